@@ -1,0 +1,1 @@
+"""Assay: a rule or a model proposes, and code checks it against the evidence."""

@@ -1,0 +1,165 @@
+"""Does a value fit a schema? Every dialect is translated to JSON Schema 2020-12 and asked there."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import Any, Literal
+
+import jsonschema_rs
+
+from assay.errors import SpecError
+from assay.openapi.documents import Node
+from assay.openapi.schema import Schema, Schemas, declared_types, is_null
+
+MAX_VIOLATIONS = 50
+
+_COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
+_FORMATS = ("date-time", "date", "uuid", "email", "ipv4", "ipv6")
+
+
+@dataclass(frozen=True)
+class Violation:
+    path: tuple[str | int, ...]
+    keyword: str
+    message: str
+    value: Any
+
+    @property
+    def field(self) -> str:
+        """Dotted, with no array marks."""
+        return ".".join(key for key in self.path if isinstance(key, str))
+
+
+@lru_cache(maxsize=4096)
+def _pattern(pattern: str) -> jsonschema_rs.Validator | None:
+    try:
+        return jsonschema_rs.Draft202012Validator({"pattern": pattern})
+    except ValueError:
+        return None
+
+
+def matches(pattern: str, text: str) -> bool:
+    """Search as ECMA-262 does. A pattern that does not compile rules nothing out."""
+    validator = _pattern(pattern)
+    return validator is None or validator.is_valid(text)
+
+
+class Validator:
+    """Checks values that travel one way, since `readOnly` and `writeOnly` fields are required in one only.
+
+    It is lenient where generators and servers commonly disagree with the letter of the standard:
+    `nullable` holds beside `allOf` and `enum`, and a value may fit several branches of a `oneOf`.
+    """
+
+    def __init__(self, direction: Literal["request", "response"]) -> None:
+        self._absent = "readOnly" if direction == "request" else "writeOnly"
+        self._schemas = Schemas()
+        self._compiled: dict[Schema, jsonschema_rs.Validator | None] = {}
+        self._definitions: dict[int, tuple[Any, list[Node]]] = {}
+
+    def violations(self, schema: Schema, value: Any) -> list[Violation] | None:
+        """None means undecided: the schema or the value is beyond checking."""
+        if schema not in self._compiled:
+            self._compiled[schema] = self._compile(schema)
+        validator = self._compiled[schema]
+        if validator is None:
+            return None
+        try:
+            errors = islice(validator.iter_errors(value), MAX_VIOLATIONS)
+            return [violation for error in errors for violation in _explain(error)]
+        except ValueError:
+            return None
+
+    def _compile(self, schema: Schema) -> jsonschema_rs.Validator | None:
+        pending: list[Node] = []
+        definitions = {}
+        try:
+            parts = [self._translate(node, pending) for node in schema.nodes]
+            while pending:
+                target = pending.pop()
+                key = id(target.value)
+                if str(key) not in definitions:
+                    if key not in self._definitions:
+                        needs: list[Node] = []
+                        self._definitions[key] = self._translate(target, needs), needs
+                    definitions[str(key)], needs = self._definitions[key]
+                    pending += needs
+            return jsonschema_rs.Draft202012Validator(
+                {"allOf": parts, "$defs": definitions}, validate_formats=True
+            )
+        except (ValueError, SpecError, RecursionError):
+            return None
+
+    def _translate(self, node: Node, needs: list[Node]) -> Any:
+        if not isinstance(node.value, dict):
+            return node.value is not False
+        out = _assertions(node)
+        nullable = node.get("nullable") is True or node.get("x-nullable") is True
+        if (target := node.target()) is not None:
+            node.resolved()  # Refuses a loop of references.
+            needs.append(target)
+            out["$ref"] = f"#/$defs/{id(target.value)}"
+        for key in ("items", "additionalProperties", "not", "if", "then", "else", "contains"):
+            if isinstance(node.get(key), dict | bool):
+                out[key] = self._translate(node[key], needs)
+        for key in ("properties", "patternProperties"):
+            members = [m for m in node[key].members() if key == "properties" or _pattern(m.key)]
+            if members:
+                out[key] = {member.key: self._translate(member, needs) for member in members}
+        if prefix := [self._translate(item, needs) for item in node["prefixItems"].elements()]:
+            out["prefixItems"] = prefix
+        all_of = [self._translate(part, needs) for part in node["allOf"].elements()]
+        for key in ("oneOf", "anyOf"):
+            nullable |= any(is_null(option) for option in node[key].elements())
+            options = [self._translate(o, needs) for o in node[key].elements() if not is_null(o)]
+            all_of += [{"anyOf": options}] if len(options) > 1 else options
+        if all_of:
+            out["allOf"] = all_of
+        if isinstance(node.get("required"), list):
+            fields = self._schemas.at(node).properties
+            names = dict.fromkeys(name for name in node.get("required") if isinstance(name, str))
+            out["required"] = [n for n in names if n not in fields or fields[n].get(self._absent) is not True]
+        # `if` keeps the real error visible, where `anyOf` would only say that no branch fits.
+        return {"if": {"type": "null"}, "else": out} if nullable else out
+
+
+def _assertions(node: Node) -> dict[str, Any]:
+    """The keywords that hold no schema, less those that are malformed."""
+    raw = node.value
+    out: dict[str, Any] = {key: raw[key] for key in _COUNTS if type(raw.get(key)) is int and raw[key] >= 0}
+    if (types := declared_types(node)) and raw.get("type") != "file":
+        out["type"] = list(dict.fromkeys(types))
+    if isinstance(raw.get("enum"), list) and raw["enum"] and types != ["array"]:
+        out["enum"] = raw["enum"]
+    if "const" in raw:
+        out["const"] = raw["const"]
+    for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if type(raw.get(bound)) in (int, float):
+            out[exclusive if raw.get(exclusive) is True else bound] = raw[bound]
+        if type(raw.get(exclusive)) in (int, float):
+            out[exclusive] = raw[exclusive]
+    if type(raw.get("multipleOf")) in (int, float) and raw["multipleOf"] > 0:
+        out["multipleOf"] = raw["multipleOf"]
+    if raw.get("uniqueItems") is True:
+        out["uniqueItems"] = True
+    if node.text("pattern") and _pattern(raw["pattern"]):
+        out["pattern"] = raw["pattern"]
+    if node.text("format") in _FORMATS:
+        out["format"] = raw["format"]
+    return out
+
+
+def _explain(error: jsonschema_rs.ValidationError) -> Iterator[Violation]:
+    """Of a failed choice, report the branch that came nearest."""
+    path, keyword = tuple(error.instance_path), str(error.schema_path[-1]) if error.schema_path else ""
+    if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.AnyOf) and error.kind.context:
+        branches = [[v for inner in branch for v in _explain(inner)] for branch in error.kind.context]
+        yield from min(
+            branches,
+            key=lambda found: (any(v.keyword == "type" and v.path == path for v in found), len(found)),
+        )
+    elif isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
+        yield Violation((*path, str(error.kind.property)), "required", "is required but missing", None)
+    else:
+        yield Violation(path, keyword, error.message, error.instance)
