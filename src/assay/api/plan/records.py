@@ -1,0 +1,145 @@
+"""Finding the thing in a response, and the field of it that an input asks for.
+
+The planner applies this to a sketch made from a schema, and the runner to real responses.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from assay.api.plan.inputs import fields_of
+from assay.api.plan.routes import KEY_WORDS
+from assay.api.plan.words import Words, canonical, singular, split, squash, vocabulary
+from assay.openapi import Schema
+
+Path = tuple[str, ...]
+UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+
+_ENVELOPES = vocabulary(
+    "data result results item items value values content records entries payload response"
+)
+_IDS = ("id", "uuid", "guid", "uid", "pk", "sid", "gid", "identifier")
+_NAMES = ("name", "login", "username", "slug", "key", "handle", "code", "ref", "path", "title", "tag")
+_SYNONYMS = {
+    "username": ("login", "handle", "name"),
+    "login": ("username",),
+    "index": ("number", "iid"),
+    "number": ("index", "iid"),
+    "sha": ("hash", "id"),
+}
+_BLANKS: dict[str | None, Any] = {"integer": 0, "number": 0, "boolean": False}
+
+
+def sketch(schema: Schema | None, depth: int = 3) -> Any:
+    """A blank value with the schema's outline."""
+    if schema is None:
+        return None
+    if schema.type == "array":
+        return [sketch(schema.items, depth - 1)] if depth else []
+    fields = fields_of(schema)
+    if not fields and schema.type != "object":
+        return _BLANKS.get(schema.type, "")
+    if any(squash(name) in _IDS for name in fields):
+        depth = min(depth, 2)
+    return {name: sketch(field, depth - 1) for name, field in fields.items()} if depth else {}
+
+
+def envelope(value: Any, noun: Words) -> str | None:
+    """The key under which an object wraps the one thing that it is about."""
+    if not isinstance(value, dict) or any(squash(key) in (*_IDS, "name", "slug") for key in value):
+        return None
+    inner = sorted(key for key, item in value.items() if isinstance(item, dict))
+    named = [key for key in inner if canonical(split(key))[-1:] == canonical(noun)[-1:]]
+    usual = [key for key in inner if key.lower() in _ENVELOPES or key == "metadata"]
+    return next(iter(named + usual + (inner if len(value) == 1 else [])), None)
+
+
+def listing(value: Any, noun: Words, depth: int = 2) -> tuple[Path, list[Any]] | None:
+    """Where a response keeps its list of things, and that list."""
+    if isinstance(value, list):
+        return (), value
+    if not isinstance(value, dict) or not depth or any(squash(key) in _IDS for key in value):
+        return None
+    lists = sorted(key for key, item in value.items() if isinstance(item, list))
+    named = [key for key in lists if canonical(split(key))[-1:] == canonical(noun)[-1:]]
+    usual = [key for key in lists if key.lower() in _ENVELOPES]
+    only = lists if len(lists) == 1 and all(isinstance(item, dict) for item in value[lists[0]]) else []
+    for key in named + usual + only:
+        return (key,), value[key]
+    for key in sorted(value):
+        if key.lower().strip("_") in _ENVELOPES | {"embedded"} and (
+            inner := listing(value[key], noun, depth - 1)
+        ):
+            return (key, *inner[0]), inner[1]
+    return None
+
+
+def scalars(value: Any, path: Path = (), depth: int = 3) -> Iterator[tuple[Path, Any]]:
+    """Each string and integer in an object, by its path. Lists hold other things and are left out."""
+    if isinstance(value, dict):
+        for key, item in value.items() if depth else ():
+            yield from scalars(item, (*path, key), depth - 1)
+    elif type(value) in (str, int):
+        yield path, value
+
+
+def record(value: Any, noun: Words) -> dict[Path, Any]:
+    """A thing's fields, with those inside its envelope lifted to the top."""
+    wrapper = envelope(value, noun)
+    if wrapper is None:
+        return dict(scalars(value, () if isinstance(value, dict) else ("id",)))
+    rest = {key: item for key, item in value.items() if key != wrapper}
+    return dict(scalars(rest)) | dict(scalars(value[wrapper]))
+
+
+def key_fields(
+    name: str, schema: Schema, noun: Words, fields: Mapping[Path, Any], *, own: bool
+) -> list[Path]:
+    """The fields that may supply an input, likeliest first.
+
+    `own` says that the input names the thing itself, so that any of its keys may do.
+    """
+    numeric, uuid = schema.type in ("integer", "number"), schema.format == "uuid"
+    id_is_text = any(isinstance(fields.get((key,)), str) for key in _IDS)
+    ids_first = numeric or uuid or id_is_text
+    ranked = []
+    for path, value in fields.items():
+        if numeric and not str(value).isdecimal():
+            continue
+        if uuid and value != "" and not UUID.fullmatch(str(value)):
+            continue
+        if rank := _rank(name, noun, path, own, ids_first):
+            ranked.append((-rank, len(path), path))
+    return [path for *_, path in sorted(ranked)]
+
+
+@lru_cache(maxsize=262144)
+def _rank(name: str, noun: Words, path: Path, own: bool, ids_first: bool) -> int:
+    words = split(name)
+    wanted, leaf = "".join(words[:-1]) + singular("".join(words[-1:])), squash(path[-1])
+    usual = (*_IDS, "number", *_NAMES) if ids_first else (*_NAMES, *_IDS, "number")
+    if len(words) > 1 and words[-1] == "owner":
+        wanted = "owner"
+    if len(path) > 1:
+        holder = squash(path[-2])
+        if holder + leaf == wanted and len(path) == 2:
+            return 85
+        if holder == wanted and leaf in usual and len(path) == 2:
+            return (40 if own else 80) - usual.index(leaf)
+        return 65 if leaf == wanted and wanted not in KEY_WORDS | set(_NAMES) else 0
+    if leaf in (wanted, "".join(words)):
+        return 100
+    if leaf.startswith(wanted) and leaf[len(wanted) :] in usual:
+        return 84 - usual.index(leaf[len(wanted) :])
+    if not own:
+        return 0
+    thing = canonical(noun)[-1:]
+    short = split(path[-1])[-1] if canonical(split(path[-1]))[-2:-1] == thing and thing else leaf
+    if leaf in _SYNONYMS.get(wanted, ()) or leaf in _SYNONYMS.get("".join(words[-1:]), ()):
+        return 88 - (leaf in ("name", "id"))
+    if short in usual and (wanted.endswith(short) or words[:1] == (short,)):
+        return 90 if short == leaf else 89
+    if short in usual:
+        return 60 - usual.index(short)
+    return 30 if wanted in _NAMES and leaf.endswith(wanted) else 0
