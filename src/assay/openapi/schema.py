@@ -26,12 +26,16 @@ _MAPPED = ("properties", "patternProperties", "dependentSchemas")
 
 def declared_types(node: Node) -> list[str]:
     stated = node.get("type")
-    names = [str(name).lower() for name in (stated if isinstance(stated, list) else [stated]) if name]
+    # In YAML, `[string, null]` holds the value null where its author meant the word.
+    listed = ["null" if name is None else name for name in stated] if isinstance(stated, list) else [stated]
+    names = [name.lower() for name in listed if isinstance(name, str)]
     return [_TYPES[name] for name in names if name in _TYPES]
 
 
 def is_null(node: Node) -> bool:
-    return node.get("type") in ("null", ["null"]) or node.get("enum") == [None]
+    if type(node.value) is not dict:
+        return False
+    return node.value.get("type", "") in ("null", ["null"], None, [None]) or node.get("enum") == [None]
 
 
 def subschemas(node: Node) -> Iterator[Node]:

@@ -30,6 +30,7 @@ class Sources:
         self.spec = spec if is_url(spec) else os.path.realpath(spec)
         self._typed = spec
         self._headers = headers
+        self._redirected: dict[str, str] = {}
         self._roots = [urljoin(spec, "/") if is_url(spec) else str(Path(self.spec).parent.parent)]
         if ref_root:
             self._roots.append(ref_root if is_url(ref_root) else os.path.realpath(ref_root))
@@ -45,16 +46,18 @@ class Sources:
 
     def locate(self, base: str, reference: str) -> str:
         if is_url(base) or is_url(reference):
-            address = urljoin(base, reference) if is_url(base) else reference
-            inside = is_url(address) and any(
-                is_url(root) and origin(root) == origin(address) for root in self._roots
-            )
+            address = urljoin(self._redirected.get(base, base), reference) if is_url(base) else reference
+            inside = self._within_origins(address)
         else:
             address = os.path.realpath(Path(base).parent / unquote(reference))
             inside = any(not is_url(root) and Path(address).is_relative_to(root) for root in self._roots)
         if not inside:
             raise SpecError("it is outside the spec's parent folder or origin; allow it with --ref-root")
         return address
+
+    def _within_origins(self, url: str) -> bool:
+        roots = [*self._roots, self._redirected.get(self.spec, "")]
+        return is_url(url) and any(is_url(root) and origin(root) == origin(url) for root in roots)
 
     def read(self, address: str) -> str:
         name = self.name(address)
@@ -75,16 +78,18 @@ class Sources:
                 f"{name}:{line}: not UTF-8 text. A spec is JSON or YAML saved as UTF-8."
             ) from None
 
-    def _download(self, url: str, name: str) -> bytes:
+    def _download(self, address: str, name: str) -> bytes:
         import httpx2  # Most specs are files, and planning one should not pay for this import.
 
-        deadline = time.monotonic() + MAX_SECONDS
+        url, deadline = address, time.monotonic() + MAX_SECONDS
         try:
             for _ in range(6):
                 headers = self._headers if is_url(self.spec) and origin(url) == origin(self.spec) else {}
                 with httpx2.stream("GET", url, headers=headers, timeout=QUIET_SECONDS) as response:
                     if response.next_request:
-                        url = str(response.next_request.url)
+                        url = self._redirected[address] = str(response.next_request.url)
+                        if not self._within_origins(url):
+                            raise SpecError(f"{name}: redirects to another origin; allow it with --ref-root.")
                         continue
                     if not response.is_success:
                         raise SpecError(f"{name}: the server answered {response.status_code}.")
@@ -96,6 +101,9 @@ class Sources:
                         if time.monotonic() > deadline:
                             raise SpecError(f"{name}: still downloading after {MAX_SECONDS} s.")
                     return bytes(data)
+        except httpx2.TimeoutException:
+            raise SpecError(f"{name}: the server was silent for {QUIET_SECONDS} s.") from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise SpecError(f"{name}: could not be fetched: {error or type(error).__name__}.") from None
+            reason = str(error).rstrip(".") or type(error).__name__
+            raise SpecError(f"{name}: could not be fetched: {reason}.") from None
         raise SpecError(f"{name}: too many redirects.")

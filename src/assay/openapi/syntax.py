@@ -26,11 +26,21 @@ _NUMBER = re.compile(
     r"(?P<int>[-+]?[0-9]{1,400})|(?P<based>0x[0-9a-fA-F]{1,400}|0o[0-7]{1,400})"
     r"|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
 )
+_MARKUP = re.compile(r"\s*<[!?a-zA-Z]")
+_LINE_END = re.compile(r"\r\n?|\n")
+_SLIPS = {
+    r"^ *\t": "Indent with spaces, not tabs",
+    r"^\s*```": "Remove the Markdown fence",
+    r"^\s*//": "Comments are written with #, and JSON has none",
+    r"^ *\xa0|:\xa0": "Replace the no-break space with a plain one",
+}
 _JSON_GAP = re.compile(r"[\s,:]*")
 
 
 def parse(text: str, name: str) -> tuple[Any, LineFinder]:
     """Return the document's value, and a function from a path of keys to its line."""
+    if _MARKUP.match(text):
+        raise SpecError(f"{name}:1: HTML or XML, not a spec. Give the JSON or YAML file itself.")
     if not text.lstrip().startswith(("{", "[")):
         return _parse_yaml(text, name)
     try:
@@ -55,7 +65,7 @@ def _json_lines(text: str) -> LineFinder:
 
     @cache
     def line_starts() -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", text))]
+        return [0, *(match.end() for match in _LINE_END.finditer(text))]
 
     @cache
     def members(start: int) -> dict[str, tuple[int, int]]:
@@ -179,6 +189,12 @@ class _YamlBuilder:
             top.key = None
 
 
+def _advice(text: str, line: int) -> str:
+    """The parser's words do not name what cannot be seen, and it may notice only on the next line."""
+    near = "\n".join(text.splitlines()[max(line - 2, 0) : line])
+    return next((f" {advice}." for slip, advice in _SLIPS.items() if re.search(slip, near, re.MULTILINE)), "")
+
+
 def _parse_yaml(text: str, name: str) -> tuple[Any, LineFinder]:
     builder = _YamlBuilder(name)
     try:
@@ -186,7 +202,7 @@ def _parse_yaml(text: str, name: str) -> tuple[Any, LineFinder]:
             builder.take(event)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise SpecError(f"{name}:{line}: not valid YAML: {error.problem}.") from None
+        raise SpecError(f"{name}:{line}: not valid YAML: {error.problem}.{_advice(text, line)}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise SpecError(f"{name}:{line}: not valid YAML: {error.reason}.") from None

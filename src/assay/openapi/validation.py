@@ -10,12 +10,13 @@ import jsonschema_rs
 
 from assay.errors import SpecError
 from assay.openapi.documents import Node
-from assay.openapi.schema import Schema, Schemas, declared_types, is_null
+from assay.openapi.schema import Schema, Schemas, declared_types, is_null, subschemas
 
 MAX_VIOLATIONS = 50
 
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 _FORMATS = ("date-time", "date", "uuid", "email", "ipv4", "ipv6")
+_LOOSE = ("oneOf", "propertyNames", "dependentRequired", "dependentSchemas", "unevaluatedProperties")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ def _pattern(pattern: str) -> jsonschema_rs.Validator | None:
 def matches(pattern: str, text: str) -> bool:
     """Search as ECMA-262 does. A pattern that does not compile rules nothing out."""
     validator = _pattern(pattern)
-    return validator is None or validator.is_valid(text)
+    # The engine cannot take half a surrogate pair.
+    return validator is None or validator.is_valid(text.encode(errors="replace").decode())
 
 
 class Validator:
@@ -67,7 +69,9 @@ class Validator:
             return None
         try:
             errors = islice(validator.iter_errors(value), MAX_VIOLATIONS)
-            return [violation for error in errors for violation in _explain(error)]
+            found = [violation for error in errors for violation in _explain(error)]
+            # A base that is included twice says everything twice.
+            return list({(v.path, v.keyword, v.message): v for v in found}.values())
         except ValueError:
             return None
 
@@ -91,37 +95,53 @@ class Validator:
         except (ValueError, SpecError, RecursionError):
             return None
 
-    def _translate(self, node: Node, needs: list[Node]) -> Any:
+    def _translate(self, node: Node, needs: list[Node], whole: Node | None = None) -> Any:
+        """`whole` is the schema of which `node` is one part or branch."""
         if not isinstance(node.value, dict):
             return node.value is not False
         out = _assertions(node)
-        nullable = node.get("nullable") is True or node.get("x-nullable") is True
+        whole = whole or node
+        notes = [part for part in node["allOf"].elements() if not part.get("type")]
+        nullable = any(n.get("nullable") is True or n.get("x-nullable") is True for n in (node, *notes))
         if (target := node.target()) is not None:
             node.resolved()  # Refuses a loop of references.
             needs.append(target)
             out["$ref"] = f"#/$defs/{id(target.value)}"
         for key in ("items", "additionalProperties", "not", "if", "then", "else", "contains"):
-            if isinstance(node.get(key), dict | bool):
+            # A condition that lets too much through would reject good values.
+            if isinstance(node.get(key), dict | bool) and not (key in ("not", "if") and _loose(node[key])):
                 out[key] = self._translate(node[key], needs)
         for key in ("properties", "patternProperties"):
             members = [m for m in node[key].members() if key == "properties" or _pattern(m.key)]
             if members:
                 out[key] = {member.key: self._translate(member, needs) for member in members}
+        if not all(_pattern(member.key) for member in node["patternProperties"].members()):
+            out.pop("additionalProperties", None)
         if prefix := [self._translate(item, needs) for item in node["prefixItems"].elements()]:
             out["prefixItems"] = prefix
-        all_of = [self._translate(part, needs) for part in node["allOf"].elements()]
+        all_of = [self._translate(part, needs, whole) for part in node["allOf"].elements()]
         for key in ("oneOf", "anyOf"):
             nullable |= any(is_null(option) for option in node[key].elements())
-            options = [self._translate(o, needs) for o in node[key].elements() if not is_null(o)]
+            options = [self._translate(o, needs, whole) for o in node[key].elements() if not is_null(o)]
             all_of += [{"anyOf": options}] if len(options) > 1 else options
         if all_of:
             out["allOf"] = all_of
         if isinstance(node.get("required"), list):
-            fields = self._schemas.at(node).properties
+            fields = self._schemas.at(whole).properties | self._schemas.at(node).properties
             names = dict.fromkeys(name for name in node.get("required") if isinstance(name, str))
             out["required"] = [n for n in names if n not in fields or fields[n].get(self._absent) is not True]
         # `if` keeps the real error visible, where `anyOf` would only say that no branch fits.
         return {"if": {"type": "null"}, "else": out} if nullable else out
+
+
+def _loose(node: Node) -> bool:
+    """Is this schema translated into one that accepts more?"""
+    return (
+        any(node.get(keyword) for keyword in _LOOSE)
+        or node.text("format") not in ("", *_FORMATS)
+        or _pattern(node.text("pattern")) is None
+        or any(_loose(inner) for inner in subschemas(node))
+    )
 
 
 def _assertions(node: Node) -> dict[str, Any]:
@@ -161,5 +181,5 @@ def _explain(error: jsonschema_rs.ValidationError) -> Iterator[Violation]:
         )
     elif isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
         yield Violation((*path, str(error.kind.property)), "required", "is required but missing", None)
-    else:
+    elif not isinstance(error.kind, jsonschema_rs.ValidationErrorKind.BacktrackLimitExceeded):
         yield Violation(path, keyword, error.message, error.instance)
