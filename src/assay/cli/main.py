@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from assay.cli.oracles import oracles
 from assay.errors import AssayError
 
 app = typer.Typer(
@@ -11,6 +12,12 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.command()(oracles)
+
+
+@app.callback()
+def _commands() -> None:
+    """Keeps a command a subcommand, however few there are."""
 
 
 def main() -> None:

@@ -1,0 +1,81 @@
+"""A constraint on one field of a response, with what it rests on."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from assay.api.oracles.mined.predicates import OracleType, Predicate
+from assay.openapi import Node
+
+Tier = Literal["stated", "inferred"]
+# "schema" marks a keyword that schema validation enforces already; "keyword" one that it does not.
+Source = Literal["schema", "keyword", "description", "example", "name", "model", "file"]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a rule has to say of a field, whichever operation returns it."""
+
+    predicate: Predicate
+    tier: Tier
+    source: Source
+    node: Node  # where the evidence stands
+    quote: str | None = None
+
+
+@dataclass(frozen=True)
+class Oracle:
+    operation: str
+    path: tuple[str, ...]
+    claim: Claim
+    enabled: bool = True
+    replaces: str | None = None  # the id that it had before the user edited it
+
+    @property
+    def field(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def predicate(self) -> Predicate:
+        return self.claim.predicate
+
+    @property
+    def type(self) -> OracleType:
+        return self.predicate.type
+
+    @property
+    def tier(self) -> Tier:
+        return self.claim.tier
+
+    @property
+    def confidence(self) -> str:
+        if self.tier == "stated":
+            return "medium" if self.claim.source == "model" else "high"
+        return "low" if self.claim.source == "name" else "medium"
+
+    @property
+    def constraint(self) -> str:
+        return self.predicate.describe(self.field or "the response")
+
+    @cached_property
+    def id(self) -> str:
+        """The same in every operation that shares the field's schema."""
+        facts = [self.claim.node.pointer, self.path[-1:], self.predicate.to_data()]
+        return self.replaces or "o" + hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:10]
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "operation": self.operation,
+            "field": self.field,
+            "type": self.type,
+            "tier": self.tier,
+            "constraint": self.constraint,
+            "predicate": self.predicate.to_data(),
+            "evidence": {"quote": self.claim.quote, "pointer": self.claim.node.pointer},
+            "confidence": self.confidence,
+            "source": self.claim.source,
+            "enabled": self.enabled,
+        }
