@@ -27,7 +27,8 @@ class RunningShop(ThreadingHTTPServer):
 
     def __init__(self, store: Store, faults: Collection[str]) -> None:
         super().__init__(("127.0.0.1", 0), _Connection)
-        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.server_port = self.server_address[1]
+        self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[tuple[str, str, int]] = []  # method, path without its query, status
         self.store, self.faults, self.lock = store, faults, threading.Lock()
         self._sockets: set[socket.socket] = set()
