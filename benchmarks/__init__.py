@@ -1,0 +1,1 @@
+"""Measurements of Assay from outside. Each command starts with its usage."""
