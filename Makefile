@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint lock
+.PHONY: demo test test-all test-model lint lock
 
 demo: .venv/installed
 	@$(BIN)/assay demo
@@ -10,7 +10,11 @@ test: lint
 	$(BIN)/pytest -q -n auto
 
 test-all: test
-	$(BIN)/pytest -q -m external
+	$(BIN)/pytest -q -m 'external and not real_model'
+
+test-model: .venv/installed
+	sh tests/real_model/set_up.sh .venv/model
+	ASSAY_TEST_MODEL_DIR=.venv/model $(BIN)/pytest -q -s -m real_model
 
 lint: .venv/installed
 	$(BIN)/ruff check .
