@@ -20,8 +20,6 @@ ATTEMPTS = 3
 MAX_WAIT = 30.0
 MAX_REPLY = 1_000_000  # characters
 
-_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length")
-
 
 class Endpoint:
     """Once it is found to be down, later questions fail at once, so an outage costs one wait."""
@@ -49,10 +47,14 @@ class Endpoint:
 
     def _set_headers(self, request: httpx2.Request) -> None:
         """The library adds headers from OPENAI_* variables, which are meant for another endpoint."""
-        for name in [name for name in request.headers if name not in _HEADERS]:
-            del request.headers[name]
-        request.headers["host"] = request.url.netloc.decode()
-        request.headers["user-agent"] = "assay"
+        request.headers = httpx2.Headers(
+            {
+                "host": request.url.netloc.decode(),
+                "user-agent": "assay",
+                "content-type": "application/json",
+                "content-length": str(len(request.read())),
+            }
+        )
         if self._key:
             request.headers["authorization"] = f"Bearer {self._key}"
 

@@ -159,7 +159,11 @@ def _relates(op: str, value: Any, other: Any) -> bool | None:
     if other is None or other == "" or other == []:
         return None
     if op == "in":
-        return _among([value], other if isinstance(other, list) else [other])
+        pool = other if isinstance(other, list) else [other]
+        # Servers take `id=a,b` for `id=a&id=b`, whichever style the spec declares.
+        return _among(
+            [value], [*pool, *(part for item in pool if isinstance(item, str) for part in item.split(","))]
+        )
     if op == "contains":
         if isinstance(value, list):
             return _among(other if isinstance(other, list) else [other], value)

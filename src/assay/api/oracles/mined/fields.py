@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from assay.openapi import Node, Operation, Schema
+from assay.openapi.model import is_json
 
 MAX_FIELD_DEPTH = 8
 MAX_FIELDS = 600
@@ -41,6 +42,7 @@ class Field:
     path: tuple[str, ...]  # empty for the body as a whole
     schema: Schema
     holder: Schema | None
+    is_entry: bool = False  # of a nested object, and not of a list's item
 
     @cached_property
     def name(self) -> str:
@@ -49,6 +51,10 @@ class Field:
     @property
     def key(self) -> str:
         return self.path[-1] if self.path else ""
+
+    def in_table_of(self, plural: str) -> bool:
+        """It is one of the `urls` in `"urls": {"html": ..., "raw": ...}`."""
+        return self.is_entry and self.path[-2].lower().endswith(plural)
 
     @property
     def is_list(self) -> bool:
@@ -91,7 +97,9 @@ def fields_of(schema: Schema, max_depth: int = MAX_FIELD_DEPTH) -> list[Field]:
             if len(found) > MAX_FIELDS:
                 return found
             if not child.write_only:
-                found.append(Field((*parent.path, name), child, holder))
+                found.append(
+                    Field((*parent.path, name), child, holder, bool(parent.path) and not parent.is_list)
+                )
                 ancestors[found[-1].path] = (*above, holder)
     return found
 
@@ -112,6 +120,13 @@ class Input:
     @property
     def description(self) -> str:
         return self.text.value[:MAX_DESCRIPTION] if isinstance(self.text.value, str) else ""
+
+
+def takes_any_body(operation: Operation) -> bool:
+    """It has a JSON body whose fields the spec does not list."""
+    schema = operation.body_schema
+    unlisted = schema is None or (schema.type in (None, "object") and not members(schema))
+    return unlisted and any(is_json(media.type) for media in operation.bodies)
 
 
 def inputs_of(operation: Operation) -> list[Input]:

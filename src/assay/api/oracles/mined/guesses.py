@@ -22,7 +22,7 @@ _TEXT_NAMES = {
     "ip": r"\bip(?: address)?$",
     "hex": r"\b(?:sha|sha1|sha256|md5)$",
     "media-type": r"\bmime ?type$",
-    "decimal": r"\b(?:amount|percentage|latitude|longitude)$",
+    "decimal": r"\b(?:amount|percentage|latitude|longitude|count|votes)$|^total \w+s$",
 }
 _NUMBER_NAMES = {
     (-90, 90): r"\b(?:latitude|lat)$",
@@ -63,6 +63,8 @@ def from_name(field: Field) -> Iterator[Claim]:
 
 def _by_name(field: Field) -> Iterator[Predicate]:
     name, schema = " ".join(split(field.key)), element(field.schema)
+    if field.in_table_of("urls"):
+        name = "url"
     if field.type == "string" and not schema.format and not re.match(r"(?:is|has|use|show|hide|no) ", name):
         for format_name, pattern in _TEXT_NAMES.items():
             if re.search(pattern, name):

@@ -20,7 +20,7 @@ class Miner:
 
     def __init__(self) -> None:
         self._fields: dict[Schema, list[Field]] = {}
-        self._claims: dict[tuple[Schema | None, str, Schema], list[Claim]] = {}
+        self._claims: dict[tuple[Schema | None, str, Schema, bool], list[Claim]] = {}
 
     def fields(self, operation: Operation) -> list[Field]:
         schema = operation.result_schema
@@ -31,14 +31,13 @@ class Miner:
         return self._fields[schema]
 
     def mine(self, operation: Operation) -> list[Oracle]:
-        fields = self.fields(operation)
-        found = [(field, claim) for field in fields for claim in self._about(field)]
-        if fields:
-            found += from_request(operation, fields)
-        return [Oracle(operation.label, field.path, claim) for field, claim in found]
+        fields, label = self.fields(operation), operation.label
+        found = [Oracle(label, field.path, claim) for field in fields for claim in self._about(field)]
+        tied = from_request(operation, fields) if fields else ()
+        return found + [Oracle(label, field.path, claim) for field, claim in tied]
 
     def _about(self, field: Field) -> list[Claim]:
-        key = field.holder, field.key, field.schema
+        key = field.holder, field.key, field.schema, field.in_table_of("urls")
         if key not in self._claims:
             read = [
                 *from_description(field),

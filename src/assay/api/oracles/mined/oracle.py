@@ -24,8 +24,16 @@ class Claim:
     node: Node  # where the evidence stands
     quote: str | None = None
 
+    @cached_property
+    def pointer(self) -> str:
+        return self.node.pointer
 
-@dataclass(frozen=True)
+    @cached_property
+    def facts(self) -> str:
+        return json.dumps([self.pointer, self.predicate.to_data()])
+
+
+@dataclass(slots=True)
 class Oracle:
     operation: str
     path: tuple[str, ...]
@@ -59,11 +67,11 @@ class Oracle:
     def constraint(self) -> str:
         return self.predicate.describe(self.field or "the response")
 
-    @cached_property
+    @property
     def id(self) -> str:
         """The same in every operation that shares the field's schema."""
-        facts = [self.claim.node.pointer, self.path[-1:], self.predicate.to_data()]
-        return self.replaces or "o" + hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:10]
+        facts = f"{self.claim.facts} {self.path[-1:]!a}"
+        return self.replaces or "o" + hashlib.sha256(facts.encode()).hexdigest()[:10]
 
     def to_data(self) -> dict[str, Any]:
         return {
@@ -74,7 +82,7 @@ class Oracle:
             "tier": self.tier,
             "constraint": self.constraint,
             "predicate": self.predicate.to_data(),
-            "evidence": {"quote": self.claim.quote, "pointer": self.claim.node.pointer},
+            "evidence": {"quote": self.claim.quote, "pointer": self.claim.pointer},
             "confidence": self.confidence,
             "source": self.claim.source,
             "enabled": self.enabled,

@@ -13,6 +13,7 @@ from assay.api.oracles.mined.fields import Field, element
 from assay.api.oracles.mined.oracle import Claim, Tier
 from assay.api.oracles.mined.predicates import Operand, Predicate
 from assay.api.oracles.mined.wording import (
+    BARCODES,
     COMPARISON,
     HEDGE,
     NOUNS,
@@ -31,9 +32,10 @@ from assay.api.plan.words import split
 
 Reading = tuple[Predicate, Tier]
 
-_VALUE = rf"(?:{QUOTED}|(?!(?:or|and)\b)-?\w(?:[\w./+-]*\w)?)"
+_VALUE = rf"(?:{QUOTED}|(?<!\w)(?!(?:or|and)\b)-?\w(?:[\w./+-]*\w)?)"
 _GLOSS = r"(?: ?\([^()]{1,80}\))?"
-_LIST = rf"(?P<list>{_VALUE}{_GLOSS}(?:(?:,? (?:or|and) |, ?| ?\| ?){_VALUE}{_GLOSS}){{1,60}})"
+_JOIN = r"(?:,? (?:or|and) |, ?| ?\| ?)"
+_LIST = rf"(?P<list>{_VALUE}{_GLOSS}(?:{_JOIN}{_VALUE}{_GLOSS}){{1,60}})"
 _CLOSED = (
     r"\b(?:one of(?: the following(?: values)?| these(?: values)?)?|either"
     r"|(?:possible|valid|allowed|accepted|supported|permitted|recogni[sz]ed) (?:values|options)(?: are)?)"
@@ -44,11 +46,12 @@ _MODAL_LIST = phrase(rf"\b(?:can|will|must)(?: only)? be:? {_LIST}{_END}")
 _LOOSE_LIST = phrase(rf"\w(?:: | \(){_LIST}{_END}")
 _BULLET = re.compile(rf"^\s*[-*] +({QUOTED}|[A-Z][A-Z\d_]+\b)?", re.MULTILINE)
 _CONSTANT = phrase(
-    r"\b(?:always(?: has the value| set to| be| equal to| equals)?|(?:fixed|constant|literal) (?:string|value)"
+    r"\b(?:always(?: has the value| set to| be| equal to| equals)?"
+    r"|(?:fixed|constant|literal) (?:string|value)"
     rf"|must be|object type:) (?P<value>{QUOTED})(?:\.|$)"
 )
 
-_UNIT = r"(?:[ -]?(?P<unit>char(?:acter)?s?|letters?|items?|elements?|entries|%|percent|[a-z]*seconds?))?"
+_UNIT = r"(?:[ -]?(?P<unit>char(?:acter)?s?|items?|elements?|entries|%|percent|\w*seconds?))?"
 _CLOSE = r"(?: long| in length)?(?:,? \(?inclusive)?(?=\s*(?:[.,;)\]]|$|and\b|but\b))"
 _SPAN = phrase(
     rf"(?:\b(?:between|rang(?:es?|ing)(?: of| from| is|:)?|from) \[?|\()(?P<low>{NUMBER})"
@@ -159,7 +162,7 @@ def _ranges(sentence: Sentence, field: Field, description: str) -> Iterator[Read
     for match, predicate in found:
         measure = measure_of(field, match["unit"] or ("char" if "length" in match[0].lower() else ""))
         lead = re.sub(r"(?i)\b(?:must|can|should|will) ?$", "", text[: match.start()])
-        if measure and sentence.firm_until(len(lead)):
+        if measure and sentence.firm_until(len(lead)) and not re.match(",? or ", text[match.end() :]):
             firm = "(" in lead[-2:] + match[0][0] or not _OTHER_SUBJECT.search(lead)
             predicate = replace(predicate, measure=measure)
             if not excepted(predicate, description, sentence):
@@ -192,7 +195,7 @@ def bounded(op: str, bound: float) -> Predicate:
 def measure_of(field: Field, unit: str) -> str | None:
     """What a number with this unit measures in this field, if anything."""
     unit = unit.lower()
-    if unit.startswith(("char", "letter")):
+    if unit.startswith("char"):
         return "length" if field.type == "string" else None
     if unit.startswith(("item", "element", "entries")):
         return "size" if field.is_list else None
@@ -247,7 +250,10 @@ def _definition(sentence: Sentence, field: Field, description: str) -> Iterator[
                     "self",
                 } & {*split(field.key)}
                 if not loose and not partial:
-                    yield Predicate("format", name), "stated" if named else "inferred"
+                    yield (
+                        Predicate("format", name),
+                        "stated" if named and name not in BARCODES else "inferred",
+                    )
         if _MOMENT.match(text):
             yield Predicate("format", "iso-8601"), "inferred"
     if field.type in ("integer", "number") and _COUNT.match(text):

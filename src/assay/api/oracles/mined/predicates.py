@@ -123,7 +123,10 @@ class Predicate:
 
     def describe(self, subject: str) -> str:
         measured = {"length": "the length of ", "size": "the number of items in "}.get(self.measure, "")
-        condition = f", when {self.when.test.describe(str(self.when.subject))}" if self.when else ""
+        condition = ""
+        if self.when:
+            named = "that" if self.when.subject == self.other else str(self.when.subject)
+            condition = f", when {self.when.test.describe(named)}"
         return f"{measured}{subject} {self._claim()}{condition}"
 
     def _claim(self) -> str:

@@ -131,5 +131,9 @@ def _earlier_steps(plan: Plan, step: Step) -> Iterator[str]:
     own = _segments(step.operation)
     related = [op for op in earlier if op in bound] + [op for op in reversed(earlier) if _segments(op) & own]
     for operation in list(dict.fromkeys(related))[:MAX_EARLIER_STEPS]:
-        supplied = [f"{b.input.name} from {b.value}" for b in step.inputs if b.producer is operation]
+        supplied = [
+            f"{b.input.location}.{b.input.name} from {b.value}"
+            for b in step.inputs
+            if b.producer is operation
+        ]
         yield operation.label + (f" supplies {', '.join(supplied)}" if supplied else "")

@@ -17,7 +17,7 @@ from assay.api.oracles.mined.wording import (
     relation_in,
     unquoted,
 )
-from assay.api.plan.words import split
+from assay.api.plan.words import canonical, split
 from assay.openapi import Schema
 
 _NAME = r"""[`"']?(?P<name>[A-Za-z_][\w]*)[`"']?"""
@@ -58,6 +58,7 @@ _DESCENDING = phrase(
     r"\bdescending\b|\b(?:newest|latest|most recent(?:ly)?|highest|largest)\b.{0,50}\bfirst\b"
 )
 _ASCENDING = phrase(r"\bascending\b|\b(?:oldest|earliest|lowest|smallest)\b.{0,50}\bfirst\b")
+_PAGES = ("data", "items", "results", "records", "entries", "content", "list", "values", "hits", "rows")
 _CREATION = (("created",), ("created", "at"), ("creation", "date"), ("create", "time"), ("created", "on"))
 
 
@@ -79,8 +80,12 @@ def named(name: str, among: Mapping[str, Schema]) -> str | None:
 
 
 def only_list(field: Field) -> str | None:
+    """The list beside a count, if it is what is counted: a page's items, or what the field speaks of."""
     lists = [name for name, schema in field.siblings.items() if schema.type == "array"]
-    return lists[0] if len(lists) == 1 else None
+    if len(lists) != 1:
+        return None
+    name, spoken = canonical(split(lists[0])), canonical(split(f"{field.key} {field.schema.description}"))
+    return lists[0] if lists[0].lower() in _PAGES or set(name) <= set(spoken) else None
 
 
 def _compared(sentence: Sentence, field: Field) -> Iterator[Reading]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from assay.api.oracles.mined.fields import Field, Input, element, inputs_of
+from assay.api.oracles.mined.fields import Field, Input, element, inputs_of, takes_any_body
 from assay.api.oracles.mined.oracle import Claim
 from assay.api.oracles.mined.predicates import Condition, Operand, Predicate
 from assay.api.oracles.mined.relations import list_order
@@ -47,7 +47,7 @@ class _Records:
             self.record = inner
 
     def _wrapped(self) -> Field | None:
-        children = self._children.get(self.record.path, [])
+        children = self.children(self.record)
         if any(split(child.key) in (("id",), ("name",), ("title",), ("uuid",)) for child in children):
             return None
         inner = [child for child in children if child.path in self._children]
@@ -56,8 +56,11 @@ class _Records:
         only = inner if len(children) == 1 else []
         return next((found[0] for found in (usual, lists, only) if len(found) == 1), None)
 
+    def children(self, parent: Field) -> list[Field]:
+        return self._children.get(parent.path, [])
+
     def find(self, *names: Sequence[str], within: Field | None = None) -> Field | None:
-        children = {split(child.key): child for child in self._children.get((within or self.record).path, [])}
+        children = {split(child.key): child for child in self.children(within or self.record)}
         return next((children[tuple(name)] for name in names if tuple(name) in children), None)
 
 
@@ -65,6 +68,11 @@ def from_request(operation: Operation, fields: Sequence[Field]) -> Found:
     records, inputs = _Records(fields), inputs_of(operation)
     by_path = {field.path: field for field in fields}
     writes = operation.method in ("POST", "PUT", "PATCH") and not records.record.is_list
+    if writes and takes_any_body(operation):
+        node = operation.node["requestBody"]
+        inputs += [
+            Input("body", (f.key,), f.schema, f.schema.node, node) for f in records.children(records.record)
+        ]
     for given in inputs:
         if is_secret_name(given.path[-1]):
             continue

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 import yaml
 
-from assay.api.oracles.mined.fields import Field, element, inputs_of, members
+from assay.api.oracles.mined.fields import Field, element, inputs_of, members, takes_any_body
 from assay.api.oracles.mined.mining import Miner
 from assay.api.oracles.mined.oracle import Claim, Oracle, Tier
 from assay.api.oracles.mined.predicates import Predicate, PredicateError, parse_predicate, show
@@ -170,7 +170,9 @@ def unknown_operand(predicate: Predicate, subject: Field, operation: Operation) 
         for name in operand.fields:
             if name not in fields and name.partition(".")[0] not in fields:
                 return f"there is no field {show(name)} {'in' if in_items else 'beside'} {show(subject.name)}"
-        if operand.kind == "request" and all(operand.target != given.name for given in inputs_of(operation)):
+        if operand.kind != "request" or (operand.target.startswith("body.") and takes_any_body(operation)):
+            continue
+        if all(operand.target != given.name for given in inputs_of(operation)):
             return f"{operation.label} has no input {show(operand.target)}"
     return None
 

@@ -50,7 +50,13 @@ _SPAN = phrase(
 )
 _BOUND = phrase(rf"{COMPARISON} ?(?P<bound>{NUMBER}){_UNIT}")
 _OR_BEYOND = phrase(
-    rf"(?P<bound>{NUMBER}){_UNIT} or (?P<side>more|greater|higher|above|less|fewer|lower|below)\b"
+    rf"(?P<bound>{NUMBER}){_UNIT} or (?:(?P<above>more|greater|higher|above)|less|fewer|lower|below)\b"
+)
+# What leads up to a bound on the field itself, and not on "orders of more than 100".
+_OWN_SUBJECT = phrase(
+    r"^(?:(?!\b(?:whose|which|that|who|where)\b).)*"
+    r"(?:^|[(:]|\b(?:is|are|be|must|and|runs?|ranges?|var(?:y|ies)|go(?:es)?|stays?|lies?|holds?|allows?)"
+    r"(?: (?!of|on|with|for)\w+)? )\s*$"
 )
 _EXHAUSTIVE = phrase(r"\b(?:one of|either|only|always|must|values?|is|are|be)\b|:")
 _ECHO = phrase(r"\b(?:echo\w*|returned|reflected|repeated|same|equals?|match\w*)\b")
@@ -79,6 +85,8 @@ def verify(proposal: Proposal, operation: Operation, fields: Sequence[Field]) ->
         return Refuted(reason)
     name = predicate.other.target if predicate.other and predicate.other.kind == "request" else None
     given = next((each for each in inputs_of(operation) if each.name == name), None)
+    if name and given is None:
+        return Refuted("the spec does not describe that input")
     found = _locate(proposal.quote, [*field.texts, *([given.text] if given else [])])
     if found is None:
         return Refuted("the quote is not in one sentence of the field's description")
@@ -187,15 +195,16 @@ def _supported(
 def _bounds(predicate: Predicate, text: str, field: Field) -> bool:
     """Each bound is stated on its own side, in the unit that the predicate measures."""
     stated: list[tuple[Predicate, str | None]] = []
-    for match in _SPAN.finditer(text):
-        stated += [
-            (bounded(op, number_in(match[end])), match["unit"]) for op, end in ((">=", "low"), ("<=", "high"))
-        ]
-    for match in _BOUND.finditer(text):
-        stated.append((bounded(relation_in(match["comparison"]), number_in(match["bound"])), match["unit"]))
-    for match in _OR_BEYOND.finditer(text):
-        op = ">=" if match["side"].lower() in ("more", "greater", "higher", "above") else "<="
-        stated.append((bounded(op, number_in(match["bound"])), match["unit"]))
+    for match in (m for pattern in (_SPAN, _BOUND, _OR_BEYOND) for m in pattern.finditer(text)):
+        if not _OWN_SUBJECT.search(text[: match.start()]):
+            continue
+        if match.re is _SPAN:
+            sides = [(">=", match["low"]), ("<=", match["high"])]
+        elif match.re is _BOUND:
+            sides = [(relation_in(match["comparison"]), match["bound"])]
+        else:
+            sides = [(">=" if match["above"] else "<=", match["bound"])]
+        stated += [(bounded(op, number_in(number)), match["unit"]) for op, number in sides if op != "=="]
     # "At least 1 of its tracks" and "up to 5 retries", said of a time-out, bound something else.
     own = {"", "%", "percent", *split(field.key)}
     offered = [

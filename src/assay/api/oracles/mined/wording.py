@@ -55,6 +55,8 @@ STANDARDS = {
     "base64": phrase(r"\bbase[ -]?64(?:url)?[ -]encoded|\bencoded (?:in|as|with|using) base[ -]?64"),
     "hex": phrase(r"\bhex(?:adecimal)?[ -](?:encoded|string|colou?r|digest)"),
 }
+# Printed in several ways, with or without check digits, so naming one does not fix its spelling.
+BARCODES = ("isbn", "issn", "ean", "upc")
 # Nouns that fix a format when the description says that the field is one.
 NOUNS = {
     "url": r"urls?|uris?|links?(?= to)",
@@ -62,7 +64,7 @@ NOUNS = {
     "uuid": r"uuids?|guids?",
     "ip": r"ip(?:v[46])? address(?:es)?",
     "media-type": r"mime[ -]?types?",
-    **{name: rf"{name}(?: barcode)?(?: number)?" for name in ("isbn", "issn", "ean", "upc")},
+    **{name: rf"{name}(?: barcode)?(?: number)?" for name in BARCODES},
 }
 FILTER = phrase(r"\bfilter|\bonly\b|\blimit(?:s|ed)? (?:\w+ )?(?:by|to)\b|\brestrict|\bwith the given\b")
 
