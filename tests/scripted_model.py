@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -55,8 +55,9 @@ def scripted(*replies):
             self.send_response(reply.status)
             for name, value in {"content-type": "application/json", **reply.headers}.items():
                 self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(reply.body.encode())
+            with suppress(ConnectionError):  # A client that timed out has gone.
+                self.end_headers()
+                self.wfile.write(reply.body.encode())
 
         def log_message(self, *_):
             """Keeps the tests' output clean."""

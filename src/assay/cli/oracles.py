@@ -95,8 +95,7 @@ def oracles(
         count = saved.save(save, found)
         console(stderr=True).print(printable(f"Saved {count} oracles to {save}."), soft_wrap=True)
     if as_json:
-        rows = [oracle.to_data() for oracle in found]
-        print(json.dumps({"version": saved.VERSION, "oracles": rows, "notes": notes, "model": counts}))
+        _print_json({"version": saved.VERSION, "notes": notes, "model": counts}, found)
     elif not save:
         _print_table(found, everything=everything)
 
@@ -121,6 +120,14 @@ def _check_overwrite(target: Path, edits: Path | None, *, partial: bool) -> None
         raise ConfigError(
             f"Saving would drop the filtered or malformed entries of {target}. Choose another name."
         )
+
+
+def _print_json(head: dict[str, object], found: Sequence["Oracle"]) -> None:
+    """One oracle a line, since a large spec has hundreds of thousands."""
+    print(json.dumps(head).removesuffix("}") + ', "oracles": [')
+    for number, oracle in enumerate(found, 1):
+        print(json.dumps(oracle.to_data()) + ("," if number < len(found) else ""))
+    print("]}")
 
 
 def _print_table(found: Sequence["Oracle"], *, everything: bool) -> None:

@@ -27,6 +27,7 @@ SPEC = spec_of(
         "GET /users/{name}": operation(record()),
         "GET /users/{name}.{kind}": operation(record()),
         "GET /raw/{filepath}": operation(record()),
+        "GET /invites/{token}": operation(record()),
         "GET /{page}": operation(record()),
         "POST /login": operation(
             record(), requestBody={"content": {FORM: LOGIN, "multipart/form-data": LOGIN}}
@@ -124,6 +125,11 @@ def test_credentials_stay_out_of_the_request(read):
     assert recording.secrets >= {"hunter1", "hunter2", "hunter5", "hunter6"}
 
 
+def test_a_credential_in_the_path_is_masked(read):
+    recording = read(entry("/invites/hunter2", status="200"))
+    assert "hunter2" not in repr(recording.exchanges) and recording.secrets == {"hunter2"}
+
+
 def test_content(read):
     encoded = {"text": base64.b64encode('{"a": "é"}'.encode()).decode(), "encoding": "base64"}
     entries = (
@@ -141,6 +147,7 @@ def test_content(read):
     [
         (None, "`request` is missing"),
         ({"request": {"method": "GET", "url": 7}}, "`request.url` must be text"),
+        (entry("/users", "GET /"), "`request.method` is not an HTTP method"),
         (entry("http://["), "its URL cannot be read"),
         (entry("/users?" + "a" * 20_000), "its URL is longer than"),
         (entry("/users", status="OK"), "`response.status` must be a whole number"),

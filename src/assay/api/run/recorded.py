@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,13 +10,13 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, unquote_plus, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, unquote_plus, urlencode, urlsplit
 
 from assay.api.run.decoding import Pairs, decode_body, decode_parameters
 from assay.api.run.exchange import Exchange, Request
 from assay.api.run.matching import Match, Router, segments_of
 from assay.errors import AssayError
-from assay.evidence.secrets import MIN_SECRET_LENGTH, is_secret_name, mask, without_secrets
+from assay.evidence.secrets import MASK, MIN_SECRET_LENGTH, is_secret_name, mask, without_secrets
 from assay.openapi import Spec
 from assay.openapi.model import essence
 from assay.openapi.operations import FORM
@@ -101,6 +102,8 @@ def _get(holder: Any, name: str, kind: type, default: Any = None) -> Any:
     value = holder.get(name.rpartition(".")[2]) if isinstance(holder, dict) else None
     if value is None and default is not None:
         return default
+    if kind is int and re.fullmatch(r"[0-9]{1,9}(\.0)?", str(value)):
+        return int(float(str(value)))  # Converters write 200 as "200" or 200.0.
     if type(value) is not kind:
         wanted = {str: "text", int: "a whole number", dict: "an object", list: "a list"}[kind]
         raise RecordingError(f"`{name}` {'is missing' if value is None else f'must be {wanted}'}.")
@@ -122,7 +125,10 @@ def _entry(number: int, data: Any) -> _Entry:
     origin, segments, query = _split_url(_get(request, "request.url", str))
     if sum(map(len, (*segments, query))) > MAX_URL:
         raise RecordingError(f"its URL is longer than {MAX_URL:,} characters.")
-    return _Entry(number, _get(request, "request.method", str).strip().upper(), origin, segments, query, data)
+    method = _get(request, "request.method", str).strip().upper()
+    if not re.fullmatch("[A-Z_-]+", method):
+        raise RecordingError("`request.method` is not an HTTP method.")
+    return _Entry(number, method, origin, segments, query, data)
 
 
 def _likeliest_base(offers: list[tuple[_Entry, dict[tuple[str, ...], Match]]], spec: Spec) -> Base:
@@ -178,7 +184,9 @@ def _request(entry: _Entry, match: Match, base_length: int, spec: Spec, secrets:
         "header": list(recorded.items()),
         "cookie": _cookies(recorded.get("cookie", "")) or _pairs(data, "request.cookies"),
     }
-    sent: dict[str, Pairs] = {"path": list(match.values.items())}
+    in_path = {value for name, value in match.values.items() if is_secret_name(name)}
+    secrets.update(map(unquote, in_path))
+    sent: dict[str, Pairs] = {"path": [pair for pair in match.values.items() if pair[1] not in in_path]}
     for location, pairs in offered.items():
         secrets.update(s for name, value in pairs if is_secret(location, name) for s in _credential(value))
         sent[location] = [pair for pair in pairs if not is_secret(location, pair[0])]
@@ -192,7 +200,7 @@ def _request(entry: _Entry, match: Match, base_length: int, spec: Spec, secrets:
     query = [
         p for p in entry.query.split("&") if p and not is_secret("query", unquote_plus(p.partition("=")[0]))
     ]
-    target = "/" + "/".join(entry.segments[base_length:])
+    target = "/" + "/".join(MASK if part in in_path else part for part in entry.segments[base_length:])
     target += "/" if operation.path.endswith("/") and target != "/" else ""
     content_type, content = _posted(_get(data, "request.postData", dict, {}), headers.get("content-type", ""))
     hidden: list[str] = []

@@ -114,11 +114,14 @@ class OracleBook:
         detail = f"{oracle.field or 'The response'} {_observed(oracle, value)}"
         if predicate.other and predicate.other.kind != "value" and not predicate.op.endswith("scending"):
             detail += f", and {predicate.other} is {show(resolve(predicate.other, holder, call))}"
+        rule = _rule(oracle)
+        # Each operation declares its own page size, but one piece of code usually serves them all.
+        cause = rule if on_request and predicate.measure == "size" else oracle.id
         return Fault(
             check=oracle.type,
             kind="bug" if oracle.tier == "stated" and not echoed else "warning",
-            cause=f"oracle {oracle.id}" + (" as written" if echoed else ""),
-            title=f"{'Stores a value that breaks' if echoed else 'Does not hold'}: {_rule(oracle)}",
+            cause=f"{oracle.tier} oracle {cause}" + (" as written" if echoed else ""),
+            title=f"{'Stores a value that breaks' if echoed else 'Does not hold'}: {rule}",
             detail=f"{detail}. (Oracle {oracle.id})",
             exchange=exchange,
             node=oracle.claim.node,
@@ -165,7 +168,10 @@ def _rule(oracle: Oracle) -> str:
     """The constraint, with the field named after its schema, since operations reach it by different paths."""
     keys = oracle.claim.node.keys
     subject = oracle.path[-1] if oracle.path else "the response"
-    if "properties" in keys[1:] and keys[0] in ("components", "definitions"):
+    other = oracle.predicate.other
+    if other and other.kind == "request":
+        subject = "the list" if oracle.predicate.measure == "size" else subject
+    elif "properties" in keys[1:] and keys[0] in ("components", "definitions"):
         owner = keys[2 if keys[0] == "components" else 1]
         subject = f"{owner}.{subject}"
     return oracle.predicate.describe(subject)

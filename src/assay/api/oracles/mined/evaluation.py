@@ -194,8 +194,8 @@ def _number(value: Any) -> float | None:
 
 
 def _text(value: Any) -> str:
-    """Servers trim and change case as they store, and neither is a fault."""
-    return str(value).strip().casefold()
+    """Servers trim, change case and drop a colour's `#` as they store, and none of these is a fault."""
+    return str(value).strip().casefold().removeprefix("#")
 
 
 def _compare(left: Any, right: Any, *, ordered: bool = False) -> int | None:

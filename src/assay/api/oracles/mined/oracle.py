@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any, Literal
 
 from assay.api.oracles.mined.predicates import OracleType, Predicate
@@ -30,7 +31,10 @@ class Claim:
 
     @cached_property
     def facts(self) -> str:
-        return json.dumps([self.pointer, self.predicate.to_data()])
+        # In a spec with a file for each schema, the pointer alone does not tell schemas apart.
+        in_main_file = self.pointer.startswith(("/paths/", "/components/", "/definitions/"))
+        file = "" if in_main_file else PurePath(self.node.file).name
+        return json.dumps([file + self.pointer, self.predicate.to_data()])
 
 
 @dataclass(slots=True)

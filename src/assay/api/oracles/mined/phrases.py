@@ -52,7 +52,7 @@ _CONSTANT = phrase(
 )
 
 _UNIT = r"(?:[ -]?(?P<unit>char(?:acter)?s?|items?|elements?|entries|%|percent|\w*seconds?))?"
-_CLOSE = r"(?: long| in length)?(?:,? \(?inclusive)?(?=\s*(?:[.,;)\]]|$|and\b|but\b))"
+_CLOSE = r"(?: long| in length)?(?:,? \(?inclusive)?(?=\s*(?:[.,;)\]\u2014]|- |$|and\b|but\b))"
 _SPAN = phrase(
     rf"(?:\b(?:between|rang(?:es?|ing)(?: of| from| is|:)?|from) \[?|\()(?P<low>{NUMBER})"
     rf"(?: and | to | ?- ?| ?\.\. ?)(?P<high>{NUMERAL}){_UNIT}{_CLOSE}"
