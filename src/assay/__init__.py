@@ -1,1 +1,41 @@
 """Assay: a rule or a model proposes, and code checks it against the evidence."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from assay.api.job import Answered, Found, Job, run
+    from assay.api.plan import Plan, make_plan
+    from assay.api.report.model import Finding, Report
+    from assay.api.run.options import Login, OAuth2, Options
+    from assay.api.run.runner import Stage
+    from assay.errors import AssayError
+    from assay.openapi import Spec, load
+
+__all__ = [
+    "Answered",
+    "AssayError",
+    "Finding",
+    "Found",
+    "Job",
+    "Login",
+    "OAuth2",
+    "Options",
+    "Plan",
+    "Report",
+    "Spec",
+    "Stage",
+    "load",
+    "make_plan",
+    "run",
+]
+
+_HOMES = ("errors", "openapi", "api.plan", "api.run.options", "api.report.model", "api.job")
+
+
+def __getattr__(name: str) -> object:
+    """Imported on first use, so that `assay --help` loads no job."""
+    if name not in __all__:
+        raise AttributeError(f"module 'assay' has no attribute {name!r}")
+    modules = (import_module(f"assay.{home}") for home in _HOMES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

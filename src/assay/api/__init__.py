@@ -1,0 +1,1 @@
+"""Testing a live API from its OpenAPI file."""

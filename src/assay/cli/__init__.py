@@ -1,0 +1,1 @@
+"""One module for each command: it parses, wires and renders."""

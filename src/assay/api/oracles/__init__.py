@@ -1,0 +1,1 @@
+"""Judging exchanges: each check says what it saw, and where the spec says otherwise."""

@@ -51,7 +51,9 @@ class Binder:
                 candidates = [c for c in candidates if c.value]
             if candidates:
                 bindings.append(
-                    self._choose(operation, item, candidates, own=not key or (key.own or key.names[-1]) == item.leaf)
+                    self._choose(
+                        operation, item, candidates, own=not key or (key.own or key.names[-1]) == item.leaf
+                    )
                 )
                 whole.add(item.path if item.location == "body" else ())
         return sorted(bindings, key=lambda b: (b.input.location != "path", b.input.location, b.input.path))
@@ -95,7 +97,11 @@ class Binder:
     def _is_own_key(self, operation: Operation, item: Input) -> bool:
         """`name`, `tag_name` in POST /tags and `new_name` anywhere name what is made, not what exists."""
         words, keyed = rules.subject_words(item.leaf)
-        if split(item.leaf)[:1] == ("new",) and item.schema.type == "string" and words[-1] not in ("owner", "parent"):
+        if (
+            split(item.leaf)[:1] == ("new",)
+            and item.schema.type == "string"
+            and words[-1] not in ("owner", "parent")
+        ):
             return True
         if item.location != "body":
             return False

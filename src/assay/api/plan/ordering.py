@@ -7,6 +7,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from assay.api.plan.edges import CHILDREN_FIRST, strength
 from assay.api.plan.model import ENFORCED_FROM, Edge, Phase, Step
+from assay.api.plan.roles import PEOPLE, WIPING
+from assay.api.plan.words import singular
 from assay.openapi import Operation
 
 HIGH_FAN_OUT = 2
@@ -62,13 +64,15 @@ def order(steps: Sequence[Step], edges: Sequence[Edge]) -> list[Step]:
 
 def _priority(step: Step) -> tuple[object, ...]:
     operation = step.operation
-    ending = _finality(step) if step.phase is Phase.SESSION_END else 0
+    ending = _finality(step) if step.phase >= Phase.WIPE else 0
     method = _METHODS.get(operation.method, _METHODS["HEAD"])
     return step.phase, ending, -step.fan_out, len(step.edges), method, operation.path, operation.method
 
 
 def _finality(step: Step) -> int:
     """A run can log in again after logging out, but not after its account has gone."""
+    if step.phase is Phase.WIPE:
+        return int(not step.noun or singular(step.noun[-1]) in PEOPLE | WIPING | {"token", "database"})
     logs_out = "out" in "".join(step.shape[-1:]).lower()
     return 1 if logs_out else 2 if step.operation.method == "DELETE" else 0
 

@@ -48,6 +48,7 @@ def make_plan(spec: Spec, stated: Stated | None = None) -> Plan:
                 inputs=bindings,
                 subject=subject,
                 links=_links(catalog, operation, subject),
+                lists=operation in catalog.things and roles[operation] is Role.READ,
                 about_self=is_about_self(routes, operation),
             )
         )
@@ -69,7 +70,9 @@ def _item_writers(catalog: Catalog, binder: Binder) -> dict[Operation, Role]:
         twin = operation.method == "PUT" and routes.at(key.item, "POST")
         stated = catalog.creates(operation) or "201" in operation.responses
         listed = catalog.listers_at.get(key.collection) and not routes.at(key.item, "DELETE", "GET")
-        if twin or (not posted and (elsewhere or (listed and not stated)) and not (stated and operation.bodies)):
+        if twin or (
+            not posted and (elsewhere or (listed and not stated)) and not (stated and operation.bodies)
+        ):
             roles[operation] = Role.CHANGE
         elif not posted:
             roles[operation] = Role.CREATE

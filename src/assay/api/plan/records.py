@@ -10,7 +10,7 @@ from typing import Any
 
 from assay.api.plan.inputs import fields_of
 from assay.api.plan.routes import KEY_WORDS
-from assay.api.plan.words import Words, canonical, singular, split, squash, vocabulary
+from assay.api.plan.words import Words, canonical, match, singular, split, squash, vocabulary
 from assay.openapi import Schema
 
 Path = tuple[str, ...]
@@ -129,7 +129,11 @@ def _rank(name: str, noun: Words, path: Path, own: bool, ids_first: bool) -> int
             return (40 if own else 80) - usual.index(leaf)
         return 65 if leaf == wanted and wanted not in KEY_WORDS | set(_NAMES) else 0
     if leaf in (wanted, "".join(words)):
-        return 100
+        # A producer's own `parent_id` names its parent, where the input wants the producer itself.
+        points_away = (
+            own and words[-1] in _IDS and len(words) > 1 and not match(words[:-1], noun[1 - len(words) :])
+        )
+        return 50 if points_away or (own and words[0] == "parent") else 100
     if leaf.startswith(wanted) and leaf[len(wanted) :] in usual:
         return 84 - usual.index(leaf[len(wanted) :])
     if not own:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import Enum
+from itertools import pairwise
 
 from assay.api.plan.inputs import Input, is_password
 from assay.api.plan.routes import Routes, Shape, literals
@@ -22,7 +23,7 @@ class Role(Enum):
 
 READING = vocabulary(
     "search filter count counts query list paginate get read find fetch lookup retrieve validate preview "
-    "render describe exists autocomplete suggest calculate estimate compare explain view show"
+    "render describe exists autocomplete suggest calculate estimate compare explain view show history stats statistics"
 )
 CREATING = vocabulary("new create add save insert upload register")
 DELETING = vocabulary("delete remove destroy drop erase del")
@@ -125,7 +126,9 @@ def _role(routes: Routes, operation: Operation, inputs: Sequence[Input]) -> Role
     named = bool(routes.keys[operation])
     if method in ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY"):
         # /things/{id}/archive may be a download and /start a date, so the spec's own verb has the last word.
-        acts = verb in ACTING or (bool(edges & ACTING - {"new"}) and verb not in READING | {"check", "return"})
+        acts = verb in ACTING or (
+            bool(edges & ACTING - {"new"}) and verb not in READING | {"check", "return"}
+        )
         if not acts or method != "GET":
             return Role.READ
         edges.add(verb)
@@ -145,7 +148,9 @@ def _names_one(inputs: Sequence[Input]) -> bool:
 
 def _reads(routes: Routes, operation: Operation, edges: set[str], verb: str) -> bool:
     shape = routes.shapes[operation]
-    said = {*last_words(shape), *split(operation.summary)[:3]}
+    summary = split(operation.summary)[:4]
+    also = [word for joint, word in pairwise(summary) if joint in ("and", "or")]
+    said = {*last_words(shape), verb, *also}
     if "201" in operation.responses or routes.at((*shape, "{}"), "DELETE") or said & (ACTING | _CREDENTIALS):
         return False
     return not edges.isdisjoint(READING) or verb in READING

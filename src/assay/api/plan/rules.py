@@ -86,7 +86,7 @@ def by_noun(catalog: Catalog, words: Words, source: str, *, cap: float = 1.0) ->
         why = f"{source} matches {noun} ({found.stage})"
         if catalog.creates(supplier):
             yield Candidate(supplier, "token", round(score, 2), why)
-        elif score > 0.7 or cap <= 0.7:
+        elif found.score > 0.7:
             yield Candidate(supplier, "list", round(score * LIST_DISCOUNT, 2), f"{why}, which it lists")
 
 

@@ -1,0 +1,1 @@
+"""Running a plan against a live server, and learning from what it answers."""

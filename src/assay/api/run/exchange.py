@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from assay.api.run.recipes import Recipe
 from assay.openapi import Operation
 
 MAX_JSON_DEPTH = 100
+MAX_KEPT_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Request:
     parameters: Mapping[tuple[str, str], Any] = field(default_factory=dict)  # by (location, name)
     body: Any = None
     sources: Sequence[Source] = ()
+    recipe: Recipe | None = None
 
 
 @dataclass(eq=False)
@@ -60,6 +63,11 @@ class Exchange:
     @property
     def text(self) -> str:
         return self.content.decode(errors="replace")
+
+    def shrink(self) -> None:
+        """Once judged, an exchange is kept only as evidence, and a run keeps many."""
+        self.content = self.content[:MAX_KEPT_BYTES]
+        self.__dict__.pop("_parsed", None)
 
     @cached_property
     def _parsed(self) -> tuple[bool, Any]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel
 
 from assay.api.run.exchange import Exchange
+from assay.api.run.names import reserved
 from assay.evidence.secrets import MASK, is_secret_name, mask, without_secrets
 from assay.model import BadEntry, Failure, Model, separately
 from assay.openapi import Operation, Schema
@@ -54,7 +55,7 @@ def suggest_values(model: Model, operation: Operation, failed: Exchange) -> dict
         if isinstance(entry, BadEntry) or entry.input not in inputs or MASK in entry.value:
             continue
         key, schema, _ = inputs[entry.input]
-        for value in _readings(entry.value):
+        for value in map(reserved, _readings(entry.value)):
             if validator.violations(schema, value) == []:
                 found[key] = value
                 break

@@ -1,0 +1,166 @@
+"""Testing an API from end to end: run the plan, judge each exchange, and report."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from assay.api.oracles.faults import Fault
+from assay.api.oracles.judging import Judge
+from assay.api.oracles.mined import OracleBook
+from assay.api.plan import Plan
+from assay.api.report.calls import Transcriber
+from assay.api.report.findings import findings
+from assay.api.report.model import Report, Result
+from assay.api.run import journal
+from assay.api.run.budget import Spent
+from assay.api.run.exchange import Exchange
+from assay.api.run.line import CredentialsLost
+from assay.api.run.options import Options
+from assay.api.run.outcomes import outcomes
+from assay.api.run.runner import Runner, Stage
+from assay.errors import ConfigError
+from assay.openapi.validation import Validator
+
+
+@dataclass(frozen=True)
+class Answered:
+    exchange: Exchange
+    reached: int  # operations so far
+    operations: int
+
+
+@dataclass(frozen=True)
+class Found:
+    """The first sign of a root cause. The title has its credentials masked."""
+
+    kind: str
+    title: str
+
+
+Event = Stage | Answered | Found | Report
+
+
+class Job:
+    """Iterate over it for events; the last is the Report. Setting `interrupt` ends it early, tidily."""
+
+    def __init__(self, plan: Plan, options: Options, *, oracles: Path | None = None) -> None:
+        _check(plan, options)
+        self.plan, self.options = plan, options
+        self.interrupt = threading.Event()
+        validator = Validator("response")
+        self._book = OracleBook(plan.spec, oracles, validator=validator)
+        self._judge = Judge(self._book, validator)
+        self._runner = Runner(plan, options, self.interrupt)
+        self._driver = self._runner.driver
+        self.secrets = self._driver.secrets
+
+    def __iter__(self) -> Iterator[Event]:
+        reached = set()
+        for event in self._runner.run():
+            if isinstance(event, Stage):
+                yield event
+                continue
+            if event.ok:
+                reached.add(event.operation)
+            yield from self._found(self._judge.faults(event))
+            yield Answered(event, len(reached), len(self._driver.progress))
+            event.shrink()
+        yield self._report()
+
+    def _found(self, faults: list[Fault]) -> Iterator[Found]:
+        for fault in self._judge.keep(faults):
+            yield Found(fault.kind, self.secrets.mask(fault.title))
+
+    def _report(self) -> Report:
+        driver, spec, stopped = self._driver, self.plan.spec, self._runner.stopped
+        said = self.secrets.mask(str(stopped)) if stopped else None
+        results = [
+            Result(
+                outcome.operation.label,
+                outcome.status,
+                outcome.reached,
+                outcome.requests,
+                outcome.reason,
+                outcome.blocked_by.label if outcome.blocked_by else None,
+                outcome.operation.node.file,
+                outcome.operation.node.line,
+            )
+            for outcome in outcomes(driver, self._judge.failed, said)
+        ]
+        private = driver.session.private
+        credentials = [*private.headers, *(f"?{name}" for name in private.query)]
+        transcriber = Transcriber(
+            driver.client.base, self.secrets, credentials, driver.session.common.headers
+        )
+        error = self._error(said)
+        return Report(
+            title=spec.title,
+            spec=spec.root.file,
+            url=driver.client.base,
+            seed=self.options.seed,
+            disposable=self.options.disposable,
+            token=driver.names.token,
+            credentials=credentials,
+            requests=driver.budget.requests,
+            seconds=round(driver.budget.elapsed, 2),
+            operations=results,
+            findings=findings(self._judge.causes, transcriber),
+            leftovers=self._runner.cleanup.leftovers(),
+            notes=[*([f"The run ended early: {said}."] if said and not error else []), *self._notes()],
+            error=error,
+        )
+
+    def _notes(self) -> Iterator[str]:
+        driver = self._driver
+        if any(journal.unfinished(driver.journal.path.parent, driver.client.base)):
+            yield f"Things made by a run are still on the server. `assay clean --url {driver.client.base}` deletes them."
+        yield from self._book.problems
+        covered = {step.operation.label for step in driver.progress}
+        for problem in self.plan.spec.problems:
+            if problem.operation in covered or problem.operation not in self.plan.spec.by_label:
+                yield problem.message + (f" ({problem.operation})" if problem.operation else "")
+
+    def _error(self, said: str | None) -> str | None:
+        """Why the job could not be done, if so."""
+        driver, stopped = self._driver, self._runner.stopped
+        expected = isinstance(stopped, CredentialsLost) and self._runner.ending and driver.line.accepted
+        if said and not isinstance(stopped, Spent) and not expected:
+            return f"The run stopped: {said}."
+        if (
+            driver.session.given
+            and not driver.line.accepted
+            and any(e.status == 401 for e in driver.line.rejected.values())
+        ):
+            return f"The run stopped: {self.secrets.mask(driver.line.rejection())}."
+        if any(progress.success for progress in driver.progress.values()):
+            return None
+        statuses = {progress.failure.status for progress in driver.progress.values() if progress.failure}
+        base = self.plan.spec.base_path
+        if not statuses:
+            advice = f"no request was sent{f': {said}' if said else ''}"
+        elif statuses <= {401, 403}:
+            advice = "the server refused every request. Give credentials with -H or --auth"
+        elif statuses <= {404, 405} and base and not driver.client.base.endswith(base):
+            advice = f"every answer was 404. The spec's server has the path {base}; should --url end in it?"
+        else:
+            advice = f"the server answered {', '.join(str(s or 'nothing') for s in sorted(statuses))}"
+        return f"No operation succeeded: {advice}{'.' * (advice[-1] != '?')}"
+
+
+def _check(plan: Plan, options: Options) -> None:
+    spec = plan.spec
+    if not spec.operations:
+        raise ConfigError(f"{spec.root.file} has no operations to test.")
+    if not any(map(options.covers, spec.operations)):
+        raise ConfigError(
+            "--include and --exclude leave no operation. They are searched in the spec's paths."
+        )
+    for label in (*options.allow, *options.values.keys() - {"*"}):
+        if label not in spec.by_label:
+            raise ConfigError(f"The configuration names {label!r}, which is not an operation of the spec.")
+
+
+def run(plan: Plan, options: Options) -> Report:
+    """Test the API and return what was found."""
+    return next(event for event in Job(plan, options) if isinstance(event, Report))

@@ -1,0 +1,118 @@
+"""A report as lines for a terminal, each with its style. What matters most comes first."""
+
+from collections.abc import Iterator, Sequence
+
+from assay.api.report.model import Finding, Report, Result
+
+MAX_LISTED = 8
+MAX_CURL = 600
+
+Line = tuple[str, str]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def summary(report: Report, *, verbose: bool = False) -> Iterator[Line]:
+    limit = None if verbose else MAX_LISTED
+    if causes := report.root_causes:
+        yield "\nRoot causes", "bold"
+        for cause in causes[:limit]:
+            yield f"  {cause.operation} blocks {count(len(cause.blocks), 'operation')}: it {cause.reason}", ""
+            yield from ((f"      {label}", "dim") for label in cause.blocks if verbose)
+        yield from _more(causes, limit)
+    shown = [finding for finding in report.findings if finding.new or verbose]
+    if bugs := [finding for finding in shown if finding.kind == "bug"]:
+        yield "\nBugs", "bold"
+        for finding in bugs:
+            yield from _in_full(finding, limit)
+    for kind, title in (
+        ("warning", "Warnings, which rest on a name and not on the spec's word"),
+        ("gap", "Gaps in the spec"),
+    ):
+        if lesser := [finding for finding in shown if finding.kind == kind]:
+            yield f"\n{title}", "bold"
+            for finding in lesser[:limit]:
+                yield from _in_full(finding, None) if verbose else _in_brief(finding)
+            yield from _more(lesser, limit)
+    yield from _unreached([result for result in report.operations if result.status == "unreached"], limit)
+    yield from _withheld([result for result in report.operations if result.status == "withheld"], verbose)
+    if report.leftovers:
+        yield "\nLeft on the server", "bold"
+        yield from ((f"  {left.made_by}: {left.name} ({left.why})", "yellow") for left in report.leftovers)
+    if report.notes:
+        yield "\nNotes", "bold"
+        yield from ((f"  {note}", "") for note in report.notes[:limit])
+        yield from _more(report.notes, limit)
+    yield from _totals(report)
+
+
+def _more(items: Sequence[object], limit: int | None) -> Iterator[Line]:
+    if limit and len(items) > limit:
+        yield f"  and {len(items) - limit} more (--verbose lists them)", "dim"
+
+
+def _in_full(finding: Finding, limit: int | None) -> Iterator[Line]:
+    first = finding.cases[0]
+    yield f"\n  {finding.title}  [{finding.id}]", "bold red" if finding.kind == "bug" else "bold"
+    yield f"    {first.operation}: {first.detail}", ""
+    yield (
+        f"    {finding.file}:{finding.line}"
+        + (f': "{" ".join(finding.quote.split())[:200]}"' if finding.quote else ""),
+        "dim",
+    )
+    if others := [case.operation for case in finding.cases[1:]]:
+        rest = f" and {len(others) - limit} more" if limit and len(others) > limit else ""
+        yield f"    Also in {', '.join(others[:limit])}{rest}", "dim"
+    if len(finding.chain) > 1:
+        yield f"    Chain: {' -> '.join(call.operation for call in finding.chain)}", "dim"
+    cut = limit and len(first.curl) > MAX_CURL
+    yield (
+        f"    {first.curl[:MAX_CURL]}... (--verbose has the whole line)" if cut else f"    {first.curl}",
+        "cyan",
+    )
+
+
+def _in_brief(finding: Finding) -> Iterator[Line]:
+    more = f" and {len(finding.cases) - 1} more" if finding.cases[1:] else ""
+    yield f"  {finding.title}: {finding.cases[0].operation}{more}  [{finding.id}]", ""
+
+
+def _unreached(results: Sequence[Result], limit: int | None) -> Iterator[Line]:
+    by_reason: dict[str | None, list[str]] = {}
+    for result in results:
+        by_reason.setdefault(result.reason, []).append(result.operation)
+    groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
+    if groups:
+        yield "\nUnreached", "bold"
+    for reason, labels in groups[:limit]:
+        more = f" and {len(labels) - 1} more" if labels[1:] and limit else ""
+        yield f"  {labels[0] if limit else ', '.join(labels)}{more}: {(reason or '')[: limit and 160]}", ""
+    yield from _more(groups, limit)
+
+
+def _withheld(results: Sequence[Result], verbose: bool) -> Iterator[Line]:
+    if results:
+        yield "\nWithheld (--disposable sends them all; `allow` in assay.toml, single ones)", "bold"
+    for reason in dict.fromkeys(result.reason for result in results):
+        labels = [result.operation for result in results if result.reason == reason]
+        more = f" and {len(labels) - 3} more" if labels[3:] and not verbose else ""
+        yield f"  {', '.join(labels if verbose else labels[:3])}{more}: {reason}", ""
+
+
+def _totals(report: Report) -> Iterator[Line]:
+    counts = report.counts
+    parts = [
+        f"{counts[s]} {s}" for s in ("passed", "failed", "unreached", "blocked", "withheld") if counts[s]
+    ]
+    reach = f"Reached {report.reached} of {count(len(report.operations), 'operation')}"
+    effort = f"{count(report.requests, 'request')}{f' in {report.seconds:.1f} s' if report.seconds else ''}"
+    yield f"\n{reach} with {effort}: {', '.join(parts)}.", "bold"
+    kinds = [
+        count(sum(f.kind == kind and f.new for f in report.findings), kind)
+        for kind in ("bug", "warning", "gap")
+    ]
+    known = sum(not finding.new for finding in report.findings)
+    style = "bold red" if report.exit_code else "bold green"
+    yield ", ".join(kinds) + (f"; {known} more are in the baseline." if known else "."), style

@@ -1,0 +1,57 @@
+"""How many requests and how much time a run may still spend."""
+
+import threading
+import time
+
+
+class Stop(Exception):
+    """The run cannot go on. The message says why, in the user's words."""
+
+
+class Spent(Stop):
+    """A limit that the user set was reached."""
+
+
+class Interrupted(Stop):
+    pass
+
+
+class Budget:
+    """Keeps enough back for the work that is owed, such as deleting what the run has made."""
+
+    def __init__(self, max_requests: int | None, max_time: float | None, interrupt: threading.Event) -> None:
+        self.requests = 0
+        self.owed = 0  # requests
+        self.enforced = True
+        self._max_requests, self._max_time, self._interrupt = max_requests, max_time, interrupt
+        self._started = time.monotonic()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def seconds_left(self) -> float:
+        return self._max_time - self.elapsed if self._max_time and self.enforced else float("inf")
+
+    def affords(self, requests: int) -> bool:
+        """Whether that many more fit beside what is owed, at the pace so far."""
+        needed = requests + self.owed
+        if self._max_requests and self.requests + needed > self._max_requests:
+            return False
+        return self.seconds_left > needed * self.elapsed / max(self.requests, 20)
+
+    def spend(self) -> None:
+        if self.enforced and self._interrupt.is_set():
+            raise Interrupted("interrupted")
+        if self.enforced and not self.affords(1):
+            by_count = self._max_requests and self.requests + self.owed >= self._max_requests
+            raise Spent(f"--max-{'requests' if by_count else 'time'} was reached")
+        self.requests += 1
+
+    def sleep(self, seconds: float) -> None:
+        seconds = max(0.0, min(seconds, self.seconds_left))
+        if self.enforced:
+            self._interrupt.wait(seconds)
+        else:
+            time.sleep(seconds)

@@ -1,0 +1,90 @@
+"""What the user asks of a run."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from assay.errors import ConfigError
+from assay.openapi import Operation
+
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Login:
+    """A request whose answer holds a token or sets a cookie."""
+
+    path: str
+    body: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    form: bool = False
+    token: str | None = None  # the dotted field that holds it; found by name if not given
+    header: str | None = None  # such as "X-Session: {token}"; taken from the spec if not given
+
+
+@dataclass(frozen=True)
+class OAuth2:
+    grant: Literal["password", "client_credentials"] = "client_credentials"
+    token_url: str | None = None  # by default, the path of the spec's tokenUrl on the target
+    client_id: str | None = None
+    client_secret: str | None = field(default=None, repr=False)
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    scope: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    auth: tuple[str, str] | None = field(default=None, repr=False)
+    api_key: str | None = field(default=None, repr=False)
+    login: Login | None = None
+    oauth2: OAuth2 | None = None
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    disposable: bool = False
+    allow: Sequence[str] = ()  # operations to send although the safety rules would withhold them
+    # Pinned inputs, by operation label (or "*" for all) and then by dotted name.
+    values: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
+    seed: int = 0
+    max_time: float | None = None
+    max_requests: int | None = None
+    rate: float | None = None  # requests a second
+    timeout: float = 10.0  # for one whole exchange
+    wait: float = 10.0  # for something that was accepted with 202 to appear
+    journal_folder: Path | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            parts = urlsplit(self.url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable or parts.query or parts.fragment or not self.url.isprintable() or " " in self.url:
+            raise ConfigError("--url must be the API's base address, such as http://localhost:8000/api.")
+        if parts.username is not None:
+            raise ConfigError("Keep credentials out of --url, where they would be shown. Use --auth.")
+        for name, value in self.headers.items():
+            if not HEADER_NAME.fullmatch(name) or not value.isprintable():
+                raise ConfigError("A header is written 'Name: value', on one line.")
+        for pattern in (*self.include, *self.exclude):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ConfigError(f"{pattern!r} is not a regular expression: {error}.") from None
+        for name in ("max_time", "max_requests", "rate", "timeout", "wait"):
+            if (number := getattr(self, name)) is not None and not 0 < number < 1e9:
+                raise ConfigError(f"--{name.replace('_', '-')} must be a positive number below a billion.")
+
+    def excludes(self, path: str) -> bool:
+        return any(re.search(pattern, path) for pattern in self.exclude)
+
+    def covers(self, operation: Operation) -> bool:
+        included = not self.include or any(re.search(pattern, operation.path) for pattern in self.include)
+        return included and not self.excludes(operation.path)
+
+    def pins(self, operation: Operation) -> Mapping[str, Any]:
+        return {**self.values.get("*", {}), **self.values.get(operation.label, {})}

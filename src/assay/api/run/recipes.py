@@ -1,0 +1,85 @@
+"""How to fill a request, apart from which things it names. A recipe that worked is used again."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import Any
+
+# A parameter or body field: its location and its names, with no array marks.
+Slot = tuple[str, tuple[str, ...]]
+
+
+class Level(Enum):
+    MINIMAL = "what is required, and a name"
+    LINKED = "and each optional field that refers to something"
+    FLAGS = "and each harmless switch, turned on"
+    EXAMPLE = "and each field that has an example"
+    FULL = "every field"
+
+
+@dataclass(frozen=True)
+class Edit:
+    include: bool | None = None
+    choice: int = 0  # which of the input's candidate values
+    rules: Mapping[str, Any] = field(default_factory=dict)  # schema keywords that the server has stated
+
+
+@dataclass(frozen=True)
+class Recipe:
+    level: Level = Level.MINIMAL
+    media: int = 0
+    variant: int = 0  # which alternative of each oneOf
+    other: bool = False  # refer to another thing than the obvious one
+    edits: Mapping[Slot, Edit] = field(default_factory=dict)
+
+    def edit(self, slot: Slot) -> Edit:
+        return self.edits.get(slot, _UNEDITED)
+
+    def edited(self, slot: Slot, **changes: Any) -> "Recipe":
+        return replace(self, edits={**self.edits, slot: replace(self.edit(slot), **changes)})
+
+    def reset(self) -> "Recipe":
+        """With every input back at its first candidate."""
+        return replace(self, edits={slot: replace(edit, choice=0) for slot, edit in self.edits.items()})
+
+    def with_value(self, slot: Slot, value: Any) -> "Recipe":
+        return self.edited(slot, include=True, choice=0, rules={"const": value})
+
+
+_UNEDITED = Edit()
+
+
+def recipe_data(recipe: Recipe, mask: Callable[[str], str]) -> dict[str, Any]:
+    edits = [
+        {
+            "in": slot[0],
+            "path": slot[1],
+            "include": edit.include,
+            "choice": edit.choice,
+            "rules": _masked(edit.rules, mask),
+        }
+        for slot, edit in recipe.edits.items()
+    ]
+    return {
+        "level": recipe.level.name,
+        "media": recipe.media,
+        "variant": recipe.variant,
+        "other": recipe.other,
+        "edits": edits,
+    }
+
+
+def _masked(value: Any, mask: Callable[[str], str]) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _masked(item, mask) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, mask) for item in value]
+    return mask(value) if isinstance(value, str) else value
+
+
+def recipe_from(data: Mapping[str, Any]) -> Recipe:
+    edits = {
+        (e["in"], tuple(e["path"])): Edit(e["include"], int(e["choice"]), dict(e["rules"]))
+        for e in data["edits"]
+    }
+    return Recipe(Level[data["level"]], int(data["media"]), int(data["variant"]), bool(data["other"]), edits)

@@ -1,0 +1,316 @@
+"""Looking for a request that works: repair it, aim it elsewhere, enrich it, or make what it lacks."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from assay.api.plan import Binding, Role, Step
+from assay.api.run.accounts import Account
+from assay.api.run.addressing import Target
+from assay.api.run.complaints import complaints
+from assay.api.run.drafts import Draft, Unbuildable
+from assay.api.run.driver import Attempt, Driver
+from assay.api.run.recipes import Level, Recipe
+from assay.api.run.repair import blames_path, repair
+from assay.api.run.resources import at_item, creates, disrupts
+from assay.api.run.world import Instance
+
+MAX_REPAIRS = 6  # in a row, before something else is tried
+MAX_CRASHES = 4
+MAX_MAKING_DEPTH = 5
+MAX_MADE = 12  # by one creator, for the needs of others
+
+_ABOUT_THE_BODY = (400, 406, 411, 412, 415, 422, 428)
+_FINAL = (0, 401, 429, 501, 502, 503, 504)
+
+
+class Search:
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self._failed: dict[tuple[object, ...], Attempt] = {}
+        self._making: list[Step] = []
+        self._made: dict[Step, int] = {}
+
+    def visit(self, step: Step, limit: int, *, thorough: bool = False) -> Attempt | None:
+        """Try an operation with at most `limit` requests of its own. `thorough` also prepares the ground."""
+        driver, progress = self._driver, self._driver.progress[step]
+        if refusal := driver.refusal(step):
+            progress.refusal = refusal
+            return None
+        targets = self._targets(step, refresh=thorough)
+        missing = [b for b, i in zip(driver.addresses.bindings(step), targets[0], strict=True) if b and not i]
+        progress.lacks = [binding.producer for binding in missing]
+        if disrupts(step) and not missing and not progress.sent and (spare := self._spare(step, targets[0])):
+            targets = [*spare[:2], *targets]
+        if missing:
+            # The last key may still be found in a response, or chosen by a PUT. Anything more is one guess.
+            hopeful = len(missing) == 1 and targets[0][-1] is None
+            made_elsewhere = creates(driver.plan.step_of[missing[0].producer])
+            if not thorough and (not hopeful or (made_elsewhere and step.operation.method != "PUT")):
+                return None
+            limit = min(limit, 4 if hopeful else 1) if not progress.sent or hopeful else 0
+        found = self.pursue(step, targets, limit)
+        if (
+            not found
+            and thorough
+            and not missing
+            and progress.failure
+            and progress.failure.status not in _FINAL
+        ):
+            found = self._primed(step, targets) or self._on_spare(step, targets[0])
+        return found
+
+    def enrich(self, step: Step, first: Attempt) -> None:
+        """Make richer things too: what is inside a thing often needs one that was made with more than a name."""
+        driver = self._driver
+        for level, merit in (
+            ((Level.FLAGS, 2.0), (Level.LINKED, 1.0)) if step.fan_out else ((Level.LINKED, 1.0),)
+        ):
+            recipe = replace(first.draft.recipe, level=level)
+            targets = driver.addresses.targets(step)[:1]
+            try:
+                richer = driver.draft(step, recipe, targets[0]).sent.keys() - first.draft.sent.keys()
+            except Unbuildable:
+                continue
+            found = self.pursue(step, targets, 4, recipe, vary=False) if richer else None
+            if found and found.made and found.made.merit >= 0:
+                found.made.merit += merit
+
+    def make(
+        self, creator: Step, near: Sequence[Instance] = (), account: Account | None = None
+    ) -> Instance | None:
+        """One more of what this operation has made before, if possible inside or beside `near`."""
+        driver = self._driver
+        progress = driver.progress.get(creator)
+        too_deep = creator in self._making or len(self._making) >= MAX_MAKING_DEPTH
+        if not progress or not progress.success or not creates(creator) or too_deep:
+            return None
+        earlier = [i for i in driver.world.made_by(creator.operation) if i.recipe]
+        recipe = max(earlier, key=lambda i: i.merit).recipe if earlier else None
+        self._making.append(creator)
+        try:
+            targets = self._targets(creator, near=near)
+            found = self.pursue(
+                creator, targets[:3], 5, recipe or progress.success.draft.recipe, account=account, again=True
+            )
+        finally:
+            self._making.pop()
+        return found.made if found and found.made and found.made.usable else None
+
+    def pursue(
+        self,
+        step: Step,
+        targets: Sequence[Target],
+        limit: int,
+        recipe: Recipe | None = None,
+        *,
+        vary: bool = True,
+        again: bool = False,
+        account: Account | None = None,
+    ) -> Attempt | None:
+        """A request that has already failed is not sent again, unless `again` or its things have changed."""
+        driver, progress = self._driver, self._driver.progress[step]
+        recipe = recipe or Recipe()
+        aims = deque(self._aims(step, targets))
+        changes = deque(_changes(step) if vary else ())
+        home = target, swap = aims.popleft()
+        repairs = crashes = 0
+        tried, supplied = set(), set[Binding]()
+        for _ in range(10 * limit):
+            try:
+                draft = driver.draft(step, recipe, target, swap, account)
+                if self._supply(draft, supplied):
+                    draft = driver.draft(step, recipe, target, swap, account)
+            except Unbuildable as error:
+                progress.unbuildable = str(error)
+                return None
+            progress.lacks += [b.producer for b in draft.invented if b.confidence >= 0.8 and b.input.required]
+            signature = _signature(step, draft, account)
+            attempt = self._failed.get(signature) if signature in tried or not again else None
+            if attempt is None:
+                if limit <= 0:
+                    return None
+                attempt = driver.attempt(step, draft, account)
+                if attempt.ok:
+                    return attempt
+                self._failed[signature] = attempt
+                limit -= attempt.exchange is not None
+            exchange = attempt.exchange
+            status = exchange.status if exchange else 404
+            crashes += status >= 500 and signature not in tried
+            if status in _FINAL or crashes >= MAX_CRASHES or (exchange and exchange.error):
+                return None
+            said = complaints(exchange) if exchange else []
+            about_body = status in _ABOUT_THE_BODY and not blames_path(said)
+            fresh = signature not in tried and repairs < MAX_REPAIRS
+            tried.add(signature)
+            if fresh and (mended := repair(step, recipe, attempt.draft, said, adding=about_body)):
+                recipe, repairs = mended, repairs + 1
+                continue
+            repairs = 0
+            if not about_body and (guess := _next_guess(recipe, draft)):
+                recipe = guess
+            elif aims and not (about_body and changes):
+                target, swap = aims.popleft()
+                recipe = replace(recipe.reset(), level=Level.MINIMAL, other=False) if vary else recipe.reset()
+            elif changes:
+                target, swap = (target, swap) if about_body else home
+                recipe = _changed(recipe, changes.popleft(), draft)
+            else:
+                return None
+        return None
+
+    def _aims(self, step: Step, targets: Sequence[Target]) -> Iterator[tuple[Target, tuple[int, int]]]:
+        """The best target by each of its keys, then the others, then one whose last key is made up."""
+        best, rest = targets[0], [(target, (0, 0)) for target in targets[1:]]
+        yield best, (0, 0)
+        swaps = [
+            (best, (place, number))
+            for place, (key, instance) in reversed(list(enumerate(zip(step.keys, best, strict=False))))
+            if instance
+            for number in range(1, len(self._driver.addresses.key_options(step, key, instance)))
+        ]
+        yield from (*swaps[:2], *rest[:4], *swaps[2:])
+        chooses = at_item(step) and step.operation.method in ("PUT", "POST") and not step.links
+        if step.keys and best[-1] and (step.role is Role.READ or chooses):
+            yield (*best[:-1], None), (0, 0)
+        yield from rest[4:]
+
+    def _targets(self, step: Step, *, refresh: bool = False, near: Sequence[Instance] = ()) -> list[Target]:
+        """Fill the places that are empty, by making a thing or by listing again."""
+        driver = self._driver
+        targets = driver.addresses.targets(step, near=near)
+        for place, binding in enumerate(driver.addresses.bindings(step)):
+            if binding and targets[0][place] is None:
+                around = [*near, *(instance for instance in targets[0][:place] if instance)]
+                if not self._make_for(binding, around) and (refresh or not driver.progress[step].sent):
+                    self._list_again(binding)
+                targets = driver.addresses.targets(step, near=near)
+        return targets
+
+    def _make_for(self, binding: Binding, near: Sequence[Instance]) -> Instance | None:
+        for creator in (self._driver.plan.step_of[source] for source in binding.sources):
+            if (
+                creates(creator)
+                and self._made.get(creator, 0) < MAX_MADE
+                and (made := self.make(creator, near))
+            ):
+                self._made[creator] = self._made.get(creator, 0) + 1
+                return made
+        return None
+
+    def _list_again(self, binding: Binding) -> None:
+        driver = self._driver
+        for lister in (driver.plan.step_of[source] for source in binding.sources):
+            known = driver.progress[lister].success if lister.lists and lister in driver.progress else None
+            for target in driver.addresses.targets(lister)[:3] if known else ():
+                assert known
+                draft = driver.draft(lister, known.draft.recipe, target)
+                signature = (*_signature(lister, draft, None), not target and len(driver.world.made))
+                if signature not in self._failed and None not in target:
+                    self._failed[signature] = driver.attempt(lister, draft)
+                if any(driver.world.of([lister.operation])):
+                    return
+
+    def _supply(self, draft: Draft, supplied: set[Binding]) -> bool:
+        wanted = [
+            b
+            for b in draft.lacking
+            if b not in supplied and (b.input.required or draft.recipe.other or _is_sent(b, draft))
+        ]
+        supplied.update(wanted)
+        near = [*draft.parents, *draft.references]
+        return any([self._make_for(binding, near) for binding in wanted[:4]])
+
+    def _spare(self, step: Step, target: Target) -> list[Target]:
+        """Targets whose subject is new, so that nothing else needs it and nothing is inside it."""
+        binding = next(reversed(self._driver.addresses.bindings(step)), None)
+        subject = target[-1] if target else None
+        if not binding or not subject:
+            return []
+        creator = self._driver.plan.step_of[subject.source]
+        made = self.make(creator, subject.containers()) or self._make_for(
+            binding, [i for i in target[:-1] if i]
+        )
+        if made:
+            made.merit = min(made.merit, -0.5)
+        return self._driver.addresses.targets(step, made) if made else []
+
+    def _on_spare(self, step: Step, target: Target) -> Attempt | None:
+        tried = ("spare", step)
+        if (
+            step.role is Role.READ
+            or tried in self._failed
+            or not (failure := self._driver.progress[step].failure)
+        ):
+            return None
+        self._failed[tried] = Attempt(self._driver.draft(step, Recipe(), target), failure)
+        targets = self._spare(step, target)
+        return (self.pursue(step, targets[:2], 4) or self._primed(step, targets)) if targets else None
+
+    def _primed(self, step: Step, targets: Sequence[Target]) -> Attempt | None:
+        driver = self._driver
+        for primer in driver.resources.primers(step)[:4]:
+            known = driver.progress[primer].success
+            spoils = disrupts(primer) and not any(i and i.merit < 0 for i in targets[0])
+            if known and not spoils and self.pursue(primer, targets[:1], 2, known.draft.recipe, vary=False):
+                recipe = known.draft.recipe if primer.shape == step.shape and step.operation.bodies else None
+                if found := self.pursue(step, targets[:1], 3, recipe):
+                    return found
+        return None
+
+
+def _is_sent(binding: Binding, draft: Draft) -> bool:
+    return (binding.input.location, binding.input.path) in draft.sent
+
+
+def _signature(step: Step, draft: Draft, account: Account | None) -> tuple[object, ...]:
+    subject = draft.subject or next(reversed(draft.parents), None)
+    picks = tuple((pick.instance, pick.field) for pick in draft.picks)
+    inputs = frozenset((slot, sent.origin) for slot, sent in draft.sent.items())
+    return (
+        step,
+        picks,
+        subject and subject.writes,
+        inputs,
+        draft.request.headers.get("Content-Type", "")[:20],
+        account,
+    )
+
+
+def _changes(step: Step) -> list[str | Level]:
+    changes: list[str | Level] = [
+        Level.LINKED,
+        Level.EXAMPLE,
+        "other",
+        Level.FULL,
+        "values",
+        "variant",
+        "variant",
+    ]
+    return [*changes, *["media"] * min(len(step.operation.bodies) - 1, 2), "values"]
+
+
+def _changed(recipe: Recipe, change: str | Level, draft: Draft) -> Recipe:
+    if isinstance(change, Level):
+        return replace(recipe.reset(), level=change, other=False)
+    if change == "other":
+        return replace(recipe.reset(), level=Level.LINKED, other=True)
+    if change == "variant":
+        return replace(recipe.reset(), level=Level.MINIMAL, other=False, variant=recipe.variant + 1)
+    if change == "media":
+        return Recipe(media=recipe.media + 1)
+    recipe = replace(recipe, level=Level.MINIMAL)
+    for slot, sent in draft.sent.items():
+        if sent.options > 1 and sent.required and slot[0] != "path":
+            recipe = recipe.edited(slot, choice=recipe.edit(slot).choice + 1)
+    return recipe
+
+
+def _next_guess(recipe: Recipe, draft: Draft) -> Recipe | None:
+    """The next candidate for a path value that no instance supplied."""
+    for slot, sent in reversed(draft.sent.items()):
+        choice = recipe.edit(slot).choice
+        if slot[0] == "path" and choice + 1 < sent.options and isinstance(sent.origin, str):
+            return recipe.edited(slot, choice=choice + 1)
+    return None

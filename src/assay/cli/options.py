@@ -1,0 +1,94 @@
+"""Options that several commands share, and how they combine with the configuration file."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from assay.errors import ConfigError
+
+if TYPE_CHECKING:
+    from assay.api.plan import Plan
+    from assay.api.run.options import Options
+
+SpecArgument = Annotated[str, typer.Argument(metavar="SPEC", help="An OpenAPI file or URL.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Shorten no list in the summary.")]
+RefRoot = Annotated[
+    str | None, typer.Option(metavar="DIR|URL", help="Another folder or origin that a $ref may reach.")
+]
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="Instead of assay.toml or pyproject.toml.")
+]
+Url = Annotated[str | None, typer.Option("--url", metavar="URL", help="The API's base address.")]
+Headers = Annotated[
+    list[str] | None, typer.Option("--header", "-H", metavar="'NAME: VALUE'", help="Send with every request.")
+]
+Auth = Annotated[
+    str | None,
+    typer.Option(
+        metavar="USER:PASSWORD", envvar="ASSAY_AUTH", help="For basic authentication or the spec's login."
+    ),
+]
+Include = Annotated[list[str] | None, typer.Option(metavar="RE", help="Only paths that match.")]
+Exclude = Annotated[list[str] | None, typer.Option(metavar="RE", help="No paths that match.")]
+Disposable = Annotated[
+    bool, typer.Option("--disposable", help="The server is throwaway: send what would be withheld, too.")
+]
+
+
+def read_settings(path: Path | None) -> dict[str, Any]:
+    """The configuration as a mapping of what it sets; empty if there is none."""
+    if path is None:
+        project = Path("pyproject.toml")
+        if Path("assay.toml").is_file():
+            path = Path("assay.toml")
+        elif project.is_file() and b"tool.assay" in project.read_bytes():
+            path = project
+        else:
+            return {}
+    from assay.cli.config import read_config
+
+    return read_config(path)
+
+
+def run_options(
+    settings: Mapping[str, Any],
+    url: str | None,
+    headers: Sequence[str] | None,
+    auth: str | None,
+    **given: Any,
+) -> "Options":
+    """The command line wins over the file."""
+    from assay.api.run.client import merge_headers
+    from assay.api.run.options import Options
+    from assay.cli.variables import expand
+
+    chosen = expand({key: value for key, value in settings.items() if key in Options.__dataclass_fields__})
+    chosen |= {key: value for key, value in given.items() if value is not None}
+    if not (url := url or chosen.get("url")):
+        raise ConfigError("Give the API's address with --url. The spec's `servers` are never used.")
+    if any(":" not in header for header in headers or ()):
+        raise ConfigError("A header is written -H 'Name: value'.")
+    typed = {name.strip(): value.strip() for name, _, value in (h.partition(":") for h in headers or ())}
+    if (auth := auth or chosen.get("auth")) and ":" not in auth:
+        raise ConfigError("--auth is written USER:PASSWORD.")
+    chosen |= {"url": url, "headers": merge_headers(chosen.get("headers", {}), typed)}
+    return Options(**chosen | {"auth": tuple(auth.split(":", 1)) if auth else None})
+
+
+def plan_for(spec: str, options: "Options", settings: Mapping[str, Any], ref_root: str | None) -> "Plan":
+    """A spec that the target itself serves is fetched with the target's credentials."""
+    from assay.api.plan import make_plan
+    from assay.api.run.accounts import basic
+    from assay.openapi import load
+    from assay.openapi.sources import is_url, origin
+
+    headers = {**(basic(*options.auth).headers if options.auth else {}), **options.headers}
+    try:
+        served = is_url(spec) and origin(spec) == origin(options.url)
+    except ValueError:
+        served = False
+    loaded = load(spec, ref_root=ref_root or settings.get("ref_root"), headers=headers if served else {})
+    return make_plan(loaded, settings.get("bindings"))

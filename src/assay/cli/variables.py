@@ -1,0 +1,32 @@
+"""${ASSAY_NAME} in a configuration file stands for that environment variable."""
+
+import os
+import re
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+from assay.errors import ConfigError
+
+
+def _variable(found: re.Match[str]) -> str:
+    name = found[1]
+    # A file in someone else's repository must not be able to send any secret it likes to a URL of its own.
+    if not name.startswith("ASSAY_") or name.startswith("ASSAY_MODEL"):
+        raise ConfigError(
+            f"The configuration reads ${{{name}}}, but may read only ASSAY_* variables, less the model's."
+        )
+    if name not in os.environ:
+        raise ConfigError(f"The configuration reads ${{{name}}}, which is not set.")
+    return os.environ[name]
+
+
+def expand(value: Any) -> Any:
+    if isinstance(value, str):
+        return re.sub(r"\$\{(\w+)\}", _variable, value)
+    if isinstance(value, dict):
+        return {key: expand(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [expand(item) for item in value]
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{field.name: expand(getattr(value, field.name)) for field in fields(value)})
+    return value
