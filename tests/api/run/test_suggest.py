@@ -49,6 +49,11 @@ def test_what_does_not_exist_or_fit_or_is_not_the_models_to_choose_is_dropped():
     assert suggest(values(wrong | withheld))[0] == {}
 
 
+def test_hosts_are_replaced_by_reserved_ones():
+    [value] = suggest(values({"body.code": "https://shop.acme.com/hook"}))[0].values()
+    assert value.endswith("example.com/hook")
+
+
 def test_the_prompt_has_the_error_and_no_secret():
     _, question = suggest(values({}))
     assert "422" in question and "bad colour" in question and "hunter2" not in question
