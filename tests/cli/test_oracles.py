@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from assay.cli.main import app
+from assay.cli.main import build
 from assay.errors import ConfigError
 from tests.scripted_model import Raw, proposing, scripted
 from tests.small_specs import document, integer, listing, operation, record, ref, text
@@ -20,7 +20,7 @@ def oracles(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     env = {"COLUMNS": "140", "ASSAY_CACHE_DIR": str(tmp_path), "ASSAY_MODEL": None, "ASSAY_MODEL_URL": None}
     return lambda *options: CliRunner().invoke(
-        app, ["oracles", "spec.json", *options], env=env, catch_exceptions=False
+        build(["oracles"]), ["oracles", "spec.json", *options], env=env, catch_exceptions=False
     )
 
 

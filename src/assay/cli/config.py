@@ -75,12 +75,19 @@ class _Config(_Table):
     oracles: str | None = None
     baseline: str | None = None
     model: str | None = None
+    library: str | None = None
+    profile: str | None = None
+    # These jobs check their own tables.
+    scan: Annotated[dict[str, Any], BeforeValidator(_snake)] = {}
+    serve: Annotated[dict[str, Any], BeforeValidator(_snake)] = {}
 
 
 def read_config(path: Path) -> dict[str, Any]:
     table = _snake(_read(path))
     for key in _COMMAND_LINE_ONLY:
-        if key in table:
+        if key in table or any(
+            key in _snake(table[job]) for job in ("scan", "serve") if isinstance(table.get(job), dict)
+        ):
             raise ConfigError(
                 f"{path}: `{key}` cannot be set in a file. Pass --{key.replace('_', '-')} yourself."
             )
@@ -93,7 +100,7 @@ def read_config(path: Path) -> dict[str, Any]:
             near = get_close_matches(where, _Config.model_fields, 1)
             reason = "not a setting" + (f"; did you mean `{near[0]}`" if near else "")
         raise ConfigError(f"{path}: `{where}`: {reason}{'?' if 'mean' in reason else '.'}") from None
-    return _settings(config, path.parent)
+    return _settings(config, path)
 
 
 def _read(path: Path) -> Any:
@@ -111,10 +118,12 @@ def _read(path: Path) -> Any:
     return tool.get("assay", {}) if isinstance(tool, dict) else table
 
 
-def _settings(config: _Config, folder: Path) -> dict[str, Any]:
+def _settings(config: _Config, path: Path) -> dict[str, Any]:
     from assay.api.run.options import Login, OAuth2
 
     settings = config.model_dump(exclude_unset=True, exclude={"version"})
+    settings["path"] = path
+    folder = path.parent
     if config.login:
         settings["login"] = Login(**config.login.model_dump())
     if config.oauth2:
