@@ -52,8 +52,9 @@ class Job:
         self._book = OracleBook(plan.spec, oracles, validator=validator)
         self._judge = Judge(self._book, validator)
         self._runner = Runner(plan, options, self.interrupt)
-        self._driver = self._runner.driver
-        self.secrets = self._driver.secrets
+        self.driver = self._runner.driver
+        self.causes = self._judge.causes
+        self.secrets = self.driver.secrets
 
     def __iter__(self) -> Iterator[Event]:
         reached = set()
@@ -64,7 +65,7 @@ class Job:
             if event.ok:
                 reached.add(event.operation)
             yield from self._found(self._judge.faults(event))
-            yield Answered(event, len(reached), len(self._driver.progress))
+            yield Answered(event, len(reached), len(self.driver.progress))
             event.shrink()
         yield self._report()
 
@@ -73,7 +74,7 @@ class Job:
             yield Found(fault.kind, self.secrets.mask(fault.title))
 
     def _report(self) -> Report:
-        driver, spec, stopped = self._driver, self.plan.spec, self._runner.stopped
+        driver, spec, stopped = self.driver, self.plan.spec, self._runner.stopped
         said = self.secrets.mask(str(stopped)) if stopped else None
         results = [
             Result(
@@ -112,7 +113,7 @@ class Job:
         )
 
     def _notes(self) -> Iterator[str]:
-        driver = self._driver
+        driver = self.driver
         if any(journal.unfinished(driver.journal.path.parent, driver.client.base)):
             yield f"Things made by a run are still on the server. `assay clean --url {driver.client.base}` deletes them."
         yield from self._book.problems
@@ -123,7 +124,7 @@ class Job:
 
     def _error(self, said: str | None) -> str | None:
         """Why the job could not be done, if so."""
-        driver, stopped = self._driver, self._runner.stopped
+        driver, stopped = self.driver, self._runner.stopped
         expected = isinstance(stopped, CredentialsLost) and self._runner.ending and driver.line.accepted
         if said and not isinstance(stopped, Spent) and not expected:
             return f"The run stopped: {said}."

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from assay.api.oracles.faults import Fault, Kind
+from assay.api.oracles.faults import Expectation, Fault, Kind
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.words import split, vocabulary
 from assay.api.run.complaints import complaints, last_word_of
@@ -35,9 +37,8 @@ def always(exchange: Exchange, validator: Validator) -> Iterator[Fault]:
             listed = ", ".join(operation.responses)
             detail = f"It answered {status}; the spec lists {listed}."
             title = f"Status {status} is not documented"
-            yield Fault(
-                "documented_status", "gap", str(status), title, detail, exchange, operation.node["responses"]
-            )
+            node, expect = operation.node["responses"], Expectation("status", value=list(operation.responses))
+            yield Fault("documented_status", "gap", str(status), title, detail, exchange, node, expect=expect)
     elif response.content and operation.method != "HEAD" and status not in (204, 205, 304):
         yield from _content(exchange, response, validator)
 
@@ -75,26 +76,22 @@ def _server_error(exchange: Exchange) -> Fault:
 
 def _content(exchange: Exchange, response: Response, validator: Validator) -> Iterator[Fault]:
     actual, media = essence(exchange.content_type), response.media_for(exchange.content_type)
+    fault = partial(Fault, exchange=exchange, node=response.node, expect=Expectation("json"))
     if not exchange.content:
         if exchange.ok and any(
             m.schema and is_json(m.type) and m.schema.type != "string" for m in response.content
         ):
             detail = f"Its {exchange.status} response has no body."
-            yield Fault(
-                "documented_content_type",
-                "gap",
-                "empty",
-                "A documented body is absent",
-                detail,
-                exchange,
-                response.node,
-            )
+            yield fault("documented_content_type", "gap", "empty", "A documented body is absent", detail)
         return
     if media is None:
-        listed = ", ".join(essence(media.type) for media in response.content)
+        listed = [essence(media.type) for media in response.content]
         title = f"Content type {actual or '(none)'} is not documented"
-        detail = f"Its {exchange.status} response is {actual or 'untyped'}; the spec lists {listed}."
-        yield Fault("documented_content_type", "gap", actual, title, detail, exchange, response.node)
+        detail = (
+            f"Its {exchange.status} response is {actual or 'untyped'}; the spec lists {', '.join(listed)}."
+        )
+        expect = Expectation("content_type", value=listed)
+        yield fault("documented_content_type", "gap", actual, title, detail, expect=expect)
         media = next((m for m in response.content if is_json(m.type) and is_json(actual)), None)
     if not media or not media.schema or not is_json(actual) or media.schema.format == "binary":
         return
@@ -102,15 +99,7 @@ def _content(exchange: Exchange, response: Response, validator: Validator) -> It
         label = exchange.operation.label
         detail = f"Its {exchange.status} response is sent as {actual} but cannot be read as JSON."
         kind: Kind = "gap" if media.schema.type == "string" else "bug"
-        yield Fault(
-            "body_fits_schema",
-            kind,
-            f"json {label}",
-            f"{label} sends broken JSON",
-            detail,
-            exchange,
-            response.node,
-        )
+        yield fault("body_fits_schema", kind, f"json {label}", f"{label} sends broken JSON", detail)
         return
     yield from _leaks(exchange, media.schema)
     violations = {
@@ -162,34 +151,32 @@ def _misfit(exchange: Exchange, root: Schema, violation: Violation) -> Fault:
         cause, title = "shape", "The body is of another type than the spec says"
     stated = schema.get(keyword)
     quote = f"{keyword}: {stated}" if stated is not None and keyword != "required" else None
-    return Fault(
-        "body_fits_schema",
-        "gap" if unset or loose else "bug",
-        cause,
-        title,
-        detail,
-        exchange,
-        schema.node,
-        quote,
-    )
+    path = tuple(key for key in violation.path if isinstance(key, str))
+    expect = Expectation("keyword", path, {keyword: True if keyword == "required" else stated})
+    kind: Kind = "gap" if unset or loose else "bug"
+    return Fault("body_fits_schema", kind, cause, title, detail, exchange, schema.node, quote, expect=expect)
 
 
 def _leaks(exchange: Exchange, root: Schema) -> Iterator[Fault]:
-    found: dict[str, Schema] = {}
-    pending: list[tuple[Any, Schema, str]] = [(exchange.json, root, "")]
+    found: dict[str, tuple[Schema, tuple[str, ...]]] = {}
+    pending: list[tuple[Any, Schema, str, tuple[str, ...]]] = [(exchange.json, root, "", ())]
     while pending and exchange.ok:
-        value, schema, name = pending.pop()
+        value, schema, name, path = pending.pop()
         if isinstance(value, list):
-            pending += [(item, element(schema), name) for item in value[:50] if isinstance(item, dict | list)]
+            pending += [
+                (item, element(schema), name, path) for item in value[:50] if isinstance(item, dict | list)
+            ]
         elif isinstance(value, dict):
             for key, field in fields_of(schema).items():
-                inner, named = value.get(key), f"{schema.name or name}.{key}".lstrip(".")
-                if inner not in (None, "") and field.write_only and set(str(inner)) - set("*•x"):
-                    found[named] = field
-                elif isinstance(inner, dict | list):
-                    pending.append((inner, field, named))
-    for name, field in found.items():
+                inner = value.get(key)
+                if inner in (None, "") or not (isinstance(inner, dict | list) or field.write_only):
+                    continue
+                named = f"{schema.name or name}.{key}".lstrip(".")
+                if not field.write_only:
+                    pending.append((inner, field, named, (*path, key)))
+                elif set(str(inner)) - set("*•x"):
+                    found[named] = field, (*path, key)
+    for name, (field, path) in found.items():
         title, detail = f"{name} is write-only but is sent back", f"The response shows {name}."
-        yield Fault(
-            "write_only_stays_hidden", "bug", name, title, detail, exchange, field.node, "writeOnly: true"
-        )
+        fault = Fault("write_only_stays_hidden", "bug", name, title, detail, exchange, field.node)
+        yield replace(fault, quote="writeOnly: true", expect=Expectation("hidden", path))

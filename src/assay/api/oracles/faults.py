@@ -2,13 +2,43 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from assay.api.run.exchange import Exchange
 from assay.openapi import Node
 
 # A bug is the server's. A gap is something the spec leaves out. A warning rests on a name, not on a statement.
 Kind = Literal["bug", "gap", "warning"]
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What a response should have been, as data, so that a test can check it without Assay.
+
+    status        the status fits one of `value`, such as ["200", "4XX"]
+    content_type  the media type is among `value`
+    json          the body is JSON
+    keyword       each value at `path` obeys the one JSON Schema keyword in `value`; {"required": true}
+                  means that each object which should hold it does
+    hidden        nothing stands at `path`
+    predicate     the mined predicate `value` holds at `path`
+    equals        each value at `path` is the wanted one
+    includes      the wanted value is among those at `path`
+    excludes      it is not
+    same          the values at `path` are those that `other` has there
+    disjoint      none of them is
+
+    The wanted value is what `expression` gives in `other`, or else `value`.
+    """
+
+    test: str
+    path: tuple[str, ...] = ()  # keys within the body; lists on the way are looked through
+    value: Any = None
+    other: Exchange | None = None  # one of the fault's `earlier`
+    expression: str | None = None  # an OpenAPI runtime expression
+
+
+NO_CRASH = Expectation("status", value=["2XX", "3XX", "4XX"])
 
 
 @dataclass(frozen=True)
@@ -22,3 +52,4 @@ class Fault:
     node: Node  # the place in the spec that the server contradicts
     quote: str | None = None  # the spec's own words
     earlier: Sequence[Exchange] = ()  # other exchanges that the verdict rests on
+    expect: Expectation = NO_CRASH

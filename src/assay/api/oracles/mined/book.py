@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from assay.api.oracles.faults import Fault
+from assay.api.oracles.faults import Expectation, Fault
 from assay.api.oracles.mined.evaluation import Body, Call, holds, resolve
 from assay.api.oracles.mined.fields import Field
 from assay.api.oracles.mined.mining import Miner, implies
@@ -126,6 +126,7 @@ class OracleBook:
             exchange=exchange,
             node=oracle.claim.node,
             quote=oracle.claim.quote,
+            expect=Expectation("predicate", oracle.path, predicate.to_data()),
         )
 
 
