@@ -24,7 +24,7 @@ VALUES = [
     *(None, True, 1.5, [], {}, [[]], -1, 0, 101, 10_001, 1_000_001, 2**31, 2**63, -(10**30)),
     *("", "1", "a\0b", "\ud800", "Huế 🍵", "x" * 7, "x" * 73, "x" * 81, "x" * 100_000, "a..b@example.com"),
 ]
-WORDS = ["-1", "0", "1.5", "101", "x", "%00", "%ED%A0%80", "%D9%A1", "1%0A", str(2**63), "9" * 5000]
+WORDS = ["'", "-1", "0", "1.5", "101", "x", "%00", "%ED%A0%80", "%D9%A1", "1%0A", str(2**63), "9" * 5000]
 
 
 def each(operations):
@@ -94,7 +94,8 @@ def test_a_parameter_that_breaks_the_schema_is_refused(visit, operation):
             assert {send(client, operation, key=word) for word in WORDS} == {404}
             continue
         for word in ["", f"1&{parameter.name}=2", *WORDS]:
-            value = int(word) if re.fullmatch("-?[0-9]{1,30}", word) else word
+            numeric = parameter.name != "name" and re.fullmatch("-?[0-9]{1,30}", word)
+            value = int(word) if numeric else word
             expected = 422 if REQUESTS.violations(parameter.schema, value) else 200
             assert send(client, operation, query=f"?{parameter.name}={word}") == expected, word
 

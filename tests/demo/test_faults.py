@@ -46,6 +46,7 @@ PROBES = {
         500,
     ),
     "broken_promise": (order_currency, "EUR", "eur"),
+    "injection": (lambda c: c.get("/products", params={"name": "O'Neil"}).status_code, 200, 500),
 }
 
 

@@ -72,6 +72,7 @@ def test_what_ends_the_session(visit, operation):
         ("sort=price", [2, 4, 1, 3]),
         ("sort=-price", [3, 1, 2, 4]),
         ("maxPrice=600", [2, 4]),
+        ("name=e", [1, 3, 4]),
     ],
 )
 def test_pages_neither_repeat_nor_skip(visit, query, ids):

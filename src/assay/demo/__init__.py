@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from .copying import copy
 from .faults import FAULTS
 from .server import RunningShop, serve
 from .store import CUSTOMER
 
 SPEC = Path(__file__).with_name("openapi.yaml")
 
-__all__ = ["CUSTOMER", "FAULTS", "SPEC", "RunningShop", "serve"]
+__all__ = ["CUSTOMER", "FAULTS", "SPEC", "RunningShop", "copy", "serve"]

@@ -178,6 +178,10 @@ paths:
       summary: List the products
       security: []
       parameters:
+        - name: name
+          in: query
+          description: Search for products whose name contains this text.
+          schema: {type: string, maxLength: 80}
         - name: categoryId
           in: query
           description: Only return products in this category.

@@ -1,5 +1,6 @@
 """The shop over HTTP, on loopback."""
 
+import argparse
 import json
 import re
 import socket
@@ -25,8 +26,8 @@ class RunningShop(ThreadingHTTPServer):
     request_queue_size = 128
     daemon_threads = False  # Closing then waits for the requests in hand.
 
-    def __init__(self, store: Store, faults: Collection[str]) -> None:
-        super().__init__(("127.0.0.1", 0), _Connection)
+    def __init__(self, store: Store, faults: Collection[str], port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _Connection)
         self.server_port = self.server_address[1]
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[tuple[str, str, int]] = []  # method, path without its query, status
@@ -142,14 +143,14 @@ def _refusal(problem: Problem) -> Answer:
 
 
 @contextmanager
-def serve(faults: Collection[str] = FAULTS, seeded: bool = True) -> Iterator[RunningShop]:
-    """Run a fresh shop on a free port. `seeded` gives it a customer, a catalogue and an order."""
+def serve(faults: Collection[str] = FAULTS, seeded: bool = True, port: int = 0) -> Iterator[RunningShop]:
+    """Run a fresh shop on a free port, or on `port`. `seeded` gives it a customer, a catalogue and an order."""
     if unknown := sorted(set(faults) - set(FAULTS)):
         raise ValueError(f"Unknown faults: {', '.join(unknown)}. There are: {', '.join(FAULTS)}.")
     store = Store()
     if seeded:
         store.seed()
-    shop = RunningShop(store, frozenset(faults))
+    shop = RunningShop(store, frozenset(faults), port)
     threading.Thread(target=shop.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
     try:
         yield shop
@@ -158,3 +159,15 @@ def serve(faults: Collection[str] = FAULTS, seeded: bool = True) -> Iterator[Run
         shop.hang_up()
         shop.server_close()
         store.db.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Run the shop, with its planted faults, until interrupted.")
+    parser.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
+    with serve(port=parser.parse_args().port) as shop, suppress(KeyboardInterrupt):
+        print(shop.url, flush=True)
+        threading.Event().wait()
+
+
+if __name__ == "__main__":
+    main()

@@ -164,7 +164,13 @@ def create_product(call: Call) -> Answer:
 
 @route("GET", "/products", public=True)
 def list_products(call: Call) -> Answer:
-    options, rows = call.options(inputs.PRODUCT_SEARCH), call.store.find("products")
+    options = call.options(inputs.PRODUCT_SEARCH)
+    name = ",".join(call.query.get("name", []))
+    checked({"name": name}, inputs.SEARCH_TEXT)
+    if "injection" in call.faults:
+        rows = call.store.search(name)
+    else:
+        rows = [row for row in call.store.find("products") if name in row["name"]]
     if "categoryId" in options and "ignored_filter" not in call.faults:
         rows = [row for row in rows if row["categoryId"] == options["categoryId"]]
     if "maxPrice" in options:

@@ -20,11 +20,18 @@ _TABLES = {
     "orders": f"{_ID}, {_OWNER}, items TEXT, amount INTEGER, status TEXT DEFAULT 'open'",
     "payments": f"{_ID}, orderId INTEGER, amount INTEGER",
 }
+_COLUMNS = sorted({column.split()[0] for columns in _TABLES.values() for column in columns.split(",")})
 
 
 def digest(email: str, password: str) -> str:
     """Few rounds: these accounts last only as long as the process."""
     return hashlib.pbkdf2_hmac("sha256", password.encode(), email.encode(), 100).hex()
+
+
+def _columns(values: Row) -> list[str]:
+    if unknown := values.keys() - _COLUMNS:
+        raise KeyError(unknown)
+    return [column for column in _COLUMNS if column in values]
 
 
 class Store:
@@ -36,18 +43,23 @@ class Store:
             self.db.execute(f"CREATE TABLE {table} ({columns})")
 
     def find(self, table: str, **equal: object) -> list[Row]:
-        where = " AND ".join(f"{column} = :{column}" for column in equal) or "1"
+        where = " AND ".join(f"{column} = :{column}" for column in _columns(equal)) or "1"
         rows = self.db.execute(f"SELECT * FROM {table} WHERE {where} ORDER BY id", equal)
         return [dict(row) for row in rows]
 
+    def search(self, text: str) -> list[Row]:
+        rows = self.db.execute(f"SELECT * FROM products WHERE instr(name, '{text}') ORDER BY id")
+        return [dict(row) for row in rows]
+
     def add(self, table: str, **values: object) -> Row:
-        marks = ", ".join(f":{column}" for column in values)
-        cursor = self.db.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", values)
+        columns = _columns(values)
+        marks = ", ".join(f":{column}" for column in columns)
+        cursor = self.db.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", values)
         return self.find(table, id=cursor.lastrowid)[0]
 
     def change(self, table: str, key: int, **values: object) -> None:
-        for column, value in values.items():
-            self.db.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", (value, key))
+        for column in _columns(values):
+            self.db.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", (values[column], key))
 
     def remove(self, table: str, key: int) -> None:
         self.db.execute(f"DELETE FROM {table} WHERE id = ?", (key,))
