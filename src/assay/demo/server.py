@@ -144,7 +144,7 @@ def _refusal(problem: Problem) -> Answer:
 
 @contextmanager
 def serve(faults: Collection[str] = FAULTS, seeded: bool = True, port: int = 0) -> Iterator[RunningShop]:
-    """Run a fresh shop on a free port, or on `port`. `seeded` gives it a customer, a catalogue and an order."""
+    """Run a fresh shop, by default on a free port. `seeded` adds a customer, a catalogue and an order."""
     if unknown := sorted(set(faults) - set(FAULTS)):
         raise ValueError(f"Unknown faults: {', '.join(unknown)}. There are: {', '.join(FAULTS)}.")
     store = Store()
