@@ -1,9 +1,8 @@
 """The files that a run can write beside its summary."""
 
 import os
-import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,8 +41,12 @@ class Files:
         pytest: Path | None = None,
         inputs: Iterable[Path | str | None] = (),
     ) -> None:
+        from assay.api.report.hiding import Hider
+        from assay.api.report.tape import Tape
+
         given = {"html": html, "junit": junit, "sarif": sarif, "har": har, "pytest": pytest}
         self._paths = {name: path for name, path in given.items() if path}
+        self._hider, self._tape = Hider(), Tape()
         taken = {_identity(Path(path)): "an input" for path in inputs if path}
         for name, path in self._paths.items():
             _check_writable(f"--{name} {path}", path)
@@ -53,12 +56,43 @@ class Files:
 
     def record(self, exchange: "Exchange") -> None:
         """Call it for every exchange while it is still whole."""
+        self._hider.learn(exchange)
+        if self._paths.keys() & {"har", "pytest"}:
+            self._tape.record(exchange)
 
-    def write(self, report: "Report", plan: "Plan", job: "Job | None" = None) -> None:
+    def write(
+        self, report: "Report", plan: "Plan", job: "Job | None" = None, *, secrets: Iterable[str] = ()
+    ) -> "Report":
+        """Returns the report to print: it lacks every secret that any recorded response has shown.
+
+        `secrets` are those that no job knows, such as a recording's. A file that fails does not lose the others.
+        """
+        from assay.api.report.hiding import hidden
+
+        self._hider.add([*secrets, *(job.secrets if job else ())])
+        report, failures = hidden(report, self._hider), []
         for name, path in self._paths.items():
-            _replace(path, self._content(name))
+            try:
+                _replace(path, self._content(name, report, plan, job))
+            except OSError as error:
+                failures.append(f"--{name} {path} could not be written: {error.strerror}.")
+        self._tape.close()
+        if failures:
+            raise ConfigError(" ".join(failures))
+        return report
 
-    def _content(self, name: str) -> Iterator[str]:
+    def _content(self, name: str, report: "Report", plan: "Plan", job: "Job | None") -> Iterable[str]:
+        from assay.api.report.har import har
+        from assay.api.report.junit import junit
+        from assay.api.report.sarif import sarif_log
+
+        match name:
+            case "junit":
+                return [junit(report)]
+            case "sarif":
+                return [sarif_log(report)]
+            case "har":
+                return har(report, self._tape, self._hider, job.driver.session.common.headers if job else {})
         raise ConfigError(f"--{name} is not available yet.")
 
 
@@ -87,7 +121,7 @@ def _check_writable(what: str, path: Path) -> None:
 
 
 def _beside(path: Path) -> Path:
-    return path.with_name(f".assay-{secrets.token_hex(6)}.tmp")
+    return path.with_name(f".assay-{os.urandom(6).hex()}.tmp")
 
 
 def _replace(path: Path, parts: Iterable[str]) -> None:

@@ -5,12 +5,16 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from assay.api.report.hiding import Hider
 from assay.api.report.model import Call, Take
 from assay.api.run.exchange import Exchange, Source
 from assay.api.run.masking import Secrets
 from assay.api.run.recipes import recipe_data
+from assay.evidence.secrets import MASK, is_secret_name
 
 MAX_RESPONSE = 2000
+# Linux takes 128 kB in one argument. The shell's own printf has no such limit.
+MAX_ARGUMENT = 30_000
 
 
 def variable(credential: str, identity: str = "user") -> str:
@@ -24,7 +28,22 @@ class Transcriber:
         self, url: str, secrets: Secrets, credentials: Sequence[str], common: Mapping[str, str]
     ) -> None:
         self._url, self._credentials, self._common = url, credentials, common
-        self.mask = secrets.mask
+        self.hider = Hider(secrets)
+        self.mask = self.hider.mask
+
+    def masked(self, value: Any, name: str = "") -> Any:
+        """A value as JSON would hold it, without secrets. `name` is that of the field it is for."""
+        if isinstance(value, Mapping):
+            return {str(key): self.masked(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.masked(item, name) for item in value]
+        if value is None or isinstance(value, int | float):
+            return value
+        return MASK if is_secret_name(name) else self.mask(str(value))
+
+    def _headers(self, exchange: Exchange) -> dict[str, str]:
+        sent = {**self._common, **exchange.request.headers}
+        return {name: self.hider.header(name, value) for name, value in sent.items()}
 
     def calls(self, chain: Sequence[Exchange]) -> list[Call]:
         return [self._call(exchange, chain) for exchange in chain]
@@ -38,11 +57,11 @@ class Transcriber:
             identity=exchange.identity,
             method=request.method,
             target=self.mask(request.target),
-            headers={name: self.mask(value) for name, value in {**self._common, **request.headers}.items()},
+            headers=self._headers(exchange),
             body=self._body(exchange),
             status=exchange.status,
             content_type=self.mask(exchange.content_type),
-            response=response[:MAX_RESPONSE] or exchange.error or "",
+            response=response[:MAX_RESPONSE] or self.mask(exchange.error or ""),
             curl=self.curl(exchange),
             takes=[
                 Take(source.location, list(source.path), chain.index(source.exchange), expression)
@@ -64,7 +83,7 @@ class Transcriber:
             ["-I"]
             if request.method == "HEAD"
             else ["-X", shlex.quote(request.method)]
-            if request.method != "GET" or body
+            if request.method != "GET" or body is not None
             else []
         )
         address, joint = (
@@ -83,12 +102,12 @@ class Transcriber:
                     f'"{credential}: {value[1:]}' if plain else shlex.quote(f"{credential}: ") + value,
                 ]
         words += [address, *secret_headers]
-        for name, text in {**self._common, **request.headers}.items():
+        for name, text in self._headers(exchange).items():
             if name != "Accept" or not text.startswith(("application/json", "*/*")):
-                words += ["-H", shlex.quote(f"{name}: {self.mask(text)}")]
+                words += ["-H", shlex.quote(f"{name}: {text}" if text else f"{name};")]
         if body is None:
             return " ".join(words)
-        if body.isprintable():
+        if body.isprintable() and len(body) < MAX_ARGUMENT:
             return " ".join([*words, "--data-raw", shlex.quote(body)])
         data = body.encode(errors="surrogateescape")
         escaped = "".join(chr(b) if 32 <= b < 127 and chr(b) not in "%\\-" else f"\\{b:03o}" for b in data)

@@ -60,4 +60,4 @@ def against_baseline(report: Report, baseline: Report) -> Report:
         replace(f, cases=[replace(case, new=(f.id, case.operation) not in known) for case in f.cases])
         for f in report.findings
     ]
-    return replace(report, findings=findings)
+    return replace(report, findings=findings, has_baseline=True)

@@ -39,6 +39,24 @@ class Call:
 
 
 @dataclass(frozen=True)
+class ScanFinding:
+    rule: str
+    message: str
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Handler:
+    """The function that serves an operation, and what a scan of the source found in it."""
+
+    file: str
+    line: int
+    function: str
+    findings: list[ScanFinding] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Case:
     """One operation in which a finding shows."""
 
@@ -48,6 +66,7 @@ class Case:
     line: int
     curl: str
     new: bool = True  # not in the baseline
+    handler: Handler | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +126,7 @@ class Report:
     error: str | None = None  # why the job could not be done
     format: Literal["assay-report"] = FORMAT
     version: int = VERSION
+    has_baseline: bool = False  # it was compared with one
 
     @property
     def counts(self) -> Counter[str]:

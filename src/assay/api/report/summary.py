@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from assay.api.report.model import Finding, Report, Result
+from assay.api.report.model import Case, Finding, Report, Result
 
 MAX_LISTED = 8
 MAX_CURL = 600
@@ -28,7 +28,7 @@ def summary(report: Report, *, verbose: bool = False) -> Iterator[Line]:
         for finding in bugs:
             yield from _in_full(finding, limit)
     for kind, title in (
-        ("warning", "Warnings, which rest on a name and not on the spec's word"),
+        ("warning", "Warnings, which rest on a name or a habit and not on the spec's word"),
         ("gap", "Gaps in the spec"),
     ):
         if lesser := [finding for finding in shown if finding.kind == kind]:
@@ -62,6 +62,7 @@ def _in_full(finding: Finding, limit: int | None) -> Iterator[Line]:
         + (f': "{" ".join(finding.quote.split())[:200]}"' if finding.quote else ""),
         "dim",
     )
+    yield from ((f"    {line}", "yellow") for line in handler_lines(first))
     if others := [case.operation for case in finding.cases[1:]]:
         rest = f" and {len(others) - limit} more" if limit and len(others) > limit else ""
         yield f"    Also in {', '.join(others[:limit])}{rest}", "dim"
@@ -72,6 +73,12 @@ def _in_full(finding: Finding, limit: int | None) -> Iterator[Line]:
         f"    {first.curl[:MAX_CURL]}... (--verbose has the whole line)" if cut else f"    {first.curl}",
         "cyan",
     )
+
+
+def handler_lines(case: Case) -> Iterator[str]:
+    if handler := case.handler:
+        yield f"Handled by {handler.function} at {handler.file}:{handler.line}"
+        yield from (f"  {one.file}:{one.line}: {one.rule}: {one.message}" for one in handler.findings)
 
 
 def _in_brief(finding: Finding) -> Iterator[Line]:

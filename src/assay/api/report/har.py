@@ -1,0 +1,107 @@
+"""A run's traffic as HAR 1.2, with its credentials masked."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from http.client import responses
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import parse_qsl
+
+from assay.api.report.hiding import Hider, hides
+from assay.api.report.model import Report
+from assay.api.run.exchange import Exchange
+from assay.evidence.secrets import MASK
+
+Json = dict[str, Any]
+
+
+def har(
+    report: Report, exchanges: Iterable[Exchange], hider: Hider, common: Mapping[str, str]
+) -> Iterator[str]:
+    """The file in pieces, an entry a line. `common` holds the headers that every request carried."""
+    creator = json.dumps({"name": "Assay", "version": version("assay")})
+    yield f'{{"log": {{"version": "1.2", "creator": {creator}, "pages": [], "entries": ['
+    for number, exchange in enumerate(exchanges):
+        milliseconds = round(exchange.seconds * 1000, 3)
+        entry = {
+            "startedDateTime": datetime.fromtimestamp(exchange.started, UTC).isoformat(
+                timespec="milliseconds"
+            ),
+            "time": milliseconds,
+            "request": _request(report, exchange, hider, common),
+            "response": _response(exchange, hider),
+            "cache": {},
+            "timings": {"send": 0, "wait": milliseconds, "receive": 0},
+            "comment": exchange.operation.label,
+            "_identity": exchange.identity,
+        }
+        yield f"{',' * bool(number)}\n{json.dumps(entry)}"
+    yield "\n]}}\n"
+
+
+def _request(report: Report, exchange: Exchange, hider: Hider, common: Mapping[str, str]) -> Json:
+    request = exchange.request
+    credentials = report.credentials if exchange.identity != "nobody" else []
+    target = hider.mask(request.target)
+    for name in (credential[1:] for credential in credentials if credential.startswith("?")):
+        target += f"{'&' if '?' in target else '?'}{name}={MASK}"
+    headers = {name: hider.header(name, value) for name, value in {**common, **request.headers}.items()}
+    headers |= {name: MASK for name in credentials if not name.startswith("?")}
+    described: Json = {
+        "method": request.method,
+        "url": report.url + target,
+        "httpVersion": "HTTP/1.1",
+        "cookies": [],
+        "headers": _pairs(headers.items()),
+        "queryString": _pairs(parse_qsl(target.partition("?")[2], keep_blank_values=True)),
+        "headersSize": -1,
+        "bodySize": len(request.content or b""),
+    }
+    if request.content is not None:
+        kind = next((value for name, value in headers.items() if name.lower() == "content-type"), "")
+        described["postData"] = {"mimeType": kind, **_text(request.content, hider)}
+    return described
+
+
+def _response(exchange: Exchange, hider: Hider) -> Json:
+    headers = []
+    for name, value in exchange.headers.items():
+        if name == "set-cookie":
+            headers += [(name, _masked_cookie(line)) for line in value.split("\n")]
+        else:
+            headers.append((name, MASK if hides(name) else hider.mask(value)))
+    content = {"size": len(exchange.content), "mimeType": hider.mask(exchange.content_type)}
+    return {
+        "status": exchange.status,
+        "statusText": responses.get(exchange.status, ""),
+        "httpVersion": "HTTP/1.1",
+        "cookies": [],
+        "headers": _pairs(headers),
+        # A body that broke off is left out, or a reader would take it for the whole.
+        "content": content | ({"size": -1} if exchange.error else _text(exchange.content, hider)),
+        "redirectURL": hider.mask(exchange.headers.get("location", ""))
+        if exchange.status // 100 == 3
+        else "",
+        "headersSize": -1,
+        "bodySize": len(exchange.content),
+        **({"_error": hider.mask(exchange.error)} if exchange.error else {}),
+    }
+
+
+def _masked_cookie(line: str) -> str:
+    pair, semicolon, attributes = line.partition(";")
+    return f"{pair.partition('=')[0] if '=' in pair else ''}={MASK}{semicolon}{attributes}"
+
+
+def _text(content: bytes, hider: Hider) -> Json:
+    masked = hider.mask(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    try:
+        return {"text": masked.decode()}
+    except UnicodeDecodeError:
+        return {"text": base64.b64encode(masked).decode(), "encoding": "base64"}
+
+
+def _pairs(pairs: Iterable[tuple[str, str]]) -> list[Json]:
+    return [{"name": name, "value": value} for name, value in pairs]
