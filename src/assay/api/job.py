@@ -1,13 +1,16 @@
 """Testing an API from end to end: run the plan, judge each exchange, and report."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 
 from assay.api.oracles.faults import Fault
-from assay.api.oracles.judging import Judge
+from assay.api.oracles.judging import Cause, Judge
 from assay.api.oracles.mined import OracleBook
+from assay.api.oracles.mined.consulting import consult
+from assay.api.oracles.probes.bench import Bench
+from assay.api.oracles.probes.schedule import probe
 from assay.api.plan import Plan
 from assay.api.report.calls import Transcriber
 from assay.api.report.findings import findings
@@ -15,11 +18,14 @@ from assay.api.report.model import Report, Result
 from assay.api.run import journal
 from assay.api.run.budget import Spent
 from assay.api.run.exchange import Exchange
+from assay.api.run.last_resort import ask_for_values
 from assay.api.run.line import CredentialsLost
 from assay.api.run.options import Options
 from assay.api.run.outcomes import outcomes
 from assay.api.run.runner import Runner, Stage
 from assay.errors import ConfigError
+from assay.model import Model
+from assay.openapi import Operation
 from assay.openapi.validation import Validator
 
 
@@ -44,30 +50,59 @@ Event = Stage | Answered | Found | Report
 class Job:
     """Iterate over it for events; the last is the Report. Setting `interrupt` ends it early, tidily."""
 
-    def __init__(self, plan: Plan, options: Options, *, oracles: Path | None = None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        options: Options,
+        *,
+        oracles: Path | None = None,
+        model: Model | None = None,
+        single_call: bool = False,
+        only: Set[Operation] | None = None,
+    ) -> None:
         _check(plan, options)
         self.plan, self.options = plan, options
         self.interrupt = threading.Event()
         validator = Validator("response")
         self._book = OracleBook(plan.spec, oracles, validator=validator)
         self._judge = Judge(self._book, validator)
-        self._runner = Runner(plan, options, self.interrupt)
+        self._runner = Runner(plan, options, self.interrupt, only)
+        self._bench = Bench(self._runner)
+        self._model, self._single_call = model, single_call
+        self._model_notes: list[str] = []
         self.driver = self._runner.driver
-        self.causes = self._judge.causes
         self.secrets = self.driver.secrets
 
+    @property
+    def causes(self) -> Mapping[Cause, Mapping[Operation, Fault]]:
+        return self._judge.causes
+
     def __iter__(self) -> Iterator[Event]:
-        reached = set()
-        for event in self._runner.run():
+        reached, extras = set(), [self._probe]
+        if model := self._model:
+            yield Stage("asking the model for oracles")
+            model.hide(*self.secrets)
+            operations = [step.operation for step in self._runner.steps]
+            self._model_notes = consult(
+                self._book, model, self.plan, operations, single_call=self._single_call
+            ).notes
+            extras.insert(0, lambda: ask_for_values(self._runner, model))
+        for event in self._runner.run(*extras):
+            yield from self._found(self._bench.take_faults())
             if isinstance(event, Stage):
                 yield event
                 continue
             if event.ok:
                 reached.add(event.operation)
-            yield from self._found(self._judge.faults(event))
+            if event not in self._bench.excused:
+                yield from self._found(self._judge.faults(event))
             yield Answered(event, len(reached), len(self.driver.progress))
             event.shrink()
+        yield from self._found(self._bench.take_faults())
         yield self._report()
+
+    def _probe(self) -> Iterator[Stage | None]:
+        return probe(self._bench)
 
     def _found(self, faults: list[Fault]) -> Iterator[Found]:
         for fault in self._judge.keep(faults):
@@ -115,7 +150,12 @@ class Job:
     def _notes(self) -> Iterator[str]:
         driver = self.driver
         if any(journal.unfinished(driver.journal.path.parent, driver.client.base)):
-            yield f"Things made by a run are still on the server. `assay clean --url {driver.client.base}` deletes them."
+            command = f"assay clean --url {driver.client.base}"
+            yield f"Things made by a run are still on the server. `{command}` deletes them."
+        if stages := self._bench.cut_short:
+            limit = "--max-requests" + " or --max-time" * bool(self.options.max_time)
+            yield f"The budget ended before these were done: {'; '.join(stages)}. Raise {limit} for more."
+        yield from self._model_notes
         yield from self._book.problems
         covered = {step.operation.label for step in driver.progress}
         for problem in self.plan.spec.problems:

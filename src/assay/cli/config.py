@@ -56,6 +56,7 @@ class _Config(_Table):
     version: Literal[1] = 1
     url: str | None = None
     headers: dict[str, str] = {}
+    other_headers: dict[str, str] = {}
     auth: str | None = None
     api_key: str | None = None
     login: Annotated[_Login | None, BeforeValidator(_snake)] = None

@@ -25,6 +25,15 @@ Url = Annotated[str | None, typer.Option("--url", metavar="URL", help="The API's
 Headers = Annotated[
     list[str] | None, typer.Option("--header", "-H", metavar="'NAME: VALUE'", help="Send with every request.")
 ]
+OtherHeaders = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--other-header", metavar="'NAME: VALUE'", help="A second user's credentials, for access checks."
+    ),
+]
+Baseline = Annotated[
+    Path | None, typer.Option(metavar="REPORT.json", help="Fail only on what it does not have.")
+]
 Auth = Annotated[
     str | None,
     typer.Option(
@@ -58,6 +67,7 @@ def run_options(
     url: str | None,
     headers: Sequence[str] | None,
     auth: str | None,
+    other_headers: Sequence[str] | None = None,
     **given: Any,
 ) -> "Options":
     """The command line wins over the file."""
@@ -69,13 +79,14 @@ def run_options(
     chosen |= {key: value for key, value in given.items() if value is not None}
     if not (url := url or chosen.get("url")):
         raise ConfigError("Give the API's address with --url. The spec's `servers` are never used.")
-    if any(":" not in header for header in headers or ()):
-        raise ConfigError("A header is written -H 'Name: value'.")
-    typed = {name.strip(): value.strip() for name, _, value in (h.partition(":") for h in headers or ())}
+    for key, lines in (("headers", headers or ()), ("other_headers", other_headers or ())):
+        if any(":" not in line for line in lines):
+            raise ConfigError("A header is written -H 'Name: value'.")
+        typed = {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
+        chosen[key] = merge_headers(chosen.get(key, {}), typed)
     if (auth := auth or chosen.get("auth")) and ":" not in auth:
         raise ConfigError("--auth is written USER:PASSWORD.")
-    chosen |= {"url": url, "headers": merge_headers(chosen.get("headers", {}), typed)}
-    return Options(**chosen | {"auth": tuple(auth.split(":", 1)) if auth else None})
+    return Options(**chosen | {"url": url, "auth": tuple(auth.split(":", 1)) if auth else None})
 
 
 def plan_for(spec: str, options: "Options", settings: Mapping[str, Any], ref_root: str | None) -> "Plan":

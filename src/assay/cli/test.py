@@ -1,19 +1,21 @@
 """`assay test`: run a spec's operations against a live server."""
 
-import json
 from typing import Annotated
 
 import typer
 
+from assay.cli import model_options, reports
 from assay.cli import options as shared
-from assay.cli.terminal import show
-from assay.errors import AssayError
+from assay.cli.oracles import OracleFile
+
+MODEL_SHARE = 0.4  # of --max-time
 
 
 def test(
     spec: shared.SpecArgument,
     url: shared.Url = None,
     header: shared.Headers = None,
+    other_header: shared.OtherHeaders = None,
     auth: shared.Auth = None,
     include: shared.Include = None,
     exclude: shared.Exclude = None,
@@ -29,27 +31,44 @@ def test(
         float | None, typer.Option(metavar="N", help="At most this many requests a second.")
     ] = None,
     timeout: Annotated[float | None, typer.Option(metavar="S", help="For each answer. [default: 10]")] = None,
+    oracles: OracleFile = None,
+    baseline: shared.Baseline = None,
     as_json: shared.AsJson = False,
     verbose: shared.Verbose = False,
     ref_root: shared.RefRoot = None,
     config: shared.ConfigFile = None,
+    html: reports.Html = None,
+    junit: reports.Junit = None,
+    sarif: reports.Sarif = None,
+    har: reports.Har = None,
+    pytest: reports.Pytest = None,
+    model: model_options.ModelName = None,
+    model_url: model_options.ModelUrl = None,
+    model_calls: model_options.ModelCalls = model_options.DEFAULT_CALLS,
+    model_timeout: model_options.ModelTimeout = model_options.DEFAULT_TIMEOUT,
+    single_call: model_options.SingleCall = False,
 ) -> None:
     """Test a live API: run each operation with real ids, and check each response against the spec."""
     from assay.api.job import Job
-    from assay.api.report.document import report_json
-    from assay.api.report.summary import summary
+    from assay.cli.ending import Ending
     from assay.cli.watching import watch
 
     settings = shared.read_settings(config)
     options = shared.run_options(
-        settings, url, header, auth, include=include or None, exclude=exclude or None, disposable=disposable,
-        seed=seed, max_time=max_time, max_requests=max_requests, rate=rate, timeout=timeout,
+        settings, url, header, auth, other_header, include=include or None, exclude=exclude or None,
+        disposable=disposable, seed=seed, max_time=max_time, max_requests=max_requests, rate=rate,
+        timeout=timeout,
     )  # fmt: skip
-    report = watch(Job(shared.plan_for(spec, options, settings, ref_root), options))
-    if as_json:
-        print(json.dumps(report_json(report)))
-    elif report.reached or report.findings or not report.error:
-        show(summary(report, verbose=verbose))
-    if report.error:
-        raise AssayError(report.error)
-    raise typer.Exit(report.exit_code)
+    oracles, baseline = oracles or settings.get("oracles"), baseline or settings.get("baseline")
+    files = reports.Files(html, junit, sarif, har, pytest, inputs=[spec, oracles, baseline])
+    ending = Ending(files, baseline, as_json=as_json, verbose=verbose)
+    plan = shared.plan_for(spec, options, settings, ref_root)
+    asked = model_options.open_model(
+        model or (model_url and settings.get("model")),
+        model_url,
+        calls=model_calls,
+        timeout=model_timeout,
+        seconds=options.max_time and MODEL_SHARE * options.max_time,
+    )
+    job = Job(plan, options, oracles=oracles, model=asked, single_call=single_call)
+    ending.end(watch(job, files.record), plan, job)

@@ -52,7 +52,8 @@ def watch(job: Job, on_exchange: Callable[[Exchange], None] = lambda _: None) ->
                 bugs += event.kind == "bug"
             elif isinstance(event, Answered):
                 on_exchange(event.exchange)
-                state = f"{event.reached}/{event.operations} reached, {event.exchange.number} requests, {bugs} bugs: {stage}"
+                done = f"{event.reached}/{event.operations} reached, {event.exchange.number} requests"
+                state = f"{done}, {bugs} bugs: {stage}"
                 bar.update(
                     task, completed=event.reached, total=event.operations, description=printable(state)
                 )

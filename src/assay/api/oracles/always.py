@@ -11,6 +11,7 @@ from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.words import split, vocabulary
 from assay.api.run.complaints import complaints, last_word_of
 from assay.api.run.exchange import Exchange
+from assay.api.run.spoiling import SPOILERS
 from assay.openapi import Response, Schema
 from assay.openapi.model import essence, is_json
 from assay.openapi.validation import Validator, Violation
@@ -26,21 +27,26 @@ _JSON_TYPES = {dict: "an object", list: "an array", str: "a string", bool: "a bo
 
 
 def always(exchange: Exchange, validator: Validator) -> Iterator[Fault]:
+    status, response = exchange.status, exchange.operation.response_for(exchange.status)
+    bodiless = exchange.operation.method == "HEAD" or status in (204, 205, 304)
+    if faults := list(by_status(exchange)):
+        yield from faults
+    elif response and response.content and not exchange.error and not bodiless:
+        yield from _content(exchange, response, validator)
+
+
+def by_status(exchange: Exchange) -> Iterator[Fault]:
     operation, status = exchange.operation, exchange.status
     response = operation.response_for(status)
-    if exchange.error:
+    if exchange.error and not exchange.unrecorded:
         yield from _unanswered(exchange)
     elif status >= 500 and not (status in (501, 503) and str(status) in operation.responses):
         yield _server_error(exchange)
-    elif response is None:
-        if status != 429 and operation.responses:
-            listed = ", ".join(operation.responses)
-            detail = f"It answered {status}; the spec lists {listed}."
-            title = f"Status {status} is not documented"
-            node, expect = operation.node["responses"], Expectation("status", value=list(operation.responses))
-            yield Fault("documented_status", "gap", str(status), title, detail, exchange, node, expect=expect)
-    elif response.content and operation.method != "HEAD" and status not in (204, 205, 304):
-        yield from _content(exchange, response, validator)
+    elif response is None and status != 429 and operation.responses:
+        title = f"Status {status} is not documented"
+        detail = f"It answered {status}; the spec lists {', '.join(operation.responses)}."
+        node, expect = operation.node["responses"], Expectation("status", value=list(operation.responses))
+        yield Fault("documented_status", "gap", str(status), title, detail, exchange, node, expect=expect)
 
 
 def _unanswered(exchange: Exchange) -> Iterator[Fault]:
@@ -67,11 +73,15 @@ def error_signature(exchange: Exchange) -> str | None:
 
 def _server_error(exchange: Exchange) -> Fault:
     operation, signature = exchange.operation, error_signature(exchange)
-    title = f"Server error: {signature}" if signature else f"{operation.label} answers {exchange.status}"
+    cause, title = operation.label, f"{operation.label} answers {exchange.status}"
     detail = f"It answered {last_word_of(exchange)[:300]}"
-    return Fault(
-        "no_server_error", "bug", signature or operation.label, title, detail, exchange, operation.node
-    )
+    if spoilt := exchange.request.recipe and exchange.request.recipe.spoilt:
+        (location, path), cause = spoilt[0], SPOILERS[spoilt[1]].what
+        title = f"Server error on {cause}"
+        detail = f"With {cause} in {'.'.join(path) or f'the {location}'}, i{detail[1:]}"
+    if signature:
+        cause, title = signature, f"Server error: {signature}"
+    return Fault("no_server_error", "bug", cause, title, detail, exchange, operation.node)
 
 
 def _content(exchange: Exchange, response: Response, validator: Validator) -> Iterator[Fault]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from assay.api.run.exchange import Exchange
-from assay.openapi import Node
+from assay.openapi import Node, Operation
 
-# A bug is the server's. A gap is something the spec leaves out. A warning rests on a name, not on a statement.
+# A bug is the server's. A gap is something the spec leaves out. A warning rests on a name or a habit.
 Kind = Literal["bug", "gap", "warning"]
 
 
@@ -25,6 +25,7 @@ class Expectation:
     equals        each value at `path` is the wanted one
     includes      the wanted value is among those at `path`
     excludes      it is not
+    counted       the X-Total-Count header is the number of items at `path`
     same          the values at `path` are those that `other` has there
     disjoint      none of them is
 
@@ -53,3 +54,8 @@ class Fault:
     quote: str | None = None  # the spec's own words
     earlier: Sequence[Exchange] = ()  # other exchanges that the verdict rests on
     expect: Expectation = NO_CRASH
+    culprit: Operation | None = None  # where the exchange only shows what an earlier one did wrong
+
+    @property
+    def operation(self) -> Operation:
+        return self.culprit or self.exchange.operation

@@ -1,8 +1,8 @@
 """All the checks of single exchanges, and the faults that they and the probes have found."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from assay.api.oracles.always import always
+from assay.api.oracles.always import always, by_status
 from assay.api.oracles.faults import Fault
 from assay.api.oracles.mined import OracleBook
 from assay.api.run.exchange import Exchange
@@ -23,27 +23,52 @@ def chain_of(fault: Fault) -> list[Exchange]:
 class Judge:
     def __init__(self, book: OracleBook, validator: Validator) -> None:
         self._book, self._validator = book, validator
-        self.causes: dict[Cause, dict[Operation, Fault]] = {}
+        self._causes: dict[Cause, dict[Operation, Fault]] = {}
+        self._shown: set[Operation] = set()
+        self._tainted = False  # the server has taken a spoilt value, which any later body may hold
 
     def faults(self, exchange: Exchange) -> list[Fault]:
+        recipe = exchange.request.recipe
+        spoilt = bool(recipe and recipe.spoilt)
+        self._tainted |= spoilt and exchange.ok and exchange.request.method != "GET"
+        if exchange.ok and (spoilt or (self._tainted and exchange.operation in self._shown)):
+            return list(by_status(exchange))
+        if exchange.ok:
+            self._shown.add(exchange.operation)
         return [*always(exchange, self._validator), *self._book.judge(exchange)]
 
     def keep(self, faults: Iterable[Fault]) -> list[Fault]:
         """Keeps the simplest case for each cause and operation. Returns those whose cause is new."""
         new = []
         for fault in faults:
-            cases = self.causes.setdefault((fault.kind, fault.check, fault.cause), {})
+            cases = self._causes.setdefault((fault.kind, fault.check, fault.cause), {})
             new += [] if cases else [fault]
-            known = cases.get(fault.exchange.operation)
+            known = cases.get(fault.operation)
             if known is None or weight(fault) < weight(known):
-                cases[fault.exchange.operation] = fault
+                cases[fault.operation] = fault
         return new
+
+    @property
+    def causes(self) -> Mapping[Cause, Mapping[Operation, Fault]]:
+        """Where a probe and a mined oracle saw the same field go wrong, the probe has the better evidence."""
+        every = [fault for cases in self._causes.values() for fault in cases.values()]
+        probed = {(f.operation, f.expect.path): f.kind for f in every if f.check in _SHARPER}
+
+        def repeats(fault: Fault) -> bool:
+            kind = probed.get((fault.operation, fault.expect.path))
+            return fault.check == "relationship_check" and kind in ("bug", fault.kind)
+
+        kept = {c: {op: f for op, f in cases.items() if not repeats(f)} for c, cases in self._causes.items()}
+        return {cause: cases for cause, cases in kept.items() if cases}
 
     @property
     def failed(self) -> set[Operation]:
         return {
             operation for (kind, _, _), cases in self.causes.items() if kind == "bug" for operation in cases
         }
+
+
+_SHARPER = ("reads_back", "filter_holds", "limit_holds", "total_counts_the_items", "order_holds")
 
 
 def weight(fault: Fault) -> tuple[int, int]:

@@ -34,6 +34,11 @@ class Cleanup:
     def __init__(self, driver: Driver, search: Search, logins: Logins) -> None:
         self._driver, self._search, self._logins = driver, search, logins
         self._refused: dict[Instance, str] = {}
+        self._survivors: dict[Instance, str] = {}
+
+    def survived(self, instance: Instance, why: str) -> None:
+        """Its delete answers with success and does nothing, so it will be left."""
+        self._survivors[instance] = self._refused[instance] = why
 
     def delete_things(self) -> Iterator[None]:
         """Everything but the accounts that the run is logged in to. Yields after each request or few."""
@@ -58,7 +63,7 @@ class Cleanup:
                     and driver.safety.removable(instance.parents[-1])
                 )
                 if not kept and not inside and (not instance.lost or self._outlives(instance)):
-                    self._delete(instance)
+                    self.delete(instance)
                     yield
             if number and not any(instance.gone for instance in left):
                 return
@@ -78,11 +83,11 @@ class Cleanup:
                 if self._search.pursue(step, [()], 2, again=True, account=account):
                     driver.learner.forget(instance)
             if not instance.gone:
-                self._delete(instance)
+                self.delete(instance)
             driver.undo.record()
             yield
 
-    def _delete(self, instance: Instance) -> None:
+    def delete(self, instance: Instance) -> None:
         driver = self._driver
         account = instance.account if instance.account and instance.account.credentials else None
         for step, draft in list(driver.undo.deletions(instance))[:2]:
@@ -106,7 +111,12 @@ class Cleanup:
             inside = any(outer.owned for outer in instance.containers())
             holder = instance.account and instance.account.instance
             went_with_account = holder and holder.gone and not removable
-            if instance.lost or inside or went_with_account or not (instance.recipe or removable):
+            if (
+                (instance.lost and instance not in self._survivors)
+                or inside
+                or went_with_account
+                or not (instance.recipe or removable)
+            ):
                 continue
             if not instance.owned:
                 why = "the run cannot tell whether it made this or it was there before"

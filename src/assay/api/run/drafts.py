@@ -12,6 +12,7 @@ from assay.api.run.exchange import Request, Source
 from assay.api.run.inclusion import basics, by_level, harmless_switch
 from assay.api.run.names import reserved
 from assay.api.run.recipes import Level, Recipe, Slot
+from assay.api.run.spoiling import SPOILERS
 from assay.api.run.suppliers import Offer, Suppliers
 from assay.api.run.values import Values, is_id, is_name
 from assay.api.run.wire import build_request
@@ -39,7 +40,8 @@ class Sent:
     value: Any
     required: bool
     options: int  # how many candidates there were
-    origin: object  # equal in two drafts that fill the input alike, fresh names aside
+    # Equal in two drafts that fill the input alike, fresh names aside. A tuple if the run made the value up.
+    origin: object
     schema: Schema
     place: Place
 
@@ -177,13 +179,25 @@ class Drafter:
                 raise
 
     def _value(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> Any:
+        value, spoilt = self._sound_value(where, schema, above), self._recipe.spoilt
+        if not spoilt or spoilt[0] != where.slot or where.is_element:
+            return value
+        value, place = SPOILERS[spoilt[1]].apply(value, schema), where.place
+        self._sources = [
+            s for s in self._sources if (s.location, s.path[: len(place)]) != (where.slot[0], place)
+        ]
+        self._sent[where.slot] = Sent(value, where.required, 1, (spoilt[1],), schema, place)
+        return value
+
+    def _sound_value(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> Any:
         self._count += 1
         if self._count > MAX_VALUES:
             raise Unbuildable(f"its smallest request has more than {MAX_VALUES:,} values")
         slot, rules = where.slot, self._recipe.edit(where.slot).rules
         if not where.is_element and ("const" in rules or ".".join(slot[1]) in self._pins):
             value = rules["const"] if "const" in rules else self._pins[".".join(slot[1])]
-            self._sent[slot] = Sent(value, where.required, 1, repr(value), schema, where.place)
+            given = (repr(value),) if "const" in rules else repr(value)
+            self._sent[slot] = Sent(value, where.required, 1, given, schema, where.place)
             return value
         if above.count(schema) > (0 if schema.properties else 1) or len(above) > MAX_DEPTH:
             if where.required and schema.nullable:
@@ -215,7 +229,7 @@ class Drafter:
         start = self._recipe.variant % len(options)
         for number in (*range(start, len(options)), *range(start)):
             try:
-                value = self._value(where, options[number], above)
+                value = self._sound_value(where, options[number], above)
             except _Omitted as omitted:
                 reason = omitted
                 continue

@@ -1,6 +1,8 @@
 """One attempt at one operation: draft it, hold it to the safety rules, send it, and learn from the answer."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
 
@@ -54,9 +56,7 @@ class Progress:
     failure: Exchange | None = None
     refusal: str | None = None
     unbuildable: str | None = None
-    lacks: list[Operation] = field(
-        default_factory=list
-    )  # producers of things that it needed and did not have
+    lacks: list[Operation] = field(default_factory=list)  # producers of what it needed and did not have
     sent: int = 0
 
 
@@ -88,9 +88,9 @@ class Driver:
         folder = options.journal_folder or journal.default_folder()
         self.journal = journal.Journal(folder / f"{self.names.token}.jsonl", self.client.base)
         self.undo = Undo(self)
-        self.doubtful: dict[
-            tuple[Step, tuple[Instance, ...]], None
-        ] = {}  # creates that may have made something
+        # Creates that may have made something.
+        self.doubtful: dict[tuple[Step, tuple[Instance, ...]], None] = {}
+        self._counting = True
         self._surveyed: set[tuple[Step, tuple[Instance, ...]]] = set()
 
     def draft(
@@ -117,7 +117,7 @@ class Driver:
         self, step: Step, draft: Draft, account: Account | None = None, *, counts: bool = True
     ) -> Attempt:
         """`counts`: the answer says whether the operation can be reached."""
-        progress = self.progress[step]
+        progress, counts = self.progress[step], counts and self._counting
         if refusal := self.refusal(step, draft, account):
             progress.refusal = refusal if counts else progress.refusal
             return Attempt(draft, refusal=refusal)
@@ -141,7 +141,7 @@ class Driver:
                     self.session.account if step.role is not Role.SIGN_UP else None
                 )
             self.undo.record()
-            if attempt.made:
+            if attempt.made and not (draft.recipe.spoilt and attempt.made.owned and attempt.made.ready):
                 self._read_back(attempt.made, account)
         elif counts and _tells_more(exchange, progress.failure):
             progress.failure = exchange
@@ -151,6 +151,19 @@ class Driver:
         if not was_doubtful and (settled or not self.resources.listers(step)):
             self.doubtful.pop(place, None)
         return attempt
+
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        self._counting = False
+        try:
+            yield
+        finally:
+            self._counting = True
+
+    def revive(self, instance: Instance) -> None:
+        """A delete answered with success, and the thing is still there."""
+        instance.gone = False
+        self.undo.record(instance)
 
     def list_beside(self, creator: Step, parents: tuple[Instance, ...]) -> None:
         """List the collection that a creator adds to."""
@@ -225,8 +238,11 @@ class Driver:
             for (_, path), s in sent.items()
             if path and is_password(path[-1]) and isinstance(s.value, str)
         ]
-        for password in passwords:
+        spoilt = attempt.draft.recipe.spoilt
+        for password in passwords if not spoilt else ():
             self.secrets.add(password)
+        if spoilt:
+            return
         if step.role is Role.LOG_IN and account:
             if isinstance(request.body, dict):
                 account.login = Login(request.target, request.body, request.headers["Content-Type"] == FORM)

@@ -51,6 +51,7 @@ class Exchange:
     started: float = 0.0  # seconds since the epoch
     seconds: float = 0.0
     identity: str = "user"  # whose credentials went with it: user, other or nobody
+    unrecorded: bool = False  # the error is the recording's, not the server's
 
     @property
     def ok(self) -> bool:

@@ -51,7 +51,7 @@ class Line:
         if step.role is Role.LOG_IN or (step.role is Role.SIGN_UP and not operation.secured):
             return self.send_as(operation, request, "nobody")
         if account and account is not session.account:
-            return self.send_as(operation, request, "other", account)
+            return self.send_as(operation, request, "other" if account.credentials else "nobody", account)
         exchange = self.send_as(operation, request, "user")
         while session.private and not self._checking and self._was_renewed(step, exchange):
             exchange = self.send_as(operation, request, "user")

@@ -41,6 +41,7 @@ class Options:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     auth: tuple[str, str] | None = field(default=None, repr=False)
     api_key: str | None = field(default=None, repr=False)
+    other_headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # a second user's credentials
     login: Login | None = None
     oauth2: OAuth2 | None = None
     include: Sequence[str] = ()
@@ -67,7 +68,7 @@ class Options:
             raise ConfigError("--url must be the API's base address, such as http://localhost:8000/api.")
         if parts.username is not None:
             raise ConfigError("Keep credentials out of --url, where they would be shown. Use --auth.")
-        for name, value in self.headers.items():
+        for name, value in (*self.headers.items(), *self.other_headers.items()):
             if not HEADER_NAME.fullmatch(name) or not value.isprintable():
                 raise ConfigError("A header is written 'Name: value', on one line.")
         for pattern in (*self.include, *self.exclude):

@@ -31,6 +31,9 @@ class Recipe:
     variant: int = 0  # which alternative of each oneOf
     other: bool = False  # refer to another thing than the obvious one
     edits: Mapping[Slot, Edit] = field(default_factory=dict)
+    spoilt: tuple[Slot, str] | None = (
+        None  # the one input that is made wrong on purpose, and by which spoiler
+    )
 
     def edit(self, slot: Slot) -> Edit:
         return self.edits.get(slot, _UNEDITED)
@@ -43,7 +46,20 @@ class Recipe:
         return replace(self, edits={slot: replace(edit, choice=0) for slot, edit in self.edits.items()})
 
     def with_value(self, slot: Slot, value: Any) -> "Recipe":
-        return self.edited(slot, include=True, choice=0, rules={"const": value})
+        return self.including(slot).edited(slot, choice=0, rules={"const": value})
+
+    def including(self, slot: Slot) -> "Recipe":
+        """With this input, and the objects that hold it."""
+        recipe = self
+        for end in range(1, len(slot[1]) + 1):
+            recipe = recipe.edited((slot[0], slot[1][:end]), include=True)
+        return recipe
+
+    def spoiling(self, slot: Slot, spoiler: str) -> "Recipe":
+        recipe = self.including(slot)
+        return replace(
+            recipe.edited(slot, include=False) if spoiler == "missing" else recipe, spoilt=(slot, spoiler)
+        )
 
 
 _UNEDITED = Edit()
@@ -66,6 +82,8 @@ def recipe_data(recipe: Recipe, mask: Callable[[str], str]) -> dict[str, Any]:
         "variant": recipe.variant,
         "other": recipe.other,
         "edits": edits,
+        "spoilt": recipe.spoilt
+        and {"in": recipe.spoilt[0][0], "path": recipe.spoilt[0][1], "by": recipe.spoilt[1]},
     }
 
 
@@ -82,4 +100,7 @@ def recipe_from(data: Mapping[str, Any]) -> Recipe:
         (e["in"], tuple(e["path"])): Edit(e["include"], int(e["choice"]), dict(e["rules"]))
         for e in data["edits"]
     }
-    return Recipe(Level[data["level"]], int(data["media"]), int(data["variant"]), bool(data["other"]), edits)
+    spoilt = ((how["in"], tuple(how["path"])), how["by"]) if (how := data["spoilt"]) else None
+    return Recipe(
+        Level[data["level"]], int(data["media"]), int(data["variant"]), bool(data["other"]), edits, spoilt
+    )

@@ -267,6 +267,7 @@ def _exchange(entry: _Entry, match: Match, request: Request, secrets: set[str]) 
     elif recorded.get("text") is None and recorded.get("size") != 0 and status not in (204, 304):
         error = "the recording does not hold the body"
     exchange = Exchange(match.operation, request, status, headers, content, error, entry.number)
+    exchange.unrecorded = error is not None
     with suppress(ValueError, TypeError, KeyError, OverflowError):  # No verdict rests on the times.
         exchange.started = datetime.fromisoformat(entry.data["startedDateTime"]).timestamp()
         exchange.seconds = max(entry.data["time"], 0) / 1000

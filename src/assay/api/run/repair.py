@@ -177,9 +177,7 @@ def _mend(recipe: Recipe, draft: Draft, slot: Slot, text: str) -> Recipe:
     if sent is None:
         if edit.include is not None:
             return recipe
-        for end in range(1, len(slot[1])):
-            recipe = recipe.edited((slot[0], slot[1][:end]), include=True)
-        return recipe.edited(slot, include=True, rules=rules)
+        return recipe.including(slot).edited(slot, include=True, rules=rules)
     if rules != edit.rules:
         return recipe.edited(slot, rules=rules, choice=0)
     if sent.value in ({}, []) and "minProperties" not in rules:

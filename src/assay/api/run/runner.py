@@ -1,7 +1,7 @@
 """A whole run, phase by phase."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,6 +14,7 @@ from assay.api.run.line import CredentialsLost, ServerLost
 from assay.api.run.logins import Logins
 from assay.api.run.options import Options
 from assay.api.run.search import Search
+from assay.openapi import Operation
 
 FIRST_TRIES = 10
 PRODUCER_TRIES = 20
@@ -29,14 +30,21 @@ class Stage:
 
 
 class Runner:
-    def __init__(self, plan: Plan, options: Options, interrupt: threading.Event) -> None:
+    def __init__(
+        self, plan: Plan, options: Options, interrupt: threading.Event, only: Set[Operation] | None = None
+    ) -> None:
+        """With `only`, other operations are used just to read, make and delete what these need."""
         self.driver = Driver(plan, options, interrupt)
         self.search = Search(self.driver)
         self.logins = Logins(self.driver, self.search)
         self.cleanup = Cleanup(self.driver, self.search, self.logins)
         self.stopped: Stop | None = None
         self.ending = False  # it has come to the operations that may end its credentials
-        self._steps = [s for s in self.driver.resources.steps if s.operation in self.driver.resources.usable]
+        usable = self.driver.resources.usable
+        self.steps = [
+            s for s in plan.steps if s.operation in usable and (only is None or s.operation in only)
+        ]
+        self.still_to_run = len(self._of(Phase.WIPE, Phase.SESSION_END))  # at the very end
         self.driver.line.try_plain_reads = self._plain_reads
 
     def run(self, *extras: Callable[[], Iterator[Stage | None]]) -> Iterator[Stage | Exchange]:
@@ -76,7 +84,7 @@ class Runner:
                 yield stage
 
     def _of(self, *phases: Phase) -> list[Step]:
-        return [step for step in self._steps if step.phase in phases]
+        return [step for step in self.steps if step.phase in phases]
 
     def _open(self, steps: Sequence[Step]) -> list[Step]:
         progress = self.driver.progress
@@ -124,7 +132,7 @@ class Runner:
 
     def _plain_reads(self) -> None:
         """A few reads that need nothing, to see whether the credentials are good for anything."""
-        reads = [s for s in self._steps if s.role is Role.READ and s.operation.method == "GET" and not s.keys]
+        reads = [s for s in self.steps if s.role is Role.READ and s.operation.method == "GET" and not s.keys]
         reads = [step for step in reads if not self.driver.progress[step].sent]
         for step in sorted(reads, key=lambda s: (not s.operation.secured, not s.about_self, not s.lists))[:6]:
             found = self.search.pursue(step, self.driver.addresses.targets(step), 1)
@@ -157,8 +165,9 @@ class Runner:
             account = self.logins.own_account() if step.phase is Phase.SESSION_END else None
             if refusal := driver.refusal(step, account=account):
                 driver.progress[step].refusal = refusal
-            elif self.search.pursue(step, driver.addresses.targets(step), FIRST_TRIES, account=account):
-                if account and account.instance and step in driver.undo.self_removers:
+            else:
+                found = self.search.pursue(step, driver.addresses.targets(step), FIRST_TRIES, account=account)
+                if found and account and account.instance and step in driver.undo.self_removers:
                     driver.learner.forget(account.instance)
                     driver.undo.record()
             yield None

@@ -87,7 +87,10 @@ class Safety:
             ):
                 continue
             if pick.instance:
-                if not (pick.instance.owned and pick.certain):
+                as_picked = all(
+                    draft.request.parameters["path", n] == v for n, v in pick.values.items() if n not in pins
+                )
+                if not (pick.instance.owned and pick.certain and as_picked):
                     return NOT_OWNED
             elif not self._is_free(step, draft, name, chooses=chooses and last):
                 return MAY_OVERWRITE if chooses and last else NOT_OWNED
@@ -102,7 +105,7 @@ class Safety:
                 return NOT_OWNED
         for (location, path), sent in draft.sent.items():
             made_up = path and is_id(path[-1]) and type(sent.value) is int and isinstance(sent.origin, tuple)
-            if made_up and location != "path" and not self._names.marks(sent.value):
+            if made_up and location != "path" and not self._names.marks(sent.value) and sent.value < 2**63:
                 return NOT_OWNED  # Its bounds left no room above the ids in use.
         undoable = self._resources.removers[step.operation] or any(map(self.removable, draft.parents))
         if (creates(step) or chooses) and not (undoable or allowed or (step.about_self and own_account)):

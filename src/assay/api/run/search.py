@@ -12,7 +12,7 @@ from assay.api.run.drafts import Draft, Unbuildable
 from assay.api.run.driver import Attempt, Driver
 from assay.api.run.recipes import Level, Recipe
 from assay.api.run.repair import blames_path, repair
-from assay.api.run.resources import at_item, creates, disrupts
+from assay.api.run.resources import at_item, creates, disrupts, removes
 from assay.api.run.world import Instance
 
 MAX_REPAIRS = 6  # in a row, before something else is tried
@@ -37,10 +37,13 @@ class Search:
         if refusal := driver.refusal(step):
             progress.refusal = refusal
             return None
-        targets = self._targets(step, refresh=thorough)
+        targets = self.targets(step, refresh=thorough)
         missing = [b for b, i in zip(driver.addresses.bindings(step), targets[0], strict=True) if b and not i]
         progress.lacks = [binding.producer for binding in missing]
-        if disrupts(step) and not missing and not progress.sent and (spare := self._spare(step, targets[0])):
+        spoils = not missing and (
+            disrupts(step) or (removes(step) and any(map(driver.world.holds, targets[0][-1:])))
+        )
+        if spoils and not progress.sent and (spare := self.spare(step, targets[0])):
             targets = [*spare[:2], *targets]
         if missing:
             # The last key may still be found in a response, or chosen by a PUT. Anything more is one guess.
@@ -89,7 +92,7 @@ class Search:
         recipe = max(earlier, key=lambda i: i.merit).recipe if earlier else None
         self._making.append(creator)
         try:
-            targets = self._targets(creator, near=near)
+            targets = self.targets(creator, near=near)
             found = self.pursue(
                 creator, targets[:3], 5, recipe or progress.success.draft.recipe, account=account, again=True
             )
@@ -176,7 +179,7 @@ class Search:
             yield (*best[:-1], None), (0, 0)
         yield from rest[4:]
 
-    def _targets(self, step: Step, *, refresh: bool = False, near: Sequence[Instance] = ()) -> list[Target]:
+    def targets(self, step: Step, *, refresh: bool = False, near: Sequence[Instance] = ()) -> list[Target]:
         """Fill the places that are empty, by making a thing or by listing again."""
         driver = self._driver
         targets = driver.addresses.targets(step, near=near)
@@ -220,9 +223,10 @@ class Search:
         ]
         supplied.update(wanted)
         near = [*draft.parents, *draft.references]
-        return any([self._make_for(binding, near) for binding in wanted[:4]])
+        made = [self._make_for(binding, near) for binding in wanted[:4]]
+        return any(made)
 
-    def _spare(self, step: Step, target: Target) -> list[Target]:
+    def spare(self, step: Step, target: Target) -> list[Target]:
         """Targets whose subject is new, so that nothing else needs it and nothing is inside it."""
         binding = next(reversed(self._driver.addresses.bindings(step)), None)
         subject = target[-1] if target else None
@@ -245,7 +249,7 @@ class Search:
         ):
             return None
         self._failed[tried] = Attempt(self._driver.draft(step, Recipe(), target), failure)
-        targets = self._spare(step, target)
+        targets = self.spare(step, target)
         return (self.pursue(step, targets[:2], 4) or self._primed(step, targets)) if targets else None
 
     def _primed(self, step: Step, targets: Sequence[Target]) -> Attempt | None:

@@ -38,7 +38,7 @@ class Session:
         self._fetched = Credentials()
         self.accounts: list[Account] = []
         self.account: Account | None = None  # the one that ordinary requests are sent as
-        for credentials in (self.common, self._given):
+        for credentials in (self.common, self._given, Credentials(options.other_headers)):
             secrets.add_credentials(credentials)
         oauth2 = options.oauth2 or OAuth2()
         body = options.login.body if options.login else {}

@@ -153,6 +153,10 @@ class World:
         """Those that are gone too."""
         return self._by_source.get(source, ())
 
+    def holds(self, instance: Instance | None) -> bool:
+        """Whether the run has made anything inside it."""
+        return any(instance in inner.parents and inner.usable for inner in self.made)
+
     def also(self, source: Operation, instance: Instance) -> None:
         if instance not in self._by_source[source]:
             self._by_source[source].append(instance)

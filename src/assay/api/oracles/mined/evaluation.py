@@ -144,7 +144,7 @@ def _fits(predicate: Predicate, value: Any) -> bool | None:
                 return None
             return (low is None or number >= low) and (high is None or number <= high)
         case "one_of" | "none_of" if is_scalar(value):
-            listed = any(_compare(value, allowed) == 0 for allowed in predicate.values)
+            listed = any(compare(value, allowed) == 0 for allowed in predicate.values)
             return None if value == "" and not listed else listed == (predicate.op == "one_of")
         case "format" if predicate.argument == "unix-time" and is_number(value):
             return bool(abs(value) < 1e11)
@@ -168,7 +168,7 @@ def _relates(op: str, value: Any, other: Any) -> bool | None:
         if isinstance(value, list):
             return _among(other if isinstance(other, list) else [other], value)
         return _text(other) in _text(value) if isinstance(value, str) and value and is_scalar(other) else None
-    sign = _compare(value, other, ordered=op[0] in "<>")
+    sign = compare(value, other, ordered=op[0] in "<>")
     return None if sign is None else sign in _SIGNS[op]
 
 
@@ -176,7 +176,7 @@ def _among(wanted: list[Any], pool: list[Any]) -> bool | None:
     if max(len(wanted), len(pool)) > MAX_OBJECTS or not all(map(is_scalar, (*wanted, *pool))):
         return None
     texts = set(map(_text, pool))
-    return all(_text(one) in texts or any(_compare(one, item) == 0 for item in pool) for one in wanted)
+    return all(_text(one) in texts or any(compare(one, item) == 0 for item in pool) for one in wanted)
 
 
 def _in_order(predicate: Predicate, items: Any, call: Call) -> bool | None:
@@ -198,7 +198,7 @@ def _text(value: Any) -> str:
     return str(value).strip().casefold().removeprefix("#")
 
 
-def _compare(left: Any, right: Any, *, ordered: bool = False) -> int | None:
+def compare(left: Any, right: Any, *, ordered: bool = False) -> int | None:
     """-1, 0 or 1. Text has no order here, since it would depend on the server's collation."""
     if not is_scalar(left) or not is_scalar(right):
         return None

@@ -61,6 +61,10 @@ _BOUND = phrase(rf"{COMPARISON} ?(?P<bound>{NUMBER}){_UNIT}{_CLOSE}")
 _EXACT = phrase(
     rf"(?:\(|\bexactly |^an? )(?P<bound>{NUMBER})[ -](?:char(?:acter)?s?|letters?)\b(?! (?:or|m))"
 )
+_SPELLING = phrase(
+    rf"(?:^|\b(?:always|exactly|must be|consists of) )(?P<count>{NUMBER}) "
+    r"(?P<case>(?:upper|lower)[ -]?case |capital )?(?P<unit>letters|digits)\.?$"
+)
 # A bound is the field's own when the words before it have no other subject.
 _OWN_BOUND = phrase(
     r"(?:^|[(,;:]|\b(?:be|is|must|can|will|should|always|value|number|integer|and|but|contains?|has|have))\s*$"
@@ -175,6 +179,12 @@ def _length_or_sign(sentence: Sentence, field: Field, description: str) -> Itera
         length = number_in(match["bound"])
         predicate = Predicate("between", min=length, max=length, measure="length")
         yield predicate, "stated" if "exactly" in match[0].lower() else "inferred"
+    spelled = _SPELLING.search(text) if field.type == "string" and not field.is_list else None
+    if spelled and sentence.firm_until(spelled.start("count")) and not _ALTERNATIVE.search(description):
+        case = (spelled["case"] or "").lower()
+        letters = "A-Z" if case.startswith(("upper", "capital")) else "a-z" if case else "A-Za-z"
+        alphabet = "0-9" if spelled["unit"].lower().startswith("digit") else letters
+        yield Predicate("pattern", f"^[{alphabet}]{{{number_in(spelled['count']):g}}}$"), "stated"
     if (match := _SIGN.search(text)) and field.type in ("integer", "number") and not HEDGE.search(text):
         predicate = bounded(">" if match["sign"].lower() == "positive" else ">=", 0)
         other_signs = re.search(r"(?i)(?<!non-)\bnegative|\bzero", description)

@@ -16,15 +16,15 @@ from assay.openapi import Operation
 Found = Iterator[tuple[Field, Claim]]
 
 _SCALARS = ("string", "integer", "number", "boolean")
-_EVERYTHING = ("all", "any", "none", "both", "*")
+EVERYTHING = ("all", "any", "none", "both", "*")
 _PAGE_SIZES = {"limit", "per page", "page size", "max results", "page limit", "max items"}
 _POSITIONS = {"offset", "page", "skip", "start index"}
-_NOT_FILTERS = {"sort", "order", "order by", "sort by", "fields", "format", "q", "query", "search", "size"}
+NOT_FILTERS = {"sort", "order", "order by", "sort by", "fields", "format", "q", "query", "search", "size"}
 _AT_MOST = phrase(r"\b(?:max(?:imum|\.)?|limit on the) (?:number|count) of\b")
 # A parameter that widens or shapes the result does not narrow it.
-_WIDENS = phrase(r"\b(?:includ\w+|exclud\w+|also|prefer\w*|prioriti[sz]\w+|sort\w*|convert\w*|request a)\b")
+WIDENS = phrase(r"\b(?:includ\w+|exclud\w+|also|prefer\w*|prioriti[sz]\w+|sort\w*|convert\w*|request a)\b")
 _REQUESTED = phrase(r"\bas (?:set|given|specified) in the (?:query|request)|^the requested\b")
-_WINDOW = {
+WINDOW = {
     **dict.fromkeys(("after", "since", "from", "min", "gt", "gte"), ">="),
     **dict.fromkeys(("before", "until", "to", "max", "lt", "lte"), "<="),
 }
@@ -181,9 +181,9 @@ def _paging(given: Input, records: _Records) -> Found:
 
 def _window(given: Input, records: _Records) -> Found:
     name = split(given.path[0])
-    side = next((word for word in (*name[-1:], *name[:1]) if word in _WINDOW), None)
+    side = next((word for word in (*name[-1:], *name[:1]) if word in WINDOW), None)
     said = _WHEN.search(given.description)
-    if not side or (said and _WINDOW[said["side"].lower()] != _WINDOW[side]) or not records.record.is_list:
+    if not side or (said and WINDOW[said["side"].lower()] != WINDOW[side]) or not records.record.is_list:
         return
     stem = tuple(word for word in name if word != side) or ((said["event"].lower(),) if said else ())
     field = records.find(stem, *((*stem, end) for end in ("at", "on", "date", "time"))) if stem else None
@@ -191,13 +191,13 @@ def _window(given: Input, records: _Records) -> Found:
         explicit = said and said["event"].lower() in stem and " or " not in given.description[: said.start()]
         yield (
             field,
-            _claim(_against(_WINDOW[side], given), given, _saying(_WHEN, given) if explicit else None),
+            _claim(_against(WINDOW[side], given), given, _saying(_WHEN, given) if explicit else None),
         )
 
 
 def _filter(given: Input, records: _Records) -> Found:
     name, sent = split(given.path[0]), element(given.schema)
-    if not name or " ".join(name) in _NOT_FILTERS or _WIDENS.search(given.description):
+    if not name or " ".join(name) in NOT_FILTERS or WIDENS.search(given.description):
         return
     flags = [name[1:], ("is", *name)] if sent.type == "boolean" and name[0] in ("with", "is", "only") else []
     field = records.find(name, _one(name), *flags)
@@ -212,7 +212,7 @@ def _filter(given: Input, records: _Records) -> Found:
         yield field, _claim(_against(op, given, Predicate("one_of", values=(True,))), given, quote)
     elif sent.enum:
         known = element(field.schema).enum
-        values = [v for v in sent.enum if str(v).lower() not in _EVERYTHING and (not known or v in known)]
+        values = [v for v in sent.enum if str(v).lower() not in EVERYTHING and (not known or v in known)]
         if values:
             only_if = Predicate("one_of", values=tuple(values))
             yield field, _claim(_against(op, given, only_if), given, quote if known else None)
@@ -222,5 +222,5 @@ def _filter(given: Input, records: _Records) -> Found:
         yield field, _claim(_against(op, given, real), given, quote if sent.type == field.type else None)
     elif not re.search(r"(?i)separated|pattern|regex|wildcard", given.description):
         # Text is often matched in part.
-        only_if = Predicate("none_of", values=_EVERYTHING)
+        only_if = Predicate("none_of", values=EVERYTHING)
         yield field, _claim(_against("in" if op == "in" else "contains", given, only_if), given)

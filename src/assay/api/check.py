@@ -1,0 +1,84 @@
+"""Judging recorded traffic by the same oracles as a live run. Nothing is sent."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+from assay.api.oracles.judging import Judge
+from assay.api.oracles.mined import OracleBook
+from assay.api.report.calls import Transcriber
+from assay.api.report.findings import findings
+from assay.api.report.model import Report, Result
+from assay.api.run.complaints import last_word_of
+from assay.api.run.exchange import Exchange
+from assay.api.run.masking import Secrets
+from assay.api.run.recorded import Recording, read_har
+from assay.openapi import Operation, Spec
+from assay.openapi.validation import Validator
+
+MAX_UNMATCHED = 5  # that a note names
+
+
+def check(
+    spec: Spec,
+    har: Path,
+    *,
+    base_url: str | None = None,
+    book: OracleBook | None = None,
+    on_exchange: Callable[[Exchange], None] = lambda _: None,
+) -> Report:
+    """Check each request and response of a HAR file against the spec."""
+    recording = read_har(har, spec, base_url=base_url)
+    book = book or OracleBook(spec)
+    judge, secrets = Judge(book, Validator("response")), Secrets(recording.secrets)
+    seen: dict[Operation, list[Exchange]] = defaultdict(list)
+    for exchange in recording.exchanges:
+        # A browser records status 0 for a request that it cancelled itself.
+        if exchange.status:
+            seen[exchange.operation].append(exchange)
+            judge.keep(judge.faults(exchange))
+        on_exchange(exchange)
+        exchange.shrink()
+    failed, results = judge.failed, []
+    for operation in spec.operations:
+        exchanges = seen[operation]
+        reached = any(exchange.ok for exchange in exchanges)
+        said = secrets.mask(last_word_of(exchanges[-1]))[:300] if exchanges else "not in the recording"
+        results.append(
+            Result(
+                operation.label,
+                "failed" if operation in failed else "passed" if reached else "unreached",
+                reached,
+                len(exchanges),
+                None if reached else said,
+                None,
+                operation.node.file,
+                operation.node.line,
+            )
+        )
+    judged = sum(map(len, seen.values()))
+    notes = [*recording.problems, *_unmatched(recording), *book.problems]
+    return Report(
+        title=spec.title,
+        spec=spec.root.file,
+        url=recording.base_url,
+        seed=0,
+        disposable=False,
+        token="",
+        credentials=[],
+        requests=judged,
+        seconds=0,
+        operations=results,
+        findings=findings(judge.causes, Transcriber(recording.base_url, secrets, [], {})),
+        notes=[secrets.mask(note) for note in notes],
+        error=None
+        if judged
+        else secrets.mask(" ".join([f"{har} has no answered request that the spec describes.", *notes[:3]])),
+    )
+
+
+def _unmatched(recording: Recording) -> list[str]:
+    if not recording.unmatched:
+        return []
+    named = ", ".join(request for request, _ in recording.unmatched.most_common(MAX_UNMATCHED))
+    return [f"{recording.unmatched.total()} requests are no operation of the spec, such as {named}."]

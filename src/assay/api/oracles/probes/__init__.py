@@ -1,0 +1,1 @@
+"""Checks that send requests of their own, once reach is secured."""

@@ -1,0 +1,84 @@
+"""A list keeps the promises of its parameters: filters, order, limit, pages and total."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from assay.api.oracles.probes.bench import Bench
+from assay.api.oracles.probes.filters import check_filters
+from assay.api.oracles.probes.listing import Listing
+from assay.api.oracles.probes.paging import check_paging, check_total
+from assay.api.oracles.probes.sorting import check_sorting
+from assay.api.oracles.probes.views import Page
+from assay.api.plan import Role, Step
+from assay.api.run.addressing import Target
+from assay.api.run.recipes import Level, Recipe
+from assay.api.run.resources import at_item
+
+ENOUGH_ITEMS = 3
+
+
+def check_list(bench: Bench, lister: Step) -> Iterator[None]:
+    target = _fullest(bench, lister)
+    listing = Listing(bench, lister, target) if target is not None else None
+    page = listing and listing.page()
+    if not listing or not page:
+        return
+    if listing.inputs and _fill(bench, lister, listing.target, page):
+        page = listing.page() or page
+    for check in (check_total, check_paging, check_filters, check_sorting):
+        if bench.open:
+            check(listing, page)
+            yield
+
+
+def _creators(bench: Bench, lister: Step) -> list[Step]:
+    creators = bench.worked(bench.driver.resources.creators(lister))
+    return [s for s in creators if s.role is Role.CREATE and len(s.keys) - at_item(s) == len(lister.keys)]
+
+
+def _fullest(bench: Bench, lister: Step) -> Target | None:
+    """The parents under which the run has made the most."""
+    made = [tuple(i.parents) for i in bench.driver.world.of(s.operation for s in _creators(bench, lister))]
+    made = [parents for parents in made if len(parents) == len(lister.keys)]
+    return max(made, key=made.count) if made else bench.target(lister)
+
+
+def _fill(bench: Bench, lister: Step, target: Target, page: Page) -> bool:
+    """Make items that differ from each other, since equal ones satisfy any filter and any order."""
+    ours = sum(bench.driver.names.token in str(item) for item in page.items)
+    wanted = max(ENOUGH_ITEMS - len(page.items), 2 - ours, int(_alike(lister, page)))
+    made = False
+    for creator in _creators(bench, lister)[:1]:
+        aim = (*target, None) if at_item(creator) else target
+        for number in range(wanted):
+            made |= bool(bench.make(creator, aim, _varied(bench, creator, aim, number)))
+    return made
+
+
+def _alike(lister: Step, page: Page) -> bool:
+    columns = [page.column(item.leaf) for item in lister.fields if item.location != "path"]
+    return any(
+        column and column[0] is not None and column.count(column[0]) == len(column) for column in columns
+    )
+
+
+def _varied(bench: Bench, creator: Step, target: Target, number: int) -> Recipe:
+    recipe = bench.recipe(creator)
+    if (
+        not number
+        and recipe.level is Level.MINIMAL
+        and any(b.input.required for b in creator.inputs if b.input.location == "body")
+    ):
+        recipe = replace(recipe, other=True)
+    draft = bench.draft(creator, target, recipe)
+    for slot, sent in draft.sent.items() if draft else ():
+        numeric = sent.schema.type in ("integer", "number") and isinstance(sent.origin, tuple)
+        if (
+            slot[0] == "body"
+            and slot not in creator.bindings
+            and sent.options > 1
+            and (numeric or sent.schema.enum)
+        ):
+            # The larger first, so that the order of making is no sorted order.
+            recipe = recipe.edited(slot, choice=(2, 1, 0)[number % 3] % sent.options)
+    return recipe

@@ -1,0 +1,210 @@
+"""Negative and boundary tests: one change at a time to a request that worked."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from assay.api.oracles.faults import Expectation, Fault
+from assay.api.oracles.mined.predicates import show
+from assay.api.oracles.probes.bench import Bench
+from assay.api.oracles.probes.validity import broken_keyword
+from assay.api.oracles.probes.views import Thing
+from assay.api.plan import Input, Role, Step
+from assay.api.plan.inputs import element
+from assay.api.plan.words import squash
+from assay.api.run.addressing import Target
+from assay.api.run.driver import Attempt
+from assay.api.run.inclusion import far_reaching
+from assay.api.run.recipes import Recipe, Slot
+from assay.api.run.resources import creates, disrupts
+from assay.api.run.spoiling import SPOILERS, Spoiler
+from assay.api.run.values import is_id, is_name
+from assay.openapi.model import is_json
+from assay.openapi.validation import Validator
+
+MAX_INPUTS = 40  # of one operation
+MAX_MISSES = 3  # answers in a row that say its things are gone
+
+
+@dataclass
+class _Course:
+    """The changes that are still to be tried on one operation."""
+
+    step: Step
+    trials: list[tuple[Input, Spoiler]]
+    tried: Counter[object] = field(default_factory=Counter)
+    crashes: set[str] = field(default_factory=set)
+    misses: int = 0
+
+
+class Negative:
+    """Takes the operations in turn. What crashed one is tried next on the others; what never did, last."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._bench, self._validator = bench, Validator("request")
+        self._tries: Counter[object] = Counter()
+        self._crashes: Counter[object] = Counter()
+
+    def run(self) -> Iterator[None]:
+        courses = [_Course(step, list(self._trials(step))) for step in self._bench.reached()]
+        while self._bench.open and (courses := [course for course in courses if course.trials]):
+            # Those with the most to try go first, and twice, where they have much.
+            for course in sorted(courses, key=lambda course: -len(course.trials)):
+                for _ in range(1 + (len(course.trials) > 30)):
+                    if course.trials and self._bench.open:
+                        self._try_best(course)
+                        yield
+
+    def _trials(self, step: Step) -> Iterator[tuple[Input, Spoiler]]:
+        known, guarded = self._bench.driver.progress[step].success, self._bench.driver.safety.guards(step)
+        plain = step.role in (Role.READ, Role.CREATE, Role.CHANGE, Role.LOG_IN) and not disrupts(step)
+        if not known or not (plain or (step.role in (Role.SIGN_UP, Role.DELETE) and not guarded)):
+            return
+        bodies = step.operation.bodies
+        as_json = bool(bodies) and is_json(bodies[known.draft.recipe.media % len(bodies)].type)
+        whole = [
+            Input("body", (), body, True, "") for body in [step.operation.body_schema] if body and as_json
+        ]
+        inputs = sorted((i for i in step.fields if i.path), key=lambda i: (len(i.path), not i.required))
+        for item in (*inputs[:MAX_INPUTS], *whole):
+            for spoiler in SPOILERS.values():
+                in_json = item.location == "body" and as_json
+                if (
+                    spoiler.applies(item.schema)
+                    and (in_json or not spoiler.body_only)
+                    and self._suits(step, item, spoiler)
+                ):
+                    yield item, spoiler
+
+    def _suits(self, step: Step, item: Input, spoiler: Spoiler) -> bool:
+        name, guarded = spoiler.name, self._bench.driver.safety.guards(step)
+        if (name == "torn") != (not item.path and name not in ("null", "shape", "empty")):
+            return False
+        if name == "missing" and (not item.required or item.location == "path"):
+            return False
+        if item.location == "path":
+            last = step.keys and item.leaf == (step.keys[-1].own or step.keys[-1].names[-1])
+            return bool(last) and name != "empty" and (step.role is Role.READ or spoiler.keeps_name)
+        if step.role is Role.READ:
+            return True
+        if step.role is Role.DELETE or far_reaching(item.leaf):
+            return False
+        refers = (item.location, item.path) in step.bindings or is_id(item.leaf)
+        names = is_name(item.leaf) or squash(item.leaf) in {squash(n) for key in step.keys for n in key.names}
+        if names and not creates(step) and step.role is not Role.LOG_IN:
+            return False  # A thing that took such a name could not be found again.
+        if not guarded:
+            return True
+        # On a shared server, what is made must stay recognisable and deletable, and no id may be another's.
+        holds_others = element(item.schema).type == "object" or not item.path
+        if refers or holds_others:
+            return name in ("huge", "nul", "torn")
+        return not names or (spoiler.keeps_name and name != "digits" and not self._addressed_by_name(step))
+
+    def _addressed_by_name(self, creator: Step) -> bool:
+        driver = self._bench.driver
+        known = driver.progress[creator].success
+        deletions = driver.undo.deletions(known.made) if known and known.made else ()
+        keys = [pick.values for _, draft in deletions for pick in draft.picks[-1:]]
+        return any(driver.names.token in str(values) for values in keys) or not keys
+
+    def _promise(self, course: _Course, item: Input, spoiler: Spoiler) -> float:
+        named, kind = (item.leaf, spoiler.name), (item.location, spoiler.name)
+        elsewhere = 8 * self._crashes[named] / (self._tries[named] + 1) - 0.5 * min(
+            self._tries[named] - self._crashes[named], 6
+        )
+        family = 30 * self._crashes[kind] / (self._tries[kind] + 5)
+        repeats = 0.7 * course.tried[item] + 1.5 * course.tried[spoiler.name]
+        return spoiler.odds + elsewhere + family - repeats - 0.5 * (len(item.path) > 1)
+
+    def _try_best(self, course: _Course) -> None:
+        bench, step = self._bench, course.step
+        item, spoiler = trial = max(course.trials, key=lambda trial: self._promise(course, *trial))
+        course.trials.remove(trial)
+        course.tried.update([item, spoiler.name])
+        if (target := bench.target(step)) is None:
+            course.trials.clear()
+            return
+        slot: Slot = (item.location, item.path)
+        attempt = self.send(step, target, bench.recipe(step).spoiling(slot, spoiler.name))
+        exchange = attempt and attempt.exchange
+        if not exchange:
+            return
+        marks = [(item.leaf, spoiler.name), (item.location, spoiler.name)]
+        self._tries.update(marks)
+        course.misses = course.misses + 1 if exchange.status in (404, 409) and item.location != "path" else 0
+        if exchange.status >= 500:
+            self._crashes.update(marks)
+            course.crashes.add(spoiler.what)
+            course.trials = [trial for trial in course.trials if trial[1].what != spoiler.what]
+            control = bench.send(step, target) if len(course.crashes) == 1 else None
+            self._tidy(control)
+            if control and control.exchange and control.exchange.status >= 500:
+                # It crashes with no change too, so the change is not the cause.
+                bench.excused.add(exchange)
+                course.trials.clear()
+        if exchange.error or course.misses >= MAX_MISSES:
+            course.trials.clear()
+
+    def send(self, step: Step, target: Target, recipe: Recipe) -> Attempt | None:
+        """One spoilt request, judged, with what it did undone as far as can be."""
+        assert recipe.spoilt
+        bench, (location, path) = self._bench, recipe.spoilt[0]
+        if location == "path":
+            target = (*target[:-1], None)
+        subject = target[-1] if target else None
+        before = dict(subject.fields) if subject else {}
+        attempt = bench.send(step, target, recipe)
+        if attempt and attempt.exchange:
+            bench.verdict("no_server_error", step, [])
+            self._judge(step, attempt)
+            if attempt.ok and subject and step.role is Role.CHANGE:
+                # Later updates repeat what the thing holds, and must not repeat this.
+                for place in (path, path[1:]):
+                    with suppress(KeyError):
+                        del subject.fields[place]
+                        subject.fields[place] = before[place]
+            self._tidy(attempt)
+        return attempt
+
+    def _tidy(self, attempt: Attempt | None) -> None:
+        """A thing with a hostile value in it is not left for others to stumble on."""
+        if attempt and attempt.made and attempt.made.owned:
+            attempt.made.merit = -1
+            self._bench.runner.cleanup.delete(attempt.made)
+
+    def _judge(self, step: Step, attempt: Attempt) -> None:
+        exchange, spoilt = attempt.exchange, attempt.draft.recipe.spoilt
+        assert exchange and spoilt
+        (location, path), operation = spoilt[0], step.operation
+        item = next((i for i in step.fields if (i.location, i.path) == spoilt[0] and path), None)
+        sent = attempt.draft.sent.get(spoilt[0])
+        keyword = item and broken_keyword(self._validator, item, sent, exchange.request)
+        if not item or not keyword:
+            return
+        faults = []
+        if exchange.ok:
+            value: Any = sent.value if sent else None
+            answer = Thing.of(exchange.json, step.noun)
+            kept = sent and value not in (None, "", [], {}) and answer.fields.get(answer.place(path)) == value
+            stated = item.schema.get(keyword, element(item.schema).get(keyword))
+            stores = bool(kept and step.role is not Role.READ and keyword != "format")
+            did = f"{item.name} left out" if not sent else f"{item.name}={show(value)[:60]}"
+            faults = [
+                Fault(
+                    "rejects_invalid_input",
+                    "bug" if stores else "gap",
+                    f"{operation.label} {item.name}" if stores else f"{keyword} {location == 'body'}",
+                    f"{operation.label} stores a value of {item.name} that the spec rules out"
+                    if stores
+                    else f"{'Bodies' if location == 'body' else 'Parameters'} that break `{keyword}` are accepted",
+                    f"With {did}, which breaks `{keyword}`, it answered {exchange.status}{' and showed the value' * stores}.",
+                    exchange,
+                    item.schema.node,
+                    f"{keyword}: {stated}" if stated is not None and keyword != "required" else None,
+                    expect=Expectation("status", value=["4XX"]),
+                )
+            ]
+        self._bench.verdict("rejects_invalid_input", step, faults)

@@ -1,0 +1,43 @@
+"""Whether a value is invalid as the server receives it. Outside a JSON body, everything is text."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from assay.api.plan import Input
+from assay.api.run.drafts import Sent
+from assay.api.run.exchange import Request
+from assay.api.run.wire import text
+from assay.openapi.model import is_json
+from assay.openapi.validation import Validator
+
+
+def broken_keyword(validator: Validator, item: Input, sent: Sent | None, request: Request) -> str | None:
+    """The keyword that the value breaks however it is read. None if it is valid, or might be."""
+    if sent is None:
+        return "required" if item.required else None
+    in_json = item.location == "body" and is_json(request.headers.get("Content-Type", ""))
+    if in_json and sent.value is None and not item.required:
+        return None  # Nearly every server reads an optional null as "not given".
+    if not in_json and sent.value in ("", [], {}):
+        return None  # Written as nothing, or as a bare name.
+    readings = [sent.value] if in_json else list(_readings(sent.value))
+    verdicts = [validator.violations(item.schema, reading) for reading in readings]
+    keywords = [verdict[0].keyword for verdict in verdicts if verdict]
+    return min(keywords, key="type".__eq__) if len(keywords) == len(verdicts) else None
+
+
+def _readings(value: Any) -> Iterator[Any]:
+    parts = [list(_scalar_readings(item)) for item in (value if isinstance(value, list) else [value])]
+    for way in (0, -1):
+        items = [part[way] for part in parts]
+        yield items
+        yield from items[:1] if len(items) == 1 else ()
+
+
+def _scalar_readings(value: Any) -> Iterator[Any]:
+    written = text(value)
+    yield written
+    with suppress(ValueError):
+        yield json.loads(written)

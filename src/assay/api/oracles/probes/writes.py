@@ -1,0 +1,397 @@
+"""A thing's life: it reads back as written, is listed, takes changes, and is gone once deleted."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from assay.api.oracles.faults import Expectation, Fault, Kind
+from assay.api.oracles.mined.evaluation import compare
+from assay.api.oracles.mined.predicates import show
+from assay.api.oracles.probes.bench import Bench
+from assay.api.oracles.probes.views import Page, Thing
+from assay.api.plan import Input, Role, Step
+from assay.api.plan.inputs import element, fields_of
+from assay.api.plan.records import Path
+from assay.api.plan.words import split, vocabulary
+from assay.api.run.drafts import Draft, Sent
+from assay.api.run.driver import Attempt
+from assay.api.run.exchange import Exchange
+from assay.api.run.inclusion import far_reaching, harmless_switch
+from assay.api.run.learning import identity
+from assay.api.run.recipes import Recipe
+from assay.api.run.resources import at_item, updates
+from assay.api.run.values import PROSE, is_id, is_name, last_word
+from assay.api.run.world import Instance
+from assay.evidence.secrets import is_secret_name
+from assay.openapi import Schema
+
+MAX_SINGLE_CHANGES = 3
+
+# The server has the last word on these, whatever is sent.
+_MANAGED = vocabulary(
+    "created updated modified version revision etag timestamp count position order index sort"
+)
+
+
+def live(bench: Bench, creator: Step) -> Iterator[None]:
+    resources, operation = bench.driver.resources, creator.operation
+    readers, target = bench.worked(resources.readers[operation]), bench.target(creator)
+    if target is None or not (readers or bench.worked(resources.listers(creator))):
+        return
+    plain = bench.make(creator, target)
+    if not plain or not plain.made:
+        return
+    _listed(bench, creator, plain, plain.made)
+    yield
+    if not readers:
+        return
+    reader, made = readers[0], plain
+    richer = bench.draft(creator, target, bench.rich(creator))
+    if richer and richer.sent.keys() - plain.draft.sent.keys():
+        made = bench.make(creator, target, richer.recipe) or plain
+    assert made.made
+    _reads_back(bench, creator, reader, made, made.made, None)
+    yield
+    for updater in bench.worked([s for s in resources.at(reader.shape) if updates(s)]):
+        _changes(bench, updater, reader, made.made, made.draft)
+        yield
+    for remover in bench.worked(resources.removers[operation])[:1]:
+        _goes(bench, creator, remover, reader, plain.made)
+        yield
+    if made is not plain:
+        bench.runner.cleanup.delete(made.made)
+
+
+def _read(bench: Bench, reader: Step, instance: Instance) -> tuple[Exchange, Thing] | None:
+    """Only an answer that is about this very thing."""
+    exchange = bench.on(reader, instance)
+    if not exchange or not exchange.ok or not isinstance(exchange.json, dict):
+        return None
+    thing = Thing.of(exchange.json, instance.kind)
+    ids = identity(thing.fields, instance.kind), identity(instance.fields, instance.kind)
+    return (exchange, thing) if None in ids or str(ids[0]) == str(ids[1]) else None
+
+
+def _comparable(draft: Draft) -> Iterator[tuple[Path, Sent]]:
+    for (location, path), sent in draft.sent.items():
+        plain = type(sent.value) in (str, int, float, bool) and all(
+            isinstance(key, str) for key in sent.place
+        )
+        hidden = not path or sent.schema.write_only or is_secret_name(path[-1])
+        if location == "body" and plain and not hidden and _MANAGED.isdisjoint(split(path[-1])):
+            yield path, sent
+
+
+def _agrees(sent: Any, kept: Any) -> bool:
+    """Servers wrap, prefix and reformat what they keep, and leave out what is false or empty."""
+    if kept in (None, "") or isinstance(kept, dict | list):
+        return not sent or isinstance(kept, dict | list)
+    texts = str(sent).lower(), str(kept).lower()
+    within = isinstance(sent, str) and len(sent) > 3 and (texts[0] in texts[1] or texts[1] in texts[0])
+    return within or compare(sent, kept) in (0, None)
+
+
+def _declared(schema: Schema | None, path: Path) -> Schema | None:
+    for key in path:
+        schema = fields_of(element(schema)).get(key) if schema else None
+    return schema
+
+
+def _reads_back(
+    bench: Bench, writer: Step, reader: Step, write: Attempt, instance: Instance, before: Thing | None
+) -> Thing | None:
+    """`before`: the thing as it was, if the write changed it. Returns it as it is now."""
+    answer, now = write.exchange, list[Thing]()
+    if not answer or answer.status == 202:
+        return None
+    echo = Thing.of(answer.json, instance.kind)
+
+    def look() -> list[Fault]:
+        if not (found := _read(bench, reader, instance)):
+            return []
+        now.append(found[1])
+        lost = (
+            _lost(bench, writer, answer, echo, *found, before, *each) for each in _comparable(write.draft)
+        )
+        return [fault for fault in lost if fault]
+
+    # Only a server that has said "saved" may be lagging; one that never took the value will not come round.
+    faults = bench.lasting(look)
+    if now:
+        bench.verdict("reads_back", writer, faults)
+    return now[-1] if now else None
+
+
+def _lost(
+    bench: Bench,
+    writer: Step,
+    write: Exchange,
+    echo: Thing,
+    read: Exchange,
+    thing: Thing,
+    before: Thing | None,
+    path: Path,
+    sent: Sent,
+) -> Fault | None:
+    place = thing.place(path)
+    kept, shown = thing.fields.get(place), _declared(read.operation.result_schema, (*thing.prefix, *place))
+    if (place not in thing.fields and not shown) or (shown and shown.read_only) or _agrees(sent.value, kept):
+        return None
+    if any(other[: len(place)] == place != other for other in thing.fields):
+        return None  # A key was sent, and the thing that it names comes back.
+    said = echo.fields.get(echo.place(path))
+    echoed = said not in (None, "") and _agrees(sent.value, said)
+    untouched = (
+        kept == before.fields.get(place) if before else kept in (None, "", 0, sent.schema.get("default"))
+    )
+    if not echoed and not untouched:
+        return None  # The server made something of it.
+    # A switch, a choice or a reference may count only beside another field. Plain words and numbers always do.
+    wording = last_word(path[-1]) in PROSE and bench.driver.names.marks(sent.value)
+    number = type(sent.value) in (int, float) and not sent.schema.enum and not is_id(path[-1])
+    conditional = any(
+        word in sent.schema.description.lower() for word in ("only", "ignored", "if ", "deprecated")
+    )
+    plain = (wording or (number and (sent.required or before))) and len(place) == 1 and not conditional
+    kind: Kind = "bug" if echoed or plain else "warning"
+    name, label = ".".join(path), writer.operation.label
+    told = ", and the answer showed it" if echoed else ""
+    return Fault(
+        "reads_back",
+        kind,
+        f"{label} {name}",
+        f"{label} does not save {name}",
+        f"It was sent {show(sent.value)}{told}, but {read.operation.label} then gives {show(kept)}.",
+        read,
+        sent.schema.node,
+        earlier=[write],
+        expect=Expectation(
+            "equals", (*thing.prefix, *place), other=write, expression=_pointer("request", path)
+        ),
+        culprit=writer.operation,
+    )
+
+
+def _pointer(side: str, path: Path) -> str:
+    return f"${side}.body#" + "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
+
+
+def _changes(bench: Bench, updater: Step, reader: Step, instance: Instance, created: Draft) -> None:
+    if not (found := _read(bench, reader, instance)):
+        return
+    first, before = found
+    target, base = bench.driver.addresses.targets(updater, instance)[0], bench.recipe(updater)
+    others = {
+        item.path: value
+        for item in updater.fields
+        if (value := _other_value(bench, updater, item, before)) is not None
+    }
+
+    def changed(paths: list[Path], was: Thing) -> tuple[Attempt, Thing | None] | None:
+        recipe = base
+        for path in paths:
+            recipe = recipe.with_value(("body", path), others[path])
+        attempt = bench.send(updater, target, recipe)
+        if not attempt or not attempt.ok:
+            return None
+        return attempt, _reads_back(bench, updater, reader, attempt, instance, was)
+
+    if updater.operation.method == "PATCH" and (small := changed(list(others)[:1], before)) and small[1]:
+        _leaves_the_rest(bench, updater, reader, instance, small[0], (first, before), created)
+        before = small[1]
+        others = dict(list(others.items())[1:])
+    if others and not changed(list(others), before):
+        for path in list(others)[:MAX_SINGLE_CHANGES] if len(others) > 1 else ():
+            changed([path], before)
+
+
+def _other_value(bench: Bench, updater: Step, item: Input, thing: Thing) -> Any:
+    """A valid value that the field does not have now. Keys and references stay as they are."""
+    schema, place = item.schema, thing.place(item.path)
+    if item.location != "body" or len(place) != 1 or ("body", item.path) in updater.bindings:
+        return None
+    if is_id(item.leaf) or is_name(item.leaf) or far_reaching(item.leaf) or is_secret_name(item.leaf):
+        return None
+    text = schema.type == "string" and last_word(item.leaf) in PROSE
+    if not (text or schema.type in ("integer", "number") or harmless_switch(item.leaf, schema)):
+        return None
+    candidates = bench.driver.values.candidates(item.leaf, schema, item.description, (), unique=True)
+    return next((value for value in candidates if value != thing.fields.get(place, False)), None)
+
+
+def _leaves_the_rest(
+    bench: Bench,
+    updater: Step,
+    reader: Step,
+    instance: Instance,
+    patch: Attempt,
+    earlier: tuple[Exchange, Thing],
+    created: Draft,
+) -> None:
+    """Only what the client itself set is held to stay: the server may derive the rest."""
+    (first, before), write, label = earlier, patch.exchange, updater.operation.label
+    sent = {before.place(path) for _, path in patch.draft.sent}
+    settled: Mapping[Path, Sent] = {
+        place: given
+        for path, given in _comparable(created)
+        if (place := before.place(path)) not in sent and before.fields.get(place) == given.value
+    }
+    found = _read(bench, reader, instance) if settled else None
+    if not found or not write:
+        return
+    read, now = found
+    faults = [
+        Fault(
+            "patch_leaves_the_rest",
+            "bug",
+            f"{label} {'.'.join(place)}",
+            f"{label} changes {'.'.join(place)}, which it was not sent",
+            f"It was {show(given.value)} before the patch, and is {show(now.fields.get(place))} after it.",
+            read,
+            updater.operation.node,
+            earlier=[first, write],
+            expect=Expectation("same", (*now.prefix, *place), other=first),
+            culprit=updater.operation,
+        )
+        for place, given in settled.items()
+        if not _agrees(given.value, now.fields.get(place))
+    ]
+    # One slip, such as treating the patch as a whole new thing, usually lies behind them all.
+    if len(faults) > 1:
+        names = ", ".join(".".join(fault.expect.path) for fault in faults)
+        title = f"{label} changes fields that it was not sent"
+        faults = [replace(faults[0], cause=label, title=title, detail=f"{names}. {faults[0].detail}")]
+    bench.verdict("patch_leaves_the_rest", updater, faults)
+
+
+def own_list(bench: Bench, creator: Step) -> Step | None:
+    """The operation that lists just what this one adds to, with no filter that must be given."""
+    depth = len(creator.keys) - at_item(creator)
+    for lister in bench.worked(bench.driver.resources.listers(creator)):
+        known = bench.driver.progress[lister].success
+        narrowed = known and any(where != "path" and path for where, path in known.draft.sent)
+        whole = lister.shape in (creator.shape, creator.shape[:-1]) or lister.operation.method == "POST"
+        if whole and len(lister.keys) == depth and not narrowed:
+            return lister
+    return None
+
+
+def _page(bench: Bench, lister: Step, instance: Instance, recipe: Recipe | None = None) -> Page | None:
+    attempt = (
+        bench.send(lister, tuple(instance.parents), recipe)
+        if len(instance.parents) == len(lister.keys)
+        else None
+    )
+    return Page.of(attempt and attempt.exchange, lister.noun)
+
+
+def _key_of(instance: Instance, page: Page) -> Expectation:
+    """That the page has the thing."""
+    made = Thing.of(instance.exchange.json, instance.kind)
+    names = [p[0] for p in made.fields if len(p) == 1 and identity({p: 0}, instance.kind) is not None]
+    names += [p[0] for p in instance.fields if len(p) == 1 and is_name(p[0])]
+    key = next(iter(names), "id")
+    if (key,) not in made.fields:
+        return Expectation("includes", (*page.path, key), instance.fields.get((key,)))
+    expression = _pointer("response", (*made.prefix, key))
+    return Expectation("includes", (*page.path, key), other=instance.exchange, expression=expression)
+
+
+def _listed(bench: Bench, creator: Step, made: Attempt, instance: Instance) -> None:
+    lister, label = own_list(bench, creator), creator.operation.label
+    known = identity(instance.fields, instance.kind) is not None or bench.driver.learner.marks_of(
+        instance.fields
+    )
+    if not lister or not known or creator.role is not Role.CREATE or instance.exchange.status == 202:
+        return
+    judged = []
+
+    def look() -> list[Fault]:
+        page = _page(bench, lister, instance)
+        there = page and page.find(instance, bench.driver.names)
+        if not page or not (there or (page.whole and (page.key or not page.items))):
+            return []
+        judged.append(page)
+        # A list may by default leave out drafts and the like, which only a switch or a choice brings in.
+        narrowing = any(
+            item.schema.enum or item.schema.type == "boolean"
+            for item in lister.fields
+            if item.leaf in _fields(instance)
+        )
+        fault = Fault(
+            "created_is_listed",
+            "warning" if narrowing or not _describes_all(lister) else "bug",
+            label,
+            f"What {label} makes is not in {lister.operation.label}",
+            f"The list has {len(page.items)} items and no further page, but not the new one.",
+            page.exchange,
+            lister.operation.node,
+            earlier=[instance.exchange],
+            expect=_key_of(instance, page),
+            culprit=creator.operation,
+        )
+        return [] if there else [fault]
+
+    faults = bench.lasting(look)
+    if judged:
+        bench.verdict("created_is_listed", creator, faults)
+
+
+def _fields(instance: Instance) -> set[str]:
+    return set(instance.body) if isinstance(instance.body, dict) else set()
+
+
+def _describes_all(lister: Step) -> bool:
+    words = set(split(f"{lister.operation.summary} {lister.operation.description[:200]}"))
+    return words.isdisjoint(
+        vocabulary("only active published public approved available open visible enabled")
+    )
+
+
+def _goes(bench: Bench, creator: Step, remover: Step, reader: Step, instance: Instance) -> None:
+    if not (found := _read(bench, reader, instance)):
+        return
+    before, lister, label = found[1], own_list(bench, creator), remover.operation.label
+    ask = bench.draft(reader, bench.driver.addresses.targets(reader, instance)[0])
+    deletion = bench.on(remover, instance)
+    if not ask or not deletion or not deletion.ok or deletion.status == 202:
+        return
+    fault = Fault(
+        "deleted_is_gone", "bug", label, "", "", deletion, remover.operation.node, culprit=remover.operation
+    )
+    stays: list[bool] = []
+
+    def look() -> list[Fault]:
+        read = bench.driver.line.send(reader, ask.request)
+        if read.ok:
+            # A thing that is kept and marked as deleted has changed in some way.
+            stays[:] = [Thing.of(read.json, instance.kind).fields == before.fields]
+            title, detail = (
+                f"{label} does not delete",
+                f"It answered {deletion.status}, but {reader.operation.label} still gives the thing, unchanged.",
+            )
+            expect = Expectation("status", value=["4XX"])
+            return [
+                replace(fault, title=title, detail=detail, exchange=read, earlier=[deletion], expect=expect)
+            ] * stays[0]
+        stays.clear()
+        page = _page(bench, lister, instance) if lister and read.status in (404, 410) else None
+        item = page and page.find(instance, bench.driver.names)
+        if (
+            not page
+            or not item
+            or any(before.fields.get((k,), v) != v for k, v in item.items() if not isinstance(v, dict))
+        ):
+            return []
+        title = f"What {label} deletes stays in {page.exchange.operation.label}"
+        detail = f"{reader.operation.label} answers {read.status}, but the list still has the thing."
+        expect = replace(_key_of(instance, page), test="excludes")
+        return [
+            replace(
+                fault, title=title, detail=detail, exchange=page.exchange, earlier=[deletion], expect=expect
+            )
+        ]
+
+    bench.verdict("deleted_is_gone", remover, bench.lasting(look))
+    if stays == [True]:
+        bench.runner.cleanup.survived(instance, f"{label} answered {deletion.status}, but it is still there")

@@ -1,0 +1,81 @@
+"""`assay replay`: rerun the findings of a saved report."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from assay.cli import options as shared
+from assay.cli.oracles import OracleFile
+from assay.cli.terminal import show
+from assay.errors import AssayError
+
+_WORDS = {
+    "reproduced": ("Still there", "bold red"),
+    "gone": ("Gone", "green"),
+    "undecided": ("Could not be rerun", "yellow"),
+}
+
+
+def replay(
+    saved: Annotated[Path, typer.Argument(metavar="REPORT.json", help="What `assay test --json` printed.")],
+    finding: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this one. [default: every bug]")
+    ] = None,
+    spec: Annotated[
+        str | None, typer.Option("--spec", metavar="SPEC", help="Instead of the report's.")
+    ] = None,
+    url: Annotated[str | None, typer.Option("--url", metavar="URL", help="Instead of the report's.")] = None,
+    header: shared.Headers = None,
+    other_header: shared.OtherHeaders = None,
+    auth: shared.Auth = None,
+    disposable: shared.Disposable = False,
+    oracles: OracleFile = None,
+    as_json: shared.AsJson = False,
+    ref_root: shared.RefRoot = None,
+    config: shared.ConfigFile = None,
+) -> None:
+    """Rerun a report's findings with fresh resources, and say which are still there."""
+    from assay.api.replay import Replay
+    from assay.api.report.calls import variable
+    from assay.api.report.document import read_report
+    from assay.cli.watching import watch
+
+    earlier, settings = read_report(saved), shared.read_settings(config)
+    # The variables that the report's curl lines use serve here too.
+    known = [
+        f"{name}: {os.environ[variable(name)]}"
+        for name in earlier.credentials
+        if name[0] != "?" and variable(name) in os.environ
+    ]
+    options = shared.run_options(
+        settings, url or settings.get("url") or earlier.url, [*known, *(header or ())], auth, other_header,
+        disposable=disposable, seed=earlier.seed,
+    )  # fmt: skip
+    plan = shared.plan_for(spec or earlier.spec, options, settings, ref_root)
+    job = Replay(plan, options, earlier, finding or (), oracles=oracles or settings.get("oracles"))
+    if not job.findings:
+        show([(json.dumps({"findings": []}) if as_json else "The report has no bugs to replay.", "")])
+        return
+    report = watch(job)
+    results = job.outcomes(report)
+    if as_json:
+        entries = [{"outcome": r.outcome, "reason": r.reason} | asdict(r.finding) for r in results]
+        print(json.dumps({"findings": entries, "leftovers": [asdict(left) for left in report.leftovers]}))
+    else:
+        for result in results:
+            (word, style), case = _WORDS[result.outcome], result.finding.cases[0]
+            show([(f"{word}: {result.finding.title}  [{result.finding.id}]", style)])
+            if result.outcome != "gone":
+                show([(f"    {result.reason or f'{case.operation}: {case.detail}'}", "")])
+        show(
+            (f"Left on the server: {left.made_by}: {left.name} ({left.why})", "yellow")
+            for left in report.leftovers
+        )
+    outcomes = {result.outcome for result in results}
+    if "undecided" in outcomes and "reproduced" not in outcomes:
+        raise AssayError(report.error or "Not every finding could be rerun.")
+    raise typer.Exit(int("reproduced" in outcomes))
