@@ -30,7 +30,7 @@ class Listing:
         for item, value in (values or {}).items():
             listed = item.schema.type == "array" and not isinstance(value, list)
             recipe = recipe.with_value((item.location, item.path), [value] if listed else value)
-return self.bench.page(self.step, self.target, recipe)
+        return self.bench.page(self.step, self.target, recipe)
 
     def fault(
         self,

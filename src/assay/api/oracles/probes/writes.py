@@ -18,7 +18,6 @@ from assay.api.run.driver import Attempt
 from assay.api.run.exchange import Exchange
 from assay.api.run.inclusion import far_reaching, harmless_switch
 from assay.api.run.learning import identity
-from assay.api.run.recipes import Recipe
 from assay.api.run.resources import at_item, updates
 from assay.api.run.values import PROSE, is_id, is_name, last_word
 from assay.api.run.world import Instance
@@ -276,13 +275,8 @@ def own_list(bench: Bench, creator: Step) -> Step | None:
     return None
 
 
-def _page(bench: Bench, lister: Step, instance: Instance, recipe: Recipe | None = None) -> Page | None:
-    attempt = (
-        bench.send(lister, tuple(instance.parents), recipe)
-        if len(instance.parents) == len(lister.keys)
-        else None
-    )
-    return Page.of(attempt and attempt.exchange, lister.noun)
+def _page(bench: Bench, lister: Step, instance: Instance) -> Page | None:
+    return bench.page(lister, tuple(instance.parents)) if len(instance.parents) == len(lister.keys) else None
 
 
 def _key_of(instance: Instance, page: Page) -> Expectation:
