@@ -60,17 +60,16 @@ class Files:
         if self._paths.keys() & {"har", "pytest"}:
             self._tape.record(exchange)
 
-    def write(
-        self, report: "Report", plan: "Plan", job: "Job | None" = None, *, secrets: Iterable[str] = ()
-    ) -> "Report":
-        """Returns the report to print: it lacks every secret that any recorded response has shown.
-
-        `secrets` are those that no job knows, such as a recording's. A file that fails does not lose the others.
-        """
+    def hide(self, report: "Report", job: "Job | None" = None) -> "Report":
+        """The report without any secret that a recorded response has shown, in any spelling."""
         from assay.api.report.hiding import hidden
 
-        self._hider.add([*secrets, *(job.secrets if job else ())])
-        report, failures = hidden(report, self._hider), []
+        self._hider.add(job.secrets if job else ())
+        return hidden(report, self._hider)
+
+    def write(self, report: "Report", plan: "Plan", job: "Job | None" = None) -> None:
+        """A file that cannot be written does not lose the others."""
+        report, failures = self.hide(report, job), []
         for name, path in self._paths.items():
             try:
                 _replace(path, self._content(name, report, plan, job))
@@ -79,12 +78,12 @@ class Files:
         self._tape.close()
         if failures:
             raise ConfigError(" ".join(failures))
-        return report
 
     def _content(self, name: str, report: "Report", plan: "Plan", job: "Job | None") -> Iterable[str]:
         from assay.api.report.har import har
         from assay.api.report.junit import junit
         from assay.api.report.sarif import sarif_log
+        from assay.api.report.suite import suite
 
         match name:
             case "junit":
@@ -93,6 +92,8 @@ class Files:
                 return [sarif_log(report)]
             case "har":
                 return har(report, self._tape, self._hider, job.driver.session.common.headers if job else {})
+            case "pytest" if job:
+                return [suite(report, job.driver, job.causes, self._tape, self._hider)]
         raise ConfigError(f"--{name} is not available yet.")
 
 

@@ -102,7 +102,7 @@ class Hider:
             if secret[:MIN_PREFIX] in text:
                 first, *rest = text.split(secret[:MIN_PREFIX])
                 tail = secret[MIN_PREFIX:]
-                text = MASK.join([first, *(p[len(os.path.commonprefix([p, tail])) :] for p in rest)])
+                text = MASK.join([first, *(p[len(os.path.commonprefix([p, tail])) :] for p in rest)])  # noqa: RUF071
         return text
 
     def mask(self, text: str) -> str:

@@ -1,0 +1,259 @@
+"""What a finished run shows about its own requests: what each made, and where each value came from."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from assay.api.plan import Role, Step
+from assay.api.plan.records import UUID
+from assay.api.plan.words import squash
+from assay.api.report.suite.source import Invocation, Take, subscript
+from assay.api.report.tape import Tape
+from assay.api.run.addressing import supplying_fields
+from assay.api.run.driver import Driver, succeeded
+from assay.api.run.exchange import Exchange, Source
+from assay.api.run.resources import creates, disrupts
+from assay.api.run.world import LOCATION, Instance
+
+Keys = tuple[str | int, ...]
+
+_ISSUED = re.compile(rf"{UUID.pattern}|[0-9a-f]{{20,}}", re.IGNORECASE)
+
+
+def leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*keys, key))
+    elif type(value) in (str, int):
+        yield keys, value
+
+
+def named(keys: Keys) -> tuple[str, ...]:
+    return tuple(key for key in keys if isinstance(key, str))
+
+
+def is_spoilt(exchange: Exchange) -> bool:
+    """One of its values was made wrong on purpose."""
+    return bool(exchange.request.recipe and exchange.request.recipe.spoilt)
+
+
+class History:
+    def __init__(self, driver: Driver, tape: Tape) -> None:
+        self.driver, self.names, self._tape = driver, driver.names, tape
+        self.worked = [exchange for exchange in tape.exchanges if succeeded(exchange)]
+        self.made: dict[Exchange, Instance] = {i.exchange: i for i in driver.world.made if i.recipe}
+        self.of_step: dict[Step, list[Exchange]] = defaultdict(list)
+        self.users: dict[Exchange, list[Exchange]] = defaultdict(list)  # that took a value from it
+        for exchange in self.worked:
+            self.of_step[self.step(exchange)].append(exchange)
+            for source in dict.fromkeys(source.exchange for source in exchange.request.sources):
+                self.users[source].append(exchange)
+        # A run of the letter x after a name is padding.
+        self.name = re.compile(
+            rf"(?:assay)?{self.names.token}(?:[a-z]{{2,4}}?(?=xx|[^a-z]|$)|[a-z]{{2}})", re.IGNORECASE
+        )
+        self._born: dict[str, Exchange] = {}
+        self._in_paths: set[str] = set()
+        for exchange in self.worked:
+            for text in self.made_up_in(exchange):
+                self._born.setdefault(text, exchange)
+            self._in_paths.update(str(value) for value in self.path_of(exchange).values())
+        self.response = cache(self._response)
+
+    def step(self, exchange: Exchange) -> Step:
+        return self.driver.plan.step_of[exchange.operation]
+
+    def path_of(self, exchange: Exchange) -> dict[str, Any]:
+        return {name: value for (at, name), value in exchange.request.parameters.items() if at == "path"}
+
+    def body(self, exchange: Exchange) -> Any:
+        return self._tape.whole(exchange).json
+
+    def _response(self, exchange: Exchange) -> dict[str, list[Keys]]:
+        places = defaultdict(list)
+        for keys, value in leaves(self.body(exchange)):
+            places[str(value)].append(keys)
+        return places
+
+    def names_in(self, exchange: Exchange) -> list[str]:
+        """In the order in which the request has them."""
+        written = exchange.request.target + (exchange.request.content or b"").decode(errors="replace")
+        return list(dict.fromkeys(name.lower() for name in self.name.findall(written)))
+
+    def made_up_in(self, exchange: Exchange) -> list[str]:
+        request = exchange.request
+        values = [value for _, value in leaves([request.body, *request.parameters.values()])]
+        whole = [str(value) for value in values if self.is_made_up(value)]
+        return [*self.names_in(exchange), *whole]
+
+    def is_made_up(self, value: Any) -> bool:
+        return self.names.marks(value) or self.is_cut_name(value) or str(value).startswith("ssh-ed25519 ")
+
+    def is_cut_name(self, value: Any) -> bool:
+        """A field with little room gets only the end of a name."""
+        text, token = str(value).lower(), self.names.token
+        cut = any(
+            re.fullmatch(rf"{token[-n:]}[a-z]{{2,3}}", text) for n in range(2, len(token)) if len(text) < 10
+        )
+        return isinstance(value, str) and not self.names.marks(value) and cut
+
+    def born(self, value: Any, before: Exchange) -> Exchange | None:
+        """The earlier request that first sent a made-up value."""
+        origin = self._born.get(str(value)) or self._born.get(str(value).lower())
+        return origin if origin and origin.number < before.number else None
+
+    def renaming(self, exchange: Exchange) -> tuple[str, str] | None:
+        """The old and the new name, if later requests address its subject by one that it sent."""
+        old = [value for value in self.path_of(exchange).values() if self.names.marks(value)]
+        if not old or exchange in self.made or self.step(exchange).role is not Role.CHANGE:
+            return None
+        for _, value in leaves(exchange.request.body):
+            if self._born.get(str(value)) is exchange and value in self._in_paths and value != old[-1]:
+                return old[-1], value
+        return None
+
+    def is_inside_ours(self, exchange: Exchange) -> bool:
+        """It made something of the run's own, or its path leads into such a thing."""
+        if exchange in self.made:
+            return self.made[exchange].owned
+        marked = any(map(self.names.marks, self.path_of(exchange).values()))
+        return marked or any(
+            self.is_inside_ours(s.exchange) for s in exchange.request.sources if s.location == "path"
+        )
+
+    def take(self, source: Source, user: Exchange) -> Take | None:
+        """How to read an input's value from the replies of a new run."""
+        value, origin = source.value, source.exchange
+        fields = self._fields(source, user)
+        if origin not in self.made and (direct := self.implied(value, user, issued=False)):
+            return direct
+        if found := self.within(origin, value, fields):
+            return found
+        if (changer := self.born(value, user)) and (names := self.renaming(changer)) and names[1] == value:
+            older = self.take(Source(source.location, source.path, names[0], origin), changer)
+            return older or self.within(changer, value, fields)
+        # The run learnt it later, by reading the thing back, changing it or finding it in a list.
+        step = self.step(origin)
+        listings = [e for s in self.driver.resources.listers(step) for e in self.of_step[s]]
+        for later in (*self.users[origin], *(listings if creates(step) else ())):
+            if origin.number < later.number < user.number and not is_spoilt(later):
+                places = self.response(later).get(str(value), ())
+                if any(named(keys)[-len(field) :] == field for keys in places for field in fields):
+                    return self.within(later, value, fields)
+        return self.implied(value, user)
+
+    def _fields(self, source: Source, user: Exchange) -> list[tuple[str, ...]]:
+        """The fields that the run would have taken it from. Equal numbers in other fields are chance."""
+        step, instance, name = (
+            self.step(user),
+            self.made.get(source.exchange),
+            (*("",), *named(source.path))[-1],
+        )
+        if instance is None:
+            return [(name,)]
+        key = next(
+            (k for k in step.keys if source.location == "path" and name == (k.own or k.names[-1])), None
+        )
+        binding = step.bindings.get((source.location, named(source.path)))
+        ranked = self.driver.addresses.key_options(step, key, instance) if key else []
+        ranked += supplying_fields(binding, name, binding.input.schema, instance) if binding else []
+        ranked += sorted(instance.fields, key=lambda path: (squash(path[-1]) != squash(name), len(path)))
+        return [path for path in ranked if str(instance.fields[path]) == str(source.value)] or [(name,)]
+
+    def implied(self, value: Any, user: Exchange, *, issued: bool = True) -> Take | None:
+        """For a value that can have come from only one place."""
+        if origin := self.born(value, user):
+            if (names := self.renaming(origin)) and names[1] == value and origin not in user_sources(user):
+                return self.implied(names[0], origin) or self.within(origin, value)
+            return self.within(origin, value)
+        if issued and isinstance(value, str) and _ISSUED.fullmatch(value) and not self.names.marks(value):
+            earlier = (e for e in self.worked if e.number < user.number and value.encode() in e.content)
+            return next(filter(None, (self.within(exchange, value) for exchange in earlier)), None)
+        return None
+
+    def within(self, exchange: Exchange, value: Any, fields: Sequence[tuple[str, ...]] = ()) -> Take | None:
+        """Where one exchange holds a value. The response comes first: servers adjust what they store."""
+
+        def rank(keys: Keys) -> tuple[int, int, bool]:
+            fitting = (n for n, field in enumerate(fields) if named(keys)[-len(field) :] == field)
+            return next(fitting, len(fields)), len(keys), keys[-1:] != ("id",)
+
+        text, request = str(value), exchange.request
+        shown = min(self.response(exchange).get(text, ()), key=rank, default=None)
+        sent = min((keys for keys, v in leaves(request.body) if str(v) == text), key=rank, default=None)
+        given = next((slot for slot, v in request.parameters.items() if str(v) == text), None)
+        in_location = exchange.headers.get("location", "").partition("?")[0].rstrip("/").endswith(f"/{text}")
+        sure = shown is not None and (not fields or rank(shown)[0] < len(fields) or self.names.marks(value))
+        if in_location and LOCATION in fields[:1] and not given and not self.names.marks(value):
+            return Take(exchange, (".location",))
+        listed = shown is not None and any(isinstance(key, int) for key in shown)
+        if shown is not None and sure and not (listed and (given or sent is not None)):
+            return self._in_response(exchange, shown)
+        if given and given[0] in ("path", "query"):
+            return Take(exchange, (f".{given[0]}{subscript(given[1:])}",))
+        if sent is not None:
+            return Take(exchange, (f".sent{subscript(sent)}",))
+        if in_location:
+            return Take(exchange, (".location",))
+        if shown is not None and (exchange not in self.made or not text.isdecimal()):
+            return self._in_response(exchange, shown)
+        if header := next((name for name, v in exchange.headers.items() if v == text), None):
+            return Take(exchange, (f".headers{subscript([header])}",))
+        if exchange.text.strip() == text:
+            return Take(exchange, (".text.strip()",))
+        if text.lower() in (names := self.names_in(exchange)):
+            return Take(exchange, (f".names[{names.index(text.lower())}]",))
+        return None
+
+    def _in_response(self, exchange: Exchange, keys: Keys) -> Take:
+        """An item of a list is found by its name, where it has one: its place may be another's next time."""
+        at = next((n for n, key in enumerate(keys) if isinstance(key, int)), None)
+        if at is None or at == len(keys) - 1 or exchange in self.made:
+            return Take(exchange, (subscript(keys) or ".json",))
+        for text, places in self.response(exchange).items():
+            own = [place for place in places if len(place) == at + 2 and place[:at] == keys[:at]]
+            first = own[:1] and own[0][at] == keys[at]
+            if first and self.names.marks(text) and (name := self.implied(text, exchange)):
+                finding = Invocation(".find", [name, *named(keys[:at])])
+                return Take(exchange, (finding, subscript(keys[at + 1 :])))
+        return Take(exchange, (subscript(keys),))
+
+    def groundwork(self, exchange: Exchange) -> list[Exchange]:
+        """Earlier requests that it may need, though it takes nothing from them: `start` before `stop`."""
+        found = []
+        for origin in user_sources(exchange):
+            reads = [e for e in self.users[origin] if self.step(e).role is Role.READ]
+            if origin.status == 202 and self.step(exchange).role is not Role.READ:
+                found += [read for read in reads if read.number < exchange.number][:1]
+        if exchange in self.made:
+            return found
+        here = list(self.path_of(exchange).values())
+        writes = [
+            write
+            for primer in self.driver.resources.primers(self.step(exchange))
+            for write in self.of_step[primer]
+            if write.number < exchange.number
+            and list(self.path_of(write).values()) == here
+            and write.identity == "user"
+            and not is_spoilt(write)
+            and (primer.shape == self.step(exchange).shape or not disrupts(primer) or self._undoes(exchange))
+        ]
+        return found + sorted(writes, key=lambda write: write.number)[-1:]
+
+    def _undoes(self, exchange: Exchange) -> bool:
+        return self.step(exchange).role is not Role.READ
+
+    def contents(self, listing: Exchange) -> list[Exchange]:
+        """The requests that made the things which a response lists."""
+        makers = [self.born(text, listing) for text in self.response(listing) if self.names.marks(text)]
+        for creator in self.driver.resources.creators(self.step(listing)):
+            here = self.path_of(listing).items()
+            makers[:0] = [e for e in self.of_step[creator] if here <= self.path_of(e).items()][:1]
+        usable = [e for e in makers if e and e in self.made and e.number < listing.number]
+        return list(dict.fromkeys(usable))[:3]
+
+
+def user_sources(exchange: Exchange) -> list[Exchange]:
+    return list(dict.fromkeys(source.exchange for source in exchange.request.sources))
