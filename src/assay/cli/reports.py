@@ -82,10 +82,13 @@ class Files:
     def _content(self, name: str, report: "Report", plan: "Plan", job: "Job | None") -> Iterable[str]:
         from assay.api.report.har import har
         from assay.api.report.junit import junit
+        from assay.api.report.page import page
         from assay.api.report.sarif import sarif_log
         from assay.api.report.suite import suite
 
         match name:
+            case "html":
+                return [page(report, plan)]
             case "junit":
                 return [junit(report)]
             case "sarif":
@@ -94,7 +97,7 @@ class Files:
                 return har(report, self._tape, self._hider, job.driver.session.common.headers if job else {})
             case "pytest" if job:
                 return [suite(report, job.driver, job.causes, self._tape, self._hider)]
-        raise ConfigError(f"--{name} is not available yet.")
+        raise ConfigError(f"--{name} needs a run against a live server.")
 
 
 def _identity(path: Path) -> object:

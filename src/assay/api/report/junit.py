@@ -7,9 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from assay.api.report.model import Case, Finding, Report, Result
 from assay.api.report.summary import handler_lines
-
-# XML 1.0 cannot hold these at all, not even as references.
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+from assay.api.report.visible import visible
 
 Shown = tuple[Finding, Case]
 
@@ -80,10 +78,6 @@ def _lines(finding: Finding, case: Case) -> Iterator[str]:
 
 
 def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
-    element = SubElement(parent, tag, {name: _allowed(value) for name, value in attributes.items()})
-    element.text = _allowed(text)
+    element = SubElement(parent, tag, {name: visible(value) for name, value in attributes.items()})
+    element.text = visible(text)
     return element
-
-
-def _allowed(text: str) -> str:
-    return _FORBIDDEN.sub(lambda match: ascii(match[0])[1:-1], text)

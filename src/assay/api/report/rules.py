@@ -43,6 +43,66 @@ _EXPLANATIONS = {
         "Leave the field out when the object is serialised.",
         200,
     ),
+    "reads_back": Explanation(
+        "What is written reads back",
+        "A write was accepted, but reading the thing afterwards does not give the value that was sent.",
+        "See that the handler saves the field. If the server ignores it on purpose, mark it readOnly.",
+    ),
+    "patch_leaves_the_rest": Explanation(
+        "A patch leaves other fields alone",
+        "A PATCH changed a field that it was not sent.",
+        "Apply only the fields that the request has, and no defaults for the others.",
+    ),
+    "created_is_listed": Explanation(
+        "What is created is listed",
+        "A thing was created, and is not in the whole list of its kind.",
+        "Look for a stale cache or a hidden filter in the list. If it is meant to leave things out, say so.",
+    ),
+    "deleted_is_gone": Explanation(
+        "What is deleted is gone",
+        "A delete succeeded, but the thing can still be read or is still listed.",
+        "See that the delete is committed, and that reads and lists leave deleted things out.",
+    ),
+    "filter_holds": Explanation(
+        "Filters hold",
+        "A list has items that its filter rules out, or lacks items that match it.",
+        "See that the parameter reaches the query, or take it out of the spec.",
+    ),
+    "order_holds": Explanation(
+        "Lists are sorted as asked",
+        "A list is not in the order that its parameters ask for.",
+        "See that the field and the direction reach the query.",
+    ),
+    "limit_holds": Explanation(
+        "Limits hold", "A page has more items than were asked for.", "Apply the page size to the query."
+    ),
+    "pages_follow_on": Explanation(
+        "Pages neither repeat nor skip",
+        "The second page of a list repeats an item of the first, or leaves one out.",
+        "Check how the offset is worked out, and sort by a unique key last.",
+    ),
+    "total_counts_the_items": Explanation(
+        "Totals count the items",
+        "The total that a list gives is not the number of items on all its pages.",
+        "Count with the same conditions as the query that fetches the items.",
+    ),
+    "needs_credentials": Explanation(
+        "Secured operations need credentials",
+        "An operation that the spec calls secured succeeded with no credentials.",
+        "Authenticate the request. If the operation is public, give it `security: []`.",
+        306,
+    ),
+    "closed_to_others": Explanation(
+        "One user's things are closed to another",
+        "A second user could read, change or delete what the first had made.",
+        "Check that the thing belongs to the caller before acting on it.",
+        639,
+    ),
+    "rejects_invalid_input": Explanation(
+        "Invalid input is rejected",
+        "A request that breaks the spec was accepted.",
+        "Validate the input and answer with a 4xx, or loosen the spec.",
+    ),
     "type_check": Explanation(
         "Fields have the described type", "A field is not of the type that its description gives.", _MINED
     ),
