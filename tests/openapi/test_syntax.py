@@ -112,3 +112,9 @@ def test_what_is_written_is_read_back_with_its_lines(name, value, indent):
     expected = dict(places(yaml.compose(text)))
     assert parsed == value
     assert {keys: line_of(keys) for keys in expected} == expected
+
+
+def test_a_path_that_is_written_twice_keeps_both_its_methods():
+    value, line_of = parse("paths:\n  /a:\n    get: {}\n  /a:\n    put: {}\n", "spec.yaml")
+    assert value == {"paths": {"/a": {"get": {}, "put": {}}}}
+    assert [line_of(["paths", "/a", method]) for method in ("get", "put")] == [3, 5]

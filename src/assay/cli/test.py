@@ -1,5 +1,6 @@
 """`assay test`: run a spec's operations against a live server."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -49,6 +50,7 @@ def test(
     single_call: model_options.SingleCall = False,
 ) -> None:
     """Test a live API: run each operation with real ids, and check each response against the spec."""
+    gc.set_threshold(100_000)  # A run keeps nearly all that it allocates.
     from assay.api.job import Job
     from assay.cli.ending import Ending
     from assay.cli.watching import watch

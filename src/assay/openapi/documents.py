@@ -140,8 +140,8 @@ class Document:
 
     @cached_property
     def _labels(self) -> dict[str, Node]:
-        """Schemas by `$id` and `$anchor`."""
-        labels, pending = {}, [self.root]
+        """Schemas by `$id` and `$anchor`, and the document by its `$self`."""
+        labels, pending = {self.root.text("$self"): self.root}, [self.root]
         while pending:
             node = pending.pop()
             if node.text("$id"):

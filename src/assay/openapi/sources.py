@@ -31,7 +31,10 @@ class Sources:
         self._typed = spec
         self._headers = headers
         self._redirected: dict[str, str] = {}
-        self._roots = [urljoin(spec, "/") if is_url(spec) else str(Path(self.spec).parent.parent)]
+        folder = Path(self.spec).parent
+        # The parent of /tmp would be the whole disk.
+        reach = folder if folder.parent == folder.parent.parent else folder.parent
+        self._roots = [urljoin(spec, "/") if is_url(spec) else str(reach)]
         if ref_root:
             self._roots.append(ref_root if is_url(ref_root) else os.path.realpath(ref_root))
 

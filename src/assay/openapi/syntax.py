@@ -184,6 +184,11 @@ class _YamlBuilder:
             if sources and all(isinstance(source, dict) for source in sources):
                 for source in sources:
                     top.value.update({key: item for key, item in source.items() if key not in top.value})
+            elif top.key[:1] == "/" and type(top.value.get(top.key)) is dict and type(value) is dict:
+                # A path that is written twice, once for each of its methods.
+                merged = top.value[top.key] | value
+                lines = [self.lines[id(part)][1] for part in (top.value[top.key], value)]
+                top.value[top.key], self.lines[id(merged)] = merged, (merged, lines[0] | lines[1])
             else:
                 top.value[top.key] = value
             top.key = None

@@ -19,9 +19,14 @@ from assay.openapi.validation import Validator, Violation
 MAX_SHOWN = 120
 
 _GENERIC = vocabulary(
-    "internal server error an a unexpected occurred something went wrong the request exception unknown please "
-    "try again later failed has on our side we re sorry bad gateway service unavailable 500 http status"
+    "internal server error an a unexpected occurred something went wrong the request exception unknown "
+    "please try again later failed has have been on our side we re sorry bad gateway service unavailable "
+    "500 http status programmatic developers team informed notified contact support administrator your "
+    "while processing to it is was encountered and unable complete either overloaded or there in application"
 )
+_PREAMBLE = re.compile(r"(?:\W*(?:\d{3}|internal server error|an error occurred|error)\b)+\W*", re.IGNORECASE)
+# Where a stack trace or an error page begins.
+_TRAILER = re.compile(r"\s/\S+\.\w+:\d+|<!doctype|\sat \S+\(", re.IGNORECASE)
 _PARTICULARS = re.compile(r"""\S*assay\S*|"[^"]*"|'[^']*'|\[[^\]]*\]|\S*\d\S*""", re.IGNORECASE)
 _JSON_TYPES = {dict: "an object", list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
 
@@ -42,11 +47,16 @@ def by_status(exchange: Exchange) -> Iterator[Fault]:
         yield from _unanswered(exchange)
     elif status >= 500 and not (status in (501, 503) and str(status) in operation.responses):
         yield _server_error(exchange)
-    elif response is None and status != 429 and operation.responses:
+    elif response is None and operation.responses and not _goes_without_saying(exchange):
         title = f"Status {status} is not documented"
         detail = f"It answered {status}; the spec lists {', '.join(operation.responses)}."
         node, expect = operation.node["responses"], Expectation("status", value=list(operation.responses))
         yield Fault("documented_status", "gap", str(status), title, detail, exchange, node, expect=expect)
+
+
+def _goes_without_saying(exchange: Exchange) -> bool:
+    stranger = exchange.identity != "user" and exchange.operation.secured
+    return exchange.status == 429 or (stranger and exchange.status in (401, 403))
 
 
 def _unanswered(exchange: Exchange) -> Iterator[Fault]:
@@ -65,9 +75,12 @@ def _unanswered(exchange: Exchange) -> Iterator[Fault]:
 
 
 def error_signature(exchange: Exchange) -> str | None:
-    """The server's message without what varies from request to request. None if it says nothing of the cause."""
+    """The server's message without what varies between requests. None if it names no cause."""
     said = max((complaint.text for complaint in complaints(exchange)), key=len, default="")
-    general = " ".join(_PARTICULARS.sub("…", said).split())[:MAX_SHOWN]
+    if wrapped := re.match(r'\{"\w+":"(.*?)"[,}]', said):
+        said = wrapped[1]  # JSON with something else written after it
+    said = _TRAILER.split(said[preamble.end() :] if (preamble := _PREAMBLE.match(said)) else said)[0]
+    general = re.sub(r"…(\W*…)+", "…", " ".join(_PARTICULARS.sub("…", said).split()))[:MAX_SHOWN]
     return general if len(set(split(general)) - _GENERIC) > 1 else None
 
 
@@ -78,7 +91,9 @@ def _server_error(exchange: Exchange) -> Fault:
     if spoilt := exchange.request.recipe and exchange.request.recipe.spoilt:
         (location, path), cause = spoilt[0], SPOILERS[spoilt[1]].what
         title = f"Server error on {cause}"
-        detail = f"With {cause} in {'.'.join(path) or f'the {location}'}, i{detail[1:]}"
+        name = ".".join(path) or f"the {location}"
+        change = f"{name} given" if spoilt[1] == "given" else f"{cause} in {name}"
+        detail = f"With {change}, i{detail[1:]}"
     if signature:
         cause, title = signature, f"Server error: {signature}"
     return Fault("no_server_error", "bug", cause, title, detail, exchange, operation.node)

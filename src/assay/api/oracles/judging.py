@@ -1,11 +1,17 @@
 """All the checks of single exchanges, and the faults that they and the probes have found."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from assay.api.oracles.always import always, by_status
 from assay.api.oracles.faults import Fault
 from assay.api.oracles.mined import OracleBook
+from assay.api.plan.roles import READING
+from assay.api.plan.routes import literals, shape_of
+from assay.api.plan.words import split
 from assay.api.run.exchange import Exchange
+from assay.api.run.recipes import Level
+from assay.api.run.spoiling import SPOILERS
 from assay.openapi import Operation
 from assay.openapi.validation import Validator
 
@@ -25,17 +31,29 @@ class Judge:
         self._book, self._validator = book, validator
         self._causes: dict[Cause, dict[Operation, Fault]] = {}
         self._shown: set[Operation] = set()
+        self._poison: dict[object, Exchange] = {}  # the last such write in each part of the API
         self._tainted = False  # the server has taken a spoilt value, which any later body may hold
 
     def faults(self, exchange: Exchange) -> list[Fault]:
         recipe = exchange.request.recipe
         spoilt = bool(recipe and recipe.spoilt)
         self._tainted |= spoilt and exchange.ok and exchange.request.method != "GET"
+        if recipe and recipe.spoilt and SPOILERS[recipe.spoilt[1]].poisons and _may_have_written(exchange):
+            self._poison[_area(exchange)] = exchange
+        poison = (
+            self._poison.get(_area(exchange)) if exchange.operation in self._shown and not spoilt else None
+        )
+        if poison and exchange.status == 500:
+            return [_after(poison, fault) for fault in by_status(exchange)]
         if exchange.ok and (spoilt or (self._tainted and exchange.operation in self._shown)):
             return list(by_status(exchange))
         if exchange.ok:
             self._shown.add(exchange.operation)
-        return [*always(exchange, self._validator), *self._book.judge(exchange)]
+        mined = list(self._book.judge(exchange))
+        if recipe and recipe.level is Level.FULL:
+            # Many of its values are guesses that the server may rightly drop. Reading back judges those.
+            mined = [f for f in mined if f.kind == "bug" or f.check != "relationship_check"]
+        return [*always(exchange, self._validator), *mined]
 
     def keep(self, faults: Iterable[Fault]) -> list[Fault]:
         """Keeps the simplest case for each cause and operation. Returns those whose cause is new."""
@@ -58,8 +76,16 @@ class Judge:
             kind = probed.get((fault.operation, fault.expect.path))
             return fault.check == "relationship_check" and kind in ("bug", fault.kind)
 
-        kept = {c: {op: f for op, f in cases.items() if not repeats(f)} for c, cases in self._causes.items()}
-        return {cause: cases for cause, cases in kept.items() if cases}
+        def passing(fault: Fault) -> bool:
+            """A server that was busy once, and served the operation at other times."""
+            return fault.exchange.status == 503 and fault.operation in self._shown
+
+        causes: dict[Cause, dict[Operation, Fault]] = {}
+        for fault in every:
+            fault = replace(fault, kind="warning") if passing(fault) else fault
+            if not repeats(fault):
+                causes.setdefault((fault.kind, fault.check, fault.cause), {})[fault.operation] = fault
+        return causes
 
     @property
     def failed(self) -> set[Operation]:
@@ -69,6 +95,21 @@ class Judge:
 
 
 _SHARPER = ("reads_back", "filter_holds", "limit_holds", "total_counts_the_items", "order_holds")
+
+
+def _may_have_written(exchange: Exchange) -> bool:
+    reads = not READING.isdisjoint(split(exchange.operation.path.rpartition("/")[2]))
+    return exchange.request.method != "GET" and not reads and not 400 <= exchange.status < 500
+
+
+def _area(exchange: Exchange) -> object:
+    return tuple(literals(shape_of(exchange.operation.path))[:1])
+
+
+def _after(poison: Exchange, fault: Fault) -> Fault:
+    title = "Operations that worked crash once a spoilt value has been stored"
+    detail = f"{fault.detail}, after a spoilt {poison.operation.label}."
+    return replace(fault, cause="poisoned", title=title, detail=detail, earlier=[poison])
 
 
 def weight(fault: Fault) -> tuple[int, int]:

@@ -56,7 +56,7 @@ def make_plan(spec: Spec, stated: Stated | None = None) -> Plan:
 
 
 def _item_writers(catalog: Catalog, binder: Binder) -> dict[Operation, Role]:
-    """A PUT or POST on /things/{key} creates when nothing else supplies that key, and links when something does."""
+    """A PUT or POST on /things/{key} creates when nothing else supplies that key, and otherwise links."""
     routes, roles = catalog.routes, {}
     for operation, keys in routes.keys.items():
         if operation.method not in ("PUT", "POST") or not keys or keys[-1].item != routes.shapes[operation]:

@@ -23,7 +23,8 @@ class Role(Enum):
 
 READING = vocabulary(
     "search filter count counts query list paginate get read find fetch lookup retrieve validate preview "
-    "render describe exists autocomplete suggest calculate estimate compare explain view show history stats statistics"
+    "render describe exists autocomplete suggest calculate estimate compare explain view show "
+    "history stats statistics"
 )
 CREATING = vocabulary("new create add save insert upload register")
 DELETING = vocabulary("delete remove destroy drop erase del")

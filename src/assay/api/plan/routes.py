@@ -76,4 +76,4 @@ def _own(names: tuple[str, ...], noun: Words) -> str | None:
     head = canonical(noun)[-1:]
     named = [name for name in names if head and head[0] in canonical(split(name))]
     generic = [name for name in names if squash(name) in KEY_WORDS | {"sha"}]
-    return next(iter(named + generic), None)
+    return next(iter(named[-1:] + generic), None)

@@ -69,6 +69,7 @@ def by_path(catalog: Catalog, operation: Operation, key: Key) -> Iterator[Candid
     # In /flows/name/{name} the word before the key says which key it is, not which collection.
     said = [word for word in canonical(key.noun) if word not in ("by", "find", "get")]
     says_key = all(word in KEY_WORDS or any(word in canonical(split(n)) for n in key.names) for word in said)
+    says_key &= all(singular(word) == word for word in key.noun)
     for creator in catalog.creators_at.get(key.collection[:-1], ()) if key.noun else ():
         if says_key and not catalog.routes.at(key.collection):
             yield Candidate(creator, "path", 1.0, f"{where} looks up what it creates")
@@ -79,7 +80,7 @@ def by_path(catalog: Catalog, operation: Operation, key: Key) -> Iterator[Candid
 def by_noun(catalog: Catalog, words: Words, source: str, *, cap: float = 1.0) -> Iterator[Candidate]:
     for supplier, found in catalog.named(words):
         noun = " ".join(catalog.nouns[supplier])
-        # A name that is only the tail of a noun (`group`, for contact groups) is a weaker sign than the reverse.
+        # A name that is only a noun's tail (`group`, for contact groups) is a weaker sign than the reverse.
         score = min(
             cap, found.score - 0.05 * (found.score == 0.7 and len(words) < len(catalog.nouns[supplier]))
         )
@@ -130,7 +131,7 @@ def by_description(catalog: Catalog, item: Input) -> Iterator[Candidate]:
 
 @lru_cache(maxsize=16384)
 def _phrases(description: str, name: str) -> list[Words]:
-    """What a description says that the value names: "the id of a customer", "label ids", "the head branch"."""
+    """What a description says the value names: "the id of a customer", "label ids", "the head branch"."""
     text = " ".join(re.findall(r"[a-z]+|[.,;(]", re.split(r"\.\s", description.lower())[0]))
     found: list[Words] = []
     if after := _OF.search(text):

@@ -22,7 +22,7 @@ MAX_PER_KEY = 6
 MAX_TARGETS = 10
 MAX_KEY_FIELDS = 3
 
-# One instance for each key of a step's path, or for its subject if the path has no key. None: make a value up.
+# One instance for each key of a step's path, or for its subject if it has no key. None: make a value up.
 Target = tuple[Instance | None, ...]
 
 
@@ -35,9 +35,16 @@ class Pick:
     certain: bool  # these values name this instance, and cannot name another
 
 
+def keys_of(instance: Instance, name: str, schema: Schema, *, own: bool) -> Sequence[Path]:
+    asked = name, schema.type, schema.format, own, len(instance.fields)
+    if asked not in instance.ranked:
+        instance.ranked[asked] = key_fields(name, schema, instance.kind, instance.fields, own=own)
+    return [path for path in instance.ranked[asked] if path in instance.fields]
+
+
 def supplying_fields(binding: Binding | None, name: str, schema: Schema, instance: Instance) -> list[Path]:
     """The instance's fields that may be the value of an input, likeliest first."""
-    ranked = key_fields(name, element(schema), instance.kind, instance.fields, own=True)
+    ranked = list(keys_of(instance, name, element(schema), own=True))
     if LOCATION in instance.fields and (not ranked or squash(ranked[0][-1]) != squash(name)):
         ranked.insert(0, LOCATION)
     if binding and binding.rule in ("link", "configuration") and instance.source is binding.producer:
@@ -118,19 +125,21 @@ class Addresses:
             return []
         pool = list(self._world.of(binding.sources))
         for later in chosen[:1] if not (step.links and place == len(step.keys) - 2) else ():
-            if outer := [container for container in later.containers() if container in pool]:
+            if outer := [container for container in later.containers if container in pool]:
                 return outer[:1]
         scored = []
         for instance in pool:
             closeness = affinity(instance, [*chosen, *near])
             if closeness is not None and self._may_use(step, place, instance):
-                merit = instance.merit + sum(outer.merit for outer in instance.containers())
-                spoilt = any(one.merit < 0 for one in (instance, *instance.containers()))
+                merit = instance.merit + sum(outer.merit for outer in instance.containers)
+                spoilt = any(one.merit < 0 for one in (instance, *instance.containers))
                 scored.append(
                     ((instance in chosen, spoilt, not instance.owned, -closeness, -merit), instance)
                 )
         ranked = [instance for _, instance in sorted(scored, key=lambda entry: entry[0])]
         ours, others = [i for i in ranked if i.owned], [i for i in ranked if not i.owned]
+        best_of_source = {instance.source: instance for instance in reversed(ours)}.values()
+        ours = list(dict.fromkeys([*ours[:3], *(i for i in ours if i in best_of_source), *ours]))
         kept = {*ours[: MAX_PER_KEY - 1], *others[: 1 if len(ours) > 3 else 3]}
         return [instance for instance in ranked if instance in kept]
 
@@ -236,13 +245,13 @@ def _qualifier(step: Step, name: str, instance: Instance) -> Any:
     schema = _schema(step, name)
     if schema.enum:
         return None
-    for path in key_fields(name, schema, instance.kind, instance.fields, own=False):
+    for path in keys_of(instance, name, schema, own=False):
         if instance.fields[path] != "":
             return instance.fields[path]
     if name in instance.keys:
         return instance.keys[name]
     words = subject_words(name)[0]
-    for outer in instance.ancestors():
+    for outer in instance.ancestors:
         if match(words, outer.kind) and (paths := supplying_fields(None, name, schema, outer)):
             return outer.fields[paths[0]]
     return None

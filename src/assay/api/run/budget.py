@@ -51,7 +51,7 @@ class Budget:
 
     def sleep(self, seconds: float) -> None:
         seconds = max(0.0, min(seconds, self.seconds_left))
-        if self.enforced:
+        if seconds and self.enforced:
             self._interrupt.wait(seconds)
         else:
             time.sleep(seconds)

@@ -79,8 +79,10 @@ class Cleanup:
             instance = account.instance
             if not instance or not instance.owned or instance.lost:
                 continue
-            for step in driver.undo.self_removers[:1] if self._logins.enter(account) else ():
-                if self._search.pursue(step, [()], 2, again=True, account=account):
+            for step in driver.undo.self_removers[:1]:
+                if self._logins.enter(account) and self._search.pursue(
+                    step, [()], 2, again=True, account=account
+                ):
                     driver.learner.forget(instance)
             if not instance.gone:
                 self.delete(instance)
@@ -108,7 +110,7 @@ class Cleanup:
         driver, found = self._driver, []
         for instance in driver.world.made:
             removable = driver.resources.removers[instance.source]
-            inside = any(outer.owned for outer in instance.containers())
+            inside = any(outer.owned for outer in instance.containers)
             holder = instance.account and instance.account.instance
             went_with_account = holder and holder.gone and not removable
             if (
@@ -118,6 +120,12 @@ class Cleanup:
                 or not (instance.recipe or removable)
             ):
                 continue
+            if (
+                not instance.owned
+                and instance.exchange.status == 200
+                and not driver.learner.marks_of(instance.fields)
+            ):
+                continue  # It answered with something that was there before.
             if not instance.owned:
                 why = "the run cannot tell whether it made this or it was there before"
             else:

@@ -1,16 +1,20 @@
 """The only place where requests leave. They go to the target's origin, and every wait is bounded."""
 
+import socket
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from urllib.parse import urlencode, urljoin, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
 from assay.api.run.budget import Budget, Stop
 from assay.api.run.exchange import Request
 from assay.api.run.options import Options
+from assay.errors import ConfigError
 from assay.openapi.sources import origin
 
 MAX_BODY_BYTES = 16 * 2**20
@@ -52,12 +56,11 @@ class Client:
     def __init__(self, options: Options, budget: Budget) -> None:
         self.base = options.url.rstrip("/")
         self._options, self._budget = options, budget
-        local = urlsplit(self.base).hostname in ("localhost", "127.0.0.1", "::1")
-        self._http = httpx2.Client(trust_env=not local or self.base.startswith("https"))
+        self._transport = _transport(self.base)
         self._next_at = 0.0
 
     def close(self) -> None:
-        self._http.close()
+        self._transport.close()
 
     def send(
         self, request: Request, credentials: Credentials, *, follow: bool = True, url: str | None = None
@@ -104,6 +107,14 @@ class Client:
         )
 
     def _once(self, request: Request, url: str, credentials: Credentials) -> Answer:
+        if url.startswith(self.base + "/") or origin(url) == origin(self.base):
+            return self._through(self._transport, request, url, credentials)
+        with _transport(url) as transport:
+            return self._through(transport, request, url, credentials)
+
+    def _through(
+        self, transport: httpx2.HTTPTransport, request: Request, url: str, credentials: Credentials
+    ) -> Answer:
         self._budget.sleep(self._next_at - time.monotonic())
         self._budget.spend()
         self._next_at = time.monotonic() + (1 / self._options.rate if self._options.rate else 0)
@@ -114,7 +125,6 @@ class Client:
         limit = self._options.timeout
         deadline = time.monotonic() + limit
         try:
-            # Built apart from the client, so that no cookie jar adds what the session did not choose.
             outgoing = httpx2.Request(
                 request.method,
                 url,
@@ -122,7 +132,7 @@ class Client:
                 content=request.content,
                 extensions={"timeout": httpx2.Timeout(limit).as_dict()},
             )
-            response = self._http.send(outgoing, stream=True)
+            response = transport.handle_request(outgoing)
         except httpx2.TimeoutException:
             return Answer(0, error=f"no answer within {limit:g} s")
         except httpx2.ConnectError as error:
@@ -134,7 +144,24 @@ class Client:
         try:
             return _read(response, deadline, limit)
         finally:
+            # Some servers silently drop the connection after a crash, and the next request would be blamed.
+            if response.status_code >= 500 and (stream := response.extensions.get("network_stream")):
+                with suppress(OSError):
+                    stream.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
             response.close()
+
+
+def _transport(url: str) -> httpx2.HTTPTransport:
+    """A bare transport has no cookie jar that could add what the session did not choose."""
+    parts = urlsplit(url)
+    direct = parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.netloc)
+    proxy = None if direct else getproxies().get(parts.scheme) or getproxies().get("all")
+    try:
+        return httpx2.HTTPTransport(proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"))
+    except (ValueError, ImportError, OSError, httpx2.InvalidURL):
+        raise ConfigError(
+            "The proxy or the certificates that the environment names cannot be used."
+        ) from None
 
 
 def _read(response: httpx2.Response, deadline: float, limit: float) -> Answer:
@@ -149,8 +176,8 @@ def _read(response: httpx2.Response, deadline: float, limit: float) -> Answer:
         for chunk in response.iter_bytes():
             content += chunk
             if len(content) > MAX_BODY_BYTES:
-                known = "content-length" in headers
-                error = f"the body {'is larger than' if known else 'had not ended after'} {MAX_BODY_BYTES >> 20} MB"
+                beyond = "is larger than" if "content-length" in headers else "had not ended after"
+                error = f"the body {beyond} {MAX_BODY_BYTES >> 20} MB"
                 del content[4096:]
                 break
             if time.monotonic() > deadline:

@@ -29,7 +29,8 @@ _WHERE = (
 _WHAT = ("msg", "defaultmessage", "detail", "message", "description", "reason", "error", "title", "code")
 _HOLDERS = vocabulary(
     "error errors detail details message messages msg description reason title violations fielderrors issues "
-    "invalidparams validationerrors nonfielderrors exceptiondetail exceptionmessage errormessage errordescription"
+    "invalidparams validationerrors nonfielderrors exceptiondetail exceptionmessage "
+    "errormessage errordescription"
 )
 _NOISE = vocabulary(
     "timestamp status statuscode code errno url trace stack stacktrace type instance requestid traceid info "

@@ -180,7 +180,7 @@ class Drafter:
 
     def _value(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> Any:
         value, spoilt = self._sound_value(where, schema, above), self._recipe.spoilt
-        if not spoilt or spoilt[0] != where.slot or where.is_element:
+        if not spoilt or spoilt[0] != where.slot or where.is_element or spoilt[1] == "given":
             return value
         value, place = SPOILERS[spoilt[1]].apply(value, schema), where.place
         self._sources = [
@@ -373,6 +373,7 @@ class Drafter:
             return [Offer("password")]
         offers = list(suppliers.echoes(slot, schema, self._chosen))
         binding = self._step.bindings.get(slot) if slot[0] != "path" and not schema.enum else None
+        binding = self._recipe.edit(slot).binding or binding
         if binding and binding.rule != "response":
             referred = suppliers.referred(binding, name, schema)
             unused = [offer for offer in referred if offer.instance not in suppliers.references]

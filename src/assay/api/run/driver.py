@@ -125,7 +125,8 @@ class Driver:
         if creates(step):
             self.journal.prepare()
             self._survey(step, draft)
-        self.budget.owed = len(self.journal.open) + len(self.doubtful) + 2 * creates(step)
+        logins = len(self.session.accounts) + (step.role is Role.SIGN_UP)
+        self.budget.owed = len(self.journal.open) + len(self.doubtful) + 2 * creates(step) + logins
         was_doubtful = place in self.doubtful
         if creates(step):
             self.doubtful[place] = None
@@ -287,6 +288,9 @@ class Driver:
 
 def _tells_more(new: Exchange, old: Exchange | None) -> bool:
     """A complaint about the body shows that the path was right, so it outranks a later 404."""
+    recipe = new.request.recipe
+    if old and recipe and recipe.media:
+        return False  # The refusal of a second media type says nothing of why the first failed.
     return (
         old is None
         or (old.status in (403, 404) and new.status not in (403, 404))

@@ -109,7 +109,7 @@ class Line:
             raise ServerLost(f"the server stopped answering after {label}: {exchange.error}")
 
     def _was_renewed(self, step: Step, exchange: Exchange) -> bool:
-        """A 401 may mean that this operation wants other credentials, that ours are wrong, or that they have died."""
+        """A 401 may mean that this operation wants other credentials, or that ours are wrong or dead."""
         suspect = exchange.status == 401 or (exchange.status == 403 and not step.keys and not self.accepted)
         if not suspect:
             return False

@@ -18,7 +18,7 @@ class Logins:
         driver.line.log_in_again = self.renew
 
     def visit(self, step: Step) -> None:
-        """Log in with this operation, and act as that account if the user gave no credentials of their own."""
+        """Log in with this operation, and act as that account if the user gave no credentials."""
         made = self._session.accounts
         for account in [self._users] if self._users else made[-1:]:
             self._log_in(step, account)
@@ -67,8 +67,18 @@ class Logins:
         self._session.fetch()
         return self._session.configured
 
-    def own_account(self) -> Account | None:
+    def own_account(self, *, wiped: bool = False) -> Account | None:
         """A logged-in account that the run made, for operations that end a session or change an account."""
         session = self._session
         alive = [a for a in (session.account, *session.accounts) if a and a.instance and a.instance.usable]
-        return next((account for account in alive if self.enter(account)), None)
+        for account in dict.fromkeys(alive):
+            if self.enter(account):
+                return account
+            if wiped and account.instance:
+                theirs = [thing for thing in self._driver.world.made if thing.account is account]
+                for thing in (account.instance, *theirs):
+                    self._driver.learner.forget(thing)
+                self._driver.undo.record()
+        sign_ups = [step for step in self._driver.resources.steps if step.role is Role.SIGN_UP]
+        made = wiped and any(self._search.make(step) for step in sign_ups[:1])
+        return session.accounts[-1] if made and self.enter(session.accounts[-1]) else None

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
+from assay.api.plan import Binding
+
 # A parameter or body field: its location and its names, with no array marks.
 Slot = tuple[str, tuple[str, ...]]
 
@@ -22,6 +24,7 @@ class Edit:
     include: bool | None = None
     choice: int = 0  # which of the input's candidate values
     rules: Mapping[str, Any] = field(default_factory=dict)  # schema keywords that the server has stated
+    binding: Binding | None = None  # where the server has said that the value comes from
 
 
 @dataclass(frozen=True)

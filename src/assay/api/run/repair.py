@@ -14,23 +14,27 @@ from assay.api.run.values import suggested
 
 _LOCATIONS = {"body": "body", "query": "query", "querystring": "query", "header": "header", "path": "path"}
 _MISSING = re.compile(
-    r"required|missing|mandatory|(?:not|n't|cannot) be (?:null|blank|empty|none)|must (?:be (?:provided|specified|set|present|given)|have an?)"
+    r"required|missing|mandatory|(?:not|n't|cannot) be (?:null|blank|empty|none)"
+    r"|must (?:be (?:provided|specified|set|present|given)|have an?)"
     r"|is (?:empty|blank|null)|not (?:provided|specified|set)\b|must (?:provide|specify|supply)",
     re.IGNORECASE,
 )
 _UNWANTED = re.compile(
-    r"extra (?:inputs|fields)|unknown (?:field|propert|param|key)|unrecognized|unexpected (?:field|key|propert)"
-    r"|read.?only|should not exist|(?:cannot|can't|must not) be (?:set|changed|modified|updated)|mutually exclusive",
+    r"extra (?:inputs|fields)|unknown (?:field|propert|param|key)|unrecognized"
+    r"|unexpected (?:field|key|propert)|read.?only|should not exist"
+    r"|(?:cannot|can't|must not) be (?:set|changed|modified|updated)|mutually exclusive",
     re.IGNORECASE,
 )
 _UNDECLARED = re.compile(
-    r"""(?:missing|required)(?: required)?(?: (?:request|query|body))? (?:field|parameter|property|argument|key|header)s?:? [`'"\[]*([\w.-]+)"""
-    r"""|[`'"\[]([\w.-]+)[`'"\]]:? (?:is )?(?:a )?(?:required|missing)|^([\w.-]+) (?:is|field is) (?:required|missing)""",
+    r"""(?:missing|required)(?: required)?(?: (?:request|query|body))? """
+    r"""(?:field|parameter|property|argument|key|header)s?:? [`'"\[]*([\w.-]+)"""
+    r"""|[`'"\[]([\w.-]+)[`'"\]]:? (?:is )?(?:a )?(?:required|missing)"""
+    r"""|^([\w.-]+) (?:is|field is) (?:required|missing)""",
     re.IGNORECASE,
 )
 _CHOICES = re.compile(
-    r"(?:one of|(?:valid|allowed|permitted|supported|accepted|possible) \w+(?: are| is)?|(?:should|must) be(?= ['\"`]))"
-    r"(?: the following(?: values)?)?:? *(.+)",
+    r"(?:one of|(?:valid|allowed|permitted|supported|accepted|possible) \w+(?: are| is)?"
+    r"|(?:should|must) be(?= ['\"`]))(?: the following(?: values)?)?:? *(.+)",
     re.IGNORECASE,
 )
 _NUMBER = r" (-?\d{1,15}(?:\.\d+)?)"
@@ -38,12 +42,14 @@ _LIMITS = [
     (re.compile(pattern, re.IGNORECASE), sign, strict)
     for pattern, sign, strict in (
         (
-            rf"(?:at least|or equal to(?<=greater than or equal to)|>=|minimum(?: length)?(?: of| is)?|no less than|between){_NUMBER}",
+            r"(?:at least|or equal to(?<=greater than or equal to)|>="
+            rf"|minimum(?: length)?(?: of| is)?|no less than|between){_NUMBER}",
             1,
             False,
         ),
         (
-            rf"(?:at most|or equal to(?<=less than or equal to)|<=|maximum(?: length)?(?: of| is)?|no more than|exceed|between \S+ and){_NUMBER}",
+            r"(?:at most|or equal to(?<=less than or equal to)|<="
+            rf"|maximum(?: length)?(?: of| is)?|no more than|exceed|between \S+ and){_NUMBER}",
             -1,
             False,
         ),

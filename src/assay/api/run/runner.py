@@ -20,6 +20,7 @@ FIRST_TRIES = 10
 PRODUCER_TRIES = 20
 LATER_TRIES = 6
 MAX_ROUNDS = 5
+MAX_TRIES = 30  # for one operation, after which no new round is spent on it
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,8 @@ class Runner:
         for _ in range(MAX_ROUNDS):
             waiting = self._open(using)
             for step in waiting:
-                if driver.budget.affords(LATER_TRIES + 4 * len(deleting)):
+                hopeless = driver.progress[step].sent >= MAX_TRIES
+                if not hopeless and driver.budget.affords(LATER_TRIES + 4 * len(deleting)):
                     self._visit(step, LATER_TRIES, thorough=True)
                     yield None
             if len(self._open(waiting)) == len(waiting):
@@ -162,7 +164,8 @@ class Runner:
                     self.search.pursue(step, driver.addresses.targets(step), 3)
                     yield None
         for step in self._open(self._of(Phase.WIPE, Phase.SESSION_END)):
-            account = self.logins.own_account() if step.phase is Phase.SESSION_END else None
+            wiped = any(driver.progress[wipe].success for wipe in self._of(Phase.WIPE))
+            account = self.logins.own_account(wiped=wiped) if step.phase is Phase.SESSION_END else None
             if refusal := driver.refusal(step, account=account):
                 driver.progress[step].refusal = refusal
             else:

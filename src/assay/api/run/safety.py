@@ -124,7 +124,7 @@ class Safety:
 
     def removable(self, instance: Instance) -> bool:
         return instance.owned and any(
-            self._resources.removers[one.source] for one in (instance, *instance.containers())
+            self._resources.removers[one.source] for one in (instance, *instance.containers)
         )
 
     def _allowed(self, step: Step) -> bool:

@@ -10,6 +10,7 @@ from assay.api.run.addressing import Target
 from assay.api.run.complaints import complaints
 from assay.api.run.drafts import Draft, Unbuildable
 from assay.api.run.driver import Attempt, Driver
+from assay.api.run.rebinding import rebind
 from assay.api.run.recipes import Level, Recipe
 from assay.api.run.repair import blames_path, repair
 from assay.api.run.resources import at_item, creates, disrupts, removes
@@ -17,11 +18,13 @@ from assay.api.run.world import Instance
 
 MAX_REPAIRS = 6  # in a row, before something else is tried
 MAX_CRASHES = 4
+MAX_GUESSES = 6  # at a key that nothing supplies
 MAX_MAKING_DEPTH = 5
 MAX_MADE = 12  # by one creator, for the needs of others
 
 _ABOUT_THE_BODY = (400, 406, 411, 412, 415, 422, 428)
-_FINAL = (0, 401, 429, 501, 502, 503, 504)
+_BUSY = (429, 502, 503, 504)  # worth another try in a later round
+_FINAL = (0, 401, 501, *_BUSY)
 
 
 class Search:
@@ -51,7 +54,7 @@ class Search:
             made_elsewhere = creates(driver.plan.step_of[missing[0].producer])
             if not thorough and (not hopeful or (made_elsewhere and step.operation.method != "PUT")):
                 return None
-            limit = min(limit, 4 if hopeful else 1) if not progress.sent or hopeful else 0
+            limit = min(limit, 4, MAX_GUESSES - progress.sent) if hopeful else int(not progress.sent)
         found = self.pursue(step, targets, limit)
         if (
             not found
@@ -64,7 +67,7 @@ class Search:
         return found
 
     def enrich(self, step: Step, first: Attempt) -> None:
-        """Make richer things too: what is inside a thing often needs one that was made with more than a name."""
+        """Make richer things too: what goes inside a thing often needs one made with more than a name."""
         driver = self._driver
         for level, merit in (
             ((Level.FLAGS, 2.0), (Level.LINKED, 1.0)) if step.fan_out else ((Level.LINKED, 1.0),)
@@ -136,7 +139,8 @@ class Search:
                 attempt = driver.attempt(step, draft, account)
                 if attempt.ok:
                     return attempt
-                self._failed[signature] = attempt
+                if not attempt.exchange or attempt.exchange.status not in _BUSY:
+                    self._failed[signature] = attempt
                 limit -= attempt.exchange is not None
             exchange = attempt.exchange
             status = exchange.status if exchange else 404
@@ -147,7 +151,11 @@ class Search:
             about_body = status in _ABOUT_THE_BODY and not blames_path(said)
             fresh = signature not in tried and repairs < MAX_REPAIRS
             tried.add(signature)
-            if fresh and (mended := repair(step, recipe, attempt.draft, said, adding=about_body)):
+            mended = fresh and (
+                rebind(driver.resources, step, recipe, attempt.draft, said)
+                or repair(step, recipe, attempt.draft, said, adding=about_body)
+            )
+            if mended:
                 recipe, repairs = mended, repairs + 1
                 continue
             repairs = 0
@@ -165,7 +173,7 @@ class Search:
 
     def _aims(self, step: Step, targets: Sequence[Target]) -> Iterator[tuple[Target, tuple[int, int]]]:
         """The best target by each of its keys, then the others, then one whose last key is made up."""
-        best, rest = targets[0], [(target, (0, 0)) for target in targets[1:]]
+        best, rest = targets[0], [(target, (0, 0)) for target in _varied_first(targets)]
         yield best, (0, 0)
         swaps = [
             (best, (place, number))
@@ -175,7 +183,8 @@ class Search:
         ]
         yield from (*swaps[:2], *rest[:4], *swaps[2:])
         chooses = at_item(step) and step.operation.method in ("PUT", "POST") and not step.links
-        if step.keys and best[-1] and (step.role is Role.READ or chooses):
+        unsure = step.subject and step.subject.confidence < 0.7 and step.role is not Role.DELETE
+        if step.keys and best[-1] and (step.role is Role.READ or chooses or unsure):
             yield (*best[:-1], None), (0, 0)
         yield from rest[4:]
 
@@ -233,7 +242,7 @@ class Search:
         if not binding or not subject:
             return []
         creator = self._driver.plan.step_of[subject.source]
-        made = self.make(creator, subject.containers()) or self._make_for(
+        made = self.make(creator, subject.containers) or self._make_for(
             binding, [i for i in target[:-1] if i]
         )
         if made:
@@ -264,6 +273,14 @@ class Search:
         return None
 
 
+def _varied_first(targets: Sequence[Target]) -> list[Target]:
+    """All but the first. Things made in another way come sooner, since they may differ in what matters."""
+    first: dict[object, Target] = {}
+    for target in targets:
+        first.setdefault(tuple(instance and instance.source for instance in target), target)
+    return list(dict.fromkeys([*targets[:2], *first.values(), *targets]))[1:]
+
+
 def _is_sent(binding: Binding, draft: Draft) -> bool:
     return (binding.input.location, binding.input.path) in draft.sent
 
@@ -288,11 +305,17 @@ def _changes(step: Step) -> list[str | Level]:
         Level.EXAMPLE,
         "other",
         Level.FULL,
+        Level.FLAGS,
         "values",
         "variant",
         "variant",
     ]
-    return [*changes, *["media"] * min(len(step.operation.bodies) - 1, 2), "values"]
+    bodies = step.operation.bodies
+    # Specs often list text/plain for every operation, and an object cannot be written as that.
+    usable = [
+        m for m in bodies if not (m.type.startswith("text/plain") and m.schema and m.schema.type == "object")
+    ]
+    return [*changes, *["media"] * min(len(usable) - 1, 2), "values"]
 
 
 def _changed(recipe: Recipe, change: str | Level, draft: Draft) -> Recipe:

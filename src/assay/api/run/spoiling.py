@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from assay.api.plan.inputs import element
+from assay.api.run import patterns
+from assay.api.run.names import reserved
 from assay.api.run.values import bounds
 from assay.api.run.wire import File
 from assay.openapi import Schema
+from assay.openapi.validation import matches
 
 LONG = 5_000
 MAX_OVERLONG = 70_000
@@ -23,6 +26,7 @@ class Spoiler:
     suits: Callable[[Schema], bool]
     change: Callable[[Any, Schema], Any]
     keeps_name: bool = False  # the result still carries the run's token, or can be nobody's id
+    poisons: bool = False  # a server may store it and then fail to write any list that holds it
     body_only: bool = False  # elsewhere it would be written as an ordinary string
 
     def applies(self, schema: Schema) -> bool:
@@ -81,6 +85,21 @@ def _mistyped(value: Any, schema: Schema) -> Any:
     return [value] if schema.type == "string" else {"banana": 1} if schema.type == "array" else "banana"
 
 
+def _loose(_: Any, schema: Schema) -> str | None:
+    """Valid text that a pattern with a missing anchor lets through."""
+    pattern = schema.text("pattern")
+    longer = (f"{text}~x~" for text in patterns.generate(pattern, "banana")) if pattern else ()
+    return next((text for text in longer if matches(pattern, text) and reserved(text) == text), None)
+
+
+def _is_open(schema: Schema) -> bool:
+    return schema.type == "object" and (not schema.properties or bool(schema.get("additionalProperties")))
+
+
+def _odd_keys(value: Any, _: Schema) -> dict[str, Any]:
+    return {**(value if isinstance(value, dict) else {}), "": None, "a.b\x00": [{"\ud83e": 2**64}]}
+
+
 def _is_moment(schema: Schema) -> bool:
     return schema.format in ("date", "date-time")
 
@@ -108,9 +127,9 @@ SPOILERS = {
         Spoiler("highest", "a number at its bound", 1, _bounded(1), _at_bound(1)),
         Spoiler("nul", "a NUL character", 3, _is_text, _with("\x00"), keeps_name=True),
         Spoiler("quote", "quotation marks", 2.5, _is_text, _with("'\""), keeps_name=True),
-        Spoiler("marks", "pattern characters", 1.2, _is_text, _with("[(\\%{"), keeps_name=True),
+        Spoiler("marks", "pattern characters", 1.2, _is_text, _with("[(\\%{*"), keeps_name=True),
         Spoiler("foreign", "non-ASCII text", 1.5, _is_text, _with("\u1ec7\u0130\U0001f9ea"), keeps_name=True),
-        Spoiler("surrogate", "half a character", 1.5, _is_text, _with("\ud83e"), keeps_name=True),
+        Spoiler("surrogate", "half a character", 1.5, _is_text, _with("\ud83e"), poisons=True),
         Spoiler("long", "long text", 1.5, _is_text, _with("x" * LONG), keeps_name=True),
         Spoiler(
             "overlong",
@@ -135,15 +154,22 @@ SPOILERS = {
             lambda s: _is_text(s) and bool(s.format or s.text("pattern")),
             _always("not a banana!"),
         ),
-        Spoiler("early", _DATE, 1.5, _is_moment, _moment("0001-01-01T00:00:00+23:00")),
-        Spoiler("late", _DATE, 1.5, _is_moment, _moment("9999-12-31T23:59:59-23:00")),
+        Spoiler(
+            "loose", "text that only begins like its pattern", 3, lambda s: bool(_loose(None, s)), _loose
+        ),
+        Spoiler("early", _DATE, 1.5, _is_moment, _moment("0001-01-01T00:00:00+23:00"), poisons=True),
+        Spoiler("late", _DATE, 1.5, _is_moment, _moment("9999-12-31T23:59:59-23:00"), poisons=True),
         Spoiler("word", _TYPE, 1.5, lambda s: s.type in (*_NUMBERS, "boolean"), _always("banana")),
         Spoiler(
             "shape", _TYPE, 1.2, lambda s: s.type in ("string", "array", "object"), _mistyped, body_only=True
         ),
         Spoiler("null", "null", 2, lambda _: True, _always(None), body_only=True),
         Spoiler("hole", "null", 1, lambda s: s.type == "array", _always([None]), body_only=True),
-        # The recipe leaves the input out, so there is no value to change.
+        Spoiler(
+            "nested", "odd keys in a free-form object", 1.5, _is_open, _odd_keys, poisons=True, body_only=True
+        ),
+        # The recipe puts the input in or leaves it out, so there is no value to change.
+        Spoiler("given", "an optional input", 2.5, lambda _: True, lambda value, _: value),
         Spoiler("missing", "a missing input", 2, lambda _: True, lambda value, _: value),
         Spoiler(
             "torn",

@@ -6,10 +6,10 @@ from typing import Any
 
 from assay.api.plan import Binding, Role, Step
 from assay.api.plan.inputs import is_password
-from assay.api.plan.records import UUID, key_fields
+from assay.api.plan.records import UUID
 from assay.api.plan.routes import KEY_WORDS
 from assay.api.plan.words import singular, split, squash, vocabulary
-from assay.api.run.addressing import Pick, supplying_fields
+from assay.api.run.addressing import Pick, keys_of, supplying_fields
 from assay.api.run.exchange import Exchange
 from assay.api.run.inclusion import is_own_key
 from assay.api.run.recipes import Slot
@@ -144,7 +144,7 @@ class Suppliers:
         whole = updates(self._step) or self._step.role is Role.DELETE
         if not subject or not whole or not path or last_word(path[-1]) in PROSE or is_password(path[-1]):
             return
-        own_id = key_fields("id", schema, subject.kind, subject.fields, own=True)[:1]
+        own_id = keys_of(subject, "id", schema, own=True)[:1]
         for field in (path, path[1:]):
             value = subject.fields.get(field)
             foreign = self.guarded and is_id(path[-1]) and [field] != own_id
@@ -177,7 +177,7 @@ class Suppliers:
     ) -> list[Offer]:
         name = slot[1][-1] if slot[1] else ""
         writes = self._step.role is not Role.READ
-        # A made-up value in a write must not happen to name something, as an example's key or the number 1 would.
+        # A made-up value in a write must not happen to name something, as an example's key or 1 would.
         keyed = writes and (refers or slot[0] == "path")
         as_name = (
             f"{name}_id"

@@ -23,7 +23,8 @@ PROSE = vocabulary("description body content text comment message note summary b
 _SECONDS = vocabulary("second interval duration ttl timeout lifetime period")
 _QUOTED = re.compile(r"""[`"']([\w./:+*-]{1,40})[`"']""")
 _SUGGESTED = re.compile(
-    r"(?:e\.g\.|for example|such as|one of|can be|either|values?(?: are)?:)[:,]? ([^.;()]*(?:\.\w[^.;() ]*)*)",
+    r"(?:e\.g\.|for example|such as|one of|can be|either|values?(?: are)?:)[:,]? "
+    r"([^.;()]*(?:\.\w[^.;() ]*)*)",
     re.I,
 )
 _TYPES: dict[str | None, tuple[type, ...]] = {
@@ -155,6 +156,8 @@ class Values:
         if not keyed and not personal and not (unique and last_word(name) in PROSE):
             yield from given
         yield from typical
+        if typical and schema.format in ("uuid", "date", "date-time") and not schema.text("pattern"):
+            return
         yield fresh
         if pattern := schema.text("pattern"):
             letters = self.names.fresh(len(self.names.token) + 2)

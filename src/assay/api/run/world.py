@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from assay.api.plan.records import Path
@@ -87,6 +88,7 @@ class Instance:
     merit: float = 0.0  # grows as requests that use it succeed
     writes: int = 0
     facts: Facts = field(default_factory=Facts)
+    ranked: dict[object, list[Path]] = field(default_factory=dict)  # remembers which fields suit an input
 
     def __repr__(self) -> str:
         return f"<Instance of {self.source.label} from request {self.exchange.number}>"
@@ -103,26 +105,28 @@ class Instance:
     def inside_owned(self) -> bool:
         return bool(self.parents) and self.parents[-1].owned
 
+    @cached_property
     def ancestors(self) -> list[Instance]:
         """Nearest first, and those in its path before those in its body."""
         found = dict.fromkeys((*reversed(self.parents), *self.references))
         for nearer in list(found):
-            found.update(dict.fromkeys(nearer.ancestors()))
+            found.update(dict.fromkeys(nearer.ancestors))
         return list(found)
 
+    @cached_property
     def containers(self) -> list[Instance]:
-        return list(dict.fromkeys(outer for p in reversed(self.parents) for outer in (p, *p.containers())))
+        return list(dict.fromkeys(outer for p in reversed(self.parents) for outer in (p, *p.containers)))
 
 
 def affinity(instance: Instance, context: Sequence[Instance]) -> int | None:
     """How well it goes with what a request already names. None if it lives inside a rival of one of them."""
-    around = {*context, *(outer for chosen in context for outer in chosen.ancestors())}
+    around = {*context, *(outer for chosen in context for outer in chosen.ancestors)}
     kinds = {chosen.kind for chosen in around}
-    housed = {outer.kind for chosen in context for outer in (chosen, *chosen.containers())}
+    housed = {outer.kind for chosen in context for outer in (chosen, *chosen.containers)}
     if any(outer not in around and outer.kind in housed for outer in instance.parents[-1:]):
         return None
-    related = (instance in around) + sum(outer in around for outer in instance.ancestors())
-    return related - 2 * sum(outer not in around and outer.kind in kinds for outer in instance.ancestors())
+    related = (instance in around) + sum(outer in around for outer in instance.ancestors)
+    return related - 2 * sum(outer not in around and outer.kind in kinds for outer in instance.ancestors)
 
 
 class World:

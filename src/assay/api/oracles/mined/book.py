@@ -74,7 +74,9 @@ class OracleBook:
         for oracle in self._in_force(exchange.operation):
             predicate = oracle.predicate
             for value, holder in body.values(oracle.path):
-                if holds(predicate, value, holder, call) is not False:
+                if holds(predicate, value, holder, call) is not False or _adds_to(
+                    oracle, value, holder, call
+                ):
                     continue
                 known = faults.get(oracle.field)
                 if known and (known.kind == "bug" or oracle.tier == "inferred"):
@@ -128,6 +130,15 @@ class OracleBook:
             quote=oracle.claim.quote,
             expect=Expectation("predicate", oracle.path, predicate.to_data()),
         )
+
+
+def _adds_to(oracle: Oracle, value: Any, holder: Mapping[str, Any], call: Call) -> bool:
+    """A server may put more in a list than it was sent, such as the caller among a thing's writers."""
+    other = oracle.predicate.other
+    if oracle.tier != "inferred" or not other or other.kind != "request" or not isinstance(value, list):
+        return False
+    sent = resolve(other, holder, call)
+    return oracle.predicate.op == "==" and isinstance(sent, list) and all(item in value for item in sent)
 
 
 def _is_main_response(exchange: Exchange) -> bool:

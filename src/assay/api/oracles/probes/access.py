@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from assay.api.oracles.faults import Expectation, Fault, Kind
 from assay.api.oracles.probes.bench import Bench
+from assay.api.oracles.probes.lifecycle import own_list
 from assay.api.oracles.probes.views import Page, Thing
-from assay.api.oracles.probes.writes import own_list
 from assay.api.plan import Role, Step
 from assay.api.plan.roles import PEOPLE
 from assay.api.plan.words import split, vocabulary
@@ -103,7 +103,14 @@ def _second_user(bench: Bench) -> Account | None:
         if step.role is Role.SIGN_UP and len([a for a in session.accounts if a is not session.account]) < 1:
             bench.search.make(step)
     living = [a for a in session.accounts if a is not session.account and a.instance and a.instance.usable]
-    return next((account for account in living[-2:] if bench.runner.logins.enter(account)), None)
+    return next((a for a in living[-2:] if bench.runner.logins.enter(a) and _is_let_in(bench, a)), None)
+
+
+def _is_let_in(bench: Bench, account: Account) -> bool:
+    """A new account may be refused everything, until it is confirmed or has changed its password."""
+    reads = [s for s in bench.reached() if s.role is Role.READ and s.operation.secured and not s.keys]
+    tries = sorted(reads, key=lambda step: (not step.about_self, len(step.shape)))[:3]
+    return not tries or any((sent := bench.send(step, (), account=account)) and sent.ok for step in tries)
 
 
 def _trespass(bench: Bench, creator: Step, other: Account) -> None:
@@ -140,7 +147,7 @@ def _trespass(bench: Bench, creator: Step, other: Account) -> None:
 
 
 def _hidden_from(bench: Bench, creator: Step, instance: Instance, other: Account) -> Exchange | None:
-    """The other user's list, if it shows that the thing is private: the first user's has it, and this has not."""
+    """The other user's list, if it shows the thing to be private by lacking what the first user's has."""
     lister = own_list(bench, creator)
     if not lister or len(lister.keys) != len(instance.parents):
         return None

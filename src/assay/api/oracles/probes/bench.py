@@ -1,4 +1,4 @@
-"""What every probe needs: requests that are known to work, things to aim them at, and a share of the budget."""
+"""What every probe needs: requests that work, things to aim them at, and a share of the budget."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from assay.api.run.world import Instance
 from assay.openapi import Operation
 
 SETTLING_SECONDS = 1.0  # Search indexes and replicas commonly lag by up to a second.
-MAX_SETTLINGS = 8  # After so many waits that changed nothing, this server is taken not to lag.
+MAX_SETTLINGS = 3  # After so many waits that changed nothing, this server is taken not to lag.
 MARGIN = 25  # requests that one probe may still send once it has begun
 REQUESTS_TO_END = 4  # kept back for each operation that waits for the end of the run
 
@@ -29,7 +29,8 @@ class Bench:
         self._faults: list[Fault] = []
         self.excused: set[Exchange] = set()  # not to be judged, since another shows the same more simply
         self.cut_short: list[str] = []  # stages
-        self.checked: set[tuple[str, Operation]] = set()  # each check that came to a verdict, and on what
+        # Each check that came to a verdict: on which operation, and which of its inputs if on one alone.
+        self.checked: set[tuple[str, Operation, str]] = set()
         self.last_request = self.last_second = math.inf  # of the share that is being spent
         self._idle_waits = 0
         self._lags = False
@@ -112,8 +113,8 @@ class Bench:
         self._idle_waits += 1
         return [again[fault.cause] for fault in faults if fault.cause in again]
 
-    def verdict(self, check: str, step: Step, faults: list[Fault]) -> None:
-        self.checked.add((check, step.operation))
+    def verdict(self, check: str, step: Step, faults: list[Fault], about: str = "") -> None:
+        self.checked.add((check, step.operation, about))
         self._faults += faults
 
     def take_faults(self) -> list[Fault]:

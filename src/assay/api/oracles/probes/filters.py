@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from assay.api.oracles.faults import Expectation, Fault, Kind
@@ -47,19 +48,15 @@ class _Filter:
 
 def check_filters(listing: Listing, whole: Page) -> None:
     rows = [dict(leaves(item, depth=2)) for item in whole.items]
-    faults, judged = [], False
+    verdict = partial(listing.bench.verdict, "filter_holds", listing.step)
     for rule in list(_filters(listing, rows))[:MAX_FILTERS] if rows else ():
         column = [row.get(rule.field) for row in rows]
         for value in _values(listing, rule, column)[:1]:
             if page := listing.page({rule.item: value}):
-                judged = True
-                faults += _judge(listing, rule, value, whole, page)
+                verdict(_judge(listing, rule, value, whole, page), rule.item.leaf)
     search = listing.input(*_SEARCHES)
     if search and search.schema.type == "string" and not search.schema.enum and len(rows) > 1:
-        faults += _search(listing, search, whole)
-        judged = True
-    if judged:
-        listing.bench.verdict("filter_holds", listing.step, faults)
+        verdict(_search(listing, search, whole), search.leaf)
 
 
 def _filters(listing: Listing, rows: list[dict[Path, Any]]) -> Iterator[_Filter]:
@@ -92,13 +89,10 @@ def _values(listing: Listing, rule: _Filter, column: list[Any]) -> list[Any]:
             (v for v in seen if type(v) is type(seen[0]) and v is not None), reverse=rule.op == ">="
         )
         seen = seen[len(seen) // 2 :] + seen
-    unseen = (
-        [listing.bench.driver.names.fresh()]
-        if rule.op == "contains"
-        else schema.enum
-        if len(set(map(str, seen))) == 1 and seen[0] in schema.enum
-        else []
-    )
+    # A server may drop a value that it does not know, so one is made up only where clients choose freely.
+    names = listing.bench.driver.names
+    free = rule.op == "contains" and any(map(names.marks, column))
+    unseen = [names.fresh()] if free else schema.enum if any(value in schema.enum for value in seen) else []
     allowed = [
         value
         for value in (*seen, *unseen, *([True] * (schema.type == "boolean")))
@@ -115,11 +109,12 @@ def _values(listing: Listing, rule: _Filter, column: list[Any]) -> list[Any]:
 
 def _judge(listing: Listing, rule: _Filter, value: Any, whole: Page, page: Page) -> list[Fault]:
     item, name = rule.item, ".".join(rule.field)
+    asked = f"{item.leaf}={show(value)}"
     found = [dict(leaves(row, depth=2)).get(rule.field) for row in page.items]
     wrong = [one for one in found if rule.lets_through(one, value) is False]
     path, key = (*page.path, *rule.field), whole.key
     if wrong:
-        ignored = page.items == whole.items or (key and page.column(key) == whole.column(key))
+        ignored = page.repeats(whole)
         # A switch may add to a list rather than narrow it, and text may be searched in other fields too.
         unsure = element(item.schema).type == "boolean" and not FILTER.search(item.description)
         kind: Kind = "warning" if unsure or (rule.op == "contains" and not ignored) else "bug"
@@ -128,7 +123,7 @@ def _judge(listing: Listing, rule: _Filter, value: Any, whole: Page, page: Page)
             if ignored
             else f"lets through items that its {item.leaf} filter rules out"
         )
-        detail = f"With {item.leaf}={show(value)}, {len(wrong)} of {len(found)} items do not match; one has {name} {show(wrong[0])}."
+        detail = f"With {asked}, {len(wrong)} of {len(found)} do not match; one has {name} {show(wrong[0])}."
         op = "contains" if isinstance(wrong[0], list) else rule.op
         expect = Expectation("predicate", path, {"op": op, "request": f"{item.location}.{item.leaf}"})
         return [listing.fault("filter_holds", item, title, detail, page, expect, kind=kind)]
@@ -141,10 +136,10 @@ def _judge(listing: Listing, rule: _Filter, value: Any, whole: Page, page: Page)
         and row[key] not in page.column(key)
     ]
     again = listing.page() if missed else None
-    if not again or again.column(key) != whole.column(key):
+    if not again or not again.repeats(whole):
         return []
     title = f"leaves out items that match its {item.leaf} filter"
-    detail = f"{key} {whole.items[missed[0]][key]} has {name} {show(value)}, but is not listed with {item.leaf}={show(value)}."
+    detail = f"{key} {whole.items[missed[0]][key]} has {name} {show(value)}, but {asked} omits it."
     pointer = "".join(f"/{part}" for part in (*whole.path, missed[0], key))
     expect = Expectation(
         "includes", (*page.path, key), other=whole.exchange, expression=f"$response.body#{pointer}"
@@ -156,7 +151,7 @@ def _search(listing: Listing, item: Input, whole: Page) -> list[Fault]:
     """A search for a word that nothing has must not give the whole list."""
     word = listing.bench.driver.names.uuid().replace("-", "")[:16]
     page = listing.page({item: word}) if fits(word, item.schema) else None
-    if not page or page.items != whole.items:
+    if not page or not page.repeats(whole):
         return []
     detail = f"A search for {show(word)}, which nothing has, gives the same {len(page.items)} items as none."
     expect = Expectation("predicate", page.path, {"op": "between", "measure": "size", "max": 0})

@@ -40,7 +40,12 @@ def _fullest(bench: Bench, lister: Step) -> Target | None:
     """The parents under which the run has made the most."""
     made = [tuple(i.parents) for i in bench.driver.world.of(s.operation for s in _creators(bench, lister))]
     made = [parents for parents in made if len(parents) == len(lister.keys)]
-    return max(made, key=made.count) if made else bench.target(lister)
+    if made:
+        return max(made, key=made.count)
+    homes = (bench.target(creator) for creator in _creators(bench, lister)[:1])
+    return next((home[: len(lister.keys)] for home in homes if home is not None), None) or bench.target(
+        lister
+    )
 
 
 def _fill(bench: Bench, lister: Step, target: Target, page: Page) -> bool:

@@ -4,13 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
-from assay.api.oracles.faults import Expectation, Fault
-from assay.api.oracles.mined.predicates import show
 from assay.api.oracles.probes.bench import Bench
-from assay.api.oracles.probes.validity import broken_keyword
-from assay.api.oracles.probes.views import Thing
+from assay.api.oracles.probes.validity import accepted, broken_keyword
 from assay.api.plan import Input, Role, Step
 from assay.api.plan.inputs import element
 from assay.api.plan.words import squash
@@ -25,6 +21,7 @@ from assay.openapi.model import is_json
 from assay.openapi.validation import Validator
 
 MAX_INPUTS = 40  # of one operation
+MAX_CONTROLS = 5  # crashes of one kind, after which the kind is taken to be their cause
 MAX_MISSES = 3  # answers in a row that say its things are gone
 
 
@@ -80,16 +77,22 @@ class Negative:
 
     def _suits(self, step: Step, item: Input, spoiler: Spoiler) -> bool:
         name, guarded = spoiler.name, self._bench.driver.safety.guards(step)
-        if (name == "torn") != (not item.path and name not in ("null", "shape", "empty")):
+        if (name == "torn") != (not item.path and name not in ("null", "shape", "empty", "nested")):
             return False
         if name == "missing" and (not item.required or item.location == "path"):
             return False
+        if name == "given":
+            return (
+                not item.required
+                and step.role is not Role.DELETE
+                and not (step.role is not Role.READ and far_reaching(item.leaf))
+            )
         if item.location == "path":
             last = step.keys and item.leaf == (step.keys[-1].own or step.keys[-1].names[-1])
             return bool(last) and name != "empty" and (step.role is Role.READ or spoiler.keeps_name)
         if step.role is Role.READ:
             return True
-        if step.role is Role.DELETE or far_reaching(item.leaf):
+        if far_reaching(item.leaf) or (step.role is Role.DELETE and item.location != "header"):
             return False
         refers = (item.location, item.path) in step.bindings or is_id(item.leaf)
         names = is_name(item.leaf) or squash(item.leaf) in {squash(n) for key in step.keys for n in key.names}
@@ -99,6 +102,8 @@ class Negative:
             return True
         # On a shared server, what is made must stay recognisable and deletable, and no id may be another's.
         holds_others = element(item.schema).type == "object" or not item.path
+        if spoiler.poisons:
+            return False
         if refers or holds_others:
             return name in ("huge", "nul", "torn")
         return not names or (spoiler.keeps_name and name != "digits" and not self._addressed_by_name(step))
@@ -139,7 +144,7 @@ class Negative:
             self._crashes.update(marks)
             course.crashes.add(spoiler.what)
             course.trials = [trial for trial in course.trials if trial[1].what != spoiler.what]
-            control = bench.send(step, target) if len(course.crashes) == 1 else None
+            control = bench.send(step, target) if self._crashes[marks[1]] <= MAX_CONTROLS else None
             self._tidy(control)
             if control and control.exchange and control.exchange.status >= 500:
                 # It crashes with no change too, so the change is not the cause.
@@ -178,33 +183,8 @@ class Negative:
     def _judge(self, step: Step, attempt: Attempt) -> None:
         exchange, spoilt = attempt.exchange, attempt.draft.recipe.spoilt
         assert exchange and spoilt
-        (location, path), operation = spoilt[0], step.operation
-        item = next((i for i in step.fields if (i.location, i.path) == spoilt[0] and path), None)
+        item = next((i for i in step.fields if i.path and (i.location, i.path) == spoilt[0]), None)
         sent = attempt.draft.sent.get(spoilt[0])
-        keyword = item and broken_keyword(self._validator, item, sent, exchange.request)
-        if not item or not keyword:
-            return
-        faults = []
-        if exchange.ok:
-            value: Any = sent.value if sent else None
-            answer = Thing.of(exchange.json, step.noun)
-            kept = sent and value not in (None, "", [], {}) and answer.fields.get(answer.place(path)) == value
-            stated = item.schema.get(keyword, element(item.schema).get(keyword))
-            stores = bool(kept and step.role is not Role.READ and keyword != "format")
-            did = f"{item.name} left out" if not sent else f"{item.name}={show(value)[:60]}"
-            faults = [
-                Fault(
-                    "rejects_invalid_input",
-                    "bug" if stores else "gap",
-                    f"{operation.label} {item.name}" if stores else f"{keyword} {location == 'body'}",
-                    f"{operation.label} stores a value of {item.name} that the spec rules out"
-                    if stores
-                    else f"{'Bodies' if location == 'body' else 'Parameters'} that break `{keyword}` are accepted",
-                    f"With {did}, which breaks `{keyword}`, it answered {exchange.status}{' and showed the value' * stores}.",
-                    exchange,
-                    item.schema.node,
-                    f"{keyword}: {stated}" if stated is not None and keyword != "required" else None,
-                    expect=Expectation("status", value=["4XX"]),
-                )
-            ]
-        self._bench.verdict("rejects_invalid_input", step, faults)
+        if item and (keyword := broken_keyword(self._validator, item, sent, exchange.request)):
+            faults = [accepted(step, item, sent, keyword, exchange)] if exchange.ok else []
+            self._bench.verdict("rejects_invalid_input", step, faults)

@@ -78,7 +78,7 @@ def _count(listing: Listing) -> tuple[Page | None, int | None]:
         if not page.items:
             return first, counted
         page = _next(listing, asked, first, page, turned, counted)
-        if not page or (page.items and page.items == first.items):
+        if not page or (page.items and page.repeats(first)):
             break
         counted += len(page.items)
     return first, None
@@ -93,9 +93,9 @@ def _next(
     if number := listing.input(*PAGES):
         # Whether pages count from 0 or from 1 shows in whether page 1 is the first.
         one = listing.page(asked | {number: 1})
-        if not one or (turned == 1 and one.items != first.items):
+        if not one or (turned == 1 and not one.repeats(first)):
             return one
-        return listing.page(asked | {number: turned + (one.items == first.items)})
+        return listing.page(asked | {number: turned + one.repeats(first)})
     cursor = listing.input(*CURSORS)
     tokens = [
         v
@@ -135,7 +135,7 @@ def check_paging(listing: Listing, whole: Page) -> None:
     if not second:
         return
     wanted, got = whole.column(key)[step : 2 * step], second.column(key)
-    if got == wanted or not (again := listing.page()) or again.column(key) != whole.column(key):
+    if got == wanted or not (again := listing.page()) or not again.repeats(whole):
         bench.verdict("pages_follow_on", listing.step, [])
         return
     turner, path = listing.input(*OFFSETS, *PAGES, *CURSORS), (*whole.path, key)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from assay.api.oracles.probes import access
 from assay.api.oracles.probes.bench import Bench
+from assay.api.oracles.probes.lifecycle import live
 from assay.api.oracles.probes.lists import check_list
 from assay.api.oracles.probes.negative import Negative
-from assay.api.oracles.probes.writes import live
 from assay.api.plan import Phase, Role, Step
 from assay.api.run.recipes import Recipe
 from assay.api.run.world import Instance
@@ -40,7 +40,8 @@ def rerun(bench: Bench, reruns: Sequence[Rerun]) -> Iterator[None]:
         yield from access.without_credentials(bench)
     for one in sorted(reruns, key=lambda one: any(recipe.spoilt for _, recipe in one.chain)):
         if one.check in (*OF_WRITES, *OF_LISTS, *OF_ACCESS):
-            one.judged = (one.check, one.step.operation) in bench.checked
+            inputs = ["", *(".".join(path) for _, path in one.chain[-1][1].edits)]
+            one.judged = any((one.check, one.step.operation, name) in bench.checked for name in inputs)
         else:
             _walk(bench, one)
             yield

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 
 from assay.api.oracles.probes import access
 from assay.api.oracles.probes.bench import Bench
+from assay.api.oracles.probes.lifecycle import live
 from assay.api.oracles.probes.lists import check_list
 from assay.api.oracles.probes.negative import Negative
-from assay.api.oracles.probes.writes import live
 from assay.api.plan import Role, Step
 from assay.api.run.runner import Stage
 
@@ -17,7 +17,7 @@ USUAL_PER_OPERATION = 7
 
 
 def probe(bench: Bench) -> Iterator[Stage | None]:
-    """Each stage may spend its share of what is left when it starts. Negative tests spoil things, so go last."""
+    """Each stage may spend its share of what is left. Negative tests spoil things, so they go last."""
     driver = bench.driver
     creators = [step for step in bench.reached() if step.role is Role.CREATE]
     listers = [step for step in bench.reached() if step.lists]

@@ -3,11 +3,16 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from assay.api.plan import Input
+from assay.api.oracles.faults import Expectation, Fault
+from assay.api.oracles.mined.predicates import show
+from assay.api.oracles.probes.views import Thing
+from assay.api.plan import Input, Role, Step
+from assay.api.plan.inputs import element
 from assay.api.run.drafts import Sent
-from assay.api.run.exchange import Request
+from assay.api.run.exchange import Exchange, Request
 from assay.api.run.wire import text
 from assay.openapi.model import is_json
 from assay.openapi.validation import Validator
@@ -41,3 +46,31 @@ def _scalar_readings(value: Any) -> Iterator[Any]:
     yield written
     with suppress(ValueError):
         yield json.loads(written)
+
+
+def accepted(step: Step, item: Input, sent: Sent | None, keyword: str, exchange: Exchange) -> Fault:
+    """Keeping an invalid value is a bug. Ignoring or mending one is only laxer than the spec."""
+    answer, label = Thing.of(exchange.json, step.noun), step.operation.label
+    shown = (
+        sent
+        and sent.value not in (None, "", [], {})
+        and answer.fields.get(answer.place(item.path)) == sent.value
+    )
+    stated = item.schema.get(keyword, element(item.schema).get(keyword))
+    change = f"{item.name}={show(sent.value)[:60]}" if sent else f"{item.name} left out"
+    inputs = "Bodies" if item.location == "body" else "Parameters"
+    fault = Fault(
+        "rejects_invalid_input",
+        "gap",
+        f"{inputs} {keyword}",
+        f"{inputs} that break `{keyword}` are accepted",
+        f"With {change}, which breaks `{keyword}`, it answered {exchange.status}.",
+        exchange,
+        item.schema.node,
+        f"{keyword}: {stated}" if stated is not None and keyword != "required" else None,
+        expect=Expectation("status", value=["4XX"]),
+    )
+    if not shown or step.role is Role.READ or keyword == "format":
+        return fault
+    title = f"{label} stores a value of {item.name} that the spec rules out"
+    return replace(fault, kind="bug", cause=f"{label} {item.name}", title=title)

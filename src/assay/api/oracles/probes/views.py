@@ -75,6 +75,11 @@ class Page:
     def column(self, name: str) -> list[Any]:
         return [item.get(name) for item in self.items]
 
+    def repeats(self, other: "Page") -> bool:
+        """The same items in the same order, although fields such as an age may have moved on."""
+        key = self.key
+        return self.column(key) == other.column(key) if key else self.items == other.items
+
     def beside(self) -> dict[Path, Any]:
         """What the envelope says about the list."""
         body = self.exchange.json

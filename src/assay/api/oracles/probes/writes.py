@@ -1,4 +1,4 @@
-"""A thing's life: it reads back as written, is listed, takes changes, and is gone once deleted."""
+"""What was written reads back, and a patch leaves the other fields alone."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -8,8 +8,8 @@ from assay.api.oracles.faults import Expectation, Fault, Kind
 from assay.api.oracles.mined.evaluation import compare
 from assay.api.oracles.mined.predicates import show
 from assay.api.oracles.probes.bench import Bench
-from assay.api.oracles.probes.views import Page, Thing
-from assay.api.plan import Input, Role, Step
+from assay.api.oracles.probes.views import Thing
+from assay.api.plan import Input, Step
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.records import Path
 from assay.api.plan.words import split, vocabulary
@@ -18,7 +18,6 @@ from assay.api.run.driver import Attempt
 from assay.api.run.exchange import Exchange
 from assay.api.run.inclusion import far_reaching, harmless_switch
 from assay.api.run.learning import identity
-from assay.api.run.resources import at_item, updates
 from assay.api.run.values import PROSE, is_id, is_name, last_word
 from assay.api.run.world import Instance
 from assay.evidence.secrets import is_secret_name
@@ -32,36 +31,7 @@ _MANAGED = vocabulary(
 )
 
 
-def live(bench: Bench, creator: Step) -> Iterator[None]:
-    resources, operation = bench.driver.resources, creator.operation
-    readers, target = bench.worked(resources.readers[operation]), bench.target(creator)
-    if target is None or not (readers or bench.worked(resources.listers(creator))):
-        return
-    plain = bench.make(creator, target)
-    if not plain or not plain.made:
-        return
-    _listed(bench, creator, plain, plain.made)
-    yield
-    if not readers:
-        return
-    reader, made = readers[0], plain
-    richer = bench.draft(creator, target, bench.rich(creator))
-    if richer and richer.sent.keys() - plain.draft.sent.keys():
-        made = bench.make(creator, target, richer.recipe) or plain
-    assert made.made
-    _reads_back(bench, creator, reader, made, made.made, None)
-    yield
-    for updater in bench.worked([s for s in resources.at(reader.shape) if updates(s)]):
-        _changes(bench, updater, reader, made.made, made.draft)
-        yield
-    for remover in bench.worked(resources.removers[operation])[:1]:
-        _goes(bench, creator, remover, reader, plain.made)
-        yield
-    if made is not plain:
-        bench.runner.cleanup.delete(made.made)
-
-
-def _read(bench: Bench, reader: Step, instance: Instance) -> tuple[Exchange, Thing] | None:
+def read_thing(bench: Bench, reader: Step, instance: Instance) -> tuple[Exchange, Thing] | None:
     """Only an answer that is about this very thing."""
     exchange = bench.on(reader, instance)
     if not exchange or not exchange.ok or not isinstance(exchange.json, dict):
@@ -96,7 +66,11 @@ def _declared(schema: Schema | None, path: Path) -> Schema | None:
     return schema
 
 
-def _reads_back(
+def _is_derived(schema: Schema) -> bool:
+    return schema.read_only or schema.get("deprecated") is True or "deprecated" in schema.description.lower()
+
+
+def check_saved(
     bench: Bench, writer: Step, reader: Step, write: Attempt, instance: Instance, before: Thing | None
 ) -> Thing | None:
     """`before`: the thing as it was, if the write changed it. Returns it as it is now."""
@@ -106,7 +80,7 @@ def _reads_back(
     echo = Thing.of(answer.json, instance.kind)
 
     def look() -> list[Fault]:
-        if not (found := _read(bench, reader, instance)):
+        if not (found := read_thing(bench, reader, instance)):
             return []
         now.append(found[1])
         lost = (
@@ -134,7 +108,11 @@ def _lost(
 ) -> Fault | None:
     place = thing.place(path)
     kept, shown = thing.fields.get(place), _declared(read.operation.result_schema, (*thing.prefix, *place))
-    if (place not in thing.fields and not shown) or (shown and shown.read_only) or _agrees(sent.value, kept):
+    if (
+        (place not in thing.fields and not shown)
+        or (shown and _is_derived(shown))
+        or _agrees(sent.value, kept)
+    ):
         return None
     if any(other[: len(place)] == place != other for other in thing.fields):
         return None  # A key was sent, and the thing that it names comes back.
@@ -145,7 +123,7 @@ def _lost(
     )
     if not echoed and not untouched:
         return None  # The server made something of it.
-    # A switch, a choice or a reference may count only beside another field. Plain words and numbers always do.
+    # A switch, a choice or a reference may count only beside another field. Words and numbers always do.
     wording = last_word(path[-1]) in PROSE and bench.driver.names.marks(sent.value)
     number = type(sent.value) in (int, float) and not sent.schema.enum and not is_id(path[-1])
     conditional = any(
@@ -165,18 +143,18 @@ def _lost(
         sent.schema.node,
         earlier=[write],
         expect=Expectation(
-            "equals", (*thing.prefix, *place), other=write, expression=_pointer("request", path)
+            "equals", (*thing.prefix, *place), other=write, expression=expression_for("request", path)
         ),
         culprit=writer.operation,
     )
 
 
-def _pointer(side: str, path: Path) -> str:
+def expression_for(side: str, path: Path) -> str:
     return f"${side}.body#" + "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
 
 
-def _changes(bench: Bench, updater: Step, reader: Step, instance: Instance, created: Draft) -> None:
-    if not (found := _read(bench, reader, instance)):
+def check_changes(bench: Bench, updater: Step, reader: Step, instance: Instance, created: Draft) -> None:
+    if not (found := read_thing(bench, reader, instance)):
         return
     first, before = found
     target, base = bench.driver.addresses.targets(updater, instance)[0], bench.recipe(updater)
@@ -193,7 +171,7 @@ def _changes(bench: Bench, updater: Step, reader: Step, instance: Instance, crea
         attempt = bench.send(updater, target, recipe)
         if not attempt or not attempt.ok:
             return None
-        return attempt, _reads_back(bench, updater, reader, attempt, instance, was)
+        return attempt, check_saved(bench, updater, reader, attempt, instance, was)
 
     if updater.operation.method == "PATCH" and (small := changed(list(others)[:1], before)) and small[1]:
         _leaves_the_rest(bench, updater, reader, instance, small[0], (first, before), created)
@@ -235,7 +213,7 @@ def _leaves_the_rest(
         for path, given in _comparable(created)
         if (place := before.place(path)) not in sent and before.fields.get(place) == given.value
     }
-    found = _read(bench, reader, instance) if settled else None
+    found = read_thing(bench, reader, instance) if settled else None
     if not found or not write:
         return
     read, now = found
@@ -261,131 +239,3 @@ def _leaves_the_rest(
         title = f"{label} changes fields that it was not sent"
         faults = [replace(faults[0], cause=label, title=title, detail=f"{names}. {faults[0].detail}")]
     bench.verdict("patch_leaves_the_rest", updater, faults)
-
-
-def own_list(bench: Bench, creator: Step) -> Step | None:
-    """The operation that lists just what this one adds to, with no filter that must be given."""
-    depth = len(creator.keys) - at_item(creator)
-    for lister in bench.worked(bench.driver.resources.listers(creator)):
-        known = bench.driver.progress[lister].success
-        narrowed = known and any(where != "path" and path for where, path in known.draft.sent)
-        whole = lister.shape in (creator.shape, creator.shape[:-1]) or lister.operation.method == "POST"
-        if whole and len(lister.keys) == depth and not narrowed:
-            return lister
-    return None
-
-
-def _page(bench: Bench, lister: Step, instance: Instance) -> Page | None:
-    return bench.page(lister, tuple(instance.parents)) if len(instance.parents) == len(lister.keys) else None
-
-
-def _key_of(instance: Instance, page: Page) -> Expectation:
-    """That the page has the thing."""
-    made = Thing.of(instance.exchange.json, instance.kind)
-    names = [p[0] for p in made.fields if len(p) == 1 and identity({p: 0}, instance.kind) is not None]
-    names += [p[0] for p in instance.fields if len(p) == 1 and is_name(p[0])]
-    key = next(iter(names), "id")
-    if (key,) not in made.fields:
-        return Expectation("includes", (*page.path, key), instance.fields.get((key,)))
-    expression = _pointer("response", (*made.prefix, key))
-    return Expectation("includes", (*page.path, key), other=instance.exchange, expression=expression)
-
-
-def _listed(bench: Bench, creator: Step, made: Attempt, instance: Instance) -> None:
-    lister, label = own_list(bench, creator), creator.operation.label
-    known = identity(instance.fields, instance.kind) is not None or bench.driver.learner.marks_of(
-        instance.fields
-    )
-    if not lister or not known or creator.role is not Role.CREATE or instance.exchange.status == 202:
-        return
-    judged = []
-
-    def look() -> list[Fault]:
-        page = _page(bench, lister, instance)
-        there = page and page.find(instance, bench.driver.names)
-        if not page or not (there or (page.whole and (page.key or not page.items))):
-            return []
-        judged.append(page)
-        # A list may by default leave out drafts and the like, which only a switch or a choice brings in.
-        narrowing = any(
-            item.schema.enum or item.schema.type == "boolean"
-            for item in lister.fields
-            if item.leaf in _fields(instance)
-        )
-        fault = Fault(
-            "created_is_listed",
-            "warning" if narrowing or not _describes_all(lister) else "bug",
-            label,
-            f"What {label} makes is not in {lister.operation.label}",
-            f"The list has {len(page.items)} items and no further page, but not the new one.",
-            page.exchange,
-            lister.operation.node,
-            earlier=[instance.exchange],
-            expect=_key_of(instance, page),
-            culprit=creator.operation,
-        )
-        return [] if there else [fault]
-
-    faults = bench.lasting(look)
-    if judged:
-        bench.verdict("created_is_listed", creator, faults)
-
-
-def _fields(instance: Instance) -> set[str]:
-    return set(instance.body) if isinstance(instance.body, dict) else set()
-
-
-def _describes_all(lister: Step) -> bool:
-    words = set(split(f"{lister.operation.summary} {lister.operation.description[:200]}"))
-    return words.isdisjoint(
-        vocabulary("only active published public approved available open visible enabled")
-    )
-
-
-def _goes(bench: Bench, creator: Step, remover: Step, reader: Step, instance: Instance) -> None:
-    if not (found := _read(bench, reader, instance)):
-        return
-    before, lister, label = found[1], own_list(bench, creator), remover.operation.label
-    ask = bench.draft(reader, bench.driver.addresses.targets(reader, instance)[0])
-    deletion = bench.on(remover, instance)
-    if not ask or not deletion or not deletion.ok or deletion.status == 202:
-        return
-    fault = Fault(
-        "deleted_is_gone", "bug", label, "", "", deletion, remover.operation.node, culprit=remover.operation
-    )
-    stays: list[bool] = []
-
-    def look() -> list[Fault]:
-        read = bench.driver.line.send(reader, ask.request)
-        if read.ok:
-            # A thing that is kept and marked as deleted has changed in some way.
-            stays[:] = [Thing.of(read.json, instance.kind).fields == before.fields]
-            title, detail = (
-                f"{label} does not delete",
-                f"It answered {deletion.status}, but {reader.operation.label} still gives the thing, unchanged.",
-            )
-            expect = Expectation("status", value=["4XX"])
-            return [
-                replace(fault, title=title, detail=detail, exchange=read, earlier=[deletion], expect=expect)
-            ] * stays[0]
-        stays.clear()
-        page = _page(bench, lister, instance) if lister and read.status in (404, 410) else None
-        item = page and page.find(instance, bench.driver.names)
-        if (
-            not page
-            or not item
-            or any(before.fields.get((k,), v) != v for k, v in item.items() if not isinstance(v, dict))
-        ):
-            return []
-        title = f"What {label} deletes stays in {page.exchange.operation.label}"
-        detail = f"{reader.operation.label} answers {read.status}, but the list still has the thing."
-        expect = replace(_key_of(instance, page), test="excludes")
-        return [
-            replace(
-                fault, title=title, detail=detail, exchange=page.exchange, earlier=[deletion], expect=expect
-            )
-        ]
-
-    bench.verdict("deleted_is_gone", remover, bench.lasting(look))
-    if stays == [True]:
-        bench.runner.cleanup.survived(instance, f"{label} answered {deletion.status}, but it is still there")
