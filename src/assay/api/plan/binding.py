@@ -1,6 +1,8 @@
 """Choosing one producer for each input, from what the rules offer."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from assay.api.plan import rules
 from assay.api.plan.catalog import Catalog
@@ -8,7 +10,7 @@ from assay.api.plan.inputs import Input, element
 from assay.api.plan.model import Binding
 from assay.api.plan.records import key_fields
 from assay.api.plan.roles import Role
-from assay.api.plan.routes import Key
+from assay.api.plan.routes import Key, Shape
 from assay.api.plan.rules import Candidate
 from assay.api.plan.words import canonical, split, squash
 from assay.openapi import Operation
@@ -20,6 +22,20 @@ MISMATCH_DISCOUNT = 0.6
 _RULE_ORDER = ("configuration", "link", "path", "schema", "token", "list", "response")
 
 
+class _Entry(NamedTuple):
+    rank: tuple[bool, int, float]
+    tie: tuple[bool, bool, int, str]
+    candidate: Candidate
+    value: str
+
+
+@dataclass
+class _Contest:
+    entries: Sequence[_Entry]
+    prefixes: set[Shape]  # of the candidates' paths
+    winners: dict[Shape, Binding] = field(default_factory=dict)  # by the longest of those that the asker has
+
+
 class Binder:
     def __init__(
         self,
@@ -29,6 +45,8 @@ class Binder:
     ) -> None:
         self._catalog, self._inputs, self._declared = catalog, inputs, declared
         self._values: dict[tuple[object, ...], str | None] = {}
+        self._contests: dict[tuple[object, ...], _Contest] = {}
+        self._offers: dict[tuple[object, ...], list[Candidate]] = {}
 
     def bind(self, operation: Operation) -> list[Binding]:
         keys = {name: key for key in self._catalog.routes.keys[operation] for name in key.names}
@@ -59,10 +77,16 @@ class Binder:
         return sorted(bindings, key=lambda b: (b.input.location != "path", b.input.location, b.input.path))
 
     def offers(self, operation: Operation, key: Key) -> list[Candidate]:
-        catalog = self._catalog
-        found = [c for c in rules.by_path(catalog, operation, key) if c.producer is not operation]
+        found = tuple(c for c in rules.by_path(self._catalog, operation, key) if c.producer is not operation)
         name = key.own or key.names[-1]
         item = next((i for i in self._inputs[operation] if i.location == "path" and i.leaf == name), None)
+        asked = key, found, item and item.description
+        if asked not in self._offers:
+            self._offers[asked] = self._with_guesses(key, item, found)
+        return self._offers[asked]
+
+    def _with_guesses(self, key: Key, item: Input | None, found: Sequence[Candidate]) -> list[Candidate]:
+        catalog = self._catalog
         guessed = list(rules.by_noun(catalog, key.noun, f"/{key.collection[-1]}")) if key.noun else []
         if item:
             guessed += [*rules.by_name(catalog, item), *rules.by_description(catalog, item)]
@@ -71,7 +95,7 @@ class Binder:
         if any(c.rule == "path" for c in found):
             made = {thing.name for c in found if (thing := catalog.things.get(c.producer)) and thing.name}
             guessed = [c for c in guessed if (t := catalog.things[c.producer]) and t.name in made]
-        return found + guessed
+        return [*found, *guessed]
 
     def _for_field(self, operation: Operation, item: Input) -> Iterator[Candidate]:
         catalog, schema = self._catalog, element(item.schema)
@@ -122,43 +146,58 @@ class Binder:
         return {item.name for item in self._inputs[operation]}
 
     def _choose(
-        self, operation: Operation, item: Input, candidates: Iterable[Candidate], *, own: bool
+        self, operation: Operation, item: Input, candidates: Sequence[Candidate], *, own: bool
     ) -> Binding:
+        """Hundreds of operations may ask the same of the same candidates, and differ only in their path."""
+        schema, shapes = element(item.schema), self._catalog.routes.shapes
+        asked = item.leaf, schema.type, schema.format, own, tuple(candidates)
+        if (contest := self._contests.get(asked)) is None:
+            around = {
+                shapes[c.producer][:end] for c in candidates for end in range(len(shapes[c.producer]) + 1)
+            }
+            contest = self._contests[asked] = _Contest(
+                [self._entry(item, c, own) for c in candidates], around
+            )
+        near = shapes[operation]
+        while near not in contest.prefixes:
+            near = near[:-1]
+        if near not in contest.winners:
+            contest.winners[near] = self._winner(operation, item, contest.entries)
+        won = contest.winners[near]
+        return Binding(item, won.producer, won.value, won.rule, won.confidence, won.why, won.alternatives)
+
+    def _entry(self, item: Input, candidate: Candidate, own: bool) -> _Entry:
+        producer, creates = candidate.producer, self._catalog.creates(candidate.producer)
+        value = candidate.value or self._value(item, producer, own)
+        if value is None and own and candidate.rule in ("token", "list"):
+            lowered = round(candidate.confidence * MISMATCH_DISCOUNT, 2)
+            candidate = candidate._replace(confidence=lowered, why=f"{candidate.why}, but no key fits")
+        rule, confidence = candidate.rule, candidate.confidence
+        # A list is only the fallback, and a name that matches nearby beats a closer match far away.
+        rank = (
+            not ((creates or candidate.value is not None) and confidence > 0.65) and rule != "link",
+            _RULE_ORDER.index(rule) if confidence == 1.0 and rule != "token" else 9,
+            -round(confidence + 0.049, 1) if confidence < 0.95 else -1.0,
+        )
+        tie = not creates, producer.method != "POST", len(producer.path), producer.label
+        return _Entry(rank, tie, candidate, value or "$response.body#/id")
+
+    def _winner(self, operation: Operation, item: Input, entries: Sequence[_Entry]) -> Binding:
         catalog = self._catalog
-        scored = []
-        for candidate in candidates:
-            producer = candidate.producer
-            value = candidate.value or self._value(item, producer, own)
-            if value is None and own and candidate.rule in ("token", "list"):
-                lowered = round(candidate.confidence * MISMATCH_DISCOUNT, 2)
-                candidate = candidate._replace(confidence=lowered, why=f"{candidate.why}, but no key fits")
-            # A list is only the fallback, and a name that matches nearby beats a closer match far away.
-            creates = catalog.creates(producer) or candidate.value is not None
-            rank = (
-                not (creates and candidate.confidence > 0.65) and candidate.rule != "link",
-                _RULE_ORDER.index(candidate.rule)
-                if candidate.confidence == 1.0 and candidate.rule != "token"
-                else 9,
-                -round(candidate.confidence + 0.049, 1) if candidate.confidence < 0.95 else -1.0,
-                catalog.distance(operation, producer),
-            )
-            tie = (
-                not catalog.creates(producer),
-                producer.method != "POST",
-                len(producer.path),
-                producer.label,
-            )
-            scored.append((rank, tie, candidate, value or "$response.body#/id"))
-        scored.sort(key=lambda entry: entry[:2])
-        rank, _, best, value = scored[0]
+        scored = [
+            ((entry.rank, catalog.distance(operation, entry.candidate.producer)), entry) for entry in entries
+        ]
+        scored.sort(key=lambda pair: (pair[0], pair[1].tie))
+        place, (_, _, best, value) = scored[0]
         confidence, why = best.confidence, best.why
-        rivals = {_kind(catalog, c.producer) for other, _, c, _ in scored if other == rank}
+        rivals = {_kind(catalog, entry.candidate.producer) for other, entry in scored if other == place}
         if len(rivals) > 1 and best.rule in ("token", "list"):
             confidence = round(confidence * RIVAL_DISCOUNT ** min(len(rivals) - 1, 3), 2)
             why += f"; {len(rivals) - 1} other kind(s) of thing match as well"
-        others = dict.fromkeys(c.producer for _, _, c, _ in scored if c.producer is not best.producer)
-        creators = [op for op in others if catalog.creates(op)][:MAX_ALTERNATIVES]
-        listers = [op for op in others if not catalog.creates(op)][: MAX_ALTERNATIVES // 2]
+        others = {entry.candidate.producer: not entry.tie[0] for _, entry in scored}
+        del others[best.producer]
+        creators = [op for op, creates in others.items() if creates][:MAX_ALTERNATIVES]
+        listers = [op for op, creates in others.items() if not creates][: MAX_ALTERNATIVES // 2]
         return Binding(item, best.producer, value, best.rule, confidence, why, creators + listers)
 
     def _value(self, item: Input, producer: Operation, own: bool) -> str | None:
