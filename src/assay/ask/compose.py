@@ -1,0 +1,192 @@
+"""Claims and the plan that lays them out."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from assay.ask.answers import Answer, Claim, Decision, Frame, Group, Plan, Reason
+from assay.ask.documents import CELL_BREAK
+from assay.ask.findings import Findings, Pick
+from assay.ask.names import combination
+from assay.ask.profile import Profile
+from assay.ask.shelf import Shelf
+from assay.ask.wording import say
+from assay.ask.words import Text
+
+MAX_CLARIFICATIONS = 2
+
+# Shown before the claims, since they change how the claims must be read.
+_WARNINGS = frozenset(
+    "spelling brand variant combination other_route other_form not_specific none_for none_for_patient by_class "  # noqa: SIM905
+    "several_products stand_in not_mentioned no_subject as_given no_pair unknown".split()
+)
+_GAP_REASONS: dict[str, Reason] = {
+    "goes_on": "incomplete_answer",
+    "sought_some": "incomplete_answer",
+    "table": "quarantined",
+    "table_on_page": "quarantined",
+}
+
+
+def context_of(pick: Pick, profile: Profile) -> list[str]:
+    """A section's title is context too when it says who or what the text is for."""
+    stated = profile.stated.every(Text(pick.section, pick.book.language))
+    return [pick.section] * bool(stated) + list(pick.passage.context)
+
+
+def verbatim(findings: Findings, profile: Profile) -> list[Claim]:
+    """Passages that disagree come first."""
+    clashing = [pick for pair in findings.conflicts for pick in pair]
+    picks = list(dict.fromkeys([*clashing, *findings.picks]))
+    claims = [pick.claim(context_of(pick, profile)) for pick in picks]
+    if picks and (listed := combination(picks[0].book.entry, profile)):
+        claims[0].context.insert(0, listed)
+    return claims
+
+
+def _plan(frame: Frame, lead: str, **parts: object) -> Plan:
+    return Plan.model_validate(
+        {"language": frame.language, "lead": lead, "evidence_label": say("evidence", frame.language)} | parts
+    )
+
+
+def without_evidence(frame: Frame, shelf: Shelf) -> Answer | None:
+    """A greeting, or a question whose subject has to be asked for or is not in the library."""
+    language = frame.language
+    if frame.turn_type == "greeting":
+        return Answer(decision="clarify", frame=frame, plan=_plan(frame, say("greeting", language)))
+    if frame.profile not in shelf.profiles:
+        return Answer(
+            decision="abstain", reason="not_in_source", frame=frame, plan=_plan(frame, say("empty", language))
+        )
+    profile = shelf.profiles[frame.profile]
+    searchable = frame.topics and (
+        profile.naming.common or not any(profile.facet(f).measured for f in frame.facets)
+    )
+    if (
+        frame.mentions
+        or frame.seeks_entities
+        or (searchable and not frame.unknown and (profile.naming.common or not frame.facets))
+    ):
+        return None
+    noun, name = profile.naming.noun.get(language, ""), ", ".join(frame.unknown)
+    if frame.clarifications < MAX_CLARIFICATIONS and (frame.candidates or not frame.unknown):
+        several = frame.candidates and all(
+            name.lower() in candidate.lower() for candidate in frame.candidates
+        )
+        key = "which_of" if several else "did_you_mean" if frame.candidates else "which"
+        asked = frame.model_copy(update={"clarifications": frame.clarifications + 1})
+        plan = _plan(frame, say(key, language, name=name, noun=noun), quick_replies=frame.candidates)
+        return Answer(
+            decision="clarify",
+            reason="unknown_entity" if key == "did_you_mean" else None,
+            frame=asked,
+            plan=plan,
+        )
+    lead = say("unknown", language, name=name) if name else say("unnamed", language, noun=noun)
+    ended = frame.model_copy(update={"candidates": []})
+    return Answer(decision="abstain", reason="unknown_entity", frame=ended, plan=_plan(frame, lead))
+
+
+def compose(
+    frame: Frame, findings: Findings, claims: Sequence[Claim], shelf: Shelf, trouble: Reason | None = None
+) -> Answer:
+    """`trouble` is what went wrong with the model, which never changes what the source is said to hold."""
+    language, profile = frame.language, shelf.profiles[frame.profile]
+    frame = frame.model_copy(update={"clarifications": 0})
+    said = [(note.key, say(note.key, language, **note.values)) for note in findings.notes]
+    if not claims:
+        plan = _plan(frame, say("abstain", language), limitation=" ".join(text for _, text in said))
+        return Answer(decision="abstain", reason=findings.reason or "not_in_source", frame=frame, plan=plan)
+    gaps = [note for note in findings.notes if note.gap]
+    decision: Decision = "conflict" if findings.conflicts else "partial" if gaps else "answer"
+    reason = trouble or findings.reason
+    if gaps and not reason:
+        reason = _GAP_REASONS.get(gaps[0].key, "not_in_source")
+    entries = [shelf.entries[citation.document] for claim in claims for citation in claim.citations]
+    products = "; ".join(dict.fromkeys(_product(shelf, entry.id, frame) for entry in entries))
+    key = (
+        "lead_sought"
+        if frame.seeks_entities
+        else {"conflict": "lead_conflict", "partial": "lead_partial"}.get(decision, "lead")
+    )
+    limits = [text for name, text in said if name not in _WARNINGS] + (
+        [say(trouble, language)] if trouble else []
+    )
+    kinds = {claim.kind for claim in claims}
+    plan = _plan(
+        frame,
+        say(key, language, products=products),
+        mode="inference"
+        if "inferred" in kinds
+        else "synthesis"
+        if len(set(entries)) > 1 or "written" in kinds
+        else "direct",
+        warnings=[text for name, text in said if name in _WARNINGS],
+        groups=_groups(claims, frame, shelf, profile),
+        limitation=" ".join(limits),
+        quick_replies=[say("show_all", language)] * (findings.cut_short and not frame.exhaustive),
+    )
+    return Answer(decision=decision, reason=reason, frame=frame, claims=list(claims), plan=plan)
+
+
+def _product(shelf: Shelf, document: str, frame: Frame) -> str:
+    entry = shelf.entries[document]
+    if entry.product:
+        return entry.product
+    profile = shelf.profiles[entry.profile]
+    stem = entry.entity.lower()[:5]
+    brands = [alias for alias in entry.aliases if stem not in alias.lower() and profile.naming.suffixes][:1]
+    ways = [
+        profile.label(q, frame.language)
+        for q in entry.qualifiers
+        if q.startswith("route") or q.endswith("release")
+    ]
+    details = ", ".join([*brands, *ways[:3]])
+    return f"{entry.entity} ({details})" if details else entry.entity
+
+
+def _groups(claims: Sequence[Claim], frame: Frame, shelf: Shelf, profile: Profile) -> list[Group]:
+    documents = {citation.document for claim in claims for citation in claim.citations}
+    entities = {shelf.entries[document].entity for document in documents}
+
+    def place(index: int) -> tuple[str, str, tuple[str, ...], str]:
+        claim, citation = claims[index], claims[index].citations[0]
+        passage = shelf.book(citation.document).passages[citation.passage]
+        if claim.kind == "inferred":
+            return citation.document, say("calculation", frame.language), tuple(claim.context), "item"
+        kind = passage.kind if claim.kind == "verbatim" else "text"
+        return (
+            citation.document,
+            citation.section,
+            tuple(c for c in claim.context if c != citation.section),
+            kind,
+        )
+
+    groups: list[Group] = []
+    for (document, section, context, kind), run in groupby(range(len(claims)), place):
+        indexes, entry = list(run), shelf.entries[document]
+        # A lead-in that was just shown as a claim is not shown again as context.
+        shown = {claims[index].text for index in range(max(0, indexes[0] - 40), indexes[0])}
+        previous = groups[-1] if groups and claims[indexes[0] - 1].citations[0].document == document else None
+        owner = (
+            ""
+            if len(documents) == 1
+            else entry.entity
+            if len(entities) == len(documents)
+            else f"{_product(shelf, document, frame)}, {entry.file}"
+        )
+        title = f"{owner}: {section}" if owner else section
+        if previous and claims[indexes[0] - 1].text in context and claims[indexes[0] - 1].text in shown:
+            context = ()
+        facets = shelf.book(document).passages[claims[indexes[0]].citations[0].passage].facets
+        tabled = kind == "row" and bool(context) and CELL_BREAK in context[-1]
+        groups.append(
+            Group(
+                title=title,
+                context=list(context),
+                layout="table" if tabled else "prose" if kind == "text" else "list",
+                warning=any(profile.facet(facet).warning for facet in facets),
+                claims=indexes,
+            )
+        )
+    return groups

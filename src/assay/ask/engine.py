@@ -1,0 +1,161 @@
+"""Answering: question, frame, evidence, claims, checks, answer."""
+
+import re
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from assay.ask.answers import Answer, Answered, Claimed, Event, Evidence, Frame, Framed, Trace, Turn
+from assay.ask.compose import compose, verbatim, without_evidence
+from assay.ask.errors import BadQuestion, LibraryUnavailable, TurnTaken, UnknownConversation
+from assay.ask.retrieve import Retriever
+from assay.ask.shelf import Books, Replaced, Shelf
+from assay.ask.store import Store
+from assay.ask.understand import understand
+from assay.ask.words import tidy
+from assay.model import Model
+
+MAX_QUESTION = 2000  # characters
+ATTEMPTS = 25
+
+_CONVERSATION = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,200}")
+
+
+class Engine:
+    """Safe to share among threads. Other processes may change the library while it runs."""
+
+    def __init__(self, store: Store, models: Callable[[], Model | None] | None = None) -> None:
+        """`models` is called for each question, so that each can have a budget of its own."""
+        self.store, self._models = store, models
+        self._books = Books(store)
+        self._shelf: Shelf | None = None
+        self._lock = threading.Lock()
+
+    def shelf(self) -> Shelf:
+        """The library as it is now."""
+        revision = self.store.revision()
+        with self._lock:
+            if self._shelf is None or self._shelf.revision != revision:
+                self._shelf = Shelf(self.store, self._books)
+            return self._shelf
+
+    def ask(self, question: str, conversation: str | None = None, *, create: bool = True) -> Iterator[Event]:
+        """One turn. It is stored, with its trace, before its first claim is yielded.
+
+        With no id a conversation is begun. An unknown id begins one too, unless `create` is false.
+        If another turn gets in first, this one is answered again in its light, and framed again.
+        """
+        question = _checked(question)
+        if conversation is not None and not _CONVERSATION.fullmatch(conversation):
+            raise BadQuestion("A conversation's id is 1 to 200 printable characters.")
+        name = conversation or secrets.token_urlsafe(18).replace("-", "x")
+        for _ in range(ATTEMPTS):
+            last = self.store.turns(name, last=1) if conversation else []
+            if conversation and not last and not create:
+                raise UnknownConversation("There is no such conversation.")
+            for event in self._events(question, last[0].answer.frame if last else None, name):
+                if not isinstance(event, Answered):
+                    yield event
+                    continue
+                turn = Turn(
+                    number=last[0].number + 1 if last else 1,
+                    created=time.time(),
+                    question=question,
+                    answer=event.answer,
+                )
+                try:
+                    with _timed(event.trace, "store"):
+                        self.store.add_turn(name, turn)
+                except TurnTaken:
+                    break
+                self.store.add_trace(event.trace)
+                yield from (Claimed(index, claim) for index, claim in enumerate(event.answer.claims))
+                yield event
+                return
+        raise TurnTaken("Too many questions are being asked in this conversation at once. Ask again.")
+
+    def answer(self, question: str, conversation: str | None = None) -> Answer:
+        """`ask`, for a caller that wants only the end."""
+        return next(event for event in self.ask(question, conversation) if isinstance(event, Answered)).answer
+
+    def consider(self, question: str, previous: Frame | None = None) -> Answered:
+        """Answers without storing anything. `previous` is the frame of the answer before."""
+        return next(e for e in self._events(_checked(question), previous, "") if isinstance(e, Answered))
+
+    def evidence(self, document: str, passage: int) -> Evidence | None:
+        """None once the document has been replaced or removed."""
+        try:
+            book = self.shelf().book(document)
+        except Replaced:
+            return None
+        if not 0 <= passage < len(book.passages):
+            return None
+        cited, entry = book.passages[passage], book.entry
+        around = book.parents[cited.parent].passages
+        return Evidence(
+            entity=entry.entity,
+            product=entry.product,
+            section=book.sections[cited.section],
+            context=list(cited.context),
+            before="\n".join(book.passages[index].text for index in around if index < passage),
+            text=cited.text,
+            after="\n".join(book.passages[index].text for index in around if index > passage),
+            source=entry.file,
+            source_id=entry.source,
+            page=cited.page,
+            printed_page=cited.printed_page,
+        )
+
+    def _events(
+        self, question: str, previous: Frame | None, conversation: str
+    ) -> Iterator[Framed | Answered]:
+        model = self._models() if self._models else None
+        for _ in range(ATTEMPTS):
+            shelf = self.shelf()
+            trace = Trace(
+                id=secrets.token_hex(8),
+                created=time.time(),
+                conversation=conversation,
+                revision=shelf.revision,
+            )
+            try:
+                with _timed(trace, "understand"):
+                    frame = understand(question, previous, shelf)
+                yield Framed(conversation, frame)
+                answer = without_evidence(frame, shelf) or _from_evidence(frame, shelf, model, trace)
+            except Replaced:
+                continue
+            answer.conversation, answer.trace = conversation, trace.id
+            trace.frame, trace.decision, trace.reason = answer.frame, answer.decision, answer.reason
+            yield Answered(answer, trace)
+            return
+        raise LibraryUnavailable("The library kept changing while the question was answered. Ask again.")
+
+
+def _from_evidence(frame: Frame, shelf: Shelf, model: Model | None, trace: Trace) -> Answer:
+    profile = shelf.profiles[frame.profile]
+    with _timed(trace, "retrieve"):
+        findings = Retriever(frame, shelf).retrieve()
+    trace.route, trace.passages = findings.route, findings.choices
+    with _timed(trace, "compose"):
+        claims = verbatim(findings, profile)
+        return compose(frame, findings, claims, shelf)
+
+
+def _checked(question: str) -> str:
+    if len(question) > 4 * MAX_QUESTION or len(question := tidy(question)) > MAX_QUESTION:
+        raise BadQuestion(f"A question may have at most {MAX_QUESTION:,} characters.")
+    if not question:
+        raise BadQuestion("The question is empty.")
+    return question
+
+
+@contextmanager
+def _timed(trace: Trace, stage: str) -> Iterator[None]:
+    start = time.perf_counter()
+    try:
+        yield
+    finally:
+        trace.seconds[stage] = trace.seconds.get(stage, 0.0) + time.perf_counter() - start

@@ -1,0 +1,110 @@
+"""Whether a passage is about the person, route and form that were asked about."""
+
+from collections.abc import Callable
+
+from assay.ask.answers import Frame, Language
+from assay.ask.profile import Profile
+from assay.ask.quantities import age_ranges, has_dose, weight_ranges
+from assay.ask.shelf import Book, Parent
+
+Ranges = Callable[[str, Language], list[tuple[float, float]]]
+
+
+def asked(frame: Frame, kind: str) -> set[str]:
+    return {f"{kind}:{name}" for name in getattr(frame, kind)}
+
+
+def of_kind(qualifiers: tuple[str, ...], kind: str) -> set[str]:
+    return {qualifier for qualifier in qualifiers if qualifier.startswith(kind)}
+
+
+class Fit:
+    """For amounts, which are dangerous when they are for somebody else."""
+
+    def __init__(self, frame: Frame, profile: Profile) -> None:
+        self._frame, self._profile = frame, profile
+        self.people = asked(frame, "population")
+        self.strict = {name for name in self.people if profile.term(name).strict}
+        self.special = {name for name in self.people if not profile.term(name).default}
+        self._by_age = {name for name, term in profile.terms.items() if term.ages or term.default}
+
+    def misfits(self, book: Book, parent: Parent) -> dict[int, str]:
+        """The passages to leave, and why."""
+        left: dict[int, str] = {}
+        governing: set[str] = set()
+        for index in parent.passages:
+            passage = book.passages[index]
+            stated = of_kind(passage.qualifiers, "population")
+            if stated & self._by_age:
+                governing = stated
+                why = self._wrong_person(book, index, stated)
+            elif governing and index - 1 in left:
+                why = left[index - 1] if self.strict or has_dose(passage.text) else ""
+            elif self.strict and not self.strict <= stated:
+                # It may go on from the sentence before, but a fixed dose may as well be back to adults.
+                goes_on = governing & self._by_age <= self.strict <= governing
+                fixed = has_dose(passage.text) and "/kg" not in passage.text.replace(" ", "")
+                why = "" if goes_on and not fixed else "it does not say that it is for this population"
+            else:
+                why = self._wrong_size(book, index)
+            if why := why or self._wrong_way(book, index):
+                left[index] = why
+        return left
+
+    def _wrong_person(self, book: Book, index: int, stated: set[str]) -> str:
+        if not self.strict <= stated:
+            return "it is for another population"
+        ages = self.people & self._by_age
+        if (
+            ages
+            and not ages & stated
+            and all(self._profile.term(name).strict for name in stated & self._by_age)
+        ):
+            return "it is for another population"
+        return self._wrong_size(book, index)
+
+    def _wrong_size(self, book: Book, index: int) -> str:
+        age, weight = self._frame.age, self._frame.weight
+        if (
+            age is not None
+            and (ranges := _nearest(book, index, age_ranges))
+            and not any(a <= age < b for a, b in ranges)
+        ):
+            return "it is for another age"
+        if (
+            weight
+            and (ranges := _nearest(book, index, weight_ranges))
+            and not any(a <= weight <= b for a, b in ranges)
+        ):
+            return "it is for another weight"
+        return ""
+
+    def _wrong_way(self, book: Book, index: int) -> str:
+        passage = book.passages[index]
+        for kind in ("route", "form"):
+            wanted, stated = asked(self._frame, kind), of_kind(passage.qualifiers, kind)
+            if wanted and stated and not wanted & stated and has_dose(passage.text) and offers(book, wanted):
+                return f"it is for another {kind}"
+        return ""
+
+    def preference(self, book: Book, parent: Parent) -> float:
+        """Text for the people asked about comes first, and text for other special groups last."""
+        stated = [of_kind(book.passages[index].qualifiers, "population") for index in parent.passages]
+        if self.special:
+            exact = any(self.special & each and not (each & self._by_age) - self.people for each in stated)
+            others = all(each - self.people - self._by_age for each in stated if each & self.special)
+            return 0.4 * any(self.special & each for each in stated) + 0.2 * exact - 0.3 * others
+        special = [each and not all(self._profile.term(name).default for name in each) for each in stated]
+        return -0.3 * sum(map(bool, special)) / len(special)
+
+
+def offers(book: Book, wanted: set[str]) -> bool:
+    """Whether the product is given this way, as far as its document says."""
+    dosed = (p for p in book.passages if wanted.intersection(p.qualifiers) and has_dose(p.text))
+    return bool(wanted.intersection(book.entry.qualifiers)) or any(dosed)
+
+
+def _nearest(book: Book, index: int, ranges: Ranges) -> list[tuple[float, float]]:
+    passage = book.passages[index]
+    texts = (passage.text, *reversed(passage.context), book.sections[passage.section])
+    return next((found for text in texts if (found := ranges(text, book.language))), [])

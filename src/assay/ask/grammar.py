@@ -1,0 +1,60 @@
+"""The small words of English and Vietnamese that show how a question is built."""
+
+from assay.ask.words import Phrases
+
+
+def _phrases(listing: str) -> Phrases[bool]:
+    return Phrases((phrase.strip(), True) for phrase in listing.split(","))
+
+
+FUNCTION_WORDS = _phrases(
+    """a, an, the, and, or, but, if, then, than, of, to, in, on, at, by, for, from, with, without, into, about, as, so, up,
+    out, off, over, per, is, are, was, were, be, been, am, do, does, did, done, has, have, had, can, could, should, would,
+    will, may, might, must, shall, cannot, not, no, nor, don, doesn, isn, s, t, m, ve, ll, re, i, me, my, mine, we, our, us,
+    you, your, he, she, his, her, him, it, its, they, them, their, this, that, these, those, there, here, what, whats,
+    which, who, whom, whose, when, where, why, how, any, some, all, each, every, both, other, another, such, same, more,
+    most, much, many, very, too, also, just, only, still, ever, again, else, one, please, tell, know, want, like, get,
+    got, go, put, say, said, ask, explain, describe, give me, show me, thing, something, anything, way, kind, type, sort of,
+    mean, now, well, good, best, really, actually, usually, while, during, after, before, because, instead, regarding,
+    long, time, use, able, supposed, wondering, question, thanks, yes, hi, hello, let, vs, versus, aware, case,
+    là, gì, của, có, không, được, cho, và, hoặc, hay, với, khi, nào, thế, như, thì, sao, ra, này, đó, nó, ấy, kia, các, những,
+    một, mỗi, bị, ở, trong, ngoài, trên, về, để, từ, đến, bởi, vì, nên, cần, phải, có thể, sẽ, đã, đang, rất, cũng, còn, nữa,
+    khác, tôi, mình, bạn, chúng ta, ta, ai, đâu, bao nhiêu, bao, mấy, tại sao, vì sao, làm, nếu, mà, nhưng, vậy, ạ, à, nhé,
+    chứ, hãy, xin, vui lòng, cho biết, biết, hỏi, nêu, kể, việc, điều, sự, cách, lại, theo, đối với, liệu, gồm, bao gồm,
+    như thế nào, thế nào, cụ thể, chính, xảy ra, gặp phải, quá trình, thực hiện, tình trạng, vấn đề, yếu tố, nhóm, hiện"""
+)
+PRONOUNS = _phrases(
+    """it, its, them, they, their, this drug, this medicine, this medication, this one, that drug, that medicine, that one,
+    the drug, the medicine, the medication, the same drug, this $, that $, thuốc này, thuốc đó, thuốc ấy, thuốc trên, nó,
+    loại này, sản phẩm này"""
+)
+EMPTY_PRONOUNS = _phrases("is it * to, does it take, it takes, will it take, it is * to, it s * to")
+ELLIPSIS = _phrases(
+    "^and, ^but, ^also, ^same, ^now, ^then, ^or, ^ok, what about, how about, instead, ^còn, ^thế còn, ^vậy còn, ^và, thì sao"
+)
+# What follows one of these is taken along with the subject, and is not itself the subject.
+COMPANY = _phrases(
+    """with, on, taking, takes, using, after, plus, to, while, contain, like, than, from, against, interact,
+    với, cùng, chung, đang dùng, đang uống, chứa, thành phần, hoạt chất"""
+)
+# What follows one of these is something that happens to a person.
+CIRCUMSTANCE = _phrases(
+    "cause, have, has, had, if, during, in, when, treat, help, affect, get, eat, drink, before, gây, bị, khi, nếu, trị"
+)
+JOINING = _phrases("and, or, vs, versus, và, hoặc, hay")
+COMPARING = _phrases(
+    """difference, differ, different from, compare, comparison, vs, versus, same as, better, stronger, khác nhau, khác gì,
+    so sánh, so với, tốt hơn"""
+)
+EXHAUSTIVE = _phrases(
+    "all, full, complete, entire, whole, everything, in detail, đầy đủ, tất cả, toàn bộ, chi tiết, liệt kê"
+)
+GREETING = _phrases(
+    "hi, hello, hey, thanks, thank you, ok, okay, bye, goodbye, good morning, great, chào, xin chào, cảm ơn, cám ơn, tạm biệt"
+)
+AGREEING = _phrases("^yes, ^yeah, ^yep, ^correct, ^right, ^vâng, ^đúng, ^phải, ^ừ, ^dạ, ^có $")
+# Before a name that is also a word, as `sort` is, these show that the word is meant.
+NOT_BEFORE_NAME = frozenset(
+    ["to", "i", "you", "we", "a", "an", "my", "the", "each", "every", "and", "it", "by", "that"]
+)
+AFTER_NAME = frozenset(["command", "program", "utility", "tool", "function", "page", "manual", "do", "s"])

@@ -1,0 +1,247 @@
+"""One bounded look-up: the passages of one document that answer for one facet."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from assay.ask.answers import Frame
+from assay.ask.findings import Pick
+from assay.ask.fit import Fit, of_kind
+from assay.ask.profile import Profile
+from assay.ask.quantities import has_dose
+from assay.ask.ranking import OWN, SPEAKS, SPEAKS_NEARBY, Ranker, Scored
+from assay.ask.search import Concept, Query
+from assay.ask.shelf import Book
+from assay.ask.words import Text
+
+ENOUGH = 0.45  # of the topics, for a parent from any section
+ENOUGH_ELSEWHERE = 0.6  # when the facet asked for is missing
+NEAR_THE_BEST = 0.6
+SHORT = 45  # words; a parent this short is shown whole and in order
+
+
+@dataclass
+class Found:
+    book: Book
+    facet: str | None
+    # `section` and `mention` answer for the facet. `stand_in` and `elsewhere` only come near it.
+    how: str = "section"
+    score: float = 0.0
+    taken: list[tuple[Pick, float, str]] = field(default_factory=list)
+    left: list[tuple[Pick, float, str]] = field(default_factory=list)
+    tables: list[Pick] = field(default_factory=list)
+    rest: list[str] = field(default_factory=list)  # the headings that an overview had no room for
+
+    @property
+    def picks(self) -> list[Pick]:
+        return [pick for pick, _, _ in self.taken]
+
+
+class Lookup:
+    def __init__(self, book: Book, ranker: Ranker, query: Query, frame: Frame, profile: Profile) -> None:
+        self._book, self._ranker, self._query, self._frame, self._profile = (
+            book,
+            ranker,
+            query,
+            frame,
+            profile,
+        )
+        self._fit = Fit(frame, profile)
+
+    def find(self, facet: str | None, budget: int, required: tuple[Concept, ...] = ()) -> Found:
+        """With `required`, a parent must mention one of these."""
+        found = Found(self._book, facet)
+        ranked = self._ranker.rank(facet, hinted=self._frame.hinted)
+        if required:
+            ranked = [
+                item
+                for item in ranked
+                if any(c.strength(item.parent.head + item.parent.text) for c in required)
+            ]
+        chosen = ranked if required else self._eligible(ranked, found)
+        measured = self._profile.facet(facet or "").measured
+        guarded = measured or (bool(self._fit.strict) and not self._profile.naming.common)
+        misfits: dict[int, str] = {}
+        if guarded:
+            for item in chosen:
+                left = self._fit.misfits(self._book, item.parent)
+                misfits |= left if measured else {n: why for n, why in left.items() if self._is_dose(n)}
+        if measured:
+            chosen = [
+                replace(item, score=item.score + self._fit.preference(self._book, item.parent))
+                for item in chosen
+            ]
+            chosen.sort(key=lambda item: -item.score)
+        usable = []
+        for item in chosen:
+            if all(index in misfits for index in item.parent.passages):
+                found.left.append(
+                    (Pick(self._book, item.parent.passages[0]), item.score, misfits[item.parent.passages[0]])
+                )
+            else:
+                usable.append(item)
+        if usable:
+            found.score = usable[0].score
+            matched = any(item.coverage for item in usable) or (measured and bool(self._fit.special))
+            whole = not matched and not required and (found.how == "stand_in" or usable[0].service == OWN)
+            (self._overview if whole else self._narrow)(usable, misfits, budget, found)
+            if measured:
+                self._keep_limits(usable, misfits, found)
+        return found
+
+    def _is_dose(self, index: int) -> bool:
+        passage = self._book.passages[index]
+        return has_dose(passage.text) and any(self._profile.facet(facet).measured for facet in passage.facets)
+
+    def _eligible(self, ranked: list[Scored], found: Found) -> list[Scored]:
+        facet = self._profile.facet(found.facet or "")
+        own = [item for item in ranked if item.service == OWN]
+        best = max((item.coverage for item in own), default=0.0)
+        topical = [
+            item
+            for item in ranked
+            if item.coverage >= ENOUGH and (item.coverage > best or not facet.measured)
+        ]
+        if found.facet is None:
+            return topical
+        speaking = [item for item in ranked if SPEAKS <= item.service < OWN]
+        if own:
+            if not self._query.topics and self._frame.section_overview:
+                borrowed = [item for item in speaking if item.service == SPEAKS_NEARBY and not facet.headings]
+                return own + borrowed
+            return [
+                item
+                for item in ranked
+                if item.service == OWN or item in topical or (item.service == SPEAKS_NEARBY and item.coverage)
+            ]
+        found.how = "mention"
+        if facet.measured and facet.compared:
+            speaking = [
+                i
+                for i in ranked
+                if i.service and any(has_dose(self._book.passages[n].text) for n in i.parent.passages)
+            ]
+        if speaking and not (
+            facet.stands_in and facet.headings and not self._query.topics and self._stand_ins(ranked, found)
+        ):
+            return [item for item in ranked if item in speaking or item in topical]
+        found.how = "elsewhere"
+        if topical and (self._frame.hinted or max(item.coverage for item in topical) >= ENOUGH_ELSEWHERE):
+            return topical
+        found.how = "stand_in"
+        return self._stand_ins(ranked, found)
+
+    def _stand_ins(self, ranked: list[Scored], found: Found) -> list[Scored]:
+        others = self._profile.facet(found.facet or "").stands_in
+        return [item for item in ranked if any(name in others for name in item.parent.facets)]
+
+    def _overview(self, usable: list[Scored], misfits: dict[int, str], budget: int, found: Found) -> None:
+        """In the source's order. Where there are several such sections, the best comes first."""
+        passages = self._book.passages
+        order: dict[int, int] = {}
+        for item in usable:
+            order.setdefault(passages[item.parent.passages[0]].section, len(order))
+        for item in sorted(
+            usable, key=lambda item: (order[passages[item.parent.passages[0]].section], item.parent.number)
+        ):
+            first = Pick(self._book, item.parent.passages[0])
+            if found.taken and (found.rest or item.parent.length > budget + 60):
+                found.rest.append(first.passage.context[0] if first.passage.context else first.section)
+                found.left.append((first, item.score, "over the budget"))
+            else:
+                budget -= self._take(list(item.parent.passages), item, misfits, found)
+
+    def _narrow(self, usable: list[Scored], misfits: dict[int, str], budget: int, found: Found) -> None:
+        best = usable[0]
+        for item in usable[:24]:
+            first = Pick(self._book, item.parent.passages[0])
+            if found.taken and (item.score < best.score * NEAR_THE_BEST or budget <= 0):
+                found.left.append(
+                    (first, item.score, "over the budget" if budget <= 0 else "far below the best")
+                )
+            else:
+                budget -= self._take(self._best_first(item, found), item, misfits, found)
+
+    def _best_first(self, item: Scored, found: Found) -> list[int]:
+        indexes, passages = list(item.parent.passages), self._book.passages
+        scores = {index: self._ranker.passage_score(index, found.facet) for index in indexes}
+        top = max(indexes, key=lambda index: scores[index])
+        if item.parent.length <= SHORT or not scores[top]:
+            return indexes
+        dosed = any(map(self._is_dose, indexes))
+        start = top
+        while start > indexes[0] and passages[start - 1].text.endswith(":"):
+            start -= 1
+        if dosed and not of_kind(passages[top].qualifiers, "population"):
+            # An earlier sentence may say who it is for.
+            start = next(
+                (
+                    n
+                    for n in range(start, indexes[0] - 1, -1)
+                    if of_kind(passages[n].qualifiers, "population")
+                ),
+                indexes[0],
+            )
+        ordered = [*range(start, indexes[-1] + 1), *range(indexes[0], start)]
+        if dosed or (not found.taken and (item.service == OWN or self._whole_section(item))):
+            return ordered
+        near = {index + step for index in indexes if scores[index] >= scores[top] / 2 for step in (0, 1)}
+        listed = {
+            n for n in indexes if passages[n].kind == "item" and passages[top].text in passages[n].context
+        }
+        return [index for index in ordered if index in near or index in listed or start <= index <= top]
+
+    def _whole_section(self, item: Scored) -> bool:
+        passages, span = self._book.passages, item.parent.passages
+        around = [passages[n].section for n in (span[0] - 1, span[-1] + 1) if 0 <= n < len(passages)]
+        return passages[span[0]].section not in around
+
+    def _take(self, indexes: list[int], item: Scored, misfits: dict[int, str], found: Found) -> int:
+        why = (
+            "in the section asked for"
+            if item.service == OWN
+            else "matches the question"
+            if item.coverage
+            else "speaks of the facet"
+        )
+        words = 0
+        seen = {_gist(pick.passage.text): pick.passage.context for pick in found.picks}
+        for index in indexes:
+            pick = Pick(self._book, index)
+            gist = _gist(pick.passage.text)
+            if pick.passage.kind == "quarantined":
+                found.tables.append(pick)
+                found.left.append((pick, item.score, "quarantined"))
+            elif index in misfits:
+                found.left.append((pick, item.score, misfits[index]))
+            elif gist in seen and (
+                seen[gist] == pick.passage.context or (len(gist) > 60 and not has_dose(gist))
+            ):
+                found.left.append((pick, item.score, "repeats a passage that was taken"))
+            else:
+                found.taken.append((pick, item.score, why))
+                words += pick.words
+        return words
+
+    def _keep_limits(self, usable: list[Scored], misfits: dict[int, str], found: Found) -> None:
+        """A dose is never shown without a maximum that stands under the same heading."""
+        passages = self._book.passages
+        taken = {pick.number for pick in found.picks}
+        places = {(passages[n].section, passages[n].context[:1]) for n in taken if has_dose(passages[n].text)}
+        for item in usable:
+            for index in item.parent.passages:
+                passage = passages[index]
+                if index in taken or index in misfits or (passage.section, passage.context[:1]) not in places:
+                    continue
+                if (
+                    passage.kind != "quarantined"
+                    and has_dose(passage.text)
+                    and self._profile.limit_words.every(Text(passage.text, self._book.language))
+                ):
+                    found.taken.append(
+                        (Pick(self._book, index), item.score, "states the limit of a dose that was taken")
+                    )
+
+
+def _gist(text: str) -> str:
+    """Highlights repeat a sentence, with a reference to where it stands."""
+    return re.sub(r"\[see [^\]]*\]|\([\d., ]+\)", "", text.lower()).strip(" .")

@@ -1,0 +1,242 @@
+"""A profile: all that the engine knows of a field, read from a TOML file."""
+
+import re
+import tomllib
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from rapidfuzz import fuzz, process
+
+from assay.ask.answers import Language
+from assay.ask.words import Phrases, Text, plain, stems, tidy
+from assay.errors import ConfigError
+
+BUILT_IN = ("drugs", "general")
+MAX_BYTES = 2**20
+
+_FOLDER = Path(__file__).parent / "profiles"
+
+
+def _listed(value: Any) -> Any:
+    """A long list reads better as one string with commas."""
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+Words = Annotated[list[str], BeforeValidator(_listed)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Term(_Table):
+    """One value of a qualifier, such as the population `child`."""
+
+    label: dict[Language, str] = {}
+    words: Words = []  # in a document or a question
+    asked: Words = []  # in a question only
+    strict: bool = False  # text for others never stands in for it
+    default: bool = False  # meant when the question names none
+    ages: tuple[float, float] | None = None
+    below_weight: float | None = None
+
+
+class Facet(_Table):
+    label: dict[Language, str] = {}
+    headings: Words = []
+    subheadings: Words = []  # name the facet, but do not end the section that they stand in
+    cues: Words = []
+    hints: Words = []  # cues that count only when there is no other
+    says: Words = []  # text under any heading that has one of these speaks of the facet
+    borrows: Words = []  # facets whose matching passages may be added
+    stands_in: Words = []  # facets to offer, as a partial answer, when nothing speaks of this one
+    measured: bool = False  # gives amounts, which must fit the asker and keep their limits
+    compared: bool = False  # sources that give different figures disagree
+    pairs: bool = False  # is about two entities together
+    warning: bool = False
+    minor: bool = False  # ranked last unless asked for
+    silence: dict[Language, str] = {}  # said when the source does not mention what was asked
+
+
+class Naming(_Table):
+    noun: dict[Language, str] = {"en": "subject", "vi": "mục"}
+    common: bool = False  # names may be everyday words, and questions need not hold one
+    descriptive: bool = False  # an alias is matched by its words, in any order
+    labels: Words = []  # lines such as "Generic name: X" that follow an entity's heading
+    titles: list[re.Pattern[str]] = []  # with the groups `name` and, optionally, `alias`
+    pattern: re.Pattern[str] | None = None  # words that look like a name
+    suffixes: Words = []  # may be left off a name, as salts are
+    variants: Words = []  # after a name, these make it another product
+    noise: Words = []  # never part of a name
+    spellings: list[tuple[re.Pattern[str], str]] = []  # rewrites under which spellings are the same
+    same: list[Words] = []
+    brands: dict[str, Words] = {}
+    classes: dict[str, Words] = {}  # "a, b" = members; a member that starts with "-" is an ending
+    known: Words = []  # names that are never a slip for another
+
+
+class Profile(_Table):
+    version: Literal[1] = 1
+    name: str
+    extends: Words = []
+    overview: Words = []  # the facets that say what an entity is
+    sought_by: str = ""  # the facet searched by "what treats X?"
+    seeking: Words = []
+    everyday: Words = []  # words that neither name an entity nor narrow a question
+    limits: Words = []  # words that state a maximum
+    synonyms: list[Words] = []
+    opposites: list[tuple[Words, Words]] = []
+    naming: Naming = Naming()
+    facets: dict[str, Facet] = {}
+    qualifiers: dict[Literal["population", "route", "form"], dict[str, Term]] = {}
+    text: str | None = None  # the file, unless it ships with Assay
+
+    def facet(self, name: str) -> Facet:
+        return self.facets.get(name) or Facet()
+
+    def term(self, qualifier: str) -> Term:
+        return self.terms.get(qualifier) or Term()
+
+    def label(self, name: str, language: Language) -> str:
+        labels = (self.term(name) if ":" in name else self.facet(name)).label
+        return labels.get(language) or labels.get("en") or name.rpartition(":")[2].replace("_", " ")
+
+    @cached_property
+    def terms(self) -> dict[str, Term]:
+        return {f"{kind}:{name}": t for kind, table in self.qualifiers.items() for name, t in table.items()}
+
+    @cached_property
+    def headings(self) -> Phrases[str]:
+        return Phrases((h, name) for name, f in self.facets.items() for h in (*f.headings, *f.subheadings))
+
+    @cached_property
+    def cues(self) -> Phrases[tuple[str, bool]]:
+        """Each gives a facet, and whether it is sure."""
+        return Phrases(
+            (phrase, (name, sure))
+            for name, facet in self.facets.items()
+            for sure, phrases in ((True, facet.cues), (False, facet.hints))
+            for phrase in phrases
+        )
+
+    @cached_property
+    def stated(self) -> Phrases[str]:
+        return Phrases((word, name) for name, term in self.terms.items() for word in term.words)
+
+    @cached_property
+    def asked(self) -> Phrases[str]:
+        return Phrases((word, name) for name, t in self.terms.items() for word in (*t.words, *t.asked))
+
+    @cached_property
+    def says(self) -> dict[str, list[str]]:
+        return {name: [padded(phrase) for phrase in facet.says] for name, facet in self.facets.items()}
+
+    @cached_property
+    def alike(self) -> Phrases[int]:
+        return Phrases((word, number) for number, words in enumerate(self.synonyms) for word in words)
+
+    @cached_property
+    def limit_words(self) -> Phrases[bool]:
+        return Phrases((word, True) for word in self.limits)
+
+    @cached_property
+    def everyday_words(self) -> Phrases[bool]:
+        return Phrases((word, True) for word in self.everyday)
+
+    @cached_property
+    def seeking_words(self) -> Phrases[bool]:
+        return Phrases((word, True) for word in self.seeking)
+
+    @cached_property
+    def known_names(self) -> frozenset[str]:
+        naming = self.naming
+        lists = (naming.known, naming.brands, *naming.brands.values(), *naming.same, *naming.classes.values())
+        return frozenset(plain(name) for names in lists for name in names if name[0] != "-")
+
+    @cached_property
+    def generic_of(self) -> dict[str, str]:
+        return {plain(brand): name for name, brands in self.naming.brands.items() for brand in brands}
+
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        return {plain(heading): name for name, f in self.facets.items() for heading in f.headings}
+
+    def facets_of(self, title: str, language: Language) -> list[str]:
+        """The facets that a heading speaks of."""
+        exact = self.section_facet(title)
+        found = self.headings.values(Text(title, language))
+        # A misspelt heading may hold a shorter one: "Chống chỉ đinh" is not about indications.
+        return found if exact is None or exact in found else [exact]
+
+    def section_facet(self, title: str) -> str | None:
+        """The facet of a title that is a known heading and little else, allowing for a slip."""
+        bare = re.sub(r"^(?:\d+[.)]?|[ivx]+\.) |\(.*?\)|[:.?]", "", plain(title)).replace("&", "and").strip()
+        if bare in self._titles or not 8 < len(bare) < 90:
+            return self._titles.get(bare)
+        near = process.extractOne(bare, self._titles.keys(), scorer=fuzz.ratio, score_cutoff=90)
+        return self._titles[near[0]] if near else None
+
+
+@lru_cache(maxsize=20_000)
+def padded(phrase: str) -> str:
+    """A phrase as it is looked for in a string of terms."""
+    return f" {' '.join(stems(tidy(phrase)))} "
+
+
+def load_profile(name_or_file: str | Path) -> Profile:
+    if str(name_or_file) in BUILT_IN:
+        return _built_in(str(name_or_file))
+    try:
+        with Path(name_or_file).open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise ConfigError(f"The profile {name_or_file} is larger than 1 MB.")
+        return parse_profile(content.decode("utf-8-sig"), str(name_or_file))
+    except (OSError, UnicodeDecodeError) as error:
+        why = error.strerror if isinstance(error, OSError) else "not UTF-8"
+        raise ConfigError(
+            f"The profile {name_or_file} is neither drugs, general nor a file ({why})."
+        ) from None
+
+
+def parse_profile(text: str, origin: str = "The profile") -> Profile:
+    """A profile of one's own, which the library keeps a copy of."""
+    try:
+        profile = Profile.model_validate(_with_bases(tomllib.loads(text)) | {"text": text})
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{origin} is not TOML: {error}.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ConfigError(f"{origin}: `{'.'.join(map(str, first['loc']))}`: {first['msg']}.") from None
+    if profile.name in BUILT_IN:
+        raise ConfigError(f"{origin}: choose a name other than {profile.name}.")
+    if any("name" not in pattern.groupindex for pattern in profile.naming.titles):
+        raise ConfigError(f"{origin}: each of `naming.titles` needs a group called `name`.")
+    return profile
+
+
+@cache
+def _built_in(name: str) -> Profile:
+    return Profile.model_validate(_with_bases({"extends": name}))
+
+
+def _with_bases(table: dict[str, Any]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    shipped = {path.stem: path for path in _FOLDER.glob("*.toml")}
+    bases = _listed(table.get("extends", []))
+    for base in bases if isinstance(bases, list) else [bases]:
+        if str(base) not in shipped:
+            raise ConfigError(f"A profile can extend drugs or general, not {base}.")
+        merged = _merge(merged, _with_bases(tomllib.loads(shipped[base].read_text("utf-8"))))
+    return _merge(merged, table)
+
+
+def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _merge(base[key], value)
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in own.items()
+    }

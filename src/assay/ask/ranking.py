@@ -1,0 +1,107 @@
+"""Scoring the parents of one document against a question."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from assay.ask.profile import Profile
+from assay.ask.quantities import has_dose
+from assay.ask.search import Concept, Query
+from assay.ask.shelf import Book, Parent
+
+# How well a parent serves a facet
+OWN = 1.0
+SPEAKS_NEARBY = 0.75  # it speaks of the facet, in a section that the facet may borrow from
+SPEAKS = 0.5
+NEARBY = 0.2
+
+TOPIC_WEIGHT = 1.3
+ECHO_WEIGHT = 0.9
+HINT_WEIGHT = 0.5
+FULL_QUESTION = 5.0  # topics whose rarities add up to less than this say little
+USUAL_LENGTH = 90
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    book: Book
+    parent: Parent
+    score: float
+    service: float  # to the facet
+    coverage: float  # of the topics
+
+
+def _saturated(count: float, length: int) -> float:
+    """BM25's curve, scaled so that one mention in a parent of usual length is about 0.75."""
+    return count / (count + 0.33 * (0.6 + 0.4 * length / USUAL_LENGTH)) if count else 0.0
+
+
+def _match(concepts: Sequence[Concept], parents: Sequence[Parent], floor: float) -> list[float]:
+    totals = [0.0] * len(parents)
+    for concept in concepts:
+        counts = [concept.count(parent.text) + 1.5 * concept.strength(parent.head) for parent in parents]
+        # A word that the whole document uses tells none of its parts from another.
+        local = 1 - 0.7 * max(0, sum(map(bool, counts)) - 1) / len(parents)
+        for index, count in enumerate(counts):
+            if count:
+                totals[index] += concept.weight * local * _saturated(count, parents[index].length)
+    scale = max(floor, sum(concept.weight for concept in concepts))
+    return [total / scale for total in totals]
+
+
+class Ranker:
+    def __init__(
+        self, book: Book, query: Query, profile: Profile, meaning: Mapping[int, float] | None = None
+    ) -> None:
+        """`meaning` adds to a parent's score, by its number."""
+        self._book, self._query, self._profile = book, query, profile
+        parents = book.parents
+        present = [concept for concept in query.echoes if concept.strength(book.text)]
+        topics = _match(query.topics, parents, FULL_QUESTION)
+        echoes = _match(present, parents, max(FULL_QUESTION, sum(c.weight for c in query.echoes) * 0.6))
+        self._words = [
+            TOPIC_WEIGHT * topic + ECHO_WEIGHT * echo + (meaning or {}).get(parent.number, 0.0)
+            for topic, echo, parent in zip(topics, echoes, parents, strict=True)
+        ]
+        self._coverage = [
+            query.coverage(p.head + p.text) if topic else 0.0
+            for p, topic in zip(parents, topics, strict=True)
+        ]
+
+    def _service(self, parent: Parent, name: str, says: list[str]) -> tuple[float, float]:
+        """And a little more for each sign that it is to the point."""
+        facet = self._profile.facet(name)
+        mentions = sum(phrase in parent.text for phrase in says)
+        extra = 0.1 * min(mentions, 3)
+        if name in parent.facets:
+            dosed = (
+                facet.measured
+                and facet.compared
+                and any(has_dose(self._book.passages[n].text) for n in parent.passages)
+            )
+            return OWN, extra / 3 + 0.15 * dosed
+        if any(other in facet.borrows for other in parent.facets):
+            first = parent.facets[0] == facet.borrows[0]
+            return SPEAKS_NEARBY if mentions else NEARBY, extra + 0.08 * first
+        return SPEAKS if mentions else 0.0, extra
+
+    def rank(self, facet: str | None, *, hinted: bool = False) -> list[Scored]:
+        says = [phrase for phrase in self._profile.says.get(facet or "", ()) if phrase in self._book.text]
+        scored, place, section = [], 0, -1
+        for parent, words, coverage in zip(self._book.parents, self._words, self._coverage, strict=True):
+            service, extra = self._service(parent, facet, says) if facet else (0.0, 0.0)
+            at = self._book.passages[parent.passages[0]].section
+            place, section = place + 1 if at == section else 0, at
+            minor = service < OWN and any(self._profile.facet(name).minor for name in parent.facets)
+            # A section says the main things first.
+            score = (service + extra) * (HINT_WEIGHT if hinted else 1) + words + 0.08 / (1 + place / 2)
+            scored.append(Scored(self._book, parent, score * (0.5 if minor else 1), service, coverage))
+        return sorted(scored, key=lambda item: -item.score)
+
+    def passage_score(self, index: int, facet: str | None) -> float:
+        text = self._book.terms[index]
+        topics = sum(topic.weight * topic.strength(text) for topic in self._query.topics)
+        passage = self._book.passages[index]
+        says = facet not in passage.facets and any(
+            phrase in text for phrase in self._profile.says.get(facet or "", ())
+        )
+        return topics + 3.0 * says

@@ -1,0 +1,71 @@
+"""Structured Product Labeling: the XML of a label on DailyMed."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from assay.ask.documents import Block, Draft, Section
+from assay.ask.errors import Unreadable
+from assay.ask.readers.files import parse_xml
+from assay.ask.readers.markup import blocks_of, text_of
+
+
+def read_spl(content: bytes) -> Iterator[Draft]:
+    root = parse_xml(content)
+    body = root.find("component/structuredBody")
+    if body is None:
+        raise Unreadable("it is XML, but not an SPL label")
+    products = body.findall(".//subject/manufacturedProduct/*[name]")
+    generics = _unique([text_of(name) for name in body.findall(".//genericMedicine/name")])
+    brands = _unique([text_of(product.find("name")) for product in products])
+    if not generics and not brands:
+        raise Unreadable("the label names no product")
+    name = (generics or brands)[0]
+    entity = name.title()
+    forms = _unique([_display(product.find("formCode")) for product in products])
+    routes = _unique([_display(route) for route in body.iter("routeCode")])
+    named = f"{brands[0]} ({name.lower()})" if brands and brands[0].lower() != name.lower() else entity
+    product = ", ".join([f"{named} {' or '.join(forms)}".strip(), *routes]).replace("  ", " ")
+    sections = [section for element in body.findall("component/section") for section in _sections(element)]
+    yield Draft(entity, sections, brands, product)
+
+
+def _unique(names: list[str]) -> list[str]:
+    return list({name.lower(): name for name in names if name}.values())
+
+
+def _display(code: Element | None) -> str:
+    return "" if code is None else code.get("displayName", "").lower()
+
+
+def _kind(section: Element) -> str:
+    return _display(section.find("code")).removesuffix(" section").removeprefix("otc - ")
+
+
+def _sections(element: Element) -> Iterator[Section]:
+    title, kind = text_of(element.find("title")), _kind(element)
+    children = element.findall("component/section")
+    # Some labels wrap their real sections in one that has no type.
+    if kind in ("", "spl unclassified") and any(
+        _kind(child) not in ("", "spl unclassified") for child in children
+    ):
+        yield Section(
+            title or kind, [block for text in element.findall("text") for block in blocks_of(text)], kind
+        )
+        for child in children:
+            yield from _sections(child)
+    else:
+        yield Section(title or kind.capitalize(), list(_blocks(element, 1)), kind)
+
+
+def _blocks(section: Element, level: int) -> Iterator[Block]:
+    # The highlights come first, as a summary of what follows.
+    for path in ("excerpt/highlight/text", "text"):
+        for text in section.findall(path):
+            yield from blocks_of(text)
+        yield Block("", "heading", level + 1)
+    for child in section.findall("component/section"):
+        untyped = _kind(child) in ("spl unclassified", _kind(section))
+        yield Block(
+            text_of(child.find("title")) or ("" if untyped else _kind(child).capitalize()), "heading", level
+        )
+        yield from _blocks(child, level + 1)

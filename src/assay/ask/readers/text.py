@@ -1,0 +1,90 @@
+"""Plain text: paragraphs, lists, and headings shown by capitals, underlining or indentation."""
+
+import re
+from collections.abc import Iterator
+
+from assay.ask.documents import Block, Flow
+from assay.ask.readers.files import decode
+from assay.ask.words import tidy
+
+BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢❖✓\uf000-\uf8ff]|o(?= [A-Z])|\d{1,2}\))\s+")  # noqa: RUF001
+
+_RULE = re.compile(r"\s*([-=~_*])\1{2,}\s*")
+_MANUAL = re.compile(r"(\S+)\(\d\w*\)\s{2,}.*\1\(\d\w*\)\s*")
+_OPTION = re.compile(r"--?[\w?\[]")
+
+
+def paragraphs(text: str) -> list[Block]:
+    """The text of one section. A line that goes on in lower case was only wrapped."""
+    blocks: list[Block] = []
+    is_open = False
+    for line in map(tidy, text.splitlines()):
+        if bullet := BULLET.match(line):
+            blocks.append(Block(line[bullet.end() :], "item"))
+        elif is_open and line[:1].islower():
+            blocks[-1].text += " " + line
+        elif line:
+            blocks.append(Block(line))
+        is_open = bool(line) and line[-1] not in ".:;!?"
+    return blocks
+
+
+def read_text(content: bytes) -> Iterator[Flow]:
+    # nroff overstrikes a letter to make it bold, and marks a word that it broke with U+2010.
+    text = re.sub(r".\x08|\x1b\[[\d;]*m|\u2010\n[ \t]*", "", decode(content))
+    lines = text.expandtabs().replace("\f", "\n").strip("\n").split("\n")
+    title = ""
+    if manual := _MANUAL.fullmatch(lines[0].strip()):
+        title = manual[1].lower()
+        lines = [line for line in lines if not re.search(rf"\s\s{re.escape(manual[1])}\(\d\w*\)\s*$", line)]
+    yield Flow(list(_blocks(lines)), title)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _blocks(lines: list[str]) -> Iterator[Block]:
+    lengths = sorted(len(line.rstrip()) for line in lines if line.strip()) or [0]
+    width = lengths[len(lengths) * 9 // 10]
+    indents = [_indent(line) for line in lines if line.strip()]
+    margin = sorted(indents)[len(indents) // 4] if indents else 0
+    block: Block | None = None
+    for line, previous, following in zip(lines, ["", *lines], [*lines[1:], ""], strict=False):
+        text = "" if _RULE.fullmatch(line) else tidy(line)
+        level = _heading_level(line, text, following, margin) if text else 0
+        bullet = BULLET.match(text)
+        # An option's description hangs below it, and belongs to it.
+        hangs = bool(block and _OPTION.match(block.text)) and _indent(line) > _indent(previous)
+        # A line is wrapped only when the next word would not have fitted on the one before.
+        wrapped = (
+            len(previous.rstrip()) + len(text.partition(" ")[0]) + 1 >= width * 0.9 >= 45 and width < 140
+        )
+        goes_on = hangs or ((wrapped or text[:1].islower()) and _indent(line) >= _indent(previous) - 4)
+        if block and text and not level and not bullet and goes_on:
+            block.text += " " + text
+            continue
+        if block:
+            yield block
+        block = None
+        if level:
+            yield Block(text, "heading", level)
+        elif bullet:
+            block = Block(text[bullet.end() :], "item", _indent(line))
+        elif text:
+            block = Block(text)
+    if block:
+        yield block
+
+
+def _heading_level(line: str, text: str, following: str, margin: int) -> int:
+    if len(text) > 80 or text[-1] in ".,;" or BULLET.match(text) or _OPTION.match(text):
+        return 0
+    if rule := _RULE.fullmatch(following):
+        return 1 if rule[1] == "=" else 2
+    if _indent(line) < margin:
+        return 3 if _indent(line) else 2
+    shouted = (
+        text.isupper() and sum(map(str.isalpha, text)) > 3 and not re.search(r"\d ?(?:MG|ML)|: \S", text)
+    )
+    return 2 if shouted and not _indent(line) else 0

@@ -1,0 +1,443 @@
+"""From a frame to evidence: straight to the section where entity and facet are known, else by search."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from assay.ask.answers import Frame, Mention
+from assay.ask.conflicts import conflicts, same_product
+from assay.ask.findings import Findings, Pick
+from assay.ask.fit import Fit, asked, of_kind, offers
+from assay.ask.lookup import Found, Lookup
+from assay.ask.names import combination
+from assay.ask.profile import padded
+from assay.ask.quantities import has_dose
+from assay.ask.ranking import Ranker
+from assay.ask.search import CLASS, Concept, Query, concept, query_of, tag
+from assay.ask.shelf import Book, Shelf
+from assay.ask.store import Hit
+from assay.ask.words import Text, plain
+
+# In words
+NARROW = 420
+OVERVIEW = 600
+EXHAUSTIVE = 6000
+OTHER_PRODUCT = 120
+
+MAX_HITS = 60
+MAX_SOUGHT = 8
+SEARCH_COVERAGE = 0.66
+
+Meaning = Callable[[Book], Mapping[int, float]]
+
+_NOT_FOR = re.compile(r"\b(?:not|no|khong|limitations? of use)\b")
+
+
+class Retriever:
+    def __init__(
+        self, frame: Frame, shelf: Shelf, meaning: Meaning | None = None, near: Sequence[Hit] = ()
+    ) -> None:
+        """`meaning` and `near` come from dense search, where the library has vectors."""
+        self._frame, self._shelf, self._meaning, self._near = frame, shelf, meaning, near
+        self._profile = shelf.profiles[frame.profile]
+        self._query = query_of(frame, self._profile, shelf.frequencies, shelf.chunks)
+        self._fit = Fit(frame, self._profile)
+        self._lookups: dict[str, Lookup] = {}
+        self._findings = Findings("section")
+
+    def retrieve(self) -> Findings:
+        frame, findings = self._frame, self._findings
+        paired = any(self._profile.facet(facet).pairs for facet in frame.facets)
+        if frame.seeks_entities:
+            self._seek()
+        elif not frame.mentions:
+            self._search()
+        elif paired and len(frame.mentions) + len(frame.unknown) > 1:
+            self._pairs()
+        else:
+            self._sections()
+        if not findings.picks:
+            findings.reason = findings.reason or "not_in_source"
+        return findings
+
+    def _label(self, name: str) -> str:
+        return self._profile.label(name, self._frame.language)
+
+    def _books(self, mention: Mention) -> list[Book]:
+        books = self._shelf.books(self._frame.profile, mention.entities)
+        if mention.how == "alias":
+            said = plain(mention.said).split()[0]
+            books = [
+                book for book in books if any(said in plain(alias) for alias in book.entry.aliases)
+            ] or books
+        for kind in ("route", "form"):
+            if wanted := asked(self._frame, kind):
+                books = [book for book in books if wanted.intersection(book.entry.qualifiers)] or books
+        return [book for book in books if not combination(book.entry, self._profile)] or books
+
+    def _lookup(self, book: Book, query: Query | None = None) -> Lookup:
+        if query or book.entry.id not in self._lookups:
+            ranker = Ranker(
+                book, query or self._query, self._profile, self._meaning(book) if self._meaning else None
+            )
+            self._lookups[book.entry.id] = Lookup(
+                book, ranker, query or self._query, self._frame, self._profile
+            )
+        return self._lookups[book.entry.id]
+
+    def _keep(self, found: Found) -> None:
+        findings = self._findings
+        have = set(findings.picks)
+        for pick, score, why in found.taken:
+            if pick not in have:
+                findings.picks.append(pick)
+                findings.record(pick, score, True, why)
+        for pick, score, why in found.left:
+            findings.record(pick, score, False, why)
+        for table in found.tables[:2]:
+            page = table.passage.printed_page or table.passage.page
+            findings.note(
+                "table_on_page" if page else "table",
+                gap=not found.taken
+                or (found.tables[0].number < found.picks[0].number + 2 and bool(self._frame.topics)),
+                page=str(page),
+                section=table.section,
+                source=table.book.entry.file,
+            )
+            findings.reason = findings.reason or (None if found.taken else "quarantined")
+        if found.rest:
+            findings.cut_short = True
+            headings = [heading for heading in dict.fromkeys(found.rest) if len(heading) < 90]
+            findings.note(
+                "goes_on",
+                gap=self._frame.exhaustive,
+                headings="; ".join(headings[:8]) + "; …" * (len(headings) > 8),
+            )
+
+    def _sections(self) -> None:
+        frame, findings = self._frame, self._findings
+        facets: Sequence[str | None] = frame.facets or [None]
+        if not frame.facets and not frame.topics:
+            facets = self._profile.overview[:1] or [None]
+        findings.route = "section" if frame.facets or not frame.topics else "entity"
+        budget = EXHAUSTIVE if frame.exhaustive else OVERVIEW if not frame.topics else NARROW
+        budget = max(120, budget // (len(frame.mentions) * len(facets)))
+        for mention in frame.mentions:
+            books = self._books(mention)
+            results = [self._for_facet(books, facet, budget) for facet in facets]
+            if frame.topics:
+                results.sort(key=lambda founds: -founds[0].score)
+            if frame.hinted:
+                results = [founds for founds in results if founds[0].taken][:2] or results[:1]
+            if not any(founds[0].taken or founds[0].tables for founds in results):
+                results = self._last_resort(books, results)
+            for founds in results:
+                for found in founds:
+                    self._keep(found)
+                self._note_facet(founds[0])
+            self._note_product(mention, [found for founds in results for found in founds if found.taken])
+        self._note_topics()
+        if frame.unknown:
+            findings.note("unknown", name=", ".join(frame.unknown))
+            findings.reason = "unknown_entity"
+
+    def _last_resort(self, books: list[Book], results: list[list[Found]]) -> list[list[Found]]:
+        frame, facet = self._frame, results[0][0].facet
+        if self._fit.strict and self._profile.facet(facet or "").measured:
+            # "Safety in children has not been established" is worth showing, where no dose is.
+            for book in books:
+                about = [
+                    Pick(book, index)
+                    for index, p in enumerate(book.passages)
+                    if self._fit.strict <= set(p.qualifiers)
+                    and p.kind != "quarantined"
+                    and not has_dose(p.text)
+                    and _NOT_FOR.search(plain(p.text))
+                    and self._fit.strict & set(self._profile.stated.values(Text(p.text, book.language)))
+                    and not any(self._profile.facet(name).minor for name in p.facets)
+                ]
+                about.sort(key=lambda pick: "establish" not in pick.passage.text)
+                if about:
+                    taken = [(pick, 0.0, "speaks of this population") for pick in about[:2]]
+                    return [[Found(book, facet, "no_dose", 0.0, taken, results[0][0].left)]]
+        elif not frame.facets and not frame.topics:
+            first = [
+                (Pick(books[0], index), 0.0, "opens the document") for index in books[0].parents[0].passages
+            ]
+            return [
+                [Found(books[0], None, taken=[row for row in first if row[0].passage.kind != "quarantined"])]
+            ]
+        return results
+
+    def _for_facet(self, books: list[Book], facet: str | None, budget: int) -> list[Found]:
+        """The document that answers best, then any that disagree with it or describe another product."""
+        required = tuple(topic for topic in self._query.topics if topic.said in self._frame.required)
+        if self._profile.facet(facet or "").warning and not self._frame.topics:
+            budget *= 2
+        founds = [self._lookup(book).find(facet, budget, required) for book in books]
+        exact = self._frame.mentions[0].said.lower()
+        founds.sort(
+            key=lambda f: (
+                not f.taken,
+                f.how != "section",
+                -round(f.score + 0.1 * (f.book.entry.entity.lower() == exact), 1),
+            )
+        )
+        best, kept = founds[0], founds[:1]
+        for other in founds[1:]:
+            if not other.taken or other.how != best.how:
+                continue
+            if same_product(best.book, other.book, self._profile):
+                clashes = list(conflicts(best.picks, other.picks, facet, self._profile))
+                self._findings.conflicts += clashes
+                why = "disagrees with another source"
+                kept.append(
+                    Found(other.book, facet, taken=[(theirs, other.score, why) for _, theirs in clashes])
+                )
+                if not clashes:
+                    self._findings.record(other.picks[0], other.score, False, "another source says the same")
+            elif not any(
+                found.taken and same_product(found.book, other.book, self._profile) for found in kept
+            ):
+                kept.append(
+                    replace(self._lookup(other.book).find(facet, OTHER_PRODUCT, required), rest=[], tables=[])
+                )
+                self._findings.note("several_products", gap=False)
+        return kept
+
+    def _note_facet(self, found: Found) -> None:
+        findings, entity = self._findings, found.book.entry.entity
+        measured = self._profile.facet(found.facet or "").measured
+        people = ", ".join(map(self._label, sorted(self._fit.special)))
+        if found.facet is None or (self._frame.hinted and found.taken and not measured):
+            return
+        facet = self._label(found.facet)
+        if measured and self._fit.strict and (not found.taken or found.how == "no_dose") and not found.tables:
+            key = "none_for_patient" if self._frame.age is not None or self._frame.weight else "none_for"
+            findings.note(key, entity=entity, facet=facet, people=people)
+        elif not found.taken and not found.tables:
+            findings.note("no_facet", entity=entity, facet=facet)
+        elif found.how in ("stand_in", "elsewhere") and self._frame.facets:
+            findings.note("stand_in", entity=entity, facet=facet)
+        if measured and found.taken and not self._fit.strict:
+            stated = {qualifier for pick in found.picks for qualifier in pick.passage.qualifiers}
+            if missing := sorted(self._fit.special - stated):
+                findings.note("not_specific", entity=entity, people=", ".join(map(self._label, missing)))
+
+    def _note_product(self, mention: Mention, founds: list[Found]) -> None:
+        findings = self._findings
+        for book in {found.book.entry.id: found.book for found in founds}.values():
+            entry = book.entry
+            if mention.how in ("spelling", "brand", "variant"):
+                findings.note(
+                    mention.how,
+                    gap=mention.how != "spelling",
+                    said=mention.said,
+                    entity=entry.product or entry.entity,
+                )
+            if listed := combination(entry, self._profile):
+                whole = mention.how == "alias" or plain(listed) in plain(self._frame.standalone_query)
+                findings.note("combination", gap=not whole, product=listed.lower())
+            for kind in ("route", "form"):
+                wanted, given = asked(self._frame, kind), sorted(of_kind(entry.qualifiers, "route"))
+                shown = {q for found in founds for pick in found.picks for q in pick.passage.qualifiers}
+                if (
+                    wanted
+                    and not wanted & (shown | set(entry.qualifiers))
+                    and (given or kind == "form")
+                    and not (kind == "form" and offers(book, wanted))
+                ):
+                    ways = ", ".join(map(self._label, given))
+                    findings.note(
+                        "other_route" if kind == "route" else "other_form",
+                        asked=", ".join(map(self._label, sorted(wanted))),
+                        given=ways,
+                    )
+
+    def _note_topics(self) -> None:
+        """Says which of the question's telling words the evidence does not have."""
+        findings, frame = self._findings, self._frame
+        shown = "".join(
+            p.book.terms[p.number] + p.book.parents[p.passage.parent].head for p in findings.picks
+        )
+        languages = {pick.book.language for pick in findings.picks}
+        missing = [
+            topic for topic in self._query.topics if not topic.strength(shown) and not topic.said.isdigit()
+        ]
+        if frame.age is not None or any(self._profile.facet(facet).measured for facet in frame.facets):
+            missing = [
+                topic for topic in missing if not self._profile.asked.values(Text(topic.said, frame.language))
+            ]
+        share = sum(topic.weight for topic in missing) / (
+            sum(topic.weight for topic in self._query.topics) or 1
+        )
+        if share > 0.5 and (frame.language in languages or not findings.picks):
+            said = _phrases([topic.said for topic in missing], frame.standalone_query)
+            findings.note(
+                "not_mentioned" if findings.picks else "nothing_on",
+                topics=said,
+                entity=", ".join(frame.entities),
+            )
+            self._note_silence()
+        elif any(0 < topic.strength(shown) <= CLASS for topic in self._query.topics):
+            findings.note(
+                "by_class", name=next(t.said for t in self._query.topics if 0 < t.strength(shown) <= CLASS)
+            )
+
+    def _note_silence(self) -> None:
+        for facet in self._frame.facets:
+            if silence := self._profile.facet(facet).silence.get(self._frame.language):
+                self._findings.note("as_given", text=silence)
+
+    def _pairs(self) -> None:
+        """Each entity's documents are searched for the others, and only text that mentions one is taken."""
+        frame, findings = self._frame, self._findings
+        findings.route = "pairs"
+        facet = next(facet for facet in frame.facets if self._profile.facet(facet).pairs)
+        names = [*frame.mentions, *(Mention(said=name, entities=[]) for name in frame.unknown)]
+        founds: list[tuple[Found, Mention, tuple[Concept, ...]]] = []
+        for mention in frame.mentions:
+            others = tuple(self._as_concept(other, mention) for other in names if other is not mention)
+            query = Query((*others, *self._query.topics), self._query.echoes)
+            options = [
+                self._lookup(book, query).find(facet, NARROW // len(frame.mentions), others)
+                for book in self._books(mention)
+            ]
+            founds.append((max(options, key=lambda found: found.score), mention, others))
+        shown = ""
+        for found, mention, _ in sorted(founds, key=lambda row: -row[0].score):
+            self._keep(found)
+            self._note_product(mention, [found] * bool(found.taken))
+            shown += "".join(
+                p.book.terms[p.number] + p.book.parents[p.passage.parent].head for p in found.picks
+            )
+        strengths = {
+            other.said: max(
+                other.strength(p.book.terms[p.number] + p.book.parents[p.passage.parent].head)
+                for p in found.picks
+            )
+            for found, _, others in founds
+            if found.picks
+            for other in others
+        }
+        said = ", ".join(name.said for name in names)
+        if not findings.picks or (len(names) > 2 and sum(map(bool, strengths.values())) < len(names) - 1):
+            findings.note("no_pair", names=said)
+            self._note_silence()
+        elif max(strengths.values()) <= CLASS:
+            findings.note("by_class", name=max(strengths, key=lambda name: strengths[name]))
+        if frame.unknown:
+            findings.note("unknown", name=", ".join(frame.unknown))
+            findings.reason = findings.reason or ("unknown_entity" if findings.picks else None)
+
+    def _as_concept(self, other: Mention, subject: Mention) -> Concept:
+        names = [
+            other.said,
+            *(
+                entity.split()[0]
+                for entity in other.entities
+                if plain(entity).split()[0] not in self._profile.naming.suffixes
+            ),
+        ]
+        forms = {
+            form: worth
+            for name in names
+            for form, worth in concept(name, self._profile, self._frame, lambda _: 6.0).forms
+        }
+        # A document speaks of its own class throughout, which says nothing of taking two of them.
+        own = {
+            form
+            for name in subject.entities
+            for form, _ in concept(name, self._profile, self._frame, lambda _: 0).forms
+        }
+        return Concept(
+            other.said,
+            tuple((form, worth) for form, worth in forms.items() if form not in own or worth > CLASS),
+            6.0,
+        )
+
+    def _hits(self, facet: str = "") -> list[tuple[Hit, float]]:
+        terms = self._query.terms(self._shelf.frequencies)
+        hits = self._shelf.store.search(terms, tag(self._frame.profile, facet), MAX_HITS)
+        scored = [
+            (hit, self._query.coverage(f" {hit.terms} ")) for hit in dict.fromkeys([*hits, *self._near])
+        ]
+        return sorted(
+            scored, key=lambda row: (-round(row[1], 3), len(row[0].terms), row[0].document, row[0].parent)
+        )
+
+    def _seek(self) -> None:
+        """ "What treats X?": one passage from each entity whose section on that has X."""
+        findings, facet = self._findings, self._frame.facets[0]
+        findings.route = "by_" + facet
+        seen: set[str] = set()
+        for hit, coverage in self._hits(facet):
+            entity = self._shelf.entries[hit.document].entity if hit.document in self._shelf.entries else None
+            if coverage < 0.8 or entity in seen:
+                continue
+            book = self._shelf.book(hit.document)
+            for index in book.parents[hit.parent].passages:
+                pick = Pick(book, index)
+                told = plain(" ".join([*pick.passage.context, pick.passage.text]))
+                denied = facet == self._profile.sought_by and _NOT_FOR.search(told)
+                if (
+                    self._query.coverage(book.terms[index]) >= 0.8
+                    and pick.passage.kind != "quarantined"
+                    and facet in pick.passage.facets
+                ):
+                    findings.record(
+                        pick, coverage, not denied, "denies it" if denied else "mentions what was asked"
+                    )
+                    if not denied:
+                        findings.picks.append(pick)
+                        seen.add(book.entry.entity)
+                        break
+            if len(seen) == MAX_SOUGHT:
+                break
+        if findings.picks:
+            findings.note("sought_some" if len(seen) == MAX_SOUGHT else "sought", gap=len(seen) == MAX_SOUGHT)
+        else:
+            findings.note("nothing_found", topics=_phrases(self._frame.topics, self._frame.standalone_query))
+
+    def _search(self) -> None:
+        """No entity is named. Amounts are never offered this way, since they may be for anything."""
+        findings, frame = self._findings, self._frame
+        findings.route = "search"
+        enough = SEARCH_COVERAGE if self._profile.naming.common else 0.99
+        hits = [hit for hit, coverage in self._hits() if coverage >= enough]
+        books = [
+            self._shelf.book(document) for document in list(dict.fromkeys(hit.document for hit in hits))[:6]
+        ]
+        facet = frame.facets[0] if frame.facets else None
+        founds = []
+        for book in books:
+            # The words of its name are true of every passage in it.
+            name = padded(book.entry.entity)
+            rest = (
+                tuple(topic for topic in self._query.topics if not topic.strength(name)) or self._query.topics
+            )
+            found = self._lookup(book, Query(rest, self._query.echoes)).find(facet, NARROW // 3)
+            found.score += 0.3 * (len(rest) < len(self._query.topics))
+            if found.taken and (
+                self._profile.naming.common or not any(has_dose(p.passage.text) for p in found.picks)
+            ):
+                founds.append(found)
+        founds.sort(key=lambda found: -found.score)
+        for found in founds[:3]:
+            if found.score >= founds[0].score * 0.85:
+                self._keep(found)
+        if not findings.picks:
+            findings.note("nothing_found", topics=_phrases(frame.topics, frame.standalone_query))
+        elif not self._profile.naming.common:
+            findings.note("no_subject")
+
+
+def _phrases(words: list[str], question: str) -> str:
+    """Words that stand together in the question are quoted together."""
+    phrases: list[str] = []
+    for word in words:
+        if phrases and f"{phrases[-1]} {word}" in question:
+            phrases[-1] += f" {word}"
+        else:
+            phrases.append(word)
+    return ", ".join(f"“{phrase}”" for phrase in phrases[:5])

@@ -1,0 +1,123 @@
+"""Cutting a block into sentences, and finding the headings in text that has lost its line breaks."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+_REFERENCE = r"\(\s?\d{1,2}(?:\.\d{1,2})?(?:\s?,\s?\d{1,2}(?:\.\d{1,2})?)*\s?\)"
+_STARTERS = (
+    "The|A|An|In|For|If|It|When|This|These|There|Do|As|Because|Since|Although|While|After|Before|Prior|To|At|On|"
+    "Some|Many|Most|All|No|Take|Avoid|Consider|Administer|Initiate|Monitor|Advise|Instruct|Discontinue|Based|Due"
+)
+_NOT_AN_END = re.compile(
+    r"(?:\b(?:e\.g|i\.e|eg|ie|vs|St|Dr|No|approx|Inc|Co|Ltd|U\.S|v\.v|Fig|al|spp|[bt]\.i\.d|q\.d|[A-Z])|^\d{1,2}|(?i:table|figure|bảng) \d+)$"
+)
+_CUT = re.compile(
+    rf"""(?P<stop>[.!?])["”’)]?(?:\d(?:,\d)*(?=\ [A-ZĐ]\w*[^\W\d])(?<=[^\d]\.\d))?(?:\ ?{_REFERENCE}\.?|\ \[[Ss]ee\ [^\]]{{0,200}}\]\.?)?\ +(?=\S)
+      | (?:{_REFERENCE}|\])\ +(?=[A-Z][a-z]|[A-Z]{{3}})(?!(?:AND|OR)\b)
+      | \ (?=\d{{1,2}}\.\d{{1,2}}\.?\ [A-Z][A-Za-z-]+\ )
+      | \ (?=(?:TABLE|Table)\ \d+[.:]\ [A-Z])
+      | (?P<bullet>\ ?[•●▪■◦]\ ?|\ o\ (?=[A-Z])|(?<=[:.])\ [-–−]\ (?=[^\d\s])|(?<=[a-z])\ −\ (?=[A-Z]))
+      | (?<=[a-z])\ (?=(?:adults|children)\ (?:and\ children\ )?(?:under\ )?\d[\w\ ]{{0,30}}:)
+    """,  # noqa: RUF001
+    re.VERBOSE,
+)
+_SMALL = "and|or|of|in|with|for|to|the|on|at|from|by|a|an|due|who|are|that|during|without|after|&|–|-"  # noqa: RUF001
+_TITLE_WORD = re.compile(rf"(?:[(\[]?[A-Z≥≤<>\dβα][^\s:]*|(?P<small>{_SMALL})|\([^()]{{1,40}}\)) ")  # noqa: RUF001
+_NUMBER = re.compile(r"\d{1,2}\.\d{1,2}\.? (?=[A-Z])")
+_STARTER = re.compile(rf"(?:{_STARTERS}),? ")
+_LABELS = re.compile(r"(?i:table|figure|section|day|week|version|and|or|to|of|[(,<>≥≤=]) ?$")
+
+
+class Piece(NamedTuple):
+    kind: Literal["sentence", "item", "heading", "subheading"]
+    start: int
+    end: int
+
+
+def pieces(text: str, names: frozenset[str], *, flattened: bool) -> Iterator[Piece]:
+    """`names` are the entity's own words, which are capitalised without being part of a heading."""
+    start, kind = 0, "sentence"
+    for cut in (*_CUT.finditer(text), None):
+        if cut and not _is_cut(text, start, cut, flattened):
+            continue
+        end = len(text) if cut is None else cut.start() if cut["bullet"] else cut.end()
+        end = start + len(text[start:end].rstrip())
+        while flattened and kind == "sentence" and (heading := _heading(text, start, end, names)):
+            yield heading
+            start = heading.end + 1
+        if start < end:
+            yield Piece("item" if kind == "item" else "sentence", start, end)
+        if cut:
+            start, kind = cut.end(), "item" if cut["bullet"] else "sentence"
+            if bullet := re.match(r"[•●▪■◦] ?|[-–o] (?=[^\d\sa-z])", text[start : start + 3]):  # noqa: RUF001
+                start, kind = start + bullet.end(), "item"
+
+
+def _is_cut(text: str, start: int, cut: re.Match[str], flattened: bool) -> bool:
+    if cut.start() < start:
+        return False
+    before, following = text[max(start, cut.start() - 16) : cut.start()], text[cut.end() : cut.end() + 1]
+    if cut["stop"]:
+        opened = text.count("(", max(start, cut.start() - 80), cut.end()) > text.count(
+            ")", max(start, cut.start() - 80), cut.end()
+        )
+        degrees = before.endswith(("°C", "°F", " C", "vitamin D", "vitamin K"))
+        return not following.islower() and not opened and (degrees or not _NOT_AN_END.search(before))
+    return bool(cut["bullet"]) or (flattened and not _LABELS.search(before))
+
+
+def _heading(text: str, start: int, end: int, names: frozenset[str]) -> Piece | None:
+    """Capitalised words, up to the one that opens the sentence after them."""
+    numbered = _NUMBER.match(text, start, end)
+    position = numbered.end() if numbered else start
+    words: list[re.Match[str]] = []
+    while len(words) < 24 and (word := _TITLE_WORD.match(text, position, end)):
+        words.append(word)
+        position = word.end()
+    if not words or (
+        not numbered and (words[0]["small"] or not words[0][0][0].isupper() or _STARTER.match(words[0][0]))
+    ):
+        return None
+    kind: Literal["heading", "subheading"] = "heading" if numbered else "subheading"
+    if numbered and text[position:end].istitle() and " " not in text[position:end] and text[end - 1] != ":":
+        return Piece(kind, start, end)
+    openers = [
+        index
+        for index, word in enumerate(words)
+        if index
+        and word[0][0].isupper()
+        and not words[index - 1]["small"]
+        and not words[index - 1][0].endswith(", ")
+    ]
+    sure = [
+        n
+        for n in openers
+        if _STARTER.fullmatch(words[n][0]) and not (words[n][0] == "A " and n + 1 < len(words))
+    ]
+    named = [
+        n
+        for n in openers
+        if words[n][0].strip(" ,®").lower() in names and words[n - 1][0].strip().lower() not in names
+    ]
+    if not numbered:
+        own = [word for word in words[: (sure or named or openers or [0])[-1]] if word[0][0].isupper()]
+        plain_words = all(not re.search(r"[.,;]|\d ?mg", word[0]) for word in own)
+        if (
+            not plain_words
+            or not own
+            or own[0][0].strip().lower() in names
+            or own[0][0].startswith(("Table", "TABLE", "Day"))
+        ):
+            return None
+        if not sure and (len(own) < 2 or any(word[0].isupper() for word in own[:1])):
+            return None
+    opener = sure[0] if sure else named[-1] if named else openers[-1] if openers else None
+    if opener is None:
+        # "2.1 Adults Dosing: ..." and a heading in sentence case have no sure end.
+        return (
+            Piece(kind, start, words[0].end() - 1)
+            if numbered and text[position : position + 1].isupper()
+            else None
+        )
+    return Piece(kind, start, words[opener].start() - 1)

@@ -1,0 +1,413 @@
+"""The frame of a question, by rules: what it says, completed from the turn before."""
+
+from assay.ask import grammar
+from assay.ask.answers import Frame, Mention
+from assay.ask.profile import Profile, padded
+from assay.ask.reading import Reading, Topic
+from assay.ask.shelf import Shelf
+from assay.ask.words import Phrases, Text, language_of
+
+MAX_SUBJECTS = 4
+MAX_FACETS = 6
+MAX_TOPICS = 30
+MAX_QUERY = 400
+
+
+def understand(question: str, previous: Frame | None, shelf: Shelf) -> Frame:
+    language = language_of(question, previous.language if previous else "en")
+    readings = [Reading(question, language, profile, shelf) for profile in shelf.profiles.values()]
+    if not readings:
+        return Frame(standalone_query=question, language=language)
+
+    def fit(reading: Reading) -> tuple[bool, bool, int, bool, bool]:
+        common = reading.profile.naming.common
+        named = sum(found.end - found.start for found in reading.found)
+        before = previous is not None and previous.profile == reading.profile.name
+        foreign = not common and any(map(reading.is_name, reading.topics))
+        return (
+            (bool(named) and not common) or (foreign and reading.sure),
+            bool(named),
+            named,
+            before,
+            reading.sure or common,
+        )
+
+    reading = max(readings, key=fit)
+    if previous and previous.profile != reading.profile.name:
+        previous = None
+    return finish(_Framer(reading, previous, shelf).frame(), reading.profile)
+
+
+def finish(frame: Frame, profile: Profile) -> Frame:
+    """Fills in what follows from the rest."""
+    frame.mentions, frame.facets = frame.mentions[:MAX_SUBJECTS], frame.facets[:MAX_FACETS]
+    frame.topics = list(dict.fromkeys(frame.topics))[:MAX_TOPICS]
+    frame.entities = list(dict.fromkeys(entity for mention in frame.mentions for entity in mention.entities))
+    frame.section_overview = (
+        bool(frame.facets) and not frame.topics and frame.weight is None and frame.age is None
+    )
+    frame.standalone_query = frame.standalone_query[-2000:]
+    if frame.seeks_entities and frame.facets == [profile.sought_by]:
+        frame.indication = " ".join(frame.topics) or None
+    return frame
+
+
+class _Framer:
+    def __init__(self, reading: Reading, previous: Frame | None, shelf: Shelf) -> None:
+        self._reading, self._previous, self._shelf = reading, previous, shelf
+        self._profile = reading.profile
+        self._pairs = [name for name, facet in self._profile.facets.items() if facet.pairs]
+        kinds = {
+            kind: [name.partition(":")[2] for name in reading.qualifiers if name.startswith(kind)]
+            for kind in ("population", "route", "form")
+        }
+        self._frame = Frame(
+            standalone_query=reading.text.text,
+            language=reading.text.language,
+            profile=self._profile.name,
+            facets=reading.facets,
+            hinted=not reading.sure,
+            topics=[topic.said for topic in reading.topics],
+            population=kinds["population"],
+            route=kinds["route"],
+            form=kinds["form"],
+            age=reading.age,
+            weight=reading.weight,
+            exhaustive=reading.has(grammar.EXHAUSTIVE),
+        )
+
+    def frame(self) -> Frame:
+        reading, frame, previous = self._reading, self._frame, self._previous
+        if previous and len(previous.candidates) == 1 and reading.has(grammar.AGREEING) and not reading.found:
+            frame.mentions = [Mention(said=previous.candidates[0], entities=previous.candidates)]
+            frame.topics = []
+            self._inherit_question(previous)
+        elif reading.found:
+            self._with_names()
+        elif (
+            reading.has(grammar.GREETING)
+            and not reading.facets
+            and not reading.qualifiers
+            and self._only(grammar.GREETING)
+        ):
+            kept = previous.model_copy(deep=True) if previous else frame
+            return kept.model_copy(update={"turn_type": "greeting", "language": frame.language})
+        else:
+            self._without_names()
+        if not frame.facets and frame.weight and frame.mentions:
+            frame.facets = [name for name, facet in self._profile.facets.items() if facet.measured][:1]
+        return frame
+
+    def _only(self, phrases: Phrases[bool]) -> bool:
+        return all(topic.start in self._reading.places(phrases) for topic in self._reading.topics)
+
+    def _with_names(self) -> None:
+        reading, frame, previous = self._reading, self._frame, self._previous
+        found = [f for f in reading.found if not reading.in_brackets(f.start)] or reading.found
+        found = list({f.entities: f for f in reversed(found)}.values())[::-1]
+        sure = [f for f in found if f.sure]
+        if not sure:
+            frame.unknown, frame.candidates = (
+                [reading.text.said(found[0].start, found[0].end)],
+                list(found[0].entities),
+            )
+            self._follow_new_name()
+            return
+        mentions = [
+            Mention(said=reading.text.said(f.start, f.end), entities=list(f.entities), how=f.how)
+            for f in sure
+        ]
+        spans = [(f.start, f.end) for f in sure]
+        strangers = [
+            t for t in reading.topics if not reading.in_brackets(t.start) and self._is_stranger(t, spans)
+        ]
+        frame.topics += [reading.text.said(f.start, f.end) for f in found if not f.sure]
+        frame.mentions = mentions
+        comparing = reading.has(grammar.COMPARING)
+        accompanied = [reading.follows(grammar.COMPANY, f.start) for f in sure]
+        about_pairs = any(facet in self._pairs for facet in frame.facets)
+        if (
+            previous
+            and previous.mentions
+            and len(sure) == 1
+            and not strangers
+            and previous.mentions[0].entities != mentions[0].entities
+        ):
+            # "Does it interact with warfarin?", "And with warfarin?"
+            bare = (
+                reading.follows(grammar.COMPANY, sure[0].start)
+                and not reading.topics
+                and reading.text.stems[sure[0].start - 1] in ("with", "voi")
+            )
+            asks_pair = (
+                about_pairs
+                and frame.facets
+                and not frame.hinted
+                and not reading.has(self._profile.seeking_words)
+            )
+            if (reading.refers_back and (accompanied[0] or comparing)) or (
+                bare
+                and (
+                    reading.has(grammar.ELLIPSIS)
+                    or (asks_pair and frame.language == "vi" and sure[0].start < 4)
+                )
+            ):
+                frame.mentions = [previous.mentions[0], *mentions]
+                frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
+                frame.standalone_query = self._with_subject(previous.mentions[0].said)
+                frame.facets = frame.facets if comparing else self._pairs
+                return
+        if len(sure) + len(strangers) == 1:
+            self._follow_new_name()
+            return
+        spans += [(topic.start, topic.start + 1) for topic in strangers]
+        names = [topic.said for topic in strangers]
+        if comparing or (reading.joined(spans) and reading.sure and not about_pairs) or not self._pairs:
+            frame.unknown, frame.topics = names, [topic for topic in frame.topics if topic not in names]
+            self._follow_new_name()
+        elif about_pairs or (not reading.sure and not self._describes(mentions, strangers)):
+            frame.facets, frame.hinted, frame.unknown = self._pairs, False, names
+            frame.topics = [topic for topic in frame.topics if topic not in names]
+        else:
+            self._choose_subject(accompanied, strangers, sure[0].start)
+
+    def _describes(self, mentions: list[Mention], strangers: list[Topic]) -> bool:
+        """Whether the other names are the first one's ingredients or uses, and not things taken with it."""
+        if not self._reading.facets and not self._reading.topics[len(strangers) :]:
+            return False
+        books = self._shelf.books(
+            self._profile.name, [entity for mention in mentions for entity in mention.entities]
+        )
+        return (
+            not any(facet in book.facets for book in books for facet in self._pairs)
+            and self._frame.language == "vi"
+        )
+
+    def _choose_subject(self, accompanied: list[bool], strangers: list[Topic], first: int) -> None:
+        """In "the dose of A while taking B", B's dose is no answer."""
+        reading, frame = self._reading, self._frame
+        subjects = [m for m, beside in zip(frame.mentions, accompanied, strict=True) if not beside]
+        leading = [
+            t
+            for t in strangers
+            if not reading.follows(grammar.COMPANY, t.start) and (t.start < first or not subjects)
+        ]
+        measured = any(self._profile.facet(facet).measured for facet in frame.facets)
+        if leading and (not subjects or measured):
+            frame.unknown, frame.facets = [topic.said for topic in strangers], self._pairs
+            frame.topics = []
+            return
+        subjects = (subjects or frame.mentions)[:1]
+        others = [mention for mention in frame.mentions if mention not in subjects]
+        frame.topics += [mention.said for mention in others]
+        frame.mentions = subjects
+
+    def _is_stranger(self, topic: Topic, spans: list[tuple[int, int]]) -> bool:
+        reading = self._reading
+        if self._profile.naming.common:
+            return False
+        beside = any(reading.joined([span, (topic.start, topic.start + 1)]) for span in spans)
+        return reading.is_name(topic) or (
+            beside and reading.is_unseen(topic) and reading.is_capitalised(topic)
+        )
+
+    def _follow_new_name(self) -> None:
+        """ "And warfarin?" asks the last question again."""
+        reading, frame, previous = self._reading, self._frame, self._previous
+        if previous is None:
+            return
+        elliptical = reading.has(grammar.ELLIPSIS)
+        bare = len(reading.text.words) <= sum(len(said.split()) for said in self._subjects()) + 2
+        pending = previous.clarifications > 0
+        if not frame.facets and (elliptical or (bare and not frame.topics) or (pending and not frame.topics)):
+            self._inherit_question(previous)
+        elif elliptical or pending:
+            self._inherit_patient(previous)
+
+    def _subjects(self) -> list[str]:
+        return [mention.said for mention in self._frame.mentions] + self._frame.unknown
+
+    def _inherit_question(self, previous: Frame) -> None:
+        frame = self._frame
+        frame.facets, frame.hinted, frame.exhaustive = (
+            list(previous.facets),
+            previous.hinted,
+            previous.exhaustive,
+        )
+        if not frame.topics:
+            frame.topics, frame.required = list(previous.topics), list(previous.required)
+        self._inherit_patient(previous)
+        if previous.clarifications:
+            frame.turn_type, frame.clarifications = "clarification", previous.clarifications
+            frame.route, frame.form = frame.route or previous.route, frame.form or previous.form
+        subject = ", ".join(self._subjects())
+        old = [*(mention.said for mention in previous.mentions), *previous.unknown]
+        if len(old) == 1 and old[0] in previous.standalone_query:
+            frame.standalone_query = previous.standalone_query.replace(old[0], subject)
+        else:
+            frame.standalone_query = self._spelled_out(subject)
+
+    def _inherit_patient(self, previous: Frame) -> None:
+        frame = self._frame
+        frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
+
+        def by_age(names: list[str]) -> set[str]:
+            terms = {name: self._profile.term(f"population:{name}") for name in names}
+            return {name for name, term in terms.items() if term.ages or term.default}
+
+        if not frame.population:
+            frame.population = list(previous.population)
+        # Another age, or another group of people, is another patient.
+        if frame.age is None and by_age(frame.population) == by_age(previous.population):
+            frame.age, frame.weight = previous.age, frame.weight or previous.weight
+        elif previous.age is None and by_age(frame.population) == by_age(previous.population):
+            frame.weight = frame.weight or previous.weight
+
+    def _spelled_out(self, subject: str) -> str:
+        frame = self._frame
+        facets = [self._profile.label(facet, frame.language) for facet in frame.facets]
+        return f"{subject}: {', '.join([*facets, *frame.topics])}"[:MAX_QUERY].rstrip(": ")
+
+    def _with_subject(self, subject: str) -> str:
+        text = self._reading.text
+        for match in grammar.PRONOUNS.find(text):
+            start, end = text.spans[match.places[0]][0], text.spans[match.places[-1]][1]
+            return (
+                text.text[:start] + subject + "'s" * (text.text[start:end].lower() == "its") + text.text[end:]
+            )
+        return f"{subject}: {text.text}"
+
+    def _without_names(self) -> None:
+        reading, frame, previous = self._reading, self._frame, self._previous
+        subject = previous.mentions if previous else []
+        if previous and any(facet in self._pairs for facet in previous.facets):
+            subject = subject[:1]
+        subject = [m for m in subject if all(self._shelf.has(frame.profile, entity) for entity in m.entities)]
+        seeking = reading.has(self._profile.seeking_words) and not reading.refers_back
+        if (
+            seeking
+            and frame.topics
+            and not (subject and reading.has(grammar.ELLIPSIS))
+            and not any(map(reading.is_name, reading.topics))
+        ):
+            if not any(facet in self._pairs for facet in frame.facets) or not subject:
+                frame.seeks_entities = True
+                used = reading.places(self._profile.seeking_words)
+                frame.topics = [topic.said for topic in reading.topics if topic.start not in used]
+                frame.facets = [f for f in frame.facets if not self._profile.facet(f).measured][:1] or [
+                    self._profile.sought_by
+                ]
+                return
+        strangers = self._strangers(subject)
+        if strangers:
+            frame.unknown = [topic.said for topic in strangers][:MAX_SUBJECTS]
+            frame.topics = [topic for topic in frame.topics if topic not in frame.unknown]
+            frame.candidates = self._shelf.names[frame.profile].similar(frame.unknown[0])
+            self._follow_new_name()
+        elif previous and (subject or previous.unknown) and self._goes_on(subject):
+            self._follow_subject(previous, subject)
+        elif previous and previous.clarifications:
+            frame.clarifications = previous.clarifications
+            if not frame.facets:
+                self._inherit_question(previous)
+
+    def _goes_on(self, subject: list[Mention]) -> bool:
+        reading = self._reading
+        if not self._profile.naming.common or reading.refers_back or reading.has(grammar.ELLIPSIS):
+            return True
+        books = self._shelf.books(
+            self._profile.name, [entity for mention in subject for entity in mention.entities]
+        )
+        return any(
+            all(t.said[0] == "-" or padded(t.said) in book.text for t in reading.topics) for book in books
+        )
+
+    def _strangers(self, subject: list[Mention]) -> list[Topic]:
+        """Words that may name something else. In doubt they do: the old subject's answer would be wrong."""
+        reading = self._reading
+        if self._profile.naming.common:
+            opens = [
+                t
+                for t in reading.topics
+                if t.start and reading.text.stems[t.start - 1] in ("doe", "about", "is", "of", "in", "with")
+            ]
+            return [topic for topic in opens if reading.is_unseen(topic) and not reading.refers_back]
+        books = self._shelf.books(
+            self._profile.name, [entity for mention in subject for entity in mention.entities]
+        )
+        asked_about = {match.places[-1] + 1 for match in grammar.ELLIPSIS.every(reading.text)}
+        certain, possible = [], []
+        for topic in reading.topics:
+            beside = reading.follows(grammar.COMPANY, topic.start) or reading.follows(
+                grammar.CIRCUMSTANCE, topic.start
+            )
+            is_name = reading.is_name(topic)
+            if (
+                subject
+                and beside
+                and (
+                    reading.refers_back
+                    or not is_name
+                    or reading.text.stems[topic.start - 1] in ("with", "voi")
+                )
+            ):
+                continue
+            if is_name or reading.is_capitalised(topic):
+                certain.append(topic)
+            elif not topic.familiar and (
+                not reading.refers_back or topic.start in asked_about or topic.start == 0
+            ):
+                form = padded(topic.said)
+                uses = [p for book in books for p in book.parents if form in p.text or form in p.head]
+                if (
+                    all(set(p.facets) & set(self._pairs) for p in uses)
+                    if subject
+                    else reading.is_unseen(topic)
+                ):
+                    possible.append(topic)
+        return certain or possible
+
+    def _follow_subject(self, previous: Frame, subject: list[Mention]) -> None:
+        reading, frame = self._reading, self._frame
+        frame.mentions = subject
+        if not subject:
+            frame.unknown, frame.candidates, frame.clarifications = (
+                previous.unknown,
+                previous.candidates,
+                previous.clarifications,
+            )
+        self._inherit_patient(previous)
+        frame.route, frame.form = frame.route or previous.route, frame.form or previous.form
+        name = ", ".join(self._subjects())
+        frame.standalone_query = self._with_subject(name)
+        beside = [
+            t
+            for t in reading.topics
+            if t.start
+            and reading.text.stems[t.start - 1] in ("with", "voi")
+            and not self._profile.asked.values(Text(t.said, frame.language))
+        ]
+        if (
+            beside
+            and self._pairs
+            and (not frame.facets or any(map(reading.is_name, beside)))
+            and (reading.has(grammar.ELLIPSIS) or any(map(reading.is_name, beside)))
+        ):
+            frame.facets, frame.hinted = self._pairs, False
+        elif not frame.facets and (
+            reading.has(grammar.ELLIPSIS)
+            or not frame.topics
+            or len(reading.text.words) < 5
+            or reading.qualifiers
+        ):
+            frame.facets, frame.hinted = list(previous.facets), previous.hinted
+            if not frame.topics and not frame.exhaustive:
+                frame.topics = [
+                    t
+                    for t in previous.topics
+                    if not (reading.qualifiers and self._profile.asked.values(Text(t, frame.language)))
+                ]
+            frame.standalone_query = self._spelled_out(name)
+        if not reading.refers_back:
+            # If one of them is a name after all, only text that mentions it can be an answer.
+            frame.required = [topic.said for topic in reading.topics if not topic.familiar]

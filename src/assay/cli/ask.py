@@ -1,0 +1,147 @@
+"""`assay ask`: one question, a chat, or a file of questions."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from assay.cli import model_options
+from assay.cli.library import LibraryOption, location
+from assay.cli.options import AsJson, ConfigFile, read_settings
+from assay.cli.terminal import warn
+from assay.errors import ConfigError
+
+if TYPE_CHECKING:
+    from assay.ask.answers import Answer
+    from assay.ask.engine import Engine
+
+
+def ask(
+    question: Annotated[
+        str | None, typer.Argument(metavar="[QUESTION]", help="Leave it out to chat.")
+    ] = None,
+    where: LibraryOption = None,
+    conversation: Annotated[
+        str | None, typer.Option(metavar="ID", help="Go on with this conversation, or begin it.")
+    ] = None,
+    as_json: AsJson = False,
+    batch: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="F.jsonl", help='A {"question", "conversation"?} a line; prints an answer a line.'
+        ),
+    ] = None,
+    config: ConfigFile = None,
+    model_name: model_options.ModelName = None,
+    model_url: model_options.ModelUrl = None,
+    model_calls: model_options.ModelCalls = model_options.DEFAULT_CALLS,
+    model_timeout: model_options.ModelTimeout = model_options.DEFAULT_TIMEOUT,
+) -> None:
+    """Answer from a library, with citations that code has checked."""
+    from assay.ask.engine import Engine
+    from assay.ask.store import open_library
+
+    if batch and (question is not None or conversation):
+        raise ConfigError("--batch takes its questions and conversations from the file alone.")
+    settings = read_settings(config)
+    name = model_name or (settings.get("model") if model_url else None)
+    model = model_options.open_model(name, model_url, calls=model_calls, timeout=model_timeout)
+    with closing(open_library(location(where, settings))) as store:
+        engine = Engine(store, lambda: model)
+        if batch:
+            _batch(engine, batch)
+        elif question is not None:
+            _print(engine.answer(question, conversation), as_json, chatting=False)
+        else:
+            _chat(engine, conversation, as_json)
+
+
+def _as_json(answer: "Answer") -> str:
+    return json.dumps(answer.model_dump())
+
+
+def _print(answer: "Answer", as_json: bool, *, chatting: bool) -> None:
+    if as_json:
+        print(_as_json(answer), flush=True)
+    else:
+        from assay.cli.ask_view import print_answer
+
+        print_answer(answer, chatting=chatting)
+
+
+def _typed() -> Iterator[str]:
+    if not sys.stdin.isatty():
+        yield from (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
+        return
+    with suppress(ImportError):
+        import readline  # noqa: F401  Gives `input` line editing and history.
+    warn("Ask in English or Vietnamese. /new begins another conversation; Ctrl-D leaves.")
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            yield input("\n> ")
+
+
+def _chat(engine: "Engine", conversation: str | None, as_json: bool) -> None:
+    from assay.ask.errors import BadQuestion
+
+    replies: dict[str, str] = {}
+    for line in map(str.strip, _typed()):
+        if line in ("/quit", "/exit", "quit", "exit"):
+            break
+        if line == "/new":
+            conversation, replies = None, {}
+        elif line:
+            try:
+                answer = engine.answer(replies.get(line, line), conversation)
+            except BadQuestion as error:
+                warn(str(error))
+                continue
+            conversation = answer.conversation
+            replies = {str(number): reply for number, reply in enumerate(answer.plan.quick_replies, 1)}
+            _print(answer, as_json, chatting=True)
+    if conversation and not as_json:
+        warn(f"\nGo on later with --conversation {conversation}")
+
+
+def _batch(engine: "Engine", path: Path) -> None:
+    """A bad line gets a line of its own, so that answers stay level with their questions."""
+    from assay.ask.answers import Answer, Frame, Plan
+    from assay.ask.errors import BadQuestion
+
+    try:
+        lines = path.read_bytes().splitlines()
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
+    frames: dict[str, Frame] = {}
+    for number, line in enumerate(lines, 1):
+        if not line.removeprefix(b"\xef\xbb\xbf").strip():
+            continue
+        try:
+            question, label = _row(line)
+            answer = engine.consider(question, frames.get(label)).answer
+        except BadQuestion as error:
+            warn(f"{path}, line {number}: {error}")
+            refusal = Answer(decision="abstain", frame=Frame(standalone_query=""), plan=Plan(language="en"))
+            print(json.dumps(refusal.model_dump() | {"error": f"line {number}: {error}"}))
+            continue
+        answer.conversation, answer.trace = label, ""
+        if label:
+            frames[label] = answer.frame
+        print(_as_json(answer))
+
+
+def _row(line: bytes) -> tuple[str, str]:
+    from assay.ask.errors import BadQuestion
+
+    try:
+        row = json.loads(line.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise BadQuestion(f"It is not JSON in UTF-8 ({error}).") from None
+    if not isinstance(row, dict) or not isinstance(row.get("question"), str):
+        raise BadQuestion("It has no `question`.")
+    label = row.get("conversation")
+    return row["question"], "" if label is None else str(label)
