@@ -75,9 +75,11 @@ class Files:
                 _replace(path, self._content(name, report, plan, job))
             except OSError as error:
                 failures.append(f"--{name} {path} could not be written: {error.strerror}.")
+            except ConfigError as error:
+                failures.append(str(error))
         self._tape.close()
         if failures:
-            raise ConfigError(" ".join(failures))
+            raise ConfigError(" ".join(filter(None, [report.error, *failures])))
 
     def _content(self, name: str, report: "Report", plan: "Plan", job: "Job | None") -> Iterable[str]:
         from assay.api.report.har import har
@@ -95,9 +97,10 @@ class Files:
                 return [sarif_log(report)]
             case "har":
                 return har(report, self._tape, self._hider, job.driver.session.common.headers if job else {})
-            case "pytest" if job:
+            case "pytest" if job and (report.reached or report.bugs):
                 return [suite(report, job.driver, job.causes, self._tape, self._hider)]
-        raise ConfigError(f"--{name} needs a run against a live server.")
+        # A suite with no tests must not take the place of one that has them.
+        raise ConfigError(f"--{name} was not written, since no request to a live server succeeded.")
 
 
 def _identity(path: Path) -> object:

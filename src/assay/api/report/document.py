@@ -44,13 +44,19 @@ def read_report(path: Path) -> Report:
         raise ConfigError(f"{path}: not JSON: {error}. Save a report with `assay test --json`.") from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise ConfigError(f"{path}: not a report. Save one with `assay test --json`.")
-    if data.get("version") != VERSION:
-        raise ConfigError(f"{path} is a report of version {data.get('version')}; this Assay reads {VERSION}.")
+    if (version := data.get("version")) != VERSION:
+        raise ConfigError(f"{path} is a report of version {version!r}; this Assay reads {VERSION}.")
     try:
-        return TypeAdapter(Report).validate_python(data)
+        report = TypeAdapter(Report).validate_python(data)
     except ValidationError as error:
         first = error.errors()[0]
         raise ConfigError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+    for number, finding in enumerate(report.findings):
+        if not finding.cases or not 0 <= finding.at < len(finding.chain):
+            raise ConfigError(f"{path}: findings.{number}: it needs a case, and a call of its chain at `at`.")
+        if any(call.identity not in ("user", "other", "nobody") for call in finding.chain):
+            raise ConfigError(f"{path}: findings.{number}: a call's identity is user, other or nobody.")
+    return report
 
 
 def against_baseline(report: Report, baseline: Report) -> Report:

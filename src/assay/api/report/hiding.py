@@ -3,10 +3,10 @@
 import base64
 import html
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 from urllib.parse import parse_qsl, quote, quote_plus
 
@@ -19,7 +19,8 @@ from assay.evidence.secrets import MASK, MIN_SECRET_LENGTH, is_secret_name, mask
 MIN_LEARNT = 8
 MAX_LEARNT = 2000
 # A message that quotes a secret may have been cut in the middle of it.
-MIN_PREFIX = 16
+MIN_PREFIX = 8
+SURE_PREFIX = 16
 
 _CUES = re.compile(rb"pass|pwd|secret|credential|authoriz|cookie|jwt|otp|token|session|key")
 _GO_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
@@ -63,7 +64,6 @@ class Hider:
     def __init__(self, known: Iterable[str] = ()) -> None:
         self._spellings: list[str] = []
         self._secrets: set[str] = set()
-        self._long: list[str] = []
         self._sorted = True
         self.add(known)
 
@@ -72,7 +72,6 @@ class Hider:
             if len(secret) >= MIN_SECRET_LENGTH and secret not in self._secrets and secret != MASK:
                 self._secrets.add(secret)
                 self._spellings += spellings(secret)
-                self._long += [secret] if len(secret) > MIN_PREFIX and "://" not in secret else []
                 self._sorted = False
 
     def learn(self, exchange: Exchange) -> None:
@@ -95,14 +94,11 @@ class Hider:
         if not self._sorted:
             self._spellings.sort(key=lambda spelling: (-len(spelling), spelling))
             self._sorted = True
-        for spelling in self._spellings:
-            if spelling in text:
-                text = text.replace(spelling, MASK)
-        for secret in self._long:
-            if secret[:MIN_PREFIX] in text:
-                first, *rest = text.split(secret[:MIN_PREFIX])
-                tail = secret[MIN_PREFIX:]
-                text = MASK.join([first, *(p[len(os.path.commonprefix([p, tail])) :] for p in rest)])  # noqa: RUF071
+        begun = [spelling for spelling in self._spellings if spelling[:MIN_PREFIX] in text]
+        for spelling in begun:
+            text = text.replace(spelling, MASK)
+        for spelling in begun:
+            text = _without_beginnings(text, spelling)
         return text
 
     def mask(self, text: str) -> str:
@@ -111,6 +107,20 @@ class Hider:
 
     def header(self, name: str, value: str) -> str:
         return MASK if hides(name) and name.lower() != "cookie" else self.mask(value)
+
+
+def _without_beginnings(text: str, secret: str) -> str:
+    start, tail = secret[:MIN_PREFIX], secret[MIN_PREFIX:]
+    masked, *rest = text.split(start)
+    for number, piece in enumerate(rest, 1):
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(piece, tail, strict=False))))
+        shown, after = start + piece[:shared], piece[shared:]
+        is_cut = after.startswith(("...", "…")) or (not after and number == len(rest))
+        # A secret may begin with an ordinary word, or be an address on the server.
+        is_word = shown.isalpha() and shown.islower()
+        hide = (len(shown) >= SURE_PREFIX or (is_cut and not is_word)) and "://" not in secret
+        masked += (MASK if hide else shown) + after
+    return masked
 
 
 def hides(header: str) -> bool:

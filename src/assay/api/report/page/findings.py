@@ -35,7 +35,7 @@ def finding_card(finding: Finding, *, is_open: bool, has_baseline: bool, has_cre
     expected = finding.expect["value"] if finding.expect and finding.expect.get("test") == "status" else None
     body = tag(
         "div.body",
-        tag("p.detail", first.detail, expected and f" Expected {', '.join(map(str, expected))}."),
+        tag("p.detail", first.detail, expected and f" Expected {' or '.join(map(str, expected))}."),
         tag(
             "figure",
             finding.quote and tag("blockquote", finding.quote),

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from assay.api.plan import Plan
-from assay.api.report.model import Finding, Report, Result
+from assay.api.report.model import Finding, Report, Result, RootCause
 from assay.api.report.page.findings import finding_card
 from assay.api.report.page.graph import graph
 from assay.api.report.page.markup import Markup, Part, join, operation, tag
@@ -112,18 +112,10 @@ def _header(report: Report) -> Markup:
 def _sections(report: Report) -> Iterator[Section]:
     if causes := report.root_causes:
         lead = tag("p.lead", "Mend these first: each keeps other operations from being tested.")
-        cards = [
-            tag(
-                "details.finding.cause",
-                tag(
-                    "summary",
-                    tag("h3", operation(cause.operation), f" blocks {count(len(cause.blocks), 'operation')}"),
-                    tag("span.meta", f"It {cause.reason}"),
-                ),
-                tag("ul.body.plain", (tag("li", _link(label)) for label in cause.blocks)),
-            )
-            for cause in causes
-        ]
+        alike: dict[str, list[RootCause]] = defaultdict(list)
+        for cause in causes:
+            alike[cause.reason].append(cause)
+        cards = list(map(_causes, sorted(alike.values(), key=lambda same: -sum(len(c.blocks) for c in same))))
         yield "causes", "Root causes", len(causes), [lead, tag("div.cards", cards)]
     for kind, (title, meaning) in _KINDS.items():
         if shown := sorted((f for f in report.findings if f.kind == kind), key=lambda f: not f.new):
@@ -144,6 +136,24 @@ def _sections(report: Report) -> Iterator[Section]:
         yield "leftovers", "Left on the server", len(left), tag("ul.notes", left)
     if report.notes:
         yield "notes", "Notes", len(report.notes), tag("ul.notes", (tag("li", note) for note in report.notes))
+
+
+def _causes(causes: Sequence[RootCause]) -> Markup:
+    """Those that came to the same end, in one card."""
+    first, blocked = causes[0], count(sum(len(cause.blocks) for cause in causes), "operation")
+    verb = f" and {len(causes) - 1} more block" if causes[1:] else " blocks"
+    heading = tag("h3", operation(first.operation), f"{verb} {blocked}")
+    why = tag("span.meta", f"{'Each' if causes[1:] else 'It'} {first.reason}")
+    lists = [
+        tag(
+            "div",
+            _link(c.operation),
+            " blocks",
+            tag("ul.blocks", (tag("li", _link(one)) for one in c.blocks)),
+        )
+        for c in causes
+    ]
+    return tag("details.finding.cause", tag("summary", heading, why), tag("div.body", lists))
 
 
 def _link(label: str) -> Markup:
@@ -197,12 +207,13 @@ def _row(result: Result, findings: Sequence[Finding]) -> Markup:
         if result.blocked_by
         else result.reason
     )
+    repeats = result.status == "failed" and str(result.reason).startswith("5")  # what its finding says
     links = [tag(f"a.{finding.kind}", finding.title, href=f"#finding-{finding.id}") for finding in findings]
     return tag(
         "tr",
         tag("td", tag(f"span.outcome.{result.status}", result.status)),
         tag("td", _link(result.operation)),
-        tag("td.what", reason and tag("span", reason), links),
+        tag("td.what", not repeats and reason and tag("span", reason), links),
         tag("td", f"{result.requests:,}"),
         data_status=result.status,
     )

@@ -80,17 +80,39 @@ function mark(operation) {
   return element;
 }
 
-function label(operation) {
-  const [method, ...path] = operation.label.split(" ");
-  const pieces = path.join(" ").split(/(?=\/)/).flatMap((piece) => [make("wbr"), piece]);
+// Without `prefix`, which a whole list shares and would only repeat.
+function label(operation, prefix = "") {
+  const [method, ...words] = operation.label.split(" ");
+  const path = words.join(" "), shown = prefix && path.startsWith(`${prefix}/`) ? `…${path.slice(prefix.length)}` : path;
+  const pieces = shown.split(/(?=\/)/).flatMap((piece) => [make("wbr"), piece]);
   return [mark(operation), make("span.op", make("b", method), " ", pieces)];
 }
 
-function choice(selector, operation, ...more) {
-  const button = make(selector, label(operation), ...more);
+// The longest start of a path that most of them have, if it is long enough to be worth leaving out.
+function sharedPrefix(members) {
+  const counts = new Map();
+  for (const { label } of members) {
+    const segments = label.slice(label.indexOf(" ") + 1).split("/");
+    for (let end = 2; end < segments.length; end++) {
+      const prefix = segments.slice(0, end).join("/");
+      counts.set(prefix, (counts.get(prefix) ?? 0) + 1);
+    }
+  }
+  const common = [...counts].filter(([prefix, n]) => prefix.length > 16 && n > 1 && n > 0.7 * members.length);
+  return common.map(([prefix]) => prefix).sort((a, b) => b.length - a.length)[0] ?? "";
+}
+
+function choice(selector, operation, prefix, ...more) {
+  const button = make(selector, label(operation, prefix), ...more);
   button.dataset.operation = operation.label;
   button.setAttribute("aria-label", `${operation.label}, ${operation.status}`);
   return button;
+}
+
+function membersList(members) {
+  const prefix = sharedPrefix(members);
+  const items = members.map((member) => make("li", choice("button", member, prefix)));
+  return make("ul.members", prefix && make("li.prefix", `… is ${prefix}`), items);
 }
 
 function branch(parent) {
@@ -119,7 +141,7 @@ function expand(chosen) {
   for (const group of groups) {
     if ((group === chosen) === Boolean(group.members)) continue;
     group.members?.remove();
-    group.members = group === chosen ? make("ul.members", group.operations.map((o) => make("li", choice("button", o)))) : null;
+    group.members = group === chosen ? membersList(group.operations) : null;
     if (group.members) group.button.after(group.members);
     group.button.setAttribute("aria-expanded", group === chosen);
   }
@@ -131,21 +153,18 @@ function reveal(element, box) {
   if (inner.top < outer.top || inner.bottom > outer.bottom) box.scrollTop += inner.top - outer.top - 40;
 }
 
-// What it takes anything from, and what those cannot do without. Each stands above all that need it.
+// What it takes anything from, and what those cannot do without; in the plan's order, which has sources first.
 function ancestry(chosen) {
   const needsOf = (operation) => operation.needs.filter((need) => need.required || operation === chosen);
-  const sourcesOf = (operation) => needsOf(operation).map((need) => need.from);
-  const ancestors = reachable(chosen, sourcesOf);
-  const height = new Map([[chosen, 0]]), edges = [];
-  // The plan's order has each operation after those it needs.
-  for (const operation of [chosen, ...operations.filter((o) => ancestors.has(o)).reverse()]) {
-    const indirect = new Set(sourcesOf(operation).flatMap((source) => [...reachable(source, sourcesOf)]));
-    for (const need of needsOf(operation)) {
-      height.set(need.from, Math.max(height.get(need.from) ?? 0, height.get(operation) + 1));
-      if (!indirect.has(need.from)) edges.push([need.from, operation, need.required]);
-    }
-  }
-  return { height, edges };
+  const requiredBy = (operation) => operation.needs.filter((need) => need.required).map((need) => need.from);
+  const ancestors = reachable(chosen, (operation) => needsOf(operation).map((need) => need.from));
+  const steps = [...operations.filter((operation) => ancestors.has(operation) && operation !== chosen), chosen];
+  const edges = steps.flatMap((operation) => {
+    // An edge that a longer way implies is left out, or the login would point at everything.
+    const implied = new Set(requiredBy(operation).flatMap((source) => [...reachable(source, requiredBy)]));
+    return needsOf(operation).filter((need) => !implied.has(need.from)).map((need) => [need.from, operation, need.required]);
+  });
+  return { steps, edges };
 }
 
 function chosenNode(operation) {
@@ -155,30 +174,34 @@ function chosenNode(operation) {
 }
 
 function dependantsBox(operation) {
-  const inGroups = groups.map((group) => [group, operation.dependants.filter((other) => other.group === group)]);
-  return make("div.dependants", inGroups.filter(([, members]) => members.length).map(([group, members]) =>
-    make("div", make("h4", group.name), make("div.chips", members.map((member) => choice("button", member))))));
+  return make("div.dependants", groups.map((group) => {
+    const members = operation.dependants.filter((other) => other.group === group), prefix = sharedPrefix(members);
+    const chips = make("div.chips", members.map((member) => choice("button", member, prefix)));
+    return members.length && make("div", make("h4", group.name, prefix && make("span.prefix", prefix)), chips);
+  }));
 }
 
+// Each step is set in further than the last, so that no edge passes behind a node at any width.
 function choose(chosen) {
-  const { height, edges } = ancestry(chosen);
-  const nodes = new Map(), layers = [];
-  for (const [operation, level] of height) {
+  const { steps, edges } = ancestry(chosen);
+  const nodes = new Map(steps.map((operation) => {
     const need = chosen.needs.find(({ from }) => from === operation);
-    const gives = need?.gives.length && make("small", `gives ${need.gives.join(", ")}${need.required ? "" : " (optional)"}`);
+    const gives = need?.gives.length && make("small", `${need.required ? "gives" : "may give"} ${need.gives.join(", ")}`);
     const kind = need && !need.required ? "button.node.optional" : "button.node";
-    nodes.set(operation, operation === chosen ? chosenNode(chosen) : choice(kind, operation, gives));
-    if (need) nodes.get(operation).title = need.why;
-    (layers[level] ??= make("div.layer")).append(nodes.get(operation));
-  }
+    const node = operation === chosen ? chosenNode(chosen) : choice(kind, operation, "", gives);
+    if (need) node.title = need.why;
+    return [operation, node];
+  }));
   const box = chosen.dependants.length && dependantsBox(chosen);
+  const stairs = [...nodes.values(), box].filter(Boolean);
+  stairs.forEach((element, step) => (element.style.marginLeft = `calc(${step} * min(1.7rem, ${45 / stairs.length}%))`));
   drawn = edges.map(([from, to, required]) => [nodes.get(from), nodes.get(to), required]);
   if (box) drawn.push([nodes.get(chosen), box, true]);
   const direct = chosen.dependants.length, total = reachable(chosen, (operation) => operation.dependants).size;
-  const needs = height.size > 1 ? `Needs ${plural(height.size - 1, "operation")}` : "Needs nothing";
+  const needs = steps.length > 1 ? `Draws on ${plural(steps.length - 1, "operation")}` : "Needs nothing";
   const needed = direct ? `needed by ${direct}${total > direct ? `, and through them by ${total - direct} more` : ""}` : "nothing needs it";
   const lines = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  one("#focus").replaceChildren(make("p", `${needs}; ${needed}.`), make("div.canvas", lines, layers.reverse(), box));
+  one("#focus").replaceChildren(make("p", `${needs}; ${needed}.`), make("div.canvas", lines, stairs));
   one("#focus").scrollTop = 0;
   reveal(nodes.get(chosen), one("#focus"));
   draw();
@@ -196,12 +219,10 @@ function draw() {
   const origin = lines.getBoundingClientRect();
   lines.replaceChildren(...drawn.map(([from, to, required]) => {
     const a = from.getBoundingClientRect(), b = to.getBoundingClientRect();
-    const x1 = a.left + a.width / 2 - origin.left, y1 = a.bottom - origin.top;
-    const centre = b.left + b.width / 2 - origin.left, y2 = b.top - origin.top;
-    const x2 = centre + Math.max(-b.width * 0.4, Math.min(b.width * 0.4, (x1 - centre) / 3));
+    const x1 = a.left + 8 - origin.left, y1 = a.bottom - origin.top;
+    const x2 = b.left - origin.left - 1, y2 = b.top - origin.top + 16;
     const path = document.createElementNS(lines.namespaceURI, "path");
-    const bend = Math.max(y1, y2 - 36);
-    path.setAttribute("d", `M${x1} ${y1}V${bend}C${x1} ${y2 - 14} ${x2} ${y2 - 26} ${x2} ${y2 - 2}m-4 -6l4 6l4 -6`);
+    path.setAttribute("d", `M${x1} ${y1}V${y2 - 7}q0 7 7 7H${x2}m-5 -4l5 4l-5 4`);
     path.classList.toggle("optional", !required);
     return path;
   }));
@@ -244,6 +265,6 @@ one("#labels").append(...operations.map((operation) => new Option(operation.labe
 one("#tree").append(...branch(undefined));
 if (operations.length) {
   // Start where there is the most to see: a resource that both needs others and is needed.
-  const interest = (o) => ancestry(o).height.size ** 2 * Math.min(o.dependants.length, 8);
+  const interest = (o) => ancestry(o).steps.length ** 2 * Math.min(o.dependants.length, 8);
   choose(operations.map((o) => [interest(o), o]).reduce((best, next) => (next[0] > best[0] ? next : best))[1]);
 }

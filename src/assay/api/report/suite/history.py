@@ -1,9 +1,10 @@
 """What a finished run shows about its own requests: what each made, and where each value came from."""
 
+import operator
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 from assay.api.plan import Role, Step
@@ -14,7 +15,7 @@ from assay.api.report.tape import Tape
 from assay.api.run.addressing import supplying_fields
 from assay.api.run.driver import Driver, succeeded
 from assay.api.run.exchange import Exchange, Source
-from assay.api.run.resources import creates, disrupts
+from assay.api.run.resources import at_item, creates, disrupts
 from assay.api.run.world import LOCATION, Instance
 
 Keys = tuple[str | int, ...]
@@ -32,6 +33,10 @@ def leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
 
 def named(keys: Keys) -> tuple[str, ...]:
     return tuple(key for key in keys if isinstance(key, str))
+
+
+def _at(value: Any, keys: Keys) -> Any:
+    return reduce(operator.getitem, keys, value)
 
 
 def is_spoilt(exchange: Exchange) -> bool:
@@ -125,8 +130,7 @@ class History:
 
     def take(self, source: Source, user: Exchange) -> Take | None:
         """How to read an input's value from the replies of a new run."""
-        value, origin = source.value, source.exchange
-        fields = self._fields(source, user)
+        origin, (value, fields) = source.exchange, self._fields(source, user)
         if origin not in self.made and (direct := self.implied(value, user, issued=False)):
             return direct
         if found := self.within(origin, value, fields):
@@ -144,23 +148,32 @@ class History:
                     return self.within(later, value, fields)
         return self.implied(value, user)
 
-    def _fields(self, source: Source, user: Exchange) -> list[tuple[str, ...]]:
-        """The fields that the run would have taken it from. Equal numbers in other fields are chance."""
-        step, instance, name = (
-            self.step(user),
-            self.made.get(source.exchange),
-            (*("",), *named(source.path))[-1],
-        )
+    def _instance(self, source: Source) -> Instance | None:
+        listed = self.driver.world.made_by(source.exchange.operation)
+        here = [
+            i
+            for i in listed
+            if i.exchange is source.exchange and str(source.value) in map(str, i.fields.values())
+        ]
+        return self.made.get(source.exchange) or (here[0] if len(here) == 1 else None)
+
+    def _fields(self, source: Source, user: Exchange) -> tuple[Any, list[tuple[str, ...]]]:
+        """The value that names the thing, and the fields that may hold it; elsewhere it is chance."""
+        step, instance, name = self.step(user), self._instance(source), ("", *named(source.path))[-1]
+        keys = [k for k in step.keys if source.location == "path" and name == (k.own or k.names[-1])]
         if instance is None:
-            return [(name,)]
-        key = next(
-            (k for k in step.keys if source.location == "path" and name == (k.own or k.names[-1])), None
-        )
+            # Several items of a list have the value, in one field or another.
+            others = self.driver.world.made_by(source.exchange.operation)[:1]
+            known = [p for k in keys for i in others for p in self.driver.addresses.key_options(step, k, i)]
+            return source.value, [*known, (name,)]
         binding = step.bindings.get((source.location, named(source.path)))
-        ranked = self.driver.addresses.key_options(step, key, instance) if key else []
+        ranked = self.driver.addresses.key_options(step, keys[0], instance) if keys else []
+        # An id that was sent for a number can succeed, on another thing. The run has learnt better since.
+        if ranked and str(source.value).isdecimal() and str(best := instance.fields[ranked[0]]).isdecimal():
+            return best, ranked[:1]
         ranked += supplying_fields(binding, name, binding.input.schema, instance) if binding else []
         ranked += sorted(instance.fields, key=lambda path: (squash(path[-1]) != squash(name), len(path)))
-        return [path for path in ranked if str(instance.fields[path]) == str(source.value)] or [(name,)]
+        return source.value, [p for p in ranked if str(instance.fields[p]) == str(source.value)] or [(name,)]
 
     def implied(self, value: Any, user: Exchange, *, issued: bool = True) -> Take | None:
         """For a value that can have come from only one place."""
@@ -218,7 +231,16 @@ class History:
             if first and self.names.marks(text) and (name := self.implied(text, exchange)):
                 finding = Invocation(".find", [name, *named(keys[:at])])
                 return Take(exchange, (finding, subscript(keys[at + 1 :])))
-        return Take(exchange, (subscript(keys),))
+        rest, value = subscript(keys[at + 1 :]), _at(self.body(exchange), keys)
+        if (
+            len(keys) == at + 2
+            and isinstance(value, str)
+            and not value.isdecimal()
+            and not _ISSUED.search(value)
+        ):
+            # A word such as "main" is likely to be there again, but not in the same place.
+            return Take(exchange, (Invocation(".like", [value, *named(keys[:at])]), rest))
+        return Take(exchange, (subscript([*keys[:at], 0]), rest))
 
     def groundwork(self, exchange: Exchange) -> list[Exchange]:
         """Earlier requests that it may need, though it takes nothing from them: `start` before `stop`."""
@@ -229,21 +251,19 @@ class History:
                 found += [read for read in reads if read.number < exchange.number][:1]
         if exchange in self.made:
             return found
-        here = list(self.path_of(exchange).values())
+        step, here = self.step(exchange), list(self.path_of(exchange).values())
+        above = [s for s in self.driver.resources.at(step.shape[:-1]) if s.role in (Role.CREATE, Role.CHANGE)]
+        # The last key of /pins/{position} names nothing that a request has made, but needs POST /pins.
+        unbound = at_item(step) and len(here) > sum(s.location == "path" for s in exchange.request.sources)
         writes = [
             write
-            for primer in self.driver.resources.primers(self.step(exchange))
+            for primer in (*self.driver.resources.primers(step), *(above if unbound else ()))
+            if step.role is not Role.READ or primer.shape == step.shape or not disrupts(primer)
             for write in self.of_step[primer]
-            if write.number < exchange.number
-            and list(self.path_of(write).values()) == here
-            and write.identity == "user"
-            and not is_spoilt(write)
-            and (primer.shape == self.step(exchange).shape or not disrupts(primer) or self._undoes(exchange))
+            if write.number < exchange.number and write.identity == "user" and not is_spoilt(write)
+            if list(self.path_of(write).values()) in (here, here[:-1] if unbound else here)
         ]
         return found + sorted(writes, key=lambda write: write.number)[-1:]
-
-    def _undoes(self, exchange: Exchange) -> bool:
-        return self.step(exchange).role is not Role.READ
 
     def contents(self, listing: Exchange) -> list[Exchange]:
         """The requests that made the things which a response lists."""

@@ -74,7 +74,9 @@ class Permits:
             if use.written.holder or str(use.written.access[0]).startswith(".sent"):
                 return Permit()
             if not history.is_inside_ours(origin) and not use.written.by_name:
-                return FOREIGN
+                # A word from a catalogue, such as a licence's name, is no thing that the write acts on.
+                word = use.location == "body" and not _is_id(use.value) and binding is not step.subject
+                return Permit(Level.DISPOSABLE, safety.NOT_OWNED) if word else FOREIGN
             # A run without --disposable has sent only what it was sure of.
             made = history.made.get(origin)
             sure = made and (not binding or (made.source in binding.sources and binding.confidence >= 0.85))

@@ -15,7 +15,7 @@ from assay.api.run.exchange import Exchange
 from assay.api.run.resources import at_item, creates
 from assay.openapi import Operation
 
-MAX_TRIED = 6  # exchanges of one operation, in search of one that can be played again
+MAX_TRIED = 12  # exchanges of one operation, in search of one that can be played again
 
 
 @dataclass
@@ -70,6 +70,8 @@ class Script:
             exchange.identity, "anonymous" if accounts.needed else "api"
         )
         ends = step.role is Role.END_SESSION
+        # It is known to work for a new account only if the run sent it as one.
+        ends = ends and (who == "other" or history.driver.session.is_own)
         who = "api" if ends and who == "other" else who
         filled = self._as_its_sender(filled, exchange, who)
         personal = step.about_self and step.role is not Role.READ and history.driver.session.is_own

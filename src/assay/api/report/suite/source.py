@@ -34,7 +34,7 @@ class Take:
     @property
     def by_name(self) -> bool:
         """It picks an item from a list by a name that the suite has made up."""
-        return isinstance(self.access[0], Invocation)
+        return isinstance(self.access[0], Invocation) and self.access[0].function == ".find"
 
 
 @dataclass(frozen=True, eq=False)

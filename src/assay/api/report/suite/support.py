@@ -152,6 +152,12 @@ class Reply:
                 return item
         raise AssertionError(f"{name} is not listed. {self}")
 
+    def like(self, name: Any, *keys: str) -> dict[str, Any]:
+        """The object of that name in a list, or else its first."""
+        __tracebackhide__ = True
+        listed = self.objects(*keys)
+        return listed[0] if listed and not any(name in i.values() for i in listed) else self.find(name, *keys)
+
 
 @dataclass(repr=False)
 class Ledger:

@@ -38,6 +38,7 @@ from assay.api.report.suite.source import (
 from assay.api.report.tape import Tape
 from assay.api.run.driver import Driver, succeeded
 from assay.api.run.exchange import Exchange
+from assay.api.run.resources import at_item
 from assay.openapi import Operation
 
 _OURS = """api anonymous other credentials own_account connect secret disposable from_environment new_account
@@ -147,10 +148,17 @@ class _Writer:
             assert known and known.exchange
             others = [e for e in self._history.of_step[step] if e.identity == known.exchange.identity]
             candidates = [known.exchange, *(e for e in others if not is_spoilt(e))][:MAX_TRIED]
-            best = min(candidates, key=lambda exchange: self._script.permit(exchange).level)
+            best = min(candidates, key=self._cost)
             if len(rivals[name]) > 1:
                 name += "_" + hashlib.sha256(ascii(step.operation.label).encode()).hexdigest()[:6]
             yield _Test(name, step.operation.summary[:300], best)
+
+    def _cost(self, exchange: Exchange) -> tuple[Level, int]:
+        """The first success is the plainest request, but not if it leans on what a list happened to hold."""
+        reads = sum(
+            self._history.step(act.exchange).role is Role.READ for act in self._script.chain(exchange)
+        )
+        return self._script.permit(exchange).level, reads
 
     def _arrange(self, test: _Test) -> None:
         """From the first request that the verdict rests on, the order matters, so those are in the body."""
@@ -189,6 +197,8 @@ class _Writer:
         thing = "_".join([*words[:-1], singular(words[-1])]) or "thing"
         if exchange in self._history.made:
             name = thing
+        elif step.role is not Role.READ and (step.links or not at_item(step)):
+            name = f"after_{slug(exchange.operation.method)}_{'_'.join(words)}"
         else:
             name = f"{thing}_list" if step.lists else f"{_DEEDS.get(step.role, 'new')}_{thing}"
         hazard = name in _RESERVED or re.match(r"\d|test|pytest|setup|teardown|name_", name)
