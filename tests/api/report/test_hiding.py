@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from assay.api.report.hiding import Hider
 from tests.api.report.helpers import NAMES, raw
 from tests.small_servers import ASSAY, serving
-from tests.small_specs import document, integer, operation, record, text
+from tests.small_specs import document, exchange, integer, operation, record, spec_of, text
 
 # Each has a core that no encoding but base64 changes, so a search for the core finds them all.
 GIVEN = 'G1venCoreAAAA/+ "&<é'
@@ -98,6 +98,13 @@ def test_a_secret_that_was_cut_short_is_still_hidden():
     secret = "0123456789abcdefghijklmnopqrstuvwxyz"
     assert Hider([secret]).mask(f"bad value {secret[:25]}") == "bad value [masked]"
     assert Hider([secret]).mask(f'"{secret[:9]}... is bad') == '"[masked]... is bad'
+
+
+def test_a_complaint_about_a_password_is_not_taken_for_one():
+    hider, spec = Hider(), spec_of({"POST /a": operation(record())})
+    hider.learn(exchange(spec, "POST /a", {"password": ["This field is required."]}, status=400))
+    hider.learn(exchange(spec, "POST /a", {"token": {"value": "issued-1234"}}))
+    assert hider.mask("name: This field is required. issued-1234") == "name: This field is required. [masked]"
 
 
 def test_a_word_that_a_secret_begins_with_is_kept():

@@ -158,6 +158,15 @@ def test_an_id_that_has_gone_to_another_thing_is_not_deleted():
     assert [asked.path for asked in server.seen if asked.method == "DELETE"] == ["/parents/1"]
 
 
+@pytest.mark.parametrize(("status", "deleted"), [(201, ["DELETE /carts/5"]), (200, [])])
+def test_a_nameless_thing_is_ours_only_if_the_server_says_that_it_is_new(status, deleted):
+    with serving(lambda _: (status, {"id": 5})) as server:
+        api = Api(server.url, {}, Ledger())
+        api.post("/carts", undo=lambda a, made: a.discard(made, "DELETE", "/carts/{id}", made["id"]))
+        api.ledger.clean_up()
+    assert server.lines[1:] == deleted
+
+
 def test_credentials_do_not_follow_a_redirect_out_of_the_api():
     with serving(lambda _: (200, {})) as elsewhere:
         with serving(lambda _: (302, None, {"location": f"{elsewhere.url}/x"})) as server:

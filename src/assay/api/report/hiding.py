@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 from urllib.parse import parse_qsl, quote, quote_plus
@@ -23,6 +24,7 @@ MIN_PREFIX = 8
 SURE_PREFIX = 16
 
 _CUES = re.compile(rb"pass|pwd|secret|credential|authoriz|cookie|jwt|otp|token|session|key")
+_is_secret_name = lru_cache(maxsize=4096)(is_secret_name)
 _GO_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
 
 
@@ -53,7 +55,7 @@ def secret_values(value: Any) -> Iterator[str]:
         item, secret = pending.pop()
         if isinstance(item, dict):
             # In {"token": {"value": ...}} the inner name says nothing.
-            pending += [(v, is_secret_name(k) or (secret and k == "value")) for k, v in item.items()]
+            pending += [(v, _is_secret_name(k) or (secret and k == "value")) for k, v in item.items()]
         elif isinstance(item, list):
             pending += [(inner, secret) for inner in item]
         elif secret and isinstance(item, str):
@@ -81,7 +83,8 @@ class Hider:
         for cookie in exchange.headers.get("set-cookie", "").split("\n"):
             found += re.findall(r"^[^=;]*=([^;]*\d[^;]*|[^;]{16,})", cookie)
         if _CUES.search(exchange.content.lower()):
-            found += secret_values(exchange.json)
+            # A complaint stands under the field's name too: {"password": ["This field is required."]}
+            found += [value for value in secret_values(exchange.json) if exchange.ok or " " not in value]
             if "form-urlencoded" in exchange.content_type:
                 found += secret_values(dict(parse_qsl(exchange.text)))
         # What the request chose is a made-up name or a hostile value, unless the run knows it for a secret.

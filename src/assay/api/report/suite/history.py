@@ -160,7 +160,9 @@ class History:
     def _fields(self, source: Source, user: Exchange) -> tuple[Any, list[tuple[str, ...]]]:
         """The value that names the thing, and the fields that may hold it; elsewhere it is chance."""
         step, instance, name = self.step(user), self._instance(source), ("", *named(source.path))[-1]
-        keys = [k for k in step.keys if source.location == "path" and name == (k.own or k.names[-1])]
+        # A body's `index` is the same kind of key as the path's. A bare `id` may be any thing's.
+        is_key = source.location == "path" or (name.lower() != "id" and str(source.value).isdecimal())
+        keys = [key for key in step.keys if is_key and name == (key.own or key.names[-1])]
         if instance is None:
             # Several items of a list have the value, in one field or another.
             others = self.driver.world.made_by(source.exchange.operation)[:1]

@@ -42,7 +42,8 @@ def unique_uuid() -> str:
 
 def unique_number() -> int:
     """Far above the ids that a server counts up to, and still within 32 bits."""
-    return 10**9 + secrets.randbelow(10**9)
+    _issued.add(str(value := 10**9 + secrets.randbelow(10**9)))
+    return value
 
 
 def unique_ssh_key() -> str:
@@ -74,7 +75,7 @@ class Reply:
     path: dict[str, Any]  # the path's parameters
     query: Mapping[str, Any]
     sent: Any  # the request's body
-    names: list[str]  # what `unique` has put in the request, in order
+    names: list[str]  # the unique values in the request: names in their order, then ids
     status: int = 0
     headers: dict[str, str] = field(default_factory=dict)  # names in lower case
     cookies: dict[str, str] = field(default_factory=dict)
@@ -124,7 +125,9 @@ class Reply:
 
     @property
     def shows_another(self) -> bool:
-        """The request gave a name, and what came back has another one in its place."""
+        """Some creates answer with a thing that exists: it has another name, or comes with a mere 200."""
+        if not self.names and not self.path:
+            return self.status not in (201, 202)
         if not isinstance(self.sent, dict) or any(name in self.text.lower() for name in self.names):
             return False
         named = [key for key, value in self.sent.items() if any(name in str(value) for name in self.names)]
@@ -225,7 +228,7 @@ class Api:
             dict(zip(re.findall(r"\{([^{}]*)\}", path), keys, strict=True)),
             query or {},
             next((body for body in (form, multipart, content) if body is not None), json),
-            sorted((name for name in _issued if name in written), key=written.index),
+            sorted(filter(written.__contains__, _issued), key=lambda n: (not n.isalpha(), written.index(n))),
         )
         usual = {"Accept": "application/json, */*;q=0.8", "User-Agent": "assay"}
         self._send(reply, {**usual, **({"Content-Type": kind} if kind else {}), **(headers or {})}, data)
