@@ -258,7 +258,10 @@ class Api:
             if now.status in (404, 410) or (now.status == 200 and not same):
                 return
         before = set(self.ledger.deleted)
-        reply = self.request(method, path, *keys, **rest)
+        for pause in (0, 0.5, 2):
+            time.sleep(pause)
+            if (reply := self.request(method, path, *keys, **rest)).status != 503:
+                break
         self.ledger.deleted = before
         # What lies inside another thing of the test's goes with that.
         if not any(name in target for _, _, outer in self.ledger.made for name in outer.names):
