@@ -9,8 +9,8 @@ demo: .venv/installed
 test: lint
 	$(BIN)/pytest -q -n auto
 
-test-all: test
-	$(BIN)/pytest -q -m 'external and not real_model'
+test-all: test .venv/postgres/bin/postgres
+	ASSAY_TEST_POSTGRES_BIN=.venv/postgres/bin $(BIN)/pytest -q -n auto -m 'external and not real_model'
 
 test-model: .venv/installed
 	sh tests/real_model/set_up.sh .venv/model
@@ -26,6 +26,9 @@ lock:
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install -q -e '.[dev]'
 	$(BIN)/pip freeze --exclude-editable > requirements.lock
+
+.venv/postgres/bin/postgres: | .venv/installed
+	micromamba create -y -q -p $(CURDIR)/.venv/postgres -c conda-forge postgresql pgvector
 
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -11,7 +12,12 @@ from assay.cli.terminal import show
 from assay.errors import AssayError
 
 
-def demo(verbose: shared.Verbose = False) -> None:
+def demo(
+    copy: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Only copy the shop's source and spec there.")
+    ] = None,
+    verbose: shared.Verbose = False,
+) -> None:
     """Start a small shop API on loopback, test it with no credentials given, and show its faults."""
     from assay import demo as shop
     from assay.api.job import Job
@@ -22,6 +28,10 @@ def demo(verbose: shared.Verbose = False) -> None:
     from assay.cli.watching import watch
     from assay.openapi import load
 
+    if copy:
+        shop.copy(copy)
+        show([(f"The shop is in {copy}. Start it with: python {copy / 'server.py'} --port 8000", "")])
+        return
     plan = make_plan(load(min(os.path.relpath(shop.SPEC), str(shop.SPEC), key=len)))
     show(table(plan))
     with shop.serve(faults=shop.FAULTS, seeded=True) as running, tempfile.TemporaryDirectory() as folder:
