@@ -1,0 +1,64 @@
+"""`assay scan`: find vulnerabilities in Python source."""
+
+from typing import Annotated
+
+import typer
+
+from assay.cli import model_options
+from assay.cli import options as shared
+from assay.cli import scan_options as common
+from assay.cli.terminal import show
+
+
+def scan(
+    paths: common.Paths,
+    as_json: shared.AsJson = False,
+    sarif: common.SarifFile = None,
+    github_review: common.ReviewFile = None,
+    baseline: common.Baseline = None,
+    since: common.Since = None,
+    library_code: common.LibraryCode = False,
+    min_confidence: common.MinConfidence = None,
+    min_severity: common.MinSeverity = None,
+    exclude: common.Exclude = None,
+    ignore: common.Ignore = None,
+    no_fixes: Annotated[bool, typer.Option("--no-fixes", help="Only find; propose no patches.")] = False,
+    jobs: common.Jobs = None,
+    no_cache: common.NoCache = False,
+    config: shared.ConfigFile = None,
+    model: model_options.ModelName = None,
+    model_url: model_options.ModelUrl = None,
+    model_calls: model_options.ModelCalls = model_options.DEFAULT_CALLS,
+    model_timeout: model_options.ModelTimeout = model_options.DEFAULT_TIMEOUT,
+) -> None:
+    """Follow input through Python source to where it does harm, and suggest checked fixes."""
+    from assay.scan.report import text
+
+    settings = shared.read_settings(config)
+    name = model or (settings.get("model") if model_url else None)
+    report = common.run_scan(
+        paths,
+        settings,
+        model_options.open_model(name, model_url, calls=model_calls, timeout=model_timeout),
+        exclude=exclude,
+        ignore=ignore,
+        baseline=baseline,
+        since=since,
+        library_code=library_code or None,
+        min_confidence=min_confidence,
+        min_severity=min_severity,
+        fixes=not no_fixes,
+        jobs=jobs,
+        cache=not no_cache,
+    )
+    common.write_files(report, sarif, github_review)
+    if as_json:
+        common.print_json(report)
+    else:
+        show(text.findings(report))
+    common.require_files(report)
+    if not as_json:
+        show(text.summary(report))
+        if fixable := sum(finding.fix is not None for finding in report.findings):
+            show([(f"{fixable} can be fixed: `assay fix` prints the patch, and writes it with --apply.", "")])
+    raise typer.Exit(1 if report.findings else 0)

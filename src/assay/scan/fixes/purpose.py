@@ -1,0 +1,297 @@
+"""Whether patched code still does its job. Deleting the line, or what fed it, also ends a finding."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from assay.evidence.checks import Check
+from assay.scan.fixes import pieces as p
+from assay.scan.fixes import shell, sql
+from assay.scan.fixes.context import Context, NoFix, bound_names, names_in
+from assay.scan.fixes.edits import Edit, moved
+from assay.scan.flow.program import Program
+from assay.scan.flow.results import Place
+from assay.scan.rules import injection
+from assay.scan.syntax import nodes as n
+from assay.scan.syntax import parser
+
+# Calls that do one job, some of them safely.
+_ALIKE = (
+    "system popen run call check_call check_output Popen getoutput getstatusoutput create_subprocess_shell create_subprocess_exec",
+    "eval literal_eval loads",
+    "load safe_load unsafe_load full_load load_all safe_load_all unsafe_load_all",
+    "_create_unverified_context create_default_context",
+    "AutoAddPolicy WarningPolicy RejectPolicy",
+    "send_file send_from_directory",
+    "mark_safe format_html",
+    "md5 sha1 new sha256 sha384 sha512 blake2b scrypt pbkdf2_hmac",
+    "random randint randrange getrandbits randbytes choice choices randbelow randbits token_bytes token_hex token_urlsafe",
+)
+_SAME_JOB = {name: names.split()[0] for names in _ALIKE for name in names.split()}
+# These only build the text, which a fix may do in another way.
+_BUILDERS = frozenset({"format", "join", "str"})
+_SETTINGS = re.compile(r"(?i)\w*Loader|CERT_NONE|none|md5|sha1|[sdr]")
+
+
+def kept(old: Context, program: Program, edits: Sequence[Edit]) -> Check:
+    hit = old.hit
+    start = min(
+        (edit.start for edit in edits if edit.start <= hit.place.start < edit.end), default=hit.place.start
+    )
+    anchor = moved(start, edits)
+    new = Context(program, hit._replace(place=Place(hit.place.path, anchor, anchor)))
+    reasons = (
+        *_lost_code(old, new),
+        *_lost_operation(old, new, edits),
+        *(f"the comment `{text}` is lost" for text in _lost_comments(old, new, edits)),
+    )
+    return Check.failed(reasons[0]) if reasons else Check.passed()
+
+
+def _lost_comments(old: Context, new: Context, edits: Sequence[Edit]) -> set[str]:
+    if not any(b"#" in old.source.data[edit.start : edit.end] for edit in edits):
+        return set()
+    return {text for _, text in parser.comments(old.source)} - {
+        text for _, text in parser.comments(new.source)
+    }
+
+
+def _job(call: n.Call) -> str:
+    return _SAME_JOB.get(n.last_name(call), n.last_name(call))
+
+
+def _calls(context: Context) -> Counter[str]:
+    return Counter(
+        _job(node)
+        for node in context.nodes
+        if isinstance(node, n.Call) and n.last_name(node) not in _BUILDERS
+    )
+
+
+def _lost_code(old: Context, new: Context) -> Iterator[str]:
+    before, after = _calls(old), _calls(new)
+    yield from (f"the call of `{name}` is lost" for name in before - after)
+    dangerous = {
+        "system",
+        "eval",
+        "exec",
+        "execute",
+        "executescript",
+        "open",
+        "remove",
+        "rmtree",
+        "unlink",
+        "post",
+        "urlopen",
+        "exit",
+        "_exit",
+        "__import__",
+    }
+    yield from (f"it adds a call of `{name}`" for name in (after - before).keys() & dangerous)
+    exits = [
+        Counter(
+            node.kind for node in context.nodes if isinstance(node, n.Exit) and _is_certain(context, node)
+        )
+        for context in (old, new)
+    ]
+    if exits[0] - exits[1] or exits[1] - exits[0]:
+        yield "it changes where the function returns"
+    bound = [{name for node in context.nodes for name in bound_names(node)} for context in (old, new)]
+    yield from (f"`{name}` is no longer set" for name in (bound[0] - bound[1]) & names_in(*new.roots))
+    tests = [
+        {
+            context.text(node.test): node.test
+            for node in context.nodes
+            if isinstance(node, n.Branch | n.Conditional) and node.test
+        }
+        for context in (old, new)
+    ]
+    for text in tests[1].keys() - tests[0].keys():
+        inner = list(n.walk(tests[1][text]))
+        is_handler = isinstance(new.parents[new.parents[tests[1][text]]], n.Try) and isinstance(
+            new.parents[tests[1][text]], n.Branch
+        )
+        if not is_handler and not (
+            names_in(*inner) and any(isinstance(node, n.Call | n.Comparison) for node in inner)
+        ):
+            yield f"the new test `{text}` checks nothing of the value"
+
+
+def _is_certain(context: Context, node: n.Node) -> bool:
+    """An exit that a new guard takes is under a test."""
+    return not any(isinstance(outer, n.Branch) for outer in context.ancestors(node))
+
+
+def _lost_operation(old: Context, new: Context, edits: Sequence[Edit]) -> Iterator[str]:
+    original = old.at(old.hit.place) or next(
+        (node for node in old.nodes if node.start == old.hit.place.start), None
+    )
+    if original is None:
+        return
+    statement = old.statement(original)
+    low = moved(
+        min([statement.start, *(e.start for e in edits if e.start < statement.start < e.end)]), edits
+    ) - sum(len(e.text.encode()) for e in edits if e.start == e.end == statement.start)
+    high = moved(max([statement.end, *(e.end for e in edits if e.start < statement.end < e.end)]), edits)
+    nearby = [node for node in new.nodes if low <= node.start and node.end <= high]
+    if isinstance(original, n.Call):
+        successors: list[n.Node] = [
+            node for node in nearby if isinstance(node, n.Call) and _job(node) == _job(original)
+        ]
+    else:
+        original, successors = statement, [node for node in nearby if type(node) is type(statement)]
+    if not successors:
+        yield "the operation is lost"
+        return
+    wanted = _ingredients(old, original)
+    successor = min(successors, key=lambda node: len(wanted - _ingredients(new, new.statement(node))))
+    if lost := wanted - _ingredients(new, new.statement(successor)):
+        yield f"`{min(lost)}` no longer feeds the operation"
+    if isinstance(successor, n.Call) and isinstance(original, n.Call):
+        keywords = [{keyword.name for keyword in call.keywords} for call in (original, successor)]
+        yield from (
+            f"the argument `{name}` is lost"
+            for name in keywords[0] - keywords[1] - {"shell", "Loader", "verify", "debug"}
+        )
+        if (
+            isinstance(old.parents.get(original), n.Expression)
+            != isinstance(new.parents.get(successor), n.Expression)
+            and n.last_name(original) != "text"
+        ):
+            yield "the operation's result is lost"
+        if old.hit.rule == injection.SQL.id:
+            yield from _bad_query(old, new, successor)
+        elif old.hit.rule == injection.COMMAND.id:
+            yield from _bad_command(new, successor)
+
+
+def _ingredients(context: Context, root: n.Node) -> set[str]:
+    """The variables, members and words that go into an expression, through the variables that it uses."""
+    found: set[str] = set()
+    pending, seen = [root], {root}
+    while pending:
+        current = pending.pop()
+        # Of a compound statement only the header counts.
+        parts = [c for c in n.children(current) if context.statement(c) is context.statement(current)]
+        if isinstance(current, n.If | n.Try):
+            parts = [branch.test for branch in getattr(current, "branches", ()) if branch.test]
+        if current is root and isinstance(root, n.Call):
+            receiver = (
+                [root.callee.base]
+                if isinstance(root.callee, n.Attribute) and not _is_module(context, root.callee.base)
+                else []
+            )
+            parts = [*receiver, *root.arguments, *root.keywords]
+        targets = current.targets if isinstance(current, n.Assign) and current is not root else []
+        for node in n.walk(*(part for part in parts if part not in targets)):
+            if isinstance(node, n.Constant) and isinstance(node.value, str):
+                found.update(
+                    re.findall(
+                        r"[^\W\d]\w*",
+                        re.sub(r"\{[^{}]*\}|%(\(\w+\))?[\d.]*[sdrf]", " ", node.value)
+                        if not isinstance(context.parents[node], n.Pair)
+                        or context.parents[node].start != node.start
+                        else "",
+                    )
+                )
+            elif isinstance(node, n.Attribute) and node.name not in _BUILDERS:
+                found.add(node.name)
+            elif isinstance(node, n.Name) and node.id not in _BUILDERS:
+                definitions = [
+                    d
+                    for d in context.definitions(node.id, node)
+                    if isinstance(d, n.Assign | n.Augment | n.Expression)
+                ]
+                if not definitions and not _is_module(context, node):
+                    found.add(node.id)
+                pending += [definition for definition in definitions if definition not in seen]
+                seen.update(definitions)
+    return {word for word in found if not _SETTINGS.fullmatch(word)}
+
+
+def _is_module(context: Context, node: n.Node) -> bool:
+    """Or anything else imported that is not the request."""
+    name = n.dotted(node).partition(".")[0]
+    bindings = context.module.outline["names"].get(name, ())
+    local = any(isinstance(other, n.Import) and name in bound_names(other) for other in context.nodes)
+    return name != "request" and (local or any(binding[0] == "import" for binding in bindings))
+
+
+def _text(context: Context, node: n.Node) -> str | None:
+    """Of a string that is built in one place."""
+    try:
+        built = p.builders(context, node)
+        return p.spelled(p.take_apart(context, built[0][0])).replace("\2", "") if len(built) == 1 else None
+    except NoFix:
+        return None
+
+
+def _bad_query(old: Context, new: Context, call: n.Call) -> Iterator[str]:
+    text = _text(new, call.arguments[0]) if call.arguments else None
+    if text is None or not text.strip("\0"):
+        return
+    try:
+        marker = sql.marker_for(old)
+    except NoFix:
+        marker = ""
+    if re.search(r"""(['"])%?(\?|%s|:\w+)%?\1""", text):
+        yield "a placeholder stands in quotes, where it is only text"
+    bare = re.sub("'[^']*'|%%", "", text)
+    used = {style: list(re.finditer(pattern, bare)) for style, pattern in sql.PLACEHOLDERS.items()}
+    if (
+        marker
+        and not used[marker]
+        and (wrong := next((s for s, found in used.items() if found and (marker, s) != ("?", ":")), ""))
+    ):
+        yield f"this driver's placeholder is not `{wrong}`"
+    for match in (match for found in used.values() for match in found):
+        if re.search(
+            r"(?i)\b(from|join|into|update|table|by|select)\s*$", bare[: match.start()]
+        ) and not re.search(r"(?i)select\s+'\0", _text(old, old.operand) or ""):
+            yield "a name cannot be bound"
+    count = len(used["?"]) + len(used["%s"])
+    given = (
+        new.built(call.arguments[1])
+        if len(call.arguments) > 1 and not n.last_name(call).startswith("read_sql")
+        else None
+    )
+    if isinstance(given, n.Sequence) and len(given.items) != count and not used["$"]:
+        yield "the placeholders and the values differ in number"
+    elif (
+        count
+        and not call.keywords
+        and not isinstance(given, n.Sequence | n.Dictionary | n.Comprehension)
+        and not (given and "param" in new.text(given))
+    ):
+        yield "the values are not passed as a sequence"
+
+
+def _bad_command(new: Context, call: n.Call) -> Iterator[str]:
+    command = new.built(call.arguments[0]) if call.arguments else None
+    has_shell = n.last_name(call) in (
+        "system",
+        "popen",
+        "getoutput",
+        "getstatusoutput",
+        "create_subprocess_shell",
+        "exec_command",
+    ) or any(keyword.name == "shell" and new.text(keyword.value) != "False" for keyword in call.keywords)
+    if isinstance(command, n.Sequence):
+        words = [
+            item.value
+            for item in command.items
+            if isinstance(item, n.Constant) and isinstance(item.value, str)
+        ]
+        if has_shell:
+            yield "a shell is given a list, and runs only its first word"
+        elif "-c" not in words and any(shell.SHELL_SYNTAX.search(word) for word in words):
+            yield "the command needs a shell, and no longer has one"
+        elif command.items and " " in (_text(new, command.items[0]) or ""):
+            yield "the whole command is taken for the program's name"
+    elif (
+        command
+        and not has_shell
+        and " " in (_text(new, command) or "")
+        and "subprocess" in new.module.packages
+    ):
+        yield "without a shell, the whole command is taken for the program's name"

@@ -1,0 +1,121 @@
+"""Summaries of functions, and the analysis of one file from each of its entries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from assay.scan.flow import dispatch, entries, library, routing, statements
+from assay.scan.flow.frames import Frame, Run
+from assay.scan.flow.memory import DEPTH, Memo, Memory
+from assay.scan.flow.names import Names
+from assay.scan.flow.program import Function, Module, Program
+from assay.scan.flow.results import Hit, Place, Route, Unit
+from assay.scan.flow.values import UNKNOWN, Callee, Value
+from assay.scan.rules.catalog import Catalog
+
+# Importing them registers how each kind of node is interpreted.
+INTERPRETERS = (dispatch, statements)
+
+
+class Summary(NamedTuple):
+    """What a function does when its caller passes no input."""
+
+    result: Value
+    variables: dict[str, Value]  # as it leaves them
+    returns: bool
+    hits: list[Hit]  # with those of what it calls, so that a handler is known to lead to them
+    routes: list[Route]
+    closures: list[Callee]
+    cut_short: bool
+
+
+class Analysis:
+    def __init__(self, program: Program, catalog: Catalog, *, library_code: bool) -> None:
+        self.program, self.catalog, self.library_code = program, catalog, library_code
+        self.memory = Memory()
+        self.names = Names(self)
+
+    def knows(self, name: str) -> bool:
+        """Whether the rules say anything of this very function."""
+        tables = (self.catalog.sinks, self.catalog.sources, self.catalog.sanitizers, self.catalog.validators)
+        return any(table.find(name) for table in (*tables, library.MODELS, self.catalog.requests))
+
+    def summary(self, function: Function, *, deeper: bool = True) -> Summary | None:
+        return self.memory.recall(function, lambda: self._summarise(Callee(function)), deeper=deeper)
+
+    def unit(self, path: str, only: set[str] | None = None) -> Unit:
+        """`only` names the outermost functions to start from, with "" for the code outside them."""
+        self.memory.current = memo = Memo(DEPTH)
+        module = self.program.module(path)
+        hits: dict[tuple[str, Place], Hit] = {}
+        routes: list[Route] = []
+        problems: list[str] = []
+        for name, work in self._entries(module, only):
+            try:
+                summaries = [summary] if (summary := work()) else []
+                for summary in summaries:
+                    summaries += [self._summarise(closure) for closure in summary.closures]
+            except RecursionError:
+                problems.append(f"{name} is nested too deeply to analyse")
+                continue
+            if any(summary.cut_short for summary in summaries):
+                problems.append(f"input was not followed through all that {name} calls: there is too much")
+            for summary in summaries:
+                routes += summary.routes
+                for hit in summary.hits:
+                    hits[hit.identity] = hits[hit.identity].merged(hit) if hit.identity in hits else hit
+        # These hold positions, which any edit to the file may move.
+        for place in (p for hit in hits.values() for p in (hit.place, *hit.steps, *hit.holes, *hit.entries)):
+            self.memory.read(place[0])
+        for route in routes:
+            self.memory.read(route.handler.path if route.handler else path)
+        self.memory.read(path)
+        own = f"{path}::"
+        reads = sorted({key for key in memo.all_reads() if key == own or not key.startswith(own)})
+        return Unit(list(hits.values()), list(dict.fromkeys(routes)), problems, reads)
+
+    def _entries(
+        self, module: Module, only: set[str] | None
+    ) -> Iterator[tuple[str, Callable[[], Summary | None]]]:
+        for scope, spans in module.outline["statements"].items():
+            if only is None or "" in only:
+                yield scope or "the module", partial(self._body, module, spans)
+        for name, spans in module.outline["decorators"].items():
+            yield name, partial(self._decorated, module, name, spans)
+        for name, start, end in module.outline["functions"]:
+            if only is None or name in only:
+                yield name, partial(self.summary, module.function(name, start, end), deeper=False)
+
+    def _body(self, module: Module, spans: list[tuple[int, int]]) -> Summary:
+        frame = self._outermost(module)
+        for start, end in spans:
+            frame.alive = True  # What follows `sys.exit()` in a script is still worth reading.
+            frame.execute(module.code(start, end))
+        return _summary(frame.run, UNKNOWN, frame)
+
+    def _decorated(self, module: Module, name: str, spans: list[tuple[int, int]]) -> Summary:
+        frame = self._outermost(module)
+        for start, end in spans:
+            routing.decorated_class(frame, module.cls(name), module.code(start, end))
+        return _summary(frame.run, UNKNOWN, frame)
+
+    def _outermost(self, module: Module) -> Frame:
+        frame = Frame(Run(self), module, None)
+        frame.is_entry = True
+        frame.run.stack.append(frame)
+        return frame
+
+    def _summarise(self, callee: Callee) -> Summary:
+        run = Run(self)
+        return _summary(run, *entries.enter(run, callee))
+
+
+def _summary(run: Run, result: Value, frame: Frame) -> Summary:
+    # Testing for a file is not worth a finding of its own when the path is then checked, or opened.
+    moot = {identity for identity, keys in run.probes.items() if keys <= run.settled_paths}
+    hits = [hit for identity, hit in run.hits.items() if identity not in moot]
+    closures = list(run.closures.values())
+    run.outcomes.clear()
+    return Summary(result, frame.variables, frame.alive, hits, run.routes, closures, run.cut_short)

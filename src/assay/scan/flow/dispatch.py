@@ -1,0 +1,265 @@
+"""Evaluating a call: what is called, whether it is a sink, and what comes back."""
+
+import re
+
+from assay.scan.flow import (
+    calls,
+    containers,
+    expressions,
+    guards,
+    library,
+    members,
+    pages,
+    routing,
+    settings,
+    sinks,
+    storing,
+    strings,
+)
+from assay.scan.flow.frames import Frame, Site, handles
+from assay.scan.flow.values import (
+    HARMLESS,
+    UNKNOWN,
+    Callee,
+    Value,
+    element,
+    join,
+    join_all,
+    named,
+    part,
+    ruling_out,
+    united,
+)
+from assay.scan.rules import kinds
+from assay.scan.syntax import nodes as n
+
+MAX_NAMESAKES = 3
+
+# These fetch or keep a record, or render one. What comes back is not the input that chose it.
+_LOOKUP = re.compile(
+    r"(?i)_?(get|find|fetch|filter|exclude|query|search|lookup|select|load_|read_|list|first|one|all|count|exists|"
+    r"create|save|insert|update|delete|remove|add|execute|scalar|authenticate|login|verify|check|has|is_|send|"
+    r"render|paginate|where|order_by|log|hash|encrypt|sign|generate|make_|predict|open|post|put|request)"
+)
+_COMMON_METHODS = frozenset(name for kind in (str, list, dict, set, bytes) for name in dir(kind)) | frozenset(
+    [
+        "read",
+        "write",
+        "close",
+        "open",
+        "send",
+        "save",
+        "delete",
+        "execute",
+        "filter",
+        "all",
+        "first",
+        "run",
+        "start",
+        "load",
+        "put",
+        "post",
+    ]
+)
+
+
+@handles(n.Call)
+def call(frame: Frame, node: n.Call) -> Value:
+    written, routes = node.callee, len(frame.run.routes)
+    site = Site(node, [])
+    if type(written) is n.Attribute:
+        receiver = site.receiver = frame.evaluate(written.base)
+        site.method = written.name
+        is_plain = receiver.cls is None and (receiver.taints or receiver.kind in ("list", "dict"))
+        callee = UNKNOWN if is_plain else members.attribute(frame, receiver, written.name, written)
+        site.name = (callee.kind[:3] != "req" and callee.name) or f"{receiver.name or '?'}.{written.name}"
+    else:
+        callee = frame.evaluate(written)
+        site.name = callee.name
+    _arguments(frame, node, site)
+    last = site.name.rpartition(".")[2]
+    if frame.is_entry:
+        settings.called(frame, site, last)
+    if last in routing.CALLS and routing.is_router(site, last):
+        return routing.constructed(frame, site, last)
+    if frame.is_entry:
+        if last in routing.CALLS and (router := routing.called(frame, site, last, routes)):
+            return router
+    return apply(frame, callee, site, last)
+
+
+def _arguments(frame: Frame, node: n.Call, site: Site) -> None:
+    for argument in node.arguments:
+        value = frame.evaluate(argument)
+        if type(argument) is n.Starred and containers.is_exact(value) and not site.more:
+            site.arguments += value.members()
+        elif type(argument) is n.Starred or site.more:
+            each = element(value) if type(argument) is n.Starred else value
+            site.more = join(site.more, each) if site.more else each
+        else:
+            site.nodes[len(site.arguments)] = argument
+            site.arguments.append(value)
+    for keyword in node.keywords:
+        value = frame.evaluate(keyword.value)
+        if keyword.name:
+            site.keywords[keyword.name], site.nodes[keyword.name] = value, keyword.value
+            if value.deep:
+                sinks.named_secret(frame, keyword.name, value, keyword)
+            continue
+        site.keywords |= {key: item for key, item in (value.items or {}).items() if isinstance(key, str)}
+        if value.taints or value.rest or value.items is None:
+            site.more_named = value.but(items=None) if value.items else value
+
+
+def apply(frame: Frame, callee: Value, site: Site, last: str) -> Value:
+    catalog, name = frame.analysis.catalog, site.name
+    if last in pages.RENDERERS and any(value.hot for value in site.values()):
+        pages.rendered(frame, site, last)
+    if last == "set_cookie" and (content := site.get(1, "value")):
+        sinks.named_secret(frame, "cookie", content, site.node)
+    if last in catalog.sinks.by_last and sinks.called(frame, site, scanned=bool(callee.targets)):
+        return library.after_sink(frame, site, last)
+    if callee.about and callee.about[0] == "reader":  # `request.get_json()`, `self.get_argument("q")`
+        first = site.get(0)
+        return (
+            members.keyed(
+                frame,
+                callee,
+                first,
+                part(callee.taints, f"[{first.const!r}]" if first.string else frame.unique(site.node)),
+            )
+            if first
+            else callee.but(about=None)
+        )
+    if last in catalog.sources.by_last and (found := catalog.sources.find(name)):
+        return frame.source(site.node, name + frame.unique(site.node), f"input comes from `{last}`", found[0])
+    if last in catalog.validators.by_last and (found := catalog.validators.find(name)):
+        return guards.test(ruling_out(site.get(0, "url") or UNKNOWN, found[0]))
+    if last in catalog.sanitizers.by_last and (found := catalog.sanitizers.find(name)):
+        return library.converted(site, found[0])
+    if last in library.MODELS.by_last and (models := library.MODELS.find(name)):
+        if not (callee.targets and name.partition(".")[0] not in library.KNOWN_PACKAGES):
+            return models[0](frame, site)
+    if callee.targets:
+        if site.method == "apply_async":
+            site = library.spread(site, site.get(0, "args"), site.get(1, "kwargs"))
+        return calls.call_targets(frame, callee, site)
+    if callee.cls and (invoke := members.attribute(frame, callee, "__call__", _nowhere(site))).targets:
+        return calls.call_targets(frame, invoke, site)
+    if site.receiver and (result := _builtin_method(frame, site, site.receiver)):
+        return result
+    return _unseen(frame, callee, site, last)
+
+
+def _nowhere(site: Site) -> n.Attribute:
+    return n.Attribute(site.node.start, site.node.end, site.node, "")
+
+
+def _builtin_method(frame: Frame, site: Site, receiver: Value) -> Value | None:
+    if receiver.taints and (result := guards.method(site, receiver)):
+        return result
+    if result := library.method(frame, site, receiver):
+        return result
+    is_foreign = receiver.name and not receiver.kind and not receiver.taints
+    if not is_foreign and (result := strings.method(frame, site, receiver)):
+        return result
+    if is_foreign and site.method in ("format", "replace", "join") and any(v.deep for v in site.values()):
+        return strings.method(frame, site, receiver)  # A constant that is defined out of sight.
+    if is_foreign or not (receiver.kind or receiver.hot or any(value.hot for value in site.arguments)):
+        return None
+    if not receiver.kind and not receiver.hot and site.method not in ("append", "extend", "get"):
+        return None
+    suffix = expressions.key_suffix(frame, site.nodes.get(0, site.node))
+    if not (change := containers.method(site, receiver, suffix)):
+        return None
+    result, changed = change
+    if changed and isinstance(site.node, n.Call) and isinstance(site.node.callee, n.Attribute):
+        storing.write_back(frame, site.node.callee.base, changed)
+    if (cast := site.keywords.get("type")) and cast.name in ("int", "float", "bool", "uuid.UUID"):
+        return HARMLESS
+    key = site.get(0)
+    return members.keyed(frame, receiver, key, result) if key and receiver.about else result
+
+
+def _unseen(frame: Frame, callee: Value, site: Site, last: str) -> Value:
+    given = site.values()
+    own = united(callee.taints, site.receiver.taints if site.receiver else ())
+    result = named(f"{callee.name}()") if callee.name else UNKNOWN
+    if not own and not any(value.hot for value in given):
+        return result
+    if handed_on := _callbacks(frame, site):
+        return handed_on
+    if candidates := _candidates(frame, callee, site):
+        return join_all(calls.call_function(frame, candidate, site).result for candidate in candidates)
+    if own:
+        return part(
+            own,
+            f".{site.method}()",
+            guessed=site.method
+            not in (
+                "read",
+                "readline",
+                "readlines",
+                "group",
+                "groups",
+                "groupdict",
+                "getvalue",
+                "text",
+                "json",
+            ),
+        )
+    if _LOOKUP.match(last) or ".objects." in site.name:
+        for value in given:
+            frame.learn(ruling_out(value, kinds.SESSION))
+        return result
+    guessed = calls.guess(frame, site)
+    return guessed.but(name=result.name) if guessed.taints else result
+
+
+def _callbacks(frame: Frame, site: Site) -> Value | None:
+    """`Thread(target=f, args=(x,))`, `pool.submit(f, x)`, `map(f, xs)`: the function gets what follows it."""
+    for slot, value in (*enumerate(site.arguments), *site.keywords.items()):
+        is_function = any(isinstance(target, Callee) for target in value.targets)
+        is_sink = site.method in (
+            "submit",
+            "run_in_executor",
+            "to_thread",
+            "add_task",
+        ) and frame.analysis.catalog.sinks.find(value.name)
+        if not (is_function or is_sink) or slot == "key":
+            continue
+        if "args" in site.keywords or "kwargs" in site.keywords:
+            inner = library.spread(site, site.keywords.get("args"), site.keywords.get("kwargs"))
+        else:
+            inner = site.shifted(slot + 1 if isinstance(slot, int) else len(site.arguments))
+        if "map" in site.name.rpartition(".")[2]:
+            inner.arguments = [element(argument) for argument in inner.arguments]
+        if any(argument.hot for argument in inner.values()):
+            inner.name, alive = value.name, frame.alive
+            result = apply(frame, value, inner, value.name.rpartition(".")[2])
+            frame.alive = alive
+            return Value(kind="list", rest=result) if "map" in site.name.rpartition(".")[2] else result
+    return None
+
+
+def _candidates(frame: Frame, callee: Value, site: Site) -> list[Callee]:
+    """What may be meant, when the receiver's class or the function itself is not known."""
+    analysis, receiver = frame.analysis, site.receiver
+    if callee.name or (receiver and receiver.taints):
+        return []
+    if receiver:
+        if site.method in _COMMON_METHODS or receiver.cls:
+            return []
+        analysis.memory.read("", f"method {site.method}")
+        found = analysis.names.candidates(analysis.program.methods.get(site.method, []), frame.module.path)
+        return [
+            Callee(method, () if "staticmethod" in method.decorators else (Value(cls=method.owner),))
+            for method in (found if len(found) <= MAX_NAMESAKES else [])
+        ]
+    # A function out of a table: any that is declared to take this class of object.
+    cls = site.arguments[0].cls if site.arguments else None
+    if not cls:
+        return []
+    analysis.memory.read("", f"taker {cls.name}")
+    takers = analysis.names.candidates(analysis.program.takers.get(cls.name, []), cls.module.path)
+    return [Callee(function) for function in takers if not function.name.startswith("_")]

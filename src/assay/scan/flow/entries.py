@@ -1,0 +1,313 @@
+"""Starting at a function: which of its parameters hold input, and which hold a request."""
+
+import re
+from typing import NamedTuple
+
+from assay.scan.flow import calls, declared, regexes, routing
+from assay.scan.flow.frames import Frame, Run, Site
+from assay.scan.flow.program import Class, Function
+from assay.scan.flow.results import Route
+from assay.scan.flow.values import HARMLESS, PLAIN, UNKNOWN, Callee, Value, listed
+from assay.scan.rules import kinds
+from assay.scan.rules.sources import FRAMEWORKS, GRAPHQL, HTML_FRAMEWORKS, TYPED_FRAMEWORKS, VERBS
+from assay.scan.syntax import nodes as n
+
+_VARIABLE = re.compile(
+    r"\(\?P<(\w+)>((?:[^()]|\([^()]*\))*)\)|<(?:(\w+)(?:\([^)]*\))?:)?(\w+)(?::\w+)?>|\{(\w+)(?::([^}]*))?\}|\((?!\?)([^()]*)\)"
+)
+_CLOSED_CONVERTERS = ("int", "float", "uuid", "slug", "any")
+_VIEW_METHODS = (*VERBS, "retrieve", "update", "partial_update", "destroy")
+_SUPPLIED = re.compile(r"(?i)Session|Connection|BackgroundTasks|Response|Client|Settings|Context|Info|State")
+_REQUEST = Value(name="request", kind="request")
+
+
+class Role(NamedTuple):
+    """How a function is called from outside."""
+
+    note: str = ""
+    variables: dict[str | int, int] = {}  # in its route, by name or position, with what each rules out
+    every: bool = False  # all its parameters hold input
+    typed: bool = False  # and their annotations are enforced
+    takes_request: bool = False  # first, whatever its name
+
+
+def enter(run: Run, callee: Callee) -> tuple[Value, Frame]:
+    function = run.entry = callee.function
+    frame = Frame(run, function.module, function, callee.scope)
+    frame.is_entry = True
+    role = _role(frame, callee)
+    frame.variables = _arguments(frame, callee, role)
+    run.serves = bool(role.note) or any(value.kind[:3] == "req" for value in frame.variables.values())
+    if run.serves and (wrapper := _wrapped(frame, function)):
+        outside = Frame(run, function.module, None, callee.scope)
+        parameters = [p for p in function.node.parameters if p.kind not in ("*", "**")]
+        by_position = [
+            p.name
+            for p in parameters
+            if p.name in ("self", "cls") or frame.variables[p.name].kind[:3] == "req"
+        ]
+        by_name = {
+            p.name: frame.variables[p.name]
+            for p in parameters
+            if p.name not in by_position and frame.variables[p.name].hot
+        }
+        calls.call_targets(
+            outside, wrapper, Site(function.node, [frame.variables[name] for name in by_position], by_name)
+        )
+        if run.entered:  # Its arguments were seen as the decorators pass them.
+            frame.variables = {
+                name: value if not value.deep else UNKNOWN for name, value in frame.variables.items()
+            }
+    return calls.run_body(frame), frame
+
+
+def _wrapped(frame: Frame, function: Function) -> Value | None:
+    """The function as its own project's decorators wrap it. They may check its input, or add some."""
+    value, wrapped = Value(targets=(Callee(function, (), frame.scope),)), False
+    for node in reversed(function.node.decorators):
+        outside = Frame(frame.run, function.module, None, frame.scope)
+        decorator = outside.evaluate(node)
+        callee = next((target for target in decorator.targets if isinstance(target, Callee)), None)
+        if callee:
+            result = calls.call_function(
+                outside,
+                callee._replace(scope=callee.scope or Frame(frame.run, callee.function.module, None)),
+                Site(node, [value]),
+            ).result
+            if any(
+                isinstance(target, Callee) and target.scope and target.function is not function
+                for target in result.targets
+            ):
+                value, wrapped = result, True
+    return value if wrapped else None
+
+
+def enter_by_route(frame: Frame, callee: Callee, pattern: str, node: n.Node) -> None:
+    """A handler is entered from its own file too, but only here is it known what its route captures."""
+    function = callee.function
+    inner = Frame(Run(frame.analysis), function.module, function, callee.scope)
+    is_flask = bool(HTML_FRAMEWORKS & (function.module.packages | frame.module.packages))
+    typed = bool(TYPED_FRAMEWORKS & frame.module.packages)
+    takes_request = not (is_flask or typed or "tornado" in frame.module.packages | function.module.packages)
+    role = Role("the URL", variables(pattern), typed, typed, takes_request)
+    inner.variables = _arguments(inner, callee, role)
+    inner.run.entry, inner.run.serves = function, True
+    lineage = frame.analysis.names.lineage(function.owner) if function.owner else None
+    inner.run.returns_html = is_flask and not (lineage and lineage.has("Resource"))
+    unusual = any(
+        value.kind == "request" and (name != "request" or not function.module.is_web)
+        for name, value in inner.variables.items()
+    )
+    if inner.run.has_input or inner.run.returns_html or unusual:
+        calls.run_body(inner)
+        for identity, hit in inner.run.hits.items():
+            if identity not in inner.run.probes or not inner.run.probes[identity] <= inner.run.settled_paths:
+                frame.run.add(hit)
+
+
+def variables(pattern: str) -> dict[str | int, int]:
+    found: dict[str | int, int] = {}
+    for position, match in enumerate(_VARIABLE.finditer(pattern)):
+        group, regex, converter, name, braced, constraint, unnamed = match.groups()
+        regex = regex or unnamed or constraint
+        closed = (converter or constraint) in _CLOSED_CONVERTERS
+        mask = (
+            kinds.INPUT
+            if closed
+            else regexes.proved_by(regex, "fullmatch")
+            if regex and regex != "path"
+            else 0
+        )
+        # `[^/]+` is what any variable matches. A proxy or another system may still read `\` or `..` in it.
+        mask = mask if closed or mask & kinds.LACKS["\\"] else 0
+        found[group or name or braced or position] = kinds.settle(mask)
+    return found
+
+
+def _role(frame: Frame, callee: Callee) -> Role:
+    function, run, analysis = callee.function, frame.run, frame.analysis
+    packages, name = function.module.packages, function.node.name
+    routes = [found for node in function.node.decorators if (found := routing.decoration(frame, node))]
+    if routes:
+        for route in routes:
+            run.routes.append(
+                Route(
+                    routing.router_of(frame, route.router, None),
+                    route.pattern,
+                    route.methods,
+                    function.definition,
+                )
+            )
+        owner = routes[0].router.name.partition(".")[0]
+        frameworks = {owner} if owner in FRAMEWORKS else packages
+        typed = bool(TYPED_FRAMEWORKS & frameworks)
+        captured = {key: mask for route in routes for key, mask in variables(route.pattern).items()}
+        run.returns_html = not typed and bool(
+            HTML_FRAMEWORKS & frameworks
+            or (
+                not function.module.is_web
+                and "route" in function.decorators
+                and routes[0].router.name == ""
+                and isinstance(function.node.decorators[0], n.Call)
+                and isinstance(function.node.decorators[0].callee, n.Attribute)
+            )
+        )
+        run.fixed_path = all(re.fullmatch(r"[\w/.-]*", route.pattern) for route in routes)
+        return Role(
+            "the request" if typed else "the URL",
+            captured,
+            typed,
+            typed,
+            bool(frameworks & {"aiohttp", "sanic", "ninja"}),
+        )
+    if "errorhandler" in function.decorators and HTML_FRAMEWORKS & packages:
+        run.returns_html = True
+    if "expose" in function.decorators and "cherrypy" in packages:
+        run.returns_html = True
+        return Role("the request", every=True)
+    if function.owner and (
+        name in _VIEW_METHODS
+        or "action" in function.decorators
+        or name in ("on_message", "receive", "receive_json", "open")
+    ):
+        lineage = analysis.names.lineage(function.owner)
+        if lineage.has("ViewSet", "WebSocketHandler", "Consumer") and (
+            name != "open" or lineage.has("Handler")
+        ):
+            return Role("the request", every=True)
+        if lineage.has("RequestHandler", "Resource", "MethodView") and name in VERBS:
+            run.returns_html = lineage.has("MethodView")
+            # Only the route can tell whether an id is a number.
+            return Role(
+                "the URL",
+                {
+                    p.name: 0
+                    for p in function.node.parameters
+                    if not re.search(r"(^|_)(id|pk|page|year)$", p.name)
+                },
+            )
+    if GRAPHQL & packages and (
+        re.match(r"resolve_|mutate", name) or function.decorators & {"field", "mutation"}
+    ):
+        return Role("a GraphQL query", every=True, typed=True)
+    if function.decorators & {"on", "event"} and packages & {"flask_socketio", "socketio"}:
+        return Role("a socket message", every=True)
+    if function.decorators & {"tool", "resource", "call_tool"} and packages & {"mcp", "fastmcp"}:
+        return Role("a tool call", every=True, typed=True)
+    parameters = [parameter.name for parameter in function.node.parameters]
+    if parameters == ["event", "context"] and name.endswith("handler"):
+        return Role("the event", {"event": 0})
+    if parameters[-2:] == ["environ", "start_response"]:
+        return Role("the WSGI environment", {"environ": 0})
+    if _is_operation(frame, function):
+        return Role("the request", every=True, typed=True)
+    is_public = not re.search(r"(^|[./])_(?!_(init|call|new)__)", f"{function.name}") and not callee.scope
+    if analysis.library_code and is_public and not function.module.is_test:
+        return Role("the caller", every=True, typed=True)
+    return Role()
+
+
+def _is_operation(frame: Frame, function: Function) -> bool:
+    """Connexion calls the function that an `operationId` names."""
+    frame.analysis.memory.read("", "operations")
+    operations = frame.analysis.program.surroundings.operations
+    if not operations:
+        return False
+    names = [*function.module.path.removesuffix(".py").removesuffix("/__init__").split("/"), function.name]
+    return any(".".join(names[start:]) in operations for start in range(len(names)))
+
+
+def _arguments(frame: Frame, callee: Callee, role: Role) -> dict[str, Value]:
+    function = callee.function
+    parameters, arguments = list(function.node.parameters), dict[str, Value]()
+    if (
+        parameters
+        and not parameters[0].kind
+        and (callee.given or (function.owner and "staticmethod" not in function.decorators))
+    ):
+        own = callee.given[0] if callee.given else Value(cls=function.owner)
+        is_class = function.owner and "classmethod" in function.decorators
+        arguments[parameters.pop(0).name] = (
+            Value(targets=(function.owner,)) if is_class and function.owner else own
+        )
+    position = 0
+    for index, parameter in enumerate(parameters):
+        meant = declared.instance(frame, parameter.annotation)
+        is_named_so = parameter.name == "request" or (parameter.name == "req" and function.module.is_web)
+        if meant.kind == "request" or (index == 0 and role.takes_request and not parameter.kind):
+            arguments[parameter.name] = _REQUEST
+        elif is_named_so and (not meant.name or meant.name.endswith("Request()")) and not role.typed:
+            foreign = meant.name and not meant.cls
+            arguments[parameter.name] = (
+                _REQUEST if function.module.is_web and not foreign else _REQUEST.but(kind="request?")
+            )
+        elif role.note:
+            arguments[parameter.name] = _from_outside(frame, parameter, position, meant, role)
+            position += 1
+        else:
+            arguments[parameter.name] = meant.but(items=None) if meant.items else meant
+    return arguments
+
+
+def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Value, role: Role) -> Value:
+    name = parameter.name
+    default = frame.evaluate(parameter.default) if parameter.default and role.typed else UNKNOWN
+    for declaration in (default, *meant.members()):
+        if declaration.about and declaration.about[0] == "dependency":
+            return _dependency(frame, declaration.about[1], parameter, meant)
+    mask = role.variables.get(name, role.variables.get(position))
+    if parameter.kind in ("*", "**") and role.variables:
+        mask = min(role.variables.values(), key=int.bit_count)
+    if (
+        mask is None
+        and role.every
+        and name not in ("info", "root", "parent", "_", "self", "cls", "token_info")
+        and not _SUPPLIED.search(meant.name)
+    ):
+        mask = 0
+    if mask is None:
+        return meant.but(items=None)
+    if mask & kinds.INPUT == kinds.INPUT or (role.typed and meant.text == PLAIN):
+        return HARMLESS
+    mask = kinds.settle(mask | declared.constraint(meant, default, *meant.members()))
+    value = frame.source(
+        parameter, f"{frame.definition.name}({name})", f"input comes from {role.note} as `{name}`", mask
+    )
+    if parameter.kind == "*":
+        return listed([], "tuple", value)
+    if parameter.kind == "**":  # A library's keyword names are written by the programmer who calls it.
+        return Value(kind="dict", rest=value)
+    if name == "environ":
+        return value.but(about=("reader", "environ"))
+    return value.but(cls=meant.cls, name=meant.name if meant.name.startswith("pathlib") else "")
+
+
+def _dependency(frame: Frame, provider: Value, parameter: n.Parameter, meant: Value) -> Value:
+    """FastAPI fills a dependency's parameters from the request as well, and passes on what it gives."""
+    target = next(iter(provider.targets), meant.cls if provider is UNKNOWN else None)
+    if isinstance(target, Class):
+        return (
+            frame.source(
+                parameter, parameter.name, f"input comes from the request as `{parameter.name}`"
+            ).but(cls=target)
+            if frame.analysis.names.fields(target)
+            else Value(cls=target)
+        )
+    stack = frame.run.stack
+    if (
+        not isinstance(target, Callee)
+        or len(stack) >= calls.MAX_STACK
+        or frame.run.followed >= calls.MAX_FOLLOWED
+    ):
+        return meant.but(items=None)
+    frame.run.followed += 1
+    inner = Frame(frame.run, target.function.module, target.function, target.scope)
+    stack.append(frame)
+    try:
+        inner.variables = _arguments(inner, target, Role("the request", every=True, typed=True))
+        result = calls.run_body(inner)
+    finally:
+        stack.pop()
+    if result.about == ("yields", None):
+        result = result.rest or UNKNOWN
+    return result if result.hot or result.name or result.cls else meant.but(items=None)

@@ -1,0 +1,101 @@
+"""What a regular expression rules out. The expression is parsed, and never run."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from importlib import import_module
+from typing import Any
+
+from assay.scan.rules import kinds
+
+_parser = import_module("re._parser")  # The standard library has no public way to parse one.
+_RISKY = frozenset(text for text in kinds.LACKS if len(text) == 1)
+_Item = tuple[Any, Any]
+
+
+def _parse(pattern: str) -> list[_Item]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return list(_parser.parse(pattern))
+    except (re.error, RecursionError, OverflowError):
+        return []
+
+
+def _matched(item: _Item) -> frozenset[str]:
+    """The risky characters that a part of a pattern can match."""
+    operator, operand = str(item[0]), item[1]
+    match operator:
+        case "LITERAL":
+            return _RISKY & {chr(operand)}
+        case "NOT_LITERAL":
+            return _RISKY - {chr(operand)}
+        case "RANGE":
+            return frozenset(c for c in _RISKY if operand[0] <= ord(c) <= operand[1])
+        case "CATEGORY":
+            spaces = frozenset(" \n") if "SPACE" in str(operand) else frozenset()
+            return _RISKY - spaces if "NOT" in str(operand) else spaces
+        case "IN":
+            negated = str(operand[0][0]) == "NEGATE"
+            return _RISKY - _any(operand[1:]) if negated else _any(operand)
+        case "BRANCH":
+            return _any(inner for branch in operand[1] for inner in branch)
+        case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT" | "SUBPATTERN":
+            return _any(operand[-1])
+        case "AT" | "ASSERT" | "ASSERT_NOT":
+            return frozenset()
+    return _RISKY
+
+
+def _any(items: Iterable[_Item]) -> frozenset[str]:
+    return frozenset().union(*map(_matched, items))
+
+
+def _anchored(items: list[_Item], edge: int) -> bool:
+    operator, operand = items[edge] if items else ("", None)
+    if str(operator) == "BRANCH":
+        return all(_anchored(list(branch), edge) for branch in operand[1])
+    if str(operator) == "SUBPATTERN":
+        return _anchored(list(operand[-1]), edge)
+    return str(operator) == "AT" and ("END" if edge else "BEGINNING") in str(operand)
+
+
+def _single_characters(items: Iterable[_Item]) -> Iterator[_Item]:
+    """The parts that match one character wherever it stands, if that is all the pattern does."""
+    listed = list(items)
+    if len(listed) != 1:
+        return
+    operator, operand = listed[0]
+    if str(operator) == "BRANCH":
+        for branch in operand[1]:
+            yield from _single_characters(branch)
+    elif str(operator) == "SUBPATTERN" or (str(operator) == "MAX_REPEAT" and operand[0] <= 1):
+        yield from _single_characters(operand[-1])
+    elif str(operator) in ("IN", "LITERAL", "NOT_LITERAL"):
+        yield listed[0]
+
+
+@lru_cache(maxsize=1024)
+def removed_by(pattern: str) -> int:
+    """What is absent once every match is removed, or when a search finds none."""
+    return kinds.lacking("".join(_any(_single_characters(_parse(pattern)))))
+
+
+@lru_cache(maxsize=1024)
+def proved_by(pattern: str, function: str) -> int:
+    """What is known of a text that `match`, `fullmatch` or `search` accepts."""
+    items = _parse(pattern)
+    if not items or (function == "search" and not _anchored(items, 0)):
+        return 0
+    mask = 0
+    if function == "fullmatch" or _anchored(items, -1):
+        mask = kinds.lacking("".join(_RISKY - _any(items)))
+    start = [item for item in items if str(item[0]) != "AT"]
+    if start and str(start[0][0]) in ("IN", "LITERAL") and "-" not in _matched(start[0]):
+        mask |= kinds.ARGUMENT
+    if len(start) > 1 and start[0][1] == ord("/"):
+        refused = _any(start[1][1][1]) if str(start[1][0]) == "ASSERT_NOT" else _RISKY - _matched(start[1])
+        mask |= kinds.URL if refused >= {"/", "\\"} else 0
+    if re.match(r"\^?https?\??://(?:[\w-]|\\\.|\([\w|?:\\.-]+\)\??)+/", pattern):
+        mask |= kinds.URL
+    return mask

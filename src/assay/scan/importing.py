@@ -1,0 +1,187 @@
+"""Another scanner's SARIF results, as findings that take the same way to a fix as our own."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from assay.errors import ConfigError
+from assay.scan.describing import Describer, secret_parts
+from assay.scan.earlier import read_json
+from assay.scan.findings import Finding, Skipped
+from assay.scan.fixes.context import Context
+from assay.scan.flow.results import Definition, Hit, Place
+from assay.scan.project import Project
+from assay.scan.rules import Rule, settings
+from assay.scan.rules.foreign import rule_for_code, rule_for_cwe
+from assay.scan.syntax import nodes as n
+
+MAX_RESULTS = 25_000
+
+
+class Result(NamedTuple):
+    tool: str
+    code: str
+    cwe: int | None
+    message: str
+    uri: str
+    first: int
+    last: int
+
+
+def imported(file: Path, describer: Describer, own: list[Hit], skipped: list[Skipped]) -> list[Finding]:
+    """Only files that were scanned are looked at, whatever the results name. The others are added to `skipped`."""
+    try:
+        results = list(_results(read_json(file)))
+    except (KeyError, TypeError, AttributeError, IndexError, ValueError):
+        raise ConfigError(f"{file}: not a SARIF 2.1.0 log.") from None
+    if len(results) > MAX_RESULTS:
+        raise ConfigError(f"{file}: more than {MAX_RESULTS:,} results.")
+    project = describer.project
+    by_name: dict[str, list[str]] = {}
+    for path in project.program.outlines:
+        by_name.setdefault(path.rpartition("/")[2], []).append(path)
+    by_file: dict[str, list[Hit]] = {}
+    for hit in own:
+        by_file.setdefault(hit.place.path, []).append(hit)
+    chosen: dict[tuple[Place, str], tuple[Hit, Result, bool]] = {}
+    for result in results:
+        found = _scanned_file(result.uri, by_name)
+        if not found or not 1 <= result.first <= len(project.sources[found].starts):
+            reason = f"has no line {result.first}" if found else "is not among the files scanned"
+            skipped.append(
+                Skipped(Path(result.uri), f"{result.tool} reports {result.code} in it, but it {reason}")
+            )
+            continue
+        hit, reproduced = _hit(project, found, result, by_file.get(found, []))
+        chosen.setdefault((hit.place, hit.rule), (hit, result, reproduced))
+        if hit.rule == settings.SECRET.id:
+            literals = re.findall(r"""\"[^"]+"|'[^']+'""", project.sources[found].text(*hit.place[1:]))
+            describer.secrets += [part for literal in literals for part in secret_parts(literal)]
+    findings = []
+    for _, (hit, result, reproduced) in sorted(chosen.items()):
+        finding = describer.finding(hit)
+        finding.imported_from, finding.reproduced = f"{result.tool} {result.code}", reproduced
+        finding.cwe = finding.cwe or result.cwe
+        findings.append(finding)
+    return findings
+
+
+def _results(log: Any) -> Iterator[Result]:
+    for run in log["runs"]:
+        driver = run["tool"]["driver"]
+        listed = driver.get("rules") or []
+        rules = {
+            rule["id"]: rule
+            for part in (driver, *run["tool"].get("extensions", ()))
+            for rule in part.get("rules") or ()
+        }
+        for result in run.get("results") or ():
+            silenced = any(
+                entry.get("status", "accepted") == "accepted" for entry in result.get("suppressions") or ()
+            )
+            if (
+                silenced
+                or result.get("kind", "fail") in ("pass", "notApplicable")
+                or not result.get("locations")
+            ):
+                continue
+            code = str(
+                result.get("ruleId") or result.get("rule", {}).get("id") or listed[result["ruleIndex"]]["id"]
+            )
+            rule, place = rules.get(code, {}), result["locations"][0].get("physicalLocation", {})
+            artifact, region = place.get("artifactLocation", {}), place.get("region", {})
+            uri = artifact.get("uri") or (
+                run["artifacts"][artifact["index"]]["location"]["uri"] if "index" in artifact else ""
+            )
+            cwes = re.findall(
+                r"(?i)cwe[-/_ ]?0*(\d{1,5})", json.dumps([result.get("properties"), rule.get("properties")])
+            )
+            first = int(region.get("startLine", 1))
+            yield Result(
+                str(driver["name"]),
+                str(rule.get("properties", {}).get("id", code))
+                if not rule_for_code(code) and rule_for_code(str(rule.get("properties", {}).get("id")))
+                else code,
+                next((int(cwe) for cwe in cwes if rule_for_cwe(int(cwe))), int(cwes[0]) if cwes else None),
+                str(result.get("message", {}).get("text", code)),
+                unquote(urlsplit(uri).path if uri.startswith("file:") else uri).replace("\\", "/"),
+                first,
+                int(region.get("endLine", first)),
+            )
+
+
+def _scanned_file(uri: str, by_name: dict[str, list[str]]) -> str | None:
+    """The log may come from another checkout, so the one file whose path ends most like the URI is taken."""
+    candidates = by_name.get(uri.rpartition("/")[2], [])
+    if (exact := Path(uri).absolute().as_posix()) in candidates:
+        return exact
+    parts = [part for part in uri.split("/") if part not in ("", ".")]
+    for start in range(len(parts)):
+        if alike := [path for path in candidates if path.endswith("/" + "/".join(parts[start:]))]:
+            return alike[0] if len(alike) == 1 and (start == 0 or uri.startswith("/")) else None
+    return None
+
+
+def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[Hit, bool]:
+    """Our own finding for the result, or else one made from the code at its line."""
+    rule = rule_for_code(result.code) or (
+        rule_for_cwe(result.cwe) if result.cwe and not re.fullmatch(r"[BS]\d{3}", result.code) else None
+    )
+    source = project.sources[path]
+    start = source.starts[result.first - 1] + len(
+        source.indentation(source.line_end(source.starts[result.first - 1])).encode()
+    )
+    line = Place(path, start, max(start, source.line_end(start)))
+    context = Context(project.program, Hit("", line, Definition(path, 0, 0, ""), "", "", line))
+
+    def touches(node: n.Node) -> bool:
+        """Some tools point at where the text is built, and others at the call that uses it."""
+        built = [
+            d for name in n.walk(node) if isinstance(name, n.Name) for d in context.definitions(name.id, name)
+        ]
+        strings = [d for d in built if isinstance(d, n.Assign | n.Augment) and rule and rule.kind]
+        return any(
+            source.line(part.start) <= result.first <= source.line(part.end) for part in (node, *strings)
+        )
+
+    for hit in own if rule else ():
+        if rule and hit.rule == rule.id:
+            node = context.at(hit.place)
+            if touches(node or n.Node(*hit.place[1:])):
+                return hit, True
+    calls = [node for node in context.nodes if isinstance(node, n.Call) and touches(node)]
+    call, operand = next(((c, o) for c in calls if rule and (o := _operand(project, rule, c))), (None, None))
+    around = [
+        node for node in context.nodes if isinstance(node, n.Function) and node.start <= start < node.end
+    ]
+    names = [
+        name for name, first, last in project.program.outlines[path]["functions"] if first <= start < last
+    ]
+    name = ".".join([*names, *(node.name for node in around[1:])])
+    function = (
+        Definition(path, around[-1].start, around[-1].end, name) if around else Definition(path, 0, 0, "")
+    )
+    place = Place(path, call.start, call.end) if call else line
+    operand_place = Place(path, operand.start, operand.end) if operand else place
+    message = (
+        "A secret is written in the source."
+        if rule is settings.SECRET
+        else " ".join(result.message.split())[:500]
+    )
+    return Hit(rule.id if rule else result.code, place, function, "medium", message, operand_place), False
+
+
+def _operand(project: Project, rule: Rule, call: n.Call) -> n.Node | None:
+    name = n.last_name(call)
+    for _, (owner, sink) in project.catalog.sinks.by_last.get(name, ()):
+        if owner is rule and sink.position is not None and 0 <= sink.position < len(call.arguments):
+            return call.arguments[sink.position]
+    switch = {settings.TLS.id: "verify", settings.DEBUG.id: "debug", settings.COOKIE.id: "secure"}.get(
+        rule.id
+    )
+    if rule is settings.RANDOM and n.dotted(call.callee).startswith("random."):
+        return call
+    return next((keyword.value for keyword in call.keywords if switch and keyword.name == switch), None)

@@ -1,0 +1,1 @@
+"""A scan's report as text, JSON, SARIF and review suggestions."""

@@ -1,0 +1,1 @@
+"""From bytes to a small typed tree. Nothing outside this package knows the parser."""

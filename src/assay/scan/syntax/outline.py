@@ -1,0 +1,154 @@
+"""What a file defines, and where. Other files are analysed against this, and the cache keeps it as JSON."""
+
+import re
+import sys
+from contextlib import suppress
+from hashlib import blake2b
+from typing import TypedDict
+
+from assay.scan.syntax.expressions import parts
+from assay.scan.syntax.parser import Raw, parse_whole, parseable
+from assay.scan.syntax.source import Source
+from assay.scan.syntax.statements import Lowering
+
+# A kind, a span and a detail. By kind, the detail is:
+#   import: the dotted name       function, setter: the function's qualified name
+#   class: its bases, with commas   variable: "maybe" if the statement does not always run
+# A setter is a function that assigns to the name, through `self` or `global`.
+Binding = tuple[str, int, int, str]
+
+
+class Outline(TypedDict):
+    names: dict[str, list[Binding]]  # `Class.member` for a member, and `*` for star imports
+    digests: dict[str, str]  # by name; each changes when what the name stands for may have
+    functions: list[tuple[str, int, int]]  # not the nested ones
+    statements: dict[str, list[tuple[int, int]]]  # the rest of the module's code, and of each class's
+    decorators: dict[str, list[tuple[int, int]]]  # by class
+    fields: dict[str, list[str]]  # by class, the annotated ones in order
+    packages: list[str]  # imported anywhere in the file
+    takers: dict[str, list[str]]  # by the type that annotates their first parameter, plain functions
+
+
+_COMPOUND = ("if_statement", "try_statement", "with_statement", "for_statement", "while_statement")
+_PACKAGE = re.compile(rb"\n[ \t]*(?:from +(\w+)[\w.]* +import|import +(\w[\w., ]*))")
+_SET_ON_SELF = re.compile(rb"self\.(\w+)(?:, *self\.(\w+))?(?:: *[^=\n]{1,80}| *\+)? *=[^=]")
+_GLOBAL = re.compile(rb"global +([\w, ]+)")
+_FIRST_TYPE = re.compile(rb"""\(\s*\w+ *: *["']?(?:\w+\.)*([A-Z]\w*)""")
+_ROOT_NAME = re.compile(rb"(\w+)(?:\.\w+)?[.\[(]")
+_NOT_THE_DEFINITION = re.compile(rb"@(?:\w+\.)?(?:overload|setter|deleter)\b")
+
+
+def outline(source: Source, *, lowering: bool = False) -> Outline:
+    """`lowering` also fills `source.code`, which spares a second parse where all of it will be needed."""
+    root, reader = parse_whole(source), _Reader(parseable(source))
+    reader.read(root, "", always=True)
+    for raw in reader.entries if lowering else ():
+        with suppress(RecursionError):  # It is named when it is analysed.
+            source.code[raw.byte_range] = reader.lowering.statements([raw])
+    return reader.finish()
+
+
+class _Reader:
+    def __init__(self, data: bytes) -> None:
+        self.data, self.lowering = data, Lowering(data)
+        self.entries: list[Raw] = []
+        self.texts: dict[str, list[bytes]] = {}
+        self.outline = Outline(
+            names={},
+            digests={},
+            functions=[],
+            statements={},
+            decorators={},
+            fields={},
+            packages=[],
+            takers={},
+        )
+
+    def finish(self) -> Outline:
+        imported = (one or many for one, many in _PACKAGE.findall(b"\n" + self.data))
+        packages = {re.split(r"[. ]", p.strip())[0] for names in imported for p in names.decode().split(",")}
+        self.outline["packages"] = sorted(packages)
+        # The frameworks that a file imports change how all of it is read.
+        context = " ".join(sorted(packages - sys.stdlib_module_names)).encode()
+        for name, texts in self.texts.items():
+            self.outline["digests"][name] = blake2b(b"\0".join([context, *texts]), digest_size=8).hexdigest()
+        return self.outline
+
+    def bind(self, name: str, binding: Binding, text: bytes) -> None:
+        self.outline["names"].setdefault(name, []).append(binding)
+        self.texts.setdefault(name, []).append(f"{binding[0]} {binding[3]} ".encode() + text)
+
+    def read(self, block: Raw, scope: str, *, always: bool) -> None:
+        for raw in block.named_children:
+            kind = raw.type
+            if kind in ("function_definition", "class_definition", "decorated_definition"):
+                self.definition(raw, scope)
+            elif kind in ("import_statement", "import_from_statement"):
+                for name, target in self.lowering.import_statement(raw).names:
+                    self.bind(scope + name, ("import", *raw.byte_range, target), b"")
+            elif kind == "expression_statement":
+                if raw.named_children[0].type != "string":
+                    self.simple(raw, scope, always)
+                    self.code(raw, scope, always)
+            elif kind in _COMPOUND or kind in ("block", "ERROR") or kind.endswith("_clause"):
+                self.read(raw, scope, always=always and kind == "ERROR")
+                self.code(raw, scope, always and kind != "ERROR")
+            elif kind in ("match_statement", "print_statement", "exec_statement", "assert_statement"):
+                self.code(raw, scope, always)
+
+    def code(self, raw: Raw, scope: str, outermost: bool) -> None:
+        if outermost:
+            self.entries.append(raw)
+            self.outline["statements"].setdefault(scope[:-1], []).append(raw.byte_range)
+
+    def simple(self, raw: Raw, scope: str, always: bool) -> None:
+        """Binds the names that a statement assigns to, or changes as in `parser.setFeature(...)`."""
+        start, end = raw.byte_range
+        text, names = self.data[start:end], []
+        inner: Raw | None = raw.named_children[0]
+        while inner and inner.type in ("assignment", "augmented_assignment"):
+            left = inner.named_children[0]
+            targets = parts(left) if left.type.endswith(("_list", "_pattern")) else [left]
+            names += [self.lowering.word(target) for target in targets if target.type == "identifier"]
+            if scope and names and inner.child_by_field_name("type"):
+                self.outline["fields"].setdefault(scope[:-1], []).append(names[0])
+                self.texts[scope[:-1]].append(names[0].encode())
+            inner = inner.child_by_field_name("right")
+        if not names and (root := _ROOT_NAME.match(text)):
+            earlier = self.outline["names"].get(scope + root[1].decode())
+            names = (
+                [root[1].decode()] if earlier and earlier[-1][0] == "variable" and len(earlier) < 20 else []
+            )
+        for name in names:
+            self.bind(scope + name, ("variable", start, end, "" if always else "maybe"), text)
+
+    def definition(self, whole: Raw, scope: str) -> None:
+        raw = whole.child_by_field_name("definition") or whole
+        name = scope + self.lowering.word(raw.child_by_field_name("name"))
+        start, end = whole.byte_range
+        if raw.type == "class_definition":
+            return self.class_definition(whole, raw, name)
+        text = self.data[start:end]
+        self.entries.append(whole)
+        self.outline["functions"].append((name, start, end))
+        if not _NOT_THE_DEFINITION.search(self.data, start, raw.start_byte):
+            self.bind(name, ("function", start, end, name), text)
+        assigned = [
+            scope + field.decode() for pair in _SET_ON_SELF.findall(text) for field in pair if field and scope
+        ]
+        assigned += [g.strip() for names in _GLOBAL.findall(text) for g in names.decode().split(",")]
+        for target in dict.fromkeys(assigned):
+            self.bind(target, ("setter", start, end, name), text)
+        listed = raw.child_by_field_name("parameters")
+        if not scope and listed and (first := _FIRST_TYPE.match(self.data, listed.start_byte)):
+            self.outline["takers"].setdefault(first[1].decode(), []).append(name)
+        return None
+
+    def class_definition(self, whole: Raw, raw: Raw, name: str) -> None:
+        listed, body = raw.child_by_field_name("superclasses"), raw.child_by_field_name("body") or raw
+        written = [self.lowering.word(base).partition("[")[0] for base in parts(listed)] if listed else []
+        bases = ",".join(base for base in written if re.fullmatch(r"[\w.]+", base))
+        self.bind(name, ("class", *whole.byte_range, bases), self.data[whole.start_byte : raw.start_byte])
+        if decorators := [parts(part)[0].byte_range for part in parts(whole) if part.type == "decorator"]:
+            self.outline["decorators"][name] = decorators
+        self.read(body, name + ".", always=True)
