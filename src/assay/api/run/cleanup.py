@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from assay.api.plan import Role, Step
 from assay.api.run import journal
 from assay.api.run.budget import Budget, Stop
 from assay.api.run.client import Client, Credentials
@@ -48,6 +49,10 @@ class Cleanup:
                 driver.list_beside(creator, parents)
                 yield
         driver.doubtful.clear()
+        for creator in self.swept():
+            if driver.budget.affords(2):
+                driver.list_beside(creator, ())
+                yield
         accounts = {
             a.instance for a in driver.session.accounts if a.credentials and driver.undo.self_removers
         }
@@ -67,6 +72,19 @@ class Cleanup:
                     yield
             if number and not any(instance.gone for instance in left):
                 return
+
+    def swept(self) -> list[Step]:
+        """Creators whose lists are looked through once more, for what the run's other writes made there."""
+        driver, resources = self._driver, self._driver.resources
+        tops = [
+            s
+            for s in resources.steps
+            if s.role is Role.CREATE and not s.keys and resources.removers[s.operation]
+        ]
+        listed = [
+            s for s in tops if any(driver.progress[lister].success for lister in resources.listers(s)[:1])
+        ]
+        return listed if driver.world.made and not driver.options.disposable else []
 
     def _outlives(self, instance: Instance) -> bool:
         """Whether it has an address outside its parent's, and so may stay when the parent goes."""

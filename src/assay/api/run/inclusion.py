@@ -21,14 +21,17 @@ _HINDERING = vocabulary(
 # Inputs whose effect reaches past the thing that is written.
 _FAR_REACHING = vocabulary(
     "admin superuser staff root sudo notify notification send default primary global force all overwrite "
-    "replace purge cascade recursive public publish published invite delete remove"
+    "replace purge cascade recursive public publish published invite delete remove "
+    # Putting a thing at one place among its siblings moves the others.
+    "priority position rank ordering sort"
 )
 _IDENTIFYING = vocabulary("name title slug key username login email handle displayname")
 _ENVELOPES = vocabulary("data attributes metadata spec")
 
 
 def far_reaching(name: str) -> bool:
-    return any(singular(word) in _FAR_REACHING for word in split(name))
+    words = split(name)
+    return words[-1:] == ("order",) or any(singular(word) in _FAR_REACHING for word in words)
 
 
 def harmless_switch(name: str, schema: Schema) -> bool:

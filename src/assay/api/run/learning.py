@@ -1,6 +1,9 @@
 """What a successful exchange shows to exist, and whether the run made it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import unquote
 
@@ -21,6 +24,8 @@ from assay.openapi.documents import split_pointer
 MAX_LISTED = 4  # things that the run did not make, kept from one list
 SPOILT = -1000.0
 
+_CREATED = ("created", "createdat", "createdon", "createdtime", "creationtime", "datecreated", "createtime")
+
 Fields = Mapping[Path, Any]
 
 
@@ -40,6 +45,7 @@ def unwrapped(value: Any, noun: Words) -> Any:
 class Learner:
     def __init__(self, world: World, resources: Resources, addresses: Addresses, names: Names) -> None:
         self._world, self._resources, self._addresses, self._names = world, resources, addresses, names
+        self._began: datetime | None = None  # by the server's clock
         self._by_mark: dict[str, list[Instance]] = {}
         self._listed: dict[tuple[Operation, tuple[Instance, ...], str], Instance] = {}
         self._expressions: dict[Operation, set[str]] = {}
@@ -52,6 +58,10 @@ class Learner:
     def learn(self, step: Step, draft: Draft, exchange: Exchange) -> Instance | None:
         """Returns the thing that the exchange made, if it made one."""
         made = None
+        if not self._began:
+            with suppress(ValueError):
+                # The header drops fractions of a second, and what was made within them is not ours.
+                self._began = parsedate_to_datetime(exchange.headers.get("date", "")) + timedelta(seconds=1)
         chose_key = (
             at_item(step) and not draft.picks[-1].instance and step.operation.method in ("PUT", "POST")
         )
@@ -200,7 +210,7 @@ class Learner:
             named: Fields = {
                 p: v for p, v in instance.fields.items() if len(p) == 1 and squash(p[0]) in NAMES | IDS
             }
-            instance.owned = bool(self.marks_of(named))
+            instance.owned = bool(self.marks_of(named)) or self._is_by_product(instance)
             key = (
                 step.operation,
                 tuple(draft.parents),
@@ -214,6 +224,16 @@ class Learner:
                     instance.maker, instance.source = step.operation, creators[0].operation
                 self._register(instance, []) if instance.owned else self._world.add(instance)
             kept += 1
+
+    def _is_by_product(self, listed: Instance) -> bool:
+        """The server made it during the run, out of something that the run sent."""
+        plain = {path[0]: value for path, value in listed.fields.items() if len(path) == 1}
+        if not self._began or not any(self._names.token in str(value) for value in plain.values()):
+            return False
+        stamps = (value for name, value in plain.items() if squash(name) in _CREATED)
+        with suppress(ValueError, TypeError):
+            return datetime.fromisoformat(next(stamps, "")) >= self._began
+        return False
 
     def _read(self, step: Step, draft: Draft, exchange: Exchange) -> None:
         instance = draft.subject

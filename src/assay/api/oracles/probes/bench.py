@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from assay.api.oracles.faults import Fault
 from assay.api.oracles.probes.views import Page
@@ -35,9 +36,13 @@ class Bench:
         self._idle_waits = 0
         self._lags = False
 
+    @cached_property
+    def _sweeps(self) -> int:
+        return len(self.runner.cleanup.swept())
+
     @property
     def reserve(self) -> int:
-        return MARGIN + REQUESTS_TO_END * self.runner.still_to_run
+        return MARGIN + REQUESTS_TO_END * self.runner.still_to_run + self._sweeps
 
     @property
     def open(self) -> bool:

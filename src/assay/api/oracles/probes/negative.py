@@ -105,7 +105,8 @@ class Negative:
         if spoiler.poisons:
             return False
         if refers or holds_others:
-            return name in ("huge", "nul", "torn")
+            # Some servers make the thing that an unknown name refers to.
+            return name in ("huge", "torn") or (name == "nul" and is_id(item.leaf))
         return not names or (spoiler.keeps_name and name != "digits" and not self._addressed_by_name(step))
 
     def _addressed_by_name(self, creator: Step) -> bool:
