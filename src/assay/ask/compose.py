@@ -100,6 +100,8 @@ def compose(
     gaps = [note for note in findings.notes if note.gap]
     decision: Decision = "conflict" if findings.conflicts else "partial" if gaps else "answer"
     reason = trouble or findings.reason
+    if findings.declines:
+        decision, reason = "abstain", "not_in_source"
     if gaps and not reason:
         reason = _GAP_REASONS.get(gaps[0].key, "not_in_source")
     entries = [shelf.entries[citation.document] for claim in claims for citation in claim.citations]
@@ -107,7 +109,9 @@ def compose(
     key = (
         "lead_sought"
         if frame.seeks_entities
-        else {"conflict": "lead_conflict", "partial": "lead_partial"}.get(decision, "lead")
+        else {"conflict": "lead_conflict", "partial": "lead_partial", "abstain": "lead_abstain"}.get(
+            decision, "lead"
+        )
     )
     limits = [text for name, text in said if name not in _WARNINGS] + (
         [say(trouble, language)] if trouble else []
@@ -127,6 +131,13 @@ def compose(
         quick_replies=[say("show_all", language)] * (findings.cut_short and not frame.exhaustive),
     )
     return Answer(decision=decision, reason=reason, frame=frame, claims=list(claims), plan=plan)
+
+
+def admit_outage(answer: Answer, trouble: Reason) -> None:
+    """Where the rules were unsure what was asked, the model might have known: the book is not to blame."""
+    answer.plan.limitation = f"{answer.plan.limitation} {say('model_failed', answer.plan.language)}".strip()
+    if answer.reason == "not_in_source" and (answer.frame.hinted or not answer.frame.facets):
+        answer.reason = trouble
 
 
 def _product(shelf: Shelf, document: str, frame: Frame) -> str:

@@ -6,10 +6,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from assay.ask.answers import Answer, Answered, Claimed, Event, Evidence, Frame, Framed, Trace, Turn
-from assay.ask.compose import compose, verbatim, without_evidence
+from assay.ask.compose import admit_outage, compose, verbatim, without_evidence
+from assay.ask.consulting import Consultant
+from assay.ask.dense import Meaning, Reranker
+from assay.ask.dosing import infer
 from assay.ask.errors import BadQuestion, LibraryUnavailable, TurnTaken, UnknownConversation
+from assay.ask.fit import check_findings
 from assay.ask.retrieve import Retriever
 from assay.ask.shelf import Books, Replaced, Shelf
 from assay.ask.store import Store
@@ -20,15 +25,22 @@ from assay.model import Model
 MAX_QUESTION = 2000  # characters
 ATTEMPTS = 25
 
+_EVIDENCE: dict[str, Literal["supported", "partial", "conflicting", "insufficient"]] = {
+    "answer": "supported",
+    "partial": "partial",
+    "conflict": "conflicting",
+}
 _CONVERSATION = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,200}")
 
 
 class Engine:
     """Safe to share among threads. Other processes may change the library while it runs."""
 
-    def __init__(self, store: Store, models: Callable[[], Model | None] | None = None) -> None:
+    def __init__(
+        self, store: Store, models: Callable[[], Model | None] | None = None, reranker: Reranker | None = None
+    ) -> None:
         """`models` is called for each question, so that each can have a budget of its own."""
-        self.store, self._models = store, models
+        self.store, self._models, self._reranker = store, models, reranker
         self._books = Books(store)
         self._shelf: Shelf | None = None
         self._lock = threading.Lock()
@@ -120,28 +132,47 @@ class Engine:
                 conversation=conversation,
                 revision=shelf.revision,
             )
+            consultant = Consultant(model, trace) if model else None
             try:
                 with _timed(trace, "understand"):
                     frame = understand(question, previous, shelf)
+                    if consultant and frame.profile and frame.turn_type != "greeting":
+                        frame = consultant.frame(question, frame, previous, shelf.profiles[frame.profile])
                 yield Framed(conversation, frame)
-                answer = without_evidence(frame, shelf) or _from_evidence(frame, shelf, model, trace)
+                answer = without_evidence(frame, shelf) or self._from_evidence(
+                    frame, shelf, consultant, trace
+                )
             except Replaced:
                 continue
+            if consultant and consultant.trouble and not answer.claims:
+                admit_outage(answer, consultant.trouble)
             answer.conversation, answer.trace = conversation, trace.id
             trace.frame, trace.decision, trace.reason = answer.frame, answer.decision, answer.reason
             yield Answered(answer, trace)
             return
         raise LibraryUnavailable("The library kept changing while the question was answered. Ask again.")
 
-
-def _from_evidence(frame: Frame, shelf: Shelf, model: Model | None, trace: Trace) -> Answer:
-    profile = shelf.profiles[frame.profile]
-    with _timed(trace, "retrieve"):
-        findings = Retriever(frame, shelf).retrieve()
-    trace.route, trace.passages = findings.route, findings.choices
-    with _timed(trace, "compose"):
-        claims = verbatim(findings, profile)
-        return compose(frame, findings, claims, shelf)
+    def _from_evidence(
+        self, frame: Frame, shelf: Shelf, consultant: Consultant | None, trace: Trace
+    ) -> Answer:
+        profile = shelf.profiles[frame.profile]
+        with _timed(trace, "retrieve"):
+            # A whole section is wanted in its own order.
+            by_meaning = (shelf.embedders or self._reranker) and (frame.topics or frame.hinted)
+            meaning = Meaning(frame.standalone_query, shelf, self._reranker) if by_meaning else None
+            findings = Retriever(frame, shelf, meaning).retrieve()
+        trace.route, trace.passages = findings.route, findings.choices
+        with _timed(trace, "verify"):
+            trace.verdicts += check_findings(findings, frame, profile)
+        with _timed(trace, "compose"):
+            claims, inferred = verbatim(findings, profile), infer(frame, findings, profile)
+            if consultant and claims and not inferred and not findings.conflicts:
+                claims = consultant.claims(frame, findings.picks, claims, profile)
+            answer = compose(
+                frame, findings, inferred + claims, shelf, consultant.trouble if consultant else None
+            )
+        trace.evidence = _EVIDENCE.get(answer.decision, "insufficient")
+        return answer
 
 
 def _checked(question: str) -> str:

@@ -60,6 +60,7 @@ class Findings:
     conflicts: list[tuple[Pick, Pick]] = field(default_factory=list)
     reason: Reason | None = None
     cut_short: bool = False
+    declines: bool = False  # the picks only show why there is no answer
 
     def note(self, key: str, *, gap: bool = True, **values: str) -> None:
         if (note := Note(key, values, gap)) not in self.notes:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
-from assay.ask.answers import Frame, Language
+from assay.ask.answers import Frame, Language, Verdict
+from assay.ask.findings import Findings
 from assay.ask.profile import Profile
 from assay.ask.quantities import age_ranges, has_dose, weight_ranges
 from assay.ask.shelf import Book, Parent
+from assay.evidence import Check
 
 Ranges = Callable[[str, Language], list[tuple[float, float]]]
 
@@ -52,6 +54,8 @@ class Fit:
         return left
 
     def _wrong_person(self, book: Book, index: int, stated: set[str]) -> str:
+        if any(self._profile.term(name).default for name in self.people & stated):
+            return "" if self.strict else self._wrong_size(book, index)
         if not self.strict <= stated:
             return "it is for another population"
         ages = self.people & self._by_age
@@ -96,6 +100,35 @@ class Fit:
             return 0.4 * any(self.special & each for each in stated) + 0.2 * exact - 0.3 * others
         special = [each and not all(self._profile.term(name).default for name in each) for each in stated]
         return -0.3 * sum(map(bool, special)) / len(special)
+
+
+def check_findings(findings: Findings, frame: Frame, profile: Profile) -> list[Verdict]:
+    """The last gate for verbatim claims, whatever route found them. What fails is taken out.
+
+    Their figures and denials are the source's own, so what is left to check is whose they are.
+    """
+    strict, verdicts = Fit(frame, profile).strict, []
+    for pick in list(findings.picks):
+        passage, stated = pick.passage, of_kind(pick.passage.qualifiers, "population")
+        checks = {"entity": Check.passed(), "quote": Check.passed(), "population": Check.passed()}
+        if frame.entities and pick.book.entry.entity not in frame.entities:
+            checks["entity"] = Check.failed(f"it is about {pick.book.entry.entity}")
+        if passage.kind == "quarantined":
+            checks["quote"] = Check.failed("its text is quarantined")
+        if strict and not stated and has_dose(passage.text) and "/kg" not in passage.text.replace(" ", ""):
+            if any(profile.facet(facet).measured for facet in passage.facets):
+                checks["population"] = Check.failed("it gives a dose without saying for whom")
+        failed = {name: check for name, check in checks.items() if not check}
+        verdicts += [
+            Verdict(claim=passage.text[:120], check=n, outcome=c.outcome, reason=c.reason)
+            for n, c in failed.items()
+        ]
+        if failed:
+            findings.picks.remove(pick)
+    passed = Verdict(
+        claim=f"{len(findings.picks)} verbatim", check="entity, quote, population", outcome="passed"
+    )
+    return verdicts + [passed] * bool(findings.picks)
 
 
 def offers(book: Book, wanted: set[str]) -> bool:

@@ -16,7 +16,11 @@ FUNCTION_WORDS = _phrases(
     most, much, many, very, too, also, just, only, still, ever, again, else, one, please, tell, know, want, like, get,
     got, go, put, say, said, ask, explain, describe, give me, show me, thing, something, anything, way, kind, type, sort of,
     mean, now, well, good, best, really, actually, usually, while, during, after, before, because, instead, regarding,
-    long, time, use, able, supposed, wondering, question, thanks, yes, hi, hello, let, vs, versus, aware, case,
+    long, time, use, able, supposed, wondering, question, make, made, work, result, away, place, yet, free, past, occur, appear,
+    different, certain, specific, particular, current, currently, new, first, last, next, little, lot, bit, few, several,
+    fine, bad, okay, sure, think, feel, find, see, look, keep, come, goes, try, start taking, become, going, being, having,
+    between, through, around, within, since, until, though, however, whether, either, even, always, never, often, sometimes,
+    someone, anyone, somebody, yourself, myself, source, book, document, according, mention, details, help me, thanks, yes, hi, hello, let, vs, versus, aware, case,
     là, gì, của, có, không, được, cho, và, hoặc, hay, với, khi, nào, thế, như, thì, sao, ra, này, đó, nó, ấy, kia, các, những,
     một, mỗi, bị, ở, trong, ngoài, trên, về, để, từ, đến, bởi, vì, nên, cần, phải, có thể, sẽ, đã, đang, rất, cũng, còn, nữa,
     khác, tôi, mình, bạn, chúng ta, ta, ai, đâu, bao nhiêu, bao, mấy, tại sao, vì sao, làm, nếu, mà, nhưng, vậy, ạ, à, nhé,
@@ -34,8 +38,8 @@ ELLIPSIS = _phrases(
 )
 # What follows one of these is taken along with the subject, and is not itself the subject.
 COMPANY = _phrases(
-    """with, on, taking, takes, using, after, plus, to, while, contain, like, than, from, against, interact,
-    với, cùng, chung, đang dùng, đang uống, chứa, thành phần, hoạt chất"""
+    """with, on, taking, takes, using, after, plus, to, while, contain, like, than, from, against, interact, besides,
+    với, ngoài, thay vì, cùng, chung, đang dùng, đang uống, chứa, thành phần, hoạt chất"""
 )
 # What follows one of these is something that happens to a person.
 CIRCUMSTANCE = _phrases(
@@ -58,3 +62,59 @@ NOT_BEFORE_NAME = frozenset(
     ["to", "i", "you", "we", "a", "an", "my", "the", "each", "every", "and", "it", "by", "that"]
 )
 AFTER_NAME = frozenset(["command", "program", "utility", "tool", "function", "page", "manual", "do", "s"])
+
+# What follows is for checking a claim against its passage.
+NEGATIONS = _phrases(
+    "not, no, never, cannot, none, neither, without, avoid, contraindicated, unknown, không, chưa, tránh, cấm, chống chỉ định"
+)
+NOT_NEGATIONS = _phrases(
+    "with or without, or not, not only, no less than, not less than, không mong muốn, hay không, không steroid"
+)
+# A rewording may bring these in or leave them out without changing what is claimed.
+NEUTRAL_WORDS = _phrases(
+    """administer, administration, dose, dosage, dosing, recommend, advise, suggest, receive, treat, treatment, therapy,
+    regimen, amount, total, individual, those, including, include, follow, as follows, therefore, thus, however, additionally,
+    addition, generally, approximately, about, age, aged, level, state, note, indicate, show, known, ensure, important,
+    necessary, appropriate, consider, provide, set, possibly, likely, via, route, course, period, duration, lasting,
+    liều, liều dùng, liều lượng, khuyến cáo, điều trị, lần, khoảng, ngoài ra"""
+)
+CONDITIONS: Phrases[str] = Phrases(
+    (word.strip(), kind)
+    for kind, words in {
+        "condition": "if, when, whenever, while, in case, in the event, as needed, should * occur, nếu, khi, trường hợp",
+        "exception": "unless, except, other than, apart from, trừ, ngoại trừ",
+        "restriction": "only, solely, chỉ dùng, chỉ nên, chỉ khi, chỉ được",
+        "possibility": "may, might, can, could, possible, possibly, sometimes, potential, có thể, đôi khi",
+        "certainty": "always, certainly, all patients, everyone, luôn",
+    }.items()
+    for word in words.split(",")
+)
+REWORDINGS: Phrases[int] = Phrases(
+    (word.strip(), number)
+    for number, words in enumerate(
+        [
+            "concomitant, concomitantly, concurrent, concurrently, coadministration, co administration, coadministered, "
+            "co administered, together, combination, combine, along with, alongside, at the same time, đồng thời, phối hợp, chung",
+            "monitor, watch, check, observe, assess, evaluate, measure, follow, theo dõi, kiểm tra",
+            "cause, lead to, result in, produce, bring on, gây, dẫn đến",
+            "risk, chance, likelihood, likely, nguy cơ",
+            "report, seen, observe, describe, occur, happen, develop, experience, ghi nhận, báo cáo",
+            "store, keep, kept, storage, bảo quản, giữ",
+            "adjust, adjustment, change, modify, alter, titrate, điều chỉnh",
+            "require, need, necessary, must",
+            "immediately, right away, at once, promptly, straight away, ngay",
+            "gradually, slowly, step by step, từ từ, dần",
+            "caution, care, careful, carefully, cautiously, thận trọng, cẩn thận",
+            "concentration, level, exposure, nồng độ",
+            "inform, tell, advise, instruct, counsel, warn",
+            "divided, split, chia",
+            "based on, according to, depending on, theo, tùy",
+            "tolerate, tolerability, tolerance",
+            "adverse reaction, adverse effect, adverse event, side effect, tác dụng phụ, tác dụng không mong muốn",
+            "effectiveness, efficacy, effective",
+            "sign, symptom, dấu hiệu, triệu chứng",
+            "fatal, death, deadly, tử vong",
+        ]
+    )
+    for word in words.split(",")
+)

@@ -12,7 +12,7 @@ from pathlib import Path
 from assay.ask.dense import Embedder
 from assay.ask.documents import Document, Draft, Entry, Flow, Skipped
 from assay.ask.errors import Unreadable
-from assay.ask.passages import document_of, product_qualifiers
+from assay.ask.passages import document_of, listed_names, product_qualifiers
 from assay.ask.profile import Profile, load_profile
 from assay.ask.readers import READERS, Reader
 from assay.ask.readers.files import MAX_BYTES
@@ -170,7 +170,11 @@ def make_upload(
                 continue
             body, entity = document.to_json(), draft.entity[:MAX_NAME]
             aliases = tuple(
-                dict.fromkeys(alias for alias in draft.aliases if alias and len(alias) <= MAX_NAME)
+                dict.fromkeys(
+                    alias
+                    for alias in (*draft.aliases, *listed_names(document, profile))
+                    if alias and len(alias) <= MAX_NAME
+                )
             )
             digest = source_id("\n".join([source, profile.name, entity, *aliases, draft.product, body]))
             qualifiers = product_qualifiers(draft, document, profile)

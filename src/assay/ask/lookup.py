@@ -18,6 +18,10 @@ ENOUGH_ELSEWHERE = 0.6  # when the facet asked for is missing
 NEAR_THE_BEST = 0.6
 SHORT = 45  # words; a parent this short is shown whole and in order
 
+_ADVICE = re.compile(
+    r"(?i)(?:intervention|prevention|avoid|monitor|consider|do not|if|this|these|reduce|use|cần|nên|phải|tránh|không)\b"
+)
+
 
 @dataclass
 class Found:
@@ -30,6 +34,8 @@ class Found:
     left: list[tuple[Pick, float, str]] = field(default_factory=list)
     tables: list[Pick] = field(default_factory=list)
     rest: list[str] = field(default_factory=list)  # the headings that an overview had no room for
+
+    required: bool = False  # only what mentions a certain name was wanted
 
     @property
     def picks(self) -> list[Pick]:
@@ -49,7 +55,7 @@ class Lookup:
 
     def find(self, facet: str | None, budget: int, required: tuple[Concept, ...] = ()) -> Found:
         """With `required`, a parent must mention one of these."""
-        found = Found(self._book, facet)
+        found = Found(self._book, facet, required=bool(required))
         ranked = self._ranker.rank(facet, hinted=self._frame.hinted)
         if required:
             ranked = [
@@ -71,6 +77,17 @@ class Lookup:
                 for item in chosen
             ]
             chosen.sort(key=lambda item: -item.score)
+        if measured and self._fit.strict:
+            # A trial's dose or a warning is no dose for a child.
+            chosen = [
+                i
+                for i in chosen
+                if any(
+                    self._profile.facet(f).measured or f in self._profile.facet(facet or "").borrows
+                    for f in i.parent.facets
+                )
+                or not i.parent.facets
+            ]
         usable = []
         for item in chosen:
             if all(index in misfits for index in item.parent.passages):
@@ -82,7 +99,8 @@ class Lookup:
         if usable:
             found.score = usable[0].score
             matched = any(item.coverage for item in usable) or (measured and bool(self._fit.special))
-            whole = not matched and not required and (found.how == "stand_in" or usable[0].service == OWN)
+            sectioned = usable[0].service == OWN and bool(self._profile.facet(facet or "").headings)
+            whole = not matched and not required and (found.how == "stand_in" or sectioned)
             (self._overview if whole else self._narrow)(usable, misfits, budget, found)
             if measured:
                 self._keep_limits(usable, misfits, found)
@@ -99,36 +117,44 @@ class Lookup:
         topical = [
             item
             for item in ranked
-            if item.coverage >= ENOUGH and (item.coverage > best or not facet.measured)
+            if item.coverage >= ENOUGH
+            and (not facet.measured or (item.coverage > best and self._may_qualify(item)))
         ]
+        loosely = [item for item in ranked if item.coverage >= ENOUGH / 3 and not self._profile.naming.common]
         if found.facet is None:
-            return topical
+            return topical or loosely
         speaking = [item for item in ranked if SPEAKS <= item.service < OWN]
         if own:
+            if not facet.headings:
+                return [item for item in ranked if item.service >= SPEAKS_NEARBY or item in topical]
             if not self._query.topics and self._frame.section_overview:
-                borrowed = [item for item in speaking if item.service == SPEAKS_NEARBY and not facet.headings]
-                return own + borrowed
+                return own
             return [
                 item
                 for item in ranked
                 if item.service == OWN or item in topical or (item.service == SPEAKS_NEARBY and item.coverage)
             ]
-        found.how = "mention"
         if facet.measured and facet.compared:
-            speaking = [
-                i
-                for i in ranked
-                if i.service and any(has_dose(self._book.passages[n].text) for n in i.parent.passages)
-            ]
+            speaking = [i for i in ranked if i.service and self._book.has_dose(i.parent)]
         if speaking and not (
             facet.stands_in and facet.headings and not self._query.topics and self._stand_ins(ranked, found)
         ):
+            found.how = "elsewhere" if facet.stands_in and facet.headings else "mention"
             return [item for item in ranked if item in speaking or item in topical]
         found.how = "elsewhere"
         if topical and (self._frame.hinted or max(item.coverage for item in topical) >= ENOUGH_ELSEWHERE):
             return topical
         found.how = "stand_in"
-        return self._stand_ins(ranked, found)
+        # Text that only shares a word with the question must not pass for a dose or a temperature.
+        return self._stand_ins(ranked, found) or (
+            [] if facet.compared and not self._frame.hinted else loosely
+        )
+
+    def _may_qualify(self, item: Scored) -> bool:
+        """A warning may bear on a dose. What the entity is used for, or a trial of it, does not."""
+        return not any(
+            name in self._profile.overview or self._profile.facet(name).minor for name in item.parent.facets
+        )
 
     def _stand_ins(self, ranked: list[Scored], found: Found) -> list[Scored]:
         others = self._profile.facet(found.facet or "").stands_in
@@ -154,7 +180,8 @@ class Lookup:
         best = usable[0]
         for item in usable[:24]:
             first = Pick(self._book, item.parent.passages[0])
-            if found.taken and (item.score < best.score * NEAR_THE_BEST or budget <= 0):
+            beside_the_point = best.coverage > 0.75 and not item.coverage
+            if found.taken and (item.score < best.score * NEAR_THE_BEST or beside_the_point or budget <= 0):
                 found.left.append(
                     (first, item.score, "over the budget" if budget <= 0 else "far below the best")
                 )
@@ -165,7 +192,7 @@ class Lookup:
         indexes, passages = list(item.parent.passages), self._book.passages
         scores = {index: self._ranker.passage_score(index, found.facet) for index in indexes}
         top = max(indexes, key=lambda index: scores[index])
-        if item.parent.length <= SHORT or not scores[top]:
+        if (item.parent.length <= SHORT and not found.required) or not scores[top]:
             return indexes
         dosed = any(map(self._is_dose, indexes))
         start = top
@@ -182,9 +209,17 @@ class Lookup:
                 indexes[0],
             )
         ordered = [*range(start, indexes[-1] + 1), *range(indexes[0], start)]
-        if dosed or (not found.taken and (item.service == OWN or self._whole_section(item))):
+        if dosed or (
+            not found.taken and not found.required and (item.service == OWN or self._whole_section(item))
+        ):
             return ordered
-        near = {index + step for index in indexes if scores[index] >= scores[top] / 2 for step in (0, 1)}
+        hits = {index for index in indexes if scores[index] >= scores[top] / 2}
+        # The sentence after one that names the other entity may as well be about a third.
+        near = hits | {
+            n + 1
+            for n in hits
+            if n + 1 in scores and (not found.required or _ADVICE.match(passages[n + 1].text))
+        }
         listed = {
             n for n in indexes if passages[n].kind == "item" and passages[top].text in passages[n].context
         }

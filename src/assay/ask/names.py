@@ -164,7 +164,8 @@ class Names:
             )
             if any(name.own for name in chosen):
                 chosen = [name for name in chosen if name.own or len(name.words) > 1]
-            return Found(index, end, _entities(chosen), how)
+            families = {self._words(name.entity)[0] for name in chosen}
+            return Found(index, end, _entities(chosen), how, sure=len(families) == 1 or how == "name")
         begun = [name for name in names if name.own and shared(name) == longest]
         if whole and not begun:
             return Found(index, index + best, _entities(whole), whole[0].how)

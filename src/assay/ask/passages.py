@@ -7,15 +7,17 @@ from typing import Literal
 
 from assay.ask.answers import Language
 from assay.ask.documents import Block, Document, Draft, Page, Passage, Section
-from assay.ask.profile import Profile
+from assay.ask.profile import Profile, padded
 from assay.ask.quantities import age_ranges, has_dose
 from assay.ask.sentences import pieces
-from assay.ask.words import Text, language_of, plain
+from assay.ask.titles import bare_name
+from assay.ask.words import Text, is_syllable, language_of, plain
 
 PARENT_WORDS = 110  # a parent ends at the first good place after this many
 WHOLE_WORDS = 260  # a section or a list this short is one parent
 MAX_PASSAGE = 2400  # characters
 MAX_CONTEXT = 260
+FLAT = 0.5  # how far above its items a lead-in stands, when the source does not indent them
 
 # A sentence that opens like this means nothing, or something else, without the one before.
 _DEPENDENT = re.compile(
@@ -26,6 +28,10 @@ _DEPENDENT = re.compile(
 )
 _TABLE = re.compile(r"(?:table|bang) \d+[.:]? ")
 _FIGURE = re.compile(r"[(<>≥≤±]*\d[\d.,]*[%)]*")
+_SMALL = frozenset(
+    ["the", "of", "and", "or", "to", "in", "for", "with", "is", "every", "a", "và", "hoặc", "mỗi", "cho"]
+)
+_BARE_FIGURES = re.compile(r"(?: \d[\d.]*(?<!\.)){4} ")
 _AGED = re.compile(r"\d[ -]?(?:years?|months?|weeks?|tuổi|tháng)|\bage", re.IGNORECASE)
 
 Kind = Literal["text", "item", "row", "quarantined"]
@@ -46,18 +52,29 @@ def document_of(draft: Draft, profile: Profile) -> Document:
     return Document(language, tuple(titles), tuple(passages))
 
 
+def listed_names(document: Document, profile: Profile) -> list[str]:
+    """The names in a section such as "Brand names"."""
+    lists = [p.text for p in document.passages if any(profile.facet(facet).aliases for facet in p.facets)]
+    names = (
+        bare_name(name.partition("(")[0], profile) for text in lists for name in re.split(r"[;,]|\.$", text)
+    )
+    return [
+        name
+        for name in names
+        if name[:1].isupper() and len(name.split()) < 4 and len(name) > 3 and not is_syllable(name.split()[0])
+    ]
+
+
 def product_qualifiers(draft: Draft, document: Document, profile: Profile) -> tuple[str, ...]:
     """The routes and forms of the product: those in its name, or else those its directions keep naming."""
-    named = profile.asked.values(
-        Text(" , ".join([draft.entity, draft.product, *draft.aliases]), document.language)
-    )
-    named = [qualifier for qualifier in named if not qualifier.startswith("population")]
+    names = Text(" , ".join([draft.entity, draft.product, *draft.aliases]), document.language)
+    named = [qualifier for qualifier in profile.asked.values(names) if not qualifier.startswith("population")]
     counts: Counter[str] = Counter()
+    opening = next((p for p in document.passages if set(profile.overview).intersection(p.facets)), None)
     for passage in document.passages:
-        if any(profile.facet(facet).measured or facet in profile.overview for facet in passage.facets):
-            counts.update(
-                qualifier for qualifier in passage.qualifiers if not qualifier.startswith("population")
-            )
+        if passage is opening or any(profile.facet(facet).measured for facet in passage.facets):
+            ways = [qualifier for qualifier in passage.qualifiers if not qualifier.startswith("population")]
+            counts.update(ways * (3 if passage is opening else 1))
     top = max(counts.values(), default=0)
     usual = [qualifier for qualifier, count in counts.most_common() if count >= top * 0.4]
     if any(qualifier.startswith("route") for qualifier in named):
@@ -93,26 +110,22 @@ class _Cutter:
             self._facets = tuple(profile.facets_of(section.kind, language))
         self._units: list[_Unit] = []
         self._headings: list[tuple[int, str]] = []
-        self._leads: list[tuple[int, str]] = []
+        self._leads: list[tuple[float, str]] = []
         self._known: dict[str, list[str]] = {}
 
     def _qualifiers(self, text: str) -> list[str]:
         if text not in self._known:
             found = self._profile.stated.values(Text(text, self._language))
-            if _AGED.search(text):
-                for low, high in age_ranges(text, self._language):
-                    found += self._by_age(low, high)
+            # "Patients 12 years and older" takes in adults; "children 12 years and older" does not.
+            grown = not any(self._profile.term(qualifier).strict for qualifier in found)
+            for low, high in age_ranges(text, self._language) if _AGED.search(text) else ():
+                for name, term in self._profile.terms.items():
+                    if (term.ages and term.ages[0] <= low < term.ages[1]) or (
+                        term.default and grown and low < 60 and high > 22
+                    ):
+                        found.append(name)
             self._known[text] = list(dict.fromkeys(found))
         return self._known[text]
-
-    def _by_age(self, low: float, high: float) -> list[str]:
-        aged = [
-            name
-            for name, term in self._profile.terms.items()
-            if term.ages and term.ages[0] <= low < term.ages[1]
-        ]
-        usual = [name for name, term in self._profile.terms.items() if term.default]
-        return aged + (usual if low < 60 and high > 22 else [])
 
     def _head(self, level: int, text: str) -> None:
         self._headings = [heading for heading in self._headings if heading[0] < level]
@@ -192,7 +205,9 @@ class _Cutter:
             if number == 0 or not depth:
                 self._leave_lists(level, said)
             kind: Kind = "item" if level else "text"
-            if self._is_table(said) or (self._in_table(block) and self._is_table(said, 0.14)):
+            if self._language == "en" and (
+                self._is_table(said) or (self._in_table(block) and self._is_table(said, 0.14))
+            ):
                 kind = "quarantined"
             self._add(
                 block, offset, start + piece.start, start + piece.end, kind, glue=number > 0 and not inline
@@ -207,14 +222,21 @@ class _Cutter:
                 )
 
     def _leave_lists(self, level: int, text: str) -> None:
-        """A lead-in governs the deeper items after it, and plain lines until the next lead-in."""
-        if text.endswith(":") and self._leads and self._leads[-1][0] < level:
+        """A lead-in governs the deeper items after it. Where none is deeper, it governs those level with it."""
+        fresh = bool(self._units) and self._units[-1].text.endswith(":") and bool(self._leads)
+        if fresh and self._leads[-1][0] >= level:
+            # In a list that has lost its indentation, what stood above may no longer apply.
+            self._leads = [
+                *(self._leads[:-1] if text.endswith(":") else ()),
+                (level - FLAT, self._leads[-1][1]),
+            ]
             return
-        if text.endswith(":") or level or (self._units[-1:] and self._units[-1].kind == "item"):
-            self._leads = [lead for lead in self._leads if lead[0] < level]
-        elif self._leads and not (self._names_people(self._leads[-1][1]) and not self._names_people(text)):
-            just_opened = bool(self._units) and self._units[-1].text.endswith(":")
-            self._leads = self._leads if just_opened else []
+        leads = [lead for lead in self._leads if lead[0] < level]
+        if leads and leads[-1][0] == level - FLAT:
+            about_people = self._names_people(leads[-1][1])
+            if text.endswith(":") or (self._names_people(text) if about_people else not level):
+                leads.pop()
+        self._leads = leads
 
     def _after_title(self, text: str) -> int:
         """openFDA's text opens with the section's own heading."""
@@ -243,12 +265,23 @@ class _Cutter:
         """A table whose rows have run together: which figure goes with which can no longer be told."""
         words = text.split()
         if len(words) < 20:
-            return False
+            return bool(_BARE_FIGURES.search(text))
         figures = [bool(_FIGURE.fullmatch(word)) for word in words]
         adjacent = sum(a and b for a, b in zip(figures, figures[1:], strict=False))
+        small = sum(word in _SMALL for word in words)
+        if (
+            sum(word.lstrip("(")[:1].isdigit() for word in words) > max(8, len(words) / 4)
+            and small < len(words) / 14
+            and "," not in text[-60:]
+        ):
+            return True
         if _TABLE.match(plain(text[:12])):
             return sum(figures) > max(5, len(words) * 0.1)
-        return (sum(figures) > len(words) * share and (adjacent > 2 or share < 0.2)) or adjacent > 7
+        return (
+            (sum(figures) > len(words) * share and (adjacent > 2 or share < 0.2))
+            or adjacent > 7
+            or bool(_BARE_FIGURES.search(text))
+        )
 
     def _add(self, block: Block, offset: int, start: int, end: int, kind: Kind, glue: bool = False) -> None:
         while end - start > MAX_PASSAGE and kind in ("text", "item"):
@@ -325,17 +358,18 @@ class _Cutter:
         return passages
 
     def _subfacets(self, heading: str) -> list[str]:
-        """ "Dose-related effects" under adverse reactions does not make them a dosage."""
-        found = self._profile.facets_of(heading, self._language)
-        if not self._facets or self._profile.section_facet(re.sub(r"^[\d.]+ ", "", heading)):
+        """A subheading such as "Skin adverse reactions" does not make a warning the adverse reactions."""
+        profile = self._profile
+        found = profile.facets_of(heading, self._language)
+        if not self._facets or profile.section_facet(re.sub(r"^[\d.]+ ", "", heading)):
             return found
-        measured = any(self._profile.facet(facet).measured for facet in self._facets)
+        measured = any(profile.facet(facet).measured for facet in self._facets)
         return [
-            f
-            for f in found
-            if (measured or not self._profile.facet(f).measured)
-            and f not in self._profile.overview
-            and not self._profile.facet(f).minor
+            name
+            for name, facet in ((name, profile.facet(name)) for name in found)
+            if (measured and facet.measured)
+            or facet.narrow
+            or any(padded(s) in padded(heading) for s in facet.subheadings)
         ]
 
     def _parts(self, last: _Unit, unit: _Unit, words: int, total: int) -> bool:

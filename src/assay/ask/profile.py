@@ -55,7 +55,10 @@ class Facet(_Table):
     measured: bool = False  # gives amounts, which must fit the asker and keep their limits
     compared: bool = False  # sources that give different figures disagree
     pairs: bool = False  # is about two entities together
+    narrow: bool = False  # a subheading that only mentions it is about it
+    general: bool = False  # gives way to another facet, unless the question joins them with "and"
     warning: bool = False
+    aliases: bool = False  # its text is a list of the entity's other names
     minor: bool = False  # ranked last unless asked for
     silence: dict[Language, str] = {}  # said when the source does not mention what was asked
 
@@ -87,6 +90,7 @@ class Profile(_Table):
     everyday: Words = []  # words that neither name an entity nor narrow a question
     limits: Words = []  # words that state a maximum
     synonyms: list[Words] = []
+    same_meaning: list[Words] = []  # synonyms so close that a claim may use one for another
     opposites: list[tuple[Words, Words]] = []
     naming: Naming = Naming()
     facets: dict[str, Facet] = {}
@@ -138,6 +142,18 @@ class Profile(_Table):
         return Phrases((word, number) for number, words in enumerate(self.synonyms) for word in words)
 
     @cached_property
+    def equivalents(self) -> Phrases[int]:
+        groups = (*self.same_meaning, *self.naming.same)
+        return Phrases((word, number) for number, words in enumerate(groups) for word in words)
+
+    @cached_property
+    def sides(self) -> Phrases[tuple[int, int]]:
+        pairs = enumerate(self.opposites)
+        return Phrases(
+            (word, (number, side)) for number, pair in pairs for side in (0, 1) for word in pair[side]
+        )
+
+    @cached_property
     def limit_words(self) -> Phrases[bool]:
         return Phrases((word, True) for word in self.limits)
 
@@ -154,6 +170,25 @@ class Profile(_Table):
         naming = self.naming
         lists = (naming.known, naming.brands, *naming.brands.values(), *naming.same, *naming.classes.values())
         return frozenset(plain(name) for names in lists for name in names if name[0] != "-")
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        """The longer words that questions are understood by."""
+        lists = (
+            *(f.cues + f.hints for f in self.facets.values()),
+            *self.synonyms,
+            self.everyday,
+            *(t.words for t in self.terms.values()),
+        )
+        return sorted(
+            {
+                word
+                for phrases in lists
+                for phrase in phrases
+                for word in phrase.split()
+                if len(word) > 5 and word.isalpha()
+            }
+        )
 
     @cached_property
     def generic_of(self) -> dict[str, str]:

@@ -53,8 +53,22 @@ _UNITS = {
 _SPELLED = {
     word: number
     for number, word in enumerate(
-        "zero one two three four five six seven eight nine ten eleven twelve".split()
-    )  # noqa: SIM905
+        [
+            "zero",
+            "one",
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+        ]
+    )
 } | {"fourteen": 14, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60}
 _TIMES = {"once": 1, "twice": 2, "thrice": 3, "mot": 1, "hai": 2, "ba": 3, "bon": 4}
 _LATIN = {"qd": "1", "bid": "2", "tid": "3", "qid": "4"}
@@ -95,6 +109,7 @@ _OR_LESS = re.compile(
     r"(?: of age| old)? ?(?:(?:and|or) (?:younger|under|below|less|lower)\b(?! than)|tro xuong)"
 )
 _ALTERNATIVE = re.compile(r",? ?(?:or|and|hoac|va|,) ?")
+_ORDINAL = re.compile(r"\b(?:days?|weeks?|table|ngay|tuan) $")
 _BREAK = re.compile(r"[.;!?](?: |$)|\n")
 _NAMED_UNITS = [(name, re.compile(pattern)) for name, pattern in _UNITS.items()]
 
@@ -223,17 +238,34 @@ def _amount(match: re.Match[str], text: str, language: Language) -> Amount | Non
     return Amount(low * scale, high * scale, unit, bound, *match.span(), None, differs, doubtful)
 
 
+def _joined(amounts: list[Amount], text: str) -> list[Amount]:
+    """ "10 mg/kg/day to 15 mg/kg/day" is one range, though an interval stands within it."""
+    joined: list[Amount] = []
+    for amount in amounts:
+        last = joined[-1] if joined else None
+        single = last and last.unit == amount.unit and last.low == last.high < amount.low == amount.high
+        if last and single and re.fullmatch(rf"\x00{{1,6}}{_TO}", text[last.end : amount.start]):
+            joined[-1] = replace(last, high=amount.high, end=amount.end)
+        else:
+            joined.append(amount)
+    return joined
+
+
 def measures(source: str, language: Language) -> tuple[list[Amount], list[Interval]]:
     """Each amount carries the interval that follows it in its sentence, before any other dose."""
     text = plain(source)
+    if language == "vi":
+        text = re.sub(r"(?<![\d.,])(\d{1,2}) (\d{3})(?= ?(?:mg|microgam|mcg|don vi|iu|ml)\b)", r"\1.\2", text)
     intervals = _intervals(text, language)
     for interval in intervals:
         text = text[: interval.start] + "\0" * (interval.end - interval.start) + text[interval.end :]
     amounts = [a for match in _AMOUNT.finditer(text) if (a := _amount(match, text, language))]
+    amounts = _joined(amounts, text)
     limit = len(text)
     for index in reversed(range(len(amounts))):
         amount, following = amounts[index], amounts[index + 1] if index + 1 < len(amounts) else None
-        if following and _ALTERNATIVE.fullmatch(text, amount.end, following.start):
+        ordinal = _ORDINAL.search(text, max(0, amount.start - 8), amount.start)
+        if following and not ordinal and _ALTERNATIVE.fullmatch(text, amount.end, following.start):
             # "5 or 10 mg daily"
             amount = replace(amount, unit=amount.unit or following.unit)
             if amount.base == following.base:

@@ -1,10 +1,11 @@
 """Scoring the parents of one document against a question."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from assay.ask.dense import Meaning
 from assay.ask.profile import Profile
-from assay.ask.quantities import has_dose
 from assay.ask.search import Concept, Query
 from assay.ask.shelf import Book, Parent
 
@@ -21,7 +22,7 @@ FULL_QUESTION = 5.0  # topics whose rarities add up to less than this say little
 USUAL_LENGTH = 90
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Scored:
     book: Book
     parent: Parent
@@ -35,33 +36,34 @@ def _saturated(count: float, length: int) -> float:
     return count / (count + 0.33 * (0.6 + 0.4 * length / USUAL_LENGTH)) if count else 0.0
 
 
-def _match(concepts: Sequence[Concept], parents: Sequence[Parent], floor: float) -> list[float]:
+def _match(concepts: Sequence[Concept], book: Book, floor: float) -> list[float]:
+    parents = book.parents
     totals = [0.0] * len(parents)
     for concept in concepts:
-        counts = [concept.count(parent.text) + 1.5 * concept.strength(parent.head) for parent in parents]
+        counts: dict[int, float] = defaultdict(float)
+        for form, worth in concept.forms:
+            for number, in_head in book.places(form):
+                counts[number] += worth * (1.5 if in_head else 1)
         # A word that the whole document uses tells none of its parts from another.
-        local = 1 - 0.7 * max(0, sum(map(bool, counts)) - 1) / len(parents)
-        for index, count in enumerate(counts):
-            if count:
-                totals[index] += concept.weight * local * _saturated(count, parents[index].length)
+        local = 1 - 0.7 * max(0, len(counts) - 1) / len(parents)
+        for number, count in counts.items():
+            totals[number] += concept.weight * local * _saturated(count, parents[number].length)
     scale = max(floor, sum(concept.weight for concept in concepts))
     return [total / scale for total in totals]
 
 
 class Ranker:
-    def __init__(
-        self, book: Book, query: Query, profile: Profile, meaning: Mapping[int, float] | None = None
-    ) -> None:
-        """`meaning` adds to a parent's score, by its number."""
+    def __init__(self, book: Book, query: Query, profile: Profile, meaning: Meaning | None = None) -> None:
         self._book, self._query, self._profile = book, query, profile
         parents = book.parents
         present = [concept for concept in query.echoes if concept.strength(book.text)]
-        topics = _match(query.topics, parents, FULL_QUESTION)
-        echoes = _match(present, parents, max(FULL_QUESTION, sum(c.weight for c in query.echoes) * 0.6))
+        topics = _match(query.topics, book, FULL_QUESTION)
+        echoes = _match(present, book, max(FULL_QUESTION, sum(c.weight for c in query.echoes) * 0.6))
         self._words = [
-            TOPIC_WEIGHT * topic + ECHO_WEIGHT * echo + (meaning or {}).get(parent.number, 0.0)
-            for topic, echo, parent in zip(topics, echoes, parents, strict=True)
+            TOPIC_WEIGHT * topic + ECHO_WEIGHT * echo for topic, echo in zip(topics, echoes, strict=True)
         ]
+        for number, bonus in meaning.bonuses(book, self._words).items() if meaning else ():
+            self._words[number] += bonus
         self._coverage = [
             query.coverage(p.head + p.text) if topic else 0.0
             for p, topic in zip(parents, topics, strict=True)
@@ -70,14 +72,10 @@ class Ranker:
     def _service(self, parent: Parent, name: str, says: list[str]) -> tuple[float, float]:
         """And a little more for each sign that it is to the point."""
         facet = self._profile.facet(name)
-        mentions = sum(phrase in parent.text for phrase in says)
+        mentions = sum((phrase in parent.text) + (phrase in parent.head) for phrase in says)
         extra = 0.1 * min(mentions, 3)
         if name in parent.facets:
-            dosed = (
-                facet.measured
-                and facet.compared
-                and any(has_dose(self._book.passages[n].text) for n in parent.passages)
-            )
+            dosed = facet.measured and facet.compared and self._book.has_dose(parent)
             return OWN, extra / 3 + 0.15 * dosed
         if any(other in facet.borrows for other in parent.facets):
             first = parent.facets[0] == facet.borrows[0]

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from rapidfuzz import process
+from rapidfuzz.distance import DamerauLevenshtein
+
 from assay.ask import grammar
 from assay.ask.answers import Language
 from assay.ask.names import Found
@@ -39,6 +42,8 @@ class Reading:
     def __init__(self, question: str, language: Language, profile: Profile, shelf: Shelf) -> None:
         self.text, self.profile, self._shelf = Text(question, language), profile, shelf
         self._counts = shelf.frequencies(set(self.text.stems))
+        self._respelled: dict[int, str] = {}
+        self._respell()
         self._small = self.places(grammar.FUNCTION_WORDS) | self.places(profile.everyday_words)
         self._familiar = (
             self._small | self.places(profile.alike) | self.places(profile.cues) | self.places(profile.asked)
@@ -107,16 +112,45 @@ class Reading:
         return found.start == 0 or words[found.start - 1].lower() not in grammar.NOT_BEFORE_NAME
 
     def _facets(self) -> tuple[list[str], bool]:
-        cues = [
-            match for match in self.profile.cues.find(self.text) if not self._named.intersection(match.places)
-        ]
+        profile = self.profile
+        cues = [match for match in profile.cues.find(self.text) if not self._named.intersection(match.places)]
         sure = [match for match in cues if match.value[1]]
-        alike = self.places(self.profile.alike)
-        for match in cues:
-            # A cue such as "maximum" or "crush" also says what to look for.
-            self._used.update(place for place in match.places if match.value[1] or place not in alike)
-        facets = list(dict.fromkeys(match.value[0] for match in sure or cues))
-        return facets, bool(sure)
+        alike = self.places(profile.alike)
+        for (name, is_sure), places in cues:
+            # A hint such as "maximum" or "crush" also says what to look for.
+            self._used.update(
+                p for p in places if is_sure or p not in alike or not profile.facet(name).measured
+            )
+        # "How much is an overdose?" does not ask for the dosage. "The dose in pregnancy" does.
+        people = self.places(profile.asked)
+        special = [
+            m for m in sure if not profile.facet(m.value[0]).general and not people.intersection(m.places)
+        ]
+        joining = self.places(grammar.JOINING) | {
+            n for n in range(len(self.text.words)) if "," in self.text.before(n)
+        }
+        if special and not any(sure[0].places[0] < place <= sure[-1].places[-1] for place in joining):
+            sure = [match for match in sure if not profile.facet(match.value[0]).general]
+        return list(dict.fromkeys(match.value[0] for match in sure or cues)), bool(sure)
+
+    def _respell(self) -> None:
+        """A slip in a word such as "interaction" is mended. Names have their own, stricter rule."""
+        text = self.text
+        for index, word in enumerate(text.words):
+            if (
+                len(word) > 5
+                and not self._counts[text.stems[index]]
+                and not looks_like_name(word, self.profile)
+            ):
+                near = process.extractOne(
+                    word.lower(),
+                    self.profile.vocabulary,
+                    scorer=DamerauLevenshtein.distance,
+                    score_cutoff=1 + (len(word) > 9),
+                )
+                if near and near[1] and near[0][0] == word[0].lower():
+                    text.stems[index], self._respelled[index] = stem(near[0]), near[0]
+        self._counts = self._shelf.frequencies(set(text.stems))
 
     def _patient(self) -> tuple[float | None, float | None]:
         age = weight = None
@@ -163,7 +197,8 @@ class Reading:
             aged = [
                 name for name, term in terms.items() if term.ages and term.ages[0] <= self.age < term.ages[1]
             ]
-            found = [name for name in found if not terms[name].ages and not terms[name].default]
+            # "Adults and children over 12" asks about both.
+            found = [name for name in found if not terms[name].ages]
             found += aged or [name for name, term in terms.items() if term.default]
         elif self.weight and not any(terms[name].ages or terms[name].default for name in found):
             found += [name for name, term in terms.items() if self.weight < (term.below_weight or 0)]
@@ -191,7 +226,8 @@ class Reading:
                 and not self._named.intersection(places)
                 and (len(places) > 1 or places[0] not in self._small)
             ):
-                topics.append(Topic(text.said(places[0], places[-1] + 1), places[0], familiar=True))
+                said = self._respelled.get(places[0]) if len(places) == 1 else None
+                topics.append(Topic(said or text.said(places[0], places[-1] + 1), places[0], familiar=True))
                 used.update(places)
         for index, word in enumerate(text.words):
             if index not in used and index not in self._small and len(word) > 1:
@@ -199,7 +235,13 @@ class Reading:
                     25, self._shelf.chunks / 150
                 ) and not looks_like_name(word, self.profile)
                 native = is_syllable(word) and (text.language == "vi" or not word.isascii())
-                topics.append(Topic(word, index, common or native or word.isdigit() or len(word) < 3))
+                topics.append(
+                    Topic(
+                        self._respelled.get(index, word),
+                        index,
+                        common or native or word.isdigit() or len(word) < 3,
+                    )
+                )
         return sorted(topics, key=lambda topic: topic.start)
 
     def is_name(self, topic: Topic) -> bool:

@@ -1,11 +1,12 @@
 """From a frame to evidence: straight to the section where entity and facet are known, else by search."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from assay.ask.answers import Frame, Mention
 from assay.ask.conflicts import conflicts, same_product
+from assay.ask.dense import Meaning
 from assay.ask.findings import Findings, Pick
 from assay.ask.fit import Fit, asked, of_kind, offers
 from assay.ask.lookup import Found, Lookup
@@ -28,17 +29,13 @@ MAX_HITS = 60
 MAX_SOUGHT = 8
 SEARCH_COVERAGE = 0.66
 
-Meaning = Callable[[Book], Mapping[int, float]]
 
 _NOT_FOR = re.compile(r"\b(?:not|no|khong|limitations? of use)\b")
 
 
 class Retriever:
-    def __init__(
-        self, frame: Frame, shelf: Shelf, meaning: Meaning | None = None, near: Sequence[Hit] = ()
-    ) -> None:
-        """`meaning` and `near` come from dense search, where the library has vectors."""
-        self._frame, self._shelf, self._meaning, self._near = frame, shelf, meaning, near
+    def __init__(self, frame: Frame, shelf: Shelf, meaning: Meaning | None = None) -> None:
+        self._frame, self._shelf, self._meaning = frame, shelf, meaning
         self._profile = shelf.profiles[frame.profile]
         self._query = query_of(frame, self._profile, shelf.frequencies, shelf.chunks)
         self._fit = Fit(frame, self._profile)
@@ -77,9 +74,7 @@ class Retriever:
 
     def _lookup(self, book: Book, query: Query | None = None) -> Lookup:
         if query or book.entry.id not in self._lookups:
-            ranker = Ranker(
-                book, query or self._query, self._profile, self._meaning(book) if self._meaning else None
-            )
+            ranker = Ranker(book, query or self._query, self._profile, self._meaning)
             self._lookups[book.entry.id] = Lookup(
                 book, ranker, query or self._query, self._frame, self._profile
             )
@@ -209,12 +204,17 @@ class Retriever:
         findings, entity = self._findings, found.book.entry.entity
         measured = self._profile.facet(found.facet or "").measured
         people = ", ".join(map(self._label, sorted(self._fit.special)))
-        if found.facet is None or (self._frame.hinted and found.taken and not measured):
+        if found.facet is None or (
+            self._frame.hinted and found.taken and found.how != "stand_in" and not measured
+        ):
             return
         facet = self._label(found.facet)
         if measured and self._fit.strict and (not found.taken or found.how == "no_dose") and not found.tables:
             key = "none_for_patient" if self._frame.age is not None or self._frame.weight else "none_for"
             findings.note(key, entity=entity, facet=facet, people=people)
+            findings.declines = len(self._frame.mentions) == 1 and all(
+                self._profile.facet(f).measured for f in self._frame.facets
+            )
         elif not found.taken and not found.tables:
             findings.note("no_facet", entity=entity, facet=facet)
         elif found.how in ("stand_in", "elsewhere") and self._frame.facets:
@@ -271,7 +271,10 @@ class Retriever:
         share = sum(topic.weight for topic in missing) / (
             sum(topic.weight for topic in self._query.topics) or 1
         )
-        if share > 0.5 and (frame.language in languages or not findings.picks):
+        # Vietnamese words are syllables, and a question has many that an answer need not repeat.
+        if share > (0.8 if frame.language == "vi" else 0.5) and (
+            frame.language in languages or not findings.picks
+        ):
             said = _phrases([topic.said for topic in missing], frame.standalone_query)
             findings.note(
                 "not_mentioned" if findings.picks else "nothing_on",
@@ -359,9 +362,8 @@ class Retriever:
     def _hits(self, facet: str = "") -> list[tuple[Hit, float]]:
         terms = self._query.terms(self._shelf.frequencies)
         hits = self._shelf.store.search(terms, tag(self._frame.profile, facet), MAX_HITS)
-        scored = [
-            (hit, self._query.coverage(f" {hit.terms} ")) for hit in dict.fromkeys([*hits, *self._near])
-        ]
+        hits += self._meaning.near(tag(self._frame.profile, facet)) if self._meaning else []
+        scored = [(hit, self._query.coverage(f" {hit.terms} ")) for hit in dict.fromkeys(hits)]
         return sorted(
             scored, key=lambda row: (-round(row[1], 3), len(row[0].terms), row[0].document, row[0].parent)
         )

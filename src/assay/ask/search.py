@@ -30,9 +30,6 @@ class Concept:
     def strength(self, text: str) -> float:
         return max((worth for form, worth in self.forms if form in text), default=0.0)
 
-    def count(self, text: str) -> float:
-        return sum(worth * text.count(form) for form, worth in self.forms)
-
 
 @dataclass(frozen=True)
 class Query:

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from os.path import commonprefix
 from typing import Literal, NamedTuple
+
+REPEAT = 400  # characters
 
 _REFERENCE = r"\(\s?\d{1,2}(?:\.\d{1,2})?(?:\s?,\s?\d{1,2}(?:\.\d{1,2})?)*\s?\)"
 _STARTERS = (
@@ -16,9 +19,10 @@ _CUT = re.compile(
     rf"""(?P<stop>[.!?])["”’)]?(?:\d(?:,\d)*(?=\ [A-ZĐ]\w*[^\W\d])(?<=[^\d]\.\d))?(?:\ ?{_REFERENCE}\.?|\ \[[Ss]ee\ [^\]]{{0,200}}\]\.?)?\ +(?=\S)
       | (?:{_REFERENCE}|\])\ +(?=[A-Z][a-z]|[A-Z]{{3}})(?!(?:AND|OR)\b)
       | \ (?=\d{{1,2}}\.\d{{1,2}}\.?\ [A-Z][A-Za-z-]+\ )
+      | (?<=[\d)a-z])\ (?=Store\ [a-z]|Storage\b(?!\ and\ Handling\ ?\())
       | \ (?=(?:TABLE|Table)\ \d+[.:]\ [A-Z])
       | (?P<bullet>\ ?[•●▪■◦]\ ?|\ o\ (?=[A-Z])|(?<=[:.])\ [-–−]\ (?=[^\d\s])|(?<=[a-z])\ −\ (?=[A-Z]))
-      | (?<=[a-z])\ (?=(?:adults|children)\ (?:and\ children\ )?(?:under\ )?\d[\w\ ]{{0,30}}:)
+      | (?<=[a-z])\ (?<!\bfor)(?=(?:adults|children)\ (?:and\ children\ )?(?:under\ )?\d[\w\ ]{{0,30}}(?::|\ take\ |\ ask\ |\ do\ not\ use))
     """,  # noqa: RUF001
     re.VERBOSE,
 )
@@ -26,7 +30,7 @@ _SMALL = "and|or|of|in|with|for|to|the|on|at|from|by|a|an|due|who|are|that|durin
 _TITLE_WORD = re.compile(rf"(?:[(\[]?[A-Z≥≤<>\dβα][^\s:]*|(?P<small>{_SMALL})|\([^()]{{1,40}}\)) ")  # noqa: RUF001
 _NUMBER = re.compile(r"\d{1,2}\.\d{1,2}\.? (?=[A-Z])")
 _STARTER = re.compile(rf"(?:{_STARTERS}),? ")
-_LABELS = re.compile(r"(?i:table|figure|section|day|week|version|and|or|to|of|[(,<>≥≤=]) ?$")
+_LABELS = re.compile(r"(?i:\b(?:in|see|table|figure|section|day|week|version|and|or|to|of)|[(,<>≥≤=]) ?$")
 
 
 class Piece(NamedTuple):
@@ -37,6 +41,27 @@ class Piece(NamedTuple):
 
 def pieces(text: str, names: frozenset[str], *, flattened: bool) -> Iterator[Piece]:
     """`names` are the entity's own words, which are capitalised without being part of a heading."""
+    found = _pieces(text, names, flattened)
+    return _without_repeats(text, found) if flattened else found
+
+
+def _without_repeats(text: str, found: Iterator[Piece]) -> Iterator[Piece]:
+    """openFDA often gives a section's subsections twice, the second time under the last one's heading."""
+    until, after_heading = 0, False
+    for piece in found:
+        sample = text[piece.start : piece.start + REPEAT]
+        if piece.start >= until and not after_heading and len(sample) == REPEAT:
+            earlier = text.find(sample, max(0, piece.start - 150 * REPEAT), piece.start)
+            if earlier >= 0:
+                until = piece.start + len(
+                    commonprefix([text[earlier : piece.start], text[piece.start : 2 * piece.start - earlier]])
+                )
+        if piece.end > until:
+            yield piece
+        after_heading = piece.kind in ("heading", "subheading") and piece.end > until
+
+
+def _pieces(text: str, names: frozenset[str], flattened: bool) -> Iterator[Piece]:
     start, kind = 0, "sentence"
     for cut in (*_CUT.finditer(text), None):
         if cut and not _is_cut(text, start, cut, flattened):
@@ -62,8 +87,10 @@ def _is_cut(text: str, start: int, cut: re.Match[str], flattened: bool) -> bool:
         opened = text.count("(", max(start, cut.start() - 80), cut.end()) > text.count(
             ")", max(start, cut.start() - 80), cut.end()
         )
-        degrees = before.endswith(("°C", "°F", " C", "vitamin D", "vitamin K"))
-        return not following.islower() and not opened and (degrees or not _NOT_AN_END.search(before))
+        degrees = before.endswith(("°C", "°F", " C", "vitamin D", "vitamin K")) or re.search(
+            r"(?:in|see) Table \d+$", before
+        )
+        return not following.islower() and not opened and bool(degrees or not _NOT_AN_END.search(before))
     return bool(cut["bullet"]) or (flattened and not _LABELS.search(before))
 
 

@@ -1,14 +1,16 @@
 """The library as one question sees it: a catalogue at one revision, and documents ready to rank."""
 
 import threading
+from bisect import bisect_right
 from collections import OrderedDict, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from assay.ask.documents import Document, Entry
 from assay.ask.names import Names
 from assay.ask.profile import Profile, load_profile, parse_profile
+from assay.ask.quantities import has_dose
 from assay.ask.store import Store
 from assay.ask.words import terms
 
@@ -47,6 +49,23 @@ class Book:
             self.parents.append(Parent(number, span, text, head, first.facets, text.count(" ") - len(span)))
         self.facets = frozenset(facet for parent in self.parents for facet in parent.facets)
         self.text = "".join(parent.head + parent.text for parent in self.parents)
+        self._ends = list(
+            accumulate(len(part) for parent in self.parents for part in (parent.head, parent.text))
+        )
+        self._dosed: dict[int, bool] = {}
+
+    def places(self, form: str) -> Iterator[tuple[int, bool]]:
+        """For each time that a padded term occurs: its parent, and whether it is in the head."""
+        position = self.text.find(form)
+        while position >= 0:
+            part = bisect_right(self._ends, position)
+            yield part // 2, part % 2 == 0
+            position = self.text.find(form, position + 1)
+
+    def has_dose(self, parent: Parent) -> bool:
+        if parent.number not in self._dosed:
+            self._dosed[parent.number] = any(has_dose(self.passages[index].text) for index in parent.passages)
+        return self._dosed[parent.number]
 
 
 class Books:

@@ -206,6 +206,8 @@ class _Framer:
         reading = self._reading
         if self._profile.naming.common:
             return False
+        if any(start == topic.start + 1 and reading.in_brackets(start) for start, _ in spans):
+            return False  # "moxifloxacin (Avelox)"
         beside = any(reading.joined([span, (topic.start, topic.start + 1)]) for span in spans)
         return reading.is_name(topic) or (
             beside and reading.is_unseen(topic) and reading.is_capitalised(topic)
@@ -256,11 +258,20 @@ class _Framer:
             return {name for name, term in terms.items() if term.ages or term.default}
 
         if not frame.population:
-            frame.population = list(previous.population)
+            # "Is it safe in pregnancy?" says nothing of who the next question is for.
+            dosed = any(self._profile.facet(facet).measured for facet in previous.facets)
+            again = not frame.facets or frame.facets == previous.facets
+            frame.population = [
+                p for p in previous.population if dosed or again or p in by_age(previous.population)
+            ]
         # Another age, or another group of people, is another patient.
         if frame.age is None and by_age(frame.population) == by_age(previous.population):
             frame.age, frame.weight = previous.age, frame.weight or previous.weight
-        elif previous.age is None and by_age(frame.population) == by_age(previous.population):
+        elif (
+            previous.age is None
+            and by_age(frame.population) == by_age(previous.population)
+            and not self._reading.has(grammar.ELLIPSIS)
+        ):
             frame.weight = frame.weight or previous.weight
 
     def _spelled_out(self, subject: str) -> str:

@@ -35,6 +35,12 @@ def ask(
             metavar="F.jsonl", help='A {"question", "conversation"?} a line; prints an answer a line.'
         ),
     ] = None,
+    reranker: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Reorder evidence with this cross-encoder. Needs the `dense` extra."
+        ),
+    ] = None,
     config: ConfigFile = None,
     model_name: model_options.ModelName = None,
     model_url: model_options.ModelUrl = None,
@@ -42,6 +48,7 @@ def ask(
     model_timeout: model_options.ModelTimeout = model_options.DEFAULT_TIMEOUT,
 ) -> None:
     """Answer from a library, with citations that code has checked."""
+    from assay.ask.dense import open_reranker
     from assay.ask.engine import Engine
     from assay.ask.store import open_library
 
@@ -51,7 +58,7 @@ def ask(
     name = model_name or (settings.get("model") if model_url else None)
     model = model_options.open_model(name, model_url, calls=model_calls, timeout=model_timeout)
     with closing(open_library(location(where, settings))) as store:
-        engine = Engine(store, lambda: model)
+        engine = Engine(store, lambda: model, open_reranker(reranker) if reranker else None)
         if batch:
             _batch(engine, batch)
         elif question is not None:

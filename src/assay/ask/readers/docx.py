@@ -22,7 +22,7 @@ _SYMBOLS = {
     "F0B4": "×",
     "F061": "α",
     "F062": "β",
-}  # noqa: RUF001
+}
 
 
 def read_docx(content: bytes) -> Iterator[Flow]:

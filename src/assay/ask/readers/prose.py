@@ -143,7 +143,7 @@ class _Writer:
     def _continues(self, block: Block, last: Line, line: Line) -> bool:
         if BULLET.match(line.text) and not (
             line.text[0] in "-–" and last.text[-1].isdigit() and line.text[2:3].isdigit()
-        ):  # noqa: RUF001
+        ):
             return False
         if (
             abs(line.size - last.size) > 0.6
@@ -155,7 +155,9 @@ class _Writer:
         same_column = line.column == last.column and drop > 0
         if same_column and drop > 2.4 * line.size:
             return False
-        lower = line.text[0].islower()
+        lower = line.text[0].islower() or (
+            line.text[0] == "(" and not _ENDED.search(last.text) and line.bold == last.bold
+        )
         if last.text.endswith("\xad"):
             return True
         word = (line.right - line.left) * (len(line.text.partition(" ")[0]) + 1) / len(line.text)

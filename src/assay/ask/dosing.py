@@ -1,0 +1,262 @@
+"""A dose by weight, worked out by code and held to the stated maximum."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from assay.ask.answers import Claim, Frame
+from assay.ask.compose import context_of
+from assay.ask.findings import Findings, Pick
+from assay.ask.fit import asked
+from assay.ask.profile import Profile
+from assay.ask.quantities import (
+    DOSE_UNITS,
+    MILLIGRAMS,
+    Amount,
+    age_ranges,
+    has_dose,
+    measures,
+    show,
+    weight_ranges,
+)
+from assay.ask.wording import say
+from assay.ask.words import Text, plain
+
+MAX_CALCULATIONS = 4
+
+_CLAUSE_END = re.compile(r";|[.!?](?= |$)")
+_NO_REGIMEN = re.compile(
+    r"increment|(?:increase|decrease|reduce)\w* by|tolerated|stud(?:y|ied|ies)|trial|less than|tang them|moi lan tang"
+)
+_DAILY = re.compile(r"daily (?:\w+ )?dos|total daily|divided|\bchia\b|hang ngay|moi ngay")
+_SINGLE = re.compile(r"(?:per|a|each|/) ?dose|single|(?:/ ?|moi |mot )(?:lan|lieu)\b")
+
+
+@dataclass(frozen=True)
+class _Stated:
+    """An amount in its passage."""
+
+    pick: Pick
+    amount: Amount
+    clause: str
+    before: str  # the words since the last dose in its clause
+    after: str  # and up to the next
+    is_limit: bool
+
+    @property
+    def text(self) -> str:
+        interval = self.amount.interval
+        near = interval is not None and 0 <= interval.start - self.amount.end < 3
+        end = interval.end if interval and near else self.amount.end
+        single = _SINGLE.match(plain(self.after).lstrip())
+        return self.pick.passage.text[self.amount.start : end] + (
+            self.after[: single.end() + self.after.startswith(" ")] if single else ""
+        )
+
+    @property
+    def basis(self) -> Literal["day", "dose", ""]:
+        interval, after = self.amount.interval, plain(self.after)
+        if _SINGLE.match(after.lstrip()):
+            return "dose"
+        if (interval and interval.period == "day" and not interval.times) or _DAILY.search(
+            plain(self.before) + after
+        ):
+            return "day"
+        return "dose" if interval or _SINGLE.search(plain(self.before)) else ""
+
+    @property
+    def doses_a_day(self) -> Fraction | None:
+        """The most that the text allows."""
+        for interval in measures(self.after, self.pick.book.language)[1]:
+            if interval.period == "day" and interval.times:
+                return Fraction(interval.times.rpartition("-")[2])
+            if interval.period.endswith(" hour") and (
+                hours := Fraction(re.split("[- ]", interval.period)[0])
+            ):
+                return 24 / hours
+        return None
+
+
+def _stated(pick: Pick, profile: Profile) -> Iterator[_Stated]:
+    text = pick.passage.text
+    doses = [amount for amount in measures(text, pick.book.language)[0] if amount.base in DOSE_UNITS]
+    ends = [match.end() for match in _CLAUSE_END.finditer(text)]
+    for number, amount in enumerate(doses):
+        start = max((end for end in ends if end <= amount.start), default=0)
+        end = min((end for end in ends if end > amount.end), default=len(text))
+        before = text[max(start, doses[number - 1].end if number else 0) : amount.start]
+        after = text[amount.end : min(end, doses[number + 1].start if number + 1 < len(doses) else end)]
+        # "For up to 5 days" limits the days, not the dose after it.
+        lead = re.split(r"\d", before)[-1]
+        limited = bool(profile.limit_words.every(Text(lead, pick.book.language))) or amount.bound == "below"
+        yield _Stated(pick, amount, text[start:end].strip(" ;"), before, after, limited)
+
+
+def _is_for(rate: _Stated, frame: Frame, profile: Profile) -> bool:
+    """One passage may give doses for several groups. The nearest that is named is the one meant."""
+    language, earlier = rate.pick.book.language, rate.pick.passage.text[: rate.amount.start]
+    nearest_first = [rate.before, rate.after, *reversed(_CLAUSE_END.split(earlier))]
+    ages = next((found for text in nearest_first if (found := age_ranges(text, language))), [])
+    weights = next((found for text in nearest_first if (found := weight_ranges(text, language))), [])
+    people = [
+        {
+            q
+            for q in profile.stated.values(Text(text, language))
+            if profile.term(q).ages or profile.term(q).default
+        }
+        for text in nearest_first
+    ]
+    named, wanted = (
+        next(filter(None, people), set()),
+        {q for q in asked(frame, "population") if profile.term(q).ages or profile.term(q).default},
+    )
+    return (
+        (frame.age is None or not ages or any(low <= frame.age < high for low, high in ages))
+        and (not weights or any(low <= (frame.weight or 0) <= high for low, high in weights))
+        and (
+            not named
+            or not wanted
+            or bool(named & wanted)
+            or not any(profile.term(q).strict for q in named | wanted)
+        )
+    )
+
+
+def _limits(rate: _Stated, stated: list[_Stated]) -> list[_Stated]:
+    """Those between this rate and the next in its passage, or else all under its heading."""
+    later = [s for s in stated if s.pick == rate.pick and s.amount.start > rate.amount.start]
+    stop = next(
+        (n for n, s in enumerate(later) if not s.is_limit and s.amount.unit.endswith("/kg")), len(later)
+    )
+    own = [s for s in later[:stop] if s.is_limit]
+    place = rate.pick.book, rate.pick.passage.section, rate.pick.passage.context[:1]
+    rated = {s.pick for s in stated if not s.is_limit and s.amount.unit.endswith("/kg")} - {rate.pick}
+    others = [
+        s
+        for s in stated
+        if s.is_limit
+        and not _NO_REGIMEN.search(plain(s.after[:40]))
+        and s.pick not in rated
+        and (s.pick != rate.pick or not own)
+        and (s.pick.book, s.pick.passage.section, s.pick.passage.context[:1]) == place
+    ]
+    family = MILLIGRAMS if rate.amount.base in MILLIGRAMS else (rate.amount.base,)
+    return [
+        s for s in own + others if s.amount.base in family and s.amount.unit.partition("/")[2] in ("", "kg")
+    ]
+
+
+def _ceiling(limit: _Stated, rate: _Stated, weight: Fraction) -> tuple[Fraction | None, bool]:
+    """The limit in the rate's own unit and basis, and whether that is all there is to it."""
+    value = limit.amount.high * MILLIGRAMS.get(limit.amount.base, 1) / MILLIGRAMS.get(rate.amount.base, 1)
+    value *= weight if limit.amount.unit.endswith("/kg") else 1
+    count, interval = rate.doses_a_day, rate.amount.interval
+    if interval and not interval.times and interval.period in ("minute", "hour"):
+        return None, False
+    if count == 1 or (limit.basis == rate.basis and limit.basis):
+        return value, True
+    if limit.basis == "day" and rate.basis == "dose" and count:
+        return value / max(count, Fraction(1)), True
+    if limit.basis == "dose" and rate.basis == "day":
+        return (value * count, True) if count else (None, False)
+    return value, not limit.basis and limit.pick == rate.pick
+
+
+def _calculation(rate: _Stated, limits: list[_Stated], frame: Frame, profile: Profile) -> Claim:
+    language, weight, amount = frame.language, Fraction(str(frame.weight)), rate.amount
+    unit = re.search(
+        r"[^\d\s][^\d/]*?(?= ?(?:/|per ) ?k[^/]*$)", rate.pick.passage.text[amount.start : amount.end]
+    )
+    name = unit[0] if unit and amount.base == "unit" else amount.base
+
+    def written(low: Fraction, high: Fraction) -> str:
+        return f"{show(low, language)}{'' if low == high else '–' + show(high, language)} {name}"  # noqa: RUF001
+
+    low = (
+        amount.low
+        * weight
+        * MILLIGRAMS.get(amount.low_unit or amount.base, 1)
+        / MILLIGRAMS.get(amount.base, 1)
+    )
+    high = amount.high * weight
+    ceilings = [(limit, *_ceiling(limit, rate, weight)) for limit in limits]
+    binding = min(
+        ((value, limit.text) for limit, value, _ in ceilings if value is not None and value < high),
+        default=None,
+    )
+    result = written(min(low, binding[0]), binding[0]) if binding else written(low, high)
+    # What follows the rate says how it is given: "/day in three divided doses".
+    schedule = re.split(
+        r"(?i)[(\[]|,? (?:and |or |but |up to|not to|to a max|max|followed|then|tối đa|không quá|sau đó|hoặc)",
+        rate.after,
+    )[0]
+    daily = re.compile(r"\bday\b|daily|ngày")
+    if rate.basis == "day" and daily.search(rate.before) and not daily.search(schedule):
+        schedule = say("a_day", language) + schedule
+    sum_ = say(
+        "computed",
+        language,
+        weight=show(weight, language),
+        rate=rate.pick.passage.text[amount.start : amount.end],
+        total=written(low, high),
+    )
+    text = f"{result}{schedule.rstrip(' .;,')}: {sum_}"
+    if binding:
+        text += say("capped", language, limit=binding[1])
+    for limit, _, settled in ceilings:
+        if not binding or not settled:
+            text += say("within" if settled else "also_limit", language, limit=limit.text)
+    picks = dict.fromkeys([rate.pick, *(limit.pick for limit in limits)])
+    context = [*context_of(rate.pick, profile), rate.clause]
+    return Claim(
+        text=text + ".", context=context, citations=[pick.citation() for pick in picks], kind="inferred"
+    )
+
+
+def infer(frame: Frame, findings: Findings, profile: Profile) -> list[Claim]:
+    """Each calculation cites its premises: the rate, and any limit."""
+    if (
+        not frame.weight
+        or findings.conflicts
+        or not any(profile.facet(facet).measured for facet in frame.facets)
+    ):
+        return []
+    picks = [
+        pick for pick in findings.picks if any(profile.facet(facet).measured for facet in pick.passage.facets)
+    ]
+    stated = [
+        s
+        for pick in picks
+        if has_dose(pick.passage.text)
+        for s in _stated(pick, profile)
+        if _is_for(s, frame, profile)
+    ]
+    claims: dict[tuple[str, tuple[Fraction, Fraction, str], str], Claim] = {}
+    # A rate under a heading is to be preferred to its summary, which may leave out the maximum.
+    for rate in sorted(stated, key=lambda s: not s.pick.passage.context):
+        amount = rate.amount
+        usable = amount.unit == f"{amount.base}/kg" and not (rate.is_limit or amount.bound or amount.doubtful)
+        if (
+            usable
+            and not _NO_REGIMEN.search(plain(rate.before + rate.after[:40]))
+            and not _is_in_doubt(rate.pick)
+        ):
+            key = rate.pick.book.entry.id, amount.value, rate.basis
+            claims.setdefault(key, _calculation(rate, _limits(rate, stated), frame, profile))
+    if claims:
+        findings.note("check_sum", gap=False)
+    elif any(has_dose(pick.passage.text) for pick in picks):
+        findings.note("no_rate", gap=False)
+    return list(claims.values())[:MAX_CALCULATIONS]
+
+
+def _is_in_doubt(pick: Pick) -> bool:
+    """In or beside a table that has run together, it is not sure which condition or maximum goes with a rate."""
+    passage = pick.passage
+    place = passage.section, passage.context[:1]
+    if any(p.kind == "quarantined" and (p.section, p.context[:1]) == place for p in pick.book.passages):
+        return True
+    seams = len(re.findall(r"[a-z\d)] [A-Z][a-z]+ ", passage.text))
+    return passage.text.count("/kg") > 1 and (seams > 4 or passage.kind == "row")
