@@ -54,7 +54,7 @@ class Describer:
             span=span_of(project, *hit.place),
             code=self.line(*hit.place[:2]),
             function=function_of(project, hit.function),
-            entered_from=tuple(function_of(project, entry) for entry in hit.entries),
+            entered_from=tuple(function_of(project, entry) for entry in hit.entries if entry.name),
             flow=tuple(self._flow(hit.steps)),
             hit=hit,
             fingerprint=f"{digest(identity.encode(errors='replace'))[:16]}:{self._seen[identity]}",

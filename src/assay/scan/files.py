@@ -69,7 +69,7 @@ def discover(paths: Sequence[Path], exclude: Sequence[str] = (), base: Path | No
         if root.is_dir():
             _walk(listing, root.as_posix(), _inherited(root), excluded)
         elif not _is_ignored(excluded, root.as_posix()):
-            listing.python[root.as_posix()] = root.relative_to(anchor).as_posix()
+            listing.python[root.as_posix()] = root.name
     listing.python = dict(sorted(listing.python.items()))
     return listing
 

@@ -9,7 +9,7 @@ from assay.scan import cache, files
 from assay.scan.cache import FileEntry, Saved
 from assay.scan.flow.memory import read_key
 from assay.scan.flow.program import Program
-from assay.scan.flow.results import Hit, Route
+from assay.scan.flow.results import ASSUMED, Hit, Route
 from assay.scan.options import Options
 from assay.scan.rules.catalog import Catalog
 from assay.scan.surroundings import survey
@@ -132,8 +132,12 @@ class Project:
 
     def hits(self) -> list[Hit]:
         merged: dict[object, Hit] = {}
+        routed = {(route.handler.path, route.handler.name) for route in self.routes() if route.handler}
         for entry in self.entries.values():
             for hit in map(Hit.from_json, entry.get("hits", ())):
+                first = hit.steps[0] if hit.steps else None
+                if first and first.note.startswith(ASSUMED) and (first.path, first.function) in routed:
+                    continue
                 merged[hit.identity] = merged[hit.identity].merged(hit) if hit.identity in merged else hit
         return sorted(merged.values(), key=lambda hit: (hit.place, hit.rule))
 

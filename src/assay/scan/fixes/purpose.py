@@ -145,7 +145,10 @@ def _lost_operation(old: Context, new: Context, edits: Sequence[Edit]) -> Iterat
         return
     wanted = _ingredients(old, original)
     successor = min(successors, key=lambda node: len(wanted - _ingredients(new, new.statement(node))))
-    if lost := wanted - _ingredients(new, new.statement(successor)):
+    # A compiled XPath expression is given its values where it is run.
+    compiled = set(bound_names(new.statement(successor)))
+    runs = [node for node in new.nodes if isinstance(node, n.Call) and n.dotted(node.callee) in compiled]
+    if lost := wanted.difference(*(_ingredients(new, node) for node in (new.statement(successor), *runs))):
         yield f"`{min(lost)}` no longer feeds the operation"
     if isinstance(successor, n.Call) and isinstance(original, n.Call):
         keywords = [{keyword.name for keyword in call.keywords} for call in (original, successor)]

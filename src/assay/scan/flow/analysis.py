@@ -25,6 +25,7 @@ class Summary(NamedTuple):
     result: Value
     variables: dict[str, Value]  # as it leaves them
     returns: bool
+    stores: bool  # input into one of its arguments
     hits: list[Hit]  # with those of what it calls, so that a handler is known to lead to them
     routes: list[Route]
     closures: list[Callee]
@@ -113,9 +114,9 @@ class Analysis:
 
 
 def _summary(run: Run, result: Value, frame: Frame) -> Summary:
-    # Testing for a file is not worth a finding of its own when the path is then checked, or opened.
-    moot = {identity for identity, keys in run.probes.items() if keys <= run.settled_paths}
-    hits = [hit for identity, hit in run.hits.items() if identity not in moot]
     closures = list(run.closures.values())
     run.outcomes.clear()
-    return Summary(result, frame.variables, frame.alive, hits, run.routes, closures, run.cut_short)
+    left = frame.variables | run.shared
+    given = [parameter.name for parameter in frame.function.node.parameters] if frame.function else []
+    stores = any(member.deep for name in given if name != "self" for member in left[name].members())
+    return Summary(result, left, frame.alive, stores, run.findings(), run.routes, closures, run.cut_short)

@@ -69,7 +69,7 @@ def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
             if hit.steps and run.entry:
                 run.add(hit._replace(entries=(*hit.entries, run.entry.definition)))
         # Which input it returns may depend on the arguments.
-        if not summary.result.deep:
+        if not (summary.result.deep or summary.stores):
             return Outcome(summary.result.loose(), {}, {}, summary.returns or _is_abstract(function))
     if len(run.stack) >= MAX_STACK or sum(caller.function is function for caller in run.stack) > bool(
         callee.scope
@@ -203,6 +203,8 @@ def bind(frame: Frame, callee: Callee, site: Site) -> tuple[dict[str, Value], di
 def construct(frame: Frame, cls: Class, site: Site, name: str) -> Value:
     names = frame.analysis.names
     instance = Value(cls=cls, name=f"{name}()" if name else "")
+    if "flask_wtf" in cls.module.packages and names.lineage(cls).has("FlaskForm"):  # It fills itself in.
+        return frame.source(site.node, cls.name, f"input comes from the form `{cls.name}`").but(cls=cls)
     if not any(value.hot for value in site.values()):
         return instance
     lineage, initialiser = names.lineage(cls), names.in_class(cls, "__init__").value

@@ -163,6 +163,8 @@ def _builtin_method(frame: Frame, site: Site, receiver: Value) -> Value | None:
     is_foreign = receiver.name and not receiver.kind and not receiver.taints
     if not is_foreign and (result := strings.method(frame, site, receiver)):
         return result
+    if receiver.name.endswith("Markup()"):  # It escapes what is put into it.
+        return receiver
     if is_foreign and site.method in ("format", "replace", "join") and any(v.deep for v in site.values()):
         return strings.method(frame, site, receiver)  # A constant that is defined out of sight.
     if is_foreign or not (receiver.kind or receiver.hot or any(value.hot for value in site.arguments)):
@@ -245,7 +247,9 @@ def _callbacks(frame: Frame, site: Site) -> Value | None:
 def _candidates(frame: Frame, callee: Value, site: Site) -> list[Callee]:
     """What may be meant, when the receiver's class or the function itself is not known."""
     analysis, receiver = frame.analysis, site.receiver
-    if callee.name or (receiver and receiver.taints):
+    # An attribute of a library's object may have been put there by the project.
+    is_attached = re.search(r"\(\)\.\w+\.\w+$|^request\.\w+\.", callee.name)
+    if (callee.name and not is_attached) or (receiver and receiver.taints):
         return []
     if receiver:
         if site.method in _COMMON_METHODS or receiver.cls:

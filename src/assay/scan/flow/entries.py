@@ -6,8 +6,8 @@ from typing import NamedTuple
 from assay.scan.flow import calls, declared, regexes, routing
 from assay.scan.flow.frames import Frame, Run, Site
 from assay.scan.flow.program import Class, Function
-from assay.scan.flow.results import Route
-from assay.scan.flow.values import HARMLESS, PLAIN, UNKNOWN, Callee, Value, listed
+from assay.scan.flow.results import ASSUMED, Route
+from assay.scan.flow.values import HARMLESS, PLAIN, UNKNOWN, Callee, Value, listed, named
 from assay.scan.rules import kinds
 from assay.scan.rules.sources import FRAMEWORKS, GRAPHQL, HTML_FRAMEWORKS, TYPED_FRAMEWORKS, VERBS
 from assay.scan.syntax import nodes as n
@@ -18,6 +18,8 @@ _VARIABLE = re.compile(
 _CLOSED_CONVERTERS = ("int", "float", "uuid", "slug", "any")
 _VIEW_METHODS = (*VERBS, "retrieve", "update", "partial_update", "destroy")
 _SUPPLIED = re.compile(r"(?i)Session|Connection|BackgroundTasks|Response|Client|Settings|Context|Info|State")
+_NUMBERED = re.compile(r"(^|_)(id|pk|page|year)$")
+_CALLER = "the caller"
 _REQUEST = Value(name="request", kind="request")
 
 
@@ -28,6 +30,7 @@ class Role(NamedTuple):
     variables: dict[str | int, int] = {}  # in its route, by name or position, with what each rules out
     every: bool = False  # all its parameters hold input
     typed: bool = False  # and their annotations are enforced
+    assumed: bool = False  # its route is not in sight, and may take only numbers
     takes_request: bool = False  # first, whatever its name
 
 
@@ -89,7 +92,7 @@ def enter_by_route(frame: Frame, callee: Callee, pattern: str, node: n.Node) -> 
     is_flask = bool(HTML_FRAMEWORKS & (function.module.packages | frame.module.packages))
     typed = bool(TYPED_FRAMEWORKS & frame.module.packages)
     takes_request = not (is_flask or typed or "tornado" in frame.module.packages | function.module.packages)
-    role = Role("the URL", variables(pattern), typed, typed, takes_request)
+    role = Role("the URL", variables(pattern), typed, typed, takes_request=takes_request)
     inner.variables = _arguments(inner, callee, role)
     inner.run.entry, inner.run.serves = function, True
     lineage = frame.analysis.names.lineage(function.owner) if function.owner else None
@@ -100,9 +103,8 @@ def enter_by_route(frame: Frame, callee: Callee, pattern: str, node: n.Node) -> 
     )
     if inner.run.has_input or inner.run.returns_html or unusual:
         calls.run_body(inner)
-        for identity, hit in inner.run.hits.items():
-            if identity not in inner.run.probes or not inner.run.probes[identity] <= inner.run.settled_paths:
-                frame.run.add(hit)
+        for hit in inner.run.findings():
+            frame.run.add(hit._replace(entries=(*hit.entries, frame.definition)))
 
 
 def variables(pattern: str) -> dict[str | int, int]:
@@ -124,42 +126,28 @@ def variables(pattern: str) -> dict[str | int, int]:
     return found
 
 
+def _routed(frame: Frame, function: Function, routes: "list[routing.Decoration]") -> Role:
+    run, module = frame.run, function.module
+    for route in routes:
+        router = routing.router_of(frame, route.router, None)
+        run.routes.append(Route(router, route.pattern, route.methods, function.definition))
+    owner = routes[0].router.name.partition(".")[0]
+    frameworks = {owner} if owner in FRAMEWORKS else module.packages
+    typed = bool(TYPED_FRAMEWORKS & frameworks)
+    # `@app.route` on an application that is out of sight is Flask's, or one like it.
+    like_flask = HTML_FRAMEWORKS & frameworks or (not module.is_web and b".route(" in function.text)
+    run.returns_html = routes[0].html or (bool(like_flask) and not typed)
+    run.fixed_path = all(re.fullmatch(r"[\w/.-]*", route.pattern) for route in routes)
+    captured = {key: mask for route in routes for key, mask in variables(route.pattern).items()}
+    takes_request = bool(frameworks & {"aiohttp", "sanic", "ninja"})
+    return Role("the request" if typed else "the URL", captured, typed, typed, takes_request=takes_request)
+
+
 def _role(frame: Frame, callee: Callee) -> Role:
     function, run, analysis = callee.function, frame.run, frame.analysis
     packages, name = function.module.packages, function.node.name
-    routes = [found for node in function.node.decorators if (found := routing.decoration(frame, node))]
-    if routes:
-        for route in routes:
-            run.routes.append(
-                Route(
-                    routing.router_of(frame, route.router, None),
-                    route.pattern,
-                    route.methods,
-                    function.definition,
-                )
-            )
-        owner = routes[0].router.name.partition(".")[0]
-        frameworks = {owner} if owner in FRAMEWORKS else packages
-        typed = bool(TYPED_FRAMEWORKS & frameworks)
-        captured = {key: mask for route in routes for key, mask in variables(route.pattern).items()}
-        run.returns_html = not typed and bool(
-            HTML_FRAMEWORKS & frameworks
-            or (
-                not function.module.is_web
-                and "route" in function.decorators
-                and routes[0].router.name == ""
-                and isinstance(function.node.decorators[0], n.Call)
-                and isinstance(function.node.decorators[0].callee, n.Attribute)
-            )
-        )
-        run.fixed_path = all(re.fullmatch(r"[\w/.-]*", route.pattern) for route in routes)
-        return Role(
-            "the request" if typed else "the URL",
-            captured,
-            typed,
-            typed,
-            bool(frameworks & {"aiohttp", "sanic", "ninja"}),
-        )
+    if routes := [found for node in function.node.decorators if (found := routing.decoration(frame, node))]:
+        return _routed(frame, function, routes)
     if "errorhandler" in function.decorators and HTML_FRAMEWORKS & packages:
         run.returns_html = True
     if "expose" in function.decorators and "cherrypy" in packages:
@@ -168,24 +156,15 @@ def _role(frame: Frame, callee: Callee) -> Role:
     if function.owner and (
         name in _VIEW_METHODS
         or "action" in function.decorators
-        or name in ("on_message", "receive", "receive_json", "open")
+        or name in ("on_message", "receive", "receive_json")
     ):
         lineage = analysis.names.lineage(function.owner)
-        if lineage.has("ViewSet", "WebSocketHandler", "Consumer") and (
-            name != "open" or lineage.has("Handler")
-        ):
+        if lineage.has("ViewSet", "Consumer") or (name == "on_message" and lineage.has("Handler")):
             return Role("the request", every=True)
         if lineage.has("RequestHandler", "Resource", "MethodView") and name in VERBS:
             run.returns_html = lineage.has("MethodView")
-            # Only the route can tell whether an id is a number.
-            return Role(
-                "the URL",
-                {
-                    p.name: 0
-                    for p in function.node.parameters
-                    if not re.search(r"(^|_)(id|pk|page|year)$", p.name)
-                },
-            )
+            names = [parameter.name for parameter in function.node.parameters]
+            return Role("the URL", {name: 0 for name in names if not _NUMBERED.search(name)}, assumed=True)
     if GRAPHQL & packages and (
         re.match(r"resolve_|mutate", name) or function.decorators & {"field", "mutation"}
     ):
@@ -203,7 +182,7 @@ def _role(frame: Frame, callee: Callee) -> Role:
         return Role("the request", every=True, typed=True)
     is_public = not re.search(r"(^|[./])_(?!_(init|call|new)__)", f"{function.name}") and not callee.scope
     if analysis.library_code and is_public and not function.module.is_test:
-        return Role("the caller", every=True, typed=True)
+        return Role(_CALLER, every=True, typed=True)
     return Role()
 
 
@@ -244,6 +223,8 @@ def _arguments(frame: Frame, callee: Callee, role: Role) -> dict[str, Value]:
         elif role.note:
             arguments[parameter.name] = _from_outside(frame, parameter, position, meant, role)
             position += 1
+        elif isinstance(parameter.default, n.Attribute) and meant is UNKNOWN:
+            arguments[parameter.name] = named(frame.evaluate(parameter.default).name)
         else:
             arguments[parameter.name] = meant.but(items=None) if meant.items else meant
     return arguments
@@ -270,16 +251,18 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
     if mask & kinds.INPUT == kinds.INPUT or (role.typed and meant.text == PLAIN):
         return HARMLESS
     mask = kinds.settle(mask | declared.constraint(meant, default, *meant.members()))
-    value = frame.source(
-        parameter, f"{frame.definition.name}({name})", f"input comes from {role.note} as `{name}`", mask
-    )
+    mask |= kinds.WHOLE | kinds.SESSION if role.note == _CALLER else 0
+    note = f"{ASSUMED} as `{name}`" if role.assumed else f"input comes from {role.note} as `{name}`"
+    value = frame.source(parameter, f"{frame.definition.name}({name})", note, mask)
+    if role.assumed:
+        value = value.mapped(lambda taint: taint._replace(guessed=True))
     if parameter.kind == "*":
         return listed([], "tuple", value)
     if parameter.kind == "**":  # A library's keyword names are written by the programmer who calls it.
         return Value(kind="dict", rest=value)
     if name == "environ":
         return value.but(about=("reader", "environ"))
-    return value.but(cls=meant.cls, name=meant.name if meant.name.startswith("pathlib") else "")
+    return value.but(cls=meant.cls, name=meant.name if meant.name.startswith("pathlib") else default.name)
 
 
 def _dependency(frame: Frame, provider: Value, parameter: n.Parameter, meant: Value) -> Value:

@@ -174,6 +174,8 @@ def operate(
             return constant(_ARITHMETIC[sign](left.const, right.const), left.firm and right.firm)
     if left is right is UNKNOWN:
         return UNKNOWN
+    if left.name.endswith("Markup()") or right.name.endswith("Markup()"):  # It escapes what is added to it.
+        return left if left.name else right
     if sign == "+" and ("list" in (left.kind, right.kind) or "tuple" in (left.kind, right.kind)):
         return containers.extended(left if left.kind else containers.unordered(left), right)
     if sign == "+" and int not in (type(left.const), type(right.const)):

@@ -39,6 +39,7 @@ class Run:
         self.closures: dict[int, Callee] = {}  # defined in the entry, and entries in their turn
         self.stack: list[Frame] = []
         self.outcomes: dict[object, Any] = {}  # of the calls that were followed
+        self.shared: dict[str, Value] = {}  # what was stored on Flask's `g`
         self.followed = 0
         self.cut_short = False
         self.entry: Function | None = None
@@ -49,6 +50,11 @@ class Run:
         self.fixed_path = False  # its route has no variable part
         self.probes: dict[tuple[str, Place], set[str]] = {}  # tests for a file, with the keys of their input
         self.settled_paths: set[str] = set()  # keys that were later checked, or reported
+
+    def findings(self) -> list[Hit]:
+        """Testing for a file is not worth a finding of its own when the path is then checked, or opened."""
+        moot = {identity for identity, keys in self.probes.items() if keys <= self.settled_paths}
+        return [hit for identity, hit in self.hits.items() if identity not in moot]
 
     def add(self, hit: Hit) -> None:
         earlier = self.hits.get(hit.identity)
@@ -86,7 +92,7 @@ class Frame:
     def learn(self, facts: Facts) -> None:
         if facts:
             self.facts = both(self.facts, facts)
-            self.run.settled_paths.update(key for key, mask in facts.items() if mask & kinds.PATH)
+            self.run.settled_paths.update(key for key, mask in facts.items() if _is_path_check(mask))
 
     def snapshot(self) -> list[State]:
         """The state, or nothing where no path leads here."""
@@ -142,6 +148,10 @@ class Frame:
                     rule.id, place, self.definition, confidence, message, self.place(operand), entries=entries
                 )
             )
+
+
+def _is_path_check(mask: int) -> bool:
+    return bool(mask & kinds.PATH) and mask & kinds.INPUT != kinds.INPUT
 
 
 class Site:

@@ -1,5 +1,6 @@
 """What well-known library calls do with input."""
 
+import re
 from collections.abc import Callable
 
 from assay.scan.flow import calls, containers, guards, storing, strings
@@ -156,14 +157,18 @@ def _parsed(frame: Frame, site: Site) -> Value:
         return listed([value, part(_clearing(subject, kinds.PATH), "(extension)")], "tuple")
     if site.name == "os.path.split":
         return listed([value, part(_clearing(subject, kinds.PATH), "(name)")], "tuple")
-    if site.name == "shlex.split":  # Its first word is the program.
-        program = subject.text.partition(" ")[0]
-        return listed([constant(program)], rest=value) if ANYTHING not in program else listed([], rest=value)
+    if site.name == "shlex.split":
+        return strings.words(subject, value) or listed([], rest=value)
     return value.but(kind="dict") if "json" in site.name or "parse_qs" in site.name else value
 
 
 @models(sources.RANDOM_SOURCES)
 def _random(frame: Frame, site: Site) -> Value:
+    options = _first(site)
+    if site.name.endswith(("choice", "choices", "sample")) and options.text == ANYTHING:
+        written = frame.text(site.nodes.get(0, site.node))
+        if not re.search("(?i)string|char|alpha|letter|digit|symbol|pool|word|range", written):
+            return element(options)  # One of several things, which is no secret.
     step = frame.step(site.node, f"`{site.name.replace('()', '')}` is predictable")
     drawn = Value(
         (Taint(frame.unique(site.node), kinds.INPUT, (step, None), frame.place(site.node)),), text=PLAIN

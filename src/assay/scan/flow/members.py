@@ -51,6 +51,9 @@ def _of_foreign(frame: Frame, holder: str, name: str, node: n.Node) -> Value:
     dotted, catalog = f"{holder}.{name}", frame.analysis.catalog
     if name in catalog.sources.by_last and (found := catalog.sources.find(dotted)):
         return frame.source(node, dotted, f"input comes from `{name}`", found[0]).but(about=("reader", None))
+    if holder == "flask.g" and (kept := frame.analysis.names.on_g(frame.module, name)):
+        frame.run.has_input = True
+        return kept
     if name == "request":
         return frame.analysis.names.foreign(dotted)
     if dotted in CONSTANTS or dotted in _ALPHABETS:
@@ -120,6 +123,7 @@ def _of_instance(frame: Frame, base: Value, cls: Class, name: str, node: n.Node)
         if name in catalog.sources.by_last and catalog.sources.find(dotted):
             return _of_foreign(frame, f"{ancestor}()", name, node)
     if found := names.field(member, name, frame.function):
+        frame.run.has_input = frame.run.has_input or found.hot
         return None if name == "request" and not found.hot else found
     return (
         _of_foreign(frame, f"{lineage.foreign[-1]}()", name, node)

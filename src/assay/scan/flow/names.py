@@ -207,6 +207,14 @@ class Names:
         # Code outside the class may set it too.
         return joined.but(const=UNSET, text=UNKNOWN.text) if joined and joined.const is None else joined
 
+    def on_g(self, reader: Module, name: str) -> Value | None:
+        """The input that any function stores in an attribute of Flask's `g`."""
+        self.memory.read("", f"taker g.{name}")
+        setters = self.candidates(self.program.takers.get(f"g.{name}", []), reader.path)
+        summaries = [summary for setter in setters[:6] if (summary := self.analysis.summary(setter))]
+        value = join_all(summary.variables.get(f"g.{name}", UNKNOWN) for summary in summaries)
+        return value if value.deep else None
+
     def candidates(self, listed: list[tuple[str, str]], near: str) -> list[Function]:
         """Of functions found by name or type alone, those in the folder nearest to the caller."""
         nearness = {path: posixpath.commonprefix([path, near]).count("/") for path, _ in listed}

@@ -6,7 +6,7 @@ from os.path import commonprefix
 from assay.scan.flow import containers, sinks
 from assay.scan.flow.frames import Frame, Site
 from assay.scan.flow.results import Step
-from assay.scan.flow.values import UNKNOWN, Value, part
+from assay.scan.flow.values import UNKNOWN, Value, element, part
 from assay.scan.rules import web
 from assay.scan.surroundings import Output, read_template
 
@@ -40,6 +40,7 @@ def rendered(frame: Frame, site: Site, function: str) -> None:
         first, *members = output.name.split(".")
         value = (context.items or {}).get(first) or part(context.taints, f"[{first!r}]")
         for member in members:
+            value = element(value) if value.kind == "list" else value
             items = value.items or {}
             value = items.get(member) or items.get(f".{member}") or (UNKNOWN if items else value)
         note = f"`{output.name}` is output without escaping"

@@ -2,6 +2,9 @@
 
 from typing import Any, NamedTuple, Self
 
+# Starts the flow of a parameter that is taken for input only while its route is unknown.
+ASSUMED = "input may come from the URL"
+
 
 class Place(NamedTuple):
     path: str

@@ -70,6 +70,7 @@ class Decoration(NamedTuple):
     pattern: str
     methods: tuple[str, ...]
     router: Value
+    html: bool  # it says so
 
 
 def router_of(frame: Frame, value: Value | None, written: n.Node | None) -> str:
@@ -126,7 +127,12 @@ def decoration(frame: Frame, node: n.Node) -> Decoration | None:
         return None
     methods = (last.upper(),) if last in VERBS else tuple(word for word in words if word.lower() in VERBS)
     name = router_of(frame, router, node.callee.base if isinstance(node.callee, n.Attribute) else None)
-    return Decoration(paths[0].text, methods or ("GET",), router.but(about=("router", name)))
+    return Decoration(
+        paths[0].text,
+        methods or ("GET",),
+        router.but(about=("router", name)),
+        "HTMLResponse" in frame.text(node),
+    )
 
 
 def decorated_class(frame: Frame, cls: Class, code: list[n.Node]) -> None:

@@ -25,6 +25,7 @@ _SECRET_NAME = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?i)\s|^[\W_x]*$|^[<{$%\[/]|\{\{|your|example|dummy|placeholder|redacted|^(none|null|true|false|test|todo)$"
     r"|^[a-z]+([_.:-][a-z]+)*[_.:-](password|token|secret|key)s?$|^_|^(?-i:[A-Z]+(_[A-Z]+)+)$|://|^(password|token)$"
+    r"|^(?-i:[A-Z][a-z]+)\.?$"
 )
 _NOT_FOR_SECURITY = re.compile(
     r"(?i)cache|etag|checksum|fingerprint|avatar|dedup|colou?r|websocket|content.?md5|file|chunk|name"
@@ -61,6 +62,8 @@ def _hash(frame: Frame, site: Site) -> None:
 
 def _cookie(frame: Frame, site: Site) -> None:
     name = site.get(0, "key name") or UNKNOWN
+    if (site.get(1, "value") or UNKNOWN).const in ("", None):  # This removes the cookie.
+        return
     if off := _switched(site, "secure", False):
         frame.report(settings.COOKIE, site.node, "The cookie is set with `secure=False`.", off)
     elif "secure" not in site.keywords and not site.more_named and len(site.arguments) in (1, 2, 3):

@@ -45,7 +45,9 @@ def reach(
     sure: bool = True,
 ) -> list[Taint]:
     """Reports the input in a value that is not harmless to this rule, and gives it."""
-    live = [taint for taint in value.deep if not taint.safe & rule.kind]
+    # To use the very path or address that its caller gives is a library's job.
+    harmless = rule.kind | (kinds.WHOLE if rule.kind & (kinds.PATH | kinds.URL) else 0)
+    live = [taint for taint in value.deep if not taint.safe & harmless]
     if live:
         best = min(live, key=lambda taint: taint.guessed)
         trail = (*steps(best.trail), frame.step(node, f"reaches {rule.danger}"))
@@ -335,6 +337,8 @@ def stored(
             frame.run.hits.pop((web.XSS.id, root.about[1]), None)
     if not (value.deep or key.deep):
         return
+    if holder.name == "flask.g":
+        frame.run.shared[f"g.{key.text}"] = frame.noting(value, target, "is stored on `g`")
     named_secret(frame, f"{container} {key.string or ''}".strip(), value, target)
     if isinstance(target, n.Subscript) and re.fullmatch(r"(flask|quart|request)\.session", holder.name):
         stated = Value(tuple(taint for taint in (*key.deep, *value.deep) if not taint.guessed))

@@ -98,9 +98,11 @@ def _placed(
         if quote and safe & kinds.SHELL_QUOTED and is_hole and value.text == ANYTHING:
             safe &= ~kinds.COMMAND  # Its own quotes mean nothing inside others.
         if before:
-            safe &= ~kinds.NORMALIZED
+            safe &= ~(kinds.NORMALIZED | kinds.WHOLE)
         taint = taint._replace(safe=kinds.settle(safe))
-        if node and is_hole:
+        if not node and value.text == ANYTHING and not alone:
+            taint = taint._replace(hole=None)
+        elif node and is_hole:
             taint = taint._replace(hole=frame.place(node)).after(frame.step(node, "joins a string"))
         placed.append(taint)
     return tuple(placed)
@@ -170,8 +172,16 @@ def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
         if receiver.string is not None and separator and name == "split" and len(site.arguments) == 1:
             return listed(constant(piece) for piece in receiver.string.split(separator))
         pieces = part(receiver.deep, f".{name}({separator})")
+        if name == "split" and separator in (None, " ") and (command := words(receiver, pieces)):
+            return command
         return pieces.but(about=(f"split {separator}", receiver)) if pieces.taints else UNKNOWN
     return None
+
+
+def words(line: Value, each: Value) -> Value | None:
+    """A line that is split into words, where the first is known."""
+    first, space, _ = line.text.partition(" ")
+    return listed([constant(first, False)], rest=each) if space and first.isprintable() else None
 
 
 def _format(frame: Frame, site: Site, template: Value) -> Value:
@@ -235,10 +245,12 @@ def substituted(pattern: str | None, replacement: Value, subject: Value) -> Valu
 def joined_path(frame: Frame, pieces: Sequence[Piece], name: str = "") -> Value:
     """As `os.path.join` does it, where an absolute piece throws away all before it."""
     taints: tuple[Taint, ...] = ()
-    for value, node in pieces:
-        step = frame.step(node, "joins a path") if node and len(pieces) > 1 else None
+    for position, (value, node) in enumerate(pieces):
+        lost = kinds.NORMALIZED * (len(pieces) > 1) | kinds.WHOLE * (position > 0)
         for taint in value.deep:
-            joined = taint._replace(safe=taint.safe & ~kinds.NORMALIZED) if len(pieces) > 1 else taint
-            taints = united(taints, (joined.after(step) if step else joined,))
+            joined = taint._replace(safe=taint.safe & ~lost)
+            taints = united(
+                taints, (joined.after(frame.step(node, "joins a path")) if node and lost else joined,)
+            )
     text = "/".join(value.text for value, _ in pieces)[-MAX_TEXT:]
     return Value(taints, text=text, name=name) if pieces else HARMLESS.but(name=name)

@@ -22,6 +22,7 @@ URL = REDIRECT | SSRF
 LACKS = {text: next(_bits) for text in (*"'\"<>/\\;|&$`()*.:{[- \n", "..")}
 NOT_ABSOLUTE = next(_bits)
 NORMALIZED = next(_bits)  # a path with no `..` left in it
+WHOLE = next(_bits)  # a library's caller gave it, and nothing has been put before it
 SHELL_QUOTED = next(_bits)
 ONE_SLASH = next(_bits)  # starts with a slash
 NO_HOST = next(_bits)  # does not start with two

@@ -26,12 +26,13 @@ class Outline(TypedDict):
     decorators: dict[str, list[tuple[int, int]]]  # by class
     fields: dict[str, list[str]]  # by class, the annotated ones in order
     packages: list[str]  # imported anywhere in the file
-    takers: dict[str, list[str]]  # by the type that annotates their first parameter, plain functions
+    takers: dict[str, list[str]]  # functions, by their first parameter's type or the `g.name` they set
 
 
 _COMPOUND = ("if_statement", "try_statement", "with_statement", "for_statement", "while_statement")
 _PACKAGE = re.compile(rb"\n[ \t]*(?:from +(\w+)[\w.]* +import|import +(\w[\w., ]*))")
-_SET_ON_SELF = re.compile(rb"self\.(\w+)(?:, *self\.(\w+))?(?:: *[^=\n]{1,80}| *\+)? *=[^=]")
+_SET_ON_SELF = re.compile(rb"self\.(\w+)(?=(?:, *[\w.]+){0,9}(?:: *[^=\n]{1,80}| *\+)? *=[^=])")
+_SET_ON_G = re.compile(rb"g(?<=[ \t.]g)\.(\w+) *=[^=]")
 _GLOBAL = re.compile(rb"global +([\w, ]+)")
 _FIRST_TYPE = re.compile(rb"""\(\s*\w+ *: *["']?(?:\w+\.)*([A-Z]\w*)""")
 _ROOT_NAME = re.compile(rb"(\w+)(?:\.\w+)?[.\[(]")
@@ -133,12 +134,12 @@ class _Reader:
         self.outline["functions"].append((name, start, end))
         if not _NOT_THE_DEFINITION.search(self.data, start, raw.start_byte):
             self.bind(name, ("function", start, end, name), text)
-        assigned = [
-            scope + field.decode() for pair in _SET_ON_SELF.findall(text) for field in pair if field and scope
-        ]
+        assigned = [scope + field.decode() for field in _SET_ON_SELF.findall(text) if scope]
         assigned += [g.strip() for names in _GLOBAL.findall(text) for g in names.decode().split(",")]
         for target in dict.fromkeys(assigned):
             self.bind(target, ("setter", start, end, name), text)
+        for field in set(_SET_ON_G.findall(text)) if b"g." in text else ():
+            self.outline["takers"].setdefault(f"g.{field.decode()}", []).append(name)
         listed = raw.child_by_field_name("parameters")
         if not scope and listed and (first := _FIRST_TYPE.match(self.data, listed.start_byte)):
             self.outline["takers"].setdefault(first[1].decode(), []).append(name)
