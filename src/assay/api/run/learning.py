@@ -218,7 +218,9 @@ class Learner:
             )
             if not instance.owned:
                 self._world.note_existing(instance.kind, draft.parents, own_id)
-            if key not in self._listed and (instance.owned or kept < MAX_LISTED) and instance.fields:
+            # A server may give a deleted thing's id to a new one.
+            new = key not in self._listed or (instance.owned and self._listed[key].gone)
+            if new and (instance.owned or kept < MAX_LISTED) and instance.fields:
                 self._listed[key] = instance
                 if instance.owned and creators:
                     instance.maker, instance.source = step.operation, creators[0].operation
