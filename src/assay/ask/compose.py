@@ -16,7 +16,7 @@ MAX_CLARIFICATIONS = 2
 
 # Shown before the claims, since they change how the claims must be read.
 _WARNINGS = frozenset(
-    "spelling brand variant combination other_route other_form not_specific none_for none_for_patient by_class "  # noqa: SIM905
+    "spelling brand variant combination other_route other_form not_specific only_for none_for none_for_patient by_class "  # noqa: SIM905
     "several_products stand_in not_mentioned no_subject as_given no_pair unknown".split()
 )
 _GAP_REASONS: dict[str, Reason] = {

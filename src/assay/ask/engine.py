@@ -135,13 +135,19 @@ class Engine:
             consultant = Consultant(model, trace) if model else None
             try:
                 with _timed(trace, "understand"):
-                    frame = understand(question, previous, shelf)
+                    frame, *others = understand(question, previous, shelf)
                     if consultant and frame.profile and frame.turn_type != "greeting":
                         frame = consultant.frame(question, frame, previous, shelf.profiles[frame.profile])
                 yield Framed(conversation, frame)
                 answer = without_evidence(frame, shelf) or self._from_evidence(
                     frame, shelf, consultant, trace
                 )
+                for other in others:
+                    if not answer.claims and not without_evidence(other, shelf):
+                        second = trace.model_copy(deep=True)
+                        if (found := self._from_evidence(other, shelf, None, second)).claims:
+                            answer, trace = found, second
+                            yield Framed(conversation, other)
             except Replaced:
                 continue
             if consultant and consultant.trouble and not answer.claims:

@@ -135,7 +135,13 @@ class Lookup:
                 if item.service == OWN or item in topical or (item.service == SPEAKS_NEARBY and item.coverage)
             ]
         if facet.measured and facet.compared:
-            speaking = [i for i in ranked if i.service and self._book.has_dose(i.parent)]
+            speaking = [
+                i
+                for i in ranked
+                if i.service
+                and self._book.has_dose(i.parent)
+                and any(self._profile.facet(f).measured for f in i.parent.facets)
+            ]
         if speaking and not (
             facet.stands_in and facet.headings and not self._query.topics and self._stand_ins(ranked, found)
         ):
@@ -210,7 +216,7 @@ class Lookup:
             )
         ordered = [*range(start, indexes[-1] + 1), *range(indexes[0], start)]
         if dosed or (
-            not found.taken and not found.required and (item.service == OWN or self._whole_section(item))
+            not found.taken and ((item.service == OWN and not found.required) or self._whole_section(item))
         ):
             return ordered
         hits = {index for index in indexes if scores[index] >= scores[top] / 2}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from assay.ask.answers import Language
@@ -82,6 +82,20 @@ def product_qualifiers(draft: Draft, document: Document, profile: Profile) -> tu
     return tuple(dict.fromkeys([*named, *usual]))
 
 
+def _is_title(block: Block, previous: Block, following: Block) -> bool:
+    """A heading that is only underlined, or not marked at all: "Atrial Fibrillation" between two paragraphs."""
+    if (
+        block.kind != "text"
+        or following.kind not in ("text", "item")
+        or not 3 < len(block.text) < 70
+        or block.text[-1] in ".:;,"
+    ):
+        return False
+    capitalised = all(word[0].isupper() for word in re.findall(r"[^\W\d]{5,}", block.text.partition("(")[0]))
+    between = (previous.kind == "heading" or previous.text.endswith((".", "]"))) and len(following.text) > 70
+    return capitalised and between and block.text[0].isupper() and not has_dose(block.text)
+
+
 @dataclass
 class _Unit:
     block: Block
@@ -133,8 +147,11 @@ class _Cutter:
         self._leads = []
 
     def _read(self) -> None:
-        offset, blocks = 0, self._section.blocks
+        offset, blocks, previous = 0, self._section.blocks, Block("")
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+            if following and _is_title(block, previous, following):
+                block = replace(block, kind="label")
+            previous = block
             heads = following is not None and following.kind != "heading"
             if block.kind == "heading":
                 self._head(block.level, block.text)
@@ -144,7 +161,7 @@ class _Cutter:
                 and not (following and self._is_label(following) and has_dose(block.text))
             ):
                 # Of two labels in a row, the first governs the second.
-                nested = bool(self._headings) and self._headings[-1][0] >= 1000 and not self._used()
+                nested = bool(self._headings) and self._headings[-1][0] == 1000 and not self._used()
                 deep = self._headings[-1][0] if self._headings else 0
                 self._head(deep + 1 if nested else self._label_level(block.text), block.text)
             elif block.kind == "unreadable":
@@ -361,7 +378,8 @@ class _Cutter:
         """A subheading such as "Skin adverse reactions" does not make a warning the adverse reactions."""
         profile = self._profile
         found = profile.facets_of(heading, self._language)
-        if not self._facets or profile.section_facet(re.sub(r"^[\d.]+ ", "", heading)):
+        opening = plain(self._section.title).partition(" ")[0] in self._names
+        if (not self._facets and not opening) or profile.section_facet(re.sub(r"^[\d.]+ ", "", heading)):
             return found
         measured = any(profile.facet(facet).measured for facet in self._facets)
         return [

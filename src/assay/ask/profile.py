@@ -80,6 +80,11 @@ class Naming(_Table):
     known: Words = []  # names that are never a slip for another
 
 
+class Numbering(_Table):
+    signs: Words = []  # headings that show that a document is numbered this way
+    sections: dict[str, str] = {}
+
+
 class Profile(_Table):
     version: Literal[1] = 1
     name: str
@@ -93,6 +98,7 @@ class Profile(_Table):
     same_meaning: list[Words] = []  # synonyms so close that a claim may use one for another
     opposites: list[tuple[Words, Words]] = []
     naming: Naming = Naming()
+    numbering: Numbering = Numbering()
     facets: dict[str, Facet] = {}
     qualifiers: dict[Literal["population", "route", "form"], dict[str, Term]] = {}
     text: str | None = None  # the file, unless it ships with Assay

@@ -1,5 +1,6 @@
 """Scoring the parents of one document against a question."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,6 +65,11 @@ class Ranker:
         ]
         for number, bonus in meaning.bonuses(book, self._words).items() if meaning else ():
             self._words[number] += bonus
+        for option in (topic.said for topic in query.topics if topic.said[0] == "-"):
+            # The passage that defines an option opens with it.
+            defines = re.compile(rf"(?:-\S+(?: [A-Z<\[]\S*)?, )*{re.escape(option)}(?![\w-])")
+            for parent in parents:
+                self._words[parent.number] += bool(defines.match(book.passages[parent.passages[0]].text))
         self._coverage = [
             query.coverage(p.head + p.text) if topic else 0.0
             for p, topic in zip(parents, topics, strict=True)

@@ -114,6 +114,15 @@ class Reading:
     def _facets(self) -> tuple[list[str], bool]:
         profile = self.profile
         cues = [match for match in profile.cues.find(self.text) if not self._named.intersection(match.places)]
+        # In "what dose treats gout", the words around "dose" are no cue of their own.
+        starts = [
+            match.places[0] for match in cues if match.value[1] and profile.facet(match.value[0]).measured
+        ]
+        cues = [
+            m
+            for m in cues
+            if m.value[0] not in profile.overview or not any(m.places[0] < n < m.places[-1] for n in starts)
+        ]
         sure = [match for match in cues if match.value[1]]
         alike = self.places(profile.alike)
         for (name, is_sure), places in cues:
@@ -130,7 +139,8 @@ class Reading:
             n for n in range(len(self.text.words)) if "," in self.text.before(n)
         }
         if special and not any(sure[0].places[0] < place <= sure[-1].places[-1] for place in joining):
-            sure = [match for match in sure if not profile.facet(match.value[0]).general]
+            summary = all(match.value[0] in profile.overview for match in special)
+            sure = [match for match in sure if profile.facet(match.value[0]).general == summary] or sure
         return list(dict.fromkeys(match.value[0] for match in sure or cues)), bool(sure)
 
     def _respell(self) -> None:

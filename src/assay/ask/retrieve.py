@@ -219,6 +219,18 @@ class Retriever:
             findings.note("no_facet", entity=entity, facet=facet)
         elif found.how in ("stand_in", "elsewhere") and self._frame.facets:
             findings.note("stand_in", entity=entity, facet=facet)
+        doses = [
+            of_kind(pick.passage.qualifiers, "population")
+            for pick in found.picks
+            if has_dose(pick.passage.text)
+        ]
+        others = set.intersection(*doses) - self._fit.people if doses else set()
+        if measured and (only := sorted(name for name in others if not self._profile.term(name).default)):
+            if (
+                not any(self._profile.term(name).default for each in doses for name in each)
+                or self._fit.strict
+            ):
+                findings.note("only_for", people=", ".join(map(self._label, only)))
         if measured and found.taken and not self._fit.strict:
             stated = {qualifier for pick in found.picks for qualifier in pick.passage.qualifiers}
             if missing := sorted(self._fit.special - stated):
@@ -408,7 +420,7 @@ class Retriever:
         enough = SEARCH_COVERAGE if self._profile.naming.common else 0.99
         hits = [hit for hit, coverage in self._hits() if coverage >= enough]
         books = [
-            self._shelf.book(document) for document in list(dict.fromkeys(hit.document for hit in hits))[:6]
+            self._shelf.book(document) for document in list(dict.fromkeys(hit.document for hit in hits))[:10]
         ]
         facet = frame.facets[0] if frame.facets else None
         founds = []
@@ -419,7 +431,8 @@ class Retriever:
                 tuple(topic for topic in self._query.topics if not topic.strength(name)) or self._query.topics
             )
             found = self._lookup(book, Query(rest, self._query.echoes)).find(facet, NARROW // 3)
-            found.score += 0.3 * (len(rest) < len(self._query.topics))
+            # A document opens by saying what it is about.
+            found.score += self._query.coverage(name + book.parents[0].text)
             if found.taken and (
                 self._profile.naming.common or not any(has_dose(p.passage.text) for p in found.picks)
             ):

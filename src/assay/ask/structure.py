@@ -14,7 +14,8 @@ from assay.ask.readers.margins import strip_headers
 from assay.ask.titles import looks_like_name, name_document, named_by_label, presentable
 from assay.ask.words import Text, language_of
 
-_SUBSECTION = re.compile(r"\d+\.\d+")
+_SUBSECTION = re.compile(r"(\d+)\.\d+\.? ?")
+_NUMBERED = re.compile(r"(\d+)\.? ")
 _RUN_IN = re.compile(r"([^:.]{4,70}): (?=\S)")
 
 
@@ -22,7 +23,9 @@ def drafts_of(flow: Flow, profile: Profile, file_stem: str) -> list[Draft]:
     paged = any(block.pages for block in flow.blocks[:1])
     blocks = flow.blocks if paged else strip_headers(flow.blocks)
     if profile.naming.common:
-        return _by_levels(blocks, flow.title, file_stem, paged)
+        return (
+            [_report(blocks, flow.title, file_stem)] if paged else _by_levels(blocks, flow.title, file_stem)
+        )
     language = language_of(" ".join(block.text for block in blocks[:200]))
     return _Monographs(blocks, profile, language).drafts(flow.title, file_stem)
 
@@ -35,16 +38,22 @@ def _sections(blocks: list[Block], starts: list[int], first_title: str) -> list[
     ]
 
 
-def _by_levels(blocks: list[Block], title: str, file_stem: str, paged: bool) -> list[Draft]:
+def _report(blocks: list[Block], title: str, file_stem: str) -> Draft:
+    """A PDF. The largest type on its cover may be the journal's name; its title is set again over its text."""
+    headings = [index for index, block in enumerate(blocks) if block.kind == "heading"]
+    opening = [index for index in headings if (blocks[index].pages[0].number or 0) <= 3][:30]
+    keys = {index: re.sub(r"\W", "", blocks[index].text.lower()) for index in opening}
+    counts = Counter(keys.values())
+    first = min(opening, key=lambda index: (counts[keys[index]] < 2, blocks[index].level), default=None)
+    if first is not None and (counts[keys[first]] > 1 or first < 3):
+        title = blocks[first].text
+        headings = [index for index in headings if index > max(n for n in opening if keys[n] == keys[first])]
+    return Draft(title or file_stem, _top_sections(blocks, headings, title or file_stem), [file_stem])
+
+
+def _by_levels(blocks: list[Block], title: str, file_stem: str) -> list[Draft]:
     """The outermost headings are entities if each has sections under it, and sections if not."""
     headings = [index for index, block in enumerate(blocks) if block.kind == "heading"]
-    if paged:
-        cover = [index for index in headings if blocks[index].pages[0].number == blocks[0].pages[0].number]
-        # The largest type on a cover may be the journal's name, so the longest large line is taken.
-        largest = sorted(cover, key=lambda index: blocks[index].level)[:4]
-        title = max((blocks[index].text for index in largest), key=len, default=title)
-        rest = [index for index in headings if index not in largest or blocks[index].text != title]
-        return [Draft(title or file_stem, _top_sections(blocks, rest, title), [file_stem])]
     top = min((blocks[index].level for index in headings), default=0)
     tops = [index for index in headings if blocks[index].level == top]
     if tops and tops[0] < 3 and (len(tops) == 1 or (top == 1 and len(headings) >= 2 * len(tops))):
@@ -63,16 +72,54 @@ def _top_sections(blocks: list[Block], headings: list[int], title: str) -> list[
     return _sections(blocks, [index for index in headings if blocks[index].level <= level], title)
 
 
+def _with_numbered_sections(blocks: list[Block], profile: Profile) -> list[Block]:
+    """Some US labels print "4.1 Hypersensitivity" without "4 CONTRAINDICATIONS". The law fixes the numbers."""
+    numbering = profile.numbering
+    if not any(block.text in numbering.signs for block in blocks):
+        return blocks
+    seen = {
+        found[1]
+        for block in blocks
+        if (found := _NUMBERED.match(block.text))
+        and (block.text.isupper() or profile.section_facet(block.text))
+    }
+    completed = []
+    for block in blocks:
+        dotted = _SUBSECTION.match(block.text) if block.kind in ("heading", "label") else None
+        if dotted and dotted[1] not in seen and dotted[1] in numbering.sections:
+            seen.add(dotted[1])
+            completed.append(
+                Block(
+                    f"{dotted[1]} {numbering.sections[dotted[1]]}",
+                    "heading",
+                    max(1, block.level - 1),
+                    pages=block.pages,
+                )
+            )
+        completed.append(block)
+    return completed
+
+
 class _Monographs:
     def __init__(self, blocks: list[Block], profile: Profile, language: Language) -> None:
         self._profile, self._language = profile, language
-        self._blocks = [part for block in blocks for part in self._parted(block)]
+        self._blocks = [
+            part for block in _with_numbered_sections(blocks, profile) for part in self._parted(block)
+        ]
+        # Under "4 CLINICAL PARTICULARS", "4.3 Contraindications" is a section. Under "8 USE IN SPECIFIC
+        # POPULATIONS", which is one itself, "8.1 Pregnancy" is not.
+        self._numbers = {
+            found[1]
+            for block in self._blocks
+            if (found := _NUMBERED.match(block.text)) and profile.section_facet(block.text)
+        }
         self._facets = {
             index: facet
             for index, block in enumerate(self._blocks)
             if block.kind in ("heading", "label", "text") and (facet := self._facet(block))
         }
         known = [self._blocks[index] for index in self._facets]
+        known = [block for block in known if block.kind != "text"] or known
         self._shouted = sum(block.text.isupper() for block in known) > len(known) * 0.6
         levels = Counter(block.level for block in known if block.kind == "heading")
         # The one level at which the known headings stand, if the source is that orderly
@@ -88,8 +135,14 @@ class _Monographs:
         return [Block(run_in[1], "label", pages=block.pages), Block(block.text[run_in.end() :], pages=pages)]
 
     def _facet(self, block: Block) -> str | None:
-        if len(block.text) > 120 or _SUBSECTION.match(block.text):
+        if len(block.text) > 120:
             return None
+        if dotted := _SUBSECTION.match(block.text):
+            return (
+                None
+                if dotted[1] in self._numbers
+                else self._profile.section_facet(block.text[dotted.end() :])
+            )
         if block.kind == "text":
             return (
                 self._profile.section_facet(block.text)
@@ -107,7 +160,9 @@ class _Monographs:
         if block.kind == "heading" or block.text.isupper():
             text = Text(block.text, self._language)
             found = [
-                m for m in self._profile.headings.find(text) if m.places[0] <= 1 + text.words[0].isdigit()
+                m
+                for m in self._profile.headings.find(text)
+                if m.places[0] <= 1 + text.words[0].isdigit() or (block.text.isupper() and len(m.places) > 1)
             ]
             owned = [
                 m.value
@@ -128,7 +183,11 @@ class _Monographs:
 
     def _opens_entity(self, index: int, seen: set[str]) -> bool:
         block = self._blocks[index]
-        if index in self._facets or block.kind not in ("heading", "label", "text") or len(block.text) > 90:
+        if (
+            (index in self._facets and self._label_after(index) is None)
+            or block.kind not in ("heading", "label", "text")
+            or len(block.text) > 90
+        ):
             return False
         if self._label_after(index) is not None:
             return block.kind != "text" or block.text[-1] != "."
@@ -236,7 +295,18 @@ class _Monographs:
         sections = _sections(blocks, starts, name)
         for section, index in zip(sections[1:], starts, strict=True):
             section.kind = self._facets.get(start + index, "").replace("_", " ")
-        return sections
+        # A table of contents has the same numbered headings, and comes first.
+        last = {
+            section.title: number for number, section in enumerate(sections) if _NUMBERED.match(section.title)
+        }
+        listed = {
+            number for number, section in enumerate(sections) if last.get(section.title, number) > number
+        }
+        return [
+            s
+            for n, s in enumerate(sections)
+            if n not in listed or any(b.kind == "text" and len(b.text) > 150 for b in s.blocks)
+        ]
 
     def _opens_section(self, index: int, current: int | None) -> bool:
         block = self._blocks[index]

@@ -13,11 +13,12 @@ MAX_TOPICS = 30
 MAX_QUERY = 400
 
 
-def understand(question: str, previous: Frame | None, shelf: Shelf) -> Frame:
+def understand(question: str, previous: Frame | None, shelf: Shelf) -> list[Frame]:
+    """The likeliest frame. If the question names nothing, those of the profiles that can search follow it."""
     language = language_of(question, previous.language if previous else "en")
     readings = [Reading(question, language, profile, shelf) for profile in shelf.profiles.values()]
     if not readings:
-        return Frame(standalone_query=question, language=language)
+        return [Frame(standalone_query=question, language=language)]
 
     def fit(reading: Reading) -> tuple[bool, bool, int, bool, bool]:
         common = reading.profile.naming.common
@@ -32,10 +33,13 @@ def understand(question: str, previous: Frame | None, shelf: Shelf) -> Frame:
             reading.sure or common,
         )
 
-    reading = max(readings, key=fit)
-    if previous and previous.profile != reading.profile.name:
-        previous = None
-    return finish(_Framer(reading, previous, shelf).frame(), reading.profile)
+    def framed(reading: Reading) -> Frame:
+        before = previous if previous and previous.profile == reading.profile.name else None
+        return finish(_Framer(reading, before, shelf).frame(), reading.profile)
+
+    best, *others = sorted(readings, key=fit, reverse=True)
+    settled = best.found or best.refers_back or best.has(grammar.ELLIPSIS) or len(best.topics) < 2
+    return [framed(best), *(framed(other) for other in others if other.profile.naming.common and not settled)]
 
 
 def finish(frame: Frame, profile: Profile) -> Frame:

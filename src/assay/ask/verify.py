@@ -41,7 +41,7 @@ class _Facts:
     def __init__(self, text: str, language: Language, profile: Profile) -> None:
         self.text = Text(
             tidy(_REFERENCES.sub(" ", text)).replace("n't", " not").replace("n’t", " not"), language
-        )  # noqa: RUF001
+        )
         self.profile = profile
         self.amounts, self.intervals = measures(self.text.text, language)
 
@@ -76,7 +76,7 @@ class _Facts:
         skipped = self.limits | {
             n for n, (start, _) in enumerate(self.text.spans) if any(a <= start < b for a, b in measured)
         }
-        for phrases in (FUNCTION_WORDS, NEUTRAL_WORDS, NEGATIONS, self.profile.everyday_words):
+        for phrases in (FUNCTION_WORDS, NEUTRAL_WORDS, NEGATIONS):
             skipped |= self.places(phrases)
         return [(word, self.meanings[n]) for n, word in enumerate(self.text.words) if n not in skipped]
 

@@ -38,6 +38,7 @@ _WORDING = {
         "This text is not specific to {people}, and may not apply.",
         "Nội dung này không dành riêng cho {people} và có thể không áp dụng được.",
     ),
+    "only_for": ("These doses are only for {people}.", "Các liều này chỉ dành cho {people}."),
     "not_mentioned": ("These passages do not mention {topics}.", "Các đoạn này không nhắc đến {topics}."),
     "nothing_on": ("I found nothing on {topics} in the source on {entity}.", "Tôi không thấy {topics} trong tài liệu về {entity}."),
     "nothing_found": ("I found nothing on {topics}.", "Tôi không thấy nội dung nào về {topics}."),

@@ -59,11 +59,17 @@ def _joined(row: list[Line]) -> list[Line]:
             and len(piece.text) > 4
         ):
             joined[-1] = replace(piece, text=f"{last.text} {piece.text}", left=last.left)
-        elif gap < 0.8 * size:
+        elif gap < 0.8 * size and not _is_side_label(last, piece):
             joined[-1] = _merge(last, piece, gap)
         else:
             joined.append(piece)
     return joined
+
+
+def _is_side_label(first: Line, second: Line) -> bool:
+    """The first cell of a row such as "Clinical Impact:", set level with the middle of its text."""
+    styled = (first.bold, first.italic) != (second.bold, second.italic) or abs(first.y - second.y) > 0.5
+    return first.text.endswith(":") and len(first.text) < 30 and styled and len(second.text) > 3
 
 
 def _merge(last: Line, piece: Line, gap: float) -> Line:
@@ -132,8 +138,14 @@ def _columns(lines: list[Line], depth: int) -> list[Line]:
         side = 0 if level else 1 if line.right <= gutter else 2
         bands.setdefault((band, side), []).append(line)
         sides[side].append(line)
+    margin = max(line.right for line in lines)
     ordered = []
     for (band, side), group in sorted(bands.items()):
+        if side == 1 and _is_list(bands.get((band, 2), []), margin - gutter, group):
+            ordered += _list_in_columns(group, bands.pop((band, 2)), lines)
+            continue
+        if (band, side) not in bands:
+            continue
         # The short last line of a paragraph that spans the page
         alone = side == 1 and (band, 2) not in bands and len(group) < 3 and band > 0
         if side == 2 and depth > 1 and group[0].left < gutter + 30 and _is_wide(sides[2], sides[1]):
@@ -141,6 +153,22 @@ def _columns(lines: list[Line], depth: int) -> list[Line]:
         else:
             ordered += _column(group, lines if side == 0 or alone else sides[side])
     return ordered
+
+
+def _is_list(right: list[Line], width: float, left: list[Line]) -> bool:
+    """A few short lines, each level with one on the left"""
+    short = all(line.right - line.left < width * 0.6 and line.text[0].islower() for line in right)
+    return bool(right) and short and any(line.bold for line in left)
+
+
+def _list_in_columns(left: list[Line], right: list[Line], page: list[Line]) -> list[Line]:
+    """Its right half is read before the next heading on the left, not after the whole of that side."""
+    heads = sorted(line.y - 1 for line in left if line.bold or line.opens_bold)
+    parts: dict[tuple[int, bool], list[Line]] = {}
+    for on_right, side in ((False, left), (True, right)):
+        for line in side:
+            parts.setdefault((bisect_right(heads, line.y), on_right), []).append(line)
+    return [line for _, part in sorted(parts.items()) for line in _column(part, page)]
 
 
 def _is_wide(right: list[Line], left: list[Line]) -> bool:
@@ -163,6 +191,19 @@ def _column(lines: list[Line], whole: list[Line]) -> list[Line]:
         justified = len(gaps) > 1 and max(gaps) - min(gaps) < 1 and max(gaps) < 3 * row[0].size
         if all(re.match("[•●▪■]", piece.text) for piece in row):
             ordered += [replace(piece, column=edges) for piece in row]  # A list set in columns
+            continue
+        if len(row) == 2 and _is_side_label(*row):
+            start = len(ordered)
+            while (
+                start
+                and abs(ordered[start - 1].left - row[1].left) < 1
+                and ordered[start - 1].text[-1] != "."
+            ):
+                start -= 1
+            ordered.append(replace(row[1], column=edges))
+            ordered[start] = replace(
+                ordered[start], text=f"{row[0].text} {ordered[start].text}", opens_bold=True
+            )
             continue
         main = max(row, key=lambda piece: len(piece.text))
         cells = 1 if justified or max(gaps, default=0) < 1.5 * main.size else len(row)

@@ -103,6 +103,10 @@ class _Glyphs:
         bold = any(word in name for word in (b"bold", b"black", b"heavy", b"demi"))
         return bold, b"ital" in name or b"obli" in name
 
+    def _is_outlined(self, index: int) -> bool:
+        drawn = raw.FPDFText_GetTextObject(self._page, index)
+        return bool(drawn) and raw.FPDFTextObj_GetTextRenderMode(drawn) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
+
     def lines(self) -> Iterator[Line]:
         for match in _LINE.finditer(self.text):
             start, end = match.span()
@@ -136,6 +140,9 @@ class _Glyphs:
         ]
         letters = [index for index in letters if self.text[index].isalpha()] or [start]
         styles = [self._style(index) for index in letters]
+        # A word processor that lacks the bold font draws each letter's outline too.
+        if all(self._is_outlined(index) for index in (letters[0], letters[-1])):
+            styles = [(True, italic) for _, italic in styles]
         size = max(self._size(letters[0]), self._size(letters[-1]))
         y = self._origin(letters[0])[1]
         # Run in with the number before it, a raised 3 would turn 10³ into 103.

@@ -62,7 +62,7 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
         )
         goes_on = hangs or ((wrapped or text[:1].islower()) and _indent(line) >= _indent(previous) - 4)
         if block and text and not level and not bullet and goes_on:
-            block.text += " " + text
+            block.text += " " * (not re.search(r"\w-$", block.text[-2:])) + text
             continue
         if block:
             yield block
@@ -82,7 +82,7 @@ def _heading_level(line: str, text: str, following: str, margin: int) -> int:
         return 0
     if rule := _RULE.fullmatch(following):
         return 1 if rule[1] == "=" else 2
-    if _indent(line) < margin:
+    if _indent(line) < min(margin, 5):
         return 3 if _indent(line) else 2
     shouted = (
         text.isupper() and sum(map(str.isalpha, text)) > 3 and not re.search(r"\d ?(?:MG|ML)|: \S", text)
