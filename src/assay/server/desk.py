@@ -1,0 +1,91 @@
+"""Questions wait here for a thread, and their events are passed back to the request that asked."""
+
+import asyncio
+import secrets
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from assay.ask.answers import Answered, Claimed, Event, Framed, Trace
+from assay.server.library import Library
+from assay.server.metrics import Metrics
+from assay.server.problems import Refusal, log, refusal_for
+
+MAX_WAITING = 1000
+# Answering keeps a core busy, so more threads would only share it. Waiting for a model does not.
+THREADS, THREADS_WITH_MODEL = 4, 32
+
+Outcome = Event | Refusal
+
+
+class Desk:
+    def __init__(self, library: Library, metrics: Metrics, threads: int) -> None:
+        self._library, self._metrics = library, metrics
+        self._threads = ThreadPoolExecutor(threads, "answer")
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def ask(self, question: str, conversation: str | None) -> asyncio.Queue[Outcome]:
+        """The last outcome is `Answered` or a refusal. The turn is finished even if the asker leaves."""
+        if len(self._tasks) >= MAX_WAITING:
+            self._metrics.failed("busy")
+            raise Refusal("busy")
+        outcomes: asyncio.Queue[Outcome] = asyncio.Queue()
+        task = asyncio.create_task(self._in_turn(question, conversation, outcomes))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return outcomes
+
+    async def _in_turn(self, question: str, conversation: str | None, out: asyncio.Queue[Outcome]) -> None:
+        loop, asked = asyncio.get_running_loop(), time.perf_counter()
+
+        def tell(outcome: Outcome) -> None:
+            loop.call_soon_threadsafe(out.put_nowait, outcome)
+
+        # The store keeps a conversation in order across processes, by having the loser answer again.
+        # Within one it is cheaper to take turns.
+        lock = self._turns.setdefault(conversation, asyncio.Lock()) if conversation else asyncio.Lock()
+        async with lock:
+            await loop.run_in_executor(self._threads, self._answer, question, conversation, asked, tell)
+
+    def _answer(
+        self, question: str, conversation: str | None, asked: float, tell: Callable[[Outcome], None]
+    ) -> None:
+        queued, framed = time.perf_counter() - asked, None
+        try:
+            for event in self._library.engine.ask(question, conversation, create=False):
+                match event:
+                    case Framed():
+                        framed = event
+                    case Claimed(index=0):
+                        self._metrics.first_claim(time.perf_counter() - asked)
+                    case Answered():
+                        self._metrics.answered(event.trace, queued)
+                tell(event)
+        except Exception as error:
+            refusal = refusal_for(error)
+            self._metrics.failed(refusal.problem.error)
+            if refusal.status == 500:
+                self._trace_crash(error, conversation, framed)
+            tell(refusal)
+
+    def _trace_crash(self, error: Exception, conversation: str | None, framed: Framed | None) -> None:
+        """The log says where it failed. This keeps what was asked, which the log must not."""
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        trace = Trace(
+            id=secrets.token_hex(8),
+            created=time.time(),
+            conversation=conversation or "",
+            frame=framed.frame if framed else None,
+            route=f"failed with {type(error).__name__} at {Path(place.filename).name}:{place.lineno}",
+        )
+        with suppress(Exception):
+            self._library.store.add_trace(trace)
+            log.error("That failure left the trace %s", trace.id)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)

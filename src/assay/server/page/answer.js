@@ -1,0 +1,78 @@
+// An answer, laid out as its plan says: lead, warnings, groups, limitation, quick replies.
+
+import { button, icon, make, runs } from "./dom.js";
+import { toggleEvidence } from "./evidence.js";
+import { say } from "./words.js";
+
+const CELL_BREAK = " | ";
+
+export const notice = (text) => make("p.notice", icon("alert"), make("span", text));
+
+export function replies(texts, send) {
+  return texts.map((text) => button("", () => send(text), text));
+}
+
+/** A claim that has arrived ahead of the plan, under the headings that govern it. */
+export function earlyClaim({ text, context }) {
+  return make("div.group", heading(context), make("p", text));
+}
+
+export function answerView({ decision, claims, plan }, send) {
+  const view = make(
+    `div.answer.${decision}`,
+    plan.lead && make("p.lead", plan.lead),
+    plan.warnings.map(notice),
+    runs(plan.groups, (one, next) => one.title === next.title).map((groups) => part(groups, claims, plan)),
+    plan.limitation && make("p.limitation", plan.limitation),
+    plan.quick_replies.length && make("div.replies", replies(plan.quick_replies, send)),
+  );
+  view.lang = plan.language;
+  return view;
+}
+
+function heading(context) {
+  return context.length && make("h4", context.join(" › "));
+}
+
+/** Groups that share a title share one link to their evidence. */
+function part(groups, claims, plan) {
+  const cited = groups.map((group) => group.claims.flatMap((index) => claims[index].citations));
+  const opener = button(".link", () => toggleEvidence(opener, cited), icon("leaf"), plan.evidence_label);
+  opener.setAttribute("aria-expanded", "false");
+  opener.setAttribute("aria-controls", "evidence");
+  return make(
+    groups.some((group) => group.warning) ? "section.part.warning" : "section.part",
+    groups[0].title && make("h3", groups[0].title),
+    groups.map((group, place) => groupView(group, group.claims.map((index) => claims[index].text), groups[place - 1])),
+    make("footer", opener, make("span", places(cited.flat(), plan.language))),
+  );
+}
+
+function groupView({ layout, context }, texts, previous) {
+  if (layout === "table") return make("div.group", heading(context.slice(0, -1)), table(context.at(-1), texts));
+  const repeated = previous?.context.join("\n") === context.join("\n");
+  const body = layout === "list" ? make("ul", texts.map((text) => make("li", text))) : make("p", prose(texts));
+  return make("div.group", !repeated && heading(context), body);
+}
+
+/** A claim that is no whole sentence keeps its own line, lest it be read into the next. */
+function prose(texts) {
+  return texts.map((text) => text + (/[.!?]$/.test(text) ? " " : "\n")).join("").trimEnd();
+}
+
+function table(headings, rows) {
+  const row = (text, cell) => make("tr", text.split(CELL_BREAK).map((content) => make(cell, content)));
+  const body = make("tbody", rows.map((text) => row(text, "td")));
+  return make("div.wide", make("table", make("thead", row(headings, "th")), body));
+}
+
+/** As in "formulary.pdf, p. 411, 412". */
+function places(citations, language) {
+  const pages = new Map(citations.map(({ source }) => [source, new Set()]));
+  for (const { source, page, printed_page: printed } of citations) {
+    if (printed ?? page) pages.get(source).add(printed ?? page);
+  }
+  const place = ([source, numbers]) =>
+    numbers.size ? `${source}, ${say("shortPage", [...numbers].join(", "), language)}` : source;
+  return [...pages].map(place).join("; ");
+}

@@ -1,0 +1,165 @@
+// The evidence pane: the source's own text, and the page of the PDF with the quote marked.
+
+import { getBlob, getJson } from "./api.js";
+import { button, byId, closeFromOutside, make, runs } from "./dom.js";
+import { explain, say } from "./words.js";
+
+const MAX_RUN = 100; // the most passages that the server gives at once
+const AROUND = 220; // characters of the text on each side of a quote
+const roomBeside = matchMedia("(min-width: 72rem)");
+
+const pane = byId("evidence");
+let opener = null;
+
+export function closeEvidence() {
+  opener?.setAttribute("aria-expanded", "false");
+  opener = null;
+  pane.close();
+}
+
+byId("close-evidence").addEventListener("click", closeEvidence);
+pane.addEventListener("close", () => pane.open || closeEvidence());
+roomBeside.addEventListener("change", closeEvidence);
+closeFromOutside(pane);
+
+/** `cited` has a list of citations for each group. */
+export async function toggleEvidence(from, cited) {
+  const wasOpen = from === opener;
+  closeEvidence();
+  if (wasOpen) return;
+  opener = from;
+  from.setAttribute("aria-expanded", "true");
+  from.focus({ preventScroll: true }); // The pane gives the focus back to where it was.
+  byId("excerpts").replaceChildren(make("p.waiting", say("looking")));
+  if (roomBeside.matches) pane.show();
+  else pane.showModal();
+  const views = await sourceViews(cited);
+  if (from === opener) byId("excerpts").replaceChildren(...views);
+}
+
+function sourceViews(cited) {
+  const follows = (one, next, run) =>
+    one.document === next.document && [0, 1].includes(next.passage - one.passage) && run.length < MAX_RUN;
+  const all = cited.flatMap((citations) => runs(citations, follows));
+  const documents = [...new Set(all.map(([first]) => first.document))];
+  return Promise.all(documents.map((id) => sourceView(all.filter(([first]) => first.document === id))));
+}
+
+function fetchExcerpt(run) {
+  const [{ document: id, passage }] = run;
+  return getJson(`documents/${id}/passages/${passage}?count=${run.at(-1).passage - passage + 1}`);
+}
+
+async function sourceView(citedRuns) {
+  const { entity, source } = citedRuns[0][0];
+  const header = (product) => make("header", make("h3", entity), make("p", [product, source].filter(Boolean).join(" · ")));
+  let excerpts;
+  try {
+    excerpts = await Promise.all(citedRuns.map(fetchExcerpt));
+  } catch (failure) {
+    return make("section.source", header(), make("p.notice", explain(failure)));
+  }
+  const [{ product, source_id: id }] = excerpts;
+  const sheets = mergedSheets(excerpts);
+  return make(
+    "section.source",
+    header(product),
+    excerpts.map((excerpt, index) => excerptView(excerpt, citedRuns[index])),
+    sheets.map((sheet) => sheetView(id, sheet, citedRuns.flat())),
+    sheets.length && button(".link", (link) => download(id, source, link), say("download")),
+  );
+}
+
+function pageNumbers(citations) {
+  const span = (key, values) => {
+    const numbers = [...new Set(values.filter(Boolean))];
+    return numbers.length && say(key, numbers.join(", "));
+  };
+  const printed = span("printedPage", citations.map((citation) => citation.printed_page));
+  return [printed, span("pdfPage", citations.map(({ page }) => page))].filter(Boolean).join(" · ");
+}
+
+function excerptView({ section, context, before, text, after }, citations) {
+  const pieces = [before && `${before.length > AROUND ? before.slice(-AROUND).replace(/^\S*/, "…") : before}\n`];
+  let done = 0;
+  for (const { quote } of citations) {
+    const start = text.indexOf(quote, done);
+    if (start < 0) continue;
+    pieces.push(text.slice(done, start), make("mark", quote));
+    done = start + quote.length;
+  }
+  pieces.push(text.slice(done));
+  pieces.push(after && `\n${after.length > AROUND ? after.slice(0, AROUND).replace(/\S*$/, "…") : after}`);
+  const where = make("b", [...new Set([section, ...context])].filter(Boolean).join(" › "));
+  const caption = make("figcaption", where, make("span", pageNumbers(citations)));
+  return make("figure.excerpt", caption, make("blockquote", pieces));
+}
+
+function mergedSheets(excerpts) {
+  const byPage = new Map();
+  for (const sheet of excerpts.flatMap(({ sheets }) => sheets)) {
+    byPage.set(sheet.page, { ...sheet, marks: [...(byPage.get(sheet.page)?.marks ?? []), ...sheet.marks] });
+  }
+  return [...byPage.values()].sort((one, other) => one.page - other.page);
+}
+
+const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
+
+/** The part of the page that holds the marks, with enough around them to show where they stand. */
+function closeUp(marks) {
+  const span = (from, to, margin, least) => {
+    const [low, high] = [Math.min(...marks.map((m) => m[from])), Math.max(...marks.map((m) => m[to]))];
+    const size = Math.min(1, Math.max(least, high - low + 2 * margin));
+    const start = Math.min(Math.max(0, (low + high - size) / 2), 1 - size);
+    return { [from]: start, [to]: start + size };
+  };
+  return { ...span("left", "right", 0.03, 0.9), ...span("top", "bottom", 0.07, 0.3) };
+}
+
+function position(element, box, within = WHOLE) {
+  const [width, height] = [within.right - within.left, within.bottom - within.top];
+  element.style.left = `${(100 * (box.left - within.left)) / width}%`;
+  element.style.top = `${(100 * (box.top - within.top)) / height}%`;
+  element.style.width = `${(100 * (box.right - box.left)) / width}%`;
+  element.style.height = `${(100 * (box.bottom - box.top)) / height}%`;
+  return element;
+}
+
+function sheetView(source, { page, width, height, marks }, citations) {
+  const picture = make("img");
+  picture.alt = say("picture", String(page));
+  const leaf = make("div.leaf", picture, marks.map((mark) => position(make("div.mark"), mark)));
+  const frame = make("div.window", leaf);
+  let whole = !marks.length;
+  const zoom = button(".link", () => show((whole = !whole)));
+
+  function show() {
+    const part = whole ? WHOLE : closeUp(marks);
+    frame.style.aspectRatio = (width * (part.right - part.left)) / (height * (part.bottom - part.top));
+    position(leaf, WHOLE, part);
+    zoom.textContent = say(whole ? "quoteOnly" : "wholePage");
+  }
+
+  show();
+  // An <img> cannot send the key, so the picture is fetched.
+  getBlob(`sources/${source}/pages/${page}`).then(
+    (blob) => {
+      picture.src = URL.createObjectURL(blob);
+      picture.addEventListener("load", () => URL.revokeObjectURL(picture.src));
+    },
+    (failure) => frame.replaceWith(make("p.notice", explain(failure))),
+  );
+  const numbers = pageNumbers([citations.find((citation) => citation.page === page) ?? { page }]);
+  const caption = make("figcaption", make("span", numbers), marks.length ? zoom : make("span", say("unmarked")));
+  return make("figure.sheet", caption, frame);
+}
+
+async function download(source, name, link) {
+  try {
+    const href = URL.createObjectURL(await getBlob(`sources/${source}/file`));
+    Object.assign(make("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  } catch (failure) {
+    link.replaceWith(make("p.notice", explain(failure)));
+  }
+}

@@ -1,0 +1,104 @@
+// The side pane: this browser's conversations, the language and the colours.
+
+import { call } from "./api.js";
+import { agreed, button, byId, closeFromOutside, icon, make } from "./dom.js";
+import { saved } from "./saved.js";
+import { explain, language, say, translatePage } from "./words.js";
+
+const MAX_TITLE = 120;
+const roomBeside = matchMedia("(min-width: 56rem)");
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+const pane = byId("side");
+let open = () => {};
+
+const others = (id) => saved.conversations.get().filter((entry) => entry.id !== id);
+
+/** Moves a conversation to the top. It keeps its first question as its title. */
+export function remember(id, question) {
+  const known = saved.conversations.get().find((entry) => entry.id === id);
+  saved.conversations.set([known ?? { id, title: [...question].slice(0, MAX_TITLE).join("") }, ...others(id)]);
+  listConversations();
+}
+
+export function forget(id) {
+  saved.conversations.set(others(id));
+  listConversations();
+}
+
+export function listConversations() {
+  const focused = document.activeElement?.closest("#conversations li")?.dataset.id;
+  byId("conversations").replaceChildren(...saved.conversations.get().map(entryView));
+  [...byId("conversations").children].find(({ dataset }) => dataset.id === focused)?.firstChild.focus();
+}
+
+function entryView({ id, title }) {
+  const opener = button(".title", () => choose(id), title);
+  const bin = button(".round", () => remove(id, title), icon("bin"));
+  opener.title = title;
+  if (id === saved.current.get()) opener.setAttribute("aria-current", "true");
+  bin.setAttribute("aria-label", `${say("delete")}: ${title}`);
+  const item = make("li", opener, bin);
+  item.dataset.id = id;
+  return item;
+}
+
+function choose(id) {
+  if (!roomBeside.matches) pane.close();
+  open(id);
+}
+
+/** It stays in the list until the server has deleted it, since its id could not be found again. */
+async function remove(id, title, trouble = "") {
+  byId("doomed").textContent = title;
+  Object.assign(byId("not-deleted"), { textContent: trouble, hidden: !trouble });
+  if (!(await agreed(byId("confirm")))) return;
+  try {
+    await call(`conversations/${id}`, { method: "DELETE" });
+  } catch (failure) {
+    if (failure.code !== "unknown_conversation") return remove(id, title, explain(failure));
+  }
+  forget(id);
+  byId("new").focus();
+  if (id === saved.current.get()) open("");
+}
+
+function applyChoices() {
+  const theme = saved.theme.get();
+  document.documentElement.dataset.theme = theme;
+  byId("theme").setAttribute("aria-pressed", theme ? theme === "dark" : prefersDark.matches);
+  translatePage();
+  Object.assign(byId("language"), { textContent: say("otherLanguage"), lang: language() === "vi" ? "en" : "vi" });
+  listConversations();
+}
+
+function fit() {
+  pane.close();
+  pane.open = roomBeside.matches;
+  pane.setAttribute("role", roomBeside.matches ? "complementary" : "dialog");
+}
+
+/** `opener` is given a conversation's id, or "" for a new one. */
+export function startSide(opener, translated) {
+  open = opener;
+  for (const id of ["new", "new-small"]) byId(id).addEventListener("click", () => choose(""));
+  byId("open-side").addEventListener("click", () => pane.showModal());
+  byId("close-side").addEventListener("click", () => pane.close());
+  byId("language").addEventListener("click", () => {
+    saved.language.set(byId("language").lang);
+    applyChoices();
+    translated();
+  });
+  byId("theme").addEventListener("click", () => {
+    const dark = byId("theme").getAttribute("aria-pressed") === "false";
+    // Choosing what the system has goes back to following it.
+    saved.theme.set(dark === prefersDark.matches ? "" : dark ? "dark" : "light");
+    applyChoices();
+  });
+  closeFromOutside(pane);
+  addEventListener("storage", applyChoices); // from another tab
+  prefersDark.addEventListener("change", applyChoices);
+  roomBeside.addEventListener("change", fit);
+  fit();
+  applyChoices();
+}

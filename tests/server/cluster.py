@@ -1,0 +1,127 @@
+"""A throwaway PostgreSQL on loopback, which a test can stop, freeze and start again."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+import psycopg
+
+# PostgreSQL refuses to run as root.
+_AS_NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+def programs():
+    """The folder with initdb: the one that is named, the project's own, one on PATH, or Debian's."""
+    if named := os.environ.get("ASSAY_TEST_POSTGRES_BIN"):
+        return Path(named).resolve()
+    own = Path(__file__).parents[2] / ".venv/postgres/bin/initdb"
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)
+    for initdb in filter(None, [own, shutil.which("initdb"), *debian]):
+        if Path(initdb).exists():
+            return Path(initdb).resolve().parent
+    raise RuntimeError("Install PostgreSQL with pgvector, and set ASSAY_TEST_POSTGRES_BIN to its bin folder.")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Cluster:
+    def __init__(self, folder, durable):
+        self._folder, self._durable, self._numbers = folder, durable, count()
+        self._bin, self._process, self.port = programs(), None, free_port()
+        if _AS_NOBODY:
+            os.chown(folder, _AS_NOBODY["user"], _AS_NOBODY["group"])
+            if not all(above.stat().st_mode & 1 for above in self._bin.parents):
+                # Such as a checkout in root's home.
+                self._bin = shutil.copytree(self._bin.parent, folder / "programs", symlinks=True) / "bin"
+        made = self._run("initdb", "-U", "assay", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+        assert made.wait() == 0, self._log()
+
+    def _run(self, program, *words):
+        with (self._folder / "log").open("ab") as log:
+            command = [self._bin / program, "-D", self._folder / "data", *words]
+            return subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log, **_AS_NOBODY)
+
+    def _log(self):
+        return (self._folder / "log").read_text(errors="replace")
+
+    def url(self, database="postgres", user="assay"):
+        return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
+
+    def execute(self, statement, url=None):
+        with psycopg.connect(url or self.url(), autocommit=True) as db:
+            cursor = db.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+    def emptied(self):
+        """The URL of its first database, without a library. That is much quicker than a new database."""
+        self.execute("DROP SCHEMA IF EXISTS assay CASCADE")
+        return self.url()
+
+    def database(self, options=""):
+        """The URL of a new, empty database."""
+        name = f"library{next(self._numbers)}"
+        self.execute(f"CREATE DATABASE {name} {options}")
+        return self.url(name)
+
+    def start(self):
+        place = ("-h", "127.0.0.1", "-p", str(self.port), "-k", "")
+        self._process = self._run("postgres", *place, *([] if self._durable else ["-F"]))
+        deadline = time.monotonic() + 60
+        while self._process.poll() is None and time.monotonic() < deadline:
+            with suppress(psycopg.OperationalError):
+                self.execute("SELECT 1")
+                return
+            time.sleep(0.05)
+        raise RuntimeError(self._log())
+
+    def stop(self, crash=False):
+        if self._process and self._process.poll() is None:
+            self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
+            self._process.wait(60)
+
+    @contextmanager
+    def stopped(self, crash=False):
+        self.stop(crash)
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def frozen(self):
+        """Its sockets stay open, and nothing answers on them."""
+        clients = self.execute("SELECT pid FROM pg_stat_activity WHERE application_name = 'assay'")
+        pids = [self._process.pid, *(pid for (pid,) in clients)]
+        _signal(pids, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            _signal(pids, signal.SIGCONT)
+
+
+def _signal(pids, number):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
+@contextmanager
+def running_cluster(durable=False):
+    """Only a `durable` one waits for the disk, as a real one does."""
+    with tempfile.TemporaryDirectory(prefix="assay-postgres-") as folder:
+        cluster = Cluster(Path(folder), durable)
+        try:
+            cluster.start()
+            yield cluster
+        finally:
+            cluster.stop(crash=True)
