@@ -84,3 +84,37 @@ def test_the_root_cause_is_the_producer_that_failed():
     assert (cause.operation, cause.blocks) == ("POST /orgs", list(labels[1:3]))
     assert "no seats left" in cause.reason
     assert statuses(report)["POST /orgs"] == "unreached"
+
+
+def clinic(field, schema, good):
+    """Visits refer to vets by a name that gives nothing away, and the error names no kind of thing."""
+    made, vet = record(id=integer()), {"id": 41}
+    operations = {
+        "POST /vets": operation(made),
+        "GET /vets/{id}": operation(made),
+        "POST /visits": operation(made, body=record(**{field: schema}) | {"required": [field]}),
+        **{f"DELETE /{kind}/{{id}}": operation(record()) for kind in ("vets", "visits")},
+    }
+
+    def answer(request):
+        if request.line == "POST /visits" and request.field(field) != good:
+            return 400, {field: [f'Invalid pk "{request.field(field)}" - object does not exist.']}
+        return (201 if request.method == "POST" else 200), vet
+
+    return spec_of(operations), answer
+
+
+def test_a_nameless_foreign_key_is_searched_for_only_on_a_disposable_server():
+    spec, answer = clinic("doctor", integer(), 41)
+    with serving(answer) as server:
+        assert statuses(run(spec, server, disposable=True, max_requests=40))["POST /visits"] == "passed"
+    with serving(answer) as server:
+        run(spec, server)
+    sent = [request.field("doctor") for request in server.seen if request.line == "POST /visits"]
+    assert sent and min(sent) >= 10**9
+
+
+def test_a_reference_by_address_gets_the_things_path():
+    spec, answer = clinic("vet", text(format="uri"), "/vets/41")
+    with serving(answer) as server:
+        assert statuses(run(spec, server, max_requests=40))["POST /visits"] == "passed"

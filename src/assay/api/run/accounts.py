@@ -39,6 +39,7 @@ class Account:
     instance: Instance | None = None  # if the run made it
     credentials: Credentials = field(default_factory=Credentials)
     login: Login | None = None  # the request that logged it in
+    issued: Mapping[str, str] = field(default_factory=dict, repr=False)  # refresh tokens, by squashed name
 
     def offers(self, name: str) -> list[str]:
         """What it can put in a field of a login."""

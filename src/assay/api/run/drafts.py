@@ -369,6 +369,8 @@ class Drafter:
         name = slot[1][-1] if slot[1] else ""
         if self._account and self._step.role is Role.LOG_IN and (known := self._account.offers(name)):
             return [Offer(value) for value in known]
+        if self._account and self._account.issued and squash(name) in ("refresh", "refreshtoken"):
+            return [Offer(token) for token in self._account.issued.values()]
         if self._step.role is Role.LOG_IN and name == "grant_type":
             return [Offer("password")]
         offers = list(suppliers.echoes(slot, schema, self._chosen))

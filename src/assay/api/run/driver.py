@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
+from urllib.parse import urlsplit
 
 from assay.api.plan import Plan, Role, Step
 from assay.api.plan.inputs import is_password
@@ -188,7 +189,12 @@ class Driver:
             key = reader.keys[-1] if reader.keys else None
             written = any(other.role is not Role.READ for other in self.resources.at(reader.shape))
             proven = key is None or self.addresses.is_proven(key, made)
-            unsure = not shapes and (not made.owned or not made.ready or not isinstance(made.body, dict))
+            unsure = not shapes and (
+                made.source in self.resources.linked
+                or not made.owned
+                or not made.ready
+                or not isinstance(made.body, dict)
+            )
             if (
                 reader.shape not in shapes
                 and len(shapes) < 3
@@ -226,6 +232,8 @@ class Driver:
             status = answer.exchange.status if answer.exchange else 0
             if status not in _NOT_THERE:
                 made.ready = True
+                if answer.ok and at_item(reader) and not made.address:
+                    made.address = urlsplit(self.client.base + draft.request.target).path
                 self.progress[reader].success = known or (answer if answer.ok else None)
                 if not reader.keys or tried[-1] in self.addresses.key_options(reader, reader.keys[-1], made):
                     return True

@@ -3,51 +3,84 @@
 import re
 from collections.abc import Sequence
 
-from assay.api.plan import Binding, Step
+from assay.api.plan import Binding, Input, Step
+from assay.api.plan.inputs import element
 from assay.api.plan.words import canonical, split
+from assay.api.run.addressing import supplying_fields
 from assay.api.run.complaints import Complaint
 from assay.api.run.drafts import Draft
 from assay.api.run.recipes import Recipe
 from assay.api.run.resources import Resources, creates, kind_of
 from assay.api.run.values import is_id
+from assay.api.run.world import World
 
-CONFIDENCE = 0.8
+NAMED = 0.8
+GUESSED = 0.4  # too little for a counted id to be sent to a shared server
+MAX_KINDS = 8
 
-_ABSENT = re.compile(r"not (?:be )?found|n[o']t (?:find|exist)|no such|unknown|non-?existent", re.IGNORECASE)
-
-
-def rebind(
-    resources: Resources, step: Step, recipe: Recipe, draft: Draft, complaints: Sequence[Complaint]
-) -> Recipe | None:
-    """None unless the error names one input and a kind of thing that is not yet its source."""
-    for complaint in complaints:
-        if not _ABSENT.search(complaint.text):
-            continue
-        sent = [
-            (i, draft.sent[i.location, i.path]) for i in step.fields if (i.location, i.path) in draft.sent
-        ]
-        sent = [
-            (i, s) for i, s in sent if i.location != "path" and not recipe.edit((i.location, i.path)).binding
-        ]
-        quoted = [i for i, s in sent if len(str(s.value)) > 7 and str(s.value).strip("[]'") in complaint.text]
-        named = [i for i, _ in sent if complaint.where[-1:] == (i.leaf,)]
-        guessed = [i for i, s in sent if is_id(i.leaf) and isinstance(s.origin, tuple)]
-        inputs = quoted or named or guessed
-        creators = _creators_named(resources, complaint.text) if len(inputs) == 1 else []
-        if not creators or creators[0] is step:
-            continue
-        item, producers = inputs[0], [creator.operation for creator in creators]
-        planned = step.bindings.get((item.location, item.path))
-        if not planned or planned.producer not in producers:
-            binding = Binding(item, producers[0], "", "error", CONFIDENCE, complaint.text, producers[1:])
-            return recipe.edited((item.location, item.path), binding=binding, choice=0, include=True)
-    return None
+_ABSENT = re.compile(
+    r"not (?:be )?found|n[o']t (?:find|exist)|no such|non-?existent|unknown (?!field|param|key|prop)",
+    re.IGNORECASE,
+)
 
 
-def _creators_named(resources: Resources, text: str) -> list[Step]:
-    """Those of the longest kind that the text mentions."""
-    words = canonical(split(text[:200]))
-    runs = {words[at : at + size] for size in (1, 2, 3) for at in range(len(words))}
-    found = [step for step in resources.steps if creates(step) and kind_of(step) in runs]
-    longest = max(map(kind_of, found), key=len, default=None)
-    return [step for step in found if kind_of(step) == longest]
+class Rebinder:
+    def __init__(self, resources: Resources, world: World) -> None:
+        self._creators, self._world = [step for step in resources.steps if creates(step)], world
+
+    def rebind(
+        self, step: Step, recipe: Recipe, draft: Draft, complaints: Sequence[Complaint]
+    ) -> Recipe | None:
+        """None unless the error says that an input refers to nothing, and a source is left to try for it."""
+        changed = recipe
+        for complaint in complaints:
+            item = _blamed(step, draft, complaint) if _ABSENT.search(complaint.text) else None
+            if item and (binding := self._next_source(step, item, recipe, complaint)):
+                changed = changed.edited((item.location, item.path), binding=binding, choice=0, include=True)
+        return changed if changed != recipe else None
+
+    def _next_source(self, step: Step, item: Input, recipe: Recipe, complaint: Complaint) -> Binding | None:
+        slot = item.location, item.path
+        planned, tried = step.bindings.get(slot), recipe.edit(slot).binding
+        named = [s.operation for s in self._named_in(complaint.text) if s is not step]
+        if named and not tried and not (planned and planned.producer in named):
+            return Binding(item, named[0], "", "error", NAMED, complaint.text, named[1:])
+        if named or (planned and planned.confidence >= NAMED) or not complaint.where:
+            return None
+        # The server does not say what is missing, so each kind of thing whose key would fit is tried in turn.
+        fitting = [
+            creator.operation
+            for creator in self._creators
+            if creator is not step
+            for instance in list(self._world.of([creator.operation]))[:1]
+            if supplying_fields(None, "id", element(item.schema), instance)
+        ][::-1][:MAX_KINDS]
+        rest = (
+            fitting[fitting.index(tried.producer) + 1 :] if tried and tried.producer in fitting else fitting
+        )
+        return Binding(item, rest[0], "", "error", GUESSED, complaint.text) if rest else None
+
+    def _named_in(self, text: str) -> list[Step]:
+        """The creators of the longest kind that the text mentions."""
+        words = canonical(split(text[:200]))
+        runs = {words[at : at + size] for size in (1, 2, 3) for at in range(len(words))}
+        found = [step for step in self._creators if kind_of(step) in runs]
+        longest = max(map(kind_of, found), key=len, default=None)
+        return [step for step in found if kind_of(step) == longest]
+
+
+def says_absent(text: str) -> bool:
+    return bool(_ABSENT.search(text))
+
+
+def _blamed(step: Step, draft: Draft, complaint: Complaint) -> Input | None:
+    sent = [
+        (i, draft.sent[i.location, i.path])
+        for i in step.fields
+        if i.location != "path" and (i.location, i.path) in draft.sent
+    ]
+    named = [i for i, _ in sent if complaint.where[-1:] == (i.leaf,)]
+    quoted = [i for i, s in sent if len(str(s.value)) > 7 and str(s.value).strip("[]'") in complaint.text]
+    guessed = [i for i, s in sent if is_id(i.leaf) and isinstance(s.origin, tuple)]
+    inputs = named or quoted or guessed
+    return inputs[0] if len(inputs) == 1 else None

@@ -9,6 +9,7 @@ from assay.api.plan.words import singular, split, squash
 from assay.api.run.complaints import Complaint
 from assay.api.run.drafts import Draft
 from assay.api.run.names import reserved
+from assay.api.run.rebinding import says_absent
 from assay.api.run.recipes import Recipe, Slot
 from assay.api.run.values import suggested
 
@@ -33,7 +34,7 @@ _UNDECLARED = re.compile(
     re.IGNORECASE,
 )
 _CHOICES = re.compile(
-    r"(?:one of|(?:valid|allowed|permitted|supported|accepted|possible) \w+(?: are| is)?"
+    r"(?:one of|choose from|\b(?:valid|allowed|permitted|supported|accepted|possible) \w+(?: are| is)?"
     r"|(?:should|must) be(?= ['\"`]))(?: the following(?: values)?)?:? *(.+)",
     re.IGNORECASE,
 )
@@ -184,6 +185,8 @@ def _mend(recipe: Recipe, draft: Draft, slot: Slot, text: str) -> Recipe:
         if edit.include is not None:
             return recipe
         return recipe.including(slot).edited(slot, include=True, rules=rules)
+    if says_absent(text) and type(sent.value) is int and isinstance(sent.origin, tuple):
+        rules["minimum"] = 10**9  # It is an id, so a small number would be somebody's.
     if rules != edit.rules:
         return recipe.edited(slot, rules=rules, choice=0)
     if sent.value in ({}, []) and "minProperties" not in rules:

@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from assay.api.plan import Binding, Plan, Role, Step
+from assay.api.plan.inputs import element
 from assay.api.plan.roles import DELETING, DISRUPTING, last_words
 from assay.api.plan.routes import Key, Shape
 from assay.api.plan.words import Words, canonical, singular
 from assay.api.run.options import Options
 from assay.openapi import Operation
+
+LINKS = ("uri", "url", "iri", "uri-reference", "iri-reference")
 
 
 def key_binding(step: Step, key: Key) -> Binding | None:
@@ -54,9 +57,9 @@ class Resources:
         self.step_of = plan.step_of
         self.steps = [s for s in plan.steps if options.covers(s.operation)]
         self.usable = {step.operation for step in self.steps if not step.operation.broken}
-        self.sources = {
-            source for step in plan.steps for binding in step.inputs for source in binding.sources
-        }
+        bindings = (binding for step in plan.steps for binding in step.inputs)
+        # Creators whose things are referred to by their address.
+        self.linked = {b.producer for b in bindings if element(b.input.schema).format in LINKS}
         self.removers: dict[Operation, list[Step]] = defaultdict(list)
         self.readers: dict[Operation, list[Step]] = defaultdict(list)
         self._at: dict[Shape, list[Step]] = defaultdict(list)

@@ -36,10 +36,13 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def moment(name: str) -> datetime:
-    words = set(split(name))
-    days = -30 * 365 if words & {"birth", "birthday", "dob"} else -1 if words & _PAST else 1
-    return datetime.now(UTC).replace(minute=0, second=0, microsecond=0) + timedelta(days=days)
+def moments(name: str) -> list[datetime]:
+    """The likelier side of now first. Either way, an end comes after a start."""
+    words = set(map(singular, split(name)))
+    born = words & {"birth", "birthday", "dob"}
+    days = (-30 * 365, -1) if born else (-2, 1) if words & _PAST else (2, -1)
+    now = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
+    return [now + timedelta(days=count) for count in days]
 
 
 def files(names: Names, hint: str) -> list[File]:
@@ -69,8 +72,10 @@ _KINDS: dict[str, _Maker] = {
     "mac": lambda names, _: ["00:00:5E:00:53:01"],
     "uuid": lambda names, _: [names.uuid()],
     "password": lambda names, _: [names.password],
-    "date-time": lambda _, name: [f"{moment(name):%Y-%m-%dT%H:%M:%S}{zone}" for zone in ("Z", "")],
-    "date": lambda _, name: [f"{moment(name):%Y-%m-%d}", f"{moment('since'):%Y-%m-%d}"],
+    "date-time": lambda _, name: [
+        f"{at:%Y-%m-%dT%H:%M:%S}{zone}" for zone in ("Z", "") for at in moments(name)
+    ],
+    "date": lambda _, name: [f"{at:%Y-%m-%d}" for at in moments(name)],
     "time": lambda *_: ["12:00:00", "12:00:00Z", "12:00"],
     "duration": lambda *_: ["PT1H", "1h", "01:00:00", "3600"],
     "byte": lambda names, _: [_base64(names.fresh().encode())],

@@ -10,7 +10,7 @@ from assay.api.run.addressing import Target
 from assay.api.run.complaints import complaints
 from assay.api.run.drafts import Draft, Unbuildable
 from assay.api.run.driver import Attempt, Driver
-from assay.api.run.rebinding import rebind
+from assay.api.run.rebinding import Rebinder
 from assay.api.run.recipes import Level, Recipe
 from assay.api.run.repair import blames_path, repair
 from assay.api.run.resources import at_item, creates, disrupts, removes
@@ -31,6 +31,7 @@ class Search:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         self._failed: dict[tuple[object, ...], Attempt] = {}
+        self._rebinder = Rebinder(driver.resources, driver.world)
         self._making: list[Step] = []
         self._made: dict[Step, int] = {}
 
@@ -152,13 +153,15 @@ class Search:
             fresh = signature not in tried and repairs < MAX_REPAIRS
             tried.add(signature)
             mended = fresh and (
-                rebind(driver.resources, step, recipe, attempt.draft, said)
+                self._rebinder.rebind(step, recipe, attempt.draft, said)
                 or repair(step, recipe, attempt.draft, said, adding=about_body)
             )
             if mended:
                 recipe, repairs = mended, repairs + 1
                 continue
             repairs = 0
+            if any(complaint.where for complaint in said) and status != 415:
+                changes = deque(change for change in changes if change != "media")  # The body was understood.
             if not about_body and (guess := _next_guess(recipe, draft)):
                 recipe = guess
             elif aims and not (about_body and changes):
@@ -292,7 +295,7 @@ def _signature(step: Step, draft: Draft, account: Account | None) -> tuple[objec
     return (
         step,
         picks,
-        subject and subject.writes,
+        tuple(thing.writes for thing in (subject, *draft.references) if thing),
         inputs,
         draft.request.headers.get("Content-Type", "")[:20],
         account,

@@ -7,6 +7,8 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
+from assay.api.plan.records import scalars
+from assay.api.plan.words import squash
 from assay.api.run.accounts import Account, basic, cookies_of, find_token, placed, placements
 from assay.api.run.budget import Stop
 from assay.api.run.client import Answer, Client, Credentials
@@ -83,6 +85,13 @@ class Session:
         token, cookies = find_token(body, exchange.headers), cookies_of(exchange.headers)
         if token or cookies:
             self._tokens[account] = token, cookies
+            account.issued = {
+                squash(p[-1]): v
+                for p, v in scalars(body)
+                if p and "refresh" in p[-1].lower() and isinstance(v, str)
+            }
+            for refresh in account.issued.values():
+                self._secrets.add(refresh)
             self._place(account)
         return bool(token or cookies)
 

@@ -13,8 +13,8 @@ from assay.api.run.addressing import Pick, keys_of, supplying_fields
 from assay.api.run.exchange import Exchange
 from assay.api.run.inclusion import is_own_key
 from assay.api.run.recipes import Slot
-from assay.api.run.resources import at_item, creates, updates
-from assay.api.run.values import PROSE, Values, fits, is_id, is_name, last_word
+from assay.api.run.resources import LINKS, at_item, creates, updates
+from assay.api.run.values import PROSE, Values, bounds, fits, is_id, is_name, last_word
 from assay.api.run.world import Instance, World, affinity
 from assay.openapi import Schema
 
@@ -27,6 +27,12 @@ _ALSO_CALLED = {
     "timestamp": "lastmodified",
     "etag": "version",
 }
+_MEASURES = vocabulary(
+    "count number amount quantity qty size length width height weight age year month day hour minute second "
+    "duration price cost total cent rate rating score point level limit max min maximum minimum capacity "
+    "stock percent percentage port timeout interval page offset index position priority version value time "
+    "slot retry"
+)
 _SETTLED = vocabulary("base default old source from")
 
 
@@ -77,6 +83,8 @@ class Suppliers:
         """Each instance by its likeliest key, then the first by its others."""
         offers: list[tuple[int, Offer]] = []
         for rank, instance in enumerate(self.instances(binding)):
+            if schema.format in LINKS and instance.address and (instance.owned or not self.guarded):
+                offers.append((2 * rank, Offer(instance.address, instance, instance.exchange)))
             for order, path in enumerate(
                 supplying_fields(binding, name, schema, instance)[: 1 if rank else 3]
             ):
@@ -191,6 +199,9 @@ class Suppliers:
         )
         if keyed and as_name != name and schema.type == "string" and slot[0] == "path":
             made = [*self._values.candidates(name, schema, description, (), unique=True)[:1], *made]
+        if self.guarded and slot[0] == "body" and not keyed and not examples and _may_be_an_id(name, schema):
+            # If it is one, the server will say that nothing has it. If not, it is only a large number.
+            made = [self._values.names.number(), *made]
         offers = [Offer(value) for value in made]
         fresh_name = creates(self._step) and (is_name(name) or is_own_key(self._step, name))
         if schema.enum or fresh_name or is_password(name) or last_word(name) in PROSE or not name:
@@ -200,6 +211,15 @@ class Suppliers:
         if writes and not self.guarded and schema.type == "integer" and (is_id(name) or refers):
             offers += [] if self._step.role is Role.DELETE or slot[0] == "path" else [Offer(1)]
         return [*seen, *offers] if issued else [*offers[:2], *seen[:1], *offers[2:]]
+
+
+def _may_be_an_id(name: str, schema: Schema) -> bool:
+    """`doctor: integer` may be a foreign key that nothing in the spec gives away."""
+    described = (
+        schema.enum or schema.examples or schema.get("default") is not None or bounds(schema)[1] < 2**31 - 1
+    )
+    measured = not _MEASURES.isdisjoint(map(singular, split(f"{name} {schema.description[:80]}")))
+    return schema.type == "integer" and not described and not measured and not is_id(name)
 
 
 def _is_counted(value: Any) -> bool:

@@ -82,6 +82,7 @@ class Instance:
     recipe: Recipe | None = None  # if the run asked for it to be made
     maker: Operation | None = None  # where `source` only makes its like, as with a copy or a fork
     account: Account | None = None  # that it was made for
+    address: str | None = None  # the path at which it has been read
     owned: bool = False
     gone: bool = False
     ready: bool = True

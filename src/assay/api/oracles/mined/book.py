@@ -133,12 +133,14 @@ class OracleBook:
 
 
 def _adds_to(oracle: Oracle, value: Any, holder: Mapping[str, Any], call: Call) -> bool:
-    """A server may put more in a list than it was sent, such as the caller among a thing's writers."""
+    """A server may add to what it was sent: the caller to a list of writers, or its origin to a path."""
     other = oracle.predicate.other
-    if oracle.tier != "inferred" or not other or other.kind != "request" or not isinstance(value, list):
+    if oracle.tier != "inferred" or not other or other.kind != "request" or oracle.predicate.op != "==":
         return False
     sent = resolve(other, holder, call)
-    return oracle.predicate.op == "==" and isinstance(sent, list) and all(item in value for item in sent)
+    if isinstance(sent, str) and isinstance(value, str):
+        return sent.startswith("/") and "://" in value and value.endswith(sent)
+    return isinstance(sent, list) and isinstance(value, list) and all(item in value for item in sent)
 
 
 def _is_main_response(exchange: Exchange) -> bool:
