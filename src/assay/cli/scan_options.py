@@ -37,7 +37,7 @@ Since = Annotated[
     str | None, typer.Option(metavar="REV", help="Only findings that a git revision did not have.")
 ]
 Jobs = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="The most processes to use. Default: one a core.")
+    int | None, typer.Option(min=1, metavar="N", help="How many processes to use. Default: up to one a core.")
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 SarifFile = Annotated[

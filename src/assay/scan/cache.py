@@ -5,6 +5,7 @@ import os
 import sys
 import zlib
 from contextlib import suppress
+from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypedDict
@@ -26,6 +27,7 @@ class FileEntry(TypedDict, total=False):
     hits: list[Any]
     routes: list[Any]
     problems: list[str]
+    active: list[str]
     reads: str  # see `short`
 
 
@@ -39,9 +41,9 @@ def digest(data: bytes) -> str:
     return blake2b(data, digest_size=16).hexdigest()
 
 
+@cache
 def short(key: str) -> str:
-    """Two keys with one short form only make a file be analysed again without need."""
-    return f"{zlib.crc32(key.encode(errors='replace')):x}"
+    return blake2b(key.encode(errors="replace"), digest_size=6).hexdigest()
 
 
 def _stamp() -> bytes:

@@ -25,7 +25,7 @@ class Options:
     since: str | None = None
     fixes: bool = True
     cache: bool = True
-    jobs: int | None = None  # every core unless given
+    jobs: int | None = None  # processes; unless given, one a core when there is enough work
     extensions: Extensions = field(default_factory=Extensions)
 
     def __post_init__(self) -> None:

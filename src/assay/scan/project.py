@@ -1,9 +1,9 @@
 """The scanned files and what was found in each, brought up to date with as little work as is safe."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from assay.scan import cache, files
 from assay.scan.cache import FileEntry, Saved
@@ -24,6 +24,12 @@ MAX_SPEC_BYTES = 32 * 2**20
 
 # Called with the stage, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
+
+
+class _Work(NamedTuple):
+    path: str
+    only: set[str] | None = None  # the entries to analyse again, where the others' results stand
+    reads: str = ""  # what those others read
 
 
 class Project:
@@ -54,45 +60,46 @@ class Project:
             for path, source in self.sources.items()
         }
         fresh = [path for path in self.sources if before.get(path, {}).get("digest") != digests[path]]
-        self.entries = {path: before[path].copy() for path in self.sources if path in before}
+        self.entries = {path: before.get(path, FileEntry()).copy() for path in self.sources}
         for done, path in enumerate(fresh, 1):
             self.entries[path] = _outlined(self.sources[path], digests[path])
             progress("Reading", done, len(fresh))
-        self.entries = dict(sorted(self.entries.items()))
         self.skipped |= {path: entry["problem"] for path, entry in self.entries.items() if "problem" in entry}
-        stale = self._stale(saved, [*fresh, *(path for path in before if path not in self.entries)])
-        analysed = spread(_analyse, self, stale, self._size(stale), self.options.jobs)
-        for done, (path, unit) in enumerate(zip(stale, analysed, strict=True), 1):
-            self.entries[path].update(unit)
+        stale = list(self._stale(saved, [*fresh, *(path for path in before if path not in self.entries)]))
+        analysed = spread(_analyse, self, stale, self._size(work.path for work in stale), self.options.jobs)
+        for done, (work, unit) in enumerate(zip(stale, analysed, strict=True), 1):
+            self.entries[work.path].update(unit)
             progress("Following input", done, len(stale))
         self.changed = bool(stale or fresh or len(before) != len(self.entries))
 
     def _size(self, paths: Iterable[str]) -> int:
         return sum(len(self.sources[path].data) for path in paths)
 
-    def _stale(self, saved: Saved, touched: list[str]) -> list[str]:
+    def _stale(self, saved: Saved, touched: list[str]) -> Iterator[_Work]:
         program = self.program
         self.shared = {
             "packages": cache.digest(ascii(sorted(program.packages)).encode()),
             "templates": cache.digest(ascii(sorted(program.surroundings.templates.items())).encode()),
             "operations": cache.digest(ascii(sorted(program.surroundings.operations)).encode()),
         }
-        if self.shared["packages"] != saved["shared"].get("packages"):
-            return list(program.outlines)
         keys = {
             read_key("", name) for name, value in self.shared.items() if value != saved["shared"].get(name)
         }
-        for path in touched:
+        for path in touched if saved["files"] else ():
             keys |= _differences(
                 path, saved["files"].get(path, {}).get("outline"), program.outlines.get(path)
             )
         changed = set(map(cache.short, keys))
-        return [
-            path
-            for path in program.outlines
-            if "reads" not in (entry := self.entries[path])
-            or (changed and not changed.isdisjoint(entry["reads"].split()))
-        ]
+        for path, outline_now in program.outlines.items():
+            old = saved["files"].get(path, {})
+            if "reads" not in old or read_key("", "packages") in keys:
+                yield _Work(path)
+            elif changed and changed.intersection(old["reads"].split()) - {cache.short(read_key(path))}:
+                yield _Work(path)
+            elif read_key(path) in keys:
+                # Nothing that its functions rest on has changed. Those that came to nothing still do.
+                edited = {name for name, _, _ in outline_now["functions"] if read_key(path, name) in keys}
+                yield _Work(path, {"", *old["active"], *edited}, old["reads"])
 
     @cached_property
     def program(self) -> Program:
@@ -154,11 +161,11 @@ def _outlined(source: Source, digest: str) -> FileEntry:
         return FileEntry(digest=digest, problem="it is nested too deeply")
 
 
-def _analyse(project: Project, path: str) -> FileEntry:
-    unit = project.analysis.unit(path)
-    reads = " ".join(map(cache.short, unit.reads))
+def _analyse(project: Project, work: _Work) -> FileEntry:
+    hits, routes, problems, keys, active = project.analysis.unit(work.path, work.only)
+    reads = " ".join(sorted({*map(cache.short, keys), *work.reads.split()}))
     return FileEntry(
-        hits=unit.hits, routes=unit.routes, problems=unit.problems, reads=reads, run=os.urandom(8).hex()
+        hits=hits, routes=routes, problems=problems, active=active, reads=reads, run=os.urandom(8).hex()
     )
 
 

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from assay.errors import AssayError
 
-# Each process summarises again the shared code that it needs, so each must have this much of its own.
-BYTES_PER_WORKER = 400_000
+# A process summarises again the shared code that it needs, so it only pays with this much of its own.
+BYTES_PER_WORKER = 3_000_000
 RECURSION_LIMIT = 6000
 
 _Shared = TypeVar("_Shared")
@@ -46,7 +46,7 @@ def spread(
 ) -> Iterator[_Result]:
     """`work(shared, item)` for each item, in order. `size` is the bytes of source that all of it covers."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(jobs or cores, size // BYTES_PER_WORKER, len(items))
+    count = min(jobs or min(cores, size // BYTES_PER_WORKER), len(items))
     if count < 2:
         yield from (work(shared, item) for item in items)
         return
@@ -57,7 +57,7 @@ def spread(
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
     pool = ProcessPoolExecutor(count, context, _start, (work, shared))
     try:
-        yield from pool.map(_work, items, chunksize=max(1, len(items) // (count * 16)))
+        yield from pool.map(_work, items, chunksize=max(1, len(items) // (count * 4)))
     except BrokenExecutor:
         raise AssayError("A worker process died, perhaps for lack of memory. Try --jobs 1.") from None
     finally:

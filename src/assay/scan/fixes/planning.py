@@ -11,6 +11,8 @@ from assay.scan.project import Progress, Project
 from assay.scan.rules import RULES
 from assay.scan.workers import spread
 
+CHECK_COST = 30_000  # Checking one fix takes about as long as analysing this many bytes.
+
 
 def add_fixes(
     project: Project, findings: list[Finding], saved: dict[str, Any], progress: Progress
@@ -28,7 +30,7 @@ def add_fixes(
     results = {key: saved[key] for key in wanted if key in saved}
     missing = [key for key in wanted if key not in saved]
     work = [(wanted[key].hit, wanted[key].reproduced) for key in missing]
-    size = sum(10_000 + len(project.sources[hit.place.path].data) for hit, _ in work)
+    size = sum(CHECK_COST + 3 * len(project.sources[hit.place.path].data) for hit, _ in work)
     for done, (key, result) in enumerate(
         zip(missing, spread(_plan, project, work, size, project.options.jobs), strict=True), 1
     ):

@@ -25,6 +25,7 @@ class Summary(NamedTuple):
     result: Value
     variables: dict[str, Value]  # as it leaves them
     returns: bool
+    from_outside: bool  # its parameters were taken for input
     stores: bool  # input into one of its arguments
     hits: list[Hit]  # with those of what it calls, so that a handler is known to lead to them
     routes: list[Route]
@@ -35,6 +36,7 @@ class Summary(NamedTuple):
 class Analysis:
     def __init__(self, program: Program, catalog: Catalog, *, library_code: bool) -> None:
         self.program, self.catalog, self.library_code = program, catalog, library_code
+        self.input_is_anywhere = library_code or catalog.has_own_sources
         self.memory = Memory()
         self.names = Names(self)
 
@@ -53,6 +55,7 @@ class Analysis:
         hits: dict[tuple[str, Place], Hit] = {}
         routes: list[Route] = []
         problems: list[str] = []
+        active: list[str] = []
         for name, work in self._entries(module, only):
             try:
                 summaries = [summary] if (summary := work()) else []
@@ -60,22 +63,25 @@ class Analysis:
                     summaries += [self._summarise(closure) for closure in summary.closures]
             except RecursionError:
                 problems.append(f"{name} is nested too deeply to analyse")
+                active.append(name)
                 continue
             if any(summary.cut_short for summary in summaries):
                 problems.append(f"input was not followed through all that {name} calls: there is too much")
+            if any(summary.hits or summary.routes or summary.cut_short for summary in summaries):
+                active.append(name)
             for summary in summaries:
                 routes += summary.routes
                 for hit in summary.hits:
                     hits[hit.identity] = hits[hit.identity].merged(hit) if hit.identity in hits else hit
         # These hold positions, which any edit to the file may move.
-        for place in (p for hit in hits.values() for p in (hit.place, *hit.steps, *hit.holes, *hit.entries)):
-            self.memory.read(place[0])
+        for hit in hits.values():
+            for other in {hit.place.path, *(place[0] for place in (*hit.steps, *hit.holes, *hit.entries))}:
+                self.memory.read(str(other))
         for route in routes:
             self.memory.read(route.handler.path if route.handler else path)
-        self.memory.read(path)
-        own = f"{path}::"
-        reads = sorted({key for key in memo.all_reads() if key == own or not key.startswith(own)})
-        return Unit(list(hits.values()), list(dict.fromkeys(routes)), problems, reads)
+        return Unit(
+            list(hits.values()), list(dict.fromkeys(routes)), problems, sorted(memo.all_reads()), active
+        )
 
     def _entries(
         self, module: Module, only: set[str] | None
@@ -119,4 +125,14 @@ def _summary(run: Run, result: Value, frame: Frame) -> Summary:
     left = frame.variables | run.shared
     given = [parameter.name for parameter in frame.function.node.parameters] if frame.function else []
     stores = any(member.deep for name in given if name != "self" for member in left[name].members())
-    return Summary(result, left, frame.alive, stores, run.findings(), run.routes, closures, run.cut_short)
+    return Summary(
+        result,
+        left,
+        frame.alive,
+        run.from_outside,
+        stores,
+        run.findings(),
+        run.routes,
+        closures,
+        run.cut_short,
+    )

@@ -23,9 +23,12 @@ from assay.scan.flow.values import (
     part,
     united,
 )
+from assay.scan.rules import kinds
 from assay.scan.syntax import nodes as n
 
 MAX_STACK = 16
+MAX_STACK_UNSURE = 5
+MAX_WRAPPER_BYTES = 1500
 MAX_FOLLOWED = 1500  # calls with input, from one entry
 
 
@@ -59,21 +62,14 @@ def guess(frame: Frame, site: Site, *more: Value) -> Value:
 
 def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
     function, run = callee.function, frame.run
+    if _is_idle(frame, callee, site):
+        return Outcome(UNKNOWN, {}, {})
     if not callee.scope and not _carries_input(callee, site):
-        if not (function.returns or run.has_input or run.serves):
-            return Outcome(NONE.loose(), {}, {})
-        summary = frame.analysis.summary(function)
-        if not summary:
-            return Outcome(UNKNOWN, {}, {})
-        for hit in summary.hits if run.serves and run.entry else ():
-            if hit.steps and run.entry:
-                run.add(hit._replace(entries=(*hit.entries, run.entry.definition)))
-        # Which input it returns may depend on the arguments.
-        if not (summary.result.deep or summary.stores):
-            return Outcome(summary.result.loose(), {}, {}, summary.returns or _is_abstract(function))
-    if len(run.stack) >= MAX_STACK or sum(caller.function is function for caller in run.stack) > bool(
-        callee.scope
-    ):
+        if summarised := _by_summary(frame, function, site):
+            return summarised
+    if len(run.stack) >= _depth_limit(callee, site) or sum(
+        caller.function is function for caller in run.stack
+    ) > bool(callee.scope):
         return Outcome(guess(frame, site), {}, {})
     arguments, slots = bind(frame, callee, site)
     key = (function, callee.scope, *(_fingerprint(value) for value in arguments.values()))
@@ -90,12 +86,49 @@ def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
     return outcome
 
 
+def _by_summary(frame: Frame, function: Function, site: Site) -> Outcome | None:
+    """None where the arguments matter after all, as they do to a wrapper that reads the parameter it is told."""
+    run = frame.run
+    if not (function.returns or run.has_input or run.serves):
+        return Outcome(NONE.loose(), {}, {})
+    summary = frame.analysis.summary(function) if frame.needs(function.module) else None
+    if not summary:
+        return Outcome(UNKNOWN, {}, {})
+    is_wrapper = len(function.text) < MAX_WRAPPER_BYTES and len(site.values()) > sum(
+        v.hot for v in site.values()
+    )
+    if summary.stores or (summary.result.deep and (is_wrapper or summary.from_outside)):
+        return None
+    if run.serves and run.entry and not summary.from_outside:
+        for hit in (hit for hit in summary.hits if hit.steps):
+            run.add(hit._replace(entries=(*hit.entries, run.entry.definition)))
+    run.has_input = run.has_input or summary.result.hot
+    return Outcome(summary.result.loose(), {}, {}, summary.returns or _is_abstract(function))
+
+
 def _carries_input(callee: Callee, site: Site) -> bool:
-    """A request alone does not count where the summary already takes the parameter for one."""
+    """A request alone does not count where the summary already takes it for one, by its name."""
     hot = [value for value in (*callee.given, *site.values()) if value.hot]
-    if len(hot) != 1 or hot[0].items or hot[0].kind[:3] != "req" or not callee.function.module.is_web:
+    if not hot or any(value.deep for value in hot) or not callee.function.module.is_web:
         return bool(hot)
-    return not any(p.name == "request" and not p.annotation for p in callee.function.node.parameters)
+    names = [parameter.name for parameter in callee.function.node.parameters]
+    return not all(
+        "request" in names if value.kind[:3] == "req" else ".request" in (value.items or ()) for value in hot
+    )
+
+
+def _is_idle(frame: Frame, callee: Callee, site: Site) -> bool:
+    """A closure that was made elsewhere, captured no input, and is given neither input nor a function."""
+    made_by = callee.scope.run if callee.scope else frame.run
+    given = any(value.hot or value.targets for value in site.values())
+    return made_by is not frame.run and not (given or made_by.has_input or frame.run.serves)
+
+
+def _depth_limit(callee: Callee, site: Site) -> int:
+    """What only may be input is not followed as far as what is."""
+    taints = [taint for value in (*callee.given, *site.values()) for taint in value.deep]
+    is_sure = any(not taint.guessed and taint.safe & kinds.INPUT != kinds.INPUT for taint in taints)
+    return MAX_STACK if is_sure or callee.scope else MAX_STACK_UNSURE
 
 
 def _is_abstract(function: Function) -> bool:

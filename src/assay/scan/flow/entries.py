@@ -40,6 +40,7 @@ def enter(run: Run, callee: Callee) -> tuple[Value, Frame]:
     frame.is_entry = True
     role = _role(frame, callee)
     frame.variables = _arguments(frame, callee, role)
+    run.from_outside = run.has_input
     run.serves = bool(role.note) or any(value.kind[:3] == "req" for value in frame.variables.values())
     if run.serves and (wrapper := _wrapped(frame, function)):
         outside = Frame(run, function.module, None, callee.scope)

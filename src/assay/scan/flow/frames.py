@@ -45,6 +45,7 @@ class Run:
         self.entry: Function | None = None
         self.entered = False
         self.has_input = False
+        self.from_outside = False  # its parameters hold input
         self.serves = False  # the entry answers requests
         self.returns_html = False
         self.fixed_path = False  # its route has no variable part
@@ -112,6 +113,12 @@ class Frame:
                     variables[name] = join(mine.knowing(facts), value.knowing(other_facts))
             facts = either(facts, other_facts)
         self.variables, self.facts = variables, facts
+
+    def needs(self, *modules: Module) -> bool:
+        """Whether code in these modules can matter here. Most of a large program is far from any input."""
+        if self.run.has_input or self.run.serves or self.module.near_input or self.analysis.input_is_anywhere:
+            return True
+        return any(module.near_input for module in modules)
 
     def place(self, node: n.Node) -> Place:
         return Place(self.module.path, node.start, node.end)

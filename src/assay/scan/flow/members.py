@@ -101,6 +101,9 @@ def _of_input(base: Value, name: str) -> Value:
 
 def _of_instance(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Value | None:
     names = frame.analysis.names
+    lineage = names.lineage(cls)
+    if not frame.needs(*lineage.modules):
+        return UNKNOWN
     member = names.in_class(cls, name, inherited=base.about == ("super", None))
     if member.value and (callee := next((t for t in member.value.targets if isinstance(t, Callee)), None)):
         method = _bound(member.value, base.but(about=None) if base.about else base, on_class=False)
@@ -112,7 +115,6 @@ def _of_instance(frame: Frame, base: Value, cls: Class, name: str, node: n.Node)
         if name in ("cleaned_data", "validated_data", "data"):
             return value.but(kind="dict", about=("fields", cls))
         return declared.field(frame, cls, name, value)
-    lineage = names.lineage(cls)
     if name == "request" and (cls.module.is_web or lineage.has("View", "Handler", "ViewSet")):
         if not lineage.has("BaseRequestHandler", "StreamRequestHandler"):
             return Value(name="request", kind="request")
@@ -122,7 +124,7 @@ def _of_instance(frame: Frame, base: Value, cls: Class, name: str, node: n.Node)
         dotted, catalog = f"{ancestor}().{name}", frame.analysis.catalog
         if name in catalog.sources.by_last and catalog.sources.find(dotted):
             return _of_foreign(frame, f"{ancestor}()", name, node)
-    if found := names.field(member, name, frame.function):
+    if found := names.field(member, name, frame):
         frame.run.has_input = frame.run.has_input or found.hot
         return None if name == "request" and not found.hot else found
     return (

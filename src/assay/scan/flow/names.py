@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from assay.scan.flow.frames import Frame, Run
 from assay.scan.flow.program import Class, Function, Module, Package
-from assay.scan.flow.values import UNKNOWN, UNSET, Callee, Value, constant, join, join_all, named
+from assay.scan.flow.values import (
+    UNKNOWN,
+    UNSET,
+    Callee,
+    Value,
+    constant,
+    join,
+    join_all,
+    named,
+    shared_start,
+)
 from assay.scan.rules.sources import CONSTANTS
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.outline import Binding
@@ -22,6 +32,7 @@ class Lineage(NamedTuple):
     classes: list[Class]  # itself first
     bases: list[str]  # the dotted name of every ancestor, scanned or not
     foreign: list[str]  # of those that were not scanned
+    modules: set[Module]
 
     def has(self, *suffixes: str) -> bool:
         return any(base.endswith(suffixes) for base in self.bases)
@@ -150,10 +161,10 @@ class Names:
         return value
 
     def lineage(self, cls: Class) -> Lineage:
-        return self.memory.recall(cls, lambda: self._lineage(cls)) or Lineage([cls], [], [])
+        return self.memory.recall(cls, lambda: self._lineage(cls)) or Lineage([cls], [], [], {cls.module})
 
     def _lineage(self, cls: Class) -> Lineage:
-        lineage = Lineage([cls], [], [])
+        lineage = Lineage([cls], [], [], {cls.module})
         written = next((b[3] for b in reversed(self.bindings(cls.module, cls.name)) if b[0] == "class"), "")
         for base in filter(None, written.split(",")):
             value = self.dotted(cls.module, base)
@@ -164,6 +175,7 @@ class Names:
             for parent in parents[:1]:
                 above = self.lineage(parent)
                 lineage.classes.extend(c for c in above.classes[:MAX_ANCESTORS] if c not in lineage.classes)
+                lineage.modules.update(above.modules)
                 lineage.bases.extend(above.bases[:MAX_ANCESTORS])
                 lineage.foreign.extend(above.foreign[:MAX_ANCESTORS])
         return lineage
@@ -196,11 +208,15 @@ class Names:
                         return ancestor.module, statement
         return None
 
-    def field(self, member: Member, name: str, asker: Function | None) -> Value | None:
+    def field(self, member: Member, name: str, asker: Frame) -> Value | None:
         """What any method may have left in an attribute."""
         values = [member.value] if member.value else []
         for setter in member.setters[:6]:
-            summary = None if setter is asker else self.analysis.summary(setter)
+            summary = (
+                self.analysis.summary(setter)
+                if setter is not asker.function and asker.needs(setter.module)
+                else None
+            )
             own = summary.variables.get("self", UNKNOWN).items if summary else None
             values.append((own or {}).get(f".{name}", UNKNOWN))
         joined = join_all(values) if values else None
@@ -217,7 +233,7 @@ class Names:
 
     def candidates(self, listed: list[tuple[str, str]], near: str) -> list[Function]:
         """Of functions found by name or type alone, those in the folder nearest to the caller."""
-        nearness = {path: posixpath.commonprefix([path, near]).count("/") for path, _ in listed}
+        nearness = {path: shared_start(path, near).count("/") for path, _ in listed}
         best = max(nearness.values(), default=0)
         return [
             module.function(name, start, end)

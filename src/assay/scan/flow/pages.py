@@ -1,12 +1,11 @@
 """Input that a template outputs without escaping it."""
 
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from assay.scan.flow import containers, sinks
 from assay.scan.flow.frames import Frame, Site
 from assay.scan.flow.results import Step
-from assay.scan.flow.values import UNKNOWN, Value, element, part
+from assay.scan.flow.values import UNKNOWN, Value, element, part, shared_start
 from assay.scan.rules import web
 from assay.scan.surroundings import Output, read_template
 
@@ -54,7 +53,7 @@ def _raw_outputs(frame: Frame, name: str, seen: set[str]) -> Iterator[tuple[str,
     paths = [path for path in templates if path.endswith(f"/{name.lstrip('./')}") and path not in seen]
     if not paths:
         return
-    path = max(paths, key=lambda path: (commonprefix([path, frame.module.path]).count("/"), -len(path)))
+    path = max(paths, key=lambda path: (shared_start(path, frame.module.path).count("/"), -len(path)))
     seen.add(path)
     yield from ((path, output) for output in templates[path].outputs)
     for included in templates[path].includes:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from assay.scan.flow.results import Definition
-from assay.scan.rules.sources import FRAMEWORKS
+from assay.scan.rules.sources import FRAMEWORKS, SOURCE_PACKAGES
 from assay.scan.surroundings import Surroundings
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.outline import Outline
@@ -28,6 +28,7 @@ class Module:
         self.is_test = _TEST.search(inside) is not None
         self.packages = frozenset(outline["packages"])
         self.is_web = not FRAMEWORKS.isdisjoint(self.packages)
+        self.near_input = outline["mentions_request"] or not SOURCE_PACKAGES.isdisjoint(self.packages)
         self._data = parseable(source)
         self._functions: dict[int, Function] = {}
         self._classes: dict[str, Class] = {}

@@ -86,3 +86,4 @@ class Unit(NamedTuple):
     routes: list[Route]
     problems: list[str]
     reads: list[str]
+    active: list[str]  # the entries that came to anything

@@ -80,7 +80,7 @@ def branching(frame: Frame, node: n.If) -> None:
 
 def _condition(frame: Frame, node: n.Node) -> Value:
     value = frame.evaluate(node)
-    if frame.run.has_input:
+    if frame.run.has_input and frame.module.is_web:
         # Input that other code has looked at, as a login does, is not stored unchecked.
         for call in (inner for inner in n.walk(node) if isinstance(inner, n.Call)):
             for argument in (*call.arguments, *(keyword.value for keyword in call.keywords)):

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from operator import attrgetter
-from os.path import commonprefix
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from assay.scan.flow.program import Class, Function, Package
@@ -16,7 +15,7 @@ from assay.scan.rules.sources import ALIASES
 if TYPE_CHECKING:
     from assay.scan.flow.frames import Frame
 
-MAX_TAINTS = 16
+MAX_TAINTS = 12
 MAX_ITEMS = 64
 MAX_NESTING = 5
 MAX_TARGETS = 16
@@ -110,7 +109,7 @@ class Value:
 
     def loose(self) -> Value:
         """For a value that was kept where other code can reach it."""
-        return self.but(firm=False) if self.firm and self.const is not UNSET else self
+        return constant(self.const, False) if self.firm and self.const is not UNSET else self
 
     def mapped(self, change: Callable[[Taint], Taint]) -> Value:
         if not self.deep:
@@ -148,6 +147,7 @@ UNKNOWN = Value()
 HARMLESS = Value(text=PLAIN)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def constant(value: Any, firm: bool = True) -> Value:
     return Value((), value, firm, value if isinstance(value, str) else PLAIN)
 
@@ -179,7 +179,8 @@ def united(left: tuple[Taint, ...], right: tuple[Taint, ...]) -> tuple[Taint, ..
         slot: object = (taint.key, taint.hole)
         if slot not in merged and len(merged) >= MAX_TAINTS:
             slot, taint = None, taint._replace(key="")  # No check can then vouch for the crowd.
-        if (other := merged.setdefault(slot, taint)) is not taint:
+        other = merged.setdefault(slot, taint)
+        if other.safe != taint.safe or other.guessed > taint.guessed:
             worse = taint if other.safe & ~taint.safe else other
             merged[slot] = worse._replace(
                 safe=other.safe & taint.safe, guessed=other.guessed and taint.guessed
@@ -246,12 +247,16 @@ def _joined_members(a: Value, b: Value) -> tuple[dict[Any, Value], Value | None]
     return items, join_all(loose) if loose else None
 
 
+def shared_start(a: str, b: str) -> str:
+    return a[: next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))]
+
+
 def _joined_text(a: str, b: str) -> str:
     if a == b:
         return a
     if ANYTHING in (a, b):
         return ANYTHING
-    head = commonprefix([a, b])
+    head = shared_start(a, b)
     return head + (ANYTHING if ANYTHING in a[len(head) :] or ANYTHING in b[len(head) :] else PLAIN)
 
 

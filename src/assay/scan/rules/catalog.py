@@ -25,6 +25,7 @@ class Catalog:
         ]
         sinks = [(rule, sink) for rule in rules for sink in rule.sinks] + own_sinks
         self.sinks: Table[tuple[Rule, Sink]] = Table((sink.calls, (rule, sink)) for rule, sink in sinks)
+        self.has_own_sources = bool(extra.sources)
         self.sources = Table([*sources.SOURCES, *((call, 0) for call in extra.sources)])
         self.sanitizers = Table(
             [*sources.CONVERTERS, *((rule.sanitizers, rule.kind) for rule in rules), *extra.sanitizers]

@@ -80,6 +80,11 @@ SOURCES = (
     (f"{_FETCHED}.{{content,text,raw}} urllib.request.urlopen().read", INPUT & ~_RUNS),
     ("zipfile.ZipFile().{namelist,infolist} tarfile.open().{getnames,getmembers}", INPUT & ~kinds.PATH),
 )
+# Code that imports none of these, and never speaks of a request, has no source of its own.
+SOURCE_PACKAGES = (FRAMEWORKS - {"django"}) | {
+    *("http", "socket", "socketserver", "cgi", "web", "webargs", "streamlit", "zmq", "httpx", "urllib"),
+    *("zipfile", "tarfile", "random", "numpy", "flask_wtf"),
+}
 RANDOM_SOURCES = (
     "{random,random.Random(),numpy.random}.{random,randint,randrange,choice,choices,sample,getrandbits,"
     "randbytes,uniform,gauss,normalvariate,triangular,rand,bytes}"

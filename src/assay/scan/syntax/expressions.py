@@ -3,12 +3,13 @@
 import codecs
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
 from assay.scan.syntax import nodes as n
-from assay.scan.syntax.parser import Raw
+from assay.scan.syntax.parser import KINDS, Raw
 
 _ESCAPE = re.compile(
     r"""\\(?:\n|[\\'"abfnrtv]|[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00[01]\w{5})"""
@@ -29,7 +30,7 @@ class ExpressionLowering:
         self.bound: list[str] = []  # every name assigned so far, in order
 
     def lower(self, raw: Raw) -> n.Node:
-        return _EXPRESSIONS.get(raw.type, ExpressionLowering.unknown)(self, raw)
+        return _EXPRESSIONS[raw.kind_id](self, raw)
 
     def field(self, raw: Raw, name: str) -> n.Node:
         return self.optional(raw, name) or n.Constant(raw.end_byte, raw.end_byte, None)
@@ -107,7 +108,7 @@ class ExpressionLowering:
                     n.Keyword(argument.start_byte, argument.end_byte, None, self.inner(argument))
                 )
             elif not argument.is_extra:
-                call.arguments.append(self.lower(argument))
+                call.arguments.append(_EXPRESSIONS[argument.kind_id](self, argument))
         if type(callee) is n.Starred:
             call.start, call.callee = callee.value.start, callee.value
             return n.Starred(raw.start_byte, raw.end_byte, call)
@@ -250,8 +251,13 @@ _SAME_NAME = (
     "subscript slice call comparison_operator conditional_expression named_expression pair dictionary "
     "generic_type union_type concatenated_string string"
 )
-_EXPRESSIONS: dict[str, Callable[[ExpressionLowering, Raw], n.Node]] = {
+_BY_NAME: dict[str, Callable[[ExpressionLowering, Raw], n.Node]] = {
     kind: getattr(ExpressionLowering, method)
     for method, kinds in (_KINDS | {kind: kind for kind in _SAME_NAME.split()}).items()
     for kind in kinds.split()
 }
+# By number, which is quicker to ask a node for than its name.
+_EXPRESSIONS = defaultdict(
+    lambda: ExpressionLowering.unknown,
+    {number: _BY_NAME[name] for number, name in KINDS.items() if name in _BY_NAME},
+)

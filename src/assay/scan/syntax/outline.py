@@ -1,7 +1,6 @@
 """What a file defines, and where. Other files are analysed against this, and the cache keeps it as JSON."""
 
 import re
-import sys
 from contextlib import suppress
 from hashlib import blake2b
 from typing import TypedDict
@@ -26,6 +25,7 @@ class Outline(TypedDict):
     decorators: dict[str, list[tuple[int, int]]]  # by class
     fields: dict[str, list[str]]  # by class, the annotated ones in order
     packages: list[str]  # imported anywhere in the file
+    mentions_request: bool
     takers: dict[str, list[str]]  # functions, by their first parameter's type or the `g.name` they set
 
 
@@ -63,14 +63,15 @@ class _Reader:
             fields={},
             packages=[],
             takers={},
+            mentions_request=b"equest" in data,
         )
 
     def finish(self) -> Outline:
         imported = (one or many for one, many in _PACKAGE.findall(b"\n" + self.data))
         packages = {re.split(r"[. ]", p.strip())[0] for names in imported for p in names.decode().split(",")}
         self.outline["packages"] = sorted(packages)
-        # The frameworks that a file imports change how all of it is read.
-        context = " ".join(sorted(packages - sys.stdlib_module_names)).encode()
+        # These change how all of a file is read.
+        context = f"{sorted(packages)} {self.outline['mentions_request']}".encode()
         for name, texts in self.texts.items():
             self.outline["digests"][name] = blake2b(b"\0".join([context, *texts]), digest_size=8).hexdigest()
         return self.outline
@@ -134,6 +135,8 @@ class _Reader:
         self.outline["functions"].append((name, start, end))
         if not _NOT_THE_DEFINITION.search(self.data, start, raw.start_byte):
             self.bind(name, ("function", start, end, name), text)
+        else:
+            self.texts.setdefault(name, []).append(text)
         assigned = [scope + field.decode() for field in _SET_ON_SELF.findall(text) if scope]
         assigned += [g.strip() for names in _GLOBAL.findall(text) for g in names.decode().split(",")]
         for target in dict.fromkeys(assigned):

@@ -12,6 +12,7 @@ from assay.scan.syntax.source import Source, Unreadable
 Raw = tree_sitter.Node
 
 _LANGUAGE = tree_sitter.Language(tree_sitter_python.language())
+KINDS = {number: _LANGUAGE.node_kind_for_id(number) or "" for number in range(_LANGUAGE.node_kind_count)}
 _LONE_CR = re.compile(rb"\r(?!\n)")
 
 
