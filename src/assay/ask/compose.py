@@ -6,7 +6,7 @@ from itertools import groupby
 from assay.ask.answers import Answer, Claim, Decision, Frame, Group, Plan, Reason
 from assay.ask.documents import CELL_BREAK
 from assay.ask.findings import Findings, Pick
-from assay.ask.names import combination
+from assay.ask.names import combination, full_name
 from assay.ask.profile import Profile
 from assay.ask.shelf import Shelf
 from assay.ask.wording import say
@@ -16,9 +16,10 @@ MAX_CLARIFICATIONS = 2
 
 # Shown before the claims, since they change how the claims must be read.
 _WARNINGS = frozenset(
-    "spelling brand variant combination other_route other_form not_specific only_for none_for none_for_patient by_class "  # noqa: SIM905
+    "spelling brand variant combination other_route other_form each_alone shares_words not_specific only_for none_for none_for_patient by_class "  # noqa: SIM905
     "several_products stand_in not_mentioned no_subject as_given no_pair unknown".split()
 )
+_OTHER_PRODUCT = ("brand", "variant", "other_route", "other_form", "several_products")
 _GAP_REASONS: dict[str, Reason] = {
     "goes_on": "incomplete_answer",
     "sought_some": "incomplete_answer",
@@ -33,13 +34,16 @@ def context_of(pick: Pick, profile: Profile) -> list[str]:
     return [pick.section] * bool(stated) + list(pick.passage.context)
 
 
-def verbatim(findings: Findings, profile: Profile) -> list[Claim]:
+def verbatim(findings: Findings, frame: Frame, shelf: Shelf) -> list[Claim]:
     """Passages that disagree come first."""
+    profile = shelf.profiles[frame.profile]
     clashing = [pick for pair in findings.conflicts for pick in pair]
     picks = list(dict.fromkeys([*clashing, *findings.picks]))
     claims = [pick.claim(context_of(pick, profile)) for pick in picks]
     if picks and (listed := combination(picks[0].book.entry, profile)):
         claims[0].context.insert(0, listed)
+    elif picks and any(note.key in _OTHER_PRODUCT for note in findings.notes):
+        claims[0].context.insert(0, _product(shelf, picks[0].book.entry.id, frame))
     return claims
 
 
@@ -59,17 +63,14 @@ def without_evidence(frame: Frame, shelf: Shelf) -> Answer | None:
             decision="abstain", reason="not_in_source", frame=frame, plan=_plan(frame, say("empty", language))
         )
     profile = shelf.profiles[frame.profile]
-    searchable = frame.topics and (
-        profile.naming.common or not any(profile.facet(f).measured for f in frame.facets)
-    )
-    if (
-        frame.mentions
-        or frame.seeks_entities
-        or (searchable and not frame.unknown and (profile.naming.common or not frame.facets))
-    ):
+    # "What is cortisol?" asks about something that the library lacks, not for any text with the word in it.
+    searchable = frame.topics and (profile.naming.common or (len(frame.topics) > 2 and not frame.facets))
+    if frame.mentions or frame.seeks_entities or (searchable and not frame.unknown):
         return None
     noun, name = profile.naming.noun.get(language, ""), ", ".join(frame.unknown)
-    if frame.clarifications < MAX_CLARIFICATIONS and (frame.candidates or not frame.unknown):
+    if frame.clarifications < MAX_CLARIFICATIONS and (
+        frame.candidates or (not frame.unknown and (frame.facets or not frame.topics))
+    ):
         several = frame.candidates and all(
             name.lower() in candidate.lower() for candidate in frame.candidates
         )
@@ -153,7 +154,7 @@ def _product(shelf: Shelf, document: str, frame: Frame) -> str:
         if q.startswith("route") or q.endswith("release")
     ]
     details = ", ".join([*brands, *ways[:3]])
-    return f"{entry.entity} ({details})" if details else entry.entity
+    return f"{full_name(entry)} ({details})" if details else full_name(entry)
 
 
 def _groups(claims: Sequence[Claim], frame: Frame, shelf: Shelf, profile: Profile) -> list[Group]:

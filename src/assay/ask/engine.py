@@ -171,7 +171,7 @@ class Engine:
         with _timed(trace, "verify"):
             trace.verdicts += check_findings(findings, frame, profile)
         with _timed(trace, "compose"):
-            claims, inferred = verbatim(findings, profile), infer(frame, findings, profile)
+            claims, inferred = verbatim(findings, frame, shelf), infer(frame, findings, profile)
             if consultant and claims and not inferred and not findings.conflicts:
                 claims = consultant.claims(frame, findings.picks, claims, profile)
             answer = compose(

@@ -26,7 +26,9 @@ class Fit:
     def __init__(self, frame: Frame, profile: Profile) -> None:
         self._frame, self._profile = frame, profile
         self.people = asked(frame, "population")
-        self.strict = {name for name in self.people if profile.term(name).strict}
+        # Whoever asks about adults and children together is shown both, each under its own heading.
+        both = any(profile.term(name).default for name in self.people)
+        self.strict = {name for name in self.people if profile.term(name).strict and not both}
         self.special = {name for name in self.people if not profile.term(name).default}
         self._by_age = {name for name, term in profile.terms.items() if term.ages or term.default}
 
@@ -34,6 +36,8 @@ class Fit:
         """The passages to leave, and why."""
         left: dict[int, str] = {}
         governing: set[str] = set()
+        # "Take it with food" beside a dose for them is for them too.
+        shared = any(self.strict <= set(book.passages[index].qualifiers) for index in parent.passages)
         for index in parent.passages:
             passage = book.passages[index]
             stated = of_kind(passage.qualifiers, "population")
@@ -46,16 +50,28 @@ class Fit:
                 # It may go on from the sentence before, but a fixed dose may as well be back to adults.
                 goes_on = governing & self._by_age <= self.strict <= governing
                 fixed = has_dose(passage.text) and "/kg" not in passage.text.replace(" ", "")
-                why = "" if goes_on and not fixed else "it does not say that it is for this population"
+                figures = any(map(str.isdigit, passage.text)) or has_dose(passage.text)
+                why = (
+                    ""
+                    if (goes_on and not fixed) or (shared and not figures)
+                    else "it does not say that it is for this population"
+                )
             else:
                 why = self._wrong_size(book, index)
             if why := why or self._wrong_way(book, index):
                 left[index] = why
+        if self.strict and all(
+            index in left or not self.strict <= set(book.passages[index].qualifiers)
+            for index in parent.passages
+        ):
+            return dict.fromkeys(parent.passages, "it does not say that it is for this population") | left
         return left
 
     def _wrong_person(self, book: Book, index: int, stated: set[str]) -> str:
-        if any(self._profile.term(name).default for name in self.people & stated):
-            return "" if self.strict else self._wrong_size(book, index)
+        if len(self.people & self._by_age) > 1 and any(
+            self._profile.term(name).default for name in self.people & stated
+        ):
+            return ""
         if not self.strict <= stated:
             return "it is for another population"
         ages = self.people & self._by_age

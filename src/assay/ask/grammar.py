@@ -84,7 +84,7 @@ CONDITIONS: Phrases[str] = Phrases(
         "exception": "unless, except, other than, apart from, trừ, ngoại trừ",
         "restriction": "only, solely, chỉ dùng, chỉ nên, chỉ khi, chỉ được",
         "possibility": "may, might, can, could, possible, possibly, sometimes, potential, có thể, đôi khi",
-        "certainty": "always, certainly, all patients, everyone, luôn",
+        "certainty": "always, certainly, all, everyone, luôn",
     }.items()
     for word in words.split(",")
 )

@@ -16,6 +16,9 @@ from assay.ask.words import Text
 ENOUGH = 0.45  # of the topics, for a parent from any section
 ENOUGH_ELSEWHERE = 0.6  # when the facet asked for is missing
 NEAR_THE_BEST = 0.6
+SURE = 240  # words, when the best parent has all that was asked
+BRIEF = 150  # words; a section this short may borrow
+BORROWED = 2
 SHORT = 45  # words; a parent this short is shown whole and in order
 
 _ADVICE = re.compile(
@@ -35,6 +38,8 @@ class Found:
     tables: list[Pick] = field(default_factory=list)
     rest: list[str] = field(default_factory=list)  # the headings that an overview had no room for
 
+    coverage: float = 0.0
+    in_table: bool = False  # the answer may well be in one of them
     required: bool = False  # only what mentions a certain name was wanted
 
     @property
@@ -97,7 +102,10 @@ class Lookup:
             else:
                 usable.append(item)
         if usable:
-            found.score = usable[0].score
+            best = usable[0]
+            found.score, found.coverage = best.score, best.coverage
+            if self._profile.facet(facet or "").unsure and best.service < OWN and best.signs < 0.2:
+                found.how = "elsewhere"
             matched = any(item.coverage for item in usable) or (measured and bool(self._fit.special))
             sectioned = usable[0].service == OWN and bool(self._profile.facet(facet or "").headings)
             whole = not matched and not required and (found.how == "stand_in" or sectioned)
@@ -128,11 +136,23 @@ class Lookup:
             if not facet.headings:
                 return [item for item in ranked if item.service >= SPEAKS_NEARBY or item in topical]
             if not self._query.topics and self._frame.section_overview:
-                return own
+                nearby = [item for item in speaking if item.service == SPEAKS_NEARBY]
+                at_home = [item for item in nearby if set(facet.home).intersection(item.parent.facets)]
+                brief = sum(item.parent.length for item in own) < BRIEF and not facet.measured
+                return [
+                    item
+                    for item in ranked
+                    if item in own or item in at_home or (brief and item in nearby[:BORROWED])
+                ]
             return [
                 item
                 for item in ranked
-                if item.service == OWN or item in topical or (item.service == SPEAKS_NEARBY and item.coverage)
+                if item.service == OWN
+                or item in topical
+                or (
+                    item.service == SPEAKS_NEARBY
+                    and (item.coverage or set(facet.home).intersection(item.parent.facets))
+                )
             ]
         if facet.measured and facet.compared:
             speaking = [
@@ -173,17 +193,29 @@ class Lookup:
         for item in usable:
             order.setdefault(passages[item.parent.passages[0]].section, len(order))
         for item in sorted(
-            usable, key=lambda item: (order[passages[item.parent.passages[0]].section], item.parent.number)
+            usable,
+            key=lambda item: (
+                item.service < OWN,
+                order[passages[item.parent.passages[0]].section],
+                item.parent.number,
+            ),
         ):
             first = Pick(self._book, item.parent.passages[0])
             if found.taken and (found.rest or item.parent.length > budget + 60):
                 found.rest.append(first.passage.context[0] if first.passage.context else first.section)
                 found.left.append((first, item.score, "over the budget"))
             else:
-                budget -= self._take(list(item.parent.passages), item, misfits, found)
+                indexes = (
+                    list(item.parent.passages)
+                    if item.service == OWN or found.how == "stand_in"
+                    else self._best_first(item, found)
+                )
+                budget -= self._take(indexes, item, misfits, found)
 
     def _narrow(self, usable: list[Scored], misfits: dict[int, str], budget: int, found: Found) -> None:
         best = usable[0]
+        if best.coverage > 0.75:
+            budget = min(budget, SURE)
         for item in usable[:24]:
             first = Pick(self._book, item.parent.passages[0])
             beside_the_point = best.coverage > 0.75 and not item.coverage
@@ -251,6 +283,7 @@ class Lookup:
             gist = _gist(pick.passage.text)
             if pick.passage.kind == "quarantined":
                 found.tables.append(pick)
+                found.in_table |= bool(item.coverage) and item.score > found.score * 0.8
                 found.left.append((pick, item.score, "quarantined"))
             elif index in misfits:
                 found.left.append((pick, item.score, misfits[index]))

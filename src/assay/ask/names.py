@@ -49,6 +49,12 @@ def combination(entry: Entry, profile: Profile) -> str | None:
     return None
 
 
+def full_name(entry: Entry) -> str:
+    """With its salt, where an alias has one."""
+    longer = [alias for alias in entry.aliases if alias.lower().startswith(entry.entity.lower() + " ")]
+    return entry.product or (longer[0].capitalize() if longer else entry.entity)
+
+
 class Names:
     def __init__(self, entries: Sequence[Entry], profile: Profile) -> None:
         self._profile, naming = profile, profile.naming
@@ -221,7 +227,7 @@ class Names:
                     text,
                     is_own,
                 )
-                if match:
+                if match and match.how != "brand":
                     return replace(
                         match, start=index, how="spelling" if match.how in ("name", "alias") else match.how
                     )

@@ -31,7 +31,8 @@ _FIGURE = re.compile(r"[(<>≥≤±]*\d[\d.,]*[%)]*")
 _SMALL = frozenset(
     ["the", "of", "and", "or", "to", "in", "for", "with", "is", "every", "a", "và", "hoặc", "mỗi", "cho"]
 )
-_BARE_FIGURES = re.compile(r"(?: \d[\d.]*(?<!\.)){4} ")
+# Figures with nothing between them but their units
+_BARE_FIGURES = re.compile(r"(?: \d[\d.]*(?<!\.)){4} |(?:\b\d[\d.]* (?:mg|mcg|g|grams?|mL)(?:/mL)? ){6}")
 _AGED = re.compile(r"\d[ -]?(?:years?|months?|weeks?|tuổi|tháng)|\bage", re.IGNORECASE)
 
 Kind = Literal["text", "item", "row", "quarantined"]
@@ -76,7 +77,9 @@ def product_qualifiers(draft: Draft, document: Document, profile: Profile) -> tu
             ways = [qualifier for qualifier in passage.qualifiers if not qualifier.startswith("population")]
             counts.update(ways * (3 if passage is opening else 1))
     top = max(counts.values(), default=0)
-    usual = [qualifier for qualifier, count in counts.most_common() if count >= top * 0.4]
+    usual = [
+        qualifier for qualifier, count in counts.most_common() if count == top or count >= max(3, top * 0.5)
+    ]
     if any(qualifier.startswith("route") for qualifier in named):
         usual = [qualifier for qualifier in usual if not qualifier.startswith("route")]
     return tuple(dict.fromkeys([*named, *usual]))

@@ -50,12 +50,14 @@ class Facet(_Table):
     cues: Words = []
     hints: Words = []  # cues that count only when there is no other
     says: Words = []  # text under any heading that has one of these speaks of the facet
+    home: Words = []  # facets whose sections usually hold it, where it has none of its own
     borrows: Words = []  # facets whose matching passages may be added
     stands_in: Words = []  # facets to offer, as a partial answer, when nothing speaks of this one
     measured: bool = False  # gives amounts, which must fit the asker and keep their limits
     compared: bool = False  # sources that give different figures disagree
     pairs: bool = False  # is about two entities together
     narrow: bool = False  # a subheading that only mentions it is about it
+    unsure: bool = False  # one phrase of `says` makes only a partial answer
     general: bool = False  # gives way to another facet, unless the question joins them with "and"
     warning: bool = False
     aliases: bool = False  # its text is a list of the entity's other names
@@ -94,7 +96,7 @@ class Profile(_Table):
     seeking: Words = []
     everyday: Words = []  # words that neither name an entity nor narrow a question
     limits: Words = []  # words that state a maximum
-    synonyms: list[Words] = []
+    synonyms: list[Words] = []  # a word after "~" is found by the others, and does not find them
     same_meaning: list[Words] = []  # synonyms so close that a claim may use one for another
     opposites: list[tuple[Words, Words]] = []
     naming: Naming = Naming()
@@ -145,7 +147,8 @@ class Profile(_Table):
 
     @cached_property
     def alike(self) -> Phrases[int]:
-        return Phrases((word, number) for number, words in enumerate(self.synonyms) for word in words)
+        groups = enumerate(self.synonyms)
+        return Phrases((word, number) for number, words in groups for word in words if word[0] != "~")
 
     @cached_property
     def equivalents(self) -> Phrases[int]:

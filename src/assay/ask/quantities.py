@@ -91,7 +91,7 @@ _INTERVAL = re.compile(
     rf"""|\b(?P<latin>qd|bid|tid|qid)\b|(?P<bare>{_EACH})"""
 )
 _AMOUNT = re.compile(
-    rf"(?<![\d.,])(?P<low>{_NUMBER})(?:(?: ?(?P<low_unit>{_UNIT}|[°º])(?:/[a-z2]+){{0,2}})?{_TO}(?P<high>{_NUMBER}))?"
+    rf"(?<![\d.,])(?P<low>{_NUMBER})(?:(?: ?(?P<low_unit>{_UNIT}|[°º])(?P<low_per>(?:/[a-z2]+){{0,2}}))?{_TO}(?P<high>{_NUMBER}))?"
     rf"(?P<million> million| trieu)?(?:[ -]?(?P<unit>{_UNIT}))?(?P<per>(?: ?(?:/|per ) ?(?:[\d.,]+ ?)?(?:kg|kilogram|lb|m ?[2²]|ml|dl|l)\b){{0,2}})"
 )
 _BELOW = re.compile(
@@ -140,7 +140,7 @@ class Amount:
     end: int
     interval: Interval | None = None
     low_unit: str = ""  # where it differs, as in "6 months to 12 years"
-    doubtful: bool = False  # "1,250" in Vietnamese could be read two ways
+    doubtful: bool = False  # it could be read two ways, as "1,250" in Vietnamese
 
     @property
     def base(self) -> str:
@@ -233,6 +233,8 @@ def _amount(match: re.Match[str], text: str, language: Language) -> Amount | Non
         unit += f"/{size}{_unit(per.strip())}"
     scale = 10**6 if match["million"] else 1
     doubtful = language == "vi" and bool(re.search(r"(?<!\d)[1-9]\d{0,2},\d{3}(?!\d)", match[0]))
+    # "10 mg/kg to 20 mg"
+    doubtful |= bool(low_unit) and bool(match["low_per"]) != bool(match["per"])
     differs = low_unit if low_unit != unit.partition("/")[0] else ""
     bound = _bound(text, *match.span())
     return Amount(low * scale, high * scale, unit, bound, *match.span(), None, differs, doubtful)
@@ -244,7 +246,7 @@ def _joined(amounts: list[Amount], text: str) -> list[Amount]:
     for amount in amounts:
         last = joined[-1] if joined else None
         single = last and last.unit == amount.unit and last.low == last.high < amount.low == amount.high
-        if last and single and re.fullmatch(rf"\x00{{1,6}}{_TO}", text[last.end : amount.start]):
+        if last and single and re.fullmatch(rf" ?\x00{{1,8}}{_TO}", text[last.end : amount.start]):
             joined[-1] = replace(last, high=amount.high, end=amount.end)
         else:
             joined.append(amount)

@@ -30,6 +30,7 @@ class Scored:
     score: float
     service: float  # to the facet
     coverage: float  # of the topics
+    signs: float  # that it is to the point, beyond its section
 
 
 def _saturated(count: float, length: int) -> float:
@@ -82,7 +83,11 @@ class Ranker:
         extra = 0.1 * min(mentions, 3)
         if name in parent.facets:
             dosed = facet.measured and facet.compared and self._book.has_dose(parent)
-            return OWN, extra / 3 + 0.15 * dosed
+            around = self._book.section_facets[self._book.passages[parent.passages[0]].section]
+            place = 0.0 if name in around else -0.15 if around.intersection(facet.borrows) else -0.3
+            return OWN, extra / 3 + 0.3 * dosed + place
+        if mentions and any(other in facet.home for other in parent.facets):
+            return SPEAKS_NEARBY, extra + 0.2
         if any(other in facet.borrows for other in parent.facets):
             first = parent.facets[0] == facet.borrows[0]
             return SPEAKS_NEARBY if mentions else NEARBY, extra + 0.08 * first
@@ -98,7 +103,7 @@ class Ranker:
             minor = service < OWN and any(self._profile.facet(name).minor for name in parent.facets)
             # A section says the main things first.
             score = (service + extra) * (HINT_WEIGHT if hinted else 1) + words + 0.08 / (1 + place / 2)
-            scored.append(Scored(self._book, parent, score * (0.5 if minor else 1), service, coverage))
+            scored.append(Scored(self._book, parent, score * (0.5 if minor else 1), service, coverage, extra))
         return sorted(scored, key=lambda item: -item.score)
 
     def passage_score(self, index: int, facet: str | None) -> float:

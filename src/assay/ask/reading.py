@@ -16,7 +16,7 @@ from assay.ask.profile import Profile
 from assay.ask.quantities import YEARS, measures
 from assay.ask.shelf import Shelf
 from assay.ask.titles import looks_like_name
-from assay.ask.words import Phrases, Text, is_syllable, plain, stem
+from assay.ask.words import Phrases, Text, is_syllable, plain, stem, stems
 
 POUND = 0.45359237
 MAX_WEIGHT = 400
@@ -125,6 +125,12 @@ class Reading:
         ]
         sure = [match for match in cues if match.value[1]]
         alike = self.places(profile.alike)
+        # "How much weight gain" asks for no dose.
+        things = {match.places[0] for match in profile.alike.every(self.text) if len(match.places) > 1}
+        cues = [
+            m for m in cues if not (self.text.stems[m.places[-1]] == "much" and m.places[-1] + 1 in things)
+        ]
+        sure = [match for match in sure if match in cues]
         for (name, is_sure), places in cues:
             # A hint such as "maximum" or "crush" also says what to look for.
             self._used.update(
@@ -208,7 +214,8 @@ class Reading:
                 name for name, term in terms.items() if term.ages and term.ages[0] <= self.age < term.ages[1]
             ]
             # "Adults and children over 12" asks about both.
-            found = [name for name in found if not terms[name].ages]
+            both = any(terms[name].ages for name in found)
+            found = [name for name in found if not terms[name].ages and (both or not terms[name].default)]
             found += aged or [name for name, term in terms.items() if term.default]
         elif self.weight and not any(terms[name].ages or terms[name].default for name in found):
             found += [name for name, term in terms.items() if self.weight < (term.below_weight or 0)]
@@ -239,8 +246,14 @@ class Reading:
                 said = self._respelled.get(places[0]) if len(places) == 1 else None
                 topics.append(Topic(said or text.said(places[0], places[-1] + 1), places[0], familiar=True))
                 used.update(places)
+        own = {word for found in self.found for entity in found.entities for word in stems(entity)}
         for index, word in enumerate(text.words):
-            if index not in used and index not in self._small and len(word) > 1:
+            if (
+                index not in used
+                and text.stems[index] not in own
+                and index not in self._small
+                and len(word) > 1
+            ):
                 common = self._counts[text.stems[index]] > max(
                     25, self._shelf.chunks / 150
                 ) and not looks_like_name(word, self.profile)

@@ -10,7 +10,7 @@ from assay.ask.dense import Meaning
 from assay.ask.findings import Findings, Pick
 from assay.ask.fit import Fit, asked, of_kind, offers
 from assay.ask.lookup import Found, Lookup
-from assay.ask.names import combination
+from assay.ask.names import combination, full_name
 from assay.ask.profile import padded
 from assay.ask.quantities import has_dose
 from assay.ask.ranking import Ranker
@@ -20,9 +20,10 @@ from assay.ask.store import Hit
 from assay.ask.words import Text, plain
 
 # In words
-NARROW = 420
+NARROW = 540
 OVERVIEW = 600
 EXHAUSTIVE = 6000
+INTRODUCTION = 220
 OTHER_PRODUCT = 120
 
 MAX_HITS = 60
@@ -93,8 +94,7 @@ class Retriever:
             page = table.passage.printed_page or table.passage.page
             findings.note(
                 "table_on_page" if page else "table",
-                gap=not found.taken
-                or (found.tables[0].number < found.picks[0].number + 2 and bool(self._frame.topics)),
+                gap=not found.taken or found.in_table,
                 page=str(page),
                 section=table.section,
                 source=table.book.entry.file,
@@ -116,6 +116,7 @@ class Retriever:
             facets = self._profile.overview[:1] or [None]
         findings.route = "section" if frame.facets or not frame.topics else "entity"
         budget = EXHAUSTIVE if frame.exhaustive else OVERVIEW if not frame.topics else NARROW
+        budget = budget if frame.facets or frame.topics or frame.exhaustive else INTRODUCTION
         budget = max(120, budget // (len(frame.mentions) * len(facets)))
         for mention in frame.mentions:
             books = self._books(mention)
@@ -132,6 +133,12 @@ class Retriever:
                 self._note_facet(founds[0])
             self._note_product(mention, [found for founds in results for found in founds if found.taken])
         self._note_topics()
+        if (
+            len(frame.mentions) > 1
+            and findings.picks
+            and any(self._profile.facet(facet).measured for facet in frame.facets)
+        ):
+            findings.note("each_alone", gap=False)
         if frame.unknown:
             findings.note("unknown", name=", ".join(frame.unknown))
             findings.reason = "unknown_entity"
@@ -204,6 +211,8 @@ class Retriever:
         findings, entity = self._findings, found.book.entry.entity
         measured = self._profile.facet(found.facet or "").measured
         people = ", ".join(map(self._label, sorted(self._fit.special)))
+        if found.facet is None and found.taken and self._frame.topics and not self._is_pointed(found):
+            findings.note("shares_words")
         if found.facet is None or (
             self._frame.hinted and found.taken and found.how != "stand_in" and not measured
         ):
@@ -236,6 +245,12 @@ class Retriever:
             if missing := sorted(self._fit.special - stated):
                 findings.note("not_specific", entity=entity, people=", ".join(map(self._label, missing)))
 
+    def _is_pointed(self, found: Found) -> bool:
+        """With no facet to go by, one everyday word in common is not enough to call it an answer."""
+        topics = self._query.topics
+        telling = len(topics) > 1 or any(len(topic.forms) > 1 or topic.weight > 5.5 for topic in topics)
+        return self._profile.naming.common or (telling and found.coverage > 0.5)
+
     def _note_product(self, mention: Mention, founds: list[Found]) -> None:
         findings = self._findings
         for book in {found.book.entry.id: found.book for found in founds}.values():
@@ -245,7 +260,7 @@ class Retriever:
                     mention.how,
                     gap=mention.how != "spelling",
                     said=mention.said,
-                    entity=entry.product or entry.entity,
+                    entity=full_name(entry),
                 )
             if listed := combination(entry, self._profile):
                 whole = mention.how == "alias" or plain(listed) in plain(self._frame.standalone_query)
@@ -433,9 +448,9 @@ class Retriever:
             found = self._lookup(book, Query(rest, self._query.echoes)).find(facet, NARROW // 3)
             # A document opens by saying what it is about.
             found.score += self._query.coverage(name + book.parents[0].text)
-            if found.taken and (
-                self._profile.naming.common or not any(has_dose(p.passage.text) for p in found.picks)
-            ):
+            whole = any(self._query.coverage(book.terms[pick.number]) > 0.99 for pick in found.picks[:1])
+            safe = whole and not any(has_dose(pick.passage.text) for pick in found.picks)
+            if found.taken and (self._profile.naming.common or safe):
                 founds.append(found)
         founds.sort(key=lambda found: -found.score)
         for found in founds[:3]:

@@ -37,8 +37,10 @@ class Query:
     echoes: tuple[Concept, ...]  # all the question's words and pairs of words, which only order the evidence
 
     def coverage(self, text: str) -> float:
-        total = sum(topic.weight for topic in self.topics)
-        return sum(t.weight for t in self.topics if t.strength(text)) / total if total else 0.0
+        """A number in common shows nothing."""
+        topics = [topic for topic in self.topics if not topic.said.isdigit()]
+        total = sum(topic.weight for topic in topics)
+        return sum(topic.weight for topic in topics if topic.strength(text)) / total if total else 0.0
 
     def terms(self, frequencies: Frequencies, limit: int = 12) -> list[str]:
         """The rarest, since a common one makes a search slow and tells little."""

@@ -30,6 +30,8 @@ _SMALL = "and|or|of|in|with|for|to|the|on|at|from|by|a|an|due|who|are|that|durin
 _TITLE_WORD = re.compile(rf"(?:[(\[]?[A-Z≥≤<>\dβα][^\s:]*|(?P<small>{_SMALL})|\([^()]{{1,40}}\)) ")  # noqa: RUF001
 _NUMBER = re.compile(r"\d{1,2}\.\d{1,2}\.? (?=[A-Z])")
 _STARTER = re.compile(rf"(?:{_STARTERS}),? ")
+# "Due to" and "A" open a sentence, but not in "Changes Due to Age" or "Vitamin A Deficiency".
+_OPENING = re.compile(rf"(?!(?:Due to|Prior to|Based on|A) [A-Z])(?:{_STARTERS}),? |Clinical Impact")
 _LABELS = re.compile(r"(?i:\b(?:in|see|table|figure|section|day|week|version|and|or|to|of)|[(,<>≥≤=]) ?$")
 
 
@@ -117,11 +119,7 @@ def _heading(text: str, start: int, end: int, names: frozenset[str]) -> Piece | 
         and not words[index - 1]["small"]
         and not words[index - 1][0].endswith(", ")
     ]
-    sure = [
-        n
-        for n in openers
-        if _STARTER.fullmatch(words[n][0]) and not (words[n][0] == "A " and n + 1 < len(words))
-    ]
+    sure = [n for n in openers if _OPENING.match(text, words[n].start())]
     named = [
         n
         for n in openers

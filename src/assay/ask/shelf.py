@@ -48,6 +48,11 @@ class Book:
             span = range(indexes[0], indexes[-1] + 1)
             self.parents.append(Parent(number, span, text, head, first.facets, text.count(" ") - len(span)))
         self.facets = frozenset(facet for parent in self.parents for facet in parent.facets)
+        # Those of a whole section, and not only of a subheading in it
+        self.section_facets = {
+            section: frozenset.intersection(*(frozenset(passage.facets) for passage in passages))
+            for section, passages in groupby(self.passages, lambda passage: passage.section)
+        }
         self.text = "".join(parent.head + parent.text for parent in self.parents)
         self._ends = list(
             accumulate(len(part) for parent in self.parents for part in (parent.head, parent.text))

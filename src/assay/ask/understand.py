@@ -191,12 +191,12 @@ class _Framer:
         """In "the dose of A while taking B", B's dose is no answer."""
         reading, frame = self._reading, self._frame
         subjects = [m for m, beside in zip(frame.mentions, accompanied, strict=True) if not beside]
+        measured = any(self._profile.facet(facet).measured for facet in frame.facets)
         leading = [
             t
             for t in strangers
-            if not reading.follows(grammar.COMPANY, t.start) and (t.start < first or not subjects)
+            if not reading.follows(grammar.COMPANY, t.start) and (t.start < first or not subjects or measured)
         ]
-        measured = any(self._profile.facet(facet).measured for facet in frame.facets)
         if leading and (not subjects or measured):
             frame.unknown, frame.facets = [topic.said for topic in strangers], self._pairs
             frame.topics = []

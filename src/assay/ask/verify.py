@@ -8,6 +8,7 @@ import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from assay.ask.answers import Language
 from assay.ask.grammar import CONDITIONS, FUNCTION_WORDS, NEGATIONS, NEUTRAL_WORDS, NOT_NEGATIONS, REWORDINGS
@@ -56,6 +57,13 @@ class _Facts:
     def negations(self) -> list[int]:
         others = self.limits | self.places(NOT_NEGATIONS)
         return [match.places[0] for match in NEGATIONS.find(self.text) if match.places[0] not in others]
+
+    @cached_property
+    def exceeds(self) -> bool:
+        """Whether it speaks of going over something, other than to forbid it."""
+        return any(
+            stem == "exceed" and place not in self.limits for place, stem in enumerate(self.text.stems)
+        )
 
     def qualifiers(self, kind: str) -> list[str]:
         return [name for name in self.profile.stated.values(self.text) if name.startswith(kind)]
@@ -150,7 +158,10 @@ def _numbers(said: _Facts, source: _Facts, context: _Facts) -> Check:
     used: list[Amount] = []
     for amount in said.amounts:
         written = said.text.text[amount.start : amount.end]
-        match = next((other for other in left if other.value == amount.value), None)
+        match = next(
+            (other for other in left if (other.value, other.doubtful) == (amount.value, amount.doubtful)),
+            None,
+        )
         if match is None:
             if any(
                 other.value == amount.value and context.bound(other) == said.bound(amount)
@@ -191,7 +202,8 @@ def _qualifiers(kind: str, said: _Facts, source: _Facts, context: _Facts, *, nee
         every = [
             [m.value for m in f.profile.stated.find(f.text) if m.value in theirs] for f in (said, source)
         ]
-        if not _in_order(*every) and len(theirs) > 1:
+        runs = [[name for name, _ in groupby(names)] for names in every]
+        if not _in_order(*runs) and len(theirs) > 1:
             return Check.undecided("it names them in another order")
     return Check.passed()
 
@@ -203,6 +215,8 @@ def _negation(said: _Facts, source: _Facts, context: _Facts) -> Check:
         return Check.failed(
             "it denies what the passage affirms" if ours > theirs else "it affirms what the passage denies"
         )
+    if said.exceeds != source.exceeds:
+        return Check.failed("a limit is turned round")
     if context.negations and ours == theirs and len(said.telling) > len(source.telling) + 1:
         return Check.undecided("it takes words from a denial above the passage, without the denial")
     if (

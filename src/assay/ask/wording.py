@@ -38,6 +38,8 @@ _WORDING = {
         "This text is not specific to {people}, and may not apply.",
         "Nội dung này không dành riêng cho {people} và có thể không áp dụng được.",
     ),
+    "each_alone": ("Each dose is for that one alone, not for a combination.", "Mỗi liều là của riêng từng thuốc, không phải của chế phẩm phối hợp."),
+    "shares_words": ("These passages share words with the question, and may not answer it.", "Các đoạn này có cùng từ ngữ với câu hỏi, nhưng có thể chưa trả lời được."),
     "only_for": ("These doses are only for {people}.", "Các liều này chỉ dành cho {people}."),
     "not_mentioned": ("These passages do not mention {topics}.", "Các đoạn này không nhắc đến {topics}."),
     "nothing_on": ("I found nothing on {topics} in the source on {entity}.", "Tôi không thấy {topics} trong tài liệu về {entity}."),
