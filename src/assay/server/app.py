@@ -47,8 +47,12 @@ def create_app(settings: Settings, shared: Path | None = None) -> FastAPI:
         desk.close()
         library.close()
 
-    async def refuse(_: Request, error: Exception) -> Response:
-        return refusal_for(error).response()
+    async def refuse(request: Request, error: Exception) -> Response:
+        refusal = refusal_for(error)
+        # The router knows only the methods of the first operation that has this path.
+        if refusal.status == 405 and (item := spec["paths"].get(request.scope["route"].path)):
+            refusal.headers = {"allow": ", ".join(sorted(item)).upper()}
+        return refusal.response()
 
     # FastAPI's own pages of documentation load their scripts from elsewhere.
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
@@ -57,7 +61,8 @@ def create_app(settings: Settings, shared: Path | None = None) -> FastAPI:
     app.add_middleware(Gate, settings, RateLimit(settings.rate, shared and shared / RATE_TABLE), metrics)
     for routes in (conversation_routes(library, desk), source_routes(library), _operations(library, metrics)):
         app.include_router(routes)
-    app.include_router(_files(json.dumps(describe(app, keyed=bool(settings.key))).encode()))
+    spec = describe(app, keyed=bool(settings.key))
+    app.include_router(_files(json.dumps(spec).encode()))
     return app
 
 

@@ -24,6 +24,7 @@ export function answerView({ decision, claims, plan }, send) {
     plan.warnings.map(notice),
     runs(plan.groups, (one, next) => one.title === next.title).map((groups) => part(groups, claims, plan)),
     plan.limitation && make("p.limitation", plan.limitation),
+    plan.see?.length && make("p", evidenceLink(plan.see.map((place) => [place]), say("showPage", "", plan.language))),
     plan.quick_replies.length && make("div.replies", replies(plan.quick_replies, send)),
   );
   view.lang = plan.language;
@@ -34,25 +35,36 @@ function heading(context) {
   return context.length && make("h4", context.join(" › "));
 }
 
+function evidenceLink(cited, label) {
+  const link = button(".link", () => toggleEvidence(link, cited), icon("leaf"), label);
+  link.setAttribute("aria-expanded", "false");
+  link.setAttribute("aria-controls", "evidence");
+  return link;
+}
+
 /** Groups that share a title share one link to their evidence. */
 function part(groups, claims, plan) {
   const cited = groups.map((group) => group.claims.flatMap((index) => claims[index].citations));
-  const opener = button(".link", () => toggleEvidence(opener, cited), icon("leaf"), plan.evidence_label);
-  opener.setAttribute("aria-expanded", "false");
-  opener.setAttribute("aria-controls", "evidence");
   return make(
     groups.some((group) => group.warning) ? "section.part.warning" : "section.part",
     groups[0].title && make("h3", groups[0].title),
-    groups.map((group, place) => groupView(group, group.claims.map((index) => claims[index].text), groups[place - 1])),
-    make("footer", opener, make("span", places(cited.flat(), plan.language))),
+    groups.map((group, place) => groupView(group, claims, groups.slice(0, place))),
+    make("footer", evidenceLink(cited, plan.evidence_label), make("span", places(cited.flat(), plan.language))),
   );
 }
 
-function groupView({ layout, context }, texts, previous) {
+function groupView({ layout, context, claims: indexes }, claims, earlier) {
+  const texts = indexes.map((index) => claims[index].text);
   if (layout === "table") return make("div.group", heading(context.slice(0, -1)), table(context.at(-1), texts));
-  const repeated = previous?.context.join("\n") === context.join("\n");
+  const above = earlier.findLast((group) => group.context.length)?.context ?? [];
   const body = layout === "list" ? make("ul", texts.map((text) => make("li", text))) : make("p", prose(texts));
-  return make("div.group", !repeated && heading(context), body);
+  if (context.length) {
+    const repeated = earlier.at(-1)?.context.join("\n") === context.join("\n");
+    return make("div.group", !repeated && heading(context), body);
+  }
+  // Text for everyone must not seem to stand under "Children", only because it comes next.
+  const governed = above.every((line) => claims[indexes[0]].context.includes(line));
+  return make(governed ? "div.group" : "div.group.apart", body);
 }
 
 /** A claim that is no whole sentence keeps its own line, lest it be read into the next. */

@@ -33,6 +33,7 @@ export async function toggleEvidence(from, cited) {
   byId("excerpts").replaceChildren(make("p.waiting", say("looking")));
   if (roomBeside.matches) pane.show();
   else pane.showModal();
+  from.scrollIntoView({ block: "nearest" }); // The chat may have become narrower.
   const views = await sourceViews(cited);
   if (from === opener) byId("excerpts").replaceChildren(...views);
 }
@@ -105,15 +106,13 @@ function mergedSheets(excerpts) {
 
 const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
 
-/** The part of the page that holds the marks, with enough around them to show where they stand. */
+/** A band of the page around the marks; or half of it, where they keep to one column. */
 function closeUp(marks) {
-  const span = (from, to, margin, least) => {
-    const [low, high] = [Math.min(...marks.map((m) => m[from])), Math.max(...marks.map((m) => m[to]))];
-    const size = Math.min(1, Math.max(least, high - low + 2 * margin));
-    const start = Math.min(Math.max(0, (low + high - size) / 2), 1 - size);
-    return { [from]: start, [to]: start + size };
-  };
-  return { ...span("left", "right", 0.03, 0.9), ...span("top", "bottom", 0.07, 0.3) };
+  const [left, top] = ["left", "top"].map((side) => Math.min(...marks.map((mark) => mark[side])));
+  const [right, bottom] = ["right", "bottom"].map((side) => Math.max(...marks.map((mark) => mark[side])));
+  const height = Math.min(1, Math.max(0.3, bottom - top + 0.12));
+  const start = Math.min(Math.max(0, (top + bottom - height) / 2), 1 - height);
+  return { left: left > 0.495 ? 0.48 : 0, right: right < 0.505 ? 0.51 : 1, top: start, bottom: start + height };
 }
 
 function position(element, box, within = WHOLE) {
