@@ -299,6 +299,33 @@ def test_other_logins_uploads_and_late_things(tmp_path, scheme):
     assert (club.members, club.uploads) == ({}, {})
 
 
+@pytest.mark.parametrize("field", ["ref", "token"])
+def test_an_item_of_a_list_is_not_sought_by_an_old_name_or_a_secret(tmp_path, field):
+    names = []
+
+    def answer(asked):
+        if asked.line == "POST /boards":
+            names.append(str(asked.field("name")))
+            return 201, {"id": len(names), "name": names[-1]}
+        value = f"heads-{names[0]}" if field == "ref" else "Issued-Value-77"
+        if asked.path.endswith(f"/{field}s"):
+            return 200, [{field: value}]
+        return (200, {}) if asked.method == "DELETE" or asked.path.endswith(value) else (404, {})
+
+    spec = document(
+        {
+            "POST /boards": made(BOARD, record(name=text())),
+            "DELETE /boards/{id}": GONE,
+            f"GET /boards/{{id}}/{field}s": operation(listing(record(**{field: text()}))),
+            f"GET /boards/{{id}}/{field}s/{{{field}}}": operation(record()),
+        }
+    )
+    with serving(answer) as server:
+        done = run(spec, server.url, tmp_path, max_requests=25)
+    assert f'[0]["{field}"]' in done.text("pytest")
+    assert not re.search(f"{done.report.token}|Issued-Value", done.text("pytest"))
+
+
 def test_hostile_text_in_a_spec_and_its_answers_stays_text(tmp_path):
     evil = '"""\'\'\'\\\n\r\u2028import os; os.mkdir("hit") #{x}\\'
     thing = record(id=integer(), **{evil: text(evil, enum=[evil])}) | {"required": [evil]}

@@ -133,7 +133,10 @@ def test_checks_of_absence_conditions_and_headers():
     assert [passes(counted, [], [1], headers={"x-total-count": n}) for n in "12"] == [True, False]
 
 
-@pytest.mark.parametrize("expect", [keyword(oneOf=[{}]), keyword(pattern=r"\p{L}"), Expectation("novel")])
+@pytest.mark.parametrize(
+    "expect",
+    [keyword(oneOf=[{}]), keyword(pattern=r"\p{L}"), Expectation("novel"), Expectation("includes", ("id",))],
+)
 def test_what_cannot_be_checked_is_refused_and_not_left_to_pass(expect):
     with pytest.raises(Unwritable):
         passes(expect, {}, {})

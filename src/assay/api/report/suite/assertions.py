@@ -83,6 +83,8 @@ class Assertions:
 
     def _sought(self) -> str:
         if not self._expect.expression:
+            if self._expect.value is None and self._expect.test != "equals":
+                raise Unwritable("The run found no key by which to look for the thing")
             return self._wanted(self._expect.value)
         head, _, pointer = self._expect.expression.partition("#")
         side, location, name = (*head.split(".", 2), "", "")[:3]

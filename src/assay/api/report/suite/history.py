@@ -10,6 +10,7 @@ from typing import Any
 from assay.api.plan import Role, Step
 from assay.api.plan.records import UUID
 from assay.api.plan.words import squash
+from assay.api.report.hiding import Hider
 from assay.api.report.suite.source import Invocation, Take, subscript
 from assay.api.report.tape import Tape
 from assay.api.run.addressing import supplying_fields
@@ -17,6 +18,7 @@ from assay.api.run.driver import Driver, succeeded
 from assay.api.run.exchange import Exchange, Source
 from assay.api.run.resources import at_item, creates, disrupts
 from assay.api.run.world import LOCATION, Instance
+from assay.evidence.secrets import is_secret_name
 
 Keys = tuple[str | int, ...]
 
@@ -45,7 +47,8 @@ def is_spoilt(exchange: Exchange) -> bool:
 
 
 class History:
-    def __init__(self, driver: Driver, tape: Tape) -> None:
+    def __init__(self, driver: Driver, tape: Tape, hider: Hider) -> None:
+        self._hider = hider
         self.driver, self.names, self._tape = driver, driver.names, tape
         self.worked = [exchange for exchange in tape.exchanges if succeeded(exchange)]
         self.made: dict[Exchange, Instance] = {i.exchange: i for i in driver.world.made if i.recipe}
@@ -233,16 +236,17 @@ class History:
             if first and self.names.marks(text) and (name := self.implied(text, exchange)):
                 finding = Invocation(".find", [name, *named(keys[:at])])
                 return Take(exchange, (finding, subscript(keys[at + 1 :])))
-        rest, value = subscript(keys[at + 1 :]), _at(self.body(exchange), keys)
-        if (
-            len(keys) == at + 2
-            and isinstance(value, str)
-            and not value.isdecimal()
-            and not _ISSUED.search(value)
-        ):
+        rest = subscript(keys[at + 1 :])
+        if len(keys) == at + 2 and self._is_word(keys[-1], value := _at(self.body(exchange), keys)):
             # A word such as "main" is likely to be there again, but not in the same place.
             return Take(exchange, (Invocation(".like", [value, *named(keys[:at])]), rest))
         return Take(exchange, (subscript([*keys[:at], 0]), rest))
+
+    def _is_word(self, key: str | int, value: Any) -> bool:
+        """It may be written into the suite: it is no id, no name of the old run and no secret."""
+        if not isinstance(value, str) or value.isdecimal() or _ISSUED.search(value):
+            return False
+        return not (self.is_made_up(value) or is_secret_name(str(key)) or self._hider.mask(value) != value)
 
     def groundwork(self, exchange: Exchange) -> list[Exchange]:
         """Earlier requests that it may need, though it takes nothing from them: `start` before `stop`."""
@@ -265,6 +269,11 @@ class History:
             if write.number < exchange.number and write.identity == "user" and not is_spoilt(write)
             if list(self.path_of(write).values()) in (here, here[:-1] if unbound else here)
         ]
+        if not exchange.ok and step.role is not Role.READ:
+            # Some writes crash only the second time.
+            same = (exchange.request.target, exchange.request.content)
+            earlier = [e for e in self.of_step[step] if e.number < exchange.number]
+            found += [e for e in earlier if (e.request.target, e.request.content) == same][-1:]
         return found + sorted(writes, key=lambda write: write.number)[-1:]
 
     def contents(self, listing: Exchange) -> list[Exchange]:

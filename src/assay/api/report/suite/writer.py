@@ -71,7 +71,7 @@ def suite(
         finding_id(check, f"{kind} {cause}"): min(cases.values(), key=weight)
         for (kind, check, cause), cases in causes.items()
     }
-    return _Writer(report, Script(History(driver, tape), hider)).write(faults)
+    return _Writer(report, Script(History(driver, tape, hider), hider)).write(faults)
 
 
 class _Writer:
