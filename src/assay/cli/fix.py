@@ -95,7 +95,8 @@ def fix(
 def _reviewed(report: "Report", findings: "list[Finding]") -> "list[Finding]":
     from assay.scan.report import text
 
-    chosen, out = [], console(stderr=True)
+    chosen: list[Finding] = []
+    out = console(stderr=True)
     for number, finding in enumerate(findings):
         for line, style in [*text.described(report, finding), ("", "")]:
             out.print(printable(line), style=style, soft_wrap=True)

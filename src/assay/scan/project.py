@@ -92,9 +92,11 @@ class Project:
         changed = set(map(cache.short, keys))
         for path, outline_now in program.outlines.items():
             old = saved["files"].get(path, {})
-            if "reads" not in old or read_key("", "packages") in keys:
-                yield _Work(path)
-            elif changed and changed.intersection(old["reads"].split()) - {cache.short(read_key(path))}:
+            if (
+                "reads" not in old
+                or read_key("", "packages") in keys
+                or (changed and changed.intersection(old["reads"].split()) - {cache.short(read_key(path))})
+            ):
                 yield _Work(path)
             elif read_key(path) in keys:
                 # Nothing that its functions rest on has changed. Those that came to nothing still do.

@@ -49,14 +49,16 @@ def read_template(data: bytes) -> Template:
         elif other := re.match(r"""(?:include|extends) +["']([^"']+)""", statement):
             template.includes.append(other[1])
         elif "autoescape" in statement:
-            unescaped = statement.lower().endswith((" off", " false"))
+            unescaped = statement.lower().endswith((" off", " false", " none"))
+        elif statement.startswith("raw "):  # Tornado's
+            template.outputs.append(Output(traced(statement[4:]), tag.start(), tag.end(), True))
     return template
 
 
 def survey(templates: Iterable[tuple[str, bytes]], specs: Iterable[bytes]) -> Surroundings:
     found = {}
     for path, data in templates:
-        matters = any(word in data for word in (b"safe", b"autoescape", b"include", b"extends"))
+        matters = any(word in data for word in (b"safe", b"autoescape", b"include", b"extends", b"% raw "))
         outputs, includes = read_template(data if matters else b"")
         found[path] = Template([output for output in outputs if output.raw], includes)
     return Surroundings(

@@ -11,6 +11,8 @@ from assay.scan.fixes.edits import Edit
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.formats import Hole, brace_pieces, percent_pieces
 
+_GIVE_TEXT = ("str", "lower", "upper", "strip", "lstrip", "rstrip", "title", "decode", "format", "join")
+
 
 class Character(NamedTuple):
     value: str
@@ -145,7 +147,9 @@ def as_text(context: Context, slot: Slot) -> str:
     if slot.wrapper:
         return f"{slot.wrapper}({as_text(context, slot._replace(wrapper=''))})"
     written = context.text(slot.node)
-    if slot.is_text:
+    if slot.is_text or (
+        not slot.suffix and isinstance(slot.node, n.Call) and n.last_name(slot.node) in _GIVE_TEXT
+    ):
         return written
     if slot.suffix in ("", "!s", "!r"):
         return f"{'repr' if slot.suffix == '!r' else 'str'}({written})"

@@ -30,6 +30,26 @@ _ALIKE = (
 _SAME_JOB = {name: names.split()[0] for names in _ALIKE for name in names.split()}
 # These only build the text, which a fix may do in another way.
 _BUILDERS = frozenset({"format", "join", "str"})
+_DANGEROUS = frozenset(
+    [
+        "system",
+        "eval",
+        "exec",
+        "execute",
+        "executescript",
+        "open",
+        "remove",
+        "rmtree",
+        "unlink",
+        "post",
+        "urlopen",
+        "exit",
+        "__import__",
+    ]
+)
+_LOSSY = frozenset(
+    ["len", "bool", "hash", "id", "type", "ord", "hex", "hexdigest", "digest", "count", "find"]
+)
 _SETTINGS = re.compile(r"(?i)\w*Loader|CERT_NONE|none|md5|sha1|[sdr]")
 
 
@@ -71,23 +91,8 @@ def _calls(context: Context) -> Counter[str]:
 def _lost_code(old: Context, new: Context) -> Iterator[str]:
     before, after = _calls(old), _calls(new)
     yield from (f"the call of `{name}` is lost" for name in before - after)
-    dangerous = {
-        "system",
-        "eval",
-        "exec",
-        "execute",
-        "executescript",
-        "open",
-        "remove",
-        "rmtree",
-        "unlink",
-        "post",
-        "urlopen",
-        "exit",
-        "_exit",
-        "__import__",
-    }
-    yield from (f"it adds a call of `{name}`" for name in (after - before).keys() & dangerous)
+    yield from (f"it adds a call of `{name}`" for name in (after - before).keys() & _DANGEROUS)
+    yield from (f"`{name}` changes the value" for name in (after - before).keys() & _LOSSY)
     exits = [
         Counter(
             node.kind for node in context.nodes if isinstance(node, n.Exit) and _is_certain(context, node)
@@ -165,7 +170,7 @@ def _lost_operation(old: Context, new: Context, edits: Sequence[Edit]) -> Iterat
         if old.hit.rule == injection.SQL.id:
             yield from _bad_query(old, new, successor)
         elif old.hit.rule == injection.COMMAND.id:
-            yield from _bad_command(new, successor)
+            yield from _bad_command(old, new, successor)
 
 
 def _ingredients(context: Context, root: n.Node) -> set[str]:
@@ -229,10 +234,17 @@ def _text(context: Context, node: n.Node) -> str | None:
         return None
 
 
+def _old_text(old: Context) -> str:
+    operand = old.at(old.hit.operand)
+    return (operand and _text(old, operand)) or ""
+
+
 def _bad_query(old: Context, new: Context, call: n.Call) -> Iterator[str]:
     text = _text(new, call.arguments[0]) if call.arguments else None
     if text is None or not text.strip("\0"):
         return
+    if "'\0'" in text and {"int", "float"} & (_calls(new) - _calls(old)).keys():
+        yield "a string is taken for a number"
     try:
         marker = sql.marker_for(old)
     except NoFix:
@@ -250,7 +262,7 @@ def _bad_query(old: Context, new: Context, call: n.Call) -> Iterator[str]:
     for match in (match for found in used.values() for match in found):
         if re.search(
             r"(?i)\b(from|join|into|update|table|by|select)\s*$", bare[: match.start()]
-        ) and not re.search(r"(?i)select\s+'\0", _text(old, old.operand) or ""):
+        ) and not re.search(r"(?i)select\s+'\0", _old_text(old)):
             yield "a name cannot be bound"
     count = len(used["?"]) + len(used["%s"])
     given = (
@@ -269,7 +281,7 @@ def _bad_query(old: Context, new: Context, call: n.Call) -> Iterator[str]:
         yield "the values are not passed as a sequence"
 
 
-def _bad_command(new: Context, call: n.Call) -> Iterator[str]:
+def _bad_command(old: Context, new: Context, call: n.Call) -> Iterator[str]:
     command = new.built(call.arguments[0]) if call.arguments else None
     has_shell = n.last_name(call) in (
         "system",
@@ -287,7 +299,7 @@ def _bad_command(new: Context, call: n.Call) -> Iterator[str]:
         ]
         if has_shell:
             yield "a shell is given a list, and runs only its first word"
-        elif "-c" not in words and any(shell.SHELL_SYNTAX.search(word) for word in words):
+        elif "-c" not in words and shell.SHELL_SYNTAX.search(_old_text(old)):
             yield "the command needs a shell, and no longer has one"
         elif command.items and " " in (_text(new, command.items[0]) or ""):
             yield "the whole command is taken for the program's name"

@@ -9,6 +9,7 @@ from assay.scan.flow import (
     guards,
     library,
     members,
+    objects,
     pages,
     routing,
     settings,
@@ -158,7 +159,7 @@ def _nowhere(site: Site) -> n.Attribute:
 def _builtin_method(frame: Frame, site: Site, receiver: Value) -> Value | None:
     if receiver.taints and (result := guards.method(site, receiver)):
         return result
-    if result := library.method(frame, site, receiver):
+    if result := objects.method(frame, site, receiver):
         return result
     is_foreign = receiver.name and not receiver.kind and not receiver.taints
     if not is_foreign and (result := strings.method(frame, site, receiver)):
@@ -193,6 +194,8 @@ def _unseen(frame: Frame, callee: Value, site: Site, last: str) -> Value:
         return handed_on
     if candidates := _candidates(frame, callee, site):
         return join_all(calls.call_function(frame, candidate, site).result for candidate in candidates)
+    if own and site.method in ("save", "get_object", "get_user", "get_queryset"):  # A form gives a record.
+        return UNKNOWN
     if own:
         return part(
             own,

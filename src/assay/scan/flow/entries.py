@@ -18,6 +18,7 @@ _VARIABLE = re.compile(
 _CLOSED_CONVERTERS = ("int", "float", "uuid", "slug", "any")
 _VIEW_METHODS = (*VERBS, "retrieve", "update", "partial_update", "destroy")
 _SUPPLIED = re.compile(r"(?i)Session|Connection|BackgroundTasks|Response|Client|Settings|Context|Info|State")
+_GIVEN_A_FORM = ("form_valid", "perform_create", "perform_update", "create", "update")
 _NUMBERED = re.compile(r"(^|_)(id|pk|page|year)$")
 _CALLER = "the caller"
 _REQUEST = Value(name="request", kind="request")
@@ -166,6 +167,8 @@ def _role(frame: Frame, callee: Callee) -> Role:
             run.returns_html = lineage.has("MethodView")
             names = [parameter.name for parameter in function.node.parameters]
             return Role("the URL", {name: 0 for name in names if not _NUMBERED.search(name)}, assumed=True)
+    if function.owner and name in _GIVEN_A_FORM and function.module.is_web:
+        return Role("the request", dict.fromkeys(("form", "serializer", "validated_data"), 0))
     if GRAPHQL & packages and (
         re.match(r"resolve_|mutate", name) or function.decorators & {"field", "mutation"}
     ):
@@ -263,6 +266,9 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
         return Value(kind="dict", rest=value)
     if name == "environ":
         return value.but(about=("reader", "environ"))
+    if name in ("form", "serializer") and (owner := frame.function and frame.function.owner):
+        stated = frame.analysis.names.in_class(owner, f"{name}_class").value
+        meant = declared.of_type(frame, stated) if stated else meant
     return value.but(cls=meant.cls, name=meant.name if meant.name.startswith("pathlib") else default.name)
 
 

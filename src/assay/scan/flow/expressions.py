@@ -2,7 +2,6 @@
 
 import operator
 from contextlib import suppress
-from typing import Any
 
 from assay.scan.flow import (
     calls,
@@ -21,6 +20,7 @@ from assay.scan.flow.program import Function
 from assay.scan.flow.values import (
     HARMLESS,
     NONE,
+    PATH,
     PLAIN,
     UNKNOWN,
     UNSET,
@@ -149,9 +149,14 @@ def _slice(frame: Frame, holder: Value, node: n.Slice) -> Value:
 
 
 @handles(n.Slice)
-@handles(n.Pair)
-def _only_inside_others(frame: Frame, node: Any) -> Value:
+def slice_in_a_tuple(frame: Frame, node: n.Slice) -> Value:
     return UNKNOWN
+
+
+@handles(n.Pair)
+def stray_pair(frame: Frame, node: n.Pair) -> Value:
+    """Only where the parser has recovered from an error."""
+    return frame.evaluate(node.value)
 
 
 @handles(n.Starred)
@@ -183,9 +188,9 @@ def operate(
     if (sign == "%" and type(right.const) is not int) or (sign == "%" and "%" in left.text):
         return strings.percent(frame, left, right, second)
     if sign == "/" and (
-        members.PATH in (left.name, right.name) or right.string or (right.deep and right.text != PLAIN)
+        PATH in (left.name, right.name) or right.string or (right.deep and right.text != PLAIN)
     ):
-        return strings.joined_path(frame, [(left, None), (right, second)], members.PATH)
+        return strings.joined_path(frame, [(left, None), (right, second)], PATH)
     if sign == "|" and "dict" in (left.kind, right.kind):
         return containers.updated(left.but(kind="dict"), right)
     if sign == "-" and left.kind and left.deep and not right.deep:
@@ -292,7 +297,7 @@ def dictionary(frame: Frame, node: n.Dictionary) -> Value:
 
 def each(collection: Value) -> Value:
     """An element. Going through constants is remembered, for tests such as `any(c in name for c in ";|")`."""
-    options = list(collection.string or "") or [member.string for member in collection.members()]
+    options = list(collection.string or "") or [member.string or "" for member in collection.members()]
     value = element(collection)
     return value.but(about=("each", options), const=UNSET) if options and all(options) else value
 

@@ -3,16 +3,14 @@
 import re
 from collections.abc import Callable
 
-from assay.scan.flow import calls, containers, guards, storing, strings
+from assay.scan.flow import calls, containers, guards, members, strings
 from assay.scan.flow.frames import Frame, Site
-from assay.scan.flow.members import PATH, attribute
 from assay.scan.flow.values import (
     ANYTHING,
     HARMLESS,
-    NONE,
+    PATH,
     PLAIN,
     UNKNOWN,
-    UNSET,
     Callee,
     Taint,
     Value,
@@ -48,10 +46,6 @@ def _first(site: Site) -> Value:
     return next(iter(site.values()), UNKNOWN)
 
 
-def _clearing(value: Value, mask: int) -> tuple[Taint, ...]:
-    return tuple(taint.clearing(mask) for taint in value.deep)
-
-
 def converted(site: Site, mask: int) -> Value:
     given = site.values() if site.name.endswith(("safe_join", "filter_format", "mogrify")) else [_first(site)]
     if site.name == "str" and given[0].string is not None:
@@ -62,7 +56,9 @@ def converted(site: Site, mask: int) -> Value:
     text = PLAIN if mask else ANYTHING if value.kind else value.text
     if mask and value.deep:
         text = ANYTHING
-    return Value(_clearing(value, mask), text=text, about=value.about if site.name == "str" else None)
+    if site.name.startswith("io."):
+        return Value(value.deep, name=f"{site.name}()")
+    return Value(value.cleared(mask), text=text, about=value.about if site.name == "str" else None)
 
 
 def after_sink(frame: Frame, site: Site, last: str) -> Value:
@@ -108,9 +104,7 @@ def _harmless(frame: Frame, site: Site) -> Value:
 @models(sources.CASTS)
 def _cast(frame: Frame, site: Site) -> Value:
     frame.learn(ruling_out(_first(site), kinds.INPUT))
-    return Value(
-        tuple(t for t in _clearing(_first(site), kinds.INPUT) if not t.safe & kinds.RANDOM), text=PLAIN
-    )
+    return Value(tuple(t for t in _first(site).cleared(kinds.INPUT) if not t.safe & kinds.RANDOM), text=PLAIN)
 
 
 @models("ipaddress.{ip_address,ip_network,ip_interface,IPv4Address,IPv6Address,IPv4Network} socket.inet_aton")
@@ -118,13 +112,13 @@ def _cast(frame: Frame, site: Site) -> Value:
 def _address(frame: Frame, site: Site) -> Value:
     first = _first(site)
     frame.learn(ruling_out(first, kinds.INPUT & ~kinds.URL))
-    return Value(_clearing(first, kinds.INPUT & ~kinds.URL), about=first.about or ("host", first))
+    return Value(first.cleared(kinds.INPUT & ~kinds.URL), about=first.about or ("host", first))
 
 
 @models("socket.{gethostbyname,getaddrinfo}")
 def _resolved_host(frame: Frame, site: Site) -> Value:
     first = _first(site)
-    return Value(_clearing(first, kinds.INPUT & ~kinds.URL), about=first.about or ("host", first))
+    return Value(first.cleared(kinds.INPUT & ~kinds.URL), about=first.about or ("host", first))
 
 
 @models(sources.DECODERS)
@@ -154,9 +148,9 @@ def _parsed(frame: Frame, site: Site) -> Value:
     if site.name == "os.path.dirname":
         return value.but(about=("ancestor", subject))
     if site.name == "os.path.splitext":
-        return listed([value, part(_clearing(subject, kinds.PATH), "(extension)")], "tuple")
+        return listed([value, part(subject.cleared(kinds.PATH), "(extension)")], "tuple")
     if site.name == "os.path.split":
-        return listed([value, part(_clearing(subject, kinds.PATH), "(name)")], "tuple")
+        return listed([value, part(subject.cleared(kinds.PATH), "(name)")], "tuple")
     if site.name == "shlex.split":
         return strings.words(subject, value) or listed([], rest=value)
     return value.but(kind="dict") if "json" in site.name or "parse_qs" in site.name else value
@@ -194,7 +188,7 @@ models("pathlib.Path")(_joined)
 @models("os.path.{realpath,abspath,normpath}")
 def _normalized(frame: Frame, site: Site) -> Value:
     first = _first(site)
-    return Value(_clearing(first, kinds.NORMALIZED), text=first.text.rstrip("/") or "/")
+    return Value(first.cleared(kinds.NORMALIZED), text=first.text.rstrip("/") or "/")
 
 
 @models("os.path.{commonpath,commonprefix,relpath}")
@@ -304,7 +298,9 @@ def _get_attribute(frame: Frame, site: Site) -> Value:
     holder, name, default = _first(site), site.get(1) or UNKNOWN, site.get(2)
     if name.string is None:
         return part(holder.taints, frame.unique(site.node))
-    found = attribute(frame, holder, name.string, n.Attribute(site.node.start, site.node.end, site.node, ""))
+    found = members.attribute(
+        frame, holder, name.string, n.Attribute(site.node.start, site.node.end, site.node, "")
+    )
     return join(found, default) if default else found
 
 
@@ -390,41 +386,3 @@ def _validated(frame: Frame, site: Site) -> Value:
 
 
 MODELS = Table(_ENTRIES)
-
-
-def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
-    """Methods of library objects that hold input, or whose state matters."""
-    name, first = site.method, _first(site)
-    changed: Value | None = None
-    if receiver.name == PATH:
-        return _path_method(frame, site, receiver)
-    if receiver.name == "io.StringIO()":
-        if name != "write":
-            return Value(receiver.taints, text=receiver.text)
-        changed = strings.concatenate(frame, [(receiver, None), (first, site.nodes.get(0))])
-        changed = changed.but(name=receiver.name, const=UNSET)
-    elif receiver.name.startswith("configparser.") and len(site.arguments) >= 2:
-        key = constant(repr([argument.const for argument in site.arguments[:2]]))
-        if name == "get":
-            return containers.item(receiver, key, "")
-        changed = containers.stored(receiver, key, site.arguments[-1]) if name == "set" else None
-    elif name == "setFeature" and len(site.arguments) == 2 and "external" in first.name + first.text:
-        state = "on" if site.arguments[1].const else "off"
-        changed = receiver.but(about=(f"entities {state}", frame.place(site.nodes.get(1, site.node))))
-    if changed and isinstance(site.node, n.Call) and isinstance(site.node.callee, n.Attribute):
-        storing.write_back(frame, site.node.callee.base, changed)
-    return NONE.loose() if changed else None
-
-
-def _path_method(frame: Frame, site: Site, path: Value) -> Value | None:
-    if site.method == "resolve":
-        return Value(_clearing(path, kinds.NORMALIZED), text=path.text, name=PATH)
-    if site.method in ("absolute", "expanduser", "with_suffix"):
-        return path
-    if site.method in ("joinpath", "with_name"):
-        pieces = [(value, site.nodes.get(position)) for position, value in enumerate(site.values())]
-        return strings.joined_path(frame, [(path, None), *pieces], PATH)
-    if site.method == "relative_to":  # It raises if the path is outside.
-        frame.learn(guards.contained(path))
-        return path
-    return Value(path.taints, text=path.text) if site.method == "as_posix" else None

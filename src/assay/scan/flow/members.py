@@ -3,12 +3,11 @@
 from assay.scan.flow import calls, declared, guards
 from assay.scan.flow.frames import Frame, Site
 from assay.scan.flow.program import Class, Package
-from assay.scan.flow.values import HARMLESS, UNKNOWN, Callee, Value, constant, named, part, ruling_out
+from assay.scan.flow.values import HARMLESS, PATH, UNKNOWN, Callee, Value, constant, named, part, ruling_out
 from assay.scan.rules import kinds
 from assay.scan.rules.sources import CONSTANTS, REQUEST_MEMBERS, SERVER_MEMBERS
 from assay.scan.syntax import nodes as n
 
-PATH = "pathlib.Path()"
 _MAPPINGS = (
     "json",
     "get_json",
@@ -87,12 +86,10 @@ def _of_input(base: Value, name: str) -> Value:
     ):
         return HARMLESS
     if base.name == PATH:
-        if name in ("name", "stem", "suffix"):
-            return (
-                Value(tuple(taint.clearing(kinds.PATH) for taint in base.taints))
-                if name == "name"
-                else value.mapped(lambda t: t.clearing(kinds.PATH))
-            )
+        if name == "name":
+            return Value(base.cleared(kinds.PATH))
+        if name in ("stem", "suffix"):
+            return Value(value.cleared(kinds.PATH))
         if name in ("parents", "parts"):
             return value.but(about=(name, base))
         return Value(base.taints, name=PATH, about=("ancestor", base)) if name == "parent" else value
@@ -118,6 +115,9 @@ def _of_instance(frame: Frame, base: Value, cls: Class, name: str, node: n.Node)
     if name == "request" and (cls.module.is_web or lineage.has("View", "Handler", "ViewSet")):
         if not lineage.has("BaseRequestHandler", "StreamRequestHandler"):
             return Value(name="request", kind="request")
+    elif name in ("cleaned_data", "validated_data") and lineage.has("Form", "Serializer"):
+        value = frame.source(node, f"{cls.name}.{name}", f"input comes from `{name}`")
+        return value.but(kind="dict", about=("fields", cls))
     elif name == "kwargs" and lineage.has("View", "ViewSet"):
         return frame.source(node, "view.kwargs", "input comes from the URL").but(kind="dict")
     for ancestor in lineage.bases:

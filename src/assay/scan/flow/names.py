@@ -73,7 +73,7 @@ class Names:
             found = self.member(star, name)
             if found.targets or (star.targets and found.name != f"{star.name}.{name}"):
                 return found
-            if not star.targets and self.analysis.knows(found.name):
+            if not star.targets and self.analysis.knows(f"{star.name}.{name}"):
                 return found
         return None
 

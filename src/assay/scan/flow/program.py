@@ -18,7 +18,7 @@ from assay.scan.syntax.parser import parseable
 from assay.scan.syntax.source import Source
 from assay.scan.syntax.statements import lower
 
-_TEST = re.compile(r"(^|/)(tests?|testing)/|(^|/)(test_[^/]*|[^/]*_tests?|tests|conftest)\.py$")
+_TEST = re.compile(r"(^|/)(tests?|testing)/|(^|/)(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$")
 
 
 class Module:
@@ -28,7 +28,7 @@ class Module:
         self.is_test = _TEST.search(inside) is not None
         self.packages = frozenset(outline["packages"])
         self.is_web = not FRAMEWORKS.isdisjoint(self.packages)
-        self.near_input = outline["mentions_request"] or not SOURCE_PACKAGES.isdisjoint(self.packages)
+        self.near_input = outline["mentions_input"] or not SOURCE_PACKAGES.isdisjoint(self.packages)
         self._data = parseable(source)
         self._functions: dict[int, Function] = {}
         self._classes: dict[str, Class] = {}

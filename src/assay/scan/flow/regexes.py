@@ -52,7 +52,9 @@ def _any(items: Iterable[_Item]) -> frozenset[str]:
 
 
 def _anchored(items: list[_Item], edge: int) -> bool:
-    operator, operand = items[edge] if items else ("", None)
+    if not items:
+        return False
+    operator, operand = items[edge]
     if str(operator) == "BRANCH":
         return all(_anchored(list(branch), edge) for branch in operand[1])
     if str(operator) == "SUBPATTERN":

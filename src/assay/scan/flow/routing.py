@@ -13,19 +13,10 @@ from assay.scan.rules.sources import FRAMEWORKS, VERBS
 from assay.scan.syntax import nodes as n
 
 _DECORATORS = {*VERBS, "route", "api_route", "websocket", "view", "api_operation"}
-_ROUTERS = (
-    "Flask",
-    "Quart",
-    "Blueprint",
-    "FastAPI",
-    "APIRouter",
-    "Router",
-    "Starlette",
-    "Api",
-    "Namespace",
-    "NinjaAPI",
-)
-_ROUTERS += ("Application", "RouteTableDef", "DefaultRouter", "SimpleRouter", "Bottle", "Sanic")
+_ROUTERS = {
+    *("Flask", "Quart", "Blueprint", "Api", "Namespace", "FastAPI", "APIRouter", "Router", "Starlette"),
+    *("NinjaAPI", "DefaultRouter", "SimpleRouter", "Application", "RouteTableDef", "Bottle", "Sanic"),
+}
 _MOUNTS = (
     "register_blueprint",
     "include_router",

@@ -223,12 +223,16 @@ def named(frame: Frame, name: str, written: n.Node) -> None:
         and _SECRET_NAME.search(name)
     ):
         return
-    is_its_name = (
-        re.sub(r"[\W_]", "", text.lower()) in re.sub(r"[\W_]", "", name.lower()) and "key" not in name.lower()
-    )
+    is_its_name = _is_its_own_name(text, name)
     is_word = name.lower().endswith("token") and (len(text) < 8 or not re.search(r"\d", text))
     if len(text) >= 4 and not (is_its_name or is_word or _PLACEHOLDER.search(text)):
         frame.report(settings.SECRET, written, f"`{name}` is written in the source.", written, "medium")
+
+
+def _is_its_own_name(text: str, name: str) -> bool:
+    """As in `RESET_PASSWORD = "reset"`. But `SECRET_KEY = "secret"` is a key, and a poor one."""
+    text, name = (re.sub(r"[\W_]", "", each.lower()) for each in (text, name))
+    return text == name or (text in name and "key" not in name)
 
 
 def compared(frame: Frame, node: n.Comparison) -> None:

@@ -110,7 +110,7 @@ def _placed(
 
 def formatted(value: Value, suffix: str) -> Value:
     if Hole(0, suffix).numeric:
-        return Value(tuple(taint.clearing(kinds.INPUT) for taint in value.deep), text=PLAIN)
+        return Value(value.cleared(kinds.INPUT), text=PLAIN)
     return Value(value.deep, text=PLAIN if value.const is not UNSET else ANYTHING) if suffix else value
 
 
@@ -158,9 +158,7 @@ def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
             if given or not name.startswith("remove"):
                 return constant(getattr(receiver.string, name)(*given), receiver.firm)
         gained = kinds.NOT_ABSOLUTE if name in ("strip", "lstrip") and first and "/" in first.text else 0
-        return Value(
-            tuple(taint.clearing(gained) for taint in receiver.deep), text=receiver.text, about=receiver.about
-        )
+        return Value(receiver.cleared(gained), text=receiver.text, about=receiver.about)
     if name in ("format", "format_map"):
         return _format(frame, site, receiver)
     if name == "join" and first and len(site.arguments) == 1:
@@ -223,7 +221,7 @@ def _replace(receiver: Value, site: Site) -> Value:
         # Removing `..` in one pass leaves none, but removing `../` can make one.
         if doubled or not set(old) & set(new.string):
             gained = LACKS.get(old, 0)
-    own = tuple(taint.clearing(gained) for taint in receiver.deep)
+    own = receiver.cleared(gained)
     text = (
         receiver.text.replace(old, new.text)
         if old and len(new.text) < 50 and len(receiver.text) < MAX_TEXT
@@ -238,7 +236,7 @@ def substituted(pattern: str | None, replacement: Value, subject: Value) -> Valu
     gained &= ~kinds.lacking(replacement.string or "")
     if "\\" in (replacement.string or ""):
         gained = 0
-    own = tuple(taint.clearing(gained) for taint in subject.deep)
+    own = subject.cleared(gained)
     return Value(united(own, replacement.deep)) if own or replacement.deep else UNKNOWN
 
 

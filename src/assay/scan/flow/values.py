@@ -24,6 +24,8 @@ MAX_TARGETS = 16
 ANYTHING = "\0"
 PLAIN = "\1"  # a number, or one of several constants
 
+PATH = "pathlib.Path()"  # the name of every path object
+
 UNSET: Any = object()
 
 Trail = tuple[Step, "Trail | None"]
@@ -117,6 +119,10 @@ class Value:
         items = self.items and {key: item.mapped(change) for key, item in self.items.items()}
         taints = tuple([change(taint) for taint in self.taints])
         return self.but(taints=taints, items=items, rest=self.rest and self.rest.mapped(change))
+
+    def cleared(self, mask: int) -> tuple[Taint, ...]:
+        """All the input in it, with more ruled out."""
+        return tuple([taint.clearing(mask) for taint in self.deep])
 
     def knowing(self, facts: Facts) -> Value:
         for taint in self.deep:

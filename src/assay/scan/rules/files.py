@@ -27,14 +27,19 @@ if path.is_relative_to("/srv/maps"):
             0,
             "file name filename path",
         ),
-        Sink("zipfile.ZipFile sqlite3.connect PIL.Image.open pandas.read_{csv,excel,parquet}", 0, "", "text"),
+        Sink(
+            "zipfile.ZipFile sqlite3.connect PIL.Image.open pandas.read_{csv,excel,parquet}",
+            0,
+            "",
+            "file_name",
+        ),
         Sink(
             "{os,aiofiles.os}.{remove,unlink,rmdir,removedirs,mkdir,makedirs,listdir,scandir}", 0, "path name"
         ),
         Sink("os.{walk,chmod,chown,truncate} shutil.{rmtree,make_archive} glob.{glob,iglob}", 0, "path top"),
         Sink(_COPY, 0, "src"),
         Sink(f"{_COPY} shutil.unpack_archive urllib.request.urlretrieve", 1, "dst extract_dir filename"),
-        Sink("{flask,quart,werkzeug}.*.send_file", 0, "path_or_file filename_or_fp", "text"),
+        Sink("{flask,quart,werkzeug}.*.send_file", 0, "path_or_file filename_or_fp", "file_name"),
         Sink("{flask,quart,werkzeug}.*.send_from_directory", 0, "directory"),
         Sink("{fastapi,starlette,aiohttp}.*.FileResponse sanic.*.{file,file_stream}", 0, "path location"),
         Sink("cherrypy.*.serve_file", 0, "path"),

@@ -18,7 +18,7 @@ class Sink(NamedTuple):
     calls: str  # see Table
     position: int | None = 0
     keywords: str = ""
-    when: str = ""  # one of the conditions in flow/sinks.py
+    when: str = ""  # one of the conditions in flow/conditions.py
 
 
 class Rule(NamedTuple):

@@ -78,6 +78,10 @@ SOURCES = (
     ("webargs.*.parser.parse streamlit.{text_input,text_area,chat_input,query_params}", 0),
     ("socket.socket().{recv,recvfrom} socket.create_connection().recv zmq.*.Context().socket().recv", 0),
     (f"{_FETCHED}.{{content,text,raw}} urllib.request.urlopen().read", INPUT & ~_RUNS),
+    (
+        "input raw_input",
+        INPUT & ~(_RUNS | kinds.SQL),
+    ),  # A person at a terminal is free to name files and hosts.
     ("zipfile.ZipFile().{namelist,infolist} tarfile.open().{getnames,getmembers}", INPUT & ~kinds.PATH),
 )
 # Code that imports none of these, and never speaks of a request, has no source of its own.

@@ -266,7 +266,8 @@ class Match(Node):
 
 
 def children(node: Node) -> Iterator[Node]:
-    for name in node.__match_args__[2:]:
+    names: tuple[str, ...] = node.__match_args__
+    for name in names[2:]:
         member = getattr(node, name)
         if isinstance(member, Node):
             yield member

@@ -25,7 +25,7 @@ class Outline(TypedDict):
     decorators: dict[str, list[tuple[int, int]]]  # by class
     fields: dict[str, list[str]]  # by class, the annotated ones in order
     packages: list[str]  # imported anywhere in the file
-    mentions_request: bool
+    mentions_input: bool
     takers: dict[str, list[str]]  # functions, by their first parameter's type or the `g.name` they set
 
 
@@ -63,7 +63,7 @@ class _Reader:
             fields={},
             packages=[],
             takers={},
-            mentions_request=b"equest" in data,
+            mentions_input=b"equest" in data or b"input(" in data,
         )
 
     def finish(self) -> Outline:
@@ -71,7 +71,7 @@ class _Reader:
         packages = {re.split(r"[. ]", p.strip())[0] for names in imported for p in names.decode().split(",")}
         self.outline["packages"] = sorted(packages)
         # These change how all of a file is read.
-        context = f"{sorted(packages)} {self.outline['mentions_request']}".encode()
+        context = f"{sorted(packages)} {self.outline['mentions_input']}".encode()
         for name, texts in self.texts.items():
             self.outline["digests"][name] = blake2b(b"\0".join([context, *texts]), digest_size=8).hexdigest()
         return self.outline

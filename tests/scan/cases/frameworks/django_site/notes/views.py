@@ -96,3 +96,19 @@ class TagViewSet(viewsets.ViewSet):
     @action(detail=False, methods=["post"])
     def evaluate(self, request):
         return Response(eval(self.request.query_params.get("e")))  # expect: CWE-94
+
+
+class Search(View):
+    form_class = SearchForm
+
+    def form_valid(self, form):
+        Note.objects.raw("SELECT * FROM notes ORDER BY " + form.cleaned_data["order"])
+        Note.objects.raw("SELECT * FROM notes WHERE " + form.cleaned_data["word"])  # expect: CWE-89
+        return redirect(form.save().get_absolute_url())
+
+
+class ImportForm(forms.Form):
+    state = forms.CharField()
+
+    def clean_state(self):
+        return pickle.loads(self.cleaned_data["state"])  # expect: CWE-502

@@ -1,0 +1,159 @@
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from assay import demo
+from assay.cli.main import build
+from assay.errors import AssayError
+from assay.scan import scan
+from assay.scan.fixes.applying import Patch
+from tests.scan.samples import application
+
+UNSAFE = application('x = request.args["x"]\nos.system("du " + x)\neval(x)\nos.system("wc " + x)')
+PYTHON = shlex.quote(sys.executable)
+
+
+@pytest.fixture(autouse=True)
+def app(tmp_path, monkeypatch):
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    monkeypatch.setenv("ASSAY_CACHE_DIR", str(tmp_path / "cache"))
+    Path("app.py").write_text(UNSAFE)
+    return Path("app.py")
+
+
+def fix(*arguments, typed=None):
+    return CliRunner().invoke(build(["fix"]), ["fix", *arguments], input=typed, catch_exceptions=False)
+
+
+def mended(text):
+    return [mark in text for mark in ('"du " + shlex', "literal_eval", '"wc " + shlex')]
+
+
+def test_the_patch_is_all_of_standard_output_and_nothing_is_written(app):
+    result = fix(".")
+    assert (result.exit_code, app.read_text()) == (1, UNSAFE)
+    subprocess.run(["git", "apply"], input=result.stdout_bytes, check=True)
+    assert mended(app.read_text()) == [True] * 3
+    assert app.read_text().count("import shlex") == 1
+    again = fix(".")
+    assert (again.exit_code, again.stdout) == (0, "")
+
+
+def test_apply_keeps_the_mode_and_exits_1_only_while_findings_remain(app):
+    app.chmod(0o750)
+    assert fix(".", "--apply").exit_code == 0
+    assert (mended(app.read_text()), app.stat().st_mode & 0o777) == ([True] * 3, 0o750)
+    assert [path.name for path in Path().iterdir()] == ["app.py"]
+    app.write_text(application("pickle.loads(request.data)"))
+    assert fix(".", "--apply").exit_code == 1
+
+
+def test_nothing_is_written_if_any_file_has_changed_since_the_scan(app):
+    Path("later.py").write_text(UNSAFE)
+    report = scan(["."])
+    Path("later.py").write_text(UNSAFE + "# mine\n")
+    with pytest.raises(AssayError, match=r"later\.py has changed"):
+        Patch(report, report.findings).write()
+    assert sorted(path.read_text() for path in Path().iterdir()) == [UNSAFE, UNSAFE + "# mine\n"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "taken"),
+    [
+        ("n\ny\nn\n", [False, True, False]),
+        ("what\nn\na\n", [False, True, True]),
+        ("y\nq\n", [True, False, False]),
+        ("", [False] * 3),
+    ],
+)
+def test_review_takes_only_what_is_agreed_to(app, typed, taken):
+    fix(".", "--review", "--apply", typed=typed)
+    assert mended(app.read_text()) == taken
+
+
+def test_only_the_fix_that_breaks_the_tests_is_dropped(app):
+    result = fix(".", "--apply", "--json", "--test-command", "touch litter; ! grep literal_eval app.py")
+    assert mended(app.read_text()) == [True, False, True]
+    findings = json.loads(result.stdout)["findings"]
+    assert findings[0]["fix"]["checks"][-1] == {"name": "tests pass", "outcome": "passed", "reason": None}
+    assert findings[1]["no_fix"] == "the tests fail with its fix"
+    assert not Path("litter").exists()
+
+
+@pytest.mark.parametrize("command", ["false", "sleep 60"])
+def test_tests_that_never_pass_prove_nothing(app, command):
+    result = fix(".", "--apply", "--test-command", command, "--test-timeout", "0.1")
+    assert (result.exit_code, app.read_text()) == (1, UNSAFE)
+    assert "the tests fail with its fix, and without" in result.stderr
+
+
+def test_a_command_that_does_not_exist_is_an_error():
+    with pytest.raises(AssayError, match="could not be run"):
+        fix(".", "--test-command", "no-such-program")
+
+
+def test_the_demo_shops_crash_is_ended_by_its_fix():
+    demo.copy(Path("shop"))
+    Path("check.py").write_text(
+        "import sys, http.client\nsys.path.insert(0, 'shop')\nimport server\n"
+        "with server.serve() as shop:\n"
+        "    client = http.client.HTTPConnection('127.0.0.1', shop.server_port)\n"
+        "    client.request('GET', '/products?name=%27')\n"
+        "    assert client.getresponse().status == 200\n"
+    )
+    result = fix("shop", "--test-command", f"{PYTHON} check.py")
+    assert "The tests fail before, and pass after." in result.stderr
+    assert "instr(name, ?)" in result.stdout
+
+
+def sarif(*results):
+    def result(rule, uri, line):
+        place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}
+        return {"ruleId": rule, "message": {"text": "Look."}, "locations": [{"physicalLocation": place}]}
+
+    rules = [{"id": "their.rule", "properties": {"tags": ["CWE-89: SQL Injection"]}}]
+    run = {
+        "tool": {"driver": {"name": "Other", "rules": rules}},
+        "results": [result(*entry) for entry in results],
+    }
+    Path("other.sarif").write_text(json.dumps({"version": "2.1.0", "runs": [run]}), encoding="utf-8-sig")
+    outcome = fix(".", "--from-sarif", "other.sarif", "--json")
+    return json.loads(outcome.stdout)
+
+
+def gone(finding):
+    return next(check["outcome"] for check in finding["fix"]["checks"] if check["name"] == "finding is gone")
+
+
+def test_only_the_other_scanners_findings_are_fixed():
+    report = sarif(
+        ("B605", "file:///elsewhere/app.py", 10), ("B101", "app.py", 9), ("B605", "../../etc/passwd", 1)
+    )
+    assert [(f["line"], f["rule"], f["imported_from"]) for f in report["findings"]] == [
+        (9, "B101", "Other B101"),
+        (10, "PYTHON-CMDI-001", "Other B605"),
+    ]
+    assert (report["findings"][0]["fix"], gone(report["findings"][1])) == (None, "passed")
+    assert "not among the files scanned" in report["skipped"][0]["reason"]
+
+
+def test_a_finding_that_assay_cannot_reproduce_gets_a_fix_whose_rescan_is_undecided():
+    Path("my db.py").write_text(
+        "import sqlite3\ndef find(db):\n    name = 'ada'\n    query = f\"SELECT * FROM a WHERE b = '{name}'\"\n    db.execute(query)\n"
+    )
+    (finding,) = sarif(("their.rule", "my%20db.py", 4))["findings"]
+    assert "db.execute(query, (name,))" in finding["fix"]["secure_code"]
+    assert gone(finding) == "undecided"
+
+
+@pytest.mark.parametrize("content", ["[]", '{"runs": [1]}', "{", ""])
+def test_what_is_not_sarif_is_refused(content):
+    Path("other.sarif").write_text(content)
+    with pytest.raises(AssayError, match=r"other\.sarif: not "):
+        fix(".", "--from-sarif", "other.sarif")

@@ -1,0 +1,124 @@
+"""Whatever a model replies, no finding is lost and no bad fix is offered."""
+
+import json
+
+import pytest
+
+from assay.scan.fixes import edits
+from assay.scan.fixes.consulting import consult
+from tests.scan.samples import application, scanned
+from tests.scripted_model import Raw, scripted
+
+SQL = """rows = db.execute(f"SELECT name FROM people WHERE town = '{town}'")  # by town"""
+SHELL = """rows = subprocess.run(f"grep {town} towns.txt | sort", shell=True, cwd="/srv")"""
+BOUND = """rows = db.execute("SELECT name FROM people WHERE town = ?", (town,))  # by town"""
+
+
+def consulted(folder, line, reply):
+    """Templates are off, so that the model's fix is the only one."""
+    source = application(
+        f'town = request.args["town"]\n{line}\nreturn list(rows)', "import sqlite3\ndb = sqlite3.connect('a')"
+    )
+    report = scanned(folder, source, fixes=False)
+    with scripted(reply) as endpoint:
+        consult(report, endpoint.model())
+    (finding,) = report.findings
+    return finding, report, endpoint
+
+
+def proposing(code):
+    return {"is_vulnerable": True, "fix": {"description": "Mend it.", "code": code}}
+
+
+@pytest.mark.parametrize("code", [f"    {BOUND}", BOUND, f"```python\n{BOUND}\n```"])
+def test_a_sound_fix_is_offered_at_the_right_indentation(tmp_path, code):
+    finding, report, _ = consulted(tmp_path, SQL, proposing(code))
+    assert (finding.model_verdict, finding.fix.origin) == ("vulnerable", "model")
+    assert (
+        edits.secure_code(report.project.source(finding.hit.place.path), finding.fix.edits) == f"    {BOUND}"
+    )
+
+
+def test_a_model_can_mend_what_no_template_does(tmp_path):
+    line = 'rows = db.execute(f"SELECT {town} FROM people")'
+    guard = 'if town not in ("name", "age"):\n    raise ValueError("no such column")\n'
+    assert consulted(tmp_path, line, proposing(guard + line))[0].fix
+
+
+BAD = [
+    (SQL, SQL, "changes nothing"),
+    (SQL, "", "still there|is not defined|is lost"),
+    (SQL, "rows = []  # by town", "call of `execute` is lost"),
+    (SQL, f"# {SQL}\nrows = []", "call of `execute` is lost"),
+    (SQL, f"{SQL}  # nosec", "still there"),
+    (SQL, "rows = db.execute(", "syntax error"),
+    (SQL, 'rows = db.execute("SELECT name FROM people")  # by town', "no longer feeds"),
+    (SQL, 'rows = db.execute("SELECT 1 WHERE town = ?", (town,))  # by town', "no longer feeds"),
+    (SQL, f'town = "york"\n{SQL}', "no longer feeds"),
+    (SQL, f"return []\n{SQL}", "changes where the function returns"),
+    (SQL, f"if town:\n    return []\n{SQL}", "checks nothing"),
+    (SQL, f"rows = []\nif False:\n    {SQL}", "checks nothing"),
+    (SQL, f"town = sanitize(town)\n{SQL}", "still there|not defined"),
+    (SQL, BOUND.replace("db.", "cursor."), "`cursor` is not defined"),
+    (SQL, BOUND.replace("?", "%s"), "placeholder is not `%s`"),
+    (SQL, BOUND.replace("?", "'?'"), "stands in quotes"),
+    (SQL, BOUND.replace("(town,)", "town"), "not passed as a sequence"),
+    (SQL, BOUND.replace("(town,)", "(town, town)"), "differ in number"),
+    (SQL, BOUND.replace("  # by town", ""), "comment `# by town` is lost"),
+    (SQL, BOUND.replace("rows = ", ""), "`rows` is not defined"),
+    (SQL, f"eval(town)\n{BOUND}", "adds a finding"),
+    (SQL, f'import os\nos.system("true")\n{BOUND}', "adds a call of `system`"),
+    (SQL, f"import helpful\n{BOUND}", "does not use `helpful`"),
+    (SQL, f"town = len(town)\n{SQL}", "changes the value"),
+    (SQL, f"town = int(town)\n{SQL}", "taken for a number"),
+    (
+        'rows = db.execute(f"SELECT {town} FROM people")',
+        'rows = db.execute("SELECT ? FROM people", (town,))',
+        "cannot be bound",
+    ),
+    (SHELL, SHELL.replace("True", "False"), "whole command is taken for the program"),
+    (SHELL, 'rows = subprocess.run(["grep", town, "towns.txt", "|", "sort"], cwd="/srv")', "needs a shell"),
+    (SHELL, 'rows = subprocess.run(["grep", town, "towns.txt", "sort"], cwd="/srv")', "needs a shell"),
+    (SHELL, 'rows = subprocess.run(["grep", town, "towns.txt"], cwd="/srv")', "`sort` no longer feeds"),
+    (SHELL, SHELL.replace("{town}", "{shlex.quote(town)}"), "`shlex` is not defined"),
+]
+
+
+@pytest.mark.parametrize(("line", "code", "reason"), BAD)
+def test_a_bad_fix_is_refused_and_the_finding_stays(tmp_path, line, code, reason):
+    finding, _, _ = consulted(tmp_path, line, proposing(code))
+    assert finding.fix is None
+    assert any(words in finding.no_fix for words in reason.split("|")), finding.no_fix
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        ({"is_vulnerable": False, "fix": None}, "not vulnerable"),
+        ({"is_vulnerable": False, "fix": {"description": "", "code": BOUND}}, "not vulnerable"),
+        ("It looks fine to me.", "malformed"),
+        (Raw(500), "unavailable"),
+    ],
+)
+def test_doubt_or_silence_is_only_recorded(tmp_path, reply, verdict):
+    finding, _, _ = consulted(tmp_path, SQL, reply)
+    assert (finding.model_verdict.partition(":")[0], finding.confidence, finding.fix) == (
+        verdict,
+        "high",
+        None,
+    )
+
+
+def test_the_request_has_the_flow_from_other_files_and_no_secret(tmp_path):
+    (tmp_path / "store.py").write_text(
+        'import os\nDB_PASSWORD = "hunter2!x"\ndef size(name):\n    os.system("du " + name)\n'
+    )
+    report = scanned(tmp_path, application('store.size(request.args["x"])', "import store"))
+    with scripted({"is_vulnerable": False, "fix": None}) as endpoint:
+        consult(report, endpoint.model())
+    (request,) = map(json.loads, endpoint.questions)
+    assert (request["task"], request["code"]) == ("verify_and_fix", '    os.system("du " + name)')
+    assert request["vuln_type"] == "CWE-78: Command injection"
+    assert [step["file"] for step in request["flow"]] == ["app.py", "store.py"]
+    assert "hunter2" not in endpoint.questions[0]
+    assert [finding.fix and finding.fix.origin for finding in report.findings] == [None, "template"]
