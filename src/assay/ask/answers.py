@@ -48,6 +48,7 @@ class Frame(BaseModel):
     route: list[str] = []
     form: list[str] = []
     age: float | None = None  # years
+    younger_than: float | None = None  # where no age is given, but "baby" or a weight bounds it
     weight: float | None = None  # kilograms
     indication: str | None = None
     section_overview: bool = False

@@ -34,10 +34,10 @@ def _brands(book: Book) -> set[str]:
     return {plain(alias).split()[0] for alias in book.entry.aliases if own not in plain(alias)}
 
 
-def _figures(pick: Pick) -> set[Figure]:
+def _figures(pick: Pick, any_unit: bool) -> set[Figure]:
     figures = set()
     for amount in measures(pick.passage.text, pick.book.language)[0]:
-        if amount.base in DOSE_UNITS or amount.unit == "°c":
+        if amount.base in DOSE_UNITS or amount.unit == "°c" or (any_unit and amount.unit != "°f"):
             low, high, unit = amount.value
             every = amount.interval
             figures.add((unit, low, high, f"{every.times or 1}/{every.period}" if every else ""))
@@ -73,7 +73,7 @@ def conflicts(
     texts = [{pick.passage.text for pick in side} for side in (ours, theirs)]
     if texts[0] == texts[1]:
         return
-    figures = {pick: _figures(pick) for pick in (*ours, *theirs)}
+    figures = {pick: _figures(pick, profile.naming.common) for pick in (*ours, *theirs)}
     totals = [set().union(*(figures[pick] for pick in side)) for side in (ours, theirs)]
     # With few figures on each side there is no doubt which answers which, however they are worded.
     brief = profile.facet(facet or "").compared and all(

@@ -114,6 +114,7 @@ def _is_for(rate: _Stated, frame: Frame, profile: Profile) -> bool:
     )
     return (
         (frame.age is None or not ages or any(low <= frame.age < high for low, high in ages))
+        and (not frame.younger_than or not ages or any(low < frame.younger_than for low, _ in ages))
         and (not weights or any(low <= (frame.weight or 0) <= high for low, high in weights))
         and (
             not named

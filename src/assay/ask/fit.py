@@ -84,7 +84,9 @@ class Fit:
         return self._wrong_size(book, index)
 
     def _wrong_size(self, book: Book, index: int) -> str:
-        age, weight = self._frame.age, self._frame.weight
+        age, weight, bound = self._frame.age, self._frame.weight, self._frame.younger_than
+        if bound and (ranges := _nearest(book, index, age_ranges)) and all(low >= bound for low, _ in ranges):
+            return "it is for another age"
         if (
             age is not None
             and (ranges := _nearest(book, index, age_ranges))

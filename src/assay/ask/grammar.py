@@ -65,7 +65,7 @@ NEGATIONS = _phrases(
     "not, no, never, cannot, none, neither, without, avoid, contraindicated, unknown, không, chưa, tránh, cấm, chống chỉ định"
 )
 NOT_NEGATIONS = _phrases(
-    "with or without, or not, not only, no less than, not less than, không mong muốn, hay không, không steroid"
+    "with or without, or not, no less than, not less than, không mong muốn, hay không, không steroid"
 )
 # A rewording may bring these in or leave them out without changing what is claimed.
 NEUTRAL_WORDS = _phrases(

@@ -19,12 +19,15 @@ from assay.ask.readers.files import MAX_BYTES
 from assay.ask.search import tag
 from assay.ask.store import Chunk, Record, Source, Upload
 from assay.ask.structure import drafts_of
+from assay.ask.titles import looks_like_name
 from assay.ask.words import Text, language_of, terms, tidy
 
 MAX_NAME = 200
 
+_TELLING = {"dosage", "contraindications", "adverse_reactions", "interactions", "overdose", "missed_dose"}
+_USUAL = {"indications", "storage", "precautions", "pregnancy", "administration", "mechanism"}
 _MEDICAL = re.compile(
-    r"thuốc|chỉ định|bảo quản|liều|dosage|contraindicat|drug facts|adverse react", re.IGNORECASE
+    r"thuốc|chỉ định|bảo quản|liều|dosage|indications|contraindicat|drug facts|adverse react", re.IGNORECASE
 )
 
 
@@ -122,31 +125,24 @@ def _content(path: Path) -> bytes:
 
 
 def pick_profile(parts: list[Draft | Flow]) -> Profile:
-    """`drugs` for a file with headings that only a medicine has."""
+    """`drugs` for a file with headings that only a medicine has, or common ones and a medicine's name."""
     drugs = load_profile("drugs")
-    titles = [s.title for part in parts if isinstance(part, Draft) for s in part.sections]
-    titles += [s.kind for part in parts if isinstance(part, Draft) for s in part.sections]
+    drafts = [part for part in parts if isinstance(part, Draft)]
+    titles = {
+        title for draft in drafts for section in draft.sections for title in (section.title, section.kind)
+    }
     blocks = [block for part in parts if isinstance(part, Flow) for block in part.blocks]
-    lines = [block.text.partition(":")[0] for block in blocks if block.kind in ("heading", "label", "text")]
-    found = {
-        facet for title in set(titles) for facet in drugs.headings.values(Text(title, language_of(title)))
-    }
-    found |= {facet for line in set(lines) if len(line) < 70 and (facet := drugs.section_facet(line))}
-    telling = found & {
-        "dosage",
-        "contraindications",
-        "adverse_reactions",
-        "interactions",
-        "overdose",
-        "missed_dose",
-    }
-    usual = found & {"indications", "storage", "precautions", "ingredients", "pregnancy", "administration"}
-    worded = any(_MEDICAL.search(text) for text in (*titles, *lines[:2000]) if len(text) < 70)
-    return (
-        drugs
-        if len(telling) > 1 or (telling and len(usual) > 1) or (worded and (telling or usual))
-        else load_profile("general")
+    lines = {block.text.partition(":")[0] for block in blocks if block.kind in ("heading", "label", "text")}
+    lines = {line for line in lines if len(line) < 70}
+    found = {facet for title in titles for facet in drugs.headings.values(Text(title, language_of(title)))}
+    found |= {facet for line in lines if (facet := drugs.section_facet(line))}
+    telling, usual = found & _TELLING, found & _USUAL
+    names = [draft.entity for draft in drafts] + [block.text for block in blocks[:3] if len(block.text) < 70]
+    medical = any(map(_MEDICAL.search, titles | lines)) or any(
+        looks_like_name(n.split()[0], drugs) for n in names if n
     )
+    chosen = len(telling) > 1 or (telling and len(usual) > 1) or (medical and (telling or usual))
+    return drugs if chosen else load_profile("general")
 
 
 def make_upload(

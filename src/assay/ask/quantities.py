@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal
 
 from assay.ask.answers import Language
@@ -26,7 +27,7 @@ _UNITS = {
     "ml": "ml|mill?ilit(?:er|re)?s?|cc",
     "dl": "dl",
     "l": "l|lit(?:er|re)?s?",
-    "unit": "(?:usp |international )?units?|iu|ui|dvqt|don vi",
+    "unit": "(?:usp |international )?units?|u|iu|ui|dvqt|don vi",
     "meq": "meq",
     "mmol": "mmol",
     "mmhg": "mm ?hg",
@@ -253,6 +254,7 @@ def _joined(amounts: list[Amount], text: str) -> list[Amount]:
     return joined
 
 
+@lru_cache(maxsize=4096)
 def measures(source: str, language: Language) -> tuple[list[Amount], list[Interval]]:
     """Each amount carries the interval that follows it in its sentence, before any other dose."""
     text = plain(source)

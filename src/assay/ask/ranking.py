@@ -84,7 +84,13 @@ class Ranker:
         if name in parent.facets:
             dosed = facet.measured and facet.compared and self._book.has_dose(parent)
             around = self._book.section_facets[self._book.passages[parent.passages[0]].section]
-            place = 0.0 if name in around else -0.15 if around.intersection(facet.borrows) else -0.3
+            place = (
+                0.0
+                if around.intersection([name, *facet.home])
+                else -0.15
+                if around.intersection(facet.borrows)
+                else -0.3
+            )
             return OWN, extra / 3 + 0.3 * dosed + place
         if mentions and any(other in facet.home for other in parent.facets):
             return SPEAKS_NEARBY, extra + 0.2

@@ -12,7 +12,7 @@ from rapidfuzz.distance import DamerauLevenshtein
 from assay.ask import grammar
 from assay.ask.answers import Language
 from assay.ask.names import Found
-from assay.ask.profile import Profile
+from assay.ask.profile import Profile, padded
 from assay.ask.quantities import YEARS, measures
 from assay.ask.shelf import Shelf
 from assay.ask.titles import looks_like_name
@@ -220,6 +220,20 @@ class Reading:
         elif self.weight and not any(terms[name].ages or terms[name].default for name in found):
             found += [name for name, term in terms.items() if self.weight < (term.below_weight or 0)]
         return list(dict.fromkeys(found))
+
+    @property
+    def younger_than(self) -> float | None:
+        terms, said = [self.profile.term(name) for name in self.qualifiers], f" {' '.join(self.text.stems)} "
+        bounds = [
+            years for term in terms for word, years in term.younger_than.items() if padded(word) in said
+        ]
+        bounds += [
+            years
+            for term in terms
+            for kilograms, years in term.younger_by_weight
+            if self.weight and self.weight < kilograms
+        ]
+        return min(bounds, default=None) if self.age is None else None
 
     def _topics(self) -> list[Topic]:
         text, topics = self.text, []

@@ -196,7 +196,16 @@ class Retriever:
                 kept.append(
                     Found(other.book, facet, taken=[(theirs, other.score, why) for _, theirs in clashes])
                 )
-                if not clashes:
+                groups = {frozenset(of_kind(pick.passage.qualifiers, "population")) for pick in best.picks}
+                more = [
+                    row
+                    for row in other.taken
+                    if (people := of_kind(row[0].passage.qualifiers, "population"))
+                    and not any(people <= group for group in groups)
+                ]
+                if self._profile.facet(facet or "").measured and len(other.taken) < 10:
+                    kept[-1].taken += more
+                if not kept[-1].taken:
                     self._findings.record(other.picks[0], other.score, False, "another source says the same")
             elif not any(
                 found.taken and same_product(found.book, other.book, self._profile) for found in kept
@@ -219,7 +228,11 @@ class Retriever:
             return
         facet = self._label(found.facet)
         if measured and self._fit.strict and (not found.taken or found.how == "no_dose") and not found.tables:
-            key = "none_for_patient" if self._frame.age is not None or self._frame.weight else "none_for"
+            key = (
+                "none_for_patient"
+                if self._frame.age is not None or self._frame.weight or self._frame.younger_than
+                else "none_for"
+            )
             findings.note(key, entity=entity, facet=facet, people=people)
             findings.declines = len(self._frame.mentions) == 1 and all(
                 self._profile.facet(f).measured for f in self._frame.facets

@@ -10,8 +10,9 @@ from dataclasses import replace
 from assay.ask.answers import Language
 from assay.ask.documents import Block, Draft, Flow, Section
 from assay.ask.profile import Profile
+from assay.ask.quantities import has_dose
 from assay.ask.readers.margins import strip_headers
-from assay.ask.titles import looks_like_name, name_document, named_by_label, presentable
+from assay.ask.titles import bare_name, looks_like_name, name_document, named_by_label, presentable
 from assay.ask.words import Text, language_of
 
 _SUBSECTION = re.compile(r"(\d+)\.\d+\.? ?")
@@ -274,7 +275,9 @@ class _Monographs:
         for start, end in zip(starts, [*starts[1:], len(self._blocks)], strict=False):
             name, _, gloss = presentable(self._blocks[start].text).partition(" (")
             aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * bool(gloss)]
-            drafts.append(Draft(name, self._split(start + 1, end, name), aliases))
+            product = name if has_dose(name) else ""  # "Alfazine 10 mg tablets"
+            name = (product and bare_name(name, self._profile)) or name
+            drafts.append(Draft(name, self._split(start + 1, end, name), aliases, product))
         return drafts
 
     def _other_than(self, head: Draft, start: int) -> bool:

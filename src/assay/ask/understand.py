@@ -76,6 +76,7 @@ class _Framer:
             route=kinds["route"],
             form=kinds["form"],
             age=reading.age,
+            younger_than=reading.younger_than,
             weight=reading.weight,
             exhaustive=reading.has(grammar.EXHAUSTIVE),
         )
@@ -271,6 +272,8 @@ class _Framer:
         # Another age, or another group of people, is another patient.
         if frame.age is None and by_age(frame.population) == by_age(previous.population):
             frame.age, frame.weight = previous.age, frame.weight or previous.weight
+            if not self._reading.qualifiers:
+                frame.younger_than = previous.younger_than
         elif (
             previous.age is None
             and by_age(frame.population) == by_age(previous.population)

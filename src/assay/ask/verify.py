@@ -196,14 +196,21 @@ def _qualifiers(kind: str, said: _Facts, source: _Facts, context: _Facts, *, nee
     ours, theirs, around = (facts.qualifiers(kind) for facts in (said, source, context))
     if added := [name for name in ours if name not in theirs and name not in around]:
         return Check.failed(f"the passage is not about {said.profile.label(added[0], 'en')}")
+    if (
+        needed
+        and theirs
+        and set(ours) - set(theirs)
+        and len(said.profile.stated.find(said.text)) <= len(source.profile.stated.find(source.text))
+    ):
+        return Check.failed("it puts the heading's population in place of the passage's own")
     if dropped := [name for name in theirs if name not in ours and (needed or ours)]:
         return Check.failed(f"it leaves out that this is about {said.profile.label(dropped[0], 'en')}")
-    if needed and source.amounts:
+    if needed and len(theirs) > 1:
         every = [
             [m.value for m in f.profile.stated.find(f.text) if m.value in theirs] for f in (said, source)
         ]
         runs = [[name for name, _ in groupby(names)] for names in every]
-        if not _in_order(*runs) and len(theirs) > 1:
+        if runs[0] != runs[1]:
             return Check.undecided("it names them in another order")
     return Check.passed()
 
@@ -217,7 +224,8 @@ def _negation(said: _Facts, source: _Facts, context: _Facts) -> Check:
         )
     if said.exceeds != source.exceeds:
         return Check.failed("a limit is turned round")
-    if context.negations and ours == theirs and len(said.telling) > len(source.telling) + 1:
+    governed = context.negations and context.text.text.endswith((":", "not use"))
+    if governed and ours == theirs and not set(said.text.stems) <= {*source.text.stems, "a", "the"}:
         return Check.undecided("it takes words from a denial above the passage, without the denial")
     if (
         bool(said.limits) != bool(source.limits)

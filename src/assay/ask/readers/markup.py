@@ -17,6 +17,7 @@ from assay.ask.words import tidy
 _HIDDEN = {
     "script",
     "style",
+    "title",
     "head",
     "nav",
     "footer",

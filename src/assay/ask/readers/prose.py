@@ -239,7 +239,9 @@ class _Writer:
         return wrapped and (lower or not fresh) and not (lower and last.text[-1] in ":" and indent > 6)
 
     def _extend(self, block: Block, line: Line, sheet: Sheet) -> None:
-        if block.text.endswith("\xad"):
+        if block.text.endswith("\xad") or (
+            re.fullmatch(r"[a-z]-", block.text[-2:]) and line.text[0].islower()
+        ):
             start, rest = re.findall(r"\w*$", block.text[-40:-1])[0], re.findall(r"^\w*", line.text)[0]
             whole = (
                 start.isalpha()

@@ -1,0 +1,129 @@
+import pytest
+
+from assay.ask.dense import DEFAULT_EMBEDDER, open_embedder
+from assay.ask.documents import Block, Draft, Section
+from assay.ask.ingest import make_upload
+from assay.ask.profile import load_profile, parse_profile
+from assay.errors import ConfigError
+from tests.ask.shelves import FORMULARY, cited, engine_of, said, talk
+
+MANUAL = """{0}(1)                     User Commands                     {0}(1)
+
+NAME
+       {1} - {2}
+
+OPTIONS
+{3}
+EXIT STATUS
+       It is 0 on success and 3 if a shelf is miss\u2010
+       ing.
+
+Shelftools 1.0                  May 2020                     {0}(1)
+"""
+STACK = """       -r, --reverse
+              stack the books upside down, as -R does not
+
+       -R     descend into boxes recursively
+
+       -s     sort the books by size
+"""
+
+SHOP = """
+name = "shop"
+extends = "general"
+[naming]
+descriptive = true
+[facets.errors]
+headings = "errors"
+cues = "fail, go wrong"
+"""
+
+
+@pytest.fixture
+def mixed(tmp_path):
+    (tmp_path / "stack.1.txt").write_text(MANUAL.format("STACK", "stack", "pile up books", STACK))
+    (tmp_path / "sort.txt").write_text(
+        MANUAL.format("SORT", "sort", "order cards", "       -n     compare numbers\n")
+    )
+    return engine_of(tmp_path, *tmp_path.glob("*.txt"), FORMULARY / "formulary-en.md")
+
+
+@pytest.mark.parametrize(
+    ("questions", "entity", "first"),
+    [
+        (["What does stack -R do?"], "stack", "-R descend into boxes"),
+        (["What does stack -R do?", "and -r?"], "stack", "-r, --reverse stack the books"),
+        (["How do I sort by size in stack?"], "stack", "-s sort the books"),
+        (["What is the exit status of sort?"], "sort", "It is 0 on success and 3 if a shelf is missing."),
+        (["what is stack"], "stack", "stack - pile up books"),
+        (["velotrazine dose", "how can I descend into boxes"], "stack", "-R descend"),
+        (["what is stack", "How is velotrazine stored?"], "Velotrazine", "Store tablets"),
+    ],
+)
+def test_the_general_profile_works_from_a_documents_own_headings_beside_drugs(
+    mixed, questions, entity, first
+):
+    answer = talk(mixed, *questions)
+    assert cited(answer) == {entity}
+    assert answer.claims[0].text.startswith(first)
+
+
+@pytest.mark.parametrize(
+    "question", ["What does rsync -R do?", "What is the capital of Peru?", "What does sort -R do?"]
+)
+def test_the_general_profile_declines(mixed, question):
+    assert mixed.answer(question).decision == "abstain"
+
+
+def test_ones_own_profile_is_kept_in_the_library_and_may_describe_its_entities(mixed):
+    drafts = [
+        Draft(name, [Section("Errors", [Block(text)])], [alias])
+        for name, alias, text in [
+            ("POST /orders", "create an order", "409 if the stock is gone."),
+            ("POST /orders/{id}/notes", "create a note on an order", "404 if there is no such order."),
+        ]
+    ]
+    mixed.store.replace([make_upload("shop.yaml", drafts, parse_profile(SHOP))])
+    assert said(mixed.answer("How can creating an order fail?")) == "409 if the stock is gone."
+    assert cited(mixed.answer("What can go wrong when an order's note is created?")) == {
+        "POST /orders/{id}/notes"
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name = ", "not TOML"),
+        ('name = "x"\nfacet = 1', "`facet`"),
+        ('name = "x"\nversion = 2', "`version`"),
+        ('name = "drugs"', "a name other than"),
+        ('name = "x"\nextends = "../x"', "can extend"),
+        ('name = "x"\n[naming]\npattern = "("', "`naming.pattern`"),
+    ],
+)
+def test_a_bad_profile_is_explained(tmp_path, text, message):
+    (tmp_path / "p.toml").write_text(text)
+    with pytest.raises(ConfigError, match=message):
+        load_profile(tmp_path / "p.toml")
+
+
+def test_the_drugs_profile_refers_only_to_its_own_facets():
+    profile = load_profile("drugs")
+    named = {
+        name for facet in profile.facets.values() for name in (*facet.borrows, *facet.stands_in, *facet.home)
+    }
+    assert named | {*profile.overview, profile.sought_by} <= set(profile.facets)
+
+
+@pytest.mark.external
+def test_vectors_choose_between_passages_that_share_the_same_words(tmp_path):
+    path = tmp_path / "pets.md"
+    path.write_text(
+        "# Pets\n## Birds\nFeed it seed and millet.\n## Dogs\nFeed it meat and biscuits.\n## Fish\nFeed it flakes."
+    )
+    question = "pets: what do I feed a puppy?"
+    firsts = []
+    for name, embedder in (("words", None), ("vectors", open_embedder(DEFAULT_EMBEDDER))):
+        answer = engine_of(tmp_path / name, path, embedder=embedder).answer(question)
+        firsts.append([claim.citations[0].section for claim in answer.claims[:1]])
+    assert firsts[0] != firsts[1] == ["Dogs"]
