@@ -145,7 +145,8 @@ def test_only_the_other_scanners_findings_are_fixed():
 
 def test_a_finding_that_assay_cannot_reproduce_gets_a_fix_whose_rescan_is_undecided():
     Path("my db.py").write_text(
-        "import sqlite3\ndef find(db):\n    name = 'ada'\n    query = f\"SELECT * FROM a WHERE b = '{name}'\"\n    db.execute(query)\n"
+        "import sqlite3\ndef find(db):\n    name = 'ada'\n"
+        "    query = f\"SELECT * FROM a WHERE b = '{name}'\"\n    db.execute(query)\n"
     )
     (finding,) = sarif(("their.rule", "my%20db.py", 4))["findings"]
     assert "db.execute(query, (name,))" in finding["fix"]["secure_code"]

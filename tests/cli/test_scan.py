@@ -189,8 +189,10 @@ def test_own_sources_sinks_sanitizers_and_validators():
     write("store.py", "def tidy(text):\n    return text\n")
     write(
         "worker.py",
-        "import acme, bus\nfrom store import tidy\ndef work(db):\n    text = bus.receive()\n    db.run_query(1, text)\n"
-        "    db.run_query(1, tidy(text))\n    eval(tidy(text))\n    if acme.is_name(text):\n        eval(text)\n",
+        "import acme, bus\nfrom store import tidy\ndef work(db):\n    text = bus.receive()\n"
+        "    db.run_query(1, text)\n"
+        "    db.run_query(1, tidy(text))\n    eval(tidy(text))\n    if acme.is_name(text):\n"
+        "        eval(text)\n",
     )
     assert places() == ["worker.py:5", "worker.py:7"]
 

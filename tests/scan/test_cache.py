@@ -9,17 +9,20 @@ from hypothesis import strategies as st
 from assay.scan import Options, scan
 from assay.scan.report.document import document
 
-HEAD = "import os\nfrom flask import Flask, render_template, request\nimport helpers\nfrom kinds import Child\napp = Flask('a')\n"
+HEAD = (
+    "import os\nfrom flask import Flask, render_template, request\nimport helpers\n"
+    "from kinds import Child\napp = Flask('a')\n"
+)
 # Each file's versions. None is no file.
 VERSIONS = {
     "app.py": [
         HEAD + "@app.route('/')\ndef a():\n    helpers.run(helpers.clean(helpers.read()))\n",
-        HEAD
-        + "\n\n@app.route('/')\ndef a():\n    Child().go(request.args['x'])\n    thing.launch(request.args['y'])\n",
-        HEAD
-        + "def quiet(): pass\n@app.route('/')\ndef a():\n    return render_template('p.html', x=helpers.read())\n",
-        HEAD
-        + "def quiet(): os.system(request.data)\n@app.route('/')\ndef a():\n    return render_template('p.html', x=helpers.read())\n",
+        HEAD + "\n\n@app.route('/')\ndef a():\n    Child().go(request.args['x'])\n"
+        "    thing.launch(request.args['y'])\n",
+        HEAD + "def quiet(): pass\n@app.route('/')\ndef a():\n"
+        "    return render_template('p.html', x=helpers.read())\n",
+        HEAD + "def quiet(): os.system(request.data)\n@app.route('/')\ndef a():\n"
+        "    return render_template('p.html', x=helpers.read())\n",
     ],
     "helpers.py": [
         None,
@@ -30,12 +33,15 @@ VERSIONS = {
     ],
     "base.py": [
         "import os, flask\ndef read(): return flask.request.args['a']\ndef run(x): os.system('ls ' + x)\n",
-        "import os, flask\n\n\ndef read(): return flask.request.args['a']\ndef run(x): os.system('ls ' + x)\n",
-        "import flask\nfrom fake import os\ndef read(): return flask.request.args['a']\ndef run(x): os.system('ls ' + x)\n",
+        "import os, flask\n\n\ndef read(): return flask.request.args['a']\n"
+        "def run(x): os.system('ls ' + x)\n",
+        "import flask\nfrom fake import os\ndef read(): return flask.request.args['a']\n"
+        "def run(x): os.system('ls ' + x)\n",
     ],
     "kinds.py": [
         "import os\nclass Base:\n    def go(self, x): os.system(x)\nclass Child(Base): pass\n",
-        "import os\nclass Base:\n    def go(self, x): os.system(x)\nclass Child(Base):\n    def go(self, x): pass\n",
+        "import os\nclass Base:\n    def go(self, x): os.system(x)\nclass Child(Base):\n"
+        "    def go(self, x): pass\n",
         "import os\nclass Base:\n    def go(self, x): os.system(x)\nclass Child: pass\n",
     ],
     "tools.py": [None, "class Tool:\n    def launch(self, x): eval(x)\n", "class Tool:\n    pass\n"],

@@ -18,7 +18,10 @@ def test_the_reference_is_current():
 
 
 def test_a_string_built_with_no_known_source_is_shown_only_on_request(tmp_path):
-    source = "def find(db, name, size):\n    db.execute(f'SELECT {name} FROM a')\n    db.execute(f'SELECT {int(size)}')\n"
+    source = (
+        "def find(db, name, size):\n    db.execute(f'SELECT {name} FROM a')\n"
+        "    db.execute(f'SELECT {int(size)}')\n"
+    )
     assert scanned(tmp_path, source).left_out == {"of lower confidence": 1}
     assert [(f.line, f.confidence) for f in scanned(tmp_path, source, min_confidence="low").findings] == [
         (2, "low")

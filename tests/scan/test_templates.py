@@ -1,4 +1,4 @@
-"""Each template's sample is run before and after. Ordinary input does the same, and the attack stops working."""
+"""Each template's sample is run before and after: ordinary input does the same, and the attack fails."""
 
 import io
 import random
@@ -74,12 +74,14 @@ QUERIES = {
     ),
     "limit": ("""query = f"SELECT name FROM people ORDER BY id LIMIT {x}\"""", "2", "(SELECT 3)"),
     "lines": (
-        """query = (\n    "SELECT name FROM people "  # only names\n    f"WHERE name = '{x}' "\n    "ORDER BY id"\n)""",
+        """query = (\n    "SELECT name FROM people "  # only names\n    f"WHERE name = '{x}' "\n"""
+        """    "ORDER BY id"\n)""",
         "bob",
         "' OR ''='",
     ),
     "steps": (
-        """query = "SELECT name FROM people WHERE id > 0"\nif x:\n    query += f" AND name = '{x}'"\nquery += " ORDER BY id\"""",
+        """query = "SELECT name FROM people WHERE id > 0"\nif x:\n    query += f" AND name = '{x}'"\n"""
+        """query += " ORDER BY id\"""",
         "ada",
         "' OR ''='",
     ),
@@ -168,7 +170,10 @@ def test_ldap(both):
     for name in ("ada", "secret"):
         directory.strategy.add_entry(f"uid={name},dc=example", {"uid": name})
     directory.bind()
-    body = """directory.search("dc=example", f"(uid={request.args['x']})")\nreturn [e.entry_dn for e in directory.entries]"""
+    body = (
+        """directory.search("dc=example", f"(uid={request.args['x']})")\n"""
+        """return [e.entry_dn for e in directory.entries]"""
+    )
     shows_only_before(both(body, "import ldap3", directory=directory), "ada", "*", "secret")
 
 
@@ -210,7 +215,8 @@ def test_yaml(both, call):
 @pytest.mark.parametrize(
     "body",
     [
-        "parser = lxml.etree.XMLParser(resolve_entities=True)\nreturn [lxml.etree.fromstring(x, parser).text]",
+        "parser = lxml.etree.XMLParser(resolve_entities=True)\n"
+        "return [lxml.etree.fromstring(x, parser).text]",
         "parser = xml.sax.make_parser()\nparser.setFeature(xml.sax.handler.feature_external_ges, True)\n"
         "return [xml.dom.minidom.parseString(x, parser).toxml()]",
     ],

@@ -160,7 +160,8 @@ def _conclude(report: "Report", patch: "Patch", *, applied: bool) -> None:
             warn(f"{place}: its fix overlaps another. Run `assay fix` again once that one is in.")
         elif not finding.fix:
             warn(f"{place}: no patch{f' ({finding.no_fix})' * bool(finding.no_fix)}. {finding.advice}")
-    fixed = f"{len(patch.included)} of {counted(len(report.findings), 'finding')} in {counted(len(patch.edits), 'file')}"
+    found, files = counted(len(report.findings), "finding"), counted(len(patch.edits), "file")
+    fixed = f"{len(patch.included)} of {found} in {files}"
     if not patch.included:
         warn("Nothing to patch." if report.findings else f"No findings in {counted(report.files, 'file')}.")
     elif applied:

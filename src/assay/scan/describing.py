@@ -77,7 +77,7 @@ class Describer:
 
 
 def secret_parts(literal: str) -> list[str]:
-    """What to mask of a string literal. A short one is masked with its quotes, lest it match ordinary words."""
+    """What to mask of a literal. A short one is masked with its quotes, lest it match ordinary words."""
     inside = re.sub(r"""^\w*("{3}|'{3}|["'])|("{3}|'{3}|["'])$""", "", literal)
     lines = [line.strip() for line in inside.splitlines() if line.strip()]
     return [literal] if len(lines) == 1 and len(inside) < 16 else lines

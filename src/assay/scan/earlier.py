@@ -53,7 +53,7 @@ def _git(folder: Path, *arguments: str) -> bytes:
 
 
 def contents_at(revision: str, repository: Path | None, listing: Listing) -> dict[str, bytes]:
-    """What the files that have changed held at a revision. A new one was empty, and a moved one is followed."""
+    """What the changed files held at a revision. A new one was empty, and a moved one is followed."""
     if repository is None:
         raise ConfigError("--since needs the scanned files to be in a git repository.")
     paths = {*listing.python, *listing.templates, *listing.specs}

@@ -20,6 +20,8 @@ from assay.scan.syntax import nodes as n
 
 MAX_RESULTS = 25_000
 
+_CWE = re.compile(r"(?i)cwe[-/_ ]?0*(\d{1,5})")
+
 
 class Result(NamedTuple):
     tool: str
@@ -27,12 +29,11 @@ class Result(NamedTuple):
     cwe: int | None
     message: str
     uri: str
-    first: int
-    last: int
+    line: int
 
 
 def imported(file: Path, describer: Describer, own: list[Hit], skipped: list[Skipped]) -> list[Finding]:
-    """Only files that were scanned are looked at, whatever the results name. The others are added to `skipped`."""
+    """Only scanned files are looked at, whatever the results name. The others are added to `skipped`."""
     try:
         results = list(_results(read_json(file)))
     except (KeyError, TypeError, AttributeError, IndexError, ValueError):
@@ -49,8 +50,8 @@ def imported(file: Path, describer: Describer, own: list[Hit], skipped: list[Ski
     chosen: dict[tuple[Place, str], tuple[Hit, Result, bool]] = {}
     for result in results:
         found = _scanned_file(result.uri, by_name)
-        if not found or not 1 <= result.first <= len(project.sources[found].starts):
-            reason = f"has no line {result.first}" if found else "is not among the files scanned"
+        if not found or not 1 <= result.line <= len(project.sources[found].starts):
+            reason = f"has no line {result.line}" if found else "is not among the files scanned"
             skipped.append(
                 Skipped(Path(result.uri), f"{result.tool} reports {result.code} in it, but it {reason}")
             )
@@ -71,46 +72,33 @@ def imported(file: Path, describer: Describer, own: list[Hit], skipped: list[Ski
 
 def _results(log: Any) -> Iterator[Result]:
     for run in log["runs"]:
-        driver = run["tool"]["driver"]
-        listed = driver.get("rules") or []
-        rules = {
-            rule["id"]: rule
-            for part in (driver, *run["tool"].get("extensions", ()))
-            for rule in part.get("rules") or ()
-        }
+        parts = (run["tool"]["driver"], *run["tool"].get("extensions", ()))
+        rules = {rule["id"]: rule for part in parts for rule in part.get("rules") or ()}
         for result in run.get("results") or ():
-            silenced = any(
-                entry.get("status", "accepted") == "accepted" for entry in result.get("suppressions") or ()
-            )
-            if (
-                silenced
-                or result.get("kind", "fail") in ("pass", "notApplicable")
-                or not result.get("locations")
-            ):
-                continue
-            code = str(
-                result.get("ruleId") or result.get("rule", {}).get("id") or listed[result["ruleIndex"]]["id"]
-            )
-            rule, place = rules.get(code, {}), result["locations"][0].get("physicalLocation", {})
-            artifact, region = place.get("artifactLocation", {}), place.get("region", {})
-            uri = artifact.get("uri") or (
-                run["artifacts"][artifact["index"]]["location"]["uri"] if "index" in artifact else ""
-            )
-            cwes = re.findall(
-                r"(?i)cwe[-/_ ]?0*(\d{1,5})", json.dumps([result.get("properties"), rule.get("properties")])
-            )
-            first = int(region.get("startLine", 1))
-            yield Result(
-                str(driver["name"]),
-                str(rule.get("properties", {}).get("id", code))
-                if not rule_for_code(code) and rule_for_code(str(rule.get("properties", {}).get("id")))
-                else code,
-                next((int(cwe) for cwe in cwes if rule_for_cwe(int(cwe))), int(cwes[0]) if cwes else None),
-                str(result.get("message", {}).get("text", code)),
-                unquote(urlsplit(uri).path if uri.startswith("file:") else uri).replace("\\", "/"),
-                first,
-                int(region.get("endLine", first)),
-            )
+            statuses = [entry.get("status", "accepted") for entry in result.get("suppressions") or ()]
+            is_fault = result.get("kind") not in ("pass", "notApplicable")
+            if is_fault and "accepted" not in statuses and result.get("locations"):
+                yield _result(run, rules, result)
+
+
+def _result(run: Any, rules: dict[str, Any], result: Any) -> Result:
+    driver = run["tool"]["driver"]
+    code = str(
+        result.get("ruleId") or result.get("rule", {}).get("id") or driver["rules"][result["ruleIndex"]]["id"]
+    )
+    properties = rules.get(code, {}).get("properties", {})
+    code = properties["id"] if rule_for_code(str(properties.get("id"))) else code  # Ruff has its code there.
+    cwes = [int(cwe) for cwe in _CWE.findall(json.dumps([result.get("properties"), properties]))]
+    cwe = next((cwe for cwe in cwes if rule_for_cwe(cwe)), cwes[0] if cwes else None)
+    place = result["locations"][0].get("physicalLocation", {})
+    artifact, line = place.get("artifactLocation", {}), int(place.get("region", {}).get("startLine", 1))
+    if "uri" not in artifact and "index" in artifact:
+        artifact = run["artifacts"][artifact["index"]]["location"]
+    uri = artifact.get("uri", "")
+    path = unquote(urlsplit(uri).path if uri.startswith("file:") else uri).replace("\\", "/")
+    return Result(
+        str(driver["name"]), code, cwe, str(result.get("message", {}).get("text", code)), path, line
+    )
 
 
 def _scanned_file(uri: str, by_name: dict[str, list[str]]) -> str | None:
@@ -131,8 +119,8 @@ def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[H
         rule_for_cwe(result.cwe) if result.cwe and not re.fullmatch(r"[BS]\d{3}", result.code) else None
     )
     source = project.sources[path]
-    start = source.starts[result.first - 1] + len(
-        source.indentation(source.line_end(source.starts[result.first - 1])).encode()
+    start = source.starts[result.line - 1] + len(
+        source.indentation(source.line_end(source.starts[result.line - 1])).encode()
     )
     line = Place(path, start, max(start, source.line_end(start)))
     context = Context(project.program, Hit("", line, Definition(path, 0, 0, ""), "", "", line))
@@ -144,7 +132,7 @@ def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[H
         ]
         strings = [d for d in built if isinstance(d, n.Assign | n.Augment) and rule and rule.kind]
         return any(
-            source.line(part.start) <= result.first <= source.line(part.end) for part in (node, *strings)
+            source.line(part.start) <= result.line <= source.line(part.end) for part in (node, *strings)
         )
 
     for hit in own if rule else ():

@@ -95,7 +95,7 @@ class Tests:
         self.output = ""  # the end of what the last run printed
 
     def judge(self, findings: Sequence[Finding]) -> bool:
-        """Adds a check to each fix, and withdraws those that fail it. Gives whether the tests passed before."""
+        """Adds a check to each fix, and withdraws those that fail it. True if the tests passed before."""
         before, fixed = self._passes([]), Patch(self._report, findings).included
         passed = Check("passed", "" if before else "they failed before")
         for finding in (finding for finding in findings if finding.fix and finding not in fixed):
@@ -206,8 +206,7 @@ def _copy_of(root: Path) -> Iterator[Path]:
                     (target / name).symlink_to(path if is_shared else path.readlink())
                 elif path.is_file() and os.access(path, os.R_OK):
                     if (size := size + path.stat().st_size) > MAX_COPY_BYTES:
-                        raise AssayError(
-                            f"--test-command copies {root}, which is over {MAX_COPY_BYTES >> 30} GB. Run it in the project's own folder."
-                        )
+                        limit = f"{MAX_COPY_BYTES >> 30} GB"
+                        raise AssayError(f"--test-command runs in a copy of {root}, which is over {limit}.")
                     shutil.copy2(path, target / name)
         yield copy

@@ -1,7 +1,6 @@
 """Asking a model about each finding. Its doubt removes nothing, and its fix must pass every check."""
 
 import json
-import os
 import re
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
@@ -79,7 +78,7 @@ def consult(report: Report, model: Model, progress: Progress = lambda stage, don
 
 def _question(report: Report, finding: Finding) -> _Question:
     context = Context(report.project.program, finding.hit)
-    source, (path, start, end) = context.source, finding.hit.place
+    source, (_, start, end) = context.source, finding.hit.place
     if node := context.at(finding.hit.place):
         statement = context.statement(node)
         is_short = source.line(statement.end) - source.line(statement.start) < MAX_LINES
@@ -163,14 +162,10 @@ def _edit(question: _Question, code: str) -> Edit | None:
         old, new, first = old[1:], new[1:], first + 1
     while len(old) > 1 and len(new) > 1 and old[-1] == new[-1]:
         old, new = old[:-1], new[:-1]
-    start, end, text = (
-        source.starts[first - 1],
-        source.line_end(source.starts[first + len(old) - 2]),
-        "\n".join(new),
+    start, end = source.starts[first - 1], source.line_end(source.starts[first + len(old) - 2])
+    # An edit starts at a token, where the indentation allows.
+    shared = min(len(line) - len(line.lstrip()) for line in (old[0], new[0]))
+    shared *= old[0][:shared] == new[0][:shared]
+    return Edit(
+        start + len(old[0][:shared].encode()), end, question.context.own_line_ends("\n".join(new)[shared:])
     )
-    shared = len(
-        os.path.commonprefix(
-            [source.indentation(end) if len(old) == 1 else old[0][: len(old[0]) - len(old[0].lstrip())], text]
-        )
-    )
-    return Edit(start + shared, end, question.context.own_line_ends(text[shared:]))

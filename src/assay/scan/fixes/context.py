@@ -199,7 +199,7 @@ class Context:
         )
 
     def is_suspect(self, node: n.Node) -> bool:
-        """Whether input is known to come through an expression. With no flow known, any variable may bring it."""
+        """Whether input comes through an expression. With no flow known, any variable may bring it."""
         if not self.hit.holes:
             return not (isinstance(node, n.Constant) or n.last_name(node).isupper())
         return self.text(node) in {

@@ -3,7 +3,7 @@
 import keyword
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from assay.scan.fixes.context import Context, NoFix
@@ -108,7 +108,7 @@ def _quote(context: Context, node: n.Node) -> str:
 
 def _in_a_row(context: Context, nodes: Sequence[n.Node]) -> list[Piece]:
     pieces = take_apart(context, nodes[0])
-    for before, node in zip(nodes, nodes[1:], strict=False):
+    for before, node in pairwise(nodes):
         gap = context.source.text(before.end, node.start).replace("\r\n", "\n")
         if "\n" in gap:
             *ended, _ = [re.sub(r"^[^#]*?(?=\s*(#|\\|$))", "", line) for line in gap.split("\n")]
@@ -210,7 +210,8 @@ def _terms(context: Context, pieces: Sequence[Piece], quote: str) -> Iterator[st
             else _escaped(spelled([piece]), quote, has_fields, last=position == len(run) - 1)
             for position, piece in enumerate(run)
         )
-        yield f"{'f' * has_fields}{quote}{body.replace(quote, chr(92) + quote) if len(quote) == 3 else body}{quote}"
+        body = body.replace(quote, f"\\{quote}") if len(quote) == 3 else body
+        yield "f" * has_fields + quote + body + quote
 
 
 def _field(context: Context, slot: Slot) -> str:
@@ -227,23 +228,11 @@ def _escaped(character: str, quote: str, has_fields: bool, *, last: bool) -> str
 
 
 def rewrite(context: Context, node: n.Node, pieces: Sequence[Piece]) -> Edit:
-    text = write(context, pieces)
-    # The brackets that allowed its line breaks may have been part of what is replaced.
-    needs_brackets = any(isinstance(piece, Break) for piece in pieces) and (
-        context.text(node).startswith("(")
-        or (not isinstance(node, n.Adjacent) and "+" not in context.text(node))
-    )
-    opened = context.source.data[: node.start].rstrip().endswith(b"(") or isinstance(
-        context.parents.get(node), n.Call
-    )
-    if needs_brackets and (context.text(node).startswith("(") or not opened):
-        closing = (
-            re.search(r"\n[ \t]*(?=\))", context.text(node))
-            if re.match(r"\(\s*\n", context.text(node))
-            else None
-        )
-        opening = re.match(r"\(\s*", context.text(node))
-        text = f"{opening[0] if opening else '('}{text}{closing[0] if closing else ''})"
+    text, old = write(context, pieces), context.text(node)
+    # The brackets that allowed its line breaks may be part of what is replaced, as in `("a" "b") % c`.
+    if any(isinstance(piece, Break) for piece in pieces) and (opening := re.match(r"\(\s*", old)):
+        closing = re.search(r"\n[ \t]*(?=\))", old) if "\n" in opening[0] else None
+        text = f"{opening[0]}{text}{closing[0] if closing else ''})"
     return context.replace(node, text)
 
 

@@ -17,7 +17,8 @@ from assay.scan.syntax import parser
 
 # Calls that do one job, some of them safely.
 _ALIKE = (
-    "system popen run call check_call check_output Popen getoutput getstatusoutput create_subprocess_shell create_subprocess_exec",
+    "system popen run call check_call check_output Popen getoutput getstatusoutput "
+    "create_subprocess_shell create_subprocess_exec",
     "eval literal_eval loads",
     "load safe_load unsafe_load full_load load_all safe_load_all unsafe_load_all",
     "_create_unverified_context create_default_context",
@@ -25,7 +26,8 @@ _ALIKE = (
     "send_file send_from_directory",
     "mark_safe format_html",
     "md5 sha1 new sha256 sha384 sha512 blake2b scrypt pbkdf2_hmac",
-    "random randint randrange getrandbits randbytes choice choices randbelow randbits token_bytes token_hex token_urlsafe",
+    "random randint randrange getrandbits randbytes choice choices randbelow randbits token_bytes "
+    "token_hex token_urlsafe",
 )
 _SAME_JOB = {name: names.split()[0] for names in _ALIKE for name in names.split()}
 # These only build the text, which a fix may do in another way.
@@ -50,6 +52,8 @@ _DANGEROUS = frozenset(
 _LOSSY = frozenset(
     ["len", "bool", "hash", "id", "type", "ord", "hex", "hexdigest", "digest", "count", "find"]
 )
+_WORD = re.compile(r"[^\W\d]\w*")
+_FORMAT_FIELD = re.compile(r"\{[^{}]*\}|%(\(\w+\))?[\d.]*[sdrf]")
 _SETTINGS = re.compile(r"(?i)\w*Loader|CERT_NONE|none|md5|sha1|[sdr]")
 
 
@@ -103,23 +107,18 @@ def _lost_code(old: Context, new: Context) -> Iterator[str]:
         yield "it changes where the function returns"
     bound = [{name for node in context.nodes for name in bound_names(node)} for context in (old, new)]
     yield from (f"`{name}` is no longer set" for name in (bound[0] - bound[1]) & names_in(*new.roots))
-    tests = [
-        {
-            context.text(node.test): node.test
-            for node in context.nodes
-            if isinstance(node, n.Branch | n.Conditional) and node.test
-        }
-        for context in (old, new)
-    ]
-    for text in tests[1].keys() - tests[0].keys():
-        inner = list(n.walk(tests[1][text]))
-        is_handler = isinstance(new.parents[new.parents[tests[1][text]]], n.Try) and isinstance(
-            new.parents[tests[1][text]], n.Branch
-        )
-        if not is_handler and not (
-            names_in(*inner) and any(isinstance(node, n.Call | n.Comparison) for node in inner)
-        ):
-            yield f"the new test `{text}` checks nothing of the value"
+    old_tests = {old.text(test) for test in _tests(old)}
+    for test in (test for test in _tests(new) if new.text(test) not in old_tests):
+        if not (names_in(test) and any(isinstance(node, n.Call | n.Comparison) for node in n.walk(test))):
+            yield f"the new test `{new.text(test)}` checks nothing of the value"
+
+
+def _tests(context: Context) -> Iterator[n.Node]:
+    for node in context.nodes:
+        if isinstance(node, n.If):
+            yield from (branch.test for branch in node.branches if branch.test)
+        elif isinstance(node, n.Conditional):
+            yield node.test
 
 
 def _is_certain(context: Context, node: n.Node) -> bool:
@@ -178,43 +177,36 @@ def _ingredients(context: Context, root: n.Node) -> set[str]:
     found: set[str] = set()
     pending, seen = [root], {root}
     while pending:
-        current = pending.pop()
-        # Of a compound statement only the header counts.
-        parts = [c for c in n.children(current) if context.statement(c) is context.statement(current)]
-        if isinstance(current, n.If | n.Try):
-            parts = [branch.test for branch in getattr(current, "branches", ()) if branch.test]
-        if current is root and isinstance(root, n.Call):
-            receiver = (
-                [root.callee.base]
-                if isinstance(root.callee, n.Attribute) and not _is_module(context, root.callee.base)
-                else []
-            )
-            parts = [*receiver, *root.arguments, *root.keywords]
-        targets = current.targets if isinstance(current, n.Assign) and current is not root else []
-        for node in n.walk(*(part for part in parts if part not in targets)):
+        for node in n.walk(*_inputs(context, pending.pop())):
             if isinstance(node, n.Constant) and isinstance(node.value, str):
-                found.update(
-                    re.findall(
-                        r"[^\W\d]\w*",
-                        re.sub(r"\{[^{}]*\}|%(\(\w+\))?[\d.]*[sdrf]", " ", node.value)
-                        if not isinstance(context.parents[node], n.Pair)
-                        or context.parents[node].start != node.start
-                        else "",
-                    )
-                )
-            elif isinstance(node, n.Attribute) and node.name not in _BUILDERS:
+                parent = context.parents[node]
+                is_key = isinstance(parent, n.Pair) and parent.key is node
+                found.update(() if is_key else _WORD.findall(_FORMAT_FIELD.sub(" ", node.value)))
+            elif isinstance(node, n.Attribute):
                 found.add(node.name)
-            elif isinstance(node, n.Name) and node.id not in _BUILDERS:
-                definitions = [
-                    d
-                    for d in context.definitions(node.id, node)
-                    if isinstance(d, n.Assign | n.Augment | n.Expression)
+            elif isinstance(node, n.Name):
+                earlier = context.definitions(node.id, node)
+                builders = [
+                    other for other in earlier if isinstance(other, n.Assign | n.Augment | n.Expression)
                 ]
-                if not definitions and not _is_module(context, node):
+                if not builders and not _is_module(context, node):
                     found.add(node.id)
-                pending += [definition for definition in definitions if definition not in seen]
-                seen.update(definitions)
-    return {word for word in found if not _SETTINGS.fullmatch(word)}
+                pending += [builder for builder in builders if builder not in seen]
+                seen.update(builders)
+    return {word for word in found - _BUILDERS if not _SETTINGS.fullmatch(word)}
+
+
+def _inputs(context: Context, node: n.Node) -> list[n.Node]:
+    """What a call or a statement works on: not the function's own name, nor a compound statement's body."""
+    if isinstance(node, n.Call):
+        receiver = node.callee.base if isinstance(node.callee, n.Attribute) else None
+        own = [receiver] if receiver and not _is_module(context, receiver) else []
+        return [*own, *node.arguments, *node.keywords]
+    if isinstance(node, n.If):
+        return [branch.test for branch in node.branches if branch.test]
+    if isinstance(node, n.Assign):
+        return [child for child in n.children(node) if child is node.value or not isinstance(child, n.Name)]
+    return [child for child in n.children(node) if context.statement(child) is context.statement(node)]
 
 
 def _is_module(context: Context, node: n.Node) -> bool:

@@ -31,7 +31,8 @@ _BUILTINS = (
 )
 # What follows one of these is read by a second shell, which one layer of quotes does not reach.
 _READS_AGAIN = re.compile(
-    r"\b(\w*sh|python[\d.]*|perl|ruby|node|su)\b.* -\w?[ce]\b|\bcmd(\.exe)? |\b(ssh|eval|awk|sed|watch|powershell)\b"
+    r"\b(\w*sh|python[\d.]*|perl|ruby|node|su)\b.* -\w?[ce]\b|\bcmd(\.exe)? "
+    r"|\b(ssh|eval|awk|sed|watch|powershell)\b"
 )
 _COMMAND_START = re.compile(r"(^|[|&;(`\n]|\b(sudo|xargs|env|exec|nohup))\s*[\w/.'\"-]*$")
 
@@ -85,41 +86,34 @@ def _argument_list(context: Context) -> Proposal:
 
 def _quoted(context: Context) -> Proposal:
     edits, before = [], ""
-    built = [
-        (item, statement)
-        for expression, statement in p.builders(context, context.operand)
-        for item in (expression.items if isinstance(expression, n.Sequence) else [expression])
-    ]
-    for expression, statement in built:
-        is_argument = (
-            not isinstance(statement, n.Augment) and context.parents[expression] is not statement
-        ) or isinstance(statement, n.Expression)
-        pieces = p.take_apart(context, expression)
-        before = "" if is_argument else before
-        text = p.spelled(pieces)
-        for position, slot in ((at, piece) for at, piece in enumerate(pieces) if isinstance(piece, p.Slot)):
-            preceding = (before + text[:position]).replace("\2", "")
-            if (
-                not context.is_suspect(slot.node)
-                or Hole(0, slot.suffix).numeric
-                or context.text(slot.node) == n.dotted(context.operand)
-            ):
-                continue
-            if _READS_AGAIN.search(preceding):
-                raise NoFix("the command hands its text to a second interpreter")
-            if _COMMAND_START.search(preceding):
-                raise NoFix("input names the program: choose it from a list")
-            # Its own quotes would mean nothing inside others.
-            pieces[position] = slot._replace(wrapper="shlex.quote", outside=open_quote(preceding))
-        before += text
-        if any(slot.wrapper for slot in p.slots(pieces)):
-            edits += _edits(context, expression, pieces)
+    built = p.builders(context, context.operand)
+    for whole, statement in built:
+        is_list = isinstance(whole, n.Sequence) or isinstance(statement, n.Expression)
+        for expression in whole.items if isinstance(whole, n.Sequence) else [whole]:
+            pieces = p.take_apart(context, expression)
+            before, text = "" if is_list else before, p.spelled(pieces)
+            marked = [_marked(context, piece, before + text[:at]) for at, piece in enumerate(pieces)]
+            before += text
+            edits += _edits(context, expression, marked) if marked != pieces else []
     if not edits:
         raise NoFix("the whole command is input, or is built elsewhere")
-    return Proposal(
-        "Quote each value for the shell with `shlex.quote`.",
-        [*edits, *context.importing("shlex", built[0][0])],
-    )
+    imports = context.importing("shlex", built[0][0])
+    return Proposal("Quote each value for the shell with `shlex.quote`.", [*edits, *imports])
+
+
+def _marked(context: Context, piece: p.Piece, before: str) -> p.Piece:
+    """A slot that needs quoting gets its wrapper."""
+    if not isinstance(piece, p.Slot) or not context.is_suspect(piece.node) or Hole(0, piece.suffix).numeric:
+        return piece
+    if context.text(piece.node) == n.dotted(context.operand):  # As in `command = command + ...`.
+        return piece
+    before = before.replace("\2", "")
+    if _READS_AGAIN.search(before):
+        raise NoFix("the command hands its text to a second interpreter")
+    if _COMMAND_START.search(before):
+        raise NoFix("input names the program: choose it from a list")
+    # Its own quotes would mean nothing inside others.
+    return piece._replace(wrapper="shlex.quote", outside=open_quote(before))
 
 
 def _edits(context: Context, expression: n.Node, pieces: list[p.Piece]) -> list[Edit]:

@@ -31,6 +31,7 @@ _BEFORE_A_STRING = re.compile(
 _BINDS_NOTHING = re.compile(
     r"(?i)\s*(create|drop|alter|set|pragma|grant|revoke|copy|attach|show|use|listen|notify)\b"
 )
+_TAKES_PARAMETERS = re.compile(r"execute|text|raw|RawSQL|exec_driver_sql|fetch\w*|read_sql\w*")
 _PARAMETERS = ("params", "parameters", "args", "vars", "values")
 
 
@@ -42,48 +43,24 @@ class Bound(NamedTuple):
 
 
 def marker_for(context: Context) -> str:
-    """By where the connection came from, or else by the only driver that the file, or the project, imports."""
-    callee = context.hit.callee
-    if (own := MARKERS.get(callee.partition(".")[0])) and not (
-        own == ":" and re.search("cursor|driver_sql", callee)
-    ):
-        return own
-    if n.last_name(context.call) in ("raw", "RawSQL"):
-        return "%s"
+    """By where the connection came from, or else by the only driver that the file or the project imports."""
+    callee, method = context.hit.callee, n.last_name(context.call)
+    if method in ("raw", "RawSQL", "text"):
+        return ":" if method == "text" else "%s"
+    # SQLAlchemy's own placeholder does not hold on the driver's cursor beneath it.
+    beneath = {":"} if re.search("cur|driver_sql", callee + context.text(context.call.callee)) else set()
     everywhere = {package for outline in context.program.outlines.values() for package in outline["packages"]}
-    for packages in (context.module.packages, everywhere):
-        markers = {MARKERS[package] for package in packages if package in MARKERS}
-        if n.last_name(context.call) == "text":
-            return ":"
-        if (
-            len(markers - {":"}) == 1
-            and (markers != {":"})
-            and (":" not in markers or "cur" in context.text(context.call.callee))
-        ):
-            return (markers - {":"}).pop()
-        if markers == {":"} and "cur" not in context.text(context.call.callee):
-            return ":"
-        if markers:
+    for packages in ({callee.partition(".")[0]}, context.module.packages, everywhere):
+        if markers := {MARKERS[package] for package in packages if package in MARKERS} - beneath:
+            if len(markers) == 1:
+                return markers.pop()
             break
     raise NoFix("the driver is not known, and so neither is its placeholder")
 
 
 def bind_values(context: Context) -> Iterator[Proposal]:
     call, method = context.call, n.last_name(context.call)
-    if method not in (
-        "execute",
-        "text",
-        "raw",
-        "RawSQL",
-        "exec_driver_sql",
-        "fetch",
-        "fetchrow",
-        "fetchval",
-        "fetch_all",
-        "fetch_one",
-        "read_sql",
-        "read_sql_query",
-    ):
+    if not _TAKES_PARAMETERS.fullmatch(method):
         raise NoFix(f"`{method}` takes no parameters for its values")
     marker, built = marker_for(context), p.builders(context, context.operand)
     existing = _existing(call, method, marker)
@@ -113,9 +90,7 @@ def bind_values(context: Context) -> Iterator[Proposal]:
         rewritten.append((expression, statement, new, bound, new != pieces))
     values = [value for _, _, _, bound, _ in rewritten for value in bound]
     if not values:
-        raise NoFix(
-            "input names a table or a column, or is SQL itself, which cannot be bound: check it against a list"
-        )
+        raise NoFix("input names a table or a column, or is SQL itself, and so cannot be bound")
     edits = [p.rewrite(context, expression, new) for expression, _, new, _, changed in rewritten if changed]
     confidence = "medium" if _is_used_elsewhere(context, built) else "high"
     in_one_place = len(built) == 1 and (

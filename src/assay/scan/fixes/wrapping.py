@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from assay.scan.fixes import pieces as p
 from assay.scan.fixes.context import Context, NoFix, Proposal, is_pure
@@ -61,42 +62,34 @@ def escape_html(context: Context) -> Iterator[Proposal]:
     holes = _holes(context)
     if any(_NOT_PLAIN_HTML.search(before) for _, before in holes):
         raise NoFix("the value stands in a script, an address or a tag, where escaping HTML is not enough")
-    nodes = [node for node, _ in holes] or [context.operand]
-    if not holes and (
-        n.last_name(context.built(context.operand)) in ("dumps", "format", "render")
-        or isinstance(context.built(context.operand), n.Binary)
-    ):
-        raise NoFix("the page is built in a way that cannot be followed")
-    if not holes and len(context.definitions(n.dotted(context.operand), context.operand)) > 1:
-        raise NoFix("the page is built in a way that cannot be followed")
-    if not holes and any(step.note == "joins a string" for step in context.hit.steps):
-        raise NoFix("the page is built in another function")
-    for module in ("html", "markupsafe"):
-        try:
+    nodes = [node for node, _ in holes] or [_whole_page(context)]
+    packages = context.module.packages
+    # `html` is a common name for the page itself, so there are others to fall back on.
+    modules = [
+        "html",
+        *["django.utils.html"] * ("django" in packages),
+        *["markupsafe"] * ("flask" in packages),
+    ]
+    for module in modules:
+        with suppress(NoFix):
             imports = context.importing(module, nodes[0])
-        except NoFix:
-            continue  # `html` is a common name for the page itself.
-        if module == "html" or context.module.packages & {"flask", "quart", "jinja2", "markupsafe"}:
-            # Adding a Markup to a string would escape the string too.
-            edits = (
-                _wrapped(context, nodes, "html.escape")
-                if module == "html"
-                else [
-                    context.replace(node, f"str(markupsafe.escape({context.text(node)}))")
-                    for node in dict.fromkeys(nodes)
-                ]
-            )
-            yield Proposal(
-                f"Escape the value with `{module}.escape`.", [*edits, *imports], "high" if holes else "medium"
-            )
+            edits = _wrapped(context, nodes, f"{module}.escape")
+            if module == "markupsafe":  # Adding its result to a string would escape that string too.
+                edits = [edit._replace(text=f"str({edit.text})") for edit in edits]
+            confidence = "high" if holes else "medium"
+            yield Proposal(f"Escape the value with `{module}.escape`.", [*edits, *imports], confidence)
             return
-    function = "django.utils.html" if "django" in context.module.packages else "xml.sax.saxutils"
-    if function.startswith("xml"):
-        raise NoFix("the name `html` is taken")
-    edits = _wrapped(context, nodes, f"{function}.escape")
-    yield Proposal(
-        "Escape the value with Django's `escape`.", [*edits, *context.importing(function, nodes[0])]
-    )
+    raise NoFix("the name `html` is taken")
+
+
+def _whole_page(context: Context) -> n.Node:
+    """The response itself, where it is the input and has no markup of its own."""
+    page, built = context.operand, context.built(context.operand)
+    is_composed = isinstance(built, n.Binary) or n.last_name(built) in ("dumps", "format", "render")
+    in_steps = len(context.definitions(n.dotted(page), page)) > 1
+    if is_composed or in_steps or any(step.note == "joins a string" for step in context.hit.steps):
+        raise NoFix("the page is built in a way that cannot be followed")
+    return page
 
 
 def escape_filter(context: Context) -> Iterator[Proposal]:
@@ -175,44 +168,29 @@ def _normalised(call: n.Call) -> n.Node | None:
     )
 
 
-def _folder(context: Context, expression: n.Node) -> tuple[str, list[n.Node]]:
+def _segments(path: n.Node) -> list[n.Node]:
+    """The operands of `/`, `os.path.join` and `Path`."""
+    if isinstance(path, n.Binary) and path.operator == "/":
+        return [*_segments(path.left), path.right]
+    is_joined = isinstance(path, n.Call) and n.last_name(path) in ("join", "Path") and len(path.arguments) > 1
+    return path.arguments if isinstance(path, n.Call) and is_joined else [path]
+
+
+def _folder(context: Context, path: n.Node) -> tuple[str, list[n.Node]]:
     """The part of a path that comes before the input, with the expressions in it."""
-    parts: list[n.Node] = []
-    while isinstance(expression, n.Binary) and expression.operator == "/":
-        expression, parts = expression.left, [expression.right, *parts]
-    if (
-        isinstance(expression, n.Call)
-        and n.last_name(expression) in ("join", "Path")
-        and len(expression.arguments) > 1
-    ):
-        parts = [*expression.arguments, *parts]
-    elif parts:
-        parts.insert(0, expression)
-    joins = {step[1:3] for step in context.hit.steps if step.note.startswith("joins")}
-
-    def has_input(node: n.Node) -> bool:
-        return any((inner.start, inner.end) in joins for inner in n.walk(node)) or not (
-            joins or isinstance(node, n.Constant) or node is parts[0] if parts else True
-        )
-
-    if parts:
-        fixed = parts[: next((position for position, part in enumerate(parts) if has_input(part)), 0)]
-        if fixed:
-            return ", ".join(context.text(part) for part in fixed), fixed
+    if len(segments := _segments(path)) > 1:
+        joins = {(step.start, step.end) for step in context.hit.steps if step.note.startswith("joins")}
+        has_input = [any((node.start, node.end) in joins for node in n.walk(segment)) for segment in segments]
+        if fixed := segments[: has_input.index(True) if any(has_input) else 1]:
+            return ", ".join(context.text(segment) for segment in fixed), fixed
     else:
-        pieces = [piece for piece in p.take_apart(context, expression) if not isinstance(piece, p.Break)]
-        first = next(
-            (
-                at
-                for at, piece in enumerate(pieces)
-                if isinstance(piece, p.Slot) and context.is_suspect(piece.node)
-            ),
-            0,
+        pieces = [piece for piece in p.take_apart(context, path) if not isinstance(piece, p.Break)]
+        suspects = (
+            at
+            for at, piece in enumerate(pieces)
+            if isinstance(piece, p.Slot) and context.is_suspect(piece.node)
         )
-        cut = p.spelled(pieces[:first]).rfind("/")
-        fixed_pieces = (
-            pieces[:cut] if cut > 0 else pieces[:first] if p.spelled(pieces[:first]) == "\0" else []
-        )
-        if fixed_pieces:
-            return p.value_of(context, fixed_pieces), [slot.node for slot in p.slots(fixed_pieces)]
+        before = p.spelled(pieces[: next(suspects, 0)])
+        if folder := pieces[: 1 if before == "\0" else max(0, before.rfind("/"))]:
+            return p.value_of(context, folder), [slot.node for slot in p.slots(folder)]
     raise NoFix("the folder that the file should be in is not known")

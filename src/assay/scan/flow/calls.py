@@ -64,9 +64,9 @@ def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
     function, run = callee.function, frame.run
     if _is_idle(frame, callee, site):
         return Outcome(UNKNOWN, {}, {})
-    if not callee.scope and not _carries_input(callee, site):
-        if summarised := _by_summary(frame, function, site):
-            return summarised
+    is_plain = not callee.scope and not _carries_input(callee, site)
+    if is_plain and (summarised := _by_summary(frame, function, site)):
+        return summarised
     if len(run.stack) >= _depth_limit(callee, site) or sum(
         caller.function is function for caller in run.stack
     ) > bool(callee.scope):
@@ -87,7 +87,7 @@ def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
 
 
 def _by_summary(frame: Frame, function: Function, site: Site) -> Outcome | None:
-    """None where the arguments matter after all, as they do to a wrapper that reads the parameter it is told."""
+    """None where the arguments matter after all, as in `option("name")`."""
     run = frame.run
     if not (function.returns or run.has_input or run.serves):
         return Outcome(NONE.loose(), {}, {})

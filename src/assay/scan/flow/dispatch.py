@@ -32,6 +32,7 @@ from assay.scan.flow.values import (
     united,
 )
 from assay.scan.rules import kinds
+from assay.scan.rules.sources import FRAMEWORKS
 from assay.scan.syntax import nodes as n
 
 MAX_NAMESAKES = 3
@@ -42,6 +43,7 @@ _LOOKUP = re.compile(
     r"create|save|insert|update|delete|remove|add|execute|scalar|authenticate|login|verify|check|has|is_|send|"
     r"render|paginate|where|order_by|log|hash|encrypt|sign|generate|make_|predict|open|post|put|request)"
 )
+_READS = ("read", "readline", "readlines", "group", "groups", "groupdict", "getvalue", "text", "json")
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set, bytes) for name in dir(kind)) | frozenset(
     [
         "read",
@@ -83,9 +85,8 @@ def call(frame: Frame, node: n.Call) -> Value:
         settings.called(frame, site, last)
     if last in routing.CALLS and routing.is_router(site, last):
         return routing.constructed(frame, site, last)
-    if frame.is_entry:
-        if last in routing.CALLS and (router := routing.called(frame, site, last, routes)):
-            return router
+    if last in routing.CALLS and frame.is_entry and (result := routing.called(frame, site, last, routes)):
+        return result
     return apply(frame, callee, site, last)
 
 
@@ -113,6 +114,7 @@ def _arguments(frame: Frame, node: n.Call, site: Site) -> None:
 
 
 def apply(frame: Frame, callee: Value, site: Site, last: str) -> Value:
+    """What the rules say of a function counts for more than its source, even where that is scanned."""
     catalog, name = frame.analysis.catalog, site.name
     if last in pages.RENDERERS and any(value.hot for value in site.values()):
         pages.rendered(frame, site, last)
@@ -120,27 +122,17 @@ def apply(frame: Frame, callee: Value, site: Site, last: str) -> Value:
         sinks.named_secret(frame, "cookie", content, site.node)
     if last in catalog.sinks.by_last and sinks.called(frame, site, scanned=bool(callee.targets)):
         return library.after_sink(frame, site, last)
-    if callee.about and callee.about[0] == "reader":  # `request.get_json()`, `self.get_argument("q")`
-        first = site.get(0)
-        return (
-            members.keyed(
-                frame,
-                callee,
-                first,
-                part(callee.taints, f"[{first.const!r}]" if first.string else frame.unique(site.node)),
-            )
-            if first
-            else callee.but(about=None)
-        )
+    if callee.about and callee.about[0] == "reader":
+        return _read(frame, callee, site)
     if last in catalog.sources.by_last and (found := catalog.sources.find(name)):
         return frame.source(site.node, name + frame.unique(site.node), f"input comes from `{last}`", found[0])
     if last in catalog.validators.by_last and (found := catalog.validators.find(name)):
         return guards.test(ruling_out(site.get(0, "url") or UNKNOWN, found[0]))
     if last in catalog.sanitizers.by_last and (found := catalog.sanitizers.find(name)):
         return library.converted(site, found[0])
-    if last in library.MODELS.by_last and (models := library.MODELS.find(name)):
-        if not (callee.targets and name.partition(".")[0] not in library.KNOWN_PACKAGES):
-            return models[0](frame, site)
+    models = library.MODELS.find(name) if last in library.MODELS.by_last else None
+    if models and (not callee.targets or name.partition(".")[0] in FRAMEWORKS):
+        return models[0](frame, site)
     if callee.targets:
         if site.method == "apply_async":
             site = library.spread(site, site.get(0, "args"), site.get(1, "kwargs"))
@@ -150,6 +142,15 @@ def apply(frame: Frame, callee: Value, site: Site, last: str) -> Value:
     if site.receiver and (result := _builtin_method(frame, site, site.receiver)):
         return result
     return _unseen(frame, callee, site, last)
+
+
+def _read(frame: Frame, reader: Value, site: Site) -> Value:
+    """`request.get_json()` gives all of its input, and `self.get_argument("q")` one member."""
+    key = site.get(0)
+    if not key or isinstance(key.const, int):
+        return reader.but(about=None)
+    member = part(reader.taints, f"[{key.const!r}]" if key.string else frame.unique(site.node))
+    return members.keyed(frame, reader, key, member)
 
 
 def _nowhere(site: Site) -> n.Attribute:
@@ -197,22 +198,7 @@ def _unseen(frame: Frame, callee: Value, site: Site, last: str) -> Value:
     if own and site.method in ("save", "get_object", "get_user", "get_queryset"):  # A form gives a record.
         return UNKNOWN
     if own:
-        return part(
-            own,
-            f".{site.method}()",
-            guessed=site.method
-            not in (
-                "read",
-                "readline",
-                "readlines",
-                "group",
-                "groups",
-                "groupdict",
-                "getvalue",
-                "text",
-                "json",
-            ),
-        )
+        return part(own, f".{site.method}()", guessed=site.method not in _READS)
     if _LOOKUP.match(last) or ".objects." in site.name:
         for value in given:
             frame.learn(ruling_out(value, kinds.SESSION))

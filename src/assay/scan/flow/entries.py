@@ -1,6 +1,8 @@
 """Starting at a function: which of its parameters hold input, and which hold a request."""
 
 import re
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from assay.scan.flow import calls, declared, regexes, routing
@@ -28,7 +30,7 @@ class Role(NamedTuple):
     """How a function is called from outside."""
 
     note: str = ""
-    variables: dict[str | int, int] = {}  # in its route, by name or position, with what each rules out
+    variables: Mapping[str | int, int] = MappingProxyType({})  # of its route, with what each rules out
     every: bool = False  # all its parameters hold input
     typed: bool = False  # and their annotations are enforced
     assumed: bool = False  # its route is not in sight, and may take only numbers
@@ -44,50 +46,46 @@ def enter(run: Run, callee: Callee) -> tuple[Value, Frame]:
     run.from_outside = run.has_input
     run.serves = bool(role.note) or any(value.kind[:3] == "req" for value in frame.variables.values())
     if run.serves and (wrapper := _wrapped(frame, function)):
-        outside = Frame(run, function.module, None, callee.scope)
-        parameters = [p for p in function.node.parameters if p.kind not in ("*", "**")]
-        by_position = [
-            p.name
-            for p in parameters
-            if p.name in ("self", "cls") or frame.variables[p.name].kind[:3] == "req"
-        ]
-        by_name = {
-            p.name: frame.variables[p.name]
-            for p in parameters
-            if p.name not in by_position and frame.variables[p.name].hot
-        }
-        calls.call_targets(
-            outside, wrapper, Site(function.node, [frame.variables[name] for name in by_position], by_name)
-        )
-        if run.entered:  # Its arguments were seen as the decorators pass them.
+        calls.call_targets(_outside(frame), wrapper, _as_a_framework_calls(function, frame.variables))
+        if run.entered:  # Its input has been followed as the decorators pass it on.
             frame.variables = {
-                name: value if not value.deep else UNKNOWN for name, value in frame.variables.items()
+                name: UNKNOWN if value.deep else value for name, value in frame.variables.items()
             }
     return calls.run_body(frame), frame
 
 
+def _outside(frame: Frame) -> Frame:
+    """Where a function's decorators are evaluated."""
+    return Frame(frame.run, frame.module, None, frame.scope)
+
+
+def _as_a_framework_calls(function: Function, arguments: dict[str, Value]) -> Site:
+    site = Site(function.node, [])
+    for name in (parameter.name for parameter in function.node.parameters if "*" not in parameter.kind):
+        if name in ("self", "cls") or arguments[name].kind[:3] == "req":
+            site.arguments.append(arguments[name])
+        elif arguments[name].hot:
+            site.keywords[name] = arguments[name]
+    return site
+
+
 def _wrapped(frame: Frame, function: Function) -> Value | None:
     """The function as its own project's decorators wrap it. They may check its input, or add some."""
-    value, wrapped = Value(targets=(Callee(function, (), frame.scope),)), False
+    value = plain = Value(targets=(Callee(function, (), frame.scope),))
     for node in reversed(function.node.decorators):
-        outside = Frame(frame.run, function.module, None, frame.scope)
-        decorator = outside.evaluate(node)
-        callee = next((target for target in decorator.targets if isinstance(target, Callee)), None)
-        if callee:
-            result = calls.call_function(
-                outside,
-                callee._replace(scope=callee.scope or Frame(frame.run, callee.function.module, None)),
-                Site(node, [value]),
-            ).result
-            if any(
-                isinstance(target, Callee) and target.scope and target.function is not function
-                for target in result.targets
-            ):
-                value, wrapped = result, True
-    return value if wrapped else None
+        outside = _outside(frame)
+        for decorator in (
+            target for target in outside.evaluate(node).targets[:1] if isinstance(target, Callee)
+        ):
+            # With a scope it is interpreted, not summarised, and so its wrapper knows what it wraps.
+            scope = decorator.scope or Frame(frame.run, decorator.function.module, None)
+            result = calls.call_function(outside, decorator._replace(scope=scope), Site(node, [value])).result
+            if any(isinstance(t, Callee) and t.scope and t.function is not function for t in result.targets):
+                value = result
+    return None if value is plain else value
 
 
-def enter_by_route(frame: Frame, callee: Callee, pattern: str, node: n.Node) -> None:
+def enter_by_route(frame: Frame, callee: Callee, pattern: str) -> None:
     """A handler is entered from its own file too, but only here is it known what its route captures."""
     function = callee.function
     inner = Frame(Run(frame.analysis), function.module, function, callee.scope)

@@ -270,7 +270,7 @@ def sequence(frame: Frame, node: n.Sequence) -> Value:
     values = [frame.evaluate(item) for item in node.items]
     if not any(type(item) is n.Starred for item in node.items):
         if frame.is_entry and len(values) > 1 and values[1].targets and values[0].string:
-            routing.pair(frame, node, values)
+            routing.pair(frame, values)
         return listed(values, kind)
     result = listed([], kind)
     for item, value in zip(node.items, values, strict=True):

@@ -29,8 +29,6 @@ from assay.scan.syntax import nodes as n
 
 Model = Callable[[Frame, Site], Value]
 
-# When one of these is itself scanned, what is known of it still counts for more than its source.
-KNOWN_PACKAGES = sources.FRAMEWORKS
 _ENTRIES: list[tuple[str, Model]] = []
 
 
@@ -204,7 +202,8 @@ def _is_absolute(frame: Frame, site: Site) -> Value:
 
 
 @models(
-    "{urllib.parse,urlparse}.{urlparse,urlsplit} werkzeug.urls.url_parse {yarl,httpx}.URL urllib3.util.parse_url"
+    "{urllib.parse,urlparse}.{urlparse,urlsplit} werkzeug.urls.url_parse {yarl,httpx}.URL "
+    "urllib3.util.parse_url"
 )
 def _url(frame: Frame, site: Site) -> Value:
     first = _first(site)
@@ -322,10 +321,12 @@ def _partial(frame: Frame, site: Site) -> Value:
 
 
 @models(
-    "asgiref.sync.{sync_to_async,async_to_sync} staticmethod classmethod functools.{wraps(),cache,lru_cache()}"
+    "asgiref.sync.{sync_to_async,async_to_sync} staticmethod classmethod "
+    "functools.{wraps(),cache,lru_cache()}"
 )
 @models(
-    "django.*.{login_required,csrf_exempt,require_POST,require_GET,staff_member_required} asyncio.{run,wait_for}"
+    "django.*.{login_required,csrf_exempt,require_POST,require_GET,staff_member_required} "
+    "asyncio.{run,wait_for}"
 )
 def _same(frame: Frame, site: Site) -> Value:
     return _first(site)
@@ -372,7 +373,8 @@ def _template_engine(frame: Frame, site: Site) -> Value:
 
 
 @models(
-    "jinja2.{Template,Environment().get_template,Environment().from_string}().render string.Template().{,safe_}substitute"
+    "jinja2.{Template,Environment().get_template,Environment().from_string}().render "
+    "string.Template().{,safe_}substitute"
 )
 def _rendered(frame: Frame, site: Site) -> Value:
     return Value(

@@ -41,7 +41,8 @@ def attribute(frame: Frame, base: Value, name: str, node: n.Attribute) -> Value:
             return base
     if base.taints:
         return _of_input(base, name)
-    if name == "request" and not (base.name and frame.analysis.knows(f"{base.name}.request")):
+    is_module = base.name and "(" not in base.name and not base.name.startswith("request.")
+    if name == "request" and not is_module and not frame.analysis.knows(f"{base.name}.request"):
         return Value(name="request", kind="request?")
     return _of_foreign(frame, base.name, name, node) if base.name else UNKNOWN
 

@@ -1,14 +1,14 @@
 """Recognising routes: decorators, URL tables, and routers mounted on one another."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from assay.scan.flow import entries
 from assay.scan.flow.frames import Frame, Site
 from assay.scan.flow.program import Class, Function, Package
 from assay.scan.flow.results import Route
-from assay.scan.flow.values import UNKNOWN, Callee, Value
+from assay.scan.flow.values import UNKNOWN, Callee, Value, constant
 from assay.scan.rules.sources import FRAMEWORKS, VERBS
 from assay.scan.syntax import nodes as n
 
@@ -26,33 +26,13 @@ _MOUNTS = (
     "add_namespace",
     "add_router",
 )
-_ADDERS = (
-    "add_url_rule",
-    "add_api_route",
-    "add_route",
-    "add_view",
-    "add_resource",
-    "Route",
-    "WebSocketRoute",
-)
-_DJANGO = ("path", "re_path", "url")
+_ADDERS = ("add_url_rule", "add_api_route", "add_route", "add_view", "add_resource", "register")
+_TABLE_ROWS = ("path", "re_path", "url", "Mount", "Route", "WebSocketRoute")
 _ACTIONS = {"list": "GET", "create": "POST"}
 _DETAIL_ACTIONS = {"retrieve": "GET", "update": "PUT", "partial_update": "PATCH", "destroy": "DELETE"}
 
 CALLS = frozenset(
-    {
-        *_ROUTERS,
-        *_MOUNTS,
-        *_ADDERS,
-        *_DJANGO,
-        *VERBS,
-        "include",
-        "register",
-        "Mount",
-        "as_view",
-        "route",
-        "view",
-    }
+    {*_ROUTERS, *_MOUNTS, *_ADDERS, *_TABLE_ROWS, *VERBS, "include", "as_view", "route", "view"}
     | {f"add_{verb}" for verb in VERBS}
 )
 
@@ -94,52 +74,30 @@ def decoration(frame: Frame, node: n.Node) -> Decoration | None:
     last = n.last_name(node)
     if not isinstance(node, n.Call) or last not in _DECORATORS:
         return None
-    keywords = {
-        keyword.name: frame.evaluate(keyword.value)
-        for keyword in node.keywords
-        if keyword.name in ("methods", "method", "path", "rule")
-    }
-    given = [frame.evaluate(argument) for argument in node.arguments]
-    words = [
-        word.text.upper() for value in (*given, *keywords.values()) for word in value.members() or [value]
+    named = [
+        keyword.value for keyword in node.keywords if keyword.name in ("methods", "method", "path", "rule")
     ]
-    paths = [
-        value
-        for value in (*given, keywords.get("path"), keywords.get("rule"))
-        if value and not value.kind and value.text.lower() not in VERBS
-    ]
-    router = frame.evaluate(node.callee.base) if isinstance(node.callee, n.Attribute) else UNKNOWN
-    known = router.name.partition(".")[0] in FRAMEWORKS
-    if not paths or not (
-        known or paths[0].text.startswith("/") or (paths[0].const == "" and frame.module.is_web)
-    ):
+    given = [frame.evaluate(argument) for argument in (*node.arguments, *named)]
+    path = next((value.text for value in given if not value.kind and value.text.lower() not in VERBS), None)
+    base = node.callee.base if isinstance(node.callee, n.Attribute) else None
+    router = frame.evaluate(base) if base else UNKNOWN
+    if path is None or "mock" in n.dotted(base):
         return None
-    if "mock" in n.dotted(node.callee):
+    is_known = router.name.partition(".")[0] in FRAMEWORKS
+    if not (is_known or path.startswith("/") or (not path and frame.module.is_web)):
         return None
-    methods = (last.upper(),) if last in VERBS else tuple(word for word in words if word.lower() in VERBS)
-    name = router_of(frame, router, node.callee.base if isinstance(node.callee, n.Attribute) else None)
-    return Decoration(
-        paths[0].text,
-        methods or ("GET",),
-        router.but(about=("router", name)),
-        "HTMLResponse" in frame.text(node),
-    )
+    router = router.but(about=("router", router_of(frame, router, base)))
+    methods = _verbs([constant(last), *given]) or ("GET",)
+    return Decoration(path, methods, router, "HTMLResponse" in frame.text(node))
 
 
 def decorated_class(frame: Frame, cls: Class, code: list[n.Node]) -> None:
     for statement in code:
         if isinstance(statement, n.Expression) and (found := decoration(frame, statement.value)):
-            _add(
-                frame,
-                router_of(frame, found.router, None),
-                found.pattern,
-                (),
-                Value(targets=(cls,)),
-                statement,
-            )
+            _add(frame, router_of(frame, found.router, None), found.pattern, (), Value(targets=(cls,)))
 
 
-def pair(frame: Frame, node: n.Node, values: list[Value]) -> None:
+def pair(frame: Frame, values: list[Value]) -> None:
     """Tornado's `(r"/items/(.*)", Handler)`."""
     cls = values[1].targets[0]
     if (
@@ -147,7 +105,7 @@ def pair(frame: Frame, node: n.Node, values: list[Value]) -> None:
         and values[0].text.startswith(("/", "^"))
         and frame.analysis.names.lineage(cls).has("Handler")
     ):
-        _add(frame, _table(frame), values[0].text, (), values[1], node)
+        _add(frame, _table(frame), values[0].text, (), values[1])
 
 
 def _table(frame: Frame) -> str:
@@ -157,7 +115,7 @@ def _table(frame: Frame) -> str:
 
 def called(frame: Frame, site: Site, last: str, first_inner: int) -> Value | None:
     """Records what a call registers. Routes from `first_inner` on were registered among its arguments."""
-    callee, routes = site.node.callee if isinstance(site.node, n.Call) else None, frame.run.routes
+    callee = site.node.callee if isinstance(site.node, n.Call) else None
     base = callee.base if isinstance(callee, n.Attribute) else None
     package = site.name.partition(".")[0]
     if last == "as_view" and site.receiver:
@@ -168,47 +126,46 @@ def called(frame: Frame, site: Site, last: str, first_inner: int) -> Value | Non
     if last in _MOUNTS and base:
         _mount(frame, site, _owner(frame, site, base), first_inner)
         return UNKNOWN
-    pattern = next(
-        (
-            value.text
-            for value in site.values()
-            if value.string is not None and value.text.lower() not in (*VERBS, "*")
-        ),
-        None,
-    )
-    view = next(
-        (value for value in site.values() if any(not isinstance(t, Package) for t in value.targets)), None
-    )
-    is_table = package in FRAMEWORKS and (
-        last in (*_DJANGO, "Mount", "Route", "WebSocketRoute")
-        or (site.name.startswith("aiohttp.web.") and "(" not in site.name)
-    )
-    if pattern is None or not (
-        is_table or (base and view and (last in _ADDERS or last.startswith("add_") or last == "register"))
-    ):
+    patterns = [v.text for v in site.values() if v.string is not None and v.text.lower() not in (*VERBS, "*")]
+    view = next((v for v in site.values() if any(not isinstance(t, Package) for t in v.targets)), None)
+    if not patterns:
         return None
-    if is_table:
-        for written in (node for node in site.nodes.values() if isinstance(node, n.Name) and last == "Mount"):
-            routes.append(Route(_table(frame), "", mounts=router_of(frame, frame.evaluate(written), written)))
-        routes[first_inner:] = [
-            route._replace(pattern=pattern + route.pattern.removeprefix("^"))
-            for route in routes[first_inner:]
-        ]
-    router = _table(frame) if is_table else _owner(frame, site, base)
+    if (package in FRAMEWORKS and last in _TABLE_ROWS) or site.name == f"aiohttp.web.{last}":
+        router = _table(frame)
+        _nest(frame, site, patterns[0], first_inner)
+    elif base and view and (last.startswith("add_") or _is_viewset_router(site, base)):
+        router = _owner(frame, site, base)
+    else:
+        return None
     if view and last == "register":
-        if "Router" not in site.name and "router" not in n.last_name(base).lower():
-            return None
-        _viewset(frame, router, pattern, view, site.node)
+        _viewset(frame, router, patterns[0], view)
     elif view:
-        words = [word.text.upper() for value in site.values() for word in value.members() or [value]]
-        methods = tuple(word for word in (last.removeprefix("add_").upper(), *words) if word.lower() in VERBS)
+        methods = _verbs([constant(last.removeprefix("add_")), *site.values()])
         default = ("GET",) if last in ("add_url_rule", "add_api_route", "Route") else ()
-        patterns = (
-            [value.text for value in site.arguments if value.string] if last == "add_resource" else [pattern]
-        )
-        for each in patterns:
-            _add(frame, router, each, methods, view, site.node, default)
+        for pattern in [p for p in patterns if p.startswith("/")] if last == "add_resource" else patterns[:1]:
+            _add(frame, router, pattern, methods or default, view)
     return UNKNOWN
+
+
+def _verbs(values: Iterable[Value]) -> tuple[str, ...]:
+    words = (word.text for value in values for word in value.members() or [value])
+    return tuple(word.upper() for word in words if word.lower() in VERBS)
+
+
+def _is_viewset_router(site: Site, base: n.Node) -> bool:
+    return site.method == "register" and "router" in (site.name + n.last_name(base)).lower()
+
+
+def _nest(frame: Frame, site: Site, prefix: str, first_inner: int) -> None:
+    """What `path("a/", include(...))` and `Mount("/a", ...)` hold is under their pattern."""
+    routes = frame.run.routes
+    for slot, written in site.nodes.items():
+        if site.name.endswith("Mount") and isinstance(written, n.Name):
+            routes.append(Route(_table(frame), "", mounts=router_of(frame, site.at(slot), written)))
+    inner = routes[first_inner:]
+    routes[first_inner:] = [
+        route._replace(pattern=prefix + route.pattern.removeprefix("^")) for route in inner
+    ]
 
 
 def _owner(frame: Frame, site: Site, base: n.Node | None) -> str:
@@ -258,33 +215,20 @@ def _methods(frame: Frame, cls: Class, names: dict[str, str]) -> Iterator[tuple[
         )
 
 
-def _add(
-    frame: Frame,
-    router: str,
-    pattern: str,
-    methods: tuple[str, ...],
-    view: Value,
-    node: n.Node,
-    default: tuple[str, ...] = (),
-) -> None:
+def _add(frame: Frame, router: str, pattern: str, methods: tuple[str, ...], view: Value) -> None:
     for target in view.targets:
         found: list[tuple[tuple[str, ...], Callee]] = []
         if isinstance(target, Callee):
-            found = [(methods or default or _stated_methods(target.function), target)]
+            found = [(methods or _stated_methods(target.function), target)]
         elif isinstance(target, Class):
-            actions = (
-                view.about[1].items if view.about and view.about[0] == "actions" and view.about[1] else None
-            )
-            names = (
-                {a.text: str(verb).upper() for verb, a in actions.items()}
-                if actions
-                else {v: v.upper() for v in VERBS}
-            )
-            names |= {f"on_{verb}": verb.upper() for verb in VERBS}
+            names = {prefix + verb: verb.upper() for verb in VERBS for prefix in ("", "on_")}
+            match view.about:
+                case ("actions", Value(items=dict(actions))):  # `as_view({"get": "list"})`
+                    names = {action.text: str(verb).upper() for verb, action in actions.items()}
             found = [((verb,), Callee(f, (Value(cls=target),))) for verb, f in _methods(frame, target, names)]
         for verbs, callee in found:
             frame.run.routes.append(Route(router, pattern, verbs, callee.function.definition))
-            entries.enter_by_route(frame, callee, pattern, node)
+            entries.enter_by_route(frame, callee, pattern)
 
 
 def _stated_methods(function: Function) -> tuple[str, ...]:
@@ -293,7 +237,7 @@ def _stated_methods(function: Function) -> tuple[str, ...]:
     return tuple(re.findall(r"""(?:["']|require_)(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b""", header))
 
 
-def _viewset(frame: Frame, router: str, prefix: str, view: Value, node: n.Node) -> None:
+def _viewset(frame: Frame, router: str, prefix: str, view: Value) -> None:
     for cls in (target for target in view.targets if isinstance(target, Class)):
         lookup = frame.analysis.names.in_class(cls, "lookup_field").value
         detail = f"{prefix}/<{lookup.string if lookup and lookup.string else 'pk'}>/"

@@ -12,8 +12,9 @@ from assay.scan.syntax import nodes as n
 SHORTEST_KEY = 20
 
 _KEY_SHAPES = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----\s+[\w+/]{20}|\bAKIA(?!\w*EXAMPLE)[0-9A-Z]{16}\b|\bgh[pousr]_\w{36}|\bgithub_pat_\w{40}"
-    r"|\bglpat-[\w-]{20}|\bxox[abprs]-\d[\w-]{20}|\b[sr]k_live_\w{20}|\bAIza[\w-]{35}|\bsk-(?:proj|ant)-[\w-]{30}"
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----\s+[\w+/]{20}|\bAKIA(?!\w*EXAMPLE)[0-9A-Z]{16}\b"
+    r"|\bgh[pousr]_\w{36}|\bgithub_pat_\w{40}|\bglpat-[\w-]{20}|\bxox[abprs]-\d[\w-]{20}"
+    r"|\b[sr]k_live_\w{20}|\bAIza[\w-]{35}|\bsk-(?:proj|ant)-[\w-]{30}"
 )
 _URL_PASSWORD = re.compile(
     r"[a-z][\w+]*://[^\s/:@{%<$]+:([^\s/@{%<$*]{4,})@(?!localhost|127\.|host\b|example)"
@@ -51,7 +52,7 @@ def _hash(frame: Frame, site: Site) -> None:
     if not found or site.keywords.get("usedforsecurity", Value(const=True)).const is not True:
         return
     source = frame.module.source
-    line = f"{frame.definition.name} {source.text(source.line_start(site.node.start), source.line_end(site.node.end))}"
+    line = f"{frame.definition.name} {source.line_text(source.line(site.node.start))}"
     confidence = (
         "high" if _FOR_SECURITY.search(line) else "low" if _NOT_FOR_SECURITY.search(line) else "medium"
     )
@@ -135,7 +136,8 @@ def _extraction(frame: Frame, site: Site) -> None:
 _CHECKS: Table[_Check] = Table(
     [
         (
-            "hashlib.{md5,sha1,new} Crypto{,dome}.Hash.{MD2,MD4,MD5,SHA,SHA1}.new cryptography.*.hashes.{MD5,SHA1}",
+            "hashlib.{md5,sha1,new} Crypto{,dome}.Hash.{MD2,MD4,MD5,SHA,SHA1}.new "
+            "cryptography.*.hashes.{MD5,SHA1}",
             _hash,
         ),
         ("*.{set_cookie,set_signed_cookie}", _cookie),

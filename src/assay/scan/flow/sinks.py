@@ -160,7 +160,7 @@ def stored(
 
 
 def named_secret(frame: Frame, name: str, value: Value, node: n.Node) -> None:
-    """A predictable value is reported where it is drawn, once something shows that it is meant to be secret."""
+    """A predictable value is reported where it is drawn, once a name shows that it should be secret."""
     drawn = [taint for taint in value.taints if not taint.safe & kinds.RANDOM]
     is_key = name == "key" and re.search("(?i)key|crypt|cipher", frame.definition.name)
     if not drawn or not (is_key or (_SECRET_USE.search(name) and not _NOT_A_SECRET.search(name))):

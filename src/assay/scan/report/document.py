@@ -80,7 +80,7 @@ def _fix(report: Report, finding: Finding, fix: Fix) -> Json:
 
 
 def review(report: Report) -> Json:
-    """The body of GitHub's `POST /repos/{owner}/{repo}/pulls/{number}/reviews`. Its paths start at the repository."""
+    """The body of GitHub's `POST /repos/{owner}/{repo}/pulls/{number}/reviews`."""
     from assay.scan.files import repository_of
 
     top, comments = repository_of(report.root) or report.root, []

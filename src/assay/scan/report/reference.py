@@ -4,8 +4,8 @@ from assay.scan.rules import RULES, Rule, kinds
 
 _INTRODUCTION = """# Rules
 
-This page is generated from the rules by `python -m assay.scan.report.reference`. Each example is the body of a
-Flask view. The tests scan them all: the unsafe one must be reported, and the safe one must not.
+This page is generated from the rules by `python -m assay.scan.report.reference`. Each example is the
+body of a Flask view. The tests scan them all: the unsafe one must be reported, and the safe one not.
 """
 
 
@@ -17,10 +17,18 @@ def section(rule: Rule) -> str:
 def reference() -> str:
     names = {bit: f"`{name}`" for name, bit in kinds.KINDS.items() if bit & kinds.INPUT}
     rows = [
-        f"| [{rule.id}](#{rule.id.lower()}) | {rule.title} | {rule.cwe} | {rule.severity} | {names.get(rule.kind, '')} | {'yes' if rule.fix else ''} |"
+        (
+            f"[{rule.id}](#{rule.id.lower()})",
+            rule.title,
+            str(rule.cwe),
+            rule.severity,
+            names.get(rule.kind, ""),
+        )
         for rule in RULES.values()
     ]
-    table = "\n".join(["| Rule | Finds | CWE | Severity | Kind | Fix |", "|-|-|-|-|-|-|", *rows])
+    table = "\n".join(
+        f"| {' | '.join(row)} |" for row in [("Rule", "Finds", "CWE", "Severity", "Kind"), "-----", *rows]
+    )
     sections = [
         f"## {rule.id}\n\n**{rule.title}** (CWE-{rule.cwe})\n\n{section(rule)}" for rule in RULES.values()
     ]

@@ -38,15 +38,13 @@ def described(report: Report, finding: Finding) -> Iterator[Line]:
         f"{shown(finding.path)}:{finding.line}:{finding.span.column}: {finding.title}",
         _COLOURS[finding.severity],
     )
-    labels = [finding.imported_from or "", finding.rule, f"CWE-{finding.cwe}" if finding.cwe else ""]
-    yield (
-        f"  {', '.join(filter(None, dict.fromkeys(labels)))}, {finding.severity} severity, {finding.confidence} confidence",
-        "dim",
-    )
+    labels = [finding.imported_from, finding.rule, finding.cwe and f"CWE-{finding.cwe}"]
+    labels += [f"{finding.severity} severity", f"{finding.confidence} confidence"]
+    yield "  " + ", ".join(str(label) for label in labels if label), "dim"
     yield f"  {finding.message}", ""
+    is_local = all(step.span.path == finding.path for step in finding.flow)
     places = [
-        f"{shown(step.span.path) if step.span.path != finding.path else 'line '}{':' * (step.span.path != finding.path)}{step.span.line}"
-        for step in finding.flow
+        f"line {s.span.line}" if is_local else f"{shown(s.span.path)}:{s.span.line}" for s in finding.flow
     ]
     for number, (place, step) in enumerate(zip(places, finding.flow, strict=True)):
         yield f"    {place:<{max(map(len, places))}}  {step.note}", "cyan"

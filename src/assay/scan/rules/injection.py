@@ -36,7 +36,8 @@ db.execute("SELECT * FROM users WHERE name = ?", (request.args["name"],))""",
         Sink("pandas.{read_sql,read_sql_query} polars.read_database duckdb.{sql,query}", 0, "sql query"),
         Sink("psycopg2.extras.{execute_values,execute_batch}", 1, "sql"),
     ),
-    sanitizers="psycopg{,2}.sql.{Identifier,Literal,Placeholder} *.{mogrify,quote_ident,quote_name,bindparams} "
+    sanitizers="psycopg{,2}.sql.{Identifier,Literal,Placeholder} "
+    "*.{mogrify,quote_ident,quote_name,bindparams} "
     "*.{escape_string,quote_identifier,escape_literal,escape_identifier} sqlalchemy.*.{bindparam,literal}",
     fix="Binds each value with the driver's own placeholder, and moves LIKE wildcards into the value.",
 )

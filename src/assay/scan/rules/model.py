@@ -58,7 +58,7 @@ class Table(Generic[_T]):
         self.by_last: dict[str, list[tuple[str, _T]]] = {}
         self._found: dict[str, list[_T]] = {}
         for patterns, entry in entries:
-            for pattern in expand(patterns):
+            for pattern in dict.fromkeys(expand(patterns)):
                 self.by_last.setdefault(pattern.rpartition(".")[2], []).append((pattern, entry))
 
     def find(self, name: str) -> list[_T]:

@@ -13,7 +13,8 @@ HASH = Rule(
     "Use SHA-256, or `hashlib.scrypt` for passwords, and migrate the digests that are stored. If nothing "
     "depends on its strength, say `usedforsecurity=False`.",
     unsafe="""digest = hashlib.md5(request.form["password"].encode()).hexdigest()""",
-    safe="""digest = hashlib.scrypt(request.form["password"].encode(), salt=os.urandom(16), n=2**14, r=8, p=1)""",
+    safe="""salt = os.urandom(16)
+digest = hashlib.scrypt(request.form["password"].encode(), salt=salt, n=2**14, r=8, p=1)""",
 )
 
 RANDOM = Rule(
@@ -62,7 +63,7 @@ JWT = Rule(
     "high",
     "Anyone can write a token that is read without its signature being checked (also CWE-347).",
     "Give `decode` the key and the algorithms that you accept.",
-    unsafe="""claims = jwt.decode(request.args["t"], os.environ["KEY"], ["HS256"], {"verify_signature": False})""",
+    unsafe="""claims = jwt.decode(request.args["t"], options={"verify_signature": False})""",
     safe="""claims = jwt.decode(request.args["t"], os.environ["KEY"], ["HS256"])""",
     fix="Switches verification on, where the call already has a key and algorithms.",
 )

@@ -121,13 +121,16 @@ CONVERTERS = (
 # Calls that bring back what was checked for or escaped.
 DECODERS = (
     "urllib.{parse.,}{unquote,unquote_plus,unquote_to_bytes} html.unescape codecs.decode bytes.fromhex "
-    "base64.{b64decode,urlsafe_b64decode,b32decode,decodebytes,standard_b64decode} binascii.{unhexlify,a2b_base64} "
+    "base64.{b64decode,urlsafe_b64decode,b32decode,decodebytes,standard_b64decode} "
+    "binascii.{unhexlify,a2b_base64} "
     "{zlib,gzip}.decompress unicodedata.normalize urllib.request.url2pathname"
 )
 # Calls that take input apart.
 PARSERS = (
-    "{json,ujson,orjson,simplejson,flask.json,tomllib}.{loads,load} yaml.safe_load ast.literal_eval shlex.split "
-    "urllib.parse.{parse_qs,parse_qsl} tornado.escape.json_decode os.path.{dirname,split,splitext} csv.{reader,DictReader} "
+    "{json,ujson,orjson,simplejson,flask.json,tomllib}.{loads,load} yaml.safe_load ast.literal_eval "
+    "shlex.split "
+    "urllib.parse.{parse_qs,parse_qsl} tornado.escape.json_decode os.path.{dirname,split,splitext} "
+    "csv.{reader,DictReader} "
     "re.{findall,split,finditer} next iter min max vars"
 )
 # Calls that fail unless their argument is of a harmless form.

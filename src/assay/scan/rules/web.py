@@ -4,7 +4,7 @@ from assay.scan.rules import kinds
 from assay.scan.rules.model import Rule, Sink
 
 _VERBS = "{get,post,put,patch,delete,head,options}"
-_CLIENTS = "{requests,requests.Session(),requests.session(),httpx,httpx.Client(),httpx.AsyncClient(),aiohttp.ClientSession()}"
+_CLIENTS = "{requests{,.Session(),.session()},httpx{,.Client(),.AsyncClient()},aiohttp.ClientSession()}"
 
 XSS = Rule(
     "PYTHON-XSS-001",
@@ -42,7 +42,8 @@ XSS = Rule(
         Sink("{markupsafe,flask,jinja2}.Markup django.*.{mark_safe,SafeString,format_html}", 0, "s"),
         Sink("tornado.*.RequestHandler().{write,finish} *.wfile.write", 0, "chunk", "html_stream"),
     ),
-    sanitizers="nh3.clean bleach.{clean,linkify} django.*.{escapejs,json_script} *.{htmlsafe_json_dumps,clean_html}",
+    sanitizers="nh3.clean bleach.{clean,linkify} django.*.{escapejs,json_script} "
+    "*.{htmlsafe_json_dumps,clean_html}",
     fix="Escapes each value where it joins the page.",
 )
 
