@@ -1,3 +1,4 @@
+# ruff: noqa: E501, RUF001  Each expected answer reads best whole, with its own signs.
 import pytest
 
 from tests.ask.shelves import said, talk

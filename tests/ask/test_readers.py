@@ -1,3 +1,4 @@
+# ruff: noqa: E501  Each sample document reads best whole.
 import io
 import json
 import unicodedata

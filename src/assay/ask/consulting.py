@@ -71,6 +71,10 @@ def _one_of(names: Sequence[str]) -> Any:
     return Literal[tuple(names) or ("none",)]
 
 
+def _list_of(item: Any) -> Any:
+    return list[item]
+
+
 class Consultant:
     """For one question: at most five calls, and none after the model has failed to answer."""
 
@@ -109,9 +113,9 @@ class Consultant:
         qualifier = create_model("Qualifier", name=(_one_of(list(profile.terms)), ...), said=(str, ...))
         shape = create_model(
             "ProposedFrame",
-            entities=(list[_one_of(entities)], ...),  # type: ignore[misc]
-            facets=(list[_one_of(list(profile.facets))], ...),  # type: ignore[misc]
-            qualifiers=(list[qualifier], ...),  # type: ignore[valid-type]
+            entities=(_list_of(_one_of(entities)), ...),
+            facets=(_list_of(_one_of(list(profile.facets))), ...),
+            qualifiers=(_list_of(qualifier), ...),
             age=(float | None, ...),
             weight=(float | None, ...),
             section_overview=(bool, ...),

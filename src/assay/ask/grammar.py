@@ -48,7 +48,7 @@ COMPARING = _phrases(
     so sánh, so với, tốt hơn"""
 )
 EXHAUSTIVE = _phrases(
-    "all, full, complete, entire, whole, everything, in detail, đầy đủ, tất cả, toàn bộ, chi tiết, liệt kê"
+    "all, whole section, full section, entire section, the rest, full, complete, entire, whole, everything, in detail, đầy đủ, tất cả, toàn bộ, chi tiết, liệt kê"
 )
 GREETING = _phrases(
     "hi, hello, hey, thanks, thank you, ok, okay, bye, goodbye, good morning, great, chào, xin chào, cảm ơn, cám ơn, tạm biệt"

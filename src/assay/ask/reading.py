@@ -16,7 +16,7 @@ from assay.ask.profile import Profile, padded
 from assay.ask.quantities import YEARS, measures
 from assay.ask.shelf import Shelf
 from assay.ask.titles import looks_like_name
-from assay.ask.words import Phrases, Text, is_syllable, plain, stem, stems
+from assay.ask.words import Match, Phrases, Text, is_syllable, plain, stem, stems
 
 POUND = 0.45359237
 MAX_WEIGHT = 400
@@ -250,7 +250,7 @@ class Reading:
             )
             topics += [Topic(option, places[0], familiar=True) for option in options]
             used.update(places)
-        phrases = [*self.profile.alike.find(text), *self.profile.asked.find(text)]
+        phrases: list[Match[Any]] = [*self.profile.alike.find(text), *self.profile.asked.find(text)]
         for places in sorted((match.places for match in phrases), key=lambda places: -len(places)):
             if (
                 not used.issuperset(places)

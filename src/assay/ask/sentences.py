@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 from typing import Literal, NamedTuple
+
+from rapidfuzz.distance import Prefix
 
 REPEAT = 400  # characters
 
@@ -55,8 +56,8 @@ def _without_repeats(text: str, found: Iterator[Piece]) -> Iterator[Piece]:
         if piece.start >= until and not after_heading and len(sample) == REPEAT:
             earlier = text.find(sample, max(0, piece.start - 150 * REPEAT), piece.start)
             if earlier >= 0:
-                until = piece.start + len(
-                    commonprefix([text[earlier : piece.start], text[piece.start : 2 * piece.start - earlier]])
+                until = piece.start + Prefix.similarity(
+                    text[earlier : piece.start], text[piece.start : 2 * piece.start - earlier]
                 )
         if piece.end > until:
             yield piece

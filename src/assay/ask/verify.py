@@ -9,6 +9,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from typing import Any
 
 from assay.ask.answers import Language
 from assay.ask.grammar import CONDITIONS, FUNCTION_WORDS, NEGATIONS, NEUTRAL_WORDS, NOT_NEGATIONS, REWORDINGS
@@ -41,12 +42,12 @@ class Ground:
 class _Facts:
     def __init__(self, text: str, language: Language, profile: Profile) -> None:
         self.text = Text(
-            tidy(_REFERENCES.sub(" ", text)).replace("n't", " not").replace("n’t", " not"), language
+            tidy(_REFERENCES.sub(" ", text)).replace("n't", " not").replace("n\u2019t", " not"), language
         )
         self.profile = profile
         self.amounts, self.intervals = measures(self.text.text, language)
 
-    def places(self, phrases: Phrases[bool] | Phrases[str] | Phrases[int]) -> set[int]:
+    def places(self, phrases: Phrases[Any]) -> set[int]:
         return {place for match in phrases.every(self.text) for place in match.places}
 
     @cached_property
@@ -80,7 +81,7 @@ class _Facts:
     @cached_property
     def telling(self) -> list[tuple[str, set[Hashable]]]:
         """The words that no other check covers, each with what it may be matched by."""
-        measured = [(part.start, part.end) for part in (*self.amounts, *self.intervals)]
+        measured = [(a.start, a.end) for a in self.amounts] + [(i.start, i.end) for i in self.intervals]
         skipped = self.limits | {
             n for n, (start, _) in enumerate(self.text.spans) if any(a <= start < b for a, b in measured)
         }
@@ -91,7 +92,12 @@ class _Facts:
     @cached_property
     def meanings(self) -> list[set[Hashable]]:
         meanings: list[set[Hashable]] = [{stem} for stem in self.text.stems]
-        groups = (self.profile.equivalents, self.profile.stated, self.profile.sides, REWORDINGS)
+        groups: tuple[Phrases[Any], ...] = (
+            self.profile.equivalents,
+            self.profile.stated,
+            self.profile.sides,
+            REWORDINGS,
+        )
         for number, phrases in enumerate(groups):
             for match in phrases.find(self.text):
                 for place in match.places:

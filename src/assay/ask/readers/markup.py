@@ -17,7 +17,6 @@ from assay.ask.words import tidy
 _HIDDEN = {
     "script",
     "style",
-    "title",
     "head",
     "nav",
     "footer",
@@ -184,7 +183,7 @@ def blocks_of(element: Element, depth: int = 0) -> Iterator[Block]:
             pieces.append((_inline(child), _is_emphasised(child)))
         elif child.tag == "br" and not re.match(r"\s*[A-ZĐ•-]|\s*$", child.tail or ""):
             pieces.append((" ", False))
-        elif child.tag not in _HIDDEN and "hidden" not in child.attrib:
+        elif child.tag not in (*_HIDDEN, "title") and "hidden" not in child.attrib:
             yield from _paragraph(pieces)
             pieces = []
             yield from _structure(child, depth)

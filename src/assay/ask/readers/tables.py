@@ -27,7 +27,7 @@ def _grid(rows: list[list[Cell]]) -> list[list[Cell]]:
         line: list[Cell] = []
         waiting = list(reversed(row))
         while len(line) <= MAX_COLUMNS and (waiting or len(line) in hanging):
-            cell, left = hanging.pop(len(line), None) or (waiting[-1], waiting.pop().rows)
+            cell, left = hanging.pop(len(line)) if len(line) in hanging else (waiting[-1], waiting.pop().rows)
             if left > 1:
                 hanging[len(line)] = cell, left - 1
             line += [cell] * cell.columns
