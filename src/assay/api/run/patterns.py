@@ -4,6 +4,7 @@ import re
 import string
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import cycle
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
@@ -41,17 +42,26 @@ def _ascii_only(pattern: str) -> str:
     return re.sub(r"\\[pP]\{(?P<name>[\w=]+)\}|\\.|[\[\]]|\(\?<(?![=!])", rewrite, pattern)
 
 
+@lru_cache(maxsize=1024)
+def _parse(pattern: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        return _parser.parse(_ascii_only(pattern))
+
+
 def generate(pattern: str, letters: str) -> Iterator[str]:
     """Candidates of several lengths, spelling `letters` where the pattern leaves a choice.
 
     Look-arounds are ignored, so the caller checks each candidate.
     """
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = _parser.parse(_ascii_only(pattern))
+        tree, spelled = _parse(pattern), set()
         for repeats in (len(letters), 1, 0, 3, 32):
             for branch in (0, -1):
-                yield _Speller(letters, repeats, branch).spell(tree)
+                if (text := _Speller(letters, repeats, branch).spell(tree)) not in spelled:
+                    spelled.add(text)
+                    yield text
+                if "|" not in pattern:
+                    break
     except (re.error, OverflowError, RecursionError):
         return
 
@@ -73,7 +83,7 @@ class _Speller:
             return chr(argument)
         if kind in ("ANY", "NOT_LITERAL", "IN"):
             members = [("NEGATE", None), ("LITERAL", argument)] if kind != "IN" else argument
-            return self._one_of([(str(name), value) for name, value in members])
+            return _one_of(tuple(members), next(self._letters))
         if kind == "BRANCH":
             return self.spell(argument[1][self._branch])
         if kind == "SUBPATTERN":
@@ -88,16 +98,16 @@ class _Speller:
             return "".join(self.spell(inner) for _ in range(count))
         return self._groups.get(argument, "") if kind == "GROUPREF" else ""
 
-    def _one_of(self, members: list[tuple[str, Any]]) -> str:
-        letter = next(self._letters)
-        starts = [
-            chr(value if name == "LITERAL" else value[0])
-            for name, value in members
-            if _is_listed(name, value)
-        ]
-        options = (letter, letter.upper(), str(ord(letter) % 9 + 1), *_PREFERRED, *starts)
-        negated = members[0][0] == "NEGATE"
-        return next((c for c in options if any(_holds(*member, c) for member in members) != negated), "")
+
+@lru_cache(maxsize=4096)
+def _one_of(members: tuple[tuple[Any, Any], ...], letter: str) -> str:
+    named = [(str(name), value) for name, value in members]
+    starts = [
+        chr(value if name == "LITERAL" else value[0]) for name, value in named if _is_listed(name, value)
+    ]
+    options = (letter, letter.upper(), str(ord(letter) % 9 + 1), *_PREFERRED, *starts)
+    negated = named[0][0] == "NEGATE"
+    return next((c for c in options if any(_holds(*member, c) for member in named) != negated), "")
 
 
 def _is_listed(name: str, value: Any) -> bool:

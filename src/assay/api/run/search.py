@@ -18,6 +18,7 @@ from assay.api.run.world import Instance
 
 MAX_REPAIRS = 6  # in a row, before something else is tried
 MAX_CRASHES = 4
+MAX_REFUSALS = 5  # drafts that the safety rules hold back
 MAX_GUESSES = 6  # at a key that nothing supplies
 MAX_MAKING_DEPTH = 5
 MAX_MADE = 12  # by one creator, for the needs of others
@@ -121,7 +122,7 @@ class Search:
         aims = deque(self._aims(step, targets))
         changes = deque(_changes(step) if vary else ())
         home = target, swap = aims.popleft()
-        repairs = crashes = 0
+        repairs = crashes = refusals = 0
         tried, supplied = set(), set[Binding]()
         for _ in range(10 * limit):
             try:
@@ -144,6 +145,8 @@ class Search:
                     self._failed[signature] = attempt
                 limit -= attempt.exchange is not None
             exchange = attempt.exchange
+            if (refusals := refusals + (exchange is None)) > MAX_REFUSALS:
+                return None
             status = exchange.status if exchange else 404
             crashes += status >= 500 and signature not in tried
             if status in _FINAL or crashes >= MAX_CRASHES or (exchange and exchange.error):

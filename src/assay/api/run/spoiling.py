@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from assay.api.plan.inputs import element
@@ -85,9 +86,9 @@ def _mistyped(value: Any, schema: Schema) -> Any:
     return [value] if schema.type == "string" else {"banana": 1} if schema.type == "array" else "banana"
 
 
-def _loose(_: Any, schema: Schema) -> str | None:
+@lru_cache(maxsize=1024)
+def _loose(pattern: str) -> str | None:
     """Valid text that a pattern with a missing anchor lets through."""
-    pattern = schema.text("pattern")
     longer = (f"{text}~x~" for text in patterns.generate(pattern, "banana")) if pattern else ()
     return next((text for text in longer if matches(pattern, text) and reserved(text) == text), None)
 
@@ -155,7 +156,11 @@ SPOILERS = {
             _always("not a banana!"),
         ),
         Spoiler(
-            "loose", "text that only begins like its pattern", 3, lambda s: bool(_loose(None, s)), _loose
+            "loose",
+            "text that only begins like its pattern",
+            3,
+            lambda s: bool(_loose(s.text("pattern"))),
+            lambda _, s: _loose(s.text("pattern")),
         ),
         Spoiler("early", _DATE, 1.5, _is_moment, _moment("0001-01-01T00:00:00+23:00"), poisons=True),
         Spoiler("late", _DATE, 1.5, _is_moment, _moment("9999-12-31T23:59:59-23:00"), poisons=True),
