@@ -54,6 +54,10 @@ class Cluster:
     def _log(self):
         return (self._folder / "log").read_text(errors="replace")
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def url(self, database="postgres", user="assay"):
         return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
 
@@ -101,7 +105,7 @@ class Cluster:
     def frozen(self):
         """Its sockets stay open, and nothing answers on them."""
         clients = self.execute("SELECT pid FROM pg_stat_activity WHERE application_name = 'assay'")
-        pids = [self._process.pid, *(pid for (pid,) in clients)]
+        pids = [self.pid, *(pid for (pid,) in clients)]
         _signal(pids, signal.SIGSTOP)
         try:
             yield

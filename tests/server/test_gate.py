@@ -1,3 +1,4 @@
+import asyncio
 import logging
 import re
 
@@ -69,6 +70,17 @@ def test_the_size_of_a_body_is_limited_however_it_is_sent(client):
         assert refused(client.post(QUERY, content=content, headers=headers)) == (413, "too_large")
 
 
+def test_a_body_that_never_comes_is_not_waited_for(client, monkeypatch):
+    monkeypatch.setattr("assay.server.gate.BODY_PATIENCE", 0.01)
+    scope, sent = {"type": "http", "method": "POST", "path": QUERY, "headers": [(b"host", b"localhost")]}, []
+
+    async def send(message):
+        sent.append(message)
+
+    asyncio.run(client.app(scope | {"query_string": b""}, lambda: asyncio.sleep(30), send))
+    assert sent[0]["status"] == 408
+
+
 def test_a_flood_is_refused_but_health_is_still_told(library):
     with in_process(library, rate=0.01) as client:
         first, second = client.post(QUERY, json=HELLO), client.post(QUERY, json=HELLO)
@@ -79,16 +91,15 @@ def test_a_flood_is_refused_but_health_is_still_told(library):
 
 @given(st.integers(1, 20), st.lists(st.floats(0, 0.3), min_size=1, max_size=300))
 def test_no_more_than_the_rate_gets_in_and_the_wait_is_true(rate, pauses):
-    now, admitted = 1000.0, 0
+    now = 1000.0
     limit = RateLimit(rate, clock=lambda: now)
-    for pause in pauses:
+    for admitted, pause in enumerate(pauses):
         now += pause / rate
         if wait := limit.wait("a"):
             assert admitted >= BURST * rate
             now += wait
             assert not limit.wait("a")
-        admitted += 1
-        assert admitted <= rate * (BURST + now - 1000) + 1e-3
+        assert admitted + 1 <= rate * (BURST + now - 1000) + 1e-3
 
 
 def test_workers_share_a_limit_and_addresses_do_not(tmp_path):

@@ -119,8 +119,12 @@ def test_reingesting_under_load_gives_no_error_and_no_stale_citation(either, tmp
     stored, seen, done = 0, [], threading.Event()
 
     def publish(edition):
-        sections = f"## Indications\n\nGout.\n\n## Dosage\n\nTake {edition} mg daily.\n\n## Contraindications\n\nNone."
-        path.write_text(f"# Zorvan\n\n{sections}")
+        sections = {
+            "Indications": "Gout.",
+            "Dosage": f"Take {edition} mg daily.",
+            "Contraindications": "None.",
+        }
+        path.write_text("# Zorvan" + "".join(f"\n\n## {title}\n\n{text}" for title, text in sections.items()))
         fill(location, path)
         return edition
 

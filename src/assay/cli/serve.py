@@ -38,6 +38,9 @@ def serve(
     trace_days: Annotated[
         float | None, typer.Option(metavar="N", help="Delete traces older than this.  [default: 14]")
     ] = None,
+    reranker: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A cross-encoder, as for `assay ask`.")
+    ] = None,
     config: ConfigFile = None,
     model_name: model_options.ModelName = None,
     model_url: model_options.ModelUrl = None,
@@ -47,6 +50,7 @@ def serve(
     model_timeout: model_options.ModelTimeout = model_options.DEFAULT_TIMEOUT,
 ) -> None:
     """Serve a library's answers, with a chat page."""
+    from assay.ask.dense import open_embedder, open_reranker
     from assay.ask.store import open_library
     from assay.server import running
     from assay.server.settings import KEY_VARIABLE, ModelSettings, Settings, read_options
@@ -69,10 +73,20 @@ def serve(
         key = _secret("ASSAY_MODEL_KEY")
         model = ModelSettings(name=name, url=model_url, key=key, calls=model_calls, timeout=model_timeout)
     settings = Settings(
-        **options.model_dump(), library=location(where, file), key=_secret(KEY_VARIABLE), model=model
+        **options.model_dump(),
+        library=location(where, file),
+        key=_secret(KEY_VARIABLE),
+        model=model,
+        reranker=reranker,
     )
     with closing(open_library(settings.library)) as store:
-        documents = len(store.catalog().entries)
+        catalog = store.catalog()
+    # Fetched now, once for all workers, so that a missing one is told here and not to the first asker.
+    for embedder in {source.embedder for source in catalog.sources if source.embedder}:
+        open_embedder(embedder)
+    if reranker:
+        open_reranker(reranker)
+    documents = len(catalog.entries)
     with running.listen(settings.host, settings.port) as listener:
         keyed = f", to callers with the key in {KEY_VARIABLE}" if settings.key else ""
         warn(f"Serving {counted(documents, 'document')} at {running.address(listener)}{keyed}. Ctrl-C stops.")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from functools import lru_cache
 
+from assay.ask.dense import open_reranker
 from assay.ask.engine import Engine
 from assay.ask.shelf import Shelf
 from assay.ask.store import Store, open_library
@@ -30,8 +31,9 @@ class Library:
             store = open_library(self._settings.library)
             with self._lock:
                 if self._engine is None:
-                    model = self._settings.model
-                    self._engine = Engine(store, _models(model) if model else None)
+                    model, reranker = self._settings.model, self._settings.reranker
+                    models = _models(model) if model else None
+                    self._engine = Engine(store, models, open_reranker(reranker) if reranker else None)
                 else:
                     store.close()
         return self._engine
@@ -80,4 +82,8 @@ def _models(settings: ModelSettings) -> Callable[[], Model]:
             settings.name, settings.url, key=settings.key, budget=budget, timeout=settings.timeout
         )
 
-    return lambda: of_minute(int(time.monotonic() // 60))
+    return lambda: of_minute(_minute())
+
+
+def _minute() -> int:
+    return int(time.monotonic() // 60)

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from assay.ask.errors import BadQuestion, LibraryError, TurnTaken, UnknownConversation
+from assay.errors import ConfigError
 
 MAX_BODY = 64 * 1024
 
@@ -92,6 +93,9 @@ def refusal_for(error: Exception) -> Refusal:
         case LibraryError():
             log.warning("%s", error)
             return Refusal("library_unavailable")
+        case ConfigError():
+            log.error("%s", error)
+            return Refusal("internal")
         case RequestValidationError():
             return _invalid(error.errors()[0])
         case HTTPException(status_code=405):

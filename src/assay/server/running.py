@@ -1,5 +1,6 @@
 """Listening, in one process or several."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -67,6 +68,7 @@ def _config(settings: Settings, shared: Path | None) -> uvicorn.Config:
         partial(_worker, settings, shared),
         factory=True,
         workers=settings.workers,
+        http="h11",  # The other parser sets no limit on the size of headers.
         ws="none",
         log_config=_LOGGING,
         access_log=False,  # It would log the ids of conversations.
@@ -88,4 +90,6 @@ def _worker(settings: Settings, shared: Path | None) -> FastAPI:
             os.kill(os.getpid(), signal.SIGTERM)
 
         threading.Thread(target=follow, name="parent", daemon=True).start()
-    return create_app(settings, shared)
+    app = create_app(settings, shared)
+    gc.freeze()  # Otherwise each full collection stalls every request while it walks the imported modules.
+    return app

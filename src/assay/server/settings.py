@@ -50,6 +50,7 @@ class Settings(Options):
     library: str = Field(repr=False)
     key: str | None = Field(None, repr=False)
     model: ModelSettings | None = None
+    reranker: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

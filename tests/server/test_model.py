@@ -1,0 +1,72 @@
+"""The server with a scripted model behind it."""
+
+import json
+
+import pytest
+
+from assay.server.settings import ModelSettings
+from tests.scripted_model import Raw, scripted
+from tests.server.serving import QUERY, STREAM, ask, events, in_process, said, total
+
+QUESTION = "At what temperature should Velotrazine tablets be stored?"
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ASSAY_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def with_model(library, endpoint, calls=100):
+    return in_process(library, model=ModelSettings(name="m", url=endpoint.url, calls=calls, timeout=20.0))
+
+
+def writing(reword):
+    """A model that restates each piece of evidence, and has no objection to anything."""
+
+    def reply(request):
+        if request["response_format"]["json_schema"]["name"] != "Draft":
+            return {"unsupported": [], "missing": []}
+        evidence = json.loads(request["messages"][-1]["content"])["evidence"]
+        return {
+            "claims": [{"evidence": e["id"], "quote": e["text"], "text": reword(e["text"])} for e in evidence]
+        }
+
+    return reply
+
+
+def test_a_claim_that_fails_its_checks_is_never_streamed(library):
+    with scripted(writing(lambda text: text.replace("25", "95"))) as endpoint:
+        with with_model(library, endpoint) as client:
+            stream = client.post(QUERY, json={"question": QUESTION}, headers=STREAM).text
+            metrics = client.get("/metrics").text
+        answer = events(stream)[-1][1]
+    assert "95 " not in stream and "below 25 °C" in said(answer)
+    assert answer["reason"] == "ungrounded_number"
+    assert total(metrics, "assay_checks_total", outcome="failed") > 0
+    assert total(metrics, "assay_model_calls_total") == len(endpoint.requests)
+
+
+def test_a_checked_rewording_is_served_and_leaves_nothing_on_disk(library, cache):
+    with scripted(writing(lambda text: text.replace("below", "under"))) as endpoint:
+        with with_model(library, endpoint) as client:
+            assert "under 25 °C" in said(ask(client, QUESTION))
+        assert not cache.exists()
+
+
+@pytest.mark.parametrize(
+    ("calls", "reason"), [(100, "provider_unavailable"), (0, "request_budget_exhausted")]
+)
+def test_without_its_model_the_server_answers_and_says_why(library, calls, reason):
+    with scripted(Raw(401)) as endpoint, with_model(library, endpoint, calls) as client:
+        answer = ask(client, QUESTION)
+    assert (answer["reason"], "below 25 °C" in said(answer)) == (reason, True)
+
+
+def test_a_model_that_was_down_is_tried_again_the_next_minute(library, monkeypatch):
+    with scripted(Raw(401), writing(str)) as endpoint, with_model(library, endpoint) as client:
+        reasons = []
+        for minute in (1, 1, 2):
+            monkeypatch.setattr("assay.server.library._minute", lambda minute=minute: minute)
+            reasons.append(ask(client, QUESTION)["reason"])
+    assert reasons == ["provider_unavailable", "provider_unavailable", None]
