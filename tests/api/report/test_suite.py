@@ -326,6 +326,33 @@ def test_an_item_of_a_list_is_not_sought_by_an_old_name_or_a_secret(tmp_path, fi
     assert not re.search(f"{done.report.token}|Issued-Value", done.text("pytest"))
 
 
+def test_a_write_that_crashes_the_second_time_is_sent_twice(tmp_path):
+    def server():
+        starred, ids = set(), count(1)
+
+        def answer(asked):
+            if asked.line == "POST /boards":
+                return 201, {"id": next(ids), "name": asked.field("name")}
+            if asked.method == "PUT" and asked.path in starred:
+                return 500, {}
+            starred.add(asked.path)
+            return 200, {}
+
+        return serving(answer)
+
+    flag = {"name": "quiet", "in": "query", "schema": {"type": "string"}}
+    described = {
+        "POST /boards": made(BOARD, record(name=text())),
+        "PUT /boards/{id}/star": operation(record(), flag),
+        "DELETE /boards/{id}": GONE,
+    }
+    with server() as running:
+        done = run(document(described), running.url, tmp_path, max_requests=80)
+    with server() as running:
+        outcomes, output = run_suite(done, running.url, "-k", "test_bug_")
+    assert set(outcomes.values()) == {"failure"}, output
+
+
 def test_hostile_text_in_a_spec_and_its_answers_stays_text(tmp_path):
     evil = '"""\'\'\'\\\n\r\u2028import os; os.mkdir("hit") #{x}\\'
     thing = record(id=integer(), **{evil: text(evil, enum=[evil])}) | {"required": [evil]}

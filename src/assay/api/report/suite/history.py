@@ -269,11 +269,10 @@ class History:
             if write.number < exchange.number and write.identity == "user" and not is_spoilt(write)
             if list(self.path_of(write).values()) in (here, here[:-1] if unbound else here)
         ]
-        if not exchange.ok and step.role is not Role.READ:
+        if here and exchange.status >= 500 and step.role is not Role.READ and not is_spoilt(exchange):
             # Some writes crash only the second time.
-            same = (exchange.request.target, exchange.request.content)
             earlier = [e for e in self.of_step[step] if e.number < exchange.number]
-            found += [e for e in earlier if (e.request.target, e.request.content) == same][-1:]
+            found += [e for e in earlier if list(self.path_of(e).values()) == here][:1]
         return found + sorted(writes, key=lambda write: write.number)[-1:]
 
     def contents(self, listing: Exchange) -> list[Exchange]:
