@@ -30,6 +30,7 @@ from benchmarks.ask_answers import library, rows_of
 from benchmarks.table import print_table, ratio
 from examples.formulary import render
 
+SEARCH = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank LIMIT 10"
 SYLLABLES = ["ba", "ce", "di", "fo", "gu", "la", "me", "ni", "po", "ru", "sa", "te", "vi", "xo", "zu"]
 
 
@@ -58,9 +59,8 @@ def questions(labels: Path, path: Path, folder: str) -> None:
                 print(json.dumps(row | names), file=file)
         database = library(folder, f"x{copies}", [source])
         bare = sqlite3.connect(database)
-        search = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank LIMIT 10"
         queries = [" OR ".join(f'"{stem}"' for stem in stems(question)) for question in asked]
-        peer = p95(milliseconds(lambda query, db=bare: db.execute(search, [query]).fetchall(), queries))
+        peer = p95(milliseconds(lambda query, db=bare: db.execute(SEARCH, [query]).fetchall(), queries))
         engine = Engine(open_library(database))
         engine.shelf()
         for name in ("first", "second"):

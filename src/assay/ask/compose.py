@@ -14,11 +14,8 @@ from assay.ask.words import Text
 
 MAX_CLARIFICATIONS = 2
 
-# Shown before the claims, since they change how the claims must be read.
-_WARNINGS = frozenset(
-    "spelling brand variant combination other_route other_form each_alone shares_words not_specific only_for none_for none_for_patient by_class "  # noqa: SIM905
-    "several_products stand_in not_mentioned no_subject as_given no_pair unknown".split()
-)
+# Notes that start so come after the claims. Any other changes how they must be read, and comes before.
+_LIMITATIONS = ("goes_on", "table", "no_facet", "no_rate", "check_sum", "sought", "nothing")
 _OTHER_PRODUCT = ("brand", "variant", "other_route", "other_form", "several_products")
 _GAP_REASONS: dict[str, Reason] = {
     "goes_on": "incomplete_answer",
@@ -114,7 +111,7 @@ def compose(
             decision, "lead"
         )
     )
-    limits = [text for name, text in said if name not in _WARNINGS] + (
+    limits = [text for name, text in said if name.startswith(_LIMITATIONS)] + (
         [say(trouble, language)] if trouble else []
     )
     kinds = {claim.kind for claim in claims}
@@ -126,7 +123,7 @@ def compose(
         else "synthesis"
         if len(set(entries)) > 1 or "written" in kinds
         else "direct",
-        warnings=[text for name, text in said if name in _WARNINGS],
+        warnings=[text for name, text in said if not name.startswith(_LIMITATIONS)],
         groups=_groups(claims, frame, shelf, profile),
         limitation=" ".join(limits),
         quick_replies=[say("show_all", language)] * (findings.cut_short and not frame.exhaustive),

@@ -44,7 +44,7 @@ def _load(kind: Any, name: str, **description: object) -> Any:
 
 
 class Embedder:
-    """A model that fastembed knows, or a repository or folder with `onnx/model.onnx` that pools by the mean."""
+    """A model that fastembed knows, or a repository or folder with `onnx/model.onnx`, pooled by mean."""
 
     def __init__(self, name: str) -> None:
         fastembed = _fastembed()

@@ -28,7 +28,8 @@ MAX_CALCULATIONS = 4
 
 _CLAUSE_END = re.compile(r";|[.!?](?= |$)")
 _NO_REGIMEN = re.compile(
-    r"increment|(?:increase|decrease|reduce)\w* by|tolerated|stud(?:y|ied|ies)|trial|less than|tang them|moi lan tang"
+    r"increment|(?:increase|decrease|reduce)\w* by|tolerated|stud(?:y|ied|ies)"
+    r"|trial|less than|tang them|moi lan tang"
 )
 _DAILY = re.compile(r"daily (?:\w+ )?dos|total daily|divided|\bchia\b|hang ngay|moi ngay")
 _SINGLE = re.compile(r"(?:per|a|each|/) ?dose|single|(?:/ ?|moi |mot )(?:lan|lieu)\b")
@@ -190,7 +191,8 @@ def _calculation(rate: _Stated, limits: list[_Stated], frame: Frame, profile: Pr
     result = written(min(low, binding[0]), binding[0]) if binding else written(low, high)
     # What follows the rate says how it is given: "/day in three divided doses".
     schedule = re.split(
-        r"(?i)[(\[]|,? (?:and |or |but |up to|not to|to a max|max|followed|then|tối đa|không quá|sau đó|hoặc)",
+        r"(?i)[(\[]|,? (?:and |or |but |up to|not to|to a max|max|followed"
+        r"|then|tối đa|không quá|sau đó|hoặc)",
         rate.after,
     )[0]
     daily = re.compile(r"\bday\b|daily|ngày")
@@ -254,7 +256,7 @@ def infer(frame: Frame, findings: Findings, profile: Profile) -> list[Claim]:
 
 
 def _is_in_doubt(pick: Pick) -> bool:
-    """In or beside a table that has run together, it is not sure which condition or maximum goes with a rate."""
+    """In or beside a table that has run together, a rate may have lost its condition or maximum."""
     passage = pick.passage
     place = passage.section, passage.context[:1]
     if any(p.kind == "quarantined" and (p.section, p.context[:1]) == place for p in pick.book.passages):

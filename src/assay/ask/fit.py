@@ -49,7 +49,7 @@ class Fit:
             elif self.strict and not self.strict <= stated:
                 # It may go on from the sentence before, but a fixed dose may as well be back to adults.
                 goes_on = governing & self._by_age <= self.strict <= governing
-                fixed = has_dose(passage.text) and "/kg" not in passage.text.replace(" ", "")
+                fixed = _is_fixed_dose(passage.text)
                 figures = any(map(str.isdigit, passage.text)) or has_dose(passage.text)
                 why = (
                     ""
@@ -133,9 +133,9 @@ def check_findings(findings: Findings, frame: Frame, profile: Profile) -> list[V
             checks["entity"] = Check.failed(f"it is about {pick.book.entry.entity}")
         if passage.kind == "quarantined":
             checks["quote"] = Check.failed("its text is quarantined")
-        if strict and not stated and has_dose(passage.text) and "/kg" not in passage.text.replace(" ", ""):
-            if any(profile.facet(facet).measured for facet in passage.facets):
-                checks["population"] = Check.failed("it gives a dose without saying for whom")
+        measured = any(profile.facet(facet).measured for facet in passage.facets)
+        if strict and measured and not stated and _is_fixed_dose(passage.text):
+            checks["population"] = Check.failed("it gives a dose without saying for whom")
         failed = {name: check for name, check in checks.items() if not check}
         verdicts += [
             Verdict(claim=passage.text[:120], check=n, outcome=c.outcome, reason=c.reason)
@@ -147,6 +147,10 @@ def check_findings(findings: Findings, frame: Frame, profile: Profile) -> list[V
         claim=f"{len(findings.picks)} verbatim", check="entity, quote, population", outcome="passed"
     )
     return verdicts + [passed] * bool(findings.picks)
+
+
+def _is_fixed_dose(text: str) -> bool:
+    return has_dose(text) and "/kg" not in text.replace(" ", "")
 
 
 def offers(book: Book, wanted: set[str]) -> bool:

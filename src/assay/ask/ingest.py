@@ -12,7 +12,8 @@ from pathlib import Path
 from assay.ask.dense import Embedder
 from assay.ask.documents import Document, Draft, Entry, Flow, Skipped
 from assay.ask.errors import Unreadable
-from assay.ask.passages import document_of, listed_names, product_qualifiers
+from assay.ask.passages import document_of
+from assay.ask.products import listed_names, product_qualifiers
 from assay.ask.profile import Profile, load_profile
 from assay.ask.readers import READERS, Reader
 from assay.ask.readers.files import MAX_BYTES

@@ -22,7 +22,8 @@ BORROWED = 2
 SHORT = 45  # words; a parent this short is shown whole and in order
 
 _ADVICE = re.compile(
-    r"(?i)(?:intervention|prevention|avoid|monitor|consider|do not|if|this|these|reduce|use|cần|nên|phải|tránh|không)\b"
+    r"(?i)(?:intervention|prevention|avoid|monitor|consider|do not|if|this"
+    r"|these|reduce|use|cần|nên|phải|tránh|không)\b"
 )
 
 

@@ -9,9 +9,8 @@ from assay.ask.answers import Language
 from assay.ask.documents import Block, Document, Draft, Page, Passage, Section
 from assay.ask.profile import Profile, padded
 from assay.ask.quantities import age_ranges, has_dose
-from assay.ask.sentences import pieces
-from assay.ask.titles import bare_name
-from assay.ask.words import Text, is_syllable, language_of, plain
+from assay.ask.sentences import is_flattened_table, pieces
+from assay.ask.words import Text, language_of, plain
 
 PARENT_WORDS = 110  # a parent ends at the first good place after this many
 WHOLE_WORDS = 260  # a section or a list this short is one parent
@@ -21,18 +20,14 @@ FLAT = 0.5  # how far above its items a lead-in stands, when the source does not
 
 # A sentence that opens like this means nothing, or something else, without the one before.
 _DEPENDENT = re.compile(
-    r"(?:however|therefore|thus|thereafter|then|otherwise|if (?:necessary|needed|required|tolerated|so)|this (?:may|can|dose|dosage)"
-    r"|these doses|may be (?:increased|repeated|titrated)|(?:the )?(?:dose|dosage) (?:may|can) (?:then |subsequently )?be|max(?:imum)?\b"
-    r"|(?:the )?max(?:imum)? (?:\w+ ){0,2}(?:dose|dosage) is|do not exceed|not to exceed|tuy nhien|sau do|do do|vi vay|vi the|neu can"
+    r"(?:however|therefore|thus|thereafter|then|otherwise|if (?:necessary|needed"
+    r"|required|tolerated|so)|this (?:may|can|dose|dosage)"
+    r"|these doses|may be (?:increased|repeated|titrated)|(?:the )?(?:dose|dosage) "
+    r"(?:may|can) (?:then |subsequently )?be|max(?:imum)?\b"
+    r"|(?:the )?max(?:imum)? (?:\w+ ){0,2}(?:dose|dosage) is|do not exceed"
+    r"|not to exceed|tuy nhien|sau do|do do|vi vay|vi the|neu can"
     r"|co the tang|(?:lieu )?toi da|khong (?:dung |duoc |nen )?(?:vuot )?qua)\b"
 )
-_TABLE = re.compile(r"(?:table|bang) \d+[.:]? ")
-_FIGURE = re.compile(r"[(<>≥≤±]*\d[\d.,]*[%)]*")
-_SMALL = frozenset(
-    ["the", "of", "and", "or", "to", "in", "for", "with", "is", "every", "a", "và", "hoặc", "mỗi", "cho"]
-)
-# Figures with nothing between them but their units
-_BARE_FIGURES = re.compile(r"(?: \d[\d.]*(?<!\.)){4} |(?:\b\d[\d.]* (?:mg|mcg|g|grams?|mL)(?:/mL)? ){6}")
 _AGED = re.compile(r"\d[ -]?(?:years?|months?|weeks?|tuổi|tháng)|\bage", re.IGNORECASE)
 
 Kind = Literal["text", "item", "row", "quarantined"]
@@ -53,40 +48,8 @@ def document_of(draft: Draft, profile: Profile) -> Document:
     return Document(language, tuple(titles), tuple(passages))
 
 
-def listed_names(document: Document, profile: Profile) -> list[str]:
-    """The names in a section such as "Brand names"."""
-    lists = [p.text for p in document.passages if any(profile.facet(facet).aliases for facet in p.facets)]
-    names = (
-        bare_name(name.partition("(")[0], profile) for text in lists for name in re.split(r"[;,]|\.$", text)
-    )
-    return [
-        name
-        for name in names
-        if name[:1].isupper() and len(name.split()) < 4 and len(name) > 3 and not is_syllable(name.split()[0])
-    ]
-
-
-def product_qualifiers(draft: Draft, document: Document, profile: Profile) -> tuple[str, ...]:
-    """The routes and forms of the product: those in its name, or else those its directions keep naming."""
-    names = Text(" , ".join([draft.entity, draft.product, *draft.aliases]), document.language)
-    named = [qualifier for qualifier in profile.asked.values(names) if not qualifier.startswith("population")]
-    counts: Counter[str] = Counter()
-    opening = next((p for p in document.passages if set(profile.overview).intersection(p.facets)), None)
-    for passage in document.passages:
-        if passage is opening or any(profile.facet(facet).measured for facet in passage.facets):
-            ways = [qualifier for qualifier in passage.qualifiers if not qualifier.startswith("population")]
-            counts.update(ways * (3 if passage is opening else 1))
-    top = max(counts.values(), default=0)
-    usual = [
-        qualifier for qualifier, count in counts.most_common() if count == top or count >= max(3, top * 0.5)
-    ]
-    if any(qualifier.startswith("route") for qualifier in named):
-        usual = [qualifier for qualifier in usual if not qualifier.startswith("route")]
-    return tuple(dict.fromkeys([*named, *usual]))
-
-
 def _is_title(block: Block, previous: Block, following: Block) -> bool:
-    """A heading that is only underlined, or not marked at all: "Atrial Fibrillation" between two paragraphs."""
+    """A heading that is not marked as one: "Atrial Fibrillation" between two paragraphs."""
     if (
         block.kind != "text"
         or following.kind not in ("text", "item")
@@ -226,7 +189,7 @@ class _Cutter:
                 self._leave_lists(level, said)
             kind: Kind = "item" if level else "text"
             if self._language == "en" and (
-                self._is_table(said) or (self._in_table(block) and self._is_table(said, 0.14))
+                is_flattened_table(said) or (self._in_table(block) and is_flattened_table(said, 0.14))
             ):
                 kind = "quarantined"
             self._add(
@@ -242,7 +205,7 @@ class _Cutter:
                 )
 
     def _leave_lists(self, level: int, text: str) -> None:
-        """A lead-in governs the deeper items after it. Where none is deeper, it governs those level with it."""
+        """A lead-in governs the deeper items after it. Where none is deeper, those level with it."""
         fresh = bool(self._units) and self._units[-1].text.endswith(":") and bool(self._leads)
         if fresh and self._leads[-1][0] >= level:
             # In a list that has lost its indentation, what stood above may no longer apply.
@@ -280,28 +243,6 @@ class _Cutter:
 
     def _in_table(self, block: Block) -> bool:
         return bool(self._units) and self._units[-1].kind == "quarantined" and self._units[-1].block is block
-
-    def _is_table(self, text: str, share: float = 0.42) -> bool:
-        """A table whose rows have run together: which figure goes with which can no longer be told."""
-        words = text.split()
-        if len(words) < 20:
-            return bool(_BARE_FIGURES.search(text))
-        figures = [bool(_FIGURE.fullmatch(word)) for word in words]
-        adjacent = sum(a and b for a, b in zip(figures, figures[1:], strict=False))
-        small = sum(word in _SMALL for word in words)
-        if (
-            sum(word.lstrip("(")[:1].isdigit() for word in words) > max(8, len(words) / 4)
-            and small < len(words) / 14
-            and "," not in text[-60:]
-        ):
-            return True
-        if _TABLE.match(plain(text[:12])):
-            return sum(figures) > max(5, len(words) * 0.1)
-        return (
-            (sum(figures) > len(words) * share and (adjacent > 2 or share < 0.2))
-            or adjacent > 7
-            or bool(_BARE_FIGURES.search(text))
-        )
 
     def _add(self, block: Block, offset: int, start: int, end: int, kind: Kind, glue: bool = False) -> None:
         while end - start > MAX_PASSAGE and kind in ("text", "item"):

@@ -76,31 +76,43 @@ _LATIN = {"qd": "1", "bid": "2", "tid": "3", "qid": "4"}
 _ADVERBS = {"daily": "day", "nightly": "day", "weekly": "week", "monthly": "month", "hourly": "hour"}
 
 _UNIT = "(?:" + "|".join(_UNITS.values()) + r")(?![a-z])"
-_DIGITS = r"[1-9]\d{0,2}(?:[ ]000)+(?!\d)|\d{1,3}/\d(?![\d ]\d)(?= ?[a-z])|\d{1,12}(?:[.,]\d{1,12}){0,4}|(?<![\w.)])\.\d{1,9}|½"
+_DIGITS = (
+    r"[1-9]\d{0,2}(?:[ ]000)+(?!\d)|\d{1,3}/\d(?![\d ]\d)(?= ?[a-z])|\d{1,12}"
+    r"(?:[.,]\d{1,12}){0,4}|(?<![\w.)])\.\d{1,9}|½"
+)
 _NUMBER = rf"(?:{_DIGITS}|\b(?:(?:one[- ])?half|{'|'.join(_SPELLED)})\b)"
 _TO = r" ?(?:to|-|–|—|‑|~|den|toi|through) ?(?:less than |under |duoi |< ?)?"  # noqa: RUF001
 _COUNT = rf"(?:{_NUMBER}|once|mot|hai|ba|bon)"
 _PERIOD = (
     r"(?:day|night|week|month|hour|hr|h|year|minute|min|24 ?(?:hours?|h|gio)|ngay|tuan|thang|gio|phut)\b"
 )
-_EACH = rf"(?:(?:/ ?|\b(?:per|an?|each|every|in (?=24)|in a|moi|mot|hang|trong(?= 24| ngay)) ?){_PERIOD}|\b(?:{'|'.join(_ADVERBS)})\b)"
+_EACH = (
+    rf"(?:(?:/ ?|\b(?:per|an?|each|every|in (?=24)|in a|moi|mot|hang|trong(?= 24"
+    rf"| ngay)) ?){_PERIOD}|\b(?:{'|'.join(_ADVERBS)})\b)"
+)
 _INTERVAL = re.compile(
     rf"""\b(?:(?P<low>{_COUNT})(?:(?:{_TO}| or | hoac )(?P<high>{_COUNT}))? ?(?:times?\b|lan\b|x\b)"""
     rf"""|(?:(?P<first>once) or )?(?P<word>once|twice|thrice)\b)(?: ?(?P<each>{_EACH}))?"""
-    rf"""|\b(?:every|q|moi|cach(?: nhau)?|cu) ?(?P<gap>{_NUMBER}|other)(?:(?:{_TO}| or )(?P<gap_high>{_NUMBER}))? ?(?P<gap_unit>{_UNIT})"""
+    rf"|\b(?:every|q|moi|cach(?: nhau)?|cu) ?(?P<gap>{_NUMBER}|other)(?:(?:{_TO}| or )"
+    rf"(?P<gap_high>{_NUMBER}))? ?(?P<gap_unit>{_UNIT})"
     rf"""|\bngay(?: uong| dung| boi)? (?P<a_day>\d)(?:{_TO}(?P<a_day_high>\d))? lan\b"""
     rf"""|\b(?P<latin>qd|bid|tid|qid)\b|(?P<bare>{_EACH})"""
 )
 _AMOUNT = re.compile(
-    rf"(?<![\d.,])(?P<low>{_NUMBER})(?:(?: ?(?P<low_unit>{_UNIT}|[°º])(?P<low_per>(?:/[a-z2]+){{0,2}}))?{_TO}(?P<high>{_NUMBER}))?"
-    rf"(?P<million> million| trieu)?(?:[ -]?(?P<unit>{_UNIT}))?(?P<per>(?: ?(?:/|per ) ?(?:[\d.,]+ ?)?(?:kg|kilogram|lb|m ?[2²]|ml|dl|l)\b){{0,2}})"
+    rf"(?<![\d.,])(?P<low>{_NUMBER})(?:(?: ?(?P<low_unit>{_UNIT}|[°º])(?P<low_per>"
+    rf"(?:/[a-z2]+){{0,2}}))?{_TO}(?P<high>{_NUMBER}))?"
+    rf"(?P<million> million| trieu)?(?:[ -]?(?P<unit>{_UNIT}))?(?P<per>(?: ?(?:/|per ) ?"
+    rf"(?:[\d.,]+ ?)?(?:kg|kilogram|lb|m ?[2²]|ml|dl|l)\b){{0,2}})"
 )
 _BELOW = re.compile(
-    r"(?:<|≤|<=|less than(?: or equal to)?|fewer than|younger than|under|below|up to|at most|maximum(?: of)?|(?:no|not)(?: \w+){0,3}"
-    r" (?:more than|over|above|exceed\w*)|not (?:to )?exceed\w*|duoi|toi da|khong(?: \w+){0,2} qua|it hon|nho hon)(?: the)?(?: ages?(?: of)?)? ?$"
+    r"(?:<|≤|<=|less than(?: or equal to)?|fewer than|younger than|under|below|up to"
+    r"|at most|maximum(?: of)?|(?:no|not)(?: \w+){0,3}"
+    r" (?:more than|over|above|exceed\w*)|not (?:to )?exceed\w*|duoi|toi da|khong"
+    r"(?: \w+){0,2} qua|it hon|nho hon)(?: the)?(?: ages?(?: of)?)? ?$"
 )
 _ABOVE = re.compile(
-    r"(?:>|≥|>=|(?:more|greater|older|higher|longer) than(?: or equal to)?|over|above|at least|exceed\w*|minimum(?: of)?|tren|lon hon"
+    r"(?:>|≥|>=|(?:more|greater|older|higher|longer) than(?: or equal to)?|over|above"
+    r"|at least|exceed\w*|minimum(?: of)?|tren|lon hon"
     r"|it nhat|toi thieu|hon)(?: the)?(?: ages?(?: of)?)? ?$"
 )
 _OR_MORE = re.compile(
@@ -289,8 +301,10 @@ def has_dose(text: str) -> bool:
 
 
 _DOSE = re.compile(
-    r"(?:\d|\b(?:one|two|three|half)) ?(?:mg|mcg|[µμ]g|g|grams?|micro\w+|mill?igra\w+|ml|meq|mmol|(?:usp )?units?|iu|ui|đvqt|đơn vị"
-    r"|tablets?|caplets?|capsules?|drops?|sprays?|puffs?|teaspoon\w*|viên|gói|giọt|ống)\b(?! ?/ ?(?:min|phút|dl|l)\b)",
+    r"(?:\d|\b(?:one|two|three|half)) ?(?:mg|mcg|[µμ]g|g|grams?|micro\w+|mill?igra\w+"
+    r"|ml|meq|mmol|(?:usp )?units?|iu|ui|đvqt|đơn vị"
+    r"|tablets?|caplets?|capsules?|drops?|sprays?|puffs?|teaspoon\w*|viên|gói"
+    r"|giọt|ống)\b(?! ?/ ?(?:min|phút|dl|l)\b)",
     re.IGNORECASE,
 )
 
@@ -310,7 +324,10 @@ def age_ranges(source: str, language: Language) -> list[tuple[float, float]]:
         is_age = "tuoi" in said or re.match(
             r"[ -]?(?:of age|old|\(?(?:and|or) (?:old|young|over|under|above|up))", after
         )
-        person = r"\b(?:age[sd]?|child\w*|infants?|adolescents?|patients|adults|neonates|tre(?: em)?)\b(?:(?! for | after | within )[^.;:\d]){0,24}$"
+        person = (
+            r"\b(?:age[sd]?|child\w*|infants?|adolescents?|patients|adults|neonates|tre"
+            r"(?: em)?)\b(?:(?! for | after | within )[^.;:\d]){0,24}$"
+        )
         if amount.unit in YEARS and (is_age or re.search(person, before)):
             step = YEARS[amount.unit]
             low, high = _range(

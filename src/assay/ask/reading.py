@@ -24,10 +24,12 @@ MAX_WEIGHT = 400
 _SWITCH = re.compile(r"(?<![^\s,(`'\"])(?:--[a-z][a-z-]+|-[A-Za-z]{1,4})(?![\w-])")
 _AGE_AFTER = re.compile(r"[ -]?(?:olds?|of age)\b")
 _AGE_BEFORE = re.compile(
-    r"\b(?:age[sd]?:?|is|am|m|child(?:ren)?(?: of)?|baby(?: of)?|infant(?: of)?|tre(?: em)?|be|con|chau|under|over)[ ,(]+$"
+    r"\b(?:age[sd]?:?|is|am|m|child(?:ren)?(?: of)?|baby(?: of)?|infant(?: of)?"
+    r"|tre(?: em)?|be|con|chau|under|over)[ ,(]+$"
 )
 _BARE_AGE = re.compile(
-    r"\b(?:i am|i'm|im|he is|she is|he's|she's|who is|son is|daughter is|child is) (\d{1,3})\b(?! ?(?:kg|lb|pound|week|month|day|[.,]\d))"
+    r"\b(?:i am|i'm|im|he is|she is|he's|she's|who is|son is|daughter is"
+    r"|child is) (\d{1,3})\b(?! ?(?:kg|lb|pound|week|month|day|[.,]\d))"
 )
 
 

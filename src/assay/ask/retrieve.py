@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from assay.ask.answers import Frame, Mention
+from assay.ask.caveats import Caveats, quoted
 from assay.ask.conflicts import conflicts, same_product
 from assay.ask.dense import Meaning
 from assay.ask.findings import Findings, Pick
-from assay.ask.fit import Fit, asked, of_kind, offers
+from assay.ask.fit import Fit, asked, of_kind
 from assay.ask.lookup import Found, Lookup
-from assay.ask.names import combination, full_name
+from assay.ask.names import combination
 from assay.ask.profile import padded
 from assay.ask.quantities import has_dose
 from assay.ask.ranking import Ranker
@@ -42,6 +43,7 @@ class Retriever:
         self._fit = Fit(frame, self._profile)
         self._lookups: dict[str, Lookup] = {}
         self._findings = Findings("section")
+        self._caveats = Caveats(self._findings, frame, self._query, self._profile)
 
     def retrieve(self) -> Findings:
         frame, findings = self._frame, self._findings
@@ -57,9 +59,6 @@ class Retriever:
         if not findings.picks:
             findings.reason = findings.reason or "not_in_source"
         return findings
-
-    def _label(self, name: str) -> str:
-        return self._profile.label(name, self._frame.language)
 
     def _books(self, mention: Mention) -> list[Book]:
         books = self._shelf.books(self._frame.profile, mention.entities)
@@ -130,9 +129,11 @@ class Retriever:
             for founds in results:
                 for found in founds:
                     self._keep(found)
-                self._note_facet(founds[0])
-            self._note_product(mention, [found for founds in results for found in founds if found.taken])
-        self._note_topics()
+                self._caveats.on_facet(founds[0])
+            self._caveats.on_product(
+                mention, [found for founds in results for found in founds if found.taken]
+            )
+        self._caveats.on_topics()
         if (
             len(frame.mentions) > 1
             and findings.picks
@@ -216,122 +217,6 @@ class Retriever:
                 self._findings.note("several_products", gap=False)
         return kept
 
-    def _note_facet(self, found: Found) -> None:
-        findings, entity = self._findings, found.book.entry.entity
-        measured = self._profile.facet(found.facet or "").measured
-        people = ", ".join(map(self._label, sorted(self._fit.special)))
-        if found.facet is None and found.taken and self._frame.topics and not self._is_pointed(found):
-            findings.note("shares_words")
-        if found.facet is None or (
-            self._frame.hinted and found.taken and found.how != "stand_in" and not measured
-        ):
-            return
-        facet = self._label(found.facet)
-        if measured and self._fit.strict and (not found.taken or found.how == "no_dose") and not found.tables:
-            key = (
-                "none_for_patient"
-                if self._frame.age is not None or self._frame.weight or self._frame.younger_than
-                else "none_for"
-            )
-            findings.note(key, entity=entity, facet=facet, people=people)
-            findings.declines = len(self._frame.mentions) == 1 and all(
-                self._profile.facet(f).measured for f in self._frame.facets
-            )
-        elif not found.taken and not found.tables:
-            findings.note("no_facet", entity=entity, facet=facet)
-        elif found.how in ("stand_in", "elsewhere") and self._frame.facets:
-            findings.note("stand_in", entity=entity, facet=facet)
-        doses = [
-            of_kind(pick.passage.qualifiers, "population")
-            for pick in found.picks
-            if has_dose(pick.passage.text)
-        ]
-        others = set.intersection(*doses) - self._fit.people if doses else set()
-        if measured and (only := sorted(name for name in others if not self._profile.term(name).default)):
-            if (
-                not any(self._profile.term(name).default for each in doses for name in each)
-                or self._fit.strict
-            ):
-                findings.note("only_for", people=", ".join(map(self._label, only)))
-        if measured and found.taken and not self._fit.strict:
-            stated = {qualifier for pick in found.picks for qualifier in pick.passage.qualifiers}
-            if missing := sorted(self._fit.special - stated):
-                findings.note("not_specific", entity=entity, people=", ".join(map(self._label, missing)))
-
-    def _is_pointed(self, found: Found) -> bool:
-        """With no facet to go by, one everyday word in common is not enough to call it an answer."""
-        topics = self._query.topics
-        telling = len(topics) > 1 or any(len(topic.forms) > 1 or topic.weight > 5.5 for topic in topics)
-        return self._profile.naming.common or (telling and found.coverage > 0.5)
-
-    def _note_product(self, mention: Mention, founds: list[Found]) -> None:
-        findings = self._findings
-        for book in {found.book.entry.id: found.book for found in founds}.values():
-            entry = book.entry
-            if mention.how in ("spelling", "brand", "variant"):
-                findings.note(
-                    mention.how,
-                    gap=mention.how != "spelling",
-                    said=mention.said,
-                    entity=full_name(entry),
-                )
-            if listed := combination(entry, self._profile):
-                whole = mention.how == "alias" or plain(listed) in plain(self._frame.standalone_query)
-                findings.note("combination", gap=not whole, product=listed.lower())
-            for kind in ("route", "form"):
-                wanted, given = asked(self._frame, kind), sorted(of_kind(entry.qualifiers, "route"))
-                shown = {q for found in founds for pick in found.picks for q in pick.passage.qualifiers}
-                if (
-                    wanted
-                    and not wanted & (shown | set(entry.qualifiers))
-                    and (given or kind == "form")
-                    and not (kind == "form" and offers(book, wanted))
-                ):
-                    ways = ", ".join(map(self._label, given))
-                    findings.note(
-                        "other_route" if kind == "route" else "other_form",
-                        asked=", ".join(map(self._label, sorted(wanted))),
-                        given=ways,
-                    )
-
-    def _note_topics(self) -> None:
-        """Says which of the question's telling words the evidence does not have."""
-        findings, frame = self._findings, self._frame
-        shown = "".join(
-            p.book.terms[p.number] + p.book.parents[p.passage.parent].head for p in findings.picks
-        )
-        languages = {pick.book.language for pick in findings.picks}
-        missing = [
-            topic for topic in self._query.topics if not topic.strength(shown) and not topic.said.isdigit()
-        ]
-        if frame.age is not None or any(self._profile.facet(facet).measured for facet in frame.facets):
-            missing = [
-                topic for topic in missing if not self._profile.asked.values(Text(topic.said, frame.language))
-            ]
-        share = sum(topic.weight for topic in missing) / (
-            sum(topic.weight for topic in self._query.topics) or 1
-        )
-        # Vietnamese words are syllables, and a question has many that an answer need not repeat.
-        if share > (0.8 if frame.language == "vi" else 0.5) and (
-            frame.language in languages or not findings.picks
-        ):
-            said = _phrases([topic.said for topic in missing], frame.standalone_query)
-            findings.note(
-                "not_mentioned" if findings.picks else "nothing_on",
-                topics=said,
-                entity=", ".join(frame.entities),
-            )
-            self._note_silence()
-        elif any(0 < topic.strength(shown) <= CLASS for topic in self._query.topics):
-            findings.note(
-                "by_class", name=next(t.said for t in self._query.topics if 0 < t.strength(shown) <= CLASS)
-            )
-
-    def _note_silence(self) -> None:
-        for facet in self._frame.facets:
-            if silence := self._profile.facet(facet).silence.get(self._frame.language):
-                self._findings.note("as_given", text=silence)
-
     def _pairs(self) -> None:
         """Each entity's documents are searched for the others, and only text that mentions one is taken."""
         frame, findings = self._frame, self._findings
@@ -347,13 +232,9 @@ class Retriever:
                 for book in self._books(mention)
             ]
             founds.append((max(options, key=lambda found: found.score), mention, others))
-        shown = ""
         for found, mention, _ in sorted(founds, key=lambda row: -row[0].score):
             self._keep(found)
-            self._note_product(mention, [found] * bool(found.taken))
-            shown += "".join(
-                p.book.terms[p.number] + p.book.parents[p.passage.parent].head for p in found.picks
-            )
+            self._caveats.on_product(mention, [found] * bool(found.taken))
         strengths = {
             other.said: max(
                 other.strength(p.book.terms[p.number] + p.book.parents[p.passage.parent].head)
@@ -366,7 +247,7 @@ class Retriever:
         said = ", ".join(name.said for name in names)
         if not findings.picks or (len(names) > 2 and sum(map(bool, strengths.values())) < len(names) - 1):
             findings.note("no_pair", names=said)
-            self._note_silence()
+            self._caveats.on_silence()
         elif max(strengths.values()) <= CLASS:
             findings.note("by_class", name=max(strengths, key=lambda name: strengths[name]))
         if frame.unknown:
@@ -439,7 +320,7 @@ class Retriever:
         if findings.picks:
             findings.note("sought_some" if len(seen) == MAX_SOUGHT else "sought", gap=len(seen) == MAX_SOUGHT)
         else:
-            findings.note("nothing_found", topics=_phrases(self._frame.topics, self._frame.standalone_query))
+            findings.note("nothing_found", topics=quoted(self._frame.topics, self._frame.standalone_query))
 
     def _search(self) -> None:
         """No entity is named. Amounts are never offered this way, since they may be for anything."""
@@ -470,17 +351,6 @@ class Retriever:
             if found.score >= founds[0].score * 0.85:
                 self._keep(found)
         if not findings.picks:
-            findings.note("nothing_found", topics=_phrases(frame.topics, frame.standalone_query))
+            findings.note("nothing_found", topics=quoted(frame.topics, frame.standalone_query))
         elif not self._profile.naming.common:
             findings.note("no_subject")
-
-
-def _phrases(words: list[str], question: str) -> str:
-    """Words that stand together in the question are quoted together."""
-    phrases: list[str] = []
-    for word in words:
-        if phrases and f"{phrases[-1]} {word}" in question:
-            phrases[-1] += f" {word}"
-        else:
-            phrases.append(word)
-    return ", ".join(f"“{phrase}”" for phrase in phrases[:5])

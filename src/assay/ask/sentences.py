@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Prefix
+
+from assay.ask.words import plain
 
 REPEAT = 400  # characters
 
@@ -16,15 +19,25 @@ _STARTERS = (
 _NOT_AN_END = re.compile(
     r"(?:\b(?:e\.g|i\.e|eg|ie|vs|St|Dr|No|approx|Inc|Co|Ltd|U\.S|v\.v|Fig|al|spp|[bt]\.i\.d|q\.d|[A-Z])|^\d{1,2}|(?i:table|figure|bảng) \d+)$"
 )
+_FOOTNOTE = r"\d(?:,\d)*(?=\ [A-ZĐ]\w*[^\W\d])(?<=[^\d]\.\d)"
 _CUT = re.compile(
-    rf"""(?P<stop>[.!?])["”’)]?(?:\d(?:,\d)*(?=\ [A-ZĐ]\w*[^\W\d])(?<=[^\d]\.\d))?(?:\ ?{_REFERENCE}\.?|\ \[[Ss]ee\ [^\]]{{0,200}}\]\.?)?\ +(?=\S)
+    rf"""
+      # the end of a sentence, with its footnote or cross-reference
+      (?P<stop>[.!?])["”\u2019)]?(?:{_FOOTNOTE})?
+      (?:\ ?{_REFERENCE}\.?|\ \[[Ss]ee\ [^\]]{{0,200}}\]\.?)?\ +(?=\S)
+      # the end of a highlight
       | (?:{_REFERENCE}|\])\ +(?=[A-Z][a-z]|[A-Z]{{3}})(?!(?:AND|OR)\b)
+      # a numbered heading, a caption, or the storage that follows a list of packs
       | \ (?=\d{{1,2}}\.\d{{1,2}}\.?\ [A-Z][A-Za-z-]+\ )
-      | (?<=[\d)a-z])\ (?=Store\ [a-z]|Storage\b(?!\ and\ Handling\ ?\())
       | \ (?=(?:TABLE|Table)\ \d+[.:]\ [A-Z])
-      | (?P<bullet>\ ?[•●▪■◦]\ ?|\ o\ (?=[A-Z])|(?<=[:.])\ [-–−]\ (?=[^\d\s])|(?<=[a-z])\ −\ (?=[A-Z]))
-      | (?<=[a-z])\ (?<!\bfor)(?=(?:adults|children)\ (?:and\ children\ )?(?:under\ )?\d[\w\ ]{{0,30}}(?::|\ take\ |\ ask\ |\ do\ not\ use))
-    """,  # noqa: RUF001
+      | (?<=[\d)a-z])\ (?=Store\ [a-z]|Storage\b(?!\ and\ Handling\ ?\())
+      # a bullet
+      | (?P<bullet>\ ?[•●▪■◦∘]\ ?|\ o\ (?=[A-Z])|(?<=[:.])\ [-\u2013\u2212]\ (?=[^\d\s])
+          |(?<=[a-z])\ \u2212\ (?=[A-Z]))
+      # the next row of a Drug Facts panel's directions
+      | (?<=[a-z])\ (?<!\bfor\ )(?=(?:adults|children)\ (?:and\ children\ )?(?:under\ )?\d[\w\ ]{{0,30}}
+          (?::|\ take\ |\ ask\ |\ do\ not\ use))
+    """,
     re.VERBOSE,
 )
 _SMALL = "and|or|of|in|with|for|to|the|on|at|from|by|a|an|due|who|are|that|during|without|after|&|–|-"  # noqa: RUF001
@@ -34,6 +47,15 @@ _STARTER = re.compile(rf"(?:{_STARTERS}),? ")
 # "Due to" and "A" open a sentence, but not in "Changes Due to Age" or "Vitamin A Deficiency".
 _OPENING = re.compile(rf"(?!(?:Due to|Prior to|Based on|A) [A-Z])(?:{_STARTERS}),? |Clinical Impact")
 _LABELS = re.compile(r"(?i:\b(?:in|see|table|figure|section|day|week|version|and|or|to|of)|[(,<>≥≤=]) ?$")
+
+
+_TABLE = re.compile(r"(?:table|bang) \d+[.:]? ")
+_FIGURE = re.compile(r"[(<>≥≤±]*\d[\d.,]*[%)]*")
+_JOINING = frozenset(
+    ["the", "of", "and", "or", "to", "in", "for", "with", "is", "every", "a", "và", "hoặc", "mỗi", "cho"]
+)
+# Figures with nothing between them but their units
+_BARE_FIGURES = re.compile(r"(?: \d[\d.]*(?<!\.)){4} |(?:\b\d[\d.]* (?:mg|mcg|g|grams?|mL)(?:/mL)? ){6}")
 
 
 class Piece(NamedTuple):
@@ -147,3 +169,26 @@ def _heading(text: str, start: int, end: int, names: frozenset[str]) -> Piece | 
             else None
         )
     return Piece(kind, start, words[opener].start() - 1)
+
+
+def is_flattened_table(text: str, share: float = 0.42) -> bool:
+    """A table whose rows have run together: which figure goes with which can no longer be told."""
+    words = text.split()
+    if len(words) < 20:
+        return bool(_BARE_FIGURES.search(text))
+    figures = [bool(_FIGURE.fullmatch(word)) for word in words]
+    adjacent = sum(a and b for a, b in pairwise(figures))
+    small = sum(word in _JOINING for word in words)
+    if (
+        sum(word.lstrip("(")[:1].isdigit() for word in words) > max(8, len(words) / 4)
+        and small < len(words) / 14
+        and "," not in text[-60:]
+    ):
+        return True
+    if _TABLE.match(plain(text[:12])):
+        return sum(figures) > max(5, len(words) * 0.1)
+    return (
+        (sum(figures) > len(words) * share and (adjacent > 2 or share < 0.2))
+        or adjacent > 7
+        or bool(_BARE_FIGURES.search(text))
+    )

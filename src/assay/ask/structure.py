@@ -40,7 +40,7 @@ def _sections(blocks: list[Block], starts: list[int], first_title: str) -> list[
 
 
 def _report(blocks: list[Block], title: str, file_stem: str) -> Draft:
-    """A PDF. The largest type on its cover may be the journal's name; its title is set again over its text."""
+    """A PDF. The largest type on its cover may be the journal's name; the title is the one set twice."""
     headings = [index for index, block in enumerate(blocks) if block.kind == "heading"]
     opening = [index for index in headings if (blocks[index].pages[0].number or 0) <= 3][:30]
     keys = {index: re.sub(r"\W", "", blocks[index].text.lower()) for index in opening}
@@ -74,7 +74,7 @@ def _top_sections(blocks: list[Block], headings: list[int], title: str) -> list[
 
 
 def _with_numbered_sections(blocks: list[Block], profile: Profile) -> list[Block]:
-    """Some US labels print "4.1 Hypersensitivity" without "4 CONTRAINDICATIONS". The law fixes the numbers."""
+    """Some US labels print "4.1 Allergy" without "4 CONTRAINDICATIONS". The law fixes the numbers."""
     numbering = profile.numbering
     if not any(block.text in numbering.signs for block in blocks):
         return blocks

@@ -60,10 +60,23 @@ def name_document(blocks: list[Block], first_section: int, title: str, profile: 
     candidates = []
     for index, block in enumerate(head):
         name = bare_name(block.text.partition("(")[0], profile)
-        if name and len(name.split()) <= 6 and block.text[-1] not in ".:" and block.kind != "item":
+        if (
+            name
+            and len(name.split()) <= 6
+            and block.text[-1] not in ".:"
+            and not re.match(r"\d+\.", name)
+            and block.kind != "item"
+        ):
             first = plain(name.split()[0])
             foreign = not all(map(is_syllable, re.findall(r"[^\W\d]+", name)))
-            rank = (foreign, text.count(first) > 1, block.kind == "heading", name.isupper(), -index)
+            rank = (
+                looks_like_name(first, profile),
+                foreign,
+                text.count(first) > 1,
+                block.kind == "heading",
+                name.isupper(),
+                -index,
+            )
             candidates.append((rank, index, name))
     if not candidates:
         return None

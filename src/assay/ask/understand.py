@@ -2,15 +2,15 @@
 
 from assay.ask import grammar
 from assay.ask.answers import Frame, Mention
+from assay.ask.follow_ups import FollowUp
 from assay.ask.profile import Profile, padded
 from assay.ask.reading import Reading, Topic
 from assay.ask.shelf import Shelf
-from assay.ask.words import Phrases, Text, language_of
+from assay.ask.words import Phrases, language_of
 
 MAX_SUBJECTS = 4
 MAX_FACETS = 6
 MAX_TOPICS = 30
-MAX_QUERY = 400
 
 
 def understand(question: str, previous: Frame | None, shelf: Shelf) -> list[Frame]:
@@ -80,13 +80,14 @@ class _Framer:
             weight=reading.weight,
             exhaustive=reading.has(grammar.EXHAUSTIVE),
         )
+        self._follow = FollowUp(self._frame, reading, previous)
 
     def frame(self) -> Frame:
         reading, frame, previous = self._reading, self._frame, self._previous
         if previous and len(previous.candidates) == 1 and reading.has(grammar.AGREEING) and not reading.found:
             frame.mentions = [Mention(said=previous.candidates[0], entities=previous.candidates)]
             frame.topics = []
-            self._inherit_question(previous)
+            self._follow.inherit_question(previous)
         elif reading.found:
             self._with_names()
         elif (
@@ -116,7 +117,7 @@ class _Framer:
                 [reading.text.said(found[0].start, found[0].end)],
                 list(found[0].entities),
             )
-            self._follow_new_name()
+            self._follow.follow_new_name()
             return
         mentions = [
             Mention(said=reading.text.said(f.start, f.end), entities=list(f.entities), how=f.how)
@@ -159,17 +160,17 @@ class _Framer:
             ):
                 frame.mentions = [previous.mentions[0], *mentions]
                 frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
-                frame.standalone_query = self._with_subject(previous.mentions[0].said)
+                frame.standalone_query = self._follow.with_subject(previous.mentions[0].said)
                 frame.facets = frame.facets if comparing else self._pairs
                 return
         if len(sure) + len(strangers) == 1:
-            self._follow_new_name()
+            self._follow.follow_new_name()
             return
         spans += [(topic.start, topic.start + 1) for topic in strangers]
         names = [topic.said for topic in strangers]
         if comparing or (reading.joined(spans) and reading.sure and not about_pairs) or not self._pairs:
             frame.unknown, frame.topics = names, [topic for topic in frame.topics if topic not in names]
-            self._follow_new_name()
+            self._follow.follow_new_name()
         elif about_pairs or (not reading.sure and not self._describes(mentions, strangers)):
             frame.facets, frame.hinted, frame.unknown = self._pairs, False, names
             frame.topics = [topic for topic in frame.topics if topic not in names]
@@ -218,116 +219,37 @@ class _Framer:
             beside and reading.is_unseen(topic) and reading.is_capitalised(topic)
         )
 
-    def _follow_new_name(self) -> None:
-        """ "And warfarin?" asks the last question again."""
-        reading, frame, previous = self._reading, self._frame, self._previous
-        if previous is None:
-            return
-        elliptical = reading.has(grammar.ELLIPSIS)
-        bare = len(reading.text.words) <= sum(len(said.split()) for said in self._subjects()) + 2
-        pending = previous.clarifications > 0
-        if not frame.facets and (elliptical or (bare and not frame.topics) or (pending and not frame.topics)):
-            self._inherit_question(previous)
-        elif elliptical or pending:
-            self._inherit_patient(previous)
-
-    def _subjects(self) -> list[str]:
-        return [mention.said for mention in self._frame.mentions] + self._frame.unknown
-
-    def _inherit_question(self, previous: Frame) -> None:
-        frame = self._frame
-        frame.facets, frame.hinted, frame.exhaustive = (
-            list(previous.facets),
-            previous.hinted,
-            previous.exhaustive,
-        )
-        if not frame.topics:
-            frame.topics, frame.required = list(previous.topics), list(previous.required)
-        self._inherit_patient(previous)
-        if previous.clarifications:
-            frame.turn_type, frame.clarifications = "clarification", previous.clarifications
-            frame.route, frame.form = frame.route or previous.route, frame.form or previous.form
-        subject = ", ".join(self._subjects())
-        old = [*(mention.said for mention in previous.mentions), *previous.unknown]
-        if len(old) == 1 and old[0] in previous.standalone_query:
-            frame.standalone_query = previous.standalone_query.replace(old[0], subject)
-        else:
-            frame.standalone_query = self._spelled_out(subject)
-
-    def _inherit_patient(self, previous: Frame) -> None:
-        frame = self._frame
-        frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
-
-        def by_age(names: list[str]) -> set[str]:
-            terms = {name: self._profile.term(f"population:{name}") for name in names}
-            return {name for name, term in terms.items() if term.ages or term.default}
-
-        if not frame.population:
-            # "Is it safe in pregnancy?" says nothing of who the next question is for.
-            dosed = any(self._profile.facet(facet).measured for facet in previous.facets)
-            again = not frame.facets or frame.facets == previous.facets
-            frame.population = [
-                p for p in previous.population if dosed or again or p in by_age(previous.population)
-            ]
-        # Another age, or another group of people, is another patient.
-        if frame.age is None and by_age(frame.population) == by_age(previous.population):
-            frame.age, frame.weight = previous.age, frame.weight or previous.weight
-            if not self._reading.qualifiers:
-                frame.younger_than = previous.younger_than
-        elif (
-            previous.age is None
-            and by_age(frame.population) == by_age(previous.population)
-            and not self._reading.has(grammar.ELLIPSIS)
-        ):
-            frame.weight = frame.weight or previous.weight
-
-    def _spelled_out(self, subject: str) -> str:
-        frame = self._frame
-        facets = [self._profile.label(facet, frame.language) for facet in frame.facets]
-        return f"{subject}: {', '.join([*facets, *frame.topics])}"[:MAX_QUERY].rstrip(": ")
-
-    def _with_subject(self, subject: str) -> str:
-        text = self._reading.text
-        for match in grammar.PRONOUNS.find(text):
-            start, end = text.spans[match.places[0]][0], text.spans[match.places[-1]][1]
-            return (
-                text.text[:start] + subject + "'s" * (text.text[start:end].lower() == "its") + text.text[end:]
-            )
-        return f"{subject}: {text.text}"
-
     def _without_names(self) -> None:
         reading, frame, previous = self._reading, self._frame, self._previous
         subject = previous.mentions if previous else []
         if previous and any(facet in self._pairs for facet in previous.facets):
             subject = subject[:1]
         subject = [m for m in subject if all(self._shelf.has(frame.profile, entity) for entity in m.entities)]
-        seeking = reading.has(self._profile.seeking_words) and not reading.refers_back
-        if (
-            seeking
-            and frame.topics
-            and not (subject and reading.has(grammar.ELLIPSIS))
-            and not any(map(reading.is_name, reading.topics))
-        ):
-            if not any(facet in self._pairs for facet in frame.facets) or not subject:
-                frame.seeks_entities = True
-                used = reading.places(self._profile.seeking_words)
-                frame.topics = [topic.said for topic in reading.topics if topic.start not in used]
-                frame.facets = [f for f in frame.facets if not self._profile.facet(f).measured][:1] or [
-                    self._profile.sought_by
-                ]
-                return
-        strangers = self._strangers(subject)
-        if strangers:
+        if self._seeks(bool(subject)):
+            used = reading.places(self._profile.seeking_words)
+            frame.seeks_entities = True
+            frame.topics = [topic.said for topic in reading.topics if topic.start not in used]
+            facets = [facet for facet in frame.facets if not self._profile.facet(facet).measured]
+            frame.facets = facets[:1] or [self._profile.sought_by]
+        elif strangers := self._strangers(subject):
             frame.unknown = [topic.said for topic in strangers][:MAX_SUBJECTS]
             frame.topics = [topic for topic in frame.topics if topic not in frame.unknown]
             frame.candidates = self._shelf.names[frame.profile].similar(frame.unknown[0])
-            self._follow_new_name()
+            self._follow.follow_new_name()
         elif previous and (subject or previous.unknown) and self._goes_on(subject):
-            self._follow_subject(previous, subject)
+            self._follow.follow_subject(previous, subject)
         elif previous and previous.clarifications:
             frame.clarifications = previous.clarifications
             if not frame.facets:
-                self._inherit_question(previous)
+                self._follow.inherit_question(previous)
+
+    def _seeks(self, has_subject: bool) -> bool:
+        """ "What treats gout?" But "what drugs must I avoid?" is about the subject, if there is one."""
+        reading, frame = self._reading, self._frame
+        paired = any(facet in self._pairs for facet in frame.facets)
+        goes_on = reading.refers_back or (has_subject and (paired or reading.has(grammar.ELLIPSIS)))
+        asks = reading.has(self._profile.seeking_words) and bool(frame.topics)
+        return asks and not goes_on and not any(map(reading.is_name, reading.topics))
 
     def _goes_on(self, subject: list[Mention]) -> bool:
         reading = self._reading
@@ -384,48 +306,3 @@ class _Framer:
                 ):
                     possible.append(topic)
         return certain or possible
-
-    def _follow_subject(self, previous: Frame, subject: list[Mention]) -> None:
-        reading, frame = self._reading, self._frame
-        frame.mentions = subject
-        if not subject:
-            frame.unknown, frame.candidates, frame.clarifications = (
-                previous.unknown,
-                previous.candidates,
-                previous.clarifications,
-            )
-        self._inherit_patient(previous)
-        frame.route, frame.form = frame.route or previous.route, frame.form or previous.form
-        name = ", ".join(self._subjects())
-        frame.standalone_query = self._with_subject(name)
-        beside = [
-            t
-            for t in reading.topics
-            if t.start
-            and reading.text.stems[t.start - 1] in ("with", "voi")
-            and not self._profile.asked.values(Text(t.said, frame.language))
-        ]
-        if (
-            beside
-            and self._pairs
-            and (not frame.facets or any(map(reading.is_name, beside)))
-            and (reading.has(grammar.ELLIPSIS) or any(map(reading.is_name, beside)))
-        ):
-            frame.facets, frame.hinted = self._pairs, False
-        elif not frame.facets and (
-            reading.has(grammar.ELLIPSIS)
-            or not frame.topics
-            or len(reading.text.words) < 5
-            or reading.qualifiers
-        ):
-            frame.facets, frame.hinted = list(previous.facets), previous.hinted
-            if not frame.topics and not frame.exhaustive:
-                frame.topics = [
-                    t
-                    for t in previous.topics
-                    if not (reading.qualifiers and self._profile.asked.values(Text(t, frame.language)))
-                ]
-            frame.standalone_query = self._spelled_out(name)
-        if not reading.refers_back:
-            # If one of them is a name after all, only text that mentions it can be an answer.
-            frame.required = [topic.said for topic in reading.topics if not topic.familiar]

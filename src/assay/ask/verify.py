@@ -233,13 +233,11 @@ def _negation(said: _Facts, source: _Facts, context: _Facts) -> Check:
     governed = context.negations and context.text.text.endswith((":", "not use"))
     if governed and ours == theirs and not set(said.text.stems) <= {*source.text.stems, "a", "the"}:
         return Check.undecided("it takes words from a denial above the passage, without the denial")
-    if (
-        bool(said.limits) != bool(source.limits)
-        and not context.limits
-        and (source.limits or not any(a.bound for a in source.amounts))
-    ):
-        if not any(amount.bound == "below" for amount in said.amounts):
-            return Check.failed("a limit is added or lost")
+    bounded = [
+        bool(facts.limits) or any(a.bound == "below" for a in facts.amounts) for facts in (said, source)
+    ]
+    if bounded[0] != bounded[1] and not context.limits:
+        return Check.failed("a limit is added or lost")
     if theirs and ours == theirs:
         clauses = [
             _Facts(text, source.text.language, source.profile) for text in _CLAUSES.split(source.text.text)

@@ -125,14 +125,7 @@ def _summary(
     target = "the PostgreSQL library" if "://" in library else library
     lines.append((f"Read {counted(len(read), 'file')} into {target}: {', '.join(totals)}.", "bold"))
     if quarantined := sum(source.quarantined for _, source in read):
-        lines.append(
-            (
-                f"Quarantined as unreadable, and never quoted: {counted(quarantined, 'table')} or pages.".replace(
-                    "table or pages", "table or page"
-                ),
-                "yellow",
-            )
-        )
+        lines.append((f"Tables and pages quarantined, and never quoted: {quarantined:,}.", "yellow"))
     if skipped := len(readings) - len(read):
         lines.append((f"Skipped {counted(skipped, 'file')}.", "yellow"))
     return lines

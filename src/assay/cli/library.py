@@ -62,12 +62,12 @@ def list_sources(
         return
     lines = []
     for source in catalog.sources:
-        found = list(names[source.id])
+        found, passages = list(names[source.id]), counted(source.passages, "passage")
         more = "" if entities or len(found) <= 8 else f" and {len(found) - 8:,} more"
         lines += [
             (source.path, "bold"),
             (
-                f"  {source.profile} profile, {counted(source.passages, 'passage')}, {source.quarantined:,} quarantined",
+                f"  {source.profile} profile, {passages}, {source.quarantined:,} quarantined",
                 "dim",
             ),
             (f"  {', '.join(found[:8] if more else found)}{more}", ""),

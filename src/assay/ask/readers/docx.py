@@ -13,16 +13,7 @@ from assay.ask.words import tidy
 
 _RAISED = str.maketrans("0123456789-o", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻°")
 # Word keeps these as codes of the Symbol font. Dropped, "50 µg" would read "50 g".
-_SYMBOLS = {
-    "F06D": "µ",
-    "F0A3": "≤",
-    "F0B3": "≥",
-    "F0B0": "°",
-    "F0B1": "±",
-    "F0B4": "×",
-    "F061": "α",
-    "F062": "β",
-}
+_SYMBOLS = dict(zip(["F06D", "F0A3", "F0B3", "F0B0", "F0B1", "F0B4"], "µ≤≥°±\xd7", strict=True))
 
 
 def read_docx(content: bytes) -> Iterator[Flow]:

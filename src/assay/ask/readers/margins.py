@@ -79,9 +79,10 @@ def _header_pages(blocks: list[Block]) -> dict[int, int]:
         rising = sum(b > a for (_, a), (_, b) in pairwise(lines))
         sides = {blocks[index].text[0].isdigit() for index, _ in lines}
         # "NYHA class 1" and "NYHA class 2" count up too, but pages alternate or run high.
-        if rising >= (len(lines) - 1) * 0.8 and (lines[0][1] > 30 or len(sides) == 2):
-            if len(lines) > 1 or re.search(r"[A-Z]{4,} \d\b", blocks[lines[0][0]].text):
-                pages |= dict(lines)
+        paged = rising >= (len(lines) - 1) * 0.8 and (lines[0][1] > 30 or len(sides) == 2)
+        # One line alone must also show an edition, as in "NAME 2".
+        if paged and (len(lines) > 1 or re.search(r"[A-Z]{4,} \d\b", blocks[lines[0][0]].text)):
+            pages |= dict(lines)
     return pages
 
 

@@ -34,7 +34,8 @@ MIGRATIONS: Sequence[Sequence[str]] = (
         """CREATE TABLE chunks (id INTEGER PRIMARY KEY, document TEXT REFERENCES documents ON DELETE CASCADE,
            parent INTEGER NOT NULL, tags TEXT NOT NULL, terms TEXT NOT NULL, vector BLOB)""",
         "CREATE INDEX chunks_by_document ON chunks (document)",
-        "CREATE VIRTUAL TABLE words USING fts5(tags, terms, content=chunks, content_rowid=id, tokenize=ascii)",
+        """CREATE VIRTUAL TABLE words
+           USING fts5(tags, terms, content=chunks, content_rowid=id, tokenize=ascii)""",
         # Counting a common term in the index takes time that grows with the library.
         "CREATE TABLE vocabulary (term TEXT PRIMARY KEY, chunks INTEGER NOT NULL) WITHOUT ROWID",
         "CREATE VIRTUAL TABLE word_counts USING fts5vocab(words, col)",
@@ -170,8 +171,8 @@ class SqliteStore:
             return []
         rows = self._rows(
             """SELECT document, parent, terms FROM chunks JOIN
-               (SELECT rowid, bm25(words, 0, 1) AS score FROM words WHERE words MATCH ? ORDER BY score LIMIT ?)
-               AS best ON id = best.rowid ORDER BY score""",
+               (SELECT rowid, bm25(words, 0, 1) AS score FROM words WHERE words MATCH ?
+                ORDER BY score LIMIT ?) AS best ON id = best.rowid ORDER BY score""",
             f"tags: {_literal(tag)} AND terms: ({' OR '.join(map(_literal, terms))})",
             limit,
         )
