@@ -85,6 +85,11 @@ QUERIES = {
         "ada",
         "' OR ''='",
     ),
+    "cramped": (
+        """query = "SELECT name FROM people WHERE name LIKE'" + x + "'AND id>'%d'" % 0""",
+        "ada",
+        "%'or'1'='1",
+    ),
     "reassigned": ("""query = f"SELECT name FROM people WHERE name = '{x}'"\nx = None""", "ada", "' OR ''='"),
 }
 each_query = pytest.mark.parametrize(("build", "ordinary", "hostile"), QUERIES.values(), ids=QUERIES)
@@ -146,6 +151,13 @@ def test_sql_that_already_has_parameters(both):
 )
 def test_command(both, call, hostile):
     shows_only_before(both(f'x = request.args["x"]\nreturn [{call}]'), "tea", hostile, "42")
+
+
+def test_text_that_another_function_builds(both):
+    helper = "def run(line):\n    return [os.popen(line).read()]"
+    shows_only_before(both('return run("echo " + request.args["x"])', helper), "tea", "; expr 6 \\* 7", "42")
+    helper = 'def heading(text):\n    return f"<h1>{text}</h1>"'
+    shows_only_before(both('return heading(request.args["x"])', helper), "tea", "<script>", "<script>")
 
 
 def test_eval(both):

@@ -198,6 +198,31 @@ class Context:
             for node in between
         )
 
+    def whole_string(self, hole: n.Node) -> n.Node:
+        """The expression that builds the string which a value joins."""
+        whole = hole
+        for outer in self.ancestors(hole):
+            builds = isinstance(outer, n.FString | n.Adjacent | n.Binary) or (
+                isinstance(outer, n.Call) and n.last_name(outer) in ("format", "join")
+            )
+            if builds:
+                whole = outer
+            elif not isinstance(outer, n.Field | n.Sequence | n.Keyword | n.Pair | n.Dictionary):
+                break
+        return whole
+
+    def where_built(self) -> "Context | None":
+        """For text that another function of this file builds in one expression: that, as the operand."""
+        holes = self.hit.holes
+        if not holes or any(self.at(hole) or hole.path != self.module.path for hole in holes):
+            return None
+        other = Context(self.program, self.hit._replace(place=holes[0]))
+        wholes = {other.whole_string(node) if (node := other.at(hole)) else None for hole in holes}
+        if len(wholes) > 1 or not (whole := wholes.pop()):
+            return None
+        other.operand = whole
+        return other
+
     def is_suspect(self, node: n.Node) -> bool:
         """Whether input comes through an expression. With no flow known, any variable may bring it."""
         if not self.hit.holes:
@@ -258,8 +283,12 @@ class Context:
         closing = re.match(rb"(?:(?:\s|#[^\n]*\n)*\))*", self.source.data[argument.end : call.end - 1])
         return argument.end + (closing.end() if closing else 0)
 
+    @cached_property
+    def local_names(self) -> set[str]:
+        return {name for node in self.nodes for name in bound_names(node)}
+
     def fresh_name(self, wanted: str) -> str:
-        taken = {name for node in self.nodes for name in bound_names(node)} | names_in(*self.roots)
+        taken = self.local_names | names_in(*self.roots)
         return next(name for name in (wanted, *(f"{wanted}_{k}" for k in range(2, 999))) if name not in taken)
 
     def importing(self, module: str, use: n.Node) -> list[Edit]:

@@ -11,6 +11,7 @@ from assay.scan.fixes.edits import Edit
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.formats import Hole, brace_pieces, percent_pieces
 
+_INLINED = ((str, ""), (int, ""), (int, ":d"))  # literals that come out as they are written
 _GIVE_TEXT = ("str", "lower", "upper", "strip", "lstrip", "rstrip", "title", "decode", "format", "join")
 
 
@@ -136,7 +137,11 @@ def _filled(template: list[Piece], arguments: dict[int | str, n.Node], *, braces
                 next(breaks) if character == "\2" else Character(character, quote) for character in part
             ]
         elif part.argument in arguments and not part.path:
-            pieces.append(Slot(arguments[part.argument], part.suffix))
+            given = arguments[part.argument]
+            if isinstance(given, n.Constant) and (type(given.value), part.suffix) in _INLINED:
+                pieces += characters(str(given.value), quote)
+            else:
+                pieces.append(Slot(given, part.suffix))
         else:
             raise NoFix("the values of the format are not written out one by one")
     return pieces
@@ -268,6 +273,11 @@ def quoted_spans(text: str, quotes: str) -> Iterator[tuple[int, int]]:
         yield match.span()
     if set(text[position:]) & set(quotes):
         raise NoFix("a quote is opened in one statement and closed in another")
+
+
+def apart(placeholder: str, before: str, after: str) -> str:
+    """Quotes kept a value apart from the words beside it, as in `'a'AND`. A placeholder needs spaces."""
+    return " " * before.isalnum() + placeholder + " " * after.isalnum()
 
 
 def value_of(context: Context, inside: Sequence[Piece]) -> str:

@@ -1,5 +1,6 @@
 """Giving findings their template fixes, from the cache where nothing that they rest on has changed."""
 
+from collections import Counter
 from typing import Any
 
 from assay.evidence.checks import Check
@@ -11,6 +12,9 @@ from assay.scan.project import Progress, Project
 from assay.scan.rules import RULES
 from assay.scan.workers import spread
 
+# Each check parses its whole file, so a large file gets only so many in one scan.
+BYTES_PER_FILE = 10_000_000
+FEWEST_PER_FILE = 10
 CHECK_COST = 30_000  # Checking one fix takes about as long as analysing this many bytes.
 
 
@@ -22,11 +26,13 @@ def add_fixes(
         {package for outline in project.program.outlines.values() for package in outline["packages"]}
     )
     whole = digest(ascii((packages, list(project.entries))).encode())
-    wanted = {
-        _key(project, finding, whole): finding
-        for finding in findings
-        if finding.rule in RULES and RULES[finding.rule].fix
-    }
+    wanted, counts = {}, Counter[str]()
+    for finding in (finding for finding in findings if finding.rule in RULES and RULES[finding.rule].fix):
+        counts[path := finding.hit.place.path] += 1
+        if counts[path] > max(FEWEST_PER_FILE, BYTES_PER_FILE // (len(project.sources[path].data) + 1)):
+            finding.no_fix = "this file has too many to check at once: apply the others, and scan again"
+        else:
+            wanted[_key(project, finding, whole)] = finding
     results = {key: saved[key] for key in wanted if key in saved}
     missing = [key for key in wanted if key not in saved]
     work = [(wanted[key].hit, wanted[key].reproduced) for key in missing]

@@ -33,8 +33,9 @@ def xpath_variables(context: Context) -> Iterator[Proposal]:
             values[name] = (
                 p.as_text(context, inside[0]) if whole else p.value_of(context, pieces[start + 1 : end - 1])
             )
+            variable = p.apart(f"${name}", "", p.spelled(pieces[end : end + 1]))
             pieces[start:end] = p.characters(
-                f"${name}", opening.quote if isinstance(opening, p.Character) else '"'
+                variable, opening.quote if isinstance(opening, p.Character) else '"'
             )
     if not values:
         raise NoFix("input is part of the path itself, which no variable can be: check it against a list")

@@ -40,7 +40,7 @@ _COMMAND_START = re.compile(r"(^|[|&;(`\n]|\b(sudo|xargs|env|exec|nohup))\s*[\w/
 def without_shell(context: Context) -> Iterator[Proposal]:
     with suppress(NoFix):
         yield _argument_list(context)
-    yield _quoted(context)
+    yield _quoted(context.where_built() or context)
 
 
 def _argument_list(context: Context) -> Proposal:

@@ -144,10 +144,11 @@ def _bind(
             nodes = [slot.node for slot in p.slots(part)]
             name = p.argument_name(nodes[0], names)
             written = {":": f":{name}", "$": f"${count + len(bound) + 1}"}.get(marker, marker)
-            bound.append(Bound(len(new), name, value, nodes))
             quote = next(
                 (piece.quote for piece in (*reversed(new), *pieces) if isinstance(piece, p.Character)), '"'
             )
+            written = p.apart(written, text[position - 1 : position], text[end : end + 1])
+            bound.append(Bound(len(new) + written.startswith(" "), name, value, nodes))
             new += [*p.characters(written, quote), *(piece for piece in part if isinstance(piece, p.Break))]
         position = end
     return new, bound
@@ -156,7 +157,7 @@ def _bind(
 def _value(context: Context, part: list[p.Piece], preceding: str, following: str, marker: str) -> str | None:
     """The expression to bind for a quoted string or a bare slot, or None to leave it as it is."""
     slots, opening = p.slots(part), p.spelled(part[:1])
-    if all(Hole(0, slot.suffix).numeric for slot in slots):
+    if not slots or (opening == "\0" and Hole(0, slots[0].suffix).numeric):
         return None
     suspect = any(context.is_suspect(slot.node) for slot in slots)
     if any(n.last_name(context.built(slot.node)) in ("join", "replace") for slot in slots):

@@ -21,16 +21,7 @@ def _holes(context: Context) -> list[tuple[n.Node, str]]:
     for place in context.hit.holes:
         if not (node := context.at(place)):
             raise NoFix("the text is built in another function")
-        whole = node
-        for outer in context.ancestors(node):
-            is_part = isinstance(
-                outer,
-                n.Field | n.FString | n.Adjacent | n.Binary | n.Sequence | n.Keyword | n.Pair | n.Dictionary,
-            )
-            if not (is_part or (isinstance(outer, n.Call) and n.last_name(outer) in ("format", "join"))):
-                break
-            whole = outer if isinstance(outer, n.FString | n.Adjacent | n.Binary | n.Call) else whole
-        pieces = p.take_apart(context, whole)
+        pieces = p.take_apart(context, context.whole_string(node))
         at = [
             position
             for position, piece in enumerate(pieces)
@@ -59,6 +50,8 @@ def _wrapped(context: Context, nodes: list[n.Node], function: str) -> list[Edit]
 def escape_html(context: Context) -> Iterator[Proposal]:
     if context.hit.callee == "template":
         raise NoFix("the template switches escaping off: remove its `|safe`")
+    if (builder := context.where_built()) and "<" in builder.text(builder.operand):
+        context = builder
     holes = _holes(context)
     if any(_NOT_PLAIN_HTML.search(before) for _, before in holes):
         raise NoFix("the value stands in a script, an address or a tag, where escaping HTML is not enough")
@@ -148,13 +141,15 @@ def contain_path(context: Context) -> Iterator[Proposal]:
     folder, nodes = _folder(context, expression)
     if not all(context.unchanged(node, statement) for node in nodes):
         raise NoFix("the folder may change between where the path is built and where it is used")
-    test = f"pathlib.Path({context.text(path)}).resolve().is_relative_to(pathlib.Path({folder}).resolve())"
+    imported = [binding[3] for binding in context.module.outline["names"].get("Path", ())]
+    maker = "Path" if imported == ["pathlib.Path"] and "Path" not in context.local_names else "pathlib.Path"
+    whole = context.text(path) if n.last_name(path) == "Path" else f"{maker}({context.text(path)})"
+    test = f"if not {whole}.resolve().is_relative_to({maker}({folder}).resolve()):"
     check = context.insert_before(
-        statement, f"if not {test}:", '\traise PermissionError("The path is outside its folder.")'
+        statement, test, '\traise PermissionError("The path is outside its folder.")'
     )
-    yield Proposal(
-        f"Refuse a path that resolves outside `{folder}`.", [check, *context.importing("pathlib", statement)]
-    )
+    imports = context.importing("pathlib", statement) if maker != "Path" else []
+    yield Proposal(f"Refuse a path that resolves outside `{folder}`.", [check, *imports])
 
 
 def _normalised(call: n.Call) -> n.Node | None:

@@ -1,0 +1,9 @@
+- id: assay-scan
+  name: assay scan
+  description: Report the vulnerabilities that this commit would add.
+  # A flow crosses files, so the whole tree is scanned. The cache keeps that quick.
+  entry: assay scan . --since HEAD
+  language: python
+  types: [python]
+  pass_filenames: false
+  require_serial: true
