@@ -2,9 +2,12 @@
 
 import argparse
 import json
+import os
 import re
 import socket
 import socketserver
+import subprocess
+import sys
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -164,7 +167,11 @@ def serve(faults: Collection[str] = FAULTS, seeded: bool = True, port: int = 0) 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Run the shop, with its planted faults, until interrupted.")
     parser.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: 8000)")
-    with serve(port=parser.parse_args().port) as shop, suppress(KeyboardInterrupt):
+    parser.add_argument("--run", nargs=argparse.REMAINDER, help="run this with ASSAY_URL set, then stop")
+    given = parser.parse_args()
+    with serve(port=0 if given.run else given.port) as shop, suppress(KeyboardInterrupt):
+        if given.run:
+            sys.exit(subprocess.call(given.run, env=os.environ | {"ASSAY_URL": shop.url}))
         print(shop.url, flush=True)
         threading.Event().wait()
 

@@ -12,7 +12,7 @@ from assay.api.plan.inputs import is_password
 from assay.api.plan.words import split, vocabulary
 from assay.api.run.learning import identity
 from assay.api.run.resources import at_item, updates
-from assay.api.run.values import is_name
+from assay.api.run.values import is_id, is_name
 from assay.api.run.world import Instance
 
 
@@ -82,7 +82,9 @@ def _listed(bench: Bench, creator: Step, instance: Instance) -> None:
     )
     # A new account is often shown only to itself.
     account = any(is_password(item.leaf) for item in creator.fields)
-    if not lister or not known or account or instance.exchange.status == 202:
+    # One that makes several things at once, or wraps them, has no key of its own to look for.
+    keyed = any(len(path) == 1 and (is_name(path[0]) or is_id(path[0])) for path in instance.fields)
+    if not lister or not (known and keyed) or account or instance.exchange.status == 202:
         return
     judged = []
 
