@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import socket
+import stat
 import subprocess
 import tempfile
 import time
@@ -13,8 +14,10 @@ from pathlib import Path
 
 import psycopg
 
-# PostgreSQL refuses to run as root.
-_AS_NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+NOBODY = 65534
+# Shows the folder $2 at its own path, and nothing else of the closed folder $1 that holds it.
+_EXPOSE = """mkdir -p held && mount --bind "$2" held && mount -t tmpfs -o mode=755 none "$1" && umask 022 &&
+mkdir -p "$2" && mount --bind held "$2" && shift 2 && exec "$@" """
 
 
 def programs():
@@ -29,6 +32,20 @@ def programs():
     raise RuntimeError("Install PostgreSQL with pgvector, and set ASSAY_TEST_POSTGRES_BIN to its bin folder.")
 
 
+def unprivileged(installed):
+    """What to put before a command, since PostgreSQL must not run as root."""
+    if os.geteuid():
+        return []
+    nobody = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+    # As in a checkout in root's home. conda's programs cannot be moved, so they get mounts of their own.
+    closed = [above for above in installed.parents if not above.stat().st_mode & stat.S_IXOTH]
+    return (
+        ["unshare", "--mount", "sh", "-c", _EXPOSE, "sh", closed[-1], installed, *nobody]
+        if closed
+        else nobody
+    )
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -38,18 +55,21 @@ class Cluster:
     def __init__(self, folder, durable):
         self._folder, self._durable, self._numbers = folder, durable, count()
         self._bin, self._process, self.port = programs(), None, free_port()
-        if _AS_NOBODY:
-            os.chown(folder, _AS_NOBODY["user"], _AS_NOBODY["group"])
-            if not all(above.stat().st_mode & 1 for above in self._bin.parents):
-                # Such as a checkout in root's home.
-                self._bin = shutil.copytree(self._bin.parent, folder / "programs", symlinks=True) / "bin"
+        if os.geteuid() == 0:
+            os.chown(folder, NOBODY, NOBODY)
         made = self._run("initdb", "-U", "assay", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
         assert made.wait() == 0, self._log()
 
     def _run(self, program, *words):
         with (self._folder / "log").open("ab") as log:
-            command = [self._bin / program, "-D", self._folder / "data", *words]
-            return subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log, **_AS_NOBODY)
+            command = [
+                *unprivileged(self._bin.parent),
+                self._bin / program,
+                "-D",
+                self._folder / "data",
+                *words,
+            ]
+            return subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log)
 
     def _log(self):
         return (self._folder / "log").read_text(errors="replace")

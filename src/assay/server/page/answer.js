@@ -5,6 +5,7 @@ import { toggleEvidence } from "./evidence.js";
 import { say } from "./words.js";
 
 const CELL_BREAK = " | ";
+const PARAGRAPH = 320; // characters
 
 export const notice = (text) => make("p.notice", icon("alert"), make("span", text));
 
@@ -57,7 +58,7 @@ function groupView({ layout, context, claims: indexes }, claims, earlier) {
   const texts = indexes.map((index) => claims[index].text);
   if (layout === "table") return make("div.group", heading(context.slice(0, -1)), table(context.at(-1), texts));
   const above = earlier.findLast((group) => group.context.length)?.context ?? [];
-  const body = layout === "list" ? make("ul", texts.map((text) => make("li", text))) : make("p", prose(texts));
+  const body = layout === "list" ? make("ul", texts.map((text) => make("li", text))) : prose(texts);
   if (context.length) {
     const repeated = earlier.at(-1)?.context.join("\n") === context.join("\n");
     return make("div.group", !repeated && heading(context), body);
@@ -67,9 +68,10 @@ function groupView({ layout, context, claims: indexes }, claims, earlier) {
   return make(governed ? "div.group" : "div.group.apart", body);
 }
 
-/** A claim that is no whole sentence keeps its own line, lest it be read into the next. */
+/** Short paragraphs. A claim that is no whole sentence ends one, lest it be read into the next. */
 function prose(texts) {
-  return texts.map((text) => text + (/[.!?]$/.test(text) ? " " : "\n")).join("").trimEnd();
+  const fits = (last, next, run) => /[.!?]$/.test(last) && run.join(" ").length + next.length < PARAGRAPH;
+  return runs(texts, fits).map((run) => make("p", run.join(" ")));
 }
 
 function table(headings, rows) {

@@ -62,11 +62,15 @@ async function sourceView(citedRuns) {
   }
   const [{ product, source_id: id }] = excerpts;
   const sheets = mergedSheets(excerpts);
+  // Each page comes right after the text that is marked on it.
+  const figures = [
+    ...excerpts.map((excerpt, index) => [excerpt.page ?? 0, excerptView(excerpt, citedRuns[index])]),
+    ...sheets.map((sheet) => [sheet.page, sheetView(id, sheet, citedRuns.flat())]),
+  ];
   return make(
     "section.source",
     header(product),
-    excerpts.map((excerpt, index) => excerptView(excerpt, citedRuns[index])),
-    sheets.map((sheet) => sheetView(id, sheet, citedRuns.flat())),
+    figures.sort(([one], [other]) => one - other).map(([, figure]) => figure),
     sheets.length && button(".link", (link) => download(id, source, link), say("download")),
   );
 }
@@ -101,7 +105,7 @@ function mergedSheets(excerpts) {
   for (const sheet of excerpts.flatMap(({ sheets }) => sheets)) {
     byPage.set(sheet.page, { ...sheet, marks: [...(byPage.get(sheet.page)?.marks ?? []), ...sheet.marks] });
   }
-  return [...byPage.values()].sort((one, other) => one.page - other.page);
+  return [...byPage.values()];
 }
 
 const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
