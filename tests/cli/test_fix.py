@@ -93,6 +93,11 @@ def test_tests_that_never_pass_prove_nothing(app, command):
     assert "the tests fail with its fix, and without" in result.stderr
 
 
+def test_an_absolute_path_in_the_command_leads_to_the_patched_copy(app):
+    result = fix(".", "--test-command", f"grep shlex {app.resolve()}")
+    assert ("The tests fail before, and pass after." in result.stderr, app.read_text()) == (True, UNSAFE)
+
+
 def test_a_command_that_does_not_exist_is_an_error():
     with pytest.raises(AssayError, match="could not be run"):
         fix(".", "--test-command", "no-such-program")

@@ -75,7 +75,8 @@ def _common_folder(paths: Sequence[Path]) -> Path:
 def _root(paths: Sequence[Path]) -> Path:
     """The working folder, or for code that lies elsewhere, the folder that holds it."""
     common = _common_folder(paths)
-    return Path.cwd() if common.is_relative_to(Path.cwd()) else common
+    here = Path.cwd()
+    return here if common.is_relative_to(here) and here != here.parent else common
 
 
 def _known(project: Project, now: Saved, repository: Path | None, root: Path) -> dict[str, set[str]]:

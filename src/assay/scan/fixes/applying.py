@@ -1,6 +1,7 @@
 """Putting fixes together, trying them under the user's tests, and writing them."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -134,7 +135,15 @@ class Tests:
         patch, root = Patch(self._report, findings), self._report.root
         with _copy_of(root) as copy, tempfile.TemporaryFile() as log:
             for path in patch.edits:
-                (copy / path.relative_to(root)).write_bytes(patch.contents(path))
+                if not (target := (copy / path.relative_to(root)).resolve()).is_relative_to(copy):
+                    raise AssayError(f"{path} is in an environment, which --test-command does not copy.")
+                target.unlink(missing_ok=True)
+                target.write_bytes(patch.contents(path))
+                shutil.copymode(path, target)
+            # A path into the real folder would run the code that is not patched.
+            command = re.sub(
+                rf"(?<![\w./-]){re.escape(str(root))}(?![\w.-])", lambda _: str(copy), self._command
+            )
             # An editable install would otherwise import the code that is not patched.
             search = [
                 *map(str, _import_roots(self._report, copy)),
@@ -142,7 +151,7 @@ class Tests:
             ]
             environment = os.environ | {"PYTHONPATH": os.pathsep.join(search), "PWD": str(copy)}
             process = subprocess.Popen(
-                self._command,
+                command,
                 shell=True,
                 cwd=copy,
                 env=environment,
@@ -190,23 +199,42 @@ def _import_roots(report: Report, copy: Path) -> list[Path]:
     ]
 
 
+def _contents(root: Path) -> Iterator[tuple[Path, Path | None]]:
+    """Each folder and file to copy, parents first, with what to link it to instead if it is not copied."""
+    size = 0
+    for folder, folders, names in os.walk(root):
+        for path in [Path(folder, name) for name in (*folders, *names)]:
+            is_shared = path.name in _LINKED or os.access(path / "pyvenv.cfg", os.F_OK)
+            if path.name in folders and (is_shared or path.name in _NOT_COPIED):
+                folders.remove(path.name)
+            if is_shared or path.is_symlink():
+                yield path, path if is_shared else path.readlink()
+            elif (
+                path.name not in _NOT_COPIED
+                and os.access(path, os.R_OK)
+                and (path.is_dir() or path.is_file())
+            ):
+                if (size := size + path.stat().st_size) > MAX_COPY_BYTES:
+                    limit = f"{MAX_COPY_BYTES >> 30} GB"
+                    raise AssayError(f"--test-command runs in a copy of {root}, which is over {limit}.")
+                yield path, None
+
+
 @contextmanager
 def _copy_of(root: Path) -> Iterator[Path]:
+    contents = list(_contents(root))
     with tempfile.TemporaryDirectory(prefix="assay-", ignore_cleanup_errors=True) as scratch:
-        copy, size = Path(scratch).resolve() / (root.name or "root"), 0
-        for folder, folders, names in os.walk(root):
-            target = copy / Path(folder).relative_to(root)
-            target.mkdir()
-            for name in [*folders, *names]:
-                path = Path(folder, name)
-                is_shared = name in _LINKED or os.access(path / "pyvenv.cfg", os.F_OK)
-                if name in folders and (name in _NOT_COPIED or is_shared or path == copy.parent):
-                    folders.remove(name)
-                if is_shared or path.is_symlink():
-                    (target / name).symlink_to(path if is_shared else path.readlink())
-                elif path.is_file() and os.access(path, os.R_OK):
-                    if (size := size + path.stat().st_size) > MAX_COPY_BYTES:
-                        limit = f"{MAX_COPY_BYTES >> 30} GB"
-                        raise AssayError(f"--test-command runs in a copy of {root}, which is over {limit}.")
-                    shutil.copy2(path, target / name)
+        copy = Path(scratch).resolve() / (root.name or "root")
+        try:
+            copy.mkdir()
+            for path, link in contents:
+                target = copy / path.relative_to(root)
+                if link:
+                    target.symlink_to(link)
+                elif path.is_dir():
+                    target.mkdir()
+                else:
+                    shutil.copy2(path, target)
+        except OSError as error:
+            raise AssayError(f"--test-command cannot copy {error.filename}: {error.strerror}.") from None
         yield copy

@@ -34,8 +34,8 @@ that you need on its first line. Say what you changed in `fix.description`, in o
 
 
 class Patch(BaseModel):
-    description: str
-    code: str
+    code: str  # First, so that a reply which rambles until it is cut short still has it.
+    description: str = ""
 
 
 class Verdict(BaseModel):
@@ -70,7 +70,7 @@ def consult(report: Report, model: Model, progress: Progress = lambda stage, don
                 if isinstance(reply, Failure):
                     question.finding.model_verdict = f"{reply.kind.replace('_', ' ')}: {reply.reason}"
                 else:
-                    _weigh(report, question, reply.value, reply.cut_short)
+                    _weigh(report, question, reply.value)
                 progress("Asking the model", done, len(questions))
         finally:
             pool.shutdown(cancel_futures=True)
@@ -115,15 +115,13 @@ def _question(report: Report, finding: Finding) -> _Question:
     return _Question(finding, context, start, end, json.dumps(request, ensure_ascii=False))
 
 
-def _weigh(report: Report, question: _Question, verdict: Verdict, cut_short: bool) -> None:
+def _weigh(report: Report, question: _Question, verdict: Verdict) -> None:
     finding = question.finding
     finding.model_verdict = "vulnerable" if verdict.is_vulnerable else "not vulnerable"
     if finding.fix or not (verdict.is_vulnerable and verdict.fix):
         return
     edit = _edit(question, verdict.fix.code)
-    if cut_short:
-        reason = "it was cut short"
-    elif not edit:
+    if not edit:
         reason = "it changes nothing"
     elif MASK in edit.text:
         reason = "it would write over a secret"

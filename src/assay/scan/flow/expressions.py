@@ -299,6 +299,8 @@ def each(collection: Value) -> Value:
     """An element. Going through constants is remembered, for tests such as `any(c in name for c in ";|")`."""
     options = list(collection.string or "") or [member.string or "" for member in collection.members()]
     value = element(collection)
+    if collection.about and collection.about[0] in guards.SEGMENTS:
+        return value.but(about=("segment", collection.about[1]))
     return value.but(about=("each", options), const=UNSET) if options and all(options) else value
 
 

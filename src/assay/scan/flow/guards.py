@@ -32,6 +32,7 @@ _COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda member, holder: member in holder,
 }
 _NEGATED = {"!=": "==", "<>": "==", "not in": "in", "is not": "is"}
+SEGMENTS = ("split /", "parts")  # how a path's segments relate to it
 _CHARACTER_TESTS = ("isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier")
 
 
@@ -78,6 +79,8 @@ def compare(sign: str, left: Value, right: Value) -> Value:
         true, false = proved(left)
         # Only a match object is true whenever it is not None, but only such values prove anything.
         return test(true, false if left.proves else {}) if right.const else test(false, true)
+    if left.about and left.about[0] == "segment" and ".." in (v.const for v in (right, *right.members())):
+        return test({}, ruling_out(left.about[1], LACKS[".."]) if sign in ("==", "in") else {})
     if sign == "==":
         return test(both(_equal(left, right), _equal(right, left)))
     if sign == "in":

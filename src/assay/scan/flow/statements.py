@@ -156,7 +156,9 @@ def loop(frame: Frame, node: n.Loop) -> None:
             break
         start = frame.snapshot()
     frame.loops.pop()
-    if collection.deep:
+    if collection.about and collection.about[0] in guards.SEGMENTS:
+        frame.learn(every_pass)
+    elif collection.deep:
         frame.learn(guards.of_each(collection, every_pass))
     elif collection.string or (containers.is_exact(collection) and collection.items):
         frame.learn(every_pass)  # It runs at least once.
