@@ -13,7 +13,7 @@ from assay.ask.answers import Trace
 from assay.ask.errors import LibraryUnavailable
 from assay.ask.store import open_library
 from assay.ask.store.sqlite import SqliteStore
-from assay.server import conversations, desk
+from assay.server import desk
 from assay.server import library as holding
 from tests.server.serving import QUERY, STREAM, ask, events, eventually, in_process, refused, said, total
 
@@ -61,21 +61,14 @@ def test_accept_chooses_the_form(client, accept, streamed):
     assert client.post(QUERY, json=STORAGE, headers={"accept": accept}).text.startswith("event:") == streamed
 
 
-def test_a_slow_answer_keeps_its_stream_alive(client, monkeypatch):
-    monkeypatch.setattr(conversations, "HEARTBEAT", 0.01)
-    monkeypatch.setattr(SqliteStore, "add_trace", lambda *_: time.sleep(0.3))
-    text = client.post(QUERY, json=STORAGE, headers=STREAM).text
-    assert "\n\n: waiting\n\n" in text and events(text)[-1][0] == "answer"
-
-
 def test_no_claim_is_sent_for_a_turn_that_could_not_be_stored(client, monkeypatch):
     def fail(*_):
         raise LibraryUnavailable("db.internal is away")
 
     monkeypatch.setattr(SqliteStore, "add_turn", fail)
     streamed, plain = client.post(QUERY, json=STORAGE, headers=STREAM), client.post(QUERY, json=STORAGE)
-    assert [name for name, _ in events(streamed.text)] == ["frame", "error"]
-    assert (refused(plain), plain.headers["retry-after"]) == ((503, "library_unavailable"), "1")
+    assert refused(streamed) == refused(plain) == (503, "library_unavailable")
+    assert plain.headers["retry-after"] == "1"
     assert "db.internal" not in streamed.text + plain.text
     assert (
         total(client.get("/metrics").text, "assay_failed_questions_total", error="library_unavailable") == 2

@@ -1,12 +1,16 @@
 """The server with a scripted model behind it."""
 
 import json
+import threading
+import time
 
 import pytest
 
+from assay.ask.errors import LibraryUnavailable
+from assay.ask.store.sqlite import SqliteStore
 from assay.server.settings import ModelSettings
 from tests.scripted_model import Raw, scripted
-from tests.server.serving import QUERY, STREAM, ask, events, in_process, said, total
+from tests.server.serving import QUERY, STREAM, ask, events, in_process, said, served, total
 
 QUESTION = "At what temperature should Velotrazine tablets be stored?"
 
@@ -70,3 +74,39 @@ def test_a_model_that_was_down_is_tried_again_the_next_minute(library, monkeypat
             monkeypatch.setattr("assay.server.library._minute", lambda minute=minute: minute)
             reasons.append(ask(client, QUESTION)["reason"])
     assert reasons == ["provider_unavailable", "provider_unavailable", None]
+
+
+def test_the_frame_is_sent_while_the_model_is_still_writing(library):
+    heard, waited = threading.Event(), []
+
+    def slowly(request):
+        waited.append(heard.wait(20))
+        return writing(str)(request)
+
+    with (
+        scripted({}, slowly) as endpoint,
+        served(library, "--model", "m", "--model-url", endpoint.url) as server,
+    ):
+        with server.client.stream("POST", QUERY, json={"question": QUESTION}, headers=STREAM) as response:
+            lines = response.iter_lines()
+            assert next(lines) == "event: frame"
+            heard.set()
+            names = [line for line in lines if line.startswith("event")]
+        assert waited and all(waited)
+        assert (names[0], names[-1]) == ("event: claim", "event: answer")
+
+
+def test_a_silent_stream_is_kept_alive_and_one_that_fails_ends_with_an_error(library, monkeypatch):
+    def fail(*_):
+        time.sleep(0.3)
+        raise LibraryUnavailable
+
+    monkeypatch.setattr("assay.server.conversations.HEARTBEAT", 0.01)
+    monkeypatch.setattr(SqliteStore, "add_turn", fail)
+    with scripted(writing(str)) as endpoint, with_model(library, endpoint) as client:
+        text = client.post(QUERY, json={"question": QUESTION}, headers=STREAM).text
+    assert [(name, data.get("error")) for name, data in events(text)] == [
+        ("frame", None),
+        ("error", "library_unavailable"),
+    ]
+    assert "\n\n: waiting\n\n" in text

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse, Response
 
 from assay.server.conversations import conversation_routes
-from assay.server.desk import THREADS, THREADS_WITH_MODEL, Desk
+from assay.server.desk import Desk
 from assay.server.gate import Gate
 from assay.server.library import Library
 from assay.server.metrics import Metrics
@@ -38,7 +38,7 @@ def create_app(settings: Settings, shared: Path | None = None) -> FastAPI:
     """`shared` is the folder in which several workers keep their counts."""
     library = Library(settings)
     metrics = Metrics(library.shelf, shared)
-    desk = Desk(library, metrics, THREADS_WITH_MODEL if settings.model else THREADS)
+    desk = Desk(library, metrics, with_model=bool(settings.model))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

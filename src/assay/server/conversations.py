@@ -1,7 +1,6 @@
 """Asking, and the history of what was asked."""
 
 import asyncio
-import json
 import re
 import unicodedata
 from collections.abc import AsyncIterator
@@ -9,11 +8,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic_core import to_json
 from starlette.responses import Response, StreamingResponse
 
 from assay.ask.answers import Answer, Answered, Claimed, Framed, Turn
 from assay.ask.engine import MAX_QUESTION
-from assay.server.desk import Desk, Outcome
+from assay.server.desk import Desk, News, Outcome
 from assay.server.library import Library
 from assay.server.problems import Refusal, documented
 from assay.server.spec import link
@@ -94,17 +94,20 @@ def conversation_routes(library: Library, desk: Desk) -> APIRouter:
         """
         if asked.conversation:
             _check_issued(asked.conversation)
-        outcomes = desk.ask(asked.question, asked.conversation)
-        outcome = await outcomes.get()
-        if _wants_events(request.headers.get("accept", "")) and not isinstance(outcome, Refusal):
-            stream = _stream(outcome, outcomes, request)
+        news = desk.ask(asked.question, asked.conversation)
+        outcomes = await news.get()
+        streamed = _wants_events(request.headers.get("accept", ""))
+        if streamed and not isinstance(outcomes[-1], Answered | Refusal):
+            stream = _stream(outcomes, news, request)
             return StreamingResponse(stream, media_type=EVENTS, headers={"x-accel-buffering": "no"})
-        while not isinstance(outcome, Answered | Refusal):
-            outcome = await outcomes.get()
-        request.state.note = _note(outcome)
-        if isinstance(outcome, Refusal):
-            return outcome.response()
-        return Response(outcome.answer.model_dump_json(), media_type="application/json")
+        while not isinstance(end := outcomes[-1], Answered | Refusal):
+            outcomes = await news.get()
+        request.state.note = _note(end)
+        if isinstance(end, Refusal):
+            return end.response()
+        if streamed:
+            return Response(b"".join(map(_event, outcomes)), media_type=EVENTS)
+        return Response(end.answer.model_dump_json(), media_type="application/json")
 
     @routes.get(
         "/v1/conversations/{conversation}",
@@ -151,40 +154,35 @@ def _wants_events(accept: str) -> bool:
     return 0 < ratings.get(EVENTS, 0) >= ratings.get("application/json", 0)
 
 
-async def _stream(first: Outcome, rest: asyncio.Queue[Outcome], request: Request) -> AsyncIterator[str]:
-    ready = [first]
-    while True:
-        ready += [rest.get_nowait() for _ in range(rest.qsize())]
-        ended = bool(ready) and isinstance(ready[-1], Answered | Refusal)
-        if ended:
-            request.state.note = _note(ready[-1])
-        yield "".join(map(_event, ready)) or ": waiting\n\n"
-        if ended:
-            return
+async def _stream(outcomes: list[Outcome], news: News, request: Request) -> AsyncIterator[bytes]:
+    while not outcomes or not isinstance(end := outcomes[-1], Answered | Refusal):
+        yield b"".join(map(_event, outcomes)) or b": waiting\n\n"
         try:
             async with asyncio.timeout(HEARTBEAT):
-                ready = [await rest.get()]
+                outcomes = await news.get()
         except TimeoutError:
-            ready = []
+            outcomes = []
+    request.state.note = _note(end)
+    yield b"".join(map(_event, outcomes))
 
 
-def _event(outcome: Outcome) -> str:
-    data: dict[str, Any]
+def _event(outcome: Outcome) -> bytes:
+    data: object
     match outcome:
         case Framed(conversation, frame):
-            name, data = "frame", {"conversation": conversation, "frame": frame.model_dump()}
+            name, data = b"frame", {"conversation": conversation, "frame": frame}
         case Claimed(index, claim):
-            name, data = "claim", {"index": index, **claim.model_dump()}
+            name, data = b"claim", {"index": index, **dict(claim)}
         case Answered(answer):
-            name, data = "answer", answer.model_dump()
+            name, data = b"answer", answer
         case Refusal():
-            name, data = "error", outcome.problem.model_dump()
+            name, data = b"error", outcome.problem
     # As ASCII, since some clients take U+2028 and its kin for the end of a line.
-    return f"event: {name}\ndata: {json.dumps(data, separators=(',', ':'))}\n\n"
+    return b"event: %b\ndata: %b\n\n" % (name, to_json(data, ensure_ascii=True))
 
 
-def _note(end: Outcome) -> str:
+def _note(end: Answered | Refusal) -> str:
     """For the log."""
-    if isinstance(end, Answered):
-        return " ".join(filter(None, [end.answer.decision, end.answer.reason, f"trace={end.trace.id}"]))
-    return end.problem.error if isinstance(end, Refusal) else ""
+    if isinstance(end, Refusal):
+        return end.problem.error
+    return " ".join(filter(None, [end.answer.decision, end.answer.reason, f"trace={end.trace.id}"]))

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -20,41 +20,47 @@ MAX_WAITING = 1000
 THREADS, THREADS_WITH_MODEL = 4, 32
 
 Outcome = Event | Refusal
+News = asyncio.Queue[list[Outcome]]
 
 
 class Desk:
-    def __init__(self, library: Library, metrics: Metrics, threads: int) -> None:
-        self._library, self._metrics = library, metrics
-        self._threads = ThreadPoolExecutor(threads, "answer")
+    def __init__(self, library: Library, metrics: Metrics, *, with_model: bool) -> None:
+        self._library, self._metrics, self._with_model = library, metrics, with_model
+        self._threads = ThreadPoolExecutor(THREADS_WITH_MODEL if with_model else THREADS, "answer")
         self._tasks: set[asyncio.Task[None]] = set()
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    def ask(self, question: str, conversation: str | None) -> asyncio.Queue[Outcome]:
+    def ask(self, question: str, conversation: str | None) -> News:
         """The last outcome is `Answered` or a refusal. The turn is finished even if the asker leaves."""
         if len(self._tasks) >= MAX_WAITING:
             self._metrics.failed("busy")
             raise Refusal("busy")
-        outcomes: asyncio.Queue[Outcome] = asyncio.Queue()
-        task = asyncio.create_task(self._in_turn(question, conversation, outcomes))
+        news: News = asyncio.Queue()
+        task = asyncio.create_task(self._in_turn(question, conversation, news))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-        return outcomes
+        return news
 
-    async def _in_turn(self, question: str, conversation: str | None, out: asyncio.Queue[Outcome]) -> None:
+    async def _in_turn(self, question: str, conversation: str | None, news: News) -> None:
         loop, asked = asyncio.get_running_loop(), time.perf_counter()
 
-        def tell(outcome: Outcome) -> None:
-            loop.call_soon_threadsafe(out.put_nowait, outcome)
+        def work() -> list[Outcome]:
+            outcomes = self._answer(question, conversation, asked)
+            # Without a model they are a few milliseconds apart, less than it costs to send each alone.
+            if not self._with_model:
+                return list(outcomes)
+            for outcome in outcomes:
+                loop.call_soon_threadsafe(news.put_nowait, [outcome])
+            return []
 
         # The store keeps a conversation in order across processes, by having the loser answer again.
         # Within one it is cheaper to take turns.
         lock = self._turns.setdefault(conversation, asyncio.Lock()) if conversation else asyncio.Lock()
         async with lock:
-            await loop.run_in_executor(self._threads, self._answer, question, conversation, asked, tell)
+            if untold := await loop.run_in_executor(self._threads, work):
+                news.put_nowait(untold)
 
-    def _answer(
-        self, question: str, conversation: str | None, asked: float, tell: Callable[[Outcome], None]
-    ) -> None:
+    def _answer(self, question: str, conversation: str | None, asked: float) -> Iterator[Outcome]:
         queued, framed = time.perf_counter() - asked, None
         try:
             for event in self._library.engine.ask(question, conversation, create=False):
@@ -65,13 +71,13 @@ class Desk:
                         self._metrics.first_claim(time.perf_counter() - asked)
                     case Answered():
                         self._metrics.answered(event.trace, queued)
-                tell(event)
+                yield event
         except Exception as error:
             refusal = refusal_for(error)
             self._metrics.failed(refusal.problem.error)
             if refusal.status == 500:
                 self._trace_crash(error, conversation, framed)
-            tell(refusal)
+            yield refusal
 
     def _trace_crash(self, error: Exception, conversation: str | None, framed: Framed | None) -> None:
         """The log says where it failed. This keeps what was asked, which the log must not."""

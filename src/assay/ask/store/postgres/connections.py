@@ -5,6 +5,7 @@ psycopg's own pool does neither: callers wait out a time-out, and it reconnects 
 
 import selectors
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, LifoQueue
@@ -18,7 +19,7 @@ from assay.ask.errors import LibraryError, LibraryUnavailable
 
 MAX_CONNECTIONS = 8  # for each process
 PATIENCE = 5.0  # seconds for a reply
-PROBE_WAIT = 0.25
+PROBE_WAIT = 0.25  # seconds in which a database that is back can be expected to take a connection
 
 # The URL may set any of these otherwise. The keepalives end a long statement whose server has vanished.
 _DEFAULTS = {
@@ -51,7 +52,7 @@ class Connections:
         self._target = _target(url)
         self._idle: LifoQueue[Connection] = LifoQueue()
         self._room = threading.BoundedSemaphore(MAX_CONNECTIONS)
-        self._probing = threading.Lock()
+        self._probing, self._probed_at = threading.Lock(), 0.0
         self._outage: str | None = None  # what last went wrong, until a connection is made again
 
     @contextmanager
@@ -84,11 +85,12 @@ class Connections:
         if not (outage := self._outage):
             return self._connect()
         # One caller finds out whether it is back. The rest do not queue behind a host that is silent.
-        if not self._probing.acquire(timeout=PROBE_WAIT):
+        if not self._probing.acquire(timeout=max(0, self._probed_at + PROBE_WAIT - time.monotonic())):
             if self._outage:
                 raise LibraryUnavailable(outage)
             return self._connect()
         try:
+            self._probed_at = time.monotonic()
             return self._connect()
         finally:
             self._probing.release()
