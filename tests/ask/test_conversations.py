@@ -45,6 +45,10 @@ def test_a_follow_up_inherits_what_it_leaves_out(formulary, questions, entity, t
         "dose for zorbix",
         "Còn tadalafil?",
         "Liều của zorbix?",
+        "Thuốc Bảo An thì sao?",
+        "Liều của thuốc hạ sốt?",
+        "How do I take birth control?",
+        "what about des lumeridone",
     ],
 )
 def test_a_name_that_the_library_lacks_ends_the_old_subject(formulary, switch):

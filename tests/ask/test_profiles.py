@@ -119,7 +119,8 @@ def test_the_drugs_profile_refers_only_to_its_own_facets():
 def test_vectors_choose_between_passages_that_share_the_same_words(tmp_path):
     path = tmp_path / "pets.md"
     path.write_text(
-        "# Pets\n## Birds\nFeed it seed and millet.\n## Dogs\nFeed it meat and biscuits.\n## Fish\nFeed it flakes."
+        "# Pets\n## Birds\nFeed it seed and millet.\n"
+        "## Dogs\nFeed it meat and biscuits.\n## Fish\nFeed it flakes."
     )
     question = "pets: what do I feed a puppy?"
     firsts = []

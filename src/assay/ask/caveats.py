@@ -49,12 +49,10 @@ class Caveats:
             if has_dose(pick.passage.text)
         ]
         others = set.intersection(*doses) - self._fit.people if doses else set()
-        if measured and (only := sorted(name for name in others if not self._profile.term(name).default)):
-            if (
-                not any(self._profile.term(name).default for each in doses for name in each)
-                or self._fit.strict
-            ):
-                findings.note("only_for", people=", ".join(map(self._label, only)))
+        only = sorted(name for name in others if not self._profile.term(name).default)
+        usual = any(self._profile.term(name).default for each in doses for name in each)
+        if measured and only and (self._fit.strict or not usual):
+            findings.note("only_for", people=", ".join(map(self._label, only)))
         if measured and found.taken and not self._fit.strict:
             stated = {qualifier for pick in found.picks for qualifier in pick.passage.qualifiers}
             if missing := sorted(self._fit.special - stated):

@@ -136,4 +136,10 @@ class FollowUp:
             frame.standalone_query = self._spelled_out(name)
         if not reading.refers_back:
             # If one of them is a name after all, only text that mentions it can be an answer.
-            frame.required = [topic.said for topic in reading.topics if not topic.familiar]
+            people = reading.places(self._profile.asked)
+            bare = [
+                t
+                for t in reading.topics
+                if not reading.facets and t.start not in people and not t.said.isdigit()
+            ]
+            frame.required = [topic.said for topic in reading.topics if not topic.familiar or topic in bare]

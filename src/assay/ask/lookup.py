@@ -169,6 +169,7 @@ class Lookup:
             found.how = "elsewhere" if facet.stands_in and facet.headings else "mention"
             return [item for item in ranked if item in speaking or item in topical]
         found.how = "elsewhere"
+        topical = [item for item in topical if item.signs or not facet.compared or self._frame.hinted]
         if topical and (self._frame.hinted or max(item.coverage for item in topical) >= ENOUGH_ELSEWHERE):
             return topical
         found.how = "stand_in"

@@ -130,7 +130,11 @@ class Names:
         found: list[Found] = []
         index = 0
         while index < len(words):
-            match = self._exact(words, index, text, is_own) or self._slip(words, index, text, is_word, is_own)
+            match = (
+                self._prefixed(words, index, text, is_own)
+                or self._exact(words, index, text, is_own)
+                or self._slip(words, index, text, is_word, is_own)
+            )
             if match:
                 found.append(self._qualified(match, words))
             index = found[-1].end if match else index + 1
@@ -199,6 +203,18 @@ class Names:
             sure,
         )
 
+    def _prefixed(
+        self, words: list[str], index: int, text: Text, is_own: Callable[[str, Collection[str]], bool]
+    ) -> Found | None:
+        """ "Methyl prednisolone" is methylprednisolone, and never prednisolone."""
+        if plain(text.words[index]) not in self._profile.naming.prefixes or index + 1 == len(words):
+            return None
+        joined = self._spelled("".join(text.words[index : index + 2]))
+        if match := self._exact([*words[: index + 1], joined, *words[index + 2 :]], index + 1, text, is_own):
+            return replace(match, start=index)
+        match = self._exact(words, index + 1, text, is_own)
+        return replace(match, start=index, sure=False) if match else None
+
     def _slip(
         self,
         words: list[str],
@@ -243,6 +259,9 @@ class Names:
         """Entities to ask about, never to answer from."""
         word = self._spelled(name.split()[0])
         near = self._near(word, 3 if len(word) > 7 else 2 if len(word) > 5 else 1)
+        near = [
+            (first, distance) for first, distance in near if first[0] == word[0] or first[-6:] == word[-6:]
+        ]
         names = [known for first, _ in near for known in self._by_first[first] if known.how != "brand"]
         return list(_entities(names)[:3])
 

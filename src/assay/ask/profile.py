@@ -75,6 +75,7 @@ class Naming(_Table):
     titles: list[re.Pattern[str]] = []  # with the groups `name` and, optionally, `alias`
     pattern: re.Pattern[str] | None = None  # words that look like a name
     suffixes: Words = []  # may be left off a name, as salts are
+    prefixes: Words = []  # before a name, these make it another entity
     variants: Words = []  # after a name, these make it another product
     noise: Words = []  # never part of a name
     spellings: list[tuple[re.Pattern[str], str]] = []  # rewrites under which spellings are the same

@@ -290,8 +290,22 @@ class Reading:
         )
 
     def is_capitalised(self, topic: Topic) -> bool:
+        """Within a sentence, where the asker does not capitalise every word."""
+        words = self.text.words
         inside = topic.start > 0 and not re.search(r"[.?!]", self.text.before(topic.start))
-        return not topic.familiar and inside and topic.said[0].isupper() and not self.text.text.isupper()
+        deliberate = any(word.islower() for word in words) and not (topic.said.isupper() and topic.familiar)
+        return inside and deliberate and topic.said[0].isupper() and topic.start not in self._familiar
+
+    def is_subject(self, topic: Topic) -> bool:
+        """Whether it stands where an entity's name does: "the dose of X", "how do I take X"."""
+        if topic.start in self.places(self.profile.asked) or topic.said.isdigit():
+            return False
+        index, stems = topic.start - 1, self.text.stems
+        while index > 0 and stems[index] in ("a", "an", "the", "my", "thuoc"):
+            index -= 1
+        ends = {match.places[-1] for match in self.profile.cues.every(self.text) if match.value[1]}
+        owned = index > 0 and stems[index] in ("of", "cua") and index - 1 in ends
+        return owned or (index in ends and stems[index] in ("take", "use", "give", "much"))
 
     def is_unseen(self, topic: Topic) -> bool:
         return not topic.familiar and not self._counts[self.text.stems[topic.start]]

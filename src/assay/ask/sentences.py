@@ -17,7 +17,8 @@ _STARTERS = (
     "Some|Many|Most|All|No|Take|Avoid|Consider|Administer|Initiate|Monitor|Advise|Instruct|Discontinue|Based|Due"
 )
 _NOT_AN_END = re.compile(
-    r"(?:\b(?:e\.g|i\.e|eg|ie|vs|St|Dr|No|approx|Inc|Co|Ltd|U\.S|v\.v|Fig|al|spp|[bt]\.i\.d|q\.d|[A-Z])|^\d{1,2}|(?i:table|figure|bảng) \d+)$"
+    r"(?:\b(?:e\.g|i\.e|eg|ie|vs|St|Dr|No|approx|Inc|Co|Ltd|U\.S|v\.v"
+    r"|Fig|al|spp|[bt]\.i\.d|q\.d|[A-Z])|^\d{1,2}|(?i:table|figure|bảng) \d+)$"
 )
 _FOOTNOTE = r"\d(?:,\d)*(?=\ [A-ZĐ]\w*[^\W\d])(?<=[^\d]\.\d)"
 _CUT = re.compile(

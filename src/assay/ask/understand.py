@@ -1,5 +1,7 @@
 """The frame of a question, by rules: what it says, completed from the turn before."""
 
+from itertools import pairwise
+
 from assay.ask import grammar
 from assay.ask.answers import Frame, Mention
 from assay.ask.follow_ups import FollowUp
@@ -54,6 +56,17 @@ def finish(frame: Frame, profile: Profile) -> Frame:
     if frame.seeks_entities and frame.facets == [profile.sought_by]:
         frame.indication = " ".join(frame.topics) or None
     return frame
+
+
+def _run_together(topics: list[Topic]) -> list[str]:
+    """ "Fish oil" is one name."""
+    names = [topics[0].said]
+    for last, topic in pairwise(topics):
+        if topic.start == last.start + 1:
+            names[-1] += f" {topic.said}"
+        else:
+            names.append(topic.said)
+    return names
 
 
 class _Framer:
@@ -232,8 +245,8 @@ class _Framer:
             facets = [facet for facet in frame.facets if not self._profile.facet(facet).measured]
             frame.facets = facets[:1] or [self._profile.sought_by]
         elif strangers := self._strangers(subject):
-            frame.unknown = [topic.said for topic in strangers][:MAX_SUBJECTS]
-            frame.topics = [topic for topic in frame.topics if topic not in frame.unknown]
+            frame.unknown = _run_together(strangers)[:MAX_SUBJECTS]
+            frame.topics = [topic.said for topic in reading.topics if topic not in strangers]
             frame.candidates = self._shelf.names[frame.profile].similar(frame.unknown[0])
             self._follow.follow_new_name()
         elif previous and (subject or previous.unknown) and self._goes_on(subject):
@@ -282,6 +295,7 @@ class _Framer:
                 grammar.CIRCUMSTANCE, topic.start
             )
             is_name = reading.is_name(topic)
+            beside &= not reading.is_subject(topic)
             if (
                 subject
                 and beside
@@ -292,7 +306,11 @@ class _Framer:
                 )
             ):
                 continue
-            if is_name or reading.is_capitalised(topic):
+            if (
+                is_name
+                or reading.is_capitalised(topic)
+                or (reading.is_subject(topic) and not reading.refers_back)
+            ):
                 certain.append(topic)
             elif not topic.familiar and (
                 not reading.refers_back or topic.start in asked_about or topic.start == 0
