@@ -1,5 +1,6 @@
 """Calling scanned code: by its summary where no input is passed, and by interpreting it where some is."""
 
+import re
 from functools import reduce
 from typing import NamedTuple
 
@@ -30,6 +31,13 @@ MAX_STACK = 16
 MAX_STACK_UNSURE = 5
 MAX_WRAPPER_BYTES = 1500
 MAX_FOLLOWED = 1500  # calls with input, from one entry
+
+# These fetch or keep a record, or render one. What comes back is not the input that chose it.
+LOOKUP = re.compile(
+    r"(?i)_?(get|find|fetch|filter|exclude|query|search|lookup|select|load_|read_|list|first|one|all|count|exists|"
+    r"create|save|insert|update|delete|remove|add|execute|scalar|authenticate|login|verify|check|has|is_|send|"
+    r"render|paginate|where|order_by|log|hash|encrypt|sign|generate|make_|predict|open|post|put|request)"
+)
 
 
 class Outcome(NamedTuple):
@@ -70,20 +78,24 @@ def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
     if len(run.stack) >= _depth_limit(callee, site) or sum(
         caller.function is function for caller in run.stack
     ) > bool(callee.scope):
-        return Outcome(guess(frame, site), {}, {})
+        return _unfollowed(frame, function, site)
     arguments, slots = bind(frame, callee, site)
     key = (function, callee.scope, *(_fingerprint(value) for value in arguments.values()))
     outcome: Outcome | None = None if callee.scope else run.outcomes.get(key)
     if outcome is None:
         if run.followed >= MAX_FOLLOWED:
             run.cut_short = True
-            return Outcome(guess(frame, site), {}, {})
+            return _unfollowed(frame, function, site)
         run.followed += 1
         outcome = run.outcomes[key] = _follow(frame, callee, site.node, arguments)
     for name, value in outcome.changed.items():
         if written := slots.get(name):
             storing.write_back(frame, written, value)
     return outcome
+
+
+def _unfollowed(frame: Frame, function: Function, site: Site) -> Outcome:
+    return Outcome(UNKNOWN if LOOKUP.match(function.node.name) else guess(frame, site), {}, {})
 
 
 def _by_summary(frame: Frame, function: Function, site: Site) -> Outcome | None:

@@ -37,12 +37,6 @@ from assay.scan.syntax import nodes as n
 
 MAX_NAMESAKES = 3
 
-# These fetch or keep a record, or render one. What comes back is not the input that chose it.
-_LOOKUP = re.compile(
-    r"(?i)_?(get|find|fetch|filter|exclude|query|search|lookup|select|load_|read_|list|first|one|all|count|exists|"
-    r"create|save|insert|update|delete|remove|add|execute|scalar|authenticate|login|verify|check|has|is_|send|"
-    r"render|paginate|where|order_by|log|hash|encrypt|sign|generate|make_|predict|open|post|put|request)"
-)
 _READS = ("read", "readline", "readlines", "group", "groups", "groupdict", "getvalue", "text", "json")
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set, bytes) for name in dir(kind)) | frozenset(
     [
@@ -199,7 +193,7 @@ def _unseen(frame: Frame, callee: Value, site: Site, last: str) -> Value:
         return UNKNOWN
     if own:
         return part(own, f".{site.method}()", guessed=site.method not in _READS)
-    if _LOOKUP.match(last) or ".objects." in site.name:
+    if calls.LOOKUP.match(last) or ".objects." in site.name:
         for value in given:
             frame.learn(ruling_out(value, kinds.SESSION))
         return result
