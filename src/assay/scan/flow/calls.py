@@ -1,6 +1,7 @@
 """Calling scanned code: by its summary where no input is passed, and by interpreting it where some is."""
 
 import re
+from collections.abc import Iterable
 from functools import reduce
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ from assay.scan.rules import kinds
 from assay.scan.syntax import nodes as n
 
 MAX_STACK = 16
-MAX_STACK_UNSURE = 5
+MAX_STACK_UNSURE = 4
 MAX_WRAPPER_BYTES = 1500
 MAX_FOLLOWED = 1500  # calls with input, from one entry
 
@@ -136,11 +137,14 @@ def _is_idle(frame: Frame, callee: Callee, site: Site) -> bool:
     return made_by is not frame.run and not (given or made_by.has_input or frame.run.serves)
 
 
+def is_sure(values: Iterable[Value]) -> bool:
+    """Whether any holds what is surely input, and can still do harm."""
+    return any(not taint.guessed and ~taint.safe & kinds.INPUT for value in values for taint in value.deep)
+
+
 def _depth_limit(callee: Callee, site: Site) -> int:
     """What only may be input is not followed as far as what is."""
-    taints = [taint for value in (*callee.given, *site.values()) for taint in value.deep]
-    is_sure = any(not taint.guessed and taint.safe & kinds.INPUT != kinds.INPUT for taint in taints)
-    return MAX_STACK if is_sure or callee.scope else MAX_STACK_UNSURE
+    return MAX_STACK if callee.scope or is_sure((*callee.given, *site.values())) else MAX_STACK_UNSURE
 
 
 def _is_abstract(function: Function) -> bool:

@@ -36,6 +36,7 @@ from assay.scan.rules.sources import FRAMEWORKS
 from assay.scan.syntax import nodes as n
 
 MAX_NAMESAKES = 3
+MAX_STACK_BY_NAME = 5
 
 _READS = ("read", "readline", "readlines", "group", "groups", "groupdict", "getvalue", "text", "json")
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set, bytes) for name in dir(kind)) | frozenset(
@@ -235,7 +236,9 @@ def _candidates(frame: Frame, callee: Value, site: Site) -> list[Callee]:
     if (callee.name and not is_attached) or (receiver and receiver.taints):
         return []
     if receiver:
-        if site.method in _COMMON_METHODS or receiver.cls:
+        # A guess at the method is not piled on other guesses, far from where they began.
+        limit = MAX_STACK_BY_NAME if calls.is_sure(site.values()) else 2
+        if site.method in _COMMON_METHODS or receiver.cls or len(frame.run.stack) > limit:
             return []
         analysis.memory.read("", f"method {site.method}")
         found = analysis.names.candidates(analysis.program.methods.get(site.method, []), frame.module.path)

@@ -235,8 +235,10 @@ def join(a: Value, b: Value) -> Value:
 
 
 def join_all(values: Iterable[Value]) -> Value:
-    every = list(values)
-    return reduce(join, every) if every else UNKNOWN
+    joined = None
+    for value in values:
+        joined = value if joined is None else join(joined, value)
+    return joined or UNKNOWN
 
 
 def _joined_members(a: Value, b: Value) -> tuple[dict[Any, Value], Value | None]:
