@@ -35,9 +35,10 @@ MAX_FOLLOWED = 1500  # calls with input, from one entry
 
 # These fetch or keep a record, or render one. What comes back is not the input that chose it.
 LOOKUP = re.compile(
-    r"(?i)_?(get|find|fetch|filter|exclude|query|search|lookup|select|load_|read_|list|first|one|all|count|exists|"
-    r"create|save|insert|update|delete|remove|add|execute|scalar|authenticate|login|verify|check|has|is_|send|"
-    r"render|paginate|where|order_by|log|hash|encrypt|sign|generate|make_|predict|open|post|put|request)"
+    r"_?(a?get|find|fetch|filter|exclude|query|search|lookup|select|load(?=_)|read(?=_)|list|first|one|all"
+    r"|count|exists|create|save|insert|update|delete|remove|add|execute|scalar|authenticate|login|verify"
+    r"|check|has|is|send|render|paginate|where|order_by|log|hash|encrypt|sign|generate|make(?=_)|predict|open"
+    r"|post|put|request)(all|one|many|row|val|s|pw)?(?![a-z])"
 )
 
 
