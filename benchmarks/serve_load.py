@@ -57,6 +57,7 @@ def converse(url: str, questions: Iterator[str], schedule: list[float]) -> list[
                     data = line[6:]
                     if event == b"claim" and first_claim is None:
                         first_claim = time.monotonic() - due
+            response.close()
             error = None if event == b"answer" else f"{response.status} {data.decode().strip()}"
         except (OSError, http.client.HTTPException) as failure:
             error = type(failure).__name__

@@ -253,6 +253,16 @@ def test_evidence_that_has_been_replaced_says_so(visit, folder):
     expect(page.locator("#evidence")).to_contain_text("has been replaced")
 
 
+def test_a_table_that_could_not_be_read_can_be_seen_on_its_page(visit):
+    page = visit()
+    ask(page, "Velotrazine dose in renal impairment").get_by_role(
+        "button", name="Show it in the source"
+    ).click()
+    drawn(page)
+    expect(page.locator(".mark").first).to_be_visible()
+    expect(page.locator("#evidence")).not_to_contain_text("every 48 hours")
+
+
 def test_names_can_be_browsed(visit):
     page = visit()
     page.get_by_text("Browse the library").click()

@@ -84,7 +84,13 @@ function pageNumbers(citations) {
   return [printed, span("pdfPage", citations.map(({ page }) => page))].filter(Boolean).join(" · ");
 }
 
-function excerptView({ section, context, before, text, after }, citations) {
+function excerptView({ section, context, before, text, after, page }, citations) {
+  const where = make("b", [...new Set([section, ...context])].filter(Boolean).join(" › "));
+  const caption = make("figcaption", where, make("span", pageNumbers(citations)));
+  // A table that could not be read has no quote. Its cells may be out of order, so its page speaks for it.
+  if (!citations[0].quote) {
+    return make("figure.excerpt", caption, page ? "" : [make("p.notice", say("jumbled")), make("blockquote", text)]);
+  }
   const pieces = [before && `${before.length > AROUND ? before.slice(-AROUND).replace(/^\S*/, "…") : before}\n`];
   let done = 0;
   for (const { quote } of citations) {
@@ -95,8 +101,6 @@ function excerptView({ section, context, before, text, after }, citations) {
   }
   pieces.push(text.slice(done));
   pieces.push(after && `\n${after.length > AROUND ? after.slice(0, AROUND).replace(/\S*$/, "…") : after}`);
-  const where = make("b", [...new Set([section, ...context])].filter(Boolean).join(" › "));
-  const caption = make("figcaption", where, make("span", pageNumbers(citations)));
   return make("figure.excerpt", caption, make("blockquote", pieces));
 }
 

@@ -37,6 +37,10 @@ const WORDS = {
   wholePage: ["Whole page", "Toàn trang"],
   quoteOnly: ["Zoom to the quote", "Phóng to đoạn trích"],
   unmarked: ["The quote could not be marked on this page.", "Không đánh dấu được đoạn trích trên trang này."],
+  jumbled: [
+    "This table has lost its layout, so a figure may seem to belong to the wrong row. Check the original.",
+    "Bảng này đã mất bố cục nên số liệu có thể bị lẫn giữa các dòng. Hãy đối chiếu bản gốc.",
+  ],
   download: ["Download the PDF", "Tải tệp PDF"],
   keyTitle: ["Access key", "Khóa truy cập"],
   keyNeeded: ["Enter the key that you were given for this library.", "Nhập khóa bạn được cấp cho thư viện này."],
