@@ -120,11 +120,11 @@ def _read(path: Path) -> Any:
 
 
 def _settings(config: _Config, path: Path) -> dict[str, Any]:
-    from assay.api.run.options import Login, OAuth2
-
     settings = config.model_dump(exclude_unset=True, exclude={"version"})
     settings["path"] = path
     folder = path.parent
+    if config.login or config.oauth2:
+        from assay.api.run.options import Login, OAuth2
     if config.login:
         settings["login"] = Login(**config.login.model_dump())
     if config.oauth2:

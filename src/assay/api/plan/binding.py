@@ -132,6 +132,8 @@ class Binder:
         role, noun = self._catalog.roles[operation], canonical(self._catalog.nouns[operation])
         if role in (Role.SIGN_UP, Role.LOG_IN):
             return squash(item.leaf)[-2:] != "id"
+        if role is Role.CREATE and item.schema.type == "string" and canonical(split(item.name)) == noun:
+            return True
         makes = role is Role.CREATE or operation.method in ("PUT", "PATCH")
         if not makes or not keyed or (role is not Role.CREATE and split(item.leaf)[-1] in ("id", "uuid")):
             return False

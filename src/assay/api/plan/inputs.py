@@ -61,7 +61,9 @@ def _body_fields(body: Schema) -> tuple[Input, ...]:
         return (Input("body", (), body, True, body.description),)
     found: list[Input] = []
     level = [(Input("body", (), body, True, ""), frozenset({element(body)}))]
-    for _ in range(MAX_DEPTH):
+    for depth in range(MAX_DEPTH + 1):
+        # JSON:API keeps a reference one level further down, at data.relationships.author.data.id.
+        level = level if depth < MAX_DEPTH else [entry for entry in level if entry[0].leaf == "data"]
         children = [(child, above) for parent, above in level for child in _children(parent)]
         # The top level is always whole; below it, what is required has the first claim on the room left.
         if found:

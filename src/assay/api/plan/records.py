@@ -90,7 +90,11 @@ def record(value: Any, noun: Words) -> dict[Path, Any]:
     if wrapper is None:
         return dict(scalars(value, () if isinstance(value, dict) else ("id",)))
     rest = {key: item for key, item in value.items() if key != wrapper}
-    return dict(scalars(rest)) | dict(scalars(value[wrapper]))
+    inner, own_id = value[wrapper], (*canonical(noun)[-1:], "id")
+    # In {"run": {"info": {"run_id": ...}}} the thing's own keys stand one level further down.
+    heads = [part for part in inner.values() if isinstance(part, dict) and own_id in map(split, part)]
+    head = heads[0] if len(heads) == 1 and not any(split(key) in (own_id, ("id",)) for key in inner) else {}
+    return dict(scalars(rest)) | dict(scalars(head)) | dict(scalars(inner))
 
 
 def key_fields(

@@ -134,12 +134,22 @@ def _role(routes: Routes, operation: Operation, inputs: Sequence[Input]) -> Role
             return Role.READ
         edges.add(verb)
     if method == "DELETE" or not edges.isdisjoint(DELETING):
-        return Role.DELETE if named or _names_one(inputs) else Role.WIPE
+        # Specs made from protocol buffers require nothing, but a body that is only an id names one thing.
+        by_id = method == "POST" and len(inputs) == 1 and _is_id(inputs[0])
+        return Role.DELETE if named or by_id or _names_one(inputs) else Role.WIPE
     if not named and not routes.has_items(shape) and (edges & WIPING or verb in WIPING):
         return Role.CHANGE if _names_one(inputs) else Role.WIPE
     if method == "POST" and _reads(routes, operation, edges, verb):
         return Role.READ
     return Role.CREATE if _creates(routes, operation, words, verb) else Role.CHANGE
+
+
+def _is_id(item: Input) -> bool:
+    return (
+        item.location == "body"
+        and item.schema.type != "array"
+        and split(item.leaf)[-1:] in (("id",), ("uuid",))
+    )
 
 
 def _names_one(inputs: Sequence[Input]) -> bool:
@@ -161,7 +171,8 @@ def _creates(routes: Routes, operation: Operation, words: Words, verb: str) -> b
     """Creation under a key that the client chooses is settled later, when it is known what else creates."""
     shape = routes.shapes[operation]
     if operation.method == "PUT" and words:
-        return routes.has_items(shape) and not routes.at(shape, "POST") and not routes.keys[operation]
+        adds = verb in CREATING | {"upsert"} or not (routes.at(shape, "POST") or routes.keys[operation])
+        return routes.has_items(shape) and adds
     if operation.method != "POST":
         return False
     if shape[-1:] == ("{}",):

@@ -96,7 +96,7 @@ def by_name(catalog: Catalog, item: Input) -> Iterator[Candidate]:
     if item.location == "body" and squash(item.leaf) in _OWN_WORDS and item.schema.type == "string":
         return
     if keyed and not words and len(item.path) > 1 and squash(item.leaf) in ("id", "uuid"):
-        words = split(item.path[-2])
+        words = split(item.path[-3 if item.path[-2] == "data" and len(item.path) > 2 else -2])
     if not words or not (keyed or item.location == "path" or _may_refer(item, words)):
         return
     for candidate in by_noun(catalog, words, f"`{item.name}`"):

@@ -9,8 +9,10 @@ from assay.api.run import journal
 from assay.api.run.budget import Budget, Stop
 from assay.api.run.client import Client, Credentials
 from assay.api.run.complaints import last_word_of
+from assay.api.run.drafts import Draft
 from assay.api.run.driver import Driver
 from assay.api.run.exchange import Request
+from assay.api.run.learning import identity
 from assay.api.run.logins import Logins
 from assay.api.run.masking import Secrets
 from assay.api.run.options import Options
@@ -116,7 +118,7 @@ class Cleanup:
             if exchange and exchange.status in (400, 422) and draft.recipe == Recipe():
                 target = driver.addresses.targets(step, instance)[:1]
                 self._search.pursue(step, target, 3, vary=False, again=True, account=account)
-            if exchange and exchange.status in (404, 410) and (not draft.picks or draft.picks[-1].certain):
+            if exchange and exchange.status in (404, 410) and _names_it(draft, instance):
                 driver.learner.forget(instance)
                 driver.undo.record()
             if instance.gone:
@@ -161,6 +163,14 @@ class Cleanup:
                 )
             )
         return found
+
+
+def _names_it(draft: Draft, instance: Instance) -> bool:
+    """Whether a 404 for this request means that the thing is gone, and not that another key was wanted."""
+    if draft.picks:
+        return draft.picks[-1].certain
+    own_id = identity(instance.fields, instance.kind)
+    return own_id is None or any(str(own_id) in str(sent.value) for sent in draft.sent.values())
 
 
 def finish(options: Options) -> tuple[int, list[Leftover]]:

@@ -12,6 +12,7 @@ from assay.api.run.exchange import Request, Source
 from assay.api.run.inclusion import basics, by_level, harmless_switch
 from assay.api.run.names import reserved
 from assay.api.run.recipes import Level, Recipe, Slot
+from assay.api.run.resources import creates
 from assay.api.run.spoiling import SPOILERS
 from assay.api.run.suppliers import Offer, Suppliers
 from assay.api.run.values import Values, is_id, is_name
@@ -300,13 +301,15 @@ class Drafter:
             if not schema.properties
             else {}
         )
+        if not schema.properties and not given and not path and where.is_element and creates(self._step):
+            added.append("id")  # Free-form documents that are stored in bulk are commonly told apart by one.
         fields = (
             dict.fromkeys((*sorted(schema.required), *added, *pinned), self._blank)
             | guessed
             | schema.properties
         )
         usual = basics(self._step, path, fields) if location == "body" else set(given)
-        usual |= {name for name in guessed if not is_id(name)}
+        usual |= {*added, *(name for name in guessed if not is_id(name))}
         fewest = int(min(schema.number("minProperties") or 0, 100))
         value: dict[str, Any] = {}
         for name, inner in fields.items():
@@ -385,7 +388,8 @@ class Drafter:
         offers += suppliers.current(slot, schema) if not binding or binding.confidence < 0.5 else ()
         refers = bool(binding and binding.rule != "response")
         if not offers and (refers or (is_id(name) and self._step.role is not Role.READ)):
-            if not where.required and not self._recipe.edit(slot).include:
+            chosen = slot == ("body", ("id",)) and not schema.node.value
+            if not where.required and not self._recipe.edit(slot).include and not chosen:
                 raise _Omitted
             self._invented += [binding] if binding else []
         description = where.description or schema.description

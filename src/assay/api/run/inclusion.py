@@ -71,8 +71,10 @@ def is_own_key(step: Step, name: str) -> bool:
 
 def _identifies(step: Step, name: str) -> bool:
     words = split(name)
-    return squash(name) in _IDENTIFYING or (
-        words[1:] == ("name",) and canonical(words[:1])[0] in (*kind_of(step), "rule")
+    return (
+        squash(name) in _IDENTIFYING
+        or canonical(words) == kind_of(step)
+        or (words[1:] == ("name",) and canonical(words[:1])[0] in (*kind_of(step), "rule"))
     )
 
 

@@ -129,7 +129,9 @@ class Learner:
             thing = next(iter(ours or inner[-1:]), None)
         instance = self._instance(step, draft, exchange, thing)
         answered = dict(instance.fields)
-        sent = record(body[0] if isinstance(body, list) and body else body, step.noun) if body else {}
+        many = listing(body, step.noun, 1)
+        in_bulk = many and many[1] and (not many[0] or canonical(split(many[0][0])) == instance.kind)
+        sent = record(many[1][0] if many and in_bulk else body, step.noun) if body else {}
         sent |= {(name,): v for (where, name), v in draft.request.parameters.items() if where == "query"}
         instance.fields = {p: v for p, v in sent.items() if not is_password(p[-1])} | answered
         chosen = None

@@ -68,7 +68,7 @@ class Safety:
             return None if parents or self._resources.removers[step.operation] else UNDELETABLE
         if words & _GLOBAL and len(step.keys) < 2:
             return NOT_OWNED
-        if step.keys or (step.subject and (step.subject.input.required or step.role is Role.CHANGE)):
+        if step.keys or (step.subject and (step.subject.input.required or step.operation.method != "DELETE")):
             return None
         return OWN_ACCOUNT if step.about_self else NOT_OWNED
 

@@ -34,6 +34,7 @@ class Search:
         self._failed: dict[tuple[object, ...], Attempt] = {}
         self._rebinder = Rebinder(driver.resources, driver.world)
         self._making: list[Step] = []
+        self._rich: dict[Step, Instance | None] = {}
         self._made: dict[Step, int] = {}
 
     def visit(self, step: Step, limit: int, *, thorough: bool = False) -> Attempt | None:
@@ -65,7 +66,11 @@ class Search:
             and progress.failure
             and progress.failure.status not in _FINAL
         ):
-            found = self._primed(step, targets) or self._on_spare(step, targets[0])
+            found = (
+                self._primed(step, targets)
+                or self._on_spare(step, targets[0])
+                or self._on_rich(step, targets[0])
+            )
         return found
 
     def enrich(self, step: Step, first: Attempt) -> None:
@@ -266,6 +271,34 @@ class Search:
         self._failed[tried] = Attempt(self._driver.draft(step, Recipe(), target), failure)
         targets = self.spare(step, target)
         return (self.pursue(step, targets[:2], 4) or self._primed(step, targets)) if targets else None
+
+    def _on_rich(self, step: Step, target: Target) -> Attempt | None:
+        """Its innermost thing may have been made too plainly, as a table with no columns."""
+        driver, failure = self._driver, self._driver.progress[step].failure
+        plain = next((instance for instance in reversed(target) if instance), None)
+        if not plain or not plain.recipe or not failure or failure.status not in (400, 409, 412, 422):
+            return None
+        creator = driver.plan.step_of[plain.source]
+        if creator not in self._rich:
+            self._rich[creator] = None
+            home, recipe = (
+                self.targets(creator, near=plain.containers)[:1],
+                replace(plain.recipe, level=Level.FULL),
+            )
+            if (
+                creator in driver.progress
+                and driver.draft(creator, recipe, home[0]).sent.keys()
+                - driver.draft(creator, plain.recipe, home[0]).sent.keys()
+            ):
+                found = self.pursue(creator, home, 4, recipe, vary=False)
+                self._rich[creator] = found.made if found else None
+        rich = self._rich[creator]
+        targets = (
+            [t for t in driver.addresses.targets(step, near=[rich]) if rich in t]
+            if rich and rich.usable
+            else []
+        )
+        return self.pursue(step, targets[:1], 3) if targets else None
 
     def _primed(self, step: Step, targets: Sequence[Target]) -> Attempt | None:
         driver = self._driver

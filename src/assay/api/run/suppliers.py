@@ -8,12 +8,12 @@ from assay.api.plan import Binding, Role, Step
 from assay.api.plan.inputs import is_password
 from assay.api.plan.records import UUID
 from assay.api.plan.routes import KEY_WORDS
-from assay.api.plan.words import singular, split, squash, vocabulary
+from assay.api.plan.words import canonical, singular, split, squash, vocabulary
 from assay.api.run.addressing import Pick, keys_of, supplying_fields
 from assay.api.run.exchange import Exchange
 from assay.api.run.inclusion import is_own_key
 from assay.api.run.recipes import Slot
-from assay.api.run.resources import LINKS, at_item, creates, updates
+from assay.api.run.resources import LINKS, at_item, creates, kind_of, updates
 from assay.api.run.values import PROSE, Values, bounds, fits, is_id, is_name, last_word
 from assay.api.run.world import Instance, World, affinity
 from assay.openapi import Schema
@@ -31,7 +31,7 @@ _MEASURES = vocabulary(
     "count number amount quantity qty size length width height weight age year month day hour minute second "
     "duration price cost total cent rate rating score point level limit max min maximum minimum capacity "
     "stock percent percentage port timeout interval page offset index position priority version value time "
-    "slot retry"
+    "slot retry timestamp epoch step"
 )
 _SETTLED = vocabulary("base default old source from")
 
@@ -186,7 +186,11 @@ class Suppliers:
         name = slot[1][-1] if slot[1] else ""
         writes = self._step.role is not Role.READ
         # A made-up value in a write must not happen to name something, as an example's key or 1 would.
-        keyed = writes and (refers or slot[0] == "path")
+        # The `realm` of POST /realms is its name.
+        is_kind = (
+            creates(self._step) and schema.type == "string" and canonical(split(name)) == kind_of(self._step)
+        )
+        keyed = writes and (refers or slot[0] == "path" or is_kind)
         as_name = (
             f"{name}_id"
             if keyed and schema.type == "integer"
@@ -203,7 +207,7 @@ class Suppliers:
             # If it is one, the server will say that nothing has it. If not, it is only a large number.
             made = [self._values.names.number(), *made]
         offers = [Offer(value) for value in made]
-        fresh_name = creates(self._step) and (is_name(name) or is_own_key(self._step, name))
+        fresh_name = creates(self._step) and (is_name(name) or is_own_key(self._step, name) or is_kind)
         if schema.enum or fresh_name or is_password(name) or last_word(name) in PROSE or not name:
             return offers
         seen = list(self.seen(slot, schema))[:5]

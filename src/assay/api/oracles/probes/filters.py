@@ -65,7 +65,13 @@ def _filters(listing: Listing, rows: list[dict[Path, Any]]) -> Iterator[_Filter]
     for item in listing.inputs:
         words, schema = split(item.leaf), element(item.schema)
         plumbing = " ".join(words) in NOT_FILTERS or squash(item.leaf) in (*SIZES, *OFFSETS, *PAGES, *CURSORS)
-        if not words or plumbing or WIDENS.search(item.description) or _STARTS.search(item.description) or item.schema.get("deprecated"):
+        if (
+            not words
+            or plumbing
+            or WIDENS.search(item.description)
+            or _STARTS.search(item.description)
+            or item.schema.get("deprecated")
+        ):
             continue
         side = next((word for word in (words[0], words[-1]) if word in WINDOW and len(words) > 1), None)
         stem = "".join(word for word in words if word != side)
