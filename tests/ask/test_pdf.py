@@ -29,6 +29,7 @@ def test_a_printed_table_is_pointed_to_and_never_quoted(tmp_path):
     assert (answer.decision, answer.reason) == ("partial", "quarantined")
     assert "see page 411 of formulary-en.pdf" in answer.plan.limitation
     assert "mL/min" not in said(answer)
+    assert [(table.page, table.quote) for table in answer.plan.see] == [(1, "")]
     citation = engine.answer("How is velotrazine stored?").claims[0].citations[0]
     evidence = engine.evidence(citation.document, citation.passage)
     assert (evidence.page, evidence.printed_page) == (citation.page, citation.printed_page) == (2, "412")

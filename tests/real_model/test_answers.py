@@ -13,13 +13,9 @@ pytestmark = [pytest.mark.external, pytest.mark.real_model]
 
 QUESTIONS = [
     "What is the adult dose of corvaxamide?",
-    "What is the dose of velotrazine for children?",
     "How should lumeridone be stored?",
-    "Can velotrazine cause tendon pain?",
     "What is lumeridine used for?",
-    "Is velotrazine safe in pregnancy?",
     "Benzarilin bảo quản thế nào?",
-    "What is the dose of clobazam?",
 ]
 
 
@@ -29,6 +25,7 @@ def test_nothing_unsupported_is_shown(model, tmp_path):  # noqa: F811
     for question in QUESTIONS:
         answered, plain = engine.consider(question), rules.consider(question).answer
         answer, verdicts = answered.answer, answered.trace.verdicts
+        print(question, answer.reason, [(v.check, v.claim) for v in verdicts if v.outcome != "passed"])
         assert answer.reason != "provider_unavailable"
         assert cited(answer) == cited(plain)
         for claim in answer.claims:

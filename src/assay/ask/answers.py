@@ -96,6 +96,7 @@ class Plan(BaseModel):
     groups: list[Group] = []
     limitation: str = ""
     quick_replies: list[str] = []  # each can be sent as the next question
+    see: list[Citation] = []  # the tables and pages that could not be read; their quotes are empty
     evidence_label: str = ""
 
 

@@ -3,10 +3,12 @@
 from assay.ask.answers import Frame, Mention
 from assay.ask.findings import Findings
 from assay.ask.fit import Fit, asked, of_kind, offers
+from assay.ask.grammar import COMPARING, INTRODUCING
 from assay.ask.lookup import Found
 from assay.ask.names import combination, full_name
 from assay.ask.profile import Profile
 from assay.ask.quantities import has_dose
+from assay.ask.ranking import SPEAKS
 from assay.ask.search import CLASS, Query
 from assay.ask.words import Text, plain
 
@@ -24,6 +26,11 @@ class Caveats:
         people = ", ".join(map(self._label, sorted(self._fit.special)))
         if found.facet is None and found.taken and self._frame.topics and not self._is_pointed(found):
             findings.note("shares_words")
+        known = any(len(topic.forms) > 1 for topic in self._query.topics)
+        if found.facet and found.how == "section" and found.taken and found.service <= SPEAKS and not known:
+            findings.note("shares_words")
+        if found.taken and not self._frame.facets and not self._frame.topics and not self._asks_what_it_is():
+            findings.note("not_understood")
         if found.facet is None or (
             self._frame.hinted and found.taken and found.how != "stand_in" and not measured
         ):
@@ -57,6 +64,11 @@ class Caveats:
             stated = {qualifier for pick in found.picks for qualifier in pick.passage.qualifiers}
             if missing := sorted(self._fit.special - stated):
                 findings.note("not_specific", entity=entity, people=", ".join(map(self._label, missing)))
+
+    def _asks_what_it_is(self) -> bool:
+        text = Text(self._frame.standalone_query, self._frame.language)
+        names = sum(len(Text(mention.said, text.language).words) for mention in self._frame.mentions)
+        return len(text.words) - names <= 3 or bool(INTRODUCING.every(text) or COMPARING.every(text))
 
     def _is_pointed(self, found: Found) -> bool:
         """With no facet to go by, one everyday word in common is not enough to call it an answer."""

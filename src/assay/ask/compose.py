@@ -92,8 +92,9 @@ def compose(
     language, profile = frame.language, shelf.profiles[frame.profile]
     frame = frame.model_copy(update={"clarifications": 0})
     said = [(note.key, say(note.key, language, **note.values)) for note in findings.notes]
+    see = [table.citation().model_copy(update={"quote": ""}) for table in dict.fromkeys(findings.tables)]
     if not claims:
-        plan = _plan(frame, say("abstain", language), limitation=" ".join(text for _, text in said))
+        plan = _plan(frame, say("abstain", language), limitation=" ".join(text for _, text in said), see=see)
         return Answer(decision="abstain", reason=findings.reason or "not_in_source", frame=frame, plan=plan)
     gaps = [note for note in findings.notes if note.gap]
     decision: Decision = "conflict" if findings.conflicts else "partial" if gaps else "answer"
@@ -126,6 +127,7 @@ def compose(
         warnings=[text for name, text in said if not name.startswith(_LIMITATIONS)],
         groups=_groups(claims, frame, shelf, profile),
         limitation=" ".join(limits),
+        see=see,
         quick_replies=[say("show_all", language)] * (findings.cut_short and not frame.exhaustive),
     )
     return Answer(decision=decision, reason=reason, frame=frame, claims=list(claims), plan=plan)

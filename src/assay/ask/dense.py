@@ -29,7 +29,7 @@ def _fastembed() -> Any:
     return fastembed
 
 
-def _load(kind: Any, name: str, **description: object) -> Any:
+def _load(kind: Any, name: str, threads: int | None, **description: object) -> Any:
     from fastembed.common.model_description import ModelSource
 
     from assay.model.cache import default_folder
@@ -38,7 +38,9 @@ def _load(kind: Any, name: str, **description: object) -> Any:
         kind.add_custom_model(model=name, sources=ModelSource(hf=name), **description)
     folder = name if Path(name).is_dir() else None
     try:
-        return kind(name, cache_dir=str(default_folder() / "models"), specific_model_path=folder)
+        return kind(
+            name, cache_dir=str(default_folder() / "models"), specific_model_path=folder, threads=threads
+        )
     except Exception as error:  # The hub's client, the tokeniser and the runtime each have their own.
         raise ConfigError(f"The model {name} cannot be loaded: {error}") from None
 
@@ -52,7 +54,7 @@ class Embedder:
 
         self.name = name
         self._model = _load(
-            fastembed.TextEmbedding, name, pooling=PoolingType.MEAN, normalization=True, dim=0
+            fastembed.TextEmbedding, name, None, pooling=PoolingType.MEAN, normalization=True, dim=0
         )
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
@@ -63,7 +65,7 @@ class Embedder:
 
 class Reranker:
     def __init__(self, name: str) -> None:
-        self._model = _load(_fastembed().rerank.cross_encoder.TextCrossEncoder, name)
+        self._model = _load(_fastembed().rerank.cross_encoder.TextCrossEncoder, name, 1)
 
     def scores(self, question: str, texts: Sequence[str]) -> list[float]:
         return list(self._model.rerank(question, list(texts)))

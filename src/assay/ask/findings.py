@@ -58,6 +58,7 @@ class Findings:
     notes: list[Note] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     conflicts: list[tuple[Pick, Pick]] = field(default_factory=list)
+    tables: list[Pick] = field(default_factory=list)  # quarantined, and pointed to
     reason: Reason | None = None
     cut_short: bool = False
     declines: bool = False  # the picks only show why there is no answer

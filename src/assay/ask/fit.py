@@ -115,7 +115,8 @@ class Fit:
         if self.special:
             exact = any(self.special & each and not (each & self._by_age) - self.people for each in stated)
             others = all(each - self.people - self._by_age for each in stated if each & self.special)
-            return 0.4 * any(self.special & each for each in stated) + 0.2 * exact - 0.3 * others
+            share = sum(bool(self.special & each) for each in stated) / len(stated)
+            return 0.3 * bool(share) + 0.4 * share + 0.2 * exact - 0.3 * others
         special = [each and not all(self._profile.term(name).default for name in each) for each in stated]
         return -0.3 * sum(map(bool, special)) / len(special)
 

@@ -55,6 +55,7 @@ EXHAUSTIVE = _phrases(
     """all, whole section, full section, entire section, the rest, full, complete, entire, whole, everything,
     in detail, đầy đủ, tất cả, toàn bộ, chi tiết, liệt kê"""
 )
+INTRODUCING = _phrases("^what is, ^what s, ^what are, ^what exactly, about, information, là gì, thông tin")
 GREETING = _phrases(
     """hi, hello, hey, thanks, thank you, ok, okay, bye, goodbye, good morning, great, chào, xin chào, cảm ơn,
     cám ơn, tạm biệt"""
@@ -76,14 +77,20 @@ NOT_NEGATIONS = _phrases(
 )
 # A rewording may bring these in or leave them out without changing what is claimed.
 NEUTRAL_WORDS = _phrases(
-    """administer, administration, dose, dosage, dosing, recommend, advise, suggest, receive, treat,
-    treatment, therapy, regimen, amount, total, individual, those, including, include, follow, as follows,
-    therefore, thus, however, additionally, addition, generally, approximately, about, age, aged, level,
-    state, note, indicate, show, known, ensure, important, necessary, appropriate, consider, provide, set,
-    possibly, likely, via, route, course, period, duration, lasting, drug, medicine, medication, product,
-    take, taken, give, given, patient, person, people, doctor, physician, usual, typical, standard, day,
-    weigh, weight, body, old, time, make, sure, go, thuốc, dùng, sử dụng, bệnh nhân, người bệnh, người, liều,
-    liều dùng, liều lượng, khuyến cáo, điều trị, lần, khoảng, ngoài ra"""
+    """already, besides, particularly, especially, mainly, overall, currently, further, later, once, whereas,
+    although, come, work out, seem, appear, need, require, keep, stay, remain, put, bring, find, found, see,
+    seen, look, think, choose, involve, contain, consist, available, supplied, due, related, linked,
+    associated, based, depend, case, example, kind, type, form, part, rate, reach, carry out, perform, aim,
+    help, healthcare, provider, professional, prescriber, clinician, clinical, finding, data, evidence,
+    result, response, effect, action, condition, problem, present, existing, known, administer,
+    administration, dose, dosage, dosing, recommend, advise, suggest, receive, treat, treatment, therapy,
+    regimen, amount, total, individual, those, including, include, follow, as follows, therefore, thus,
+    however, additionally, addition, generally, approximately, about, age, aged, level, state, note, indicate,
+    show, ensure, important, necessary, appropriate, consider, provide, set, possibly, likely, via, route,
+    course, period, duration, lasting, drug, medicine, medication, product, take, taken, give, given, patient,
+    person, people, doctor, physician, usual, typical, standard, day, weigh, weight, body, old, time, make,
+    sure, go, thuốc, dùng, sử dụng, bệnh nhân, người bệnh, người, liều, liều dùng, liều lượng, khuyến cáo,
+    điều trị, lần, khoảng, ngoài ra"""
 )
 CONDITIONS: Phrases[str] = Phrases(
     (word.strip(), kind)
@@ -122,6 +129,24 @@ REWORDINGS: Phrases[int] = Phrases(
             "divided, split, chia",
             "based on, according to, depending on, theo, tùy",
             "tolerate, tolerability, tolerance",
+            "try, attempt",
+            "often, frequent, frequently, regularly, periodically",
+            "vary, depend, differ",
+            "due to, caused by, because of, secondary to",
+            "begin, start, initiate, commence",
+            "withhold, hold, pause, interrupt, suspend",
+            "resume, restart, reinitiate",
+            "prevent, prophylaxis, prophylactic",
+            "worsen, worse, exacerbate, aggravate",
+            "harm, damage, injury",
+            "relieve, relief, ease",
+            "additional, extra, further, added",
+            "previous, prior, past, history, earlier",
+            "rapid, quick, fast",
+            "abrupt, sudden",
+            "prolonged, long term, extended",
+            "establish, prove, demonstrate, show",
+            "calculate, work out, determine",
             "adverse reaction, adverse effect, adverse event, side effect, tác "
             "dụng phụ, tác dụng không mong muốn",
             "effectiveness, efficacy, effective",

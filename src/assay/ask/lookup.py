@@ -16,6 +16,7 @@ from assay.ask.words import Text
 ENOUGH = 0.45  # of the topics, for a parent from any section
 ENOUGH_ELSEWHERE = 0.6  # when the facet asked for is missing
 NEAR_THE_BEST = 0.6
+RARE = 5.0
 SURE = 240  # words, when the best parent has all that was asked
 BRIEF = 150  # words; a section this short may borrow
 BORROWED = 2
@@ -40,6 +41,7 @@ class Found:
     rest: list[str] = field(default_factory=list)  # the headings that an overview had no room for
 
     coverage: float = 0.0
+    service: float = OWN
     in_table: bool = False  # the answer may well be in one of them
     required: bool = False  # only what mentions a certain name was wanted
 
@@ -104,16 +106,30 @@ class Lookup:
                 usable.append(item)
         if usable:
             best = usable[0]
-            found.score, found.coverage = best.score, best.coverage
-            if self._profile.facet(facet or "").unsure and best.service < OWN and best.signs < 0.2:
+            found.score, found.coverage, found.service = best.score, best.coverage, best.service
+            wanted = self._profile.facet(facet or "")
+            in_passing = best.service == SPEAKS and not wanted.compared
+            if (
+                in_passing or (wanted.unsure and (best.service < OWN or best.signs < 0))
+            ) and best.signs < 0.2:
                 found.how = "elsewhere"
             matched = any(item.coverage for item in usable) or (measured and bool(self._fit.special))
             sectioned = usable[0].service == OWN and bool(self._profile.facet(facet or "").headings)
             whole = not matched and not required and (found.how == "stand_in" or sectioned)
             (self._overview if whole else self._narrow)(usable, misfits, budget, found)
+            if wanted.stands_in and not wanted.headings and sum(pick.words for pick in found.picks) < BRIEF:
+                self._add_setting(ranked, found)
             if measured:
                 self._keep_limits(usable, misfits, found)
         return found
+
+    def _add_setting(self, ranked: list[Scored], found: Found) -> None:
+        """A line on when to take something is read with the directions that it belongs to."""
+        for item in self._stand_ins(ranked, found)[:2]:
+            if item.parent.length < BRIEF:
+                self._take(
+                    list(item.parent.passages), item, self._fit.misfits(self._book, item.parent), found
+                )
 
     def _is_dose(self, index: int) -> bool:
         passage = self._book.passages[index]
@@ -175,7 +191,7 @@ class Lookup:
         found.how = "stand_in"
         # Text that only shares a word with the question must not pass for a dose or a temperature.
         return self._stand_ins(ranked, found) or (
-            [] if facet.compared and not self._frame.hinted else loosely
+            loosely if self._frame.hinted or (facet.borrows and not facet.compared) else []
         )
 
     def _may_qualify(self, item: Scored) -> bool:
@@ -216,11 +232,14 @@ class Lookup:
 
     def _narrow(self, usable: list[Scored], misfits: dict[int, str], budget: int, found: Found) -> None:
         best = usable[0]
-        if best.coverage > 0.75:
+        # An everyday word that happens to be there makes nothing sure.
+        telling = any(len(topic.forms) > 1 or topic.weight > RARE for topic in self._query.topics)
+        sure = telling and best.coverage > 0.75
+        if sure:
             budget = min(budget, SURE)
         for item in usable[:24]:
             first = Pick(self._book, item.parent.passages[0])
-            beside_the_point = best.coverage > 0.75 and not item.coverage
+            beside_the_point = sure and not item.coverage
             if found.taken and (item.score < best.score * NEAR_THE_BEST or beside_the_point or budget <= 0):
                 found.left.append(
                     (first, item.score, "over the budget" if budget <= 0 else "far below the best")
@@ -234,8 +253,12 @@ class Lookup:
         top = max(indexes, key=lambda index: scores[index])
         if (item.parent.length <= SHORT and not found.required) or not scores[top]:
             return indexes
-        dosed = any(map(self._is_dose, indexes))
-        start = top
+        # A dosing table's figures have their units in its headings.
+        tabled = self._profile.facet(found.facet or "").measured and any(
+            passages[n].kind == "row" for n in indexes
+        )
+        dosed = tabled or any(map(self._is_dose, indexes))
+        start = top if not tabled else indexes[0]
         while start > indexes[0] and passages[start - 1].text.endswith(":"):
             start -= 1
         if dosed and not of_kind(passages[top].qualifiers, "population"):

@@ -96,7 +96,7 @@ _INTERVAL = re.compile(
     rf"|\b(?:every|q|moi|cach(?: nhau)?|cu) ?(?P<gap>{_NUMBER}|other)(?:(?:{_TO}| or )"
     rf"(?P<gap_high>{_NUMBER}))? ?(?P<gap_unit>{_UNIT})"
     rf"""|\bngay(?: uong| dung| boi)? (?P<a_day>\d)(?:{_TO}(?P<a_day_high>\d))? lan\b"""
-    rf"""|\b(?P<latin>qd|bid|tid|qid)\b|(?P<bare>{_EACH})"""
+    rf"""|\b(?P<latin>qd|[btq]\.?i\.?d)\b|(?P<bare>{_EACH})"""
 )
 _AMOUNT = re.compile(
     rf"(?<![\d.,])(?P<low>{_NUMBER})(?:(?: ?(?P<low_unit>{_UNIT}|[°º])(?P<low_per>"
@@ -217,7 +217,7 @@ def _intervals(text: str, language: Language) -> list[Interval]:
         elif match["a_day"]:
             times, period = _span(match["a_day"], match["a_day_high"], language), "day"
         elif match["latin"]:
-            times, period = _LATIN[match["latin"]], "day"
+            times, period = _LATIN[match["latin"].replace(".", "")], "day"
         elif match["word"] == "once" and not match["each"]:
             continue  # "Once a response is seen"
         else:

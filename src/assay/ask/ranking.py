@@ -86,7 +86,7 @@ class Ranker:
             around = self._book.section_facets[self._book.passages[parent.passages[0]].section]
             place = (
                 0.0
-                if around.intersection([name, *facet.home])
+                if around.intersection([name, *facet.home]) or not facet.headings
                 else -0.15
                 if around.intersection(facet.borrows)
                 else -0.3

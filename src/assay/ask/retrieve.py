@@ -90,6 +90,7 @@ class Retriever:
         for pick, score, why in found.left:
             findings.record(pick, score, False, why)
         for table in found.tables[:2]:
+            findings.tables.append(table)
             page = table.passage.printed_page or table.passage.page
             findings.note(
                 "table_on_page" if page else "table",

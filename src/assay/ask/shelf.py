@@ -1,5 +1,6 @@
 """The library as one question sees it: a catalogue at one revision, and documents ready to rank."""
 
+import re
 import threading
 from bisect import bisect_right
 from collections import OrderedDict, defaultdict
@@ -16,6 +17,9 @@ from assay.ask.words import terms
 
 CACHED_CHARACTERS = 40_000_000
 CACHED_TERMS = 100_000
+
+# "[see Overdosage (10)]" does not make a passage speak of overdose.
+_REFERENCE = re.compile(r"\[ ?[Ss]ee [^\]]{0,300}\]")
 
 
 class Replaced(Exception):
@@ -38,7 +42,7 @@ class Book:
     def __init__(self, entry: Entry, document: Document) -> None:
         self.entry, self.language = entry, document.language
         self.sections, self.passages = document.sections, document.passages
-        self.terms = [f" {terms(passage.text)} " for passage in self.passages]
+        self.terms = [f" {terms(_REFERENCE.sub('', passage.text))} " for passage in self.passages]
         self.parents: list[Parent] = []
         for number, group in groupby(range(len(self.passages)), lambda index: self.passages[index].parent):
             indexes = list(group)

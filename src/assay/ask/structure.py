@@ -136,6 +136,12 @@ class _Monographs:
         return [Block(run_in[1], "label", pages=block.pages), Block(block.text[run_in.end() :], pages=pages)]
 
     def _facet(self, block: Block) -> str | None:
+        if (
+            block.text.isupper()
+            and re.match("WARNINGS?: ", block.text)
+            and "boxed_warning" in self._profile.facets
+        ):
+            return "boxed_warning"
         if len(block.text) > 120:
             return None
         if dotted := _SUBSECTION.match(block.text):
@@ -150,12 +156,6 @@ class _Monographs:
                 if block.text[0].isalnum() and block.text[-1] != "." and not block.text[0].islower()
                 else None
             )
-        if (
-            block.text.isupper()
-            and re.match("WARNINGS?: ", block.text)
-            and "boxed_warning" in self._profile.facets
-        ):
-            return "boxed_warning"
         if facet := self._profile.section_facet(block.text):
             return facet
         if block.kind == "heading" or block.text.isupper():

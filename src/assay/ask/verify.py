@@ -11,12 +11,14 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+from rapidfuzz.distance import Prefix
+
 from assay.ask.answers import Language
 from assay.ask.grammar import CONDITIONS, FUNCTION_WORDS, NEGATIONS, NEUTRAL_WORDS, NOT_NEGATIONS, REWORDINGS
 from assay.ask.profile import Profile
 from assay.ask.quantities import DOSE_UNITS, Amount, measures
 from assay.ask.titles import looks_like_name
-from assay.ask.words import Phrases, Text, stems, tidy
+from assay.ask.words import Phrases, Text, stem, stems, tidy
 from assay.evidence import Check, find_quote
 
 KEPT_WITH_A_DOSE = 0.7  # of the passage's telling words
@@ -136,7 +138,7 @@ def _in_order(part: Sequence[object], whole: Sequence[object]) -> bool:
 
 
 def _entity(said: _Facts, source: _Facts, context: _Facts, names: Sequence[str]) -> Check:
-    own = {stem for name in names for stem in stems(name)}
+    own = {word for name in names for word in stems(name)}
 
     def named(facts: _Facts) -> list[str]:
         pairs = zip(facts.text.words, facts.text.stems, strict=True)
@@ -275,10 +277,22 @@ def _direction(said: _Facts, source: _Facts, context: _Facts) -> Check:
     return Check.passed()
 
 
+def _has_kin(word: str, source: _Facts) -> bool:
+    """ "Resolves" restates "resolution". "Hyperkalemia" shares too little with "hypertension"."""
+    root = stem(word)
+    shared = (
+        Prefix.similarity(root, other) - max(5, 0.7 * max(len(root), len(other)))
+        for other in source.text.stems
+    )
+    return not looks_like_name(word, source.profile) and any(margin >= 0 for margin in shared)
+
+
 def _wording(said: _Facts, source: _Facts, context: _Facts, names: Sequence[str], dosed: bool) -> Check:
-    own = {stem for name in names for stem in stems(name)}
+    own = {word for name in names for word in stems(name)}
     known = set().union(own, *source.meanings, *context.meanings)
-    if new := [word for word, meanings in said.telling if not meanings & known]:
+    if new := [
+        word for word, meanings in said.telling if not meanings & known and not _has_kin(word, source)
+    ]:
         return Check.undecided(f"the passage does not say “{new[0]}”")
     if conditions := set(CONDITIONS.values(source.text)) - set(CONDITIONS.values(said.text)):
         return Check.failed(f"it drops the passage's {sorted(conditions)[0]}")
@@ -288,7 +302,7 @@ def _wording(said: _Facts, source: _Facts, context: _Facts, names: Sequence[str]
     }:
         return Check.failed("it is more certain than the passage")
     ours = set().union(own, *said.meanings, *context.meanings)
-    kept = sum(bool(meanings & ours) for _, meanings in source.telling)
+    kept = sum(bool(meanings & ours) or _has_kin(word, said) for word, meanings in source.telling)
     if kept < len(source.telling) * (KEPT_WITH_A_DOSE if dosed else KEPT) or not said.text.words:
         return Check.undecided("it leaves out too much of the passage")
     return Check.passed()

@@ -1,6 +1,7 @@
 """Text, XML and zip members from bytes, within limits."""
 
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -25,7 +26,7 @@ def decode(content: bytes) -> str:
         raise Unreadable(f"it is not UTF-8 (byte {error.start}); save it as UTF-8") from None
     if "\0" in text:
         raise Unreadable("it is not UTF-8 text; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(r"\x1b\[[\d;]*m", "", text).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
 def parse_xml(content: bytes) -> Element:

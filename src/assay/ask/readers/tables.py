@@ -70,8 +70,15 @@ def table_blocks(rows: list[list[Cell]], caption: str = "") -> list[Block]:
                 band = line[0].text
             else:
                 blocks.append(Block(line[0].text, above=(caption,) if caption else ()))
+        elif (
+            heads
+            and not line[0].text
+            and len(_distinct(line)) < width
+            and not any(line is head for head in heads)
+        ):
+            header = CELL_BREAK.join(cell.text for cell in line)  # New headings, halfway down
         elif not any(line is head for head in heads):
             text = CELL_BREAK.join(cell.text for cell in (line if heads else _distinct(line)))
             above = tuple(filter(None, (caption, band, header)))
-            blocks.append(Block(text.strip(), "row", above=above))
+            blocks.append(Block(text, "row", above=above))
     return blocks

@@ -31,7 +31,7 @@ def paragraphs(text: str) -> list[Block]:
 
 def read_text(content: bytes) -> Iterator[Flow]:
     # nroff overstrikes a letter to make it bold, and marks a word that it broke with U+2010.
-    text = re.sub(r".\x08|\x1b\[[\d;]*m|\u2010\n[ \t]*", "", decode(content))
+    text = re.sub(r".\x08|\u2010[ \t]*\n[ \t]*", "", decode(content))
     lines = text.expandtabs().replace("\f", "\n").strip("\n").split("\n")
     title = ""
     if manual := _MANUAL.fullmatch(lines[0].strip()):
