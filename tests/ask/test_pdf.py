@@ -109,6 +109,15 @@ def test_a_label_that_prints_only_its_subsection_numbers(tmp_path):
     ]
 
 
+def test_a_label_beside_a_cell_is_not_read_into_its_sentence(tmp_path):
+    cell = column(150, 212, "The level of the first is raised by the second when they", "are taken together.")
+    page = [*column(50, 150, "x" * 80 + "."), *cell, (50, 218, "Impact:", 10)]
+    (document,) = documents(pdf(tmp_path / "a.pdf", page)).values()
+    assert document.passages[-1].text == (
+        "Impact: The level of the first is raised by the second when they are taken together."
+    )
+
+
 def test_a_scanned_page_among_others_is_named_and_quarantined(tmp_path):
     reading = read_file(pdf(tmp_path / "a.pdf", column(50, 200, "This page has some text on it."), None))
     assert (reading.skipped, reading.upload.source.quarantined) == (["no readable text on page 2"], 1)

@@ -116,15 +116,13 @@ def test_the_drugs_profile_refers_only_to_its_own_facets():
 
 
 @pytest.mark.external
-def test_vectors_choose_between_passages_that_share_the_same_words(tmp_path):
+def test_vectors_find_a_passage_that_lacks_the_questions_words(tmp_path):
     path = tmp_path / "pets.md"
-    path.write_text(
-        "# Pets\n## Birds\nFeed it seed and millet.\n"
-        "## Dogs\nFeed it meat and biscuits.\n## Fish\nFeed it flakes."
-    )
-    question = "pets: what do I feed a puppy?"
-    firsts = []
-    for name, embedder in (("words", None), ("vectors", open_embedder(DEFAULT_EMBEDDER))):
-        answer = engine_of(tmp_path / name, path, embedder=embedder).answer(question)
-        firsts.append([claim.citations[0].section for claim in answer.claims[:1]])
-    assert firsts[0] != firsts[1] == ["Dogs"]
+    path.write_text("# Pets\n## Birds\nThey eat seed.\n## Dogs\nThey eat meat.\n## Tanks\nClean them weekly.")
+    by_words = engine_of(tmp_path / "words", path)
+    by_meaning = engine_of(tmp_path / "vectors", path, embedder=open_embedder(DEFAULT_EMBEDDER))
+    for question in ("pets: food for a puppy?", "What food do puppies and canines get?"):
+        assert by_words.answer(question).decision == "abstain"
+        answer = by_meaning.answer(question)
+        assert (answer.decision, answer.claims[0].text) == ("partial", "They eat meat.")
+    assert by_meaning.answer("How high is Everest?").decision == "abstain"

@@ -26,6 +26,9 @@ class Caveats:
         people = ", ".join(map(self._label, sorted(self._fit.special)))
         if found.facet is None and found.taken and self._frame.topics and not self._is_pointed(found):
             findings.note("shares_words")
+        if found.how == "meaning":
+            findings.note("by_meaning")
+            return
         known = any(len(topic.forms) > 1 for topic in self._query.topics)
         if found.facet and found.how == "section" and found.taken and found.service <= SPEAKS and not known:
             findings.note("shares_words")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 FUSION_CONSTANT = 4  # in reciprocal rank fusion; small, since a document has few parents
 FUSION_WEIGHT = 0.35  # what the first place is worth, on the scale of `ranking`
+CLOSE = 0.55  # a cosine at which a parent may be offered though it lacks the question's words
 RERANKED = 8
 NEAREST = 20
 
@@ -89,6 +90,7 @@ class Meaning:
     def __init__(self, question: str, shelf: "Shelf", reranker: Reranker | None) -> None:
         self._question, self._shelf, self._reranker = question, shelf, reranker
         self._vectors: dict[str, bytes] = {}
+        self.close: dict[str, set[int]] = {}  # by document, once its bonuses have been asked for
 
     def _vector(self, embedder: str) -> bytes:
         if embedder not in self._vectors:
@@ -113,9 +115,11 @@ class Meaning:
 
             wanted = numpy.frombuffer(self._vector(embedder), numpy.float32)
             vectors = self._shelf.store.vectors(book.entry.id)
-            bonuses = _fused(
-                {n: float(numpy.frombuffer(vector, numpy.float32) @ wanted) for n, vector in vectors.items()}
-            )
+            cosines = {
+                n: float(numpy.frombuffer(vector, numpy.float32) @ wanted) for n, vector in vectors.items()
+            }
+            bonuses = _fused(cosines)
+            self.close[book.entry.id] = {parent for parent, cosine in cosines.items() if cosine >= CLOSE}
         if self._reranker:
             best = sorted(book.parents, key=lambda p: -lexical[p.number] - bonuses.get(p.number, 0.0))[
                 :RERANKED

@@ -147,7 +147,9 @@ class Lookup:
         ]
         loosely = [item for item in ranked if item.coverage >= ENOUGH / 3 and not self._profile.naming.common]
         if found.facet is None:
-            return topical or loosely
+            close = [item for item in ranked if item.parent.number in self._ranker.close][:2]
+            found.how = "meaning" if close and not topical and not loosely else found.how
+            return topical or loosely or close
         speaking = [item for item in ranked if SPEAKS <= item.service < OWN]
         if own:
             if not facet.headings:

@@ -71,6 +71,7 @@ class Ranker:
             defines = re.compile(rf"(?:-\S+(?: [A-Z<\[]\S*)?, )*{re.escape(option)}(?![\w-])")
             for parent in parents:
                 self._words[parent.number] += bool(defines.match(book.passages[parent.passages[0]].text))
+        self.close = meaning.close.get(book.entry.id, set()) if meaning else set()
         self._coverage = [
             query.coverage(p.head + p.text) if topic else 0.0
             for p, topic in zip(parents, topics, strict=True)

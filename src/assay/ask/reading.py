@@ -246,7 +246,9 @@ class Reading:
             | self.places(grammar.ELLIPSIS)
         )
         for switch in _SWITCH.finditer(text.text):
-            places = [n for n, (start, _) in enumerate(text.spans) if switch.start() <= start < switch.end()]
+            places = tuple(
+                n for n, (start, _) in enumerate(text.spans) if switch.start() <= start < switch.end()
+            )
             options = (
                 [switch[0]] if switch[0].startswith("--") else [f"-{letter}" for letter in switch[0][1:]]
             )

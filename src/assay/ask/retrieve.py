@@ -328,7 +328,9 @@ class Retriever:
         findings, frame = self._findings, self._frame
         findings.route = "search"
         enough = SEARCH_COVERAGE if self._profile.naming.common else 0.99
-        hits = [hit for hit, coverage in self._hits() if coverage >= enough]
+        hits = lexical = [hit for hit, coverage in self._hits() if coverage >= enough]
+        if not hits and self._meaning and self._profile.naming.common:
+            hits = self._meaning.near(tag(frame.profile))[:3]
         books = [
             self._shelf.book(document) for document in list(dict.fromkeys(hit.document for hit in hits))[:10]
         ]
@@ -351,6 +353,8 @@ class Retriever:
         for found in founds[:3]:
             if found.score >= founds[0].score * 0.85:
                 self._keep(found)
+                if not lexical:
+                    findings.note("by_meaning")
         if not findings.picks:
             findings.note("nothing_found", topics=quoted(frame.topics, frame.standalone_query))
         elif not self._profile.naming.common:

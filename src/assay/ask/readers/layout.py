@@ -193,17 +193,13 @@ def _column(lines: list[Line], whole: list[Line]) -> list[Line]:
             ordered += [replace(piece, column=edges) for piece in row]  # A list set in columns
             continue
         if len(row) == 2 and _is_side_label(*row):
-            start = len(ordered)
-            while (
-                start
-                and abs(ordered[start - 1].left - row[1].left) < 1
-                and ordered[start - 1].text[-1] != "."
-            ):
-                start -= 1
             ordered.append(replace(row[1], column=edges))
-            ordered[start] = replace(
-                ordered[start], text=f"{row[0].text} {ordered[start].text}", opens_bold=True
-            )
+            _hoist(row[0], ordered)
+            continue
+        # Beside an even number of lines, it is level with none of them.
+        between = ordered and len(row) == 1 and row[0].y - ordered[-1].y < 0.9 * row[0].size
+        if between and row[0].right < ordered[-1].left + 1 and _is_side_label(row[0], ordered[-1]):
+            _hoist(row[0], ordered)
             continue
         main = max(row, key=lambda piece: len(piece.text))
         cells = 1 if justified or max(gaps, default=0) < 1.5 * main.size else len(row)
@@ -212,3 +208,13 @@ def _column(lines: list[Line], whole: list[Line]) -> list[Line]:
             replace(main, text=text, left=row[0].left, right=row[-1].right, cells=cells, column=edges)
         )
     return ordered
+
+
+def _hoist(label: Line, ordered: list[Line]) -> None:
+    """Puts a side label before the sentence that the last line belongs to."""
+    start = len(ordered) - 1
+    while (
+        start and abs(ordered[start - 1].left - ordered[-1].left) < 1 and ordered[start - 1].text[-1] != "."
+    ):
+        start -= 1
+    ordered[start] = replace(ordered[start], text=f"{label.text} {ordered[start].text}", opens_bold=True)

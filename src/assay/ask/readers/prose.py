@@ -232,7 +232,11 @@ class _Writer:
         if (line.bold and not last.bold and not (lower and wrapped)) or (shouts and ended):
             return False
         if not ended:
-            return wrapped or dangling
+            # A cell is narrower than its column, so its lines do not look wrapped.
+            in_cell = (
+                lower and block.kind == "text" and len(last.text) > 45 and abs(line.left - last.left) < 1
+            )
+            return wrapped or dangling or (in_cell and line.left > line.column[0] + 60)
         indent = line.left - line.column[0] - (last.left - last.column[0])
         moved = indent < -2 if block.kind == "item" else indent > line.size / 2
         fresh = moved or (line.opens_bold and not last.bold and not last.italic)
