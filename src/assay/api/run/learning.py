@@ -143,7 +143,11 @@ class Learner:
         instance.recipe, instance.ready = draft.recipe, exchange.status != 202
         instance.owned = self._owns(instance, answered, sent, marks, chosen)
         known = self._recognise(answered, instance.kind)
-        kin = [] if known or not instance.owned else self._resources.kin(step.operation)
+        # A receipt, such as a task, is the same for many operations and does not make their things alike.
+        receipt = marks and not any(
+            mark in str(value).lower() for value in answered.values() for mark in marks
+        )
+        kin = [] if known or receipt or not instance.owned else self._resources.kin(step.operation)
         self._register(instance, [] if self._resources.removers[step.operation] else kin)
         return instance
 
