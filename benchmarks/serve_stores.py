@@ -1,8 +1,8 @@
 """The same question sets on SQLite and on PostgreSQL: their scores, and how many answers differ at all.
 
-usage: python -m benchmarks.serve_stores DATA [--dense]
+usage: python -m benchmarks.serve_stores DATA
 
-DATA and the measures are those of benchmarks.ask_answers. With --dense, only the Vietnamese sets are run.
+DATA and the measures are those of benchmarks.ask_answers.
 """
 
 import argparse
@@ -13,7 +13,6 @@ from contextlib import closing
 from pathlib import Path
 
 from assay.ask.answers import Answer
-from assay.ask.dense import DEFAULT_EMBEDDER, open_embedder
 from assay.ask.engine import Engine
 from assay.ask.ingest import ingest
 from assay.ask.store import Upload, open_library
@@ -48,16 +47,12 @@ def compare(name: str, rows: list[dict], engines: list[Engine]) -> Iterator[tupl
 def main() -> None:
     cli = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     cli.add_argument("data", type=Path)
-    cli.add_argument("--dense", action="store_true")
     options = cli.parse_args()
-    embedder = open_embedder(DEFAULT_EMBEDDER) if options.dense else None
     table: list[tuple[object, ...]] = [("Set", "Measure", "Questions", "SQLite", "PostgreSQL")]
     with running_cluster() as cluster:
         for source, names in SETS.items():
-            if options.dense and source.startswith("en"):
-                continue
             uploads: list[Upload] = []
-            list(ingest([options.data / source], uploads.extend, embedder=embedder))
+            list(ingest([options.data / source], uploads.extend))
             with (
                 tempfile.TemporaryDirectory() as folder,
                 closing(open_library(f"{folder}/library.db", create=True)) as sqlite,
