@@ -16,7 +16,6 @@ from assay.scan.flow.values import (
     join,
     join_all,
     named,
-    shared_start,
 )
 from assay.scan.rules.sources import CONSTANTS
 from assay.scan.syntax import nodes as n
@@ -233,12 +232,14 @@ class Names:
 
     def candidates(self, listed: list[tuple[str, str]], near: str) -> list[Function]:
         """Of functions found by name or type alone, those in the folder nearest to the caller."""
-        nearness = {path: shared_start(path, near).count("/") for path, _ in listed}
-        best = max(nearness.values(), default=0)
+        folder, nearest = near, list[tuple[str, str]]()
+        while listed and folder and not nearest:
+            folder = folder.rpartition("/")[0]
+            prefix = f"{folder}/"
+            nearest = [entry for entry in listed if entry[0].startswith(prefix)]
         return [
             module.function(name, start, end)
-            for path, name in listed
-            if nearness[path] == best
+            for path, name in nearest
             for module in [self.program.module(path)]
             for kind, start, end, _ in self.bindings(module, name)
             if kind == "function"

@@ -101,6 +101,7 @@ class Program:
         self.sources, self.outlines, self.inside = sources, outlines, inside
         self.packages, self.surroundings = packages, surroundings  # `packages`: folders with an __init__.py
         self._modules: dict[str, Module] = {}
+        self._top_levels: dict[tuple[str, str], Package | None] = {}
 
     def patched(self, path: str, source: Source, outline: Outline) -> Program:
         """The same program with one file's text replaced."""
@@ -162,6 +163,16 @@ class Program:
         """What `import name` finds. `sys.path` is unknown, so the nearest candidate is taken."""
         if name in sys.stdlib_module_names:
             return None
+        # Files in one folder agree, but for the one that has this very name.
+        key = (
+            name,
+            importer if importer.endswith((f"/{name}.py", "/__init__.py")) else posixpath.dirname(importer),
+        )
+        if key not in self._top_levels:
+            self._top_levels[key] = self._nearest(name, importer)
+        return self._top_levels[key]
+
+    def _nearest(self, name: str, importer: str) -> Package | None:
         ranked = []
         for stem in self.stems.get(name, ()):
             folder, package = posixpath.dirname(stem), self.package(stem)
@@ -170,6 +181,6 @@ class Program:
             if package and (beside or (package.file and not nested)) and (package.file != importer):
                 if name in FRAMEWORKS and (nested or not package.file):
                     continue
-                nearness = len(posixpath.commonprefix([folder + "/", importer]))
+                nearness = len(posixpath.commonpath([folder, importer]))
                 ranked.append((not package.file, nested, not beside, -nearness, stem, package))
         return min(ranked)[-1] if ranked else None
