@@ -33,14 +33,14 @@ def _fastembed() -> Any:
 def _load(kind: Any, name: str, threads: int | None, **description: object) -> Any:
     from fastembed.common.model_description import ModelSource
 
-    from assay.model.cache import default_folder
+    from assay.folders import cache_folder
 
     if all(known["model"].lower() != name.lower() for known in kind.list_supported_models()):
         kind.add_custom_model(model=name, sources=ModelSource(hf=name), **description)
     folder = name if Path(name).is_dir() else None
     try:
         return kind(
-            name, cache_dir=str(default_folder() / "models"), specific_model_path=folder, threads=threads
+            name, cache_dir=str(cache_folder() / "models"), specific_model_path=folder, threads=threads
         )
     except Exception as error:  # The hub's client, the tokeniser and the runtime each have their own.
         raise ConfigError(f"The model {name} cannot be loaded: {error}") from None

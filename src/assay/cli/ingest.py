@@ -37,11 +37,12 @@ def ingest(
     verbose: Verbose = False,
     config: ConfigFile = None,
 ) -> None:
-    """Read PDF, SPL, openFDA JSON, Markdown, HTML, DOCX, text or JSON Lines into a library."""
+    """Read PDF, SPL, openFDA JSON, Markdown, HTML, DOCX, text, JSON Lines or OpenAPI into a library."""
     from assay.ask.dense import DEFAULT_EMBEDDER, open_embedder
     from assay.ask.ingest import files_in, read_file
     from assay.ask.profile import load_profile
     from assay.ask.store import open_library
+    from assay.joins.reference import is_spec, read_spec, specs_in
 
     settings = read_settings(config)
     library, chosen = location(where, settings), profile or settings.get("profile")
@@ -49,11 +50,13 @@ def ingest(
     if "://" in library or Path(library).exists():
         open_library(library).close()  # To fail now, and not after a long read.
     model = open_embedder(embedder or DEFAULT_EMBEDDER) if dense or embedder else None
-    files, readings = files_in(paths), []
+    files, readings = list(dict.fromkeys([*files_in(paths), *specs_in(paths)])), []
     with console(stderr=True).status("Reading") as status:
         for number, file in enumerate(files, 1):
             status.update(printable(f"Reading {number:,} of {len(files):,}: {file.name}").replace("[", "\\["))
-            readings.append(read_file(file, profile=wanted, embedder=model))
+            readings.append(
+                read_spec(file, model) if is_spec(file) else read_file(file, profile=wanted, embedder=model)
+            )
         uploads = [reading.upload for reading in readings if reading.upload]
         replaced: set[str] = set()
         if uploads:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from assay.errors import ConfigError
+from assay.folders import cache_folder
 
 if TYPE_CHECKING:
     from assay.model import Model
@@ -71,12 +72,12 @@ def open_model(
     if not name:
         raise ConfigError("--model-url needs --model (or ASSAY_MODEL).")
     from assay.model import Budget
-    from assay.model.cache import Cache, default_folder
+    from assay.model.cache import Cache
     from assay.model.client import Endpoint
 
     key = os.environ.get("ASSAY_MODEL_KEY", "").strip() or None
     model = Endpoint(
-        name, url, key=key, budget=Budget(calls, seconds), cache=Cache(default_folder()), timeout=timeout
+        name, url, key=key, budget=Budget(calls, seconds), cache=Cache(cache_folder()), timeout=timeout
     )
     model.hide(*secrets)
     return model

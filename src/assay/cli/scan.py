@@ -15,6 +15,10 @@ def scan(
     as_json: shared.AsJson = False,
     sarif: common.SarifFile = None,
     github_review: common.ReviewFile = None,
+    spec: Annotated[
+        str | None,
+        typer.Option("--spec", metavar="SPEC", help="Rank findings by the API operations that reach them."),
+    ] = None,
     baseline: common.Baseline = None,
     since: common.Since = None,
     library_code: common.LibraryCode = False,
@@ -36,6 +40,10 @@ def scan(
 
     settings = shared.read_settings(config)
     name = model or (settings.get("model") if model_url else None)
+    if spec:
+        from assay.openapi import load
+
+        api = load(spec, ref_root=settings.get("ref_root"))
     report = common.run_scan(
         paths,
         settings,
@@ -51,6 +59,10 @@ def scan(
         jobs=jobs,
         cache=not no_cache,
     )
+    if spec:
+        from assay.joins.handlers import rank_by_exposure
+
+        rank_by_exposure(report, api)
     common.write_files(report, sarif, github_review)
     if as_json:
         common.print_json(report)

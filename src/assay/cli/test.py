@@ -1,6 +1,7 @@
 """`assay test`: run a spec's operations against a live server."""
 
 import gc
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -32,6 +33,10 @@ def test(
         float | None, typer.Option(metavar="N", help="At most this many requests a second.")
     ] = None,
     timeout: Annotated[float | None, typer.Option(metavar="S", help="For each answer. [default: 10]")] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The API's Python source, to point findings at their handlers."),
+    ] = None,
     oracles: OracleFile = None,
     baseline: shared.Baseline = None,
     as_json: shared.AsJson = False,
@@ -65,6 +70,11 @@ def test(
     files = reports.Files(html, junit, sarif, har, pytest, inputs=[spec, oracles, baseline])
     ending = Ending(files, baseline, as_json=as_json, verbose=verbose)
     plan = shared.plan_for(spec, options, settings, ref_root)
+    if source:
+        from assay.cli.scan_options import require_files, run_scan
+
+        scanned = run_scan([source], settings, None, exclude=None, ignore=None, fixes=False)
+        require_files(scanned)
     asked = model_options.open_model(
         model or (model_url and settings.get("model")),
         model_url,
@@ -73,4 +83,9 @@ def test(
         seconds=options.max_time and MODEL_SHARE * options.max_time,
     )
     job = Job(plan, options, oracles=oracles, model=asked, single_call=single_call)
-    ending.end(watch(job, files.record), plan, job)
+    report = watch(job, files.record)
+    if source:
+        from assay.joins.handlers import with_handlers
+
+        report = with_handlers(report, plan.spec, scanned)
+    ending.end(report, plan, job)

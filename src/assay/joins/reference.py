@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
 
@@ -23,7 +23,12 @@ MAX_FIELDS = 60
 
 _VERSION = re.compile(rb"""(?m)(?:^\W{0,3}|["'])(?:openapi|swagger)["']?\s*:\s*["']?[23]\.""")
 _VERBS = {Role.CREATE: "create", Role.CHANGE: "update", Role.DELETE: "delete", Role.READ: "get"}
-_ALIKE = [("create", "make", "add"), ("update", "edit", "change"), ("delete", "remove"), ("get", "fetch", "read")]
+_ALIKE = [
+    ("create", "make", "add"),
+    ("update", "edit", "change"),
+    ("delete", "remove"),
+    ("get", "fetch", "read"),
+]
 _SHORT = {"repository": "repo", "organization": "org", "configuration": "config", "application": "app"}
 _FILLERS = {"given", "specified", "specific", "new", "existing", "single"}
 
@@ -35,6 +40,15 @@ def is_spec(path: Path) -> bool:
         return bool(_VERSION.search(path.read_bytes().replace(b"\0", b"")))
     except OSError:
         return False
+
+
+def specs_in(paths: Iterable[Path]) -> list[Path]:
+    """In folders, apart from hidden ones. Other YAML files there are no concern of a library."""
+    found = ((folder, file) for folder in paths if folder.is_dir() for file in sorted(folder.rglob("*")))
+    shown = (
+        file for folder, file in found if not any(part[0] == "." for part in file.relative_to(folder).parts)
+    )
+    return list(filter(is_spec, shown))
 
 
 def read_spec(path: Path, embedder: Embedder | None = None) -> Reading:
@@ -56,18 +70,26 @@ def read_spec(path: Path, embedder: Embedder | None = None) -> Reading:
 
 def _draft(plan: Plan, step: Step) -> Draft:
     operation = step.operation
-    succeeds = {s: r for s, r in operation.responses.items() if s[0] in "123" or len(operation.responses) == 1}
+    succeeds = {
+        s: r for s, r in operation.responses.items() if s[0] in "123" or len(operation.responses) == 1
+    }
     texts = {
         "Summary": [operation.summary, operation.description, "It is deprecated." * operation.deprecated],
         "Authentication": [_authentication(plan, operation)],
         "Parameters": [_input(i) for i in step.fields if i.location != "body"] or ["It takes no parameters."],
         "Request body": list(_body(step)),
-        "Responses": [line for response in succeeds.values() for line in _response(response, with_fields=True)],
-        "Errors": [line for s, r in operation.responses.items() if s not in succeeds for line in _response(r)],
+        "Responses": [
+            line for response in succeeds.values() for line in _response(response, with_fields=True)
+        ],
+        "Errors": [
+            line for s, r in operation.responses.items() if s not in succeeds for line in _response(r)
+        ],
         "Prerequisites": list(_prerequisites(plan, step)),
     }
     sections = [
-        Section(title, [Block(" ".join(text.split()), "text" if title == "Summary" else "item") for text in kept])
+        Section(
+            title, [Block(" ".join(text.split()), "text" if title == "Summary" else "item") for text in kept]
+        )
         for title, lines in texts.items()
         if (kept := [line for line in dict.fromkeys(lines) if line.strip()])
     ]
@@ -101,10 +123,16 @@ def _aliases(step: Step) -> Iterator[str]:
 
 def _authentication(plan: Plan, operation: Operation) -> str:
     schemes = plan.spec.security_schemes
-    ways = [" with ".join(_scheme(name, schemes.get(name)) for name in names) for names in operation.security if names]
+    ways = [
+        " with ".join(_scheme(name, schemes.get(name)) for name in names)
+        for names in operation.security
+        if names
+    ]
     if not ways:
         return "The spec asks for no authentication."
-    return f"{'It needs' if operation.secured else 'Authentication is optional. It takes'} {'; or '.join(ways)}."
+    return (
+        f"{'It needs' if operation.secured else 'Authentication is optional. It takes'} {'; or '.join(ways)}."
+    )
 
 
 def _scheme(name: str, scheme: SecurityScheme | None) -> str:
@@ -124,7 +152,9 @@ def _input(item: Input) -> str:
     place = [] if item.location == "body" else [item.location]
     facts = [*place, "required" if item.required else "optional", _type(item.schema)]
     keywords = ("default", "minimum", "maximum", "minLength", "maxLength", "pattern")
-    facts += [f"{key} {json.dumps(v, ensure_ascii=False)}" for key in keywords if (v := schema.get(key)) is not None]
+    facts += [
+        f"{key} {json.dumps(v, ensure_ascii=False)}" for key in keywords if (v := schema.get(key)) is not None
+    ]
     facts += [f"one of {' | '.join(map(str, schema.enum[:30]))}"] if 0 < len(schema.enum) <= 30 else []
     return f"{item.name} ({', '.join(facts)}){': ' * bool(item.description)}{item.description}"
 
@@ -165,7 +195,9 @@ def _prerequisites(plan: Plan, step: Step) -> Iterator[str]:
         noun = plan.step_of[producer].noun
         thing = " ".join((*noun[:-1], *map(singular, noun[-1:]))) or "thing"
         inputs = ", ".join(binding.input.name for binding in bindings)
-        need = "must exist for" if any(b.input.required for b in bindings) else "must exist to set the optional"
+        need = (
+            "must exist for" if any(b.input.required for b in bindings) else "must exist to set the optional"
+        )
         ground = "" if max(b.confidence for b in bindings) == 1 else ", to judge by names and descriptions"
         yield f"The {thing} {need} {inputs}; it comes from {producer.label} ({_title(producer)}){ground}."
     if not ranked and not logins:

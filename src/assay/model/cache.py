@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -15,12 +14,6 @@ VERSION = 1
 class Completion(NamedTuple):
     text: str
     cut_short: bool
-
-
-def default_folder() -> Path:
-    if chosen := os.environ.get("ASSAY_CACHE_DIR"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "assay"
 
 
 class Cache:

@@ -12,6 +12,7 @@ from typing import Any, TypedDict
 
 import tree_sitter_python
 
+from assay.folders import cache_folder
 from assay.scan.syntax.outline import Outline
 
 # Part of the path. Raise it when the layout changes. Any other change to the scanner is seen by `_stamp`.
@@ -57,8 +58,7 @@ class Cache:
     """A damaged file is a miss, and a folder that cannot be written costs only speed."""
 
     def __init__(self, identity: object) -> None:
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "assay"
-        self._folder = Path(os.environ.get("ASSAY_CACHE_DIR") or home) / f"scan-v{VERSION}"
+        self._folder = cache_folder() / f"scan-v{VERSION}"
         self._path = self._folder / f"{digest(ascii(identity).encode() + _stamp())}.json"
 
     def load(self) -> Saved:

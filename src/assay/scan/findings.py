@@ -27,6 +27,16 @@ class Handler(NamedTuple):
     function: Function
 
 
+class Entrance(NamedTuple):
+    """An operation of an API through which a finding can be reached."""
+
+    operation: str
+    needs_login: bool
+
+    def __str__(self) -> str:
+        return f"{self.operation} ({'needs a' if self.needs_login else 'no'} login)"
+
+
 class Span(NamedTuple):
     """Lines and columns count from 1, columns in UTF-16 code units. `end_column` is exclusive."""
 
@@ -64,9 +74,7 @@ class Finding:
     span: Span
     code: str
     function: Function
-    entered_from: tuple[
-        Function, ...
-    ]  # the functions that input passes through on its way, handlers among them
+    entered_from: tuple[Function, ...]  # that input passes through on its way, handlers among them
     flow: tuple[FlowStep, ...]
     hit: Hit = field(repr=False)
     fingerprint: str = ""
@@ -75,6 +83,12 @@ class Finding:
     model_verdict: str | None = None  # "vulnerable", "not vulnerable", or why the model gave none
     imported_from: str | None = None  # another scanner's name and rule
     reproduced: bool = True
+    entrances: tuple[Entrance, ...] | None = None  # None unless a spec was given
+
+    @property
+    def exposure(self) -> int:
+        """0 if anyone can reach it, 1 if that takes a login, and 2 if no operation is known to."""
+        return min((int(entrance.needs_login) for entrance in self.entrances or ()), default=2)
 
     @property
     def path(self) -> Path:
@@ -100,6 +114,7 @@ class Report:
     left_out: dict[str, int]  # how many findings are not listed, by the reason
     secrets: list[str] = field(repr=False)  # to mask in whatever is shown
     project: "Project" = field(repr=False)
+    unserved: list[str] = field(default_factory=list)  # a spec's operations for which no handler was found
 
     def relative(self, path: Path) -> str:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()

@@ -38,6 +38,9 @@ def _finding(report: Report, finding: Finding) -> Json:
         "code": finding.code,
         "function": finding.function.name or None,
         "entered_from": [_function(report, function) for function in finding.entered_from],
+        "operations": None
+        if finding.entrances is None
+        else [entrance._asdict() for entrance in finding.entrances],
         "flow": [
             {
                 "path": report.relative(span.path),

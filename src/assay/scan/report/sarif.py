@@ -7,6 +7,7 @@ from assay.scan.describing import masked
 from assay.scan.findings import Finding, Report, Span, span_of
 from assay.scan.report.document import checks
 from assay.scan.report.reference import section
+from assay.scan.report.text import reached_through
 from assay.scan.rules import RULES, Grade
 
 _LEVELS: dict[Grade, tuple[sarif.Level, float]] = {
@@ -50,12 +51,14 @@ def _result(report: Report, finding: Finding) -> sarif.Result:
         properties = {"confidence": fix.confidence, "origin": fix.origin, "checks": checks(fix)}
         fixes.append(sarif.Fix(fix.description, replacements, properties))
     verdict = {"modelVerdict": finding.model_verdict} if finding.model_verdict else {}
+    entrances = finding.entrances
+    operations = {} if entrances is None else {"operations": [entrance._asdict() for entrance in entrances]}
     return sarif.Result(
         finding.rule,
-        finding.message,
+        finding.message + (f" {reached_through(finding)}" if entrances else ""),
         _location(finding.span),
         flow=[_location(step.span, step.note) for step in finding.flow],
         fixes=fixes,
         fingerprint=finding.fingerprint,
-        properties={"confidence": finding.confidence, **verdict},
+        properties={"confidence": finding.confidence, **verdict, **operations},
     )

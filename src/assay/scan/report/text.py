@@ -11,6 +11,8 @@ from assay.scan.fixes import edits
 
 Line = tuple[str, str]
 
+MAX_ENTRANCES = 5
+
 _COLOURS = {"high": "bold red", "medium": "bold yellow", "low": "bold"}
 _DIFF_STYLES = {"-": "red", "+": "green", "@": "dim"}
 
@@ -27,7 +29,7 @@ def shown(path: Path) -> str:
 def findings(report: Report) -> Iterator[Line]:
     """The gravest come last, where the eye is when the output ends."""
     for finding in sorted(
-        report.findings, key=lambda finding: ("low", "medium", "high").index(finding.severity)
+        report.findings, key=lambda f: (-f.exposure, ("low", "medium", "high").index(f.severity))
     ):
         yield from described(report, finding)
         yield "", ""
@@ -42,6 +44,8 @@ def described(report: Report, finding: Finding) -> Iterator[Line]:
     labels += [f"{finding.severity} severity", f"{finding.confidence} confidence"]
     yield "  " + ", ".join(str(label) for label in labels if label), "dim"
     yield f"  {finding.message}", ""
+    if finding.entrances is not None:
+        yield f"  {reached_through(finding)}", "bold" if finding.exposure == 0 else ""
     is_local = all(step.span.path == finding.path for step in finding.flow)
     places = [
         f"line {s.span.line}" if is_local else f"{shown(s.span.path)}:{s.span.line}" for s in finding.flow
@@ -61,6 +65,13 @@ def described(report: Report, finding: Finding) -> Iterator[Line]:
         yield f"  Advice: {finding.advice}", "bold"
     if finding.no_fix:
         yield f"  No patch: {finding.no_fix}.", "dim"
+
+
+def reached_through(finding: Finding) -> str:
+    if not finding.entrances:
+        return "No operation of the spec is known to reach it."
+    more = len(finding.entrances) - MAX_ENTRANCES
+    return f"Reached through {', '.join(map(str, finding.entrances[:MAX_ENTRANCES]))}{f' and {more} more' * (more > 0)}."
 
 
 def _fix(report: Report, finding: Finding, fix: Fix) -> Iterator[Line]:
@@ -97,6 +108,11 @@ def summary(report: Report) -> Iterator[Line]:
     found = f"{counted(len(report.findings), 'finding')} ({detail})" if detail else "No findings"
     unread = sum(entry.wholly for entry in report.skipped)
     yield f"{found} in {counted(report.files, 'file')}{f'; {unread} not scanned' * bool(unread)}.", "bold"
+    if report.unserved:
+        yield (
+            f"No handler was found for {counted(len(report.unserved), 'operation')}, such as {report.unserved[0]}.",
+            "yellow",
+        )
     if report.left_out:
         reasons = (
             f"{count} {reason}" + " (--min-confidence low)" * reason.endswith("confidence")
