@@ -45,6 +45,35 @@ def test_what_the_source_says_in_place_of_a_childs_dose_is_shown(formulary):
     )
 
 
+def test_a_dose_for_adolescents_is_not_one_for_a_small_child(library_of):
+    engine = library_of(("Alfazine", {"Dosage": "Adolescents: 25 mg daily."}))
+    decisions = [
+        engine.answer(f"alfazine dose for a {who}").decision
+        for who in ("6 year old", "toddler", "15 year old")
+    ]
+    assert decisions == ["abstain", "abstain", "answer"]
+
+
+def test_a_guessed_heading_for_children_ends_where_adults_are_named(library_of):
+    dosage = (
+        "2 DOSAGE AND ADMINISTRATION Pediatric Patients The dose is 75 mg. Arthritis in adults: as follows. "
+        "With a loading dose, give 6 mg/kg (max. 300 mg)."
+    )
+    answer = library_of(("Alfazine", {"Dosage": dosage})).answer("alfazine dose for a child of 20 kg")
+    assert said(answer) == "The dose is 75 mg."
+
+
+def test_a_childs_dose_comes_from_the_numbered_part_and_not_from_its_summary(library_of):
+    dosage = (
+        "2 DOSAGE AND ADMINISTRATION Seizures in Pediatric Patients Fibromyalgia ( 2.2 ) 300 mg/day. "
+        "2.1 Pediatric Patients The dose is 75 mg. 2.2 Fibromyalgia In adults, give 300 mg/day."
+    )
+    assert (
+        said(library_of(("Alfazine", {"Dosage": dosage})).answer("alfazine dose for kids"))
+        == "The dose is 75 mg."
+    )
+
+
 def test_an_adult_does_not_get_a_childs_dose(formulary):
     assert "mg/kg" not in said(formulary.answer("lumeridone dose for a 30 year old weighing 70 kg"))
 
@@ -75,6 +104,10 @@ def test_a_dose_that_is_not_for_the_group_asked_about_is_partial(formulary, libr
          "500 mcg per dose: 29.9 kg × 20 mcg/kg = 598 mcg, capped at the stated maximum (0.5 mg per dose)."),
         ("Children: 40 mg/kg/day in divided doses; maximum 500 mg per dose.", "30 kg",
          "1200 mg/day in divided doses: 30 kg × 40 mg/kg = 1200 mg; the stated maximum (500 mg per dose) also applies."),
+        ("Children: increase by no more than 0.5 mg a week until between 0.1 and 0.2 mg/kg/day is reached.", "20 kg",
+         "2–4 mg/day: 20 kg × 0.1 to 0.2 mg/kg = 2–4 mg."),
+        ("Children: 15 mg/kg as a single dose. Inject no more than 50 mg per minute.", "20 kg",
+         "300 mg as a single dose: 20 kg × 15 mg/kg = 300 mg."),
         ("Adults: 20 mg/kg daily; children: 5 mg/kg daily.", "10 kg", "50 mg daily: 10 kg × 5 mg/kg = 50 mg."),
         ("Children under 20 kg: 8 mg/kg daily. Children 20 kg or more: 6 mg/kg daily.", "20 kg",
          "120 mg daily: 20 kg × 6 mg/kg = 120 mg."),
@@ -98,7 +131,7 @@ def test_a_calculation_cites_its_premises_wherever_they_stand(library_of):
 
 def test_vietnamese_figures_and_a_follow_up_weight(formulary):
     answer = talk(formulary, "Liều benzarilin cho bé 5 tuổi nặng 12,5 kg?")
-    assert answer.claims[0].text.startswith("156,25 mg mỗi lần, 2 lần/ngày: 12,5 kg × 12,5 mg/kg")
+    assert answer.claims[0].text.startswith("156,25 mg mỗi lần 2 lần/ngày: 12,5 kg × 12,5 mg/kg")
     assert (
         talk(formulary, "Liều benzarilin cho trẻ 20 kg?", "Còn 30 kg?")
         .claims[0]
@@ -110,6 +143,8 @@ def test_vietnamese_figures_and_a_follow_up_weight(formulary):
     "dosage",
     [
         "Children: up to 30 mg/kg daily.",
+        "Children: give nivolumab 3 mg/kg first.",
+        "In children, 5 mg/kg has been used in one study.",
         "Children: increase by 5 mg/kg each week.",
         "Trẻ em uống mỗi ngày một lần 1,250 mg/kg.",
     ],

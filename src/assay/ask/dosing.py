@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import takewhile
 from typing import Literal
 
-from assay.ask.answers import Claim, Frame
+from assay.ask.answers import Claim, Frame, Language
 from assay.ask.compose import context_of
 from assay.ask.findings import Findings, Pick
 from assay.ask.fit import asked
@@ -21,15 +22,20 @@ from assay.ask.quantities import (
     show,
     weight_ranges,
 )
+from assay.ask.titles import looks_like_name
 from assay.ask.wording import say
 from assay.ask.words import Text, plain
 
 MAX_CALCULATIONS = 4
+MAX_FIGURES = 7  # in a rate's clause
 
-_CLAUSE_END = re.compile(r";|[.!?](?= |$)")
-_NO_REGIMEN = re.compile(
-    r"increment|(?:increase|decrease|reduce)\w* by|tolerated|stud(?:y|ied|ies)"
-    r"|trial|less than|tang them|moi lan tang"
+_CLAUSE_END = re.compile(r";|(?<![Mm]ax)[.!?](?= |$)")
+_STEP = re.compile(r"increment|(?:increase|decrease|reduce)\w*(?: \w+){0,3} by|\brate\b|tang them|lan tang")
+_REPORT = re.compile(r"have been|has been|produce|stud(?:y|ied|ies)|trial|nghien cuu")
+# What says how an amount is given, beside an interval
+_SCHEDULE = re.compile(
+    r"(?i)in (?:[\w-]+ ){0,4}(?:divided|equal) doses|divided into (?:\w+ ){1,4}doses|as a single dose|per dose"
+    r"|mỗi lần|/ ?lần|chia (?:làm |thành )?(?=\d)"
 )
 _DAILY = re.compile(r"daily (?:\w+ )?dos|total daily|divided|\bchia\b|hang ngay|moi ngay")
 _SINGLE = re.compile(r"(?:per|a|each|/) ?dose|single|(?:/ ?|moi |mot )(?:lan|lieu)\b")
@@ -49,7 +55,7 @@ class _Stated:
     @property
     def text(self) -> str:
         interval = self.amount.interval
-        near = interval is not None and 0 <= interval.start - self.amount.end < 3
+        near = interval is not None and 0 <= interval.start - self.amount.end < 2
         end = interval.end if interval and near else self.amount.end
         single = _SINGLE.match(plain(self.after).lstrip())
         return self.pick.passage.text[self.amount.start : end] + (
@@ -127,26 +133,34 @@ def _is_for(rate: _Stated, frame: Frame, profile: Profile) -> bool:
 
 
 def _limits(rate: _Stated, stated: list[_Stated]) -> list[_Stated]:
-    """Those between this rate and the next in its passage, or else all under its heading."""
-    later = [s for s in stated if s.pick == rate.pick and s.amount.start > rate.amount.start]
-    stop = next(
-        (n for n, s in enumerate(later) if not s.is_limit and s.amount.unit.endswith("/kg")), len(later)
+    """Those that follow it under its heading, up to the next regimen; or all, where it is the only one."""
+
+    def place(other: _Stated) -> tuple[object, ...]:
+        return other.pick.book, other.pick.passage.section, other.pick.passage.context[:1]
+
+    around = sorted(
+        (s for s in stated if place(s) == place(rate)), key=lambda s: (s.pick.number, s.amount.start)
     )
-    own = [s for s in later[:stop] if s.is_limit]
-    place = rate.pick.book, rate.pick.passage.section, rate.pick.passage.context[:1]
-    rated = {s.pick for s in stated if not s.is_limit and s.amount.unit.endswith("/kg")} - {rate.pick}
-    others = [
-        s
-        for s in stated
-        if s.is_limit
-        and not _NO_REGIMEN.search(plain(s.after[:40]))
-        and s.pick not in rated
-        and (s.pick != rate.pick or not own)
-        and (s.pick.book, s.pick.passage.section, s.pick.passage.context[:1]) == place
-    ]
+    later = around[around.index(rate) + 1 :]
+    # A loading dose and the next, in one sentence, share the maximum after them.
+    near = list(takewhile(lambda s: s.is_limit or s.pick == rate.pick, later))
+    own = list(takewhile(lambda s: s.is_limit, later))
+    only = all(s.is_limit or s is rate for s in around)
+    daily = [s for s in later if s.is_limit and s.basis == "day" and "/" not in s.amount.unit]
+    if len({s.amount.value for s in daily}) == 1:
+        near += daily[:1]  # The one daily maximum under a heading holds for all before it.
     family = MILLIGRAMS if rate.amount.base in MILLIGRAMS else (rate.amount.base,)
     return [
-        s for s in own + others if s.amount.base in family and s.amount.unit.partition("/")[2] in ("", "kg")
+        limit
+        for limit in (
+            around if only else own or [s for s in near if s.clause != rate.clause or s.basis == "day"]
+        )
+        if limit.is_limit
+        and limit.amount.base in family
+        and limit.amount.unit.partition("/")[2] in ("", "kg")
+        # "By no more than 0.5 mg a week" and "no faster than 50 mg a minute" do not limit the dose.
+        and not (_STEP.search(plain(limit.before)) or _REPORT.search(plain(limit.after[:40])))
+        and not (limit.amount.interval and limit.amount.interval.period == "minute")
     ]
 
 
@@ -164,6 +178,46 @@ def _ceiling(limit: _Stated, rate: _Stated, weight: Fraction) -> tuple[Fraction 
     if limit.basis == "dose" and rate.basis == "day":
         return (value * count, True) if count else (None, False)
     return value, not limit.basis and limit.pick == rate.pick
+
+
+def _schedule(rate: _Stated, language: Language) -> str:
+    """Only what is sure, such as "/day in 2 divided doses". The rest is in the premise, shown above it."""
+    after = rate.after.partition("(")[0]
+    intervals = measures(after, rate.pick.book.language)[1]
+    # "/day" may be followed by how often. Any later interval belongs to something else.
+    spans = [(i.start, i.end) for i in intervals[: 2 if after.lstrip().startswith(("/", "per ")) else 1]]
+    spans += [match.span() for match in _SCHEDULE.finditer(after)]
+    parts = [after[start:end].strip() for start, end in sorted(spans)]
+    text = "".join(part if part[0] == "/" else f" {part}" for part in parts)
+    daily = re.compile(r"\bday\b|daily|ngày")
+    return (
+        say("a_day", language)
+        * bool(daily.search(rate.before) and not daily.search(text) and rate.basis == "day")
+        + text
+    )
+
+
+def _is_regimen(rate: _Stated, frame: Frame, profile: Profile) -> bool:
+    """Whether it is plainly this entity's dose for this patient. If not, it is only quoted."""
+    amount, passage, entry = rate.amount, rate.pick.passage, rate.pick.book.entry
+    if amount.unit != f"{amount.base}/kg" or rate.is_limit or amount.bound or amount.doubtful:
+        return False
+    own = plain(" ".join([entry.entity, *entry.aliases]))
+    others = [
+        word
+        for word in Text(rate.clause, frame.language).words
+        if looks_like_name(word, profile) and plain(word)[:-1] not in own
+    ]
+    strict = {name for name in asked(frame, "population") if profile.term(name).strict}
+    return (
+        "k" in passage.text[amount.start : amount.end].lower()
+        and strict <= set(passage.qualifiers)
+        # In brackets it only glosses another dose, and among many figures it is a table's.
+        and passage.text.count("(", 0, amount.start) <= passage.text.count(")", 0, amount.start)
+        and len(measures(rate.clause, rate.pick.book.language)[0]) <= MAX_FIGURES
+        and not (others or _STEP.search(plain(rate.before)) or _REPORT.search(plain(rate.clause)))
+        and not _is_in_doubt(rate.pick)
+    )
 
 
 def _calculation(rate: _Stated, limits: list[_Stated], frame: Frame, profile: Profile) -> Claim:
@@ -189,23 +243,14 @@ def _calculation(rate: _Stated, limits: list[_Stated], frame: Frame, profile: Pr
         default=None,
     )
     result = written(min(low, binding[0]), binding[0]) if binding else written(low, high)
-    # What follows the rate says how it is given: "/day in three divided doses".
-    schedule = re.split(
-        r"(?i)[(\[]|,? (?:and |or |but |up to|not to|to a max|max|followed"
-        r"|then|tối đa|không quá|sau đó|hoặc)",
-        rate.after,
-    )[0]
-    daily = re.compile(r"\bday\b|daily|ngày")
-    if rate.basis == "day" and daily.search(rate.before) and not daily.search(schedule):
-        schedule = say("a_day", language) + schedule
     sum_ = say(
         "computed",
         language,
         weight=show(weight, language),
-        rate=rate.pick.passage.text[amount.start : amount.end],
+        rate=rate.pick.passage.text[amount.start : amount.end].replace(" and ", " to "),
         total=written(low, high),
     )
-    text = f"{result}{schedule.rstrip(' .;,')}: {sum_}"
+    text = f"{result}{_schedule(rate, language)}: {sum_}"
     if binding:
         text += say("capped", language, limit=binding[1])
     for limit, _, settled in ceilings:
@@ -239,14 +284,8 @@ def infer(frame: Frame, findings: Findings, profile: Profile) -> list[Claim]:
     claims: dict[tuple[str, tuple[Fraction, Fraction, str], str], Claim] = {}
     # A rate under a heading is to be preferred to its summary, which may leave out the maximum.
     for rate in sorted(stated, key=lambda s: not s.pick.passage.context):
-        amount = rate.amount
-        usable = amount.unit == f"{amount.base}/kg" and not (rate.is_limit or amount.bound or amount.doubtful)
-        if (
-            usable
-            and not _NO_REGIMEN.search(plain(rate.before + rate.after[:40]))
-            and not _is_in_doubt(rate.pick)
-        ):
-            key = rate.pick.book.entry.id, amount.value, rate.basis
+        if _is_regimen(rate, frame, profile):
+            key = rate.pick.book.entry.id, rate.amount.value, rate.basis
             claims.setdefault(key, _calculation(rate, _limits(rate, stated), frame, profile))
     if claims:
         findings.note("check_sum", gap=False)
@@ -262,4 +301,4 @@ def _is_in_doubt(pick: Pick) -> bool:
     if any(p.kind == "quarantined" and (p.section, p.context[:1]) == place for p in pick.book.passages):
         return True
     seams = len(re.findall(r"[a-z\d)] [A-Z][a-z]+ ", passage.text))
-    return passage.text.count("/kg") > 1 and (seams > 4 or passage.kind == "row")
+    return seams > 5 or (passage.text.count("/kg") > 1 and (seams > 3 or passage.kind == "row"))

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from assay.ask.answers import Frame, Language, Verdict
 from assay.ask.findings import Findings
-from assay.ask.profile import Profile
+from assay.ask.profile import Profile, padded
 from assay.ask.quantities import age_ranges, has_dose, weight_ranges
 from assay.ask.shelf import Book, Parent
+from assay.ask.words import terms
 from assay.evidence import Check
 
 Ranges = Callable[[str, Language], list[tuple[float, float]]]
@@ -85,14 +86,13 @@ class Fit:
 
     def _wrong_size(self, book: Book, index: int) -> str:
         age, weight, bound = self._frame.age, self._frame.weight, self._frame.younger_than
-        if bound and (ranges := _nearest(book, index, age_ranges)) and all(low >= bound for low, _ in ranges):
-            return "it is for another age"
-        if (
-            age is not None
-            and (ranges := _nearest(book, index, age_ranges))
-            and not any(a <= age < b for a, b in ranges)
-        ):
-            return "it is for another age"
+        if age is not None or bound:
+            stated = _nearest(book, index, age_ranges)
+            # "Pediatric patients" does not widen a heading above it that says "adolescents".
+            for ages in [stated] if stated else (self._implied(text) for text in _texts(book, index)):
+                fits = (low < bound if bound else low <= (age or 0) < high for low, high in ages)
+                if ages and not any(fits) and (stated or self.strict):
+                    return "it is for another age"
         if (
             weight
             and (ranges := _nearest(book, index, weight_ranges))
@@ -100,6 +100,15 @@ class Fit:
         ):
             return "it is for another weight"
         return ""
+
+    def _implied(self, text: str) -> list[tuple[float, float]]:
+        said = f" {terms(text)} "
+        return [
+            ages
+            for name in self.strict
+            for word, ages in self._profile.term(name).ages_of.items()
+            if padded(word) in said
+        ]
 
     def _wrong_way(self, book: Book, index: int) -> str:
         passage = book.passages[index]
@@ -160,7 +169,11 @@ def offers(book: Book, wanted: set[str]) -> bool:
     return bool(wanted.intersection(book.entry.qualifiers)) or any(dosed)
 
 
-def _nearest(book: Book, index: int, ranges: Ranges) -> list[tuple[float, float]]:
+def _texts(book: Book, index: int) -> tuple[str, ...]:
+    """A passage and what governs it, the nearest first."""
     passage = book.passages[index]
-    texts = (passage.text, *reversed(passage.context), book.sections[passage.section])
-    return next((found for text in texts if (found := ranges(text, book.language))), [])
+    return passage.text, *reversed(passage.context), book.sections[passage.section]
+
+
+def _nearest(book: Book, index: int, ranges: Ranges) -> list[tuple[float, float]]:
+    return next((found for text in _texts(book, index) if (found := ranges(text, book.language))), [])

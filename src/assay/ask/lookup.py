@@ -22,6 +22,7 @@ BRIEF = 150  # words; a section this short may borrow
 BORROWED = 2
 SHORT = 45  # words; a parent this short is shown whole and in order
 
+_NUMBERED = re.compile(r"\d+\.\d+")
 _ADVICE = re.compile(
     r"(?i)(?:intervention|prevention|avoid|monitor|consider|do not|if|this"
     r"|these|reduce|use|cần|nên|phải|tránh|không)\b"
@@ -104,6 +105,8 @@ class Lookup:
                 )
             else:
                 usable.append(item)
+        if measured and self._fit.strict:
+            usable = self._without_summaries(usable)
         if usable:
             best = usable[0]
             found.score, found.coverage, found.service = best.score, best.coverage, best.service
@@ -122,6 +125,15 @@ class Lookup:
             if measured:
                 self._keep_limits(usable, misfits, found)
         return found
+
+    def _without_summaries(self, usable: list[Scored]) -> list[Scored]:
+        """The highlights before a section's numbered parts run groups together. The parts do not."""
+        firsts = {item: self._book.passages[item.parent.passages[0]] for item in usable}
+        numbered = {
+            item for item, first in firsts.items() if first.context and _NUMBERED.match(first.context[0])
+        }
+        sections = {firsts[item].section for item in numbered}
+        return [item for item in usable if item in numbered or firsts[item].section not in sections]
 
     def _add_setting(self, ranked: list[Scored], found: Found) -> None:
         """A line on when to take something is read with the directions that it belongs to."""

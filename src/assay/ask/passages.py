@@ -16,6 +16,8 @@ PARENT_WORDS = 110  # a parent ends at the first good place after this many
 WHOLE_WORDS = 260  # a section or a list this short is one parent
 MAX_PASSAGE = 2400  # characters
 MAX_CONTEXT = 260
+# Levels below any real heading's: a number in running text, and a line or words that only look like one
+NUMBERED, LABEL = 900, 1000
 FLAT = 0.5  # how far above its items a lead-in stands, when the source does not indent them
 
 # A sentence that opens like this means nothing, or something else, without the one before.
@@ -127,7 +129,7 @@ class _Cutter:
                 and not (following and self._is_label(following) and has_dose(block.text))
             ):
                 # Of two labels in a row, the first governs the second.
-                nested = bool(self._headings) and self._headings[-1][0] == 1000 and not self._used()
+                nested = bool(self._headings) and self._headings[-1][0] == LABEL and not self._used()
                 deep = self._headings[-1][0] if self._headings else 0
                 self._head(deep + 1 if nested else self._label_level(block.text), block.text)
             elif block.kind == "unreadable":
@@ -145,11 +147,11 @@ class _Cutter:
     def _label_level(self, text: str) -> int:
         """A label takes the place of the last of its kind: "Children" that of "Adults", not of "Asthma"."""
         about_people = self._names_people(text)
-        labels = [(level, other) for level, other in self._headings if level >= 1000]
+        labels = [(level, other) for level, other in self._headings if level >= LABEL]
         alike = [level for level, other in labels if self._names_people(other) == about_people]
         if alike:
             return alike[-1]
-        return labels[-1][0] + 1 if labels and about_people else 1000
+        return labels[-1][0] + 1 if labels and about_people else LABEL
 
     def _names_people(self, text: str) -> bool:
         return any(qualifier.startswith("population") for qualifier in self._qualifiers(text))
@@ -181,8 +183,9 @@ class _Cutter:
         for number, piece in enumerate(pieces(text, self._names, flattened=flattened)):
             said = text[piece.start : piece.end]
             if piece.kind in ("heading", "subheading"):
-                self._head(900 if piece.kind == "heading" else 1000, said)
+                self._head(NUMBERED if piece.kind == "heading" else LABEL, said)
                 continue
+            self._leave_group(said)
             inline = piece.kind == "item"
             level = depth + inline
             if number == 0 or not depth:
@@ -203,6 +206,17 @@ class _Cutter:
                         said if len(said) <= MAX_CONTEXT else "… " + said[-MAX_CONTEXT:].partition(" ")[2],
                     )
                 )
+
+    def _leave_group(self, text: str) -> None:
+        """A guessed heading such as "Children" ends where a sentence opens with another age group."""
+        level, heading = self._headings[-1] if self._headings else (0, "")
+        above = self._age_groups(heading) if level >= LABEL else set()
+        if above and (named := self._age_groups(text[:80])) and not named & above:
+            self._head(level, "")
+
+    def _age_groups(self, text: str) -> set[str]:
+        terms = {name: self._profile.term(name) for name in self._qualifiers(text)}
+        return {name for name, term in terms.items() if term.strict or term.default}
 
     def _leave_lists(self, level: int, text: str) -> None:
         """A lead-in governs the deeper items after it. Where none is deeper, those level with it."""

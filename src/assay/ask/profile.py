@@ -41,6 +41,7 @@ class Term(_Table):
     default: bool = False  # meant when the question names none
     ages: tuple[float, float] | None = None
     below_weight: float | None = None
+    ages_of: dict[str, tuple[float, float]] = {}  # the ages that a word such as "adolescent" means
     younger_than: dict[str, float] = {}  # years, by the word that was used
     younger_by_weight: list[tuple[float, float]] = []  # under so many kilograms, so many years
 

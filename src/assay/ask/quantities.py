@@ -81,7 +81,7 @@ _DIGITS = (
     r"(?:[.,]\d{1,12}){0,4}|(?<![\w.)])\.\d{1,9}|½"
 )
 _NUMBER = rf"(?:{_DIGITS}|\b(?:(?:one[- ])?half|{'|'.join(_SPELLED)})\b)"
-_TO = r" ?(?:to|-|–|—|‑|~|den|toi|through) ?(?:less than |under |duoi |< ?)?"  # noqa: RUF001
+_TO = r" ?(?:-?to|-|–|—|‑|~|den|toi|through) ?(?:less than |under |duoi |< ?)?"  # noqa: RUF001
 _COUNT = rf"(?:{_NUMBER}|once|mot|hai|ba|bon)"
 _PERIOD = (
     r"(?:day|night|week|month|hour|hr|h|year|minute|min|24 ?(?:hours?|h|gio)|ngay|tuan|thang|gio|phut)\b"
@@ -105,7 +105,7 @@ _AMOUNT = re.compile(
     rf"(?:[\d.,]+ ?)?(?:kg|kilogram|lb|m ?[2²]|ml|dl|l)\b){{0,2}})"
 )
 _BELOW = re.compile(
-    r"(?:<|≤|<=|less than(?: or equal to)?|fewer than|younger than|under|below|up to"
+    r"(?:<|≤|<=|less than(?: or equal to)?|fewer than|lower than|younger than|under|below|up to"
     r"|at most|maximum(?: of)?|(?:no|not)(?: \w+){0,3}"
     r" (?:more than|over|above|exceed\w*)|not (?:to )?exceed\w*|duoi|toi da|khong"
     r"(?: \w+){0,2} qua|it hon|nho hon)(?: the)?(?: ages?(?: of)?)? ?$"
@@ -272,6 +272,8 @@ def measures(source: str, language: Language) -> tuple[list[Amount], list[Interv
     text = plain(source)
     if language == "vi":
         text = re.sub(r"(?<![\d.,])(\d{1,2}) (\d{3})(?= ?(?:mg|microgam|mcg|don vi|iu|ml)\b)", r"\1.\2", text)
+    # Each rewrite keeps the text's length, so that places in it are places in the source.
+    text = re.sub(r"(between [\d.,]+(?: ?[a-z/]+)?) and (?=\d)", r"\1 -to ", text)
     intervals = _intervals(text, language)
     for interval in intervals:
         text = text[: interval.start] + "\0" * (interval.end - interval.start) + text[interval.end :]

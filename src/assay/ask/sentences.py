@@ -17,7 +17,7 @@ _STARTERS = (
     "Some|Many|Most|All|No|Take|Avoid|Consider|Administer|Initiate|Monitor|Advise|Instruct|Discontinue|Based|Due"
 )
 _NOT_AN_END = re.compile(
-    r"(?:\b(?:e\.g|i\.e|eg|ie|vs|St|Dr|No|approx|Inc|Co|Ltd|U\.S|v\.v"
+    r"(?:\b(?:e\.g|i\.e|eg|ie|vs|[Mm]ax|St|Dr|No|approx|Inc|Co|Ltd|U\.S|v\.v"
     r"|Fig|al|spp|[bt]\.i\.d|q\.d|[A-Z])|^\d{1,2}|(?i:table|figure|bảng) \d+)$"
 )
 _FOOTNOTE = r"\d(?:,\d)*(?=\ [A-ZĐ]\w*[^\W\d])(?<=[^\d]\.\d)"
@@ -142,6 +142,7 @@ def _heading(text: str, start: int, end: int, names: frozenset[str]) -> Piece | 
         and word[0][0].isupper()
         and not words[index - 1]["small"]
         and not words[index - 1][0].endswith(", ")
+        and not word[0].startswith(("Years", "Months"))
     ]
     sure = [n for n in openers if _OPENING.match(text, words[n].start())]
     named = [
