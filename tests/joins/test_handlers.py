@@ -70,11 +70,13 @@ def test_findings_name_their_operations_and_the_open_ones_come_first(tmp_path):
     ("source", "described"),
     [
         (
-            "from fastapi import FastAPI\napp = FastAPI()\n@app.get('/pets/{key:int}/')\ndef read_pet(key): ...",
+            "from fastapi import FastAPI\napp = FastAPI()\n"
+            "@app.get('/pets/{key:int}/')\ndef read_pet(key): ...",
             {},
         ),
         (
-            "from django.urls import path\ndef read_pet(request, pk): ...\nurlpatterns = [path('pets/<int:pk>', read_pet)]",
+            "from django.urls import path\ndef read_pet(request, pk): ...\n"
+            "urlpatterns = [path('pets/<int:pk>', read_pet)]",
             {},
         ),
         ("def read_pet(id): ...", {"operationId": "app.read_pet"}),

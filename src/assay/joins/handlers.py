@@ -10,18 +10,19 @@ from assay.openapi import Operation, Spec
 from assay.scan.findings import Entrance
 from assay.scan.report.text import shown
 
+Segments = tuple[str, ...]
 Served = Mapping[Operation, Sequence[scan.Function]]
 
 _SEVERITIES = ("high", "medium", "low")
 
 
-def _segments(path: str) -> tuple[str, ...]:
+def _segments(path: str) -> Segments:
     return tuple(re.sub(r"\{[^{}]*\}", "{}", part) for part in path.partition("?")[0].split("/") if part)
 
 
 def handlers_of(spec: Spec, scanned: scan.Report) -> Served:
     """By route where the code has routes, and by `operationId` where the spec does the routing."""
-    routes: dict[tuple[str, ...], list[scan.Handler]] = {}
+    routes: dict[Segments, list[scan.Handler]] = {}
     for handler in scanned.handlers:
         routes.setdefault(_segments(handler.pattern), []).append(handler)
     paths = {_segments(operation.path) for operation in spec.operations}
@@ -37,21 +38,23 @@ def handlers_of(spec: Spec, scanned: scan.Report) -> Served:
     return served
 
 
-def _prefixes(
-    spec: Spec, paths: set[tuple[str, ...]], routes: set[tuple[str, ...]]
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _prefixes(spec: Spec, paths: set[Segments], routes: set[Segments]) -> tuple[Segments, Segments]:
     """What the code's routes, or the spec's paths, begin with and the others lack. One holds for all."""
     options = [((), ()), (_segments(spec.base_path), ())]
-    options += sorted({(route[:end], ()) for route in routes for end in (1, 2, 3)})
-    options += sorted({((), path[:end]) for path in paths for end in (1, 2, 3)})
+    options += [(start, ()) for start in _starts(routes)]
+    options += [((), start) for start in _starts(paths)]
 
-    def fits(option: tuple[tuple[str, ...], tuple[str, ...]]) -> int:
+    def fits(option: tuple[Segments, Segments]) -> int:
         in_code, in_spec = option
         rests = (path[len(in_spec) :] for path in paths if path[: len(in_spec)] == in_spec)
         # A bare key or an empty path would fit under any prefix.
         return sum((*in_code, *rest) in routes for rest in rests if set(rest) - {"{}"})
 
-    return max((option for option in options if "{}" not in (*option[0], *option[1])), key=fits)
+    return max(options, key=fits)
+
+
+def _starts(paths: set[Segments]) -> list[Segments]:
+    return sorted({path[:end] for path in paths for end in (1, 2, 3) if "{}" not in path[:end]})
 
 
 def _by_id(operation: Operation, scanned: scan.Report) -> list[scan.Function]:
@@ -97,7 +100,6 @@ def with_handlers(report: Report, spec: Spec, scanned: scan.Report) -> Report:
         for finding in report.findings
     ]
     lost = {case.operation for finding in findings for case in finding.cases if not case.handler}
-    notes = [
-        f"No handler was found in the source for {', '.join(sorted(lost)[:5])}{' and more' * (len(lost) > 5)}."
-    ]
+    some = ", ".join(sorted(lost)[:5]) + " and more" * (len(lost) > 5)
+    notes = [f"No handler was found in the source for {some}."]
     return replace(report, findings=findings, notes=[*report.notes, *notes * bool(lost)])

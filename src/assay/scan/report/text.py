@@ -71,7 +71,8 @@ def reached_through(finding: Finding) -> str:
     if not finding.entrances:
         return "No operation of the spec is known to reach it."
     more = len(finding.entrances) - MAX_ENTRANCES
-    return f"Reached through {', '.join(map(str, finding.entrances[:MAX_ENTRANCES]))}{f' and {more} more' * (more > 0)}."
+    named = ", ".join(map(str, finding.entrances[:MAX_ENTRANCES]))
+    return f"Reached through {named}{f' and {more} more' * (more > 0)}."
 
 
 def _fix(report: Report, finding: Finding, fix: Fix) -> Iterator[Line]:
@@ -109,10 +110,8 @@ def summary(report: Report) -> Iterator[Line]:
     unread = sum(entry.wholly for entry in report.skipped)
     yield f"{found} in {counted(report.files, 'file')}{f'; {unread} not scanned' * bool(unread)}.", "bold"
     if report.unserved:
-        yield (
-            f"No handler was found for {counted(len(report.unserved), 'operation')}, such as {report.unserved[0]}.",
-            "yellow",
-        )
+        some = counted(len(report.unserved), "operation")
+        yield f"No handler was found for {some}, such as {report.unserved[0]}.", "yellow"
     if report.left_out:
         reasons = (
             f"{count} {reason}" + " (--min-confidence low)" * reason.endswith("confidence")
