@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -8,6 +9,7 @@ from assay.ask.engine import Engine
 from assay.ask.store import open_library
 from assay.joins.reference import read_spec
 from tests.small_servers import command
+from tests.small_specs import document, operation, record
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +21,7 @@ def engine(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("question", "operation", "section", "said"),
+    ("question", "label", "section", "said"),
     [
         ("What must exist before I create a product?", "POST /products", "Prerequisites", "POST /categories"),
         ("What do I send to make an order?", "POST /orders", "Request body", "items.productId"),
@@ -34,11 +36,9 @@ def engine(tmp_path_factory):
         ("What does POST /auth/login return?", "POST /auth/login", "Responses", "token"),
     ],
 )
-def test_each_facet_is_answered_from_its_own_operation(engine, question, operation, section, said):
+def test_each_facet_is_answered_from_its_own_operation(engine, question, label, section, said):
     answer = engine.answer(question)
-    assert {(c.entity, c.section) for claim in answer.claims for c in claim.citations} == {
-        (operation, section)
-    }
+    assert {(c.entity, c.section) for claim in answer.claims for c in claim.citations} == {(label, section)}
     assert said in " ".join(claim.text for claim in answer.claims)
 
 
@@ -56,3 +56,16 @@ def test_a_folder_gives_its_specs_and_no_other_yaml(tmp_path):
         "docs/API.YML": ("openapi", 0),
         "docs/broken.json": (None, 1),
     }
+
+
+def test_a_description_that_fits_two_operations_asks_which(tmp_path):
+    made = operation(record(), summary="Create a label")
+    (tmp_path / "api.json").write_text(
+        json.dumps(document({"POST /teams/{id}/labels": made, "POST /labels": made}))
+    )
+    with closing(open_library(str(tmp_path / "api.db"), create=True)) as store:
+        store.replace([read_spec(tmp_path / "api.json").upload])
+        asked = Engine(store).answer("What must exist before I create a label?")
+        chosen = Engine(store).answer("POST /labels", asked.conversation)
+    assert (asked.decision, asked.reason, len(asked.plan.quick_replies)) == ("clarify", None, 2)
+    assert (chosen.frame.entities, chosen.frame.facets) == (["POST /labels"], ["prerequisites"])

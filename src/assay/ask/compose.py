@@ -68,8 +68,9 @@ def without_evidence(frame: Frame, shelf: Shelf) -> Answer | None:
     if frame.clarifications < MAX_CLARIFICATIONS and (
         frame.candidates or (not frame.unknown and (frame.facets or not frame.topics))
     ):
-        several = frame.candidates and all(
-            name.lower() in candidate.lower() for candidate in frame.candidates
+        several = frame.candidates and (
+            profile.naming.descriptive
+            or all(name.lower() in candidate.lower() for candidate in frame.candidates)
         )
         key = "which_of" if several else "did_you_mean" if frame.candidates else "which"
         asked = frame.model_copy(update={"clarifications": frame.clarifications + 1})

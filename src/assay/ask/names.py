@@ -138,7 +138,18 @@ class Names:
             if match:
                 found.append(self._qualified(match, words))
             index = found[-1].end if match else index + 1
-        return self._by_description(text) or found
+        return self._verbatim(text) or self._by_description(text) or found
+
+    def _verbatim(self, text: Text) -> list[Found]:
+        """A name that is written out in full outranks the descriptions that its words also fit."""
+        said = text.text.lower()
+        names = [name for word in _content(text) for _, name in self._described.get(word, ())]
+        name = max((name for name in names if name.lower() in said), key=len, default=None)
+        start = said.find(name.lower()) if name else 0
+        if not name or re.match(r"[\w/]", said[start + len(name) :]):
+            return []
+        inside = [n for n, (first, _) in enumerate(text.spans) if start <= first < start + len(name)]
+        return [Found(inside[0], inside[-1] + 1, (name,), "name")] if inside else []
 
     def _exact(
         self, words: list[str], index: int, text: Text, is_own: Callable[[str, Collection[str]], bool]

@@ -40,7 +40,7 @@ def handlers_of(spec: Spec, scanned: scan.Report) -> Served:
 
 def _prefixes(spec: Spec, paths: set[Segments], routes: set[Segments]) -> tuple[Segments, Segments]:
     """What the code's routes, or the spec's paths, begin with and the others lack. One holds for all."""
-    options = [((), ()), (_segments(spec.base_path), ())]
+    options: list[tuple[Segments, Segments]] = [((), ()), (_segments(spec.base_path), ())]
     options += [(start, ()) for start in _starts(routes)]
     options += [((), start) for start in _starts(paths)]
 
