@@ -10,7 +10,7 @@ test: lint
 	$(BIN)/pytest -q -n auto
 
 test-all: test .venv/postgres/bin/postgres
-	ASSAY_TEST_POSTGRES_BIN=.venv/postgres/bin $(BIN)/pytest -q -n auto -m 'external and not real_model'
+	$(BIN)/pytest -q -n auto -m 'external and not real_model'
 
 test-model: .venv/installed
 	sh tests/real_model/set_up.sh .venv/model

@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 from benchmarks.ask_answers import rows_of
 from benchmarks.table import print_table, ratio
-from tests.server.cluster import running_cluster
+from tests.postgres import running_cluster
 from tests.server.serving import QUERY, STREAM, fill, served
 from tests.small_servers import ASSAY
 

@@ -18,7 +18,7 @@ from assay.ask.ingest import ingest
 from assay.ask.store import Upload, open_library
 from benchmarks.ask_answers import judge, rows_of
 from benchmarks.table import print_table
-from tests.server.cluster import running_cluster
+from tests.postgres import running_cluster
 
 SETS = {
     "vi/articles.jsonl": ["vi-evidence"],

@@ -1,61 +1,151 @@
-"""A throwaway PostgreSQL server on loopback."""
+"""A throwaway PostgreSQL on loopback, which a test can stop, freeze and start again."""
 
 import os
-import pwd
 import shutil
+import signal
 import socket
+import stat
 import subprocess
 import tempfile
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
+import psycopg
 
-def binaries():
-    """From ASSAY_TEST_POSTGRES_BIN, from PATH, or from where Debian puts them."""
-    if chosen := os.environ.get("ASSAY_TEST_POSTGRES_BIN"):
-        return Path(chosen)
-    if found := shutil.which("initdb"):
-        return Path(found).resolve().parent
-    installed = sorted(
-        Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3])
+NOBODY = 65534
+# Shows the folder $2 at its own path, and nothing else of the closed folder $1 that holds it.
+_EXPOSE = """mkdir -p held && mount --bind "$2" held && mount -t tmpfs -o mode=755 none "$1" && umask 022 &&
+mkdir -p "$2" && mount --bind held "$2" && shift 2 && exec "$@" """
+
+
+def programs():
+    """The folder with initdb: the one that is named, the project's own, one on PATH, or Debian's."""
+    if named := os.environ.get("ASSAY_TEST_POSTGRES_BIN"):
+        return Path(named).resolve()
+    own = Path(__file__).parents[1] / ".venv/postgres/bin/initdb"
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)
+    for initdb in filter(None, [own, shutil.which("initdb"), *debian]):
+        if Path(initdb).exists():
+            return Path(initdb).resolve().parent
+    raise RuntimeError("Install PostgreSQL with pgvector, and set ASSAY_TEST_POSTGRES_BIN to its bin folder.")
+
+
+def unprivileged(installed):
+    """What to put before a command, since PostgreSQL must not run as root."""
+    if os.geteuid():
+        return []
+    nobody = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+    # As in a checkout in root's home. conda's programs cannot be moved, so they get mounts of their own.
+    closed = [above for above in installed.parents if not above.stat().st_mode & stat.S_IXOTH]
+    return (
+        ["unshare", "--mount", "sh", "-c", _EXPOSE, "sh", closed[-1], installed, *nobody]
+        if closed
+        else nobody
     )
-    if not installed:
-        raise RuntimeError("PostgreSQL is not installed. Install it, or set ASSAY_TEST_POSTGRES_BIN.")
-    return installed[-1].parent
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Cluster:
+    def __init__(self, folder, durable):
+        self._folder, self._durable, self._numbers = folder, durable, count()
+        self._bin, self._process, self.port = programs(), None, free_port()
+        if os.geteuid() == 0:
+            os.chown(folder, NOBODY, NOBODY)
+        made = self._run("initdb", "-U", "assay", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+        assert made.wait() == 0, self._log()
+
+    def _run(self, program, *words):
+        with (self._folder / "log").open("ab") as log:
+            command = [
+                *unprivileged(self._bin.parent),
+                self._bin / program,
+                "-D",
+                self._folder / "data",
+                *words,
+            ]
+            return subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log)
+
+    def _log(self):
+        return (self._folder / "log").read_text(errors="replace")
+
+    @property
+    def pid(self):
+        return self._process.pid
+
+    def url(self, database="postgres", user="assay"):
+        return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
+
+    def execute(self, statement, url=None):
+        with psycopg.connect(url or self.url(), autocommit=True) as db:
+            cursor = db.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+    def emptied(self):
+        """The URL of its first database, without a library. That is much quicker than a new database."""
+        self.execute("DROP SCHEMA IF EXISTS assay CASCADE")
+        return self.url()
+
+    def database(self, options=""):
+        """The URL of a new, empty database."""
+        name = f"library{next(self._numbers)}"
+        self.execute(f"CREATE DATABASE {name} {options}")
+        return self.url(name)
+
+    def start(self):
+        place = ("-h", "127.0.0.1", "-p", str(self.port), "-k", "")
+        self._process = self._run("postgres", *place, *([] if self._durable else ["-F"]))
+        deadline = time.monotonic() + 60
+        while self._process.poll() is None and time.monotonic() < deadline:
+            with suppress(psycopg.OperationalError):
+                self.execute("SELECT 1")
+                return
+            time.sleep(0.05)
+        raise RuntimeError(self._log())
+
+    def stop(self, crash=False):
+        if self._process and self._process.poll() is None:
+            self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
+            self._process.wait(60)
+
+    @contextmanager
+    def stopped(self, crash=False):
+        self.stop(crash)
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def frozen(self):
+        """Its sockets stay open, and nothing answers on them."""
+        clients = self.execute("SELECT pid FROM pg_stat_activity WHERE application_name = 'assay'")
+        pids = [self.pid, *(pid for (pid,) in clients)]
+        _signal(pids, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            _signal(pids, signal.SIGCONT)
+
+
+def _signal(pids, number):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
 
 
 @contextmanager
-def postgres():
-    """Yields the URL of an empty database. PostgreSQL refuses to run as root, so root runs it as nobody."""
-    programs = binaries()
+def running_cluster(durable=False):
+    """Only a `durable` one waits for the disk, as a real one does."""
     with tempfile.TemporaryDirectory(prefix="assay-postgres-") as folder:
-        account = {}
-        if os.geteuid() == 0:
-            nobody = pwd.getpwnam("nobody")
-            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-            account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-
-        def run(program, *arguments):
-            command = [programs / program, "--pgdata", f"{folder}/data", *arguments]
-            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **account)
-            assert done.returncode == 0, done.stdout + done.stderr
-
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        run(
-            "initdb",
-            "--username",
-            "postgres",
-            "--auth",
-            "trust",
-            "--no-sync",
-            "--encoding",
-            "UTF8",
-            "--no-locale",
-        )
-        options = f"-h 127.0.0.1 -p {port} -k {folder} -c fsync=off"
-        run("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "--options", options)
+        cluster = Cluster(Path(folder), durable)
         try:
-            yield f"postgresql://postgres@127.0.0.1:{port}/postgres"
+            cluster.start()
+            yield cluster
         finally:
-            run("pg_ctl", "stop", "--mode", "immediate")
+            cluster.stop(crash=True)

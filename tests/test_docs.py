@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -17,6 +16,7 @@ import typer
 
 from assay import demo
 from assay.cli.main import build
+from tests.postgres import free_port
 from tests.scripted_model import proposing, scripted
 
 ROOT = Path(__file__).parents[1]
@@ -41,11 +41,6 @@ def furnish(folder, text):
     (folder / "plants.toml").write_text(next((b for kind, b in BLOCK.findall(text) if kind == "toml"), ""))
     (folder / "test_nothing_broke.py").write_text("def test_import():\n    import store\n")
     subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Reader:

@@ -15,7 +15,7 @@ from assay.ask.store import Chunk, open_library
 from assay.ask.store.postgres import schema
 from tests.ask import store_contract
 from tests.ask.store_contract import FIRST, SECOND, turn
-from tests.server.cluster import running_cluster
+from tests.postgres import running_cluster
 
 pytestmark = pytest.mark.external
 

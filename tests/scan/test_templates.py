@@ -18,7 +18,7 @@ import sqlalchemy
 
 from assay.scan.fixes.templates import TEMPLATES
 from assay.scan.rules import RULES
-from tests.postgres import postgres
+from tests.postgres import running_cluster
 from tests.scan.samples import application, patched, started
 
 PEOPLE = [
@@ -118,7 +118,7 @@ def test_sqlalchemy(both, build, ordinary, hostile):
 
 @pytest.fixture(scope="module")
 def server():
-    with postgres() as url, psycopg.connect(url, autocommit=True) as db:
+    with running_cluster() as cluster, psycopg.connect(cluster.url(), autocommit=True) as db:
         for statement in PEOPLE:
             db.execute(statement)
         yield db

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from tests.server.cluster import running_cluster
+from tests.postgres import running_cluster
 from tests.server.serving import (
     FORMULARY,
     QUERY,
