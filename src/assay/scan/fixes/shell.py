@@ -34,10 +34,14 @@ _READS_AGAIN = re.compile(
     r"\b(\w*sh|python[\d.]*|perl|ruby|node|su)\b.* -\w?[ce]\b|\bcmd(\.exe)? "
     r"|\b(ssh|eval|awk|sed|watch|powershell)\b"
 )
+_OPTIONS = re.compile(r"(?i)(^|_)(args|arguments|flags|options|opts|params)$")
 _COMMAND_START = re.compile(r"(^|[|&;(`\n]|\b(sudo|xargs|env|exec|nohup))\s*[\w/.'\"-]*$")
 
 
 def without_shell(context: Context) -> Iterator[Proposal]:
+    shell = next((keyword.value for keyword in context.call.keywords if keyword.name == "shell"), None)
+    if shell and re.search(r"""(?i)win|["']nt["']""", context.text(shell)):
+        raise NoFix("the shell is that of Windows, where `shlex.quote` does not hold")
     with suppress(NoFix):
         yield _argument_list(context)
     yield _quoted(context.where_built() or context)
@@ -70,6 +74,8 @@ def _argument_list(context: Context) -> Proposal:
     # A value that holds no input may be several options, which only a shell would split.
     if not all(context.is_suspect(slot.node) or Hole(0, slot.suffix).numeric for slot in p.slots(pieces)):
         raise NoFix
+    if any(_is_several_words(context, slot.node) for slot in p.slots(pieces)):
+        raise NoFix
     words, quote = [], next(piece.quote[0] for piece in pieces if isinstance(piece, p.Character))
     for match in _WORD.finditer(text):
         marks = {
@@ -101,12 +107,20 @@ def _quoted(context: Context) -> Proposal:
     return Proposal("Quote each value for the shell with `shlex.quote`.", [*edits, *imports])
 
 
+def _is_several_words(context: Context, node: n.Node) -> bool:
+    """Quoting it would hand the program one argument where it now gets many."""
+    is_joined = re.match(r"""["'] +["']\.join\(""", context.text(context.built(node)))
+    return bool(is_joined or _OPTIONS.search(n.last_name(node)))
+
+
 def _marked(context: Context, piece: p.Piece, before: str) -> p.Piece:
     """A slot that needs quoting gets its wrapper."""
     if not isinstance(piece, p.Slot) or not context.is_suspect(piece.node) or Hole(0, piece.suffix).numeric:
         return piece
     if context.text(piece.node) == n.dotted(context.operand):  # As in `command = command + ...`.
         return piece
+    if _is_several_words(context, piece.node) and not open_quote(before):
+        raise NoFix("a value stands for several arguments: quote each where they are put together")
     before = before.replace("\2", "")
     if _READS_AGAIN.search(before):
         raise NoFix("the command hands its text to a second interpreter")

@@ -47,6 +47,8 @@ def marker_for(context: Context) -> str:
     callee, method = context.hit.callee, n.last_name(context.call)
     if method in ("raw", "RawSQL", "text"):
         return ":" if method == "text" else "%s"
+    if method in ("fetchrow", "fetchval"):  # Only asyncpg has these.
+        return MARKERS["asyncpg"]
     # SQLAlchemy's own placeholder does not hold on the driver's cursor beneath it.
     beneath = {":"} if re.search("cur|driver_sql", callee + context.text(context.call.callee)) else set()
     everywhere = {package for outline in context.program.outlines.values() for package in outline["packages"]}

@@ -1,10 +1,14 @@
 """Fixes that change one name or one setting."""
 
+import re
 from collections.abc import Iterator
 
 from assay.scan.fixes.context import Context, NoFix, Proposal, outermost
 from assay.scan.fixes.edits import Edit
 from assay.scan.syntax import nodes as n
+
+# Such text is meant to hold names or arithmetic.
+_MEANT_AS_CODE = re.compile(r"(?i)formula|calc|equation|condition|activation|class|func|script|\bcode\b")
 
 
 def _setting(context: Context, value: str) -> Edit:
@@ -23,6 +27,9 @@ def literal_eval(context: Context) -> Iterator[Proposal]:
         raise NoFix("only `eval` of one expression has a safe equivalent")
     if isinstance(context.built(context.operand), n.FString | n.Binary):
         raise NoFix("the expression is code with input in it, not a literal")
+    parent = context.parents[call]
+    if (isinstance(parent, n.Call) and parent.callee is call) or _MEANT_AS_CODE.search(context.text(call)):
+        raise NoFix("the text seems meant to be code, which `ast.literal_eval` would refuse")
     edits = [context.replace(call.callee, "ast.literal_eval"), *context.importing("ast", call)]
     yield Proposal(
         "Read the value with `ast.literal_eval`. It takes literals, and no arithmetic.", edits, "medium"
@@ -33,6 +40,8 @@ def safe_yaml(context: Context) -> Iterator[Proposal]:
     call, name = context.call, n.last_name(context.call)
     if not context.hit.callee.startswith("yaml.") and "yaml" not in context.text(call.callee):
         raise NoFix("this format cannot be loaded safely")
+    if context.hit.callee.startswith("yaml.Unsafe()"):
+        raise NoFix('the reader is made elsewhere: make it with `typ="safe"`')
     loader = (
         call.arguments[1]
         if len(call.arguments) > 1
@@ -73,7 +82,15 @@ def no_entities(context: Context) -> Iterator[Proposal]:
 
 
 def tar_filter(context: Context) -> Iterator[Proposal]:
-    edit = context.add_argument(context.call, 'filter="data"')
+    call = context.call
+    opened = context.built(call.callee.base) if isinstance(call.callee, n.Attribute) else call
+    uses_zip = any(n.last_name(node) == "ZipFile" for node in context.scope(call))
+    is_tar = isinstance(opened, n.Call) and n.dotted(opened.callee).startswith("tarfile.")
+    if n.last_name(call) == "unpack_archive" or (uses_zip and not is_tar):
+        raise NoFix("the archive may be a zip file, which takes no filter")
+    if any(keyword.name == "filter" for keyword in call.keywords):
+        raise NoFix("the filter was switched off on purpose")
+    edit = context.add_argument(call, 'filter="data"')
     yield Proposal(
         "Extract with the `data` filter, which Python has had since 3.8.17, 3.9.17, 3.10.12 and 3.11.4.",
         [edit],

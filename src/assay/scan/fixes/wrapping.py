@@ -13,6 +13,9 @@ from assay.scan.syntax import nodes as n
 _NOT_PLAIN_HTML = re.compile(
     r"""(?is)<(script|style)\b(?!.*</\1).*$|<[^>]*\s(on\w+\s*=[^>]*|(href|src|action)\s*=\s*["']?)$|<[^>"']*(("[^"]*"|'[^']*')[^>"']*)*$"""
 )
+_HOST_CHECK = re.compile(
+    r"""(\bin .*(netloc|hostname)$|(netloc|hostname)\.\w+with\(|startswith\(\(?["']https?://\w)"""
+)
 
 
 def _holes(context: Context) -> list[tuple[n.Node, str]]:
@@ -107,7 +110,15 @@ def local_redirect(context: Context) -> Iterator[Proposal]:
         isinstance(target, n.FString | n.Binary) and not isinstance(target, n.Logical)
     ):
         raise NoFix("the address is built in the call")
-    if isinstance(context.built(target), n.FString) or "://" in context.text(context.built(target)):
+    names_a_site = any(
+        isinstance(node, n.Comparison | n.Call) and _HOST_CHECK.search(context.text(node))
+        for node in context.scope(target)
+    )
+    if (
+        names_a_site
+        or isinstance(context.built(target), n.FString)
+        or "://" in context.text(context.built(target))
+    ):
         raise NoFix("the redirect seems meant to leave the site: compare its host with a list")
     text = context.operand_text(target)
     edit = context.replace(target, f'{text} if re.match(r"/(?![/\\\\\\s])", {text} or "") else "/"')

@@ -117,7 +117,7 @@ def _by_summary(frame: Frame, function: Function, site: Site) -> Outcome | None:
         for hit in (hit for hit in summary.hits if hit.steps):
             run.add(hit._replace(entries=(*hit.entries, run.entry.definition)))
     run.has_input = run.has_input or summary.result.hot
-    return Outcome(summary.result.loose(), {}, {}, summary.returns or _is_abstract(function))
+    return Outcome(summary.result.loose(), {}, {}, summary.returns or is_abstract(function))
 
 
 def _carries_input(callee: Callee, site: Site) -> bool:
@@ -148,9 +148,9 @@ def _depth_limit(callee: Callee, site: Site) -> int:
     return MAX_STACK if callee.scope or is_sure((*callee.given, *site.values())) else MAX_STACK_UNSURE
 
 
-def _is_abstract(function: Function) -> bool:
+def is_abstract(function: Function) -> bool:
     """A method that only raises is there to be overridden."""
-    return b"NotImplemented" in function.text
+    return b"NotImplemented" in function.text or b"abstractmethod" in function.text
 
 
 def _fingerprint(value: Value) -> object:
@@ -174,7 +174,7 @@ def _follow(caller: Frame, callee: Callee, node: n.Node, arguments: dict[str, Va
         if name not in frame.rebound and (after := frame.variables.get(name, before)) is not before
         if after.hot and after.members()
     }
-    return Outcome(result, frame.facts, changed, frame.alive or _is_abstract(function))
+    return Outcome(result, frame.facts, changed, frame.alive or is_abstract(function))
 
 
 def run_body(frame: Frame) -> Value:

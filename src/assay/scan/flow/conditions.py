@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from assay.scan.flow import contents
 from assay.scan.flow.frames import Frame, Site
 from assay.scan.flow.program import Class
 from assay.scan.flow.results import Place
-from assay.scan.flow.values import ANYTHING, UNKNOWN, UNSET, Value, element
+from assay.scan.flow.values import ANYTHING, UNKNOWN, UNSET, Value, element, listed
 from assay.scan.syntax import nodes as n
 
 # Whether the call is a sink, None if it only may be, or else the part of the value that counts.
@@ -24,6 +25,7 @@ _SHELLS = re.compile(
 )
 _SCRIPT_FOLLOWS = re.compile(r"-\w?[ce]|/[cCkK]|-[cC]ommand")
 _DANGEROUS_OPTIONS = ("git", "hg", "svn", "ssh", "scp", "rsync", "tar", "find", "curl", "wget", "zip")
+_ENDS_OPTIONS = re.compile(rb"""["' ]--(end-of-options)?["' ]""")
 _TAKES_A_VALUE = re.compile(r"-\w|--(branch|message|output|url|file|depth|author)")
 _CONTENT = re.compile(r"request\.(files|FILES|stream)(?!.*name)|request\.(data|body)$")
 
@@ -69,13 +71,24 @@ def _process(frame: Frame, site: Site, value: Value) -> Verdict:
     words = list((value.items or {}).values())
     if not words or words[0].deep:
         return words[0] if words else element(value)
+    return _script(value) or UNKNOWN
+
+
+def _script(command: Value) -> Value | None:
+    """The word of a command that an interpreter runs."""
+    words = list((command.items or {}).values())
     for position, word in enumerate(words):
         if _SCRIPT_FOLLOWS.fullmatch(word.text) and any(_SHELLS.fullmatch(w.text) for w in words[:position]):
-            return words[position + 1] if position + 1 < len(words) else value.rest or UNKNOWN
-    return UNKNOWN
+            return words[position + 1] if position + 1 < len(words) else command.rest
+    is_remote = len(words) > 2 and words[0].text == "ssh" and " " in words[-1].text
+    return words[-1] if is_remote else None
 
 
-def options(command: Value) -> Iterator[Value]:
+def is_script(site: Site) -> bool:
+    return any(_script(command) for command in (site.get(0, "args") or UNKNOWN, listed(site.arguments)))
+
+
+def options(frame: Frame, command: Value) -> Iterator[Value]:
     """The words of a command that could be taken for an option that does harm."""
     words = list((command.items or {}).values()) if command.kind in ("list", "tuple") else []
     if words and words[0].text.rpartition("/")[2] in _DANGEROUS_OPTIONS:
@@ -84,6 +97,10 @@ def options(command: Value) -> Iterator[Value]:
                 return
             if not _TAKES_A_VALUE.fullmatch(before.text):
                 yield word
+        # The order of the other words is not known, so a `--` anywhere is taken to come before them.
+        texts = (caller.function.text for caller in frame.run.stack if caller.function)
+        if command.rest and not any(_ENDS_OPTIONS.search(text) for text in texts):
+            yield command.rest
 
 
 def content_type(site: Site) -> Value | None:
@@ -111,11 +128,13 @@ def _html(*, by_default: bool) -> Condition:
 
 def _html_stream(frame: Frame, site: Site, value: Value) -> Verdict:
     code = frame.function.text.lower() if frame.function else b""
-    by_default = b"content-type" not in code and ("tornado" in site.name or "<" in value.text)
+    by_default = not re.search(b"content[-_]type", code) and ("tornado" in site.name or "<" in value.text)
     return page(value) if b"text/html" in code or by_default else False
 
 
 def _yaml_loader(frame: Frame, site: Site, value: Value) -> Verdict:
+    if ".full_load" in site.name:
+        return None if value.deep else False
     if not (loader := site.get(1, "Loader")):
         return True
     names = [loader.name]
@@ -145,9 +164,7 @@ def _entities(frame: Frame, site: Site, value: Value) -> Verdict:
 
 def _written_to(pattern: str) -> Condition:
     def condition(frame: Frame, site: Site, value: Value) -> Verdict:
-        file = site.receiver or UNKNOWN
-        path = file.about[1] if file.about and file.about[0] == "file" else file
-        return re.search(pattern, path.text) is not None
+        return re.search(pattern, contents.path_of(site.receiver or UNKNOWN).text) is not None
 
     return condition
 
@@ -161,13 +178,21 @@ def _pickles(frame: Frame, site: Site, value: Value) -> Verdict:
 def _http_client(frame: Frame, site: Site, value: Value) -> Verdict:
     receiver = _receiver(site).lower()
     is_client = receiver.endswith(("http", "client", "session"))
-    is_store = re.search(r"request\.|flask|redis|cache|db|sql", receiver)
+    is_store = re.search(r"request\.session|flask|redis|cache|db|sql", receiver)
     is_url = (
         value.text.startswith("http")
         or "url" in n.last_name(site.nodes.get(0)).lower()
         or "url" in site.keywords
+        or any(re.search("(?i)url|uri|hook|endpoint", taint.key) for taint in value.deep)
     )
     return None if is_client and is_url and not is_store else False
+
+
+def _template_engine(frame: Frame, site: Site, value: Value) -> Verdict:
+    if site.receiver and site.receiver.about == ("sandbox", None):
+        return False
+    written = frame.text(site.node).partition(".from_string")[0]
+    return re.search("(?i)jinja|env|engine", f"{_receiver(site)} {written}") is not None
 
 
 def _file_name(frame: Frame, site: Site, value: Value) -> Verdict:
@@ -184,7 +209,9 @@ BY_NAME: dict[str, Condition] = {
     "whole": lambda frame, site, value: None if value.text == ANYTHING else False,
     "python_file": _written_to(r"\.py$"),
     "template_file": _written_to(r"templates?/.*\.(html?|j2|jinja2?)$"),
-    "template_engine": _receiver_is("jinja|env|engine"),
+    "template_engine": _template_engine,
+    "data_frame": _receiver_is(r"^pandas\.|[ _]df$| dataframe$"),
+    "extension": _receiver_is(r" db$"),  # Flask-SQLAlchemy's, made out of sight
     "xml_tree": _receiver_is(r"^(lxml|xml|defusedxml)\."),
     "directory": _directory,
     "html_by_default": _html(by_default=True),

@@ -93,8 +93,10 @@ def instance(frame: Frame, annotation: n.Node | None) -> Value:
             return instance(frame, inner[0]).but(items=extras)
         if outer in _WRAPPERS:
             return join_all(instance(frame, option) for option in inner)
-        if outer.lower() in ("list", "set", "sequence") and inner and instance(frame, inner[0]).text == PLAIN:
-            return HARMLESS
+        if outer.lower() in ("list", "set", "sequence") and inner:
+            member = instance(frame, inner[0])
+            if member.text == PLAIN or member.cls:
+                return Value(about=("list of", member.cls)) if member.cls else HARMLESS
         return instance(frame, annotation.base)
     last = n.last_name(annotation)
     if last in _CLOSED:
@@ -120,6 +122,10 @@ def of_type(frame: Frame, kind: Value) -> Value:
     return named(f"{kind.name}()") if kind.name else UNKNOWN
 
 
+def of_members(declared: Value) -> tuple[str, Class] | None:
+    return declared.about if declared.about and declared.about[0] == "list of" else None
+
+
 def constraint(*declarations: Value) -> int:
     """What `Query(pattern=...)` and its like rule out."""
     patterns = (value.about[1] for value in declarations if value.about and value.about[0] == "constraint")
@@ -136,4 +142,4 @@ def field(frame: Frame, cls: Class, name: str, value: Value) -> Value:
     default = scope.evaluate(statement.value) if statement.value else UNKNOWN
     closed = declared.text == PLAIN or n.last_name(statement.value) in _CLOSED
     mask = kinds.INPUT if closed else constraint(declared, default, *declared.members())
-    return value.mapped(lambda taint: taint.clearing(mask)).but(cls=declared.cls)
+    return value.mapped(lambda taint: taint.clearing(mask)).but(cls=declared.cls, about=of_members(declared))

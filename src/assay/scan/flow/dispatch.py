@@ -5,6 +5,8 @@ import re
 from assay.scan.flow import (
     calls,
     containers,
+    contents,
+    entries,
     expressions,
     guards,
     library,
@@ -18,6 +20,7 @@ from assay.scan.flow import (
     strings,
 )
 from assay.scan.flow.frames import Frame, Site, handles
+from assay.scan.flow.program import Class
 from assay.scan.flow.values import (
     HARMLESS,
     UNKNOWN,
@@ -38,6 +41,8 @@ from assay.scan.syntax import nodes as n
 MAX_NAMESAKES = 3
 MAX_STACK_BY_NAME = 5
 
+# They call the function that they are given with what a client sends.
+_SERVERS = ("gradio.", "websockets.serve", "websockets.asyncio.server.serve", "asyncio.start_server")
 _READS = ("read", "readline", "readlines", "group", "groups", "groupdict", "getvalue", "text", "json")
 _COMMON_METHODS = frozenset(name for kind in (str, list, dict, set, bytes) for name in dir(kind)) | frozenset(
     [
@@ -82,6 +87,8 @@ def call(frame: Frame, node: n.Call) -> Value:
         return routing.constructed(frame, site, last)
     if last in routing.CALLS and frame.is_entry and (result := routing.called(frame, site, last, routes)):
         return result
+    if frame.is_entry and site.name.startswith(_SERVERS):
+        entries.enter_callbacks(frame, site)
     return apply(frame, callee, site, last)
 
 
@@ -115,6 +122,10 @@ def apply(frame: Frame, callee: Value, site: Site, last: str) -> Value:
         pages.rendered(frame, site, last)
     if last == "set_cookie" and (content := site.get(1, "value")):
         sinks.named_secret(frame, "cookie", content, site.node)
+    if last in contents.WRITERS and frame.run.has_input:
+        contents.note_writing(frame, site, last)
+    if callee.targets and _is_open_unpickler(frame, callee):
+        site.name, last = "pickle.Unpickler", "Unpickler"
     if last in catalog.sinks.by_last and sinks.called(frame, site, scanned=bool(callee.targets)):
         return library.after_sink(frame, site, last)
     if callee.about and callee.about[0] == "reader":
@@ -139,13 +150,24 @@ def apply(frame: Frame, callee: Value, site: Site, last: str) -> Value:
     return _unseen(frame, callee, site, last)
 
 
+def _is_open_unpickler(frame: Frame, callee: Value) -> bool:
+    """A subclass is safe only if it says which classes may be loaded."""
+    cls, names = callee.targets[0], frame.analysis.names
+    return (
+        isinstance(cls, Class)
+        and "pickle" in cls.module.packages
+        and names.lineage(cls).has("pickle.Unpickler", "pickle._Unpickler")
+        and not names.in_class(cls, "find_class").value
+    )
+
+
 def _read(frame: Frame, reader: Value, site: Site) -> Value:
     """`request.get_json()` gives all of its input, and `self.get_argument("q")` one member."""
     key = site.get(0)
     if not key or isinstance(key.const, int):
         return reader.but(about=None)
     member = part(reader.taints, f"[{key.const!r}]" if key.string else frame.unique(site.node))
-    return members.keyed(frame, reader, key, member)
+    return members.keyed(frame, reader, key, member, site.node)
 
 
 def _nowhere(site: Site) -> n.Attribute:
@@ -177,7 +199,7 @@ def _builtin_method(frame: Frame, site: Site, receiver: Value) -> Value | None:
     if (cast := site.keywords.get("type")) and cast.name in ("int", "float", "bool", "uuid.UUID"):
         return HARMLESS
     key = site.get(0)
-    return members.keyed(frame, receiver, key, result) if key and receiver.about else result
+    return members.keyed(frame, receiver, key, result, site.node) if key and receiver.about else result
 
 
 def _unseen(frame: Frame, callee: Value, site: Site, last: str) -> Value:
@@ -186,6 +208,9 @@ def _unseen(frame: Frame, callee: Value, site: Site, last: str) -> Value:
     result = named(f"{callee.name}()") if callee.name else UNKNOWN
     if not own and not any(value.hot for value in given):
         return result
+    schema = site.receiver.cls if site.receiver and site.method in ("load", "loads") else None
+    if schema and frame.analysis.names.lineage(schema).has("Schema"):
+        return part(given[0].deep, ".load()").but(kind="dict", about=("fields", schema)) if given else UNKNOWN
     if handed_on := _callbacks(frame, site):
         return handed_on
     if candidates := _candidates(frame, callee, site):

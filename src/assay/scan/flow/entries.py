@@ -22,6 +22,9 @@ _VIEW_METHODS = (*VERBS, "retrieve", "update", "partial_update", "destroy")
 _SUPPLIED = re.compile(r"(?i)Session|Connection|BackgroundTasks|Response|Client|Settings|Context|Info|State")
 _GIVEN_A_FORM = ("form_valid", "perform_create", "perform_update", "create", "update")
 _NUMBERED = re.compile(r"(^|_)(id|pk|page|year)$")
+# Of webargs, flask-smorest and APIFlask. They pass the handler what they parse.
+_PARSING_DECORATORS = frozenset({"use_args", "use_kwargs", "arguments", "input"})
+_CLOSED_FIELD = re.compile(r"""["'](\w+)["']: *[\w.]*\b(?:Int|Integer|Float|Bool|Boolean|UUID|Date)\(""")
 _CALLER = "the caller"
 _REQUEST = Value(name="request", kind="request")
 
@@ -102,9 +105,23 @@ def enter_by_route(frame: Frame, callee: Callee, pattern: str) -> None:
         for name, value in inner.variables.items()
     )
     if inner.run.has_input or inner.run.returns_html or unusual:
-        calls.run_body(inner)
-        for hit in inner.run.findings():
-            frame.run.add(hit._replace(entries=(*hit.entries, frame.definition)))
+        _run_for(frame, inner)
+
+
+def enter_callbacks(frame: Frame, site: Site) -> None:
+    """The function that a server or a widget is given gets all its arguments from a client."""
+    for callee in (site.get(0, "fn handler client_connected_cb") or UNKNOWN).targets:
+        if isinstance(callee, Callee) and ("gradio" not in site.name or site.get(1, "inputs")):
+            inner = Frame(Run(frame.analysis), callee.function.module, callee.function, callee.scope)
+            inner.variables = _arguments(inner, callee, Role("a client", every=True, typed=True))
+            inner.run.entry, inner.run.serves = callee.function, True
+            _run_for(frame, inner)
+
+
+def _run_for(frame: Frame, inner: Frame) -> None:
+    calls.run_body(inner)
+    for hit in inner.run.findings():
+        frame.run.add(hit._replace(entries=(*hit.entries, frame.definition)))
 
 
 def variables(pattern: str) -> dict[str | int, int]:
@@ -140,7 +157,12 @@ def _routed(frame: Frame, function: Function, routes: "list[routing.Decoration]"
     run.fixed_path = all(re.fullmatch(r"[\w/.-]*", route.pattern) for route in routes)
     captured = {key: mask for route in routes for key, mask in variables(route.pattern).items()}
     takes_request = bool(frameworks & {"aiohttp", "sanic", "ninja"})
-    return Role("the request" if typed else "the URL", captured, typed, typed, takes_request=takes_request)
+    parsed = bool(function.decorators & _PARSING_DECORATORS)
+    if parsed:
+        header = function.text.partition(b"def ")[0].decode()
+        captured |= dict.fromkeys(_CLOSED_FIELD.findall(header), kinds.INPUT)
+    every = typed or parsed
+    return Role("the request" if every else "the URL", captured, every, typed, takes_request=takes_request)
 
 
 def _role(frame: Frame, callee: Callee) -> Role:
@@ -161,10 +183,12 @@ def _role(frame: Frame, callee: Callee) -> Role:
         lineage = analysis.names.lineage(function.owner)
         if lineage.has("ViewSet", "Consumer") or (name == "on_message" and lineage.has("Handler")):
             return Role("the request", every=True)
-        if lineage.has("RequestHandler", "Resource", "MethodView") and name in VERBS:
+        if lineage.has("RequestHandler", "Resource", "View") and name in VERBS:
             run.returns_html = lineage.has("MethodView")
             names = [parameter.name for parameter in function.node.parameters]
             return Role("the URL", {name: 0 for name in names if not _NUMBERED.search(name)}, assumed=True)
+    if function.owner and (role := _as_hook(frame, function, function.owner)):
+        return role
     if function.owner and name in _GIVEN_A_FORM and function.module.is_web:
         return Role("the request", dict.fromkeys(("form", "serializer", "validated_data"), 0))
     if GRAPHQL & packages and (
@@ -182,10 +206,25 @@ def _role(frame: Frame, callee: Callee) -> Role:
         return Role("the WSGI environment", {"environ": 0})
     if _is_operation(frame, function):
         return Role("the request", every=True, typed=True)
-    is_public = not re.search(r"(^|[./])_(?!_(init|call|new)__)", f"{function.name}") and not callee.scope
+    is_public = (
+        not re.search(r"(^|[./])_(?!_(init|call|new|[gs]etitem|delitem|getattr)__)", f"{function.name}")
+        and not callee.scope
+    )
     if analysis.library_code and is_public and not function.module.is_test:
         return Role(_CALLER, every=True, typed=True)
     return Role()
+
+
+def _as_hook(frame: Frame, function: Function, owner: Class) -> Role | None:
+    """Methods that a framework's base class calls with input."""
+    name, names = function.node.name, frame.analysis.names
+    if name == "get_context_data" and names.lineage(owner).has("TemplateView"):
+        return Role("the URL", {"kwargs": 0}, assumed=True)
+    if name.startswith("validate") and names.lineage(owner).has("Serializer"):
+        return Role("the request", {0: 0})
+    if name[:1].isupper() and names.lineage(owner).has("Servicer"):
+        return Role("a gRPC call", {0: 0}, typed=True)
+    return None
 
 
 def _is_operation(frame: Frame, function: Function) -> bool:
@@ -267,12 +306,31 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
     if name in ("form", "serializer") and (owner := frame.function and frame.function.owner):
         stated = frame.analysis.names.in_class(owner, f"{name}_class").value
         meant = declared.of_type(frame, stated) if stated else meant
-    return value.but(cls=meant.cls, name=meant.name if meant.name.startswith("pathlib") else default.name)
+    if frame.function and frame.function.owner and (field := _as_field(frame, frame.function, name, value)):
+        return field
+    known_as = meant.name if meant.name.startswith("pathlib") else default.name
+    return value.but(cls=meant.cls, name=known_as, about=declared.of_members(meant))
+
+
+def _as_field(frame: Frame, method: Function, name: str, value: Value) -> Value | None:
+    """A parameter whose type the method's class declares."""
+    owner, called = method.owner, method.node.name
+    if owner and called == "mutate":
+        return declared.field(frame, owner.module.cls(f"{owner.name}.Arguments"), name, value)
+    if not (owner and frame.analysis.names.lineage(owner).has("Serializer")):
+        return None
+    if called.startswith("validate_"):
+        return declared.field(frame, owner, called.removeprefix("validate_"), value)
+    is_all = called == "validate" or name == "validated_data"
+    return value.but(kind="dict", about=("fields", owner)) if is_all else None
 
 
 def _dependency(frame: Frame, provider: Value, parameter: n.Parameter, meant: Value) -> Value:
     """FastAPI fills a dependency's parameters from the request as well, and passes on what it gives."""
     target = next(iter(provider.targets), meant.cls if provider is UNKNOWN else None)
+    made = target if isinstance(target, Class) else None
+    if made and (initialiser := frame.analysis.names.in_class(made, "__init__").value):
+        target = next(iter(initialiser.targets), None)
     if isinstance(target, Class):
         return (
             frame.source(
@@ -296,6 +354,8 @@ def _dependency(frame: Frame, provider: Value, parameter: n.Parameter, meant: Va
         result = calls.run_body(inner)
     finally:
         stack.pop()
+    if made:
+        return inner.variables.get("self", meant).but(cls=made)
     if result.about == ("yields", None):
         result = result.rest or UNKNOWN
     return result if result.hot or result.name or result.cls else meant.but(items=None)

@@ -36,7 +36,7 @@ from assay.scan.flow.values import (
     ruling_out,
     united,
 )
-from assay.scan.rules import kinds
+from assay.scan.rules import injection, kinds
 from assay.scan.syntax import nodes as n
 
 _ARITHMETIC = {
@@ -122,11 +122,11 @@ def subscript(frame: Frame, node: n.Subscript) -> Value:
     if key.taints and holder.kind == "dict" and holder.items and not holder.deep:
         frame.learn(ruling_out(key, kinds.INPUT))  # Any other key raises.
     found = containers.item(holder, key, key_suffix(frame, node.index))
-    if holder.about and holder.about[0] == "split /" and key.const == -1:
-        return found.mapped(lambda taint: taint.clearing(kinds.LACKS["/"]))
+    if absent := strings.absent_from_piece(holder, key):
+        return found.mapped(lambda taint: taint.clearing(absent))
     if holder.about and holder.about[0] == "url" and key.const == 1:
         return found.but(about=("host", holder.about[1]))
-    return members.keyed(frame, holder, key, found) if holder.about else found
+    return members.keyed(frame, holder, key, found, node) if holder.about else found
 
 
 def _slice(frame: Frame, holder: Value, node: n.Slice) -> Value:
@@ -289,10 +289,20 @@ def dictionary(frame: Frame, node: n.Dictionary) -> Value:
         key = frame.evaluate(pair.key)
         if key.string and value.deep:
             sinks.named_secret(frame, key.string, value, pair)
+            if key.string == "$where":  # MongoDB runs it as JavaScript.
+                sinks.reach(frame, injection.CODE, value, pair, pair.value)
         if key.string and frame.is_entry:
             settings.named(frame, key.string, pair.value)
         result = containers.stored(result, key, value)
     return result
+
+
+def iterated(frame: Frame, node: n.Node) -> Value:
+    """Going through an archive or a socket reads input from it."""
+    value = frame.evaluate(node)
+    if value.name.endswith(")") and (found := frame.analysis.catalog.sources.find(f"{value.name}.__iter__")):
+        return frame.source(node, value.name, f"input comes from `{n.last_name(node)}`", found[0])
+    return value
 
 
 def each(collection: Value) -> Value:
@@ -309,7 +319,7 @@ def comprehension(frame: Frame, node: n.Comprehension) -> Value:
     variables, facts, alive = frame.variables, frame.facts, frame.alive
     frame.variables, collection = variables.copy(), UNKNOWN
     for clause in node.clauses:
-        value = frame.evaluate(clause.value)
+        value = iterated(frame, clause.value)
         if clause.target:
             collection = value
             storing.assign(frame, clause.target, each(value))

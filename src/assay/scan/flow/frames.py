@@ -40,6 +40,7 @@ class Run:
         self.stack: list[Frame] = []
         self.outcomes: dict[object, Any] = {}  # of the calls that were followed
         self.shared: dict[str, Value] = {}  # what was stored on Flask's `g`
+        self.written: dict[object, tuple[Taint, ...]] = {}  # the input that was put into each file
         self.followed = 0
         self.cut_short = False
         self.entry: Function | None = None

@@ -80,7 +80,11 @@ def compare(sign: str, left: Value, right: Value) -> Value:
         # Only a match object is true whenever it is not None, but only such values prove anything.
         return test(true, false if left.proves else {}) if right.const else test(false, true)
     if left.about and left.about[0] == "segment" and ".." in (v.const for v in (right, *right.members())):
-        return test({}, ruling_out(left.about[1], LACKS[".."]) if sign in ("==", "in") else {})
+        known = ruling_out(left.about[1], LACKS[".."])
+        # A path's first part may be `/`, which a piece between slashes cannot.
+        if all(".split(/)" in taint.key for taint in left.taints):
+            known = both(known, ruling_out(left, kinds.PATH))
+        return test({}, known if sign in ("==", "in") else {})
     if sign == "==":
         return test(both(_equal(left, right), _equal(right, left)))
     if sign == "in":
@@ -90,8 +94,14 @@ def compare(sign: str, left: Value, right: Value) -> Value:
     return HARMLESS
 
 
+def _is_chosen(value: Value) -> bool:
+    """Whether a folder or a list is itself in doubt. The one that a library's caller gives is not."""
+    return any(not taint.safe & kinds.WHOLE for taint in value.deep)
+
+
 def _equal(value: Value, other: Value) -> Facts:
-    if other.deep:
+    is_a_folder = value.about and value.about[0] in ("ancestor", "prefix") and not _is_chosen(other)
+    if other.deep and not is_a_folder:
         # `name == os.path.basename(name)` or `name == secure_filename(name)`
         same = {taint.key: taint.safe for taint in other.taints}
         facts = {t.key: same[t.key] & ~kinds.RANDOM for t in value.taints if t.key in same}
@@ -115,10 +125,12 @@ def _equal(value: Value, other: Value) -> Facts:
 def _membership(member: Value, holder: Value) -> Value:
     if holder.deep:
         match holder.about:
-            case ("parents", Value() as path) if not member.deep:
+            case ("parents", Value() as path) if not _is_chosen(member):
                 return test(contained(path))
             case ("split /" | "parts", Value() as path) if member.const == "..":
                 return test({}, ruling_out(path, LACKS[".."]))
+        if member.taints and not _is_chosen(holder):
+            return test(ruling_out(member, INPUT))
         return test({}, ruling_out(holder, _refused(member)))
     if holder.string is not None:
         return test(ruling_out(member, kinds.ALPHANUMERIC & ~kinds.lacking(holder.string)))
@@ -146,7 +158,7 @@ def method(site: Site, receiver: Value) -> Value | None:
         return test(ruling_out(receiver, kinds.ALPHANUMERIC))
     if name == "is_absolute":
         return test({}, ruling_out(receiver, kinds.NOT_ABSOLUTE))
-    if not first or first.deep:
+    if not first or _is_chosen(first):
         return HARMLESS if name in ("startswith", "endswith", "is_relative_to") else None
     if name == "is_relative_to":
         return test(contained(receiver))

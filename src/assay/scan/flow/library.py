@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from assay.scan.flow import calls, containers, guards, members, strings
+from assay.scan.flow import calls, containers, contents, declared, guards, members, strings
 from assay.scan.flow.frames import Frame, Site
 from assay.scan.flow.values import (
     ANYTHING,
@@ -11,6 +11,7 @@ from assay.scan.flow.values import (
     PATH,
     PLAIN,
     UNKNOWN,
+    UNSET,
     Callee,
     Taint,
     Value,
@@ -63,7 +64,19 @@ def after_sink(frame: Frame, site: Site, last: str) -> Value:
     """A flow is reported once. What a sink gives back is clean, unless it is the input in another form."""
     result, first = named(f"{site.name}()"), _first(site)
     if last == "open":
-        return result.but(about=("file", site.receiver if site.name.startswith(PATH) else first))
+        is_method = site.name.startswith(PATH)
+        path, mode = (
+            (site.receiver or UNKNOWN) if is_method else first,
+            site.get(0 if is_method else 1, "mode"),
+        )
+        is_read = not (mode and re.search("[wax]", mode.text)) and not site.name.startswith(
+            ("tarfile", "PIL")
+        )
+        return result.but(taints=contents.of(frame, path, site.node) if is_read else (), about=("file", path))
+    if last in ("read_text", "read_bytes") and (
+        held := contents.of(frame, site.receiver or UNKNOWN, site.node)
+    ):
+        return Value(held)
     if site.name.startswith(("yaml.", "xml.", "lxml.etree.fromstring", "lxml.etree.parse")) and first.deep:
         return part(first.deep, frame.unique(site.node)).but(name=result.name)
     if last in ("make_response", "Response") or last.startswith("HttpResponse"):
@@ -186,7 +199,9 @@ models("pathlib.Path")(_joined)
 @models("os.path.{realpath,abspath,normpath}")
 def _normalized(frame: Frame, site: Site) -> Value:
     first = _first(site)
-    return Value(first.cleared(kinds.NORMALIZED), text=first.text.rstrip("/") or "/")
+    # From the root there is nowhere to climb to.
+    rooted = kinds.LACKS[".."] if first.text == "/" + ANYTHING else 0
+    return Value(first.cleared(kinds.NORMALIZED | rooted), text=first.text.rstrip("/") or "/")
 
 
 @models("os.path.{commonpath,commonprefix,relpath}")
@@ -295,6 +310,8 @@ def _mapped(frame: Frame, site: Site) -> Value:
 @models("getattr")
 def _get_attribute(frame: Frame, site: Site) -> Value:
     holder, name, default = _first(site), site.get(1) or UNKNOWN, site.get(2)
+    if name.string is None and re.fullmatch(r"(requests|httpx|aiohttp)(\.\w+\(\))?", holder.name):
+        return named(f"{holder.name}.get")  # Whichever method it is, it takes a URL first.
     if name.string is None:
         return part(holder.taints, frame.unique(site.node))
     found = members.attribute(
@@ -364,12 +381,21 @@ def _xml_parser(frame: Frame, site: Site) -> Value:
     )
 
 
-@models("jinja2.*.{Environment,SandboxedEnvironment}")
+@models("yaml.YAML")
+def _yaml_reader(frame: Frame, site: Site) -> Value:
+    return named("yaml.Unsafe()" if (site.get(None, "typ") or UNKNOWN).const == "unsafe" else "yaml.YAML()")
+
+
+@models("shutil.which")
+def _program(frame: Frame, site: Site) -> Value:
+    return _first(site).but(const=UNSET)
+
+
+@models("jinja2.*.{,Sandboxed,ImmutableSandboxed}Environment")
 def _template_engine(frame: Frame, site: Site) -> Value:
     escapes = site.keywords.get("autoescape")
-    return Value(
-        name="jinja2.Environment()" if not escapes or escapes.const is False else "jinja2.Escaping()"
-    )
+    name = "jinja2.Environment()" if not escapes or escapes.const is False else "jinja2.Escaping()"
+    return Value(name=name, about=("sandbox", None) if "Sandboxed" in site.name else None)
 
 
 @models(
@@ -385,6 +411,16 @@ def _rendered(frame: Frame, site: Site) -> Value:
 @models("*.{model_validate,model_validate_json,parse_obj,parse_raw}")
 def _validated(frame: Frame, site: Site) -> Value:
     return calls.guess(frame, site)
+
+
+@models("*.{get_serializer,get_form}")
+def _filled_in(frame: Frame, site: Site) -> Value:
+    view, what = site.receiver.cls if site.receiver else None, site.method.removeprefix("get_")
+    if not view or (what == "serializer" and "data" not in site.keywords):
+        return UNKNOWN
+    stated = frame.analysis.names.in_class(view, f"{what}_class").value
+    value = frame.source(site.node, what, f"input comes from the request as a {what}")
+    return value.but(cls=declared.of_type(frame, stated or UNKNOWN).cls)
 
 
 MODELS = Table(_ENTRIES)

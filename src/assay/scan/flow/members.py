@@ -1,12 +1,16 @@
 """Reading an attribute: of a request, a module, an instance or anything else."""
 
+import re
+
 from assay.scan.flow import calls, declared, guards
 from assay.scan.flow.frames import Frame, Site
-from assay.scan.flow.program import Class, Package
+from assay.scan.flow.program import Class, Function, Package
 from assay.scan.flow.values import HARMLESS, PATH, UNKNOWN, Callee, Value, constant, named, part, ruling_out
 from assay.scan.rules import kinds
 from assay.scan.rules.sources import CONSTANTS, REQUEST_MEMBERS, SERVER_MEMBERS
 from assay.scan.syntax import nodes as n
+
+MAX_OVERRIDES = 8
 
 _MAPPINGS = (
     "json",
@@ -107,12 +111,18 @@ def _of_instance(frame: Frame, base: Value, cls: Class, name: str, node: n.Node)
         method = _bound(member.value, base.but(about=None) if base.about else base, on_class=False)
         if callee.function.decorators & {"property", "cached_property"}:
             return calls.call_targets(frame, method, Site(node, []))
+        if frame.run.has_input and calls.is_abstract(callee.function) and not base.about:
+            return method.but(targets=_overrides(frame, base, cls, callee.function) or method.targets)
         return method
     if base.taints:
         value = part(base.taints, f".{name}")
         if name in ("cleaned_data", "validated_data", "data"):
             return value.but(kind="dict", about=("fields", cls))
-        return declared.field(frame, cls, name, value)
+        return _validated(frame, cls, name, value, node)
+    if frame.analysis.library_code and not member.setters and _is_callers_field(frame, cls, name):
+        note = f"input comes from the caller as `{cls.name}.{name}`"
+        given = frame.source(node, f"{cls.name}.{name}", note, kinds.WHOLE | kinds.SESSION)
+        return declared.field(frame, cls, name, given)
     if name == "request" and (cls.module.is_web or lineage.has("View", "Handler", "ViewSet")):
         if not lineage.has("BaseRequestHandler", "StreamRequestHandler"):
             return Value(name="request", kind="request")
@@ -135,6 +145,47 @@ def _of_instance(frame: Frame, base: Value, cls: Class, name: str, node: n.Node)
     )
 
 
+def _overrides(frame: Frame, base: Value, cls: Class, abstract: Function) -> tuple[Callee, ...]:
+    """What a call of an abstract method runs, in the subclasses nearest to it."""
+    analysis, own = frame.analysis, (abstract.module.path, abstract.name)
+    name = abstract.name.rpartition(".")[2]
+    analysis.memory.read("", f"method {name}")
+    namesakes = [entry for entry in analysis.program.methods.get(name, ()) if entry != own]
+    return tuple(
+        Callee(method, () if "staticmethod" in method.decorators else (base.but(cls=method.owner),))
+        for method in analysis.names.candidates(namesakes, abstract.module.path)
+        if method.owner and cls in analysis.names.lineage(method.owner).classes[1:]
+    )[:MAX_OVERRIDES]
+
+
+def _is_callers_field(frame: Frame, cls: Class, name: str) -> bool:
+    """A public dataclass or model takes its fields from whoever makes one."""
+    names = frame.analysis.names
+    if cls.name.startswith("_") or name.startswith("_") or name.isupper() or cls.module.is_test:
+        return False
+    is_record = cls.name in cls.module.outline["decorators"] or names.lineage(cls).has(
+        "BaseModel", "NamedTuple"
+    )
+    return is_record and name in names.fields(cls)
+
+
+def _validated(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
+    """A field of a model or serializer, after its declaration and the class's own validators."""
+    value, module = declared.field(frame, cls, name, value), cls.module
+    if not value.deep or module.packages.isdisjoint(("pydantic", "rest_framework")):
+        return value
+    frame.analysis.memory.read(module.path)
+    decorator = re.compile(rf"""@[\w.]*validator\([^)]*["']{re.escape(name)}["']""".encode())
+    for qualified, start, end in module.outline["functions"]:
+        if qualified.rpartition(".")[0] != cls.name:
+            continue
+        function = module.function(qualified, start, end)
+        if qualified.endswith(f".validate_{name}") or decorator.search(function.text):
+            outcome = calls.call_function(frame, Callee(function, (Value(cls=cls),)), Site(node, [value]))
+            value = outcome.result.knowing(outcome.facts)
+    return value
+
+
 def _bound(member: Value, holder: Value, *, on_class: bool) -> Value:
     if not any(isinstance(target, Callee) for target in member.targets):
         return member
@@ -151,12 +202,12 @@ def _bound(member: Value, holder: Value, *, on_class: bool) -> Value:
     return Value(name=member.name, targets=tuple(targets))
 
 
-def keyed(frame: Frame, holder: Value, key: Value, found: Value) -> Value:
+def keyed(frame: Frame, holder: Value, key: Value, found: Value, node: n.Node) -> Value:
     """Some members of a request's mappings are set by the server, and some of a form's are checked."""
     name = key.string or ""
     match holder.about:
         case ("fields", Class() as cls):
-            return declared.field(frame, cls, name, found)
+            return _validated(frame, cls, name, found, node)
         case ("reader", "META" | "environ") if name and not name.startswith(
             ("HTTP_", "QUERY", "PATH", "wsgi.in")
         ):

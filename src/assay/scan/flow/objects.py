@@ -1,6 +1,6 @@
 """Methods of library objects that hold input, or whose state matters."""
 
-from assay.scan.flow import containers, guards, storing, strings
+from assay.scan.flow import containers, contents, guards, storing, strings
 from assay.scan.flow.frames import Frame, Site
 from assay.scan.flow.values import NONE, PATH, UNKNOWN, UNSET, Value, constant
 from assay.scan.rules import kinds
@@ -18,6 +18,8 @@ def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
             return Value(receiver.taints, text=receiver.text)
         changed = strings.concatenate(frame, [(receiver, None), (first, site.nodes.get(0))])
         changed = changed.but(name=receiver.name, const=UNSET)
+    elif receiver.name.startswith("configparser.") and name in ("read", "read_file", "read_string"):
+        changed = receiver.but(taints=contents.of(frame, first, site.node) if name == "read" else first.deep)
     elif receiver.name.startswith("configparser.") and len(site.arguments) >= 2:
         key = constant(repr([argument.const for argument in site.arguments[:2]]))
         if name == "get":

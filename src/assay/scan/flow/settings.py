@@ -34,6 +34,13 @@ _NOT_FOR_SECURITY = re.compile(
 _FOR_SECURITY = re.compile(r"(?i)passw|pwd|secret|token|sign|auth|salt|credential")
 _SENSITIVE_COOKIE = re.compile(r"(?i)sess|token|auth|jwt|sid$|login|remember")
 
+# A test of where the members go, ahead of the extraction. Merely listing them is none.
+_CHECKS_MEMBERS = re.compile(
+    rb"(?s)extraction_filter|(\bfor |getmembers|getnames).*"
+    rb"(realpath|abspath|resolve\(|commonpath|within|relative_to|[\"']\.\.|safe|valid|check).*extract"
+    rb"|(safe|valid|check)\w*\(.*\.extract"
+)
+
 _Check = Callable[[Frame, Site], None]
 
 
@@ -120,10 +127,17 @@ def _debug(frame: Frame, site: Site) -> None:
 
 
 def _extraction(frame: Frame, site: Site) -> None:
-    checks_members = frame.function and re.search(
-        rb"getmembers|getnames|extraction_filter", frame.function.text
+    code = frame.function.text.partition(b"\n")[2] if frame.function else b""
+    screen, chosen = (
+        site.get(None, "filter"),
+        site.find(1, "members") if site.method == "extractall" else None,
     )
-    if not (site.get(1, "members filter") or site.more_named or checks_members):
+    is_filtered = screen and "fully_trusted" not in screen.text + screen.name
+    is_chosen = chosen is not None and n.last_name(site.nodes.get(chosen)) != "getmembers"
+    is_zip = site.name.startswith("shutil") and any(
+        value.text.endswith(("zip", ".whl")) for value in site.values()
+    )
+    if not (is_filtered or is_chosen or is_zip or site.more_named or _CHECKS_MEMBERS.search(code)):
         frame.report(
             files.ARCHIVE,
             site.node,
@@ -146,7 +160,7 @@ _CHECKS: Table[_Check] = Table(
         ("{jwt,jose.jwt}.encode", _key_argument),
         ("os.getenv os.environ.{get,setdefault}", _default_secret),
         ("*.{run,run_simple,FastAPI,Starlette,Application}", _debug),
-        ("tarfile.open().extractall", _extraction),
+        ("tarfile.open().{extract,extractall} shutil.unpack_archive", _extraction),
     ]
 )
 

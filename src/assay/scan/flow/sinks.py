@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from assay.scan.flow import conditions
+from assay.scan.flow import conditions, contents
 from assay.scan.flow.frames import Frame, Site
+from assay.scan.flow.program import Function
 from assay.scan.flow.results import Definition, Hit, Place, Step
 from assay.scan.flow.values import ANYTHING, UNKNOWN, Taint, Trail, Value, listed
 from assay.scan.rules import Rule, files, injection, kinds, settings, web
@@ -58,7 +59,7 @@ def reach(
 
 
 def _has_travelled(taint: Taint) -> bool:
-    return len({step.function for step in steps(taint.trail)}) > 1 or taint.guessed
+    return len({step.function for step in steps(taint.trail)}) > 2 or taint.guessed
 
 
 def _entries(frame: Frame) -> tuple[Definition, ...]:
@@ -72,7 +73,7 @@ def called(frame: Frame, site: Site, *, scanned: bool) -> bool:
         if scanned and sink.calls.startswith("*."):
             continue
         for value, operand in _operands(site, sink):
-            for word in conditions.options(value) if sink.when == "process" else ():
+            for word in conditions.options(frame, value) if sink.when == "process" else ():
                 reach(frame, injection.ARGUMENT, word, site.node, operand, site.name, sure=False)
             verdict = conditions.BY_NAME[sink.when](frame, site, value) if sink.when else True
             if verdict is False:
@@ -106,8 +107,12 @@ def _operands(site: Site, sink: Sink) -> Iterator[tuple[Value, n.Node]]:
 def _judge(
     frame: Frame, rule: Rule, sink: Sink, site: Site, value: Value, operand: n.Node, *, sure: bool
 ) -> None:
-    if rule is files.DESERIALIZATION and value.about and value.about[0] == "file" and value.about[1].deep:
-        value, sure = value.about[1], False  # Whoever chooses the file may have written it.
+    if rule is files.DESERIALIZATION and (saved := contents.written_to(frame, value)):
+        value = Value(saved)
+    elif rule is files.DESERIALIZATION and not value.deep and contents.path_of(value).deep:
+        value, sure = contents.path_of(value), False  # Whoever chooses the file may have written it.
+    if _is_the_job(rule, sink, site, value):
+        return
     live = reach(frame, rule, value, site.node, operand, site.name, sure=sure and sink.when != "probe")
     keys = {taint.key for taint in live}
     if live and sink.when == "probe":
@@ -127,13 +132,29 @@ def _judge(
         frame.report(rule, site.node, f"A value made at run time reaches {rule.danger}.", operand, "low")
 
 
+def _is_the_job(rule: Rule, sink: Sink, site: Site, value: Value) -> bool:
+    """A library runs the very query, or with no shell the very program, that its caller gives."""
+    runs_query = rule is injection.SQL and sink.calls.startswith("*.") and sink.position == 0
+    runs_program = sink.when == "process" and site.keywords.get("shell", Value(const=False)).const is False
+    is_whole = value.text == ANYTHING and all(taint.safe & kinds.WHOLE for taint in value.deep)
+    return bool(value.deep) and is_whole and (runs_query or (runs_program and not conditions.is_script(site)))
+
+
 def returned(frame: Frame, value: Value, node: n.Node, written: n.Node) -> None:
     if frame.function is frame.run.entry and frame.run.returns_html:
         stated = conditions.content_type(Site(node, [value]))
         if not stated or "html" in stated.text:
             body = written.items[0] if isinstance(written, n.Sequence) and written.items else written
             reach(frame, web.XSS, conditions.page(value), node, body)
+    if frame.function and frame.function is frame.run.entry and _names_a_location(frame.function):
+        reach(frame, web.REDIRECT, value, node, written)
     named_secret(frame, frame.definition.name.rpartition(".")[2], value, node)
+
+
+def _names_a_location(function: Function) -> bool:
+    """The framework redirects to whatever it returns."""
+    is_hook = function.name.endswith((".get_success_url", ".get_redirect_url"))
+    return is_hook or b"response_class=RedirectResponse" in function.text
 
 
 def stored(

@@ -134,7 +134,7 @@ def matching(frame: Frame, node: n.Match) -> None:
 
 @handles(n.Loop)
 def loop(frame: Frame, node: n.Loop) -> None:
-    collection = frame.evaluate(node.value) if node.target else UNKNOWN
+    collection = expressions.iterated(frame, node.value) if node.target else UNKNOWN
     for name in node.rebinds:
         if (value := frame.variables.get(name)) and value.const is not UNSET:
             frame.variables[name] = Value(text=value.text + PLAIN)

@@ -172,14 +172,37 @@ def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
         pieces = part(receiver.deep, f".{name}({separator})")
         if name == "split" and separator in (None, " ") and (command := words(receiver, pieces)):
             return command
-        return pieces.but(about=(f"split {separator}", receiver)) if pieces.taints else UNKNOWN
+        limit = site.get(1, "maxsplit")
+        if name == "rpartition" or (name == "rsplit" and limit and limit.const == 1):
+            relation = f"{name} {separator}"
+        else:  # With a limit, a piece may still hold the separator.
+            relation = "" if limit or name == "partition" else f"split {separator}"
+        return pieces.but(about=(relation, receiver)) if pieces.taints else UNKNOWN
     return None
+
+
+def absent_from_piece(pieces: Value, index: Value) -> int:
+    """What follows the last separator holds none."""
+    how, _, separator = pieces.about[0].partition(" ") if pieces.about else ("", "", "")
+    last = {"split": (-1,), "rsplit": (-1, 1), "rpartition": (-1, 2)}.get(how, ())
+    return LACKS.get(separator, 0) if index.const in last else 0
 
 
 def words(line: Value, each: Value) -> Value | None:
     """A line that is split into words, where the first is known."""
     first, space, _ = line.text.partition(" ")
-    return listed([constant(first, False)], rest=each) if space and first.isprintable() else None
+    if not (space and first.isprintable()):
+        return None
+    # A space in input starts a new word, whatever stood before it.
+    one_word = LACKS[" "] | LACKS["-"] | kinds.SHELL_QUOTED
+    each = each.mapped(
+        lambda taint: (
+            taint
+            if taint.safe & one_word or taint.safe & kinds.INPUT == kinds.INPUT
+            else taint._replace(safe=taint.safe & ~kinds.ARGUMENT)
+        )
+    )
+    return listed([constant(first, False)], rest=each)
 
 
 def _format(frame: Frame, site: Site, template: Value) -> Value:

@@ -207,6 +207,8 @@ def part(taints: tuple[Taint, ...], suffix: str, *, guessed: bool = False) -> Va
 def element(value: Value) -> Value:
     """What iterating gives: for a dictionary, a key."""
     own = [part(value.taints, "[]")] if value.taints else []
+    if own and value.about and value.about[0] == "list of":
+        return own[0].but(cls=value.about[1])
     if value.kind == "dict":
         return join_all([*own, *(constant(key, False) for key in value.items or ())])
     if value.string is not None:

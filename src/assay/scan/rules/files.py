@@ -42,7 +42,7 @@ if path.is_relative_to("/srv/maps"):
         Sink("{flask,quart,werkzeug}.*.send_file", 0, "path_or_file filename_or_fp", "file_name"),
         Sink("{flask,quart,werkzeug}.*.send_from_directory", 0, "directory"),
         Sink("{fastapi,starlette,aiohttp}.*.FileResponse sanic.*.{file,file_stream}", 0, "path location"),
-        Sink("cherrypy.*.serve_file", 0, "path"),
+        Sink("cherrypy.*.serve_file *.open_{,instance_}resource", 0, "path"),
         Sink("*.save", 0, "dst", "upload"),
         Sink("*.{extractall,to_csv,savefig}", 0, "path"),
         Sink("*.{read_text,read_bytes,write_text,write_bytes,unlink,rmdir,iterdir}", RECEIVER),
@@ -83,7 +83,7 @@ DESERIALIZATION = Rule(
         Sink("{pickle,cPickle,_pickle,dill,cloudpickle,marshal}.{load,loads,Unpickler}", 0, "file data"),
         Sink("jsonpickle.{decode,loads} joblib.load pandas.read_pickle", 0, "string filename"),
         Sink("torch.load numpy.load", 0, "f file", "pickles"),
-        Sink("yaml.{load,load_all,unsafe_load,unsafe_load_all}", 0, "stream", "yaml_loader"),
+        Sink("yaml.{,unsafe_,full_}load{,_all} yaml.Unsafe().load{,_all}", 0, "stream", "yaml_loader"),
     ),
     fix="For YAML, uses the safe loader. A pickle gets no patch.",
 )

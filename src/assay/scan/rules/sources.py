@@ -77,12 +77,17 @@ SOURCES = (
     ("flask_{restful,restx,restplus}.*.RequestParser().parse_args flask_restx.{Api,Namespace}().payload", 0),
     ("webargs.*.parser.parse streamlit.{text_input,text_area,chat_input,query_params}", 0),
     ("socket.socket().{recv,recvfrom} socket.create_connection().recv zmq.*.Context().socket().recv", 0),
-    (f"{_FETCHED}.{{content,text,raw}} urllib.request.urlopen().read", INPUT & ~_RUNS),
+    (f"{_FETCHED}.{{content,text,raw,json}} urllib.request.urlopen().read", INPUT & ~_RUNS),
+    (f"{_FETCHED}.headers urllib.request.urlopen().{{headers,info}}", INPUT & ~(_RUNS | kinds.PATH)),
+    ("aiohttp.*.WebSocketResponse().{__iter__,receive,receive_str,receive_json,receive_bytes}", 0),
     (
         "input raw_input",
         INPUT & ~(_RUNS | kinds.SQL),
     ),  # A person at a terminal is free to name files and hosts.
-    ("zipfile.ZipFile().{namelist,infolist} tarfile.open().{getnames,getmembers}", INPUT & ~kinds.PATH),
+    (
+        "zipfile.ZipFile().{namelist,infolist} tarfile.open().{getnames,getmembers,__iter__}",
+        INPUT & ~kinds.PATH,
+    ),
 )
 # Code that imports none of these, and never speaks of a request, has no source of its own.
 SOURCE_PACKAGES = (FRAMEWORKS - {"django"}) | {
@@ -111,6 +116,7 @@ CONVERTERS = (
     ("base64.{b64encode,urlsafe_b64encode,b32encode}", _ENCODED | LACKS["."]),
     ("json.dumps flask.json.dumps {ujson,orjson,simplejson}.dumps tornado.escape.json_encode", 0),
     ("str bytes bytearray repr ascii format unicode memoryview os.{fspath,fsdecode,fsencode} compile", 0),
+    ("subprocess.list2cmdline", 0),  # It quotes for a program, and not for a shell.
     ("io.{BytesIO,TextIOWrapper} django.*.{force_str,force_text,smart_str,force_bytes,iri_to_uri}", 0),
     (
         "textwrap.{dedent,indent,fill,shorten} copy.{copy,deepcopy} os.path.{expanduser,expandvars,normcase}",

@@ -41,6 +41,7 @@ XSS = Rule(
         ),
         Sink("{markupsafe,flask,jinja2}.Markup django.*.{mark_safe,SafeString,format_html}", 0, "s"),
         Sink("tornado.*.RequestHandler().{write,finish} *.wfile.write", 0, "chunk", "html_stream"),
+        Sink("django.*.HttpResponse().write", 0, "content", "html_stream"),
     ),
     sanitizers="nh3.clean bleach.{clean,linkify} django.*.{escapejs,json_script} "
     "*.{htmlsafe_json_dumps,clean_html}",
@@ -103,6 +104,7 @@ if urllib.parse.urlsplit(feed).hostname in ("news.example.com", "blog.example.co
         Sink("{urllib.request,urllib2,urllib,six.moves.urllib.request}.{urlopen,urlretrieve}", 0, "url"),
         Sink("urllib.request.build_opener().open httplib2.Http().request feedparser.parse", 0, "fullurl uri"),
         Sink("tornado.*.{Async,}HTTPClient().fetch websockets.connect wget.download", 0, "request uri url"),
+        Sink("git.Repo.clone_from pygit2.clone_repository", 0, "url"),
         Sink("http.client.HTTP{,S}Connection socket.create_connection ftplib.FTP", 0, "host address"),
         Sink(f"*.{_VERBS}", 0, "url", "http_client"),
     ),
