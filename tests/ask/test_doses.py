@@ -74,6 +74,15 @@ def test_a_childs_dose_comes_from_the_numbered_part_and_not_from_its_summary(lib
     )
 
 
+def test_a_note_on_children_is_no_dose_for_them(library_of):
+    sections = {
+        "Dosage": "Take 50 mg.",
+        "Use in specific populations": "Safety in children is not established.",
+    }
+    answer = library_of(("Alfazine", sections)).answer("alfazine dose for kids")
+    assert (answer.decision, said(answer)) == ("abstain", "Safety in children is not established.")
+
+
 def test_an_adult_does_not_get_a_childs_dose(formulary):
     assert "mg/kg" not in said(formulary.answer("lumeridone dose for a 30 year old weighing 70 kg"))
 

@@ -30,11 +30,12 @@ MAX_CALCULATIONS = 4
 MAX_FIGURES = 7  # in a rate's clause
 
 _CLAUSE_END = re.compile(r";|(?<![Mm]ax)[.!?](?= |$)")
-_STEP = re.compile(r"increment|(?:increase|decrease|reduce)\w*(?: \w+){0,3} by|\brate\b|tang them|lan tang")
+_STEP = re.compile(r"increment|(?:increase|decrease|reduce)\w*(?: \w+){0,3} by|\brate\b|tang them")
 _REPORT = re.compile(r"have been|has been|produce|stud(?:y|ied|ies)|trial|nghien cuu")
 # What says how an amount is given, beside an interval
 _SCHEDULE = re.compile(
-    r"(?i)in (?:[\w-]+ ){0,4}(?:divided|equal) doses|divided into (?:\w+ ){1,4}doses|as a single dose|per dose"
+    r"(?i)in (?:[\w-]+ ){0,4}(?:divided|equal) doses|divided into "
+    r"(?:\w+ ){1,4}doses|as a single dose|per dose"
     r"|mỗi lần|/ ?lần|chia (?:làm |thành )?(?=\d)"
 )
 _DAILY = re.compile(r"daily (?:\w+ )?dos|total daily|divided|\bchia\b|hang ngay|moi ngay")

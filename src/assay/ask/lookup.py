@@ -88,14 +88,12 @@ class Lookup:
             chosen.sort(key=lambda item: -item.score)
         if measured and self._fit.strict:
             # A trial's dose or a warning is no dose for a child.
+            has_own = facet in self._book.facets
             chosen = [
-                i
-                for i in chosen
-                if any(
-                    self._profile.facet(f).measured or f in self._profile.facet(facet or "").borrows
-                    for f in i.parent.facets
-                )
-                or not i.parent.facets
+                item
+                for item in chosen
+                if any(self._profile.facet(name).measured for name in item.parent.facets)
+                or (not has_own and item.service != SPEAKS)
             ]
         usable = []
         for item in chosen:

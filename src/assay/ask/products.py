@@ -13,7 +13,9 @@ def listed_names(document: Document, profile: Profile) -> list[str]:
     """The names in a section such as "Brand names"."""
     lists = [p.text for p in document.passages if any(profile.facet(facet).aliases for facet in p.facets)]
     names = (
-        bare_name(name.partition("(")[0], profile) for text in lists for name in re.split(r"[;,]|\.$", text)
+        bare_name(re.split(r"\(| \d", name)[0], profile)
+        for text in lists
+        for name in re.split(r"[;,]|\.$", text)
     )
     return [
         name
