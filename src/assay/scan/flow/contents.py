@@ -1,12 +1,15 @@
 """What a file holds is input, if input was written to it or chose it."""
 
+import re
+
 from assay.scan.flow.frames import Frame, Site
-from assay.scan.flow.values import ANYTHING, PLAIN, UNKNOWN, Taint, Value
+from assay.scan.flow.values import ANYTHING, PATH, PLAIN, UNKNOWN, Taint, Value, listed, named
 from assay.scan.rules import kinds
 from assay.scan.syntax import nodes as n
 
 WRITERS = frozenset({"save", "write", "write_bytes", "write_text", "copyfileobj"})
 
+_PATHS = "file name filename path url"
 # Whoever names a file may have written it. Showing or parsing it is then expected, and running it is not.
 _HARMFUL = kinds.CODE | kinds.COMMAND | kinds.DESERIALIZATION | kinds.SQL | kinds.PATH
 _CHOSEN = (kinds.INPUT & ~_HARMFUL) | kinds.WHOLE | kinds.RANDOM
@@ -39,6 +42,31 @@ def written_to(frame: Frame, path: Value) -> tuple[Taint, ...]:
     """Only what the same entry wrote, as when an upload is saved and then loaded."""
     taints = frame.run.written.get(_identity(path), ()) if frame.run.written else ()
     return tuple(Taint(f"{t.key}(file)", t.safe | kinds.WHOLE, t.trail, guessed=True) for t in taints)
+
+
+def read_by(frame: Frame, site: Site, last: str) -> Value | None:
+    """What a call gives that opens a file or lists a folder. None for any other."""
+    result, first, receiver = (
+        named(f"{site.name}()"),
+        site.get(0, _PATHS) or UNKNOWN,
+        site.receiver or UNKNOWN,
+    )
+    is_method = site.name.startswith(PATH)
+    if last == "ZipFile" or site.name == "tarfile.open":
+        return result.but(about=("file", site.get(0, f"{_PATHS} fileobj") or UNKNOWN))
+    if last == "open":
+        path, mode = receiver if is_method else first, site.get(0 if is_method else 1, "mode")
+        is_read = not (mode and re.search("[wax]", mode.text)) and not site.name.startswith("PIL")
+        return result.but(taints=of(frame, path, site.node) if is_read else (), about=("file", path))
+    if last in ("read_text", "read_bytes") and (held := of(frame, receiver, site.node)):
+        return Value(held)
+    if last in ("glob", "rglob", "iterdir") and is_method and receiver.deep:
+        return listed([], rest=Value(receiver.deep, name=PATH))
+    if last == "listdir" and (names := of(frame, first, site.node)):
+        return listed([], rest=Value(Value(names).cleared(kinds.PATH)))
+    if last == "urlretrieve" and first.deep:
+        return listed([Value(first.cleared(kinds.INPUT & ~kinds.DESERIALIZATION)), UNKNOWN], "tuple")
+    return None
 
 
 def of(frame: Frame, path: Value, node: n.Node) -> tuple[Taint, ...]:

@@ -80,6 +80,8 @@ def call(frame: Frame, node: n.Call) -> Value:
         callee = frame.evaluate(written)
         site.name = callee.name
     _arguments(frame, node, site)
+    if callee.about and callee.about[0] == "keywords":  # from `functools.partial`
+        site.keywords = callee.about[1] | site.keywords
     last = site.name.rpartition(".")[2]
     if frame.is_entry:
         settings.called(frame, site, last)

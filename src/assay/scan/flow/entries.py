@@ -222,6 +222,10 @@ def _as_hook(frame: Frame, function: Function, owner: Class) -> Role | None:
         return Role("the URL", {"kwargs": 0}, assumed=True)
     if name.startswith("validate") and names.lineage(owner).has("Serializer"):
         return Role("the request", {0: 0})
+    if name == "get_search_results" and names.lineage(owner).has("Admin"):
+        return Role("the request", {"search_term": 0})
+    if b"queryset, name, value" in function.text and names.lineage(owner).has("FilterSet"):
+        return Role("the request", {"value": 0}, assumed=True)
     if name[:1].isupper() and names.lineage(owner).has("Servicer"):
         return Role("a gRPC call", {0: 0}, typed=True)
     return None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from assay.scan.flow import calls, containers, contents, declared, guards, members, strings
+from assay.scan.flow import calls, containers, contents, declared, guards, members, sinks, strings
 from assay.scan.flow.frames import Frame, Site
 from assay.scan.flow.values import (
     ANYTHING,
@@ -63,20 +63,8 @@ def converted(site: Site, mask: int) -> Value:
 def after_sink(frame: Frame, site: Site, last: str) -> Value:
     """A flow is reported once. What a sink gives back is clean, unless it is the input in another form."""
     result, first = named(f"{site.name}()"), _first(site)
-    if last == "open":
-        is_method = site.name.startswith(PATH)
-        path, mode = (
-            (site.receiver or UNKNOWN) if is_method else first,
-            site.get(0 if is_method else 1, "mode"),
-        )
-        is_read = not (mode and re.search("[wax]", mode.text)) and not site.name.startswith(
-            ("tarfile", "PIL")
-        )
-        return result.but(taints=contents.of(frame, path, site.node) if is_read else (), about=("file", path))
-    if last in ("read_text", "read_bytes") and (
-        held := contents.of(frame, site.receiver or UNKNOWN, site.node)
-    ):
-        return Value(held)
+    if read := contents.read_by(frame, site, last):
+        return read
     if site.name.startswith(("yaml.", "xml.", "lxml.etree.fromstring", "lxml.etree.parse")) and first.deep:
         return part(first.deep, frame.unique(site.node)).but(name=result.name)
     if last in ("make_response", "Response") or last.startswith("HttpResponse"):
@@ -302,6 +290,8 @@ def _mapped(frame: Frame, site: Site) -> Value:
     inner.name = function.name
     if found := frame.analysis.catalog.sanitizers.find(function.name):
         return listed([], rest=converted(inner, found[0]))
+    if sinks.called(frame, inner, scanned=bool(function.targets)):
+        return listed([], rest=UNKNOWN)
     if function.targets:
         return listed([], rest=calls.call_targets(frame, function, inner))
     return listed([], rest=HARMLESS if function.name in ("int", "float") else calls.guess(frame, inner))
@@ -334,7 +324,8 @@ def _partial(frame: Frame, site: Site) -> Value:
         for t in _first(site).targets
         if isinstance(t, Callee)
     )
-    return Value(targets=tuple(bound), name="" if site.arguments[1:] else _first(site).name)
+    name = "" if site.arguments[1:] else _first(site).name
+    return Value(targets=tuple(bound), name=name, about=("keywords", site.keywords))
 
 
 @models(

@@ -185,10 +185,12 @@ class Names:
 
     def _in_class(self, cls: Class, name: str, inherited: bool) -> Member:
         setters: list[Function] = []
+        # A library's caller fills an object by one call and uses it by another.
+        setting = ("setter", "adder") if self.analysis.library_code else ("setter",)
         for ancestor in self.lineage(cls).classes[inherited:]:
             module, qualified = ancestor.module, f"{ancestor.name}.{name}"
             bindings = self.bindings(module, qualified)
-            setters += [module.function(b[3], b[1], b[2]) for b in bindings if b[0] == "setter"]
+            setters += [module.function(b[3], b[1], b[2]) for b in bindings if b[0] in setting]
             if value := self._bound(module, qualified, bindings):
                 return Member(value, setters)
         return Member(None, setters)

@@ -13,6 +13,8 @@ def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
     changed: Value | None = None
     if receiver.name == PATH:
         return _path_method(frame, site, receiver)
+    if receiver.name in ("zipfile.ZipFile()", "tarfile.open()") and name in ("read", "open", "extractfile"):
+        return Value(contents.of(frame, contents.path_of(receiver), site.node), name="io.BytesIO()")
     if receiver.name == "io.StringIO()":
         if name != "write":
             return Value(receiver.taints, text=receiver.text)

@@ -81,10 +81,11 @@ DESERIALIZATION = Rule(
     danger="a loader that can run code",
     sinks=(
         Sink("{pickle,cPickle,_pickle,dill,cloudpickle,marshal}.{load,loads,Unpickler}", 0, "file data"),
-        Sink("jsonpickle.{decode,loads} joblib.load pandas.read_pickle", 0, "string filename"),
+        Sink("jsonpickle.{decode,loads} joblib.load pandas.read_pickle shelve.open", 0, "string filename"),
         Sink("torch.load numpy.load", 0, "f file", "pickles"),
         Sink("yaml.{,unsafe_,full_}load{,_all} yaml.Unsafe().load{,_all}", 0, "stream", "yaml_loader"),
     ),
+    sanitizers="{pickle,cPickle,dill,cloudpickle,marshal}.dumps jsonpickle.encode",
     fix="For YAML, uses the safe loader. A pickle gets no patch.",
 )
 

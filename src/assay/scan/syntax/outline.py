@@ -11,9 +11,10 @@ from assay.scan.syntax.source import Source
 from assay.scan.syntax.statements import Lowering
 
 # A kind, a span and a detail. By kind, the detail is:
-#   import: the dotted name       function, setter: the function's qualified name
+#   import: the dotted name       function, setter, adder: the function's qualified name
 #   class: its bases, with commas   variable: "maybe" if the statement does not always run
-# A setter is a function that assigns to the name, through `self` or `global`.
+# A setter is a function that assigns to the name, through `self` or `global`. An adder
+# puts something into the list or dictionary that `self` has by that name.
 Binding = tuple[str, int, int, str]
 
 
@@ -32,6 +33,9 @@ class Outline(TypedDict):
 _COMPOUND = ("if_statement", "try_statement", "with_statement", "for_statement", "while_statement")
 _PACKAGE = re.compile(rb"\n[ \t]*(?:from +(\w+)[\w.]* +import|import +(\w[\w., ]*))")
 _SET_ON_SELF = re.compile(rb"self\.(\w+)(?=(?:, *[\w.]+){0,9}(?:: *[^=\n]{1,80}| *\+)? *=[^=])")
+_ADDED_TO_ON_SELF = re.compile(
+    rb"self\.(\w+)(?:\.(?:append|extend|insert|add|update)\(|\[[^\n=]{1,80}\] *=[^=])"
+)
 _SET_ON_G = re.compile(rb"g(?<=[ \t.]g)\.(\w+) *=[^=]")
 _GLOBAL = re.compile(rb"global +([\w, ]+)")
 _FIRST_TYPE = re.compile(rb"""\(\s*\w+ *: *["']?(?:\w+\.)*([A-Z]\w*)""")
@@ -141,6 +145,10 @@ class _Reader:
         assigned += [g.strip() for names in _GLOBAL.findall(text) for g in names.decode().split(",")]
         for target in dict.fromkeys(assigned):
             self.bind(target, ("setter", start, end, name), text)
+        for target in dict.fromkeys(
+            scope + field.decode() for field in _ADDED_TO_ON_SELF.findall(text) if scope
+        ):
+            self.bind(target, ("adder", start, end, name), text)
         for field in set(_SET_ON_G.findall(text)) if b"g." in text else ():
             self.outline["takers"].setdefault(f"g.{field.decode()}", []).append(name)
         listed = raw.child_by_field_name("parameters")
