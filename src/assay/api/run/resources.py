@@ -64,10 +64,17 @@ class Resources:
         self.readers: dict[Operation, list[Step]] = defaultdict(list)
         self._at: dict[Shape, list[Step]] = defaultdict(list)
         self._beside: dict[Shape, list[Step]] = defaultdict(list)
+        self._listers: dict[Words, list[Step]] = defaultdict(list)
         self._by_result: dict[str, list[Operation]] = defaultdict(list)
         for step in self.steps:
             if step.operation in self.usable:
                 self._add(step)
+        self._creators: dict[Step, list[Step]] = defaultdict(list)
+        for creator in (step for step in self.steps if creates(step) and step.operation in self.usable):
+            for lister in self.listers(creator):
+                self._creators[lister].append(creator)
+        for lister, creators in self._creators.items():
+            creators.sort(key=lambda s: (s.shape != lister.shape, s.shape != lister.shape[:-1]))
         for index in (self.removers, self.readers):
             for source, steps in index.items():
                 steps.sort(key=lambda s: _closeness(s, source))
@@ -76,6 +83,8 @@ class Resources:
         operation = step.operation
         self._at[step.shape].append(step)
         self._beside[step.shape[:-1]].append(step)
+        if step.lists:
+            self._listers[kind_of(step)].append(step)
         if creates(step) and operation.result_schema and operation.result_schema.name:
             self._by_result[operation.result_schema.name].append(operation)
         reads = step.role is Role.READ and operation.method == "GET" and not step.links
@@ -92,14 +101,13 @@ class Resources:
     def listers(self, creator: Step) -> list[Step]:
         """The operations that list the collection that this one adds to."""
         collection = creator.keys[-1].collection if at_item(creator) else creator.shape
-        near = [*self.at(collection), *self._beside.get(collection, ())]
-        near += self._beside.get(collection[:-1], ()) if not at_item(creator) else ()
-        return [s for s in dict.fromkeys(near) if s.lists and kind_of(s) == kind_of(creator)]
+        alike = self._listers.get(kind_of(creator), ())
+        near = [s for s in alike if s.shape == collection] + [s for s in alike if s.shape[:-1] == collection]
+        near += [s for s in alike if s.shape[:-1] == collection[:-1] and not at_item(creator)]
+        return list(dict.fromkeys(near))
 
     def creators(self, lister: Step) -> list[Step]:
-        near = [*self.at(lister.shape), *self.at(lister.shape[:-1]), *self._beside.get(lister.shape, ())]
-        near += self._beside.get(lister.shape[:-1], ())
-        return [s for s in dict.fromkeys(near) if creates(s) and lister in self.listers(s)]
+        return self._creators.get(lister, [])
 
     def kin(self, operation: Operation) -> list[Operation]:
         """Creators of what this operation returns: a fork or a copy is one of theirs too."""

@@ -125,11 +125,8 @@ class Runner:
         found = found or self.search.visit(step, limit, thorough=thorough)
         if found and enrich and step.role is Role.CREATE and found.made:
             self.search.enrich(step, found)
-        if (
-            not self._open(self._of(Phase.AUTH))
-            if step.role is Role.SIGN_UP
-            else step.phase is not Phase.AUTH
-        ):
+        entering = self._open(self._of(Phase.AUTH)) if step.role is Role.SIGN_UP else step.phase is Phase.AUTH
+        if not entering:
             self.logins.adopt()
 
     def _plain_reads(self) -> None:

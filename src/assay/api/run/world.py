@@ -135,6 +135,7 @@ class World:
         self.made: list[Instance] = []
         self.facts = Facts()
         self._by_source: dict[Operation, list[Instance]] = defaultdict(list)
+        self._inside: dict[Instance | None, list[Instance]] = defaultdict(list)
         self._foreign_ids: dict[Words, set[Any]] = defaultdict(set)
 
     def add(self, instance: Instance, *also: Operation) -> None:
@@ -143,6 +144,8 @@ class World:
             self._by_source[source].append(instance)
         if instance.recipe or instance.owned:
             self.made.append(instance)
+            for parent in instance.parents:
+                self._inside[parent].append(instance)
 
     def note_existing(self, kind: Words, parents: Sequence[Instance], identity: Any) -> None:
         self._foreign_ids[kind].add((tuple(parents), identity))
@@ -160,7 +163,7 @@ class World:
 
     def holds(self, instance: Instance | None) -> bool:
         """Whether the run has made anything inside it."""
-        return any(instance in inner.parents and inner.usable for inner in self.made)
+        return any(inner.usable for inner in self._inside.get(instance, ()))
 
     def also(self, source: Operation, instance: Instance) -> None:
         if instance not in self._by_source[source]:
