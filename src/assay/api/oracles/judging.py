@@ -37,7 +37,7 @@ class Judge:
     def faults(self, exchange: Exchange) -> list[Fault]:
         recipe = exchange.request.recipe
         spoilt = bool(recipe and recipe.spoilt)
-        self._tainted |= spoilt and exchange.ok and exchange.request.method != "GET"
+        self._tainted |= spoilt and exchange.ok and _may_have_written(exchange)
         if recipe and recipe.spoilt and SPOILERS[recipe.spoilt[1]].poisons and _may_have_written(exchange):
             self._poison[_area(exchange)] = exchange
         poison = (

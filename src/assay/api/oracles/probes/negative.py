@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from assay.api.oracles.probes.bench import Bench
 from assay.api.oracles.probes.validity import accepted, broken_keyword
@@ -44,8 +45,13 @@ class Negative:
         self._tries: Counter[object] = Counter()
         self._crashes: Counter[object] = Counter()
 
-    def run(self) -> Iterator[None]:
-        courses = [_Course(step, list(self._trials(step))) for step in self._bench.reached()]
+    @cached_property
+    def _courses(self) -> list[_Course]:
+        return [_Course(step, list(self._trials(step))) for step in self._bench.reached()]
+
+    def run(self, *, first_reads: bool = False) -> Iterator[None]:
+        """`first_reads`: one round, of the operations that only read."""
+        courses = [course for course in self._courses if course.step.role is Role.READ or not first_reads]
         while self._bench.open and (courses := [course for course in courses if course.trials]):
             # Those with the most to try go first, and twice, where they have much.
             for course in sorted(courses, key=lambda course: -len(course.trials)):
@@ -53,6 +59,8 @@ class Negative:
                     if course.trials and self._bench.open:
                         self._try_best(course)
                         yield
+            if first_reads:
+                return
 
     def _trials(self, step: Step) -> Iterator[tuple[Input, Spoiler]]:
         known, guarded = self._bench.driver.progress[step].success, self._bench.driver.safety.guards(step)

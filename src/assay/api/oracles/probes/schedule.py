@@ -11,25 +11,30 @@ from assay.api.oracles.probes.negative import Negative
 from assay.api.plan import Role, Step
 from assay.api.run.runner import Stage
 
-# With no --max-requests, the probes stop in time for the whole run to stay within the larger of these.
-USUAL_REQUESTS = 3000
-USUAL_PER_OPERATION = 7
+FIRST_LOOK = "sending extreme values to reads"  # cheap, so even a short run has some
+
+
+def usual_requests(operations: int) -> int:
+    """With no --max-requests, the probes stop in time for the whole run to stay within this many."""
+    return max(2000 + 2 * operations, 6 * operations)
 
 
 def probe(bench: Bench) -> Iterator[Stage | None]:
-    """Each stage may spend its share of what is left. Negative tests spoil things, so they go last."""
+    """Each stage may spend its share of what is left. Spoilt writes taint things, so they go last."""
     driver = bench.driver
     creators = [step for step in bench.reached() if step.role is Role.CREATE]
     listers = [step for step in bench.reached() if step.lists]
     listers.sort(key=lambda step: not driver.resources.creators(step))
+    negative = Negative(bench)
     stages = (
+        (FIRST_LOOK, 0.15, negative.run(first_reads=True)),
         ("checking that writes read back", 0.3, _each(bench, live, creators)),
         ("checking lists", 0.3, _each(bench, check_list, listers)),
         ("checking access as a second user", 0.15, access.as_another_user(bench)),
         ("checking access with no credentials", 0.3, access.without_credentials(bench)),
-        ("sending invalid and extreme values", 1.0, Negative(bench).run()),
+        ("sending invalid and extreme values", 1.0, negative.run()),
     )
-    most = driver.options.max_requests or max(USUAL_REQUESTS, USUAL_PER_OPERATION * len(bench.runner.steps))
+    most = driver.options.max_requests or usual_requests(len(bench.runner.steps))
     for name, share, work in stages:
         budget = driver.budget
         bench.last_request = most - (1 - share) * max(0, most - budget.requests - budget.owed - bench.reserve)
@@ -39,7 +44,7 @@ def probe(bench: Bench) -> Iterator[Stage | None]:
         if bench.open:
             yield Stage(name)
             yield from work
-        if not bench.open and name not in bench.cut_short:
+        if not bench.open and name != FIRST_LOOK:
             bench.cut_short.append(name)
 
 
