@@ -9,7 +9,7 @@ from assay.ask.names import combination, full_name
 from assay.ask.profile import Profile
 from assay.ask.quantities import has_dose
 from assay.ask.ranking import SPEAKS
-from assay.ask.search import CLASS, Query
+from assay.ask.search import CLASS, Concept, Query
 from assay.ask.words import Text, plain
 
 
@@ -30,7 +30,9 @@ class Caveats:
             findings.note("by_meaning")
             return
         known = any(len(topic.forms) > 1 for topic in self._query.topics)
-        if found.facet and found.how == "section" and found.taken and found.service <= SPEAKS and not known:
+        astray = found.astray and (found.how == "section" or self._frame.hinted)
+        weak = found.how == "section" and found.service <= SPEAKS and not known
+        if found.facet and found.taken and found.how != "stand_in" and (astray or weak):
             findings.note("shares_words")
         if found.taken and not self._frame.facets and not self._frame.topics and not self._asks_what_it_is():
             findings.note("not_understood")
@@ -127,9 +129,8 @@ class Caveats:
             sum(topic.weight for topic in self._query.topics) or 1
         )
         # Vietnamese words are syllables, and a question has many that an answer need not repeat.
-        if share > (0.8 if frame.language == "vi" else 0.5) and (
-            frame.language in languages or not findings.picks
-        ):
+        lacking = share > 0.8 if frame.language == "vi" else share > 0.5 or any(map(self._is_known, missing))
+        if lacking and (frame.language in languages or not findings.picks):
             said = quoted([topic.said for topic in missing], frame.standalone_query)
             findings.note(
                 "not_mentioned" if findings.picks else "nothing_on",
@@ -141,6 +142,16 @@ class Caveats:
             findings.note(
                 "by_class", name=next(t.said for t in self._query.topics if 0 < t.strength(shown) <= CLASS)
             )
+
+    def _is_known(self, topic: Concept) -> bool:
+        """One of the profile's own terms, so surely part of what is asked."""
+        return not self._profile.naming.common and len(topic.forms) > 1
+
+    def on_comparison(self) -> None:
+        frame = self._frame
+        compares = COMPARING.every(Text(frame.standalone_query, frame.language))
+        if compares and len(frame.mentions) > 1 and not frame.facets and self._findings.picks:
+            self._findings.note("not_compared")
 
     def on_silence(self) -> None:
         for facet in self._frame.facets:

@@ -46,6 +46,7 @@ CIRCUMSTANCE = _phrases(
     """cause, have, has, had, if, during, in, when, treat, help, affect, get, eat, drink, before, gây, bị,
     khi, nếu, trị"""
 )
+ALONGSIDE = _phrases("with, while, drink, plus, với, cùng, chung")
 JOINING = _phrases("and, or, vs, versus, và, hoặc, hay")
 COMPARING = _phrases(
     """difference, differ, different from, compare, comparison, vs, versus, same as, better, stronger,

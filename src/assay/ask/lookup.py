@@ -19,6 +19,7 @@ NEAR_THE_BEST = 0.6
 RARE = 5.0
 SURE = 240  # words, when the best parent has all that was asked
 BRIEF = 150  # words; a section this short may borrow
+PARAGRAPH = 110  # words; the best parent is shown in full if it is this short
 BORROWED = 2
 SHORT = 45  # words; a parent this short is shown whole and in order
 
@@ -43,6 +44,7 @@ class Found:
 
     coverage: float = 0.0
     service: float = OWN
+    astray: bool = False  # what was asked is mentioned only in sections on something else
     in_table: bool = False  # the answer may well be in one of them
     required: bool = False  # only what mentions a certain name was wanted
 
@@ -109,6 +111,8 @@ class Lookup:
             best = usable[0]
             found.score, found.coverage, found.service = best.score, best.coverage, best.service
             wanted = self._profile.facet(facet or "")
+            telling = [best] if measured else [item for item in usable if item.coverage] or [best]
+            found.astray = all(item.service in (0, SPEAKS) for item in telling)
             in_passing = best.service == SPEAKS and not wanted.compared
             if (
                 in_passing or (wanted.unsure and (best.service < OWN or best.signs < 0))
@@ -201,10 +205,17 @@ class Lookup:
         if topical and (self._frame.hinted or max(item.coverage for item in topical) >= ENOUGH_ELSEWHERE):
             return topical
         found.how = "stand_in"
+        if self._frame.hinted and not facet.measured and self._is_silent(ranked):
+            return []
         # Text that only shares a word with the question must not pass for a dose or a temperature.
         return self._stand_ins(ranked, found) or (
             loosely if self._frame.hinted or (facet.borrows and not facet.compared) else []
         )
+
+    def _is_silent(self, ranked: list[Scored]) -> bool:
+        """On a thing known by several names. A page of other warnings is no answer to "does it cause X?"."""
+        known = any(len(topic.forms) > 1 for topic in self._query.topics)
+        return known and not any(item.coverage for item in ranked)
 
     def _may_qualify(self, item: Scored) -> bool:
         """A warning may bear on a dose. What the entity is used for, or a trial of it, does not."""
@@ -273,6 +284,9 @@ class Lookup:
         start = top if not tabled else indexes[0]
         while start > indexes[0] and passages[start - 1].text.endswith(":"):
             start -= 1
+        if dosed and not tabled and self._stands_alone(range(start, top + 1), found):
+            # What was asked comes first. The doses around it keep their order, and so their conditions.
+            return [*range(start, top + 1), *(n for n in indexes if not start <= n <= top)]
         if dosed and not of_kind(passages[top].qualifiers, "population"):
             # An earlier sentence may say who it is for.
             start = next(
@@ -284,9 +298,8 @@ class Lookup:
                 indexes[0],
             )
         ordered = [*range(start, indexes[-1] + 1), *range(indexes[0], start)]
-        if dosed or (
-            not found.taken and ((item.service == OWN and not found.required) or self._whole_section(item))
-        ):
+        in_full = (item.service == OWN or item.parent.length <= PARAGRAPH) and not found.required
+        if dosed or (not found.taken and (in_full or self._whole_section(item))):
             return ordered
         hits = {index for index in indexes if scores[index] >= scores[top] / 2}
         # The sentence after one that names the other entity may as well be about a third.
@@ -299,6 +312,10 @@ class Lookup:
             n for n in indexes if passages[n].kind == "item" and passages[top].text in passages[n].context
         }
         return [index for index in ordered if index in near or index in listed or start <= index <= top]
+
+    def _stands_alone(self, indexes: range, found: Found) -> bool:
+        asks_amount = self._profile.facet(found.facet or "").compared
+        return not asks_amount and not any(has_dose(self._book.passages[n].text) for n in indexes)
 
     def _whole_section(self, item: Scored) -> bool:
         passages, span = self._book.passages, item.parent.passages

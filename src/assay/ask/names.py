@@ -62,6 +62,7 @@ class Names:
         self._suffixes = frozenset(map(self._spelled, naming.suffixes))
         self._noise = frozenset(map(self._spelled, naming.noise))
         self._variants = frozenset(map(self._spelled, naming.variants))
+        self._not_variants = [list(map(self._spelled, pair.split())) for pair in naming.not_variants]
         self._by_first: dict[str, list[_Name]] = defaultdict(list)
         self._described: dict[str, list[tuple[frozenset[str], str]]] = defaultdict(list)
         self._salts: dict[str, set[str]] = defaultdict(set)
@@ -281,6 +282,8 @@ class Names:
         end, how = found.end, found.how
         salts = set().union(*(self._salts[entity] for entity in found.entities))
         while end < len(words) and (words[end] in self._suffixes or words[end] in self._variants):
+            if words[end : end + 2] in self._not_variants:
+                break
             another = words[end] in self._variants or (
                 salts and not any(_same_salt(words[end], salt) for salt in salts)
             )

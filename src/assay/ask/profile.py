@@ -53,6 +53,8 @@ class Facet(_Table):
     cues: Words = []
     hints: Words = []  # cues that count only when there is no other
     says: Words = []  # text under any heading that has one of these speaks of the facet
+    suggests: Words = []  # like `says`, but ranked after it and never enough for a whole answer
+    not_from: Words = []  # facets whose sections are no evidence on it, whatever words they have
     home: Words = []  # facets whose sections usually hold it, where it has none of its own
     borrows: Words = []  # facets whose matching passages may be added
     stands_in: Words = []  # facets to offer, as a partial answer, when nothing speaks of this one
@@ -78,6 +80,7 @@ class Naming(_Table):
     suffixes: Words = []  # may be left off a name, as salts are
     prefixes: Words = []  # before a name, these make it another entity
     variants: Words = []  # after a name, these make it another product
+    not_variants: Words = []  # two words that only begin as a variant does, such as "cold sore"
     noise: Words = []  # never part of a name
     spellings: list[tuple[re.Pattern[str], str]] = []  # rewrites under which spellings are the same
     same: list[Words] = []
@@ -148,6 +151,10 @@ class Profile(_Table):
     @cached_property
     def says(self) -> dict[str, list[str]]:
         return {name: [padded(phrase) for phrase in facet.says] for name, facet in self.facets.items()}
+
+    @cached_property
+    def suggests(self) -> dict[str, list[str]]:
+        return {name: [padded(phrase) for phrase in facet.suggests] for name, facet in self.facets.items()}
 
     @cached_property
     def alike(self) -> Phrases[int]:

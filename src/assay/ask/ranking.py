@@ -19,6 +19,9 @@ NEARBY = 0.2
 TOPIC_WEIGHT = 1.3
 ECHO_WEIGHT = 0.9
 HINT_WEIGHT = 0.5
+SIGN = 0.1  # for each phrase of a facet's `says`
+FAINT_SIGN = 0.02  # and of its `suggests`
+IDIOM_WEIGHT = 0.25  # of the echoes, for a facet that has no section
 FULL_QUESTION = 5.0  # topics whose rarities add up to less than this say little
 USUAL_LENGTH = 90
 
@@ -64,6 +67,7 @@ class Ranker:
         self._words = [
             TOPIC_WEIGHT * topic + ECHO_WEIGHT * echo for topic, echo in zip(topics, echoes, strict=True)
         ]
+        self._echoes = echoes
         for number, bonus in meaning.bonuses(book, self._words).items() if meaning else ():
             self._words[number] += bonus
         for option in (topic.said for topic in query.topics if topic.said[0] == "-"):
@@ -77,11 +81,14 @@ class Ranker:
             for p, topic in zip(parents, topics, strict=True)
         ]
 
-    def _service(self, parent: Parent, name: str, says: list[str]) -> tuple[float, float]:
+    def _service(
+        self, parent: Parent, name: str, says: list[str], suggests: list[str]
+    ) -> tuple[float, float]:
         """And a little more for each sign that it is to the point."""
         facet = self._profile.facet(name)
         mentions = sum((phrase in parent.text) + (phrase in parent.head) for phrase in says)
-        extra = 0.1 * min(mentions, 3)
+        faint = sum(phrase in parent.text for phrase in suggests)
+        extra = SIGN * min(mentions, 3) + FAINT_SIGN * min(faint, 3)
         if name in parent.facets:
             dosed = facet.measured and facet.compared and self._book.has_dose(parent)
             around = self._book.section_facets[self._book.passages[parent.passages[0]].section]
@@ -97,14 +104,23 @@ class Ranker:
             return SPEAKS_NEARBY, extra + 0.2
         if any(other in facet.borrows for other in parent.facets):
             first = parent.facets[0] == facet.borrows[0]
-            return SPEAKS_NEARBY if mentions else NEARBY, extra + 0.08 * first
+            return SPEAKS_NEARBY if mentions else SPEAKS if faint else NEARBY, extra + 0.08 * first
         return SPEAKS if mentions else 0.0, extra
 
     def rank(self, facet: str | None, *, hinted: bool = False) -> list[Scored]:
         says = [phrase for phrase in self._profile.says.get(facet or "", ()) if phrase in self._book.text]
+        suggests = [p for p in self._profile.suggests.get(facet or "", ()) if p in self._book.text]
+        wanted = self._profile.facet(facet or "")
+        # "When does it start to work?" asks for no sentence that has "start".
+        idiom = ECHO_WEIGHT * (1 - IDIOM_WEIGHT) if wanted.says and not wanted.headings else 0.0
+        barred, allowed = set(wanted.not_from), {facet, *wanted.borrows}
         scored, place, section = [], 0, -1
         for parent, words, coverage in zip(self._book.parents, self._words, self._coverage, strict=True):
-            service, extra = self._service(parent, facet, says) if facet else (0.0, 0.0)
+            foreign = barred.intersection(parent.facets) and not allowed.intersection(parent.facets)
+            if foreign and not (coverage and self._query.alongside):
+                continue
+            words -= idiom * self._echoes[parent.number]
+            service, extra = self._service(parent, facet, says, suggests) if facet else (0.0, 0.0)
             at = self._book.passages[parent.passages[0]].section
             place, section = place + 1 if at == section else 0, at
             minor = service < OWN and any(self._profile.facet(name).minor for name in parent.facets)
@@ -116,8 +132,8 @@ class Ranker:
     def passage_score(self, index: int, facet: str | None) -> float:
         text = self._book.terms[index]
         topics = sum(topic.weight * topic.strength(text) for topic in self._query.topics)
-        passage = self._book.passages[index]
-        says = facet not in passage.facets and any(
-            phrase in text for phrase in self._profile.says.get(facet or "", ())
-        )
-        return topics + 3.0 * says
+        if facet is None or facet in self._book.passages[index].facets:
+            return topics
+        says = sum(phrase in text for phrase in self._profile.says.get(facet, ()))
+        suggests = any(phrase in text for phrase in self._profile.suggests.get(facet, ()))
+        return topics + 3.0 * bool(says) + 0.3 * min(says, 3) + suggests

@@ -135,9 +135,7 @@ class Reading:
         sure = [match for match in sure if match in cues]
         for (name, is_sure), places in cues:
             # A hint such as "maximum" or "crush" also says what to look for.
-            self._used.update(
-                p for p in places if is_sure or p not in alike or not profile.facet(name).measured
-            )
+            self._used.update(p for p in places if is_sure or p not in alike or profile.facet(name).pairs)
         # "How much is an overdose?" does not ask for the dosage. "The dose in pregnancy" does.
         people = self.places(profile.asked)
         special = [

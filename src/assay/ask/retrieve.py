@@ -135,6 +135,7 @@ class Retriever:
                 mention, [found for founds in results for found in founds if found.taken]
             )
         self._caveats.on_topics()
+        self._caveats.on_comparison()
         if (
             len(frame.mentions) > 1
             and findings.picks

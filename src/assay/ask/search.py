@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from assay.ask.answers import Frame
-from assay.ask.grammar import FUNCTION_WORDS
+from assay.ask.grammar import ALONGSIDE, FUNCTION_WORDS
 from assay.ask.profile import Profile, padded
 from assay.ask.words import Text, plain, stems, switches
 
@@ -35,6 +35,7 @@ class Concept:
 class Query:
     topics: tuple[Concept, ...]  # what an answer should mention
     echoes: tuple[Concept, ...]  # all the question's words and pairs of words, which only order the evidence
+    alongside: bool = False  # a topic may be something that is taken with the subject
 
     def coverage(self, text: str) -> float:
         """A number in common shows nothing."""
@@ -113,4 +114,5 @@ def query_of(frame: Frame, profile: Profile, frequencies: Frequencies, chunks: i
     return Query(
         tuple(concept(topic, profile, frame, rarity) for topic in frame.topics),
         tuple(Concept(form, ((form, 1.0),), weight) for form, weight in echoes.items()),
+        bool(ALONGSIDE.every(text)),
     )
