@@ -1,3 +1,4 @@
+from random import Random
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pytest
@@ -106,3 +107,17 @@ def test_spoilt_text_keeps_its_reserved_domain(value):
         if isinstance(spoilt, str) and "example" in spoilt:
             assert "example.com/" in spoilt or spoilt.endswith(("@example.com", ".example.com"))
     assert reserved(value) == value
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "wanted"),
+    [
+        ("content", "An emoji.", "+1"),
+        ("filter", 'Encoded as JSON: {"tags": ["a"]}', '{"tags": ["a"]}'),
+        ("mode", "One of fast, slow.", "slow"),
+    ],
+)
+def test_a_description_offers_values(name, description, wanted):
+    assert wanted in Values(Names(), Random(0)).candidates(
+        name, schema_of(text()), description, (), unique=False
+    )

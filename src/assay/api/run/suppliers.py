@@ -9,6 +9,7 @@ from assay.api.plan.inputs import is_password
 from assay.api.plan.records import UUID
 from assay.api.plan.routes import KEY_WORDS
 from assay.api.plan.words import canonical, singular, split, squash, vocabulary
+from assay.api.run import samples
 from assay.api.run.addressing import Pick, keys_of, supplying_fields
 from assay.api.run.exchange import Exchange
 from assay.api.run.inclusion import is_own_key
@@ -190,6 +191,7 @@ class Suppliers:
         is_kind = (
             creates(self._step) and schema.type == "string" and canonical(split(name)) == kind_of(self._step)
         )
+        is_kind = is_kind and not any(samples.kinds_of(name, schema.format, ""))
         keyed = writes and (refers or slot[0] == "path" or is_kind)
         as_name = (
             f"{name}_id"

@@ -181,4 +181,5 @@ def suggested(text: str) -> list[str]:
     listed = _SUGGESTED.search(text[:1000])
     parts = re.split(r",| or |\|", listed[1]) if listed else []
     bare = [word for part in parts if re.fullmatch(r"[\w./:+*-]+", word := part.strip(" `\"'[]{}"))]
-    return list(dict.fromkeys([*bare, *_QUOTED.findall(text[:1000])]))
+    documents = re.findall(r'\{\s*".*\}', text[:1000])[:1]
+    return list(dict.fromkeys([*documents, *bare, *_QUOTED.findall(text[:1000])]))
