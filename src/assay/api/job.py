@@ -4,11 +4,11 @@ import threading
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from assay.api.oracles.faults import Fault
 from assay.api.oracles.judging import Cause, Judge
 from assay.api.oracles.mined import OracleBook
-from assay.api.oracles.mined.consulting import consult
 from assay.api.oracles.probes.bench import Bench
 from assay.api.oracles.probes.schedule import probe
 from assay.api.plan import Plan
@@ -18,15 +18,16 @@ from assay.api.report.model import Report, Result
 from assay.api.run import journal
 from assay.api.run.budget import Spent
 from assay.api.run.exchange import Exchange
-from assay.api.run.last_resort import ask_for_values
 from assay.api.run.line import CredentialsLost
 from assay.api.run.options import Options
 from assay.api.run.outcomes import outcomes
 from assay.api.run.runner import Runner, Stage
 from assay.errors import ConfigError
-from assay.model import Model
 from assay.openapi import Operation
 from assay.openapi.validation import Validator
+
+if TYPE_CHECKING:
+    from assay.model import Model
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Job:
         options: Options,
         *,
         oracles: Path | None = None,
-        model: Model | None = None,
+        model: "Model | None" = None,
         single_call: bool = False,
         only: Set[Operation] | None = None,
     ) -> None:
@@ -80,6 +81,10 @@ class Job:
     def __iter__(self) -> Iterator[Event]:
         reached, extras = set(), [self._probe]
         if model := self._model:
+            # Imported here, since a run with no model has no use for pydantic's memory.
+            from assay.api.oracles.mined.consulting import consult
+            from assay.api.run.last_resort import ask_for_values
+
             yield Stage("asking the model for oracles")
             model.hide(*self.secrets)
             operations = [step.operation for step in self._runner.steps]
