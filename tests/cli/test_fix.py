@@ -163,3 +163,30 @@ def test_what_is_not_sarif_is_refused(content):
     Path("other.sarif").write_text(content)
     with pytest.raises(AssayError, match=r"other\.sarif: not "):
         fix(".", "--from-sarif", "other.sarif")
+
+
+def test_sarif_may_give_rules_weaknesses_and_messages_by_reference(app):
+    def at(line, **members):
+        place = {"artifactLocation": {"uri": "app.py"}, "region": {"startLine": line}}
+        return {"message": {"text": "Look."}, "locations": [{"physicalLocation": place}]} | members
+
+    rule = {
+        "id": "X1",
+        "messageStrings": {"default": {"text": "{0} is in {{braces}}."}},
+        "relationships": [{"target": {"id": "100", "toolComponent": {"name": "CWE"}}}],
+    }
+    results = [
+        at(
+            1, rule={"index": 0, "toolComponent": {"index": 0}}, message={"id": "default", "arguments": ["x"]}
+        ),
+        at(2, ruleIndex=-1),
+        at(3, ruleId="mended", baselineState="absent"),
+    ]
+    tool = {"driver": {"name": "Other"}, "extensions": [{"name": "pack", "rules": [rule]}]}
+    app.write_text("a = 1\nb = 2\nc = 3\n")
+    Path("other.sarif").write_text(json.dumps({"runs": [{"tool": tool, "results": results}]}))
+    findings = scan(["."], from_sarif=Path("other.sarif")).findings
+    assert [(f.imported_from, f.cwe, f.message) for f in findings] == [
+        ("Other X1", 100, "x is in {braces}."),
+        ("Other unnamed", None, "Look."),
+    ]

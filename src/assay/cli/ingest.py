@@ -96,7 +96,7 @@ def _as_data(reading: "Reading", replaced: set[str]) -> dict[str, object]:
         "sections": reading.sections,
         "passages": source.passages if source else 0,
         "quarantined": source.quarantined if source else 0,
-        "facets": reading.facets,
+        "facets": dict(sorted(reading.facets.items())),
         "skipped": reading.skipped,
     }
 

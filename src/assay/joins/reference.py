@@ -71,7 +71,9 @@ def read_spec(path: Path, embedder: Embedder | None = None) -> Reading:
 def _draft(plan: Plan, step: Step) -> Draft:
     operation = step.operation
     succeeds = {
-        s: r for s, r in operation.responses.items() if s[0] in "123" or len(operation.responses) == 1
+        s: r
+        for s, r in operation.responses.items()
+        if s.startswith(("1", "2", "3")) or len(operation.responses) == 1
     }
     texts = {
         "Summary": [operation.summary, operation.description, "It is deprecated." * operation.deprecated],

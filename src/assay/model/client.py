@@ -20,6 +20,9 @@ ATTEMPTS = 3
 MAX_WAIT = 30.0
 MAX_REPLY = 1_000_000  # characters
 
+# Reasoning models refuse these, but not every other endpoint knows `max_completion_tokens`.
+_REFUSABLE = ("max_tokens", "temperature")
+
 
 class Endpoint:
     """Once it is found to be down, later questions fail at once, so an outage costs one wait."""
@@ -42,6 +45,7 @@ class Endpoint:
         self._timeout, self._max_tokens = timeout, max_tokens
         self._secrets = frozenset([key] if key else [])
         self._down: Unavailable | None = None
+        self._refused: set[str] = set()
         http = httpx2.Client(follow_redirects=False, event_hooks={"request": [self._set_headers]})
         self._client = openai.OpenAI(base_url=url, api_key="unused", max_retries=0, http_client=http)
 
@@ -92,12 +96,12 @@ class Endpoint:
             timeout = min(self._timeout, self._budget.seconds_left)
             if timeout <= 0:
                 return OutOfBudget("its time is spent")
-            wait = 0.5 * 2**attempt
+            wait, body = 0.5 * 2**attempt, _without(request, self._refused)
             try:
                 # As text, since the library's own types take any JSON on trust.
                 options: openai.RequestOptions = {"timeout": timeout}
                 return _completion(
-                    self._client.post("/chat/completions", body=request, cast_to=str, options=options)
+                    self._client.post("/chat/completions", body=body, cast_to=str, options=options)
                 )
             except openai.APITimeoutError:
                 if timeout < self._timeout:
@@ -105,6 +109,10 @@ class Endpoint:
                 # The endpoint may still be working on it, and would do it all again.
                 reason, wait = f"no answer in {timeout:g} s", float("inf")
             except openai.APIStatusError as error:
+                if error.status_code == 400 and error.param in _REFUSABLE and error.param in body:
+                    self._refused.add(error.param)
+                    attempt -= 1
+                    continue
                 status, said = error.status_code, " ".join(mask(error.response.text, self._secrets).split())
                 reason = f"HTTP {status}: {said[:200]}".removesuffix(": ")
                 if status in (400, 413, 422):
@@ -131,6 +139,11 @@ def _check_settings(url: str, key: str | None) -> None:
         raise ConfigError("The model's URL holds a credential. Put it in ASSAY_MODEL_KEY.")
     if key and not (key.isascii() and key.isprintable()):
         raise ConfigError("ASSAY_MODEL_KEY holds a character that a header cannot.")
+
+
+def _without(request: dict[str, Any], refused: set[str]) -> dict[str, Any]:
+    body = {name: value for name, value in request.items() if name not in refused}
+    return body if "max_tokens" in body else body | {"max_completion_tokens": request["max_tokens"]}
 
 
 def _closed(schema: Any) -> Any:

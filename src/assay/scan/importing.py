@@ -19,6 +19,7 @@ from assay.scan.rules.foreign import rule_for_code, rule_for_cwe
 from assay.scan.syntax import nodes as n
 
 MAX_RESULTS = 25_000
+MAX_MESSAGE = 500  # characters
 
 _CWE = re.compile(r"(?i)cwe[-/_ ]?0*(\d{1,5})")
 
@@ -36,7 +37,7 @@ def imported(file: Path, describer: Describer, own: list[Hit], skipped: list[Ski
     """Only scanned files are looked at, whatever the results name. The others are added to `skipped`."""
     try:
         results = list(_results(read_json(file)))
-    except (KeyError, TypeError, AttributeError, IndexError, ValueError):
+    except (KeyError, TypeError, AttributeError, IndexError, ValueError, OverflowError):
         raise ConfigError(f"{file}: not a SARIF 2.1.0 log.") from None
     if len(results) > MAX_RESULTS:
         raise ConfigError(f"{file}: more than {MAX_RESULTS:,} results.")
@@ -77,28 +78,51 @@ def _results(log: Any) -> Iterator[Result]:
         for result in run.get("results") or ():
             statuses = [entry.get("status", "accepted") for entry in result.get("suppressions") or ()]
             is_fault = result.get("kind") not in ("pass", "notApplicable")
-            if is_fault and "accepted" not in statuses and result.get("locations"):
+            is_open = "accepted" not in statuses and result.get("baselineState") != "absent"
+            if is_fault and is_open and result.get("locations"):
                 yield _result(run, rules, result)
 
 
 def _result(run: Any, rules: dict[str, Any], result: Any) -> Result:
     driver = run["tool"]["driver"]
-    code = str(
-        result.get("ruleId") or result.get("rule", {}).get("id") or driver["rules"][result["ruleIndex"]]["id"]
-    )
-    properties = rules.get(code, {}).get("properties", {})
+    code = _rule_id(run["tool"], result)
+    rule = rules.get(code, {})
+    properties = rule.get("properties", {})
     code = properties["id"] if rule_for_code(str(properties.get("id"))) else code  # Ruff has its code there.
-    cwes = [int(cwe) for cwe in _CWE.findall(json.dumps([result.get("properties"), properties]))]
+    taxa = [*result.get("taxa", ()), *(link["target"] for link in rule.get("relationships", ()))]
+    named = [f"{taxon.get('toolComponent', {}).get('name')}-{taxon.get('id')}" for taxon in taxa]
+    cwes = [int(cwe) for cwe in _CWE.findall(json.dumps([result.get("properties"), properties, named]))]
     cwe = next((cwe for cwe in cwes if rule_for_cwe(cwe)), cwes[0] if cwes else None)
     place = result["locations"][0].get("physicalLocation", {})
     artifact, line = place.get("artifactLocation", {}), int(place.get("region", {}).get("startLine", 1))
-    if "uri" not in artifact and "index" in artifact:
+    if "uri" not in artifact and artifact.get("index", -1) >= 0:
         artifact = run["artifacts"][artifact["index"]]["location"]
     uri = artifact.get("uri", "")
     path = unquote(urlsplit(uri).path if uri.startswith("file:") else uri).replace("\\", "/")
-    return Result(
-        str(driver["name"]), code, cwe, str(result.get("message", {}).get("text", code)), path, line
-    )
+    templates = driver.get("globalMessageStrings", {}) | rule.get("messageStrings", {})
+    message = _message(result.get("message", {}), templates) or code
+    return Result(str(driver["name"]), code, cwe, message, path, line)
+
+
+def _rule_id(tool: Any, result: Any) -> str:
+    """A result may name its rule, give its index, or have none."""
+    reference = result.get("rule", {})
+    if name := result.get("ruleId") or reference.get("id"):
+        return str(name)
+    index = reference.get("index", result.get("ruleIndex", -1))
+    extension = reference.get("toolComponent", {}).get("index", -1)
+    part = tool["extensions"][extension] if extension >= 0 else tool["driver"]
+    return str(part["rules"][index]["id"]) if index >= 0 else "unnamed"
+
+
+def _message(message: Any, templates: Any) -> str:
+    text = str(message.get("text") or templates.get(message.get("id"), {}).get("text", ""))
+    if not (arguments := message.get("arguments")):
+        return text  # Few tools double their braces when there is nothing to fill in.
+    values = {"{{": "{", "}}": "}"} | {
+        f"{{{at}}}": str(value)[:MAX_MESSAGE] for at, value in enumerate(arguments)
+    }
+    return re.sub(r"\{\{|\}\}|\{\d+\}", lambda mark: values.get(mark[0], mark[0]), text[:MAX_MESSAGE])
 
 
 def _scanned_file(uri: str, by_name: dict[str, list[str]]) -> str | None:
@@ -157,7 +181,7 @@ def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[H
     message = (
         "A secret is written in the source."
         if rule is settings.SECRET
-        else " ".join(result.message.split())[:500]
+        else " ".join(result.message.split())[:MAX_MESSAGE]
     )
     return Hit(rule.id if rule else result.code, place, function, "medium", message, operand_place), False
 

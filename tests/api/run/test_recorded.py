@@ -202,3 +202,24 @@ def test_every_damaged_entry_is_accounted_for(read, data):
     recording = read(entry("/users/me"), damaged)
     assert len(recording.exchanges) + len(recording.problems) + recording.unmatched.total() == 2
     assert recording.exchanges[0].number == 1
+
+
+@pytest.mark.parametrize(
+    "issued",
+    [
+        {"cookies": [{"name": "session", "value": "hunter2"}]},
+        {"headers": [{"name": "Set-Cookie", "value": "theme=dark; Path=/\nsession=hunter2; Path=/"}]},
+    ],
+)
+def test_a_session_cookie_is_a_secret_however_it_is_recorded(read, issued):
+    assert read(entry("/users", **issued)).secrets == {"hunter2"}
+
+
+def test_empty_text_beside_a_size_is_a_dropped_body(read):
+    recording = read(*(entry("/users", content={"size": size, "text": ""}) for size in (90, 0)))
+    assert [exchange.unrecorded for exchange in recording.exchanges] == [True, False]
+
+
+def test_a_binary_request_body_is_read_as_assay_writes_it(read):
+    post = {"mimeType": "image/png", "text": "/wA=", "_encoding": "base64"}
+    assert read(entry("/login", "POST", post=post)).exchanges[0].request.content == b"\xff\0"

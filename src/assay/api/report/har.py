@@ -61,7 +61,8 @@ def _request(report: Report, exchange: Exchange, hider: Hider, common: Mapping[s
     }
     if request.content is not None:
         kind = next((value for name, value in headers.items() if name.lower() == "content-type"), "")
-        described["postData"] = {"mimeType": kind, **_text(request.content, hider)}
+        # HAR has `encoding` only for responses, and a field of our own must begin with an underscore.
+        described["postData"] = {"mimeType": kind, **_text(request.content, hider, "_encoding")}
     return described
 
 
@@ -95,12 +96,12 @@ def _masked_cookie(line: str) -> str:
     return f"{pair.partition('=')[0] if '=' in pair else ''}={MASK}{semicolon}{attributes}"
 
 
-def _text(content: bytes, hider: Hider) -> Json:
+def _text(content: bytes, hider: Hider, marker: str = "encoding") -> Json:
     masked = hider.mask(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
     try:
         return {"text": masked.decode()}
     except UnicodeDecodeError:
-        return {"text": base64.b64encode(masked).decode(), "encoding": "base64"}
+        return {"text": base64.b64encode(masked).decode(), marker: "base64"}
 
 
 def _pairs(pairs: Iterable[tuple[str, str]]) -> list[Json]:

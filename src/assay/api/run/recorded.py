@@ -158,7 +158,7 @@ def _headers(holder: Any, name: str) -> dict[str, str]:
 
 
 def _cookies(header: str) -> Pairs:
-    return [piece.strip().partition("=")[::2] for piece in header.split(";") if "=" in piece]
+    return [piece.strip().partition("=")[::2] for piece in re.split("[;\n]", header) if "=" in piece]
 
 
 def _credential(value: str) -> list[str]:
@@ -239,7 +239,8 @@ def _posted(post: dict[str, Any], header: str) -> tuple[str, bytes]:
 
 def _content(holder: dict[str, Any], name: str) -> bytes:
     text: str = _get(holder, f"{name}.text", str, "")
-    if _get(holder, f"{name}.encoding", str, "").lower() != "base64":
+    encoding = _get(holder, f"{name}.encoding", str, "") or _get(holder, f"{name}._encoding", str, "")
+    if encoding.lower() != "base64":
         return text.encode(errors="replace")
     try:
         return base64.b64decode("".join(text.split()), validate=True)
@@ -253,18 +254,20 @@ def _exchange(entry: _Entry, match: Match, request: Request, secrets: set[str]) 
     if status and not 100 <= status < 600:
         raise RecordingError(f"`response.status` is {status}, which is not an HTTP status.")
     headers, recorded = _headers(response, "response.headers"), _get(response, "response.content", dict, {})
-    secrets.update(
-        value
-        for name, value in _cookies(headers.pop("set-cookie", ""))
-        if is_secret_name(name) or "sess" in name.lower()
-    )
+    cookies = [*_cookies(headers.pop("set-cookie", "")), *_pairs(response, "response.cookies")]
+    secrets.update(value for name, value in cookies if is_secret_name(name) or "sess" in name.lower())
     content = _content(recorded, "response.content")
     if content and (media_type := _get(recorded, "response.content.mimeType", str, "")):
         headers.setdefault("content-type", media_type)
+    size = recorded.get("size")
+    # Some recorders write a body that they dropped as "", beside its true size.
+    dropped = (
+        size != 0 if recorded.get("text") is None else not content and isinstance(size, int) and size > 0
+    )
     error = None
     if not status:
         error = "the recording holds no answer"
-    elif recorded.get("text") is None and recorded.get("size") != 0 and status not in (204, 304):
+    elif dropped and status not in (204, 304):
         error = "the recording does not hold the body"
     exchange = Exchange(match.operation, request, status, headers, content, error, entry.number)
     exchange.unrecorded = error is not None
