@@ -118,10 +118,10 @@ class Negative:
         return not names or (spoiler.keeps_name and name != "digits" and not self._addressed_by_name(step))
 
     def _addressed_by_name(self, creator: Step) -> bool:
+        """Unless a delete has been seen to work by another key, the name may be needed for it."""
         driver = self._bench.driver
-        known = driver.progress[creator].success
-        deletions = driver.undo.deletions(known.made) if known and known.made else ()
-        keys = [pick.values for _, draft in deletions for pick in draft.picks[-1:]]
+        deletions = (driver.progress[step].success for step in driver.resources.removers[creator.operation])
+        keys = [pick.values for done in deletions if done for pick in done.draft.picks[-1:]]
         return any(driver.names.token in str(values) for values in keys) or not keys
 
     def _promise(self, course: _Course, item: Input, spoiler: Spoiler) -> float:
