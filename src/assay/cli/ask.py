@@ -55,7 +55,7 @@ def ask(
     if batch and (question is not None or conversation):
         raise ConfigError("--batch takes its questions and conversations from the file alone.")
     settings = read_settings(config)
-    name = model_name or (settings.get("model") if model_url else None)
+    name = model_options.chosen_name(model_name, model_url, settings)
     model = model_options.open_model(name, model_url, calls=model_calls, timeout=model_timeout)
     with closing(open_library(location(where, settings))) as store:
         engine = Engine(store, lambda: model, open_reranker(reranker) if reranker else None)

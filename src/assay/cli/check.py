@@ -46,7 +46,10 @@ def check(
     plan = make_plan(load(spec, ref_root=ref_root or settings.get("ref_root")))
     book = OracleBook(plan.spec, oracles)
     asked = model_options.open_model(
-        model or (model_url and settings.get("model")), model_url, calls=model_calls, timeout=model_timeout
+        model_options.chosen_name(model, model_url, settings),
+        model_url,
+        calls=model_calls,
+        timeout=model_timeout,
     )
     notes = consult(book, asked, plan, single_call=single_call).notes if asked else []
     report = check_traffic(plan.spec, traffic, base_url=url, book=book)

@@ -58,7 +58,7 @@ def fix(
     from assay.scan.fixes.applying import Patch
 
     settings = shared.read_settings(config)
-    name = model or (settings.get("model") if model_url else None)
+    name = model_options.chosen_name(model, model_url, settings)
     report = common.run_scan(
         paths,
         settings,

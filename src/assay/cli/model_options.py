@@ -1,8 +1,8 @@
 """The options that every command with a model shares, and the model that they describe."""
 
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -53,6 +53,11 @@ SingleCall = Annotated[
         "--single-call", help="Observe and confirm oracles in one call, not two.", rich_help_panel=_PANEL
     ),
 ]
+
+
+def chosen_name(name: str | None, url: str | None, settings: Mapping[str, Any]) -> str | None:
+    """A configuration file's model counts only when the user has given its URL."""
+    return name or (settings.get("model") if url else None)
 
 
 def open_model(

@@ -39,7 +39,7 @@ def scan(
     from assay.scan.report import text
 
     settings = shared.read_settings(config)
-    name = model or (settings.get("model") if model_url else None)
+    name = model_options.chosen_name(model, model_url, settings)
     if spec:
         from assay.openapi import load
 

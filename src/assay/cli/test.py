@@ -76,7 +76,7 @@ def test(
         scanned = run_scan([source], settings, None, exclude=None, ignore=None, fixes=False)
         require_files(scanned)
     asked = model_options.open_model(
-        model or (model_url and settings.get("model")),
+        model_options.chosen_name(model, model_url, settings),
         model_url,
         calls=model_calls,
         timeout=model_timeout,

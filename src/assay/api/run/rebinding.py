@@ -34,7 +34,7 @@ class Rebinder:
         """None unless the error says that an input refers to nothing, and a source is left to try for it."""
         changed = recipe
         for complaint in complaints:
-            item = _blamed(step, draft, complaint) if _ABSENT.search(complaint.text) else None
+            item = _blamed(step, draft, complaint) if says_absent(complaint.text) else None
             if item and (binding := self._next_source(step, item, recipe, complaint)):
                 changed = changed.edited((item.location, item.path), binding=binding, choice=0, include=True)
         return changed if changed != recipe else None
