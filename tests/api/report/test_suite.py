@@ -381,3 +381,14 @@ def test_hostile_text_in_a_spec_and_its_answers_stays_text(tmp_path):
     }
     assert len(having(outcomes, "failure")) == len(done.report.bugs) == 2, output
     assert {evil: evil} in [asked.json for asked in server.seen]
+
+
+def test_a_word_that_begins_as_the_runs_token_ends_stays_that_word(tmp_path, monkeypatch):
+    letters = iter("bcdfgpr")
+    with monkeypatch.context() as patch, demo.serve(faults=()) as shop:
+        patch.setattr("secrets.choice", lambda _: next(letters))
+        exported = run(demo.SPEC, shop.url, tmp_path)
+    assert exported.report.token == "bcdfgpr"
+    with demo.serve(faults=()) as shop:
+        outcomes, output = run_suite(exported, shop.url, "-k", "post_products")
+    assert set(outcomes.values()) == {"passed"}, output

@@ -52,6 +52,7 @@ class Names:
         self.password = f"Aa1!{secrets.token_hex(6)}"
         self._count = 0
         self._issued: set[str] = set()
+        self.shortened: set[str] = set()  # names that were given too little room for the token
 
     def fresh(self, room: float | None = None) -> str:
         """Lower-case letters only, which nearly every rule for names accepts."""
@@ -61,7 +62,10 @@ class Names:
             number, digit = divmod(number, 26)
             serial = string.ascii_lowercase[digit] + serial
         name = f"assay{self.token}{serial}"
-        return name if room is None else name[max(0, len(name) - int(room)) :]
+        name = name if room is None else name[max(0, len(name) - int(room)) :]
+        if self.token not in name:
+            self.shortened.add(name)
+        return name
 
     def uuid(self) -> str:
         value = str(uuid.uuid4())

@@ -105,7 +105,8 @@ class History:
         cut = any(
             re.fullmatch(rf"{token[-n:]}[a-z]{{2,3}}", text) for n in range(2, len(token)) if len(text) < 10
         )
-        return isinstance(value, str) and not self.names.marks(value) and cut
+        # An ordinary word may look like one, as `price` does when the token ends in "pr".
+        return isinstance(value, str) and cut and text in self.names.shortened
 
     def born(self, value: Any, before: Exchange) -> Exchange | None:
         """The earlier request that first sent a made-up value."""
