@@ -1,6 +1,7 @@
 """assay.toml, or [tool.assay] in pyproject.toml."""
 
 import json
+import re
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from assay.errors import ConfigError
+from assay.text import read_text, slip_advice
 
 MAX_BYTES = 2**20
 
@@ -105,16 +107,13 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def _read(path: Path) -> Any:
+    text = read_text(path, MAX_BYTES, ConfigError)
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ConfigError(f"{path}: larger than {MAX_BYTES >> 20} MB.")
-        table = tomllib.loads(content.decode(json.detect_encoding(content)))
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}.") from None
+        table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path}: not valid TOML: {error}.") from None
+        line = re.search(r"at line (\d+)", str(error))
+        advice = slip_advice(text, int(line[1])) if line else ""
+        raise ConfigError(f"{path}: not valid TOML: {error}.{advice}") from None
     tool = table.get("tool")
     return tool.get("assay", {}) if isinstance(tool, dict) else table
 

@@ -1,6 +1,5 @@
 """Where documents come from, and how far a `$ref` may reach."""
 
-import json
 import os
 import time
 from collections.abc import Mapping
@@ -8,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
 from assay.errors import SpecError
+from assay.text import decode, undecodable
 
 MAX_BYTES = 128 * 2**20
 MAX_SECONDS = 60
@@ -72,14 +72,11 @@ class Sources:
                     data = file.read(MAX_BYTES + 1)
             if len(data) > MAX_BYTES:
                 raise SpecError(f"{name}: larger than {MAX_BYTES >> 20} MB.")
-            return data.decode(json.detect_encoding(data))
+            return decode(data)
         except OSError as error:
             raise SpecError(f"{name}: {error.strerror}.") from None
         except UnicodeDecodeError as error:
-            line = error.object[: error.start].count(b"\n") + 1
-            raise SpecError(
-                f"{name}:{line}: not UTF-8 text. A spec is JSON or YAML saved as UTF-8."
-            ) from None
+            raise SpecError(undecodable(error, name)) from None
 
     def _download(self, address: str, name: str) -> bytes:
         import httpx2  # Most specs are files, and planning one should not pay for this import.

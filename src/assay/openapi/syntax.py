@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from assay.errors import SpecError
+from assay.text import slip_advice
 
 MAX_DEPTH = 200
 MAX_ALIASED_VALUES = 2_000_000
@@ -28,12 +29,6 @@ _NUMBER = re.compile(
 )
 _MARKUP = re.compile(r"\s*<[!?a-zA-Z]")
 _LINE_END = re.compile(r"\r\n?|\n")
-_SLIPS = {
-    r"^ *\t": "Indent with spaces, not tabs",
-    r"^\s*```": "Remove the Markdown fence",
-    r"^\s*//": "Comments are written with #, and JSON has none",
-    r"^ *\xa0|:\xa0": "Replace the no-break space with a plain one",
-}
 _JSON_GAP = re.compile(r"[\s,:]*")
 
 
@@ -41,14 +36,15 @@ def parse(text: str, name: str) -> tuple[Any, LineFinder]:
     """Return the document's value, and a function from a path of keys to its line."""
     if _MARKUP.match(text):
         raise SpecError(f"{name}:1: HTML or XML, not a spec. Give the JSON or YAML file itself.")
-    if not text.lstrip().startswith(("{", "[")):
+    if not text.lstrip().startswith(("{", "[", "//", "/*")):
         return _parse_yaml(text, name)
     try:
         return json.loads(text, strict=False), _json_lines(text)
     except json.JSONDecodeError as error:
         if name.lower().endswith((".yaml", ".yml")):
             return _parse_yaml(text, name)
-        raise SpecError(f"{name}:{error.lineno}: not valid JSON: {error.msg}.") from None
+        advice = slip_advice(text, error.lineno)
+        raise SpecError(f"{name}:{error.lineno}: not valid JSON: {error.msg}.{advice}") from None
     except RecursionError:
         raise SpecError(f"{name}: nested more than {MAX_DEPTH} levels deep.") from None
     except ValueError as error:
@@ -194,12 +190,6 @@ class _YamlBuilder:
             top.key = None
 
 
-def _advice(text: str, line: int) -> str:
-    """The parser's words do not name what cannot be seen, and it may notice only on the next line."""
-    near = "\n".join(text.splitlines()[max(line - 2, 0) : line])
-    return next((f" {advice}." for slip, advice in _SLIPS.items() if re.search(slip, near, re.MULTILINE)), "")
-
-
 def _parse_yaml(text: str, name: str) -> tuple[Any, LineFinder]:
     builder = _YamlBuilder(name)
     try:
@@ -207,7 +197,7 @@ def _parse_yaml(text: str, name: str) -> tuple[Any, LineFinder]:
             builder.take(event)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise SpecError(f"{name}:{line}: not valid YAML: {error.problem}.{_advice(text, line)}") from None
+        raise SpecError(f"{name}:{line}: not valid YAML: {error.problem}.{slip_advice(text, line)}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise SpecError(f"{name}:{line}: not valid YAML: {error.reason}.") from None

@@ -99,7 +99,7 @@ def test_a_malformed_entry_is_named_and_the_rest_kept(file, entry, message):
         (b"", "not an oracle file"),
         (b"version: 2\noracles: []", "`version` is 2, and Assay reads 1"),
         (b"version: 1\noracles: [", ":3: not valid YAML"),
-        (b"\xff\xfe", "not UTF-8"),
+        (b"caf\xe9: 1", "not UTF-8"),
         (b"a: " + b"[" * 500, "nested more than"),
     ],
     ids=range(5),

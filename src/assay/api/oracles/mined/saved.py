@@ -19,9 +19,10 @@ from assay.evidence import find_quote
 from assay.openapi import Node, Operation, Spec
 from assay.openapi.documents import split_pointer
 from assay.openapi.syntax import parse
+from assay.text import read_text
 
 VERSION = 1
-MAX_FILE_BYTES = 50_000_000
+MAX_FILE_BYTES = 50 * 2**20
 
 _KEYS = ("id", "enabled", "operation", "field", "tier", "predicate", "evidence")
 # `assay oracles --json` prints these too. They follow from the others, so they are read past.
@@ -56,13 +57,7 @@ class Edits:
 def read_edits(path: Path, spec: Spec, miner: Miner) -> Edits:
     """Raises ConfigError if the file as a whole is unusable. A bad entry costs only itself."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ConfigError(f"{path}: an oracle file may hold up to {MAX_FILE_BYTES // 10**6} MB.")
-        document, line_of = parse(path.read_text(encoding="utf-8-sig"), str(path))
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+        document, line_of = parse(read_text(path, MAX_FILE_BYTES, ConfigError), str(path))
     except SpecError as error:
         raise ConfigError(str(error)) from None
     if not isinstance(document, dict) or not isinstance(document.get("oracles"), list):
