@@ -117,8 +117,8 @@ def _reviewed(report: "Report", findings: "list[Finding]") -> "list[Finding]":
 
 
 def _test(report: "Report", chosen: "list[Finding]", command: str, timeout: float) -> None:
-    from assay.scan.describing import masked
     from assay.scan.fixes.applying import Tests
+    from assay.scan.project.describing import masked
 
     warn(f"Running the tests in a copy of {report.root}, without the fixes and with them.")
     tests = Tests(report, command, timeout)
@@ -136,7 +136,7 @@ def _test(report: "Report", chosen: "list[Finding]", command: str, timeout: floa
 
 def _print(patch: "Patch") -> None:
     if sys.stdout.isatty():
-        from assay.scan.describing import masked
+        from assay.scan.project.describing import masked
 
         lines = (
             masked(patch.diff().decode(errors="replace"), patch.report.secrets)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from assay.evidence.checks import Check
+from assay.scan.engine.results import Definition, Hit
 from assay.scan.fixes.edits import Edit
-from assay.scan.flow.results import Definition, Hit
 from assay.scan.rules import Grade
 
 if TYPE_CHECKING:
-    from assay.scan.project import Project
+    from assay.scan.project.project import Project
 
 
 class Function(NamedTuple):
@@ -121,13 +121,13 @@ class Report:
 
     @cached_property
     def handlers(self) -> list[Handler]:
-        from assay.scan.handlers import handlers
+        from assay.scan.project.handlers import handlers
 
         return handlers(self.project)
 
     def functions(self, name: str) -> list[Function]:
         """By name or dotted name. If none has that very name, `listUsers` finds `list_users`."""
-        from assay.scan.handlers import functions_named
+        from assay.scan.project.handlers import functions_named
 
         return functions_named(self.project, name)
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from assay.errors import ConfigError
-from assay.scan.describing import Describer, secret_parts
-from assay.scan.earlier import read_json
+from assay.scan.engine.results import Definition, Hit, Place
 from assay.scan.findings import Finding, Skipped
 from assay.scan.fixes.context import Context
-from assay.scan.flow.results import Definition, Hit, Place
-from assay.scan.project import Project
+from assay.scan.project.baseline import read_json
+from assay.scan.project.describing import Describer, secret_parts
+from assay.scan.project.project import Project
 from assay.scan.rules import Rule, settings
 from assay.scan.rules.foreign import rule_for_code, rule_for_cwe
 from assay.scan.syntax import nodes as n

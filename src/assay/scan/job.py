@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from functools import cache as remembered
 from pathlib import Path
 
-from assay.scan import files
-from assay.scan.cache import Cache, Saved
-from assay.scan.describing import Describer
 from assay.scan.findings import Finding, Report, Skipped
 from assay.scan.fixes.planning import add_fixes
 from assay.scan.options import Options
-from assay.scan.project import Progress, Project
+from assay.scan.project import files
+from assay.scan.project.cache import Cache, Saved
+from assay.scan.project.describing import Describer
+from assay.scan.project.project import Progress, Project
+from assay.scan.project.suppression import Suppressions
+from assay.scan.project.workers import tuned
 from assay.scan.rules import GRADES
-from assay.scan.suppression import Suppressions
-from assay.scan.workers import tuned
 
 
 def scan(
@@ -84,14 +84,14 @@ def _known(project: Project, now: Saved, repository: Path | None, root: Path) ->
     options, known = project.options, {}
     if not (options.baseline or options.since):
         return {}
-    from assay.scan import earlier
+    from assay.scan.project import baseline
 
     if options.baseline:
-        known["in the baseline"] = earlier.baseline(options.baseline)
+        known["in the baseline"] = baseline.baseline(options.baseline)
     if options.since:
         # The old code is scanned too, so that taking a guard away counts, though the sink's line is the same.
         old = Project(
-            project.listing, options, earlier.contents_at(options.since, repository, project.listing)
+            project.listing, options, baseline.contents_at(options.since, repository, project.listing)
         )
         old.update(now, lambda *_: None)
         describer = Describer(old, hits := old.hits(), repository or root)

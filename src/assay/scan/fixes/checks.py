@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from assay.evidence.checks import Check
+from assay.scan.engine.program import Program
+from assay.scan.engine.results import Hit
 from assay.scan.fixes import purpose
 from assay.scan.fixes.context import Context, bound_names, names_in, outermost
 from assay.scan.fixes.edits import Edit, apply, moved
-from assay.scan.flow.program import Program
-from assay.scan.flow.results import Hit
-from assay.scan.project import Project
+from assay.scan.project.project import Project
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax import parser
 from assay.scan.syntax.outline import outline

@@ -10,14 +10,14 @@ from pydantic import BaseModel
 
 from assay.evidence.secrets import MASK
 from assay.model import Failure, Model
-from assay.scan.describing import masked
 from assay.scan.findings import Finding, Fix, Report
 from assay.scan.fixes.checks import check, first_failure
 from assay.scan.fixes.context import Context
 from assay.scan.fixes.edits import Edit
-from assay.scan.project import Progress
+from assay.scan.project.describing import masked
+from assay.scan.project.project import Progress
+from assay.scan.project.workers import tuned
 from assay.scan.rules import settings
-from assay.scan.workers import tuned
 
 AT_ONCE = 4
 SURROUNDING_LINES = 12

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from assay.scan.engine.program import Program
+from assay.scan.engine.results import Hit, Place
 from assay.scan.fixes.edits import Edit
-from assay.scan.flow.program import Program
-from assay.scan.flow.results import Hit, Place
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.source import Source
 

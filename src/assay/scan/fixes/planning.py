@@ -4,13 +4,13 @@ from collections import Counter
 from typing import Any
 
 from assay.evidence.checks import Check
-from assay.scan.cache import digest
+from assay.scan.engine.results import Hit
 from assay.scan.findings import Finding, Fix
 from assay.scan.fixes.edits import Edit
-from assay.scan.flow.results import Hit
-from assay.scan.project import Progress, Project
+from assay.scan.project.cache import digest
+from assay.scan.project.project import Progress, Project
+from assay.scan.project.workers import spread
 from assay.scan.rules import RULES
-from assay.scan.workers import spread
 
 # Each check parses its whole file, so a large file gets only so many in one scan.
 BYTES_PER_FILE = 10_000_000

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from assay.evidence.checks import Check
+from assay.scan.engine.program import Program
+from assay.scan.engine.results import Place
 from assay.scan.fixes import pieces as p
 from assay.scan.fixes import shell, sql
 from assay.scan.fixes.context import Context, NoFix, bound_names, names_in
 from assay.scan.fixes.edits import Edit, moved
-from assay.scan.flow.program import Program
-from assay.scan.flow.results import Place
 from assay.scan.rules import injection
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax import parser

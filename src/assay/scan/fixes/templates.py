@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
+from assay.scan.engine.results import Hit
 from assay.scan.findings import Fix
 from assay.scan.fixes import queries, shell, sql, switches, wrapping
 from assay.scan.fixes.checks import check, first_failure
 from assay.scan.fixes.context import Context, NoFix, Proposal
-from assay.scan.flow.results import Hit
-from assay.scan.project import Project
+from assay.scan.project.project import Project
 from assay.scan.rules import files, injection, settings, web
 
 TEMPLATES: dict[str, Callable[[Context], Iterator[Proposal]]] = {

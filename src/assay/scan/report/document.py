@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from assay.scan.describing import masked
 from assay.scan.findings import Finding, Fix, Function, Report
 from assay.scan.fixes import edits
+from assay.scan.project.describing import masked
 
 VERSION = 1
 
@@ -84,7 +84,7 @@ def _fix(report: Report, finding: Finding, fix: Fix) -> Json:
 
 def review(report: Report) -> Json:
     """The body of GitHub's `POST /repos/{owner}/{repo}/pulls/{number}/reviews`."""
-    from assay.scan.files import repository_of
+    from assay.scan.project.files import repository_of
 
     top, comments = repository_of(report.root) or report.root, []
     for finding in report.findings:

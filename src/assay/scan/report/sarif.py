@@ -3,8 +3,8 @@
 from typing import Any
 
 from assay import sarif
-from assay.scan.describing import masked
 from assay.scan.findings import Finding, Report, Span, span_of
+from assay.scan.project.describing import masked
 from assay.scan.report.document import checks
 from assay.scan.report.reference import section
 from assay.scan.report.text import reached_through

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from assay.scan.describing import MAX_SHOWN, masked
 from assay.scan.findings import Finding, Fix, Report
 from assay.scan.fixes import edits
+from assay.scan.project.describing import MAX_SHOWN, masked
 
 Line = tuple[str, str]
 

@@ -1,0 +1,281 @@
+"""Calling scanned code: by its summary where no input is passed, and by interpreting it where some is."""
+
+import re
+from collections.abc import Iterable
+from functools import reduce
+from typing import NamedTuple
+
+from assay.scan.engine import containers, guards, storing
+from assay.scan.engine.frames import Frame, Site, State
+from assay.scan.engine.program import Class, Function
+from assay.scan.engine.values import (
+    HARMLESS,
+    NONE,
+    UNKNOWN,
+    UNSET,
+    Callee,
+    Facts,
+    Taint,
+    Value,
+    both,
+    either,
+    join,
+    join_all,
+    listed,
+    part,
+    united,
+)
+from assay.scan.rules import kinds
+from assay.scan.syntax import nodes as n
+
+MAX_STACK = 16
+MAX_STACK_UNSURE = 4
+MAX_WRAPPER_BYTES = 1500
+MAX_FOLLOWED = 1500  # calls with input, from one entry
+
+# These fetch or keep a record, or render one. What comes back is not the input that chose it.
+LOOKUP = re.compile(
+    r"_?(a?get|find|fetch|filter|exclude|query|search|lookup|select|load(?=_)|read(?=_)|list|first|one|all"
+    r"|count|exists|create|save|insert|update|delete|remove|add|execute|scalar|authenticate|login|verify"
+    r"|check|has|is|send|render|paginate|where|order_by|log|hash|encrypt|sign|generate|make(?=_)|predict|open"
+    r"|post|put|request)(all|one|many|row|val|s|pw)?(?![a-z])"
+)
+
+
+class Outcome(NamedTuple):
+    result: Value
+    facts: Facts
+    changed: dict[str, Value]  # arguments that input was stored into
+    returns: bool = True
+
+
+def call_targets(frame: Frame, callee: Value, site: Site) -> Value:
+    results, outcomes = [], []
+    for target in callee.targets:
+        if isinstance(target, Callee):
+            outcomes.append(call_function(frame, target, site))
+        elif isinstance(target, Class):
+            results.append(construct(frame, target, site, callee.name))
+    if outcomes and not results:
+        frame.learn(reduce(either, (outcome.facts for outcome in outcomes)))
+        frame.alive = frame.alive and any(outcome.returns for outcome in outcomes)
+    return join_all([*results, *(outcome.result for outcome in outcomes)])
+
+
+def guess(frame: Frame, site: Site, *more: Value) -> Value:
+    """Code that is not seen may hand back what it is given."""
+    taints: tuple[Taint, ...] = ()
+    for value in (*more, *site.values()):
+        taints = united(taints, value.deep)
+    return part(taints, frame.unique(site.node), guessed=True)
+
+
+def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
+    function, run = callee.function, frame.run
+    if _is_idle(frame, callee, site):
+        return Outcome(UNKNOWN, {}, {})
+    is_plain = not callee.scope and not _carries_input(callee, site)
+    if is_plain and (summarised := _by_summary(frame, function, site)):
+        return summarised
+    if len(run.stack) >= _depth_limit(callee, site) or sum(
+        caller.function is function for caller in run.stack
+    ) > bool(callee.scope):
+        return _unfollowed(frame, function, site)
+    arguments, slots = bind(frame, callee, site)
+    key = (function, callee.scope, *(_fingerprint(value) for value in arguments.values()))
+    outcome: Outcome | None = None if callee.scope else run.outcomes.get(key)
+    if outcome is None:
+        if run.followed >= MAX_FOLLOWED:
+            run.cut_short = True
+            return _unfollowed(frame, function, site)
+        run.followed += 1
+        outcome = run.outcomes[key] = _follow(frame, callee, site.node, arguments)
+    for name, value in outcome.changed.items():
+        if written := slots.get(name):
+            storing.write_back(frame, written, value)
+    return outcome
+
+
+def _unfollowed(frame: Frame, function: Function, site: Site) -> Outcome:
+    return Outcome(UNKNOWN if LOOKUP.match(function.node.name) else guess(frame, site), {}, {})
+
+
+def _by_summary(frame: Frame, function: Function, site: Site) -> Outcome | None:
+    """None where the arguments matter after all, as in `option("name")`."""
+    run = frame.run
+    if not (function.returns or run.has_input or run.serves):
+        return Outcome(NONE.loose(), {}, {})
+    summary = frame.analysis.summary(function) if frame.needs(function.module) else None
+    if not summary:
+        return Outcome(UNKNOWN, {}, {})
+    is_wrapper = len(function.text) < MAX_WRAPPER_BYTES and len(site.values()) > sum(
+        v.hot for v in site.values()
+    )
+    if summary.stores or (summary.result.deep and (is_wrapper or summary.from_outside)):
+        return None
+    if run.serves and run.entry and not summary.from_outside:
+        for hit in (hit for hit in summary.hits if hit.steps):
+            run.add(hit._replace(entries=(*hit.entries, run.entry.definition)))
+    run.has_input = run.has_input or summary.result.hot
+    return Outcome(summary.result.loose(), {}, {}, summary.returns or is_abstract(function))
+
+
+def _carries_input(callee: Callee, site: Site) -> bool:
+    """A request alone does not count where the summary already takes it for one, by its name."""
+    hot = [value for value in (*callee.given, *site.values()) if value.hot]
+    if not hot or any(value.deep for value in hot) or not callee.function.module.is_web:
+        return bool(hot)
+    names = [parameter.name for parameter in callee.function.node.parameters]
+    return not all(
+        "request" in names if value.kind[:3] == "req" else ".request" in (value.items or ()) for value in hot
+    )
+
+
+def _is_idle(frame: Frame, callee: Callee, site: Site) -> bool:
+    """A closure that was made elsewhere, captured no input, and is given neither input nor a function."""
+    made_by = callee.scope.run if callee.scope else frame.run
+    given = any(value.hot or value.targets for value in site.values())
+    return made_by is not frame.run and not (given or made_by.has_input or frame.run.serves)
+
+
+def is_sure(values: Iterable[Value]) -> bool:
+    """Whether any holds what is surely input, and can still do harm."""
+    return any(not taint.guessed and ~taint.safe & kinds.INPUT for value in values for taint in value.deep)
+
+
+def _depth_limit(callee: Callee, site: Site) -> int:
+    """What only may be input is not followed as far as what is."""
+    return MAX_STACK if callee.scope or is_sure((*callee.given, *site.values())) else MAX_STACK_UNSURE
+
+
+def is_abstract(function: Function) -> bool:
+    """A method that only raises is there to be overridden."""
+    return b"NotImplemented" in function.text or b"abstractmethod" in function.text
+
+
+def _fingerprint(value: Value) -> object:
+    const = value.const if value.const is UNSET else repr(value.const)
+    members = tuple((key, _fingerprint(item)) for key, item in value.items.items()) if value.items else ()
+    taints = tuple((taint.key, taint.safe, taint.hole) for taint in value.deep)
+    return const, value.text, value.name, value.kind, value.cls, value.targets, taints, members
+
+
+def _follow(caller: Frame, callee: Callee, node: n.Node, arguments: dict[str, Value]) -> Outcome:
+    function = callee.function
+    frame = Frame(caller.run, function.module, function, callee.scope)
+    frame.called_at, frame.facts = f"{caller.called_at}{node.start}.", caller.facts
+    label = function.name.removesuffix(".__init__")
+    given = {name: caller.noting(value, node, f"is passed to `{label}`") for name, value in arguments.items()}
+    frame.variables = dict(given)
+    result = run_body(frame)
+    changed = {
+        name: after
+        for name, before in given.items()
+        if name not in frame.rebound and (after := frame.variables.get(name, before)) is not before
+        if after.hot and after.members()
+    }
+    return Outcome(result, frame.facts, changed, frame.alive or is_abstract(function))
+
+
+def run_body(frame: Frame) -> Value:
+    """Leaves the frame as it is on return, by any path, and gives what is returned."""
+    assert frame.function
+    run = frame.run
+    run.entered = run.entered or frame.function is run.entry
+    run.stack.append(frame)
+    try:
+        frame.execute(frame.function.node.body)
+    finally:
+        run.stack.pop()
+    exits = [*frame.exits, *((NONE, state) for state in frame.snapshot())]
+    frame.resume([state for _, state in exits])
+    frame.exits = []
+    if frame.yields:
+        each = join_all(frame.yields)
+        frame.alive = True
+        managed = frame.function.decorators & {"contextmanager", "asynccontextmanager"}
+        return each if managed else Value(kind="list", rest=each, about=("yields", None))
+    result = join_all(value for value, _ in exits)
+    if run.has_input and len(exits) > 1:
+        proves = _proved_by(exits, True), _proved_by(exits, False)
+        if any(proves):
+            return result.but(proves=proves)
+    return result
+
+
+def _proved_by(exits: list[tuple[Value, State]], verdict: bool) -> Facts:
+    """What holds on every path by which the function can return a true value, or a false one."""
+    known = []
+    for value, state in exits:
+        is_true = (
+            bool(value.const) if value.const is not UNSET else True if value.text.strip("\0\1") else None
+        )
+        if is_true in (None, verdict):
+            known.append(both(state.facts, guards.proved(value)[not verdict]))
+    return reduce(either, known) if known else {}
+
+
+def bind(frame: Frame, callee: Callee, site: Site) -> tuple[dict[str, Value], dict[str, n.Node]]:
+    """Each parameter's value, and the expression that gave it."""
+    positional = [*callee.given, *site.arguments]
+    keywords, arguments, slots = dict(site.keywords), dict[str, Value](), dict[str, n.Node]()
+    scope = Frame(frame.run, callee.function.module, None, callee.scope)
+    for position, parameter in enumerate(callee.function.node.parameters):
+        name, kind = parameter.name, parameter.kind
+        slot: int | str = name
+        if kind == "*":
+            value = listed(positional[position:], "tuple", site.more)
+        elif kind == "**":
+            value = containers.updated(Value(kind="dict", items=keywords), site.more_named or UNKNOWN)
+        elif not kind and position < len(positional):
+            value, slot = positional[position], position - len(callee.given)
+        elif name in keywords:
+            value = keywords.pop(name)
+        else:
+            value = scope.evaluate(parameter.default).loose() if parameter.default else UNKNOWN
+            if site.more_named:
+                value = join(value, containers.item(site.more_named, Value(const=name), ""))
+            if site.more and not kind:
+                value = join(value, site.more)
+        if parameter.annotation and not (value.name or value.cls or value.kind) and value.const is UNSET:
+            value = storing.typed(scope, value, parameter.annotation)
+        arguments[name] = value
+        if slot == -1 and isinstance(site.node, n.Call) and isinstance(site.node.callee, n.Attribute):
+            base = site.node.callee.base
+            slots[name] = n.Name(base.start, base.end, "self") if n.last_name(base) == "super" else base
+        elif slot in site.nodes:
+            slots[name] = site.nodes[slot]
+    if site.method == "<new>":
+        slots.pop(next(iter(arguments), ""), None)
+    return arguments, slots
+
+
+def construct(frame: Frame, cls: Class, site: Site, name: str) -> Value:
+    names = frame.analysis.names
+    instance = Value(cls=cls, name=f"{name}()" if name else "")
+    if "flask_wtf" in cls.module.packages and names.lineage(cls).has("FlaskForm"):  # It fills itself in.
+        return frame.source(site.node, cls.name, f"input comes from the form `{cls.name}`").but(cls=cls)
+    if not any(value.hot for value in site.values()):
+        return instance
+    lineage, initialiser = names.lineage(cls), names.in_class(cls, "__init__").value
+    if lineage.has("Enum"):
+        frame.learn(reduce(both, (guards.proved(value)[1] for value in site.values())))
+        return HARMLESS
+    callee = next((t for t in initialiser.targets if isinstance(t, Callee)), None) if initialiser else None
+    if callee:
+        site.method = "<new>"
+        outcome = call_function(frame, callee._replace(given=(instance,)), site)
+        frame.learn(outcome.facts)
+        first = next((parameter.name for parameter in callee.function.node.parameters), "")
+        instance = outcome.changed.get(first, instance)
+        if not lineage.has("Form", "Serializer"):
+            return instance
+    fields = names.fields(cls)
+    if lineage.has("Form", "Serializer", "Schema") or site.more_named or not (fields or site.keywords):
+        return instance.but(taints=guess(frame, site).taints)
+    for field, value in (*zip(fields, site.arguments, strict=False), *site.keywords.items()):
+        if value.hot or value.name or value.cls or value.targets:
+            instance = instance.with_item(
+                f".{field}", frame.noting(value, site.node, f"is kept as `{cls.name}.{field}`")
+            )
+    return instance

@@ -1,0 +1,361 @@
+"""Evaluating expressions, other than calls."""
+
+import operator
+from contextlib import suppress
+
+from assay.scan.engine import (
+    calls,
+    containers,
+    declared,
+    guards,
+    members,
+    routing,
+    settings,
+    sinks,
+    storing,
+    strings,
+)
+from assay.scan.engine.frames import Frame, Site, handles
+from assay.scan.engine.program import Function
+from assay.scan.engine.values import (
+    HARMLESS,
+    NONE,
+    PATH,
+    PLAIN,
+    UNKNOWN,
+    UNSET,
+    Callee,
+    Value,
+    both,
+    constant,
+    either,
+    element,
+    join,
+    listed,
+    part,
+    ruling_out,
+    united,
+)
+from assay.scan.rules import injection, kinds
+from assay.scan.syntax import nodes as n
+
+_ARITHMETIC = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "//": operator.floordiv,
+    "%": operator.mod,
+}
+
+
+@handles(n.Name)
+def name(frame: Frame, node: n.Name) -> Value:
+    if (value := frame.variables.get(node.id)) is not None:
+        return value
+    scope = frame.scope
+    while scope:
+        if (value := scope.variables.get(node.id)) is not None:
+            frame.run.has_input = frame.run.has_input or value.hot
+            return value.knowing(scope.facts).loose()
+        scope = scope.scope
+    return frame.analysis.names.lookup(frame.module, node.id)
+
+
+@handles(n.Constant)
+def literal(frame: Frame, node: n.Constant) -> Value:
+    if frame.is_entry and type(node.value) is str and len(node.value) >= settings.SHORTEST_KEY:
+        settings.literal(frame, node)
+    return constant(node.value)
+
+
+@handles(n.FString)
+def f_string(frame: Frame, node: n.FString) -> Value:
+    pieces: list[strings.Piece] = [
+        (strings.formatted(frame.evaluate(piece.value), piece.suffix), piece.value)
+        if isinstance(piece, n.Field)
+        else (constant(piece.value), None)
+        for piece in node.parts
+    ]
+    return strings.concatenate(frame, pieces)
+
+
+@handles(n.Adjacent)
+def adjacent(frame: Frame, node: n.Adjacent) -> Value:
+    return strings.concatenate(frame, [(frame.evaluate(string), None) for string in node.strings])
+
+
+@handles(n.Attribute)
+def attribute(frame: Frame, node: n.Attribute) -> Value:
+    base = frame.evaluate(node.base)
+    if node.name == "urls" and base.about and base.about[0] == "router":
+        routing.urls_of(frame, base)
+    return members.attribute(frame, base, node.name, node)
+
+
+def key_suffix(frame: Frame, node: n.Node) -> str:
+    """`data[name]` is the same input each time, until it is read in another call."""
+    return f"[{frame.called_at}{node.id}]" if isinstance(node, n.Name) else frame.unique(node)
+
+
+@handles(n.Subscript)
+def subscript(frame: Frame, node: n.Subscript) -> Value:
+    holder = frame.evaluate(node.base)
+    if isinstance(node.index, n.Slice):
+        return _slice(frame, holder, node.index)
+    if holder.name.endswith(".Annotated"):
+        return Value(about=("alias", declared.instance(frame, node)))
+    key = frame.evaluate(node.index)
+    if key.const == "request" and not holder.deep and frame.module.is_web:
+        return Value(name="request", kind="request")
+    if holder is UNKNOWN:
+        return UNKNOWN
+    if holder.string is not None:
+        with suppress(TypeError, IndexError):
+            return constant(holder.string[key.const], holder.firm and key.firm)
+        return HARMLESS
+    if holder.cls and (holder.hot or key.hot):
+        getter = members.attribute(
+            frame, holder, "__getitem__", n.Attribute(node.start, node.end, node.base, "")
+        )
+        if getter.targets:
+            return calls.call_targets(frame, getter, Site(node, [key]))
+    if key.taints and holder.kind == "dict" and holder.items and not holder.deep:
+        frame.learn(ruling_out(key, kinds.INPUT))  # Any other key raises.
+    found = containers.item(holder, key, key_suffix(frame, node.index))
+    if absent := strings.absent_from_piece(holder, key):
+        return found.mapped(lambda taint: taint.clearing(absent))
+    if holder.about and holder.about[0] == "url" and key.const == 1:
+        return found.but(about=("host", holder.about[1]))
+    return members.keyed(frame, holder, key, found, node) if holder.about else found
+
+
+def _slice(frame: Frame, holder: Value, node: n.Slice) -> Value:
+    bounds = [frame.evaluate(bound) if bound else NONE for bound in node.bounds]
+    if all(bound.const is None or type(bound.const) is int for bound in bounds) and bounds[2].const != 0:
+        cut = slice(*(bound.const for bound in bounds))
+        if holder.string is not None:
+            return constant(holder.string[cut], holder.firm and all(bound.firm for bound in bounds))
+        if containers.is_exact(holder):
+            return listed(holder.members()[cut], holder.kind)
+    if holder.kind in ("list", "tuple"):
+        return containers.unordered(holder)
+    return (
+        part(holder.taints, f"[{frame.text(node)}]")
+        if holder.taints
+        else HARMLESS
+        if holder.string
+        else UNKNOWN
+    )
+
+
+@handles(n.Slice)
+def slice_in_a_tuple(frame: Frame, node: n.Slice) -> Value:
+    return UNKNOWN
+
+
+@handles(n.Pair)
+def stray_pair(frame: Frame, node: n.Pair) -> Value:
+    """Only where the parser has recovered from an error."""
+    return frame.evaluate(node.value)
+
+
+@handles(n.Starred)
+def starred(frame: Frame, node: n.Starred) -> Value:
+    return frame.evaluate(node.value)
+
+
+@handles(n.Binary)
+def binary(frame: Frame, node: n.Binary) -> Value:
+    return operate(
+        frame, node.operator, frame.evaluate(node.left), frame.evaluate(node.right), node.left, node.right
+    )
+
+
+def operate(
+    frame: Frame, sign: str, left: Value, right: Value, first: n.Node | None, second: n.Node
+) -> Value:
+    if type(left.const) is type(right.const) is int and sign in _ARITHMETIC and abs(left.const) < 2**64:
+        with suppress(ZeroDivisionError):
+            return constant(_ARITHMETIC[sign](left.const, right.const), left.firm and right.firm)
+    if left is right is UNKNOWN:
+        return UNKNOWN
+    if left.name.endswith("Markup()") or right.name.endswith("Markup()"):  # It escapes what is added to it.
+        return left if left.name else right
+    if sign == "+" and ("list" in (left.kind, right.kind) or "tuple" in (left.kind, right.kind)):
+        return containers.extended(left if left.kind else containers.unordered(left), right)
+    if sign == "+" and int not in (type(left.const), type(right.const)):
+        return strings.concatenate(frame, [(left, first), (right, second)])
+    if (sign == "%" and type(right.const) is not int) or (sign == "%" and "%" in left.text):
+        return strings.percent(frame, left, right, second)
+    if sign == "/" and (
+        PATH in (left.name, right.name) or right.string or (right.deep and right.text != PLAIN)
+    ):
+        return strings.joined_path(frame, [(left, None), (right, second)], PATH)
+    if sign == "|" and "dict" in (left.kind, right.kind):
+        return containers.updated(left.but(kind="dict"), right)
+    if sign == "-" and left.kind and left.deep and not right.deep:
+        return Value(left.deep, about=("surplus", left))
+    if sign == "&" and left.kind and not (left.deep and right.deep):
+        return Value(kind="list", rest=HARMLESS)
+    if sign == "*" and "list" in (left.kind, right.kind):
+        return containers.unordered(left if left.kind else right)
+    taints = united(left.deep, right.deep)
+    if sign in ("*", "|") and (taints or left.text != PLAIN):
+        return Value(taints)
+    return Value(tuple(taint.clearing(kinds.INPUT) for taint in taints), text=PLAIN) if taints else HARMLESS
+
+
+@handles(n.Logical)
+def logical(frame: Frame, node: n.Logical) -> Value:
+    left, goes_on = frame.evaluate(node.left), node.operator == "and"
+    if (known := guards.truth(left)) is not None:
+        return frame.evaluate(node.right) if known == goes_on else left
+    true, false = guards.proved(left)
+    passed, stopped = (true, false) if goes_on else (false, true)
+    before, alive = frame.facts, frame.alive
+    frame.learn(passed)
+    right = frame.evaluate(node.right)
+    ends = alive and not frame.alive  # as in `allowed or abort(403)`
+    frame.facts, frame.alive = both(before, stopped) if ends else before, alive
+    result = left if ends else join(left.knowing(stopped), right)
+    later = guards.proved(right)
+    if not (passed or stopped or any(later)):
+        return result
+    through = both(passed, later[not goes_on])
+    otherwise = either(stopped, both(passed, later[goes_on]))
+    return result.but(proves=(through, otherwise) if goes_on else (otherwise, through))
+
+
+@handles(n.Comparison)
+def comparison(frame: Frame, node: n.Comparison) -> Value:
+    left, right = frame.evaluate(node.left), frame.evaluate(node.right)
+    if frame.is_entry and right.string and node.operator in ("==", "!="):
+        settings.compared(frame, node)
+    if left.hot or right.hot or left.proves or (left.const is not UNSET and right.const is not UNSET):
+        return guards.compare(node.operator, left, right)
+    return HARMLESS
+
+
+@handles(n.Unary)
+def unary(frame: Frame, node: n.Unary) -> Value:
+    value = frame.evaluate(node.value)
+    if node.operator == "not":
+        return guards.negated(value)
+    if node.operator == "await":
+        return value
+    if node.operator.startswith("yield"):
+        frame.yields.append(value if node.operator == "yield" else element(value))
+        return UNKNOWN
+    return (
+        constant(-value.const, value.firm) if node.operator == "-" and type(value.const) is int else HARMLESS
+    )
+
+
+@handles(n.Conditional)
+def conditional(frame: Frame, node: n.Conditional) -> Value:
+    test = frame.evaluate(node.test)
+    if (known := guards.truth(test)) is not None:
+        return frame.evaluate(node.then if known else node.otherwise)
+    before, alive, results = frame.facts, frame.alive, []
+    for facts, arm in zip(guards.proved(test), (node.then, node.otherwise), strict=True):
+        frame.learn(facts)
+        results.append(frame.evaluate(arm))
+        frame.facts, frame.alive = before, alive
+    return join(*results)
+
+
+@handles(n.Sequence)
+def sequence(frame: Frame, node: n.Sequence) -> Value:
+    kind = "tuple" if node.kind == "tuple" else "list"
+    values = [frame.evaluate(item) for item in node.items]
+    if not any(type(item) is n.Starred for item in node.items):
+        if frame.is_entry and len(values) > 1 and values[1].targets and values[0].string:
+            routing.pair(frame, values)
+        return listed(values, kind)
+    result = listed([], kind)
+    for item, value in zip(node.items, values, strict=True):
+        result = containers.extended(result, value if type(item) is n.Starred else listed([value]))
+    return result
+
+
+@handles(n.Dictionary)
+def dictionary(frame: Frame, node: n.Dictionary) -> Value:
+    result = Value(kind="dict", items={})
+    for pair in node.pairs:
+        value = frame.evaluate(pair.value)
+        if pair.key is None:
+            result = containers.updated(result, value)
+            continue
+        key = frame.evaluate(pair.key)
+        if key.string and value.deep:
+            sinks.named_secret(frame, key.string, value, pair)
+            if key.string == "$where":  # MongoDB runs it as JavaScript.
+                sinks.reach(frame, injection.CODE, value, pair, pair.value)
+        if key.string and frame.is_entry:
+            settings.named(frame, key.string, pair.value)
+        result = containers.stored(result, key, value)
+    return result
+
+
+def iterated(frame: Frame, node: n.Node) -> Value:
+    """Going through an archive or a socket reads input from it."""
+    value = frame.evaluate(node)
+    if value.name.endswith(")") and (found := frame.analysis.catalog.sources.find(f"{value.name}.__iter__")):
+        return frame.source(node, value.name, f"input comes from `{n.last_name(node)}`", found[0])
+    return value
+
+
+def each(collection: Value) -> Value:
+    """An element. Going through constants is remembered, for tests such as `any(c in name for c in ";|")`."""
+    options = list(collection.string or "") or [member.string or "" for member in collection.members()]
+    value = element(collection)
+    if collection.about and collection.about[0] in guards.SEGMENTS:
+        return value.but(about=("segment", collection.about[1]))
+    return value.but(about=("each", options), const=UNSET) if options and all(options) else value
+
+
+@handles(n.Comprehension)
+def comprehension(frame: Frame, node: n.Comprehension) -> Value:
+    variables, facts, alive = frame.variables, frame.facts, frame.alive
+    frame.variables, collection = variables.copy(), UNKNOWN
+    for clause in node.clauses:
+        value = iterated(frame, clause.value)
+        if clause.target:
+            collection = value
+            storing.assign(frame, clause.target, each(value))
+        else:
+            frame.learn(guards.proved(value)[0])
+    if isinstance(node.element, n.Pair) and node.element.key:
+        key = frame.evaluate(node.element.key)
+        result = containers.stored(Value(kind="dict"), Value(key.deep), frame.evaluate(node.element.value))
+    else:
+        value = frame.evaluate(node.element)
+        result = listed([], rest=value.but(const=UNSET) if value.const is not UNSET else value)
+        if value.proves and len(node.clauses) == 1:
+            over_all = tuple(both(known, guards.of_each(collection, known)) for known in value.proves)
+            result = result.but(about=("tests", over_all))
+    frame.variables, frame.facts, frame.alive = variables, facts, alive
+    return result
+
+
+@handles(n.Walrus)
+def walrus(frame: Frame, node: n.Walrus) -> Value:
+    storing.assign(frame, node.target, value := frame.evaluate(node.value))
+    return value
+
+
+@handles(n.Function)
+def function(frame: Frame, node: n.Function) -> Value:
+    """A lambda, or a `def` inside other code."""
+    outer = frame.definition.name
+    nested = Function(frame.module, f"{outer}.{node.name}" if outer else node.name, node.start, node.end)
+    nested.node = node
+    callee = Callee(nested, (), frame)
+    if frame.is_entry:
+        frame.run.closures[node.start] = callee
+    if b"nonlocal " in nested.text:
+        frame.variables = {name: value.loose() for name, value in frame.variables.items()}
+    value = Value(targets=(callee,))
+    if node.name != "<lambda>":
+        frame.variables[node.name] = value
+    return value

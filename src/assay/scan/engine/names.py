@@ -1,0 +1,248 @@
+"""What a name stands for: in a module, through an import, or in a class."""
+
+from __future__ import annotations
+
+import posixpath
+from typing import TYPE_CHECKING, NamedTuple
+
+from assay.scan.engine.frames import Frame, Run
+from assay.scan.engine.program import Class, Function, Module, Package
+from assay.scan.engine.values import (
+    UNKNOWN,
+    UNSET,
+    Callee,
+    Value,
+    constant,
+    join,
+    join_all,
+    named,
+)
+from assay.scan.rules.sources import CONSTANTS
+from assay.scan.syntax import nodes as n
+from assay.scan.syntax.outline import Binding
+
+if TYPE_CHECKING:
+    from assay.scan.engine.analysis import Analysis
+
+MAX_ANCESTORS = 30
+
+
+class Lineage(NamedTuple):
+    classes: list[Class]  # itself first
+    bases: list[str]  # the dotted name of every ancestor, scanned or not
+    foreign: list[str]  # of those that were not scanned
+    modules: set[Module]
+
+    def has(self, *suffixes: str) -> bool:
+        return any(base.endswith(suffixes) for base in self.bases)
+
+
+class Member(NamedTuple):
+    value: Value | None  # what the class's body gives it
+    setters: list[Function]
+
+
+class Names:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis, self.program, self.memory = analysis, analysis.program, analysis.memory
+
+    def bindings(self, module: Module, name: str) -> list[Binding]:
+        self.memory.read(module.path, name)
+        return module.outline["names"].get(name, [])
+
+    def lookup(self, module: Module, name: str) -> Value:
+        """A global, or else a builtin."""
+        return self.in_module(module, name) or named(name)
+
+    def in_module(self, module: Module, name: str) -> Value | None:
+        return self.memory.recall((module, name), lambda: self._in_module(module, name))
+
+    def _in_module(self, module: Module, name: str) -> Value | None:
+        if bindings := self.bindings(module, name):
+            value = self._bound(module, name, bindings)
+            for kind, start, end, setter in bindings:
+                if kind == "setter":
+                    summary = self.analysis.summary(module.function(setter, start, end))
+                    value = join(
+                        value or UNKNOWN, summary.variables.get(name, UNKNOWN) if summary else UNKNOWN
+                    )
+            return value
+        for *_, origin in reversed(self.bindings(module, "*")):
+            star = self.imported(module, origin)
+            found = self.member(star, name)
+            if found.targets or (star.targets and found.name != f"{star.name}.{name}"):
+                return found
+            if not star.targets and self.analysis.knows(f"{star.name}.{name}"):
+                return found
+        return None
+
+    def _bound(self, module: Module, name: str, bindings: list[Binding]) -> Value | None:
+        value: Value | None = None
+        last = name.rpartition(".")[2]
+        for kind, start, end, detail in bindings:
+            if kind == "import":
+                new = self.imported(module, detail)
+            elif kind == "class":
+                new = Value(name=f"{module.name}.{name}", targets=(module.cls(name),))
+            elif kind == "function":
+                new = Value(
+                    name=f"{module.name}.{name}", targets=(Callee(module.function(name, start, end)),)
+                )
+            elif kind == "variable":
+                frame = Frame(Run(self.analysis), module, None)
+                frame.variables = {last: value} if value else {}
+                frame.execute(module.code(start, end))
+                new = frame.variables.get(last, UNKNOWN).loose()
+                if not detail:
+                    # `f = decorate(f)` still leads to f.
+                    value = value if value and value.targets and not new.targets else new
+                    continue
+            else:
+                continue
+            value = join(value, new) if value else new
+        return value
+
+    def imported(self, module: Module, target: str) -> Value:
+        names = target.lstrip(".").split(".")
+        if dots := len(target) - len(target.lstrip(".")):
+            folder = module.path
+            for _ in range(dots):
+                folder = posixpath.dirname(folder)
+            value = Value(
+                name=self.program.name_of(f"{folder}/__init__.py"),
+                targets=(self.program.package(folder) or Package(folder, None),),
+            )
+        else:
+            first = names.pop(0)
+            self.memory.read("", f"module {first}")
+            package = self.program.top_level(first, module.path)
+            value = Value(name=first, targets=(package,)) if package else named(first)
+        for name in filter(None, names):
+            value = self.member(value, name, module)
+        return value
+
+    def member(self, holder: Value, name: str, importer: Module | None = None) -> Value:
+        """Of a module. It keeps the name that it is imported by, which is the one that the rules know."""
+        dotted = f"{holder.name}.{name}"
+        package = next((target for target in holder.targets if isinstance(target, Package)), None)
+        if not package:
+            return constant(CONSTANTS[dotted]) if dotted in CONSTANTS else self.foreign(dotted)
+        self.memory.read("", f"module {name}")
+        inner = self.program.package(f"{package.stem}/{name}")
+        if package.file:
+            module = self.program.module(package.file)
+            # A package that says `from . import name` means its submodule.
+            defined = any(b[3] not in (f".{name}", dotted) for b in self.bindings(module, name))
+            if (not inner or (defined and module is not importer)) and (
+                value := self.in_module(module, name)
+            ):
+                return value.but(name=dotted) if self.analysis.knows(dotted) else value
+        return Value(name=dotted, targets=(inner,)) if inner else self.foreign(dotted)
+
+    def foreign(self, dotted: str) -> Value:
+        value = named(dotted)
+        return (
+            Value(name="request", kind="request")
+            if self.analysis.catalog.requests.find(value.name)
+            else value
+        )
+
+    def dotted(self, module: Module, written: str) -> Value:
+        first, *rest = written.split(".")
+        value = self.lookup(module, first)
+        for name in rest:
+            cls = next((target for target in value.targets if isinstance(target, Class)), None)
+            value = (
+                (self.in_module(cls.module, f"{cls.name}.{name}") or UNKNOWN)
+                if cls
+                else self.member(value, name)
+            )
+        return value
+
+    def lineage(self, cls: Class) -> Lineage:
+        return self.memory.recall(cls, lambda: self._lineage(cls)) or Lineage([cls], [], [], {cls.module})
+
+    def _lineage(self, cls: Class) -> Lineage:
+        lineage = Lineage([cls], [], [], {cls.module})
+        written = next((b[3] for b in reversed(self.bindings(cls.module, cls.name)) if b[0] == "class"), "")
+        for base in filter(None, written.split(",")):
+            value = self.dotted(cls.module, base)
+            lineage.bases.append(value.name or base)
+            parents = [target for target in value.targets if isinstance(target, Class) and target is not cls]
+            if not parents and base != "object":
+                lineage.foreign.append(value.name or base)
+            for parent in parents[:1]:
+                above = self.lineage(parent)
+                lineage.classes.extend(c for c in above.classes[:MAX_ANCESTORS] if c not in lineage.classes)
+                lineage.modules.update(above.modules)
+                lineage.bases.extend(above.bases[:MAX_ANCESTORS])
+                lineage.foreign.extend(above.foreign[:MAX_ANCESTORS])
+        return lineage
+
+    def in_class(self, cls: Class, name: str, *, inherited: bool = False) -> Member:
+        found = self.memory.recall((cls, name, inherited), lambda: self._in_class(cls, name, inherited))
+        return found or Member(None, [])
+
+    def _in_class(self, cls: Class, name: str, inherited: bool) -> Member:
+        setters: list[Function] = []
+        # A library's caller fills an object by one call and uses it by another.
+        setting = ("setter", "adder") if self.analysis.library_code else ("setter",)
+        for ancestor in self.lineage(cls).classes[inherited:]:
+            module, qualified = ancestor.module, f"{ancestor.name}.{name}"
+            bindings = self.bindings(module, qualified)
+            setters += [module.function(b[3], b[1], b[2]) for b in bindings if b[0] in setting]
+            if value := self._bound(module, qualified, bindings):
+                return Member(value, setters)
+        return Member(None, setters)
+
+    def fields(self, cls: Class) -> list[str]:
+        """In the order that a dataclass takes them."""
+        classes = reversed(self.lineage(cls).classes)
+        return list(dict.fromkeys(f for c in classes for f in c.module.outline["fields"].get(c.name, ())))
+
+    def annotation(self, cls: Class, name: str) -> tuple[Module, n.Assign] | None:
+        """The statement in the class's body that declares a field."""
+        for ancestor in self.lineage(cls).classes:
+            for kind, start, end, _ in self.bindings(ancestor.module, f"{ancestor.name}.{name}"):
+                for statement in ancestor.module.code(start, end) if kind == "variable" else ():
+                    if isinstance(statement, n.Assign):
+                        return ancestor.module, statement
+        return None
+
+    def field(self, member: Member, name: str, asker: Frame) -> Value | None:
+        """What any method may have left in an attribute."""
+        values = [member.value] if member.value else []
+        for setter in member.setters[:6]:
+            summary = (
+                self.analysis.summary(setter)
+                if setter is not asker.function and asker.needs(setter.module)
+                else None
+            )
+            own = summary.variables.get("self", UNKNOWN).items if summary else None
+            values.append((own or {}).get(f".{name}", UNKNOWN))
+        joined = join_all(values) if values else None
+        # Code outside the class may set it too.
+        return joined.but(const=UNSET, text=UNKNOWN.text) if joined and joined.const is None else joined
+
+    def on_g(self, reader: Module, name: str) -> Value | None:
+        """The input that any function stores in an attribute of Flask's `g`."""
+        self.memory.read("", f"taker g.{name}")
+        setters = self.candidates(self.program.takers.get(f"g.{name}", []), reader.path)
+        summaries = [summary for setter in setters[:6] if (summary := self.analysis.summary(setter))]
+        value = join_all(summary.variables.get(f"g.{name}", UNKNOWN) for summary in summaries)
+        return value if value.deep else None
+
+    def candidates(self, listed: list[tuple[str, str]], near: str) -> list[Function]:
+        """Of functions found by name or type alone, those in the folder nearest to the caller."""
+        folder, nearest = near, list[tuple[str, str]]()
+        while listed and folder and not nearest:
+            folder = folder.rpartition("/")[0]
+            prefix = f"{folder}/"
+            nearest = [entry for entry in listed if entry[0].startswith(prefix)]
+        return [
+            module.function(name, start, end)
+            for path, name in nearest
+            for module in [self.program.module(path)]
+            for kind, start, end, _ in self.bindings(module, name)
+            if kind == "function"
+        ]

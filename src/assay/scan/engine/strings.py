@@ -1,0 +1,277 @@
+"""Building and changing strings. Where input lands in one decides what it can still do."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from assay.scan.engine import regexes
+from assay.scan.engine.frames import Frame, Site
+from assay.scan.engine.values import (
+    ANYTHING,
+    HARMLESS,
+    PLAIN,
+    UNKNOWN,
+    UNSET,
+    Taint,
+    Value,
+    constant,
+    element,
+    join_all,
+    listed,
+    part,
+    united,
+)
+from assay.scan.rules import kinds
+from assay.scan.rules.kinds import LACKS
+from assay.scan.syntax import nodes as n
+from assay.scan.syntax.formats import Hole, brace_pieces, open_quote, percent_pieces
+
+MAX_TEXT = 2000
+
+Piece = tuple[Value, n.Node | None]
+
+# After any of these, the rest of a URL cannot choose its host.
+_HOST_IS_SETTLED = re.compile(
+    r"[^/?#]*//[^/?#]+[/?#]|/[^/\\]|[^/:?#]+/(?!$)[^/]|[^/:?#]+/$|[^?#]*[?#]|[\0\1]+$"
+)
+_WHOLE = frozenset(
+    [
+        "lower",
+        "upper",
+        "casefold",
+        "title",
+        "capitalize",
+        "swapcase",
+        "strip",
+        "lstrip",
+        "rstrip",
+        "encode",
+        "decode",
+        "expandtabs",
+        "zfill",
+        "ljust",
+        "rjust",
+        "center",
+        "removeprefix",
+        "removesuffix",
+        "as_posix",
+        "geturl",
+        "__str__",
+    ]
+)
+_FOLDED = _WHOLE & {"lower", "upper", "strip", "lstrip", "rstrip", "removeprefix", "removesuffix"}
+
+
+def concatenate(frame: Frame, pieces: Sequence[Piece]) -> Value:
+    """A piece has a node if it is a hole that a fix could wrap."""
+    text, known, firm = "", True, True
+    taints: tuple[Taint, ...] = ()
+    for value, node in pieces:
+        if value.deep:
+            taints = united(taints, _placed(frame, value, node, text, alone=len(pieces) == 1))
+        if type(value.const) in (str, int):
+            text, firm = text + str(value.const), firm and value.firm
+        else:
+            text, known = text + value.text, False
+    if len(text) > MAX_TEXT:
+        middle = text[MAX_TEXT // 2 : -MAX_TEXT // 2]
+        gap = (ANYTHING if ANYTHING in middle else PLAIN) + "".join(q for q in "'\"" if middle.count(q) % 2)
+        return Value(taints, text=text[: MAX_TEXT // 2] + gap + text[-MAX_TEXT // 2 :])
+    return constant(text, firm) if known else Value(taints, text=text)
+
+
+def _placed(
+    frame: Frame, value: Value, node: n.Node | None, before: str, *, alone: bool
+) -> tuple[Taint, ...]:
+    if alone and not node:
+        return value.deep
+    gained = kinds.NOT_ABSOLUTE | kinds.ARGUMENT if before.strip("/") else 0
+    if _HOST_IS_SETTLED.match(before):
+        gained |= kinds.URL
+    quote = open_quote(before + value.text.partition(ANYTHING)[0])
+    is_hole = node and not isinstance(node, n.FString | n.Adjacent | n.Binary) and "<" not in value.text
+    placed = []
+    for taint in value.deep:
+        safe = taint.safe | gained
+        if quote and safe & LACKS[quote]:
+            safe |= kinds.SQL | kinds.XPATH
+        if quote and safe & kinds.SHELL_QUOTED and is_hole and value.text == ANYTHING:
+            safe &= ~kinds.COMMAND  # Its own quotes mean nothing inside others.
+        if before:
+            safe &= ~(kinds.NORMALIZED | kinds.WHOLE)
+        taint = taint._replace(safe=kinds.settle(safe))
+        if not node and value.text == ANYTHING and not alone:
+            taint = taint._replace(hole=None)
+        elif node and is_hole:
+            taint = taint._replace(hole=frame.place(node)).after(frame.step(node, "joins a string"))
+        placed.append(taint)
+    return tuple(placed)
+
+
+def formatted(value: Value, suffix: str) -> Value:
+    if Hole(0, suffix).numeric:
+        return Value(value.cleared(kinds.INPUT), text=PLAIN)
+    return Value(value.deep, text=PLAIN if value.const is not UNSET else ANYTHING) if suffix else value
+
+
+def percent(frame: Frame, template: Value, values: Value, node: n.Node) -> Value:
+    if not template.text.strip(ANYTHING + PLAIN):
+        return concatenate(frame, [(template, None), (Value(values.deep), None)])
+    written: dict[Any, n.Node] = {0: node}
+    if isinstance(node, n.Sequence):
+        written = dict(enumerate(node.items))
+    elif isinstance(node, n.Dictionary):
+        written = {pair.key.value: pair.value for pair in node.pairs if isinstance(pair.key, n.Constant)}
+    if values.kind not in ("tuple", "dict"):
+        values = Value(values.deep, items={0: values})
+    elif not isinstance(node, n.Sequence | n.Dictionary):
+        written = {}
+    return _fill(frame, template, percent_pieces(template.text), values, written)
+
+
+def _fill(
+    frame: Frame, template: Value, parts: list[str | Hole], values: Value, nodes: dict[Any, n.Node]
+) -> Value:
+    pieces: list[Piece] = []
+    for piece in parts:
+        if isinstance(piece, str):
+            pieces.append(
+                (constant(piece, template.firm) if template.string is not None else Value(text=piece), None)
+            )
+            continue
+        value = (values.items or {}).get(piece.argument) or join_all(
+            [Value(values.taints), values.rest or UNKNOWN]
+        )
+        for key in re.findall(r"\.\w+|(?<=\[)[^\]]+", piece.path):
+            value = (value.items or {}).get(int(key) if key.isdecimal() else key) or part(value.deep, key)
+        pieces.append((formatted(value, piece.suffix), None if piece.path else nodes.get(piece.argument)))
+    result = concatenate(frame, pieces)
+    return Value(united(template.deep, result.taints), text=result.text) if template.deep else result
+
+
+def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
+    """None if it is no method of strings."""
+    name, first = site.method, site.get(0)
+    if name in _WHOLE:
+        if receiver.string is not None and name in _FOLDED and all(a.string for a in site.arguments[:1]):
+            given = [first.const] if first and name not in ("lower", "upper") else []
+            if given or not name.startswith("remove"):
+                return constant(getattr(receiver.string, name)(*given), receiver.firm)
+        gained = kinds.NOT_ABSOLUTE if name in ("strip", "lstrip") and first and "/" in first.text else 0
+        return Value(receiver.cleared(gained), text=receiver.text, about=receiver.about)
+    if name in ("format", "format_map"):
+        return _format(frame, site, receiver)
+    if name == "join" and first and len(site.arguments) == 1:
+        return _join(frame, receiver, first, site.nodes.get(0))
+    if name == "replace" and len(site.arguments) >= 2:
+        return _replace(receiver, site)
+    if name in ("split", "rsplit", "splitlines", "partition", "rpartition"):
+        separator = first.string if first else None
+        if receiver.string is not None and separator and name == "split" and len(site.arguments) == 1:
+            return listed(constant(piece) for piece in receiver.string.split(separator))
+        pieces = part(receiver.deep, f".{name}({separator})")
+        if name == "split" and separator in (None, " ") and (command := words(receiver, pieces)):
+            return command
+        limit = site.get(1, "maxsplit")
+        if name == "rpartition" or (name == "rsplit" and limit and limit.const == 1):
+            relation = f"{name} {separator}"
+        else:  # With a limit, a piece may still hold the separator.
+            relation = "" if limit or name == "partition" else f"split {separator}"
+        return pieces.but(about=(relation, receiver)) if pieces.taints else UNKNOWN
+    return None
+
+
+def absent_from_piece(pieces: Value, index: Value) -> int:
+    """What follows the last separator holds none."""
+    how, _, separator = pieces.about[0].partition(" ") if pieces.about else ("", "", "")
+    last = {"split": (-1,), "rsplit": (-1, 1), "rpartition": (-1, 2)}.get(how, ())
+    return LACKS.get(separator, 0) if index.const in last else 0
+
+
+def words(line: Value, each: Value) -> Value | None:
+    """A line that is split into words, where the first is known."""
+    first, space, _ = line.text.partition(" ")
+    if not (space and first.isprintable()):
+        return None
+    # A space in input starts a new word, whatever stood before it.
+    one_word = LACKS[" "] | LACKS["-"] | kinds.SHELL_QUOTED
+    each = each.mapped(
+        lambda taint: (
+            taint
+            if taint.safe & one_word or taint.safe & kinds.INPUT == kinds.INPUT
+            else taint._replace(safe=taint.safe & ~kinds.ARGUMENT)
+        )
+    )
+    return listed([constant(first, False)], rest=each)
+
+
+def _format(frame: Frame, site: Site, template: Value) -> Value:
+    items: dict[Any, Value] = {**dict(enumerate(site.arguments)), **site.keywords}
+    values = Value(site.more_named.deep if site.more_named else (), items=items, rest=site.more)
+    if site.method == "format_map" and site.arguments:
+        values = site.arguments[0]
+    parts = brace_pieces(template.text) if template.text.strip(ANYTHING + PLAIN) else None
+    if parts is None:
+        return concatenate(frame, [(template, None), (Value(values.deep), None)])
+    return _fill(frame, template, parts, values, site.nodes if site.method == "format" else {})
+
+
+def _join(frame: Frame, separator: Value, members: Value, node: n.Node | None) -> Value:
+    if members.kind not in ("list", "tuple") or members.rest or members.taints or not members.items:
+        each = element(members)
+        return Value(
+            united(separator.deep, each.deep), text=each.text + (ANYTHING if ANYTHING in each.text else PLAIN)
+        )
+    written = node.items if isinstance(node, n.Sequence) and len(node.items) == len(members.items) else None
+    pieces: list[Piece] = []
+    for position, member in enumerate(members.items.values()):
+        pieces += [(separator, None), (member, written[position] if written else None)]
+    return concatenate(frame, pieces[1:])
+
+
+def _replace(receiver: Value, site: Site) -> Value:
+    old, new = site.arguments[0].string, site.arguments[1]
+    if (
+        old
+        and receiver.string is not None
+        and new.string is not None
+        and len(receiver.string) * len(new.string) < 10**5
+    ):
+        return constant(receiver.string.replace(old, new.string), False)
+    gained = 0
+    if old and new.string is not None and len(site.arguments) == 2:
+        doubled = old in "'\"" and new.string == old * 2
+        # Removing `..` in one pass leaves none, but removing `../` can make one.
+        if doubled or not set(old) & set(new.string):
+            gained = LACKS.get(old, 0)
+    own = receiver.cleared(gained)
+    text = (
+        receiver.text.replace(old, new.text)
+        if old and len(new.text) < 50 and len(receiver.text) < MAX_TEXT
+        else ANYTHING
+    )
+    return Value(united(own, new.deep), text=text)
+
+
+def substituted(pattern: str | None, replacement: Value, subject: Value) -> Value:
+    """`re.sub`"""
+    gained = regexes.removed_by(pattern) if pattern and replacement.string is not None else 0
+    gained &= ~kinds.lacking(replacement.string or "")
+    if "\\" in (replacement.string or ""):
+        gained = 0
+    own = subject.cleared(gained)
+    return Value(united(own, replacement.deep)) if own or replacement.deep else UNKNOWN
+
+
+def joined_path(frame: Frame, pieces: Sequence[Piece], name: str = "") -> Value:
+    """As `os.path.join` does it, where an absolute piece throws away all before it."""
+    taints: tuple[Taint, ...] = ()
+    for position, (value, node) in enumerate(pieces):
+        lost = kinds.NORMALIZED * (len(pieces) > 1) | kinds.WHOLE * (position > 0)
+        for taint in value.deep:
+            joined = taint._replace(safe=taint.safe & ~lost)
+            taints = united(
+                taints, (joined.after(frame.step(node, "joins a path")) if node and lost else joined,)
+            )
+    text = "/".join(value.text for value, _ in pieces)[-MAX_TEXT:]
+    return Value(taints, text=text, name=name) if pieces else HARMLESS.but(name=name)

@@ -1,0 +1,285 @@
+"""What is known of a value. Values never change: storing into one makes another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, lru_cache, reduce
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from assay.scan.engine.program import Class, Function, Package
+from assay.scan.engine.results import Place, Step
+from assay.scan.rules import kinds
+from assay.scan.rules.sources import ALIASES
+
+if TYPE_CHECKING:
+    from assay.scan.engine.frames import Frame
+
+MAX_TAINTS = 12
+MAX_ITEMS = 64
+MAX_NESTING = 5
+MAX_TARGETS = 16
+
+# In the shape of a string, these stand for text that is not known.
+ANYTHING = "\0"
+PLAIN = "\1"  # a number, or one of several constants
+
+PATH = "pathlib.Path()"  # the name of every path object
+
+UNSET: Any = object()
+
+Trail = tuple[Step, "Trail | None"]
+# By a taint's key, what checks have ruled out.
+Facts = Mapping[str, int]
+
+
+class Taint(NamedTuple):
+    """One piece of input. Its key stays while the whole of it does, so a check on one copy covers all."""
+
+    key: str
+    safe: int
+    trail: Trail
+    hole: Place | None = None  # where it last joined a string
+    guessed: bool = False  # it went through code that was not seen
+
+    def clearing(self, mask: int) -> Taint:
+        return Taint(self.key, kinds.settle(self.safe | mask), self.trail, self.hole, self.guessed)
+
+    def after(self, step: Step) -> Taint:
+        return Taint(self.key, self.safe, (step, self.trail), self.hole, self.guessed)
+
+
+class Callee(NamedTuple):
+    function: Function
+    given: tuple[Value, ...] = ()  # `self`, or what `partial` bound
+    scope: Frame | None = None
+
+
+Target = Callee | Class | Package
+
+
+class Value:
+    __slots__ = (
+        *("about", "cls", "const", "deep", "firm", "hot", "items", "kind", "name", "nesting", "proves"),
+        *("rest", "taints", "targets", "text"),
+    )
+
+    def __init__(
+        self,
+        taints: tuple[Taint, ...] = (),
+        const: Any = UNSET,
+        firm: bool = True,
+        text: str = ANYTHING,
+        name: str = "",
+        kind: str = "",
+        cls: Class | None = None,
+        targets: tuple[Target, ...] = (),
+        items: Mapping[Any, Value] | None = None,
+        rest: Value | None = None,
+        proves: tuple[Facts, Facts] | None = None,
+        about: tuple[str, Any] | None = None,
+    ) -> None:
+        self.taints = taints
+        self.const = const
+        self.firm = firm  # other code cannot have changed the constant, so it may decide a branch
+        self.text = text  # its shape as a string
+        self.name = name  # how it was reached from an import: `sqlite3.connect().cursor()`
+        self.kind = kind  # list, tuple, dict, request, `request?` or nothing
+        self.cls = cls  # the scanned class that it is an instance of
+        self.targets = targets
+        self.items = items  # by position, by key, or by `.attribute`
+        self.rest = rest  # the members whose position or key is unknown
+        self.proves = proves  # what holds if it is true, and if it is false
+        self.about = about  # its relation to another value, such as being that URL's host
+        self.deep, self.nesting = taints, 0
+        self.hot: bool = bool(taints) or kind[:3] == "req"
+        if items or rest:
+            for member in self.members():
+                if member.nesting >= self.nesting:
+                    self.nesting = member.nesting + 1
+                if member.hot:
+                    self.hot, self.deep = True, united(self.deep, member.deep)
+
+    def members(self) -> list[Value]:
+        return [*(self.items or {}).values(), *([self.rest] if self.rest else [])]
+
+    def but(self, **changes: Any) -> Value:
+        fields = list(_fields_of(self))
+        for name, value in changes.items():
+            fields[_FIELDS[name]] = value
+        return Value(*fields)
+
+    def loose(self) -> Value:
+        """For a value that was kept where other code can reach it."""
+        return constant(self.const, False) if self.firm and self.const is not UNSET else self
+
+    def mapped(self, change: Callable[[Taint], Taint]) -> Value:
+        if not self.deep:
+            return self
+        items = self.items and {key: item.mapped(change) for key, item in self.items.items()}
+        taints = tuple([change(taint) for taint in self.taints])
+        return self.but(taints=taints, items=items, rest=self.rest and self.rest.mapped(change))
+
+    def cleared(self, mask: int) -> tuple[Taint, ...]:
+        """All the input in it, with more ruled out."""
+        return tuple([taint.clearing(mask) for taint in self.deep])
+
+    def knowing(self, facts: Facts) -> Value:
+        for taint in self.deep:
+            if facts.get(taint.key, 0) & ~taint.safe:
+                return self.mapped(lambda taint: taint.clearing(facts.get(taint.key, 0)))
+        return self
+
+    def with_item(self, key: Any, item: Value) -> Value:
+        if self.items and len(self.items) >= MAX_ITEMS and key not in self.items:
+            return self.with_rest(item)
+        return self.but(items={**(self.items or {}), key: storable(item)}, const=UNSET, proves=None)
+
+    def with_rest(self, item: Value) -> Value:
+        return self.but(rest=join(self.rest, storable(item)) if self.rest else storable(item), const=UNSET)
+
+    @property
+    def string(self) -> str | None:
+        return self.const if isinstance(self.const, str) else None
+
+    @property
+    def danger(self) -> int:
+        return reduce(int.__or__, (~taint.safe for taint in self.deep), 0)
+
+
+_FIELDS = {name: position for position, name in enumerate(Value.__init__.__annotations__) if name != "return"}
+_fields_of = attrgetter(*_FIELDS)
+UNKNOWN = Value()
+HARMLESS = Value(text=PLAIN)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def constant(value: Any, firm: bool = True) -> Value:
+    return Value((), value, firm, value if isinstance(value, str) else PLAIN)
+
+
+NONE = constant(None)
+
+
+@cache
+def named(name: str) -> Value:
+    return Value(name=ALIASES.get(name, name)) if len(name) < 120 else UNKNOWN
+
+
+def storable(value: Value) -> Value:
+    return Value(value.deep) if value.nesting >= MAX_NESTING else value.loose()
+
+
+def listed(members: Iterable[Value], kind: str = "list", rest: Value | None = None) -> Value:
+    every = [storable(member) for member in members]
+    if beyond := every[MAX_ITEMS:]:
+        rest = join_all([*beyond, *([rest] if rest else [])])
+    return Value(kind=kind, items=dict(enumerate(every[:MAX_ITEMS])), rest=rest and storable(rest))
+
+
+def united(left: tuple[Taint, ...], right: tuple[Taint, ...]) -> tuple[Taint, ...]:
+    if not left or not right or left is right:
+        return left or right
+    merged: dict[object, Taint] = {}
+    for taint in left + right:
+        slot: object = (taint.key, taint.hole)
+        if slot not in merged and len(merged) >= MAX_TAINTS:
+            slot, taint = None, taint._replace(key="")  # No check can then vouch for the crowd.
+        other = merged.setdefault(slot, taint)
+        if other.safe != taint.safe or other.guessed > taint.guessed:
+            worse = taint if other.safe & ~taint.safe else other
+            merged[slot] = worse._replace(
+                safe=other.safe & taint.safe, guessed=other.guessed and taint.guessed
+            )
+    return tuple(merged.values())
+
+
+def part(taints: tuple[Taint, ...], suffix: str, *, guessed: bool = False) -> Value:
+    """Something taken out of input. A check on it says nothing of the rest."""
+    if not taints:
+        return UNKNOWN
+    kept = ~(kinds.NORMALIZED | kinds.NOT_ABSOLUTE)
+    return Value(
+        tuple([Taint(t.key + suffix, t.safe & kept, t.trail, None, t.guessed or guessed) for t in taints])
+    )
+
+
+def element(value: Value) -> Value:
+    """What iterating gives: for a dictionary, a key."""
+    own = [part(value.taints, "[]")] if value.taints else []
+    if own and value.about and value.about[0] == "list of":
+        return own[0].but(cls=value.about[1])
+    if value.kind == "dict":
+        return join_all([*own, *(constant(key, False) for key in value.items or ())])
+    if value.string is not None:
+        return HARMLESS
+    return join_all([*own, *value.members()] if value.kind or value.rest else own)
+
+
+def join(a: Value, b: Value) -> Value:
+    if a is b:
+        return a
+    if (a is UNKNOWN or a is HARMLESS) and (b is UNKNOWN or b is HARMLESS):
+        return UNKNOWN
+    if type(a.const) is type(b.const) and a.const is not UNSET and a.const == b.const:
+        return b if a.firm else a
+    if a.const is None or b.const is None:  # `x = None` before the real value says nothing of its type.
+        other = b if a.const is None else a
+        proves = other.proves and (other.proves[0], {})
+        return other.but(const=UNSET, proves=proves) if proves or other.const is not UNSET else other
+    items, rest = _joined_members(a, b) if a.items or b.items or a.rest or b.rest else (a.items, None)
+    targets = a.targets + tuple([t for t in b.targets if t not in a.targets]) if b.targets else a.targets
+    taints, text, name = united(a.taints, b.taints), _joined_text(a.text, b.text), a.name or b.name
+    kind, about = a.kind or b.kind, a.about or b.about
+    return Value(
+        taints, UNSET, True, text, name, kind, a.cls or b.cls, targets[:MAX_TARGETS], items, rest, None, about
+    )
+
+
+def join_all(values: Iterable[Value]) -> Value:
+    joined = None
+    for value in values:
+        joined = value if joined is None else join(joined, value)
+    return joined or UNKNOWN
+
+
+def _joined_members(a: Value, b: Value) -> tuple[dict[Any, Value], Value | None]:
+    left, right = a.items or {}, b.items or {}
+    items = {key: join(item, right[key]) for key, item in left.items() if key in right}
+    odd = {key: item for key, item in (*left.items(), *right.items()) if key not in items}
+    loose = [rest for rest in (a.rest, b.rest) if rest]
+    if (a.kind or b.kind) in ("list", "tuple"):
+        loose += odd.values()
+    else:
+        items |= {
+            key: item.but(const=UNSET) if item.const is not UNSET else item for key, item in odd.items()
+        }
+    return items, join_all(loose) if loose else None
+
+
+def shared_start(a: str, b: str) -> str:
+    return a[: next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))]
+
+
+def _joined_text(a: str, b: str) -> str:
+    if a == b:
+        return a
+    if ANYTHING in (a, b):
+        return ANYTHING
+    head = shared_start(a, b)
+    return head + (ANYTHING if ANYTHING in a[len(head) :] or ANYTHING in b[len(head) :] else PLAIN)
+
+
+def both(a: Facts, b: Facts) -> Facts:
+    """What is known when both are."""
+    if not a or not b:
+        return a or b
+    return {**a, **{key: kinds.settle(mask | a.get(key, 0)) for key, mask in b.items()}}
+
+
+def either(a: Facts, b: Facts) -> Facts:
+    return a if a is b else {key: mask & b[key] for key, mask in a.items() if key in b}
+
+
+def ruling_out(value: Value, mask: int) -> Facts:
+    return {taint.key: kinds.settle(mask) for taint in value.taints if taint.key} if mask else {}

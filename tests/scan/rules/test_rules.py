@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import pytest
+
+from assay.scan.report.reference import reference
+from assay.scan.rules import RULES
+from tests.scan.samples import application, scanned
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_the_unsafe_example_is_reported_and_the_safe_one_is_not(tmp_path, rule):
+    assert [finding.rule for finding in scanned(tmp_path, application(rule.unsafe)).findings] == [rule.id]
+    assert scanned(tmp_path, application(rule.safe)).findings == []
+
+
+def test_the_reference_is_current():
+    assert (Path(__file__).parents[3] / "docs/rules.md").read_text() == reference()
+
+
+def test_a_string_built_with_no_known_source_is_shown_only_on_request(tmp_path):
+    source = (
+        "def find(db, name, size):\n    db.execute(f'SELECT {name} FROM a')\n"
+        "    db.execute(f'SELECT {int(size)}')\n"
+    )
+    assert scanned(tmp_path, source).left_out == {"of lower confidence": 1}
+    assert [(f.line, f.confidence) for f in scanned(tmp_path, source, min_confidence="low").findings] == [
+        (2, "low")
+    ]
