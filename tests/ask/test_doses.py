@@ -1,7 +1,7 @@
-# ruff: noqa: E501, RUF001  Each expected answer reads best whole, with its own signs.
+# ruff: noqa: E501  Each source reads best whole.
 import pytest
 
-from tests.ask.shelves import said, talk
+from tests.ask.shelves import said
 
 CHILDREN = [
     "for a child",
@@ -99,58 +99,9 @@ def test_a_dose_that_is_not_for_the_group_asked_about_is_partial(formulary, libr
 
 
 @pytest.mark.parametrize(
-    ("dosage", "weight", "text"),
-    [
-        ("Children: 10 mg/kg once daily. Do not exceed 300 mg per day.", "20 kg",
-         "200 mg once daily: 20 kg × 10 mg/kg = 200 mg, within the stated maximum (300 mg per day)."),
-        ("Children: 10 mg/kg once daily. Do not exceed 300 mg per day.", "35 kg",
-         "300 mg once daily: 35 kg × 10 mg/kg = 350 mg, capped at the stated maximum (300 mg per day)."),
-        ("Children: 15 mg/kg every 6 hours (maximum 1 g daily).", "30 kg",
-         "250 mg every 6 hours: 30 kg × 15 mg/kg = 450 mg, capped at the stated maximum (1 g daily)."),
-        ("Children: 10 mg/kg/day to 15 mg/kg/day, up to 400 mg/day.", "30 kg",
-         "300–400 mg/day: 30 kg × 10 mg/kg/day to 15 mg/kg = 300–450 mg, capped at the stated maximum (400 mg/day)."),
-        ("Children: 20 mcg/kg per dose, not to exceed 0.5 mg per dose.", "66 lb",
-         "500 mcg per dose: 29.9 kg × 20 mcg/kg = 598 mcg, capped at the stated maximum (0.5 mg per dose)."),
-        ("Children: 40 mg/kg/day in divided doses; maximum 500 mg per dose.", "30 kg",
-         "1200 mg/day in divided doses: 30 kg × 40 mg/kg = 1200 mg; the stated maximum (500 mg per dose) also applies."),
-        ("Children: increase by no more than 0.5 mg a week until between 0.1 and 0.2 mg/kg/day is reached.", "20 kg",
-         "2–4 mg/day: 20 kg × 0.1 to 0.2 mg/kg = 2–4 mg."),
-        ("Children: 15 mg/kg as a single dose. Inject no more than 50 mg per minute.", "20 kg",
-         "300 mg as a single dose: 20 kg × 15 mg/kg = 300 mg."),
-        ("Adults: 20 mg/kg daily; children: 5 mg/kg daily.", "10 kg", "50 mg daily: 10 kg × 5 mg/kg = 50 mg."),
-        ("Children under 20 kg: 8 mg/kg daily. Children 20 kg or more: 6 mg/kg daily.", "20 kg",
-         "120 mg daily: 20 kg × 6 mg/kg = 120 mg."),
-    ],
-)  # fmt: skip
-def test_a_dose_by_weight_is_computed_and_capped(library_of, dosage, weight, text):
-    answer = library_of(("Alfazine", {"Dosage": dosage})).answer(f"Alfazine dose for a child of {weight}")
-    assert [claim.text for claim in answer.claims if claim.kind == "inferred"] == [text]
-    assert answer.plan.mode == "inference"
-
-
-def test_a_calculation_cites_its_premises_wherever_they_stand(library_of):
-    dosage = "Children:\n- Give 10 mg/kg once daily.\n- Take it with food.\n- The daily total must not exceed 250 mg."
-    claim = library_of(("Alfazine", {"Dosage": dosage})).answer("Alfazine for a child of 30 kg").claims[0]
-    assert claim.text.startswith("250 mg once daily")
-    assert [c.quote for c in claim.citations] == [
-        "Give 10 mg/kg once daily.",
-        "The daily total must not exceed 250 mg.",
-    ]
-
-
-def test_vietnamese_figures_and_a_follow_up_weight(formulary):
-    answer = talk(formulary, "Liều benzarilin cho bé 5 tuổi nặng 12,5 kg?")
-    assert answer.claims[0].text.startswith("156,25 mg mỗi lần 2 lần/ngày: 12,5 kg × 12,5 mg/kg")
-    assert (
-        talk(formulary, "Liều benzarilin cho trẻ 20 kg?", "Còn 30 kg?")
-        .claims[0]
-        .text.startswith("300 mg mỗi lần")
-    )
-
-
-@pytest.mark.parametrize(
     "dosage",
     [
+        "Children: 10 mg/kg once daily.",
         "Children: up to 30 mg/kg daily.",
         "Children: give nivolumab 3 mg/kg first.",
         "In children, 5 mg/kg has been used in one study.",
@@ -158,7 +109,7 @@ def test_vietnamese_figures_and_a_follow_up_weight(formulary):
         "Trẻ em uống mỗi ngày một lần 1,250 mg/kg.",
     ],
 )
-def test_a_limit_a_step_or_a_doubtful_figure_is_not_calculated_with(library_of, dosage):
+def test_a_rate_is_quoted_and_not_multiplied(library_of, dosage):
     answer = library_of(("Alfazine", {"Dosage": dosage})).answer("Alfazine dose for a child of 20 kg")
     assert [claim.kind for claim in answer.claims] == ["verbatim"]
 

@@ -12,7 +12,6 @@ from assay.ask.answers import Answer, Answered, Claimed, Event, Evidence, Frame,
 from assay.ask.compose import admit_outage, compose, verbatim, without_evidence
 from assay.ask.consulting import Consultant
 from assay.ask.dense import Meaning, Reranker
-from assay.ask.dosing import infer
 from assay.ask.errors import BadQuestion, LibraryUnavailable, TurnTaken, UnknownConversation
 from assay.ask.fit import check_findings
 from assay.ask.retrieve import Retriever
@@ -171,12 +170,10 @@ class Engine:
         with _timed(trace, "verify"):
             trace.verdicts += check_findings(findings, frame, profile)
         with _timed(trace, "compose"):
-            claims, inferred = verbatim(findings, frame, shelf), infer(frame, findings, profile)
-            if consultant and claims and not inferred and not findings.conflicts:
+            claims = verbatim(findings, frame, shelf)
+            if consultant and claims and not findings.conflicts:
                 claims = consultant.claims(frame, findings.picks, claims, profile)
-            answer = compose(
-                frame, findings, inferred + claims, shelf, consultant.trouble if consultant else None
-            )
+            answer = compose(frame, findings, claims, shelf, consultant.trouble if consultant else None)
         trace.evidence = _EVIDENCE.get(answer.decision, "insufficient")
         return answer
 
