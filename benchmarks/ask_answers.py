@@ -91,7 +91,7 @@ def score(engine: Engine, rows: list[dict]) -> Iterator[tuple[str, str, bool]]:
 def sections(path: Path, files: list[Path]) -> Iterator[tuple[str, str, bool]]:
     """Whether a label has a section is read from its XML here, not from what Assay made of it."""
     engine = Engine(open_library(path))
-    entities = {entry.file: entry.entity for entry in engine.shelf().entries.values()}
+    entities = {entry.file: entry.entity for entry in engine.snapshot().entries.values()}
     for file in random.Random(1).sample(files, 30):
         found = [
             (s.find("{*}code"), "".join(s.itertext()))
@@ -115,7 +115,7 @@ def sections(path: Path, files: list[Path]) -> Iterator[tuple[str, str, bool]]:
 def conversation(path: Path, turns: int = 100) -> Iterator[tuple[str, str, bool]]:
     """Switches to drugs that the library has and lacks. Halfway, all that is in memory is dropped."""
     chance, engine = random.Random(1), Engine(open_library(path))
-    names = sorted({entry.entity for entry in engine.shelf().entries.values() if entry.entity.isalpha()})
+    names = sorted({entry.entity for entry in engine.snapshot().entries.values() if entry.entity.isalpha()})
     absent = [
         "clobazam",
         "hydralazine",

@@ -13,10 +13,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from assay.ask.answer.checks import Ground, check_claim
 from assay.ask.documents import Document
 from assay.ask.ingest import read_file
 from assay.ask.profile import load_profile
-from assay.ask.verify import Ground, check_claim
 from benchmarks.table import print_table
 
 REFERENCES = re.compile(

@@ -24,8 +24,8 @@ import pypdfium2
 from reportlab.lib.pagesizes import A4
 
 from assay.ask.engine import Engine
+from assay.ask.language.words import stems
 from assay.ask.store import open_library
-from assay.ask.words import stems
 from benchmarks.ask_answers import library, rows_of
 from benchmarks.table import print_table, ratio
 from examples.formulary import render
@@ -62,7 +62,7 @@ def questions(labels: Path, path: Path, folder: str) -> None:
         queries = [" OR ".join(f'"{stem}"' for stem in stems(question)) for question in asked]
         peer = p95(milliseconds(lambda query, db=bare: db.execute(SEARCH, [query]).fetchall(), queries))
         engine = Engine(open_library(database))
-        engine.shelf()
+        engine.snapshot()
         for name in ("first", "second"):
             times = milliseconds(engine.answer, asked)
             figures = (statistics.mean(times), statistics.median(times), p95(times), peer)

@@ -59,9 +59,9 @@ def main() -> None:
             tempfile.TemporaryDirectory() as scratch,
             closing(open_library(fill(f"{scratch}/library.db", *folder.glob("*.pdf")))) as store,
         ):
-            shelf = Engine(store).shelf()
-            for entry in shelf.entries.values():
-                book, pdf = shelf.book(entry.id), pypdfium2.PdfDocument(store.file(entry.source))
+            snapshot = Engine(store).snapshot()
+            for entry in snapshot.entries.values():
+                book, pdf = snapshot.book(entry.id), pypdfium2.PdfDocument(store.file(entry.source))
                 for quote in quotes_of(book, range(0, len(book.passages), EVERY)):
                     read = "".join(under(pdf, sheet) for sheet in sheets(pdf, [quote]))
                     wanted, found = letters(quote.text), letters(read)

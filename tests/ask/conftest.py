@@ -1,6 +1,6 @@
 import pytest
 
-from tests.ask.shelves import FORMULARY, engine_of, write_records
+from tests.ask.libraries import FORMULARY, engine_of, write_records
 
 
 @pytest.fixture(scope="session")

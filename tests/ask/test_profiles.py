@@ -5,7 +5,7 @@ from assay.ask.documents import Block, Draft, Section
 from assay.ask.ingest import make_upload
 from assay.ask.profile import load_profile, parse_profile
 from assay.errors import ConfigError
-from tests.ask.shelves import FORMULARY, cited, engine_of, said, talk
+from tests.ask.libraries import FORMULARY, cited, engine_of, said, talk
 
 MANUAL = """{0}(1)                     User Commands                     {0}(1)
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from assay.cli.main import build
 from assay.errors import AssayError
-from tests.ask.shelves import FORMULARY, write_records
+from tests.ask.libraries import FORMULARY, write_records
 from tests.scripted_model import Raw, scripted
 
 

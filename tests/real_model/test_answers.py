@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from assay.ask.engine import Engine
-from tests.ask.shelves import FORMULARY, cited, engine_of
+from tests.ask.libraries import FORMULARY, cited, engine_of
 from tests.real_model.test_smollm2 import model  # noqa: F401  The fixture that runs llama-server.
 
 pytestmark = [pytest.mark.external, pytest.mark.real_model]

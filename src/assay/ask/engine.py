@@ -8,17 +8,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
+from assay.ask.answer.compose import admit_outage, compose, verbatim, without_evidence
+from assay.ask.answer.llm import Consultant
 from assay.ask.answers import Answer, Answered, Claimed, Event, Evidence, Frame, Framed, Trace, Turn
-from assay.ask.compose import admit_outage, compose, verbatim, without_evidence
-from assay.ask.consulting import Consultant
-from assay.ask.dense import Meaning, Reranker
+from assay.ask.dense import Reranker
 from assay.ask.errors import BadQuestion, LibraryUnavailable, TurnTaken, UnknownConversation
-from assay.ask.fit import check_findings
-from assay.ask.retrieve import Retriever
-from assay.ask.shelf import Books, Replaced, Shelf
+from assay.ask.language.words import tidy
+from assay.ask.query.frames import understand
+from assay.ask.query.snapshot import Books, Replaced, Snapshot
+from assay.ask.retrieve.fit import check_findings
+from assay.ask.retrieve.meaning import Meaning
+from assay.ask.retrieve.retriever import Retriever
 from assay.ask.store import Store
-from assay.ask.understand import understand
-from assay.ask.words import tidy
 from assay.model import Model
 
 MAX_QUESTION = 2000  # characters
@@ -41,16 +42,16 @@ class Engine:
         """`models` is called for each question, so that each can have a budget of its own."""
         self.store, self._models, self._reranker = store, models, reranker
         self._books = Books(store)
-        self._shelf: Shelf | None = None
+        self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
 
-    def shelf(self) -> Shelf:
+    def snapshot(self) -> Snapshot:
         """The library as it is now."""
         revision = self.store.revision()
         with self._lock:
-            if self._shelf is None or self._shelf.revision != revision:
-                self._shelf = Shelf(self.store, self._books)
-            return self._shelf
+            if self._snapshot is None or self._snapshot.revision != revision:
+                self._snapshot = Snapshot(self.store, self._books)
+            return self._snapshot
 
     def ask(self, question: str, conversation: str | None = None, *, create: bool = True) -> Iterator[Event]:
         """One turn. It is stored, with its trace, before its first claim is yielded.
@@ -98,7 +99,7 @@ class Engine:
     def evidence(self, document: str, passage: int) -> Evidence | None:
         """None once the document has been replaced or removed."""
         try:
-            book = self.shelf().book(document)
+            book = self.snapshot().book(document)
         except Replaced:
             return None
         if not 0 <= passage < len(book.passages):
@@ -124,27 +125,27 @@ class Engine:
     ) -> Iterator[Framed | Answered]:
         model = self._models() if self._models else None
         for _ in range(ATTEMPTS):
-            shelf = self.shelf()
+            snapshot = self.snapshot()
             trace = Trace(
                 id=secrets.token_hex(8),
                 created=time.time(),
                 conversation=conversation,
-                revision=shelf.revision,
+                revision=snapshot.revision,
             )
             consultant = Consultant(model, trace) if model else None
             try:
                 with _timed(trace, "understand"):
-                    frame, *others = understand(question, previous, shelf)
+                    frame, *others = understand(question, previous, snapshot)
                     if consultant and frame.profile and frame.turn_type != "greeting":
-                        frame = consultant.frame(question, frame, previous, shelf.profiles[frame.profile])
+                        frame = consultant.frame(question, frame, previous, snapshot.profiles[frame.profile])
                 yield Framed(conversation, frame)
-                answer = without_evidence(frame, shelf) or self._from_evidence(
-                    frame, shelf, consultant, trace
+                answer = without_evidence(frame, snapshot) or self._from_evidence(
+                    frame, snapshot, consultant, trace
                 )
                 for other in others:
-                    if not answer.claims and not without_evidence(other, shelf):
+                    if not answer.claims and not without_evidence(other, snapshot):
                         second = trace.model_copy(deep=True)
-                        if (found := self._from_evidence(other, shelf, None, second)).claims:
+                        if (found := self._from_evidence(other, snapshot, None, second)).claims:
                             answer, trace = found, second
                             yield Framed(conversation, other)
             except Replaced:
@@ -158,22 +159,22 @@ class Engine:
         raise LibraryUnavailable("The library kept changing while the question was answered. Ask again.")
 
     def _from_evidence(
-        self, frame: Frame, shelf: Shelf, consultant: Consultant | None, trace: Trace
+        self, frame: Frame, snapshot: Snapshot, consultant: Consultant | None, trace: Trace
     ) -> Answer:
-        profile = shelf.profiles[frame.profile]
+        profile = snapshot.profiles[frame.profile]
         with _timed(trace, "retrieve"):
             # A whole section is wanted in its own order.
-            by_meaning = (shelf.embedders or self._reranker) and (frame.topics or frame.hinted)
-            meaning = Meaning(frame.standalone_query, shelf, self._reranker) if by_meaning else None
-            findings = Retriever(frame, shelf, meaning).retrieve()
+            by_meaning = (snapshot.embedders or self._reranker) and (frame.topics or frame.hinted)
+            meaning = Meaning(frame.standalone_query, snapshot, self._reranker) if by_meaning else None
+            findings = Retriever(frame, snapshot, meaning).retrieve()
         trace.route, trace.passages = findings.route, findings.choices
         with _timed(trace, "verify"):
             trace.verdicts += check_findings(findings, frame, profile)
         with _timed(trace, "compose"):
-            claims = verbatim(findings, frame, shelf)
+            claims = verbatim(findings, frame, snapshot)
             if consultant and claims and not findings.conflicts:
                 claims = consultant.claims(frame, findings.picks, claims, profile)
-            answer = compose(frame, findings, claims, shelf, consultant.trouble if consultant else None)
+            answer = compose(frame, findings, claims, snapshot, consultant.trouble if consultant else None)
         trace.evidence = _EVIDENCE.get(answer.decision, "insufficient")
         return answer
 

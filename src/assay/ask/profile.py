@@ -10,13 +10,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from rapidfuzz import fuzz, process
 
 from assay.ask.answers import Language
-from assay.ask.words import Phrases, Text, plain, stems, tidy
+from assay.ask.language.words import Phrases, Text, plain, stems, tidy
 from assay.errors import ConfigError
 
 BUILT_IN = ("drugs", "general")
 MAX_BYTES = 2**20
 
-_FOLDER = Path(__file__).parent / "profiles"
+_FOLDER = Path(__file__).parent / "domains"
 
 
 def _listed(value: Any) -> Any:
@@ -240,6 +240,11 @@ def padded(phrase: str) -> str:
     return f" {' '.join(stems(tidy(phrase)))} "
 
 
+def looks_like_name(word: str, profile: Profile) -> bool:
+    pattern, bare = profile.naming.pattern, plain(word)
+    return bare in profile.known_names or bool(pattern and len(bare) > 5 and pattern.fullmatch(bare))
+
+
 def load_profile(name_or_file: str | Path) -> Profile:
     if str(name_or_file) in BUILT_IN:
         return _built_in(str(name_or_file))
@@ -279,7 +284,7 @@ def _built_in(name: str) -> Profile:
 
 def _with_bases(table: dict[str, Any]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
-    shipped = {path.stem: path for path in _FOLDER.glob("*.toml")}
+    shipped = {path.stem: path for path in _FOLDER.glob("*/*.toml")}
     bases = _listed(table.get("extends", []))
     for base in bases if isinstance(bases, list) else [bases]:
         if str(base) not in shipped:

@@ -37,7 +37,7 @@ class Health(BaseModel):
 def create_app(settings: Settings, shared: Path | None = None) -> FastAPI:
     """`shared` is the folder in which several workers keep their counts."""
     library = Library(settings)
-    metrics = Metrics(library.shelf, shared)
+    metrics = Metrics(library.snapshot, shared)
     desk = Desk(library, metrics, with_model=bool(settings.model))
 
     @asynccontextmanager

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from assay.ask.answers import Language
 from assay.ask.engine import Engine
-from assay.ask.shelf import Replaced, Shelf
+from assay.ask.query.snapshot import Replaced, Snapshot
 
 SHOWN = 4  # for each language
 SAMPLED = 16
@@ -18,11 +18,11 @@ class Example(BaseModel):
     language: Language
 
 
-def examples(engine: Engine, shelf: Shelf) -> list[Example]:
+def examples(engine: Engine, snapshot: Snapshot) -> list[Example]:
     """Each has been tried, without a model, and got a whole answer."""
     plain, kept = Engine(engine.store), list[Example]()
     try:
-        for offers in _offers(shelf):
+        for offers in _offers(snapshot):
             for offer in offers:
                 if sum(example.language == offer.language for example in kept) == SHOWN:
                     break
@@ -34,11 +34,11 @@ def examples(engine: Engine, shelf: Shelf) -> list[Example]:
     return kept
 
 
-def _offers(shelf: Shelf) -> Iterator[list[Example]]:
+def _offers(snapshot: Snapshot) -> Iterator[list[Example]]:
     """For each of a few documents, in its own language. Each begins at another facet, for variety."""
-    entries = list({entry.entity: entry for entry in shelf.entries.values()}.values())
+    entries = list({entry.entity: entry for entry in snapshot.entries.values()}.values())
     for turn, entry in enumerate(entries[:: max(1, len(entries) // SAMPLED)][:SAMPLED]):
-        book, profile = shelf.book(entry.id), shelf.profiles[entry.profile]
+        book, profile = snapshot.book(entry.id), snapshot.profiles[entry.profile]
         facets = [name for name, facet in profile.facets.items() if name in book.facets and not facet.minor]
         topics = [profile.label(facet, book.language) for facet in facets] or list(
             filter(None, book.sections)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from assay.ask.dense import open_reranker
 from assay.ask.engine import Engine
-from assay.ask.shelf import Shelf
+from assay.ask.query.snapshot import Snapshot
 from assay.ask.store import Store, open_library
 from assay.model import Budget, Model
 from assay.server.problems import refusal_for
@@ -42,8 +42,8 @@ class Library:
     def store(self) -> Store:
         return self.engine.store
 
-    def shelf(self) -> Shelf:
-        return self.engine.shelf()
+    def snapshot(self) -> Snapshot:
+        return self.engine.snapshot()
 
     def start(self) -> None:
         self._tend()
@@ -55,7 +55,7 @@ class Library:
 
     def _tend(self) -> None:
         try:
-            self.shelf()  # So that no question waits for the catalogue.
+            self.snapshot()  # So that no question waits for the catalogue.
             oldest = time.time() - 86_400 * self._settings.trace_days
             self.store.prune_traces(self._settings.keep_traces, oldest)
         except Exception as error:

@@ -12,16 +12,16 @@ from prometheus_client.registry import Collector
 
 from assay.ask.answers import Decision, Reason, Trace
 from assay.ask.errors import LibraryError
-from assay.ask.shelf import Shelf
+from assay.ask.query.snapshot import Snapshot
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
 
 
 class Metrics:
-    def __init__(self, shelf: Callable[[], Shelf], shared: Path | None = None) -> None:
+    def __init__(self, snapshot: Callable[[], Snapshot], shared: Path | None = None) -> None:
         """With several workers, `shared` is the folder that PROMETHEUS_MULTIPROC_DIR names."""
         self._shown = CollectorRegistry()
-        self._shown.register(_LibraryState(shelf))
+        self._shown.register(_LibraryState(snapshot))
         if shared:
             MultiProcessCollector(self._shown, str(shared))  # type: ignore[no-untyped-call]
         own = None if shared else self._shown
@@ -74,15 +74,15 @@ class Metrics:
 class _LibraryState(Collector):
     """Read at each scrape, so that it is the same whichever worker is asked."""
 
-    def __init__(self, shelf: Callable[[], Shelf]) -> None:
-        self._shelf = shelf
+    def __init__(self, snapshot: Callable[[], Snapshot]) -> None:
+        self._snapshot = snapshot
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
-            shelf = self._shelf()
+            snapshot = self._snapshot()
         except LibraryError:
-            shelf = None
-        yield GaugeMetricFamily("assay_library_up", "1 if the library can be reached.", int(bool(shelf)))
-        if shelf:
-            yield GaugeMetricFamily("assay_library_documents", "Documents in it.", len(shelf.entries))
-            yield GaugeMetricFamily("assay_library_revision", "Grows with each ingest.", shelf.revision)
+            snapshot = None
+        yield GaugeMetricFamily("assay_library_up", "1 if the library can be reached.", int(bool(snapshot)))
+        if snapshot:
+            yield GaugeMetricFamily("assay_library_documents", "Documents in it.", len(snapshot.entries))
+            yield GaugeMetricFamily("assay_library_revision", "Grows with each ingest.", snapshot.revision)

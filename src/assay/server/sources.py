@@ -12,8 +12,8 @@ from starlette.responses import Response
 
 from assay.ask.answers import Evidence
 from assay.ask.engine import Engine
-from assay.ask.shelf import Book, Replaced, Shelf
-from assay.ask.words import plain, tidy
+from assay.ask.language.words import plain, tidy
+from assay.ask.query.snapshot import Book, Replaced, Snapshot
 from assay.server.examples import Example, examples
 from assay.server.library import Library
 from assay.server.problems import Refusal, documented
@@ -67,17 +67,17 @@ def source_routes(library: Library) -> APIRouter:
     pdfs = Pdfs(lambda source: library.store.file(source))
 
     @lru_cache(maxsize=1)
-    def overview_of(shelf: Shelf) -> Overview:
+    def overview_of(snapshot: Snapshot) -> Overview:
         return Overview(
-            revision=shelf.revision,
-            documents=len(shelf.entries),
-            entities=len({entry.entity for entry in shelf.entries.values()}),
-            examples=examples(library.engine, shelf),
+            revision=snapshot.revision,
+            documents=len(snapshot.entries),
+            entities=len({entry.entity for entry in snapshot.entries.values()}),
+            examples=examples(library.engine, snapshot),
         )
 
     @routes.get("/v1/library", operation_id="getLibrary", summary="Describe the library")
     def get_library() -> Overview:
-        return overview_of(library.shelf())
+        return overview_of(library.snapshot())
 
     @routes.get(
         "/v1/documents",
@@ -90,7 +90,7 @@ def source_routes(library: Library) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
         offset: Annotated[int, Query(ge=0)] = 0,
     ) -> Documents:
-        part, entries = plain(tidy(name)), library.shelf().entries.values()
+        part, entries = plain(tidy(name)), library.snapshot().entries.values()
         found = [entry for entry in entries if any(part in plain(n) for n in (entry.entity, *entry.aliases))]
         found.sort(key=lambda entry: plain(entry.entity))
         listed = [
@@ -142,7 +142,7 @@ def source_routes(library: Library) -> APIRouter:
     def get_file(source: SourceId) -> Response:
         if (content := library.store.file(_checked(source))) is None:
             raise Refusal("not_found", "The library has no PDF with this id.")
-        name = next((e.file for e in library.shelf().entries.values() if e.source == source), "source.pdf")
+        name = next((e.file for e in library.snapshot().entries.values() if e.source == source), "source.pdf")
         headers = {"content-disposition": f"attachment; filename*=UTF-8''{escape(name, safe='')}"}
         return Response(content, media_type="application/pdf", headers=headers)
 
@@ -156,9 +156,9 @@ def _checked(source: str) -> str:
 
 
 def _cited(engine: Engine, document: str, first: int, count: int) -> tuple[int, Evidence, list[Quote]]:
-    shelf = engine.shelf()
+    snapshot = engine.snapshot()
     try:
-        book = shelf.book(document)
+        book = snapshot.book(document)
     except Replaced:
         raise Refusal("not_found", _GONE) from None
     run = range(first, min(first + count, len(book.passages)))
@@ -169,7 +169,7 @@ def _cited(engine: Engine, document: str, first: int, count: int) -> tuple[int, 
         raise Refusal("not_found", _GONE)
     text = "\n".join(book.passages[index].text for index in run)
     evidence = start.model_copy(update={"text": text, "after": end.after})
-    return shelf.revision, evidence, quotes_of(book, run)
+    return snapshot.revision, evidence, quotes_of(book, run)
 
 
 def quotes_of(book: Book, run: range) -> list[Quote]:

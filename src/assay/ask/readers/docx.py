@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element
 
 from assay.ask.documents import Block, Flow
 from assay.ask.errors import Unreadable
+from assay.ask.language.words import tidy
 from assay.ask.readers.files import open_zip, parse_xml, unpack
 from assay.ask.readers.tables import Cell, span, table_blocks
 from assay.ask.readers.text import BULLET
-from assay.ask.words import tidy
 
 _RAISED = str.maketrans("0123456789-o", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻°")
 # Word keeps these as codes of the Symbol font. Dropped, "50 µg" would read "50 g".

@@ -9,10 +9,10 @@ from markdown_it import MarkdownIt
 
 from assay.ask.documents import Block, Flow
 from assay.ask.errors import Unreadable
+from assay.ask.language.words import tidy
 from assay.ask.readers.files import MAX_DEPTH, decode
 from assay.ask.readers.tables import Cell, span, table_blocks
 from assay.ask.readers.text import BULLET
-from assay.ask.words import tidy
 
 _HIDDEN = {
     "script",

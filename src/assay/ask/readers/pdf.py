@@ -10,10 +10,10 @@ import pypdfium2.raw as raw
 
 from assay.ask.documents import Flow, Skipped
 from assay.ask.errors import Unreadable
+from assay.ask.language.words import tidy
 from assay.ask.readers.layout import Line, Sheet, reading_order
 from assay.ask.readers.margins import strip_margins
 from assay.ask.readers.prose import to_blocks
-from assay.ask.words import tidy
 
 MAX_PAGES = 10_000
 MAX_PAGE_CHARACTERS = 100_000

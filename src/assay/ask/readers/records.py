@@ -8,9 +8,9 @@ from pydantic import BaseModel, ValidationError
 
 from assay.ask.documents import Draft, Section, Skipped
 from assay.ask.errors import Unreadable
+from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.text import paragraphs
-from assay.ask.words import tidy
 
 _NOT_TEXT = ("spl_product_data_elements", "spl_indexing_data_elements")
 

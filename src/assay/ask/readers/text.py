@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from assay.ask.documents import Block, Flow
+from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
-from assay.ask.words import tidy
 
 BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢❖✓\uf000-\uf8ff]|o(?= [A-Z])|\d{1,2}\))\s+")  # noqa: RUF001
 

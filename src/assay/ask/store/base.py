@@ -17,6 +17,11 @@ class Chunk(NamedTuple):
     vector: bytes | None = None  # float32, of length 1
 
 
+def tag(profile: str, facet: str = "") -> str:
+    """The word under which a store finds a profile's chunks, or those of one facet."""
+    return "t" + f"{profile}/{facet}".encode().hex()
+
+
 @dataclass(frozen=True)
 class Record:
     entry: Entry

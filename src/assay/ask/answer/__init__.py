@@ -1,0 +1,1 @@
+"""From evidence to a plan, claims and their checks."""

@@ -1,0 +1,83 @@
+"""Reading an entity's name off the head of a document."""
+
+import re
+
+from assay.ask.documents import Block, Draft
+from assay.ask.language.words import is_syllable, plain
+from assay.ask.profile import Profile, looks_like_name
+
+_STRENGTH = re.compile(r"\b\d[\d.,]*\s*(?:mg|mcg|g|ml|iu|%)(?:/\w+)?(?!\w)|[®™]", re.IGNORECASE)
+
+
+def presentable(name: str) -> str:
+    """ "SILDENAFIL CITRAT" as "Sildenafil citrat"; "VITAMIN B12" keeps its "B12"."""
+    if not name.isupper() and not name.islower():
+        return name
+    words = [word if len(word) < 3 or not word.isalpha() else word.lower() for word in name.split()]
+    text = " ".join(words)
+    return text[:1].upper() + text[1:]
+
+
+def named_by_label(line: str, profile: Profile) -> list[str] | None:
+    """The names in a line such as "Generic name: X"; None if it is no such line."""
+    label, colon, rest = line.partition(":")
+    if not colon or plain(label).strip() not in map(plain, profile.naming.labels):
+        return None
+    names = re.split(r"[;()]", re.split(r"\.(?: |$)", rest.strip())[0])
+    return [name.strip() for name in names if 2 < len(name.strip()) < 80]
+
+
+def bare_name(text: str, profile: Profile) -> str:
+    """Without strengths, and without the words for a product's form that stand around it."""
+    noise = set(profile.naming.noise)
+    words: list[str] = []
+    for word in _STRENGTH.sub(" ", text).split():
+        if word.strip(",.:").lower() not in noise and any(map(str.isalnum, word)):
+            words.append(word)
+        elif words:
+            break
+    return " ".join(words).strip(",.:-– ")  # noqa: RUF001
+
+
+def name_document(blocks: list[Block], first_section: int, title: str, profile: Profile) -> Draft | None:
+    """For a label or a leaflet, which is about one product."""
+    head = [block for block in blocks[: min(first_section, 12)] if block.kind != "cut"]
+    for line in [*(block.text for block in head), title]:
+        for pattern in profile.naming.titles:
+            if (found := pattern.search(line)) and (name := bare_name(found["name"], profile)):
+                alias = bare_name(found.groupdict().get("alias") or "", profile)
+                if alias and name.lower().startswith(alias.lower()):
+                    name, alias = alias, name
+                return Draft(
+                    name.title(), [], [alias] if alias else [], line if "alias" in pattern.groupindex else ""
+                )
+    text = plain(" ".join(block.text for block in blocks[:400]))
+    candidates = []
+    for index, block in enumerate(head):
+        name = bare_name(block.text.partition("(")[0], profile)
+        if (
+            name
+            and len(name.split()) <= 6
+            and block.text[-1] not in ".:"
+            and not re.match(r"\d+\.", name)
+            and block.kind != "item"
+        ):
+            first = plain(name.split()[0])
+            foreign = not all(map(is_syllable, re.findall(r"[^\W\d]+", name)))
+            rank = (
+                looks_like_name(first, profile),
+                foreign,
+                text.count(first) > 1,
+                block.kind == "heading",
+                name.isupper(),
+                -index,
+            )
+            candidates.append((rank, index, name))
+    if not candidates:
+        return None
+    _, index, name = max(candidates)
+    nearby = " ".join(block.text for block in head[index : index + 2])
+    gloss = re.search(r"\((.+?)\)", nearby)
+    alias = bare_name(gloss[1], profile) if gloss else ""
+    product = nearby[: gloss.end()] if gloss else ""
+    return Draft(presentable(name), [], [alias] if alias else [], product)

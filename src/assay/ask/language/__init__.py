@@ -1,0 +1,1 @@
+"""Words and numbers, in English and Vietnamese."""

@@ -1,0 +1,1 @@
+"""From a question and the turn before it to a frame."""

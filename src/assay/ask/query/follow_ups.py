@@ -1,0 +1,145 @@
+"""What a question takes over from the turn before it."""
+
+from assay.ask.answers import Frame, Mention
+from assay.ask.language import grammar
+from assay.ask.language.words import Text
+from assay.ask.query.parse import Reading
+
+MAX_QUERY = 400
+
+
+class FollowUp:
+    """Each method completes the frame in place."""
+
+    def __init__(self, frame: Frame, reading: Reading, previous: Frame | None) -> None:
+        self._frame, self._reading, self._previous = frame, reading, previous
+        self._profile = reading.profile
+        self._pairs = [name for name, facet in self._profile.facets.items() if facet.pairs]
+
+    def follow_new_name(self) -> None:
+        """ "And warfarin?" asks the last question again."""
+        reading, frame, previous = self._reading, self._frame, self._previous
+        if previous is None:
+            return
+        elliptical = reading.has(grammar.ELLIPSIS)
+        bare = len(reading.text.words) <= sum(len(said.split()) for said in self._subjects()) + 2
+        pending = previous.clarifications > 0
+        if not frame.facets and (elliptical or (bare and not frame.topics) or (pending and not frame.topics)):
+            self.inherit_question(previous)
+        elif elliptical or pending:
+            self._inherit_patient(previous)
+
+    def _subjects(self) -> list[str]:
+        return [mention.said for mention in self._frame.mentions] + self._frame.unknown
+
+    def inherit_question(self, previous: Frame) -> None:
+        frame = self._frame
+        frame.facets, frame.hinted, frame.exhaustive = (
+            list(previous.facets),
+            previous.hinted,
+            previous.exhaustive,
+        )
+        if not frame.topics:
+            frame.topics, frame.required = list(previous.topics), list(previous.required)
+        self._inherit_patient(previous)
+        if previous.clarifications:
+            frame.turn_type, frame.clarifications = "clarification", previous.clarifications
+            frame.route, frame.form = frame.route or previous.route, frame.form or previous.form
+        subject = ", ".join(self._subjects())
+        old = [*(mention.said for mention in previous.mentions), *previous.unknown]
+        if len(old) == 1 and old[0] in previous.standalone_query:
+            frame.standalone_query = previous.standalone_query.replace(old[0], subject)
+        else:
+            frame.standalone_query = self._spelled_out(subject)
+
+    def _inherit_patient(self, previous: Frame) -> None:
+        frame = self._frame
+        frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
+
+        def by_age(names: list[str]) -> set[str]:
+            terms = {name: self._profile.term(f"population:{name}") for name in names}
+            return {name for name, term in terms.items() if term.ages or term.default}
+
+        if not frame.population:
+            # "Is it safe in pregnancy?" says nothing of who the next question is for.
+            dosed = any(self._profile.facet(facet).measured for facet in previous.facets)
+            again = not frame.facets or frame.facets == previous.facets
+            frame.population = [
+                p for p in previous.population if dosed or again or p in by_age(previous.population)
+            ]
+        # Another age, or another group of people, is another patient.
+        if frame.age is None and by_age(frame.population) == by_age(previous.population):
+            frame.age, frame.weight = previous.age, frame.weight or previous.weight
+            if not self._reading.qualifiers:
+                frame.younger_than = previous.younger_than
+        elif (
+            previous.age is None
+            and by_age(frame.population) == by_age(previous.population)
+            and not self._reading.has(grammar.ELLIPSIS)
+        ):
+            frame.weight = frame.weight or previous.weight
+
+    def _spelled_out(self, subject: str) -> str:
+        frame = self._frame
+        facets = [self._profile.label(facet, frame.language) for facet in frame.facets]
+        return f"{subject}: {', '.join([*facets, *frame.topics])}"[:MAX_QUERY].rstrip(": ")
+
+    def with_subject(self, subject: str) -> str:
+        text = self._reading.text
+        for match in grammar.PRONOUNS.find(text):
+            start, end = text.spans[match.places[0]][0], text.spans[match.places[-1]][1]
+            return (
+                text.text[:start] + subject + "'s" * (text.text[start:end].lower() == "its") + text.text[end:]
+            )
+        return f"{subject}: {text.text}"
+
+    def follow_subject(self, previous: Frame, subject: list[Mention]) -> None:
+        reading, frame = self._reading, self._frame
+        frame.mentions = subject
+        if not subject:
+            frame.unknown, frame.candidates, frame.clarifications = (
+                previous.unknown,
+                previous.candidates,
+                previous.clarifications,
+            )
+        self._inherit_patient(previous)
+        frame.route, frame.form = frame.route or previous.route, frame.form or previous.form
+        name = ", ".join(self._subjects())
+        frame.standalone_query = self.with_subject(name)
+        beside = [
+            t
+            for t in reading.topics
+            if t.start
+            and reading.text.stems[t.start - 1] in ("with", "voi")
+            and not self._profile.asked.values(Text(t.said, frame.language))
+        ]
+        if (
+            beside
+            and self._pairs
+            and (not frame.facets or any(map(reading.is_name, beside)))
+            and (reading.has(grammar.ELLIPSIS) or any(map(reading.is_name, beside)))
+        ):
+            frame.facets, frame.hinted = self._pairs, False
+        elif not frame.facets and (
+            reading.has(grammar.ELLIPSIS)
+            or not frame.topics
+            or len(reading.text.words) < 5
+            or reading.qualifiers
+        ):
+            frame.facets, frame.hinted = list(previous.facets), previous.hinted
+            if not frame.topics and not frame.exhaustive:
+                frame.topics = [
+                    t
+                    for t in previous.topics
+                    if not (reading.qualifiers and self._profile.asked.values(Text(t, frame.language)))
+                ]
+            frame.standalone_query = self._spelled_out(name)
+        if not reading.refers_back:
+            # If one of them is a name after all, only text that mentions it can be an answer.
+            people = reading.places(self._profile.asked)
+            bare = [
+                t
+                for t in reading.topics
+                if not reading.facets and t.start not in people and not t.said.isdigit()
+            ]
+            frame.required = [topic.said for topic in reading.topics if not topic.familiar or topic in bare]

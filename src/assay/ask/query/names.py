@@ -1,0 +1,331 @@
+"""Which entities a question names: by name, alias, salt, brand or spelling. A near name is not the same."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+from rapidfuzz import process
+from rapidfuzz.distance import DamerauLevenshtein
+
+from assay.ask.documents import Entry
+from assay.ask.language.words import Text, is_syllable, plain
+from assay.ask.profile import Profile
+
+How = Literal["name", "alias", "spelling", "brand", "variant"]
+
+MAX_CANDIDATES = 5
+_PARTS = re.compile(r",| and | và |/|\+", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Found:
+    start: int
+    end: int
+    entities: tuple[str, ...]
+    how: How
+    sure: bool = True  # or else the entities are only candidates
+
+
+@dataclass(frozen=True)
+class _Name:
+    words: tuple[str, ...]
+    entity: str
+    how: How
+    own: bool  # the entity's own name, not an alias
+
+
+def combination(entry: Entry, profile: Profile) -> str | None:
+    """The name that lists the product's ingredients, if it has several."""
+    if not profile.naming.suffixes:
+        return None
+    skipped = {*profile.naming.noise, *profile.naming.suffixes}
+    for name in (entry.entity, *entry.aliases):
+        firsts = [plain(part).split()[0] for part in _PARTS.split(name) if part.strip()]
+        if sum(len(w) > 6 and w.isalpha() and w not in skipped and not w.endswith("ed") for w in firsts) > 1:
+            return name
+    return None
+
+
+def full_name(entry: Entry) -> str:
+    """With its salt, where an alias has one."""
+    longer = [alias for alias in entry.aliases if alias.lower().startswith(entry.entity.lower() + " ")]
+    return entry.product or (longer[0].capitalize() if longer else entry.entity)
+
+
+class Names:
+    def __init__(self, entries: Sequence[Entry], profile: Profile) -> None:
+        self._profile, naming = profile, profile.naming
+        self._spelled = lru_cache(maxsize=100_000)(self._spell)
+        self._suffixes = frozenset(map(self._spelled, naming.suffixes))
+        self._noise = frozenset(map(self._spelled, naming.noise))
+        self._variants = frozenset(map(self._spelled, naming.variants))
+        self._not_variants = [list(map(self._spelled, pair.split())) for pair in naming.not_variants]
+        self._by_first: dict[str, list[_Name]] = defaultdict(list)
+        self._described: dict[str, list[tuple[frozenset[str], str]]] = defaultdict(list)
+        self._salts: dict[str, set[str]] = defaultdict(set)
+        for entry in entries:
+            for name in (entry.entity, *entry.aliases):
+                self._add(name, entry.entity, own=name is entry.entity)
+        for names in naming.same:
+            for name, other in ((a, b) for a in names for b in names if a != b):
+                self._borrow(name, other, "name")
+        for generic, brands in naming.brands.items():
+            for brand in brands:
+                self._borrow(brand, generic, "brand")
+        self._long = [word for word in self._by_first if len(word) > 4]
+
+    def _spell(self, word: str) -> str:
+        word = plain(word)
+        if len(word) > 5:
+            for pattern, replacement in self._profile.naming.spellings:
+                word = pattern.sub(replacement, word)
+        return word
+
+    def _words(self, name: str) -> tuple[str, ...]:
+        return tuple(map(self._spelled, Text(name, "en").words))
+
+    def _add(self, name: str, entity: str, *, own: bool) -> None:
+        words = self._words(name)
+        if not words:
+            return
+        if self._profile.naming.descriptive and len(key := _content(Text(name, "en"))) > 1:
+            self._described[min(key)].append((frozenset(key), entity))
+        self._salts[entity] |= self._suffixes.intersection(words[1:])
+        forms = [words]
+        while (
+            len(words) > 1
+            and words[0] not in self._suffixes
+            and (words[-1] in self._suffixes or words[-1] in self._noise)
+        ):
+            forms.append(words := words[:-1])
+        # "Pristiq Extended-Release", "LUMIFY Redness Reliever"
+        if (
+            not own
+            and len(words) > 1
+            and name.split()[0].isupper()
+            and not name.isupper()
+            and len(words[0]) > 4
+        ):
+            forms.append(words[:1])
+        for form in forms:
+            found = _Name(form, entity, "name" if own else "alias", own)
+            if found not in self._by_first[form[0]]:
+                self._by_first[form[0]].append(found)
+
+    def _borrow(self, name: str, known_as: str, how: How) -> None:
+        words, target = self._words(name), self._words(known_as)
+        if not any(known.words == words for known in self._by_first.get(words[0], ())):
+            for known in list(self._by_first.get(target[0], ())):
+                if known.words == target and known.how != "brand":
+                    self._by_first[words[0]].append(_Name(words, known.entity, how, own=False))
+
+    def find(
+        self, text: Text, is_word: Callable[[int], bool], is_own: Callable[[str, Collection[str]], bool]
+    ) -> list[Found]:
+        """`is_word` tells whether the word at an index is in use, and so no slip; `is_own`, whether a word
+        is used by these entities alone."""
+        words = list(map(self._spelled, text.words))
+        found: list[Found] = []
+        index = 0
+        while index < len(words):
+            match = (
+                self._prefixed(words, index, text, is_own)
+                or self._exact(words, index, text, is_own)
+                or self._slip(words, index, text, is_word, is_own)
+            )
+            if match:
+                found.append(self._qualified(match, words))
+            index = found[-1].end if match else index + 1
+        return self._verbatim(text) or self._by_description(text) or found
+
+    def _verbatim(self, text: Text) -> list[Found]:
+        """A name that is written out in full outranks the descriptions that its words also fit."""
+        said = text.text.lower()
+        names = [name for word in _content(text) for _, name in self._described.get(word, ())]
+        name = max((name for name in names if name.lower() in said), key=len, default=None)
+        start = said.find(name.lower()) if name else 0
+        if not name or re.match(r"[\w/]", said[start + len(name) :]):
+            return []
+        inside = [n for n, (first, _) in enumerate(text.spans) if start <= first < start + len(name)]
+        return [Found(inside[0], inside[-1] + 1, (name,), "name")] if inside else []
+
+    def _exact(
+        self, words: list[str], index: int, text: Text, is_own: Callable[[str, Collection[str]], bool]
+    ) -> Found | None:
+        names = self._by_first.get(words[index])
+        if not names:
+            return None
+        rest = words[index:]
+
+        def shared(name: _Name) -> int:
+            return next(
+                (n for n, word in enumerate(name.words) if n >= len(rest) or rest[n] != word), len(name.words)
+            )
+
+        longest = max(map(shared, names))
+        whole = [name for name in names if shared(name) == len(name.words)]
+        # The words of a product's name come in any order: "Aspirin 81 mg MKP".
+        present = [name for name in names if name.own and set(name.words) <= set(rest[: len(name.words) + 3])]
+        best = max((len(name.words) for name in (*whole, *present)), default=0)
+        if best >= longest:
+            chosen = [name for name in whole if len(name.words) == best] or [
+                n for n in present if len(n.words) == best
+            ]
+            end = index + max(
+                rest.index(word) + 1 if shared(chosen[0]) < best else best for word in chosen[0].words
+            )
+            # "Ketorolac tromethamine" may be an alias of tromethamine too.
+            chosen = [name for name in chosen if self._words(name.entity)[0] == words[index]] or chosen
+            how: How = (
+                "name"
+                if any(self._words(name.entity)[0] == words[index] for name in chosen)
+                else chosen[0].how
+            )
+            if any(name.own for name in chosen):
+                chosen = [name for name in chosen if name.own or len(name.words) > 1]
+            families = {self._words(name.entity)[0] for name in chosen}
+            return Found(index, end, _entities(chosen), how, sure=len(families) == 1 or how == "name")
+        begun = [name for name in names if name.own and shared(name) == longest]
+        if whole and not begun:
+            return Found(index, index + best, _entities(whole), whole[0].how)
+        said = text.words[index : index + longest]
+        if not begun or self._profile.naming.common or (all(map(is_syllable, said)) and longest < 3):
+            return Found(index, index + best, _entities(whole), whole[0].how) if whole else None
+        if longest == 1 and (
+            len(words[index]) < 4 or words[index] in self._suffixes or not is_own(said[0], _entities(begun))
+        ):
+            return None
+        overlap = max(len(set(name.words) & set(words)) for name in begun)
+        begun = [name for name in begun if len(set(name.words) & set(words)) == overlap]
+        if whole and len(_entities(begun)) > 1:
+            return Found(index, index + best, _entities(whole), whole[0].how)
+        # "Interferon alfa" is not "Interferon beta", nor "Aspirin 500" "Aspirin 81".
+        following, expected = rest[longest : longest + 1], begun[0].words[longest]
+        differs = bool(following) and following[0].isdigit() and expected.isdigit()
+        other = bool(following) and following[0] in _DISTINGUISHING
+        sure = len(_entities(begun)) == 1 and not other
+        return Found(
+            index,
+            index + longest + other,
+            _entities(begun)[:MAX_CANDIDATES],
+            "variant" if differs else "name",
+            sure,
+        )
+
+    def _prefixed(
+        self, words: list[str], index: int, text: Text, is_own: Callable[[str, Collection[str]], bool]
+    ) -> Found | None:
+        """ "Methyl prednisolone" is methylprednisolone, and never prednisolone."""
+        if plain(text.words[index]) not in self._profile.naming.prefixes or index + 1 == len(words):
+            return None
+        joined = self._spelled("".join(text.words[index : index + 2]))
+        if match := self._exact([*words[: index + 1], joined, *words[index + 2 :]], index + 1, text, is_own):
+            return replace(match, start=index)
+        match = self._exact(words, index + 1, text, is_own)
+        return replace(match, start=index, sure=False) if match else None
+
+    def _slip(
+        self,
+        words: list[str],
+        index: int,
+        text: Text,
+        is_word: Callable[[int], bool],
+        is_own: Callable[[str, Collection[str]], bool],
+    ) -> Found | None:
+        """One slip in a long word is forgiven, if one name is that near and the word is no other's."""
+        if self._profile.naming.common:
+            return None
+        for width in (2, 1):
+            pieces = text.words[index : index + width]
+            word = self._spelled("".join(pieces))
+            if len(pieces) < width or len(word) < 6 or not word.isalpha() or min(map(len, pieces)) < 3:
+                continue
+            if all(is_word(index + n) for n in range(width)) or (
+                width == 2 and words[index + 1] in self._by_first
+            ):
+                continue
+            near = [name for name, distance in self._near(word, 1) if distance <= 1]
+            if len(near) == 1 and (near[0][0] == word[0] or len(word) > 7):
+                match = self._exact(
+                    [*words[:index], *[near[0]] * width, *words[index + width :]],
+                    index + width - 1,
+                    text,
+                    is_own,
+                )
+                if match and match.how != "brand":
+                    return replace(
+                        match, start=index, how="spelling" if match.how in ("name", "alias") else match.how
+                    )
+        return None
+
+    def _near(self, word: str, distance: int) -> list[tuple[str, int]]:
+        near = process.extract(
+            word, self._long, scorer=DamerauLevenshtein.distance, score_cutoff=distance, limit=MAX_CANDIDATES
+        )
+        return [(name, int(score)) for name, score, _ in near]
+
+    def similar(self, name: str) -> list[str]:
+        """Entities to ask about, never to answer from."""
+        word = self._spelled(name.split()[0])
+        near = self._near(word, 3 if len(word) > 7 else 2 if len(word) > 5 else 1)
+        near = [
+            (first, distance) for first, distance in near if first[0] == word[0] or first[-6:] == word[-6:]
+        ]
+        names = [known for first, _ in near for known in self._by_first[first] if known.how != "brand"]
+        return list(_entities(names)[:3])
+
+    def _qualified(self, found: Found, words: list[str]) -> Found:
+        """A salt that the source does not have, or a word such as "Plus", makes it another product."""
+        end, how = found.end, found.how
+        salts = set().union(*(self._salts[entity] for entity in found.entities))
+        while end < len(words) and (words[end] in self._suffixes or words[end] in self._variants):
+            if words[end : end + 2] in self._not_variants:
+                break
+            another = words[end] in self._variants or (
+                salts and not any(_same_salt(words[end], salt) for salt in salts)
+            )
+            how, end = "variant" if another else how, end + 1
+        return replace(found, end=end, how=how)
+
+    def _by_description(self, text: Text) -> list[Found]:
+        said = _content(text)
+        fitting = [
+            (key, entity)
+            for word in said
+            for key, entity in self._described.get(word, ())
+            if key <= said.keys()
+        ]
+        size = max((len(key) for key, _ in fitting), default=0)
+        best = [(key, entity) for key, entity in fitting if len(key) == size]
+        if not best:
+            return []
+        places = [said[word] for word in best[0][0]]
+        entities = tuple(dict.fromkeys(entity for _, entity in best))
+        return [
+            Found(min(places), max(places) + 1, entities[:MAX_CANDIDATES], "name", sure=len(entities) == 1)
+        ]
+
+
+_DISTINGUISHING = frozenset(["alfa", "alpha", "beta", "gamma", "b", "c", "d", "e", "k"])
+
+
+def _same_salt(said: str, known: str) -> bool:
+    chlorides = ("hcl", "hidroclorid", "dihidroclorid")
+    return (
+        known.startswith(said)
+        or said.endswith(known)
+        or known.endswith(said)
+        or (said in chlorides and known in chlorides)
+    )
+
+
+def _entities(names: Sequence[_Name]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.entity for name in names))
+
+
+def _content(text: Text) -> dict[str, int]:
+    small = {"a", "an", "the", "of", "for", "to", "in", "on", "by", "from", "with", "and", "or"}
+    return {word: index for index, word in reversed(list(enumerate(text.stems))) if word not in small}

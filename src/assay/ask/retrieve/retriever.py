@@ -1,0 +1,368 @@
+"""From a frame to evidence: straight to the section where entity and facet are known, else by search."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from assay.ask.answers import Frame, Mention
+from assay.ask.language.quantities import has_dose
+from assay.ask.language.words import Text, plain
+from assay.ask.profile import padded
+from assay.ask.query.names import combination
+from assay.ask.query.snapshot import Book, Snapshot
+from assay.ask.retrieve.caveats import Caveats, quoted
+from assay.ask.retrieve.conflicts import conflicts, same_product
+from assay.ask.retrieve.findings import Findings, Pick
+from assay.ask.retrieve.fit import Fit, asked, of_kind
+from assay.ask.retrieve.lookup import Found, Lookup
+from assay.ask.retrieve.meaning import Meaning
+from assay.ask.retrieve.ranking import Ranker
+from assay.ask.retrieve.search import CLASS, Concept, Query, concept, query_of
+from assay.ask.store import Hit
+from assay.ask.store.base import tag
+
+# In words
+NARROW = 540
+OVERVIEW = 600
+EXHAUSTIVE = 6000
+INTRODUCTION = 220
+OTHER_PRODUCT = 120
+
+MAX_HITS = 60
+MAX_SOUGHT = 8
+SEARCH_COVERAGE = 0.66
+
+
+_NOT_FOR = re.compile(r"\b(?:not|no|khong|limitations? of use)\b")
+
+
+class Retriever:
+    def __init__(self, frame: Frame, snapshot: Snapshot, meaning: Meaning | None = None) -> None:
+        self._frame, self._snapshot, self._meaning = frame, snapshot, meaning
+        self._profile = snapshot.profiles[frame.profile]
+        self._query = query_of(frame, self._profile, snapshot.frequencies, snapshot.chunks)
+        self._fit = Fit(frame, self._profile)
+        self._lookups: dict[str, Lookup] = {}
+        self._findings = Findings("section")
+        self._caveats = Caveats(self._findings, frame, self._query, self._profile)
+
+    def retrieve(self) -> Findings:
+        frame, findings = self._frame, self._findings
+        paired = any(self._profile.facet(facet).pairs for facet in frame.facets)
+        if frame.seeks_entities:
+            self._seek()
+        elif not frame.mentions:
+            self._search()
+        elif paired and len(frame.mentions) + len(frame.unknown) > 1:
+            self._pairs()
+        else:
+            self._sections()
+        if not findings.picks:
+            findings.reason = findings.reason or "not_in_source"
+        return findings
+
+    def _books(self, mention: Mention) -> list[Book]:
+        books = self._snapshot.books(self._frame.profile, mention.entities)
+        if mention.how == "alias":
+            said = plain(mention.said).split()[0]
+            books = [
+                book for book in books if any(said in plain(alias) for alias in book.entry.aliases)
+            ] or books
+        for kind in ("route", "form"):
+            if wanted := asked(self._frame, kind):
+                books = [book for book in books if wanted.intersection(book.entry.qualifiers)] or books
+        return [book for book in books if not combination(book.entry, self._profile)] or books
+
+    def _lookup(self, book: Book, query: Query | None = None) -> Lookup:
+        if query or book.entry.id not in self._lookups:
+            ranker = Ranker(book, query or self._query, self._profile, self._meaning)
+            self._lookups[book.entry.id] = Lookup(
+                book, ranker, query or self._query, self._frame, self._profile
+            )
+        return self._lookups[book.entry.id]
+
+    def _keep(self, found: Found) -> None:
+        findings = self._findings
+        have = set(findings.picks)
+        for pick, score, why in found.taken:
+            if pick not in have:
+                findings.picks.append(pick)
+                findings.record(pick, score, True, why)
+        for pick, score, why in found.left:
+            findings.record(pick, score, False, why)
+        for table in found.tables[:2]:
+            findings.tables.append(table)
+            page = table.passage.printed_page or table.passage.page
+            findings.note(
+                "table_on_page" if page else "table",
+                gap=not found.taken or found.in_table,
+                page=str(page),
+                section=table.section,
+                source=table.book.entry.file,
+            )
+            findings.reason = findings.reason or (None if found.taken else "quarantined")
+        if found.rest:
+            findings.cut_short = True
+            headings = [heading for heading in dict.fromkeys(found.rest) if len(heading) < 90]
+            findings.note(
+                "goes_on",
+                gap=self._frame.exhaustive,
+                headings="; ".join(headings[:8]) + "; …" * (len(headings) > 8),
+            )
+
+    def _sections(self) -> None:
+        frame, findings = self._frame, self._findings
+        facets: Sequence[str | None] = frame.facets or [None]
+        if not frame.facets and not frame.topics:
+            facets = self._profile.overview[:1] or [None]
+        findings.route = "section" if frame.facets or not frame.topics else "entity"
+        budget = EXHAUSTIVE if frame.exhaustive else OVERVIEW if not frame.topics else NARROW
+        budget = budget if frame.facets or frame.topics or frame.exhaustive else INTRODUCTION
+        budget = max(120, budget // (len(frame.mentions) * len(facets)))
+        for mention in frame.mentions:
+            books = self._books(mention)
+            results = [self._for_facet(books, facet, budget) for facet in facets]
+            if frame.topics:
+                results.sort(key=lambda founds: -founds[0].score)
+            if frame.hinted:
+                results = [founds for founds in results if founds[0].taken][:2] or results[:1]
+            if not any(founds[0].taken or founds[0].tables for founds in results):
+                results = self._last_resort(books, results)
+            for founds in results:
+                for found in founds:
+                    self._keep(found)
+                self._caveats.on_facet(founds[0])
+            self._caveats.on_product(
+                mention, [found for founds in results for found in founds if found.taken]
+            )
+        self._caveats.on_topics()
+        self._caveats.on_comparison()
+        if (
+            len(frame.mentions) > 1
+            and findings.picks
+            and any(self._profile.facet(facet).measured for facet in frame.facets)
+        ):
+            findings.note("each_alone", gap=False)
+        if frame.unknown:
+            findings.note("unknown", name=", ".join(frame.unknown))
+            findings.reason = "unknown_entity"
+
+    def _last_resort(self, books: list[Book], results: list[list[Found]]) -> list[list[Found]]:
+        frame, facet = self._frame, results[0][0].facet
+        if self._fit.strict and self._profile.facet(facet or "").measured:
+            # "Safety in children has not been established" is worth showing, where no dose is.
+            for book in books:
+                about = [
+                    Pick(book, index)
+                    for index, p in enumerate(book.passages)
+                    if self._fit.strict <= set(p.qualifiers)
+                    and p.kind != "quarantined"
+                    and not has_dose(p.text)
+                    and _NOT_FOR.search(plain(p.text))
+                    and self._fit.strict & set(self._profile.stated.values(Text(p.text, book.language)))
+                    and not any(self._profile.facet(name).minor for name in p.facets)
+                ]
+                about.sort(key=lambda pick: "establish" not in pick.passage.text)
+                if about:
+                    taken = [(pick, 0.0, "speaks of this population") for pick in about[:2]]
+                    return [[Found(book, facet, "no_dose", 0.0, taken, results[0][0].left)]]
+        elif not frame.facets and not frame.topics:
+            first = [
+                (Pick(books[0], index), 0.0, "opens the document") for index in books[0].parents[0].passages
+            ]
+            return [
+                [Found(books[0], None, taken=[row for row in first if row[0].passage.kind != "quarantined"])]
+            ]
+        return results
+
+    def _for_facet(self, books: list[Book], facet: str | None, budget: int) -> list[Found]:
+        """The document that answers best, then any that disagree with it or describe another product."""
+        required = tuple(topic for topic in self._query.topics if topic.said in self._frame.required)
+        if self._profile.facet(facet or "").warning and not self._frame.topics:
+            budget *= 2
+        founds = [self._lookup(book).find(facet, budget, required) for book in books]
+        exact = self._frame.mentions[0].said.lower()
+        founds.sort(
+            key=lambda f: (
+                not f.taken,
+                f.how != "section",
+                -round(f.score + 0.1 * (f.book.entry.entity.lower() == exact), 1),
+            )
+        )
+        best, kept = founds[0], founds[:1]
+        for other in founds[1:]:
+            if not other.taken or other.how != best.how:
+                continue
+            if same_product(best.book, other.book, self._profile):
+                clashes = list(conflicts(best.picks, other.picks, facet, self._profile))
+                self._findings.conflicts += clashes
+                why = "disagrees with another source"
+                kept.append(
+                    Found(other.book, facet, taken=[(theirs, other.score, why) for _, theirs in clashes])
+                )
+                groups = {frozenset(of_kind(pick.passage.qualifiers, "population")) for pick in best.picks}
+                more = [
+                    row
+                    for row in other.taken
+                    if (people := of_kind(row[0].passage.qualifiers, "population"))
+                    and not any(people <= group for group in groups)
+                ]
+                if self._profile.facet(facet or "").measured and len(other.taken) < 10:
+                    kept[-1].taken += more
+                if not kept[-1].taken:
+                    self._findings.record(other.picks[0], other.score, False, "another source says the same")
+            elif not any(
+                found.taken and same_product(found.book, other.book, self._profile) for found in kept
+            ):
+                kept.append(
+                    replace(self._lookup(other.book).find(facet, OTHER_PRODUCT, required), rest=[], tables=[])
+                )
+                self._findings.note("several_products", gap=False)
+        return kept
+
+    def _pairs(self) -> None:
+        """Each entity's documents are searched for the others, and only text that mentions one is taken."""
+        frame, findings = self._frame, self._findings
+        findings.route = "pairs"
+        facet = next(facet for facet in frame.facets if self._profile.facet(facet).pairs)
+        names = [*frame.mentions, *(Mention(said=name, entities=[]) for name in frame.unknown)]
+        founds: list[tuple[Found, Mention, tuple[Concept, ...]]] = []
+        for mention in frame.mentions:
+            others = tuple(self._as_concept(other, mention) for other in names if other is not mention)
+            query = Query((*others, *self._query.topics), self._query.echoes)
+            options = [
+                self._lookup(book, query).find(facet, NARROW // len(frame.mentions), others)
+                for book in self._books(mention)
+            ]
+            founds.append((max(options, key=lambda found: found.score), mention, others))
+        for found, mention, _ in sorted(founds, key=lambda row: -row[0].score):
+            self._keep(found)
+            self._caveats.on_product(mention, [found] * bool(found.taken))
+        strengths = {
+            other.said: max(
+                other.strength(p.book.terms[p.number] + p.book.parents[p.passage.parent].head)
+                for p in found.picks
+            )
+            for found, _, others in founds
+            if found.picks
+            for other in others
+        }
+        said = ", ".join(name.said for name in names)
+        if not findings.picks or (len(names) > 2 and sum(map(bool, strengths.values())) < len(names) - 1):
+            findings.note("no_pair", names=said)
+            self._caveats.on_silence()
+        elif max(strengths.values()) <= CLASS:
+            findings.note("by_class", name=max(strengths, key=lambda name: strengths[name]))
+        if frame.unknown:
+            findings.note("unknown", name=", ".join(frame.unknown))
+            findings.reason = findings.reason or ("unknown_entity" if findings.picks else None)
+
+    def _as_concept(self, other: Mention, subject: Mention) -> Concept:
+        names = [
+            other.said,
+            *(
+                entity.split()[0]
+                for entity in other.entities
+                if plain(entity).split()[0] not in self._profile.naming.suffixes
+            ),
+        ]
+        forms = {
+            form: worth
+            for name in names
+            for form, worth in concept(name, self._profile, self._frame, lambda _: 6.0).forms
+        }
+        # A document speaks of its own class throughout, which says nothing of taking two of them.
+        own = {
+            form
+            for name in subject.entities
+            for form, _ in concept(name, self._profile, self._frame, lambda _: 0).forms
+        }
+        return Concept(
+            other.said,
+            tuple((form, worth) for form, worth in forms.items() if form not in own or worth > CLASS),
+            6.0,
+        )
+
+    def _hits(self, facet: str = "") -> list[tuple[Hit, float]]:
+        terms = self._query.terms(self._snapshot.frequencies)
+        hits = self._snapshot.store.search(terms, tag(self._frame.profile, facet), MAX_HITS)
+        hits += self._meaning.near(tag(self._frame.profile, facet)) if self._meaning else []
+        scored = [(hit, self._query.coverage(f" {hit.terms} ")) for hit in dict.fromkeys(hits)]
+        return sorted(
+            scored, key=lambda row: (-round(row[1], 3), len(row[0].terms), row[0].document, row[0].parent)
+        )
+
+    def _seek(self) -> None:
+        """ "What treats X?": one passage from each entity whose section on that has X."""
+        findings, facet = self._findings, self._frame.facets[0]
+        findings.route = "by_" + facet
+        seen: set[str] = set()
+        for hit, coverage in self._hits(facet):
+            entity = (
+                self._snapshot.entries[hit.document].entity
+                if hit.document in self._snapshot.entries
+                else None
+            )
+            if coverage < 0.8 or entity in seen:
+                continue
+            book = self._snapshot.book(hit.document)
+            for index in book.parents[hit.parent].passages:
+                pick = Pick(book, index)
+                told = plain(" ".join([*pick.passage.context, pick.passage.text]))
+                denied = facet == self._profile.sought_by and _NOT_FOR.search(told)
+                if (
+                    self._query.coverage(book.terms[index]) >= 0.8
+                    and pick.passage.kind != "quarantined"
+                    and facet in pick.passage.facets
+                ):
+                    findings.record(
+                        pick, coverage, not denied, "denies it" if denied else "mentions what was asked"
+                    )
+                    if not denied:
+                        findings.picks.append(pick)
+                        seen.add(book.entry.entity)
+                        break
+            if len(seen) == MAX_SOUGHT:
+                break
+        if findings.picks:
+            findings.note("sought_some" if len(seen) == MAX_SOUGHT else "sought", gap=len(seen) == MAX_SOUGHT)
+        else:
+            findings.note("nothing_found", topics=quoted(self._frame.topics, self._frame.standalone_query))
+
+    def _search(self) -> None:
+        """No entity is named. Amounts are never offered this way, since they may be for anything."""
+        findings, frame = self._findings, self._frame
+        findings.route = "search"
+        enough = SEARCH_COVERAGE if self._profile.naming.common else 0.99
+        hits = lexical = [hit for hit, coverage in self._hits() if coverage >= enough]
+        if not hits and self._meaning and self._profile.naming.common:
+            hits = self._meaning.near(tag(frame.profile))[:3]
+        books = [
+            self._snapshot.book(document)
+            for document in list(dict.fromkeys(hit.document for hit in hits))[:10]
+        ]
+        facet = frame.facets[0] if frame.facets else None
+        founds = []
+        for book in books:
+            # The words of its name are true of every passage in it.
+            name = padded(book.entry.entity)
+            rest = (
+                tuple(topic for topic in self._query.topics if not topic.strength(name)) or self._query.topics
+            )
+            found = self._lookup(book, Query(rest, self._query.echoes)).find(facet, NARROW // 3)
+            # A document opens by saying what it is about.
+            found.score += self._query.coverage(name + book.parents[0].text)
+            whole = any(self._query.coverage(book.terms[pick.number]) > 0.99 for pick in found.picks[:1])
+            safe = whole and not any(has_dose(pick.passage.text) for pick in found.picks)
+            if found.taken and (self._profile.naming.common or safe):
+                founds.append(found)
+        founds.sort(key=lambda found: -found.score)
+        for found in founds[:3]:
+            if found.score >= founds[0].score * 0.85:
+                self._keep(found)
+                if not lexical:
+                    findings.note("by_meaning")
+        if not findings.picks:
+            findings.note("nothing_found", topics=quoted(frame.topics, frame.standalone_query))
+        elif not self._profile.naming.common:
+            findings.note("no_subject")

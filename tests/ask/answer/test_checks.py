@@ -1,0 +1,130 @@
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assay.ask.answer.checks import Ground, check_claim
+from assay.ask.language.quantities import age_ranges, measures
+from assay.ask.language.words import language_of
+from assay.ask.profile import load_profile
+
+DOSE = (
+    "The recommended dose of Alfazine for adults is 50 mg orally twice daily. Do not exceed 1,000 mg per day."
+)
+SEXES = "The initial dose is 5 mg for women and 10 mg for men."
+RISK = "Alfazine may increase the level of warfarin if they are taken together."
+DENIAL = "Do not crush the tablets, but take them with food."
+VIETNAMESE = "Trẻ em uống 12,5 mg/kg, 2 lần/ngày; không dùng khi suy gan."
+
+
+def failures(claim, passage, context=(), quote=None):
+    ground = Ground(passage, context, ["Alfazine"], language_of(passage))
+    checks = check_claim(claim, quote or passage, ground, load_profile("drugs"))
+    return {name for name, check in checks.items() if not check}
+
+
+@pytest.mark.parametrize(
+    ("passage", "claim"),
+    [
+        (DOSE, DOSE),
+        (DOSE, "Adults take 50 milligrams of Alfazine by mouth two times a day, and no more than 1 g a day."),
+        (DOSE, "For adults the usual dose is 50 mg by mouth BID; the maximum is 1000 mg daily."),
+        (SEXES, "Start with 5 mg for women and 10 mg for men."),
+        (RISK, "When used concurrently, Alfazine can raise warfarin concentrations."),
+        (DENIAL, "Don't crush the tablets; take them with a meal."),
+        (
+            "Alfazine is contraindicated in renal impairment [see Warnings (5.1)].",
+            "People with kidney impairment must not use Alfazine.",
+        ),
+        (VIETNAMESE, "Liều cho trẻ em là uống 12,5 mg/kg, ngày 2 lần; tránh dùng khi suy gan."),
+    ],
+)
+def test_a_true_claim_stands_in_other_words(passage, claim):
+    assert failures(claim, passage) == set()
+
+
+@pytest.mark.parametrize(
+    ("passage", "old", "new", "check"),
+    [
+        (DOSE, "50 mg", "500 mg", "numbers"),
+        (DOSE, "50 mg", "50 micrograms", "numbers"),
+        (DOSE, "50 mg", "50 mg/kg", "numbers"),
+        (DOSE, "twice daily", "daily", "numbers"),
+        (DOSE, "twice daily", "every 2 hours", "numbers"),
+        (DOSE, " twice daily", "", "numbers"),
+        (DOSE, " Do not exceed 1,000 mg per day.", "", "numbers"),
+        (DOSE, "Do not exceed", "Take", "numbers"),
+        (DOSE, "adults", "children", "population"),
+        (DOSE, " for adults", "", "population"),
+        (DOSE, "orally", "intravenously", "route"),
+        (DOSE, "Alfazine", "warfarin", "entity"),
+        (DOSE, "Alfazine", "Zorbix", "wording"),
+        (SEXES, "5 mg for women and 10", "10 mg for women and 5", "numbers"),
+        (SEXES, "women and 10 mg for men", "men and 10 mg for women", "direction"),
+        (SEXES, "initial", "maintenance", "direction"),
+        (RISK, "increase", "decrease", "direction"),
+        (RISK, "may increase", "may not increase", "negation"),
+        (RISK, "may increase", "increases", "wording"),
+        (
+            RISK,
+            "Alfazine may increase the level of warfarin",
+            "Warfarin may increase the level of Alfazine",
+            "entity",
+        ),
+        (RISK, "together.", "together, which is harmless.", "wording"),
+        (DENIAL, "Do not crush", "Crush", "negation"),
+        (DENIAL, "Do not crush the tablets, but take", "Crush the tablets, but do not take", "negation"),
+        ("The maximum dose should not exceed 60 mg.", "not ", "", "negation"),
+        ("Give 2 mg to 10 mg.", "2 mg", "2 mg/kg", "numbers"),
+        ("Avoid it below 30 mL/min.", "below", "above", "numbers"),
+        (VIETNAMESE, "12,5", "125", "numbers"),
+        (VIETNAMESE, "không dùng", "dùng", "negation"),
+        (VIETNAMESE, "suy gan", "suy thận", "population"),
+    ],
+)
+def test_a_changed_claim_falls(passage, old, new, check):
+    assert old in passage
+    assert check in failures(passage.replace(old, new), passage)
+
+
+def test_a_claim_may_take_in_its_heading_but_not_another():
+    assert failures("Children take 5 mg daily.", "Take 5 mg daily.", ["Children"]) == set()
+    assert failures("Adults take 5 mg daily.", "Take 5 mg daily.", ["Children"]) >= {"population"}
+    assert failures("Use it in glaucoma.", "glaucoma", ["Do not use in:"]) == {"negation"}
+
+
+def test_the_quote_must_be_in_the_passage():
+    assert failures(DOSE, DOSE, quote="5 mg orally") == {"quote"}
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "value"),
+    [
+        ("1,000 mg", "en", (1000, 1000, "mg")),
+        ("1.000 mg", "vi", (1000, 1000, "mg")),
+        ("1 600 mg", "vi", (1600, 1600, "mg")),
+        ("0,125 g", "vi", (125, 125, "mg")),
+        (".25 mg", "en", (Fraction(1, 4), Fraction(1, 4), "mg")),
+        ("500 mg to 1 gram", "en", (500, 1000, "mg")),
+        ("2 - 8 °C", "vi", (2, 8, "°c")),
+        ("1.2 million units", "en", (1_200_000, 1_200_000, "unit")),
+        ("10 mg per kg", "en", (10, 10, "mg/kg")),
+    ],
+)
+def test_amounts(text, language, value):
+    assert [amount.value for amount in measures(text, language)[0]] == [value]
+
+
+def test_ages():
+    assert age_ranges("children 6 months to 11 years", "en") == [(0.5, 12)]
+    assert age_ranges("trẻ dưới 12 tuổi", "vi") == [(0, 12)]
+    assert age_ranges("patients 65 years and older", "en") == [(65, float("inf"))]
+    assert age_ranges("Treat patients for 2 years.", "en") == []
+
+
+@given(st.integers(1, 999), st.integers(1, 999), st.sampled_from(["mg", "mcg", "mg/kg", "mL"]))
+def test_only_the_same_figure_passes(stated, claimed, unit):
+    assert ("numbers" in failures(f"Give {claimed} {unit} daily.", f"Give {stated} {unit} daily.")) == (
+        stated != claimed
+    )
