@@ -24,9 +24,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from assay.api.oracles.mined import OracleBook
-from assay.api.run.decoding import decode_parameters
-from assay.api.run.exchange import Exchange, Request
+from assay.api.http.decoding import decode_parameters
+from assay.api.http.exchange import Exchange, Request
+from assay.api.oracles import OracleBook
 from assay.openapi import Spec, load
 from assay.openapi.validation import Validator
 

@@ -12,7 +12,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from assay.api.oracles.mined import Oracle, OracleBook
+from assay.api.oracles import Oracle, OracleBook
 from assay.openapi import load
 
 Key = tuple[str, str, str]

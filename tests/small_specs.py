@@ -4,7 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from assay.api.run.exchange import Exchange, Request
+from assay.api.http.exchange import Exchange, Request
 from assay.openapi import load
 
 

@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from assay.api.engine.runner import Stage
     from assay.api.job import Answered, Found, Job, run
+    from assay.api.options import Login, OAuth2, Options
     from assay.api.plan import Plan, make_plan
     from assay.api.report.model import Finding, Report
-    from assay.api.run.options import Login, OAuth2, Options
-    from assay.api.run.runner import Stage
     from assay.errors import AssayError
     from assay.openapi import Spec, load
 
@@ -30,7 +30,7 @@ __all__ = [
     "run",
 ]
 
-_HOMES = ("errors", "openapi", "api.plan", "api.run.options", "api.report.model", "api.job")
+_HOMES = ("errors", "openapi", "api.plan", "api.options", "api.report.model", "api.job")
 
 
 def __getattr__(name: str) -> object:

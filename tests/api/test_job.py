@@ -63,7 +63,9 @@ def sent(**options):
     with demo.serve(faults=(), seeded=True) as shop:
         job = Job(assay.make_plan(SHOP), assay.Options(url=shop.url, wait=0.01, **options))
         exchanges = [event.exchange for event in job if isinstance(event, Answered)]
-    return [(e.operation.label, e.request.recipe and e.request.recipe.spoilt, e.status) for e in exchanges]
+    return [
+        (e.operation.label, e.request.template and e.request.template.mutated, e.status) for e in exchanges
+    ]
 
 
 def test_a_seed_fixes_the_choices():

@@ -168,7 +168,7 @@ def test_a_bad_url_is_refused(url):
 
 
 def test_openai_is_not_imported_without_a_model():
-    code = "import sys, assay.cli.main, assay.api.run.suggest; sys.exit('openai' in sys.modules)"
+    code = "import sys, assay.cli.main, assay.api.generate.llm; sys.exit('openai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

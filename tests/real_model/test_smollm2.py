@@ -10,10 +10,10 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from assay.api.oracles.mined import OracleBook
-from assay.api.oracles.mined.consulting import consult
+from assay.api.generate.llm import suggest_values
+from assay.api.oracles import OracleBook
+from assay.api.oracles.llm import consult
 from assay.api.plan import make_plan
-from assay.api.run.suggest import suggest_values
 from assay.model import Answer, Budget
 from assay.model.client import Endpoint
 from tests.small_specs import exchange, integer, operation, record, spec_of, text

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from assay.api.oracles.judging import Judge
-from assay.api.oracles.mined import OracleBook
+from assay.api.auth.masking import Secrets
+from assay.api.checks.judging import Judge
+from assay.api.http.error_parser import summarise
+from assay.api.http.exchange import Exchange
+from assay.api.http.recording import Recording, read_har
+from assay.api.oracles import OracleBook
 from assay.api.report.calls import Transcriber
 from assay.api.report.findings import findings
 from assay.api.report.model import Report, Result
-from assay.api.run.complaints import last_word_of
-from assay.api.run.exchange import Exchange
-from assay.api.run.masking import Secrets
-from assay.api.run.recorded import Recording, read_har
 from assay.openapi import Operation, Spec
 from assay.openapi.validation import Validator
 
@@ -43,7 +43,7 @@ def check(
     for operation in spec.operations:
         exchanges = seen[operation]
         reached = any(exchange.ok for exchange in exchanges)
-        said = secrets.mask(last_word_of(exchanges[-1]))[:300] if exchanges else "not in the recording"
+        said = secrets.mask(summarise(exchanges[-1]))[:300] if exchanges else "not in the recording"
         results.append(
             Result(
                 operation.label,

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from assay.api.auth.channel import CredentialsLost
+from assay.api.checks.context import Context
+from assay.api.checks.judging import Cause, Judge
+from assay.api.checks.schedule import probe
+from assay.api.engine.outcomes import outcomes
+from assay.api.engine.runner import Runner, Stage
+from assay.api.http.budget import Spent
+from assay.api.http.exchange import Exchange
+from assay.api.options import Options
+from assay.api.oracles import OracleBook
 from assay.api.oracles.faults import Fault
-from assay.api.oracles.judging import Cause, Judge
-from assay.api.oracles.mined import OracleBook
-from assay.api.oracles.probes.bench import Bench
-from assay.api.oracles.probes.schedule import probe
 from assay.api.plan import Plan
 from assay.api.report.calls import Transcriber
 from assay.api.report.findings import findings
 from assay.api.report.model import Report, Result
-from assay.api.run import journal
-from assay.api.run.budget import Spent
-from assay.api.run.exchange import Exchange
-from assay.api.run.line import CredentialsLost
-from assay.api.run.options import Options
-from assay.api.run.outcomes import outcomes
-from assay.api.run.runner import Runner, Stage
+from assay.api.safety import journal
 from assay.errors import ConfigError
 from assay.openapi import Operation
 from assay.openapi.validation import Validator
@@ -68,7 +68,7 @@ class Job:
         self._book = OracleBook(plan.spec, oracles, validator=validator)
         self._judge = Judge(self._book, validator)
         self._runner = Runner(plan, options, self.interrupt, only)
-        self._bench = Bench(self._runner)
+        self._context = Context(self._runner)
         self._model, self._single_call = model, single_call
         self._model_notes: list[str] = []
         self.driver = self._runner.driver
@@ -82,8 +82,8 @@ class Job:
         reached, extras = set(), [self._probe]
         if model := self._model:
             # Imported here, since a run with no model has no use for pydantic's memory.
-            from assay.api.oracles.mined.consulting import consult
-            from assay.api.run.last_resort import ask_for_values
+            from assay.api.engine.llm import ask_for_values
+            from assay.api.oracles.llm import consult
 
             yield Stage("asking the model for oracles")
             model.hide(*self.secrets)
@@ -93,21 +93,21 @@ class Job:
             ).notes
             extras.insert(0, lambda: ask_for_values(self._runner, model))
         for event in self._runner.run(*extras):
-            yield from self._found(self._bench.take_faults())
+            yield from self._found(self._context.take_faults())
             if isinstance(event, Stage):
                 yield event
                 continue
             if event.ok:
                 reached.add(event.operation)
-            if event not in self._bench.excused:
+            if event not in self._context.excused:
                 yield from self._found(self._judge.faults(event))
             yield Answered(event, len(reached), len(self.driver.progress))
             event.shrink()
-        yield from self._found(self._bench.take_faults())
+        yield from self._found(self._context.take_faults())
         yield self._report()
 
     def _probe(self) -> Iterator[Stage | None]:
-        return probe(self._bench)
+        return probe(self._context)
 
     def _found(self, faults: list[Fault]) -> Iterator[Found]:
         for fault in self._judge.keep(faults):
@@ -156,8 +156,8 @@ class Job:
         driver = self.driver
         if any(journal.unfinished(driver.journal.path.parent, driver.client.base)):
             command = f"assay clean --url {driver.client.base}"
-            yield f"Things made by a run are still on the server. `{command}` deletes them."
-        if stages := self._bench.cut_short:
+            yield f"Resources made by a run are still on the server. `{command}` deletes them."
+        if stages := self._context.cut_short:
             limit = "--max-requests" + " or --max-time" * bool(self.options.max_time)
             yield f"The budget ended before these were done: {'; '.join(stages)}. Raise {limit} for more."
         yield from self._model_notes

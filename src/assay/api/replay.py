@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from assay.api.checks.rerun import OF_ACCESS, OF_LISTS, OF_WRITES, Rerun, rerun
+from assay.api.engine.runner import Stage
+from assay.api.generate.mutations import MUTATIONS
 from assay.api.job import Job
-from assay.api.oracles.probes.rerun import OF_ACCESS, OF_LISTS, OF_WRITES, Rerun, rerun
+from assay.api.options import Options
 from assay.api.plan import Phase, Plan, Step
 from assay.api.report.model import Call, Finding, Report
-from assay.api.run.options import Options
-from assay.api.run.recipes import Recipe, recipe_from
-from assay.api.run.resources import Resources, creates
-from assay.api.run.runner import Stage
-from assay.api.run.spoiling import SPOILERS
+from assay.api.state.resources import Resources, creates
+from assay.api.templates import Template, template_from
 from assay.errors import ConfigError
 from assay.openapi import Operation
 
@@ -57,7 +57,7 @@ class Replay(Job):
                 finding.check,
                 steps[finding.cases[0].operation],
                 [
-                    (steps[call.operation], self._recipe(finding, call))
+                    (steps[call.operation], self._template(finding, call))
                     for call in finding.chain[: finding.at + 1]
                 ],
                 finding.chain[finding.at].status,
@@ -65,31 +65,33 @@ class Replay(Job):
             for finding in known
         }
 
-    def _recipe(self, finding: Finding, call: Call) -> Recipe:
+    def _template(self, finding: Finding, call: Call) -> Template:
         if call.recipe is None:
-            return Recipe()
+            return Template()
         renamed = json.dumps(call.recipe)
         renamed = (
             renamed.replace(self._earlier.token, self.driver.names.token) if self._earlier.token else renamed
         )
         try:
-            recipe = recipe_from(json.loads(renamed))
-            if recipe.spoilt and recipe.spoilt[1] not in SPOILERS:
+            template = template_from(json.loads(renamed))
+            if template.mutated and template.mutated[1] not in MUTATIONS:
                 raise ValueError
         except (KeyError, TypeError, ValueError):
-            raise ConfigError(f"Finding {finding.id}: the recipe for {call.operation} is damaged.") from None
+            raise ConfigError(
+                f"Finding {finding.id}: the template for {call.operation} is damaged."
+            ) from None
         step = self.plan.step_of[self.plan.spec.by_label[call.operation]]
         # A fixed value in a write could be an id of the earlier run's, or anyone's.
         fixed = [
-            slot for slot, edit in recipe.edits.items() if "const" in edit.rules and slot in step.bindings
+            slot for slot, edit in template.edits.items() if "const" in edit.rules and slot in step.bindings
         ]
         for slot in fixed if self.driver.safety.guards(step) else ():
-            recipe = recipe.edited(slot, rules={})
-        return recipe
+            template = template.edited(slot, rules={})
+        return template
 
     def _probe(self) -> Iterator[Stage | None]:
         yield Stage("rerunning the findings")
-        yield from rerun(self._bench, list(self._reruns.values()))
+        yield from rerun(self._context, list(self._reruns.values()))
 
     def outcomes(self, report: Report) -> list[Replayed]:
         return [self._outcome(finding, report) for finding in self.findings]
@@ -106,7 +108,7 @@ class Replay(Job):
             if same and any(case.operation == label for case in now.cases):
                 return Replayed(replace(now, id=finding.id), "reproduced")
         result = next(result for result in report.operations if result.operation == label)
-        own_phase = one.step.phase not in (Phase.USE, Phase.DELETE) and not one.chain[-1][1].spoilt
+        own_phase = one.step.phase not in (Phase.USE, Phase.DELETE) and not one.chain[-1][1].mutated
         if one.judged or (own_phase and result.reached):
             return Replayed(finding, "gone")
         why = (
@@ -124,7 +126,7 @@ def _labels(finding: Finding) -> list[str]:
 def _needed(
     plan: Plan, options: Options, findings: Sequence[Finding], steps: dict[str, Step]
 ) -> set[Operation]:
-    """The findings' operations, what they depend on, and what the checks read and delete things with."""
+    """The findings' operations, what they depend on, and what the checks read and delete resources with."""
     resources = Resources(plan, options)
     needed = {step.operation for step in plan.steps if step.phase is Phase.AUTH}
     for finding in findings:

@@ -33,8 +33,8 @@ def check(
 ) -> None:
     """Check recorded traffic against the spec and its oracles. Sends nothing to the API."""
     from assay.api.check import check as check_traffic
-    from assay.api.oracles.mined import OracleBook
-    from assay.api.oracles.mined.consulting import consult
+    from assay.api.oracles import OracleBook
+    from assay.api.oracles.llm import consult
     from assay.api.plan import make_plan
     from assay.cli.ending import Ending
     from assay.openapi import load

@@ -123,7 +123,7 @@ def _settings(config: _Config, path: Path) -> dict[str, Any]:
     settings["path"] = path
     folder = path.parent
     if config.login or config.oauth2:
-        from assay.api.run.options import Login, OAuth2
+        from assay.api.options import Login, OAuth2
     if config.login:
         settings["login"] = Login(**config.login.model_dump())
     if config.oauth2:

@@ -21,10 +21,10 @@ def demo(
     """Start a small shop API on loopback, test it with no credentials given, and show its faults."""
     from assay import demo as shop
     from assay.api.job import Job
+    from assay.api.options import Options
     from assay.api.plan import make_plan
     from assay.api.report.plans import table
     from assay.api.report.summary import summary
-    from assay.api.run.options import Options
     from assay.cli.watching import watch
     from assay.openapi import load
 

@@ -9,8 +9,8 @@ import typer
 from assay.errors import ConfigError
 
 if TYPE_CHECKING:
+    from assay.api.options import Options
     from assay.api.plan import Plan
-    from assay.api.run.options import Options
 
 SpecArgument = Annotated[str, typer.Argument(metavar="SPEC", help="An OpenAPI file or URL.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
@@ -71,8 +71,8 @@ def run_options(
     **given: Any,
 ) -> "Options":
     """The command line wins over the file."""
-    from assay.api.run.client import merge_headers
-    from assay.api.run.options import Options
+    from assay.api.http.client import merge_headers
+    from assay.api.options import Options
     from assay.cli.variables import expand
 
     chosen = expand({key: value for key, value in settings.items() if key in Options.__dataclass_fields__})
@@ -91,8 +91,8 @@ def run_options(
 
 def plan_for(spec: str, options: "Options", settings: Mapping[str, Any], ref_root: str | None) -> "Plan":
     """A spec that the target itself serves is fetched with the target's credentials."""
+    from assay.api.auth.accounts import basic
     from assay.api.plan import make_plan
-    from assay.api.run.accounts import basic
     from assay.openapi import load
     from assay.openapi.sources import is_url, origin
 

@@ -16,7 +16,7 @@ from assay.cli.terminal import console, printable
 from assay.errors import ConfigError
 
 if TYPE_CHECKING:
-    from assay.api.oracles.mined import Oracle
+    from assay.api.oracles import Oracle
 
 MAX_QUOTE = 140
 
@@ -62,7 +62,7 @@ def oracles(
     single_call: model_options.SingleCall = False,
 ) -> None:
     """List the constraints that a spec puts on its responses, each with its evidence."""
-    from assay.api.oracles.mined import OracleBook, saved
+    from assay.api.oracles import OracleBook, saved
     from assay.openapi import load
 
     wanted, unwanted = _patterns("--include", include or [""]), _patterns("--exclude", exclude or [])
@@ -77,7 +77,7 @@ def oracles(
     notes = [*dict.fromkeys(problem.message for problem in loaded.problems), *book.problems]
     counts = None
     if model:
-        from assay.api.oracles.mined.consulting import consult
+        from assay.api.oracles.llm import consult
         from assay.api.plan import make_plan
 
         with console(stderr=True).status("Asking the model"):

@@ -11,10 +11,10 @@ import typer
 from assay.errors import ConfigError
 
 if TYPE_CHECKING:
+    from assay.api.http.exchange import Exchange
     from assay.api.job import Job
     from assay.api.plan import Plan
     from assay.api.report.model import Report
-    from assay.api.run.exchange import Exchange
 
 
 def _option(name: str, text: str) -> typer.models.OptionInfo:

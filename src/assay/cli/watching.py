@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
+from assay.api.engine.runner import Stage
+from assay.api.http.exchange import Exchange
 from assay.api.job import Answered, Found, Job
 from assay.api.report.model import Report
-from assay.api.run.exchange import Exchange
-from assay.api.run.runner import Stage
 from assay.cli.terminal import console, printable, warn
 
 QUIET_SECONDS = 10  # between lines, where there is no terminal to redraw

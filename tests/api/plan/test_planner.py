@@ -112,8 +112,8 @@ def test_a_creating_put_supplies_its_key():
 def test_schemas_that_contain_or_resemble_each_other_order_without_binding():
     schemas = {
         "Item": record(sku=text()),
-        "Line": record(what=ref("Item")),
-        "Change": record(lines=listing(ref("Line"))),
+        "Channel": record(what=ref("Item")),
+        "Change": record(lines=listing(ref("Channel"))),
     }
     schemas |= {"UserResponse": THING, "UpdateUserRequest": record(name=text())}
     operations = {

@@ -7,9 +7,9 @@ import subprocess
 import pytest
 
 from assay import demo
+from assay.api.auth.masking import Secrets
+from assay.api.http.exchange import Exchange, Request
 from assay.api.report.calls import Transcriber
-from assay.api.run.exchange import Exchange, Request
-from assay.api.run.masking import Secrets
 from tests.api.report.helpers import run
 from tests.small_servers import serving
 from tests.small_specs import operation, record, spec_of

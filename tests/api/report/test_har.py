@@ -2,11 +2,11 @@ import json
 from datetime import datetime
 
 from assay.api.check import check
+from assay.api.http.exchange import MAX_KEPT_BYTES, Exchange, Request
+from assay.api.http.recording import read_har
 from assay.api.report.har import har
 from assay.api.report.hiding import Hider
 from assay.api.report.tape import Tape
-from assay.api.run.exchange import MAX_KEPT_BYTES, Exchange, Request
-from assay.api.run.recorded import read_har
 from tests.api.report.helpers import report
 from tests.small_specs import operation, record, spec_of
 

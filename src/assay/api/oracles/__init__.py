@@ -1,1 +1,6 @@
-"""Judging exchanges: each check says what it saw, and where the spec says otherwise."""
+"""Oracles mined from what a spec says of its responses. See docs/oracles.md."""
+
+from assay.api.oracles.book import OracleBook
+from assay.api.oracles.oracle import Oracle
+
+__all__ = ["Oracle", "OracleBook"]

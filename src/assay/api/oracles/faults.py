@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from assay.api.run.exchange import Exchange
+from assay.api.http.exchange import Exchange
 from assay.openapi import Node, Operation
 
 # A bug is the server's. A gap is something the spec leaves out. A warning rests on a name or a habit.

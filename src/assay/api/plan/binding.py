@@ -93,7 +93,9 @@ class Binder:
         # What lives below this key cannot supply it.
         guessed = [c for c in guessed if catalog.routes.shapes[c.producer][: len(key.item)] != key.item]
         if any(c.rule == "path" for c in found):
-            made = {thing.name for c in found if (thing := catalog.things.get(c.producer)) and thing.name}
+            made = {
+                resource.name for c in found if (resource := catalog.things.get(c.producer)) and resource.name
+            }
             guessed = [c for c in guessed if (t := catalog.things[c.producer]) and t.name in made]
         return [*found, *guessed]
 
@@ -195,7 +197,7 @@ class Binder:
         rivals = {_kind(catalog, entry.candidate.producer) for other, entry in scored if other == place}
         if len(rivals) > 1 and best.rule in ("token", "list"):
             confidence = round(confidence * RIVAL_DISCOUNT ** min(len(rivals) - 1, 3), 2)
-            why += f"; {len(rivals) - 1} other kind(s) of thing match as well"
+            why += f"; {len(rivals) - 1} other kind(s) of resource match as well"
         others = {entry.candidate.producer: not entry.tie[0] for _, entry in scored}
         del others[best.producer]
         creators = [op for op, creates in others.items() if creates][:MAX_ALTERNATIVES]
@@ -232,5 +234,5 @@ def _follows_own(name: str, key: Key) -> bool:
 
 
 def _kind(catalog: Catalog, producer: Operation) -> object:
-    thing = catalog.things.get(producer)
-    return (thing and thing.name) or canonical(catalog.nouns[producer])
+    resource = catalog.things.get(producer)
+    return (resource and resource.name) or canonical(catalog.nouns[producer])

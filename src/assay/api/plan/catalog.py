@@ -1,4 +1,4 @@
-"""The operations that can supply a thing, found by path, by noun or by schema."""
+"""The operations that can supply a resource, found by path, by noun or by schema."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ _VIEWS = vocabulary("nested brief simple minimal compact summary short ref refer
 
 
 def thing_schema(schema: Schema | None, noun: Words) -> Schema | None:
-    """The schema of the thing in a response, out of its list or envelope."""
+    """The schema of the resource in a response, out of its list or envelope."""
     if schema is None:
         return None
     fields = fields_of(element(schema))
@@ -70,10 +70,10 @@ class Catalog:
         (self.creators_at if creates else self.listers_at)[shape].append(operation)
         for key in _index_keys(noun):
             self._by_word[key].append(operation)
-        thing = self.things[operation] = thing_schema(operation.result_schema, noun) if creates else None
-        if thing and thing.name:
-            self.by_schema[thing.name].append(operation)
-            self.by_base[plain_name(thing.name)].append(operation)
+        resource = self.things[operation] = thing_schema(operation.result_schema, noun) if creates else None
+        if resource and resource.name:
+            self.by_schema[resource.name].append(operation)
+            self.by_base[plain_name(resource.name)].append(operation)
 
     def _lists(self, operation: Operation, collection: Shape) -> bool:
         if self.roles[operation] is not Role.READ or operation.method not in ("GET", "POST", "QUERY"):
@@ -92,7 +92,7 @@ class Catalog:
         return self._matches[words]
 
     def distance(self, consumer: Operation, supplier: Operation) -> tuple[int, int]:
-        """How many other things the supplier needs first, then how little path the two share."""
+        """How many other resources the supplier needs first, then how little path the two share."""
         ours, theirs = self.routes.shapes[consumer], self.routes.shapes[supplier]
         shared = 0
         while shared < len(ours) and shared < len(theirs) and ours[shared] == theirs[shared]:
@@ -103,7 +103,7 @@ class Catalog:
         return sorted(suppliers, key=lambda op: (self.distance(consumer, op), len(op.path), op.label))
 
     def outline(self, supplier: Operation) -> tuple[records.Path, dict[records.Path, Any]]:
-        """Where the thing stands in the supplier's response, and its fields."""
+        """Where the resource stands in the supplier's response, and its fields."""
         if supplier not in self._outlines:
             value, noun = records.sketch(supplier.result_schema), self.nouns[supplier]
             prefix: records.Path = ()

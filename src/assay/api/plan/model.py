@@ -62,7 +62,7 @@ class Step:
     fields: Sequence[Input]
     inputs: Sequence[Binding]
     subject: Binding | None  # the input that names what it acts on
-    links: bool  # its path ends in a thing that lives elsewhere, as a team's member does
+    links: bool  # its path ends in a resource that lives elsewhere, as a team's member does
     lists: bool
     about_self: bool
     edges: list[Edge] = field(default_factory=list)  # enforced

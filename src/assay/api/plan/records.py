@@ -1,4 +1,4 @@
-"""Finding the thing in a response, and the field of it that an input asks for.
+"""Finding the resource in a response, and the field of it that an input asks for.
 
 The planner applies this to a sketch made from a schema, and the runner to real responses.
 """
@@ -46,7 +46,7 @@ def sketch(schema: Schema | None, depth: int = 3) -> Any:
 
 
 def envelope(value: Any, noun: Words) -> str | None:
-    """The key under which an object wraps the one thing that it is about."""
+    """The key under which an object wraps the one resource that it is about."""
     if not isinstance(value, dict) or any(squash(key) in (*_IDS, "name", "slug") for key in value):
         return None
     inner = sorted(key for key, item in value.items() if isinstance(item, dict))
@@ -56,7 +56,7 @@ def envelope(value: Any, noun: Words) -> str | None:
 
 
 def listing(value: Any, noun: Words, depth: int = 2) -> tuple[Path, list[Any]] | None:
-    """Where a response keeps its list of things, and that list."""
+    """Where a response keeps its list of resources, and that list."""
     if isinstance(value, list):
         return (), value
     if not isinstance(value, dict) or not depth or any(squash(key) in _IDS for key in value):
@@ -76,7 +76,7 @@ def listing(value: Any, noun: Words, depth: int = 2) -> tuple[Path, list[Any]] |
 
 
 def scalars(value: Any, path: Path = (), depth: int = 3) -> Iterator[tuple[Path, Any]]:
-    """Each string and integer in an object, by its path. Lists hold other things and are left out."""
+    """Each string and integer in an object, by its path. Lists hold other resources and are left out."""
     if isinstance(value, dict):
         for key, item in value.items() if depth else ():
             yield from scalars(item, (*path, key), depth - 1)
@@ -85,13 +85,13 @@ def scalars(value: Any, path: Path = (), depth: int = 3) -> Iterator[tuple[Path,
 
 
 def record(value: Any, noun: Words) -> dict[Path, Any]:
-    """A thing's fields, with those inside its envelope lifted to the top."""
+    """A resource's fields, with those inside its envelope lifted to the top."""
     wrapper = envelope(value, noun)
     if wrapper is None:
         return dict(scalars(value, () if isinstance(value, dict) else ("id",)))
     rest = {key: item for key, item in value.items() if key != wrapper}
     inner, own_id = value[wrapper], (*canonical(noun)[-1:], "id")
-    # In {"run": {"info": {"run_id": ...}}} the thing's own keys stand one level further down.
+    # In {"run": {"info": {"run_id": ...}}} the resource's own keys stand one level further down.
     heads = [part for part in inner.values() if isinstance(part, dict) and own_id in map(split, part)]
     head = heads[0] if len(heads) == 1 and not any(split(key) in (own_id, ("id",)) for key in inner) else {}
     return dict(scalars(rest)) | dict(scalars(head)) | dict(scalars(inner))
@@ -102,7 +102,7 @@ def key_fields(
 ) -> list[Path]:
     """The fields that may supply an input, likeliest first.
 
-    `own` says that the input names the thing itself, so that any of its keys may do.
+    `own` says that the input names the resource itself, so that any of its keys may do.
     """
     numeric, uuid = schema.type in ("integer", "number"), schema.format == "uuid"
     id_is_text = any(isinstance(fields.get((key,)), str) for key in _IDS)
@@ -142,8 +142,8 @@ def _rank(name: str, noun: Words, path: Path, own: bool, ids_first: bool) -> int
         return 84 - usual.index(leaf[len(wanted) :])
     if not own:
         return 0
-    thing = canonical(noun)[-1:]
-    short = split(path[-1])[-1] if canonical(split(path[-1]))[-2:-1] == thing and thing else leaf
+    resource = canonical(noun)[-1:]
+    short = split(path[-1])[-1] if canonical(split(path[-1]))[-2:-1] == resource and resource else leaf
     if leaf in _SYNONYMS.get(wanted, ()) or leaf in _SYNONYMS.get("".join(words[-1:]), ()):
         return 88 - (leaf in ("name", "id"))
     if short in usual and (wanted.endswith(short) or words[:1] == (short,)):

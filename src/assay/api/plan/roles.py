@@ -31,7 +31,7 @@ DELETING = vocabulary("delete remove destroy drop erase del")
 WIPING = DELETING | vocabulary(
     "reset purge clear flush truncate wipe prune cleanup restore shutdown restart reboot kill"
 )
-# Verbs after which a thing is of less use to other operations.
+# Verbs after which a resource is of less use to other operations.
 DISRUPTING = WIPING | vocabulary(
     "archive ban block cancel close deactivate disable dismiss expire finalize lock merge move pause "
     "reject rename revoke stop suspend terminate transfer trash void leave"
@@ -134,7 +134,7 @@ def _role(routes: Routes, operation: Operation, inputs: Sequence[Input]) -> Role
             return Role.READ
         edges.add(verb)
     if method == "DELETE" or not edges.isdisjoint(DELETING):
-        # Specs made from protocol buffers require nothing, but a body that is only an id names one thing.
+        # Specs made from protocol buffers require nothing, but a body that is only an id names one resource.
         by_id = method == "POST" and len(inputs) == 1 and _is_id(inputs[0])
         return Role.DELETE if named or by_id or _names_one(inputs) else Role.WIPE
     if not named and not routes.has_items(shape) and (edges & WIPING or verb in WIPING):

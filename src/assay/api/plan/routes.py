@@ -32,10 +32,10 @@ def literals(shape: Shape) -> list[Words]:
 
 @dataclass(frozen=True)
 class Key:
-    """The path parameters that together pick one thing, such as {owner}/{repo}."""
+    """The path parameters that together pick one resource, such as {owner}/{repo}."""
 
     names: tuple[str, ...]
-    own: str | None  # the one that names the thing itself; the others qualify it
+    own: str | None  # the one that names the resource itself; the others qualify it
     noun: Words
     collection: Shape
     item: Shape

@@ -26,7 +26,7 @@ _PLAIN = vocabulary(
     "address phone action event source target time date summary reason priority position scope permission"
 )
 _MEASURES = vocabulary("limit page offset size count time amount value position order priority version")
-# These describe the thing that they stand in, whatever other things their description mentions.
+# These describe the resource that they stand in, whatever other resources their description mentions.
 _OWN_WORDS = vocabulary(
     "name slug description title label email comments metadata context fullname displayname firstname "
     "lastname nickname loginname hostname filename"

@@ -101,7 +101,7 @@ def match(left: Words, right: Words) -> Match | None:
     if stems == [stem(word) for word in right] and len("".join(stems)) >= 3:
         return Match(0.80, "stem")
     short, long = sorted((left, right), key=len)
-    # In `per_page` the page is a unit of measure, not a thing that is referred to.
+    # In `per_page` the page is a unit of measure, not a resource that is referred to.
     starts = [at for at in range(len(long)) if long[at : at + len(short)] == short]
     if any(at == 0 or long[at - 1] != "per" for at in starts):
         return Match(0.70, "containment")

@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from assay.api.auth.masking import Secrets
+from assay.api.http.exchange import Exchange, Source
 from assay.api.report.hiding import Hider
 from assay.api.report.model import Call, Take
-from assay.api.run.exchange import Exchange, Source
-from assay.api.run.masking import Secrets
-from assay.api.run.recipes import recipe_data
+from assay.api.templates import template_data
 from assay.evidence.secrets import MASK, is_secret_name
 
 MAX_RESPONSE = 2000
@@ -68,7 +68,7 @@ class Transcriber:
                 for source in request.sources
                 if (expression := _expression(source))
             ],
-            recipe=recipe_data(request.recipe, self.mask) if request.recipe else None,
+            template=template_data(request.template, self.mask) if request.template else None,
         )
 
     def _body(self, exchange: Exchange) -> str | None:

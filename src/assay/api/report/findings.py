@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from assay.api.checks.judging import Cause, chain_of, weight
+from assay.api.http.exchange import Exchange
 from assay.api.oracles.faults import Expectation, Fault
-from assay.api.oracles.judging import Cause, chain_of, weight
 from assay.api.report.calls import Transcriber
 from assay.api.report.model import Case, Finding
-from assay.api.run.exchange import Exchange
 from assay.openapi import Operation
 
 _ORDER = {"bug": 0, "warning": 1, "gap": 2}

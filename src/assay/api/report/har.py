@@ -9,9 +9,9 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import parse_qsl
 
+from assay.api.http.exchange import Exchange
 from assay.api.report.hiding import Hider, hides
 from assay.api.report.model import Report
-from assay.api.run.exchange import Exchange
 from assay.evidence.secrets import MASK
 
 Json = dict[str, Any]

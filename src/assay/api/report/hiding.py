@@ -11,9 +11,9 @@ from itertools import takewhile
 from typing import Any
 from urllib.parse import parse_qsl, quote, quote_plus
 
+from assay.api.auth.masking import is_credential
+from assay.api.http.exchange import Exchange
 from assay.api.report.model import Call, Finding, Report
-from assay.api.run.exchange import Exchange
-from assay.api.run.masking import is_credential
 from assay.evidence.secrets import MASK, MIN_SECRET_LENGTH, is_secret_name, mask
 
 # A value that only its field's name marks as secret may be a word such as "none" or "required".
@@ -83,7 +83,7 @@ class Hider:
         for cookie in exchange.headers.get("set-cookie", "").split("\n"):
             found += re.findall(r"^[^=;]*=([^;]*\d[^;]*|[^;]{16,})", cookie)
         if _CUES.search(exchange.content.lower()):
-            # A complaint stands under the field's name too: {"password": ["This field is required."]}
+            # A message stands under the field's name too: {"password": ["This field is required."]}
             found += [value for value in secret_values(exchange.json) if exchange.ok or " " not in value]
             if "form-urlencoded" in exchange.content_type:
                 found += secret_values(dict(parse_qsl(exchange.text)))

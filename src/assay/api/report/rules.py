@@ -45,7 +45,7 @@ _EXPLANATIONS = {
     ),
     "reads_back": Explanation(
         "What is written reads back",
-        "A write was accepted, but reading the thing afterwards does not give the value that was sent.",
+        "A write was accepted, but reading the resource afterwards does not give the value that was sent.",
         "See that the handler saves the field. If the server ignores it on purpose, mark it readOnly.",
     ),
     "patch_leaves_the_rest": Explanation(
@@ -55,13 +55,13 @@ _EXPLANATIONS = {
     ),
     "created_is_listed": Explanation(
         "What is created is listed",
-        "A thing was created, and is not in the whole list of its kind.",
-        "Look for a stale cache or a hidden filter in the list. If it is meant to leave things out, say so.",
+        "A resource was created, and is not in the whole list of its kind.",
+        "Look for a stale cache or a hidden filter in the list. If it is meant to leave resources out, say so.",
     ),
     "deleted_is_gone": Explanation(
         "What is deleted is gone",
-        "A delete succeeded, but the thing can still be read or is still listed.",
-        "See that the delete is committed, and that reads and lists leave deleted things out.",
+        "A delete succeeded, but the resource can still be read or is still listed.",
+        "See that the delete is committed, and that reads and lists leave deleted resources out.",
     ),
     "filter_holds": Explanation(
         "Filters hold",
@@ -93,9 +93,9 @@ _EXPLANATIONS = {
         306,
     ),
     "closed_to_others": Explanation(
-        "One user's things are closed to another",
+        "One user's resources are closed to another",
         "A second user could read, change or delete what the first had made.",
-        "Check that the thing belongs to the caller before acting on it.",
+        "Check that the resource belongs to the caller before acting on it.",
         639,
     ),
     "rejects_invalid_input": Explanation(

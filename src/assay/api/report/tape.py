@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import IO
 
-from assay.api.run.exchange import MAX_KEPT_BYTES, Exchange
+from assay.api.http.exchange import MAX_KEPT_BYTES, Exchange
 
 
 class Tape:

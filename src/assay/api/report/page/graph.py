@@ -6,7 +6,7 @@ from typing import Any
 from assay.api.plan import Plan, Role, Step
 from assay.api.report.model import Report
 from assay.api.report.visible import visible
-from assay.api.run.resources import at_item, creates
+from assay.api.state.resources import at_item, creates
 from assay.openapi import Operation
 
 Group = Step | str  # the step that makes a resource, or else a path's first word
@@ -89,7 +89,7 @@ class _Grouping:
         return self._owner(step) or next((part for part in step.shape if part[:1].isalpha()), "/")
 
     def _owner(self, step: Step) -> Group | None:
-        """The group of what the step acts on, or else of the last thing that it cannot do without."""
+        """The group of what the step acts on, or else of the last resource that it cannot do without."""
         needed: list[Operation] = [e.before for e in step.edges if e.required and e.rule != "auth"]
         in_path = [b.producer for b in step.inputs if b.input.location == "path" and b.producer in needed]
         subject = [step.subject.producer] if step.subject and not step.links and not creates(step) else []

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from assay.api.auth.accounts import Account, find_token
+from assay.api.http.exchange import Exchange
 from assay.api.plan import Role
 from assay.api.report.hiding import Hider
-from assay.api.report.suite.history import History, is_spoilt, leaves
+from assay.api.report.suite.history import History, is_mutated, leaves
 from assay.api.report.suite.requests import Filled, Filler, Unwritable
 from assay.api.report.suite.source import Code, Invocation, Joined, lines, subscript
-from assay.api.run.accounts import Account, find_token
-from assay.api.run.exchange import Exchange
 from assay.openapi import Operation
 
 
@@ -22,13 +22,15 @@ class Accounts:
         self.sign_up: Exchange | None = None  # set if the suite can make an account and log it in
         self._login: Exchange | None = None
         self._credentials: dict[str, Any] = {}
-        self._logins = [e for e in history.worked if history.step(e).role is Role.LOG_IN and not is_spoilt(e)]
+        self._logins = [
+            e for e in history.worked if history.step(e).role is Role.LOG_IN and not is_mutated(e)
+        ]
         for account in (self._session.account, *self._session.accounts):
             if account and account.instance and account.credentials and not self.sign_up:
                 with suppress(Unwritable):
                     self._learn(account, account.instance.exchange)
         removals = [
-            e for s in history.driver.undo.self_removers for e in history.of_step[s] if not is_spoilt(e)
+            e for s in history.driver.undo.self_removers for e in history.of_step[s] if not is_mutated(e)
         ]
         self._removal = next((e for e in removals if not e.request.sources), None)
 

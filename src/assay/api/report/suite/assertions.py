@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from assay.api.oracles.faults import Expectation
-from assay.api.oracles.mined.formats import FORMATS
+from assay.api.oracles.formats import FORMATS
 from assay.api.report.suite.comparing import has_type
 from assay.api.report.suite.requests import Unwritable
 from assay.api.report.suite.source import INDENT, flat, literal, subscript
@@ -84,7 +84,7 @@ class Assertions:
     def _sought(self) -> str:
         if not self._expect.expression:
             if self._expect.value is None and self._expect.test != "equals":
-                raise Unwritable("The run found no key by which to look for the thing")
+                raise Unwritable("The run found no key by which to look for the resource")
             return self._wanted(self._expect.value)
         head, _, pointer = self._expect.expression.partition("#")
         side, location, name = (*head.split(".", 2), "", "")[:3]

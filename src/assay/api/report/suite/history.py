@@ -7,17 +7,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache, reduce
 from typing import Any
 
+from assay.api.http.exchange import Exchange, Source
 from assay.api.plan import Role, Step
 from assay.api.plan.records import UUID
 from assay.api.plan.words import squash
 from assay.api.report.hiding import Hider
 from assay.api.report.suite.source import Invocation, Take, subscript
 from assay.api.report.tape import Tape
-from assay.api.run.addressing import supplying_fields
-from assay.api.run.driver import Driver, succeeded
-from assay.api.run.exchange import Exchange, Source
-from assay.api.run.resources import at_item, creates, disrupts
-from assay.api.run.world import LOCATION, Instance
+from assay.api.scenario.executor import Driver, succeeded
+from assay.api.state.addressing import supplying_fields
+from assay.api.state.resources import at_item, creates, disrupts
+from assay.api.state.store import LOCATION, Instance
 from assay.evidence.secrets import is_secret_name
 
 Keys = tuple[str | int, ...]
@@ -41,9 +41,9 @@ def _at(value: Any, keys: Keys) -> Any:
     return reduce(operator.getitem, keys, value)
 
 
-def is_spoilt(exchange: Exchange) -> bool:
+def is_mutated(exchange: Exchange) -> bool:
     """One of its values was made wrong on purpose."""
-    return bool(exchange.request.recipe and exchange.request.recipe.spoilt)
+    return bool(exchange.request.template and exchange.request.template.mutated)
 
 
 class History:
@@ -51,7 +51,7 @@ class History:
         self._hider = hider
         self.driver, self.names, self._tape = driver, driver.names, tape
         self.worked = [exchange for exchange in tape.exchanges if succeeded(exchange)]
-        self.made: dict[Exchange, Instance] = {i.exchange: i for i in driver.world.made if i.recipe}
+        self.made: dict[Exchange, Instance] = {i.exchange: i for i in driver.store.made if i.template}
         self.of_step: dict[Step, list[Exchange]] = defaultdict(list)
         self.users: dict[Exchange, list[Exchange]] = defaultdict(list)  # that took a value from it
         for exchange in self.worked:
@@ -124,7 +124,7 @@ class History:
         return None
 
     def is_inside_ours(self, exchange: Exchange) -> bool:
-        """It made something of the run's own, or its path leads into such a thing."""
+        """It made something of the run's own, or its path leads into such a resource."""
         if exchange in self.made:
             return self.made[exchange].owned
         marked = any(map(self.names.marks, self.path_of(exchange).values()))
@@ -142,18 +142,18 @@ class History:
         if (changer := self.born(value, user)) and (names := self.renaming(changer)) and names[1] == value:
             older = self.take(Source(source.location, source.path, names[0], origin), changer)
             return older or self.within(changer, value, fields)
-        # The run learnt it later, by reading the thing back, changing it or finding it in a list.
+        # The run learnt it later, by reading the resource back, changing it or finding it in a list.
         step = self.step(origin)
         listings = [e for s in self.driver.resources.listers(step) for e in self.of_step[s]]
         for later in (*self.users[origin], *(listings if creates(step) else ())):
-            if origin.number < later.number < user.number and not is_spoilt(later):
+            if origin.number < later.number < user.number and not is_mutated(later):
                 places = self.response(later).get(str(value), ())
                 if any(named(keys)[-len(field) :] == field for keys in places for field in fields):
                     return self.within(later, value, fields)
         return self.implied(value, user)
 
     def _instance(self, source: Source) -> Instance | None:
-        listed = self.driver.world.made_by(source.exchange.operation)
+        listed = self.driver.store.made_by(source.exchange.operation)
         here = [
             i
             for i in listed
@@ -162,19 +162,19 @@ class History:
         return self.made.get(source.exchange) or (here[0] if len(here) == 1 else None)
 
     def _fields(self, source: Source, user: Exchange) -> tuple[Any, list[tuple[str, ...]]]:
-        """The value that names the thing, and the fields that may hold it; elsewhere it is chance."""
+        """The value that names the resource, and the fields that may hold it; elsewhere it is chance."""
         step, instance, name = self.step(user), self._instance(source), ("", *named(source.path))[-1]
-        # A body's `index` is the same kind of key as the path's. A bare `id` may be any thing's.
+        # A body's `index` is the same kind of key as the path's. A bare `id` may be any resource's.
         is_key = source.location == "path" or (name.lower() != "id" and str(source.value).isdecimal())
         keys = [key for key in step.keys if is_key and name == (key.own or key.names[-1])]
         if instance is None:
             # Several items of a list have the value, in one field or another.
-            others = self.driver.world.made_by(source.exchange.operation)[:1]
+            others = self.driver.store.made_by(source.exchange.operation)[:1]
             known = [p for k in keys for i in others for p in self.driver.addresses.key_options(step, k, i)]
             return source.value, [*known, (name,)]
         binding = step.bindings.get((source.location, named(source.path)))
         ranked = self.driver.addresses.key_options(step, keys[0], instance) if keys else []
-        # An id that was sent for a number can succeed, on another thing. The run has learnt better since.
+        # An id that was sent for a number can succeed, on another resource. The run has learnt better since.
         if ranked and str(source.value).isdecimal() and str(best := instance.fields[ranked[0]]).isdecimal():
             return best, ranked[:1]
         ranked += supplying_fields(binding, name, binding.input.schema, instance) if binding else []
@@ -267,17 +267,17 @@ class History:
             for primer in (*self.driver.resources.primers(step), *(above if unbound else ()))
             if step.role is not Role.READ or primer.shape == step.shape or not disrupts(primer)
             for write in self.of_step[primer]
-            if write.number < exchange.number and write.identity == "user" and not is_spoilt(write)
+            if write.number < exchange.number and write.identity == "user" and not is_mutated(write)
             if list(self.path_of(write).values()) in (here, here[:-1] if unbound else here)
         ]
-        if here and exchange.status >= 500 and step.role is not Role.READ and not is_spoilt(exchange):
+        if here and exchange.status >= 500 and step.role is not Role.READ and not is_mutated(exchange):
             # Some writes crash only the second time.
             earlier = [e for e in self.of_step[step] if e.number < exchange.number]
             found += [e for e in earlier if list(self.path_of(e).values()) == here][:1]
         return found + sorted(writes, key=lambda write: write.number)[-1:]
 
     def contents(self, listing: Exchange) -> list[Exchange]:
-        """The requests that made the things which a response lists."""
+        """The requests that made the resources which a response lists."""
         makers = [self.born(text, listing) for text in self.response(listing) if self.names.marks(text)]
         for creator in self.driver.resources.creators(self.step(listing)):
             here = self.path_of(listing).items()

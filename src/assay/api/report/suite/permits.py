@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
+from assay.api.generate.values import is_id
+from assay.api.http.exchange import Exchange
 from assay.api.plan import Role, Step
 from assay.api.plan.records import UUID
-from assay.api.report.suite.history import History, is_spoilt, named
+from assay.api.report.suite.history import History, is_mutated, named
 from assay.api.report.suite.requests import Filled, Use
 from assay.api.report.suite.source import Take
-from assay.api.run import safety
-from assay.api.run.exchange import Exchange
-from assay.api.run.resources import creates, removes
-from assay.api.run.values import is_id
+from assay.api.safety import gate as safety
+from assay.api.state.resources import creates, removes
 
 
 class Level(IntEnum):
@@ -35,9 +35,7 @@ class Permits:
     def __init__(self, history: History) -> None:
         driver = history.driver
         self._history, self._options = history, driver.options
-        self._safety = safety.Safety(
-            replace(driver.options, disposable=False), driver.resources, driver.names
-        )
+        self._safety = safety.Gate(replace(driver.options, disposable=False), driver.resources, driver.names)
 
     def of(self, exchange: Exchange, filled: Filled, *, own_account: bool, undone: bool) -> Permit:
         """`undone`: whatever it makes is deleted afterwards, itself or with what holds it."""
@@ -74,7 +72,7 @@ class Permits:
             if use.written.holder or str(use.written.access[0]).startswith(".sent"):
                 return Permit()
             if not history.is_inside_ours(origin) and not use.written.by_name:
-                # A word from a catalogue, such as a licence's name, is no thing that the write acts on.
+                # A word from a catalogue, such as a licence's name, is no resource that the write acts on.
                 word = use.location == "body" and not _is_id(use.value) and binding is not step.subject
                 return Permit(Level.DISPOSABLE, safety.NOT_OWNED) if word else FOREIGN
             # A run without --disposable has sent only what it was sure of.
@@ -98,7 +96,7 @@ class Permits:
         listed = any(p.name == path[0] and p.schema.enum for p in exchange.operation.parameters)
         if listed or (inside and not removes(step)):
             return Permit()
-        return Permit(Level.DISPOSABLE, safety.NOT_OWNED) if inside or is_spoilt(exchange) else FOREIGN
+        return Permit(Level.DISPOSABLE, safety.NOT_OWNED) if inside or is_mutated(exchange) else FOREIGN
 
 
 def _is_id(value: object) -> bool:

@@ -5,13 +5,13 @@ import inspect
 import re
 from collections.abc import Iterator
 
-from assay.api.oracles.mined import formats
+from assay.api.auth.session import Session
+from assay.api.oracles import formats
 from assay.api.report.calls import variable
 from assay.api.report.hiding import Hider
 from assay.api.report.model import Report
 from assay.api.report.suite import comparing, support
 from assay.api.report.suite.source import docstring, lines
-from assay.api.run.session import Session
 
 MODULES = (support, comparing, formats)
 

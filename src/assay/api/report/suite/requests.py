@@ -10,15 +10,15 @@ from datetime import UTC, date, datetime
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
+from assay.api.http.encoding import File, path_text, text
+from assay.api.http.exchange import Exchange, Source
 from assay.api.plan import Role
 from assay.api.plan.inputs import is_password
 from assay.api.plan.records import UUID
 from assay.api.report.calls import variable
 from assay.api.report.hiding import Hider, hides
-from assay.api.report.suite.history import History, Keys, is_spoilt, leaves, named
+from assay.api.report.suite.history import History, Keys, is_mutated, leaves, named
 from assay.api.report.suite.source import Code, Invocation, Joined, Take, subscript, takes
-from assay.api.run.exchange import Exchange, Source
-from assay.api.run.wire import File, path_text, text
 from assay.evidence.secrets import MIN_SECRET_LENGTH, is_secret_name
 from assay.openapi.model import essence, is_json
 from assay.openapi.operations import FORM, PLACEHOLDER
@@ -195,7 +195,7 @@ class Filler:
         raise Unwritable(f"no reply holds its {'.'.join(named(keys)) or 'body'}")
 
     def _source(self, location: str, keys: Keys, value: Any) -> Source | None:
-        """As the run recorded it, or else the thing of the run's own that has this id."""
+        """As the run recorded it, or else the resource of the run's own that has this id."""
         sources = [s for s in self._request.sources if s.location == location and str(s.value) == str(value)]
         exact = [s for s in sources if named(s.path) == named(keys)]
         flattened = [
@@ -203,13 +203,13 @@ class Filler:
         ]
         if exact or flattened:
             return (exact or flattened)[0]
-        path, recipe = named(keys), self._request.recipe
+        path, template = named(keys), self._request.template
         whole = self._step.bindings.get((location, path[:-1])) if path[-1:] in (("id",), ("uuid",)) else None
         binding = self._step.bindings.get((location, path)) or whole
-        if binding is None or (recipe and recipe.spoilt and recipe.spoilt[0] == (location, path)):
+        if binding is None or (template and template.mutated and template.mutated[0] == (location, path)):
             return None
         for operation in binding.sources:
-            for instance in reversed(self._history.driver.world.made_by(operation)):
+            for instance in reversed(self._history.driver.store.made_by(operation)):
                 ours = instance.owned and instance.exchange.number < self._exchange.number
                 ids = [
                     v for p, v in instance.fields.items() if len(p) == 1 and p[0].lower() in ("id", "uuid")
@@ -291,7 +291,7 @@ class Filler:
             return taken
         if UUID.fullmatch(piece):
             return self._fresh(piece, "unique_uuid()")
-        usual = len(piece) == 14 or (len(piece) > 14 and not is_spoilt(self._exchange))
+        usual = len(piece) == 14 or (len(piece) > 14 and not is_mutated(self._exchange))
         return self._fresh(piece, f"unique({'' if usual else len(piece)})")
 
     def _password(self) -> Any:

@@ -4,15 +4,15 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+from assay.api.http.exchange import Exchange
 from assay.api.plan import Role
 from assay.api.report.hiding import Hider
 from assay.api.report.suite.accounts import Accounts
-from assay.api.report.suite.history import History, is_spoilt
+from assay.api.report.suite.history import History, is_mutated
 from assay.api.report.suite.permits import Level, Permit, Permits
 from assay.api.report.suite.requests import Filled, Filler, Unwritable
 from assay.api.report.suite.source import Take, with_takes
-from assay.api.run.exchange import Exchange
-from assay.api.run.resources import at_item, creates
+from assay.api.state.resources import at_item, creates
 from assay.openapi import Operation
 
 MAX_TRIED = 12  # exchanges of one operation, in search of one that can be played again
@@ -133,10 +133,10 @@ class Script:
         pairs = [
             (made, deletion)
             for made in history.of_step[history.driver.plan.step_of[operation]]
-            if (instance := history.made.get(made)) and instance.owned and not is_spoilt(made)
+            if (instance := history.made.get(made)) and instance.owned and not is_mutated(made)
             for deletion in history.users[made]
             if history.step(deletion) in history.driver.resources.removers[instance.source]
-            and not is_spoilt(deletion)
+            and not is_mutated(deletion)
         ]
         for made, deletion in pairs[: 3 * MAX_TRIED]:
             try:

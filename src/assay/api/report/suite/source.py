@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from assay.api.http.exchange import Exchange
 from assay.api.plan.words import split
-from assay.api.run.exchange import Exchange
 
 WIDTH = 100
 INDENT = "    "

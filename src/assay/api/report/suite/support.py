@@ -125,7 +125,7 @@ class Reply:
 
     @property
     def shows_another(self) -> bool:
-        """Some creates answer with a thing that exists: it has another name, or comes with a mere 200."""
+        """Some creates answer with a resource that exists: it has another name, or comes with a mere 200."""
         if not self.names and not self.path:
             return self.status not in (201, 202)
         if not isinstance(self.sent, dict) or any(name in self.text.lower() for name in self.names):
@@ -247,7 +247,7 @@ class Api:
     delete = partialmethod(request, "DELETE")
 
     def discard(self, made: Reply, method: str, path: str, *keys: Any, **rest: Any) -> None:
-        """Delete a thing unless it is gone. Its id may then belong to something of somebody else's."""
+        """Delete a resource unless it is gone. Its id may then belong to something of somebody else's."""
         target = self._target(path, keys)
         if keys and target in self.ledger.deleted | self.ledger.discarded:
             return
@@ -263,7 +263,7 @@ class Api:
             if (reply := self.request(method, path, *keys, **rest)).status != 503:
                 break
         self.ledger.deleted = before
-        # What lies inside another thing of the test's goes with that.
+        # What lies inside another resource of the test's goes with that.
         if not any(name in target for _, _, outer in self.ledger.made for name in outer.names):
             reply.expect("2XX", "404", "410")
 

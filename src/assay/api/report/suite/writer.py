@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from assay.api.checks.judging import Cause, weight
+from assay.api.http.exchange import Exchange
 from assay.api.oracles.faults import Fault
-from assay.api.oracles.judging import Cause, weight
 from assay.api.plan import Role, Step
 from assay.api.plan.words import singular
 from assay.api.report.findings import finding_id
@@ -18,7 +19,7 @@ from assay.api.report.hiding import Hider
 from assay.api.report.model import Finding, Report
 from assay.api.report.suite import preamble
 from assay.api.report.suite.assertions import Assertions
-from assay.api.report.suite.history import History, is_spoilt, named
+from assay.api.report.suite.history import History, is_mutated, named
 from assay.api.report.suite.permits import Level, Permit
 from assay.api.report.suite.requests import Filler, Unwritable
 from assay.api.report.suite.script import MAX_TRIED, Act, Script, Undo
@@ -36,9 +37,8 @@ from assay.api.report.suite.source import (
     takes,
 )
 from assay.api.report.tape import Tape
-from assay.api.run.driver import Driver, succeeded
-from assay.api.run.exchange import Exchange
-from assay.api.run.resources import at_item
+from assay.api.scenario.executor import Driver, succeeded
+from assay.api.state.resources import at_item
 from assay.openapi import Operation
 
 _OURS = """api anonymous other credentials own_account connect secret disposable from_environment new_account
@@ -147,7 +147,7 @@ class _Writer:
             known, name = self._history.driver.progress[step].success, plain_name(step)
             assert known and known.exchange
             others = [e for e in self._history.of_step[step] if e.identity == known.exchange.identity]
-            candidates = [known.exchange, *(e for e in others if not is_spoilt(e))][:MAX_TRIED]
+            candidates = [known.exchange, *(e for e in others if not is_mutated(e))][:MAX_TRIED]
             best = min(candidates, key=self._cost)
             if len(rivals[name]) > 1:
                 name += "_" + hashlib.sha256(ascii(step.operation.label).encode()).hexdigest()[:6]
@@ -194,13 +194,13 @@ class _Writer:
     def _noun(self, exchange: Exchange) -> str:
         step = self._history.step(exchange)
         words = slug(" ".join(step.noun[-3:])).split("_")
-        thing = "_".join([*words[:-1], singular(words[-1])]) or "thing"
+        resource = "_".join([*words[:-1], singular(words[-1])]) or "resource"
         if exchange in self._history.made:
-            name = thing
+            name = resource
         elif step.role is not Role.READ and (step.links or not at_item(step)):
             name = f"after_{slug(exchange.operation.method)}_{'_'.join(words)}"
         else:
-            name = f"{thing}_list" if step.lists else f"{_DEEDS.get(step.role, 'new')}_{thing}"
+            name = f"{resource}_list" if step.lists else f"{_DEEDS.get(step.role, 'new')}_{resource}"
         hazard = name in _RESERVED or re.match(r"\d|test|pytest|setup|teardown|name_", name)
         return f"new_{name}" if hazard else name
 
@@ -309,7 +309,7 @@ class _Writer:
 
         other = naming(expect.other) if expect.other else ""
         checks = Assertions(expect, history.body(subject), other, wanted, sent).lines()
-        status = ".succeeded()" if subject.ok and not is_spoilt(subject) else '.expect("2XX", "3XX", "4XX")'
+        status = ".succeeded()" if subject.ok and not is_mutated(subject) else '.expect("2XX", "3XX", "4XX")'
         return status, checks
 
 

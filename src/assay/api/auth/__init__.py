@@ -1,0 +1,1 @@
+"""Credentials, logins and their renewal."""

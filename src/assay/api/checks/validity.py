@@ -1,0 +1,76 @@
+"""Whether a value is invalid as the server receives it. Outside a JSON body, everything is text."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from assay.api.checks.views import Resource
+from assay.api.generate.filler import Sent
+from assay.api.http.encoding import text
+from assay.api.http.exchange import Exchange, Request
+from assay.api.oracles.faults import Expectation, Fault
+from assay.api.oracles.predicates import show
+from assay.api.plan import Input, Role, Step
+from assay.api.plan.inputs import element
+from assay.openapi.model import is_json
+from assay.openapi.validation import Validator
+
+
+def broken_keyword(validator: Validator, item: Input, sent: Sent | None, request: Request) -> str | None:
+    """The keyword that the value breaks however it is read. None if it is valid, or might be."""
+    if sent is None:
+        return "required" if item.required else None
+    in_json = item.location == "body" and is_json(request.headers.get("Content-Type", ""))
+    if in_json and sent.value is None and not item.required:
+        return None  # Nearly every server reads an optional null as "not given".
+    if not in_json and sent.value in ("", [], {}):
+        return None  # Written as nothing, or as a bare name.
+    readings = [sent.value] if in_json else list(_readings(sent.value))
+    verdicts = [validator.violations(item.schema, reading) for reading in readings]
+    keywords = [verdict[0].keyword for verdict in verdicts if verdict]
+    return min(keywords, key="type".__eq__) if len(keywords) == len(verdicts) else None
+
+
+def _readings(value: Any) -> Iterator[Any]:
+    parts = [list(_scalar_readings(item)) for item in (value if isinstance(value, list) else [value])]
+    for way in (0, -1):
+        items = [part[way] for part in parts]
+        yield items
+        yield from items[:1] if len(items) == 1 else ()
+
+
+def _scalar_readings(value: Any) -> Iterator[Any]:
+    written = text(value)
+    yield written
+    with suppress(ValueError):
+        yield json.loads(written)
+
+
+def accepted(step: Step, item: Input, sent: Sent | None, keyword: str, exchange: Exchange) -> Fault:
+    """Keeping an invalid value is a bug. Ignoring or mending one is only laxer than the spec."""
+    answer, label = Resource.of(exchange.json, step.noun), step.operation.label
+    shown = (
+        sent
+        and sent.value not in (None, "", [], {})
+        and answer.fields.get(answer.place(item.path)) == sent.value
+    )
+    stated = item.schema.get(keyword, element(item.schema).get(keyword))
+    change = f"{item.name}={show(sent.value)[:60]}" if sent else f"{item.name} left out"
+    inputs = "Bodies" if item.location == "body" else "Parameters"
+    fault = Fault(
+        "rejects_invalid_input",
+        "gap",
+        f"{inputs} {keyword}",
+        f"{inputs} that break `{keyword}` are accepted",
+        f"With {change}, which breaks `{keyword}`, it answered {exchange.status}.",
+        exchange,
+        item.schema.node,
+        f"{keyword}: {stated}" if stated is not None and keyword != "required" else None,
+        expect=Expectation("status", value=["4XX"]),
+    )
+    if not shown or step.role is Role.READ or keyword == "format":
+        return fault
+    title = f"{label} stores a value of {item.name} that the spec rules out"
+    return replace(fault, kind="bug", cause=f"{label} {item.name}", title=title)

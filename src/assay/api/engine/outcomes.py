@@ -1,0 +1,105 @@
+"""How each operation ended, and which failures lie behind the others."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from typing import Literal
+
+from assay.api.http.error_parser import summarise
+from assay.api.http.exchange import Exchange
+from assay.api.plan import Step
+from assay.api.scenario.executor import Driver
+from assay.api.state.resources import creates
+from assay.openapi import Operation
+
+Status = Literal["passed", "failed", "unreached", "blocked", "withheld"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    operation: Operation
+    status: Status
+    reached: bool  # it answered with success at least once
+    requests: int
+    reason: str | None = None  # the server's last word, or the rule that withheld it
+    blocked_by: Operation | None = None  # the root of the chain, not the nearest link
+    exchange: Exchange | None = None  # the first success, or else the most telling failure
+
+
+def outcomes(driver: Driver, failed: Set[Operation], stopped: str | None) -> list[Outcome]:
+    """`failed`: the operations in which a bug was found."""
+    blockers = {step.operation: blocker for step in driver.progress if (blocker := _blocker(driver, step))}
+    found = []
+    for step, progress in driver.progress.items():
+        operation, reached = step.operation, progress.success is not None
+        exchange = progress.success.exchange if progress.success else progress.failure
+        root = _root(operation, blockers) if operation in blockers and operation not in failed else None
+        said = (
+            driver.secrets.mask(summarise(progress.failure))[:300]
+            if progress.failure and not reached
+            else None
+        )
+        status: Status
+        if operation in failed:
+            status, reason = "failed", said
+        elif reached:
+            status, reason = "passed", None
+        elif root:
+            status, reason = "blocked", _why_blocked(driver, root)
+        elif progress.refusal and not progress.failure:
+            status, reason = "withheld", progress.refusal
+        else:
+            untried = f"not tried: {stopped}" if stopped else "no value was found for its path"
+            status, reason = "unreached", operation.broken or said or progress.unbuildable or untried
+        found.append(Outcome(operation, status, reached, progress.sent, reason, root, exchange))
+    return found
+
+
+def _blocker(driver: Driver, step: Step) -> Operation | None:
+    progress = driver.progress[step]
+    if progress.success or driver.refusal(step):
+        return None
+    if progress.failure and progress.failure.status == 401 and not driver.session.private:
+        logins = [edge.before for edge in step.edges if edge.rule == "auth"]
+        return logins[0] if logins else None
+    for producer in progress.lacks:
+        source = driver.plan.step_of[producer]
+        worked = source in driver.progress and driver.progress[source].success
+        supplied = any(
+            i.owned or driver.options.disposable for i in driver.store.made_by(producer) if i.ready
+        )
+        if producer is not step.operation and not (worked and supplied):
+            # What only a list can supply is never the run's own, so a write to it is withheld, not blocked.
+            return None if progress.refusal and not creates(source) else producer
+    return None
+
+
+def _root(operation: Operation, blockers: Mapping[Operation, Operation]) -> Operation:
+    seen = {operation}
+    while operation in blockers and blockers[operation] not in seen:
+        operation = blockers[operation]
+        seen.add(operation)
+    return operation
+
+
+def _why_blocked(driver: Driver, root: Operation) -> str:
+    """What became of the root, worded to follow its label."""
+    step = driver.plan.step_of[root]
+    progress = driver.progress.get(step)
+    if progress is None:
+        return "is left out by --include or --exclude"
+    if root.broken or progress.unbuildable:
+        return f"cannot be sent: {root.broken or progress.unbuildable}"
+    if progress.success and not creates(step):
+        return (
+            "lists nothing, and no operation creates such a resource" if step.lists else "gave no credentials"
+        )
+    if progress.success:
+        late = any(not instance.ready for instance in driver.store.made_by(root))
+        return (
+            f"was accepted, but nothing appeared within {driver.options.wait:g} s"
+            if late
+            else "gave nothing that the run is sure it made"
+        )
+    if progress.failure:
+        return f"failed with {driver.secrets.mask(summarise(progress.failure))[:200]}"
+    return f"was withheld: {progress.refusal}" if progress.refusal else "was not tried"

@@ -1,0 +1,177 @@
+"""A whole run, phase by phase."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import suppress
+from dataclasses import dataclass
+
+from assay.api.auth.channel import CredentialsLost, ServerLost
+from assay.api.explore.cleanup import Cleanup
+from assay.api.explore.logins import Logins
+from assay.api.explore.search import Search
+from assay.api.http.budget import Interrupted, Spent, Stop
+from assay.api.http.exchange import Exchange
+from assay.api.options import Options
+from assay.api.plan import Phase, Plan, Role, Step
+from assay.api.scenario.executor import Driver
+from assay.openapi import Operation
+
+FIRST_TRIES = 10
+PRODUCER_TRIES = 20
+LATER_TRIES = 6
+MAX_ROUNDS = 5
+MAX_TRIES = 30  # for one operation, after which no new round is spent on it
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The run has turned to something else."""
+
+    name: str
+
+
+class Runner:
+    def __init__(
+        self, plan: Plan, options: Options, interrupt: threading.Event, only: Set[Operation] | None = None
+    ) -> None:
+        """With `only`, other operations are used just to read, make and delete what these need."""
+        self.driver = Driver(plan, options, interrupt)
+        self.search = Search(self.driver)
+        self.logins = Logins(self.driver, self.search)
+        self.cleanup = Cleanup(self.driver, self.search, self.logins)
+        self.stopped: Stop | None = None
+        self.ending = False  # it has come to the operations that may end its credentials
+        usable = self.driver.resources.usable
+        self.steps = [
+            s for s in plan.steps if s.operation in usable and (only is None or s.operation in only)
+        ]
+        self.still_to_run = len(self._of(Phase.WIPE, Phase.SESSION_END))  # at the very end
+        self.driver.line.try_plain_reads = self._plain_reads
+
+    def run(self, *extras: Callable[[], Iterator[Stage | None]]) -> Iterator[Stage | Exchange]:
+        """`extras` run once reach is secured. The clean-up runs however the iteration ends."""
+        driver = self.driver
+        try:
+            try:
+                yield from self._reporting(self._explore(extras))
+            except KeyboardInterrupt:
+                self.stopped = Interrupted("interrupted")
+            yield from self._reporting(self._tidy(self.cleanup.delete_resources()))
+            if not self.stopped or isinstance(self.stopped, Spent):
+                yield from self._reporting(self._end())
+            yield from self._reporting(self._tidy(self.cleanup.delete_accounts()))
+        except (GeneratorExit, Exception):
+            with suppress(Stop):
+                for work in (self.cleanup.delete_resources(), self.cleanup.delete_accounts()):
+                    list(self._tidy(work))
+            raise
+        finally:
+            driver.journal.close()
+            driver.client.close()
+
+    def _reporting(self, work: Iterator[Stage | None]) -> Iterator[Stage | Exchange]:
+        unreported = self.driver.line.unreported
+        while True:
+            try:
+                stage = next(work, False)
+            except Stop as stop:
+                self.stopped = stop if not self.stopped or isinstance(self.stopped, Spent) else self.stopped
+                stage = False
+            while unreported:
+                yield unreported.popleft()
+            if stage is False:
+                return
+            if isinstance(stage, Stage):
+                yield stage
+
+    def _of(self, *phases: Phase) -> list[Step]:
+        return [step for step in self.steps if step.phase in phases]
+
+    def _open(self, steps: Sequence[Step]) -> list[Step]:
+        progress = self.driver.progress
+        return [step for step in steps if not progress[step].success and not progress[step].unbuildable]
+
+    def _explore(self, extras: Sequence[Callable[[], Iterator[Stage | None]]]) -> Iterator[Stage | None]:
+        driver = self.driver
+        driver.session.fetch()
+        using, deleting = self._of(Phase.AUTH, Phase.USE), self._of(Phase.DELETE)
+        yield Stage("creating and using")
+        for number, step in enumerate(using):
+            roomy = driver.budget.affords(3 * (len(using) - number + len(deleting)))
+            self._visit(step, (PRODUCER_TRIES if step.fan_out else FIRST_TRIES) if roomy else 3, enrich=roomy)
+            yield None
+        yield Stage("retrying what was blocked")
+        for _ in range(MAX_ROUNDS):
+            waiting = self._open(using)
+            for step in waiting:
+                hopeless = driver.progress[step].sent >= MAX_TRIES
+                if not hopeless and driver.budget.affords(LATER_TRIES + 4 * len(deleting)):
+                    self._visit(step, LATER_TRIES, thorough=True)
+                    yield None
+            if len(self._open(waiting)) == len(waiting):
+                break
+        yield Stage("deleting")
+        for step in deleting:
+            self._visit(step, LATER_TRIES, thorough=driver.budget.affords(3 * len(deleting)))
+            yield None
+        for extra in extras:
+            yield from extra()
+
+    def _visit(self, step: Step, limit: int, *, thorough: bool = False, enrich: bool = True) -> None:
+        if step.role is Role.LOG_IN:
+            self.logins.visit(step)
+            return
+        found = self.driver.progress[step].success
+        found = found or self.search.visit(step, limit, thorough=thorough)
+        if found and enrich and step.role is Role.CREATE and found.made:
+            self.search.enrich(step, found)
+        entering = self._open(self._of(Phase.AUTH)) if step.role is Role.SIGN_UP else step.phase is Phase.AUTH
+        if not entering:
+            self.logins.adopt()
+
+    def _plain_reads(self) -> None:
+        """A few reads that need nothing, to see whether the credentials are good for anything."""
+        reads = [s for s in self.steps if s.role is Role.READ and s.operation.method == "GET" and not s.keys]
+        reads = [step for step in reads if not self.driver.progress[step].sent]
+        for step in sorted(reads, key=lambda s: (not s.operation.secured, not s.about_self, not s.lists))[:6]:
+            found = self.search.pursue(step, self.driver.addresses.targets(step), 1)
+            failure = self.driver.progress[step].failure
+            if not found and failure and failure.status in (401, 403):
+                self.driver.line.rejected[step.operation] = failure
+
+    def _tidy(self, work: Iterator[None]) -> Iterator[Stage | None]:
+        """What was made is deleted even when the budget is spent or the user has interrupted."""
+        if isinstance(self.stopped, ServerLost | CredentialsLost):
+            return
+        yield Stage("cleaning up")
+        self.driver.budget.enforced = False
+        try:
+            yield from work
+        finally:
+            self.driver.budget.enforced = True
+
+    def _end(self) -> Iterator[Stage | None]:
+        driver = self.driver
+        self.ending = True
+        yield Stage("running what destroys data or ends the session")
+        if driver.options.disposable:
+            driver.addresses.foreign_allowed = True
+            for step in self._open(self._of(Phase.USE, Phase.DELETE)):
+                if step.role in (Role.CHANGE, Role.DELETE) and self._has_foreign_subject(step):
+                    self.search.pursue(step, driver.addresses.targets(step), 3)
+                    yield None
+        for step in self._open(self._of(Phase.WIPE, Phase.SESSION_END)):
+            wiped = any(driver.progress[wipe].success for wipe in self._of(Phase.WIPE))
+            account = self.logins.own_account(wiped=wiped) if step.phase is Phase.SESSION_END else None
+            if refusal := driver.refusal(step, account=account):
+                driver.progress[step].refusal = refusal
+            else:
+                found = self.search.pursue(step, driver.addresses.targets(step), FIRST_TRIES, account=account)
+                if found and account and account.instance and step in driver.undo.self_removers:
+                    driver.learner.forget(account.instance)
+                    driver.undo.record()
+            yield None
+
+    def _has_foreign_subject(self, step: Step) -> bool:
+        subjects = [target[-1] for target in self.driver.addresses.targets(step) if target]
+        return bool(subjects) and all(subject and not subject.owned for subject in subjects)

@@ -1,0 +1,391 @@
+"""Looking for a request that works: repair it, aim it elsewhere, enrich it, or make what it lacks."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from assay.api.auth.accounts import Account
+from assay.api.generate.filler import Draft, Unbuildable
+from assay.api.generate.rebinding import Rebinder
+from assay.api.generate.repair import blames_path, repair
+from assay.api.http.error_parser import parse_errors
+from assay.api.plan import Binding, Role, Step
+from assay.api.scenario.executor import Attempt, Driver
+from assay.api.state.addressing import Target
+from assay.api.state.resources import at_item, creates, disrupts, removes
+from assay.api.state.store import Instance
+from assay.api.templates import Level, Template
+
+MAX_REPAIRS = 6  # in a row, before something else is tried
+MAX_CRASHES = 4
+MAX_REFUSALS = 5  # drafts that the safety rules hold back
+MAX_GUESSES = 6  # at a key that nothing supplies
+MAX_MAKING_DEPTH = 5
+MAX_MADE = 12  # by one creator, for the needs of others
+
+_ABOUT_THE_BODY = (400, 406, 411, 412, 415, 422, 428)
+_BUSY = (429, 502, 503, 504)  # worth another try in a later round
+_FINAL = (0, 401, 501, *_BUSY)
+
+
+class Search:
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self._failed: dict[tuple[object, ...], Attempt] = {}
+        self._rebinder = Rebinder(driver.resources, driver.store)
+        self._making: list[Step] = []
+        self._rich: dict[Step, Instance | None] = {}
+        self._made: dict[Step, int] = {}
+
+    def visit(self, step: Step, limit: int, *, thorough: bool = False) -> Attempt | None:
+        """Try an operation with at most `limit` requests of its own. `thorough` also prepares the ground."""
+        driver, progress = self._driver, self._driver.progress[step]
+        if refusal := driver.refusal(step):
+            progress.refusal = refusal
+            return None
+        targets = self.targets(step, refresh=thorough)
+        missing = [b for b, i in zip(driver.addresses.bindings(step), targets[0], strict=True) if b and not i]
+        progress.lacks = [binding.producer for binding in missing]
+        spoils = not missing and (
+            disrupts(step) or (removes(step) and any(map(driver.store.holds, targets[0][-1:])))
+        )
+        if spoils and not progress.sent and (spare := self.spare(step, targets[0])):
+            targets = [*spare[:2], *targets]
+        if missing:
+            # The last key may still be found in a response, or chosen by a PUT. Anything more is one guess.
+            hopeful = len(missing) == 1 and targets[0][-1] is None
+            made_elsewhere = creates(driver.plan.step_of[missing[0].producer])
+            if not thorough and (not hopeful or (made_elsewhere and step.operation.method != "PUT")):
+                return None
+            limit = min(limit, 4, MAX_GUESSES - progress.sent) if hopeful else int(not progress.sent)
+        found = self.pursue(step, targets, limit)
+        if (
+            not found
+            and thorough
+            and not missing
+            and progress.failure
+            and progress.failure.status not in _FINAL
+        ):
+            found = (
+                self._primed(step, targets)
+                or self._on_spare(step, targets[0])
+                or self._on_rich(step, targets[0])
+            )
+        return found
+
+    def enrich(self, step: Step, first: Attempt) -> None:
+        """Make richer resources too: what goes inside a resource often needs one made with more than a name."""
+        driver = self._driver
+        for level, merit in (
+            ((Level.FLAGS, 2.0), (Level.LINKED, 1.0)) if step.fan_out else ((Level.LINKED, 1.0),)
+        ):
+            template = replace(first.draft.template, level=level)
+            targets = driver.addresses.targets(step)[:1]
+            try:
+                richer = driver.draft(step, template, targets[0]).sent.keys() - first.draft.sent.keys()
+            except Unbuildable:
+                continue
+            found = self.pursue(step, targets, 4, template, vary=False) if richer else None
+            if found and found.made and found.made.merit >= 0:
+                found.made.merit += merit
+
+    def make(
+        self, creator: Step, near: Sequence[Instance] = (), account: Account | None = None
+    ) -> Instance | None:
+        """One more of what this operation has made before, if possible inside or beside `near`."""
+        driver = self._driver
+        progress = driver.progress.get(creator)
+        too_deep = creator in self._making or len(self._making) >= MAX_MAKING_DEPTH
+        if not progress or not progress.success or not creates(creator) or too_deep:
+            return None
+        earlier = [i for i in driver.store.made_by(creator.operation) if i.template]
+        template = max(earlier, key=lambda i: i.merit).template if earlier else None
+        self._making.append(creator)
+        try:
+            targets = self.targets(creator, near=near)
+            found = self.pursue(
+                creator,
+                targets[:3],
+                5,
+                template or progress.success.draft.template,
+                account=account,
+                again=True,
+            )
+        finally:
+            self._making.pop()
+        return found.made if found and found.made and found.made.usable else None
+
+    def pursue(
+        self,
+        step: Step,
+        targets: Sequence[Target],
+        limit: int,
+        template: Template | None = None,
+        *,
+        vary: bool = True,
+        again: bool = False,
+        account: Account | None = None,
+    ) -> Attempt | None:
+        """A request that has already failed is not sent again, unless `again` or its resources have changed."""
+        driver, progress = self._driver, self._driver.progress[step]
+        template = template or Template()
+        aims = deque(self._aims(step, targets))
+        changes = deque(_changes(step) if vary else ())
+        home = target, swap = aims.popleft()
+        repairs = crashes = refusals = 0
+        tried, supplied = set(), set[Binding]()
+        for _ in range(10 * limit):
+            try:
+                draft = driver.draft(step, template, target, swap, account)
+                if self._supply(draft, supplied):
+                    draft = driver.draft(step, template, target, swap, account)
+            except Unbuildable as error:
+                progress.unbuildable = str(error)
+                return None
+            progress.lacks += [b.producer for b in draft.invented if b.confidence >= 0.8 and b.input.required]
+            signature = _signature(step, draft, account)
+            attempt = self._failed.get(signature) if signature in tried or not again else None
+            if attempt is None:
+                if limit <= 0:
+                    return None
+                attempt = driver.attempt(step, draft, account)
+                if attempt.ok:
+                    return attempt
+                if not attempt.exchange or attempt.exchange.status not in _BUSY:
+                    self._failed[signature] = attempt
+                limit -= attempt.exchange is not None
+            exchange = attempt.exchange
+            if (refusals := refusals + (exchange is None)) > MAX_REFUSALS:
+                return None
+            status = exchange.status if exchange else 404
+            crashes += status >= 500 and signature not in tried
+            if status in _FINAL or crashes >= MAX_CRASHES or (exchange and exchange.error):
+                return None
+            said = parse_errors(exchange) if exchange else []
+            about_body = status in _ABOUT_THE_BODY and not blames_path(said)
+            fresh = signature not in tried and repairs < MAX_REPAIRS
+            tried.add(signature)
+            mended = fresh and (
+                self._rebinder.rebind(step, template, attempt.draft, said)
+                or repair(step, template, attempt.draft, said, adding=about_body)
+            )
+            if mended:
+                template, repairs = mended, repairs + 1
+                continue
+            repairs = 0
+            if any(message.where for message in said) and status != 415:
+                changes = deque(change for change in changes if change != "media")  # The body was understood.
+            if not about_body and (guess := _next_guess(template, draft)):
+                template = guess
+            elif aims and not (about_body and changes):
+                target, swap = aims.popleft()
+                template = (
+                    replace(template.reset(), level=Level.MINIMAL, other=False) if vary else template.reset()
+                )
+            elif changes:
+                target, swap = (target, swap) if about_body else home
+                template = _changed(template, changes.popleft(), draft)
+            else:
+                return None
+        return None
+
+    def _aims(self, step: Step, targets: Sequence[Target]) -> Iterator[tuple[Target, tuple[int, int]]]:
+        """The best target by each of its keys, then the others, then one whose last key is made up."""
+        best, rest = targets[0], [(target, (0, 0)) for target in _varied_first(targets)]
+        yield best, (0, 0)
+        swaps = [
+            (best, (place, number))
+            for place, (key, instance) in reversed(list(enumerate(zip(step.keys, best, strict=False))))
+            if instance
+            for number in range(1, len(self._driver.addresses.key_options(step, key, instance)))
+        ]
+        yield from (*swaps[:2], *rest[:4], *swaps[2:])
+        chooses = at_item(step) and step.operation.method in ("PUT", "POST") and not step.links
+        unsure = step.subject and step.subject.confidence < 0.7 and step.role is not Role.DELETE
+        if step.keys and best[-1] and (step.role is Role.READ or chooses or unsure):
+            yield (*best[:-1], None), (0, 0)
+        yield from rest[4:]
+
+    def targets(self, step: Step, *, refresh: bool = False, near: Sequence[Instance] = ()) -> list[Target]:
+        """Fill the places that are empty, by making a resource or by listing again."""
+        driver = self._driver
+        targets = driver.addresses.targets(step, near=near)
+        for place, binding in enumerate(driver.addresses.bindings(step)):
+            if binding and targets[0][place] is None:
+                around = [*near, *(instance for instance in targets[0][:place] if instance)]
+                if not self._make_for(binding, around) and (refresh or not driver.progress[step].sent):
+                    self._list_again(binding)
+                targets = driver.addresses.targets(step, near=near)
+        return targets
+
+    def _make_for(self, binding: Binding, near: Sequence[Instance]) -> Instance | None:
+        for creator in (self._driver.plan.step_of[source] for source in binding.sources):
+            if (
+                creates(creator)
+                and self._made.get(creator, 0) < MAX_MADE
+                and (made := self.make(creator, near))
+            ):
+                self._made[creator] = self._made.get(creator, 0) + 1
+                return made
+        return None
+
+    def _list_again(self, binding: Binding) -> None:
+        driver = self._driver
+        for lister in (driver.plan.step_of[source] for source in binding.sources):
+            known = driver.progress[lister].success if lister.lists and lister in driver.progress else None
+            for target in driver.addresses.targets(lister)[:3] if known else ():
+                assert known
+                draft = driver.draft(lister, known.draft.template, target)
+                signature = (*_signature(lister, draft, None), not target and len(driver.store.made))
+                if signature not in self._failed and None not in target:
+                    self._failed[signature] = driver.attempt(lister, draft)
+                if any(driver.store.of([lister.operation])):
+                    return
+
+    def _supply(self, draft: Draft, supplied: set[Binding]) -> bool:
+        wanted = [
+            b
+            for b in draft.lacking
+            if b not in supplied and (b.input.required or draft.template.other or _is_sent(b, draft))
+        ]
+        supplied.update(wanted)
+        near = [*draft.parents, *draft.references]
+        made = [self._make_for(binding, near) for binding in wanted[:4]]
+        return any(made)
+
+    def spare(self, step: Step, target: Target) -> list[Target]:
+        """Targets whose subject is new, so that nothing else needs it and nothing is inside it."""
+        binding = next(reversed(self._driver.addresses.bindings(step)), None)
+        subject = target[-1] if target else None
+        if not binding or not subject:
+            return []
+        creator = self._driver.plan.step_of[subject.source]
+        made = self.make(creator, subject.containers) or self._make_for(
+            binding, [i for i in target[:-1] if i]
+        )
+        if made:
+            made.merit = min(made.merit, -0.5)
+        return self._driver.addresses.targets(step, made) if made else []
+
+    def _on_spare(self, step: Step, target: Target) -> Attempt | None:
+        tried = ("spare", step)
+        if (
+            step.role is Role.READ
+            or tried in self._failed
+            or not (failure := self._driver.progress[step].failure)
+        ):
+            return None
+        self._failed[tried] = Attempt(self._driver.draft(step, Template(), target), failure)
+        targets = self.spare(step, target)
+        return (self.pursue(step, targets[:2], 4) or self._primed(step, targets)) if targets else None
+
+    def _on_rich(self, step: Step, target: Target) -> Attempt | None:
+        """Its innermost resource may have been made too plainly, as a table with no columns."""
+        driver, failure = self._driver, self._driver.progress[step].failure
+        plain = next((instance for instance in reversed(target) if instance), None)
+        if not plain or not plain.template or not failure or failure.status not in (400, 409, 412, 422):
+            return None
+        creator = driver.plan.step_of[plain.source]
+        if creator not in self._rich:
+            self._rich[creator] = None
+            home, template = (
+                self.targets(creator, near=plain.containers)[:1],
+                replace(plain.template, level=Level.FULL),
+            )
+            if (
+                creator in driver.progress
+                and driver.draft(creator, template, home[0]).sent.keys()
+                - driver.draft(creator, plain.template, home[0]).sent.keys()
+            ):
+                found = self.pursue(creator, home, 4, template, vary=False)
+                self._rich[creator] = found.made if found else None
+        rich = self._rich[creator]
+        targets = (
+            [t for t in driver.addresses.targets(step, near=[rich]) if rich in t]
+            if rich and rich.usable
+            else []
+        )
+        return self.pursue(step, targets[:1], 3) if targets else None
+
+    def _primed(self, step: Step, targets: Sequence[Target]) -> Attempt | None:
+        driver = self._driver
+        for primer in driver.resources.primers(step)[:4]:
+            known = driver.progress[primer].success
+            spoils = disrupts(primer) and not any(i and i.merit < 0 for i in targets[0])
+            if known and not spoils and self.pursue(primer, targets[:1], 2, known.draft.template, vary=False):
+                template = (
+                    known.draft.template if primer.shape == step.shape and step.operation.bodies else None
+                )
+                if found := self.pursue(step, targets[:1], 3, template):
+                    return found
+        return None
+
+
+def _varied_first(targets: Sequence[Target]) -> list[Target]:
+    """All but the first. Resources made in another way come sooner, since they may differ in what matters."""
+    first: dict[object, Target] = {}
+    for target in targets:
+        first.setdefault(tuple(instance and instance.source for instance in target), target)
+    return list(dict.fromkeys([*targets[:2], *first.values(), *targets]))[1:]
+
+
+def _is_sent(binding: Binding, draft: Draft) -> bool:
+    return (binding.input.location, binding.input.path) in draft.sent
+
+
+def _signature(step: Step, draft: Draft, account: Account | None) -> tuple[object, ...]:
+    subject = draft.subject or next(reversed(draft.parents), None)
+    picks = tuple((pick.instance, pick.field) for pick in draft.picks)
+    inputs = frozenset((slot, sent.origin) for slot, sent in draft.sent.items())
+    return (
+        step,
+        picks,
+        tuple(resource.writes for resource in (subject, *draft.references) if resource),
+        inputs,
+        draft.request.headers.get("Content-Type", "")[:20],
+        account,
+    )
+
+
+def _changes(step: Step) -> list[str | Level]:
+    changes: list[str | Level] = [
+        Level.LINKED,
+        Level.EXAMPLE,
+        "other",
+        Level.FULL,
+        Level.FLAGS,
+        "values",
+        "variant",
+        "variant",
+    ]
+    bodies = step.operation.bodies
+    # Specs often list text/plain for every operation, and an object cannot be written as that.
+    usable = [
+        m for m in bodies if not (m.type.startswith("text/plain") and m.schema and m.schema.type == "object")
+    ]
+    return [*changes, *["media"] * min(len(usable) - 1, 2), "values"]
+
+
+def _changed(template: Template, change: str | Level, draft: Draft) -> Template:
+    if isinstance(change, Level):
+        return replace(template.reset(), level=change, other=False)
+    if change == "other":
+        return replace(template.reset(), level=Level.LINKED, other=True)
+    if change == "variant":
+        return replace(template.reset(), level=Level.MINIMAL, other=False, variant=template.variant + 1)
+    if change == "media":
+        return Template(media=template.media + 1)
+    template = replace(template, level=Level.MINIMAL)
+    for slot, sent in draft.sent.items():
+        if sent.options > 1 and sent.required and slot[0] != "path":
+            template = template.edited(slot, choice=template.edit(slot).choice + 1)
+    return template
+
+
+def _next_guess(template: Template, draft: Draft) -> Template | None:
+    """The next candidate for a path value that no instance supplied."""
+    for slot, sent in reversed(draft.sent.items()):
+        choice = template.edit(slot).choice
+        if slot[0] == "path" and choice + 1 < sent.options and isinstance(sent.origin, str):
+            return template.edited(slot, choice=choice + 1)
+    return None

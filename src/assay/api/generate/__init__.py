@@ -1,0 +1,1 @@
+"""Values, request building, mutations, and repair from error messages."""

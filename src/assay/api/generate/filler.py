@@ -1,0 +1,415 @@
+"""Filling in one request, from a template and the resources that it is aimed at."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from assay.api.auth.accounts import Account
+from assay.api.generate.inclusion import basics, by_level, harmless_switch
+from assay.api.generate.mutations import MUTATIONS
+from assay.api.generate.suppliers import Offer, Suppliers
+from assay.api.generate.values import Values, is_id, is_name
+from assay.api.http.encoding import build_request
+from assay.api.http.exchange import Request, Source
+from assay.api.plan import Binding, Role, Step
+from assay.api.plan.words import squash
+from assay.api.state.addressing import Pick
+from assay.api.state.names import reserved
+from assay.api.state.resources import creates
+from assay.api.state.store import Instance
+from assay.api.templates import Level, Slot, Template
+from assay.openapi import Media, Node, Schema
+from assay.openapi.model import essence, is_json
+from assay.openapi.schema import Schemas
+
+MAX_DEPTH = 30
+MAX_VALUES = 20_000
+
+Place = tuple[str | int, ...]
+
+
+class Unbuildable(Exception):
+    """No request can be written for this operation. The message says why."""
+
+
+class _Omitted(Exception):
+    """There is no value for an input. If it is optional, the request goes without it."""
+
+
+@dataclass(frozen=True)
+class Sent:
+    value: Any
+    required: bool
+    options: int  # how many candidates there were
+    # Equal in two drafts that fill the input alike, fresh names aside. A tuple if the run made the value up.
+    origin: object
+    schema: Schema
+    place: Place
+
+
+@dataclass
+class Draft:
+    request: Request
+    template: Template
+    picks: Sequence[Pick]
+    subject: Instance | None
+    sent: dict[Slot, Sent] = field(default_factory=dict)
+    references: Sequence[Instance] = ()
+    lacking: Sequence[Binding] = ()  # wanted a resource, or one more, that does not exist yet
+    invented: Sequence[Binding] = ()  # and got a made-up value instead
+
+    @property
+    def parents(self) -> list[Instance]:
+        return [pick.instance for pick in self.picks if pick.instance]
+
+
+def ruled(schema: Schema, rules: Mapping[str, Any]) -> Schema:
+    """The schema with the server's own demands put over it."""
+    if not rules:
+        return schema
+    stated = Node(dict(rules), schema.node.document)
+    retyped = rules.get("type", schema.type) != schema.type
+    return Schemas().at(stated) if retyped else Schemas().at(stated, *schema.nodes)
+
+
+class Filler:
+    def __init__(
+        self,
+        step: Step,
+        template: Template,
+        suppliers: Suppliers,
+        values: Values,
+        pins: Mapping[str, Any],
+        account: Account | None,
+    ) -> None:
+        self._step, self._template, self._suppliers, self._values = step, template, suppliers, values
+        self._pins, self._account = pins, account
+        self._sent: dict[Slot, Sent] = {}
+        self._sources: list[Source] = []
+        self._lacking: list[Binding] = []
+        self._invented: list[Binding] = []
+        self._chosen: dict[str, Any] = {}
+        self._count = 0
+        self._blank = Schemas().at(Node({}, step.operation.node.document))
+
+    def draft(self, picks: Sequence[Pick], subject: Instance | None) -> Draft:
+        operation = self._step.operation
+        parameters: dict[tuple[str, str], Any] = {}
+        try:
+            self._fill_parameters(parameters, picks)
+            media, body = self._body()
+        except _Omitted as omitted:
+            raise Unbuildable(str(omitted)) from None
+        request = replace(
+            build_request(operation, parameters, media, body, self._sources), template=self._template
+        )
+        references = self._suppliers.references
+        return Draft(
+            request, self._template, picks, subject, self._sent, references, self._lacking, self._invented
+        )
+
+    def _fill_parameters(self, parameters: dict[tuple[str, str], Any], picks: Sequence[Pick]) -> None:
+        picked = {name: (pick, value) for pick in picks for name, value in pick.values.items()}
+        for parameter in self._step.operation.parameters:
+            name = parameter.name
+            slot: Slot = (parameter.location, (name,))
+            if parameter.location == "header" and squash(name) in ("accept", "contenttype", "authorization"):
+                continue
+            if (
+                parameter.location == "path"
+                and name in picked
+                and name not in self._pins
+                and not self._template.edit(slot).rules
+            ):
+                pick, value = picked[name]
+                assert pick.instance
+                parameters["path", name] = value
+                self._sources.append(Source("path", (name,), value, pick.instance.exchange))
+            elif self._wanted(slot, parameter.schema, parameter.required, bool(parameter.examples)):
+                where = _Where(slot, (name,), parameter.required, parameter.description, parameter.examples)
+                self._put(parameters, (parameter.location, name), where, parameter.schema)
+        self._chosen = {name: value for (location, name), value in parameters.items() if location == "path"}
+        for slot, edit in self._template.edits.items():
+            if (
+                edit.include
+                and slot[0] != "body"
+                and len(slot[1]) == 1
+                and (slot[0], slot[1][0]) not in parameters
+            ):
+                self._put(parameters, (slot[0], slot[1][0]), _Where(slot, slot[1], False), self._blank)
+
+    def _body(self) -> tuple[Media | None, Any]:
+        operation = self._step.operation
+        if operation.bodies and (operation.method not in ("GET", "HEAD") or operation.body_required):
+            media = operation.bodies[self._template.media % len(operation.bodies)]
+        elif any(slot[0] == "body" and edit.include for slot, edit in self._template.edits.items()):
+            media = Media("application/json", None)
+        else:
+            return None, None
+        schema, kind = media.schema or self._blank, essence(media.type)
+        if "json-patch" in kind and "const" not in self._template.edit(("body", ())).rules:
+            return media, [{"op": "add", "path": "/description", "value": self._values.names.fresh()}]
+        if schema.type is None and not schema.variants:
+            structured = is_json(kind) or "form" in kind or kind == "*/*"
+            rules = (
+                {"type": "object"}
+                if structured
+                else {"type": "string", "format": "" if kind.startswith("text") else "binary"}
+            )
+            schema = ruled(schema, rules)
+        where = _Where(("body", ()), (), True, kind, [*media.examples])
+        return media, self._value(where, schema, ())
+
+    def _wanted(self, slot: Slot, schema: Schema, required: bool, has_example: bool) -> bool:
+        include, dotted = self._template.edit(slot).include, ".".join(slot[1])
+        if include is not None:
+            return include
+        if required or any(pin == dotted or pin.startswith(dotted + ".") for pin in self._pins):
+            return True
+        return by_level(
+            self._step, self._template.level, slot, schema, has_example=has_example or bool(schema.examples)
+        )
+
+    def _put(
+        self, into: dict[Any, Any], key: Any, where: "_Where", schema: Schema, above: tuple[Schema, ...] = ()
+    ) -> None:
+        try:
+            into[key] = self._value(where, schema, above)
+        except _Omitted:
+            if where.required:
+                raise
+
+    def _value(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> Any:
+        value, mutated = self._sound_value(where, schema, above), self._template.mutated
+        if not mutated or mutated[0] != where.slot or where.is_element or mutated[1] == "given":
+            return value
+        value, place = MUTATIONS[mutated[1]].apply(value, schema), where.place
+        self._sources = [
+            s for s in self._sources if (s.location, s.path[: len(place)]) != (where.slot[0], place)
+        ]
+        self._sent[where.slot] = Sent(value, where.required, 1, (mutated[1],), schema, place)
+        return value
+
+    def _sound_value(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> Any:
+        self._count += 1
+        if self._count > MAX_VALUES:
+            raise Unbuildable(f"its smallest request has more than {MAX_VALUES:,} values")
+        slot, rules = where.slot, self._template.edit(where.slot).rules
+        if not where.is_element and ("const" in rules or ".".join(slot[1]) in self._pins):
+            value = rules["const"] if "const" in rules else self._pins[".".join(slot[1])]
+            given = (repr(value),) if "const" in rules else repr(value)
+            self._sent[slot] = Sent(value, where.required, 1, given, schema, where.place)
+            return value
+        if above.count(schema) > (0 if schema.properties else 1) or len(above) > MAX_DEPTH:
+            if where.required and schema.nullable:
+                return None
+            raise _Omitted(f"it has no finite body: {schema.name or '.'.join(slot[1])} must contain itself")
+        above = (*above, schema)
+        if schema.variants:
+            return self._variant(where, schema, above)
+        own = {
+            k: v
+            for k, v in rules.items()
+            if not (where.is_element and k in ("type", "minItems", "minProperties"))
+        }
+        schema = ruled(schema, own)
+        if schema.type not in ("array", "object"):
+            return self._leaf(where, schema)
+        value = (
+            self._array(where, schema, above)
+            if schema.type == "array"
+            else self._object(where, schema, above)
+        )
+        inner = self._sent.get(slot)
+        options, origin = (inner.options, inner.origin) if inner else (1, (len(value), repr(own)))
+        self._sent[slot] = Sent(value, where.required, options, origin, schema, where.place)
+        return value
+
+    def _variant(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> Any:
+        options = schema.narrowed
+        start = self._template.variant % len(options)
+        for number in (*range(start, len(options)), *range(start)):
+            try:
+                value = self._sound_value(where, options[number], above)
+            except _Omitted as omitted:
+                reason = omitted
+                continue
+            marker = schema.get("discriminator")
+            name, variant = (
+                marker.get("propertyName") if isinstance(marker, dict) else None,
+                schema.variants[number],
+            )
+            stated = name in variant.properties and variant.properties[name].enum
+            if isinstance(name, str) and isinstance(value, dict) and variant.name and not stated:
+                mapping = marker["mapping"] if isinstance(marker.get("mapping"), dict) else {}
+                value[name] = next(
+                    (k for k, ref in mapping.items() if str(ref).endswith(variant.name)), variant.name
+                )
+            return value
+        raise reason
+
+    def _array(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> list[Any]:
+        fewest, most = int(schema.number("minItems") or 0), schema.number("maxItems")
+        given = next((e for e in (*where.examples, *schema.examples) if isinstance(e, list) and e), [])
+        plain = (
+            all(isinstance(item, str | int | float) for item in given)
+            and where.slot not in self._step.bindings
+        )
+        keyed = (
+            self._step.role is not Role.READ
+            and where.slot[1]
+            and (is_id(where.slot[1][-1]) or is_name(where.slot[1][-1]))
+        )
+        if given and plain and not keyed and not self._template.edit(where.slot).choice:
+            return list(reserved(given))
+        items: list[Any] = []
+        count = max(fewest, len(schema.prefix_items), 0 if most == 0 else 1)
+        for index in range(count):
+            item = (
+                schema.prefix_items[index]
+                if index < len(schema.prefix_items)
+                else schema.items or self._blank
+            )
+            inner = _Where(
+                where.slot, (*where.place, index), where.required, where.description, given[:1], index
+            )
+            try:
+                items.append(self._value(inner, item, above))
+            except _Omitted:
+                if fewest or not where.required:
+                    raise
+        return items
+
+    def _object(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> dict[str, Any]:
+        location, path = where.slot
+        if (binding := self._step.bindings.get(where.slot)) and (whole := self._whole(binding, schema)):
+            return whole
+        if binding and not where.required:
+            raise _Omitted
+        given = next((e for e in (*where.examples, *schema.examples) if isinstance(e, dict)), {})
+        added = [
+            s[1][-1]
+            for s, e in self._template.edits.items()
+            if e.include and s == (location, (*path, *s[1][-1:])) and s[1]
+        ]
+        pinned = [
+            pin.split(".")[len(path)] for pin in self._pins if path and pin.startswith(".".join(path) + ".")
+        ]
+        # Where the schema lists nothing, the example is all there is to go by.
+        guessed = (
+            {name: _like(value, self._blank) for name, value in given.items()}
+            if not schema.properties
+            else {}
+        )
+        if not schema.properties and not given and not path and where.is_element and creates(self._step):
+            added.append("id")  # Free-form documents that are stored in bulk are commonly told apart by one.
+        fields = (
+            dict.fromkeys((*sorted(schema.required), *added, *pinned), self._blank)
+            | guessed
+            | schema.properties
+        )
+        usual = basics(self._step, path, fields) if location == "body" else set(given)
+        usual |= {*added, *(name for name in guessed if not is_id(name))}
+        fewest = int(min(schema.number("minProperties") or 0, 100))
+        value: dict[str, Any] = {}
+        for name, inner in fields.items():
+            slot = (location, (*path, name))
+            required = name in schema.required and not inner.read_only
+            decided = self._template.edit(slot).include
+            if inner.read_only and not decided:
+                continue
+            if self._wanted(slot, inner, required, name in given) or (
+                decided is None and (name in usual or len(value) < fewest)
+            ):
+                examples = [given[name]] if given.get(name) is not None else []
+                self._put(
+                    value, name, _Where(slot, (*where.place, name), required, "", examples), inner, above
+                )
+        for _ in range(fewest - len(value)):
+            name = self._values.names.fresh()
+            self._put(
+                value,
+                name,
+                _Where((location, (*path, "*")), (*where.place, name), True),
+                schema.additional or self._blank,
+                above,
+            )
+        return value
+
+    def _whole(self, binding: Binding, schema: Schema) -> dict[str, Any] | None:
+        """An input that is itself a resource which another operation made."""
+        for instance in self._suppliers.instances(binding):
+            if isinstance(instance.body, dict) and (instance.owned or not self._suppliers.guarded):
+                self._suppliers.references.append(instance)
+                wanted = schema.required | {"id", "uuid", "name"}
+                return {name: value for name, value in instance.body.items() if name in wanted}
+        self._lacking.append(binding)
+        return None
+
+    def _leaf(self, where: "_Where", schema: Schema) -> Any:
+        slot, template = where.slot, self._template
+        name, edit = slot[1][-1] if slot[1] else "", template.edit(slot)
+        offers = self._offers(where, schema)
+        if template.level is Level.FLAGS and harmless_switch(name, schema):
+            offers = [Offer(True), Offer(False)]
+        others = template.other and slot[0] != "path" and offers[1:] and offers[0].instance
+        if others and (
+            other := next((o for o in offers if o.instance not in (None, offers[0].instance)), None)
+        ):
+            offers = [other, *offers]
+        index = (edit.choice + (where.index or 0)) % len(offers)
+        offer = offers[index]
+        if offer.instance:
+            self._suppliers.references.append(offer.instance)
+        if offer.exchange:
+            self._sources.append(Source(slot[0], where.place, offer.value, offer.exchange))
+        origin = repr(offer.value) if offer.exchange or schema.enum else (index, repr(edit.rules))
+        self._sent[slot] = Sent(offer.value, where.required, len(offers), origin, schema, where.place)
+        return offer.value
+
+    def _offers(self, where: "_Where", schema: Schema) -> list[Offer]:
+        slot, suppliers = where.slot, self._suppliers
+        name = slot[1][-1] if slot[1] else ""
+        if self._account and self._step.role is Role.LOG_IN and (known := self._account.offers(name)):
+            return [Offer(value) for value in known]
+        if self._account and self._account.issued and squash(name) in ("refresh", "refreshtoken"):
+            return [Offer(token) for token in self._account.issued.values()]
+        if self._step.role is Role.LOG_IN and name == "grant_type":
+            return [Offer("password")]
+        offers = list(suppliers.echoes(slot, schema, self._chosen))
+        binding = self._step.bindings.get(slot) if slot[0] != "path" and not schema.enum else None
+        binding = self._template.edit(slot).binding or binding
+        if binding and binding.rule != "response":
+            referred = suppliers.referred(binding, name, schema)
+            unused = [offer for offer in referred if offer.instance not in suppliers.references]
+            if len({offer.instance for offer in unused}) < 1 + self._template.other and not offers:
+                self._lacking.append(binding)
+            offers += referred
+        offers += suppliers.current(slot, schema) if not binding or binding.confidence < 0.5 else ()
+        refers = bool(binding and binding.rule != "response")
+        if not offers and (refers or (is_id(name) and self._step.role is not Role.READ)):
+            chosen = slot == ("body", ("id",)) and not schema.node.value
+            if not where.required and not self._template.edit(slot).include and not chosen:
+                raise _Omitted
+            self._invented += [binding] if binding else []
+        description = where.description or schema.description
+        return [*offers, *suppliers.unbound(slot, schema, description, where.examples, refers=refers)]
+
+
+@dataclass(frozen=True)
+class _Where:
+    slot: Slot
+    place: Place
+    required: bool
+    description: str = ""
+    examples: Sequence[Any] = ()
+    index: int | None = None
+
+    @property
+    def is_element(self) -> bool:
+        return self.index is not None
+
+
+def _like(example: Any, blank: Schema) -> Schema:
+    kinds = {dict: "object", list: "array", bool: "boolean", int: "integer", float: "number"}
+    return ruled(blank, {"type": kinds.get(type(example), "string")})

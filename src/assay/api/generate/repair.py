@@ -1,0 +1,224 @@
+"""From what the server complains of to a changed template."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from assay.api.generate.filler import Draft
+from assay.api.generate.rebinding import says_absent
+from assay.api.generate.values import suggested
+from assay.api.http.error_parser import ErrorMessage
+from assay.api.plan import Step
+from assay.api.plan.words import singular, split, squash
+from assay.api.state.names import reserved
+from assay.api.templates import Slot, Template
+
+_LOCATIONS = {"body": "body", "query": "query", "querystring": "query", "header": "header", "path": "path"}
+_MISSING = re.compile(
+    r"required|missing|mandatory|(?:not|n't|cannot) be (?:null|blank|empty|none)"
+    r"|must (?:be (?:provided|specified|set|present|given)|have an?)"
+    r"|is (?:empty|blank|null)|not (?:provided|specified|set)\b|must (?:provide|specify|supply)",
+    re.IGNORECASE,
+)
+_UNWANTED = re.compile(
+    r"extra (?:inputs|fields)|unknown (?:field|propert|param|key)|unrecognized"
+    r"|unexpected (?:field|key|propert)|read.?only|should not exist"
+    r"|(?:cannot|can't|must not) be (?:set|changed|modified|updated)|mutually exclusive",
+    re.IGNORECASE,
+)
+_UNDECLARED = re.compile(
+    r"""(?:missing|required)(?: required)?(?: (?:request|query|body))? """
+    r"""(?:field|parameter|property|argument|key|header)s?:? [`'"\[]*([\w.-]+)"""
+    r"""|[`'"\[]([\w.-]+)[`'"\]]:? (?:is )?(?:a )?(?:required|missing)"""
+    r"""|^([\w.-]+) (?:is|field is) (?:required|missing)""",
+    re.IGNORECASE,
+)
+_CHOICES = re.compile(
+    r"(?:one of|choose from|\b(?:valid|allowed|permitted|supported|accepted|possible) \w+(?: are| is)?"
+    r"|(?:should|must) be(?= ['\"`]))(?: the following(?: values)?)?:? *(.+)",
+    re.IGNORECASE,
+)
+_NUMBER = r" (-?\d{1,15}(?:\.\d+)?)"
+_LIMITS = [
+    (re.compile(pattern, re.IGNORECASE), sign, strict)
+    for pattern, sign, strict in (
+        (
+            r"(?:at least|or equal to(?<=greater than or equal to)|>="
+            rf"|minimum(?: length)?(?: of| is)?|no less than|between){_NUMBER}",
+            1,
+            False,
+        ),
+        (
+            r"(?:at most|or equal to(?<=less than or equal to)|<="
+            rf"|maximum(?: length)?(?: of| is)?|no more than|exceed|between \S+ and){_NUMBER}",
+            -1,
+            False,
+        ),
+        (rf"(?:be|is) (?:greater|more|longer) than{_NUMBER}", 1, True),
+        (rf"(?:be|is) (?:less|fewer|shorter) than{_NUMBER}", -1, True),
+    )
+]
+_KINDS = [
+    (
+        re.compile(
+            rf"(?:valid|invalid|be|not|expected|well-formed)(?: an?| of type| type)? ['\"]?(?:{words})\b",
+            re.IGNORECASE,
+        ),
+        rules,
+    )
+    for words, rules in (
+        ("e-?mail", {"format": "email"}),
+        ("ur[li]", {"format": "uri"}),
+        ("uuid|guid", {"format": "uuid"}),
+        ("datetime|date-time|timestamp", {"format": "date-time"}),
+        ("date", {"format": "date"}),
+        ("ip(?:v4)?", {"format": "ipv4"}),
+        ("colou?r|hex", {"format": "color"}),
+        ("cron", {"format": "cron"}),
+        ("time ?zone", {"format": "timezone"}),
+        ("json", {"format": "json"}),
+        ("int|integer|number|numeric", {"type": "integer"}),
+        ("bool|boolean", {"type": "boolean"}),
+        ("list|array", {"type": "array"}),
+        ("dict|dictionary|object|map|mapping", {"type": "object"}),
+        ("str|string", {"type": "string"}),
+    )
+]
+_PATTERN = re.compile(r"""match(?: the)?(?: pattern| regex| regular expression)?:? ['"/](.+)['"/]""")
+
+
+def repair(
+    step: Step, template: Template, draft: Draft, messages: Sequence[ErrorMessage], *, adding: bool
+) -> Template | None:
+    """None if nothing that the server said leads to a different request.
+
+    `adding`: the error is about the request's content, so a field that it only mentions is worth adding.
+    """
+    known = {*((item.location, item.path) for item in step.fields), *draft.sent}
+    changed, seen = template, set[Slot]()
+    for message in sorted(messages, key=lambda message: not message.where):
+        if seen and not message.where and any(c.where for c in messages):
+            break  # The summary only repeats the details.
+        for slot in _slots(step, draft, message, known):
+            relevant = adding or slot in draft.sent or _MISSING.search(message.text)
+            if relevant and slot not in seen and slot[0] != "path":
+                mended = _mend(changed, draft, slot, message.text)
+                if mended != changed:
+                    changed = mended
+                    seen.add(slot)
+    return changed if seen else None
+
+
+def blames_path(messages: Sequence[ErrorMessage]) -> bool:
+    return any(message.where[:1] == ("path",) and len(message.where) > 1 for message in messages)
+
+
+def _slots(step: Step, draft: Draft, message: ErrorMessage, known: set[Slot]) -> list[Slot]:
+    default = (
+        "body" if step.operation.bodies or step.operation.method in ("POST", "PUT", "PATCH") else "query"
+    )
+    where, missing = message.where, bool(_MISSING.search(message.text))
+    location = (
+        _LOCATIONS.get(where[0]) if where and (len(where) > 1 or ("body", where) not in known) else None
+    )
+    where = where[1:] if location else where
+    if where and (slot := _locate(where, location, default, known, missing)):
+        if not any(other[0] == slot[0] and other[1][:-1] == slot[1] for other in known):
+            return [slot]
+        inner = {other for other in known if other[1][: len(slot[1])] == slot[1] and other != slot}
+        return _mentioned(message.text, inner, draft) or [slot]
+    found = _mentioned(message.text, known, draft)
+    if not found and (named := _UNDECLARED.search(message.text)):
+        name = next(filter(None, named.groups()))
+        kind = (
+            "header"
+            if "header" in named[0].lower()
+            else "query"
+            if "parameter" in named[0].lower()
+            else default
+        )
+        return [(kind, tuple(name.split(".")) if kind == "body" else (name,))]
+    return found
+
+
+def _locate(
+    where: Sequence[str], location: str | None, default: str, known: set[Slot], missing: bool
+) -> Slot | None:
+    """Follow the server's names through the inputs, passing over any that label a branch of a union."""
+    for place in [location] if location else [default, "query", "header", "path"]:
+        paths = {tuple(map(squash, path)): path for kind, path in known if kind == place}
+        reached: tuple[str, ...] = ()
+        for name in where:
+            reached = (*reached, squash(name)) if (*reached, squash(name)) in paths else reached
+        if reached and missing and reached[-1] != squash(where[-1]):
+            return place, (*paths[reached], where[-1])
+        endings = sorted(path for names, path in paths.items() if names[-1:] == (squash(where[-1]),))
+        if reached or endings:
+            return place, paths[reached] if reached else min(endings, key=len)
+    return (location or default, tuple(where)) if missing else None
+
+
+def _mentioned(text: str, known: set[Slot], draft: Draft) -> list[Slot]:
+    """Inputs that a sentence names, or whose value it quotes."""
+    words = [singular(word) for word in split(text)]
+    runs = {"".join(words[at : at + size]) for size in range(1, 5) for at in range(len(words))}
+    found = []
+    for slot in sorted(known, key=lambda slot: (len(slot[1]), slot)):
+        name = "".join(map(singular, split(slot[1][-1]))) if slot[1] else ""
+        reachable = len(slot[1]) < 2 or (slot[0], slot[1][:-1]) in draft.sent
+        value = draft.sent[slot].value if slot in draft.sent else None
+        quoted = isinstance(value, str) and len(value) > 7 and value in text
+        if reachable and slot[0] not in ("path", "header") and (quoted or name in runs):
+            found.append((name, slot))
+    # `branch` is not meant where the text says `new_branch_name`.
+    longest = [slot for name, slot in found if not any(name != other and name in other for other, _ in found)]
+    absent = [slot for slot in longest if slot not in draft.sent]
+    return (absent if absent and _MISSING.search(text) else longest)[:3]
+
+
+def _mend(template: Template, draft: Draft, slot: Slot, text: str) -> Template:
+    edit, sent = template.edit(slot), draft.sent.get(slot)
+    if _UNWANTED.search(text):
+        return template.edited(slot, include=False) if sent else template
+    rules = {**edit.rules, **dict(_rules(text, sent.value if sent else None))}
+    if sent is None:
+        if edit.include is not None:
+            return template
+        return template.including(slot).edited(slot, include=True, rules=rules)
+    if says_absent(text) and type(sent.value) is int and isinstance(sent.origin, tuple):
+        rules["minimum"] = 10**9  # It is an id, so a small number would be somebody's.
+    if rules != edit.rules:
+        return template.edited(slot, rules=rules, choice=0)
+    if sent.value in ({}, []) and "minProperties" not in rules:
+        return template.edited(slot, rules={**rules, "minProperties": 1})
+    needed = sent.required or edit.include or _MISSING.search(text)
+    if edit.choice + 1 < sent.options and (needed or edit.choice == 0):
+        return template.edited(slot, choice=edit.choice + 1)
+    return template if sent.required else template.edited(slot, include=False)
+
+
+def _rules(text: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Schema keywords for what a message demands."""
+    if (choices := _CHOICES.search(text)) and (values := _listed(choices[1])):
+        yield "enum", reserved(values)
+        return
+    for pattern, sign, strict in _LIMITS:
+        if limit := pattern.search(text):
+            number = float(limit[1])
+            if isinstance(value, str | list):
+                keyword = ("min" if sign > 0 else "max") + ("Length" if isinstance(value, str) else "Items")
+                yield keyword, int(number) + sign * strict
+            else:
+                yield ("exclusiveM" if strict else "m") + ("inimum" if sign > 0 else "aximum"), number
+    if pattern_given := _PATTERN.search(text):
+        yield "pattern", pattern_given[1]
+    if "base64" in text.lower():
+        yield "format", "byte"
+    kind: Mapping[str, str] = next((rules for pattern, rules in _KINDS if pattern.search(text)), {})
+    yield from kind.items()
+
+
+def _listed(text: str) -> list[str]:
+    spaced = re.fullmatch(r"\[([\w -]+)\]\.?", text.strip())
+    values = spaced[1].split() if spaced else suggested(f"one of {text}")
+    return values if len(values) > 1 or text[:1] in "'\"`[" else []

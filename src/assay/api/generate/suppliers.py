@@ -1,0 +1,238 @@
+"""Where one input's value can come from: the path, resources that exist, earlier responses, or invention."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from assay.api.generate import samples
+from assay.api.generate.inclusion import is_own_key
+from assay.api.generate.values import PROSE, Values, bounds, fits, is_id, is_name, last_word
+from assay.api.http.exchange import Exchange
+from assay.api.plan import Binding, Role, Step
+from assay.api.plan.inputs import is_password
+from assay.api.plan.records import UUID
+from assay.api.plan.routes import KEY_WORDS
+from assay.api.plan.words import canonical, singular, split, squash, vocabulary
+from assay.api.state.addressing import Pick, keys_of, supplying_fields
+from assay.api.state.resources import LINKS, at_item, creates, kind_of, updates
+from assay.api.state.store import Instance, Store, affinity
+from assay.api.templates import Slot
+from assay.openapi import Schema
+
+# Values that only the server can have issued.
+_ISSUED = vocabulary("sha hash checksum etag token cursor digest ref revision rev fingerprint")
+_ALSO_CALLED = {
+    "ref": "sha",
+    "filepath": "path",
+    "filename": "path",
+    "timestamp": "lastmodified",
+    "etag": "version",
+}
+_MEASURES = vocabulary(
+    "count number amount quantity qty size length width height weight age year month day hour minute second "
+    "duration price cost total cent rate rating score point level limit max min maximum minimum capacity "
+    "stock percent percentage port timeout interval page offset index position priority version value time "
+    "slot retry timestamp epoch step"
+)
+_SETTLED = vocabulary("base default old source from")
+
+
+@dataclass(frozen=True)
+class Offer:
+    value: Any
+    instance: Instance | None = None
+    exchange: Exchange | None = None  # that it was read from
+
+
+class Suppliers:
+    """For one request. `guarded` keeps out every id that the run did not make."""
+
+    def __init__(
+        self,
+        store: Store,
+        values: Values,
+        step: Step,
+        picks: Sequence[Pick],
+        subject: Instance | None,
+        *,
+        guarded: bool,
+    ) -> None:
+        self._store, self._values, self._step, self._picks = store, values, step, picks
+        self._subject, self.guarded = subject, guarded
+        self._context = [*(pick.instance for pick in picks if pick.instance), *([subject] if subject else [])]
+        self.references: list[Instance] = []
+
+    def instances(self, binding: Binding) -> list[Instance]:
+        if binding is self._step.subject and self._subject:
+            return [self._subject]
+        settled = split(binding.input.leaf)[:1] in [(word,) for word in _SETTLED]
+        scored = []
+        for instance in self._store.of(binding.sources):
+            closeness = affinity(instance, [*self._context, *self.references])
+            if closeness is not None and (instance.owned or instance.inside_owned or not self.guarded):
+                ours = instance.owned != (settled and instance.inside_owned)
+                rank = (
+                    instance in self.references,
+                    instance.merit < 0,
+                    not ours,
+                    instance.source is not binding.producer,
+                )
+                scored.append(((*rank, -closeness, -instance.merit), instance))
+        return [instance for _, instance in sorted(scored, key=lambda entry: entry[0])][:3]
+
+    def referred(self, binding: Binding, name: str, schema: Schema) -> list[Offer]:
+        """Each instance by its likeliest key, then the first by its others."""
+        offers: list[tuple[int, Offer]] = []
+        for rank, instance in enumerate(self.instances(binding)):
+            if schema.format in LINKS and instance.address and (instance.owned or not self.guarded):
+                offers.append((2 * rank, Offer(instance.address, instance, instance.exchange)))
+            for order, path in enumerate(
+                supplying_fields(binding, name, schema, instance)[: 1 if rank else 3]
+            ):
+                value = instance.fields[path]
+                if self.guarded and not self._is_ours(
+                    binding, instance, value, first=order == 0 and len(path) == 1
+                ):
+                    continue
+                value = _as(schema, value)
+                offers.append(
+                    (2 * order - 1 if order else 2 * rank, Offer(value, instance, instance.exchange))
+                )
+        return [offer for _, offer in sorted(offers, key=lambda entry: entry[0])]
+
+    def _is_ours(self, binding: Binding, instance: Instance, value: Any, *, first: bool) -> bool:
+        if self._values.names.marks(value):
+            return True
+        if not instance.owned:
+            return first and not _is_counted(value) and not UUID.fullmatch(str(value))
+        same_table = instance.source is binding.producer or instance.kind == self._kind(binding)
+        return first and (not _is_counted(value) or (same_table and binding.confidence >= 0.5))
+
+    def _kind(self, binding: Binding) -> object:
+        return next((instance.kind for instance in self._store.of([binding.producer])), None)
+
+    def echoes(self, slot: Slot, schema: Schema, chosen: dict[str, Any]) -> Iterator[Offer]:
+        """A body repeats the path's keys. Where that is refused, it wants another resource of the same kind."""
+        name = slot[1][-1] if slot[1] else ""
+        if slot[0] != "body" or len(slot[1]) > 2 or is_own_key(self._step, name):
+            return
+        for pick in reversed(self._picks):
+            own = pick.key.own or pick.key.names[-1]
+            as_id = (
+                pick is self._picks[-1]
+                and at_item(self._step)
+                and pick.instance is None
+                and squash(name) in ("id", "name")
+            )
+            for parameter in pick.key.names:
+                if parameter in chosen and (
+                    squash(parameter) == squash(name) or (as_id and parameter == own)
+                ):
+                    yield Offer(
+                        _as(schema, chosen[parameter]),
+                        pick.instance,
+                        pick.instance.exchange if pick.instance else None,
+                    )
+                    if pick.instance and pick.field and parameter == own and pick is self._picks[-1]:
+                        yield from self._siblings(pick.instance, pick.field)
+                    return
+
+    def _siblings(self, instance: Instance, field: tuple[str, ...]) -> Iterator[Offer]:
+        for other in self._store.of([instance.source]):
+            if (
+                other is not instance
+                and other.owned
+                and other.parents == instance.parents
+                and field in other.fields
+            ):
+                yield Offer(other.fields[field], other, other.exchange)
+
+    def current(self, slot: Slot, schema: Schema) -> Iterator[Offer]:
+        """What the resource holds now: an update keeps its name, and quotes its version."""
+        subject, path = self._subject, slot[1]
+        whole = updates(self._step) or self._step.role is Role.DELETE
+        if not subject or not whole or not path or last_word(path[-1]) in PROSE or is_password(path[-1]):
+            return
+        own_id = keys_of(subject, "id", schema, own=True)[:1]
+        for field in (path, path[1:]):
+            value = subject.fields.get(field)
+            foreign = self.guarded and is_id(path[-1]) and [field] != own_id
+            if value not in (None, "") and not foreign and (not schema.enum or value in schema.enum):
+                yield Offer(_as(schema, value), subject, subject.exchange)
+                return
+
+    def seen(self, slot: Slot, schema: Schema) -> Iterator[Offer]:
+        """Values of that name in earlier responses, nearest to the request's own resources first."""
+        name = squash(slot[1][-1]) if slot[1] else ""
+        key = next((pick.key for pick in self._picks if slot == ("path", (pick.key.own,))), None)
+        holder = singular(key.noun[-1]) if key and key.noun else ""
+        names = (
+            [holder + name]
+            if name in KEY_WORDS
+            else [holder + name, name, singular(name), _ALSO_CALLED.get(name, "")]
+        )
+        if (name in KEY_WORDS and not holder) or (self.guarded and is_id(slot[1][-1])):
+            return
+        scopes = [i.facts for i in reversed(self._context) if i.owned or not self.guarded]
+        scopes += [] if self.guarded or self._step.role is Role.DELETE else [self._store.facts]
+        for facts in scopes:
+            for fact in (fact for one in dict.fromkeys(names) for fact in facts.named(one)):
+                counted = self.guarded and (_is_counted(fact.value) or UUID.fullmatch(str(fact.value)))
+                if not counted and fits(value := _as(schema, fact.value), schema):
+                    yield Offer(value, None, fact.exchange)
+
+    def unbound(
+        self, slot: Slot, schema: Schema, description: str, examples: Sequence[Any], *, refers: bool
+    ) -> list[Offer]:
+        name = slot[1][-1] if slot[1] else ""
+        writes = self._step.role is not Role.READ
+        # A made-up value in a write must not happen to name something, as an example's key or 1 would.
+        # The `realm` of POST /realms is its name.
+        is_kind = (
+            creates(self._step) and schema.type == "string" and canonical(split(name)) == kind_of(self._step)
+        )
+        is_kind = is_kind and not any(samples.kinds_of(name, schema.format, ""))
+        keyed = writes and (refers or slot[0] == "path" or is_kind)
+        as_name = (
+            f"{name}_id"
+            if keyed and schema.type == "integer"
+            else f"{name}_name"
+            if keyed and not schema.format
+            else name
+        )
+        made = self._values.candidates(
+            name if is_id(name) else as_name, schema, description, examples, unique=writes
+        )
+        if keyed and as_name != name and schema.type == "string" and slot[0] == "path":
+            made = [*self._values.candidates(name, schema, description, (), unique=True)[:1], *made]
+        if self.guarded and slot[0] == "body" and not keyed and not examples and _may_be_an_id(name, schema):
+            # If it is one, the server will say that nothing has it. If not, it is only a large number.
+            made = [self._values.names.number(), *made]
+        offers = [Offer(value) for value in made]
+        fresh_name = creates(self._step) and (is_name(name) or is_own_key(self._step, name) or is_kind)
+        if schema.enum or fresh_name or is_password(name) or last_word(name) in PROSE or not name:
+            return offers
+        seen = list(self.seen(slot, schema))[:5]
+        issued = is_id(name) or last_word(name) in _ISSUED or (slot[0] == "path" and not creates(self._step))
+        if writes and not self.guarded and schema.type == "integer" and (is_id(name) or refers):
+            offers += [] if self._step.role is Role.DELETE or slot[0] == "path" else [Offer(1)]
+        return [*seen, *offers] if issued else [*offers[:2], *seen[:1], *offers[2:]]
+
+
+def _may_be_an_id(name: str, schema: Schema) -> bool:
+    """`doctor: integer` may be a foreign key that nothing in the spec gives away."""
+    described = (
+        schema.enum or schema.examples or schema.get("default") is not None or bounds(schema)[1] < 2**31 - 1
+    )
+    measured = not _MEASURES.isdisjoint(map(singular, split(f"{name} {schema.description[:80]}")))
+    return schema.type == "integer" and not described and not measured and not is_id(name)
+
+
+def _is_counted(value: Any) -> bool:
+    return str(value).isdecimal()
+
+
+def _as(schema: Schema, value: Any) -> Any:
+    if schema.type == "string":
+        return str(value)
+    return int(value) if schema.type == "integer" and _is_counted(value) and len(str(value)) < 100 else value

@@ -1,0 +1,1 @@
+"""Requests and responses: transports, encoding, exchanges and recordings."""

@@ -1,0 +1,200 @@
+"""The only place where requests leave. They go to the target's origin, and every wait is bounded."""
+
+import socket
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from email.utils import parsedate_to_datetime
+from urllib.parse import urlencode, urljoin, urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import httpx2
+
+from assay.api.http.budget import Budget, Stop
+from assay.api.http.exchange import Request
+from assay.api.options import Options
+from assay.errors import ConfigError
+from assay.openapi.sources import origin
+
+MAX_BODY_BYTES = 16 * 2**20
+MAX_REDIRECTS = 3
+MAX_RATE_RETRIES = 4
+MAX_RETRY_AFTER = 60.0
+
+
+@dataclass(frozen=True)
+class Credentials:
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    query: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def __bool__(self) -> bool:
+        return bool(self.headers or self.query)
+
+    def __or__(self, other: "Credentials") -> "Credentials":
+        return Credentials(merge_headers(self.headers, other.headers), {**self.query, **other.query})
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int  # 0 when none came
+    headers: Mapping[str, str] = field(default_factory=dict)
+    content: bytes = b""
+    error: str | None = None
+
+
+def merge_headers(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:
+    """The second wins, whatever the letter case; cookies add up."""
+    merged = {name.lower(): (name, value) for name, value in first.items()}
+    for name, value in second.items():
+        joins = name.lower() == "cookie" and "cookie" in merged
+        merged[name.lower()] = name, f"{merged['cookie'][1]}; {value}" if joins else value
+    return dict(merged.values())
+
+
+class Client:
+    def __init__(self, options: Options, budget: Budget) -> None:
+        self.base = options.url.rstrip("/")
+        self._options, self._budget = options, budget
+        self._transport = _transport(self.base)
+        self._next_at = 0.0
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def send(
+        self, request: Request, credentials: Credentials, *, follow: bool = True, url: str | None = None
+    ) -> Answer:
+        """`url` replaces the target's address; only an address that the user gave may be passed."""
+        url = url or self.base + request.target
+        redirects = waits = 0
+        while True:
+            answer = self._once(request, url, credentials)
+            busy = answer.status == 429 or (
+                answer.status == 503 and "retry-after" in answer.headers and request.method == "GET"
+            )
+            if busy and waits < MAX_RATE_RETRIES:
+                delay = _retry_after(answer.headers.get("retry-after"), 0.5 * 2**waits)
+                if delay > MAX_RETRY_AFTER:
+                    raise Stop(f"the server answered {answer.status} and asks for a wait of {delay:.0f} s")
+                self._budget.sleep(delay)
+                waits += 1
+            elif follow and redirects < MAX_REDIRECTS and (moved := self._redirect(request, url, answer)):
+                url, redirects = moved, redirects + 1
+            else:
+                return answer
+
+    def _redirect(self, request: Request, url: str, answer: Answer) -> str | None:
+        if answer.status not in (301, 302, 303, 307, 308) or "location" not in answer.headers:
+            return None
+        try:
+            moved = urljoin(url, answer.headers["location"])
+            here, there = urlsplit(url).path, urlsplit(moved).path
+            if origin(moved) != origin(self.base) or "@" in urlsplit(moved).netloc:
+                return None
+        except ValueError:
+            return None
+        if request.method not in ("GET", "HEAD"):
+            # A write is sent again only where nothing but the final slash differs.
+            return moved if answer.status >= 307 and here.rstrip("/") == there.rstrip("/") else None
+        prefix = urlsplit(self.base).path
+        inside = there.startswith(prefix + "/") and not self._options.excludes(there[len(prefix) :])
+        # A login page that answers 200 is not the operation succeeding.
+        return (
+            moved
+            if inside and not any(word in there.lower() for word in ("login", "logout", "signin"))
+            else None
+        )
+
+    def _once(self, request: Request, url: str, credentials: Credentials) -> Answer:
+        if url.startswith(self.base + "/") or origin(url) == origin(self.base):
+            return self._through(self._transport, request, url, credentials)
+        with _transport(url) as transport:
+            return self._through(transport, request, url, credentials)
+
+    def _through(
+        self, transport: httpx2.HTTPTransport, request: Request, url: str, credentials: Credentials
+    ) -> Answer:
+        self._budget.sleep(self._next_at - time.monotonic())
+        self._budget.spend()
+        self._next_at = time.monotonic() + (1 / self._options.rate if self._options.rate else 0)
+        if credentials.query:
+            url += ("&" if "?" in url else "?") + urlencode(credentials.query)
+        usual = {"User-Agent": "assay", "Accept-Encoding": "identity"}
+        headers = merge_headers(merge_headers(usual, request.headers), credentials.headers)
+        limit = self._options.timeout
+        deadline = time.monotonic() + limit
+        try:
+            outgoing = httpx2.Request(
+                request.method,
+                url,
+                headers=[(name.encode(), value.encode()) for name, value in headers.items()],
+                content=request.content,
+                extensions={"timeout": httpx2.Timeout(limit).as_dict()},
+            )
+            response = transport.handle_request(outgoing)
+        except httpx2.TimeoutException:
+            return Answer(0, error=f"no answer within {limit:g} s")
+        except httpx2.ConnectError as error:
+            return Answer(0, error=f"could not connect: {error}")
+        except (httpx2.LocalProtocolError, httpx2.InvalidURL):
+            return Answer(0, error="could not be sent: it is not a valid HTTP request")
+        except httpx2.HTTPError as error:
+            return Answer(0, error=f"the connection broke: {error or type(error).__name__}")
+        try:
+            return _read(response, deadline, limit)
+        finally:
+            # Some servers silently drop the connection after a crash, and the next request would be blamed.
+            if response.status_code >= 500 and (stream := response.extensions.get("network_stream")):
+                with suppress(OSError):
+                    stream.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
+            response.close()
+
+
+def _transport(url: str) -> httpx2.HTTPTransport:
+    """A bare transport has no cookie jar that could add what the session did not choose."""
+    parts = urlsplit(url)
+    direct = parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.netloc)
+    proxy = None if direct else getproxies().get(parts.scheme) or getproxies().get("all")
+    try:
+        return httpx2.HTTPTransport(proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"))
+    except (ValueError, ImportError, OSError, httpx2.InvalidURL):
+        raise ConfigError(
+            "The proxy or the certificates that the environment names cannot be used."
+        ) from None
+
+
+def _read(response: httpx2.Response, deadline: float, limit: float) -> Answer:
+    headers = dict(response.headers.items())
+    if "set-cookie" in headers:
+        headers["set-cookie"] = "\n".join(response.headers.get_list("set-cookie"))
+    answer = Answer(response.status_code, headers)
+    if headers.get("content-type", "").startswith("text/event-stream"):
+        return answer  # Meant to stay open.
+    content, error = bytearray(), None
+    try:
+        for chunk in response.iter_bytes():
+            content += chunk
+            if len(content) > MAX_BODY_BYTES:
+                beyond = "is larger than" if "content-length" in headers else "had not ended after"
+                error = f"the body {beyond} {MAX_BODY_BYTES >> 20} MB"
+                del content[4096:]
+                break
+            if time.monotonic() > deadline:
+                raise httpx2.ReadTimeout("")
+    except httpx2.TimeoutException:
+        error = f"the body had not ended after {limit:g} s"
+    except httpx2.HTTPError as broken:
+        error = f"the body broke off: {broken}"
+    return replace(answer, content=bytes(content), error=error)
+
+
+def _retry_after(header: str | None, default: float) -> float:
+    if not header:
+        return default
+    try:
+        if header.replace(".", "", 1).isdecimal():
+            return float(header)
+        return parsedate_to_datetime(header).timestamp() - time.time()
+    except ValueError:
+        return default

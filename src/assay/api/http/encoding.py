@@ -1,0 +1,185 @@
+"""Values to bytes: every parameter style, and every kind of body."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+from xml.sax.saxutils import escape
+
+from assay.api.http.exchange import Request, Source
+from assay.api.options import HEADER_NAME
+from assay.openapi import Media, Operation, Parameter
+from assay.openapi.model import essence, is_json
+from assay.openapi.operations import FORM, PLACEHOLDER
+
+_SEPARATORS = {"spaceDelimited": "%20", "pipeDelimited": "|", "tabDelimited": "%09"}
+_RESERVED = ":/?@!$'()*,;"
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content_type: str
+    content: bytes
+
+
+def text(value: Any) -> str:
+    if isinstance(value, File):
+        return value.content.decode("latin-1")
+    return value if isinstance(value, str) else "" if value is None else _json(value)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), default=text)
+
+
+def _escape(value: Any, safe: str = "") -> str:
+    return quote(text(value), safe=safe, errors="surrogatepass")
+
+
+def _items(value: Any, explode: bool, safe: str = "") -> list[str]:
+    if isinstance(value, dict):
+        joint = "=" if explode else ","
+        return [f"{_escape(key, safe)}{joint}{_escape(item, safe)}" for key, item in value.items()]
+    return [_escape(item, safe) for item in (value if isinstance(value, list) else [value])]
+
+
+def path_text(parameter: Parameter, value: Any) -> str:
+    items, name = _items(value, parameter.explode), _escape(parameter.name)
+    if parameter.style == "label":
+        return "." + ("." if parameter.explode else ",").join(items)
+    if parameter.style == "matrix":
+        if not parameter.explode:
+            return f";{name}={','.join(items)}"
+        return "".join(f";{item}" if isinstance(value, dict) else f";{name}={item}" for item in items)
+    joined = _SEPARATORS.get(parameter.style, ",").join(items)
+    # A bare dot segment would be resolved away, and the request would go to another path.
+    return joined.replace(".", "%2E") if joined in (".", "..") else joined
+
+
+def pairs(name: str, value: Any, style: str, explode: bool, safe: str = "") -> Iterator[str]:
+    """The `name=value` parts that a query or a form carries for one value."""
+    if style == "deepObject" and isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from pairs(f"{name}[{key}]", item, style, explode, safe)
+    elif explode and isinstance(value, dict):
+        yield from _items(value, True, safe)
+    elif explode:
+        yield from (f"{_escape(name)}={item}" for item in _items(value, False, safe))
+    else:
+        flat = [part for pair in value.items() for part in pair] if isinstance(value, dict) else value
+        yield f"{_escape(name)}={_SEPARATORS.get(style, ',').join(_items(flat, False, safe))}"
+
+
+def _form(value: Any, encoding: Mapping[str, Any]) -> str:
+    if not isinstance(value, dict):
+        return _escape(value)
+    parts: list[str] = []
+    for name, item in value.items():
+        rule = encoding.get(name, {})
+        as_json = isinstance(item, dict) and not rule.keys() & {"style", "explode"}
+        style = str(rule.get("style", "form"))
+        parts += pairs(
+            name, _json(item) if as_json else item, style, bool(rule.get("explode", style == "form"))
+        )
+    return "&".join(parts)
+
+
+def _multipart(value: Any) -> tuple[str, bytes]:
+    parts = []
+    for name, item in value.items() if isinstance(value, dict) else [("file", value)]:
+        for one in item if isinstance(item, list) else [item]:
+            head = f'Content-Disposition: form-data; name="{_escape(name, "[]")}"'
+            if isinstance(one, File):
+                head += f'; filename="{_escape(one.name)}"\r\nContent-Type: {one.content_type}'
+            elif isinstance(one, dict):
+                head += "\r\nContent-Type: application/json"
+            parts.append(f"{head}\r\n\r\n".encode() + _bytes(one) + b"\r\n")
+    boundary = hashlib.sha256(b"".join(parts)).hexdigest()[:32]
+    content = b"".join(f"--{boundary}\r\n".encode() + part for part in parts) + f"--{boundary}--\r\n".encode()
+    return f"multipart/form-data; boundary={boundary}", content
+
+
+def _xml(name: str, value: Any) -> str:
+    tag = re.sub(r"[^\w.-]", "_", name)
+    if isinstance(value, list):
+        return "".join(_xml(name, item) for item in value)
+    inner = "".join(_xml(*item) for item in value.items()) if isinstance(value, dict) else escape(text(value))
+    return f"<{tag}>{inner}</{tag}>"
+
+
+def _bytes(value: Any) -> bytes:
+    return value.content if isinstance(value, File) else text(value).encode(errors="surrogatepass")
+
+
+def encode_body(media: Media, value: Any) -> tuple[str, bytes]:
+    kind = essence(media.type)
+    if kind == FORM:
+        return FORM, _form(value, media.encoding).encode()
+    if kind.startswith("multipart/"):
+        return _multipart(value)
+    if isinstance(value, File):
+        return value.content_type if "*" in kind else kind, value.content
+    if "*" in kind or is_json(kind):
+        return "application/json" if "*" in kind else media.type, _json(value).encode()
+    if kind.endswith("xml") and isinstance(value, dict):
+        return kind, _xml((media.schema and media.schema.name) or "request", value).encode()
+    return media.type, _bytes(value)
+
+
+def _accept(operation: Operation) -> str:
+    successes = [response for status, response in operation.responses.items() if status.startswith("2")]
+    offered = sorted({essence(media.type) for response in successes for media in response.content})
+    preferred = next((kind for kind in offered if is_json(kind)), None if offered else "application/json")
+    return f"{preferred}, */*;q=0.8" if preferred else "*/*"
+
+
+def build_request(
+    operation: Operation,
+    values: Mapping[tuple[str, str], Any],
+    media: Media | None = None,
+    body: Any = None,
+    sources: Sequence[Source] = (),
+) -> Request:
+    """Values for parameters that the spec does not declare are sent in the default style."""
+    declared = {(parameter.location, parameter.name): parameter for parameter in operation.parameters}
+    path, _, fixed_query = operation.path.partition("#")[0].partition("?")
+    in_path: dict[str, str] = {}
+    query = [fixed_query] if fixed_query else []
+    cookies: list[str] = []
+    headers = {"Accept": _accept(operation)}
+    for (location, name), value in values.items():
+        parameter = declared.get((location, name))
+        style, explode = (parameter.style, parameter.explode) if parameter else ("form", True)
+        if parameter and parameter.media_type and is_json(parameter.media_type):
+            value = _json(value)
+        if location == "path" and parameter:
+            in_path[name] = path_text(parameter, value)
+        elif location == "query":
+            query += pairs(
+                name, value, style, explode, _RESERVED if parameter and parameter.allow_reserved else ""
+            )
+        elif location == "querystring":
+            query.append(_form(value, {}))
+        elif location == "cookie":
+            cookies += pairs(name, value, "form", explode)
+        elif location == "header" and HEADER_NAME.fullmatch(name):
+            headers[name] = ",".join(_items(value, explode, _RESERVED + '"=+ %&#[]{}<>')).strip()
+    if cookies:
+        headers["Cookie"] = "; ".join(cookies)
+    content = None
+    if media:
+        content_type, content = encode_body(media, body)
+        headers["Content-Type"] = _escape(content_type, '/;=+ "')
+    pieces = PLACEHOLDER.split(path)
+    target = "".join(
+        in_path.get(piece, "") if number % 2 else _escape(piece, _RESERVED + "=+&%")
+        for number, piece in enumerate(pieces)
+    )
+    target = "/" + re.sub(r"(?<![^/])\.(?=\.?(/|$))", "%2E", target).removeprefix("/")
+    if query:
+        target += "?" + "&".join(query)
+    return Request(operation.method, target, headers, content, dict(values), body, tuple(sources))

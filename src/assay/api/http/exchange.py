@@ -1,0 +1,98 @@
+"""One request and what came back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from assay.api.templates import Template
+from assay.openapi import Operation
+
+MAX_JSON_DEPTH = 100
+MAX_KEPT_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Source:
+    """An input of a request that was taken from an earlier exchange."""
+
+    location: str  # path, query, header, cookie or body
+    path: tuple[str | int, ...]  # the parameter's name, or the keys within the body
+    value: Any
+    exchange: Exchange
+
+
+@dataclass(frozen=True)
+class Request:
+    """A request as values and as sent. It never holds the session's credentials."""
+
+    method: str
+    target: str  # path and query, relative to the base URL
+    headers: Mapping[str, str] = field(default_factory=dict)
+    content: bytes | None = None
+    parameters: Mapping[tuple[str, str], Any] = field(default_factory=dict)  # by (location, name)
+    body: Any = None
+    sources: Sequence[Source] = ()
+    template: Template | None = None
+
+
+@dataclass(eq=False)
+class Exchange:
+    operation: Operation
+    request: Request
+    status: int  # 0 when no answer came; `error` then says why
+    headers: Mapping[str, str] = field(default_factory=dict)  # names in lower case
+    content: bytes = b""
+    error: str | None = None  # also set when the body was cut short
+    number: int = 0  # its place in the run or the recording, from 1
+    started: float = 0.0  # seconds since the epoch
+    seconds: float = 0.0
+    identity: str = "user"  # whose credentials went with it: user, other or nobody
+    unrecorded: bool = False  # the error is the recording's, not the server's
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "")
+
+    @property
+    def text(self) -> str:
+        return self.content.decode(errors="replace")
+
+    def shrink(self) -> None:
+        """Once judged, an exchange is kept only as evidence, and a run keeps many."""
+        self.content = self.content[:MAX_KEPT_BYTES]
+        self.__dict__.pop("_parsed", None)
+
+    @cached_property
+    def _parsed(self) -> tuple[bool, Any]:
+        try:
+            value = json.loads(self.content)
+        except (ValueError, RecursionError):
+            return False, None
+        level = [value]
+        for _ in range(MAX_JSON_DEPTH):
+            level = [
+                child
+                for node in level
+                for child in (node.values() if type(node) is dict else node if type(node) is list else ())
+                if type(child) in (dict, list)
+            ]
+            if not level:
+                return True, value
+        return False, None
+
+    @property
+    def has_json(self) -> bool:
+        return self._parsed[0]
+
+    @property
+    def json(self) -> Any:
+        """The body as JSON; None if it is not JSON, or is nested too deeply to walk."""
+        return self._parsed[1]

@@ -1,1 +1,0 @@
-"""Checks that send requests of their own, once reach is secured."""

@@ -1,0 +1,1 @@
+"""The gate that every request passes, the journal and the clean-up."""

@@ -1,0 +1,1 @@
+"""The resources that a run knows, their keys, and how far each operation has got."""

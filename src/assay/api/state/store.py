@@ -1,0 +1,182 @@
+"""What the run knows to exist on the server."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from assay.api.http.exchange import Exchange
+from assay.api.plan.records import Path
+from assay.api.plan.words import Words, singular, squash
+from assay.api.templates import Template
+from assay.openapi import Operation
+
+if TYPE_CHECKING:
+    from assay.api.auth.accounts import Account
+
+MAX_FACTS = 400  # from one response
+MAX_VALUES = 4  # kept for one name
+
+LOCATION: Path = ("Location",)
+
+
+@dataclass(frozen=True)
+class Fact:
+    value: Any
+    exchange: Exchange
+
+
+class Facts:
+    """Values seen in responses, by field name, for inputs that no resource supplies."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[str, list[Fact]] = {}
+
+    def add(self, found: Mapping[str, Fact]) -> None:
+        for name, fact in found.items():
+            older = [other for other in self._by_name.get(name, ()) if other.value != fact.value]
+            self._by_name[name] = [fact, *older[: MAX_VALUES - 1]]
+
+    def named(self, name: str) -> Sequence[Fact]:
+        return self._by_name.get(name, ())
+
+
+def facts_in(exchange: Exchange, noun: Words) -> dict[str, Fact]:
+    """Each value under its own name, and under its holder's too: `sha` and `commitsha`."""
+    found: dict[str, Fact] = {}
+    level: list[tuple[str, Any]] = [(singular(noun[-1]) if noun else "", exchange.json)]
+    for holder, value in level:
+        if isinstance(value, list) and len(level) < MAX_FACTS:
+            level += [(holder, item) for item in value[:2]]
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                name = squash(key)
+                if isinstance(item, dict | list):
+                    level += [(singular(name), item)] if len(level) < MAX_FACTS else []
+                elif (
+                    type(item) in (str, int)
+                    and item != ""
+                    and len(str(item)) < 2000
+                    and len(found) < MAX_FACTS
+                ):
+                    fact = found.setdefault(holder + name, Fact(item, exchange))
+                    found.setdefault(name, fact)
+    return found
+
+
+@dataclass(eq=False)
+class Instance:
+    """One resource on the server, with all the keys that may name it."""
+
+    source: Operation  # that made or listed it
+    kind: Words
+    fields: dict[Path, Any]
+    body: Any
+    exchange: Exchange
+    parents: Sequence[Instance] = ()  # named in its path
+    references: Sequence[Instance] = ()  # named in its body
+    keys: dict[str, Any] = field(default_factory=dict)  # the path parameters that it was made or listed under
+    template: Template | None = None  # if the run asked for it to be made
+    maker: Operation | None = None  # where `source` only makes its like, as with a copy or a fork
+    account: Account | None = None  # that it was made for
+    address: str | None = None  # the path at which it has been read
+    owned: bool = False
+    gone: bool = False
+    ready: bool = True
+    merit: float = 0.0  # grows as requests that use it succeed
+    writes: int = 0
+    facts: Facts = field(default_factory=Facts)
+    ranked: dict[object, list[Path]] = field(default_factory=dict)  # remembers which fields suit an input
+
+    def __repr__(self) -> str:
+        return f"<Instance of {self.source.label} from request {self.exchange.number}>"
+
+    @property
+    def lost(self) -> bool:
+        return self.gone or any(parent.lost for parent in self.parents)
+
+    @property
+    def usable(self) -> bool:
+        return self.ready and not self.lost
+
+    @property
+    def inside_owned(self) -> bool:
+        return bool(self.parents) and self.parents[-1].owned
+
+    @cached_property
+    def ancestors(self) -> list[Instance]:
+        """Nearest first, and those in its path before those in its body."""
+        found = dict.fromkeys((*reversed(self.parents), *self.references))
+        for nearer in list(found):
+            found.update(dict.fromkeys(nearer.ancestors))
+        return list(found)
+
+    @cached_property
+    def containers(self) -> list[Instance]:
+        return list(dict.fromkeys(outer for p in reversed(self.parents) for outer in (p, *p.containers)))
+
+
+def affinity(instance: Instance, context: Sequence[Instance]) -> int | None:
+    """How well it goes with what a request already names. None if it lives inside a rival of one of them."""
+    around = {*context, *(outer for chosen in context for outer in chosen.ancestors)}
+    kinds = {chosen.kind for chosen in around}
+    housed = {outer.kind for chosen in context for outer in (chosen, *chosen.containers)}
+    if any(outer not in around and outer.kind in housed for outer in instance.parents[-1:]):
+        return None
+    related = (instance in around) + sum(outer in around for outer in instance.ancestors)
+    return related - 2 * sum(outer not in around and outer.kind in kinds for outer in instance.ancestors)
+
+
+class Store:
+    def __init__(self) -> None:
+        self.made: list[Instance] = []
+        self.facts = Facts()
+        self._by_source: dict[Operation, list[Instance]] = defaultdict(list)
+        self._inside: dict[Instance | None, list[Instance]] = defaultdict(list)
+        self._foreign_ids: dict[Words, set[Any]] = defaultdict(set)
+
+    def add(self, instance: Instance, *also: Operation) -> None:
+        """`also` are other creators whose consumers can use it."""
+        for source in dict.fromkeys((instance.source, *also)):
+            self._by_source[source].append(instance)
+        if instance.template or instance.owned:
+            self.made.append(instance)
+            for parent in instance.parents:
+                self._inside[parent].append(instance)
+
+    def note_existing(self, kind: Words, parents: Sequence[Instance], identity: Any) -> None:
+        self._foreign_ids[kind].add((tuple(parents), identity))
+
+    def existed(self, kind: Words, parents: Sequence[Instance], identity: Any) -> bool:
+        return identity is not None and (tuple(parents), identity) in self._foreign_ids[kind]
+
+    def of(self, sources: Iterable[Operation]) -> Iterator[Instance]:
+        found = dict.fromkeys(instance for source in sources for instance in self._by_source.get(source, ()))
+        return (instance for instance in found if instance.usable)
+
+    def made_by(self, source: Operation) -> Sequence[Instance]:
+        """Those that are gone too."""
+        return self._by_source.get(source, ())
+
+    def holds(self, instance: Instance | None) -> bool:
+        """Whether the run has made anything inside it."""
+        return any(inner.usable for inner in self._inside.get(instance, ()))
+
+    def also(self, source: Operation, instance: Instance) -> None:
+        if instance not in self._by_source[source]:
+            self._by_source[source].append(instance)
+
+    def rename(self, old: str, new: str) -> list[Instance]:
+        """Replace a name wherever it is part of a key, and return the instances that changed."""
+        changed = []
+        for instance in self.made:
+            if old in instance.fields.values() or old in instance.keys.values():
+                instance.fields = {
+                    key: new if value == old else value for key, value in instance.fields.items()
+                }
+                instance.keys = {key: new if value == old else value for key, value in instance.keys.items()}
+                changed.append(instance)
+        return changed

@@ -1,0 +1,191 @@
+import itertools
+import threading
+
+import pytest
+
+from assay.api.oracles import OracleBook
+from assay.api.oracles.formats import FORMATS
+from assay.api.oracles.llm import consult
+from assay.api.oracles.prompts import Proposal
+from assay.api.oracles.support import verify
+from assay.api.plan import make_plan
+from assay.model import Budget, Refuted
+from assay.model.cache import Cache
+from tests.scripted_model import Raw, proposing, scripted
+from tests.small_specs import exchange, integer, listing, operation, query, record, spec_of, text
+
+SAYS_NOTHING = {
+    "price": integer("The price in cents."),
+    "state": text("The state, for example `open` or `paid`."),
+    "note": text("This is not a URL."),
+    "label": text("A text identifier for the URL."),
+    "market": integer("Counts albums with at least 1 track."),
+    "retries": integer("Is 1 or more. 0 turns retries off."),
+    "bonus": integer("Paid on orders of more than 100."),
+    "floor": integer("Opened 1990-2005."),
+}
+PRODUCT = record(
+    **SAYS_NOTHING,
+    stars=integer("Ratings run 1 through 5."),
+    size=integer("Sizes run 1 through 5.", example=8),
+    age=integer("Buyers are aged 18 or more."),
+    sku=text("Codes match `^[A-Z]{3}$`."),
+    tone=text("The shop only uses `warm` and `cold`."),
+    sold=integer("Stays at most stock."),
+    stock=integer("Between 0 and 99."),
+)
+LABEL = "GET /v1/shops/{id}/products"
+SPEC = spec_of(
+    {
+        "POST /v1/shops": operation(record(id=integer()), body=record(name=text())),
+        "GET /v1/health": operation(record(up={"type": "boolean"})),
+        LABEL: operation(
+            listing(PRODUCT),
+            query("cheapest", integer(), "Only products whose price is at least this."),
+            query("take", integer(), "Caps how many are returned."),
+            operationId="listProducts",
+            summary="List products",
+        ),
+    }
+)
+STARS = ("stars", "run 1 through 5", "between", ["1", "5"])
+
+
+def run(*replies, single_call=False, **options):
+    book = OracleBook(SPEC)
+    with scripted(*replies) as endpoint:
+        result = consult(book, endpoint.model(**options), make_plan(SPEC), single_call=single_call)
+    return book, result, endpoint
+
+
+def check(*proposal):
+    found = SPEC.by_label[LABEL]
+    keys = ("field", "quote", "op", "arguments")
+    return verify(Proposal(**dict(zip(keys, proposal, strict=True))), found, OracleBook(SPEC).fields(found))
+
+
+@pytest.mark.parametrize(("single_call", "calls"), [(False, 2), (True, 1)])
+def test_a_supported_oracle_is_added_and_used(single_call, calls):
+    known = ("stock", "Between 0 and 99", "between", [0, 99])
+    book, result, endpoint = run(proposing(STARS, known), single_call=single_call)
+    assert (len(endpoint.requests), result.known) == (calls, 1)
+    assert [(o.constraint, o.confidence) for o in result.added] == [("stars is between 1 and 5", "medium")]
+    [fault] = book.judge(exchange(SPEC, LABEL, [{"stars": 6}]))
+    assert (fault.kind, fault.quote) == ("bug", "Ratings run 1 through 5.")
+
+
+def test_the_prompts_hold_the_operation_its_earlier_steps_and_the_observations():
+    observe, confirm = run(proposing())[2].questions
+    for part in ("Id: listProducts", "Summary: List products", "query.take (integer): Caps", "200: OK"):
+        assert part in observe
+    assert "- size (integer, example 8): Sizes run" in observe
+    assert "Earlier steps:\n- POST /v1/shops supplies path.id from $response.body#/id\n</spec>" in observe
+    assert "Observations:\n- any: has a constraint" in confirm
+
+
+def test_the_single_call_observes_before_it_confirms():
+    [request] = run(proposing(), single_call=True)[2].requests
+    assert request["response_format"]["json_schema"]["schema"]["required"] == ["observations", "constraints"]
+
+
+@pytest.mark.parametrize(
+    "proposal",
+    [
+        ("age", "aged 18 or more", ">=", ["18"]),
+        ("sku", "match `^[A-Z]{3}$`", "pattern", ["^[A-Z]{3}$"]),
+        ("tone", "only uses 'warm' and 'cold'", "one_of", ["warm", "cold"]),
+        ("sold", "at most stock", "<=", ["stock"]),
+        ("price", "price is at least this", ">=", ["query.cheapest"]),
+        ("", "Caps how many are returned", "size_at_most", ["query.take"]),
+    ],
+)
+def test_wording_beyond_the_rules_is_accepted(proposal):
+    assert check(*proposal).tier == "stated"
+
+
+@pytest.mark.parametrize(
+    ("proposal", "reason"),
+    [
+        (("discount", "The price in cents.", ">", [0]), "no such field"),
+        (("price", "The price must be positive.", ">", [0]), "quote is not in"),
+        (("price", "Ratings run 1 through 5.", "between", [1, 5]), "quote is not in"),
+        (("price", "", "present", []), "quote is not in"),
+        (("price", "The price in cents.", ">", [0]), "0 is not in the quote"),
+        (("stars", "run 1 through 5", "between", [1, 10]), "10 is not in the quote"),
+        (("stars", "run 1 through 5", ">=", [5]), "does not say this"),
+        (("stars", "run 1 through 5", "one_of", [1, 5]), "does not say this"),
+        (("stars", "run 1 through 5", "length_between", [1, 5]), "does not say this"),
+        (("age", "18 or more", "<=", [18]), "does not say this"),
+        (("state", "`open` or `paid`", "one_of", ["open", "paid"]), "an example, a condition or a denial"),
+        (("note", "a URL", "format", ["url"]), "an example, a condition or a denial"),
+        (("tone", "only uses `warm`", "one_of", ["warm"]), "does not say this"),
+        (("sold", "at most stock", ">=", ["stock"]), "does not say this"),
+        (("sold", "at most stock", "<=", ["supply"]), "there is no field"),
+        (("price", "price is at least this", "<=", ["query.cheapest"]), "does not say this"),
+        (("stock", "price is at least this", ">=", ["query.cheapest"]), "does not say this"),
+        (("size", "Sizes run 1 through 5.", "between", [1, 5]), "an example in the spec breaks it"),
+    ],
+)
+def test_inventions_are_refuted(proposal, reason):
+    assert reason in check(*proposal).reason
+
+
+def test_no_predicate_survives_on_a_real_quote_that_states_none():
+    numbers = ["", 0, 1, 9, 100, 1990, 2005]
+    attempts = [("format", [name]) for name in FORMATS] + [("present", []), ("unique", [])]
+    attempts += [
+        (f"{m}between", list(pair)) for m in ("", "length_") for pair in itertools.product(numbers, repeat=2)
+    ]
+    attempts += [(op, [x]) for op in ("==", "<", "<=", ">", ">=") for x in (*numbers, "stock", "query.take")]
+    attempts += [
+        (op, words) for op in ("one_of", "pattern") for words in (["open", "paid"], ["URL"], ["cents"])
+    ]
+    survivors = [
+        (name, attempt)
+        for name, schema in SAYS_NOTHING.items()
+        for quote in schema["description"].split(". ")
+        for attempt in attempts
+        if not isinstance(check(name, quote, *attempt), Refuted)
+    ]
+    assert survivors == []
+
+
+def test_an_endpoint_that_invents_adds_nothing():
+    invented = [("price", "must be positive", ">", [0]), ("ghost", "x", "present", []), (*STARS[:3], [0, 5])]
+    _, result, _ = run(proposing(*invented))
+    assert (result.added, result.counts["refuted"]) == ([], 3)
+
+
+def test_a_malformed_entry_is_named_and_the_rest_kept():
+    _, result, _ = run(proposing({"field": "stars"}, STARS))
+    assert len(result.added) == 1
+    assert result.notes[1] == f"{LABEL}: constraint 1 of the reply is skipped: quote: Field required."
+
+
+@pytest.mark.parametrize(
+    ("reply", "options", "note"),
+    [
+        (Raw(503), {}, "was unavailable (HTTP 503), so 1 operations rest on rules alone"),
+        (proposing(STARS), {"budget": Budget(1)}, "ran out of budget"),
+        ("I cannot.", {}, f"{LABEL}: the reply is not JSON"),
+    ],
+)
+def test_a_failure_leaves_what_the_rules_found_and_says_so(reply, options, note):
+    book, result, _ = run(reply, **options)
+    found = SPEC.by_label[LABEL]
+    assert [oracle.id for oracle in book.oracles(found)] == [o.id for o in OracleBook(SPEC).oracles(found)]
+    assert note in result.notes[1]
+
+
+def test_a_second_run_is_answered_from_the_cache(tmp_path):
+    with scripted(proposing(STARS)) as endpoint:
+        for _ in range(2):
+            assert consult(OracleBook(SPEC), endpoint.model(cache=Cache(tmp_path)), make_plan(SPEC)).added
+    assert len(endpoint.requests) == 2
+
+
+def test_calls_run_concurrently():
+    spec = spec_of({f"GET /{name}": operation(listing(PRODUCT)) for name in "abc"})
+    together = threading.Barrier(3, timeout=30)
+    with scripted(lambda _: (together.wait(), proposing(STARS))[1]) as endpoint:
+        assert len(consult(OracleBook(spec), endpoint.model(), make_plan(spec)).added) == 3
