@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from assay.api.engine.runner import Stage
+    from assay.api.events import Stage
     from assay.api.job import Answered, Found, Job, run
     from assay.api.options import Login, OAuth2, Options
     from assay.api.plan import Plan, make_plan

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assay.api.auth.channel import CredentialsLost
-from assay.api.checks.context import Context
 from assay.api.checks.judging import Cause, Judge
 from assay.api.checks.schedule import probe
 from assay.api.engine.outcomes import outcomes
-from assay.api.engine.runner import Runner, Stage
+from assay.api.engine.runner import Runner
+from assay.api.events import Stage
 from assay.api.http.budget import Spent
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
@@ -67,12 +67,11 @@ class Job:
         validator = Validator("response")
         self._book = OracleBook(plan.spec, oracles, validator=validator)
         self._judge = Judge(self._book, validator)
-        self._runner = Runner(plan, options, self.interrupt, only)
-        self._context = Context(self._runner)
+        self.runner = Runner(plan, options, self.interrupt, only)
+        self._context = self.runner.context()
         self._model, self._single_call = model, single_call
         self._model_notes: list[str] = []
-        self.driver = self._runner.driver
-        self.secrets = self.driver.secrets
+        self.secrets = self.runner.secrets
 
     @property
     def causes(self) -> Mapping[Cause, Mapping[Operation, Fault]]:
@@ -87,12 +86,12 @@ class Job:
 
             yield Stage("asking the model for oracles")
             model.hide(*self.secrets)
-            operations = [step.operation for step in self._runner.steps]
+            operations = [step.operation for step in self.runner.steps]
             self._model_notes = consult(
                 self._book, model, self.plan, operations, single_call=self._single_call
             ).notes
-            extras.insert(0, lambda: ask_for_values(self._runner, model))
-        for event in self._runner.run(*extras):
+            extras.insert(0, lambda: ask_for_values(self.runner, model))
+        for event in self.runner.run(*extras):
             yield from self._found(self._context.take_faults())
             if isinstance(event, Stage):
                 yield event
@@ -101,7 +100,7 @@ class Job:
                 reached.add(event.operation)
             if event not in self._context.excused:
                 yield from self._found(self._judge.faults(event))
-            yield Answered(event, len(reached), len(self.driver.progress))
+            yield Answered(event, len(reached), len(self.runner.progress))
             event.shrink()
         yield from self._found(self._context.take_faults())
         yield self._report()
@@ -114,7 +113,7 @@ class Job:
             yield Found(fault.kind, self.secrets.mask(fault.title))
 
     def _report(self) -> Report:
-        driver, spec, stopped = self.driver, self.plan.spec, self._runner.stopped
+        runner, spec, stopped = self.runner, self.plan.spec, self.runner.stopped
         said = self.secrets.mask(str(stopped)) if stopped else None
         results = [
             Result(
@@ -127,67 +126,67 @@ class Job:
                 outcome.operation.node.file,
                 outcome.operation.node.line,
             )
-            for outcome in outcomes(driver, self._judge.failed, said)
+            for outcome in outcomes(runner, self._judge.failed, said)
         ]
-        private = driver.session.private
+        private = runner.session.private
         credentials = [*private.headers, *(f"?{name}" for name in private.query)]
         transcriber = Transcriber(
-            driver.client.base, self.secrets, credentials, driver.session.common.headers
+            runner.client.base, self.secrets, credentials, runner.session.common.headers
         )
         error = self._error(said)
         return Report(
             title=spec.title,
             spec=spec.root.file,
-            url=driver.client.base,
+            url=runner.client.base,
             seed=self.options.seed,
             disposable=self.options.disposable,
-            token=driver.names.token,
+            token=runner.names.token,
             credentials=credentials,
-            requests=driver.budget.requests,
-            seconds=round(driver.budget.elapsed, 2),
+            requests=runner.budget.requests,
+            seconds=round(runner.budget.elapsed, 2),
             operations=results,
             findings=findings(self._judge.causes, transcriber),
-            leftovers=self._runner.cleanup.leftovers(),
+            leftovers=self.runner.cleanup.leftovers(),
             notes=[*([f"The run ended early: {said}."] if said and not error else []), *self._notes()],
             error=error,
         )
 
     def _notes(self) -> Iterator[str]:
-        driver = self.driver
-        if any(journal.unfinished(driver.journal.path.parent, driver.client.base)):
-            command = f"assay clean --url {driver.client.base}"
+        runner = self.runner
+        if any(journal.unfinished(runner.journal.path.parent, runner.client.base)):
+            command = f"assay clean --url {runner.client.base}"
             yield f"Resources made by a run are still on the server. `{command}` deletes them."
         if stages := self._context.cut_short:
             limit = "--max-requests" + " or --max-time" * bool(self.options.max_time)
             yield f"The budget ended before these were done: {'; '.join(stages)}. Raise {limit} for more."
         yield from self._model_notes
         yield from self._book.problems
-        covered = {step.operation.label for step in driver.progress}
+        covered = {step.operation.label for step in runner.progress}
         for problem in self.plan.spec.problems:
             if problem.operation in covered or problem.operation not in self.plan.spec.by_label:
                 yield problem.message + (f" ({problem.operation})" if problem.operation else "")
 
     def _error(self, said: str | None) -> str | None:
         """Why the job could not be done, if so."""
-        driver, stopped = self.driver, self._runner.stopped
-        expected = isinstance(stopped, CredentialsLost) and self._runner.ending and driver.line.accepted
+        runner, stopped = self.runner, self.runner.stopped
+        expected = isinstance(stopped, CredentialsLost) and self.runner.ending and runner.channel.accepted
         if said and not isinstance(stopped, Spent) and not expected:
             return f"The run stopped: {said}."
         if (
-            driver.session.given
-            and not driver.line.accepted
-            and any(e.status == 401 for e in driver.line.rejected.values())
+            runner.session.given
+            and not runner.channel.accepted
+            and any(e.status == 401 for e in runner.channel.rejected.values())
         ):
-            return f"The run stopped: {self.secrets.mask(driver.line.rejection())}."
-        if any(progress.success for progress in driver.progress.values()):
+            return f"The run stopped: {self.secrets.mask(runner.channel.rejection())}."
+        if any(progress.success for progress in runner.progress.values()):
             return None
-        statuses = {progress.failure.status for progress in driver.progress.values() if progress.failure}
+        statuses = {progress.failure.status for progress in runner.progress.values() if progress.failure}
         base = self.plan.spec.base_path
         if not statuses:
             advice = f"no request was sent{f': {said}' if said else ''}"
         elif statuses <= {401, 403}:
             advice = "the server refused every request. Give credentials with -H or --auth"
-        elif statuses <= {404, 405} and base and not driver.client.base.endswith(base):
+        elif statuses <= {404, 405} and base and not runner.client.base.endswith(base):
             advice = f"every answer was 404. The spec's server has the path {base}; should --url end in it?"
         else:
             advice = f"the server answered {', '.join(str(s or 'nothing') for s in sorted(statuses))}"

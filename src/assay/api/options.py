@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from assay.api.plan import Role, Step
 from assay.errors import ConfigError
 from assay.openapi import Operation
 
@@ -86,6 +87,10 @@ class Options:
     def covers(self, operation: Operation) -> bool:
         included = not self.include or any(re.search(pattern, operation.path) for pattern in self.include)
         return included and not self.excludes(operation.path)
+
+    def guards(self, step: Step) -> bool:
+        """Whether it writes to a server that holds other people's data."""
+        return not self.disposable and step.role is not Role.READ
 
     def pins(self, operation: Operation) -> Mapping[str, Any]:
         return {**self.values.get("*", {}), **self.values.get(operation.label, {})}

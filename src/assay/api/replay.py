@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from assay.api.checks.rerun import OF_ACCESS, OF_LISTS, OF_WRITES, Rerun, rerun
-from assay.api.engine.runner import Stage
+from assay.api.events import Stage
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.job import Job
 from assay.api.options import Options
@@ -70,7 +70,7 @@ class Replay(Job):
             return Template()
         renamed = json.dumps(call.recipe)
         renamed = (
-            renamed.replace(self._earlier.token, self.driver.names.token) if self._earlier.token else renamed
+            renamed.replace(self._earlier.token, self.runner.names.token) if self._earlier.token else renamed
         )
         try:
             template = template_from(json.loads(renamed))
@@ -85,7 +85,7 @@ class Replay(Job):
         fixed = [
             slot for slot, edit in template.edits.items() if "const" in edit.rules and slot in step.bindings
         ]
-        for slot in fixed if self.driver.safety.guards(step) else ():
+        for slot in fixed if self.runner.options.guards(step) else ():
             template = template.edited(slot, rules={})
         return template
 

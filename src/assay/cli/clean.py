@@ -13,8 +13,8 @@ def clean(
     config: shared.ConfigFile = None,
 ) -> None:
     """Delete what earlier runs made on this server and could not delete."""
-    from assay.api.explore.cleanup import finish
     from assay.api.report.summary import count
+    from assay.api.safety.recovery import finish
 
     options = shared.run_options(shared.read_settings(config), url, header, auth)
     deleted, left = finish(options)

@@ -91,7 +91,7 @@ def run_options(
 
 def plan_for(spec: str, options: "Options", settings: Mapping[str, Any], ref_root: str | None) -> "Plan":
     """A spec that the target itself serves is fetched with the target's credentials."""
-    from assay.api.auth.accounts import basic
+    from assay.api.auth.tokens import basic
     from assay.api.plan import make_plan
     from assay.openapi import load
     from assay.openapi.sources import is_url, origin

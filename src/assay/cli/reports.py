@@ -96,9 +96,9 @@ class Files:
             case "sarif":
                 return [sarif_log(report)]
             case "har":
-                return har(report, self._tape, self._hider, job.driver.session.common.headers if job else {})
+                return har(report, self._tape, self._hider, job.runner.session.common.headers if job else {})
             case "pytest" if job and (report.reached or report.bugs):
-                return [suite(report, job.driver, job.causes, self._tape, self._hider)]
+                return [suite(report, job.runner, job.causes, self._tape, self._hider)]
         # A suite with no tests must not take the place of one that has them.
         raise ConfigError(f"--{name} was not written, since no request to a live server succeeded.")
 

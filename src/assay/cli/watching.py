@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
-from assay.api.engine.runner import Stage
+from assay.api.events import Stage
 from assay.api.http.exchange import Exchange
 from assay.api.job import Answered, Found, Job
 from assay.api.report.model import Report

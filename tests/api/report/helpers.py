@@ -10,11 +10,11 @@ from xml.etree import ElementTree
 
 from hypothesis import strategies as st
 
-from assay.api.explore.cleanup import Leftover
 from assay.api.job import Answered, Job
 from assay.api.options import Options
 from assay.api.plan import Plan, make_plan
 from assay.api.report.model import Call, Case, Finding, Handler, Report, Result, ScanFinding
+from assay.api.safety.recovery import Leftover
 from assay.cli.reports import Files
 from assay.openapi import load
 

@@ -82,7 +82,7 @@ def test_no_output_has_a_secret_in_any_form(outputs, name):
 
 def test_the_demo_s_own_password_and_tokens_are_in_no_file(shop_run):
     secrets = list(shop_run.job.secrets)
-    assert shop_run.job.driver.names.password in secrets
+    assert shop_run.job.runner.names.password in secrets
     for name in NAMES:
         assert [secret for secret in secrets if len(secret) > 8 and secret in shop_run.text(name)] == []
 

@@ -1,123 +1,75 @@
-"""Who the run can be: accounts, the tokens that a login gives, and where they go."""
+"""What a successful request did to the run's accounts: opened one, logged one in, or changed one."""
 
-import base64
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
-
-from assay.api.http.client import Credentials
+from assay.api.auth.masking import Secrets
+from assay.api.auth.session import Session
+from assay.api.auth.tokens import basic
+from assay.api.http.exchange import Exchange
 from assay.api.options import Login
+from assay.api.plan import Role, Step
+from assay.api.plan.fields import is_identity
 from assay.api.plan.inputs import is_password
-from assay.api.plan.records import scalars
-from assay.api.plan.words import split, squash, vocabulary
-from assay.api.state.store import Instance
-from assay.openapi import SecurityScheme
-
-_TOKENS = (
-    "accesstoken",
-    "access",
-    "token",
-    "authtoken",
-    "jwt",
-    "sessiontoken",
-    "idtoken",
-    "apikey",
-    "bearer",
-    "key",
-    "sessionid",
-)
-_TOKEN_HEADERS = ("authorization", "x-auth-token", "x-access-token", "x-subject-token")
-_IDENTITIES = vocabulary("username user login email mail handle identifier identity name account nickname")
-_KIND_ORDER = {"bearer": 0, "oauth2": 0, "openidconnect": 0, "apiKey": 1}
+from assay.api.plan.words import squash
+from assay.api.state.names import Names
+from assay.api.state.progress import Attempt
+from assay.api.state.resources import at_item
+from assay.api.state.store import Account
+from assay.openapi.operations import FORM
 
 
-@dataclass(eq=False)
-class Account:
-    names: Mapping[str, str]  # by squashed field name
-    password: str = field(repr=False)
-    instance: Instance | None = None  # if the run made it
-    credentials: Credentials = field(default_factory=Credentials)
-    login: Login | None = None  # the request that logged it in
-    issued: Mapping[str, str] = field(default_factory=dict, repr=False)  # refresh tokens, by squashed name
+class Accounts:
+    def __init__(self, session: Session, secrets: Secrets, names: Names) -> None:
+        self._session, self._secrets, self._names = session, secrets, names
 
-    def offers(self, name: str) -> list[str]:
-        """What it can put in a field of a login."""
-        if is_password(name):
-            return [self.password]
-        same = [self.names[squash(name)]] if squash(name) in self.names else []
-        if not is_identity(name):
-            return same
-        by_mail = "mail" in name.lower()
-        ranked = sorted(self.names.items(), key=lambda item: (("@" in item[1]) != by_mail, item[0] == "name"))
-        return list(dict.fromkeys([*same, *(value for _, value in ranked)]))
-
-
-def is_identity(name: str) -> bool:
-    words = split(name)
-    return bool(words) and words[0] in _IDENTITIES and (words[-1] in _IDENTITIES or words[-1] == "address")
-
-
-def basic(user: str, password: str) -> Credentials:
-    return Credentials({"Authorization": "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()})
-
-
-def find_token(body: Any, headers: Mapping[str, str], dotted: str | None = None) -> str | None:
-    fields = {path: value for path, value in scalars(body, depth=5) if isinstance(value, str) and value}
-    if dotted:
-        found = [fields.get(tuple(dotted.split("."))), headers.get(dotted.lower())]
-    else:
-        shallow = sorted(fields, key=len)
-        found = [fields[path] for name in _TOKENS for path in shallow if path and squash(path[-1]) == name]
-        found += [headers.get(name) for name in _TOKEN_HEADERS]
-        found += [fields[()]] if () in fields and re.fullmatch(r"\S{16,}", fields[()]) else []
-    token = next((token for token in found if token and token.isprintable()), None)
-    return token and re.sub(r"(?i)^(bearer|token|jwt) ", "", token)
-
-
-def cookies_of(headers: Mapping[str, str]) -> Credentials:
-    pairs = [
-        line.partition(";")[0].strip() for line in headers.get("set-cookie", "").split("\n") if "=" in line
-    ]
-    found = {"Cookie": "; ".join(pairs)} if pairs else {}
-    for name, _, value in (pair.partition("=") for pair in pairs):
-        # Frameworks that use session cookies want this one repeated in a header.
-        if "csrf" in name.lower() or "xsrf" in name.lower():
-            found["X-XSRF-TOKEN" if "xsrf" in name.lower() else "X-CSRFToken"] = value
-    return Credentials(found)
-
-
-def placements(schemes: Mapping[str, SecurityScheme]) -> list[str]:
-    """Where a token may go, likeliest first, each written as "Header: ... {token}" or "?name={token}"."""
-
-    def of(scheme: SecurityScheme) -> Iterator[str]:
-        if scheme.kind != "apiKey":
-            yield "Authorization: Bearer {token}"
-        elif scheme.location == "query":
-            yield f"?{scheme.parameter}={{token}}"
-        elif scheme.location == "cookie":
-            yield f"Cookie: {scheme.parameter}={{token}}"
-        elif scheme.parameter.lower() != "authorization":
-            yield f"{scheme.parameter}: {{token}}"
-        else:
-            said = re.search(
-                r"""(?:["'`]|Authorization: )(Bearer|Token|JWT|Api-?Key)\b""", scheme.description, re.I
-            )
-            prefixes = [f"{said[1]} "] if said else []
-            yield from (
-                f"Authorization: {prefix}{{token}}" for prefix in (*prefixes, "Bearer ", "Token ", "")
+    def note(self, step: Step, attempt: Attempt, account: Account | None) -> None:
+        assert attempt.exchange
+        request, sent = attempt.draft.request, attempt.draft.sent
+        passwords = [
+            s.value
+            for (_, path), s in sent.items()
+            if path and is_password(path[-1]) and isinstance(s.value, str)
+        ]
+        mutated = attempt.draft.template.mutated
+        for password in passwords if not mutated else ():
+            self._secrets.add(password)
+        if mutated:
+            return
+        if step.role is Role.LOG_IN and account:
+            if isinstance(request.body, dict):
+                account.login = Login(request.target, request.body, request.headers["Content-Type"] == FORM)
+            self._session.take_token(account, attempt.exchange)
+        elif attempt.made and passwords:
+            fields = {
+                squash(p[-1]): v
+                for p, v in attempt.made.fields.items()
+                if len(p) == 1 and self._names.marks(v)
+            }
+            names = {
+                n: str(v)
+                for n, v in fields.items()
+                if is_identity(n) or n == "id" or (at_item(step) and n == "location")
+            }
+            if names or step.role is Role.SIGN_UP:
+                told = {
+                    squash(p[-1]): s.value
+                    for (_, p), s in sent.items()
+                    if p and is_identity(p[-1]) and isinstance(s.value, str)
+                }
+                self._open(step, attempt.exchange, Account(names | told, passwords[0], attempt.made))
+        elif step.role is Role.END_SESSION and (acting := account or self._session.account):
+            changed = {
+                squash(p[-1]): s.value for (_, p), s in sent.items() if p and squash(p[-1]) in acting.names
+            }
+            acting.names, acting.password = (
+                {**acting.names, **changed},
+                passwords[-1] if passwords else acting.password,
             )
 
-    known = [scheme for scheme in schemes.values() if scheme.kind in _KIND_ORDER]
-    known.sort(
-        key=lambda s: (_KIND_ORDER[s.kind], s.location != "header", s.parameter.lower() != "authorization")
-    )
-    usual = ("Authorization: Bearer {token}", "Authorization: Token {token}")
-    return list(dict.fromkeys([*(place for scheme in known for place in of(scheme)), *usual]))
-
-
-def placed(placement: str, token: str) -> Credentials:
-    if placement.startswith("?"):
-        return Credentials(query={placement[1:].partition("=")[0]: token})
-    name, _, value = placement.partition(":")
-    return Credentials({name.strip(): value.strip().replace("{token}", token)})
+    def _open(self, step: Step, exchange: Exchange, account: Account) -> None:
+        self._session.accounts.append(account)
+        if step.role is Role.SIGN_UP:
+            assert account.instance
+            account.instance.owned = account.instance.owned or bool(account.names)
+            self._session.take_token(account, exchange)
+        if not account.credentials and self._session.uses_basic and (user := account.offers("username")):
+            account.credentials = basic(user[0], account.password)
+            self._secrets.add_credentials(account.credentials)

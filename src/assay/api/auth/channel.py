@@ -4,13 +4,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from assay.api.auth.accounts import Account
 from assay.api.auth.session import Session
 from assay.api.http.budget import Stop
 from assay.api.http.client import Client
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange, Request
 from assay.api.plan import Role, Step
+from assay.api.state.store import Account
 from assay.openapi import Operation
 
 MAX_SILENT = 3  # operations in a row

@@ -7,14 +7,15 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from assay.api.auth.accounts import Account, basic, cookies_of, find_token, placed, placements
 from assay.api.auth.masking import Secrets, is_credential
+from assay.api.auth.tokens import basic, cookies_of, find_token, placed, placements
 from assay.api.http.budget import Stop
 from assay.api.http.client import Answer, Client, Credentials
 from assay.api.http.exchange import Exchange, Request
 from assay.api.options import Login, OAuth2, Options
 from assay.api.plan.records import scalars
 from assay.api.plan.words import squash
+from assay.api.state.store import Account
 from assay.errors import ConfigError
 from assay.evidence.secrets import is_secret_name
 from assay.openapi import SecurityScheme

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from assay.api.auth.accounts import Account
 from assay.api.checks.context import Context
 from assay.api.checks.lifecycle import own_list
 from assay.api.checks.views import Page, Resource
@@ -14,9 +13,9 @@ from assay.api.oracles.faults import Expectation, Fault, Kind
 from assay.api.plan import Role, Step
 from assay.api.plan.roles import PEOPLE
 from assay.api.plan.words import split, vocabulary
-from assay.api.scenario.executor import Attempt
+from assay.api.state.progress import Attempt
 from assay.api.state.resources import disrupts, updates
-from assay.api.state.store import Instance
+from assay.api.state.store import Account, Instance
 
 MAX_OPEN_SHARE = 0.34  # If more of the secured reads are open, the spec is only loose about which are.
 MAX_READS = 6  # of one private resource
@@ -31,7 +30,7 @@ _ABOUT_THE_SERVER = vocabulary(
 
 def without_credentials(context: Context) -> Iterator[None]:
     """Writes go first, since an open one does the most harm."""
-    if not context.driver.session.private:
+    if not context.session.private:
         return
     nobody, reads = Account({}, ""), list[tuple[Step, Exchange]]()
     roles = (Role.CREATE, Role.CHANGE, Role.DELETE, Role.READ)
@@ -41,7 +40,7 @@ def without_credentials(context: Context) -> Iterator[None]:
         if target and step.role is Role.DELETE and target[-1]:
             target = (
                 next(iter(context.search.spare(step, target)), None)
-                if context.driver.store.holds(target[-1])
+                if context.store.holds(target[-1])
                 else target
             )
         attempt = context.send(step, target, account=nobody) if target is not None else None
@@ -56,7 +55,7 @@ def without_credentials(context: Context) -> Iterator[None]:
     answered = [exchange for _, exchange in reads if exchange.ok]
     for step, exchange in reads:
         stated = step.operation.node.get("security") is not None
-        holds_data = context.driver.names.token in exchange.text or step.about_self
+        holds_data = context.names.token in exchange.text or step.about_self
         about_server = not _ABOUT_THE_SERVER.isdisjoint(split(step.shape[-1] if step.shape else "api"))
         rare = len(answered) <= max(1, MAX_OPEN_SHARE * len(reads))
         kind: Kind = (
@@ -89,7 +88,7 @@ def _open(step: Step, exchange: Exchange, kind: Kind) -> Fault:
 
 
 def as_another_user(context: Context) -> Iterator[None]:
-    other = _second_user(context) if context.driver.session.private else None
+    other = _second_user(context) if context.session.private else None
     for creator in [s for s in context.reached() if s.role is Role.CREATE] if other else ():
         assert other
         if context.open:
@@ -98,14 +97,14 @@ def as_another_user(context: Context) -> Iterator[None]:
 
 
 def _second_user(context: Context) -> Account | None:
-    driver, session = context.driver, context.driver.session
-    if driver.options.other_headers:
-        return Account({}, "", credentials=Credentials(driver.options.other_headers))
+    session = context.session
+    if context.options.other_headers:
+        return Account({}, "", credentials=Credentials(context.options.other_headers))
     for step in context.reached():
         if step.role is Role.SIGN_UP and len([a for a in session.accounts if a is not session.account]) < 1:
             context.search.make(step)
     living = [a for a in session.accounts if a is not session.account and a.instance and a.instance.usable]
-    return next((a for a in living[-2:] if context.runner.logins.enter(a) and _is_let_in(context, a)), None)
+    return next((a for a in living[-2:] if context.logins.enter(a) and _is_let_in(context, a)), None)
 
 
 def _is_let_in(context: Context, account: Account) -> bool:
@@ -116,8 +115,8 @@ def _is_let_in(context: Context, account: Account) -> bool:
 
 
 def _trespass(context: Context, creator: Step, other: Account) -> None:
-    driver, operation = context.driver, creator.operation
-    readers, target = context.worked(driver.resources.readers[operation]), context.target(creator)
+    operation = creator.operation
+    readers, target = context.worked(context.resources.readers[operation]), context.target(creator)
     uses = [s for s in context.reached() if s.subject and operation in s.subject.sources and not s.links]
     uses = [step for step in uses if step.operation.secured and not disrupts(step)]
     made = context.make(creator, target) if uses and target is not None else None
@@ -134,12 +133,12 @@ def _trespass(context: Context, creator: Step, other: Account) -> None:
     ):
         hidden = None  # A public resource, in a list of "mine".
     reads = [step for step in uses if step.role is Role.READ][:MAX_READS] if hidden or owner else []
-    writes = [step for step in uses if updates(step)] + context.worked(driver.resources.removers[operation])[
+    writes = [step for step in uses if updates(step)] + context.worked(context.resources.removers[operation])[
         :1
     ]
     for step in (*reads, *(writes if hidden or owner else ())):
         attempt = (
-            context.send(step, driver.addresses.targets(step, instance)[0], account=other)
+            context.send(step, context.addresses.targets(step, instance)[0], account=other)
             if instance.usable
             else None
         )
@@ -147,7 +146,7 @@ def _trespass(context: Context, creator: Step, other: Account) -> None:
             fault = _trespassed(context, step, attempt, instance, hidden, owner, readers)
             context.verdict("closed_to_others", step, [fault] if fault else [])
     if instance.usable:
-        context.runner.cleanup.delete(instance)
+        context.cleanup.delete(instance)
 
 
 def _hidden_from(context: Context, creator: Step, instance: Instance, other: Account) -> Exchange | None:
@@ -157,12 +156,12 @@ def _hidden_from(context: Context, creator: Step, instance: Instance, other: Acc
         return None
     theirs = context.send(lister, tuple(instance.parents), account=other)
     page = Page.of(theirs.exchange if theirs else None, lister.noun)
-    if not theirs or not theirs.exchange or (page and page.find(instance, context.driver.names)):
+    if not theirs or not theirs.exchange or (page and page.find(instance, context.names)):
         return None
     if theirs.exchange.status in (403, 404) and instance.parents:
         return theirs.exchange
     own = context.page(lister, tuple(instance.parents)) if page and page.whole else None
-    return theirs.exchange if own and (own.find(instance, context.driver.names) or not own.whole) else None
+    return theirs.exchange if own and (own.find(instance, context.names) or not own.whole) else None
 
 
 def _owner_field(context: Context, instance: Instance) -> str | None:
@@ -193,7 +192,7 @@ def _trespassed(
     if step.role is Role.READ and not hidden and not promised:
         return None
     # A list of "mine" does not make a resource private, and resources that name their maker may be shared.
-    scoped = hidden and not context.driver.plan.step_of[hidden.operation].about_self
+    scoped = hidden and not context.resources.step_of[hidden.operation].about_self
     kind: Kind = (
         "bug"
         if scoped or promised or ("403" in operation.responses and step.role is not Role.READ)
@@ -230,9 +229,7 @@ def _took_effect(
         return False
     if step.role is Role.DELETE:
         if after.ok:
-            context.driver.revive(instance)
+            context.executor.revive(instance)
         return after.status in (404, 410)
-    words = [
-        v for _, v in Resource.of(exchange.request.body, ()).fields.items() if context.driver.names.marks(v)
-    ]
+    words = [v for _, v in Resource.of(exchange.request.body, ()).fields.items() if context.names.marks(v)]
     return not words or all(str(word) in after.text for word in words)

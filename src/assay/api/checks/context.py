@@ -1,20 +1,31 @@
 """What every probe needs: requests that work, resources to aim them at, and a share of the budget."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from assay.api.auth.accounts import Account
+from assay.api.auth.channel import Channel
+from assay.api.auth.session import Session
 from assay.api.checks.views import Page
-from assay.api.engine.runner import Runner
-from assay.api.generate.filler import Draft, Unbuildable
+from assay.api.explore.cleanup import Cleanup
+from assay.api.explore.logins import Logins
+from assay.api.explore.search import Search
+from assay.api.generate.builder import Builder
+from assay.api.generate.filler import Unbuildable
+from assay.api.generate.values import Values
+from assay.api.http.budget import Budget
 from assay.api.http.exchange import Exchange
+from assay.api.options import Options
 from assay.api.oracles.faults import Fault
 from assay.api.plan import Step
-from assay.api.scenario.executor import Attempt
-from assay.api.state.addressing import Target
-from assay.api.state.store import Instance
+from assay.api.scenario.executor import Executor
+from assay.api.state.addressing import Addresses, Target
+from assay.api.state.learning import Learner
+from assay.api.state.names import Names
+from assay.api.state.progress import Attempt, Draft, Progresses
+from assay.api.state.resources import Resources
+from assay.api.state.store import Account, Instance, Store
 from assay.api.templates import Level, Template
 from assay.openapi import Operation
 
@@ -24,9 +35,28 @@ MARGIN = 25  # requests that one probe may still send once it has begun
 REQUESTS_TO_END = 4  # kept back for each operation that waits for the end of the run
 
 
+@dataclass(kw_only=True)
 class Context:
-    def __init__(self, runner: Runner) -> None:
-        self.runner, self.driver, self.search = runner, runner.driver, runner.search
+    options: Options
+    names: Names
+    store: Store
+    values: Values
+    budget: Budget
+    session: Session
+    channel: Channel
+    resources: Resources
+    addresses: Addresses
+    learner: Learner
+    progress: Progresses
+    builder: Builder
+    executor: Executor
+    search: Search
+    logins: Logins
+    cleanup: Cleanup
+    steps: Sequence[Step]
+    still_to_run: int  # operations that wait for the end of the run
+
+    def __post_init__(self) -> None:
         self._faults: list[Fault] = []
         self.excused: set[Exchange] = set()  # not to be judged, since another shows the same more simply
         self.cut_short: list[str] = []  # stages
@@ -38,33 +68,33 @@ class Context:
 
     @cached_property
     def _sweeps(self) -> int:
-        return len(self.runner.cleanup.swept())
+        return len(self.cleanup.swept())
 
     @property
     def reserve(self) -> int:
-        return MARGIN + REQUESTS_TO_END * self.runner.still_to_run + self._sweeps
+        return MARGIN + REQUESTS_TO_END * self.still_to_run + self._sweeps
 
     @property
     def open(self) -> bool:
-        budget, reserve = self.driver.budget, self.reserve
+        budget, reserve = self.budget, self.reserve
         within = (
             budget.requests + budget.owed + reserve < self.last_request and budget.elapsed < self.last_second
         )
         return within and budget.affords(reserve)
 
     def reached(self) -> Iterator[Step]:
-        return (step for step in self.runner.steps if self.driver.progress[step].success)
+        return (step for step in self.steps if self.progress[step].success)
 
     def template(self, step: Step) -> Template:
-        known = self.driver.progress[step].success
+        known = self.progress[step].success
         return known.draft.template if known else Template()
 
     def worked(self, steps: list[Step]) -> list[Step]:
-        return [step for step in steps if self.driver.progress[step].success]
+        return [step for step in steps if self.progress[step].success]
 
     def target(self, step: Step) -> Target | None:
         """What it worked on, if that is still there; otherwise the like."""
-        known = self.driver.progress[step].success
+        known = self.progress[step].success
         assert known
         draft = known.draft
         before = tuple(pick.instance for pick in draft.picks) or ((draft.subject,) if draft.subject else ())
@@ -75,7 +105,7 @@ class Context:
 
     def draft(self, step: Step, target: Target, template: Template | None = None) -> Draft | None:
         try:
-            return self.driver.draft(step, template or self.template(step), target)
+            return self.builder.draft(step, template or self.template(step), target)
         except Unbuildable:
             return None
 
@@ -84,13 +114,13 @@ class Context:
     ) -> Attempt | None:
         """None if it could not be written, or the safety rules hold it back."""
         draft = self.draft(step, target, template)
-        attempt = draft and self.driver.attempt(step, draft, account, counts=False)
+        attempt = draft and self.executor.attempt(step, draft, account, counts=False)
         return attempt if attempt and attempt.exchange else None
 
     def on(
         self, step: Step, instance: Instance, template: Template | None = None, account: Account | None = None
     ) -> Exchange | None:
-        attempt = self.send(step, self.driver.addresses.targets(step, instance)[0], template, account)
+        attempt = self.send(step, self.addresses.targets(step, instance)[0], template, account)
         return attempt.exchange if attempt else None
 
     def page(self, step: Step, target: Target, template: Template | None = None) -> Page | None:
@@ -100,7 +130,7 @@ class Context:
     def make(self, creator: Step, target: Target, template: Template | None = None) -> Attempt | None:
         """A new resource of the run's own. A template that is refused is repaired, briefly."""
         template = template or self.template(creator)
-        with self.driver.uncounted():
+        with self.executor.uncounted():
             found = self.search.pursue(creator, [target], 3, template, vary=False, again=True)
         return found if found and found.made and found.made.owned and found.made.usable else None
 
@@ -112,7 +142,7 @@ class Context:
         if not (faults := look()):
             return []
         if self._lags or self._idle_waits < MAX_SETTLINGS:
-            self.driver.budget.sleep(min(SETTLING_SECONDS, self.driver.options.wait))
+            self.budget.sleep(min(SETTLING_SECONDS, self.options.wait))
         again = {fault.cause: fault for fault in look()}
         self._lags |= not again
         self._idle_waits += 1

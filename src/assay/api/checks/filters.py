@@ -9,13 +9,14 @@ from typing import Any
 from assay.api.checks.listing import Listing
 from assay.api.checks.paging import CURSORS, OFFSETS, PAGES, SIZES
 from assay.api.checks.views import Page, leaves
-from assay.api.generate.values import fits, is_id
+from assay.api.generate.values import fits
 from assay.api.oracles.evaluation import compare
 from assay.api.oracles.faults import Expectation, Fault, Kind
 from assay.api.oracles.predicates import show
 from assay.api.oracles.requests import EVERYTHING, NOT_FILTERS, WIDENS, WINDOW
 from assay.api.oracles.wording import FILTER
 from assay.api.plan import Input
+from assay.api.plan.fields import is_id
 from assay.api.plan.inputs import element
 from assay.api.plan.records import Path
 from assay.api.plan.words import singular, split, squash
@@ -97,7 +98,7 @@ def _values(listing: Listing, rule: _Filter, column: list[Any]) -> list[Any]:
         )
         seen = seen[len(seen) // 2 :] + seen
     # A server may drop a value that it does not know, so one is made up only where clients choose freely.
-    names = listing.context.driver.names
+    names = listing.context.names
     free = rule.op == "contains" and any(map(names.marks, column))
     unseen = [names.fresh()] if free else schema.enum if any(value in schema.enum for value in seen) else []
     allowed = [
@@ -156,7 +157,7 @@ def _judge(listing: Listing, rule: _Filter, value: Any, whole: Page, page: Page)
 
 def _search(listing: Listing, item: Input, whole: Page) -> list[Fault]:
     """A search for a word that nothing has must not give the whole list."""
-    word = listing.context.driver.names.uuid().replace("-", "")[:16]
+    word = listing.context.names.uuid().replace("-", "")[:16]
     page = listing.page({item: word}) if fits(word, item.schema) else None
     if not page or not page.repeats(whole):
         return []

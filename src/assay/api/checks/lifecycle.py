@@ -6,9 +6,9 @@ from dataclasses import replace
 from assay.api.checks.context import Context
 from assay.api.checks.views import Page, Resource
 from assay.api.checks.writes import check_changes, check_saved, expression_for, read_resource
-from assay.api.generate.values import is_id, is_name
 from assay.api.oracles.faults import Expectation, Fault
 from assay.api.plan import Input, Step
+from assay.api.plan.fields import is_id, is_name
 from assay.api.plan.inputs import is_password
 from assay.api.plan.words import split, vocabulary
 from assay.api.state.learning import identity
@@ -17,7 +17,7 @@ from assay.api.state.store import Instance
 
 
 def live(context: Context, creator: Step) -> Iterator[None]:
-    resources, operation = context.driver.resources, creator.operation
+    resources, operation = context.resources, creator.operation
     readers, target = context.worked(resources.readers[operation]), context.target(creator)
     if target is None or not (readers or context.worked(resources.listers(creator))):
         return
@@ -44,14 +44,14 @@ def live(context: Context, creator: Step) -> Iterator[None]:
         _goes(context, creator, remover, reader, plain.made)
         yield
     if made is not plain:
-        context.runner.cleanup.delete(made.made)
+        context.cleanup.delete(made.made)
 
 
 def own_list(context: Context, creator: Step) -> Step | None:
     """The operation that lists just what this one adds to, with no filter that must be given."""
     depth = len(creator.keys) - at_item(creator)
-    for lister in context.worked(context.driver.resources.listers(creator)):
-        known = context.driver.progress[lister].success
+    for lister in context.worked(context.resources.listers(creator)):
+        known = context.progress[lister].success
         narrowed = known and any(where != "path" and path for where, path in known.draft.sent)
         whole = lister.shape in (creator.shape, creator.shape[:-1]) or lister.operation.method == "POST"
         if whole and len(lister.keys) == depth and not narrowed:
@@ -79,9 +79,7 @@ def _key_of(instance: Instance, page: Page) -> Expectation:
 
 def _listed(context: Context, creator: Step, instance: Instance) -> None:
     lister, label = own_list(context, creator), creator.operation.label
-    known = identity(instance.fields, instance.kind) is not None or context.driver.learner.marks_of(
-        instance.fields
-    )
+    known = identity(instance.fields, instance.kind) is not None or context.learner.marks_of(instance.fields)
     # A new account is often shown only to itself.
     account = any(is_password(item.leaf) for item in creator.fields)
     # One that makes several resources at once, or wraps them, has no key of its own to look for.
@@ -92,7 +90,7 @@ def _listed(context: Context, creator: Step, instance: Instance) -> None:
 
     def look() -> list[Fault]:
         page = _page(context, lister, instance)
-        there = page and page.find(instance, context.driver.names)
+        there = page and page.find(instance, context.names)
         if not page or not (there or (page.whole and (page.key or not page.items))):
             return []
         judged.append(page)
@@ -136,7 +134,7 @@ def _goes(context: Context, creator: Step, remover: Step, reader: Step, instance
     if not (found := read_resource(context, reader, instance)):
         return
     before, lister, label = found[1], own_list(context, creator), remover.operation.label
-    ask = context.draft(reader, context.driver.addresses.targets(reader, instance)[0])
+    ask = context.draft(reader, context.addresses.targets(reader, instance)[0])
     deletion = context.on(remover, instance)
     if not ask or not deletion or not deletion.ok or deletion.status == 202:
         return
@@ -146,7 +144,7 @@ def _goes(context: Context, creator: Step, remover: Step, reader: Step, instance
     stays: list[bool] = []
 
     def look() -> list[Fault]:
-        read = context.driver.line.send(reader, ask.request)
+        read = context.channel.send(reader, ask.request)
         if read.ok:
             # A resource that is kept and marked as deleted has changed in some way.
             stays[:] = [Resource.of(read.json, instance.kind).fields == before.fields]
@@ -160,7 +158,7 @@ def _goes(context: Context, creator: Step, remover: Step, reader: Step, instance
             ] * stays[0]
         stays.clear()
         page = _page(context, lister, instance) if lister and read.status in (404, 410) else None
-        item = page and page.find(instance, context.driver.names)
+        item = page and page.find(instance, context.names)
         if (
             not page
             or not item
@@ -178,6 +176,4 @@ def _goes(context: Context, creator: Step, remover: Step, reader: Step, instance
 
     context.verdict("deleted_is_gone", remover, context.lasting(look))
     if stays == [True]:
-        context.runner.cleanup.survived(
-            instance, f"{label} answered {deletion.status}, but it is still there"
-        )
+        context.cleanup.survived(instance, f"{label} answered {deletion.status}, but it is still there")

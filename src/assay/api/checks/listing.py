@@ -46,10 +46,8 @@ class Listing:
     ) -> Fault:
         """The chain makes the run's own items too, since an empty list would show nothing."""
         context, operation = self.context, self.step.operation
-        creators = [step.operation for step in context.driver.resources.creators(self.step)]
-        made = [
-            i for i in context.driver.store.of(creators) if i.template and tuple(i.parents) == self.target
-        ]
+        creators = [step.operation for step in context.resources.creators(self.step)]
+        made = [i for i in context.store.of(creators) if i.template and tuple(i.parents) == self.target]
         declared = (p.node for p in operation.parameters if item and p.name == item.leaf)
         return Fault(
             check,

@@ -32,15 +32,13 @@ def check_list(context: Context, lister: Step) -> Iterator[None]:
 
 
 def _creators(context: Context, lister: Step) -> list[Step]:
-    creators = context.worked(context.driver.resources.creators(lister))
+    creators = context.worked(context.resources.creators(lister))
     return [s for s in creators if s.role is Role.CREATE and len(s.keys) - at_item(s) == len(lister.keys)]
 
 
 def _fullest(context: Context, lister: Step) -> Target | None:
     """The parents under which the run has made the most."""
-    made = [
-        tuple(i.parents) for i in context.driver.store.of(s.operation for s in _creators(context, lister))
-    ]
+    made = [tuple(i.parents) for i in context.store.of(s.operation for s in _creators(context, lister))]
     made = [parents for parents in made if len(parents) == len(lister.keys)]
     if made:
         return max(made, key=made.count)
@@ -52,7 +50,7 @@ def _fullest(context: Context, lister: Step) -> Target | None:
 
 def _fill(context: Context, lister: Step, target: Target, page: Page) -> bool:
     """Make items that differ from each other, since equal ones satisfy any filter and any order."""
-    ours = sum(context.driver.names.token in str(item) for item in page.items)
+    ours = sum(context.names.token in str(item) for item in page.items)
     wanted = max(ENOUGH_ITEMS - len(page.items), 2 - ours, int(_alike(lister, page)))
     made = False
     for creator in _creators(context, lister)[:1]:

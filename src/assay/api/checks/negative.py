@@ -10,12 +10,12 @@ from assay.api.checks.context import Context
 from assay.api.checks.validity import accepted, broken_keyword
 from assay.api.generate.inclusion import far_reaching
 from assay.api.generate.mutations import MUTATIONS, Mutation
-from assay.api.generate.values import is_id, is_name
 from assay.api.plan import Input, Role, Step
+from assay.api.plan.fields import is_id, is_name
 from assay.api.plan.inputs import element
 from assay.api.plan.words import squash
-from assay.api.scenario.executor import Attempt
 from assay.api.state.addressing import Target
+from assay.api.state.progress import Attempt
 from assay.api.state.resources import creates, disrupts
 from assay.api.templates import Slot, Template
 from assay.openapi.model import is_json
@@ -63,7 +63,7 @@ class Negative:
                 return
 
     def _trials(self, step: Step) -> Iterator[tuple[Input, Mutation]]:
-        known, guarded = self._context.driver.progress[step].success, self._context.driver.safety.guards(step)
+        known, guarded = self._context.progress[step].success, self._context.options.guards(step)
         plain = step.role in (Role.READ, Role.CREATE, Role.CHANGE, Role.LOG_IN) and not disrupts(step)
         if not known or not (plain or (step.role in (Role.SIGN_UP, Role.DELETE) and not guarded)):
             return
@@ -84,7 +84,7 @@ class Negative:
                     yield item, mutation
 
     def _suits(self, step: Step, item: Input, mutation: Mutation) -> bool:
-        name, guarded = mutation.name, self._context.driver.safety.guards(step)
+        name, guarded = mutation.name, self._context.options.guards(step)
         if (name == "torn") != (not item.path and name not in ("null", "shape", "empty", "nested")):
             return False
         if name == "missing" and (not item.required or item.location == "path"):
@@ -119,10 +119,12 @@ class Negative:
 
     def _addressed_by_name(self, creator: Step) -> bool:
         """Unless a delete has been seen to work by another key, the name may be needed for it."""
-        driver = self._context.driver
-        deletions = (driver.progress[step].success for step in driver.resources.removers[creator.operation])
+        deletions = (
+            self._context.progress[step].success
+            for step in self._context.resources.removers[creator.operation]
+        )
         keys = [pick.values for done in deletions if done for pick in done.draft.picks[-1:]]
-        return any(driver.names.token in str(values) for values in keys) or not keys
+        return any(self._context.names.token in str(values) for values in keys) or not keys
 
     def _promise(self, course: _Course, item: Input, mutation: Mutation) -> float:
         named, kind = (item.leaf, mutation.name), (item.location, mutation.name)
@@ -187,7 +189,7 @@ class Negative:
         """A resource with a hostile value in it is not left for others to stumble on."""
         if attempt and attempt.made and attempt.made.owned:
             attempt.made.merit = -1
-            self._context.runner.cleanup.delete(attempt.made)
+            self._context.cleanup.delete(attempt.made)
 
     def _judge(self, step: Step, attempt: Attempt) -> None:
         exchange, mutated = attempt.exchange, attempt.draft.template.mutated

@@ -8,7 +8,7 @@ from assay.api.checks.context import Context
 from assay.api.checks.lifecycle import live
 from assay.api.checks.lists import check_list
 from assay.api.checks.negative import Negative
-from assay.api.engine.runner import Stage
+from assay.api.events import Stage
 from assay.api.plan import Role, Step
 
 FIRST_LOOK = "sending extreme values to reads"  # cheap, so even a short run has some
@@ -21,10 +21,9 @@ def usual_requests(operations: int) -> int:
 
 def probe(context: Context) -> Iterator[Stage | None]:
     """Each stage may spend its share of what is left. Mutated writes taint resources, so they go last."""
-    driver = context.driver
     creators = [step for step in context.reached() if step.role is Role.CREATE]
     listers = [step for step in context.reached() if step.lists]
-    listers.sort(key=lambda step: not driver.resources.creators(step))
+    listers.sort(key=lambda step: not context.resources.creators(step))
     negative = Negative(context)
     stages = (
         (FIRST_LOOK, 0.15, negative.run(first_reads=True)),
@@ -34,14 +33,14 @@ def probe(context: Context) -> Iterator[Stage | None]:
         ("checking access with no credentials", 0.3, access.without_credentials(context)),
         ("sending invalid and extreme values", 1.0, negative.run()),
     )
-    most = driver.options.max_requests or usual_requests(len(context.runner.steps))
+    most = context.options.max_requests or usual_requests(len(context.steps))
     for name, share, work in stages:
-        budget = driver.budget
+        budget = context.budget
         context.last_request = most - (1 - share) * max(
             0, most - budget.requests - budget.owed - context.reserve
         )
         context.last_second = (
-            budget.elapsed + share * budget.seconds_left if driver.options.max_time else math.inf
+            budget.elapsed + share * budget.seconds_left if context.options.max_time else math.inf
         )
         if context.open:
             yield Stage(name)

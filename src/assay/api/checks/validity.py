@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from assay.api.checks.views import Resource
-from assay.api.generate.filler import Sent
 from assay.api.http.encoding import text
 from assay.api.http.exchange import Exchange, Request
 from assay.api.oracles.faults import Expectation, Fault
 from assay.api.oracles.predicates import show
 from assay.api.plan import Input, Role, Step
 from assay.api.plan.inputs import element
+from assay.api.state.progress import Sent
 from assay.openapi.model import is_json
 from assay.openapi.validation import Validator
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from assay.api.generate.values import is_name
 from assay.api.http.exchange import Exchange
+from assay.api.plan.fields import is_name
 from assay.api.plan.records import Path, envelope, listing, record
 from assay.api.plan.words import Words, squash, vocabulary
 from assay.api.state.learning import identity

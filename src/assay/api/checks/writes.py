@@ -6,19 +6,18 @@ from typing import Any
 
 from assay.api.checks.context import Context
 from assay.api.checks.views import Resource
-from assay.api.generate.filler import Draft, Sent
 from assay.api.generate.inclusion import far_reaching, harmless_switch
-from assay.api.generate.values import PROSE, is_id, is_name, last_word
 from assay.api.http.exchange import Exchange
 from assay.api.oracles.evaluation import compare
 from assay.api.oracles.faults import Expectation, Fault, Kind
 from assay.api.oracles.predicates import show
 from assay.api.plan import Input, Step
+from assay.api.plan.fields import PROSE, is_id, is_name, last_word
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.records import Path
 from assay.api.plan.words import split, vocabulary
-from assay.api.scenario.executor import Attempt
 from assay.api.state.learning import identity
+from assay.api.state.progress import Attempt, Draft, Sent
 from assay.api.state.store import Instance
 from assay.evidence.secrets import is_secret_name
 from assay.openapi import Schema
@@ -127,7 +126,7 @@ def _lost(
     if not echoed and not untouched:
         return None  # The server made something of it.
     # A switch, a choice or a reference may count only beside another field. Words and numbers always do.
-    wording = last_word(path[-1]) in PROSE and context.driver.names.marks(sent.value)
+    wording = last_word(path[-1]) in PROSE and context.names.marks(sent.value)
     number = type(sent.value) in (int, float) and not sent.schema.enum and not is_id(path[-1])
     conditional = any(
         word in sent.schema.description.lower() for word in ("only", "ignored", "if ", "deprecated")
@@ -160,7 +159,7 @@ def check_changes(context: Context, updater: Step, reader: Step, instance: Insta
     if not (found := read_resource(context, reader, instance)):
         return
     first, before = found
-    target, base = context.driver.addresses.targets(updater, instance)[0], context.template(updater)
+    target, base = context.addresses.targets(updater, instance)[0], context.template(updater)
     others = {
         item.path: value
         for item in updater.fields
@@ -195,7 +194,7 @@ def _other_value(context: Context, updater: Step, item: Input, resource: Resourc
     text = schema.type == "string" and last_word(item.leaf) in PROSE
     if not (text or schema.type in ("integer", "number") or harmless_switch(item.leaf, schema)):
         return None
-    candidates = context.driver.values.candidates(item.leaf, schema, item.description, (), unique=True)
+    candidates = context.values.candidates(item.leaf, schema, item.description, (), unique=True)
     return next((value for value in candidates if value != resource.fields.get(place, False)), None)
 
 

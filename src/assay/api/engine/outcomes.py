@@ -4,10 +4,10 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Literal
 
+from assay.api.engine.runner import Runner
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Step
-from assay.api.scenario.executor import Driver
 from assay.api.state.resources import creates
 from assay.openapi import Operation
 
@@ -25,16 +25,16 @@ class Outcome:
     exchange: Exchange | None = None  # the first success, or else the most telling failure
 
 
-def outcomes(driver: Driver, failed: Set[Operation], stopped: str | None) -> list[Outcome]:
+def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> list[Outcome]:
     """`failed`: the operations in which a bug was found."""
-    blockers = {step.operation: blocker for step in driver.progress if (blocker := _blocker(driver, step))}
+    blockers = {step.operation: blocker for step in runner.progress if (blocker := _blocker(runner, step))}
     found = []
-    for step, progress in driver.progress.items():
+    for step, progress in runner.progress.items():
         operation, reached = step.operation, progress.success is not None
         exchange = progress.success.exchange if progress.success else progress.failure
         root = _root(operation, blockers) if operation in blockers and operation not in failed else None
         said = (
-            driver.secrets.mask(summarise(progress.failure))[:300]
+            runner.secrets.mask(summarise(progress.failure))[:300]
             if progress.failure and not reached
             else None
         )
@@ -44,7 +44,7 @@ def outcomes(driver: Driver, failed: Set[Operation], stopped: str | None) -> lis
         elif reached:
             status, reason = "passed", None
         elif root:
-            status, reason = "blocked", _why_blocked(driver, root)
+            status, reason = "blocked", _why_blocked(runner, root)
         elif progress.refusal and not progress.failure:
             status, reason = "withheld", progress.refusal
         else:
@@ -54,18 +54,18 @@ def outcomes(driver: Driver, failed: Set[Operation], stopped: str | None) -> lis
     return found
 
 
-def _blocker(driver: Driver, step: Step) -> Operation | None:
-    progress = driver.progress[step]
-    if progress.success or driver.refusal(step):
+def _blocker(runner: Runner, step: Step) -> Operation | None:
+    progress = runner.progress[step]
+    if progress.success or runner.gate.refusal(step):
         return None
-    if progress.failure and progress.failure.status == 401 and not driver.session.private:
+    if progress.failure and progress.failure.status == 401 and not runner.session.private:
         logins = [edge.before for edge in step.edges if edge.rule == "auth"]
         return logins[0] if logins else None
     for producer in progress.lacks:
-        source = driver.plan.step_of[producer]
-        worked = source in driver.progress and driver.progress[source].success
+        source = runner.resources.step_of[producer]
+        worked = source in runner.progress and runner.progress[source].success
         supplied = any(
-            i.owned or driver.options.disposable for i in driver.store.made_by(producer) if i.ready
+            i.owned or runner.options.disposable for i in runner.store.made_by(producer) if i.ready
         )
         if producer is not step.operation and not (worked and supplied):
             # What only a list can supply is never the run's own, so a write to it is withheld, not blocked.
@@ -81,10 +81,10 @@ def _root(operation: Operation, blockers: Mapping[Operation, Operation]) -> Oper
     return operation
 
 
-def _why_blocked(driver: Driver, root: Operation) -> str:
+def _why_blocked(runner: Runner, root: Operation) -> str:
     """What became of the root, worded to follow its label."""
-    step = driver.plan.step_of[root]
-    progress = driver.progress.get(step)
+    step = runner.resources.step_of[root]
+    progress = runner.progress.get(step)
     if progress is None:
         return "is left out by --include or --exclude"
     if root.broken or progress.unbuildable:
@@ -94,12 +94,12 @@ def _why_blocked(driver: Driver, root: Operation) -> str:
             "lists nothing, and no operation creates such a resource" if step.lists else "gave no credentials"
         )
     if progress.success:
-        late = any(not instance.ready for instance in driver.store.made_by(root))
+        late = any(not instance.ready for instance in runner.store.made_by(root))
         return (
-            f"was accepted, but nothing appeared within {driver.options.wait:g} s"
+            f"was accepted, but nothing appeared within {runner.options.wait:g} s"
             if late
             else "gave nothing that the run is sure it made"
         )
     if progress.failure:
-        return f"failed with {driver.secrets.mask(summarise(progress.failure))[:200]}"
+        return f"failed with {runner.secrets.mask(summarise(progress.failure))[:200]}"
     return f"was withheld: {progress.refusal}" if progress.refusal else "was not tried"

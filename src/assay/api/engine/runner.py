@@ -1,19 +1,36 @@
-"""A whole run, phase by phase."""
+"""A whole run: its parts put together, and its phases in order."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from random import Random
 
-from assay.api.auth.channel import CredentialsLost, ServerLost
+from assay.api.auth.accounts import Accounts
+from assay.api.auth.channel import Channel, CredentialsLost, ServerLost
+from assay.api.auth.masking import Secrets
+from assay.api.auth.session import Session
+from assay.api.checks.context import Context
+from assay.api.events import Stage
 from assay.api.explore.cleanup import Cleanup
 from assay.api.explore.logins import Logins
 from assay.api.explore.search import Search
-from assay.api.http.budget import Interrupted, Spent, Stop
+from assay.api.generate.builder import Builder
+from assay.api.generate.values import Values
+from assay.api.http.budget import Budget, Interrupted, Spent, Stop
+from assay.api.http.client import Client
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
 from assay.api.plan import Phase, Plan, Role, Step
-from assay.api.scenario.executor import Driver
+from assay.api.safety.gate import Gate
+from assay.api.safety.journal import Journal, default_folder
+from assay.api.safety.undo import Undo
+from assay.api.scenario.executor import Executor
+from assay.api.state.addressing import Addresses
+from assay.api.state.learning import Learner
+from assay.api.state.names import Names
+from assay.api.state.progress import Progress
+from assay.api.state.resources import Resources
+from assay.api.state.store import Store
 from assay.openapi import Operation
 
 FIRST_TRIES = 10
@@ -23,34 +40,125 @@ MAX_ROUNDS = 5
 MAX_TRIES = 30  # for one operation, after which no new round is spent on it
 
 
-@dataclass(frozen=True)
-class Stage:
-    """The run has turned to something else."""
-
-    name: str
-
-
 class Runner:
     def __init__(
         self, plan: Plan, options: Options, interrupt: threading.Event, only: Set[Operation] | None = None
     ) -> None:
         """With `only`, other operations are used just to read, make and delete what these need."""
-        self.driver = Driver(plan, options, interrupt)
-        self.search = Search(self.driver)
-        self.logins = Logins(self.driver, self.search)
-        self.cleanup = Cleanup(self.driver, self.search, self.logins)
+        self.plan, self.options = plan, options
+        self.names, self.secrets, self.store = Names(), Secrets(), Store()
+        self.secrets.add(self.names.password)
+        self.values = Values(self.names, Random(options.seed))
+        self.budget = Budget(options.max_requests, options.max_time, interrupt)
+        self.client = Client(options, self.budget)
+        self.session = Session(options, plan.spec.security_schemes, self.client, self.secrets)
+        self.accounts = Accounts(self.session, self.secrets, self.names)
+        self.channel = Channel(self.client, self.session)
+        self.resources = Resources(plan, options)
+        self.progress = {step: Progress() for step in self.resources.steps}
+        self.addresses = Addresses(self.store, self.names, options)
+        self.learner = Learner(self.store, self.resources, self.addresses, self.names)
+        self.builder = Builder(options, self.store, self.addresses, self.values)
+        self.gate = Gate(options, self.resources, self.names, self.session)
+        folder = options.journal_folder or default_folder()
+        self.journal = Journal(folder / f"{self.names.token}.jsonl", self.client.base)
+        self.undo = Undo(
+            options=self.options,
+            names=self.names,
+            session=self.session,
+            resources=self.resources,
+            addresses=self.addresses,
+            learner=self.learner,
+            gate=self.gate,
+            progress=self.progress,
+            journal=self.journal,
+            builder=self.builder,
+        )
+        self.executor = Executor(
+            options=self.options,
+            budget=self.budget,
+            session=self.session,
+            channel=self.channel,
+            resources=self.resources,
+            addresses=self.addresses,
+            learner=self.learner,
+            gate=self.gate,
+            progress=self.progress,
+            journal=self.journal,
+            undo=self.undo,
+            builder=self.builder,
+            accounts=self.accounts,
+        )
+        self.search = Search(
+            store=self.store,
+            resources=self.resources,
+            addresses=self.addresses,
+            gate=self.gate,
+            progress=self.progress,
+            builder=self.builder,
+            executor=self.executor,
+        )
+        self.logins = Logins(
+            store=self.store,
+            session=self.session,
+            channel=self.channel,
+            resources=self.resources,
+            addresses=self.addresses,
+            learner=self.learner,
+            progress=self.progress,
+            undo=self.undo,
+            builder=self.builder,
+            search=self.search,
+        )
+        self.cleanup = Cleanup(
+            options=self.options,
+            secrets=self.secrets,
+            store=self.store,
+            budget=self.budget,
+            session=self.session,
+            resources=self.resources,
+            addresses=self.addresses,
+            learner=self.learner,
+            gate=self.gate,
+            progress=self.progress,
+            undo=self.undo,
+            executor=self.executor,
+            search=self.search,
+            logins=self.logins,
+        )
         self.stopped: Stop | None = None
         self.ending = False  # it has come to the operations that may end its credentials
-        usable = self.driver.resources.usable
+        usable = self.resources.usable
         self.steps = [
             s for s in plan.steps if s.operation in usable and (only is None or s.operation in only)
         ]
         self.still_to_run = len(self._of(Phase.WIPE, Phase.SESSION_END))  # at the very end
-        self.driver.line.try_plain_reads = self._plain_reads
+        self.channel.try_plain_reads = self._plain_reads
+
+    def context(self) -> Context:
+        return Context(
+            options=self.options,
+            names=self.names,
+            store=self.store,
+            values=self.values,
+            budget=self.budget,
+            session=self.session,
+            channel=self.channel,
+            resources=self.resources,
+            addresses=self.addresses,
+            learner=self.learner,
+            progress=self.progress,
+            builder=self.builder,
+            executor=self.executor,
+            search=self.search,
+            logins=self.logins,
+            cleanup=self.cleanup,
+            steps=self.steps,
+            still_to_run=self.still_to_run,
+        )
 
     def run(self, *extras: Callable[[], Iterator[Stage | None]]) -> Iterator[Stage | Exchange]:
         """`extras` run once reach is secured. The clean-up runs however the iteration ends."""
-        driver = self.driver
         try:
             try:
                 yield from self._reporting(self._explore(extras))
@@ -66,11 +174,11 @@ class Runner:
                     list(self._tidy(work))
             raise
         finally:
-            driver.journal.close()
-            driver.client.close()
+            self.journal.close()
+            self.client.close()
 
     def _reporting(self, work: Iterator[Stage | None]) -> Iterator[Stage | Exchange]:
-        unreported = self.driver.line.unreported
+        unreported = self.channel.unreported
         while True:
             try:
                 stage = next(work, False)
@@ -88,31 +196,30 @@ class Runner:
         return [step for step in self.steps if step.phase in phases]
 
     def _open(self, steps: Sequence[Step]) -> list[Step]:
-        progress = self.driver.progress
+        progress = self.progress
         return [step for step in steps if not progress[step].success and not progress[step].unbuildable]
 
     def _explore(self, extras: Sequence[Callable[[], Iterator[Stage | None]]]) -> Iterator[Stage | None]:
-        driver = self.driver
-        driver.session.fetch()
+        self.session.fetch()
         using, deleting = self._of(Phase.AUTH, Phase.USE), self._of(Phase.DELETE)
         yield Stage("creating and using")
         for number, step in enumerate(using):
-            roomy = driver.budget.affords(3 * (len(using) - number + len(deleting)))
+            roomy = self.budget.affords(3 * (len(using) - number + len(deleting)))
             self._visit(step, (PRODUCER_TRIES if step.fan_out else FIRST_TRIES) if roomy else 3, enrich=roomy)
             yield None
         yield Stage("retrying what was blocked")
         for _ in range(MAX_ROUNDS):
             waiting = self._open(using)
             for step in waiting:
-                hopeless = driver.progress[step].sent >= MAX_TRIES
-                if not hopeless and driver.budget.affords(LATER_TRIES + 4 * len(deleting)):
+                hopeless = self.progress[step].sent >= MAX_TRIES
+                if not hopeless and self.budget.affords(LATER_TRIES + 4 * len(deleting)):
                     self._visit(step, LATER_TRIES, thorough=True)
                     yield None
             if len(self._open(waiting)) == len(waiting):
                 break
         yield Stage("deleting")
         for step in deleting:
-            self._visit(step, LATER_TRIES, thorough=driver.budget.affords(3 * len(deleting)))
+            self._visit(step, LATER_TRIES, thorough=self.budget.affords(3 * len(deleting)))
             yield None
         for extra in extras:
             yield from extra()
@@ -121,7 +228,7 @@ class Runner:
         if step.role is Role.LOG_IN:
             self.logins.visit(step)
             return
-        found = self.driver.progress[step].success
+        found = self.progress[step].success
         found = found or self.search.visit(step, limit, thorough=thorough)
         if found and enrich and step.role is Role.CREATE and found.made:
             self.search.enrich(step, found)
@@ -132,46 +239,45 @@ class Runner:
     def _plain_reads(self) -> None:
         """A few reads that need nothing, to see whether the credentials are good for anything."""
         reads = [s for s in self.steps if s.role is Role.READ and s.operation.method == "GET" and not s.keys]
-        reads = [step for step in reads if not self.driver.progress[step].sent]
+        reads = [step for step in reads if not self.progress[step].sent]
         for step in sorted(reads, key=lambda s: (not s.operation.secured, not s.about_self, not s.lists))[:6]:
-            found = self.search.pursue(step, self.driver.addresses.targets(step), 1)
-            failure = self.driver.progress[step].failure
+            found = self.search.pursue(step, self.addresses.targets(step), 1)
+            failure = self.progress[step].failure
             if not found and failure and failure.status in (401, 403):
-                self.driver.line.rejected[step.operation] = failure
+                self.channel.rejected[step.operation] = failure
 
     def _tidy(self, work: Iterator[None]) -> Iterator[Stage | None]:
         """What was made is deleted even when the budget is spent or the user has interrupted."""
         if isinstance(self.stopped, ServerLost | CredentialsLost):
             return
         yield Stage("cleaning up")
-        self.driver.budget.enforced = False
+        self.budget.enforced = False
         try:
             yield from work
         finally:
-            self.driver.budget.enforced = True
+            self.budget.enforced = True
 
     def _end(self) -> Iterator[Stage | None]:
-        driver = self.driver
         self.ending = True
         yield Stage("running what destroys data or ends the session")
-        if driver.options.disposable:
-            driver.addresses.foreign_allowed = True
+        if self.options.disposable:
+            self.addresses.foreign_allowed = True
             for step in self._open(self._of(Phase.USE, Phase.DELETE)):
                 if step.role in (Role.CHANGE, Role.DELETE) and self._has_foreign_subject(step):
-                    self.search.pursue(step, driver.addresses.targets(step), 3)
+                    self.search.pursue(step, self.addresses.targets(step), 3)
                     yield None
         for step in self._open(self._of(Phase.WIPE, Phase.SESSION_END)):
-            wiped = any(driver.progress[wipe].success for wipe in self._of(Phase.WIPE))
+            wiped = any(self.progress[wipe].success for wipe in self._of(Phase.WIPE))
             account = self.logins.own_account(wiped=wiped) if step.phase is Phase.SESSION_END else None
-            if refusal := driver.refusal(step, account=account):
-                driver.progress[step].refusal = refusal
+            if refusal := self.gate.refusal(step, account=account):
+                self.progress[step].refusal = refusal
             else:
-                found = self.search.pursue(step, driver.addresses.targets(step), FIRST_TRIES, account=account)
-                if found and account and account.instance and step in driver.undo.self_removers:
-                    driver.learner.forget(account.instance)
-                    driver.undo.record()
+                found = self.search.pursue(step, self.addresses.targets(step), FIRST_TRIES, account=account)
+                if found and account and account.instance and step in self.undo.self_removers:
+                    self.learner.forget(account.instance)
+                    self.undo.record()
             yield None
 
     def _has_foreign_subject(self, step: Step) -> bool:
-        subjects = [target[-1] for target in self.driver.addresses.targets(step) if target]
+        subjects = [target[-1] for target in self.addresses.targets(step) if target]
         return bool(subjects) and all(subject and not subject.owned for subject in subjects)

@@ -4,16 +4,18 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from assay.api.auth.accounts import Account
-from assay.api.generate.filler import Draft, Unbuildable
+from assay.api.generate.builder import Builder
+from assay.api.generate.filler import Unbuildable
 from assay.api.generate.rebinding import Rebinder
 from assay.api.generate.repair import blames_path, repair
 from assay.api.http.error_parser import parse_errors
 from assay.api.plan import Binding, Role, Step
-from assay.api.scenario.executor import Attempt, Driver
-from assay.api.state.addressing import Target
-from assay.api.state.resources import at_item, creates, disrupts, removes
-from assay.api.state.store import Instance
+from assay.api.safety.gate import Gate
+from assay.api.scenario.executor import Executor
+from assay.api.state.addressing import Addresses, Target
+from assay.api.state.progress import Attempt, Draft, Progresses
+from assay.api.state.resources import Resources, at_item, creates, disrupts, removes
+from assay.api.state.store import Account, Instance, Store
 from assay.api.templates import Level, Template
 
 MAX_REPAIRS = 6  # in a row, before something else is tried
@@ -29,32 +31,44 @@ _FINAL = (0, 401, 501, *_BUSY)
 
 
 class Search:
-    def __init__(self, driver: Driver) -> None:
-        self._driver = driver
+    def __init__(
+        self,
+        *,
+        store: Store,
+        resources: Resources,
+        addresses: Addresses,
+        gate: Gate,
+        progress: Progresses,
+        builder: Builder,
+        executor: Executor,
+    ) -> None:
+        self._store, self._resources, self._addresses = store, resources, addresses
+        self._gate, self._progress, self._builder = gate, progress, builder
+        self._executor = executor
         self._failed: dict[tuple[object, ...], Attempt] = {}
-        self._rebinder = Rebinder(driver.resources, driver.store)
+        self._rebinder = Rebinder(self._resources, self._store)
         self._making: list[Step] = []
         self._rich: dict[Step, Instance | None] = {}
         self._made: dict[Step, int] = {}
 
     def visit(self, step: Step, limit: int, *, thorough: bool = False) -> Attempt | None:
-        """Try an operation with at most `limit` requests of its own. `thorough` also prepares the ground."""
-        driver, progress = self._driver, self._driver.progress[step]
-        if refusal := driver.refusal(step):
+        """Try an operation with at most `limit` requests of its own. With `thorough`, make parents first."""
+        progress = self._progress[step]
+        if refusal := self._gate.refusal(step):
             progress.refusal = refusal
             return None
         targets = self.targets(step, refresh=thorough)
-        missing = [b for b, i in zip(driver.addresses.bindings(step), targets[0], strict=True) if b and not i]
+        missing = [b for b, i in zip(self._addresses.bindings(step), targets[0], strict=True) if b and not i]
         progress.lacks = [binding.producer for binding in missing]
         spoils = not missing and (
-            disrupts(step) or (removes(step) and any(map(driver.store.holds, targets[0][-1:])))
+            disrupts(step) or (removes(step) and any(map(self._store.holds, targets[0][-1:])))
         )
         if spoils and not progress.sent and (spare := self.spare(step, targets[0])):
             targets = [*spare[:2], *targets]
         if missing:
             # The last key may still be found in a response, or chosen by a PUT. Anything more is one guess.
             hopeful = len(missing) == 1 and targets[0][-1] is None
-            made_elsewhere = creates(driver.plan.step_of[missing[0].producer])
+            made_elsewhere = creates(self._resources.step_of[missing[0].producer])
             if not thorough and (not hopeful or (made_elsewhere and step.operation.method != "PUT")):
                 return None
             limit = min(limit, 4, MAX_GUESSES - progress.sent) if hopeful else int(not progress.sent)
@@ -74,15 +88,14 @@ class Search:
         return found
 
     def enrich(self, step: Step, first: Attempt) -> None:
-        """Make richer resources too: what goes inside a resource often needs one made with more than a name."""
-        driver = self._driver
+        """Make richer resources too: a child often needs a parent made with more than a name."""
         for level, merit in (
             ((Level.FLAGS, 2.0), (Level.LINKED, 1.0)) if step.fan_out else ((Level.LINKED, 1.0),)
         ):
             template = replace(first.draft.template, level=level)
-            targets = driver.addresses.targets(step)[:1]
+            targets = self._addresses.targets(step)[:1]
             try:
-                richer = driver.draft(step, template, targets[0]).sent.keys() - first.draft.sent.keys()
+                richer = self._builder.draft(step, template, targets[0]).sent.keys() - first.draft.sent.keys()
             except Unbuildable:
                 continue
             found = self.pursue(step, targets, 4, template, vary=False) if richer else None
@@ -93,12 +106,11 @@ class Search:
         self, creator: Step, near: Sequence[Instance] = (), account: Account | None = None
     ) -> Instance | None:
         """One more of what this operation has made before, if possible inside or beside `near`."""
-        driver = self._driver
-        progress = driver.progress.get(creator)
+        progress = self._progress.get(creator)
         too_deep = creator in self._making or len(self._making) >= MAX_MAKING_DEPTH
         if not progress or not progress.success or not creates(creator) or too_deep:
             return None
-        earlier = [i for i in driver.store.made_by(creator.operation) if i.template]
+        earlier = [i for i in self._store.made_by(creator.operation) if i.template]
         template = max(earlier, key=lambda i: i.merit).template if earlier else None
         self._making.append(creator)
         try:
@@ -126,8 +138,8 @@ class Search:
         again: bool = False,
         account: Account | None = None,
     ) -> Attempt | None:
-        """A request that has already failed is not sent again, unless `again` or its resources have changed."""
-        driver, progress = self._driver, self._driver.progress[step]
+        """A request that has failed is not sent again, unless `again` or its resources changed."""
+        progress = self._progress[step]
         template = template or Template()
         aims = deque(self._aims(step, targets))
         changes = deque(_changes(step) if vary else ())
@@ -136,9 +148,9 @@ class Search:
         tried, supplied = set(), set[Binding]()
         for _ in range(10 * limit):
             try:
-                draft = driver.draft(step, template, target, swap, account)
+                draft = self._builder.draft(step, template, target, swap, account)
                 if self._supply(draft, supplied):
-                    draft = driver.draft(step, template, target, swap, account)
+                    draft = self._builder.draft(step, template, target, swap, account)
             except Unbuildable as error:
                 progress.unbuildable = str(error)
                 return None
@@ -148,7 +160,7 @@ class Search:
             if attempt is None:
                 if limit <= 0:
                     return None
-                attempt = driver.attempt(step, draft, account)
+                attempt = self._executor.attempt(step, draft, account)
                 if attempt.ok:
                     return attempt
                 if not attempt.exchange or attempt.exchange.status not in _BUSY:
@@ -197,7 +209,7 @@ class Search:
             (best, (place, number))
             for place, (key, instance) in reversed(list(enumerate(zip(step.keys, best, strict=False))))
             if instance
-            for number in range(1, len(self._driver.addresses.key_options(step, key, instance)))
+            for number in range(1, len(self._addresses.key_options(step, key, instance)))
         ]
         yield from (*swaps[:2], *rest[:4], *swaps[2:])
         chooses = at_item(step) and step.operation.method in ("PUT", "POST") and not step.links
@@ -208,18 +220,17 @@ class Search:
 
     def targets(self, step: Step, *, refresh: bool = False, near: Sequence[Instance] = ()) -> list[Target]:
         """Fill the places that are empty, by making a resource or by listing again."""
-        driver = self._driver
-        targets = driver.addresses.targets(step, near=near)
-        for place, binding in enumerate(driver.addresses.bindings(step)):
+        targets = self._addresses.targets(step, near=near)
+        for place, binding in enumerate(self._addresses.bindings(step)):
             if binding and targets[0][place] is None:
                 around = [*near, *(instance for instance in targets[0][:place] if instance)]
-                if not self._make_for(binding, around) and (refresh or not driver.progress[step].sent):
+                if not self._make_for(binding, around) and (refresh or not self._progress[step].sent):
                     self._list_again(binding)
-                targets = driver.addresses.targets(step, near=near)
+                targets = self._addresses.targets(step, near=near)
         return targets
 
     def _make_for(self, binding: Binding, near: Sequence[Instance]) -> Instance | None:
-        for creator in (self._driver.plan.step_of[source] for source in binding.sources):
+        for creator in (self._resources.step_of[source] for source in binding.sources):
             if (
                 creates(creator)
                 and self._made.get(creator, 0) < MAX_MADE
@@ -230,16 +241,15 @@ class Search:
         return None
 
     def _list_again(self, binding: Binding) -> None:
-        driver = self._driver
-        for lister in (driver.plan.step_of[source] for source in binding.sources):
-            known = driver.progress[lister].success if lister.lists and lister in driver.progress else None
-            for target in driver.addresses.targets(lister)[:3] if known else ():
+        for lister in (self._resources.step_of[source] for source in binding.sources):
+            known = self._progress[lister].success if lister.lists and lister in self._progress else None
+            for target in self._addresses.targets(lister)[:3] if known else ():
                 assert known
-                draft = driver.draft(lister, known.draft.template, target)
-                signature = (*_signature(lister, draft, None), not target and len(driver.store.made))
+                draft = self._builder.draft(lister, known.draft.template, target)
+                signature = (*_signature(lister, draft, None), not target and len(self._store.made))
                 if signature not in self._failed and None not in target:
-                    self._failed[signature] = driver.attempt(lister, draft)
-                if any(driver.store.of([lister.operation])):
+                    self._failed[signature] = self._executor.attempt(lister, draft)
+                if any(self._store.of([lister.operation])):
                     return
 
     def _supply(self, draft: Draft, supplied: set[Binding]) -> bool:
@@ -255,37 +265,33 @@ class Search:
 
     def spare(self, step: Step, target: Target) -> list[Target]:
         """Targets whose subject is new, so that nothing else needs it and nothing is inside it."""
-        binding = next(reversed(self._driver.addresses.bindings(step)), None)
+        binding = next(reversed(self._addresses.bindings(step)), None)
         subject = target[-1] if target else None
         if not binding or not subject:
             return []
-        creator = self._driver.plan.step_of[subject.source]
+        creator = self._resources.step_of[subject.source]
         made = self.make(creator, subject.containers) or self._make_for(
             binding, [i for i in target[:-1] if i]
         )
         if made:
             made.merit = min(made.merit, -0.5)
-        return self._driver.addresses.targets(step, made) if made else []
+        return self._addresses.targets(step, made) if made else []
 
     def _on_spare(self, step: Step, target: Target) -> Attempt | None:
         tried = ("spare", step)
-        if (
-            step.role is Role.READ
-            or tried in self._failed
-            or not (failure := self._driver.progress[step].failure)
-        ):
+        if step.role is Role.READ or tried in self._failed or not (failure := self._progress[step].failure):
             return None
-        self._failed[tried] = Attempt(self._driver.draft(step, Template(), target), failure)
+        self._failed[tried] = Attempt(self._builder.draft(step, Template(), target), failure)
         targets = self.spare(step, target)
         return (self.pursue(step, targets[:2], 4) or self._primed(step, targets)) if targets else None
 
     def _on_rich(self, step: Step, target: Target) -> Attempt | None:
         """Its innermost resource may have been made too plainly, as a table with no columns."""
-        driver, failure = self._driver, self._driver.progress[step].failure
+        failure = self._progress[step].failure
         plain = next((instance for instance in reversed(target) if instance), None)
         if not plain or not plain.template or not failure or failure.status not in (400, 409, 412, 422):
             return None
-        creator = driver.plan.step_of[plain.source]
+        creator = self._resources.step_of[plain.source]
         if creator not in self._rich:
             self._rich[creator] = None
             home, template = (
@@ -293,24 +299,23 @@ class Search:
                 replace(plain.template, level=Level.FULL),
             )
             if (
-                creator in driver.progress
-                and driver.draft(creator, template, home[0]).sent.keys()
-                - driver.draft(creator, plain.template, home[0]).sent.keys()
+                creator in self._progress
+                and self._builder.draft(creator, template, home[0]).sent.keys()
+                - self._builder.draft(creator, plain.template, home[0]).sent.keys()
             ):
                 found = self.pursue(creator, home, 4, template, vary=False)
                 self._rich[creator] = found.made if found else None
         rich = self._rich[creator]
         targets = (
-            [t for t in driver.addresses.targets(step, near=[rich]) if rich in t]
+            [t for t in self._addresses.targets(step, near=[rich]) if rich in t]
             if rich and rich.usable
             else []
         )
         return self.pursue(step, targets[:1], 3) if targets else None
 
     def _primed(self, step: Step, targets: Sequence[Target]) -> Attempt | None:
-        driver = self._driver
-        for primer in driver.resources.primers(step)[:4]:
-            known = driver.progress[primer].success
+        for primer in self._resources.primers(step)[:4]:
+            known = self._progress[primer].success
             spoils = disrupts(primer) and not any(i and i.merit < 0 for i in targets[0])
             if known and not spoils and self.pursue(primer, targets[:1], 2, known.draft.template, vary=False):
                 template = (

@@ -1,22 +1,23 @@
 """Filling in one request, from a template and the resources that it is aimed at."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from assay.api.auth.accounts import Account
 from assay.api.generate.inclusion import basics, by_level, harmless_switch
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.generate.suppliers import Offer, Suppliers
-from assay.api.generate.values import Values, is_id, is_name
+from assay.api.generate.values import Values
 from assay.api.http.encoding import build_request
-from assay.api.http.exchange import Request, Source
+from assay.api.http.exchange import Source
 from assay.api.plan import Binding, Role, Step
+from assay.api.plan.fields import is_id, is_name
 from assay.api.plan.words import squash
 from assay.api.state.addressing import Pick
 from assay.api.state.names import reserved
+from assay.api.state.progress import Draft, Place, Sent
 from assay.api.state.resources import creates
-from assay.api.state.store import Instance
+from assay.api.state.store import Account, Instance
 from assay.api.templates import Level, Slot, Template
 from assay.openapi import Media, Node, Schema
 from assay.openapi.model import essence, is_json
@@ -25,8 +26,6 @@ from assay.openapi.schema import Schemas
 MAX_DEPTH = 30
 MAX_VALUES = 20_000
 
-Place = tuple[str | int, ...]
-
 
 class Unbuildable(Exception):
     """No request can be written for this operation. The message says why."""
@@ -34,33 +33,6 @@ class Unbuildable(Exception):
 
 class _Omitted(Exception):
     """There is no value for an input. If it is optional, the request goes without it."""
-
-
-@dataclass(frozen=True)
-class Sent:
-    value: Any
-    required: bool
-    options: int  # how many candidates there were
-    # Equal in two drafts that fill the input alike, fresh names aside. A tuple if the run made the value up.
-    origin: object
-    schema: Schema
-    place: Place
-
-
-@dataclass
-class Draft:
-    request: Request
-    template: Template
-    picks: Sequence[Pick]
-    subject: Instance | None
-    sent: dict[Slot, Sent] = field(default_factory=dict)
-    references: Sequence[Instance] = ()
-    lacking: Sequence[Binding] = ()  # wanted a resource, or one more, that does not exist yet
-    invented: Sequence[Binding] = ()  # and got a made-up value instead
-
-    @property
-    def parents(self) -> list[Instance]:
-        return [pick.instance for pick in self.picks if pick.instance]
 
 
 def ruled(schema: Schema, rules: Mapping[str, Any]) -> Schema:

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from assay.api.auth.accounts import is_identity
-from assay.api.generate.values import PROSE, is_id, last_word
 from assay.api.plan import Role, Step
+from assay.api.plan.fields import PROSE, is_id, is_identity, last_word
 from assay.api.plan.inputs import element, is_password
 from assay.api.plan.model import ENFORCED_FROM
 from assay.api.plan.words import canonical, singular, split, squash, vocabulary

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from assay.api.generate.filler import Draft
-from assay.api.generate.values import is_id
 from assay.api.http.error_parser import ErrorMessage
 from assay.api.plan import Binding, Input, Step
+from assay.api.plan.fields import is_id
 from assay.api.plan.inputs import element
 from assay.api.plan.words import canonical, split
 from assay.api.state.addressing import supplying_fields
+from assay.api.state.progress import Draft
 from assay.api.state.resources import Resources, creates, kind_of
 from assay.api.state.store import Store
 from assay.api.templates import Template
@@ -49,7 +49,7 @@ class Rebinder:
             return Binding(item, named[0], "", "error", NAMED, message.text, named[1:])
         if named or (planned and planned.confidence >= NAMED) or not message.where:
             return None
-        # The server does not say what is missing, so each kind of resource whose key would fit is tried in turn.
+        # The server does not say what is missing, so each kind whose key would fit is tried in turn.
         fitting = [
             creator.operation
             for creator in self._creators

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from assay.api.generate.filler import Draft
 from assay.api.generate.rebinding import says_absent
 from assay.api.generate.values import suggested
 from assay.api.http.error_parser import ErrorMessage
 from assay.api.plan import Step
 from assay.api.plan.words import singular, split, squash
 from assay.api.state.names import reserved
+from assay.api.state.progress import Draft
 from assay.api.templates import Slot, Template
 
 _LOCATIONS = {"body": "body", "query": "query", "querystring": "query", "header": "header", "path": "path"}

@@ -6,9 +6,10 @@ from typing import Any
 
 from assay.api.generate import samples
 from assay.api.generate.inclusion import is_own_key
-from assay.api.generate.values import PROSE, Values, bounds, fits, is_id, is_name, last_word
+from assay.api.generate.values import Values, bounds, fits
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Binding, Role, Step
+from assay.api.plan.fields import PROSE, is_id, is_name, last_word
 from assay.api.plan.inputs import is_password
 from assay.api.plan.records import UUID
 from assay.api.plan.routes import KEY_WORDS
@@ -112,7 +113,7 @@ class Suppliers:
         return next((instance.kind for instance in self._store.of([binding.producer])), None)
 
     def echoes(self, slot: Slot, schema: Schema, chosen: dict[str, Any]) -> Iterator[Offer]:
-        """A body repeats the path's keys. Where that is refused, it wants another resource of the same kind."""
+        """A body repeats the path's keys. Where that is refused, it wants another of the same kind."""
         name = slot[1][-1] if slot[1] else ""
         if slot[0] != "body" or len(slot[1]) > 2 or is_own_key(self._step, name):
             return

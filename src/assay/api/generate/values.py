@@ -8,17 +8,14 @@ from random import Random
 from typing import Any
 
 from assay.api.generate import patterns, samples
-from assay.api.plan.words import singular, split, squash, vocabulary
+from assay.api.plan.fields import PROSE, is_id, is_name, last_word
+from assay.api.plan.words import singular, split, vocabulary
 from assay.api.state.names import Names, reserved
 from assay.openapi import Schema
 from assay.openapi.validation import matches
 
 MAX_CANDIDATES = 6
 MAX_STRING = 100_000
-
-IDS = vocabulary("id uuid guid uid pk sid gid")
-NAMES = vocabulary("name title slug key username login handle code label tag alias identifier sku nickname")
-PROSE = vocabulary("description body content text comment message note summary bio details")
 
 _SECONDS = vocabulary("second interval duration ttl timeout lifetime period")
 _QUOTED = re.compile(r"""[`"']([\w./:+*-]{1,40})[`"']""")
@@ -34,18 +31,6 @@ _TYPES: dict[str | None, tuple[type, ...]] = {
     "boolean": (bool,),
     None: (str, int, float, bool),
 }
-
-
-def last_word(name: str) -> str:
-    return singular("".join(split(name)[-1:]))
-
-
-def is_id(name: str) -> bool:
-    return last_word(name) in IDS
-
-
-def is_name(name: str) -> bool:
-    return last_word(name) in NAMES or squash(name).endswith("name")
 
 
 def bounds(schema: Schema) -> tuple[float, float]:

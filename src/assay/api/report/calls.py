@@ -68,7 +68,7 @@ class Transcriber:
                 for source in request.sources
                 if (expression := _expression(source))
             ],
-            template=template_data(request.template, self.mask) if request.template else None,
+            recipe=template_data(request.template, self.mask) if request.template else None,
         )
 
     def _body(self, exchange: Exchange) -> str | None:

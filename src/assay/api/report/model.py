@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from assay.api.engine.outcomes import Status
-from assay.api.explore.cleanup import Leftover
 from assay.api.oracles.faults import Kind
+from assay.api.safety.recovery import Leftover
 
 FORMAT: Literal["assay-report"] = "assay-report"
 VERSION = 1
@@ -35,7 +35,7 @@ class Call:
     response: str  # its beginning
     curl: str
     takes: list[Take] = field(default_factory=list)
-    template: dict[str, Any] | None = None  # how to fill it again, for `assay replay`
+    recipe: dict[str, Any] | None = None  # how to fill it again, for `assay replay`
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def summary(report: Report, *, verbose: bool = False) -> Iterator[Channel]:
+def summary(report: Report, *, verbose: bool = False) -> Iterator[Line]:
     limit = None if verbose else MAX_LISTED
     if causes := report.root_causes:
         yield "\nRoot causes", "bold"
@@ -48,12 +48,12 @@ def summary(report: Report, *, verbose: bool = False) -> Iterator[Channel]:
     yield from _totals(report)
 
 
-def _more(items: Sequence[object], limit: int | None) -> Iterator[Channel]:
+def _more(items: Sequence[object], limit: int | None) -> Iterator[Line]:
     if limit and len(items) > limit:
         yield f"  and {len(items) - limit} more (--verbose lists them)", "dim"
 
 
-def _in_full(finding: Finding, limit: int | None) -> Iterator[Channel]:
+def _in_full(finding: Finding, limit: int | None) -> Iterator[Line]:
     first = finding.cases[0]
     yield f"\n  {finding.title}  [{finding.id}]", "bold red" if finding.kind == "bug" else "bold"
     yield f"    {first.operation}: {first.detail}", ""
@@ -81,12 +81,12 @@ def handler_lines(case: Case) -> Iterator[str]:
         yield from (f"  {one.file}:{one.line}: {one.rule}: {one.message}" for one in handler.findings)
 
 
-def _in_brief(finding: Finding) -> Iterator[Channel]:
+def _in_brief(finding: Finding) -> Iterator[Line]:
     more = f" and {len(finding.cases) - 1} more" if finding.cases[1:] else ""
     yield f"  {finding.title}: {finding.cases[0].operation}{more}  [{finding.id}]", ""
 
 
-def _unreached(results: Sequence[Result], limit: int | None) -> Iterator[Channel]:
+def _unreached(results: Sequence[Result], limit: int | None) -> Iterator[Line]:
     by_reason: dict[str | None, list[str]] = {}
     for result in results:
         by_reason.setdefault(result.reason, []).append(result.operation)
@@ -99,7 +99,7 @@ def _unreached(results: Sequence[Result], limit: int | None) -> Iterator[Channel
     yield from _more(groups, limit)
 
 
-def _withheld(results: Sequence[Result], verbose: bool) -> Iterator[Channel]:
+def _withheld(results: Sequence[Result], verbose: bool) -> Iterator[Line]:
     if results:
         yield "\nWithheld (--disposable sends them all; `allow` in assay.toml, single ones)", "bold"
     for reason in dict.fromkeys(result.reason for result in results):
@@ -108,7 +108,7 @@ def _withheld(results: Sequence[Result], verbose: bool) -> Iterator[Channel]:
         yield f"  {', '.join(labels if verbose else labels[:3])}{more}: {reason}", ""
 
 
-def _totals(report: Report) -> Iterator[Channel]:
+def _totals(report: Report) -> Iterator[Line]:
     counts = report.counts
     parts = [
         f"{counts[s]} {s}" for s in ("passed", "failed", "unreached", "blocked", "withheld") if counts[s]

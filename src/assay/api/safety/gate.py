@@ -1,15 +1,16 @@
 """What may be sent to a server that holds other people's data."""
 
-from assay.api.generate.filler import Draft
-from assay.api.generate.values import is_id
+from assay.api.auth.session import Session
 from assay.api.options import Options
 from assay.api.plan import Role, Step
+from assay.api.plan.fields import is_id
 from assay.api.plan.roles import last_words
 from assay.api.plan.routes import literals
 from assay.api.plan.words import singular, vocabulary
 from assay.api.state.names import Names
+from assay.api.state.progress import Draft
 from assay.api.state.resources import Resources, at_item, creates, removes
-from assay.api.state.store import Instance
+from assay.api.state.store import Account, Instance
 
 IRREVERSIBLE = "its effect cannot be undone"
 DESTRUCTIVE = "it may destroy data that the run did not make"
@@ -31,15 +32,18 @@ _CREDENTIALS = vocabulary(
 class Gate:
     """Each method returns the rule that withholds a request, or None."""
 
-    def __init__(self, options: Options, resources: Resources, names: Names) -> None:
+    def __init__(self, options: Options, resources: Resources, names: Names, session: Session) -> None:
+        self._session = session
         self._options, self._resources, self._names = options, resources, names
 
-    def guards(self, step: Step) -> bool:
-        return not self._options.disposable and step.role is not Role.READ
+    def refusal(self, step: Step, draft: Draft | None = None, account: Account | None = None) -> str | None:
+        own = bool(account.instance) if account else self._session.is_own
+        rule = self.of_step(step, own_account=own)
+        return rule or (self.of_draft(step, draft, own_account=own) if draft else None)
 
     def of_step(self, step: Step, *, own_account: bool) -> str | None:
         """`own_account`: the request would act for an account that the run made."""
-        if not self.guards(step) or self._allowed(step) or step.role in (Role.SIGN_UP, Role.LOG_IN):
+        if not self._options.guards(step) or self._allowed(step) or step.role in (Role.SIGN_UP, Role.LOG_IN):
             return None
         last = next(reversed(literals(step.shape)), ()) if creates(step) else last_words(step.shape)
         words = {singular(word) for word in last}
@@ -73,7 +77,7 @@ class Gate:
         return OWN_ACCOUNT if step.about_self else NOT_OWNED
 
     def of_draft(self, step: Step, draft: Draft, *, own_account: bool) -> str | None:
-        if not self.guards(step) or step.role in (Role.SIGN_UP, Role.LOG_IN):
+        if not self._options.guards(step) or step.role in (Role.SIGN_UP, Role.LOG_IN):
             return None
         pins, allowed = self._options.pins(step.operation), self._allowed(step)
         own_pins = self._options.values.get(step.operation.label, {})

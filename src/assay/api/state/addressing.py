@@ -241,7 +241,7 @@ def _schema(step: Step, name: str) -> Schema:
 
 
 def _qualifier(step: Step, name: str, instance: Instance) -> Any:
-    """The value of a parameter such as {owner}, which belongs to a resource's address but is not its own key."""
+    """The value of a parameter such as {owner}, which is in a resource's address but is not its own key."""
     schema = _schema(step, name)
     if schema.enum:
         return None

@@ -7,15 +7,15 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import unquote
 
-from assay.api.generate.filler import Draft
-from assay.api.generate.values import IDS, NAMES, PROSE, is_name, last_word
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Role, Step
+from assay.api.plan.fields import IDS, NAMES, PROSE, is_name, last_word
 from assay.api.plan.inputs import is_password
 from assay.api.plan.records import Path, envelope, listing, record, scalars
 from assay.api.plan.words import Words, canonical, split, squash
 from assay.api.state.addressing import Addresses
 from assay.api.state.names import Names
+from assay.api.state.progress import Draft
 from assay.api.state.resources import Resources, at_item, creates, disrupts, kind_of, removes, updates
 from assay.api.state.store import LOCATION, Instance, Store, facts_in
 from assay.openapi import Operation
@@ -89,7 +89,7 @@ class Learner:
         return made
 
     def marks_of(self, fields: Fields) -> set[str]:
-        """Its own names and words that carry the run's token. Those of resources it refers to do not count."""
+        """Its own names and words that carry the run's token. Those of what it refers to do not count."""
         return {
             str(value).lower()
             for path, value in fields.items()

@@ -6,16 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from assay.api.http.client import Credentials
 from assay.api.http.exchange import Exchange
+from assay.api.options import Login
+from assay.api.plan.fields import is_identity
+from assay.api.plan.inputs import is_password
 from assay.api.plan.records import Path
 from assay.api.plan.words import Words, singular, squash
 from assay.api.templates import Template
 from assay.openapi import Operation
-
-if TYPE_CHECKING:
-    from assay.api.auth.accounts import Account
 
 MAX_FACTS = 400  # from one response
 MAX_VALUES = 4  # kept for one name
@@ -117,6 +118,27 @@ class Instance:
     @cached_property
     def containers(self) -> list[Instance]:
         return list(dict.fromkeys(outer for p in reversed(self.parents) for outer in (p, *p.containers)))
+
+
+@dataclass(eq=False)
+class Account:
+    names: Mapping[str, str]  # by squashed field name
+    password: str = field(repr=False)
+    instance: Instance | None = None  # if the run made it
+    credentials: Credentials = field(default_factory=Credentials)
+    login: Login | None = None  # the request that logged it in
+    issued: Mapping[str, str] = field(default_factory=dict, repr=False)  # refresh tokens, by squashed name
+
+    def offers(self, name: str) -> list[str]:
+        """What it can put in a field of a login."""
+        if is_password(name):
+            return [self.password]
+        same = [self.names[squash(name)]] if squash(name) in self.names else []
+        if not is_identity(name):
+            return same
+        by_mail = "mail" in name.lower()
+        ranked = sorted(self.names.items(), key=lambda item: (("@" in item[1]) != by_mail, item[0] == "name"))
+        return list(dict.fromkeys([*same, *(value for _, value in ranked)]))
 
 
 def affinity(instance: Instance, context: Sequence[Instance]) -> int | None:

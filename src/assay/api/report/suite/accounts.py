@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from assay.api.auth.accounts import Account, find_token
+from assay.api.auth.tokens import find_token
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Role
 from assay.api.report.hiding import Hider
 from assay.api.report.suite.history import History, is_mutated, leaves
 from assay.api.report.suite.requests import Filled, Filler, Unwritable
 from assay.api.report.suite.source import Code, Invocation, Joined, lines, subscript
+from assay.api.state.store import Account
 from assay.openapi import Operation
 
 
 class Accounts:
     def __init__(self, history: History, hider: Hider) -> None:
-        self._history, self._hider, self._session = history, hider, history.driver.session
+        self._history, self._hider, self._session = history, hider, history.runner.session
         self.needed = bool(self._session.private)
         self.sign_up: Exchange | None = None  # set if the suite can make an account and log it in
         self._login: Exchange | None = None
@@ -30,7 +31,7 @@ class Accounts:
                 with suppress(Unwritable):
                     self._learn(account, account.instance.exchange)
         removals = [
-            e for s in history.driver.undo.self_removers for e in history.of_step[s] if not is_mutated(e)
+            e for s in history.runner.undo.self_removers for e in history.of_step[s] if not is_mutated(e)
         ]
         self._removal = next((e for e in removals if not e.request.sources), None)
 

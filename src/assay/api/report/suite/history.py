@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, reduce
 from typing import Any
 
+from assay.api.engine.runner import Runner
 from assay.api.http.exchange import Exchange, Source
 from assay.api.plan import Role, Step
 from assay.api.plan.records import UUID
@@ -14,8 +15,8 @@ from assay.api.plan.words import squash
 from assay.api.report.hiding import Hider
 from assay.api.report.suite.source import Invocation, Take, subscript
 from assay.api.report.tape import Tape
-from assay.api.scenario.executor import Driver, succeeded
 from assay.api.state.addressing import supplying_fields
+from assay.api.state.progress import succeeded
 from assay.api.state.resources import at_item, creates, disrupts
 from assay.api.state.store import LOCATION, Instance
 from assay.evidence.secrets import is_secret_name
@@ -47,11 +48,11 @@ def is_mutated(exchange: Exchange) -> bool:
 
 
 class History:
-    def __init__(self, driver: Driver, tape: Tape, hider: Hider) -> None:
+    def __init__(self, runner: Runner, tape: Tape, hider: Hider) -> None:
         self._hider = hider
-        self.driver, self.names, self._tape = driver, driver.names, tape
+        self.runner, self.names, self._tape = runner, runner.names, tape
         self.worked = [exchange for exchange in tape.exchanges if succeeded(exchange)]
-        self.made: dict[Exchange, Instance] = {i.exchange: i for i in driver.store.made if i.template}
+        self.made: dict[Exchange, Instance] = {i.exchange: i for i in runner.store.made if i.template}
         self.of_step: dict[Step, list[Exchange]] = defaultdict(list)
         self.users: dict[Exchange, list[Exchange]] = defaultdict(list)  # that took a value from it
         for exchange in self.worked:
@@ -71,7 +72,7 @@ class History:
         self.response = cache(self._response)
 
     def step(self, exchange: Exchange) -> Step:
-        return self.driver.plan.step_of[exchange.operation]
+        return self.runner.plan.step_of[exchange.operation]
 
     def path_of(self, exchange: Exchange) -> dict[str, Any]:
         return {name: value for (at, name), value in exchange.request.parameters.items() if at == "path"}
@@ -144,7 +145,7 @@ class History:
             return older or self.within(changer, value, fields)
         # The run learnt it later, by reading the resource back, changing it or finding it in a list.
         step = self.step(origin)
-        listings = [e for s in self.driver.resources.listers(step) for e in self.of_step[s]]
+        listings = [e for s in self.runner.resources.listers(step) for e in self.of_step[s]]
         for later in (*self.users[origin], *(listings if creates(step) else ())):
             if origin.number < later.number < user.number and not is_mutated(later):
                 places = self.response(later).get(str(value), ())
@@ -153,7 +154,7 @@ class History:
         return self.implied(value, user)
 
     def _instance(self, source: Source) -> Instance | None:
-        listed = self.driver.store.made_by(source.exchange.operation)
+        listed = self.runner.store.made_by(source.exchange.operation)
         here = [
             i
             for i in listed
@@ -169,11 +170,11 @@ class History:
         keys = [key for key in step.keys if is_key and name == (key.own or key.names[-1])]
         if instance is None:
             # Several items of a list have the value, in one field or another.
-            others = self.driver.store.made_by(source.exchange.operation)[:1]
-            known = [p for k in keys for i in others for p in self.driver.addresses.key_options(step, k, i)]
+            others = self.runner.store.made_by(source.exchange.operation)[:1]
+            known = [p for k in keys for i in others for p in self.runner.addresses.key_options(step, k, i)]
             return source.value, [*known, (name,)]
         binding = step.bindings.get((source.location, named(source.path)))
-        ranked = self.driver.addresses.key_options(step, keys[0], instance) if keys else []
+        ranked = self.runner.addresses.key_options(step, keys[0], instance) if keys else []
         # An id that was sent for a number can succeed, on another resource. The run has learnt better since.
         if ranked and str(source.value).isdecimal() and str(best := instance.fields[ranked[0]]).isdecimal():
             return best, ranked[:1]
@@ -259,12 +260,12 @@ class History:
         if exchange in self.made:
             return found
         step, here = self.step(exchange), list(self.path_of(exchange).values())
-        above = [s for s in self.driver.resources.at(step.shape[:-1]) if s.role in (Role.CREATE, Role.CHANGE)]
+        above = [s for s in self.runner.resources.at(step.shape[:-1]) if s.role in (Role.CREATE, Role.CHANGE)]
         # The last key of /pins/{position} names nothing that a request has made, but needs POST /pins.
         unbound = at_item(step) and len(here) > sum(s.location == "path" for s in exchange.request.sources)
         writes = [
             write
-            for primer in (*self.driver.resources.primers(step), *(above if unbound else ()))
+            for primer in (*self.runner.resources.primers(step), *(above if unbound else ()))
             if step.role is not Role.READ or primer.shape == step.shape or not disrupts(primer)
             for write in self.of_step[primer]
             if write.number < exchange.number and write.identity == "user" and not is_mutated(write)
@@ -279,7 +280,7 @@ class History:
     def contents(self, listing: Exchange) -> list[Exchange]:
         """The requests that made the resources which a response lists."""
         makers = [self.born(text, listing) for text in self.response(listing) if self.names.marks(text)]
-        for creator in self.driver.resources.creators(self.step(listing)):
+        for creator in self.runner.resources.creators(self.step(listing)):
             here = self.path_of(listing).items()
             makers[:0] = [e for e in self.of_step[creator] if here <= self.path_of(e).items()][:1]
         usable = [e for e in makers if e and e in self.made and e.number < listing.number]

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from assay.api.generate.values import is_id
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Role, Step
+from assay.api.plan.fields import is_id
 from assay.api.plan.records import UUID
 from assay.api.report.suite.history import History, is_mutated, named
 from assay.api.report.suite.requests import Filled, Use
@@ -33,9 +33,11 @@ FOREIGN = Permit(Level.NEVER, "it writes to something that the suite would not h
 
 class Permits:
     def __init__(self, history: History) -> None:
-        driver = history.driver
-        self._history, self._options = history, driver.options
-        self._safety = safety.Gate(replace(driver.options, disposable=False), driver.resources, driver.names)
+        runner = history.runner
+        self._history, self._options = history, runner.options
+        self._safety = safety.Gate(
+            replace(runner.options, disposable=False), runner.resources, runner.names, runner.session
+        )
 
     def of(self, exchange: Exchange, filled: Filled, *, own_account: bool, undone: bool) -> Permit:
         """`undone`: whatever it makes is deleted afterwards, itself or with what holds it."""

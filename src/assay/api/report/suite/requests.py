@@ -209,7 +209,7 @@ class Filler:
         if binding is None or (template and template.mutated and template.mutated[0] == (location, path)):
             return None
         for operation in binding.sources:
-            for instance in reversed(self._history.driver.store.made_by(operation)):
+            for instance in reversed(self._history.runner.store.made_by(operation)):
                 ours = instance.owned and instance.exchange.number < self._exchange.number
                 ids = [
                     v for p, v in instance.fields.items() if len(p) == 1 and p[0].lower() in ("id", "uuid")
@@ -240,7 +240,7 @@ class Filler:
         ):
             return Code(f"PASSWORD[:{len(value)}]")
         written = self._text(value, keys, location)
-        pins = history.driver.options.pins(self._exchange.operation).values()
+        pins = history.runner.options.pins(self._exchange.operation).values()
         private = is_secret_name(name) or (location == "header" and hides(name))
         parts = written.parts if isinstance(written, Joined) else [written]
         exposed = any(isinstance(part, str) and self._hider.mask(part) != part for part in parts)

@@ -71,10 +71,10 @@ class Script:
         )
         ends = step.role is Role.END_SESSION
         # It is known to work for a new account only if the run sent it as one.
-        ends = ends and (who == "other" or history.driver.session.is_own)
+        ends = ends and (who == "other" or history.runner.session.is_own)
         who = "api" if ends and who == "other" else who
         filled = self._as_its_sender(filled, exchange, who)
-        personal = step.about_self and step.role is not Role.READ and history.driver.session.is_own
+        personal = step.about_self and step.role is not Role.READ and history.runner.session.is_own
         refers = any(take.holder.startswith("api") for take in filled.takes)
         own_account = bool(accounts.sign_up) and who == "api" and (ends or personal or refers)
         act = Act(exchange, filled, who, own_account=own_account)
@@ -132,10 +132,10 @@ class Script:
         history = self.history
         pairs = [
             (made, deletion)
-            for made in history.of_step[history.driver.plan.step_of[operation]]
+            for made in history.of_step[history.runner.plan.step_of[operation]]
             if (instance := history.made.get(made)) and instance.owned and not is_mutated(made)
             for deletion in history.users[made]
-            if history.step(deletion) in history.driver.resources.removers[instance.source]
+            if history.step(deletion) in history.runner.resources.removers[instance.source]
             and not is_mutated(deletion)
         ]
         for made, deletion in pairs[: 3 * MAX_TRIED]:

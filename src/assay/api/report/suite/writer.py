@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from assay.api.checks.judging import Cause, weight
+from assay.api.engine.runner import Runner
 from assay.api.http.exchange import Exchange
 from assay.api.oracles.faults import Fault
 from assay.api.plan import Role, Step
@@ -37,7 +38,7 @@ from assay.api.report.suite.source import (
     takes,
 )
 from assay.api.report.tape import Tape
-from assay.api.scenario.executor import Driver, succeeded
+from assay.api.state.progress import succeeded
 from assay.api.state.resources import at_item
 from assay.openapi import Operation
 
@@ -62,7 +63,7 @@ class _Test:
 
 def suite(
     report: Report,
-    driver: Driver,
+    runner: Runner,
     causes: Mapping[Cause, Mapping[Operation, Fault]],
     tape: Tape,
     hider: Hider,
@@ -71,7 +72,7 @@ def suite(
         finding_id(check, f"{kind} {cause}"): min(cases.values(), key=weight)
         for (kind, check, cause), cases in causes.items()
     }
-    return _Writer(report, Script(History(driver, tape, hider), hider)).write(faults)
+    return _Writer(report, Script(History(runner, tape, hider), hider)).write(faults)
 
 
 class _Writer:
@@ -82,9 +83,9 @@ class _Writer:
         self._undo_names: dict[str, str] = {}  # by the function's body
 
     def write(self, faults: Mapping[str, Fault]) -> str:
-        script, report, driver = self._script, self._report, self._history.driver
+        script, report, runner = self._script, self._report, self._history.runner
         bugs = [self._bug(finding, faults[finding.id]) for finding in report.bugs if finding.id in faults]
-        steps = [step for step, progress in driver.progress.items() if progress.success]
+        steps = [step for step, progress in runner.progress.items() if progress.success]
         operations = list(
             self._operations(sorted(steps, key=lambda s: (s.operation.path, s.operation.method)))
         )
@@ -94,7 +95,7 @@ class _Writer:
         tests = {"Bugs": list(map(self._test, bugs)), "Operations": list(map(self._test, operations))}
         has_other = any(a.who == "other" for test in (*bugs, *operations) for a in (*test.shared, *test.own))
         sign_up = script.accounts.sign_up
-        signs_up = bool(sign_up) and driver.session.is_own
+        signs_up = bool(sign_up) and runner.session.is_own
         identities = list(
             preamble.identities(
                 signs_up=signs_up,
@@ -116,7 +117,7 @@ class _Writer:
             "Support": support,
         }
         head = [preamble.heading(report, script.hider, signs_up=signs_up), imports]
-        head.append(preamble.settings(report, driver.session, script.hider, has_other=has_other))
+        head.append(preamble.settings(report, runner.session, script.hider, has_other=has_other))
         blocks = [
             b
             for title, group in sections.items()
@@ -141,10 +142,10 @@ class _Writer:
             return f"test_{slug(re.sub(r'[{]', ' by ', step.operation.label))}"
 
         rivals = defaultdict(list)
-        for step in self._history.driver.plan.steps:
+        for step in self._history.runner.plan.steps:
             rivals[plain_name(step)].append(step)
         for step in steps:
-            known, name = self._history.driver.progress[step].success, plain_name(step)
+            known, name = self._history.runner.progress[step].success, plain_name(step)
             assert known and known.exchange
             others = [e for e in self._history.of_step[step] if e.identity == known.exchange.identity]
             candidates = [known.exchange, *(e for e in others if not is_mutated(e))][:MAX_TRIED]

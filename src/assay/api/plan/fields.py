@@ -1,0 +1,26 @@
+"""What the name of a field says that it holds."""
+
+from assay.api.plan.words import singular, split, squash, vocabulary
+
+IDS = vocabulary("id uuid guid uid pk sid gid")
+NAMES = vocabulary("name title slug key username login handle code label tag alias identifier sku nickname")
+PROSE = vocabulary("description body content text comment message note summary bio details")
+
+_IDENTITIES = vocabulary("username user login email mail handle identifier identity name account nickname")
+
+
+def last_word(name: str) -> str:
+    return singular("".join(split(name)[-1:]))
+
+
+def is_id(name: str) -> bool:
+    return last_word(name) in IDS
+
+
+def is_name(name: str) -> bool:
+    return last_word(name) in NAMES or squash(name).endswith("name")
+
+
+def is_identity(name: str) -> bool:
+    words = split(name)
+    return bool(words) and words[0] in _IDENTITIES and (words[-1] in _IDENTITIES or words[-1] == "address")

@@ -1,0 +1,82 @@
+"""The requests that the run has built and sent, and what has become of each operation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from assay.api.http.exchange import Exchange, Request
+from assay.api.plan import Binding, Step
+from assay.api.state.addressing import Pick
+from assay.api.state.store import Instance
+from assay.api.templates import Slot, Template
+from assay.openapi import Operation, Schema
+
+Place = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Sent:
+    value: Any
+    required: bool
+    options: int  # how many candidates there were
+    # Equal in two drafts that fill the input alike, fresh names aside. A tuple if the run made the value up.
+    origin: object
+    schema: Schema
+    place: Place
+
+
+@dataclass
+class Draft:
+    request: Request
+    template: Template
+    picks: Sequence[Pick]
+    subject: Instance | None
+    sent: dict[Slot, Sent] = field(default_factory=dict)
+    references: Sequence[Instance] = ()
+    lacking: Sequence[Binding] = ()  # wanted a resource, or one more, that does not exist yet
+    invented: Sequence[Binding] = ()  # and got a made-up value instead
+
+    @property
+    def parents(self) -> list[Instance]:
+        return [pick.instance for pick in self.picks if pick.instance]
+
+
+@dataclass
+class Attempt:
+    draft: Draft
+    exchange: Exchange | None = None
+    refusal: str | None = None  # the safety rule that held it back
+    made: Instance | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.exchange is not None and succeeded(self.exchange)
+
+
+@dataclass
+class Progress:
+    """What has become of one operation so far."""
+
+    success: Attempt | None = None
+    failure: Exchange | None = None
+    refusal: str | None = None
+    unbuildable: str | None = None
+    lacks: list[Operation] = field(default_factory=list)  # producers of what it needed and did not have
+    sent: int = 0
+
+    @property
+    def template(self) -> Template:
+        """The one that has worked, or else the plainest."""
+        return self.success.draft.template if self.success else Template()
+
+
+def succeeded(exchange: Exchange) -> bool:
+    """A 2xx, or the redirect that an operation with no 2xx is there to give."""
+    responses = exchange.operation.responses
+    redirects = 300 <= exchange.status < 400 and str(exchange.status) in responses
+    return not exchange.error and (
+        exchange.ok or (redirects and not any(s.startswith("2") for s in responses))
+    )
+
+
+Progresses = Mapping[Step, Progress]
