@@ -11,6 +11,7 @@ from assay.api.plan import Role, Step
 from assay.errors import ConfigError
 from assay.openapi import Operation
 
+MAX_WORKERS = 64
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -52,6 +53,7 @@ class Options:
     # Pinned inputs, by operation label (or "*" for all) and then by dotted name.
     values: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
     seed: int = 0
+    workers: int = 8
     max_time: float | None = None
     max_requests: int | None = None
     rate: float | None = None  # requests a second
@@ -80,6 +82,8 @@ class Options:
         for name in ("max_time", "max_requests", "rate", "timeout", "wait"):
             if (number := getattr(self, name)) is not None and not 0 < number < 1e9:
                 raise ConfigError(f"--{name.replace('_', '-')} must be a positive number below a billion.")
+        if not 1 <= self.workers <= MAX_WORKERS:
+            raise ConfigError(f"--workers must be between 1 and {MAX_WORKERS}.")
 
     def excludes(self, path: str) -> bool:
         return any(re.search(pattern, path) for pattern in self.exclude)

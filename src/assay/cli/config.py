@@ -69,6 +69,7 @@ class _Config(_Table):
     values: dict[str, dict[str, Any]] = {}
     bindings: dict[str, dict[str, _Binding]] = {}
     seed: int | None = None
+    workers: int | None = None
     max_time: float | None = None
     max_requests: int | None = None
     rate: float | None = None

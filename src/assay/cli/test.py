@@ -25,6 +25,7 @@ def test(
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Fixes the run's choices. [default: 0]")
     ] = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Scenarios at once. [default: 8]")] = None,
     max_time: Annotated[float | None, typer.Option(metavar="S", help="End within this many seconds.")] = None,
     max_requests: Annotated[
         int | None, typer.Option(metavar="N", help="Send no more than this many.")
@@ -64,7 +65,7 @@ def test(
     options = shared.run_options(
         settings, url, header, auth, other_header, include=include or None, exclude=exclude or None,
         disposable=disposable, seed=seed, max_time=max_time, max_requests=max_requests, rate=rate,
-        timeout=timeout,
+        timeout=timeout, workers=workers,
     )  # fmt: skip
     oracles, baseline = oracles or settings.get("oracles"), baseline or settings.get("baseline")
     files = reports.Files(html, junit, sarif, har, pytest, inputs=[spec, oracles, baseline])

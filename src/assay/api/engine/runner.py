@@ -19,6 +19,7 @@ from assay.api.generate.values import Values
 from assay.api.http.budget import Budget, Interrupted, Spent, Stop
 from assay.api.http.client import Client
 from assay.api.http.exchange import Exchange
+from assay.api.http.workers import Workers
 from assay.api.options import Options
 from assay.api.plan import Phase, Plan, Role, Step
 from assay.api.safety.gate import Gate
@@ -49,7 +50,8 @@ class Runner:
         self.names, self.secrets, self.store = Names(), Secrets(), Store()
         self.secrets.add(self.names.password)
         self.values = Values(self.names, Random(options.seed))
-        self.budget = Budget(options.max_requests, options.max_time, interrupt)
+        self.workers = Workers(options.workers)
+        self.budget = Budget(options.max_requests, options.max_time, interrupt, self.workers)
         self.client = Client(options, self.budget)
         self.session = Session(options, plan.spec.security_schemes, self.client, self.secrets)
         self.accounts = Accounts(self.session, self.secrets, self.names)

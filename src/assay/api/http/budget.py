@@ -3,6 +3,8 @@
 import threading
 import time
 
+from assay.api.http.workers import Workers
+
 
 class Stop(Exception):
     """The run cannot go on. The message says why, in the user's words."""
@@ -19,7 +21,14 @@ class Interrupted(Stop):
 class Budget:
     """Keeps enough back for the work that is owed, such as deleting what the run has made."""
 
-    def __init__(self, max_requests: int | None, max_time: float | None, interrupt: threading.Event) -> None:
+    def __init__(
+        self,
+        max_requests: int | None,
+        max_time: float | None,
+        interrupt: threading.Event,
+        workers: Workers | None = None,
+    ) -> None:
+        self.workers = workers or Workers()
         self.requests = 0
         self.owed = 0  # requests
         self.enforced = True
@@ -41,9 +50,12 @@ class Budget:
             return False
         return self.seconds_left > needed * self.elapsed / max(self.requests, 20)
 
-    def spend(self) -> None:
+    def heed_interrupt(self) -> None:
         if self.enforced and self._interrupt.is_set():
             raise Interrupted("interrupted")
+
+    def spend(self) -> None:
+        self.heed_interrupt()
         if self.enforced and not self.affords(1):
             by_count = self._max_requests and self.requests + self.owed >= self._max_requests
             raise Spent(f"--max-{'requests' if by_count else 'time'} was reached")
@@ -51,7 +63,6 @@ class Budget:
 
     def sleep(self, seconds: float) -> None:
         seconds = max(0.0, min(seconds, self.seconds_left))
-        if seconds and self.enforced:
-            self._interrupt.wait(seconds)
-        else:
-            time.sleep(seconds)
+        if seconds:
+            with self.workers.asleep():
+                self._interrupt.wait(seconds) if self.enforced else time.sleep(seconds)

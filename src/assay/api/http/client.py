@@ -77,7 +77,7 @@ class Client:
                 delay = _retry_after(answer.headers.get("retry-after"), 0.5 * 2**waits)
                 if delay > MAX_RETRY_AFTER:
                     raise Stop(f"the server answered {answer.status} and asks for a wait of {delay:.0f} s")
-                self._budget.sleep(delay)
+                self._next_at = max(self._next_at, time.monotonic() + delay)  # for every worker
                 waits += 1
             elif follow and redirects < MAX_REDIRECTS and (moved := self._redirect(request, url, answer)):
                 url, redirects = moved, redirects + 1
@@ -115,9 +115,22 @@ class Client:
     def _through(
         self, transport: httpx2.HTTPTransport, request: Request, url: str, credentials: Credentials
     ) -> Answer:
-        self._budget.sleep(self._next_at - time.monotonic())
+        while (pause := min(self._next_at - time.monotonic(), self._budget.seconds_left)) > 0:
+            self._budget.sleep(pause)
+            self._budget.heed_interrupt()
         self._budget.spend()
         self._next_at = time.monotonic() + (1 / self._options.rate if self._options.rate else 0)
+        workers = self._budget.workers
+        with workers.in_flight():
+            started = time.monotonic()
+            answer = self._exchange(transport, request, url, credentials)
+            seconds = time.monotonic() - started
+        workers.throttle.observe(seconds, overloaded=answer.status in (0, 429, 503))
+        return answer
+
+    def _exchange(
+        self, transport: httpx2.HTTPTransport, request: Request, url: str, credentials: Credentials
+    ) -> Answer:
         if credentials.query:
             url += ("&" if "?" in url else "?") + urlencode(credentials.query)
         usual = {"User-Agent": "assay", "Accept-Encoding": "identity"}

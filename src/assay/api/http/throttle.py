@@ -1,0 +1,52 @@
+"""How many requests may be in flight: fewer while the server slows down or refuses, then more again."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+SMOOTHING = 0.1
+SLOWDOWN = 4  # times the best latency so far
+SLACK = 0.2  # seconds that count as no slowdown, however fast the server was
+
+
+class Throttle:
+    def __init__(self, most: int) -> None:
+        self.most, self.limit = most, float(most)
+        self.extra = 0  # for requests that are meant to overlap
+        self._changed = threading.Condition(threading.Lock())
+        self._booked = self._flying = self._since_cut = 0
+        self._latency, self._best = 0.0, math.inf
+
+    def book(self) -> None:
+        """A request is about to ask for a slot."""
+        with self._changed:
+            self._booked += 1
+
+    @contextmanager
+    def slot(self) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._flying < int(self.limit) + self.extra)
+            self._flying += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._flying -= 1
+                self._booked -= 1
+                self._changed.notify_all()
+
+    def drain(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._booked)
+
+    def observe(self, seconds: float, *, overloaded: bool) -> None:
+        self._latency += SMOOTHING * (seconds - self._latency) if self._latency else seconds
+        self._best = min(self._best, self._latency)
+        self._since_cut += 1
+        # One slow operation lifts the average for a while, so the answer at hand must be slow as well.
+        slow = min(seconds, self._latency) > SLOWDOWN * self._best + SLACK
+        if not (overloaded or slow):
+            self.limit = min(self.most, self.limit + 1 / self.limit)
+        elif self._since_cut >= self.limit:  # Earlier answers were to requests sent before the last cut.
+            self.limit, self._since_cut = max(1.0, self.limit / 2), 0
