@@ -23,6 +23,7 @@ from assay.api.http.workers import Workers
 from assay.api.options import Options
 from assay.api.plan import Phase, Plan, Role, Step
 from assay.api.safety.gate import Gate
+from assay.api.safety.guard import Guard
 from assay.api.safety.journal import Journal, default_folder
 from assay.api.safety.undo import Undo
 from assay.api.scenario.executor import Executor
@@ -76,19 +77,23 @@ class Runner:
             journal=self.journal,
             builder=self.builder,
         )
-        self.executor = Executor(
+        self.guard = Guard(
             options=self.options,
             budget=self.budget,
             session=self.session,
-            channel=self.channel,
             resources=self.resources,
             addresses=self.addresses,
-            learner=self.learner,
             gate=self.gate,
             progress=self.progress,
             journal=self.journal,
             undo=self.undo,
             builder=self.builder,
+        )
+        self.executor = Executor(
+            channel=self.channel,
+            learner=self.learner,
+            guard=self.guard,
+            progress=self.progress,
             accounts=self.accounts,
         )
         self.search = Search(
@@ -124,6 +129,7 @@ class Runner:
             gate=self.gate,
             progress=self.progress,
             undo=self.undo,
+            guard=self.guard,
             executor=self.executor,
             search=self.search,
             logins=self.logins,

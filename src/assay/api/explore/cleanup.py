@@ -12,6 +12,7 @@ from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.fields import is_name
 from assay.api.safety.gate import Gate
+from assay.api.safety.guard import Guard
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.undo import Undo
 from assay.api.scenario.executor import Executor
@@ -38,6 +39,7 @@ class Cleanup:
         gate: Gate,
         progress: Progresses,
         undo: Undo,
+        guard: Guard,
         executor: Executor,
         search: Search,
         logins: Logins,
@@ -46,7 +48,7 @@ class Cleanup:
         self._budget, self._session, self._resources = budget, session, resources
         self._addresses, self._learner, self._gate = addresses, learner, gate
         self._progress, self._undo, self._executor = progress, undo, executor
-        self._search, self._logins = search, logins
+        self._guard, self._search, self._logins = guard, search, logins
         self._refused: dict[Instance, str] = {}
         self._survivors: dict[Instance, str] = {}
 
@@ -56,14 +58,14 @@ class Cleanup:
 
     def delete_resources(self) -> Iterator[None]:
         """Everything but the accounts that the run is logged in to. Yields after each request or few."""
-        for creator, parents in list(self._executor.doubtful):
+        for creator, parents in list(self._guard.doubtful):
             if not any(parent.owned for parent in parents):
-                self._executor.list_beside(creator, parents)
+                self._guard.list_beside(creator, parents, self._executor.attempt)
                 yield
-        self._executor.doubtful.clear()
+        self._guard.doubtful.clear()
         for creator in self.swept():
             if self._budget.affords(2):
-                self._executor.list_beside(creator, ())
+                self._guard.list_beside(creator, (), self._executor.attempt)
                 yield
         accounts = {a.instance for a in self._session.accounts if a.credentials and self._undo.self_removers}
         for number in range(MAX_PASSES):
