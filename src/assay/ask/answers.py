@@ -83,7 +83,21 @@ class Group(BaseModel):
     context: list[str] = []  # shown under the title; for a table, the last holds its column headings
     layout: Literal["prose", "list", "table"] = "prose"  # a table's cells are parted by " | "
     warning: bool = False
+    role: Literal["answer", "limits", "rest"] = "answer"  # shown in this order, with the rest folded
     claims: list[int]  # indexes into the answer's claims
+
+
+class RegimenRow(BaseModel):
+    scope: str
+    claim: int
+    reply: str  # sent as the next question when the row is chosen
+
+
+class Regimens(BaseModel):
+    """Shown in place of the groups that hold its claims."""
+
+    columns: list[str]
+    rows: list[RegimenRow]
 
 
 class Plan(BaseModel):
@@ -94,6 +108,9 @@ class Plan(BaseModel):
     lead: str = ""
     warnings: list[str] = []
     groups: list[Group] = []
+    regimens: Regimens | None = None  # when several may apply
+    more_label: str = ""  # what unfolds the rest
+    entities: list[str] = []  # the first of the library's, when they are asked for
     limitation: str = ""
     quick_replies: list[str] = []  # each can be sent as the next question
     see: list[Citation] = []  # the tables and pages that could not be read; their quotes are empty
