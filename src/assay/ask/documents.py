@@ -2,11 +2,31 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Self
+from enum import IntEnum
+from typing import Any, Literal, NamedTuple, Self
 
 from assay.ask.answers import Language
 
 CELL_BREAK = " | "
+VERSION = 2  # of a stored document
+
+# `label` is an emphasised line or a run-in heading, `lead` the sentence that leads in to a list or a table,
+# `band` a row that spans its table, and `note` a footnote that the passage refers to.
+Role = Literal["heading", "label", "lead", "caption", "band", "row", "column", "note"]
+Kind = Literal["text", "item", "row", "quarantined"]
+
+
+class Governor(NamedTuple):
+    """A node of a document's tree. What it says holds for the passages beneath it."""
+
+    role: Role
+    text: str
+    sure: bool = True  # False where the layout does not show whether it still holds
+
+
+class Cell(NamedTuple):
+    column: str  # the heading above it, if the table has one
+    text: str
 
 
 class Page(NamedTuple):
@@ -17,17 +37,41 @@ class Page(NamedTuple):
     printed: str | None
 
 
+class Emphasis(IntEnum):
+    """Strongest first."""
+
+    HEADING = 0
+    BOLD = 1
+    ITALIC = 2  # or underlined
+    NONE = 3
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    emphasis: Emphasis
+
+
 @dataclass
 class Block:
     """A run of text as the source sets it apart."""
 
     text: str
     # `label` is an emphasised line that may be a heading, `cut` marks text that the source leaves out,
-    # and `unreadable` is a table or page whose order is in doubt.
+    # and `unreadable` is a table, picture or page whose order is in doubt.
     kind: Literal["heading", "label", "text", "item", "row", "unreadable", "cut"] = "text"
     level: int = 0  # of a heading or an item; the outermost is the lowest
-    above: tuple[str, ...] = ()  # a row's caption and column headings
+    above: tuple[Governor, ...] = ()  # from its table
     pages: list[Page] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)  # the emphasised parts
+    cells: tuple[Cell, ...] = ()
+    # The characters of the file that it stands for, where they are not its text: a cell that spans rows is
+    # printed once, and a restored heading not at all.
+    printed: str | None = None
+
+    @property
+    def original(self) -> str:
+        return self.text if self.printed is None else self.printed
 
 
 @dataclass
@@ -35,6 +79,7 @@ class Section:
     title: str
     blocks: list[Block]
     kind: str = ""  # the source's own name for its type, where the title may not tell it
+    printed: str = ""  # the title as the file has it
 
 
 @dataclass
@@ -45,6 +90,7 @@ class Draft:
     sections: list[Section]
     aliases: list[str] = field(default_factory=list)
     product: str = ""  # what the text describes, such as "Viagra (sildenafil citrate) tablet, oral"
+    printed: str = ""  # the heading that names it, if that is in no section
 
 
 @dataclass
@@ -62,6 +108,22 @@ class Skipped:
     reason: str
 
 
+@dataclass
+class Extracted:
+    """A file's text before any of it is interpreted. All of it must be kept, quarantined or dropped."""
+
+    text: str
+
+
+@dataclass
+class Dropped:
+    text: str
+    reason: str
+
+
+Part = Draft | Flow | Skipped | Extracted | Dropped
+
+
 class Passage(NamedTuple):
     """The least that may be quoted: a sentence with those that qualify it, a list item or a row."""
 
@@ -69,12 +131,29 @@ class Passage(NamedTuple):
     section: int
     parent: int  # passages that are read together; the unit of search
     start: int  # in the section's text, with its blocks a line each
-    kind: Literal["text", "item", "row", "quarantined"]
-    context: tuple[str, ...]  # the headings and lead-ins that govern it, outermost first
+    kind: Kind
+    governors: tuple[Governor, ...]  # its path in the tree, outermost first
     facets: tuple[str, ...]
     qualifiers: tuple[str, ...]  # such as "population:child"
     page: int | None
     printed_page: str | None
+    block: int = 0  # the number of its paragraph in the section
+    cells: tuple[Cell, ...] = ()  # of a row
+
+    @property
+    def context(self) -> tuple[str, ...]:
+        """What must be shown above it. For a row, the last holds the column headings."""
+        shown = [
+            text
+            for role, text, _ in self.governors
+            if role != "note" and not (role == "label" and self._opens_with(text))
+        ]
+        if any(cell.column for cell in self.cells):
+            shown.append(CELL_BREAK.join(cell.column for cell in self.cells))
+        return tuple(shown)
+
+    def _opens_with(self, label: str) -> bool:
+        return self.text.startswith(label) or f": {label}:" in self.text[:200]
 
 
 @dataclass(frozen=True)
@@ -83,16 +162,17 @@ class Entry:
 
     id: str  # a digest of the content, so an id never comes to mean other text
     source: str  # the source's id
-    file: str
+    file: str  # in a catalogue, as much of the path as tells it from other files
     profile: str
     entity: str
     aliases: tuple[str, ...]
     product: str
     qualifiers: tuple[str, ...]  # the product's own, such as "route:oral"
+    version: int = VERSION
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        data = json.loads(text)
+        data = {"version": 1} | json.loads(text)
         return cls(**data | {"aliases": tuple(data["aliases"]), "qualifiers": tuple(data["qualifiers"])})
 
     def to_json(self) -> str:
@@ -104,15 +184,78 @@ class Document:
     language: Language
     sections: tuple[str, ...]
     passages: tuple[Passage, ...]
+    # Version 1 lost run-in headings, so what governs its passages is not known without the source.
+    scoped: bool = True
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        language, sections, rows = json.loads(text)
-        passages = (
-            Passage(text, section, parent, start, kind, tuple(context), tuple(facets), tuple(tags), *pages)
-            for text, section, parent, start, kind, context, facets, tags, *pages in rows
+        data = json.loads(text)
+        if isinstance(data, list):
+            language, sections, rows = data
+            return cls(language, tuple(sections), tuple(map(_from_version_1, rows)), scoped=False)
+        paths: list[tuple[Governor, ...]] = [()]
+        for above, *governor in data["nodes"]:
+            paths.append((*paths[above], Governor(*governor)))
+        return cls(
+            data["language"], tuple(data["sections"]), tuple(_passage(paths, *r) for r in data["passages"])
         )
-        return cls(language, tuple(sections), tuple(passages))
 
     def to_json(self) -> str:
-        return json.dumps([self.language, self.sections, self.passages], ensure_ascii=False)
+        """The tree is stored once: each node names the one above it, and each passage its node."""
+        nodes: dict[tuple[int, Governor], int] = {}
+        rows = []
+        for passage in self.passages:
+            node = 0
+            for governor in passage.governors:
+                node = nodes.setdefault((node, governor), len(nodes) + 1)
+            rows.append([*passage[:5], node, *passage[6:]])
+        data = {
+            "language": self.language,
+            "sections": self.sections,
+            "nodes": [[above, *governor] for above, governor in nodes],
+            "passages": rows,
+        }
+        return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+
+def _passage(paths: list[tuple[Governor, ...]], *row: Any) -> Passage:
+    text, section, parent, start, kind, node, facets, tags, page, printed, block, cells = row
+    cells = tuple(map(Cell._make, cells)) if cells else ()
+    return Passage(
+        text,
+        section,
+        parent,
+        start,
+        kind,
+        paths[node],
+        tuple(facets),
+        tuple(tags),
+        page,
+        printed,
+        block,
+        cells,
+    )
+
+
+def _from_version_1(row: list[Any]) -> Passage:
+    text, section, parent, start, kind, context, facets, tags, page, printed = row
+    cells: tuple[Cell, ...] = ()
+    if kind == "row":
+        texts = text.split(CELL_BREAK)
+        headed = bool(context) and context[-1].count(CELL_BREAK) == len(texts) - 1 > 0
+        cells = tuple(map(Cell, context.pop().split(CELL_BREAK) if headed else [""] * len(texts), texts))
+    governors = tuple(Governor("lead" if said.endswith(":") else "heading", said) for said in context)
+    return Passage(
+        text,
+        section,
+        parent,
+        start,
+        kind,
+        governors,
+        tuple(facets),
+        tuple(tags),
+        page,
+        printed,
+        parent,
+        cells,
+    )

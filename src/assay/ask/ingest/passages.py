@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from assay.ask.answers import Language
-from assay.ask.documents import Block, Document, Draft, Page, Passage, Section
+from assay.ask.documents import Block, Document, Draft, Governor, Page, Passage, Section
 from assay.ask.ingest.sentences import is_flattened_table, pieces
 from assay.ask.language.quantities import age_ranges, has_dose
 from assay.ask.language.words import Text, language_of, plain
@@ -93,6 +93,7 @@ class _Cutter:
         self._units: list[_Unit] = []
         self._headings: list[tuple[int, str]] = []
         self._leads: list[tuple[float, str]] = []
+        self._numbers = {id(block.pages): number for number, block in enumerate(section.blocks)}
         self._known: dict[str, list[str]] = {}
 
     def _qualifiers(self, text: str) -> list[str]:
@@ -281,7 +282,7 @@ class _Cutter:
             if kind == last.kind != "quarantined" and (aside or _DEPENDENT.match(plain(text[:60]))):
                 last.end = end
                 return
-        leads = tuple(lead for _, lead in self._leads) + block.above
+        leads = tuple(lead for _, lead in self._leads) + tuple(g.text for g in block.above)
         self._units.append(_Unit(block, offset, start, end, kind, headings, leads))
 
     def _governing(self, unit: _Unit) -> tuple[str, ...]:
@@ -323,11 +324,16 @@ class _Cutter:
                     parent,
                     unit.offset + unit.start,
                     unit.kind,
-                    unit.headings + unit.leads,
+                    (
+                        *(Governor("heading", text) for text in unit.headings),
+                        *(Governor("lead", text) for text in unit.leads),
+                    ),
                     facets[unit.headings],
                     self._governing(unit),
                     page.number,
                     page.printed,
+                    self._numbers[id(unit.block.pages)],
+                    unit.block.cells,
                 )
             )
         return passages

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from assay.ask.documents import CELL_BREAK, Block
+from assay.ask import documents
+from assay.ask.documents import CELL_BREAK, Block, Governor
 
 MAX_COLUMNS = 40
 
@@ -69,7 +70,7 @@ def table_blocks(rows: list[list[Cell]], caption: str = "") -> list[Block]:
             ):
                 band = line[0].text
             else:
-                blocks.append(Block(line[0].text, above=(caption,) if caption else ()))
+                blocks.append(Block(line[0].text, above=(Governor("caption", caption),) if caption else ()))
         elif (
             heads
             and not line[0].text
@@ -79,6 +80,8 @@ def table_blocks(rows: list[list[Cell]], caption: str = "") -> list[Block]:
             header = CELL_BREAK.join(cell.text for cell in line)  # New headings, halfway down
         elif not any(line is head for head in heads):
             text = CELL_BREAK.join(cell.text for cell in (line if heads else _distinct(line)))
-            above = tuple(filter(None, (caption, band, header)))
-            blocks.append(Block(text, "row", above=above))
+            above = tuple(g for g in (Governor("caption", caption), Governor("band", band)) if g.text)
+            names = header.split(CELL_BREAK) if header else [""] * width
+            cells = tuple(map(documents.Cell, names, text.split(CELL_BREAK)))
+            blocks.append(Block(text, "row", above=above, cells=cells))
     return blocks
