@@ -48,6 +48,15 @@ class Media:
     schema: Schema | None
     examples: Sequence[Any] = ()
     encoding: Mapping[str, Any] = field(default_factory=dict)
+    item_schema: Schema | None = None  # of each record of a stream
+
+
+@dataclass(frozen=True, eq=False)
+class Header:
+    name: str
+    required: bool
+    schema: Schema | None
+    node: Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +73,7 @@ class Response:
     status: str  # "200", "2XX" or "default"
     description: str
     content: Sequence[Media]
-    headers: Sequence[str]
+    headers: Sequence[Header]
     links: Sequence[Link]
     node: Node
 

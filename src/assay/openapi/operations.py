@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from assay.errors import SpecError
 from assay.openapi.documents import Node
-from assay.openapi.model import Link, Media, Operation, Parameter, Problem, Response, essence, is_json
+from assay.openapi.model import Header, Link, Media, Operation, Parameter, Problem, Response, essence, is_json
 from assay.openapi.references import References
 from assay.openapi.schema import Schema, Schemas
 
@@ -136,7 +137,8 @@ class OperationReader:
         encoding = {
             part.key: part.value for part in node["encoding"].members() if isinstance(part.value, dict)
         }
-        return Media(entry.key, self._schema(node["schema"]), _examples(node), encoding)
+        schema, item_schema = self._schema(node["schema"]), self._schema(node["itemSchema"])
+        return Media(entry.key, schema, _examples(node), encoding, item_schema)
 
     def _schema(self, node: Node) -> Schema | None:
         return self._checked(node) if isinstance(node.value, dict) else None
@@ -157,7 +159,7 @@ class OperationReader:
                     status=status,
                     description=node.text("description"),
                     content=self._content(operation, node),
-                    headers=[header.key for header in node["headers"].members()],
+                    headers=list(self._headers(node)),
                     links=[_link(link) for key in ("links", "x-links") for link in node[key].members()],
                     node=node,
                 )
@@ -165,6 +167,14 @@ class OperationReader:
                 # The request can still be sent; only this response goes unchecked.
                 self.problems.append(Problem(str(error), operation.label))
                 yield Response(status, "", (), (), (), entry)
+
+    def _headers(self, response: Node) -> Iterator[Header]:
+        for entry in response["headers"].members():
+            # A header that points nowhere constrains nothing, and must not cost the body its schema.
+            with suppress(SpecError):
+                node = entry.resolved()
+                schema = self._schema(node if self._swagger else node["schema"])
+                yield Header(entry.key, node.get("required") is True, schema, node)
 
     def _content(self, operation: Operation, response: Node) -> Sequence[Media]:
         schema = self._schema(response["schema"])

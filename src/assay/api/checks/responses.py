@@ -6,17 +6,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from assay.api.checks.headers import header_faults
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.error_parser import parse_errors, summarise
 from assay.api.http.exchange import Exchange
+from assay.api.http.streams import EVENTS, BrokenRecord, events, is_stream, json_lines
 from assay.api.oracles.faults import Expectation, Fault, Kind
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.words import split, vocabulary
-from assay.openapi import Response, Schema
+from assay.openapi import Media, Response, Schema
 from assay.openapi.model import essence, is_json
 from assay.openapi.validation import Validator, Violation
 
 MAX_SHOWN = 120
+MAX_SEARCHED = 20_000  # characters of an error
 
 _GENERIC = vocabulary(
     "internal server error an a unexpected occurred something went wrong the request exception unknown "
@@ -28,6 +31,11 @@ _PREAMBLE = re.compile(r"(?:\W*(?:\d{3}|internal server error|an error occurred|
 # Where a stack trace or an error page begins.
 _TRAILER = re.compile(r"\s/\S+\.\w+:\d+|<!doctype|\sat \S+\(", re.IGNORECASE)
 _PARTICULARS = re.compile(r"""\S*assay\S*|"[^"]*"|'[^']*'|\[[^\]]*\]|\S*\d\S*""", re.IGNORECASE)
+_STACK_TRACE = re.compile(
+    r"Traceback \(most recent call last\)|goroutine \d+ \[running\]"
+    r"|(?:\s|\\t)at [\w$.<>]{1,200} ?\([^()\s]{1,200}\.(?:java|kt|scala|[cm]?js|ts):\d+(?::\d+)?\)"
+    r"|\.cs:line \d+|\.rb:\d+:in |#\d+ \S{1,200}\.php\(\d+\)"
+)
 _JSON_TYPES = {dict: "an object", list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
 
 
@@ -36,8 +44,11 @@ def always(exchange: Exchange, validator: Validator) -> Iterator[Fault]:
     bodiless = exchange.operation.method == "HEAD" or status in (204, 205, 304)
     if faults := list(by_status(exchange)):
         yield from faults
-    elif response and response.content and not exchange.error and not bodiless:
-        yield from _content(exchange, response, validator)
+    elif response and not exchange.error:
+        yield from header_faults(exchange, response, validator)
+        if response.content and not bodiless:
+            yield from _content(exchange, response, validator)
+    yield from _stack_trace(exchange)
 
 
 def by_status(exchange: Exchange) -> Iterator[Fault]:
@@ -45,6 +56,12 @@ def by_status(exchange: Exchange) -> Iterator[Fault]:
     response = operation.response_for(status)
     if exchange.error and not exchange.unrecorded:
         yield from _unanswered(exchange)
+    elif status == 501 and "501" not in operation.responses:
+        title, detail = (
+            "Documented operations are not implemented",
+            f"It answered {summarise(exchange)[:300]}",
+        )
+        yield Fault("documented_status", "gap", "501", title, detail, exchange, operation.node)
     elif status >= 500 and not (status in (501, 503) and str(status) in operation.responses):
         yield _server_error(exchange)
     elif response is None and operation.responses and not _goes_without_saying(exchange):
@@ -102,7 +119,7 @@ def _server_error(exchange: Exchange) -> Fault:
 def _content(exchange: Exchange, response: Response, validator: Validator) -> Iterator[Fault]:
     actual, media = essence(exchange.content_type), response.media_for(exchange.content_type)
     fault = partial(Fault, exchange=exchange, node=response.node, expect=Expectation("json"))
-    if not exchange.content:
+    if not exchange.content and not is_stream(actual):
         if exchange.ok and any(
             m.schema and is_json(m.type) and m.schema.type != "string" for m in response.content
         ):
@@ -118,6 +135,9 @@ def _content(exchange: Exchange, response: Response, validator: Validator) -> It
         expect = Expectation("content_type", value=listed)
         yield fault("documented_content_type", "gap", actual, title, detail, expect=expect)
         media = next((m for m in response.content if is_json(m.type) and is_json(actual)), None)
+    if media and is_stream(actual):
+        yield from _records(exchange, media, validator)
+        return
     if not media or not media.schema or not is_json(actual) or media.schema.format == "binary":
         return
     if not exchange.has_json:
@@ -132,6 +152,58 @@ def _content(exchange: Exchange, response: Response, validator: Validator) -> It
     }
     for violation in reversed(violations.values()):
         yield _misfit(exchange, media.schema, violation)
+
+
+def _records(exchange: Exchange, media: Media, validator: Validator) -> Iterator[Fault]:
+    """Before OpenAPI 3.2, specs give a stream the schema of one record, or of a list of them."""
+    schema, label = media.item_schema or (media.schema and element(media.schema)), exchange.operation.label
+    if not schema or schema.type == "string":
+        return
+    try:
+        if essence(exchange.content_type) != EVENTS:
+            records = list(json_lines(exchange.text))
+        elif media.item_schema or "data" in fields_of(schema):
+            records = list(events(exchange.text))
+        else:
+            payloads = (event["data"] for event in events(exchange.text) if "event" not in event)
+            records = [
+                record
+                for data in payloads
+                if data.startswith("{")
+                for record in json_lines(data.replace("\n", " "))
+            ]
+    except BrokenRecord as broken:
+        detail = f"A record of its stream cannot be read as JSON: {str(broken)[:MAX_SHOWN]}"
+        title, expect = f"{label} sends broken JSON", Expectation("json")
+        yield Fault(
+            "body_fits_schema", "bug", f"json {label}", title, detail, exchange, schema.node, expect=expect
+        )
+        return
+    found = (violation for record in records for violation in validator.violations(schema, record) or ())
+    for violation in {(v.field, v.keyword): v for v in found}.values():
+        is_payload_as_text = violation.path == ("data",) and violation.keyword == "type"
+        if not is_payload_as_text:
+            yield _misfit(exchange, schema, violation)
+
+
+def _stack_trace(exchange: Exchange) -> Iterator[Fault]:
+    """Only in an error: a successful answer may be a log, or a record of some failure."""
+    if exchange.status >= 400 and (found := _STACK_TRACE.search(exchange.text[:MAX_SEARCHED])):
+        title, detail = (
+            "Error responses show a stack trace",
+            f"Its {exchange.status} response has {found[0]!r}.",
+        )
+        expect = Expectation("no_text", value=_STACK_TRACE.pattern)
+        yield Fault(
+            "no_stack_trace",
+            "warning",
+            "trace",
+            title,
+            detail,
+            exchange,
+            exchange.operation.node,
+            expect=expect,
+        )
 
 
 def locate(root: Schema, path: tuple[str | int, ...]) -> tuple[Schema, str]:

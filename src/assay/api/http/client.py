@@ -13,6 +13,7 @@ import httpx2
 
 from assay.api.http.budget import Budget, Stop
 from assay.api.http.exchange import Request
+from assay.api.http.streams import LISTEN_SECONDS, MAX_STREAM_BYTES, is_stream, whole_lines
 from assay.api.options import Options
 from assay.errors import ConfigError
 from assay.openapi.sources import origin
@@ -155,7 +156,7 @@ class Client:
         except httpx2.HTTPError as error:
             return Answer(0, error=f"the connection broke: {error or type(error).__name__}")
         try:
-            return _read(response, deadline, limit)
+            return _read(response, deadline, limit, outgoing.extensions["timeout"])
         finally:
             # Some servers silently drop the connection after a crash, and the next request would be blamed.
             if response.status_code >= 500 and (stream := response.extensions.get("network_stream")):
@@ -177,13 +178,15 @@ def _transport(url: str) -> httpx2.HTTPTransport:
         ) from None
 
 
-def _read(response: httpx2.Response, deadline: float, limit: float) -> Answer:
+def _read(response: httpx2.Response, deadline: float, limit: float, timeouts: dict[str, float]) -> Answer:
+    """`timeouts` are the request's own, which the transport looks at again when the body is first read."""
     headers = dict(response.headers.items())
     if "set-cookie" in headers:
         headers["set-cookie"] = "\n".join(response.headers.get_list("set-cookie"))
     answer = Answer(response.status_code, headers)
-    if headers.get("content-type", "").startswith("text/event-stream"):
-        return answer  # Meant to stay open.
+    if is_stream(headers.get("content-type", "")) and "content-length" not in headers:
+        timeouts["read"] = min(limit, LISTEN_SECONDS)
+        return replace(answer, content=_listen(response, timeouts["read"]))
     content, error = bytearray(), None
     try:
         for chunk in response.iter_bytes():
@@ -200,6 +203,19 @@ def _read(response: httpx2.Response, deadline: float, limit: float) -> Answer:
     except httpx2.HTTPError as broken:
         error = f"the body broke off: {broken}"
     return replace(answer, content=bytes(content), error=error)
+
+
+def _listen(response: httpx2.Response, seconds: float) -> bytes:
+    """The beginning of a stream. It is meant to stay open, so silence is no error."""
+    content, deadline = bytearray(), time.monotonic() + seconds
+    with suppress(httpx2.HTTPError):
+        for chunk in response.iter_bytes():
+            content += chunk
+            if len(content) > MAX_STREAM_BYTES or time.monotonic() > deadline:
+                break
+        else:
+            return bytes(content)
+    return whole_lines(bytes(content[:MAX_STREAM_BYTES]))
 
 
 def _retry_after(header: str | None, default: float) -> float:

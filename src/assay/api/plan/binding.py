@@ -221,7 +221,7 @@ class Binder:
         noun = catalog.nouns[producer]
         for path in key_fields(item.leaf, schema, noun, fields, own=own):
             return "$response.body#/" + "/".join((*prefix, *path))
-        if any("location" in map(str.lower, r.headers) for r in producer.responses.values()):
+        if any(h.name.lower() == "location" for r in producer.responses.values() for h in r.headers):
             return "$response.header.Location"
         sent = {i.path: "" for i in self._inputs[producer] if i.location == "body" and i.path}
         for path in key_fields(item.leaf, schema, noun, sent, own=own):

@@ -37,6 +37,17 @@ _EXPLANATIONS = {
     "body_fits_schema": Explanation(
         "Bodies fit their schema", "A response's body breaks the schema that the spec gives for it.", _EITHER
     ),
+    "headers_fit_schema": Explanation(
+        "Headers are as documented",
+        "A response lacks a header that the spec requires, or has one that breaks its schema.",
+        _EITHER,
+    ),
+    "no_stack_trace": Explanation(
+        "Errors show no stack trace",
+        "An error response shows the server's stack trace, with its file names and libraries.",
+        "Switch off the framework's debug mode, and write the trace to the log alone.",
+        209,
+    ),
     "write_only_stays_hidden": Explanation(
         "Write-only fields stay hidden",
         "A response holds a field that the spec marks as writeOnly, such as a password.",
@@ -56,7 +67,7 @@ _EXPLANATIONS = {
     "created_is_listed": Explanation(
         "What is created is listed",
         "A resource was created, and is not in the whole list of its kind.",
-        "Look for a stale cache or a hidden filter in the list. If it is meant to leave resources out, say so.",
+        "Look for a stale cache or a hidden filter. If the list is meant to leave some out, say so.",
     ),
     "deleted_is_gone": Explanation(
         "What is deleted is gone",
