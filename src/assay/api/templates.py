@@ -96,6 +96,7 @@ def _masked(value: Any, mask: Callable[[str], str]) -> Any:
         return {key: _masked(item, mask) for key, item in value.items()}
     if isinstance(value, list):
         return [_masked(item, mask) for item in value]
+    value = getattr(value, "value", value)
     return mask(value) if isinstance(value, str) else value
 
 

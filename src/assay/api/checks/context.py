@@ -20,6 +20,7 @@ from assay.api.options import Options
 from assay.api.oracles.faults import Fault
 from assay.api.plan import Step
 from assay.api.scenario.executor import Executor
+from assay.api.scenario.verdicts import Verdicts
 from assay.api.state.addressing import Addresses, Target
 from assay.api.state.learning import Learner
 from assay.api.state.names import Names
@@ -62,6 +63,7 @@ class Context:
         self.cut_short: list[str] = []  # stages
         # Each check that came to a verdict: on which operation, and which of its inputs if on one alone.
         self.checked: set[tuple[str, Operation, str]] = set()
+        self.verdicts = Verdicts()
         self.last_request = self.last_second = math.inf  # of the share that is being spent
         self._idle_waits = 0
         self._lags = False
@@ -150,7 +152,11 @@ class Context:
 
     def verdict(self, check: str, step: Step, faults: list[Fault], about: str = "") -> None:
         self.checked.add((check, step.operation, about))
+        self.verdicts.ran(check, step.operation)
         self._faults += faults
+
+    def not_run(self, check: str, step: Step, reason: str) -> None:
+        self.verdicts.not_run(check, step.operation, reason)
 
     def take_faults(self) -> list[Fault]:
         faults, self._faults = self._faults, []

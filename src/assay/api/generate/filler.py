@@ -9,7 +9,8 @@ from assay.api.generate.mutations import MUTATIONS
 from assay.api.generate.suppliers import Offer, Suppliers
 from assay.api.generate.values import Values
 from assay.api.http.encoding import build_request
-from assay.api.http.exchange import Source
+from assay.api.http.exchange import Reference, Source
+from assay.api.http.references import map_leaves
 from assay.api.plan import Binding, Role, Step
 from assay.api.plan.fields import is_id, is_name
 from assay.api.plan.words import squash
@@ -94,9 +95,10 @@ class Filler:
                 and not self._template.edit(slot).rules
             ):
                 pick, value = picked[name]
-                assert pick.instance
+                reference = pick.reference(name)
+                assert reference
                 parameters["path", name] = value
-                self._sources.append(Source("path", (name,), value, pick.instance.exchange))
+                self._sources.append(Source("path", (name,), value, reference))
             elif self._wanted(slot, parameter.schema, parameter.required, bool(parameter.examples)):
                 where = _Where(slot, (name,), parameter.required, parameter.description, parameter.examples)
                 self._put(parameters, (parameter.location, name), where, parameter.schema)
@@ -169,6 +171,7 @@ class Filler:
         slot, rules = where.slot, self._template.edit(where.slot).rules
         if not where.is_element and ("const" in rules or ".".join(slot[1]) in self._pins):
             value = rules["const"] if "const" in rules else self._pins[".".join(slot[1])]
+            value = self._resolved(slot[0], where.place, value)
             given = (repr(value),) if "const" in rules else repr(value)
             self._sent[slot] = Sent(value, where.required, 1, given, schema, where.place)
             return value
@@ -196,6 +199,17 @@ class Filler:
         options, origin = (inner.options, inner.origin) if inner else (1, (len(value), repr(own)))
         self._sent[slot] = Sent(value, where.required, options, origin, schema, where.place)
         return value
+
+    def _resolved(self, location: str, place: Place, value: Any) -> Any:
+        """With each reference in it replaced by its value, and noted as that input's source."""
+
+        def resolve(leaf: Any, at: Place) -> Any:
+            if not isinstance(leaf, Reference):
+                return leaf
+            self._sources.append(Source(location, at, leaf.value, leaf))
+            return leaf.value
+
+        return map_leaves(value, resolve, place)
 
     def _variant(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> Any:
         options = schema.narrowed
@@ -255,7 +269,7 @@ class Filler:
     def _object(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> dict[str, Any]:
         location, path = where.slot
         if (binding := self._step.bindings.get(where.slot)) and (whole := self._whole(binding, schema)):
-            return whole
+            return dict(self._resolved(location, where.place, whole))
         if binding and not where.required:
             raise _Omitted
         given = next((e for e in (*where.examples, *schema.examples) if isinstance(e, dict)), {})
@@ -314,7 +328,11 @@ class Filler:
             if isinstance(instance.body, dict) and (instance.owned or not self._suppliers.guarded):
                 self._suppliers.references.append(instance)
                 wanted = schema.required | {"id", "uuid", "name"}
-                return {name: value for name, value in instance.body.items() if name in wanted}
+                return {
+                    name: instance.reference((name,)) if instance.fields.get((name,), ...) == value else value
+                    for name, value in instance.body.items()
+                    if name in wanted
+                }
         self._lacking.append(binding)
         return None
 
@@ -333,9 +351,9 @@ class Filler:
         offer = offers[index]
         if offer.instance:
             self._suppliers.references.append(offer.instance)
-        if offer.exchange:
-            self._sources.append(Source(slot[0], where.place, offer.value, offer.exchange))
-        origin = repr(offer.value) if offer.exchange or schema.enum else (index, repr(edit.rules))
+        if offer.reference:
+            self._sources.append(Source(slot[0], where.place, offer.value, offer.reference))
+        origin = repr(offer.value) if offer.reference or schema.enum else (index, repr(edit.rules))
         self._sent[slot] = Sent(offer.value, where.required, len(offers), origin, schema, where.place)
         return offer.value
 

@@ -7,7 +7,7 @@ from typing import Any
 from assay.api.generate import samples
 from assay.api.generate.inclusion import is_own_key
 from assay.api.generate.values import Values, bounds, fits
-from assay.api.http.exchange import Exchange
+from assay.api.http.exchange import Reference
 from assay.api.plan import Binding, Role, Step
 from assay.api.plan.fields import PROSE, is_id, is_name, last_word
 from assay.api.plan.inputs import is_password
@@ -42,7 +42,7 @@ _SETTLED = vocabulary("base default old source from")
 class Offer:
     value: Any
     instance: Instance | None = None
-    exchange: Exchange | None = None  # that it was read from
+    reference: Reference | None = None  # where it was read
 
 
 class Suppliers:
@@ -86,7 +86,8 @@ class Suppliers:
         offers: list[tuple[int, Offer]] = []
         for rank, instance in enumerate(self.instances(binding)):
             if schema.format in LINKS and instance.address and (instance.owned or not self.guarded):
-                offers.append((2 * rank, Offer(instance.address, instance, instance.exchange)))
+                address = instance.refer(instance.address, "$resource.address")
+                offers.append((2 * rank, Offer(instance.address, instance, address)))
             for order, path in enumerate(
                 supplying_fields(binding, name, schema, instance)[: 1 if rank else 3]
             ):
@@ -97,7 +98,7 @@ class Suppliers:
                     continue
                 value = _as(schema, value)
                 offers.append(
-                    (2 * order - 1 if order else 2 * rank, Offer(value, instance, instance.exchange))
+                    (2 * order - 1 if order else 2 * rank, Offer(value, instance, instance.reference(path)))
                 )
         return [offer for _, offer in sorted(offers, key=lambda entry: entry[0])]
 
@@ -132,7 +133,7 @@ class Suppliers:
                     yield Offer(
                         _as(schema, chosen[parameter]),
                         pick.instance,
-                        pick.instance.exchange if pick.instance else None,
+                        pick.reference(parameter),
                     )
                     if pick.instance and pick.field and parameter == own and pick is self._picks[-1]:
                         yield from self._siblings(pick.instance, pick.field)
@@ -146,7 +147,7 @@ class Suppliers:
                 and other.parents == instance.parents
                 and field in other.fields
             ):
-                yield Offer(other.fields[field], other, other.exchange)
+                yield Offer(other.fields[field], other, other.reference(field))
 
     def current(self, slot: Slot, schema: Schema) -> Iterator[Offer]:
         """What the resource holds now: an update keeps its name, and quotes its version."""
@@ -159,7 +160,7 @@ class Suppliers:
             value = subject.fields.get(field)
             foreign = self.guarded and is_id(path[-1]) and [field] != own_id
             if value not in (None, "") and not foreign and (not schema.enum or value in schema.enum):
-                yield Offer(_as(schema, value), subject, subject.exchange)
+                yield Offer(_as(schema, value), subject, subject.reference(field))
                 return
 
     def seen(self, slot: Slot, schema: Schema) -> Iterator[Offer]:
@@ -180,7 +181,7 @@ class Suppliers:
             for fact in (fact for one in dict.fromkeys(names) for fact in facts.named(one)):
                 counted = self.guarded and (_is_counted(fact.value) or UUID.fullmatch(str(fact.value)))
                 if not counted and fits(value := _as(schema, fact.value), schema):
-                    yield Offer(value, None, fact.exchange)
+                    yield Offer(value, None, fact.reference)
 
     def unbound(
         self, slot: Slot, schema: Schema, description: str, examples: Sequence[Any], *, refers: bool

@@ -16,13 +16,29 @@ MAX_KEPT_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
+class Reference:
+    """A value, and where in an earlier exchange it was read."""
+
+    value: Any
+    exchange: Exchange
+    # An OpenAPI runtime expression, or one on the resource that the exchange made or listed, as the run
+    # knows it by now: `$resource#/id`, `$resource.path.owner` or `$resource.address`.
+    expression: str
+    row: Mapping[str, Any] | None = None  # of a listed resource: fields that pick it out
+
+
+@dataclass(frozen=True)
 class Source:
     """An input of a request that was taken from an earlier exchange."""
 
     location: str  # path, query, header, cookie or body
     path: tuple[str | int, ...]  # the parameter's name, or the keys within the body
-    value: Any
-    exchange: Exchange
+    value: Any  # as sent, which may be as text where a number was read
+    reference: Reference
+
+    @property
+    def exchange(self) -> Exchange:
+        return self.reference.exchange
 
 
 @dataclass(frozen=True)

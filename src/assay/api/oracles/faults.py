@@ -9,6 +9,7 @@ from assay.openapi import Node, Operation
 
 # A bug is the server's. A gap is something the spec leaves out. A warning rests on a name or a habit.
 Kind = Literal["bug", "gap", "warning"]
+Severity = Literal["critical", "high", "medium", "low"]
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,10 @@ class Fault:
     node: Node  # the place in the spec that the server contradicts
     quote: str | None = None  # the spec's own words
     earlier: Sequence[Exchange] = ()  # other exchanges that the verdict rests on
-    expect: Expectation = NO_CRASH
+    expect: Any = NO_CRASH
     culprit: Operation | None = None  # where the exchange only shows what an earlier one did wrong
+    severity: Severity = "medium"
+    together: Sequence[Exchange] = ()  # were sent at once
 
     @property
     def operation(self) -> Operation:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from assay.api.http.exchange import Reference
+from assay.api.http.references import pointer
 from assay.api.options import Options
 from assay.api.plan import Binding, Role, Step
 from assay.api.plan.inputs import element
@@ -33,6 +35,16 @@ class Pick:
     field: Path | None
     values: Mapping[str, Any]
     certain: bool  # these values name this instance, and cannot name another
+
+    def reference(self, name: str) -> Reference | None:
+        """To the value that it gives a path parameter."""
+        if not self.instance or name not in self.values:
+            return None
+        is_own_key = name == (self.key.own or self.key.names[-1])
+        expression = (
+            f"$resource#{pointer(self.field)}" if is_own_key and self.field else f"$resource.path.{name}"
+        )
+        return self.instance.refer(self.values[name], expression)
 
 
 def keys_of(instance: Instance, name: str, schema: Schema, *, own: bool) -> Sequence[Path]:

@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from assay.api.http.client import Credentials
-from assay.api.http.exchange import Exchange
+from assay.api.http.exchange import Exchange, Reference
+from assay.api.http.references import pointer
 from assay.api.options import Login
-from assay.api.plan.fields import is_identity
+from assay.api.plan.fields import is_id, is_identity, is_name
 from assay.api.plan.inputs import is_password
 from assay.api.plan.records import Path
 from assay.api.plan.words import Words, singular, squash
@@ -28,6 +29,11 @@ LOCATION: Path = ("Location",)
 class Fact:
     value: Any
     exchange: Exchange
+    keys: tuple[str | int, ...]  # within the answer
+
+    @property
+    def reference(self) -> Reference:
+        return Reference(self.value, self.exchange, f"$response.body#{pointer(self.keys)}")
 
 
 class Facts:
@@ -48,22 +54,23 @@ class Facts:
 def facts_in(exchange: Exchange, noun: Words) -> dict[str, Fact]:
     """Each value under its own name, and under its holder's too: `sha` and `commitsha`."""
     found: dict[str, Fact] = {}
-    level: list[tuple[str, Any]] = [(singular(noun[-1]) if noun else "", exchange.json)]
-    for holder, value in level:
+    top = singular(noun[-1]) if noun else ""
+    level: list[tuple[str, Any, tuple[str | int, ...]]] = [(top, exchange.json, ())]
+    for holder, value, keys in level:
         if isinstance(value, list) and len(level) < MAX_FACTS:
-            level += [(holder, item) for item in value[:2]]
+            level += [(holder, item, (*keys, n)) for n, item in enumerate(value[:2])]
         elif isinstance(value, dict):
             for key, item in value.items():
                 name = squash(key)
                 if isinstance(item, dict | list):
-                    level += [(singular(name), item)] if len(level) < MAX_FACTS else []
+                    level += [(singular(name), item, (*keys, key))] if len(level) < MAX_FACTS else []
                 elif (
                     type(item) in (str, int)
                     and item != ""
                     and len(str(item)) < 2000
                     and len(found) < MAX_FACTS
                 ):
-                    fact = found.setdefault(holder + name, Fact(item, exchange))
+                    fact = found.setdefault(holder + name, Fact(item, exchange, (*keys, key)))
                     found.setdefault(name, fact)
     return found
 
@@ -94,6 +101,17 @@ class Instance:
 
     def __repr__(self) -> str:
         return f"<Instance of {self.source.label} from request {self.exchange.number}>"
+
+    def reference(self, path: Path) -> Reference:
+        """To one of its fields."""
+        return self.refer(self.fields[path], f"$resource#{pointer(path)}")
+
+    def refer(self, value: Any, expression: str) -> Reference:
+        if self.template:
+            return Reference(value, self.exchange, expression)
+        plain = {path[0]: item for path, item in self.fields.items() if len(path) == 1}
+        keys = [*filter(is_name, plain), *filter(is_id, plain)][:1]
+        return Reference(value, self.exchange, expression, {key: plain[key] for key in keys})
 
     @property
     def lost(self) -> bool:

@@ -8,7 +8,7 @@ from functools import cache, reduce
 from typing import Any
 
 from assay.api.engine.runner import Runner
-from assay.api.http.exchange import Exchange, Source
+from assay.api.http.exchange import Exchange, Reference, Source
 from assay.api.plan import Role, Step
 from assay.api.plan.records import UUID
 from assay.api.plan.words import squash
@@ -141,7 +141,9 @@ class History:
         if found := self.within(origin, value, fields):
             return found
         if (changer := self.born(value, user)) and (names := self.renaming(changer)) and names[1] == value:
-            older = self.take(Source(source.location, source.path, names[0], origin), changer)
+            older = self.take(
+                Source(source.location, source.path, names[0], Reference(names[0], origin, "")), changer
+            )
             return older or self.within(changer, value, fields)
         # The run learnt it later, by reading the resource back, changing it or finding it in a list.
         step = self.step(origin)

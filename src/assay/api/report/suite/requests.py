@@ -215,7 +215,7 @@ class Filler:
                     v for p, v in instance.fields.items() if len(p) == 1 and p[0].lower() in ("id", "uuid")
                 ]
                 if ours and str(value) in map(str, ids):
-                    return Source(location, keys, value, instance.exchange)
+                    return Source(location, keys, value, instance.refer(value, ""))
         return None
 
     def _is_password(self, value: Any) -> bool:
