@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from assay.errors import ConfigError
+from assay.scan import rules
 from assay.scan.engine.results import Definition, Hit, Place
+from assay.scan.engine.table import Table
 from assay.scan.findings import Finding, Skipped
 from assay.scan.fixes.context import Context
 from assay.scan.project.baseline import read_json
 from assay.scan.project.describing import Describer, secret_parts
 from assay.scan.project.project import Project
-from assay.scan.rules import Rule, settings
+from assay.scan.rules import Rule
 from assay.scan.rules.foreign import rule_for_code, rule_for_cwe
 from assay.scan.syntax import nodes as n
 
@@ -59,7 +61,7 @@ def imported(file: Path, describer: Describer, own: list[Hit], skipped: list[Ski
             continue
         hit, reproduced = _hit(project, found, result, by_file.get(found, []))
         chosen.setdefault((hit.place, hit.rule), (hit, result, reproduced))
-        if hit.rule == settings.SECRET.id:
+        if hit.rule == rules.secret.RULE.id:
             literals = re.findall(r"""\"[^"]+"|'[^']+'""", project.sources[found].text(*hit.place[1:]))
             describer.secrets += [part for literal in literals for part in secret_parts(literal)]
     findings = []
@@ -165,7 +167,7 @@ def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[H
             if touches(node or n.Node(*hit.place[1:])):
                 return hit, True
     calls = [node for node in context.nodes if isinstance(node, n.Call) and touches(node)]
-    call, operand = next(((c, o) for c in calls if rule and (o := _operand(project, rule, c))), (None, None))
+    call, operand = next(((c, o) for c in calls if rule and (o := _operand(rule, c))), (None, None))
     around = [
         node for node in context.nodes if isinstance(node, n.Function) and node.start <= start < node.end
     ]
@@ -180,20 +182,20 @@ def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[H
     operand_place = Place(path, operand.start, operand.end) if operand else place
     message = (
         "A secret is written in the source."
-        if rule is settings.SECRET
+        if rule is rules.secret.RULE
         else " ".join(result.message.split())[:MAX_MESSAGE]
     )
     return Hit(rule.id if rule else result.code, place, function, "medium", message, operand_place), False
 
 
-def _operand(project: Project, rule: Rule, call: n.Call) -> n.Node | None:
+def _operand(rule: Rule, call: n.Call) -> n.Node | None:
     name = n.last_name(call)
-    for _, (owner, sink) in project.catalog.sinks.by_last.get(name, ()):
-        if owner is rule and sink.position is not None and 0 <= sink.position < len(call.arguments):
+    for _, sink in Table((sink.calls, sink) for sink in rule.sinks).by_last.get(name, ()):
+        if sink.position is not None and 0 <= sink.position < len(call.arguments):
             return call.arguments[sink.position]
-    switch = {settings.TLS.id: "verify", settings.DEBUG.id: "debug", settings.COOKIE.id: "secure"}.get(
+    switch = {rules.tls.RULE.id: "verify", rules.debug.RULE.id: "debug", rules.cookie.RULE.id: "secure"}.get(
         rule.id
     )
-    if rule is settings.RANDOM and n.dotted(call.callee).startswith("random."):
+    if rule is rules.weak_random.RULE and n.dotted(call.callee).startswith("random."):
         return call
     return next((keyword.value for keyword in call.keywords if switch and keyword.name == switch), None)

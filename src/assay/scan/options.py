@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from assay.errors import ConfigError
-from assay.scan.rules import GRADES, RULES, Grade, kinds
+from assay.scan.engine import kinds
+from assay.scan.rules import GRADES, RULES, Grade
 from assay.scan.rules.catalog import Extensions
 
 _CALL = re.compile(r"(\*|[\w{},]+)(\(\))?(\.(\*|[\w{},]+)(\(\))?)*(?<![*)])")
@@ -79,7 +80,11 @@ def _entry(entry: Any, where: str) -> tuple[str, int, int | str]:
     if not isinstance(call, str) or not _CALL.fullmatch(call) or call.count("*") > 1:
         raise ConfigError(f"{where}: {call!r} is not a dotted name such as `shop.db.run` or `*.run`.")
     names = [str(name).lower() for name in (kind if isinstance(kind, list) else [kind])]
-    known = [name for name, bit in kinds.KINDS.items() if bit & kinds.INPUT]
+    known = [
+        name
+        for name, bit in kinds.KINDS.items()
+        if any(bit & rule.kind & kinds.INPUT for rule in RULES.values())
+    ]
     if unknown := [name for name in names if name not in known]:
         raise ConfigError(f"{where}: there is no kind `{unknown[0]}`. There are: {', '.join(known)}.")
     if not (isinstance(argument, str) or (type(argument) is int and argument >= 0)):

@@ -4,46 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
 
-from assay.scan.engine import dispatch, entries, library, routing, statements
-from assay.scan.engine.frames import Frame, Run
+from assay.scan.engine import dispatch, entries, expressions, statements
+from assay.scan.engine.frames import Context, Frame, Run
+from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.memory import DEPTH, Memo, Memory
 from assay.scan.engine.names import Names
 from assay.scan.engine.program import Function, Module, Program
 from assay.scan.engine.results import Hit, Place, Route, Unit
+from assay.scan.engine.summaries import Summary
 from assay.scan.engine.values import UNKNOWN, Callee, Value
-from assay.scan.rules.catalog import Catalog
+from assay.scan.syntax import nodes as n
 
-# Importing them registers how each kind of node is interpreted.
-INTERPRETERS = (dispatch, statements)
-
-
-class Summary(NamedTuple):
-    """What a function does when its caller passes no input."""
-
-    result: Value
-    variables: dict[str, Value]  # as it leaves them
-    returns: bool
-    from_outside: bool  # its parameters were taken for input
-    stores: bool  # input into one of its arguments
-    hits: list[Hit]  # with those of what it calls, so that a handler is known to lead to them
-    routes: list[Route]
-    closures: list[Callee]
-    cut_short: bool
+_SEMANTICS = {**expressions.SEMANTICS, **statements.SEMANTICS, n.Call: dispatch.call}
 
 
 class Analysis:
-    def __init__(self, program: Program, catalog: Catalog, *, library_code: bool) -> None:
-        self.program, self.catalog, self.library_code = program, catalog, library_code
-        self.input_is_anywhere = library_code or catalog.has_own_sources
-        self.memory = Memory()
-        self.names = Names(self)
+    def __init__(
+        self, program: Program, hooks: Hooks[Frame], *, library_code: bool, own_sources: bool = False
+    ) -> None:
+        """`own_sources`: the user has named sources, which no import gives away."""
+        self.program, self.memory = program, Memory()
+        names = Names(program, self.memory, hooks, self, library_code=library_code)
+        self._context = Context(names, hooks, _SEMANTICS, library_code or own_sources)
 
-    def knows(self, name: str) -> bool:
-        """Whether the rules say anything of this very function."""
-        tables = (self.catalog.sinks, self.catalog.sources, self.catalog.sanitizers, self.catalog.validators)
-        return any(table.find(name) for table in (*tables, library.MODELS, self.catalog.requests))
+    def execute(self, module: Module, code: list[n.Node], variables: dict[str, Value]) -> dict[str, Value]:
+        frame = Frame(Run(self._context), module, None)
+        frame.variables = variables
+        frame.execute(code)
+        return frame.variables
 
     def summary(self, function: Function, *, deeper: bool = True) -> Summary | None:
         return self.memory.recall(function, lambda: self._summarise(Callee(function)), deeper=deeper)
@@ -105,17 +94,20 @@ class Analysis:
     def _decorated(self, module: Module, name: str, spans: list[tuple[int, int]]) -> Summary:
         frame = self._outermost(module)
         for start, end in spans:
-            routing.decorated_class(frame, module.cls(name), module.code(start, end))
+            for statement in module.code(start, end):
+                if isinstance(statement, n.Expression):
+                    for observe in frame.hooks.class_decorator:
+                        observe(frame, module.cls(name), statement.value)
         return _summary(frame.run, UNKNOWN, frame)
 
     def _outermost(self, module: Module) -> Frame:
-        frame = Frame(Run(self), module, None)
+        frame = Frame(Run(self._context), module, None)
         frame.is_entry = True
         frame.run.stack.append(frame)
         return frame
 
     def _summarise(self, callee: Callee) -> Summary:
-        run = Run(self)
+        run = Run(self._context)
         return _summary(run, *entries.enter(run, callee))
 
 

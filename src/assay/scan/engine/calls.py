@@ -1,15 +1,17 @@
 """Calling scanned code: by its summary where no input is passed, and by interpreting it where some is."""
 
-import re
 from collections.abc import Iterable
 from functools import reduce
 from typing import NamedTuple
 
-from assay.scan.engine import containers, guards, storing
-from assay.scan.engine.frames import Frame, Site, State
+from assay.scan import vocabulary
+from assay.scan.engine import containers, guards, kinds, storing
+from assay.scan.engine.frames import Frame, State
 from assay.scan.engine.program import Class, Function
+from assay.scan.engine.results import StepKind
+from assay.scan.engine.sites import Site
+from assay.scan.engine.traits import Generator
 from assay.scan.engine.values import (
-    HARMLESS,
     NONE,
     UNKNOWN,
     UNSET,
@@ -25,7 +27,6 @@ from assay.scan.engine.values import (
     part,
     united,
 )
-from assay.scan.rules import kinds
 from assay.scan.syntax import nodes as n
 
 MAX_STACK = 16
@@ -33,13 +34,7 @@ MAX_STACK_UNSURE = 4
 MAX_WRAPPER_BYTES = 1500
 MAX_FOLLOWED = 1500  # calls with input, from one entry
 
-# These fetch or keep a record, or render one. What comes back is not the input that chose it.
-LOOKUP = re.compile(
-    r"_?(a?get|find|fetch|filter|exclude|query|search|lookup|select|load(?=_)|read(?=_)|list|first|one|all"
-    r"|count|exists|create|save|insert|update|delete|remove|add|execute|scalar|authenticate|login|verify"
-    r"|check|has|is|send|render|paginate|where|order_by|log|hash|encrypt|sign|generate|make(?=_)|predict|open"
-    r"|post|put|request)(all|one|many|row|val|s|pw)?(?![a-z])"
-)
+LOOKUP = vocabulary.pattern("lookup")
 
 
 class Outcome(NamedTuple):
@@ -105,36 +100,39 @@ def _by_summary(frame: Frame, function: Function, site: Site) -> Outcome | None:
     run = frame.run
     if not (function.returns or run.has_input or run.serves):
         return Outcome(NONE.loose(), {}, {})
-    summary = frame.analysis.summary(function) if frame.needs(function.module) else None
+    summary = frame.names.summary(function) if frame.needs(function.module) else None
     if not summary:
         return Outcome(UNKNOWN, {}, {})
     is_wrapper = len(function.text) < MAX_WRAPPER_BYTES and len(site.values()) > sum(
-        v.hot for v in site.values()
+        v.tainted for v in site.values()
     )
     if summary.stores or (summary.result.deep and (is_wrapper or summary.from_outside)):
         return None
     if run.serves and run.entry and not summary.from_outside:
         for hit in (hit for hit in summary.hits if hit.steps):
             run.add(hit._replace(entries=(*hit.entries, run.entry.definition)))
-    run.has_input = run.has_input or summary.result.hot
+    run.has_input = run.has_input or summary.result.tainted
     return Outcome(summary.result.loose(), {}, {}, summary.returns or is_abstract(function))
 
 
 def _carries_input(callee: Callee, site: Site) -> bool:
     """A request alone does not count where the summary already takes it for one, by its name."""
-    hot = [value for value in (*callee.given, *site.values()) if value.hot]
-    if not hot or any(value.deep for value in hot) or not callee.function.module.is_web:
-        return bool(hot)
+    tainted = [value for value in (*callee.given, *site.values()) if value.tainted]
+    if not tainted or any(value.deep for value in tainted) or not callee.function.module.is_web:
+        return bool(tainted)
     names = [parameter.name for parameter in callee.function.node.parameters]
-    return not all(
-        "request" in names if value.kind[:3] == "req" else ".request" in (value.items or ()) for value in hot
-    )
+    return not all(value.name in names if value.is_carrier else _holds_carrier(value) for value in tainted)
+
+
+def _holds_carrier(value: Value) -> bool:
+    """As `self.request` does, under its own name."""
+    return any(item.is_carrier and key == f".{item.name}" for key, item in (value.items or {}).items())
 
 
 def _is_idle(frame: Frame, callee: Callee, site: Site) -> bool:
     """A closure that was made elsewhere, captured no input, and is given neither input nor a function."""
     made_by = callee.scope.run if callee.scope else frame.run
-    given = any(value.hot or value.targets for value in site.values())
+    given = any(value.tainted or value.targets for value in site.values())
     return made_by is not frame.run and not (given or made_by.has_input or frame.run.serves)
 
 
@@ -157,7 +155,17 @@ def _fingerprint(value: Value) -> object:
     const = value.const if value.const is UNSET else repr(value.const)
     members = tuple((key, _fingerprint(item)) for key, item in value.items.items()) if value.items else ()
     taints = tuple((taint.key, taint.safe, taint.hole) for taint in value.deep)
-    return const, value.text, value.name, value.kind, value.cls, value.targets, taints, members
+    return (
+        const,
+        value.text,
+        value.name,
+        value.kind,
+        value.cls,
+        value.targets,
+        value.is_carrier,
+        taints,
+        members,
+    )
 
 
 def _follow(caller: Frame, callee: Callee, node: n.Node, arguments: dict[str, Value]) -> Outcome:
@@ -165,14 +173,17 @@ def _follow(caller: Frame, callee: Callee, node: n.Node, arguments: dict[str, Va
     frame = Frame(caller.run, function.module, function, callee.scope)
     frame.called_at, frame.facts = f"{caller.called_at}{node.start}.", caller.facts
     label = function.name.removesuffix(".__init__")
-    given = {name: caller.noting(value, node, f"is passed to `{label}`") for name, value in arguments.items()}
+    given = {
+        name: caller.noting(value, node, StepKind.CALL, f"is passed to `{label}`")
+        for name, value in arguments.items()
+    }
     frame.variables = dict(given)
     result = run_body(frame)
     changed = {
         name: after
         for name, before in given.items()
         if name not in frame.rebound and (after := frame.variables.get(name, before)) is not before
-        if after.hot and after.members()
+        if after.tainted and after.members()
     }
     return Outcome(result, frame.facts, changed, frame.alive or is_abstract(function))
 
@@ -194,7 +205,7 @@ def run_body(frame: Frame) -> Value:
         each = join_all(frame.yields)
         frame.alive = True
         managed = frame.function.decorators & {"contextmanager", "asynccontextmanager"}
-        return each if managed else Value(kind="list", rest=each, about=("yields", None))
+        return each if managed else Value(kind="list", rest=each, trait=Generator())
     result = join_all(value for value, _ in exits)
     if run.has_input and len(exits) > 1:
         proves = _proved_by(exits, True), _proved_by(exits, False)
@@ -240,42 +251,41 @@ def bind(frame: Frame, callee: Callee, site: Site) -> tuple[dict[str, Value], di
         if parameter.annotation and not (value.name or value.cls or value.kind) and value.const is UNSET:
             value = storing.typed(scope, value, parameter.annotation)
         arguments[name] = value
-        if slot == -1 and isinstance(site.node, n.Call) and isinstance(site.node.callee, n.Attribute):
-            base = site.node.callee.base
+        if slot == -1 and (base := site.receiver_node):
             slots[name] = n.Name(base.start, base.end, "self") if n.last_name(base) == "super" else base
         elif slot in site.nodes:
             slots[name] = site.nodes[slot]
-    if site.method == "<new>":
-        slots.pop(next(iter(arguments), ""), None)
     return arguments, slots
 
 
 def construct(frame: Frame, cls: Class, site: Site, name: str) -> Value:
-    names = frame.analysis.names
+    for model in frame.hooks.construction:
+        if made := model(frame, cls, site):
+            return made
     instance = Value(cls=cls, name=f"{name}()" if name else "")
-    if "flask_wtf" in cls.module.packages and names.lineage(cls).has("FlaskForm"):  # It fills itself in.
-        return frame.source(site.node, cls.name, f"input comes from the form `{cls.name}`").but(cls=cls)
-    if not any(value.hot for value in site.values()):
+    if not any(value.tainted for value in site.values()):
         return instance
-    lineage, initialiser = names.lineage(cls), names.in_class(cls, "__init__").value
-    if lineage.has("Enum"):
-        frame.learn(reduce(both, (guards.proved(value)[1] for value in site.values())))
-        return HARMLESS
-    callee = next((t for t in initialiser.targets if isinstance(t, Callee)), None) if initialiser else None
-    if callee:
-        site.method = "<new>"
-        outcome = call_function(frame, callee._replace(given=(instance,)), site)
-        frame.learn(outcome.facts)
-        first = next((parameter.name for parameter in callee.function.node.parameters), "")
-        instance = outcome.changed.get(first, instance)
-        if not lineage.has("Form", "Serializer"):
-            return instance
-    fields = names.fields(cls)
-    if lineage.has("Form", "Serializer", "Schema") or site.more_named or not (fields or site.keywords):
+    return initialised(frame, cls, site, instance) or _record(frame, cls, site, instance)
+
+
+def initialised(frame: Frame, cls: Class, site: Site, instance: Value) -> Value | None:
+    """The instance after its `__init__`, if that is scanned."""
+    initialiser = frame.names.in_class(cls, "__init__").value or UNKNOWN
+    if not (callee := next((t for t in initialiser.targets if isinstance(t, Callee)), None)):
+        return None
+    outcome = call_function(frame, callee._replace(given=(instance,)), site.without_receiver())
+    frame.learn(outcome.facts)
+    first = next((parameter.name for parameter in callee.function.node.parameters), "")
+    return outcome.changed.get(first, instance)
+
+
+def _record(frame: Frame, cls: Class, site: Site, instance: Value) -> Value:
+    """A class with no initialiser in sight keeps its arguments as fields, as a dataclass does."""
+    fields = frame.names.fields(cls)
+    if site.more_named or not (fields or site.keywords):
         return instance.but(taints=guess(frame, site).taints)
     for field, value in (*zip(fields, site.arguments, strict=False), *site.keywords.items()):
-        if value.hot or value.name or value.cls or value.targets:
-            instance = instance.with_item(
-                f".{field}", frame.noting(value, site.node, f"is kept as `{cls.name}.{field}`")
-            )
+        if value.tainted or value.name or value.cls or value.targets:
+            kept = frame.noting(value, site.node, StepKind.STORE, f"is kept as `{cls.name}.{field}`")
+            instance = instance.with_item(f".{field}", kept)
     return instance

@@ -1,6 +1,6 @@
 """Lists and dictionaries, by position and key as far as those are known."""
 
-from assay.scan.engine.frames import Site
+from assay.scan.engine.sites import Site
 from assay.scan.engine.values import (
     NONE,
     UNKNOWN,

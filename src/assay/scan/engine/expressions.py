@@ -1,30 +1,23 @@
 """Evaluating expressions, other than calls."""
 
 import operator
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
-from assay.scan.engine import (
-    calls,
-    containers,
-    declared,
-    guards,
-    members,
-    routing,
-    settings,
-    sinks,
-    storing,
-    strings,
-)
-from assay.scan.engine.frames import Frame, Site, handles
+from assay.scan.engine import annotations, calls, containers, guards, kinds, members, storing, strings
+from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.program import Function
+from assay.scan.engine.sites import Site
+from assay.scan.engine.traits import OneOf, Pieces, Segment, Surplus, Tests, TypeAlias
 from assay.scan.engine.values import (
     HARMLESS,
     NONE,
-    PATH,
     PLAIN,
     UNKNOWN,
     UNSET,
     Callee,
+    Kind,
     Value,
     both,
     constant,
@@ -36,8 +29,9 @@ from assay.scan.engine.values import (
     ruling_out,
     united,
 )
-from assay.scan.rules import injection, kinds
 from assay.scan.syntax import nodes as n
+
+LONG_LITERAL = 20  # no key or URL with a password is shorter
 
 _ARITHMETIC = {
     "+": operator.add,
@@ -48,27 +42,25 @@ _ARITHMETIC = {
 }
 
 
-@handles(n.Name)
 def name(frame: Frame, node: n.Name) -> Value:
     if (value := frame.variables.get(node.id)) is not None:
         return value
     scope = frame.scope
     while scope:
         if (value := scope.variables.get(node.id)) is not None:
-            frame.run.has_input = frame.run.has_input or value.hot
+            frame.run.has_input = frame.run.has_input or value.tainted
             return value.knowing(scope.facts).loose()
         scope = scope.scope
-    return frame.analysis.names.lookup(frame.module, node.id)
+    return frame.names.lookup(frame.module, node.id)
 
 
-@handles(n.Constant)
 def literal(frame: Frame, node: n.Constant) -> Value:
-    if frame.is_entry and type(node.value) is str and len(node.value) >= settings.SHORTEST_KEY:
-        settings.literal(frame, node)
+    if frame.is_entry and type(node.value) is str and len(node.value) >= LONG_LITERAL:
+        for observe in frame.hooks.literal:
+            observe(frame, node)
     return constant(node.value)
 
 
-@handles(n.FString)
 def f_string(frame: Frame, node: n.FString) -> Value:
     pieces: list[strings.Piece] = [
         (strings.formatted(frame.evaluate(piece.value), piece.suffix), piece.value)
@@ -79,54 +71,40 @@ def f_string(frame: Frame, node: n.FString) -> Value:
     return strings.concatenate(frame, pieces)
 
 
-@handles(n.Adjacent)
 def adjacent(frame: Frame, node: n.Adjacent) -> Value:
     return strings.concatenate(frame, [(frame.evaluate(string), None) for string in node.strings])
 
 
-@handles(n.Attribute)
 def attribute(frame: Frame, node: n.Attribute) -> Value:
-    base = frame.evaluate(node.base)
-    if node.name == "urls" and base.about and base.about[0] == "router":
-        routing.urls_of(frame, base)
-    return members.attribute(frame, base, node.name, node)
+    return members.attribute(frame, frame.evaluate(node.base), node.name, node)
 
 
-def key_suffix(frame: Frame, node: n.Node) -> str:
-    """`data[name]` is the same input each time, until it is read in another call."""
-    return f"[{frame.called_at}{node.id}]" if isinstance(node, n.Name) else frame.unique(node)
-
-
-@handles(n.Subscript)
 def subscript(frame: Frame, node: n.Subscript) -> Value:
     holder = frame.evaluate(node.base)
     if isinstance(node.index, n.Slice):
         return _slice(frame, holder, node.index)
     if holder.name.endswith(".Annotated"):
-        return Value(about=("alias", declared.instance(frame, node)))
+        return Value(trait=TypeAlias(annotations.instance(frame, node)))
     key = frame.evaluate(node.index)
-    if key.const == "request" and not holder.deep and frame.module.is_web:
-        return Value(name="request", kind="request")
+    for read in frame.hooks.item.find(key.text) if key.text in frame.hooks.item.by_last else ():
+        if found := read(frame, holder):
+            return found
     if holder is UNKNOWN:
         return UNKNOWN
     if holder.string is not None:
         with suppress(TypeError, IndexError):
             return constant(holder.string[key.const], holder.firm and key.firm)
         return HARMLESS
-    if holder.cls and (holder.hot or key.hot):
-        getter = members.attribute(
-            frame, holder, "__getitem__", n.Attribute(node.start, node.end, node.base, "")
-        )
+    if holder.cls and (holder.tainted or key.tainted):
+        getter = members.attribute(frame, holder, "__getitem__", node)
         if getter.targets:
             return calls.call_targets(frame, getter, Site(node, [key]))
     if key.taints and holder.kind == "dict" and holder.items and not holder.deep:
         frame.learn(ruling_out(key, kinds.INPUT))  # Any other key raises.
-    found = containers.item(holder, key, key_suffix(frame, node.index))
-    if absent := strings.absent_from_piece(holder, key):
-        return found.mapped(lambda taint: taint.clearing(absent))
-    if holder.about and holder.about[0] == "url" and key.const == 1:
-        return found.but(about=("host", holder.about[1]))
-    return members.keyed(frame, holder, key, found, node) if holder.about else found
+    found = containers.item(holder, key, frame.key_suffix(node.index))
+    if isinstance(holder.trait, Proxy):
+        return holder.trait.keyed(frame, key, found, node)
+    return holder.trait.item(key, found) if holder.trait else found
 
 
 def _slice(frame: Frame, holder: Value, node: n.Slice) -> Value:
@@ -148,23 +126,19 @@ def _slice(frame: Frame, holder: Value, node: n.Slice) -> Value:
     )
 
 
-@handles(n.Slice)
 def slice_in_a_tuple(frame: Frame, node: n.Slice) -> Value:
     return UNKNOWN
 
 
-@handles(n.Pair)
 def stray_pair(frame: Frame, node: n.Pair) -> Value:
     """Only where the parser has recovered from an error."""
     return frame.evaluate(node.value)
 
 
-@handles(n.Starred)
 def starred(frame: Frame, node: n.Starred) -> Value:
     return frame.evaluate(node.value)
 
 
-@handles(n.Binary)
 def binary(frame: Frame, node: n.Binary) -> Value:
     return operate(
         frame, node.operator, frame.evaluate(node.left), frame.evaluate(node.right), node.left, node.right
@@ -179,22 +153,19 @@ def operate(
             return constant(_ARITHMETIC[sign](left.const, right.const), left.firm and right.firm)
     if left is right is UNKNOWN:
         return UNKNOWN
-    if left.name.endswith("Markup()") or right.name.endswith("Markup()"):  # It escapes what is added to it.
-        return left if left.name else right
+    for model in frame.hooks.operator:
+        if result := model(frame, sign, left, right, second):
+            return result
     if sign == "+" and ("list" in (left.kind, right.kind) or "tuple" in (left.kind, right.kind)):
         return containers.extended(left if left.kind else containers.unordered(left), right)
     if sign == "+" and int not in (type(left.const), type(right.const)):
         return strings.concatenate(frame, [(left, first), (right, second)])
     if (sign == "%" and type(right.const) is not int) or (sign == "%" and "%" in left.text):
         return strings.percent(frame, left, right, second)
-    if sign == "/" and (
-        PATH in (left.name, right.name) or right.string or (right.deep and right.text != PLAIN)
-    ):
-        return strings.joined_path(frame, [(left, None), (right, second)], PATH)
     if sign == "|" and "dict" in (left.kind, right.kind):
         return containers.updated(left.but(kind="dict"), right)
     if sign == "-" and left.kind and left.deep and not right.deep:
-        return Value(left.deep, about=("surplus", left))
+        return Value(left.deep, trait=Surplus(left))
     if sign == "&" and left.kind and not (left.deep and right.deep):
         return Value(kind="list", rest=HARMLESS)
     if sign == "*" and "list" in (left.kind, right.kind):
@@ -205,7 +176,6 @@ def operate(
     return Value(tuple(taint.clearing(kinds.INPUT) for taint in taints), text=PLAIN) if taints else HARMLESS
 
 
-@handles(n.Logical)
 def logical(frame: Frame, node: n.Logical) -> Value:
     left, goes_on = frame.evaluate(node.left), node.operator == "and"
     if (known := guards.truth(left)) is not None:
@@ -226,17 +196,16 @@ def logical(frame: Frame, node: n.Logical) -> Value:
     return result.but(proves=(through, otherwise) if goes_on else (otherwise, through))
 
 
-@handles(n.Comparison)
 def comparison(frame: Frame, node: n.Comparison) -> Value:
     left, right = frame.evaluate(node.left), frame.evaluate(node.right)
     if frame.is_entry and right.string and node.operator in ("==", "!="):
-        settings.compared(frame, node)
-    if left.hot or right.hot or left.proves or (left.const is not UNSET and right.const is not UNSET):
+        for observe in frame.hooks.comparison:
+            observe(frame, node)
+    if left.tainted or right.tainted or left.proves or (left.const is not UNSET and right.const is not UNSET):
         return guards.compare(node.operator, left, right)
     return HARMLESS
 
 
-@handles(n.Unary)
 def unary(frame: Frame, node: n.Unary) -> Value:
     value = frame.evaluate(node.value)
     if node.operator == "not":
@@ -251,7 +220,6 @@ def unary(frame: Frame, node: n.Unary) -> Value:
     )
 
 
-@handles(n.Conditional)
 def conditional(frame: Frame, node: n.Conditional) -> Value:
     test = frame.evaluate(node.test)
     if (known := guards.truth(test)) is not None:
@@ -264,13 +232,12 @@ def conditional(frame: Frame, node: n.Conditional) -> Value:
     return join(*results)
 
 
-@handles(n.Sequence)
 def sequence(frame: Frame, node: n.Sequence) -> Value:
-    kind = "tuple" if node.kind == "tuple" else "list"
+    kind: Kind = "tuple" if node.kind == "tuple" else "list"
     values = [frame.evaluate(item) for item in node.items]
     if not any(type(item) is n.Starred for item in node.items):
-        if frame.is_entry and len(values) > 1 and values[1].targets and values[0].string:
-            routing.pair(frame, values)
+        for observe in frame.hooks.sequence if frame.is_entry else ():
+            observe(frame, values)
         return listed(values, kind)
     result = listed([], kind)
     for item, value in zip(node.items, values, strict=True):
@@ -278,7 +245,6 @@ def sequence(frame: Frame, node: n.Sequence) -> Value:
     return result
 
 
-@handles(n.Dictionary)
 def dictionary(frame: Frame, node: n.Dictionary) -> Value:
     result = Value(kind="dict", items={})
     for pair in node.pairs:
@@ -288,11 +254,9 @@ def dictionary(frame: Frame, node: n.Dictionary) -> Value:
             continue
         key = frame.evaluate(pair.key)
         if key.string and value.deep:
-            sinks.named_secret(frame, key.string, value, pair)
-            if key.string == "$where":  # MongoDB runs it as JavaScript.
-                sinks.reach(frame, injection.CODE, value, pair, pair.value)
-        if key.string and frame.is_entry:
-            settings.named(frame, key.string, pair.value)
+            frame.naming(key.string, value, pair)
+        for observe in frame.hooks.dict_entry if frame.is_entry or value.deep else ():
+            observe(frame, key, value, pair)
         result = containers.stored(result, key, value)
     return result
 
@@ -300,21 +264,18 @@ def dictionary(frame: Frame, node: n.Dictionary) -> Value:
 def iterated(frame: Frame, node: n.Node) -> Value:
     """Going through an archive or a socket reads input from it."""
     value = frame.evaluate(node)
-    if value.name.endswith(")") and (found := frame.analysis.catalog.sources.find(f"{value.name}.__iter__")):
-        return frame.source(node, value.name, f"input comes from `{n.last_name(node)}`", found[0])
-    return value
+    return (value.name and members.modelled(frame, value, "__iter__", node)) or value
 
 
 def each(collection: Value) -> Value:
     """An element. Going through constants is remembered, for tests such as `any(c in name for c in ";|")`."""
     options = list(collection.string or "") or [member.string or "" for member in collection.members()]
     value = element(collection)
-    if collection.about and collection.about[0] in guards.SEGMENTS:
-        return value.but(about=("segment", collection.about[1]))
-    return value.but(about=("each", options), const=UNSET) if options and all(options) else value
+    if isinstance(collection.trait, Pieces) and collection.trait.are_segments:
+        return value.but(trait=Segment(collection.trait))
+    return value.but(trait=OneOf(options), const=UNSET) if options and all(options) else value
 
 
-@handles(n.Comprehension)
 def comprehension(frame: Frame, node: n.Comprehension) -> Value:
     variables, facts, alive = frame.variables, frame.facts, frame.alive
     frame.variables, collection = variables.copy(), UNKNOWN
@@ -332,19 +293,17 @@ def comprehension(frame: Frame, node: n.Comprehension) -> Value:
         value = frame.evaluate(node.element)
         result = listed([], rest=value.but(const=UNSET) if value.const is not UNSET else value)
         if value.proves and len(node.clauses) == 1:
-            over_all = tuple(both(known, guards.of_each(collection, known)) for known in value.proves)
-            result = result.but(about=("tests", over_all))
+            true, false = (both(known, guards.of_each(collection, known)) for known in value.proves)
+            result = result.but(trait=Tests((true, false)))
     frame.variables, frame.facts, frame.alive = variables, facts, alive
     return result
 
 
-@handles(n.Walrus)
 def walrus(frame: Frame, node: n.Walrus) -> Value:
     storing.assign(frame, node.target, value := frame.evaluate(node.value))
     return value
 
 
-@handles(n.Function)
 def function(frame: Frame, node: n.Function) -> Value:
     """A lambda, or a `def` inside other code."""
     outer = frame.definition.name
@@ -359,3 +318,26 @@ def function(frame: Frame, node: n.Function) -> Value:
     if node.name != "<lambda>":
         frame.variables[node.name] = value
     return value
+
+
+SEMANTICS: dict[type, Callable[[Frame, Any], Value]] = {
+    n.Name: name,
+    n.Constant: literal,
+    n.FString: f_string,
+    n.Adjacent: adjacent,
+    n.Attribute: attribute,
+    n.Subscript: subscript,
+    n.Slice: slice_in_a_tuple,
+    n.Pair: stray_pair,
+    n.Starred: starred,
+    n.Binary: binary,
+    n.Logical: logical,
+    n.Comparison: comparison,
+    n.Unary: unary,
+    n.Conditional: conditional,
+    n.Sequence: sequence,
+    n.Dictionary: dictionary,
+    n.Comprehension: comprehension,
+    n.Walrus: walrus,
+    n.Function: function,
+}

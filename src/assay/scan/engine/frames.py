@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Protocol
 
+from assay.scan.engine import kinds
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.names import Names
 from assay.scan.engine.program import Function, Module
-from assay.scan.engine.results import Definition, Hit, Place, Route, Step
-from assay.scan.engine.values import Callee, Facts, Taint, Value, both, either, join
-from assay.scan.rules import Rule, kinds
+from assay.scan.engine.results import Definition, Hit, Place, Route, Step, StepKind
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import Callee, Facts, Scope, Taint, Trait, Value, both, either, join
 from assay.scan.syntax import nodes as n
 
-if TYPE_CHECKING:
-    from assay.scan.engine.analysis import Analysis
 
-_N = TypeVar("_N", bound=n.Node)
-_Handler = Callable[["Frame", _N], Any]
-_HANDLERS: dict[type, _Handler[Any]] = {}
+class Context(NamedTuple):
+    """What every run of one analysis is given."""
+
+    names: Names
+    hooks: Hooks[Frame]
+    semantics: Mapping[type, Callable[[Frame, Any], Any]]  # what evaluates or runs each kind of node
+    input_is_anywhere: bool
 
 
-def handles(kind: type[_N]) -> Callable[[_Handler[_N]], _Handler[_N]]:
-    """Registers what evaluates one kind of expression, or runs one kind of statement."""
-    return lambda handler: _HANDLERS.setdefault(kind, handler)
+class Identified(Protocol):
+    @property
+    def id(self) -> str: ...
 
 
 class State(NamedTuple):
@@ -32,14 +37,14 @@ class State(NamedTuple):
 class Run:
     """Interpreting one entry, and all that it calls with input."""
 
-    def __init__(self, analysis: Analysis) -> None:
-        self.analysis = analysis
+    def __init__(self, context: Context) -> None:
+        self.context = context
         self.hits: dict[tuple[str, Place], Hit] = {}
         self.routes: list[Route] = []
         self.closures: dict[int, Callee] = {}  # defined in the entry, and entries in their turn
         self.stack: list[Frame] = []
         self.outcomes: dict[object, Any] = {}  # of the calls that were followed
-        self.shared: dict[str, Value] = {}  # what was stored on Flask's `g`
+        self.shared: dict[str, Value] = {}  # what was stored where other handlers can read it
         self.written: dict[object, tuple[Taint, ...]] = {}  # the input that was put into each file
         self.followed = 0
         self.cut_short = False
@@ -63,12 +68,14 @@ class Run:
         self.hits[hit.identity] = earlier.merged(hit) if earlier else hit
 
 
-class Frame:
+class Frame(Scope):
+    run: Run
+
     def __init__(
-        self, run: Run, module: Module, function: Function | None, scope: Frame | None = None
+        self, run: Run, module: Module, function: Function | None, scope: Scope | None = None
     ) -> None:
-        self.run, self.analysis, self.module, self.function = run, run.analysis, module, function
-        self.scope = scope
+        self.run, self.module, self.function, self.scope = run, module, function, scope
+        self.names, self.hooks, self._semantics, self._input_is_anywhere = run.context
         self.definition = function.definition if function else Definition(module.path, 0, 0, "")
         self.variables: dict[str, Value] = {}
         self.facts: Facts = {}
@@ -76,20 +83,21 @@ class Frame:
         self.is_entry = False  # Weak settings are reported from the entry's own code alone.
         self.called_at = ""  # tells apart the calls of one function
         self.assigning = ""  # the variable that the current statement binds
+        self.calling: Site | None = None  # in an entry, the latest call
         self.rebound: set[str] = set()
         self.exits: list[tuple[Value, State]] = []
         self.yields: list[Value] = []
         self.loops: list[dict[str, list[State]]] = []
 
     def evaluate(self, node: n.Node) -> Value:
-        value: Value = _HANDLERS[type(node)](self, node)
+        value: Value = self._semantics[type(node)](self, node)
         return value.knowing(self.facts) if self.facts and value.deep else value
 
     def execute(self, body: Iterable[n.Node]) -> None:
         for statement in body:
             if not self.alive:
                 return
-            _HANDLERS[type(statement)](self, statement)
+            self._semantics[type(statement)](self, statement)
 
     def learn(self, facts: Facts) -> None:
         if facts:
@@ -117,7 +125,7 @@ class Frame:
 
     def needs(self, *modules: Module) -> bool:
         """Whether code in these modules can matter here. Most of a large program is far from any input."""
-        if self.run.has_input or self.run.serves or self.module.near_input or self.analysis.input_is_anywhere:
+        if self.run.has_input or self.run.serves or self.module.near_input or self._input_is_anywhere:
             return True
         return any(module.near_input for module in modules)
 
@@ -131,73 +139,57 @@ class Frame:
         """A suffix for the key of what this very expression makes."""
         return f"@{self.called_at}{node.start}"
 
-    def step(self, node: n.Node, note: str) -> Step:
-        return Step(self.module.path, node.start, node.end, note, self.definition.name)
+    def key_suffix(self, node: n.Node) -> str:
+        """`data[name]` is the same input each time, until it is read in another call."""
+        return f"[{self.called_at}{node.id}]" if isinstance(node, n.Name) else self.unique(node)
 
-    def noting(self, value: Value, node: n.Node, note: str) -> Value:
+    def callers(self) -> tuple[Definition, ...]:
+        return tuple(sorted({caller.definition for caller in (*self.run.stack, self)}))
+
+    def naming(self, name: str, value: Value, node: n.Node) -> None:
+        """Input is given a name, which may say what it is used for."""
+        for observe in self.hooks.naming:
+            observe(self, name, value, node)
+
+    def step(self, node: n.Node, kind: StepKind, note: str) -> Step:
+        return Step(self.module.path, node.start, node.end, note, self.definition.name, kind)
+
+    def noting(self, value: Value, node: n.Node, kind: StepKind, note: str) -> Value:
         if not value.deep:
             return value
-        step = self.step(node, note)
+        step = self.step(node, kind, note)
         return value.mapped(lambda taint: taint.after(step))
 
-    def source(self, node: n.Node, key: str, note: str, harmless: int = 0) -> Value:
+    def source(
+        self, node: n.Node, key: str, note: str, harmless: int = 0, kind: StepKind = StepKind.SOURCE
+    ) -> Value:
         self.run.has_input = True
-        return Value((Taint(key, harmless | kinds.RANDOM, (self.step(node, note), None)),))
+        trail = self.step(node, kind, note), None
+        return Value((Taint(key, harmless | kinds.RANDOM, trail, guessed=kind != StepKind.SOURCE),))
 
     def report(
-        self, rule: Rule, node: n.Node, message: str, operand: n.Node, confidence: str = "high"
+        self, rule: Identified, node: n.Node, message: str, operand: n.Node, confidence: str = "high"
     ) -> None:
         """For a finding that has no flow."""
         if self.is_entry:
             confidence = "low" if self.module.is_test else confidence
-            place, entries = self.place(node), (self.definition,)
-            self.run.add(
-                Hit(
-                    rule.id, place, self.definition, confidence, message, self.place(operand), entries=entries
-                )
-            )
+            callee = self.calling.name if self.calling and self.calling.node is node else ""
+            hit = Hit(rule.id, self.place(node), self.definition, confidence, message, self.place(operand))
+            self.run.add(hit._replace(callee=callee, entries=(self.definition,)))
 
 
 def _is_path_check(mask: int) -> bool:
     return bool(mask & kinds.PATH) and mask & kinds.INPUT != kinds.INPUT
 
 
-class Site:
-    """A call, with its arguments evaluated."""
+class Proxy(Trait):
+    """The trait of a framework's object that gives input, or checks it, when it is read or called."""
 
-    __slots__ = ("arguments", "keywords", "method", "more", "more_named", "name", "node", "nodes", "receiver")
+    def read(self, frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
+        return None
 
-    def __init__(
-        self, node: n.Node, arguments: list[Value], keywords: dict[str, Value] | None = None
-    ) -> None:
-        self.node, self.arguments, self.keywords = node, arguments, keywords or {}
-        self.nodes: dict[int | str, n.Node] = {}  # by position or keyword, where each is written out
-        self.more: Value | None = None  # each member of `*values`
-        self.more_named: Value | None = None  # the mapping of `**values`
-        self.name = ""
-        self.method = ""
-        self.receiver: Value | None = None
+    def keyed(self, frame: Frame, key: Value, found: Value, node: n.Node) -> Value:
+        return found
 
-    def find(self, position: int | None, keywords: str = "") -> int | str | None:
-        if position is not None and 0 <= position < len(self.arguments):
-            return position
-        return next((name for name in keywords.split() if name in self.keywords), None)
-
-    def at(self, slot: int | str) -> Value:
-        return self.arguments[slot] if isinstance(slot, int) else self.keywords[slot]
-
-    def get(self, position: int | None, keywords: str = "") -> Value | None:
-        slot = self.find(position, keywords)
-        return None if slot is None else self.at(slot)
-
-    def values(self) -> list[Value]:
-        given = [*self.arguments, *self.keywords.values()]
-        return (
-            given + [v for v in (self.more, self.more_named) if v] if self.more or self.more_named else given
-        )
-
-    def shifted(self, count: int) -> Site:
-        """The call that is made with the arguments after the first few."""
-        site = Site(self.node, self.arguments[count:], self.keywords)
-        site.more, site.more_named = self.more, self.more_named
-        return site
+    def call(self, frame: Frame, site: Site) -> Value | None:
+        return None

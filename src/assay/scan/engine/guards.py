@@ -6,22 +6,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from assay.scan.engine import regexes
-from assay.scan.engine.frames import Site
+from assay.scan.engine import kinds, regexes
+from assay.scan.engine.kinds import INPUT, LACKS
+from assay.scan.engine.sites import Site
+from assay.scan.engine.traits import OneOf, Segment
 from assay.scan.engine.values import (
     ANYTHING,
     HARMLESS,
     PLAIN,
     UNSET,
     Facts,
+    Proof,
     Value,
     both,
     constant,
     element,
     ruling_out,
 )
-from assay.scan.rules import kinds
-from assay.scan.rules.kinds import INPUT, LACKS
 
 _COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
@@ -32,7 +33,6 @@ _COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda member, holder: member in holder,
 }
 _NEGATED = {"!=": "==", "<>": "==", "not in": "in", "is not": "is"}
-SEGMENTS = ("split /", "parts")  # how a path's segments relate to it
 _CHARACTER_TESTS = ("isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier")
 
 
@@ -44,19 +44,14 @@ def truth(value: Value) -> bool | None:
     return bool(value.const) if value.firm and value.const is not UNSET and value.const is not ... else None
 
 
-def proved(value: Value) -> tuple[Facts, Facts]:
+def proved(value: Value) -> Proof:
     """Input that is false is empty, and so harmless."""
     if value.proves:
         return value.proves
     if not value.taints:
         return {}, {}
-    match value.about:
-        case ("host", Value() as url):
-            return {}, ruling_out(url, kinds.NO_HOST)
-        case ("scheme", Value() as url):
-            return {}, ruling_out(url, kinds.ONE_SLASH)
-        case ("surplus", Value() as given):
-            return {}, ruling_out(element(given), INPUT)
+    if value.trait and (false := value.trait.when_false()) is not None:
+        return {}, false
     return {}, ruling_out(value, INPUT) if value.text == ANYTHING else {}
 
 
@@ -79,10 +74,9 @@ def compare(sign: str, left: Value, right: Value) -> Value:
         true, false = proved(left)
         # Only a match object is true whenever it is not None, but only such values prove anything.
         return test(true, false if left.proves else {}) if right.const else test(false, true)
-    if left.about and left.about[0] == "segment" and ".." in (v.const for v in (right, *right.members())):
-        known = ruling_out(left.about[1], LACKS[".."])
-        # A path's first part may be `/`, which a piece between slashes cannot.
-        if all(".split(/)" in taint.key for taint in left.taints):
+    if isinstance(left.trait, Segment) and ".." in (v.const for v in (right, *right.members())):
+        known = ruling_out(left.trait.of.whole, LACKS[".."])
+        if not left.trait.of.rooted:
             known = both(known, ruling_out(left, kinds.PATH))
         return test({}, known if sign in ("==", "in") else {})
     if sign == "==":
@@ -94,42 +88,26 @@ def compare(sign: str, left: Value, right: Value) -> Value:
     return HARMLESS
 
 
-def _is_chosen(value: Value) -> bool:
+def is_chosen(value: Value) -> bool:
     """Whether a folder or a list is itself in doubt. The one that a library's caller gives is not."""
     return any(not taint.safe & kinds.WHOLE for taint in value.deep)
 
 
 def _equal(value: Value, other: Value) -> Facts:
-    is_a_folder = value.about and value.about[0] in ("ancestor", "prefix") and not _is_chosen(other)
-    if other.deep and not is_a_folder:
+    if other.deep:
         # `name == os.path.basename(name)` or `name == secure_filename(name)`
         same = {taint.key: taint.safe for taint in other.taints}
-        facts = {t.key: same[t.key] & ~kinds.RANDOM for t in value.taints if t.key in same}
-        match value.about, other.about:
-            case (("host", Value() as url), ("host", Value() as own)) if not own.danger & kinds.REDIRECT:
-                return ruling_out(url, kinds.URL)
-        return facts
-    facts = dict(ruling_out(value, INPUT))
-    match value.about:
-        case ("host", Value() as url):
-            return both(facts, ruling_out(url, kinds.NO_HOST if other.const == "" else kinds.URL))
-        case ("scheme", Value() as url) if other.const == "":
-            return both(facts, ruling_out(url, kinds.ONE_SLASH))
-        case ("ancestor", Value() as path):
-            return both(facts, contained(path))
-        case ("prefix", Value() as path) if other.text.endswith("/"):
-            return both(facts, contained(path))
-    return facts
+        facts: Facts = {t.key: same[t.key] & ~kinds.RANDOM for t in value.taints if t.key in same}
+    else:
+        facts = ruling_out(value, INPUT)
+    return both(facts, value.trait.when_equal(other)) if value.trait else facts
 
 
 def _membership(member: Value, holder: Value) -> Value:
     if holder.deep:
-        match holder.about:
-            case ("parents", Value() as path) if not _is_chosen(member):
-                return test(contained(path))
-            case ("split /" | "parts", Value() as path) if member.const == "..":
-                return test({}, ruling_out(path, LACKS[".."]))
-        if member.taints and not _is_chosen(holder):
+        if holder.trait and (proof := holder.trait.when_holding(member)):
+            return test(*proof)
+        if member.taints and not is_chosen(holder):
             return test(ruling_out(member, INPUT))
         return test({}, ruling_out(holder, _refused(member)))
     if holder.string is not None:
@@ -139,9 +117,8 @@ def _membership(member: Value, holder: Value) -> Value:
 
 def _refused(text: Value) -> int:
     """What is ruled out when a text is absent, or each of those that a loop goes through."""
-    match text.about:
-        case ("each", list(options)):
-            return sum({LACKS.get(option, 0) for option in options})
+    if isinstance(text.trait, OneOf):
+        return sum({LACKS.get(option, 0) for option in text.trait.options})
     return LACKS.get(text.string or "", 0)
 
 
@@ -156,22 +133,15 @@ def method(site: Site, receiver: Value) -> Value | None:
     name, first = site.method, site.get(0)
     if name in _CHARACTER_TESTS:
         return test(ruling_out(receiver, kinds.ALPHANUMERIC))
-    if name == "is_absolute":
-        return test({}, ruling_out(receiver, kinds.NOT_ABSOLUTE))
-    if not first or _is_chosen(first):
-        return HARMLESS if name in ("startswith", "endswith", "is_relative_to") else None
-    if name == "is_relative_to":
-        return test(contained(receiver))
+    if not first or is_chosen(first):
+        return HARMLESS if name in ("startswith", "endswith") else None
     if name == "issubset":
         return test(ruling_out(element(receiver), INPUT))
     options = [option.text for option in first.members() or [first]]
     if name == "startswith":
         return _starts_with(receiver, options)
     if name == "endswith":
-        match receiver.about:
-            case ("host", Value() as url) if all(re.match(r"\..*[.\0]", option) for option in options):
-                return test(ruling_out(url, kinds.URL))
-        return HARMLESS
+        return test(*receiver.trait.when_ending(options)) if receiver.trait else HARMLESS
     return None
 
 
@@ -192,13 +162,11 @@ def _starts_with(value: Value, prefixes: list[str]) -> Value:
     false = ruling_out(value, sum(absent.get(prefix, 0) for prefix in set(prefixes)))
     if {"..", "../"} & set(prefixes):  # A normalised path has its `..` at the start, or nowhere.
         false = both(false, {t.key: LACKS[".."] for t in value.taints if t.safe & kinds.NORMALIZED})
-        match value.about:
-            case ("relative", Value() as path):
-                false = both(false, ruling_out(path, kinds.PATH))
-    return test(true, false)
+    also_true, also_false = value.trait.when_starting(prefixes) if value.trait else ({}, {})
+    return test(both(true, also_true), both(false, also_false))
 
 
-def matching(pattern: str | None, function: str, subject: Value) -> tuple[Facts, Facts]:
+def matching(pattern: str | None, function: str, subject: Value) -> Proof:
     if pattern is None:
         return {}, {}
     absent = regexes.removed_by(pattern) if function == "search" else 0

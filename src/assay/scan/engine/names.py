@@ -3,26 +3,15 @@
 from __future__ import annotations
 
 import posixpath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from assay.scan.engine.frames import Frame, Run
-from assay.scan.engine.program import Class, Function, Module, Package
-from assay.scan.engine.values import (
-    UNKNOWN,
-    UNSET,
-    Callee,
-    Value,
-    constant,
-    join,
-    join_all,
-    named,
-)
-from assay.scan.rules.sources import CONSTANTS
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.memory import Memory
+from assay.scan.engine.program import Class, Function, Module, Package, Program
+from assay.scan.engine.summaries import Summary
+from assay.scan.engine.values import UNKNOWN, Callee, Value, join, named
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.outline import Binding
-
-if TYPE_CHECKING:
-    from assay.scan.engine.analysis import Analysis
 
 MAX_ANCESTORS = 30
 
@@ -42,9 +31,29 @@ class Member(NamedTuple):
     setters: list[Function]
 
 
+class Interpreter(Protocol):
+    """A name's value is whatever the code that binds it leaves there."""
+
+    def execute(
+        self, module: Module, code: list[n.Node], variables: dict[str, Value]
+    ) -> dict[str, Value]: ...
+
+    def summary(self, function: Function) -> Summary | None: ...
+
+
 class Names:
-    def __init__(self, analysis: Analysis) -> None:
-        self.analysis, self.program, self.memory = analysis, analysis.program, analysis.memory
+    def __init__(
+        self,
+        program: Program,
+        memory: Memory,
+        hooks: Hooks[Any],
+        interpreter: Interpreter,
+        *,
+        library_code: bool,
+    ) -> None:
+        self.program, self.memory, self.library_code = program, memory, library_code
+        self._hooks, self._execute, self.summary = hooks, interpreter.execute, interpreter.summary
+        self._foreign: dict[str, Value] = {}
 
     def bindings(self, module: Module, name: str) -> list[Binding]:
         self.memory.read(module.path, name)
@@ -62,7 +71,7 @@ class Names:
             value = self._bound(module, name, bindings)
             for kind, start, end, setter in bindings:
                 if kind == "setter":
-                    summary = self.analysis.summary(module.function(setter, start, end))
+                    summary = self.summary(module.function(setter, start, end))
                     value = join(
                         value or UNKNOWN, summary.variables.get(name, UNKNOWN) if summary else UNKNOWN
                     )
@@ -72,7 +81,7 @@ class Names:
             found = self.member(star, name)
             if found.targets or (star.targets and found.name != f"{star.name}.{name}"):
                 return found
-            if not star.targets and self.analysis.knows(f"{star.name}.{name}"):
+            if not star.targets and self._hooks.knows(f"{star.name}.{name}"):
                 return found
         return None
 
@@ -89,10 +98,8 @@ class Names:
                     name=f"{module.name}.{name}", targets=(Callee(module.function(name, start, end)),)
                 )
             elif kind == "variable":
-                frame = Frame(Run(self.analysis), module, None)
-                frame.variables = {last: value} if value else {}
-                frame.execute(module.code(start, end))
-                new = frame.variables.get(last, UNKNOWN).loose()
+                left = self._execute(module, module.code(start, end), {last: value} if value else {})
+                new = left.get(last, UNKNOWN).loose()
                 if not detail:
                     # `f = decorate(f)` still leads to f.
                     value = value if value and value.targets and not new.targets else new
@@ -116,7 +123,7 @@ class Names:
             first = names.pop(0)
             self.memory.read("", f"module {first}")
             package = self.program.top_level(first, module.path)
-            value = Value(name=first, targets=(package,)) if package else named(first)
+            value = Value(name=first, targets=(package,)) if package else self.foreign(first)
         for name in filter(None, names):
             value = self.member(value, name, module)
         return value
@@ -126,7 +133,7 @@ class Names:
         dotted = f"{holder.name}.{name}"
         package = next((target for target in holder.targets if isinstance(target, Package)), None)
         if not package:
-            return constant(CONSTANTS[dotted]) if dotted in CONSTANTS else self.foreign(dotted)
+            return self.foreign(dotted)
         self.memory.read("", f"module {name}")
         inner = self.program.package(f"{package.stem}/{name}")
         if package.file:
@@ -136,16 +143,15 @@ class Names:
             if (not inner or (defined and module is not importer)) and (
                 value := self.in_module(module, name)
             ):
-                return value.but(name=dotted) if self.analysis.knows(dotted) else value
+                return value.but(name=dotted) if self._hooks.knows(dotted) else value
         return Value(name=dotted, targets=(inner,)) if inner else self.foreign(dotted)
 
     def foreign(self, dotted: str) -> Value:
-        value = named(dotted)
-        return (
-            Value(name="request", kind="request")
-            if self.analysis.catalog.requests.find(value.name)
-            else value
-        )
+        """What a name in code that is not scanned stands for."""
+        if (value := self._foreign.get(dotted)) is None:
+            name = self._hooks.aliases.get(dotted, dotted)
+            value = self._foreign[dotted] = next(iter(self._hooks.values.find(name)), None) or named(name)
+        return value
 
     def dotted(self, module: Module, written: str) -> Value:
         first, *rest = written.split(".")
@@ -186,7 +192,7 @@ class Names:
     def _in_class(self, cls: Class, name: str, inherited: bool) -> Member:
         setters: list[Function] = []
         # A library's caller fills an object by one call and uses it by another.
-        setting = ("setter", "adder") if self.analysis.library_code else ("setter",)
+        setting = ("setter", "adder") if self.library_code else ("setter",)
         for ancestor in self.lineage(cls).classes[inherited:]:
             module, qualified = ancestor.module, f"{ancestor.name}.{name}"
             bindings = self.bindings(module, qualified)
@@ -209,30 +215,17 @@ class Names:
                         return ancestor.module, statement
         return None
 
-    def field(self, member: Member, name: str, asker: Frame) -> Value | None:
-        """What any method may have left in an attribute."""
-        values = [member.value] if member.value else []
-        for setter in member.setters[:6]:
-            summary = (
-                self.analysis.summary(setter)
-                if setter is not asker.function and asker.needs(setter.module)
-                else None
-            )
-            own = summary.variables.get("self", UNKNOWN).items if summary else None
-            values.append((own or {}).get(f".{name}", UNKNOWN))
-        joined = join_all(values) if values else None
-        # Code outside the class may set it too.
-        return joined.but(const=UNSET, text=UNKNOWN.text) if joined and joined.const is None else joined
+    def methods(self, name: str, near: str, besides: Function | None = None) -> list[Function]:
+        self.memory.read("", f"method {name}")
+        own = (besides.module.path, besides.name) if besides else None
+        return self._nearest([entry for entry in self.program.methods.get(name, ()) if entry != own], near)
 
-    def on_g(self, reader: Module, name: str) -> Value | None:
-        """The input that any function stores in an attribute of Flask's `g`."""
-        self.memory.read("", f"taker g.{name}")
-        setters = self.candidates(self.program.takers.get(f"g.{name}", []), reader.path)
-        summaries = [summary for setter in setters[:6] if (summary := self.analysis.summary(setter))]
-        value = join_all(summary.variables.get(f"g.{name}", UNKNOWN) for summary in summaries)
-        return value if value.deep else None
+    def takers(self, key: str, near: str) -> list[Function]:
+        """See `Outline.takers`."""
+        self.memory.read("", f"taker {key}")
+        return self._nearest(self.program.takers.get(key, []), near)
 
-    def candidates(self, listed: list[tuple[str, str]], near: str) -> list[Function]:
+    def _nearest(self, listed: list[tuple[str, str]], near: str) -> list[Function]:
         """Of functions found by name or type alone, those in the folder nearest to the caller."""
         folder, nearest = near, list[tuple[str, str]]()
         while listed and folder and not nearest:

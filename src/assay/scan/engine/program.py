@@ -10,8 +10,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from assay.scan.engine.results import Definition
-from assay.scan.project.surroundings import Surroundings
-from assay.scan.rules.sources import FRAMEWORKS, SOURCE_PACKAGES
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.outline import Outline
 from assay.scan.syntax.parser import parseable
@@ -21,14 +19,39 @@ from assay.scan.syntax.statements import lower
 _TEST = re.compile(r"(^|/)(tests?|testing)/|(^|/)(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$")
 
 
+class Output(NamedTuple):
+    """`{{ user.name }}` in a template, with `name` as `user.name` and loop variables traced back."""
+
+    name: str
+    start: int
+    end: int
+    raw: bool  # not escaped, even where escaping is on
+
+
+class Template(NamedTuple):
+    outputs: list[Output]
+    includes: list[str]
+
+
+class Surroundings(NamedTuple):
+    """What is known besides the Python files."""
+
+    templates: dict[str, Template]  # by path, each with its raw outputs alone
+    operations: frozenset[str]  # the functions that an API's spec names
+    frameworks: frozenset[str]  # packages that serve requests
+    source_packages: frozenset[str]  # code that imports none, and never speaks of a request, has no source
+
+
 class Module:
-    def __init__(self, path: str, source: Source, outline: Outline, name: str, inside: str) -> None:
+    def __init__(
+        self, path: str, source: Source, outline: Outline, name: str, inside: str, around: Surroundings
+    ) -> None:
         self.path, self.source, self.outline, self.name = path, source, outline, name
         self.inside = inside  # the path within what was given to scan
         self.is_test = _TEST.search(inside) is not None
         self.packages = frozenset(outline["packages"])
-        self.is_web = not FRAMEWORKS.isdisjoint(self.packages)
-        self.near_input = outline["mentions_input"] or not SOURCE_PACKAGES.isdisjoint(self.packages)
+        self.is_web = not around.frameworks.isdisjoint(self.packages)
+        self.near_input = outline["mentions_input"] or not around.source_packages.isdisjoint(self.packages)
         self._data = parseable(source)
         self._functions: dict[int, Function] = {}
         self._classes: dict[str, Class] = {}
@@ -100,6 +123,7 @@ class Program:
     ) -> None:
         self.sources, self.outlines, self.inside = sources, outlines, inside
         self.packages, self.surroundings = packages, surroundings  # `packages`: folders with an __init__.py
+        self.frameworks = surroundings.frameworks
         self._modules: dict[str, Module] = {}
         self._top_levels: dict[tuple[str, str], Package | None] = {}
 
@@ -114,7 +138,12 @@ class Program:
     def module(self, path: str) -> Module:
         if (module := self._modules.get(path)) is None:
             module = Module(
-                path, self.sources[path], self.outlines[path], self.name_of(path), self.inside[path]
+                path,
+                self.sources[path],
+                self.outlines[path],
+                self.name_of(path),
+                self.inside[path],
+                self.surroundings,
             )
             self._modules[path] = module
         return module
@@ -179,7 +208,7 @@ class Program:
             beside, nested = importer.startswith(folder.rstrip("/") + "/"), folder in self.packages
             # Inside a package a neighbour is not importable by its bare name, unless it is run as a script.
             if package and (beside or (package.file and not nested)) and (package.file != importer):
-                if name in FRAMEWORKS and (nested or not package.file):
+                if name in self.frameworks and (nested or not package.file):
                     continue
                 nearness = len(posixpath.commonpath([folder, importer]))
                 ranked.append((not package.file, nested, not beside, -nearness, stem, package))

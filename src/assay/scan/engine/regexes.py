@@ -7,7 +7,7 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
-from assay.scan.rules import kinds
+from assay.scan.engine import kinds
 
 _parser = import_module("re._parser")  # The standard library has no public way to parse one.
 _RISKY = frozenset(text for text in kinds.LACKS if len(text) == 1)

@@ -1,9 +1,7 @@
 """What analysing a file comes to. These are plain tuples, since they cross processes and the cache."""
 
+from enum import StrEnum
 from typing import Any, NamedTuple, Self
-
-# Starts the flow of a parameter that is taken for input only while its route is unknown.
-ASSUMED = "input may come from the URL"
 
 
 class Place(NamedTuple):
@@ -21,12 +19,28 @@ class Definition(NamedTuple):
     name: str
 
 
+class StepKind(StrEnum):
+    SOURCE = "source"
+    ASSUMED_SOURCE = "assumed source"  # a parameter that is taken for input while its route is unknown
+    ASSIGNMENT = "assignment"
+    STORE = "store"
+    CALL = "call"
+    RETURN = "return"
+    JOINS_STRING = "joins string"
+    JOINS_PATH = "joins path"
+    GUESS = "guess"  # what happens to the input here was not seen
+    OUTPUT = "output"  # by a template
+    SINK = "sink"
+
+
 class Step(NamedTuple):
     path: str
     start: int
     end: int
     note: str
     function: str
+    kind: StepKind = StepKind.ASSIGNMENT
+    callee: str = ""  # of a source that is a call
 
 
 class Hit(NamedTuple):
@@ -56,7 +70,7 @@ class Hit(NamedTuple):
         rule, place, function, confidence, message, operand, steps, holes, callee, entries = row
         return cls(
             *(rule, Place(*place), Definition(*function), confidence, message, Place(*operand)),
-            tuple(Step(*step) for step in steps),
+            tuple(Step._make((*step[:5], StepKind(step[5]), *step[6:])) for step in steps),
             tuple(Place(*hole) for hole in holes),
             callee,
             tuple(Definition(*entry) for entry in entries),

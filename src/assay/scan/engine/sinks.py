@@ -1,22 +1,47 @@
 """Whether input reaches a place where it does harm."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple, Protocol
 
-from assay.scan.engine import conditions, contents
-from assay.scan.engine.frames import Frame, Site
-from assay.scan.engine.program import Function
-from assay.scan.engine.results import Definition, Hit, Place, Step
-from assay.scan.engine.values import ANYTHING, UNKNOWN, Taint, Trail, Value, listed
-from assay.scan.rules import Rule, files, injection, kinds, settings, web
-from assay.scan.rules.model import EVERY, RECEIVER, Sink
+from assay.scan.engine import kinds
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.results import Hit, Step, StepKind
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import ANYTHING, PLAIN, Taint, Trail, Value, listed
 from assay.scan.syntax import nodes as n
 
-_SECRET_USE = re.compile(
-    r"(?i)token|secret|passw|passcode|pwd|session|(?<![a-z])(otp|pin|sid|iv|key)(?![a-z])|nonce|salt|csrf|cookie|api_?key"
-    r"|(verif|confirm|reset|activat|auth|invit|secur)\w*code"
-)
-_NOT_A_SECRET = re.compile(r"(?i)cache|sort|dict|tokens|tokeni|_(ids|index|idx|count|len|length)$|^key$")
+RECEIVER = -1
+EVERY = -2
+
+# Whether the call is a sink, None if it only may be, or else the part of the value that counts.
+Verdict = bool | Value | None
+Condition = Callable[[Frame, Site, Value], Verdict]
+# What a rule reports at low confidence, though no source is known: nothing, a string that was
+# built at run time, or any value that is not a constant.
+Unsourced = Literal["", "built", "any"]
+
+
+class Sink(NamedTuple):
+    """Calls that do harm with one of their arguments."""
+
+    calls: str  # see Table
+    position: int | None = 0
+    keywords: str = ""
+    when: Condition | None = None
+    doubt: str = ""  # why a flow into it is never of high confidence
+    probe: bool = False  # it only tests for a file
+    runs_as_given: bool = False  # it is a library's job to pass it the very value that its caller gives
+
+
+class FlowRule(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def kind(self) -> int: ...
+    @property
+    def danger(self) -> str: ...
+    @property
+    def unsourced(self) -> Unsourced: ...
 
 
 def steps(trail: Trail | None) -> list[Step]:
@@ -29,7 +54,7 @@ def steps(trail: Trail | None) -> list[Step]:
 
 def reach(
     frame: Frame,
-    rule: Rule,
+    rule: FlowRule,
     value: Value,
     node: n.Node,
     operand: n.Node,
@@ -40,56 +65,47 @@ def reach(
     """Reports the input in a value that is not harmless to this rule, and gives it."""
     # To use the very path or address that its caller gives is a library's job.
     harmless = rule.kind | (kinds.WHOLE if rule.kind & (kinds.PATH | kinds.URL) else 0)
-    live = [taint for taint in value.deep if not taint.safe & harmless]
-    # A member's name is looked for where the archive is unpacked. Further on it has long been checked.
-    live = [
-        taint
-        for taint in live
-        if not (taint.key.startswith(("zipfile.", "tarfile.")) and _has_travelled(taint))
-    ]
+    live = [taint for taint in value.deep if not taint.safe & harmless and not _has_expired(taint)]
     if live:
         best = min(live, key=lambda taint: taint.guessed)
-        trail = (*steps(best.trail), frame.step(node, f"reaches {rule.danger}"))
+        trail = (*steps(best.trail), frame.step(node, StepKind.SINK, f"reaches {rule.danger}"))
         confidence = "high" if sure and not best.guessed else "medium"
         holes = tuple(sorted({taint.hole for taint in live if taint.hole}))
         message = f"{trail[0].note[0].upper()}{trail[0].note[1:]} and reaches {rule.danger}."
         where = frame.place(node), frame.definition, confidence, message, frame.place(operand)
-        frame.run.add(Hit(rule.id, *where, trail, holes, callee, _entries(frame)))
+        frame.run.add(Hit(rule.id, *where, trail, holes, callee, frame.callers()))
     return live
 
 
-def _has_travelled(taint: Taint) -> bool:
-    return len({step.function for step in steps(taint.trail)}) > 2 or taint.guessed
+def _has_expired(taint: Taint) -> bool:
+    """A member's name is looked for where an archive is unpacked. Further on it has long been checked."""
+    if not taint.safe & kinds.SHORT_LIVED:
+        return False
+    return taint.guessed or len({step.function for step in steps(taint.trail)}) > 2
 
 
-def _entries(frame: Frame) -> tuple[Definition, ...]:
-    return tuple(sorted({caller.definition for caller in (*frame.run.stack, frame)}))
+def called(frame: Frame, site: Site) -> bool:
+    """Reports what the call does wrong, and says whether it is a sink at all."""
+    return any([check(frame, site) for check in frame.hooks.sink.find(site.name)])  # noqa: C419
 
 
-def called(frame: Frame, site: Site, *, scanned: bool) -> bool:
-    """Whether the call is a sink. A scanned method that only shares a sink's name is followed instead."""
+def check(rule: FlowRule, sink: Sink, frame: Frame, site: Site) -> bool:
+    if site.callee.targets and sink.calls.startswith("*."):
+        return False  # A scanned method that only shares a sink's name is followed instead.
     matched = False
-    for rule, sink in frame.analysis.catalog.sinks.find(site.name):
-        if scanned and sink.calls.startswith("*."):
-            continue
-        for value, operand in _operands(site, sink):
-            for word in conditions.options(frame, value) if sink.when == "process" else ():
-                reach(frame, injection.ARGUMENT, word, site.node, operand, site.name, sure=False)
-            verdict = conditions.BY_NAME[sink.when](frame, site, value) if sink.when else True
-            if verdict is False:
-                matched = matched or sink.when in conditions.SINKS_EITHER_WAY
-                continue
+    for value, operand in _operands(site, sink):
+        verdict = sink.when(frame, site, value) if sink.when else True
+        if verdict is not False:
             matched = True
-            if isinstance(verdict, Value):
-                value = verdict
-            _judge(frame, rule, sink, site, value, operand, sure=verdict is not None)
+            counted = verdict if isinstance(verdict, Value) else value
+            _judge(frame, rule, sink, site, counted, operand, sure=verdict is not None)
     return matched
 
 
 def _operands(site: Site, sink: Sink) -> Iterator[tuple[Value, n.Node]]:
     if sink.position == RECEIVER:
-        if site.receiver and isinstance(site.node, n.Call) and isinstance(site.node.callee, n.Attribute):
-            yield site.receiver, site.node.callee.base
+        if site.receiver and site.receiver_node:
+            yield site.receiver, site.receiver_node
     elif sink.position == EVERY:
         yield listed(site.arguments, rest=site.more), site.node
     elif sink.position is None:
@@ -104,97 +120,24 @@ def _operands(site: Site, sink: Sink) -> Iterator[tuple[Value, n.Node]]:
         yield site.more, site.node
 
 
+def is_as_given(value: Value) -> bool:
+    """It is just what a library's caller passed."""
+    return bool(value.deep) and value.text == ANYTHING and all(t.safe & kinds.WHOLE for t in value.deep)
+
+
 def _judge(
-    frame: Frame, rule: Rule, sink: Sink, site: Site, value: Value, operand: n.Node, *, sure: bool
+    frame: Frame, rule: FlowRule, sink: Sink, site: Site, value: Value, operand: n.Node, *, sure: bool
 ) -> None:
-    if rule is files.DESERIALIZATION and (saved := contents.written_to(frame, value)):
-        value = Value(saved)
-    elif rule is files.DESERIALIZATION and not value.deep and contents.path_of(value).deep:
-        value, sure = contents.path_of(value), False  # Whoever chooses the file may have written it.
-    if _is_the_job(rule, sink, site, value):
+    if not value.deep:
+        is_built = bool(value.text.strip(ANYTHING + PLAIN))
+        if ANYTHING in value.text and (rule.unsourced == "any" or (rule.unsourced and is_built)):
+            frame.report(rule, site.node, f"A value made at run time reaches {rule.danger}.", operand, "low")
         return
-    live = reach(frame, rule, value, site.node, operand, site.name, sure=sure and sink.when != "probe")
+    if sink.runs_as_given and is_as_given(value):
+        return
+    live = reach(frame, rule, value, site.node, operand, site.name, sure=sure and not sink.doubt)
     keys = {taint.key for taint in live}
-    if live and sink.when == "probe":
+    if live and sink.probe:
         frame.run.probes[rule.id, frame.place(site.node)] = keys
-    elif rule is files.PATH:
+    elif rule.kind == kinds.PATH:
         frame.run.settled_paths |= keys
-    elif live and rule is files.XXE and (setting := conditions.entity_setting(site)[1]):
-        hit = frame.run.hits[rule.id, frame.place(site.node)]
-        frame.run.hits[hit.identity] = hit._replace(holes=(setting,))
-    if value.deep or ANYTHING not in value.text or sink.when in ("whole", "python_file"):
-        return
-    if sink.when == "yaml_loader":
-        frame.report(rule, site.node, "This YAML loader runs what the document names.", operand, "medium")
-    elif rule in (injection.CODE, files.DESERIALIZATION) or (
-        rule in (injection.SQL, injection.COMMAND) and value.text.strip("\0\1")
-    ):
-        frame.report(rule, site.node, f"A value made at run time reaches {rule.danger}.", operand, "low")
-
-
-def _is_the_job(rule: Rule, sink: Sink, site: Site, value: Value) -> bool:
-    """A library runs the very query, or with no shell the very program, that its caller gives."""
-    runs_query = rule is injection.SQL and sink.calls.startswith("*.") and sink.position == 0
-    runs_program = sink.when == "process" and site.keywords.get("shell", Value(const=False)).const is False
-    is_whole = value.text == ANYTHING and all(taint.safe & kinds.WHOLE for taint in value.deep)
-    return bool(value.deep) and is_whole and (runs_query or (runs_program and not conditions.is_script(site)))
-
-
-def returned(frame: Frame, value: Value, node: n.Node, written: n.Node) -> None:
-    if frame.function is frame.run.entry and frame.run.returns_html:
-        stated = conditions.content_type(Site(node, [value]))
-        if not stated or "html" in stated.text:
-            body = written.items[0] if isinstance(written, n.Sequence) and written.items else written
-            reach(frame, web.XSS, conditions.page(value), node, body)
-    if frame.function and frame.function is frame.run.entry and _names_a_location(frame.function):
-        reach(frame, web.REDIRECT, value, node, written)
-    named_secret(frame, frame.definition.name.rpartition(".")[2], value, node)
-
-
-def _names_a_location(function: Function) -> bool:
-    """The framework redirects to whatever it returns."""
-    is_hook = function.name.endswith((".get_success_url", ".get_redirect_url"))
-    return is_hook or b"response_class=RedirectResponse" in function.text
-
-
-def stored(
-    frame: Frame, target: n.Attribute | n.Subscript, holder: Value, key: Value, value: Value, written: n.Node
-) -> None:
-    name, container = key.text.lower(), n.last_name(target.base)
-    if (
-        name in ("content-type", "content_type", "mimetype", "content-disposition")
-        and "html" not in value.text
-    ):
-        root = frame.variables.get(n.dotted(target.base).partition(".")[0], UNKNOWN)
-        if root.about and root.about[0] == "response":
-            frame.run.hits.pop((web.XSS.id, root.about[1]), None)
-    if not (value.deep or key.deep):
-        return
-    if holder.name == "flask.g":
-        frame.run.shared[f"g.{key.text}"] = frame.noting(value, target, "is stored on `g`")
-    named_secret(frame, f"{container} {key.string or ''}".strip(), value, target)
-    if isinstance(target, n.Subscript) and re.fullmatch(r"(flask|quart|request)\.session", holder.name):
-        stated = Value(tuple(taint for taint in (*key.deep, *value.deep) if not taint.guessed))
-        reach(frame, web.SESSION, stated, target, written, sure=False)
-    elif name == "location" and isinstance(target, n.Subscript) and re.search("(?i)header|resp", container):
-        reach(frame, web.REDIRECT, value, target, written)
-
-
-def named_secret(frame: Frame, name: str, value: Value, node: n.Node) -> None:
-    """A predictable value is reported where it is drawn, once a name shows that it should be secret."""
-    drawn = [taint for taint in value.taints if not taint.safe & kinds.RANDOM]
-    is_key = name == "key" and re.search("(?i)key|crypt|cipher", frame.definition.name)
-    if not drawn or not (is_key or (_SECRET_USE.search(name) and not _NOT_A_SECRET.search(name))):
-        return
-    for taint in drawn:
-        trail = (*steps(taint.trail), frame.step(node, f"is used as `{name.split()[-1]}`"))
-        place = Place(*trail[0][:3])
-        owner = next(
-            (f.definition for f in frame.run.stack if f.definition.name == trail[0].function),
-            frame.definition,
-        )
-        message = f"{trail[0].note}, and its result is used as `{name.split()[-1]}`."
-        confidence = "low" if frame.module.is_test else "high"
-        frame.run.add(
-            Hit(settings.RANDOM.id, place, owner, confidence, message, place, trail, entries=_entries(frame))
-        )

@@ -1,21 +1,23 @@
 """Running statements. Where paths part, each is run and their states are joined."""
 
-from assay.scan.engine import containers, declared, expressions, guards, sinks, storing
-from assay.scan.engine.frames import Frame, State, handles
+from collections.abc import Callable
+from typing import Any
+
+from assay.scan.engine import annotations, containers, expressions, guards, kinds, storing
+from assay.scan.engine.frames import Frame, State
 from assay.scan.engine.program import Function
+from assay.scan.engine.results import StepKind
+from assay.scan.engine.traits import are_segments
 from assay.scan.engine.values import NONE, PLAIN, UNKNOWN, UNSET, Callee, Value, both, ruling_out
-from assay.scan.rules import kinds
 from assay.scan.syntax import nodes as n
 
 MAX_PASSES = 3
 
 
-@handles(n.Expression)
 def expression(frame: Frame, node: n.Expression) -> None:
     frame.evaluate(node.value)
 
 
-@handles(n.Assign)
 def assignment(frame: Frame, node: n.Assign) -> None:
     first = node.targets[0]
     frame.assigning = first.id if type(first) is n.Name else ""
@@ -28,7 +30,6 @@ def assignment(frame: Frame, node: n.Assign) -> None:
             storing.assign(frame, target, value, node.value)
 
 
-@handles(n.Augment)
 def augment(frame: Frame, node: n.Augment) -> None:
     frame.assigning = n.last_name(node.target)
     before, more = frame.evaluate(node.target), frame.evaluate(node.value)
@@ -43,32 +44,31 @@ def augment(frame: Frame, node: n.Augment) -> None:
         storing.assign(frame, node.target, value)
 
 
-@handles(n.Exit)
 def leave(frame: Frame, node: n.Exit) -> None:
     value = frame.evaluate(node.value) if node.value else NONE
     if node.kind == "return":
-        if value.deep and node.value and frame.function:
-            sinks.returned(frame, value, node, node.value)
-            value = frame.noting(value, node, f"is returned by `{frame.function.name}`")
+        if node.value and (value.deep or frame.is_entry):
+            for observe in frame.hooks.returned:
+                observe(frame, value, node, node.value)
+        if value.deep and frame.function:
+            frame.naming(frame.function.name.rpartition(".")[2], value, node)
+            value = frame.noting(value, node, StepKind.RETURN, f"is returned by `{frame.function.name}`")
         frame.exits += [(value, state) for state in frame.snapshot()]
     elif node.kind != "raise" and frame.loops:
         frame.loops[-1][node.kind] += frame.snapshot()
     frame.alive = False
 
 
-@handles(n.Assert)
 def assertion(frame: Frame, node: n.Assert) -> None:
     frame.learn(guards.proved(frame.evaluate(node.test))[0])
 
 
-@handles(n.Import)
 def local_import(frame: Frame, node: n.Import) -> None:
     for name, target in node.names:
         if frame.function:  # A module's own imports are in its outline.
-            frame.variables[name] = frame.analysis.names.imported(frame.module, target)
+            frame.variables[name] = frame.names.imported(frame.module, target)
 
 
-@handles(n.If)
 def branching(frame: Frame, node: n.If) -> None:
     ends: list[State] = []
     for branch in node.branches:
@@ -80,17 +80,8 @@ def branching(frame: Frame, node: n.If) -> None:
 
 def _condition(frame: Frame, node: n.Node) -> Value:
     value = frame.evaluate(node)
-    if frame.run.has_input and frame.module.is_web:
-        # Input that other code has looked at, as a login does, is not stored unchecked.
-        for call in (inner for inner in n.walk(node) if isinstance(inner, n.Call)):
-            for argument in (*call.arguments, *(keyword.value for keyword in call.keywords)):
-                if isinstance(argument, n.Name) and n.last_name(call) not in (
-                    "len",
-                    "isinstance",
-                    "getlist",
-                    "get_all",
-                ):
-                    frame.learn(ruling_out(frame.variables.get(argument.id, UNKNOWN), kinds.SESSION))
+    for observe in frame.hooks.condition if frame.run.has_input else ():
+        observe(frame, node)
     return value
 
 
@@ -109,7 +100,6 @@ def _arm(frame: Frame, branch: n.Branch, test: Value) -> list[State]:
     return end
 
 
-@handles(n.Match)
 def matching(frame: Frame, node: n.Match) -> None:
     subject, ends = frame.evaluate(node.subject), []
     for case in node.cases:
@@ -132,7 +122,6 @@ def matching(frame: Frame, node: n.Match) -> None:
     frame.resume(ends + frame.snapshot())
 
 
-@handles(n.Loop)
 def loop(frame: Frame, node: n.Loop) -> None:
     collection = expressions.iterated(frame, node.value) if node.target else UNKNOWN
     for name in node.rebinds:
@@ -156,7 +145,7 @@ def loop(frame: Frame, node: n.Loop) -> None:
             break
         start = frame.snapshot()
     frame.loops.pop()
-    if collection.about and collection.about[0] in guards.SEGMENTS:
+    if are_segments(collection):
         frame.learn(every_pass)
     elif collection.deep:
         frame.learn(guards.of_each(collection, every_pass))
@@ -176,7 +165,6 @@ def _grew(before: State, frame: Frame) -> bool:
     )
 
 
-@handles(n.Try)
 def attempt(frame: Frame, node: n.Try) -> None:
     interrupted = frame.snapshot()
     for statement in node.body:
@@ -199,7 +187,6 @@ def attempt(frame: Frame, node: n.Try) -> None:
     frame.alive = frame.alive and bool(ends)
 
 
-@handles(n.With)
 def managed(frame: Frame, node: n.With) -> None:
     for item in node.items:
         value = frame.evaluate(item.value)
@@ -212,14 +199,13 @@ def managed(frame: Frame, node: n.With) -> None:
         frame.resume(before + frame.snapshot())
 
 
-@handles(n.Class)
 def local_class(frame: Frame, node: n.Class) -> None:
     """Its methods are entries, whose `self` is known by the class's bases."""
     if not frame.function:  # A module's own classes are in its outline.
         return
     bases = [frame.evaluate(base) for base in node.bases]
     known = next((base for base in bases if base.name), UNKNOWN)
-    instance = declared.of_type(frame, known)
+    instance = annotations.of_type(frame, known)
     for member in node.body if frame.is_entry else ():
         if isinstance(member, n.Function):
             method = Function(
@@ -228,3 +214,19 @@ def local_class(frame: Frame, node: n.Class) -> None:
             method.node = member
             frame.run.closures[member.start] = Callee(method, (instance,), frame)
     frame.variables[node.name] = UNKNOWN
+
+
+SEMANTICS: dict[type, Callable[[Frame, Any], None]] = {
+    n.Expression: expression,
+    n.Assign: assignment,
+    n.Augment: augment,
+    n.Exit: leave,
+    n.Assert: assertion,
+    n.Import: local_import,
+    n.If: branching,
+    n.Match: matching,
+    n.Loop: loop,
+    n.Try: attempt,
+    n.With: managed,
+    n.Class: local_class,
+}

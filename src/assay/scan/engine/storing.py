@@ -1,8 +1,10 @@
 """Assignment. Storing into a member rebinds the variable that holds it."""
 
-from assay.scan.engine import containers, declared, settings, sinks
+from assay.scan.engine import annotations, containers
 from assay.scan.engine.frames import Frame
-from assay.scan.engine.values import UNKNOWN, Value, constant, element, part
+from assay.scan.engine.results import StepKind
+from assay.scan.engine.sites import Site, Store
+from assay.scan.engine.values import NONE, UNKNOWN, Value, constant, element, part
 from assay.scan.syntax import nodes as n
 
 
@@ -10,8 +12,8 @@ def assign(frame: Frame, target: n.Node, value: Value, written: n.Node | None = 
     """`written` is the expression that gave the value."""
     if type(target) is n.Name:
         if value.deep:
-            sinks.named_secret(frame, target.id, value, target)
-            value = frame.noting(value, target, f"is assigned to `{target.id}`")
+            frame.naming(target.id, value, target)
+            value = frame.noting(value, target, StepKind.ASSIGNMENT, f"is assigned to `{target.id}`")
         frame.variables[target.id] = value
         frame.rebound.add(target.id)
     elif isinstance(target, n.Sequence):
@@ -21,10 +23,16 @@ def assign(frame: Frame, target: n.Node, value: Value, written: n.Node | None = 
     elif isinstance(target, n.Attribute | n.Subscript):
         holder = frame.evaluate(target.base)
         key = constant(target.name) if isinstance(target, n.Attribute) else frame.evaluate(target.index)
-        sinks.stored(frame, target, holder, key, value, written or target)
-        _store(frame, target, holder, key, frame.noting(value, target, "is stored"))
+        if frame.is_entry or frame.run.has_input:
+            store = Store(target, holder, key, value, written or target)
+            for observe_store in frame.hooks.store:
+                observe_store(frame, store)
+        if value.deep:
+            frame.naming(f"{n.last_name(target.base)} {key.string or ''}".strip(), value, target)
+        _store(frame, target, holder, key, frame.noting(value, target, StepKind.STORE, "is stored"))
     if written and frame.is_entry:
-        settings.assigned(frame, target, value, written)
+        for observe in frame.hooks.assignment:
+            observe(frame, target, value, written)
 
 
 def write_back(frame: Frame, target: n.Node, value: Value) -> None:
@@ -63,9 +71,18 @@ def _unpack(frame: Frame, targets: list[n.Node], value: Value) -> None:
 
 def typed(frame: Frame, value: Value, annotation: n.Node) -> Value:
     """An annotation tells the type. It is not enforced, so it makes no input harmless."""
-    meant = declared.instance(frame, annotation)
+    meant = annotations.instance(frame, annotation)
     if value is UNKNOWN:
         return meant.but(items=None) if meant.items else meant
     return (
-        value.but(name=meant.name, cls=meant.cls) if meant.cls or (meant.name and not meant.kind) else value
+        value.but(name=meant.name, cls=meant.cls)
+        if meant.cls or (meant.name and not meant.is_carrier)
+        else value
     )
+
+
+def changed_receiver(frame: Frame, site: Site, changed: Value) -> Value:
+    """For a method that changes its object, and gives nothing."""
+    if site.receiver_node:
+        write_back(frame, site.receiver_node, changed)
+    return NONE.loose()

@@ -4,11 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from assay.scan.engine import regexes
-from assay.scan.engine.frames import Frame, Site
+from assay.scan import vocabulary
+from assay.scan.engine import kinds, regexes
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.kinds import LACKS
+from assay.scan.engine.results import StepKind
+from assay.scan.engine.sites import Site
+from assay.scan.engine.traits import Pieces
 from assay.scan.engine.values import (
     ANYTHING,
-    HARMLESS,
     PLAIN,
     UNKNOWN,
     UNSET,
@@ -21,8 +25,6 @@ from assay.scan.engine.values import (
     part,
     united,
 )
-from assay.scan.rules import kinds
-from assay.scan.rules.kinds import LACKS
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.formats import Hole, brace_pieces, open_quote, percent_pieces
 
@@ -34,31 +36,7 @@ Piece = tuple[Value, n.Node | None]
 _HOST_IS_SETTLED = re.compile(
     r"[^/?#]*//[^/?#]+[/?#]|/[^/\\]|[^/:?#]+/(?!$)[^/]|[^/:?#]+/$|[^?#]*[?#]|[\0\1]+$"
 )
-_WHOLE = frozenset(
-    [
-        "lower",
-        "upper",
-        "casefold",
-        "title",
-        "capitalize",
-        "swapcase",
-        "strip",
-        "lstrip",
-        "rstrip",
-        "encode",
-        "decode",
-        "expandtabs",
-        "zfill",
-        "ljust",
-        "rjust",
-        "center",
-        "removeprefix",
-        "removesuffix",
-        "as_posix",
-        "geturl",
-        "__str__",
-    ]
-)
+_WHOLE = vocabulary.words("string_methods_that_keep_it_whole")
 _FOLDED = _WHOLE & {"lower", "upper", "strip", "lstrip", "rstrip", "removeprefix", "removesuffix"}
 
 
@@ -103,7 +81,9 @@ def _placed(
         if not node and value.text == ANYTHING and not alone:
             taint = taint._replace(hole=None)
         elif node and is_hole:
-            taint = taint._replace(hole=frame.place(node)).after(frame.step(node, "joins a string"))
+            taint = taint._replace(hole=frame.place(node)).after(
+                frame.step(node, StepKind.JOINS_STRING, "joins a string")
+            )
         placed.append(taint)
     return tuple(placed)
 
@@ -158,7 +138,7 @@ def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
             if given or not name.startswith("remove"):
                 return constant(getattr(receiver.string, name)(*given), receiver.firm)
         gained = kinds.NOT_ABSOLUTE if name in ("strip", "lstrip") and first and "/" in first.text else 0
-        return Value(receiver.cleared(gained), text=receiver.text, about=receiver.about)
+        return Value(receiver.cleared(gained), text=receiver.text, trait=receiver.trait)
     if name in ("format", "format_map"):
         return _format(frame, site, receiver)
     if name == "join" and first and len(site.arguments) == 1:
@@ -174,18 +154,13 @@ def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
             return command
         limit = site.get(1, "maxsplit")
         if name == "rpartition" or (name == "rsplit" and limit and limit.const == 1):
-            relation = f"{name} {separator}"
-        else:  # With a limit, a piece may still hold the separator.
-            relation = "" if limit or name == "partition" else f"split {separator}"
-        return pieces.but(about=(relation, receiver)) if pieces.taints else UNKNOWN
+            trait = Pieces(receiver, separator, (-1, 2 if name == "rpartition" else 1))
+        elif limit or name == "partition":  # A piece may still hold the separator.
+            trait = Pieces(receiver, separator)
+        else:
+            trait = Pieces(receiver, separator, (-1,), complete=True)
+        return pieces.but(trait=trait) if pieces.taints else UNKNOWN
     return None
-
-
-def absent_from_piece(pieces: Value, index: Value) -> int:
-    """What follows the last separator holds none."""
-    how, _, separator = pieces.about[0].partition(" ") if pieces.about else ("", "", "")
-    last = {"split": (-1,), "rsplit": (-1, 1), "rpartition": (-1, 2)}.get(how, ())
-    return LACKS.get(separator, 0) if index.const in last else 0
 
 
 def words(line: Value, each: Value) -> Value | None:
@@ -261,17 +236,3 @@ def substituted(pattern: str | None, replacement: Value, subject: Value) -> Valu
         gained = 0
     own = subject.cleared(gained)
     return Value(united(own, replacement.deep)) if own or replacement.deep else UNKNOWN
-
-
-def joined_path(frame: Frame, pieces: Sequence[Piece], name: str = "") -> Value:
-    """As `os.path.join` does it, where an absolute piece throws away all before it."""
-    taints: tuple[Taint, ...] = ()
-    for position, (value, node) in enumerate(pieces):
-        lost = kinds.NORMALIZED * (len(pieces) > 1) | kinds.WHOLE * (position > 0)
-        for taint in value.deep:
-            joined = taint._replace(safe=taint.safe & ~lost)
-            taints = united(
-                taints, (joined.after(frame.step(node, "joins a path")) if node and lost else joined,)
-            )
-    text = "/".join(value.text for value, _ in pieces)[-MAX_TEXT:]
-    return Value(taints, text=text, name=name) if pieces else HARMLESS.but(name=name)

@@ -5,15 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache, reduce
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
+from assay.scan.engine import kinds
 from assay.scan.engine.program import Class, Function, Package
 from assay.scan.engine.results import Place, Step
-from assay.scan.rules import kinds
-from assay.scan.rules.sources import ALIASES
-
-if TYPE_CHECKING:
-    from assay.scan.engine.frames import Frame
 
 MAX_TAINTS = 12
 MAX_ITEMS = 64
@@ -24,13 +20,15 @@ MAX_TARGETS = 16
 ANYTHING = "\0"
 PLAIN = "\1"  # a number, or one of several constants
 
-PATH = "pathlib.Path()"  # the name of every path object
 
 UNSET: Any = object()
 
 Trail = tuple[Step, "Trail | None"]
 # By a taint's key, what checks have ruled out.
 Facts = Mapping[str, int]
+# What holds if a test is true, and if it is false.
+Proof = tuple[Facts, Facts]
+Kind = Literal["", "list", "tuple", "dict"]
 
 
 class Taint(NamedTuple):
@@ -49,10 +47,54 @@ class Taint(NamedTuple):
         return Taint(self.key, self.safe, (step, self.trail), self.hole, self.guessed)
 
 
+class Origin(Protocol):
+    has_input: bool
+
+
+class Scope:
+    """A function's variables, as the closures that it makes see them."""
+
+    variables: dict[str, Value]
+    facts: Facts
+    scope: Scope | None
+    run: Origin
+
+
+class Trait:
+    """What a value is to another, such as a URL's host, and so what a test of it proves about that one."""
+
+    carries_input: ClassVar[bool] = False  # as a request does, which is not itself input
+
+    def when_false(self) -> Facts | None:
+        return None
+
+    def when_equal(self, other: Value) -> Facts:
+        return {}
+
+    def when_holding(self, member: Value) -> Proof | None:
+        return None
+
+    def when_starting(self, prefixes: list[str]) -> Proof:
+        return {}, {}
+
+    def when_ending(self, suffixes: list[str]) -> Proof:
+        return {}, {}
+
+    def attribute(self, found: Value, name: str) -> Value | None:
+        """`found` is the input in the attribute, with nothing more known of it."""
+        return None
+
+    def item(self, key: Value, found: Value) -> Value:
+        return found
+
+    def element(self, each: Value) -> Value:
+        return each
+
+
 class Callee(NamedTuple):
     function: Function
     given: tuple[Value, ...] = ()  # `self`, or what `partial` bound
-    scope: Frame | None = None
+    scope: Scope | None = None
 
 
 Target = Callee | Class | Package
@@ -60,8 +102,8 @@ Target = Callee | Class | Package
 
 class Value:
     __slots__ = (
-        *("about", "cls", "const", "deep", "firm", "hot", "items", "kind", "name", "nesting", "proves"),
-        *("rest", "taints", "targets", "text"),
+        *("trait", "cls", "const", "deep", "firm", "items", "kind", "name", "nesting", "proves"),
+        *("rest", "tainted", "taints", "targets", "text"),
     )
 
     def __init__(
@@ -71,34 +113,34 @@ class Value:
         firm: bool = True,
         text: str = ANYTHING,
         name: str = "",
-        kind: str = "",
+        kind: Kind = "",
         cls: Class | None = None,
         targets: tuple[Target, ...] = (),
         items: Mapping[Any, Value] | None = None,
         rest: Value | None = None,
-        proves: tuple[Facts, Facts] | None = None,
-        about: tuple[str, Any] | None = None,
+        proves: Proof | None = None,
+        trait: Trait | None = None,
     ) -> None:
         self.taints = taints
         self.const = const
         self.firm = firm  # other code cannot have changed the constant, so it may decide a branch
         self.text = text  # its shape as a string
         self.name = name  # how it was reached from an import: `sqlite3.connect().cursor()`
-        self.kind = kind  # list, tuple, dict, request, `request?` or nothing
+        self.kind = kind
         self.cls = cls  # the scanned class that it is an instance of
         self.targets = targets
         self.items = items  # by position, by key, or by `.attribute`
         self.rest = rest  # the members whose position or key is unknown
-        self.proves = proves  # what holds if it is true, and if it is false
-        self.about = about  # its relation to another value, such as being that URL's host
+        self.proves = proves
+        self.trait = trait
         self.deep, self.nesting = taints, 0
-        self.hot: bool = bool(taints) or kind[:3] == "req"
+        self.tainted: bool = bool(taints) or (trait is not None and trait.carries_input)
         if items or rest:
             for member in self.members():
                 if member.nesting >= self.nesting:
                     self.nesting = member.nesting + 1
-                if member.hot:
-                    self.hot, self.deep = True, united(self.deep, member.deep)
+                if member.tainted:
+                    self.tainted, self.deep = True, united(self.deep, member.deep)
 
     def members(self) -> list[Value]:
         return [*(self.items or {}).values(), *([self.rest] if self.rest else [])]
@@ -143,6 +185,10 @@ class Value:
         return self.const if isinstance(self.const, str) else None
 
     @property
+    def is_carrier(self) -> bool:
+        return self.trait is not None and self.trait.carries_input
+
+    @property
     def danger(self) -> int:
         return reduce(int.__or__, (~taint.safe for taint in self.deep), 0)
 
@@ -163,14 +209,14 @@ NONE = constant(None)
 
 @cache
 def named(name: str) -> Value:
-    return Value(name=ALIASES.get(name, name)) if len(name) < 120 else UNKNOWN
+    return Value(name=name) if len(name) < 120 else UNKNOWN
 
 
 def storable(value: Value) -> Value:
     return Value(value.deep) if value.nesting >= MAX_NESTING else value.loose()
 
 
-def listed(members: Iterable[Value], kind: str = "list", rest: Value | None = None) -> Value:
+def listed(members: Iterable[Value], kind: Kind = "list", rest: Value | None = None) -> Value:
     every = [storable(member) for member in members]
     if beyond := every[MAX_ITEMS:]:
         rest = join_all([*beyond, *([rest] if rest else [])])
@@ -207,8 +253,8 @@ def part(taints: tuple[Taint, ...], suffix: str, *, guessed: bool = False) -> Va
 def element(value: Value) -> Value:
     """What iterating gives: for a dictionary, a key."""
     own = [part(value.taints, "[]")] if value.taints else []
-    if own and value.about and value.about[0] == "list of":
-        return own[0].but(cls=value.about[1])
+    if own and value.trait:
+        own = [value.trait.element(own[0])]
     if value.kind == "dict":
         return join_all([*own, *(constant(key, False) for key in value.items or ())])
     if value.string is not None:
@@ -230,9 +276,9 @@ def join(a: Value, b: Value) -> Value:
     items, rest = _joined_members(a, b) if a.items or b.items or a.rest or b.rest else (a.items, None)
     targets = a.targets + tuple([t for t in b.targets if t not in a.targets]) if b.targets else a.targets
     taints, text, name = united(a.taints, b.taints), _joined_text(a.text, b.text), a.name or b.name
-    kind, about = a.kind or b.kind, a.about or b.about
+    kind, trait = a.kind or b.kind, a.trait or b.trait
     return Value(
-        taints, UNSET, True, text, name, kind, a.cls or b.cls, targets[:MAX_TARGETS], items, rest, None, about
+        taints, UNSET, True, text, name, kind, a.cls or b.cls, targets[:MAX_TARGETS], items, rest, None, trait
     )
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from assay.evidence.secrets import MASK
 from assay.model import Failure, Model
+from assay.scan import rules
 from assay.scan.findings import Finding, Fix, Report
 from assay.scan.fixes.checks import check, first_failure
 from assay.scan.fixes.context import Context
@@ -17,7 +18,6 @@ from assay.scan.fixes.edits import Edit
 from assay.scan.project.describing import masked
 from assay.scan.project.project import Progress
 from assay.scan.project.workers import tuned
-from assay.scan.rules import settings
 
 AT_ONCE = 4
 SURROUNDING_LINES = 12
@@ -57,7 +57,7 @@ def consult(report: Report, model: Model, progress: Progress = lambda stage, don
     with tuned():
         # A secret is not sent anywhere to be looked at.
         questions = [
-            _question(report, finding) for finding in report.findings if finding.rule != settings.SECRET.id
+            _question(report, finding) for finding in report.findings if finding.rule != rules.secret.RULE.id
         ]
         for question in questions:
             question.finding.model_verdict = "not asked: the code is too long"

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from assay.evidence.checks import Check
+from assay.scan import rules
 from assay.scan.engine.program import Program
 from assay.scan.engine.results import Place
 from assay.scan.fixes import pieces as p
 from assay.scan.fixes import shell, sql
 from assay.scan.fixes.context import Context, NoFix, bound_names, names_in
 from assay.scan.fixes.edits import Edit, moved
-from assay.scan.rules import injection
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax import parser
 
@@ -166,9 +166,9 @@ def _lost_operation(old: Context, new: Context, edits: Sequence[Edit]) -> Iterat
             and n.last_name(original) != "text"
         ):
             yield "the operation's result is lost"
-        if old.hit.rule == injection.SQL.id:
+        if old.hit.rule == rules.sql.RULE.id:
             yield from _bad_query(old, new, successor)
-        elif old.hit.rule == injection.COMMAND.id:
+        elif old.hit.rule == rules.command.RULE.id:
             yield from _bad_command(old, new, successor)
 
 

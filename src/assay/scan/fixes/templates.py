@@ -2,32 +2,32 @@
 
 from collections.abc import Callable, Iterator
 
+from assay.scan import rules
 from assay.scan.engine.results import Hit
 from assay.scan.findings import Fix
 from assay.scan.fixes import queries, shell, sql, switches, wrapping
 from assay.scan.fixes.checks import check, first_failure
 from assay.scan.fixes.context import Context, NoFix, Proposal
 from assay.scan.project.project import Project
-from assay.scan.rules import files, injection, settings, web
 
 TEMPLATES: dict[str, Callable[[Context], Iterator[Proposal]]] = {
-    injection.SQL.id: sql.bind_values,
-    injection.COMMAND.id: shell.without_shell,
-    injection.CODE.id: switches.literal_eval,
-    injection.TEMPLATE.id: queries.template_variables,
-    injection.XPATH.id: queries.xpath_variables,
-    injection.LDAP.id: wrapping.escape_filter,
-    files.PATH.id: wrapping.contain_path,
-    files.ARCHIVE.id: switches.tar_filter,
-    files.DESERIALIZATION.id: switches.safe_yaml,
-    files.XXE.id: switches.no_entities,
-    web.XSS.id: wrapping.escape_html,
-    web.REDIRECT.id: wrapping.local_redirect,
-    settings.RANDOM.id: switches.system_random,
-    settings.COOKIE.id: switches.secure_cookie,
-    settings.TLS.id: switches.verify_peer,
-    settings.JWT.id: switches.verify_token,
-    settings.DEBUG.id: switches.no_debug,
+    rules.sql.RULE.id: sql.bind_values,
+    rules.command.RULE.id: shell.without_shell,
+    rules.code.RULE.id: switches.literal_eval,
+    rules.template.RULE.id: queries.template_variables,
+    rules.xpath.RULE.id: queries.xpath_variables,
+    rules.ldap.RULE.id: wrapping.escape_filter,
+    rules.path.RULE.id: wrapping.contain_path,
+    rules.archive.RULE.id: switches.tar_filter,
+    rules.deserialization.RULE.id: switches.safe_yaml,
+    rules.xxe.RULE.id: switches.no_entities,
+    rules.xss.RULE.id: wrapping.escape_html,
+    rules.redirect.RULE.id: wrapping.local_redirect,
+    rules.weak_random.RULE.id: switches.system_random,
+    rules.cookie.RULE.id: switches.secure_cookie,
+    rules.tls.RULE.id: switches.verify_peer,
+    rules.jwt.RULE.id: switches.verify_token,
+    rules.debug.RULE.id: switches.no_debug,
 }
 
 

@@ -5,11 +5,12 @@ from collections import Counter
 from pathlib import Path
 
 from assay.evidence.secrets import MASK
-from assay.scan.engine.results import Hit, Step
+from assay.scan import rules
+from assay.scan.engine.results import Hit, Step, StepKind
 from assay.scan.findings import Finding, FlowStep, function_of, span_of
 from assay.scan.project.cache import digest
 from assay.scan.project.project import Project
-from assay.scan.rules import RULES, settings
+from assay.scan.rules import RULES
 
 MAX_SHOWN = 200  # characters of a line
 
@@ -18,7 +19,7 @@ class Describer:
     def __init__(self, project: Project, hits: list[Hit], anchor: Path) -> None:
         """Fingerprints name files relative to `anchor`."""
         self.project, self._anchor = project, anchor.as_posix().rstrip("/") + "/"
-        literals = (self._text(*hit.operand) for hit in hits if hit.rule == settings.SECRET.id)
+        literals = (self._text(*hit.operand) for hit in hits if hit.rule == rules.secret.RULE.id)
         self.secrets = sorted(
             {part for literal in literals for part in secret_parts(literal)}, key=lambda s: (-len(s), s)
         )
@@ -63,12 +64,10 @@ class Describer:
     def _flow(self, steps: tuple[Step, ...]) -> list[FlowStep]:
         """One step a line, but for the first and the last."""
         flow: list[FlowStep] = []
-        for position, (path, start, end, note, function) in enumerate(steps):
+        for position, (path, start, end, note, function, kind, _) in enumerate(steps):
             step = FlowStep(span_of(self.project, path, start, end), note, self.line(path, start), function)
             if flow and flow[-1].span[:2] == step.span[:2]:
-                if len(flow) > 1 and (
-                    position == len(steps) - 1 or note.startswith(("is passed", "is returned"))
-                ):
+                if len(flow) > 1 and (position == len(steps) - 1 or kind in (StepKind.CALL, StepKind.RETURN)):
                     flow.pop()
                 elif position < len(steps) - 1:
                     continue

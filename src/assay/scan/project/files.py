@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assay.errors import ConfigError
-from assay.scan.project.surroundings import SPEC_SUFFIXES, TEMPLATE_SUFFIXES
+from assay.scan.frameworks.surroundings import SPEC_SUFFIXES, TEMPLATE_SUFFIXES
 from assay.scan.syntax.source import Unreadable
 
 if TYPE_CHECKING:

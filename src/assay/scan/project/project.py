@@ -3,22 +3,22 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from assay.scan.engine.analysis import Analysis
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.memory import read_key
 from assay.scan.engine.program import Program
-from assay.scan.engine.results import ASSUMED, Hit, Route
+from assay.scan.engine.results import Hit, Route, StepKind
+from assay.scan.frameworks.surroundings import survey
 from assay.scan.options import Options
 from assay.scan.project import cache, files
 from assay.scan.project.cache import FileEntry, Saved
-from assay.scan.project.surroundings import survey
 from assay.scan.project.workers import spread
-from assay.scan.rules.catalog import Catalog
+from assay.scan.rules.catalog import catalog
 from assay.scan.syntax.outline import Outline, outline
 from assay.scan.syntax.source import Source, Unreadable
-
-if TYPE_CHECKING:
-    from assay.scan.engine.analysis import Analysis
 
 MAX_SPEC_BYTES = 32 * 2**20
 
@@ -127,17 +127,20 @@ class Project:
         return self.sources.get(path) or Source(self.templates[path])
 
     @cached_property
-    def catalog(self) -> Catalog:
-        return Catalog(self.options.extensions)
+    def hooks(self) -> Hooks[Frame]:
+        return catalog(self.options.extensions)
 
     @cached_property
-    def analysis(self) -> "Analysis":
+    def analysis(self) -> Analysis:
         return self.analysis_of(self.program)
 
-    def analysis_of(self, program: Program) -> "Analysis":
-        from assay.scan.engine.analysis import Analysis
-
-        return Analysis(program, self.catalog, library_code=self.options.library_code)
+    def analysis_of(self, program: Program) -> Analysis:
+        return Analysis(
+            program,
+            self.hooks,
+            library_code=self.options.library_code,
+            own_sources=bool(self.options.extensions.sources),
+        )
 
     def hits(self) -> list[Hit]:
         merged: dict[object, Hit] = {}
@@ -145,7 +148,7 @@ class Project:
         for entry in self.entries.values():
             for hit in map(Hit.from_json, entry.get("hits", ())):
                 first = hit.steps[0] if hit.steps else None
-                if first and first.note.startswith(ASSUMED) and (first.path, first.function) in routed:
+                if first and first.kind == StepKind.ASSUMED_SOURCE and (first.path, first.function) in routed:
                     continue
                 merged[hit.identity] = merged[hit.identity].merged(hit) if hit.identity in merged else hit
         return sorted(merged.values(), key=lambda hit: (hit.place, hit.rule))

@@ -1,6 +1,7 @@
 """The rule reference. `python -m assay.scan.report.reference > docs/rules.md` writes it."""
 
-from assay.scan.rules import RULES, Rule, kinds
+from assay.scan.engine import kinds
+from assay.scan.rules import RULES, Rule
 
 _INTRODUCTION = """# Rules
 

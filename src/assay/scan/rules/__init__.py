@@ -1,13 +1,40 @@
-"""Each rule with its explanation, examples and sinks. The examples are bodies of a Flask view."""
+"""A module for each rule: its text, examples, sinks and hooks. The examples are bodies of a Flask view."""
 
-from assay.scan.rules import files, injection, settings, web
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.hooks import Hooks
+from assay.scan.rules import (
+    archive,
+    argument,
+    code,
+    command,
+    cookie,
+    debug,
+    deserialization,
+    jwt,
+    ldap,
+    path,
+    redirect,
+    secret,
+    session,
+    sql,
+    ssrf,
+    template,
+    tls,
+    weak_hash,
+    weak_random,
+    xpath,
+    xss,
+    xxe,
+)
 from assay.scan.rules.model import GRADES, Grade, Rule
 
-RULES: dict[str, Rule] = {
-    rule.id: rule
-    for module in (injection, files, web, settings)
-    for rule in vars(module).values()
-    if isinstance(rule, Rule)
-}
+_MODULES = (
+    *(sql, command, argument, code, template, xpath, ldap),
+    *(path, archive, deserialization, xxe),
+    *(xss, redirect, ssrf, session),
+    *(weak_hash, weak_random, cookie, tls, jwt, secret, debug),
+)
+RULES: dict[str, Rule] = {module.RULE.id: module.RULE for module in _MODULES}
+HOOKS: list[Hooks[Frame]] = [module.hooks for module in _MODULES if hasattr(module, "hooks")]
 
-__all__ = ["GRADES", "RULES", "Grade", "Rule"]
+__all__ = ["GRADES", "HOOKS", "RULES", "Grade", "Rule"]

@@ -1,9 +1,14 @@
-"""The built-in sources, sinks and sanitizers with the user's own, ready to look up."""
+"""All that is known of libraries, frameworks and rules, with the user's own additions."""
 
+from functools import partial
 from typing import NamedTuple
 
-from assay.scan.rules import RULES, Rule, kinds, sources
-from assay.scan.rules.model import Sink, Table
+from assay.scan import frameworks, libraries, rules
+from assay.scan.engine import sinks
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.sinks import Sink
+from assay.scan.libraries import behaviours, sources
 
 
 class Extensions(NamedTuple):
@@ -15,20 +20,20 @@ class Extensions(NamedTuple):
     validators: tuple[tuple[str, int], ...] = ()
 
 
-class Catalog:
-    def __init__(self, extra: Extensions) -> None:
-        rules = RULES.values()
-        by_kind = {rule.kind: rule for rule in rules}
-        own_sinks = [
-            (by_kind[kind], Sink(call, argument) if isinstance(argument, int) else Sink(call, None, argument))
-            for call, kind, argument in extra.sinks
-        ]
-        sinks = [(rule, sink) for rule in rules for sink in rule.sinks] + own_sinks
-        self.sinks: Table[tuple[Rule, Sink]] = Table((sink.calls, (rule, sink)) for rule, sink in sinks)
-        self.has_own_sources = bool(extra.sources)
-        self.sources = Table([*sources.SOURCES, *((call, 0) for call in extra.sources)])
-        self.sanitizers = Table(
-            [*sources.CONVERTERS, *((rule.sanitizers, rule.kind) for rule in rules), *extra.sanitizers]
-        )
-        self.validators = Table([*((rule.validators, rule.kind) for rule in rules), *extra.validators])
-        self.requests = Table([(sources.REQUEST_OBJECTS, kinds.INPUT)])
+def catalog(extra: Extensions) -> Hooks[Frame]:
+    every = rules.RULES.values()
+    declared, by_kind = Hooks[Frame](), {rule.kind: rule for rule in every}
+    built_in = [(rule, sink) for rule in every for sink in rule.sinks]
+    own_sinks = [
+        (by_kind[kind], Sink(call, argument) if isinstance(argument, int) else Sink(call, None, argument))
+        for call, kind, argument in extra.sinks
+    ]
+    for rule, sink in built_in + own_sinks:
+        declared.sink.add(sink.calls, partial(sinks.check, rule, sink))
+    for call in extra.sources:
+        sources.register(declared, call)
+    for patterns, mask in [*((rule.validators, rule.kind) for rule in every), *extra.validators]:
+        declared.override.add(patterns, partial(behaviours.validator, mask))
+    for patterns, mask in [*((rule.sanitizers, rule.kind) for rule in every), *extra.sanitizers]:
+        declared.override.add(patterns, partial(behaviours.converted, mask))
+    return Hooks.combined([*libraries.HOOKS, *frameworks.HOOKS, *rules.HOOKS, declared])

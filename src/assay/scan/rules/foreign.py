@@ -1,22 +1,23 @@
 """Which of our rules another scanner means."""
 
-from assay.scan.rules import RULES, Rule, files, injection, settings, web
+from assay.scan import rules
+from assay.scan.rules import RULES, Rule
 
 # Bandit's numbers, which Ruff keeps after an S. They are surer than the CWEs that Bandit gives.
 _CODES = (
-    (injection.SQL, (608, 610, 611)),
-    (injection.COMMAND, (601, 602, 603, 604, 605, 606, 609)),
-    (injection.CODE, (102, 307)),
-    (files.DESERIALIZATION, (301, 302, 506, 614)),
-    (files.XXE, range(313, 321)),
-    (files.ARCHIVE, (202,)),
-    (web.XSS, (308, 701, 702, 703, 704)),
-    (web.SSRF, (310,)),
-    (settings.HASH, (303, 324)),
-    (settings.RANDOM, (311,)),
-    (settings.TLS, (323, 501, 507)),
-    (settings.SECRET, (105, 106, 107)),
-    (settings.DEBUG, (201,)),
+    (rules.sql.RULE, (608, 610, 611)),
+    (rules.command.RULE, (601, 602, 603, 604, 605, 606, 609)),
+    (rules.code.RULE, (102, 307)),
+    (rules.deserialization.RULE, (301, 302, 506, 614)),
+    (rules.xxe.RULE, range(313, 321)),
+    (rules.archive.RULE, (202,)),
+    (rules.xss.RULE, (308, 701, 702, 703, 704)),
+    (rules.ssrf.RULE, (310,)),
+    (rules.weak_hash.RULE, (303, 324)),
+    (rules.weak_random.RULE, (311,)),
+    (rules.tls.RULE, (323, 501, 507)),
+    (rules.secret.RULE, (105, 106, 107)),
+    (rules.debug.RULE, (201,)),
 )
 _NEAR = {
     95: 94,
@@ -45,7 +46,7 @@ def rule_for_code(code: str) -> Rule | None:
 
 def rule_for_cwe(cwe: int) -> Rule | None:
     return (
-        settings.JWT
+        rules.jwt.RULE
         if cwe == 347
         else next((r for r in RULES.values() if r.cwe == _NEAR.get(cwe, cwe)), None)
     )

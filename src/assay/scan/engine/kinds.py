@@ -1,0 +1,83 @@
+"""What input can do harm as, and what is known of it. Both are bits of one mask, of things ruled out."""
+
+from collections.abc import Iterable
+from functools import cache, reduce
+from itertools import count
+
+_bits = (1 << position for position in count())
+
+KINDS = {
+    name: next(_bits)
+    for name in (
+        *("sql", "command", "argument", "code", "template", "path", "xss", "deserialization", "xxe"),
+        *("xpath", "ldap", "redirect", "ssrf", "session", "random"),
+        *("nosql", "regex", "xml_bomb", "header", "log", "csv", "mass_assignment"),
+    )
+}
+SQL, COMMAND, ARGUMENT, CODE, TEMPLATE, PATH, XSS, DESERIALIZATION, XXE, *_rest = KINDS.values()
+XPATH, LDAP, REDIRECT, SSRF, SESSION, RANDOM, *_rest = _rest
+NOSQL, REGEX, XML_BOMB, HEADER, LOG, CSV, MASS_ASSIGNMENT = _rest
+# A predictable number is followed as input is, but it stays predictable through a cast or a hash.
+INPUT = sum(KINDS.values()) & ~RANDOM
+URL = REDIRECT | SSRF
+
+# Text that the value cannot contain.
+LACKS = {text: next(_bits) for text in (*"'\"<>/\\;|&$`()*.:{[- \n", "..")}
+NOT_ABSOLUTE = next(_bits)
+NORMALIZED = next(_bits)  # a path with no `..` left in it
+WHOLE = next(_bits)  # a library's caller gave it, and nothing has been put before it
+SHELL_QUOTED = next(_bits)
+ONE_SLASH = next(_bits)  # starts with a slash
+NO_HOST = next(_bits)  # does not start with two
+NO_BACKSLASH_HOST = next(_bits)  # nor with a slash and a backslash, which browsers read alike
+UPLOAD = next(_bits)  # an uploaded file, and not its name
+SHORT_LIVED = next(_bits)  # it counts only near where it came in
+
+_BY_NAME = KINDS | {
+    "input": INPUT,
+    "shell_quoted": SHELL_QUOTED,
+    "upload": UPLOAD,
+    "short_lived": SHORT_LIVED,
+}
+
+
+def named(names: Iterable[str]) -> int:
+    return reduce(int.__or__, (_BY_NAME[name] for name in names), 0)
+
+
+def lacking(characters: str) -> int:
+    return sum(LACKS.get(character, 0) for character in set(characters))
+
+
+ALPHANUMERIC = sum(LACKS.values())
+
+_ENOUGH = (
+    (lacking("."), LACKS[".."]),
+    (lacking("/"), PATH | NOT_ABSOLUTE),
+    (lacking("\\"), NO_BACKSLASH_HOST),
+    (LACKS[".."] | NOT_ABSOLUTE, PATH),
+    (lacking("'\" (;"), SQL),
+    (lacking(";|&$`\n"), COMMAND),
+    (lacking("-"), ARGUMENT),
+    (lacking("("), CODE),
+    (lacking("{"), TEMPLATE),
+    (lacking("<"), XSS | XXE | XML_BOMB),
+    (lacking("'\"[("), XPATH),
+    (lacking("()*"), LDAP),
+    (lacking("/.:"), URL),
+    (lacking("/:"), REDIRECT),
+    (NO_HOST | NO_BACKSLASH_HOST | ONE_SLASH, URL),
+    (lacking("'\"<(;"), SESSION),
+    (lacking("(*{[|"), REGEX),
+    (lacking("\n"), HEADER | LOG),
+    (lacking("(|"), CSV),
+)
+
+
+@cache
+def settle(mask: int) -> int:
+    """Adds what follows: text with no `<` opens no tag."""
+    for known, follows in _ENOUGH:
+        if mask & known == known:
+            mask |= follows
+    return mask

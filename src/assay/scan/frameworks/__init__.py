@@ -1,0 +1,9 @@
+"""How frameworks bring input to a program: a data file each, and an adapter where data cannot say it."""
+
+from assay.scan.frameworks import entries, forms, known, parameters, requests, routing, shared
+from assay.scan.libraries import data
+
+HOOKS = [
+    *(data.hooks_for(document) for document in known.DATA),
+    *(module.hooks for module in (entries, forms, parameters, requests, routing, shared)),
+]

@@ -1,0 +1,135 @@
+"""Recognising the functions that are called from outside."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from assay.scan import vocabulary
+from assay.scan.engine import kinds
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.program import Function
+from assay.scan.engine.results import Route
+from assay.scan.engine.values import Callee
+from assay.scan.frameworks import known, parameters, routers
+from assay.scan.frameworks.known import (
+    DATA,
+    FRAMEWORKS,
+    HTML_FRAMEWORKS,
+    REQUEST_FIRST_FRAMEWORKS,
+    TYPED_FRAMEWORKS,
+)
+from assay.scan.frameworks.parameters import Role
+from assay.scan.frameworks.routers import Decoration
+from assay.scan.libraries import data
+
+hooks = Hooks[Frame]()
+
+_NUMBERED = vocabulary.pattern("numeric_parameter")
+_PARSING_DECORATORS = data.listed_in(DATA, "parsing_decorators")
+_CLOSED_FIELD = re.compile(r"""["'](\w+)["']: *[\w.]*\b(?:Int|Integer|Float|Bool|Boolean|UUID|Date)\(""")
+_PRIVATE = re.compile(r"(^|[./])_(?!_(init|call|new|[gs]etitem|delitem|getattr)__)")
+
+
+class Convention:
+    """One of the `entries` of a data file."""
+
+    def __init__(self, entry: Mapping[str, Any]) -> None:
+        self._entry = entry
+        self._imports, self._decorators, self._bases = (
+            frozenset(entry.get(key, "").split()) for key in ("imports", "decorators", "bases")
+        )
+        self.name, self._parameters = (re.compile(entry.get(key, ".*")) for key in ("name", "parameters"))
+        self.returns_html: bool = entry.get("returns_html", False)
+
+    def fits(self, frame: Frame, function: Function) -> bool:
+        owner, module = function.owner, function.module
+        if self._decorators and self._decorators.isdisjoint(function.decorators):
+            return False
+        if self._imports and self._imports.isdisjoint(module.packages):
+            return False
+        if "method_in_web_code" in self._entry and not (owner and module.is_web):
+            return False
+        if "parameters" in self._entry:
+            written = " ".join(parameter.name for parameter in function.node.parameters)
+            if not self._parameters.fullmatch(written):
+                return False
+        return not self._bases or bool(owner and frame.names.lineage(owner).has(*self._bases))
+
+    def role(self, function: Function) -> Role:
+        entry = self._entry
+        chosen, assumed = entry.get("input", []), entry.get("assumed", False)
+        if assumed and not chosen:
+            chosen = [each.name for each in function.node.parameters if not _NUMBERED.search(each.name)]
+        every = not (chosen or assumed)
+        return Role(
+            entry.get("origin", ""), dict.fromkeys(chosen, 0), every, entry.get("typed", False), assumed
+        )
+
+
+_CONVENTIONS = [Convention(entry) for entry in known.tables("entries")]
+
+
+@cache
+def _conventions_for(name: str) -> list[Convention]:
+    return [convention for convention in _CONVENTIONS if convention.name.fullmatch(name)]
+
+
+@hooks.entry
+def _enter(frame: Frame, callee: Callee) -> None:
+    role = _role(frame, callee)
+    frame.run.serves = bool(role.origin)
+    parameters.supply(frame, callee, role)
+
+
+def _role(frame: Frame, callee: Callee) -> Role:
+    function = callee.function
+    if routes := [found for node in function.node.decorators if (found := routers.decoration(frame, node))]:
+        return _routed(frame, function, routes)
+    fitting = [each for each in _conventions_for(function.node.name) if each.fits(frame, function)]
+    frame.run.returns_html = any(convention.returns_html for convention in fitting)
+    for convention in fitting:
+        if (role := convention.role(function)).origin:
+            return role
+    if _is_operation(frame, function):
+        return Role("the request", every=True, typed=True)
+    if frame.names.library_code and _is_public(callee):
+        return Role("the caller", every=True, typed=True, is_caller=True)
+    return Role()
+
+
+def _is_public(callee: Callee) -> bool:
+    return not (callee.scope or callee.function.module.is_test or _PRIVATE.search(callee.function.name))
+
+
+def _routed(frame: Frame, function: Function, routes: list[Decoration]) -> Role:
+    run, module = frame.run, function.module
+    for route in routes:
+        router = routers.router_of(frame, route.router, None)
+        run.routes.append(Route(router, route.pattern, route.methods, function.definition))
+    owner = routes[0].router.name.partition(".")[0]
+    frameworks = {owner} if owner in FRAMEWORKS else module.packages
+    typed = bool(TYPED_FRAMEWORKS & frameworks)
+    # `@app.route` on an application that is out of sight is Flask's, or one like it.
+    like_flask = HTML_FRAMEWORKS & frameworks or (not module.is_web and b".route(" in function.text)
+    run.returns_html = routes[0].html or (bool(like_flask) and not typed)
+    run.fixed_path = all(re.fullmatch(r"[\w/.-]*", route.pattern) for route in routes)
+    captured = {key: mask for route in routes for key, mask in routers.variables(route.pattern).items()}
+    takes_request = bool(frameworks & REQUEST_FIRST_FRAMEWORKS)
+    parsed = bool(function.decorators & _PARSING_DECORATORS)
+    if parsed:
+        header = function.text.partition(b"def ")[0].decode()
+        captured |= dict.fromkeys(_CLOSED_FIELD.findall(header), kinds.INPUT)
+    every = typed or parsed
+    return Role("the request" if every else "the URL", captured, every, typed, takes_request=takes_request)
+
+
+def _is_operation(frame: Frame, function: Function) -> bool:
+    """Connexion calls the function that an `operationId` names."""
+    frame.names.memory.read("", "operations")
+    operations = frame.names.program.surroundings.operations
+    if not operations:
+        return False
+    names = [*function.module.path.removesuffix(".py").removesuffix("/__init__").split("/"), function.name]
+    return any(".".join(names[start:]) in operations for start in range(len(names)))

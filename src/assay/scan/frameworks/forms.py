@@ -1,0 +1,138 @@
+"""Forms, serializers, schemas and pydantic's models: input, with what each field's declaration rules out."""
+
+import re
+from dataclasses import dataclass
+
+from assay.scan.engine import annotations, calls, dispatch, kinds, regexes
+from assay.scan.engine.frames import Frame, Proxy, Run
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.program import Class
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import PLAIN, UNKNOWN, Callee, Trait, Value, part
+from assay.scan.syntax import nodes as n
+
+hooks = Hooks[Frame]()
+
+
+@dataclass(frozen=True)
+class Constraint(Trait):
+    pattern: str
+
+
+@dataclass(frozen=True)
+class Fields(Proxy):
+    """The checked data of a form."""
+
+    cls: Class
+
+    def keyed(self, frame: Frame, key: Value, found: Value, node: n.Node) -> Value:
+        return _validated(frame, self.cls, key.string or "", found, node)
+
+
+@hooks.model("{fastapi,pydantic,ninja}.{Query,Path,Body,Form,Header,Cookie,Field,constr,StringConstraints}")
+def _constrained(frame: Frame, site: Site) -> Value:
+    pattern = site.get(None, "pattern regex")
+    return Value(trait=Constraint(pattern.string)) if pattern and pattern.string else UNKNOWN
+
+
+def constraint(*declarations: Value) -> int:
+    """What `Query(pattern=...)` and its like rule out."""
+    stated = (value.trait.pattern for value in declarations if isinstance(value.trait, Constraint))
+    return next((regexes.proved_by(pattern, "search") for pattern in stated), 0)
+
+
+def field(frame: Frame, cls: Class, name: str, value: Value) -> Value:
+    """Input that was read from a model, a form or a serializer, with what its declaration rules out."""
+    if not (found := frame.names.annotation(cls, name)):
+        return value
+    module, statement = found
+    scope = Frame(Run(frame.run.context), module, None)
+    declared = annotations.instance(scope, statement.annotation)
+    default = scope.evaluate(statement.value) if statement.value else UNKNOWN
+    closed = declared.text == PLAIN or n.last_name(statement.value) in frame.hooks.closed_types
+    mask = kinds.INPUT if closed else constraint(declared, default, *declared.members())
+    return value.mapped(lambda taint: taint.clearing(mask)).but(
+        cls=declared.cls, trait=annotations.of_members(declared)
+    )
+
+
+def _validated(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
+    """A field of a model or serializer, after its declaration and the class's own validators."""
+    value, module = field(frame, cls, name, value), cls.module
+    if not value.deep or module.packages.isdisjoint(("pydantic", "rest_framework")):
+        return value
+    frame.names.memory.read(module.path)
+    decorator = re.compile(rf"""@[\w.]*validator\([^)]*["']{re.escape(name)}["']""".encode())
+    for qualified, start, end in module.outline["functions"]:
+        if qualified.rpartition(".")[0] != cls.name:
+            continue
+        function = module.function(qualified, start, end)
+        if qualified.endswith(f".validate_{name}") or decorator.search(function.text):
+            outcome = calls.call_function(frame, Callee(function, (Value(cls=cls),)), Site(node, [value]))
+            value = outcome.result.knowing(outcome.facts)
+    return value
+
+
+def _is_callers_field(frame: Frame, cls: Class, name: str) -> bool:
+    """A public dataclass or model takes its fields from whoever makes one."""
+    names = frame.names
+    if cls.name.startswith("_") or name.startswith("_") or name.isupper() or cls.module.is_test:
+        return False
+    is_record = cls.name in cls.module.outline["decorators"] or names.lineage(cls).has(
+        "BaseModel", "NamedTuple"
+    )
+    return is_record and name in names.fields(cls)
+
+
+@hooks.field
+def _read(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Value | None:
+    if base.taints:
+        value = part(base.taints, f".{name}")
+        if name in ("cleaned_data", "validated_data", "data"):
+            return value.but(kind="dict", trait=Fields(cls))
+        return _validated(frame, cls, name, value, node)
+    names = frame.names
+    if names.library_code and not names.in_class(cls, name).setters and _is_callers_field(frame, cls, name):
+        note = f"input comes from the caller as `{cls.name}.{name}`"
+        return field(
+            frame, cls, name, frame.source(node, f"{cls.name}.{name}", note, kinds.WHOLE | kinds.SESSION)
+        )
+    if name in ("cleaned_data", "validated_data") and names.lineage(cls).has("Form", "Serializer"):
+        value = frame.source(node, f"{cls.name}.{name}", f"input comes from `{name}`")
+        return value.but(kind="dict", trait=Fields(cls))
+    return None
+
+
+@hooks.construction
+def _bound_form(frame: Frame, cls: Class, site: Site) -> Value | None:
+    if "flask_wtf" in cls.module.packages and frame.names.lineage(cls).has(
+        "FlaskForm"
+    ):  # It fills itself in.
+        return frame.source(site.node, cls.name, f"input comes from the form `{cls.name}`").but(cls=cls)
+    if not any(value.tainted for value in site.values()):
+        return None
+    if not frame.names.lineage(cls).has("Form", "Serializer", "Schema"):
+        return None
+    empty = Value(cls=cls, name=f"{site.callee.name}()")
+    form = calls.initialised(frame, cls, site, empty) or empty
+    return form.but(taints=calls.guess(frame, site).taints)
+
+
+@hooks.model("*.{get_serializer,get_form}")
+def _filled_in(frame: Frame, site: Site) -> Value:
+    view, what = site.receiver.cls if site.receiver else None, site.method.removeprefix("get_")
+    if not view or (what == "serializer" and "data" not in site.keywords):
+        return UNKNOWN
+    stated = frame.names.in_class(view, f"{what}_class").value
+    value = frame.source(site.node, what, f"input comes from the request as a {what}")
+    return value.but(cls=annotations.of_type(frame, stated or UNKNOWN).cls)
+
+
+@hooks.unseen_call
+def _by_a_base_class(frame: Frame, site: Site) -> Value | None:
+    receiver = site.receiver or UNKNOWN
+    if receiver.cls and site.method in ("load", "loads") and frame.names.lineage(receiver.cls).has("Schema"):
+        return part(site.first.deep, ".load()").but(kind="dict", trait=Fields(receiver.cls))
+    if receiver.taints and site.method in ("save", "get_object", "get_user", "get_queryset"):
+        return UNKNOWN  # A form gives a record.
+    return dispatch.looked_up(frame, site) if ".objects." in site.name and not receiver.taints else None

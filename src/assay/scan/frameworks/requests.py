@@ -1,0 +1,110 @@
+"""Request objects: where they are, and which of their members hold input."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from assay.scan.engine import kinds, members
+from assay.scan.engine.frames import Frame, Proxy
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.program import Class
+from assay.scan.engine.values import HARMLESS, UNKNOWN, Value, named, part
+from assay.scan.frameworks import known
+from assay.scan.frameworks.known import DATA, FRAMEWORKS
+from assay.scan.libraries import data
+from assay.scan.libraries.sources import Reader, Source
+from assay.scan.syntax import nodes as n
+
+hooks = Hooks[Frame]()
+
+
+def _members(key: str) -> dict[str, int]:
+    return {name: data.ruled_out(entry) for entry in known.tables(key) for name in entry["names"].split()}
+
+
+_SERVER_MEMBERS = _members("server_members")
+_MEMBERS = _SERVER_MEMBERS | _members("members")
+_MAPPINGS = data.listed_in(DATA, "mapping_members")
+_OWN_ADDRESS = data.listed_in(DATA, "address_members")
+
+
+@dataclass(frozen=True)
+class Member(Reader):
+    """Some keys of a request's mappings are set by the server."""
+
+    name: str
+
+    def keyed(self, frame: Frame, key: Value, found: Value, node: n.Node) -> Value:
+        name, is_environment = key.string or "", self.name in ("META", "environ")
+        if is_environment and name and not name.startswith(("HTTP_", "QUERY", "PATH", "wsgi.in")):
+            return UNKNOWN
+        if (is_environment or self.name == "headers") and name.lower().endswith(("referer", "host")):
+            return found.mapped(lambda taint: taint.clearing(kinds.REDIRECT))
+        return found
+
+
+@dataclass(frozen=True)
+class Request(Proxy):
+    carries_input: ClassVar[bool] = True
+    is_servers: bool  # or else it is only called `request`
+
+    def read(self, frame: Frame, base: Value, name: str, node: n.Node) -> Value:
+        members = _MEMBERS if self.is_servers else _SERVER_MEMBERS
+        if name not in members or (name in _OWN_ADDRESS and frame.run.fixed_path):
+            return named(f"request.{name}")
+        value = frame.source(node, f"request.{name}", f"input comes from `request.{name}`", members[name])
+        return value.but(kind="dict" if name in _MAPPINGS else "", trait=Member(name))
+
+
+REQUEST = Value(name="request", trait=Request(is_servers=True))
+POSSIBLE_REQUEST = Value(name="request", trait=Request(is_servers=False))
+
+hooks.values.add(" ".join(data.listed_in(DATA, "request_objects")), REQUEST)
+hooks.instances.add(
+    " ".join(
+        f"{package}.*.{name}" for package in FRAMEWORKS for name in data.listed_in(DATA, "request_types")
+    ),
+    REQUEST,
+)
+
+
+@hooks.attribute("*.request")
+def _named_request(frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
+    is_module = base.name and "(" not in base.name and not base.name.startswith("request.")
+    return None if base.taints or is_module or frame.hooks.knows(f"{base.name}.request") else POSSIBLE_REQUEST
+
+
+@hooks.item("request")
+def _request_in_a_context(frame: Frame, holder: Value) -> Value | None:
+    return REQUEST if frame.module.is_web and not holder.deep else None
+
+
+@hooks.attribute("*.{filename,name,raw_filename}")
+def _name_of_upload(frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
+    if not any(taint.safe & kinds.UPLOAD for taint in base.taints):
+        return None
+    return part(base.taints, f".{name}").mapped(lambda taint: taint._replace(safe=taint.safe & ~kinds.UPLOAD))
+
+
+@hooks.attribute("*.{port,size,content_length,year,month,day,errors,pk,id}")
+def _number(frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
+    """What came out of unseen code is more likely a record than a string."""
+    return HARMLESS if base.taints and base.taints[0].guessed else None
+
+
+@hooks.field
+def _of_handler(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Value | None:
+    if base.taints or not (name == "kwargs" or name in frame.hooks.attribute.by_last):
+        return None
+    lineage = frame.names.lineage(cls)
+    if name == "request" and not lineage.has("BaseRequestHandler", "StreamRequestHandler"):
+        if cls.module.is_web or lineage.has("View", "Handler", "ViewSet"):
+            return REQUEST
+        kept = members.field(frame, frame.names.in_class(cls, name), name)
+        return kept if kept and kept.tainted else POSSIBLE_REQUEST
+    if name == "kwargs" and lineage.has("View", "ViewSet"):
+        return frame.source(node, "view.kwargs", "input comes from the URL").but(kind="dict")
+    for ancestor in lineage.bases:
+        for read in frame.hooks.attribute.find(f"{ancestor}().{name}"):
+            if isinstance(read, Source):
+                return read(frame, named(f"{ancestor}()"), name, node)
+    return None

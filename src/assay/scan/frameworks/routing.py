@@ -1,0 +1,270 @@
+"""Recognising routes: URL tables, calls that add one, and routers mounted on one another."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from assay.scan.engine import calls
+from assay.scan.engine.frames import Frame, Run
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.program import Class, Function, Package
+from assay.scan.engine.results import Route
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import UNKNOWN, Callee, Trait, Value, constant
+from assay.scan.frameworks import parameters, routers
+from assay.scan.frameworks.known import FRAMEWORKS, HTML_FRAMEWORKS, TYPED_FRAMEWORKS, VERBS
+from assay.scan.frameworks.parameters import Role
+from assay.scan.frameworks.requests import REQUEST
+from assay.scan.frameworks.routers import Router, router_of
+from assay.scan.syntax import nodes as n
+
+_ROUTERS = {
+    *("Flask", "Quart", "Blueprint", "Api", "Namespace", "FastAPI", "APIRouter", "Router", "Starlette"),
+    *("NinjaAPI", "DefaultRouter", "SimpleRouter", "Application", "RouteTableDef", "Bottle", "Sanic"),
+}
+_MOUNTS = (
+    "register_blueprint",
+    "include_router",
+    "mount",
+    "add_subapp",
+    "add_routes",
+    "add_namespace",
+    "add_router",
+)
+_ADDERS = ("add_url_rule", "add_api_route", "add_route", "add_view", "add_resource", "register")
+_TABLE_ROWS = ("path", "re_path", "url", "Mount", "Route", "WebSocketRoute")
+_ACTIONS = {"list": "GET", "create": "POST"}
+_DETAIL_ACTIONS = {"retrieve": "GET", "update": "PUT", "partial_update": "PATCH", "destroy": "DELETE"}
+
+_REGISTRARS = {*_MOUNTS, *_ADDERS, *_TABLE_ROWS, *VERBS, "include", "as_view", "route", "view"}
+_REGISTRARS |= {f"add_{verb}" for verb in VERBS}
+
+hooks = Hooks[Frame]()
+
+
+@dataclass(frozen=True)
+class Actions(Trait):
+    """`as_view({"get": "list"})`"""
+
+    by_verb: Mapping[Any, Value]
+
+
+@hooks.class_decorator
+def _decorated_class(frame: Frame, cls: Class, node: n.Node) -> None:
+    if found := routers.decoration(frame, node):
+        _add(frame, router_of(frame, found.router, None), found.pattern, (), Value(targets=(cls,)))
+
+
+@hooks.intercept(" ".join(f"*.{name}" for name in _ROUTERS))
+def _constructed(frame: Frame, site: Site) -> Value | None:
+    if site.name.partition(".")[0] not in FRAMEWORKS:
+        return None
+    last = site.last
+    name = f"{frame.module.path}::{frame.assigning}"
+    prefix = site.get(None, "url_prefix prefix path")
+    if frame.is_entry:
+        if prefix or last == "Namespace":
+            own = prefix.text if prefix else "/" + (site.get(0) or UNKNOWN).text
+            frame.run.routes.append(Route("", own, mounts=name))
+        if last == "Api" and site.arguments:
+            frame.run.routes.append(
+                Route(router_of(frame, site.arguments[0], site.nodes.get(0)), "", mounts=name)
+            )
+    return Value(name=f"{site.name}()", trait=Router(name))
+
+
+@hooks.sequence
+def _pair(frame: Frame, values: list[Value]) -> None:
+    """Tornado's `(r"/items/(.*)", Handler)`."""
+    if not (len(values) > 1 and values[1].targets and values[0].string):
+        return
+    cls = values[1].targets[0]
+    if (
+        isinstance(cls, Class)
+        and values[0].text.startswith(("/", "^"))
+        and frame.names.lineage(cls).has("Handler")
+    ):
+        _add(frame, _table(frame), values[0].text, (), values[1])
+
+
+def _table(frame: Frame) -> str:
+    """The list of routes that is being written."""
+    return f"{frame.module.path}::{frame.assigning}"
+
+
+@hooks.intercept(" ".join(f"*.{name}" for name in _REGISTRARS))
+def _registered(frame: Frame, site: Site) -> Value | None:
+    if not frame.is_entry:
+        return None
+    base, last, first_inner = site.receiver_node, site.last, site.earlier_routes
+    package = site.name.partition(".")[0]
+    if last == "as_view" and site.receiver:
+        return site.receiver.but(trait=Actions((site.get(0) or UNKNOWN).items or {}))
+    if last == "include" and package == "django" and site.arguments:
+        _include(frame, site)
+        return UNKNOWN
+    if last in _MOUNTS and base:
+        _mount(frame, site, _owner(frame, site, base), first_inner)
+        return UNKNOWN
+    patterns = [v.text for v in site.values() if v.string is not None and v.text.lower() not in (*VERBS, "*")]
+    view = next((v for v in site.values() if any(not isinstance(t, Package) for t in v.targets)), None)
+    if not patterns:
+        return None
+    if (package in FRAMEWORKS and last in _TABLE_ROWS) or site.name == f"aiohttp.web.{last}":
+        router = _table(frame)
+        _nest(frame, site, patterns[0], first_inner)
+    elif base and view and (last.startswith("add_") or _is_viewset_router(site, base)):
+        router = _owner(frame, site, base)
+    else:
+        return None
+    if view and last == "register":
+        _viewset(frame, router, patterns[0], view)
+    elif view:
+        methods = routers.verbs([constant(last.removeprefix("add_")), *site.values()])
+        default = ("GET",) if last in ("add_url_rule", "add_api_route", "Route") else ()
+        for pattern in [p for p in patterns if p.startswith("/")] if last == "add_resource" else patterns[:1]:
+            _add(frame, router, pattern, methods or default, view)
+    return UNKNOWN
+
+
+def _is_viewset_router(site: Site, base: n.Node) -> bool:
+    return site.method == "register" and "router" in (site.name + n.last_name(base)).lower()
+
+
+def _nest(frame: Frame, site: Site, prefix: str, first_inner: int) -> None:
+    """What `path("a/", include(...))` and `Mount("/a", ...)` hold is under their pattern."""
+    routes = frame.run.routes
+    for slot, written in site.nodes.items():
+        if site.name.endswith("Mount") and isinstance(written, n.Name):
+            routes.append(Route(_table(frame), "", mounts=router_of(frame, site.at(slot), written)))
+    inner = routes[first_inner:]
+    routes[first_inner:] = [
+        route._replace(pattern=prefix + route.pattern.removeprefix("^")) for route in inner
+    ]
+
+
+def _owner(frame: Frame, site: Site, base: n.Node | None) -> str:
+    if isinstance(base, n.Attribute) and base.name == "router":  # aiohttp's `app.router`
+        return router_of(frame, frame.evaluate(base.base), base.base)
+    return router_of(frame, site.receiver, base)
+
+
+def _mount(frame: Frame, site: Site, router: str, first_inner: int) -> None:
+    routes = frame.run.routes
+    routes[first_inner:] = [route._replace(router=router) for route in routes[first_inner:]]
+    prefix = site.get(None, "url_prefix prefix path") or next(
+        (v for v in site.arguments if v.string is not None), None
+    )
+    slot = next((slot for slot, value in enumerate(site.arguments) if value.string is None), None)
+    if slot is not None and n.dotted(site.nodes.get(slot)):
+        child = router_of(frame, site.arguments[slot], site.nodes[slot])
+        replaces = bool(prefix) and site.method in ("register_blueprint", "add_namespace")
+        routes.append(Route(router, prefix.text if prefix else "", mounts=child, replaces_prefix=replaces))
+
+
+def _include(frame: Frame, site: Site) -> None:
+    value, written = site.arguments[0], site.nodes.get(0)
+    if value.kind == "tuple" and isinstance(written, n.Sequence) and written.items:
+        value, written = value.members()[0], written.items[0]
+    if value.string:
+        value = frame.names.imported(frame.module, value.string)
+    package = next((target for target in value.targets if isinstance(target, Package)), None)
+    if package:
+        frame.run.routes.append(Route(_table(frame), "", mounts=f"{package.file}::urlpatterns"))
+    elif isinstance(written, n.Name):
+        frame.run.routes.append(Route(_table(frame), "", mounts=router_of(frame, None, written)))
+
+
+@hooks.attribute("*.urls")
+def _urls_of(frame: Frame, router: Value, name: str, node: n.Node) -> None:
+    """`router.urls` puts a router's routes into the list that is being written."""
+    if isinstance(router.trait, Router):
+        frame.run.routes.append(Route(_table(frame), "", mounts=router.trait.name))
+
+
+def _methods(frame: Frame, cls: Class, names: dict[str, str]) -> Iterator[tuple[str, Function]]:
+    for name, method in names.items():
+        member = frame.names.in_class(cls, name).value
+        yield from (
+            (method, target.function)
+            for target in (member.targets if member else ())
+            if isinstance(target, Callee)
+        )
+
+
+def _add(frame: Frame, router: str, pattern: str, methods: tuple[str, ...], view: Value) -> None:
+    for target in view.targets:
+        found: list[tuple[tuple[str, ...], Callee]] = []
+        if isinstance(target, Callee):
+            found = [(methods or _stated_methods(target.function), target)]
+        elif isinstance(target, Class):
+            names = {prefix + verb: verb.upper() for verb in VERBS for prefix in ("", "on_")}
+            if isinstance(view.trait, Actions) and view.trait.by_verb:
+                names = {action.text: str(verb).upper() for verb, action in view.trait.by_verb.items()}
+            found = [((verb,), Callee(f, (Value(cls=target),))) for verb, f in _methods(frame, target, names)]
+        for verbs, callee in found:
+            frame.run.routes.append(Route(router, pattern, verbs, callee.function.definition))
+            _enter_by_route(frame, callee, pattern)
+
+
+def _stated_methods(function: Function) -> tuple[str, ...]:
+    """By Django's `require_POST` or REST framework's `api_view`. None stated means any."""
+    header = function.text.partition(b"def ")[0].decode()
+    return tuple(re.findall(r"""(?:["']|require_)(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\b""", header))
+
+
+def _viewset(frame: Frame, router: str, prefix: str, view: Value) -> None:
+    for cls in (target for target in view.targets if isinstance(target, Class)):
+        lookup = frame.names.in_class(cls, "lookup_field").value
+        detail = f"{prefix}/<{lookup.string if lookup and lookup.string else 'pk'}>/"
+        for pattern, actions in ((f"{prefix}/", _ACTIONS), (detail, _DETAIL_ACTIONS)):
+            for verb, function in _methods(frame, cls, actions):
+                frame.run.routes.append(Route(router, pattern, (verb,), function.definition))
+        frame.names.memory.read(cls.module.path)
+        for name, start, end in cls.module.outline["functions"]:
+            function = cls.module.function(name, start, end)
+            if function.owner is cls and "action" in function.decorators:
+                header = function.text.partition(b"def ")[0].decode()
+                own = re.search(r"""url_path\s*=\s*r?["']([^"']+)""", header)
+                stem = detail if re.search(r"detail\s*=\s*True", header) else f"{prefix}/"
+                verbs = tuple(verb.upper() for verb in VERBS if re.search(f"(?i)[\"']{verb}[\"']", header))
+                pattern = f"{stem}{own[1] if own else name.rpartition('.')[2]}/"
+                frame.run.routes.append(Route(router, pattern, verbs or ("GET",), function.definition))
+
+
+def _enter_by_route(frame: Frame, callee: Callee, pattern: str) -> None:
+    """A handler is entered from its own file too, but only here is it known what its route captures."""
+    function = callee.function
+    packages = frame.module.packages | function.module.packages
+    is_flask, typed = bool(HTML_FRAMEWORKS & packages), bool(TYPED_FRAMEWORKS & frame.module.packages)
+    takes_request = not (is_flask or typed or "tornado" in packages)
+    role = Role("the URL", routers.variables(pattern), typed, typed, takes_request=takes_request)
+    inner = parameters.frame_for(Run(frame.run.context), callee, role)
+    lineage = frame.names.lineage(function.owner) if function.owner else None
+    inner.run.returns_html = is_flask and not (lineage and lineage.has("Resource"))
+    unusual = any(
+        value is REQUEST and (name != "request" or not function.module.is_web)
+        for name, value in inner.variables.items()
+    )
+    if inner.run.has_input or inner.run.returns_html or unusual:
+        _run_for(frame, inner)
+
+
+@hooks.call("gradio.{,Chat}Interface websockets.*.serve asyncio.start_server")
+@hooks.call("*.{click,submit,change,input,select,upload,load,then,success,blur,release,on}")
+def _served(frame: Frame, site: Site) -> None:
+    """The function that a server or a widget is given gets all its arguments from a client."""
+    package = site.name.partition(".")[0]
+    if package in ("websockets", "asyncio") or (package == "gradio" and site.get(1, "inputs")):
+        for callee in (site.get(0, "fn handler client_connected_cb") or UNKNOWN).targets:
+            if isinstance(callee, Callee):
+                role = Role("a client", every=True, typed=True)
+                _run_for(frame, parameters.frame_for(Run(frame.run.context), callee, role))
+
+
+def _run_for(frame: Frame, inner: Frame) -> None:
+    inner.run.entry, inner.run.serves = inner.function, True
+    calls.run_body(inner)
+    for hit in inner.run.findings():
+        frame.run.add(hit._replace(entries=(*hit.entries, frame.definition)))

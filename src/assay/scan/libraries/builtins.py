@@ -1,0 +1,160 @@
+"""Python's built-in functions, and those of the standard library that shape calls and containers."""
+
+import re
+from functools import reduce
+
+from assay.scan.engine import containers, guards, kinds, members, strings
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.program import Class
+from assay.scan.engine.sites import Site
+from assay.scan.engine.traits import BoundKeywords, Super, Tests
+from assay.scan.engine.values import (
+    HARMLESS,
+    UNKNOWN,
+    UNSET,
+    Callee,
+    Value,
+    both,
+    constant,
+    element,
+    join,
+    join_all,
+    listed,
+    named,
+    part,
+    ruling_out,
+)
+from assay.scan.libraries import behaviours
+
+hooks = Hooks[Frame]()
+
+_CLOSED_CLASSES = ("int", "float", "bool", "uuid.UUID")
+
+
+@hooks.override("str")
+def _string(frame: Frame, site: Site) -> Value:
+    if site.first.string is not None:
+        return site.first
+    text = behaviours.converted(0, frame, site)
+    return text.but(trait=site.first.trait) if site.first.trait and site.first.deep else text
+
+
+@hooks.model("len")
+def _length(frame: Frame, site: Site) -> Value:
+    text = site.first.string
+    return behaviours.harmless(frame, site) if text is None else constant(len(text), site.first.firm)
+
+
+@hooks.model("bool")
+def _truth(frame: Frame, site: Site) -> Value:
+    return guards.negated(guards.negated(site.first))
+
+
+@hooks.model("next min max")
+def _one(frame: Frame, site: Site) -> Value:
+    return (
+        element(site.first) if len(site.arguments) == 1 or site.name == "next" else join_all(site.arguments)
+    )
+
+
+@hooks.model("shlex.split")
+def _words(frame: Frame, site: Site) -> Value:
+    each = behaviours.parsed(frame, site)
+    return (strings.words(site.first, each) or listed([], rest=each)) if each.deep else UNKNOWN
+
+
+@hooks.model("*.get *.getlist")
+def _converted_member(frame: Frame, site: Site) -> Value | None:
+    """`request.args.get("page", type=int)`"""
+    return HARMLESS if site.keywords.get("type", UNKNOWN).name in _CLOSED_CLASSES else None
+
+
+@hooks.model("isinstance")
+def _is_instance(frame: Frame, site: Site) -> Value:
+    types = site.arguments[1].members() or [site.arguments[1]] if len(site.arguments) == 2 else [UNKNOWN]
+    closed = all(kind.name in _CLOSED_CLASSES for kind in types)
+    return guards.test(ruling_out(site.first, kinds.INPUT if closed else 0))
+
+
+@hooks.model("all any")
+def _quantified(frame: Frame, site: Site) -> Value:
+    if not isinstance(site.first.trait, Tests):
+        return HARMLESS
+    true, false = site.first.trait.proof
+    return guards.test(true) if site.name == "all" else guards.test({}, false)
+
+
+@hooks.model("list tuple set frozenset sorted reversed collections.deque queue.Queue")
+def _collected(frame: Frame, site: Site) -> Value:
+    if not site.arguments:
+        return listed([])
+    first = site.arguments[0]
+    keeps_order = site.name in ("list", "tuple") and first.kind in ("list", "tuple")
+    return first.but(kind=site.name) if keeps_order else containers.unordered(first)
+
+
+@hooks.model("dict collections.{OrderedDict,defaultdict}")
+def _dictionary(frame: Frame, site: Site) -> Value:
+    first = site.arguments[0] if site.arguments else UNKNOWN
+    given = Value(first.deep) if first.kind in ("list", "tuple") else first
+    return containers.updated(
+        containers.updated(Value(kind="dict", items=site.keywords), given), site.more_named or UNKNOWN
+    )
+
+
+@hooks.model("enumerate zip")
+def _paired(frame: Frame, site: Site) -> Value:
+    each = [element(argument) for argument in site.arguments]
+    return listed([], rest=listed([HARMLESS, *each[:1]] if site.name == "enumerate" else each, "tuple"))
+
+
+@hooks.model("filter")
+def _filtered(frame: Frame, site: Site) -> Value:
+    mask = kinds.ALPHANUMERIC if site.first.name in ("str.isalnum", "str.isdigit", "str.isalpha") else 0
+    return listed([], rest=element(site.get(1) or UNKNOWN).mapped(lambda taint: taint.clearing(mask)))
+
+
+@hooks.model("getattr")
+def _get_attribute(frame: Frame, site: Site) -> Value:
+    holder, name, default = site.first, site.get(1) or UNKNOWN, site.get(2)
+    if name.string is None and re.fullmatch(r"(requests|httpx|aiohttp)(\.\w+\(\))?", holder.name):
+        return named(f"{holder.name}.get")  # Whichever method it is, it takes a URL first.
+    if name.string is None:
+        return part(holder.taints, frame.unique(site.node))
+    found = members.attribute(frame, holder, name.string, site.node)
+    return join(found, default) if default else found
+
+
+@hooks.model("super")
+def _super(frame: Frame, site: Site) -> Value:
+    owner = frame.function.owner if frame.function else None
+    own = frame.variables.get("self", UNKNOWN)
+    return own.but(cls=owner, trait=Super(), name="") if owner else UNKNOWN
+
+
+@hooks.model("functools.partial")
+def _partial(frame: Frame, site: Site) -> Value:
+    bound = (
+        t._replace(given=(*t.given, *site.arguments[1:])) for t in site.first.targets if isinstance(t, Callee)
+    )
+    name = "" if site.arguments[1:] else site.first.name
+    return Value(targets=tuple(bound), name=name, trait=BoundKeywords(site.keywords))
+
+
+@hooks.model("typing.cast")
+def _type_cast(frame: Frame, site: Site) -> Value:
+    return site.get(1) or UNKNOWN
+
+
+@hooks.model("shutil.which")
+def _program(frame: Frame, site: Site) -> Value:
+    return site.first.but(const=UNSET)
+
+
+@hooks.construction
+def _enumerated(frame: Frame, cls: Class, site: Site) -> Value | None:
+    if not (any(value.tainted for value in site.values()) and frame.names.lineage(cls).has("Enum")):
+        return None
+    frame.learn(reduce(both, (guards.proved(value)[1] for value in site.values())))
+    return HARMLESS

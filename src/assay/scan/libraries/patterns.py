@@ -1,0 +1,43 @@
+"""The `re` module."""
+
+from dataclasses import dataclass
+
+from assay.scan.engine import guards, strings
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import UNKNOWN, Trait, Value, part
+
+hooks = Hooks[Frame]()
+
+
+@dataclass(frozen=True)
+class Compiled(Trait):
+    pattern: str | None
+
+
+@hooks.model("re.compile")
+def _compiled(frame: Frame, site: Site) -> Value:
+    return Value(name="re.compile()", trait=Compiled(site.first.string))
+
+
+@hooks.model("{re,re.compile()}.{match,fullmatch,search,sub}")
+def _regex(frame: Frame, site: Site) -> Value:
+    function, arguments = site.last, [*site.arguments, UNKNOWN, UNKNOWN, UNKNOWN]
+    if site.name.startswith("re.compile"):
+        trait = site.receiver.trait if site.receiver else None
+        pattern = trait.pattern if isinstance(trait, Compiled) else None
+    else:
+        pattern = arguments.pop(0).string
+    if function == "sub":
+        return strings.substituted(pattern, arguments[0], arguments[1])
+    if not arguments[0].deep:
+        return UNKNOWN
+    groups = guards.matching(f"(?:{pattern})" if pattern else None, "fullmatch", arguments[0])[0]
+    found = part(arguments[0].knowing(groups).deep, frame.unique(site.node))
+    return found.but(proves=guards.matching(pattern, function, arguments[0]))
+
+
+@hooks.model("re.{findall,split,finditer}")
+def _matches(frame: Frame, site: Site) -> Value:
+    return part((site.get(1) or site.first).deep, f"({site.name})")

@@ -1,0 +1,61 @@
+"""What several rules ask of a call."""
+
+import re
+
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.sinks import Condition, Verdict
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, Value
+from assay.scan.libraries import files
+from assay.scan.syntax import nodes as n
+
+
+def receiver(site: Site) -> str:
+    """What the receiver is known to be, then what it is called."""
+    return f"{site.receiver.name if site.receiver else ''} {n.last_name(site.receiver_node)}"
+
+
+def receiver_is(pattern: str) -> Condition:
+    return lambda frame, site, value: re.search(pattern, receiver(site), re.IGNORECASE) is not None
+
+
+def only_guessed(value: Value) -> bool:
+    """It came out of unseen code, and may well be no string."""
+    return value.text == ANYTHING and all(taint.guessed for taint in value.deep)
+
+
+def written_to(pattern: str) -> Condition:
+    def condition(frame: Frame, site: Site, value: Value) -> Verdict:
+        is_such_a_file = re.search(pattern, files.path_of(site.receiver or UNKNOWN).text) is not None
+        return is_such_a_file and (value if value.deep else HARMLESS)
+
+    return condition
+
+
+def switched(site: Site, keyword: str, to: bool) -> n.Node | None:
+    value = site.keywords.get(keyword)
+    return (
+        site.nodes.get(keyword, site.node)
+        if value and type(value.const) in (bool, int) and value.const == to
+        else None
+    )
+
+
+def for_production(frame: Frame) -> str:
+    return "low" if re.search(r"dev|local|test|global_|default", frame.module.inside) else "medium"
+
+
+def assigned_name(target: n.Node) -> str:
+    """The variable, the attribute or the constant key."""
+    index = target.index if isinstance(target, n.Subscript) else None
+    return (
+        index.value if isinstance(index, n.Constant) and isinstance(index.value, str) else n.last_name(target)
+    )
+
+
+def holder_name(target: n.Node) -> str:
+    return n.last_name(target.base) if isinstance(target, n.Attribute | n.Subscript) else ""
+
+
+def statement(target: n.Node, written: n.Node) -> n.Node:
+    return n.Node(target.start, written.end)

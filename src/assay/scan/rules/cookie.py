@@ -1,0 +1,50 @@
+"""Cookies that are also sent over plain HTTP."""
+
+import re
+
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import UNKNOWN, Value
+from assay.scan.rules import conditions
+from assay.scan.rules.model import Rule
+from assay.scan.syntax import nodes as n
+
+hooks = Hooks[Frame]()
+
+_SENSITIVE_COOKIE = re.compile(r"(?i)sess|token|auth|jwt|sid$|login|remember")
+
+
+RULE = Rule(
+    "PYTHON-COOKIE-001",
+    "Cookie without the Secure flag",
+    614,
+    "low",
+    "Such a cookie is also sent over plain HTTP, where it can be read. Leaving the flag out is reported "
+    "when the cookie's name speaks of a session or a token.",
+    "Pass `secure=True`.",
+    unsafe="""make_response("").set_cookie("session", secrets.token_hex(), secure=False)""",
+    safe="""make_response("").set_cookie("session", secrets.token_hex(), secure=True)""",
+    fix="Sets `secure=True`.",
+)
+
+
+@hooks.call("*.{set_cookie,set_signed_cookie}")
+def _cookie(frame: Frame, site: Site) -> None:
+    name = site.get(0, "key name") or UNKNOWN
+    if (site.get(1, "value") or UNKNOWN).const in ("", None):  # This removes the cookie.
+        return
+    if off := conditions.switched(site, "secure", False):
+        frame.report(RULE, site.node, "The cookie is set with `secure=False`.", off)
+    elif "secure" not in site.keywords and not site.more_named and len(site.arguments) in (1, 2, 3):
+        confidence = "medium" if _SENSITIVE_COOKIE.search(name.text) else "low"
+        frame.report(RULE, site.node, "The cookie is set without `secure=True`.", site.node, confidence)
+
+
+@hooks.assignment
+def _setting(frame: Frame, target: n.Node, value: Value, written: n.Node) -> None:
+    if value.const is False and isinstance(written, n.Constant):
+        name = conditions.assigned_name(target)
+        if re.fullmatch(r"(SESSION|REMEMBER|JWT)_COOKIE_SECURE", name):
+            where = conditions.statement(target, written)
+            frame.report(RULE, where, f"`{name}` is off.", written, conditions.for_production(frame))

@@ -1,0 +1,60 @@
+"""Input that chooses the host of a request."""
+
+import re
+
+from assay.scan.engine import kinds
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.sinks import Sink, Verdict
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import Value
+from assay.scan.rules import conditions
+from assay.scan.rules.model import Rule
+from assay.scan.syntax import nodes as n
+
+_VERBS = "{get,post,put,patch,delete,head,options}"
+_CLIENTS = "{requests{,.Session(),.session()},httpx{,.Client(),.AsyncClient()},aiohttp.ClientSession()}"
+
+
+def _http_client(frame: Frame, site: Site, value: Value) -> Verdict:
+    receiver = conditions.receiver(site).lower()
+    is_client = receiver.endswith(("http", "client", "session"))
+    is_store = re.search(r"request\.session|flask|redis|cache|db|sql", receiver)
+    is_url = (
+        value.text.startswith("http")
+        or "url" in n.last_name(site.nodes.get(0)).lower()
+        or "url" in site.keywords
+        or any(re.search("(?i)url|uri|hook|endpoint", taint.key) for taint in value.deep)
+    )
+    return None if is_client and is_url and not is_store else False
+
+
+RULE = Rule(
+    "PYTHON-SSRF-001",
+    "Server-side request forgery",
+    918,
+    "high",
+    "When input chooses the host of a request, the server can be made to reach what only it can: internal "
+    "services, and a cloud's credentials. Input in the path or query of a fixed host is not reported.",
+    "Compare the parsed URL's host with a list of those you mean to reach, and follow no redirects.",
+    unsafe="""requests.get(request.args["feed"], timeout=5)""",
+    safe="""feed = request.args["feed"]
+if urllib.parse.urlsplit(feed).hostname in ("news.example.com", "blog.example.com"):
+    requests.get(feed, timeout=5, allow_redirects=False)""",
+    kind=kinds.SSRF,
+    danger="the address of a request",
+    sinks=(
+        Sink(f"{_CLIENTS}.{_VERBS} aiohttp.ClientSession().ws_connect", 0, "url"),
+        Sink(
+            f"{_CLIENTS}.{{request,stream,build_request}} aiohttp.request {{requests,httpx}}.Request",
+            1,
+            "url",
+        ),
+        Sink("urllib3.request urllib3.PoolManager().{request,urlopen}", 1, "url"),
+        Sink("{urllib.request,urllib2,urllib,six.moves.urllib.request}.{urlopen,urlretrieve}", 0, "url"),
+        Sink("urllib.request.build_opener().open httplib2.Http().request feedparser.parse", 0, "fullurl uri"),
+        Sink("tornado.*.{Async,}HTTPClient().fetch websockets.connect wget.download", 0, "request uri url"),
+        Sink("git.Repo.clone_from pygit2.clone_repository", 0, "url"),
+        Sink("http.client.HTTP{,S}Connection socket.create_connection ftplib.FTP", 0, "host address"),
+        Sink(f"*.{_VERBS}", 0, "url", _http_client),
+    ),
+)

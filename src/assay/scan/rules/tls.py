@@ -1,0 +1,66 @@
+"""Certificates and host keys that are not verified."""
+
+import re
+
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import Value
+from assay.scan.rules import conditions
+from assay.scan.rules.model import Rule
+from assay.scan.syntax import nodes as n
+
+hooks = Hooks[Frame]()
+
+
+RULE = Rule(
+    "PYTHON-TLS-001",
+    "Certificate or host key not verified",
+    295,
+    "high",
+    "Without verification, anyone on the network can stand in for the server.",
+    "Leave verification on. For a private authority, pass its certificate.",
+    unsafe="""requests.get("https://bank.example.com", verify=False, timeout=5)""",
+    safe="""requests.get("https://bank.example.com", timeout=5)""",
+    fix="Switches verification on.",
+)
+
+
+@hooks.call("ssl._create_unverified_context paramiko.*.{AutoAddPolicy,WarningPolicy}")
+def _unverified(frame: Frame, site: Site) -> None:
+    frame.report(RULE, site.node, "Any certificate or host key is accepted.", site.node)
+
+
+def _is_verification(site: Site, keyword: str) -> bool:
+    if keyword == "verify":
+        requests = site.last in ("get", "post", "put", "patch", "delete", "head", "request", "send")
+        return requests or site.name.startswith(("requests.", "httpx.", "boto3.", "hvac."))
+    return keyword in ("verify_ssl", "ssl_verify", "verify_certs", "validate_cert", "validate_certs") or (
+        keyword == "ssl" and site.name.startswith("aiohttp.")
+    )
+
+
+@hooks.keyword
+def _keyword(frame: Frame, site: Site, keyword: str, value: Value) -> None:
+    written = site.nodes.get(keyword, site.node)
+    if value.name == "ssl.CERT_NONE" or (keyword == "cert_reqs" and value.const == "CERT_NONE"):
+        frame.report(RULE, site.node, "The server's certificate is not checked.", written)
+    elif value.const is False and _is_verification(site, keyword):
+        frame.report(RULE, site.node, f"`{keyword}=False` accepts any certificate.", written)
+
+
+@hooks.assignment
+def _setting(frame: Frame, target: n.Node, value: Value, written: n.Node) -> None:
+    if value.name in ("ssl.CERT_NONE", "ssl._create_unverified_context") and conditions.holder_name(target):
+        frame.report(
+            RULE, conditions.statement(target, written), "The server's certificate is not checked.", written
+        )
+    elif (
+        value.const is False
+        and isinstance(written, n.Constant)
+        and conditions.assigned_name(target) == "verify"
+        and re.search("(?i)session|client|^s$", conditions.holder_name(target))
+    ):
+        frame.report(
+            RULE, conditions.statement(target, written), "`verify = False` accepts any certificate.", written
+        )
