@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterable
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -15,7 +16,7 @@ class Raw:
     """An HTTP response as it stands, where any other reply is wrapped as a completion."""
 
     status: int = 200
-    body: str = ""
+    body: str | Iterable[str] = ""  # Parts are sent one by one.
     headers: dict = field(default_factory=dict)
 
 
@@ -28,6 +29,7 @@ def completion(content, finish_reason="stop"):
 class Scripted:
     url: str = ""
     requests: list = field(default_factory=list)
+    paths: list = field(default_factory=list)
     headers: list = field(default_factory=list)
     waits: list = field(default_factory=list)
 
@@ -48,6 +50,7 @@ def scripted(*replies):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["content-length"])))
             endpoint.requests.append(request)
+            endpoint.paths.append(self.path)
             endpoint.headers.append({name.lower(): value for name, value in self.headers.items()})
             reply = replies[min(len(endpoint.requests), len(replies)) - 1]
             reply = reply(request) if callable(reply) else reply
@@ -57,7 +60,8 @@ def scripted(*replies):
                 self.send_header(name, value)
             with suppress(ConnectionError):  # A client that timed out has gone.
                 self.end_headers()
-                self.wfile.write(reply.body.encode())
+                for part in [reply.body] if isinstance(reply.body, str) else reply.body:
+                    self.wfile.write(part.encode())
 
         def log_message(self, *_):
             """Keeps the tests' output clean."""

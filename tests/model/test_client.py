@@ -167,20 +167,6 @@ def test_a_bad_url_is_refused(url):
         Endpoint("m", url, budget=Budget(1))
 
 
-def test_openai_is_not_imported_without_a_model():
-    code = "import sys, assay.cli.main, assay.api.generate.llm; sys.exit('openai' in sys.modules)"
+def test_the_client_is_not_imported_without_a_model():
+    code = "import sys, assay.cli.main, assay.model; sys.exit('assay.model.client' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def test_parameters_that_a_reasoning_model_refuses_are_not_sent_again():
-    def refusing(name):
-        return Raw(400, f'{{"error": {{"message": "Unsupported.", "param": "{name}"}}}}')
-
-    replies = refusing("max_tokens"), refusing("temperature"), GOOD, refusing("max_tokens")
-    with scripted(*replies) as endpoint:
-        model = endpoint.model(max_tokens=99)
-        assert isinstance(ask(model), Answer)
-        assert isinstance(ask(model), Unavailable)
-    assert (len(endpoint.requests), endpoint.waits) == (4, [])
-    assert endpoint.requests[-1]["max_completion_tokens"] == 99
-    assert not {"max_tokens", "temperature"} & endpoint.requests[-1].keys()

@@ -1,6 +1,6 @@
 """Asking a language model for JSON. Each job brings its own prompts, and checks what comes back.
 
-The client is in `assay.model.client`, so that importing this package does not import `openai`.
+The client is in `assay.model.client`, so that importing this package loads no HTTP library.
 """
 
 from assay.model.budget import Budget

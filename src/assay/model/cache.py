@@ -5,15 +5,12 @@ import json
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from assay.model.completions import Completion
 
 # Part of the path. Raise it when the entries, or what their key covers, change.
 VERSION = 1
-
-
-class Completion(NamedTuple):
-    text: str
-    cut_short: bool
 
 
 class Cache:
@@ -34,7 +31,7 @@ class Cache:
             self._folder.mkdir(parents=True, exist_ok=True)
             # Renaming keeps a half-written entry from other processes.
             with tempfile.NamedTemporaryFile("w", dir=self._folder, suffix=".part", delete=False) as file:
-                json.dump(completion._asdict(), file)
+                json.dump({"text": completion.text, "cut_short": completion.cut_short}, file)
             Path(file.name).replace(self._path(request))
 
     def _path(self, request: Any) -> Path:
