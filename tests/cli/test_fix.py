@@ -14,7 +14,7 @@ from assay.scan import scan
 from assay.scan.fixes.applying import Patch
 from tests.scan.samples import application
 
-UNSAFE = application('x = request.args["x"]\nos.system("du " + x)\neval(x)\nos.system("wc " + x)')
+UNSAFE = application('x = request.args["x"]\nos.system("du " + x)\neval(x)[0]\nos.system("wc " + x)')
 PYTHON = shlex.quote(sys.executable)
 
 
@@ -32,7 +32,7 @@ def fix(*arguments, typed=None):
 
 
 def mended(text):
-    return [mark in text for mark in ('"du " + shlex', "literal_eval", '"wc " + shlex')]
+    return [mark in text for mark in ("du -- {shlex", "literal_eval", "wc -- {shlex")]
 
 
 def test_the_patch_is_all_of_standard_output_and_nothing_is_written(app):
@@ -149,12 +149,9 @@ def test_only_the_other_scanners_findings_are_fixed():
 
 
 def test_a_finding_that_assay_cannot_reproduce_gets_a_fix_whose_rescan_is_undecided():
-    Path("my db.py").write_text(
-        "import sqlite3\ndef find(db):\n    name = 'ada'\n"
-        "    query = f\"SELECT * FROM a WHERE b = '{name}'\"\n    db.execute(query)\n"
-    )
-    (finding,) = sarif(("their.rule", "my%20db.py", 4))["findings"]
-    assert "db.execute(query, (name,))" in finding["fix"]["secure_code"]
+    Path("my dice.py").write_text("import random\ndef throw():\n    return random.randint(1, 6)\n")
+    (finding,) = sarif(("B311", "my%20dice.py", 3))["findings"]
+    assert "random.SystemRandom().randint(1, 6)" in finding["fix"]["secure_code"]
     assert gone(finding) == "undecided"
 
 
@@ -189,4 +186,25 @@ def test_sarif_may_give_rules_weaknesses_and_messages_by_reference(app):
     assert [(f.imported_from, f.cwe, f.message) for f in findings] == [
         ("Other X1", 100, "x is in {braces}."),
         ("Other unnamed", None, "Look."),
+    ]
+
+
+def test_another_scanners_finding_meets_the_same_preconditions():
+    Path("store.py").write_text(
+        "import sqlite3, tarfile, tidy\n"
+        "def find(db: sqlite3.Connection, name):\n"
+        "    query = f\"SELECT * FROM a WHERE b = '{name}'\"\n"
+        "    db.execute(query)\n"
+        "    db.execute(f\"SELECT * FROM a WHERE b = '{tidy.up(name)}'\")\n"
+        "def unpack(path, archive):\n"
+        "    tarfile.open(path).extractall()\n"
+        "    archive.extractall()\n"
+    )
+    results = [("their.rule", 3), ("B608", 5), ("B202", 7), ("B202", 8)]
+    findings = sarif(*((rule, "store.py", line) for rule, line in results))["findings"]
+    assert [f["no_fix"] or f["fix"]["secure_code"].split("\n")[-1].strip() for f in findings] == [
+        "db.execute(query, (str(name),))",
+        "what `up` returns is not seen",
+        'tarfile.open(path).extractall(filter="data")',
+        "`extractall` is not shown to be a method of a tar archive",
     ]

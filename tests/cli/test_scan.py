@@ -62,9 +62,9 @@ def test_the_terminal_shows_the_flow_and_the_diff():
         "    +import shlex",
         "    @@ -10,1 +11,1 @@",
         '    -    os.system("du " + name)',
-        '    +    os.system("du " + shlex.quote(name))',
+        '    +    os.system(f"du -- {shlex.quote(name)}")',
         "  Checked: parses; finding is gone; adds no finding; names are defined; keeps the operation; "
-        "stays near the finding; tests not run.",
+        "stays near the finding; preconditions hold; tests not run.",
         "",
         "1 finding (1 high) in 1 file.",
         "1 can be fixed: `assay fix` prints the patch, and writes it with --apply.",
@@ -88,7 +88,7 @@ def test_json_sarif_and_review_tell_of_the_same_fix():
         10,
         None,
     ]
-    assert finding["fix"]["secure_code"] == 'import shlex\n    os.system("du " + shlex.quote(name))'
+    assert finding["fix"]["secure_code"] == 'import shlex\n    os.system(f"du -- {shlex.quote(name)}")'
     assert finding["fix"]["diff"].startswith("--- a/app.py\n+++ b/app.py\n@@")
     (result,) = json.loads(Path("a.sarif").read_text())["runs"][0]["results"]
     assert len(result["codeFlows"][0]["threadFlows"][0]["locations"]) == len(finding["flow"]) == 2

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from assay.scan.fixes.applying import Patch
-from assay.scan.fixes.consulting import consult
+from assay.scan.fixes.llm import consult
 from tests.real_model.test_smollm2 import model  # noqa: F401
 from tests.scan.samples import application, scanned, started
 

@@ -17,6 +17,8 @@ _MODULES = {
     "psycopg2",
     "sqlalchemy",
     "asyncpg",
+    "pymysql",
+    "pandas",
     *sys.stdlib_module_names,
 }
 _SUBMODULES = {"lxml": "lxml.etree", "urllib": "urllib.parse", "xml": "xml.dom.minidom, xml.sax.handler"}
@@ -60,3 +62,12 @@ def started(source, **names):
     namespace["app"].logger.disabled = True
     client = namespace["app"].test_client()
     return lambda value, **more: client.post("/", query_string={"x": value, **more})
+
+
+def shows_only_before(views, ordinary, hostile, loot):
+    before, after = views
+    assert before(ordinary).status_code == 200
+    assert after(ordinary).text == before(ordinary).text
+    assert loot not in before(ordinary).text
+    assert loot in before(hostile).text
+    assert loot not in after(hostile).text

@@ -96,7 +96,7 @@ def run_scan(
         report = scan(paths, Options(**chosen), progress=progress, from_sarif=from_sarif)
         gc.freeze()  # Going through every syntax tree once more, on exit, would only cost time.
         if model:
-            from assay.scan.fixes.consulting import consult
+            from assay.scan.fixes.llm import consult
 
             consult(report, model, progress)
     finally:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from assay.evidence.checks import Check
 from assay.scan.engine.results import Definition, Hit
-from assay.scan.fixes.edits import Edit
 from assay.scan.rules import Grade
+from assay.scan.syntax.edits import Edit
 
 if TYPE_CHECKING:
     from assay.scan.project.project import Project

@@ -12,7 +12,7 @@ from assay.scan import rules
 from assay.scan.engine.results import Definition, Hit, Place
 from assay.scan.engine.table import Table
 from assay.scan.findings import Finding, Skipped
-from assay.scan.fixes.context import Context
+from assay.scan.fixes.scope import Scope, outermost_span
 from assay.scan.project.baseline import read_json
 from assay.scan.project.describing import Describer, secret_parts
 from assay.scan.project.project import Project
@@ -149,12 +149,13 @@ def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[H
         source.indentation(source.line_end(source.starts[result.line - 1])).encode()
     )
     line = Place(path, start, max(start, source.line_end(start)))
-    context = Context(project.program, Hit("", line, Definition(path, 0, 0, ""), "", "", line))
+    module = project.program.module(path)
+    scope = Scope(module, outermost_span(module, start))
 
     def touches(node: n.Node) -> bool:
         """Some tools point at where the text is built, and others at the call that uses it."""
         built = [
-            d for name in n.walk(node) if isinstance(name, n.Name) for d in context.definitions(name.id, name)
+            d for name in n.walk(node) if isinstance(name, n.Name) for d in scope.definitions(name.id, name)
         ]
         strings = [d for d in built if isinstance(d, n.Assign | n.Augment) and rule and rule.kind]
         return any(
@@ -163,14 +164,12 @@ def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[H
 
     for hit in own if rule else ():
         if rule and hit.rule == rule.id:
-            node = context.at(hit.place)
+            node = scope.at(*hit.place[1:])
             if touches(node or n.Node(*hit.place[1:])):
                 return hit, True
-    calls = [node for node in context.nodes if isinstance(node, n.Call) and touches(node)]
+    calls = [node for node in scope.nodes if isinstance(node, n.Call) and touches(node)]
     call, operand = next(((c, o) for c in calls if rule and (o := _operand(rule, c))), (None, None))
-    around = [
-        node for node in context.nodes if isinstance(node, n.Function) and node.start <= start < node.end
-    ]
+    around = [node for node in scope.nodes if isinstance(node, n.Function) and node.start <= start < node.end]
     names = [
         name for name, first, last in project.program.outlines[path]["functions"] if first <= start < last
     ]

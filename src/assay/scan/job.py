@@ -48,7 +48,7 @@ def scan(
             findings = [describer.finding(hit) for hit in hits]
             findings, left_out = _chosen(findings, project, _known(project, now, repository, root))
         fixes = add_fixes(project, findings, saved["fixes"], progress) if options.fixes else saved["fixes"]
-    if cache and (project.changed or fixes.keys() - saved["fixes"].keys()):
+    if cache and (project.changed or any(saved["fixes"].get(key) is not fixes[key] for key in fixes)):
         cache.save(Saved(files=project.entries, shared=project.shared, fixes=fixes))
     skipped += [
         Skipped(Path(path), problem, wholly=False)

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assay.scan import Options, scan
-from assay.scan.fixes import edits
 from assay.scan.fixes.applying import Patch
 from assay.scan.report.sarif import log
+from assay.scan.syntax import edits
 from assay.scan.syntax.source import Source
 from tests.scan import sarif_applier
 from tests.scan.samples import application, patched, scanned
@@ -68,103 +68,6 @@ def test_all_fixes_together_apply_with_git_and_from_sarif_and_end_their_findings
     assert wanted and {path: path.read_bytes() for path in wanted} == wanted
     assert len(scan([folder], Options(cache=False, fixes=False)).findings) <= len(report.findings) - len(
         patch.included
-    )
-
-
-@pytest.mark.parametrize(
-    ("body", "setup", "written"),
-    [
-        (
-            """Note.objects.raw(f"SELECT * FROM n WHERE a = '{x}'")""",
-            "",
-            """raw("SELECT * FROM n WHERE a = %s", [x])""",
-        ),
-        (
-            """conn.fetch(f"SELECT * FROM n WHERE b = $1 AND a = '{x}'", 5)""",
-            "import asyncpg",
-            """a = $2", 5, x)""",
-        ),
-        ("""db.execute(f'SELECT * FROM n WHERE a = "{x}"')""", "import sqlite3", """a = ?', (x,))"""),
-        (
-            """db.execute(f"INSERT INTO n VALUES ({x}, '{x}-{1}')")""",
-            "import sqlite3",
-            """(?, ?)", (x, f"{x}-{1}"))""",
-        ),
-        (
-            """db.execute(f'''SELECT *\nFROM n WHERE a = '{x}' ''')""",
-            "import sqlite3",
-            "'''SELECT *\n    FROM n WHERE a = ? ''', (x,))",
-        ),
-        (
-            """db.execute(("SELECT * FROM n WHERE a = " + x))""",
-            "import sqlite3",
-            """(("SELECT * FROM n WHERE a = ?"), (x,))""",
-        ),
-        (
-            """db.execute("SELECT * FROM n " +\n    "WHERE a = '" + x + "'")""",
-            "import sqlite3",
-            """n "\n        "WHERE a = ?", (x,))""",
-        ),
-        (
-            """q = ("SELECT * FROM n "\n     "WHERE a = '%(a)s'") % {"a": x}\ndb.execute(q)""",
-            "import sqlite3",
-            """"WHERE a = ?")\n""",
-        ),
-        (
-            """conn.fetchrow(f"SELECT * FROM n WHERE a = '{x}'")""",
-            "",
-            """a = $1", x)""",
-        ),
-        ("""os.system("ls " + x)""", "", "import os\nimport shlex\nfrom flask"),
-    ],
-)
-def test_what_is_written(tmp_path, body, setup, written):
-    assert written in patched(tmp_path, view(body, setup))
-
-
-@pytest.mark.parametrize(
-    ("body", "reason"),
-    [
-        ("""db.execute(f"SELECT * FROM n ORDER BY {x}")""", "names a table or a column"),
-        ("""db.execute(f"SELECT * FROM n WHERE id IN ({x})")""", "names a table or a column"),
-        ("""db.execute(f'SELECT "{x}" FROM n')""", "names a table or a column"),
-        ("""db.execute(f"SELECT now() - INTERVAL '{x} days'")""", "names a table or a column"),
-        ("""db.execute(f"SELECT * FROM {x} WHERE a = '{x}'")""", "still there"),
-        ("""db.execute("SELECT * FROM n WHERE a IN ('" + "','".join(x.split()) + "')")""", "is a list"),
-        ("""db.execute(f"PRAGMA key = '{x}'")""", "takes no parameters"),
-        ("""db.executescript(f"DELETE FROM n WHERE a = '{x}'")""", "takes no parameters"),
-        ("""q = f"SELECT * FROM n WHERE a = '{x}'"\ndb.execute(q)\nagain = q""", "used elsewhere"),
-        ("""os.system(x + " --help")""", "names the program"),
-        ("""os.system(f"ssh backup du {x}")""", "second interpreter"),
-        ("""pickle.loads(x)""", "cannot be loaded safely"),
-        ("""eval(x, {"a": 1})""", "only `eval` of one expression"),
-        ("""return f"<script>var a = '{x}'</script>\"""", "escaping HTML is not enough"),
-        ("""return f'<a href="{x}">'""", "escaping HTML is not enough"),
-        ("""eval(x)(1)""", "meant to be code"),
-        ("""formula = x\neval(formula)""", "meant to be code"),
-        ("""yaml.YAML(typ="unsafe").load(x)""", "reader is made elsewhere"),
-        ("""shutil.unpack_archive("upload", "out")""", "may be a zip file"),
-        ("""(tarfile.open if x else zipfile.ZipFile)("a").extractall("out")""", "may be a zip file"),
-        ("""words = " ".join(x.split(","))\nos.system(f"ls {words}")""", "several arguments"),
-        ("""flags = x\nsubprocess.run(f"ls {flags}", shell=True)""", "several arguments"),
-        ("""subprocess.run(f"start {x}", shell=os.name == "nt")""", "that of Windows"),
-        ("""if x.startswith("https://example.com"):\n    return redirect(x)""", "meant to leave the site"),
-        ("""tarfile.open("a").extractall(filter="fully_trusted")""", "switched off on purpose"),
-        ("""open(x)""", "folder that the file should be in is not known"),
-        ("""shlex = 1\nos.system("ls " + x)""", "`shlex` is taken"),
-    ],
-)
-def test_where_no_edit_is_safe_none_is_offered(tmp_path, body, reason):
-    (finding,) = scanned(tmp_path, view(body, "import sqlite3")).findings
-    assert finding.fix is None
-    assert reason in finding.no_fix
-
-
-def test_a_placeholder_is_not_guessed(tmp_path):
-    (finding,) = scanned(tmp_path, view("""db.execute(f"SELECT * FROM n WHERE a = '{x}'")""")).findings
-    assert (finding.fix, finding.no_fix) == (
-        None,
-        "the driver is not known, and so neither is its placeholder",
     )
 
 

@@ -1,11 +1,14 @@
 """Whatever a model replies, no finding is lost and no bad fix is offered."""
 
 import json
+import tomllib
+from pathlib import Path
 
 import pytest
 
-from assay.scan.fixes import edits
-from assay.scan.fixes.consulting import consult
+from assay.scan.fixes.llm import consult
+from assay.scan.syntax import edits
+from benchmarks.scan_proposals import refusal
 from tests.scan.samples import application, scanned
 from tests.scripted_model import Raw, scripted
 
@@ -67,9 +70,9 @@ BAD = [
     (SQL, BOUND.replace("  # by town", ""), "comment `# by town` is lost"),
     (SQL, BOUND.replace("rows = ", ""), "`rows` is not defined"),
     (SQL, f"eval(town)\n{BOUND}", "adds a finding"),
-    (SQL, f'import os\nos.system("true")\n{BOUND}', "adds a call of `system`"),
+    (SQL, f'import os\nos.system("true")\n{BOUND}', "`system` is not known"),
     (SQL, f"import helpful\n{BOUND}", "does not use `helpful`"),
-    (SQL, f"town = len(town)\n{SQL}", "changes the value"),
+    (SQL, f"town = len(town)\n{SQL}", "taken for a number"),
     (SQL, f"town = int(town)\n{SQL}", "taken for a number"),
     (
         'rows = db.execute(f"SELECT {town} FROM people")',
@@ -122,3 +125,23 @@ def test_the_request_has_the_flow_from_other_files_and_no_secret(tmp_path):
     assert [step["file"] for step in request["flow"]] == ["app.py", "store.py"]
     assert "hunter2" not in endpoint.questions[0]
     assert [finding.fix and finding.fix.origin for finding in report.findings] == [None, "template"]
+
+
+CASES = tomllib.loads(Path(__file__).with_name("proposals.toml").read_text())["case"]
+
+
+def test_most_right_proposals_are_offered():
+    assert sum(not refusal(case, "right") for case in CASES) >= 0.85 * len(CASES)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_no_falsified_proposal_is_offered(case):
+    assert "refused" in refusal(case, "wrong")
+
+
+def test_an_import_goes_to_the_top_of_the_file(tmp_path):
+    code = "import shlex\n" + SHELL.replace("{town}", "-- {shlex.quote(town)}")
+    finding, report, _ = consulted(tmp_path, SHELL, proposing(code))
+    assert edits.apply(report.project.source(finding.hit.place.path), finding.fix.edits).data.startswith(
+        b"import shlex\n"
+    )

@@ -1,141 +1,25 @@
 """Each template's sample is run before and after: ordinary input does the same, and the attack fails."""
 
+import base64
 import io
 import random
-import sqlite3
+import socket
 import ssl
 import subprocess
 import tarfile
 import threading
-from contextlib import closing
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import jwt
-import ldap3
-import psycopg
 import pytest
-import sqlalchemy
 
 from assay.scan.fixes.templates import TEMPLATES
 from assay.scan.rules import RULES
-from tests.postgres import running_cluster
-from tests.scan.samples import application, patched, started
-
-PEOPLE = [
-    "CREATE TABLE people (id integer, name text, town text)",
-    "INSERT INTO people VALUES (1, 'ada', 'york'), (2, 'bob', 'leeds'), (3, 'secret', '100%')",
-]
-
-
-@pytest.fixture
-def both(tmp_path, monkeypatch):
-    """The sample as it was, and as it is patched."""
-    (tmp_path / "source").mkdir()
-    monkeypatch.chdir(tmp_path)
-
-    def start(body, setup="", **names):
-        source = application(body, setup)
-        return started(source, **names), started(patched(tmp_path / "source", source), **names)
-
-    return start
-
-
-def shows_only_before(views, ordinary, hostile, loot):
-    before, after = views
-    assert before(ordinary).status_code == 200
-    assert after(ordinary).text == before(ordinary).text
-    assert loot not in before(ordinary).text
-    assert loot in before(hostile).text
-    assert loot not in after(hostile).text
+from tests.scan.samples import shows_only_before
 
 
 def test_every_rule_that_promises_a_fix_has_a_template():
     assert set(TEMPLATES) == {rule.id for rule in RULES.values() if rule.fix}
-
-
-# Each builds `query`, and gives an ordinary value and a hostile one.
-QUERIES = {
-    "f-string": ("""query = f"SELECT name FROM people WHERE name = '{x}'\"""", "ada", "' OR '1'='1"),
-    "plus": (
-        """query = "SELECT name FROM people WHERE name = '" + x.lower() + "' ORDER BY id\"""",
-        "ADA",
-        "' or ''='",
-    ),
-    "percent": (
-        """query = "SELECT name FROM people WHERE town = '%s' AND id < %d" % (x, 9)""",
-        "york",
-        "' OR ''='",
-    ),
-    "format": ("""query = "SELECT name FROM {t} WHERE id = {0}".format(x, t="people")""", "2", "0 OR 1=1"),
-    "like": (
-        """query = f"SELECT name FROM people WHERE name LIKE '%{x}%' AND town NOT LIKE 'z%'\"""",
-        "d",
-        "z' OR 'a' LIKE '",
-    ),
-    "limit": ("""query = f"SELECT name FROM people ORDER BY id LIMIT {x}\"""", "2", "(SELECT 3)"),
-    "lines": (
-        """query = (\n    "SELECT name FROM people "  # only names\n    f"WHERE name = '{x}' "\n"""
-        """    "ORDER BY id"\n)""",
-        "bob",
-        "' OR ''='",
-    ),
-    "steps": (
-        """query = "SELECT name FROM people WHERE id > 0"\nif x:\n    query += f" AND name = '{x}'"\n"""
-        """query += " ORDER BY id\"""",
-        "ada",
-        "' OR ''='",
-    ),
-    "cramped": (
-        """query = "SELECT name FROM people WHERE name LIKE'" + x + "'AND id>'%d'" % 0""",
-        "ada",
-        "%'or'1'='1",
-    ),
-    "reassigned": ("""query = f"SELECT name FROM people WHERE name = '{x}'"\nx = None""", "ada", "' OR ''='"),
-}
-each_query = pytest.mark.parametrize(("build", "ordinary", "hostile"), QUERIES.values(), ids=QUERIES)
-
-
-def query_view(build, run):
-    return f'x = request.args["x"]\n{build}\nreturn [row[0] for row in {run}]'
-
-
-@each_query
-def test_sqlite(both, build, ordinary, hostile):
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.executescript(";".join(PEOPLE))
-        views = both(query_view(build, "db.execute(query)"), "import sqlite3", db=db)
-        shows_only_before(views, ordinary, hostile, "secret")
-
-
-@each_query
-def test_sqlalchemy(both, build, ordinary, hostile):
-    with sqlalchemy.create_engine("sqlite://").connect() as db:
-        for statement in PEOPLE:
-            db.execute(sqlalchemy.text(statement))
-        views = both(query_view(build, "db.execute(sqlalchemy.text(query))"), db=db)
-        shows_only_before(views, ordinary, hostile, "secret")
-
-
-@pytest.fixture(scope="module")
-def server():
-    with running_cluster() as cluster, psycopg.connect(cluster.url(), autocommit=True) as db:
-        for statement in PEOPLE:
-            db.execute(statement)
-        yield db
-
-
-@pytest.mark.external
-@each_query
-def test_psycopg(both, server, build, ordinary, hostile):
-    views = both(query_view(build, "db.execute(query)"), "import psycopg", db=server)
-    shows_only_before(views, ordinary, hostile, "secret")
-
-
-def test_sql_that_already_has_parameters(both):
-    run = """db.execute(f"SELECT name FROM people WHERE id > ? AND name = '{x}' AND id < ?", (0, 9))"""
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.executescript(";".join(PEOPLE))
-        shows_only_before(both(query_view("", run), "import sqlite3", db=db), "ada", "' OR ''='", "secret")
 
 
 @pytest.mark.parametrize(
@@ -161,8 +45,8 @@ def test_text_that_another_function_builds(both):
 
 
 def test_eval(both):
-    views = both('return [eval(request.args["x"])]')
-    shows_only_before(views, "[1, 'a']", "__import__('math').factorial(7)", "5040")
+    views = both('return [eval(request.args["x"])[0]]')
+    shows_only_before(views, "[1, 'a']", "[__import__('math').factorial(7)]", "5040")
 
 
 def test_template(both):
@@ -178,15 +62,17 @@ def test_xpath(both, run):
 
 
 def test_ldap(both):
-    directory = ldap3.Connection(ldap3.Server("mock"), client_strategy=ldap3.MOCK_SYNC)
-    for name in ("ada", "secret"):
-        directory.strategy.add_entry(f"uid={name},dc=example", {"uid": name})
-    directory.bind()
+    setup = """
+        directory = ldap3.Connection(ldap3.Server("mock"), client_strategy=ldap3.MOCK_SYNC)
+        for name in ("ada", "secret"):
+            directory.strategy.add_entry(f"uid={name},dc=example", {"uid": name})
+        directory.bind()
+    """
     body = (
         """directory.search("dc=example", f"(uid={request.args['x']})")\n"""
         """return [e.entry_dn for e in directory.entries]"""
     )
-    shows_only_before(both(body, "import ldap3", directory=directory), "ada", "*", "secret")
+    shows_only_before(both(body, setup), "ada", "*", "secret")
 
 
 @pytest.mark.parametrize(
@@ -205,13 +91,14 @@ def test_tar(both, tmp_path, monkeypatch):
     # This is the default before Python 3.14.
     monkeypatch.setattr(tarfile.TarFile, "extraction_filter", staticmethod(tarfile.fully_trusted_filter))
     before, after = both(
-        'with tarfile.open("a.tar") as archive:\n    archive.extractall("out/inner")\nreturn "ok"'
+        'with tarfile.open(fileobj=io.BytesIO(base64.b64decode(request.args["x"]))) as archive:\n'
+        '    archive.extractall("out/inner")\nreturn "ok"'
     )
 
     def extracts(view, member):
         with tarfile.open("a.tar", "w") as archive:
             archive.addfile(tarfile.TarInfo(member), io.BytesIO())
-        view("")
+        view(base64.b64encode((tmp_path / "a.tar").read_bytes()))
         return (tmp_path / "out/inner" / member).exists()
 
     assert [extracts(before, "a"), extracts(after, "b")] == [True, True]
@@ -245,7 +132,9 @@ def test_xml(both, tmp_path, body):
         'return f"<h1>{x}</h1>"',
         """return make_response('<input value="%s">' % x)""",
         'html = "<ul>"\nfor word in x.split(","):\n    html += "<li>" + word\nreturn html',
-        "return x",
+        'page = "<input "\npage += f\'value="{x}">\'\nreturn page',
+        'return "<ul>" + "".join(f"<li>{word}</li>" for word in x.split(",")) + "</ul>"',
+        """return f'<a href="/search?q={x}">again</a>'""",
     ],
 )
 def test_page(both, body):
@@ -253,13 +142,21 @@ def test_page(both, body):
 
 
 @pytest.mark.parametrize(
-    "hostile", ["https://evil.example", "//evil.example", "/\\evil.example", "/\t/evil.example"]
+    "hostile",
+    [
+        "https://evil.example",
+        "http://localhost.evil.example/",
+        "//evil.example",
+        "/\\evil.example",
+        "/\t/evil.example",
+    ],
 )
 def test_redirect(both, hostile):
-    before, after = both('return redirect(request.args.get("x"))')
-    assert before("/orders?page=2").location == after("/orders?page=2").location == "/orders?page=2"
+    before, after = both('return redirect(request.args.get("x", "/home"))')
+    for ordinary in ("/orders?page=2", "http://localhost/orders"):
+        assert before(ordinary).location == after(ordinary).location == ordinary
     assert "evil.example" in before(hostile).location
-    assert after(hostile).location == "/"
+    assert after(hostile).location == "/home"
 
 
 def test_random(both):
@@ -275,18 +172,18 @@ def test_random(both):
     assert from_known_state(after) != from_known_state(after)
 
 
-@pytest.mark.parametrize("flag", ["", ", secure=False"])
-def test_cookie(both, flag):
+def test_cookie(both):
     before, after = both(
-        f'response = make_response("")\nresponse.set_cookie("session", "a"{flag})\nreturn response'
+        'response = make_response("")\n'
+        'response.set_cookie("session", "a", secure=False, httponly=True)\nreturn response'
     )
-    assert before("").headers["Set-Cookie"] == "session=a; Path=/"
-    assert after("").headers["Set-Cookie"] == "session=a; Secure; Path=/"
+    assert before("").headers["Set-Cookie"] == "session=a; HttpOnly; Path=/"
+    assert after("").headers["Set-Cookie"] == "session=a; Secure; HttpOnly; Path=/"
 
 
 def test_certificate(both, tmp_path, monkeypatch):
     for name in ("own", "impostor"):
-        subject = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
+        subject = ["-subj", f"/CN={name}", "-addext", "subjectAltName=DNS:api.example.com"]
         key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", f"{name}.key"]
         subprocess.run(
             ["openssl", "req", "-x509", *subject, *key, "-out", f"{name}.pem"],
@@ -294,9 +191,8 @@ def test_certificate(both, tmp_path, monkeypatch):
             capture_output=True,
         )
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "own.pem"))
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    where = {}
-    views = both('return [requests.get(where["url"], verify=False).status_code]', where=where)
+    monkeypatch.setenv("no_proxy", "*")
+    views = both('return [requests.get("https://api.example.com/", verify=False).status_code]')
 
     def statuses(name):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -306,7 +202,8 @@ def test_certificate(both, tmp_path, monkeypatch):
             pytest.warns(match="Unverified"),
         ):
             server.socket = context.wrap_socket(server.socket, server_side=True)
-            where["url"] = f"https://127.0.0.1:{server.server_port}/"
+            loopback = [(socket.AF_INET, socket.SOCK_STREAM, 0, "", server.server_address)]
+            monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: loopback)
             threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
             answers = [view("").status_code for view in views]
             server.shutdown()
@@ -324,10 +221,30 @@ def test_token(both):
     shows_only_before(views, jwt.encode({"as": "ada"}, key), jwt.encode({"as": "admin"}, "x" * 32), "admin")
 
 
-def test_debug(both):
-    before, after = both('return [6 // int(request.args["x"])]', "app.debug = True")
-    assert before("2").text.split() == ["[", "3", "]"]
-    assert after("2").json == [3]
-    with pytest.raises(ZeroDivisionError):  # Debug mode hands the error to the debugger.
-        before("0")
-    assert after("0").status_code == 500
+def test_debug(both, monkeypatch):
+    started = []
+    monkeypatch.setattr(
+        "werkzeug.serving.run_simple", lambda *_, use_debugger, **__: started.append(use_debugger)
+    )
+    before, after = both('return "ok"', "app.run(debug=True, load_dotenv=False)")
+    assert (started, before("").text, after("").text) == ([True, False], "ok", "ok")
+
+
+def test_a_value_is_no_option_once_it_is_quoted(both, tmp_path):
+    (tmp_path / "tea").write_text("leaves")
+    (tmp_path / "list").write_text("secret")
+    body = """return [os.popen(f"wc -c {request.args['x']} 2>&1 | cat").read()]"""
+    shows_only_before(both(body), "tea", "--files0-from=list", "secret")
+
+
+def test_a_folder_cannot_be_removed_by_its_own_name(both, tmp_path):
+    views = both('shutil.rmtree(os.path.join("store", request.args["x"]))\nreturn "ok"')
+
+    def left_by(view, name):
+        for album in ("ann", "bob"):
+            (tmp_path / "store" / album).mkdir(parents=True, exist_ok=True)
+        view(name)
+        return sorted(path.name for path in tmp_path.glob("store/*"))
+
+    assert [left_by(view, "ann") for view in views] == [["bob"], ["bob"]]
+    assert [left_by(view, ".") for view in views] == [[], ["ann", "bob"]]

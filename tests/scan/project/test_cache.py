@@ -97,7 +97,7 @@ def test_only_what_an_edit_can_affect_is_done_again(tmp_path):
     assert stages(folder) == {"Reading": 4, "Following input": 4, "Checking fixes": 1}
     assert stages(folder) == {}
     write(folder, "kinds.py", VERSIONS["kinds.py"][1])
-    assert stages(folder) == {"Reading": 1, "Following input": 1}
+    assert stages(folder) == {"Reading": 1, "Following input": 1, "Checking fixes": 1}
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ from pathlib import Path
 from assay.errors import AssayError
 from assay.evidence.checks import Check
 from assay.scan.findings import Finding, Report
-from assay.scan.fixes import edits
 from assay.scan.fixes.checks import parsed
-from assay.scan.fixes.edits import Edit
+from assay.scan.syntax import edits
+from assay.scan.syntax.edits import Edit
 from assay.scan.syntax.source import Unreadable
 
 MAX_COPY_BYTES = 2 * 2**30

@@ -1,6 +1,7 @@
 """What every fix must pass, whoever proposed it. It is applied in memory, and nothing is run."""
 
 import builtins
+import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -9,16 +10,18 @@ from itertools import combinations
 from assay.evidence.checks import Check
 from assay.scan.engine.program import Program
 from assay.scan.engine.results import Hit
-from assay.scan.fixes import purpose
-from assay.scan.fixes.context import Context, bound_names, names_in, outermost
-from assay.scan.fixes.edits import Edit, apply, moved
+from assay.scan.fixes import conditions, purpose
+from assay.scan.fixes.change import Change
+from assay.scan.fixes.context import Context
+from assay.scan.fixes.scope import Scope, bound_names, names_in
 from assay.scan.project.project import Project
-from assay.scan.syntax import nodes as n
 from assay.scan.syntax import parser
+from assay.scan.syntax.edits import Edit, apply, moved
 from assay.scan.syntax.outline import outline
 from assay.scan.syntax.source import Source, Unreadable
 
 NEAR = 60  # lines
+IMPORT_LINES = re.compile(r"((from [\w.]+ )?import [\w., ]+\r?\n)+")
 
 Checks = tuple[tuple[str, Check], ...]
 
@@ -27,10 +30,13 @@ def first_failure(checks: Checks) -> str:
     return next((result.reason for _, result in checks if result.outcome == "failed"), "")
 
 
-def check(project: Project, context: Context, edits: Sequence[Edit], *, reproduced: bool) -> Checks:
-    edits, path = sorted(set(edits)), context.module.path
+def check(
+    project: Project, context: Context, edits: Sequence[Edit], *, reproduced: bool, by_model: bool = False
+) -> Checks:
+    """A template has shown its preconditions before it edits. A model's edit is held to them here."""
+    edits, path = sorted(set(edits)), context.hit.place.path
     try:
-        patched = parsed(context.source, edits)
+        patched = parsed(context.scope.source, edits)
         program = project.program.patched(path, patched, outline(patched))
     except Unreadable as error:
         return (("parses", Check.failed(f"the patched file cannot be read: {error}")),)
@@ -38,6 +44,7 @@ def check(project: Project, context: Context, edits: Sequence[Edit], *, reproduc
         _rescan(project, project.program, context, edits),
         _rescan(project, program, context, edits),
     )
+    change = Change(context, program, edits)
     return (
         ("parses", Check.passed()),
         (
@@ -47,9 +54,10 @@ def check(project: Project, context: Context, edits: Sequence[Edit], *, reproduc
             else Check.undecided("Assay does not report this finding itself"),
         ),
         ("adds no finding", _adds_none(before, after)),
-        ("names are defined", _names(context, program, edits)),
-        ("keeps the operation", purpose.kept(context, program, edits)),
+        ("names are defined", _names(change)),
+        ("keeps the operation", purpose.kept(change)),
         ("stays near the finding", _near(context, edits)),
+        ("preconditions hold", conditions.met(change) if by_model else Check.passed()),
     )
 
 
@@ -71,7 +79,7 @@ def parsed(source: Source, edits: Sequence[Edit]) -> Source:
 
 def _rescan(project: Project, program: Program, context: Context, edits: Sequence[Edit]) -> list[Hit]:
     """From wherever the finding's input enters, and from each function that is edited."""
-    hit, own = context.hit, context.module.path
+    hit, own = context.hit, context.hit.place.path
     offsets = {own: {hit.place.start, *(edit.start for edit in edits)}}
     for entry in hit.entries:
         offsets.setdefault(entry.path, set()).add(entry.start if entry.name else -1)
@@ -110,33 +118,33 @@ def _adds_none(before: list[Hit], after: list[Hit]) -> Check:
     return Check.failed(f"it adds a finding of {next(iter(added))[0]}") if added else Check.passed()
 
 
-def _undefined(program: Program, path: str, offset: int) -> set[str]:
-    roots, names = outermost(program, path, offset), program.outlines[path]["names"]
-    bound = {name for node in n.walk(*roots) for name in bound_names(node)}
-    return {name for name in names_in(*roots) - bound if name not in names and not hasattr(builtins, name)}
+def _undefined(scope: Scope) -> set[str]:
+    bound = {*scope.module.outline["names"], *(name for node in scope.nodes for name in bound_names(node))}
+    return {name for name in names_in(*scope.roots) - bound if not hasattr(builtins, name)}
 
 
-def _names(context: Context, program: Program, edits: Sequence[Edit]) -> Check:
-    path, start, _ = context.hit.place
-    inside = min((edit.start for edit in edits if edit.start <= start < edit.end), default=start)
-    if new := _undefined(program, path, moved(inside, edits)) - _undefined(context.program, path, start):
+def _names(change: Change) -> Check:
+    if new := _undefined(change.new.scope) - _undefined(change.old.scope):
         return Check.failed(f"`{min(new)}` is not defined")
-    known = {package for found in context.program.outlines.values() for package in found["packages"]}
-    extra = set(program.outlines[path]["packages"]) - known - set(sys.stdlib_module_names) - {"markupsafe"}
+    known = {package for found in change.old.program.outlines.values() for package in found["packages"]}
+    if "flask" in known:
+        known |= {"markupsafe", "werkzeug", "jinja2"}  # Flask brings them along.
+    extra = set(change.new.scope.module.outline["packages"]) - known - set(sys.stdlib_module_names)
     return Check.failed(f"the project does not use `{min(extra)}`") if extra else Check.passed()
 
 
 def _near(context: Context, edits: Sequence[Edit]) -> Check:
-    hit, line = context.hit, context.source.line
+    hit, line = context.hit, context.scope.source.line
     for edit in edits:
-        is_import = edit.start == edit.end and edit.text.startswith("import ") and edit.text.count("\n") == 1
+        is_import = edit.start == edit.end and IMPORT_LINES.fullmatch(edit.text)
         in_function = (
             hit.function.name
             and hit.function.start <= edit.start
-            and edit.end <= context.source.line_end(hit.function.end)
+            and edit.end <= context.scope.source.line_end(hit.function.end)
         )
         on_flow = any(
-            hole.path == hit.place.path and hole.start <= edit.start <= hole.end for hole in hit.holes
+            hole.path == hit.place.path and abs(line(hole.start) - line(edit.start)) <= NEAR
+            for hole in hit.holes
         )
         if not (is_import or in_function or on_flow or abs(line(edit.start) - line(hit.place.start)) <= NEAR):
             return Check.failed(f"it changes line {line(edit.start)}, far from the finding")

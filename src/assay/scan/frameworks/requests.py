@@ -7,7 +7,7 @@ from assay.scan.engine import kinds, members
 from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.program import Class
-from assay.scan.engine.values import HARMLESS, UNKNOWN, Value, named, part
+from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, Value, named, part
 from assay.scan.frameworks import known
 from assay.scan.frameworks.known import DATA, FRAMEWORKS
 from assay.scan.libraries import data
@@ -25,6 +25,7 @@ _SERVER_MEMBERS = _members("server_members")
 _MEMBERS = _SERVER_MEMBERS | _members("members")
 _MAPPINGS = data.listed_in(DATA, "mapping_members")
 _OWN_ADDRESS = data.listed_in(DATA, "address_members")
+_SITE_ROOT = data.listed_in(DATA, "root_members")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Request(Proxy):
 
     def read(self, frame: Frame, base: Value, name: str, node: n.Node) -> Value:
         members = _MEMBERS if self.is_servers else _SERVER_MEMBERS
+        if name in _SITE_ROOT:
+            return named(f"request.{name}").but(text=f"{ANYTHING}/")
         if name not in members or (name in _OWN_ADDRESS and frame.run.fixed_path):
             return named(f"request.{name}")
         value = frame.source(node, f"request.{name}", f"input comes from `request.{name}`", members[name])

@@ -77,6 +77,7 @@ def contents(frame: Frame, path: Value, node: n.Node) -> tuple[Taint, ...]:
     return (Taint(f"file{frame.unique(node)}", _CHOSEN, trail, guessed=True),)
 
 
+@hooks.model("tarfile.open")
 @hooks.sink_result("zipfile.ZipFile tarfile.open")
 def _archive(frame: Frame, site: Site) -> Value:
     return named(f"{site.name}()").but(trait=OpenFile(site.get(0, f"{_PATHS} fileobj") or UNKNOWN))

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from assay.scan.findings import Finding, Fix, Function, Report
-from assay.scan.fixes import edits
 from assay.scan.project.describing import masked
+from assay.scan.syntax import edits
 
 VERSION = 1
 

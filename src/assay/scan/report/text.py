@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from assay.scan.findings import Finding, Fix, Report
-from assay.scan.fixes import edits
 from assay.scan.project.describing import MAX_SHOWN, masked
+from assay.scan.syntax import edits
 
 Line = tuple[str, str]
 

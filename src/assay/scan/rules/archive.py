@@ -2,9 +2,12 @@
 
 import re
 
+from assay.scan.engine import kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.sites import Site
+from assay.scan.engine.values import UNKNOWN, Value
+from assay.scan.libraries import files
 from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
@@ -50,5 +53,10 @@ def _extraction(frame: Frame, site: Site) -> None:
             site.node,
             "The archive's members choose where they are written.",
             site.node,
-            "medium",
+            "high" if _comes_from_outside(site.receiver or UNKNOWN) else "medium",
         )
+
+
+def _comes_from_outside(archive: Value) -> bool:
+    """A library's caller may well trust the archive that it names."""
+    return any(not taint.safe & kinds.WHOLE for taint in (*archive.deep, *files.path_of(archive).deep))

@@ -20,6 +20,7 @@ class Source:
 
     def __init__(self, data: bytes, encoding: str = "utf-8") -> None:
         self.data, self.encoding = data, encoding
+        self.is_notebook = False
         self.code: dict[tuple[int, int], list[Node]] = {}  # what has been lowered, by span
 
     @classmethod

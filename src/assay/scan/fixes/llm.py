@@ -1,8 +1,6 @@
 """Asking a model about each finding. Its doubt removes nothing, and its fix must pass every check."""
 
 import json
-import re
-import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -10,14 +8,16 @@ from pydantic import BaseModel
 
 from assay.evidence.secrets import MASK
 from assay.model import Failure, Model
-from assay.scan import rules
 from assay.scan.findings import Finding, Fix, Report
+from assay.scan.fixes import replies
 from assay.scan.fixes.checks import check, first_failure
 from assay.scan.fixes.context import Context
-from assay.scan.fixes.edits import Edit
+from assay.scan.fixes.planning import unfit_for_a_patch
+from assay.scan.fixes.scope import NoFix, require
 from assay.scan.project.describing import masked
 from assay.scan.project.project import Progress
 from assay.scan.project.workers import tuned
+from assay.scan.rules import secret as secret_rule
 
 AT_ONCE = 4
 SURROUNDING_LINES = 12
@@ -57,7 +57,7 @@ def consult(report: Report, model: Model, progress: Progress = lambda stage, don
     with tuned():
         # A secret is not sent anywhere to be looked at.
         questions = [
-            _question(report, finding) for finding in report.findings if finding.rule != rules.secret.RULE.id
+            _question(report, finding) for finding in report.findings if finding.rule != secret_rule.RULE.id
         ]
         for question in questions:
             question.finding.model_verdict = "not asked: the code is too long"
@@ -78,14 +78,16 @@ def consult(report: Report, model: Model, progress: Progress = lambda stage, don
 
 def _question(report: Report, finding: Finding) -> _Question:
     context = Context(report.project.program, finding.hit)
-    source, (_, start, end) = context.source, finding.hit.place
-    if node := context.at(finding.hit.place):
-        statement = context.statement(node)
+    source, (_, start, end) = context.scope.source, finding.hit.place
+    if node := context.scope.at(start, end):
+        statement = context.scope.statement(node)
         is_short = source.line(statement.end) - source.line(statement.start) < MAX_LINES
         start, end = (statement.start, statement.end) if is_short else (start, end)
     # The text may have been built a few lines earlier, and then that is where to mend it.
-    holes = [hole for place in finding.hit.holes if (hole := context.at(place))]
-    earliest = min([start, *(context.statement(hole).start for hole in holes)])
+    holes = [
+        hole for place in finding.hit.holes if (hole := context.at(place)) and hole.scope is context.scope
+    ]
+    earliest = min([start, *(context.scope.statement(hole.node).start for hole in holes)])
     start = source.line_start(earliest if source.line(end) - source.line(earliest) < MAX_LINES else start)
     end = source.line_end(end)
 
@@ -120,50 +122,23 @@ def _weigh(report: Report, question: _Question, verdict: Verdict) -> None:
     finding.model_verdict = "vulnerable" if verdict.is_vulnerable else "not vulnerable"
     if finding.fix or not (verdict.is_vulnerable and verdict.fix):
         return
-    edit = _edit(question, verdict.fix.code)
-    if not edit:
-        reason = "it changes nothing"
-    elif MASK in edit.text:
-        reason = "it would write over a secret"
+    try:
+        edits = replies.edits(question.context.scope, question.start, question.end, verdict.fix.code)
+        require(edits, "it changes nothing")
+        require(not any(MASK in edit.text for edit in edits), "it would write over a secret")
+        require(not (unfit := unfit_for_a_patch(report.project, finding)), unfit)
+        checks = check(report.project, question.context, edits, reproduced=finding.reproduced, by_model=True)
+        require(not (failure := first_failure(checks)), failure)
+    except NoFix as refusal:
+        reason = str(refusal)
+    except RecursionError:
+        reason = "it is nested too deeply"
     else:
-        try:
-            checks = check(report.project, question.context, [edit], reproduced=finding.reproduced)
-        except RecursionError:
-            checks, reason = (), "it is nested too deeply"
-        else:
-            reason = first_failure(checks)
-        if not reason:
-            description = " ".join(verdict.fix.description.split())[:300] or "As the model proposed."
-            finding.fix = Fix(
-                description, (edit,), "medium" if finding.reproduced else "low", checks, "model"
-            )
-            finding.no_fix = ""
-            return
-    finding.no_fix = "; ".join(filter(None, [finding.no_fix, f"the model's fix was refused: {reason}"]))
-
-
-def _edit(question: _Question, code: str) -> Edit | None:
-    """The reply as an edit of just the lines that it changes, at the original's indentation."""
-    source = question.context.source
-    old = source.text(question.start, question.end).replace("\r\n", "\n").split("\n")
-    code = re.sub(r"^\s*```\w*\n|\n```\s*$", "", code.replace("\r\n", "\n")).strip("\n").rstrip()
-    margin = old[0][: len(old[0]) - len(old[0].lstrip())]
-    if (
-        not all(line.startswith(margin) for line in code.split("\n") if line.strip())
-        or code[len(margin) :][:1].isspace()
-    ):
-        code = textwrap.indent(textwrap.dedent(code), margin)
-    new, first = code.split("\n"), source.line(question.start)
-    if new == old:
-        return None
-    while len(old) > 1 and len(new) > 1 and old[0] == new[0]:
-        old, new, first = old[1:], new[1:], first + 1
-    while len(old) > 1 and len(new) > 1 and old[-1] == new[-1]:
-        old, new = old[:-1], new[:-1]
-    start, end = source.starts[first - 1], source.line_end(source.starts[first + len(old) - 2])
-    # An edit starts at a token, where the indentation allows.
-    shared = min(len(line) - len(line.lstrip()) for line in (old[0], new[0]))
-    shared *= old[0][:shared] == new[0][:shared]
-    return Edit(
-        start + len(old[0][:shared].encode()), end, question.context.own_line_ends("\n".join(new)[shared:])
-    )
+        description = " ".join(verdict.fix.description.split())[:300] or "As the model proposed."
+        finding.fix = Fix(
+            description, tuple(edits), "medium" if finding.reproduced else "low", checks, "model"
+        )
+        finding.no_fix = ""
+        return
+    earlier = "" if finding.no_fix in ("", reason) else f"{finding.no_fix}; "
+    finding.no_fix = f"{earlier}the model's fix was refused: {reason}"

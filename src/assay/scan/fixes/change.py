@@ -1,0 +1,88 @@
+"""The code around a finding before a patch and after it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from assay.scan.engine.program import Program
+from assay.scan.engine.results import Place
+from assay.scan.fixes.context import Context
+from assay.scan.fixes.facts import FACTS, WORDS
+from assay.scan.fixes.scope import Scope
+from assay.scan.syntax import nodes as n
+from assay.scan.syntax.edits import Edit, moved
+
+_SAME_JOB: dict[str, str] = {
+    name: group["calls"].split()[0] for group in FACTS["alike"] for name in group["calls"].split()
+}
+
+
+def job(call: n.Call) -> str:
+    return _SAME_JOB.get(n.last_name(call), n.last_name(call))
+
+
+def calls(scope: Scope) -> Counter[str]:
+    return Counter(
+        job(c) for c in scope.nodes if isinstance(c, n.Call) and n.last_name(c) not in WORDS["builders"]
+    )
+
+
+def tests(scope: Scope) -> Iterator[n.Node]:
+    for node in scope.nodes:
+        if isinstance(node, n.If):
+            yield from (branch.test for branch in node.branches if branch.test)
+        elif isinstance(node, n.Conditional | n.Assert):
+            yield node.test
+
+
+class Change:
+    def __init__(self, old: Context, patched: Program, edits: Sequence[Edit]) -> None:
+        self.old, self.edits = old, edits
+        path, start, _ = old.hit.place
+        anchor = moved(min((e.start for e in edits if e.start <= start < e.end), default=start), edits)
+        self.new = Context(patched, old.hit._replace(place=Place(path, anchor, anchor), holes=()))
+
+    @cached_property
+    def original(self) -> n.Node | None:
+        """The call that the finding is at, or else its statement."""
+        scope, (_, start, end) = self.old.scope, self.old.hit.place
+        node = scope.at(start, end) or next((node for node in scope.nodes if node.start == start), None)
+        return node if node is None or isinstance(node, n.Call) else scope.statement(node)
+
+    @cached_property
+    def successors(self) -> list[n.Node]:
+        """What stands in the original's place and does its job."""
+        if not (original := self.original):
+            return []
+        statement, edits = self.old.scope.statement(original), self.edits
+        first = min([statement.start, *(e.start for e in edits if e.start < statement.start < e.end)])
+        last = max([statement.end, *(e.end for e in edits if e.start < statement.end < e.end)])
+        low = moved(first, edits) - sum(len(e.text.encode()) for e in edits if e.start == e.end == first)
+        nearby = (
+            node for node in self.new.scope.nodes if low <= node.start and node.end <= moved(last, edits)
+        )
+        if isinstance(original, n.Call):
+            return [node for node in nearby if isinstance(node, n.Call) and job(node) == job(original)]
+        return [node for node in nearby if type(node) is type(original)]
+
+    @cached_property
+    def guards(self) -> list[n.Node]:
+        """The tests that the patch adds."""
+        before = {self.old.scope.text(test) for test in tests(self.old.scope)}
+        return [test for test in tests(self.new.scope) if self.new.scope.text(test) not in before]
+
+    @cached_property
+    def added_calls(self) -> list[n.Call]:
+        before = {self.old.scope.text(node) for node in self.old.scope.nodes if isinstance(node, n.Call)}
+        more = Counter(map(n.last_name, _calls_in(self.new.scope))) - Counter(
+            map(n.last_name, _calls_in(self.old.scope))
+        )
+        return [
+            c
+            for c in _calls_in(self.new.scope)
+            if n.last_name(c) in more and self.new.scope.text(c) not in before
+        ]
+
+
+def _calls_in(scope: Scope) -> list[n.Call]:
+    return [node for node in scope.nodes if isinstance(node, n.Call)]

@@ -1,0 +1,194 @@
+"""Whether a patched query, with its parameters put back into it, is the query that it was."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from assay.scan.fixes import pieces as p
+from assay.scan.fixes.change import Change
+from assay.scan.fixes.context import Context
+from assay.scan.fixes.origins import Expr
+from assay.scan.fixes.scope import NoFix, argument, require
+from assay.scan.fixes.templates import sql, sql_text
+from assay.scan.fixes.templates.sql_text import Position, Token
+from assay.scan.syntax import nodes as n
+
+_STYLES = {"?": r"\?\d*|:\w+", "%s": r"%s|%\(\w+\)s", ":": r":\w+", "$": r"\$\d+"}
+
+
+class Term(NamedTuple):
+    """A token, with the input that goes into it."""
+
+    text: str
+    inputs: frozenset[str] = frozenset()
+    is_number: bool = False
+
+
+def require_same_query(change: Change) -> None:
+    old, new, call = change.old, change.new, change.successors[-1]
+    assert isinstance(call, n.Call)
+    old_query, old_slots = _read(old, old.operand)
+    query, slots = _read(new, _text(new, argument(call, 0, "sql", "query") or call))
+    before = _terms(old, old.call, old_query, old_slots)
+    after = _terms(new, call, query, slots)
+    require(
+        [term.text for term in before] == [term.text for term in after],
+        "the query is not the one that it was",
+    )
+    for was, now, token in zip(before, after, _joined(old_query), strict=False):
+        require(now.inputs <= was.inputs, "the values are not in the places that they had")
+        require(
+            not (now.is_number and not was.is_number and token.kind == "string"),
+            "a string is taken for a number",
+        )
+
+
+def _text(context: Context, query: n.Node) -> n.Node:
+    """psycopg's `SQL("... {}").format(...)` is read as the same text with `str.format` would be."""
+    match context.scope.built(query):
+        case n.Call(callee=n.Attribute(name="format", base=n.Call(arguments=[text]) as maker)) as call if (
+            n.last_name(maker) == "SQL"
+        ):
+            return n.Call(
+                call.start, call.end, n.Attribute(0, 0, text, "format"), call.arguments, call.keywords
+            )
+    return query
+
+
+def _read(context: Context, operand: n.Node) -> tuple[list[Token], dict[int, Expr]]:
+    steps = p.builders(context.scope, operand)
+    pieces = [
+        x
+        for step in steps
+        for x in p.take_apart(context.scope, step.expression)
+        if not p.is_variable(x, operand)
+    ]
+    slots = {at: context.here(piece.node) for at, piece in enumerate(pieces) if isinstance(piece, p.Slot)}
+    query = sql_text.tokens(p.spelled(pieces))
+    return query[:-1] if query and query[-1].text == ";" else query, slots
+
+
+def _joined(query: list[Token]) -> list[Token]:
+    return [
+        token
+        for at, token in enumerate(query)
+        if token.text != "||" and not (at and query[at - 1].text == "||")
+    ]
+
+
+def _terms(context: Context, call: n.Call, query: list[Token], slots: dict[int, Expr]) -> list[Term]:
+    has_placeholders = any(token.kind == "placeholder" for token in query)
+    is_generated = any(
+        re.search(r"\?|%s", str(part.node.value))
+        for slot in slots.values()
+        for part in context.ingredients(slot)
+        if isinstance(part.node, n.Constant)
+    )
+    target = sql.target_of(context, call) if has_placeholders or is_generated else None
+    values = _parameters(context, target, query, is_generated) if target else iter(())
+    terms: list[Term] = []
+    for at, token in enumerate(query):
+        if token.kind == "placeholder" and target:
+            term = _bound(context, target, query, at, next(values, None))
+        else:
+            text = (
+                token.text[1:-1]
+                if token.kind == "string" or ("\0" in token.text and token.text[0] == '"')
+                else token.text
+            )
+            require(
+                token.kind != "string" or not re.fullmatch(r"%*(\?|%s|:\w+)%*", text),
+                "a placeholder stands in quotes, where it is only text",
+            )
+            if target and target.driver.percent == "doubled":
+                require("%" not in text.replace("%%", ""), "the driver would take a `%` for a placeholder")
+                text = text.replace("%%", "%")
+            term = _term(
+                context, text, [slot for start, slot in slots.items() if token.start <= start < token.end]
+            )
+        if at > 1 and query[at - 1].text == "||":
+            terms.pop()
+            term = Term((left := terms.pop()).text + term.text, left.inputs | term.inputs)
+        terms.append(term)
+    require(is_generated or next(values, None) is None, "the placeholders and the values differ in number")
+    return terms
+
+
+def _term(context: Context, text: str, values: list[Expr]) -> Term:
+    parts = (part for value in values for part in context.ingredients(value))
+    inputs = frozenset(
+        part.text
+        for part in parts
+        if isinstance(part.node, n.Parameter)
+        or context.is_request_text(part)
+        or isinstance(part.node, n.Subscript)
+    )
+    return Term(text, inputs, len(values) == 1 and context.is_number(values[0]))
+
+
+def _parameters(
+    context: Context, target: sql.Target, query: list[Token], is_generated: bool
+) -> Iterator[n.Node | None]:
+    marks = [token.text for token in query if token.kind == "placeholder"]
+    for mark in marks:
+        require(
+            re.fullmatch(_STYLES[target.driver.placeholder], mark),
+            f"this driver's placeholder is not `{mark}`",
+        )
+    scope = context.scope
+    given = scope.built(target.existing) if target.existing else None
+    binding = scope.parents.get(scope.parents[target.call])
+    if target.style == "bindparams" and isinstance(binding, n.Call):
+        named = {(keyword.name or "").lower(): keyword.value for keyword in binding.keywords}
+    elif isinstance(given, n.Dictionary):
+        named = {
+            str(pair.key.value).lower(): pair.value
+            for pair in given.pairs
+            if isinstance(pair.key, n.Constant)
+        }
+    elif is_generated:
+        return iter([given] * len(marks))
+    else:
+        items = _items(context, target.existing)
+        numbered = (items[at] if (at := int(mark[1:]) - 1) < len(items) else None for mark in marks)
+        return numbered if target.style == "spread" else iter(items)
+    return (named.get(re.sub(r"^[:%(]+|\)s$", "", mark)) for mark in marks)
+
+
+def _items(context: Context, given: n.Node | None) -> list[n.Node]:
+    """Of a sequence that is written out, or filled in the order in which the query is built."""
+    steps = context.scope.definitions(given.id, given) if isinstance(given, n.Name) else [given]
+    items: list[n.Node] = []
+    for step in steps or [None]:
+        match step:
+            case n.Expression(value=n.Call(callee=n.Attribute(name="append"), arguments=[item])):
+                items.append(item)
+            case (
+                n.Sequence(kind="list" | "tuple", items=more)
+                | n.Assign(value=n.Sequence(kind="list" | "tuple", items=more))
+                | n.Augment(value=n.Sequence(items=more))
+                | n.Expression(value=n.Call(arguments=[n.Sequence(items=more)]))
+            ):
+                items += more
+            case _:
+                raise NoFix("the values are not passed as a sequence")
+    return items
+
+
+def _bound(context: Context, target: sql.Target, query: list[Token], at: int, value: n.Node | None) -> Term:
+    if value is None:
+        raise NoFix("the placeholders and the values differ in number")
+    try:
+        where = sql_text.position([*query[:at], query[at]._replace(kind="string"), *query[at + 1 :]], at)
+    except NoFix:
+        raise NoFix("a name cannot be bound") from None
+    is_number = context.is_number(context.here(value))
+    if not is_number and "||" not in [token.text for token in query[at - 1 : at + 2]]:
+        sql_text.require_bindable(target.driver, where)
+        require(where is not Position.ROW_COUNT, "a count of rows is bound as text")
+    pieces = [
+        piece
+        for piece in p.take_apart(context.scope, context.scope.built(value))
+        if not isinstance(piece, p.Break)
+    ]
+    return _term(context, p.spelled(pieces).lower(), [context.here(slot.node) for slot in p.slots(pieces)])

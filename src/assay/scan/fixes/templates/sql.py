@@ -1,0 +1,327 @@
+"""Binding the values of a query, with the placeholder that its driver takes."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from assay.scan.fixes import pieces as p
+from assay.scan.fixes.context import Context, Proposal
+from assay.scan.fixes.imports import require_builtin
+from assay.scan.fixes.scope import NoFix, argument, has_unpacking, is_pure, require
+from assay.scan.fixes.templates import sql_text
+from assay.scan.fixes.templates.sql_text import DRIVERS, Driver, Position, Token
+from assay.scan.syntax import nodes as n
+from assay.scan.syntax.edits import Edit
+from assay.scan.syntax.formats import Hole
+
+_RUNS_A_QUERY = re.compile(r"execute|fetch(row|val)?|raw|RawSQL|text|read_sql(_query)?")
+# Beneath these, the placeholder is that of a driver which only the database's URL names.
+_UNKNOWN_BENEATH = re.compile(r"^(sqlalchemy|sqlmodel|flask_sqlalchemy)\..*\.(cursor|raw_connection)\(")
+_OTHER_STYLE = re.compile(r"Raw(Server)?Cursor|paramstyle")
+_NAMES_FOLLOW = ("from", "join", "into", "update", "by")
+_SQL_IN_A_STRING = r"['\"\\]"
+_SQL_ALONE = r"[^\d.\s-]"
+
+
+class Target(NamedTuple):
+    """The call that is given the parameters."""
+
+    driver: Driver
+    call: n.Call
+    style: str  # positional, spread, params or bindparams
+    existing: n.Node | None = None
+    may_read_percent: bool = False  # Django's `raw` does on some databases, even with no parameters
+
+
+class Bound(NamedTuple):
+    name: str
+    value: str
+    slots: list[p.Slot]
+    after: int  # how many of the query's own placeholders precede it
+
+
+def target_of(context: Context, call: n.Call) -> Target:
+    method = n.last_name(call)
+    require(_RUNS_A_QUERY.fullmatch(method), f"`{method}` takes no parameters for its values")
+    require(call.arguments and not has_unpacking(call), "the call's arguments are not written out in order")
+    if method.startswith("read_sql"):
+        names = context.tracer.names(context.here(call.callee))
+        require(names == {f"pandas.{method}"}, f"`{method}` is not shown to be that of pandas")
+        driver = _driver(context, argument(call, 1, "con") or call)
+        require(driver.placeholder != ":", "pandas hands a plain string to a driver that is not known")
+        return Target(driver, call, "params", argument(call, 4, "params"))
+    driver = _driver(context, call.callee)
+    if method == "text" and driver.placeholder == ":":
+        return _text_target(context, driver, call)
+    require(driver.placeholder != ":", "SQLAlchemy binds by name only in `text()`")
+    if driver.placeholder == "$":
+        given = n.Sequence(call.start, call.end, "tuple", call.arguments[1:])
+        return Target(driver, call, "spread", given if given.items else None)
+    existing = argument(call, 1, "params", "parameters", "args", "vars")
+    return Target(driver, call, "positional", existing, method == "raw" and not existing)
+
+
+def _driver(context: Context, node: n.Node) -> Driver:
+    names = context.tracer.names(context.here(node))
+    found = [next((d for d in DRIVERS if re.match(rf"{d.name}\b", name)), None) for name in names]
+    drivers = [driver for driver in found if driver]
+    is_known = drivers and len(drivers) == len(found) and not any(map(_UNKNOWN_BENEATH.search, names))
+    require(is_known, "the driver is not known, and so neither is its placeholder")
+    require(
+        len({driver[1:] for driver in drivers}) == 1, "the connection may be that of more than one driver"
+    )
+    require(
+        not context.mentioned(_OTHER_STYLE.pattern), "the project may choose another style of placeholder"
+    )
+    return drivers[0]
+
+
+def _text_target(context: Context, driver: Driver, text: n.Call) -> Target:
+    """`bindparams` gives a value a type, which is then cast to. `execute` leaves that to the database."""
+    scope, statement = context.scope, context.scope.statement(text)
+    user = scope.parents[text]
+    if isinstance(user, n.Assign) and isinstance(name := user.targets[0], n.Name):
+        uses = scope.uses(name.id, [statement])
+        user = scope.parents[uses[0]] if len(uses) == 1 else user
+    is_run = isinstance(user, n.Call) and user.arguments and scope.built(user.arguments[0]) is text
+    strict = driver._replace(types="strict")
+    if isinstance(user, n.Call) and is_run and not has_unpacking(user):
+        method = n.last_name(user)
+        if method in ("execute", "scalar", "scalars"):
+            is_async = isinstance(scope.parents[user], n.Unary)  # asyncpg is then the likely driver.
+            return Target(
+                strict if is_async else driver, user, "positional", argument(user, 1, "params", "parameters")
+            )
+        if context.tracer.names(context.here(user.callee)) <= {"pandas.read_sql", "pandas.read_sql_query"}:
+            return Target(driver, user, "params", argument(user, 4, "params"))
+    return Target(strict, text, "bindparams")
+
+
+def bind_values(context: Context) -> Iterator[Proposal]:
+    scope, target = context.scope, target_of(context, context.call)
+    require(context.operand is context.call.arguments[0], "the query is passed by keyword")
+    built = p.builders(scope, context.operand)
+    p.require_sole_use(scope, context.operand, built, "query")
+    binder = _Binder(context, target, in_steps=len(built) > 1)
+    steps = [(builder, *binder.bind(builder)) for builder in built]
+    values = [value for _, _, bound in steps for value in bound]
+    require(values, "the query is not built in this function")
+    edits = [edit for _, edit, _ in steps if edit]
+    slots = [slot for value in values for slot in value.slots]
+    try:
+        require(len(built) == 1, "")
+        p.require_movable(scope, slots, target.call)
+    except NoFix:
+        edits += _pass_collected(context, target, [(builder, bound) for builder, _, bound in steps])
+    else:
+        edits.append(_pass_literally(context, target, values, binder.placeholders))
+    shown = {":": ":name", "$": "$1"}.get(target.driver.placeholder, target.driver.placeholder)
+    yield Proposal(f"Bind the {'values' if len(values) > 1 else 'value'} with `{shown}`.", edits)
+
+
+class _Binder:
+    """Goes through the expressions that build a query, and puts a placeholder where each value stood."""
+
+    def __init__(self, context: Context, target: Target, *, in_steps: bool) -> None:
+        self.context, self.scope, self.target, self.driver = context, context.scope, target, target.driver
+        self.in_steps = in_steps
+        self.earlier: list[Token] = []
+        self.names: set[str] = set()
+        self.placeholders = 0  # that the query already has
+        self.count = 0
+
+    def bind(self, builder: p.Builder) -> tuple[Edit | None, list[Bound]]:
+        pieces = p.take_apart(self.scope, builder.expression)
+        start = 0 if builder.restarts or not p.is_variable(pieces[0], self.context.operand) else 1
+        own = sql_text.tokens(" " * start + p.spelled(pieces[start:]))
+        earlier = [] if builder.restarts else self.earlier
+        query = self.earlier = earlier + own
+        if query:
+            sql_text.require_one_binding_statement(query)
+        self.names |= {token.text[1:] for token in own if token.kind == "placeholder"}
+        new, bound, position = pieces[:start], list[Bound](), start
+        for at, token in enumerate(own, len(earlier)):
+            part = pieces[token.start : token.end]
+            self.placeholders += token.kind == "placeholder"
+            if value := self._value(query, at, part):
+                new += self._kept(pieces[position : token.start])
+                bound.append(
+                    Bound(
+                        p.argument_name(p.slots(part)[0].node, self.names),
+                        value,
+                        p.slots(part),
+                        self.placeholders,
+                    )
+                )
+                new += self._placeholder(bound[-1], pieces, token)
+                position = token.end
+            else:
+                self._require_harmless(query, at, part)
+        new += self._kept(pieces[position:])
+        return (p.rewrite(self.scope, builder.expression, new) if new != pieces else None), bound
+
+    def _value(self, query: list[Token], at: int, part: list[p.Piece]) -> str:
+        """The expression to bind in place of a token, or nothing to leave it as it is."""
+        slots = p.slots(part)
+        if not any(self._is_suspect(slot) for slot in slots):
+            # Stored data is as dangerous, so another quoted value is bound too where that can be done.
+            is_variable = any(self.context.constants(self.context.here(slot.node)) is None for slot in slots)
+            try:
+                return self._string(query, at, part) if is_variable and query[at].kind == "string" else ""
+            except NoFix:
+                return ""
+        return self._number(query, at, slots[0]) if query[at].text == "\0" else self._string(query, at, part)
+
+    def _is_suspect(self, slot: p.Slot) -> bool:
+        return not Hole(0, slot.suffix).numeric and self.context.is_suspect(self.context.here(slot.node))
+
+    def _number(self, query: list[Token], at: int, slot: p.Slot) -> str:
+        kind = sql_text.number_type(query, at)
+        require(not slot.suffix, "a value has a format that cannot be kept")
+        self._require_bindable(query, at)
+        self.context.require_plain(self.context.here(slot.node), _SQL_ALONE, "SQL")
+        require_builtin(self.scope, slot.node, kind)
+        return f"{kind}({self.scope.text(slot.node)})"
+
+    def _string(self, query: list[Token], at: int, part: list[p.Piece]) -> str:
+        token, where = query[at], sql_text.position(query, at)
+        # Elsewhere than where a name would make no sense, double quotes hold a name.
+        is_string = token.kind == "string" or (
+            token.text[0] == '"' and self.driver.double_quotes and where is not Position.UNTYPED
+        )
+        require(is_string, "input names a table or a column, and so cannot be bound")
+        require("\\" not in token.text, "the string has a backslash, which databases read differently")
+        require(where is not Position.ROW_COUNT, "a count of rows stands in quotes")
+        self._require_bindable(query, at)
+        for slot in p.slots(part):
+            self.context.require_plain(self.context.here(slot.node), _SQL_IN_A_STRING, "SQL")
+            require_builtin(self.scope, slot.node, "str")
+        inside = _undoubled(part[1:-1], token.text[0])
+        if self.driver.percent == "doubled" and (self.target.existing or self.target.may_read_percent):
+            is_certain = self.target.existing or where is Position.TEXT or "%" not in token.text
+            require(is_certain, "whether `raw` reads a `%` depends on the database")
+            inside = _undoubled(inside, "%")
+        # `'None'` and NULL both match nothing, but only one of them can be stored in its place.
+        may_be_none = query[at - 1].text in ("=", "like") and not _is_assignment(query, at)
+        return p.value_of(self.scope, [self._typed(piece, may_be_none) for piece in inside])
+
+    def _typed(self, piece: p.Piece, or_none: bool) -> p.Piece:
+        if isinstance(piece, p.Slot) and not (piece.suffix or piece.is_text):
+            return piece._replace(
+                is_text=self.context.is_text(self.context.here(piece.node), or_none=or_none)
+            )
+        return piece
+
+    def _require_bindable(self, query: list[Token], at: int) -> None:
+        sql_text.require_bindable(self.driver, sql_text.position(query, at))
+
+    def _require_harmless(self, query: list[Token], at: int, part: list[p.Piece]) -> None:
+        """What stays in the text must not be taken for a placeholder, now that there are parameters."""
+        token = query[at]
+        require(
+            self.target.existing or token.kind != "placeholder" or self.target.style == "bindparams",
+            "its placeholders and its parameters do not match",
+        )
+        if self.driver.percent == "kept" and token.kind != "placeholder":
+            is_read = re.search(r"%[sd(%]", token.text) or (token.kind == "symbol" and "%" in token.text)
+            require(not is_read, f"{self.driver.name} may take a `%` in the query for a placeholder")
+        for slot in p.slots(part):
+            value = self.context.here(slot.node)
+            is_name = token.kind == "quoted" or (at and query[at - 1].text in _NAMES_FOLLOW)
+            constants = self.context.constants(value)
+            if constants is not None:
+                is_harmless = not any(re.search(r"[%?:$'\"]", str(constant)) for constant in constants)
+            else:
+                is_harmless = bool(is_name) or Hole(0, slot.suffix).numeric or self.context.is_number(value)
+            require(is_harmless, f"`{value.text}` adds SQL that is not written here")
+
+    def _kept(self, pieces: list[p.Piece]) -> list[p.Piece]:
+        if self.driver.percent != "doubled" or self.target.existing or "%" not in p.spelled(pieces):
+            return pieces
+        require(not self.target.may_read_percent, "whether `raw` reads a `%` depends on the database")
+        require(not self.in_steps, "whether the driver reads a `%` would depend on which values are added")
+        return [each for piece in pieces for each in [piece] * (2 if p.spelled([piece]) == "%" else 1)]
+
+    def _placeholder(self, value: Bound, pieces: list[p.Piece], token: Token) -> list[p.Piece]:
+        self.count += 1
+        existing, text = self.target.existing, p.spelled(pieces)
+        number = self.count + (len(existing.items) if isinstance(existing, n.Sequence) else 0)
+        written = {":": f":{value.name}", "$": f"${number}"}.get(
+            self.driver.placeholder, self.driver.placeholder
+        )
+        written = p.apart(written, text[token.start - 1 : token.start], text[token.end : token.end + 1])
+        nearest = (*reversed(pieces[: token.start + 1]), *pieces)
+        quote = next((piece.quote for piece in nearest if isinstance(piece, p.Character)), '"')
+        breaks = [piece for piece in pieces[token.start : token.end] if isinstance(piece, p.Break)]
+        return [*p.characters(written, quote), *breaks]
+
+
+def _is_assignment(query: list[Token], at: int) -> bool:
+    return next((t.text for t in reversed(query[:at]) if t.text in ("set", "where", "on")), "") == "set"
+
+
+def _undoubled(pieces: list[p.Piece], character: str) -> list[p.Piece]:
+    doubled = {match.start() for match in re.finditer(character * 2, p.spelled(pieces))}
+    return [piece for position, piece in enumerate(pieces) if position not in doubled]
+
+
+def _passing(context: Context, target: Target, parameters: str, keywords: str) -> Edit:
+    if target.style == "bindparams":
+        return Edit(target.call.end, target.call.end, f".bindparams({keywords})")
+    if target.style == "params":
+        return context.scope.add_argument(target.call, f"params={parameters}")
+    return context.scope.add_positional(target.call, parameters)
+
+
+def _pass_literally(context: Context, target: Target, values: list[Bound], placeholders: int) -> Edit:
+    scope, existing, texts = context.scope, target.existing, [value.value for value in values]
+    if target.style == "spread":
+        return _passing(context, target, ", ".join(texts), "")
+    if target.driver.placeholder == ":":
+        members = ", ".join(f'"{value.name}": {value.value}' for value in values)
+        if not existing:
+            return _passing(
+                context, target, f"{{{members}}}", ", ".join(f"{v.name}={v.value}" for v in values)
+            )
+        if not (isinstance(existing, n.Dictionary) and existing.pairs):
+            raise NoFix("the parameters that it already has are not written out")
+        return Edit(existing.pairs[0].start, existing.pairs[0].start, scope.own_line_ends(f"{members}, "))
+    if existing:
+        if not isinstance(existing, n.Sequence) or any(isinstance(i, n.Starred) for i in existing.items):
+            raise NoFix("the parameters that it already has are not written out in order")
+        require(len(existing.items) == placeholders, "its placeholders and its parameters do not match")
+        texts = [scope.text(item) for item in existing.items]
+        for value in reversed(values):
+            texts.insert(value.after, value.value)
+    as_list = target.driver.name == "django" or (isinstance(existing, n.Sequence) and existing.kind == "list")
+    parameters = f"[{', '.join(texts)}]" if as_list else f"({', '.join(texts)}{',' * (len(texts) == 1)})"
+    return scope.replace(existing, parameters) if existing else _passing(context, target, parameters, "")
+
+
+def _pass_collected(
+    context: Context, target: Target, steps: list[tuple[p.Builder, list[Bound]]]
+) -> list[Edit]:
+    """Each statement that adds to the query adds its values to a list, so both take the same paths."""
+    require(not target.existing, "the query is built in steps, and already has parameters")
+    require(target.style != "spread", "the query is built in steps, and its placeholders are numbered")
+    scope, by_name = context.scope, target.driver.placeholder == ":"
+    name, edits = scope.fresh_name("params"), []
+    for (_, statement, restarts), bound in steps:
+        for slot in (slot for value in bound for slot in value.slots):
+            require(is_pure(slot.node), f"`{scope.text(slot.node)}` cannot be evaluated in another place")
+        in_loop = any(isinstance(outer, n.Loop) for outer in scope.ancestors(statement))
+        require(
+            not (by_name and bound and in_loop and not restarts),
+            "a named parameter cannot be added in a loop",
+        )
+        listed = ", ".join(f'"{v.name}": {v.value}' if by_name else v.value for v in bound)
+        literal = f"{{{listed}}}" if by_name else f"[{listed}]"
+        if restarts:
+            edits.append(scope.insert_after(statement, f"{name} = {literal}"))
+        elif len(bound) == 1 and not by_name:
+            edits.append(scope.insert_after(statement, f"{name}.append({listed})"))
+        elif bound:
+            edits.append(
+                scope.insert_after(statement, f"{name}.{'update' if by_name else 'extend'}({literal})")
+            )
+    return [*edits, _passing(context, target, name, f"**{name}")]
