@@ -56,7 +56,7 @@ class Server:
 
 
 @contextmanager
-def serving(answer):
+def serving(answer, port=0):
     """`answer(request)` gives (status, body) or (status, body, headers). A generator of bytes is streamed."""
     running = Server()
 
@@ -85,7 +85,7 @@ def serving(answer):
         def log_message(self, *_):
             """Keeps the tests' output clean."""
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         server.block_on_close = False
         running.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

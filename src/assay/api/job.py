@@ -12,6 +12,7 @@ from assay.api.checks.schedule import probe
 from assay.api.engine.outcomes import outcomes
 from assay.api.engine.runner import Runner
 from assay.api.events import Stage
+from assay.api.http.availability import ServerLost
 from assay.api.http.budget import Spent
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
@@ -98,7 +99,7 @@ class Job:
                 continue
             if event.ok:
                 reached.add(event.operation)
-            if event not in self._context.excused:
+            if not event.during_outage and event not in self._context.excused:
                 yield from self._found(self._judge.faults(event))
             yield Answered(event, len(reached), len(self.runner.progress))
             event.shrink()
@@ -159,6 +160,9 @@ class Job:
         if stages := self._context.cut_short:
             limit = "--max-requests" + " or --max-time" * bool(self.options.max_time)
             yield f"The budget ended before these were done: {'; '.join(stages)}. Raise {limit} for more."
+        for outage in runner.availability.outages:
+            sign = self.secrets.mask(outage.sign)[:200]
+            yield f"The server was away for {outage.seconds:.0f} s, from {sign}."
         yield from self._model_notes
         yield from self._book.problems
         covered = {step.operation.label for step in runner.progress}
@@ -169,7 +173,10 @@ class Job:
     def _error(self, said: str | None) -> str | None:
         """Why the job could not be done, if so."""
         runner, stopped = self.runner, self.runner.stopped
-        expected = isinstance(stopped, CredentialsLost) and self.runner.ending and runner.channel.accepted
+        expected = runner.ending and (
+            isinstance(stopped, ServerLost)
+            or (isinstance(stopped, CredentialsLost) and runner.channel.accepted)
+        )
         if said and not isinstance(stopped, Spent) and not expected:
             return f"The run stopped: {said}."
         if (

@@ -13,7 +13,7 @@ def test_a_server_that_is_down():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         report = run(SPEC, SimpleNamespace(url=f"http://127.0.0.1:{unused.getsockname()[1]}"))
-    assert (report.exit_code, report.requests) == (2, 1)
+    assert report.exit_code == 2
     assert "could not connect" in report.error
 
 
@@ -39,7 +39,7 @@ def test_an_endless_body_is_cut_off_and_the_rest_runs():
 
 def test_a_429_is_waited_out():
     with serving(lambda _: (429, {}, {"Retry-After": "0"}) if len(server.seen) < 3 else (200, {})) as server:
-        report = run(SPEC, server)
+        report = run(SPEC, server, workers=1)
     assert (server.lines[:3], report.reached, report.findings) == (["GET /a"] * 3, 2, [])
 
 

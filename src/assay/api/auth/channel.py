@@ -1,137 +1,188 @@
-"""The line to the server: it records each exchange, and notices when the server or the session is gone."""
+"""Sending as one identity or another: each exchange is recorded, and a lost session is renewed."""
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from assay.api.auth.session import Session
+from assay.api.http.availability import Availability, Pulse, is_unavailable
 from assay.api.http.budget import Stop
-from assay.api.http.client import Client
+from assay.api.http.client import Answer, Client, Failure
+from assay.api.http.encoding import build_request
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange, Request
+from assay.api.http.workers import Workers
 from assay.api.plan import Role, Step
 from assay.api.state.store import Account
 from assay.openapi import Operation
 
-MAX_SILENT = 3  # operations in a row
 MAX_REJECTED = 3
 MAX_WITNESS_TRIES = 8
+MAX_PLAIN_READS = 6
+MAX_OUTAGES = 2  # that one request is sent again after
 
 
 class CredentialsLost(Stop):
     pass
 
 
-class ServerLost(Stop):
-    pass
-
-
 class Channel:
-    def __init__(self, client: Client, session: Session) -> None:
-        self._client, self._session = client, session
-        self.unreported: deque[Exchange] = deque()
-        self.log_in_again: Callable[[], bool] = lambda: False
-        self.try_plain_reads: Callable[[], None] = lambda: None
-        self.rejected: dict[Operation, Exchange] = {}  # since the credentials last worked
-        self.accepted = (
-            False  # the server has done something for these credentials that it does not do for all
+    def __init__(
+        self,
+        client: Client,
+        session: Session,
+        availability: Availability,
+        workers: Workers,
+        reads: Sequence[Step],
+    ) -> None:
+        """`reads` may be sent at any time, to see whether the server and the credentials still work."""
+        self._client, self._session, self._availability, self._workers = (
+            client,
+            session,
+            availability,
+            workers,
         )
+        plain = [s for s in reads if not any(parameter.required for parameter in s.operation.parameters)]
+        plain.sort(key=lambda s: (not s.operation.secured, not s.about_self, not s.lists))
+        self._plain_reads = [step.operation for step in plain[:MAX_PLAIN_READS]]
+        self._untried = self._plain_reads
+        self.unreported: deque[Exchange] = deque()
+        self.rejected: dict[Operation, Exchange] = {}  # since the credentials last worked
+        self.accepted = False  # the server has done for these credentials what it does not do for all
         self._count = 0
-        self._last_answered: Exchange | None = None
         self._last_write: Exchange | None = None
-        self._silent: dict[Operation, Exchange] = {}
         self._reads: dict[Operation, Exchange] = {}
         self._public: set[Operation] = set()
         self._witness: tuple[Exchange, int] | None = None
-        self._checking = False
+        self._pulse: Request | None = None
+        self._logins: dict[Account, Exchange] = {}
 
     def send(self, step: Step, request: Request, account: Account | None = None) -> Exchange:
         """As the run's user, or as `account`. A lost session is renewed, and the request sent once more."""
         operation, session = step.operation, self._session
         if step.role is Role.LOG_IN or (step.role is Role.SIGN_UP and not operation.secured):
-            return self.send_as(operation, request, "nobody")
+            exchange = self.send_as(operation, request, "nobody")
+            mutated = request.template and request.template.mutated
+            if account and exchange.ok and step.role is Role.LOG_IN and not mutated:
+                self._logins[account] = exchange
+            return exchange
         if account and account is not session.account:
             return self.send_as(operation, request, "other" if account.credentials else "nobody", account)
-        exchange = self.send_as(operation, request, "user")
-        while session.private and not self._checking and self._was_renewed(step, exchange):
+        while True:
+            credentials = session.private
             exchange = self.send_as(operation, request, "user")
-        if exchange.ok:
-            if operation.method == "GET" and operation not in self._public and session.private:
-                self._reads[operation] = exchange
-            elif step.role is not Role.READ:
-                self._last_write = exchange
-            if operation.secured and step.role is not Role.READ:
+            suspect = exchange.status == 401 or (
+                exchange.status == 403 and not step.keys and not self.accepted
+            )
+            if not suspect or not credentials:
+                break
+            with self._workers.alone():
+                renewed_meanwhile = session.private != credentials
+                if not renewed_meanwhile and not self._was_renewed(exchange):
+                    break
+        if exchange.ok and step.role is not Role.READ:
+            self._last_write = exchange
+            if operation.secured:
                 self.accepted, self.rejected = True, {}
+        elif exchange.ok:
+            self._note_read(exchange)
         return exchange
 
     def send_as(
         self, operation: Operation, request: Request, identity: str, account: Account | None = None
     ) -> Exchange:
+        """After an outage a read is sent again, and so is a write that never arrived."""
+        arrived: list[Exchange] = []
+        try:
+            for _ in range(1 + MAX_OUTAGES):
+                exchange, answer = self._exchange(operation, request, identity, account)
+                never_arrived = answer.failure is Failure.UNREACHABLE
+                arrived += [] if never_arrived else [exchange]
+                if not self._availability.was_away(exchange, answer, self._pulse_for(exchange, answer)):
+                    for earlier in arrived[:-1]:
+                        earlier.during_outage = True  # It does not bring the server down after all.
+                    break
+                if request.method != "GET" and not never_arrived:
+                    break
+        finally:
+            self.unreported += arrived
+        return exchange
+
+    def _exchange(
+        self, operation: Operation, request: Request, identity: str, account: Account | None
+    ) -> tuple[Exchange, Answer]:
         credentials = self._session.common if identity == "nobody" else self._session.credentials(account)
-        follow = not any(status.startswith("30") and status != "304" for status in operation.responses)
-        started, clock = time.time(), time.monotonic()
+        identity = identity if identity != "user" or self._session.private else "nobody"
+        follow = not any(status.startswith("3") and status != "304" for status in operation.responses)
+        started = time.time()
         answer = self._client.send(request, credentials, follow=follow)
         self._count += 1
         exchange = Exchange(
-            operation,
-            request,
-            answer.status,
-            answer.headers,
-            answer.content,
-            answer.error,
-            self._count,
-            started,
-            time.monotonic() - clock,
-            identity if identity != "user" or self._session.private else "nobody",
-        )
-        self._watch(exchange)
-        return exchange
+            operation, request, answer.status, answer.headers, answer.content, answer.error,
+            self._count, started, answer.seconds, identity,
+        )  # fmt: skip
+        return exchange, answer
 
-    def _watch(self, exchange: Exchange) -> None:
-        stalled = exchange.error and "larger than" not in exchange.error and "be sent" not in exchange.error
-        if not stalled:
-            self._last_answered, self._silent = exchange, {}
-            self.unreported.append(exchange)
+    def _pulse_for(self, exchange: Exchange, answer: Answer) -> Pulse | None:
+        """A read that has worked; failing that, a few others, since each may be unavailable by itself."""
+        if not is_unavailable(answer):
+            return None
+        others = [build_request(o, {}) for o in self._plain_reads if o is not exchange.operation]
+        unreachable = [Request("GET", "/")] if answer.failure is Failure.UNREACHABLE else []
+        requests = [self._pulse] if self._pulse else others[:3] or unreachable
+        credentials = self._session.credentials()
+
+        def is_up() -> bool:
+            return any(not is_unavailable(self._client.send(request, credentials)) for request in requests)
+
+        return is_up if requests else None
+
+    def _note_read(self, exchange: Exchange) -> None:
+        operation = exchange.operation
+        if operation.method != "GET":
             return
-        self._silent[exchange.operation] = exchange
-        down = "could not connect" in str(exchange.error)
-        if self._last_answered is None and (down or len(self._silent) > 1):
-            self.unreported.clear()
-            raise ServerLost(
-                f"{self._client.base} is not answering: {exchange.operation.label}: {exchange.error}"
-            )
-        if not down:
-            self.unreported.append(exchange)
-        if len(self._silent) >= MAX_SILENT:
-            first = next(iter(self._silent.values()))
-            culprit = self._last_answered if "could not connect" in str(first.error) else first
-            label = (culprit or first).operation.label
-            raise ServerLost(f"the server stopped answering after {label}: {exchange.error}")
+        if "{" not in operation.path:
+            self._pulse = self._pulse or exchange.request
+        if operation not in self._public and self._session.private:
+            self._reads[operation] = exchange
 
-    def _was_renewed(self, step: Step, exchange: Exchange) -> bool:
+    def _was_renewed(self, refused: Exchange) -> bool:
         """A 401 may mean that this operation wants other credentials, or that ours are wrong or dead."""
-        suspect = exchange.status == 401 or (exchange.status == 403 and not step.keys and not self.accepted)
-        if not suspect:
-            return False
-        self._checking = True
-        try:
-            if not self._witness and not self._find_witness() and not self.accepted:
-                if self._session.try_next_placement():
-                    return True
-                self.try_plain_reads()
-                self._find_witness()
-            if self._witness and self._witness_passes():
-                self.rejected = {}
-                return False
-            first_time = step.operation not in self.rejected
-            self.rejected[step.operation] = exchange
-            if self.accepted and first_time and self.log_in_again():
+        if not self._witness and not self._find_witness() and not self.accepted:
+            if self._session.try_next_placement():
                 return True
-            if self._witness or len(self.rejected) >= MAX_REJECTED:
-                raise CredentialsLost(self.rejection())
+            self._try_plain_reads()
+            self._find_witness()
+        if self._witness and self._witness_passes():
+            self.rejected = {}
             return False
-        finally:
-            self._checking = False
+        first_time = refused.operation not in self.rejected
+        self.rejected[refused.operation] = refused
+        if self.accepted and first_time and self._log_in_again():
+            return True
+        if self._witness or len(self.rejected) >= MAX_REJECTED:
+            raise CredentialsLost(self.rejection())
+        return False
+
+    def _try_plain_reads(self) -> None:
+        """To see whether the credentials are good for anything."""
+        operations, self._untried = self._untried, []
+        for operation in (o for o in operations if o not in self.rejected and o not in self._public):
+            read = self.send_as(operation, build_request(operation, {}), "user")
+            if read.ok:
+                self._note_read(read)
+            elif read.status in (401, 403):
+                self.rejected[operation] = read
+
+    def _log_in_again(self) -> bool:
+        session = self._session
+        if not session.account:
+            session.fetch()
+            return session.configured
+        if not (login := self._logins.get(session.account)):
+            return False
+        again = self.send_as(login.operation, login.request, "nobody")
+        return again.ok and session.take_token(session.account, again)
 
     def rejection(self) -> str:
         exchange = next(iter(self.rejected.values()))

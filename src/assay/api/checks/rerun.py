@@ -51,9 +51,7 @@ def _walk(context: Context, one: Rerun) -> None:
     made: list[Instance] = []
     attempt = None
     for step, template in one.chain:
-        if step.phase in (Phase.WIPE, Phase.SESSION_END) or (
-            step.phase is Phase.AUTH and not template.mutated
-        ):
+        if step.phase >= Phase.WIPE or (step.phase is Phase.AUTH and not template.mutated):
             attempt = None  # The run sends these itself, each in its own phase.
             continue
         target = context.search.targets(step, near=made)[0]

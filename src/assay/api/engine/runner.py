@@ -3,19 +3,22 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
+from functools import partial
 from random import Random
 
 from assay.api.auth.accounts import Accounts
-from assay.api.auth.channel import Channel, CredentialsLost, ServerLost
+from assay.api.auth.channel import Channel, CredentialsLost
 from assay.api.auth.masking import Secrets
 from assay.api.auth.session import Session
 from assay.api.checks.context import Context
+from assay.api.engine.leases import task_for
 from assay.api.events import Stage
 from assay.api.explore.cleanup import Cleanup
 from assay.api.explore.logins import Logins
 from assay.api.explore.search import Search
 from assay.api.generate.builder import Builder
 from assay.api.generate.values import Values
+from assay.api.http.availability import Availability, ServerLost
 from assay.api.http.budget import Budget, Interrupted, Spent, Stop
 from assay.api.http.client import Client
 from assay.api.http.exchange import Exchange
@@ -35,6 +38,9 @@ from assay.api.state.resources import Resources
 from assay.api.state.store import Store
 from assay.openapi import Operation
 
+LAST_PHASES = (Phase.WIPE, Phase.SESSION_END, Phase.DISABLE)
+OUTAGE_WAITS = 3  # times the `wait` option, for a server that has gone away
+LAST_PATIENCE = 3.0  # seconds, once the run sends what is meant to stop the server
 FIRST_TRIES = 10
 PRODUCER_TRIES = 20
 LATER_TRIES = 6
@@ -56,13 +62,16 @@ class Runner:
         self.client = Client(options, self.budget)
         self.session = Session(options, plan.spec.security_schemes, self.client, self.secrets)
         self.accounts = Accounts(self.session, self.secrets, self.names)
-        self.channel = Channel(self.client, self.session)
         self.resources = Resources(plan, options)
         self.progress = {step: Progress() for step in self.resources.steps}
         self.addresses = Addresses(self.store, self.names, options)
         self.learner = Learner(self.store, self.resources, self.addresses, self.names)
         self.builder = Builder(options, self.store, self.addresses, self.values)
         self.gate = Gate(options, self.resources, self.names, self.session)
+        self.availability = Availability(self.client.base, self.budget, OUTAGE_WAITS * options.wait)
+        reads = [s for s in self.resources.steps if s.role is Role.READ and s.operation.method == "GET"]
+        reads = [s for s in reads if s.operation in self.resources.usable and not self.gate.refusal(s)]
+        self.channel = Channel(self.client, self.session, self.availability, self.workers, reads)
         folder = options.journal_folder or default_folder()
         self.journal = Journal(folder / f"{self.names.token}.jsonl", self.client.base)
         self.undo = Undo(
@@ -108,7 +117,6 @@ class Runner:
         self.logins = Logins(
             store=self.store,
             session=self.session,
-            channel=self.channel,
             resources=self.resources,
             addresses=self.addresses,
             learner=self.learner,
@@ -140,8 +148,7 @@ class Runner:
         self.steps = [
             s for s in plan.steps if s.operation in usable and (only is None or s.operation in only)
         ]
-        self.still_to_run = len(self._of(Phase.WIPE, Phase.SESSION_END))  # at the very end
-        self.channel.try_plain_reads = self._plain_reads
+        self.still_to_run = len(self._of(*LAST_PHASES))  # at the very end
 
     def context(self) -> Context:
         return Context(
@@ -211,26 +218,35 @@ class Runner:
         self.session.fetch()
         using, deleting = self._of(Phase.AUTH, Phase.USE), self._of(Phase.DELETE)
         yield Stage("creating and using")
-        for number, step in enumerate(using):
-            roomy = self.budget.affords(3 * (len(using) - number + len(deleting)))
+        to_come = len(using) + len(deleting)
+
+        def first_visit(step: Step) -> None:
+            nonlocal to_come
+            roomy, to_come = self.budget.affords(3 * to_come), to_come - 1
             self._visit(step, (PRODUCER_TRIES if step.fan_out else FIRST_TRIES) if roomy else 3, enrich=roomy)
-            yield None
+
+        def later_visit(step: Step) -> None:
+            if self.progress[step].sent < MAX_TRIES and self.budget.affords(LATER_TRIES + 4 * len(deleting)):
+                self._visit(step, LATER_TRIES, thorough=True)
+
+        def delete(step: Step) -> None:
+            self._visit(step, LATER_TRIES, thorough=self.budget.affords(3 * len(deleting)))
+
+        yield from self._each(using, first_visit)
         yield Stage("retrying what was blocked")
         for _ in range(MAX_ROUNDS):
             waiting = self._open(using)
-            for step in waiting:
-                hopeless = self.progress[step].sent >= MAX_TRIES
-                if not hopeless and self.budget.affords(LATER_TRIES + 4 * len(deleting)):
-                    self._visit(step, LATER_TRIES, thorough=True)
-                    yield None
+            yield from self._each(waiting, later_visit)
             if len(self._open(waiting)) == len(waiting):
                 break
         yield Stage("deleting")
-        for step in deleting:
-            self._visit(step, LATER_TRIES, thorough=self.budget.affords(3 * len(deleting)))
-            yield None
+        yield from self._each(deleting, delete)
         for extra in extras:
             yield from extra()
+
+    def _each(self, steps: Sequence[Step], visit: Callable[[Step], None]) -> Iterator[None]:
+        for _ in self.workers.run(task_for(step, partial(visit, step)) for step in steps):
+            yield None
 
     def _visit(self, step: Step, limit: int, *, thorough: bool = False, enrich: bool = True) -> None:
         if step.role is Role.LOG_IN:
@@ -244,16 +260,6 @@ class Runner:
         if not entering:
             self.logins.adopt()
 
-    def _plain_reads(self) -> None:
-        """A few reads that need nothing, to see whether the credentials are good for anything."""
-        reads = [s for s in self.steps if s.role is Role.READ and s.operation.method == "GET" and not s.keys]
-        reads = [step for step in reads if not self.progress[step].sent]
-        for step in sorted(reads, key=lambda s: (not s.operation.secured, not s.about_self, not s.lists))[:6]:
-            found = self.search.pursue(step, self.addresses.targets(step), 1)
-            failure = self.progress[step].failure
-            if not found and failure and failure.status in (401, 403):
-                self.channel.rejected[step.operation] = failure
-
     def _tidy(self, work: Iterator[None]) -> Iterator[Stage | None]:
         """What was made is deleted even when the budget is spent or the user has interrupted."""
         if isinstance(self.stopped, ServerLost | CredentialsLost):
@@ -266,7 +272,7 @@ class Runner:
             self.budget.enforced = True
 
     def _end(self) -> Iterator[Stage | None]:
-        self.ending = True
+        self.ending, self.availability.patience = True, min(self.options.wait, LAST_PATIENCE)
         yield Stage("running what destroys data or ends the session")
         if self.options.disposable:
             self.addresses.foreign_allowed = True
@@ -274,7 +280,7 @@ class Runner:
                 if step.role in (Role.CHANGE, Role.DELETE) and self._has_foreign_subject(step):
                     self.search.pursue(step, self.addresses.targets(step), 3)
                     yield None
-        for step in self._open(self._of(Phase.WIPE, Phase.SESSION_END)):
+        for step in self._open(self._of(*LAST_PHASES)):
             wiped = any(self.progress[wipe].success for wipe in self._of(Phase.WIPE))
             account = self.logins.own_account(wiped=wiped) if step.phase is Phase.SESSION_END else None
             if refusal := self.gate.refusal(step, account=account):

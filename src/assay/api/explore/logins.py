@@ -1,6 +1,5 @@
 """Signing up and logging in through the spec's own operations."""
 
-from assay.api.auth.channel import Channel
 from assay.api.auth.session import Session
 from assay.api.explore.search import Search
 from assay.api.generate.builder import Builder
@@ -22,7 +21,6 @@ class Logins:
         *,
         store: Store,
         session: Session,
-        channel: Channel,
         resources: Resources,
         addresses: Addresses,
         learner: Learner,
@@ -31,14 +29,13 @@ class Logins:
         builder: Builder,
         search: Search,
     ) -> None:
-        self._store, self._session, self._channel = store, session, channel
+        self._store, self._session = store, session
         self._resources, self._addresses, self._learner = resources, addresses, learner
         self._progress, self._undo, self._builder = progress, undo, builder
         self._search = search
         usable = [step for step in self._resources.steps if step.operation in self._resources.usable]
         self._steps = [step for step in usable if step.role is Role.LOG_IN]
         self._users = self._session.users_account()
-        self._channel.log_in_again = self.renew
 
     def visit(self, step: Step) -> None:
         """Log in with this operation, and act as that account if the user gave no credentials."""
@@ -81,12 +78,6 @@ class Logins:
         return (
             any(self._log_in(step, account) for step in working[:1]) if working else bool(account.credentials)
         )
-
-    def renew(self) -> bool:
-        if self._session.account:
-            return any(self._progress[s].success for s in self._steps) and self.enter(self._session.account)
-        self._session.fetch()
-        return self._session.configured
 
     def own_account(self, *, wiped: bool = False) -> Account | None:
         """A logged-in account that the run made, for operations that end a session or change an account."""

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from dataclasses import replace
 
 from assay.api.generate.builder import Builder
@@ -28,6 +29,7 @@ MAX_MADE = 12  # by one creator, for the needs of others
 _ABOUT_THE_BODY = (400, 406, 411, 412, 415, 422, 428)
 _BUSY = (429, 502, 503, 504)  # worth another try in a later round
 _FINAL = (0, 401, 501, *_BUSY)
+_MAKING: ContextVar[tuple[Step, ...]] = ContextVar("making", default=())
 
 
 class Search:
@@ -47,7 +49,6 @@ class Search:
         self._executor = executor
         self._failed: dict[tuple[object, ...], Attempt] = {}
         self._rebinder = Rebinder(self._resources, self._store)
-        self._making: list[Step] = []
         self._rich: dict[Step, Instance | None] = {}
         self._made: dict[Step, int] = {}
 
@@ -107,12 +108,12 @@ class Search:
     ) -> Instance | None:
         """One more of what this operation has made before, if possible inside or beside `near`."""
         progress = self._progress.get(creator)
-        too_deep = creator in self._making or len(self._making) >= MAX_MAKING_DEPTH
+        too_deep = creator in _MAKING.get() or len(_MAKING.get()) >= MAX_MAKING_DEPTH
         if not progress or not progress.success or not creates(creator) or too_deep:
             return None
         earlier = [i for i in self._store.made_by(creator.operation) if i.template]
         template = max(earlier, key=lambda i: i.merit).template if earlier else None
-        self._making.append(creator)
+        outer = _MAKING.set((*_MAKING.get(), creator))
         try:
             targets = self.targets(creator, near=near)
             found = self.pursue(
@@ -124,7 +125,7 @@ class Search:
                 again=True,
             )
         finally:
-            self._making.pop()
+            _MAKING.reset(outer)
         return found.made if found and found.made and found.made.usable else None
 
     def pursue(

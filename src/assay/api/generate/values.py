@@ -18,6 +18,7 @@ MAX_CANDIDATES = 6
 MAX_STRING = 100_000
 
 _SECONDS = vocabulary("second interval duration ttl timeout lifetime period")
+_ALLOWANCES = vocabulary("rate quota burst")
 _QUOTED = re.compile(r"""[`"']([\w./:+*-]{1,40})[`"']""")
 _SUGGESTED = re.compile(
     r"(?:e\.g\.|for example|such as|one of|can be|either|values?(?: are)?:)[:,]? "
@@ -115,6 +116,8 @@ class Values:
             usual[:0] = [int(time.time()), int(time.time() * 1000)]
         elif "year" in words:
             usual.insert(0, time.gmtime().tm_year)
+        elif unique and words & _ALLOWANCES:
+            usual.insert(0, 100_000)  # A small one might throttle the run itself.
         elif words & {"offset", "skip"}:
             usual.insert(0, 0)
         step = schema.number("multipleOf") or (1 if schema.type == "integer" else 0)

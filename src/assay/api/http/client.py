@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
+from enum import Enum, auto
 from urllib.parse import urlencode, urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -36,12 +37,23 @@ class Credentials:
         return Credentials(merge_headers(self.headers, other.headers), {**self.query, **other.query})
 
 
+class Failure(Enum):
+    """Why no answer came."""
+
+    UNREACHABLE = auto()
+    UNSENDABLE = auto()
+    TIMEOUT = auto()
+    BROKEN = auto()
+
+
 @dataclass(frozen=True)
 class Answer:
     status: int  # 0 when none came
     headers: Mapping[str, str] = field(default_factory=dict)
     content: bytes = b""
     error: str | None = None
+    failure: Failure | None = None
+    seconds: float = 0.0
 
 
 def merge_headers(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:
@@ -127,7 +139,7 @@ class Client:
             answer = self._exchange(transport, request, url, credentials)
             seconds = time.monotonic() - started
         workers.throttle.observe(seconds, overloaded=answer.status in (0, 429, 503))
-        return answer
+        return replace(answer, seconds=seconds)
 
     def _exchange(
         self, transport: httpx2.HTTPTransport, request: Request, url: str, credentials: Credentials
@@ -148,13 +160,17 @@ class Client:
             )
             response = transport.handle_request(outgoing)
         except httpx2.TimeoutException:
-            return Answer(0, error=f"no answer within {limit:g} s")
+            return Answer(0, error=f"no answer within {limit:g} s", failure=Failure.TIMEOUT)
         except httpx2.ConnectError as error:
-            return Answer(0, error=f"could not connect: {error}")
+            return Answer(0, error=f"could not connect: {error}", failure=Failure.UNREACHABLE)
         except (httpx2.LocalProtocolError, httpx2.InvalidURL):
-            return Answer(0, error="could not be sent: it is not a valid HTTP request")
+            return Answer(
+                0, error="could not be sent: it is not a valid HTTP request", failure=Failure.UNSENDABLE
+            )
         except httpx2.HTTPError as error:
-            return Answer(0, error=f"the connection broke: {error or type(error).__name__}")
+            return Answer(
+                0, error=f"the connection broke: {error or type(error).__name__}", failure=Failure.BROKEN
+            )
         try:
             return _read(response, deadline, limit, outgoing.extensions["timeout"])
         finally:

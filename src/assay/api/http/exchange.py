@@ -67,6 +67,7 @@ class Exchange:
     started: float = 0.0  # seconds since the epoch
     seconds: float = 0.0
     identity: str = "user"  # whose credentials went with it: user, other or nobody
+    during_outage: bool = False  # the whole server was away, so this shows nothing of the operation
     unrecorded: bool = False  # the error is the recording's, not the server's
 
     @property

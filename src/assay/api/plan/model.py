@@ -20,6 +20,7 @@ class Phase(IntEnum):
     DELETE = 2
     WIPE = 3
     SESSION_END = 4
+    DISABLE = 5  # may stop the server, or shut others out of it
 
 
 @dataclass(frozen=True, eq=False, slots=True)

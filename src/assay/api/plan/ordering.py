@@ -19,6 +19,7 @@ _PHASE_REASONS = {
     Phase.DELETE: "DELETE_CHILDREN_FIRST",
     Phase.WIPE: "DESTRUCTIVE_LAST",
     Phase.SESSION_END: "SESSION_END_LAST",
+    Phase.DISABLE: "DISABLING_LAST",
 }
 
 
@@ -73,8 +74,10 @@ def _finality(step: Step) -> int:
     """A run can log in again after logging out, but not after its account has gone."""
     if step.phase is Phase.WIPE:
         return int(not step.noun or singular(step.noun[-1]) in PEOPLE | WIPING | {"token", "database"})
-    logs_out = "out" in "".join(step.shape[-1:]).lower()
-    return 1 if logs_out else 2 if step.operation.method == "DELETE" else 0
+    if step.phase is Phase.DISABLE:
+        return int(not step.fields)
+    last = "".join(step.shape[-1:]).lower()
+    return 1 if "out" in last else 2 if step.operation.method == "DELETE" or "revoke" in last else 0
 
 
 def _reasons(step: Step) -> list[str]:

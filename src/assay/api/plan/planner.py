@@ -9,7 +9,7 @@ from assay.api.plan.edges import edges_of
 from assay.api.plan.inputs import inputs_of
 from assay.api.plan.model import Binding, Phase, Plan, Step
 from assay.api.plan.ordering import order
-from assay.api.plan.roles import Role, assign_roles, is_about_self
+from assay.api.plan.roles import Role, assign_roles, is_about_self, is_bare_command, may_disable
 from assay.api.plan.routes import Routes
 from assay.api.plan.words import match
 from assay.openapi import Operation, Spec
@@ -40,7 +40,7 @@ def make_plan(spec: Spec, stated: Stated | None = None) -> Plan:
             Step(
                 operation=operation,
                 role=roles[operation],
-                phase=_PHASES.get(roles[operation], Phase.USE),
+                phase=_phase(routes, operation, roles[operation]),
                 shape=routes.shapes[operation],
                 noun=catalog.nouns[operation],
                 keys=routes.keys[operation],
@@ -53,6 +53,14 @@ def make_plan(spec: Spec, stated: Stated | None = None) -> Plan:
             )
         )
     return Plan(spec, order(steps, edges_of(spec, steps, catalog)))
+
+
+def _phase(routes: Routes, operation: Operation, role: Role) -> Phase:
+    if may_disable(routes, operation, role):
+        return Phase.DISABLE
+    if role is Role.CHANGE and is_bare_command(routes, operation):
+        return Phase.WIPE
+    return _PHASES.get(role, Phase.USE)
 
 
 def _item_writers(catalog: Catalog, binder: Binder) -> dict[Operation, Role]:

@@ -45,6 +45,10 @@ ACTING = (
         "subscribe sync toggle trigger unlock unsubscribe update upsert write mark increment decrement"
     )
 )
+_DISABLING = vocabulary(
+    "seal shutdown restart reboot halt stop kill freeze suspend pause drain quiesce maintenance readonly "
+    "stepdown lock lockdown disable"
+)
 PEOPLE = vocabulary("user account customer member person")
 _SELF = vocabulary("me self my myself whoami current")
 _SELF_AT_TOP = vocabulary("user account profile customer")
@@ -62,6 +66,19 @@ def is_about_self(routes: Routes, operation: Operation) -> bool:
         return True
     top = next((end for end in range(1, len(shape) + 1) if literals(shape[:end])), 0)
     return bool(words) and "".join(words[0]) in _SELF_AT_TOP and not routes.has_items(shape[:top])
+
+
+def may_disable(routes: Routes, operation: Operation, role: Role) -> bool:
+    """A write that names no resource, so that what it stops or locks may be the server itself."""
+    words = last_words(routes.shapes[operation])
+    names_nothing = not routes.keys[operation] and not routes.has_items(routes.shapes[operation])
+    stops = not _DISABLING.isdisjoint((*words[:1], "".join(words)))
+    return role in (Role.CHANGE, Role.WIPE) and operation.method != "DELETE" and names_nothing and stops
+
+
+def is_bare_command(routes: Routes, operation: Operation) -> bool:
+    """It takes nothing and gives nothing, so all that it can do is act on the server as a whole."""
+    return not (routes.keys[operation] or operation.parameters or operation.bodies or operation.result_schema)
 
 
 def last_words(shape: Shape) -> Words:

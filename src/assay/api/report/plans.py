@@ -11,6 +11,7 @@ PHASE_TITLES = {
     Phase.DELETE: "Delete, children first",
     Phase.WIPE: "Last: what destroys data",
     Phase.SESSION_END: "Last: what ends or changes the session",
+    Phase.DISABLE: "Last: what may disable the server",
 }
 _REASONS = {
     "AUTH_FIRST": "it signs up or logs in, which comes before all else",
