@@ -162,7 +162,8 @@ def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[H
             source.line(part.start) <= result.line <= source.line(part.end) for part in (node, *strings)
         )
 
-    for hit in own if rule else ():
+    # A flow that we only suppose adds nothing to what the other scanner has seen.
+    for hit in (hit for hit in own if rule and not hit.premise):
         if rule and hit.rule == rule.id:
             node = scope.at(*hit.place[1:])
             if touches(node or n.Node(*hit.place[1:])):

@@ -11,7 +11,7 @@ from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.memory import DEPTH, Memo, Memory
 from assay.scan.engine.names import Names
 from assay.scan.engine.program import Function, Module, Program
-from assay.scan.engine.results import Hit, Place, Route, Unit
+from assay.scan.engine.results import Hit, Route, Unit, Write
 from assay.scan.engine.summaries import Summary
 from assay.scan.engine.values import UNKNOWN, Callee, Value
 from assay.scan.syntax import nodes as n
@@ -41,8 +41,9 @@ class Analysis:
         """`only` names the outermost functions to start from, with "" for the code outside them."""
         self.memory.current = memo = Memo(DEPTH)
         module = self.program.module(path)
-        hits: dict[tuple[str, Place], Hit] = {}
+        hits: dict[object, Hit] = {}
         routes: list[Route] = []
+        writes: list[Write] = []
         problems: list[str] = []
         active: list[str] = []
         for name, work in self._entries(module, only):
@@ -56,20 +57,30 @@ class Analysis:
                 continue
             if any(summary.cut_short for summary in summaries):
                 problems.append(f"input was not followed through all that {name} calls: there is too much")
-            if any(summary.hits or summary.routes or summary.cut_short for summary in summaries):
+            if any(
+                summary.hits or summary.routes or summary.writes or summary.cut_short for summary in summaries
+            ):
                 active.append(name)
             for summary in summaries:
                 routes += summary.routes
+                writes += summary.writes
                 for hit in summary.hits:
-                    hits[hit.identity] = hits[hit.identity].merged(hit) if hit.identity in hits else hit
+                    hits[hit.key] = hits[hit.key].merged(hit) if hit.key in hits else hit
         # These hold positions, which any edit to the file may move.
         for hit in hits.values():
             for other in {hit.place.path, *(place[0] for place in (*hit.steps, *hit.holes, *hit.entries))}:
                 self.memory.read(str(other))
+        for other in {step.path for write in writes for step in write.steps}:
+            self.memory.read(other)
         for route in routes:
             self.memory.read(route.handler.path if route.handler else path)
         return Unit(
-            list(hits.values()), list(dict.fromkeys(routes)), problems, sorted(memo.all_reads()), active
+            list(hits.values()),
+            list(dict.fromkeys(routes)),
+            problems,
+            sorted(memo.all_reads()),
+            active,
+            list(dict.fromkeys(writes)),
         )
 
     def _entries(
@@ -127,4 +138,5 @@ def _summary(run: Run, result: Value, frame: Frame) -> Summary:
         run.routes,
         closures,
         run.cut_short,
+        run.writes,
     )

@@ -7,20 +7,24 @@ from typing import NamedTuple
 from assay.scan import vocabulary
 from assay.scan.engine import containers, guards, kinds, storing
 from assay.scan.engine.frames import Frame, State
+from assay.scan.engine.names import LocalClass
 from assay.scan.engine.program import Class, Function
 from assay.scan.engine.results import StepKind
 from assay.scan.engine.sites import Site
-from assay.scan.engine.traits import Generator
+from assay.scan.engine.summaries import Summary
+from assay.scan.engine.traits import Generator, Guessed
 from assay.scan.engine.values import (
+    ANYTHING,
     NONE,
     UNKNOWN,
     UNSET,
     Callee,
+    Classes,
     Facts,
-    Taint,
     Value,
     both,
     either,
+    is_from_unseen_caller,
     join,
     join_all,
     listed,
@@ -30,7 +34,8 @@ from assay.scan.engine.values import (
 from assay.scan.syntax import nodes as n
 
 MAX_STACK = 16
-MAX_STACK_UNSURE = 4
+MAX_STACK_BY_GUESSES = (MAX_STACK, 8, 2)  # What only may be input is not followed as far as what is.
+MAX_STACK_FROM_UNSEEN_CALLER = 3
 MAX_WRAPPER_BYTES = 1500
 MAX_FOLLOWED = 1500  # calls with input, from one entry
 
@@ -46,6 +51,8 @@ class Outcome(NamedTuple):
 
 def call_targets(frame: Frame, callee: Value, site: Site) -> Value:
     results, outcomes = [], []
+    if type(callee.trait) is Guessed:
+        site = guessed_call(frame, site)
     for target in callee.targets:
         if isinstance(target, Callee):
             outcomes.append(call_function(frame, target, site))
@@ -57,12 +64,25 @@ def call_targets(frame: Frame, callee: Value, site: Site) -> Value:
     return join_all([*results, *(outcome.result for outcome in outcomes)])
 
 
-def guess(frame: Frame, site: Site, *more: Value) -> Value:
+def guess(frame: Frame, site: Site) -> Value:
     """Code that is not seen may hand back what it is given."""
-    taints: tuple[Taint, ...] = ()
-    for value in (*more, *site.values()):
-        taints = united(taints, value.deep)
-    return part(taints, frame.unique(site.node), guessed=True)
+    return unseen_result(frame, site, given_input(frame, site))
+
+
+def given_input(frame: Frame, site: Site) -> Value:
+    return part(reduce(united, (value.deep for value in site.values()), ()), frame.unique(site.node))
+
+
+def unseen_result(frame: Frame, site: Site, value: Value) -> Value:
+    name = n.last_name(site.node) or site.last
+    note = f"passes through `{name}`, which was not followed" if name else "passes through an unknown call"
+    return frame.guessing(Value(value.cleared(kinds.OPAQUE)), site.node, note) if value.deep else UNKNOWN
+
+
+def guessed_call(frame: Frame, site: Site) -> Site:
+    """For a callee that is only one of those that may be meant."""
+    note = f"is passed to `{n.last_name(site.node) or 'a function'}`, whose definition is a guess"
+    return site.changed(lambda value: frame.guessing(value, site.node, note))
 
 
 def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
@@ -88,6 +108,11 @@ def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
     for name, value in outcome.changed.items():
         if written := slots.get(name):
             storing.write_back(frame, written, value)
+    result = outcome.result
+    # It gives something else than its input, as a lookup does, and perhaps only if it accepts that input.
+    is_lookup = result.text == ANYTHING and not (result.deep or result.proves or is_plain)
+    if is_lookup and (proof := frame.tested(site.values(), site.node, function.node.name)):
+        return outcome._replace(result=result.but(proves=proof))
     return outcome
 
 
@@ -108,16 +133,31 @@ def _by_summary(frame: Frame, function: Function, site: Site) -> Outcome | None:
     )
     if summary.stores or (summary.result.deep and (is_wrapper or summary.from_outside)):
         return None
+    if is_wrapper and isinstance(summary.result.trait, Classes):  # A factory, told which class to make.
+        return None
     if run.serves and run.entry and not summary.from_outside:
         for hit in (hit for hit in summary.hits if hit.steps):
             run.add(hit._replace(entries=(*hit.entries, run.entry.definition)))
     run.has_input = run.has_input or summary.result.tainted
-    return Outcome(summary.result.loose(), {}, {}, summary.returns or is_abstract(function))
+    return Outcome(_own_copy(frame, summary, site), {}, {}, summary.returns or is_abstract(function))
+
+
+def _own_copy(frame: Frame, summary: Summary, site: Site) -> Value:
+    """Each call gives another object. If the method keeps it too, so does the receiver."""
+    if not summary.result.is_mutable:
+        return summary.result.loose()
+    made = summary.result.but()
+    fields = summary.variables.get("self", UNKNOWN).items or {}
+    kept_as = next((name for name, value in fields.items() if value is summary.result), None)
+    if kept_as and site.receiver and site.receiver_node:
+        storing.write_back(frame, site.receiver_node, site.receiver.with_item(kept_as, made))
+    return made
 
 
 def _carries_input(callee: Callee, site: Site) -> bool:
     """A request alone does not count where the summary already takes it for one, by its name."""
-    tainted = [value for value in (*callee.given, *site.values()) if value.tainted]
+    own = [value for value in callee.given if value.deep or (value.tainted and not value.is_carrier)]
+    tainted = own + [value for value in site.values() if value.tainted]
     if not tainted or any(value.deep for value in tainted) or not callee.function.module.is_web:
         return bool(tainted)
     names = [parameter.name for parameter in callee.function.node.parameters]
@@ -136,14 +176,21 @@ def _is_idle(frame: Frame, callee: Callee, site: Site) -> bool:
     return made_by is not frame.run and not (given or made_by.has_input or frame.run.serves)
 
 
-def is_sure(values: Iterable[Value]) -> bool:
-    """Whether any holds what is surely input, and can still do harm."""
-    return any(not taint.guessed and ~taint.safe & kinds.INPUT for value in values for taint in value.deep)
+def fewest_guesses(values: Iterable[Value]) -> int:
+    """Of the input in them that can still do harm."""
+    live = (taint.guesses for value in values for taint in value.deep if ~taint.safe & kinds.INPUT)
+    return min(live, default=len(MAX_STACK_BY_GUESSES))
 
 
 def _depth_limit(callee: Callee, site: Site) -> int:
-    """What only may be input is not followed as far as what is."""
-    return MAX_STACK if callee.scope or is_sure((*callee.given, *site.values())) else MAX_STACK_UNSURE
+    if callee.scope:
+        return MAX_STACK
+    values = [*callee.given, *site.values()]
+    tainted = [value for value in values if value.tainted]
+    if tainted and all(map(is_from_unseen_caller, tainted)):
+        return MAX_STACK_FROM_UNSEEN_CALLER
+    guesses = fewest_guesses(values) if any(value.deep for value in values) else 1
+    return MAX_STACK_BY_GUESSES[min(guesses, len(MAX_STACK_BY_GUESSES) - 1)]
 
 
 def is_abstract(function: Function) -> bool:
@@ -154,7 +201,7 @@ def is_abstract(function: Function) -> bool:
 def _fingerprint(value: Value) -> object:
     const = value.const if value.const is UNSET else repr(value.const)
     members = tuple((key, _fingerprint(item)) for key, item in value.items.items()) if value.items else ()
-    taints = tuple((taint.key, taint.safe, taint.hole) for taint in value.deep)
+    taints = tuple((taint.key, taint.safe, taint.hole, taint.guesses) for taint in value.deep)
     return (
         const,
         value.text,
@@ -172,6 +219,7 @@ def _follow(caller: Frame, callee: Callee, node: n.Node, arguments: dict[str, Va
     function = callee.function
     frame = Frame(caller.run, function.module, function, callee.scope)
     frame.called_at, frame.facts = f"{caller.called_at}{node.start}.", caller.facts
+    frame.called_from = caller.place(node)
     label = function.name.removesuffix(".__init__")
     given = {
         name: caller.noting(value, node, StepKind.CALL, f"is passed to `{label}`")
@@ -263,7 +311,7 @@ def construct(frame: Frame, cls: Class, site: Site, name: str) -> Value:
         if made := model(frame, cls, site):
             return made
     instance = Value(cls=cls, name=f"{name}()" if name else "")
-    if not any(value.tainted for value in site.values()):
+    if not (isinstance(cls, LocalClass) or any(value.tainted for value in site.values())):
         return instance
     return initialised(frame, cls, site, instance) or _record(frame, cls, site, instance)
 
@@ -282,7 +330,9 @@ def initialised(frame: Frame, cls: Class, site: Site, instance: Value) -> Value 
 def _record(frame: Frame, cls: Class, site: Site, instance: Value) -> Value:
     """A class with no initialiser in sight keeps its arguments as fields, as a dataclass does."""
     fields = frame.names.fields(cls)
-    if site.more_named or not (fields or site.keywords):
+    if site.more_named:
+        return instance.but(taints=given_input(frame, site).taints)
+    if not (fields or site.keywords):
         return instance.but(taints=guess(frame, site).taints)
     for field, value in (*zip(fields, site.arguments, strict=False), *site.keywords.items()):
         if value.tainted or value.name or value.cls or value.targets:

@@ -1,6 +1,9 @@
 """Lists and dictionaries, by position and key as far as those are known."""
 
+from functools import reduce
+
 from assay.scan.engine.sites import Site
+from assay.scan.engine.traits import Each
 from assay.scan.engine.values import (
     NONE,
     UNKNOWN,
@@ -44,6 +47,8 @@ def stored(holder: Value, key: Value, value: Value) -> Value:
     is_sequence = holder.kind in ("list", "tuple")
     if key.const is not UNSET and (not is_sequence or key.const in (holder.items or {})):
         return holder.with_item(key.const, value)
+    if isinstance(key.trait, Each) and holder.kind == "dict":  # The loop comes to each of them.
+        return reduce(lambda changed, option: changed.with_item(option, value), key.trait.options, holder)
     changed = (unordered(holder) if is_sequence else holder).with_rest(value)
     return (
         changed.but(taints=united(holder.taints, key.deep)) if key.deep and holder.kind == "dict" else changed

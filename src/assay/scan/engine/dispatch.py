@@ -6,15 +6,30 @@ from collections.abc import Callable
 from assay.scan import vocabulary
 from assay.scan.engine import calls, containers, guards, kinds, members, sinks, storing, strings
 from assay.scan.engine.frames import Frame, Proxy
+from assay.scan.engine.program import Function
 from assay.scan.engine.sites import Site
 from assay.scan.engine.table import Table
 from assay.scan.engine.traits import BoundKeywords
-from assay.scan.engine.values import UNKNOWN, Callee, Value, element, join, join_all, part, ruling_out, united
+from assay.scan.engine.values import (
+    MAX_TARGETS,
+    UNKNOWN,
+    Callee,
+    Value,
+    element,
+    join,
+    join_all,
+    part,
+    ruling_out,
+    united,
+)
 from assay.scan.syntax import nodes as n
 
 MAX_NAMESAKES = 3
 MAX_STACK_BY_NAME = 5
+MAX_STACK_BY_FAMILY = 2
 
+_CHECKS = vocabulary.pattern("check")
+_PLUGIN_METHODS = vocabulary.words("plugin_methods")
 _READS = vocabulary.words("reading_methods")
 _COMMON_METHODS = vocabulary.words("common_methods").union(*map(dir, (str, list, dict, set, bytes)))
 
@@ -136,20 +151,35 @@ def _unseen(frame: Frame, site: Site) -> Value:
         if modelled := model(frame, site):
             return modelled
     if candidates := _candidates(frame, site):
-        return join_all(calls.call_function(frame, candidate, site).result for candidate in candidates)
+        # One that is declared to take this very class is meant for it. A namesake may not be.
+        unsure = calls.guessed_call(frame, site) if site.receiver else site
+        return join_all(calls.call_function(frame, candidate, unsure).result for candidate in candidates)
     if own:
-        return part(own, f".{site.method}()", guessed=site.method not in _READS)
-    if calls.LOOKUP.match(site.last):
+        held = part(own, f".{site.method}()")
+        return held if site.method in _READS else calls.unseen_result(frame, site, held)
+    if calls.LOOKUP.match(site.last or n.last_name(site.node)):
         return looked_up(frame, site)
     guessed = calls.guess(frame, site)
-    return guessed.but(name=result.name) if guessed.taints else result
+    return _as_test(frame, site, guessed.but(name=result.name) if guessed.taints else result)
+
+
+def _as_test(frame: Frame, site: Site, result: Value) -> Value:
+    """An unseen call may check its arguments, by its result or, if its name says so, by raising."""
+    name = n.last_name(site.node)
+    if not (proof := frame.tested(site.values(), site.node, name)):
+        return result
+    if _CHECKS.search(name):
+        frame.learn(proof[0])
+    return result.but(proves=proof)
 
 
 def looked_up(frame: Frame, site: Site) -> Value:
     """What comes back is not the input that chose it, and that input has now been looked at."""
     for value in site.values():
         frame.learn(ruling_out(value, kinds.SESSION))
-    return frame.names.foreign(f"{site.callee.name}()") if site.callee.name else UNKNOWN
+    return _as_test(
+        frame, site, frame.names.foreign(f"{site.callee.name}()") if site.callee.name else UNKNOWN
+    )
 
 
 def _candidates(frame: Frame, site: Site) -> list[Callee]:
@@ -161,15 +191,28 @@ def _candidates(frame: Frame, site: Site) -> list[Callee]:
         return []
     if receiver:
         # A guess at the method is not piled on other guesses, far from where they began.
-        limit = MAX_STACK_BY_NAME if calls.is_sure(site.values()) else 2
-        if site.method in _COMMON_METHODS or receiver.cls or len(frame.run.stack) > limit:
+        limit = MAX_STACK_BY_NAME if calls.fewest_guesses(site.values()) == 0 else 2
+        is_common = site.method in _COMMON_METHODS
+        if (is_common and site.method not in _PLUGIN_METHODS) or receiver.cls or len(frame.run.stack) > limit:
             return []
         found = frame.names.methods(site.method, frame.module.path)
+        if is_common or len(found) > MAX_NAMESAKES:
+            found = (
+                found if len(frame.run.stack) <= MAX_STACK_BY_FAMILY and _is_a_family(frame, found) else []
+            )
         return [
             Callee(method, () if "staticmethod" in method.decorators else (Value(cls=method.owner),))
-            for method in (found if len(found) <= MAX_NAMESAKES else [])
+            for method in found
         ]
     # A function out of a table: any that is declared to take this class of object.
     cls = site.arguments[0].cls if site.arguments else None
     takers = frame.names.takers(cls.name, cls.module.path) if cls else []
     return [Callee(function) for function in takers if not function.name.startswith("_")]
+
+
+def _is_a_family(frame: Frame, methods: list[Function]) -> bool:
+    """Their classes have one base, as plugins or commands have."""
+    if not 1 < len(methods) <= MAX_TARGETS:
+        return False
+    ancestors = [set(frame.names.lineage(method.owner).classes) for method in methods if method.owner]
+    return bool(set.intersection(*ancestors))

@@ -24,7 +24,17 @@ def enter(run: Run, callee: Callee) -> tuple[Value, Frame]:
             frame.variables = {
                 name: UNKNOWN if value.deep else value for name, value in frame.variables.items()
             }
-    return calls.run_body(frame), frame
+    return run_to_the_end(frame), frame
+
+
+def run_to_the_end(frame: Frame) -> Value:
+    result = calls.run_body(frame)
+    raised, frame.run.raised, alive = frame.run.raised, [], frame.alive
+    for error in raised:
+        for handle in frame.hooks.uncaught:
+            handle(frame, error)
+    frame.alive = alive
+    return result
 
 
 def start(run: Run, callee: Callee) -> Frame:
@@ -33,20 +43,19 @@ def start(run: Run, callee: Callee) -> Frame:
     frame = Frame(run, function.module, function, callee.scope)
     given = own_parameters(callee)
     arguments = {parameter.name: _unknown_argument(frame, parameter) for parameter in given}
-    if len(given) < len(function.node.parameters):
-        own = callee.given[0] if callee.given else Value(cls=function.owner)
-        if function.owner and "classmethod" in function.decorators:
-            own = Value(targets=(function.owner,))
-        arguments = {function.node.parameters[0].name: own, **arguments}
-    frame.variables = arguments
+    bound = callee.given or (Value(cls=function.owner),)
+    if function.owner and "classmethod" in function.decorators:
+        bound = (Value(targets=(function.owner,)), *bound[1:])
+    names = [parameter.name for parameter in function.node.parameters if parameter not in given]
+    frame.variables = dict(zip(names, bound, strict=False)) | arguments
     return frame
 
 
 def own_parameters(callee: Callee) -> list[n.Parameter]:
-    """Without `self` or `cls`."""
+    """Without `self`, `cls` and what `partial` has bound."""
     function, parameters = callee.function, callee.function.node.parameters
-    is_bound = callee.given or (function.owner and "staticmethod" not in function.decorators)
-    return parameters[1:] if is_bound and parameters and not parameters[0].kind else parameters
+    bound = len(callee.given) or int(bool(function.owner and "staticmethod" not in function.decorators))
+    return [each for position, each in enumerate(parameters) if position >= bound or each.kind]
 
 
 def _unknown_argument(frame: Frame, parameter: n.Parameter) -> Value:

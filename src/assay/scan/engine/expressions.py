@@ -9,7 +9,7 @@ from assay.scan.engine import annotations, calls, containers, guards, kinds, mem
 from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.program import Function
 from assay.scan.engine.sites import Site
-from assay.scan.engine.traits import OneOf, Pieces, Segment, Surplus, Tests, TypeAlias
+from assay.scan.engine.traits import Each, Pieces, Segment, Surplus, Tests, TypeAlias
 from assay.scan.engine.values import (
     HARMLESS,
     NONE,
@@ -31,6 +31,7 @@ from assay.scan.engine.values import (
 )
 from assay.scan.syntax import nodes as n
 
+MAX_UNROLLED = 8
 LONG_LITERAL = 20  # no key or URL with a password is shorter
 
 _ARITHMETIC = {
@@ -51,7 +52,10 @@ def name(frame: Frame, node: n.Name) -> Value:
             frame.run.has_input = frame.run.has_input or value.tainted
             return value.knowing(scope.facts).loose()
         scope = scope.scope
-    return frame.names.lookup(frame.module, node.id)
+    value = frame.names.lookup(frame.module, node.id)
+    if value.deep:
+        frame.run.has_input = True
+    return value
 
 
 def literal(frame: Frame, node: n.Constant) -> Value:
@@ -273,23 +277,21 @@ def each(collection: Value) -> Value:
     value = element(collection)
     if isinstance(collection.trait, Pieces) and collection.trait.are_segments:
         return value.but(trait=Segment(collection.trait))
-    return value.but(trait=OneOf(options), const=UNSET) if options and all(options) else value
+    return value.but(trait=Each(tuple(options)), const=UNSET) if options and all(options) else value
 
 
 def comprehension(frame: Frame, node: n.Comprehension) -> Value:
     variables, facts, alive = frame.variables, frame.facts, frame.alive
-    frame.variables, collection = variables.copy(), UNKNOWN
-    for clause in node.clauses:
-        value = iterated(frame, clause.value)
-        if clause.target:
-            collection = value
-            storing.assign(frame, clause.target, each(value))
-        else:
-            frame.learn(guards.proved(value)[0])
+    frame.variables = variables.copy()
+    collection = iterated(frame, node.clauses[0].value) if node.clauses else UNKNOWN
     if isinstance(node.element, n.Pair) and node.element.key:
+        _enter_clauses(frame, node, each(collection))
         key = frame.evaluate(node.element.key)
         result = containers.stored(Value(kind="dict"), Value(key.deep), frame.evaluate(node.element.value))
+    elif in_order := _one_by_one(frame, node, collection):
+        result = in_order
     else:
+        _enter_clauses(frame, node, each(collection))
         value = frame.evaluate(node.element)
         result = listed([], rest=value.but(const=UNSET) if value.const is not UNSET else value)
         if value.proves and len(node.clauses) == 1:
@@ -297,6 +299,29 @@ def comprehension(frame: Frame, node: n.Comprehension) -> Value:
             result = result.but(trait=Tests((true, false)))
     frame.variables, frame.facts, frame.alive = variables, facts, alive
     return result
+
+
+def _enter_clauses(frame: Frame, node: n.Comprehension, first: Value) -> None:
+    for position, clause in enumerate(node.clauses):
+        if clause.target:
+            storing.assign(frame, clause.target, each(iterated(frame, clause.value)) if position else first)
+        else:
+            frame.learn(guards.proved(frame.evaluate(clause.value))[0])
+
+
+def _one_by_one(frame: Frame, node: n.Comprehension, collection: Value) -> Value | None:
+    """A short list keeps its order, which says what stands before input once the list is joined."""
+    members = collection.members()
+    if not (collection.deep and containers.is_exact(collection) and 1 < len(members) <= MAX_UNROLLED):
+        return None
+    if any(clause.target for clause in node.clauses[1:]):
+        return None
+    facts, results = frame.facts, []
+    for member in members:
+        _enter_clauses(frame, node, member)
+        results.append(frame.evaluate(node.element))
+        frame.facts = facts
+    return listed(results) if any(result.deep and not result.proves for result in results) else None
 
 
 def walrus(frame: Frame, node: n.Walrus) -> Value:

@@ -9,9 +9,9 @@ from assay.scan.engine import kinds
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.names import Names
 from assay.scan.engine.program import Function, Module
-from assay.scan.engine.results import Definition, Hit, Place, Route, Step, StepKind
+from assay.scan.engine.results import Definition, Hit, Place, Route, Step, StepKind, Write
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import Callee, Facts, Scope, Taint, Trait, Value, both, either, join
+from assay.scan.engine.values import Callee, Facts, Proof, Scope, Taint, Trait, Value, both, either, join
 from assay.scan.syntax import nodes as n
 
 
@@ -39,13 +39,17 @@ class Run:
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.hits: dict[tuple[str, Place], Hit] = {}
+        self.hits: dict[tuple[str, Place, str], Hit] = {}
+        self.writes: list[Write] = []
+        self.raised: list[Value] = []  # exceptions that hold input, and have not been caught
         self.routes: list[Route] = []
         self.closures: dict[int, Callee] = {}  # defined in the entry, and entries in their turn
         self.stack: list[Frame] = []
         self.outcomes: dict[object, Any] = {}  # of the calls that were followed
         self.shared: dict[str, Value] = {}  # what was stored where other handlers can read it
         self.written: dict[object, tuple[Taint, ...]] = {}  # the input that was put into each file
+        self.tests: dict[str, Step] = {}  # the latest that was not understood, by the key of its input
+        self.content_type: str | None = None  # the latest that was set for the response
         self.followed = 0
         self.cut_short = False
         self.entry: Function | None = None
@@ -61,11 +65,14 @@ class Run:
     def findings(self) -> list[Hit]:
         """Testing for a file is not worth a finding of its own when the path is then checked, or opened."""
         moot = {identity for identity, keys in self.probes.items() if keys <= self.settled_paths}
-        return [hit for identity, hit in self.hits.items() if identity not in moot]
+        return [hit for hit in self.hits.values() if hit.identity not in moot]
+
+    def withdraw(self, rule: str, place: Place) -> None:
+        self.hits = {key: hit for key, hit in self.hits.items() if hit.identity != (rule, place)}
 
     def add(self, hit: Hit) -> None:
-        earlier = self.hits.get(hit.identity)
-        self.hits[hit.identity] = earlier.merged(hit) if earlier else hit
+        earlier = self.hits.get(key := hit.key)
+        self.hits[key] = earlier.merged(hit) if earlier else hit
 
 
 class Frame(Scope):
@@ -82,6 +89,7 @@ class Frame(Scope):
         self.alive = True
         self.is_entry = False  # Weak settings are reported from the entry's own code alone.
         self.called_at = ""  # tells apart the calls of one function
+        self.called_from: Place | None = None
         self.assigning = ""  # the variable that the current statement binds
         self.calling: Site | None = None  # in an entry, the latest call
         self.rebound: set[str] = set()
@@ -160,12 +168,28 @@ class Frame(Scope):
         step = self.step(node, kind, note)
         return value.mapped(lambda taint: taint.after(step))
 
+    def guessing(self, value: Value, node: n.Node, note: str) -> Value:
+        """The input goes on only if something that was not seen lets it."""
+        if not value.deep:
+            return value
+        step = self.step(node, StepKind.GUESS, note)
+        return value.mapped(lambda taint: taint.guessing(step))
+
+    def tested(self, values: Iterable[Value], node: n.Node, name: str) -> Proof | None:
+        """What is known after a test of these values that was not understood."""
+        keys = [taint.key for value in values for taint in value.taints if taint.key]
+        if not keys:
+            return None
+        step = self.step(node, StepKind.GUESS, f"is checked by `{name}`, which was not understood")
+        self.run.tests.update(dict.fromkeys(keys, step))
+        return dict.fromkeys(keys, kinds.PASSED_TEST), dict.fromkeys(keys, kinds.FAILED_TEST)
+
     def source(
         self, node: n.Node, key: str, note: str, harmless: int = 0, kind: StepKind = StepKind.SOURCE
     ) -> Value:
         self.run.has_input = True
         trail = self.step(node, kind, note), None
-        return Value((Taint(key, harmless | kinds.RANDOM, trail, guessed=kind != StepKind.SOURCE),))
+        return Value((Taint(key, harmless | kinds.RANDOM, trail, guesses=int(kind != StepKind.SOURCE)),))
 
     def report(
         self, rule: Identified, node: n.Node, message: str, operand: n.Node, confidence: str = "high"

@@ -9,7 +9,7 @@ from typing import Any
 from assay.scan.engine import kinds, regexes
 from assay.scan.engine.kinds import INPUT, LACKS
 from assay.scan.engine.sites import Site
-from assay.scan.engine.traits import OneOf, Segment
+from assay.scan.engine.traits import Each, Segment
 from assay.scan.engine.values import (
     ANYTHING,
     HARMLESS,
@@ -117,7 +117,7 @@ def _membership(member: Value, holder: Value) -> Value:
 
 def _refused(text: Value) -> int:
     """What is ruled out when a text is absent, or each of those that a loop goes through."""
-    if isinstance(text.trait, OneOf):
+    if isinstance(text.trait, Each):
         return sum({LACKS.get(option, 0) for option in text.trait.options})
     return LACKS.get(text.string or "", 0)
 
@@ -125,7 +125,7 @@ def _refused(text: Value) -> int:
 def contained(path: Value) -> Facts:
     """A path is inside a folder. That means nothing while it may hold `..`."""
     resolved = kinds.NORMALIZED | LACKS[".."]
-    return {taint.key: kinds.PATH for taint in path.taints if taint.safe & resolved}
+    return {taint.key: kinds.settle(kinds.CONTAINED) for taint in path.taints if taint.safe & resolved}
 
 
 def method(site: Site, receiver: Value) -> Value | None:
@@ -156,6 +156,8 @@ def _starts_with(value: Value, prefixes: list[str]) -> Value:
     absent = {
         "/": kinds.NOT_ABSOLUTE,
         "//": kinds.NO_HOST,
+        "///": kinds.NO_THREE_SLASHES,
+        "\\": kinds.NO_LEADING_BACKSLASH,
         "/\\": kinds.NO_BACKSLASH_HOST,
         "-": kinds.ARGUMENT,
     }
@@ -166,9 +168,7 @@ def _starts_with(value: Value, prefixes: list[str]) -> Value:
     return test(both(true, also_true), both(false, also_false))
 
 
-def matching(pattern: str | None, function: str, subject: Value) -> Proof:
-    if pattern is None:
-        return {}, {}
+def matching(pattern: str, function: str, subject: Value) -> Proof:
     absent = regexes.removed_by(pattern) if function == "search" else 0
     return ruling_out(subject, regexes.proved_by(pattern, function)), ruling_out(subject, absent)
 

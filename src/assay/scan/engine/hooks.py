@@ -7,7 +7,7 @@ that may give a value gives None to leave the case to the next one, and in the e
 from collections.abc import Callable, Iterable
 from typing import Generic, Self, TypeVar
 
-from assay.scan.engine.program import Class, Function
+from assay.scan.engine.program import Class, Function, Module
 from assay.scan.engine.sites import Site, Store
 from assay.scan.engine.table import Table
 from assay.scan.engine.values import Callee, Value
@@ -35,6 +35,7 @@ class Hooks(Generic[_Frame]):
         self.aliases: dict[str, str] = {}  # one name for what has several
         self.values: Table[Value] = Table()  # what an imported name stands for
         self.instances: Table[Value] = Table()  # what an annotation stands for
+        self.implied_bases: Listeners[Callable[[Module, str], str | None]] = Listeners()  # of an unseen class
         self.closed_types: set[str] = set()  # a value of such a type leaves no room for an attack
 
         # Calls, in the order in which they are asked. `model` is not asked where the callee is scanned.
@@ -54,6 +55,7 @@ class Hooks(Generic[_Frame]):
 
         # Starting at a function, or at a class's decorator.
         self.entry: Listeners[Callable[[_Frame, Callee], None]] = Listeners()
+        self.uncaught: Listeners[Callable[[_Frame, Value], None]] = Listeners()  # an exception with input
         self.class_decorator: Listeners[Callable[[_Frame, Class, n.Node], None]] = Listeners()
 
         # Told of each piece of code once, while the function that holds it is the entry.

@@ -20,6 +20,7 @@ NOSQL, REGEX, XML_BOMB, HEADER, LOG, CSV, MASS_ASSIGNMENT = _rest
 # A predictable number is followed as input is, but it stays predictable through a cast or a hash.
 INPUT = sum(KINDS.values()) & ~RANDOM
 URL = REDIRECT | SSRF
+RUNS = SQL | COMMAND | CODE | TEMPLATE | DESERIALIZATION
 
 # Text that the value cannot contain.
 LACKS = {text: next(_bits) for text in (*"'\"<>/\\;|&$`()*.:{[- \n", "..")}
@@ -30,15 +31,33 @@ SHELL_QUOTED = next(_bits)
 ONE_SLASH = next(_bits)  # starts with a slash
 NO_HOST = next(_bits)  # does not start with two
 NO_BACKSLASH_HOST = next(_bits)  # nor with a slash and a backslash, which browsers read alike
+EMPTY_NETLOC = next(_bits)  # `urlparse` finds no host, which is also so for `///host`
+NO_THREE_SLASHES = next(_bits)
+NO_LEADING_BACKSLASH = next(_bits)
+CONTAINED = next(_bits)  # a path that was shown to be inside a folder
+ATTRIBUTE_QUOTED = next(_bits)  # it brings its own quotes to an HTML attribute
+STARTS_WORD = next(_bits)  # it stands after a space, and may start with `-`
+JSON = next(_bits)
+OPAQUE = next(_bits)  # it came out of unseen code, and may well be no string
+INSIDE_OPAQUE = next(_bits)  # an attribute of such a value
+# It is known to have passed, or to have failed, a test that was not understood. Where paths join, neither is.
+PASSED_TEST, FAILED_TEST = next(_bits), next(_bits)
 UPLOAD = next(_bits)  # an uploaded file, and not its name
+UNSEEN_CALLER = next(_bits)  # it is input only if the function that takes it is called with some
 SHORT_LIVED = next(_bits)  # it counts only near where it came in
 
 _BY_NAME = KINDS | {
     "input": INPUT,
     "shell_quoted": SHELL_QUOTED,
     "upload": UPLOAD,
+    "json": JSON,
+    "attribute_quoted": ATTRIBUTE_QUOTED,
     "short_lived": SHORT_LIVED,
 }
+
+
+# What is known of a string, and not of a piece of it.
+OF_THE_WHOLE = NORMALIZED | NOT_ABSOLUTE | NO_LEADING_BACKSLASH | ATTRIBUTE_QUOTED | JSON
 
 
 def named(names: Iterable[str]) -> int:
@@ -54,7 +73,10 @@ ALPHANUMERIC = sum(LACKS.values())
 _ENOUGH = (
     (lacking("."), LACKS[".."]),
     (lacking("/"), PATH | NOT_ABSOLUTE),
-    (lacking("\\"), NO_BACKSLASH_HOST),
+    (CONTAINED, PATH),
+    (lacking("\\"), NO_BACKSLASH_HOST | NO_LEADING_BACKSLASH),
+    (URL, EMPTY_NETLOC | NO_THREE_SLASHES | NO_BACKSLASH_HOST | ONE_SLASH),  # So these last where paths join.
+    (EMPTY_NETLOC | NO_THREE_SLASHES, NO_HOST),
     (LACKS[".."] | NOT_ABSOLUTE, PATH),
     (lacking("'\" (;"), SQL),
     (lacking(";|&$`\n"), COMMAND),

@@ -1,16 +1,30 @@
 """Reading an attribute: of a module, a class, an instance or anything else."""
 
-from assay.scan.engine import calls
+from assay.scan import vocabulary
+from assay.scan.engine import calls, kinds
 from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.names import Member
 from assay.scan.engine.program import Class, Function, Package
 from assay.scan.engine.sites import Site
-from assay.scan.engine.traits import Super
-from assay.scan.engine.values import UNKNOWN, UNSET, Callee, Value, join_all, named, part
+from assay.scan.engine.traits import Guessed, Super
+from assay.scan.engine.values import (
+    UNKNOWN,
+    UNSET,
+    Callee,
+    Classes,
+    Value,
+    is_from_unseen_caller,
+    join_all,
+    named,
+    part,
+)
 from assay.scan.syntax import nodes as n
 
 MAX_OVERRIDES = 8
 MAX_SETTERS = 6
+
+_OPAQUE = kinds.OPAQUE | kinds.INSIDE_OPAQUE
+_CONTENTS = vocabulary.words("content_attributes")
 
 
 def attribute(frame: Frame, base: Value, name: str, node: n.Node) -> Value:
@@ -18,6 +32,9 @@ def attribute(frame: Frame, base: Value, name: str, node: n.Node) -> Value:
         return own
     if isinstance(base.trait, Proxy) and (found := base.trait.read(frame, base, name, node)):
         return found
+    if isinstance(base.trait, Classes):
+        found = join_all(attribute(frame, base.but(cls=cls, trait=None), name, node) for cls in base.classes)
+        return found.but(trait=Guessed()) if found.targets and base.trait.are_guessed else found
     if base.cls and (found := _of_instance(frame, base, base.cls, name, node)):
         return found
     for target in base.targets:
@@ -25,6 +42,8 @@ def attribute(frame: Frame, base: Value, name: str, node: n.Node) -> Value:
             return frame.names.member(base, name)
         if isinstance(target, Class):
             member = frame.names.in_class(target, name).value
+            if found := modelled(frame, base, name, node):
+                return found
             return _bound(member, base, on_class=True) if member else named(f"{base.name}.{name}")
     return _of_foreign(frame, base, name, node)
 
@@ -35,7 +54,11 @@ def _of_foreign(frame: Frame, base: Value, name: str, node: n.Node) -> Value:
     if found := modelled(frame, base, name, node):
         return found
     if base.taints:
-        return part(base.taints, f".{name}")
+        found = part(base.taints, f".{name}")
+        if base.taints[0].safe & _OPAQUE == kinds.OPAQUE and name not in _CONTENTS:
+            inside = Value(found.cleared(kinds.INSIDE_OPAQUE))
+            return frame.guessing(inside, node, f"may be in `{name}` of what came back")
+        return found
     return frame.names.foreign(f"{base.name}.{name}") if base.name else UNKNOWN
 
 
@@ -51,13 +74,18 @@ def _of_instance(frame: Frame, base: Value, cls: Class, name: str, node: n.Node)
     lineage = frame.names.lineage(cls)
     if not frame.needs(*lineage.modules):
         return UNKNOWN
-    member = frame.names.in_class(cls, name, inherited=type(base.trait) is Super)
+    is_super = isinstance(base.trait, Super)
+    if isinstance(base.trait, Super):
+        member = frame.names.in_class(base.trait.after, name, inherited=True)
+    else:
+        member = frame.names.in_class(cls, name)
     if member.value and (callee := next((t for t in member.value.targets if isinstance(t, Callee)), None)):
-        method = _bound(member.value, base.but(trait=None) if base.trait else base, on_class=False)
+        method = _bound(member.value, base.but(trait=None) if is_super else base, on_class=False)
         if callee.function.decorators & {"property", "cached_property"}:
             return calls.call_targets(frame, method, Site(node, []))
-        if frame.run.has_input and calls.is_abstract(callee.function) and not base.trait:
-            return method.but(targets=_overrides(frame, base, cls, callee.function) or method.targets)
+        if frame.run.has_input and calls.is_abstract(callee.function) and not is_super:
+            overrides = _overrides(frame, base, cls, callee.function)
+            return method.but(targets=overrides or method.targets, trait=Guessed() if overrides[1:] else None)
         return method
     for read in frame.hooks.field:
         if found := read(frame, base, cls, name, node):
@@ -77,7 +105,8 @@ def field(frame: Frame, member: Member, name: str) -> Value | None:
         is_wanted = setter is not frame.function and frame.needs(setter.module)
         summary = frame.names.summary(setter) if is_wanted else None
         own = summary.variables.get("self", UNKNOWN).items if summary else None
-        values.append((own or {}).get(f".{name}", UNKNOWN))
+        kept = (own or {}).get(f".{name}", UNKNOWN)
+        values.append(UNKNOWN if is_from_unseen_caller(kept) else kept)
     joined = join_all(values) if values else None
     # Code outside the class may set it too.
     return joined.but(const=UNSET, text=UNKNOWN.text) if joined and joined.const is None else joined

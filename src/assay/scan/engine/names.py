@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
+import builtins
 import posixpath
 from typing import Any, NamedTuple, Protocol
 
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.memory import Memory
 from assay.scan.engine.program import Class, Function, Module, Package, Program
+from assay.scan.engine.results import StepKind
 from assay.scan.engine.summaries import Summary
-from assay.scan.engine.values import UNKNOWN, Callee, Value, join, named
+from assay.scan.engine.values import (
+    UNKNOWN,
+    Callee,
+    Taint,
+    Value,
+    is_from_unseen_caller,
+    join,
+    join_all,
+    named,
+    steps,
+)
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.outline import Binding
 
@@ -29,6 +41,14 @@ class Lineage(NamedTuple):
 class Member(NamedTuple):
     value: Value | None  # what the class's body gives it
     setters: list[Function]
+
+
+class LocalClass(Class):
+    """One that is defined in a function, and so is not in its module's outline."""
+
+    def __init__(self, module: Module, name: str, bases: list[Value]) -> None:
+        super().__init__(module, name)
+        self.bases, self.members = bases, dict[str, Value]()
 
 
 class Interpreter(Protocol):
@@ -75,15 +95,35 @@ class Names:
                     value = join(
                         value or UNKNOWN, summary.variables.get(name, UNKNOWN) if summary else UNKNOWN
                     )
+                elif kind == "adder" and value and value.kind and module.near_input:
+                    value = self._added_to(value, name, module.function(setter, start, end))
             return value
         for *_, origin in reversed(self.bindings(module, "*")):
             star = self.imported(module, origin)
             found = self.member(star, name)
             if found.targets or (star.targets and found.name != f"{star.name}.{name}"):
                 return found
-            if not star.targets and self._hooks.knows(f"{star.name}.{name}"):
+            if not (star.targets or hasattr(builtins, name)) and self._hooks.knows(f"{star.name}.{name}"):
                 return found
         return None
+
+    def _added_to(self, collection: Value, name: str, adder: Function) -> Value:
+        """A global list or dictionary keeps one request's input for the next."""
+        summary = self.summary(adder)
+        added = join_all(summary.variables.get(name, UNKNOWN).members()) if summary else UNKNOWN
+        if not added.deep or is_from_unseen_caller(added):
+            return collection
+        guess = f"is kept in `{name}`, where another request may find it"
+
+        def kept(taint: Taint) -> Taint:
+            is_noted = any(step.kind == StepKind.GUESS for step in steps(taint.trail))
+            return (
+                taint
+                if is_noted
+                else taint.guessing(taint.trail[0]._replace(kind=StepKind.GUESS, note=guess))
+            )
+
+        return collection.with_rest(added.mapped(kept))
 
     def _bound(self, module: Module, name: str, bindings: list[Binding]) -> Value | None:
         value: Value | None = None
@@ -170,13 +210,14 @@ class Names:
 
     def _lineage(self, cls: Class) -> Lineage:
         lineage = Lineage([cls], [], [], {cls.module})
-        written = next((b[3] for b in reversed(self.bindings(cls.module, cls.name)) if b[0] == "class"), "")
-        for base in filter(None, written.split(",")):
-            value = self.dotted(cls.module, base)
+        for base, value in self._bases(cls):
             lineage.bases.append(value.name or base)
             parents = [target for target in value.targets if isinstance(target, Class) and target is not cls]
             if not parents and base != "object":
-                lineage.foreign.append(value.name or base)
+                implied = (imply(cls.module, value.name or base) for imply in self._hooks.implied_bases)
+                known = list(filter(None, implied))
+                lineage.foreign.extend((value.name or base, *known))
+                lineage.bases.extend(known)
             for parent in parents[:1]:
                 above = self.lineage(parent)
                 lineage.classes.extend(c for c in above.classes[:MAX_ANCESTORS] if c not in lineage.classes)
@@ -184,6 +225,13 @@ class Names:
                 lineage.bases.extend(above.bases[:MAX_ANCESTORS])
                 lineage.foreign.extend(above.foreign[:MAX_ANCESTORS])
         return lineage
+
+    def _bases(self, cls: Class) -> list[tuple[str, Value]]:
+        """Each as it is written, and what that stands for."""
+        if isinstance(cls, LocalClass):
+            return [(base.name, base) for base in cls.bases]
+        written = next((b[3] for b in reversed(self.bindings(cls.module, cls.name)) if b[0] == "class"), "")
+        return [(base, self.dotted(cls.module, base)) for base in filter(None, written.split(","))]
 
     def in_class(self, cls: Class, name: str, *, inherited: bool = False) -> Member:
         found = self.memory.recall((cls, name, inherited), lambda: self._in_class(cls, name, inherited))
@@ -194,6 +242,8 @@ class Names:
         # A library's caller fills an object by one call and uses it by another.
         setting = ("setter", "adder") if self.library_code else ("setter",)
         for ancestor in self.lineage(cls).classes[inherited:]:
+            if isinstance(ancestor, LocalClass) and name in ancestor.members:
+                return Member(ancestor.members[name], setters)
             module, qualified = ancestor.module, f"{ancestor.name}.{name}"
             bindings = self.bindings(module, qualified)
             setters += [module.function(b[3], b[1], b[2]) for b in bindings if b[0] in setting]
@@ -219,6 +269,26 @@ class Names:
         self.memory.read("", f"method {name}")
         own = (besides.module.path, besides.name) if besides else None
         return self._nearest([entry for entry in self.program.methods.get(name, ()) if entry != own], near)
+
+    def calls_of(self, name: str) -> int:
+        """How often a function of this name is called outside tests: never, once, or more."""
+        self.memory.read("", f"call {name}")
+        return self.program.calls.get(name, 0)
+
+    def defined(self, module: Module, scope: str) -> list[str]:
+        """The functions and classes of a module, or of a class in it."""
+        self.memory.read(module.path)
+        return [
+            name.rpartition(".")[2]
+            for name, bindings in module.outline["names"].items()
+            if name.rpartition(".")[0] == scope
+            and any(kind in ("function", "class") for kind, *_ in bindings)
+        ]
+
+    def submodules(self, package: Package) -> list[str]:
+        self.memory.read("", f"module {posixpath.basename(package.stem)}")
+        inside = (path.removeprefix(f"{package.stem}/") for path in self.program.outlines)
+        return sorted({path.partition("/")[0].removesuffix(".py") for path in inside if path[0] != "/"})
 
     def takers(self, key: str, near: str) -> list[Function]:
         """See `Outline.takers`."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -133,6 +134,7 @@ class Program:
         program = Program(sources, outlines, self.inside, self.packages, self.surroundings)
         program._modules = {other: module for other, module in self._modules.items() if other != path}
         program.stems, program.methods, program.takers = self.stems, self.methods, self.takers
+        program.calls, program.serves = self.calls, self.serves
         return program
 
     def module(self, path: str) -> Module:
@@ -183,6 +185,19 @@ class Program:
             for annotation, names in outline["takers"].items():
                 found.setdefault(annotation, []).extend((path, name) for name in names)
         return found
+
+    @cached_property
+    def calls(self) -> Counter[str]:
+        found = Counter[str]()
+        for path, outline in self.outlines.items():
+            if not _TEST.search(self.inside[path]):
+                found.update(outline["calls"].split())
+        return found
+
+    @cached_property
+    def serves(self) -> bool:
+        servers = self.frameworks | {"socketserver", "http", "BaseHTTPServer", "wsgiref"}
+        return any(not servers.isdisjoint(outline["packages"]) for outline in self.outlines.values())
 
     def package(self, stem: str) -> Package | None:
         file = next((path for path in (f"{stem}/__init__.py", f"{stem}.py") if path in self.outlines), None)

@@ -97,7 +97,9 @@ def proved_by(pattern: str, function: str) -> int:
         mask |= kinds.ARGUMENT
     if len(start) > 1 and start[0][1] == ord("/"):
         refused = _any(start[1][1][1]) if str(start[1][0]) == "ASSERT_NOT" else _RISKY - _matched(start[1])
-        mask |= kinds.URL if refused >= {"/", "\\"} else 0
+        mask |= (
+            kinds.ONE_SLASH | kinds.NO_HOST * ("/" in refused) | kinds.NO_BACKSLASH_HOST * ("\\" in refused)
+        )
     if re.match(r"\^?https?\??://(?:[\w-]|\\\.|\([\w|?:\\.-]+\)\??)+/", pattern):
         mask |= kinds.URL
     return mask

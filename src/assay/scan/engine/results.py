@@ -22,6 +22,8 @@ class Definition(NamedTuple):
 class StepKind(StrEnum):
     SOURCE = "source"
     ASSUMED_SOURCE = "assumed source"  # a parameter that is taken for input while its route is unknown
+    GUESSED_SOURCE = "guessed source"
+    STORED_SOURCE = "stored source"  # a model's field, which `callee` names
     ASSIGNMENT = "assignment"
     STORE = "store"
     CALL = "call"
@@ -43,6 +45,10 @@ class Step(NamedTuple):
     callee: str = ""  # of a source that is a call
 
 
+def steps_from_json(rows: list[Any]) -> tuple[Step, ...]:
+    return tuple(Step._make((*row[:5], StepKind(row[5]), *row[6:])) for row in rows)
+
+
 class Hit(NamedTuple):
     rule: str
     place: Place
@@ -54,6 +60,20 @@ class Hit(NamedTuple):
     holes: tuple[Place, ...] = ()  # where input joined a string on its way
     callee: str = ""
     entries: tuple[Definition, ...] = ()
+    guesses: int = 0  # how many steps of the flow were not seen
+
+    @property
+    def premise(self) -> str:
+        """What the flow rests on that only the whole program can show."""
+        first = self.steps[0] if self.steps else None
+        if first and first.kind == StepKind.ASSUMED_SOURCE:
+            return f"{first.path}::{first.function}"
+        return first.callee if first and first.kind == StepKind.STORED_SOURCE else ""
+
+    @property
+    def key(self) -> tuple[str, Place, str]:
+        """Flows into one sink are kept apart until their premises are settled."""
+        return self.rule, self.place, self.premise
 
     @property
     def identity(self) -> tuple[str, Place]:
@@ -67,14 +87,28 @@ class Hit(NamedTuple):
 
     @classmethod
     def from_json(cls, row: list[Any]) -> Self:
-        rule, place, function, confidence, message, operand, steps, holes, callee, entries = row
+        rule, place, function, confidence, message, operand, steps, holes, callee, entries, guesses = row
         return cls(
             *(rule, Place(*place), Definition(*function), confidence, message, Place(*operand)),
-            tuple(Step._make((*step[:5], StepKind(step[5]), *step[6:])) for step in steps),
+            steps_from_json(steps),
             tuple(Place(*hole) for hole in holes),
             callee,
             tuple(Definition(*entry) for entry in entries),
+            guesses,
         )
+
+
+class Write(NamedTuple):
+    """Input that is stored in a model's field."""
+
+    field: str
+    harmless: int
+    guesses: int
+    steps: tuple[Step, ...]
+
+    @classmethod
+    def from_json(cls, row: list[Any]) -> Self:
+        return cls._make((*row[:3], steps_from_json(row[3])))
 
 
 class Route(NamedTuple):
@@ -101,3 +135,4 @@ class Unit(NamedTuple):
     problems: list[str]
     reads: list[str]
     active: list[str]  # the entries that came to anything
+    writes: list[Write]

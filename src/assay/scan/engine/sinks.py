@@ -1,17 +1,20 @@
 """Whether input reaches a place where it does harm."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
 
-from assay.scan.engine import kinds
+from assay.scan.engine import confidence, kinds
 from assay.scan.engine.frames import Frame
-from assay.scan.engine.results import Hit, Step, StepKind
+from assay.scan.engine.results import Hit, StepKind
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import ANYTHING, PLAIN, Taint, Trail, Value, listed
+from assay.scan.engine.values import ANYTHING, PLAIN, Taint, Value, listed, steps
 from assay.scan.syntax import nodes as n
 
 RECEIVER = -1
 EVERY = -2
+_BUILT = kinds.RUNS | kinds.XPATH | kinds.LDAP
+_MAYBE = "whether this call does harm depends on something that was not seen"
 
 # Whether the call is a sink, None if it only may be, or else the part of the value that counts.
 Verdict = bool | Value | None
@@ -44,14 +47,6 @@ class FlowRule(Protocol):
     def unsourced(self) -> Unsourced: ...
 
 
-def steps(trail: Trail | None) -> list[Step]:
-    found = []
-    while trail:
-        found.append(trail[0])
-        trail = trail[1]
-    return found[::-1]
-
-
 def reach(
     frame: Frame,
     rule: FlowRule,
@@ -60,28 +55,66 @@ def reach(
     operand: n.Node,
     callee: str = "",
     *,
-    sure: bool = True,
+    doubt: str = "",
 ) -> list[Taint]:
     """Reports the input in a value that is not harmless to this rule, and gives it."""
     # To use the very path or address that its caller gives is a library's job.
     harmless = rule.kind | (kinds.WHOLE if rule.kind & (kinds.PATH | kinds.URL) else 0)
     live = [taint for taint in value.deep if not taint.safe & harmless and not _has_expired(taint)]
-    if live:
-        best = min(live, key=lambda taint: taint.guessed)
-        trail = (*steps(best.trail), frame.step(node, StepKind.SINK, f"reaches {rule.danger}"))
-        confidence = "high" if sure and not best.guessed else "medium"
-        holes = tuple(sorted({taint.hole for taint in live if taint.hole}))
-        message = f"{trail[0].note[0].upper()}{trail[0].note[1:]} and reaches {rule.danger}."
-        where = frame.place(node), frame.definition, confidence, message, frame.place(operand)
-        frame.run.add(Hit(rule.id, *where, trail, holes, callee, frame.callers()))
+    if not live:
+        return live
+    best = min((_after_tests(frame, taint) for taint in live), key=lambda taint: taint.guesses)
+    trail = (*steps(best.trail), frame.step(node, StepKind.SINK, f"reaches {rule.danger}"))
+    guessed = [f"it {step.note}" for step in trail if step.kind == StepKind.GUESS]
+    message = f"{trail[0].note[0].upper()}{trail[0].note[1:]} and reaches {rule.danger}."
+    if doubts := list(dict.fromkeys(filter(None, (*guessed, doubt)))):
+        message += f" Not certain: {'; '.join(doubts)}."
+    in_tests = frame.module.is_test or frame.names.program.module(trail[0].path).is_test
+    guesses = best.guesses + bool(doubt)
+    is_far_fetched = best.safe & kinds.UNSEEN_CALLER and guesses > 1
+    grade = "low" if in_tests or is_far_fetched else confidence.graded(guesses, rule.kind)
+    holes = tuple(sorted({taint.hole for taint in live if taint.hole}))
+    where = frame.place(node), frame.definition, grade, message, frame.place(operand)
+    hit = Hit(rule.id, *where, trail, holes, callee, frame.callers(), guesses)
+    frame.run.add(_at_its_builder(frame, hit) if rule.kind & _BUILT else hit)
     return live
+
+
+def _at_its_builder(frame: Frame, hit: Hit) -> Hit:
+    """Where callers build strings for a shared helper, the fix belongs in each of them."""
+    joins = [at for at, step in enumerate(hit.steps) if step.kind == StepKind.JOINS_STRING]
+    calls = {step[:3] for step in hit.steps[joins[-1] :] if step.kind == StepKind.CALL} if joins else ()
+    for caller, helper in pairwise(frame.run.stack):
+        if helper.function and helper.called_from and helper.called_from in calls:
+            if (
+                frame.names.calls_of(helper.function.node.name) < 2
+                or caller.module.path != helper.called_from.path
+            ):
+                break
+            place, callee = helper.called_from, f"{helper.module.name}.{helper.function.name}"
+            return hit._replace(place=place, operand=place, function=caller.definition, callee=callee)
+    return hit
+
+
+def _after_tests(frame: Frame, taint: Taint) -> Taint:
+    """With the test that it has been through, if that was not understood."""
+    if not taint.safe & (kinds.PASSED_TEST | kinds.FAILED_TEST):
+        return taint
+    tests = frame.run.tests
+    key = max((key for key in tests if taint.key.startswith(key)), key=len, default=None)
+    if key is None:
+        return taint
+    is_counted = any(
+        step[:3] == tests[key][:3] and step.kind == StepKind.GUESS for step in steps(taint.trail)
+    )
+    return taint if is_counted else taint.guessing(tests[key])
 
 
 def _has_expired(taint: Taint) -> bool:
     """A member's name is looked for where an archive is unpacked. Further on it has long been checked."""
     if not taint.safe & kinds.SHORT_LIVED:
         return False
-    return taint.guessed or len({step.function for step in steps(taint.trail)}) > 2
+    return taint.guesses > 0 or len({step.function for step in steps(taint.trail)}) > 2
 
 
 def called(frame: Frame, site: Site) -> bool:
@@ -98,7 +131,7 @@ def check(rule: FlowRule, sink: Sink, frame: Frame, site: Site) -> bool:
         if verdict is not False:
             matched = True
             counted = verdict if isinstance(verdict, Value) else value
-            _judge(frame, rule, sink, site, counted, operand, sure=verdict is not None)
+            _judge(frame, rule, sink, site, counted, operand, _MAYBE if verdict is None else sink.doubt)
     return matched
 
 
@@ -126,7 +159,7 @@ def is_as_given(value: Value) -> bool:
 
 
 def _judge(
-    frame: Frame, rule: FlowRule, sink: Sink, site: Site, value: Value, operand: n.Node, *, sure: bool
+    frame: Frame, rule: FlowRule, sink: Sink, site: Site, value: Value, operand: n.Node, doubt: str
 ) -> None:
     if not value.deep:
         is_built = bool(value.text.strip(ANYTHING + PLAIN))
@@ -135,7 +168,7 @@ def _judge(
         return
     if sink.runs_as_given and is_as_given(value):
         return
-    live = reach(frame, rule, value, site.node, operand, site.name, sure=sure and not sink.doubt)
+    live = reach(frame, rule, value, site.node, operand, site.name, doubt=doubt)
     keys = {taint.key for taint in live}
     if live and sink.probe:
         frame.run.probes[rule.id, frame.place(site.node)] = keys

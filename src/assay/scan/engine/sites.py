@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from copy import copy
 from typing import NamedTuple
 
 from assay.scan.engine.values import UNKNOWN, Value
@@ -58,6 +60,14 @@ class Site:
         return (
             given + [v for v in (self.more, self.more_named) if v] if self.more or self.more_named else given
         )
+
+    def changed(self, change: Callable[[Value], Value]) -> Site:
+        """The same call, with each argument changed."""
+        site = copy(self)
+        site.arguments = [change(value) for value in self.arguments]
+        site.keywords = {name: change(value) for name, value in self.keywords.items()}
+        site.more, site.more_named = (value and change(value) for value in (self.more, self.more_named))
+        return site
 
     def without_receiver(self) -> Site:
         site = self.shifted(0)

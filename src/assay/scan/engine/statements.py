@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from assay.scan.engine import annotations, containers, expressions, guards, kinds, storing
+from assay.scan.engine import containers, exceptions, expressions, guards, kinds, storing
 from assay.scan.engine.frames import Frame, State
+from assay.scan.engine.names import LocalClass
 from assay.scan.engine.program import Function
 from assay.scan.engine.results import StepKind
 from assay.scan.engine.traits import are_segments
@@ -54,7 +55,10 @@ def leave(frame: Frame, node: n.Exit) -> None:
             frame.naming(frame.function.name.rpartition(".")[2], value, node)
             value = frame.noting(value, node, StepKind.RETURN, f"is returned by `{frame.function.name}`")
         frame.exits += [(value, state) for state in frame.snapshot()]
-    elif node.kind != "raise" and frame.loops:
+    elif node.kind == "raise":
+        if value.deep:
+            frame.run.raised.append(frame.noting(value, node, StepKind.STORE, "is raised in an exception"))
+    elif frame.loops:
         frame.loops[-1][node.kind] += frame.snapshot()
     frame.alive = False
 
@@ -166,7 +170,7 @@ def _grew(before: State, frame: Frame) -> bool:
 
 
 def attempt(frame: Frame, node: n.Try) -> None:
-    interrupted = frame.snapshot()
+    interrupted, raised = frame.snapshot(), len(frame.run.raised)
     for statement in node.body:
         if statement is not node.body[0] and frame.run.has_input:
             interrupted += frame.snapshot()
@@ -177,9 +181,10 @@ def attempt(frame: Frame, node: n.Try) -> None:
     ends = frame.snapshot()
     frame.resume(interrupted)
     caught = frame.snapshot()
-    for handler in node.handlers:
+    errors = [exceptions.caught(frame, handler, raised) for handler in node.handlers]
+    for handler, error in zip(node.handlers, errors, strict=True):
         frame.resume(caught)
-        frame.variables.update(dict.fromkeys(handler.binds, UNKNOWN))
+        frame.variables.update(dict.fromkeys(handler.binds, error))
         frame.execute(handler.body)
         ends += frame.snapshot()
     frame.resume(ends or (caught if node.final else []))
@@ -200,20 +205,22 @@ def managed(frame: Frame, node: n.With) -> None:
 
 
 def local_class(frame: Frame, node: n.Class) -> None:
-    """Its methods are entries, whose `self` is known by the class's bases."""
+    """Its methods are closures, and entries in their turn."""
     if not frame.function:  # A module's own classes are in its outline.
         return
-    bases = [frame.evaluate(base) for base in node.bases]
-    known = next((base for base in bases if base.name), UNKNOWN)
-    instance = annotations.of_type(frame, known)
-    for member in node.body if frame.is_entry else ():
+    cls = LocalClass(
+        frame.module, f"{frame.function.name}.{node.name}", [frame.evaluate(b) for b in node.bases]
+    )
+    for member in node.body:
         if isinstance(member, n.Function):
-            method = Function(
-                frame.module, f"{frame.function.name}.{node.name}.{member.name}", member.start, member.end
-            )
+            method = Function(frame.module, f"{cls.name}.{member.name}", member.start, member.end, cls)
             method.node = member
-            frame.run.closures[member.start] = Callee(method, (instance,), frame)
-    frame.variables[node.name] = UNKNOWN
+            cls.members[member.name] = Value(targets=(callee := Callee(method, (), frame),))
+            if frame.is_entry:
+                frame.run.closures[member.start] = callee
+        elif isinstance(member, n.Assign) and member.value:
+            cls.members[n.last_name(member.targets[0])] = frame.evaluate(member.value).loose()
+    frame.variables[node.name] = Value(name=cls.name, targets=(cls,))
 
 
 SEMANTICS: dict[type, Callable[[Frame, Any], None]] = {

@@ -13,7 +13,8 @@ def assign(frame: Frame, target: n.Node, value: Value, written: n.Node | None = 
     if type(target) is n.Name:
         if value.deep:
             frame.naming(target.id, value, target)
-            value = frame.noting(value, target, StepKind.ASSIGNMENT, f"is assigned to `{target.id}`")
+            if not (type(written) is n.Name and value.is_mutable):  # Two names for it must hold one value.
+                value = frame.noting(value, target, StepKind.ASSIGNMENT, f"is assigned to `{target.id}`")
         frame.variables[target.id] = value
         frame.rebound.add(target.id)
     elif isinstance(target, n.Sequence):
@@ -38,11 +39,25 @@ def assign(frame: Frame, target: n.Node, value: Value, written: n.Node | None = 
 def write_back(frame: Frame, target: n.Node, value: Value) -> None:
     """The object that an expression names has changed."""
     if isinstance(target, n.Name):
+        before = frame.variables.get(target.id)
         frame.variables[target.id] = value
+        if before and before.is_mutable and value.deep:
+            for name, other in frame.variables.items():
+                frame.variables[name] = other if other is value else _replaced(other, before, value)
     elif isinstance(target, n.Attribute):
         _store(frame, target, _peek(frame, target.base), constant(target.name), value)
     elif isinstance(target, n.Subscript):
         _store(frame, target, _peek(frame, target.base), _peek(frame, target.index), value)
+
+
+def _replaced(holder: Value, before: Value, after: Value) -> Value:
+    """One object is one value, so a change to it shows under each of its names."""
+    if holder is before:
+        return after
+    if not holder.items or holder.nesting <= before.nesting:
+        return holder
+    items = {key: _replaced(item, before, after) for key, item in holder.items.items()}
+    return holder if items == holder.items else holder.but(items=items)
 
 
 def _peek(frame: Frame, node: n.Node) -> Value:

@@ -6,6 +6,7 @@ from typing import Any
 
 from assay.scan import vocabulary
 from assay.scan.engine import kinds, regexes
+from assay.scan.engine.contexts import Position
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.kinds import LACKS
 from assay.scan.engine.results import StepKind
@@ -26,16 +27,12 @@ from assay.scan.engine.values import (
     united,
 )
 from assay.scan.syntax import nodes as n
-from assay.scan.syntax.formats import Hole, brace_pieces, open_quote, percent_pieces
+from assay.scan.syntax.formats import Hole, brace_pieces, percent_pieces
 
 MAX_TEXT = 2000
 
 Piece = tuple[Value, n.Node | None]
 
-# After any of these, the rest of a URL cannot choose its host.
-_HOST_IS_SETTLED = re.compile(
-    r"[^/?#]*//[^/?#]+[/?#]|/[^/\\]|[^/:?#]+/(?!$)[^/]|[^/:?#]+/$|[^?#]*[?#]|[\0\1]+$"
-)
 _WHOLE = vocabulary.words("string_methods_that_keep_it_whole")
 _FOLDED = _WHOLE & {"lower", "upper", "strip", "lstrip", "rstrip", "removeprefix", "removesuffix"}
 
@@ -63,28 +60,18 @@ def _placed(
 ) -> tuple[Taint, ...]:
     if alone and not node:
         return value.deep
-    gained = kinds.NOT_ABSOLUTE | kinds.ARGUMENT if before.strip("/") else 0
-    if _HOST_IS_SETTLED.match(before):
-        gained |= kinds.URL
-    quote = open_quote(before + value.text.partition(ANYTHING)[0])
-    is_hole = node and not isinstance(node, n.FString | n.Adjacent | n.Binary) and "<" not in value.text
+    is_hole = bool(node) and not isinstance(node, n.FString | n.Adjacent | n.Binary) and "<" not in value.text
+    position = Position(before, value, is_hole=is_hole)
     placed = []
-    for taint in value.deep:
-        safe = taint.safe | gained
-        if quote and safe & LACKS[quote]:
-            safe |= kinds.SQL | kinds.XPATH
-        if quote and safe & kinds.SHELL_QUOTED and is_hole and value.text == ANYTHING:
-            safe &= ~kinds.COMMAND  # Its own quotes mean nothing inside others.
-        if before:
-            safe &= ~(kinds.NORMALIZED | kinds.WHOLE)
-        taint = taint._replace(safe=kinds.settle(safe))
-        if not node and value.text == ANYTHING and not alone:
-            taint = taint._replace(hole=None)
-        elif node and is_hole:
-            taint = taint._replace(hole=frame.place(node)).after(
-                frame.step(node, StepKind.JOINS_STRING, "joins a string")
+    for key, safe, trail, hole, guesses in value.deep:
+        if node and is_hole:
+            hole, trail = (
+                frame.place(node),
+                (frame.step(node, StepKind.JOINS_STRING, "joins a string"), trail),
             )
-        placed.append(taint)
+        elif not node and value.text == ANYTHING and not alone:
+            hole = None
+        placed.append(Taint(key, position.ruled_out(safe), trail, hole, guesses))
     return tuple(placed)
 
 
@@ -137,14 +124,15 @@ def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
             given = [first.const] if first and name not in ("lower", "upper") else []
             if given or not name.startswith("remove"):
                 return constant(getattr(receiver.string, name)(*given), receiver.firm)
-        gained = kinds.NOT_ABSOLUTE if name in ("strip", "lstrip") and first and "/" in first.text else 0
+        stripped = first.text if first and name in ("strip", "lstrip") else ""
+        gained = kinds.NOT_ABSOLUTE * ("/" in stripped) | kinds.NO_LEADING_BACKSLASH * ("\\" in stripped)
         return Value(receiver.cleared(gained), text=receiver.text, trait=receiver.trait)
     if name in ("format", "format_map"):
         return _format(frame, site, receiver)
     if name == "join" and first and len(site.arguments) == 1:
         return _join(frame, receiver, first, site.nodes.get(0))
     if name == "replace" and len(site.arguments) >= 2:
-        return _replace(receiver, site)
+        return _replace(frame, receiver, site)
     if name in ("split", "rsplit", "splitlines", "partition", "rpartition"):
         separator = first.string if first else None
         if receiver.string is not None and separator and name == "split" and len(site.arguments) == 1:
@@ -204,7 +192,7 @@ def _join(frame: Frame, separator: Value, members: Value, node: n.Node | None) -
     return concatenate(frame, pieces[1:])
 
 
-def _replace(receiver: Value, site: Site) -> Value:
+def _replace(frame: Frame, receiver: Value, site: Site) -> Value:
     old, new = site.arguments[0].string, site.arguments[1]
     if (
         old
@@ -213,6 +201,12 @@ def _replace(receiver: Value, site: Site) -> Value:
         and len(receiver.string) * len(new.string) < 10**5
     ):
         return constant(receiver.string.replace(old, new.string), False)
+    if old and new.deep and not receiver.deep and old in receiver.text:  # It fills a placeholder.
+        first, *others = (Value(text=text) for text in receiver.text.split(old))
+        pieces: list[Piece] = [(first, None)]
+        for other in others:
+            pieces += [(new, site.nodes.get(1)), (other, None)]
+        return concatenate(frame, pieces)
     gained = 0
     if old and new.string is not None and len(site.arguments) == 2:
         doubled = old in "'\"" and new.string == old * 2

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from assay.scan.engine.results import Hit, Route
+from assay.scan.engine.results import Hit, Route, Write
 from assay.scan.engine.values import Callee, Value
 
 
@@ -16,3 +16,4 @@ class Summary(NamedTuple):
     routes: list[Route]
     closures: list[Callee]
     cut_short: bool
+    writes: list[Write]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from assay.scan.engine import kinds
 from assay.scan.engine.program import Class
-from assay.scan.engine.values import Facts, Proof, Trait, Value, element, ruling_out
+from assay.scan.engine.values import Constants, Facts, Proof, Trait, Value, element, ruling_out
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,8 @@ class Segment(Trait):
 
 
 @dataclass(frozen=True)
-class OneOf(Trait):
+class Each(Constants):
     """Each of some constants in turn, as in `any(c in name for c in ";|")`."""
-
-    options: list[str]
 
 
 @dataclass(frozen=True)
@@ -70,8 +68,13 @@ class Generator(Trait):
     pass
 
 
+class Guessed(Trait):
+    """Of a callee: any one of its targets may be meant."""
+
+
+@dataclass(frozen=True)
 class Super(Trait):
-    pass
+    after: Class  # members are looked for in its bases
 
 
 @dataclass(frozen=True)

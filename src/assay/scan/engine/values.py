@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache, lru_cache, reduce
 from operator import attrgetter
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
@@ -14,7 +15,7 @@ from assay.scan.engine.results import Place, Step
 MAX_TAINTS = 12
 MAX_ITEMS = 64
 MAX_NESTING = 5
-MAX_TARGETS = 16
+MAX_TARGETS = 40
 
 # In the shape of a string, these stand for text that is not known.
 ANYTHING = "\0"
@@ -38,13 +39,19 @@ class Taint(NamedTuple):
     safe: int
     trail: Trail
     hole: Place | None = None  # where it last joined a string
-    guessed: bool = False  # it went through code that was not seen
+    guesses: int = 0  # how many of its steps were not seen
+
+    def guessing(self, step: Step) -> Taint:
+        return Taint(self.key, self.safe, (step, self.trail), self.hole, self.guesses + 1)
+
+    def forgetting(self, mask: int) -> Taint:
+        return Taint(self.key, self.safe & ~mask, self.trail, self.hole, self.guesses)
 
     def clearing(self, mask: int) -> Taint:
-        return Taint(self.key, kinds.settle(self.safe | mask), self.trail, self.hole, self.guessed)
+        return Taint(self.key, kinds.settle(self.safe | mask), self.trail, self.hole, self.guesses)
 
     def after(self, step: Step) -> Taint:
-        return Taint(self.key, self.safe, (step, self.trail), self.hole, self.guessed)
+        return Taint(self.key, self.safe, (step, self.trail), self.hole, self.guesses)
 
 
 class Origin(Protocol):
@@ -64,6 +71,10 @@ class Trait:
     """What a value is to another, such as a URL's host, and so what a test of it proves about that one."""
 
     carries_input: ClassVar[bool] = False  # as a request does, which is not itself input
+
+    def joined(self, other: Trait) -> Trait:
+        """For a value that has this trait on one path, and the other on another."""
+        return self
 
     def when_false(self) -> Facts | None:
         return None
@@ -89,6 +100,21 @@ class Trait:
 
     def element(self, each: Value) -> Value:
         return each
+
+
+@dataclass(frozen=True)
+class Constants(Trait):
+    """The string may be any of these."""
+
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Classes(Trait):
+    """The object may be an instance of any of these."""
+
+    options: tuple[Class, ...]
+    are_guessed: bool = False
 
 
 class Callee(NamedTuple):
@@ -185,6 +211,21 @@ class Value:
         return self.const if isinstance(self.const, str) else None
 
     @property
+    def strings(self) -> tuple[str, ...]:
+        """The constants that it is known it may be."""
+        if isinstance(self.const, str):
+            return (self.const,)
+        return self.trait.options if isinstance(self.trait, Constants) else ()
+
+    @property
+    def classes(self) -> tuple[Class, ...]:
+        return self.trait.options if isinstance(self.trait, Classes) else (self.cls,) if self.cls else ()
+
+    @property
+    def is_mutable(self) -> bool:
+        return self.cls is not None or self.kind in ("list", "dict")
+
+    @property
     def is_carrier(self) -> bool:
         return self.trait is not None and self.trait.carries_input
 
@@ -197,6 +238,14 @@ _FIELDS = {name: position for position, name in enumerate(Value.__init__.__annot
 _fields_of = attrgetter(*_FIELDS)
 UNKNOWN = Value()
 HARMLESS = Value(text=PLAIN)
+
+
+def steps(trail: Trail | None) -> list[Step]:
+    found = []
+    while trail:
+        found.append(trail[0])
+        trail = trail[1]
+    return found[::-1]
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -232,22 +281,25 @@ def united(left: tuple[Taint, ...], right: tuple[Taint, ...]) -> tuple[Taint, ..
         if slot not in merged and len(merged) >= MAX_TAINTS:
             slot, taint = None, taint._replace(key="")  # No check can then vouch for the crowd.
         other = merged.setdefault(slot, taint)
-        if other.safe != taint.safe or other.guessed > taint.guessed:
-            worse = taint if other.safe & ~taint.safe else other
-            merged[slot] = worse._replace(
-                safe=other.safe & taint.safe, guessed=other.guessed and taint.guessed
-            )
+        if other.safe != taint.safe or other.guesses > taint.guesses:
+            merged[slot] = _worse(other, taint)._replace(safe=other.safe & taint.safe)
     return tuple(merged.values())
 
 
-def part(taints: tuple[Taint, ...], suffix: str, *, guessed: bool = False) -> Value:
+def _worse(a: Taint, b: Taint) -> Taint:
+    """The one that can do more harm tells the flow, and of two alike the surer."""
+    only_a, only_b = b.safe & ~a.safe & kinds.INPUT, a.safe & ~b.safe & kinds.INPUT
+    if bool(only_a) != bool(only_b):
+        return a if only_a else b
+    return b if b.guesses < a.guesses else a
+
+
+def part(taints: tuple[Taint, ...], suffix: str) -> Value:
     """Something taken out of input. A check on it says nothing of the rest."""
     if not taints:
         return UNKNOWN
-    kept = ~(kinds.NORMALIZED | kinds.NOT_ABSOLUTE)
-    return Value(
-        tuple([Taint(t.key + suffix, t.safe & kept, t.trail, None, t.guessed or guessed) for t in taints])
-    )
+    kept = ~kinds.OF_THE_WHOLE
+    return Value(tuple([Taint(t.key + suffix, t.safe & kept, t.trail, None, t.guesses) for t in taints]))
 
 
 def element(value: Value) -> Value:
@@ -276,10 +328,22 @@ def join(a: Value, b: Value) -> Value:
     items, rest = _joined_members(a, b) if a.items or b.items or a.rest or b.rest else (a.items, None)
     targets = a.targets + tuple([t for t in b.targets if t not in a.targets]) if b.targets else a.targets
     taints, text, name = united(a.taints, b.taints), _joined_text(a.text, b.text), a.name or b.name
-    kind, trait = a.kind or b.kind, a.trait or b.trait
+    kind, trait = a.kind or b.kind, _joined_trait(a, b)
     return Value(
         taints, UNSET, True, text, name, kind, a.cls or b.cls, targets[:MAX_TARGETS], items, rest, None, trait
     )
+
+
+def _joined_trait(a: Value, b: Value) -> Trait | None:
+    if a.cls and b.cls and (a.cls is not b.cls or a.trait is not b.trait):
+        classes = tuple(dict.fromkeys((*a.classes, *b.classes)))
+        if len(classes) > 1:
+            return Classes(classes[:MAX_TARGETS])
+    if (left := a.strings) and (right := b.strings):
+        return Constants(tuple(dict.fromkeys(left + right))[:MAX_TARGETS])
+    if a.trait and b.trait:
+        return b.trait if isinstance(a.trait, Constants) else a.trait.joined(b.trait)
+    return a.trait or b.trait
 
 
 def join_all(values: Iterable[Value]) -> Value:
@@ -325,6 +389,10 @@ def both(a: Facts, b: Facts) -> Facts:
 
 def either(a: Facts, b: Facts) -> Facts:
     return a if a is b else {key: mask & b[key] for key, mask in a.items() if key in b}
+
+
+def is_from_unseen_caller(value: Value) -> bool:
+    return bool(value.deep) and all(taint.safe & kinds.UNSEEN_CALLER for taint in value.deep)
 
 
 def ruling_out(value: Value, mask: int) -> Facts:

@@ -1,9 +1,23 @@
 """How frameworks bring input to a program: a data file each, and an adapter where data cannot say it."""
 
-from assay.scan.frameworks import entries, forms, known, parameters, requests, routing, shared
+from assay.scan.frameworks import (
+    entries,
+    errors,
+    forms,
+    known,
+    models,
+    parameters,
+    requests,
+    responses,
+    routing,
+    shared,
+)
 from assay.scan.libraries import data
 
 HOOKS = [
     *(data.hooks_for(document) for document in known.DATA),
-    *(module.hooks for module in (entries, forms, parameters, requests, routing, shared)),
+    *(
+        module.hooks
+        for module in (entries, errors, forms, models, parameters, requests, responses, routing, shared)
+    ),
 ]

@@ -6,19 +6,20 @@ from functools import cache
 from typing import Any
 
 from assay.scan import vocabulary
-from assay.scan.engine import kinds
+from assay.scan.engine import entries, kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.program import Function
 from assay.scan.engine.results import Route
-from assay.scan.engine.values import Callee
-from assay.scan.frameworks import known, parameters, routers
+from assay.scan.engine.values import ANYTHING, Callee, Value
+from assay.scan.frameworks import known, parameters, requests, routers
 from assay.scan.frameworks.known import (
     DATA,
     FRAMEWORKS,
     HTML_FRAMEWORKS,
     REQUEST_FIRST_FRAMEWORKS,
     TYPED_FRAMEWORKS,
+    VERBS,
 )
 from assay.scan.frameworks.parameters import Role
 from assay.scan.frameworks.routers import Decoration
@@ -26,7 +27,15 @@ from assay.scan.libraries import data
 
 hooks = Hooks[Frame]()
 
-_NUMBERED = vocabulary.pattern("numeric_parameter")
+_TOOLING = vocabulary.pattern("tooling")
+_INTERNAL = vocabulary.words("decorators_of_internal_functions")
+_CALLERS_OWN = kinds.WHOLE | kinds.SESSION
+# Of all the harm that input can do, this is what a helper's author cannot leave to its callers.
+_UNSEEN_CALLERS = (
+    kinds.INPUT & ~(kinds.RUNS | kinds.PATH | kinds.XXE | kinds.XPATH | kinds.LDAP)
+    | kinds.WHOLE
+    | kinds.UNSEEN_CALLER
+)
 _PARSING_DECORATORS = data.listed_in(DATA, "parsing_decorators")
 _CLOSED_FIELD = re.compile(r"""["'](\w+)["']: *[\w.]*\b(?:Int|Integer|Float|Bool|Boolean|UUID|Date)\(""")
 _PRIVATE = re.compile(r"(^|[./])_(?!_(init|call|new|[gs]etitem|delitem|getattr)__)")
@@ -61,10 +70,15 @@ class Convention:
         entry = self._entry
         chosen, assumed = entry.get("input", []), entry.get("assumed", False)
         if assumed and not chosen:
-            chosen = [each.name for each in function.node.parameters if not _NUMBERED.search(each.name)]
+            chosen = [each.name for each in function.node.parameters]
         every = not (chosen or assumed)
         return Role(
-            entry.get("origin", ""), dict.fromkeys(chosen, 0), every, entry.get("typed", False), assumed
+            entry.get("origin", ""),
+            dict.fromkeys(chosen, 0),
+            every,
+            entry.get("typed", False),
+            assumed,
+            harmless=data.ruled_out(entry),
         )
 
 
@@ -79,8 +93,12 @@ def _conventions_for(name: str) -> list[Convention]:
 @hooks.entry
 def _enter(frame: Frame, callee: Callee) -> None:
     role = _role(frame, callee)
-    frame.run.serves = bool(role.origin)
+    frame.run.serves = bool(role.origin) and role.harmless != _UNSEEN_CALLERS
     parameters.supply(frame, callee, role)
+    function = callee.function
+    is_verb = function.node.name.lower().removeprefix("do_") in VERBS
+    if is_verb and function.owner and frame.names.lineage(function.owner).has("RequestHandler"):
+        frame.variables["self"] = Value(cls=function.owner, trait=requests.Handler())
 
 
 def _role(frame: Frame, callee: Callee) -> Role:
@@ -95,8 +113,26 @@ def _role(frame: Frame, callee: Callee) -> Role:
     if _is_operation(frame, function):
         return Role("the request", every=True, typed=True)
     if frame.names.library_code and _is_public(callee):
-        return Role("the caller", every=True, typed=True, is_caller=True)
+        return Role("the caller", every=True, typed=True, harmless=_CALLERS_OWN)
+    if _is_uncalled(frame, callee):
+        if function.node.parameters[0].name == "request" and function.module.is_web:
+            return Role("a URL that was not seen", every=True, assumed=True)
+        return Role(
+            "a caller that was not seen", every=True, typed=True, assumed=True, harmless=_UNSEEN_CALLERS
+        )
     return Role()
+
+
+def _is_uncalled(frame: Frame, callee: Callee) -> bool:
+    """In a server, what nothing calls by name may be called through a table, or by a framework."""
+    function, names = callee.function, frame.names
+    name = function.node.name
+    if callee.scope or name.startswith("__") or not entries.own_parameters(callee):
+        return False
+    if function.module.is_test or function.decorators & _INTERNAL or _TOOLING.search(function.module.inside):
+        return False
+    names.memory.read("", "serves")
+    return names.program.serves and not names.calls_of(name)
 
 
 def _is_public(callee: Callee) -> bool:
@@ -122,6 +158,8 @@ def _routed(frame: Frame, function: Function, routes: list[Decoration]) -> Role:
         header = function.text.partition(b"def ")[0].decode()
         captured |= dict.fromkeys(_CLOSED_FIELD.findall(header), kinds.INPUT)
     every = typed or parsed
+    if not (every or captured) and any(ANYTHING in route.pattern for route in routes):
+        return Role("the URL", every=True, assumed=True, routed=True, takes_request=takes_request)
     return Role("the request" if every else "the URL", captured, every, typed, takes_request=takes_request)
 
 

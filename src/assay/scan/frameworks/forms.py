@@ -3,20 +3,42 @@
 import re
 from dataclasses import dataclass
 
-from assay.scan.engine import annotations, calls, dispatch, kinds, regexes
+from assay.scan.engine import annotations, calls, containers, dispatch, kinds, regexes
 from assay.scan.engine.frames import Frame, Proxy, Run
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.program import Class
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import PLAIN, UNKNOWN, Callee, Trait, Value, part
+from assay.scan.engine.traits import Super
+from assay.scan.engine.values import (
+    HARMLESS,
+    PLAIN,
+    UNKNOWN,
+    Callee,
+    Trait,
+    Value,
+    constant,
+    part,
+    ruling_out,
+)
+from assay.scan.frameworks.known import DATA
+from assay.scan.libraries import data
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+
+_NOT_FIELDS = data.listed_in(DATA, "form_attributes_without_input")
 
 
 @dataclass(frozen=True)
 class Constraint(Trait):
     pattern: str
+
+
+class Bound(Proxy):
+    """A form or a serializer that holds a request's data, whether or not its class is known."""
+
+    def read(self, frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
+        return UNKNOWN if name in _NOT_FIELDS else None
 
 
 @dataclass(frozen=True)
@@ -26,7 +48,7 @@ class Fields(Proxy):
     cls: Class
 
     def keyed(self, frame: Frame, key: Value, found: Value, node: n.Node) -> Value:
-        return _validated(frame, self.cls, key.string or "", found, node)
+        return validated(frame, self.cls, key.string or "", found, node)
 
 
 @hooks.model("{fastapi,pydantic,ninja}.{Query,Path,Body,Form,Header,Cookie,Field,constr,StringConstraints}")
@@ -56,9 +78,13 @@ def field(frame: Frame, cls: Class, name: str, value: Value) -> Value:
     )
 
 
-def _validated(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
+def validated(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
     """A field of a model or serializer, after its declaration and the class's own validators."""
     value, module = field(frame, cls, name, value), cls.module
+    lineage = frame.names.lineage(cls)
+    if value.deep and lineage.has("Form"):
+        is_cleaning = frame.function and frame.function.owner in lineage.classes
+        return value if is_cleaning else _cleaned(frame, cls, name, value, node)
     if not value.deep or module.packages.isdisjoint(("pydantic", "rest_framework")):
         return value
     frame.names.memory.read(module.path)
@@ -90,7 +116,7 @@ def _read(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Val
         value = part(base.taints, f".{name}")
         if name in ("cleaned_data", "validated_data", "data"):
             return value.but(kind="dict", trait=Fields(cls))
-        return _validated(frame, cls, name, value, node)
+        return validated(frame, cls, name, value, node)
     names = frame.names
     if names.library_code and not names.in_class(cls, name).setters and _is_callers_field(frame, cls, name):
         note = f"input comes from the caller as `{cls.name}.{name}`"
@@ -115,7 +141,7 @@ def _bound_form(frame: Frame, cls: Class, site: Site) -> Value | None:
         return None
     empty = Value(cls=cls, name=f"{site.callee.name}()")
     form = calls.initialised(frame, cls, site, empty) or empty
-    return form.but(taints=calls.guess(frame, site).taints)
+    return form.but(taints=calls.given_input(frame, site).taints, trait=Bound())
 
 
 @hooks.model("*.{get_serializer,get_form}")
@@ -125,7 +151,7 @@ def _filled_in(frame: Frame, site: Site) -> Value:
         return UNKNOWN
     stated = frame.names.in_class(view, f"{what}_class").value
     value = frame.source(site.node, what, f"input comes from the request as a {what}")
-    return value.but(cls=annotations.of_type(frame, stated or UNKNOWN).cls)
+    return value.but(cls=annotations.of_type(frame, stated or UNKNOWN).cls, trait=Bound())
 
 
 @hooks.unseen_call
@@ -136,3 +162,38 @@ def _by_a_base_class(frame: Frame, site: Site) -> Value | None:
     if receiver.taints and site.method in ("save", "get_object", "get_user", "get_queryset"):
         return UNKNOWN  # A form gives a record.
     return dispatch.looked_up(frame, site) if ".objects." in site.name and not receiver.taints else None
+
+
+@hooks.model("django.*.validate_slug")
+def _slug(frame: Frame, site: Site) -> Value:
+    frame.learn(ruling_out(site.first, kinds.INPUT & ~kinds.ARGUMENT))
+    return HARMLESS
+
+
+@hooks.model("*.clean")
+def _inherited_clean(frame: Frame, site: Site) -> Value | None:
+    form = site.receiver or UNKNOWN
+    return (form.items or {}).get(".cleaned_data") if isinstance(form.trait, Super) else None
+
+
+def _cleaned(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
+    """A field of one of Django's forms, after `clean_<field>` and `clean`."""
+    for method in (f"clean_{name}", "clean"):
+        found = frame.names.in_class(cls, method).value or UNKNOWN
+        callee = next((target for target in found.targets if isinstance(target, Callee)), None)
+        if not (callee and value.deep and name.encode() in callee.function.text):
+            continue
+        form = Value(cls=cls, items={".cleaned_data": Value(value.deep, kind="dict")})
+        outcome = calls.call_function(frame, callee._replace(given=(form,)), Site(node, []))
+        if method == "clean":
+            left = (outcome.changed.get("self", form).items or {}).get(".cleaned_data", UNKNOWN)
+            value = containers.item(outcome.result if outcome.result.kind else left, constant(name), "")
+        else:
+            value = outcome.result
+        value = value.knowing(outcome.facts)
+    return value
+
+
+@hooks.model("*.{model_validate,model_validate_json,parse_obj,parse_raw}")
+def _parsed_model(frame: Frame, site: Site) -> Value:
+    return calls.given_input(frame, site).but(cls=annotations.of_type(frame, site.receiver or UNKNOWN).cls)

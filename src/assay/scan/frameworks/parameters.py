@@ -15,12 +15,13 @@ from assay.scan.engine.sites import Site
 from assay.scan.engine.traits import Generator
 from assay.scan.engine.values import HARMLESS, PLAIN, UNKNOWN, Callee, Trait, Value, listed
 from assay.scan.frameworks import forms, requests
-from assay.scan.frameworks.forms import Fields
+from assay.scan.frameworks.forms import Bound, Fields
 from assay.scan.frameworks.requests import POSSIBLE_REQUEST, REQUEST
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
 
+_NUMBERED = vocabulary.pattern("numeric_parameter")
 _SUPPLIED = vocabulary.words("supplied_parameters")
 _SUPPLIED_TYPES = vocabulary.pattern("supplied_types")
 
@@ -34,7 +35,8 @@ class Role(NamedTuple):
     typed: bool = False  # and their annotations are enforced
     assumed: bool = False  # its route is not in sight, and may take only numbers
     takes_request: bool = False  # first, whatever its name
-    is_caller: bool = False  # the input is what a library's caller gives
+    routed: bool = False  # its route is in sight, though not what that captures
+    harmless: int = 0
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,11 @@ def supply(frame: Frame, callee: Callee, role: Role) -> None:
         is_named_so = name == "request" or (name == "req" and is_web)
         if meant.is_carrier or (index == 0 and role.takes_request and not parameter.kind):
             supplied[name] = REQUEST
-        elif is_named_so and (not meant.name or meant.name.endswith("Request()")) and not role.typed:
+        elif (
+            is_named_so
+            and (not meant.name or meant.name.endswith("Request()"))
+            and (role.assumed or not role.typed)
+        ):
             is_foreign = meant.name and not meant.cls
             supplied[name] = REQUEST if is_web and not is_foreign else POSSIBLE_REQUEST
         elif role.origin:
@@ -72,6 +78,12 @@ def frame_for(run: Run, callee: Callee, role: Role) -> Frame:
     return frame
 
 
+def _is_no_text(parameter: n.Parameter) -> bool:
+    default = parameter.default
+    is_number = isinstance(default, n.Constant) and isinstance(default.value, int | float)
+    return is_number or _NUMBERED.search(parameter.name) is not None
+
+
 def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Value, role: Role) -> Value:
     name = parameter.name
     default = frame.evaluate(parameter.default) if parameter.default and role.typed else UNKNOWN
@@ -83,24 +95,32 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
         mask = min(role.variables.values(), key=int.bit_count)
     if mask is None and role.every and name not in _SUPPLIED and not _SUPPLIED_TYPES.search(meant.name):
         mask = 0
+    if role.assumed and _is_no_text(parameter):
+        mask = None
     if mask is None:
         return meant.but(items=None)
     if mask & kinds.INPUT == kinds.INPUT or (role.typed and meant.text == PLAIN):
         return HARMLESS
     mask = kinds.settle(mask | forms.constraint(meant, default, *meant.members()))
-    mask |= kinds.WHOLE | kinds.SESSION if role.is_caller else 0
+    mask |= role.harmless
     note = f"input {'may come' if role.assumed else 'comes'} from {role.origin} as `{name}`"
-    kind = StepKind.ASSUMED_SOURCE if role.assumed else StepKind.SOURCE
+    kind = (
+        StepKind.SOURCE
+        if not role.assumed
+        else StepKind.GUESSED_SOURCE
+        if role.routed
+        else StepKind.ASSUMED_SOURCE
+    )
     value = frame.source(parameter, f"{frame.definition.name}({name})", note, mask, kind)
     if parameter.kind == "*":
         return listed([], "tuple", value)
     if parameter.kind == "**":  # A library's keyword names are written by the programmer who calls it.
         return Value(kind="dict", rest=value)
-    if name == "environ":
-        return value.but(trait=requests.Member("environ"))
+    if name in ("environ", "scope", "receive"):
+        return value.but(trait=requests.Member(name))
     if name in ("form", "serializer") and (owner := frame.function and frame.function.owner):
         stated = frame.names.in_class(owner, f"{name}_class").value
-        meant = annotations.of_type(frame, stated) if stated else meant
+        return value.but(cls=(annotations.of_type(frame, stated) if stated else meant).cls, trait=Bound())
     if frame.function and frame.function.owner and (field := _as_field(frame, frame.function, name, value)):
         return field
     known_as = meant.name if meant.name.startswith("pathlib") else default.name

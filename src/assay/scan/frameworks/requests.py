@@ -1,13 +1,16 @@
 """Request objects: where they are, and which of their members hold input."""
 
+import sys
 from dataclasses import dataclass
 from typing import ClassVar
 
 from assay.scan.engine import kinds, members
 from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.hooks import Hooks
-from assay.scan.engine.program import Class
-from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, Value, named, part
+from assay.scan.engine.program import Class, Module
+from assay.scan.engine.results import StepKind
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, Trait, Value, named, part
 from assay.scan.frameworks import known
 from assay.scan.frameworks.known import DATA, FRAMEWORKS
 from assay.scan.libraries import data
@@ -23,6 +26,7 @@ def _members(key: str) -> dict[str, int]:
 
 _SERVER_MEMBERS = _members("server_members")
 _MEMBERS = _SERVER_MEMBERS | _members("members")
+_IMPLIED_BASES = known.tables("implied_bases")
 _MAPPINGS = data.listed_in(DATA, "mapping_members")
 _OWN_ADDRESS = data.listed_in(DATA, "address_members")
 _SITE_ROOT = data.listed_in(DATA, "root_members")
@@ -38,6 +42,14 @@ class Member(Reader):
         name, is_environment = key.string or "", self.name in ("META", "environ")
         if is_environment and name and not name.startswith(("HTTP_", "QUERY", "PATH", "wsgi.in")):
             return UNKNOWN
+        if self.name == "scope" and name not in (
+            "path",
+            "raw_path",
+            "query_string",
+            "headers",
+            "path_params",
+        ):
+            return UNKNOWN
         if (is_environment or self.name == "headers") and name.lower().endswith(("referer", "host")):
             return found.mapped(lambda taint: taint.clearing(kinds.REDIRECT))
         return found
@@ -49,13 +61,21 @@ class Request(Proxy):
     is_servers: bool  # or else it is only called `request`
 
     def read(self, frame: Frame, base: Value, name: str, node: n.Node) -> Value:
-        members = _MEMBERS if self.is_servers else _SERVER_MEMBERS
+        holding = _MEMBERS if self.is_servers else _SERVER_MEMBERS
         if name in _SITE_ROOT:
-            return named(f"request.{name}").but(text=f"{ANYTHING}/")
-        if name not in members or (name in _OWN_ADDRESS and frame.run.fixed_path):
-            return named(f"request.{name}")
-        value = frame.source(node, f"request.{name}", f"input comes from `request.{name}`", members[name])
+            shared = members.modelled(frame, base, name, node) if name in ("app", "state") else None
+            return shared or named(f"request.{name}").but(text=f"{ANYTHING}/")
+        if name not in holding or (name in _OWN_ADDRESS and frame.run.fixed_path):
+            shared = members.modelled(frame, base, name, node) if name in ("app", "state") else None
+            return shared or named(f"request.{name}")
+        value = frame.source(node, f"request.{name}", f"input comes from `request.{name}`", holding[name])
         return value.but(kind="dict" if name in _MAPPINGS else "", trait=Member(name))
+
+
+class Handler(Trait):
+    """A handler object's `self`, which is its request wherever it is passed."""
+
+    carries_input: ClassVar[bool] = True
 
 
 REQUEST = Value(name="request", trait=Request(is_servers=True))
@@ -73,7 +93,11 @@ hooks.instances.add(
 @hooks.attribute("*.request")
 def _named_request(frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
     is_module = base.name and "(" not in base.name and not base.name.startswith("request.")
-    return None if base.taints or is_module or frame.hooks.knows(f"{base.name}.request") else POSSIBLE_REQUEST
+    return (
+        None
+        if base.taints or base.targets or is_module or frame.hooks.knows(f"{base.name}.request")
+        else POSSIBLE_REQUEST
+    )
 
 
 @hooks.item("request")
@@ -85,13 +109,13 @@ def _request_in_a_context(frame: Frame, holder: Value) -> Value | None:
 def _name_of_upload(frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
     if not any(taint.safe & kinds.UPLOAD for taint in base.taints):
         return None
-    return part(base.taints, f".{name}").mapped(lambda taint: taint._replace(safe=taint.safe & ~kinds.UPLOAD))
+    return part(base.taints, f".{name}").mapped(lambda taint: taint.forgetting(kinds.UPLOAD))
 
 
 @hooks.attribute("*.{port,size,content_length,year,month,day,errors,pk,id}")
 def _number(frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
     """What came out of unseen code is more likely a record than a string."""
-    return HARMLESS if base.taints and base.taints[0].guessed else None
+    return HARMLESS if base.taints and base.taints[0].safe & kinds.OPAQUE else None
 
 
 @hooks.field
@@ -111,3 +135,24 @@ def _of_handler(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) 
             if isinstance(read, Source):
                 return read(frame, named(f"{ancestor}()"), name, node)
     return None
+
+
+@hooks.implied_bases
+def _implied(module: Module, base: str) -> str | None:
+    """A base class from another package, which its name and the file's imports show to be a framework's."""
+    package = base.partition(".")[0]
+    for entry in _IMPLIED_BASES:
+        is_imported = not module.packages.isdisjoint(entry["imports"].split())
+        is_foreign = package not in FRAMEWORKS and package not in sys.stdlib_module_names
+        if is_imported and is_foreign and base.endswith(entry["suffix"]):
+            return str(entry["base"])
+    return None
+
+
+@hooks.model("*.{recv,recvfrom}")
+def _received(frame: Frame, site: Site) -> Value | None:
+    """A socket's takes a size, and a pipe's does not."""
+    if not site.arguments:
+        return None
+    note = f"input may come from `{site.last}` of an unknown object"
+    return frame.source(site.node, f"recv{frame.unique(site.node)}", note, 0, StepKind.GUESSED_SOURCE)

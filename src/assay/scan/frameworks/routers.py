@@ -52,7 +52,7 @@ def decoration(frame: Frame, node: n.Node) -> Decoration | None:
     if path is None or "mock" in n.dotted(base):
         return None
     is_known = router.name.partition(".")[0] in FRAMEWORKS
-    if not (is_known or path.startswith("/") or (not path and frame.module.is_web)):
+    if not (is_known or path.startswith("/") or last == "route" or (not path and frame.module.is_web)):
         return None
     router = router.but(trait=Router(router_of(frame, router, base)))
     methods = verbs([constant(last), *given]) or ("GET",)

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
-from assay.scan.engine import calls
+from assay.scan.engine import entries
 from assay.scan.engine.frames import Frame, Run
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.program import Class, Function, Package
 from assay.scan.engine.results import Route
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import UNKNOWN, Callee, Trait, Value, constant
+from assay.scan.engine.values import ANYTHING, PLAIN, UNKNOWN, Callee, Trait, Value, constant
 from assay.scan.frameworks import parameters, routers
 from assay.scan.frameworks.known import FRAMEWORKS, HTML_FRAMEWORKS, TYPED_FRAMEWORKS, VERBS
 from assay.scan.frameworks.parameters import Role
@@ -77,12 +78,12 @@ def _constructed(frame: Frame, site: Site) -> Value | None:
 @hooks.sequence
 def _pair(frame: Frame, values: list[Value]) -> None:
     """Tornado's `(r"/items/(.*)", Handler)`."""
-    if not (len(values) > 1 and values[1].targets and values[0].string):
+    if not (len(values) > 1 and values[1].targets and values[0].text.strip(ANYTHING + PLAIN)):
         return
     cls = values[1].targets[0]
     if (
         isinstance(cls, Class)
-        and values[0].text.startswith(("/", "^"))
+        and values[0].text.startswith(("/", "^", ANYTHING))
         and frame.names.lineage(cls).has("Handler")
     ):
         _add(frame, _table(frame), values[0].text, (), values[1])
@@ -107,11 +108,17 @@ def _registered(frame: Frame, site: Site) -> Value | None:
     if last in _MOUNTS and base:
         _mount(frame, site, _owner(frame, site, base), first_inner)
         return UNKNOWN
-    patterns = [v.text for v in site.values() if v.string is not None and v.text.lower() not in (*VERBS, "*")]
-    view = next((v for v in site.values() if any(not isinstance(t, Package) for t in v.targets)), None)
-    if not patterns:
+    is_table_row = (package in FRAMEWORKS and last in _TABLE_ROWS) or site.name == f"aiohttp.web.{last}"
+    if not (is_table_row or last.startswith("add_") or last == "register"):
         return None
-    if (package in FRAMEWORKS and last in _TABLE_ROWS) or site.name == f"aiohttp.web.{last}":
+    view = _view(frame, site)
+    texts = (
+        value for value in site.values() if not (value.targets or value.kind or value.name.endswith(")"))
+    )
+    patterns = [value.text for value in texts if value.text.lower() not in (*VERBS, "*")]
+    if not patterns or (ANYTHING in patterns[0] and last not in _ADDERS and package not in FRAMEWORKS):
+        return None
+    if is_table_row:
         router = _table(frame)
         _nest(frame, site, patterns[0], first_inner)
     elif base and view and (last.startswith("add_") or _is_viewset_router(site, base)):
@@ -126,6 +133,14 @@ def _registered(frame: Frame, site: Site) -> Value | None:
         for pattern in [p for p in patterns if p.startswith("/")] if last == "add_resource" else patterns[:1]:
             _add(frame, router, pattern, methods or default, view)
     return UNKNOWN
+
+
+def _view(frame: Frame, site: Site) -> Value | None:
+    """The function or class among the arguments, also inside a wrapper that was not scanned."""
+    wrappers = (node for node in site.nodes.values() if isinstance(node, n.Call))
+    wrapped = (frame.evaluate(inner) for node in wrappers for inner in node.arguments if n.dotted(inner))
+    given = chain(site.values(), wrapped)
+    return next((v for v in given if any(not isinstance(t, Package) for t in v.targets)), None)
 
 
 def _is_viewset_router(site: Site, base: n.Node) -> bool:
@@ -239,7 +254,10 @@ def _enter_by_route(frame: Frame, callee: Callee, pattern: str) -> None:
     packages = frame.module.packages | function.module.packages
     is_flask, typed = bool(HTML_FRAMEWORKS & packages), bool(TYPED_FRAMEWORKS & frame.module.packages)
     takes_request = not (is_flask or typed or "tornado" in packages)
-    role = Role("the URL", routers.variables(pattern), typed, typed, takes_request=takes_request)
+    captured = routers.variables(pattern)
+    role = Role("the URL", captured, typed, typed, takes_request=takes_request)
+    if ANYTHING in pattern and not captured and not typed:  # What it captures is out of sight.
+        role = role._replace(every=True, assumed=True, routed=True)
     inner = parameters.frame_for(Run(frame.run.context), callee, role)
     lineage = frame.names.lineage(function.owner) if function.owner else None
     inner.run.returns_html = is_flask and not (lineage and lineage.has("Resource"))
@@ -265,6 +283,7 @@ def _served(frame: Frame, site: Site) -> None:
 
 def _run_for(frame: Frame, inner: Frame) -> None:
     inner.run.entry, inner.run.serves = inner.function, True
-    calls.run_body(inner)
+    entries.run_to_the_end(inner)
+    frame.run.writes += inner.run.writes
     for hit in inner.run.findings():
         frame.run.add(hit._replace(entries=(*hit.entries, frame.definition)))

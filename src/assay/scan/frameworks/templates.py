@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from assay.scan.engine import containers
+from assay.scan.engine import containers, members
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.program import Output
 from assay.scan.engine.results import Step, StepKind
@@ -32,10 +32,13 @@ def unescaped(frame: Frame, site: Site) -> Iterator[tuple[Value, n.Node]]:
         frame.names.memory.read("", "templates")
         outputs = list(_raw_outputs(frame, name, set()))
     for path, output in outputs:
-        first, *members = output.name.split(".")
+        first, *attributes = output.name.split(".")
         value = (context.items or {}).get(first) or part(context.taints, f"[{first!r}]")
-        for member in members:
-            value = element(value) if value.kind == "list" else value
+        for member in attributes:
+            value = element(value) if value.kind == "list" or value.rest else value
+            if value.cls and not value.deep:
+                value = members.attribute(frame, value, member, site.node)
+                continue
             items = value.items or {}
             value = items.get(member) or items.get(f".{member}") or (UNKNOWN if items else value)
         note = f"`{output.name}` is output without escaping"

@@ -2,10 +2,24 @@
 
 from pathlib import Path
 
-from assay.scan.libraries import builtins, callbacks, data, files, markup, parsers, paths, patterns, urls
+from assay.scan.libraries import (
+    builtins,
+    callbacks,
+    data,
+    files,
+    markup,
+    parsers,
+    paths,
+    patterns,
+    reflection,
+    urls,
+)
 
 DATA = data.load(Path(__file__).parent)
 HOOKS = [
     *(data.hooks_for(document) for document in DATA),
-    *(module.hooks for module in (builtins, callbacks, files, markup, parsers, paths, patterns, urls)),
+    *(
+        module.hooks
+        for module in (builtins, callbacks, files, markup, parsers, paths, patterns, reflection, urls)
+    ),
 ]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from assay.scan import vocabulary
-from assay.scan.engine import calls, guards, kinds
+from assay.scan.engine import guards, kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.results import StepKind
 from assay.scan.engine.sites import Site
@@ -24,9 +24,7 @@ from assay.scan.engine.values import (
 
 def converted(mask: int, frame: Frame, site: Site) -> Value:
     """It hands its input on whole, with this ruled out."""
-    value = join_all(site.values()) if site.last in ("safe_join", "filter_format", "mogrify") else site.first
-    if site.last == "quote" and (safe := site.get(1, "safe")) and safe.const == "":
-        mask |= kinds.LACKS["/"] | kinds.URL
+    value = site.first
     is_reshaped = value.deep if mask else value.kind
     return Value(value.cleared(mask), text=ANYTHING if is_reshaped else PLAIN if mask else value.text)
 
@@ -100,5 +98,4 @@ BY_NAME: dict[str, Callable[[Frame, Site], Value | None]] = {
     "never_return": _never_returns,
     "return_their_argument": lambda frame, site: site.first,
     "give_a_local_url": lambda frame, site: Value(text="/" + PLAIN),
-    "may_return_their_input": calls.guess,
 }

@@ -1,16 +1,18 @@
 """Python's built-in functions, and those of the standard library that shape calls and containers."""
 
-import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import reduce
 
-from assay.scan.engine import containers, guards, kinds, members, strings
-from assay.scan.engine.frames import Frame
+from assay.scan.engine import calls, containers, guards, kinds, strings
+from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.program import Class
 from assay.scan.engine.sites import Site
 from assay.scan.engine.traits import BoundKeywords, Super, Tests
 from assay.scan.engine.values import (
     HARMLESS,
+    NONE,
     UNKNOWN,
     UNSET,
     Callee,
@@ -18,10 +20,8 @@ from assay.scan.engine.values import (
     both,
     constant,
     element,
-    join,
     join_all,
     listed,
-    named,
     part,
     ruling_out,
 )
@@ -115,22 +115,11 @@ def _filtered(frame: Frame, site: Site) -> Value:
     return listed([], rest=element(site.get(1) or UNKNOWN).mapped(lambda taint: taint.clearing(mask)))
 
 
-@hooks.model("getattr")
-def _get_attribute(frame: Frame, site: Site) -> Value:
-    holder, name, default = site.first, site.get(1) or UNKNOWN, site.get(2)
-    if name.string is None and re.fullmatch(r"(requests|httpx|aiohttp)(\.\w+\(\))?", holder.name):
-        return named(f"{holder.name}.get")  # Whichever method it is, it takes a URL first.
-    if name.string is None:
-        return part(holder.taints, frame.unique(site.node))
-    found = members.attribute(frame, holder, name.string, site.node)
-    return join(found, default) if default else found
-
-
 @hooks.model("super")
 def _super(frame: Frame, site: Site) -> Value:
     owner = frame.function.owner if frame.function else None
     own = frame.variables.get("self", UNKNOWN)
-    return own.but(cls=owner, trait=Super(), name="") if owner else UNKNOWN
+    return own.but(cls=own.cls or owner, trait=Super(owner), name="") if owner else UNKNOWN
 
 
 @hooks.model("functools.partial")
@@ -158,3 +147,49 @@ def _enumerated(frame: Frame, cls: Class, site: Site) -> Value | None:
         return None
     frame.learn(reduce(both, (guards.proved(value)[1] for value in site.values())))
     return HARMLESS
+
+
+@dataclass(frozen=True)
+class RecordType(Proxy):
+    fields: list[str]
+
+    def call(self, frame: Frame, site: Site) -> Value:
+        given = (*zip(self.fields, site.arguments, strict=False), *site.keywords.items())
+        spread = join_all(value for value in (site.more, site.more_named) if value)
+        return _with_fields(part(spread.deep, frame.unique(site.node)), given)
+
+
+def _with_fields(record: Value, fields: Iterable[tuple[str, Value]]) -> Value:
+    for name, value in fields:
+        record = record.with_item(f".{name}", value)
+    return record
+
+
+@hooks.model("collections.namedtuple")
+def _record_type(frame: Frame, site: Site) -> Value:
+    listed_fields = site.get(1, "field_names") or UNKNOWN
+    written = " ".join(field.text for field in listed_fields.members() or [listed_fields])
+    return Value(trait=RecordType(written.replace(",", " ").split()))
+
+
+@hooks.model("types.SimpleNamespace argparse.Namespace")
+def _namespace(frame: Frame, site: Site) -> Value:
+    return RecordType([]).call(frame, site)
+
+
+@hooks.model("*._replace dataclasses.replace")
+def _replaced(frame: Frame, site: Site) -> Value:
+    record = site.receiver if site.last == "_replace" else site.first
+    return _with_fields(record or UNKNOWN, site.keywords.items())
+
+
+@hooks.unseen_call
+def _exception(frame: Frame, site: Site) -> Value | None:
+    """Its message is what it was given."""
+    own = site.receiver or UNKNOWN
+    if site.name.isidentifier() and site.name.endswith(("Error", "Exception")):
+        return calls.given_input(frame, site).but(name=f"{site.name}()")
+    if site.method == "__init__" and own.cls and frame.names.lineage(own.cls).has("Error", "Exception"):
+        frame.variables["self"] = own.but(trait=None).with_item(".args", listed(site.arguments, "tuple"))
+        return NONE.loose()
+    return None

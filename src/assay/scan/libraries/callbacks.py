@@ -1,10 +1,10 @@
 """Functions that a library calls later, with arguments that it is given now."""
 
-from assay.scan.engine import calls, dispatch
+from assay.scan.engine import calls, dispatch, members
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import Callee, Value, element, listed
+from assay.scan.engine.values import NONE, UNKNOWN, Callee, Value, element, listed
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
@@ -59,7 +59,7 @@ def _mapped(frame: Frame, site: Site) -> Value:
 @hooks.attribute("*.{delay,apply_async,s,si,remote,send,__wrapped__}")
 def _task(frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
     """A task queue's ways of calling a function."""
-    if not base.targets:
+    if not any(isinstance(target, Callee) for target in base.targets):
         return None
     return base.but(name=f"{base.name}.{name}") if name == "apply_async" else base
 
@@ -68,3 +68,14 @@ def _task(frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
 def _queued(frame: Frame, site: Site) -> Value | None:
     later = _spread(site, site.get(0, "args"), site.get(1, "kwargs"))
     return calls.call_targets(frame, site.callee, later) if site.callee.targets else None
+
+
+@hooks.model("*.start")
+def _started(frame: Frame, site: Site) -> Value | None:
+    thread = site.receiver or UNKNOWN
+    if not (
+        thread.cls and thread.deep and frame.names.lineage(thread.cls).has("Thread", "Process", "Greenlet")
+    ):
+        return None
+    _call(frame, members.attribute(frame, thread, "run", site.node), Site(site.node, []))
+    return NONE.loose()

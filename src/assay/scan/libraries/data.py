@@ -9,7 +9,8 @@ from typing import Any
 from assay.scan.engine import kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
-from assay.scan.engine.values import constant
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import UNKNOWN, Value, constant, join_all, united
 from assay.scan.libraries import behaviours, sources
 
 Document = Mapping[str, Any]
@@ -32,6 +33,17 @@ def ruled_out(entry: Mapping[str, Any]) -> int:
     return mask
 
 
+def _sanitized(entry: Mapping[str, Any], mask: int, frame: Frame, site: Site) -> Value:
+    if option := entry.get("unless_false"):
+        mask = ruled_out(option) if (site.get(*option["argument"]) or UNKNOWN).const is False else mask
+    if option := entry.get("keeps"):
+        kept = (site.get(*option["argument"]) or constant(option["by_default"])).text
+        mask = mask & ~kinds.lacking(kept) | (0 if "/" in kept else kinds.URL)
+    if entry.get("fills"):
+        return Value(united(site.first.deep, join_all(site.values()[1:]).cleared(mask)))
+    return behaviours.converted(mask, frame, site)
+
+
 def hooks_for(document: Document) -> Hooks[Frame]:
     hooks = Hooks[Frame]()
     hooks.aliases.update(document.get("aliases", {}))
@@ -41,7 +53,7 @@ def hooks_for(document: Document) -> Hooks[Frame]:
     for entry in document.get("sources", ()):
         sources.register(hooks, entry["names"], ruled_out(entry))
     for entry in document.get("sanitizers", ()):
-        hooks.override.add(entry["calls"], partial(behaviours.converted, ruled_out(entry)))
+        hooks.override.add(entry["calls"], partial(_sanitized, entry, ruled_out(entry)))
     for name, patterns in document.get("calls", {}).items():
         (hooks.override if name == "converters" else hooks.model).add(patterns, behaviours.BY_NAME[name])
     return hooks

@@ -19,6 +19,7 @@ from assay.scan.engine.values import (
     constant,
     listed,
     named,
+    part,
 )
 from assay.scan.libraries.paths import PATH
 from assay.scan.syntax import nodes as n
@@ -28,7 +29,7 @@ hooks = Hooks[Frame]()
 _PATHS = "file name filename path url"
 # Whoever names a file may have written it. Showing or parsing it is then expected, and running it is not.
 _HARMFUL = kinds.CODE | kinds.COMMAND | kinds.DESERIALIZATION | kinds.SQL | kinds.PATH
-_CHOSEN = (kinds.INPUT & ~_HARMFUL) | kinds.WHOLE | kinds.RANDOM
+_CHOSEN = (kinds.INPUT & ~_HARMFUL) | kinds.WHOLE | kinds.OPAQUE | kinds.RANDOM
 
 
 @dataclass(frozen=True)
@@ -56,25 +57,25 @@ def _writing(frame: Frame, site: Site) -> None:
     else:
         data, file = (receiver, first) if site.last == "save" else (first, receiver)
     if data.deep and (identity := _identity(path_of(file))):
-        frame.run.written[identity] = frame.noting(
-            Value(data.deep), site.node, StepKind.STORE, "is written to a file"
+        frame.run.written[identity] = frame.guessing(
+            Value(data.deep), site.node, "is written to a file, which may be read again"
         ).taints
 
 
 def written_to(frame: Frame, path: Value) -> tuple[Taint, ...]:
     """Only what the same entry wrote, as when an upload is saved and then loaded."""
     taints = frame.run.written.get(_identity(path), ()) if frame.run.written else ()
-    return tuple(Taint(f"{t.key}(file)", t.safe | kinds.WHOLE, t.trail, guessed=True) for t in taints)
+    return part(Value(taints).cleared(kinds.WHOLE | kinds.OPAQUE), "(file)").taints
 
 
 def contents(frame: Frame, path: Value, node: n.Node) -> tuple[Taint, ...]:
     if written := written_to(frame, path):
         return written
-    chooser = next((t for t in path.deep if not (t.safe & kinds.PATH or t.guessed)), None)
+    chooser = next((t for t in path.deep if not (t.safe & kinds.PATH or t.guesses)), None)
     if not chooser:
         return ()
     trail = frame.step(node, StepKind.GUESS, "chooses a file, which is read"), chooser.trail
-    return (Taint(f"file{frame.unique(node)}", _CHOSEN, trail, guessed=True),)
+    return (Taint(f"file{frame.unique(node)}", _CHOSEN, trail, guesses=1),)
 
 
 @hooks.model("tarfile.open")

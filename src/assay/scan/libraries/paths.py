@@ -165,7 +165,9 @@ def _related(frame: Frame, site: Site) -> Value:
 
 @hooks.model("os.path.{split,splitext}")
 def _split(frame: Frame, site: Site) -> Value:
-    end = part(site.first.cleared(kinds.PATH), f"({site.last})[1]")
+    end = part(
+        site.first.cleared(kinds.LACKS["/"] if site.last == "split" else kinds.PATH), f"({site.last})[1]"
+    )
     return listed([behaviours.parsed(frame, site), end], "tuple") if end.deep else UNKNOWN
 
 
@@ -180,4 +182,4 @@ def _component(frame: Frame, path: Value, name: str, node: n.Node) -> Value | No
         return found.but(trait=Ancestors(path))
     if name == "parts":
         return found.but(trait=Pieces(path, "/", complete=True, rooted=True))
-    return Value((path if name == "name" else found).cleared(kinds.PATH))
+    return Value(path.cleared(kinds.LACKS["/"]) if name == "name" else found.cleared(kinds.PATH))

@@ -30,11 +30,17 @@ def _regex(frame: Frame, site: Site) -> Value:
     else:
         pattern = arguments.pop(0).string
     if function == "sub":
-        return strings.substituted(pattern, arguments[0], arguments[1])
+        result = strings.substituted(pattern, arguments[0], arguments[1])
+        is_understood = pattern is not None and not arguments[0].targets
+        return (
+            result if is_understood else frame.guessing(result, site.node, "is changed by an unknown `sub`")
+        )
     if not arguments[0].deep:
         return UNKNOWN
-    groups = guards.matching(f"(?:{pattern})" if pattern else None, "fullmatch", arguments[0])[0]
+    groups = guards.matching(f"(?:{pattern})", "fullmatch", arguments[0])[0] if pattern else {}
     found = part(arguments[0].knowing(groups).deep, frame.unique(site.node))
+    if pattern is None:
+        return found.but(proves=frame.tested(arguments[:1], site.node, function))
     return found.but(proves=guards.matching(pattern, function, arguments[0]))
 
 

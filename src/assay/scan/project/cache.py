@@ -27,6 +27,7 @@ class FileEntry(TypedDict, total=False):
     run: str  # differs whenever the file is analysed again
     hits: list[Any]
     routes: list[Any]
+    writes: list[Any]
     problems: list[str]
     active: list[str]
     reads: str  # see `short`

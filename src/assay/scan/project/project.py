@@ -1,16 +1,19 @@
 """The scanned files and what was found in each, brought up to date with as little work as is safe."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from assay.scan.engine import confidence
+from assay.scan.rules import RULES
 from assay.scan.engine.analysis import Analysis
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.memory import read_key
 from assay.scan.engine.program import Program
-from assay.scan.engine.results import Hit, Route, StepKind
+from assay.scan.engine.results import Hit, Route, Write
 from assay.scan.frameworks.surroundings import survey
 from assay.scan.options import Options
 from assay.scan.project import cache, files
@@ -80,6 +83,7 @@ class Project:
         self.shared = {
             "packages": cache.digest(ascii(sorted(program.packages)).encode()),
             "templates": cache.digest(ascii(sorted(program.surroundings.templates.items())).encode()),
+            "serves": str(program.serves),
             "operations": cache.digest(ascii(sorted(program.surroundings.operations)).encode()),
         }
         keys = {
@@ -143,15 +147,10 @@ class Project:
         )
 
     def hits(self) -> list[Hit]:
-        merged: dict[object, Hit] = {}
-        routed = {(route.handler.path, route.handler.name) for route in self.routes() if route.handler}
-        for entry in self.entries.values():
-            for hit in map(Hit.from_json, entry.get("hits", ())):
-                first = hit.steps[0] if hit.steps else None
-                if first and first.kind == StepKind.ASSUMED_SOURCE and (first.path, first.function) in routed:
-                    continue
-                merged[hit.identity] = merged[hit.identity].merged(hit) if hit.identity in merged else hit
-        return sorted(merged.values(), key=lambda hit: (hit.place, hit.rule))
+        entries = self.entries.values()
+        hits = (Hit.from_json(row) for entry in entries for row in entry.get("hits", ()))
+        writes = (Write.from_json(row) for entry in entries for row in entry.get("writes", ()))
+        return confidence.settled(hits, self.routes(), writes, lambda rule: RULES[rule].kind)
 
     def routes(self) -> list[Route]:
         return [Route.from_json(row) for entry in self.entries.values() for row in entry.get("routes", ())]
@@ -167,10 +166,16 @@ def _outlined(source: Source, digest: str) -> FileEntry:
 
 
 def _analyse(project: Project, work: _Work) -> FileEntry:
-    hits, routes, problems, keys, active = project.analysis.unit(work.path, work.only)
+    hits, routes, problems, keys, active, writes = project.analysis.unit(work.path, work.only)
     reads = " ".join(sorted({*map(cache.short, keys), *work.reads.split()}))
     return FileEntry(
-        hits=hits, routes=routes, problems=problems, active=active, reads=reads, run=os.urandom(8).hex()
+        hits=hits,
+        routes=routes,
+        problems=problems,
+        active=active,
+        writes=writes,
+        reads=reads,
+        run=os.urandom(8).hex(),
     )
 
 
@@ -188,6 +193,8 @@ def _differences(path: str, old: Outline | None, new: Outline | None) -> set[str
     )
     keys |= {read_key("", f"method {name.rpartition('.')[2]}") for name in methods[0] ^ methods[1]}
     keys |= {read_key("", f"taker {cls}") for cls, *_ in takers[0] ^ takers[1]}
+    calls = [Counter(found["calls"].split() if found else ()) for found in (old, new)]
+    keys |= {read_key("", f"call {name}") for name in (calls[0] - calls[1]) + (calls[1] - calls[0])}
     if not (old and new):
         keys |= {read_key("", f"module {name}") for name in path.removesuffix(".py").split("/")}
     return keys

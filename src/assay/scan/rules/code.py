@@ -37,8 +37,12 @@ RULE = Rule(
         Sink("eval exec execfile runpy.run_path timeit.timeit", 0, "source"),
         Sink("PIL.ImageMath.{eval,unsafe_eval} pandas.eval numexpr.evaluate", 0, "expression expr"),
         Sink("sympy.*.{sympify,parse_expr} code.Interactive{Interpreter,Console}().{runsource,runcode,push}"),
+        Sink(
+            "js2py.{eval_js,eval_js6,EvalJs().eval,EvalJs().execute} execjs.{eval,exec_,compile} dukpy.evaljs"
+        ),
+        Sink("lupa.*.LuaRuntime().{eval,execute} {pdb,profile,cProfile}.{run,runctx} pdb.runeval"),
         Sink("*.{query,eval}", 0, "expr", _data_frame),
-        Sink("importlib.import_module __import__", 0, "name", _whole_name),
+        Sink("importlib.import_module __import__ runpy.run_module pydoc.locate", 0, "name", _whole_name),
         Sink("*.{write,writelines,write_text,write_bytes}", 0, "", conditions.written_to(r"\.py$")),
     ),
     fix="Replaces `eval` with `ast.literal_eval`, where no names are given to the expression.",

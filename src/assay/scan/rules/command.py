@@ -10,7 +10,14 @@ from assay.scan.engine.sites import Site
 from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, UNSET, Value, constant, element
 from assay.scan.rules.model import Rule
 
-PROCESSES = "{,gevent.}subprocess.{run,call,check_call,check_output,Popen} anyio.run_process"
+PROCESSES = (
+    "{,gevent.}subprocess.{run,call,check_call,check_output,Popen} "
+    "{anyio,trio,trio.lowlevel}.{run,open}_process"
+)
+SHELL_COMMANDS = (
+    "os.{system,popen,popen2,popen3} {subprocess,commands}.{getoutput,getstatusoutput} delegator.run "
+    "asyncio.*.create_subprocess_shell pexpect.{run,spawn} *.{exec_command,subprocess_shell} platform.popen"
+)
 SPREAD_PROCESSES = "asyncio.*.create_subprocess_exec os.exec{l,le,lp,lpe}"
 
 _SHELLS = vocabulary.pattern("interpreter")
@@ -18,7 +25,8 @@ _SCRIPT_FOLLOWS = re.compile(r"-\w?[ce]|/[cCkK]|-[cC]ommand")
 
 
 def _process(frame: Frame, site: Site, value: Value) -> Verdict:
-    shell = site.keywords.get("shell", constant(False))
+    # AnyIO gives a string to a shell unasked.
+    shell = site.keywords.get("shell", constant(site.name.startswith("anyio.") and not value.kind))
     if not value.kind and (shell.const is UNSET or shell.const):
         return True if shell.const is not UNSET else None
     words = list((value.items or {}).values())
@@ -56,21 +64,12 @@ RULE = Rule(
     danger="a command",
     unsourced="built",
     sinks=(
-        Sink(
-            "os.{system,popen,popen2,popen3,startfile} {subprocess,commands}.{getoutput,getstatusoutput}",
-            0,
-            "cmd command",
-        ),
-        Sink(
-            "asyncio.*.create_subprocess_shell pexpect.{run,spawn} *.exec_command platform.popen",
-            0,
-            "cmd command",
-        ),
+        Sink(f"{SHELL_COMMANDS} os.startfile", 0, "cmd command"),
         Sink("{invoke,fabric.api}.{run,sudo,local} fabric.Connection().{run,sudo,local}", 0, "command"),
         Sink(
             PROCESSES,
             0,
-            "args",
+            "args command",
             _process,
         ),
         Sink(SPREAD_PROCESSES, EVERY, "", _process),

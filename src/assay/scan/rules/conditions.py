@@ -2,6 +2,7 @@
 
 import re
 
+from assay.scan.engine import kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.sinks import Condition, Verdict
 from assay.scan.engine.sites import Site
@@ -21,7 +22,7 @@ def receiver_is(pattern: str) -> Condition:
 
 def only_guessed(value: Value) -> bool:
     """It came out of unseen code, and may well be no string."""
-    return value.text == ANYTHING and all(taint.guessed for taint in value.deep)
+    return value.text == ANYTHING and all(taint.safe & kinds.OPAQUE for taint in value.deep)
 
 
 def written_to(pattern: str) -> Condition:

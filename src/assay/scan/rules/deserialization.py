@@ -21,9 +21,7 @@ def _loaded(frame: Frame, site: Site, value: Value) -> Value:
     chosen = files.path_of(value)
     if value.deep or not chosen.deep:
         return value
-    return chosen.mapped(
-        lambda taint: taint._replace(guessed=True)
-    )  # Whoever chooses it may have written it.
+    return frame.guessing(chosen, site.node, "chooses a file, whose contents it may also choose")
 
 
 def _pickles(frame: Frame, site: Site, value: Value) -> Verdict:

@@ -33,6 +33,5 @@ directory.search("dc=example", f"(uid={user})")""",
         Sink("*.{search,paged_search}", 1, "search_filter", _directory),
         Sink("*.{search_s,search_st,search_ext,search_ext_s}", 2, "filterstr"),
     ),
-    sanitizers="*.{escape_filter_chars,escape_dn_chars,escape_rdn,filter_format}",
     fix="Escapes each value with the library's `escape_filter_chars`.",
 )

@@ -4,7 +4,7 @@ from assay.scan.engine import kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.sinks import RECEIVER, Sink, Verdict
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import HARMLESS, Value
+from assay.scan.engine.values import ANYTHING, HARMLESS, Taint, Value
 from assay.scan.frameworks import requests
 from assay.scan.libraries.paths import PATH
 from assay.scan.rules import conditions
@@ -18,6 +18,19 @@ def _file_name(frame: Frame, site: Site, value: Value) -> Verdict:
     """For calls that take an open file as well. The content of an upload is no path."""
     is_upload = isinstance(value.trait, requests.Member) or any(t.safe & kinds.UPLOAD for t in value.deep)
     return HARMLESS if is_upload or value.name.startswith("io.") or conditions.only_guessed(value) else value
+
+
+def _whole_tree(frame: Frame, site: Site, value: Value) -> Value:
+    """A bare name can still be `..`, which is harmless as a file and not as a folder."""
+    if value.text.rpartition("/")[2] != ANYTHING:
+        return value
+
+    def as_folder(taint: Taint) -> Taint:
+        is_checked = taint.safe & (kinds.LACKS[".."] | kinds.CONTAINED) or not ~taint.safe & kinds.COMMAND
+        is_bare_name = taint.safe & kinds.LACKS["/"] and not is_checked
+        return taint.forgetting(kinds.PATH) if is_bare_name else taint
+
+    return value.mapped(as_folder)
 
 
 def _upload(frame: Frame, site: Site, value: Value) -> bool:
@@ -54,7 +67,12 @@ if path.is_relative_to("/srv/maps"):
         Sink(
             "{os,aiofiles.os}.{remove,unlink,rmdir,removedirs,mkdir,makedirs,listdir,scandir}", 0, "path name"
         ),
-        Sink("os.{walk,chmod,chown,truncate} shutil.{rmtree,make_archive} glob.{glob,iglob}", 0, "path top"),
+        Sink("os.{chmod,chown,truncate} shutil.make_archive glob.{glob,iglob}", 0, "path"),
+        Sink("os.walk shutil.rmtree", 0, "path top", _whole_tree),
+        Sink(
+            "linecache.{getline,getlines} fileinput.input gzip.GzipFile bz2.BZ2File os.chdir", 0, "filename"
+        ),
+        Sink("importlib.util.spec_from_file_location imp.load_source bottle.static_file", 1, "location root"),
         Sink(_COPY, 0, "src"),
         Sink(f"{_COPY} shutil.unpack_archive urllib.request.urlretrieve", 1, "dst extract_dir filename"),
         Sink("{flask,quart,werkzeug}.*.send_file", 0, "path_or_file filename_or_fp", _file_name),
@@ -75,6 +93,5 @@ if path.is_relative_to("/srv/maps"):
         ),
         Sink(f"{PATH}.{{exists,is_file,is_dir,stat}}", RECEIVER, "", doubt=_PROBE, probe=True),
     ),
-    sanitizers="*.{safe_join,sanitize_filename,validate_file_name} os.path.basename {posix,nt}path.basename",
     fix="Refuses a path that resolves outside the folder that it was built from.",
 )

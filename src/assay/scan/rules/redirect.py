@@ -6,17 +6,25 @@ from assay.scan.engine import kinds, sinks
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.program import Function
-from assay.scan.engine.sinks import Sink
+from assay.scan.engine.sinks import Sink, Verdict
 from assay.scan.engine.sites import Site, Store
 from assay.scan.engine.values import Value
+from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
 
 
-def _location(frame: Frame, site: Site, value: Value) -> bool:
-    return site.first.text.lower() == "location"
+def _target(frame: Frame, site: Site, value: Value) -> Value:
+    """What unseen code makes of input, such as a signed link, is seldom an address that the input chose."""
+    if not conditions.only_guessed(value):
+        return value
+    return frame.guessing(value, site.node, "may not be what chooses the host")
+
+
+def _location(frame: Frame, site: Site, value: Value) -> Verdict:
+    return site.first.text.lower() == "location" and _target(frame, site, value)
 
 
 RULE = Rule(
@@ -32,18 +40,25 @@ RULE = Rule(
     kind=kinds.REDIRECT,
     danger="a redirect",
     sinks=(
-        Sink("{flask,quart,werkzeug,django,bottle,sanic}.*.redirect", 0, "location to url"),
+        Sink("{flask,quart,werkzeug,django,bottle,sanic}.*.redirect", 0, "location to url", _target),
         Sink(
             "django.*.HttpResponse{,Permanent}Redirect {fastapi,starlette}.*.RedirectResponse",
             0,
             "redirect_to url",
+            _target,
         ),
         Sink(
             "{aiohttp,pyramid,falcon}.*.HTTP{Found,SeeOther,MovedPermanently,TemporaryRedirect}",
             0,
             "location",
+            _target,
         ),
-        Sink("tornado.*.RequestHandler().redirect cherrypy.HTTPRedirect", 0, "url"),
+        Sink(
+            "tornado.*.RequestHandler().redirect cherrypy.HTTPRedirect web.{seeother,redirect}",
+            0,
+            "url",
+            _target,
+        ),
         Sink("*.{send_header,set_header,add_header}", 1, "", _location),
     ),
     validators="django.*.{url_has_allowed_host_and_scheme,is_safe_url} is_safe_url.is_safe_url",
@@ -73,3 +88,9 @@ def _header(frame: Frame, store: Store) -> None:
     is_location = store.key.text.lower() == "location" and isinstance(store.target, n.Subscript)
     if is_location and re.search("(?i)header|resp", n.last_name(store.target.base)):
         sinks.reach(frame, RULE, store.value, store.target, store.written)
+
+
+@hooks.dict_entry
+def _among_headers(frame: Frame, key: Value, value: Value, pair: n.Pair) -> None:
+    if value.deep and key.string == "Location" and frame.run.serves:
+        sinks.reach(frame, RULE, value, pair, pair.value, doubt="the status of the response was not seen")

@@ -32,8 +32,15 @@ RULE = Rule(
 def _stored(frame: Frame, store: Store) -> None:
     is_session = store.holder.name in ("flask.session", "quart.session", "request.session")
     if is_session and isinstance(store.target, n.Subscript):
-        stated = Value(tuple(taint for taint in (*store.key.deep, *store.value.deep) if not taint.guessed))
-        sinks.reach(frame, RULE, stated, store.target, store.written, sure=False)
+        stated = Value(tuple(taint for taint in (*store.key.deep, *store.value.deep) if not taint.guesses))
+        sinks.reach(
+            frame,
+            RULE,
+            stated,
+            store.target,
+            store.written,
+            doubt="what the session is trusted with was not seen",
+        )
 
 
 @hooks.condition

@@ -1,15 +1,22 @@
 """Input that is read as a query."""
 
+import re
+
 from assay.scan import vocabulary
-from assay.scan.engine import kinds
+from assay.scan.engine import kinds, sinks
 from assay.scan.engine.frames import Frame
+from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.sinks import Condition, Sink, Verdict
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import Value
+from assay.scan.engine.values import UNKNOWN, Value
 from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
 
+hooks = Hooks[Frame]()
+
 _STATEMENT = vocabulary.pattern("sql_statement")
+_RUNNER = vocabulary.pattern("query_runner")
+_COMPARISON = re.compile(r"(?i)[\w.]+ *(=|like) *'%?\0")
 _DATABASE = vocabulary.pattern("database")
 
 
@@ -27,6 +34,11 @@ def _database(frame: Frame, site: Site, value: Value) -> Verdict:
 
 def _manager(frame: Frame, site: Site, value: Value) -> bool:
     return _sql_text(frame, site, value) or "objects" in conditions.receiver(site)
+
+
+def _clause(frame: Frame, site: Site, value: Value) -> Verdict:
+    """SQLAlchemy took a string for SQL until 1.3, and some query builders still do."""
+    return None if value.deep and _COMPARISON.match(value.text) else False
 
 
 def _runs(calls: str, keywords: str, when: Condition | None = None) -> Sink:
@@ -61,6 +73,7 @@ db.execute("SELECT * FROM users WHERE name = ?", (request.args["name"],))""",
             _sql_text,
         ),
         _runs("*.raw", "raw_query", _manager),
+        Sink("*.{filter,where,having}", 0, "", _clause),
         Sink("django.*.{Func,Aggregate}", None, "function template"),
         Sink("*.extra", None, "select where tables order_by"),
         Sink("django.*.RawSQL peewee.SQL psycopg{,2}.sql.SQL", 0, "sql"),
@@ -69,8 +82,24 @@ db.execute("SELECT * FROM users WHERE name = ?", (request.args["name"],))""",
         Sink("pandas.{read_sql,read_sql_query} polars.read_database duckdb.{sql,query}", 0, "sql query"),
         Sink("psycopg2.extras.{execute_values,execute_batch}", 1, "sql"),
     ),
-    sanitizers="psycopg{,2}.sql.{Identifier,Literal,Placeholder} "
-    "*.{mogrify,quote_ident,quote_name,bindparams} "
-    "*.{escape_string,quote_identifier,escape_literal,escape_identifier} sqlalchemy.*.{bindparam,literal}",
     fix="Binds each value with the driver's own placeholder, and moves LIKE wildcards into the value.",
 )
+
+
+@hooks.unseen_call
+def _unseen_helper(frame: Frame, site: Site) -> Value | None:
+    """A statement that is built from input is passed to a function that is named for running one."""
+    query = site.get(0)
+    is_statement = (
+        query
+        and query.deep
+        and _STATEMENT.match(query.text)
+        and re.search("(?i) (from|into|set) ", query.text)
+    )
+    if not (query and is_statement and _RUNNER.search(site.last)) or frame.names.methods(
+        site.last, frame.module.path
+    ):
+        return None
+    doubt = f"`{site.last}` was not followed"
+    sinks.reach(frame, RULE, query, site.node, site.nodes.get(0, site.node), site.name, doubt=doubt)
+    return UNKNOWN

@@ -53,6 +53,11 @@ if urllib.parse.urlsplit(feed).hostname in ("news.example.com", "blog.example.co
         Sink("{urllib.request,urllib2,urllib,six.moves.urllib.request}.{urlopen,urlretrieve}", 0, "url"),
         Sink("urllib.request.build_opener().open httplib2.Http().request feedparser.parse", 0, "fullurl uri"),
         Sink("tornado.*.{Async,}HTTPClient().fetch websockets.connect wget.download", 0, "request uri url"),
+        Sink(
+            "urllib.request.{,Fancy}URLopener().{open,retrieve} xmlrpc.client.ServerProxy", 0, "fullurl uri"
+        ),
+        Sink("{pdfkit,imgkit}.from_url selenium.*.{Chrome,Firefox,Remote}().get", 0, "url"),
+        Sink("httplib.HTTP{,S}Connection telnetlib.Telnet urllib3.HTTP{,S}ConnectionPool", 0, "host"),
         Sink("git.Repo.clone_from pygit2.clone_repository", 0, "url"),
         Sink("http.client.HTTP{,S}Connection socket.create_connection ftplib.FTP", 0, "host address"),
         Sink(f"*.{_VERBS}", 0, "url", _http_client),

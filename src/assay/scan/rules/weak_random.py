@@ -2,12 +2,12 @@
 
 import re
 
-from assay.scan.engine import kinds, sinks
+from assay.scan.engine import kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.results import Hit, Place, StepKind
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import UNKNOWN, Value
+from assay.scan.engine.values import UNKNOWN, Value, steps
 from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
@@ -44,7 +44,7 @@ def _named(frame: Frame, name: str, value: Value, node: n.Node) -> None:
         return
     for taint in drawn:
         trail = (
-            *sinks.steps(taint.trail),
+            *steps(taint.trail),
             frame.step(node, StepKind.SINK, f"is used as `{name.split()[-1]}`"),
         )
         place = Place(*trail[0][:3])

@@ -9,8 +9,9 @@ from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.results import Place
 from assay.scan.engine.sinks import Condition, Sink, Verdict
 from assay.scan.engine.sites import Site, Store
-from assay.scan.engine.values import HARMLESS, UNKNOWN, Trait, Value, named
-from assay.scan.frameworks import templates
+from assay.scan.engine.values import HARMLESS, UNKNOWN, Trait, Value, element, named
+from assay.scan.frameworks import responses, templates
+from assay.scan.libraries import behaviours
 from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
@@ -21,6 +22,12 @@ hooks = Hooks[Frame]()
 @dataclass(frozen=True)
 class Response(Trait):
     made_at: Place
+
+
+@dataclass(frozen=True)
+class Marked(Trait):
+    made_at: Place
+    text: Value
 
 
 def content_type(site: Site) -> Value | None:
@@ -51,9 +58,21 @@ def _html(*, by_default: bool) -> Condition:
 
 
 def _html_stream(frame: Frame, site: Site, value: Value) -> Verdict:
+    if not value.deep:
+        return False
     code = frame.function.text.lower() if frame.function else b""
-    by_default = not re.search(b"content[-_]type", code) and ("tornado" in site.name or "<" in value.text)
-    return page(value) if b"text/html" in code or by_default else False
+    if b"text/html" in code:
+        return page(value)
+    stated = responses.content_type(frame, site.receiver or UNKNOWN)
+    if stated is not None or re.search(b"content[-_]type", code):
+        return "html" in (stated or "") and page(value)
+    handler = site.receiver.cls if site.receiver else None
+    has_unseen_base = handler and any(
+        not base.startswith("tornado.") for base in frame.names.lineage(handler).foreign
+    )
+    if has_unseen_base and all(taint.safe & kinds.JSON for taint in value.deep):
+        return False  # A base class that is there for an API sets the type.
+    return ("tornado" in site.name or "<" in value.text) and page(value)
 
 
 RULE = Rule(
@@ -93,8 +112,6 @@ RULE = Rule(
         Sink("tornado.*.RequestHandler().{write,finish} *.wfile.write", 0, "chunk", _html_stream),
         Sink("django.*.HttpResponse().write", 0, "content", _html_stream),
     ),
-    sanitizers="nh3.clean bleach.{clean,linkify} django.*.{escapejs,json_script} "
-    "*.{htmlsafe_json_dumps,clean_html}",
     fix="Escapes each value where it joins the page.",
 )
 
@@ -109,9 +126,35 @@ def _retyped(frame: Frame, store: Store) -> None:
     """A response is no page once it is given another type."""
     names = ("content-type", "content_type", "mimetype", "content-disposition")
     if store.key.text.lower() in names and "html" not in store.value.text:
-        root = frame.variables.get(n.dotted(store.target.base).partition(".")[0], UNKNOWN)
-        if isinstance(root.trait, Response):
-            frame.run.hits.pop((RULE.id, root.trait.made_at), None)
+        _withdraw(frame, store.target.base)
+
+
+@hooks.intercept("*.headers.{set,add,update}")
+def _header_set(frame: Frame, site: Site) -> None:
+    stated = site.get(1) if site.first.text.lower() == "content-type" else content_type(site)
+    if stated and "html" not in stated.text:
+        _withdraw(frame, site.receiver_node)
+
+
+def _withdraw(frame: Frame, written: n.Node | None) -> None:
+    response = frame.variables.get(n.dotted(written).partition(".")[0], UNKNOWN)
+    if isinstance(response.trait, Response):
+        frame.run.withdraw(RULE.id, response.trait.made_at)
+
+
+@hooks.sink_result("*.Markup")
+def _markup(frame: Frame, site: Site) -> Value:
+    return named(f"{site.name}()").but(trait=Marked(frame.place(site.node), site.first))
+
+
+@hooks.model("*.Markup().{unescape,striptags}")
+def _plain_again(frame: Frame, site: Site) -> Value | None:
+    marked = site.receiver.trait if site.receiver else None
+    if not isinstance(marked, Marked):
+        return None
+    if isinstance(site.receiver_node, n.Call):  # The Markup itself goes nowhere.
+        frame.run.withdraw(RULE.id, marked.made_at)
+    return behaviours.decoded(frame, Site(site.node, [marked.text]))
 
 
 @hooks.returned
@@ -123,8 +166,22 @@ def _returned(frame: Frame, value: Value, node: n.Node, written: n.Node) -> None
             sinks.reach(frame, RULE, page(value), node, body)
 
 
+@hooks.returned
+def _returned_to_wsgi(frame: Frame, value: Value, node: n.Node, written: n.Node) -> None:
+    code = frame.function.text if value.deep and frame.function else b""
+    if "start_response" in frame.variables and b"text/html" in code:
+        sinks.reach(frame, RULE, page(element(value) if value.kind else value), node, written)
+
+
+@hooks.dict_entry
+def _sent_to_asgi(frame: Frame, key: Value, value: Value, pair: n.Pair) -> None:
+    code = frame.function.text if value.deep and key.string == "body" and frame.function else b""
+    if b"http.response.body" in code and b"text/html" in code:
+        sinks.reach(frame, RULE, page(value), pair, pair.value)
+
+
 @hooks.intercept(templates.RENDERERS)
 def _rendered(frame: Frame, site: Site) -> None:
-    if any(value.tainted for value in site.values()):
+    if frame.run.serves or any(value.tainted for value in site.values()):
         for shown, operand in templates.unescaped(frame, site):
             sinks.reach(frame, RULE, shown, site.node, operand, "template")

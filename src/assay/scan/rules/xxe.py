@@ -20,7 +20,9 @@ def _entities(frame: Frame, site: Site, value: Value) -> Verdict:
     may_be_off = stated or (parser.resolved is False if parser else site.get(1, "parser"))
     if may_be_off or not site.name.startswith("lxml"):
         return HARMLESS
-    return document.mapped(lambda taint: taint._replace(guessed=True))
+    return frame.guessing(
+        document, site.node, "is parsed by lxml, which resolves entities by default before 5.0"
+    )
 
 
 RULE = Rule(

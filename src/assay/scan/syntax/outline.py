@@ -1,6 +1,7 @@
 """What a file defines, and where. Other files are analysed against this, and the cache keeps it as JSON."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from hashlib import blake2b
 from typing import TypedDict
@@ -28,6 +29,7 @@ class Outline(TypedDict):
     packages: list[str]  # imported anywhere in the file
     mentions_input: bool
     takers: dict[str, list[str]]  # functions, by their first parameter's type or the `g.name` they set
+    calls: str  # the names that are called; one that is called more than once stands twice
 
 
 _COMPOUND = ("if_statement", "try_statement", "with_statement", "for_statement", "while_statement")
@@ -36,7 +38,11 @@ _SET_ON_SELF = re.compile(rb"self\.(\w+)(?=(?:, *[\w.]+){0,9}(?:: *[^=\n]{1,80}|
 _ADDED_TO_ON_SELF = re.compile(
     rb"self\.(\w+)(?:\.(?:append|extend|insert|add|update)\(|\[[^\n=]{1,80}\] *=[^=])"
 )
-_SET_ON_G = re.compile(rb"g(?<=[ \t.]g)\.(\w+) *=[^=]")
+_SET_ON_SHARED = re.compile(rb"""[ \t._](g|state|app)(?:\.|\[["'])(\w+)["'\]]* *=[^=]""")
+_ADDED_TO_GLOBAL = re.compile(rb"\n[ \t]+(\w+)(?:\.(?:append|extend|insert|add)\(|\[[^\n=]{1,80}\] *=[^=])")
+_ERROR_HANDLER = re.compile(rb"(?:errorhandler|exception_handler)\(")
+_CALLED_BACKWARDS = re.compile(rb"\((\w++)(?! fed| ssalc)")  # From the bracket, the search is far quicker.
+_CALLED_BACK = re.compile(rb"(?:target=|partial\(|submit\(|map\(|Depends\()\s*(?:\w+\.)*(\w+)")
 _GLOBAL = re.compile(rb"global +([\w, ]+)")
 _FIRST_TYPE = re.compile(rb"""\(\s*\w+ *: *["']?(?:\w+\.)*([A-Z]\w*)""")
 _ROOT_NAME = re.compile(rb"(\w+)(?:\.\w+)?[.\[(]")
@@ -53,9 +59,16 @@ def outline(source: Source, *, lowering: bool = False) -> Outline:
     return reader.finish()
 
 
+def _calls(data: bytes) -> str:
+    counts = Counter(_CALLED_BACKWARDS.findall(data[::-1]))
+    once = [*counts, *(name for name, count in counts.items() if count > 1)]
+    return b" ".join([b" ".join(once)[::-1], *_CALLED_BACK.findall(data)]).decode()
+
+
 class _Reader:
     def __init__(self, data: bytes) -> None:
         self.data, self.lowering = data, Lowering(data)
+        self.shares = _SET_ON_SHARED.search(data) is not None
         self.entries: list[Raw] = []
         self.texts: dict[str, list[bytes]] = {}
         self.outline = Outline(
@@ -67,6 +80,7 @@ class _Reader:
             fields={},
             packages=[],
             takers={},
+            calls=_calls(data),
             mentions_input=b"equest" in data or b"input(" in data,
         )
 
@@ -149,8 +163,13 @@ class _Reader:
             scope + field.decode() for field in _ADDED_TO_ON_SELF.findall(text) if scope
         ):
             self.bind(target, ("adder", start, end, name), text)
-        for field in set(_SET_ON_G.findall(text)) if b"g." in text else ():
-            self.outline["takers"].setdefault(f"g.{field.decode()}", []).append(name)
+        for target in dict.fromkeys(found.decode() for found in _ADDED_TO_GLOBAL.findall(text)):
+            if self.outline["names"].get(target, [("",)])[0][0] == "variable":
+                self.bind(target, ("adder", start, end, name), text)
+        for holder, field in dict.fromkeys(_SET_ON_SHARED.findall(text)) if self.shares else ():
+            self.outline["takers"].setdefault(f"{holder.decode()}.{field.decode()}", []).append(name)
+        if _ERROR_HANDLER.search(self.data, start, raw.start_byte):
+            self.outline["takers"].setdefault("error handler", []).append(name)
         listed = raw.child_by_field_name("parameters")
         if not scope and listed and (first := _FIRST_TYPE.match(self.data, listed.start_byte)):
             self.outline["takers"].setdefault(first[1].decode(), []).append(name)

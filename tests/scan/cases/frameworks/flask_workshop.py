@@ -34,7 +34,7 @@ def back():
     target = request.args.get("next")
     if not is_local(target):
         abort(400)
-    return redirect(target)
+    return redirect(target)  # expect: CWE-601
 
 
 @app.route("/weak")

@@ -66,7 +66,7 @@ def redirects():
         redirect(target)
     if not is_safe_url(target):
         abort(400)
-    return redirect(target)
+    return redirect(target)  # expect: CWE-601
 
 
 @app.route("/login", methods=["POST"])

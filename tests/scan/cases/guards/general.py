@@ -149,7 +149,7 @@ def weak():
     os.system("ping " + "".join(c for c in host if c.isalnum()))
     if not re.search(r"[^a-z.]", host):
         os.system("ping " + host)
-    os.system(f"ping {ipaddress.ip_address(request.args['ip'])}")
+    os.system(f"ping {ipaddress.IPv4Address(request.args['ip'])}")
     return "ok"
 
 

@@ -8,11 +8,11 @@ class Orders:
 
     def rows(self, query, values=None):
         with self.connection.cursor() as cursor:
-            cursor.execute(query, values)  # expect: CWE-89
+            cursor.execute(query, values)
             return cursor.fetchall()
 
     def by_code(self, code):
-        return self.rows(f"SELECT * FROM orders WHERE code = '{code}'")
+        return self.rows(f"SELECT * FROM orders WHERE code = '{code}'")  # expect: CWE-89
 
     def by_number(self, number):
         return self.rows("SELECT * FROM orders WHERE number = %s", [number])

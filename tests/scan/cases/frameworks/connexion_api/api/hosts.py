@@ -7,3 +7,6 @@ def look_up(name):
 
 def not_an_operation(name):
     os.system("host " + name)
+
+
+not_an_operation("localhost")

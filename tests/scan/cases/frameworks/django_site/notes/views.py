@@ -72,6 +72,10 @@ def render_file(request, template_name):
     return HttpResponse(open(template_name).read())
 
 
+def about(request):
+    return render_file(request, "about.html")
+
+
 class Download(View):
     def setup(self, request, *args, **kwargs):
         self.state = request.COOKIES.get("state")

@@ -1,0 +1,46 @@
+"""How sure a flow is, and settling the flows whose premise lies in another file."""
+
+from collections.abc import Callable, Iterable
+
+from assay.scan.engine import kinds
+from assay.scan.engine.results import Hit, Route, StepKind, Write
+
+
+def graded(guesses: int, kind: int) -> str:
+    """Where input would be run, a reviewer wants to see even a flow with two unseen steps."""
+    return "high" if not guesses else "medium" if guesses <= (2 if kind & kinds.RUNS else 1) else "low"
+
+
+def settled(
+    hits: Iterable[Hit], routes: Iterable[Route], writes: Iterable[Write], kind_of: Callable[[str], int]
+) -> list[Hit]:
+    """One hit for each sink."""
+    routed = {f"{route.handler.path}::{route.handler.name}" for route in routes if route.handler}
+    by_field: dict[str, list[Write]] = {}
+    for write in writes:
+        by_field.setdefault(write.field, []).append(write)
+    merged: dict[object, Hit] = {}
+    for hit in hits:
+        if hit.premise in routed:  # Its route says what it is given, and was followed.
+            continue
+        if hit.steps and hit.steps[0].kind == StepKind.STORED_SOURCE:
+            hit = _from_storage(hit, by_field.get(hit.premise, []), kind_of(hit.rule))
+        merged[hit.identity] = merged[hit.identity].merged(hit) if hit.identity in merged else hit
+    return sorted(merged.values(), key=lambda hit: (hit.place, hit.rule))
+
+
+def _from_storage(hit: Hit, writes: list[Write], kind: int) -> Hit:
+    # Programs keep their own paths and addresses in the database, and seldom their own markup or code.
+    is_suspect = bool(kind & (kinds.RUNS | kinds.XSS))
+    harmful = [write for write in writes if not write.harmless & kind]
+    if not harmful:
+        return hit if is_suspect and not writes else hit._replace(confidence="low")
+    write = min(harmful, key=lambda write: (write.guesses, len(write.steps), write.steps))
+    guesses = hit.guesses + write.guesses - is_suspect
+    first = write.steps[0].note
+    return hit._replace(
+        confidence="low" if hit.confidence == "low" and hit.guesses < 2 else graded(guesses, kind),
+        message=f"{first[0].upper()}{first[1:]} and is stored. {hit.message}",
+        steps=write.steps + hit.steps,
+        guesses=guesses,
+    )
