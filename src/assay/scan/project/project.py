@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from assay.scan.engine import confidence
-from assay.scan.rules import RULES
 from assay.scan.engine.analysis import Analysis
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
@@ -19,6 +18,7 @@ from assay.scan.options import Options
 from assay.scan.project import cache, files
 from assay.scan.project.cache import FileEntry, Saved
 from assay.scan.project.workers import spread
+from assay.scan.rules import RULES
 from assay.scan.rules.catalog import catalog
 from assay.scan.syntax.outline import Outline, outline
 from assay.scan.syntax.source import Source, Unreadable
