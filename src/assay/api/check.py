@@ -6,6 +6,8 @@ from pathlib import Path
 
 from assay.api.auth.masking import Secrets
 from assay.api.checks.judging import Judge
+from assay.api.engine.causes import by_root_cause, failed_operations
+from assay.api.engine.suspects import Suspects
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange
 from assay.api.http.recording import Recording, read_har
@@ -31,15 +33,17 @@ def check(
     recording = read_har(har, spec, base_url=base_url)
     book = book or OracleBook(spec)
     judge, secrets = Judge(book, Validator("response")), Secrets(recording.secrets)
+    suspects = Suspects()
     seen: dict[Operation, list[Exchange]] = defaultdict(list)
     for exchange in recording.exchanges:
         # A browser records status 0 for a request that it cancelled itself.
         if exchange.status:
             seen[exchange.operation].append(exchange)
-            judge.keep(judge.faults(exchange))
+            suspects.add(judge.faults(exchange))
         on_exchange(exchange)
         exchange.shrink()
-    failed, results = judge.failed, []
+    causes, results = by_root_cause(suspects), []
+    failed = failed_operations(causes)
     for operation in spec.operations:
         exchanges = seen[operation]
         reached = any(exchange.ok for exchange in exchanges)
@@ -69,7 +73,7 @@ def check(
         requests=judged,
         seconds=0,
         operations=results,
-        findings=findings(judge.causes, Transcriber(recording.base_url, secrets, [], {})),
+        findings=findings(causes, Transcriber(recording.base_url, secrets, [], {})),
         notes=[secrets.mask(note) for note in notes],
         error=None
         if judged

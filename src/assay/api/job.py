@@ -1,16 +1,22 @@
 """Testing an API from end to end: run the plan, judge each exchange, and report."""
 
 import threading
-from collections.abc import Iterator, Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assay.api.auth.channel import CredentialsLost
-from assay.api.checks.judging import Cause, Judge
+from assay.api.checks.judging import Judge
 from assay.api.checks.schedule import probe
+from assay.api.engine.causes import by_root_cause, failed_operations, is_passing_outage
+from assay.api.engine.confirming import Confirmer
 from assay.api.engine.outcomes import outcomes
+from assay.api.engine.playback import Playback
+from assay.api.engine.reproducing import Reproducer, success_like
 from assay.api.engine.runner import Runner
+from assay.api.engine.suspects import Cause, Suspect, Suspects
 from assay.api.events import Stage
 from assay.api.http.availability import ServerLost
 from assay.api.http.budget import Spent
@@ -22,13 +28,20 @@ from assay.api.plan import Plan
 from assay.api.report.calls import Transcriber
 from assay.api.report.findings import findings
 from assay.api.report.model import Report, Result
+from assay.api.report.suite import Example
 from assay.api.safety import journal
+from assay.api.scenario.contents import makers
+from assay.api.scenario.history import History, premises
+from assay.api.state.progress import succeeded
 from assay.errors import ConfigError
 from assay.openapi import Operation
 from assay.openapi.validation import Validator
 
 if TYPE_CHECKING:
     from assay.model import Model
+
+CONFIRMING_SHARE = 0.2  # of a budget, at most
+MAX_EXAMPLES = 3  # successes of one operation that are kept to make its test from
 
 
 @dataclass(frozen=True)
@@ -61,7 +74,9 @@ class Job:
         model: "Model | None" = None,
         single_call: bool = False,
         only: Set[Operation] | None = None,
+        examples: bool = False,
     ) -> None:
+        """With `examples`, it also finds a scenario for each operation that it reaches, for a suite."""
         _check(plan, options)
         self.plan, self.options = plan, options
         self.interrupt = threading.Event()
@@ -73,10 +88,15 @@ class Job:
         self._model, self._single_call = model, single_call
         self._model_notes: list[str] = []
         self.secrets = self.runner.secrets
-
-    @property
-    def causes(self) -> Mapping[Cause, Mapping[Operation, Fault]]:
-        return self._judge.causes
+        self.examples: list[Example] = []
+        self._wants_examples = examples
+        self._suspects, self._history, self._playback = Suspects(), History(plan), Playback(self.runner)
+        self._reproducer = Reproducer(self._playback, self._history)
+        self._confirmer = Confirmer(
+            self._suspects, self._playback, self._reproducer, self.runner.budget, self.runner.availability
+        )
+        self._successes: dict[Operation, list[Exchange]] = {}
+        self._repeating = False  # answers to a second try are not judged anew
 
     def __iter__(self) -> Iterator[Event]:
         reached, extras = set(), [self._probe]
@@ -92,29 +112,93 @@ class Job:
                 self._book, model, self.plan, operations, single_call=self._single_call
             ).notes
             extras.insert(0, lambda: ask_for_values(self.runner, model))
-        for event in self.runner.run(*extras):
+        for event in self.runner.run(*extras, afterwards=self._afterwards):
             yield from self._found(self._context.take_faults())
             if isinstance(event, Stage):
                 yield event
                 continue
             if event.ok:
                 reached.add(event.operation)
-            if not event.during_outage and event not in self._context.excused:
-                yield from self._found(self._judge.faults(event))
+            if not self._repeating and not event.during_outage:
+                self._remember(event)
+                yield from self._found(
+                    self._judge.faults(event) if event not in self._context.excused else []
+                )
             yield Answered(event, len(reached), len(self.runner.progress))
-            event.shrink()
+            if not self._suspects.holds(event):
+                event.shrink()
         yield from self._found(self._context.take_faults())
         yield self._report()
 
+    def _remember(self, exchange: Exchange) -> None:
+        self._history.note(exchange)
+        template = exchange.request.template
+        if self._wants_examples and succeeded(exchange) and not (template and template.mutated):
+            known = self._successes.setdefault(exchange.operation, [])
+            if len(known) < MAX_EXAMPLES and (not known or exchange.identity == known[0].identity):
+                known.append(exchange)
+
     def _probe(self) -> Iterator[Stage | None]:
-        return probe(self._context)
+        for stage in chain(probe(self._context), [Stage("asking again")]):
+            if stage:
+                yield None  # so that the last answers are judged
+                yield from self._unjudged(self._confirmer.repeat())
+            yield stage
+
+    def _unjudged(self, work: Iterator[None]) -> Iterator[None]:
+        budget = self.runner.budget
+        self._repeating, reserved, budget.reserved = True, budget.reserved, 0
+        try:
+            yield from work
+            yield None  # so that its last answers are taken
+        finally:
+            self._repeating, budget.reserved = False, reserved
+
+    def _afterwards(self) -> Iterator[Stage | None]:
+        self.runner.budget.reserved = 0
+        yield Stage("confirming the findings")
+        yield from self._unjudged(self._confirmer.confirm())
+        if self._wants_examples:
+            yield Stage("trying the tests of the suite")
+            yield from self._unjudged(self._try_examples())
+
+    def _try_examples(self) -> Iterator[None]:
+        for successes in list(self._successes.values()):
+            played = self._reproducer.example(successes)
+            # The suite skips by itself what is withheld, and may be run with more allowed.
+            obstacle = None if played.check or played.withheld else played.check.reason
+            self.examples.append(Example(played.scenario, obstacle))
+            yield
 
     def _found(self, faults: list[Fault]) -> Iterator[Found]:
-        for fault in self._judge.keep(faults):
+        new, budget, options = self._suspects.add(faults), self.runner.budget, self.options
+        if new and (options.max_requests or options.max_time):
+            share = int(CONFIRMING_SHARE * (options.max_requests or budget.requests))
+            budget.reserved = min(self._confirmer.cost, share)
+        for fault in new:
             yield Found(fault.kind, self.secrets.mask(fault.title))
+
+    def _write_down(self, causes: Mapping[Cause, Sequence[Suspect]], transcriber: Transcriber) -> None:
+        """A scenario for each finding and each operation that was not tried again."""
+        recorder = self._playback.recorder
+        for first, *_ in causes.values():
+            fault = first.fault
+            needed = recorder.chain([*premises(fault), *makers(fault, self.plan, self.runner.store)])
+            first.scenario = first.scenario or recorder.scenario(
+                needed, fault.exchange, fault.expect, set(fault.together)
+            )
+        tried = {example.scenario.subject.operation for example in self.examples}
+        for operation, (success, *_) in self._successes.items():
+            if operation.label not in tried:
+                self.examples.append(
+                    Example(recorder.scenario(recorder.chain([success]), success, success_like(success)))
+                )
+        self.examples = [replace(one, scenario=transcriber.masked(one.scenario)) for one in self.examples]
 
     def _report(self) -> Report:
         runner, spec, stopped = self.runner, self.plan.spec, self.runner.stopped
+        causes, transcriber = by_root_cause(self._suspects), Transcriber.of(runner)
+        self._write_down(causes, transcriber)
         said = self.secrets.mask(str(stopped)) if stopped else None
         results = [
             Result(
@@ -127,13 +211,8 @@ class Job:
                 outcome.operation.node.file,
                 outcome.operation.node.line,
             )
-            for outcome in outcomes(runner, self._judge.failed, said)
+            for outcome in outcomes(runner, failed_operations(causes), said)
         ]
-        private = runner.session.private
-        credentials = [*private.headers, *(f"?{name}" for name in private.query)]
-        transcriber = Transcriber(
-            runner.client.base, self.secrets, credentials, runner.session.common.headers
-        )
         error = self._error(said)
         return Report(
             title=spec.title,
@@ -142,11 +221,11 @@ class Job:
             seed=self.options.seed,
             disposable=self.options.disposable,
             token=runner.names.token,
-            credentials=credentials,
+            credentials=list(transcriber.credentials),
             requests=runner.budget.requests,
             seconds=round(runner.budget.elapsed, 2),
             operations=results,
-            findings=findings(self._judge.causes, transcriber),
+            findings=findings(causes, transcriber),
             leftovers=self.runner.cleanup.leftovers(),
             notes=[*([f"The run ended early: {said}."] if said and not error else []), *self._notes()],
             error=error,
@@ -163,6 +242,10 @@ class Job:
         for outage in runner.availability.outages:
             sign = self.secrets.mask(outage.sign)[:200]
             yield f"The server was away for {outage.seconds:.0f} s, from {sign}."
+        for suspect in filter(is_passing_outage, self._suspects):
+            exchange = suspect.fault.exchange
+            what = f"answered {exchange.status}" if exchange.status else "gave no answer"
+            yield f"{exchange.operation.label} {what} once, and worked when it was sent again."
         yield from self._model_notes
         yield from self._book.problems
         covered = {step.operation.label for step in runner.progress}

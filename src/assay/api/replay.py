@@ -1,151 +1,120 @@
-"""Rerunning the findings of a saved report, with fresh resources and under the same safety rules."""
+"""Running the scenarios of a saved report again, with fresh resources and under the same safety rules."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
-from assay.api.checks.rerun import OF_ACCESS, OF_LISTS, OF_WRITES, Rerun, rerun
-from assay.api.events import Stage
-from assay.api.generate.mutations import MUTATIONS
-from assay.api.job import Job
+from assay.api.engine.playback import Played, resend, run
+from assay.api.http.budget import Stop
+from assay.api.live import Live
 from assay.api.options import Options
-from assay.api.plan import Phase, Plan, Step
-from assay.api.report.model import Call, Finding, Report
-from assay.api.state.resources import Resources, creates
-from assay.api.templates import Template, template_from
+from assay.api.plan import Phase, Plan, Role
+from assay.api.report.calls import Transcriber
+from assay.api.report.model import Finding, Report
+from assay.api.report.upgrading import scenario_of_calls
+from assay.api.safety.recovery import Leftover
+from assay.api.scenario.model import Scenario
+from assay.api.scenario.stored import scenario_from
 from assay.errors import ConfigError
-from assay.openapi import Operation
+from assay.evidence import Check
 
 Outcome = Literal["reproduced", "gone", "undecided"]
 
 
 @dataclass(frozen=True)
 class Replayed:
-    finding: Finding  # as it is now if it reproduced, otherwise as it was
+    finding: Finding  # with the new requests, if it reproduced
     outcome: Outcome
-    reason: str | None = None  # why it is undecided
+    reason: str | None = None  # what failed, or why it is undecided
 
 
-class Replay(Job):
-    """Iterate over it as over any job, then pass its report to `outcomes`."""
+class Replay:
+    """Setting `interrupt` ends it early, tidily."""
 
-    def __init__(
-        self,
-        plan: Plan,
-        options: Options,
-        earlier: Report,
-        ids: Sequence[str] = (),
-        *,
-        oracles: Path | None = None,
-    ) -> None:
+    def __init__(self, plan: Plan, options: Options, earlier: Report, ids: Sequence[str] = ()) -> None:
         if unknown := set(ids) - {finding.id for finding in earlier.findings}:
             raise ConfigError(f"The report has no finding {min(unknown)}.")
-        self._earlier = earlier
         self.findings = [finding for finding in earlier.findings if finding.id in ids] or earlier.bugs
+        self.leftovers: list[Leftover] = []
+        self.error: str | None = None
+        self._plan, self._earlier = plan, earlier
         # What the first run was told to leave alone stays so.
         tested = {result.operation.partition(" ")[2] for result in earlier.operations}
         untested = {operation.path for operation in plan.spec.operations} - tested
         options = replace(options, exclude=[*options.exclude, *(f"^{re.escape(path)}$" for path in untested)])
-        steps = {step.operation.label: step for step in plan.steps if options.covers(step.operation)}
-        known = [f for f in self.findings if all(label in steps for label in _labels(f))]
-        super().__init__(plan, options, only=_needed(plan, options, known, steps), oracles=oracles)
-        self._reruns = {
-            finding.id: Rerun(
-                finding.check,
-                steps[finding.cases[0].operation],
-                [
-                    (steps[call.operation], self._template(finding, call))
-                    for call in finding.chain[: finding.at + 1]
-                ],
-                finding.chain[finding.at].status,
-            )
-            for finding in known
-        }
+        self._live = Live(plan, options, logs_in=bool(earlier.credentials))
+        self.interrupt = self._live.interrupt
 
-    def _template(self, finding: Finding, call: Call) -> Template:
-        if call.recipe is None:
-            return Template()
-        renamed = json.dumps(call.recipe)
-        renamed = (
-            renamed.replace(self._earlier.token, self.runner.names.token) if self._earlier.token else renamed
-        )
+    def run(self) -> list[Replayed]:
+        scenarios = {finding.id: self._scenario(finding) for finding in self.findings}
+        played: dict[str, Played] = {}
+        stopped = None
         try:
-            template = template_from(json.loads(renamed))
-            if template.mutated and template.mutated[1] not in MUTATIONS:
-                raise ValueError
-        except (KeyError, TypeError, ValueError):
-            raise ConfigError(
-                f"Finding {finding.id}: the template for {call.operation} is damaged."
-            ) from None
-        step = self.plan.step_of[self.plan.spec.by_label[call.operation]]
-        # A fixed value in a write could be an id of the earlier run's, or anyone's.
-        fixed = [
-            slot for slot, edit in template.edits.items() if "const" in edit.rules and slot in step.bindings
-        ]
-        for slot in fixed if self.runner.options.guards(step) else ():
-            template = template.edited(slot, rules={})
-        return template
-
-    def _probe(self) -> Iterator[Stage | None]:
-        yield Stage("rerunning the findings")
-        yield from rerun(self._context, list(self._reruns.values()))
-
-    def outcomes(self, report: Report) -> list[Replayed]:
-        return [self._outcome(finding, report) for finding in self.findings]
-
-    def _outcome(self, finding: Finding, report: Report) -> Replayed:
-        label, one = finding.cases[0].operation, self._reruns.get(finding.id)
-        if not one:
-            return Replayed(finding, "undecided", "its operations are no longer in the spec, or are left out")
-        for now in report.findings:
-            # A crash is still there although its message, and so its id, may be another.
-            same = now.id == finding.id or (
-                now.check == finding.check and now.check in ("no_server_error", *OF_ACCESS)
+            self._live.open()
+            for key, scenario in sorted(scenarios.items(), key=lambda entry: self._phase(entry[1])):
+                if isinstance(scenario, Scenario):
+                    played[key] = self._play(scenario)
+        except Stop as stop:
+            stopped, self.error = stop, f"The replay stopped: {self._live.runner.secrets.mask(str(stop))}."
+        finally:
+            self.leftovers = self._live.close(stopped)
+        transcriber = Transcriber.of(self._live.runner)
+        return [
+            _outcome(finding, played[finding.id], transcriber)
+            if finding.id in played
+            else Replayed(
+                finding, "undecided", why if isinstance(why := scenarios[finding.id], str) else self.error
             )
-            if same and any(case.operation == label for case in now.cases):
-                return Replayed(replace(now, id=finding.id), "reproduced")
-        result = next(result for result in report.operations if result.operation == label)
-        own_phase = one.step.phase not in (Phase.USE, Phase.DELETE) and not one.chain[-1][1].mutated
-        if one.judged or (own_phase and result.reached):
-            return Replayed(finding, "gone")
-        why = (
-            f"{label} is {result.status}: {result.reason}"
-            if result.reason
-            else "the check could not be set up again"
+            for finding in self.findings
+        ]
+
+    def _scenario(self, finding: Finding) -> Scenario | str:
+        """Or else why there is none."""
+        try:
+            if finding.scenario:
+                return scenario_from(finding.scenario)
+        except ValueError as error:
+            raise ConfigError(f"The scenario of finding {finding.id} is damaged: {error}.") from None
+        try:
+            return scenario_of_calls(finding, self._earlier.token, self._plan)
+        except ValueError as error:
+            return str(error)
+
+    def _phase(self, scenario: Scenario | str) -> tuple[bool, bool]:
+        """What may wipe the server runs last, and what may spoil it next to last."""
+        steps = scenario.steps if isinstance(scenario, Scenario) else ()
+        known = filter(None, (self._plan.spec.by_label.get(step.operation) for step in steps))
+        wipes = any(self._plan.step_of[operation].phase in (Phase.WIPE, Phase.DISABLE) for operation in known)
+        return wipes, any(step.mutated for step in steps)
+
+    def _play(self, scenario: Scenario) -> Played:
+        playback = self._live.playback
+        played = playback.play(scenario, shared=False)
+        if played.check.outcome != "undecided" or not played.exchanges:
+            return played
+        # A list may have been judged on rows that the report does not show being made.
+        runner, step = self._live.runner, playback.player.step(scenario.subject.operation)
+        creators = [creator for creator in runner.resources.creators(step) if creator.role is Role.CREATE]
+        for creator in creators[:1]:
+            with playback.playing() as play:
+                if run(play, scenario).exchanges:
+                    targets = runner.search.targets(creator, near=play.made)
+                    runner.search.pursue(creator, targets[:1], 6)
+                    return resend(play, scenario, [scenario.at])
+        return played
+
+
+def _outcome(finding: Finding, played: Played, transcriber: Transcriber) -> Replayed:
+    check: Check = played.check
+    if played.failed:
+        cases = [replace(finding.cases[0], curl=transcriber.curl(played.exchange)), *finding.cases[1:]]
+        now = replace(finding, chain=transcriber.calls(played.exchanges), at=played.scenario.at, cases=cases)
+        return Replayed(
+            now, "reproduced", transcriber.mask(f"{played.exchange.operation.label}: {check.reason}")
         )
-        return Replayed(finding, "undecided", why)
-
-
-def _labels(finding: Finding) -> list[str]:
-    return [finding.cases[0].operation, *(call.operation for call in finding.chain)]
-
-
-def _needed(
-    plan: Plan, options: Options, findings: Sequence[Finding], steps: dict[str, Step]
-) -> set[Operation]:
-    """The findings' operations, what they depend on, and what the checks read and delete resources with."""
-    resources = Resources(plan, options)
-    needed = {step.operation for step in plan.steps if step.phase is Phase.AUTH}
-    for finding in findings:
-        pending = [steps[label] for label in _labels(finding)]
-        compares = finding.check in (*OF_WRITES, *OF_LISTS, *OF_ACCESS)
-        seen: set[Step] = set()
-        while pending:
-            if (step := pending.pop()) in seen:
-                continue
-            seen.add(step)
-            pending += [plan.step_of[edge.before] for edge in step.edges if edge.required]
-            if compares and step.lists:
-                pending += resources.creators(step)[:1]
-            if compares and creates(step):
-                operation = step.operation
-                pending += [
-                    *resources.readers[operation][:1],
-                    *resources.listers(step),
-                    *resources.removers[operation][:1],
-                ]
-        needed |= {step.operation for step in seen}
-    return needed
+    if check and finding.obstacle:
+        return Replayed(finding, "undecided", "its scenario did not show it even in the run that found it")
+    return (
+        Replayed(finding, "gone") if check else Replayed(finding, "undecided", transcriber.mask(check.reason))
+    )

@@ -1,6 +1,6 @@
 """How to fill a request, apart from which resources it names. A template that worked is used again."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
@@ -67,45 +67,3 @@ class Template:
 
 
 _UNEDITED = Edit()
-
-
-def template_data(template: Template, mask: Callable[[str], str]) -> dict[str, Any]:
-    edits = [
-        {
-            "in": slot[0],
-            "path": slot[1],
-            "include": edit.include,
-            "choice": edit.choice,
-            "rules": _masked(edit.rules, mask),
-        }
-        for slot, edit in template.edits.items()
-    ]
-    return {
-        "level": template.level.name,
-        "media": template.media,
-        "variant": template.variant,
-        "other": template.other,
-        "edits": edits,
-        "spoilt": template.mutated
-        and {"in": template.mutated[0][0], "path": template.mutated[0][1], "by": template.mutated[1]},
-    }
-
-
-def _masked(value: Any, mask: Callable[[str], str]) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _masked(item, mask) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item, mask) for item in value]
-    value = getattr(value, "value", value)
-    return mask(value) if isinstance(value, str) else value
-
-
-def template_from(data: Mapping[str, Any]) -> Template:
-    edits = {
-        (e["in"], tuple(e["path"])): Edit(e["include"], int(e["choice"]), dict(e["rules"]))
-        for e in data["edits"]
-    }
-    mutated = ((how["in"], tuple(how["path"])), how["by"]) if (how := data["spoilt"]) else None
-    return Template(
-        Level[data["level"]], int(data["media"]), int(data["variant"]), bool(data["other"]), edits, mutated
-    )

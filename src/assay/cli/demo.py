@@ -37,7 +37,7 @@ def demo(
     with shop.serve(faults=shop.FAULTS, seeded=True) as running, tempfile.TemporaryDirectory() as folder:
         show([(f"\nTesting the shop at {running.url}, with no credentials given", "bold")])
         before = running.snapshot()
-        report = watch(Job(plan, Options(url=running.url, journal_folder=Path(folder))))
+        report = watch(Job(plan, Options(url=running.url, wait=0.5, journal_folder=Path(folder))))
         untouched = running.snapshot() == before
     show(summary(report, verbose=verbose))
     if report.error:

@@ -1,5 +1,6 @@
 """Options that several commands share, and how they combine with the configuration file."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -87,6 +88,24 @@ def run_options(
     if (auth := auth or chosen.get("auth")) and ":" not in auth:
         raise ConfigError("--auth is written USER:PASSWORD.")
     return Options(**chosen | {"url": url, "auth": tuple(auth.split(":", 1)) if auth else None})
+
+
+def credentials_from_environment(names: Sequence[str], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Options from the variables that curl lines use. `names` are headers, and "?name" query parameters."""
+    from assay.api.report.calls import variable
+
+    def given(identity: str) -> dict[str, str]:
+        return {name: value for name in names if (value := os.environ.get(variable(name, identity)))}
+
+    def headers(identity: str) -> dict[str, str]:
+        return {name: value for name, value in given(identity).items() if not name.startswith("?")}
+
+    key = next((value for name, value in given("user").items() if name.startswith("?")), None)
+    return {
+        "headers": {**settings.get("headers", {}), **headers("user")},
+        "other_headers": {**settings.get("other_headers", {}), **headers("other")},
+        **({"api_key": key} if key else {}),
+    }
 
 
 def plan_for(spec: str, options: "Options", settings: Mapping[str, Any], ref_root: str | None) -> "Plan":

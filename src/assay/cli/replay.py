@@ -1,7 +1,6 @@
 """`assay replay`: rerun the findings of a saved report."""
 
 import json
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,6 @@ from typing import Annotated
 import typer
 
 from assay.cli import options as shared
-from assay.cli.oracles import OracleFile
 from assay.cli.terminal import show
 from assay.errors import AssayError
 
@@ -33,49 +31,43 @@ def replay(
     other_header: shared.OtherHeaders = None,
     auth: shared.Auth = None,
     disposable: shared.Disposable = False,
-    oracles: OracleFile = None,
+    oracles: Annotated[Path | None, typer.Option(hidden=True)] = None,  # A scenario holds its own oracle.
     as_json: shared.AsJson = False,
     ref_root: shared.RefRoot = None,
     config: shared.ConfigFile = None,
 ) -> None:
     """Rerun a report's findings with fresh resources, and say which are still there."""
     from assay.api.replay import Replay
-    from assay.api.report.calls import variable
     from assay.api.report.document import read_report
-    from assay.cli.watching import watch
+    from assay.cli.watching import interruptible
 
     earlier, settings = read_report(saved), shared.read_settings(config)
-    # The variables that the report's curl lines use serve here too.
-    known = [
-        f"{name}: {os.environ[variable(name)]}"
-        for name in earlier.credentials
-        if name[0] != "?" and variable(name) in os.environ
-    ]
+    settings |= shared.credentials_from_environment(earlier.credentials, settings)
     options = shared.run_options(
-        settings, url or settings.get("url") or earlier.url, [*known, *(header or ())], auth, other_header,
+        settings, url or settings.get("url") or earlier.url, header, auth, other_header,
         disposable=disposable, seed=earlier.seed,
     )  # fmt: skip
     plan = shared.plan_for(spec or earlier.spec, options, settings, ref_root)
-    job = Replay(plan, options, earlier, finding or (), oracles=oracles or settings.get("oracles"))
+    job = Replay(plan, options, earlier, finding or ())
     if not job.findings:
         show([(json.dumps({"findings": []}) if as_json else "The report has no bugs to replay.", "")])
         return
-    report = watch(job)
-    results = job.outcomes(report)
+    with interruptible(job.interrupt):
+        results = job.run()
     if as_json:
         entries = [{"outcome": r.outcome, "reason": r.reason} | asdict(r.finding) for r in results]
-        print(json.dumps({"findings": entries, "leftovers": [asdict(left) for left in report.leftovers]}))
+        print(json.dumps({"findings": entries, "leftovers": [asdict(left) for left in job.leftovers]}))
     else:
         for result in results:
-            (word, style), case = _WORDS[result.outcome], result.finding.cases[0]
+            word, style = _WORDS[result.outcome]
             show([(f"{word}: {result.finding.title}  [{result.finding.id}]", style)])
             if result.outcome != "gone":
-                show([(f"    {result.reason or f'{case.operation}: {case.detail}'}", "")])
+                show([(f"    {result.reason}", "")])
         show(
             (f"Left on the server: {left.made_by}: {left.name} ({left.why})", "yellow")
-            for left in report.leftovers
+            for left in job.leftovers
         )
     outcomes = {result.outcome for result in results}
     if "undecided" in outcomes and "reproduced" not in outcomes:
-        raise AssayError(report.error or "Not every finding could be rerun.")
+        raise AssayError(job.error or "Not every finding could be rerun.")
     raise typer.Exit(int("reproduced" in outcomes))

@@ -26,7 +26,9 @@ Html = Annotated[Path | None, _option("--html", "Write one self-contained page."
 Junit = Annotated[Path | None, _option("--junit", "Write JUnit XML, a case for each operation.")]
 Sarif = Annotated[Path | None, _option("--sarif", "Write SARIF that points at the spec's lines.")]
 Har = Annotated[Path | None, _option("--har", "Write every request and response as a HAR.")]
-Pytest = Annotated[Path | None, _option("--pytest", "Write a pytest suite that runs without Assay.")]
+Pytest = Annotated[
+    Path | None, _option("--pytest", "Write a pytest suite: a test for each bug and each operation.")
+]
 
 
 class Files:
@@ -57,7 +59,7 @@ class Files:
     def record(self, exchange: "Exchange") -> None:
         """Call it for every exchange while it is still whole."""
         self._hider.learn(exchange)
-        if self._paths.keys() & {"har", "pytest"}:
+        if "har" in self._paths:
             self._tape.record(exchange)
 
     def hide(self, report: "Report", job: "Job | None" = None) -> "Report":
@@ -98,7 +100,9 @@ class Files:
             case "har":
                 return har(report, self._tape, self._hider, job.runner.session.common.headers if job else {})
             case "pytest" if job and (report.reached or report.bugs):
-                return [suite(report, job.runner, job.causes, self._tape, self._hider)]
+                return [
+                    suite(report, plan, job.options, job.examples, self._hider.mask, self._paths[name].parent)
+                ]
         # A suite with no tests must not take the place of one that has them.
         raise ConfigError(f"--{name} was not written, since no request to a live server succeeded.")
 

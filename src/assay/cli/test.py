@@ -83,7 +83,7 @@ def test(
         timeout=model_timeout,
         seconds=options.max_time and MODEL_SHARE * options.max_time,
     )
-    job = Job(plan, options, oracles=oracles, model=asked, single_call=single_call)
+    job = Job(plan, options, oracles=oracles, model=asked, single_call=single_call, examples=bool(pytest))
     report = watch(job, files.record)
     if source:
         from assay.joins.handlers import with_handlers

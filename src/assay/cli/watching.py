@@ -1,6 +1,7 @@
 """Following a run: live progress on standard error, and a tidy end on Ctrl-C."""
 
 import signal
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,13 +18,13 @@ QUIET_SECONDS = 10  # between lines, where there is no terminal to redraw
 
 
 @contextmanager
-def _interruptible(job: Job) -> Iterator[None]:
+def interruptible(interrupt: threading.Event) -> Iterator[None]:
     """The first signal lets the request in flight finish, so that what it makes is known and deleted."""
 
     def stop(*_: object) -> None:
-        if job.interrupt.is_set():
+        if interrupt.is_set():
             raise SystemExit(130)
-        job.interrupt.set()
+        interrupt.set()
         warn("Stopping and cleaning up. Press Ctrl-C again to leave that to `assay clean`.")
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -41,7 +42,7 @@ def watch(job: Job, on_exchange: Callable[[Exchange], None] = lambda _: None) ->
     bar = Progress(
         *columns, console=errors, transient=True, disable=not errors.is_terminal, refresh_per_second=5
     )
-    with _interruptible(job), bar:
+    with interruptible(job.interrupt), bar:
         task = bar.add_task(stage)
         for event in job:
             if isinstance(event, Report):

@@ -37,8 +37,7 @@ FAULTS = {
 def replayed(server, report):
     options = assay.Options(url=server.url, wait=0.01, headers=USER, other_headers=OTHER)
     job = Replay(assay.make_plan(server.spec), options, report)
-    *_, again = job
-    return {result.outcome for result in job.outcomes(again)}
+    return {result.outcome for result in job.run()}
 
 
 def test_a_sound_server_gives_no_bug_and_no_warning():

@@ -54,8 +54,11 @@ def test_a_run_in_which_nothing_succeeded_never_exits_0():
     assert (report.exit_code, report.error) == (2, "No operation succeeded: the server answered 404.")
 
 
-def test_one_busy_answer_only_warns():
+def test_one_busy_answer_is_only_noted():
     lookup = operation(record(), {"name": "q", "in": "query", "schema": {"type": "string"}})
     with serving(lambda _: (503 if len(server.seen) == 2 else 200, {})) as server:
         report = run(spec_of({"GET /a": lookup}), server)
-    assert [finding.kind for finding in report.findings] == ["warning"]
+    assert (report.findings, report.notes) == (
+        [],
+        ["GET /a answered 503 once, and worked when it was sent again."],
+    )

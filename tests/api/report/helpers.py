@@ -59,7 +59,9 @@ def run(spec, url, folder, **options):
         (folder / "spec.json").write_text(json.dumps(spec))
         spec = folder / "spec.json"
     plan = make_plan(load(str(spec)))
-    job = Job(plan, Options(url=url, journal_folder=folder / "journal", **{"wait": 0.01} | options))
+    job = Job(
+        plan, Options(url=url, journal_folder=folder / "journal", **{"wait": 0.01} | options), examples=True
+    )
     files = Files(**{name: folder / file for name, file in NAMES.items()})
     for event in job:
         if isinstance(event, Answered):
@@ -69,8 +71,7 @@ def run(spec, url, folder, **options):
 
 
 def run_suite(done, url, *arguments, **variables):
-    """The outcome of each exported test, in a Python that cannot import Assay; and pytest's output."""
-    (done.folder / "assay.py").write_text("raise ImportError('the suite must run without Assay')")
+    """The outcome of each exported test, and pytest's output."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("ASSAY_")}
     environment |= {"ASSAY_URL": url, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **variables}
     command = [

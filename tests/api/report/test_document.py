@@ -41,8 +41,8 @@ def test_a_report_that_powershell_has_saved(tmp_path, encoding):
     ("change", "message"),
     [
         ({"format": "other"}, "not a report"),
-        ({"version": "1"}, "version '1'; this Assay reads 1"),
-        ({"version": 2}, "version 2; this Assay reads 1"),
+        ({"version": "1"}, "version '1'; this Assay reads up to 2"),
+        ({"version": 3}, "version 3; this Assay reads up to 2"),
         ({"operations": [{"operation": "GET /a"}]}, r"operations\.0\.status: Field required"),
     ],
 )
@@ -76,8 +76,9 @@ def test_a_file_that_is_missing_or_not_json(tmp_path):
 
 def test_each_finding_says_what_was_expected(shop_run):
     (lost,) = [f for f in shop_run.report.bugs if f.check == "reads_back"]
-    assert (lost.expect["test"], lost.expect["path"]) == ("equals", ["price"])
-    assert lost.chain[lost.expect["other"]].method == "PATCH"
+    assert (lost.expect["test"], lost.expect["path"]) == ("Equals", ["price"])
+    link = lost.scenario[-1]["expect"]["value"]["$link"]
+    assert lost.scenario[link["step"]]["inputs"]["body"]["price"] == lost.expect["value"]
     assert lost.cases[0].operation == "PATCH /products/{productId}"
 
 

@@ -76,7 +76,7 @@ def test_it_holds_nothing_of_the_old_run(shop_run):
     source = shop_run.text("pytest")
     assert shop_run.report.token not in source
     assert shop_run.report.url not in source
-    assert "def product(api, category):" in source
+    assert 'path={"productId": product["id"]}' in source
 
 
 def test_what_only_disposable_allowed_waits_for_the_variable(tmp_path):
@@ -221,9 +221,8 @@ def test_it_asks_for_credentials_that_it_cannot_earn(office_run):
 def test_a_create_that_answers_with_an_old_thing_is_not_followed_by_writes(office_run):
     with serving(lambda _: (201, {"id": 0, "name": "theirs"})) as server:
         outcomes, output = run_suite(office_run[0], server.url, "-k", "delete_boards", ASSAY_X_API_KEY="k")
-    assert set(outcomes.values()) == {"error"}
-    assert "there before" in output
-    assert {(asked.method, asked.path) for asked in server.seen} == {("POST", "/boards")}
+    assert set(outcomes.values()) == {"skipped"}, output
+    assert {asked.line for asked in server.seen if asked.method != "GET"} == {"POST /boards"}
 
 
 class Club:
@@ -322,7 +321,7 @@ def test_an_item_of_a_list_is_not_sought_by_an_old_name_or_a_secret(tmp_path, fi
     )
     with serving(answer) as server:
         done = run(spec, server.url, tmp_path, max_requests=25)
-    assert f'[0]["{field}"]' in done.text("pytest")
+    assert f'{field}_list["{field}"]' in done.text("pytest")
     assert not re.search(f"{done.report.token}|Issued-Value", done.text("pytest"))
 
 

@@ -9,7 +9,7 @@ from assay.api.checks.lifecycle import own_list
 from assay.api.checks.views import Page, Resource
 from assay.api.http.client import Credentials
 from assay.api.http.exchange import Exchange
-from assay.api.oracles.faults import Expectation, Fault, Kind
+from assay.api.oracles.faults import Fault, Kind, expectation
 from assay.api.plan import Role, Step
 from assay.api.plan.roles import PEOPLE
 from assay.api.plan.words import split, vocabulary
@@ -20,7 +20,7 @@ from assay.api.state.store import Account, Instance
 MAX_OPEN_SHARE = 0.34  # If more of the secured reads are open, the spec is only loose about which are.
 MAX_READS = 6  # of one private resource
 
-_REFUSED = Expectation("status", value=["3XX", "4XX"])
+_REFUSED = expectation("status", value=["3XX", "4XX"])
 _OWNERS = PEOPLE | vocabulary("owner author creator")
 _OWNERS_ONLY = re.compile(r"\b(?:only|own|owner|author|their|your|belong\w*)\b", re.IGNORECASE)
 _ABOUT_THE_SERVER = vocabulary(

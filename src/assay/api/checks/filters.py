@@ -11,7 +11,7 @@ from assay.api.checks.paging import CURSORS, OFFSETS, PAGES, SIZES
 from assay.api.checks.views import Page, leaves
 from assay.api.generate.values import fits
 from assay.api.oracles.evaluation import compare
-from assay.api.oracles.faults import Expectation, Fault, Kind
+from assay.api.oracles.faults import Fault, Kind, expectation
 from assay.api.oracles.predicates import show
 from assay.api.oracles.requests import EVERYTHING, NOT_FILTERS, WIDENS, WINDOW
 from assay.api.oracles.wording import FILTER
@@ -133,7 +133,7 @@ def _judge(listing: Listing, rule: _Filter, value: Any, whole: Page, page: Page)
         )
         detail = f"With {asked}, {len(wrong)} of {len(found)} do not match; one has {name} {show(wrong[0])}."
         op = "contains" if isinstance(wrong[0], list) else rule.op
-        expect = Expectation("predicate", path, {"op": op, "request": f"{item.location}.{item.leaf}"})
+        expect = expectation("predicate", path, {"op": op, "request": f"{item.location}.{item.leaf}"})
         return [listing.fault("filter_holds", item, title, detail, page, expect, kind=kind)]
     if not key or not page.whole or rule.op != "==":
         return []
@@ -149,7 +149,7 @@ def _judge(listing: Listing, rule: _Filter, value: Any, whole: Page, page: Page)
     title = f"leaves out items that match its {item.leaf} filter"
     detail = f"{key} {whole.items[missed[0]][key]} has {name} {show(value)}, but {asked} omits it."
     pointer = "".join(f"/{part}" for part in (*whole.path, missed[0], key))
-    expect = Expectation(
+    expect = expectation(
         "includes", (*page.path, key), other=whole.exchange, expression=f"$response.body#{pointer}"
     )
     return [listing.fault("filter_holds", item, title, detail, page, expect, earlier=[whole])]
@@ -162,5 +162,5 @@ def _search(listing: Listing, item: Input, whole: Page) -> list[Fault]:
     if not page or not page.repeats(whole):
         return []
     detail = f"A search for {show(word)}, which nothing has, gives the same {len(page.items)} items as none."
-    expect = Expectation("predicate", page.path, {"op": "between", "measure": "size", "max": 0})
+    expect = expectation("predicate", page.path, {"op": "between", "measure": "size", "max": 0})
     return [listing.fault("filter_holds", item, f"ignores {item.leaf}", detail, page, expect)]

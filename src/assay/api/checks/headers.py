@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from assay.api.http.exchange import Exchange
-from assay.api.oracles.faults import Expectation, Fault
+from assay.api.oracles.faults import Fault, expectation
 from assay.api.oracles.predicates import show
 from assay.api.plan.inputs import element
 from assay.evidence.secrets import is_secret_name
@@ -39,7 +39,7 @@ def _missing(exchange: Exchange, header: Header) -> Fault:
         exchange,
         header.node,
         "required: true",
-        expect=Expectation("header", (header.name.lower(),), {"required": True}),
+        expect=expectation("header", (header.name.lower(),), {"required": True}),
     )
 
 
@@ -61,7 +61,7 @@ def _misfit(exchange: Exchange, header: Header, text: str, validator: Validator)
             exchange,
             header.node,
             f"{keyword}: {stated}",
-            expect=Expectation("header", (header.name.lower(),), {keyword: stated}),
+            expect=expectation("header", (header.name.lower(),), {keyword: stated}),
         )
 
 

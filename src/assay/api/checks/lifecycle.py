@@ -6,7 +6,8 @@ from dataclasses import replace
 from assay.api.checks.context import Context
 from assay.api.checks.views import Page, Resource
 from assay.api.checks.writes import check_changes, check_saved, expression_for, read_resource
-from assay.api.oracles.faults import Expectation, Fault
+from assay.api.oracles.expectations import Excludes, Expectation
+from assay.api.oracles.faults import Fault, expectation
 from assay.api.plan import Input, Step
 from assay.api.plan.fields import is_id, is_name
 from assay.api.plan.inputs import is_password
@@ -72,9 +73,9 @@ def _key_of(instance: Instance, page: Page) -> Expectation:
     names += [p[0] for p in instance.fields if len(p) == 1 and is_name(p[0])]
     key = next(iter(names), "id")
     if (key,) not in made.fields:
-        return Expectation("includes", (*page.path, key), instance.fields.get((key,)))
+        return expectation("includes", (*page.path, key), instance.fields.get((key,)))
     expression = expression_for("response", (*made.prefix, key))
-    return Expectation("includes", (*page.path, key), other=instance.exchange, expression=expression)
+    return expectation("includes", (*page.path, key), other=instance.exchange, expression=expression)
 
 
 def _listed(context: Context, creator: Step, instance: Instance) -> None:
@@ -152,7 +153,7 @@ def _goes(context: Context, creator: Step, remover: Step, reader: Step, instance
                 f"{label} does not delete",
                 f"It answered {deletion.status}, but {reader.operation.label} still gives it, unchanged.",
             )
-            expect = Expectation("status", value=["4XX"])
+            expect = expectation("status", value=["4XX"])
             return [
                 replace(fault, title=title, detail=detail, exchange=read, earlier=[deletion], expect=expect)
             ] * stays[0]
@@ -167,7 +168,7 @@ def _goes(context: Context, creator: Step, remover: Step, reader: Step, instance
             return []
         title = f"What {label} deletes stays in {page.exchange.operation.label}"
         detail = f"{reader.operation.label} answers {read.status}, but the list still has the resource."
-        expect = replace(_key_of(instance, page), test="excludes")
+        expect = Excludes(**_key_of(instance, page).arguments)
         return [
             replace(
                 fault, title=title, detail=detail, exchange=page.exchange, earlier=[deletion], expect=expect

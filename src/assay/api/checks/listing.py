@@ -5,7 +5,8 @@ from typing import Any
 
 from assay.api.checks.context import Context
 from assay.api.checks.views import Page
-from assay.api.oracles.faults import Expectation, Fault, Kind
+from assay.api.oracles.expectations import Expectation
+from assay.api.oracles.faults import Fault, Kind
 from assay.api.plan import Input, Step
 from assay.api.plan.words import squash
 from assay.api.state.addressing import Target

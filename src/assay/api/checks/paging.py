@@ -5,7 +5,7 @@ from typing import Any
 from assay.api.checks.listing import Listing
 from assay.api.checks.views import SMALLEST_PAGE, Page
 from assay.api.generate.values import bounds, fits
-from assay.api.oracles.faults import Expectation, Fault
+from assay.api.oracles.faults import Fault, expectation
 from assay.api.plan import Input
 from assay.api.plan.words import squash
 
@@ -51,7 +51,7 @@ def check_total(listing: Listing, first: Page) -> None:
             return []
         name = ".".join(path) or "X-Total-Count"
         size = {"op": "==", "size_of": ".".join(page.path[len(path) - 1 :])}
-        expect = Expectation("predicate", path, size) if path else Expectation("counted", page.path)
+        expect = expectation("predicate", path, size) if path else expectation("counted", page.path)
         detail = f"{name} is {total}, and the list has {counted} items in all."
         return [listing.fault("total_counts_the_items", None, "gives a wrong total", detail, page, expect)]
 
@@ -123,7 +123,7 @@ def check_paging(listing: Listing, whole: Page) -> None:
         return
     if len(first.items) > step:
         detail = f"Asked for {step} items with {size.leaf}, it gave {len(first.items)}."
-        expect = Expectation("predicate", first.path, {"op": "between", "measure": "size", "max": step})
+        expect = expectation("predicate", first.path, {"op": "between", "measure": "size", "max": step})
         fault = listing.fault("limit_holds", size, f"ignores {size.leaf}", detail, first, expect)
         context.verdict("limit_holds", listing.step, [fault])
         return
@@ -144,14 +144,14 @@ def check_paging(listing: Listing, whole: Page) -> None:
             "repeats items on the next page",
             f"{key} {repeated[0]} is on the first page and on the second.",
         )
-        expect = Expectation("disjoint", path, other=first.exchange)
+        expect = expectation("disjoint", path, other=first.exchange)
     elif wanted[0] not in got:
         title, detail = (
             "skips items between pages",
             f"{key} {wanted[0]} comes next in the whole list, but is not on the second page.",
         )
         pointer = "".join(f"/{part}" for part in (*whole.path, step, key))
-        expect = Expectation("includes", path, other=again.exchange, expression=f"$response.body#{pointer}")
+        expect = expectation("includes", path, other=again.exchange, expression=f"$response.body#{pointer}")
     else:
         return
     fault = listing.fault("pages_follow_on", turner, title, detail, second, expect, earlier=[first, again])

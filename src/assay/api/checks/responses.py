@@ -11,7 +11,7 @@ from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.error_parser import parse_errors, summarise
 from assay.api.http.exchange import Exchange
 from assay.api.http.streams import EVENTS, BrokenRecord, events, is_stream, json_lines
-from assay.api.oracles.faults import Expectation, Fault, Kind
+from assay.api.oracles.faults import Fault, Kind, expectation
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.words import split, vocabulary
 from assay.openapi import Media, Response, Schema
@@ -67,7 +67,7 @@ def by_status(exchange: Exchange) -> Iterator[Fault]:
     elif response is None and operation.responses and not _goes_without_saying(exchange):
         title = f"Status {status} is not documented"
         detail = f"It answered {status}; the spec lists {', '.join(operation.responses)}."
-        node, expect = operation.node["responses"], Expectation("status", value=list(operation.responses))
+        node, expect = operation.node["responses"], expectation("status", value=list(operation.responses))
         yield Fault("documented_status", "gap", str(status), title, detail, exchange, node, expect=expect)
 
 
@@ -118,7 +118,7 @@ def _server_error(exchange: Exchange) -> Fault:
 
 def _content(exchange: Exchange, response: Response, validator: Validator) -> Iterator[Fault]:
     actual, media = essence(exchange.content_type), response.media_for(exchange.content_type)
-    fault = partial(Fault, exchange=exchange, node=response.node, expect=Expectation("json"))
+    fault = partial(Fault, exchange=exchange, node=response.node, expect=expectation("json"))
     if not exchange.content and not is_stream(actual):
         if exchange.ok and any(
             m.schema and is_json(m.type) and m.schema.type != "string" for m in response.content
@@ -132,7 +132,7 @@ def _content(exchange: Exchange, response: Response, validator: Validator) -> It
         detail = (
             f"Its {exchange.status} response is {actual or 'untyped'}; the spec lists {', '.join(listed)}."
         )
-        expect = Expectation("content_type", value=listed)
+        expect = expectation("content_type", value=listed)
         yield fault("documented_content_type", "gap", actual, title, detail, expect=expect)
         media = next((m for m in response.content if is_json(m.type) and is_json(actual)), None)
     if media and is_stream(actual):
@@ -174,7 +174,7 @@ def _records(exchange: Exchange, media: Media, validator: Validator) -> Iterator
             ]
     except BrokenRecord as broken:
         detail = f"A record of its stream cannot be read as JSON: {str(broken)[:MAX_SHOWN]}"
-        title, expect = f"{label} sends broken JSON", Expectation("json")
+        title, expect = f"{label} sends broken JSON", expectation("json")
         yield Fault(
             "body_fits_schema", "bug", f"json {label}", title, detail, exchange, schema.node, expect=expect
         )
@@ -193,7 +193,7 @@ def _stack_trace(exchange: Exchange) -> Iterator[Fault]:
             "Error responses show a stack trace",
             f"Its {exchange.status} response has {found[0]!r}.",
         )
-        expect = Expectation("no_text", value=_STACK_TRACE.pattern)
+        expect = expectation("no_text", value=_STACK_TRACE.pattern)
         yield Fault(
             "no_stack_trace",
             "warning",
@@ -249,7 +249,7 @@ def _misfit(exchange: Exchange, root: Schema, violation: Violation) -> Fault:
     stated = schema.get(keyword)
     quote = f"{keyword}: {stated}" if stated is not None and keyword != "required" else None
     path = tuple(key for key in violation.path if isinstance(key, str))
-    expect = Expectation("keyword", path, {keyword: True if keyword == "required" else stated})
+    expect = expectation("keyword", path, {keyword: True if keyword == "required" else stated})
     kind: Kind = "gap" if unset or loose else "bug"
     return Fault("body_fits_schema", kind, cause, title, detail, exchange, schema.node, quote, expect=expect)
 
@@ -276,4 +276,4 @@ def _leaks(exchange: Exchange, root: Schema) -> Iterator[Fault]:
     for name, (field, path) in found.items():
         title, detail = f"{name} is write-only but is sent back", f"The response shows {name}."
         fault = Fault("write_only_stays_hidden", "bug", name, title, detail, exchange, field.node)
-        yield replace(fault, quote="writeOnly: true", expect=Expectation("hidden", path))
+        yield replace(fault, quote="writeOnly: true", expect=expectation("hidden", path))

@@ -10,7 +10,7 @@ from assay.api.checks.listing import Listing
 from assay.api.checks.views import Page
 from assay.api.generate.values import suggested
 from assay.api.oracles.evaluation import compare
-from assay.api.oracles.faults import Expectation
+from assay.api.oracles.faults import expectation
 from assay.api.oracles.predicates import show
 from assay.api.plan import Input
 from assay.api.plan.inputs import element
@@ -45,7 +45,7 @@ def check_sorting(listing: Listing, whole: Page) -> None:
         faults = []
         if breach:
             detail = f"With {asked}, {order.field} {show(breach[0])} comes before {show(breach[1])}."
-            expect = Expectation(
+            expect = expectation(
                 "predicate", page.path, {"op": order.direction or "ascending", "field": order.field}
             )
             faults = [

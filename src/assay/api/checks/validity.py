@@ -9,7 +9,7 @@ from typing import Any
 from assay.api.checks.views import Resource
 from assay.api.http.encoding import text
 from assay.api.http.exchange import Exchange, Request
-from assay.api.oracles.faults import Expectation, Fault
+from assay.api.oracles.faults import Fault, expectation
 from assay.api.oracles.predicates import show
 from assay.api.plan import Input, Role, Step
 from assay.api.plan.inputs import element
@@ -68,7 +68,7 @@ def accepted(step: Step, item: Input, sent: Sent | None, keyword: str, exchange:
         exchange,
         item.schema.node,
         f"{keyword}: {stated}" if stated is not None and keyword != "required" else None,
-        expect=Expectation("status", value=["4XX"]),
+        expect=expectation("status", value=["4XX"]),
     )
     if not shown or step.role is Role.READ or keyword == "format":
         return fault

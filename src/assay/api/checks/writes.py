@@ -9,7 +9,7 @@ from assay.api.checks.views import Resource
 from assay.api.generate.inclusion import far_reaching, harmless_switch
 from assay.api.http.exchange import Exchange
 from assay.api.oracles.evaluation import compare
-from assay.api.oracles.faults import Expectation, Fault, Kind
+from assay.api.oracles.faults import Fault, Kind, expectation
 from assay.api.oracles.predicates import show
 from assay.api.plan import Input, Step
 from assay.api.plan.fields import PROSE, is_id, is_name, last_word
@@ -144,7 +144,7 @@ def _lost(
         read,
         sent.schema.node,
         earlier=[write],
-        expect=Expectation(
+        expect=expectation(
             "equals", (*resource.prefix, *place), other=write, expression=expression_for("request", path)
         ),
         culprit=writer.operation,
@@ -229,7 +229,7 @@ def _leaves_the_rest(
             read,
             updater.operation.node,
             earlier=[first, write],
-            expect=Expectation("same", (*now.prefix, *place), other=first),
+            expect=expectation("same", (*now.prefix, *place), other=first),
             culprit=updater.operation,
         )
         for place, given in settled.items()
@@ -237,7 +237,7 @@ def _leaves_the_rest(
     ]
     # One slip, such as treating the patch as a whole new resource, usually lies behind them all.
     if len(faults) > 1:
-        names = ", ".join(".".join(fault.expect.path) for fault in faults)
+        names = ", ".join(".".join(fault.expect.arguments["path"]) for fault in faults)
         title = f"{label} changes fields that it was not sent"
         faults = [replace(faults[0], cause=label, title=title, detail=f"{names}. {faults[0].detail}")]
     context.verdict("patch_leaves_the_rest", updater, faults)

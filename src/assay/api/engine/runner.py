@@ -47,6 +47,8 @@ LATER_TRIES = 6
 MAX_ROUNDS = 5
 MAX_TRIES = 30  # for one operation, after which no new round is spent on it
 
+Work = Callable[[], Iterator[Stage | None]]
+
 
 class Runner:
     def __init__(
@@ -172,14 +174,22 @@ class Runner:
             still_to_run=self.still_to_run,
         )
 
-    def run(self, *extras: Callable[[], Iterator[Stage | None]]) -> Iterator[Stage | Exchange]:
-        """`extras` run once reach is secured. The clean-up runs however the iteration ends."""
+    def run(self, *extras: Work, afterwards: Work | None = None) -> Iterator[Stage | Exchange]:
+        """`extras` run once reach is secured, and `afterwards` once their resources are deleted.
+
+        The clean-up runs however the iteration ends.
+        """
         try:
             try:
                 yield from self._reporting(self._explore(extras))
             except KeyboardInterrupt:
                 self.stopped = Interrupted("interrupted")
             yield from self._reporting(self._tidy(self.cleanup.delete_resources()))
+            if afterwards and (not self.stopped or isinstance(self.stopped, Spent)):
+                made = len(self.store.made)
+                yield from self._reporting(afterwards())
+                if len(self.store.made) > made:
+                    yield from self._reporting(self._tidy(self.cleanup.delete_resources()))
             if not self.stopped or isinstance(self.stopped, Spent):
                 yield from self._reporting(self._end())
             yield from self._reporting(self._tidy(self.cleanup.delete_accounts()))

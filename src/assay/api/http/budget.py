@@ -31,6 +31,7 @@ class Budget:
         self.workers = workers or Workers()
         self.requests = 0
         self.owed = 0  # requests
+        self.reserved = 0  # requests kept back for confirming findings
         self.enforced = True
         self._max_requests, self._max_time, self._interrupt = max_requests, max_time, interrupt
         self._started = time.monotonic()
@@ -45,7 +46,7 @@ class Budget:
 
     def affords(self, requests: int) -> bool:
         """Whether that many more fit beside what is owed, at the pace so far."""
-        needed = requests + self.owed
+        needed = requests + self.owed + self.reserved
         if self._max_requests and self.requests + needed > self._max_requests:
             return False
         return self.seconds_left > needed * self.elapsed / max(self.requests, 20)
@@ -57,7 +58,7 @@ class Budget:
     def spend(self) -> None:
         self.heed_interrupt()
         if self.enforced and not self.affords(1):
-            by_count = self._max_requests and self.requests + self.owed >= self._max_requests
+            by_count = self._max_requests and self.requests + self.owed + self.reserved >= self._max_requests
             raise Spent(f"--max-{'requests' if by_count else 'time'} was reached")
         self.requests += 1
 

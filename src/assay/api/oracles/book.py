@@ -6,7 +6,8 @@ from typing import Any
 
 from assay.api.http.exchange import Exchange
 from assay.api.oracles.evaluation import Body, Call, holds, resolve
-from assay.api.oracles.faults import Expectation, Fault
+from assay.api.oracles.expectations import Holds
+from assay.api.oracles.faults import Fault
 from assay.api.oracles.fields import Field
 from assay.api.oracles.mining import Miner, implies
 from assay.api.oracles.oracle import Oracle
@@ -128,7 +129,7 @@ class OracleBook:
             exchange=exchange,
             node=oracle.claim.node,
             quote=oracle.claim.quote,
-            expect=Expectation("predicate", oracle.path, predicate.to_data()),
+            expect=Holds(oracle.path, predicate.to_data()),
         )
 
 

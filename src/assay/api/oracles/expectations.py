@@ -27,6 +27,8 @@ Keys = Sequence[str]
 @dataclass(frozen=True)
 class Expectation(ABC):
     kinds: ClassVar[dict[str, type["Expectation"]]] = {}
+    # It holds for any request whatever, so a scenario that fails it may be shrunk.
+    universal: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         Expectation.kinds[cls.__name__] = cls
@@ -103,6 +105,8 @@ class Status(Expectation):
 class NoServerError(Expectation):
     """A whole answer comes, with a status below 500."""
 
+    universal = True
+
     def judge(self, exchange: Exchange) -> Check:
         if exchange.error and "larger than" not in exchange.error:
             return Check.failed(exchange.error)
@@ -111,6 +115,7 @@ class NoServerError(Expectation):
 
 @dataclass(frozen=True)
 class ContentType(Expectation):
+    universal = True
     types: Sequence[str]
 
     def judge(self, exchange: Exchange) -> Check:
@@ -121,6 +126,8 @@ class ContentType(Expectation):
 
 @dataclass(frozen=True)
 class IsJson(Expectation):
+    universal = True
+
     def judge(self, exchange: Exchange) -> Check:
         return _unless(None if exchange.has_json else "its body is not JSON")
 
@@ -134,6 +141,7 @@ def _validator() -> Validator:
 class FitsSchema(Expectation):
     """The values at a path obey one keyword of the schema that the spec gives them."""
 
+    universal = True
     path: Keys
     keyword: str
 
@@ -161,6 +169,7 @@ def _unless_absent(exchange: Exchange, path: Keys) -> Check:
 class Hidden(Expectation):
     """Nothing but a mask stands at the path."""
 
+    universal = True
     path: Keys
 
     def judge(self, exchange: Exchange) -> Check:

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from assay.api.http.exchange import Exchange
+from assay.api.http.exchange import Exchange, Reference
+from assay.api.http.references import read
+from assay.api.oracles.expectations import Expectation, NoServerError, Ordered
 from assay.openapi import Node, Operation
 
 # A bug is the server's. A gap is something the spec leaves out. A warning rests on a name or a habit.
@@ -12,35 +14,32 @@ Kind = Literal["bug", "gap", "warning"]
 Severity = Literal["critical", "high", "medium", "low"]
 
 
-@dataclass(frozen=True)
-class Expectation:
-    """What a response should have been, as data, so that a test can check it without Assay.
-
-    status        the status fits one of `value`, such as ["200", "4XX"]
-    content_type  the media type is among `value`
-    json          the body is JSON
-    keyword       each value at `path` obeys the one JSON Schema keyword in `value`; {"required": true}
-                  means that each object which should hold it does
-    hidden        nothing stands at `path`
-    predicate     the mined predicate `value` holds at `path`
-    equals        each value at `path` is the wanted one
-    includes      the wanted value is among those at `path`
-    excludes      it is not
-    counted       the X-Total-Count header is the number of items at `path`
-    same          the values at `path` are those that `other` has there
-    disjoint      none of them is
-
-    The wanted value is what `expression` gives in `other`, or else `value`.
-    """
-
-    test: str
-    path: tuple[str, ...] = ()  # keys within the body; lists on the way are looked through
-    value: Any = None
-    other: Exchange | None = None  # one of the fault's `earlier`
-    expression: str | None = None  # an OpenAPI runtime expression
+def expectation(
+    test: str, path: tuple[str, ...] = (), value: Any = None, other: Any = None, expression: str | None = None
+) -> Expectation:
+    """By the short name of its test."""
+    wanted = Reference(read(expression, other), other, expression) if expression else value
+    if test == "predicate" and value["op"] in ("ascending", "descending"):
+        return Ordered((*path, value["field"]), value["op"])
+    kind, *arguments = {
+        "status": ("Status", value),
+        "content_type": ("ContentType", value),
+        "header": ("Status", ["2XX"]),
+        "no_text": ("Status", ["2XX"]),
+        "json": ("IsJson",),
+        "keyword": ("FitsSchema", path, next(iter(value)) if test == "keyword" else ""),
+        "hidden": ("Hidden", path),
+        "predicate": ("Holds", path, value),
+        "equals": ("Equals", path, wanted),
+        "includes": ("Includes", path, wanted),
+        "counted": ("Counted", path),
+        "same": ("Same", path, other),
+        "disjoint": ("Disjoint", path, other),
+    }[test]
+    return Expectation.kinds[str(kind)](*arguments)
 
 
-NO_CRASH = Expectation("status", value=["2XX", "3XX", "4XX"])
+NO_CRASH = NoServerError()
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Fault:
     node: Node  # the place in the spec that the server contradicts
     quote: str | None = None  # the spec's own words
     earlier: Sequence[Exchange] = ()  # other exchanges that the verdict rests on
-    expect: Any = NO_CRASH
+    expect: Expectation = NO_CRASH
     culprit: Operation | None = None  # where the exchange only shows what an earlier one did wrong
     severity: Severity = "medium"
     together: Sequence[Exchange] = ()  # were sent at once

@@ -2,15 +2,19 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from assay.api.auth.masking import Secrets
-from assay.api.http.exchange import Exchange, Source
+from assay.api.engine.runner import Runner
+from assay.api.http.exchange import Exchange
+from assay.api.http.references import map_leaves, plain
+from assay.api.oracles.expectations import Expectation
 from assay.api.report.hiding import Hider
 from assay.api.report.model import Call, Take
-from assay.api.templates import template_data
-from assay.evidence.secrets import MASK, is_secret_name
+from assay.api.scenario.model import Scenario
+from assay.api.scenario.stored import expectation_data, scenario_data
 
 MAX_RESPONSE = 2000
 # Linux takes 128 kB in one argument. The shell's own printf has no such limit.
@@ -27,19 +31,32 @@ class Transcriber:
     def __init__(
         self, url: str, secrets: Secrets, credentials: Sequence[str], common: Mapping[str, str]
     ) -> None:
-        self._url, self._credentials, self._common = url, credentials, common
+        self._url, self.credentials, self._common = url, credentials, common
         self.hider = Hider(secrets)
         self.mask = self.hider.mask
 
-    def masked(self, value: Any, name: str = "") -> Any:
-        """A value as JSON would hold it, without secrets. `name` is that of the field it is for."""
-        if isinstance(value, Mapping):
-            return {str(key): self.masked(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.masked(item, name) for item in value]
-        if value is None or isinstance(value, int | float):
-            return value
-        return MASK if is_secret_name(name) else self.mask(str(value))
+    @classmethod
+    def of(cls, runner: Runner) -> "Transcriber":
+        private = runner.session.private
+        credentials = [*private.headers, *(f"?{name}" for name in private.query)]
+        return cls(runner.client.base, runner.secrets, credentials, runner.session.common.headers)
+
+    def _masked(self, value: Any) -> Any:
+        return self.hider.known(value) if isinstance(value, str) else value
+
+    def masked(self, scenario: Scenario) -> Scenario:
+        return Scenario([step.mapped(self._masked) for step in scenario.steps])
+
+    def scenario(self, scenario: Scenario) -> list[dict[str, Any]]:
+        return scenario_data(self.masked(scenario))
+
+    def expectation(self, expect: Expectation) -> dict[str, Any]:
+        """With the values that it had in the run. An earlier exchange stands as its operation."""
+
+        def shown(value: Any, _: object) -> Any:
+            return value.operation.label if isinstance(value, Exchange) else self._masked(value)
+
+        return expectation_data(replace(expect, **map_leaves(plain(expect.arguments), shown)))
 
     def _headers(self, exchange: Exchange) -> dict[str, str]:
         sent = {**self._common, **exchange.request.headers}
@@ -64,11 +81,15 @@ class Transcriber:
             response=response[:MAX_RESPONSE] or self.mask(exchange.error or ""),
             curl=self.curl(exchange),
             takes=[
-                Take(source.location, list(source.path), chain.index(source.exchange), expression)
+                Take(
+                    source.location,
+                    list(source.path),
+                    chain.index(source.exchange),
+                    source.reference.expression,
+                )
                 for source in request.sources
-                if (expression := _expression(source))
+                if source.exchange in chain
             ],
-            recipe=template_data(request.template, self.mask) if request.template else None,
         )
 
     def _body(self, exchange: Exchange) -> str | None:
@@ -91,15 +112,15 @@ class Transcriber:
             "&" if "?" in request.target else "?",
         )
         secret_headers = []
-        for credential in self._credentials if exchange.identity != "nobody" else ():
+        for credential in self.credentials if exchange.identity != "nobody" else ():
             value = f'"${variable(credential, exchange.identity)}"'
             if credential.startswith("?"):
                 address, joint = address + shlex.quote(f"{joint}{credential[1:]}=") + value, "&"
             else:
-                plain = re.fullmatch(r"[\w-]+", credential)
+                bare = re.fullmatch(r"[\w-]+", credential)
                 secret_headers += [
                     "-H",
-                    f'"{credential}: {value[1:]}' if plain else shlex.quote(f"{credential}: ") + value,
+                    f'"{credential}: {value[1:]}' if bare else shlex.quote(f"{credential}: ") + value,
                 ]
         words += [address, *secret_headers]
         for name, text in self._headers(exchange).items():
@@ -112,28 +133,3 @@ class Transcriber:
         data = body.encode(errors="surrogateescape")
         escaped = "".join(chr(b) if 32 <= b < 127 and chr(b) not in "%\\-" else f"\\{b:03o}" for b in data)
         return " ".join(["printf", shlex.quote(escaped), "|", *words, "--data-binary", "@-"])
-
-
-def _expression(source: Source) -> str | None:
-    """Where in the earlier exchange the value stands."""
-    exchange, wanted = source.exchange, str(source.value)
-    last = str(source.path[-1]).lower() if source.path else ""
-    for side, value in (("$response.body", exchange.json), ("$request.body", exchange.request.body)):
-        found = [keys for keys, item in _leaves(value, ()) if str(item) == wanted]
-        if found:
-            keys = min(
-                found, key=lambda k: (len(k), not (k and last.endswith(k[-1].lower())), k[-1:] != ("id",))
-            )
-            return f"{side}#" + "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
-    for (location, name), item in exchange.request.parameters.items():
-        if str(item) == wanted:
-            return f"$request.{location}.{name}"
-    return "$response.header.Location" if wanted in exchange.headers.get("location", "") else None
-
-
-def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(item, (*keys, str(key)))
-    elif type(value) in (str, int):
-        yield keys, value

@@ -19,6 +19,8 @@ def report_json(report: Report) -> dict[str, Any]:
     data = asdict(report)
     for finding, entry in zip(report.findings, data["findings"], strict=True):
         entry |= {"operations": [case.operation for case in finding.cases], "curl": finding.cases[0].curl}
+        for call in entry["chain"]:
+            del call["recipe"]
     causes = [asdict(cause) for cause in report.root_causes]
     return {
         "format": FORMAT,
@@ -44,8 +46,8 @@ def read_report(path: Path) -> Report:
         raise ConfigError(f"{path}: not JSON: {error}. Save a report with `assay test --json`.") from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise ConfigError(f"{path}: not a report. Save one with `assay test --json`.")
-    if (version := data.get("version")) != VERSION:
-        raise ConfigError(f"{path} is a report of version {version!r}; this Assay reads {VERSION}.")
+    if (version := data.get("version")) not in range(1, VERSION + 1):
+        raise ConfigError(f"{path} is a report of version {version!r}; this Assay reads up to {VERSION}.")
     try:
         report = TypeAdapter(Report).validate_python(data)
     except ValidationError as error:

@@ -1,65 +1,64 @@
-"""Faults grouped by root cause, each with its shortest reproducing chain."""
+"""Root causes as findings, the gravest first, each with the requests that show it."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import get_args
 
-from assay.api.checks.judging import Cause, chain_of, weight
-from assay.api.http.exchange import Exchange
-from assay.api.oracles.faults import Expectation, Fault
+from assay.api.engine.suspects import Cause, Suspect
+from assay.api.oracles.faults import Severity
 from assay.api.report.calls import Transcriber
 from assay.api.report.model import Case, Finding
-from assay.openapi import Operation
 
-_ORDER = {"bug": 0, "warning": 1, "gap": 2}
-
-
-def finding_id(check: str, cause: str) -> str:
-    return hashlib.sha256(f"{check}\n{cause}".encode(errors="replace")).hexdigest()[:8]
+_KINDS = ("bug", "warning", "gap")
 
 
-def findings(causes: Mapping[Cause, Mapping[Operation, Fault]], transcriber: Transcriber) -> list[Finding]:
+def finding_id(cause: Cause) -> str:
+    kind, check, key = cause
+    return hashlib.sha256(f"{check}\n{kind} {key}".encode(errors="replace")).hexdigest()[:8]
+
+
+def findings(causes: Mapping[Cause, Sequence[Suspect]], transcriber: Transcriber) -> list[Finding]:
     for cases in causes.values():
-        for fault in cases.values():
-            for exchange in chain_of(fault):
+        for suspect in cases:
+            for exchange in suspect.chain:
                 transcriber.hider.learn(exchange)
-    found = [_finding(sorted(cases.values(), key=weight), transcriber) for cases in causes.values()]
-    return sorted(found, key=lambda f: (_ORDER[f.kind], f.check != "no_server_error", -len(f.cases), f.title))
+    return sorted((_finding(cause, cases, transcriber) for cause, cases in causes.items()), key=_rank)
 
 
-def _finding(faults: list[Fault], transcriber: Transcriber) -> Finding:
-    first, mask = faults[0], transcriber.mask
-    chain = chain_of(first)
+def _rank(finding: Finding) -> tuple[object, ...]:
+    severity = get_args(Severity).index(finding.severity)
+    crash = finding.check == "no_server_error"
+    return _KINDS.index(finding.kind), severity, not crash, -len(finding.cases), finding.title
+
+
+def _finding(cause: Cause, cases: Sequence[Suspect], transcriber: Transcriber) -> Finding:
+    first, fault, mask = cases[0], cases[0].fault, transcriber.mask
+    chain = first.chain
+    scenario = transcriber.scenario(first.scenario) if first.scenario else None
     return Finding(
-        id=finding_id(first.check, f"{first.kind} {first.cause}"),
-        kind=first.kind,
-        check=first.check,
-        title=mask(first.title),
-        quote=first.quote,
-        file=first.node.file,
-        line=first.node.line,
-        pointer=first.node.pointer,
+        id=finding_id(cause),
+        kind=fault.kind,
+        check=fault.check,
+        title=mask(fault.title),
+        quote=fault.quote,
+        file=fault.node.file,
+        line=fault.node.line,
+        pointer=fault.node.pointer,
         cases=[
             Case(
-                f.operation.label,
-                mask(f.detail),
-                f.node.file,
-                f.node.line,
-                transcriber.curl(f.exchange),
+                one.fault.operation.label,
+                mask(one.fault.detail),
+                one.fault.node.file,
+                one.fault.node.line,
+                transcriber.curl(one.exchange),
             )
-            for f in faults
+            for one in cases
         ],
         chain=transcriber.calls(chain),
         at=chain.index(first.exchange),
-        expect=_expectation(first.expect, chain, transcriber),
+        expect=transcriber.expectation(fault.expect),
+        severity=min((one.fault.severity for one in cases), key=get_args(Severity).index),
+        confirmed=first.outcome in ("reproduced", "repeated"),
+        scenario=scenario,
+        obstacle=first.obstacle and mask(first.obstacle),
     )
-
-
-def _expectation(expect: Expectation, chain: Sequence[Exchange], transcriber: Transcriber) -> dict[str, Any]:
-    return {
-        "test": expect.test,
-        "path": list(expect.path),
-        "value": transcriber.masked(expect.value, expect.path[-1] if expect.path else ""),
-        "other": chain.index(expect.other) if expect.other in chain else None,
-        "expression": expect.expression,
-    }

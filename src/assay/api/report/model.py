@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from assay.api.engine.outcomes import Status
-from assay.api.oracles.faults import Kind
+from assay.api.oracles.faults import Kind, Severity
 from assay.api.safety.recovery import Leftover
 
 FORMAT: Literal["assay-report"] = "assay-report"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Call:
     response: str  # its beginning
     curl: str
     takes: list[Take] = field(default_factory=list)
-    recipe: dict[str, Any] | None = None  # how to fill it again, for `assay replay`
+    recipe: dict[str, Any] | None = None  # only in a report of version 1
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,11 @@ class Finding:
     cases: list[Case]  # the first is the one that `chain` shows
     chain: list[Call]
     at: int  # the index in the chain of the call that shows the fault
-    expect: dict[str, Any] | None = None  # what that call should have given; see faults.Expectation
+    expect: dict[str, Any] | None = None  # what that call should have given; see oracles/expectations.py
+    severity: Severity = "medium"
+    confirmed: bool = False  # it was seen again, when nothing else was running
+    scenario: list[dict[str, Any]] | None = None  # the first case's steps, for `assay replay`
+    obstacle: str | None = None  # why the scenario did not show it on fresh resources
 
     @property
     def new(self) -> bool:

@@ -190,16 +190,19 @@ class Addresses:
                 continue
             own = key.own or key.names[-1]
             values = {
-                n: v for n in key.names if n != key.own and (v := _qualifier(step, n, instance)) is not None
+                n: v for n in key.names if n != key.own and (v := qualifier(step, n, instance)) is not None
             }
             options = [] if own in values else self.key_options(step, key, instance)
             field = options[min(swap[1] if place == swap[0] else 0, len(options) - 1)] if options else None
             if field:
                 values[own] = instance.fields[field]
-            picks.append(
-                Pick(key, instance, field, values, self._certain(step, key, instance, field, values))
-            )
+            picks.append(self.pick(step, key, instance, field, values))
         return picks
+
+    def pick(
+        self, step: Step, key: Key, instance: Instance, field: Path | None, values: Mapping[str, Any]
+    ) -> Pick:
+        return Pick(key, instance, field, values, self._certain(step, key, instance, field, values))
 
     def _certain(
         self, step: Step, key: Key, instance: Instance, field: Path | None, values: Mapping[str, Any]
@@ -252,7 +255,7 @@ def _schema(step: Step, name: str) -> Schema:
     return next(p.schema for p in step.operation.parameters if p.location == "path" and p.name == name)
 
 
-def _qualifier(step: Step, name: str, instance: Instance) -> Any:
+def qualifier(step: Step, name: str, instance: Instance) -> Any:
     """The value of a parameter such as {owner}, which is in a resource's address but is not its own key."""
     schema = _schema(step, name)
     if schema.enum:

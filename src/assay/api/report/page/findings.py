@@ -32,7 +32,7 @@ def finding_card(finding: Finding, *, is_open: bool, has_baseline: bool, has_cre
         tag("code.id", finding.id),
     )
     calls = [_call(call, n == finding.at, has_credentials) for n, call in enumerate(finding.chain)]
-    expected = finding.expect["value"] if finding.expect and finding.expect.get("test") == "status" else None
+    expected = (finding.expect or {}).get("codes")
     body = tag(
         "div.body",
         tag("p.detail", first.detail, expected and f" Expected {' or '.join(map(str, expected))}."),

@@ -1,8 +1,5 @@
-"""A run as a pytest suite that needs nothing but pytest.
+"""A run's scenarios as a pytest suite. `assay.testing` runs it."""
 
-`support` and `comparing` are not called here: their source is copied into the suite.
-"""
+from assay.api.report.suite.writer import Example, suite
 
-from assay.api.report.suite.writer import suite
-
-__all__ = ["suite"]
+__all__ = ["Example", "suite"]

@@ -3,11 +3,10 @@
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from assay.api.http.exchange import Exchange
 from assay.api.plan.words import split
 
 WIDTH = 100
@@ -23,20 +22,6 @@ class Code:
     text: str
 
 
-@dataclass(frozen=True)
-class Take:
-    """A part of an earlier reply. `access` holds source, and expressions that go between its pieces."""
-
-    exchange: Exchange
-    access: tuple[Any, ...] = ()
-    holder: str = ""  # the source that names the reply, if no fixture of its own does
-
-    @property
-    def by_name(self) -> bool:
-        """It picks an item from a list by a name that the suite has made up."""
-        return isinstance(self.access[0], Invocation) and self.access[0].function == ".find"
-
-
 @dataclass(frozen=True, eq=False)
 class Joined:
     parts: Sequence[Any]
@@ -47,10 +32,6 @@ class Invocation:
     function: str
     arguments: Sequence[Any] = ()
     keywords: Mapping[str, Any] = field(default_factory=dict)
-    then: str = ""  # source that follows, such as ".succeeded()"
-
-
-Naming = Callable[[Exchange], str]
 
 
 def literal(text: str) -> str:
@@ -79,62 +60,20 @@ def slug(text: str) -> str:
     return "_".join(filter(None, (re.sub("[^a-z0-9]", "", word.lower()) for word in split(text))))
 
 
-def subscript(keys: Sequence[str | int]) -> str:
-    return "".join(f"[{literal(key) if isinstance(key, str) else int(key)}]" for key in keys)
-
-
-def takes(value: Any) -> Iterator[Take]:
-    if isinstance(value, Take):
-        yield value
-    for child in _children(value):
-        yield from takes(child)
-
-
-def with_takes(value: Any, change: Callable[[Take], Take]) -> Any:
-    match value:
-        case Take():
-            return change(replace(value, access=with_takes(value.access, change)))
-        case Joined():
-            return Joined(with_takes(value.parts, change))
-        case Invocation():
-            return replace(value, arguments=with_takes(value.arguments, change))
-        case dict():
-            return {key: with_takes(item, change) for key, item in value.items()}
-        case list() | tuple():
-            return type(value)(with_takes(item, change) for item in value)
-    return value
-
-
-def _children(value: Any) -> Sequence[Any]:
-    match value:
-        case Take():
-            return value.access
-        case Joined():
-            return value.parts
-        case Invocation():
-            return [*value.arguments, *value.keywords.values()]
-        case dict():
-            return [*value, *value.values()]
-    return value if isinstance(value, list | tuple) else ()
-
-
-def flat(value: Any, naming: Naming) -> str:
-    if brackets := _bracketed(value, naming):
+def flat(value: Any) -> str:
+    if brackets := _bracketed(value):
         opening, members, closing = brackets
-        return opening + ", ".join(label + flat(item, naming) for label, item in members) + closing
+        return opening + ", ".join(label + flat(item) for label, item in members) + closing
     match value:
         case Code():
             return value.text
-        case Take():
-            pieces = (piece if isinstance(piece, str) else flat(piece, naming) for piece in value.access)
-            return (value.holder or naming(value.exchange)) + "".join(pieces)
         case Joined():
-            return " + ".join(flat(part, naming) for part in value.parts)
+            return " + ".join(map(flat, value.parts))
         case str():
             return _string(value)
         case float() if not math.isfinite(value):
             return f'float("{value}")'
-        case bytes() | int() | float() | None:
+        case int() | float() | None:
             return repr(value)
     return literal(str(value))
 
@@ -148,26 +87,24 @@ def _string(text: str) -> str:
     return " + ".join([*parts, *([literal(text[end:])] if text[end:] or not parts else [])])
 
 
-def _bracketed(value: Any, naming: Naming) -> tuple[str, list[tuple[str, Any]], str] | None:
+def _bracketed(value: Any) -> tuple[str, list[tuple[str, Any]], str] | None:
     match value:
         case Invocation():
             members = [("", item) for item in value.arguments]
             members += [(f"{name}=", item) for name, item in value.keywords.items()]
-            return f"{value.function}(", members, f"){value.then}"
+            return f"{value.function}(", members, ")"
         case dict():
-            return "{", [(f"{flat(key, naming)}: ", item) for key, item in value.items()], "}"
-        case list():
+            return "{", [(f"{flat(key)}: ", item) for key, item in value.items()], "}"
+        case list() | tuple():
             return "[", [("", item) for item in value], "]"
-        case tuple():
-            return "(", [("", item) for item in value], ")"
     return None
 
 
-def lines(value: Any, naming: Naming, before: str = "", after: str = "", indent: str = INDENT) -> list[str]:
+def lines(value: Any, before: str = "", after: str = "", indent: str = INDENT) -> list[str]:
     """On one line if it fits, or else a member a line."""
-    whole, brackets = f"{indent}{before}{flat(value, naming)}{after}", _bracketed(value, naming)
+    whole, brackets = f"{indent}{before}{flat(value)}{after}", _bracketed(value)
     if len(whole) <= WIDTH or not brackets or not brackets[1]:
         return [whole]
     opening, members, closing = brackets
-    inner = [line for label, item in members for line in lines(item, naming, label, ",", indent + INDENT)]
+    inner = [line for label, item in members for line in lines(item, label, ",", indent + INDENT)]
     return [f"{indent}{before}{opening}", *inner, f"{indent}{closing}{after}"]

@@ -1,0 +1,161 @@
+"""Running each suspect's scenario again, alone, so that a stray 502, lag or the run's own load is no bug."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+
+from assay.api.checks.responses import error_signature
+from assay.api.engine.playback import Playback, Played, resend, run
+from assay.api.engine.reproducing import Reproducer
+from assay.api.engine.suspects import Suspect, Suspects
+from assay.api.http.availability import Availability
+from assay.api.http.budget import Budget
+from assay.api.http.exchange import Exchange
+from assay.api.plan import Role
+from assay.api.scenario.contents import makers
+from assay.api.scenario.history import premises
+from assay.api.scenario.model import Scenario
+from assay.api.scenario.player import Play
+
+REQUESTS_TO_CONFIRM = 3  # for each step: to send it, to read what it made, and to delete that
+FIRST_PAUSE = 0.25
+
+
+class Confirmer:
+    def __init__(
+        self,
+        suspects: Suspects,
+        playback: Playback,
+        reproducer: Reproducer,
+        budget: Budget,
+        availability: Availability,
+    ) -> None:
+        self._suspects, self._playback, self._reproducer = suspects, playback, reproducer
+        self._player, self._recorder, self._budget = playback.player, playback.recorder, budget
+        self._availability = availability
+        self._repeated: set[Suspect] = set()
+
+    def _doubtful(self) -> list[Suspect]:
+        """The first case of each cause comes first, so that a short budget is spent breadth first."""
+        ranked = [
+            (rank, cases[0].fault.kind != "bug", suspect)
+            for cases in self._suspects.by_cause()
+            for rank, suspect in enumerate(cases)
+            if suspect.fault.kind != "gap"
+            and not self._may_stop_the_server(suspect)
+            and (not suspect.is_self_evident or (rank == 0 and suspect.fault.kind == "bug"))
+        ]
+        return [suspect for *_, suspect in sorted(ranked, key=lambda entry: entry[:2])]
+
+    def _may_stop_the_server(self, suspect: Suspect) -> bool:
+        return bool(self._availability.outages) and not suspect.fault.exchange.status
+
+    @property
+    def cost(self) -> int:
+        return sum(REQUESTS_TO_CONFIRM * len(suspect.chain) for suspect in self._doubtful())
+
+    def repeat(self) -> Iterator[None]:
+        """Ask again while the resources are as they were: some state cannot be set up afresh."""
+        for suspect in self._doubtful():
+            fault = suspect.fault
+            reads = self._is_read(fault.exchange.operation.label)
+            if suspect in self._repeated or suspect.is_self_evident or not (reads or suspect.is_crash):
+                continue
+            self._repeated.add(suspect)
+            chain = self._recorder.chain(premises(fault))
+            scenario = self._recorder.scenario(chain, fault.exchange, fault.expect, verbatim=reads)
+            compared = [chain.index(exchange) for exchange in premises(fault)]
+            again = [n for n in self._last_reads(scenario) if n in compared] if reads else []
+            played = self._playback.repeat(scenario, chain, again or [scenario.at])
+            if _shows(suspect, played):
+                suspect.outcome = "repeated"
+            elif played.check:
+                suspect.outcome = "passed"
+            yield
+
+    def confirm(self) -> Iterator[None]:
+        """Call it once the run's resources are deleted, since a scenario must not lean on them."""
+        doubtful = self._doubtful()
+        for suspect in doubtful:
+            self._reproduce(suspect)
+            yield
+        reproduced = [suspect for suspect in doubtful if suspect.outcome == "reproduced"]
+        yield from self._wait_for_lag([suspect for suspect in reproduced if self._may_lag(suspect)])
+        for first, *_ in self._suspects.by_cause():
+            if first.outcome == "reproduced" and first.fault.expect.universal:
+                self._shrink(first)
+                yield
+
+    def _reproduce(self, suspect: Suspect) -> None:
+        fault = suspect.fault
+        needed = [*premises(fault), *makers(fault, self._player.plan, self._player.store)]
+        played = self._reproducer.find(
+            needed, fault.expect, lambda p: _shows(suspect, p), set(fault.together)
+        )
+        suspect.scenario = played.scenario
+        if _shows(suspect, played):
+            suspect.outcome = "reproduced"
+            grew = len(played.scenario.steps) > len(suspect.chain)
+            suspect.shown = played.exchanges if grew and fault.expect.universal else ()
+            return
+        suspect.obstacle = played.check.reason or "it did not recur on fresh resources"
+        if played.check and suspect.outcome == "untried" and not fault.together:
+            suspect.outcome = "passed"
+
+    def _shrink(self, suspect: Suspect) -> None:
+        assert suspect.scenario
+        start = Played(suspect.scenario, suspect.fault.expect.check(suspect.exchange))
+        played = self._reproducer.with_fewest_inputs(start, lambda again: _shows(suspect, again))
+        if played is not start:
+            suspect.scenario, suspect.shown = played.scenario, played.exchanges
+
+    def _is_read(self, label: str) -> bool:
+        return self._player.step(label).role is Role.READ
+
+    def _last_reads(self, scenario: Scenario) -> list[int]:
+        """The steps after its last write."""
+        writes = [n for n, step in enumerate(scenario.steps) if not self._is_read(step.operation)]
+        return list(range(max(writes, default=-1) + 1, len(scenario.steps)))
+
+    def _may_lag(self, suspect: Suspect) -> bool:
+        assert suspect.scenario
+        reads = self._last_reads(suspect.scenario)
+        follows_a_write = suspect.scenario.at in reads and reads[0] > 0
+        return (
+            follows_a_write
+            and suspect.scenario.subject.identity == "user"
+            and not suspect.fault.expect.universal
+        )
+
+    def _wait_for_lag(self, suspects: Sequence[Suspect]) -> Iterator[None]:
+        """A search index or a replica may show a write late. One wait serves all the suspects."""
+        with ExitStack() as stack:
+            waiting: dict[Suspect, tuple[Play, Scenario]] = {}
+            for suspect in suspects:
+                assert suspect.scenario
+                play = stack.enter_context(self._playback.playing())
+                if run(play, suspect.scenario).failed:
+                    waiting[suspect] = play, suspect.scenario
+                yield
+            left, pause = min(self._player.options.wait, self._budget.seconds_left / 2), FIRST_PAUSE
+            while waiting and left > 0:
+                self._budget.sleep(min(pause, left))
+                left, pause = left - pause, 3 * pause
+                for suspect, (play, scenario) in list(waiting.items()):
+                    if resend(play, scenario, self._last_reads(scenario)).check:
+                        suspect.outcome = "lagged"
+                        del waiting[suspect]
+                    yield
+
+
+def _shows(suspect: Suspect, played: Played) -> bool:
+    """It fails, and in the same way."""
+    if not played.failed:
+        return False
+    before, now = suspect.fault.exchange, played.exchange
+    return before.status // 100 == now.status // 100 and (not suspect.is_crash or _same_crash(before, now))
+
+
+def _same_crash(before: Exchange, now: Exchange) -> bool:
+    """Messages quote the values that were sent, so only their beginnings are compared."""
+    first, second = ((error_signature(e) or "").split()[:3] for e in (before, now))
+    return before.status == now.status and first == second

@@ -1,0 +1,78 @@
+"""Finding a small scenario that brings an exchange about again, on fresh resources."""
+
+from collections.abc import Callable, Sequence, Set
+
+from assay.api.engine.playback import Playback, Played
+from assay.api.http.exchange import Exchange
+from assay.api.oracles.expectations import Expectation, Status
+from assay.api.scenario.history import History
+from assay.api.scenario.model import Scenario
+from assay.api.scenario.shrinking import without_inputs, without_steps
+
+EARLIER_WRITES = (0, 4, 24)  # that are tried in turn, to set up the state that it needs
+MAX_SHRINKS = 8  # runs spent on its steps, and as many on its inputs
+
+Wanted = Callable[[Played], bool]
+
+
+class Reproducer:
+    def __init__(self, playback: Playback, history: History) -> None:
+        self._playback, self._recorder, self._history = playback, playback.recorder, history
+
+    def find(
+        self,
+        premises: Sequence[Exchange],
+        expect: Expectation,
+        wanted: Wanted,
+        together: Set[Exchange] = frozenset(),
+    ) -> Played:
+        """The first premise is the subject. If no run is as `wanted`, this gives the plainest."""
+        subject, core = premises[0], self._recorder.chain(premises)
+        writes, tried = self._history.before(core, subject), list[Played]()
+        for count in sorted({min(count, len(writes)) for count in EARLIER_WRITES}):
+            chain = self._recorder.chain([*core, *writes[:count]])
+            optional = [number for number, exchange in enumerate(chain) if exchange not in core]
+            played = self._playback.play(self._recorder.scenario(chain, subject, expect, together), optional)
+            if wanted(played):
+                return self._with_fewest_steps(played, optional, wanted)
+            tried.append(played)
+            if played.withheld:
+                break
+        return tried[0]
+
+    def _with_fewest_steps(self, played: Played, optional: Sequence[int], wanted: Wanted) -> Played:
+        extra = [new for new, old in enumerate(played.kept) if old in optional]
+        return self._shrunk(played, wanted, lambda shows: without_steps(played.scenario, extra, shows))
+
+    def with_fewest_inputs(self, played: Played, wanted: Wanted) -> Played:
+        step_of = self._playback.player.step
+        return self._shrunk(played, wanted, lambda shows: without_inputs(played.scenario, step_of, shows))
+
+    def _shrunk(
+        self, played: Played, wanted: Wanted, shrink: Callable[[Callable[[Scenario], bool]], object]
+    ) -> Played:
+        shown, tried = [played], [played.scenario]
+
+        def shows(scenario: Scenario) -> bool:
+            if scenario in tried or len(tried) > MAX_SHRINKS:
+                return any(scenario == one.scenario for one in shown)
+            tried.append(scenario)
+            if is_shown := wanted(again := self._playback.play(scenario)):
+                shown.append(again)
+            return is_shown
+
+        shrink(shows)
+        return shown[-1]
+
+    def example(self, successes: Sequence[Exchange]) -> Played:
+        """A scenario in which an operation succeeds, from the first of these that gives one."""
+        tried = []
+        for exchange in successes:
+            tried.append(self.find([exchange], success_like(exchange), lambda played: bool(played.check)))
+            if tried[-1].check:
+                return tried[-1]
+        return tried[0]
+
+
+def success_like(exchange: Exchange) -> Status:
+    return Status(["2XX"] if exchange.ok else [str(exchange.status)])

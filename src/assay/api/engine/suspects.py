@@ -1,0 +1,79 @@
+"""The faults that a run has seen: the simplest for each cause and operation, and what a second try showed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from assay.api.http.exchange import Exchange
+from assay.api.oracles.expectations import NoServerError
+from assay.api.oracles.faults import Fault
+from assay.api.scenario.history import closure, premises
+from assay.api.scenario.model import Scenario
+from assay.openapi import Operation
+
+Cause = tuple[str, str, str]  # the kind, the check and its cause
+# reproduced: on fresh resources. repeated: only on those that the run had then. passed: it did not recur.
+Outcome = Literal["untried", "reproduced", "repeated", "passed", "lagged"]
+
+
+@dataclass(eq=False)
+class Suspect:
+    fault: Fault
+    outcome: Outcome = "untried"
+    scenario: Scenario | None = None
+    shown: Sequence[Exchange] = ()  # a run of its scenario, if that is simpler than what first showed it
+    obstacle: str | None = None  # why its scenario did not show it
+
+    @property
+    def chain(self) -> Sequence[Exchange]:
+        return self.shown or closure(premises(self.fault))
+
+    @property
+    def exchange(self) -> Exchange:
+        return self.shown[self.scenario.at] if self.shown and self.scenario else self.fault.exchange
+
+    @property
+    def is_crash(self) -> bool:
+        return isinstance(self.fault.expect, NoServerError)
+
+    @property
+    def is_self_evident(self) -> bool:
+        """One answer proves it, whatever else went on at the time."""
+        return not self.is_crash and len(premises(self.fault)) == 1
+
+    @property
+    def weight(self) -> tuple[bool, int, int]:
+        request = self.exchange.request
+        size = len(request.target) + len(request.content or b"")
+        return self.outcome != "reproduced", len(self.chain), size
+
+
+class Suspects:
+    def __init__(self) -> None:
+        self._causes: dict[Cause, dict[Operation, Suspect]] = {}
+        self._held: set[Exchange] = set()
+
+    def __iter__(self) -> Iterator[Suspect]:
+        return (suspect for cases in self._causes.values() for suspect in cases.values())
+
+    def holds(self, exchange: Exchange) -> bool:
+        return exchange in self._held
+
+    def by_cause(self) -> list[list[Suspect]]:
+        return [sorted(cases.values(), key=lambda one: one.weight) for cases in self._causes.values()]
+
+    def add(self, faults: Iterable[Fault]) -> list[Fault]:
+        """Returns those whose cause is new."""
+        new = []
+        for fault in faults:
+            cases = self._causes.setdefault((fault.kind, fault.check, fault.cause), {})
+            new += [] if cases else [fault]
+            known, suspect = cases.get(fault.operation), Suspect(fault)
+            if (
+                known is None
+                or known.outcome == "passed"
+                or (known.outcome == "untried" and suspect.weight < known.weight)
+            ):
+                cases[fault.operation] = suspect
+                self._held.add(fault.exchange)
+        return new

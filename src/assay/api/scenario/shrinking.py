@@ -1,0 +1,75 @@
+"""The smallest scenario that still shows a failure: fewer steps first, then fewer inputs."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from assay.api.plan import Step
+from assay.api.scenario.model import Place, Scenario, ScenarioStep
+
+T = TypeVar("T")
+
+
+def fewest(items: Sequence[T], suffice: Callable[[list[T]], bool]) -> list[T]:
+    """Delta debugging: drop them all, then halves, then quarters, as long as the rest suffice."""
+    kept, size = list(items), len(items)
+    while size and kept:
+        start = 0
+        while start < len(kept):
+            rest = kept[:start] + kept[start + size :]
+            if suffice(rest):
+                kept = rest
+            else:
+                start += size
+        size = min(size, len(kept)) // 2 if size < 3 or len(kept) < 3 else (min(size, len(kept)) + 1) // 2
+    return kept
+
+
+def without_steps(scenario: Scenario, optional: Sequence[int], shows: Callable[[Scenario], bool]) -> Scenario:
+    required = set(range(len(scenario.steps))).difference(optional)
+
+    def keeping(kept: list[int]) -> Scenario:
+        return scenario.only(scenario.needed_by({*required, *kept}))
+
+    return keeping(fewest(optional, lambda kept: shows(keeping(kept))))
+
+
+def without_inputs(
+    scenario: Scenario, step_of: Callable[[str], Step], shows: Callable[[Scenario], bool]
+) -> Scenario:
+    """Sound only for an expectation that any request must meet. A step goes with the last link to it."""
+    steps = scenario.steps
+    roots = set(range(len(steps))).difference(*(step.needs for step in steps))
+    optional = [
+        (n, place) for n, step in enumerate(steps) for place in _optional(step, step_of(step.operation))
+    ]
+
+    def keeping(kept: list[tuple[int, Place]]) -> Scenario:
+        dropped = set(optional).difference(kept)
+        smaller = Scenario(
+            [
+                replace(step, inputs=_pruned(step.inputs, (), {place for m, place in dropped if m == n}))
+                for n, step in enumerate(steps)
+            ]
+        )
+        return smaller.only(smaller.needed_by(roots))
+
+    return keeping(fewest(optional, lambda kept: shows(keeping(kept))))
+
+
+def _optional(played: ScenarioStep, step: Step) -> Iterator[Place]:
+    required = {
+        (item.location, *item.path[:1]) for item in step.fields if item.required and len(item.path) == 1
+    }
+    mutated = played.mutated and (played.mutated[0][0], *played.mutated[0][1][:1])
+    for location, named in played.inputs.items():
+        for name in named if isinstance(named, Mapping) and location != "path" else ():
+            if (location, name) not in required and (location, name) != mutated:
+                yield location, name
+
+
+def _pruned(value: Any, place: Place, dropped: set[Place]) -> Any:
+    if not isinstance(value, Mapping) or len(place) > 1:
+        return value
+    kept = {k: _pruned(item, (*place, k), dropped) for k, item in value.items() if (*place, k) not in dropped}
+    return kept if place else {key: item for key, item in kept.items() if item or key == "body"}

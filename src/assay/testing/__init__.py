@@ -1,0 +1,6 @@
+"""What a pytest suite needs to test an API through Assay: fixtures, safety rules and clean-up."""
+
+from assay.testing import expect
+from assay.testing.suite import Suite, secret
+
+__all__ = ["Suite", "expect", "secret"]

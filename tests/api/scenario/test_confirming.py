@@ -1,0 +1,100 @@
+"""A finding is confirmed by running its scenario again, and shrunk."""
+
+import time
+
+import pytest
+
+from tests.api.report.helpers import run
+from tests.api.scenario.items import SPEC, Items
+from tests.small_servers import bugs, serving
+
+
+def report_of(answer, folder, **options):
+    with serving(answer) as server:
+        return run(SPEC, server.url, folder, **options).report
+
+
+def failing_once(status, when):
+    items, failed = Items(), []
+
+    def answer(asked):
+        if not failed and when(asked):
+            failed.append(asked)
+            return status, {}
+        return items(asked)
+
+    return answer
+
+
+ONCE = {
+    "read": lambda asked: "sort" in asked.query,
+    "write": lambda asked: asked.method == "PATCH",
+    "invalid write": lambda asked: asked.method == "POST" and not asked.field("name"),
+}
+
+
+def test_a_sound_server_gives_no_finding(tmp_path):
+    assert report_of(Items(), tmp_path).findings == []
+
+
+@pytest.mark.parametrize("when", ONCE.values(), ids=ONCE)
+def test_one_stray_502_is_no_finding(tmp_path, when):
+    report = report_of(failing_once(502, when), tmp_path)
+    assert (report.findings, report.exit_code) == ([], 0)
+
+
+def test_a_crash_that_does_not_recur_is_a_warning(tmp_path):
+    report = report_of(failing_once(500, ONCE["write"]), tmp_path)
+    assert [(f.kind, f.title[:12], f.confirmed) for f in report.findings] == [
+        ("warning", "Intermittent", False)
+    ]
+
+
+class Lagging(Items):
+    """The list shows an item only some time after it was made."""
+
+    def __init__(self, lag):
+        super().__init__()
+        self.lag, self.born = lag, {}
+
+    def create(self, fields):
+        status, row = super().create(fields)
+        self.born[row["id"]] = time.monotonic()
+        return status, row
+
+    def list(self, sort):
+        status, rows = super().list(sort)
+        return status, [row for row in rows if time.monotonic() - self.born[row["id"]] > self.lag]
+
+
+def test_a_list_that_lags_by_less_than_the_wait_is_no_finding(tmp_path):
+    assert report_of(Lagging(1.5), tmp_path, wait=20).findings == []
+
+
+def test_one_that_never_catches_up_is(tmp_path):
+    class Dropping(Items):
+        def list(self, sort):
+            status, rows = super().list(sort)
+            return status, rows and [{"id": 0, "name": "first"}] * (status == 200)
+
+    (found,) = report_of(Dropping(), tmp_path).findings
+    assert (found.check, found.confirmed) == ("created_is_listed", True)
+
+
+def test_a_scenario_sets_up_the_state_that_a_crash_needs_and_no_more(tmp_path):
+    class Fragile(Items):
+        changed = frozenset()
+
+        def change(self, key, fields):
+            self.changed |= {key}
+            return super().change(key, fields)
+
+        def read(self, key):
+            return (500, {}) if key in self.changed else super().read(key)
+
+    report = report_of(Fragile(), tmp_path)
+    assert bugs(report) == {("no_server_error", "GET /items/{id}")}
+    steps = report.bugs[0].scenario
+    assert [step["operation"] for step in steps] == ["POST /items", "PATCH /items/{id}", "GET /items/{id}"]
+    assert (list(steps[0]["inputs"]["body"]), steps[1]["inputs"]["body"]) == (["name"], {})
+    assert [call.operation for call in report.bugs[0].chain] == [step["operation"] for step in steps]
