@@ -30,7 +30,7 @@ def family(cwe: int | str) -> int:
 
 def findings(folder: Path, *paths: str) -> list[dict[str, Any]]:
     done = subprocess.run([ASSAY, "scan", *paths, "--json", "--no-cache"], cwd=folder, stdout=subprocess.PIPE)
-    return json.loads(done.stdout)["findings"]
+    return [finding for finding in json.loads(done.stdout)["findings"] if finding["cwe"]]
 
 
 def owasp(checkout: Path) -> None:

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -208,3 +210,32 @@ def test_another_scanners_finding_meets_the_same_preconditions():
         'tarfile.open(path).extractall(filter="data")',
         "`extractall` is not shown to be a method of a tar archive",
     ]
+
+
+def test_a_character_with_two_codes_keeps_its_bytes(app):
+    original = b"# coding: cp932\n# \xfb\xfc\n" + UNSAFE.encode()
+    app.write_bytes(original)
+    subprocess.run(["git", "apply"], input=fix(".").stdout_bytes, check=True)
+    by_git = app.read_bytes()
+    app.write_bytes(original)
+    assert fix(".", "--apply").exit_code == 0
+    assert app.read_bytes() == by_git and b"\xfb\xfc" in by_git
+
+
+def test_a_full_disk_is_named_with_the_file_which_stays_whole(app, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(AssayError, match=r"app\.py: No space left"):
+        fix(".", "--apply")
+    assert [path.read_text() for path in Path().iterdir()] == [UNSAFE]
+
+
+def test_a_signal_waits_until_every_file_is_written(app):
+    Path("later.py").write_text(UNSAFE)
+    interrupted = (
+        "import os; os.fsync = lambda _: os.kill(os.getpid(), 15); from assay.cli.main import main; main()"
+    )
+    assert subprocess.run([sys.executable, "-c", interrupted, "fix", ".", "--apply"]).returncode == -15
+    assert [mended(path.read_text()) for path in Path().iterdir()] == [[True] * 3] * 2

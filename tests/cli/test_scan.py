@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -233,7 +234,9 @@ def test_bad_files_are_named_and_the_rest_is_scanned():
         text=True,
     )
     report = json.loads(done.stdout)
-    assert (done.returncode, len(report["findings"])) == (1, 1)
+    unread = {finding["path"] for finding in report["findings"] if finding["rule"] == "PYTHON-SYNTAX-001"}
+    assert (done.returncode, len(report["findings"]) - len(unread)) == (1, 1)
+    assert unread == {f"{name}.py" for name in ("syntax", "binary", "encoding", "huge", "indented", "pipe")}
     reasons = {entry["path"]: entry["reason"] for entry in report["skipped"]}
     wanted = {
         "syntax.py": "syntax error at line 2",
@@ -267,3 +270,82 @@ def test_the_models_doubt_stands_beside_the_finding():
     assert [finding["model_verdict"] for finding in json.loads(result.stdout)["findings"]] == [
         "not vulnerable"
     ]
+
+
+def test_a_file_that_was_not_read_fails_the_scan_at_any_severity():
+    write("app.py", "print(1)\n")
+    write("half.py", 'x = 1\nPASSWORD = ("c0rrect-h0rse"\n')
+    result = scan(".", "--min-severity", "high")
+    assert (result.exit_code, "half.py:2:1: Code that could not be read" in result.stdout) == (1, True)
+    assert "c0rrect" not in result.stdout
+    assert scan(".", "--exclude", "half.py").exit_code == 0
+
+
+def test_unused_suppressions_are_reported_on_request():
+    lines = [
+        "os.system(x)  # assay: ignore[PYTHON-CMDI-001]",
+        "os.system(x)  # assay: ignore[CWE-78, PYTHON-SQLI-001]",
+        "print(x)  # assay: ignore",
+        "print(x)  # nosec",
+        "print(x)  # assay: ignore[PYTHON-CMD-001]",
+    ]
+    write("app.py", application("\n".join(['x = request.args["x"]', *lines])))
+    assert places() == []
+    findings = json.loads(scan(".", "--json", "--unused-suppressions").stdout)["findings"]
+    assert [(f["line"], f["message"]) for f in findings] == [
+        (11, "No finding of PYTHON-SQLI-001 is here."),
+        (12, "No finding is here."),
+        (14, "There is no rule PYTHON-CMD-001."),
+    ]
+
+
+def test_findings_that_one_guard_would_silence_are_shown_together():
+    body = 'a = request.args["a"]\nb = request.args["b"]\nos.remove(a)\nos.remove(b)\nos.rmdir(a)'
+    write("app.py", application(body))
+    shown = scan(".").stdout
+    assert re.findall(r"(?m)^ *app.py:\d+|One guard.*", shown) == [
+        "app.py:11",
+        "One guard, at app.py:9, would also silence 1 finding:",
+        "  app.py:13",
+        "app.py:12",
+    ]
+    first, second, third = (f["group"] for f in json.loads(scan(".", "--json").stdout)["findings"])
+    assert first == third != second
+
+
+def test_a_long_flow_is_folded_in_the_terminal():
+    helpers = (
+        "".join(f"def step{k}(v):\n    step{k + 1}(v)\n" for k in range(9)) + "def step9(v):\n    open(v)"
+    )
+    write("app.py", application('step0(request.args["a"])', helpers))
+    folded, full = scan(".").stdout, scan(".", "--full-flows").stdout
+    assert ("step5" in full, "step5" in folded, "more steps (--full-flows)" in folded) == (True, False, True)
+    assert "request.args" in folded and "open(v)" in folded
+
+
+def review_of(change, base=UNSAFE):
+    write("app.py", base)
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "First")
+    write("app.py", change)
+    scan(".", "--since", "HEAD", "--github-review", "r.json")
+    return json.loads(Path("r.json").read_text())
+
+
+FILLER = "".join(f"step = {k}\n" for k in range(9))
+
+
+def test_a_finding_outside_the_diff_goes_into_the_reviews_body():
+    guarded = application(f'name = int(request.args["name"])\n{FILLER}os.remove(name)')
+    review = review_of(guarded.replace("int(", "str("), guarded)
+    assert review["comments"] == []
+    assert "app.py, line 19: **Path traversal**" in review["body"]
+
+
+@pytest.mark.parametrize("has_import", [True, False])
+def test_a_fix_is_suggested_only_if_all_of_it_is_in_the_diff(has_import):
+    base = application(f'name = request.args["name"]\n{FILLER}os.getpid()', "import shlex" * has_import)
+    review = review_of(base + '    os.system("du " + name)\n', base)
+    assert ["```suggestion" in comment["body"] for comment in review["comments"]] == [True] * has_import
+    assert ("+import shlex" in review["body"]) != has_import

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 from urllib.parse import unquote
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -88,5 +89,31 @@ def test_flows_related_places_fingerprints_and_notifications():
     assert result["level"] == "error"
     assert [place["id"] for place in result["relatedLocations"]] == [1, 2]
     assert result["codeFlows"][0]["threadFlows"][0]["locations"][0]["location"]["message"] == {"text": "step"}
-    assert result["partialFingerprints"] == {"primaryLocationLineHash": "abc:1"}
+    assert result["partialFingerprints"] == {"assay/v1": "abc:1"}
     assert run["invocations"][0]["toolExecutionNotifications"][0]["message"] == {"text": "cannot be read"}
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_line_has_the_hash_that_githubs_upload_action_gives_it(tmp_path, ending):
+    (tmp_path / "a.py").write_bytes(ending.join([" a", "b", "  \t\tc", " d"]).encode())
+    (tmp_path / "b.py").write_text("test = 123\n" * 40)
+    places = [("a.py", 1), ("a.py", 2), ("a.py", 3), ("a.py", 4), ("b.py", 1), ("b.py", 2)]
+    results = [
+        sarif.Result(RULES[0].id, "m", sarif.Location(tmp_path / n, sarif.Region(at))) for n, at in places
+    ]
+    written = sarif.document(RULES, results, root=tmp_path)["runs"][0]["results"]
+    *hashes, first, twin = [result["partialFingerprints"]["primaryLocationLineHash"] for result in written]
+    assert hashes == ["271789c17abda88f:1", "54703d4cd895b18:1", "180aee12dab6264:1", "a23a3dc5e078b07b:1"]
+    assert twin == first.replace(":1", ":2")
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_paths_start_at_the_repositorys_root(tmp_path, monkeypatch, has_git):
+    (tmp_path / "service").mkdir()
+    monkeypatch.chdir(tmp_path / "service")
+    (tmp_path / ".git").mkdir() if has_git else monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
+    log = sarif.document(RULES, [sarif.Result(RULES[0].id, "m", sarif.Location(Path("app.py")))])
+    assert (
+        log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+        == "service/app.py"
+    )

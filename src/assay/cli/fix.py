@@ -1,5 +1,6 @@
 """`assay fix`: print the checked fixes as a patch, or write them."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -122,7 +123,12 @@ def _test(report: "Report", chosen: "list[Finding]", command: str, timeout: floa
 
     warn(f"Running the tests in a copy of {report.root}, without the fixes and with them.")
     tests = Tests(report, command, timeout)
-    passed_before = tests.judge(chosen)
+    # Ending by an exception also ends the tests, and removes the copy that they run in.
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        passed_before = tests.judge(chosen)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
     if all(finding.fix for finding in chosen):
         warn(
             "The tests pass before and after." if passed_before else "The tests fail before, and pass after."

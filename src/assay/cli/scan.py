@@ -27,6 +27,11 @@ def scan(
     exclude: common.Exclude = None,
     ignore: common.Ignore = None,
     no_fixes: Annotated[bool, typer.Option("--no-fixes", help="Only find; propose no patches.")] = False,
+    unused_suppressions: Annotated[
+        bool, typer.Option("--unused-suppressions", help="Also report comments that silence nothing.")
+    ] = False,
+    full_flows: Annotated[bool, typer.Option("--full-flows", help="Show every step of every flow.")] = False,
+    tracked_only: common.TrackedOnly = False,
     jobs: common.Jobs = None,
     no_cache: common.NoCache = False,
     config: shared.ConfigFile = None,
@@ -56,6 +61,8 @@ def scan(
         min_confidence=min_confidence,
         min_severity=min_severity,
         fixes=not no_fixes,
+        unused_suppressions=unused_suppressions or None,
+        tracked_only=tracked_only,
         jobs=jobs,
         cache=not no_cache,
     )
@@ -67,7 +74,7 @@ def scan(
     if as_json:
         common.print_json(report)
     else:
-        show(text.findings(report))
+        show(text.findings(report, folded=not full_flows))
     common.require_files(report)
     if not as_json:
         show(text.summary(report))

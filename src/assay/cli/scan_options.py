@@ -39,6 +39,7 @@ Since = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="How many processes to use. Default: up to one a core.")
 ]
+TrackedOnly = Annotated[bool, typer.Option("--tracked-only", help="Leave out files that git does not track.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 SarifFile = Annotated[
     Path | None, typer.Option("--sarif", metavar="FILE", help="Also write SARIF, with flows and fixes.")
@@ -110,13 +111,15 @@ def write_files(report: "Report", sarif: Path | None, review: Path | None) -> No
 
         _write(sarif, log(report))
     if review:
-        from assay.scan.report import document
+        from assay.scan.report import review as pull_request
 
-        _write(review, document.review(report))
+        _write(review, pull_request.review(report))
 
 
 def _write(path: Path, content: object) -> None:
-    if path.suffix == ".py":  # As after `--sarif app.py src`, with the report's name forgotten.
+    from assay.scan.project.files import has_python_suffix
+
+    if has_python_suffix(path.name):  # As after `--sarif app.py src`, with the report's name forgotten.
         raise AssayError(f"{path}: a report would overwrite Python source. Give it another name.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+FINGERPRINT = "assay/v1"  # the key of a result's own, among its partial fingerprints
+
 Level = Literal["error", "warning", "note"]
 
 

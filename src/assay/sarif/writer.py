@@ -3,12 +3,16 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from assay.sarif.model import Fix, Location, Notification, Region, Result, Rule
+from assay.folders import repository_of
+from assay.sarif.fingerprints import LineHashes
+from assay.sarif.model import FINGERPRINT, Fix, Location, Notification, Region, Result, Rule
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 BASE = "%SRCROOT%"
@@ -24,8 +28,8 @@ def document(
     root: Path | None = None,
     successful: bool = True,
 ) -> Json:
-    """Files are named relative to `root`, which is the working folder unless given."""
-    writer = _Writer((root or Path()).resolve(), rules)
+    """Files are named from the root of the repository that `root`, or else the working folder, is in."""
+    writer = _Writer(_source_root((root or Path()).resolve()), rules)
     driver = {"name": "Assay", "version": version("assay"), "rules": [_rule(rule) for rule in rules]}
     invocation = {
         "executionSuccessful": successful,
@@ -42,6 +46,12 @@ def document(
     return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
+def _source_root(folder: Path) -> Path:
+    """GitHub finds a file only by its path from there. A checkout made without git has no `.git`."""
+    workspace = Path(os.environ.get("GITHUB_WORKSPACE") or folder).resolve()
+    return repository_of(folder) or (workspace if folder.is_relative_to(workspace) else folder)
+
+
 def dumps(log: Json) -> str:
     """ASCII, so that it is the same in any encoding."""
     return json.dumps(log, indent=2) + "\n"
@@ -51,6 +61,7 @@ class _Writer:
     def __init__(self, root: Path, rules: Sequence[Rule]) -> None:
         self.root = root
         self._rules = {rule.id: (index, rule) for index, rule in enumerate(rules)}
+        self._hashes = cache(LineHashes)
 
     def result(self, result: Result) -> Json:
         index, rule = self._rules[result.rule]
@@ -66,9 +77,20 @@ class _Writer:
             ],
             codeFlows=steps and [{"threadFlows": [{"locations": steps}]}],
             fixes=[self._fix(fix) for fix in result.fixes],
-            partialFingerprints=result.fingerprint and {"primaryLocationLineHash": result.fingerprint},
+            partialFingerprints=_present(
+                **{
+                    "primaryLocationLineHash": self._line_hash(result.location),
+                    FINGERPRINT: result.fingerprint,
+                }
+            ),
             properties=dict(result.properties),
         )
+
+    def _line_hash(self, location: Location) -> str | None:
+        with suppress(OSError):
+            if isinstance(location.file, Path) and location.region and location.file.is_file():
+                return self._hashes(location.file).at(location.region.line)
+        return None
 
     def notification(self, note: Notification) -> Json:
         places = [self._location(note.location)] if note.location else []

@@ -6,9 +6,10 @@ report.handlers                   # each route's methods, pattern and function
 report.functions("api.users.get_user")
 """
 
-from assay.scan.findings import Finding, Fix, FlowStep, Function, Handler, Report, Skipped, Span
+from assay.scan.findings import Finding, Fix, FlowStep, Function, Handler, Skipped, Span
 from assay.scan.job import scan
 from assay.scan.options import Options
+from assay.scan.project.report import Report
 
 __all__ = [
     "Finding",

@@ -1,17 +1,14 @@
-"""What a scan gives back."""
+"""Findings, and the places and fixes that they name."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from hashlib import blake2b
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from assay.evidence.checks import Check
-from assay.scan.engine.results import Definition, Hit
+from assay.scan.engine.results import Hit
 from assay.scan.rules import Grade
 from assay.scan.syntax.edits import Edit
-
-if TYPE_CHECKING:
-    from assay.scan.project.project import Project
 
 
 class Function(NamedTuple):
@@ -45,6 +42,7 @@ class Span(NamedTuple):
     column: int
     end_line: int
     end_column: int
+    cell: str = ""  # in a notebook, as in "cell 3, line 2"; the line is then that of its JSON
 
 
 class FlowStep(NamedTuple):
@@ -52,6 +50,28 @@ class FlowStep(NamedTuple):
     note: str
     code: str  # its line, with secrets masked
     function: str
+    is_guess: bool = False  # what happens to the input here was not seen
+
+
+class Route(NamedTuple):
+    """A way by which input comes to a finding. Paths are those of fingerprints."""
+
+    path: str
+    function: str
+    pattern: str = ""  # with its methods, where the function is known to be a handler
+
+
+class Identity(NamedTuple):
+    """What a baseline knows a finding by. Neither line numbers, nor layout, nor line ends count."""
+
+    rule: str
+    path: str  # from the repository's root
+    function: str
+    code: str
+
+    @property
+    def digest(self) -> str:
+        return blake2b("\0".join(self).encode(errors="replace"), digest_size=16).hexdigest()[:16]
 
 
 class Fix(NamedTuple):
@@ -78,6 +98,12 @@ class Finding:
     flow: tuple[FlowStep, ...]
     hit: Hit = field(repr=False)
     fingerprint: str = ""
+    identities: tuple[Identity, ...] = field(
+        default=(), repr=False
+    )  # its own, and its sink's if that is elsewhere
+    routes: tuple[Route, ...] = ()
+    new_routes: tuple[Route, ...] = ()  # if the baseline knows the finding, but not these
+    group: str = ""  # the same for findings that one guard would silence
     fix: Fix | None = None
     no_fix: str = ""  # why there is none
     model_verdict: str | None = None  # "vulnerable", "not vulnerable", or why the model gave none
@@ -103,43 +129,3 @@ class Skipped(NamedTuple):
     path: Path
     reason: str
     wholly: bool = True
-
-
-@dataclass
-class Report:
-    root: Path  # what paths are shown relative to
-    findings: list[Finding]
-    files: int  # that were read
-    skipped: list[Skipped]
-    left_out: dict[str, int]  # how many findings are not listed, by the reason
-    secrets: list[str] = field(repr=False)  # to mask in whatever is shown
-    project: "Project" = field(repr=False)
-    unserved: list[str] = field(default_factory=list)  # a spec's operations for which no handler was found
-
-    def relative(self, path: Path) -> str:
-        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
-
-    @cached_property
-    def handlers(self) -> list[Handler]:
-        from assay.scan.project.handlers import handlers
-
-        return handlers(self.project)
-
-    def functions(self, name: str) -> list[Function]:
-        """By name or dotted name. If none has that very name, `listUsers` finds `list_users`."""
-        from assay.scan.project.handlers import functions_named
-
-        return functions_named(self.project, name)
-
-
-def span_of(project: "Project", path: str, start: int, end: int) -> Span:
-    source = project.source(path)
-    return Span(Path(path), source.line(start), source.column(start), source.line(end), source.column(end))
-
-
-def function_of(project: "Project", definition: Definition) -> Function:
-    source = project.source(definition.path)
-    end = definition.end if definition.name else len(source.data)
-    return Function(
-        definition.name, Path(definition.path), source.line(definition.start), source.line(max(end - 1, 0))
-    )

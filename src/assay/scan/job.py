@@ -2,17 +2,20 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cache as remembered
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from assay.scan.findings import Finding, Report, Skipped
+from assay.folders import repository_of
+from assay.scan import rules
+from assay.scan.engine.results import Hit
+from assay.scan.findings import Finding, Skipped
 from assay.scan.fixes.planning import add_fixes
 from assay.scan.options import Options
-from assay.scan.project import files
+from assay.scan.project import baseline, files, git
 from assay.scan.project.cache import Cache, Saved
 from assay.scan.project.describing import Describer
 from assay.scan.project.project import Progress, Project
+from assay.scan.project.report import Report
 from assay.scan.project.suppression import Suppressions
 from assay.scan.project.workers import tuned
 from assay.scan.rules import GRADES
@@ -29,7 +32,9 @@ def scan(
     given, options = [Path(path) for path in paths], options or Options()
     listing = files.discover(given, options.exclude, (options.base or Path()).resolve())
     resolved = [Path(os.path.realpath(path)) for path in given]
-    root, repository = _root(resolved), files.repository_of(_common_folder(resolved))
+    root, repository = _root(resolved), repository_of(_common_folder(resolved))
+    if options.tracked_only:
+        listing = git.Repository(repository, "--tracked-only").tracked_part(listing)
     identity = (resolved, options.library_code, options.extensions, options.exclude, options.base, Path.cwd())
     cache = Cache(identity) if options.cache else None
     with tuned():
@@ -45,11 +50,19 @@ def scan(
 
             findings, left_out = imported(from_sarif, describer, hits, skipped), Counter[str]()
         else:
-            findings = [describer.finding(hit) for hit in hits]
-            findings, left_out = _chosen(findings, project, _known(project, now, repository, root))
+            findings, left_out = _chosen(describer, hits)
+            for reason, known in _known(describer, now, resolved, repository, root):
+                new = baseline.new_findings(findings, known, describer)
+                left_out += Counter({reason: len(findings) - len(new)})
+                findings = new
         fixes = add_fixes(project, findings, saved["fixes"], progress) if options.fixes else saved["fixes"]
     if cache and (project.changed or any(saved["fixes"].get(key) is not fixes[key] for key in fixes)):
         cache.save(Saved(files=project.entries, shared=project.shared, fixes=fixes))
+    skipped += [
+        Skipped(Path(path), reason, wholly=False)
+        for path, source in project.sources.items()
+        for _, reason in source.problems
+    ]
     skipped += [
         Skipped(Path(path), problem, wholly=False)
         for path, entry in project.entries.items()
@@ -79,44 +92,45 @@ def _root(paths: Sequence[Path]) -> Path:
     return here if common.is_relative_to(here) and here != here.parent else common
 
 
-def _known(project: Project, now: Saved, repository: Path | None, root: Path) -> dict[str, set[str]]:
-    """The fingerprints of findings that are not new, by how that is known."""
-    options, known = project.options, {}
-    if not (options.baseline or options.since):
-        return {}
-    from assay.scan.project import baseline
-
+def _known(
+    describer: Describer, now: Saved, given: list[Path], repository: Path | None, root: Path
+) -> Iterator[tuple[str, list[baseline.Known]]]:
+    """The findings that are not new, by how that is known."""
+    project, options = describer.project, describer.project.options
     if options.baseline:
-        known["in the baseline"] = baseline.baseline(options.baseline)
+        yield "in the baseline", baseline.read(options.baseline, describer.anchored(f"{root}/_")[:-1])
     if options.since:
         # The old code is scanned too, so that taking a guard away counts, though the sink's line is the same.
-        old = Project(
-            project.listing, options, baseline.contents_at(options.since, repository, project.listing)
-        )
+        listing, contents = git.Repository(repository, "--since").at(options.since, project.listing, given)
+        old = Project(listing, options, contents)
         old.update(now, lambda *_: None)
-        describer = Describer(old, hits := old.hits(), repository or root)
-        findings, _ = _chosen([describer.finding(hit) for hit in hits], old, {})
-        known[f"already there at {options.since}"] = {finding.fingerprint for finding in findings}
-    return known
+        findings, _ = _chosen(Describer(old, hits := old.hits(), repository or root), hits)
+        yield f"already there at {options.since}", [baseline.Known.of(finding) for finding in findings]
 
 
-def _chosen(
-    findings: list[Finding], project: Project, known: dict[str, set[str]]
-) -> tuple[list[Finding], Counter[str]]:
-    options = project.options
-    suppressions = remembered(lambda path: Suppressions(project.sources[path]))
+def _chosen(describer: Describer, hits: list[Hit]) -> tuple[list[Finding], Counter[str]]:
+    project, options = describer.project, describer.project.options
+    suppressions = Suppressions(project)
+    # Every comment is asked, so that one for a finding which is left out anyway counts as used.
+    suppressed = {hit for hit in hits if suppressions.cover(hit)}
+    notes = [
+        *rules.unread.hits(project.unread(), project.source),
+        *(suppressions.unused() if options.unused_suppressions else ()),
+    ]
 
     def reason_to_leave_out(finding: Finding) -> str | None:
         if finding.rule in options.ignore:
             return "of ignored rules"
         if finding.confidence not in GRADES[GRADES.index(options.min_confidence) :]:
             return "of lower confidence"
-        if finding.severity not in GRADES[GRADES.index(options.min_severity) :]:
+        # Code that was not read may hold a finding of any severity.
+        if finding.severity not in GRADES[GRADES.index(options.min_severity) :] and finding.hit not in notes:
             return "of lower severity"
-        if suppressions(finding.hit.place.path).cover(finding.hit):
-            return "suppressed by comments"
-        return next((reason for reason, prints in known.items() if finding.fingerprint in prints), None)
+        return "suppressed by comments" if finding.hit in suppressed else None
 
+    findings = [
+        describer.finding(hit) for hit in sorted([*hits, *notes], key=lambda hit: (hit.place, hit.rule))
+    ]
     reasons = [reason_to_leave_out(finding) for finding in findings]
     kept = [finding for finding, reason in zip(findings, reasons, strict=True) if not reason]
     return kept, Counter(filter(None, reasons))

@@ -24,6 +24,8 @@ class Options:
     ignore: tuple[str, ...] = ()  # rule ids
     baseline: Path | None = None
     since: str | None = None
+    tracked_only: bool = False  # leave out the files that git does not track
+    unused_suppressions: bool = False
     fixes: bool = True
     cache: bool = True
     jobs: int | None = None  # processes; unless given, one a core when there is enough work
@@ -40,7 +42,13 @@ class Options:
 def from_table(table: Mapping[str, Any], file: Path) -> dict[str, Any]:
     """Keyword arguments for Options."""
     where = f"{file}: `scan"
-    shapes = {"library_code": bool, "min_confidence": str, "min_severity": str, "baseline": str}
+    shapes = {
+        "library_code": bool,
+        "unused_suppressions": bool,
+        "min_confidence": str,
+        "min_severity": str,
+        "baseline": str,
+    }
     lists = ("exclude", "ignore", "sources", "sinks", "sanitizers", "validators")
     for key, value in table.items():
         if key not in shapes and key not in lists:

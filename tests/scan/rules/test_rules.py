@@ -9,8 +9,11 @@ from tests.scan.samples import application, scanned
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def test_the_unsafe_example_is_reported_and_the_safe_one_is_not(tmp_path, rule):
-    assert [finding.rule for finding in scanned(tmp_path, application(rule.unsafe)).findings] == [rule.id]
-    assert scanned(tmp_path, application(rule.safe)).findings == []
+    def rules_of(example):
+        report = scanned(tmp_path, application(example), unused_suppressions=True, fixes=False)
+        return [finding.rule for finding in report.findings]
+
+    assert (rules_of(rule.unsafe), rules_of(rule.safe)) == ([rule.id], [])
 
 
 def test_the_reference_is_current():

@@ -9,6 +9,7 @@ from assay.scan.syntax import nodes
 from assay.scan.syntax.outline import outline
 from assay.scan.syntax.source import Source
 from assay.scan.syntax.statements import lower
+from benchmarks.scan_syntax import missing_calls
 from tests.scan.samples import scanned
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -67,3 +68,31 @@ def test_code_with_pieces_moved_about_never_crashes_the_scanner(tmp_path_factory
             ast.parse(changed)
             text = changed
     assert scanned(tmp_path_factory.mktemp("mutant"), text, min_confidence="low").files == 1
+
+
+def test_the_tree_holds_every_call_that_pythons_does():
+    text = """
+class A(base(), metaclass=meta()):
+    def f(self, a: t() = d(), *b: u()) -> r():
+        assert ok(), why()
+        del a[key()], b
+        "a", g()
+        f"{h():{width()}}"
+        raise error() from cause()
+del a[other()]
+"""
+    assert missing_calls(Source(text.encode())) == set()
+    assert all(missing_calls(Source(text.encode())) == set() for text in SOURCES)
+
+
+@given(st.lists(st.sampled_from(["\n", "\n  ", "  # )'\n ", "\r\n", "\\\n", " "]), min_size=5, max_size=5))
+def test_layout_inside_brackets_means_nothing(gaps):
+    text = "def f():\n    if (a() and{}b()):\n        c = [d() +{}e(){}, '(', g(k={}h().{}i)]\n    j()\n"
+    assert missing_calls(Source(text.format(*gaps).encode())) == set()
+
+
+def test_type_parameters_may_have_defaults(tmp_path):
+    head = "class Box[T = int, *Ts = *tuple[int]]: ...\ntype Pair[T: int = int] = tuple[T, T]\n"
+    body = 'def f[T = str](x: T):\n    os.system(request.args["d"])\n    log(t"{x}")\n'
+    findings = scanned(tmp_path, f"import os\nfrom flask import request\n{head}{body}").findings
+    assert (findings[0].cwe, findings[0].line) == (78, 6)

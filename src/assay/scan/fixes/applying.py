@@ -13,8 +13,9 @@ from pathlib import Path
 
 from assay.errors import AssayError
 from assay.evidence.checks import Check
-from assay.scan.findings import Finding, Report
+from assay.scan.findings import Finding
 from assay.scan.fixes.checks import parsed
+from assay.scan.project.report import Report
 from assay.scan.syntax import edits
 from assay.scan.syntax.edits import Edit
 from assay.scan.syntax.source import Unreadable
@@ -64,6 +65,7 @@ class Patch:
         contents = {path: self.contents(path) for path in self.edits}
         staged: dict[Path, Path] = {}
         try:
+            _hold_signals(True)
             for path, data in contents.items():
                 if not os.access(path, os.W_OK):
                     raise AssayError(f"{path} is read-only. Nothing was written.")
@@ -82,10 +84,18 @@ class Patch:
             for path, temporary in staged.items():
                 temporary.replace(path)
         except OSError as error:
-            raise AssayError(f"{error.filename}: {error.strerror}.") from None
+            raise AssayError(f"{path}: {error.strerror}. It is as it was.") from None
         finally:
             for temporary in staged.values():
                 temporary.unlink(missing_ok=True)
+            _hold_signals(False)
+
+
+def _hold_signals(hold: bool) -> None:
+    """So that an interrupt leaves neither staged copies, nor some files patched and others not."""
+    if sys.platform != "win32":
+        ending = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+        signal.pthread_sigmask(signal.SIG_BLOCK if hold else signal.SIG_UNBLOCK, ending)
 
 
 class Tests:

@@ -27,16 +27,16 @@ def met(change: Change) -> Check:
     rule = RULES.get(change.old.hit.rule)
     try:
         require(change.successors, "the operation is lost")
-        _require_known_calls(change, rule.cwe if rule else 0)
+        _require_known_calls(change, rule and rule.cwe)
         _require_working_guards(change)
-        if rule and rule.cwe in _BY_CWE:
+        if rule and rule.cwe and rule.cwe in _BY_CWE:
             _BY_CWE[rule.cwe](change)
     except NoFix as missing:
         return Check.failed(str(missing))
     return Check.passed()
 
 
-def _require_known_calls(change: Change, cwe: int) -> None:
+def _require_known_calls(change: Change, cwe: int | None) -> None:
     """A call that the analysis does not understand can end a finding by hiding its flow."""
     scope, original = change.new.scope, change.original
     remedies = {*FACTS["remedies"].get(str(cwe), "").split(), *WORDS["builders"]}

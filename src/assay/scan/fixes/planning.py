@@ -26,7 +26,7 @@ class _Work(NamedTuple):
 
 def unfit_for_a_patch(project: Project, finding: Finding) -> str:
     """Why nobody's patch is offered for a finding, if that is so."""
-    if project.source(finding.hit.place.path).is_notebook:
+    if project.source(finding.hit.place.path).cell_lines:
         return "a notebook is not patched"
     # The user asked for another scanner's finding to be patched, which holds unless its flow is in doubt.
     is_vouched_for = finding.imported_from and not finding.hit.steps

@@ -8,8 +8,8 @@ from assay.evidence.checks import Check
 from assay.scan.fixes.change import Change, calls
 from assay.scan.fixes.facts import WORDS
 from assay.scan.fixes.scope import Scope, bound_names, names_in
+from assay.scan.syntax import lexer
 from assay.scan.syntax import nodes as n
-from assay.scan.syntax import parser
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _FORMAT_FIELD = re.compile(r"\{[^{}]*\}|%(\(\w+\))?[\d.]*[sdrf]")
@@ -25,7 +25,7 @@ def kept(change: Change) -> Check:
 def _lost_comments(change: Change) -> Iterator[str]:
     old, new = change.old.scope.source, change.new.scope.source
     if any(b"#" in old.data[edit.start : edit.end] for edit in change.edits):
-        lost = {text for _, text in parser.comments(old)} - {text for _, text in parser.comments(new)}
+        lost = {text for _, text in lexer.comments(old.data)} - {text for _, text in lexer.comments(new.data)}
         yield from (f"the comment `{text}` is lost" for text in lost)
 
 

@@ -1,13 +1,15 @@
-"""What was already there: in a baseline, or at an earlier revision."""
+"""Telling new findings from those that an earlier report or revision had."""
 
 import json
-import os
-import subprocess
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
+from urllib.parse import unquote
 
 from assay.errors import ConfigError
-from assay.scan.project.files import Listing
+from assay.sarif.model import FINGERPRINT
+from assay.scan.findings import Finding, Route
+from assay.scan.project.describing import Describer
 
 MAX_REPORT_BYTES = 256 * 2**20
 
@@ -23,61 +25,137 @@ def read_json(path: Path) -> Any:
         raise ConfigError(f"{path}: not valid JSON: {error}.") from None
 
 
-def baseline(path: Path) -> set[str]:
-    """The fingerprints in a report that `--json` or `--sarif` wrote."""
+class Known(NamedTuple):
+    fingerprint: str
+    rule: str
+    path: str
+    function: str | None  # None where a report of an earlier release does not say
+    routes: tuple[Route, ...] | None  # likewise
+
+    @classmethod
+    def of(cls, finding: Finding) -> Self:
+        return cls(finding.fingerprint, *finding.identities[0][:3], finding.routes)
+
+
+def entry(finding: Finding) -> dict[str, Any]:
+    """What a report says of a finding, besides its fingerprint, so that it can serve as a baseline."""
+    _, path, function, _ = finding.identities[0]
+    return {"path": path, "function": function, "routes": [route._asdict() for route in finding.routes]}
+
+
+def read(path: Path, prefix: str) -> list[Known]:
+    """A report that `--json` or `--sarif` wrote. `prefix` leads from the repository's root to its own."""
     report = read_json(path)
     try:
         if "runs" in report:
-            results = [result for run in report["runs"] for result in run["results"]]
-            return {result["partialFingerprints"]["primaryLocationLineHash"] for result in results}
+            return [_from_sarif(result, prefix) for run in report["runs"] for result in run["results"]]
         if report["version"] != 1:
             raise ConfigError(
                 f"{path}: this version of Assay cannot read a report of version {report['version']}."
             )
-        return {finding["fingerprint"] for finding in report["findings"]}
-    except (KeyError, TypeError):
+        return [_from_json(finding, prefix) for finding in report["findings"]]
+    except (KeyError, TypeError, IndexError, AttributeError):
         raise ConfigError(f"{path}: a baseline is what `assay scan --json` or `--sarif` wrote.") from None
 
 
-def _git(folder: Path, *arguments: str) -> bytes:
-    try:
-        # A repository's own configuration must not get to run a program.
-        done = subprocess.run(
-            ["git", "-c", "core.fsmonitor=false", *arguments], cwd=folder, capture_output=True
-        )
-    except OSError as error:
-        raise ConfigError(f"--since needs git: {error.strerror}.") from None
-    if done.returncode:
-        raise ConfigError(f"--since: git says: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout
+def _stated(fingerprint: str, rule: str, identity: Any) -> Known:
+    routes = tuple(Route(str(r["path"]), str(r["function"]), str(r["pattern"])) for r in identity["routes"])
+    return Known(str(fingerprint), str(rule), str(identity["path"]), str(identity["function"]), routes)
 
 
-def contents_at(revision: str, repository: Path | None, listing: Listing) -> dict[str, bytes]:
-    """What the changed files held at a revision. A new one was empty, and a moved one is followed."""
-    if repository is None:
-        raise ConfigError("--since needs the scanned files to be in a git repository.")
-    paths = {*listing.python, *listing.templates, *listing.specs}
-    if revision == "HEAD" and not _git(repository, "rev-list", "--all", "--max-count=1"):
-        return dict.fromkeys(paths, b"")  # Nothing has been committed yet.
-    try:
-        tree = (
-            _git(repository, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}")
-            .decode()
-            .strip()
-        )
-    except ConfigError:
-        raise ConfigError(f"--since: git knows no revision `{revision}` in {repository}.") from None
-    known = {
-        f"{repository.as_posix()}/{name}"
-        for name in os.fsdecode(_git(repository, "ls-files", "-z")).split("\0")
-    }
-    earlier = dict.fromkeys(paths - known, b"")
-    fields = iter(
-        os.fsdecode(_git(repository, "diff", "--name-status", "-z", "-M", tree, "--")).split("\0")[:-1]
+def _from_json(finding: Any, prefix: str) -> Known:
+    if "identity" in finding:
+        return _stated(finding["fingerprint"], finding["rule"], finding["identity"])
+    routes = tuple(Route(prefix + function["path"], function["name"]) for function in finding["entered_from"])
+    return Known(
+        str(finding["fingerprint"]),
+        finding["rule"],
+        prefix + finding["path"],
+        finding["function"] or "",
+        routes,
     )
-    for status in fields:
-        old = next(fields)
-        path = f"{repository.as_posix()}/{next(fields) if status[0] in 'RC' else old}"
-        if path in paths:
-            earlier[path] = b"" if status == "A" else _git(repository, "cat-file", "blob", f"{tree}:{old}")
-    return earlier
+
+
+def _from_sarif(result: Any, prefix: str) -> Known:
+    prints = result["partialFingerprints"]
+    if FINGERPRINT in prints:
+        return _stated(prints[FINGERPRINT], result["ruleId"], result["properties"]["identity"])
+    uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+    return Known(str(prints["primaryLocationLineHash"]), result["ruleId"], prefix + unquote(uri), None, None)
+
+
+def new_findings(findings: list[Finding], known: list[Known], describer: Describer) -> list[Finding]:
+    """A finding in a renamed file or function is not new. One that a further route reaches is."""
+    places = _Places(describer)
+    by_print = {old.fingerprint: old for old in known}
+    pairs = {finding: old for finding in findings if (old := by_print.get(finding.fingerprint))}
+    taken = set(pairs.values())
+    orphans: dict[str, list[Known]] = {}
+    for old in known:
+        if old not in taken and not places.has(old.path, old.function):
+            orphans.setdefault(old.rule, []).append(old)
+    for finding in (finding for finding in findings if finding not in pairs):
+        candidates = orphans.get(finding.rule, [])
+        if renamed := next((old for old in candidates if _has_its_code(finding, old)), None):
+            candidates.remove(renamed)
+            pairs[finding] = renamed
+        # An earlier release reported a helper's sink, where each of its callers is reported now.
+        elif at_sink := next(
+            filter(None, (by_print.get(f"{i.digest}:1") for i in finding.identities[1:])), None
+        ):
+            pairs[finding] = at_sink
+    for finding, old in pairs.items():
+        finding.new_routes = () if old.routes is None else _added(finding.routes, old.routes, places)
+    return [finding for finding in findings if finding not in pairs or finding.new_routes]
+
+
+class _Places:
+    """The files and functions that there are now."""
+
+    def __init__(self, describer: Describer) -> None:
+        outlines = describer.project.program.outlines
+        self._sources = {describer.anchored(path): describer.project.sources[path] for path in outlines}
+        self._functions = {
+            describer.anchored(path): outline["functions"] for path, outline in outlines.items()
+        }
+        self._describer = describer
+
+    def has(self, path: str, function: str | None) -> bool:
+        if path not in self._functions:  # It may only lie outside what was scanned this time.
+            return self._describer.exists(path)
+        if not function:
+            return True
+        for name, start, end in self._functions[path]:
+            inner = function.removeprefix(f"{name}.").rpartition(".")[2]
+            is_nested = function.startswith(f"{name}.") and (
+                inner == "<lambda>" or f"def {inner}(" in self._sources[path].text(start, end)
+            )
+            if name == function or is_nested:
+                return True
+        return False
+
+
+def _has_its_code(finding: Finding, old: Known) -> bool:
+    own = finding.identities[0]
+    as_it_was = own._replace(path=old.path, function=own.function if old.function is None else old.function)
+    return old.fingerprint.startswith(as_it_was.digest)
+
+
+def _added(now: tuple[Route, ...], before: tuple[Route, ...], places: _Places) -> tuple[Route, ...]:
+    """The routes that no earlier one accounts for: by its function, its pattern, or its being gone."""
+    unpatterned = {route[:2] for route in before if not route.pattern}
+    added = [route for route in now if route not in before and route[:2] not in unpatterned]
+    left = [route for route in before if route not in now]
+    tests: list[Callable[[Route, Route], bool]] = [
+        lambda new, old: new[:2] == old[:2],
+        lambda new, old: not places.has(old.path, old.function) and new.pattern == old.pattern,
+        lambda new, old: (
+            not places.has(old.path, old.function) and (new.function == old.function or not old.pattern)
+        ),
+    ]
+    for is_the_same in tests:
+        for new in added.copy():
+            if old := next((old for old in left if is_the_same(new, old)), None):
+                added.remove(new)
+                left.remove(old)
+    return tuple(added)

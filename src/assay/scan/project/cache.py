@@ -23,6 +23,7 @@ KEPT_SCANS = 40
 class FileEntry(TypedDict, total=False):
     digest: str
     problem: str  # why it has no outline
+    problem_line: int
     outline: Outline
     run: str  # differs whenever the file is analysed again
     hits: list[Any]

@@ -1,14 +1,18 @@
 """From what the analysis found to findings that people can read, and that keep their identity."""
 
+import os
 import re
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 
 from assay.evidence.secrets import MASK
 from assay.scan import rules
-from assay.scan.engine.results import Hit, Step, StepKind
-from assay.scan.findings import Finding, FlowStep, function_of, span_of
+from assay.scan.engine.results import Hit, Place, Step, StepKind
+from assay.scan.findings import Finding, FlowStep, Function, Identity, Route
 from assay.scan.project.cache import digest
+from assay.scan.project.handlers import handlers
+from assay.scan.project.places import function_of, span_of
 from assay.scan.project.project import Project
 from assay.scan.rules import RULES
 
@@ -23,7 +27,7 @@ class Describer:
         self.secrets = sorted(
             {part for literal in literals for part in secret_parts(literal)}, key=lambda s: (-len(s), s)
         )
-        self._seen = Counter[str]()
+        self._seen = Counter[Identity]()
 
     def _text(self, path: str, start: int, end: int) -> str:
         return self.project.source(path).text(start, end)
@@ -40,10 +44,10 @@ class Describer:
     def finding(self, hit: Hit) -> Finding:
         """Call it for each hit in the order of the files, which is what tells like findings apart."""
         rule, project = RULES.get(hit.rule), self.project
-        # Neither the line's number, nor its layout, nor its line ends count.
-        code = re.sub(r"""[\s"',]""", "", masked(self._text(*hit.place), self.secrets))
-        identity = "\0".join((hit.rule, hit.place.path.removeprefix(self._anchor), hit.function.name, code))
+        identity = self._identity(hit.rule, hit.place, hit.function.name)
         self._seen[identity] += 1
+        sinks = [self._identity(hit.rule, Place(*step[:3]), step.function) for step in hit.steps[-1:]]
+        entries = tuple(function_of(project, entry) for entry in hit.entries if entry.name)
         return Finding(
             rule=hit.rule,
             title=rule.title if rule else hit.rule,
@@ -53,23 +57,68 @@ class Describer:
             message=masked(hit.message, self.secrets),
             advice=rule.advice if rule else "",
             span=span_of(project, *hit.place),
-            code=self.line(*hit.place[:2]),
+            # Its secrets are not known, if a file could not be read.
+            code="" if rule is rules.unread.RULE else self.line(*hit.place[:2]),
             function=function_of(project, hit.function),
-            entered_from=tuple(function_of(project, entry) for entry in hit.entries if entry.name),
+            entered_from=entries,
             flow=tuple(self._flow(hit.steps)),
             hit=hit,
-            fingerprint=f"{digest(identity.encode(errors='replace'))[:16]}:{self._seen[identity]}",
+            fingerprint=f"{identity.digest}:{self._seen[identity]}",
+            identities=tuple(dict.fromkeys([identity, *sinks])),
+            routes=self._routes(entries) if hit.steps else (),
+            group=self._group(hit),
         )
 
+    def anchored(self, path: Path | str) -> str:
+        return Path(path).as_posix().removeprefix(self._anchor)
+
+    def exists(self, anchored: str) -> bool:
+        return os.path.lexists(self._anchor + anchored)
+
+    def _identity(self, rule: str, place: Place, function: str) -> Identity:
+        code = re.sub(r"""[\s"',]""", "", masked(self._text(*place), self.secrets))
+        return Identity(rule, self.anchored(place.path), function, code)
+
+    @cached_property
+    def _patterns(self) -> dict[Function, list[str]]:
+        found: dict[Function, list[str]] = {}
+        for methods, pattern, function in handlers(self.project):
+            found.setdefault(function, []).append(" ".join([*methods, pattern]))
+        return found
+
+    def _routes(self, entries: tuple[Function, ...]) -> tuple[Route, ...]:
+        """The handlers that reach a finding, or where none is known, each function on the way."""
+        routed = [(entry, pattern) for entry in entries for pattern in self._patterns.get(entry, ())]
+        found = routed or [(entry, "") for entry in entries]
+        return tuple(Route(self.anchored(entry.path), entry.name, pattern) for entry, pattern in found)
+
+    def _group(self, hit: Hit) -> str:
+        """A guard belongs at the step that was not understood, or else where the input comes in."""
+        if not hit.steps:
+            return ""
+        step = next((step for step in hit.steps if step.kind == StepKind.GUESS), hit.steps[0])
+        return digest(ascii((hit.rule, self.anchored(step.path), step.start, step.end)).encode())[:16]
+
     def _flow(self, steps: tuple[Step, ...]) -> list[FlowStep]:
-        """One step a line, but for the first and the last."""
+        """One step a line, but for the first, the last and each guess."""
         flow: list[FlowStep] = []
         for position, (path, start, end, note, function, kind, _) in enumerate(steps):
-            step = FlowStep(span_of(self.project, path, start, end), note, self.line(path, start), function)
-            if flow and flow[-1].span[:2] == step.span[:2]:
-                if len(flow) > 1 and (position == len(steps) - 1 or kind in (StepKind.CALL, StepKind.RETURN)):
+            step = FlowStep(
+                span_of(self.project, path, start, end),
+                note,
+                self.line(path, start),
+                function,
+                kind == StepKind.GUESS,
+            )
+            if flow and (flow[-1].span[:2], flow[-1].span.cell) == (step.span[:2], step.span.cell):
+                is_telling = position == len(steps) - 1 or step.is_guess
+                if (
+                    len(flow) > 1
+                    and not flow[-1].is_guess
+                    and (is_telling or kind in (StepKind.CALL, StepKind.RETURN))
+                ):
                     flow.pop()
-                elif position < len(steps) - 1:
+                elif not is_telling:
                     continue
             flow.append(step)
         return flow

@@ -1,23 +1,42 @@
 """Finding the files to scan. Whatever is left out, other than on purpose, is named."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assay.errors import ConfigError
+from assay.folders import repository_of
 from assay.scan.frameworks.surroundings import SPEC_SUFFIXES, TEMPLATE_SUFFIXES
-from assay.scan.syntax.source import Unreadable
+from assay.scan.syntax.source import Source, Unreadable
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 MAX_BYTES = 2 * 2**20
+MAX_NOTEBOOK_BYTES = 100 * 2**20  # Most of one is its outputs.
+NOTEBOOK = ".ipynb"
+PYTHON_SUFFIXES = (".py", ".pyw", ".wsgi", ".tac", NOTEBOOK)
 
+_SCRIPT_SUFFIXES = (".cgi", ".fcgi")
+_SHEBANG = re.compile(rb"(\xef\xbb\xbf)?#![^\n]*\b(python|pypy|uv run)")
 _NEVER = frozenset(
-    {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", "node_modules", "__pycache__", "site-packages"}
+    {
+        ".git",
+        ".hg",
+        ".svn",
+        ".tox",
+        ".nox",
+        ".eggs",
+        "node_modules",
+        "__pycache__",
+        "site-packages",
+        ".ipynb_checkpoints",
+    }
 )
 _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 
@@ -49,8 +68,13 @@ def read(path: str, limit: int = MAX_BYTES) -> bytes:
         raise Unreadable(f"it cannot be read ({error.strerror})") from None
 
 
-def repository_of(folder: Path) -> Path | None:
-    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
+def load(path: str, raw: bytes | None = None) -> Source:
+    """Of the file, unless its bytes are given."""
+    if path.lower().endswith(NOTEBOOK) and raw != b"":
+        from assay.scan.syntax import notebooks
+
+        return notebooks.read(read(path, MAX_NOTEBOOK_BYTES) if raw is None else raw)
+    return Source.decode(read(path) if raw is None else raw)
 
 
 def discover(paths: Sequence[Path], exclude: Sequence[str] = (), base: Path | None = None) -> Listing:
@@ -134,19 +158,34 @@ def _walk(listing: Listing, root: str, inherited: _Ignores, excluded: _Ignores) 
                 _note_link(listing, root, path)
             elif is_folder:
                 pending.append((path, ignores))
-            elif path.endswith(".py"):
-                listing.python[path] = path[len(root) :].lstrip("/")
-            else:
+            elif path.endswith((*TEMPLATE_SUFFIXES, *SPEC_SUFFIXES)):
                 (listing.templates if path.endswith(TEMPLATE_SUFFIXES) else listing.specs).append(path)
+            elif has_python_suffix(path) or _is_python_script(path):
+                listing.python[path] = path[len(root) :].lstrip("/")
 
 
 def _candidates(folder: str, entries: dict[str, os.DirEntry[str]]) -> Iterator[tuple[str, bool]]:
     for name, entry in entries.items():
         is_folder = entry.is_dir(follow_symlinks=False)
-        if name not in _NEVER and (
-            is_folder or entry.is_symlink() or name.endswith((".py", *TEMPLATE_SUFFIXES, *SPEC_SUFFIXES))
-        ):
+        may_be_code = has_python_suffix(name) or "".join(name.rpartition(".")[1:]) in (
+            name,
+            *_SCRIPT_SUFFIXES,
+        )
+        is_read = may_be_code or name.endswith((*TEMPLATE_SUFFIXES, *SPEC_SUFFIXES))
+        if name not in _NEVER and (is_folder or entry.is_symlink() or is_read):
             yield f"{folder.rstrip('/')}/{name}", is_folder
+
+
+def has_python_suffix(path: str) -> bool:
+    return path.lower().endswith(PYTHON_SUFFIXES)
+
+
+def _is_python_script(path: str) -> bool:
+    with suppress(OSError):
+        if Path(path).is_file():
+            with Path(path).open("rb", buffering=0) as file:
+                return _SHEBANG.match(file.read(200)) is not None
+    return False
 
 
 def _note_link(listing: Listing, root: str, path: str) -> None:
@@ -154,7 +193,7 @@ def _note_link(listing: Listing, root: str, path: str) -> None:
     target = Path(os.path.realpath(path))
     if target.is_symlink() or Path(path).is_relative_to(target):
         listing.skipped[path] = "it is a symbolic link that loops"
-    elif path.endswith(".py") and not target.exists():
+    elif has_python_suffix(path) and not target.exists():
         listing.skipped[path] = "it is a symbolic link to nothing"
-    elif not target.is_relative_to(root) and (path.endswith(".py") or target.is_dir()):
+    elif not target.is_relative_to(root) and (has_python_suffix(path) or target.is_dir()):
         listing.skipped[path] = "it is a symbolic link that leads outside what was given"

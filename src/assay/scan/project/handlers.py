@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from assay.scan.engine.results import Definition, Route
-from assay.scan.findings import Function, Handler, function_of
+from assay.scan.findings import Function, Handler
+from assay.scan.project.places import function_of
 from assay.scan.project.project import Project
 
 MAX_MOUNTS = 10

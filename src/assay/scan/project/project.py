@@ -21,7 +21,7 @@ from assay.scan.project.workers import spread
 from assay.scan.rules import RULES
 from assay.scan.rules.catalog import catalog
 from assay.scan.syntax.outline import Outline, outline
-from assay.scan.syntax.source import Source, Unreadable
+from assay.scan.syntax.source import NotPython, Source, Unreadable
 
 MAX_SPEC_BYTES = 32 * 2**20
 
@@ -47,13 +47,13 @@ class Project:
         self.shared: dict[str, str] = {}
         self.changed = False
         self._instead = instead or {}
+        self._unread: list[str] = []
         for path in listing.python:
             try:
-                self.sources[path] = Source.decode(
-                    self._instead[path] if path in self._instead else files.read(path)
-                )
+                self.sources[path] = files.load(path, self._instead.get(path))
             except Unreadable as error:
                 self.skipped[path] = str(error)
+                self._unread += [] if isinstance(error, NotPython) else [path]
 
     def update(self, saved: Saved, progress: Progress) -> None:
         """Reuses each saved result that nothing has changed for. `saved` is left as it is."""
@@ -128,7 +128,7 @@ class Project:
         return found
 
     def source(self, path: str) -> Source:
-        return self.sources.get(path) or Source(self.templates[path])
+        return self.sources.get(path) or Source(self.templates.get(path, b""))
 
     @cached_property
     def hooks(self) -> Hooks[Frame]:
@@ -152,6 +152,14 @@ class Project:
         writes = (Write.from_json(row) for entry in entries for row in entry.get("writes", ()))
         return confidence.settled(hits, self.routes(), writes, lambda rule: RULES[rule].kind)
 
+    def unread(self) -> Iterator[tuple[str, int, str]]:
+        """The Python code that was not understood: its file, its first line, and why."""
+        yield from ((path, 1, self.skipped[path]) for path in self._unread)
+        for path, entry in self.entries.items():
+            if "problem" in entry:
+                yield path, entry.get("problem_line", 1), entry["problem"]
+            yield from ((path, line, reason) for line, reason in self.sources[path].problems)
+
     def routes(self) -> list[Route]:
         return [Route.from_json(row) for entry in self.entries.values() for row in entry.get("routes", ())]
 
@@ -160,7 +168,7 @@ def _outlined(source: Source, digest: str) -> FileEntry:
     try:
         return FileEntry(digest=digest, outline=outline(source, lowering=True))
     except Unreadable as error:
-        return FileEntry(digest=digest, problem=str(error))
+        return FileEntry(digest=digest, problem=str(error), problem_line=error.line)
     except RecursionError:
         return FileEntry(digest=digest, problem="it is nested too deeply")
 

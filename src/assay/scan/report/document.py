@@ -1,10 +1,11 @@
-"""The report as JSON, and as suggestions for a pull request."""
+"""The report as JSON."""
 
-import re
 from typing import Any
 
-from assay.scan.findings import Finding, Fix, Function, Report
+from assay.scan.findings import Finding, Fix, Function
+from assay.scan.project import baseline
 from assay.scan.project.describing import masked
+from assay.scan.project.report import Report
 from assay.scan.syntax import edits
 
 VERSION = 1
@@ -32,6 +33,7 @@ def _finding(report: Report, finding: Finding) -> Json:
         "cwe": finding.cwe,
         **finding.span._asdict(),
         "path": report.relative(finding.path),
+        "cell": finding.span.cell or None,
         "severity": finding.severity,
         "confidence": finding.confidence,
         "message": finding.message,
@@ -49,9 +51,12 @@ def _finding(report: Report, finding: Finding) -> Json:
                 "note": note,
                 "code": code,
             }
-            for span, note, code, _ in finding.flow
+            for span, note, code, *_ in finding.flow
         ],
         "fingerprint": finding.fingerprint,
+        "identity": baseline.entry(finding),
+        "new_routes": [route._asdict() for route in finding.new_routes],
+        "group": finding.group or None,
         "imported_from": finding.imported_from,
         "model_verdict": finding.model_verdict,
         "advice": finding.advice,
@@ -80,55 +85,3 @@ def _fix(report: Report, finding: Finding, fix: Fix) -> Json:
         "origin": fix.origin,
         "checks": checks(fix),
     }
-
-
-def review(report: Report) -> Json:
-    """The body of GitHub's `POST /repos/{owner}/{repo}/pulls/{number}/reviews`."""
-    from assay.scan.project.files import repository_of
-
-    top, comments = repository_of(report.root) or report.root, []
-    for finding in report.findings:
-        source, path = report.project.source(finding.hit.place.path), finding.path.relative_to(top).as_posix()
-        heading = f"**{_plain(finding.title)}** ({_plain(finding.rule)}). {_plain(finding.message)}"
-        changes = list(edits.changes(source, finding.fix.edits)) if finding.fix else []
-        if not finding.fix or any(
-            masked(line, report.secrets) != line for change in changes for line in change.new
-        ):
-            comments.append(
-                {
-                    "path": path,
-                    "line": finding.line,
-                    "side": "RIGHT",
-                    "body": f"{heading}\n\n{finding.advice}",
-                }
-            )
-            continue
-        for number, (line, old, new) in enumerate(changes, 1):
-            if not old:  # A suggestion replaces lines, so an insertion takes the next one along.
-                old = [source.line_text(line) + "\n"]
-                new = new + old
-            code = "".join(new).replace("\r\n", "\n").removesuffix("\n")
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-            part = f" (Part {number} of {len(changes)}: apply them all.)" if len(changes) > 1 else ""
-            body = (
-                f"{heading}\n\n{_plain(finding.fix.description)}{part}\n\n{fence}suggestion\n{code}\n{fence}"
-            )
-            span = {"start_line": line, "start_side": "RIGHT"} if len(old) > 1 else {}
-            comments.append(
-                {"path": path, **span, "line": line + len(old) - 1, "side": "RIGHT", "body": body}
-            )
-    count = len(report.findings)
-    return {
-        "event": "COMMENT",
-        "body": f"Assay has {count} finding{'s' * (count != 1)}.",
-        "comments": comments,
-    }
-
-
-def _plain(text: str) -> str:
-    """Code spans stay. Outside them nothing becomes a link, a tag or a mention."""
-    spans = re.split("(`[^`\n]+`)", text)
-    return "".join(
-        span if number % 2 else re.sub(r"([\\`*_\[\]<>#!])", r"\\\1", span).replace("@", "@\u200b")
-        for number, span in enumerate(spans)
-    )

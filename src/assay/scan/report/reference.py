@@ -21,7 +21,7 @@ def reference() -> str:
         (
             f"[{rule.id}](#{rule.id.lower()})",
             rule.title,
-            str(rule.cwe),
+            str(rule.cwe or ""),
             rule.severity,
             names.get(rule.kind, ""),
         )
@@ -31,7 +31,8 @@ def reference() -> str:
         f"| {' | '.join(row)} |" for row in [("Rule", "Finds", "CWE", "Severity", "Kind"), "-----", *rows]
     )
     sections = [
-        f"## {rule.id}\n\n**{rule.title}** (CWE-{rule.cwe})\n\n{section(rule)}" for rule in RULES.values()
+        f"## {rule.id}\n\n**{rule.title}**{f' (CWE-{rule.cwe})' * bool(rule.cwe)}\n\n{section(rule)}"
+        for rule in RULES.values()
     ]
     return "\n".join([_INTRODUCTION, table + "\n", *sections])
 

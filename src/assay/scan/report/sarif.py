@@ -3,11 +3,14 @@
 from typing import Any
 
 from assay import sarif
-from assay.scan.findings import Finding, Report, Span, span_of
+from assay.scan.findings import Finding, Span
+from assay.scan.project import baseline
 from assay.scan.project.describing import masked
+from assay.scan.project.places import span_of
+from assay.scan.project.report import Report
 from assay.scan.report.document import checks
 from assay.scan.report.reference import section
-from assay.scan.report.text import reached_through
+from assay.scan.report.text import new_routes, reached_through
 from assay.scan.rules import RULES, Grade
 
 _LEVELS: dict[Grade, tuple[sarif.Level, float]] = {
@@ -20,7 +23,14 @@ _LEVELS: dict[Grade, tuple[sarif.Level, float]] = {
 def log(report: Report) -> dict[str, Any]:
     rules = [
         sarif.Rule(
-            rule.id, rule.title, rule.explanation, section(rule), level, [rule.cwe], ["security"], score
+            rule.id,
+            rule.title,
+            rule.explanation,
+            section(rule),
+            level,
+            [rule.cwe] if rule.cwe else [],
+            ["security"],
+            score,
         )
         for rule in RULES.values()
         for level, score in [_LEVELS[rule.severity]]
@@ -36,7 +46,7 @@ def log(report: Report) -> dict[str, Any]:
 
 
 def _location(span: Span, message: str = "") -> sarif.Location:
-    return sarif.Location(span.path, sarif.Region(*span[1:]), message)
+    return sarif.Location(span.path, sarif.Region(*span[1:5]), message)
 
 
 def _result(report: Report, finding: Finding) -> sarif.Result:
@@ -45,7 +55,7 @@ def _result(report: Report, finding: Finding) -> sarif.Result:
     if (fix := finding.fix) and all(masked(edit.text, report.secrets) == edit.text for edit in fix.edits):
         spans = [span_of(report.project, finding.hit.place.path, edit.start, edit.end) for edit in fix.edits]
         replacements = [
-            sarif.Replacement(span.path, sarif.Region(*span[1:]), edit.text)
+            sarif.Replacement(span.path, sarif.Region(*span[1:5]), edit.text)
             for span, edit in zip(spans, fix.edits, strict=True)
         ]
         properties = {"confidence": fix.confidence, "origin": fix.origin, "checks": checks(fix)}
@@ -53,12 +63,23 @@ def _result(report: Report, finding: Finding) -> sarif.Result:
     verdict = {"modelVerdict": finding.model_verdict} if finding.model_verdict else {}
     entrances = finding.entrances
     operations = {} if entrances is None else {"operations": [entrance._asdict() for entrance in entrances]}
+    cell = finding.span.cell and f"In {finding.span.cell}:"
     return sarif.Result(
         finding.rule,
-        finding.message + (f" {reached_through(finding)}" if entrances else ""),
+        " ".join(
+            filter(
+                None,
+                [cell, finding.message, new_routes(finding), reached_through(finding) if entrances else ""],
+            )
+        ),
         _location(finding.span),
         flow=[_location(step.span, step.note) for step in finding.flow],
         fixes=fixes,
         fingerprint=finding.fingerprint,
-        properties={"confidence": finding.confidence, **verdict, **operations},
+        properties={
+            "confidence": finding.confidence,
+            "identity": baseline.entry(finding),
+            **verdict,
+            **operations,
+        },
     )

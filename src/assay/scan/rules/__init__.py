@@ -20,6 +20,8 @@ from assay.scan.rules import (
     ssrf,
     template,
     tls,
+    unread,
+    unused_suppression,
     weak_hash,
     weak_random,
     xpath,
@@ -33,6 +35,7 @@ _MODULES = (
     *(path, archive, deserialization, xxe),
     *(xss, redirect, ssrf, session),
     *(weak_hash, weak_random, cookie, tls, jwt, secret, debug),
+    *(unread, unused_suppression),
 )
 RULES: dict[str, Rule] = {module.RULE.id: module.RULE for module in _MODULES}
 HOOKS: list[Hooks[Frame]] = [module.hooks for module in _MODULES if hasattr(module, "hooks")]

@@ -38,10 +38,14 @@ _NEAR = {
 
 
 def rule_for_code(code: str) -> Rule | None:
+    return next(iter(rules_for_code(code)), None)
+
+
+def rules_for_code(code: str) -> list[Rule]:
     if code.upper() in RULES:
-        return RULES[code.upper()]
+        return [RULES[code.upper()]]
     number = int(code[1:]) if len(code) == 4 and code[0] in "BSbs" and code[1:].isdecimal() else 0
-    return next((rule for rule, numbers in _CODES if number in numbers), None)
+    return [rule for rule, numbers in _CODES if number in numbers]
 
 
 def rule_for_cwe(cwe: int) -> Rule | None:

@@ -11,7 +11,7 @@ GRADES: tuple[Grade, ...] = ("low", "medium", "high")
 class Rule(NamedTuple):
     id: str
     title: str
-    cwe: int
+    cwe: int | None
     severity: Grade
     explanation: str
     advice: str

@@ -28,7 +28,7 @@ class Change(NamedTuple):
 
 
 def apply(source: Source, edits: Iterable[Edit]) -> Source:
-    return Source(_applied(source.data, sorted(set(edits)), 0, len(source.data)), source.encoding)
+    return source.with_data(_applied(source.data, sorted(set(edits)), 0, len(source.data)))
 
 
 def _applied(data: bytes, edits: Sequence[Edit], start: int, end: int) -> bytes:
@@ -137,4 +137,5 @@ def diff(name: str, source: Source, edits: Iterable[Edit]) -> str:
 def patch(name: str, source: Source, edits: Iterable[Edit]) -> bytes:
     """The diff with its lines in the file's own encoding, which is what `git apply` compares."""
     body = diff(name, source, edits).removeprefix(header(name))
-    return header(name).encode(errors="surrogateescape") + body.encode(source.encoding.removesuffix("-sig"))
+    lines = (line[:1].encode() + source.encode_line(line[1:]) for line in body.split("\n"))
+    return header(name).encode(errors="surrogateescape") + b"\n".join(lines)

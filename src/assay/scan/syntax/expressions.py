@@ -211,6 +211,9 @@ class ExpressionLowering:
         prefix = self.data[raw.start_byte : position].lower()
         if b"r" in prefix:  # The parser counts a final pair of backslashes as part of the closing quote.
             stop = max(position, raw.end_byte - len(prefix.lstrip(b"rbfut")))
+        if b"t" in prefix:  # A template string keeps its values apart from its text.
+            values = [self.lower(parts(member)[0]) for member in members if member.type == "interpolation"]
+            return n.Sequence(raw.start_byte, raw.end_byte, "set", values)
         if b"f" not in prefix:
             return n.Constant(raw.start_byte, raw.end_byte, self._characters(position, stop, prefix))
         pieces: list[n.Constant | n.Field] = []
@@ -220,7 +223,9 @@ class ExpressionLowering:
                 pieces.append(n.Constant(position, start, self._characters(position, start, prefix)))
                 inside = parts(member)[0]
                 suffix = self.data[inside.end_byte : end - 1].decode().strip()
-                pieces.append(n.Field(start, end, self.lower(inside), suffix))
+                specifier = member.child_by_field_name("format_specifier") if "{" in suffix else None
+                nested = [self.inner(part) for part in parts(specifier)] if specifier else []
+                pieces.append(n.Field(start, end, self.lower(inside), suffix, nested))
                 position = end
         pieces.append(n.Constant(position, stop, self._characters(position, stop, prefix)))
         return n.FString(raw.start_byte, raw.end_byte, [p for p in pieces if p.start < p.end])

@@ -38,6 +38,7 @@ class Field(Node):
 
     value: Node
     suffix: str
+    nested: list[Node]  # the expressions in its format, as in `{value:{width}}`
 
 
 @_node
@@ -170,6 +171,7 @@ class Function(Node):
     parameters: list[Parameter]
     decorators: list[Node]
     body: list[Node]
+    returns: Node | None = None
 
 
 @_node
@@ -178,6 +180,7 @@ class Class(Node):
     bases: list[Node]
     decorators: list[Node]
     body: list[Node]
+    keywords: list[Node]
 
 
 @_node

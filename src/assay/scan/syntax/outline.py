@@ -32,7 +32,17 @@ class Outline(TypedDict):
     calls: str  # the names that are called; one that is called more than once stands twice
 
 
-_COMPOUND = ("if_statement", "try_statement", "with_statement", "for_statement", "while_statement")
+_COMPOUND = (
+    "if_statement",
+    "try_statement",
+    "with_statement",
+    "for_statement",
+    "while_statement",
+    "match_statement",
+)
+_OTHER_CODE = tuple(
+    f"{kind}_statement" for kind in ("print", "exec", "assert", "raise", "delete", "type_alias")
+)
 _PACKAGE = re.compile(rb"\n[ \t]*(?:from +(\w+)[\w.]* +import|import +(\w[\w., ]*))")
 _SET_ON_SELF = re.compile(rb"self\.(\w+)(?=(?:, *[\w.]+){0,9}(?:: *[^=\n]{1,80}| *\+)? *=[^=])")
 _ADDED_TO_ON_SELF = re.compile(
@@ -107,13 +117,17 @@ class _Reader:
                 for name, target in self.lowering.import_statement(raw).names:
                     self.bind(scope + name, ("import", *raw.byte_range, target), b"")
             elif kind == "expression_statement":
-                if raw.named_children[0].type != "string":
+                if (
+                    raw.named_child_count > 1
+                    or self.data[raw.start_byte] not in b"\"'"
+                    or raw.named_children[0].type != "string"
+                ):
                     self.simple(raw, scope, always)
                     self.code(raw, scope, always)
-            elif kind in _COMPOUND or kind in ("block", "ERROR") or kind.endswith("_clause"):
-                self.read(raw, scope, always=always and kind == "ERROR")
-                self.code(raw, scope, always and kind != "ERROR")
-            elif kind in ("match_statement", "print_statement", "exec_statement", "assert_statement"):
+            elif kind in _COMPOUND or kind == "block" or kind.endswith("_clause"):
+                self.read(raw, scope, always=False)
+                self.code(raw, scope, always)
+            elif kind in _OTHER_CODE:
                 self.code(raw, scope, always)
 
     def code(self, raw: Raw, scope: str, outermost: bool) -> None:

@@ -7,6 +7,7 @@ import warnings
 import tree_sitter
 import tree_sitter_python
 
+from assay.scan.syntax import lexer
 from assay.scan.syntax.source import Source, Unreadable
 
 Raw = tree_sitter.Node
@@ -18,10 +19,13 @@ _LONE_CR = re.compile(rb"\r(?!\n)")
 
 def parse(data: bytes, start: int = 0, end: int | None = None) -> Raw:
     """Parses a range as if it stood alone. Positions are those of the whole."""
-    if end is None:
-        return tree_sitter.Parser(_LANGUAGE).parse(data).root_node
-    only = tree_sitter.Range((0, 0), (2**30, 0), start, end)
-    return tree_sitter.Parser(_LANGUAGE, included_ranges=[only]).parse(data).root_node
+    only = None if end is None else [tree_sitter.Range((0, 0), (2**30, 0), start, end)]
+    parser = tree_sitter.Parser(_LANGUAGE, included_ranges=only)
+    root = parser.parse(data).root_node
+    if not root.has_error:
+        return root
+    second = parser.parse(lexer.simplified(data, start, len(data) if end is None else end)).root_node
+    return root if second.has_error else second
 
 
 def parseable(source: Source) -> bytes:
@@ -30,14 +34,15 @@ def parseable(source: Source) -> bytes:
 
 
 def parse_whole(source: Source) -> Raw:
-    root = parse(parseable(source))
-    # The grammar rejects a few things that Python takes, such as a dedent inside brackets.
-    if root.has_error and not python_accepts(source):
-        node = root
-        while inner := next((child for child in node.children if child.has_error), None):
-            node = inner
-        raise Unreadable(f"syntax error at line {source.line(node.start_byte)}")
-    return root
+    """The parser's recovery from an error can drop any amount of code, so it is never used."""
+    node = parse(parseable(source))
+    if not node.has_error:
+        return node
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    line = source.line(node.start_byte)
+    reason = "valid syntax that Assay cannot read" if python_accepts(source) else "syntax error"
+    raise Unreadable(f"{reason} at line {source.file_line(line)}", line)
 
 
 def python_accepts(source: Source) -> bool:
@@ -48,17 +53,6 @@ def python_accepts(source: Source) -> bool:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
-
-
-def comments(source: Source) -> list[tuple[int, str]]:
-    """Each comment with its offset. A `#` in a string is none."""
-    root = parse(parseable(source))
-    found = {}
-    for mark in re.finditer(b"#", source.data):
-        node = root.descendant_for_byte_range(mark.start(), mark.end())
-        if node and node.type == "comment":
-            found[node.start_byte] = source.text(node.start_byte, node.end_byte).rstrip()
-    return list(found.items())
 
 
 def statement_span(source: Source, root: Raw, offset: int) -> tuple[int, int]:

@@ -5,7 +5,7 @@ import re
 import tokenize
 from bisect import bisect_right
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 if TYPE_CHECKING:
     from assay.scan.syntax.nodes import Node
@@ -14,13 +14,31 @@ if TYPE_CHECKING:
 class Unreadable(Exception):
     """The file cannot be scanned. The message says why."""
 
+    def __init__(self, reason: str, line: int = 1) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+class NotPython(Unreadable):
+    """The file is in another language, so that leaving it out is no fault."""
+
+
+class CellLine(NamedTuple):
+    """Where a line of a notebook's code stands. All three count from 1."""
+
+    cell: int
+    line: int
+    file_line: int
+
 
 class Source:
     """`data` is UTF-8 with no BOM, whatever the file's own encoding. Line ends are as they were."""
 
     def __init__(self, data: bytes, encoding: str = "utf-8") -> None:
         self.data, self.encoding = data, encoding
-        self.is_notebook = False
+        self.cell_lines: list[CellLine] = []  # in a notebook, one for each line
+        self.problems: list[tuple[int, str]] = []  # the lines at which code was left out, and why
+        self.spellings: dict[str, bytes] = {}  # the lines that encoding would not give back as they were
         self.code: dict[tuple[int, int], list[Node]] = {}  # what has been lowered, by span
 
     @classmethod
@@ -30,13 +48,37 @@ class Source:
             raise Unreadable("it holds NUL bytes: it is binary, or UTF-16, which Python cannot run")
         try:
             encoding, _ = tokenize.detect_encoding(io.BytesIO(raw).readline)
-            return cls(raw.decode(encoding).encode(), encoding)
+            text = raw.decode(encoding)
+            source = cls(text.encode(), encoding)
+            if not encoding.startswith("utf-8") and text.encode(encoding) != raw:
+                # Some encodings, such as cp932, have two codes for one character.
+                source.spellings = dict(zip(text.split("\n"), raw.split(b"\n"), strict=False))
+            return source
         except (SyntaxError, UnicodeError, LookupError) as error:
             raise Unreadable(f"its encoding is wrong ({error})") from None
 
     def encode(self) -> bytes:
         """The bytes on disk."""
-        return self.data.decode().encode(self.encoding)
+        text = self.data.decode()
+        return (
+            b"\n".join(map(self.encode_line, text.split("\n")))
+            if self.spellings
+            else text.encode(self.encoding)
+        )
+
+    def encode_line(self, line: str) -> bytes:
+        return self.spellings.get(line) or line.encode(self.encoding.removesuffix("-sig"))
+
+    def with_data(self, data: bytes) -> Self:
+        source = type(self)(data, self.encoding)
+        source.spellings = self.spellings
+        return source
+
+    def cell_line(self, line: int) -> CellLine | None:
+        return self.cell_lines[min(line, len(self.cell_lines)) - 1] if self.cell_lines else None
+
+    def file_line(self, line: int) -> int:
+        return place.file_line if (place := self.cell_line(line)) else line
 
     def text(self, start: int, end: int) -> str:
         return self.data[start:end].decode(errors="replace")

@@ -5,6 +5,13 @@ from assay.scan.syntax.expressions import ExpressionLowering, parts
 from assay.scan.syntax.parser import Raw, parse
 
 _LITERALS = ("string", "concatenated_string", "integer", "float", "true", "false", "none")
+# By the kind of statement, its first part that has no place in its node.
+_EVALUATES_MORE = {
+    "raise_statement": 1,
+    "assert_statement": 1,
+    "delete_statement": 0,
+    "type_alias_statement": 1,
+}
 
 
 def lower(data: bytes, start: int = 0, end: int | None = None) -> list[n.Node]:
@@ -20,12 +27,17 @@ class Lowering(ExpressionLowering):
     def statements(self, children: list[Raw]) -> list[n.Node]:
         body: list[n.Node] = []
         for child in children:
-            if method := _STATEMENTS.get(child.type):
-                if statement := method(self, child):
-                    body.append(statement)
-            elif child.is_error:
-                body += self.block(child)
+            kind = child.type
+            if kind in _EVALUATES_MORE:
+                body += self._further_calls(child, _EVALUATES_MORE[kind])
+            if (method := _STATEMENTS.get(kind)) and (statement := method(self, child)):
+                body.append(statement)
         return body
+
+    def _further_calls(self, raw: Raw, first: int) -> list[n.Node]:
+        """What a statement evaluates besides its own value, such as the message of an `assert`."""
+        written = [part for part in parts(raw)[first:] if b"(" in self.data[part.start_byte : part.end_byte]]
+        return [n.Expression(*part.byte_range, self.lower(part)) for part in written]
 
     def body(self, raw: Raw | None) -> list[n.Node]:
         """The block of a compound statement, or of one of its clauses."""
@@ -48,7 +60,7 @@ class Lowering(ExpressionLowering):
             operator = self.word(first.child_by_field_name("operator"))[:-1]
             target = self.target(first.named_children[0])
             return n.Augment(raw.start_byte, raw.end_byte, operator, target, self.field(first, "right"))
-        if kind == "string" and self.data[first.start_byte] in b"\"'":
+        if kind == "string" and self.data[first.start_byte] in b"\"'" and raw.named_child_count == 1:
             return None
         value = self.lower(first) if raw.named_child_count == 1 else self.sequence(raw)
         return n.Expression(raw.start_byte, raw.end_byte, value)
@@ -165,14 +177,24 @@ class Lowering(ExpressionLowering):
 
     def function_definition(self, raw: Raw) -> n.Function:
         name = self.word(raw.child_by_field_name("name"))
-        return n.Function(raw.start_byte, raw.end_byte, name, self.parameters(raw), [], self.body(raw))
+        return n.Function(
+            raw.start_byte,
+            raw.end_byte,
+            name,
+            self.parameters(raw),
+            [],
+            self.body(raw),
+            self.optional(raw, "return_type"),
+        )
 
     def class_definition(self, raw: Raw) -> n.Class:
         name, listed = self.word(raw.child_by_field_name("name")), raw.child_by_field_name("superclasses")
         bases = (
             [self.lower(base) for base in parts(listed) if base.type != "keyword_argument"] if listed else []
         )
-        return n.Class(raw.start_byte, raw.end_byte, name, bases, [], self.body(raw))
+        given = [part for part in parts(listed) if part.type == "keyword_argument"] if listed else []
+        keywords = [self.field(part, "value") for part in given]
+        return n.Class(raw.start_byte, raw.end_byte, name, bases, [], self.body(raw), keywords)
 
     def decorated_definition(self, raw: Raw) -> n.Node:
         *decorators, last = parts(raw)
