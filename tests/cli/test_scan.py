@@ -236,7 +236,9 @@ def test_bad_files_are_named_and_the_rest_is_scanned():
     report = json.loads(done.stdout)
     unread = {finding["path"] for finding in report["findings"] if finding["rule"] == "PYTHON-SYNTAX-001"}
     assert (done.returncode, len(report["findings"]) - len(unread)) == (1, 1)
-    assert unread == {f"{name}.py" for name in ("syntax", "binary", "encoding", "huge", "indented", "pipe")}
+    assert unread == {
+        f"{name}.py" for name in ("syntax", "binary", "encoding", "huge", "deep", "indented", "pipe")
+    }
     reasons = {entry["path"]: entry["reason"] for entry in report["skipped"]}
     wanted = {
         "syntax.py": "syntax error at line 2",

@@ -66,7 +66,7 @@ def scan(
     skipped += [
         Skipped(Path(path), problem, wholly=False)
         for path, entry in project.entries.items()
-        for problem in entry.get("problems", ())
+        for problem, _ in entry.get("problems", ())
     ]
     return Report(
         root,

@@ -44,7 +44,7 @@ class Analysis:
         hits: dict[object, Hit] = {}
         routes: list[Route] = []
         writes: list[Write] = []
-        problems: list[str] = []
+        problems: list[tuple[str, bool]] = []
         active: list[str] = []
         for name, work in self._entries(module, only):
             try:
@@ -52,11 +52,13 @@ class Analysis:
                 for summary in summaries:
                     summaries += [self._summarise(closure) for closure in summary.closures]
             except RecursionError:
-                problems.append(f"{name} is nested too deeply to analyse")
+                problems.append((f"{name} is nested too deeply to analyse", True))
                 active.append(name)
                 continue
             if any(summary.cut_short for summary in summaries):
-                problems.append(f"input was not followed through all that {name} calls: there is too much")
+                problems.append(
+                    (f"input was not followed through all that {name} calls: there is too much", False)
+                )
             if any(
                 summary.hits or summary.routes or summary.writes or summary.cut_short for summary in summaries
             ):

@@ -132,7 +132,7 @@ class Unit(NamedTuple):
 
     hits: list[Hit]
     routes: list[Route]
-    problems: list[str]
+    problems: list[tuple[str, bool]]  # each with whether code was left out altogether
     reads: list[str]
     active: list[str]  # the entries that came to anything
     writes: list[Write]

@@ -159,6 +159,7 @@ class Project:
             if "problem" in entry:
                 yield path, entry.get("problem_line", 1), entry["problem"]
             yield from ((path, line, reason) for line, reason in self.sources[path].problems)
+            yield from ((path, 1, reason) for reason, is_left_out in entry.get("problems", ()) if is_left_out)
 
     def routes(self) -> list[Route]:
         return [Route.from_json(row) for entry in self.entries.values() for row in entry.get("routes", ())]
