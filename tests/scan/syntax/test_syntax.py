@@ -77,6 +77,8 @@ class A(base(), metaclass=meta()):
         assert ok(), why()
         del a[key()], b
         "a", g()
+        print >> m(), 1
+        type(self).count = k()
         f"{h():{width()}}"
         raise error() from cause()
 del a[other()]

@@ -28,7 +28,9 @@ class Lowering(ExpressionLowering):
         body: list[n.Node] = []
         for child in children:
             kind = child.type
-            if kind in _EVALUATES_MORE:
+            if kind == "type_alias_statement" and self.data[parts(child)[0].start_byte] in b"([":
+                body += self._assignment_to_type(child)
+            elif kind in _EVALUATES_MORE:
                 body += self._further_calls(child, _EVALUATES_MORE[kind])
             if (method := _STATEMENTS.get(kind)) and (statement := method(self, child)):
                 body.append(statement)
@@ -38,6 +40,11 @@ class Lowering(ExpressionLowering):
         """What a statement evaluates besides its own value, such as the message of an `assert`."""
         written = [part for part in parts(raw)[first:] if b"(" in self.data[part.start_byte : part.end_byte]]
         return [n.Expression(*part.byte_range, self.lower(part)) for part in written]
+
+    def _assignment_to_type(self, raw: Raw) -> list[n.Node]:
+        """The grammar takes `type(a).b = c` for a type alias, and not with any other name."""
+        start, end = raw.byte_range
+        return self.block(parse(b"%b_%b" % (self.data[:start], self.data[start + 1 : end]), start, end))
 
     def body(self, raw: Raw | None) -> list[n.Node]:
         """The block of a compound statement, or of one of its clauses."""
@@ -84,6 +91,8 @@ class Lowering(ExpressionLowering):
 
     def print_statement(self, raw: Raw) -> n.Node:
         """Python 2's `print x` and `exec x`."""
+        if raw.children[1].type == "chevron":  # `print >> file, x` is an expression in Python 3.
+            return n.Expression(raw.start_byte, raw.end_byte, self.unknown(raw))
         callee = self.identifier(raw.children[0])
         call = n.Call(raw.start_byte, raw.end_byte, callee, [self.lower(part) for part in parts(raw)], [])
         return n.Expression(raw.start_byte, raw.end_byte, call)
