@@ -63,13 +63,20 @@ def sent(**options):
     with demo.serve(faults=(), seeded=True) as shop:
         job = Job(assay.make_plan(SHOP), assay.Options(url=shop.url, wait=0.01, **options))
         exchanges = [event.exchange for event in job if isinstance(event, Answered)]
-    return [
-        (e.operation.label, e.request.template and e.request.template.mutated, e.status) for e in exchanges
-    ]
+    return [(e.operation.label, e.status, small_numbers(e.request.body)) for e in exchanges]
+
+
+def small_numbers(body):
+    """Names and large numbers differ from run to run, so that two runs cannot collide."""
+    return (
+        [v for v in body.values() if type(v) in (int, float) and 0 < v < 10] if isinstance(body, dict) else []
+    )
 
 
 def test_a_seed_fixes_the_choices():
-    assert sent(seed=7) == sent(seed=7)
+    first = sent(seed=7)
+    assert first == sent(seed=7)
+    assert first != sent(seed=8)
 
 
 @pytest.mark.parametrize("most", [8, 20, 60, 150])

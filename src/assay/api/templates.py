@@ -25,6 +25,7 @@ class Edit:
     choice: int = 0  # which of the input's candidate values
     rules: Mapping[str, Any] = field(default_factory=dict)  # schema keywords that the server has stated
     binding: Binding | None = None  # where the server has said that the value comes from
+    demanded: bool = False  # the server requires it, whatever the spec says
 
 
 @dataclass(frozen=True)

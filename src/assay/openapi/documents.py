@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
@@ -12,6 +12,10 @@ from assay.openapi import syntax
 from assay.openapi.sources import Sources
 
 MAX_DOCUMENTS = 20_000
+
+
+def pointer(keys: Iterable[str | int]) -> str:
+    return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in keys)
 
 
 def split_pointer(pointer: str) -> list[str]:

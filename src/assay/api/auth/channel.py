@@ -8,6 +8,7 @@ from assay.api.auth.session import Session
 from assay.api.http.availability import Availability, Pulse, is_unavailable
 from assay.api.http.budget import Stop
 from assay.api.http.client import Answer, Client, Failure
+from assay.api.http.conditional import wants_version, with_version
 from assay.api.http.encoding import build_request
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange, Request
@@ -49,6 +50,8 @@ class Channel:
         self.unreported: deque[Exchange] = deque()
         self.rejected: dict[Operation, Exchange] = {}  # since the credentials last worked
         self.accepted = False  # the server has done for these credentials what it does not do for all
+        self._readers = {step.shape: step for step in reads}
+        self._conditional: set[Step] = set()
         self._count = 0
         self._last_write: Exchange | None = None
         self._reads: dict[Operation, Exchange] = {}
@@ -58,7 +61,32 @@ class Channel:
         self._logins: dict[Account, Exchange] = {}
 
     def send(self, step: Step, request: Request, account: Account | None = None) -> Exchange:
-        """As the run's user, or as `account`. A lost session is renewed, and the request sent once more."""
+        """As the run's user, or as `account`. A conditional write gets the current ETag of its resource."""
+        if wants_version(request) or step in self._conditional:
+            request = self._versioned(step, request, account)
+        exchange = self._send(step, request, account)
+        mutated = request.template and request.template.mutated
+        if exchange.status == 428 and step not in self._conditional and not mutated:
+            self._conditional.add(step)  # The spec did not say so.
+            if (versioned := self._versioned(step, request, account)) is not request:
+                return self._send(step, versioned, account)
+        return exchange
+
+    def _versioned(self, step: Step, request: Request, account: Account | None) -> Request:
+        shape = step.keys[-1].item if step.keys and step.shape not in self._readers else step.shape
+        is_explicit = any(name.lower() == "if-match" for name in request.headers) and not wants_version(
+            request
+        )
+        if is_explicit or not (reader := self._readers.get(shape)):
+            return request
+        keys = [value for (location, _), value in request.parameters.items() if location == "path"]
+        names = [("path", p.name) for p in reader.operation.parameters if p.location == "path"]
+        by_name = {name: request.parameters[name] for name in names if name in request.parameters}
+        ask = build_request(reader.operation, dict(zip(names, keys, strict=False)) | by_name)
+        return with_version(request, self._send(reader, ask, account))
+
+    def _send(self, step: Step, request: Request, account: Account | None) -> Exchange:
+        """A lost session is renewed, and the request sent once more."""
         operation, session = step.operation, self._session
         if step.role is Role.LOG_IN or (step.role is Role.SIGN_UP and not operation.secured):
             exchange = self.send_as(operation, request, "nobody")

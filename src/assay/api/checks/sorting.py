@@ -8,11 +8,11 @@ from typing import Any
 
 from assay.api.checks.listing import Listing
 from assay.api.checks.views import Page
-from assay.api.generate.values import suggested
 from assay.api.oracles.evaluation import compare
 from assay.api.oracles.faults import expectation
 from assay.api.oracles.predicates import show
 from assay.api.plan import Input
+from assay.api.plan.described import suggested
 from assay.api.plan.inputs import element
 from assay.api.plan.words import split, squash
 

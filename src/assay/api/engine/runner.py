@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import partial
-from random import Random
 
 from assay.api.auth.accounts import Accounts
 from assay.api.auth.channel import Channel, CredentialsLost
@@ -16,6 +15,7 @@ from assay.api.events import Stage
 from assay.api.explore.cleanup import Cleanup
 from assay.api.explore.logins import Logins
 from assay.api.explore.search import Search
+from assay.api.explore.visits import Visits
 from assay.api.generate.builder import Builder
 from assay.api.generate.values import Values
 from assay.api.http.availability import Availability, ServerLost
@@ -33,7 +33,7 @@ from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses
 from assay.api.state.learning import Learner
 from assay.api.state.names import Names
-from assay.api.state.progress import Progress
+from assay.api.state.progress import Attempt, Progress
 from assay.api.state.resources import Resources
 from assay.api.state.store import Store
 from assay.openapi import Operation
@@ -44,7 +44,8 @@ LAST_PATIENCE = 3.0  # seconds, once the run sends what is meant to stop the ser
 FIRST_TRIES = 10
 PRODUCER_TRIES = 20
 LATER_TRIES = 6
-MAX_ROUNDS = 5
+LEAD_TRIES = 12
+MAX_ROUNDS = 8
 MAX_TRIES = 30  # for one operation, after which no new round is spent on it
 
 Work = Callable[[], Iterator[Stage | None]]
@@ -58,7 +59,7 @@ class Runner:
         self.plan, self.options = plan, options
         self.names, self.secrets, self.store = Names(), Secrets(), Store()
         self.secrets.add(self.names.password)
-        self.values = Values(self.names, Random(options.seed))
+        self.values = Values(self.names, options.seed)
         self.workers = Workers(options.workers)
         self.budget = Budget(options.max_requests, options.max_time, interrupt, self.workers)
         self.client = Client(options, self.budget)
@@ -111,10 +112,18 @@ class Runner:
             store=self.store,
             resources=self.resources,
             addresses=self.addresses,
-            gate=self.gate,
             progress=self.progress,
             builder=self.builder,
             executor=self.executor,
+        )
+        self._visits = Visits(
+            store=self.store,
+            resources=self.resources,
+            addresses=self.addresses,
+            gate=self.gate,
+            progress=self.progress,
+            builder=self.builder,
+            search=self.search,
         )
         self.logins = Logins(
             store=self.store,
@@ -236,8 +245,17 @@ class Runner:
             self._visit(step, (PRODUCER_TRIES if step.fan_out else FIRST_TRIES) if roomy else 3, enrich=roomy)
 
         def later_visit(step: Step) -> None:
-            if self.progress[step].sent < MAX_TRIES and self.budget.affords(LATER_TRIES + 4 * len(deleting)):
+            if self.progress[step].sent < 2 * MAX_TRIES and self.budget.affords(
+                LATER_TRIES + 4 * len(deleting)
+            ):
                 self._visit(step, LATER_TRIES, thorough=True)
+
+        def follow_leads(step: Step) -> None:
+            # An operation that blocks many others is worth more tries.
+            tries = min(LEAD_TRIES + step.fan_out, 3 * LEAD_TRIES)
+            worthwhile = step.role is not Role.LOG_IN and self.progress[step].sent < MAX_TRIES + 2 * tries
+            if worthwhile and self.budget.affords(tries + 4 * len(deleting)):
+                self._enrich(step, self._visits.follow_leads(step, tries))
 
         def delete(step: Step) -> None:
             self._visit(step, LATER_TRIES, thorough=self.budget.affords(3 * len(deleting)))
@@ -247,10 +265,12 @@ class Runner:
         for _ in range(MAX_ROUNDS):
             waiting = self._open(using)
             yield from self._each(waiting, later_visit)
+            yield from self._each(self._open(waiting), follow_leads)
             if len(self._open(waiting)) == len(waiting):
                 break
         yield Stage("deleting")
         yield from self._each(deleting, delete)
+        yield from self._each(self._open(deleting), follow_leads)
         for extra in extras:
             yield from extra()
 
@@ -263,12 +283,15 @@ class Runner:
             self.logins.visit(step)
             return
         found = self.progress[step].success
-        found = found or self.search.visit(step, limit, thorough=thorough)
-        if found and enrich and step.role is Role.CREATE and found.made:
-            self.search.enrich(step, found)
+        found = found or self._visits.visit(step, limit, thorough=thorough)
+        self._enrich(step, found if enrich else None)
         entering = self._open(self._of(Phase.AUTH)) if step.role is Role.SIGN_UP else step.phase is Phase.AUTH
         if not entering:
             self.logins.adopt()
+
+    def _enrich(self, step: Step, found: Attempt | None) -> None:
+        if found and step.role is Role.CREATE and found.made:
+            self._visits.enrich(step, found)
 
     def _tidy(self, work: Iterator[None]) -> Iterator[Stage | None]:
         """What was made is deleted even when the budget is spent or the user has interrupted."""
@@ -297,6 +320,7 @@ class Runner:
                 self.progress[step].refusal = refusal
             else:
                 found = self.search.pursue(step, self.addresses.targets(step), FIRST_TRIES, account=account)
+                found = found or (None if account else self._visits.follow_leads(step, LEAD_TRIES))
                 if found and account and account.instance and step in self.undo.self_removers:
                     self.learner.forget(account.instance)
                     self.undo.record()

@@ -5,30 +5,30 @@ from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 
+from assay.api.explore.leads import Leads, gist
+from assay.api.explore.variations import broad_changes, changed, next_guess
 from assay.api.generate.builder import Builder
 from assay.api.generate.filler import Unbuildable
 from assay.api.generate.rebinding import Rebinder
-from assay.api.generate.repair import blames_path, repair
+from assay.api.generate.repair import blames_path, repair, says_missing, with_media_type
 from assay.api.http.error_parser import parse_errors
 from assay.api.plan import Binding, Role, Step
-from assay.api.safety.gate import Gate
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses, Target
 from assay.api.state.progress import Attempt, Draft, Progresses
-from assay.api.state.resources import Resources, at_item, creates, disrupts, removes
+from assay.api.state.resources import Resources, at_item, creates
 from assay.api.state.store import Account, Instance, Store
 from assay.api.templates import Level, Template
 
 MAX_REPAIRS = 6  # in a row, before something else is tried
 MAX_CRASHES = 4
 MAX_REFUSALS = 5  # drafts that the safety rules hold back
-MAX_GUESSES = 6  # at a key that nothing supplies
 MAX_MAKING_DEPTH = 5
 MAX_MADE = 12  # by one creator, for the needs of others
 
 _ABOUT_THE_BODY = (400, 406, 411, 412, 415, 422, 428)
 _BUSY = (429, 502, 503, 504)  # worth another try in a later round
-_FINAL = (0, 401, 501, *_BUSY)
+FINAL = (0, 401, 501, *_BUSY)
 _MAKING: ContextVar[tuple[Step, ...]] = ContextVar("making", default=())
 
 
@@ -39,69 +39,16 @@ class Search:
         store: Store,
         resources: Resources,
         addresses: Addresses,
-        gate: Gate,
         progress: Progresses,
         builder: Builder,
         executor: Executor,
     ) -> None:
         self._store, self._resources, self._addresses = store, resources, addresses
-        self._gate, self._progress, self._builder = gate, progress, builder
-        self._executor = executor
+        self._progress, self._builder, self._executor = progress, builder, executor
         self._failed: dict[tuple[object, ...], Attempt] = {}
         self._rebinder = Rebinder(self._resources, self._store)
-        self._rich: dict[Step, Instance | None] = {}
+        self.leads: dict[Step, Leads] = {}
         self._made: dict[Step, int] = {}
-
-    def visit(self, step: Step, limit: int, *, thorough: bool = False) -> Attempt | None:
-        """Try an operation with at most `limit` requests of its own. With `thorough`, make parents first."""
-        progress = self._progress[step]
-        if refusal := self._gate.refusal(step):
-            progress.refusal = refusal
-            return None
-        targets = self.targets(step, refresh=thorough)
-        missing = [b for b, i in zip(self._addresses.bindings(step), targets[0], strict=True) if b and not i]
-        progress.lacks = [binding.producer for binding in missing]
-        spoils = not missing and (
-            disrupts(step) or (removes(step) and any(map(self._store.holds, targets[0][-1:])))
-        )
-        if spoils and not progress.sent and (spare := self.spare(step, targets[0])):
-            targets = [*spare[:2], *targets]
-        if missing:
-            # The last key may still be found in a response, or chosen by a PUT. Anything more is one guess.
-            hopeful = len(missing) == 1 and targets[0][-1] is None
-            made_elsewhere = creates(self._resources.step_of[missing[0].producer])
-            if not thorough and (not hopeful or (made_elsewhere and step.operation.method != "PUT")):
-                return None
-            limit = min(limit, 4, MAX_GUESSES - progress.sent) if hopeful else int(not progress.sent)
-        found = self.pursue(step, targets, limit)
-        if (
-            not found
-            and thorough
-            and not missing
-            and progress.failure
-            and progress.failure.status not in _FINAL
-        ):
-            found = (
-                self._primed(step, targets)
-                or self._on_spare(step, targets[0])
-                or self._on_rich(step, targets[0])
-            )
-        return found
-
-    def enrich(self, step: Step, first: Attempt) -> None:
-        """Make richer resources too: a child often needs a parent made with more than a name."""
-        for level, merit in (
-            ((Level.FLAGS, 2.0), (Level.LINKED, 1.0)) if step.fan_out else ((Level.LINKED, 1.0),)
-        ):
-            template = replace(first.draft.template, level=level)
-            targets = self._addresses.targets(step)[:1]
-            try:
-                richer = self._builder.draft(step, template, targets[0]).sent.keys() - first.draft.sent.keys()
-            except Unbuildable:
-                continue
-            found = self.pursue(step, targets, 4, template, vary=False) if richer else None
-            if found and found.made and found.made.merit >= 0:
-                found.made.merit += merit
 
     def make(
         self, creator: Step, near: Sequence[Instance] = (), account: Account | None = None
@@ -137,16 +84,19 @@ class Search:
         *,
         vary: bool = True,
         again: bool = False,
+        elsewhere: bool = True,
         account: Account | None = None,
     ) -> Attempt | None:
         """A request that has failed is not sent again, unless `again` or its resources changed."""
         progress = self._progress[step]
         template = template or Template()
         aims = deque(self._aims(step, targets))
-        changes = deque(_changes(step) if vary else ())
+        changes = deque(broad_changes(step) if vary else ())
         home = target, swap = aims.popleft()
+        aims = aims if elsewhere else deque()
         repairs = crashes = refusals = 0
-        tried, supplied = set(), set[Binding]()
+        tried, supplied, heard = set(), set[Binding](), set[str]()
+        honest = vary and not progress.success  # until the run starts to experiment
         for _ in range(10 * limit):
             try:
                 draft = self._builder.draft(step, template, target, swap, account)
@@ -172,23 +122,31 @@ class Search:
                 return None
             status = exchange.status if exchange else 404
             crashes += status >= 500 and signature not in tried
-            if status in _FINAL or crashes >= MAX_CRASHES or (exchange and exchange.error):
+            if status in FINAL or crashes >= MAX_CRASHES or (exchange and exchange.error):
                 return None
             said = parse_errors(exchange) if exchange else []
-            about_body = status in _ABOUT_THE_BODY and not blames_path(said)
+            about_body = (
+                status in _ABOUT_THE_BODY or (status == 500 and says_missing(said))
+            ) and not blames_path(said)
+            if honest and exchange and (news := gist(attempt, said)) not in heard:
+                progress.note_honest(attempt, first=not heard)
+                heard.add(news)
             fresh = signature not in tried and repairs < MAX_REPAIRS
             tried.add(signature)
             mended = fresh and (
-                self._rebinder.rebind(step, template, attempt.draft, said)
+                (exchange and with_media_type(template, exchange))
+                or self._rebinder.rebind(step, template, attempt.draft, said)
                 or repair(step, template, attempt.draft, said, adding=about_body)
             )
             if mended:
                 template, repairs = mended, repairs + 1
                 continue
             repairs = 0
+            if exchange and not progress.success:
+                self.leads.setdefault(step, Leads(step)).add(attempt, target, said)
             if any(message.where for message in said) and status != 415:
                 changes = deque(change for change in changes if change != "media")  # The body was understood.
-            if not about_body and (guess := _next_guess(template, draft)):
+            if not about_body and (guess := next_guess(template, draft)):
                 template = guess
             elif aims and not (about_body and changes):
                 target, swap = aims.popleft()
@@ -197,7 +155,7 @@ class Search:
                 )
             elif changes:
                 target, swap = (target, swap) if about_body else home
-                template = _changed(template, changes.popleft(), draft)
+                template, honest = changed(template, changes.popleft(), draft), False
             else:
                 return None
         return None
@@ -278,54 +236,6 @@ class Search:
             made.merit = min(made.merit, -0.5)
         return self._addresses.targets(step, made) if made else []
 
-    def _on_spare(self, step: Step, target: Target) -> Attempt | None:
-        tried = ("spare", step)
-        if step.role is Role.READ or tried in self._failed or not (failure := self._progress[step].failure):
-            return None
-        self._failed[tried] = Attempt(self._builder.draft(step, Template(), target), failure)
-        targets = self.spare(step, target)
-        return (self.pursue(step, targets[:2], 4) or self._primed(step, targets)) if targets else None
-
-    def _on_rich(self, step: Step, target: Target) -> Attempt | None:
-        """Its innermost resource may have been made too plainly, as a table with no columns."""
-        failure = self._progress[step].failure
-        plain = next((instance for instance in reversed(target) if instance), None)
-        if not plain or not plain.template or not failure or failure.status not in (400, 409, 412, 422):
-            return None
-        creator = self._resources.step_of[plain.source]
-        if creator not in self._rich:
-            self._rich[creator] = None
-            home, template = (
-                self.targets(creator, near=plain.containers)[:1],
-                replace(plain.template, level=Level.FULL),
-            )
-            if (
-                creator in self._progress
-                and self._builder.draft(creator, template, home[0]).sent.keys()
-                - self._builder.draft(creator, plain.template, home[0]).sent.keys()
-            ):
-                found = self.pursue(creator, home, 4, template, vary=False)
-                self._rich[creator] = found.made if found else None
-        rich = self._rich[creator]
-        targets = (
-            [t for t in self._addresses.targets(step, near=[rich]) if rich in t]
-            if rich and rich.usable
-            else []
-        )
-        return self.pursue(step, targets[:1], 3) if targets else None
-
-    def _primed(self, step: Step, targets: Sequence[Target]) -> Attempt | None:
-        for primer in self._resources.primers(step)[:4]:
-            known = self._progress[primer].success
-            spoils = disrupts(primer) and not any(i and i.merit < 0 for i in targets[0])
-            if known and not spoils and self.pursue(primer, targets[:1], 2, known.draft.template, vary=False):
-                template = (
-                    known.draft.template if primer.shape == step.shape and step.operation.bodies else None
-                )
-                if found := self.pursue(step, targets[:1], 3, template):
-                    return found
-        return None
-
 
 def _varied_first(targets: Sequence[Target]) -> list[Target]:
     """All but the first. Resources made in another way come sooner, since they may differ in what matters."""
@@ -351,47 +261,3 @@ def _signature(step: Step, draft: Draft, account: Account | None) -> tuple[objec
         draft.request.headers.get("Content-Type", "")[:20],
         account,
     )
-
-
-def _changes(step: Step) -> list[str | Level]:
-    changes: list[str | Level] = [
-        Level.LINKED,
-        Level.EXAMPLE,
-        "other",
-        Level.FULL,
-        Level.FLAGS,
-        "values",
-        "variant",
-        "variant",
-    ]
-    bodies = step.operation.bodies
-    # Specs often list text/plain for every operation, and an object cannot be written as that.
-    usable = [
-        m for m in bodies if not (m.type.startswith("text/plain") and m.schema and m.schema.type == "object")
-    ]
-    return [*changes, *["media"] * min(len(usable) - 1, 2), "values"]
-
-
-def _changed(template: Template, change: str | Level, draft: Draft) -> Template:
-    if isinstance(change, Level):
-        return replace(template.reset(), level=change, other=False)
-    if change == "other":
-        return replace(template.reset(), level=Level.LINKED, other=True)
-    if change == "variant":
-        return replace(template.reset(), level=Level.MINIMAL, other=False, variant=template.variant + 1)
-    if change == "media":
-        return Template(media=template.media + 1)
-    template = replace(template, level=Level.MINIMAL)
-    for slot, sent in draft.sent.items():
-        if sent.options > 1 and sent.required and slot[0] != "path":
-            template = template.edited(slot, choice=template.edit(slot).choice + 1)
-    return template
-
-
-def _next_guess(template: Template, draft: Draft) -> Template | None:
-    """The next candidate for a path value that no instance supplied."""
-    for slot, sent in reversed(draft.sent.items()):
-        choice = template.edit(slot).choice
-        if slot[0] == "path" and choice + 1 < sent.options and isinstance(sent.origin, str):
-            return template.edited(slot, choice=choice + 1)
-    return None

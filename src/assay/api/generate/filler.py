@@ -8,6 +8,7 @@ from assay.api.generate.inclusion import basics, by_level, harmless_switch
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.generate.suppliers import Offer, Suppliers
 from assay.api.generate.values import Values
+from assay.api.http.conditional import CURRENT_VERSION
 from assay.api.http.encoding import build_request
 from assay.api.http.exchange import Reference, Source
 from assay.api.http.references import map_leaves
@@ -19,8 +20,9 @@ from assay.api.state.names import reserved
 from assay.api.state.progress import Draft, Place, Sent
 from assay.api.state.resources import creates
 from assay.api.state.store import Account, Instance
-from assay.api.templates import Level, Slot, Template
+from assay.api.templates import Edit, Level, Slot, Template
 from assay.openapi import Media, Node, Schema
+from assay.openapi.discriminators import Tag, subtypes, tag_of
 from assay.openapi.model import essence, is_json
 from assay.openapi.schema import Schemas
 
@@ -99,6 +101,8 @@ class Filler:
                 assert reference
                 parameters["path", name] = value
                 self._sources.append(Source("path", (name,), value, reference))
+            elif name.lower() == "if-match" and parameter.required and self._template.edit(slot) == Edit():
+                parameters["header", name] = CURRENT_VERSION
             elif self._wanted(slot, parameter.schema, parameter.required, bool(parameter.examples)):
                 where = _Where(slot, (name,), parameter.required, parameter.description, parameter.examples)
                 self._put(parameters, (parameter.location, name), where, parameter.schema)
@@ -122,7 +126,7 @@ class Filler:
             return None, None
         schema, kind = media.schema or self._blank, essence(media.type)
         if "json-patch" in kind and "const" not in self._template.edit(("body", ())).rules:
-            return media, [{"op": "add", "path": "/description", "value": self._values.names.fresh()}]
+            return media, self._json_patch(schema)
         if schema.type is None and not schema.variants:
             structured = is_json(kind) or "form" in kind or kind == "*/*"
             rules = (
@@ -133,6 +137,16 @@ class Filler:
             schema = ruled(schema, rules)
         where = _Where(("body", ()), (), True, kind, [*media.examples])
         return media, self._value(where, schema, ())
+
+    def _json_patch(self, schema: Schema) -> list[dict[str, Any]]:
+        """Replaces one text of the resource. The schema of a patch does not say which there are."""
+        slot: Slot = ("body", ())
+        paths = self._suppliers.patchable() or ["/description"]
+        options = [(op, path) for op in ("replace", "add") for path in paths]
+        op, path = options[self._template.edit(slot).choice % len(options)]
+        patch = [{"op": op, "path": path, "value": self._values.names.fresh()}]
+        self._sent[slot] = Sent(patch, True, len(options), (op, path), schema, ())
+        return patch
 
     def _wanted(self, slot: Slot, schema: Schema, required: bool, has_example: bool) -> bool:
         include, dotted = self._template.edit(slot).include, ".".join(slot[1])
@@ -180,8 +194,11 @@ class Filler:
                 return None
             raise _Omitted(f"it has no finite body: {schema.name or '.'.join(slot[1])} must contain itself")
         above = (*above, schema)
-        if schema.variants:
-            return self._variant(where, schema, above)
+        tag = None
+        if schema.variants or schema.get("discriminator"):
+            if variants := schema.narrowed or subtypes(schema):
+                return self._variant(where, variants, above)
+            tag = tag_of(schema)
         own = {
             k: v
             for k, v in rules.items()
@@ -193,7 +210,7 @@ class Filler:
         value = (
             self._array(where, schema, above)
             if schema.type == "array"
-            else self._object(where, schema, above)
+            else self._object(where, schema, above, tag)
         )
         inner = self._sent.get(slot)
         options, origin = (inner.options, inner.origin) if inner else (1, (len(value), repr(own)))
@@ -211,8 +228,8 @@ class Filler:
 
         return map_leaves(value, resolve, place)
 
-    def _variant(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> Any:
-        options = schema.narrowed
+    def _variant(self, where: "_Where", options: Sequence[Schema], above: tuple[Schema, ...]) -> Any:
+        options = self._values.rotated(".".join(where.slot[1]), options)
         start = self._template.variant % len(options)
         for number in (*range(start, len(options)), *range(start)):
             try:
@@ -220,17 +237,6 @@ class Filler:
             except _Omitted as omitted:
                 reason = omitted
                 continue
-            marker = schema.get("discriminator")
-            name, variant = (
-                marker.get("propertyName") if isinstance(marker, dict) else None,
-                schema.variants[number],
-            )
-            stated = name in variant.properties and variant.properties[name].enum
-            if isinstance(name, str) and isinstance(value, dict) and variant.name and not stated:
-                mapping = marker["mapping"] if isinstance(marker.get("mapping"), dict) else {}
-                value[name] = next(
-                    (k for k, ref in mapping.items() if str(ref).endswith(variant.name)), variant.name
-                )
             return value
         raise reason
 
@@ -266,7 +272,9 @@ class Filler:
                     raise
         return items
 
-    def _object(self, where: "_Where", schema: Schema, above: tuple[Schema, ...]) -> dict[str, Any]:
+    def _object(
+        self, where: "_Where", schema: Schema, above: tuple[Schema, ...], tag: Tag | None
+    ) -> dict[str, Any]:
         location, path = where.slot
         if (binding := self._step.bindings.get(where.slot)) and (whole := self._whole(binding, schema)):
             return dict(self._resolved(location, where.place, whole))
@@ -294,13 +302,19 @@ class Filler:
             | guessed
             | schema.properties
         )
+        demanded = schema.required
+        if tag:
+            fields[tag.field] = ruled(
+                fields.get(tag.field, self._blank), {"enum": [tag.value], "readOnly": False}
+            )
+            demanded |= {tag.field}
         usual = basics(self._step, path, fields) if location == "body" else set(given)
         usual |= {*added, *(name for name in guessed if not is_id(name))}
         fewest = int(min(schema.number("minProperties") or 0, 100))
         value: dict[str, Any] = {}
         for name, inner in fields.items():
             slot = (location, (*path, name))
-            required = name in schema.required and not inner.read_only
+            required = name in demanded and not inner.read_only
             decided = self._template.edit(slot).include
             if inner.read_only and not decided:
                 continue
@@ -367,7 +381,8 @@ class Filler:
         if self._step.role is Role.LOG_IN and name == "grant_type":
             return [Offer("password")]
         offers = list(suppliers.echoes(slot, schema, self._chosen))
-        binding = self._step.bindings.get(slot) if slot[0] != "path" and not schema.enum else None
+        binding = self._step.bindings.get(slot) if slot[0] != "path" else None
+        binding = binding if binding and (binding.rule == "link" or not schema.enum) else None
         binding = self._template.edit(slot).binding or binding
         if binding and binding.rule != "response":
             referred = suppliers.referred(binding, name, schema)

@@ -86,7 +86,7 @@ def by_level(step: Step, level: Level, slot: Slot, schema: Schema, *, has_exampl
     binding = step.bindings.get(slot)
     if location in ("header", "cookie") or schema.get("deprecated") is True:
         return False
-    if binding and binding is step.subject:
+    if binding and (binding is step.subject or binding.rule == "link"):
         return True
     if level is Level.LINKED:
         if binding:

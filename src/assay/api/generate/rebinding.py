@@ -7,6 +7,7 @@ from assay.api.http.error_parser import ErrorMessage
 from assay.api.plan import Binding, Input, Step
 from assay.api.plan.fields import is_id
 from assay.api.plan.inputs import element
+from assay.api.plan.routes import shared_length
 from assay.api.plan.words import canonical, split
 from assay.api.state.addressing import supplying_fields
 from assay.api.state.progress import Draft
@@ -44,7 +45,7 @@ class Rebinder:
     ) -> Binding | None:
         slot = item.location, item.path
         planned, tried = step.bindings.get(slot), template.edit(slot).binding
-        named = [s.operation for s in self._named_in(message.text) if s is not step]
+        named = [s.operation for s in self._named_in(message.text, step) if s is not step]
         if named and not tried and not (planned and planned.producer in named):
             return Binding(item, named[0], "", "error", NAMED, message.text, named[1:])
         if named or (planned and planned.confidence >= NAMED) or not message.where:
@@ -62,13 +63,14 @@ class Rebinder:
         )
         return Binding(item, rest[0], "", "error", GUESSED, message.text) if rest else None
 
-    def _named_in(self, text: str) -> list[Step]:
-        """The creators of the longest kind that the text mentions."""
+    def _named_in(self, text: str, asker: Step) -> list[Step]:
+        """The creators of the longest kind that the text mentions, the nearest first."""
         words = canonical(split(text[:200]))
         runs = {words[at : at + size] for size in (1, 2, 3) for at in range(len(words))}
         found = [step for step in self._creators if kind_of(step) in runs]
         longest = max(map(kind_of, found), key=len, default=None)
-        return [step for step in found if kind_of(step) == longest]
+        found = [step for step in found if kind_of(step) == longest]
+        return sorted(found, key=lambda step: -shared_length(step.shape, asker.shape))
 
 
 def says_absent(text: str) -> bool:

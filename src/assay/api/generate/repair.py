@@ -5,19 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from assay.api.generate.rebinding import says_absent
-from assay.api.generate.values import suggested
 from assay.api.http.error_parser import ErrorMessage
+from assay.api.http.exchange import Exchange
 from assay.api.plan import Step
+from assay.api.plan.described import suggested
+from assay.api.plan.fields import is_id
 from assay.api.plan.words import singular, split, squash
 from assay.api.state.names import reserved
 from assay.api.state.progress import Draft
 from assay.api.templates import Slot, Template
 
+CONTENT_TYPE: Slot = ("header", ("Content-Type",))
+
 _LOCATIONS = {"body": "body", "query": "query", "querystring": "query", "header": "header", "path": "path"}
 _MISSING = re.compile(
     r"required|missing|mandatory|(?:not|n't|cannot) be (?:null|blank|empty|none)"
-    r"|must (?:be (?:provided|specified|set|present|given)|have an?)"
-    r"|is (?:empty|blank|null)|not (?:provided|specified|set)\b|must (?:provide|specify|supply)",
+    r"|must (?:be (?:provided|specified|supplied|set|present|given)|have an?)"
+    r"|is (?:empty|blank|null)|not (?:provided|specified|set|present|supplied)\b"
+    r"|must (?:provide|specify|supply)",
     re.IGNORECASE,
 )
 _UNWANTED = re.compile(
@@ -84,6 +89,17 @@ _KINDS = [
         ("str|string", {"type": "string"}),
     )
 ]
+_FORMATS = {
+    name: re.compile(cue, re.IGNORECASE)
+    for name, cue in {
+        "byte": "base64",
+        "json": r"json.{0,12}(?:valid|pars|decod)|(?:pars|decod).{0,20}json",
+        "integer": "atoi|parse_?int|literal for int|numberformat",
+        "fqdn": "not canonical|trailing dot|fully.qualified|fqdn",
+        "duration": "(?:invalid|parse|parsing) duration",
+    }.items()
+}
+_MEDIA_TYPE = re.compile(r"application/[\w.-]+\+json")
 _PATTERN = re.compile(r"""match(?: the)?(?: pattern| regex| regular expression)?:? ['"/](.+)['"/]""")
 
 
@@ -101,12 +117,31 @@ def repair(
             break  # The summary only repeats the details.
         for slot in _slots(step, draft, message, known):
             relevant = adding or slot in draft.sent or _MISSING.search(message.text)
-            if relevant and slot not in seen and slot[0] != "path":
+            if relevant and slot not in seen and (slot[0] != "path" or slot in draft.sent):
                 mended = _mend(changed, draft, slot, message.text)
                 if mended != changed:
                     changed = mended
                     seen.add(slot)
     return changed if seen else None
+
+
+def with_media_type(template: Template, exchange: Exchange) -> Template | None:
+    """A 415 may name the flavour of JSON that it wants, where the spec says only JSON."""
+    offered = exchange.headers.get("accept-patch", "") + " " + exchange.text[:1000]
+    named = _MEDIA_TYPE.search(offered) if exchange.status == 415 else None
+    if not named or "json-patch" in named[0] or CONTENT_TYPE in template.edits:
+        return None
+    return template.with_value(CONTENT_TYPE, named[0])
+
+
+def mentioned(step: Step, draft: Draft, messages: Sequence[ErrorMessage]) -> list[Slot]:
+    """The inputs that the server's answer is about."""
+    known = {*((item.location, item.path) for item in step.fields), *draft.sent}
+    return list(dict.fromkeys(slot for message in messages for slot in _slots(step, draft, message, known)))
+
+
+def says_missing(messages: Sequence[ErrorMessage]) -> bool:
+    return any(_MISSING.search(message.text) for message in messages)
 
 
 def blames_path(messages: Sequence[ErrorMessage]) -> bool:
@@ -167,13 +202,37 @@ def _mentioned(text: str, known: set[Slot], draft: Draft) -> list[Slot]:
         name = "".join(map(singular, split(slot[1][-1]))) if slot[1] else ""
         reachable = len(slot[1]) < 2 or (slot[0], slot[1][:-1]) in draft.sent
         value = draft.sent[slot].value if slot in draft.sent else None
-        quoted = isinstance(value, str) and len(value) > 7 and value in text
-        if reachable and slot[0] not in ("path", "header") and (quoted or name in runs):
+        named = name in runs and slot[0] not in ("path", "header")
+        if slot[1] and reachable and (named or _quotes(text, value)):
             found.append((name, slot))
     # `branch` is not meant where the text says `new_branch_name`.
-    longest = [slot for name, slot in found if not any(name != other and name in other for other, _ in found)]
+    names = {name for name, _ in found}
+    longest = [
+        slot
+        for name, slot in found
+        if re.search(rf"[`'\"]{re.escape(slot[1][-1])}[`'\"]", text)
+        or not any(name in other for other in names - {name})
+    ]
     absent = [slot for slot in longest if slot not in draft.sent]
-    return (absent if absent and _MISSING.search(text) else longest)[:3]
+    if absent and _MISSING.search(text):
+        return _one_alternative(text, absent)
+    quoted_ones = [slot for slot in longest if slot in draft.sent and _quotes(text, draft.sent[slot].value)]
+    return (quoted_ones or longest)[:3]
+
+
+def _quotes(text: str, value: Any) -> bool:
+    if not isinstance(value, str) or value.lower() not in text.lower():
+        return False
+    return (
+        len(value) > 7 or (len(value) > 3 and not value.isalpha()) or f"'{value}'" in text.replace('"', "'")
+    )
+
+
+def _one_alternative(text: str, absent: list[Slot]) -> list[Slot]:
+    """Of "`id` or `name` is required" one will do, and not an id that nothing would supply."""
+    if len(absent) < 2 or not re.search(r"\bor\b|one of", text):
+        return absent[:3]
+    return [min(absent, key=lambda slot: (is_id(slot[1][-1]), text.find(slot[1][-1]), len(slot[1][-1])))]
 
 
 def _mend(template: Template, draft: Draft, slot: Slot, text: str) -> Template:
@@ -184,7 +243,8 @@ def _mend(template: Template, draft: Draft, slot: Slot, text: str) -> Template:
     if sent is None:
         if edit.include is not None:
             return template
-        return template.including(slot).edited(slot, include=True, rules=rules)
+        demanded = {"demanded": True} if _MISSING.search(text) else {}
+        return template.including(slot).edited(slot, include=True, rules=rules, **demanded)
     if says_absent(text) and type(sent.value) is int and isinstance(sent.origin, tuple):
         rules["minimum"] = 10**9  # It is an id, so a small number would be somebody's.
     if rules != edit.rules:
@@ -194,7 +254,7 @@ def _mend(template: Template, draft: Draft, slot: Slot, text: str) -> Template:
     needed = sent.required or edit.include or _MISSING.search(text)
     if edit.choice + 1 < sent.options and (needed or edit.choice == 0):
         return template.edited(slot, choice=edit.choice + 1)
-    return template if sent.required else template.edited(slot, include=False)
+    return template if sent.required or edit.demanded else template.edited(slot, include=False)
 
 
 def _rules(text: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -212,13 +272,12 @@ def _rules(text: str, value: Any) -> Iterator[tuple[str, Any]]:
                 yield ("exclusiveM" if strict else "m") + ("inimum" if sign > 0 else "aximum"), number
     if pattern_given := _PATTERN.search(text):
         yield "pattern", pattern_given[1]
-    if "base64" in text.lower():
-        yield "format", "byte"
     kind: Mapping[str, str] = next((rules for pattern, rules in _KINDS if pattern.search(text)), {})
     yield from kind.items()
+    yield from (("format", name) for name, pattern in _FORMATS.items() if pattern.search(text))
 
 
 def _listed(text: str) -> list[str]:
     spaced = re.fullmatch(r"\[([\w -]+)\]\.?", text.strip())
-    values = spaced[1].split() if spaced else suggested(f"one of {text}")
+    values = spaced[1].split() if spaced else list(suggested(f"one of {text}"))
     return values if len(values) > 1 or text[:1] in "'\"`[" else []

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import struct
 import zlib
 from collections.abc import Callable, Iterator
@@ -62,7 +63,12 @@ _Maker = Callable[[Names, str], list[str]]
 _KINDS: dict[str, _Maker] = {
     "email": lambda names, _: [f"{names.fresh()}@{DOMAIN}"],
     "uri": lambda names, _: [f"https://assay.{DOMAIN}/{names.fresh()}"],
-    "hostname": lambda names, _: [f"{names.fresh()}.{DOMAIN}"],
+    "hostname": lambda names, _: [f"{names.fresh()}.{DOMAIN}", f"{names.fresh()}.{DOMAIN}."],
+    "fqdn": lambda names, _: [f"{names.fresh()}.{DOMAIN}.", f"{names.fresh()}.{DOMAIN}"],
+    "dsn": lambda names, _: ["sqlite://", f"postgresql://assay.{DOMAIN}/{names.fresh()}"],
+    "sql": lambda *_: ["SELECT 1 AS one"],
+    "regex": lambda names, _: [f"^{names.fresh()}$"],
+    "algorithm": lambda *_: ["sha256", "hmac-sha256", "sha2-256", "RS256", "HS256"],
     "ipv4": lambda names, _: [
         f"192.0.2.{names.number() % 254 + 1}",
         f"192.0.2.{names.number() % 254 + 1}/24",
@@ -77,7 +83,8 @@ _KINDS: dict[str, _Maker] = {
     ],
     "date": lambda _, name: [f"{at:%Y-%m-%d}" for at in moments(name)],
     "time": lambda *_: ["12:00:00", "12:00:00Z", "12:00"],
-    "duration": lambda *_: ["PT1H", "1h", "01:00:00", "3600"],
+    "duration": lambda *_: ["1h", "PT1H", "01:00:00", "3600"],
+    "iso-duration": lambda *_: ["PT1H", "1h", "01:00:00", "3600"],
     "byte": lambda names, _: [_base64(names.fresh().encode())],
     "image": lambda *_: [_base64(png()), f"data:image/png;base64,{_base64(png())}"],
     "ssh": lambda *_: [ssh_key()],
@@ -101,7 +108,7 @@ _KINDS: dict[str, _Maker] = {
 _ALIASES = {
     "uri": "url uri website homepage href link callback webhook endpoint uri-reference iri",
     "email": "mail idn-email",
-    "hostname": "host domain fqdn idn-hostname",
+    "hostname": "host domain nameserver idn-hostname",
     "ipv4": "ip ipaddress",
     "cidr": "subnet",
     "uuid": "guid uuid4",
@@ -109,6 +116,10 @@ _ALIASES = {
     "date": "birthday dob",
     "byte": "base64 b64",
     "color": "colour",
+    "algorithm": "alg algo",
+    "duration": "ttl interval period timeout lifetime",
+    "regex": "regexp",
+    "dsn": "connectionstring databaseurl databaseuri dburl dburi sqlalchemyuri sqlalchemyurl",
     "emoji": "reaction",
     "timezone": "tz",
     "locale": "language lang",
@@ -124,16 +135,36 @@ _KIND_OF = {kind: kind for kind in _KINDS if kind not in ("image", "password")} 
     alias: kind for kind, aliases in _ALIASES.items() for alias in aliases.split()
 }
 _DESCRIBED = {
-    "base64": "byte",
-    "ssh": "ssh",
-    "cron": "cron",
-    "emoji": "emoji",
-    "rfc3339": "date-time",
-    "8601": "date-time",
-    "uuid": "uuid",
+    kind: re.compile(cue)
+    for kind, cue in {
+        "byte": "base64",
+        "ssh": "ssh",
+        "cron": "cron",
+        "emoji": "emoji",
+        "date-time": "rfc ?3339|8601",
+        "uuid": "uuid",
+        "fqdn": "trailing dot|fully.qualified (?:domain|host)",
+        "algorithm": r"^(?:the )?(?:\w+ )?algorithm\b",
+        "integer": r"^(?:the )?number of\b",
+        "json": r"\bjson.(?:string|object|encoded|format|supported|document|text|serialized)",
+        "sql": r"^(?:the |an? )?sql (?:query|statement)",
+    }.items()
 }
 # Values of these kinds could reach somebody or collide with theirs, so an example's is never tried first.
-PERSONAL = ("email", "uri", "hostname", "ipv4", "ipv6", "cidr", "password", "ssh", "phone", "uuid")
+PERSONAL = (
+    "email",
+    "uri",
+    "hostname",
+    "fqdn",
+    "dsn",
+    "ipv4",
+    "ipv6",
+    "cidr",
+    "password",
+    "ssh",
+    "phone",
+    "uuid",
+)
 
 
 def kinds_of(name: str, format_: str, description: str) -> Iterator[str]:
@@ -142,17 +173,19 @@ def kinds_of(name: str, format_: str, description: str) -> Iterator[str]:
     if format_ in _KINDS or format_ in _KIND_OF:
         if format_ == "byte" and set(words) & _IMAGES:
             yield "image"
-        yield _KIND_OF.get(format_, format_)
+        yield "iso-duration" if format_ == "duration" else _KIND_OF.get(format_, format_)
     if is_password(name):
         yield "password"
     tails = ["".join(words[-2:]), *map(singular, words[-1:])]
     tails += words[-2:-1] if words[-1:] in (("address",), ("number",), ("code",), ("expression",)) else ()
     if set(words[-1:]) & _IMAGES and "url" not in said:
         yield "image"
+    if "json" in words:
+        yield "json"
     if words[-1:] == ("time",) and len(words) > 1:
         yield "date-time"
     yield from (_KIND_OF[tail] for tail in tails if tail in _KIND_OF)
-    yield from (kind for cue, kind in _DESCRIBED.items() if cue in said)
+    yield from (kind for kind, cue in _DESCRIBED.items() if cue.search(said))
     if words[-2:] in (("public", "key"), ("ssh", "key")):
         yield "ssh"
 

@@ -9,19 +9,20 @@ from assay.api.generate.inclusion import is_own_key
 from assay.api.generate.values import Values, bounds, fits
 from assay.api.http.exchange import Reference
 from assay.api.plan import Binding, Role, Step
-from assay.api.plan.fields import PROSE, is_id, is_name, last_word
+from assay.api.plan.fields import ISSUED, PROSE, is_id, is_name, last_word
 from assay.api.plan.inputs import is_password
 from assay.api.plan.records import UUID
-from assay.api.plan.routes import KEY_WORDS
+from assay.api.plan.routes import KEY_WORDS, shape_of, shared_length
 from assay.api.plan.words import canonical, singular, split, squash, vocabulary
 from assay.api.state.addressing import Pick, keys_of, supplying_fields
 from assay.api.state.resources import LINKS, at_item, creates, kind_of, updates
-from assay.api.state.store import Instance, Store, affinity
+from assay.api.state.store import LOCATION, Instance, Store, affinity
 from assay.api.templates import Slot
 from assay.openapi import Schema
+from assay.openapi.documents import pointer
 
-# Values that only the server can have issued.
-_ISSUED = vocabulary("sha hash checksum etag token cursor digest ref revision rev fingerprint")
+MAX_FIELD_NAMES = 6
+
 _ALSO_CALLED = {
     "ref": "sha",
     "filepath": "path",
@@ -35,6 +36,7 @@ _MEASURES = vocabulary(
     "stock percent percentage port timeout interval page offset index position priority version value time "
     "slot retry timestamp epoch step"
 )
+_FIELD_NAMES = vocabulary("field column attribute property")
 _SETTLED = vocabulary("base default old source from")
 
 
@@ -163,6 +165,14 @@ class Suppliers:
                 yield Offer(_as(schema, value), subject, subject.reference(field))
                 return
 
+    def patchable(self) -> list[str]:
+        """Pointers to the subject's texts: those that the run wrote first, and those that name it last."""
+        fields = self._subject.fields if self._subject else {}
+        texts = [p for p, v in fields.items() if isinstance(v, str) and p != LOCATION and p[0][:1] != "$"]
+        texts = [path for path in texts if not is_id(path[-1]) and len(path) == 1]
+        texts.sort(key=lambda path: (not self._values.names.marks(fields[path]), is_name(path[-1])))
+        return [pointer(path) for path in texts[:4]]
+
     def seen(self, slot: Slot, schema: Schema) -> Iterator[Offer]:
         """Values of that name in earlier responses, nearest to the request's own resources first."""
         name = squash(slot[1][-1]) if slot[1] else ""
@@ -173,6 +183,7 @@ class Suppliers:
             if name in KEY_WORDS
             else [holder + name, name, singular(name), _ALSO_CALLED.get(name, "")]
         )
+        names += _other_names(slot[1][-1]) if slot[1] else []
         if (name in KEY_WORDS and not holder) or (self.guarded and is_id(slot[1][-1])):
             return
         scopes = [i.facts for i in reversed(self._context) if i.owned or not self.guarded]
@@ -182,6 +193,15 @@ class Suppliers:
                 counted = self.guarded and (_is_counted(fact.value) or UUID.fullmatch(str(fact.value)))
                 if not counted and fits(value := _as(schema, fact.value), schema):
                     yield Offer(value, None, fact.reference)
+
+    def _field_names(self) -> list[str]:
+        """For an input that names a field: those of the nearest resource, references and lists first."""
+        ours = [i for i in self._store.made if isinstance(i.body, dict)]
+        nearest = max(
+            ours, key=lambda i: shared_length(shape_of(i.source.path), self._step.shape), default=None
+        )
+        shown = nearest.body if nearest else {}
+        return sorted(shown, key=lambda name: not isinstance(shown[name], dict | list))[:MAX_FIELD_NAMES]
 
     def unbound(
         self, slot: Slot, schema: Schema, description: str, examples: Sequence[Any], *, refers: bool
@@ -215,10 +235,21 @@ class Suppliers:
         if schema.enum or fresh_name or is_password(name) or last_word(name) in PROSE or not name:
             return offers
         seen = list(self.seen(slot, schema))[:5]
-        issued = is_id(name) or last_word(name) in _ISSUED or (slot[0] == "path" and not creates(self._step))
+        if not writes and not _FIELD_NAMES.isdisjoint(split(name)[:1]):
+            seen = [*map(Offer, self._field_names()), *seen]
+        issued = is_id(name) or last_word(name) in ISSUED or (slot[0] == "path" and not creates(self._step))
         if writes and not self.guarded and schema.type == "integer" and (is_id(name) or refers):
             offers += [] if self._step.role is Role.DELETE or slot[0] == "path" else [Offer(1)]
-        return [*seen, *offers] if issued else [*offers[:2], *seen[:1], *offers[2:]]
+        known = 2 if examples or any(samples.kinds_of(name, schema.format, description)) else 1
+        return [*seen, *offers] if issued else [*offers[:known], *seen[:2], *offers[known:], *seen[2:]]
+
+
+def _other_names(name: str) -> list[str]:
+    """A `schema_name` may be listed under `schemas`, and a `mount_accessor` shown as an `accessor`."""
+    *owner, last = split(name) or ("",)
+    if owner and last == "name":
+        return [owner[-1], f"{owner[-1]}value"]
+    return [last] if owner and last not in KEY_WORDS else []
 
 
 def _may_be_an_id(name: str, schema: Schema) -> bool:

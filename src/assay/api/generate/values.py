@@ -5,26 +5,26 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from assay.api.generate import patterns, samples
+from assay.api.plan.described import choices, suggested
 from assay.api.plan.fields import PROSE, is_id, is_name, last_word
 from assay.api.plan.words import singular, split, vocabulary
-from assay.api.state.names import Names, reserved
+from assay.api.state.names import DOMAIN, Names, reserved
 from assay.openapi import Schema
 from assay.openapi.validation import matches
 
-MAX_CANDIDATES = 6
+MAX_CANDIDATES = 10
+MAX_ENUM = 12
 MAX_STRING = 100_000
+
+T = TypeVar("T")
 
 _SECONDS = vocabulary("second interval duration ttl timeout lifetime period")
 _ALLOWANCES = vocabulary("rate quota burst")
-_QUOTED = re.compile(r"""[`"']([\w./:+*-]{1,40})[`"']""")
-_SUGGESTED = re.compile(
-    r"(?:e\.g\.|for example|such as|one of|can be|either|values?(?: are)?:)[:,]? "
-    r"([^.;()]*(?:\.\w[^.;() ]*)*)",
-    re.I,
-)
+_HOST = re.compile(r"(?:[\w-]+\.)+(?:(?:com|org|net|io|test|example)\.?|[a-z]{2,}\.)")
+_FILE = re.compile(r".+\.\w{1,5}")
 _TYPES: dict[str | None, tuple[type, ...]] = {
     "string": (str,),
     "integer": (int,),
@@ -69,8 +69,13 @@ def fits(value: Any, schema: Schema) -> bool:
 
 
 class Values:
-    def __init__(self, names: Names, random: Random) -> None:
-        self.names, self._random = names, random
+    def __init__(self, names: Names, seed: int) -> None:
+        self.names, self._seed = names, seed
+
+    def rotated(self, name: str, options: Sequence[T]) -> list[T]:
+        """The seed picks which comes first, the same one each time. Seed 0 keeps the spec's order."""
+        start = Random(f"{self._seed} {name}").randrange(len(options)) if self._seed and options else 0
+        return [*options[start:], *options[:start]]
 
     def candidates(
         self, name: str, schema: Schema, description: str, examples: Sequence[Any], *, unique: bool
@@ -82,7 +87,9 @@ class Values:
             *([] if schema.get("default") is None else [schema.get("default")]),
         ]
         if schema.enum:
-            return [*(value for value in given if value in schema.enum), *schema.enum][: 2 * MAX_CANDIDATES]
+            return [*(value for value in given if value in schema.enum), *self.rotated(name, schema.enum)][
+                :MAX_ENUM
+            ]
         given = [reserved(value) for value in given if value != ""]
         if schema.type == "boolean":
             return [True, False] if given[:1] == [True] else [False, True]
@@ -109,7 +116,7 @@ class Values:
             yield int(min(self.names.number(), high))
             return
         yield from (value for value in given if value != 0 and type(value) in (int, float))
-        usual = [1, self._random.randint(2, 9), 100, 0]
+        usual = [*self.rotated(name, range(1, 10))[::4][:2], 100, 0]
         if words & _SECONDS:
             usual.insert(0, 3600)
         elif words & {"timestamp", "epoch"}:
@@ -143,10 +150,13 @@ class Values:
             given = [str(value) if type(value) in (int, float) else value for value in given]
         if not keyed and not personal and not (unique and last_word(name) in PROSE):
             yield from given
+        allowed = [] if personal else reserved(self.rotated(name, choices(description)))
+        yield from allowed if not keyed and not typical else ()
         yield from typical
         if typical and schema.format in ("uuid", "date", "date-time") and not schema.text("pattern"):
             return
         yield fresh
+        yield from allowed
         if pattern := schema.text("pattern"):
             letters = self.names.fresh(len(self.names.token) + 2)
             # Where a pattern leaves room for few letters, the serial at the end must be among them.
@@ -156,18 +166,28 @@ class Values:
             if not keyed and not personal:
                 yield from given
             yield from map(reserved, spelled)
+        described = suggested(description) if "password" not in kinds else ()
+        examples = [text for text in (*given, *described) if isinstance(text, str)]
+        if keyed or personal:
+            yield from (reserved(shaped(text, fresh)) for text in examples[:2] if not text.isalpha())
         if keyed:
             yield from (f"{text}{fresh}" for text in given if isinstance(text, str))
-            yield from (fresh.upper(), self.names.uuid())
-        else:
-            yield from given if "password" not in kinds else ()
-            yield from map(reserved, suggested(description))
+            yield from (fresh.upper(), self.names.uuid(), f"X-{fresh}", "{}")
+        elif "password" not in kinds:
+            yield from (*given, *map(reserved, described))
+            # Whatever it is parsed as, one of these is likely to parse.
+            yield from ("{}", "1", f"X-{fresh}") if last_word(name) not in PROSE and not kinds else ()
 
 
-def suggested(text: str) -> list[str]:
-    """Values that a description or an error message spells out."""
-    listed = _SUGGESTED.search(text[:1000])
-    parts = re.split(r",| or |\|", listed[1]) if listed else []
-    bare = [word for part in parts if re.fullmatch(r"[\w./:+*-]+", word := part.strip(" `\"'[]{}"))]
-    documents = re.findall(r'\{\s*".*\}', text[:1000])[:1]
-    return list(dict.fromkeys([*documents, *bare, *_QUOTED.findall(text[:1000])]))
+def shaped(example: str, fresh: str) -> str:
+    """The run's own name in the form of an example: a host stays a host, and a code a code."""
+    if _HOST.fullmatch(example):
+        return f"{fresh}.{DOMAIN}" + "." * example.endswith(".")
+    stem, dot, extension = example.rpartition(".") if _FILE.fullmatch(example) else (example, "", "")
+    word = max(
+        re.finditer(r"[A-Za-z]+", stem), key=lambda found: (len(found[0]), found.start()), default=None
+    )
+    if word is None:
+        return f"{example}{fresh}"
+    name = fresh.upper() if word[0].isupper() else fresh
+    return f"{stem[: word.start()]}{name}{stem[word.end() :]}{dot}{extension}"

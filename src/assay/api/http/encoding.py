@@ -173,7 +173,7 @@ def build_request(
     content = None
     if media:
         content_type, content = encode_body(media, body)
-        headers["Content-Type"] = _escape(content_type, '/;=+ "')
+        headers.setdefault("Content-Type", _escape(content_type, '/;=+ "'))
     pieces = PLACEHOLDER.split(path)
     target = "".join(
         in_path.get(piece, "") if number % 2 else _escape(piece, _RESERVED + "=+&%")

@@ -1,18 +1,23 @@
 """References to values in earlier exchanges, written as OpenAPI runtime expressions."""
 
-from collections.abc import Callable, Iterable, Mapping
+import json
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from assay.api.http.exchange import Exchange, Reference
-from assay.openapi.documents import split_pointer
+from assay.openapi.documents import pointer, split_pointer
 
-
-def pointer(keys: Iterable[str | int]) -> str:
-    return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in keys)
+_EMBEDDED = re.compile(r"\{(\$[^{}]+)\}")
 
 
 def read(expression: str, exchange: Exchange) -> Any:
-    """What an expression gives in an exchange. None if nothing stands there."""
+    """What an expression gives in an exchange. None if nothing stands there.
+
+    One that does not begin with $ is a constant in JSON, and if text, may have expressions in braces.
+    """
+    if not expression.startswith("$"):
+        return _filled(json.loads(expression), exchange)
     head, _, keys = expression.partition("#")
     side, location, name = (*head.split(".", 2), "", "")[:3]
     if location != "body":
@@ -27,6 +32,13 @@ def read(expression: str, exchange: Exchange) -> Any:
         in_list = isinstance(value, list) and key.isdecimal() and int(key) < len(value)
         value = value[int(key)] if in_list else value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def _filled(constant: Any, exchange: Exchange) -> Any:
+    if not isinstance(constant, str):
+        return constant
+    values = {found: read(found, exchange) for found in _EMBEDDED.findall(constant)}
+    return None if None in values.values() else _EMBEDDED.sub(lambda found: str(values[found[1]]), constant)
 
 
 def _at(exchange: Exchange, expression: str) -> Reference:

@@ -90,6 +90,7 @@ class Binder:
         guessed = list(rules.by_noun(catalog, key.noun, f"/{key.collection[-1]}")) if key.noun else []
         if item:
             guessed += [*rules.by_name(catalog, item), *rules.by_description(catalog, item)]
+        guessed += rules.by_sibling(catalog, key)
         # What lives below this key cannot supply it.
         guessed = [c for c in guessed if catalog.routes.shapes[c.producer][: len(key.item)] != key.item]
         if any(c.rule == "path" for c in found):

@@ -7,7 +7,7 @@ from typing import Any
 from assay.api.plan import records
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.roles import CREATING, READING, Role
-from assay.api.plan.routes import Routes, Shape, literals
+from assay.api.plan.routes import Routes, Shape, literals, shared_length
 from assay.api.plan.words import Match, Words, base_name, canonical, match, split, stem, vocabulary
 from assay.openapi import Operation, Schema
 
@@ -16,7 +16,7 @@ _LISTING = READING & vocabulary("search filter query list paginate find") | {"al
 _VIEWS = vocabulary("nested brief simple minimal compact summary short ref reference base public read out")
 
 
-def thing_schema(schema: Schema | None, noun: Words) -> Schema | None:
+def resource_schema(schema: Schema | None, noun: Words) -> Schema | None:
     """The schema of the resource in a response, out of its list or envelope."""
     if schema is None:
         return None
@@ -38,6 +38,7 @@ class Catalog:
         self.collections: dict[Operation, Shape] = {}
         self.creators_at: dict[Shape, list[Operation]] = defaultdict(list)
         self.listers_at: dict[Shape, list[Operation]] = defaultdict(list)
+        self.item_creators: dict[Shape, list[Operation]] = defaultdict(list)  # by what holds the collection
         self.by_schema: dict[str, list[Operation]] = defaultdict(list)
         self.by_base: dict[str, list[Operation]] = defaultdict(list)
         self.things: dict[Operation, Schema | None] = {}
@@ -49,6 +50,18 @@ class Catalog:
 
     def creates(self, operation: Operation) -> bool:
         return self.roles[operation] in (Role.CREATE, Role.SIGN_UP)
+
+    def add_item_creators(self) -> None:
+        """Once it is settled which writes create under a key that the client chooses."""
+        for operation in sorted(self.roles, key=lambda op: op.label):
+            keys, shape = self.routes.keys[operation], self.routes.shapes[operation]
+            if keys and keys[-1].item == shape and self.creates(operation) and not operation.broken:
+                self.things[operation] = resource_schema(operation.result_schema, keys[-1].noun)
+                self.collections[operation] = keys[-1].collection
+                self.item_creators[keys[-1].collection[:-1]].append(operation)
+                for key in _index_keys(keys[-1].noun):
+                    self._by_word[key].append(operation)
+        self._matches.clear()
 
     def _add(self, operation: Operation) -> None:
         shape, creates = self.routes.shapes[operation], self.creates(operation)
@@ -70,7 +83,9 @@ class Catalog:
         (self.creators_at if creates else self.listers_at)[shape].append(operation)
         for key in _index_keys(noun):
             self._by_word[key].append(operation)
-        resource = self.things[operation] = thing_schema(operation.result_schema, noun) if creates else None
+        resource = self.things[operation] = (
+            resource_schema(operation.result_schema, noun) if creates else None
+        )
         if resource and resource.name:
             self.by_schema[resource.name].append(operation)
             self.by_base[plain_name(resource.name)].append(operation)
@@ -94,9 +109,7 @@ class Catalog:
     def distance(self, consumer: Operation, supplier: Operation) -> tuple[int, int]:
         """How many other resources the supplier needs first, then how little path the two share."""
         ours, theirs = self.routes.shapes[consumer], self.routes.shapes[supplier]
-        shared = 0
-        while shared < len(ours) and shared < len(theirs) and ours[shared] == theirs[shared]:
-            shared += 1
+        shared = shared_length(ours, theirs)
         return theirs[shared:].count("{}"), -shared
 
     def nearest(self, consumer: Operation, suppliers: Sequence[Operation]) -> list[Operation]:

@@ -6,6 +6,10 @@ IDS = vocabulary("id uuid guid uid pk sid gid")
 NAMES = vocabulary("name title slug key username login handle code label tag alias identifier sku nickname")
 PROSE = vocabulary("description body content text comment message note summary bio details")
 
+# Values that only the server can have issued.
+ISSUED = vocabulary(
+    "sha hash checksum etag token cursor digest ref revision rev fingerprint accessor signature"
+)
 _IDENTITIES = vocabulary("username user login email mail handle identifier identity name account nickname")
 
 

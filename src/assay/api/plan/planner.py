@@ -6,11 +6,12 @@ from assay.api.plan.binding import Binder
 from assay.api.plan.catalog import Catalog
 from assay.api.plan.declared import Stated, declared
 from assay.api.plan.edges import edges_of
+from assay.api.plan.fields import is_id
 from assay.api.plan.inputs import inputs_of
 from assay.api.plan.model import Binding, Phase, Plan, Step
 from assay.api.plan.ordering import order
 from assay.api.plan.roles import Role, assign_roles, is_about_self, is_bare_command, may_disable
-from assay.api.plan.routes import Routes
+from assay.api.plan.routes import Key, Routes
 from assay.api.plan.words import match
 from assay.openapi import Operation, Spec
 
@@ -30,8 +31,10 @@ def make_plan(spec: Spec, stated: Stated | None = None) -> Plan:
     inputs = {operation: inputs_of(operation) for operation in operations}
     roles = assign_roles(routes, inputs)
     catalog = Catalog(routes, roles)
-    binder = Binder(catalog, inputs, declared(spec, inputs, stated or {}))
-    roles.update(_item_writers(catalog, binder))
+    given = declared(spec, inputs, stated or {})
+    roles.update(_item_writers(catalog, Binder(catalog, inputs, given)))
+    catalog.add_item_creators()
+    binder = Binder(catalog, inputs, given)
     steps = []
     for operation in operations:
         bindings = binder.bind(operation)
@@ -78,13 +81,28 @@ def _item_writers(catalog: Catalog, binder: Binder) -> dict[Operation, Role]:
         twin = operation.method == "PUT" and routes.at(key.item, "POST")
         stated = catalog.creates(operation) or "201" in operation.responses
         listed = catalog.listers_at.get(key.collection) and not routes.at(key.item, "DELETE", "GET")
-        if twin or (
-            not posted and (elsewhere or (listed and not stated)) and not (stated and operation.bodies)
+        looks_up = any(
+            c.rule == "path" and c.producer.method == "POST" and not routes.keys[c.producer] for c in offers
+        )
+        acts = not stated and not routes.at(key.item, "GET", "DELETE") and _has_stored_sibling(routes, key)
+        if (
+            twin
+            or acts
+            or (looks_up and is_id(key.names[-1]))
+            or (not posted and (elsewhere or (listed and not stated)) and not (stated and operation.bodies))
         ):
             roles[operation] = Role.CHANGE
         elif not posted:
             roles[operation] = Role.CREATE
     return roles
+
+
+def _has_stored_sibling(routes: Routes, key: Key) -> bool:
+    """Beside it stands a collection with a key of the same name, whose items can be deleted."""
+    return any(
+        other.item != key.item and other.own in key.names and routes.at(other.item, "DELETE")
+        for other in routes.beside(key)
+    )
 
 
 def _subject(catalog: Catalog, operation: Operation, bindings: Sequence[Binding]) -> Binding | None:

@@ -16,9 +16,7 @@ from assay.openapi import Schema
 Path = tuple[str, ...]
 UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 
-_ENVELOPES = vocabulary(
-    "data result results item items value values content records entries payload response"
-)
+ENVELOPES = vocabulary("data result results item items value values content records entries payload response")
 _IDS = ("id", "uuid", "guid", "uid", "pk", "sid", "gid", "identifier")
 _NAMES = ("name", "login", "username", "slug", "key", "handle", "code", "ref", "path", "title", "tag")
 _SYNONYMS = {
@@ -51,7 +49,7 @@ def envelope(value: Any, noun: Words) -> str | None:
         return None
     inner = sorted(key for key, item in value.items() if isinstance(item, dict))
     named = [key for key in inner if canonical(split(key))[-1:] == canonical(noun)[-1:]]
-    usual = [key for key in inner if key.lower() in _ENVELOPES or key == "metadata"]
+    usual = [key for key in inner if key.lower() in ENVELOPES or key == "metadata"]
     return next(iter(named + usual + (inner if len(value) == 1 else [])), None)
 
 
@@ -63,12 +61,12 @@ def listing(value: Any, noun: Words, depth: int = 2) -> tuple[Path, list[Any]] |
         return None
     lists = sorted(key for key, item in value.items() if isinstance(item, list))
     named = [key for key in lists if canonical(split(key))[-1:] == canonical(noun)[-1:]]
-    usual = [key for key in lists if key.lower() in _ENVELOPES]
+    usual = [key for key in lists if key.lower() in ENVELOPES]
     only = lists if len(lists) == 1 and all(isinstance(item, dict) for item in value[lists[0]]) else []
     for key in named + usual + only:
         return (key,), value[key]
     for key in sorted(value):
-        if key.lower().strip("_") in _ENVELOPES | {"embedded"} and (
+        if key.lower().strip("_") in ENVELOPES | {"embedded"} and (
             inner := listing(value[key], noun, depth - 1)
         ):
             return (key, *inner[0]), inner[1]

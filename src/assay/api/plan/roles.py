@@ -27,6 +27,7 @@ READING = vocabulary(
     "history stats statistics"
 )
 CREATING = vocabulary("new create add save insert upload register")
+_SETTING = vocabulary("set configure update write edit modify replace change")
 DELETING = vocabulary("delete remove destroy drop erase del")
 WIPING = DELETING | vocabulary(
     "reset purge clear flush truncate wipe prune cleanup restore shutdown restart reboot kill"
@@ -198,6 +199,12 @@ def _creates(routes: Routes, operation: Operation, words: Words, verb: str) -> b
         return True
     if words and words[0] in ACTING:
         return False
+    named = set(split(operation.operation_id))
+    if words and named & {"create", "add"} and singular(words[-1]) in named and not routes.keys[operation]:
+        return True
+    sets = verb in _SETTING or not named.isdisjoint(_SETTING)
+    if sets and named.isdisjoint(CREATING) and routes.at(shape, "GET") and "201" not in operation.responses:
+        return False  # One value, read and written at one path, however plural its name.
     plural = bool(words) and singular(words[-1]) != words[-1]
     return (
         plural or verb in CREATING or ("201" in operation.responses and operation.result_schema is not None)

@@ -25,6 +25,12 @@ def _segments(path: str) -> list[str]:
     return [segment for segment in re.split(r"/|:(?![^{]*\})(?=[a-z])", path) if segment]
 
 
+def shared_length(first: Shape, second: Shape) -> int:
+    """How many segments two paths have in common at their start."""
+    differing = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(differing, min(len(first), len(second)))
+
+
 def literals(shape: Shape) -> list[Words]:
     """The words of each segment that is neither a parameter nor a version."""
     return [words for part in shape if not _FILLER.fullmatch(part) and (words := split(part))]
@@ -49,6 +55,13 @@ class Routes:
             self._at.setdefault(shape, []).append(operation)
         self._prefixes = {shape[:end] for shape in self._at for end in range(len(shape) + 1)}
         self.keys = {operation: list(self._keys(operation)) for operation in operations}
+        self._beside: dict[Shape, set[Key]] = {}
+        for key in (key for keys in self.keys.values() for key in keys):
+            self._beside.setdefault(key.collection[:-1], set()).add(key)
+
+    def beside(self, key: Key) -> set[Key]:
+        """The keys of the collections that have the same parent."""
+        return self._beside[key.collection[:-1]]
 
     def at(self, shape: Shape, *methods: str) -> list[Operation]:
         return [op for op in self._at.get(shape, ()) if not methods or op.method in methods]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from assay.api.plan.catalog import Catalog, plain_name, thing_schema
+from assay.api.plan.catalog import Catalog, plain_name, resource_schema
 from assay.api.plan.inputs import Input, element, fields_of
 from assay.api.plan.roles import Role
 from assay.api.plan.routes import KEY_WORDS, Key
@@ -13,6 +13,7 @@ from assay.api.plan.words import Words, canonical, singular, split, squash, voca
 from assay.openapi import Operation, Schema
 
 LIST_DISCOUNT = 0.7
+MAX_SIBLINGS = 3
 
 PEOPLE_ROLES = vocabulary(
     "owner assignee author creator member collaborator reviewer approver manager follower recipient "
@@ -71,10 +72,21 @@ def by_path(catalog: Catalog, operation: Operation, key: Key) -> Iterator[Candid
     says_key = all(word in KEY_WORDS or any(word in canonical(split(n)) for n in key.names) for word in said)
     says_key &= all(singular(word) == word for word in key.noun)
     for creator in catalog.creators_at.get(key.collection[:-1], ()) if key.noun else ():
-        if says_key and not catalog.routes.at(key.collection):
+        if says_key and (not catalog.routes.at(key.collection) or set(key.noun) <= KEY_WORDS):
             yield Candidate(creator, "path", 1.0, f"{where} looks up what it creates")
         elif not catalog.routes.at(key.collection):
             yield Candidate(creator, "token", 0.65, f"{where} stands below what it creates")
+
+
+def by_sibling(catalog: Catalog, key: Key) -> Iterator[Candidate]:
+    """`/sign/{name}` stores nothing, and acts on what `/keys/{name}` beside it does."""
+    siblings = [
+        creator
+        for creator in catalog.item_creators.get(key.collection[:-1], ())
+        if catalog.routes.keys[creator][-1].own in key.names
+    ]
+    for creator in siblings if len(siblings) <= MAX_SIBLINGS else ():
+        yield Candidate(creator, "token", 0.6, "it has a key of that name, beside this path")
 
 
 def by_noun(catalog: Catalog, words: Words, source: str, *, cap: float = 1.0) -> Iterator[Candidate]:
@@ -152,7 +164,7 @@ def by_schema(catalog: Catalog, operation: Operation, item: Input) -> Iterator[C
         for creator in _creators_of(catalog, own) if {"id", "uuid"} & own.properties.keys() else ():
             yield Candidate(creator, "schema", 1.0, f"`{item.name}` is a {own.name}, which it creates")
         return
-    twin = thing_schema(operation.result_schema, catalog.nouns[operation])
+    twin = resource_schema(operation.result_schema, catalog.nouns[operation])
     stripped = re.sub(r"[_-]?(?:id|Id|ID)(s?)$", r"\1", item.leaf)
     for name in item.path[:-1]:
         twin = element(fields_of(twin)[name]) if twin and name in fields_of(twin) else None
@@ -177,12 +189,23 @@ def by_collection(catalog: Catalog, operation: Operation, item: Input) -> Iterat
     shape = catalog.routes.shapes[operation]
     if len(item.path) > 1 or shape[-1:] == ("{}",) or catalog.creates(operation):
         return
+    if _lists_ids(item) and not catalog.routes.keys[operation]:
+        for collection in (shape, shape[:-1]):
+            for creator in catalog.creators_at.get(collection, ()):
+                yield Candidate(creator, "token", 0.7, f"`{item.name}` lists ids of what it creates")
     is_id = singular("".join(split(item.leaf)[-1:])) in ("id", "uuid")
     for collection in (shape, shape[:-1]):
         for creator in catalog.creators_at.get(collection, ()):
             same = not words or canonical(words)[-1:] == canonical(catalog.nouns[creator])[-1:]
             if keyed and same and (item.required or (is_id and item.location == "body")):
                 yield Candidate(creator, "path", 1.0, f"`{item.name}` picks one of what it creates")
+
+
+def _lists_ids(item: Input) -> bool:
+    """`ids`, or a list of integers whose name says nothing."""
+    words, keyed = subject_words(item.leaf)
+    anonymous = len(item.leaf) == 1 and element(item.schema).type == "integer"
+    return item.schema.type == "array" and ((keyed and not words) or anonymous)
 
 
 def by_own_response(catalog: Catalog, operation: Operation, item: Input) -> Iterator[Candidate]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from assay.api.http.exchange import Reference
-from assay.api.http.references import pointer
 from assay.api.options import Options
 from assay.api.plan import Binding, Role, Step
+from assay.api.plan.described import choices
 from assay.api.plan.inputs import element
 from assay.api.plan.records import UUID, Path, key_fields
 from assay.api.plan.routes import Key, Shape
@@ -17,8 +17,8 @@ from assay.api.plan.words import match, squash
 from assay.api.state.names import Names
 from assay.api.state.resources import disrupts, key_binding, updates
 from assay.api.state.store import LOCATION, Instance, Store, affinity
-from assay.openapi import Operation, Schema
-from assay.openapi.documents import split_pointer
+from assay.openapi import Operation, Parameter, Schema
+from assay.openapi.documents import pointer, split_pointer
 
 MAX_PER_KEY = 6
 MAX_TARGETS = 10
@@ -251,14 +251,18 @@ def _is_relation(step: Step) -> bool:
     return bool(step.keys) and (step.links or step.shape != step.keys[-1].item)
 
 
+def _parameter(step: Step, name: str) -> Parameter:
+    return next(p for p in step.operation.parameters if p.location == "path" and p.name == name)
+
+
 def _schema(step: Step, name: str) -> Schema:
-    return next(p.schema for p in step.operation.parameters if p.location == "path" and p.name == name)
+    return _parameter(step, name).schema
 
 
 def qualifier(step: Step, name: str, instance: Instance) -> Any:
     """The value of a parameter such as {owner}, which is in a resource's address but is not its own key."""
     schema = _schema(step, name)
-    if schema.enum:
+    if schema.enum or choices(_parameter(step, name).description):
         return None
     for path in keys_of(instance, name, schema, own=False):
         if instance.fields[path] != "":

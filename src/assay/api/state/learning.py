@@ -8,10 +8,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from assay.api.http.exchange import Exchange
+from assay.api.http.references import read
 from assay.api.plan import Role, Step
 from assay.api.plan.fields import IDS, NAMES, PROSE, is_name, last_word
 from assay.api.plan.inputs import is_password
-from assay.api.plan.records import Path, envelope, listing, record, scalars
+from assay.api.plan.records import Path, envelope, listing, record
 from assay.api.plan.words import Words, canonical, split, squash
 from assay.api.state.addressing import Addresses
 from assay.api.state.names import Names
@@ -19,7 +20,6 @@ from assay.api.state.progress import Draft
 from assay.api.state.resources import Resources, at_item, creates, disrupts, kind_of, removes, updates
 from assay.api.state.store import LOCATION, Instance, Store, facts_in
 from assay.openapi import Operation
-from assay.openapi.documents import split_pointer
 
 MAX_LISTED = 4  # resources that the run did not make, kept from one list
 DEGRADED = -1000.0
@@ -106,7 +106,7 @@ class Learner:
         }
         fields = record(resource, step.noun)
         for expression in self._expressions.get(step.operation, ()):
-            if not step.lists and (value := evaluate(expression, exchange)) is not None:
+            if not step.lists and isinstance(value := read(expression, exchange), str | int | float):
                 fields[expression,] = value
         references = [i for i in dict.fromkeys(draft.references) if i not in draft.parents]
         body = unwrapped(resource, step.noun)
@@ -331,19 +331,3 @@ def _location_key(exchange: Exchange, step: Step, *, lacking: bool) -> str | Non
     # A Location elsewhere, such as that of a job, is used only when nothing else names the resource.
     here = len(segments) > 1 and canonical(split(segments[-2])) == kind_of(step)
     return unquote(segments[-1]) if segments[-1] and (here or lacking) else None
-
-
-def evaluate(expression: str, exchange: Exchange) -> Any:
-    """The value of an OpenAPI runtime expression, if it is a string or an integer."""
-    head, _, pointer = expression.partition("#")
-    side, location, name = (*head.split(".", 2), "", "")[:3]
-    if location == "body":
-        value = exchange.json if side == "$response" else exchange.request.body
-        for key in split_pointer(pointer):
-            in_list = isinstance(value, list) and key.isdecimal() and int(key) < len(value)
-            value = value[int(key)] if in_list else value.get(key) if isinstance(value, dict) else None
-    elif side == "$response":
-        value = exchange.headers.get(name.lower())
-    else:
-        value = exchange.request.parameters.get((location, name))
-    return next((scalar for path, scalar in scalars(value) if not path), None)

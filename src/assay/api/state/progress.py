@@ -59,10 +59,21 @@ class Progress:
 
     success: Attempt | None = None
     failure: Exchange | None = None
+    honest: Attempt | None = None  # the furthest that the plainest request got, mended as the server asked
     refusal: str | None = None
     unbuildable: str | None = None
     lacks: list[Operation] = field(default_factory=list)  # producers of what it needed and did not have
     sent: int = 0
+
+    def note_honest(self, attempt: Attempt, *, first: bool) -> None:
+        """`first`: aimed at the likeliest resources. An answer about the content outranks a 403 or 404."""
+        if not self.honest or not _missed(attempt) or (first and _missed(self.honest)):
+            self.honest = attempt
+
+    @property
+    def last_word(self) -> Exchange | None:
+        """Why it was not reached: the answer to its best honest attempt, not to the last experiment."""
+        return self.honest.exchange if self.honest else self.failure
 
     @property
     def template(self) -> Template:
@@ -70,13 +81,15 @@ class Progress:
         return self.success.draft.template if self.success else Template()
 
 
+def _missed(attempt: Attempt) -> bool:
+    return bool(attempt.exchange and attempt.exchange.status in (403, 404))
+
+
 def succeeded(exchange: Exchange) -> bool:
-    """A 2xx, or the redirect that an operation with no 2xx is there to give."""
+    """A 2xx, or a redirect that the spec documents for this operation."""
     responses = exchange.operation.responses
-    redirects = 300 <= exchange.status < 400 and str(exchange.status) in responses
-    return not exchange.error and (
-        exchange.ok or (redirects and not any(s.startswith("2") for s in responses))
-    )
+    documented = str(exchange.status) in responses or "3XX" in responses
+    return not exchange.error and (exchange.ok or (300 <= exchange.status < 400 and documented))
 
 
 Progresses = Mapping[Step, Progress]

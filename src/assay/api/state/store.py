@@ -10,16 +10,17 @@ from typing import Any
 
 from assay.api.http.client import Credentials
 from assay.api.http.exchange import Exchange, Reference
-from assay.api.http.references import pointer
 from assay.api.options import Login
-from assay.api.plan.fields import is_id, is_identity, is_name
+from assay.api.plan.fields import ISSUED, is_id, is_identity, is_name, last_word
 from assay.api.plan.inputs import is_password
-from assay.api.plan.records import Path
-from assay.api.plan.words import Words, singular, squash
+from assay.api.plan.records import ENVELOPES, Path
+from assay.api.plan.words import Words, singular, split, squash
 from assay.api.templates import Template
 from assay.openapi import Operation
+from assay.openapi.documents import pointer
 
 MAX_FACTS = 400  # from one response
+MAX_FACT_LENGTH = 8000
 MAX_VALUES = 4  # kept for one name
 
 LOCATION: Path = ("Location",)
@@ -51,27 +52,40 @@ class Facts:
         return self._by_name.get(name, ())
 
 
+def _issued_as(name: str) -> Words:
+    """A `client_token` will do where a `token` is asked for."""
+    return split(name)[-1:] if last_word(name) in ISSUED else ()
+
+
 def facts_in(exchange: Exchange, noun: Words) -> dict[str, Fact]:
     """Each value under its own name, and under its holder's too: `sha` and `commitsha`."""
     found: dict[str, Fact] = {}
     top = singular(noun[-1]) if noun else ""
     level: list[tuple[str, Any, tuple[str | int, ...]]] = [(top, exchange.json, ())]
+
+    def note(item: Any, keys: tuple[str | int, ...], *names: str) -> None:
+        if (
+            type(item) in (str, int)
+            and item != ""
+            and len(str(item)) < MAX_FACT_LENGTH
+            and len(found) < MAX_FACTS
+        ):
+            fact = found.setdefault(names[0], Fact(item, exchange, keys))
+            for name in names[1:]:
+                found.setdefault(name, fact)
+
     for holder, value, keys in level:
         if isinstance(value, list) and len(level) < MAX_FACTS:
             level += [(holder, item, (*keys, n)) for n, item in enumerate(value[:2])]
         elif isinstance(value, dict):
             for key, item in value.items():
                 name = squash(key)
-                if isinstance(item, dict | list):
-                    level += [(singular(name), item, (*keys, key))] if len(level) < MAX_FACTS else []
-                elif (
-                    type(item) in (str, int)
-                    and item != ""
-                    and len(str(item)) < 2000
-                    and len(found) < MAX_FACTS
-                ):
-                    fact = found.setdefault(holder + name, Fact(item, exchange, (*keys, key)))
-                    found.setdefault(name, fact)
+                if not isinstance(item, dict | list):
+                    note(item, (*keys, key), holder + name, name, *_issued_as(key))
+                elif len(level) < MAX_FACTS:
+                    level.append((holder if name in ENVELOPES else singular(name), item, (*keys, key)))
+        elif keys:
+            note(value, keys, holder)
     return found
 
 

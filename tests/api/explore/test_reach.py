@@ -1,0 +1,168 @@
+"""Servers that want more than their spec says, a kind each."""
+
+import re
+
+import pytest
+
+from tests.small_servers import run, serving
+from tests.small_specs import integer, listing, operation, query, record, spec_of, text
+
+
+def reached(operations, answer, **options):
+    with serving(answer) as server:
+        report = run(spec_of(operations), server, disposable=True, **options)
+    return {result.operation for result in report.operations if result.reached}
+
+
+def accepts(body, is_right, refusal="Invalid request"):
+    def answer(request):
+        right = isinstance(request.json, dict) and is_right(request.json)
+        return (200, {}) if right else (400, {"message": refusal})
+
+    return bool(reached({"POST /things": operation(record(), body=body)}, answer))
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "pattern"),
+    [
+        ("name", "Name of the zone (e.g. \u201cexample.org.\u201d)", r"assay\w+\.example\.com\."),
+        ("name", "For example: team/service", r"team/assay\w+"),
+        ("code", "A stock code such as SKU-1234", r"ASSAY[A-Z]+-1234"),
+        ("mode", "Must be REPLACE or MERGE.", "MERGE"),
+        ("kind", "The kind (solid, liquid, gas)", "gas"),
+        ("unit", "Valid values are:\n* metre\n* foot", "foot"),
+        ("level", "Use <code>loud</code> or <code>quiet</code>.", "quiet"),
+        ("layout", "A JSON string with the positions", r"\{\}"),
+        ("size", "The number of bytes", r"\d+"),
+        ("database_url", "", r"\w+://(assay\.example\.com/\w+)?"),
+    ],
+)
+def test_a_value_takes_the_form_that_its_description_shows(name, description, pattern):
+    body = record(**{name: text(description)}) | {"required": [name]}
+    assert accepts(body, lambda sent: re.fullmatch(pattern, str(sent.get(name))))
+
+
+def test_a_required_field_that_the_spec_calls_optional_and_no_error_names():
+    body = record(**{name: text() for name in ("alpha", "beta", "gamma", "delta")})
+    assert accepts(body, lambda sent: set(sent) == {"gamma"})
+
+
+def test_one_of_two_fields_that_exclude_each_other():
+    body = record(id=text(), phrase=text(), phrase_hash=text())
+    refusal = '"id", "phrase" or "phrase_hash" must be supplied'
+    assert accepts(body, lambda sent: set(sent) == {"phrase"}, refusal)
+
+
+def test_a_free_form_object_that_may_not_be_empty():
+    assert accepts({"type": "object"}, bool)
+
+
+def test_the_flavour_of_json_that_a_415_names():
+    def answer(request):
+        right = request.headers.get("content-type") == "application/merge-patch+json"
+        return (200, {}) if right else (415, {"message": "requires application/merge-patch+json"})
+
+    assert reached({"PATCH /settings": operation(record(), body=record(note=text()))}, answer)
+
+
+def test_words_of_an_error_are_no_choices_unless_it_offers_them():
+    sent = []
+    body = record(kind=text()) | {"required": ["kind"]}
+    accepts(body, lambda fields: sent.append(fields.get("kind")), "Unsupported kind 'legacy', see 'manual'")
+    assert sent and not {"legacy", "manual"} & {kind for kind in sent if isinstance(kind, str)}
+
+
+class Keys:
+    """Stores under a name that the client chooses; only one sort of key signs."""
+
+    def __init__(self):
+        self.keys = {}
+
+    def __call__(self, request):
+        _, kind, name = (*request.path.split("/"), "")[:3]
+        if (request.method, kind) == ("PUT", "keys"):
+            self.keys[name] = {"name": name, "type": request.field("type") or "cipher"}
+        if not name and kind == "keys":
+            return (200, {"keys": list(self.keys)}) if self.keys else (404, {})
+        if kind == "roles":
+            known = request.field("key") in list(self.keys)
+            return (200, {}) if known else (400, {"error": f"cannot find key {request.field('key')}"})
+        if name not in self.keys:
+            return 404, {}
+        if kind == "sign" and self.keys[name]["type"] != "curve":
+            return 400, {"error": f"a {self.keys[name]['type']} does not sign"}
+        return 200, self.keys.pop(name) if request.method == "DELETE" else self.keys[name]
+
+
+def test_resources_made_under_a_chosen_name_supply_their_neighbours():
+    operations = {
+        "GET /keys": operation(record(keys=listing(text()))),
+        "PUT /keys/{name}": operation(record(), body=record(type=text(enum=["cipher", "mac", "curve"]))),
+        "GET /keys/{name}": operation(record()),
+        "DELETE /keys/{name}": operation(record()),
+        "POST /hmac/{name}": operation(record(), body=record()),
+        "POST /sign/{name}": operation(record(), body=record()),
+        "POST /roles": operation(record(), body=record(key=text()) | {"required": ["key"]}),
+    }
+    assert reached(operations, Keys()) == set(operations)
+
+
+def test_names_are_taken_from_a_list_of_plain_strings():
+    def answer(request):
+        if request.path == "/schemas":
+            return 200, {"result": ["warehouse"]}
+        return (200, []) if request.query.get("schema_name") == "warehouse" else (400, {})
+
+    tables = operation(listing(record()), query("schema_name", text(), required=True))
+    assert "GET /tables" in reached({"GET /schemas": operation(record()), "GET /tables": tables}, answer)
+
+
+class Notes:
+    def __init__(self):
+        self.notes, self.count = {}, 0
+
+    def __call__(self, request):
+        if request.line == "POST /notes":
+            self.count += 1
+            self.notes[str(self.count)] = {"id": self.count, "title": request.field("title"), "v": 1}
+            return 201, self.notes[str(self.count)]
+        note = self.notes.get(request.path.rpartition("/")[2])
+        if not note:
+            return 404, {}
+        etag = f'"v{note["v"]}"'
+        if request.method == "GET":
+            return 200, note, {"etag": etag}
+        if request.headers.get("if-match") != etag:
+            return 412 if "if-match" in request.headers else 428, {}
+        if request.method == "DELETE":
+            return 200, self.notes.pop(str(note["id"]))
+        if not isinstance(request.json, list) or [change.get("path") for change in request.json] != [
+            "/title"
+        ]:
+            return 422, {}
+        note.update(title=request.json[0]["value"], v=note["v"] + 1)
+        return 200, note
+
+
+@pytest.mark.parametrize("declared", [True, False])
+@pytest.mark.parametrize("disposable", [True, False])
+def test_a_conditional_json_patch_names_a_real_field_and_the_current_etag(declared, disposable):
+    note, notes = record(id=integer(), title=text()), Notes()
+    condition = [{"name": "If-Match", "in": "header", "required": True, "schema": text()}] * declared
+    patch = {"requestBody": {"content": {"application/json-patch+json": {"schema": listing(record())}}}}
+    operations = {
+        "POST /notes": operation(note, body=record(title=text())),
+        "GET /notes/{id}": operation(note),
+        "PATCH /notes/{id}": operation(note, *condition) | patch,
+        "DELETE /notes/{id}": operation(note, *condition),
+    }
+    with serving(notes) as server:
+        report = run(spec_of(operations), server, disposable=disposable)
+    assert (report.reached, notes.notes) == (4, {})
+
+
+@pytest.mark.parametrize("documented", ["303", "3XX"])
+def test_a_documented_redirect_is_a_success(documented):
+    download = operation(record())
+    download["responses"][documented] = {"description": "Elsewhere"}
+    assert reached({"GET /file": download}, lambda _: (303, {}, {"location": "https://cdn.example.com/file"}))
