@@ -52,7 +52,7 @@ def main() -> None:
     with running_cluster() as cluster:
         for source, names in SETS.items():
             uploads: list[Upload] = []
-            list(ingest([options.data / source], uploads.extend))
+            list(ingest([options.data / source], lambda read, _, kept=uploads: kept.extend(read)))
             with (
                 tempfile.TemporaryDirectory() as folder,
                 closing(open_library(f"{folder}/library.db", create=True)) as sqlite,

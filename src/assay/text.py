@@ -15,9 +15,17 @@ _SLIPS = {
 }
 
 
-def decode(content: bytes) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark. Raises UnicodeDecodeError."""
-    return content.decode(json.detect_encoding(content))
+def decode(content: bytes, declared: str | None = None) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark. Raises UnicodeDecodeError.
+
+    The encoding that HTML or XML declares comes second, since editors change the bytes and leave the words.
+    """
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        if not declared:
+            raise
+        return content.decode(declared)
 
 
 def undecodable(error: UnicodeDecodeError, name: object) -> str:

@@ -46,7 +46,7 @@ def test_an_operation_that_the_spec_lacks_gets_no_answer(engine):
     assert engine.answer("What must exist before I create a spaceship?").claims == []
 
 
-def test_a_folder_gives_its_specs_and_no_other_yaml(tmp_path):
+def test_a_folder_gives_its_specs_and_names_other_yaml_as_skipped(tmp_path):
     (tmp_path / "docs").mkdir()
     shutil.copy(demo.SPEC, tmp_path / "docs/API.YML")
     (tmp_path / "docs/compose.yaml").write_text("services: {}")
@@ -55,6 +55,7 @@ def test_a_folder_gives_its_specs_and_no_other_yaml(tmp_path):
     assert {file["path"]: (file["profile"], len(file["skipped"])) for file in files} == {
         "docs/API.YML": ("openapi", 0),
         "docs/broken.json": (None, 1),
+        "docs/compose.yaml": (None, 1),
     }
 
 

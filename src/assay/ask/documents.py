@@ -1,7 +1,7 @@
 """What readers produce (blocks and drafts), and what the library keeps (documents and passages)."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple, Self
 
@@ -58,13 +58,14 @@ class Block:
 
     text: str
     # `label` is an emphasised line that may be a heading, `cut` marks text that the source leaves out,
-    # and `unreadable` is a table, picture or page whose order is in doubt.
-    kind: Literal["heading", "label", "text", "item", "row", "unreadable", "cut"] = "text"
+    # and `unreadable` is a table or page whose order is in doubt.
+    kind: Literal["heading", "label", "text", "item", "row", "unreadable", "picture", "cut"] = "text"
     level: int = 0  # of a heading or an item; the outermost is the lowest
     above: tuple[Governor, ...] = ()  # from its table
     pages: list[Page] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)  # the emphasised parts
     cells: tuple[Cell, ...] = ()
+    marker: str = ""  # the bullet, or a heading's anchor, that was taken off
     # The characters of the file that it stands for, where they are not its text: a cell that spans rows is
     # printed once, and a restored heading not at all.
     printed: str | None = None
@@ -72,6 +73,26 @@ class Block:
     @property
     def original(self) -> str:
         return self.text if self.printed is None else self.printed
+
+    def extend(self, other: "Block", between: str = " ") -> None:
+        shift = len(self.text) + len(between)
+        self.text += between + other.text
+        self.pages += [page._replace(offset=page.offset + shift) for page in other.pages]
+        self.spans += [Span(start + shift, end + shift, style) for start, end, style in other.spans]
+
+    def before(self, offset: int) -> "Block":
+        spans = [Span(start, min(end, offset), style) for start, end, style in self.spans if start < offset]
+        return replace(self, text=self.text[:offset], spans=spans)
+
+    def after(self, offset: int) -> "Block":
+        """Its text from this offset on."""
+        return replace(
+            self,
+            text=self.text[offset:],
+            marker="",
+            pages=[page._replace(offset=max(0, page.offset - offset)) for page in self.pages],
+            spans=[Span(max(0, a - offset), b - offset, style) for a, b, style in self.spans if b > offset],
+        )
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
@@ -40,15 +40,6 @@ def is_spec(path: Path) -> bool:
         return bool(_VERSION.search(path.read_bytes().replace(b"\0", b"")))
     except OSError:
         return False
-
-
-def specs_in(paths: Iterable[Path]) -> list[Path]:
-    """In folders, apart from hidden ones. Other YAML files there are no concern of a library."""
-    found = ((folder, file) for folder in paths if folder.is_dir() for file in sorted(folder.rglob("*")))
-    shown = (
-        file for folder, file in found if not any(part[0] == "." for part in file.relative_to(folder).parts)
-    )
-    return list(filter(is_spec, shown))
 
 
 def read_spec(path: Path, embedder: Embedder | None = None) -> Reading:

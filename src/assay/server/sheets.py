@@ -13,7 +13,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from pydantic import BaseModel, Field
 
-from assay.ask.readers.pdf import MAX_PAGE_CHARACTERS
+from assay.ask.readers.pdf.glyphs import MAX_PAGE_CHARACTERS
 from assay.server.locate import Printed
 from assay.server.problems import Refusal
 

@@ -13,23 +13,17 @@ def test_the_two_column_formulary_reads_as_its_markdown_does(language):
     printed, written = (documents(FORMULARY / f"formulary-{language}{suffix}") for suffix in (".pdf", ".md"))
     assert list(printed) == list(written)
     for entity, document in written.items():
-        prose = [
-            [row for row, p in zip(outline(d), d.passages, strict=True) if p.kind in ("text", "item")]
-            for d in (printed[entity], document)
-        ]
-        assert prose[0] == prose[1]
+        assert outline(printed[entity]) == outline(document)
     pages = {(p.page, p.printed_page) for document in printed.values() for p in document.passages}
     assert pages == {(page, str(410 + page)) for page in range(1, len(pages) + 1)}
     assert len(pages) > 1
 
 
-def test_a_printed_table_is_pointed_to_and_never_quoted(tmp_path):
+def test_a_printed_table_is_quoted_by_the_row_with_both_page_numbers(tmp_path):
     engine = engine_of(tmp_path, FORMULARY / "formulary-en.pdf")
-    answer = engine.answer("velotrazine dose in renal impairment")
-    assert (answer.decision, answer.reason) == ("partial", "quarantined")
-    assert "see page 411 of formulary-en.pdf" in answer.plan.limitation
-    assert "mL/min" not in said(answer)
-    assert [(table.page, table.quote) for table in answer.plan.see] == [(1, "")]
+    assert "10 to 29 mL/min | 100 mg | every 24 hours" in said(
+        engine.answer("velotrazine dose in renal impairment")
+    )
     citation = engine.answer("How is velotrazine stored?").claims[0].citations[0]
     evidence = engine.evidence(citation.document, citation.passage)
     assert (evidence.page, evidence.printed_page) == (citation.page, citation.printed_page) == (2, "412")

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from assay.ask.documents import Block, Draft, Section
 from assay.ask.errors import Unreadable
 from assay.ask.ingest import read_file
+from assay.ask.ingest.formats import READERS
 from assay.ask.ingest.passages import document_of
 from assay.ask.profile import load_profile
-from assay.ask.readers import READERS
 from tests.ask.libraries import FORMULARY, documents, engine_of, outline, write_records
 
 SPL = """<?xml version="1.0"?><document xmlns="urn:hl7-org:v3"><component><structuredBody>
@@ -110,7 +110,7 @@ def test_openfda_text_gets_its_headings_back_and_its_tables_set_aside(saved):
         "id": "x",
     }
     path = saved("labels.json", json.dumps({"results": [label, {"openfda": {}}]}))
-    assert read_file(path).skipped == ["record 2: its `openfda` block names no drug"]
+    assert read_file(path).skipped == ["record 2: it names no drug"]
     *passages, table = documents(path)["Alfazine"].passages
     assert [(*p.context, p.text) for p in passages] == [
         ("Adults: 10 mg daily ( 2.1 )",),
@@ -197,7 +197,7 @@ LAUGHS = '<!DOCTYPE d [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]><document>&b;<
         ("cut.zip", zipped({"a.xml": SPL})[:200], "not a whole zip"),
         ("other.xml", "<project/>", "not an SPL label"),
         ("latin.md", "café".encode("latin-1"), "not UTF-8"),
-        ("wide.txt", "text".encode("utf-16-le"), "not UTF-8"),
+        ("binary.txt", b"text\0\0\0\1", "not text"),
         ("empty.md", "\n", "no text"),
         ("sheet.xlsx", "x", "no reader"),
     ],
@@ -211,7 +211,7 @@ def test_bad_input_is_named_and_skipped(saved, name, content, reason):
 
 def test_a_malformed_line_costs_only_itself(tmp_path):
     path = write_records(tmp_path / "a.jsonl", ("Alfazine", {"Dosage": "5 mg"}))
-    path.write_bytes(b'{"entity": \n\n{"entity": "B"}\n\xff\n' + path.read_bytes())
+    path.write_bytes(b'{"entity": \n\n{"entity": "B"}\n[]\n' + path.read_bytes())
     reading = read_file(path)
     assert [reason[:7] for reason in reading.skipped] == ["line 1:", "line 3:", "line 4:"]
     assert reading.upload.source.documents == 1

@@ -1,5 +1,5 @@
 """From files to a library."""
 
-from assay.ask.ingest.pipeline import Reading, files_in, ingest, make_upload, read_file
+from assay.ask.ingest.pipeline import Reading, ingest, make_upload, read_file
 
-__all__ = ["Reading", "files_in", "ingest", "make_upload", "read_file"]
+__all__ = ["Reading", "ingest", "make_upload", "read_file"]

@@ -1,6 +1,6 @@
 """Reading files into a library."""
 
-import hashlib
+import os
 import re
 import time
 from collections import Counter
@@ -10,16 +10,19 @@ from itertools import groupby
 from pathlib import Path
 
 from assay.ask.dense import Embedder
-from assay.ask.documents import Document, Draft, Entry, Flow, Skipped
+from assay.ask.documents import Document, Draft, Dropped, Entry, Extracted, Flow, Part, Skipped
 from assay.ask.errors import Unreadable
+from assay.ask.ingest.folders import Listing, source_id
+from assay.ask.ingest.formats import READERS
+from assay.ask.ingest.ledger import Characters, Ledger
 from assay.ask.ingest.passages import document_of
 from assay.ask.ingest.products import listed_names, product_qualifiers
 from assay.ask.ingest.structure import drafts_of
 from assay.ask.language.words import Text, language_of, terms, tidy
 from assay.ask.profile import Profile, load_profile, looks_like_name
-from assay.ask.readers import READERS, Reader
+from assay.ask.readers import Reader
 from assay.ask.readers.files import MAX_BYTES
-from assay.ask.store import Chunk, Record, Source, Upload
+from assay.ask.store import Chunk, IsGone, Record, Source, Upload
 from assay.ask.store.base import tag
 
 MAX_NAME = 200
@@ -40,28 +43,7 @@ class Reading:
     skipped: list[str] = field(default_factory=list)
     sections: int = 0
     facets: Counter[str] = field(default_factory=Counter)  # in how many documents each was found
-
-
-def files_in(paths: Iterable[Path], readers: Mapping[str, Reader] | None = None) -> list[Path]:
-    """A folder gives the files that have a reader, apart from hidden ones."""
-    suffixes, files = {*READERS, *(readers or ())}, []
-    for path in paths:
-        if path.is_dir():
-            inside = (
-                file for file in sorted(path.rglob("*")) if file.suffix.lower() in suffixes and file.is_file()
-            )
-            files += [
-                f
-                for f in inside
-                if not any(part.startswith((".", "~$")) for part in f.relative_to(path).parts)
-            ]
-        else:
-            files.append(path)
-    return list({file.resolve(): file for file in files}.values())
-
-
-def source_id(path: Path | str) -> str:
-    return hashlib.sha256(str(path).encode(errors="replace")).hexdigest()[:16]
+    characters: Characters | None = None  # None unless its reader counts the file's text
 
 
 def read_file(
@@ -75,42 +57,46 @@ def read_file(
     reading = Reading(path)
     try:
         reader = {**READERS, **(readers or {})}.get(path.suffix.lower())
-        content = _content(path)
         if reader is None:
+            is_there = os.path.lexists(path)
             raise Unreadable(
-                f"there is no reader for `{path.suffix or path.name}`; Assay reads {', '.join(READERS)}"
+                f"there is no reader for `{path.suffix or path.name}`"
+                if is_there
+                else "no such file or directory"
             )
+        content = _content(path)
         parts = list(reader(content))
     except Unreadable as error:
         reading.skipped.append(str(error))
         return reading
     reading.skipped += [part.reason for part in parts if isinstance(part, Skipped)]
-    texts = [part for part in parts if not isinstance(part, Skipped)]
+    texts = [part for part in parts if isinstance(part, Draft | Flow)]
     pdf = content if path.suffix.lower() == ".pdf" else None
-    upload = make_upload(str(path.resolve()), texts, profile or pick_profile(texts), pdf, embedder, reading)
+    upload = make_upload(str(path.resolve()), parts, profile or pick_profile(texts), pdf, embedder, reading)
     if upload.records:
         reading.upload = upload
-    elif not reading.skipped:
-        reading.skipped.append("it holds no text")
+    elif not any(isinstance(part, Skipped) for part in parts):
+        reading.skipped = ["it holds no text"]
     return reading
 
 
 def ingest(
     paths: Iterable[Path],
-    store_uploads: Callable[[list[Upload]], None],
+    store_uploads: Callable[[list[Upload], IsGone], None],
     *,
     profile: Profile | None = None,
     readers: Mapping[str, Reader] | None = None,
     embedder: Embedder | None = None,
 ) -> Iterator[Reading]:
     """Yields each file as it is read. Nothing is stored until all are: pass `store.replace`."""
-    uploads = []
-    for path in files_in(paths, readers):
+    listing, uploads = Listing(paths), []
+    yield from (Reading(folder, skipped=[cause]) for folder, cause in listing.unlisted.items())
+    for path in listing.files:
         reading = read_file(path, profile=profile, readers=readers, embedder=embedder)
         uploads += [reading.upload] if reading.upload else []
         yield reading
     if uploads:
-        store_uploads(uploads)
+        store_uploads(uploads, listing.is_gone)
 
 
 def _content(path: Path) -> bytes:
@@ -147,48 +133,56 @@ def pick_profile(parts: list[Draft | Flow]) -> Profile:
 
 def make_upload(
     path: str,
-    parts: Iterable[Draft | Flow],
+    parts: Iterable[Part],
     profile: Profile,
     pdf: bytes | None = None,
     embedder: Embedder | None = None,
     reading: Reading | None = None,
 ) -> Upload:
     """`path` may be any name for the source, such as a URL. Uploading it again replaces it."""
-    source, file = source_id(path), tidy(Path(path).name)
+    reading, ledger = reading or Reading(Path(path)), Ledger()
     records: dict[str, Record] = {}
-    passages = quarantined = 0
+    kinds: Counter[str] = Counter()
+    for draft in _drafts(parts, profile, tidy(Path(path).stem), ledger):
+        document = document_of(draft, profile, ledger)
+        if not document.passages:
+            reading.skipped.append(f"{draft.entity} has no text")
+            continue
+        body = document.to_json()
+        entry = _entry(path, draft, document, body, profile)
+        if entry.id not in records:
+            records[entry.id] = Record(entry, body, _chunks(entry, document, embedder))
+            kinds.update(passage.kind for passage in document.passages)
+            reading.sections += len(document.sections)
+            reading.facets.update({facet for passage in document.passages for facet in passage.facets})
+    reading.characters = ledger.balance() if ledger.source else None
+    counts = len(records), kinds.total(), kinds["quarantined"]
+    model = embedder.name if embedder else None
+    source = Source(source_id(path), tidy(path), profile.name, profile.text, model, time.time(), *counts)
+    return Upload(source, list(records.values()), pdf)
+
+
+def _drafts(parts: Iterable[Part], profile: Profile, file_stem: str, ledger: Ledger) -> Iterator[Draft]:
     for part in parts:
-        for draft in drafts_of(part, profile, tidy(Path(path).stem)) if isinstance(part, Flow) else [part]:
-            document = document_of(draft, profile)
-            if not document.passages:
-                if reading and isinstance(part, Draft):
-                    reading.skipped.append(f"{draft.entity} has no text")
-                continue
-            body, entity = document.to_json(), draft.entity[:MAX_NAME]
-            aliases = tuple(
-                dict.fromkeys(
-                    alias
-                    for alias in (*draft.aliases, *listed_names(document, profile))
-                    if alias and len(alias) <= MAX_NAME
-                )
-            )
-            digest = source_id("\n".join([source, profile.name, entity, *aliases, draft.product, body]))
-            qualifiers = product_qualifiers(draft, document, profile)
-            entry = Entry(digest, source, file, profile.name, entity, aliases, draft.product, qualifiers)
-            if digest in records:
-                continue
-            records[digest] = Record(entry, body, _chunks(entry, document, embedder))
-            passages += len(document.passages)
-            quarantined += sum(passage.kind == "quarantined" for passage in document.passages)
-            if reading:
-                reading.sections += len(document.sections)
-                reading.facets.update({facet for passage in document.passages for facet in passage.facets})
-    name = embedder.name if embedder else None
-    counts = len(records), passages, quarantined
-    return Upload(
-        Source(source, tidy(path), profile.name, profile.text, name, time.time(), *counts),
-        list(records.values()),
-        pdf,
+        match part:
+            case Draft():
+                yield part
+            case Flow():
+                yield from drafts_of(part, profile, file_stem, ledger)
+            case Extracted(text):
+                ledger.source.append(text)
+            case Dropped(text, reason):
+                ledger.drop(text, reason)
+
+
+def _entry(path: str, draft: Draft, document: Document, body: str, profile: Profile) -> Entry:
+    source, entity = source_id(path), draft.entity[:MAX_NAME]
+    names = (*draft.aliases, *listed_names(document, profile))
+    aliases = tuple(dict.fromkeys(name for name in names if 0 < len(name) <= MAX_NAME))
+    digest = source_id("\n".join([source, profile.name, entity, *aliases, draft.product, body]))
+    qualifiers = product_qualifiers(draft, document, profile)
+    return Entry(
+        digest, source, tidy(Path(path).name), profile.name, entity, aliases, draft.product, qualifiers
     )
 
 

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Prefix
 
-from assay.ask.language.words import plain
+from assay.ask.language.quantities import has_dose
+from assay.ask.readers.typography import any_of, is_dangling
 
 REPEAT = 400  # characters
 
@@ -47,28 +48,38 @@ _NUMBER = re.compile(r"\d{1,2}\.\d{1,2}\.? (?=[A-Z])")
 _STARTER = re.compile(rf"(?:{_STARTERS}),? ")
 # "Due to" and "A" open a sentence, but not in "Changes Due to Age" or "Vitamin A Deficiency".
 _OPENING = re.compile(rf"(?!(?:Due to|Prior to|Based on|A) [A-Z])(?:{_STARTERS}),? |Clinical Impact")
+_SHORT_HEADING = re.compile(
+    rf"([A-Z][^\s:;.]+(?: [^\s:;.]+){{0,9}}?)(?<!,) (?!A |No )(?:{_STARTERS}),? (?=[a-z\d])"
+)
+_TITLE_SEAM = re.compile(
+    rf" {any_of('title_end')} (?=[A-Z][a-z])(?!(?:{any_of('title_rest')}|{any_of('connector')})\b)"
+)
 _LABELS = re.compile(r"(?i:\b(?:in|see|table|figure|section|day|week|version|and|or|to|of)|[(,<>≥≤=]) ?$")
 
 
-_TABLE = re.compile(r"(?:table|bang) \d+[.:]? ")
-_FIGURE = re.compile(r"[(<>≥≤±]*\d[\d.,]*[%)]*")
-_JOINING = frozenset(
-    ["the", "of", "and", "or", "to", "in", "for", "with", "is", "every", "a", "và", "hoặc", "mỗi", "cho"]
-)
-# Figures with nothing between them but their units
-_BARE_FIGURES = re.compile(r"(?: \d[\d.]*(?<!\.)){4} |(?:\b\d[\d.]* (?:mg|mcg|g|grams?|mL)(?:/mL)? ){6}")
-
-
 class Piece(NamedTuple):
-    kind: Literal["sentence", "item", "heading", "subheading"]
+    # A `marker` is a bullet in running text. The last three are of a table that has lost its cells.
+    kind: Literal["sentence", "item", "heading", "subheading", "marker", "repeat", "caption", "row", "table"]
     start: int
     end: int
 
 
-def pieces(text: str, names: frozenset[str], *, flattened: bool) -> Iterator[Piece]:
+def pieces(text: str, start: int, names: frozenset[str], *, flattened: bool) -> Iterator[Piece]:
     """`names` are the entity's own words, which are capitalised without being part of a heading."""
-    found = _pieces(text, names, flattened)
-    return _without_repeats(text, found) if flattened else found
+    found = _pieces(text, start, names, flattened)
+    return _without_repeats(text, _with_headings_parted(text, list(found))) if flattened else found
+
+
+def _with_headings_parted(text: str, found: list[Piece]) -> Iterator[Piece]:
+    """In "2.2 Adult Dosage Abdominal Surgery", a later subheading shows that the first has run in."""
+    titles = [piece for piece in found if piece.kind in ("heading", "subheading")]
+    subdivided = {title for title, following in pairwise(titles) if following.kind == "subheading"}
+    for piece in found:
+        is_merged = piece.kind == "heading" and piece in subdivided
+        if seam := is_merged and _TITLE_SEAM.search(text, piece.start, piece.end):
+            yield from (piece._replace(end=seam.end() - 1), Piece("subheading", seam.end(), piece.end))
+        else:
+            yield piece
 
 
 def _without_repeats(text: str, found: Iterator[Piece]) -> Iterator[Piece]:
@@ -82,19 +93,22 @@ def _without_repeats(text: str, found: Iterator[Piece]) -> Iterator[Piece]:
                 until = piece.start + Prefix.similarity(
                     text[earlier : piece.start], text[piece.start : 2 * piece.start - earlier]
                 )
-        if piece.end > until:
-            yield piece
+        yield piece if piece.end > until else piece._replace(kind="repeat")
         after_heading = piece.kind in ("heading", "subheading") and piece.end > until
 
 
-def _pieces(text: str, names: frozenset[str], flattened: bool) -> Iterator[Piece]:
-    start, kind = 0, "sentence"
-    for cut in (*_CUT.finditer(text), None):
+def _pieces(text: str, start: int, names: frozenset[str], flattened: bool) -> Iterator[Piece]:
+    kind = "sentence"
+    for cut in (*_CUT.finditer(text, start), None):
         if cut and not _is_cut(text, start, cut, flattened):
             continue
         end = len(text) if cut is None else cut.start() if cut["bullet"] else cut.end()
         end = start + len(text[start:end].rstrip())
-        while flattened and kind == "sentence" and (heading := _heading(text, start, end, names)):
+        while (
+            flattened
+            and kind == "sentence"
+            and (heading := _heading(text, start, end, names) or _short_heading(text, start, end))
+        ):
             yield heading
             start = heading.end + 1
         if start < end:
@@ -103,6 +117,8 @@ def _pieces(text: str, names: frozenset[str], flattened: bool) -> Iterator[Piece
             start, kind = cut.end(), "item" if cut["bullet"] else "sentence"
             if bullet := re.match(r"[•●▪■◦] ?|[-–o] (?=[^\d\sa-z])", text[start : start + 3]):  # noqa: RUF001
                 start, kind = start + bullet.end(), "item"
+            if "o" in text[end:start]:
+                yield Piece("marker", end, start)
 
 
 def _is_cut(text: str, start: int, cut: re.Match[str], flattened: bool) -> bool:
@@ -118,6 +134,14 @@ def _is_cut(text: str, start: int, cut: re.Match[str], flattened: bool) -> bool:
         )
         return not following.islower() and not opened and bool(degrees or not _NOT_AN_END.search(before))
     return bool(cut["bullet"]) or (flattened and not _LABELS.search(before))
+
+
+def _short_heading(text: str, start: int, end: int) -> Piece | None:
+    """One in sentence case shows only in the capital after it: "Pediatric patients The usual"."""
+    found = _SHORT_HEADING.match(text, start, end)
+    if not found or has_dose(found[1]) or is_dangling(found[1]) or _STARTER.match(found[0]):
+        return None
+    return Piece("subheading", start, found.end(1))
 
 
 def _heading(text: str, start: int, end: int, names: frozenset[str]) -> Piece | None:
@@ -171,26 +195,3 @@ def _heading(text: str, start: int, end: int, names: frozenset[str]) -> Piece | 
             else None
         )
     return Piece(kind, start, words[opener].start() - 1)
-
-
-def is_flattened_table(text: str, share: float = 0.42) -> bool:
-    """A table whose rows have run together: which figure goes with which can no longer be told."""
-    words = text.split()
-    if len(words) < 20:
-        return bool(_BARE_FIGURES.search(text))
-    figures = [bool(_FIGURE.fullmatch(word)) for word in words]
-    adjacent = sum(a and b for a, b in pairwise(figures))
-    small = sum(word in _JOINING for word in words)
-    if (
-        sum(word.lstrip("(")[:1].isdigit() for word in words) > max(8, len(words) / 4)
-        and small < len(words) / 14
-        and "," not in text[-60:]
-    ):
-        return True
-    if _TABLE.match(plain(text[:12])):
-        return sum(figures) > max(5, len(words) * 0.1)
-    return (
-        (sum(figures) > len(words) * share and (adjacent > 2 or share < 0.2))
-        or adjacent > 7
-        or bool(_BARE_FIGURES.search(text))
-    )

@@ -1,42 +1,26 @@
-"""Finding the entities and sections in a flow of blocks.
-
-Heading levels cannot be trusted in converted text, so a profile's known headings decide where they can.
-"""
+"""Finding the entities and sections in a flow of blocks."""
 
 import re
 from collections import Counter
-from dataclasses import replace
 
-from assay.ask.answers import Language
 from assay.ask.documents import Block, Draft, Flow, Section
-from assay.ask.ingest.titles import bare_name, name_document, named_by_label, presentable
-from assay.ask.language.quantities import has_dose
-from assay.ask.language.words import Text, language_of
-from assay.ask.profile import Profile, looks_like_name
-from assay.ask.readers.margins import strip_headers
-
-_SUBSECTION = re.compile(r"(\d+)\.\d+\.? ?")
-_NUMBERED = re.compile(r"(\d+)\.? ")
-_RUN_IN = re.compile(r"([^:.]{4,70}): (?=\S)")
+from assay.ask.ingest.headers import strip_headers
+from assay.ask.ingest.ledger import Ledger
+from assay.ask.ingest.monographs import Monographs
+from assay.ask.ingest.sections import as_printed, sections_at
+from assay.ask.language.words import language_of
+from assay.ask.profile import Profile
 
 
-def drafts_of(flow: Flow, profile: Profile, file_stem: str) -> list[Draft]:
+def drafts_of(flow: Flow, profile: Profile, file_stem: str, ledger: Ledger) -> list[Draft]:
     paged = any(block.pages for block in flow.blocks[:1])
-    blocks = flow.blocks if paged else strip_headers(flow.blocks)
+    blocks = flow.blocks if paged else strip_headers(flow.blocks, ledger)
     if profile.naming.common:
         return (
             [_report(blocks, flow.title, file_stem)] if paged else _by_levels(blocks, flow.title, file_stem)
         )
     language = language_of(" ".join(block.text for block in blocks[:200]))
-    return _Monographs(blocks, profile, language).drafts(flow.title, file_stem)
-
-
-def _sections(blocks: list[Block], starts: list[int], first_title: str) -> list[Section]:
-    edges = [*starts, len(blocks)]
-    return [Section(first_title, blocks[: edges[0]])] + [
-        Section(blocks[start].text.rstrip(": "), blocks[start + 1 : end])
-        for start, end in zip(starts, edges[1:], strict=True)
-    ]
+    return Monographs(blocks, profile, language, ledger).drafts(flow.title, file_stem)
 
 
 def _report(blocks: list[Block], title: str, file_stem: str) -> Draft:
@@ -62,7 +46,11 @@ def _by_levels(blocks: list[Block], title: str, file_stem: str) -> list[Draft]:
         for start, end in zip(tops, [*tops[1:], len(blocks)], strict=True):
             inner, name = blocks[start + 1 : end], blocks[start].text
             below = [index for index, block in enumerate(inner) if block.kind == "heading"]
-            drafts.append(Draft(name, _top_sections(inner, below, name), [file_stem] * (len(tops) == 1)))
+            aliases = [file_stem] * (len(tops) == 1)
+            drafts.append(
+                Draft(name, _top_sections(inner, below, name), aliases, printed=as_printed(blocks[start]))
+            )
+        drafts[0].sections[0].blocks[:0] = blocks[: tops[0]]
         return drafts
     return [Draft(title or file_stem, _top_sections(blocks, headings, title or file_stem), [file_stem])]
 
@@ -70,271 +58,4 @@ def _by_levels(blocks: list[Block], title: str, file_stem: str) -> list[Draft]:
 def _top_sections(blocks: list[Block], headings: list[int], title: str) -> list[Section]:
     counts = Counter(blocks[index].level for index in headings)
     level = min((level for level, count in counts.items() if count > 2), default=min(counts, default=0))
-    return _sections(blocks, [index for index in headings if blocks[index].level <= level], title)
-
-
-def _with_numbered_sections(blocks: list[Block], profile: Profile) -> list[Block]:
-    """Some US labels print "4.1 Allergy" without "4 CONTRAINDICATIONS". The law fixes the numbers."""
-    numbering = profile.numbering
-    if not any(block.text in numbering.signs for block in blocks):
-        return blocks
-    seen = {
-        found[1]
-        for block in blocks
-        if (found := _NUMBERED.match(block.text))
-        and (block.text.isupper() or profile.section_facet(block.text))
-    }
-    completed = []
-    for block in blocks:
-        dotted = _SUBSECTION.match(block.text) if block.kind in ("heading", "label") else None
-        if dotted and dotted[1] not in seen and dotted[1] in numbering.sections:
-            seen.add(dotted[1])
-            completed.append(
-                Block(
-                    f"{dotted[1]} {numbering.sections[dotted[1]]}",
-                    "heading",
-                    max(1, block.level - 1),
-                    pages=block.pages,
-                )
-            )
-        completed.append(block)
-    return completed
-
-
-class _Monographs:
-    def __init__(self, blocks: list[Block], profile: Profile, language: Language) -> None:
-        self._profile, self._language = profile, language
-        self._blocks = [
-            part for block in _with_numbered_sections(blocks, profile) for part in self._parted(block)
-        ]
-        # Under "4 CLINICAL PARTICULARS", "4.3 Contraindications" is a section. Under "8 USE IN SPECIFIC
-        # POPULATIONS", which is one itself, "8.1 Pregnancy" is not.
-        self._numbers = {
-            found[1]
-            for block in self._blocks
-            if (found := _NUMBERED.match(block.text)) and profile.section_facet(block.text)
-        }
-        self._facets = {
-            index: facet
-            for index, block in enumerate(self._blocks)
-            if block.kind in ("heading", "label", "text") and (facet := self._facet(block))
-        }
-        known = [self._blocks[index] for index in self._facets]
-        known = [block for block in known if block.kind != "text"] or known
-        self._shouted = sum(block.text.isupper() for block in known) > len(known) * 0.6
-        levels = Counter(block.level for block in known if block.kind == "heading")
-        # The one level at which the known headings stand, if the source is that orderly
-        self._level = next((level for level, count in levels.items() if count > len(known) * 0.8), None)
-
-    def _parted(self, block: Block) -> list[Block]:
-        """ "STORAGE: Below 30 °C." is a heading and its text."""
-        run_in = _RUN_IN.match(block.text) if block.kind in ("text", "label", "heading") else None
-        facet = self._profile.section_facet(run_in[1]) if run_in else None
-        if not run_in or not facet or run_in[1].lower() in ("warning", "lưu ý", "liều", "dose"):
-            return [block]
-        pages = [page._replace(offset=max(0, page.offset - run_in.end())) for page in block.pages]
-        return [Block(run_in[1], "label", pages=block.pages), Block(block.text[run_in.end() :], pages=pages)]
-
-    def _facet(self, block: Block) -> str | None:
-        if (
-            block.text.isupper()
-            and re.match("WARNINGS?: ", block.text)
-            and "boxed_warning" in self._profile.facets
-        ):
-            return "boxed_warning"
-        if len(block.text) > 120:
-            return None
-        if dotted := _SUBSECTION.match(block.text):
-            return (
-                None
-                if dotted[1] in self._numbers
-                else self._profile.section_facet(block.text[dotted.end() :])
-            )
-        if block.kind == "text":
-            return (
-                self._profile.section_facet(block.text)
-                if block.text[0].isalnum() and block.text[-1] != "." and not block.text[0].islower()
-                else None
-            )
-        if facet := self._profile.section_facet(block.text):
-            return facet
-        if block.kind == "heading" or block.text.isupper():
-            text = Text(block.text, self._language)
-            found = [
-                m
-                for m in self._profile.headings.find(text)
-                if m.places[0] <= 1 + text.words[0].isdigit() or (block.text.isupper() and len(m.places) > 1)
-            ]
-            owned = [
-                m.value
-                for m in found
-                if self._profile.section_facet(text.said(m.places[0], m.places[-1] + 1))
-            ]
-            return owned[0] if owned else None
-        return None
-
-    def _ahead(self, index: int, count: int) -> list[str]:
-        return [
-            self._facets[n] for n in range(index + 1, min(index + 80, len(self._blocks))) if n in self._facets
-        ][:count]
-
-    def _label_after(self, index: int) -> list[str] | None:
-        following = [block for block in self._blocks[index + 1 : index + 4] if block.kind != "cut"]
-        return named_by_label(following[0].text, self._profile) if following else None
-
-    def _opens_entity(self, index: int, seen: set[str]) -> bool:
-        block = self._blocks[index]
-        if (
-            (index in self._facets and self._label_after(index) is None)
-            or block.kind not in ("heading", "label", "text")
-            or len(block.text) > 90
-        ):
-            return False
-        if self._label_after(index) is not None:
-            return block.kind != "text" or block.text[-1] != "."
-        if block.kind == "text" or not self._could_name(block.text) or not (ahead := self._ahead(index, 3)):
-            return False
-        nearest = next(n for n in range(index + 1, len(self._blocks)) if n in self._facets)
-        between = self._blocks[index + 1 : nearest]
-        if any(
-            other.kind == "heading"
-            and other.level <= block.level
-            and other.text.isupper() >= block.text.isupper()
-            for other in between
-        ):
-            return False
-        if self._level is not None and block.kind == "heading" and block.level < self._level:
-            return not block.pages or block.pages[0].number is None or self._is_name(index)
-        stands_out = block.text.isupper() and not self._shouted
-        restarts = ahead[0] in seen and sum(facet in seen for facet in ahead) >= min(2, len(ahead))
-        if stands_out:
-            return (block.kind == "heading" and (restarts or not seen)) or (
-                self._is_name(index) and len(between) < 4
-            )
-        return restarts and len(between) < 3 and not self._ends_list(index) and self._is_name(index)
-
-    def _ends_list(self, index: int) -> bool:
-        """An interacting drug's name may head the last paragraph of its section."""
-        return index + 1 not in self._facets and not self._blocks[index].text.isupper()
-
-    def _could_name(self, title: str) -> bool:
-        text = Text(title, self._language)
-        if (
-            not text.words
-            or len(text.words) > 8
-            or title[-1] in ":.?"
-            or not title[0].isalpha()
-            or len(title) < 4
-        ):
-            return False
-        return not self._profile.headings.find(text) and not any(
-            q.startswith("population") for q in self._profile.stated.values(text)
-        )
-
-    def _is_name(self, index: int) -> bool:
-        first = self._blocks[index].text.split()[0].lower()
-        following = " ".join(
-            block.text for block in self._blocks[index + 1 : index + 30] if block.kind != "heading"
-        )
-        before = " ".join(
-            block.text for block in self._blocks[max(0, index - 60) : index] if block.kind != "heading"
-        )
-        # A word that the text before it also uses is no new name.
-        fresh = first not in before.lower()
-        return fresh and (looks_like_name(first, self._profile) or following.lower().count(first) > 1)
-
-    def drafts(self, title: str, file_stem: str) -> list[Draft]:
-        starts: list[int] = []
-        seen: set[str] = set()
-        for index in range(len(self._blocks)):
-            if self._opens_entity(index, seen):
-                starts.append(index)
-                seen = set()
-            elif index in self._facets:
-                seen.add(self._facets[index])
-        first = min(self._facets, default=len(self._blocks))
-        labelled = any(self._label_after(start) is not None for start in starts)
-        head = name_document(self._blocks, first, title, self._profile)
-        if (
-            head
-            and not labelled
-            and not any(start > first for start in starts if self._other_than(head, start))
-        ):
-            starts = []
-        drafts = []
-        if not starts or (first < starts[0] and not labelled):
-            draft = head or Draft(presentable(file_stem.replace("_", " ")), [])
-            drafts.append(
-                replace(
-                    draft, sections=self._split(0, starts[0] if starts else len(self._blocks), draft.entity)
-                )
-            )
-        elif starts[0] > 20:
-            # A book's opening chapters are no drug's text.
-            drafts.append(Draft(file_stem, self._split(0, starts[0], file_stem)))
-        for start, end in zip(starts, [*starts[1:], len(self._blocks)], strict=False):
-            name, _, gloss = presentable(self._blocks[start].text).partition(" (")
-            aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * bool(gloss)]
-            product = name if has_dose(name) else ""  # "Alfazine 10 mg tablets"
-            name = (product and bare_name(name, self._profile)) or name
-            drafts.append(Draft(name, self._split(start + 1, end, name), aliases, product))
-        return drafts
-
-    def _other_than(self, head: Draft, start: int) -> bool:
-        names = " ".join([head.entity, *head.aliases]).lower()
-        return self._blocks[start].text.split()[0].lower() not in names
-
-    def _split(self, start: int, end: int, name: str) -> list[Section]:
-        starts: list[int] = []
-        current: int | None = None
-        for index in range(start, end):
-            if self._opens_section(index, current):
-                starts.append(index - start)
-                current = index
-        blocks = self._blocks[start:end]
-        if self._level is None:
-            # Levels mean nothing here, so each subheading only replaces the one before.
-            blocks = [replace(b, level=1) if b.kind == "heading" and not b.pages[:1] else b for b in blocks]
-        sections = _sections(blocks, starts, name)
-        for section, index in zip(sections[1:], starts, strict=True):
-            section.kind = self._facets.get(start + index, "").replace("_", " ")
-        # A table of contents has the same numbered headings, and comes first.
-        last = {
-            section.title: number for number, section in enumerate(sections) if _NUMBERED.match(section.title)
-        }
-        listed = {
-            number for number, section in enumerate(sections) if last.get(section.title, number) > number
-        }
-        return [
-            s
-            for n, s in enumerate(sections)
-            if n not in listed or any(b.kind == "text" and len(b.text) > 150 for b in s.blocks)
-        ]
-
-    def _opens_section(self, index: int, current: int | None) -> bool:
-        block = self._blocks[index]
-        above = None if current is None else self._blocks[current]
-        if index not in self._facets:
-            if block.kind != "heading" or above is None or _SUBSECTION.match(block.text):
-                return False
-            if self._shouted:
-                return (
-                    block.text.isupper()
-                    and block.level <= above.level
-                    and bool(re.match(r"\d+\.? ", block.text))
-                )
-            return block.level == self._level and not self._profile.stated.find(
-                Text(block.text, self._language)
-            )
-        if above is None or current is None:
-            return True
-        if ((self._shouted or above.text.isupper()) and self._level is not None) or self._shouted:
-            return block.text.isupper() or not above.text.isupper()
-        if self._level is not None:
-            return block.kind == "heading" and block.level <= self._level
-        if above.kind == "heading" and block.kind != "heading":
-            return False
-        return (
-            self._facets[index] not in self._profile.facets_of(above.text, self._language)
-            or block.level <= above.level
-        )
+    return sections_at(blocks, [index for index in headings if blocks[index].level <= level], title)

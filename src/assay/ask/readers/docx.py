@@ -4,28 +4,29 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from assay.ask.documents import Block, Flow
+from assay.ask.documents import Block, Dropped, Emphasis, Extracted, Flow, Part
 from assay.ask.errors import Unreadable
-from assay.ask.language.words import tidy
 from assay.ask.readers.files import open_zip, parse_xml, unpack
-from assay.ask.readers.tables import Cell, span, table_blocks
-from assay.ask.readers.text import BULLET
+from assay.ask.readers.paragraphs import Run, joined, paragraph
+from assay.ask.readers.tables import GridCell, span, table_blocks
+from assay.ask.readers.typography import SYMBOLS, opens_entry, raised
 
-_RAISED = str.maketrans("0123456789-o", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻°")
-# Word keeps these as codes of the Symbol font. Dropped, "50 µg" would read "50 g".
-_SYMBOLS = dict(zip(["F06D", "F0A3", "F0B3", "F0B0", "F0B1", "F0B4"], "µ≤≥°±\xd7", strict=True))
+_OFF = ("", "0", "false", "none")
+_PARTS = re.compile(r"word/(document|styles|footnotes|endnotes|header|footer)\d*\.xml")
 
 
-def read_docx(content: bytes) -> Iterator[Flow]:
+def read_docx(content: bytes) -> Iterator[Part]:
     with open_zip(content) as archive:
-        names = archive.namelist()
-        if "word/document.xml" not in names:
-            raise Unreadable("it is a zip file, but not a Word document")
-        document = parse_xml(unpack(archive, "word/document.xml"))
-        styles = parse_xml(unpack(archive, "word/styles.xml")) if "word/styles.xml" in names else Element("")
-    # A style's id is in the author's language; its name is always English.
-    style_names = {style.get("styleId", ""): _value(style, "name") for style in styles.iter("style")}
-    yield Flow(list(_blocks(document, style_names)))
+        parts = [
+            (m[1], parse_xml(unpack(archive, m[0]))) for m in map(_PARTS.fullmatch, archive.namelist()) if m
+        ]
+    named = dict(parts)
+    if "document" not in named:
+        raise Unreadable("it is a zip file, but not a Word document")
+    for name, root in parts:
+        if name != "styles":
+            yield from _prepare(root, is_furniture=name in ("header", "footer"))
+    yield Flow(list(_Document(named).blocks(named["document"])))
 
 
 def _value(element: Element, path: str) -> str:
@@ -33,62 +34,176 @@ def _value(element: Element, path: str) -> str:
     return "" if found is None else found.get("val", "on")
 
 
-def _run(run: Element) -> str:
-    text = ""
-    for part in run:
-        if part.tag == "t":
-            text += part.text or ""
-        elif part.tag == "sym":
-            text += _SYMBOLS.get(part.get("char", "").upper(), "\ufffd")
+def _prepare(root: Element, *, is_furniture: bool) -> Iterator[Extracted | Dropped]:
+    """Leaves each run's text in the run itself, and none in a run that is not shown."""
+    for alternatives in root.iter("AlternateContent"):
+        del alternatives[1:]  # the same again, for older programs
+    for run in root.iter("r"):
+        run.text = "".join(map(_characters, run))
+        if _value(run, "rPr/vertAlign") == "superscript":
+            run.text = raised(run.text)
+    yield Extracted("".join(run.text or "" for run in root.iter("r")))
+    withdrawn = {
+        run for change in root.iter() if change.tag in ("del", "moveFrom") for run in change.iter("r")
+    }
+    for run in root.iter("r"):
+        is_struck = run in withdrawn or any(
+            _value(run, f"rPr/{tag}") not in _OFF for tag in ("strike", "dstrike")
+        )
+        reasons = {
+            "running headers and footers": is_furniture,
+            "struck-out text": is_struck,
+            "text that is not shown": _value(run, "rPr/vanish") not in _OFF,
+        }
+        if reason := next((reason for reason, holds in reasons.items() if holds), None):
+            yield Dropped(run.text or "", reason)
+            run.text = ""
+
+
+def _characters(part: Element) -> str:
+    if part.tag in ("t", "delText"):
+        return (part.text or "").translate(SYMBOLS)
+    if part.tag == "sym":
+        code = part.get("char", "")
+        return chr(int(code, 16)).translate(SYMBOLS) if re.fullmatch("[0-9A-Fa-f]{4}", code) else "\ufffd"
+    return {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}.get(part.tag, "")
+
+
+def _own(element: Element, tag: str) -> Iterator[Element]:
+    """Its descendants with this tag, but not those inside one, such as the runs of a text box."""
+    for child in element:
+        if child.tag == tag:
+            yield child
         else:
-            text += {"tab": " ", "br": " ", "noBreakHyphen": "-"}.get(part.tag, "")
-    if _value(run, "rPr/strike") not in ("", "0", "false"):
-        return ""
-    return text.translate(_RAISED) if _value(run, "rPr/vertAlign") == "superscript" else text
+            yield from _own(child, tag)
 
 
-def _text(element: Element) -> str:
-    return tidy(" ".join("".join(map(_run, paragraph.iter("r"))) for paragraph in element.iter("p")))
+class _Document:
+    def __init__(self, parts: dict[str, Element]) -> None:
+        self._styles = {s.get("styleId", ""): s for s in parts.get("styles", Element("")).iter("style")}
+        self._notes = {
+            (f"{kind}Reference", note.get("id")): joined(Run(run.text or "") for run in note.iter("r"))
+            for kind in ("footnote", "endnote")
+            for note in parts.get(f"{kind}s", Element("")).iter(kind)
+        }
+        self._shown: set[tuple[str, str | None]] = set()
+
+    def blocks(self, parent: Element) -> Iterator[Block]:
+        for element in parent:
+            if element.tag == "tbl":
+                yield from self._table(element)
+            elif element.tag == "p":
+                yield from self._paragraph(element)
+            else:
+                yield from self.blocks(element)
+                continue
+            for key in self._references(element):
+                if key not in self._shown:
+                    self._shown.add(key)
+                    yield Block(self._notes[key])
+
+    def _references(self, element: Element) -> list[tuple[str, str | None]]:
+        keys = ((inner.tag, inner.get("id")) for inner in element.iter())
+        return [key for key in keys if self._notes.get(key)]
+
+    def _lineage(self, element: Element, path: str) -> list[Element]:
+        """The element, its style, and the styles that this is based on."""
+        found, name = [element], _value(element, path)
+        while (style := self._styles.get(name)) is not None and style not in found:
+            found.append(style)
+            name = _value(style, "basedOn")
+        return found
+
+    def _emphasis(self, run: Element, styles: list[Element]) -> Emphasis:
+        lineage = [*self._lineage(run, "rPr/rStyle"), *styles]
+        bold, *others = (
+            next(filter(None, (_value(element, f"rPr/{tag}") for element in lineage)), "") not in _OFF
+            for tag in "biu"
+        )
+        return Emphasis.BOLD if bold else Emphasis.ITALIC if any(others) else Emphasis.NONE
+
+    def _lines(self, element: Element, styles: list[Element]) -> list[list[Run]]:
+        lines: list[list[Run]] = [[]]
+        for run in _own(element, "r"):
+            first, *rest = (run.text or "").split("\n")
+            emphasis = self._emphasis(run, styles)
+            lines[-1].append(Run(first, emphasis))
+            lines += [[Run(f" {text}", emphasis)] for text in rest]
+        kept = lines[:1]
+        for line in lines[1:]:
+            before, text = joined(kept[-1]), joined(line)
+            if text and (opens_entry(before, text) or (before[-1:] in ".:" and not text[0].islower())):
+                kept.append(line)
+            else:
+                kept[-1] += line
+        return kept
+
+    def _paragraph(self, element: Element) -> Iterator[Block]:
+        lineage = self._lineage(element, "pPr/pStyle")
+        # A style's id is in the author's language; its name is always English.
+        names = [_value(style, "name").lower() for style in lineage[1:]] or [
+            _value(element, "pPr/pStyle").lower()
+        ]
+        level = _heading_level(lineage, names)
+        is_listed = any(_value(e, "pPr/numPr/numId") not in _OFF for e in lineage) or names[0].startswith(
+            "list "
+        )
+        for runs in self._lines(element, lineage[1:]):
+            if (block := paragraph(runs)) and level:
+                yield Block(joined(runs), "heading", level)
+            elif block:
+                if is_listed and block.kind == "text":
+                    depth = _value(element, "pPr/numPr/ilvl") or str(
+                        int(re.sub(r"\D", "", names[0]) or 1) - 1
+                    )
+                    block.kind, block.level = "item", 1 + (span(depth) if depth != "0" else 0)
+                yield block
+        for box in _own(element, "txbxContent"):
+            yield from self.blocks(box)
+        if any(inner.tag in ("blip", "imagedata") for inner in element.iter()):
+            yield Block("", "picture")
+
+    def _table(self, table: Element) -> Iterator[Block]:
+        lines = [list(_own(row, "tc")) for row in _own(table, "tr")]
+        if all(len(line) == 1 for line in lines):
+            yield from (block for (cell,) in lines for block in self.blocks(cell))
+            return
+        rows: list[list[GridCell]] = []
+        above: dict[int, GridCell] = {}
+        for row, line in zip(_own(table, "tr"), lines, strict=True):
+            skipped = _value(row, "trPr/gridBefore")
+            cells = [GridCell("", span(skipped))] if skipped not in _OFF else []
+            column = sum(cell.columns for cell in cells)
+            for element in line:
+                cell = self._cell(element, is_header=_value(row, "trPr/tblHeader") not in _OFF)
+                if _value(element, "tcPr/vMerge") in ("on", "continue") and column in above and not cell.text:
+                    above[column].rows += 1
+                else:
+                    cells.append(cell)
+                    above[column] = cell
+                column += cell.columns
+            rows.append(cells)
+        if table.find(".//tbl") is None:
+            yield from table_blocks(rows)
+        else:
+            yield Block(" ".join(cell.text for row in rows for cell in row), "unreadable")
+
+    def _cell(self, cell: Element, *, is_header: bool) -> GridCell:
+        paragraphs = ["".join(run.text or "" for run in _own(p, "r")) for p in cell.iter("p")]
+        lines = [said for text in paragraphs for line in text.split("\n") if (said := joined([Run(line)]))]
+        worded = [run for run in cell.iter("r") if any(map(str.isalpha, run.text or ""))]
+        is_bold = bool(worded) and all(self._emphasis(run, []) is Emphasis.BOLD for run in worded)
+        notes = [self._notes[key] for key in self._references(cell)]
+        columns = span(_value(cell, "tcPr/gridSpan"))
+        return GridCell(" ".join(lines), columns, header=is_header or is_bold, lines=lines, notes=notes)
 
 
-def _blocks(parent: Element, styles: dict[str, str]) -> Iterator[Block]:
-    for element in parent:
-        if element.tag == "tbl":
-            yield from _table(element)
-        elif element.tag != "p":
-            yield from _blocks(element, styles)
-        elif text := _text(element):
-            yield _paragraph(element, text, styles)
-
-
-def _paragraph(element: Element, text: str, styles: dict[str, str]) -> Block:
-    style = _value(element, "pPr/pStyle")
-    name = styles.get(style, style).lower()
-    if heading := re.fullmatch(r"heading ?(\d)|title", name):
-        return Block(text, "heading", int(heading[1] or 0) + 1)
-    if bullet := BULLET.match(text):
-        return Block(text[bullet.end() :], "item", 1)
-    runs = [run for run in element.iter("r") if _run(run).strip(" :")]
-    stressed = all(
-        any(_value(r, f"rPr/{tag}") not in ("", "0", "false", "none") for tag in "biu") for r in runs
-    )
-    if stressed and len(text) < 140 and not text.endswith("."):
-        return Block(text, "label")
-    if element.find("pPr/numPr") is not None or name.startswith("list "):
-        depth = _value(element, "pPr/numPr/ilvl")
-        return Block(text, "item", 1 + (span(depth) if depth not in ("", "0") else 0))
-    return Block(text)
-
-
-def _table(table: Element) -> list[Block]:
-    rows: list[list[Cell]] = []
-    above: dict[int, str] = {}
-    for row in table.findall("tr"):
-        cells, column = [], 0
-        for cell in row.findall("tc"):
-            if _value(cell, "tcPr/vMerge") not in ("on", "continue"):
-                above[column] = _text(cell)
-            cells.append(Cell(above.get(column, ""), span(_value(cell, "tcPr/gridSpan"))))
-            column += cells[-1].columns
-        rows.append(cells)
-    return table_blocks(rows)
+def _heading_level(lineage: list[Element], names: list[str]) -> int:
+    """0 for a paragraph that is no heading."""
+    if names[0].startswith("toc"):
+        return 0
+    for name in names:
+        if heading := re.fullmatch(r"heading ?(\d)|title", name):
+            return int(heading[1] or 0) + 1
+    outline = next(filter(None, (_value(element, "pPr/outlineLvl") for element in lineage)), "")
+    return int(outline) + 2 if re.fullmatch("[0-8]", outline) else 0

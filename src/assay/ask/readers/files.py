@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
+from w3lib.encoding import html_body_declared_encoding
 
+from assay import text
 from assay.ask.errors import Unreadable
 
 MAX_BYTES = 2**30
@@ -19,14 +21,20 @@ MAX_MEMBERS = 20_000
 MAX_RATIO = 100  # text packs about ten to one
 
 
-def decode(content: bytes) -> str:
+def decode(content: bytes, declared: str | None = None) -> str:
     try:
-        text = content.decode("utf-8-sig")
+        decoded = text.decode(content, declared)
     except UnicodeDecodeError as error:
-        raise Unreadable(f"it is not UTF-8 (byte {error.start}); save it as UTF-8") from None
-    if "\0" in text:
-        raise Unreadable("it is not UTF-8 text; save it as UTF-8")
-    return re.sub(r"\x1b\[[\d;]*m", "", text).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+        raise Unreadable(text.undecodable(error, "").replace(":", "line ", 1).removesuffix(".")) from None
+    if "\0" in decoded:
+        raise Unreadable("it is not text")
+    return (
+        re.sub(r"\x1b\[[\d;]*m", "", decoded).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    )
+
+
+def decode_markup(content: bytes) -> str:
+    return decode(content, html_body_declared_encoding(content))
 
 
 def parse_xml(content: bytes) -> Element:
@@ -34,7 +42,7 @@ def parse_xml(content: bytes) -> Element:
     if len(content) > MAX_XML_BYTES:
         raise Unreadable("its XML is larger than 64 MB")
     try:
-        root: Element = ElementTree.fromstring(content.lstrip())
+        root: Element = ElementTree.fromstring(decode_markup(content).lstrip())
     except DefusedXmlException:
         raise Unreadable("its XML declares entities, which could expand without bound") from None
     except (ParseError, LookupError, ValueError) as error:

@@ -1,49 +1,31 @@
-"""HTML, Markdown by way of HTML, and the same kinds of element in SPL."""
+"""The elements of HTML, and their counterparts in SPL, as blocks."""
 
 import re
 from collections.abc import Iterator
-from html.parser import HTMLParser
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
-from markdown_it import MarkdownIt
+from assay.ask.documents import Block, Dropped, Emphasis, Extracted
+from assay.ask.readers.paragraphs import Run, joined, paragraph
+from assay.ask.readers.tables import GridCell, span, table_blocks
+from assay.ask.readers.typography import ENDED, is_dangling, opens_entry, raised
 
-from assay.ask.documents import Block, Flow
-from assay.ask.errors import Unreadable
-from assay.ask.language.words import tidy
-from assay.ask.readers.files import MAX_DEPTH, decode
-from assay.ask.readers.tables import Cell, span, table_blocks
-from assay.ask.readers.text import BULLET
-
-_HIDDEN = {
-    "script",
-    "style",
-    "head",
-    "nav",
-    "footer",
-    "template",
-    "noscript",
-    "svg",
-    "select",
-    "button",
-    "del",
-    "s",
-}
-_INLINE = {
-    "a",
-    "abbr",
-    "b",
-    "big",
-    "cite",
-    "code",
-    "content",
-    "em",
-    "font",
-    "i",
-    "ins",
-    "kbd",
-    "linkHtml",
-    "mark",
-} | {
+INLINE = {
+    *(
+        "a",
+        "abbr",
+        "b",
+        "big",
+        "cite",
+        "code",
+        "content",
+        "em",
+        "font",
+        "i",
+        "ins",
+        "kbd",
+        "linkHtml",
+        "mark",
+    ),
     *(
         "q",
         "samp",
@@ -55,172 +37,170 @@ _INLINE = {
         "tt",
         "u",
         "var",
-        "img",
         "wbr",
         "footnote",
         "footnoteRef",
-    )
+    ),
 }
-_EMPHASIS = {"b", "strong", "i", "em", "u"}
-_VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
-# An opening tag closes these, if one is open inside the nearest of those.
-_CLOSES = {
-    "li": ({"li"}, {"ul", "ol"}),
-    "dt": ({"dt", "dd"}, {"dl"}),
-    "dd": ({"dt", "dd"}, {"dl"}),
-    "td": ({"td", "th"}, {"tr", "table"}),
-    "th": ({"td", "th"}, {"tr", "table"}),
-    "tr": ({"tr"}, {"table"}),
-    "tbody": ({"thead", "tbody"}, {"table"}),
-    "body": ({"head"}, set()),
-} | {tag: ({"p"}, {"td", "li", "div"}) for tag in ("p", "ul", "ol", "table", "div", "h1", "h2", "h3", "h4")}
-_RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+NOT_SHOWN = {
+    **dict.fromkeys(
+        ["script", "style", "head", "title", "template", "noscript", "svg"], "text that is not shown"
+    ),
+    **dict.fromkeys(["nav", "footer", "select", "button"], "navigation"),
+    **dict.fromkeys(["del", "s", "strike"], "struck-out text"),
+}
+_PICTURES = {"img", "renderMultiMedia"}
+_BOLD = re.compile(r"^(?:b|strong) |bold|font-weight: ?[6-9]00")
+_ITALIC = re.compile(r"^(?:i|em|u) |italic|underline")
 
 
-class _Tree(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.open = [Element("root")]
-
-    def _close(self, tags: set[str], within: set[str]) -> None:
-        for depth in range(len(self.open) - 1, 0, -1):
-            if self.open[depth].tag in tags:
-                del self.open[depth:]
-                return
-            if self.open[depth].tag in within:
-                return
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in _CLOSES:
-            self._close(*_CLOSES[tag])
-        element = SubElement(self.open[-1], tag, {name: value or "" for name, value in attrs})
-        if tag not in _VOID:
-            self.open.append(element)
-        if len(self.open) > MAX_DEPTH:
-            raise Unreadable(f"its elements are nested more than {MAX_DEPTH} deep")
-
-    def handle_endtag(self, tag: str) -> None:
-        self._close({tag}, set())
-
-    def handle_data(self, data: str) -> None:
-        parent = self.open[-1]
-        if len(parent):
-            parent[-1].tail = (parent[-1].tail or "") + data
-        else:
-            parent.text = (parent.text or "") + data
+def prepare(root: Element) -> Iterator[Extracted | Dropped]:
+    """Counts the text, and empties the elements that a reader of the page does not see."""
+    for element in root.iter("sup"):
+        if not element.findall(".//footnote") and not element.findall(".//footnoteRef"):
+            text = raised("".join(element.itertext()))
+            _empty(element)
+            element.text = text
+    yield Extracted("".join(root.itertext()))
+    for element in root.iter():
+        is_hidden = "hidden" in element.attrib or re.search(r"display: ?none", element.get("style", ""))
+        is_title = element.tag == "title" and root.tag != "root"  # In SPL, a section's heading
+        if (
+            reason := NOT_SHOWN["script"]
+            if is_hidden
+            else NOT_SHOWN.get(element.tag)
+            if not is_title
+            else None
+        ):
+            yield take_out(element, reason)
 
 
-def _flow(html: str) -> Flow:
-    tree = _Tree()
-    try:
-        tree.feed(html)
-        tree.close()
-    except AssertionError as error:  # How html.parser refuses a broken declaration.
-        raise Unreadable(f"its HTML is malformed ({error})") from None
-    root = tree.open[0]
-    main = root.find(".//main")
-    return Flow(list(blocks_of(root if main is None else main)), tidy(root.findtext(".//title") or ""))
+def take_out(element: Element, reason: str) -> Dropped:
+    dropped = Dropped("".join(element.itertext()), reason)
+    _empty(element)
+    element.tag = "span"
+    return dropped
 
 
-def read_html(content: bytes) -> Iterator[Flow]:
-    yield _flow(decode(content))
+def _empty(element: Element) -> None:
+    element.text = None
+    del element[:]
 
 
-def read_markdown(content: bytes) -> Iterator[Flow]:
-    text = re.sub(r"\A\s*---\n(?:\w+:.*\n|[ \t-].*\n)+---\n", "", decode(content))
-    # A converter's indentation is not code, and "<tuổi>" or "<file>" is not a tag.
-    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("code")
-    known = "|".join(
-        {*_INLINE, *_VOID, *_HIDDEN, *_CLOSES, "thead", "caption", r"h\d", "details", "summary", "pre"}
+def _emphasis(element: Element) -> Emphasis:
+    style = f"{element.tag} {element.get('styleCode', '')} {element.get('style', '')}"
+    return (
+        Emphasis.BOLD if _BOLD.search(style) else Emphasis.ITALIC if _ITALIC.search(style) else Emphasis.NONE
     )
-    html = markdown.render(text)
-    yield _flow(re.sub(rf"<(?!/?(?:{known}|blockquote)\b|!--)", "&lt;", html))
 
 
-def _inline(element: Element) -> str:
-    if element.tag in _HIDDEN or element.tag == "footnote":
-        return ""
-    text = (element.text or "") + "".join(_inline(child) + (child.tail or "") for child in element)
-    if element.tag == "sup":
-        # Run in with the number before it, "10<sup>3</sup>" would read 103.
-        return (
-            "°"
-            if text.strip() in ("o", "0", "º")
-            else text.translate(_RAISED)
-            if text.strip("- ").isdigit()
-            else f" {text}"
-        )
-    return text if element.tag in _INLINE else f" {text} "
+def _contents(element: Element, emphasis: Emphasis = Emphasis.NONE) -> Iterator[Run | Element]:
+    """Its text, with the elements that interrupt it."""
+    if element.attrib or element.tag in INLINE:
+        emphasis = min(emphasis, _emphasis(element))
+    yield Run(element.text or "", emphasis)
+    for child in element:
+        if child.tag in INLINE and child.tag != "footnote":
+            yield from _contents(child, emphasis)
+        else:
+            yield child
+        yield Run(child.tail or "", emphasis)
 
 
-def _tidy(text: str) -> str:
-    return re.sub(r"° (?=[CF]\b)", "°", tidy(text))
+def _runs(element: Element) -> Iterator[Run]:
+    for part in _contents(element):
+        if isinstance(part, Run):
+            yield part
+        elif part.tag != "footnote":
+            yield from (Run("\n"), *_runs(part), Run("\n"))
 
 
 def text_of(element: Element | None) -> str:
-    return "" if element is None else _tidy(_inline(element))
+    """Without its footnotes."""
+    return "" if element is None else joined(_runs(element))
 
 
-def _is_emphasised(element: Element) -> bool:
-    return element.tag in _EMPHASIS or bool(re.search("bold|italic|underline", element.get("styleCode", "")))
-
-
-def _paragraph(pieces: list[tuple[str, bool]]) -> Iterator[Block]:
-    text = _tidy("".join(piece for piece, _ in pieces))
-    if re.fullmatch(r"\[ ?(?:…|\.\.\.) ?\]", text):
-        yield Block(text, "cut")
-    elif bullet := BULLET.match(text):
-        yield Block(text[bullet.end() :], "item", 1)
-    elif text:
-        stressed = all(emphasised for piece, emphasised in pieces if piece.strip(" :\n\t"))
-        yield Block(text, "label" if stressed and len(text) < 140 and not text.endswith(".") else "text")
+def notes_of(element: Element | None) -> Iterator[Block]:
+    for note in element.iter("footnote") if element is not None else ():
+        if text := text_of(note):
+            yield Block(text)
 
 
 def blocks_of(element: Element, depth: int = 0) -> Iterator[Block]:
-    pieces = [(element.text or "", False)]
-    for child in element:
-        if child.tag in _INLINE:
-            pieces.append((_inline(child), _is_emphasised(child)))
-        elif child.tag == "br" and not re.match(r"\s*[A-ZĐ•-]|\s*$", child.tail or ""):
-            pieces.append((" ", False))
-        elif child.tag not in (*_HIDDEN, "title") and "hidden" not in child.attrib:
-            yield from _paragraph(pieces)
-            pieces = []
-            yield from _structure(child, depth)
-        # A converter leaves a label on the line above its paragraph.
-        if (
-            len(pieces) == 2
-            and not pieces[0][0].strip()
-            and pieces[1][1]
-            and re.match(r":?\n[^a-z]", child.tail or "")
-        ):
-            yield from _paragraph(pieces)
-            pieces = []
-        pieces.append((child.tail or "", False))
-    yield from _paragraph(pieces)
-    for note in element.findall("footnote"):
-        yield from blocks_of(note, depth)
+    lines: list[tuple[list[Run], bool]] = [([], True)]  # each with whether a forced break opens it
+    notes: list[Element] = []
+    for part in _contents(element):
+        if isinstance(part, Run):
+            lines[-1][0].append(part)
+        elif part.tag == "br":
+            lines.append(([], "soft" not in part.attrib))
+        elif part.tag == "footnote":
+            notes.append(part)
+        else:
+            yield from _paragraphs(lines)
+            lines = [([], True)]
+            yield from _structure(part, depth)
+    yield from _paragraphs(lines)
+    for note in notes:
+        yield from notes_of(note)
+
+
+def _paragraphs(lines: list[tuple[list[Run], bool]]) -> Iterator[Block]:
+    groups: list[list[Run]] = []
+    previous: Block | None = None
+    for runs, is_forced in lines:
+        line = paragraph(runs) if len(lines) > 1 else None
+        if previous and line and not _breaks(previous, line, is_forced=is_forced):
+            groups[-1] += [Run(" ", runs[0].emphasis), *runs]
+        else:
+            groups.append(list(runs))
+        previous = line
+    return filter(None, map(paragraph, groups))
+
+
+def _breaks(previous: Block, line: Block, *, is_forced: bool) -> bool:
+    """Text is often wrapped with line breaks, so one must open something new to end a paragraph."""
+    if opens_entry(previous.text, line.text) or (is_forced and line.kind == "item"):
+        return True
+    if line.text[0].islower() or is_dangling(previous.text):
+        return False
+    stands_alone = previous.kind == "label" or (line.kind == "label" and bool(ENDED.search(previous.text)))
+    return stands_alone or previous.text.endswith(":") or (is_forced and line.text[0].isupper())
 
 
 def _structure(element: Element, depth: int) -> Iterator[Block]:
     if re.fullmatch("h[1-6]", element.tag):
-        if text := text_of(element).rstrip(" ¶#"):
-            yield Block(text, "heading", int(element.tag[1]))
+        heading = text_of(element)
+        if text := heading.rstrip(" ¶#"):
+            yield Block(text, "heading", int(element.tag[1]), marker=heading[len(text) :])
     elif element.tag == "table":
         yield from _table(element, depth)
-    elif element.tag == "dt":
-        yield Block(text_of(element), "label")
+    elif element.tag in _PICTURES:
+        yield Block(text_of(element), "picture")
+    elif element.tag in ("dt", "summary") and (text := text_of(element)):
+        yield Block(text, "label")
     elif element.tag in ("li", "item"):
-        for block in blocks_of(element, depth + 1):
-            if block.kind in ("text", "label"):
-                block.kind, block.level = "item", depth + 1
-            if any(map(str.isalnum, block.text)) and len(block.text) > 1:
-                yield block
+        yield from _item(element, depth + 1)
     else:
         yield from blocks_of(element, depth)
 
 
+def _item(element: Element, depth: int) -> Iterator[Block]:
+    # SPL gives an item's bullet or number as its caption.
+    caption = element.find("caption")
+    marker = take_out(caption, "").text if caption is not None and len(text_of(caption)) < 4 else ""
+    blocks = list(blocks_of(element, depth)) or [Block("", "cut")]
+    blocks[0].marker += marker
+    for block in blocks:
+        if block.kind in ("text", "label"):
+            block.kind, block.level = "item", depth
+        yield block
+
+
 def _table(table: Element, depth: int) -> Iterator[Block]:
+    if "ragged" in table.attrib:
+        yield Block(text_of(table), "unreadable")
+        return
     parts = [table, *table.findall("thead"), *table.findall("tbody"), *table.findall("tfoot")]
     lines = [
         (part.tag, [cell for cell in row if cell.tag in ("td", "th")])
@@ -228,17 +208,44 @@ def _table(table: Element, depth: int) -> Iterator[Block]:
         for row in part.findall("tr")
     ]
     cells = [cell for _, line in lines for cell in line]
-    if (
-        any(cell.find(".//h2") is not None or cell.find(".//table") is not None for cell in cells)
-        or len(cells) == 1
-    ):
-        for cell in cells:  # It only lays out the page.
-            yield from blocks_of(cell, depth)
+    if _lays_out_the_page(lines):
+        yield from blocks_of(table, depth)
         return
-    rows = [
-        [Cell(text_of(c), span(c.get("colspan")), span(c.get("rowspan")), part == "thead") for c in line]
-        for part, line in lines
-    ]
-    yield from table_blocks(rows, text_of(table.find("caption")))
-    for note in table.iter("footnote"):
-        yield from blocks_of(note, depth)
+    has_stray_text = _size(table) > sum(map(_size, (*cells, *table.findall("caption")[:1])))
+    if has_stray_text or any(cell.find(".//table") is not None for cell in cells):
+        yield Block(text_of(table), "unreadable")
+    else:
+        notes = {note.get("ID", ""): text_of(note) for note in table.iter("footnote")}
+        rows = [[_cell(cell, notes, in_head=part == "thead") for cell in line] for part, line in lines]
+        yield from table_blocks(rows, text_of(table.find("caption")))
+    yield from notes_of(table)
+
+
+def _size(element: Element) -> int:
+    return len("".join("".join(element.itertext()).split()))
+
+
+def _lays_out_the_page(lines: list[tuple[str, list[Element]]]) -> bool:
+    cells = [cell for _, line in lines for cell in line]
+    has_headings = any(inner.tag in ("h1", "h2", "h3") for cell in cells for inner in cell.iter())
+    wraps_tables = len(lines) == 1 and any(cell.find(".//table") is not None for cell in cells)
+    return has_headings or wraps_tables or all(len(line) == 1 for _, line in lines)
+
+
+def _cell(cell: Element, notes: dict[str, str], *, in_head: bool) -> GridCell:
+    runs = list(_runs(cell))
+    # Only the breaks that `_runs` adds count, not those with which the file is indented.
+    lines = "".join("\0" if run == Run("\n") else run.text for run in runs).split("\0")
+    is_bold = all(run.emphasis is Emphasis.BOLD for run in runs if any(map(str.isalpha, run.text)))
+    text = joined(runs)
+    return GridCell(
+        text,
+        span(cell.get("colspan")),
+        span(cell.get("rowspan")),
+        header=in_head or cell.tag == "th" or (is_bold and any(map(str.isalpha, text))),
+        lines=[said for line in lines if (said := joined([Run(line)]))],
+        notes=[
+            *(note.text for note in notes_of(cell)),
+            *filter(None, (notes.get(ref.get("IDREF", "")) for ref in cell.iter("footnoteRef"))),
+        ],
+    )

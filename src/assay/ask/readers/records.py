@@ -1,18 +1,19 @@
-"""JSON Lines of entities with their sections, and openFDA's drug label JSON."""
+"""JSON and JSON Lines of entities with their sections."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from assay.ask.documents import Draft, Section, Skipped
+from assay.ask.documents import Draft, Extracted, Part, Section, Skipped
 from assay.ask.errors import Unreadable
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.text import paragraphs
+from assay.text import slip_advice
 
-_NOT_TEXT = ("spl_product_data_elements", "spl_indexing_data_elements")
+RecordReader = Callable[[Any], Iterable[Part]]
 
 
 class _Section(BaseModel):
@@ -26,37 +27,9 @@ class _Record(BaseModel):
     sections: list[_Section]
 
 
-def read_json_lines(content: bytes) -> Iterator[Draft | Skipped]:
-    for number, line in enumerate(content.splitlines(), 1):
-        try:
-            if text := decode(line).strip():
-                yield _draft(_parse(text))
-        except Unreadable as error:
-            yield Skipped(f"line {number}: {error}")
-
-
-def read_json(content: bytes) -> Iterator[Draft | Skipped]:
-    data = _parse(decode(content))
-    records = data.get("results", data) if isinstance(data, dict) else data
-    for number, record in enumerate(records if isinstance(records, list) else [records], 1):
-        try:
-            yield _draft(record)
-        except Unreadable as error:
-            yield Skipped(f"record {number}: {error}")
-
-
-def _parse(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise Unreadable(f"it is not JSON ({error})") from None
-
-
-def _draft(data: Any) -> Draft:
+def read_record(data: Any) -> Iterator[Part]:
     if not isinstance(data, dict):
         raise Unreadable("it is not an object")
-    if isinstance(data.get("openfda"), dict):
-        return _label(data)
     try:
         record = _Record.model_validate(data)
     except ValidationError as error:
@@ -64,32 +37,36 @@ def _draft(data: Any) -> Draft:
         raise Unreadable(f"`{'.'.join(map(str, first['loc']))}`: {first['msg'].lower()}") from None
     if not tidy(record.entity):
         raise Unreadable("`entity` is empty")
-    sections = [Section(tidy(section.title), paragraphs(section.text)) for section in record.sections]
-    return Draft(tidy(record.entity), sections, [tidy(alias) for alias in record.aliases or ()])
+    yield Extracted(" ".join(f"{section.title} {section.text}" for section in record.sections))
+    sections = [Section(tidy(s.title), paragraphs(s.text), printed=s.title) for s in record.sections]
+    yield Draft(tidy(record.entity), sections, [tidy(alias) for alias in record.aliases or ()])
 
 
-def _strings(value: Any) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+def read_json_lines(content: bytes, read: RecordReader = read_record) -> Iterator[Part]:
+    for number, line in enumerate(decode(content).split("\n"), 1):
+        try:
+            if line.strip():
+                yield from read(_parse(line))
+        except Unreadable as error:
+            yield Skipped(f"line {number}: {error}")
 
 
-def _label(data: dict[str, Any]) -> Draft:
-    generic, brands, routes = (
-        [tidy(name) for name in _strings(data["openfda"].get(key))]
-        for key in ("generic_name", "brand_name", "route")
-    )
-    if not generic and not brands:
-        raise Unreadable("its `openfda` block names no drug")
-    name = (generic or brands)[0].title()
-    texts = {
-        key: "\n\n".join(_strings(value))
-        for key, value in data.items()
-        if _strings(value) and not key.endswith("_table") and key not in _NOT_TEXT
-    }
-    # A subsection, such as `pregnancy`, is given again within its section.
-    sections = [
-        Section(tidy(key).replace("_", " "), paragraphs(text))
-        for key, text in texts.items()
-        if not any(text in other and text != other for other in texts.values())
-    ]
-    product = name if not brands or brands[0].title() == name else f"{brands[0]} ({name.lower()})"
-    return Draft(name, sections, [*generic, *brands], ", ".join([product, *map(str.lower, routes)]))
+def read_json(content: bytes, read: RecordReader = read_record) -> Iterator[Part]:
+    data = _parse(decode(content))
+    records = data.get("results", data) if isinstance(data, dict) else data
+    for number, record in enumerate(records if isinstance(records, list) else [records], 1):
+        try:
+            yield from read(record)
+        except Unreadable as error:
+            yield Skipped(f"record {number}: {error}")
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, " * ("\n" in text) + f"column {error.colno}"
+        advice = slip_advice(text, error.lineno).removesuffix(".")
+        raise Unreadable(f"it is not JSON ({error.msg}: {place}){'.' * bool(advice)}{advice}") from None
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"it is not JSON ({error})") from None

@@ -1,31 +1,59 @@
 """A table as rows under their column headings, or as unreadable when its cells do not line up."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, takewhile
 
-from assay.ask import documents
-from assay.ask.documents import CELL_BREAK, Block, Governor
+from assay.ask.documents import CELL_BREAK, Block, Cell, Governor, Page
+from assay.ask.language.quantities import has_dose
+from assay.ask.readers.typography import FIGURE_FIRST, is_dangling
 
 MAX_COLUMNS = 40
+MAX_HEADER_ROWS = 4
+MAX_STACKED = 70  # characters; longer lines in a cell are its paragraphs
+MAX_HEADING = 160  # characters of a column heading or a band
 
 
-class Cell(NamedTuple):
+@dataclass(eq=False)
+class GridCell:
     text: str
     columns: int = 1
     rows: int = 1
     header: bool = False
+    lines: list[str] = field(default_factory=list)  # where the source breaks them itself
+    notes: list[str] = field(default_factory=list)
+    page: Page | None = None
+
+
+Row = list[GridCell]
 
 
 def span(value: str | None) -> int:
     return min(max(int(value), 1), 200) if value and re.fullmatch(r"\d{1,6}", value) else 1
 
 
-def _grid(rows: list[list[Cell]]) -> list[list[Cell]]:
+def table_blocks(rows: list[Row], caption: str = "") -> list[Block]:
+    whole = " ".join([caption, *(cell.text for row in rows for cell in row)]).strip()
+    grid = _grid(rows)
+    widths = {len(row) for row in grid if len(_distinct(row)) > 1}
+    if not widths:
+        texts = [(caption, None), *((cell.text, cell.page) for row in rows for cell in row)]
+        return [Block(text, pages=[page] if page else []) for text, page in texts if text]
+    if len(widths) > 1 or max(widths) > MAX_COLUMNS or any(map(_is_misstacked, grid[1:])):
+        return [Block(whole, "unreadable", pages=_pages(grid[0]))]
+    _join_wrapped_heads(grid)
+    blocks = list(_Table(grid, caption).blocks())
+    blocks[0].printed = whole
+    return blocks
+
+
+def _grid(rows: list[Row]) -> list[Row]:
     """A cell that spans is repeated in each place that it covers."""
-    grid: list[list[Cell]] = []
-    hanging: dict[int, tuple[Cell, int]] = {}
+    grid: list[Row] = []
+    hanging: dict[int, tuple[GridCell, int]] = {}
     for row in rows:
-        line: list[Cell] = []
+        line: Row = []
         waiting = list(reversed(row))
         while len(line) <= MAX_COLUMNS and (waiting or len(line) in hanging):
             cell, left = hanging.pop(len(line)) if len(line) in hanging else (waiting[-1], waiting.pop().rows)
@@ -37,51 +65,174 @@ def _grid(rows: list[list[Cell]]) -> list[list[Cell]]:
     return grid
 
 
-def _distinct(cells: list[Cell]) -> list[Cell]:
-    return list({id(cell): cell for cell in cells}.values())
+def _distinct(row: Row) -> Row:
+    return list(dict.fromkeys(row))
 
 
-def table_blocks(rows: list[list[Cell]], caption: str = "") -> list[Block]:
-    grid = _grid(rows)
-    full = [line for line in grid if len(_distinct(line)) > 1]
-    if not full:
-        return [Block(text) for text in (caption, *(line[0].text for line in grid)) if text]
-    width = len(full[0])
-    if width > MAX_COLUMNS or any(len(line) != width for line in full):
-        return [
-            Block(" ".join([caption, *(cell.text for row in rows for cell in row)]).strip(), "unreadable")
-        ]
-    heads = [line for line in full[:-1] if all(cell.header or not cell.text for cell in line)][:3]
-    # With no marked headings, the first row is one unless it reads "Label: text".
-    if (
-        not heads
-        and len(full) > 1
-        and not full[0][0].text.endswith(":")
-        and all(len(c.text) < 90 for c in full[0])
-    ):
-        heads = full[:1]
-    columns = [" ".join(dict.fromkeys(line[n].text for line in heads)).strip() for n in range(width)]
-    header = CELL_BREAK.join(columns) if heads else ""
-    blocks, band = [], ""
-    for number, line in enumerate(grid):
-        if len(_distinct(line)) == 1:
-            if len(line[0].text) < 120 and any(
-                len(_distinct(later)) > 1 for later in grid[number + 1 : number + 3]
-            ):
-                band = line[0].text
-            else:
-                blocks.append(Block(line[0].text, above=(Governor("caption", caption),) if caption else ()))
-        elif (
-            heads
-            and not line[0].text
-            and len(_distinct(line)) < width
-            and not any(line is head for head in heads)
+def _pages(row: Row) -> list[Page]:
+    return [cell.page for cell in row if cell.page][:1]
+
+
+def _is_band(row: Row) -> bool:
+    """One cell across the table, or the only one in its row that is filled."""
+    return all(cell is row[0] or not cell.text for cell in row)
+
+
+def _is_marked(row: Row) -> bool:
+    return all(cell.header or not cell.text for cell in row)
+
+
+def _reads_as_data(first: Row, rest: list[Row]) -> bool:
+    """Markdown makes a heading of any first row, and other formats need not mark theirs."""
+    if first[0].text.endswith(":") and not _is_marked(first):
+        return True
+    if not first[0].text:
+        return False
+    numbered = [bool(re.search(r"\d", row[0].text)) for row in (first, *rest)]
+    if not numbered[0] and all(numbered[1:]) and len(first) > 2:
+        return False  # "Weight | 125 mg/5 mL | 250 mg/5 mL"
+    dosed = [n for n, cell in enumerate(first) if n and has_dose(cell.text)]
+    like_the_rest = any(has_dose(row[n].text) for n in dosed for row in rest)
+    if _is_marked(first):
+        return like_the_rest and (len(first) == 2 or numbered[0])
+    figures = len(first) == 2 and bool(FIGURE_FIRST.match(first[1].text))
+    return like_the_rest or figures or any(len(cell.text) > MAX_HEADING for cell in first)
+
+
+def _header_rows(full: list[Row]) -> list[Row]:
+    if len(full) < 2 or _reads_as_data(full[0], full[1:]):
+        return []
+    heads = full[:1]
+    for row in full[1:-1][: MAX_HEADER_ROWS - 1]:
+        if not _continues_header(heads[-1], row):
+            break
+        heads.append(row)
+    return heads
+
+
+def _continues_header(above: Row, row: Row) -> bool:
+    # Under a heading that spans columns stand the headings that tell them apart.
+    divides = any(above[n] is above[n - 1] and row[n] is not row[n - 1] for n in range(2, len(row)))
+    is_worded = not any(FIGURE_FIRST.match(cell.text) for cell in row[1:])
+    if row[0] is above[0]:
+        return True
+    if not row[0].text:
+        return divides or _is_marked(row) or (is_worded and not above[0].text)
+    return (divides or not above[0].text) and (_is_marked(row) or (divides and is_worded))
+
+
+def _column_names(heads: list[Row]) -> list[str]:
+    return [
+        " ".join(dict.fromkeys(cell.text for cell in column)).strip() for column in zip(*heads, strict=True)
+    ]
+
+
+def _entries(cell: GridCell) -> list[str]:
+    """Its lines, without the breaks that only wrap one."""
+    entries = cell.lines[:1]
+    for line in cell.lines[1:]:
+        if line[0].islower() or line[0] == "(" or is_dangling(entries[-1]):
+            entries[-1] += f" {line}"
+        else:
+            entries.append(line)
+    return entries
+
+
+def _stacks(row: Row) -> dict[GridCell, list[str]]:
+    """ "Adults / Children | 10 mg / 5 mg", with a line for each, is two rows. Empty for a row that is one."""
+    stacks = {cell: entries for cell in row if len(entries := _entries(cell)) > 1}
+    has_figures = any(all(re.search(r"\d", entry) for entry in entries) for entries in stacks.values())
+    are_brief = all(len(entry) < MAX_STACKED for entries in stacks.values() for entry in entries)
+    return stacks if len(stacks) > 1 and has_figures and are_brief else {}
+
+
+def _is_misstacked(row: Row) -> bool:
+    figures = [entries for entries in _stacks(row).values() if all(map(FIGURE_FIRST.match, entries))]
+    return len({len(entries) for entries in _stacks(row).values()}) > 1 and bool(figures)
+
+
+def _unstacked(row: Row) -> list[Row]:
+    stacks = _stacks(row)
+    counts = {len(entries) for entries in stacks.values()}
+    if len(counts) != 1:
+        return [row]
+    return [[replace(c, text=stacks[c][n]) if c in stacks else c for c in row] for n in range(counts.pop())]
+
+
+def _join_wrapped_heads(grid: list[Row]) -> None:
+    """A converter gives each line of a row head that spans several rows to a row of its own."""
+    for above, row in pairwise(grid):
+        head, rest = above[0], row[0]
+        is_wrapped = head.text.endswith(",") or (rest.text[:1].islower() and is_dangling(head.text))
+        if (
+            is_wrapped
+            and rest.text
+            and rest not in (head, row[-1])
+            and not _is_band(row)
+            and not _is_band(above)
         ):
-            header = CELL_BREAK.join(cell.text for cell in line)  # New headings, halfway down
-        elif not any(line is head for head in heads):
-            text = CELL_BREAK.join(cell.text for cell in (line if heads else _distinct(line)))
-            above = tuple(g for g in (Governor("caption", caption), Governor("band", band)) if g.text)
-            names = header.split(CELL_BREAK) if header else [""] * width
-            cells = tuple(map(documents.Cell, names, text.split(CELL_BREAK)))
-            blocks.append(Block(text, "row", above=above, cells=cells))
-    return blocks
+            head.text, head.lines, row[0] = f"{head.text} {rest.text}", [], head
+
+
+class _Table:
+    def __init__(self, grid: list[Row], caption: str) -> None:
+        self._grid = grid
+        self._heads = _header_rows([row for row in grid if not _is_band(row)])
+        self._names = _column_names(self._heads)
+        self._title = [Governor("caption", caption)] if caption else []
+        self._bands: list[Governor] = []
+        self._previous: Row = []
+
+    def blocks(self) -> Iterator[Block]:
+        body = self._grid
+        if self._heads:
+            start = next(n for n, row in enumerate(body) if row is self._heads[0])
+            self._title += [Governor("caption", row[0].text) for row in body[:start]]
+            body = [row for row in body[start:] if not any(row is head for head in self._heads)]
+        last_full = max((n for n, row in enumerate(body) if not _is_band(row)), default=-1)
+        for number, row in enumerate(body):
+            if not _is_band(row):
+                yield from self._full_row(row, is_last=number == last_full)
+            elif number < last_full and self._heads_rows(row[0].text):
+                self._open_band(row[0].text, within=number > 0 and _is_band(body[number - 1]))
+            else:
+                for line in row[0].lines or [row[0].text]:
+                    yield Block(line, above=tuple(self._title), pages=_pages(row), printed="")
+
+    def _heads_rows(self, text: str) -> bool:
+        return len(text) <= MAX_HEADING and not text.endswith(".")
+
+    def _open_band(self, text: str, *, within: bool) -> None:
+        """Of two bands in a row, the first governs the second."""
+        self._bands = [*(self._bands[-1:] if within else self._bands[:-1]), Governor("band", text)]
+        self._previous = []
+
+    def _full_row(self, row: Row, *, is_last: bool) -> Iterator[Block]:
+        if self._heads and not is_last and self._is_new_header(row):
+            first = row[0].text or self._names[0]
+            self._names = [first, *(cell.text for cell in row[1:])]
+            return
+        # A row head is often printed once, beside the first of the rows that it stands for.
+        blank = len(list(takewhile(lambda cell: not cell.text, row)))
+        row = self._previous = [*self._previous[:blank], *row[blank:]] if self._previous else row
+        yield from map(self._block, _unstacked(row))
+
+    def _is_new_header(self, row: Row) -> bool:
+        repeated = [cell.text for cell in row] == [cell.text for cell in self._heads[0]]
+        figures = any(FIGURE_FIRST.match(cell.text) or has_dose(cell.text) for cell in row)
+        spans = not row[0].text and len(_distinct(row)) < len(row)
+        return repeated or (
+            (spans or (_is_marked(row) and row[0].text in ("", self._names[0]))) and not figures
+        )
+
+    def _block(self, row: Row) -> Block:
+        notes = dict.fromkeys(note for line in (*self._heads, row) for cell in line for note in cell.notes)
+        above = (*self._title, *self._bands, *(Governor("note", note) for note in notes))
+        if self._heads:
+            cells = tuple(Cell(name, cell.text) for name, cell in zip(self._names, row, strict=True))
+        else:
+            cells = tuple(Cell("", cell.text) for cell in _distinct(row))
+        if not self._heads and len(cells) == 2 and cells[0].text.endswith(":"):
+            return Block(f"{cells[0].text} {cells[1].text}", above=above, pages=_pages(row), printed="")
+        text = CELL_BREAK.join(cell.text for cell in cells)
+        return Block(text, "row", above=above, pages=_pages(row[::-1]), cells=cells, printed="")

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from assay.ask.documents import Block, Flow
+from assay.ask.documents import Block, Dropped, Extracted, Flow, Part
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
-
-BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢❖✓\uf000-\uf8ff]|o(?= [A-Z])|\d{1,2}\))\s+")  # noqa: RUF001
+from assay.ask.readers.paragraphs import as_item
+from assay.ask.readers.text_tables import tables_in
+from assay.ask.readers.typography import BULLET, is_dangling, opens_entry
 
 _RULE = re.compile(r"\s*([-=~_*])\1{2,}\s*")
 _MANUAL = re.compile(r"(\S+)\(\d\w*\)\s{2,}.*\1\(\d\w*\)\s*")
@@ -20,8 +21,8 @@ def paragraphs(text: str) -> list[Block]:
     is_open = False
     for line in map(tidy, text.splitlines()):
         if bullet := BULLET.match(line):
-            blocks.append(Block(line[bullet.end() :], "item"))
-        elif is_open and line[:1].islower():
+            blocks.append(as_item(Block(line), bullet.end(), 0))
+        elif is_open and line and (line[0].islower() or (line[0].isdigit() and is_dangling(blocks[-1].text))):
             blocks[-1].text += " " + line
         elif line:
             blocks.append(Block(line))
@@ -29,29 +30,36 @@ def paragraphs(text: str) -> list[Block]:
     return blocks
 
 
-def read_text(content: bytes) -> Iterator[Flow]:
+def read_text(content: bytes) -> Iterator[Part]:
     # nroff overstrikes a letter to make it bold, and marks a word that it broke with U+2010.
     text = re.sub(r".\x08|\u2010[ \t]*\n[ \t]*", "", decode(content))
     lines = text.expandtabs().replace("\f", "\n").strip("\n").split("\n")
+    yield Extracted(text)
     title = ""
     if manual := _MANUAL.fullmatch(lines[0].strip()):
         title = manual[1].lower()
-        lines = [line for line in lines if not re.search(rf"\s\s{re.escape(manual[1])}\(\d\w*\)\s*$", line)]
-    yield Flow(list(_blocks(lines)), title)
+        header = re.compile(rf"\s\s{re.escape(manual[1])}\(\d\w*\)\s*$")
+        yield Dropped(" ".join(filter(header.search, lines)), "running headers and footers")
+        lines = [line for line in lines if not header.search(line)]
+    yield Dropped(" ".join(line for line in lines if _RULE.fullmatch(line) and "*" in line), "rules")
+    # A manual aligns its options with their descriptions, which makes no table.
+    yield Flow(list(_blocks(lines, {} if manual else tables_in(lines))), title)
 
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _blocks(lines: list[str]) -> Iterator[Block]:
+def _blocks(lines: list[str], tables: dict[int, list[Block]]) -> Iterator[Block]:
     lengths = sorted(len(line.rstrip()) for line in lines if line.strip()) or [0]
     width = lengths[len(lengths) * 9 // 10]
     indents = [_indent(line) for line in lines if line.strip()]
     margin = sorted(indents)[len(indents) // 4] if indents else 0
     block: Block | None = None
-    for line, previous, following in zip(lines, ["", *lines], [*lines[1:], ""], strict=False):
-        text = "" if _RULE.fullmatch(line) else tidy(line)
+    for number, (line, previous, following) in enumerate(
+        zip(lines, ["", *lines], [*lines[1:], ""], strict=False)
+    ):
+        text = "" if _RULE.fullmatch(line) or number in tables else tidy(line)
         level = _heading_level(line, text, following, margin) if text else 0
         bullet = BULLET.match(text)
         # An option's description hangs below it, and belongs to it.
@@ -61,16 +69,17 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
             len(previous.rstrip()) + len(text.partition(" ")[0]) + 1 >= width * 0.9 >= 45 and width < 140
         )
         goes_on = hangs or ((wrapped or text[:1].islower()) and _indent(line) >= _indent(previous) - 4)
-        if block and text and not level and not bullet and goes_on:
+        if block and text and not level and not bullet and goes_on and not opens_entry(block.text, text):
             block.text += " " * (not re.search(r"\w-$", block.text[-2:])) + text
             continue
         if block:
             yield block
         block = None
+        yield from tables.get(number, ())
         if level:
             yield Block(text, "heading", level)
         elif bullet:
-            block = Block(text[bullet.end() :], "item", _indent(line))
+            block = as_item(Block(text), bullet.end(), _indent(line))
         elif text:
             block = Block(text)
     if block:

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from assay.ask.errors import LibraryError
-from assay.ask.store.base import Catalog, Chunk, Hit, Record, Source, Store, Upload
+from assay.ask.store.base import Catalog, Chunk, Hit, IsGone, Record, Source, Store, Upload
 from assay.ask.store.sqlite import SqliteStore
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Catalog",
     "Chunk",
     "Hit",
+    "IsGone",
     "Record",
     "Source",
     "Store",

@@ -1,8 +1,11 @@
 """What a store keeps. It finds candidates and holds text; ranking is done above it."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import NamedTuple, Protocol, Self
 
 from assay.ask.answers import Trace, Turn
 from assay.ask.documents import Entry
@@ -60,6 +63,41 @@ class Catalog:
     sources: Sequence[Source]
     chunks: int
 
+    @classmethod
+    def of(cls, revision: int, entries: Iterable[str], sources: Sequence[Source], chunks: int) -> Self:
+        """From entries as they are stored."""
+        names = _distinct_names(sources)
+        listed = [
+            replace(entry, file=names[entry.source]) if entry.source in names else entry
+            for entry in map(Entry.from_json, entries)
+        ]
+        return cls(revision, listed, sources, chunks)
+
+
+def _distinct_names(sources: Sequence[Source]) -> dict[str, str]:
+    """For files that share a name, the shortest ends of their paths that differ: "2024/label.md"."""
+    namesakes: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+    for source in sources:
+        path = PurePath(source.path)
+        namesakes[path.name][source.id] = path.parts
+    names: dict[str, str] = {}
+    for paths in (paths for paths in namesakes.values() if len(paths) > 1):
+        longest = max(map(len, paths.values()))
+        lengths = (
+            n for n in range(2, longest) if len({parts[-n:] for parts in paths.values()}) == len(paths)
+        )
+        length = next(lengths, longest)
+        names |= {source: PurePath(*parts[-length:]).as_posix() for source, parts in paths.items()}
+    return names
+
+
+def least_revision() -> int:
+    """The time in milliseconds, so that a library that is deleted and made again repeats no revision."""
+    return time.time_ns() // 1_000_000
+
+
+IsGone = Callable[[Source], bool]
+
 
 class Hit(NamedTuple):
     document: str
@@ -78,8 +116,8 @@ class Store(Protocol):
 
     def catalog(self) -> Catalog: ...
 
-    def replace(self, uploads: Sequence[Upload]) -> None:
-        """In one transaction. Each takes the place of the source with its id."""
+    def replace(self, uploads: Sequence[Upload], is_gone: IsGone | None = None) -> None:
+        """In one transaction: each takes the place of the source with its id, and those that are gone go."""
 
     def remove(self, sources: Collection[str]) -> None: ...
 

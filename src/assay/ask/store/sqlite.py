@@ -3,18 +3,18 @@
 import json
 import os
 import sqlite3
+import threading
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from assay.ask.answers import Trace, Turn
-from assay.ask.documents import Entry
 from assay.ask.errors import LibraryError, LibraryUnavailable, TurnTaken
-from assay.ask.store.base import Catalog, Hit, Source, Upload
+from assay.ask.store.base import Catalog, Hit, IsGone, Source, Upload, least_revision
 
 APPLICATION_ID = 0x41535359
 LOCK_WAIT = 60.0
@@ -45,31 +45,55 @@ MIGRATIONS: Sequence[Sequence[str]] = (
         "CREATE INDEX traces_by_time ON traces (created)",
         "CREATE INDEX traces_by_conversation ON traces (conversation)",
     ),
+    # Documents are stored as trees, which version 1 cannot read. Its own are read as they stand.
+    (),
 )
+
+
+class _Connection(sqlite3.Connection):
+    file: tuple[int, int]  # the device and inode that it has open
 
 
 class SqliteStore:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self._path = path
-        self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
+        self._idle: SimpleQueue[_Connection] = SimpleQueue()
+        self._file: tuple[int, int] | None = None
+        self._reopening = threading.Lock()
         if not path.exists():
             if not create:
                 raise LibraryError(f"There is no library at {path}. Make one with `assay ingest`.")
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))  # It will hold people's questions.
-            except OSError as error:
-                raise LibraryError(f"{path} cannot be made: {error.strerror}.") from None
-        self._migrate()
+            _create(path)
+        self._follow_path()
+
+    def _follow_path(self) -> tuple[int, int]:
+        """An open connection goes on reading a file that was deleted, or that another was moved over."""
+        try:
+            status = self._path.stat()
+        except OSError as error:
+            raise LibraryUnavailable(f"The library {self._path} cannot be used: {error.strerror}.") from None
+        file = status.st_dev, status.st_ino
+        with self._reopening:
+            if file != self._file:
+                self._let_go()
+                with self._lent(file) as db:
+                    self._migrate(db)
+                self._file = file
+        return file
+
+    def _let_go(self) -> None:
+        with suppress(Empty, sqlite3.Error), closing(self._idle.get_nowait()) as db:
+            # A file that is moved in inherits the old one's log, which must not be replayed onto it.
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.close()
+
+    def _connection(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._lent(self._follow_path())
 
     @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def _lent(self, file: tuple[int, int]) -> Iterator[sqlite3.Connection]:
         try:
-            try:
-                db = self._idle.get_nowait()
-            except Empty:
-                db = sqlite3.connect(self._path, LOCK_WAIT, isolation_level=None, check_same_thread=False)
-                db.executescript("PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON")
+            db = self._take(file)
             try:
                 yield db
             finally:
@@ -79,6 +103,24 @@ class SqliteStore:
             raise LibraryUnavailable(f"The library {self._path} cannot be used: {error}.") from None
         except sqlite3.DatabaseError as error:
             raise LibraryError(f"{self._path} is damaged, or is not a library: {error}.") from None
+
+    def _take(self, file: tuple[int, int]) -> _Connection:
+        with suppress(Empty):
+            while (db := self._idle.get_nowait()).file != file:
+                db.close()
+            return db
+        uri = f"{self._path.absolute().as_uri()}?mode=rw"
+        db = sqlite3.connect(
+            uri,
+            timeout=LOCK_WAIT,
+            isolation_level=None,
+            check_same_thread=False,
+            factory=_Connection,
+            uri=True,
+        )
+        db.file = file
+        db.executescript("PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON")
+        return db
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -101,17 +143,17 @@ class SqliteStore:
             raise LibraryError(f"{self._path} was written by a newer Assay (library version {version}).")
         return int(version)
 
-    def _migrate(self) -> None:
-        with self._connection() as db:
-            if self._version(db) == len(MIGRATIONS):
-                return
-            db.execute("PRAGMA journal_mode=WAL")
-        with self._writing() as db:
-            for migration in MIGRATIONS[self._version(db) :]:
-                for statement in migration:
-                    db.execute(statement)
-            db.execute(f"PRAGMA application_id={APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version={len(MIGRATIONS)}")
+    def _migrate(self, db: sqlite3.Connection) -> None:
+        if self._version(db) == len(MIGRATIONS):
+            return
+        db.execute("PRAGMA journal_mode=WAL")
+        db.execute("BEGIN IMMEDIATE")
+        for migration in MIGRATIONS[self._version(db) :]:
+            for statement in migration:
+                db.execute(statement)
+        db.execute(f"PRAGMA application_id={APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version={len(MIGRATIONS)}")
+        db.commit()
 
     def revision(self) -> int:
         return int(self._rows("SELECT revision FROM library")[0][0])
@@ -124,13 +166,14 @@ class SqliteStore:
             entries = db.execute(
                 "SELECT entry FROM documents d JOIN sources s ON s.id = d.source ORDER BY s.path, d.rowid"
             )
-            return Catalog(revision, [Entry.from_json(entry) for (entry,) in entries], sources, chunks)
+            return Catalog.of(revision, (entry for (entry,) in entries), sources, chunks)
 
-    def replace(self, uploads: Sequence[Upload]) -> None:
+    def replace(self, uploads: Sequence[Upload], is_gone: IsGone | None = None) -> None:
         # Other processes wait to store their turns while the lock is held, so this comes before it.
         bodies = {r.entry.id: zlib.compress(r.body.encode(), 1) for up in uploads for r in up.records}
         with self._writing() as db:
-            _delete(db, [upload.source.id for upload in uploads])
+            stored = [Source(*row) for row in db.execute("SELECT * FROM sources")] if is_gone else []
+            _delete(db, [source.id for source in (*filter(is_gone, stored), *(up.source for up in uploads))])
             (last,) = db.execute("SELECT coalesce(max(id), 0) FROM chunks").fetchone()
             for upload in uploads:
                 db.execute("INSERT INTO sources VALUES (?,?,?,?,?,?,?,?,?)", astuple(upload.source))
@@ -241,6 +284,17 @@ class SqliteStore:
                 self._idle.get_nowait().close()
 
 
+def _create(path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # A server may still hold the log of a library that was deleted from here.
+        for suffix in ("-wal", "-shm"):
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))  # It will hold people's questions.
+    except OSError as error:
+        raise LibraryError(f"{path} cannot be made: {error.strerror}.") from None
+
+
 def _literal(term: str) -> str:
     return '"' + term.replace('"', '""') + '"'
 
@@ -258,4 +312,4 @@ def _delete(db: sqlite3.Connection, sources: Collection[str]) -> None:
 def _next_revision(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM vocabulary")
     db.execute("INSERT INTO vocabulary SELECT term, doc FROM word_counts WHERE col = 'terms'")
-    db.execute("UPDATE library SET revision = revision + 1")
+    db.execute("UPDATE library SET revision = max(revision + 1, ?)", [least_revision()])

@@ -96,7 +96,8 @@ class Connections:
             self._probing.release()
 
     def _connect(self) -> Connection:
-        db = Connection.connect(self._target, autocommit=True)
+        # A statement is prepared in one session, and a pooler may send its next use to another.
+        db = Connection.connect(self._target, autocommit=True, prepare_threshold=None)
         self._outage = None
         return db
 

@@ -48,6 +48,8 @@ MIGRATIONS: Sequence[str] = (
     CREATE INDEX ON assay.traces (created);
     CREATE INDEX ON assay.traces (conversation);
     """,
+    # Documents are stored as trees, which version 1 cannot read. Its own are read as they stand.
+    "",
 )
 
 
@@ -57,18 +59,17 @@ def migrate(db: Connection) -> None:
     if (encoding := db.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
         raise LibraryError(f"The database's encoding is {encoding}. A library needs one made with UTF8.")
     db.patience = None
-    # Workers start together. The lock is the session's, so that the transaction sees what the winner made.
-    db.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-    try:
-        with db.transaction():
-            # An administrator may have made it for a role that cannot.
-            if not _value(db, "SELECT to_regnamespace('assay') IS NOT NULL"):
-                db.execute("CREATE SCHEMA assay")
-            for migration in MIGRATIONS[_version(db) :]:
-                db.execute(migration)
-            db.execute("UPDATE assay.library SET version = %s", [len(MIGRATIONS)])
-    finally:
-        db.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+    with db.transaction():
+        # Workers start together. A pooler may give each transaction another session, so the lock is the
+        # transaction's, and each statement after it must see what the winner made.
+        db.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+        db.execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
+        # An administrator may have made it for a role that cannot.
+        if not _value(db, "SELECT count(*) FROM pg_namespace WHERE nspname = 'assay'"):
+            db.execute("CREATE SCHEMA assay")
+        for migration in MIGRATIONS[_version(db) :]:
+            db.execute(migration)
+        db.execute("UPDATE assay.library SET version = %s", [len(MIGRATIONS)])
 
 
 def _value(db: Connection, query: str) -> int:

@@ -8,9 +8,8 @@ from dataclasses import astuple
 from typing import Any
 
 from assay.ask.answers import Trace, Turn
-from assay.ask.documents import Entry
 from assay.ask.errors import LibraryError, TurnTaken
-from assay.ask.store.base import Catalog, Hit, Source, Upload
+from assay.ask.store.base import Catalog, Hit, IsGone, Source, Upload, least_revision
 from assay.ask.store.postgres import schema, search
 from assay.ask.store.postgres.connections import Connection, Connections
 
@@ -47,7 +46,7 @@ class PostgresStore:
     def _changing(self) -> Iterator[Connection]:
         with self._connections.lent(patience=None) as db, db.transaction():
             # First, since its lock makes other ingests wait their turn.
-            db.execute("UPDATE assay.library SET revision = revision + 1")
+            db.execute("UPDATE assay.library SET revision = greatest(revision + 1, %s)", [least_revision()])
             yield db
             db.execute("DELETE FROM assay.vocabulary WHERE chunks = 0")
             db.execute(
@@ -72,12 +71,13 @@ class PostgresStore:
             entries = db.execute(
                 "SELECT entry FROM assay.documents JOIN assay.sources s ON s.id = source ORDER BY path, place"
             )
-            return Catalog(revision, [Entry.from_json(entry) for (entry,) in entries], sources, chunks)
+            return Catalog.of(revision, (entry for (entry,) in entries), sources, chunks)
 
-    def replace(self, uploads: Sequence[Upload]) -> None:
+    def replace(self, uploads: Sequence[Upload], is_gone: IsGone | None = None) -> None:
         sources = [upload.source.id for upload in uploads]
         with self._changing() as db:
-            _delete(db, sources)
+            stored = [Source(*row) for row in db.execute("SELECT * FROM assay.sources")] if is_gone else []
+            _delete(db, sources + [source.id for source in filter(is_gone, stored)])
             for upload in uploads:
                 _insert(db, upload)
             db.execute(_COUNT_WORDS, [1, sources])

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from assay.ask.documents import Block, Draft, Section
+from assay.ask.documents import Block, Draft, Dropped, Part, Section
 from assay.ask.errors import Unreadable
 from assay.ask.readers.files import parse_xml
-from assay.ask.readers.markup import blocks_of, text_of
+from assay.ask.readers.markup import blocks_of, notes_of, prepare, text_of
 
 
-def read_spl(content: bytes) -> Iterator[Draft]:
+def read_spl(content: bytes) -> Iterator[Part]:
     root = parse_xml(content)
     body = root.find("component/structuredBody")
     if body is None:
@@ -25,6 +25,9 @@ def read_spl(content: bytes) -> Iterator[Draft]:
     routes = _unique([_display(route) for route in body.iter("routeCode")])
     named = f"{brands[0]} ({name.lower()})" if brands and brands[0].lower() != name.lower() else entity
     product = ", ".join([f"{named} {' or '.join(forms)}".strip(), *routes]).replace("  ", " ")
+    yield from prepare(body)
+    for data in (*body.iter("subject"), *body.iter("observationMedia")):
+        yield Dropped("".join(data.itertext()), "product data")
     sections = [section for element in body.findall("component/section") for section in _sections(element)]
     yield Draft(entity, sections, brands, product)
 
@@ -48,24 +51,25 @@ def _sections(element: Element) -> Iterator[Section]:
     if kind in ("", "spl unclassified") and any(
         _kind(child) not in ("", "spl unclassified") for child in children
     ):
-        yield Section(
-            title or kind, [block for text in element.findall("text") for block in blocks_of(text)], kind
-        )
+        yield Section(title or kind, list(_own_blocks(element, 1)), kind, title)
         for child in children:
             yield from _sections(child)
     else:
-        yield Section(title or kind.capitalize(), list(_blocks(element, 1)), kind)
+        yield Section(title or kind.capitalize(), list(_blocks(element, 1)), kind, title)
 
 
-def _blocks(section: Element, level: int) -> Iterator[Block]:
+def _own_blocks(section: Element, level: int) -> Iterator[Block]:
     # The highlights come first, as a summary of what follows.
     for path in ("excerpt/highlight/text", "text"):
         for text in section.findall(path):
             yield from blocks_of(text)
         yield Block("", "heading", level + 1)
+    yield from notes_of(section.find("title"))
+
+
+def _blocks(section: Element, level: int) -> Iterator[Block]:
+    yield from _own_blocks(section, level)
     for child in section.findall("component/section"):
-        untyped = _kind(child) in ("spl unclassified", _kind(section))
-        yield Block(
-            text_of(child.find("title")) or ("" if untyped else _kind(child).capitalize()), "heading", level
-        )
+        title, untyped = text_of(child.find("title")), _kind(child) in ("spl unclassified", _kind(section))
+        yield Block(title or ("" if untyped else _kind(child).capitalize()), "heading", level, printed=title)
         yield from _blocks(child, level + 1)

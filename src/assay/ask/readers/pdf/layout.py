@@ -2,93 +2,99 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
+
+from assay.ask.readers.pdf.sheets import WORD_GAP, Line, rows_of
+from assay.ask.readers.typography import raised
+
+CELL_GAP = 1.4  # ems
 
 MARKER = re.compile(r"[-–+*•●○◦▪■‣·∙➢❖✓o\uf000-\uf8ff]|\(?\w{1,2}[.)]|\d{1,2}(?:\.\d{1,2})*")  # noqa: RUF001
 
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
-
-@dataclass(slots=True)
-class Line:
-    text: str
-    left: float
-    right: float
-    y: float  # of the baseline, from the top
-    size: float
-    bold: bool = False
-    italic: bool = False
-    opens_bold: bool = False  # or italic
-    cells: int = 1
-    column: tuple[float, float] = (0, 0)  # its left and right edges
-
-
-@dataclass
-class Sheet:
-    number: int
-    height: float
-    lines: list[Line]
-    printed: str | None = None
-    unreadable: bool = False
-
-
-def rows_of(lines: list[Line]) -> list[list[Line]]:
-    """Lines that stand level, left to right."""
-    rows: list[list[Line]] = []
-    for line in sorted(lines, key=lambda line: line.y):
-        if rows and line.y - rows[-1][0].y < 0.55 * max(line.size, rows[-1][0].size):
-            rows[-1].append(line)
-        else:
-            rows.append([line])
-    return [sorted(row, key=lambda line: line.left) for row in rows]
-
-
-def _joined(row: list[Line]) -> list[Line]:
+def _joined(row: list[Line], gap_limit: float = WORD_GAP) -> list[Line]:
     """Pieces of one line, such as a bullet and its text, or a word in another font."""
     joined = row[:1]
     for piece in row[1:]:
         last = joined[-1]
         gap, size = piece.left - last.right, max(last.size, piece.size)
-        if piece.text == last.text and abs(piece.left - last.left) < 1:
-            continue  # Printed twice, to look bold.
-        if (
-            MARKER.fullmatch(last.text)
-            and gap < 3 * size
-            and piece.text[:1].isalnum()
-            and len(piece.text) > 4
-        ):
-            joined[-1] = replace(piece, text=f"{last.text} {piece.text}", left=last.left)
-        elif gap < 0.8 * size and not _is_side_label(last, piece):
+        if not (last.is_text and piece.is_text):
+            joined.append(piece)
+        elif _is_marker(last, piece) and gap < 3 * size:
+            joined[-1] = replace(last.followed_by(piece), bold=piece.bold, italic=piece.italic)
+        elif gap < gap_limit * size and not _is_side_label(last, piece):
             joined[-1] = _merge(last, piece, gap)
         else:
             joined.append(piece)
     return joined
 
 
+def _is_marker(first: Line, second: Line) -> bool:
+    """A bare number before a figure, or before one word, is a cell."""
+    is_bullet = len(first.text) == 1 and not first.text.isalnum() and first.text not in "-–+"  # noqa: RUF001
+    is_worded = second.text[0].isalpha() or (second.text[0].isdigit() and not first.text[-1].isdigit())
+    return bool(MARKER.fullmatch(first.text)) and (is_bullet or (is_worded and len(second.text) > 4))
+
+
 def _is_side_label(first: Line, second: Line) -> bool:
     """The first cell of a row such as "Clinical Impact:", set level with the middle of its text."""
-    styled = (first.bold, first.italic) != (second.bold, second.italic) or abs(first.y - second.y) > 0.5
-    return first.text.endswith(":") and len(first.text) < 30 and styled and len(second.text) > 3
+    return (
+        first.text.endswith(":")
+        and len(first.text) < 30
+        and abs(first.y - second.y) > 0.5
+        and len(second.text) > 3
+    )
 
 
 def _merge(last: Line, piece: Line, gap: float) -> Line:
-    raised = piece.size < 0.85 * last.size and piece.y < last.y - last.size / 6
-    text = piece.text.translate(_RAISED) if raised else piece.text
-    if gap < -2 * last.size and len(text) < 4:
-        # A superscript drawn after its line. Where it belongs is known only for a unit of area.
-        return replace(
-            last, text=re.sub(r"(?<=[/ ]m)\b(?![²³])", text, last.text, count=1) if raised else last.text
-        )
-    main = last if len(last.text) >= len(text) else piece
+    is_raised = piece.size < 0.85 * last.size and piece.y < last.y - last.size / 6
+    if is_raised and not piece.text.strip().startswith(("o", "0", "º")):
+        piece = replace(piece, text=raised(piece.text))
+    # A superscript may be drawn after its line. Where it belongs is known only for a unit of area.
+    if is_raised and gap < -2 * last.size and (area := re.search(r"(?<=[/ ]m)\b(?![²³])", last.text)):
+        return replace(last, text=last.text[: area.end()] + piece.text + last.text[area.end() :])
+    is_spaced = (gap > 0.12 * last.size and not is_raised) or gap < -2 * last.size
     return replace(
-        main,
-        text=last.text + " " * (gap > 0.12 * last.size and not raised) + text,
-        left=last.left,
-        right=max(last.right, piece.right),
-        bold=last.bold and piece.bold if min(len(text), len(last.text)) > 2 else main.bold,
-        opens_bold=last.opens_bold,
+        last.followed_by(piece, " " * is_spaced), y=last.y if is_raised else max(last, piece, key=_length).y
     )
+
+
+def _length(line: Line) -> int:
+    return len(line.text)
+
+
+def as_rows(lines: list[Line], gap: float = CELL_GAP) -> list[Line]:
+    """Each row as one line, which keeps its pieces if gaps of so many ems part them."""
+    return [_as_line(row, gap) for row in rows_of(lines)]
+
+
+def _as_line(row: list[Line], gap: float) -> Line:
+    gaps = [b.left - a.right for a, b in pairwise(row)]
+    # A justified line may be spaced widely, but evenly, and between single words.
+    is_even = len(gaps) > 1 and max(gaps) - min(gaps) < 1 and max(gaps) < 3 * row[0].size
+    is_justified = (
+        is_even
+        and all(" " not in piece.text for piece in row[1:])
+        and not any(p.text[0].isdigit() for p in row[-2:])
+    )
+    pieces = _joined(row, 3 if is_justified else gap)
+    line = pieces[0]
+    for piece in pieces[1:]:
+        line = line.followed_by(piece)
+    return replace(line, pieces=tuple(pieces)) if len(pieces) > 1 else line
+
+
+def is_prose(lines: list[Line]) -> bool:
+    """Its sentences end, or run on from line to line. The row heads of a table do neither."""
+    ended = sum(line.text.endswith(".") for line in lines)
+    running = sum(b.text[:1].islower() and len(a.text) > 25 for a, b in pairwise(lines))
+    return ended >= max(1, len(lines) * 0.15) or running > len(lines) * 0.45
+
+
+def _runs_on(lines: list[Line]) -> bool:
+    ends_within = sum(bool(re.search(r"[a-z]\. [A-ZĐ]", line.text)) for line in lines)
+    return ends_within > 1 and sum(line.text[:1].islower() for line in lines) > len(lines) * 0.4
 
 
 def _gutter(lines: list[Line]) -> float | None:
@@ -114,7 +120,9 @@ def _gutter(lines: list[Line]) -> float | None:
         )
         score = len(before) + len(after) - crossing / 4
         enough = (len(before) >= 3 and wide >= 1 and len(after) >= 2) or (crossing == 0 and before and after)
-        if balanced and enough and score > best_score:
+        # Columns of unequal width must show more: each is long, and its sentences run on.
+        are_prose = len(before) > 7 and len(after) > 7 and _runs_on(before) and _runs_on(after)
+        if (balanced or are_prose) and enough and score > best_score:
             best, best_score = x, score
     return best
 
@@ -141,6 +149,9 @@ def _columns(lines: list[Line], depth: int) -> list[Line]:
     margin = max(line.right for line in lines)
     ordered = []
     for (band, side), group in sorted(bands.items()):
+        if side == 1 and _is_table(group, bands.get((band, 2), [])):
+            ordered += _column(group + bands.pop((band, 2)), lines)
+            continue
         if side == 1 and _is_list(bands.get((band, 2), []), margin - gutter, group):
             ordered += _list_in_columns(group, bands.pop((band, 2)), lines)
             continue
@@ -155,15 +166,28 @@ def _columns(lines: list[Line], depth: int) -> list[Line]:
     return ordered
 
 
+def _is_table(left: list[Line], right: list[Line]) -> bool:
+    """Beside the right side stand row heads, and not another column of prose."""
+    if not right or not all(line.is_text and not line.text.startswith("•") for line in right):
+        return False
+    beside = [line for line in left if right[0].y - line.size < line.y < right[-1].y + line.size]
+    level = [line for line in right if any(abs(line.y - head.y) < line.size * 0.7 for head in beside)]
+    has_headings = any(line.bold for line in right[2:]) or any(
+        line.size > right[0].size * 1.15 for line in beside
+    )
+    has_figures = sum(bool(re.search(r"\d", line.text)) for line in level) >= len(level) / 2
+    return len(level) >= 2 and has_figures and not has_headings and not is_prose(beside)
+
+
 def _is_list(right: list[Line], width: float, left: list[Line]) -> bool:
     """A few short lines, each level with one on the left"""
-    short = all(line.right - line.left < width * 0.6 and line.text[0].islower() for line in right)
+    short = all(line.right - line.left < width * 0.6 and line.text[:1].islower() for line in right)
     return bool(right) and short and any(line.bold for line in left)
 
 
 def _list_in_columns(left: list[Line], right: list[Line], page: list[Line]) -> list[Line]:
     """Its right half is read before the next heading on the left, not after the whole of that side."""
-    heads = sorted(line.y - 1 for line in left if line.bold or line.opens_bold)
+    heads = sorted(line.y - 1 for line in left if line.bold or line.opens_emphasised)
     parts: dict[tuple[int, bool], list[Line]] = {}
     for on_right, side in ((False, left), (True, right)):
         for line in side:
@@ -186,9 +210,8 @@ def _column(lines: list[Line], whole: list[Line]) -> list[Line]:
     edges = min(line.left for line in whole), max(line.right for line in whole)
     ordered = []
     for row in rows_of(lines):
-        gaps = [b.left - a.right for a, b in pairwise(row)]
-        # A justified line may be spaced widely, but evenly, and from edge to edge.
-        justified = len(gaps) > 1 and max(gaps) - min(gaps) < 1 and max(gaps) < 3 * row[0].size
+        ordered += [replace(piece, column=edges) for piece in row if not piece.is_text]
+        row = [piece for piece in row if piece.is_text]
         if all(re.match("[•●▪■]", piece.text) for piece in row):
             ordered += [replace(piece, column=edges) for piece in row]  # A list set in columns
             continue
@@ -201,12 +224,9 @@ def _column(lines: list[Line], whole: list[Line]) -> list[Line]:
         if between and row[0].right < ordered[-1].left + 1 and _is_side_label(row[0], ordered[-1]):
             _hoist(row[0], ordered)
             continue
-        main = max(row, key=lambda piece: len(piece.text))
-        cells = 1 if justified or max(gaps, default=0) < 1.5 * main.size else len(row)
-        text = " ".join(piece.text for piece in row)
-        ordered.append(
-            replace(main, text=text, left=row[0].left, right=row[-1].right, cells=cells, column=edges)
-        )
+        line = _as_line(row, CELL_GAP)
+        line.column = edges
+        ordered.append(line)
     return ordered
 
 
@@ -214,7 +234,10 @@ def _hoist(label: Line, ordered: list[Line]) -> None:
     """Puts a side label before the sentence that the last line belongs to."""
     start = len(ordered) - 1
     while (
-        start and abs(ordered[start - 1].left - ordered[-1].left) < 1 and ordered[start - 1].text[-1] != "."
+        start
+        and abs(ordered[start - 1].left - ordered[-1].left) < 1
+        and ordered[start - 1].text[-1:] not in "."
     ):
         start -= 1
-    ordered[start] = replace(ordered[start], text=f"{label.text} {ordered[start].text}", opens_bold=True)
+    line = ordered[start]
+    ordered[start] = replace(label.followed_by(line), left=line.left, y=line.y, column=line.column)

@@ -1,0 +1,319 @@
+"""A section's blocks as the spans that may be quoted, each with its path in the outline."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from assay.ask.answers import Language
+from assay.ask.documents import Block, Emphasis, Kind, Section
+from assay.ask.ingest.captions import with_captions_and_notes
+from assay.ask.ingest.flattened import FlattenedTables, with_cell_lines_quarantined
+from assay.ask.ingest.labels import DEPENDENT, Labels, RunIn, emphasis_at, is_announcing
+from assay.ask.ingest.ledger import LAYOUT, Ledger
+from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits
+from assay.ask.ingest.qualifiers import Qualifiers
+from assay.ask.ingest.sentences import Piece, pieces
+from assay.ask.language.quantities import has_dose
+from assay.ask.profile import Profile
+from assay.ask.readers.typography import any_of
+
+MAX_PASSAGE = 2400  # characters
+MAX_GLUED = 900
+MAX_CONTEXT = 400
+NUMBERED = 900  # the level of a numbered heading in running text, which is below any marked one
+
+_CROSS_REFERENCE = re.compile(r"[\[(] ?[Ss]ee")
+_EXCEPTION = re.compile(rf"\b{any_of('exception')}\b")
+_MENTIONS_TABLE = re.compile(rf"\b{any_of('table')}\b")
+
+
+@dataclass
+class Unit:
+    block: Block
+    number: int  # of the block
+    offset: int  # of the block in the section
+    start: int
+    end: int
+    kind: Kind
+    path: tuple[Step, ...]
+    is_measured: bool
+
+    @property
+    def text(self) -> str:
+        return self.block.text[self.start : self.end]
+
+
+class Cutter:
+    def __init__(
+        self,
+        profile: Profile,
+        language: Language,
+        names: frozenset[str],
+        qualifiers: Qualifiers,
+        ledger: Ledger,
+    ) -> None:
+        """`names` are the entity's own words, which are capitalised without being part of a heading."""
+        self._profile, self._language, self._names = profile, language, names
+        self._qualifiers, self._labels, self._ledger = qualifiers, Labels(qualifiers), ledger
+
+    def units(self, section: Section, *, is_measured: bool) -> list[Unit]:
+        self._outline, self._units = Outline(), list[Unit]()
+        self._section_is_measured = self._outline.is_measured = is_measured
+        self._titles: list[tuple[Node, Unit]] = []  # headings and labels that are no passage of their own
+        self._is_one_line = len(section.blocks) < 4 or any(len(block.text) > 3000 for block in section.blocks)
+        blocks = with_captions_and_notes(list(with_cell_lines_quarantined(section.blocks)))
+        self._offset, previous = 0, Block("")
+        for self._number, (self._block, following) in enumerate(
+            zip(blocks, [*blocks[1:], None], strict=False)
+        ):
+            self._read(self._block, previous, following)
+            self._offset, previous = self._offset + len(self._block.text) + 1, self._block
+        return self._accounted(blocks)
+
+    def _read(self, block: Block, previous: Block, following: Block | None) -> None:
+        outline = self._outline
+        if block.kind == "heading":
+            self._head(block.level, 0, len(block.text))
+        elif block.kind in ("row", "unreadable", "picture"):
+            if block.kind != "picture" or outline.is_measured or _MENTIONS_TABLE.search(previous.text[-200:]):
+                if block.printed != "":  # The first of its table
+                    outline.paragraph(0, is_table=True)
+                self._add(0, len(block.text), "row" if block.kind == "row" else "quarantined")
+            else:
+                self._ledger.drop(block.text, "captions of pictures")
+        elif not block.above and self._labels.is_line(
+            block, previous, following, is_measured=outline.is_measured
+        ):
+            outline.paragraph(0)
+            is_guessed = block.kind == "text"
+            self._label(
+                Emphasis.ITALIC if is_guessed else min(emphasis_at(block, 0), Emphasis.ITALIC),
+                0,
+                len(block.text),
+            )
+        elif block.kind == "cut":
+            self._ledger.drop(block.text, "marks of omission")
+        else:
+            goes_on = previous.kind == "text" and len(previous.text) < 200 and previous.text[-1:] not in ".!?"
+            outline.paragraph(_depth(block), is_table=bool(block.above), goes_on=goes_on)
+            self._read_text(block, following)
+
+    def _unit(self, start: int, end: int, kind: Kind, path: tuple[Step, ...]) -> Unit:
+        return Unit(
+            self._block, self._number, self._offset, start, end, kind, path, self._outline.is_measured
+        )
+
+    def _title(self, node: Node, start: int, end: int) -> None:
+        above = tuple(
+            Step(n, n.doubt) for n in (*self._outline.headings, *self._outline.labels) if n is not node
+        )
+        self._titles.append((node, self._unit(start, end, "text", above)))
+        titles = (n.text for n in (*self._outline.headings, *self._outline.labels) if n.place is Place.LINE)
+        self._outline.is_measured = self._section_is_measured or any(
+            map(self._qualifiers.is_measured, titles)
+        )
+
+    def _head(self, level: int, start: int, end: int) -> None:
+        node = Node("heading", self._block.text[start:end].rstrip(": "), level=level)
+        self._outline.head(node)
+        self._title(node, start, end)
+
+    def _label(self, emphasis: Emphasis, start: int, end: int) -> None:
+        text = self._block.text[start:end].rstrip(":. ")
+        node = Node("label", text, self._qualifiers.traits(text), emphasis)
+        self._outline.open(node)
+        self._title(node, start, end)
+
+    def _caption(self, start: int, end: int) -> None:
+        self._lead(self._block.text[start:end])
+        self._title(self._outline.labels[-1], start, end)
+
+    def _lead(self, said: str) -> None:
+        traits = self._qualifiers.traits(said)
+        text = _shortened(said)
+        self._outline.open(Node("lead", text, Traits(traits.dimensions - {TOPIC}, traits.groups)))
+
+    def _read_text(self, block: Block, following: Block | None) -> None:
+        depth, is_inline_list = _depth(block), False
+        start = self._after_title(block.text) if not self._units else 0
+        self._ledger.kept.append(block.text[:start] if block.printed is None else "")
+        is_flattened = self._language == "en" and not block.pages and self._is_one_line
+        is_flattened &= (len(block.text) > 700 or start > 0) and not block.spans and not block.above
+        for number, piece in enumerate(self._pieces(block, start, is_flattened)):
+            is_listed = piece.kind in ("item", "row")
+            if number and piece.kind != "marker" and (is_flattened or is_inline_list or is_listed):
+                self._outline.paragraph(depth or is_listed, is_table=piece.kind in ("table", "caption"))
+            is_inline_list = is_listed
+            if piece.kind == "heading":
+                self._head(NUMBERED, piece.start, piece.end)
+            elif piece.kind == "subheading":
+                self._label(Emphasis.ITALIC, piece.start, piece.end)
+            elif piece.kind == "table":
+                self._add(piece.start, piece.end, "quarantined")
+            elif piece.kind == "caption":
+                self._caption(piece.start, piece.end)
+            elif piece.kind == "row":
+                self._add(piece.start, piece.end, "item", has_label=True)
+            elif piece.kind in ("repeat", "marker"):
+                reason = "text that the source repeats" if piece.kind == "repeat" else LAYOUT
+                self._ledger.drop(block.text[piece.start : piece.end] * (block.printed is None), reason)
+            else:
+                kind: Kind = "item" if depth or piece.kind == "item" else "text"
+                self._sentence(
+                    piece, kind, opens=piece.start == start or piece.kind == "item" or is_flattened
+                )
+        last = self._units[-1].text if self._units and self._units[-1].block is block else "."
+        if depth and following and _depth(following) > depth and last[-1:] not in ".:" and len(last) < 120:
+            self._lead(last)
+
+    def _pieces(self, block: Block, start: int, is_flattened: bool) -> Iterator[Piece]:
+        found = list(pieces(block.text, start, self._names, flattened=is_flattened))
+        for piece in FlattenedTables(
+            block.text, found, self._language, self._names, is_measured=self._outline.is_measured
+        ).pieces():
+            is_cut = self._outline.is_measured and piece.kind in ("sentence", "item")
+            position = piece.start
+            for cut in (
+                self._labels.cuts(block, piece.start, piece.end) if is_cut and ":" in block.text else ()
+            ):
+                yield piece._replace(start=position, end=cut - 1)
+                position, piece = cut, piece._replace(kind="sentence")
+            yield piece._replace(start=position)
+
+    def _sentence(self, piece: Piece, kind: Kind, *, opens: bool) -> None:
+        block, outline = self._block, self._outline
+        _, start, end = piece
+        is_measured = outline.is_measured
+        run_ins = list(
+            self._labels.run_ins(block, start, end, reads_plain=is_measured or opens, is_measured=is_measured)
+        )
+        if (
+            run_ins
+            and run_ins[-1].end >= end
+            and not run_ins[-1].announces
+            and self._stands_alone(run_ins[-1], end)
+        ):
+            *run_ins, last = run_ins
+            self._open(run_ins, opens=opens)
+            self._label(last.emphasis, run_ins[-1].end if run_ins else start, end)
+            self._ledger.kept.append(
+                block.text[start : run_ins[-1].end] if run_ins and block.printed is None else ""
+            )
+            return
+        run_ins = [run_in for run_in in run_ins if run_in.end < end]
+        self._open(run_ins, opens=opens)
+        if run_ins or piece.kind == "item" or not self._is_glued(start, end, kind):
+            self._add(start, end, kind, has_label=bool(run_ins))
+        if block.text[end - 1] == ":":
+            self._lead(block.text[run_ins[-1].end if run_ins else start : end])
+
+    def _stands_alone(self, label: RunIn, end: int) -> bool:
+        """A line such as "Children:" is a label. Outside a dose's section it reads better as a lead-in."""
+        is_heading = self._outline.is_measured or (
+            label.emphasis is not Emphasis.NONE and self._block.text[end - 1] != ":"
+        )
+        return is_heading and not is_announcing(label.text)
+
+    def _open(self, run_ins: list[RunIn], *, opens: bool) -> None:
+        for number, run_in in enumerate(run_ins):
+            if run_in.announces and number + 1 < len(run_ins):
+                self._lead(run_in.text)
+            elif not run_in.announces:
+                place = Place.OPENING if opens and not number else Place.INSIDE
+                self._outline.open(
+                    Node("label", run_in.text, self._qualifiers.traits(run_in.text), run_in.emphasis, place)
+                )
+
+    def _is_glued(self, start: int, end: int, kind: Kind) -> bool:
+        """A sentence that only qualifies the one before is made part of it."""
+        last, text = self._units[-1] if self._units else None, self._block.text
+        if not last or last.block is not self._block or start - last.end > 1 or end - last.start >= MAX_GLUED:
+            return False
+        is_dependent = bool(_CROSS_REFERENCE.match(text, start) or DEPENDENT.match(text, start))
+        if last.kind != "quarantined" and (is_dependent or not any(map(str.isalpha, text[start:end]))):
+            last.end = end
+            return True
+        return False
+
+    def _after_title(self, text: str) -> int:
+        """openFDA's text opens with the section's own heading."""
+        shouted = re.match(r"(?:\d{1,2}\.? )?(?:[A-Z&/][A-Zl&/]* ){1,7}", text)
+        words = (shouted or re.match(r"(?:Directions|Uses|Warnings) |", text) or [""])[0].split()
+        for count in range(len(words), 0, -1):
+            title = " ".join(words[:count])
+            is_whole = count == 1 or len(words[count - 1]) > 3
+            if is_whole and len(title) < len(text) - 1 and self._profile.section_facet(title):
+                return len(title) + 1
+        return 0
+
+    def _add(self, start: int, end: int, kind: Kind, *, has_label: bool = False) -> None:
+        text = self._block.text
+        if kind in ("text", "item") and not any(map(str.isalnum, text[start:end])):
+            self._ledger.drop(text[start:end] * (self._block.printed is None), LAYOUT)
+            return
+        said = text[start:end]
+        # "Adults take 10 mg" ends a label "Children", but "The dose is as in adults" does not.
+        opening = " ".join(said[:60].split()[:3]) if self._outline.labels and not has_label else ""
+        groups = self._qualifiers.groups(opening) and self._qualifiers.groups(said[:80])
+        if not has_label and kind == "text" and self._outline.labels and _EXCEPTION.search(said[:80]):
+            self._outline.end_run_in()
+        path = self._outline.path(
+            Traits(frozenset(), groups), has_dose=kind == "quarantined" or has_dose(said)
+        )
+        while end - start > MAX_PASSAGE and kind in ("text", "item"):
+            middle = _middle(text, start)
+            self._units.append(self._unit(start, middle, kind, path))
+            start = middle + (text[middle] == " ")
+        self._units.append(self._unit(start, end, kind, path))
+
+    def _accounted(self, blocks: list[Block]) -> list[Unit]:
+        """With the titles that turned out to head nothing, where they say something themselves."""
+        ledger, units = self._ledger, self._units
+        for node, unit in self._titles:
+            if not node.has_text and (node.role != "heading" or _is_sentence(node.text)):
+                units.append(unit)
+            elif node.has_text:
+                ledger.kept.append(unit.text if unit.block.printed is None else "")
+            else:
+                ledger.drop(
+                    unit.text if unit.block.printed is None else "", "headings with no text under them"
+                )
+        units.sort(key=lambda unit: (unit.number, unit.start))
+        for unit in units:
+            if unit.block.printed is None:
+                (ledger.quarantined if unit.kind == "quarantined" else ledger.kept).append(unit.text)
+        for block in blocks:
+            ledger.drop(block.marker, LAYOUT)
+            (ledger.quarantined if block.kind == "unreadable" else ledger.kept).append(block.printed or "")
+        return units
+
+
+def _shortened(lead: str) -> str:
+    half = MAX_CONTEXT // 2
+    return (
+        lead
+        if len(lead) <= MAX_CONTEXT
+        else f"{lead[:half].rpartition(' ')[0]} … {lead[-half:].partition(' ')[2]}"
+    )
+
+
+def _depth(block: Block) -> int:
+    return block.level + 1 if block.kind == "item" else 0
+
+
+def _is_sentence(heading: str) -> bool:
+    if has_dose(heading):
+        return ": " in heading
+    return (
+        len(heading.split()) > 3
+        and not heading[0].isdigit()
+        and not heading.istitle()
+        and not heading.isupper()
+    )
+
+
+def _middle(text: str, start: int) -> int:
+    """A good place to part a sentence that is too long."""
+    earliest, latest = start + MAX_PASSAGE // 4, start + MAX_PASSAGE // 2
+    comma = max(text.rfind(mark, earliest, latest) for mark in ("; ", ", "))
+    return comma + 1 if comma > 0 else max(text.rfind(" ", start, latest), earliest)

@@ -1,0 +1,193 @@
+"""Tables that have lost their cells.
+
+Unless one can be cut into its rows again, which figure goes with which can no longer be told. Then it is
+quarantined whole, with the tail that reads like sentences.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from assay.ask.answers import Language
+from assay.ask.documents import Block
+from assay.ask.ingest.flattened_rows import AMOUNT, CAPITAL, rows_of
+from assay.ask.ingest.sentences import Piece
+from assay.ask.language.quantities import has_dose
+from assay.ask.readers.typography import ENDED, FIGURE_FIRST, any_of, is_dangling
+
+MAX_CELL = 60  # characters
+
+TABLE_CAPTION = re.compile(rf"{any_of('table')}(?: \d+(?:[.-]\d+)?\w?)?(?:[.:]| [-\u2013\u2014(A-Z])")
+_FIGURE = re.compile(r"[(<>≥≤±]*\d[\d.,]*[%)]*")
+_CONNECTOR = re.compile(any_of("connector"))
+# Figures with nothing between them but their units
+_BARE_FIGURES = re.compile(rf"(?: \d[\d.]*(?<!\.)){{4}} |(?:{AMOUNT} (?:\* )?){{4}}")
+# Where a row may begin: a capital, a comparison or a range, with no punctuation before it
+_SEAM = re.compile(
+    rf"(?<=[^\W\d_]) (?={CAPITAL}|[<>≥≤] ?\d|\d+ ?(?:[-\u2013]|to) ?\d+ (?:[\d<>≥≤]|kg|m[lL]/))"
+)
+_CLAUSE_END = re.compile(r"[,;:()\[\]]| (?:and|or|then|followed|plus|và|hoặc|rồi|sau) ")
+_SENTENCE_START = re.compile(rf"{any_of('sentence_start')} ")
+
+
+def _has_seams(text: str, names: frozenset[str]) -> bool:
+    """One dose's row runs into the next: "30 mg once daily Inpatient treatment 1 mg/kg"."""
+    for clause in _CLAUSE_END.split(text):
+        for seam in _SEAM.finditer(clause):
+            before, after = clause[: seam.start()], clause[seam.end() :]
+            is_limit = after[0] in "<>≥≤" and has_dose(after[:12])
+            if _may_end_row(before, after, names) and has_dose(before) and has_dose(after) and not is_limit:
+                return True
+    return False
+
+
+def _may_end_row(before: str, after: str, names: frozenset[str]) -> bool:
+    is_within_name = before.rpartition(" ")[2].istitle() or after.partition(" ")[0].lower() in names
+    return not is_dangling(before) and not is_within_name and not _SENTENCE_START.match(after)
+
+
+def _is_mostly_figures(text: str) -> bool:
+    words = text.split()
+    if _BARE_FIGURES.search(text) or len(words) < 20:
+        return bool(_BARE_FIGURES.search(text))
+    figures = [bool(_FIGURE.fullmatch(word)) for word in words]
+    adjacent = sum(a and b for a, b in pairwise(figures))
+    if (sum(figures) > len(words) * 0.42 and adjacent > 2) or adjacent > 7:
+        return True
+    is_dense = sum(word.lstrip("(")[:1].isdigit() for word in words) > max(8, len(words) / 4)
+    return (
+        is_dense
+        and "," not in text[-60:]
+        and sum(map(bool, map(_CONNECTOR.fullmatch, words))) < len(words) / 14
+    )
+
+
+def _is_prose(text: str) -> bool:
+    """A cell may hold a sentence, but rarely a long one in which no other cell has run in."""
+    has_seam = any(not is_dangling(text[: seam.start()]) for seam in _SEAM.finditer(text))
+    is_ended = bool(ENDED.search(text)) or text[-1] in ")]"
+    return len(text.split()) >= 9 and text[0].isupper() and is_ended and not has_seam
+
+
+class FlattenedTables:
+    """Those among the sentences of one block."""
+
+    def __init__(
+        self, text: str, pieces: list[Piece], language: Language, names: frozenset[str], *, is_measured: bool
+    ) -> None:
+        self._is_measured = is_measured
+        self._text, self._pieces, self._language, self._names = text, pieces, language, names
+        self._said = [text[piece.start : piece.end] for piece in pieces]
+        self._tabular = [
+            piece.kind in ("sentence", "item") and self._is_table(said)
+            for piece, said in zip(pieces, self._said, strict=True)
+        ]
+
+    def _is_table(self, text: str) -> bool:
+        if len(re.findall(r"\d+", text)) < 2:
+            return False
+        # Vietnamese parts thousands with spaces, so bare figures show nothing there.
+        is_figures = self._language == "en" and _is_mostly_figures(text)
+        return is_figures or (self._is_measured and _has_seams(text, self._names))
+
+    def pieces(self) -> Iterator[Piece]:
+        index = 0
+        while index < len(self._pieces):
+            if end := self._table_at(index):
+                start, stop = self._pieces[index].start, self._pieces[end - 1].end
+                rows = rows_of(self._text, start, stop) if self._language == "en" else []
+                yield from rows or [Piece("table", start, stop)]
+            else:
+                yield self._pieces[index]
+            index = end or index + 1
+
+    def _table_at(self, start: int) -> int:
+        """Where it ends, or 0 if none starts here."""
+        if not self._tabular[start] and not TABLE_CAPTION.match(self._said[start]):
+            return 0
+        end = next((n for n in range(start + 1, len(self._said)) if self._has_ended(n)), len(self._said))
+        whole = " ".join(self._said[start:end])
+        figures = len(re.findall(r"(?<![\w.])\d+", whole))
+        has_figures = figures > 5 and (has_dose(whole) or figures > whole.count(" ") / 10)
+        return end if has_figures or any(self._tabular[start:end]) else 0
+
+    def _has_ended(self, index: int) -> bool:
+        """At a numbered heading, or where prose takes up again: under a subheading, or for two sentences."""
+        kind, said, ahead = self._pieces[index].kind, self._said[index], slice(index, index + 3)
+        is_captioned = [bool(TABLE_CAPTION.match(text)) for text in self._said[ahead]]
+        if kind in ("heading", "repeat") or (is_captioned[0] and any(self._tabular[index - 2 : index])):
+            return True
+        if any(self._tabular[ahead]) and not any(is_captioned):
+            return False
+        if kind == "subheading":
+            return self._is_prose(index + 1)
+        is_last = index + 1 == len(self._pieces) or self._pieces[index + 1].kind in ("heading", "subheading")
+        may_be_a_cell = has_dose(said) and len(said.split()) < 16
+        return (
+            self._is_prose(index)
+            and not may_be_a_cell
+            and (is_last or self._is_prose(index + 1) or is_captioned[1])
+        )
+
+    def _is_prose(self, index: int) -> bool:
+        is_sentence = index < len(self._said) and self._pieces[index].kind == "sentence"
+        return is_sentence and not self._tabular[index] and _is_prose(self._said[index])
+
+
+def with_cell_lines_quarantined(blocks: list[Block]) -> Iterator[Block]:
+    """A table that was copied as text has a line for each cell."""
+    index = 0
+    while index < len(blocks):
+        end = _cell_lines_end(blocks, index)
+        if end > index:
+            run = blocks[index:end]
+            yield replace(
+                run[0],
+                text=" ".join(b.text for b in run),
+                kind="unreadable",
+                spans=[],
+                printed=" ".join(b.marker + b.original for b in run),
+                marker="",
+            )
+        else:
+            yield blocks[index]
+        index = max(end, index + 1)
+
+
+def _is_cell(block: Block) -> bool:
+    is_plain = block.kind in ("text", "label") and not block.above
+    return (
+        is_plain
+        and len(block.text) <= MAX_CELL
+        and not block.text.endswith((".", ":"))
+        and ": " not in block.text
+    )
+
+
+def _cell_lines_end(blocks: list[Block], start: int) -> int:
+    is_captioned = blocks[start].kind in ("text", "label") and bool(TABLE_CAPTION.match(blocks[start].text))
+    if not is_captioned and not _is_cell(blocks[start]):
+        return start
+    end, figures, longer = start + 1, 0, 0
+    for index in range(start + 1, len(blocks)):
+        block = blocks[index]
+        longer = 0 if _is_cell(block) else longer + 1
+        if (
+            block.kind not in ("text", "label", "item")
+            or TABLE_CAPTION.match(block.text)
+            or longer > 4 * is_captioned
+        ):
+            break
+        # A short line between paragraphs is a heading, unless it is a figure or follows another.
+        if not longer and (
+            FIGURE_FIRST.match(block.text) or (end == index and not _heads_prose(blocks, index))
+        ):
+            end = index + 1
+            figures += bool(FIGURE_FIRST.match(block.text))
+    in_a_row = sum(all(FIGURE_FIRST.match(b.text) for b in pair) for pair in pairwise(blocks[start:end]))
+    return end if figures >= 3 and (is_captioned or in_a_row >= 2) and end - start >= 6 else start
+
+
+def _heads_prose(blocks: list[Block], index: int) -> bool:
+    return index + 1 < len(blocks) and len(blocks[index + 1].text) > 2 * MAX_CELL

@@ -1,0 +1,106 @@
+"""Running headers in text that was converted from a PDF, where one lands wherever the page ended.
+
+They often name the next entity, so one left in could put text under the wrong name.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+from assay.ask.documents import Block, Page
+from assay.ask.ingest.ledger import Ledger
+from assay.ask.language.quantities import has_dose
+from assay.ask.readers.typography import any_of
+
+MAX_HEADER = 90  # characters
+
+_PAGE_LINE = re.compile(rf"{any_of('page')} (\d{{1,4}})(?: ?(?:of|/) ?\d+)?|- ?(\d{{1,4}}) ?-")
+_GUIDE = r"[^\W\d][^\d:;.]{0,60}?(?:\d+[^\d:;.]{0,20}?)?"
+_BOOK = r"(?P<book>[^\W\da-z]{4,}(?: \d)?)"
+# "848 Betazin BOOK 2" on a left page, and "BOOK 2 Betazin 849" on a right one
+_SIDES = (
+    re.compile(rf"(?P<page>\d{{1,4}}) {_GUIDE} {_BOOK}"),
+    re.compile(rf"{_BOOK} {_GUIDE} (?P<page>\d{{1,4}})"),
+)
+
+
+def strip_headers(blocks: list[Block], ledger: Ledger) -> list[Block]:
+    books = "|".join(map(re.escape, _books(blocks)))
+    inline = re.compile(
+        rf"(?<!\S)(?:(\d{{1,4}}) (?=[A-ZĐ]){_GUIDE} (?:{books})|(?:{books}) {_GUIDE} (\d{{1,4}}))(?!\S)"
+    )
+    kept: list[Block] = []
+    printed: str | None = None
+    has_turned = was_cut = False
+    for part in (part for block in blocks for part in _parts(block, inline if books else None)):
+        if isinstance(part, re.Match):
+            ledger.drop(part[0], "running headers and footers")
+            number = int(part[1] or part[2])
+            if printed is None and len(kept) <= 40:
+                _number_first_page(kept, number - 1)
+            printed, has_turned, was_cut = str(number), True, False
+            continue
+        was_cut |= part.kind == "cut"
+        if was_cut and part.kind == "heading" and part.text.isupper():
+            printed = None  # Any number of pages may have been left out.
+        part.pages = [Page(0, None, printed)] if printed else []
+        if has_turned and kept and _goes_on(kept[-1], part):
+            kept[-1].extend(part)
+        else:
+            kept.append(part)
+        has_turned = False
+    return kept
+
+
+def _is_prose(block: Block) -> bool:
+    return block.kind in ("text", "label", "heading", "item") and block.printed is None
+
+
+def _books(blocks: list[Block]) -> Iterator[str]:
+    """A name in capitals that short lines share, with a page number at their other end."""
+    found: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for block in blocks:
+        if _is_prose(block) and len(block.text) <= MAX_HEADER and not block.text.isupper():
+            for side, pattern in enumerate(_SIDES):
+                header = pattern.fullmatch(block.text)
+                if header and header["book"].isupper() and not has_dose(block.text):
+                    found[header["book"]].append((int(header["page"]), side))
+    for book, pages in found.items():
+        rising = sum(b > a for (a, _), (b, _) in pairwise(pages)) >= (len(pages) - 1) * 0.8
+        is_high, has_edition = pages[0][0] > 30, book[-1].isdigit()
+        # "NYHA class 1" and "NYHA class 2" count up too, but pages alternate or run high.
+        alternates = len({side for _, side in pages}) == 2
+        if (has_edition and is_high) or (len(pages) > 1 and (alternates or (rising and is_high))):
+            yield book
+
+
+def _parts(block: Block, inline: re.Pattern[str] | None) -> Iterator[Block | re.Match[str]]:
+    if _is_prose(block) and (alone := _PAGE_LINE.fullmatch(block.text)):
+        yield alone
+        return
+    while inline and _is_prose(block) and (header := inline.search(block.text)):
+        if header.start():
+            yield block.before(header.start() - 1)
+        yield header
+        block = block.after(header.end() + 1)
+        if not block.text:
+            return
+    yield block
+
+
+def _number_first_page(blocks: list[Block], number: int) -> None:
+    for block in reversed(blocks):
+        if block.kind == "cut":
+            break
+        block.pages = [Page(0, None, str(number))]
+
+
+def _goes_on(last: Block, block: Block) -> bool:
+    is_broken = last.kind in ("text", "item") and _is_prose(last) and last.text[-1:] not in ".:;!?"
+    return (
+        is_broken
+        and block.kind == "text"
+        and _is_prose(block)
+        and not re.match(r"[A-ZĐ][^:.]{2,60}:", block.text)
+    )

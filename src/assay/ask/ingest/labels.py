@@ -1,0 +1,156 @@
+"""Finding labels: the headings that are only an emphasised line, or are run in with their text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from assay.ask.documents import Block, Emphasis
+from assay.ask.ingest.outline import TOPIC
+from assay.ask.ingest.qualifiers import Qualifiers
+from assay.ask.language.quantities import has_dose
+from assay.ask.readers.typography import ENDED, any_of, is_dangling
+
+MAX_WORDS = 18
+MAX_GUESSED_WORDS = 8  # where nothing but its brevity shows a label
+
+DEPENDENT = re.compile(rf"{any_of('dependent')}\b")
+_REMARK = re.compile(rf"{any_of('remark')}\b")
+_PROHIBITION = re.compile(rf"{any_of('prohibition')}\b")
+_ANNOUNCING = re.compile(rf"\b{any_of('announcing')}(?!\w)")
+_UP_TO_COLON = re.compile(r"((?:[^:;.()\[\]]|\([^()]*\)|\[[^\]]*\]|\.(?=\S)){2,160}?) ?:(?: |$|(?=[^\W\d]))")
+_AFTER_SPAN = re.compile(r" ?(?P<sign>:|[-–—](?= ))? ?")  # noqa: RUF001
+_SENTENCE_END = re.compile(r"[a-z)]\. [A-Z(]|\( ?\d[\d., ]*\)$|\]$")
+_SEAM = re.compile(r"; |(?<=[^\W_]|\)) (?=[A-ZĐ])")
+
+
+class RunIn(NamedTuple):
+    text: str
+    emphasis: Emphasis
+    end: int  # where the text after it starts
+    announces: bool = False  # it is a lead-in, and not a label
+
+
+def emphasis_at(block: Block, start: int) -> Emphasis:
+    return next((span.emphasis for span in block.spans if span.start <= start < span.end), Emphasis.NONE)
+
+
+def is_announcing(text: str) -> bool:
+    return len(text.split()) > MAX_WORDS or bool(_ANNOUNCING.search(text))
+
+
+def _is_statement(text: str) -> bool:
+    return bool(DEPENDENT.match(text) or _REMARK.match(text) or _PROHIBITION.match(text))
+
+
+class Labels:
+    def __init__(self, qualifiers: Qualifiers) -> None:
+        self._qualifiers = qualifiers
+
+    def is_line(self, block: Block, previous: Block, following: Block | None, *, is_measured: bool) -> bool:
+        """Whether the block is a label for the blocks after it."""
+        if following is None or following.kind == "heading" or block.kind not in ("label", "text"):
+            return False
+        text = block.text
+        if _PROHIBITION.match(text) and following.kind != "item" and len(text.split()) > 3:
+            return False
+        if block.kind == "label":
+            is_dose = has_dose(text) and (": " in text or len(text.split()) > 5 or text[0].isdigit())
+            is_sentence = bool(_SENTENCE_END.search(text)) or len(text.split()) > MAX_WORDS
+            return (text[-1] in ":?" or not (is_dose or is_sentence)) and not DEPENDENT.match(text)
+        if (
+            not 2 < len(text) < 80
+            or text[-1] in ".:;,!"
+            or ": " in text
+            or has_dose(text)
+            or _is_statement(text)
+        ):
+            return False
+        if not (text[0].isupper() or text[0].isdigit() or text[0] in "<>≤≥") or is_dangling(text):
+            return False
+        heads_a_dose = is_measured and len(text.split()) <= MAX_GUESSED_WORDS and has_dose(following.text)
+        return heads_a_dose or self._qualifiers.names_people(text) or _is_title(block, previous, following)
+
+    def run_ins(
+        self, block: Block, start: int, end: int, *, reads_plain: bool, is_measured: bool
+    ) -> Iterator[RunIn]:
+        """Those that open this sentence, outermost first."""
+        while start < end and (
+            found := _emphasised(block, start, end)
+            or (reads_plain and _plain(block.text, start, end, is_measured))
+        ):
+            yield found
+            start, reads_plain = found.end, not found.announces
+
+    def cuts(self, block: Block, start: int, end: int) -> Iterator[int]:
+        """Where a sentence goes on to another label: "3 to 6 months: 60 mg; 6 to 24 months: 120 mg"."""
+        text, last = block.text, self._innermost(block, start, end)
+        for seam in _SEAM.finditer(text, start, end):
+            if last and seam.end() < last.end:
+                continue
+            is_clause = seam[0] == "; "
+            found = _emphasised(block, seam.end(), end) or _plain(text, seam.end(), end, True)
+            if not found or found.announces or not has_dose(text[start : seam.start()]):
+                continue
+            dimensions = self._qualifiers.traits(found.text).dimensions
+            before = self._qualifiers.traits(last.text).dimensions if last else frozenset()
+            # A clause may share what its sentence said before it, unless it only takes the place of a label.
+            is_parallel = bool(before & dimensions) and before - {"age", "weight"} <= dimensions
+            is_fresh = found.emphasis is not Emphasis.NONE or not is_dangling(text[: seam.start()])
+            if is_parallel if is_clause else is_fresh and (is_parallel or dimensions != {TOPIC}):
+                yield (start := seam.end())
+                last = self._innermost(block, start, end)
+
+    def _innermost(self, block: Block, start: int, end: int) -> RunIn | None:
+        return [None, *self.run_ins(block, start, end, reads_plain=True, is_measured=True)][-1]
+
+
+def _emphasised(block: Block, start: int, end: int) -> RunIn | None:
+    span = next((span for span in block.spans if span.start == start or span.start < start < span.end), None)
+    if span is None:
+        return None
+    colon = block.text.find(":", start, min(span.end, end))
+    stop = colon if colon > 0 else span.end
+    text, after = block.text[start:stop], _AFTER_SPAN.match(block.text, stop)
+    if stop > end or not after or len(text.split()) > MAX_WORDS or _is_statement(text):
+        return None
+    if not after["sign"]:
+        following = block.text[after.end() : after.end() + 1]
+        is_heading = (
+            not has_dose(text) and not is_dangling(text) and len(text.split()) <= 12 and span.start == start
+        )
+        is_whole_sentence = text.endswith(".") and len(text.split()) > 5
+        if (
+            not is_heading
+            or is_whole_sentence
+            or not (following.isupper() or (following.isdigit() and text[-1] == "."))
+        ):
+            return None
+    return RunIn(text.rstrip(". "), span.emphasis, after.end())
+
+
+def _plain(text: str, start: int, end: int, is_measured: bool) -> RunIn | None:
+    found = _UP_TO_COLON.match(text, start, end)
+    if not found or _is_statement(label := found[1]) or not any(map(str.isalpha, label)):
+        return None
+    if is_announcing(label) or has_dose(label):
+        return RunIn(found[0].rstrip(), Emphasis.NONE, found.end(), announces=True) if is_measured else None
+    return (
+        RunIn(label, Emphasis.NONE, found.end())
+        if is_measured or len(label.split()) <= MAX_GUESSED_WORDS
+        else None
+    )
+
+
+def _is_title(block: Block, previous: Block, following: Block) -> bool:
+    """A heading that is not marked as one: "Atrial Fibrillation" between two paragraphs."""
+    capitalised = all(word[0].isupper() for word in re.findall(r"[^\W\d]{5,}", block.text.partition("(")[0]))
+    follows_end = (
+        previous.kind == "heading" or previous.text.endswith("]") or bool(ENDED.search(previous.text))
+    )
+    is_between = (
+        follows_end
+        and previous.text[-1:] != ":"
+        and following.kind in ("text", "item")
+        and len(following.text) > 70
+    )
+    return capitalised and is_between and block.text[0].isupper()

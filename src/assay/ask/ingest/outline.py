@@ -1,0 +1,258 @@
+"""What governs the text at each point of a section: its path in the document's tree.
+
+Headings nest by their levels. Labels and lead-ins show none, so one holds until a sibling replaces it: one
+that is set like it and speaks of the same dimension, as "Children" does after "Adults". Where the layout
+leaves it open whether one still holds, it is kept, and marked as not sure.
+"""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+from assay.ask.documents import Emphasis, Governor
+
+TOPIC = "topic"  # the dimension of words that belong to no other, such as an indication
+CONDITION = "condition"  # kidney or liver disease, or pregnancy
+MAX_OPEN = 12
+
+
+class Place(IntEnum):
+    LINE = 0  # on its own
+    OPENING = 1  # at the start of a paragraph
+    INSIDE = 2
+
+
+class Traits(NamedTuple):
+    dimensions: frozenset[str]
+    groups: frozenset[str] = frozenset()  # those that exclude one another, such as children and adults
+    routes: frozenset[str] = frozenset()  # of a label that names nothing else
+
+    def contradicts(self, other: "Traits") -> bool:
+        pairs = (self.groups, other.groups), (self.routes, other.routes)
+        return any(ours and theirs and not ours & theirs for ours, theirs in pairs)
+
+
+NO_TRAITS = Traits(frozenset())
+
+
+@dataclass(eq=False)
+class _Doubt:
+    """Later text can lift it."""
+
+    is_unlikely: bool = False
+    is_lifted: bool = False
+
+
+@dataclass(eq=False)
+class Node:
+    role: Literal["heading", "label", "lead"]
+    text: str
+    traits: Traits = NO_TRAITS
+    emphasis: Emphasis = Emphasis.NONE
+    place: Place = Place.LINE
+    level: int = 0  # of a heading; of a label, the depth of its list item
+    paragraph: int = 0
+    passages: int = 0
+    has_dose: bool = False
+    has_list: bool = False
+    doubt: _Doubt | None = None
+    position: int = 1  # among its siblings
+    children: frozenset[str] = frozenset()  # the dimensions beneath it, and beneath its earlier siblings
+    has_peer_below: bool = False  # a label beneath it is emphasised as it is
+    certain_under: list["Node"] = field(default_factory=list)
+    settles: _Doubt | None = None  # that of the sibling which it ended
+
+    @property
+    def has_text(self) -> bool:
+        return self.passages > 0
+
+    @property
+    def rank(self) -> tuple[Emphasis, bool]:
+        return self.emphasis, self.place is not Place.LINE
+
+    def shares(self, other: "Node") -> frozenset[str]:
+        return self.traits.dimensions & other.traits.dimensions
+
+
+class Step(NamedTuple):
+    node: Node
+    doubt: _Doubt | None
+
+
+def governors(path: tuple[Step, ...], *, is_dose: bool) -> tuple[Governor, ...]:
+    """Once the section is read. A doubtful condition stays on a dose, and advice is taken to hold for all."""
+    return tuple(
+        Governor(node.role, node.text, sure)
+        for node, doubt in path
+        if (sure := doubt is None or doubt.is_lifted) or (is_dose and doubt and not doubt.is_unlikely)
+    )
+
+
+def _may_be_peers(outer: Node, node: Node) -> bool:
+    """Nothing shows where the indications under a plain "Eye infections:" end."""
+    return outer.role == "label" and outer.emphasis is node.emphasis and TOPIC in outer.shares(node)
+
+
+class Outline:
+    def __init__(self) -> None:
+        self.headings: list[Node] = []
+        self.labels: list[Node] = []
+        self.is_measured = False  # the text gives doses, so no condition on it may be lost
+        self._paragraph = 0
+        self._depth = 0
+
+    def head(self, heading: Node) -> None:
+        """One without text only ends those at its level."""
+        self.headings = [node for node in self.headings if node.level < heading.level]
+        self.headings += [heading] * bool(heading.text)
+        self.labels = []
+
+    def path(self, opening: Traits, *, has_dose: bool) -> tuple[Step, ...]:
+        """For the next passage, whose first words have these traits."""
+        steps = []
+        for node in (*self.headings, *self.labels):
+            if node.role != "heading" and node.has_text and node.traits.contradicts(opening):
+                node.doubt = node.doubt or _Doubt()
+                continue
+            steps.append(Step(node, node.doubt))
+            node.passages, node.has_dose = node.passages + 1, node.has_dose or has_dose
+            if node.settles and has_dose:
+                node.settles.is_lifted = True
+        return tuple(steps)
+
+    def end_run_in(self) -> None:
+        if self.labels and self.labels[-1].place is not Place.LINE and self.labels[-1].has_dose:
+            self.labels.pop()
+
+    def paragraph(self, depth: int, *, is_table: bool = False, goes_on: bool = False) -> None:
+        """A paragraph, a list item or a table begins. `goes_on` if it reads as one more line of a list."""
+        self._paragraph, self._depth = self._paragraph + 1, depth
+        for node in self.labels:
+            is_announcing = node.place is Place.LINE or self._ends_in_lead(node)
+            if depth > node.level or (is_table and is_announcing):
+                node.has_list |= not node.doubt
+            elif depth and depth == node.level and not node.has_text:
+                # In a list that has lost its indentation, the lead-in to the whole may have ended here.
+                for outer in (
+                    outer for outer in self.labels if outer.role == node.role and outer.level < depth
+                ):
+                    outer.doubt = outer.doubt or _Doubt()
+            elif not node.doubt and node.has_text and self._lapses(node, goes_on=goes_on):
+                node.doubt = _Doubt(is_unlikely=node.level > 0 or (node.role == "lead" and node.has_list))
+
+    def _ends_in_lead(self, run_in: Node) -> bool:
+        """ "By mouth: the dose depends on the indication:" holds as long as its lead-in does."""
+        inner = self.labels[self.labels.index(run_in) + 1 :]
+        return any(n.place is Place.LINE and n.paragraph == run_in.paragraph and not n.doubt for n in inner)
+
+    def _lapses(self, node: Node, *, goes_on: bool) -> bool:
+        if node.place is not Place.LINE:
+            return not self._ends_in_lead(node)
+        if node.role == "label" and node.emphasis is not Emphasis.NONE and not node.level:
+            return False
+        # In a list that has lost its indentation, the items that follow are its own.
+        is_flat_list = not node.has_list and (self._depth == node.level > 0 or goes_on)
+        return not is_flat_list and (node.has_list or node.role == "lead" or self._depth < node.level)
+
+    def open(self, node: Node) -> None:
+        node.paragraph, node.level = self._paragraph, self._depth
+        if sibling := self._contradicted(node) or self._sibling(node):
+            self._replace(sibling, node)
+        else:
+            self._nest(node)
+        node.certain_under = [outer for outer in self.labels if not outer.doubt]
+        for outer in self.labels:
+            outer.children |= node.traits.dimensions
+            outer.has_peer_below |= outer.emphasis is node.emphasis and not outer.has_text
+        self.labels = [*self.labels[1 - MAX_OPEN :], node]
+
+    def _contradicted(self, node: Node) -> Node | None:
+        return next((other for other in self.labels if other.traits.contradicts(node.traits)), None)
+
+    def _sibling(self, node: Node) -> Node | None:
+        candidates = [
+            other for other in reversed(self.labels) if other.has_text and self._may_end(node, other)
+        ]
+        if node.traits.dimensions == {TOPIC} or not self.is_measured:
+            exact = (
+                other for other in candidates if (other.emphasis, other.place) == (node.emphasis, node.place)
+            )
+            candidates = [*exact, *candidates]
+        alike = [other for other in candidates if other.rank == node.rank]
+        return alike[0] if alike else candidates[-1] if candidates else None
+
+    def _may_end(self, node: Node, other: Node) -> bool:
+        if other.role != node.role:
+            return False
+        if node.role == "lead" or other.level > node.level:
+            return other.level >= node.level
+        if other.level < node.level and other.has_list and not other.doubt:
+            return False  # A list's items stand under its label.
+        is_emphasised_alike = (
+            other.emphasis is node.emphasis is not Emphasis.NONE and not other.has_peer_below
+        )
+        if other.rank < node.rank and not is_emphasised_alike:
+            return False
+        if not self.is_measured:
+            return other.rank == node.rank or bool(node.shares(other))
+        # "Children: by mouth: 1 to 5 years: ... By injection: 1 to 5 years: ..."
+        is_above_them = not self.labels[-1].has_text and node.shares(other) <= other.children - {TOPIC}
+        is_narrowed = node.traits.dimensions < other.traits.dimensions and not other.has_dose
+        return bool(node.shares(other)) and not is_above_them and not is_narrowed
+
+    def _replace(self, sibling: Node, node: Node) -> None:
+        index = self.labels.index(sibling)
+        leading = [other for other in self.labels[index + 1 :] if not other.has_text]
+        del self.labels[index:]
+        for outer in sibling.certain_under:
+            if outer.doubt and outer in self.labels and node.role == "label":
+                outer.doubt.is_lifted, outer.doubt = True, None
+        if self.labels and node.place is Place.OPENING and _may_be_peers(self.labels[-1], node):
+            self.labels[-1].doubt = self.labels[-1].doubt or _Doubt()
+        if leading and self.labels and self._yields(self.labels[-1], leading[0]):
+            self.labels.pop()
+        # "Otitis in adults: 10 mg. Children: 5 mg." may still be about otitis.
+        is_wider = sibling.traits.dimensions - node.traits.dimensions - {"age", "weight"}
+        if (
+            is_wider
+            and sibling.paragraph == node.paragraph
+            and TOPIC not in node.traits.dimensions
+            and not leading
+        ):
+            sibling.doubt = _Doubt()
+            self.labels.append(sibling)
+        elif sibling.doubt and not sibling.doubt.is_unlikely and node.role == "label":
+            node.settles = sibling.doubt
+        self.labels += leading
+        node.position, node.children = sibling.position + 1, sibling.children
+
+    @staticmethod
+    def _yields(outer: Node, moved: Node) -> bool:
+        """A label that opens the same subdivisions anew stands beside the one that had them before."""
+        return outer.emphasis >= moved.emphasis and TOPIC in moved.shares(outer)
+
+    def _nest(self, node: Node) -> None:
+        """It has no sibling, so the labels that are open may or may not go on above it."""
+        for index, outer in reversed(list(enumerate(self.labels))):
+            is_parent = outer.rank < node.rank and not (
+                outer.emphasis is node.emphasis and node.shares(outer)
+            )
+            is_known_child = node.traits.dimensions <= outer.children and not outer.doubt
+            if not outer.has_text or is_known_child or (outer.level < node.level and not outer.doubt):
+                break
+            if self._closes(node, outer):
+                del self.labels[index:]
+            elif is_parent or (node.role == "lead" and (outer.place is Place.LINE or outer.passages == 1)):
+                break
+            else:
+                outer.doubt = outer.doubt or _Doubt()
+
+    def _closes(self, node: Node, outer: Node) -> bool:
+        if node.role == "lead":
+            return False
+        if node.place is Place.LINE and node.emphasis is not Emphasis.NONE and node.rank < outer.rank:
+            return True
+        # After "Adults" and "Children", "Renal impairment" is about both.
+        is_condition = CONDITION in node.traits.dimensions and node.place is not Place.INSIDE
+        is_in_series = outer.rank > node.rank or any(label.position > 1 for label in self.labels)
+        return is_condition and is_in_series and node.emphasis <= outer.emphasis

@@ -1,0 +1,87 @@
+"""Markdown, by way of HTML. Where a sign may be markup or part of a figure, it is part of the figure."""
+
+import re
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from assay.ask.documents import Dropped, Extracted, Part
+from assay.ask.readers.files import decode
+from assay.ask.readers.html import CLOSES, VOID, page_parts, parse_html
+from assay.ask.readers.markup import INLINE, NOT_SHOWN
+
+_FRONT_MATTER = re.compile(r"\A\s*---\n(?:\w+:.*\n|[ \t-].*\n)+---\n")
+_TAGS = "|".join(
+    {
+        *INLINE,
+        *VOID,
+        *NOT_SHOWN,
+        *CLOSES,
+        "thead",
+        "tfoot",
+        "caption",
+        r"h\d",
+        "details",
+        "summary",
+        "pre",
+        "blockquote",
+    }
+)
+# "<tuổi>", "<file>" and "<a dose of 5 mg>" are not tags.
+_NOT_A_TAG = re.compile(rf"<(?!/?(?:{_TAGS})(?:\s*/?>|\s+(?:[\w:-]+\s*=|hidden|open))|!--)")
+# "> 50 kg" opens no quotation, and "[^1]: Weekly." defines no link.
+_NOT_MARKUP = re.compile(
+    r"^[ \t]*(?:[-+*] +)?(?=>=? ?\d[\d.,]* ?[^\s.)\d]|\[[^\]\n]+\]: *(?! |<?(?:\w+:|[/#.]|\S+\.\w)))",
+    re.MULTILINE,
+)
+# "2*5 mg", "mg*2", "2 *5" and "2*daily"
+_TIMES = re.compile(r"(?<=[^\W_]|\))\*+(?=\d)|(?<=\d )\*(?=\d)|(?<=\d)\*(?=[^\W_])")
+
+
+def _multiplication(state: StateInline, silent: bool) -> bool:
+    stars = _TIMES.match(state.src, state.pos)
+    if stars:
+        state.pending += "" if silent else stars[0]
+        state.pos = stars.end()
+    return bool(stars)
+
+
+def _parser() -> MarkdownIt:
+    # A converter's indentation is not code.
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("code")
+    parser.inline.ruler.before("emphasis", "multiplication", _multiplication)
+    parser.add_render_rule("softbreak", lambda *_: '<br soft="">')
+    return parser
+
+
+def _count_cells(line: str) -> int:
+    return len(escapedSplit(line.strip().removeprefix("|").rstrip("| ")))
+
+
+def _with_ragged_tables_marked(tokens: list[Token], lines: list[str]) -> Iterator[Token]:
+    """A table would lose the cells that a row has beyond its header's."""
+    is_inside = False
+    for token in tokens:
+        rows = lines[token.map[0] : token.map[1]] if token.type == "table_open" and token.map else []
+        if rows and max(map(_count_cells, rows)) > _count_cells(rows[1]):
+            is_inside = True
+            yield Token("html_block", "", 0, content='<table ragged="">')
+            yield Token("text", "", 0, content=" ".join([rows[0], *rows[2:]]))
+        elif not is_inside or token.type == "table_close":
+            is_inside = False
+            yield token
+
+
+def read_markdown(content: bytes) -> Iterator[Part]:
+    text = decode(content)
+    if front := _FRONT_MATTER.match(text):
+        yield from (Extracted(front[0]), Dropped(front[0], "front matter"))
+        text = text[front.end() :]
+    text, parser = _NOT_MARKUP.sub(r"\g<0>\\", text), _parser()
+    tokens = list(_with_ragged_tables_marked(parser.parse(text), text.split("\n")))
+    yield from page_parts(
+        parse_html(_NOT_A_TAG.sub("&lt;", parser.renderer.render(tokens, parser.options, {})))
+    )

@@ -1,0 +1,85 @@
+"""Tables in plain text: cells parted by bars, or aligned with spaces."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from assay.ask.documents import Block
+from assay.ask.language.words import tidy
+from assay.ask.readers.tables import GridCell, Row, table_blocks
+
+_RULE = re.compile(r"[\s|+:=-]*[-=]{3}[\s|+:=-]*")
+_CELL = re.compile(r"\S+(?: \S+)*")
+# Two spaces also follow a full stop, and a list's number.
+_GAP = re.compile(r"[^\s.:!?*•-] {2,}\S|\S {3,}\S|\S *\| *\S")
+
+
+def tables_in(lines: list[str]) -> dict[int, list[Block]]:
+    """For each line of a table, its blocks: all of them for the first line, and none for the rest."""
+    found: dict[int, list[Block]] = {}
+    for run in _runs(lines):
+        texts = [lines[number] for number in run]
+        rows = _barred(texts) if all("|" in t or _RULE.fullmatch(t) for t in texts) else _aligned(texts)
+        blocks = table_blocks(rows) if rows else [Block("", "unreadable")]
+        whole = tidy(" ".join(texts))
+        if blocks[0].kind == "unreadable":
+            blocks[0].text = whole
+        for block in blocks:
+            block.printed = whole if block is blocks[0] else ""
+        found |= {number: blocks if number == run[0] else [] for number in run}
+    return found
+
+
+def _runs(lines: list[str]) -> Iterator[list[int]]:
+    for is_filled, group in groupby(range(len(lines)), lambda number: bool(lines[number].strip())):
+        numbers = list(group)
+        split = [n for n in numbers if _GAP.search(lines[n]) and not _RULE.fullmatch(lines[n])]
+        if not is_filled or len(split) < 2 or not _line_up([lines[n] for n in split]):
+            continue
+        first, last, margin = split[0], split[-1], len(lines[split[0]]) - len(lines[split[0]].lstrip())
+        if first > numbers[0] and lines[first - 1].lstrip().startswith("+-"):
+            first -= 1
+        while last < numbers[-1] and (
+            _RULE.fullmatch(lines[last + 1]) or lines[last + 1][: margin + 2].isspace()
+        ):
+            last += 1
+        yield list(range(first, last + 1))
+
+
+def _line_up(lines: list[str]) -> bool:
+    """Justified text has gaps too, but narrow ones, in no column."""
+    if all("|" in line for line in lines) or sum(bool(re.search(r"\S {4,}\S", line)) for line in lines) > 1:
+        return True
+    return len({tuple(cell.start() for cell in _CELL.finditer(line))[1:2] for line in lines}) == 1
+
+
+def _barred(lines: list[str]) -> list[Row]:
+    rows = (line.strip().removeprefix("|").removesuffix("|") for line in lines if not _RULE.fullmatch(line))
+    return [[GridCell(tidy(cell)) for cell in row.split("|")] for row in rows]
+
+
+def _is_wrapped(texts: list[str]) -> bool:
+    """The line is not full, and either fills one later cell or opens each in lower case."""
+    filled = [text for text in texts if text]
+    goes_on = all(text[0].islower() or text[0] == "(" for text in filled)
+    return not all(texts) and (goes_on or (len(filled) == 1 and not texts[0]))
+
+
+def _aligned(lines: list[str]) -> list[Row]:
+    """Empty unless each cell stands under one cell of the fullest line."""
+    cells = [list(_CELL.finditer(line)) for line in lines if not _RULE.fullmatch(line)]
+    columns = [cell.span() for cell in max(cells, key=len)]
+    rows: list[Row] = []
+    for line in cells:
+        texts = [""] * len(columns)
+        for cell in line:
+            under = [n for n, (start, end) in enumerate(columns) if cell.start() < end and start < cell.end()]
+            if not under or texts[under[0]] or (len(under) > 1 and (len(line) > 1 or under[0])):
+                return []
+            texts[under[0]] = tidy(cell[0])
+        if rows and _is_wrapped(texts):
+            for above, text in zip(rows[-1], texts, strict=True):
+                above.text = f"{above.text} {text}".strip()
+        else:
+            rows.append(list(map(GridCell, texts)))
+    return rows

@@ -1,0 +1,44 @@
+"""What the shape of a line says about it, in any format."""
+
+import re
+import tomllib
+from importlib.resources import files
+
+_WORDS = tomllib.loads(files("assay.ask.readers").joinpath("words.toml").read_text("utf-8"))
+
+
+def any_of(name: str) -> str:
+    """A pattern for the words of one list in words.toml, in any case."""
+    return f"(?i:{'|'.join(_WORDS[name])})"
+
+
+BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢❖✓\uf000-\uf8ff]|o(?= [A-Z])|\d{1,2}\))\s+")  # noqa: RUF001
+CAPTION = re.compile(rf"{any_of('caption')}(?: \d+(?:[.-]\d+)?\w?)?(?:[.:]| [-–—(]) ?(?!\d)")  # noqa: RUF001
+DANGLING = re.compile(rf"(?:[,(/–-]|\b{any_of('connector')})$")  # noqa: RUF001
+ENDED = re.compile(r"[.!?:][\"”’)\]*†§¶]*$")  # noqa: RUF001
+NOTE_MARK = re.compile(r"[*†‡§¶]+|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ]")
+FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")
+
+_OPENS_WITH_LABEL = re.compile(r"(?:[^\W\d]|[<>≥≤] ?\d|\d)(?:[^:;.()]|\([^()]*\)|\.\d){1,70}:(?: |$)")
+_RAISED = str.maketrans("0123456789-+abcdefghijk", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ")
+# The Symbol font's codes. Dropped, "50 µg" would read "50 g".
+SYMBOLS = str.maketrans("\uf06d\uf0a3\uf0b3\uf0b0\uf0b1\uf0b4\uf061\uf062\uf03c\uf03e\uf02d", "µ≤≥°±×αβ<>-")  # noqa: RUF001
+
+
+def is_dangling(line: str) -> bool:
+    return bool(DANGLING.search(line[-12:]))
+
+
+def opens_entry(previous: str, line: str) -> bool:
+    """Whether a line such as "Children: 5 mg" stands on its own, though no blank line shows it."""
+    return bool(_OPENS_WITH_LABEL.match(line)) and not line[0].islower() and not is_dangling(previous)
+
+
+def raised(text: str) -> str:
+    """Run in with the number before it, a raised 3 would turn 10³ into 103."""
+    bare = text.strip()
+    if bare in ("o", "0", "º"):
+        return "°"
+    if re.fullmatch(r"[-+]?\d+(?:, ?\d+)*", bare):
+        return text.translate(_RAISED)
+    return f" {text.translate(_RAISED) if len(bare) == 1 else text}"
