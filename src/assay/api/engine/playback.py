@@ -112,7 +112,7 @@ class Playback:
         before = len(runner.session.accounts)
         for step in [step for step in steps if step.role is Role.SIGN_UP][:1]:
             if not runner.search.make(step):
-                runner.search.visit(step, FIRST_TRIES)
+                runner.visits.visit(step, FIRST_TRIES)
         for account in runner.session.accounts[before:]:
             logins = [step for step in steps if step.role is Role.LOG_IN]
             for step in logins if not any(runner.progress[login].success for login in logins) else ():

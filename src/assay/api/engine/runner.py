@@ -116,7 +116,7 @@ class Runner:
             builder=self.builder,
             executor=self.executor,
         )
-        self._visits = Visits(
+        self.visits = Visits(
             store=self.store,
             resources=self.resources,
             addresses=self.addresses,
@@ -255,7 +255,7 @@ class Runner:
             tries = min(LEAD_TRIES + step.fan_out, 3 * LEAD_TRIES)
             worthwhile = step.role is not Role.LOG_IN and self.progress[step].sent < MAX_TRIES + 2 * tries
             if worthwhile and self.budget.affords(tries + 4 * len(deleting)):
-                self._enrich(step, self._visits.follow_leads(step, tries))
+                self._enrich(step, self.visits.follow_leads(step, tries))
 
         def delete(step: Step) -> None:
             self._visit(step, LATER_TRIES, thorough=self.budget.affords(3 * len(deleting)))
@@ -283,7 +283,7 @@ class Runner:
             self.logins.visit(step)
             return
         found = self.progress[step].success
-        found = found or self._visits.visit(step, limit, thorough=thorough)
+        found = found or self.visits.visit(step, limit, thorough=thorough)
         self._enrich(step, found if enrich else None)
         entering = self._open(self._of(Phase.AUTH)) if step.role is Role.SIGN_UP else step.phase is Phase.AUTH
         if not entering:
@@ -291,7 +291,7 @@ class Runner:
 
     def _enrich(self, step: Step, found: Attempt | None) -> None:
         if found and step.role is Role.CREATE and found.made:
-            self._visits.enrich(step, found)
+            self.visits.enrich(step, found)
 
     def _tidy(self, work: Iterator[None]) -> Iterator[Stage | None]:
         """What was made is deleted even when the budget is spent or the user has interrupted."""
@@ -320,7 +320,7 @@ class Runner:
                 self.progress[step].refusal = refusal
             else:
                 found = self.search.pursue(step, self.addresses.targets(step), FIRST_TRIES, account=account)
-                found = found or (None if account else self._visits.follow_leads(step, LEAD_TRIES))
+                found = found or (None if account else self.visits.follow_leads(step, LEAD_TRIES))
                 if found and account and account.instance and step in self.undo.self_removers:
                     self.learner.forget(account.instance)
                     self.undo.record()
