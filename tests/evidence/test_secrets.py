@@ -1,6 +1,7 @@
 import pytest
 
-from assay.evidence.secrets import MASK, is_secret_name, mask, without_secrets
+from assay.evidence.redactor import mask, without_secrets
+from assay.evidence.secrets import MASK, is_personal_name, is_secret_name, may_hold_secret
 
 
 @pytest.mark.parametrize(
@@ -34,6 +35,23 @@ def test_a_known_secret_is_masked_however_it_is_escaped():
 def test_names():
     assert all(map(is_secret_name, ["X-Api-Key", "accessToken", "new_password", "Authorization"]))
     assert not any(map(is_secret_name, ["key", "pageToken", "next_token", "token_count", "author"]))
+
+
+def test_names_that_may_hold_a_secret():
+    assert all(
+        map(
+            may_hold_secret,
+            ["password_hash", "api_keys", "tokens", "secretValue", "totp_seed", "license_key"],
+        )
+    )
+    assert not any(
+        map(may_hold_secret, ["keys", "sort_key", "token_type", "nextPageToken", "password_policy", "hash"])
+    )
+
+
+def test_personal_names():
+    assert all(map(is_personal_name, ["email", "firstName", "phone_numbers", "date_of_birth", "ssn"]))
+    assert not any(map(is_personal_name, ["name", "email_enabled", "address_type"]))
 
 
 def test_values_under_secret_names_are_taken_out():

@@ -12,9 +12,13 @@ from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange
 from assay.api.http.recording import Recording, read_har
 from assay.api.oracles import OracleBook
+from assay.api.oracles.expectations import Hidden, items
+from assay.api.oracles.faults import Fault
 from assay.api.report.calls import Transcriber
 from assay.api.report.findings import findings
 from assay.api.report.model import Report, Result
+from assay.api.report.privacy import redacted
+from assay.evidence.secrets import MASK, MASKED_EMAIL
 from assay.openapi import Operation, Spec
 from assay.openapi.validation import Validator
 
@@ -36,12 +40,14 @@ def check(
     suspects = Suspects()
     seen: dict[Operation, list[Exchange]] = defaultdict(list)
     for exchange in recording.exchanges:
+        secrets.learn(exchange)
         # A browser records status 0 for a request that it cancelled itself.
         if exchange.status:
             seen[exchange.operation].append(exchange)
-            suspects.add(judge.faults(exchange))
+            suspects.add(fault for fault in judge.faults(exchange) if not _is_about_a_mask(fault))
         on_exchange(exchange)
-        exchange.shrink()
+        if not suspects.holds(exchange):
+            exchange.shrink()
     causes, results = by_root_cause(suspects), []
     failed = failed_operations(causes)
     for operation in spec.operations:
@@ -62,7 +68,7 @@ def check(
         )
     judged = sum(map(len, seen.values()))
     notes = [*recording.problems, *_unmatched(recording), *book.problems]
-    return Report(
+    report = Report(
         title=spec.title,
         spec=spec.root.file,
         url=recording.base_url,
@@ -79,6 +85,13 @@ def check(
         if judged
         else secrets.mask(" ".join([f"{har} has no answered request that the spec describes.", *notes[:3]])),
     )
+    return redacted(report, secrets)
+
+
+def _is_about_a_mask(fault: Fault) -> bool:
+    """The recorder has put a mask in place of a value, and it is the mask that breaks the spec."""
+    values = items(fault.exchange, fault.expect.arguments.get("path", ()))
+    return not isinstance(fault.expect, Hidden) and (MASK in values or MASKED_EMAIL in values)
 
 
 def _unmatched(recording: Recording) -> list[str]:

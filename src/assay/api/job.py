@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assay.api.auth.channel import CredentialsLost
+from assay.api.auth.masking import Secrets
 from assay.api.checks.judging import Judge
 from assay.api.checks.schedule import probe
 from assay.api.engine.causes import by_root_cause, failed_operations, is_passing_outage
@@ -28,6 +29,7 @@ from assay.api.plan import Plan
 from assay.api.report.calls import Transcriber
 from assay.api.report.findings import findings
 from assay.api.report.model import Report, Result
+from assay.api.report.privacy import redacted
 from assay.api.report.suite import Example
 from assay.api.safety import journal
 from assay.api.scenario.contents import makers
@@ -46,9 +48,14 @@ MAX_EXAMPLES = 3  # successes of one operation that are kept to make its test fr
 
 @dataclass(frozen=True)
 class Answered:
-    exchange: Exchange
+    unmasked: Exchange = field(repr=False)
     reached: int  # operations so far
     operations: int
+    secrets: Secrets = field(repr=False)
+
+    @property
+    def exchange(self) -> Exchange:
+        return self.secrets.exchange(self.unmasked)
 
 
 @dataclass(frozen=True)
@@ -117,6 +124,7 @@ class Job:
             if isinstance(event, Stage):
                 yield event
                 continue
+            self.secrets.learn(event)
             if event.ok:
                 reached.add(event.operation)
             if not self._repeating and not event.during_outage:
@@ -124,11 +132,11 @@ class Job:
                 yield from self._found(
                     self._judge.faults(event) if event not in self._context.excused else []
                 )
-            yield Answered(event, len(reached), len(self.runner.progress))
+            yield Answered(event, len(reached), len(self.runner.progress), self.secrets)
             if not self._suspects.holds(event):
                 event.shrink()
         yield from self._found(self._context.take_faults())
-        yield self._report()
+        yield redacted(self._report(), self.secrets)
 
     def _remember(self, exchange: Exchange) -> None:
         self._history.note(exchange)

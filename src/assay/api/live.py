@@ -34,8 +34,15 @@ class Live:
         if not any(isinstance(event, _Ready) for event in self._events):
             raise self.runner.stopped or Stop("the session could not be opened")
 
-    def forget_exchanges(self) -> None:
-        self.runner.channel.unreported.clear()
+    def take_exchanges(self) -> None:
+        """Learn the secrets in the answers so far, and let the answers go."""
+        unreported = self.runner.channel.unreported
+        while unreported:
+            self.runner.secrets.learn(unreported.popleft())
+
+    def mask(self, text: str) -> str:
+        self.take_exchanges()
+        return self.runner.secrets.mask(text)
 
     def close(self, stopped: Stop | None = None) -> list[Leftover]:
         self.runner.stopped = stopped or self.runner.stopped

@@ -52,6 +52,7 @@ class Options:
     allow: Sequence[str] = ()  # operations to send although the safety rules would withhold them
     # Pinned inputs, by operation label (or "*" for all) and then by dotted name.
     values: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
+    secrets: Sequence[str] = field(default=(), repr=False)  # more values to keep out of every output
     seed: int = 0
     workers: int = 8
     max_time: float | None = None

@@ -55,8 +55,9 @@ class Replay:
             for key, scenario in sorted(scenarios.items(), key=lambda entry: self._phase(entry[1])):
                 if isinstance(scenario, Scenario):
                     played[key] = self._play(scenario)
+                    self._live.take_exchanges()
         except Stop as stop:
-            stopped, self.error = stop, f"The replay stopped: {self._live.runner.secrets.mask(str(stop))}."
+            stopped, self.error = stop, f"The replay stopped: {self._live.mask(str(stop))}."
         finally:
             self.leftovers = self._live.close(stopped)
         transcriber = Transcriber.of(self._live.runner)
@@ -108,10 +109,18 @@ class Replay:
 def _outcome(finding: Finding, played: Played, transcriber: Transcriber) -> Replayed:
     check: Check = played.check
     if played.failed:
+        expect = played.scenario.subject.expect
         cases = [replace(finding.cases[0], curl=transcriber.curl(played.exchange)), *finding.cases[1:]]
-        now = replace(finding, chain=transcriber.calls(played.exchanges), at=played.scenario.at, cases=cases)
+        now = replace(
+            finding,
+            chain=transcriber.calls(played.exchanges, played.exchange, expect),
+            at=played.scenario.at,
+            cases=cases,
+        )
         return Replayed(
-            now, "reproduced", transcriber.mask(f"{played.exchange.operation.label}: {check.reason}")
+            now,
+            "reproduced",
+            transcriber.prose(f"{played.exchange.operation.label}: {check.reason}", played.exchange, expect),
         )
     if check and finding.obstacle:
         return Replayed(finding, "undecided", "its scenario did not show it even in the run that found it")

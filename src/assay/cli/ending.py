@@ -26,7 +26,6 @@ class Ending:
         self._baseline = read_report(baseline) if baseline else None
 
     def end(self, report: Report, plan: Plan, job: "Job | None" = None) -> NoReturn:
-        report = self._files.hide(report, job)
         report = against_baseline(report, self._baseline) if self._baseline else report
         if self._as_json:
             print(json.dumps(report_json(report)))

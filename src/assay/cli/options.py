@@ -76,7 +76,14 @@ def run_options(
     from assay.api.options import Options
     from assay.cli.variables import expand
 
-    chosen = expand({key: value for key, value in settings.items() if key in Options.__dataclass_fields__})
+    secrets = list(settings.get("secrets", ()))
+    # Reports name the server, so its address is no secret.
+    chosen: dict[str, Any] = {
+        key: expand(value, [] if key == "url" else secrets)
+        for key, value in settings.items()
+        if key in Options.__dataclass_fields__ and key != "secrets"
+    }
+    chosen["secrets"] = secrets
     chosen |= {key: value for key, value in given.items() if value is not None}
     if not (url := url or chosen.get("url")):
         raise ConfigError("Give the API's address with --url. The spec's `servers` are never used.")

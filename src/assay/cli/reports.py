@@ -43,12 +43,11 @@ class Files:
         pytest: Path | None = None,
         inputs: Iterable[Path | str | None] = (),
     ) -> None:
-        from assay.api.report.hiding import Hider
         from assay.api.report.tape import Tape
 
         given = {"html": html, "junit": junit, "sarif": sarif, "har": har, "pytest": pytest}
         self._paths = {name: path for name, path in given.items() if path}
-        self._hider, self._tape = Hider(), Tape()
+        self._tape = Tape()
         taken = {_identity(Path(path)): "an input" for path in inputs if path}
         for name, path in self._paths.items():
             _check_writable(f"--{name} {path}", path)
@@ -58,20 +57,12 @@ class Files:
 
     def record(self, exchange: "Exchange") -> None:
         """Call it for every exchange while it is still whole."""
-        self._hider.learn(exchange)
         if "har" in self._paths:
             self._tape.record(exchange)
 
-    def hide(self, report: "Report", job: "Job | None" = None) -> "Report":
-        """The report without any secret that a recorded response has shown, in any spelling."""
-        from assay.api.report.hiding import hidden
-
-        self._hider.add(job.secrets if job else ())
-        return hidden(report, self._hider)
-
     def write(self, report: "Report", plan: "Plan", job: "Job | None" = None) -> None:
         """A file that cannot be written does not lose the others."""
-        report, failures = self.hide(report, job), []
+        failures = []
         for name, path in self._paths.items():
             try:
                 _replace(path, self._content(name, report, plan, job))
@@ -97,12 +88,10 @@ class Files:
                 return [junit(report)]
             case "sarif":
                 return [sarif_log(report)]
-            case "har":
-                return har(report, self._tape, self._hider, job.runner.session.common.headers if job else {})
+            case "har" if job:
+                return har(report, self._tape, job.secrets, job.runner.session.common.headers)
             case "pytest" if job and (report.reached or report.bugs):
-                return [
-                    suite(report, plan, job.options, job.examples, self._hider.mask, self._paths[name].parent)
-                ]
+                return [suite(report, plan, job.options, job.examples, job.secrets, self._paths[name].parent)]
         # A suite with no tests must not take the place of one that has them.
         raise ConfigError(f"--{name} was not written, since no request to a live server succeeded.")
 

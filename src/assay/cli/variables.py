@@ -7,9 +7,10 @@ from typing import Any
 
 from assay.errors import ConfigError
 
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
-def _variable(found: re.Match[str]) -> str:
-    name = found[1]
+
+def _variable(name: str) -> str:
     # A file in someone else's repository must not be able to send any secret it likes to a URL of its own.
     if not name.startswith("ASSAY_") or name.startswith("ASSAY_MODEL"):
         raise ConfigError(
@@ -20,13 +21,17 @@ def _variable(found: re.Match[str]) -> str:
     return os.environ[name]
 
 
-def expand(value: Any) -> Any:
+def expand(value: Any, used: list[str]) -> Any:
+    """The values of the variables are added to `used`, since they are secrets."""
     if isinstance(value, str):
-        return re.sub(r"\$\{(\w+)\}", _variable, value)
+        used += map(_variable, _VARIABLE.findall(value))
+        return _VARIABLE.sub(lambda found: _variable(found[1]), value)
     if isinstance(value, dict):
-        return {key: expand(item) for key, item in value.items()}
+        return {key: expand(item, used) for key, item in value.items()}
     if isinstance(value, list):
-        return [expand(item) for item in value]
+        return [expand(item, used) for item in value]
     if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{field.name: expand(getattr(value, field.name)) for field in fields(value)})
+        return replace(
+            value, **{field.name: expand(getattr(value, field.name), used) for field in fields(value)}
+        )
     return value

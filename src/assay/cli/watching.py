@@ -52,8 +52,8 @@ def watch(job: Job, on_exchange: Callable[[Exchange], None] = lambda _: None) ->
             elif isinstance(event, Found):
                 bugs += event.kind == "bug"
             elif isinstance(event, Answered):
-                on_exchange(event.exchange)
-                done = f"{event.reached}/{event.operations} reached, {event.exchange.number} requests"
+                on_exchange(event.unmasked)
+                done = f"{event.reached}/{event.operations} reached, {event.unmasked.number} requests"
                 state = f"{done}, {bugs} bugs: {stage}"
                 bar.update(
                     task, completed=event.reached, total=event.operations, description=printable(state)

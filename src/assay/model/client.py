@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx2
 
-from assay.evidence.secrets import mask
+from assay.evidence.redactor import mask
 from assay.model.budget import Budget
 from assay.model.cache import Cache
 from assay.model.completions import Completion, read_completion

@@ -12,7 +12,7 @@ from typing import Any
 import httpx2
 
 from assay.errors import ConfigError
-from assay.evidence.secrets import mask
+from assay.evidence.redactor import mask
 
 MAX_RESPONSE = 1_000_000  # bytes
 _ROUTE = "/chat/completions"

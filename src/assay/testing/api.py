@@ -82,7 +82,7 @@ class _Test:
         pytest.fail(problem, pytrace=False)
 
     def sentence(self, text: str) -> str:
-        return self.live.runner.secrets.mask(f"{text[:1].upper()}{text[1:]}.")
+        return self.live.mask(f"{text[:1].upper()}{text[1:]}.")
 
     def story(self) -> str:
         exchanges = map(self.play.exchange, self.play.done)
@@ -129,9 +129,7 @@ class Reply(Record, Answer):
             verdict = (
                 f"{self.exchange.operation.label}: " if check.outcome == "failed" else "Could not tell: "
             )
-            pytest.fail(
-                test.live.runner.secrets.mask(f"{verdict}{check.reason}{test.story()}"), pytrace=False
-            )
+            pytest.fail(test.live.mask(f"{verdict}{check.reason}{test.story()}"), pytrace=False)
 
 
 class Sender:

@@ -23,9 +23,13 @@ TIMEOUT = 30.0
 _BUDGETS = ("max_time", "max_requests")  # of a run, which a suite is not
 
 
+class _Secret(str):
+    __slots__ = ()
+
+
 def secret(name: str) -> str | None:
     """The value of an environment variable. Without it, the tests that need the value are skipped."""
-    return os.environ.get(name) or None
+    return _Secret(value) if (value := os.environ.get(name)) else None
 
 
 def _set(named: Mapping[str, Any]) -> dict[str, Any]:
@@ -57,7 +61,7 @@ class Suite:
                 with live.playback.playing() as play:
                     yield Api(play, live)
             finally:
-                live.forget_exchanges()
+                live.take_exchanges()
 
         return api
 
@@ -72,7 +76,7 @@ class Suite:
                 if self.credentials and not live.runner.session.private:
                     raise ConfigError(f"Set {' and '.join(map(variable, self.credentials))}.")
             except (AssayError, Stop) as error:
-                self._failure = self._live.runner.secrets.mask(str(error)) if self._live else str(error)
+                self._failure = self._live.mask(str(error)) if self._live else str(error)
         if self._failure or not self._live:
             pytest.fail(self._failure or "", pytrace=False)
         return self._live
@@ -98,6 +102,12 @@ class Suite:
             "include": self.include,
             "exclude": self.exclude,
             "timeout": TIMEOUT,
+            "secrets": [
+                v
+                for named in (self.headers, *self.values.values())
+                for v in named.values()
+                if isinstance(v, _Secret)
+            ],
         }
         if config := secret("ASSAY_CONFIG"):
             configured = shared.read_settings(Path(config)).items()

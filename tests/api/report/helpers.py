@@ -65,9 +65,9 @@ def run(spec, url, folder, **options):
     files = Files(**{name: folder / file for name, file in NAMES.items()})
     for event in job:
         if isinstance(event, Answered):
-            files.record(event.exchange)
+            files.record(event.unmasked)
     files.write(event, plan, job)
-    return Run(files.hide(event, job), plan, job, folder)
+    return Run(event, plan, job, folder)
 
 
 def run_suite(done, url, *arguments, **variables):

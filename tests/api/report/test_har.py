@@ -1,11 +1,11 @@
 import json
 from datetime import datetime
 
+from assay.api.auth.masking import Secrets
 from assay.api.check import check
 from assay.api.http.exchange import MAX_KEPT_BYTES, Exchange, Request
 from assay.api.http.recording import read_har
 from assay.api.report.har import har
-from assay.api.report.hiding import Hider
 from assay.api.report.tape import Tape
 from tests.api.report.helpers import report
 from tests.small_specs import operation, record, spec_of
@@ -32,7 +32,7 @@ SPEC = spec_of({"POST /a": operation(record(), body=record())})
 
 def written(tmp_path, exchanges, **changes):
     path = tmp_path / "out.har"
-    path.write_text("".join(har(report(**changes), exchanges, Hider(), {})), encoding="utf-8")
+    path.write_text("".join(har(report(**changes), exchanges, Secrets(), {})), encoding="utf-8")
     return path
 
 

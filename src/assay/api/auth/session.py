@@ -17,7 +17,6 @@ from assay.api.plan.records import scalars
 from assay.api.plan.words import squash
 from assay.api.state.store import Account
 from assay.errors import ConfigError
-from assay.evidence.secrets import is_secret_name
 from assay.openapi import SecurityScheme
 from assay.openapi.operations import FORM
 from assay.openapi.sources import is_url
@@ -44,11 +43,9 @@ class Session:
         for credentials in (self.common, self._given, Credentials(options.other_headers)):
             secrets.add_credentials(credentials)
         oauth2 = options.oauth2 or OAuth2()
-        body = options.login.body if options.login else {}
         for secret in (*private.values(), options.api_key, oauth2.client_secret, oauth2.password):
             secrets.add(secret)
-        for name, value in body.items():
-            secrets.add(str(value) if is_secret_name(name) else None)
+        secrets.add_settings(options)
 
     @property
     def given(self) -> bool:
@@ -86,6 +83,7 @@ class Session:
         token, cookies = find_token(body, exchange.headers), cookies_of(exchange.headers)
         if token or cookies:
             self._tokens[account] = token, cookies
+            self._secrets.add_login_answer(body)
             account.issued = {
                 squash(p[-1]): v
                 for p, v in scalars(body)
@@ -168,6 +166,7 @@ class Session:
         body: Any = text
         with suppress(ValueError, RecursionError):
             body = json.loads(text)
+        self._secrets.add_login_answer(body)
         token, cookies = find_token(body, answer.headers, field), cookies_of(answer.headers)
         if not token and (field or not cookies):
             raise Stop(f"the login gave no {field or 'token and no cookie'}: {what} answered {answer.status}")

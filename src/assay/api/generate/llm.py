@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from assay.api.http.exchange import Exchange
 from assay.api.state.names import reserved
-from assay.evidence.secrets import MASK, is_secret_name, mask, without_secrets
+from assay.evidence.redactor import mask, without_secrets
+from assay.evidence.secrets import MASK, is_secret_name
 from assay.model import BadEntry, Failure, Model, separately
 from assay.openapi import Operation, Schema
 from assay.openapi.validation import Validator

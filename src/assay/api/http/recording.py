@@ -16,7 +16,8 @@ from assay.api.http.decoding import Pairs, decode_body, decode_parameters
 from assay.api.http.exchange import Exchange, Request
 from assay.api.http.matching import Match, Router, segments_of
 from assay.errors import AssayError
-from assay.evidence.secrets import MASK, MIN_SECRET_LENGTH, is_secret_name, mask, without_secrets
+from assay.evidence.redactor import MIN_SECRET_LENGTH, mask, without_secrets
+from assay.evidence.secrets import MASK, is_secret_name
 from assay.openapi import Spec
 from assay.openapi.model import essence
 from assay.openapi.operations import FORM

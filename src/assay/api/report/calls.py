@@ -11,10 +11,12 @@ from assay.api.engine.runner import Runner
 from assay.api.http.exchange import Exchange
 from assay.api.http.references import map_leaves, plain
 from assay.api.oracles.expectations import Expectation
-from assay.api.report.hiding import Hider
 from assay.api.report.model import Call, Take
+from assay.api.report.privacy import fields_at_issue, outline, without_quoted_records
+from assay.api.scenario.contents import with_row_at_fault_first
 from assay.api.scenario.model import Scenario
 from assay.api.scenario.stored import expectation_data, scenario_data
+from assay.evidence.secrets import MASK
 
 MAX_RESPONSE = 2000
 # Linux takes 128 kB in one argument. The shell's own printf has no such limit.
@@ -28,21 +30,37 @@ def variable(credential: str, identity: str = "user") -> str:
 
 
 class Transcriber:
+    """`token` marks the records that the run made. Those of others are shown only in outline."""
+
     def __init__(
-        self, url: str, secrets: Secrets, credentials: Sequence[str], common: Mapping[str, str]
+        self,
+        url: str,
+        secrets: Secrets,
+        credentials: Sequence[str],
+        common: Mapping[str, str],
+        token: str = "",
     ) -> None:
-        self._url, self.credentials, self._common = url, credentials, common
-        self.hider = Hider(secrets)
-        self.mask = self.hider.mask
+        self._url, self.credentials, self._common, self._token = url, credentials, common, token
+        self.secrets, self.mask = secrets, secrets.mask
 
     @classmethod
     def of(cls, runner: Runner) -> "Transcriber":
         private = runner.session.private
         credentials = [*private.headers, *(f"?{name}" for name in private.query)]
-        return cls(runner.client.base, runner.secrets, credentials, runner.session.common.headers)
+        common = runner.session.common.headers
+        return cls(runner.client.base, runner.secrets, credentials, common, runner.names.token)
+
+    def _is_own(self, value: Any) -> bool:
+        return bool(self._token) and isinstance(value, str) and self._token in value.lower()
 
     def _masked(self, value: Any) -> Any:
-        return self.hider.known(value) if isinstance(value, str) else value
+        return self.secrets.known(value) if isinstance(value, str) else value
+
+    def prose(self, text: str, exchange: Exchange, expect: Expectation | None) -> str:
+        """A message about an answer may quote more of a record than the field at issue."""
+        return self.mask(
+            without_quoted_records(text, fields_at_issue(expect), self._is_own) if exchange.ok else text
+        )
 
     def masked(self, scenario: Scenario) -> Scenario:
         return Scenario([step.mapped(self._masked) for step in scenario.steps])
@@ -60,15 +78,20 @@ class Transcriber:
 
     def _headers(self, exchange: Exchange) -> dict[str, str]:
         sent = {**self._common, **exchange.request.headers}
-        return {name: self.hider.header(name, value) for name, value in sent.items()}
+        return {name: self.secrets.header(name, value) for name, value in sent.items()}
 
-    def calls(self, chain: Sequence[Exchange]) -> list[Call]:
-        return [self._call(exchange, chain) for exchange in chain]
+    def calls(self, chain: Sequence[Exchange], subject: Exchange, expect: Expectation | None) -> list[Call]:
+        """`expect` is what the subject's answer failed."""
+        return [self._call(exchange, chain, expect, is_subject=exchange is subject) for exchange in chain]
 
-    def _call(self, exchange: Exchange, chain: Sequence[Exchange]) -> Call:
+    def _call(
+        self, exchange: Exchange, chain: Sequence[Exchange], expect: Expectation | None, *, is_subject: bool
+    ) -> Call:
         request = exchange.request
+        shown = with_row_at_fault_first(exchange, expect) if is_subject and expect else exchange
+        text = outline(shown, fields_at_issue(expect), self._is_own, shows_text=is_subject)
         # Masked before it is cut, since half a secret would not be recognised.
-        response = self.mask(exchange.content[: 10 * MAX_RESPONSE].decode(errors="replace"))
+        response = self.mask(text[: 10 * MAX_RESPONSE])
         return Call(
             operation=exchange.operation.label,
             identity=exchange.identity,
@@ -124,7 +147,9 @@ class Transcriber:
                 ]
         words += [address, *secret_headers]
         for name, text in self._headers(exchange).items():
-            if name != "Accept" or not text.startswith(("application/json", "*/*")):
+            if text == MASK and name in self._common:
+                words += ["-H", shlex.quote(f"{name}: ") + f'"${variable(name)}"']
+            elif name != "Accept" or not text.startswith(("application/json", "*/*")):
                 words += ["-H", shlex.quote(f"{name}: {text}" if text else f"{name};")]
         if body is None:
             return " ".join(words)

@@ -18,10 +18,6 @@ def finding_id(cause: Cause) -> str:
 
 
 def findings(causes: Mapping[Cause, Sequence[Suspect]], transcriber: Transcriber) -> list[Finding]:
-    for cases in causes.values():
-        for suspect in cases:
-            for exchange in suspect.chain:
-                transcriber.hider.learn(exchange)
     return sorted((_finding(cause, cases, transcriber) for cause, cases in causes.items()), key=_rank)
 
 
@@ -39,7 +35,7 @@ def _finding(cause: Cause, cases: Sequence[Suspect], transcriber: Transcriber) -
         id=finding_id(cause),
         kind=fault.kind,
         check=fault.check,
-        title=mask(fault.title),
+        title=transcriber.prose(fault.title, fault.exchange, fault.expect),
         quote=fault.quote,
         file=fault.node.file,
         line=fault.node.line,
@@ -47,14 +43,14 @@ def _finding(cause: Cause, cases: Sequence[Suspect], transcriber: Transcriber) -
         cases=[
             Case(
                 one.fault.operation.label,
-                mask(one.fault.detail),
+                transcriber.prose(one.fault.detail, one.fault.exchange, one.fault.expect),
                 one.fault.node.file,
                 one.fault.node.line,
                 transcriber.curl(one.exchange),
             )
             for one in cases
         ],
-        chain=transcriber.calls(chain),
+        chain=transcriber.calls(chain, first.exchange, fault.expect),
         at=chain.index(first.exchange),
         expect=transcriber.expectation(fault.expect),
         severity=min((one.fault.severity for one in cases), key=get_args(Severity).index),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from assay.api.http.exchange import Exchange
+from assay.api.oracles.expectations import Expectation
 from assay.api.oracles.faults import Fault
 from assay.api.plan import Plan
 from assay.api.plan.fields import is_id, is_name
@@ -16,14 +17,23 @@ MAX_ROWS = 50  # that are searched for the one at fault
 MAX_MAKERS = 3
 
 
-def rows_at_fault(fault: Fault, path: Path, rows: list[Any]) -> list[Any]:
+def _rows_at_fault(exchange: Exchange, expect: Expectation, path: Path, rows: list[Any]) -> list[Any]:
     """Those that fail the expectation when each is the only row."""
-    exchange = fault.exchange
 
     def alone(row: Any) -> Exchange:
         return replace(exchange, content=json.dumps(_with_rows(exchange.json, path, [row])).encode())
 
-    return [row for row in rows[:MAX_ROWS] if fault.expect.check(alone(row)).outcome == "failed"]
+    return [row for row in rows[:MAX_ROWS] if expect.check(alone(row)).outcome == "failed"]
+
+
+def with_row_at_fault_first(exchange: Exchange, expect: Expectation) -> Exchange:
+    """Where one row of a list breaks the schema, the list from that row on, since only its start is shown."""
+    found = listing(exchange.json, ()) if expect.universal and exchange.ok else None
+    guilty = _rows_at_fault(exchange, expect, *found) if found else []
+    if not found or not guilty or guilty[0] == found[1][0]:
+        return exchange
+    rows = ["…", *found[1][found[1].index(guilty[0]) :]]
+    return replace(exchange, content=json.dumps(_with_rows(exchange.json, found[0], rows)).encode())
 
 
 def _with_rows(body: Any, path: Path, rows: list[Any]) -> Any:
@@ -38,7 +48,7 @@ def makers(fault: Fault, plan: Plan, store: Store) -> list[Exchange]:
         return []
     made = [i for i in store.made if i.template and i.exchange.number < exchange.number]
     made.sort(key=lambda instance: instance.kind != canonical(step.noun))
-    guilty = rows_at_fault(fault, *found)
+    guilty = _rows_at_fault(exchange, fault.expect, *found)
     shown = [
         maker.exchange
         for row in guilty or found[1][:MAX_ROWS]

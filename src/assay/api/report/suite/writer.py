@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from assay.api.auth.masking import Secrets
 from assay.api.options import Options
 from assay.api.plan import Plan
 from assay.api.report.calls import variable
@@ -46,13 +47,14 @@ def suite(
     plan: Plan,
     options: Options,
     examples: Sequence[Example],
-    mask: Callable[[str], str],
+    secrets: Secrets,
     folder: Path,
 ) -> str:
     """`folder` is where the file will stand."""
+    mask = secrets.mask
     bugs = [_bug(finding, plan, report.token) for finding in report.bugs if finding.scenario]
     blocks = [
-        f"{_heading(report, mask)}\n\n{_IMPORTS}\n\n{_settings(report, plan, options, mask, folder)}",
+        f"{_heading(report, mask)}\n\n{_IMPORTS}\n\n{_settings(report, plan, options, secrets, folder)}",
         *bugs,
         *_operations(examples, plan, mask),
     ]
@@ -68,10 +70,11 @@ def _heading(report: Report, mask: Callable[[str], str]) -> str:
     )
 
 
-def _settings(report: Report, plan: Plan, options: Options, mask: Callable[[str], str], folder: Path) -> str:
+def _settings(report: Report, plan: Plan, options: Options, secrets: Secrets, folder: Path) -> str:
+    mask = secrets.mask
+
     def public(name: str, value: Any) -> Any:
-        shown = f"{name}={value}"
-        return value if mask(shown) == shown else Invocation("secret", [variable(name)])
+        return value if secrets.value(value) == value else Invocation("secret", [variable(name)])
 
     def each(named: Mapping[str, Any]) -> dict[str, Any]:
         return {name: public(name, value) for name, value in named.items()}

@@ -1,0 +1,128 @@
+"""How much of other people's records a report may hold."""
+
+import json
+import re
+from collections.abc import Callable, Set
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+from assay.api.http.exchange import Exchange
+from assay.api.http.references import map_leaves
+from assay.api.oracles.expectations import Expectation
+from assay.api.plan.fields import is_id
+from assay.api.report.model import Report
+from assay.evidence.redactor import Redactor, without_secrets
+from assay.evidence.secrets import MASK, MASKED_EMAIL, is_personal_name, without_personal_shapes
+
+MAX_ROWS = 30  # of one list; a report shows only the beginning of an answer anyway
+MAX_TEXT = 200  # of a body that is not JSON, where the finding is about that
+
+# Programs match these against the spec, which a weak password may share a word with. Scenarios are masked
+# value by value.
+_FROM_THE_SPEC = frozenset(
+    "format spec url token credentials operation blocked_by id kind check status severity identity method "  # noqa: SIM905
+    "file pointer location path expression scenario expect checks".split()
+)
+
+_MEMBER = re.compile(r'"(?P<name>[^"]{1,100})": ?(?P<value>\[?"(?:[^"\\]|\\.)*"?|-?\d[\d.]*)')
+
+IsOwn = Callable[[Any], bool]
+
+
+def redacted(report: Report, secrets: Redactor) -> Report:
+    """A last pass over every text, for secrets that were learnt after a part had been written."""
+
+    def visit(value: Any) -> Any:
+        if is_dataclass(value) and not isinstance(value, type):
+            texts = (field.name for field in fields(value) if field.name not in _FROM_THE_SPEC)
+            return replace(value, **{name: visit(getattr(value, name)) for name in texts})
+        if isinstance(value, list | dict):
+            return map_leaves(value, lambda leaf, _: visit(leaf))
+        return secrets.known(value) if isinstance(value, str) else value
+
+    shown: Report = visit(report)
+    return shown
+
+
+def fields_at_issue(expect: Expectation | None) -> set[str]:
+    """The names that an expectation mentions."""
+    names: set[str] = set()
+    arguments = expect.arguments if expect else {}
+    map_leaves(
+        arguments,
+        lambda leaf, place: names.update(
+            part for text in (leaf, *place[1:]) if isinstance(text, str) for part in (text, *text.split("."))
+        ),
+    )
+    return names
+
+
+def outline(exchange: Exchange, at_issue: Set[str], is_own: IsOwn, *, shows_text: bool) -> str:
+    """An answer with only the shape of the records that the run did not make, and the fields at issue."""
+    if not exchange.ok or not exchange.content:
+        return exchange.text
+    if exchange.has_json:
+        outlined = _outlined(
+            without_secrets(exchange.json, []), "", at_issue, is_own, own=_is_about_own(exchange)
+        )
+        return exchange.text if outlined == exchange.json else json.dumps(outlined, ensure_ascii=False)
+    if shows_text:
+        return without_personal_shapes(exchange.text[:MAX_TEXT])
+    return f"<{len(exchange.content):,} bytes>"
+
+
+def _is_about_own(exchange: Exchange) -> bool:
+    """It made a resource, or its path ends in one that the run made."""
+    keys = [source for source in exchange.request.sources if source.location == "path"]
+    named = keys and keys[-1].reference.row is None and exchange.request.target.endswith(str(keys[-1].value))
+    return exchange.status == 201 or bool(named)
+
+
+def _outlined(value: Any, name: str, at_issue: Set[str], is_own: IsOwn, *, own: bool) -> Any:
+    if isinstance(value, dict):
+        own = (own and not name) or any(map(is_own, value.values()))
+        is_envelope = (
+            not name and any(isinstance(item, list) for item in value.values()) and not any(map(is_id, value))
+        )
+        return {
+            key: item
+            if is_envelope and isinstance(item, int)
+            else _outlined(item, key, at_issue, is_own, own=own)
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        rows = [_outlined(item, name or "[]", at_issue, is_own, own=own) for item in value[:MAX_ROWS]]
+        return rows + ["…"] * (len(value) > MAX_ROWS)
+    if value in (None, "", "…", MASK) or isinstance(value, bool) or name in at_issue or is_own(value):
+        return value
+    if own or (is_id(name) and not is_personal_name(name)):
+        return without_personal_shapes(value) if isinstance(value, str) else value
+    return "<string>" if isinstance(value, str) else "<number>"
+
+
+def without_quoted_records(text: str, at_issue: Set[str], is_own: IsOwn) -> str:
+    """For a message that quotes a part of an answer as JSON, perhaps cut short."""
+
+    def outlined(member: re.Match[str]) -> str:
+        name, value = member.group("name", "value")
+        return member[0] if name in at_issue or is_id(name) or is_own(value) else f'"{name}":…'
+
+    return _MEMBER.sub(outlined, text)
+
+
+def without_private_fields(exchange: Exchange, is_own: IsOwn) -> bytes:
+    """The whole body, less its secret and personal fields."""
+    if not exchange.has_json:
+        text = exchange.content.decode(errors="surrogateescape")
+        return without_personal_shapes(text).encode(errors="surrogateescape")
+
+    def masked(leaf: Any, place: tuple[str | int, ...]) -> Any:
+        if not isinstance(leaf, str) or not leaf or is_own(leaf):
+            return leaf
+        name = next((key for key in reversed(place) if isinstance(key, str)), "")
+        if exchange.ok and is_personal_name(name):
+            return MASKED_EMAIL if "@" in leaf else MASK
+        return without_personal_shapes(leaf)
+
+    shown = map_leaves(without_secrets(exchange.json, []) if exchange.ok else exchange.json, masked)
+    return exchange.content if shown == exchange.json else json.dumps(shown).encode()
