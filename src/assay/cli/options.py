@@ -94,7 +94,8 @@ def run_options(
         chosen[key] = merge_headers(chosen.get(key, {}), typed)
     if (auth := auth or chosen.get("auth")) and ":" not in auth:
         raise ConfigError("--auth is written USER:PASSWORD.")
-    return Options(**chosen | {"url": url, "auth": tuple(auth.split(":", 1)) if auth else None})
+    chosen |= {"url": url, "auth": tuple(auth.split(":", 1)) if auth else None}
+    return Options(**chosen)
 
 
 def credentials_from_environment(names: Sequence[str], settings: Mapping[str, Any]) -> dict[str, Any]:

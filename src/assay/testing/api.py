@@ -10,12 +10,12 @@ import pytest
 from assay.api.http.budget import Stop
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange
-from assay.api.http.references import pointer
 from assay.api.live import Live
 from assay.api.oracles.expectations import Expectation, Status
 from assay.api.scenario.model import Answer, Credential, Fresh, Identity, Link, Pinned, ScenarioStep, Upload
 from assay.api.scenario.player import Play
 from assay.api.scenario.resolving import Blocked, Withheld
+from assay.openapi.documents import pointer
 
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie", "body")
 

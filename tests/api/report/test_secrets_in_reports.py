@@ -174,5 +174,5 @@ def test_other_peoples_records_are_shown_only_as_far_as_a_finding_needs(tmp_path
     for name, output in outputs.items():
         private = ["x7Hq2", "live9f", "JBSWY", "dana@", "078-05", "Okonkwo", *["shingles"] * (name != "har")]
         assert [value for value in private if value in output] == [], name
-    response = done.report.bugs[0].chain[0].response
+    response = done.report.findings[0].chain[0].response
     assert '"diagnosis": "<string>"' in response and ("forty" in response) == (age == "forty")
