@@ -18,6 +18,7 @@ from assay.api.report.calls import Transcriber
 from assay.api.report.findings import findings
 from assay.api.report.model import Report, Result
 from assay.api.report.privacy import redacted
+from assay.api.scenario.verdicts import Verdicts
 from assay.evidence.secrets import MASK, MASKED_EMAIL
 from assay.openapi import Operation, Spec
 from assay.openapi.validation import Validator
@@ -37,13 +38,14 @@ def check(
     recording = read_har(har, spec, base_url=base_url)
     book = book or OracleBook(spec)
     judge, secrets = Judge(book, Validator("response")), Secrets(recording.secrets)
-    suspects = Suspects()
+    suspects, verdicts = Suspects(), Verdicts()
     seen: dict[Operation, list[Exchange]] = defaultdict(list)
     for exchange in recording.exchanges:
         secrets.learn(exchange)
         # A browser records status 0 for a request that it cancelled itself.
         if exchange.status:
             seen[exchange.operation].append(exchange)
+            verdicts.answered(exchange, book.kinds(exchange.operation))
             suspects.add(fault for fault in judge.faults(exchange) if not _is_about_a_mask(fault))
         on_exchange(exchange)
         if not suspects.holds(exchange):
@@ -64,6 +66,7 @@ def check(
                 None,
                 operation.node.file,
                 operation.node.line,
+                verdicts.checks(operation),
             )
         )
     judged = sum(map(len, seen.values()))

@@ -1,7 +1,8 @@
 """Testing an API from end to end: run the plan, judge each exchange, and report."""
 
+import math
 import threading
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -13,11 +14,13 @@ from assay.api.checks.judging import Judge
 from assay.api.checks.schedule import probe
 from assay.api.engine.causes import by_root_cause, failed_operations, is_passing_outage
 from assay.api.engine.confirming import Confirmer
-from assay.api.engine.outcomes import outcomes
+from assay.api.engine.examples import Example, Examples
+from assay.api.engine.outcomes import Outcome, outcomes
 from assay.api.engine.playback import Playback
-from assay.api.engine.reproducing import Reproducer, success_like
+from assay.api.engine.refusals import REFUSALS, Refusals
+from assay.api.engine.reproducing import Reproducer
 from assay.api.engine.runner import Runner
-from assay.api.engine.suspects import Cause, Suspect, Suspects
+from assay.api.engine.suspects import Suspects
 from assay.api.events import Stage
 from assay.api.http.availability import ServerLost
 from assay.api.http.budget import Spent
@@ -30,11 +33,9 @@ from assay.api.report.calls import Transcriber
 from assay.api.report.findings import findings
 from assay.api.report.model import Report, Result
 from assay.api.report.privacy import redacted
-from assay.api.report.suite import Example
 from assay.api.safety import journal
-from assay.api.scenario.contents import makers
-from assay.api.scenario.history import History, premises
-from assay.api.state.progress import succeeded
+from assay.api.scenario.history import History
+from assay.api.scenario.verdicts import REMAINING
 from assay.errors import ConfigError
 from assay.openapi import Operation
 from assay.openapi.validation import Validator
@@ -42,8 +43,7 @@ from assay.openapi.validation import Validator
 if TYPE_CHECKING:
     from assay.model import Model
 
-CONFIRMING_SHARE = 0.2  # of a budget, at most
-MAX_EXAMPLES = 3  # successes of one operation that are kept to make its test from
+RESERVED_SHARE = 0.2  # of a budget, at most, for confirming findings; and as much for trying a suite's tests
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,13 @@ class Job:
         self._model_notes: list[str] = []
         self.secrets = self.runner.secrets
         self.examples: list[Example] = []
-        self._wants_examples = examples
         self._suspects, self._history, self._playback = Suspects(), History(plan), Playback(self.runner)
         self._reproducer = Reproducer(self._playback, self._history)
         self._confirmer = Confirmer(
             self._suspects, self._playback, self._reproducer, self.runner.budget, self.runner.availability
         )
-        self._successes: dict[Operation, list[Exchange]] = {}
+        self._examples = Examples(self._reproducer, self._playback.recorder) if examples else None
+        self._refusals, self._probed = Refusals(), False
         self._repeating = False  # answers to a second try are not judged anew
 
     def __iter__(self) -> Iterator[Event]:
@@ -139,19 +139,26 @@ class Job:
         yield redacted(self._report(), self.secrets)
 
     def _remember(self, exchange: Exchange) -> None:
+        runner = self.runner
         self._history.note(exchange)
-        template = exchange.request.template
-        if self._wants_examples and succeeded(exchange) and not (template and template.mutated):
-            known = self._successes.setdefault(exchange.operation, [])
-            if len(known) < MAX_EXAMPLES and (not known or exchange.identity == known[0].identity):
-                known.append(exchange)
+        if self._examples:
+            self._examples.note(exchange)
+        if exchange.status not in REFUSALS and not self._context.verdicts.has_answer(exchange):
+            self._context.verdicts.answered(exchange, self._book.kinds(exchange.operation))
+        if not self._probed:
+            self._refusals.note(exchange, is_users=exchange.identity == "user" or not runner.session.private)
+            runner.budget.halt = runner.budget.halt or self._refusals.total
 
     def _probe(self) -> Iterator[Stage | None]:
+        self._reserve()
         for stage in chain(probe(self._context), [Stage("asking again")]):
             if stage:
                 yield None  # so that the last answers are judged
                 yield from self._unjudged(self._confirmer.repeat())
             yield stage
+        if refused := self._refusals.lasting:
+            raise refused
+        self._probed = True
 
     def _unjudged(self, work: Iterator[None]) -> Iterator[None]:
         budget = self.runner.budget
@@ -166,47 +173,38 @@ class Job:
         self.runner.budget.reserved = 0
         yield Stage("confirming the findings")
         yield from self._unjudged(self._confirmer.confirm())
-        if self._wants_examples:
+        if self._examples:
             yield Stage("trying the tests of the suite")
-            yield from self._unjudged(self._try_examples())
-
-    def _try_examples(self) -> Iterator[None]:
-        for successes in list(self._successes.values()):
-            played = self._reproducer.example(successes)
-            # The suite skips by itself what is withheld, and may be run with more allowed.
-            obstacle = None if played.check or played.withheld else played.check.reason
-            self.examples.append(Example(played.scenario, obstacle))
-            yield
+            yield from self._unjudged(self._examples.try_each())
 
     def _found(self, faults: list[Fault]) -> Iterator[Found]:
-        new, budget, options = self._suspects.add(faults), self.runner.budget, self.options
-        if new and (options.max_requests or options.max_time):
-            share = int(CONFIRMING_SHARE * (options.max_requests or budget.requests))
-            budget.reserved = min(self._confirmer.cost, share)
+        if new := self._suspects.add(faults):
+            self._reserve()
         for fault in new:
             yield Found(fault.kind, self.secrets.mask(fault.title))
 
-    def _write_down(self, causes: Mapping[Cause, Sequence[Suspect]], transcriber: Transcriber) -> None:
-        """A scenario for each finding and each operation that was not tried again."""
-        recorder = self._playback.recorder
-        for first, *_ in causes.values():
-            fault = first.fault
-            needed = recorder.chain([*premises(fault), *makers(fault, self.plan, self.runner.store)])
-            first.scenario = first.scenario or recorder.scenario(
-                needed, fault.exchange, fault.expect, set(fault.together)
-            )
-        tried = {example.scenario.subject.operation for example in self.examples}
-        for operation, (success, *_) in self._successes.items():
-            if operation.label not in tried:
-                self.examples.append(
-                    Example(recorder.scenario(recorder.chain([success]), success, success_like(success)))
-                )
-        self.examples = [replace(one, scenario=transcriber.masked(one.scenario)) for one in self.examples]
+    def _reserve(self) -> None:
+        """Keep a part of a budget back for what comes after the checks."""
+        budget, options = self.runner.budget, self.options
+        if options.max_time or options.max_requests:
+            by_time = options.max_time and budget.requests * options.max_time / budget.elapsed
+            whole = min(limit for limit in (options.max_requests, by_time, math.inf) if limit)
+            costs = self._confirmer.cost, self._examples.cost if self._examples else 0
+            budget.reserved = int(sum(min(cost, RESERVED_SHARE * whole) for cost in costs))
+
+    def _not_run(self, outcome: Outcome, stopped: str | None) -> dict[str, str]:
+        missed = self._context.verdicts.missed(outcome.operation)
+        is_cut_off = stopped and not self._probed and outcome.reached and not missed
+        return {REMAINING: f"the run stopped: {stopped}"} if is_cut_off else missed
 
     def _report(self) -> Report:
         runner, spec, stopped = self.runner, self.plan.spec, self.runner.stopped
         causes, transcriber = by_root_cause(self._suspects), Transcriber.of(runner)
-        self._write_down(causes, transcriber)
+        for first, *_ in causes.values():
+            first.scenario = first.scenario or self._confirmer.untried_scenario(first.fault)
+        self.examples = [
+            replace(one, scenario=transcriber.masked(one.scenario)) for one in self._examples or ()
+        ]
         said = self.secrets.mask(str(stopped)) if stopped else None
         results = [
             Result(
@@ -218,6 +216,8 @@ class Job:
                 outcome.blocked_by.label if outcome.blocked_by else None,
                 outcome.operation.node.file,
                 outcome.operation.node.line,
+                self._context.verdicts.checks(outcome.operation),
+                self._not_run(outcome, said),
             )
             for outcome in outcomes(runner, failed_operations(causes), said)
         ]

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NoReturn
 import typer
 
 from assay.api.plan import Plan
-from assay.api.report.document import against_baseline, read_report, report_json
+from assay.api.report.baseline import against_baseline
+from assay.api.report.document import read_report, report_json
 from assay.api.report.model import Report
 from assay.api.report.summary import summary
 from assay.cli.reports import Files

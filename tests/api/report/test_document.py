@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from assay.api.report.document import against_baseline, read_report, report_json
+from assay.api.report.baseline import against_baseline
+from assay.api.report.document import read_report, report_json
 from assay.api.report.summary import summary
 from assay.errors import ConfigError
 from tests.api.report.helpers import ANY_TEXT, finding, report

@@ -3,7 +3,7 @@ from dataclasses import replace
 from hypothesis import given
 from lxml import etree
 
-from assay.api.report.document import against_baseline
+from assay.api.report.baseline import against_baseline
 from assay.api.report.junit import junit
 from tests.api.report.helpers import ANY_TEXT, finding, report
 

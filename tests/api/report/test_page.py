@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from lxml import html
 
 from assay.api.plan import make_plan
-from assay.api.report.document import against_baseline
+from assay.api.report.baseline import against_baseline
 from assay.api.report.model import Result
 from assay.api.report.page import page
 from assay.api.report.page.graph import graph

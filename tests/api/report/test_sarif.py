@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from hypothesis import given
 
 from assay import demo
-from assay.api.report.document import against_baseline
+from assay.api.report.baseline import against_baseline
 from assay.api.report.rules import explain
 from assay.api.report.sarif import sarif_log
 from tests.api.report.helpers import ANY_TEXT, finding, report

@@ -98,3 +98,25 @@ def test_a_scenario_sets_up_the_state_that_a_crash_needs_and_no_more(tmp_path):
     assert [step["operation"] for step in steps] == ["POST /items", "PATCH /items/{id}", "GET /items/{id}"]
     assert (list(steps[0]["inputs"]["body"]), steps[1]["inputs"]["body"]) == (["name"], {})
     assert [call.operation for call in report.bugs[0].chain] == [step["operation"] for step in steps]
+
+
+class Picky(Items):
+    """Crashes on any note that is not plain letters."""
+
+    def __init__(self, message):
+        super().__init__()
+        self.message = message
+
+    def __call__(self, asked):
+        note = asked.field("note")
+        is_odd = isinstance(note, str) and not (note.isascii() and note.isalpha() and len(note) < 100)
+        return (500, {"error": self.message.format(note[:30])}) if is_odd else super().__call__(asked)
+
+
+@pytest.mark.parametrize(
+    "message", ["Internal Server Error", "saveItem: cannot parse note {!a} near the end"]
+)
+def test_many_values_that_crash_one_input_are_one_finding_whatever_the_seed(tmp_path, message):
+    (first,), (second,) = (report_of(Picky(message), tmp_path, seed=seed).bugs for seed in (1, 2))
+    assert first.id == second.id
+    assert sorted(case.operation for case in first.cases) == ["PATCH /items/{id}", "POST /items"]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from assay.api.engine.crashes import merged
 from assay.api.engine.suspects import Cause, Suspect
 from assay.api.oracles.faults import Fault
 from assay.openapi import Operation
@@ -36,13 +37,16 @@ def by_root_cause(suspects: Iterable[Suspect]) -> dict[Cause, list[Suspect]]:
     """The cases of each cause, the simplest first."""
     reported = list(standing(suspects))
     probed = {_place(one.fault): one.fault.kind for one in reported if one.fault.check in _SHARPER}
-    causes: dict[Cause, list[Suspect]] = {}
-    for suspect in reported:
+    crashes = [one for one in reported if one.fault.check == "no_server_error"]
+    others = [one for one in reported if one.fault.check != "no_server_error"]
+    causes: dict[Cause, dict[Operation, Suspect]] = {}
+    for suspect in sorted([*merged(crashes), *others], key=lambda one: one.weight):
         fault = suspect.fault
         # Where a check and a mined oracle saw the same field go wrong, the check has the better evidence.
         if fault.check != "relationship_check" or probed.get(_place(fault)) not in ("bug", fault.kind):
-            causes.setdefault((fault.kind, fault.check, fault.cause), []).append(suspect)
-    return {cause: sorted(cases, key=lambda one: one.weight) for cause, cases in causes.items()}
+            case = causes.setdefault(suspect.cause, {}).setdefault(fault.operation, suspect)
+            case.aliases = sorted({*case.aliases, *suspect.aliases} - {suspect.cause})
+    return {cause: list(cases.values()) for cause, cases in causes.items()}
 
 
 def failed_operations(causes: Mapping[Cause, Sequence[Suspect]]) -> set[Operation]:

@@ -10,6 +10,7 @@ from assay.api.engine.suspects import Suspect, Suspects
 from assay.api.http.availability import Availability
 from assay.api.http.budget import Budget
 from assay.api.http.exchange import Exchange
+from assay.api.oracles.faults import Fault
 from assay.api.plan import Role
 from assay.api.scenario.contents import makers
 from assay.api.scenario.history import premises
@@ -85,11 +86,17 @@ class Confirmer:
                 self._shrink(first)
                 yield
 
+    def _needed(self, fault: Fault) -> list[Exchange]:
+        return [*premises(fault), *makers(fault, self._player.plan, self._player.store)]
+
+    def untried_scenario(self, fault: Fault) -> Scenario:
+        chain = self._recorder.chain(self._needed(fault))
+        return self._recorder.scenario(chain, fault.exchange, fault.expect, set(fault.together))
+
     def _reproduce(self, suspect: Suspect) -> None:
         fault = suspect.fault
-        needed = [*premises(fault), *makers(fault, self._player.plan, self._player.store)]
         played = self._reproducer.find(
-            needed, fault.expect, lambda p: _shows(suspect, p), set(fault.together)
+            self._needed(fault), fault.expect, lambda p: _shows(suspect, p), set(fault.together)
         )
         suspect.scenario = played.scenario
         if _shows(suspect, played):

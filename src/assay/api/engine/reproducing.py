@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence, Set
 
 from assay.api.engine.playback import Playback, Played
 from assay.api.http.exchange import Exchange
-from assay.api.oracles.expectations import Expectation, Status
+from assay.api.oracles.expectations import Expectation
 from assay.api.scenario.history import History
 from assay.api.scenario.model import Scenario
 from assay.api.scenario.shrinking import without_inputs, without_steps
@@ -63,16 +63,3 @@ class Reproducer:
 
         shrink(shows)
         return shown[-1]
-
-    def example(self, successes: Sequence[Exchange]) -> Played:
-        """A scenario in which an operation succeeds, from the first of these that gives one."""
-        tried = []
-        for exchange in successes:
-            tried.append(self.find([exchange], success_like(exchange), lambda played: bool(played.check)))
-            if tried[-1].check:
-                return tried[-1]
-        return tried[0]
-
-
-def success_like(exchange: Exchange) -> Status:
-    return Status(["2XX"] if exchange.ok else [str(exchange.status)])

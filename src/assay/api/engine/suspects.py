@@ -23,6 +23,11 @@ class Suspect:
     scenario: Scenario | None = None
     shown: Sequence[Exchange] = ()  # a run of its scenario, if that is simpler than what first showed it
     obstacle: str | None = None  # why its scenario did not show it
+    aliases: Sequence[Cause] = ()  # causes that were merged into its own
+
+    @property
+    def cause(self) -> Cause:
+        return self.fault.kind, self.fault.check, self.fault.cause
 
     @property
     def chain(self) -> Sequence[Exchange]:

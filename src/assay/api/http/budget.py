@@ -32,6 +32,7 @@ class Budget:
         self.requests = 0
         self.owed = 0  # requests
         self.reserved = 0  # requests kept back for confirming findings
+        self.halt: Stop | None = None  # set to end the run at its next request
         self.enforced = True
         self._max_requests, self._max_time, self._interrupt = max_requests, max_time, interrupt
         self._started = time.monotonic()
@@ -57,6 +58,8 @@ class Budget:
 
     def spend(self) -> None:
         self.heed_interrupt()
+        if self.enforced and self.halt:
+            raise self.halt
         if self.enforced and not self.affords(1):
             by_count = self._max_requests and self.requests + self.owed + self.reserved >= self._max_requests
             raise Spent(f"--max-{'requests' if by_count else 'time'} was reached")

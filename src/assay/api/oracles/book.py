@@ -91,6 +91,10 @@ class OracleBook:
                 faults.pop(violation.field, None)
         return list(faults.values())
 
+    def kinds(self, operation: Operation) -> set[str]:
+        """The checks that its oracles make."""
+        return {oracle.type for oracle in self._in_force(operation)}
+
     def _in_force(self, operation: Operation) -> list[Oracle]:
         if operation not in self._active:
             oracles = self.oracles(operation)

@@ -1,7 +1,7 @@
 """A report as JSON, and back."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ def report_json(report: Report) -> dict[str, Any]:
     summary |= {
         f"{kind}s": sum(f.kind == kind for f in report.findings) for kind in ("bug", "warning", "gap")
     }
+    summary |= {"checks_run": report.checks_run, "checks_not_run": report.checks_not_run}
     data = asdict(report)
     for finding, entry in zip(report.findings, data["findings"], strict=True):
         entry |= {"operations": [case.operation for case in finding.cases], "curl": finding.cases[0].curl}
@@ -59,13 +60,3 @@ def read_report(path: Path) -> Report:
         if any(call.identity not in ("user", "other", "nobody") for call in finding.chain):
             raise ConfigError(f"{path}: findings.{number}: a call's identity is user, other or nobody.")
     return report
-
-
-def against_baseline(report: Report, baseline: Report) -> Report:
-    """Marks the cases that the baseline has. A known cause in another operation is new."""
-    known = {(finding.id, case.operation) for finding in baseline.findings for case in finding.cases}
-    findings = [
-        replace(f, cases=[replace(case, new=(f.id, case.operation) not in known) for case in f.cases])
-        for f in report.findings
-    ]
-    return replace(report, findings=findings, has_baseline=True)

@@ -47,6 +47,7 @@ def _finding(cause: Cause, cases: Sequence[Suspect], transcriber: Transcriber) -
                 one.fault.node.file,
                 one.fault.node.line,
                 transcriber.curl(one.exchange),
+                aliases=list(map(finding_id, one.aliases)),
             )
             for one in cases
         ],

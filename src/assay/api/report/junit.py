@@ -61,8 +61,11 @@ def _case(suite: Element, result: Result, shown: list[Shown]) -> None:
         _add(element, "skipped", message=f"Blocked by {result.blocked_by}, which {result.reason}")
     elif result.status in ("unreached", "withheld"):
         _add(element, "skipped", message=f"{result.status.capitalize()}: {result.reason}")
+    notes = [f"Not run: {check}, since {reason}" for check, reason in result.not_run.items()]
     if lesser := [(finding, case) for finding, case in shown if finding.kind != "bug" or not case.new]:
-        _add(element, "system-out", _told(lesser))
+        notes.insert(0, _told(lesser))
+    if notes:
+        _add(element, "system-out", "\n".join(notes))
 
 
 def _told(shown: list[Shown]) -> str:

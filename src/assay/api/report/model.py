@@ -67,6 +67,7 @@ class Case:
     curl: str
     new: bool = True  # not in the baseline
     handler: Handler | None = None
+    aliases: list[str] = field(default_factory=list)  # ids of the causes that were merged into this case
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,8 @@ class Result:
     blocked_by: str | None
     file: str
     line: int
+    checks: list[str] = field(default_factory=list)  # that came to a verdict; it has passed only these
+    not_run: dict[str, str] = field(default_factory=dict)  # those that apply and did not, each with why
 
 
 @dataclass(frozen=True)
@@ -139,6 +142,14 @@ class Report:
     @property
     def reached(self) -> int:
         return sum(result.reached for result in self.operations)
+
+    @property
+    def checks_run(self) -> int:
+        return sum(len(result.checks) for result in self.operations)
+
+    @property
+    def checks_not_run(self) -> int:
+        return sum(len(result.not_run) for result in self.operations)
 
     @property
     def bugs(self) -> list[Finding]:

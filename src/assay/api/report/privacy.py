@@ -21,7 +21,7 @@ MAX_TEXT = 200  # of a body that is not JSON, where the finding is about that
 # value by value.
 _FROM_THE_SPEC = frozenset(
     "format spec url token credentials operation blocked_by id kind check status severity identity method "  # noqa: SIM905
-    "file pointer location path expression scenario expect checks".split()
+    "file pointer location path expression scenario expect checks aliases".split()
 )
 
 _MEMBER = re.compile(r'"(?P<name>[^"]{1,100})": ?(?P<value>\[?"(?:[^"\\]|\\.)*"?|-?\d[\d.]*)')

@@ -38,6 +38,7 @@ def summary(report: Report, *, verbose: bool = False) -> Iterator[Line]:
             yield from _more(lesser, limit)
     yield from _unreached([result for result in report.operations if result.status == "unreached"], limit)
     yield from _withheld([result for result in report.operations if result.status == "withheld"], verbose)
+    yield from _not_run(report.operations, limit)
     if report.leftovers:
         yield "\nLeft on the server", "bold"
         yield from ((f"  {left.made_by}: {left.name} ({left.why})", "yellow") for left in report.leftovers)
@@ -55,7 +56,8 @@ def _more(items: Sequence[object], limit: int | None) -> Iterator[Line]:
 
 def _in_full(finding: Finding, limit: int | None) -> Iterator[Line]:
     first = finding.cases[0]
-    yield f"\n  {finding.title}  [{finding.id}]", "bold red" if finding.kind == "bug" else "bold"
+    grave = f"  {finding.severity}" if finding.severity in ("critical", "high") else ""
+    yield f"\n  {finding.title}  [{finding.id}]{grave}", "bold red" if finding.kind == "bug" else "bold"
     yield f"    {first.operation}: {first.detail}", ""
     yield (
         f"    {finding.file}:{finding.line}"
@@ -108,6 +110,20 @@ def _withheld(results: Sequence[Result], verbose: bool) -> Iterator[Line]:
         yield f"  {', '.join(labels if verbose else labels[:3])}{more}: {reason}", ""
 
 
+def _not_run(results: Sequence[Result], limit: int | None) -> Iterator[Line]:
+    by_reason: dict[str, list[str]] = {}
+    for result in results:
+        for check, reason in result.not_run.items():
+            by_reason.setdefault(reason, []).append(f"{check} on {result.operation}")
+    groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
+    if groups:
+        yield "\nChecks that did not run", "bold"
+    for reason, checks in groups[:limit]:
+        more = f" and {len(checks) - 1} more" if checks[1:] and limit else ""
+        yield f"  {checks[0] if limit else ', '.join(checks)}{more}: {reason[: limit and 160]}", ""
+    yield from _more(groups, limit)
+
+
 def _totals(report: Report) -> Iterator[Line]:
     counts = report.counts
     parts = [
@@ -116,6 +132,8 @@ def _totals(report: Report) -> Iterator[Line]:
     reach = f"Reached {report.reached} of {count(len(report.operations), 'operation')}"
     effort = f"{count(report.requests, 'request')}{f' in {report.seconds:.1f} s' if report.seconds else ''}"
     yield f"\n{reach} with {effort}: {', '.join(parts)}.", "bold"
+    if missed := report.checks_not_run:
+        yield f"{count(report.checks_run, 'check')} ran on them, and {missed:,} did not run.", "bold"
     kinds = [
         count(sum(f.kind == kind and f.new for f in report.findings), kind)
         for kind in ("bug", "warning", "gap")

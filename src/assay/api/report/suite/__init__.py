@@ -1,5 +1,5 @@
 """A run's scenarios as a pytest suite. `assay.testing` runs it."""
 
-from assay.api.report.suite.writer import Example, suite
+from assay.api.report.suite.writer import suite
 
-__all__ = ["Example", "suite"]
+__all__ = ["suite"]

@@ -5,18 +5,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from assay.api.auth.masking import Secrets
+from assay.api.engine.examples import Example
 from assay.api.options import Options
 from assay.api.plan import Plan
 from assay.api.report.calls import variable
 from assay.api.report.model import Finding, Report
 from assay.api.report.suite.source import INDENT, Invocation, docstring, lines, slug
 from assay.api.report.suite.steps import Body
-from assay.api.scenario.model import Scenario
 from assay.api.scenario.stored import scenario_from
 from assay.openapi.sources import is_url
 
@@ -32,14 +31,6 @@ _VARIABLES = {
     "ASSAY_DISPOSABLE": "1 if the server is throwaway: what cannot be undone then runs too",
 }
 _IMPORTS = "import pytest\n\nfrom assay.testing import Suite, expect, secret  # noqa: F401"
-
-
-@dataclass(frozen=True)
-class Example:
-    """A scenario in which an operation succeeds."""
-
-    scenario: Scenario
-    obstacle: str | None = None  # why it did not work when the run tried it
 
 
 def suite(
