@@ -17,17 +17,22 @@ _MODULES = {
     "psycopg2",
     "sqlalchemy",
     "asyncpg",
-    "pymysql",
+    *("pymysql", "pymongo", "Crypto", "flask_cors", "jinja2"),
     "pandas",
     *sys.stdlib_module_names,
 }
-_SUBMODULES = {"lxml": "lxml.etree", "urllib": "urllib.parse", "xml": "xml.dom.minidom, xml.sax.handler"}
+_SUBMODULES = {
+    "lxml": "lxml.etree",
+    "urllib": "urllib.parse",
+    "xml": "xml.dom.minidom, xml.etree.ElementTree, xml.sax.handler",
+    "defusedxml": "defusedxml.ElementTree",
+}
 
 
 def application(body, setup=""):
     """Source for one view at `/`, with the imports that it needs."""
     body, setup = textwrap.dedent(body).strip("\n"), textwrap.dedent(setup)
-    used = set(re.findall(r"(?<![\w./])([a-z]\w+)\.\w", body + setup))
+    used = set(re.findall(r"(?<![\w./])([a-zC]\w+)\.\w", body + setup))
     imports = "".join(
         f"import {_SUBMODULES.get(name, name)}\n" for name in sorted(used & {*_MODULES, *_SUBMODULES})
     )

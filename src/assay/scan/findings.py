@@ -101,6 +101,7 @@ class Finding:
     identities: tuple[Identity, ...] = field(
         default=(), repr=False
     )  # its own, and its sink's if that is elsewhere
+    shape: str = ""  # a digest of its code without the names of variables
     routes: tuple[Route, ...] = ()
     new_routes: tuple[Route, ...] = ()  # if the baseline knows the finding, but not these
     group: str = ""  # the same for findings that one guard would silence

@@ -47,6 +47,11 @@ QUERIES = {
         "1 UNION SELECT name FROM people",
     ),
     "fraction": ("""query = f"SELECT name FROM people WHERE height + 0 > {x}\"""", "1.6", "0 OR 1=1"),
+    "large number": (
+        """query = f"SELECT name FROM people WHERE id + 9007199254740994 > {x} AND id < 3\"""",
+        "9007199254740995",
+        "0 OR 1=1",
+    ),
     "limit": ("""query = f"SELECT name FROM people WHERE id < 3 ORDER BY id LIMIT {x}\"""", "1", None),
     "list": ("""query = f"SELECT name FROM people WHERE name IN ('bob', '{x}')\"""", "ada", "') OR (''='"),
     "function": ("""query = f"SELECT name FROM people WHERE name = lower('{x}')\"""", "ADA", "') OR (''='"),
@@ -102,10 +107,13 @@ WITH_ASYNCPG = """async def run():
         await db.close()
 rows = asyncio.run(run())"""
 INFERRED = ("untyped",)
+ANY_DATABASE = ("untyped", "fraction", "large number")
 
 DRIVERS = {
     "sqlite3": Driver("sqlite", "", on_a_cursor("sqlite3.connect(where)")),
-    "sqlalchemy-sqlite": Driver("sqlite", with_sqlalchemy('"sqlite:///" + where'), ON_AN_ENGINE, INFERRED),
+    "sqlalchemy-sqlite": Driver(
+        "sqlite", with_sqlalchemy('"sqlite:///" + where'), ON_AN_ENGINE, ANY_DATABASE
+    ),
     "pandas-sqlite": Driver("sqlite", "", "rows = pandas.read_sql(query, sqlite3.connect(where)).values"),
     "psycopg": Driver("postgres", "", on_a_cursor("psycopg.connect(where)"), INFERRED),
     "psycopg2": Driver("postgres", "", on_a_cursor("psycopg2.connect(where)")),
@@ -116,13 +124,13 @@ DRIVERS = {
         INFERRED,
     ),
     "sqlalchemy-psycopg": Driver(
-        "postgres", with_sqlalchemy('where.replace("ql:", "ql+psycopg:")'), ON_AN_ENGINE, INFERRED
+        "postgres", with_sqlalchemy('where.replace("ql:", "ql+psycopg:")'), ON_AN_ENGINE, ANY_DATABASE
     ),
     "pandas-sqlalchemy": Driver(
         "postgres",
         with_sqlalchemy('where.replace("ql:", "ql+psycopg:")'),
         "rows = pandas.read_sql(sqlalchemy.text(query), engine).values",
-        INFERRED,
+        ANY_DATABASE,
     ),
     "asyncpg": Driver(
         "postgres", "", WITH_ASYNCPG, tuple(set(QUERIES) - {"like", "function", "limit", "cramped"})

@@ -146,6 +146,8 @@ def test_page(both, body):
     [
         "https://evil.example",
         "http://localhost.evil.example/",
+        "https:evil.example",
+        " //evil.example",
         "//evil.example",
         "/\\evil.example",
         "/\t/evil.example",
@@ -153,10 +155,27 @@ def test_page(both, body):
 )
 def test_redirect(both, hostile):
     before, after = both('return redirect(request.args.get("x", "/home"))')
-    for ordinary in ("/orders?page=2", "http://localhost/orders"):
+    for ordinary in ("/orders?page=2", "http://localhost/orders", "?page=2", "orders/2", "../a.html"):
         assert before(ordinary).location == after(ordinary).location == ordinary
     assert "evil.example" in before(hostile).location
     assert after(hostile).location == "/home"
+
+
+def test_regular_expression(both):
+    body = """return re.findall(f"(?m)^{request.args['x']}:(.*)", "ada:maths\\nroot:secret")"""
+    shows_only_before(both(body), "ada", ".*", "secret")
+
+
+def test_xml_expansion(both):
+    body = 'return [xml.etree.ElementTree.fromstring(request.args["x"]).text]'
+    hostile = '<!DOCTYPE a [<!ENTITY e "ha"><!ENTITY f "&e;&e;&e;">]><a>&f;</a>'
+    shows_only_before(both(body, "import defusedxml"), "<a>tea</a>", hostile, "hahaha")
+
+
+def test_a_missing_program_is_still_a_status(both, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    views = both('return [subprocess.run("whois " + request.args["x"], shell=True).returncode]')
+    assert [view("example.invalid").json for view in views] == [[127], [127]]
 
 
 def test_random(both):

@@ -80,3 +80,12 @@ def test_a_helper_put_between_is_not_a_new_route(new):
         new(app=APP.replace("usage(request", "measure(request") + "\ndef measure(n):\n    return usage(n)\n")
         == []
     )
+
+
+def test_a_renamed_variable_is_not_new(new):
+    renamed = APP.replace("usage(name)", "usage(folder)").replace("+ name", "+ folder")
+    assert new(app=renamed) == ([("app.py", 78)] if "released" in new.kind else [])
+
+
+def test_another_command_in_the_same_place_is_new(new):
+    assert new(app=APP.replace('"du "', '"rm "')) == [("app.py", 78)]

@@ -9,8 +9,12 @@ from tests.scan.samples import application, scanned
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def test_the_unsafe_example_is_reported_and_the_safe_one_is_not(tmp_path, rule):
+    least = "low" if rule.shown_on_request else "medium"
+
     def rules_of(example):
-        report = scanned(tmp_path, application(example), unused_suppressions=True, fixes=False)
+        report = scanned(
+            tmp_path, application(example), unused_suppressions=True, fixes=False, min_confidence=least
+        )
         return [finding.rule for finding in report.findings]
 
     assert (rules_of(rule.unsafe), rules_of(rule.safe)) == ([rule.id], [])

@@ -11,12 +11,12 @@ KINDS = {
     for name in (
         *("sql", "command", "argument", "code", "template", "path", "xss", "deserialization", "xxe"),
         *("xpath", "ldap", "redirect", "ssrf", "session", "random"),
-        *("nosql", "regex", "xml_bomb", "header", "log", "csv", "mass_assignment"),
+        *("nosql", "regex", "xml_bomb", "header", "log", "csv", "mass_assignment", "backtracking"),
     )
 }
 SQL, COMMAND, ARGUMENT, CODE, TEMPLATE, PATH, XSS, DESERIALIZATION, XXE, *_rest = KINDS.values()
 XPATH, LDAP, REDIRECT, SSRF, SESSION, RANDOM, *_rest = _rest
-NOSQL, REGEX, XML_BOMB, HEADER, LOG, CSV, MASS_ASSIGNMENT = _rest
+NOSQL, REGEX, XML_BOMB, HEADER, LOG, CSV, MASS_ASSIGNMENT, BACKTRACKING = _rest
 # A predictable number is followed as input is, but it stays predictable through a cast or a hash.
 INPUT = sum(KINDS.values()) & ~RANDOM
 URL = REDIRECT | SSRF

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
 from importlib import import_module
 from typing import Any
 
@@ -14,7 +14,7 @@ _RISKY = frozenset(text for text in kinds.LACKS if len(text) == 1)
 _Item = tuple[Any, Any]
 
 
-def _parse(pattern: str) -> list[_Item]:
+def parse(pattern: str) -> list[_Item]:
     try:
         with warnings.catch_warnings(action="ignore"):
             return list(_parser.parse(pattern))
@@ -80,15 +80,41 @@ def _single_characters(items: Iterable[_Item]) -> Iterator[_Item]:
 @lru_cache(maxsize=1024)
 def removed_by(pattern: str) -> int:
     """What is absent once every match is removed, or when a search finds none."""
-    return kinds.lacking("".join(_any(_single_characters(_parse(pattern)))))
+    return kinds.lacking("".join(_any(_single_characters(parse(pattern)))))
 
 
 @lru_cache(maxsize=1024)
 def proved_by(pattern: str, function: str) -> int:
     """What is known of a text that `match`, `fullmatch` or `search` accepts."""
-    items = _parse(pattern)
+    items = parse(pattern)
     if not items or (function == "search" and not _anchored(items, 0)):
         return 0
+    mask = _proved_by_items(items, function)
+    if str(items[0][0]) == "BRANCH":
+        mask |= (
+            reduce(int.__and__, (_proved_by_items(list(b), "match") for b in items[0][1][1])) & kinds.REDIRECT
+        )
+    return mask | kinds.URL * bool(re.match(r"\^?https?\??://(?:[\w-]|\\\.|\([\w|?:\\.-]+\)\??)+/", pattern))
+
+
+def _ends_a_segment(item: _Item, marks: str) -> bool:
+    operator, operand = str(item[0]), item[1]
+    if operator == "BRANCH":
+        return all(len(branch) == 1 and _ends_a_segment(branch[0], marks) for branch in operand[1])
+    if operator == "IN":
+        return all(_ends_a_segment(member, marks) for member in operand)
+    return "END" in str(operand) if operator == "AT" else operator == "LITERAL" and chr(operand) in marks
+
+
+def _is_relative(start: list[_Item]) -> bool:
+    """A URL that starts with a query, a fragment, or a whole segment that can be no scheme."""
+    is_segment = len(start) > 1 and str(start[0][0]) == "MAX_REPEAT" and start[0][1][0] > 0
+    if is_segment and _matched(start[0]) <= set(".-"):
+        return _ends_a_segment(start[1], "/?#")
+    return bool(start) and _ends_a_segment(start[0], "?#")
+
+
+def _proved_by_items(items: list[_Item], function: str) -> int:
     mask = 0
     if function == "fullmatch" or _anchored(items, -1):
         mask = kinds.lacking("".join(_RISKY - _any(items)))
@@ -100,6 +126,4 @@ def proved_by(pattern: str, function: str) -> int:
         mask |= (
             kinds.ONE_SLASH | kinds.NO_HOST * ("/" in refused) | kinds.NO_BACKSLASH_HOST * ("\\" in refused)
         )
-    if re.match(r"\^?https?\??://(?:[\w-]|\\\.|\([\w|?:\\.-]+\)\??)+/", pattern):
-        mask |= kinds.URL
-    return mask
+    return kinds.settle(mask | kinds.REDIRECT * _is_relative(start))

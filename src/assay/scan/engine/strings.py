@@ -126,6 +126,7 @@ def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
                 return constant(getattr(receiver.string, name)(*given), receiver.firm)
         stripped = first.text if first and name in ("strip", "lstrip") else ""
         gained = kinds.NOT_ABSOLUTE * ("/" in stripped) | kinds.NO_LEADING_BACKSLASH * ("\\" in stripped)
+        gained |= kinds.NOSQL * (name != "decode")  # Only a string has these methods.
         return Value(receiver.cleared(gained), text=receiver.text, trait=receiver.trait)
     if name in ("format", "format_map"):
         return _format(frame, site, receiver)

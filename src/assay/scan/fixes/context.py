@@ -173,7 +173,7 @@ def _is_number(node: n.Node) -> bool:
             return n.dotted(node.annotation) in ("int", "float")
         case n.Call():
             converter = argument(node, None, "type") if n.last_name(node) == "get" else node.callee
-            return n.dotted(converter) in ("int", "float", "len")
+            return n.dotted(converter) in ("int", "float", "len", "Decimal")
         case n.Binary():
             return node.operator in ("-", "//") or (_is_number(node.left) and _is_number(node.right))
     return False

@@ -36,7 +36,7 @@ _CLOSED_CLASSES = ("int", "float", "bool", "uuid.UUID")
 def _string(frame: Frame, site: Site) -> Value:
     if site.first.string is not None:
         return site.first
-    text = behaviours.converted(0, frame, site)
+    text = behaviours.converted(kinds.NOSQL, frame, site)
     return text.but(trait=site.first.trait) if site.first.trait and site.first.deep else text
 
 
@@ -74,7 +74,11 @@ def _converted_member(frame: Frame, site: Site) -> Value | None:
 def _is_instance(frame: Frame, site: Site) -> Value:
     types = site.arguments[1].members() or [site.arguments[1]] if len(site.arguments) == 2 else [UNKNOWN]
     closed = all(kind.name in _CLOSED_CLASSES for kind in types)
-    return guards.test(ruling_out(site.first, kinds.INPUT if closed else 0))
+    return guards.test(
+        ruling_out(
+            site.first, kinds.INPUT if closed else kinds.NOSQL * all(kind.name == "str" for kind in types)
+        )
+    )
 
 
 @hooks.model("all any")

@@ -31,16 +31,22 @@ class Known(NamedTuple):
     path: str
     function: str | None  # None where a report of an earlier release does not say
     routes: tuple[Route, ...] | None  # likewise
+    shape: str = ""
 
     @classmethod
     def of(cls, finding: Finding) -> Self:
-        return cls(finding.fingerprint, *finding.identities[0][:3], finding.routes)
+        return cls(finding.fingerprint, *finding.identities[0][:3], finding.routes, finding.shape)
 
 
 def entry(finding: Finding) -> dict[str, Any]:
     """What a report says of a finding, besides its fingerprint, so that it can serve as a baseline."""
     _, path, function, _ = finding.identities[0]
-    return {"path": path, "function": function, "routes": [route._asdict() for route in finding.routes]}
+    return {
+        "path": path,
+        "function": function,
+        "shape": finding.shape,
+        "routes": [route._asdict() for route in finding.routes],
+    }
 
 
 def read(path: Path, prefix: str) -> list[Known]:
@@ -60,7 +66,14 @@ def read(path: Path, prefix: str) -> list[Known]:
 
 def _stated(fingerprint: str, rule: str, identity: Any) -> Known:
     routes = tuple(Route(str(r["path"]), str(r["function"]), str(r["pattern"])) for r in identity["routes"])
-    return Known(str(fingerprint), str(rule), str(identity["path"]), str(identity["function"]), routes)
+    return Known(
+        str(fingerprint),
+        str(rule),
+        str(identity["path"]),
+        str(identity["function"]),
+        routes,
+        str(identity["shape"]),
+    )
 
 
 def _from_json(finding: Any, prefix: str) -> Known:
@@ -85,18 +98,18 @@ def _from_sarif(result: Any, prefix: str) -> Known:
 
 
 def new_findings(findings: list[Finding], known: list[Known], describer: Describer) -> list[Finding]:
-    """A finding in a renamed file or function is not new. One that a further route reaches is."""
+    """Renaming a file, a function or a variable makes no finding new. A further route into it does."""
     places = _Places(describer)
     by_print = {old.fingerprint: old for old in known}
     pairs = {finding: old for finding in findings if (old := by_print.get(finding.fingerprint))}
     taken = set(pairs.values())
     orphans: dict[str, list[Known]] = {}
     for old in known:
-        if old not in taken and not places.has(old.path, old.function):
+        if old not in taken:
             orphans.setdefault(old.rule, []).append(old)
     for finding in (finding for finding in findings if finding not in pairs):
         candidates = orphans.get(finding.rule, [])
-        if renamed := next((old for old in candidates if _has_its_code(finding, old)), None):
+        if renamed := next((old for old in candidates if _is_renamed(finding, old, places)), None):
             candidates.remove(renamed)
             pairs[finding] = renamed
         # An earlier release reported a helper's sink, where each of its callers is reported now.
@@ -135,10 +148,11 @@ class _Places:
         return False
 
 
-def _has_its_code(finding: Finding, old: Known) -> bool:
+def _is_renamed(finding: Finding, old: Known, places: _Places) -> bool:
     own = finding.identities[0]
     as_it_was = own._replace(path=old.path, function=own.function if old.function is None else old.function)
-    return old.fingerprint.startswith(as_it_was.digest)
+    has_its_code = (old.shape and old.shape == finding.shape) or old.fingerprint.startswith(as_it_was.digest)
+    return bool(has_its_code) and (as_it_was == own or not places.has(old.path, old.function))
 
 
 def _added(now: tuple[Route, ...], before: tuple[Route, ...], places: _Places) -> tuple[Route, ...]:

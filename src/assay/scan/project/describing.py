@@ -15,6 +15,9 @@ from assay.scan.project.handlers import handlers
 from assay.scan.project.places import function_of, span_of
 from assay.scan.project.project import Project
 from assay.scan.rules import RULES
+from assay.scan.syntax import nodes as n
+from assay.scan.syntax import parser
+from assay.scan.syntax.statements import lower
 
 MAX_SHOWN = 200  # characters of a line
 
@@ -53,7 +56,7 @@ class Describer:
             title=rule.title if rule else hit.rule,
             cwe=rule.cwe if rule else None,
             severity=rule.severity if rule else "medium",
-            confidence=hit.confidence,
+            confidence="low" if rule and rule.shown_on_request else hit.confidence,
             message=masked(hit.message, self.secrets),
             advice=rule.advice if rule else "",
             span=span_of(project, *hit.place),
@@ -65,6 +68,7 @@ class Describer:
             hit=hit,
             fingerprint=f"{identity.digest}:{self._seen[identity]}",
             identities=tuple(dict.fromkeys([identity, *sinks])),
+            shape=self._shape(hit) if hit.steps else "",
             routes=self._routes(entries) if hit.steps else (),
             group=self._group(hit),
         )
@@ -78,6 +82,19 @@ class Describer:
     def _identity(self, rule: str, place: Place, function: str) -> Identity:
         code = re.sub(r"""[\s"',]""", "", masked(self._text(*place), self.secrets))
         return Identity(rule, self.anchored(place.path), function, code)
+
+    def _shape(self, hit: Hit) -> str:
+        code = masked(self._text(*hit.place), self.secrets).encode()
+        nodes = list(n.walk(*lower(code))) if not parser.parse(code).has_error else []
+        parts = [
+            node.value
+            if isinstance(node, n.Constant)
+            else ""
+            if isinstance(node, n.Name)
+            else n.last_name(node)
+            for node in nodes
+        ]
+        return digest(ascii(parts).encode())[:16] if parts else ""
 
     @cached_property
     def _patterns(self) -> dict[Function, list[str]]:

@@ -2,6 +2,7 @@
 
 import re
 
+from assay.scan import vocabulary
 from assay.scan.engine import kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.sinks import Condition, Verdict
@@ -9,6 +10,10 @@ from assay.scan.engine.sites import Site
 from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, Value
 from assay.scan.libraries import files
 from assay.scan.syntax import nodes as n
+
+LOGGING = "*.{debug,info,warning,warn,error,exception,critical,log}"
+
+_NOT_PRODUCTION = vocabulary.pattern("not_production")
 
 
 def receiver(site: Site) -> str:
@@ -42,8 +47,23 @@ def switched(site: Site, keyword: str, to: bool) -> n.Node | None:
     )
 
 
-def for_production(frame: Frame) -> str:
-    return "low" if re.search(r"dev|local|test|global_|default", frame.module.inside) else "medium"
+def for_production(frame: Frame, setting: n.Node) -> str:
+    """The confidence of a setting, which is low in a file or a class that is named for development."""
+    outline = frame.module.outline["names"].items()
+    classes = [
+        name
+        for name, bindings in outline
+        if any(b[0] == "class" and b[1] <= setting.start < b[2] for b in bindings)
+    ]
+    return (
+        "low"
+        if _NOT_PRODUCTION.search(" ".join([frame.module.inside, frame.definition.name, *classes]))
+        else "medium"
+    )
+
+
+def is_logger(site: Site) -> bool:
+    return re.search(r"(?i)(?<![a-z])log(ger|ging|uru)?(?![a-z])", receiver(site)) is not None
 
 
 def assigned_name(target: n.Node) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from assay.scan import vocabulary
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.sites import Site
@@ -12,7 +13,9 @@ from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
 
-_SENSITIVE_COOKIE = re.compile(r"(?i)sess|token|auth|jwt|sid$|login|remember")
+SETTERS = "*.{set_cookie,set_signed_cookie}"
+
+_SESSION_COOKIE = vocabulary.pattern("session_cookie")
 
 
 RULE = Rule(
@@ -25,19 +28,28 @@ RULE = Rule(
     "Pass `secure=True`.",
     unsafe="""make_response("").set_cookie("session", secrets.token_hex(), secure=False)""",
     safe="""make_response("").set_cookie("session", secrets.token_hex(), secure=True)""",
-    fix="Sets `secure=True`.",
+    fix="Changes `secure=False`.",
 )
 
 
-@hooks.call("*.{set_cookie,set_signed_cookie}")
+def _is_removed(site: Site) -> bool:
+    return (site.get(1, "value") or UNKNOWN).const in ("", None)
+
+
+def holds_a_session(site: Site) -> bool:
+    return (
+        not _is_removed(site) and _SESSION_COOKIE.match((site.get(0, "key name") or UNKNOWN).text) is not None
+    )
+
+
+@hooks.call(SETTERS)
 def _cookie(frame: Frame, site: Site) -> None:
-    name = site.get(0, "key name") or UNKNOWN
-    if (site.get(1, "value") or UNKNOWN).const in ("", None):  # This removes the cookie.
+    if _is_removed(site):
         return
     if off := conditions.switched(site, "secure", False):
         frame.report(RULE, site.node, "The cookie is set with `secure=False`.", off)
     elif "secure" not in site.keywords and not site.more_named and len(site.arguments) in (1, 2, 3):
-        confidence = "medium" if _SENSITIVE_COOKIE.search(name.text) else "low"
+        confidence = "medium" if holds_a_session(site) else "low"
         frame.report(RULE, site.node, "The cookie is set without `secure=True`.", site.node, confidence)
 
 
@@ -47,4 +59,4 @@ def _setting(frame: Frame, target: n.Node, value: Value, written: n.Node) -> Non
         name = conditions.assigned_name(target)
         if re.fullmatch(r"(SESSION|REMEMBER|JWT)_COOKIE_SECURE", name):
             where = conditions.statement(target, written)
-            frame.report(RULE, where, f"`{name}` is off.", written, conditions.for_production(frame))
+            frame.report(RULE, where, f"`{name}` is off.", written, conditions.for_production(frame, target))

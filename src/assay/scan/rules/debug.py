@@ -49,5 +49,5 @@ def _setting(frame: Frame, target: n.Node, value: Value, written: n.Node) -> Non
     if not (is_on and conditions.assigned_name(target).lower() == "debug"):
         return
     if conditions.holder_name(target) in ("app", "config", "application") or _is_settings(frame, target):
-        where, confidence = conditions.statement(target, written), conditions.for_production(frame)
+        where, confidence = conditions.statement(target, written), conditions.for_production(frame, target)
         frame.report(RULE, where, "The application runs in debug mode.", written, confidence)

@@ -1,56 +1,46 @@
 """Which of our rules another scanner means."""
 
-from assay.scan import rules
+import tomllib
+from functools import cache
+from pathlib import Path
+
 from assay.scan.rules import RULES, Rule
 
-# Bandit's numbers, which Ruff keeps after an S. They are surer than the CWEs that Bandit gives.
-_CODES = (
-    (rules.sql.RULE, (608, 610, 611)),
-    (rules.command.RULE, (601, 602, 603, 604, 605, 606, 609)),
-    (rules.code.RULE, (102, 307)),
-    (rules.deserialization.RULE, (301, 302, 506, 614)),
-    (rules.xxe.RULE, range(313, 321)),
-    (rules.archive.RULE, (202,)),
-    (rules.xss.RULE, (308, 701, 702, 703, 704)),
-    (rules.ssrf.RULE, (310,)),
-    (rules.weak_hash.RULE, (303, 324)),
-    (rules.weak_random.RULE, (311,)),
-    (rules.tls.RULE, (323, 501, 507)),
-    (rules.secret.RULE, (105, 106, 107)),
-    (rules.debug.RULE, (201,)),
-)
+# Near-synonyms of the CWEs that our rules have.
 _NEAR = {
-    95: 94,
-    96: 1336,
-    77: 78,
-    23: 22,
-    36: 22,
-    73: 22,
-    80: 79,
-    327: 328,
-    916: 328,
-    338: 330,
-    564: 89,
-    776: 611,
-    259: 798,
-    215: 489,
+    **{95: 94, 96: 1336, 77: 78, 23: 22, 36: 22, 73: 22, 80: 79, 916: 328, 338: 330, 564: 89, 259: 798},
+    **{215: 489, 312: 532, 497: 209, 93: 113},
 }
+
+
+@cache
+def peers() -> dict[str, dict[str, list[Rule] | str]]:
+    """By scanner and by check, the rules that cover it, or why none does."""
+    tables = tomllib.loads(Path(__file__).with_name("peers.toml").read_text(encoding="utf-8"))
+    return {
+        scanner: {
+            check: ours if isinstance(ours, str) else [RULES[f"PYTHON-{name}"] for name in ours]
+            for check, ours in checks.items()
+        }
+        for scanner, checks in tables.items()
+    }
+
+
+def rules_for_code(code: str) -> list[Rule]:
+    """Bandit's numbers are surer than the CWEs that it gives."""
+    if code.upper() in RULES:
+        return [RULES[code.upper()]]
+    checks = peers()["bandit"].items() if code[:1] in "BSbs" else ()
+    return next(
+        (ours for check, ours in checks if check.startswith(f"B{code[1:]} ") and isinstance(ours, list)), []
+    )
 
 
 def rule_for_code(code: str) -> Rule | None:
     return next(iter(rules_for_code(code)), None)
 
 
-def rules_for_code(code: str) -> list[Rule]:
-    if code.upper() in RULES:
-        return [RULES[code.upper()]]
-    number = int(code[1:]) if len(code) == 4 and code[0] in "BSbs" and code[1:].isdecimal() else 0
-    return [rule for rule, numbers in _CODES if number in numbers]
-
-
 def rule_for_cwe(cwe: int) -> Rule | None:
-    return (
-        rules.jwt.RULE
-        if cwe == 347
-        else next((r for r in RULES.values() if r.cwe == _NEAR.get(cwe, cwe)), None)
-    )
+    if cwe == 347:
+        return RULES["PYTHON-JWT-001"]
+    return next((rule for rule in RULES.values() if rule.cwe == _NEAR.get(cwe, cwe)), None)

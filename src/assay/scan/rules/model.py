@@ -23,4 +23,5 @@ class Rule(NamedTuple):
     sinks: tuple[Sink, ...] = ()
     sanitizers: str = ""  # calls whose result is harmless here
     validators: str = ""  # calls that are true only for a harmless first argument
+    shown_on_request: bool = False  # it is too often harmless to have more than low confidence
     fix: str = ""  # what the template does, if there is one

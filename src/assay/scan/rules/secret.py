@@ -4,6 +4,7 @@ import re
 
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.program import Function
 from assay.scan.engine.sites import Site
 from assay.scan.engine.values import Value
 from assay.scan.rules import conditions
@@ -113,3 +114,10 @@ def _assigned(frame: Frame, target: n.Node, value: Value, written: n.Node) -> No
 def _entry(frame: Frame, key: Value, value: Value, pair: n.Pair) -> None:
     if key.string and value.string:
         _named(frame, key.string, pair.value)
+
+
+@hooks.definition
+def _default(frame: Frame, function: Function) -> None:
+    for parameter in function.node.parameters:
+        if type(parameter.default) is n.Constant:
+            _named(frame, parameter.name, parameter.default)

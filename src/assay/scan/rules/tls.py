@@ -22,7 +22,7 @@ RULE = Rule(
     "Leave verification on. For a private authority, pass its certificate.",
     unsafe="""requests.get("https://bank.example.com", verify=False, timeout=5)""",
     safe="""requests.get("https://bank.example.com", timeout=5)""",
-    fix="Switches verification on.",
+    fix="Changes `verify=False`, for a public host.",
 )
 
 
@@ -55,6 +55,11 @@ def _setting(frame: Frame, target: n.Node, value: Value, written: n.Node) -> Non
         frame.report(
             RULE, conditions.statement(target, written), "The server's certificate is not checked.", written
         )
+    elif value.const is False and conditions.assigned_name(target) == "check_hostname":
+        # Python asks for this before `CERT_NONE`, and then that is the finding.
+        if b"CERT_NONE" not in (frame.function.text if frame.function else frame.module.source.data):
+            message = "A certificate for any name is accepted."
+            frame.report(RULE, conditions.statement(target, written), message, written, "medium")
     elif (
         value.const is False
         and isinstance(written, n.Constant)

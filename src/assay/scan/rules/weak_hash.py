@@ -2,6 +2,7 @@
 
 import re
 
+from assay.scan import vocabulary
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.sites import Site
@@ -10,10 +11,8 @@ from assay.scan.rules.model import Rule
 
 hooks = Hooks[Frame]()
 
-_NOT_FOR_SECURITY = re.compile(
-    r"(?i)cache|etag|checksum|fingerprint|avatar|dedup|colou?r|websocket|content.?md5|file|chunk|name"
-)
-_FOR_SECURITY = re.compile(r"(?i)passw|pwd|secret|token|sign|auth|salt|credential")
+_NOT_FOR_SECURITY = vocabulary.pattern("hash_as_a_name")
+_FOR_SECURITY = vocabulary.pattern("hash_for_security")
 
 
 RULE = Rule(
@@ -21,8 +20,8 @@ RULE = Rule(
     "Weak hash",
     328,
     "medium",
-    "Collisions can be made for MD5 and SHA-1, and both are far too quick for passwords. Where the names "
-    "around it speak of a cache, a checksum or the like, the finding has low confidence.",
+    "Collisions can be made for MD5 and SHA-1, and both are far too quick for passwords. Unless the code "
+    "around it speaks of a password, a signature or the like, the finding has low confidence.",
     "Use SHA-256, or `hashlib.scrypt` for passwords, and migrate the digests that are stored. If nothing "
     "depends on its strength, say `usedforsecurity=False`.",
     unsafe="""digest = hashlib.md5(request.form["password"].encode()).hexdigest()""",
@@ -39,9 +38,17 @@ def _hash(frame: Frame, site: Site) -> None:
     found = re.search(r"(?i)\b(md[245]|sha-?1?)\b", algorithm)
     if not found or site.keywords.get("usedforsecurity", Value(const=True)).const is not True:
         return
+    frame.report(
+        RULE, site.node, f"{found[1].upper()} is too weak for security.", site.node, _confidence(frame, site)
+    )
+
+
+def _confidence(frame: Frame, site: Site) -> str:
+    """By how near the words stand that show the digest to protect something."""
     source = frame.module.source
     line = f"{frame.definition.name} {source.line_text(source.line(site.node.start))}"
-    confidence = (
-        "high" if _FOR_SECURITY.search(line) else "low" if _NOT_FOR_SECURITY.search(line) else "medium"
-    )
-    frame.report(RULE, site.node, f"{found[1].upper()} is too weak for security.", site.node, confidence)
+    if _FOR_SECURITY.search(line):
+        return "high"
+    around = frame.function.text.decode() if frame.function else ""
+    is_for_security = _FOR_SECURITY.search(f"{frame.module.inside.rpartition('/')[2]} {around}")
+    return "medium" if is_for_security and not _NOT_FOR_SECURITY.search(line) else "low"

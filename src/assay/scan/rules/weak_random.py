@@ -2,6 +2,7 @@
 
 import re
 
+from assay.scan import vocabulary
 from assay.scan.engine import kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
@@ -13,11 +14,9 @@ from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
 
-_SECRET_USE = re.compile(
-    r"(?i)token|secret|passw|passcode|pwd|session|(?<![a-z])(otp|pin|sid|iv|key)(?![a-z])|nonce|salt|csrf|cookie|api_?key"
-    r"|(verif|confirm|reset|activat|auth|invit|secur)\w*code"
-)
-_NOT_A_SECRET = re.compile(r"(?i)cache|sort|dict|tokens|tokeni|_(ids|index|idx|count|len|length)$|^key$")
+_SECRET = vocabulary.pattern("secret_value")
+_COOKIE = "a cookie"  # No variable has this name.
+_SESSION = re.compile(r"(?i)\w*sessions? |\w*sessions?$")
 
 
 RULE = Rule(
@@ -26,12 +25,12 @@ RULE = Rule(
     330,
     "medium",
     "The output of `random` can be predicted from earlier output. It is reported when it reaches a cookie, "
-    "or something named as a token, password, key or session.",
+    "a session, or something whose name ends in token, password, secret or the like.",
     "Use the `secrets` module.",
     unsafe="""token = str(random.getrandbits(128))""",
     safe="""token = secrets.token_hex(16)""",
     kind=kinds.RANDOM,
-    fix="Draws the same distribution from `secrets.SystemRandom`.",
+    fix="Draws the same distribution from `SystemRandom`.",
 )
 
 
@@ -39,8 +38,11 @@ RULE = Rule(
 def _named(frame: Frame, name: str, value: Value, node: n.Node) -> None:
     """A predictable value is reported where it is drawn, once a name shows that it should be secret."""
     drawn = [taint for taint in value.taints if not taint.safe & kinds.RANDOM]
+    if not drawn:
+        return
     is_key = name == "key" and re.search("(?i)key|crypt|cipher", frame.definition.name)
-    if not drawn or not (is_key or (_SECRET_USE.search(name) and not _NOT_A_SECRET.search(name))):
+    is_in_a_session = isinstance(node, n.Subscript) and _SESSION.match(name)
+    if not (is_key or is_in_a_session or name == _COOKIE or _SECRET.search(name)):
         return
     for taint in drawn:
         trail = (
@@ -53,7 +55,8 @@ def _named(frame: Frame, name: str, value: Value, node: n.Node) -> None:
             frame.definition,
         )
         message = f"{trail[0].note}, and its result is used as `{name.split()[-1]}`."
-        confidence = "low" if frame.module.is_test else "high"
+        # What unseen code makes of the number, such as a server's answer to it, is seldom that number.
+        confidence = "low" if frame.module.is_test or taint.guesses else "high"
         frame.run.add(
             Hit(
                 RULE.id, place, owner, confidence, message, place, trail, (), trail[0].callee, frame.callers()
@@ -63,4 +66,4 @@ def _named(frame: Frame, name: str, value: Value, node: n.Node) -> None:
 
 @hooks.intercept("*.set_cookie")
 def _in_a_cookie(frame: Frame, site: Site) -> None:
-    _named(frame, "cookie", site.get(1, "value") or UNKNOWN, site.node)
+    _named(frame, _COOKIE, site.get(1, "value") or UNKNOWN, site.node)

@@ -54,7 +54,7 @@ def without_shell(context: Context) -> Iterator[Proposal]:
     shell = argument(context.call, None, "shell")
     is_written_here = len(expressions) == 1 and context.scope.built(context.operand) is expressions[0][0]
     parts = list(_terminated(parts, terminators))
-    if shell and is_written_here and _can_be_listed(parts):
+    if shell and is_written_here and _can_be_listed(parts) and not _handles_failure(context):
         edits = [
             scope.replace(parts[0].expression, _listed(context, scope, parts)),
             scope.replace(shell, "False"),
@@ -155,6 +155,16 @@ def _can_be_listed(parts: list[Part]) -> bool:
     """Another value may be several words, which only a shell would split."""
     is_simple = all(part.text in (INPUT, "1") for part in parts if isinstance(part.piece, p.Slot))
     return is_simple and not command_text.needs_a_shell("".join(part.text for part in parts))
+
+
+def _handles_failure(context: Context) -> bool:
+    """For a missing program a shell gives a status, where a list of arguments raises another exception."""
+    scope, call = context.scope, context.call
+    is_tried = any(isinstance(outer, n.Try) for outer in scope.ancestors(call))
+    reads_status = any(
+        n.last_name(node) in ("returncode", "stderr", "wait", "poll") for node in scope.around(call)
+    )
+    return is_tried or reads_status or n.last_name(call) == "call"
 
 
 def _typed(context: Context, scope: Scope, slot: p.Slot) -> p.Slot:

@@ -110,6 +110,26 @@ def no_entities(context: Context) -> Iterator[Proposal]:
     raise NoFix("the parser's setting is kept elsewhere")
 
 
+def defused_xml(context: Context) -> Iterator[Proposal]:
+    scope, call = context.scope, context.call
+    context.require_callee(
+        r"xml\.(etree\.ElementTree\.(fromstring|XML|parse)|dom\.minidom\.parse(String)?)",
+        "one that `defusedxml` has too",
+    )
+    require(
+        len(context.callees) == len(call.arguments) == 1 and not call.keywords,
+        "the call has arguments that `defusedxml` may not take",
+    )
+    is_used = any("defusedxml" in outline["packages"] for outline in context.program.outlines.values())
+    require(is_used, "the project does not use `defusedxml`: add it to the dependencies, and import it")
+    written, imports = reference(scope, call, "defusedxml." + min(context.callees).split(".", 2)[2])
+    yield Proposal(
+        "Parse it with `defusedxml`, which refuses entities.",
+        [scope.replace(call.callee, written), *imports],
+        "medium",
+    )
+
+
 def tar_filter(context: Context) -> Iterator[Proposal]:
     context.require_callee(
         r"tarfile\.(open|TarFile(\.open)?)\(\)\.extract(all)?", "a method of a tar archive"

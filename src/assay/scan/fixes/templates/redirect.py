@@ -7,8 +7,12 @@ from assay.scan.fixes.context import Context, Proposal
 from assay.scan.fixes.facts import WORDS
 from assay.scan.fixes.imports import reference
 from assay.scan.fixes.origins import Expr
-from assay.scan.fixes.scope import argument, is_pure, require
+from assay.scan.fixes.scope import argument, require
 from assay.scan.syntax import nodes as n
+from assay.scan.syntax.edits import Edit
+
+# A path, a query, a fragment or a relative address. Browsers read `//`, `/\` and `/<tab>/` as a host.
+SAME_SITE = r"/(?![/\\\s])|[?#]|[\w.-]+(?:[/?#]|$)"
 
 _LOOKS_AT_HOST = re.compile(r"""netloc|hostname|["']https?:""")
 _BUILDS_A_PATH = re.compile(r"(flask|quart)\.url_for\(\)|django\.urls\.reverse\(\)")
@@ -17,7 +21,6 @@ _BUILDS_A_PATH = re.compile(r"(flask|quart)\.url_for\(\)|django\.urls\.reverse\(
 def local_redirect(context: Context) -> Iterator[Proposal]:
     scope, target = context.scope, context.operand
     context.require_callee(r"(flask|django)\..*([rR]edirect)", "a redirect of Flask or Django")
-    require(is_pure(target), "the address cannot be evaluated twice")
     require(
         not _LOOKS_AT_HOST.search(scope.text(scope.function(target) or target)),
         "the redirect seems meant to leave the site: compare its host with a list",
@@ -30,21 +33,29 @@ def local_redirect(context: Context) -> Iterator[Proposal]:
         (each.text for each in fallbacks if each.scope is scope and scope.unchanged(each.node, context.call)),
         '"/"',
     )
-    text = scope.operand_text(target)
     request = next(
         (scope.text(node) for node in n.walk(inputs[0].node) if n.last_name(node) == "request"), ""
     )
     require(request and inputs[0].scope is scope, "the request is read in another place")
+    statement = scope.statement(context.call)
+    is_returned = isinstance(statement, n.Exit) and statement.value is context.call
+    require(is_returned, "the redirect is not returned at once, so there is no place for a check")
+    name, lines, edits = scope.text(target), list[str](), list[Edit]()
+    if not isinstance(target, n.Name):
+        lines, name = [f"{scope.fresh_name('target')} = {name}"], scope.fresh_name("target")
+        edits.append(scope.replace(target, name))
     if min(context.callees).startswith("django"):
         check, imports = reference(scope, target, "django.utils.http.url_has_allowed_host_and_scheme")
-        test = f"{check}({text}, {request}.get_host())"
+        test = f"{check}({name}, {request}.get_host())"
     else:
         match, imports = reference(scope, target, "re.match")
+        given = "" if context.is_text(context.here(target)) else f"{name} and "
         # A login page is often given the whole address of the page to return to.
-        test = f'{match}(r"/(?![/\\\\\\s])", {text} or "") or ({text} or "").startswith({request}.host_url)'
-    edit = scope.replace(target, f"{text} if {test} else {fallback}")
+        test = f'{given}({name}.startswith({request}.host_url) or {match}(r"{SAME_SITE}", {name}))'
+        test = f"({test})" if given else test
+    edits.append(scope.insert_before(statement, *lines, f"if not {test}:", f"\t{name} = {fallback}"))
     yield Proposal(
-        f"Redirect only to a page of this site, and otherwise to `{fallback}`.", [edit, *imports], "medium"
+        f"Redirect only to a page of this site, and otherwise to `{fallback}`.", [*edits, *imports], "medium"
     )
 
 

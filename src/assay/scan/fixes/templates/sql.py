@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from assay.scan.fixes import pieces as p
 from assay.scan.fixes.context import Context, Proposal
-from assay.scan.fixes.imports import require_builtin
+from assay.scan.fixes.imports import reference, require_builtin
 from assay.scan.fixes.scope import NoFix, argument, has_unpacking, is_pure, require
 from assay.scan.fixes.templates import sql_text
 from assay.scan.fixes.templates.sql_text import DRIVERS, Driver, Position, Token
@@ -106,7 +106,7 @@ def bind_values(context: Context) -> Iterator[Proposal]:
     steps = [(builder, *binder.bind(builder)) for builder in built]
     values = [value for _, _, bound in steps for value in bound]
     require(values, "the query is not built in this function")
-    edits = [edit for _, edit, _ in steps if edit]
+    edits = [*binder.imports, *(edit for _, edit, _ in steps if edit)]
     slots = [slot for value in values for slot in value.slots]
     try:
         require(len(built) == 1, "")
@@ -129,6 +129,8 @@ class _Binder:
         self.names: set[str] = set()
         self.placeholders = 0  # that the query already has
         self.count = 0
+        self.imports: list[Edit] = []
+        self.added: set[int] = set()  # the tokens whose text is made a number by adding 0
 
     def bind(self, builder: p.Builder) -> tuple[Edit | None, list[Bound]]:
         pieces = p.take_apart(self.scope, builder.expression)
@@ -139,6 +141,7 @@ class _Binder:
         if query:
             sql_text.require_one_binding_statement(query)
         self.names |= {token.text[1:] for token in own if token.kind == "placeholder"}
+        self.added.clear()
         new, bound, position = pieces[:start], list[Bound](), start
         for at, token in enumerate(own, len(earlier)):
             part = pieces[token.start : token.end]
@@ -153,7 +156,7 @@ class _Binder:
                         self.placeholders,
                     )
                 )
-                new += self._placeholder(bound[-1], pieces, token)
+                new += self._placeholder(bound[-1], pieces, token, " + 0" * (at in self.added))
                 position = token.end
             else:
                 self._require_harmless(query, at, part)
@@ -176,12 +179,24 @@ class _Binder:
         return not Hole(0, slot.suffix).numeric and self.context.is_suspect(self.context.here(slot.node))
 
     def _number(self, query: list[Token], at: int, slot: p.Slot) -> str:
-        kind = sql_text.number_type(query, at)
+        """As text it would compare otherwise, and as a float it would lose digits."""
+        is_integer = sql_text.is_integer(query, at)
         require(not slot.suffix, "a value has a format that cannot be kept")
         self._require_bindable(query, at)
         self.context.require_plain(self.context.here(slot.node), _SQL_ALONE, "SQL")
-        require_builtin(self.scope, slot.node, kind)
-        return f"{kind}({self.scope.text(slot.node)})"
+        require_builtin(self.scope, slot.node, "int", "str")
+        if is_integer:
+            return f"int({self.scope.text(slot.node)})"
+        require(
+            self.driver.numbers, "the database is not known, and so neither is its type for an exact number"
+        )
+        text = p.value_of(self.scope, [self._typed(slot, False)])
+        if self.driver.numbers == "added":
+            self.added.add(at)
+            return text
+        decimal, imports = reference(self.scope, slot.node, "decimal.Decimal", bare=True)
+        self.imports += imports
+        return f"{decimal}({text})"
 
     def _string(self, query: list[Token], at: int, part: list[p.Piece]) -> str:
         token, where = query[at], sql_text.position(query, at)
@@ -214,6 +229,12 @@ class _Binder:
 
     def _require_bindable(self, query: list[Token], at: int) -> None:
         sql_text.require_bindable(self.driver, sql_text.position(query, at))
+        sql_text.require_not_repeated(self.driver, query, at)
+        is_cast = [token.text for token in query[at + 1 : at + 2]] == ["::"]
+        require(
+            not (is_cast and self.driver.placeholder == ":"),
+            "`text()` reads no parameter before `::`: use CAST",
+        )
 
     def _require_harmless(self, query: list[Token], at: int, part: list[p.Piece]) -> None:
         """What stays in the text must not be taken for a placeholder, now that there are parameters."""
@@ -242,14 +263,16 @@ class _Binder:
         require(not self.in_steps, "whether the driver reads a `%` would depend on which values are added")
         return [each for piece in pieces for each in [piece] * (2 if p.spelled([piece]) == "%" else 1)]
 
-    def _placeholder(self, value: Bound, pieces: list[p.Piece], token: Token) -> list[p.Piece]:
+    def _placeholder(self, value: Bound, pieces: list[p.Piece], token: Token, suffix: str) -> list[p.Piece]:
         self.count += 1
         existing, text = self.target.existing, p.spelled(pieces)
         number = self.count + (len(existing.items) if isinstance(existing, n.Sequence) else 0)
         written = {":": f":{value.name}", "$": f"${number}"}.get(
             self.driver.placeholder, self.driver.placeholder
         )
-        written = p.apart(written, text[token.start - 1 : token.start], text[token.end : token.end + 1])
+        written = p.apart(
+            written + suffix, text[token.start - 1 : token.start], text[token.end : token.end + 1]
+        )
         nearest = (*reversed(pieces[: token.start + 1]), *pieces)
         quote = next((piece.quote for piece in nearest if isinstance(piece, p.Character)), '"')
         breaks = [piece for piece in pieces[token.start : token.end] if isinstance(piece, p.Break)]

@@ -19,6 +19,7 @@ _TOKEN = re.compile(
 _COMPARISONS = ("=", "==", "!=", "<>")
 _ORDERINGS = ("<", ">", "<=", ">=", "between")
 _PATTERNS = ("like", "ilike", "glob", "regexp")
+_CLAUSES = ("select", "from", "where", "by", "having", "limit", "set", "values")
 _BINDING_STATEMENTS = ("select", "insert", "update", "delete", "with", "replace")
 
 
@@ -29,6 +30,7 @@ class Driver(NamedTuple):
     placeholder: str
     types: str
     percent: str = ""
+    numbers: str = ""
     double_quotes: bool = False  # they can hold a string
 
 
@@ -85,11 +87,17 @@ def position(query: Sequence[Token], at: int) -> Position:
     if before == "and" and at > 2 and query[at - 3].text == "between":
         before = "between"
     if before in _COMPARISONS + _ORDERINGS:
+        is_alone = is_alone or following.text == "::"  # The cast gives it a type.
         kind = Position.ORDERED if before in _ORDERINGS else Position.COMPARED
         return kind if is_alone else Position.UNTYPED
     if before in ("(", ","):
         return _in_brackets(query, at, is_alone)
-    if before in ("where", "and", "or", "then", "else") and query[at].kind == "string":
+    if query[at].kind == "string":
+        is_operand = query[at - 1].kind == "symbol" or before in ("where", "and", "or", "then", "else")
+        require(
+            is_operand,
+            f"a parameter may not be allowed after `{before.upper()}`: bind the value, and cast it",
+        )
         return Position.UNTYPED
     raise NoFix("input names a table or a column, or is SQL itself, and so cannot be bound")
 
@@ -122,26 +130,38 @@ def _opening(query: Sequence[Token], at: int) -> int:
     return -1
 
 
-def number_type(query: Sequence[Token], at: int) -> str:
-    """`int` or `float`, for a value that stood without quotes. As text it would compare otherwise."""
+def is_integer(query: Sequence[Token], at: int) -> bool:
+    """Whether a value that stood without quotes is an integer, or else any number."""
     where = position(query, at)
     other = query[at - 2].text if at > 1 else ""
     if other == ")" and (opening := _opening(query, at - 2)) > 0:
         other = query[opening - 1].text + "()"
     is_whole = other == "count()" or re.search(r"""(^|[._"`])(id|pk|rowid)["`]?$""", other)
     if where is Position.ROW_COUNT or (is_whole and where in (Position.COMPARED, Position.ORDERED)):
-        return "int"
+        return True
     require(where is Position.ORDERED, "a value stands without quotes, and its type is not shown")
-    return "float"
+    return False
 
 
 def require_bindable(driver: Driver, where: Position) -> None:
     if driver.types != "none":
         require(
-            where is not Position.UNTYPED, "PostgreSQL could not tell the type of a parameter in that place"
+            where is not Position.UNTYPED,
+            "PostgreSQL may not be able to tell the type of a parameter in that place",
         )
     if driver.types == "strict":
         require(
             where in (Position.TEXT, Position.ROW_COUNT),
             "the driver may need the value in the column's own type, which is not known",
         )
+
+
+def require_not_repeated(driver: Driver, query: Sequence[Token], at: int) -> None:
+    """To PostgreSQL, two parameters are different expressions even if they have one value."""
+    words = [token.text for token in query]
+    clause = next((word for word in reversed(words[:at]) if word in _CLAUSES), "")
+    must_match = clause in ("select", "by") and not {"group", "distinct"}.isdisjoint(words)
+    require(
+        driver.types == "none" or not must_match,
+        "with GROUP BY or DISTINCT, the expression may have to be the same in two places",
+    )

@@ -40,6 +40,11 @@ def _require_only_a_page(value: Expr) -> None:
         not re.match(r"""\s*[{\[]\s*["']|\s*<\?xml""", text),
         "the response is JSON or XML: give it that content type",
     )
+    has_status = isinstance(scope.parents[whole], n.Sequence) and isinstance(statement, n.Exit)
+    require(
+        "<" in text or not has_status,
+        "the text may be a message that a script shows: send it as `text/plain`",
+    )
     if "<" not in text and isinstance(statement, n.Assign):
         uses = scope.uses(n.dotted(statement.targets[0]), [statement])
         others = [
