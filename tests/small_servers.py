@@ -56,7 +56,7 @@ class Server:
 
 
 @contextmanager
-def serving(answer, port=0):
+def serving(answer, port=0, tls=None):
     """`answer(request)` gives (status, body) or (status, body, headers). A generator of bytes is streamed."""
     running = Server()
 
@@ -87,7 +87,9 @@ def serving(answer, port=0):
 
     with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         server.block_on_close = False
-        running.url = f"http://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        running.url = f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield running

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from assay.api.events import Stage
+    from assay.api.hooks import Hooks, Inputs, RawRequest, Response, Wanted
     from assay.api.job import Answered, Found, Job, run
     from assay.api.options import Login, OAuth2, Options
     from assay.api.plan import Plan, make_plan
@@ -17,20 +18,25 @@ __all__ = [
     "AssayError",
     "Finding",
     "Found",
+    "Hooks",
+    "Inputs",
     "Job",
     "Login",
     "OAuth2",
     "Options",
     "Plan",
+    "RawRequest",
     "Report",
+    "Response",
     "Spec",
     "Stage",
+    "Wanted",
     "load",
     "make_plan",
     "run",
 ]
 
-_HOMES = ("errors", "openapi", "api.plan", "api.options", "api.report.model", "api.job")
+_HOMES = ("errors", "api.hooks", "openapi", "api.plan", "api.options", "api.report.model", "api.job")
 
 
 def __getattr__(name: str) -> object:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from assay.api.auth.channel import CredentialsLost
 from assay.api.auth.masking import Secrets
+from assay.api.checks.custom import custom_faults
 from assay.api.checks.judging import Judge
 from assay.api.checks.schedule import probe
 from assay.api.engine.causes import by_root_cause, failed_operations, is_passing_outage
@@ -129,6 +130,7 @@ class Job:
                 reached.add(event.operation)
             if not self._repeating and not event.during_outage:
                 self._remember(event)
+                yield from self._found(list(custom_faults(event)))
                 yield from self._found(
                     self._judge.faults(event) if event not in self._context.excused else []
                 )
@@ -218,6 +220,7 @@ class Job:
                 outcome.operation.node.line,
                 self._context.verdicts.checks(outcome.operation),
                 self._not_run(outcome, said),
+                outcome.supply,
             )
             for outcome in outcomes(runner, failed_operations(causes), said)
         ]
@@ -242,7 +245,8 @@ class Job:
     def _notes(self) -> Iterator[str]:
         runner = self.runner
         if any(journal.unfinished(runner.journal.path.parent, runner.client.base)):
-            command = f"assay clean --url {runner.client.base}"
+            app = " --app MODULE:NAME" * (self.options.app is not None)
+            command = f"assay clean --url {runner.client.base}{app}"
             yield f"Resources made by a run are still on the server. `{command}` deletes them."
         if stages := self._context.cut_short:
             limit = "--max-requests" + " or --max-time" * bool(self.options.max_time)
@@ -295,6 +299,7 @@ def _check(plan: Plan, options: Options) -> None:
     spec = plan.spec
     if not spec.operations:
         raise ConfigError(f"{spec.root.file} has no operations to test.")
+    options.check_choices(spec.operations)
     if not any(map(options.covers, spec.operations)):
         raise ConfigError(
             "--include and --exclude leave no operation. They are searched in the spec's paths."

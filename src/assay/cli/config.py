@@ -15,7 +15,7 @@ from assay.text import read_text, slip_advice
 MAX_BYTES = 2**20
 
 # A file in someone else's repository must not be able to set these.
-_COMMAND_LINE_ONLY = ("disposable", "model_url", "test_command")
+_COMMAND_LINE_ONLY = ("disposable", "model_url", "test_command", "app", "hooks", "insecure")
 
 Patterns = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
@@ -65,6 +65,16 @@ class _Config(_Table):
     oauth2: Annotated[_OAuth2 | None, BeforeValidator(_snake)] = None
     include: Patterns = []
     exclude: Patterns = []
+    include_tag: Patterns = []
+    exclude_tag: Patterns = []
+    include_method: Patterns = []
+    exclude_method: Patterns = []
+    include_operation_id: Patterns = []
+    exclude_operation_id: Patterns = []
+    ca_bundle: str | None = None
+    client_cert: str | None = None
+    client_key: str | None = None
+    wait_for_server: float | None = None
     allow: Patterns = []
     values: dict[str, dict[str, Any]] = {}
     bindings: dict[str, dict[str, _Binding]] = {}
@@ -135,7 +145,7 @@ def _settings(config: _Config, path: Path) -> dict[str, Any]:
         _label(label): {name: (_label(b.producer), b.value) for name, b in inputs.items()}
         for label, inputs in config.bindings.items()
     }
-    for key in ("oracles", "baseline"):
+    for key in ("oracles", "baseline", "ca_bundle", "client_cert", "client_key"):
         if key in settings:
             settings[key] = folder / settings[key]
     if config.ref_root and "://" not in config.ref_root:

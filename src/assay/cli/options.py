@@ -11,7 +11,6 @@ from assay.errors import ConfigError
 
 if TYPE_CHECKING:
     from assay.api.options import Options
-    from assay.api.plan import Plan
 
 SpecArgument = Annotated[str, typer.Argument(metavar="SPEC", help="An OpenAPI file or URL.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
@@ -43,6 +42,20 @@ Auth = Annotated[
 ]
 Include = Annotated[list[str] | None, typer.Option(metavar="RE", help="Only paths that match.")]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="RE", help="No paths that match.")]
+IncludeTag = Annotated[list[str] | None, typer.Option(metavar="TAG", help="Only operations with this tag.")]
+ExcludeTag = Annotated[list[str] | None, typer.Option(metavar="TAG", help="No operations with this tag.")]
+IncludeMethod = Annotated[
+    list[str] | None, typer.Option(metavar="METHOD", help="Only operations with this method.")
+]
+ExcludeMethod = Annotated[
+    list[str] | None, typer.Option(metavar="METHOD", help="No operations with this method.")
+]
+IncludeId = Annotated[
+    list[str] | None, typer.Option(metavar="ID", help="Only operations with this operationId.")
+]
+ExcludeId = Annotated[
+    list[str] | None, typer.Option(metavar="ID", help="No operations with this operationId.")
+]
 Disposable = Annotated[
     bool, typer.Option("--disposable", help="The server is throwaway: send what would be withheld, too.")
 ]
@@ -85,7 +98,8 @@ def run_options(
     }
     chosen["secrets"] = secrets
     chosen |= {key: value for key, value in given.items() if value is not None}
-    if not (url := url or chosen.get("url")):
+    in_process = given.get("app") is not None
+    if not (url := url or ("" if in_process else chosen.get("url"))) and not in_process:
         raise ConfigError("Give the API's address with --url. The spec's `servers` are never used.")
     for key, lines in (("headers", headers or ()), ("other_headers", other_headers or ())):
         if any(":" not in line for line in lines):
@@ -114,19 +128,3 @@ def credentials_from_environment(names: Sequence[str], settings: Mapping[str, An
         "other_headers": {**settings.get("other_headers", {}), **headers("other")},
         **({"api_key": key} if key else {}),
     }
-
-
-def plan_for(spec: str, options: "Options", settings: Mapping[str, Any], ref_root: str | None) -> "Plan":
-    """A spec that the target itself serves is fetched with the target's credentials."""
-    from assay.api.auth.tokens import basic
-    from assay.api.plan import make_plan
-    from assay.openapi import load
-    from assay.openapi.sources import is_url, origin
-
-    headers = {**(basic(*options.auth).headers if options.auth else {}), **options.headers}
-    try:
-        served = is_url(spec) and origin(spec) == origin(options.url)
-    except ValueError:
-        served = False
-    loaded = load(spec, ref_root=ref_root or settings.get("ref_root"), headers=headers if served else {})
-    return make_plan(loaded, settings.get("bindings"))

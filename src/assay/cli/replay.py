@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from assay.cli import options as shared
+from assay.cli import target
 from assay.cli.terminal import show
 from assay.errors import AssayError
 
@@ -30,6 +31,12 @@ def replay(
     header: shared.Headers = None,
     other_header: shared.OtherHeaders = None,
     auth: shared.Auth = None,
+    app: target.App = None,
+    hooks: target.HookFile = None,
+    ca_bundle: target.CaBundle = None,
+    client_cert: target.ClientCert = None,
+    client_key: target.ClientKey = None,
+    insecure: target.Insecure = False,
     disposable: shared.Disposable = False,
     oracles: Annotated[Path | None, typer.Option(hidden=True)] = None,  # A scenario holds its own oracle.
     as_json: shared.AsJson = False,
@@ -43,17 +50,18 @@ def replay(
 
     earlier, settings = read_report(saved), shared.read_settings(config)
     settings |= shared.credentials_from_environment(earlier.credentials, settings)
-    options = shared.run_options(
-        settings, url or settings.get("url") or earlier.url, header, auth, other_header,
-        disposable=disposable, seed=earlier.seed,
-    )  # fmt: skip
-    plan = shared.plan_for(spec or earlier.spec, options, settings, ref_root)
-    job = Replay(plan, options, earlier, finding or ())
+    with target.opened(app, hooks, ca_bundle, client_cert, client_key, insecure) as given:
+        options = shared.run_options(
+            settings, url or (None if app else settings.get("url")) or earlier.url, header, auth,
+            other_header, disposable=disposable, seed=earlier.seed, **given,
+        )  # fmt: skip
+        plan = target.plan_for(spec or earlier.spec, options, settings, ref_root)
+        job = Replay(plan, options, earlier, finding or ())
+        with interruptible(job.interrupt):
+            results = job.run() if job.findings else []
     if not job.findings:
         show([(json.dumps({"findings": []}) if as_json else "The report has no bugs to replay.", "")])
         return
-    with interruptible(job.interrupt):
-        results = job.run()
     if as_json:
         entries = [{"outcome": r.outcome, "reason": r.reason} | asdict(r.finding) for r in results]
         print(json.dumps({"findings": entries, "leftovers": [asdict(left) for left in job.leftovers]}))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from assay.cli import model_options, reports
+from assay.cli import model_options, reports, target
 from assay.cli import options as shared
 from assay.cli.oracles import OracleFile
 
@@ -14,13 +14,31 @@ MODEL_SHARE = 0.4  # of --max-time
 
 
 def test(
-    spec: shared.SpecArgument,
+    spec: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[SPEC]", help="An OpenAPI file or URL. With --app, by default the one it serves."
+        ),
+    ] = None,
     url: shared.Url = None,
     header: shared.Headers = None,
     other_header: shared.OtherHeaders = None,
     auth: shared.Auth = None,
     include: shared.Include = None,
     exclude: shared.Exclude = None,
+    include_tag: shared.IncludeTag = None,
+    exclude_tag: shared.ExcludeTag = None,
+    include_method: shared.IncludeMethod = None,
+    exclude_method: shared.ExcludeMethod = None,
+    include_operation_id: shared.IncludeId = None,
+    exclude_operation_id: shared.ExcludeId = None,
+    app: target.App = None,
+    hooks: target.HookFile = None,
+    ca_bundle: target.CaBundle = None,
+    client_cert: target.ClientCert = None,
+    client_key: target.ClientKey = None,
+    insecure: target.Insecure = False,
+    wait_for_server: target.WaitForServer = None,
     disposable: shared.Disposable = False,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Fixes the run's choices. [default: 0]")
@@ -62,29 +80,34 @@ def test(
     from assay.cli.watching import watch
 
     settings = shared.read_settings(config)
-    options = shared.run_options(
-        settings, url, header, auth, other_header, include=include or None, exclude=exclude or None,
-        disposable=disposable, seed=seed, max_time=max_time, max_requests=max_requests, rate=rate,
-        timeout=timeout, workers=workers,
-    )  # fmt: skip
     oracles, baseline = oracles or settings.get("oracles"), baseline or settings.get("baseline")
     files = reports.Files(html, junit, sarif, har, pytest, inputs=[spec, oracles, baseline])
     ending = Ending(files, baseline, as_json=as_json, verbose=verbose)
-    plan = shared.plan_for(spec, options, settings, ref_root)
-    if source:
-        from assay.cli.scan_options import require_files, run_scan
+    with target.opened(app, hooks, ca_bundle, client_cert, client_key, insecure) as given:
+        options = shared.run_options(
+            settings, url, header, auth, other_header, include=include or None, exclude=exclude or None,
+            disposable=disposable, seed=seed, max_time=max_time, max_requests=max_requests, rate=rate,
+            timeout=timeout, workers=workers, include_tag=include_tag, exclude_tag=exclude_tag,
+            include_method=include_method, exclude_method=exclude_method,
+            include_operation_id=include_operation_id, exclude_operation_id=exclude_operation_id,
+            wait_for_server=wait_for_server, **given,
+        )  # fmt: skip
+        plan = target.plan_for(spec, options, settings, ref_root)
+        options = target.at_base_path(options, plan)
+        if source:
+            from assay.cli.scan_options import require_files, run_scan
 
-        scanned = run_scan([source], settings, None, exclude=None, ignore=None, fixes=False)
-        require_files(scanned)
-    asked = model_options.open_model(
-        model_options.chosen_name(model, model_url, settings),
-        model_url,
-        calls=model_calls,
-        timeout=model_timeout,
-        seconds=options.max_time and MODEL_SHARE * options.max_time,
-    )
-    job = Job(plan, options, oracles=oracles, model=asked, single_call=single_call, examples=bool(pytest))
-    report = watch(job, files.record)
+            scanned = run_scan([source], settings, None, exclude=None, ignore=None, fixes=False)
+            require_files(scanned)
+        asked = model_options.open_model(
+            model_options.chosen_name(model, model_url, settings),
+            model_url,
+            calls=model_calls,
+            timeout=model_timeout,
+            seconds=options.max_time and MODEL_SHARE * options.max_time,
+        )
+        job = Job(plan, options, oracles=oracles, model=asked, single_call=single_call, examples=bool(pytest))
+        report = watch(job, files.record)
     if source:
         from assay.joins.handlers import with_handlers
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from assay.errors import SpecError
@@ -9,6 +10,9 @@ from assay.openapi.documents import Document, Node
 from assay.openapi.model import Operation, Problem, SecurityScheme, Spec
 from assay.openapi.operations import OperationReader
 from assay.openapi.sources import Sources
+
+if TYPE_CHECKING:
+    import httpx2
 
 _METHODS = {"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
 _GRANTS = {
@@ -19,11 +23,15 @@ _GRANTS = {
 
 
 def load(
-    source: str | os.PathLike[str], *, ref_root: str | None = None, headers: Mapping[str, str] | None = None
+    source: str | os.PathLike[str],
+    *,
+    ref_root: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    transport: "httpx2.BaseTransport | None" = None,
 ) -> Spec:
-    """Read a spec. `ref_root` widens the reach of `$ref`; `headers` are sent when `source` is a URL."""
+    """Read a spec. `ref_root` widens the reach of `$ref`. `headers` and `transport` serve a URL's origin."""
     try:
-        sources = Sources(os.fspath(source), ref_root, headers or {})
+        sources = Sources(os.fspath(source), ref_root, headers or {}, transport)
         root = Document(sources.spec, sources, {}).root
     except ValueError as error:
         raise SpecError(f"Not a file name or URL: {error}.") from None

@@ -108,6 +108,7 @@ class Operation:
     body_required: bool = False
     responses: Mapping[str, Response] = field(default_factory=dict)
     security: Sequence[Sequence[str]] = ()  # alternatives, each a set of scheme names
+    tags: Sequence[str] = ()
     deprecated: bool = False
     broken: str | None = None  # why no request can be built
 

@@ -34,6 +34,7 @@ class OperationReader:
                 raise SpecError(f"{node.place}: an operation must be a mapping.")
             operation.operation_id = node.text("operationId")
             operation.summary, operation.description = node.text("summary"), node.text("description")
+            operation.tags = [str(tag.value) for tag in node["tags"].elements()]
             operation.deprecated = node.get("deprecated") is True
             operation.security = [
                 [scheme.key for scheme in option.members()]

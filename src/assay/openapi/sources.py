@@ -4,10 +4,14 @@ import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin, urlsplit
 
 from assay.errors import SpecError
 from assay.text import decode, undecodable
+
+if TYPE_CHECKING:
+    import httpx2
 
 MAX_BYTES = 128 * 2**20
 MAX_SECONDS = 60
@@ -26,10 +30,16 @@ def origin(url: str) -> tuple[str, str | None, int]:
 class Sources:
     """Reads a spec and the documents around it. `headers` go to the spec's own origin alone."""
 
-    def __init__(self, spec: str, ref_root: str | None, headers: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        spec: str,
+        ref_root: str | None,
+        headers: Mapping[str, str],
+        transport: "httpx2.BaseTransport | None" = None,
+    ) -> None:
         self.spec = spec if is_url(spec) else os.path.realpath(spec)
         self._typed = spec
-        self._headers = headers
+        self._headers, self._transport = headers, transport
         self._redirected: dict[str, str] = {}
         folder = Path(self.spec).parent
         # The parent of /tmp would be the whole disk.
@@ -84,8 +94,11 @@ class Sources:
         url, deadline = address, time.monotonic() + MAX_SECONDS
         try:
             for _ in range(6):
-                headers = self._headers if is_url(self.spec) and origin(url) == origin(self.spec) else {}
-                with httpx2.stream("GET", url, headers=headers, timeout=QUIET_SECONDS) as response:
+                at_home = is_url(self.spec) and origin(url) == origin(self.spec)
+                # The transport is its giver's to close, so this client is left open.
+                client = httpx2.Client(transport=self._transport) if at_home and self._transport else httpx2
+                headers = self._headers if at_home else {}
+                with client.stream("GET", url, headers=headers, timeout=QUIET_SECONDS) as response:
                     if response.next_request:
                         url = self._redirected[address] = str(response.next_request.url)
                         if not self._within_origins(url):

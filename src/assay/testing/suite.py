@@ -15,6 +15,7 @@ from assay.api.options import Options
 from assay.api.plan import Plan
 from assay.api.report.calls import variable
 from assay.cli import options as shared
+from assay.cli.target import plan_for
 from assay.errors import AssayError, ConfigError
 from assay.openapi.sources import is_url
 from assay.testing.api import Api
@@ -127,7 +128,7 @@ class Suite:
             disposable=disposable,
             timeout=timeout and _seconds(timeout),
         )
-        return shared.plan_for(self._spec(folder, options.url), options, settings, None), options
+        return plan_for(self._spec(folder, options.url), options, settings, None), options
 
     def _spec(self, folder: Path, url: str) -> str:
         spec = self.spec.replace("{origin}", "/".join(url.split("/")[:3]))

@@ -223,3 +223,11 @@ def test_empty_text_beside_a_size_is_a_dropped_body(read):
 def test_a_binary_request_body_is_read_as_assay_writes_it(read):
     post = {"mimeType": "image/png", "text": "/wA=", "_encoding": "base64"}
     assert read(entry("/login", "POST", post=post)).exchanges[0].request.content == b"\xff\0"
+
+
+def test_a_body_that_the_recorder_cut_short_is_not_the_servers_fault(read):
+    cut, whole = (
+        {"mimeType": "application/json", "text": text, "size": 5000} for text in ('[{"id": 1', "[]")
+    )
+    exchanges = read(entry("/api/v1/users", content=cut), entry("/api/v1/users", content=whole)).exchanges
+    assert [exchange.unrecorded for exchange in exchanges] == [True, False]

@@ -147,8 +147,9 @@ class Channel:
         self._count += 1
         exchange = Exchange(
             operation, request, answer.status, answer.headers, answer.content, answer.error,
-            self._count, started, answer.seconds, identity,
+            self._count, started, answer.seconds, identity, answer.traceback,
         )  # fmt: skip
+        exchange.objections = self._client.objections(exchange)
         return exchange, answer
 
     def _pulse_for(self, exchange: Exchange, answer: Answer) -> Pulse | None:

@@ -1,17 +1,20 @@
 """The credentials that requests carry: given by the user, fetched as configured, or earned by signing up."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote_plus, urlencode, urlsplit
+
+import httpx2
 
 from assay.api.auth.masking import Secrets, is_credential
-from assay.api.auth.tokens import basic, cookies_of, find_token, placed, placements
+from assay.api.auth.tokens import basic, cookies_of, find_token, key_placement, placed, placements
 from assay.api.http.budget import Stop
 from assay.api.http.client import Answer, Client, Credentials
 from assay.api.http.exchange import Exchange, Request
+from assay.api.http.hooking import HookFailed, as_headers
 from assay.api.options import Login, OAuth2, Options
 from assay.api.plan.records import scalars
 from assay.api.plan.words import squash
@@ -36,7 +39,7 @@ class Session:
         if options.auth:
             self._given |= basic(*options.auth)
         if options.api_key:
-            self._given |= placed(self._placements[0], options.api_key)
+            self._given |= placed(key_placement(schemes), options.api_key)
         self._fetched = Credentials()
         self.accounts: list[Account] = []
         self.account: Account | None = None  # the one that ordinary requests are sent as
@@ -53,7 +56,7 @@ class Session:
 
     @property
     def configured(self) -> bool:
-        return bool(self._options.login or self._options.oauth2)
+        return bool(self._options.login or self._options.oauth2 or self._options.hooks.login)
 
     @property
     def is_own(self) -> bool:
@@ -112,10 +115,31 @@ class Session:
 
     def fetch(self) -> None:
         """Log in as the configuration says. Raises Stop if that is refused."""
-        if self._options.oauth2:
+        if self._options.hooks.login:
+            self._fetched = self._by_hook(self._options.hooks.login)
+        elif self._options.oauth2:
             self._fetched = self._by_oauth2(self._options.oauth2)
         elif self._options.login:
             self._fetched = self.by_login(self._options.login)
+
+    def _by_hook(self, login: Callable[[httpx2.Client], Mapping[str, str]]) -> Credentials:
+        headers = (self.common | self._given).headers
+        client = httpx2.Client(
+            base_url=self._client.base,
+            headers=headers,
+            transport=self._client.transport,
+            timeout=self._options.timeout,
+        )
+        try:
+            credentials = Credentials(as_headers(login(client)))
+        except Stop:
+            raise
+        except (Exception, SystemExit) as error:
+            raise HookFailed(login, error) from None
+        self._secrets.add_credentials(credentials)
+        for value in credentials.headers.values():
+            self._secrets.add(value)
+        return credentials
 
     def by_login(self, login: Login) -> Credentials:
         content = (urlencode(login.body) if login.form else json.dumps(login.body, default=str)).encode()
@@ -143,7 +167,11 @@ class Session:
         }
         client = {"client_id": oauth2.client_id, "client_secret": oauth2.client_secret}
         # RFC 6749 prefers basic authentication of the client, but some servers read only the form.
-        ways = [(fields, basic(oauth2.client_id or "", oauth2.client_secret))] if oauth2.client_secret else []
+        ways = (
+            [(fields, basic(quote_plus(oauth2.client_id or ""), quote_plus(oauth2.client_secret)))]
+            if oauth2.client_secret
+            else []
+        )
         for url in urls:
             for form, credentials in (*ways, (fields | client, Credentials())):
                 self._secrets.add_credentials(credentials)

@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
+from urllib.parse import unquote
 
 from assay.api.http.client import Credentials
 from assay.api.plan.records import scalars
@@ -52,7 +53,9 @@ def cookies_of(headers: Mapping[str, str]) -> Credentials:
     for name, _, value in (pair.partition("=") for pair in pairs):
         # Frameworks that use session cookies want this one repeated in a header.
         if "csrf" in name.lower() or "xsrf" in name.lower():
-            found["X-XSRF-TOKEN" if "xsrf" in name.lower() else "X-CSRFToken"] = value
+            found["X-XSRF-TOKEN" if "xsrf" in name.lower() else "X-CSRFToken"] = (
+                decoded if (decoded := unquote(value)).isprintable() else value
+            )
     return Credentials(found)
 
 
@@ -83,6 +86,11 @@ def placements(schemes: Mapping[str, SecurityScheme]) -> list[str]:
     )
     usual = ("Authorization: Bearer {token}", "Authorization: Token {token}")
     return list(dict.fromkeys([*(place for scheme in known for place in of(scheme)), *usual]))
+
+
+def key_placement(schemes: Mapping[str, SecurityScheme]) -> str:
+    """Where an API key goes: into a scheme that is one, before any for tokens."""
+    return placements({name: s for name, s in schemes.items() if s.kind == "apiKey"} or schemes)[0]
 
 
 def placed(placement: str, token: str) -> Credentials:

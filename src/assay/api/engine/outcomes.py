@@ -4,6 +4,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Literal
 
+from assay.api.engine.advice import supply
 from assay.api.engine.runner import Runner
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange
@@ -23,6 +24,7 @@ class Outcome:
     reason: str | None = None  # the server's last word, or the rule that withheld it
     blocked_by: Operation | None = None  # the root of the chain, not the nearest link
     exchange: Exchange | None = None  # the first success, or else the most telling failure
+    supply: str | None = None  # lines of assay.toml
 
 
 def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> list[Outcome]:
@@ -34,8 +36,8 @@ def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> lis
         exchange = progress.success.exchange if progress.success else progress.failure
         root = _root(operation, blockers) if operation in blockers and operation not in failed else None
         said = (
-            runner.secrets.mask(summarise(progress.failure))[:300]
-            if progress.failure and not reached
+            runner.secrets.mask(summarise(progress.last_word))[:300]
+            if progress.last_word and not reached
             else None
         )
         status: Status
@@ -50,7 +52,9 @@ def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> lis
         else:
             untried = f"not tried: {stopped}" if stopped else "no value was found for its path"
             status, reason = "unreached", operation.broken or said or progress.unbuildable or untried
-        found.append(Outcome(operation, status, reached, progress.sent, reason, root, exchange))
+        helps = not (reached or operation.broken or status == "withheld" or (stopped and not progress.sent))
+        lines = supply(step, progress) if helps else None
+        found.append(Outcome(operation, status, reached, progress.sent, reason, root, exchange, lines))
     return found
 
 
@@ -100,6 +104,6 @@ def _why_blocked(runner: Runner, root: Operation) -> str:
             if late
             else "gave nothing that the run is sure it made"
         )
-    if progress.failure:
-        return f"failed with {runner.secrets.mask(summarise(progress.failure))[:200]}"
+    if progress.last_word:
+        return f"failed with {runner.secrets.mask(summarise(progress.last_word))[:200]}"
     return f"was withheld: {progress.refusal}" if progress.refusal else "was not tried"

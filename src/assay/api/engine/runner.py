@@ -18,7 +18,7 @@ from assay.api.explore.search import Search
 from assay.api.explore.visits import Visits
 from assay.api.generate.builder import Builder
 from assay.api.generate.values import Values
-from assay.api.http.availability import Availability, ServerLost
+from assay.api.http.availability import Availability, ServerLost, await_server
 from assay.api.http.budget import Budget, Interrupted, Spent, Stop
 from assay.api.http.client import Client
 from assay.api.http.exchange import Exchange
@@ -69,7 +69,7 @@ class Runner:
         self.progress = {step: Progress() for step in self.resources.steps}
         self.addresses = Addresses(self.store, self.names, options)
         self.learner = Learner(self.store, self.resources, self.addresses, self.names)
-        self.builder = Builder(options, self.store, self.addresses, self.values)
+        self.builder = Builder(options, self.store, self.addresses, self.values, self.budget)
         self.gate = Gate(options, self.resources, self.names, self.session)
         self.availability = Availability(self.client.base, self.budget, OUTAGE_WAITS * options.wait)
         reads = [s for s in self.resources.steps if s.role is Role.READ and s.operation.method == "GET"]
@@ -208,6 +208,7 @@ class Runner:
                     list(self._tidy(work))
             raise
         finally:
+            self.stopped = self.budget.halted or self.stopped
             self.journal.close()
             self.client.close()
 
@@ -234,6 +235,7 @@ class Runner:
         return [step for step in steps if not progress[step].success and not progress[step].unbuildable]
 
     def _explore(self, extras: Sequence[Callable[[], Iterator[Stage | None]]]) -> Iterator[Stage | None]:
+        await_server(self.client, self.options, self.budget)
         self.session.fetch()
         using, deleting = self._of(Phase.AUTH, Phase.USE), self._of(Phase.DELETE)
         yield Stage("creating and using")

@@ -1,18 +1,27 @@
 """Building the request for one step, from a template and the resources that it is aimed at."""
 
+from dataclasses import replace
+from typing import Any
+
 from assay.api.generate.filler import Filler
 from assay.api.generate.suppliers import Suppliers
 from assay.api.generate.values import Values
+from assay.api.hooks import Wanted
+from assay.api.http.budget import Budget
+from assay.api.http.hooking import call, changed, value_at
 from assay.api.options import Options
 from assay.api.plan import Step
-from assay.api.state.addressing import Addresses, Target
+from assay.api.state.addressing import Addresses, Pick, Target
 from assay.api.state.progress import Draft
 from assay.api.state.store import Account, Store
 from assay.api.templates import Template
 
 
 class Builder:
-    def __init__(self, options: Options, store: Store, addresses: Addresses, values: Values) -> None:
+    def __init__(
+        self, options: Options, store: Store, addresses: Addresses, values: Values, budget: Budget
+    ) -> None:
+        self._budget = budget
         self._options, self._store, self._addresses, self._values = options, store, addresses, values
 
     def draft(
@@ -32,4 +41,35 @@ class Builder:
         pins = {
             n: v for n, v in self._options.pins(step.operation).items() if self._addresses.pinned(step, n)
         }
-        return Filler(step, template, suppliers, self._values, pins, account).draft(picks, subject)
+        draft = Filler(step, template, suppliers, self._values, self._supplied(step) | pins, account).draft(
+            picks, subject
+        )
+        return self._changed(step, draft) if self._options.hooks.change else draft
+
+    def _supplied(self, step: Step) -> dict[str, Any]:
+        """The values that the user's hook gives. Unlike pinned ones, they earn no trust from the gate."""
+        if not (hook := self._options.hooks.value):
+            return {}
+        label = step.operation.label
+        wanted = [Wanted(label, i.location, i.name, i.schema.type, i.schema.format) for i in step.fields]
+        return {one.name: value for one in wanted if (value := call(hook, one, self._budget)) is not None}
+
+    def _changed(self, step: Step, draft: Draft) -> Draft:
+        """The gate judges the result, so nothing may be left in it that describes the old values."""
+        request = changed(self._options.hooks, step.operation, draft.request, self._budget)
+        if request is draft.request:
+            return draft
+        picks = [
+            pick
+            if all(request.parameters.get(("path", n)) == v for n, v in pick.values.items())
+            else Pick(pick.key, None, None, {}, False)
+            for pick in draft.picks
+        ]
+        sent = {}
+        for slot, old in draft.sent.items():
+            if (value := value_at(request, slot[0], old.place)) == old.value:
+                sent[slot] = old
+            elif value is not None:
+                sent[slot] = replace(old, value=value, options=1, origin=repr(value))
+        subject = picks[-1].instance if picks else draft.subject
+        return replace(draft, request=request, picks=picks, subject=subject, sent=sent)

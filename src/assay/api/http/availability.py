@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from assay.api.http.budget import Budget, Stop
-from assay.api.http.client import Answer, Failure
+from assay.api.http.client import Answer, Client, Credentials, Failure
 from assay.api.http.error_parser import summarise
-from assay.api.http.exchange import Exchange
+from assay.api.http.exchange import Exchange, Request
+from assay.api.options import Options
 from assay.openapi import Operation
 
 MAX_SILENT = 3  # operations in a row
@@ -41,6 +42,16 @@ def wait_until_up(pulse: Pulse, seconds: float, budget: Budget) -> bool:
             return True
         pause = min(2 * pause, LONGEST_PAUSE)
     return False
+
+
+def await_server(client: Client, options: Options, budget: Budget) -> None:
+    """For a server that is still starting. Raises ServerLost."""
+
+    def is_up() -> bool:
+        return not is_unavailable(client.send(Request("HEAD", "/"), Credentials(), follow=False))
+
+    if (seconds := options.wait_for_server) and not (is_up() or wait_until_up(is_up, seconds, budget)):
+        raise ServerLost(f"{client.base} did not answer within {seconds:g} s")
 
 
 class Availability:

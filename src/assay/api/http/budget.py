@@ -34,6 +34,7 @@ class Budget:
         self.reserved = 0  # requests kept back for confirming findings
         self.halt: Stop | None = None  # set to end the run at its next request
         self.enforced = True
+        self.halted: Stop | None = None
         self._max_requests, self._max_time, self._interrupt = max_requests, max_time, interrupt
         self._started = time.monotonic()
 
@@ -52,7 +53,13 @@ class Budget:
             return False
         return self.seconds_left > needed * self.elapsed / max(self.requests, 20)
 
+    def halt(self, why: Stop) -> None:
+        """End the run at its next request, but let it clean up."""
+        self.halted = self.halted or why
+
     def heed_interrupt(self) -> None:
+        if self.enforced and self.halted:
+            raise self.halted
         if self.enforced and self._interrupt.is_set():
             raise Interrupted("interrupted")
 

@@ -8,16 +8,20 @@ from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from urllib.parse import urlencode, urljoin, urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
+from assay.api.hooks import RawRequest
+from assay.api.http.apps import AppTransport, mount
+from assay.api.http.apps.base import CRASHES
 from assay.api.http.budget import Budget, Stop
-from assay.api.http.exchange import Request
+from assay.api.http.exchange import Exchange, Request
+from assay.api.http.hooking import objections, signature
+from assay.api.http.network import Network
 from assay.api.http.streams import LISTEN_SECONDS, MAX_STREAM_BYTES, is_stream, whole_lines
 from assay.api.options import Options
-from assay.errors import ConfigError
 from assay.openapi.sources import origin
+from assay.user_code import traceback_of
 
 MAX_BODY_BYTES = 16 * 2**20
 MAX_REDIRECTS = 3
@@ -54,6 +58,7 @@ class Answer:
     error: str | None = None
     failure: Failure | None = None
     seconds: float = 0.0
+    traceback: str | None = None
 
 
 def merge_headers(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:
@@ -69,11 +74,15 @@ class Client:
     def __init__(self, options: Options, budget: Budget) -> None:
         self.base = options.url.rstrip("/")
         self._options, self._budget = options, budget
-        self._transport = _transport(self.base)
+        self.transport = _transport(options)
+        if isinstance(self.transport, AppTransport) and not self.transport.overlaps:
+            budget.workers.serialise()
         self._next_at = 0.0
 
     def close(self) -> None:
-        self._transport.close()
+        """An application that was mounted by the caller is the caller's to stop."""
+        if self.transport is not self._options.app:
+            self.transport.close()
 
     def send(
         self, request: Request, credentials: Credentials, *, follow: bool = True, url: str | None = None
@@ -96,6 +105,10 @@ class Client:
                 url, redirects = moved, redirects + 1
             else:
                 return answer
+
+    def objections(self, exchange: Exchange) -> Mapping[str, str | None]:
+        hooks = self._options.hooks
+        return objections(hooks, exchange, self._budget) if hooks.checks and not exchange.error else {}
 
     def _redirect(self, request: Request, url: str, answer: Answer) -> str | None:
         if answer.status not in (301, 302, 303, 307, 308) or "location" not in answer.headers:
@@ -121,41 +134,46 @@ class Client:
 
     def _once(self, request: Request, url: str, credentials: Credentials) -> Answer:
         if url.startswith(self.base + "/") or origin(url) == origin(self.base):
-            return self._through(self._transport, request, url, credentials)
-        with _transport(url) as transport:
+            return self._through(self.transport, request, url, credentials)
+        with Network(url, self._options) as transport:
             return self._through(transport, request, url, credentials)
 
     def _through(
-        self, transport: httpx2.HTTPTransport, request: Request, url: str, credentials: Credentials
+        self, transport: httpx2.BaseTransport, request: Request, url: str, credentials: Credentials
     ) -> Answer:
         while (pause := min(self._next_at - time.monotonic(), self._budget.seconds_left)) > 0:
             self._budget.sleep(pause)
             self._budget.heed_interrupt()
+        outgoing = self._outgoing(request, url, credentials)
         self._budget.spend()
         self._next_at = time.monotonic() + (1 / self._options.rate if self._options.rate else 0)
         workers = self._budget.workers
         with workers.in_flight():
             started = time.monotonic()
-            answer = self._exchange(transport, request, url, credentials)
+            answer = self._exchange(transport, outgoing)
             seconds = time.monotonic() - started
         workers.throttle.observe(seconds, overloaded=answer.status in (0, 429, 503))
         return replace(answer, seconds=seconds)
 
-    def _exchange(
-        self, transport: httpx2.HTTPTransport, request: Request, url: str, credentials: Credentials
-    ) -> Answer:
+    def _outgoing(self, request: Request, url: str, credentials: Credentials) -> RawRequest:
         if credentials.query:
             url += ("&" if "?" in url else "?") + urlencode(credentials.query)
         usual = {"User-Agent": "assay", "Accept-Encoding": "identity"}
         headers = merge_headers(merge_headers(usual, request.headers), credentials.headers)
+        raw, hooks = RawRequest(request.method, url, headers, request.content or b""), self._options.hooks
+        if hooks.sign and origin(url) == origin(self.base):
+            return replace(raw, headers=merge_headers(headers, signature(hooks, raw, self._budget)))
+        return raw
+
+    def _exchange(self, transport: httpx2.BaseTransport, request: RawRequest) -> Answer:
         limit = self._options.timeout
         deadline = time.monotonic() + limit
         try:
             outgoing = httpx2.Request(
                 request.method,
-                url,
-                headers=[(name.encode(), value.encode()) for name, value in headers.items()],
-                content=request.content,
+                request.url,
+                headers=[(name.encode(), value.encode()) for name, value in request.headers.items()],
+                content=request.content or None,
                 extensions={"timeout": httpx2.Timeout(limit).as_dict()},
             )
             response = transport.handle_request(outgoing)
@@ -172,26 +190,21 @@ class Client:
                 0, error=f"the connection broke: {error or type(error).__name__}", failure=Failure.BROKEN
             )
         try:
-            return _read(response, deadline, limit, outgoing.extensions["timeout"])
+            answer = _read(response, deadline, limit, outgoing.extensions["timeout"])
         finally:
             # Some servers silently drop the connection after a crash, and the next request would be blamed.
             if response.status_code >= 500 and (stream := response.extensions.get("network_stream")):
                 with suppress(OSError):
                     stream.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
             response.close()
+        raised = response.extensions.get(CRASHES) if answer.status >= 500 or answer.error else None
+        return replace(answer, traceback=traceback_of(raised[-1])) if raised else answer
 
 
-def _transport(url: str) -> httpx2.HTTPTransport:
-    """A bare transport has no cookie jar that could add what the session did not choose."""
-    parts = urlsplit(url)
-    direct = parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.netloc)
-    proxy = None if direct else getproxies().get(parts.scheme) or getproxies().get("all")
-    try:
-        return httpx2.HTTPTransport(proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"))
-    except (ValueError, ImportError, OSError, httpx2.InvalidURL):
-        raise ConfigError(
-            "The proxy or the certificates that the environment names cannot be used."
-        ) from None
+def _transport(options: Options) -> httpx2.BaseTransport:
+    if options.app is None:
+        return Network(options.url, options)
+    return options.app if isinstance(options.app, AppTransport) else mount(options.app)
 
 
 def _read(response: httpx2.Response, deadline: float, limit: float, timeouts: dict[str, float]) -> Answer:

@@ -5,11 +5,12 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from typing import Any
-from urllib.parse import quote
-from xml.sax.saxutils import escape
+from urllib.parse import quote, unquote
 
 from assay.api.http.exchange import Request, Source
+from assay.api.http.xml import document
 from assay.api.options import HEADER_NAME
 from assay.openapi import Media, Operation, Parameter
 from assay.openapi.model import essence, is_json
@@ -17,6 +18,7 @@ from assay.openapi.operations import FORM, PLACEHOLDER
 
 _SEPARATORS = {"spaceDelimited": "%20", "pipeDelimited": "|", "tabDelimited": "%09"}
 _RESERVED = ":/?@!$'()*,;"
+_HEADER_SAFE = "".join(map(chr, range(32, 127)))  # Headers are not percent-encoded, where they can help it.
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def _form(value: Any, encoding: Mapping[str, Any]) -> str:
     parts: list[str] = []
     for name, item in value.items():
         rule = encoding.get(name, {})
-        as_json = isinstance(item, dict) and not rule.keys() & {"style", "explode"}
+        is_document = isinstance(item, dict) or is_json(str(rule.get("contentType", "")))
+        as_json = is_document and not rule.keys() & {"style", "explode"}
         style = str(rule.get("style", "form"))
         parts += pairs(
             name, _json(item) if as_json else item, style, bool(rule.get("explode", style == "form"))
@@ -88,27 +91,50 @@ def _form(value: Any, encoding: Mapping[str, Any]) -> str:
     return "&".join(parts)
 
 
-def _multipart(value: Any) -> tuple[str, bytes]:
+def _part(name: str, value: Any, rule: Mapping[str, Any]) -> bytes:
+    listed = [kind.strip() for kind in str(rule.get("contentType", "")).split(",") if kind.strip()]
+    usual = value.content_type if isinstance(value, File) else "application/json" * isinstance(value, dict)
+    fits = usual and any(fnmatch(usual, essence(kind)) for kind in listed)
+    kind = usual if fits else next((kind for kind in listed if "*" not in kind), usual)
+    lines = [f'Content-Disposition: form-data; name="{_escape(name, "[]")}"']
+    lines[0] += f'; filename="{_escape(value.name)}"' if isinstance(value, File) else ""
+    lines += ["Content-Type: " + _escape(kind, '/;=+ "')] if kind else []
+    lines += [f"{header}: {_escape(given, _HEADER_SAFE)}" for header, given in _part_headers(rule)]
+    content = _json(value).encode() if is_json(kind) and not isinstance(value, File) else _bytes(value)
+    return "\r\n".join([*lines, "", ""]).encode() + content + b"\r\n"
+
+
+def _part_headers(rule: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Those that are required, by their example or default."""
+    headers = rule["headers"] if isinstance(rule.get("headers"), dict) else {}
+    for name, header in headers.items():
+        is_needed = isinstance(header, dict) and header.get("required") and name.lower() != "content-type"
+        if is_needed and HEADER_NAME.fullmatch(name):
+            schema = header["schema"] if isinstance(header.get("schema"), dict) else {}
+            listed = schema["enum"] if isinstance(schema.get("enum"), list) else []
+            given = (header.get("example"), schema.get("example"), schema.get("default"), *listed, 1)
+            yield name, next(value for value in given if value is not None)
+
+
+def _multipart(value: Any, encoding: Mapping[str, Any]) -> tuple[str, bytes]:
     parts = []
     for name, item in value.items() if isinstance(value, dict) else [("file", value)]:
-        for one in item if isinstance(item, list) else [item]:
-            head = f'Content-Disposition: form-data; name="{_escape(name, "[]")}"'
-            if isinstance(one, File):
-                head += f'; filename="{_escape(one.name)}"\r\nContent-Type: {one.content_type}'
-            elif isinstance(one, dict):
-                head += "\r\nContent-Type: application/json"
-            parts.append(f"{head}\r\n\r\n".encode() + _bytes(one) + b"\r\n")
+        rule = encoding.get(name, {})
+        several = item if isinstance(item, list) else [item]
+        has_files = any(isinstance(one, File) for one in several)
+        if rule.keys() & {"style", "explode"} and not has_files:
+            style = str(rule.get("style", "form"))
+            fields = (
+                p.partition("=") for p in pairs(name, item, style, bool(rule.get("explode", style == "form")))
+            )
+            parts += [
+                _part(unquote(key), unquote(text, errors="surrogatepass"), {}) for key, _, text in fields
+            ]
+        else:
+            parts += [_part(name, one, rule) for one in several]
     boundary = hashlib.sha256(b"".join(parts)).hexdigest()[:32]
     content = b"".join(f"--{boundary}\r\n".encode() + part for part in parts) + f"--{boundary}--\r\n".encode()
     return f"multipart/form-data; boundary={boundary}", content
-
-
-def _xml(name: str, value: Any) -> str:
-    tag = re.sub(r"[^\w.-]", "_", name)
-    if isinstance(value, list):
-        return "".join(_xml(name, item) for item in value)
-    inner = "".join(_xml(*item) for item in value.items()) if isinstance(value, dict) else escape(text(value))
-    return f"<{tag}>{inner}</{tag}>"
 
 
 def _bytes(value: Any) -> bytes:
@@ -120,13 +146,13 @@ def encode_body(media: Media, value: Any) -> tuple[str, bytes]:
     if kind == FORM:
         return FORM, _form(value, media.encoding).encode()
     if kind.startswith("multipart/"):
-        return _multipart(value)
+        return _multipart(value, media.encoding)
     if isinstance(value, File):
         return value.content_type if "*" in kind else kind, value.content
     if "*" in kind or is_json(kind):
         return "application/json" if "*" in kind else media.type, _json(value).encode()
-    if kind.endswith("xml") and isinstance(value, dict):
-        return kind, _xml((media.schema and media.schema.name) or "request", value).encode()
+    if kind.endswith("xml") and isinstance(value, dict | list):
+        return kind, document(value, media.schema, text).encode(errors="surrogatepass")
     return media.type, _bytes(value)
 
 
@@ -167,7 +193,7 @@ def build_request(
         elif location == "cookie":
             cookies += pairs(name, value, "form", explode)
         elif location == "header" and HEADER_NAME.fullmatch(name):
-            headers[name] = ",".join(_items(value, explode, _RESERVED + '"=+ %&#[]{}<>')).strip()
+            headers[name] = ",".join(_items(value, explode, _HEADER_SAFE)).strip()
     if cookies:
         headers["Cookie"] = "; ".join(cookies)
     content = None

@@ -48,7 +48,7 @@ def parse_errors(exchange: Exchange) -> list[ErrorMessage]:
     """Reads the shapes of FastAPI, Django REST framework, Spring, RFC 9457, JSON:API and their like."""
     if exchange.has_json:
         return list(dict.fromkeys(islice(_walk(exchange.json, (), top=True), MAX_MESSAGES)))
-    text = exchange.content[:20_000].decode(errors="replace")
+    text = exchange.text[:20_000]
     if "html" in exchange.content_type:
         text = html.unescape(re.sub(r"(?is)<(style|script|head)\b.*?</\1>|<[^<>]*>", " ", text))
     return [ErrorMessage((), " ".join(text.split())[:MAX_TEXT])] if text.strip() else []

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from email.message import Message
+from functools import cached_property, lru_cache
 from typing import Any
 
 from assay.api.templates import Template
@@ -13,6 +15,19 @@ from assay.openapi import Operation
 
 MAX_JSON_DEPTH = 100
 MAX_KEPT_BYTES = 64 * 1024
+
+
+@lru_cache(maxsize=256)
+def charset_of(content_type: str) -> str | None:
+    """The text encoding that it names, unless that is UTF-8 or unknown."""
+    message = Message()
+    message["content-type"] = content_type
+    try:
+        codec = codecs.lookup(message.get_content_charset("utf-8"))
+        b"0".decode(codec.name, errors="replace")  # Some codecs are not for text.
+    except (LookupError, ValueError):
+        return None
+    return None if codec.name == "utf-8" else codec.name
 
 
 @dataclass(frozen=True)
@@ -67,6 +82,8 @@ class Exchange:
     started: float = 0.0  # seconds since the epoch
     seconds: float = 0.0
     identity: str = "user"  # whose credentials went with it: user, other or nobody
+    traceback: str | None = None  # of the exception behind a 5xx, if the application runs in this process
+    objections: Mapping[str, str | None] = field(default_factory=dict)  # by the user's checks that ran
     during_outage: bool = False  # the whole server was away, so this shows nothing of the operation
     unrecorded: bool = False  # the error is the recording's, not the server's
 
@@ -80,7 +97,7 @@ class Exchange:
 
     @property
     def text(self) -> str:
-        return self.content.decode(errors="replace")
+        return self.content.decode(charset_of(self.content_type) or "utf-8", errors="replace")
 
     def shrink(self) -> None:
         """Once judged, an exchange is kept only as evidence, and a run keeps many."""
@@ -90,7 +107,7 @@ class Exchange:
     @cached_property
     def _parsed(self) -> tuple[bool, Any]:
         try:
-            value = json.loads(self.content)
+            value = json.loads(self.text if charset_of(self.content_type) else self.content)
         except (ValueError, RecursionError):
             return False, None
         level = [value]

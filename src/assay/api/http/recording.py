@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, unquote_plus, urlencode, urlsplit
 
 from assay.api.http.decoding import Pairs, decode_body, decode_parameters
-from assay.api.http.exchange import Exchange, Request
+from assay.api.http.exchange import Exchange, Request, charset_of
 from assay.api.http.matching import Match, Router, segments_of
 from assay.errors import AssayError
 from assay.evidence.redactor import MIN_SECRET_LENGTH, mask, without_secrets
@@ -261,6 +261,10 @@ def _exchange(entry: _Entry, match: Match, request: Request, secrets: set[str]) 
     if content and (media_type := _get(recorded, "response.content.mimeType", str, "")):
         headers.setdefault("content-type", media_type)
     size = recorded.get("size")
+    if "base64" not in str(recorded.get("encoding")).lower() and (
+        charset := charset_of(headers.get("content-type", ""))
+    ):
+        content = content.decode().encode(charset, errors="replace")  # HAR holds text already decoded.
     # Some recorders write a body that they dropped as "", beside its true size.
     dropped = (
         size != 0 if recorded.get("text") is None else not content and isinstance(size, int) and size > 0
@@ -271,7 +275,9 @@ def _exchange(entry: _Entry, match: Match, request: Request, secrets: set[str]) 
     elif dropped and status not in (204, 304):
         error = "the recording does not hold the body"
     exchange = Exchange(match.operation, request, status, headers, content, error, entry.number)
-    exchange.unrecorded = error is not None
+    if not error and isinstance(size, int) and size > len(content) and not exchange.has_json:
+        exchange.error = "the recording holds only the beginning of the body" if content else None
+    exchange.unrecorded = exchange.error is not None
     with suppress(ValueError, TypeError, KeyError, OverflowError):  # No verdict rests on the times.
         exchange.started = datetime.fromisoformat(entry.data["startedDateTime"]).timestamp()
         exchange.seconds = max(entry.data["time"], 0) / 1000

@@ -33,12 +33,16 @@ class Workers:
     """
 
     def __init__(self, count: int = 1) -> None:
-        self.count = count
+        self.count, self.overlaps = count, True
         self.throttle = Throttle(count)
         self._turns = Turns()
         self._threads = 0
         self._alone = False
         self._failure: BaseException | None = None  # raised in every task that is still running
+
+    def serialise(self) -> None:
+        """From now on everything runs on the caller's thread, races too."""
+        self.count, self.overlaps = 1, False
 
     @property
     def crowded(self) -> bool:
@@ -56,6 +60,8 @@ class Workers:
 
     def together(self, *calls: Callable[[], T]) -> list[T]:
         """Run these so that their requests overlap, however many workers there are."""
+        if not self.overlaps:
+            return [call() for call in calls]
         results: dict[int, T] = {}
 
         def task(number: int) -> Task:

@@ -114,6 +114,18 @@ class NoServerError(Expectation):
 
 
 @dataclass(frozen=True)
+class PassesCheck(Expectation):
+    """The user's hook of this name raises no AssertionError."""
+
+    name: str
+
+    def judge(self, exchange: Exchange) -> Check:
+        if self.name not in exchange.objections:
+            return Check.undecided(f"it needs the hook `{self.name}`")
+        return _unless(exchange.objections[self.name])
+
+
+@dataclass(frozen=True)
 class ContentType(Expectation):
     universal = True
     types: Sequence[str]

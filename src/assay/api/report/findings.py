@@ -48,6 +48,7 @@ def _finding(cause: Cause, cases: Sequence[Suspect], transcriber: Transcriber) -
                 one.fault.node.line,
                 transcriber.curl(one.exchange),
                 aliases=list(map(finding_id, one.aliases)),
+                traceback=one.fault.exchange.traceback and mask(one.fault.exchange.traceback),
             )
             for one in cases
         ],

@@ -68,6 +68,7 @@ class Case:
     new: bool = True  # not in the baseline
     handler: Handler | None = None
     aliases: list[str] = field(default_factory=list)  # ids of the causes that were merged into this case
+    traceback: str | None = None  # if the application ran in this process
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class Result:
     line: int
     checks: list[str] = field(default_factory=list)  # that came to a verdict; it has passed only these
     not_run: dict[str, str] = field(default_factory=dict)  # those that apply and did not, each with why
+    supply: str | None = None  # lines of assay.toml that, filled in, would give what it lacks
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,11 @@ _EXPLANATIONS = {
         "The server hung, closed the connection or broke off its response.",
         "Look in the server's log for a crash, a deadlock or unbounded work.",
     ),
+    "custom": Explanation(
+        "Your own checks pass",
+        "A check in your file of hooks failed on a response.",
+        "The detail names the file and line of the assertion.",
+    ),
     "documented_status": Explanation(
         "Statuses are documented",
         "The server answered with a status that the operation does not list.",

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from assay.api.report.model import Case, Finding, Report, Result
 
 MAX_LISTED = 8
+MAX_SUPPLIES = 3
 MAX_CURL = 600
 
 Line = tuple[str, str]
@@ -37,6 +38,7 @@ def summary(report: Report, *, verbose: bool = False) -> Iterator[Line]:
                 yield from _in_full(finding, None) if verbose else _in_brief(finding)
             yield from _more(lesser, limit)
     yield from _unreached([result for result in report.operations if result.status == "unreached"], limit)
+    yield from _supplies(report, limit)
     yield from _withheld([result for result in report.operations if result.status == "withheld"], verbose)
     yield from _not_run(report.operations, limit)
     if report.leftovers:
@@ -78,6 +80,7 @@ def _in_full(finding: Finding, limit: int | None) -> Iterator[Line]:
 
 
 def handler_lines(case: Case) -> Iterator[str]:
+    yield from (case.traceback or "").splitlines()
     if handler := case.handler:
         yield f"Handled by {handler.function} at {handler.file}:{handler.line}"
         yield from (f"  {one.file}:{one.line}: {one.rule}: {one.message}" for one in handler.findings)
@@ -99,6 +102,18 @@ def _unreached(results: Sequence[Result], limit: int | None) -> Iterator[Line]:
         more = f" and {len(labels) - 1} more" if labels[1:] and limit else ""
         yield f"  {labels[0] if limit else ', '.join(labels)}{more}: {(reason or '')[: limit and 160]}", ""
     yield from _more(groups, limit)
+
+
+def _supplies(report: Report, limit: int | None) -> Iterator[Line]:
+    """Those that block the most come first. What is only blocked needs none."""
+    blocks = {cause.operation: len(cause.blocks) for cause in report.root_causes}
+    lacking = [result for result in report.operations if result.supply and not result.blocked_by]
+    lacking.sort(key=lambda result: -blocks.get(result.operation, 0))
+    if lacking:
+        yield "\nTo reach more, paste into assay.toml and fill in", "bold"
+    for result in lacking[: limit and MAX_SUPPLIES]:
+        yield from ((f"  {line}", "cyan") for line in (result.supply or "").splitlines())
+    yield from _more(lacking, limit and MAX_SUPPLIES)
 
 
 def _withheld(results: Sequence[Result], verbose: bool) -> Iterator[Line]:

@@ -1,0 +1,34 @@
+import tomllib
+
+import pytest
+
+from tests.small_servers import run, serving
+from tests.small_specs import operation, record, spec_of, text
+
+ORDER = record(coupon=text("From the\nnewsletter"), gift=text(), wrap={"type": "boolean"})
+SPEC = spec_of(
+    {"POST /redeem": operation(record(), body=ORDER), "GET /parcels/{number}": operation(record())}
+)
+
+
+def answer(request):
+    if request.method == "GET":
+        return (200, {}) if request.path == "/parcels/SECRET" else (404, {"message": "No such parcel"})
+    if request.field("gift") or request.field("wrap") is not None:
+        return 400, {"message": "Presents are switched off"}
+    if not request.field("coupon"):
+        return 400, {"coupon": ["This field is required."]}
+    return (200, {}) if request.field("coupon") == "SECRET" else (400, {"coupon": ["Expired."]})
+
+
+@pytest.mark.parametrize(
+    ("label", "reason"),
+    [("POST /redeem", "400 coupon: Expired."), ("GET /parcels/{number}", "404 No such parcel")],
+)
+def test_the_reason_is_the_honest_one_and_its_lines_reach_the_operation(label, reason):
+    with serving(answer) as server:
+        result = next(r for r in run(SPEC, server, disposable=True).operations if r.operation == label)
+        assert result.reason == reason
+        values = tomllib.loads(result.supply.replace('""', '"SECRET"'))["values"]
+        again = run(SPEC, server, disposable=True, values=values)
+    assert [r.operation for r in again.operations if r.reached] == [label]

@@ -1,0 +1,100 @@
+import json
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+import assay
+from tests.notes import OPERATIONS
+from tests.small_servers import bugs, command
+from tests.small_specs import document, operation, record, spec_of
+
+
+@pytest.fixture
+def project(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "apps", tmp_path, dirs_exist_ok=True)
+    operations = {label: one for label, one in OPERATIONS.items() if label != "GET /notes"}
+    (tmp_path / "spec.json").write_text(
+        json.dumps(document(operations | {"GET /ratio": operation(record())}))
+    )
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "app", ["fastapi_notes:app", "flask_notes:create_app()", "django_notes:wsgi", "django_notes:asgi"]
+)
+def test_an_application_is_tested_in_process_and_its_crash_has_a_traceback(project, app):
+    done = command("test", "--app", app, "--json", cwd=project)
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["summary"]["reached"], report["leftovers"]) == (1, 3, [])
+    (case,) = [
+        c for f in report["findings"] for c in f["cases"] if f["kind"] == "bug" and "ratio" in c["operation"]
+    ]
+    lines = case["traceback"].splitlines()
+    assert f'File "{app.partition(":")[0]}.py"' in lines[1] and lines[1].endswith("in ratio")
+    assert lines[-1] == "ZeroDivisionError: division by zero"
+
+
+def test_the_lifespan_ends_after_the_clean_up_and_a_report_replays_only_in_process(project):
+    done = command("test", "--app", "fastapi_notes:app", "--json", cwd=project)
+    assert (project / "stopped").read_text() == "0"
+    (project / "report.json").write_text(done.stdout)
+    assert "Still there" in command("replay", "report.json", "--app", "fastapi_notes:app", cwd=project).stdout
+    assert "Pass --app" in command("replay", "report.json", cwd=project).stderr
+
+
+FAILING_START = """
+from contextlib import asynccontextmanager
+from fastapi import FastAPI
+@asynccontextmanager
+async def lifespan(_):
+    raise OSError("no database")
+    yield
+app = FastAPI(lifespan=lifespan)
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "said"),
+    [
+        ("\nimport nowhere", "bad:app", "bad.py:2: ModuleNotFoundError: No module named 'nowhere'"),
+        ("def (", "bad:app", "bad.py:1: SyntaxError"),
+        ("raise SystemExit('no settings')", "bad:app", "bad.py:1: SystemExit: no settings"),
+        ("", "bad:app", "has no attribute 'app'"),
+        ("", "bad", "MODULE:NAME"),
+        ("app = 3", "bad:app", "not an ASGI or WSGI application"),
+        ("def make(): ...", "bad:make", "write `make()`"),
+        (FAILING_START, "bad:app", "did not start: bad.py:6: OSError: no database"),
+        ("def app(e, start): start('404 No', []); return []", "bad:app", "serves no spec"),
+    ],
+)
+def test_an_application_that_cannot_be_used_is_refused_with_its_cause(tmp_path, source, target, said):
+    (tmp_path / "bad.py").write_text(source)
+    done = command("test", "--app", target, cwd=tmp_path)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert said in " ".join(done.stderr.split())
+
+
+def hanging_wsgi(environ, start_response):
+    while environ["PATH_INFO"] == "/slow":
+        time.sleep(0.01)
+    start_response("200 OK", [("content-type", "application/json")])
+    return [b"{}"]
+
+
+async def hanging_asgi(scope, receive, send):
+    await receive()
+    if scope["path"] == "/slow":
+        await receive()
+    await send(
+        {"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"application/json")]}
+    )
+    await send({"type": "http.response.body", "body": b"{}"})
+
+
+@pytest.mark.parametrize("app", [hanging_wsgi, hanging_asgi])
+def test_a_handler_that_never_returns_is_a_finding(app):
+    spec = spec_of({"GET /quick": operation(record()), "GET /slow": operation(record())})
+    report = assay.run(assay.make_plan(spec), assay.Options(app=app, timeout=0.5, wait=0.01))
+    assert (bugs(report), report.reached) == ({("answers", "GET /slow")}, 1)

@@ -1,0 +1,127 @@
+import hashlib
+import json
+import textwrap
+
+import pytest
+
+from tests.notes import OPERATIONS, THEIRS, Notes
+from tests.small_servers import command, serving
+from tests.small_specs import document
+
+
+@pytest.fixture
+def hooked(tmp_path):
+    def run(source, answer, *more):
+        (tmp_path / "hooks.py").write_text(textwrap.dedent(source))
+        (tmp_path / "spec.json").write_text(json.dumps(document(OPERATIONS)))
+        with serving(answer) as server:
+            done = command(
+                "test", "spec.json", "--url", server.url, "--hooks", "hooks.py", "--json", *more, cwd=tmp_path
+            )
+        return done, json.loads(done.stdout or "{}"), server
+
+    return run
+
+
+def test_hooks_log_in_and_sign_every_request(hooked):
+    def admits(request):
+        digest = hashlib.sha256(request.target.encode() + request.content).hexdigest()
+        return (request.headers.get("x-signature"), request.headers.get("x-pass")) == (digest, "opensesame")
+
+    notes = Notes(admits)
+    source = """
+        import hashlib
+
+        def login(client):
+            print("logging in")
+            return {"X-Pass": client.post("/enter").json()["pass"]}
+
+        def sign(request):
+            target = "/" + request.url.split("/", 3)[3]
+            return {"X-Signature": hashlib.sha256(target.encode() + request.content).hexdigest()}
+    """
+    done, report, _ = hooked(
+        source, lambda r: (200, {"pass": "opensesame"}) if r.path == "/enter" else notes(r)
+    )
+    assert (done.returncode, report["summary"]["reached"], notes.notes) == (0, 4, THEIRS)
+    assert "opensesame" not in done.stdout
+
+
+def test_hooks_supply_a_value_and_change_a_request(hooked):
+    source = """
+        def value(wanted):
+            return 1 if (wanted.operation, wanted.name) == ("GET /notes/{id}", "id") else None
+
+        def change(request):
+            request.query["tenant"] = "blue"
+    """
+    _, report, server = hooked(
+        source, Notes(lambda request: request.query.get("tenant") == "blue"), "--disposable"
+    )
+    assert report["summary"]["reached"] == 4
+    assert "/notes/1?tenant=blue" in [request.target for request in server.seen if request.method == "GET"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def change(r):\n    if r.operation.startswith('DELETE'): r.path['id'] = 1",
+        "def value(w):\n    return 1 if w.operation.startswith('DELETE') else None",
+    ],
+)
+def test_what_a_hook_changes_still_passes_the_gate(hooked, source):
+    notes = Notes()
+    _, _, server = hooked(source, notes)
+    assert notes.notes["1"] == THEIRS["1"]
+    assert not [r for r in server.seen if r.method == "DELETE" and (r.path == "/notes/1" or r.query)]
+
+
+def test_a_check_that_fails_is_a_confirmed_bug(hooked):
+    source = """
+        def check_request_id(response):
+            assert response.operation != "GET /notes" or "x-request-id" in response.headers, "no request id"
+    """
+    done, report, _ = hooked(source, Notes())
+    (bug,) = [finding for finding in report["findings"] if finding["kind"] == "bug"]
+    assert (done.returncode, bug["check"], bug["confirmed"]) == (1, "custom", True)
+    assert (bug["operations"], bug["cases"][0]["detail"]) == (["GET /notes"], "hooks.py:3: no request id")
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "def change(r):\n    if r.operation.startswith('DELETE'): raise KeyError('boom')",
+        "def sign(r):\n    if r.method == 'DELETE': raise KeyError('boom')",
+        "def value(w):\n    if w.operation.startswith('DELETE'): raise KeyError('boom')",
+        "def check(r):\n    if r.operation.startswith('POST'): raise KeyError('boom')",
+        "def login(c):\n    raise KeyError('boom')",
+    ],
+)
+def test_a_hook_that_raises_ends_the_run_and_nothing_is_left(hooked, hook):
+    notes = Notes()
+    done, _, _ = hooked(hook, notes)
+    assert (done.returncode, notes.notes, "Traceback" in done.stderr) == (2, THEIRS, False)
+    assert "hooks.py:2: KeyError: 'boom'" in " ".join(done.stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("x = 1", "defines no hook"),
+        ("def values(w): ...\ndef sign(r): ...", "did you mean `value`"),
+        ("async def sign(r): ...", "not `async`"),
+        ("def sign(r): return 'abc'", "dict of header names"),
+        ("import nowhere", "hooks.py:1: ModuleNotFoundError"),
+    ],
+)
+def test_a_file_of_hooks_that_cannot_be_used_is_refused(hooked, source, said):
+    done, _, server = hooked(source, Notes())
+    assert (done.returncode, server.seen) == (2, [])
+    assert said in " ".join(done.stderr.split())
+
+
+@pytest.mark.parametrize("line", ['hooks = "hooks.py"', 'app = "main:app"', "insecure = true"])
+def test_a_configuration_file_cannot_run_code_or_switch_checks_off(tmp_path, line):
+    (tmp_path / "assay.toml").write_text(line)
+    done = command("test", "spec.json", "--url", "http://127.0.0.1:1", cwd=tmp_path)
+    assert (done.returncode, "cannot be set in a file" in done.stderr) == (2, True)
