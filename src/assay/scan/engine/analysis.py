@@ -44,6 +44,7 @@ class Analysis:
         hits: dict[object, Hit] = {}
         routes: list[Route] = []
         writes: list[Write] = []
+        refuted: set[str] = set()
         problems: list[tuple[str, bool]] = []
         active: list[str] = []
         for name, work in self._entries(module, only):
@@ -60,12 +61,14 @@ class Analysis:
                     (f"input was not followed through all that {name} calls: there is too much", False)
                 )
             if any(
-                summary.hits or summary.routes or summary.writes or summary.cut_short for summary in summaries
+                summary.hits or summary.routes or summary.writes or summary.refuted or summary.cut_short
+                for summary in summaries
             ):
                 active.append(name)
             for summary in summaries:
                 routes += summary.routes
                 writes += summary.writes
+                refuted |= summary.refuted
                 for hit in summary.hits:
                     hits[hit.key] = hits[hit.key].merged(hit) if hit.key in hits else hit
         # These hold positions, which any edit to the file may move.
@@ -83,6 +86,7 @@ class Analysis:
             sorted(memo.all_reads()),
             active,
             list(dict.fromkeys(writes)),
+            sorted(refuted),
         )
 
     def _entries(
@@ -141,4 +145,5 @@ def _summary(run: Run, result: Value, frame: Frame) -> Summary:
         closures,
         run.cut_short,
         run.writes,
+        run.refuted,
     )

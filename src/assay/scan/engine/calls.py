@@ -9,7 +9,7 @@ from assay.scan.engine import containers, guards, kinds, storing
 from assay.scan.engine.frames import Frame, State
 from assay.scan.engine.names import LocalClass
 from assay.scan.engine.program import Class, Function
-from assay.scan.engine.results import StepKind
+from assay.scan.engine.results import StepKind, no_caller
 from assay.scan.engine.sites import Site
 from assay.scan.engine.summaries import Summary
 from assay.scan.engine.traits import Generator, Guessed
@@ -34,11 +34,12 @@ from assay.scan.engine.values import (
 from assay.scan.syntax import nodes as n
 
 MAX_STACK = 16
-MAX_STACK_BY_GUESSES = (MAX_STACK, 8, 2)  # What only may be input is not followed as far as what is.
+MAX_STACK_BY_GUESSES = (MAX_STACK, 8, 5, 2)  # What only may be input is not followed as far as what is.
 MAX_STACK_FROM_UNSEEN_CALLER = 3
 MAX_WRAPPER_BYTES = 1500
 MAX_FOLLOWED = 1500  # calls with input, from one entry
 
+CHECK = vocabulary.pattern("check")
 LOOKUP = vocabulary.pattern("lookup")
 
 
@@ -87,6 +88,8 @@ def guessed_call(frame: Frame, site: Site) -> Site:
 
 def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
     function, run = callee.function, frame.run
+    if function.quotes_a_value_in_sql:
+        run.refuted.add(no_caller(function.module.path, function.name))
     if _is_idle(frame, callee, site):
         return Outcome(UNKNOWN, {}, {})
     is_plain = not callee.scope and not _carries_input(callee, site)
@@ -108,12 +111,21 @@ def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
     for name, value in outcome.changed.items():
         if written := slots.get(name):
             storing.write_back(frame, written, value)
-    result = outcome.result
-    # It gives something else than its input, as a lookup does, and perhaps only if it accepts that input.
-    is_lookup = result.text == ANYTHING and not (result.deep or result.proves or is_plain)
-    if is_lookup and (proof := frame.tested(site.values(), site.node, function.node.name)):
-        return outcome._replace(result=result.but(proves=proof))
-    return outcome
+    return outcome if is_plain else _as_test(frame, function, site, outcome)
+
+
+def _as_test(frame: Frame, function: Function, site: Site, outcome: Outcome) -> Outcome:
+    """What the interpreter made of a function may be less than the function checks."""
+    result, name = outcome.result, function.node.name
+    # A lookup gives something else than its input, and perhaps only if it accepts that input.
+    is_lookup = result.text == ANYTHING and not (result.deep or result.proves)
+    is_validator = not result.deep and CHECK.search(name)
+    if not ((is_lookup or is_validator) and (proof := frame.tested(site.values(), site.node, name))):
+        return outcome
+    if result.const is None:  # It can only raise.
+        return outcome._replace(facts=both(outcome.facts, proof[0]))
+    true, false = result.proves or ({}, {})
+    return outcome._replace(result=result.but(proves=(both(true, proof[0]), both(false, proof[1]))))
 
 
 def _unfollowed(frame: Frame, function: Function, site: Site) -> Outcome:

@@ -3,26 +3,36 @@
 from collections.abc import Callable, Iterable
 
 from assay.scan.engine import kinds
-from assay.scan.engine.results import Hit, Route, StepKind, Write
+from assay.scan.engine.results import Hit, Route, StepKind, Write, no_caller
+
+MAX_GUESSES = 2  # in a flow of medium confidence
 
 
 def graded(guesses: int, kind: int) -> str:
-    """Where input would be run, a reviewer wants to see even a flow with two unseen steps."""
-    return "high" if not guesses else "medium" if guesses <= (2 if kind & kinds.RUNS else 1) else "low"
+    """Where input would be run, a reviewer wants to see even a less likely flow."""
+    return "high" if not guesses else "medium" if guesses <= MAX_GUESSES + bool(kind & kinds.RUNS) else "low"
 
 
 def settled(
-    hits: Iterable[Hit], routes: Iterable[Route], writes: Iterable[Write], kind_of: Callable[[str], int]
+    hits: Iterable[Hit],
+    routes: Iterable[Route],
+    writes: Iterable[Write],
+    refuted: Iterable[str],
+    kind_of: Callable[[str], int],
 ) -> list[Hit]:
     """One hit for each sink."""
-    routed = {f"{route.handler.path}::{route.handler.name}" for route in routes if route.handler}
+    called = set(refuted)
+    routed = {no_caller(route.handler.path, route.handler.name) for route in routes if route.handler}
     by_field: dict[str, list[Write]] = {}
     for write in writes:
         by_field.setdefault(write.field, []).append(write)
     merged: dict[object, Hit] = {}
     for hit in hits:
-        if hit.premise in routed:  # Its route says what it is given, and was followed.
+        if hit.premise in routed:  # It was followed with what its route gives it.
             continue
+        if hit.premise in called:
+            message = f"A value made at run time {hit.steps[-1].note}."
+            hit = hit._replace(confidence="low", message=message, steps=())
         if hit.steps and hit.steps[0].kind == StepKind.STORED_SOURCE:
             hit = _from_storage(hit, by_field.get(hit.premise, []), kind_of(hit.rule))
         merged[hit.identity] = merged[hit.identity].merged(hit) if hit.identity in merged else hit
@@ -34,12 +44,12 @@ def _from_storage(hit: Hit, writes: list[Write], kind: int) -> Hit:
     is_suspect = bool(kind & (kinds.RUNS | kinds.XSS))
     harmful = [write for write in writes if not write.harmless & kind]
     if not harmful:
-        return hit if is_suspect and not writes else hit._replace(confidence="low")
+        return hit if is_suspect and not writes and hit.guesses == 1 else hit._replace(confidence="low")
     write = min(harmful, key=lambda write: (write.guesses, len(write.steps), write.steps))
     guesses = hit.guesses + write.guesses - is_suspect
     first = write.steps[0].note
     return hit._replace(
-        confidence="low" if hit.confidence == "low" and hit.guesses < 2 else graded(guesses, kind),
+        confidence=graded(guesses, kind) if hit.confidence == graded(hit.guesses, kind) else hit.confidence,
         message=f"{first[0].upper()}{first[1:]} and is stored. {hit.message}",
         steps=write.steps + hit.steps,
         guesses=guesses,

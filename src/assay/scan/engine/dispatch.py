@@ -28,7 +28,6 @@ MAX_NAMESAKES = 3
 MAX_STACK_BY_NAME = 5
 MAX_STACK_BY_FAMILY = 2
 
-_CHECKS = vocabulary.pattern("check")
 _PLUGIN_METHODS = vocabulary.words("plugin_methods")
 _READS = vocabulary.words("reading_methods")
 _COMMON_METHODS = vocabulary.words("common_methods").union(*map(dir, (str, list, dict, set, bytes)))
@@ -136,6 +135,8 @@ def _container_method(frame: Frame, site: Site, receiver: Value) -> Value | None
     if changed and site.receiver_node:
         storing.write_back(frame, site.receiver_node, changed)
     key = site.get(0)
+    if key and key.taints and site.method == "get" and len(site.values()) == 1 and not receiver.deep:
+        result = result.but(proves=(ruling_out(key, kinds.INPUT), {}))  # As `key in table` does.
     if key and isinstance(receiver.trait, Proxy):
         return receiver.trait.keyed(frame, key, result, site.node)
     return result
@@ -168,7 +169,7 @@ def _as_test(frame: Frame, site: Site, result: Value) -> Value:
     name = n.last_name(site.node)
     if not (proof := frame.tested(site.values(), site.node, name)):
         return result
-    if _CHECKS.search(name):
+    if calls.CHECK.search(name):
         frame.learn(proof[0])
     return result.but(proves=proof)
 
@@ -192,14 +193,13 @@ def _candidates(frame: Frame, site: Site) -> list[Callee]:
     if receiver:
         # A guess at the method is not piled on other guesses, far from where they began.
         limit = MAX_STACK_BY_NAME if calls.fewest_guesses(site.values()) == 0 else 2
+        depth = sum(not caller.scope for caller in frame.run.stack)  # A decorator's wrapper does not count.
         is_common = site.method in _COMMON_METHODS
-        if (is_common and site.method not in _PLUGIN_METHODS) or receiver.cls or len(frame.run.stack) > limit:
+        if (is_common and site.method not in _PLUGIN_METHODS) or receiver.cls or depth > limit:
             return []
         found = frame.names.methods(site.method, frame.module.path)
         if is_common or len(found) > MAX_NAMESAKES:
-            found = (
-                found if len(frame.run.stack) <= MAX_STACK_BY_FAMILY and _is_a_family(frame, found) else []
-            )
+            found = found if depth <= MAX_STACK_BY_FAMILY and _is_a_family(frame, found) else []
         return [
             Callee(method, () if "staticmethod" in method.decorators else (Value(cls=method.owner),))
             for method in found

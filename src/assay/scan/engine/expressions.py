@@ -93,6 +93,8 @@ def subscript(frame: Frame, node: n.Subscript) -> Value:
     for read in frame.hooks.item.find(key.text) if key.text in frame.hooks.item.by_last else ():
         if found := read(frame, holder):
             return found
+    if key.taints and not (holder.deep or holder.kind):  # A table may raise for a key that it lacks.
+        frame.learn((frame.tested([key], node, f"{n.last_name(node.base)}[...]") or ({}, {}))[0])
     if holder is UNKNOWN:
         return UNKNOWN
     if holder.string is not None:

@@ -41,6 +41,7 @@ class Run:
         self.context = context
         self.hits: dict[tuple[str, Place, str], Hit] = {}
         self.writes: list[Write] = []
+        self.refuted: set[str] = set()
         self.raised: list[Value] = []  # exceptions that hold input, and have not been caught
         self.routes: list[Route] = []
         self.closures: dict[int, Callee] = {}  # defined in the entry, and entries in their turn
@@ -168,19 +169,19 @@ class Frame(Scope):
         step = self.step(node, kind, note)
         return value.mapped(lambda taint: taint.after(step))
 
-    def guessing(self, value: Value, node: n.Node, note: str) -> Value:
+    def guessing(self, value: Value, node: n.Node, note: str, *, unlikely: bool = False) -> Value:
         """The input goes on only if something that was not seen lets it."""
         if not value.deep:
             return value
         step = self.step(node, StepKind.GUESS, note)
-        return value.mapped(lambda taint: taint.guessing(step))
+        return value.mapped(lambda taint: taint.guessing(step, 1 + unlikely))
 
     def tested(self, values: Iterable[Value], node: n.Node, name: str) -> Proof | None:
         """What is known after a test of these values that was not understood."""
         keys = [taint.key for value in values for taint in value.taints if taint.key]
         if not keys:
             return None
-        step = self.step(node, StepKind.GUESS, f"is checked by `{name}`, which was not understood")
+        step = self.step(node, StepKind.GUESS, f"is checked by `{name}`, in a way that was not understood")
         self.run.tests.update(dict.fromkeys(keys, step))
         return dict.fromkeys(keys, kinds.PASSED_TEST), dict.fromkeys(keys, kinds.FAILED_TEST)
 

@@ -77,7 +77,7 @@ def compare(sign: str, left: Value, right: Value) -> Value:
     if isinstance(left.trait, Segment) and ".." in (v.const for v in (right, *right.members())):
         known = ruling_out(left.trait.of.whole, LACKS[".."])
         if not left.trait.of.rooted:
-            known = both(known, ruling_out(left, kinds.PATH))
+            known = both(known, ruling_out(left, kinds.PATH | LACKS[".."]))
         return test({}, known if sign in ("==", "in") else {})
     if sign == "==":
         return test(both(_equal(left, right), _equal(right, left)))
@@ -162,6 +162,9 @@ def _starts_with(value: Value, prefixes: list[str]) -> Value:
         "-": kinds.ARGUMENT,
     }
     false = ruling_out(value, sum(absent.get(prefix, 0) for prefix in set(prefixes)))
+    if "//" in prefixes:
+        flipped = (taint.key for taint in value.taints if taint.safe & kinds.BACKSLASH_AS_SLASH)
+        false = both(false, dict.fromkeys(flipped, kinds.NO_BACKSLASH_HOST))
     if {"..", "../"} & set(prefixes):  # A normalised path has its `..` at the start, or nowhere.
         false = both(false, {t.key: LACKS[".."] for t in value.taints if t.safe & kinds.NORMALIZED})
     also_true, also_false = value.trait.when_starting(prefixes) if value.trait else ({}, {})

@@ -57,7 +57,7 @@ def _of_foreign(frame: Frame, base: Value, name: str, node: n.Node) -> Value:
         found = part(base.taints, f".{name}")
         if base.taints[0].safe & _OPAQUE == kinds.OPAQUE and name not in _CONTENTS:
             inside = Value(found.cleared(kinds.INSIDE_OPAQUE))
-            return frame.guessing(inside, node, f"may be in `{name}` of what came back")
+            return frame.guessing(inside, node, f"may be in `{name}` of what came back", unlikely=True)
         return found
     return frame.names.foreign(f"{base.name}.{name}") if base.name else UNKNOWN
 

@@ -271,7 +271,7 @@ class Names:
         return self._nearest([entry for entry in self.program.methods.get(name, ()) if entry != own], near)
 
     def calls_of(self, name: str) -> int:
-        """How often a function of this name is called outside tests: never, once, or more."""
+        """How often a name is called outside tests: never, once or more. Or see `Outline.mentions`."""
         self.memory.read("", f"call {name}")
         return self.program.calls.get(name, 0)
 

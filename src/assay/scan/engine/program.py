@@ -17,6 +17,7 @@ from assay.scan.syntax.parser import parseable
 from assay.scan.syntax.source import Source
 from assay.scan.syntax.statements import lower
 
+_QUOTED_IN_SQL = re.compile(rb"""(?is)\b(where|values|set)\b.{0,400}?'%?(\{|%s|" *\+)""")
 _TEST = re.compile(r"(^|/)(tests?|testing)/|(^|/)(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$")
 
 
@@ -94,6 +95,11 @@ class Function:
         """Their last names. They are read from the text, so that a function need not be lowered for it."""
         header = self.text.partition(b"def ")[0]
         return frozenset(name.decode() for name in re.findall(rb"@(?:\w+\.)*(\w+)", header))
+
+    @cached_property
+    def quotes_a_value_in_sql(self) -> bool:
+        """That is wrong unless every caller is known to pass something harmless."""
+        return b"execute" in self.text and _QUOTED_IN_SQL.search(self.text) is not None
 
     @cached_property
     def returns(self) -> bool:
@@ -191,7 +197,7 @@ class Program:
         found = Counter[str]()
         for path, outline in self.outlines.items():
             if not _TEST.search(self.inside[path]):
-                found.update(outline["calls"].split())
+                found.update([*outline["calls"].split(), *outline["mentions"]])
         return found
 
     @cached_property

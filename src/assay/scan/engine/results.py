@@ -49,6 +49,11 @@ def steps_from_json(rows: list[Any]) -> tuple[Step, ...]:
     return tuple(Step._make((*row[:5], StepKind(row[5]), *row[6:])) for row in rows)
 
 
+def no_caller(path: str, function: str) -> str:
+    """The premise that neither a route nor a call leads to a function."""
+    return f"{path}::{function}"
+
+
 class Hit(NamedTuple):
     rule: str
     place: Place
@@ -67,7 +72,7 @@ class Hit(NamedTuple):
         """What the flow rests on that only the whole program can show."""
         first = self.steps[0] if self.steps else None
         if first and first.kind == StepKind.ASSUMED_SOURCE:
-            return f"{first.path}::{first.function}"
+            return no_caller(first.path, first.function)
         return first.callee if first and first.kind == StepKind.STORED_SOURCE else ""
 
     @property
@@ -136,3 +141,4 @@ class Unit(NamedTuple):
     reads: list[str]
     active: list[str]  # the entries that came to anything
     writes: list[Write]
+    refuted: list[str]  # premises that do not hold, since a call of that function was seen

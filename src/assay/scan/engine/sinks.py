@@ -13,6 +13,7 @@ from assay.scan.syntax import nodes as n
 
 RECEIVER = -1
 EVERY = -2
+MAX_HELPERS = 2  # between the function that builds a string and the call that runs it
 _BUILT = kinds.RUNS | kinds.XPATH | kinds.LDAP
 _MAYBE = "whether this call does harm depends on something that was not seen"
 
@@ -56,6 +57,7 @@ def reach(
     callee: str = "",
     *,
     doubt: str = "",
+    unlikely: bool = False,
 ) -> list[Taint]:
     """Reports the input in a value that is not harmless to this rule, and gives it."""
     # To use the very path or address that its caller gives is a library's job.
@@ -65,18 +67,22 @@ def reach(
         return live
     best = min((_after_tests(frame, taint) for taint in live), key=lambda taint: taint.guesses)
     trail = (*steps(best.trail), frame.step(node, StepKind.SINK, f"reaches {rule.danger}"))
+    if rule.kind == kinds.PATH and best.safe & kinds.ONE_SEGMENT:
+        doubt = doubt or "the route lets no `/` into it, so it climbs only as `..` or on Windows"
     guessed = [f"it {step.note}" for step in trail if step.kind == StepKind.GUESS]
     message = f"{trail[0].note[0].upper()}{trail[0].note[1:]} and reaches {rule.danger}."
     if doubts := list(dict.fromkeys(filter(None, (*guessed, doubt)))):
         message += f" Not certain: {'; '.join(doubts)}."
     in_tests = frame.module.is_test or frame.names.program.module(trail[0].path).is_test
-    guesses = best.guesses + bool(doubt)
+    guesses = best.guesses + bool(doubt) + unlikely
     is_far_fetched = best.safe & kinds.UNSEEN_CALLER and guesses > 1
     grade = "low" if in_tests or is_far_fetched else confidence.graded(guesses, rule.kind)
     holes = tuple(sorted({taint.hole for taint in live if taint.hole}))
     where = frame.place(node), frame.definition, grade, message, frame.place(operand)
     hit = Hit(rule.id, *where, trail, holes, callee, frame.callers(), guesses)
-    frame.run.add(_at_its_builder(frame, hit) if rule.kind & _BUILT else hit)
+    frame.run.add(
+        _at_its_builder(frame, hit) if rule.kind & _BUILT and value.text.strip(ANYTHING + PLAIN) else hit
+    )
     return live
 
 
@@ -84,7 +90,7 @@ def _at_its_builder(frame: Frame, hit: Hit) -> Hit:
     """Where callers build strings for a shared helper, the fix belongs in each of them."""
     joins = [at for at, step in enumerate(hit.steps) if step.kind == StepKind.JOINS_STRING]
     calls = {step[:3] for step in hit.steps[joins[-1] :] if step.kind == StepKind.CALL} if joins else ()
-    for caller, helper in pairwise(frame.run.stack):
+    for caller, helper in pairwise(frame.run.stack[-MAX_HELPERS - 1 :]):
         if helper.function and helper.called_from and helper.called_from in calls:
             if (
                 frame.names.calls_of(helper.function.node.name) < 2
@@ -168,7 +174,7 @@ def _judge(
         return
     if sink.runs_as_given and is_as_given(value):
         return
-    live = reach(frame, rule, value, site.node, operand, site.name, doubt=doubt)
+    live = reach(frame, rule, value, site.node, operand, site.name, doubt=doubt, unlikely=sink.probe)
     keys = {taint.key for taint in live}
     if live and sink.probe:
         frame.run.probes[rule.id, frame.place(site.node)] = keys

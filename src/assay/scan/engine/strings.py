@@ -181,16 +181,19 @@ def _format(frame: Frame, site: Site, template: Value) -> Value:
 
 
 def _join(frame: Frame, separator: Value, members: Value, node: n.Node | None) -> Value:
-    if members.kind not in ("list", "tuple") or members.rest or members.taints or not members.items:
+    if members.kind not in ("list", "tuple") or members.taints or not members.items:
         each = element(members)
         return Value(
             united(separator.deep, each.deep), text=each.text + (ANYTHING if ANYTHING in each.text else PLAIN)
         )
-    written = node.items if isinstance(node, n.Sequence) and len(node.items) == len(members.items) else None
+    written = (
+        node.items if isinstance(node, n.Sequence) and len(node.items) == len(members.members()) else None
+    )
     pieces: list[Piece] = []
-    for position, member in enumerate(members.items.values()):
+    for position, member in enumerate(members.members()):
         pieces += [(separator, None), (member, written[position] if written else None)]
-    return concatenate(frame, pieces[1:])
+    joined = concatenate(frame, pieces[1:])
+    return Value(joined.taints, text=joined.text + PLAIN) if members.rest else joined
 
 
 def _replace(frame: Frame, receiver: Value, site: Site) -> Value:
@@ -213,7 +216,7 @@ def _replace(frame: Frame, receiver: Value, site: Site) -> Value:
         doubled = old in "'\"" and new.string == old * 2
         # Removing `..` in one pass leaves none, but removing `../` can make one.
         if doubled or not set(old) & set(new.string):
-            gained = LACKS.get(old, 0)
+            gained = LACKS.get(old, 0) | kinds.BACKSLASH_AS_SLASH * ((old, new.string) == ("\\", "/"))
     own = receiver.cleared(gained)
     text = (
         receiver.text.replace(old, new.text)

@@ -17,3 +17,4 @@ class Summary(NamedTuple):
     closures: list[Callee]
     cut_short: bool
     writes: list[Write]
+    refuted: set[str]

@@ -39,10 +39,10 @@ class Taint(NamedTuple):
     safe: int
     trail: Trail
     hole: Place | None = None  # where it last joined a string
-    guesses: int = 0  # how many of its steps were not seen
+    guesses: int = 0  # how many of its steps were not seen; an unlikely one counts twice
 
-    def guessing(self, step: Step) -> Taint:
-        return Taint(self.key, self.safe, (step, self.trail), self.hole, self.guesses + 1)
+    def guessing(self, step: Step, weight: int = 1) -> Taint:
+        return Taint(self.key, self.safe, (step, self.trail), self.hole, self.guesses + weight)
 
     def forgetting(self, mask: int) -> Taint:
         return Taint(self.key, self.safe & ~mask, self.trail, self.hole, self.guesses)
@@ -104,7 +104,7 @@ class Trait:
 
 @dataclass(frozen=True)
 class Constants(Trait):
-    """The string may be any of these."""
+    """The string may be any of these. It is surely one of them if its shape is `PLAIN`."""
 
     options: tuple[str, ...]
 
@@ -339,11 +339,11 @@ def _joined_trait(a: Value, b: Value) -> Trait | None:
         classes = tuple(dict.fromkeys((*a.classes, *b.classes)))
         if len(classes) > 1:
             return Classes(classes[:MAX_TARGETS])
-    if (left := a.strings) and (right := b.strings):
-        return Constants(tuple(dict.fromkeys(left + right))[:MAX_TARGETS])
-    if a.trait and b.trait:
-        return b.trait if isinstance(a.trait, Constants) else a.trait.joined(b.trait)
-    return a.trait or b.trait
+    left, right = (None if isinstance(trait, Constants) else trait for trait in (a.trait, b.trait))
+    if left or right:
+        return left.joined(right) if left and right else left or right
+    options = a.strings + b.strings
+    return Constants(tuple(dict.fromkeys(options))[:MAX_TARGETS]) if options else None
 
 
 def join_all(values: Iterable[Value]) -> Value:

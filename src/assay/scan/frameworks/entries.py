@@ -24,18 +24,18 @@ from assay.scan.frameworks.known import (
 from assay.scan.frameworks.parameters import Role
 from assay.scan.frameworks.routers import Decoration
 from assay.scan.libraries import data
+from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
 
+_ACCESSORS = tuple(vocabulary.words("accessor_prefixes"))
+_KEEPS = re.compile(rb"\] *= *\(?(f|fn|func|function|handler|callback|cls)\b|\.append\(")
 _TOOLING = vocabulary.pattern("tooling")
 _INTERNAL = vocabulary.words("decorators_of_internal_functions")
 _CALLERS_OWN = kinds.WHOLE | kinds.SESSION
-# Of all the harm that input can do, this is what a helper's author cannot leave to its callers.
-_UNSEEN_CALLERS = (
-    kinds.INPUT & ~(kinds.RUNS | kinds.PATH | kinds.XXE | kinds.XPATH | kinds.LDAP)
-    | kinds.WHOLE
-    | kinds.UNSEEN_CALLER
-)
+# A helper's author cannot leave it to the callers to make a query or a command safe.
+_IN_ANY_HELPER = kinds.SQL | kinds.COMMAND | kinds.CODE | kinds.TEMPLATE | kinds.XPATH | kinds.LDAP
+_NEAR_A_SERVER = _IN_ANY_HELPER | kinds.DESERIALIZATION | kinds.PATH | kinds.XXE
 _PARSING_DECORATORS = data.listed_in(DATA, "parsing_decorators")
 _CLOSED_FIELD = re.compile(r"""["'](\w+)["']: *[\w.]*\b(?:Int|Integer|Float|Bool|Boolean|UUID|Date)\(""")
 _PRIVATE = re.compile(r"(^|[./])_(?!_(init|call|new|[gs]etitem|delitem|getattr)__)")
@@ -93,7 +93,7 @@ def _conventions_for(name: str) -> list[Convention]:
 @hooks.entry
 def _enter(frame: Frame, callee: Callee) -> None:
     role = _role(frame, callee)
-    frame.run.serves = bool(role.origin) and role.harmless != _UNSEEN_CALLERS
+    frame.run.serves = bool(role.origin) and not role.harmless & kinds.UNSEEN_CALLER
     parameters.supply(frame, callee, role)
     function = callee.function
     is_verb = function.node.name.lower().removeprefix("do_") in VERBS
@@ -114,13 +114,7 @@ def _role(frame: Frame, callee: Callee) -> Role:
         return Role("the request", every=True, typed=True)
     if frame.names.library_code and _is_public(callee):
         return Role("the caller", every=True, typed=True, harmless=_CALLERS_OWN)
-    if _is_uncalled(frame, callee):
-        if function.node.parameters[0].name == "request" and function.module.is_web:
-            return Role("a URL that was not seen", every=True, assumed=True)
-        return Role(
-            "a caller that was not seen", every=True, typed=True, assumed=True, harmless=_UNSEEN_CALLERS
-        )
-    return Role()
+    return _for_unseen_callers(frame, function) if _is_uncalled(frame, callee) else Role()
 
 
 def _is_uncalled(frame: Frame, callee: Callee) -> bool:
@@ -129,10 +123,39 @@ def _is_uncalled(frame: Frame, callee: Callee) -> bool:
     name = function.node.name
     if callee.scope or name.startswith("__") or not entries.own_parameters(callee):
         return False
-    if function.module.is_test or function.decorators & _INTERNAL or _TOOLING.search(function.module.inside):
+    is_internal = function.decorators & _INTERNAL and not _is_registered(frame, function)
+    if function.module.is_test or is_internal or _TOOLING.search(function.module.inside):
         return False
     names.memory.read("", "serves")
-    return names.program.serves and not names.calls_of(name)
+    # A method that is called on an unknown object is not visibly called either.
+    is_worth_asking = function.owner and function.quotes_a_value_in_sql
+    return names.program.serves and bool(is_worth_asking or not names.calls_of(name))
+
+
+def _for_unseen_callers(frame: Frame, function: Function) -> Role:
+    """The more there is to show that a dispatcher calls it, the more harm counts."""
+    name, is_web, mentioned = function.node.name, function.module.is_web, frame.names.calls_of
+    if is_web and function.node.parameters[0].name == "request":
+        return Role("a URL that was not seen", every=True, assumed=True)
+    role = Role("a caller that was not seen", every=True, typed=True, assumed=True)
+    if function.quotes_a_value_in_sql and (mentioned(name) or mentioned(f"&{name}")):
+        return role._replace(harmless=kinds.INPUT & ~kinds.SQL | kinds.WHOLE | kinds.UNSEEN_CALLER)
+    is_in_a_table = mentioned(f":{name}") or _is_registered(frame, function)
+    if (mentioned(f"{name.partition('_')[0]}_*") and not name.startswith(_ACCESSORS)) or (
+        is_in_a_table and is_web
+    ):
+        return role._replace(harmless=kinds.INPUT & ~(_NEAR_A_SERVER | kinds.SSRF))
+    if not is_in_a_table and (name.startswith("_") or mentioned(f"&{name}")):
+        return Role()
+    harmful = _NEAR_A_SERVER if is_web or is_in_a_table else _IN_ANY_HELPER
+    return role._replace(harmless=kinds.INPUT & ~harmful | kinds.WHOLE | kinds.UNSEEN_CALLER)
+
+
+def _is_registered(frame: Frame, function: Function) -> bool:
+    """By a decorator of the project's own that keeps what it decorates."""
+    written = (node.callee if isinstance(node, n.Call) else node for node in function.node.decorators)
+    targets = (target for node in written for target in frame.evaluate(node).targets)
+    return any(isinstance(target, Callee) and _KEEPS.search(target.function.text) for target in targets)
 
 
 def _is_public(callee: Callee) -> bool:

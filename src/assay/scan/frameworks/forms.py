@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from assay.scan import vocabulary
 from assay.scan.engine import annotations, calls, containers, dispatch, kinds, regexes
 from assay.scan.engine.frames import Frame, Proxy, Run
 from assay.scan.engine.hooks import Hooks
@@ -26,6 +27,7 @@ from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
 
+_HAS_VALIDATORS = vocabulary.pattern("restricting_validator")
 _NOT_FIELDS = data.listed_in(DATA, "form_attributes_without_input")
 
 
@@ -38,7 +40,12 @@ class Bound(Proxy):
     """A form or a serializer that holds a request's data, whether or not its class is known."""
 
     def read(self, frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
-        return UNKNOWN if name in _NOT_FIELDS else None
+        if name in _NOT_FIELDS:
+            return UNKNOWN
+        if base.cls or name not in ("cleaned_data", "validated_data"):
+            return None
+        checked = Value(part(base.taints, f".{name}").cleared(kinds.SESSION), kind="dict")
+        return frame.guessing(checked, node, "is checked by a form whose class was not seen")
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ def constraint(*declarations: Value) -> int:
     return next((regexes.proved_by(pattern, "search") for pattern in stated), 0)
 
 
-def field(frame: Frame, cls: Class, name: str, value: Value) -> Value:
+def field(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
     """Input that was read from a model, a form or a serializer, with what its declaration rules out."""
     if not (found := frame.names.annotation(cls, name)):
         return value
@@ -72,7 +79,9 @@ def field(frame: Frame, cls: Class, name: str, value: Value) -> Value:
     declared = annotations.instance(scope, statement.annotation)
     default = scope.evaluate(statement.value) if statement.value else UNKNOWN
     closed = declared.text == PLAIN or n.last_name(statement.value) in frame.hooks.closed_types
-    mask = kinds.INPUT if closed else constraint(declared, default, *declared.members())
+    mask = kinds.INPUT if closed else constraint(declared, default, *declared.members()) | kinds.SESSION
+    if not closed and _HAS_VALIDATORS.search(module.source.text(statement.start, statement.end)):
+        value = frame.guessing(value, node, f"is checked by the validators of `{name}`")
     return value.mapped(lambda taint: taint.clearing(mask)).but(
         cls=declared.cls, trait=annotations.of_members(declared)
     )
@@ -80,7 +89,7 @@ def field(frame: Frame, cls: Class, name: str, value: Value) -> Value:
 
 def validated(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
     """A field of a model or serializer, after its declaration and the class's own validators."""
-    value, module = field(frame, cls, name, value), cls.module
+    value, module = field(frame, cls, name, value, node), cls.module
     lineage = frame.names.lineage(cls)
     if value.deep and lineage.has("Form"):
         is_cleaning = frame.function and frame.function.owner in lineage.classes
@@ -121,7 +130,11 @@ def _read(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Val
     if names.library_code and not names.in_class(cls, name).setters and _is_callers_field(frame, cls, name):
         note = f"input comes from the caller as `{cls.name}.{name}`"
         return field(
-            frame, cls, name, frame.source(node, f"{cls.name}.{name}", note, kinds.WHOLE | kinds.SESSION)
+            frame,
+            cls,
+            name,
+            frame.source(node, f"{cls.name}.{name}", note, kinds.WHOLE | kinds.SESSION),
+            node,
         )
     if name in ("cleaned_data", "validated_data") and names.lineage(cls).has("Form", "Serializer"):
         value = frame.source(node, f"{cls.name}.{name}", f"input comes from `{name}`")

@@ -181,3 +181,18 @@ def _saved_form(frame: Frame, site: Site) -> None:
                 forms.validated(frame, form.cls, name, part(form.taints, f".{name}"), site.node),
                 site.node,
             )
+
+
+@hooks.field
+def _of_generic_view(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Value | None:
+    """Django's and REST framework's views fetch the `model` or `queryset` that their class names."""
+    if name not in ("object", "get_object", "get_queryset"):
+        return None
+    stated = (frame.names.in_class(cls, each).value or UNKNOWN for each in ("model", "queryset"))
+    if not (model := next(filter(None, map(_class_in, stated)), None)):
+        return None
+    return (
+        Value(cls=model)
+        if name == "object"
+        else Value(trait=Query(model, "get" if name == "get_object" else "all"))
+    )

@@ -95,7 +95,7 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
         mask = min(role.variables.values(), key=int.bit_count)
     if mask is None and role.every and name not in _SUPPLIED and not _SUPPLIED_TYPES.search(meant.name):
         mask = 0
-    if role.assumed and _is_no_text(parameter):
+    if role.assumed and (meant.cls or meant.name or _is_no_text(parameter)):
         mask = None
     if mask is None:
         return meant.but(items=None)
@@ -112,6 +112,8 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
         else StepKind.ASSUMED_SOURCE
     )
     value = frame.source(parameter, f"{frame.definition.name}({name})", note, mask, kind)
+    if mask & kinds.OWN_CONVERTER:
+        value = frame.guessing(value, parameter, "is checked by a converter that was not followed")
     if parameter.kind == "*":
         return listed([], "tuple", value)
     if parameter.kind == "**":  # A library's keyword names are written by the programmer who calls it.
@@ -131,11 +133,11 @@ def _as_field(frame: Frame, method: Function, name: str, value: Value) -> Value 
     """A parameter whose type the method's class declares."""
     owner, called = method.owner, method.node.name
     if owner and called == "mutate":
-        return forms.field(frame, owner.module.cls(f"{owner.name}.Arguments"), name, value)
+        return forms.field(frame, owner.module.cls(f"{owner.name}.Arguments"), name, value, method.node)
     if not (owner and frame.names.lineage(owner).has("Serializer")):
         return None
     if called.startswith("validate_"):
-        return forms.field(frame, owner, called.removeprefix("validate_"), value)
+        return forms.field(frame, owner, called.removeprefix("validate_"), value, method.node)
     is_all = called == "validate" or name == "validated_data"
     return value.but(kind="dict", trait=Fields(owner)) if is_all else None
 

@@ -156,3 +156,11 @@ def _received(frame: Frame, site: Site) -> Value | None:
         return None
     note = f"input may come from `{site.last}` of an unknown object"
     return frame.source(site.node, f"recv{frame.unique(site.node)}", note, 0, StepKind.GUESSED_SOURCE)
+
+
+@hooks.model("*.urlencode")
+def _query_string(frame: Frame, site: Site) -> Value | None:
+    """Of Django's `QueryDict`."""
+    query = site.receiver or UNKNOWN
+    encoded = kinds.ALPHANUMERIC & ~kinds.lacking("&.-") | kinds.URL
+    return Value(query.cleared(encoded)) if query.taints else None

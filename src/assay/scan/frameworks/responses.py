@@ -9,8 +9,8 @@ from assay.scan.engine.values import UNKNOWN, Callee, Value
 
 hooks = Hooks[Frame]()
 
-# The framework calls them before the handler's method.
-_PREPARING = ("set_default_headers", "initialize", "prepare")
+# The framework calls them around the handler's method.
+_PREPARING = ("set_default_headers", "initialize", "prepare", "finish")
 
 
 @hooks.intercept("*.{set_header,add_header,send_header}")

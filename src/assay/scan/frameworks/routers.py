@@ -79,5 +79,9 @@ def variables(pattern: str) -> dict[str | int, int]:
         )
         # `[^/]+` is what any variable matches. A proxy or another system may still read `\` or `..` in it.
         mask = mask if closed or mask & kinds.LACKS["\\"] else 0
+        if not (closed or mask) and converter not in (None, "string", "str", "path"):
+            mask = kinds.OWN_CONVERTER
+        elif not (closed or regex) and converter != "path":
+            mask = kinds.ONE_SEGMENT
         found[group or name or braced or position] = kinds.settle(mask)
     return found

@@ -285,5 +285,6 @@ def _run_for(frame: Frame, inner: Frame) -> None:
     inner.run.entry, inner.run.serves = inner.function, True
     entries.run_to_the_end(inner)
     frame.run.writes += inner.run.writes
+    frame.run.refuted |= inner.run.refuted
     for hit in inner.run.findings():
         frame.run.add(hit._replace(entries=(*hit.entries, frame.definition)))

@@ -13,7 +13,14 @@ from assay.scan.syntax import nodes as n
 hooks = Hooks[Frame]()
 
 # By the last name of the holder, as it is written.
-_HOLDERS = {"g": "g", "state": "state", "app": "app", "current_app": "app"}
+_HOLDERS = {
+    "g": "g",
+    "state": "state",
+    "app": "app",
+    "current_app": "app",
+    "config": "config",
+    "extensions": "extensions",
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,8 @@ class Namespace(Proxy):
     holder: str
 
     def read(self, frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
+        if self.holder == "app" and name in ("config", "extensions"):
+            return Value(name=f"{base.name}.{name}", trait=Namespace(name))
         key = f"{self.holder}.{name}"
         setters = frame.names.takers(key, frame.module.path)[: members.MAX_SETTERS]
         summaries = [summary for setter in setters if (summary := frame.names.summary(setter))]

@@ -50,13 +50,17 @@ def cast(frame: Frame, site: Site) -> Value:
 def decoded(frame: Frame, site: Site) -> Value:
     """It brings back what was checked for or escaped."""
     value = join_all(site.arguments)
-    return Value(tuple(_undone(taint) for taint in value.deep)) if value.deep else UNKNOWN
+    return (
+        Value(tuple(_undone(taint, f"%{frame.called_at}") for taint in value.deep)) if value.deep else UNKNOWN
+    )
 
 
-def _undone(taint: Taint) -> Taint:
+def _undone(taint: Taint, suffix: str) -> Taint:
     """What depends on its characters no longer holds. What depends on its origin does."""
     escaped = taint.safe & kinds.ALPHANUMERIC and taint.safe & kinds.INPUT != kinds.INPUT
-    return taint._replace(key=taint.key + "%", safe=taint.safe & kinds.RANDOM if escaped else taint.safe)
+    return taint._replace(
+        key=taint.key + suffix, safe=taint.safe & (kinds.OF_THE_ORIGIN if escaped else ~kinds.ONE_SEGMENT)
+    )
 
 
 def parsed(frame: Frame, site: Site) -> Value:

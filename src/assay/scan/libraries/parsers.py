@@ -65,3 +65,14 @@ def _option(frame: Frame, site: Site) -> Value | None:
     if site.method == "get":
         return containers.item(site.receiver, key, "")
     return storing.changed_receiver(frame, site, containers.stored(site.receiver, key, site.arguments[-1]))
+
+
+@hooks.model("google.protobuf.json_format.{Parse,ParseDict}")
+def _message_filled(frame: Frame, site: Site) -> Value:
+    """It fills the message that it is given."""
+    slot = site.find(1, "message")
+    message = site.at(slot) if slot is not None else UNKNOWN
+    filled = message.with_rest(site.first).but(taints=part(site.first.deep, "(message)").taints)
+    if slot in site.nodes and filled.deep:
+        storing.write_back(frame, site.nodes[slot], filled)
+    return filled

@@ -10,6 +10,7 @@ from assay.scan.engine.program import Class, Package
 from assay.scan.engine.sites import Site
 from assay.scan.engine.traits import Guessed
 from assay.scan.engine.values import (
+    ANYTHING,
     MAX_TARGETS,
     NONE,
     UNKNOWN,
@@ -100,7 +101,7 @@ def _member_names(frame: Frame, holder: Value) -> list[str]:
 
 
 def _member(frame: Frame, holder: Value, name: Value, node: n.Node) -> Value:
-    if name.strings:
+    if name.strings and ANYTHING not in name.text:
         return join_all(members.attribute(frame, holder, option, node) for option in name.strings)
     if re.fullmatch(r"(requests|httpx|aiohttp)(\.\w+\(\))?", holder.name):
         return named(f"{holder.name}.get")  # Whichever method it is, it takes a URL first.
@@ -141,7 +142,7 @@ class Modules(Proxy):
 hooks.values.add("sys.modules", Value(name="sys.modules", trait=Modules()))
 
 
-@hooks.model("importlib.import_module")
+@hooks.model("importlib.import_module __import__")
 def _import(frame: Frame, site: Site) -> Value | None:
     return _imported(frame, site.first.text)
 

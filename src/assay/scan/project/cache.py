@@ -29,6 +29,7 @@ class FileEntry(TypedDict, total=False):
     hits: list[Any]
     routes: list[Any]
     writes: list[Any]
+    refuted: list[str]
     problems: list[tuple[str, bool]]
     active: list[str]
     reads: str  # see `short`

@@ -150,7 +150,8 @@ class Project:
         entries = self.entries.values()
         hits = (Hit.from_json(row) for entry in entries for row in entry.get("hits", ()))
         writes = (Write.from_json(row) for entry in entries for row in entry.get("writes", ()))
-        return confidence.settled(hits, self.routes(), writes, lambda rule: RULES[rule].kind)
+        refuted = (premise for entry in entries for premise in entry.get("refuted", ()))
+        return confidence.settled(hits, self.routes(), writes, refuted, lambda rule: RULES[rule].kind)
 
     def unread(self) -> Iterator[tuple[str, int, str]]:
         """The Python code that was not understood: its file, its first line, and why."""
@@ -175,7 +176,7 @@ def _outlined(source: Source, digest: str) -> FileEntry:
 
 
 def _analyse(project: Project, work: _Work) -> FileEntry:
-    hits, routes, problems, keys, active, writes = project.analysis.unit(work.path, work.only)
+    hits, routes, problems, keys, active, writes, refuted = project.analysis.unit(work.path, work.only)
     reads = " ".join(sorted({*map(cache.short, keys), *work.reads.split()}))
     return FileEntry(
         hits=hits,
@@ -183,6 +184,7 @@ def _analyse(project: Project, work: _Work) -> FileEntry:
         problems=problems,
         active=active,
         writes=writes,
+        refuted=refuted,
         reads=reads,
         run=os.urandom(8).hex(),
     )
@@ -202,7 +204,7 @@ def _differences(path: str, old: Outline | None, new: Outline | None) -> set[str
     )
     keys |= {read_key("", f"method {name.rpartition('.')[2]}") for name in methods[0] ^ methods[1]}
     keys |= {read_key("", f"taker {cls}") for cls, *_ in takers[0] ^ takers[1]}
-    calls = [Counter(found["calls"].split() if found else ()) for found in (old, new)]
+    calls = [Counter([*found["calls"].split(), *found["mentions"]] if found else ()) for found in (old, new)]
     keys |= {read_key("", f"call {name}") for name in (calls[0] - calls[1]) + (calls[1] - calls[0])}
     if not (old and new):
         keys |= {read_key("", f"module {name}") for name in path.removesuffix(".py").split("/")}

@@ -20,7 +20,7 @@ def _target(frame: Frame, site: Site, value: Value) -> Value:
     """What unseen code makes of input, such as a signed link, is seldom an address that the input chose."""
     if not conditions.only_guessed(value):
         return value
-    return frame.guessing(value, site.node, "may not be what chooses the host")
+    return frame.guessing(value, site.node, "may not be what chooses the host", unlikely=True)
 
 
 def _location(frame: Frame, site: Site, value: Value) -> Verdict:
@@ -86,7 +86,7 @@ def _returned(frame: Frame, value: Value, node: n.Node, written: n.Node) -> None
 @hooks.store
 def _header(frame: Frame, store: Store) -> None:
     is_location = store.key.text.lower() == "location" and isinstance(store.target, n.Subscript)
-    if is_location and re.search("(?i)header|resp", n.last_name(store.target.base)):
+    if is_location and re.search("(?i)header|resp", f"{store.holder.name} {n.last_name(store.target.base)}"):
         sinks.reach(frame, RULE, store.value, store.target, store.written)
 
 

@@ -32,7 +32,9 @@ RULE = Rule(
 def _stored(frame: Frame, store: Store) -> None:
     is_session = store.holder.name in ("flask.session", "quart.session", "request.session")
     if is_session and isinstance(store.target, n.Subscript):
-        stated = Value(tuple(taint for taint in (*store.key.deep, *store.value.deep) if not taint.guesses))
+        stated = Value(
+            tuple(taint for taint in (*store.key.deep, *store.value.deep) if not taint.safe & kinds.OPAQUE)
+        )
         sinks.reach(
             frame,
             RULE,

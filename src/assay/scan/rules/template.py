@@ -16,7 +16,9 @@ def _template_engine(frame: Frame, site: Site, value: Value) -> Verdict:
     if site.receiver and isinstance(site.receiver.trait, Sandboxed):
         return False
     written = frame.text(site.node).partition(".from_string")[0]
-    return re.search("(?i)jinja|env|engine", f"{conditions.receiver(site)} {written}") is not None
+    if site.name.startswith(("jinja2.", "django.", "flask.", "mako.")) or "engines[" in written:
+        return True
+    return None if re.search("(?i)jinja|env|engine", f"{conditions.receiver(site)} {written}") else False
 
 
 _template_file = conditions.written_to(r"templates?/.*\.(html?|j2|jinja2?)$")

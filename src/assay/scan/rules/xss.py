@@ -18,10 +18,13 @@ from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
 
+_TYPE_NAMES = ("content-type", "content_type", "mimetype", "content-disposition")
+
 
 @dataclass(frozen=True)
 class Response(Trait):
     made_at: Place
+    is_html: bool
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,8 @@ RULE = Rule(
             _html(by_default=True),
         ),
         Sink(
-            "django.*.HttpResponse{,BadRequest,NotFound,Forbidden,ServerError}",
+            "django.*.HttpResponse{,BadRequest,NotFound,Forbidden,ServerError} "
+            "django.*.StreamingHttpResponse",
             0,
             "content",
             _html(by_default=True),
@@ -117,15 +121,34 @@ RULE = Rule(
 
 
 @hooks.sink_result("*.{make_response,Response} *.HttpResponse{,BadRequest,NotFound,Forbidden,ServerError}")
+@hooks.model("{flask,quart}.*.{make_response,Response} django.*.HttpResponse")
 def _response(frame: Frame, site: Site) -> Value:
-    return named(f"{site.name}()").but(trait=Response(frame.place(site.node)))
+    stated = content_type(site)
+    is_html = "html" in stated.text if stated else site.name.startswith(("flask", "quart", "django"))
+    return named(f"{site.name}()").but(trait=Response(frame.place(site.node), is_html))
+
+
+def _is_a_page(response: Value) -> bool:
+    is_retyped = any(str(key).lower().lstrip(".") in _TYPE_NAMES for key in response.items or ())
+    return isinstance(response.trait, Response) and response.trait.is_html and not is_retyped
+
+
+@hooks.store
+def _filled(frame: Frame, store: Store) -> None:
+    if store.value.deep and store.key.text in ("data", "content") and _is_a_page(store.holder):
+        sinks.reach(frame, RULE, page(store.value), store.target, store.written)
+
+
+@hooks.model("*.set_data")
+def _data_set(frame: Frame, site: Site) -> None:
+    if _is_a_page(site.receiver or UNKNOWN):
+        sinks.reach(frame, RULE, page(site.first), site.node, site.nodes.get(0, site.node), site.name)
 
 
 @hooks.store
 def _retyped(frame: Frame, store: Store) -> None:
     """A response is no page once it is given another type."""
-    names = ("content-type", "content_type", "mimetype", "content-disposition")
-    if store.key.text.lower() in names and "html" not in store.value.text:
+    if store.key.text.lower() in _TYPE_NAMES and "html" not in store.value.text:
         _withdraw(frame, store.target.base)
 
 

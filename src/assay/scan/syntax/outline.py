@@ -30,6 +30,9 @@ class Outline(TypedDict):
     mentions_input: bool
     takers: dict[str, list[str]]  # functions, by their first parameter's type or the `g.name` they set
     calls: str  # the names that are called; one that is called more than once stands twice
+    # How else a function may be reached: `&name` if it is imported or handed on, `:name` if it is in a table,
+    # and `prefix_*` if a name is made from that prefix.
+    mentions: list[str]
 
 
 _COMPOUND = (
@@ -48,11 +51,12 @@ _SET_ON_SELF = re.compile(rb"self\.(\w+)(?=(?:, *[\w.]+){0,9}(?:: *[^=\n]{1,80}|
 _ADDED_TO_ON_SELF = re.compile(
     rb"self\.(\w+)(?:\.(?:append|extend|insert|add|update)\(|\[[^\n=]{1,80}\] *=[^=])"
 )
-_SET_ON_SHARED = re.compile(rb"""[ \t._](g|state|app)(?:\.|\[["'])(\w+)["'\]]* *=[^=]""")
+_SET_ON_SHARED = re.compile(rb"""[ \t._](g|state|app|config|extensions)(?:\.|\[["'])(\w+)["'\]]* *=[^=]""")
 _ADDED_TO_GLOBAL = re.compile(rb"\n[ \t]+(\w+)(?:\.(?:append|extend|insert|add)\(|\[[^\n=]{1,80}\] *=[^=])")
 _ERROR_HANDLER = re.compile(rb"(?:errorhandler|exception_handler)\(")
 _CALLED_BACKWARDS = re.compile(rb"\((\w++)(?! fed| ssalc)")  # From the bracket, the search is far quicker.
-_CALLED_BACK = re.compile(rb"(?:target=|partial\(|submit\(|map\(|Depends\()\s*(?:\w+\.)*(\w+)")
+_IN_A_TABLE = re.compile(rb": (?:\w++\.)*+([a-z_]\w++)(?=,\n|}|, [\"'])")
+_NAME_PREFIX = re.compile(rb"""["']([a-z]+_)(?:\{|%s|["'] *\+)""")
 _GLOBAL = re.compile(rb"global +([\w, ]+)")
 _FIRST_TYPE = re.compile(rb"""\(\s*\w+ *: *["']?(?:\w+\.)*([A-Z]\w*)""")
 _ROOT_NAME = re.compile(rb"(\w+)(?:\.\w+)?[.\[(]")
@@ -72,7 +76,7 @@ def outline(source: Source, *, lowering: bool = False) -> Outline:
 def _calls(data: bytes) -> str:
     counts = Counter(_CALLED_BACKWARDS.findall(data[::-1]))
     once = [*counts, *(name for name, count in counts.items() if count > 1)]
-    return b" ".join([b" ".join(once)[::-1], *_CALLED_BACK.findall(data)]).decode()
+    return b" ".join(once)[::-1].decode()
 
 
 class _Reader:
@@ -91,6 +95,7 @@ class _Reader:
             packages=[],
             takers={},
             calls=_calls(data),
+            mentions=[],
             mentions_input=b"equest" in data or b"input(" in data,
         )
 
@@ -98,11 +103,24 @@ class _Reader:
         imported = (one or many for one, many in _PACKAGE.findall(b"\n" + self.data))
         packages = {re.split(r"[. ]", p.strip())[0] for names in imported for p in names.decode().split(",")}
         self.outline["packages"] = sorted(packages)
+        self.outline["mentions"] = sorted(self.mentions())
         # These change how all of a file is read.
         context = f"{sorted(packages)} {self.outline['mentions_input']}".encode()
         for name, texts in self.texts.items():
             self.outline["digests"][name] = blake2b(b"\0".join([context, *texts]), digest_size=8).hexdigest()
         return self.outline
+
+    def mentions(self) -> set[str]:
+        data = self.data
+        imported = (b[3] for found in self.outline["names"].values() for b in found if b[0] == "import")
+        own = {name.rpartition(".")[2] for name, _, _ in self.outline["functions"]}
+        handed_on = (name for name in own if f"{name},".encode() in data or f"{name})".encode() in data)
+        made = _NAME_PREFIX.findall(data) if b"getattr" in data or b"globals()" in data else ()
+        return {
+            *(f"&{name.rpartition('.')[2]}" for name in (*imported, *handed_on)),
+            *(f":{name.decode()}" for name in _IN_A_TABLE.findall(data)),
+            *(f"{prefix.decode()}*" for prefix in made),
+        }
 
     def bind(self, name: str, binding: Binding, text: bytes) -> None:
         self.outline["names"].setdefault(name, []).append(binding)

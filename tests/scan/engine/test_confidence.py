@@ -1,0 +1,112 @@
+"""High confidence means that every step was seen. Any other finding names what was not."""
+
+import textwrap
+
+import pytest
+
+from assay.scan import Options, scan
+
+HEAD = "import os, re, requests, checks\nfrom flask import Flask, Markup, request\napp = Flask(__name__)\n"
+MODEL = """
+from django.db import models
+class Page(models.Model):
+    text = models.TextField()
+def show():
+    page = Page.objects.get(pk=1)
+    {}
+"""
+
+
+@pytest.fixture
+def found(tmp_path):
+    def scanned(code, name="app.py", **others):
+        for other, text in {name: HEAD + textwrap.dedent(code), **others}.items():
+            (tmp_path / other).with_suffix(".py").write_text(text)
+        return scan([tmp_path], Options(fixes=False, min_confidence="low", base=tmp_path)).findings
+
+    return scanned
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("ASSAY_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
+def view(body):
+    return "def view():\n    name = request.args['name']\n" + textwrap.indent(body, "    ")
+
+
+@pytest.mark.parametrize(
+    ("body", "confidence", "named"),
+    [
+        ("open('/srv/' + name)", "high", None),
+        ("if '../' in name: return\nopen('/srv/' + name)", "high", None),
+        ("if checks.is_odd(name): print()\nopen('/srv/' + name)", "high", None),
+        ("if not checks.is_plain(name): return\nopen('/srv/' + name)", "medium", "checked by `is_plain`"),
+        ("checks.ensure_plain(name)\nopen('/srv/' + name)", "medium", "checked by `ensure_plain`"),
+        ("if re.match(checks.PLAIN, name): open('/srv/' + name)", "medium", "checked by `match`"),
+        ("checks.FILES[name]\nopen('/srv/' + name)", "medium", "checked by `FILES[...]`"),
+        ("open('/srv/' + checks.tidy(name))", "medium", "passes through `tidy`"),
+        ("open('/srv/' + checks.describe(name).folder)", "low", "may be in `folder`"),
+        ("os.system('ls ' + checks.describe(name).folder)", "medium", "may be in `folder`"),
+    ],
+)
+def test_each_unseen_step_lowers_confidence_and_is_named(found, body, confidence, named):
+    (finding,) = found(view(body))
+    assert finding.confidence == confidence
+    assert named in finding.message if named else "Not certain" not in finding.message
+
+
+def test_a_method_that_is_known_only_by_its_name_is_a_guess(found):
+    helper = "class Disk:\n    def wipe(self, name):\n        os.remove(name)\n"
+    (finding,) = found(helper + view("checks.get_disk().drive.wipe(name)"))
+    assert (finding.confidence, "`wipe`, whose definition is a guess" in finding.message) == ("medium", True)
+
+
+@pytest.mark.parametrize(
+    ("variable", "confidence"), [("path:name", "high"), ("name", "medium"), ("sheet:name", "medium")]
+)
+def test_a_route_variable_is_sure_to_climb_only_if_it_takes_slashes(found, variable, confidence):
+    (finding,) = found(f"@app.route('/<{variable}>')\ndef view(name):\n    open('/srv/' + name)\n")
+    assert finding.confidence == confidence
+
+
+def test_a_flow_in_a_test_is_of_low_confidence(found):
+    assert [f.confidence for f in found(view("os.system(name)"), "test_app.py")] == ["low"]
+
+
+def test_a_function_is_an_entry_only_while_nothing_calls_it(found):
+    helper = "def ping(host):\n    os.system('ping ' + host)\n"
+    (uncalled,) = found(helper)
+    assert (uncalled.confidence, "a caller that was not seen" in uncalled.message) == ("medium", True)
+    (called,) = found(helper, other="from app import ping\nping('localhost')\n")
+    assert called.confidence == "low"
+
+
+def test_a_program_that_serves_nothing_has_no_such_entry(tmp_path):
+    (tmp_path / "tool.py").write_text("import os\ndef ping(host):\n    os.system('ping ' + host)\n")
+    assert not scan([tmp_path], Options(fixes=False)).findings
+
+
+def test_a_method_that_quotes_its_parameter_in_sql_counts_until_a_call_is_resolved(found):
+    store = "class Store:\n    def find(self, a):\n        self.db.execute(f\"SELECT 1 WHERE a = '{a}'\")\n"
+    assert [f.confidence for f in found(store + "checks.store.find('a')")] == ["medium"]
+    assert [f.confidence for f in found(store + "Store().find('a')")] == ["low"]
+
+
+@pytest.mark.parametrize(
+    ("use", "written", "confidence"),
+    [
+        ("Markup(page.text)", None, "medium"),
+        ("Markup(page.text)", "request.form['text']", "high"),
+        ("Markup(page.text)", "html.escape(request.form['text'])", "low"),
+        ("requests.get(page.text, timeout=5)", None, "low"),
+        ("requests.get(page.text, timeout=5)", "request.form['text']", "medium"),
+    ],
+)
+def test_a_stored_field_is_as_harmful_as_what_requests_write_to_it(found, use, written, confidence):
+    writer = "import html\nfrom flask import request\nfrom app import Page\n"
+    writer += f"def add():\n    Page.objects.create(text={written!s})\n"
+    (finding,) = found(MODEL.format(use), writer=writer)
+    assert finding.confidence == confidence
+    assert (finding.flow[0].span.path.name == "writer.py") == (written == "request.form['text']")
