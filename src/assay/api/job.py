@@ -149,7 +149,7 @@ class Job:
             self._context.verdicts.answered(exchange, self._book.kinds(exchange.operation))
         if not self._probed:
             self._refusals.note(exchange, is_users=exchange.identity == "user" or not runner.session.private)
-            runner.budget.halt = runner.budget.halt or self._refusals.total
+            runner.budget.halt(self._refusals.total)
 
     def _probe(self) -> Iterator[Stage | None]:
         self._reserve()

@@ -32,7 +32,6 @@ class Budget:
         self.requests = 0
         self.owed = 0  # requests
         self.reserved = 0  # requests kept back for confirming findings
-        self.halt: Stop | None = None  # set to end the run at its next request
         self.enforced = True
         self.halted: Stop | None = None
         self._max_requests, self._max_time, self._interrupt = max_requests, max_time, interrupt
@@ -53,7 +52,7 @@ class Budget:
             return False
         return self.seconds_left > needed * self.elapsed / max(self.requests, 20)
 
-    def halt(self, why: Stop) -> None:
+    def halt(self, why: Stop | None) -> None:
         """End the run at its next request, but let it clean up."""
         self.halted = self.halted or why
 
@@ -65,8 +64,6 @@ class Budget:
 
     def spend(self) -> None:
         self.heed_interrupt()
-        if self.enforced and self.halt:
-            raise self.halt
         if self.enforced and not self.affords(1):
             by_count = self._max_requests and self.requests + self.owed + self.reserved >= self._max_requests
             raise Spent(f"--max-{'requests' if by_count else 'time'} was reached")
