@@ -8,7 +8,7 @@ import stat
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -100,13 +100,7 @@ class Cluster:
     def start(self):
         place = ("-h", "127.0.0.1", "-p", str(self.port), "-k", "")
         self._process = self._run("postgres", *place, *([] if self._durable else ["-F"]))
-        deadline = time.monotonic() + 60
-        while self._process.poll() is None and time.monotonic() < deadline:
-            with suppress(psycopg.OperationalError):
-                self.execute("SELECT 1")
-                return
-            time.sleep(0.05)
-        raise RuntimeError(self._log())
+        _wait_until_up(self._process, self.url(), self._log)
 
     def stop(self, crash=False):
         if self._process and self._process.poll() is None:
@@ -131,6 +125,47 @@ class Cluster:
             yield
         finally:
             _signal(pids, signal.SIGCONT)
+
+
+@contextmanager
+def running_pgbouncer(cluster, sessions=3):
+    """Yields the URL of the cluster's first database behind PgBouncer, in transaction mode.
+
+    It takes its sessions in turn, so that no two transactions of a client in a row get the same one.
+    """
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    assert program, "Install PgBouncer: on Debian, apt-get install pgbouncer."
+    port = free_port()
+    with tempfile.TemporaryDirectory(prefix="assay-pgbouncer-") as folder:
+        Path(folder).chmod(0o755)
+        settings = Path(folder, "pgbouncer.ini")
+        settings.write_text(
+            f"[databases]\npostgres = host=127.0.0.1 port={cluster.port} user=assay\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\n"
+            f"pool_mode = transaction\ndefault_pool_size = {sessions}\nserver_round_robin = 1\n"
+        )
+        settings.chmod(0o644)
+        url = f"postgresql://assay@127.0.0.1:{port}/postgres"
+        command = [*unprivileged(Path(program).parent), program, "--quiet", settings]
+        with subprocess.Popen(command, cwd=folder) as process:
+            try:
+                _wait_until_up(process, url, lambda: "PgBouncer did not start")
+                with ExitStack() as clients:  # Each holds a session of its own until all are made.
+                    for _ in range(sessions):
+                        clients.enter_context(psycopg.connect(url)).execute("SELECT 1")
+                yield url
+            finally:
+                process.kill()
+
+
+def _wait_until_up(process, url, log):
+    deadline = time.monotonic() + 60
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(psycopg.OperationalError), psycopg.connect(url):
+            return
+        time.sleep(0.05)
+    raise RuntimeError(log())
 
 
 def _signal(pids, number):

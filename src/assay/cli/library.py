@@ -45,6 +45,7 @@ def list_sources(
     config: ConfigFile = None,
 ) -> None:
     """List the files in a library, with the entities found in each."""
+    from assay.ask.documents import VERSION
     from assay.ask.store import open_library
 
     with closing(open_library(location(where, read_settings(config)))) as store:
@@ -60,14 +61,15 @@ def list_sources(
         ]
         print(json.dumps({"revision": catalog.revision, "sources": sources}))
         return
-    lines = []
+    lines, outdated = [], {entry.source for entry in catalog.entries if entry.version < VERSION}
     for source in catalog.sources:
         found, passages = list(names[source.id]), counted(source.passages, "passage")
         more = "" if entities or len(found) <= 8 else f" and {len(found) - 8:,} more"
         lines += [
             (source.path, "bold"),
             (
-                f"  {source.profile} profile, {passages}, {source.quarantined:,} quarantined",
+                f"  {source.profile} profile, {passages}, {source.quarantined:,} quarantined"
+                + ", read by an earlier Assay: ingest it again" * (source.id in outdated),
                 "dim",
             ),
             (f"  {', '.join(found[:8] if more else found)}{more}", ""),

@@ -1,22 +1,25 @@
 """What every store must do. Subclass StoreContract in a test module, with a `location` fixture that
-gives the place of a new, empty library."""
+gives the place of a new, empty library, and a `version_1` fixture for the one in version_1/."""
 
 import struct
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from assay.ask.answers import Answer, Frame, Plan, Trace, Turn
-from assay.ask.documents import Block, Draft, Section
+from assay.ask.documents import Block, Document, Draft, Section
 from assay.ask.engine import Engine
 from assay.ask.errors import TurnTaken
 from assay.ask.ingest import make_upload
 from assay.ask.profile import load_profile
 from assay.ask.store import open_library
 from assay.ask.store.base import tag
+
+VERSION_1 = Path(__file__).parent / "version_1"
 
 
 def upload(path, entity, pdf=None, **sections):
@@ -82,6 +85,58 @@ class StoreContract:
                 [upload("/a.pdf", "Other", Uses="None."), replace(SECOND, records=[*SECOND.records] * 2)]
             )
         assert store.catalog() == before
+
+    def test_sources_that_are_gone_go_in_the_same_transaction(self, store):
+        store.replace([FIRST, SECOND])
+        store.replace([upload("/c.md", "Gamazine", Uses="Asthma.")], lambda source: source.path == "/b.md")
+        assert [entry.entity for entry in store.catalog().entries] == ["Alfazine", "Gamazine"]
+        assert not store.frequencies(["fever"]).get("fever")
+
+    def test_files_of_one_name_are_told_apart(self, store):
+        paths = ["/x/2024/label.md", "/x/2025/label.md", "/x/2025/other.md"]
+        store.replace([upload(path, "Alfazine", Uses=path) for path in paths])
+        assert [entry.file for entry in store.catalog().entries] == [
+            "2024/label.md",
+            "2025/label.md",
+            "other.md",
+        ]
+
+    def test_a_version_1_library_opens_whole(self, version_1):
+        with closing(open_library(version_1)) as store:
+            engine = Engine(store)
+            entries = store.catalog().entries
+            assert [(e.entity, e.version) for e in entries] == [("Alfazine", 1), ("Betazine", 1), ("Fern", 1)]
+            assert store.file(entries[1].source).startswith(b"%PDF")
+            document = Document.from_json(store.body(entries[0].id))
+            (row, _) = (passage for passage in document.passages if passage.kind == "row")
+            assert row.context == ("Renal impairment", "Clearance (mL/min) | Dose")
+            assert row.cells == (("Clearance (mL/min)", "10 to 30"), ("Dose", "20 mg once daily"))
+            assert not document.scoped
+            # The library's copy of a version 1 profile
+            assert engine.answer("How wet should a fern be?").claims[0].text == "Keep the soil moist."
+
+    def test_a_version_1_conversation_goes_on(self, version_1):
+        with closing(open_library(version_1)) as store:
+            engine = Engine(store)
+            first, second = store.turns("ward")
+            assert second.answer.claims[0].text == "40 mg once daily: 20 kg \xd7 2 mg/kg = 40 mg."
+            cited = first.answer.claims[0].citations[0]
+            assert engine.evidence(cited.document, cited.passage).text == cited.quote
+            assert store.trace(first.answer.trace).frame.entities == ["Alfazine"]
+            assert [turn.question for turn in store.turns("khoa")] == ["Liều Betazine?", "hello"]
+            assert engine.answer("How is it stored?", "ward").claims[0].text == "Store below 25 °C."
+            assert len(store.turns("ward")) == 3
+
+    def test_a_version_1_document_gives_no_calculated_dose_until_it_is_ingested_again(self, version_1):
+        with closing(open_library(version_1)) as store:
+            answer = Engine(store).answer("Alfazine dose for a 6 year old child, 20 kg")
+            assert [(claim.kind, claim.text) for claim in answer.claims] == [
+                ("verbatim", "Give 2 mg/kg once daily.")
+            ]
+            store.replace(
+                [upload("/library/alfazine.md", "Alfazine", Dosage="Children: 2 mg/kg once daily.")]
+            )
+            assert [entry.version for entry in store.catalog().entries] == [2, 1, 1]
 
     def test_removing(self, store):
         store.replace([FIRST, SECOND])

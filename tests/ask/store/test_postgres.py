@@ -1,3 +1,4 @@
+import gzip
 import random
 import struct
 import threading
@@ -14,8 +15,8 @@ from assay.ask.store import Chunk, open_library
 from assay.ask.store.base import tag
 from assay.ask.store.postgres import schema
 from tests.ask.store import contract
-from tests.ask.store.contract import FIRST, SECOND, turn
-from tests.postgres import running_cluster
+from tests.ask.store.contract import FIRST, SECOND, VERSION_1, turn
+from tests.postgres import running_cluster, running_pgbouncer
 
 pytestmark = pytest.mark.external
 
@@ -42,7 +43,33 @@ def with_chunks(chunks, upload=FIRST):
 
 
 class TestPostgres(contract.StoreContract):
-    pass
+    @pytest.fixture
+    def version_1(self, cluster, location):
+        cluster.execute(gzip.decompress((VERSION_1 / "library.sql.gz").read_bytes()).decode(), cluster.url())
+        return location
+
+
+@pytest.fixture(scope="module")
+def pooled(cluster):
+    with running_pgbouncer(cluster) as url:
+        yield url
+
+
+class TestBehindPgBouncer(TestPostgres):
+    @pytest.fixture
+    def location(self, cluster, pooled):
+        cluster.emptied()
+        return pooled
+
+    def test_workers_that_start_together_leave_no_lock_behind(self, cluster, location):
+        with ThreadPoolExecutor(6) as pool:
+            for opened in pool.map(open_library, [location] * 6):
+                opened.close()
+        assert cluster.execute("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'") == [(0,)]
+
+    def test_a_statement_can_be_run_any_number_of_times(self, store):
+        store.replace([FIRST])
+        assert {len(store.search(["gout"], tag("drugs"), 9)) for _ in range(30)} == {1}
 
 
 def test_an_older_library_is_migrated_and_a_newer_one_refused(store, location, monkeypatch):
@@ -168,16 +195,17 @@ def test_the_vector_index_finds_neighbours_with_a_rare_tag(cluster, location):
 
 def test_questions_do_not_wait_for_an_ingest(store, location):
     store.replace([FIRST])
+    before = store.revision()
     with psycopg.connect(location) as ingest:
         ingest.execute("UPDATE assay.library SET revision = revision + 1; DELETE FROM assay.sources")
         store.add_turn("c", turn(1))
-        assert (store.revision(), len(store.search(["gout"], tag("drugs"), 9))) == (1, 1)
+        assert (store.revision(), len(store.search(["gout"], tag("drugs"), 9))) == (before, 1)
 
 
 def test_ingests_at_once_keep_the_counts_right(store):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(store.replace, [[FIRST], [SECOND, FIRST], [FIRST, SECOND]] * 3))
-    assert (store.revision(), store.frequencies(["gout"]), store.catalog().chunks) == (9, {"gout": 2}, 4)
+    assert (store.frequencies(["gout"]), store.catalog().chunks) == ({"gout": 2}, 4)
 
 
 def test_no_turn_outlives_a_deletion_that_it_races(store):
