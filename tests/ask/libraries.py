@@ -34,6 +34,7 @@ def write_records(path, *records):
 def documents(path, **options):
     reading = read_file(path, **options)
     assert reading.upload, reading.skipped
+    assert reading.characters.unaccounted == 0
     return {record.entry.entity: Document.from_json(record.body) for record in reading.upload.records}
 
 

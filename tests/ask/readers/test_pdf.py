@@ -1,11 +1,9 @@
 import pytest
-from PIL import Image
-from reportlab.lib.utils import ImageReader
-from reportlab.pdfgen.canvas import Canvas
 
 from assay.ask.ingest import read_file
 from assay.ask.profile import load_profile
 from tests.ask.libraries import FORMULARY, documents, engine_of, outline, said
+from tests.ask.pdfs import column, drawn
 
 
 @pytest.mark.parametrize("language", ["en", "vi"])
@@ -30,24 +28,6 @@ def test_a_printed_table_is_quoted_by_the_row_with_both_page_numbers(tmp_path):
     assert engine.store.file(evidence.source_id) == (FORMULARY / "formulary-en.pdf").read_bytes()
 
 
-def pdf(path, *pages, **options):
-    """A page is a list of (x, y from the top, text, font size), drawn in that order; None is a scan."""
-    canvas = Canvas(str(path), (600, 800), **options)
-    for page in pages:
-        if page is None:
-            canvas.drawImage(ImageReader(Image.new("L", (20, 20))), 0, 0, 600, 800)
-        for x, y, text, size in page or ():
-            canvas.setFont("Courier-Bold" if size > 10 else "Courier", size)
-            canvas.drawString(x, 800 - y, text)
-        canvas.showPage()
-    canvas.save()
-    return path
-
-
-def column(x, y, *lines):
-    return [(x, y + 12 * number, line, 10) for number, line in enumerate(lines)]
-
-
 def test_a_sentence_runs_across_columns_a_footnote_a_header_and_a_hyphen(tmp_path):
     left = column(
         50,
@@ -67,7 +47,7 @@ def test_a_sentence_runs_across_columns_a_footnote_a_header_and_a_hyphen(tmp_pat
     )
     note = [(50, 700, "* Other kettles differ.", 7)]
     level = [line for pair in zip(left, right, strict=True) for line in pair]
-    path = pdf(
+    path = drawn(
         tmp_path / "kettles.pdf",
         [(50, 40, "Kettle Weekly 71", 10), (50, 90, "Boiling", 14), *note, *level],
         [
@@ -85,7 +65,7 @@ def test_a_sentence_runs_across_columns_a_footnote_a_header_and_a_hyphen(tmp_pat
 
 def test_a_label_that_prints_only_its_subsection_numbers(tmp_path):
     lines = [
-        "ALFEX- alfazine tablet",
+        "ALFEX- alfazine tablet, coated Acme Labs",
         "1.1 Gout",
         "It treats gout.",
         "4.1 Asthma",
@@ -93,10 +73,14 @@ def test_a_label_that_prints_only_its_subsection_numbers(tmp_path):
         "8.1 Pregnancy",
         "No data.",
     ]
-    path = pdf(
+    path = drawn(
         tmp_path / "a.pdf", [(50, 120 + 30 * n, text, 10) for n, text in enumerate([*lines, "x" * 80 + "."])]
     )
     document = documents(path, profile=load_profile("drugs"))["Alfazine"]
+    assert (
+        read_file(path, profile=load_profile("drugs")).upload.records[0].entry.product
+        == "Alfex (alfazine) tablet coated"
+    )
     assert outline(document)[1:3] == [
         ("1 INDICATIONS AND USAGE", "1.1 Gout", "It treats gout."),
         ("4 CONTRAINDICATIONS", "4.1 Asthma", "Not in asthma."),
@@ -106,14 +90,14 @@ def test_a_label_that_prints_only_its_subsection_numbers(tmp_path):
 def test_a_label_beside_a_cell_is_not_read_into_its_sentence(tmp_path):
     cell = column(150, 212, "The level of the first is raised by the second when they", "are taken together.")
     page = [*column(50, 150, "x" * 80 + "."), *cell, (50, 218, "Impact:", 10)]
-    (document,) = documents(pdf(tmp_path / "a.pdf", page)).values()
+    (document,) = documents(drawn(tmp_path / "a.pdf", page)).values()
     assert document.passages[-1].text == (
         "Impact: The level of the first is raised by the second when they are taken together."
     )
 
 
 def test_a_scanned_page_among_others_is_named_and_quarantined(tmp_path):
-    reading = read_file(pdf(tmp_path / "a.pdf", column(50, 200, "This page has some text on it."), None))
+    reading = read_file(drawn(tmp_path / "a.pdf", column(50, 200, "This page has some text on it."), None))
     assert (reading.skipped, reading.upload.source.quarantined) == (["no readable text on page 2"], 1)
 
 
@@ -125,8 +109,8 @@ def test_bad_pdfs_are_named_and_skipped(tmp_path):
         ("not a PDF", b"<html>"),
     ):
         (tmp_path / f"{name}.pdf").write_bytes(content)
-    pdf(tmp_path / "scanned.pdf", None, None)
-    pdf(tmp_path / "encrypted.pdf", column(50, 200, "Secret."), encrypt="password")
+    drawn(tmp_path / "scanned.pdf", None, None)
+    drawn(tmp_path / "encrypted.pdf", column(50, 200, "Secret."), encrypt="password")
     for path in tmp_path.iterdir():
         reading = read_file(path)
         assert (reading.upload, path.stem in reading.skipped[0]) == (None, True), path.stem

@@ -248,7 +248,7 @@ BITS = [
 ]
 
 
-@settings(max_examples=200)
+@settings(max_examples=200, derandomize=True)
 @given(
     st.sampled_from([".md", ".html", ".txt"]),
     st.lists(st.sampled_from(BITS) | st.text(max_size=3), max_size=25),
@@ -259,6 +259,7 @@ def test_any_text_is_read_or_refused(tmp_path_factory, suffix, bits, drugs):
     path.write_text("".join(bits), "utf-8")
     reading = read_file(path, profile=load_profile("drugs" if drugs else "general"))
     assert reading.upload or reading.skipped
+    assert not reading.upload or reading.characters.unaccounted == 0
 
 
 @given(st.sampled_from(sorted(READERS)), st.binary(max_size=60))
@@ -283,3 +284,114 @@ def test_passages_are_spans_of_their_section_and_lose_nothing(sentences):
     passages = document_of(Draft("X", [Section("Notes", [Block(text)])]), load_profile("drugs")).passages
     assert all(text[p.start :].startswith(p.text) for p in passages)
     assert " ".join(p.text for p in passages) == text
+
+
+def texts(path):
+    (document,) = documents(path, profile=load_profile("drugs")).values()
+    return [(*p.context, p.text) if p.kind != "quarantined" else "quarantined" for p in document.passages]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Take 2*5 mg, then 3*10 mg daily.",
+        "Take 5 mg*2, then 10 mg*3.",
+        "Halve it in CYP2C9*2 and CYP2C9*3.",
+        "> 50 kg: 1 g daily.",
+        "Give <a quarter> of 5 mg if <10 kg or >80 years.",
+        "[^1]: Weekly.",
+    ],
+)
+def test_markdown_never_takes_a_sign_in_a_dose_for_markup(saved, text):
+    assert texts(saved("a.md", f"# Alfazine\n## Dosage\n{text}")) == [(text,)]
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("|Age|Dose|\n|-|-|\n|Adults|5 mg|10 mg|", ["quarantined"]),
+        ("|Adults|10 mg|\n|-|-|\n|Children|5 mg|", [("Adults | 10 mg",), ("Children | 5 mg",)]),
+        ("|Age|Dose|\n|-|-|\n|Adults<br>Children|10 mg<br>5 mg|", [("Age | Dose", "Adults | 10 mg"), ("Age | Dose", "Children | 5 mg")]),
+        ("|Age|Dose|\n|-|-|\n|Adults<br>Children<br>Infants|10 mg<br>5 mg|", ["quarantined"]),
+        ("|Age|Route|Dose|\n|-|-|-|\n|Child|Oral|5 mg|\n||Vein|2 mg|", [("Age | Route | Dose", "Child | Oral | 5 mg"), ("Age | Route | Dose", "Child | Vein | 2 mg")]),
+        ("|Age|Dose|\n|-|-|\n|Otitis||\n|Child|5 mg|", [("Otitis", "Age | Dose", "Child | 5 mg")]),
+        ("![](doses.png)", ["quarantined"]),
+    ],
+)  # fmt: skip
+def test_tables_as_people_write_them(saved, table, expected):
+    assert texts(saved("a.md", f"# Alfazine\n## Dosage\n{table}")) == expected
+
+
+@pytest.mark.parametrize("table", ["Age        Dose\n--------   -----\nAdults     10 mg\nChildren   5 mg", "Age | Dose\nAdults | 10 mg\nChildren | 5 mg"])  # fmt: skip
+def test_a_table_in_plain_text(saved, table):
+    path = saved("a.txt", f"Alfazine\n========\n\nDosage\n------\n\n{table}\n")
+    assert texts(path) == [("Age | Dose", "Adults | 10 mg"), ("Age | Dose", "Children | 5 mg")]
+
+
+def test_word_footnotes_merged_cells_and_tracked_changes(saved):
+    def cell(text, merge=""):
+        return f"<tc><tcPr>{merge}</tcPr><p><r><t>{text}</t></r></p></tc>"
+
+    rows = [
+        cell("Age") + cell("Dose"),
+        cell("Adults") + cell('5 mg</t><footnoteReference id="2"/><t>', '<vMerge val="restart"/>'),
+        cell("Elderly") + cell("", "<vMerge/>"),
+    ]
+    body = (
+        "".join(f'<p><pPr><pStyle val="Heading{n}"/></pPr><r><t>{t}</t></r></p>' for n, t in ((1, "Alfazine"), (2, "Dosage")))
+        + "<p><r><t>Take </t></r><del><r><delText>50</delText></r></del><ins><r><t>25</t></r></ins><r><t> mg.</t></r></p>"
+        + f"<tbl>{''.join(f'<tr>{row}</tr>' for row in rows)}</tbl>"
+    )  # fmt: skip
+    notes = '<footnotes><footnote id="2"><p><r><t>Weekly.</t></r></p></footnote></footnotes>'
+    path = saved(
+        "a.docx", zipped({"word/document.xml": f"<document>{body}</document>", "word/footnotes.xml": notes})
+    )
+    assert texts(path) == [
+        ("Take 25 mg.",),
+        ("Age | Dose", "Adults | 5 mg"),
+        ("Age | Dose", "Elderly | 5 mg"),
+        ("Weekly.",),
+    ]
+    assert documents(path)["Alfazine"].passages[2].governors == (("note", "Weekly.", True),)
+
+
+PAGE = "<meta charset='{}'><h1>Alfazine</h1><h2>Dosage</h2><p>Take 50 µg at 25 °C."
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", "# Alfazine\n## Dosage\nTake 50 µg at 25 °C.".encode("utf-16")),
+        ("a.jsonl", '{"entity": "Alfazine", "sections": [{"title": "Dosage", "text": "Take 50 µg at 25 °C."}]}\r\n'.encode("utf-16")),
+        ("a.html", PAGE.format("windows-1252").encode("cp1252")),
+        ("a.html", PAGE.format("iso-8859-1").encode()),
+        ("a.html", PAGE.format("utf-8").encode("utf-16")),
+    ],
+    ids=["markdown", "lines", "declared", "saved again as UTF-8", "saved again as UTF-16"],
+)  # fmt: skip
+def test_encodings(saved, name, content):
+    assert texts(saved(name, content)) == [("Take 50 µg at 25 °C.",)]
+
+
+def test_an_openfda_label_with_no_names_tables_and_a_section_that_says_none(saved):
+    table = "<table><tr><td>Weight</td><td>Dose</td></tr><tr><td>20 kg</td><td>5 mg</td></tr></table>"
+    label = {
+        "openfda": {},
+        "spl_product_data_elements": ["Alfex alfazine citrate ALFAZINE CITRATE ALFAZINE STARCH"],
+        "dosage_and_administration": [
+            "Give alfazine citrate by weight. Weight Dose 20 kg 5 mg Take it with food."
+        ],
+        "dosage_and_administration_table": [table],
+        "contraindications": ["None."],
+        "use_in_specific_populations": ["8.1 Pregnancy Known risks: None."],
+        "pregnancy": ["8.1 Pregnancy Known risks: None."],
+    }
+    path = saved("a.json", json.dumps(label))
+    document = documents(path)["Alfazine Citrate"]
+    assert document.sections == (
+        "dosage and administration",
+        "contraindications",
+        "use in specific populations",
+    )
+    assert texts(path)[1:4] == [("Weight | Dose", "20 kg | 5 mg"), ("Take it with food.",), ("None.",)]
+    assert read_file(path).upload.records[0].entry.product == "Alfex (alfazine citrate)"

@@ -212,7 +212,7 @@ class Cutter:
         is_heading = self._outline.is_measured or (
             label.emphasis is not Emphasis.NONE and self._block.text[end - 1] != ":"
         )
-        return is_heading and not is_announcing(label.text)
+        return is_heading and not is_announcing(label.text, label.emphasis)
 
     def _open(self, run_ins: list[RunIn], *, opens: bool) -> None:
         for number, run_in in enumerate(run_ins):

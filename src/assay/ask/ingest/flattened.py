@@ -27,7 +27,8 @@ _BARE_FIGURES = re.compile(rf"(?: \d[\d.]*(?<!\.)){{4}} |(?:{AMOUNT} (?:\* )?){{
 _SEAM = re.compile(
     rf"(?<=[^\W\d_]) (?={CAPITAL}|[<>≥≤] ?\d|\d+ ?(?:[-\u2013]|to) ?\d+ (?:[\d<>≥≤]|kg|m[lL]/))"
 )
-_CLAUSE_END = re.compile(r"[,;:()\[\]]| (?:and|or|then|followed|plus|và|hoặc|rồi|sau) ")
+_OR = "or(?! (?:above|below|more|less|greater|older|younger))"
+_CLAUSE_END = re.compile(rf"[,;:()\[\]]| (?:and|{_OR}|then|followed|plus|và|hoặc|rồi|sau) ")
 _SENTENCE_START = re.compile(rf"{any_of('sentence_start')} ")
 
 

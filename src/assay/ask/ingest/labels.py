@@ -11,16 +11,19 @@ from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import ENDED, any_of, is_dangling
 
 MAX_WORDS = 18
+MAX_EMPHASISED_WORDS = 70
 MAX_GUESSED_WORDS = 8  # where nothing but its brevity shows a label
 
 DEPENDENT = re.compile(rf"{any_of('dependent')}\b")
 _REMARK = re.compile(rf"{any_of('remark')}\b")
 _PROHIBITION = re.compile(rf"{any_of('prohibition')}\b")
 _ANNOUNCING = re.compile(rf"\b{any_of('announcing')}(?!\w)")
-_UP_TO_COLON = re.compile(r"((?:[^:;.()\[\]]|\([^()]*\)|\[[^\]]*\]|\.(?=\S)){2,160}?) ?:(?: |$|(?=[^\W\d]))")
+_UP_TO_COLON = re.compile(
+    r"((?:[^:;.()\[\]]|\([^()]*\)|\[[^\]]*\]|\.(?=\S)){2,160}?)\*? ?:\*?(?: |$|(?=[^\W\d]))"
+)
 _AFTER_SPAN = re.compile(r" ?(?P<sign>:|[-–—](?= ))? ?")  # noqa: RUF001
 _SENTENCE_END = re.compile(r"[a-z)]\. [A-Z(]|\( ?\d[\d., ]*\)$|\]$")
-_SEAM = re.compile(r"; |(?<=[^\W_]|\)) (?=[A-ZĐ])")
+_SEAM = re.compile(r"; |(?<=[^\W_]|\)) (?=[A-ZĐ])|(?<=[gl]) (?=[<>≥≤]|\d+ ?- ?\d)")
 
 
 class RunIn(NamedTuple):
@@ -34,8 +37,9 @@ def emphasis_at(block: Block, start: int) -> Emphasis:
     return next((span.emphasis for span in block.spans if span.start <= start < span.end), Emphasis.NONE)
 
 
-def is_announcing(text: str) -> bool:
-    return len(text.split()) > MAX_WORDS or bool(_ANNOUNCING.search(text))
+def is_announcing(text: str, emphasis: Emphasis = Emphasis.NONE) -> bool:
+    most = MAX_WORDS if emphasis is Emphasis.NONE else MAX_EMPHASISED_WORDS
+    return len(text.split()) > most or bool(_ANNOUNCING.search(text))
 
 
 def _is_statement(text: str) -> bool:
@@ -54,6 +58,8 @@ class Labels:
         if _PROHIBITION.match(text) and following.kind != "item" and len(text.split()) > 3:
             return False
         if block.kind == "label":
+            if ": " in text and (len(block.spans) > 1 or text.endswith(":")):
+                return False  # It opens with a run-in label of its own.
             is_dose = has_dose(text) and (": " in text or len(text.split()) > 5 or text[0].isdigit())
             is_sentence = bool(_SENTENCE_END.search(text)) or len(text.split()) > MAX_WORDS
             return (text[-1] in ":?" or not (is_dose or is_sentence)) and not DEPENDENT.match(text)
@@ -79,7 +85,7 @@ class Labels:
             or (reads_plain and _plain(block.text, start, end, is_measured))
         ):
             yield found
-            start, reads_plain = found.end, not found.announces
+            start, reads_plain = found.end, not has_dose(found.text)
 
     def cuts(self, block: Block, start: int, end: int) -> Iterator[int]:
         """Where a sentence goes on to another label: "3 to 6 months: 60 mg; 6 to 24 months: 120 mg"."""
@@ -101,7 +107,8 @@ class Labels:
                 last = self._innermost(block, start, end)
 
     def _innermost(self, block: Block, start: int, end: int) -> RunIn | None:
-        return [None, *self.run_ins(block, start, end, reads_plain=True, is_measured=True)][-1]
+        found = self.run_ins(block, start, end, reads_plain=True, is_measured=True)
+        return [None, *(run_in for run_in in found if not run_in.announces)][-1]
 
 
 def _emphasised(block: Block, start: int, end: int) -> RunIn | None:
@@ -111,28 +118,31 @@ def _emphasised(block: Block, start: int, end: int) -> RunIn | None:
     colon = block.text.find(":", start, min(span.end, end))
     stop = colon if colon > 0 else span.end
     text, after = block.text[start:stop], _AFTER_SPAN.match(block.text, stop)
-    if stop > end or not after or len(text.split()) > MAX_WORDS or _is_statement(text):
+    if stop > end or not after or len(text.split()) > MAX_EMPHASISED_WORDS or _is_statement(text):
         return None
-    if not after["sign"]:
-        following = block.text[after.end() : after.end() + 1]
-        is_heading = (
-            not has_dose(text) and not is_dangling(text) and len(text.split()) <= 12 and span.start == start
-        )
-        is_whole_sentence = text.endswith(".") and len(text.split()) > 5
-        if (
-            not is_heading
-            or is_whole_sentence
-            or not (following.isupper() or (following.isdigit() and text[-1] == "."))
-        ):
-            return None
+    if not after["sign"] and not (
+        span.start == start and _heads_without_sign(block, text, start, after.end())
+    ):
+        return None
     return RunIn(text.rstrip(". "), span.emphasis, after.end())
+
+
+def _heads_without_sign(block: Block, text: str, start: int, end: int) -> bool:
+    """With no colon after it, emphasis is a label if a sentence follows, or if it ends a line of labels."""
+    words, following = len(text.split()), block.text[end : end + 1]
+    if has_dose(text) or is_dangling(text) or words > (5 if text.endswith(".") else 12):
+        return False
+    if not following:
+        return block.text[:start].endswith(": ") and not text.endswith(".")
+    return following.isupper() or (following.isdigit() and text.endswith("."))
 
 
 def _plain(text: str, start: int, end: int, is_measured: bool) -> RunIn | None:
     found = _UP_TO_COLON.match(text, start, end)
     if not found or _is_statement(label := found[1]) or not any(map(str.isalpha, label)):
         return None
-    if is_announcing(label) or has_dose(label):
+    is_fragment = label[0].islower() and start > 0 and text[start - 2 : start] not in ("; ", ": ")
+    if is_announcing(label) or has_dose(label) or is_fragment:
         return RunIn(found[0].rstrip(), Emphasis.NONE, found.end(), announces=True) if is_measured else None
     return (
         RunIn(label, Emphasis.NONE, found.end())

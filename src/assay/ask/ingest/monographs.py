@@ -5,6 +5,7 @@ Heading levels cannot be trusted in converted text, so a profile's known heading
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 from assay.ask.answers import Language
@@ -55,6 +56,25 @@ def _may_be_title(block: Block) -> bool:
     return block.kind in ("heading", "label", "text") and not is_from_table
 
 
+def _type(block: Block) -> tuple[str, int, bool]:
+    return block.kind, block.level, block.text.isupper()
+
+
+def _outranks(other: Block, block: Block) -> bool:
+    is_as_high = other.level <= block.level and other.text.isupper() >= block.text.isupper()
+    return other.kind == "heading" and is_as_high
+
+
+def _reads_as_title(text: str) -> bool:
+    return (
+        len(text) > 3
+        and text[-1] not in ":.?,;"
+        and text[0].isalnum()
+        and len(text.split()) <= 8
+        and ": " not in text
+    )
+
+
 def _is_body_text(block: Block) -> bool:
     return len(block.text) > 150 or (
         block.kind in ("text", "item", "row") and (has_dose(block.text) or block.text.endswith("."))
@@ -68,6 +88,7 @@ def _as_label(heading: Block) -> Block:
 class Monographs:
     def __init__(self, blocks: list[Block], profile: Profile, language: Language, ledger: Ledger) -> None:
         self._profile, self._language, self._ledger = profile, language, ledger
+        self._wholes: dict[int, Block] = {}  # by the id of the title that was parted from it
         self._blocks = [
             part for block in _with_numbered_sections(blocks, profile) for part in self._parted(block)
         ]
@@ -85,6 +106,7 @@ class Monographs:
         }
         known = [self._blocks[index] for index in self._facets]
         known = [block for block in known if block.kind != "text"] or known
+        self._section_types = set(map(_type, known))
         self._shouted = sum(block.text.isupper() for block in known) > len(known) * 0.6
         levels = Counter(block.level for block in known if block.kind == "heading")
         # The one level at which the known headings stand, if the source is that orderly
@@ -97,7 +119,11 @@ class Monographs:
         if not run_in or not facet or run_in[1].lower() in ("warning", "lưu ý", "liều", "dose"):
             return [block]
         rest = replace(block.after(run_in.end()), kind="text", level=0)
-        return [Block(run_in[1], "label", pages=block.pages, marker=block.marker), rest]
+        if block.kind != "text" and not re.search(r"[.°]", rest.text) and not has_dose(rest.text):
+            return [block]  # "Dosage: children" is all heading.
+        title = Block(run_in[1], "label", pages=block.pages, marker=block.marker)
+        self._wholes[id(title)] = replace(block, kind="text", level=0)
+        return [title, rest]
 
     def _facet(self, block: Block) -> str | None:
         if (
@@ -146,36 +172,43 @@ class Monographs:
         following = [block for block in self._blocks[index + 1 : index + 4] if block.kind != "cut"]
         return named_by_label(following[0].text, self._profile) if following else None
 
-    def _opens_entity(self, index: int, seen: set[str]) -> bool:
+    def _opens_entity(self, index: int, seen: set[str], last: int | None) -> bool:
+        """`seen` are the sections since `last`, which is the title of the monograph before."""
         block = self._blocks[index]
-        if (
-            (index in self._facets and self._label_after(index) is None)
-            or not _may_be_title(block)
-            or len(block.text) > 90
-        ):
+        if not _may_be_title(block) or len(block.text) > 90:
             return False
         if self._label_after(index) is not None:
             return block.kind != "text" or block.text[-1] != "."
-        if block.kind == "text" or not self._could_name(block.text) or not (ahead := self._ahead(index, 3)):
+        if index in self._facets or not _reads_as_title(block.text) or not (ahead := self._ahead(index, 3)):
             return False
-        nearest = next(n for n in range(index + 1, len(self._blocks)) if n in self._facets)
-        between = self._blocks[index + 1 : nearest]
-        if any(
-            other.kind == "heading"
-            and other.level <= block.level
-            and other.text.isupper() >= block.text.isupper()
-            for other in between
-        ):
-            return False
-        if self._level is not None and block.kind == "heading" and block.level < self._level:
-            return not block.pages or block.pages[0].number is None or self._is_name(index)
-        stands_out = block.text.isupper() and not self._shouted
+        between = self._blocks[
+            index + 1 : next(n for n in range(index + 1, len(self._blocks)) if n in self._facets)
+        ]
         restarts = ahead[0] in seen and sum(facet in seen for facet in ahead) >= min(2, len(ahead))
-        if stands_out:
+        if restarts and last is not None and self._is_set_like(block, self._blocks[last], between):
+            return True
+        if not self._could_name(block.text) or any(_outranks(other, block) for other in between):
+            return False
+        if block.kind == "text":
+            return not between and (restarts or not seen) and self._is_name(index, is_fresh=restarts)
+        if self._level is not None and block.kind == "heading" and block.level < self._level:
+            return not block.pages or block.pages[0].number is None or self._is_name(index, is_fresh=restarts)
+        if block.text.isupper() and not self._shouted:
             return (block.kind == "heading" and (restarts or not seen)) or (
                 self._is_name(index) and len(between) < 4
             )
-        return restarts and len(between) < 3 and not self._ends_list(index) and self._is_name(index)
+        is_near = len(between) < 3 and not self._ends_list(index)
+        return (
+            (restarts or (not seen and last is None))
+            and is_near
+            and self._is_name(index, is_fresh=not between)
+        )
+
+    def _is_set_like(self, block: Block, title: Block, between: list[Block]) -> bool:
+        """Where the sections start again, a line in the last title's type is the next title."""
+        is_alike = _type(block) == _type(title) and not any(_type(other) == _type(title) for other in between)
+        is_own_type = _type(title) not in self._section_types and title.kind == "heading"
+        return is_alike and (is_own_type or not between)
 
     def _ends_list(self, index: int) -> bool:
         """An interacting drug's name may head the last paragraph of its section."""
@@ -183,19 +216,11 @@ class Monographs:
 
     def _could_name(self, title: str) -> bool:
         text = Text(title, self._language)
-        if (
-            not text.words
-            or len(text.words) > 8
-            or title[-1] in ":.?"
-            or not title[0].isalpha()
-            or len(title) < 4
-        ):
-            return False
-        return not self._profile.headings.find(text) and not any(
-            q.startswith("population") for q in self._profile.stated.values(text)
-        )
+        names_people = any(name.startswith("population") for name in self._profile.stated.values(text))
+        return title[0].isalpha() and not self._profile.headings.find(text) and not names_people
 
-    def _is_name(self, index: int) -> bool:
+    def _is_name(self, index: int, *, is_fresh: bool = False) -> bool:
+        """`is_fresh` where the sections start again, though the last monograph may have named this drug."""
         first = self._blocks[index].text.split()[0].lower()
         following = " ".join(
             block.text for block in self._blocks[index + 1 : index + 30] if block.kind != "heading"
@@ -204,14 +229,14 @@ class Monographs:
             block.text for block in self._blocks[max(0, index - 60) : index] if block.kind != "heading"
         )
         # A word that the text before it also uses is no new name.
-        fresh = first not in before.lower()
+        fresh = is_fresh or first not in before.lower()
         return fresh and (looks_like_name(first, self._profile) or following.lower().count(first) > 1)
 
     def drafts(self, title: str, file_stem: str) -> list[Draft]:
         starts: list[int] = []
         seen: set[str] = set()
         for index in range(len(self._blocks)):
-            if self._opens_entity(index, seen):
+            if self._opens_entity(index, seen, starts[-1] if starts else None):
                 starts.append(index)
                 seen = set()
             elif index in self._facets:
@@ -267,6 +292,8 @@ class Monographs:
             is_converted = not any(page.number for block in blocks[:1] for page in block.pages)
             blocks = [_as_label(b) if b.kind == "heading" and is_converted else b for b in blocks]
         sections = sections_at(blocks, starts, name)
+        for section in sections:
+            section.blocks = list(self._rejoined(section.blocks))
         for section, index in zip(sections[1:], starts, strict=True):
             section.kind = self._facets.get(start + index, "").replace("_", " ")
         # A table of contents has the same numbered headings, and comes first.
@@ -284,8 +311,26 @@ class Monographs:
                 kept.append(section)
         return kept
 
+    def _rejoined(self, blocks: list[Block]) -> Iterator[Block]:
+        """A run-in title that opened no section is only a label of its paragraph."""
+        remaining = iter(blocks)
+        for block in remaining:
+            if whole := self._wholes.get(id(block)):
+                next(remaining, None)
+            yield whole or block
+
     def _drop(self, blocks: list[Block], reason: str) -> None:
         self._ledger.drop(" ".join(map(as_printed, blocks)), reason)
+
+    def _is_condition_on_dose(self, index: int, current: int) -> bool:
+        """Among doses, "Pregnancy: 5 mg" and "Renal impairment" say whom they are for."""
+        block, above = self._blocks[index], self._blocks[current]
+        is_run_in = id(block) in self._wholes
+        is_lesser = (is_run_in and id(above) not in self._wholes) or (
+            block.kind == "text" and above.kind != "text"
+        )
+        among_doses = self._profile.facet(self._facets.get(current, "")).measured
+        return among_doses and is_lesser and bool(self._profile.stated.find(Text(block.text, self._language)))
 
     def _opens_section(self, index: int, current: int | None) -> bool:
         block = self._blocks[index]
@@ -304,6 +349,8 @@ class Monographs:
             )
         if above is None or current is None:
             return True
+        if self._is_condition_on_dose(index, current):
+            return False
         if ((self._shouted or above.text.isupper()) and self._level is not None) or self._shouted:
             return block.text.isupper() or not above.text.isupper()
         if self._level is not None:

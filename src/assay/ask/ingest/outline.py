@@ -26,6 +26,7 @@ class Traits(NamedTuple):
     dimensions: frozenset[str]
     groups: frozenset[str] = frozenset()  # those that exclude one another, such as children and adults
     routes: frozenset[str] = frozenset()  # of a label that names nothing else
+    first: frozenset[str] = frozenset()  # the dimensions of its opening words
 
     def contradicts(self, other: "Traits") -> bool:
         pairs = (self.groups, other.groups), (self.routes, other.routes)
@@ -69,6 +70,11 @@ class Node:
     @property
     def rank(self) -> tuple[Emphasis, bool]:
         return self.emphasis, self.place is not Place.LINE
+
+    def echoes(self, other: "Node") -> bool:
+        """It opens with the same two words, in the same place and type."""
+        is_alike = (self.emphasis, self.place) == (other.emphasis, other.place)
+        return is_alike and self.text.split()[:2] == other.text.split()[:2]
 
     def shares(self, other: "Node") -> frozenset[str]:
         return self.traits.dimensions & other.traits.dimensions
@@ -173,11 +179,14 @@ class Outline:
         candidates = [
             other for other in reversed(self.labels) if other.has_text and self._may_end(node, other)
         ]
-        if node.traits.dimensions == {TOPIC} or not self.is_measured:
+        if node.traits.first == {TOPIC} or not self.is_measured:
             exact = (
                 other for other in candidates if (other.emphasis, other.place) == (node.emphasis, node.place)
             )
             candidates = [*exact, *candidates]
+        candidates = [
+            other for other in candidates if other.traits.first & node.traits.first or node.echoes(other)
+        ] or candidates
         alike = [other for other in candidates if other.rank == node.rank]
         return alike[0] if alike else candidates[-1] if candidates else None
 
@@ -198,7 +207,7 @@ class Outline:
         # "Children: by mouth: 1 to 5 years: ... By injection: 1 to 5 years: ..."
         is_above_them = not self.labels[-1].has_text and node.shares(other) <= other.children - {TOPIC}
         is_narrowed = node.traits.dimensions < other.traits.dimensions and not other.has_dose
-        return bool(node.shares(other)) and not is_above_them and not is_narrowed
+        return (bool(node.shares(other)) or node.echoes(other)) and not is_above_them and not is_narrowed
 
     def _replace(self, sibling: Node, node: Node) -> None:
         index = self.labels.index(sibling)

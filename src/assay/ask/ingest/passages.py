@@ -8,7 +8,7 @@ from assay.ask.answers import Language
 from assay.ask.documents import Document, Draft, Emphasis, Governor, Page, Passage, Section
 from assay.ask.ingest.cutter import MAX_PASSAGE, Cutter, Unit
 from assay.ask.ingest.ledger import Ledger
-from assay.ask.ingest.outline import Place, governors
+from assay.ask.ingest.outline import Node, Place, governors
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import language_of, plain
@@ -57,18 +57,6 @@ def _paths(units: list[Unit]) -> Iterator[tuple[Governor, ...]]:
         yield governors(unit.path, is_dose=is_dose)
 
 
-def _titles(unit: Unit, above: tuple[Governor, ...]) -> Titles:
-    """Its headings, and the labels that stand out as headings do."""
-    texts = {governor.text for governor in above if governor.sure}
-    return tuple(
-        node.text
-        for node, _ in unit.path
-        if node.text in texts
-        and node.role != "lead"
-        and ((node.place is Place.LINE and node.emphasis is not Emphasis.NONE) or node.role == "heading")
-    )
-
-
 class _Section:
     def __init__(
         self,
@@ -91,7 +79,7 @@ class _Section:
 
     def passages(self, units: list[Unit], section: int, parent: int) -> Iterator[Passage]:
         paths = list(_paths(units))
-        titles = list(map(_titles, units, paths))
+        titles = list(map(self._titles, units, paths))
         sizes: Counter[Titles] = Counter()
         for unit, own in zip(units, titles, strict=True):
             sizes[own] += unit.text.count(" ") + 1
@@ -121,6 +109,17 @@ class _Section:
                 unit.number,
                 unit.block.cells,
             )
+
+    def _titles(self, unit: Unit, above: tuple[Governor, ...]) -> Titles:
+        texts = {governor.text for governor in above if governor.sure}
+        return tuple(node.text for node, _ in unit.path if node.text in texts and self._is_title(node))
+
+    def _is_title(self, node: Node) -> bool:
+        """A heading, or a label that stands out as one does or names a section."""
+        if node.role != "label":
+            return node.role == "heading"
+        stands_out = node.place is Place.LINE and node.emphasis is not Emphasis.NONE
+        return stands_out or self._qualifiers.names_section(node.text)
 
     def _facets_under(self, titles: Titles) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*self._facets, *(f for title in titles for f in self._subfacets(title))]))

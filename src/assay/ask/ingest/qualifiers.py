@@ -9,6 +9,13 @@ from assay.ask.language.quantities import age_ranges
 from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 
+# Labels of one family take each other's place.
+_FAMILIES = {
+    **dict.fromkeys(["words", "aim"], TOPIC),
+    **dict.fromkeys(["kidney", "liver", "dialysis", "pregnancy", "breastfeeding"], CONDITION),
+    "gestation": "age",
+    "form": "route",
+}
 _AGED = re.compile(r"\d[ -]?(?:years?|months?|weeks?|tuổi|tháng)|\bage", re.IGNORECASE)
 
 
@@ -16,6 +23,8 @@ class Qualifiers:
     def __init__(self, profile: Profile, language: Language) -> None:
         self._profile, self._language = profile, language
         self._known: dict[str, list[str]] = {}
+        self._traits: dict[str, Traits] = {}
+        self._sections: dict[str, bool] = {}
         self._measured: dict[str, bool] = {}
 
     def of(self, text: str) -> list[str]:
@@ -53,6 +62,11 @@ class Qualifiers:
             self._measured[title] = any(self._profile.facet(facet).measured for facet in facets)
         return self._measured[title]
 
+    def names_section(self, label: str) -> bool:
+        if label not in self._sections:
+            self._sections[label] = self._profile.section_facet(label) is not None
+        return self._sections[label]
+
     def names_people(self, text: str) -> bool:
         return any(qualifier.startswith("population") for qualifier in self.of(text))
 
@@ -65,8 +79,22 @@ class Qualifiers:
         )
 
     def traits(self, label: str) -> Traits:
-        families = {"population": CONDITION, "form": "route"}
-        found = {families.get(kind, kind) for kind in map(self._kind, self.of(label))}
-        found |= {"weight"} if re.search(r"\d ?kg", label) else set()
-        routes = {name for name in self.of(label) if name.startswith("route") and found == {"route"}}
-        return Traits(frozenset(found or {TOPIC}), self.groups(label), frozenset(routes))
+        if label not in self._traits:
+            self._traits[label] = self._read_traits(label)
+        return self._traits[label]
+
+    def _read_traits(self, label: str) -> Traits:
+        words, found = label.split(), self._families(label)
+        openings = (self._families(" ".join(words[:count])) for count in (2, 4) if count < len(words))
+        first = (len(found) > 1 and next(filter(None, openings), None)) or found or frozenset([TOPIC])
+        first = first & found or found or first
+        # In "Newborns (counted from the last period)", the later words only explain the first.
+        found = found | first if TOPIC in first else found - {TOPIC}
+        named = self._profile.stated.every(Text(label, self._language)) if found == {"route"} else []
+        routes = [match.value for match in named if match.value.startswith("route")]
+        return Traits(found, self.groups(label) if "age" in first else frozenset(), frozenset(routes), first)
+
+    def _families(self, text: str) -> frozenset[str]:
+        kinds = {"kidney" if kind == "population" else kind for kind in map(self._kind, self.of(text))}
+        kinds |= {"weight"} if re.search(r"\d ?kg", text) else set()
+        return frozenset(_FAMILIES.get(name, name) for name in kinds)

@@ -1,6 +1,7 @@
 """Reading an entity's name off the head of a document."""
 
 import re
+from itertools import takewhile
 
 from assay.ask.documents import Block, Draft
 from assay.ask.language.words import is_syllable, plain
@@ -39,6 +40,14 @@ def bare_name(text: str, profile: Profile) -> str:
     return " ".join(words).strip(",.:-– ")  # noqa: RUF001
 
 
+def _product(title: str, name: str, brand: str, profile: Profile) -> str:
+    """ "Lipitor (atorvastatin calcium) tablet", without the packager who may follow in the title."""
+    forms = [word.strip(",") for word in title.partition(name)[2].split()]
+    form = " ".join(dict.fromkeys(takewhile(lambda word: word in profile.naming.noise, forms)))
+    is_generic = not brand or plain(brand.split()[0]) in plain(name)
+    return f"{presentable(name) if is_generic else f'{brand.title()} ({name})'} {form}".strip()
+
+
 def name_document(blocks: list[Block], first_section: int, title: str, profile: Profile) -> Draft | None:
     """For a label or a leaflet, which is about one product."""
     head = [block for block in blocks[: min(first_section, 12)] if block.kind != "cut"]
@@ -46,11 +55,12 @@ def name_document(blocks: list[Block], first_section: int, title: str, profile: 
         for pattern in profile.naming.titles:
             if (found := pattern.search(line)) and (name := bare_name(found["name"], profile)):
                 alias = bare_name(found.groupdict().get("alias") or "", profile)
+                product = (
+                    _product(found["name"], name, alias, profile) if "alias" in pattern.groupindex else ""
+                )
                 if alias and name.lower().startswith(alias.lower()):
                     name, alias = alias, name
-                return Draft(
-                    name.title(), [], [alias] if alias else [], line if "alias" in pattern.groupindex else ""
-                )
+                return Draft(name.title(), [], [alias] if alias else [], product)
     text = plain(" ".join(block.text for block in blocks[:400]))
     candidates = []
     for index, block in enumerate(head):

@@ -61,7 +61,8 @@ def _is_subsection(key: str, texts: dict[str, str]) -> bool:
     """`pregnancy` is given again, heading and all, within its section. A bare "None." may occur anywhere."""
     text = texts[key]
     is_headed = key.partition("_")[0] in text[:60].lower() or bool(re.match(r"\d+\.\d+ ", text))
-    return is_headed and any(text in other and text != other for other in texts.values())
+    is_first = key == next(name for name, other in texts.items() if other == text)
+    return is_headed and (not is_first or any(text in other and text != other for other in texts.values()))
 
 
 def _names_in(texts: dict[str, str]) -> tuple[list[str], list[str]]:

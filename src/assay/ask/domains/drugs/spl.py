@@ -21,15 +21,24 @@ def read_spl(content: bytes) -> Iterator[Part]:
         raise Unreadable("the label names no product")
     name = (generics or brands)[0]
     entity = name.title()
-    forms = _unique([_display(product.find("formCode")) for product in products])
-    routes = _unique([_display(route) for route in body.iter("routeCode")])
-    named = f"{brands[0]} ({name.lower()})" if brands and brands[0].lower() != name.lower() else entity
-    product = ", ".join([f"{named} {' or '.join(forms)}".strip(), *routes]).replace("  ", " ")
+    product = _product(body, products, name, brands)
     yield from prepare(body)
     for data in (*body.iter("subject"), *body.iter("observationMedia")):
         yield Dropped("".join(data.itertext()), "product data")
     sections = [section for element in body.findall("component/section") for section in _sections(element)]
     yield Draft(entity, sections, brands, product)
+
+
+def _product(body: Element, products: list[Element], name: str, brands: list[str]) -> str:
+    """ "Viagra (sildenafil citrate) tablet, oral". A kit's swabs and diluent do not give it their routes."""
+    forms = _unique([_display(product.find("formCode")) for product in products])
+    forms = [form for form in forms if form != "kit"] or forms
+    others = [part for part in body.iter("part") if name.lower() not in text_of(part).lower()]
+    excluded = {route for part in others for route in part.iter("routeCode")}
+    routes = _unique([_display(route) for route in body.iter("routeCode") if route not in excluded])
+    is_branded = bool(brands) and brands[0].lower() not in name.lower()
+    named = f"{brands[0]} ({name.lower()})" if is_branded else (brands or [name])[0].title()
+    return ", ".join([f"{named} {' or '.join(forms)}".strip(), *routes])
 
 
 def _unique(names: list[str]) -> list[str]:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 
+from assay.ask.language.quantities import has_dose
 from assay.ask.readers.pdf.layout import as_rows, is_prose, reading_order
 from assay.ask.readers.pdf.rows import split_rows
-from assay.ask.readers.pdf.sheets import Box, Line, Table, TableCell
+from assay.ask.readers.pdf.sheets import Box, Line, Table, TableCell, rows_of
 from assay.ask.readers.typography import CAPTION, ENDED, NOTE_MARK
 
 MAX_WRAPPED = 12  # lines between two that have several cells
@@ -23,10 +24,29 @@ def with_tables_between_rules(lines: list[Line], rules: list[Box]) -> list[Line]
         for is_tabular, group in groupby(bands, lambda band: _may_be_rows(band[2])):
             inside = [line for _, _, band in group for line in band]
             if is_tabular and _count_split(as_rows(inside)) > 1:
+                inside += _outer_rows(lines, inside, stack[0])
                 taken = set(map(id, inside))
                 lines = [line for line in lines if id(line) not in taken]
                 lines.append(read_aligned(inside, stack).placeholder())
     return lines
+
+
+def _outer_rows(lines: list[Line], inside: list[Line], rule: Box) -> Iterator[Line]:
+    """The headings may stand above the first rule, and the last row below the last."""
+    taken, rows = set(map(id, inside)), as_rows(inside)
+    columns = _columns(rows)
+    near = [line for line in lines if id(line) not in taken and rule.left - 3 < line.left < rule.right]
+    for edge, side in ((rows[0], -1), (rows[-1], 1)):
+        beyond = rows_of([line for line in near if 0 < side * (line.y - edge.y) < 8 * edge.size])[::side]
+        found: list[list[Line]] = []
+        for row in beyond:
+            step = abs(row[0].y - (found[-1][0] if found else edge).y)
+            are_cells = all(line.is_text and len(_under(line, columns)) == 1 for line in row)
+            if not are_cells or step > (1.5 if found else 3) * edge.size or CAPTION.match(row[0].text):
+                break
+            found.append(row)
+        if any(len(as_rows(row)[0].pieces) > 1 for row in found):
+            yield from (line for row in found for line in row)
 
 
 def _stacks(rules: list[Box]) -> list[list[Box]]:
@@ -113,7 +133,13 @@ def _regions(lines: list[Line]) -> Iterator[tuple[int, int]]:
             lines[end], lines[end - 1], first_end, second, is_above=False
         ):
             end += 1
-        if len(run) > 1 or len(lines[run[0]].pieces) > 2 or end - start > 2:
+        is_row = lines[run[0]].has_wide_gap and (len(lines[run[0]].pieces) > 2 or end - start > 2)
+        is_flush = max(lines[index].pieces[1].left for index in run) - second < 0.5
+        if (
+            is_row
+            or len(run) > 2
+            or (len(run) == 2 and (is_flush or any(lines[n].has_wide_gap for n in run)))
+        ):
             yield start, end
 
 
@@ -130,7 +156,9 @@ def _is_one_table(lines: list[Line]) -> bool:
     )
     steps = [b.y - a.y for a, b in pairwise(lines)]
     is_near = min(steps) > 0 and max(steps) < 4.5 * first.size
-    return len(between) <= MAX_WRAPPED and is_near and not is_broken and not is_prose_between
+    is_aligned = any(max(a[0], b[0]) < min(a[1], b[1]) for a in first.gaps for b in last.gaps)
+    is_aligned |= first.has_wide_gap and last.has_wide_gap
+    return len(between) <= MAX_WRAPPED and is_near and is_aligned and not is_broken and not is_prose_between
 
 
 def _is_wrapped_cell(line: Line, neighbour: Line, first_end: float, second: float, *, is_above: bool) -> bool:
@@ -153,7 +181,7 @@ def _is_wrapped_cell(line: Line, neighbour: Line, first_end: float, second: floa
 
 
 def read_aligned(lines: list[Line], rules: list[Box]) -> Table:
-    rows = as_rows(lines, gap=0.9)
+    rows = as_rows(lines)
     columns = _columns(rows)
     placed = [_placed(row, columns) for row in rows] if columns else []
     if not placed or not all(placed):
@@ -201,7 +229,7 @@ def _placed(row: Line, columns: Columns) -> list[TableCell]:
     cells: list[TableCell] = []
     for piece in row.pieces or [row]:
         under, used = _under(piece, columns), sum(cell.columns for cell in cells)
-        if not under or under[0] < used or (under[0] == 0 and len(under) > 1):
+        if not under or under[0] < used or (len(under) > 1 and (under[0] == 0 or has_dose(piece.text))):
             return []
         cells += [*(TableCell([]) for _ in range(under[0] - used)), TableCell([piece], len(under))]
     return cells + [TableCell([]) for _ in range(len(columns) - sum(cell.columns for cell in cells))]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.pdf.sheets import Line, Sheet, rows_of
+from assay.ask.readers.pdf.sheets import Line, Sheet, rows_of, usual_size
 from assay.ask.readers.typography import ENDED, any_of
 
 FURNITURE = "running headers and footers"
@@ -56,11 +56,7 @@ def _page_numbers(lines: list[Line]) -> list[tuple[str, int]]:
 
 
 def strip_furniture(sheets: list[Sheet]) -> None:
-    sizes = Counter[float]()
-    for sheet in sheets:
-        for line in sheet.lines:
-            sizes[line.size] += len(line.text)
-    body = sizes.most_common(1)[0][0] if sizes else 10
+    body = usual_size(sheets)
     _strip_watermarks(sheets, body)
     margins = _Margins(sheets, body)
     for row, printed in [(row, margins.printed(row)) for row in margins.rows]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from assay.ask.readers.pdf.sheets import WORD_GAP, Line, rows_of
 from assay.ask.readers.typography import raised
 
-CELL_GAP = 1.4  # ems
+CELL_GAP = 0.9  # ems
 
 MARKER = re.compile(r"[-–+*•●○◦▪■‣·∙➢❖✓o\uf000-\uf8ff]|\(?\w{1,2}[.)]|\d{1,2}(?:\.\d{1,2})*")  # noqa: RUF001
 
@@ -23,11 +23,16 @@ def _joined(row: list[Line], gap_limit: float = WORD_GAP) -> list[Line]:
             joined.append(piece)
         elif _is_marker(last, piece) and gap < 3 * size:
             joined[-1] = replace(last.followed_by(piece), bold=piece.bold, italic=piece.italic)
-        elif gap < gap_limit * size and not _is_side_label(last, piece):
+        elif gap < _widest_space(last, gap_limit) * size and not _is_side_label(last, piece):
             joined[-1] = _merge(last, piece, gap)
         else:
             joined.append(piece)
     return joined
+
+
+def _widest_space(before: Line, limit: float) -> float:
+    """Within a column, two spaces may follow a full stop."""
+    return max(limit, 1.3) if limit > WORD_GAP and before.text.endswith(".") else limit
 
 
 def _is_marker(first: Line, second: Line) -> bool:
@@ -64,12 +69,12 @@ def _length(line: Line) -> int:
     return len(line.text)
 
 
-def as_rows(lines: list[Line], gap: float = CELL_GAP) -> list[Line]:
-    """Each row as one line, which keeps its pieces if gaps of so many ems part them."""
-    return [_as_line(row, gap) for row in rows_of(lines)]
+def as_rows(lines: list[Line]) -> list[Line]:
+    """Each row as one line, which keeps its pieces if gaps part them."""
+    return [_as_line(row) for row in rows_of(lines)]
 
 
-def _as_line(row: list[Line], gap: float) -> Line:
+def _as_line(row: list[Line]) -> Line:
     gaps = [b.left - a.right for a, b in pairwise(row)]
     # A justified line may be spaced widely, but evenly, and between single words.
     is_even = len(gaps) > 1 and max(gaps) - min(gaps) < 1 and max(gaps) < 3 * row[0].size
@@ -78,7 +83,7 @@ def _as_line(row: list[Line], gap: float) -> Line:
         and all(" " not in piece.text for piece in row[1:])
         and not any(p.text[0].isdigit() for p in row[-2:])
     )
-    pieces = _joined(row, 3 if is_justified else gap)
+    pieces = _joined(row, 3 if is_justified else CELL_GAP)
     line = pieces[0]
     for piece in pieces[1:]:
         line = line.followed_by(piece)
@@ -224,7 +229,7 @@ def _column(lines: list[Line], whole: list[Line]) -> list[Line]:
         if between and row[0].right < ordered[-1].left + 1 and _is_side_label(row[0], ordered[-1]):
             _hoist(row[0], ordered)
             continue
-        line = _as_line(row, CELL_GAP)
+        line = _as_line(row)
         line.column = edges
         ordered.append(line)
     return ordered

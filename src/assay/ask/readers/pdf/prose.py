@@ -8,7 +8,7 @@ from typing import Literal
 from assay.ask.documents import Block, Dropped, Page, Span
 from assay.ask.readers.paragraphs import add_span, as_item
 from assay.ask.readers.pdf.hyphens import Hyphens
-from assay.ask.readers.pdf.sheets import Line, Sheet
+from assay.ask.readers.pdf.sheets import Line, Sheet, usual_size
 from assay.ask.readers.pdf.tables import blocks_of_table, join_continued_tables
 from assay.ask.readers.typography import BULLET, CAPTION, ENDED, is_dangling, opens_entry
 
@@ -71,12 +71,9 @@ def _body_type(sheets: list[Sheet]) -> tuple[float, float]:
         for a, b in pairwise(sheet.lines)
         if b.text[:1].islower() and a.fills_column
     ]
-    sizes = Counter(line.size for _, line in wraps) or Counter(
-        line.size for sheet in sheets for line in sheet.lines
-    )
-    body = max(
-        (size for size, count in sizes.items() if count >= min(25, max(sizes.values()) / 2)), default=10
-    )
+    sizes = Counter(line.size for _, line in wraps)
+    usual = [size for size, count in sizes.items() if count >= min(25, max(sizes.values()) / 2)]
+    body = max(usual) if usual else usual_size(sheets)
     drops = sorted(
         (b.y - a.y) / b.size for a, b in wraps if b.size == body and 0.9 < (b.y - a.y) / b.size < 2.4
     )
@@ -128,7 +125,7 @@ class _Writer:
         if not self._waiting or sheet.number > self._waiting[2] + 3 or BULLET.match(line.text):
             return False
         _, broken, _ = self._waiting
-        if abs(line.size - broken.size) > 0.2 or line.bold or line.pieces:
+        if abs(line.size - broken.size) > 0.2 or line.bold or line.has_wide_gap:
             return False
         if line.text[0].islower() or (is_dangling(broken.text) and line.left - line.column[0] < 3):
             return True
@@ -170,7 +167,7 @@ class _Writer:
             or (shouted and line.bold)
             or (_NUMBERED.match(text) and (line.bold or not line.fills_column))
         ):
-            return "heading", _level(line.size, shouted=shouted)
+            return "heading", _level(line.size, shouted=text.isupper())
         return "label" if line.bold or line.italic or shouted else "text", 0
 
     def _continues(self, block: Block, last: Line, line: Line) -> bool:
@@ -183,8 +180,8 @@ class _Writer:
             return ranged or (line.text[0].isdigit() and wrapped and last.text[-1] in ",:")
         if (
             abs(line.size - last.size) > 0.6
-            or line.pieces
-            or last.pieces
+            or line.has_wide_gap
+            or last.has_wide_gap
             or (CAPTION.match(line.text) and not dangling)
             or (_NUMBERED.match(line.text) and not dangling)
         ):

@@ -113,10 +113,15 @@ def _table(edges: list[Edge], frame: Box, lines: list[Line]) -> Table | None:
     is_chart = sum(map(bool, held.values())) < len(held) / 5
     if sum(map(len, held.values())) < len(lines) or overflows or is_chart:
         return Table(lines, None)
-    if any(sum(bool(line.pieces) for line in inside) > 1 for inside in cells.values()):
-        across = [Box(e["x0"], e["top"], e["x1"], e["top"]) for e in edges if e["orientation"] == "h"]
+    across = [Box(e["x0"], e["top"], e["x1"], e["top"]) for e in edges if e["orientation"] == "h"]
+    if any(sum(line.has_wide_gap for line in inside) > 1 for inside in cells.values()):
         return read_aligned(lines, across)  # Only some of its columns are ruled.
-    return Table(lines, _rows(cells))
+    has_row_heads = any(len(inside) > 1 for box, inside in cells.items() if box.left < frame.left + SNAP)
+    are_rows_ruled = len({box.top for box in cells}) > 2 or not has_row_heads
+    aligned = None if are_rows_ruled else read_aligned(lines, across)
+    if aligned and aligned.width == len({box.left for box in cells}):
+        return aligned
+    return Table(lines, _rows(cells, are_rows_ruled))
 
 
 def _frames_columns(cells: dict[Box, list[Line]]) -> bool:
@@ -129,7 +134,7 @@ def _frames_columns(cells: dict[Box, list[Line]]) -> bool:
     )
 
 
-def _rows(cells: dict[Box, list[Line]]) -> list[list[TableCell]] | None:
+def _rows(cells: dict[Box, list[Line]], are_rows_ruled: bool) -> list[list[TableCell]] | None:
     xs = sorted({x for box in cells for x in (box.left, box.right)})
     ys = sorted({y for box in cells for y in (box.top, box.bottom)})
     rows: list[list[TableCell]] = []
@@ -145,7 +150,9 @@ def _rows(cells: dict[Box, list[Line]]) -> list[list[TableCell]] | None:
         ]
         is_plain = sum(cell.columns for cell in row) == len(xs) - 1 and all(cell.rows == 1 for cell in row)
         # With no rules between its rows, one band holds them all.
-        split = split_rows(row, [box.right for box in boxes], is_delimited=len(ys) > 3) if is_plain else [row]
+        split = (
+            split_rows(row, [box.right for box in boxes], is_delimited=are_rows_ruled) if is_plain else [row]
+        )
         if split is None:
             return None
         rows += split

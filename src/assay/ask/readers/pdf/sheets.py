@@ -1,6 +1,8 @@
 """What stands on a page. Places are in points, from its top left corner."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from assay.ask.documents import Dropped, Emphasis, Span
@@ -45,8 +47,17 @@ class Line:
         return bool(self.spans) and self.spans[0].start == 0
 
     @property
+    def gaps(self) -> list[tuple[float, float]]:
+        return [(a.right, b.left) for a, b in pairwise(self.pieces)]
+
+    @property
+    def has_wide_gap(self) -> bool:
+        """One that no justified line has."""
+        return bool(self.pieces) and any(end - start > 1.5 * self.size for start, end in self.gaps)
+
+    @property
     def fills_column(self) -> bool:
-        return not self.pieces and self.right - self.left > 0.8 * (self.column[1] - self.column[0])
+        return not self.has_wide_gap and self.right - self.left > 0.8 * (self.column[1] - self.column[0])
 
     def would_overflow(self, previous: "Line", edge: float) -> bool:
         """Whether its first word had no room at the end of the line before."""
@@ -110,6 +121,15 @@ class Sheet:
         gone = set(map(id, lines))
         self.lines = [line for line in self.lines if id(line) not in gone]
         self.dropped += [Dropped(line.text.replace("\xad", "-"), reason) for line in lines]
+
+
+def usual_size(sheets: list[Sheet]) -> float:
+    """That of most characters."""
+    sizes = Counter[float]()
+    for sheet in sheets:
+        for line in sheet.lines:
+            sizes[line.size] += len(line.text)
+    return sizes.most_common(1)[0][0] if sizes else 10
 
 
 def emphasis_of(*, bold: bool, italic: bool) -> Emphasis:

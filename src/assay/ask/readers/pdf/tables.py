@@ -22,17 +22,18 @@ def join_continued_tables(sheets: list[Sheet]) -> None:
     last: Table | None = None  # one that nothing has followed yet
     for sheet in sheets:
         kept: list[Line] = []
-        height = sheet.height
+        height, has_joined = sheet.height, False
         for line in sheet.lines:
             if last and line.is_text and len(line.text) < 200 and _CONTINUED.search(line.text):
                 sheet.dropped.append(Dropped(line.text, FURNITURE))
                 continue
-            has_turned, height = line.y < height, line.y
+            has_turned, height = line.y < height or (has_joined and bool(line.pieces)), line.y
             table = line.table or (_lone_row(line) if last and has_turned else None)
             for row in table.rows or () if table else ():
                 for cell in row:
                     cell.sheet = sheet
-            if not (last and table and has_turned and _join(last, table, sheet)):
+            has_joined = bool(last and table and has_turned and _join(last, table, sheet))
+            if not has_joined:
                 kept.append(line)
                 last = line.table
         sheet.lines = kept
