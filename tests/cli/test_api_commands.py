@@ -120,7 +120,7 @@ def test_recorded_traffic_gives_the_same_findings_and_sends_nothing(tmp_path):
     faults = ["crash", "wrong_type", "broken_promise"]
     with demo.serve(faults=faults, seeded=True) as shop:
         live = command(
-            "test", demo.SPEC, "--url", shop.url, "--max-requests", 40, "--har", "run.har", "--json"
+            "test", demo.SPEC, "--url", shop.url, "--max-requests", 150, "--har", "run.har", "--json"
         )
         har = json.loads((tmp_path / "run.har").read_text())
         har["log"]["entries"].insert(1, {"request": 7})

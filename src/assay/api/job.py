@@ -258,6 +258,7 @@ class Job:
             exchange = suspect.fault.exchange
             what = f"answered {exchange.status}" if exchange.status else "gave no answer"
             yield f"{exchange.operation.label} {what} once, and worked when it was sent again."
+        yield from map(self.secrets.mask, runner.watch.notes())
         yield from self._model_notes
         yield from self._book.problems
         covered = {step.operation.label for step in runner.progress}

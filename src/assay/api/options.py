@@ -77,6 +77,7 @@ class Options:
     include_operation_id: Sequence[str] = ()
     exclude_operation_id: Sequence[str] = ()
     disposable: bool = False
+    read_only: bool = False
     allow: Sequence[str] = ()  # operations to send although the safety rules would withhold them
     # Pinned inputs, by operation label (or "*" for all) and then by dotted name.
     values: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
@@ -110,6 +111,8 @@ class Options:
             raise ConfigError("--url must be the API's base address, such as http://localhost:8000/api.")
         if parts.username is not None:
             raise ConfigError("Keep credentials out of --url, where they would be shown. Use --auth.")
+        if self.read_only and self.disposable:
+            raise ConfigError("Choose one of --read-only and --disposable.")
         for name, value in (*self.headers.items(), *self.other_headers.items()):
             if not is_header(name, value):
                 raise ConfigError("A header is written 'Name: value', on one line.")

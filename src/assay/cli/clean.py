@@ -17,12 +17,11 @@ def clean(
     from assay.api.safety.recovery import finish
 
     options = shared.run_options(shared.read_settings(config), url, header, auth)
-    deleted, left = finish(options)
-    show((f"{thing.made_by}: {thing.name} is still there: {thing.why}", "yellow") for thing in left)
-    said = (
-        f"{count(deleted, 'thing')} gone, {len(left)} left."
-        if deleted or left
-        else f"No journal is open for {options.url}."
-    )
-    show([(said, "bold")])
-    raise typer.Exit(int(bool(left)))
+    outcome = finish(options)
+    show((f"{one.made_by}: {one.name} may still be there: {one.why}", "yellow") for one in outcome.left)
+    show((f"{one.made_by}: {one.name} was left alone: {one.why}", "") for one in outcome.replaced)
+    show((f"To give up on them, delete {path}", "dim") for path in outcome.journals)
+    had_work = outcome.gone or outcome.left or outcome.replaced
+    said = f"{count(outcome.gone, 'resource')} gone, {len(outcome.left)} left."
+    show([(said if had_work else f"No journal is open for {options.url}.", "bold")])
+    raise typer.Exit(int(bool(outcome.left)))

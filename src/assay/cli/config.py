@@ -76,6 +76,7 @@ class _Config(_Table):
     client_key: str | None = None
     wait_for_server: float | None = None
     allow: Patterns = []
+    read_only: bool = False
     values: dict[str, dict[str, Any]] = {}
     bindings: dict[str, dict[str, _Binding]] = {}
     seed: int | None = None

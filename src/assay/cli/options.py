@@ -56,6 +56,7 @@ IncludeId = Annotated[
 ExcludeId = Annotated[
     list[str] | None, typer.Option(metavar="ID", help="No operations with this operationId.")
 ]
+ReadOnly = Annotated[bool, typer.Option("--read-only", help="Send reads and the login, and nothing else.")]
 Disposable = Annotated[
     bool, typer.Option("--disposable", help="The server is throwaway: send what would be withheld, too.")
 ]

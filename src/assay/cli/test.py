@@ -40,6 +40,7 @@ def test(
     insecure: target.Insecure = False,
     wait_for_server: target.WaitForServer = None,
     disposable: shared.Disposable = False,
+    read_only: shared.ReadOnly = False,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Fixes the run's choices. [default: 0]")
     ] = None,
@@ -86,7 +87,8 @@ def test(
     with target.opened(app, hooks, ca_bundle, client_cert, client_key, insecure) as given:
         options = shared.run_options(
             settings, url, header, auth, other_header, include=include or None, exclude=exclude or None,
-            disposable=disposable, seed=seed, max_time=max_time, max_requests=max_requests, rate=rate,
+            disposable=disposable, read_only=read_only or None,
+            seed=seed, max_time=max_time, max_requests=max_requests, rate=rate,
             timeout=timeout, workers=workers, include_tag=include_tag, exclude_tag=exclude_tag,
             include_method=include_method, exclude_method=exclude_method,
             include_operation_id=include_operation_id, exclude_operation_id=exclude_operation_id,

@@ -73,7 +73,7 @@ class Store:
 
     def seed(self) -> None:
         self.add("users", email=CUSTOMER[0], name="Ada", digest=digest(*CUSTOMER))
-        for name, department in (("Tea", "food"), ("Crockery", "home"), ("Seeds", "garden")):
+        for name, department in (("Tea", "food"), ("Crockery", "home"), ("Spices", "food")):
             self.add("categories", name=name, department=department)
         for name, price, category in (("Sencha", 850, 1), ("Assam", 600, 1), ("Teapot", 2400, 2)):
             self.add("products", name=name, price=price, stock=12, categoryId=category)

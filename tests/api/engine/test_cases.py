@@ -43,7 +43,7 @@ def test_a_parent_outlives_its_children():
     ids, living = itertools.count(1), set()
 
     def answer(request):
-        if request.method == "POST":
+        if request.method == "POST" and request.path.removesuffix("/hives") in {*living, "/farms"}:
             living.add(path := f"{request.path}/k{next(ids)}")
             return 201, {"id": path.rpartition("/")[2]}
         if request.path not in living:
@@ -54,7 +54,7 @@ def test_a_parent_outlives_its_children():
         return (204, None) if request.method == "DELETE" else (200, {})
 
     with serving(answer) as server:
-        report = run(case(8), server)
+        report = run(case(8), server, disposable=True)
     order = list(dict.fromkeys((request.method, request.path.count("/")) for request in server.seen))
     assert order == [("POST", 1), ("POST", 3), ("GET", 4), ("DELETE", 4), ("DELETE", 2)]
     assert (report.reached, living) == (5, set())

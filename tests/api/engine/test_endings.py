@@ -25,7 +25,7 @@ def test_a_run_that_refusals_cut_short_exits_2(tmp_path, status, methods):
 
     def answer(asked):
         seen.append(asked)
-        is_refused = len(seen) > 25 and asked.method in methods
+        is_refused = sum(one.method == "PATCH" for one in seen) > 3 and asked.method in methods
         return (status, {"message": "quota spent"}) if is_refused else items(asked)
 
     report = ended(answer, tmp_path).report

@@ -88,17 +88,19 @@ def test_the_root_cause_is_the_producer_that_failed():
 
 def clinic(field, schema, good):
     """Visits refer to vets by a name that gives nothing away, and the error names no kind of thing."""
-    made, vet = record(id=integer()), {"id": 41}
+    made, vet = record(id=integer(), name=text()), {"id": 41}
     operations = {
-        "POST /vets": operation(made),
+        "POST /vets": operation(made, body=record(name=text())),
         "GET /vets/{id}": operation(made),
-        "POST /visits": operation(made, body=record(**{field: schema}) | {"required": [field]}),
+        "POST /visits": operation(made, body=record(name=text(), **{field: schema}) | {"required": [field]}),
         **{f"DELETE /{kind}/{{id}}": operation(record()) for kind in ("vets", "visits")},
     }
 
     def answer(request):
         if request.line == "POST /visits" and request.field(field) != good:
             return 400, {field: [f'Invalid pk "{request.field(field)}" - object does not exist.']}
+        if request.line == "POST /vets":
+            vet["name"] = request.field("name")
         return (201 if request.method == "POST" else 200), vet
 
     return spec_of(operations), answer

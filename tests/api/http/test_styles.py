@@ -65,7 +65,7 @@ def test_a_child_gets_a_richer_parent_when_a_plain_one_will_not_do():
         )
 
     with serving(answer) as server:
-        assert run(spec, server, max_requests=60).reached == 3
+        assert run(spec, server, max_requests=60, disposable=True).reached == 3
 
 
 def test_a_field_named_like_the_thing_is_its_name_and_is_never_an_existing_one():

@@ -371,9 +371,9 @@ def test_hostile_text_in_a_spec_and_its_answers_stays_text(tmp_path):
         )
 
     with serving(answer) as server:
-        done = run(spec, server.url, tmp_path, max_requests=30)
+        done = run(spec, server.url, tmp_path, max_requests=30, disposable=True)
         del server.seen[:]
-        outcomes, output = run_suite(done, server.url)
+        outcomes, output = run_suite(done, server.url, ASSAY_DISPOSABLE="1")
     assert not (tmp_path / "hit").exists()
     assert "mkdir" not in {
         n.attr for n in ast.walk(ast.parse(done.text("pytest"))) if isinstance(n, ast.Attribute)

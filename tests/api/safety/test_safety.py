@@ -160,30 +160,6 @@ def test_a_real_server_keeps_its_data_and_credentials(tmp_path):
     assert result["with_2xx"] >= 28
 
 
-def test_what_the_server_made_out_of_the_runs_words_goes_too_and_older_things_stay():
-    notes = Notes()
-    logs = {"1": {"id": 1, "created": "2001-01-01T00:00:00Z", "last_note": ""}}
-
-    def answer(request):
-        if request.method == "PATCH":
-            logs["1"]["last_note"] = words = str(request.field("description"))
-            logs.setdefault("70", {"id": 70, "created": "2999-01-01T00:00:00Z", "last_note": words})
-        if request.method == "DELETE" and request.path.startswith("/logs/"):
-            return (200, logs.pop(key)) if (key := request.path[6:]) in logs else (404, {})
-        if request.path == "/logs":
-            return (200, list(logs.values())) if request.method == "GET" else (403, {})
-        return notes(request)
-
-    paths = {
-        "POST /logs": operation(NOTE),
-        "GET /logs": operation(listing(NOTE)),
-        "DELETE /logs/{id}": operation(NOTE),
-    }
-    with serving(answer) as server:
-        run(spec_of(NOTES | paths), server)
-    assert list(logs) == ["1"]
-
-
 def test_a_place_among_siblings_is_never_chosen():
     form = record(name=text(), priority=integer(), sort_order=integer()) | {"required": ["name"]}
     with serving(Notes()) as server:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from assay.api.auth.channel import Channel
 from assay.api.auth.session import Session
@@ -68,13 +67,9 @@ class Context:
         self._idle_waits = 0
         self._lags = False
 
-    @cached_property
-    def _sweeps(self) -> int:
-        return len(self.cleanup.swept())
-
     @property
     def reserve(self) -> int:
-        return MARGIN + REQUESTS_TO_END * self.still_to_run + self._sweeps
+        return MARGIN + REQUESTS_TO_END * self.still_to_run
 
     @property
     def open(self) -> bool:

@@ -9,8 +9,12 @@ from assay.api.engine.runner import Runner
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Step
+from assay.api.safety.rules import Rule
 from assay.api.state.resources import creates
 from assay.openapi import Operation
+
+# What these withhold is a request that had been mended, so they outrank the errors before it.
+_AFTER_REPAIR = (Rule.MAY_OVERWRITE, Rule.UNPROVABLE, Rule.NO_MORE)
 
 Status = Literal["passed", "failed", "unreached", "blocked", "withheld"]
 
@@ -47,7 +51,7 @@ def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> lis
             status, reason = "passed", None
         elif root:
             status, reason = "blocked", _why_blocked(runner, root)
-        elif progress.refusal and not progress.failure:
+        elif progress.refusal and (not progress.failure or progress.refusal in _AFTER_REPAIR):
             status, reason = "withheld", progress.refusal
         else:
             untried = f"not tried: {stopped}" if stopped else "no value was found for its path"
@@ -104,6 +108,6 @@ def _why_blocked(runner: Runner, root: Operation) -> str:
             if late
             else "gave nothing that the run is sure it made"
         )
-    if progress.last_word:
+    if progress.last_word and progress.refusal not in _AFTER_REPAIR:
         return f"failed with {runner.secrets.mask(summarise(progress.last_word))[:200]}"
     return f"was withheld: {progress.refusal}" if progress.refusal else "was not tried"

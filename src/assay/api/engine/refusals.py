@@ -29,7 +29,8 @@ class Refusals:
         is_write = exchange.request.method not in ("GET", "HEAD")
         if exchange.status not in REFUSALS:
             self._any = []
-            self._writes = [] if is_write else self._writes
+            # A spent quota still lets the run delete.
+            self._writes = [] if is_write and exchange.request.method != "DELETE" else self._writes
             if exchange.ok:
                 self._worked.add((exchange.operation, exchange.identity))
         elif (exchange.operation, exchange.identity) in self._worked:

@@ -27,8 +27,14 @@ from assay.api.options import Options
 from assay.api.plan import Phase, Plan, Role, Step
 from assay.api.safety.gate import Gate
 from assay.api.safety.guard import Guard
-from assay.api.safety.journal import Journal, default_folder
+from assay.api.safety.journal import Journal, default_folder, user_digest
+from assay.api.safety.ownership import Ownership
+from assay.api.safety.readback import ReadBack
+from assay.api.safety.reads import Reads
+from assay.api.safety.removal import Removal
 from assay.api.safety.undo import Undo
+from assay.api.safety.verdicts import Effect, Verdicts
+from assay.api.safety.watch import Watch
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses
 from assay.api.state.learning import Learner
@@ -67,39 +73,50 @@ class Runner:
         self.accounts = Accounts(self.session, self.secrets, self.names)
         self.resources = Resources(plan, options)
         self.progress = {step: Progress() for step in self.resources.steps}
-        self.addresses = Addresses(self.store, self.names, options)
-        self.learner = Learner(self.store, self.resources, self.addresses, self.names)
+        self.addresses = Addresses(self.store, self.resources, self.names, options)
+        self.learner = Learner(
+            self.store, self.resources, self.addresses, self.names, trusting=options.disposable
+        )
         self.builder = Builder(options, self.store, self.addresses, self.values, self.budget)
-        self.gate = Gate(options, self.resources, self.names, self.session)
+        verdicts = Verdicts(options, self.resources)
+        self.gate = Gate(options, verdicts, self.store, self.addresses, self.names, self.session)
         self.availability = Availability(self.client.base, self.budget, OUTAGE_WAITS * options.wait)
         reads = [s for s in self.resources.steps if s.role is Role.READ and s.operation.method == "GET"]
-        reads = [s for s in reads if s.operation in self.resources.usable and not self.gate.refusal(s)]
+        reads = [
+            s for s in reads if s.operation in self.resources.usable and verdicts.effect(s) is Effect.READ
+        ]
         self.channel = Channel(self.client, self.session, self.availability, self.workers, reads)
         folder = options.journal_folder or default_folder()
-        self.journal = Journal(folder / f"{self.names.token}.jsonl", self.client.base)
+        token = self.names.token
+        self.journal = Journal(folder / f"{token}.jsonl", self.client.base, user_digest(options, token))
+        safe_reads = Reads(verdicts, self.builder, self.progress)
+        ownership = Ownership(options, self.budget, self.names, verdicts, self.addresses, safe_reads)
         self.undo = Undo(
-            options=self.options,
-            names=self.names,
             session=self.session,
-            resources=self.resources,
-            addresses=self.addresses,
             learner=self.learner,
             gate=self.gate,
+            ownership=ownership,
             progress=self.progress,
             journal=self.journal,
             builder=self.builder,
         )
+        self.watch = Watch(options, self.budget, self.session, verdicts, safe_reads)
+        removal = Removal(
+            options, self.budget, self.store, self.learner, self.resources, safe_reads, ownership, self.undo
+        )
         self.guard = Guard(
-            options=self.options,
+            options=options,
             budget=self.budget,
             session=self.session,
-            resources=self.resources,
-            addresses=self.addresses,
             gate=self.gate,
-            progress=self.progress,
-            journal=self.journal,
+            reads=safe_reads,
+            ownership=ownership,
             undo=self.undo,
-            builder=self.builder,
+            removal=removal,
+            watch=self.watch,
+            read_back=ReadBack(
+                options, self.budget, self.resources, self.addresses, self.builder, self.progress
+            ),
         )
         self.executor = Executor(
             channel=self.channel,
@@ -138,17 +155,17 @@ class Runner:
         )
         self.cleanup = Cleanup(
             options=self.options,
+            names=self.names,
             secrets=self.secrets,
             store=self.store,
-            budget=self.budget,
             session=self.session,
             resources=self.resources,
             addresses=self.addresses,
             learner=self.learner,
-            gate=self.gate,
             progress=self.progress,
             undo=self.undo,
-            guard=self.guard,
+            removal=removal,
+            watch=self.watch,
             executor=self.executor,
             search=self.search,
             logins=self.logins,
@@ -199,6 +216,7 @@ class Runner:
                 yield from self._reporting(afterwards())
                 if len(self.store.made) > made:
                     yield from self._reporting(self._tidy(self.cleanup.delete_resources()))
+            yield from self._reporting(self._tidy(self.cleanup.look_back()))
             if not self.stopped or isinstance(self.stopped, Spent):
                 yield from self._reporting(self._end())
             yield from self._reporting(self._tidy(self.cleanup.delete_accounts()))
@@ -286,13 +304,15 @@ class Runner:
             return
         found = self.progress[step].success
         found = found or self.visits.visit(step, limit, thorough=thorough)
-        self._enrich(step, found if enrich else None)
+        self._enrich(step, found, richer=enrich)
         entering = self._open(self._of(Phase.AUTH)) if step.role is Role.SIGN_UP else step.phase is Phase.AUTH
         if not entering:
             self.logins.adopt()
 
-    def _enrich(self, step: Step, found: Attempt | None) -> None:
-        if found and step.role is Role.CREATE and found.made:
+    def _enrich(self, step: Step, found: Attempt | None, *, richer: bool = True) -> None:
+        if found and found.made:
+            self.cleanup.rehearse(step, found.made)
+        if found and richer and step.role is Role.CREATE and found.made:
             self.visits.enrich(step, found)
 
     def _tidy(self, work: Iterator[None]) -> Iterator[Stage | None]:

@@ -1,4 +1,4 @@
-"""Deleting what a run has made, at its end."""
+"""Deleting what a run has made, and naming what stays."""
 
 from collections.abc import Iterator
 
@@ -6,22 +6,25 @@ from assay.api.auth.masking import Secrets
 from assay.api.auth.session import Session
 from assay.api.explore.logins import Logins
 from assay.api.explore.search import Search
-from assay.api.http.budget import Budget
 from assay.api.http.error_parser import summarise
 from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.fields import is_name
-from assay.api.safety.gate import Gate
-from assay.api.safety.guard import Guard
 from assay.api.safety.recovery import MAX_PASSES, Leftover
-from assay.api.safety.undo import Undo
+from assay.api.safety.removal import Removal
+from assay.api.safety.undo import Intent, Undo, name_of
+from assay.api.safety.watch import Watch
+from assay.api.safety.words import words_of
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses
 from assay.api.state.learning import Learner, identity
+from assay.api.state.names import Names
 from assay.api.state.progress import Draft, Progresses
 from assay.api.state.resources import Resources
 from assay.api.state.store import Instance, Store
 from assay.api.templates import Template
+
+REHEARSAL_SECONDS = 2.0  # for the first resource of a kind to disappear, unless its delete got 202
 
 
 class Cleanup:
@@ -29,79 +32,93 @@ class Cleanup:
         self,
         *,
         options: Options,
+        names: Names,
         secrets: Secrets,
         store: Store,
-        budget: Budget,
         session: Session,
         resources: Resources,
         addresses: Addresses,
         learner: Learner,
-        gate: Gate,
         progress: Progresses,
         undo: Undo,
-        guard: Guard,
+        removal: Removal,
+        watch: Watch,
         executor: Executor,
         search: Search,
         logins: Logins,
     ) -> None:
-        self._options, self._secrets, self._store = options, secrets, store
-        self._budget, self._session, self._resources = budget, session, resources
-        self._addresses, self._learner, self._gate = addresses, learner, gate
-        self._progress, self._undo, self._executor = progress, undo, executor
-        self._guard, self._search, self._logins = guard, search, logins
+        self._options, self._names, self._secrets, self._store = options, names, secrets, store
+        self._session, self._resources = session, resources
+        self._addresses, self._learner, self._progress = addresses, learner, progress
+        self._undo, self._removal, self._watch = undo, removal, watch
+        self._executor, self._search, self._logins = executor, search, logins
         self._refused: dict[Instance, str] = {}
         self._survivors: dict[Instance, str] = {}
+        self._rehearsed: set[object] = set()
+        self._strays: list[Leftover] = []
 
     def survived(self, instance: Instance, why: str) -> None:
         """Its delete answers with success and does nothing, so it will be left."""
         self._survivors[instance] = self._refused[instance] = why
 
+    def rehearse(self, creator: Step, made: Instance) -> None:
+        """Delete the first resource of a kind at once, so that no second is made unless that works."""
+        if creator.role is not Role.SIGN_UP and self._is_first_to_go(made):
+            self.delete(made)
+            if made.gone:
+                self._search.make(creator, made.containers)
+
+    def _is_first_to_go(self, made: Instance) -> bool:
+        is_shared = made.owned and not made.inside_owned and self._resources.removers[made.source]
+        is_bare = not self._store.holds(made) and not any(
+            made in i.references for i in self._store.made if not i.lost
+        )
+        return (
+            bool(is_shared)
+            and not self._options.disposable
+            and made.source not in self._rehearsed
+            and is_bare
+        )
+
     def delete_resources(self) -> Iterator[None]:
         """Everything but the accounts that the run is logged in to. Yields after each request or few."""
-        for creator, parents in list(self._guard.doubtful):
-            if not any(parent.owned for parent in parents):
-                self._guard.list_beside(creator, parents, self._executor.attempt)
-                yield
-        self._guard.doubtful.clear()
-        for creator in self.swept():
-            if self._budget.affords(2):
-                self._guard.list_beside(creator, (), self._executor.attempt)
-                yield
+        send = self._executor.attempt
+        yield from self._removal.sweep(send)
         accounts = {a.instance for a in self._session.accounts if a.credentials and self._undo.self_removers}
         for number in range(MAX_PASSES):
+            for instance in list(self._removal.unconfirmed):
+                self._removal.await_gone(instance, send, self._options.wait)
+                yield
             left = [i for i in reversed(self._store.made) if i.owned and not i.gone]
             for instance in left:
-                kept = instance in self._addresses.protected or instance in accounts
+                is_kept = instance in self._addresses.protected or instance in accounts
                 # A child goes with its parent; it is deleted singly only if the parent will not go.
-                inside = (
-                    not number
-                    and instance.inside_owned
-                    and not self._outlives(instance)
-                    and self._gate.removable(instance.parents[-1])
+                goes_with_parent = not self._undo.outlives(instance) and (
+                    instance.lost or (not number and self._has_removable_holder(instance))
                 )
-                if not kept and not inside and (not instance.lost or self._outlives(instance)):
+                if not is_kept and not goes_with_parent and not instance.gone:
                     self.delete(instance)
                     yield
             if number and not any(instance.gone for instance in left):
                 return
 
-    def swept(self) -> list[Step]:
-        """Creators whose lists are looked through once more, for what the run's other writes made there."""
-        resources = self._resources
-        tops = [
-            s
-            for s in resources.steps
-            if s.role is Role.CREATE and not s.keys and resources.removers[s.operation]
-        ]
-        listed = [
-            s for s in tops if any(self._progress[lister].success for lister in resources.listers(s)[:1])
-        ]
-        return listed if self._store.made and not self._options.disposable else []
+    def _has_removable_holder(self, instance: Instance) -> bool:
+        return any(outer.owned and self._resources.removers[outer.source] for outer in instance.containers)
 
-    def _outlives(self, instance: Instance) -> bool:
-        """Whether it has an address outside its parent's, and so may stay when the parent goes."""
-        removers = self._resources.removers[instance.source]
-        return any(len(step.keys) <= 1 for step in removers)
+    def look_back(self) -> Iterator[None]:
+        """Read existing data once more. Note rows that bear the token, if no create accounts for them."""
+        known = [mark for instance in self._store.made for mark in instance.marks.values()]
+        known += [mark for intent in self._undo.intents for mark in intent.claim.marks.values()]
+        known += [str(v) for i in self._store.made if i.owned and not i.gone for v in i.fields.values()]
+        accounted = set(known)
+        for lister, rows in self._watch.end(self._executor.attempt):
+            for row in rows.flat:
+                names = [str(v) for name, v in row.items() if "." not in name and is_name(name) and v]
+                is_ours = names and names[0].lower().startswith(f"assay{self._names.token}")
+                if is_ours and accounted.isdisjoint(names):
+                    why = "it bears the run's token, but nothing proves that the run made it"
+                    self._strays.append(Leftover(lister.operation.label, name_of(row), why))
+            yield
 
     def delete_accounts(self) -> Iterator[None]:
         for account in sorted(self._session.accounts, key=lambda a: a is self._session.account):
@@ -119,6 +136,43 @@ class Cleanup:
             yield
 
     def delete(self, instance: Instance) -> None:
+        is_first = instance.source not in self._rehearsed and self._is_first_to_go(instance)
+        self._rehearsed.update([instance.source] * is_first)
+        self._delete(instance)
+        if not instance.gone and not self._options.disposable and self._unprotect(instance):
+            self._delete(instance)
+        if is_first:
+            pending = self._removal.unconfirmed.get(instance)
+            is_slow = pending is not None and pending.exchange.status == 202
+            patience = self._options.wait if is_slow else min(self._options.wait, REHEARSAL_SECONDS)
+            if not self._removal.await_gone(instance, self._executor.attempt, patience):
+                self._removal.rehearsed(instance)
+
+    def _unprotect(self, instance: Instance) -> bool:
+        """Turn off the switch of its own that keeps it from being deleted, if it has one."""
+        for step in self._resources.steps:
+            if (
+                step.role is not Role.CHANGE
+                or not step.subject
+                or instance.source not in step.subject.sources
+            ):
+                continue
+            for item in step.fields:
+                said = words_of(item.leaf)
+                if item.schema.type == "boolean" and said & {
+                    "deletion",
+                    "deletable",
+                    "protection",
+                    "protected",
+                }:
+                    lets_go = said.isdisjoint({"protection", "protected", "prevent"})
+                    template = self._progress[step].template.with_value((item.location, item.path), lets_go)
+                    target = self._addresses.targets(step, instance)[:1]
+                    if self._search.pursue(step, target, 1, template, vary=False, again=True):
+                        return True
+        return False
+
+    def _delete(self, instance: Instance) -> None:
         account = instance.account if instance.account and instance.account.credentials else None
         for step, draft in list(self._undo.deletions(instance))[:2]:
             attempt = self._executor.attempt(step, draft, account)
@@ -126,49 +180,53 @@ class Cleanup:
             if exchange and exchange.status in (400, 422) and draft.template == Template():
                 target = self._addresses.targets(step, instance)[:1]
                 self._search.pursue(step, target, 3, vary=False, again=True, account=account)
-            if exchange and exchange.status in (404, 410) and _names_it(draft, instance):
-                self._learner.forget(instance)
-                self._undo.record()
+            is_trusted = self._options.disposable or instance.inside_owned
+            if exchange and exchange.status in (404, 410) and is_trusted and _names_it(draft, instance):
+                self._undo.vanished(instance)
             if instance.gone:
                 return
-            if exchange:
-                self._refused[instance] = f"{step.operation.label} answered {summarise(exchange)}"
+            answered = exchange and f"{step.operation.label} answered {summarise(exchange)}"
+            self._refused[instance] = answered or f"{step.operation.label} was withheld: {attempt.refusal}"
 
     def leftovers(self) -> list[Leftover]:
-        found = []
+        found = [
+            Leftover(i.step.operation.label, i.name, _why_open(i))
+            for i in self._undo.intents
+            if not i.is_nested
+        ]
         for instance in self._store.made:
-            removable = self._resources.removers[instance.source]
-            inside = any(outer.owned for outer in instance.containers)
-            holder = instance.account and instance.account.instance
-            went_with_account = holder and holder.gone and not removable
-            if (
-                (instance.lost and instance not in self._survivors)
-                or inside
-                or went_with_account
-                or not (instance.template or removable)
-            ):
-                continue
-            if (
-                not instance.owned
-                and instance.exchange.status == 200
-                and not self._learner.marks_of(instance.fields)
-            ):
-                continue  # It answered with something that was there before.
-            if not instance.owned:
-                why = "the run cannot tell whether it made this or it was there before"
-            else:
-                usual = "the run ended before it could be deleted" if removable else "no operation deletes it"
-                why = self._refused.get(instance, usual)
-            keys = [
-                v
-                for p, v in instance.fields.items()
-                if len(p) == 1 and (is_name(p[0]) or p[0] in ("id", "email"))
-            ]
-            made_by = (instance.maker or instance.source).label
-            found.append(
-                Leftover(made_by, self._secrets.mask(", ".join(map(str, keys[:2]))), self._secrets.mask(why))
-            )
-        return found
+            if instance.owned and (why := self._why_left(instance)):
+                fields = {path[0]: value for path, value in instance.fields.items() if len(path) == 1}
+                found.append(Leftover((instance.maker or instance.source).label, name_of(fields), why))
+        mask = self._secrets.mask
+        return [Leftover(one.made_by, mask(one.name), mask(one.why)) for one in (*found, *self._strays)]
+
+    def _why_left(self, instance: Instance) -> str | None:
+        if instance in self._undo.replaced:
+            return "its address shows a record without the run's token, which was left alone"
+        if pending := self._removal.unconfirmed.get(instance):
+            deletion = pending.exchange
+            return f"{deletion.operation.label} answered {deletion.status}, but it is still there"
+        removable, holder = (
+            self._resources.removers[instance.source],
+            instance.account and instance.account.instance,
+        )
+        went_with_account = holder and holder.gone and not removable
+        is_inside = any(outer.owned for outer in instance.containers) and not self._undo.outlives(instance)
+        if (instance.gone and instance not in self._survivors) or is_inside or went_with_account:
+            return None
+        if (instance.lost and instance not in self._refused) or not (instance.template or removable):
+            return None
+        usual = "the run ended before it could be deleted" if removable else "no operation deletes it"
+        return self._refused.get(instance, usual)
+
+
+def _why_open(intent: Intent) -> str:
+    if intent.status == 202:
+        return "its create was accepted, and it had not appeared by the end of the run"
+    if intent.made:
+        return "it was made, but no read proves which record it is"
+    return f"its create got {intent.status or 'no answer'}, and no read shows whether it was made"
 
 
 def _names_it(draft: Draft, instance: Instance) -> bool:

@@ -9,6 +9,7 @@ from assay.api.explore.leads import Leads, gist
 from assay.api.explore.variations import broad_changes, changed, next_guess
 from assay.api.generate.builder import Builder
 from assay.api.generate.filler import Unbuildable
+from assay.api.generate.inclusion import avoiding
 from assay.api.generate.rebinding import Rebinder
 from assay.api.generate.repair import blames_path, repair, says_missing, with_media_type
 from assay.api.http.error_parser import parse_errors
@@ -22,7 +23,7 @@ from assay.api.templates import Level, Template
 
 MAX_REPAIRS = 6  # in a row, before something else is tried
 MAX_CRASHES = 4
-MAX_REFUSALS = 5  # drafts that the safety rules hold back
+MAX_REFUSALS = 12  # drafts that the safety rules hold back
 MAX_MAKING_DEPTH = 5
 MAX_MADE = 12  # by one creator, for the needs of others
 
@@ -114,12 +115,15 @@ class Search:
                 attempt = self._executor.attempt(step, draft, account)
                 if attempt.ok:
                     return attempt
-                if not attempt.exchange or attempt.exchange.status not in _BUSY:
+                if attempt.exchange and attempt.exchange.status not in _BUSY:
                     self._failed[signature] = attempt
                 limit -= attempt.exchange is not None
             exchange = attempt.exchange
             if (refusals := refusals + (exchange is None)) > MAX_REFUSALS:
                 return None
+            if attempt.blamed and (other := avoiding(template, attempt.draft, attempt.blamed)):
+                template = other
+                continue
             status = exchange.status if exchange else 404
             crashes += status >= 500 and signature not in tried
             if status in FINAL or crashes >= MAX_CRASHES or (exchange and exchange.error):

@@ -34,7 +34,7 @@ _MEASURES = vocabulary(
     "count number amount quantity qty size length width height weight age year month day hour minute second "
     "duration price cost total cent rate rating score point level limit max min maximum minimum capacity "
     "stock percent percentage port timeout interval page offset index position priority version value time "
-    "slot retry timestamp epoch step"
+    "slot retry timestamp epoch step ttl period bit byte millisecond ms week depth length weight use"
 )
 _FIELD_NAMES = vocabulary("field column attribute property")
 _SETTLED = vocabulary("base default old source from")
@@ -107,8 +107,10 @@ class Suppliers:
     def _is_ours(self, binding: Binding, instance: Instance, value: Any, *, first: bool) -> bool:
         if self._values.names.marks(value):
             return True
+        if (_is_counted(value) or UUID.fullmatch(str(value))) and str(value) not in instance.proven:
+            return False
         if not instance.owned:
-            return first and not _is_counted(value) and not UUID.fullmatch(str(value))
+            return first
         same_table = instance.source is binding.producer or instance.kind == self._kind(binding)
         return first and (not _is_counted(value) or (same_table and binding.confidence >= 0.5))
 
@@ -227,7 +229,7 @@ class Suppliers:
         )
         if keyed and as_name != name and schema.type == "string" and slot[0] == "path":
             made = [*self._values.candidates(name, schema, description, (), unique=True)[:1], *made]
-        if self.guarded and slot[0] == "body" and not keyed and not examples and _may_be_an_id(name, schema):
+        if self.guarded and not keyed and may_be_an_id(name, schema):
             # If it is one, the server will say that nothing has it. If not, it is only a large number.
             made = [self._values.names.number(), *made]
         offers = [Offer(value) for value in made]
@@ -252,13 +254,15 @@ def _other_names(name: str) -> list[str]:
     return [last] if owner and last not in KEY_WORDS else []
 
 
-def _may_be_an_id(name: str, schema: Schema) -> bool:
+def may_be_an_id(name: str, schema: Schema) -> bool:
     """`doctor: integer` may be a foreign key that nothing in the spec gives away."""
-    described = (
-        schema.enum or schema.examples or schema.get("default") is not None or bounds(schema)[1] < 2**31 - 1
-    )
-    measured = not _MEASURES.isdisjoint(map(singular, split(f"{name} {schema.description[:80]}")))
+    described = schema.enum or schema.get("default") is not None or bounds(schema)[1] < 2**31 - 1
+    measured = is_measure(f"{name} {schema.description[:80]}")
     return schema.type == "integer" and not described and not measured and not is_id(name)
+
+
+def is_measure(text: str) -> bool:
+    return not _MEASURES.isdisjoint(map(singular, split(text)))
 
 
 def _is_counted(value: Any) -> bool:

@@ -90,7 +90,7 @@ class Values:
             return [*(value for value in given if value in schema.enum), *self.rotated(name, schema.enum)][
                 :MAX_ENUM
             ]
-        given = [reserved(value) for value in given if value != ""]
+        given = [reserved(value, name) for value in given if value != ""]
         if schema.type == "boolean":
             return [True, False] if given[:1] == [True] else [False, True]
         if schema.type in ("integer", "number"):

@@ -63,11 +63,15 @@ class Budget:
             raise Interrupted("interrupted")
 
     def spend(self) -> None:
+        self.require()
+        self.requests += 1
+
+    def require(self) -> None:
+        """Raises unless one more request may be sent."""
         self.heed_interrupt()
         if self.enforced and not self.affords(1):
             by_count = self._max_requests and self.requests + self.owed + self.reserved >= self._max_requests
             raise Spent(f"--max-{'requests' if by_count else 'time'} was reached")
-        self.requests += 1
 
     def sleep(self, seconds: float) -> None:
         seconds = max(0.0, min(seconds, self.seconds_left))

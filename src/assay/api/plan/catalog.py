@@ -11,7 +11,7 @@ from assay.api.plan.routes import Routes, Shape, literals, shared_length
 from assay.api.plan.words import Match, Words, base_name, canonical, match, split, stem, vocabulary
 from assay.openapi import Operation, Schema
 
-_LISTING = READING & vocabulary("search filter query list paginate find") | {"all"}
+LISTING = READING & vocabulary("search filter query list paginate find") | {"all"}
 # Words that mark a cut-down view of a schema, as `NestedSite` is of `Site`.
 _VIEWS = vocabulary("nested brief simple minimal compact summary short ref reference base public read out")
 
@@ -68,7 +68,7 @@ class Catalog:
         if shape[-1:] == ("{}",) and self.routes.keys[operation]:
             self.nouns[operation] = self.routes.keys[operation][-1].noun
             return
-        verbs = CREATING | {"signup", "bulk"} if creates else _LISTING
+        verbs = CREATING | {"signup", "bulk"} if creates else LISTING
         words = split(shape[-1]) if shape else ()
         noun = tuple(word for word in words if word not in verbs)
         if not noun and not self.routes.has_items(shape):

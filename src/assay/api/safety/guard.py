@@ -1,43 +1,49 @@
 """What happens before and after each request, so that it harms nothing and nothing is left behind."""
 
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
-from urllib.parse import urlsplit
+from typing import Any
 
 from assay.api.auth.session import Session
-from assay.api.generate.builder import Builder
 from assay.api.http.budget import Budget
+from assay.api.http.exchange import Exchange
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.routes import Shape
-from assay.api.safety.gate import Gate
-from assay.api.safety.journal import Journal
-from assay.api.safety.undo import Undo
-from assay.api.state.addressing import MAX_KEY_FIELDS, Addresses
-from assay.api.state.progress import Attempt, Draft, Progresses
-from assay.api.state.resources import Resources, at_item, creates
-from assay.api.state.store import Account, Instance
-from assay.api.templates import Template
-
-_NOT_THERE = (202, 400, 403, 404, 409, 422, 425)
-
-
-class Send(Protocol):
-    """The executor's way to send, for the reads that safety needs."""
-
-    def __call__(
-        self, step: Step, draft: Draft, account: Account | None = None, *, counts: bool = True
-    ) -> Attempt: ...
+from assay.api.plan.fields import is_name
+from assay.api.plan.records import Path
+from assay.api.safety import evidence as reading
+from assay.api.safety.evidence import Evidence
+from assay.api.safety.gate import Gate, Outgoing, first_breach
+from assay.api.safety.listing import Rows
+from assay.api.safety.ownership import Ownership
+from assay.api.safety.proof import NOT_FOUND, Claim
+from assay.api.safety.readback import ReadBack
+from assay.api.safety.reads import Collection, Reads, Send
+from assay.api.safety.removal import Removal
+from assay.api.safety.rows import field_name, flatten, holding
+from assay.api.safety.rules import Refusal, Rule
+from assay.api.safety.undo import Intent, Undo
+from assay.api.safety.verdicts import Effect
+from assay.api.safety.watch import Bracket, Watch, changes_between, row_key
+from assay.api.state.learning import identity
+from assay.api.state.progress import Attempt, Draft
+from assay.api.state.resources import kind_of, removes
+from assay.api.state.store import LOCATION, Account, Instance
+from assay.api.templates import Slot
 
 
 @dataclass
 class Clearance:
     """The gate's word on one request."""
 
-    step: Step
-    account: Account | None
+    outgoing: Outgoing
     refusal: str | None = None  # the rule that withholds it
-    was_doubtful: bool = False
+    blamed: Sequence[Slot] = ()
+    evidence: Evidence | None = None
+    intent: Intent | None = None
+    bracket: Bracket | None = None
+    earlier: Rows | None = None  # its collection, as last read
 
 
 class Guard:
@@ -47,132 +53,223 @@ class Guard:
         options: Options,
         budget: Budget,
         session: Session,
-        resources: Resources,
-        addresses: Addresses,
         gate: Gate,
-        progress: Progresses,
-        journal: Journal,
+        reads: Reads,
+        ownership: Ownership,
         undo: Undo,
-        builder: Builder,
+        removal: Removal,
+        watch: Watch,
+        read_back: ReadBack,
     ) -> None:
         self._options, self._budget, self._session = options, budget, session
-        self._resources, self._addresses = resources, addresses
-        self._gate, self._progress = gate, progress
-        self._journal, self._undo, self._builder = journal, undo, builder
-        # Creates that may have made something.
-        self.doubtful: dict[tuple[Step, tuple[Instance, ...]], None] = {}
-        self._surveyed: set[tuple[Step, tuple[Instance, ...]]] = set()
+        self._gate, self._reads, self._ownership = gate, reads, ownership
+        self._undo, self._removal, self._watch, self._read_back = undo, removal, watch, read_back
+        self._resources, self._names = gate.verdicts.resources, gate.names
+        self._watched: set[object] = set()  # operations and inputs that were seen to change nothing else
 
     def before(self, step: Step, draft: Draft, account: Account | None, send: Send) -> Clearance:
         """Judge `draft.request`, which must then be sent unchanged or not at all."""
-        if refusal := self._gate.refusal(step, draft, account):
-            return Clearance(step, account, refusal)
-        place = (step, tuple(draft.parents))
-        if creates(step):
-            self._journal.prepare()
-            self._survey(step, draft, send)
-        logins = len(self._session.accounts) + (step.role is Role.SIGN_UP)
-        self._budget.owed = len(self._journal.open) + len(self.doubtful) + 2 * creates(step) + logins
-        clearance = Clearance(step, account, was_doubtful=place in self.doubtful)
-        if creates(step):
-            self.doubtful[place] = None
+        outgoing = self._gate.outgoing(step, draft, account)
+        clearance = Clearance(outgoing)
+        refusal = self._gate.judge(outgoing)
+        if not refusal and (outgoing.writes or step.role is Role.SIGN_UP):
+            evidence = Evidence(
+                outgoing, self._options, self._gate, self._reads, self._ownership, self._undo, send
+            )
+            clearance.evidence = evidence
+            refusal = None if self._options.disposable else self._examine(clearance, evidence)
+            if not refusal:
+                # What is journalled and then never sent would be sought at the end.
+                self._owe(2 * outgoing.creates + (step.role is Role.SIGN_UP))
+                self._budget.require()
+                self._journal(clearance, evidence)
+        if refusal:
+            still = " (`allow` does not lift this rule)" * outgoing.allowed
+            clearance.refusal, clearance.blamed = refusal.rule + still, refusal.blamed
         return clearance
+
+    def _owe(self, more: int = 0) -> None:
+        """Keep back what the clean-up will take: a proof, a delete and a look for each resource."""
+        resources = (self._undo.cost + more) * (1 if self._options.disposable else 3)
+        self._budget.owed = resources + self._watch.cost + 2 * len(self._session.accounts)
+
+    def _examine(self, clearance: Clearance, evidence: Evidence) -> Refusal | None:
+        outgoing, step = clearance.outgoing, clearance.outgoing.step
+        if self._watch.culprit and (step is self._watch.culprit or outgoing.effect is not Effect.DELETE):
+            return Refusal(Rule.DESTRUCTIVE)
+        is_shared = not self._gate.is_nested(outgoing)
+        makes = outgoing.creates or step.role is Role.SIGN_UP
+        if (
+            makes
+            and is_shared
+            and not outgoing.allowed
+            and self._removal.is_stuck(evidence.creator, evidence.send)
+        ):
+            return Refusal(Rule.NO_MORE)
+        if not outgoing.writes:
+            return None
+        if self._budget.enforced:
+            self._watch.begin(evidence.send)
+        has_room = self._budget.enforced or self._budget.affords(2 * self._watch.cost)
+        is_new = not outgoing.allowed and not self._novelties(outgoing) <= self._watched
+        if is_new and has_room and not self._watch.culprit:
+            clearance.bracket = self._watch.before(self._neighbours(evidence), evidence.send)
+        refusal = first_breach(reading.RULES, evidence, outgoing)
+        clearance.earlier = evidence.collection.last if outgoing.creates and evidence.collection else None
+        return refusal
+
+    def _novelties(self, outgoing: Outgoing) -> set[object]:
+        """What may have an effect of its own: the operation, and among others' rows each input and choice."""
+        values = [] if self._gate.is_subject_nested(outgoing) else outgoing.values
+        chosen = {(v.slot, v.value if v.is_listed or v.value is True else None) for v in values}
+        return {outgoing.step, *((outgoing.step, choice) for choice in chosen)}
+
+    def _neighbours(self, evidence: Evidence) -> list[Collection]:
+        draft = evidence.outgoing.draft
+        named = [i for i in (*draft.parents, draft.subject) if i and i.owned]
+        outer = [i for one in named for i in (one, *one.containers) if i.owned and not i.inside_owned]
+        found = [self._ownership.collection(instance) for instance in outer]
+        is_new = evidence.outgoing.creates and not self._gate.is_nested(evidence.outgoing)
+        return [collection for collection in (*found, evidence.collection if is_new else None) if collection]
+
+    def _journal(self, clearance: Clearance, evidence: Evidence) -> None:
+        outgoing = clearance.outgoing
+        step, subject = outgoing.step, outgoing.draft.subject
+        if outgoing.creates or step.role in (Role.CREATE, Role.SIGN_UP):
+            marks = evidence.marks
+            held = {} if marks else {name: value.value for name, value in evidence.ordinary.items()}
+            clearance.intent = self._intend(
+                evidence, Claim(self._names.token, kind_of(evidence.creator), marks, held)
+            )
+        elif subject and subject.owned and removes(step):
+            self._undo.deleting[subject] = time.time()
+            self._undo.record(subject)
+        elif subject and subject.owned and not subject.inside_owned and not step.links:
+            # If it is renamed, its entry names an address that it has left.
+            new = [mark for name, mark in evidence.marks.items() if is_name(name)]
+            names = [name for name in subject.marks if is_name(name)]
+            if new and names and any(map(self._names.marks, subject.proven)):
+                claim = Claim(self._names.token, subject.kind, dict.fromkeys(names, new[0]))
+                clearance.intent = self._intend(evidence, claim)
+
+    def _intend(self, evidence: Evidence, claim: Claim) -> Intent:
+        outgoing = evidence.outgoing
+        known: dict[Path, Any] = {
+            (value.name,): value.value for name, value in evidence.fields.items() if name in claim.marks
+        }
+        if outgoing.chooses_key:
+            key = outgoing.draft.picks[-1].key
+            chosen = outgoing.draft.request.parameters["path", name := key.own or key.names[-1]]
+            known |= {LOCATION: chosen, (name,): chosen}
+        parents = [parent for parent in evidence.parents if parent]
+        intent = self._undo.intend(outgoing.step, evidence.creator, parents, claim, known, outgoing.account)
+        intent.before = evidence.rows
+        return intent
 
     def after(self, clearance: Clearance, attempt: Attempt, send: Send) -> None:
         """Call for each request that was cleared and sent, once the learner has seen its answer."""
-        step, account, made = clearance.step, clearance.account, attempt.made
-        assert attempt.exchange
-        if attempt.ok:
-            if made:
-                made.account = account or (self._session.account if step.role is not Role.SIGN_UP else None)
+        evidence, exchange = clearance.evidence, attempt.exchange
+        assert exchange
+        if evidence is None:
             self._undo.record()
-            if made and not (attempt.draft.template.mutated and made.owned and made.ready):
-                self._read_back(made, account, send)
-        settled = 400 <= attempt.exchange.status < 500 or (made and made.owned and self._undo.knows(made))
-        if not clearance.was_doubtful and (settled or not self._resources.listers(step)):
-            self.doubtful.pop((step, tuple(attempt.draft.parents)), None)
+            return
+        outgoing, subject = clearance.outgoing, attempt.draft.subject
+        was_refused = 400 <= exchange.status < 500
+        self._watch.writes += [] if was_refused else [exchange]
+        if attempt.made:
+            self._take(clearance, attempt.made, send)
+        elif clearance.intent:
+            self._removal.settle_unmade(clearance.intent, exchange, renames=not outgoing.creates)
+        if subject and subject in self._undo.deleting and removes(outgoing.step):
+            self._after_delete(evidence, subject, exchange)
+        elif subject and attempt.ok and subject.held:
+            written = {field_name(value.slot[1], subject.kind) for value in outgoing.values}
+            subject.held = {name: value for name, value in subject.held.items() if name not in written}
+        self._undo.record(*filter(None, [subject] * attempt.ok))
+        self._owe()
+        if outgoing.allowed and not was_refused:
+            self._watch.accept(send)
+        elif clearance.bracket and not was_refused:
+            self._watch.after(clearance.bracket, outgoing.step, exchange, send)
+            self._watched |= self._novelties(outgoing) if attempt.ok else set()
+
+    def _take(self, clearance: Clearance, made: Instance, send: Send) -> None:
+        outgoing, evidence, intent = clearance.outgoing, clearance.evidence, clearance.intent
+        assert evidence
+        is_sign_up, account = outgoing.step.role is Role.SIGN_UP, outgoing.account
+        made.account = account or (None if is_sign_up else self._session.account)
+        made.marks, made.held = dict(evidence.marks), dict(intent.claim.held) if intent else {}
+        if intent:
+            intent.made, intent.status = made, made.exchange.status
+            self._undo.accepted(intent) if not made.ready else None
+        is_nested = self._gate.is_nested(outgoing)
+        if is_sign_up:
+            self._ownership.take_account(made)
+        elif not self._options.disposable:
+            self._prove(clearance, made, send, patient=not is_nested or not made.ready)
+        is_mutant = outgoing.draft.template.mutated and made.owned and made.ready
+        if (made.owned or self._options.disposable) and not is_mutant:
+            self._undo.record(made)
+            self._read_back.run(made, account, send)
+        is_old = self._existed(clearance, made) is not None and not made.owned
+        if intent and (made.owned or is_old or (is_nested and made.ready)):
+            self._undo.close(intent, made)
+
+    def _prove(self, clearance: Clearance, made: Instance, send: Send, *, patient: bool) -> None:
+        assert clearance.evidence
+        answered_with_old = self._existed(clearance, made) is not None and made.ready
+        row = self._ownership.establish(
+            made, clearance.evidence.rows, send, patient=patient and not answered_with_old
+        )
+        old = self._existed(clearance, made)
+        if row is None or old is None or not clearance.earlier or not clearance.evidence.collection:
+            return
+        # Its id was in use. Either that row has gone and its id is reused, or the create has overwritten it.
+        was, now = flatten(old, made.kind), flatten(row, made.kind)
+        telling = [
+            n
+            for n, value in was.items()
+            if value and value is not True and identity({(n,): 0}, made.kind) is None
+        ]
+        rows = clearance.earlier.flat
+        kept = [n for n in telling if was[n] == now.get(n) and len(list(holding(rows, n, was[n]))) == 1]
+        is_own = self._names.token in str([was.get(name) for name in made.marks])
+        if not is_own and (kept or clearance.bracket or clearance.evidence.rows):
+            made.owned = False
+            if clearance.intent:
+                self._undo.close(clearance.intent)
+            lister = clearance.evidence.collection.read.step
+            changes = changes_between(lister.operation.label, str(row_key(old, lister)), was, now)
+            self._watch.blame(clearance.outgoing.step, made.exchange, changes)
+
+    def _existed(self, clearance: Clearance, made: Instance) -> object:
+        """The row that had its id at the last read, unless that was the run's and has gone."""
+        own_id, evidence = identity(made.fields, made.kind), clearance.evidence
+        if own_id is None or not clearance.earlier or not evidence or not evidence.collection:
+            return None
+        lister = evidence.collection.read.step
+        if any(i.gone and str(own_id) in i.proven for i in self._gate.references.made_by(made.source)):
+            return None
+        return next((row for row in clearance.earlier.items if row_key(row, lister) == str(own_id)), None)
+
+    def _after_delete(self, evidence: Evidence, subject: Instance, exchange: Exchange) -> None:
+        witness = evidence.witness
+        if 400 <= exchange.status < 500:
+            del self._undo.deleting[subject]
+            is_sure = (
+                evidence.outgoing.account in (None, subject.account) and witness and witness.proof.lasting
+            )
+            if exchange.status in NOT_FOUND and is_sure and witness and not witness.address:
+                self._undo.vanished(subject)
+        elif exchange.ok and (not witness or subject.inside_owned):
+            del self._undo.deleting[subject]
+        elif witness:
+            self._removal.confirm(witness, exchange, evidence.send)
+            if exchange.ok and self._names.token in witness.key:
+                self._removal.take_remains(evidence.outgoing.step, subject, witness.key, evidence.send)
+        self._undo.record(subject)
 
     def revive(self, instance: Instance) -> None:
         """A delete answered with success, and the resource is still there."""
         instance.gone = False
         self._undo.record(instance)
-
-    def list_beside(self, creator: Step, parents: tuple[Instance, ...], send: Send) -> None:
-        """List the collection that a creator adds to."""
-        for lister in self._resources.listers(creator)[:1]:
-            known = self._progress[lister].success
-            if len(lister.keys) == len(parents):
-                send(
-                    lister,
-                    self._builder.draft(lister, known.draft.template if known else Template(), parents),
-                )
-
-    def _survey(self, step: Step, draft: Draft, send: Send) -> None:
-        """Note what is there already, in case the create answers with one of those."""
-        place = (step, tuple(draft.parents))
-        ours = draft.parents and draft.parents[-1].owned
-        if (
-            self._options.guards(step)
-            and step.role is Role.CREATE
-            and not ours
-            and place not in self._surveyed
-        ):
-            self._surveyed.add(place)
-            self.list_beside(*place, send)
-
-    def _read_back(self, made: Instance, account: Account | None, send: Send) -> None:
-        """Wait for what was only accepted, find which key names it, and see that it is ours."""
-        shapes: set[Shape] = set()
-        for reader in self._resources.readers[made.source]:
-            key = reader.keys[-1] if reader.keys else None
-            written = any(other.role is not Role.READ for other in self._resources.at(reader.shape))
-            proven = key is None or self._addresses.is_proven(key, made)
-            unsure = not shapes and (
-                made.source in self._resources.linked
-                or not made.owned
-                or not made.ready
-                or not isinstance(made.body, dict)
-            )
-            if (
-                reader.shape not in shapes
-                and len(shapes) < 3
-                and (unsure or (not proven and (written or not shapes)))
-            ):
-                shapes.add(reader.shape)
-                self._read_until_there(reader, made, account, send)
-        made.ready = made.ready or not shapes
-        self._undo.record(made)
-
-    def _read_until_there(self, reader: Step, made: Instance, account: Account | None, send: Send) -> None:
-        deadline, pause = self._budget.elapsed + self._options.wait, 0.1
-        while (
-            not self._read(reader, made, account, send)
-            and not made.ready
-            and self._budget.elapsed + pause < deadline
-        ):
-            self._budget.sleep(pause)
-            pause = min(2 * pause, 2.0)
-
-    def _read(self, reader: Step, made: Instance, account: Account | None, send: Send) -> bool:
-        """Try each of its keys. False if none has found it yet."""
-        target, known = self._addresses.targets(reader, made)[0], self._progress[reader].success
-        tried: list[object] = []
-        for _ in range(MAX_KEY_FIELDS):
-            options = self._addresses.key_options(reader, reader.keys[-1], made) if reader.keys else [()]
-            number = next((n for n, option in enumerate(options) if option not in tried), None)
-            if number is None:
-                break
-            tried.append(options[number])
-            draft = self._builder.draft(
-                reader, known.draft.template if known else Template(), target, (len(target) - 1, number)
-            )
-            answer = send(reader, draft, account, counts=made.ready)
-            status = answer.exchange.status if answer.exchange else 0
-            if status not in _NOT_THERE:
-                made.ready = True
-                if answer.ok and at_item(reader) and not made.address:
-                    made.address = urlsplit(self._options.url.rstrip("/") + draft.request.target).path
-                self._progress[reader].success = known or (answer if answer.ok else None)
-                if not reader.keys or tried[-1] in self._addresses.key_options(reader, reader.keys[-1], made):
-                    return True
-        return False

@@ -1,17 +1,34 @@
-"""A record on disk of what a run has made, so that a crash does not leave it behind for good."""
+"""A record on disk of what a run makes, so that a crash does not leave it behind for good."""
 
+import base64
+import hashlib
 import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, Literal
 
-from assay.api.options import Login
+from assay.api.http.budget import Stop
+from assay.api.http.exchange import Request
+from assay.api.options import Login, Options
+from assay.api.plan import records
+from assay.api.plan.inputs import is_password
+from assay.api.safety.listing import Listing
+from assay.api.safety.proof import ANY_NAME, Claim, Proof
 from assay.errors import AssayError
 
 FORMAT = "assay-journal"
-VERSION = 1
+VERSION = 2
+
+# sent: its create is on its way. accepted: that got 202. made: it is proven. deleting: its delete was sent.
+State = Literal["sent", "accepted", "made", "deleting"]
+
+
+class JournalUnwritable(Stop):
+    pass
 
 
 def default_folder() -> Path:
@@ -21,89 +38,198 @@ def default_folder() -> Path:
     return Path(state) / "assay" / "journals"
 
 
+def user_digest(options: Options, salt: str) -> str:
+    """The same for the same user. It covers no password, and is too short to give a token away."""
+    headers = sorted((name.lower(), value) for name, value in options.headers.items())
+    oauth2, login = options.oauth2, options.login
+    who = [
+        [(name, "" if value.lower().startswith("basic ") else value) for name, value in headers],
+        [_basic_user(value) for _, value in headers],
+        options.auth and options.auth[0],
+        options.api_key,
+        oauth2 and (oauth2.client_id, oauth2.username),
+        login and {name: value for name, value in login.body.items() if not is_password(name)},
+    ]
+    return hashlib.sha256(f"{salt}{who!r}".encode(errors="replace")).hexdigest()[:6]
+
+
+def _basic_user(header: str) -> bytes:
+    with suppress(ValueError):
+        if header.lower().startswith("basic "):
+            return base64.b64decode(header[6:]).partition(b":")[0]
+    return b""
+
+
 @dataclass(frozen=True)
 class Entry:
-    """The request that deletes one resource, and how to see first that it is still the same resource."""
+    """One resource: how to prove that it is the run's, and how to delete it."""
 
     made_by: str
-    method: str
-    target: str
-    content_type: str | None = None
-    content: str | None = None
-    check: str | None = None  # a target to GET; None when the delete names the resource beyond doubt
-    expect: list[str] = field(default_factory=list)  # texts that its answer must hold
+    name: str
+    state: State
+    proof: Proof
+    removal: Request | None
+    # Before its key is known: the texts that stand for its fields in `removal` and in the proof.
+    blanks: Mapping[str, records.Path] = field(default_factory=dict)
+    parent: int | None = None  # the entry of a resource with which it goes
     login: Login | None = None  # of the account that the run made, if it acted for one
+    time: float = field(default=0.0, compare=False)  # of the request that `state` speaks of
 
 
 class Journal:
     """JSON Lines. A later line replaces an earlier one with its number; one with no entry closes it."""
 
-    def __init__(self, path: Path, url: str) -> None:
-        self.path, self.url = path, url
+    def __init__(self, path: Path, url: str, user: str | None) -> None:
+        self.path, self.url, self.user = path, url, user
         self.open: dict[int, Entry] = {}
-        self._file: TextIO | None = None
-
-    def prepare(self) -> None:
-        """Fails before anything is made, if the journal cannot be written."""
-        if self._file:
-            return
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._file = open(self.path, "a", encoding="utf-8", opener=lambda p, f: os.open(p, f, 0o600))  # noqa: SIM115
-        except OSError as error:
-            raise AssayError(
-                f"The journal {self.path} cannot be written: {error.strerror}. Set XDG_STATE_HOME."
-            ) from None
-        if not self._file.tell():
-            self._write({"format": FORMAT, "version": VERSION, "url": self.url, "pid": os.getpid()})
+        self.failure: JournalUnwritable | None = None  # once set, the journal is kept in memory only
+        self._file: BinaryIO | None = None
 
     def put(self, number: int, entry: Entry | None) -> None:
-        if entry != self.open.get(number):
-            self.prepare()
-            self._write({"number": number, "entry": entry and asdict(entry)})
-            self.open.pop(number) if entry is None else self.open.update({number: entry})
+        if entry == self.open.get(number):
+            return
+        self.open.pop(number) if entry is None else self.open.update({number: entry})
+        self._write({"number": number, "entry": entry and _entry_data(entry)})
 
-    def _write(self, line: dict[str, Any]) -> None:
-        assert self._file
-        # The line end comes first too, so that a line torn by a crash spoils no other.
-        self._file.write("\n" * bool(self._file.tell()) + json.dumps(line))
-        self._file.flush()
+    def require(self) -> None:
+        """Raises unless all that was put is on disk."""
+        if not self._file:
+            self._write(None)
+        if self.failure:
+            raise self.failure
+
+    def _write(self, line: dict[str, Any] | None) -> None:
+        if self.failure:
+            return
+        try:
+            if not self._file:
+                self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                self._file = open(self.path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
+            if not self._file.tell():
+                head = {"format": FORMAT, "version": VERSION, "url": self.url, "user": self.user}
+                self._file.write(json.dumps(head | {"pid": os.getpid()}).encode())
+            # The line end comes first, so that a line torn by a crash spoils no other.
+            self._file.write(b"\n" + json.dumps(line, default=str).encode() if line else b"")
+            self._file.flush()
+        except OSError as error:
+            advice = "Nothing more was created. Make room there, or set XDG_STATE_HOME"
+            self.failure = JournalUnwritable(
+                f"the journal {self.path} cannot be written: {error.strerror}. {advice}"
+            )
 
     def close(self) -> None:
-        if self._file:
-            self._file.close()
+        with suppress(OSError):
+            if self._file:
+                self._file.close()
         if not self.open:
-            self.path.unlink(missing_ok=True)
+            with suppress(OSError):
+                self.path.unlink()
 
 
 def unfinished(folder: Path, url: str) -> Iterator[Journal]:
     """The journals that ended runs left for this target."""
     for path in sorted(folder.glob("*.jsonl")):
-        lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        try:
+            lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        except OSError as error:
+            raise AssayError(f"{path}: {error.strerror}.") from None
         head, *rest = [_parsed(line) for line in lines if line.strip()] or [{}]
         if head.get("format") != FORMAT or head.get("url") != url or _is_running(head.get("pid")):
             continue
-        if head.get("version") != VERSION:
+        if head.get("version") not in (1, VERSION):
             raise AssayError(
-                f"{path} is a journal of version {head.get('version')}; this Assay reads {VERSION}."
+                f"{path} is a journal of version {head.get('version')}; this Assay reads 1 and 2."
             )
-        journal = Journal(path, url)
+        journal = Journal(path, url, head.get("user"))
         for number, line in enumerate(rest, 2):
             try:
                 if entry := line.get("entry"):
-                    login = Login(**entry["login"]) if entry.get("login") else None
-                    journal.open[line["number"]] = Entry(**{**entry, "login": login})
+                    journal.open[line["number"]] = (
+                        _entry(entry) if "proof" in entry else _version_1(entry, path.stem)
+                    )
                 else:
                     journal.open.pop(line.get("number", -1), None)
-            except (TypeError, KeyError, AttributeError):
+            except (TypeError, KeyError, AttributeError, ValueError):
                 raise AssayError(f"{path}:{number}: not a journal entry.") from None
         yield journal
+
+
+def _request_data(request: Request | None) -> dict[str, Any] | None:
+    if request is None:
+        return None
+    headers = {name: value for name, value in request.headers.items() if name in ("Accept", "Content-Type")}
+    content = request.content.decode(errors="replace") if request.content else None
+    return {"method": request.method, "target": request.target, "headers": headers, "content": content}
+
+
+def _request(data: Mapping[str, Any]) -> Request:
+    content = data["content"].encode(errors="replace") if data["content"] else None
+    if not data["target"].startswith("/"):
+        raise ValueError(data["target"])
+    return Request(str(data["method"]), data["target"], dict(data["headers"]), content)
+
+
+def _entry_data(entry: Entry) -> dict[str, Any]:
+    proof, listing = entry.proof, entry.proof.listing
+    return vars(entry) | {
+        "proof": {
+            **vars(proof.claim),
+            "address": _request_data(proof.address),
+            "listing": listing and vars(listing) | {"request": _request_data(listing.request)},
+            "key": proof.key,
+            "lasting": proof.lasting,
+        },
+        "removal": _request_data(entry.removal),
+        "login": entry.login and asdict(entry.login),
+    }
+
+
+def _entry(data: Mapping[str, Any]) -> Entry:
+    proof, listed = data["proof"], data["proof"]["listing"]
+    listing = listed and Listing(
+        **listed | {"request": _request(listed["request"]), "noun": tuple(listed["noun"])}
+    )
+    return Entry(
+        str(data["made_by"]),
+        str(data["name"]),
+        data["state"],
+        Proof(
+            Claim(str(proof["token"]), tuple(proof["noun"]), dict(proof["marks"]), dict(proof["held"])),
+            proof["address"] and _request(proof["address"]),
+            listing,
+            proof["key"] and (tuple(proof["key"][0]), proof["key"][1]),
+            proof["lasting"] is True,
+        ),
+        data["removal"] and _request(data["removal"]),
+        {blank: tuple(path) for blank, path in data["blanks"].items()},
+        data["parent"],
+        data["login"] and Login(**data["login"]),
+        float(data["time"]),
+    )
+
+
+def _version_1(data: Mapping[str, Any], token: str) -> Entry:
+    """It noted a read and a text to find there, but not in which field. The file is named after the token."""
+    headers = {"Content-Type": data["content_type"]} if data.get("content_type") else {}
+    removal = _request({**data, "headers": headers, "content": data.get("content")})
+    login = Login(**data["login"]) if data.get("login") else None
+    key = removal.target.rstrip("/").rpartition("/")[2] + (data.get("content") or "")
+    is_own_account = login is not None and not data.get("expect") and not re.search(r"\d", key)
+    lasting = token in key or records.UUID.search(key) is not None or is_own_account
+    marks = {ANY_NAME: token} if token in data.get("expect", ()) else {}
+    address = (
+        _request({"method": "GET", "target": data["check"], "headers": {}, "content": None})
+        if data.get("check")
+        else None
+    )
+    proof = Proof(Claim(token, (), marks), address, lasting=lasting)
+    return Entry(str(data["made_by"]), removal.target, "made", proof, removal, login=login)
 
 
 def _parsed(line: str) -> dict[str, Any]:
     try:
         value = json.loads(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
 

@@ -1,18 +1,33 @@
 """Deleting what an earlier run left, from its journal."""
 
+import json
 import threading
-from dataclasses import dataclass
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import quote
 
 from assay.api.auth.masking import Secrets
 from assay.api.auth.session import Session
 from assay.api.http.budget import Budget, Stop
-from assay.api.http.client import Client, Credentials
+from assay.api.http.client import Answer, Client, Credentials
 from assay.api.http.exchange import Request
 from assay.api.options import Options
+from assay.api.plan.records import Path, record
 from assay.api.safety import journal
+from assay.api.safety.journal import Entry, Journal
+from assay.api.safety.listing import Get, Reply, read
+from assay.api.safety.proof import NOT_FOUND, Sighting, Standing, look, search
+from assay.api.safety.rows import plain
 from assay.errors import AssayError
 
 MAX_PASSES = 4
+JOB_SECONDS = 3600  # after which a create that was only accepted is taken to have failed
+
+NO_TOKEN = "it holds no token, so nothing proves that it is still the run's"
+OTHER_USER = "it is not found, but the run used other credentials, and these may not see it"
 
 
 @dataclass(frozen=True)
@@ -22,63 +37,197 @@ class Leftover:
     why: str
 
 
-def finish(options: Options) -> tuple[int, list[Leftover]]:
-    """Delete what earlier runs journalled for this target. Returns how many went, and those left."""
+@dataclass
+class Outcome:
+    gone: int = 0
+    left: list[Leftover] = field(default_factory=list)
+    replaced: list[Leftover] = field(default_factory=list)  # their addresses now name other records
+    journals: list[str] = field(default_factory=list)  # that are still open
+
+
+class _Reply:
+    """An answer to a request that belongs to no operation, since `clean` has no spec."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.status, self.headers, self.error = answer.status, answer.headers, answer.error
+        self.ok, self.has_json, self.json = 200 <= answer.status < 300, False, None
+        with suppress(ValueError, RecursionError):
+            self.json, self.has_json = json.loads(answer.content), True
+
+
+def finish(options: Options) -> Outcome:
+    """Delete what earlier runs journalled for this target."""
     client = Client(options, Budget(None, None, threading.Event()))
-    session = Session(options, {}, client, Secrets())
-    deleted, left = 0, []
+    session, outcome = Session(options, {}, client, Secrets()), Outcome()
     try:
         session.fetch()
         for book in journal.unfinished(options.journal_folder or journal.default_folder(), client.base):
-            logins: dict[str, Credentials] = {}
             try:
-                reasons = _finish_one(book, client, session, logins)
-                deleted += len(reasons) - len(book.open)
-                left += [Leftover(e.made_by, e.target, reasons[number]) for number, e in book.open.items()]
+                _Recovery(book, options, client, session).run(outcome)
             finally:
                 book.close()
     except Stop as stop:
         raise AssayError(f"The clean-up stopped: {stop}.") from None
     finally:
         client.close()
-    return deleted, left
+    return outcome
 
 
-def _finish_one(
-    book: journal.Journal, client: Client, session: Session, logins: dict[str, Credentials]
-) -> dict[int, str]:
-    reasons = dict.fromkeys(book.open, "")
-    for _ in range(MAX_PASSES):
-        before = len(book.open)
-        for number, entry in sorted(book.open.items(), reverse=True):
-            if entry.login and str(entry.login.body) not in logins:
-                logins[str(entry.login.body)] = session.common | session.by_login(entry.login)
-            credentials = logins[str(entry.login.body)] if entry.login else session.credentials()
-            reasons[number] = _undo(entry, client, credentials)
-            if not reasons[number]:
-                book.put(number, None)
-        if len(book.open) in (0, before):
-            break
-    return reasons
+class _Recovery:
+    def __init__(self, book: Journal, options: Options, client: Client, session: Session) -> None:
+        self._book, self._wait, self._client, self._session = book, options.wait, client, session
+        self._logins: dict[str, Credentials] = {}
+        self._same_user = book.user == journal.user_digest(options, book.path.stem)
+        self._has_seen = False  # these credentials have been shown one of the journal's resources
+        self._replaced: list[Leftover] = []
 
+    def run(self, outcome: Outcome) -> None:
+        book = self._book
+        reasons = dict.fromkeys(book.open, "")
+        for _ in range(MAX_PASSES):
+            before = len(book.open), self._has_seen
+            # An account goes last, since the rest is deleted in its name.
+            for number in sorted(book.open, key=lambda n: (self._is_needed(n), -n)):
+                if number in book.open:
+                    reasons[number] = self._undo(number)
+                if not reasons[number]:
+                    self._close(number)
+            if not book.open or (len(book.open), self._has_seen) == before:
+                break
+        outcome.gone += len(reasons) - len(book.open) - len(self._replaced)
+        outcome.left += [Leftover(e.made_by, e.name, reasons[number]) for number, e in book.open.items()]
+        outcome.replaced += self._replaced
+        outcome.journals += [str(book.path)] * bool(book.open)
 
-def _undo(entry: journal.Entry, client: Client, credentials: Credentials) -> str:
-    """Returns why the resource is still there, or nothing."""
-    answer = client.send(Request("GET", entry.check), credentials) if entry.check else None
-    if answer and answer.status == 200:
-        text = answer.content.decode(errors="replace").lower()
-        if not all(expected.lower() in text for expected in entry.expect):
-            return ""  # The server has given its id to something else, so ours is gone.
-    if answer is None or answer.status == 200:
-        headers = {"Content-Type": entry.content_type} if entry.content_type else {}
-        request = Request(
-            entry.method, entry.target, headers, entry.content.encode() if entry.content else None
+    def _is_needed(self, number: int) -> bool:
+        entry = self._book.open[number]
+        return entry.login is not None and entry.proof.address is None and entry.proof.listing is None
+
+    def _close(self, number: int) -> None:
+        self._book.put(number, None)
+        for child in [n for n, entry in self._book.open.items() if entry.parent == number]:
+            self._close(child)
+
+    def _undo(self, number: int) -> str:
+        """Returns why the resource may still be there, or nothing."""
+        entry = self._book.open[number]
+        try:
+            get = self._sender(entry)
+        except Stop as refused:
+            return str(refused)
+        if not entry.proof.claim.marks and not entry.proof.lasting:
+            is_gone = entry.state in ("made", "deleting") and look(entry.proof, get).standing is Standing.GONE
+            return self._absent(entry, get) if is_gone else NO_TOKEN
+        if entry.state in ("sent", "accepted"):
+            found = self._identify(entry, get)
+            if isinstance(found, str):
+                return found
+            self._book.put(number, entry := found)
+        sighting = self._settled(entry, get) if entry.state == "deleting" else look(entry.proof, get)
+        if sighting.standing is Standing.GONE:
+            return self._absent(entry, get)
+        if sighting.standing is Standing.REPLACED:
+            self._replaced.append(Leftover(entry.made_by, entry.name, "its address now names another record"))
+            return ""
+        if sighting.standing is Standing.UNKNOWN:
+            said = (
+                f"a read answered {sighting.status}" if sighting.status else "the journal has no read for it"
+            )
+            return f"nothing proves that it is still the run's: {said}"
+        self._has_seen |= sighting.row is not None and not entry.login
+        return self._delete(number, entry, get, seen=sighting.row is not None)
+
+    def _delete(self, number: int, entry: Entry, get: Get, *, seen: bool) -> str:
+        if entry.removal is None:
+            return "no operation deletes it"
+        self._book.put(number, deleting := replace(entry, state="deleting", time=time.time()))
+        answer = get(entry.removal)
+        assert answer
+        if 400 <= answer.status < 500:
+            self._book.put(number, entry)
+        if answer.status in NOT_FOUND and not seen:
+            return self._absent(entry, get)
+        if not answer.ok:
+            return f"the server answered {answer.status}"
+        stays = seen and self._settled(deleting, get).row is not None
+        return f"the server answered {answer.status}, and still shows it" if stays else ""
+
+    def _settled(self, entry: Entry, get: Get) -> Sighting:
+        """A read that lags may show a deleted row, whose id is another's by now."""
+        while (sighting := look(entry.proof, get)).row is not None and sighting.standing is Standing.OURS:
+            if not self._pause(entry):
+                return sighting
+        return sighting if sighting.standing is not Standing.REPLACED else Sighting(Standing.GONE)
+
+    def _pause(self, entry: Entry) -> bool:
+        """Wait a little, unless the server has had its time since the request."""
+        left = min(entry.time + self._wait - time.time(), self._wait)
+        time.sleep(max(0.0, min(left, self._wait / 20)))
+        return left > 0
+
+    def _identify(self, entry: Entry, get: Get) -> Entry | str:
+        """The entry with its keys filled in, or else why it stays open. Nothing, if no resource was made."""
+        proof = entry.proof
+        while True:
+            sighting = search(proof.claim, read(proof.listing, get)) if proof.listing else None
+            if sighting and sighting.standing is Standing.OURS:
+                return _filled(entry, record(sighting.row, proof.claim.noun))
+            if entry.removal and not entry.blanks and look(proof, get).standing is not Standing.GONE:
+                return replace(entry, state="made")
+            is_absent = (
+                sighting.standing is Standing.GONE if sighting else bool(proof.address and not entry.blanks)
+            )
+            if not is_absent:
+                return "its create got no clear answer, and no read shows whether it made anything"
+            if not self._pause(entry):
+                break
+        if entry.state == "accepted" and time.time() < entry.time + JOB_SECONDS:
+            return "its create was accepted, and it may yet appear"
+        return self._absent(entry, get)
+
+    def _absent(self, entry: Entry, get: Get) -> str:
+        """A 404 is evidence only from an identity that could see the resource."""
+        if entry.login or self._has_seen:
+            return ""
+        if not self._same_user:
+            return OTHER_USER
+        listing = entry.proof.listing
+        has_expired = listing and entry.parent is None and not read(listing, get, pages=1).first
+        return (
+            "it is not found, but neither is its list: the credentials may have expired"
+            if has_expired
+            else ""
         )
-        answer = client.send(request, credentials)
-    if not answer.status:
-        raise Stop(f"{client.base} is not answering: {answer.error}")
-    return (
-        ""
-        if answer.status in (404, 410) or 200 <= answer.status < 300
-        else f"the server answered {answer.status}"
-    )
+
+    def _sender(self, entry: Entry) -> Get:
+        session, login = self._session, entry.login
+        if login and str(login.body) not in self._logins:
+            self._logins[str(login.body)] = session.common | session.by_login(login)
+        credentials = self._logins[str(login.body)] if login else session.credentials()
+
+        def send(request: Request) -> Reply:
+            answer = self._client.send(request, credentials, follow=False)
+            if not answer.status:
+                raise Stop(f"{self._client.base} is not answering: {answer.error}")
+            return _Reply(answer)
+
+        return send
+
+
+def _filled(entry: Entry, fields: Mapping[Path, Any]) -> Entry | str:
+    values = {blank: str(fields.get(path, "")) for blank, path in entry.blanks.items()}
+    if not all(map(plain, values.values())):
+        return "it is in its list, but with no key by which to delete it"
+
+    def fill(request: Request) -> Request:
+        target, content = request.target, request.content
+        for blank, value in values.items():
+            target = target.replace(blank, quote(value, safe=""))
+            content = content and content.replace(blank.encode(), json.dumps(value)[1:-1].encode())
+        return replace(request, target=target, content=content)
+
+    proof = entry.proof
+    key = proof.key and (proof.key[0], fields.get(proof.key[0]))
+    lasting = proof.lasting and not values
+    proof = replace(proof, address=proof.address and fill(proof.address), key=key, lasting=lasting)
+    return replace(entry, state="made", proof=proof, removal=entry.removal and fill(entry.removal), blanks={})

@@ -1,110 +1,235 @@
-"""Keeping the journal in step with what the run owns."""
+"""Keeping the journal in step with what the run has made, or may have made."""
 
-from collections.abc import Iterator
+import secrets
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
 
 from assay.api.auth.session import Session
 from assay.api.generate.builder import Builder
 from assay.api.generate.filler import Unbuildable
-from assay.api.options import Options
+from assay.api.http.exchange import Exchange, Request
 from assay.api.plan import Role, Step
-from assay.api.plan.records import UUID
+from assay.api.plan.fields import is_id, is_name
+from assay.api.plan.records import Path, record, sketch
 from assay.api.safety.gate import Gate
-from assay.api.safety.journal import Entry, Journal
-from assay.api.state.addressing import Addresses
-from assay.api.state.learning import Learner
-from assay.api.state.names import Names
+from assay.api.safety.journal import Entry, Journal, State
+from assay.api.safety.listing import Rows
+from assay.api.safety.ownership import Ownership, viewer
+from assay.api.safety.proof import Claim, Proof
+from assay.api.state.learning import Learner, identity
 from assay.api.state.progress import Draft, Progresses
-from assay.api.state.resources import Resources
-from assay.api.state.store import Instance
-from assay.api.templates import Template
+from assay.api.state.resources import kind_of
+from assay.api.state.store import Account, Instance
+
+
+@dataclass(eq=False)
+class Intent:
+    """A create, from before it is sent until what it made is proven or shown not to exist."""
+
+    number: int
+    step: Step  # that is sent
+    creator: Step  # by whose operations its resource is read and deleted
+    stand_in: Instance  # with the fields that are known beforehand
+    claim: Claim
+    is_addressed: bool = False  # its address holds the token, and can be read
+    before: Rows | None = None  # its collection, if that was read for it
+    status: int | None = None  # of its answer
+    made: Instance | None = None  # as the answer describes it
+    sent_at: float = field(default_factory=time.time)
+
+    @property
+    def is_nested(self) -> bool:
+        return any(outer.owned for outer in self.stand_in.containers)
+
+    @property
+    def viewer(self) -> Account | None:
+        return viewer(self.stand_in)
+
+    @property
+    def name(self) -> str:
+        return name_of(self.claim.marks or self.claim.held)
+
+
+def name_of(fields: Mapping[str, Any]) -> str:
+    """A few of its values by which a person can find it."""
+    keys = sorted(fields, key=lambda name: (not is_name(name), not is_id(name)))
+    return ", ".join(str(fields[name])[:80] for name in keys[:2])
 
 
 class Undo:
     def __init__(
         self,
         *,
-        options: Options,
-        names: Names,
         session: Session,
-        resources: Resources,
-        addresses: Addresses,
         learner: Learner,
         gate: Gate,
+        ownership: Ownership,
         progress: Progresses,
         journal: Journal,
         builder: Builder,
     ) -> None:
-        self._options, self._names, self._session = options, names, session
-        self._resources, self._addresses, self._learner = resources, addresses, learner
-        self._gate, self._progress, self._journal = gate, progress, journal
-        self._builder = builder
+        self._session, self._learner, self._gate = session, learner, gate
+        self._resources, self._addresses = gate.verdicts.resources, gate.addresses
+        self._ownership, self._progress = ownership, progress
+        self._journal, self._builder = journal, builder
+        self._next = count()
         self._numbers: dict[Instance, int] = {}
         self._children: dict[Instance, list[Instance]] = {}
-        endings = [
-            step for step in self._resources.steps if step.role is Role.END_SESSION and step.about_self
-        ]
+        self.intents: dict[Intent, None] = {}  # that are open
+        self.deleting: dict[Instance, float] = {}  # since when; no read has yet shown these to be gone
+        self.replaced: set[Instance] = set()
         # DELETE /me: how an account that the run made can delete itself.
         self.self_removers = [
-            s
-            for s in endings
-            if s.operation.method == "DELETE"
-            and not s.shape[-1].lower().endswith(("token", "session", "out"))
+            step
+            for step in self._resources.steps
+            if step.role is Role.END_SESSION and step.about_self and step.operation.method == "DELETE"
+            if not step.shape[-1].lower().endswith(("token", "session", "out"))
         ]
 
-    def knows(self, instance: Instance) -> bool:
-        return self._numbers.get(instance) in self._journal.open or instance.inside_owned
+    def intend(
+        self,
+        step: Step,
+        creator: Step,
+        parents: Sequence[Instance],
+        claim: Claim,
+        known: Mapping[Path, Any],
+        account: Account | None,
+    ) -> Intent:
+        """Journal a create before it is sent. Raises if that fails. `known`: its marked fields."""
+        self._journal.require()
+        operation, keys = creator.operation, {n: v for parent in parents for n, v in parent.keys.items()}
+        unanswered = Exchange(operation, Request(operation.method, operation.path), 0)
+        stand_in = Instance(operation, kind_of(creator), dict(known), None, unanswered, parents, (), keys)
+        stand_in.marks, stand_in.held, stand_in.account = dict(claim.marks), dict(claim.held), account
+        intent = Intent(next(self._next), step, creator, stand_in, claim)
+        if self._resources.removers[operation] or not intent.is_nested:
+            entry = self._entry_ahead(intent)
+            intent.is_addressed = entry.proof.address is not None and not entry.blanks
+            self._journal.put(intent.number, entry)
+        if self._journal.failure:
+            self._journal.put(intent.number, None)
+            raise self._journal.failure
+        self.intents[intent] = None
+        return intent
+
+    def accepted(self, intent: Intent) -> None:
+        if entry := self._journal.open.get(intent.number):
+            self._journal.put(intent.number, replace(entry, state="accepted"))
+
+    def close(self, intent: Intent, made: Instance | None = None) -> None:
+        """`made` takes over its entry. Without, it is known to have made nothing."""
+        self.intents.pop(intent, None)
+        if made:
+            self.record(made)
+        self._journal.put(intent.number, None)
 
     def deletions(self, instance: Instance) -> Iterator[tuple[Step, Draft]]:
-        """Requests that would delete it and that the safety rules allow."""
+        """Requests that would delete it and that the gate allows."""
+        for step, draft in self._removals(instance):
+            if not self._gate.refusal(step, draft):
+                yield step, draft
+
+    def _removals(self, instance: Instance) -> Iterator[tuple[Step, Draft]]:
         for step in self._resources.removers[instance.source]:
-            known = self._progress[step].success
-            target = self._addresses.targets(step, instance)[0]
             try:
-                draft = self._builder.draft(step, known.draft.template if known else Template(), target)
+                target = self._addresses.targets(step, instance)[0]
+                draft = self._builder.draft(step, self._progress[step].template, target)
             except Unbuildable:
                 continue
-            named = not draft.picks or (draft.picks[-1].certain or self._options.disposable)
-            if (
-                named
-                and all(pick.field or pick.values or not pick.instance for pick in draft.picks)
-                and not self._gate.refusal(step, draft)
-            ):
+            is_named = all(pick.field or pick.values or not pick.instance for pick in draft.picks)
+            if is_named and not self._gate.refusal(step):
                 yield step, draft
 
     def record(self, *also: Instance) -> None:
-        changed, self._learner.changed = [*self._learner.changed, *also], []
+        changed, self._learner.changed = list(dict.fromkeys([*self._learner.changed, *also])), []
         for instance in changed:
-            if instance.owned and instance not in self._numbers:
-                self._numbers[instance] = len(self._numbers)
+            if not instance.owned:
+                continue
+            if instance not in self._numbers:
+                self._numbers[instance] = next(self._next)
                 for parent in instance.parents[-1:]:
                     self._children.setdefault(parent, []).append(instance)
-            if instance.owned:
-                self._journal.put(self._numbers[instance], None if instance.lost else self._entry(instance))
-                changed += self._children.get(instance, []) if instance.lost else []
+            number = self._numbers[instance]
+            if instance in self.deleting and (entry := self._journal.open.get(number)):
+                self._journal.put(number, replace(entry, state="deleting", time=self.deleting[instance]))
+            elif not instance.lost:
+                self._journal.put(number, self._entry(instance))
+            elif instance.gone or not self.outlives(instance):
+                self._journal.put(number, None)
+                changed += self._children.get(instance, [])
+        for intent in [i for i in self.intents if i.stand_in.lost] if changed else ():
+            self.close(intent)
+
+    def vanished(self, instance: Instance, *, replaced: bool = False) -> None:
+        """It is not at its address. `replaced`: another record is, or it has lost its token."""
+        if replaced and instance not in self.deleting and not instance.inside_owned:
+            self.replaced.add(instance)
+        self.deleting.pop(instance, None)
+        self._learner.forget(instance)
+        self.record()
+
+    @property
+    def cost(self) -> int:
+        """How many resources the clean-up will have to see to."""
+        return len(self._journal.open) + len(self.intents)
+
+    def outlives(self, instance: Instance) -> bool:
+        """Whether it has an address outside its parent's, and so may stay when the parent goes."""
+        return any(len(step.keys) <= 1 for step in self._resources.removers[instance.source])
 
     def _entry(self, instance: Instance) -> Entry | None:
+        made_by, claim = (instance.maker or instance.source).label, self._ownership.claim(instance)
+        name = name_of({p[0]: v for p, v in instance.fields.items() if len(p) == 1})
         itself = next((a for a in self._session.accounts if a.instance is instance and a.login), None)
         if itself and self.self_removers:
-            step = self.self_removers[0]
-            return Entry(instance.source.label, "DELETE", step.operation.path, login=itself.login)
-        for step, draft in self.deletions(instance):
-            request, account = draft.request, instance.account or self._session.account
-            content = request.content.decode(errors="replace") if request.content else None
-            own = str(draft.picks[-1].values if draft.picks else request.target + (content or ""))
-            expect = sorted(self._learner.marks_of(instance.fields))[:1]
-            expect = expect or [
-                str(v) for p, v in instance.fields.items() if len(p) == 1 and "creat" in p[0].lower()
-            ]
-            unique = self._names.token in own or UUID.search(own)
-            readable = any(other.operation.method == "GET" for other in self._resources.at(step.shape))
-            return Entry(
-                made_by=(instance.maker or instance.source).label,
-                method=request.method,
-                target=request.target,
-                content_type=request.headers.get("Content-Type"),
-                content=content,
-                check=request.target if readable and not unique else None,
-                expect=[self._names.token if self._names.token in text else text for text in expect],
-                login=account.login if account and account.instance else None,
-            )
+            removal = Request("DELETE", self.self_removers[0].operation.path)
+            return Entry(made_by, name, "made", Proof(claim, lasting=True), removal, login=itself.login)
+        return self._entry_for(instance, made_by, name, "made", instance.account)
+
+    def _entry_for(
+        self, instance: Instance, made_by: str, name: str, state: State, account: Account | None
+    ) -> Entry | None:
+        account = account or self._session.account
+        login = account.login if account and account.instance else None
+        goes_with = None if self.outlives(instance) else next(reversed(instance.parents), None)
+        for step, draft in self._removals(instance):
+            if witness := self._ownership.witness(step, draft):
+                parent = self._numbers.get(goes_with) if goes_with else None
+                return Entry(made_by, name, state, witness.proof, draft.request, {}, parent, login)
         return None
+
+    def _entry_ahead(self, intent: Intent) -> Entry:
+        """Its keys are blanks, which its row in the list will fill."""
+        made_by, blanks, known = intent.step.operation.label, self._blanks(intent.creator), intent.stand_in
+        stand_in = replace(known, fields={**blanks, **known.fields}, ranked={})
+        collection = self._ownership.collection(stand_in)
+        listing = collection.listing if collection else None
+        entry = self._entry_for(stand_in, made_by, intent.name, "sent", known.account)
+        if entry is None or entry.removal is None:
+            return Entry(
+                made_by, intent.name, "sent", Proof(intent.claim, listing=listing), None, time=intent.sent_at
+            )
+        text = entry.removal.target + (entry.removal.content or b"").decode(errors="replace")
+        used = {str(blank): path for path, blank in blanks.items() if str(blank) in text}
+        return replace(entry, proof=replace(entry.proof, listing=listing), blanks=used, time=intent.sent_at)
+
+    def _blanks(self, creator: Step) -> dict[Path, Any]:
+        operation, resources = creator.operation, self._resources
+        fields: dict[Path, Any] = {}
+        for source in (operation, *(reader.operation for reader in resources.readers[operation][:1])):
+            fields |= record(sketch(source.result_schema), creator.noun) if source.result_schema else {}
+        if identity(fields, kind_of(creator)) is None:
+            fields["id",] = 0
+        subjects = [step.subject.input.schema for step in resources.removers[operation] if step.subject]
+        by_uuid = any(schema.format == "uuid" for schema in subjects[:1])
+
+        def blank(path: Path, sample: Any) -> Any:
+            if by_uuid and is_id(path[-1]):
+                return str(uuid.uuid4())
+            return 10**14 + secrets.randbelow(10**14) if sample == 0 else f"blank{secrets.token_hex(6)}"
+
+        return {path: blank(path, sample) for path, sample in fields.items() if len(path) < 3}

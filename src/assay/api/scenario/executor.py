@@ -29,7 +29,7 @@ class Executor:
         clearance = self._guard.before(step, draft, account, self.attempt)
         if clearance.refusal:
             progress.refusal = clearance.refusal if counts else progress.refusal
-            return Attempt(draft, refusal=clearance.refusal)
+            return Attempt(draft, refusal=clearance.refusal, blamed=clearance.blamed)
         exchange = self._channel.send(step, draft.request, account)
         attempt = Attempt(draft, exchange)
         progress.sent += 1

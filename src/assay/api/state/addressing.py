@@ -15,7 +15,7 @@ from assay.api.plan.routes import Key, Shape
 from assay.api.plan.rules import subject_words
 from assay.api.plan.words import match, squash
 from assay.api.state.names import Names
-from assay.api.state.resources import disrupts, key_binding, updates
+from assay.api.state.resources import Resources, at_item, creates, disrupts, key_binding, updates
 from assay.api.state.store import LOCATION, Instance, Store, affinity
 from assay.openapi import Operation, Parameter, Schema
 from assay.openapi.documents import pointer, split_pointer
@@ -67,8 +67,8 @@ def supplying_fields(binding: Binding | None, name: str, schema: Schema, instanc
 
 
 class Addresses:
-    def __init__(self, store: Store, names: Names, options: Options) -> None:
-        self._store, self._names, self._options = store, names, options
+    def __init__(self, store: Store, resources: Resources, names: Names, options: Options) -> None:
+        self._store, self._resources, self._names, self._options = store, resources, names, options
         self.protected: set[Instance] = set()  # accounts that the run is logged in to
         self.foreign_allowed = False
         self._learned: dict[tuple[Shape, str | None], Path] = {}
@@ -163,9 +163,14 @@ class Addresses:
         if instance.owned:
             return not (harms and instance in self.protected)
         if not self._options.disposable:
-            return False
+            return self.is_scope(step, place, instance)
         spare = instance.inside_owned and not step.links
         return self.foreign_allowed or spare or not (harms or (is_subject and updates(step)))
+
+    def is_scope(self, step: Step, place: int, instance: Instance) -> bool:
+        """It is the one server or tenant that everything lives in, and the request does not act on it."""
+        is_outer = place < len(step.keys) - 1 or (bool(step.keys) and creates(step) and not at_item(step))
+        return is_outer and instance.sole and self._resources.is_scope(step.keys[place])
 
     def key_options(self, step: Step, key: Key, instance: Instance) -> list[Path]:
         name = key.own or key.names[-1]
@@ -222,6 +227,14 @@ class Addresses:
                 s.method == "GET" for s in binding.sources
             )
         return len(field) == 1 and (right_table or bool(UUID.fullmatch(str(value))))
+
+    def address_fields(self, creator: Step) -> set[str]:
+        """The fields, by squashed name, that go into the address at which its resources are deleted."""
+        keys = [step.keys[-1] for step in self._resources.removers[creator.operation] if step.keys]
+        learned = [self._learned.get((key.item, key.own)) for key in keys]
+        return {
+            squash(name) for name in (*(n for k in keys for n in k.names), *(p[-1] for p in learned if p))
+        }
 
     def is_proven(self, key: Key, instance: Instance) -> bool:
         return (key.item, instance.source) in self._proven

@@ -1,9 +1,6 @@
 """What a successful exchange shows to exist, and whether the run made it."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import datetime, timedelta
-from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import unquote
 
@@ -24,8 +21,6 @@ from assay.openapi import Operation
 MAX_LISTED = 4  # resources that the run did not make, kept from one list
 DEGRADED = -1000.0
 
-_CREATED = ("created", "createdat", "createdon", "createdtime", "creationtime", "datecreated", "createtime")
-
 Fields = Mapping[Path, Any]
 
 
@@ -43,9 +38,12 @@ def unwrapped(value: Any, noun: Words) -> Any:
 
 
 class Learner:
-    def __init__(self, store: Store, resources: Resources, addresses: Addresses, names: Names) -> None:
+    def __init__(
+        self, store: Store, resources: Resources, addresses: Addresses, names: Names, *, trusting: bool
+    ) -> None:
+        """`trusting`: the server is disposable, so an answer is enough to take a resource for the run's."""
+        self._trusting = trusting
         self._store, self._resources, self._addresses, self._names = store, resources, addresses, names
-        self._began: datetime | None = None  # by the server's clock
         self._by_mark: dict[str, list[Instance]] = {}
         self._listed: dict[tuple[Operation, tuple[Instance, ...], str], Instance] = {}
         self._expressions: dict[Operation, set[str]] = {}
@@ -58,10 +56,6 @@ class Learner:
     def learn(self, step: Step, draft: Draft, exchange: Exchange) -> Instance | None:
         """Returns the resource that the exchange made, if it made one."""
         made = None
-        if not self._began:
-            with suppress(ValueError):
-                # The header drops fractions of a second, and what was made within them is not ours.
-                self._began = parsedate_to_datetime(exchange.headers.get("date", "")) + timedelta(seconds=1)
         chose_key = (
             at_item(step) and not draft.picks[-1].instance and step.operation.method in ("PUT", "POST")
         )
@@ -143,17 +137,20 @@ class Learner:
         elif key := _location_key(exchange, step, lacking=identity(answered, instance.kind) is None):
             instance.fields[LOCATION] = key
         instance.template, instance.ready = draft.template, exchange.status != 202
-        instance.owned = self._owns(instance, answered, sent, marks, chosen)
+        seems_ours = self._seems_ours(instance, answered, sent, marks, chosen)
+        instance.owned = seems_ours and self._trusting
         known = self._recognise(answered, instance.kind)
         # A receipt, such as a task, is the same for many operations and does not make their resources alike.
         receipt = marks and not any(
             mark in str(value).lower() for value in answered.values() for mark in marks
         )
-        kin = [] if known or receipt or not instance.owned else self._resources.kin(step.operation)
+        kin = [] if known or receipt or not seems_ours else self._resources.kin(step.operation)
         self._register(instance, [] if self._resources.removers[step.operation] else kin)
         return instance
 
-    def _owns(self, instance: Instance, answered: Fields, sent: Fields, marks: set[str], chosen: Any) -> bool:
+    def _seems_ours(
+        self, instance: Instance, answered: Fields, sent: Fields, marks: set[str], chosen: Any
+    ) -> bool:
         """Some creates answer with a resource that was there before."""
         own_id = identity(answered, instance.kind)
         if self._store.existed(instance.kind, instance.parents, own_id) and not instance.inside_owned:
@@ -218,7 +215,8 @@ class Learner:
             named: Fields = {
                 p: v for p, v in instance.fields.items() if len(p) == 1 and squash(p[0]) in NAMES | IDS
             }
-            instance.owned = bool(self.marks_of(named)) or self._is_by_product(instance)
+            instance.owned = self._trusting and bool(self.marks_of(named))
+            instance.sole = found is not None and len(found[1]) == 1
             key = (
                 step.operation,
                 tuple(draft.parents),
@@ -226,6 +224,8 @@ class Learner:
             )
             if not instance.owned:
                 self._store.note_existing(instance.kind, draft.parents, own_id)
+            if not instance.owned and not instance.inside_owned:
+                self._store.foreign_names.update(v.lower() for v in named.values() if isinstance(v, str))
             # A server may give a deleted resource's id to a new one.
             new = key not in self._listed or (instance.owned and self._listed[key].gone)
             if new and (instance.owned or kept < MAX_LISTED) and instance.fields:
@@ -235,15 +235,10 @@ class Learner:
                 self._register(instance, []) if instance.owned else self._store.add(instance)
             kept += 1
 
-    def _is_by_product(self, listed: Instance) -> bool:
-        """The server made it during the run, out of something that the run sent."""
-        plain = {path[0]: value for path, value in listed.fields.items() if len(path) == 1}
-        if not self._began or not any(self._names.token in str(value) for value in plain.values()):
-            return False
-        stamps = (value for name, value in plain.items() if squash(name) in _CREATED)
-        with suppress(ValueError, TypeError):
-            return datetime.fromisoformat(next(stamps, "")) >= self._began
-        return False
+    def adopt(self, instance: Instance) -> None:
+        """A resource that a read has shown to be the run's, though no answer to a create named it."""
+        instance.merit = -1
+        self._register(instance, [])
 
     def _read(self, step: Step, draft: Draft, exchange: Exchange) -> None:
         instance = draft.subject
@@ -261,9 +256,11 @@ class Learner:
         same = (
             any(mark in str(value).lower() for value in fields.values() for mark in ours) if ours else alike
         )
-        if draft.picks and (same or self._contradicts(instance.fields, fields)):
+        # Until it is proven, another record at its id may only mean that the id was a job's.
+        refutes = (instance.owned or self._trusting) and self._contradicts(instance.fields, fields)
+        if draft.picks and (same or refutes):
             self._addresses.judge(draft.picks[-1], same=same)
-        if same and ours and instance.template and not instance.owned:
+        if self._trusting and same and ours and instance.template and not instance.owned:
             existed = self._store.existed(instance.kind, instance.parents, identity(fields, instance.kind))
             instance.owned = not existed
             self.changed.append(instance)
@@ -282,7 +279,7 @@ class Learner:
         )
         if kin and not same and not updates(step) and self.marks_of(answered) & marks:
             made = self._instance(step, draft, exchange, exchange.json)
-            made.owned, made.template = True, draft.template
+            made.owned, made.template = self._trusting, draft.template
             self._register(made, kin)
             return made
         if not instance or step.links:

@@ -46,6 +46,7 @@ class Attempt:
     draft: Draft
     exchange: Exchange | None = None
     refusal: str | None = None  # the safety rule that held it back
+    blamed: Sequence[Slot] = ()  # the inputs that the rule objects to
     made: Instance | None = None
 
     @property

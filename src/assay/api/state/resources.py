@@ -57,6 +57,8 @@ class Resources:
         self.step_of = plan.step_of
         self.steps = [s for s in plan.steps if options.covers(s.operation)]
         self.usable = {step.operation for step in self.steps if not step.operation.broken}
+        writes = [step for step in plan.steps if step.role is not Role.READ]
+        self._written = {s.keys[-1].item if at_item(s) else (*s.shape, "{}") for s in writes}
         bindings = (binding for step in plan.steps for binding in step.inputs)
         # Creators whose resources are referred to by their address.
         self.linked = {b.producer for b in bindings if element(b.input.schema).format in LINKS}
@@ -69,6 +71,9 @@ class Resources:
         for step in self.steps:
             if step.operation in self.usable:
                 self._add(step)
+        for step in self.steps:
+            if step.operation.method in ("PUT", "POST") and at_item(step) and not step.links:
+                self._add_own_address(step)
         self._creators: dict[Step, list[Step]] = defaultdict(list)
         for creator in (step for step in self.steps if creates(step) and step.operation in self.usable):
             for lister in self.listers(creator):
@@ -95,6 +100,14 @@ class Resources:
             elif reads:
                 self.readers[source].append(step)
 
+    def _add_own_address(self, writer: Step) -> None:
+        """What is put under a new key can be read and deleted there, whatever else supplies such keys."""
+        for step in self.at(writer.shape):
+            is_reader = step.role is Role.READ and step.operation.method == "GET"
+            index = self.removers if removes(step) else self.readers if is_reader and step.subject else None
+            if index is not None and step not in index[writer.operation]:
+                index[writer.operation].append(step)
+
     def at(self, shape: Shape) -> Sequence[Step]:
         return self._at.get(shape, ())
 
@@ -113,6 +126,27 @@ class Resources:
         """Creators of what this operation returns: a fork or a copy is one of theirs too."""
         schema = operation.result_schema
         return self._by_result.get(schema.name, []) if schema and schema.name else []
+
+    def home(self, creator: Step) -> Step:
+        """The creator by whose operations its resources are read and deleted: a fork is a repository."""
+        if self.removers[creator.operation]:
+            return creator
+        return next((self.step_of[op] for op in self.kin(creator.operation) if self.removers[op]), creator)
+
+    def escapes(self, creator: Step) -> bool:
+        """What it makes has an address outside its parent, and no delete of its own to show otherwise."""
+        readers = () if self.removers[creator.operation] else self.readers[creator.operation]
+        is_outside = any(len(reader.keys) <= len(creator.keys) - at_item(creator) for reader in readers)
+        return is_outside or self.home(creator) is not creator
+
+    def is_scope(self, key: Key) -> bool:
+        """No operation makes, changes or deletes what it names, as with the `server_id` of a DNS server."""
+        return key.item not in self._written
+
+    def is_counted(self, creator: Step) -> bool:
+        """Its resources are deleted by a number, which the server may give to another one day."""
+        subjects = [step.subject for step in self.removers[creator.operation] if step.subject]
+        return all(element(subject.input.schema).type == "integer" for subject in subjects)
 
     def primers(self, step: Step) -> list[Step]:
         """Writes that may put a resource in the state that this step needs, as `start` does for `stop`."""

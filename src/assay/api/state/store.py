@@ -48,6 +48,9 @@ class Facts:
             older = [other for other in self._by_name.get(name, ()) if other.value != fact.value]
             self._by_name[name] = [fact, *older[: MAX_VALUES - 1]]
 
+    def has(self, value: Any) -> bool:
+        return any(fact.value == value for facts in self._by_name.values() for fact in facts)
+
     def named(self, name: str) -> Sequence[Fact]:
         return self._by_name.get(name, ())
 
@@ -105,7 +108,13 @@ class Instance:
     maker: Operation | None = None  # where `source` only makes its like, as with a copy or a fork
     account: Account | None = None  # that it was made for
     address: str | None = None  # the path at which it has been read
-    owned: bool = False
+    owned: bool = False  # proven by a read; with --disposable, taken on the create's word
+    marks: dict[str, str] = field(
+        default_factory=dict
+    )  # by flat field name: values that show it is the run's
+    held: dict[str, Any] = field(default_factory=dict)  # in their place, where no field could take one
+    proven: set[str] = field(default_factory=set)  # keys that are known to name it
+    sole: bool = False  # the only row of its list
     gone: bool = False
     ready: bool = True
     merit: float = 0.0  # grows as requests that use it succeed
@@ -188,6 +197,7 @@ class Store:
     def __init__(self) -> None:
         self.made: list[Instance] = []
         self.facts = Facts()
+        self.foreign_names: set[str] = set()  # of listed resources that the run did not make, in lower case
         self._by_source: dict[Operation, list[Instance]] = defaultdict(list)
         self._inside: dict[Instance | None, list[Instance]] = defaultdict(list)
         self._foreign_ids: dict[Words, set[Any]] = defaultdict(set)

@@ -1,0 +1,88 @@
+"""Whether a create or an update might land on a row that exists, or take a place that one holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from assay.api.generate.inclusion import far_reaching
+from assay.api.generate.suppliers import is_measure
+from assay.api.plan.fields import PROSE, is_id, last_word
+from assay.api.safety import words
+from assay.api.safety.rows import Flat, holding, is_key_name, plain
+from assay.api.safety.wire import Value
+from assay.api.templates import Slot
+
+
+@dataclass(frozen=True)
+class Census:
+    """The rows of a collection, as far as they could be read."""
+
+    others: Sequence[Flat] = ()
+    own: Sequence[Flat] = ()
+    exhaustive: bool = False
+
+
+def could_identify(value: Value) -> bool:
+    """Whether a value of its kind is ever a key or a place, so that the rows must be read just before."""
+    if value.value is True or value.is_listed or _is_key(value) or _is_position(value):
+        return True
+    is_moment = value.input is not None and value.input.schema.format == "date-time"
+    is_amount = isinstance(value.value, float) or (type(value.value) is int and is_measure(value.name))
+    return not (is_moment or is_amount or last_word(value.name) in PROSE)
+
+
+def collisions(values: dict[str, Value], census: Census, *, named: bool) -> list[Slot]:
+    """The inputs at fault.
+
+    `values`: by flat field name, those that are not the run's own. `named`: the request gives a name
+    that holds the token, to an operation that says nothing of overwriting.
+    """
+    # Where a row of the run's holds the value, it is no key, or that key is the run's.
+    open_values = {n: v for n, v in values.items() if not any(holding(census.own, n, v.value))}
+    alone = [value.slot for name, value in open_values.items() if not _is_free(name, value, census, named)]
+    return alone or _taken_together(values, census, named)
+
+
+def _is_key(value: Value) -> bool:
+    unique = value.input is not None and "unique" in value.input.description.lower()
+    return unique or is_id(value.name) or is_key_name(value.name)
+
+
+def _is_position(value: Value) -> bool:
+    return type(value.value) is int and far_reaching(value.name)
+
+
+def _is_free(name: str, value: Value, census: Census, named: bool) -> bool:
+    column = [row[name] for row in census.others if row.get(name) is not None]
+    holders = len(list(holding(census.others, name, value.value)))
+    is_shown = any(name in row for row in census.others) or (census.exhaustive and not census.others)
+    if holders > 1:
+        return not (_is_position(value) and len(set(map(plain, column))) > len(column) / 2)
+    if holders == 1 and could_identify(value):
+        return False
+    if _is_position(value):
+        numbers = [other for other in column if isinstance(other, int)]
+        return census.exhaustive and all(other < value.value for other in numbers)
+    if (census.exhaustive and is_shown) or not could_identify(value):
+        return True
+    is_slot = value.value is True or (value.is_listed and plain(value.value) in words.SLOTS)
+    if not is_shown:
+        return value.value is True or (named and not _is_key(value))
+    return not is_slot and len(set(map(plain, column))) < len(column)
+
+
+def _taken_together(values: dict[str, Value], census: Census, named: bool) -> list[Slot]:
+    """A key may be several fields, as two currencies are of a rate: those in which all rows differ."""
+    fields = {name: value for name, value in values.items() if value.value is not True}
+    matches = {
+        tuple(
+            name for name, value in fields.items() if name in row and plain(row[name]) == plain(value.value)
+        )
+        for row in census.others
+    }
+    if not census.exhaustive and not named and len(census.others) > 1:
+        matches.add(tuple(name for name, value in fields.items() if could_identify(value)))
+    rows = [*census.others, *census.own]
+    for names in sorted(filter(None, matches)):
+        if len({tuple(plain(row.get(name)) for name in names) for row in rows}) == len(rows):
+            return [fields[name].slot for name in names]
+    return []

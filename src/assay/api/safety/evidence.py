@@ -1,0 +1,239 @@
+"""The rules that need a read of the server, taken just before a write."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from assay.api.options import Options
+from assay.api.plan import Step
+from assay.api.plan.fields import is_id, is_name
+from assay.api.plan.inputs import is_password
+from assay.api.safety import wording
+from assay.api.safety.collisions import Census, collisions, could_identify
+from assay.api.safety.gate import Breach, Gate, Outgoing
+from assay.api.safety.listing import Rows, hides_rows
+from assay.api.safety.ownership import Ownership, Witness
+from assay.api.safety.proof import Standing
+from assay.api.safety.reads import Collection, Reads, Send
+from assay.api.safety.rows import Flat, field_name, holding, plain
+from assay.api.safety.rules import Rule
+from assay.api.safety.undo import Undo
+from assay.api.safety.verdicts import Effect
+from assay.api.safety.wire import Value
+from assay.api.state.learning import identity
+from assay.api.state.resources import at_item, kind_of, removes
+from assay.api.state.store import Instance
+
+
+@dataclass
+class Evidence:
+    """What is known, or can be read, about the place where one write would land."""
+
+    outgoing: Outgoing
+    options: Options
+    gate: Gate
+    reads: Reads
+    ownership: Ownership
+    undo: Undo
+    send: Send
+    rows: Rows | None = None  # of its collection, if they were read for this write
+    witness: Witness | None = None  # that proved its subject
+
+    @cached_property
+    def creator(self) -> Step:
+        """By whose operations the resource that it makes or changes is listed and deleted."""
+        step, subject = self.outgoing.step, self.outgoing.draft.subject
+        resources = self.gate.verdicts.resources
+        if subject and not self.outgoing.creates:
+            return resources.step_of[subject.source]
+        return resources.home(step)
+
+    @cached_property
+    def parents(self) -> list[Instance | None]:
+        step, draft = self.outgoing.step, self.outgoing.draft
+        if draft.subject and not self.outgoing.creates:
+            return list(draft.subject.parents)
+        holders = draft.picks[: len(self.creator.keys) - at_item(self.creator)]
+        return [pick.instance for pick in holders] if self.creator.shape[:1] == step.shape[:1] else []
+
+    @cached_property
+    def collection(self) -> Collection | None:
+        return self.reads.beside(self.creator, self.parents)
+
+    @cached_property
+    def fields(self) -> dict[str, Value]:
+        """What it would store, by flat field name. Members of arrays are left out."""
+        is_bulk, kind = isinstance(self.outgoing.draft.request.body, list), kind_of(self.creator)
+        values = [v for v in self.outgoing.values if v.slot[1] and v.slot[0] in ("body", "query")]
+        taken = [source.value for source in self.outgoing.draft.request.sources]
+        return {
+            field_name(value.slot[1], kind): value
+            for value in values
+            if (is_bulk or not value.in_array) and not is_password(value.name) and value.value not in taken
+        }
+
+    @cached_property
+    def marks(self) -> dict[str, str]:
+        """The values by which what it makes can be told from all else."""
+        names, draft = self.gate.names, self.outgoing.draft
+        found = {
+            name: str(value.value)
+            for name, value in self.fields.items()
+            if names.marks(value.value) and (names.token in str(value.value).lower() or is_id(name))
+        }
+        if self.outgoing.chooses_key:
+            key = draft.picks[-1].key
+            chosen = draft.request.parameters["path", name := key.own or key.names[-1]]
+            found |= {field_name((name,), ()): str(chosen)} if names.marks(chosen) else {}
+        return found
+
+    @cached_property
+    def ordinary(self) -> dict[str, Value]:
+        """The values that another record might hold too."""
+        return {n: v for n, v in self.fields.items() if v.value and not self.gate.names.marks(v.value)}
+
+    def read(self) -> Rows | None:
+        """Its collection as it is now. One that is too long to read whole is read only once."""
+        if self.collection and not self.rows:
+            known = self.collection.census
+            is_too_long = known is not None and known.first is not None and len(known.items) > 500
+            self.rows = (
+                known if known and is_too_long and not known.complete else self.collection.rows(self.send)
+            )
+            self.collection.census = self.rows
+        return self.rows
+
+    def census(self, rows: Rows | None) -> Census:
+        if not rows or not self.collection:
+            return Census()
+        own_ids = {key for i in self.gate.references.own(self.creator.operation) for key in i.proven}
+        token = self.gate.names.token
+
+        def is_own(row: Flat) -> bool:
+            named = any(is_name(name) and "." not in name and token in str(v) for name, v in row.items())
+            return named or str(identity({(name,): v for name, v in row.items()}, rows.noun)) in own_ids
+
+        others, own = [r for r in rows.flat if not is_own(r)], [r for r in rows.flat if is_own(r)]
+        return Census(others, own, rows.complete and not hides_rows(self.collection.read.step))
+
+
+def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
+    """With no token only a complete list shows a row to be new, and with no read by id only one finds it."""
+    if not outgoing.creates or outgoing.allowed or (outgoing.chooses_key and evidence.marks):
+        return False
+    resources, creator = evidence.gate.verdicts.resources, evidence.creator
+    if evidence.gate.is_nested(outgoing):
+        if not evidence.marks and (
+            resources.removers[creator.operation] or resources.readers[creator.operation]
+        ):
+            evidence.read()
+        return False
+    if not evidence.marks:
+        return not evidence.census(evidence.read()).exhaustive
+    if evidence.gate.verdicts.reads(resources.readers[creator.operation]) or not resources.is_counted(
+        creator
+    ):
+        return False
+    return not evidence.collection or not (
+        evidence.collection.has_ended or ((r := evidence.read()) and r.complete)
+    )
+
+
+def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
+    step, subject = outgoing.step, outgoing.draft.subject
+    if outgoing.effect is Effect.DELETE or step.links or evidence.gate.is_subject_nested(outgoing):
+        return False
+    if not outgoing.creates and (outgoing.effect is not Effect.UPDATE or not subject):
+        return False
+    values = dict(evidence.ordinary)
+    if subject and not outgoing.creates:
+        kept = {field_name(path, subject.kind): value for path, value in subject.fields.items()}
+        values = {name: value for name, value in values.items() if kept.get(name) != value.value}
+    overwrites = outgoing.creates and not outgoing.chooses_key and wording.says_it_overwrites(step.operation)
+    if overwrites:
+        values = _defaults(evidence) | values
+    if not values:
+        return False
+    known = evidence.collection.census if evidence.collection else None
+    census = evidence.census(known)
+    rows = [*census.others, *census.own]
+    is_common = all(len(list(holding(rows, n, v.value))) > 1 for n, v in values.items() if could_identify(v))
+    if not known or not is_common:
+        census = evidence.census(evidence.read())
+    # The user answers for a pinned value, unless a row is seen to hold it.
+    values = {
+        name: value
+        for name, value in values.items()
+        if not outgoing.is_pinned(value.slot) or any(holding(census.others, name, value.value))
+    }
+    is_addressed = outgoing.chooses_key or not outgoing.creates
+    named = is_addressed or (any(map(is_name, evidence.marks)) and not overwrites)
+    return collisions(values, census, named=named)
+
+
+def _defaults(evidence: Evidence) -> dict[str, Value]:
+    """What the server will put where the request gives nothing."""
+    inputs = [
+        item for item in evidence.outgoing.step.fields if item.location == "body" and len(item.path) == 1
+    ]
+    return {
+        name: Value(("body", item.path), default, item)
+        for item in inputs
+        if isinstance(default := item.schema.get("default"), str) and plain(default)
+        if (name := field_name(item.path, ())) not in evidence.fields
+    }
+
+
+def _is_unproven(evidence: Evidence, outgoing: Outgoing) -> Breach:
+    """A counted id may have passed to another record, so it is read before each write."""
+    step, draft = outgoing.step, outgoing.draft
+    for place in reversed(range(len(draft.picks))) if draft.picks else [-1]:
+        instance = draft.picks[place].instance if draft.picks else draft.subject
+        if not instance or not instance.owned or (outgoing.creates and not draft.picks):
+            continue
+        witness = evidence.ownership.witness(step, draft, place)
+        if witness is None:
+            return not outgoing.allowed
+        is_deleted = instance is draft.subject and removes(step)
+        evidence.witness = witness if is_deleted else evidence.witness
+        if witness.proof.lasting and not (is_deleted and not instance.inside_owned):
+            continue
+        if not _is_shown(evidence, witness):
+            return True
+        if witness.address and not step.links:
+            break  # Its address holds those of its parents.
+    return any(i.lost or _is_being_deleted(evidence, i) for i in _written(outgoing) if i.owned)
+
+
+def _is_shown(evidence: Evidence, witness: Witness) -> bool:
+    was_proven = witness.key in witness.instance.proven
+    standing = witness.look(evidence.send).standing
+    if standing is Standing.GONE and evidence.gate.names.marks(witness.key):
+        return True  # Nothing else can be there, and the read may only lag.
+    if was_proven and standing in (Standing.GONE, Standing.REPLACED):
+        evidence.undo.vanished(witness.instance, replaced=standing is Standing.REPLACED)
+    return standing is Standing.OURS
+
+
+def _written(outgoing: Outgoing) -> list[Instance]:
+    return [*outgoing.draft.parents, *filter(None, [outgoing.draft.subject])]
+
+
+def _is_being_deleted(evidence: Evidence, instance: Instance) -> bool:
+    """A delete of it may have worked, and a read that lags would not show that its id is free."""
+    since = evidence.undo.deleting.get(instance)
+    is_recent = since is not None and time.time() < since + evidence.options.wait
+    return is_recent and _is_counted(instance)
+
+
+def _is_counted(instance: Instance) -> bool:
+    return any(key.isdecimal() for key in instance.proven)
+
+
+RULES: dict[Rule, Callable[[Evidence, Outgoing], Breach]] = {
+    Rule.UNPROVABLE: _cannot_be_identified,
+    Rule.MAY_OVERWRITE: _may_overwrite,
+    # Last, so that nothing stands between this read and the write.
+    Rule.UNPROVEN: _is_unproven,
+}

@@ -1,0 +1,120 @@
+"""The reads that safety needs: of one address, and of a whole collection."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from assay.api.generate.builder import Builder
+from assay.api.generate.filler import Unbuildable
+from assay.api.http.encoding import build_request
+from assay.api.http.exchange import Exchange, Request
+from assay.api.plan import Step
+from assay.api.plan.catalog import LISTING
+from assay.api.plan.roles import last_words
+from assay.api.safety import words
+from assay.api.safety.listing import MAX_PAGES, Listing, Rows, listing_of, read
+from assay.api.safety.verdicts import Verdicts
+from assay.api.state.addressing import Target
+from assay.api.state.progress import Attempt, Draft, Progresses
+from assay.api.state.resources import at_item
+from assay.api.state.store import Account, Instance
+from assay.api.templates import Level, Template
+
+
+class Send(Protocol):
+    """The executor's way to send."""
+
+    def __call__(
+        self, step: Step, draft: Draft, account: Account | None = None, *, counts: bool = True
+    ) -> Attempt: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Read:
+    step: Step
+    draft: Draft
+
+    def get(self, request: Request, send: Send, account: Account | None) -> Exchange | None:
+        return send(self.step, replace(self.draft, request=request), account, counts=False).exchange
+
+
+@dataclass(eq=False)
+class Collection:
+    read: Read
+    listing: Listing
+    last: Rows | None = None  # as it was last read
+    census: Rows | None = None  # as it was last read to see which keys are free
+    has_ended: bool = False  # it has been read to its end
+
+    def rows(self, send: Send, account: Account | None = None, pages: int = MAX_PAGES) -> Rows:
+        self.last = read(self.listing, lambda request: self.read.get(request, send, account), pages=pages)
+        self.has_ended |= self.last.complete
+        return self.last
+
+    @property
+    def is_refused(self) -> bool:
+        return (
+            self.last is not None
+            and self.last.status in (400, 401, 403, 405, 422, 501)
+            and not self.last.first
+        )
+
+
+class Reads:
+    def __init__(self, verdicts: Verdicts, builder: Builder, progress: Progresses) -> None:
+        self._verdicts, self._resources = verdicts, verdicts.resources
+        self._builder, self._progress = builder, progress
+        self._collections: dict[tuple[Step, Target, bool], Collection | None] = {}
+
+    def read(self, step: Step, target: Target, swap: tuple[int, int] = (0, 0)) -> Read | None:
+        """The plainest request that works: an optional input may filter the answer, or hide its fields."""
+        template = self._progress[step].template
+        needed = {
+            slot: edit
+            for slot, edit in template.edits.items()
+            if slot[0] != "path" and words.PROJECTIONS.isdisjoint(words.words_of("".join(slot[1][-1:])))
+        }
+        try:
+            return Read(step, self._builder.draft(step, Template(Level.MINIMAL, edits=needed), target, swap))
+        except Unbuildable:
+            return None
+
+    def address(self, step: Step, draft: Draft, place: int) -> Read | None:
+        """A read of the very address that this request names, up to one of its keys."""
+        key, picks = step.keys[place], draft.picks[: place + 1]
+        sent = [draft.request.parameters.get(("path", name)) for pick in picks for name in pick.key.names]
+        for reader in self._verdicts.reads(self._resources.at(key.item)):
+            names = [name for one in reader.keys for name in one.names]
+            if reader.operation.method != "GET" or len(names) != len(sent) or len(reader.keys) != len(picks):
+                continue
+            if found := self.read(reader, tuple(pick.instance for pick in picks)):
+                request = found.draft.request
+                values = {**request.parameters, **{("path", n): v for n, v in zip(names, sent, strict=True)}}
+                if values == request.parameters:
+                    return found
+                # The picks would teach that a key works which was not the one sent.
+                request = build_request(reader.operation, values)
+                return Read(reader, Draft(request, found.draft.template, (), None))
+        return None
+
+    def collection(self, lister: Step, parents: Target) -> Collection | None:
+        # Once the run has repaired its request, the list may be readable after all.
+        place = (lister, parents, bool(self._progress[lister].template.edits))
+        if place not in self._collections:
+            found = self.read(lister, parents)
+            listing = found and listing_of(lister, found.draft.request, filtered=self._is_selection(lister))
+            self._collections[place] = Collection(found, listing) if found and listing else None
+        return self._collections[place]
+
+    def _is_selection(self, lister: Step) -> bool:
+        """As /items/recent is, beside POST /items."""
+        wholes = [c.keys[-1].collection if at_item(c) else c.shape for c in self._resources.creators(lister)]
+        is_whole = any(lister.shape in (whole, whole[:-1]) for whole in wholes)
+        return bool(wholes) and not is_whole and LISTING.isdisjoint(last_words(lister.shape))
+
+    def beside(self, creator: Step, parents: Sequence[Instance | None]) -> Collection | None:
+        """The collection that a creator adds to."""
+        listers = self._verdicts.reads(self._resources.listers(creator))
+        found = [self.collection(one, tuple(parents)) for one in listers if len(one.keys) == len(parents)]
+        usable = [collection for collection in found if collection and not collection.is_refused]
+        return min(usable, key=lambda collection: collection.listing.filtered, default=None)

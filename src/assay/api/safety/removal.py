@@ -1,0 +1,226 @@
+"""Evidence that what the run made is gone, and what follows where there is none."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from assay.api.http.budget import Budget
+from assay.api.http.exchange import Exchange
+from assay.api.options import Options
+from assay.api.plan import Step
+from assay.api.plan.records import Path
+from assay.api.safety.listing import Rows
+from assay.api.safety.ownership import Ownership, Witness, viewer
+from assay.api.safety.proof import Standing, search
+from assay.api.safety.reads import Collection, Reads, Send
+from assay.api.safety.rows import field_name
+from assay.api.safety.undo import Intent, Undo
+from assay.api.state.learning import Learner
+from assay.api.state.resources import Resources, at_item, kind_of
+from assay.api.state.store import LOCATION, Instance, Store
+from assay.openapi import Operation
+
+MAX_KEPT = 5  # of a kind whose delete answers with success and leaves it there: enough to show that
+MAX_UNSEEN = (
+    3  # creates of one kind that failed in such a way that no read can show whether they made anything
+)
+MAX_LOOKS = 5  # for one resource that holds up its kind, before the end of the run
+
+CUT_OFF_SECONDS = 2.0
+
+_MAY_STILL_ARRIVE = (None, 0, 202, 502, 503, 504)
+
+
+@dataclass
+class _Unconfirmed:
+    witness: Witness
+    exchange: Exchange  # the delete
+
+
+class Removal:
+    def __init__(
+        self,
+        options: Options,
+        budget: Budget,
+        store: Store,
+        learner: Learner,
+        resources: Resources,
+        reads: Reads,
+        ownership: Ownership,
+        undo: Undo,
+    ) -> None:
+        self._options, self._budget, self._store = options, budget, store
+        self._learner, self._ownership, self._undo = learner, ownership, undo
+        self._resources, self._reads = resources, reads
+        self._remains: dict[Step, list[Step]] = {}
+        self.unconfirmed: dict[Instance, _Unconfirmed] = {}
+        self._refused: dict[
+            Operation, Instance
+        ] = {}  # by creator: a fresh resource that would not be deleted
+        self._kept: dict[Operation, Instance] = {}  # and one that outlived its delete
+        self._turned_down: list[Intent] = []
+        self._looks: dict[object, int] = defaultdict(int)
+
+    def confirm(self, witness: Witness, exchange: Exchange, send: Send) -> None:
+        """After a delete that was not refused."""
+        self.unconfirmed[witness.instance] = _Unconfirmed(witness, exchange)
+        self._look_again(witness.instance, send)
+
+    def take_remains(self, remover: Step, deleted: Instance, key: str, send: Send) -> None:
+        """A soft delete leaves something under the same name at a sibling address, such as /trash/{name}."""
+        is_first = remover not in self._remains
+        for twin in self._twins(remover) if is_first else self._remains[remover]:
+            assert twin.subject
+            source, name = twin.subject.producer, twin.keys[-1].names[-1]
+            fields: dict[Path, Any] = {LOCATION: key, (name,): key}
+            kind = kind_of(self._resources.step_of[source])
+            remains = Instance(
+                source, kind, fields, None, deleted.exchange, deleted.parents, (), deleted.keys
+            )
+            remains.marks, remains.account = {field_name((name,), ()): key}, deleted.account
+            if is_first:
+                readers = [s for s in self._resources.readers[source] if s.shape == twin.shape]
+                read = self._reads.read(readers[0], (*deleted.parents, remains)) if readers else None
+                answer = read and read.get(read.draft.request, send, viewer(deleted))
+                if not (answer and answer.ok and answer.json):
+                    continue
+                self._remains.setdefault(remover, []).append(twin)
+            remains.owned = True
+            self._learner.adopt(remains)
+        self._remains.setdefault(remover, [])
+
+    def _twins(self, remover: Step) -> list[Step]:
+        def is_twin(other: Step) -> bool:
+            is_beside = other.shape != remover.shape and other.shape[:-2] == remover.shape[:-2] != ()
+            return is_beside and at_item(other) and other.keys[-1].names == remover.keys[-1].names
+
+        removers = {step for steps in self._resources.removers.values() for step in steps}
+        return (
+            [step for step in self._resources.steps if step in removers and is_twin(step)]
+            if at_item(remover)
+            else []
+        )
+
+    def _look_again(self, instance: Instance, send: Send) -> bool:
+        """Whether it is still there."""
+        if not (pending := self.unconfirmed.get(instance)):
+            return False
+        sighting = pending.witness.look(send)
+        is_there = sighting.standing is Standing.OURS and sighting.row is not None
+        is_gone = sighting.standing in (Standing.GONE, Standing.REPLACED) or (
+            pending.exchange.ok and not is_there
+        )
+        if is_gone:
+            self.unconfirmed.pop(instance, None)
+            self._undo.vanished(instance)
+        return not is_gone
+
+    def await_gone(self, instance: Instance, send: Send, patience: float) -> bool:
+        """Whether it goes, within so long of its delete."""
+        deadline, pause = self._undo.deleting.get(instance, 0) + patience, 0.05
+        while self._look_again(instance, send):
+            if (left := deadline - time.time()) <= 0:
+                return False
+            self._budget.sleep(min(pause, left))
+            pause = min(2 * pause, 2.0)
+        return instance.gone
+
+    def rehearsed(self, instance: Instance) -> None:
+        """The first of its kind was to be deleted at once, and is still there."""
+        (self._kept if instance.gone else self._refused)[instance.source] = instance
+
+    def is_stuck(self, creator: Step, send: Send) -> bool:
+        """Whether one more of this kind might have to be left on the server."""
+        operation = creator.operation
+        if (refused := self._refused.get(operation)) and not refused.gone:
+            return True
+        kept = self._kept.get(operation)
+        there = [
+            i for i in self._store.made_by(operation) if i.owned and (not i.gone or i in self.unconfirmed)
+        ]
+        if kept in self.unconfirmed and kept and len(there) >= MAX_KEPT:
+            return not self._may_look(kept) or self._look_again(kept, send)
+        intents = [
+            i for i in self._undo.intents if i.creator is creator and i.status is not None and not i.is_nested
+        ]
+        for intent in intents:
+            if intent.made and not (self._may_look(intent) and self._find(intent, send)):
+                return True
+        unseen = [intent for intent in intents if not intent.made and not self._can_be_sought(intent)]
+        return len(unseen) >= MAX_UNSEEN
+
+    def _may_look(self, subject: object) -> bool:
+        self._looks[subject] += 1
+        return self._looks[subject] <= MAX_LOOKS
+
+    def _can_be_sought(self, intent: Intent) -> bool:
+        collection = self._ownership.collection(intent.stand_in)
+        return intent.is_addressed or bool(collection and collection.has_ended)
+
+    def settle_unmade(self, intent: Intent, exchange: Exchange, *, renames: bool) -> None:
+        """Its answer names no resource. Only a refusal or a rename is clear."""
+        intent.status = exchange.status
+        was_refused = 400 <= exchange.status < 500 or exchange.status in (405, 501)
+        if was_refused or renames or intent.is_nested:
+            self._undo.close(intent)
+        # A server may store a record and then refuse it.
+        self._turned_down += [intent] * (was_refused and not renames and not intent.is_nested)
+
+    def sweep(self, send: Send) -> Iterator[None]:
+        """Seek what each create without a clear answer has made."""
+        intents = [intent for intent in (*self._undo.intents, *self._turned_down) if not intent.is_nested]
+        self._turned_down = []
+        doubtful = [
+            i for i in self._undo.intents if i.status in _MAY_STILL_ARRIVE or self._ownership.has_lagged
+        ]
+        deadline = max((i.sent_at + self._patience(i) for i in doubtful), default=0.0)
+        while intents:
+            is_last = time.time() >= deadline
+            lists: dict[Collection, Rows] = {}
+            for intent in intents:
+                self._seek(intent, lists, send, is_last=is_last or intent not in doubtful)
+                yield
+            intents = [] if is_last else [intent for intent in doubtful if intent in self._undo.intents]
+            self._budget.sleep(min(1.0, deadline - time.time()) if intents else 0)
+
+    def _patience(self, intent: Intent) -> float:
+        """A create that the run's end cut off has mostly not been sent at all."""
+        return min(self._options.wait, CUT_OFF_SECONDS) if intent.status is None else self._options.wait
+
+    def _seek(self, intent: Intent, lists: dict[Collection, Rows], send: Send, *, is_last: bool) -> None:
+        collection = self._ownership.collection(intent.stand_in)
+        if collection and collection not in lists:
+            lists[collection] = collection.rows(send, intent.viewer)
+        rows = lists[collection] if collection else None
+        is_open = intent in self._undo.intents
+        if rows and not intent.claim.marks:
+            is_absent = rows.complete and not _has_new_rows(rows, intent)
+        elif rows and (sighting := search(intent.claim, rows)).standing is not Standing.UNKNOWN:
+            is_absent = sighting.standing is Standing.GONE
+            if not is_absent:
+                self._adopt(intent, sighting.row)
+        else:
+            is_absent = is_open and not self._find(intent, send) and intent.is_addressed
+        if is_absent and is_open and is_last and not intent.made:
+            self._undo.close(intent)
+
+    def _find(self, intent: Intent, send: Send) -> bool:
+        row = self._ownership.seek(intent.made or intent.stand_in, send) if intent.claim.marks else None
+        if row is not None:
+            self._adopt(intent, row)
+        return row is not None
+
+    def _adopt(self, intent: Intent, row: object) -> None:
+        made = intent.made or intent.stand_in
+        self._ownership.take(made, row)
+        if not intent.made:
+            self._learner.adopt(made)
+        self._undo.close(intent, made)
+
+
+def _has_new_rows(rows: Rows, intent: Intent) -> bool:
+    """Whether any row that was not there before holds what the create sent."""
+    before = intent.before.flat if intent.before else []
+    return any(intent.claim.is_shown(row) and row not in before for row in rows.flat)

@@ -1,0 +1,58 @@
+"""Records as flat fields, so that a request, a read and a row of a list can be compared."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from assay.api.plan.fields import is_name, last_word
+from assay.api.plan.records import ENVELOPES
+from assay.api.plan.words import Words, canonical, split
+from assay.api.safety import words
+
+MAX_DEPTH = 4
+
+Flat = Mapping[str, Any]
+
+_NOT_PLAIN = re.compile(r"[\W_]+")
+
+
+def plain(value: Any) -> str:
+    """What is left of a value however a server normalises it."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return _NOT_PLAIN.sub("", value).lower() if isinstance(value, str) else str(value)
+
+
+@lru_cache(maxsize=16384)
+def field_name(path: tuple[str, ...], noun: Words) -> str:
+    """`data.attributes.firstName` and `user.first_name` are both `first_name`."""
+    names = [split(name) for name in path]
+    wrappers = ENVELOPES | {"attributes", "metadata", "info", *canonical(noun)[-1:]}
+    while len(names) > 1 and "".join(names[0][-1:]) in wrappers:
+        del names[0]
+    return ".".join("_".join(name) for name in names)
+
+
+def flatten(record: Any, noun: Words) -> dict[str, Any]:
+    """Lists are kept whole. Where an envelope and its content share a name, the envelope's value stands."""
+    flat: dict[str, Any] = {}
+    level: list[tuple[tuple[str, ...], Any]] = [
+        ((), record if isinstance(record, dict) else {"name": record})
+    ]
+    for path, holder in level:
+        for key, value in holder.items():
+            if not isinstance(value, dict):
+                flat.setdefault(field_name((*path, key), noun), value)
+            elif len(path) < MAX_DEPTH - 1:
+                level.append(((*path, key), value))
+    return flat
+
+
+def is_key_name(name: str) -> bool:
+    return is_name(name) or last_word(name) in words.IDENTIFYING
+
+
+def holding(rows: Sequence[Flat], field: str, value: Any) -> Iterator[Flat]:
+    wanted = plain(value)
+    return (row for row in rows if field in row and plain(row[field]) == wanted)

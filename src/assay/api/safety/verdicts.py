@@ -1,0 +1,268 @@
+"""What the spec alone shows of an operation: its effect, and whether a run may send it."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum
+
+from assay.api.options import Options
+from assay.api.plan import Role, Step
+from assay.api.plan.inputs import fields_of
+from assay.api.plan.records import listing, sketch
+from assay.api.plan.roles import CREATING, READING, last_words, stated_verb
+from assay.api.plan.routes import Key, literals
+from assay.api.plan.words import singular
+from assay.api.safety import wording, words
+from assay.api.safety.rules import Rule
+from assay.api.state.resources import Resources, at_item, creates, key_binding, kind_of, updates
+
+READING_METHODS = ("GET", "HEAD", "QUERY", "OPTIONS", "TRACE")
+
+
+class Effect(Enum):
+    READ = "a read"
+    LOG_IN = "a sign-up or login"
+    CREATE = "a create"
+    UPDATE = "an update"
+    DELETE = "a delete"
+    ACTION = "an action"
+
+
+class Verdicts:
+    def __init__(self, options: Options, resources: Resources) -> None:
+        self._options, self.resources = options, resources
+        self._effects: dict[Step, Effect] = {}
+        self._rules: dict[tuple[Step, bool], Rule | None] = {}
+
+    def effect(self, step: Step) -> Effect:
+        if step not in self._effects:
+            self._effects[step] = self._effect(step)
+        return self._effects[step]
+
+    def _effect(self, step: Step) -> Effect:
+        if step.role in (Role.SIGN_UP, Role.LOG_IN):
+            return Effect.LOG_IN
+        if step.role is Role.READ or step.operation.method in READING_METHODS:
+            return Effect.READ if step.role is Role.READ and _is_read(step) else Effect.ACTION
+        if creates(step) and (not step.keys or at_item(step) or self._adds_an_item(step)):
+            return Effect.CREATE
+        if step.role is Role.DELETE:
+            return Effect.DELETE
+        return Effect.UPDATE if updates(step) and _is_plain_update(step) else Effect.ACTION
+
+    def _adds_an_item(self, step: Step) -> bool:
+        """Below a key, a POST may as well be a deed. An item can be listed, read or deleted afterwards."""
+        resources, home = self.resources, self.resources.home(step)
+        beside = {other.operation.method for other in resources.at(step.shape)}
+        findable = resources.removers[home.operation] or resources.readers[home.operation]
+        noun = last_words(step.shape)[-1:]
+        plural = bool(noun) and singular(noun[0]) != noun[0]
+        listed = plural and ("GET" in beside or bool(resources.listers(step)))
+        says_so = stated_verb(step.operation) in CREATING or "201" in step.operation.responses
+        return bool(findable) or listed or (plural and ("DELETE" in beside or says_so))
+
+    def rule(self, step: Step, *, own_account: bool = False) -> Rule | None:
+        """What withholds it, if anything. `own_account`: it would act for an account that the run made."""
+        if (step, own_account) not in self._rules:
+            self._rules[step, own_account] = self._rule(step, own_account)
+        return self._rules[step, own_account]
+
+    def _rule(self, step: Step, own_account: bool) -> Rule | None:
+        effect = self.effect(step)
+        if self._options.read_only and effect is not Effect.READ and step.role is not Role.LOG_IN:
+            return Rule.READ_ONLY
+        if self._options.disposable or self.is_allowed(step) or effect in (Effect.READ, Effect.LOG_IN):
+            return None
+        if step.role is Role.END_SESSION:
+            sessions = step.about_self or any(
+                cue in "".join(last_words(step.shape)) for cue in ("out", "refresh")
+            )
+            return None if own_account and sessions else Rule.OWN_ACCOUNT
+        is_own = step.about_self and own_account
+        return next((rule for rule, breaks in RULES.items() if breaks(self, step, is_own)), None)
+
+    def is_allowed(self, step: Step) -> bool:
+        return step.operation.label in self._options.allow
+
+    def reads(self, steps: Sequence[Step]) -> list[Step]:
+        return [step for step in steps if self.effect(step) is Effect.READ]
+
+    def own_keys(self, step: Step) -> list[Key]:
+        """The keys of its path that must name resources of the run's, or new ones."""
+        outer = step.keys if self.effect(step) is Effect.CREATE and not at_item(step) else step.keys[:-1]
+        return [key for key in step.keys if not (key in outer and self.resources.is_scope(key))]
+
+    def is_nested(self, step: Step) -> bool:
+        """What it writes lies inside a resource of the run's, where it cannot be in anyone's way."""
+        if self.effect(step) is Effect.CREATE and self.resources.escapes(step):
+            return False
+        return len(self.own_keys(step)) > at_item(step)
+
+    def needs(self, step: Step, seen: frozenset[Step] = frozenset()) -> Step | Rule | None:
+        """Why the run can never own what the path names: a withheld creator, or the lack of any."""
+        if self._options.disposable or step.role is Role.READ:
+            return None
+        pins = self._options.pins(step.operation)
+        for key in self.own_keys(step):
+            binding, name = key_binding(step, key), key.own or key.names[-1]
+            if not binding or name in pins:
+                continue
+            makers = [s for s in map(self.resources.step_of.get, binding.sources) if s and creates(s)]
+            makers = [maker for maker in makers if maker not in seen and maker is not step]
+            if not makers and not (key is step.keys[-1] and step.operation.method == "PUT" and at_item(step)):
+                return Rule.NOT_OWNED
+            if makers and all(self.rule(m) or self.needs(m, seen | {step}) for m in makers):
+                return makers[0]
+        return None
+
+
+def _is_read(step: Step) -> bool:
+    operation, segments = step.operation, literals(step.shape)
+    says_it_reads = stated_verb(operation) in READING | {"check", "return"}
+    ending = {singular(word) for word in last_words(step.shape)[:1]} - {"new"}
+    as_verbs = {segment[0] for segment in segments}
+    if as_verbs & words.ALWAYS_ACTING or wording.says_it_acts(operation):
+        return False
+    if ending & as_verbs & words.ACTING and not says_it_reads:
+        return False
+    return operation.method in READING_METHODS or _answers_with_rows(step)
+
+
+def _answers_with_rows(step: Step) -> bool:
+    """Its documented answer is a list or a count."""
+    schema = step.operation.result_schema
+    if schema is None:
+        return False
+    outline = sketch(schema, 2)
+    counts = [field for field in (*fields_of(schema).values(), schema.additional) if field]
+    is_count = schema.type == "integer" or (bool(counts) and all(field.type == "integer" for field in counts))
+    return is_count or listing(outline, step.noun) is not None
+
+
+def _is_plain_update(step: Step) -> bool:
+    operation, ending = step.operation, last_words(step.shape)
+    if not step.keys and operation.method == "POST":
+        return not {"update", "edit"}.isdisjoint(ending)
+    if not step.keys:
+        return words.ACTING.isdisjoint(set(ending) - {"update", "edit"})
+    usual = words.SETTERS | words.LOCAL_VERBS | CREATING | {"change", "put", "replace", "upsert", "write"}
+    return stated_verb(operation) not in words.ACTING - usual
+
+
+def _tail(step: Step) -> list[str]:
+    """The words of its path after its subject."""
+    if step.links:
+        return [singular(word) for word in step.keys[-1].noun]
+    after = step.shape[len(step.keys[-1].item) :] if step.keys else step.shape[-1:]
+    return [singular(word) for segment in literals(after) for word in segment]
+
+
+def _path_words(step: Step) -> set[str]:
+    segments = literals(step.shape)
+    return {singular(word) for segment in segments for word in (*segment, "".join(segment))}
+
+
+def _may_act(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+    return step.role is Role.READ or step.operation.method in READING_METHODS
+
+
+def _is_irreversible(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+    effect = verdicts.effect(step)
+    if effect is Effect.DELETE:
+        return False
+    last = next(reversed(literals(step.shape)), ()) if effect is Effect.CREATE else last_words(step.shape)
+    # `payment_methods` and `deploy_keys` are resources; `payments` and `send_invoice` are deeds.
+    is_resource = effect is Effect.CREATE and verdicts.resources.removers[step.operation]
+    deeds = {singular(word) for word in (*last[-1:], *(() if is_resource else last[:1]))} - {"book", "ship"}
+    return bool(deeds & words.IRREVERSIBLE) or wording.says_it_is_final(step.operation)
+
+
+def _changes_your_account(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+    if is_own:
+        return False
+    if verdicts.effect(step) is not Effect.CREATE:
+        return step.about_self and not step.keys and not step.subject
+    ending = {singular(word) for word in next(reversed(literals(step.shape)), ())}
+    grants = _path_words(step) & words.CREDENTIALS and "user" not in ending
+    return bool(
+        grants and (step.about_self or (not step.keys and ending & {"token", "apikey", "session", "pat"}))
+    )
+
+
+def _destroys_others(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+    if is_own or verdicts.is_nested(step):
+        return False
+    operation, body = step.operation, step.operation.body_schema
+    to_collection = not at_item(step) and verdicts.effect(step) in (Effect.CREATE, Effect.UPDATE)
+    puts_many = operation.method == "PUT" and body is not None and body.type == "array"
+    replaces = to_collection and (puts_many or stated_verb(operation) in words.REPLACING)
+    wholesale = not at_item(step) or verdicts.effect(step) is Effect.CREATE
+    return step.role is Role.WIPE or replaces or (wholesale and wording.says_it_removes_others(operation))
+
+
+def _has_no_subject(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+    if is_own or step.keys or verdicts.effect(step) is Effect.CREATE:
+        return False
+    return not step.subject or (step.operation.method == "DELETE" and not step.subject.input.required)
+
+
+def _governs(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+    effect, operation = verdicts.effect(step), step.operation
+    if is_own:
+        return False
+    may_create = effect is Effect.CREATE or (at_item(step) and operation.method in ("PUT", "POST"))
+    if may_create and not verdicts.is_nested(step) and not step.links:
+        said = _path_words(step) | words.words_of(operation.summary) & {"global", "default"}
+        switches_on = stated_verb(operation) in words.SWITCHING_ON
+        if said & (words.GOVERNING | {"global", "default", "active", "current"}) or switches_on:
+            return True
+        return wording.says_it_affects_everyone(operation)
+    among_own = len(verdicts.own_keys(step)) > 1 and not step.links
+    takes_slot = not among_own and not (words.SLOTS | {"global"}).isdisjoint(_tail(step))
+    return takes_slot or (effect is Effect.ACTION and wording.says_it_affects_everyone(operation))
+
+
+def _is_undeletable(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+    if verdicts.effect(step) is not Effect.CREATE or is_own or verdicts.is_nested(step):
+        return False
+    removers = verdicts.resources.removers[verdicts.resources.home(step).operation]
+    return all(verdicts.rule(remover) for remover in removers)
+
+
+def _is_unprovable(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+    if verdicts.effect(step) is not Effect.CREATE or is_own or verdicts.is_nested(step) or at_item(step):
+        return False
+    resources = verdicts.resources
+    home = resources.home(step)
+    readable = verdicts.reads([*resources.readers[home.operation], *resources.listers(home)])
+    return not readable and resources.is_counted(home)
+
+
+def _is_unknown_action(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+    if verdicts.effect(step) is not Effect.ACTION:
+        return False
+    tail, method = _tail(step), step.operation.method
+    beside = {other.operation.method for other in verdicts.resources.at(step.shape)}
+    if step.links:
+        is_link = method == "PUT" or "DELETE" in beside
+        return not (is_link and words.ACTING.isdisjoint(set(tail) - words.LOCAL_VERBS - {"block"}))
+    subject = verdicts.resources.step_of[step.subject.producer] if step.subject else step
+    nouns = {*kind_of(subject), *map(singular, subject.noun), *words.PARTS}
+    rest = [word for word in tail if word not in nouns]
+    if tail and set(rest) <= words.LOCAL_VERBS | words.SETTERS:
+        return False
+    # A part that can be read back or taken away again is set, where a deed is only done.
+    is_part = {"GET", "DELETE"} <= beside or (method in ("PUT", "PATCH") and bool(beside & {"GET", "DELETE"}))
+    return not (tail and is_part and words.ACTING.isdisjoint(tail) and bool(step.keys or is_own))
+
+
+# Each says whether a write breaks the rule. The first that it breaks is named.
+RULES: dict[Rule, Callable[[Verdicts, Step, bool], bool]] = {
+    Rule.ACTING_READ: _may_act,
+    Rule.IRREVERSIBLE: _is_irreversible,
+    Rule.OWN_ACCOUNT: _changes_your_account,
+    Rule.DESTRUCTIVE: _destroys_others,
+    Rule.NOT_OWNED: _has_no_subject,
+    Rule.GOVERNS: _governs,
+    Rule.UNDELETABLE: _is_undeletable,
+    Rule.UNPROVABLE: _is_unprovable,
+    Rule.UNKNOWN_ACTION: _is_unknown_action,
+}

@@ -1,0 +1,264 @@
+"""The watch on existing data: what was there before the run's writes is read again after them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from assay.api.auth.session import Session
+from assay.api.http.budget import Budget, Stop
+from assay.api.http.exchange import Exchange
+from assay.api.options import Options
+from assay.api.plan import Role, Step
+from assay.api.plan.records import record
+from assay.api.safety import words
+from assay.api.safety.listing import Rows
+from assay.api.safety.reads import Collection, Reads, Send
+from assay.api.safety.rows import Flat, flatten, is_key_name
+from assay.api.safety.verdicts import Verdicts
+from assay.api.state.learning import identity
+from assay.api.state.names import RUN_NAME
+from assay.api.state.resources import kind_of
+from assay.api.state.store import Account
+from assay.evidence.secrets import is_secret_name
+
+PAGES = 3  # of each list
+FEW_VIEWS = 6  # With no more than these, all are neighbours of every write.
+MAX_NAMED = 5
+QUIET_SECONDS = 1.5  # within which what changes by itself is expected to change again
+
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d|\bago$|^now$")
+
+
+class DataChanged(Stop):
+    pass
+
+
+@dataclass(frozen=True)
+class Change:
+    where: str
+    row: str
+    field: str | None  # None: the row is gone
+    before: Any
+    after: Any = None
+
+    def __str__(self) -> str:
+        if self.field is None:
+            values = {n: _shown(n, v) for n, v in self.before.items() if not isinstance(v, list)}
+            return f"{self.where}: {self.row} is gone; it held {dict(list(values.items())[:8])}"
+        was, now = _shown(self.field, self.before), _shown(self.field, self.after)
+        return f"{self.where}: `{self.field}` of {self.row} was {was!r} and is {now!r}"
+
+
+def _shown(name: str, value: Any) -> Any:
+    return "..." if is_secret_name(name) else str(value)[:80] if isinstance(value, str | list) else value
+
+
+@dataclass(eq=False)
+class View:
+    """One list, or one lone record such as the settings."""
+
+    collection: Collection
+    is_list: bool
+    can_vanish: bool  # a row that leaves it was deleted, and did not just grow old
+    rows: dict[str, Flat] | None = None  # that existed before the run's writes, as last seen
+    viewer: Account | None = None
+    restless: set[str | None] = field(default_factory=set)  # fields that change by themselves
+    is_shared: bool = False  # it has changed while the run was not writing to it
+
+
+@dataclass
+class Bracket:
+    """The views that were read just before a write."""
+
+    views: Sequence[View]
+    writes_before: int
+
+
+class Watch:
+    def __init__(
+        self, options: Options, budget: Budget, session: Session, verdicts: Verdicts, reads: Reads
+    ) -> None:
+        self._options, self._budget, self._session = options, budget, session
+        self._verdicts, self._resources, self._reads = verdicts, verdicts.resources, reads
+        self._views: dict[Collection, View] = {}
+        self._begun = False
+        self.writes: list[Exchange] = []  # that succeeded, or may have
+        self.unexplained: list[Change] = []
+        self.culprit: Step | None = None
+
+    def begin(self, send: Send) -> None:
+        """Read all that needs no key, before the first write."""
+        if self._begun:
+            return
+        self._begun = True
+        steps = [s for s in self._verdicts.reads(self._resources.steps) if not s.keys and self._is_data(s)]
+        if self._budget.affords(8 * len(steps)):
+            with self._budget.workers.alone():
+                for collection in filter(None, (self._reads.collection(step, ()) for step in steps)):
+                    self._compare(self._view(collection), send)
+
+    def _is_data(self, step: Step) -> bool:
+        if step.operation.broken or any(item.required and len(item.schema.enum) != 1 for item in step.fields):
+            return False
+        is_written = any(other.role is not Role.READ for other in self._resources.at(step.shape))
+        return step.lists or (is_written and step.operation.method == "GET")
+
+    def _view(self, collection: Collection) -> View:
+        if collection not in self._views:
+            step = collection.read.step
+            items = self._resources.at((*step.shape, "{}"))
+            can_vanish = bool(self._resources.creators(step)) or any(s.role is not Role.READ for s in items)
+            self._views[collection] = View(collection, step.lists, can_vanish)
+        return self._views[collection]
+
+    @property
+    def cost(self) -> int:
+        """Requests that the last look will take."""
+        return sum(view.collection.last.pages if view.collection.last else 1 for view in self._views.values())
+
+    def before(self, neighbours: Sequence[Collection], send: Send) -> Bracket:
+        views = list(dict.fromkeys(map(self._view, neighbours)))
+        filled = [view for view in self._views.values() if view.rows]
+        views = list(dict.fromkeys([*views, *(filled if len(filled) <= FEW_VIEWS else ())]))
+        writes = len(self.writes)
+        for view in views:
+            if view.rows != {}:
+                self._note(view, self._lasting(view, send))
+        return Bracket([view for view in views if view.rows], writes)
+
+    def after(self, bracket: Bracket, step: Step, exchange: Exchange, send: Send) -> None:
+        """Raises DataChanged if existing data changed with this request."""
+        for view in bracket.views:
+            changes = self._lasting(view, send)
+            is_ours = any(RUN_NAME.search(str(change.after)) for change in changes)
+            if changes and (is_ours or not view.is_shared):
+                others = [e for e in self.writes[bracket.writes_before :] if e is not exchange]
+                self.blame(step, exchange, changes, others)
+            self._note(view, changes)
+
+    def accept(self, send: Send) -> None:
+        """After a write that the user has allowed: whatever it changed is how things stand now."""
+        for view in [view for view in self._views.values() if view.rows]:
+            self._compare(view, send)
+
+    def blame(
+        self, step: Step, exchange: Exchange, changes: Sequence[Change], others: Sequence[Exchange] = ()
+    ) -> None:
+        self.culprit = step
+        requests = " or ".join(
+            f"{e.request.method} {e.request.target[:200]}" for e in (exchange, *others[:7])
+        )
+        raise DataChanged(f"existing data changed with {requests}. {_listed(changes)}")
+
+    def end(self, send: Send) -> Iterator[tuple[Step, Rows]]:
+        """Read everything once more. Yields each list as it is now."""
+        for view in list(self._views.values()):
+            if view.rows or (view.can_vanish and view.rows is not None):
+                self._note(view, self._lasting(view, send))
+            if view.can_vanish and view.collection.last:
+                yield view.collection.read.step, view.collection.last
+
+    def notes(self) -> Iterator[str]:
+        if self.unexplained:
+            yield (
+                "Existing data changed during the run. No request of the run's could be tied to it, so it "
+                f"may be someone else's work. {_listed(self.unexplained)}."
+            )
+
+    def _note(self, view: View, changes: Sequence[Change]) -> None:
+        view.is_shared |= bool(changes)
+        self.unexplained += changes
+
+    def _lasting(self, view: View, send: Send) -> list[Change]:
+        """What changed, less what changes again while the run writes nothing."""
+        if not (changes := self._compare(view, send)):
+            return []
+        with self._budget.workers.alone():
+            self._budget.sleep(min(QUIET_SECONDS, self._options.wait))
+            again = self._compare(view, send)
+        view.restless |= {change.field for change in again} & {change.field for change in changes}
+        self._note(view, [change for change in again if change.field not in view.restless])
+        return [change for change in changes if change.field not in view.restless]
+
+    def _compare(self, view: View, send: Send) -> list[Change]:
+        """Read it, and bring what is known of it up to date."""
+        now, complete = self._read(view, send)
+        if now is None:
+            view.rows = view.rows or {}
+            return []
+        if view.rows is None or view.viewer is not self._session.account:
+            # Another run's resources come and go.
+            view.rows = {key: row for key, row in now.items() if not _is_a_runs(row)}
+            view.viewer = self._session.account
+            return []
+        where, changes = view.collection.read.step.operation.label, []
+        for key, before in list(view.rows.items()):
+            if key in now:
+                changes += changes_between(where, key, before, now[key])
+                view.rows[key] = now[key]
+            elif complete:
+                changes += [Change(where, key, None, before)] * view.can_vanish
+                del view.rows[key]
+        return [change for change in changes if change.field not in view.restless]
+
+    def _read(self, view: View, send: Send) -> tuple[dict[str, Flat] | None, bool]:
+        read = view.collection.read
+        if not view.is_list:
+            exchange = read.get(read.draft.request, send, None)
+            is_record = exchange and exchange.ok and isinstance(exchange.json, dict)
+            return {"it": flatten(exchange.json, read.step.noun)} if exchange and is_record else None, False
+        rows = view.collection.rows(send, pages=PAGES)
+        keys = [row_key(item, read.step) for item in rows.items]
+        counts = Counter(keys)
+        found: dict[str, Flat] = {
+            key: flat for key, flat in zip(keys, rows.flat, strict=True) if key and counts[key] == 1
+        }
+        return found if rows.first else None, rows.complete and len(found) == len(keys)
+
+
+def row_key(item: Any, lister: Step) -> str | None:
+    fields = record(item, lister.noun)
+    names = (value for path, value in fields.items() if len(path) == 1 and is_key_name(path[0]))
+    key = own_id if (own_id := identity(fields, kind_of(lister))) is not None else next(names, None)
+    return None if key is None else str(key)
+
+
+def _is_a_runs(row: Flat) -> bool:
+    return any(
+        isinstance(value, str) and RUN_NAME.search(value) for name, value in row.items() if "." not in name
+    )
+
+
+def changes_between(where: str, key: str, before: Flat, after: Flat) -> list[Change]:
+    changes = []
+    for name, old in before.items():
+        new = after.get(name)
+        differs = (
+            _lost_members(old, new) if isinstance(old, list) else new != old and not isinstance(new, list)
+        )
+        if differs and not _follows(name, old, new):
+            changes.append(Change(where, key, name, old, new))
+    return changes
+
+
+def _lost_members(old: list[Any], new: Any) -> bool:
+    """The run's own come and go, and a number may be the id of one."""
+    kept = new if isinstance(new, list) else []
+    members = [item for item in old if not isinstance(item, int) and not RUN_NAME.search(str(item))]
+    return len(kept) < len(members) or any(isinstance(item, str) and item not in kept for item in members)
+
+
+def _follows(name: str, old: Any, new: Any) -> bool:
+    """Counters and timestamps follow the clock and other rows, as does a mention of the run's resources."""
+    if not words.FOLLOWING.isdisjoint(words.words_of(name)) or _MOMENT.search(f"{new or old}"):
+        return True
+    is_tally = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
+    mentions = isinstance(old, str) and RUN_NAME.search(old) is not None
+    return is_tally or mentions or ("." in name and not old)
+
+
+def _listed(changes: Sequence[Change]) -> str:
+    more = f"; and {len(changes) - MAX_NAMED} more" if len(changes) > MAX_NAMED else ""
+    return "; ".join(map(str, changes[:MAX_NAMED])) + more

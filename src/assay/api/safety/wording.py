@@ -1,0 +1,103 @@
+"""What an operation's summary and description say that it does."""
+
+import re
+from functools import lru_cache
+
+from assay.api.plan.roles import stated_verb
+from assay.api.plan.words import singular
+from assay.api.safety import words
+from assay.openapi import Operation
+
+MAX_TEXT = 2000
+
+_ADVERB = r"(?:(?:\w+ly|also|then) )*"
+_OBJECT = r"(?= (?:the|an?|it|its|them|their|all|any|every|each|this|that|one|your)\b)"
+_VERBS = (
+    re.compile(rf"(?:^|[.!:;\n] ?){_ADVERB}(\w+s){_OBJECT}"),
+    re.compile(rf"(?:\b(?:and|or|then|also|which)|,) {_ADVERB}(\w+){_OBJECT}"),
+    re.compile(
+        rf"\b(?:it|this|endpoint|call|request|operation|method|reading|fetching) {_ADVERB}(\w+s){_OBJECT}"
+    ),
+    re.compile(rf"\bwill {_ADVERB}(\w+)"),
+)
+_JOINED = re.compile(r"^\w+ (?:and|or|&) (\w+)")
+_PASSIVE = re.compile(
+    rf"((?:\w+ ){{0,4}})(?:is|are|gets?|be) {_ADVERB}({'|'.join(sorted(words.ACTED_ON))})\b"
+    r"(?! (?:from|in) (?:the |this )?(?:response|result|output|list))"
+)
+_CONDITION = re.compile(r"\b(?:that|which|whether|if|who|not|can|may|cannot|should)\b")
+_SIDE_EFFECT = re.compile(
+    r"(?<!no )(?<!without )side.effect|\bone.time\b|single.use|\bonly (?:be \w+ )?once\b"
+)
+_FINAL = re.compile(r"(?:cannot|can't|can not) be (?:undone|reversed|reverted)|irreversibl|irrevocabl")
+_UPSERT = re.compile(
+    r"upsert|overwrit|or (?:update|replace|modif)|(?:update|replace)s? or\b"
+    r"|(?:is|be|are) (?:replaced|updated)|^(?:save|set|put|store|write)s?\b"
+)
+_WHOLESALE = re.compile(
+    r"\b(?:replac|overwrit)\w+ (?:the )?(?:all|every|whole|entire|full|complete|current|previous)\b"
+    r"|\b(?:others?|rest|not in the \w+|not listed)(?: \w+){0,2} (?:is|are|will be) "
+    r"(?:deleted|removed|deactivated|disabled|revoked|replaced)"
+    r"|\b(?:delet|remov|deactivat|disabl|revok|invalidat|clos|end)\w* "
+    r"(?:all |any |the )*(?:other|previous|oldest)"
+)
+_EVERYONE = re.compile(
+    r"\b(?:system|server|site|instance|cluster).wide\b|\bglobally\b"
+    r"|\b(?:to|for|affects?|of|by) (?:all|every) (?:\w+ )?"
+    r"(?:user|request|client|account|visitor|tenant|customer)"
+    r"|\b(?:to|for|affects?) every(?:one|body)\b"
+)
+_ONLY_ONE = re.compile(r"\b(?:only|at most|exactly) (?:one|a single)\b|\b(?:all|the|any) others?\b")
+
+
+@lru_cache(maxsize=4096)
+def _text(operation: Operation) -> str:
+    return f"{operation.summary}\n{operation.description[:MAX_TEXT]}".strip().lower()
+
+
+def says_input_acts(description: str) -> bool:
+    """Of an input of a read: "If true, deletes the message"."""
+    text = description[:MAX_TEXT].lower()
+    found = [
+        *re.findall(r"^(?:whether to )?(\w+)", text),
+        *(v for form in _VERBS for v in form.findall(text)),
+    ]
+    return not (words.ALWAYS_ACTING - {"enable", "disable"} | {"mark"}).isdisjoint(map(singular, found))
+
+
+@lru_cache(maxsize=4096)
+def verbs(operation: Operation) -> frozenset[str]:
+    """The words that stand as its verbs, as far as their place in a sentence shows."""
+    text = _text(operation)
+    opening = re.findall(r"^\W*(\w+)", operation.description.lower())
+    found = [*opening, *_JOINED.findall(text), *(verb for form in _VERBS for verb in form.findall(text))]
+    return frozenset({stated_verb(operation), *map(singular, found)}) - {""}
+
+
+def says_it_acts(operation: Operation) -> bool:
+    text = _text(operation)
+    acted_on = any(not _CONDITION.search(before) for before, _ in _PASSIVE.findall(text))
+    return bool(
+        verbs(operation) & words.ACTING or acted_on or _SIDE_EFFECT.search(text) or _FINAL.search(text)
+    )
+
+
+def says_it_is_final(operation: Operation) -> bool:
+    return bool(_FINAL.search(_text(operation)) or verbs(operation) & words.IRREVERSIBLE)
+
+
+def says_it_overwrites(operation: Operation) -> bool:
+    return bool(_UPSERT.search(_text(operation)))
+
+
+def says_it_removes_others(operation: Operation) -> bool:
+    return bool(_WHOLESALE.search(_text(operation)))
+
+
+def says_it_affects_everyone(operation: Operation) -> bool:
+    return bool(_EVERYONE.search(_text(operation)))
+
+
+def says_only_one(description: str) -> bool:
+    """Of a switch: that turning it on turns another off."""
+    return bool(_ONLY_ONE.search(description[:MAX_TEXT].lower()))

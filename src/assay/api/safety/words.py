@@ -1,0 +1,36 @@
+"""The word lists of `words.toml`."""
+
+import tomllib
+from importlib.resources import files
+
+from assay.api.plan.roles import ACTING as _PLANNED_ACTING
+from assay.api.plan.words import singular, split, vocabulary
+
+_LISTS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+
+ALWAYS_ACTING = vocabulary(_LISTS["always_acting"])
+ACTING = ALWAYS_ACTING | vocabulary(_LISTS["often_acting"]) | _PLANNED_ACTING
+ACTED_ON = vocabulary(_LISTS["acted_on"])
+SELECTORS = vocabulary(_LISTS["selectors"])
+IRREVERSIBLE = vocabulary(_LISTS["irreversible"])
+IRREVERSIBLE_STATES = vocabulary(_LISTS["irreversible_states"])
+GOVERNING = vocabulary(_LISTS["governing"])
+SWITCHING_ON = vocabulary(_LISTS["switching_on"])
+SLOTS = vocabulary(_LISTS["slots"])
+PRIVILEGES = vocabulary(_LISTS["privileges"])
+CREDENTIALS = vocabulary(_LISTS["credentials"])
+PEOPLE = vocabulary(_LISTS["people"])
+LOCAL_VERBS = vocabulary(_LISTS["local_verbs"])
+SETTERS = vocabulary(_LISTS["setters"])
+PARTS = vocabulary(_LISTS["parts"])
+REPLACING = vocabulary(_LISTS["replacing"])
+IDENTIFYING = vocabulary(_LISTS["identifying"])
+PROJECTIONS = vocabulary(_LISTS["projections"])
+HIDING = vocabulary(_LISTS["hiding"])
+SELECTING = vocabulary(_LISTS["selecting"])
+FOLLOWING = vocabulary(_LISTS["following"])
+PAGING = {role: vocabulary(names) for role, names in _LISTS["paging"].items()}
+
+
+def words_of(name: str) -> frozenset[str]:
+    return frozenset(map(singular, split(name)))
