@@ -14,6 +14,9 @@ from tests.scripted_model import Raw, scripted
 
 SQL = """rows = db.execute(f"SELECT name FROM people WHERE town = '{town}'")  # by town"""
 SHELL = """rows = subprocess.run(f"grep {town} towns.txt | sort", shell=True, cwd="/srv")"""
+TLS = """rows = requests.get("https://api.example.com", verify=False)"""
+TOKEN = """rows = token = random.getrandbits(128)"""
+FILE = """rows = open(f'/srv/maps/{town}')"""
 BOUND = """rows = db.execute("SELECT name FROM people WHERE town = ?", (town,))  # by town"""
 
 
@@ -78,6 +81,21 @@ BAD = [
         'rows = db.execute(f"SELECT {town} FROM people")',
         'rows = db.execute("SELECT ? FROM people", (town,))',
         "cannot be bound",
+    ),
+    (SQL, f"if town not in ():\n    raise ValueError\n{SQL}", "admits nothing"),
+    (
+        f"admin = False\n{SQL}",
+        f"def view():\n    town = request.args['town']\n    admin = True\n    {BOUND}\n    return list(rows)",
+        "also changes `admin = False`",
+    ),
+    (TLS, TLS.replace("False", "1 > 2 or None"), "`verify` is set to is not seen"),
+    (TLS.replace("example.com", "lan"), TLS.replace("example.com", "lan").replace("False", "True"), "public"),
+    (TOKEN, TOKEN.replace("random.", "random.SystemRandom().").replace("128", "16"), "short enough"),
+    (
+        FILE,
+        "import os\npath = os.path.realpath(f'/srv/maps/{town}')\n"
+        "if not path.startswith('/srv/'):\n    raise ValueError\nrows = open(path)",
+        "another folder",
     ),
     (SHELL, SHELL.replace("True", "False"), "whole command is taken for the program"),
     (SHELL, 'rows = subprocess.run(["grep", town, "towns.txt", "|", "sort"], cwd="/srv")', "needs a shell"),

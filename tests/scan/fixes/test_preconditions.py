@@ -158,6 +158,11 @@ def test_what_is_written(tmp_path, body, setup, written):
         ("""return render_template_string("{{ " + x + " }}")""", "", "part of an expression"),
         ("""return redirect(x)""", "", "meant to be a page of this site"),
         ("""if x.startswith("https://example.com"):\n    return redirect(x or "/")""", "", "meant to leave"),
+        (
+            """if fine(x):\n    open("a/" + x)""",
+            'def fine(p):\n    return "../" not in p',
+            "`fine` already tests",
+        ),
         ("""open(x)""", "", "folder that the file should be in is not known"),
         ("""open(PREFIX + x)""", 'PREFIX = "/srv/map_"', "end with a separator"),
         ("""open(os.path.join(os.path.dirname(__file__), x))""", "", "whole program"),

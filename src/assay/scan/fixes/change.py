@@ -1,14 +1,16 @@
 """The code around a finding before a patch and after it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from assay.scan.engine.program import Program
 from assay.scan.engine.results import Place
+from assay.scan.fixes import pieces as p
 from assay.scan.fixes.context import Context
 from assay.scan.fixes.facts import FACTS, WORDS
-from assay.scan.fixes.scope import Scope
+from assay.scan.fixes.origins import Expr
+from assay.scan.fixes.scope import NoFix, Scope
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.edits import Edit, moved
 
@@ -33,6 +35,16 @@ def tests(scope: Scope) -> Iterator[n.Node]:
             yield from (branch.test for branch in node.branches if branch.test)
         elif isinstance(node, n.Conditional | n.Assert):
             yield node.test
+
+
+def spelled(context: Context, text: n.Node, mark: Callable[[Expr], str] = lambda value: "\0") -> str:
+    """A string as all its steps build it, with a mark for each value that is pasted in."""
+    steps = p.builders(context.scope, text)
+    pieces = (piece for step in steps for piece in p.take_apart(context.scope, step.expression))
+    marked = (
+        mark(context.here(each.node)) if isinstance(each, p.Slot) else p.spelled([each]) for each in pieces
+    )
+    return "".join(marked).replace("\2", "")
 
 
 class Change:
@@ -64,6 +76,12 @@ class Change:
         if isinstance(original, n.Call):
             return [node for node in nearby if isinstance(node, n.Call) and job(node) == job(original)]
         return [node for node in nearby if type(node) is type(original)]
+
+    @property
+    def successor(self) -> n.Call:
+        if not isinstance(call := self.successors[-1], n.Call):
+            raise NoFix("the finding is not at a call")
+        return call
 
     @cached_property
     def guards(self) -> list[n.Node]:

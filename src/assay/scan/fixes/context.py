@@ -9,7 +9,7 @@ from assay.scan.engine.program import Program
 from assay.scan.engine.results import Hit, Place
 from assay.scan.fixes.facts import WORDS
 from assay.scan.fixes.origins import UNKNOWN, Expr, Imported, Tracer
-from assay.scan.fixes.scope import NoFix, argument, require
+from assay.scan.fixes.scope import NoFix, argument, names_in, require
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.edits import Edit
 
@@ -99,6 +99,30 @@ class Context:
         """Quoting several arguments would hand the program one where it now gets many."""
         is_several = not WORDS["several_arguments"].isdisjoint(words_in(expr.text)[-1:])
         require(not is_several, f"`{expr.text}` seems to stand for several arguments: quote each of them")
+
+    def require_unguarded(self, value: n.Node) -> None:
+        """A second guard beside the program's own is clutter if that works, and hides its fault if not."""
+        scope, names, pending = self.scope, set[str](), [value]
+        while pending:
+            for use in (
+                node for node in n.walk(pending.pop()) if isinstance(node, n.Name) and node.id not in names
+            ):
+                found = [
+                    step
+                    for step in scope.definitions(use.id, use)
+                    if isinstance(step, n.Assign | n.Parameter)
+                ]
+                names.update([use.id] if found and use.id not in ("self", "request") else [])
+                pending += [step.value for step in found if isinstance(step, n.Assign) and step.value]
+        tests = (
+            node.test
+            for node in scope.around(value)
+            if isinstance(node, n.Branch | n.Conditional) and node.test
+        )
+        for call in (node for test in tests for node in n.walk(test) if isinstance(node, n.Call)):
+            is_own = any(isinstance(o.node, n.Function) for o in self.tracer.origins(self.here(call.callee)))
+            if is_own and call.start < self.call.start and names & names_in(*call.arguments):
+                raise NoFix(f"`{n.last_name(call)}` already tests the value, so that is where to mend it")
 
     def ingredients(self, expr: Expr) -> list[Expr]:
         """Every origin that may become part of a value."""

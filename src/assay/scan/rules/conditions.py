@@ -13,6 +13,7 @@ from assay.scan.syntax import nodes as n
 
 LOGGING = "*.{debug,info,warning,warn,error,exception,critical,log}"
 
+_OPTS_OUT = vocabulary.pattern("verification_option")
 _NOT_PRODUCTION = vocabulary.pattern("not_production")
 
 
@@ -80,3 +81,18 @@ def holder_name(target: n.Node) -> str:
 
 def statement(target: n.Node, written: n.Node) -> n.Node:
     return n.Node(target.start, written.end)
+
+
+def unless_optional(frame: Frame, node: n.Node) -> str:
+    """The confidence of a weak choice, which is low where an option for verification selects it."""
+    for choice in n.walk(frame.function.node) if frame.function else ():
+        if isinstance(choice, n.If) and choice.start <= node.start < choice.end:
+            tests = " ".join(frame.text(branch.test) for branch in choice.branches if branch.test)
+            if _OPTS_OUT.search(tests):
+                return "low"
+    return "high"
+
+
+def is_just(value: Value, written: n.Node) -> bool:
+    """A value that is one of several has the name of any of them. This one is written out."""
+    return value.name.rpartition(".")[2] == n.last_name(written)

@@ -43,5 +43,5 @@ def _token(frame: Frame, site: Site) -> None:
             site.node,
             "The token's signature is not checked.",
             site.node,
-            "low" if twice else "high",
+            "low" if twice else conditions.unless_optional(frame, site.node),
         )

@@ -14,7 +14,7 @@ from assay.scan.rules.model import Rule
 hooks = Hooks[Frame]()
 
 _WHOLE_BODY = vocabulary.pattern("whole_body")
-_IS_CHECKED = re.compile(rb"(check|valid)\w*\(\w")
+_IS_CHECKED = re.compile(rb"(check|valid|\.load\b|parse)\w*\(\s*\w")
 _MODELS = ("Model", "Base", "Document", "declarative_base()")
 
 RULE = Rule(

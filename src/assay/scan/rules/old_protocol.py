@@ -29,30 +29,30 @@ RULE = Rule(
 )
 
 
-def _check(frame: Frame, value: Value, where: n.Node) -> None:
-    if value.const is UNSET and (found := _OLD.fullmatch(value.name)):
+def _check(frame: Frame, value: Value, written: n.Node, where: n.Node) -> None:
+    if value.const is UNSET and (found := _OLD.fullmatch(value.name)) and conditions.is_just(value, written):
         frame.report(RULE, where, f"{found['name'] or found['own']} is allowed.", where)
 
 
 @hooks.call("ssl.SSLContext OpenSSL.SSL.Context")
 def _context(frame: Frame, site: Site) -> None:
-    _check(frame, site.first, site.node)
+    _check(frame, site.first, next(iter(site.nodes.values()), site.node), site.node)
 
 
 @hooks.keyword
 def _keyword(frame: Frame, site: Site, keyword: str, value: Value) -> None:
     if keyword in ("ssl_version", "tls_version", "version", "ssl_minimum_version"):
-        _check(frame, value, site.node)
+        _check(frame, value, site.nodes.get(keyword, site.node), site.node)
 
 
 @hooks.assignment
 def _minimum(frame: Frame, target: n.Node, value: Value, written: n.Node) -> None:
     if type(target) is n.Attribute and target.name in ("minimum_version", "maximum_version"):
-        _check(frame, value, conditions.statement(target, written))
+        _check(frame, value, written, conditions.statement(target, written))
 
 
 @hooks.definition
 def _default(frame: Frame, function: Function) -> None:
     for parameter in function.node.parameters:
         if type(parameter.default) is n.Attribute and "v" in parameter.default.name:
-            _check(frame, frame.evaluate(parameter.default), parameter)
+            _check(frame, frame.evaluate(parameter.default), parameter.default, parameter)

@@ -4,8 +4,10 @@ from assay.scan.engine import kinds, sinks
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.sites import Site
+from assay.scan.engine.values import UNKNOWN
 from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
+from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
 
@@ -27,10 +29,16 @@ RULE = Rule(
 
 @hooks.intercept("{re,regex}.{compile,match,fullmatch,search,findall,finditer,split,sub,subn}")
 def _pattern(frame: Frame, site: Site) -> None:
-    if (
-        (pattern := site.get(0, "pattern"))
-        and pattern.taints
-        and not conditions.only_guessed(pattern)
-        and not sinks.is_as_given(pattern)
-    ):
+    pattern = site.get(0, "pattern") or UNKNOWN
+    is_input = pattern.taints and not (conditions.only_guessed(pattern) or sinks.is_as_given(pattern))
+    if is_input and not _is_only_validated(frame, site) and not _has_time_limit(frame, site):
         sinks.reach(frame, RULE, pattern, site.node, site.nodes.get(0, site.node), site.name)
+
+
+def _is_only_validated(frame: Frame, site: Site) -> bool:
+    nodes = n.walk(frame.function.node) if frame.function and site.last == "compile" else ()
+    return any(isinstance(node, n.Expression) and node.value is site.node for node in nodes)
+
+
+def _has_time_limit(frame: Frame, site: Site) -> bool:
+    return site.name.startswith("regex.") and bool(frame.function and b"timeout=" in frame.function.text)

@@ -18,7 +18,8 @@ RULE = Rule(
     "Certificate or host key not verified",
     295,
     "high",
-    "Without verification, anyone on the network can stand in for the server.",
+    "Without verification, anyone on the network can stand in for the server. Where an option such as "
+    "`verify` or `insecure` selects it, the finding has low confidence.",
     "Leave verification on. For a private authority, pass its certificate.",
     unsafe="""requests.get("https://bank.example.com", verify=False, timeout=5)""",
     safe="""requests.get("https://bank.example.com", timeout=5)""",
@@ -26,9 +27,14 @@ RULE = Rule(
 )
 
 
+def _report(frame: Frame, node: n.Node, message: str, operand: n.Node, at_most: str = "high") -> None:
+    confidence = conditions.unless_optional(frame, node)
+    frame.report(RULE, node, message, operand, at_most if confidence == "high" else confidence)
+
+
 @hooks.call("ssl._create_unverified_context paramiko.*.{AutoAddPolicy,WarningPolicy}")
 def _unverified(frame: Frame, site: Site) -> None:
-    frame.report(RULE, site.node, "Any certificate or host key is accepted.", site.node)
+    _report(frame, site.node, "Any certificate or host key is accepted.", site.node)
 
 
 def _is_verification(site: Site, keyword: str) -> bool:
@@ -43,29 +49,32 @@ def _is_verification(site: Site, keyword: str) -> bool:
 @hooks.keyword
 def _keyword(frame: Frame, site: Site, keyword: str, value: Value) -> None:
     written = site.nodes.get(keyword, site.node)
-    if value.name == "ssl.CERT_NONE" or (keyword == "cert_reqs" and value.const == "CERT_NONE"):
-        frame.report(RULE, site.node, "The server's certificate is not checked.", written)
+    if (value.name == "ssl.CERT_NONE" and conditions.is_just(value, written)) or (
+        keyword == "cert_reqs" and value.const == "CERT_NONE"
+    ):
+        _report(frame, site.node, "The server's certificate is not checked.", written)
     elif value.const is False and _is_verification(site, keyword):
-        frame.report(RULE, site.node, f"`{keyword}=False` accepts any certificate.", written)
+        _report(frame, site.node, f"`{keyword}=False` accepts any certificate.", written)
 
 
 @hooks.assignment
 def _setting(frame: Frame, target: n.Node, value: Value, written: n.Node) -> None:
-    if value.name in ("ssl.CERT_NONE", "ssl._create_unverified_context") and conditions.holder_name(target):
-        frame.report(
-            RULE, conditions.statement(target, written), "The server's certificate is not checked.", written
+    is_off = value.name in ("ssl.CERT_NONE", "ssl._create_unverified_context")
+    if is_off and conditions.is_just(value, written) and conditions.holder_name(target):
+        _report(
+            frame, conditions.statement(target, written), "The server's certificate is not checked.", written
         )
     elif value.const is False and conditions.assigned_name(target) == "check_hostname":
         # Python asks for this before `CERT_NONE`, and then that is the finding.
         if b"CERT_NONE" not in (frame.function.text if frame.function else frame.module.source.data):
             message = "A certificate for any name is accepted."
-            frame.report(RULE, conditions.statement(target, written), message, written, "medium")
+            _report(frame, conditions.statement(target, written), message, written, "medium")
     elif (
         value.const is False
         and isinstance(written, n.Constant)
         and conditions.assigned_name(target) == "verify"
         and re.search("(?i)session|client|^s$", conditions.holder_name(target))
     ):
-        frame.report(
-            RULE, conditions.statement(target, written), "`verify = False` accepts any certificate.", written
+        _report(
+            frame, conditions.statement(target, written), "`verify = False` accepts any certificate.", written
         )

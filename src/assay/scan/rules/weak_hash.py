@@ -11,6 +11,8 @@ from assay.scan.rules.model import Rule
 
 hooks = Hooks[Frame]()
 
+NEAR = 6  # lines
+
 _NOT_FOR_SECURITY = vocabulary.pattern("hash_as_a_name")
 _FOR_SECURITY = vocabulary.pattern("hash_for_security")
 
@@ -49,6 +51,9 @@ def _confidence(frame: Frame, site: Site) -> str:
     line = f"{frame.definition.name} {source.line_text(source.line(site.node.start))}"
     if _FOR_SECURITY.search(line):
         return "high"
-    around = frame.function.text.decode() if frame.function else ""
-    is_for_security = _FOR_SECURITY.search(f"{frame.module.inside.rpartition('/')[2]} {around}")
+    first = max(source.line(site.node.start) - 1 - NEAR, 0)
+    start, end = source.starts[first], source.starts[min(first + 2 * NEAR + 1, len(source.starts) - 1)]
+    if frame.function:
+        start, end = max(start, frame.definition.start), min(end, frame.definition.end)
+    is_for_security = _FOR_SECURITY.search(re.sub("#.*", "", source.text(start, end)))
     return "medium" if is_for_security and not _NOT_FOR_SECURITY.search(line) else "low"

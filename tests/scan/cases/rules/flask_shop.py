@@ -60,7 +60,8 @@ def login():
 @app.post("/search")
 def search():
     text = request.args["text"]
-    re.compile(text)  # expect: CWE-730
+    re.compile(text).search("a")  # expect: CWE-730
+    re.compile(text)
     re.compile(re.escape(text))
     WORDS.match(text)  # expect: CWE-1333
     WORDS.match("constant")
@@ -78,6 +79,8 @@ def profile():
     user = User()
     for field in ("name", "town"):
         setattr(user, field, request.form[field])
+    for field, value in UserSchema().load(request.get_json()).items():
+        setattr(user, field, value)
     rows = csv.writer(io.StringIO())
     rows.writerow(["guest", request.form["name"]])  # expect: CWE-1236
     rows.writerow([f"guest {request.form['name']}", int(request.form["age"])])

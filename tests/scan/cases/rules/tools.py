@@ -24,6 +24,13 @@ def keys(key, version=ssl.PROTOCOL_TLSv1):  # expect: CWE-327
     context.check_hostname = False  # expect: CWE-295
 
 
+def context_for(settings):
+    context = ssl.create_default_context()
+    context.maximum_version = ssl.TLSVersion.TLSv1 if settings.old else ssl.TLSVersion.TLSv1_3
+    if not settings.verify_tls:
+        context.verify_mode = ssl.CERT_NONE
+
+
 def connect(password="c0rrect-h0rse"):  # expect: CWE-798
     name = tempfile.mktemp()  # expect: CWE-377
     os.chmod(name, stat.S_IRWXU | stat.S_IRWXO)  # expect: CWE-732

@@ -25,6 +25,7 @@ def contain_path(context: Context) -> Iterator[Proposal]:
         _runs_first(context, statement) and is_pure(path),
         "there is no place for a check before the file is used",
     )
+    context.require_unguarded(path)
     folder, values = _folder(context, _unwrapped(context, path))
     for value in values:
         require(

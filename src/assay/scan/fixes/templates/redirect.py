@@ -25,6 +25,7 @@ def local_redirect(context: Context) -> Iterator[Proposal]:
         not _LOOKS_AT_HOST.search(scope.text(scope.function(target) or target)),
         "the redirect seems meant to leave the site: compare its host with a list",
     )
+    context.require_unguarded(target)
     inputs, fallbacks = _alternatives(context, context.here(target))
     require(inputs, "the target is not the input itself")
     is_return = all(_key(each) in WORDS["return_parameters"] for each in inputs)

@@ -25,8 +25,7 @@ class Term(NamedTuple):
 
 
 def require_same_query(change: Change) -> None:
-    old, new, call = change.old, change.new, change.successors[-1]
-    assert isinstance(call, n.Call)
+    old, new, call = change.old, change.new, change.successor
     old_query, old_slots = _read(old, old.operand)
     query, slots = _read(new, _text(new, argument(call, 0, "sql", "query") or call))
     before = _terms(old, old.call, old_query, old_slots)
