@@ -66,6 +66,7 @@ def test_hooks_supply_a_value_and_change_a_request(hooked):
     "source",
     [
         "def change(r):\n    if r.operation.startswith('DELETE'): r.path['id'] = 1",
+        "def change(r):\n    if r.operation.startswith('DELETE'): r.query['id'] = 1",
         "def value(w):\n    return 1 if w.operation.startswith('DELETE') else None",
     ],
 )

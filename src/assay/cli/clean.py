@@ -3,6 +3,7 @@
 import typer
 
 from assay.cli import options as shared
+from assay.cli import target
 from assay.cli.terminal import show
 
 
@@ -10,14 +11,22 @@ def clean(
     url: shared.Url = None,
     header: shared.Headers = None,
     auth: shared.Auth = None,
+    app: target.App = None,
+    hooks: target.HookFile = None,
+    ca_bundle: target.CaBundle = None,
+    client_cert: target.ClientCert = None,
+    client_key: target.ClientKey = None,
+    insecure: target.Insecure = False,
     config: shared.ConfigFile = None,
 ) -> None:
     """Delete what earlier runs made on this server and could not delete."""
     from assay.api.report.summary import count
     from assay.api.safety.recovery import finish
 
-    options = shared.run_options(shared.read_settings(config), url, header, auth)
-    outcome = finish(options)
+    settings = shared.read_settings(config)
+    with target.opened(app, hooks, ca_bundle, client_cert, client_key, insecure) as given:
+        options = shared.run_options(settings, url, header, auth, **given)
+        outcome = finish(options)
     show((f"{one.made_by}: {one.name} may still be there: {one.why}", "yellow") for one in outcome.left)
     show((f"{one.made_by}: {one.name} was left alone: {one.why}", "") for one in outcome.replaced)
     show((f"To give up on them, delete {path}", "dim") for path in outcome.journals)

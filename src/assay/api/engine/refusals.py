@@ -35,7 +35,7 @@ class Refusals:
                 self._worked.add((exchange.operation, exchange.identity))
         elif (exchange.operation, exchange.identity) in self._worked:
             self._any.append(exchange)
-            self._writes += [exchange] if is_write and not _is_mutated(exchange) else []
+            self._writes += [exchange] if is_write else []
 
     @property
     def total(self) -> Refused | None:
@@ -47,7 +47,9 @@ class Refusals:
     def lasting(self) -> Refused | None:
         """For the end of the checks: refusals that have not ceased."""
         for what, refused in (("requests", self._any), ("writes", self._writes)):
-            if len(refused) >= TO_DOUBT and any(not one.request.sources for one in refused):
+            # A hostile value may be refused for itself, but not each of so many.
+            is_lasting = len(refused) >= TO_STOP or sum(not _is_mutated(one) for one in refused) >= TO_DOUBT
+            if is_lasting and any(not one.request.sources for one in refused):
                 return _refused(what, refused)
         return None
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from assay.api.http.exchange import Exchange, Request
+from assay.api.http.exchange import Reply, Request
 
 CURRENT_VERSION = "*"  # as an If-Match value: read the resource first, and send its ETag
 
@@ -12,7 +12,7 @@ def wants_version(request: Request) -> bool:
     return CURRENT_VERSION in quoted
 
 
-def with_version(request: Request, read: Exchange) -> Request:
+def with_version(request: Request, read: Reply) -> Request:
     """Unchanged if the read shows no version."""
     in_body = read.json.get("etag") if isinstance(read.json, dict) else None
     version = read.headers.get("etag") or in_body

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from email.message import Message
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Protocol
 
 from assay.api.templates import Template
 from assay.openapi import Operation
@@ -68,6 +68,23 @@ class Request:
     body: Any = None
     sources: Sequence[Source] = ()
     template: Template | None = None
+
+
+class Reply(Protocol):
+    """An answer, whether or not it belongs to an operation of a spec."""
+
+    @property
+    def status(self) -> int: ...
+    @property
+    def ok(self) -> bool: ...
+    @property
+    def error(self) -> str | None: ...
+    @property
+    def headers(self) -> Mapping[str, str]: ...
+    @property
+    def has_json(self) -> bool: ...
+    @property
+    def json(self) -> Any: ...
 
 
 @dataclass(eq=False)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from assay.api.http.exchange import Request
+from assay.api.http.exchange import Reply, Request
 from assay.api.plan import Step
 from assay.api.plan.records import listing as rows_in
 from assay.api.plan.words import Words, squash
@@ -21,21 +21,6 @@ MAX_PAGES = 50
 PAGE_SIZE = 100
 
 _NEXT_LINK = re.compile(r'<([^>]*)>[^,]*rel="?next\b')
-
-
-class Reply(Protocol):
-    @property
-    def status(self) -> int: ...
-    @property
-    def ok(self) -> bool: ...
-    @property
-    def error(self) -> str | None: ...
-    @property
-    def headers(self) -> Mapping[str, str]: ...
-    @property
-    def has_json(self) -> bool: ...
-    @property
-    def json(self) -> Any: ...
 
 
 # Sends a read. None if it could not be sent.

@@ -13,12 +13,13 @@ from assay.api.auth.masking import Secrets
 from assay.api.auth.session import Session
 from assay.api.http.budget import Budget, Stop
 from assay.api.http.client import Answer, Client, Credentials
-from assay.api.http.exchange import Request
+from assay.api.http.conditional import with_version
+from assay.api.http.exchange import Reply, Request
 from assay.api.options import Options
 from assay.api.plan.records import Path, record
 from assay.api.safety import journal
 from assay.api.safety.journal import Entry, Journal
-from assay.api.safety.listing import Get, Reply, read
+from assay.api.safety.listing import Get, read
 from assay.api.safety.proof import NOT_FOUND, Sighting, Standing, look, search
 from assay.api.safety.rows import plain
 from assay.errors import AssayError
@@ -142,6 +143,9 @@ class _Recovery:
             return "no operation deletes it"
         self._book.put(number, deleting := replace(entry, state="deleting", time=time.time()))
         answer = get(entry.removal)
+        wants_version = answer and answer.status in (400, 412, 428) and entry.proof.address
+        if wants_version and entry.proof.address and (current := get(entry.proof.address)):
+            answer = get(with_version(entry.removal, current))
         assert answer
         if 400 <= answer.status < 500:
             self._book.put(number, entry)
