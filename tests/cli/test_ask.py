@@ -96,14 +96,13 @@ def test_an_ingest_that_is_killed_leaves_the_library_as_it_was(run, tmp_path):
 
 def test_an_answer_in_the_terminal(filled):
     assert [line.rstrip() for line in filled("ask", "Who must not take Velorex?").stdout.splitlines()] == [
-        "What the source says about Velotrazine hydrochloride (Velorex, by mouth):",
+        "Velotrazine hydrochloride (Velorex, by mouth):",
         "",
-        "Contraindications",
         "  Velotrazine is contraindicated in patients with:",
         "  - known hypersensitivity to velotrazine",
         "  - severe hepatic impairment",
         "  - a history of prolonged QT interval",
-        "  formulary-en.pdf, p. 411 (PDF p. 1)",
+        "  Contraindications: formulary-en.pdf, p. 411 (PDF p. 1)",
     ]
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 Language = Literal["en", "vi"]
 Decision = Literal["answer", "partial", "conflict", "clarify", "abstain"]
+Role = Literal["answer", "limits", "rest"]  # shown in this order, with the rest folded
 Reason = Literal[
     "unknown_entity",
     "not_in_source",
@@ -33,7 +34,9 @@ class Frame(BaseModel):
     """What is asked, complete without the turns before it."""
 
     standalone_query: str
-    turn_type: Literal["question", "follow_up", "clarification", "greeting"] = "question"
+    turn_type: Literal[
+        "question", "follow_up", "clarification", "correction", "chat", "catalogue", "greeting"
+    ] = "question"
     language: Language = "en"
     profile: str = ""
     entities: list[str] = []
@@ -48,13 +51,18 @@ class Frame(BaseModel):
     route: list[str] = []
     form: list[str] = []
     age: float | None = None  # years
-    younger_than: float | None = None  # where no age is given, but "baby" or a weight bounds it
     weight: float | None = None  # kilograms
     indication: str | None = None
     section_overview: bool = False
     exhaustive: bool = False  # the whole section is wanted, however long
     seeks_entities: bool = False  # "what treats X?"
     depends_on_previous_turn: bool = False
+    brief: bool = False  # only the answer and its limits are wanted
+    circumstances: list[str] = []  # the turns that make up this question, without the subject's name
+    background: list[str] = []  # those of earlier questions, which may describe the same person
+    earlier: list[Mention] = []  # the subjects before this one, oldest first
+    options: list[str] = []  # the replies that were offered
+    chosen: str = ""  # the one that this turn picks
     clarifications: int = 0  # how often this question has been met with a question
 
 
@@ -83,7 +91,7 @@ class Group(BaseModel):
     context: list[str] = []  # shown under the title; for a table, the last holds its column headings
     layout: Literal["prose", "list", "table"] = "prose"  # a table's cells are parted by " | "
     warning: bool = False
-    role: Literal["answer", "limits", "rest"] = "answer"  # shown in this order, with the rest folded
+    role: Role = "answer"
     claims: list[int]  # indexes into the answer's claims
 
 

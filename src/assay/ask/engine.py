@@ -1,4 +1,4 @@
-"""Answering: question, frame, evidence, claims, checks, answer."""
+"""Answering, in stages: frame, evidence, fit, ranking, checks, claims, plan."""
 
 import re
 import secrets
@@ -6,19 +6,25 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal
 
-from assay.ask.answer.compose import admit_outage, compose, verbatim, without_evidence
+from assay.ask.answer.claims import checked, inferred, verbatim
 from assay.ask.answer.llm import Consultant
+from assay.ask.answer.plan import Shown, admit_outage, compose, product, without_evidence
 from assay.ask.answers import Answer, Answered, Claimed, Event, Evidence, Frame, Framed, Trace, Turn
 from assay.ask.dense import Reranker
+from assay.ask.domains import domain_of
 from assay.ask.errors import BadQuestion, LibraryUnavailable, TurnTaken, UnknownConversation
 from assay.ask.language.words import tidy
+from assay.ask.profile import Profile
 from assay.ask.query.frames import understand
 from assay.ask.query.snapshot import Books, Replaced, Snapshot
-from assay.ask.retrieve.fit import check_findings
+from assay.ask.retrieve.findings import Findings
+from assay.ask.retrieve.lead import rank
 from assay.ask.retrieve.meaning import Meaning
 from assay.ask.retrieve.retriever import Retriever
+from assay.ask.retrieve.search import query_of
 from assay.ask.store import Store
 from assay.model import Model
 
@@ -136,8 +142,10 @@ class Engine:
             try:
                 with _timed(trace, "understand"):
                     frame, *others = understand(question, previous, snapshot)
-                    if consultant and frame.profile and frame.turn_type != "greeting":
-                        frame = consultant.frame(question, frame, previous, snapshot.profiles[frame.profile])
+                    if profile := snapshot.profiles.get(frame.profile):
+                        if consultant and frame.turn_type in ("question", "follow_up", "clarification"):
+                            frame = consultant.frame(question, frame, previous, profile)
+                        frame = domain_of(profile).describe(frame)
                 yield Framed(conversation, frame)
                 answer = without_evidence(frame, snapshot) or self._from_evidence(
                     frame, snapshot, consultant, trace
@@ -166,17 +174,39 @@ class Engine:
             # A whole section is wanted in its own order.
             by_meaning = (snapshot.embedders or self._reranker) and (frame.topics or frame.hinted)
             meaning = Meaning(frame.standalone_query, snapshot, self._reranker) if by_meaning else None
-            findings = Retriever(frame, snapshot, meaning).retrieve()
+            query = query_of(frame, profile, snapshot.frequencies, snapshot.chunks)
+            findings = Retriever(frame, query, snapshot, meaning).retrieve()
+        with _timed(trace, "fit"):
+            findings = domain_of(profile).fit(frame, findings)
+        with _timed(trace, "rank"):
+            findings = rank(findings, frame, query, profile, meaning)
         trace.route, trace.passages = findings.route, findings.choices
         with _timed(trace, "verify"):
-            trace.verdicts += check_findings(findings, frame, profile)
+            picks, verdicts = checked(findings, frame)
+            trace.verdicts += verdicts
         with _timed(trace, "compose"):
-            claims = verbatim(findings, frame, snapshot)
-            if consultant and claims and not findings.conflicts:
-                claims = consultant.claims(frame, findings.picks, claims, profile)
-            answer = compose(frame, findings, claims, snapshot, consultant.trouble if consultant else None)
+            shown = _claims(replace(findings, picks=picks), frame, profile, consultant)
+            answer = compose(frame, findings, shown, profile, consultant.trouble if consultant else None)
         trace.evidence = _EVIDENCE.get(answer.decision, "insufficient")
         return answer
+
+
+def _claims(findings: Findings, frame: Frame, profile: Profile, consultant: Consultant | None) -> list[Shown]:
+    picks = findings.picks
+    if not picks:
+        return []
+    claims = verbatim(picks, findings, profile, product(picks[0].book.entry, profile, frame))
+    shown = [
+        Shown(claim, pick, findings.roles.get(pick, "answer"))
+        for claim, pick in zip(claims, picks, strict=True)
+    ]
+    if findings.calculation:
+        return [
+            Shown(inferred(findings.calculation, profile), findings.calculation.premises[0], "answer"),
+            *shown,
+        ]
+    rewordable = consultant and not findings.conflicts and not findings.declines
+    return consultant.claims(frame, shown, profile) if consultant and rewordable else shown
 
 
 def _checked(question: str) -> str:

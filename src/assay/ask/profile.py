@@ -10,8 +10,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from rapidfuzz import fuzz, process
 
 from assay.ask.answers import Language
-from assay.ask.language.words import Phrases, Text, plain, stems, tidy
+from assay.ask.language.words import Phrases, Text, listed, plain, stems, tidy
 from assay.errors import ConfigError
+from assay.text import read_text
 
 BUILT_IN = ("drugs", "general")
 MAX_BYTES = 2**20
@@ -19,12 +20,7 @@ MAX_BYTES = 2**20
 _FOLDER = Path(__file__).parent / "domains"
 
 
-def _listed(value: Any) -> Any:
-    """A long list reads better as one string with commas."""
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
-
-
-Words = Annotated[list[str], BeforeValidator(_listed)]
+Words = Annotated[list[str], BeforeValidator(listed)]
 
 
 class _Table(BaseModel):
@@ -54,6 +50,7 @@ class Facet(_Table):
     hints: Words = []  # cues that count only when there is no other
     says: Words = []  # text under any heading that has one of these speaks of the facet
     suggests: Words = []  # like `says`, but ranked after it and never enough for a whole answer
+    answers: Words = []  # a sentence with one of these is likely to be the answer
     not_from: Words = []  # facets whose sections are no evidence on it, whatever words they have
     home: Words = []  # facets whose sections usually hold it, where it has none of its own
     borrows: Words = []  # facets whose matching passages may be added
@@ -127,6 +124,11 @@ class Profile(_Table):
         return {f"{kind}:{name}": t for kind, table in self.qualifiers.items() for name, t in table.items()}
 
     @cached_property
+    def amounts(self) -> str:
+        """The first facet that gives amounts, or the empty name."""
+        return next((name for name, facet in self.facets.items() if facet.measured), "")
+
+    @cached_property
     def headings(self) -> Phrases[str]:
         return Phrases((h, name) for name, f in self.facets.items() for h in (*f.headings, *f.subheadings))
 
@@ -151,6 +153,10 @@ class Profile(_Table):
     @cached_property
     def says(self) -> dict[str, list[str]]:
         return {name: [padded(phrase) for phrase in facet.says] for name, facet in self.facets.items()}
+
+    @cached_property
+    def answers(self) -> dict[str, list[str]]:
+        return {name: [padded(phrase) for phrase in facet.answers] for name, facet in self.facets.items()}
 
     @cached_property
     def suggests(self) -> dict[str, list[str]]:
@@ -248,17 +254,10 @@ def looks_like_name(word: str, profile: Profile) -> bool:
 def load_profile(name_or_file: str | Path) -> Profile:
     if str(name_or_file) in BUILT_IN:
         return _built_in(str(name_or_file))
-    try:
-        with Path(name_or_file).open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ConfigError(f"The profile {name_or_file} is larger than 1 MB.")
-        return parse_profile(content.decode("utf-8-sig"), str(name_or_file))
-    except (OSError, UnicodeDecodeError) as error:
-        why = error.strerror if isinstance(error, OSError) else "not UTF-8"
-        raise ConfigError(
-            f"The profile {name_or_file} is neither drugs, general nor a file ({why})."
-        ) from None
+    path = Path(name_or_file)
+    if not path.exists():
+        raise ConfigError(f"The profile {name_or_file} is neither drugs, general nor a file.")
+    return parse_profile(read_text(path, MAX_BYTES, ConfigError), str(name_or_file))
 
 
 def parse_profile(text: str, origin: str = "The profile") -> Profile:
@@ -285,7 +284,7 @@ def _built_in(name: str) -> Profile:
 def _with_bases(table: dict[str, Any]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     shipped = {path.stem: path for path in _FOLDER.glob("*/*.toml")}
-    bases = _listed(table.get("extends", []))
+    bases = listed(table.get("extends", []))
     for base in bases if isinstance(bases, list) else [bases]:
         if str(base) not in shipped:
             raise ConfigError(f"A profile can extend drugs or general, not {base}.")

@@ -1,6 +1,7 @@
 """`assay ask`: one question, a chat, or a file of questions."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -14,10 +15,13 @@ from assay.cli.library import LibraryOption, location
 from assay.cli.options import AsJson, ConfigFile, read_settings
 from assay.cli.terminal import warn
 from assay.errors import ConfigError
+from assay.text import read_text
 
 if TYPE_CHECKING:
     from assay.ask.answers import Answer
     from assay.ask.engine import Engine
+
+MAX_BATCH = 256 * 2**20  # bytes
 
 
 def ask(
@@ -29,6 +33,7 @@ def ask(
         str | None, typer.Option(metavar="ID", help="Go on with this conversation, or begin it.")
     ] = None,
     as_json: AsJson = False,
+    full: Annotated[bool, typer.Option("--full", help="Also print what is folded under the answer.")] = False,
     batch: Annotated[
         Path | None,
         typer.Option(
@@ -62,22 +67,22 @@ def ask(
         if batch:
             _batch(engine, batch)
         elif question is not None:
-            _print(engine.answer(question, conversation), as_json, chatting=False)
+            _print(engine.answer(question, conversation), as_json, chatting=False, full=full)
         else:
-            _chat(engine, conversation, as_json)
+            _chat(engine, conversation, as_json, full=full)
 
 
 def _as_json(answer: "Answer") -> str:
     return json.dumps(answer.model_dump())
 
 
-def _print(answer: "Answer", as_json: bool, *, chatting: bool) -> None:
+def _print(answer: "Answer", as_json: bool, *, chatting: bool, full: bool) -> None:
     if as_json:
         print(_as_json(answer), flush=True)
     else:
         from assay.cli.ask_view import print_answer
 
-        print_answer(answer, chatting=chatting)
+        print_answer(answer, chatting=chatting, full=full)
 
 
 def _typed() -> Iterator[str]:
@@ -86,30 +91,34 @@ def _typed() -> Iterator[str]:
         return
     with suppress(ImportError):
         import readline  # noqa: F401  Gives `input` line editing and history.
-    warn("Ask in English or Vietnamese. /new begins another conversation; Ctrl-D leaves.")
+    warn("Ask in English or Vietnamese. /more unfolds an answer, /new starts afresh, Ctrl-D leaves.")
     with suppress(EOFError, KeyboardInterrupt):
         while True:
             yield input("\n> ")
 
 
-def _chat(engine: "Engine", conversation: str | None, as_json: bool) -> None:
+def _chat(engine: "Engine", conversation: str | None, as_json: bool, *, full: bool) -> None:
     from assay.ask.errors import BadQuestion
 
-    replies: dict[str, str] = {}
-    for line in map(str.strip, _typed()):
+    answer: Answer | None = None
+    for line in filter(None, map(str.strip, _typed())):
         if line in ("/quit", "/exit", "quit", "exit"):
             break
         if line == "/new":
-            conversation, replies = None, {}
-        elif line:
+            conversation, answer = None, None
+        elif line == "/more" and answer:
+            _print(answer, as_json, chatting=True, full=True)
+        else:
+            # The engine knows a table's rows by their numbers.
+            replies = answer.plan.quick_replies if answer and not answer.plan.regimens else []
+            numbered = {str(number): reply for number, reply in enumerate(replies, 1)}
             try:
-                answer = engine.answer(replies.get(line, line), conversation)
+                answer = engine.answer(numbered.get(line, line), conversation)
             except BadQuestion as error:
                 warn(str(error))
                 continue
             conversation = answer.conversation
-            replies = {str(number): reply for number, reply in enumerate(answer.plan.quick_replies, 1)}
-            _print(answer, as_json, chatting=True)
+            _print(answer, as_json, chatting=True, full=full)
     if conversation and not as_json:
         warn(f"\nGo on later with --conversation {conversation}")
 
@@ -119,13 +128,10 @@ def _batch(engine: "Engine", path: Path) -> None:
     from assay.ask.answers import Answer, Frame, Plan
     from assay.ask.errors import BadQuestion
 
-    try:
-        lines = path.read_bytes().splitlines()
-    except OSError as error:
-        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
+    lines = re.split(r"\r\n?|\n", read_text(path, MAX_BATCH, ConfigError))
     frames: dict[str, Frame] = {}
     for number, line in enumerate(lines, 1):
-        if not line.removeprefix(b"\xef\xbb\xbf").strip():
+        if not line.strip():
             continue
         try:
             question, label = _row(line)
@@ -141,13 +147,13 @@ def _batch(engine: "Engine", path: Path) -> None:
         print(_as_json(answer))
 
 
-def _row(line: bytes) -> tuple[str, str]:
+def _row(line: str) -> tuple[str, str]:
     from assay.ask.errors import BadQuestion
 
     try:
-        row = json.loads(line.decode("utf-8-sig"))
+        row = json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise BadQuestion(f"It is not JSON in UTF-8 ({error}).") from None
+        raise BadQuestion(f"It is not JSON ({error}).") from None
     if not isinstance(row, dict) or not isinstance(row.get("question"), str):
         raise BadQuestion("It has no `question`.")
     label = row.get("conversation")

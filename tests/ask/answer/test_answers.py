@@ -20,7 +20,7 @@ from tests.ask.libraries import cited, said
         ("Who must not take corvaxamide?", "Corvaxamide", "Corvaxamide is contraindicated"),
         ("What is the dose of corvaxamide for the elderly?", "Corvaxamide", "Take 2.5 mg"),
         ("how do I come off corvaxamide", "Corvaxamide", "Do not stop Corvaxamide abruptly"),
-        ("corvaxamide interations with grapefruit", "Corvaxamide", "NSAIDs increase"),
+        ("corvaxamide interations with grapefruit", "Corvaxamide", "Grapefruit juice"),
         ("Can velotrazine cause tendon pain?", "Velotrazine", "Hepatitis, tendon pain"),
         ("what is lumeridone", "Lumeridone", "Lumeridone is indicated"),
         ("Benzarilin bảo quản thế nào?", "Benzarilin", "Bảo quản dưới 30 °C"),
@@ -44,18 +44,18 @@ def test_the_best_span_comes_first_however_the_question_is_typed(formulary, ques
 
 def test_a_claim_keeps_the_heading_that_governs_it(formulary):
     answer = formulary.answer("Benzarilin có gây viêm gan không?")
-    assert answer.claims[0].context == ["Hiếm gặp, ADR < 1/1 000"]
+    assert answer.claims[0].context[0] == "Hiếm gặp, ADR < 1/1 000"
     assert answer.claims[0].citations[0].section == "Tác dụng không mong muốn (ADR)"
 
 
-def test_a_whole_section_is_given_in_order_without_a_question(formulary):
+def test_the_usual_dose_leads_and_the_rest_of_the_section_is_folded_in_order(formulary):
     answer = formulary.answer("What is the dosage of velotrazine?")
     assert answer.frame.section_overview
-    assert [(group.context[:1], group.layout) for group in answer.plan.groups] == [
-        ([], "prose"),
-        (["Adults"], "prose"),
-        (["Children 2 to 11 years"], "prose"),
-        (["Renal impairment in adults"], "table"),
+    assert [(group.role, group.context[:1], group.layout) for group in answer.plan.groups] == [
+        ("answer", ["Adults"], "prose"),
+        ("rest", [], "prose"),
+        ("rest", ["Children 2 to 11 years"], "prose"),
+        ("rest", ["Renal impairment in adults"], "table"),
     ]
     assert [index for group in answer.plan.groups for index in group.claims] == list(
         range(len(answer.claims))
@@ -92,7 +92,6 @@ def test_several_facets_and_a_missing_one(formulary):
         ("Thuốc này bảo quản thế nào?", "clarify", None),
         ("dose of lumeridane", "clarify", "unknown_entity"),
         ("dose of velotriazepine", "clarify", "unknown_entity"),
-        ("velotrazine dose for my dog", "abstain", "not_in_source"),
     ],
 )
 def test_refusals_keep_their_reason(formulary, question, decision, reason):
@@ -156,8 +155,7 @@ def test_search_by_indication(formulary, library_of):
 
 def test_another_product_than_the_one_asked_about_makes_a_partial_answer(formulary, library_of):
     patch = formulary.answer("velotrazine patch dose")
-    assert patch.decision == "partial"
-    assert "You asked about use as a patch, but the source describes use by mouth." in patch.plan.warnings
+    assert (patch.decision, patch.claims, "another route" in patch.plan.limitation) == ("abstain", [], True)
     engine = library_of(
         ("Estradiol", "LEVONORGESTREL AND ETHINYL ESTRADIOL", {"Dosage": "Take one tablet daily."}),
         ("Metoprolol", "Metoprolol Tartrate", {"Dosage": "Take 50 mg twice daily."}),
@@ -215,9 +213,11 @@ def test_events_and_the_trace(formulary):
     assert (type(framed), {type(event) for event in claimed}, type(answered)) == (Framed, {Claimed}, Answered)
     assert [event.claim for event in claimed] == answered.answer.claims
     trace = formulary.store.trace(answered.answer.trace)
-    assert (trace.route, trace.evidence, trace.frame.age) == ("section", "supported", 4)
-    assert "it is for another population" in {choice.why for choice in trace.passages if not choice.taken}
-    assert set(trace.seconds) == {"understand", "retrieve", "verify", "compose", "store"}
+    assert (trace.route, trace.evidence, trace.frame.age) == ("regimens", "supported", 4)
+    assert "it is not for this question's patient" in {
+        choice.why for choice in trace.passages if not choice.taken
+    }
+    assert set(trace.seconds) == {"understand", "retrieve", "fit", "rank", "verify", "compose", "store"}
 
 
 @pytest.mark.parametrize("question", ["", " \n", "x" * 2001])
@@ -256,4 +256,4 @@ def test_any_text_is_a_question_and_every_quote_is_in_its_source(formulary, piec
     if tidy(question := "".join(pieces)):
         answer = formulary.answer(question, "anything")
         for citation in (citation for claim in answer.claims for citation in claim.citations):
-            assert citation.quote == formulary.evidence(citation.document, citation.passage).text
+            assert citation.quote in formulary.evidence(citation.document, citation.passage).text

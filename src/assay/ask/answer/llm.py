@@ -9,7 +9,8 @@ from pydantic import BaseModel, create_model
 
 from assay import model as models
 from assay.ask.answer.checks import Ground, check_claim
-from assay.ask.answer.compose import context_of
+from assay.ask.answer.claims import context_of
+from assay.ask.answer.plan import Shown
 from assay.ask.answers import Claim, Frame, Mention, ModelCall, Reason, Trace, Verdict
 from assay.ask.language import grammar
 from assay.ask.language.quantities import has_dose
@@ -43,6 +44,8 @@ _JUDGE = (
     "support. If evidence that the question needs is missing from the claims, give its id and copy an "
     "exact quote from it." + _DATA
 )
+# No regimen has this word, so a patient whom only the model understood gets no calculated dose.
+_READ_BY_A_MODEL = "unconfirmed"
 _REASONS: dict[str, Reason] = {
     "unavailable": "provider_unavailable",
     "out_of_budget": "request_budget_exhausted",
@@ -139,12 +142,11 @@ class Consultant:
         if flaw := _flaw(proposed, question, ruled):
             self._verdict(json.dumps(proposed, ensure_ascii=False), "frame", flaw)
             return ruled
-        return finish(_merged(proposed, ruled, mentions), profile)
+        return finish(_merged(proposed, ruled, mentions, profile), profile)
 
-    def claims(
-        self, frame: Frame, picks: Sequence[Pick], verbatim: Sequence[Claim], profile: Profile
-    ) -> list[Claim]:
-        """`verbatim` holds a claim for each pick, to fall back on."""
+    def claims(self, frame: Frame, verbatim: Sequence[Shown], profile: Profile) -> list[Shown]:
+        """Whatever fails a check falls back on its verbatim claim."""
+        picks = [each.pick for each in verbatim]
         # A translation could not be checked word by word.
         offered = {
             f"E{n}": pick
@@ -155,8 +157,8 @@ class Consultant:
             {
                 "id": key,
                 "about": pick.book.entry.entity,
-                "under": [pick.section, *pick.passage.context],
-                "text": pick.passage.text,
+                "under": [pick.section, *pick.context],
+                "text": pick.text,
             }
             for key, pick in offered.items()
         ]
@@ -178,8 +180,12 @@ class Consultant:
             if any(pick not in written for pick in missing):
                 self.trouble = self.trouble or "incomplete_answer"
         return [
-            written[pick].model_copy(update={"context": claim.context}) if pick in written else claim
-            for number, (pick, claim) in enumerate(zip(picks, verbatim, strict=True))
+            Shown(
+                written[pick].model_copy(update={"context": claim.context}) if pick in written else claim,
+                pick,
+                role,
+            )
+            for number, (claim, pick, role) in enumerate(verbatim)
             if pick in cited
             or pick in missing
             or number == 0
@@ -219,9 +225,9 @@ class Consultant:
             pick, text = offered[entry.evidence], " ".join(entry.text.split())
             cited.add(pick)
             checks = check_claim(
-                text[: 2 * len(pick.passage.text) + 200], entry.quote, ground_of(pick, profile), profile
+                text[: 2 * len(pick.text) + 200], entry.quote, ground_of(pick, profile), profile
             )
-            if len(text) > 2 * len(pick.passage.text) + 200:
+            if len(text) > 2 * len(pick.text) + 200:
                 checks["wording"] = checks["wording"].failed("it is far longer than its passage")
             self._trace.verdicts += [
                 Verdict(claim=text[:400], check=name, outcome=c.outcome, reason=c.reason)
@@ -256,7 +262,7 @@ class Consultant:
         missing = []
         for objection in judgement.missing:
             pick = offered.get(objection.evidence)
-            if pick and find_quote(objection.quote, pick.passage.text):
+            if pick and find_quote(objection.quote, pick.text):
                 missing.append(pick)
             else:
                 self._verdict(
@@ -269,7 +275,7 @@ def ground_of(pick: Pick, profile: Profile) -> Ground:
     entry = pick.book.entry
     # The long aliases of a combination hold the names of other things.
     names = [entry.entity, *(alias for alias in entry.aliases if len(alias.split()) < 3)]
-    return Ground(pick.passage.text, context_of(pick, profile), names, pick.book.language)
+    return Ground(pick.text, context_of(pick, profile), names, pick.book.language)
 
 
 def _flaw(proposed: dict[str, Any], question: str, ruled: Frame) -> str:
@@ -291,7 +297,7 @@ def _flaw(proposed: dict[str, Any], question: str, ruled: Frame) -> str:
     return "it names too many facets" if len(set(proposed["facets"])) > 3 else ""
 
 
-def _merged(proposed: dict[str, Any], ruled: Frame, mentions: list[Mention]) -> Frame:
+def _merged(proposed: dict[str, Any], ruled: Frame, mentions: list[Mention], profile: Profile) -> Frame:
     frame = ruled.model_copy(deep=True)
     if not frame.mentions and proposed["depends_on_previous_turn"] and not frame.seeks_entities:
         frame.mentions = [
@@ -306,5 +312,10 @@ def _merged(proposed: dict[str, Any], ruled: Frame, mentions: list[Mention]) -> 
         kind, _, name = qualifier["name"].partition(":")
         if kind in ("population", "route", "form") and not getattr(ruled, kind):
             getattr(frame, kind).append(name)
+            label = profile.label(qualifier["name"], frame.language)
+            frame.circumstances = [
+                *(turn.replace(qualifier["said"], label) for turn in frame.circumstances),
+                _READ_BY_A_MODEL,
+            ]
     # An age or a weight that only the model read is never calculated with: "20 mg" is no weight.
     return frame

@@ -5,8 +5,13 @@ from pathlib import Path
 
 from assay.ask.answers import Language
 
-_WORDING: dict[str, dict[str, str]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+
+class Wording:
+    def __init__(self, path: Path) -> None:
+        self._texts: dict[str, dict[str, str]] = tomllib.loads(path.read_text("utf-8"))
+
+    def __call__(self, key: str, language: Language, **values: str) -> str:
+        return self._texts[key][language].format(**values)
 
 
-def say(key: str, language: Language, **values: str) -> str:
-    return _WORDING[key][language].format(**values)
+say = Wording(Path(__file__).with_suffix(".toml"))

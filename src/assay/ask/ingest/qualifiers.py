@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from assay.ask.answers import Language
+from assay.ask.domains import domain_of
 from assay.ask.ingest.outline import CONDITION, TOPIC, Traits
 from assay.ask.language.quantities import age_ranges
 from assay.ask.language.words import Text
@@ -23,6 +24,7 @@ class Qualifiers:
     def __init__(self, profile: Profile, language: Language) -> None:
         self._profile, self._language = profile, language
         self._known: dict[str, list[str]] = {}
+        self._domain = domain_of(profile)
         self._traits: dict[str, Traits] = {}
         self._sections: dict[str, bool] = {}
         self._measured: dict[str, bool] = {}
@@ -95,6 +97,4 @@ class Qualifiers:
         return Traits(found, self.groups(label) if "age" in first else frozenset(), frozenset(routes), first)
 
     def _families(self, text: str) -> frozenset[str]:
-        kinds = {"kidney" if kind == "population" else kind for kind in map(self._kind, self.of(text))}
-        kinds |= {"weight"} if re.search(r"\d ?kg", text) else set()
-        return frozenset(_FAMILIES.get(name, name) for name in kinds)
+        return frozenset(_FAMILIES.get(name, name) for name in self._domain.dimensions(text, self._language))

@@ -43,7 +43,7 @@ _UNITS = {
     "month": "months?|mos?|thang(?: tuoi)?",
     "year": "years?|yrs?|y/?o|tuoi|nam",
     "tablet": "tablets?|tabs?|caplets?|pills?|vien",
-    "capsule": "capsules?",
+    "capsule": "capsules?|gelcaps?|softgels?",
     "drop": "drops?|giot",
     "spray": "sprays?|puffs?",
     "sachet": "sachets?|packets?|goi",
@@ -51,7 +51,7 @@ _UNITS = {
     "tablespoon": "tablespoon(?:ful)?s?|tbsp",
     "dose": "(?:equal(?:ly)? )?(?:divided )?doses?|lieu",
 }
-_SPELLED = {
+SPELLED_NUMBERS = {
     word: number
     for number, word in enumerate(
         [
@@ -72,6 +72,7 @@ _SPELLED = {
     )
 } | {"fourteen": 14, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60}
 _TIMES = {"once": 1, "twice": 2, "thrice": 3, "mot": 1, "hai": 2, "ba": 3, "bon": 4}
+_ORDINALS = {"other": 2, "third": 3}
 _LATIN = {"qd": "1", "bid": "2", "tid": "3", "qid": "4"}
 _ADVERBS = {"daily": "day", "nightly": "day", "weekly": "week", "monthly": "month", "hourly": "hour"}
 
@@ -80,7 +81,7 @@ _DIGITS = (
     r"[1-9]\d{0,2}(?:[ ]000)+(?!\d)|\d{1,3}/\d(?![\d ]\d)(?= ?[a-z])|\d{1,12}"
     r"(?:[.,]\d{1,12}){0,4}|(?<![\w.)])\.\d{1,9}|½"
 )
-_NUMBER = rf"(?:{_DIGITS}|\b(?:(?:one[- ])?half|{'|'.join(_SPELLED)})\b)"
+_NUMBER = rf"(?:{_DIGITS}|\b(?:(?:one[- ])?half|{'|'.join(SPELLED_NUMBERS)})\b)"
 _TO = r" ?(?:-?to|-|–|—|‑|~|den|toi|through) ?(?:less than |under |duoi |< ?)?"  # noqa: RUF001
 _COUNT = rf"(?:{_NUMBER}|once|mot|hai|ba|bon)"
 _PERIOD = (
@@ -88,13 +89,18 @@ _PERIOD = (
 )
 _EACH = (
     rf"(?:(?:/ ?|\b(?:per|an?|each|every|in (?=24)|in a|moi|mot|hang|trong(?= 24"
-    rf"| ngay)) ?){_PERIOD}|\b(?:{'|'.join(_ADVERBS)})\b)"
+    rf"| ngay\b(?! dau| thu))) ?){_PERIOD}|\b(?:{'|'.join(_ADVERBS)})\b)"
 )
 _INTERVAL = re.compile(
     rf"""\b(?:(?P<low>{_COUNT})(?:(?:{_TO}| or | hoac )(?P<high>{_COUNT}))? ?(?:times?\b|lan\b|x\b)"""
-    rf"""|(?:(?P<first>once) or )?(?P<word>once|twice|thrice)\b)(?: ?(?P<each>{_EACH}))?"""
-    rf"|\b(?:every|q|moi|cach(?: nhau)?|cu) ?(?P<gap>{_NUMBER}|other)(?:(?:{_TO}| or )"
-    rf"(?P<gap_high>{_NUMBER}))? ?(?P<gap_unit>{_UNIT})"
+    r"""|(?:(?P<first>once) or )?(?P<word>once(?! every (?!day|week|month))|twice|thrice)\b)(?:[ -]?"""
+    rf"""(?P<each>{_EACH}))?"""
+    rf"|\b(?:(?:once )?every|q|moi|(?:cu )?cach(?: nhau)?|cu) ?(?P<gap>{_NUMBER}|other|third)(?:"
+    rf"(?:{_TO}| or )"
+    rf"(?P<gap_high>{_NUMBER}))? ?(?P<gap_unit>{_UNIT})(?: ?/ ?lan| (?:mot|1) lan)?"
+    rf"|(?<![\d.,])(?P<span>\d+|mot|hai)(?:{_TO}(?P<span_high>\d+))?[ \u2011-]?(?P<span_unit>gio"
+    r"|ngay|tuan|thang|hour|day|week)"
+    r"(?: ?/ ?(?:1 )?lan| (?:mot|1) lan| intervals?)\b"
     rf"""|\bngay(?: uong| dung| boi)? (?P<a_day>\d)(?:{_TO}(?P<a_day_high>\d))? lan\b"""
     rf"""|\b(?P<latin>qd|[btq]\.?i\.?d)\b|(?P<bare>{_EACH})"""
 )
@@ -179,7 +185,7 @@ def _unit(text: str | None) -> str:
 def number(text: str, language: Language) -> Fraction | None:
     if text.endswith(("half", "½")):
         return Fraction(1, 2)
-    if (spelled := _SPELLED.get(text, _TIMES.get(text))) is not None:
+    if (spelled := SPELLED_NUMBERS.get(text, _TIMES.get(text))) is not None:
         return Fraction(spelled)
     thousands = "." if language == "vi" else ","
     if re.fullmatch(rf"[1-9]\d{{0,2}}(?:[{thousands} ]\d{{3}})+(?:[.,]\d\d?)?|[1-9]\d{{0,2}}(?:,000)+", text):
@@ -196,7 +202,7 @@ def show(value: Fraction, language: Language) -> str:
 
 
 def _span(low: str | None, high: str | None, language: Language) -> str:
-    return "-".join(str(2 if part == "other" else number(part, language)) for part in (low, high) if part)
+    return "-".join(str(_ORDINALS.get(part) or number(part, language)) for part in (low, high) if part)
 
 
 def _period(each: str | None) -> str:
@@ -209,11 +215,12 @@ def _period(each: str | None) -> str:
 def _intervals(text: str, language: Language) -> list[Interval]:
     found = []
     for match in _INTERVAL.finditer(text):
-        if match["gap"]:
-            gap, unit = _span(match["gap"], match["gap_high"], language), _unit(match["gap_unit"])
+        if match["gap"] or match["span"]:
+            name = "gap" if match["gap"] else "span"
+            gap, unit = _span(match[name], match[f"{name}_high"], language), _unit(match[f"{name}_unit"])
             if unit not in (*YEARS, "hour", "minute"):
                 continue
-            times, period = "", unit if gap == "1" else f"{gap} {unit}"
+            times, period = ("1" * bool(match["span"]), unit) if gap == "1" else ("", f"{gap} {unit}")
         elif match["a_day"]:
             times, period = _span(match["a_day"], match["a_day_high"], language), "day"
         elif match["latin"]:
@@ -302,10 +309,18 @@ def has_dose(text: str) -> bool:
     return bool(_DOSE.search(text))
 
 
+def has_time(text: str) -> bool:
+    return bool(_TIME.search(text))
+
+
+_TIME = re.compile(
+    rf"(?i)(?:\d|\b(?:{'|'.join(SPELLED_NUMBERS)}|several|few|một|hai|ba|vài))[ -]?"
+    r"(?:minute|min\b|hour|hr|day|week|month|year|phút|giờ|ngày|tuần|tháng|năm)"
+)
 _DOSE = re.compile(
     r"(?:\d|\b(?:one|two|three|half)) ?(?:mg|mcg|[µμ]g|g|grams?|micro\w+|mill?igra\w+"
     r"|ml|meq|mmol|(?:usp )?units?|iu|ui|đvqt|đơn vị"
-    r"|tablets?|caplets?|capsules?|drops?|sprays?|puffs?|teaspoon\w*|viên|gói"
+    r"|tablets?|caplets?|capsules?|gelcaps?|softgels?|drops?|sprays?|puffs?|teaspoon\w*|viên|gói"
     r"|giọt|ống)\b(?! ?/ ?(?:min|phút|dl|l)\b)",
     re.IGNORECASE,
 )

@@ -1,11 +1,13 @@
 """Words as they are compared: in any case, with or without diacritics, and stemmed."""
 
 import re
+import tomllib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import Generic, NamedTuple, TypeVar
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import Stemmer
 
@@ -27,6 +29,15 @@ _SYLLABLE = re.compile(r"(?:ngh?|[cgknpt]h|tr|qu|gi|[bcdghklmnprstvx])?[aeiouy]{
 _ENGLISH = frozenset(
     "the is are of and what how for with does should i my a it to can in be or you about".split()  # noqa: SIM905
 )
+LISTS: dict[str, Any] = tomllib.loads(Path(__file__).with_name("grammar.toml").read_text("utf-8"))
+
+
+def listed(value: Any) -> Any:
+    """A long list reads better as one string with commas."""
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+_VIETNAMESE = frozenset(listed(LISTS["vietnamese"]))
 
 
 def tidy(text: str) -> str:
@@ -67,13 +78,20 @@ def language_of(text: str, default: Language = "en") -> Language:
     syllables = [word for word in words if is_syllable(word) and word not in _ENGLISH]
     marked = sum(not word.isascii() for word in syllables)
     english = sum(word in _ENGLISH for word in words)
-    if marked > english / 2 or (
-        len(syllables) >= max(2, len(words) / 2) and len(syllables) > 3 * english + 1
+    # Without diacritics, "the" and "do" are Vietnamese words too.
+    bare = len(_VIETNAMESE.intersection(words))
+    if (
+        marked > english / 2
+        or bare > english
+        or (len(syllables) >= max(2, len(words) / 2) and len(syllables) > 3 * english + 1)
     ):
         return "vi"
     if not english and len(syllables) >= 2 and len(syllables) >= len(words) - 1:
         return "vi"
-    return "en" if english else default
+    foreign = sum(
+        len(word) > 3 and word.endswith(("ing", "ects", "ease", "dose", "age", "ions")) for word in words
+    )
+    return "en" if english or foreign else default
 
 
 class Text:

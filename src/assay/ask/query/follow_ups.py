@@ -6,6 +6,35 @@ from assay.ask.language.words import Text
 from assay.ask.query.parse import Reading
 
 MAX_QUERY = 400
+MAX_REMEMBERED = 8  # turns, and subjects
+
+
+def _described(frame: Frame) -> list[str]:
+    """A frame that an earlier version stored has a patient, and not the words that described them."""
+    figures = [
+        f"{value:g} {unit}" for value, unit in ((frame.age, "years old"), (frame.weight, "kg")) if value
+    ]
+    return frame.circumstances or [", ".join([*figures, *frame.population, *frame.route])]
+
+
+def remember(frame: Frame, said: str, previous: Frame | None, *, continues: bool) -> None:
+    """Adds this turn to what the conversation has said."""
+    frame.circumstances = [said]
+    if previous is None:
+        return
+    if continues:
+        turns = [*_described(previous), said]
+        frame.circumstances = list(reversed(dict.fromkeys(reversed(turns))))
+        frame.background = previous.background
+    else:
+        frame.background = [*previous.background, *_described(previous)]
+    # The oldest turn is the likeliest to say who the patient is.
+    for turns in (frame.circumstances, frame.background):
+        del turns[MAX_REMEMBERED:-MAX_REMEMBERED]
+    subjects = [
+        each for each in (*previous.earlier, *previous.mentions[:1]) if each.entities != frame.entities
+    ]
+    frame.earlier = list({tuple(each.entities): each for each in subjects}.values())[-MAX_REMEMBERED:]
 
 
 class FollowUp:
@@ -14,6 +43,7 @@ class FollowUp:
     def __init__(self, frame: Frame, reading: Reading, previous: Frame | None) -> None:
         self._frame, self._reading, self._previous = frame, reading, previous
         self._profile = reading.profile
+        self.continues = False  # it is the last question again, with something added or changed
         self._pairs = [name for name, facet in self._profile.facets.items() if facet.pairs]
 
     def follow_new_name(self) -> None:
@@ -21,12 +51,17 @@ class FollowUp:
         reading, frame, previous = self._reading, self._frame, self._previous
         if previous is None:
             return
-        elliptical = reading.has(grammar.ELLIPSIS)
+        elliptical = reading.elliptical
         bare = len(reading.text.words) <= sum(len(said.split()) for said in self._subjects()) + 2
         pending = previous.clarifications > 0
-        if not frame.facets and (elliptical or (bare and not frame.topics) or (pending and not frame.topics)):
+        if not frame.facets and (
+            (elliptical and (not frame.topics or reading.qualifiers or reading.sized or bare))
+            or (bare and not frame.topics)
+            or (pending and not frame.topics)
+        ):
             self.inherit_question(previous)
         elif elliptical or pending:
+            self.continues = frame.facets == previous.facets and not frame.topics
             self._inherit_patient(previous)
 
     def _subjects(self) -> list[str]:
@@ -42,6 +77,7 @@ class FollowUp:
         if not frame.topics:
             frame.topics, frame.required = list(previous.topics), list(previous.required)
         self._inherit_patient(previous)
+        self.continues = True
         if previous.clarifications:
             frame.turn_type, frame.clarifications = "clarification", previous.clarifications
             frame.route, frame.form = frame.route or previous.route, frame.form or previous.form
@@ -67,17 +103,6 @@ class FollowUp:
             frame.population = [
                 p for p in previous.population if dosed or again or p in by_age(previous.population)
             ]
-        # Another age, or another group of people, is another patient.
-        if frame.age is None and by_age(frame.population) == by_age(previous.population):
-            frame.age, frame.weight = previous.age, frame.weight or previous.weight
-            if not self._reading.qualifiers:
-                frame.younger_than = previous.younger_than
-        elif (
-            previous.age is None
-            and by_age(frame.population) == by_age(previous.population)
-            and not self._reading.has(grammar.ELLIPSIS)
-        ):
-            frame.weight = frame.weight or previous.weight
 
     def _spelled_out(self, subject: str) -> str:
         frame = self._frame
@@ -117,14 +142,16 @@ class FollowUp:
             beside
             and self._pairs
             and (not frame.facets or any(map(reading.is_name, beside)))
-            and (reading.has(grammar.ELLIPSIS) or any(map(reading.is_name, beside)))
+            and (reading.elliptical or any(map(reading.is_name, beside)))
         ):
             frame.facets, frame.hinted = self._pairs, False
         elif not frame.facets and (
-            reading.has(grammar.ELLIPSIS)
+            reading.elliptical
             or not frame.topics
             or len(reading.text.words) < 5
             or reading.qualifiers
+            or reading.sized
+            or previous.options
         ):
             frame.facets, frame.hinted = list(previous.facets), previous.hinted
             if not frame.topics and not frame.exhaustive:
@@ -134,6 +161,8 @@ class FollowUp:
                     if not (reading.qualifiers and self._profile.asked.values(Text(t, frame.language)))
                 ]
             frame.standalone_query = self._spelled_out(name)
+        measured = all(self._profile.facet(facet).measured for facet in (*frame.facets, *previous.facets))
+        self.continues = frame.facets == previous.facets or measured
         if not reading.refers_back:
             # If one of them is a name after all, only text that mentions it can be an answer.
             people = reading.places(self._profile.asked)
@@ -142,4 +171,8 @@ class FollowUp:
                 for t in reading.topics
                 if not reading.facets and t.start not in people and not t.said.isdigit()
             ]
-            frame.required = [topic.said for topic in reading.topics if not topic.familiar or topic in bare]
+            frame.required = [
+                topic.said
+                for topic in reading.topics
+                if not topic.listed and (not topic.familiar or topic in bare)
+            ]

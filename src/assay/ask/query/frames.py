@@ -2,45 +2,85 @@
 
 from itertools import pairwise
 
-from assay.ask.answers import Frame, Mention
+from assay.ask.answers import Frame, Language, Mention
 from assay.ask.language import grammar
-from assay.ask.language.words import Phrases, language_of
+from assay.ask.language.words import language_of
 from assay.ask.profile import Profile, padded
-from assay.ask.query.follow_ups import FollowUp
+from assay.ask.query.follow_ups import FollowUp, remember
 from assay.ask.query.parse import Reading, Topic
-from assay.ask.query.snapshot import Snapshot
+from assay.ask.query.snapshot import Book, Snapshot
+from assay.ask.query.subjects import other_subjects
+from assay.ask.query.turns import Move, move_of
 
 MAX_SUBJECTS = 4
 MAX_FACETS = 6
 MAX_TOPICS = 30
 
 
+def _likeness(reading: Reading, previous: Frame | None) -> tuple[bool, bool, int, bool, bool]:
+    common = reading.profile.naming.common
+    named = sum(found.end - found.start for found in reading.found)
+    before = previous is not None and previous.profile == reading.profile.name
+    foreign = not common and any(map(reading.is_name, reading.topics))
+    return (
+        (bool(named) and not common) or (foreign and reading.sure),
+        bool(named),
+        named,
+        before,
+        reading.sure or common,
+    )
+
+
+def _readings(
+    question: str, language: Language, previous: Frame | None, snapshot: Snapshot, *, corrects: bool = False
+) -> list[Reading]:
+    """One for each of the library's profiles, the likeliest first."""
+    readings = [
+        Reading(question, language, profile, snapshot, corrects=corrects)
+        for profile in snapshot.profiles.values()
+    ]
+    return sorted(readings, key=lambda reading: _likeness(reading, previous), reverse=True)
+
+
+def _about_the_chat(move: Move, blank: Frame, previous: Frame | None) -> Frame:
+    """The last question stands, so that the next turn can go on from it."""
+    kept = previous.model_copy(deep=True) if previous and not move.forgets else blank
+    if move.kind in ("catalogue", "greeting"):
+        return kept.model_copy(update={"turn_type": move.kind, "language": blank.language})
+    update: dict[str, object] = {"turn_type": "chat", "depends_on_previous_turn": True}
+    if move.kind == "choice":
+        return kept.model_copy(update=update | {"turn_type": "clarification", "chosen": move.text})
+    lengths = {
+        "shorter": {"brief": True, "exhaustive": False},
+        "longer": {"brief": False, "exhaustive": not kept.brief},
+    }
+    return kept.model_copy(update=update | {"language": blank.language} | lengths.get(move.kind, {}))
+
+
 def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> list[Frame]:
     """The likeliest frame. If the question names nothing, those of the profiles that can search follow it."""
     language = language_of(question, previous.language if previous else "en")
-    readings = [Reading(question, language, profile, snapshot) for profile in snapshot.profiles.values()]
-    if not readings:
+    if previous and previous.profile not in snapshot.profiles:
+        previous = None
+    if not snapshot.profiles:
         return [Frame(standalone_query=question, language=language)]
-
-    def fit(reading: Reading) -> tuple[bool, bool, int, bool, bool]:
-        common = reading.profile.naming.common
-        named = sum(found.end - found.start for found in reading.found)
-        before = previous is not None and previous.profile == reading.profile.name
-        foreign = not common and any(map(reading.is_name, reading.topics))
-        return (
-            (bool(named) and not common) or (foreign and reading.sure),
-            bool(named),
-            named,
-            before,
-            reading.sure or common,
-        )
+    best, *others = _readings(question, language, previous, snapshot)
+    move = move_of(best, previous)
+    names_a_subject = move.kind == "choice" and previous is not None and move.text in previous.candidates
+    if move.kind not in ("question", "correction") and not names_a_subject:
+        blank = Frame(standalone_query=question, language=language, profile=best.profile.name)
+        return [_about_the_chat(move, blank, previous)]
+    if move.text != question:
+        best, *others = _readings(move.text, language, previous, snapshot, corrects=move.kind == "correction")
+    if previous and move.forgets:
+        previous = previous.model_copy(update={"circumstances": [""], "background": [], "population": []})
 
     def framed(reading: Reading) -> Frame:
         before = previous if previous and previous.profile == reading.profile.name else None
-        return finish(_Framer(reading, before, snapshot).frame(), reading.profile)
+        frame = _Framer(reading, before, snapshot).frame()
+        return frame.model_copy(update={"turn_type": "correction"}) if move.kind == "correction" else frame
 
-    best, *others = sorted(readings, key=fit, reverse=True)
-    settled = best.found or best.refers_back or best.has(grammar.ELLIPSIS) or len(best.topics) < 2
+    settled = best.found or best.refers_back or best.elliptical or len(best.topics) < 2
     return [framed(best), *(framed(other) for other in others if other.profile.naming.common and not settled)]
 
 
@@ -49,9 +89,7 @@ def finish(frame: Frame, profile: Profile) -> Frame:
     frame.mentions, frame.facets = frame.mentions[:MAX_SUBJECTS], frame.facets[:MAX_FACETS]
     frame.topics = list(dict.fromkeys(frame.topics))[:MAX_TOPICS]
     frame.entities = list(dict.fromkeys(entity for mention in frame.mentions for entity in mention.entities))
-    frame.section_overview = (
-        bool(frame.facets) and not frame.topics and frame.weight is None and frame.age is None
-    )
+    frame.section_overview = bool(frame.facets) and not frame.topics
     frame.standalone_query = frame.standalone_query[-2000:]
     if frame.seeks_entities and frame.facets == [profile.sought_by]:
         frame.indication = " ".join(frame.topics) or None
@@ -88,9 +126,7 @@ class _Framer:
             population=kinds["population"],
             route=kinds["route"],
             form=kinds["form"],
-            age=reading.age,
-            younger_than=reading.younger_than,
-            weight=reading.weight,
+            brief=reading.has(grammar.SHORTER),
             exhaustive=reading.has(grammar.EXHAUSTIVE),
         )
         self._follow = FollowUp(self._frame, reading, previous)
@@ -103,22 +139,26 @@ class _Framer:
             self._follow.inherit_question(previous)
         elif reading.found:
             self._with_names()
-        elif (
-            reading.has(grammar.GREETING)
-            and not reading.facets
-            and not reading.qualifiers
-            and self._only(grammar.GREETING)
-        ):
-            kept = previous.model_copy(deep=True) if previous else frame
-            return kept.model_copy(update={"turn_type": "greeting", "language": frame.language})
         else:
             self._without_names()
-        if not frame.facets and frame.weight and frame.mentions:
-            frame.facets = [name for name, facet in self._profile.facets.items() if facet.measured][:1]
+        if not frame.facets and reading.sized and frame.mentions and self._profile.amounts:
+            frame.facets, frame.hinted = [self._profile.amounts], True
+        frame = finish(frame, self._profile)
+        remember(frame, self._without_subject(), previous, continues=self._follow.continues)
         return frame
 
-    def _only(self, phrases: Phrases[bool]) -> bool:
-        return all(topic.start in self._reading.places(phrases) for topic in self._reading.topics)
+    def _without_subject(self) -> str:
+        said, frame = self._reading.text.text, self._frame
+        names = (
+            [mention.said for mention in frame.mentions]
+            if len(frame.mentions) == 1
+            else []
+            if frame.mentions
+            else frame.unknown
+        )
+        for name in names:
+            said = said.replace(name, " ")
+        return " ".join(said.split())
 
     def _with_names(self) -> None:
         reading, frame, previous = self._reading, self._frame, self._previous
@@ -165,11 +205,7 @@ class _Framer:
                 and not reading.has(self._profile.seeking_words)
             )
             if (reading.refers_back and (accompanied[0] or comparing)) or (
-                bare
-                and (
-                    reading.has(grammar.ELLIPSIS)
-                    or (asks_pair and frame.language == "vi" and sure[0].start < 4)
-                )
+                bare and (reading.elliptical or (asks_pair and frame.language == "vi" and sure[0].start < 4))
             ):
                 frame.mentions = [previous.mentions[0], *mentions]
                 frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
@@ -246,9 +282,9 @@ class _Framer:
             frame.topics = [topic.said for topic in reading.topics if topic.start not in used]
             facets = [facet for facet in frame.facets if not self._profile.facet(facet).measured]
             frame.facets = facets[:1] or [self._profile.sought_by]
-        elif strangers := self._strangers(subject):
-            frame.unknown = _run_together(strangers)[:MAX_SUBJECTS]
-            frame.topics = [topic.said for topic in reading.topics if topic not in strangers]
+        elif others := other_subjects(reading, self._books(subject), previous):
+            frame.unknown = _run_together(others)[:MAX_SUBJECTS]
+            frame.topics = [topic.said for topic in reading.topics if topic not in others]
             frame.candidates = self._snapshot.names[frame.profile].similar(frame.unknown[0])
             self._follow.follow_new_name()
         elif previous and (subject or previous.unknown) and self._goes_on(subject):
@@ -262,67 +298,18 @@ class _Framer:
         """ "What treats gout?" But "what drugs must I avoid?" is about the subject, if there is one."""
         reading, frame = self._reading, self._frame
         paired = any(facet in self._pairs for facet in frame.facets)
-        goes_on = reading.refers_back or (has_subject and (paired or reading.has(grammar.ELLIPSIS)))
+        goes_on = reading.refers_back or (has_subject and (paired or reading.elliptical))
         asks = reading.has(self._profile.seeking_words) and bool(frame.topics)
         return asks and not goes_on and not any(map(reading.is_name, reading.topics))
 
     def _goes_on(self, subject: list[Mention]) -> bool:
         reading = self._reading
-        if not self._profile.naming.common or reading.refers_back or reading.has(grammar.ELLIPSIS):
+        if not self._profile.naming.common or reading.refers_back or reading.elliptical:
             return True
-        books = self._snapshot.books(
-            self._profile.name, [entity for mention in subject for entity in mention.entities]
-        )
+        books = self._books(subject)
         return any(
             all(t.said[0] == "-" or padded(t.said) in book.text for t in reading.topics) for book in books
         )
 
-    def _strangers(self, subject: list[Mention]) -> list[Topic]:
-        """Words that may name something else. In doubt they do: the old subject's answer would be wrong."""
-        reading = self._reading
-        if self._profile.naming.common:
-            opens = [
-                t
-                for t in reading.topics
-                if t.start and reading.text.stems[t.start - 1] in ("doe", "about", "is", "of", "in", "with")
-            ]
-            return [topic for topic in opens if reading.is_unseen(topic) and not reading.refers_back]
-        books = self._snapshot.books(
-            self._profile.name, [entity for mention in subject for entity in mention.entities]
-        )
-        asked_about = {match.places[-1] + 1 for match in grammar.ELLIPSIS.every(reading.text)}
-        certain, possible = [], []
-        for topic in reading.topics:
-            beside = reading.follows(grammar.COMPANY, topic.start) or reading.follows(
-                grammar.CIRCUMSTANCE, topic.start
-            )
-            is_name = reading.is_name(topic)
-            beside &= not reading.is_subject(topic)
-            if (
-                subject
-                and beside
-                and (
-                    reading.refers_back
-                    or not is_name
-                    or reading.text.stems[topic.start - 1] in ("with", "voi")
-                )
-            ):
-                continue
-            if (
-                is_name
-                or reading.is_capitalised(topic)
-                or (reading.is_subject(topic) and not reading.refers_back)
-            ):
-                certain.append(topic)
-            elif not topic.familiar and (
-                not reading.refers_back or topic.start in asked_about or topic.start == 0
-            ):
-                form = padded(topic.said)
-                uses = [p for book in books for p in book.parents if form in p.text or form in p.head]
-                if (
-                    all(set(p.facets) & set(self._pairs) for p in uses)
-                    if subject
-                    else reading.is_unseen(topic)
-                ):
-                    possible.append(topic)
-        return certain or possible
+    def _books(self, mentions: list[Mention]) -> list[Book]:
+        return self._snapshot.books(self._profile.name, [name for each in mentions for name in each.entities])

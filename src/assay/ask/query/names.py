@@ -49,10 +49,14 @@ def combination(entry: Entry, profile: Profile) -> str | None:
     return None
 
 
-def full_name(entry: Entry) -> str:
-    """With its salt, where an alias has one."""
-    longer = [alias for alias in entry.aliases if alias.lower().startswith(entry.entity.lower() + " ")]
-    return entry.product or (longer[0].capitalize() if longer else entry.entity)
+def full_name(entry: Entry, profile: Profile) -> str:
+    """With its salt, where an alias has one. "Ibuprofen Stada" is a brand."""
+    name = entry.entity.lower() + " "
+    rests = {
+        alias: plain(alias)[len(name) :].split() for alias in entry.aliases if alias.lower().startswith(name)
+    }
+    salted = [alias for alias, rest in rests.items() if set(rest) <= set(profile.naming.suffixes)]
+    return entry.product or (salted[0].capitalize() if salted else entry.entity)
 
 
 class Names:
@@ -274,6 +278,8 @@ class Names:
         near = [
             (first, distance) for first, distance in near if first[0] == word[0] or first[-6:] == word[-6:]
         ]
+        # "Vanc"
+        near += [(first, 0) for first in self._long if len(word) > 3 and first.startswith(word)]
         names = [known for first, _ in near for known in self._by_first[first] if known.how != "brand"]
         return list(_entities(names)[:3])
 

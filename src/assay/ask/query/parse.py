@@ -11,36 +11,36 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from assay.ask.answers import Language
 from assay.ask.language import grammar
-from assay.ask.language.quantities import YEARS, measures
+from assay.ask.language.ranges import ranges
 from assay.ask.language.words import Match, Phrases, Text, is_syllable, plain, stem, stems
-from assay.ask.profile import Profile, looks_like_name, padded
+from assay.ask.profile import Profile, looks_like_name
 from assay.ask.query.names import Found
 from assay.ask.query.snapshot import Snapshot
 
-POUND = 0.45359237
-MAX_WEIGHT = 400
-
+# "B12", "D3", "vitamin K"
+_CODE = re.compile(r"(?i)\bvit(?:amin)? [a-z]\d{0,2}\b|\b(?!q\d|x\d)[a-z]\d{1,2}\b")
 _SWITCH = re.compile(r"(?<![^\s,(`'\"])(?:--[a-z][a-z-]+|-[A-Za-z]{1,4})(?![\w-])")
-_AGE_AFTER = re.compile(r"[ -]?(?:olds?|of age)\b")
-_AGE_BEFORE = re.compile(
-    r"\b(?:age[sd]?:?|is|am|m|child(?:ren)?(?: of)?|baby(?: of)?|infant(?: of)?"
-    r"|tre(?: em)?|be|con|chau|under|over)[ ,(]+$"
-)
-_BARE_AGE = re.compile(
-    r"\b(?:i am|i'm|im|he is|she is|he's|she's|who is|son is|daughter is"
-    r"|child is) (\d{1,3})\b(?! ?(?:kg|lb|pound|week|month|day|[.,]\d))"
-)
 
 
 @dataclass(frozen=True)
 class Topic:
     said: str
     start: int
-    familiar: bool  # a word of the profile or the language, so no entity's name
+    familiar: bool  # a word of the profile, the language or the library, so unlikely to be a name
+    listed: bool = False  # a word of the profile or of everyday talk
 
 
 class Reading:
-    def __init__(self, question: str, language: Language, profile: Profile, snapshot: Snapshot) -> None:
+    def __init__(
+        self,
+        question: str,
+        language: Language,
+        profile: Profile,
+        snapshot: Snapshot,
+        *,
+        corrects: bool = False,
+    ) -> None:
+        """A turn that `corrects` the last asks it again, with what it says changed."""
         self.text, self.profile, self._snapshot = Text(question, language), profile, snapshot
         self._counts = snapshot.frequencies(set(self.text.stems))
         self._respelled: dict[int, str] = {}
@@ -57,7 +57,8 @@ class Reading:
         self._named = {place for found in self.found for place in range(found.start, found.end)}
         self._used = set(self._named)
         self.facets, self.sure = self._facets()
-        self.age, self.weight = self._patient()
+        self.elliptical = corrects or self.has(grammar.ELLIPSIS)
+        self.age, self.sized = self._figures()
         self.qualifiers = self._qualifiers()
         self.topics = self._topics()
 
@@ -115,6 +116,15 @@ class Reading:
     def _facets(self) -> tuple[list[str], bool]:
         profile = self.profile
         cues = [match for match in profile.cues.find(self.text) if not self._named.intersection(match.places)]
+        # "How long can it stay out of the fridge" holds the opening of other cues.
+        cues = [
+            m
+            for m in cues
+            if not any(
+                len(o.places) > len(m.places) > 1 and o.value[1] and m.places[:2] == o.places[:2]
+                for o in cues
+            )
+        ]
         # In "what dose treats gout", the words around "dose" are no cue of their own.
         starts = [
             match.places[0] for match in cues if match.value[1] and profile.facet(match.value[0]).measured
@@ -167,35 +177,15 @@ class Reading:
                     text.stems[index], self._respelled[index] = stem(near[0]), near[0]
         self._counts = self._snapshot.frequencies(set(text.stems))
 
-    def _patient(self) -> tuple[float | None, float | None]:
-        age = weight = None
-        text = plain(self.text.text)
-        for amount in measures(self.text.text, self.text.language)[0]:
-            said = text[amount.start : amount.end]
-            aged = (
-                "tuoi" in said
-                or re.search(r"y/?o$", said)
-                or _AGE_AFTER.match(text, amount.end)
-                or _AGE_BEFORE.search(text[: amount.start])
-            )
-            if amount.unit in ("kg", "lb") and 0 < amount.low < MAX_WEIGHT / (
-                POUND if amount.unit == "lb" else 1
-            ):
-                weight = round(float(amount.low) * (POUND if amount.unit == "lb" else 1), 1)
-            elif amount.unit in YEARS and aged and "pregnan" not in text[amount.end : amount.end + 12]:
-                age = float(amount.low) * YEARS.get(amount.low_unit, YEARS[amount.unit])
-                age = max(
-                    0.0,
-                    age + {"below": -0.01, "above": 1.0, "": 0.0}[amount.bound] * (amount.low == amount.high),
-                )
-            else:
-                continue
+    def _figures(self) -> tuple[float | None, bool]:
+        """The age, and whether any figure describes a person. Such figures are no topics."""
+        found = [each for each in ranges(self.text.text, self.text.language) if each.kind not in ("", "time")]
+        for each in found:
             self._used.update(
-                n for n, (start, _) in enumerate(self.text.spans) if amount.start <= start < amount.end
+                n for n, (start, _) in enumerate(self.text.spans) if each.start <= start < each.end
             )
-        if age is None and (bare := _BARE_AGE.search(text)):
-            age = float(bare[1])
-        return age, weight
+        ages = [each.span.low or each.span.high / 2 for each in found if each.kind == "age"]
+        return next(iter(ages), None), bool(found)
 
     def _qualifiers(self) -> list[str]:
         matches = [
@@ -216,23 +206,7 @@ class Reading:
             both = any(terms[name].ages for name in found)
             found = [name for name in found if not terms[name].ages and (both or not terms[name].default)]
             found += aged or [name for name, term in terms.items() if term.default]
-        elif self.weight and not any(terms[name].ages or terms[name].default for name in found):
-            found += [name for name, term in terms.items() if self.weight < (term.below_weight or 0)]
         return list(dict.fromkeys(found))
-
-    @property
-    def younger_than(self) -> float | None:
-        terms, said = [self.profile.term(name) for name in self.qualifiers], f" {' '.join(self.text.stems)} "
-        bounds = [
-            years for term in terms for word, years in term.younger_than.items() if padded(word) in said
-        ]
-        bounds += [
-            years
-            for term in terms
-            for kilograms, years in term.younger_by_weight
-            if self.weight and self.weight < kilograms
-        ]
-        return min(bounds, default=None) if self.age is None else None
 
     def _topics(self) -> list[Topic]:
         text, topics = self.text, []
@@ -240,6 +214,7 @@ class Reading:
             self._used
             | self.places(grammar.COMPARING)
             | self.places(grammar.EXHAUSTIVE)
+            | self.places(grammar.SHORTER)
             | self.places(grammar.ELLIPSIS)
         )
         for switch in _SWITCH.finditer(text.text):
@@ -259,8 +234,14 @@ class Reading:
                 and (len(places) > 1 or places[0] not in self._small)
             ):
                 said = self._respelled.get(places[0]) if len(places) == 1 else None
-                topics.append(Topic(said or text.said(places[0], places[-1] + 1), places[0], familiar=True))
+                topics.append(Topic(said or text.said(places[0], places[-1] + 1), places[0], True, True))
                 used.update(places)
+        for code in _CODE.finditer(text.text):
+            places = tuple(n for n, (start, _) in enumerate(text.spans) if code.start() <= start < code.end())
+            if used.isdisjoint(places):
+                topics.append(Topic(code[0], places[0], familiar=False))
+                used.update(places)
+        everyday = self.places(grammar.COMMON_WORDS)
         own = {word for found in self.found for entity in found.entities for word in stems(entity)}
         for index, word in enumerate(text.words):
             if (
@@ -277,7 +258,8 @@ class Reading:
                     Topic(
                         self._respelled.get(index, word),
                         index,
-                        common or native or word.isdigit() or len(word) < 3,
+                        common or native or word.isdigit() or len(word) < 3 or index in everyday,
+                        index in everyday or word.isdigit(),
                     )
                 )
         return sorted(topics, key=lambda topic: topic.start)
@@ -305,6 +287,10 @@ class Reading:
         ends = {match.places[-1] for match in self.profile.cues.every(self.text) if match.value[1]}
         owned = index > 0 and stems[index] in ("of", "cua") and index - 1 in ends
         return owned or (index in ends and stems[index] in ("take", "use", "give", "much"))
+
+    def is_code(self, topic: Topic) -> bool:
+        """ "B12", or a word that is otherwise only a salt, such as "calcium"."""
+        return bool(_CODE.fullmatch(topic.said)) or plain(topic.said) in self.profile.naming.suffixes
 
     def is_unseen(self, topic: Topic) -> bool:
         return not topic.familiar and not self._counts[self.text.stems[topic.start]]

@@ -6,7 +6,9 @@ from bisect import bisect_right
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, groupby
+from typing import Any
 
 from assay.ask.documents import Document, Entry
 from assay.ask.language.quantities import has_dose
@@ -36,12 +38,18 @@ class Parent:
     length: int
 
 
+@lru_cache(maxsize=4096)
+def _terms_of(context: tuple[str, ...]) -> str:
+    return f" {terms(' '.join(context))} "
+
+
 class Book:
     """A document with its terms. Looking for a term in a string is quicker than building an index."""
 
     def __init__(self, entry: Entry, document: Document) -> None:
         self.entry, self.language = entry, document.language
-        self.sections, self.passages = document.sections, document.passages
+        self.sections, self.passages, self.scoped = document.sections, document.passages, document.scoped
+        self.readings: dict[str, Any] = {}  # what a domain makes of it, kept for as long as it is
         self.terms = [f" {terms(_REFERENCE.sub('', passage.text))} " for passage in self.passages]
         self.parents: list[Parent] = []
         for number, group in groupby(range(len(self.passages)), lambda index: self.passages[index].parent):
@@ -70,6 +78,10 @@ class Book:
             part = bisect_right(self._ends, position)
             yield part // 2, part % 2 == 0
             position = self.text.find(form, position + 1)
+
+    def head(self, number: int) -> str:
+        """The terms of what governs a passage."""
+        return _terms_of(self.passages[number].context)
 
     def has_dose(self, parent: Parent) -> bool:
         if parent.number not in self._dosed:

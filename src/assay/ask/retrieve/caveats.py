@@ -2,13 +2,12 @@
 
 from assay.ask.answers import Frame, Mention
 from assay.ask.language.grammar import COMPARING, INTRODUCING
-from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile
 from assay.ask.query.names import combination, full_name
 from assay.ask.retrieve.findings import Findings
-from assay.ask.retrieve.fit import Fit, asked, of_kind, offers
 from assay.ask.retrieve.lookup import Found
+from assay.ask.retrieve.qualifiers import asked, of_kind, offers
 from assay.ask.retrieve.ranking import SPEAKS
 from assay.ask.retrieve.search import CLASS, Concept, Query
 
@@ -18,12 +17,10 @@ class Caveats:
 
     def __init__(self, findings: Findings, frame: Frame, query: Query, profile: Profile) -> None:
         self._findings, self._frame, self._query, self._profile = findings, frame, query, profile
-        self._fit = Fit(frame, profile)
 
     def on_facet(self, found: Found) -> None:
         findings, entity = self._findings, found.book.entry.entity
         measured = self._profile.facet(found.facet or "").measured
-        people = ", ".join(map(self._label, sorted(self._fit.special)))
         if found.facet is None and found.taken and self._frame.topics and not self._is_pointed(found):
             findings.note("shares_words")
         if found.how == "meaning":
@@ -41,34 +38,10 @@ class Caveats:
         ):
             return
         facet = self._label(found.facet)
-        if measured and self._fit.strict and (not found.taken or found.how == "no_dose") and not found.tables:
-            key = (
-                "none_for_patient"
-                if self._frame.age is not None or self._frame.weight or self._frame.younger_than
-                else "none_for"
-            )
-            findings.note(key, entity=entity, facet=facet, people=people)
-            findings.declines = len(self._frame.mentions) == 1 and all(
-                self._profile.facet(f).measured for f in self._frame.facets
-            )
-        elif not found.taken and not found.tables:
-            findings.note("no_facet", entity=entity, facet=facet)
+        if not found.taken and not found.tables:
+            findings.note("no_facet", after=True, entity=entity, facet=facet)
         elif found.how in ("stand_in", "elsewhere") and self._frame.facets:
             findings.note("stand_in", entity=entity, facet=facet)
-        doses = [
-            of_kind(pick.passage.qualifiers, "population")
-            for pick in found.picks
-            if has_dose(pick.passage.text)
-        ]
-        others = set.intersection(*doses) - self._fit.people if doses else set()
-        only = sorted(name for name in others if not self._profile.term(name).default)
-        usual = any(self._profile.term(name).default for each in doses for name in each)
-        if measured and only and (self._fit.strict or not usual):
-            findings.note("only_for", people=", ".join(map(self._label, only)))
-        if measured and found.taken and not self._fit.strict:
-            stated = {qualifier for pick in found.picks for qualifier in pick.passage.qualifiers}
-            if missing := sorted(self._fit.special - stated):
-                findings.note("not_specific", entity=entity, people=", ".join(map(self._label, missing)))
 
     def _asks_what_it_is(self) -> bool:
         text = Text(self._frame.standalone_query, self._frame.language)
@@ -90,7 +63,7 @@ class Caveats:
                     mention.how,
                     gap=mention.how != "spelling",
                     said=mention.said,
-                    entity=full_name(entry),
+                    entity=full_name(entry, self._profile),
                 )
             if listed := combination(entry, self._profile):
                 whole = mention.how == "alias" or plain(listed) in plain(self._frame.standalone_query)
@@ -134,6 +107,7 @@ class Caveats:
             said = quoted([topic.said for topic in missing], frame.standalone_query)
             findings.note(
                 "not_mentioned" if findings.picks else "nothing_on",
+                after=not findings.picks,
                 topics=said,
                 entity=", ".join(frame.entities),
             )

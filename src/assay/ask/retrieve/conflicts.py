@@ -9,7 +9,7 @@ from assay.ask.language.words import plain
 from assay.ask.profile import Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
-from assay.ask.retrieve.fit import of_kind
+from assay.ask.retrieve.qualifiers import of_kind
 
 ALIKE = 0.6
 MAX_COMPARED = 40

@@ -3,20 +3,57 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from assay.ask.answers import Choice, Citation, Claim, Reason
+from assay.ask.answers import Choice, Citation, Claim, Reason, Role
 from assay.ask.documents import Passage
 from assay.ask.query.snapshot import Book
+from assay.ask.retrieve.search import Query
 
 MAX_CHOICES = 80
 
 
 class Pick(NamedTuple):
+    """A passage, or the part of it that is for the asker."""
+
     book: Book
     number: int
+    span: tuple[int, int] | None = None
+    premises: tuple[str, ...] = ()  # words outside the span that govern it
 
     @property
     def passage(self) -> Passage:
         return self.book.passages[self.number]
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[slice(*self.span)] if self.span else self.passage.text
+
+    @property
+    def context(self) -> tuple[str, ...]:
+        passage = self.passage
+        if not self.span:
+            return passage.context
+        above = [
+            each.text
+            for each in passage.governors
+            if each.role != "note" and not self.text.startswith(each.text)
+        ]
+        return (
+            *above,
+            *(
+                each
+                for each in self.premises
+                if each and not any(each in text for text in (*above, self.text))
+            ),
+        )
+
+    def joined(self, other: "Pick") -> "Pick | None":
+        """One quote for both, if the other follows it directly."""
+        if self[:2] != other[:2] or not self.span or not other.span or self.span[1] > other.span[0]:
+            return None
+        if self.passage.text[self.span[1] : other.span[0]].strip(" ,;"):
+            return None
+        whole = self.span[0] == 0 and other.span[1] >= len(self.passage.text)
+        return Pick(self.book, self.number) if whole else self._replace(span=(self.span[0], other.span[1]))
 
     @property
     def section(self) -> str:
@@ -24,14 +61,14 @@ class Pick(NamedTuple):
 
     @property
     def words(self) -> int:
-        return self.passage.text.count(" ") + 1
+        return self.text.count(" ") + 1
 
-    def citation(self, quote: str | None = None) -> Citation:
+    def citation(self) -> Citation:
         passage, entry = self.passage, self.book.entry
         return Citation(
             entity=entry.entity,
             section=self.section,
-            quote=quote or passage.text,
+            quote=self.text,
             source=entry.file,
             page=passage.page,
             printed_page=passage.printed_page,
@@ -40,7 +77,7 @@ class Pick(NamedTuple):
         )
 
     def claim(self, context: list[str]) -> Claim:
-        return Claim(text=self.passage.text, context=context, citations=[self.citation()])
+        return Claim(text=self.text, context=context, citations=[self.citation()])
 
 
 class Note(NamedTuple):
@@ -49,6 +86,19 @@ class Note(NamedTuple):
     key: str
     values: dict[str, str]
     gap: bool = True  # it makes the answer partial
+    text: str = ""  # a domain's own wording
+    after: bool = False  # it follows the claims. Otherwise it changes how they are read, and comes first
+
+
+class Row(NamedTuple):
+    pick: Pick
+    scope: str
+    reply: str
+
+
+class Calculation(NamedTuple):
+    text: str
+    premises: list[Pick]
 
 
 @dataclass
@@ -62,10 +112,31 @@ class Findings:
     reason: Reason | None = None
     cut_short: bool = False
     declines: bool = False  # the picks only show why there is no answer
+    books: list[Book] = field(default_factory=list)  # the subjects' documents, the best first
+    roles: dict[Pick, Role] = field(default_factory=dict)
+    rows: list[Row] = field(default_factory=list)  # when several picks may be the answer
+    columns: list[str] = field(default_factory=list)
+    calculation: Calculation | None = None
+    query: Query | None = None  # what was looked for, where that is more than the question's topics
+    audience: str = ""  # whom the picks were chosen for
 
-    def note(self, key: str, *, gap: bool = True, **values: str) -> None:
-        if (note := Note(key, values, gap)) not in self.notes:
+    def note(self, key: str, *, gap: bool = True, after: bool = False, **values: str) -> None:
+        if (note := Note(key, values, gap, after=after)) not in self.notes:
             self.notes.append(note)
+
+    def point_to(self, table: Pick, *, gap: bool) -> None:
+        self.tables.append(table)
+        page = table.passage.printed_page or table.passage.page
+        key = "table_on_page" if page else "table"
+        self.note(
+            key, gap=gap, after=True, page=str(page), section=table.section, source=table.book.entry.file
+        )
+
+    def leave(self, pick: Pick, why: str) -> None:
+        self.picks.remove(pick)
+        for choice in self.choices:
+            if (choice.document, choice.passage) == (pick.book.entry.id, pick.number):
+                choice.taken, choice.why = False, why
 
     def record(self, pick: Pick, score: float, taken: bool, why: str) -> None:
         if taken or len(self.choices) < MAX_CHOICES:

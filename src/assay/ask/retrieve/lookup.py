@@ -1,7 +1,7 @@
 """One bounded look-up: the passages of one document that answer for one facet."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from assay.ask.answers import Frame
 from assay.ask.language.quantities import has_dose
@@ -9,7 +9,7 @@ from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
-from assay.ask.retrieve.fit import Fit, of_kind
+from assay.ask.retrieve.qualifiers import of_kind
 from assay.ask.retrieve.ranking import OWN, SPEAKS, SPEAKS_NEARBY, Ranker, Scored
 from assay.ask.retrieve.search import Concept, Query
 
@@ -23,7 +23,6 @@ PARAGRAPH = 110  # words; the best parent is shown in full if it is this short
 BORROWED = 2
 SHORT = 45  # words; a parent this short is shown whole and in order
 
-_NUMBERED = re.compile(r"\d+\.\d+")
 _ADVICE = re.compile(
     r"(?i)(?:intervention|prevention|avoid|monitor|consider|do not|if|this"
     r"|these|reduce|use|cần|nên|phải|tránh|không)\b"
@@ -62,7 +61,6 @@ class Lookup:
             frame,
             profile,
         )
-        self._fit = Fit(frame, profile)
 
     def find(self, facet: str | None, budget: int, required: tuple[Concept, ...] = ()) -> Found:
         """With `required`, a parent must mention one of these."""
@@ -74,76 +72,37 @@ class Lookup:
                 for item in ranked
                 if any(c.strength(item.parent.head + item.parent.text) for c in required)
             ]
-        chosen = ranked if required else self._eligible(ranked, found)
-        measured = self._profile.facet(facet or "").measured
-        guarded = measured or (bool(self._fit.strict) and not self._profile.naming.common)
-        misfits: dict[int, str] = {}
-        if guarded:
-            for item in chosen:
-                left = self._fit.misfits(self._book, item.parent)
-                misfits |= left if measured else {n: why for n, why in left.items() if self._is_dose(n)}
-        if measured:
-            chosen = [
-                replace(item, score=item.score + self._fit.preference(self._book, item.parent))
-                for item in chosen
-            ]
-            chosen.sort(key=lambda item: -item.score)
-        if measured and self._fit.strict:
-            # A trial's dose or a warning is no dose for a child.
-            has_own = facet in self._book.facets
-            chosen = [
-                item
-                for item in chosen
-                if any(self._profile.facet(name).measured for name in item.parent.facets)
-                or (not has_own and item.service != SPEAKS)
-            ]
-        usable = []
-        for item in chosen:
-            if all(index in misfits for index in item.parent.passages):
-                found.left.append(
-                    (Pick(self._book, item.parent.passages[0]), item.score, misfits[item.parent.passages[0]])
-                )
-            else:
-                usable.append(item)
-        if measured and self._fit.strict:
-            usable = self._without_summaries(usable)
-        if usable:
-            best = usable[0]
-            found.score, found.coverage, found.service = best.score, best.coverage, best.service
-            wanted = self._profile.facet(facet or "")
-            telling = [best] if measured else [item for item in usable if item.coverage] or [best]
-            found.astray = all(item.service in (0, SPEAKS) for item in telling)
-            in_passing = best.service == SPEAKS and not wanted.compared
-            if (
-                in_passing or (wanted.unsure and (best.service < OWN or best.signs < 0))
-            ) and best.signs < 0.2:
-                found.how = "elsewhere"
-            matched = any(item.coverage for item in usable) or (measured and bool(self._fit.special))
-            sectioned = usable[0].service == OWN and bool(self._profile.facet(facet or "").headings)
-            whole = not matched and not required and (found.how == "stand_in" or sectioned)
-            (self._overview if whole else self._narrow)(usable, misfits, budget, found)
-            if wanted.stands_in and not wanted.headings and sum(pick.words for pick in found.picks) < BRIEF:
-                self._add_setting(ranked, found)
-            if measured:
-                self._keep_limits(usable, misfits, found)
+        usable = ranked if required else self._eligible(ranked, found)
+        if not usable:
+            return found
+        wanted = self._profile.facet(facet or "")
+        self._grade(usable, found)
+        matched = any(item.coverage for item in usable)
+        sectioned = usable[0].service == OWN and bool(wanted.headings)
+        whole = not matched and not required and (found.how == "stand_in" or sectioned)
+        (self._overview if whole else self._narrow)(usable, budget, found)
+        if wanted.stands_in and not wanted.headings and sum(pick.words for pick in found.picks) < BRIEF:
+            self._add_setting(ranked, found)
+        if wanted.measured:
+            self._keep_limits(usable, found)
         return found
 
-    def _without_summaries(self, usable: list[Scored]) -> list[Scored]:
-        """The highlights before a section's numbered parts run groups together. The parts do not."""
-        firsts = {item: self._book.passages[item.parent.passages[0]] for item in usable}
-        numbered = {
-            item for item, first in firsts.items() if first.context and _NUMBERED.match(first.context[0])
-        }
-        sections = {firsts[item].section for item in numbered}
-        return [item for item in usable if item in numbered or firsts[item].section not in sections]
+    def _grade(self, usable: list[Scored], found: Found) -> None:
+        """How near the best parent comes to what was asked."""
+        best, wanted = usable[0], self._profile.facet(found.facet or "")
+        found.score, found.coverage, found.service = best.score, best.coverage, best.service
+        telling = [best] if wanted.measured else [item for item in usable if item.coverage] or [best]
+        found.astray = all(item.service in (0, SPEAKS) for item in telling)
+        in_passing = best.service == SPEAKS and not wanted.compared
+        unsure = wanted.unsure and (best.service < OWN or best.signs < 0)
+        if (in_passing or unsure) and best.signs < 0.2:
+            found.how = "elsewhere"
 
     def _add_setting(self, ranked: list[Scored], found: Found) -> None:
         """A line on when to take something is read with the directions that it belongs to."""
         for item in self._stand_ins(ranked, found)[:2]:
             if item.parent.length < BRIEF:
-                self._take(
-                    list(item.parent.passages), item, self._fit.misfits(self._book, item.parent), found
-                )
+                self._take(list(item.parent.passages), item, found)
 
     def _is_dose(self, index: int) -> bool:
         passage = self._book.passages[index]
@@ -227,7 +186,7 @@ class Lookup:
         others = self._profile.facet(found.facet or "").stands_in
         return [item for item in ranked if any(name in others for name in item.parent.facets)]
 
-    def _overview(self, usable: list[Scored], misfits: dict[int, str], budget: int, found: Found) -> None:
+    def _overview(self, usable: list[Scored], budget: int, found: Found) -> None:
         """In the source's order. Where there are several such sections, the best comes first."""
         passages = self._book.passages
         order: dict[int, int] = {}
@@ -251,9 +210,9 @@ class Lookup:
                     if item.service == OWN or found.how == "stand_in"
                     else self._best_first(item, found)
                 )
-                budget -= self._take(indexes, item, misfits, found)
+                budget -= self._take(indexes, item, found)
 
-    def _narrow(self, usable: list[Scored], misfits: dict[int, str], budget: int, found: Found) -> None:
+    def _narrow(self, usable: list[Scored], budget: int, found: Found) -> None:
         best = usable[0]
         # An everyday word that happens to be there makes nothing sure.
         telling = any(len(topic.forms) > 1 or topic.weight > RARE for topic in self._query.topics)
@@ -268,7 +227,7 @@ class Lookup:
                     (first, item.score, "over the budget" if budget <= 0 else "far below the best")
                 )
             else:
-                budget -= self._take(self._best_first(item, found), item, misfits, found)
+                budget -= self._take(self._best_first(item, found), item, found)
 
     def _best_first(self, item: Scored, found: Found) -> list[int]:
         indexes, passages = list(item.parent.passages), self._book.passages
@@ -322,7 +281,7 @@ class Lookup:
         around = [passages[n].section for n in (span[0] - 1, span[-1] + 1) if 0 <= n < len(passages)]
         return passages[span[0]].section not in around
 
-    def _take(self, indexes: list[int], item: Scored, misfits: dict[int, str], found: Found) -> int:
+    def _take(self, indexes: list[int], item: Scored, found: Found) -> int:
         why = (
             "in the section asked for"
             if item.service == OWN
@@ -339,8 +298,6 @@ class Lookup:
                 found.tables.append(pick)
                 found.in_table |= bool(item.coverage) and item.score > found.score * 0.8
                 found.left.append((pick, item.score, "quarantined"))
-            elif index in misfits:
-                found.left.append((pick, item.score, misfits[index]))
             elif gist in seen and (
                 seen[gist] == pick.passage.context or (len(gist) > 60 and not has_dose(gist))
             ):
@@ -350,7 +307,7 @@ class Lookup:
                 words += pick.words
         return words
 
-    def _keep_limits(self, usable: list[Scored], misfits: dict[int, str], found: Found) -> None:
+    def _keep_limits(self, usable: list[Scored], found: Found) -> None:
         """A dose is never shown without a maximum that stands under the same heading."""
         passages = self._book.passages
         taken = {pick.number for pick in found.picks}
@@ -358,7 +315,7 @@ class Lookup:
         for item in usable:
             for index in item.parent.passages:
                 passage = passages[index]
-                if index in taken or index in misfits or (passage.section, passage.context[:1]) not in places:
+                if index in taken or (passage.section, passage.context[:1]) not in places:
                     continue
                 if (
                     passage.kind != "quarantined"

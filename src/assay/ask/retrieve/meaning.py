@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from assay.ask.dense import Reranker, open_embedder
 from assay.ask.query.snapshot import Book, Snapshot
+from assay.ask.retrieve.findings import Pick
 from assay.ask.store import Hit
 
 FUSION_CONSTANT = 4  # in reciprocal rank fusion; small, since a document has few parents
 FUSION_WEIGHT = 0.35  # what the first place is worth, on the scale of `ranking`
 CLOSE = 0.55  # a cosine at which a parent may be offered though it lacks the question's words
 RERANKED = 8
+RERANKED_SENTENCES = 24
+SENTENCE_WEIGHT = 5.0
 NEAREST = 20
 
 
@@ -43,6 +46,14 @@ class Meaning:
             if hit.document in snapshot.entries
             and snapshot.embedders.get(snapshot.entries[hit.document].source) == embedder
         ]
+
+    def order(self, picks: Sequence[Pick]) -> list[float]:
+        """A bonus for each sentence, by its rank with the reranker."""
+        if not self._reranker:
+            return [0.0] * len(picks)
+        texts = [" ".join([*pick.context[-2:], pick.text]) for pick in picks[:RERANKED_SENTENCES]]
+        bonuses = _fused(dict(enumerate(self._reranker.scores(self._question, texts))))
+        return [SENTENCE_WEIGHT * bonuses.get(place, 0.0) for place in range(len(picks))]
 
     def bonuses(self, book: Book, lexical: Sequence[float]) -> dict[int, float]:
         """By parent: the reciprocal of its rank by vectors, plus that of its rank by the reranker."""

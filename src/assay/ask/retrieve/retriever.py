@@ -6,18 +6,18 @@ from dataclasses import replace
 
 from assay.ask.answers import Frame, Mention
 from assay.ask.language.quantities import has_dose
-from assay.ask.language.words import Text, plain
+from assay.ask.language.words import plain
 from assay.ask.profile import padded
 from assay.ask.query.names import combination
 from assay.ask.query.snapshot import Book, Snapshot
 from assay.ask.retrieve.caveats import Caveats, quoted
 from assay.ask.retrieve.conflicts import conflicts, same_product
 from assay.ask.retrieve.findings import Findings, Pick
-from assay.ask.retrieve.fit import Fit, asked, of_kind
 from assay.ask.retrieve.lookup import Found, Lookup
 from assay.ask.retrieve.meaning import Meaning
+from assay.ask.retrieve.qualifiers import asked, of_kind
 from assay.ask.retrieve.ranking import Ranker
-from assay.ask.retrieve.search import CLASS, Concept, Query, concept, query_of
+from assay.ask.retrieve.search import CLASS, Concept, Query, concept
 from assay.ask.store import Hit
 from assay.ask.store.base import tag
 
@@ -37,11 +37,12 @@ _NOT_FOR = re.compile(r"\b(?:not|no|khong|limitations? of use)\b")
 
 
 class Retriever:
-    def __init__(self, frame: Frame, snapshot: Snapshot, meaning: Meaning | None = None) -> None:
+    def __init__(
+        self, frame: Frame, query: Query, snapshot: Snapshot, meaning: Meaning | None = None
+    ) -> None:
         self._frame, self._snapshot, self._meaning = frame, snapshot, meaning
         self._profile = snapshot.profiles[frame.profile]
-        self._query = query_of(frame, self._profile, snapshot.frequencies, snapshot.chunks)
-        self._fit = Fit(frame, self._profile)
+        self._query = query
         self._lookups: dict[str, Lookup] = {}
         self._findings = Findings("section")
         self._caveats = Caveats(self._findings, frame, self._query, self._profile)
@@ -91,21 +92,14 @@ class Retriever:
         for pick, score, why in found.left:
             findings.record(pick, score, False, why)
         for table in found.tables[:2]:
-            findings.tables.append(table)
-            page = table.passage.printed_page or table.passage.page
-            findings.note(
-                "table_on_page" if page else "table",
-                gap=not found.taken or found.in_table,
-                page=str(page),
-                section=table.section,
-                source=table.book.entry.file,
-            )
+            findings.point_to(table, gap=not found.taken or found.in_table)
             findings.reason = findings.reason or (None if found.taken else "quarantined")
         if found.rest:
             findings.cut_short = True
             headings = [heading for heading in dict.fromkeys(found.rest) if len(heading) < 90]
             findings.note(
                 "goes_on",
+                after=True,
                 gap=self._frame.exhaustive,
                 headings="; ".join(headings[:8]) + "; …" * (len(headings) > 8),
             )
@@ -128,6 +122,7 @@ class Retriever:
                 results = [founds for founds in results if founds[0].taken][:2] or results[:1]
             if not any(founds[0].taken or founds[0].tables for founds in results):
                 results = self._last_resort(books, results)
+            findings.books += dict.fromkeys([*(found.book for founds in results for found in founds), *books])
             for founds in results:
                 for found in founds:
                     self._keep(found)
@@ -148,25 +143,8 @@ class Retriever:
             findings.reason = "unknown_entity"
 
     def _last_resort(self, books: list[Book], results: list[list[Found]]) -> list[list[Found]]:
-        frame, facet = self._frame, results[0][0].facet
-        if self._fit.strict and self._profile.facet(facet or "").measured:
-            # "Safety in children has not been established" is worth showing, where no dose is.
-            for book in books:
-                about = [
-                    Pick(book, index)
-                    for index, p in enumerate(book.passages)
-                    if self._fit.strict <= set(p.qualifiers)
-                    and p.kind != "quarantined"
-                    and not has_dose(p.text)
-                    and _NOT_FOR.search(plain(p.text))
-                    and self._fit.strict & set(self._profile.stated.values(Text(p.text, book.language)))
-                    and not any(self._profile.facet(name).minor for name in p.facets)
-                ]
-                about.sort(key=lambda pick: "establish" not in pick.passage.text)
-                if about:
-                    taken = [(pick, 0.0, "speaks of this population") for pick in about[:2]]
-                    return [[Found(book, facet, "no_dose", 0.0, taken, results[0][0].left)]]
-        elif not frame.facets and not frame.topics:
+        """Asked only what an entity is, a document with no summary answers with its opening."""
+        if not self._frame.facets and not self._frame.topics:
             first = [
                 (Pick(books[0], index), 0.0, "opens the document") for index in books[0].parents[0].passages
             ]
@@ -237,7 +215,10 @@ class Retriever:
             founds.append((max(options, key=lambda found: found.score), mention, others))
         for found, mention, _ in sorted(founds, key=lambda row: -row[0].score):
             self._keep(found)
+            findings.books.append(found.book)
             self._caveats.on_product(mention, [found] * bool(found.taken))
+        sought = dict.fromkeys(other for _, _, others in founds for other in others)
+        findings.query = Query((*sought, *self._query.topics), self._query.echoes)
         strengths = {
             other.said: max(
                 other.strength(p.book.terms[p.number] + p.book.parents[p.passage.parent].head)
@@ -325,9 +306,15 @@ class Retriever:
             if len(seen) == MAX_SOUGHT:
                 break
         if findings.picks:
-            findings.note("sought_some" if len(seen) == MAX_SOUGHT else "sought", gap=len(seen) == MAX_SOUGHT)
+            findings.note(
+                "sought_some" if len(seen) == MAX_SOUGHT else "sought",
+                after=True,
+                gap=len(seen) == MAX_SOUGHT,
+            )
         else:
-            findings.note("nothing_found", topics=quoted(self._frame.topics, self._frame.standalone_query))
+            findings.note(
+                "nothing_found", after=True, topics=quoted(self._frame.topics, self._frame.standalone_query)
+            )
 
     def _search(self) -> None:
         """No entity is named. Amounts are never offered this way, since they may be for anything."""
@@ -363,6 +350,6 @@ class Retriever:
                 if not lexical:
                     findings.note("by_meaning")
         if not findings.picks:
-            findings.note("nothing_found", topics=quoted(frame.topics, frame.standalone_query))
+            findings.note("nothing_found", after=True, topics=quoted(frame.topics, frame.standalone_query))
         elif not self._profile.naming.common:
             findings.note("no_subject")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from assay.ask.answers import Frame
-from assay.ask.language.grammar import ALONGSIDE, FUNCTION_WORDS
+from assay.ask.language.grammar import ALONGSIDE, COMMON_WORDS, FUNCTION_WORDS
 from assay.ask.language.words import Text, plain, stems, switches
 from assay.ask.profile import Profile, padded
 
@@ -14,6 +14,7 @@ Frequencies = Callable[[Collection[str]], Mapping[str, int]]
 
 SYNONYM = 0.8  # how much a synonym counts, against the asker's own word
 CLASS = 0.7
+EVERYDAY = 0.5  # a word of ordinary talk, however rare in the library
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def concept(said: str, profile: Profile, frame: Frame, rarity: Callable[[str], f
             form: worth for form, worth in forms.items() if form not in (" than ", " ho ", " non ", " hen ")
         }
     weight = max(map(rarity, switches(said) or text.stems), default=0.0)
-    return Concept(said, tuple(forms.items()), weight)
+    everyday = len(forms) == 1 and COMMON_WORDS.every(text)
+    return Concept(said, tuple(forms.items()), weight * (EVERYDAY if everyday else 1))
 
 
 def query_of(frame: Frame, profile: Profile, frequencies: Frequencies, chunks: int) -> Query:

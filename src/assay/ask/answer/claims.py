@@ -1,0 +1,60 @@
+"""Evidence as claims, and the last check on those that are the source's own words."""
+
+from assay.ask.answers import Claim, Frame, Verdict
+from assay.ask.language.words import Text
+from assay.ask.profile import Profile
+from assay.ask.query.names import combination
+from assay.ask.retrieve.findings import Calculation, Findings, Pick
+
+_OTHER_PRODUCT = ("brand", "variant", "other_route", "other_form", "several_products")
+
+
+def context_of(pick: Pick, profile: Profile) -> list[str]:
+    """A section's title is context too when it says who or what the text is for. So is a footnote."""
+    stated = profile.stated.every(Text(pick.section, pick.book.language))
+    context = [pick.section] * bool(stated) + list(pick.context)
+    # A row's column headings stay last.
+    at = len(context) - bool(pick.passage.cells and context)
+    return [
+        *context[:at],
+        *(each.text for each in pick.passage.governors if each.role == "note"),
+        *context[at:],
+    ]
+
+
+def _flaw(pick: Pick, frame: Frame) -> Verdict | None:
+    entity, claim = pick.book.entry.entity, pick.text[:120]
+    if frame.entities and entity not in frame.entities:
+        return Verdict(claim=claim, check="entity", outcome="failed", reason=f"it is about {entity}")
+    if pick.passage.kind == "quarantined":
+        return Verdict(claim=claim, check="quote", outcome="failed", reason="its text is quarantined")
+    return None
+
+
+def checked(findings: Findings, frame: Frame) -> tuple[list[Pick], list[Verdict]]:
+    """Their figures and denials are the source's own, so what is left to check is whose they are."""
+    picks = list(dict.fromkeys([*(pick for pair in findings.conflicts for pick in pair), *findings.picks]))
+    flaws = {pick: flaw for pick in picks if (flaw := _flaw(pick, frame))}
+    kept = [
+        pick
+        for pick in picks
+        if pick not in flaws and not (frame.brief and findings.roles.get(pick) == "rest")
+    ]
+    passed = Verdict(claim=f"{len(kept)} verbatim", check="entity, quote", outcome="passed")
+    return kept, [*flaws.values(), *[passed] * bool(kept)]
+
+
+def verbatim(picks: list[Pick], findings: Findings, profile: Profile, product: str) -> list[Claim]:
+    """The first names the product, where that may not be the one that was asked about."""
+    claims = [pick.claim(context_of(pick, profile)) for pick in picks]
+    if picks and (listed := combination(picks[0].book.entry, profile)):
+        claims[0].context.insert(0, listed)
+    elif picks and any(note.key in _OTHER_PRODUCT for note in findings.notes):
+        claims[0].context.insert(0, product)
+    return claims
+
+
+def inferred(calculation: Calculation, profile: Profile) -> Claim:
+    text, premises = calculation
+    citations = [pick.citation() for pick in dict.fromkeys(premises)]
+    return Claim(text=text, context=context_of(premises[0], profile), citations=citations, kind="inferred")

@@ -1,0 +1,227 @@
+"""The plan that lays claims out, and the answers that need no evidence."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from assay.ask.answer.wording import say
+from assay.ask.answers import Answer, Claim, Decision, Frame, Group, Plan, Reason, RegimenRow, Regimens, Role
+from assay.ask.documents import CELL_BREAK, Entry
+from assay.ask.profile import Profile
+from assay.ask.query.names import full_name
+from assay.ask.query.snapshot import Snapshot
+from assay.ask.retrieve.findings import Findings, Pick
+
+MAX_CLARIFICATIONS = 2
+MAX_LISTED = 50
+
+_GAP_REASONS: dict[str, Reason] = {
+    "goes_on": "incomplete_answer",
+    "sought_some": "incomplete_answer",
+    "table": "quarantined",
+    "table_on_page": "quarantined",
+}
+
+
+class Shown(NamedTuple):
+    """A claim, and the evidence that it restates or was calculated from."""
+
+    claim: Claim
+    pick: Pick
+    role: Role
+
+
+def _plan(frame: Frame, lead: str, **parts: object) -> Plan:
+    labels = {"evidence_label": say("evidence", frame.language), "more_label": say("more", frame.language)}
+    return Plan.model_validate({"language": frame.language, "lead": lead} | labels | parts)
+
+
+def _catalogue(frame: Frame, snapshot: Snapshot) -> Answer:
+    names = sorted({entry.entity for entry in snapshot.entries.values()}, key=str.casefold)
+    key = "catalogue" if len(names) <= MAX_LISTED else "catalogue_some"
+    lead = say(key, frame.language, count=str(len(names)), names=", ".join(names[:MAX_LISTED]))
+    return Answer(decision="answer", frame=frame, plan=_plan(frame, lead, entities=names[:MAX_LISTED]))
+
+
+def _which(frame: Frame, profile: Profile) -> Answer:
+    name = ", ".join(frame.unknown)
+    named = all(name.lower() in candidate.lower() for candidate in frame.candidates)
+    key = (
+        "which"
+        if not frame.candidates
+        else "which_of"
+        if profile.naming.descriptive or named
+        else "did_you_mean"
+    )
+    lead = say(key, frame.language, name=name, noun=profile.naming.noun.get(frame.language, ""))
+    return Answer(
+        decision="clarify",
+        reason="unknown_entity" if key == "did_you_mean" else None,
+        frame=frame.model_copy(
+            update={"clarifications": frame.clarifications + 1, "options": frame.candidates}
+        ),
+        plan=_plan(frame, lead, quick_replies=frame.candidates),
+    )
+
+
+def _unknown(frame: Frame, profile: Profile) -> Answer:
+    noun = profile.naming.noun.get(frame.language, "")
+    lead = say(
+        "unknown" if frame.unknown else "unnamed", frame.language, name=", ".join(frame.unknown), noun=noun
+    )
+    ended = frame.model_copy(update={"candidates": []})
+    return Answer(decision="abstain", reason="unknown_entity", frame=ended, plan=_plan(frame, lead))
+
+
+def without_evidence(frame: Frame, snapshot: Snapshot) -> Answer | None:
+    """Talk about the library, or a question whose subject has to be asked for or is not in it."""
+    if frame.turn_type == "greeting":
+        return Answer(decision="clarify", frame=frame, plan=_plan(frame, say("greeting", frame.language)))
+    if not snapshot.entries:
+        return Answer(
+            decision="abstain",
+            reason="not_in_source",
+            frame=frame,
+            plan=_plan(frame, say("empty", frame.language)),
+        )
+    if frame.turn_type == "catalogue":
+        return _catalogue(frame, snapshot)
+    profile = snapshot.profiles[frame.profile]
+    # "What is cortisol?" asks about something that the library lacks, not for any text with the word in it.
+    searchable = frame.topics and (profile.naming.common or (len(frame.topics) > 2 and not frame.facets))
+    if frame.mentions or frame.seeks_entities or (searchable and not frame.unknown):
+        return None
+    unnamed = not frame.unknown and (frame.facets or not frame.topics)
+    if frame.clarifications < MAX_CLARIFICATIONS and (frame.candidates or unnamed):
+        return _which(frame, profile)
+    return _unknown(frame, profile)
+
+
+def product(entry: Entry, profile: Profile, frame: Frame) -> str:
+    """The product and its form. A brand is named only when it is the document's one brand."""
+    if entry.product:
+        return entry.product
+    stem = entry.entity.lower()[:5]
+    brands = [alias for alias in entry.aliases if stem not in alias.lower() and profile.naming.suffixes]
+    ways = [
+        profile.label(q, frame.language)
+        for q in entry.qualifiers
+        if q.startswith("route") or q.endswith("release")
+    ]
+    details = ", ".join([*(brands if len(brands) == 1 else []), *(ways if len(ways) < 3 else [])])
+    return f"{full_name(entry, profile)} ({details})" if details else full_name(entry, profile)
+
+
+def _verdict(findings: Findings, trouble: Reason | None) -> tuple[Decision, Reason | None]:
+    if findings.declines:
+        return "abstain", findings.reason or "not_in_source"
+    gaps = [note for note in findings.notes if note.gap]
+    reason = trouble or findings.reason or (_GAP_REASONS.get(gaps[0].key, "not_in_source") if gaps else None)
+    return "conflict" if findings.conflicts else "partial" if gaps else "answer", reason
+
+
+def _lead(
+    frame: Frame, findings: Findings, shown: Sequence[Shown], decision: Decision, profile: Profile
+) -> str:
+    entries = dict.fromkeys(each.pick.book.entry for each in shown)
+    products = "; ".join(dict.fromkeys(product(entry, profile, frame) for entry in entries))
+    if findings.audience:
+        products = say("audience", frame.language, products=products, audience=findings.audience)
+    key = (
+        "lead_sought"
+        if frame.seeks_entities
+        else f"lead_{decision}"
+        if decision in ("conflict", "partial")
+        else "lead"
+    )
+    return say(key, frame.language, products=products)
+
+
+def _regimens(findings: Findings, shown: Sequence[Shown]) -> Regimens | None:
+    places = {each.pick: index for index, each in enumerate(shown)}
+    rows = [
+        RegimenRow(scope=row.scope, claim=places[row.pick], reply=row.reply)
+        for row in findings.rows
+        if row.pick in places
+    ]
+    return Regimens(columns=findings.columns, rows=rows) if len(rows) > 1 else None
+
+
+def compose(
+    frame: Frame, findings: Findings, shown: Sequence[Shown], profile: Profile, trouble: Reason | None = None
+) -> Answer:
+    """`trouble` is what went wrong with the model, which never changes what the source is said to hold."""
+    language, regimens = frame.language, _regimens(findings, shown)
+    options = [row.reply for row in regimens.rows] if regimens else []
+    frame = frame.model_copy(
+        update={"clarifications": 0, "options": options or (frame.options if frame.chosen else [])}
+    )
+    said = [(note.after, note.text or say(note.key, language, **note.values)) for note in findings.notes]
+    see = [table.citation().model_copy(update={"quote": ""}) for table in dict.fromkeys(findings.tables)]
+    if not shown:
+        plan = _plan(frame, say("abstain", language), limitation=" ".join(text for _, text in said), see=see)
+        return Answer(decision="abstain", reason=findings.reason or "not_in_source", frame=frame, plan=plan)
+    decision, reason = _verdict(findings, trouble)
+    kinds = {each.claim.kind for each in shown}
+    mixed = len({each.pick.book for each in shown}) > 1 or "written" in kinds
+    plan = _plan(
+        frame,
+        _lead(frame, findings, shown, decision, profile),
+        mode="inference" if "inferred" in kinds else "synthesis" if mixed else "direct",
+        warnings=[text for after, text in said if not after],
+        groups=_groups(shown, frame, profile),
+        regimens=regimens,
+        limitation=" ".join(
+            [*(text for after, text in said if after), *([say(trouble, language)] if trouble else [])]
+        ),
+        see=see,
+        quick_replies=[say("show_all", language)] * (findings.cut_short and not frame.exhaustive),
+    )
+    return Answer(
+        decision=decision, reason=reason, frame=frame, claims=[each.claim for each in shown], plan=plan
+    )
+
+
+def admit_outage(answer: Answer, trouble: Reason) -> None:
+    """Where the rules were unsure what was asked, the model might have known: the book is not to blame."""
+    answer.plan.limitation = f"{answer.plan.limitation} {say('model_failed', answer.plan.language)}".strip()
+    if answer.reason == "not_in_source" and (answer.frame.hinted or not answer.frame.facets):
+        answer.reason = trouble
+
+
+def _title(first: Shown, entries: set[Entry], frame: Frame, profile: Profile) -> str:
+    entry = first.pick.book.entry
+    section = say("calculation", frame.language) if first.claim.kind == "inferred" else first.pick.section
+    if len(entries) == 1:
+        return section
+    one_each = len({each.entity for each in entries}) == len(entries)
+    return f"{entry.entity if one_each else f'{product(entry, profile, frame)}, {entry.file}'}: {section}"
+
+
+def _groups(shown: Sequence[Shown], frame: Frame, profile: Profile) -> list[Group]:
+    entries = {each.pick.book.entry for each in shown}
+
+    def place(index: int) -> tuple[Role, str, tuple[str, ...], str]:
+        claim, pick, role = shown[index]
+        kind = pick.passage.kind if claim.kind == "verbatim" and not pick.span else "text"
+        context = tuple(each for each in claim.context if each != pick.section)
+        return role, _title(shown[index], entries, frame, profile), context, kind
+
+    groups: list[Group] = []
+    for (role, title, context, kind), run in groupby(range(len(shown)), place):
+        indexes = list(run)
+        # A lead-in that was just shown as a claim is not shown again as context.
+        if groups and groups[-1].role == role and shown[indexes[0] - 1].claim.text in context:
+            context = context[-1:] if kind == "row" else ()
+        tabled = kind == "row" and bool(context) and CELL_BREAK in context[-1]
+        groups.append(
+            Group(
+                title=title,
+                context=list(context),
+                layout="table" if tabled else "prose" if kind == "text" else "list",
+                warning=any(profile.facet(facet).warning for facet in shown[indexes[0]].pick.passage.facets),
+                role=role,
+                claims=indexes,
+            )
+        )
+    return groups

@@ -1,0 +1,305 @@
+"""The evidence for a question about a patient, in order: what forbids, the regimen, its limits, the rest."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from assay.ask.answers import Frame, Role
+from assay.ask.domains.drugs.calculation import Case, calculate
+from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.excerpts import Excerpts, label
+from assay.ask.domains.drugs.fit import Fit, Fitting
+from assay.ask.domains.drugs.impairments import has_figures, is_for
+from assay.ask.domains.drugs.limits import Withheld
+from assay.ask.domains.drugs.prohibitions import Force, Prohibition, prohibitions
+from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of
+from assay.ask.domains.drugs.selection import Selection, Selector
+from assay.ask.domains.drugs.wording import quoted, say
+from assay.ask.retrieve.findings import Calculation, Findings, Note, Pick, Row
+
+MAX_ROWS = 8
+MAX_PROHIBITIONS = 3
+MAX_NOTES = 4
+
+_ASSUMED_ABSENT = ("kidney", "liver", "pregnancy")
+
+
+def _is_relative(adjustment: Statement) -> bool:
+    """A share of the usual dose, another interval, or mere caution means nothing without the usual dose."""
+    text = adjustment.text
+    return not adjustment.figures and (
+        "%" in text or "1/" in text or adjustment.has("interval") or not adjustment.has("step")
+    )
+
+
+class Advice:
+    """For one patient, from one document."""
+
+    def __init__(self, frame: Frame, fitting: Fitting) -> None:
+        self._frame, self.fitting = frame, fitting
+        self._patient, self._monograph = fitting.patient, fitting.monograph
+        self.entity = fitting.monograph.book.entry.entity
+        self.excerpts = Excerpts(fitting.monograph)
+        self._findings = Findings("regimens")
+
+    @cached_property
+    def selector(self) -> Selector:
+        return Selector(self.fitting)
+
+    @cached_property
+    def prohibitions(self) -> list[Prohibition]:
+        return prohibitions(self.fitting)
+
+    def forbidding(self, *forces: Force) -> list[Statement]:
+        return [each.statement for each in self.prohibitions if each.force in forces][:MAX_PROHIBITIONS]
+
+    def _say(self, *keys: str) -> str:
+        return ", ".join(say(key, self._frame.language) for key in keys)
+
+    def _note(self, key: str, *, gap: bool = False, after: bool = False, **values: str) -> None:
+        text = say(key, self._frame.language, entity=self.entity, **values)
+        self._findings.notes.append(Note(key, {}, gap, text, after))
+
+    def _who(self) -> str:
+        said = [text for name, text in self._patient.said.items() if name in PEOPLE]
+        return ", ".join(dict.fromkeys(said)) or self._say("this_patient")
+
+    def _possible(self) -> list[Statement]:
+        return self.fitting.possible(self._monograph.dosage)
+
+    def _followers(self, regimen: Statement) -> list[Statement]:
+        return [each for each in self._possible() if each.head is regimen.regimen and each is not regimen]
+
+    def _sentence(self, regimen: Statement) -> list[Statement]:
+        """A regimen, and what goes on from it in the same passage."""
+        return [
+            regimen,
+            *(
+                each
+                for each in self._followers(regimen)
+                if (each.passage, each.span) > (regimen.passage, regimen.span)
+                and each.passage == regimen.passage
+            ),
+        ]
+
+    def _limits_of(self, regimen: Statement) -> list[Statement]:
+        """A dose is never cut from its maximum: its own, or one that stands free under the same heading."""
+        own = [each for each in self._followers(regimen) if each.limits or each.has("limit")]
+        passages, uses = self._monograph.book.passages, self.selector.uses
+
+        def is_free(limit: Statement) -> bool:
+            unclaimed = not limit.head or not (own or regimen.limits or limit.head.limits or limit.own)
+            beside = passages[limit.passage].governors[:1] in (passages[regimen.passage].governors[:1], ())
+            for_it = self.fitting.of(limit) is Fit.FITS or not uses.names_one(limit)
+            return unclaimed and beside and for_it and not uses.is_for_another(limit, [regimen])
+
+        return [
+            *own,
+            *[each for each in self._possible() if each.kind == "limit" and is_free(each)][:MAX_NOTES],
+        ]
+
+    def _show_regimen(self, regimen: Statement, role: Role) -> None:
+        followers = self._followers(regimen)
+        self.excerpts.add(role, self._sentence(regimen))
+        self.excerpts.add("limits", self._limits_of(regimen))
+        self.excerpts.add(
+            "limits",
+            [each for each in followers if each.dose or each.has("interval") or each.has("time")][:MAX_NOTES],
+        )
+
+    def _rows(self, regimens: list[Statement]) -> list[Row]:
+        labels = [label(each, regimens) or self._say("usual") for each in regimens]
+        return [
+            Row(
+                self.excerpts.run(self._sentence(each)),
+                text,
+                f"{text}: {each.dose.said}" if labels.count(text) > 1 and each.dose else text,
+            )
+            for text, each in zip(labels, regimens, strict=True)
+        ]
+
+    def _show_several(self, regimens: list[Statement]) -> None:
+        self.excerpts.add(
+            "answer", (each for regimen in regimens[:MAX_ROWS] for each in self._sentence(regimen))
+        )
+        self._findings.rows = self._rows(regimens)[:MAX_ROWS]
+        self._findings.columns = [self._say("scope_column"), self._say("dose_column")]
+        for regimen in regimens[:MAX_ROWS]:
+            self.excerpts.add("limits", self._limits_of(regimen))
+        self.excerpts.add("rest", regimens[MAX_ROWS:])
+
+    def _show_one(self, regimen: Statement) -> None:
+        self._show_regimen(regimen, "answer")
+        if regimen.kind == "as_adult":
+            adult = Selector(Fitting(self._patient.as_adult(), self._monograph)).select()
+            self.excerpts.add("answer" if adult.outcome == "one" else "limits", adult.regimens[:MAX_NOTES])
+        if doubts := [
+            each.said
+            for each in self.fitting.doubts(regimen)
+            if each.dimensions <= PEOPLE | {"severity", "aim"}
+        ]:
+            self._note("only_for", said=quoted(doubts))
+
+    def _point_to_tables(self, regimens: list[Statement], *, gap: bool) -> bool:
+        tables = self.selector.tables(regimens)
+        for table in tables[:2]:
+            self._findings.point_to(Pick(self._monograph.book, table.passage), gap=gap)
+        return bool(tables)
+
+    def _on_their_age(self) -> list[Statement]:
+        """What the source says for this age in place of a dose, or else which ages it is for."""
+        passages = self._monograph.book.passages
+        named = (
+            each
+            for each in self._possible()
+            if "age" in dimensions_of(each.scope)
+            and each.kind in ("note", "limit", "forbids")
+            and not each.head
+        )
+        fitting = [
+            each
+            for each in named
+            if self.fitting.of(each) is Fit.FITS
+            and not each.dose
+            and not passages[each.passage].text.endswith(":")
+        ]
+        fitting.sort(
+            key=lambda each: (
+                not has_figures(each.scope, ["age"]),
+                not each.limits,
+                "age" not in dimensions_of(each.own),
+            )
+        )
+        return (
+            fitting[:2]
+            or [each for each in self._monograph.indications if has_figures(each.own, ["age"])][:1]
+        )
+
+    def _decline(self, selection: Selection) -> None:
+        patient, outcome = self._patient, selection.outcome
+        self._findings.declines = True
+        self.excerpts.add("answer", self.forbidding("may_apply", "conditional"))
+        if outcome == "other_route":
+            self._note(outcome, gap=True, said=patient.said.get("route", ""))
+        elif outcome == "other_use":
+            self.excerpts.add("answer", self._monograph.indications[:2])
+            self._note(outcome, gap=True, said=quoted([" ".join(patient.words.values())]))
+        elif self._point_to_tables([], gap=True):
+            self.excerpts.add("answer", self._on_their_age() if patient.is_child else [])
+            self._findings.reason = "quarantined"
+        else:
+            self.excerpts.add("answer", self._on_their_age() if patient.is_child else [])
+            self._note(
+                outcome,
+                gap=True,
+                said=", ".join(
+                    [self._who(), *patient.words.values(), *filter(None, [patient.said.get("route")])]
+                ),
+            )
+
+    def _adjust(self, selection: Selection) -> None:
+        self.excerpts.add("answer", selection.adjustments[:1])
+        self.excerpts.add("limits", selection.adjustments[1 : MAX_NOTES + 1])
+        self._note("adjusted", gap=True, said=self._say(*self.selector.impairments))
+        if not self._point_to_tables(selection.regimens, gap=True) and _is_relative(selection.adjustments[0]):
+            self.excerpts.add("rest", selection.regimens[:MAX_NOTES])
+
+    def _calculate(self, case: Case) -> None:
+        by_weight = any(each.dose and each.dose.by_weight for each in case.selection.regimens)
+        if self._patient.weight is None or not by_weight:
+            return
+        try:
+            calculated = calculate(case, self._frame.language)
+        except Withheld as withheld:
+            said = self._say(withheld.said) if withheld.why == "organs" else withheld.said
+            self._note(
+                "withheld", after=True, why=say(f"why_{withheld.why}", self._frame.language, said=said)
+            )
+            self.excerpts.add("limits", filter(None, [withheld.shown]))
+            return
+        self.excerpts.add("limits", calculated.premises)
+        self._findings.calculation = Calculation(
+            calculated.text, list(map(self.excerpts.pick, calculated.premises))
+        )
+        self._note("check", after=True)
+
+    def _note_assumptions(self, selection: Selection) -> None:
+        """What was not mentioned counted as absent. What was mentioned may have no dose of its own."""
+        impaired = self.selector.impairments
+        changes = [
+            each
+            for each in self._monograph.dosage
+            if each.kind in ("dose", "table", "limit", "forbids") or each.has("step")
+        ]
+        changes = [each for each in changes if not each.has("unchanged") and not self.fitting.of(each)]
+        unsaid = (
+            name for name in _ASSUMED_ABSENT if name not in impaired and name not in self._patient.spans
+        )
+        if others := [name for name in unsaid if any(is_for(each, [name]) for each in changes)]:
+            self._note("others", after=True, said=self._say(*others))
+        shown = (*selection.regimens, *selection.adjustments)
+        if missing := [
+            name for name in impaired if not any(name in dimensions_of(each.scope) for each in shown)
+        ]:
+            self._note("not_specific", gap=True, said=self._say(*missing))
+
+    def _chosen(self, selection: Selection) -> Selection | None:
+        rows = (
+            zip(selection.regimens, self._rows(selection.regimens), strict=True) if self._frame.chosen else ()
+        )
+        chosen = [each for each, row in rows if row.reply == self._frame.chosen]
+        return Selection("one", chosen[:1], [], selection.adjustments) if chosen else None
+
+    def _show_regimens(self, selection: Selection) -> None:
+        maxima = self.selector.maxima(selection.regimens)[:MAX_NOTES] if self._patient.wants_limit else []
+        self.excerpts.add(
+            "answer",
+            [each for each in selection.adjustments if each.kind in ("unchanged", "limit")][:1]
+            if self.selector.impairments
+            else [],
+        )
+        if maxima:
+            self.excerpts.add("answer", maxima)
+            for regimen in selection.regimens[:MAX_NOTES]:
+                self._show_regimen(regimen, "limits")
+        elif selection.outcome == "one":
+            self._show_one(selection.regimens[0])
+        else:
+            self._show_several(selection.regimens)
+        self.excerpts.add("limits", [*selection.later[:MAX_NOTES], *selection.adjustments[:2]])
+
+    def _advise(self, selection: Selection, exact: bool) -> None:
+        chosen = self._chosen(selection)
+        selection = chosen or selection
+        self._show_regimens(selection)
+        self._calculate(Case(self.fitting, self.selector, selection, self.prohibitions, bool(chosen), exact))
+        self.excerpts.add("limits", self.forbidding("conditional") if self._patient.is_described else [])
+        self._point_to_tables(selection.regimens, gap=bool(self.selector.impairments))
+        self._note_assumptions(selection)
+        # Words can miss a contraindication, so a calculated dose comes with them all.
+        self.excerpts.add("limits", self._monograph.contraindications if self._findings.calculation else [])
+        self.excerpts.add("rest", self._going_on(selection.regimens[:MAX_ROWS]))
+
+    def _going_on(self, regimens: list[Statement]) -> Iterable[Statement]:
+        return (each for regimen in regimens for each in self._followers(regimen)[: 2 * MAX_NOTES])
+
+    def dose(self, selection: Selection, *, exact: bool) -> Findings:
+        """`exact` is false where the document may describe another product than the one asked about."""
+        findings = self._findings
+        if forbidding := self.forbidding("applies"):
+            self.excerpts.add("answer", forbidding)
+            self._note("forbidden", gap=True)
+            findings.declines = True
+        elif selection.outcome == "adjusted":
+            self.excerpts.add("answer", self.forbidding("may_apply"))
+            self._adjust(selection)
+        elif selection.regimens:
+            self.excerpts.add("answer", self.forbidding("may_apply"))
+            self._advise(selection, exact)
+        else:
+            self._decline(selection)
+        if not self._monograph.book.scoped and not any(note.key == "withheld" for note in findings.notes):
+            self._note("unscoped", after=True)
+        findings.roles = self.excerpts.picks({row.pick for row in findings.rows})
+        findings.picks = list(findings.roles)
+        findings.audience = self._who() if self._patient.is_described else ""
+        return findings

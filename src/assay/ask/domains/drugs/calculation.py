@@ -1,0 +1,304 @@
+"""A dose by weight. It is calculated only when every rule here finds nothing against it."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from assay.ask.answers import Language
+from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.figures import period_of
+from assay.ask.domains.drugs.fit import Fit, Fitting
+from assay.ask.domains.drugs.impairments import is_for_the_elderly
+from assay.ask.domains.drugs.lexicon import INJECTIONS
+from assay.ask.domains.drugs.limits import Dose, Limits, Withheld, dose_of
+from assay.ask.domains.drugs.prohibitions import Prohibition
+from assay.ask.domains.drugs.schedule import schedule
+from assay.ask.domains.drugs.scopes import dimensions_of, values_of, words_of
+from assay.ask.domains.drugs.selection import Selection, Selector
+from assay.ask.domains.drugs.wording import quoted, say
+from assay.ask.language.quantities import MILLIGRAMS, show
+
+OBESE_FROM = 100  # kg; without a height, a heavier adult may be obese
+MAX_KILOGRAMS = 250
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that a calculation rests on."""
+
+    fitting: Fitting
+    selector: Selector
+    selection: Selection
+    prohibitions: list[Prohibition]
+    chosen: bool  # the asker picked this regimen from a list, and so vouches for its conditions
+    exact: bool  # the document describes the very product that was asked about
+
+    @property
+    def regimen(self) -> Statement:
+        return self.selection.regimens[0]
+
+
+@dataclass(frozen=True)
+class Calculated:
+    text: str
+    premises: list[Statement]
+
+
+def _lacks_scopes(case: Case) -> Withheld | None:
+    monograph = case.fitting.monograph
+    return None if monograph.book.scoped and monograph.is_whole else Withheld("unscoped")
+
+
+def _is_another_product(case: Case) -> Withheld | None:
+    return None if case.exact else Withheld("product")
+
+
+def _has_a_footnote(case: Case) -> Withheld | None:
+    monograph = case.fitting.monograph
+    notes = [
+        each.text for each in monograph.book.passages[case.regimen.passage].governors if each.role == "note"
+    ]
+    kinds = {token.kind for note in notes for token in monograph.reader.tokens(note)}
+    return Withheld("unread_limit") if kinds & {"dose", "limit", "forbids", "step", "ideal_weight"} else None
+
+
+def _may_be_forbidden(case: Case) -> Withheld | None:
+    warned = any(each.force != "conditional" for each in case.prohibitions)
+    return Withheld("prohibition") if warned or case.fitting.patient.allergic else None
+
+
+def _has_rivals(case: Case) -> Withheld | None:
+    return Withheld("several") if case.selection.outcome != "one" else None
+
+
+def _is_implausible(case: Case) -> Withheld | None:
+    patient = case.fitting.patient
+    odd = not patient.age.overlaps(patient.age_by_weight) or not 0.3 < (patient.weight or 0) <= MAX_KILOGRAMS
+    return Withheld("implausible") if odd else None
+
+
+def _question_is_unread(case: Case) -> Withheld | None:
+    patient, monograph, regimen = case.fitting.patient, case.fitting.monograph, case.regimen
+    left = patient.words.keys() - case.selector.uses.matched(regimen)
+    # What the drug is for needs no place in the regimen, unless the dosage section has one for it elsewhere.
+    left -= monograph.indication_words - monograph.dosage_words - patient.alongside
+    said = [*patient.unread, *(patient.words[word] for word in patient.words if word in left)]
+    graded = any("severity" in dimensions_of(each.scope) for each in case.fitting.possible(monograph.dosage))
+    if patient.choices.get("severity") and "severity" not in dimensions_of(regimen.scope) and graded:
+        said.append(patient.said["severity"])
+    if patient.choices.get("breastfeeding") and not patient.is_child:
+        said.append(patient.said["breastfeeding"])
+    return Withheld("question", quoted(said)) if said else None
+
+
+def _asks_otherwise(case: Case) -> Withheld | None:
+    """For another phase, frequency or form than the regimen's, or for its limit."""
+    patient, regimen, monograph = case.fitting.patient, case.regimen, case.fitting.monograph
+    stepped = any(each.head is regimen and each.dose for each in monograph.dosage)
+    phase = values_of(regimen.scope, "phase")
+    later = patient.asks("phase", "maintenance") and "maintenance" not in phase and (stepped or bool(phase))
+    first = patient.asks("phase", "initial") and phase == {"maintenance"}
+    times = case.fitting.monograph.frequency(regimen)
+    other_times = patient.frequency and times and not patient.frequency.overlaps(times)
+    released = (
+        patient.choices.get("form", frozenset()) - {"solid", "liquid"} - values_of(regimen.scope, "form")
+    )
+    other_form = any(f"form:{form}" not in monograph.book.entry.qualifiers for form in released)
+    return Withheld("unsure") if later or first or other_times or other_form or patient.wants_limit else None
+
+
+def _scope_is_unsettled(case: Case) -> Withheld | None:
+    doubts = [each for each in case.fitting.doubts(case.regimen) if not case.chosen]
+    if doubts:
+        return Withheld("condition", quoted([each.said for each in doubts]))
+    return Withheld("unsure") if case.fitting.of(case.regimen) is not Fit.FITS and not case.chosen else None
+
+
+def _is_only_presumed(case: Case) -> Withheld | None:
+    """That the question's words are not another regimen's does not make them this one's."""
+    the_rest = (
+        any(each.mode == "denied" for each in case.regimen.scope) or "other" in case.regimen.text.lower()
+    )
+    return Withheld("unsure") if case.selection.presumed and not the_rest and not case.chosen else None
+
+
+def _organs_are_unprovided(case: Case) -> Withheld | None:
+    provided = dimensions_of(case.regimen.scope).union(
+        *(dimensions_of(each.scope) for each in case.selection.adjustments if each.kind == "unchanged")
+    )
+    missing = [name for name in case.selector.impairments if name not in provided]
+    return Withheld("organs", missing[0]) if missing else None
+
+
+def _is_reduced_for_age(case: Case) -> Withheld | None:
+    notes = [each for each in case.selection.adjustments if is_for_the_elderly(each) and each.kind == "note"]
+    return Withheld("organs", "elderly", notes[0]) if notes else None
+
+
+def _is_not_plain(case: Case) -> Withheld | None:
+    regimen, dose = case.regimen, case.regimen.dose
+    assert dose
+    if dose.amount.doubtful:
+        return Withheld("ambiguous", dose.said)
+    # A word right before the rate may be the name of another drug.
+    before = regimen.tokens[dose.place - 1] if dose.place else None
+    named = (
+        before is not None
+        and before.kind == "word"
+        and regimen.text[before.end : dose.amount.start] == " "
+        and before.value not in case.fitting.monograph.indication_words
+    )
+    return (
+        Withheld("not_plain")
+        if regimen.doubtful or dose.increment or regimen.has("report") or regimen.has("forbids") or named
+        else None
+    )
+
+
+def _needs_ideal_weight(case: Case) -> Withheld | None:
+    patient = case.fitting.patient
+    for statement in case.fitting.monograph.dosage:
+        if statement.has("ideal_weight"):
+            for_obese = "obese" in words_of(statement.scope)
+            heavy = "obese" in patient.words or (patient.weight or 0) >= OBESE_FROM
+            if (for_obese and heavy) or (not for_obese and case.fitting.of(statement)):
+                return Withheld("ideal_weight", shown=statement)
+    return None
+
+
+def _table_is_unread(case: Case) -> Withheld | None:
+    tables = case.selector.tables([case.regimen])
+    return Withheld("table", shown=tables[0]) if tables else None
+
+
+RULES: tuple[Callable[[Case], Withheld | None], ...] = (
+    _lacks_scopes,
+    _is_another_product,
+    _may_be_forbidden,
+    _needs_ideal_weight,
+    _has_rivals,
+    _is_implausible,
+    _question_is_unread,
+    _asks_otherwise,
+    _scope_is_unsettled,
+    _is_only_presumed,
+    _organs_are_unprovided,
+    _is_reduced_for_age,
+    _is_not_plain,
+    _has_a_footnote,
+    _table_is_unread,
+)
+
+
+def _amount(dose: Dose, rate: Statement, language: Language) -> str:
+    """In the rate's unit, unless that would give "12000 mcg" or "0.25 g"."""
+    assert rate.dose
+    unit = rate.dose.amount.base
+    if unit in MILLIGRAMS and ((unit == "mcg" and dose.high >= 1) or (unit == "g" and dose.high < 1000)):
+        unit = "mg"
+    low, high = (show(value / MILLIGRAMS.get(unit, 1), language) for value in (dose.low, dose.high))
+    name = {"unit": "units" if language == "en" else "đơn vị", "ml": "mL"}.get(unit, unit)
+    return f"{low} {name}" if low == high else f"{low}–{high} {name}"  # noqa: RUF001
+
+
+def _limit_words(dose: Dose, rate: Statement, language: Language) -> str:
+    words = ""
+    if dose.capped_by:
+        words += say(
+            "capped_as_adult" if dose.capped_by.source == "adult" else "capped",
+            language,
+            limit=dose.capped_by.figure.said,
+        )
+    elif own := [limit.figure.said for limit in dose.within if limit.source == "own"]:
+        words += say("within", language, limit=", ".join(dict.fromkeys(own)))
+    if dose.daily_limit:
+        limit, value = dose.daily_limit
+        total = _amount(replace(dose, low=value, high=value), rate, language)
+        key = "at_most_doses" if dose.low == dose.high else "at_most"
+        words += say(
+            key, language, total=total, count=str(math.floor(value / dose.high)), limit=limit.figure.said
+        )
+    return words
+
+
+def _basis(rate: Statement, case: Case) -> str:
+    """A heading or a column may be all that says "daily"."""
+    assert rate.dose
+    above = [*rate.premises[-1:], *case.fitting.monograph.book.passages[rate.passage].context[-1:]]
+    return rate.dose.basis or next(filter(None, map(period_of, above)), "")
+
+
+def _how(rate: Statement, case: Case, language: Language) -> Iterator[str]:
+    assert rate.dose
+    monograph = case.fitting.monograph
+    followers = [
+        each
+        for each in monograph.dosage
+        if each.head is rate and not each.figures and case.fitting.monograph.frequency(each, own=True)
+    ]
+    own = schedule(rate, rate.dose)
+    yield own
+    if followers and not case.fitting.monograph.frequency(rate, own=True):
+        yield followers[0].text.rstrip(".")
+    routes = values_of(rate.scope, "route")
+    routes = routes & case.fitting.patient.choices.get("route", routes) or routes
+    names = sorted(routes) if len(routes & INJECTIONS) < 3 else ["injection"]
+    kinds = {name: "form" if f"form:{name}" in monograph.profile.terms else "route" for name in names}
+    yield " / ".join(monograph.profile.label(f"{kind}:{name}", language) for name, kind in kinds.items())
+    if rate.head is None and len(phases := values_of(rate.scope, "phase")) == 1:
+        yield say(min(phases), language)
+
+
+def _step(rate: Statement, case: Case, language: Language) -> Calculated:
+    assert rate.dose
+    weight = Fraction(str(case.fitting.patient.weight))
+    product = replace(
+        dose_of(rate.dose, weight, case.fitting.monograph.frequency(rate)), basis=_basis(rate, case)
+    )
+    dose = Limits(rate, case.fitting, case.selector).hold(product, weight)
+    how = ", ".join(filter(None, _how(rate, case, language)))
+    each = say(f"per_{dose.basis}", language) if dose.basis and (dose.basis != "dose" or not how) else ""
+    worked = say(
+        "product",
+        language,
+        weight=show(weight, language),
+        rate=rate.dose.said.replace(" and ", " to "),
+        total=_amount(product, rate, language),
+    )
+    result = f"{_amount(dose, rate, language)}{each}{',' if each and how else ''} {how}".rstrip()
+    text = f"{result}: {worked}{_limit_words(dose, rate, language)}."
+    limits = [
+        dose.capped_by,
+        dose.daily_limit and dose.daily_limit[0],
+        *(each for each in dose.within if each.source == "own"),
+    ]
+    return Calculated(text, [rate, *(limit.statement for limit in limits if limit)])
+
+
+def _next_step(case: Case) -> Statement | None:
+    """What follows at once from a first dose: "6 mg/kg on the first day, then 3 mg/kg daily"."""
+    regimen, fitting = case.regimen, case.fitting
+    steps = [each for each in fitting.monograph.dosage if each.head is regimen and each.dose]
+    if not steps or fitting.patient.choices.get("phase") or not steps[0].has("then"):
+        return None
+    step = steps[0]
+    plain = (
+        step.dose
+        and step.dose.by_weight
+        and not (step.dose.increment or step.dose.amount.doubtful or step.doubtful or step.has("step"))
+    )
+    return step if plain and fitting.of(step) is Fit.FITS else None
+
+
+def calculate(case: Case, language: Language) -> Calculated:
+    """Raises `Withheld`, with the reason."""
+    if withheld := next(filter(None, (rule(case) for rule in RULES)), None):
+        raise withheld
+    first = _step(case.regimen, case, language)
+    if step := _next_step(case):
+        second = _step(step, case, language)
+        return Calculated(
+            first.text + say("then", language) + second.text, [*first.premises, *second.premises]
+        )
+    return first

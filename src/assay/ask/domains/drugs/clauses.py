@@ -1,0 +1,169 @@
+"""A passage cut into statements, each with one dose at most."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from assay.ask.domains.drugs.conditions import scope_from
+from assay.ask.domains.drugs.dimensions import JOINERS
+from assay.ask.domains.drugs.figures import Figure, depths, figures
+from assay.ask.domains.drugs.lexicon import Reader, Token
+from assay.ask.domains.drugs.scopes import Scope
+
+Kind = Literal["dose", "step", "limit", "as_adult", "forbids", "unchanged", "note", "table"]
+
+MAX_FIGURES = 8  # in one clause; more are a table that has run together
+
+_WORD_KINDS: tuple[Kind, ...] = ("forbids", "unchanged", "as_adult")
+_OF_A_SCHEDULE = ("neutral", "interval", "time", "mark", "step", *JOINERS)
+
+
+@dataclass(eq=False)
+class Statement:
+    passage: int
+    span: tuple[int, int]  # in the passage's text
+    text: str  # as it was read, which for a cell takes in its column's unit
+    tokens: list[Token]
+    figures: list[Figure]
+    kind: Kind
+    own: Scope  # what its own words say
+    scope: Scope = ()  # with all that governs it
+    head: "Statement | None" = None  # the regimen that it goes on from
+    premises: tuple[str, ...] = ()  # words of its sentence or row that govern it, and stand outside its span
+    doubtful: bool = False  # which words belong to which dose could not be told
+
+    @property
+    def dose(self) -> Figure | None:
+        return next((figure for figure in self.figures if figure.role in ("dose", "step")), None)
+
+    @property
+    def limits(self) -> list[Figure]:
+        return [figure for figure in self.figures if figure.role == "limit"]
+
+    @property
+    def regimen(self) -> "Statement":
+        return self.head or self
+
+    def only(self, limit: Figure) -> "Statement":
+        """The words of one limit, without a dose that is for somebody else."""
+        if not self.dose or len(self.text) != self.span[1] - self.span[0]:
+            return self
+        cues = [
+            token.start
+            for token in self.tokens
+            if token.kind == "limit" and self.dose.amount.end <= token.start < limit.amount.start
+        ]
+        start, end = max(cues, default=limit.amount.start), limit.amount.start + len(limit.said)
+        premises = (*self.premises, *(each.said for each in self.own))
+        return replace(
+            self,
+            span=(self.span[0] + start, self.span[0] + end),
+            figures=[limit],
+            kind="limit",
+            premises=premises,
+        )
+
+    def has(self, kind: str) -> bool:
+        return any(token.kind == kind for token in self.tokens)
+
+
+class _Cut(NamedTuple):
+    at: int
+    sentence: bool  # a new one begins
+    doubtful: bool = False
+
+
+def _strength(before: Token | None, token: Token) -> int:
+    """Of a token as the place where one dose's words end."""
+    if token.kind == "then":
+        return 4
+    if token.kind in JOINERS:
+        return 3 if before is not None and before.value == "," else 2
+    return 1 if token.value == "," else 0
+
+
+def _cut_between(between: Sequence[Token]) -> _Cut | None:
+    strengths = [_strength(before, token) for before, token in zip([None, *between], between, strict=False)]
+    if not any(strengths):
+        return None
+    best = [place for place, each in enumerate(strengths) if each == max(strengths)]
+    schedule_end = max(
+        (n for n, token in enumerate(between) if token.kind in ("interval", "time")), default=-1
+    )
+    token = between[next((place for place in best if place > schedule_end), best[-1])]
+    doubtful = any(each.kind not in _OF_A_SCHEDULE for each in between[best[0] : best[-1]])
+    return _Cut(token.end if token.kind == "mark" else token.start, False, doubtful)
+
+
+def _cuts(tokens: list[Token], found: list[Figure], text: str) -> list[_Cut]:
+    open_brackets = depths(tokens)
+    cuts = [
+        _Cut(token.end, token.value == ".")
+        for token, depth in zip(tokens, open_brackets, strict=True)
+        if not depth
+        and (token.value == ";" or (token.value == "." and text[token.end :].lstrip()[:1].isupper()))
+    ]
+    doses = [
+        figure for figure in found if figure.role in ("dose", "step") and not open_brackets[figure.place]
+    ]
+    for first, second in pairwise(doses):
+        if not any(first.amount.end <= cut.at <= second.amount.start for cut in cuts):
+            cut = _cut_between(
+                [tokens[n] for n in range(first.place + 1, second.place) if not open_brackets[n]]
+            )
+            cuts += [cut] if cut else []
+    return sorted(cut for cut in cuts if text[cut.at :].strip())
+
+
+def _kind(tokens: Sequence[Token], found: Sequence[Figure]) -> Kind:
+    roles, kinds = [figure.role for figure in found], {token.kind for token in tokens}
+    if dose := next((role for role in roles if role in ("dose", "step")), None):
+        if "forbids" in kinds and "limit" not in roles:
+            return "note"  # "They should not receive the 875 mg tablet" forbids a dose, not the drug.
+        return "dose" if dose == "dose" else "step"
+    if "limit" in roles or {"limit", "as_adult"} <= kinds:
+        return "limit"
+    return next((kind for kind in _WORD_KINDS if kind in kinds), "note")
+
+
+def statement(number: int, span: tuple[int, int], text: str, reader: Reader) -> Statement:
+    tokens = reader.tokens(text)
+    found = figures(tokens, text, reader.lexicon.profile)
+    doubtful = sum(figure.role == "dose" for figure in found) > 1 or len(found) > MAX_FIGURES
+    return Statement(
+        number, span, text, tokens, found, _kind(tokens, found), scope_from(tokens, text), doubtful=doubtful
+    )
+
+
+def _only_goes_on(clause: Statement) -> bool:
+    """ "10 mg/kg; every 6 hours; at most 4 g a day" is one statement."""
+    return clause.kind in ("note", "limit") and not clause.dose and not clause.own
+
+
+def sentences(number: int, text: str, reader: Reader) -> Iterator[list[Statement]]:
+    """The clauses of each sentence of a passage."""
+    whole = statement(number, (0, len(text)), text, reader)
+    cuts = _cuts(whole.tokens, whole.figures, text)
+    if not cuts:
+        yield [whole]
+        return
+    clauses: list[Statement] = []
+    for first, second in pairwise([_Cut(0, False), *cuts, _Cut(len(text), True)]):
+        piece = text[first.at : second.at]
+        start, end = first.at + len(piece) - len(piece.lstrip()), first.at + len(piece.rstrip(" ,;"))
+        clause, doubtful = (
+            statement(number, (start, end), text[start:end], reader),
+            first.doubtful or second.doubtful,
+        )
+        if clauses and _only_goes_on(clause):
+            last = clauses.pop()
+            clause, doubtful = (
+                statement(number, (last.span[0], end), text[last.span[0] : end], reader),
+                last.doubtful,
+            )
+        clause.doubtful |= doubtful
+        clauses.append(clause)
+        if second.sentence:
+            yield clauses
+            clauses = []

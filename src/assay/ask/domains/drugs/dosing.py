@@ -1,0 +1,254 @@
+"""The fit stage for drugs: evidence is held to the patient, and a dose is chosen for them or refused."""
+
+from dataclasses import replace
+from functools import cache, reduce
+
+from assay.ask.answers import Frame, Language
+from assay.ask.domains.drugs.advice import Advice
+from assay.ask.domains.drugs.conditions import read_scope
+from assay.ask.domains.drugs.fit import Fitting
+from assay.ask.domains.drugs.lexicon import Lexicon, Reader, name_key, word_key
+from assay.ask.domains.drugs.monograph import Monograph
+from assay.ask.domains.drugs.patient import Patient, patient_of
+from assay.ask.domains.drugs.selection import Selection
+from assay.ask.language.quantities import has_dose
+from assay.ask.language.words import Text
+from assay.ask.profile import Profile
+from assay.ask.query.snapshot import Book
+from assay.ask.retrieve.findings import Findings, Pick
+
+# What retrieval said of the product still holds when the dosing rules choose other passages.
+_OF_THE_PRODUCT = ("spelling", "brand", "variant", "combination", "several_products", "unknown", "each_alone")
+_ABOUT_USE = ("contraindications", "precautions", "interactions", "pregnancy", "lactation", "populations")
+_OTHER_PRODUCT = ("variant", "combination")
+
+
+@cache
+def _words_of(*phrases: str) -> frozenset[str]:
+    return frozenset(word_key(word) for phrase in phrases for word in Text(phrase, "en").words)
+
+
+class Dosing:
+    """Safe to share among threads."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._lexicon = Lexicon(profile)
+
+    def dimensions(self, text: str, language: Language) -> frozenset[str]:
+        """What a label speaks of. `words` is an indication, or anything else that has no dimension."""
+        scope = read_scope(text, Reader(self._lexicon, language), heading=True)
+        return frozenset(name for condition in scope for name in condition.dimensions)
+
+    def _monograph(self, book: Book) -> Monograph:
+        if "monograph" not in book.readings:
+            book.readings["monograph"] = Monograph(book, self._lexicon)
+        monograph: Monograph = book.readings["monograph"]
+        return monograph
+
+    def patient(self, frame: Frame, names: frozenset[str] = frozenset()) -> Patient:
+        reader = Reader(self._lexicon, frame.language, names, question=True, asked=self._cues(frame))
+        return patient_of(frame.background, frame.circumstances, reader)
+
+    def _cues(self, frame: Frame) -> frozenset[str]:
+        """ "Side effects" is what the question asks, and no illness of the patient's."""
+        facets = (self._lexicon.profile.facet(name) for name in frame.facets if not frame.hinted)
+        return frozenset(word for facet in facets if not facet.measured for word in _words_of(*facet.cues))
+
+    def describe(self, frame: Frame) -> Frame:
+        patient = self.patient(frame)
+        return frame.model_copy(update={"age": patient.years, "weight": patient.weight})
+
+    def _advice(self, frame: Frame, book: Book) -> Advice:
+        monograph = self._monograph(book)
+        named = {word for each in frame.mentions for word in Text(each.said, "en").words}
+        if len(frame.mentions) > 1 and self._lexicon.profile.amounts in frame.facets:
+            # Their doses are compared, and neither is taken with the other.
+            return Advice(frame, Fitting(self.patient(frame, frozenset(map(name_key, named))), monograph))
+        patient = self.patient(frame, monograph.reader.names)
+        if len(frame.mentions) > 1:
+            names = frozenset(word for word, said in patient.words.items() if said in named)
+            patient = replace(
+                patient, alongside=patient.alongside | names, everyday=frozenset(patient.words) - names
+            )
+        return Advice(frame, Fitting(patient, monograph))
+
+    def fit(self, frame: Frame, findings: Findings) -> Findings:
+        advices = [self._advice(frame, book) for book in findings.books]
+        if advices and not frame.exhaustive and not findings.conflicts:
+            doses = [
+                self._dose(frame, findings, [each for each in advices if each.entity in mention.entities])
+                for mention in frame.mentions
+            ]
+            if doses and None not in doses:
+                return reduce(_side_by_side, filter(None, doses))
+        for advice in advices:
+            _hold_to_patient(findings, advice)
+        if _asks_leave(frame, self._lexicon.profile):
+            _forbidding_first(findings, advices)
+        return findings
+
+    def _dose(self, frame: Frame, found: Findings, advices: list[Advice]) -> Findings | None:
+        if not advices or not _asks_dose(frame, advices[0].fitting.patient, self._lexicon.profile):
+            return None
+        selections = [(advice, advice.selector.select()) for advice in advices]
+        selections.sort(
+            key=lambda pair: (
+                not pair[0].forbidding("applies"),
+                not pair[1].regimens,
+                pair[1].outcome == "no_regimens",
+            )
+        )
+        advice, selection = selections[0]
+        if not _is_settled(advice, selection):
+            return None
+        doses = {
+            tuple(each.dose.amount.value for each in other.regimens if each.dose)
+            for _, other in selections
+            if other.regimens
+        }
+        exact = (
+            len(doses) < 2
+            and len(frame.mentions) == 1
+            and not any(note.key in _OTHER_PRODUCT and note.gap for note in found.notes)
+        )
+        findings = advice.dose(selection, exact=exact)
+        findings.notes += [note for note in found.notes if note.key in _OF_THE_PRODUCT]
+        if findings.picks:
+            _add_rest(findings, found, advice)
+        findings.books, findings.choices = (
+            found.books,
+            [choice for choice in found.choices if not choice.taken],
+        )
+        shown = {pick[:2] for pick in findings.picks}
+        for pick in findings.picks:
+            findings.record(pick, 1.0, True, "it is for this question's patient")
+        for pick in (pick for pick in found.picks if pick[:2] not in shown):
+            findings.record(pick, 0.0, False, "it is not for this question's patient")
+        return findings
+
+
+def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:
+    """ "Paracetamol for a child of 20 kg" asks for one too."""
+    sized = patient.weight is not None or patient.years is not None
+    if frame.facets and not frame.hinted:
+        measured = all(profile.facet(facet).measured for facet in frame.facets)
+        return measured and (profile.amounts in frame.facets or (sized and not frame.topics))
+    grouped = not frame.facets and bool({"age", "kidney", "liver"} & patient.spans.keys())
+    return (
+        profile.amounts in frame.facets
+        or (not frame.facets and sized)
+        or grouped
+        or (patient.weight is not None and not frame.depends_on_previous_turn)
+    )
+
+
+def _is_settled(advice: Advice, selection: Selection) -> bool:
+    """If not, the question is about something else in the dosage section, and its words are searched for."""
+    patient = advice.fitting.patient
+    if advice.forbidding("applies"):
+        return True
+    if selection.outcome == "no_regimens":
+        return False
+    if selection.outcome == "other_patient":
+        return patient.is_described or bool(patient.alongside) or "aim" in patient.choices
+    if selection.outcome == "other_use":
+        return bool(patient.treated) or patient.is_described
+    return (
+        patient.is_described
+        or not patient.words
+        or selection.outcome == "other_route"
+        or any(map(advice.selector.uses.matched, selection.regimens))
+    )
+
+
+def _side_by_side(first: Findings, second: Findings) -> Findings:
+    """The doses of two drugs that are compared: the lead of each, and then the rest."""
+    for each in (first, second):
+        each.roles = {
+            pick: role if pick == each.picks[0] or role == "rest" else "limits"
+            for pick, role in each.roles.items()
+        }
+    roles = dict(
+        sorted(
+            (first.roles | second.roles).items(), key=lambda item: ("answer", "limits", "rest").index(item[1])
+        )
+    )
+    notes = [*first.notes, *(note for note in second.notes if note not in first.notes)]
+    declines, choices = first.declines and second.declines, [*first.choices, *second.choices]
+    return replace(
+        first,
+        picks=list(roles),
+        roles=roles,
+        notes=notes,
+        choices=choices,
+        rows=[],
+        calculation=None,
+        declines=declines,
+    )
+
+
+def _is_for_others(pick: Pick, advice: Advice) -> bool:
+    monograph, fitting = advice.fitting.monograph, advice.fitting
+    if pick.book is not monograph.book or not has_dose(pick.text):
+        return False
+    statements = [each for each in monograph.dosage if each.passage == pick.number and each.figures]
+    return pick.number in monograph.dosage_passages and (
+        not statements or len(fitting.possible(statements)) < len(statements)
+    )
+
+
+def _hold_to_patient(findings: Findings, advice: Advice) -> None:
+    if advice.fitting.patient.is_described:
+        for pick in [pick for pick in findings.picks if _is_for_others(pick, advice)]:
+            findings.leave(pick, "its dose is not for this patient")
+
+
+def _asks_leave(frame: Frame, profile: Profile) -> bool:
+    """Whether the drug may be given, and not how it is stored or what it looks like."""
+    return (
+        not frame.facets
+        or any(facet in _ABOUT_USE or profile.facet(facet).measured for facet in frame.facets)
+        or frame.hinted
+    )
+
+
+def _forbidding_first(findings: Findings, advices: list[Advice]) -> None:
+    first = [
+        advice.excerpts.pick(each) for advice in advices for each in advice.forbidding("applies", "may_apply")
+    ]
+    if first:
+        shown = {(pick.book, pick.number) for pick in first}
+        findings.picks = [
+            *dict.fromkeys(first),
+            *(pick for pick in findings.picks if (pick.book, pick.number) not in shown),
+        ]
+        findings.roles = dict.fromkeys(first, "answer")
+        findings.notes = [note for note in findings.notes if note.key in _OF_THE_PRODUCT]
+        findings.reason = None
+
+
+def _add_rest(findings: Findings, found: Findings, advice: Advice) -> None:
+    """Once the question says who or what for, the rest holds no dose: each that fits has been shown."""
+    monograph, fitting, patient = advice.fitting.monograph, advice.fitting, advice.fitting.patient
+    narrowed = findings.declines or patient.is_described or bool(patient.words) or "route" in patient.choices
+    quoted = {pick[:2] for pick in findings.picks if narrowed or pick.span is None}
+    parents = {pick.passage.parent for pick in findings.picks}
+
+    def belongs(pick: Pick) -> bool:
+        statements = [each for each in monograph.dosage if (monograph.book, each.passage) == pick[:2]]
+        if findings.declines and pick.passage.parent not in parents:
+            return False
+        return not narrowed or (not has_dose(pick.text) and fitting.possible(statements) == statements)
+
+    around = [
+        Pick(pick.book, n)
+        for pick in findings.picks[:1]
+        for n in pick.book.parents[pick.passage.parent].passages
+    ]
+    for pick in dict.fromkeys([*found.picks, *around]):
+        if pick[:2] not in quoted and pick.passage.kind != "quarantined" and belongs(pick):
+            findings.picks.append(pick)
+            findings.roles[pick] = "rest"
+    if found.cut_short and not narrowed:
+        findings.cut_short = True
+        findings.notes += [note for note in found.notes if note.key == "goes_on"]

@@ -1,0 +1,80 @@
+"""Statements as quotes: only the clause or the cell that is for the patient, with the words that govern
+it.
+"""
+
+from collections.abc import Iterable
+from functools import reduce
+
+from assay.ask.answers import Role
+from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.monograph import Monograph
+from assay.ask.retrieve.findings import Pick
+
+MAX_LABEL = 110
+
+
+class Excerpts:
+    """In the order to show them. Each is shown once, in the first role that it is given."""
+
+    def __init__(self, monograph: Monograph) -> None:
+        self._monograph = monograph
+        self._roles: dict[Statement, Role] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._roles)
+
+    def add(self, role: Role, statements: Iterable[Statement]) -> None:
+        for statement in statements:
+            if statement.kind != "table":
+                self._roles.setdefault(statement, role)
+
+    def _shares_its_row(self, cell: Statement) -> bool:
+        """With a dose that is for another patient, or is shown as another regimen."""
+        row = (each for each in self._monograph.dosage if each.passage == cell.passage)
+        return any(each.dose and each.regimen.span != cell.regimen.span for each in row)
+
+    def pick(self, statement: Statement) -> Pick:
+        book = self._monograph.book
+        passage = book.passages[statement.passage]
+        whole = statement.span[0] == 0 and statement.span[1] >= len(passage.text)
+        if passage.cells and not self._shares_its_row(statement) and statement in self._monograph.dosage:
+            return Pick(book, statement.passage)
+        return Pick(
+            book,
+            statement.passage,
+            None if whole and not statement.premises else statement.span,
+            statement.premises,
+        )
+
+    def run(self, statements: list[Statement]) -> Pick:
+        """The first, with those that follow it directly."""
+        return reduce(lambda run, pick: run.joined(pick) or run, map(self.pick, statements))
+
+    def picks(self, apart: set[Pick]) -> dict[Pick, Role]:
+        """Statements that follow each other in a passage are quoted as one, unless they begin a row."""
+        starts = {(pick.number, pick.span and pick.span[0]) for pick in apart}
+        picks: list[tuple[Pick, Role]] = []
+        for statement, role in self._roles.items():
+            pick = self.pick(statement)
+            goes_on = (
+                picks and picks[-1][1] == role and (pick.number, pick.span and pick.span[0]) not in starts
+            )
+            if goes_on and (joined := picks[-1][0].joined(pick)):
+                picks[-1] = joined, role
+            else:
+                picks.append((pick, role))
+        roles: dict[Pick, Role] = {}
+        for pick, role in picks:
+            roles.setdefault(pick, role)
+        return roles
+
+
+def label(statement: Statement, among: list[Statement]) -> str:
+    """The conditions that tell a regimen from the others, in the source's words."""
+    common = set.intersection(*({each.said for each in other.scope} for other in among))
+    telling: list[str] = []
+    for said in (each.said for each in statement.scope if each.mode != "denied" and each.said not in common):
+        if said and not any(said.lower() in earlier.lower() for earlier in telling):
+            telling = [*(earlier for earlier in telling if earlier.lower() not in said.lower()), said]
+    text = ", ".join(telling)
+    return text if len(text) <= MAX_LABEL else text[:MAX_LABEL].rpartition(" ")[0] + "…"

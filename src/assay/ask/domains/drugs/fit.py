@@ -1,0 +1,264 @@
+"""Whether a scope fits the patient. There are three answers, and what was not said or read is `UNKNOWN`."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cached_property
+from itertools import pairwise
+
+from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.lexicon import INJECTIONS
+from assay.ask.domains.drugs.monograph import Monograph
+from assay.ask.domains.drugs.patient import NEONATE, Patient
+from assay.ask.domains.drugs.scopes import (
+    CHILD,
+    Atom,
+    Choice,
+    Condition,
+    Measure,
+    Phrase,
+    Scope,
+    Wording,
+    atoms_of,
+    dimensions_of,
+    spans_of,
+    values_of,
+    words_of,
+)
+from assay.ask.language.words import is_syllable
+
+# A dose that names no route is never taken to be for one of these.
+_SPECIAL_ROUTES = frozenset(["intrathecal", "eye", "ear", "nasal", "inhaled", "rectal", "vaginal", "topical"])
+_FORMS = frozenset(["solid", "liquid"])
+
+
+class Fit(IntEnum):
+    """Ordered so that `min` is "and", and `max` is "or"."""
+
+    EXCLUDED = 0
+    UNKNOWN = 1
+    FITS = 2
+
+
+def _family(route: str) -> str:
+    return "injection" if route in INJECTIONS else route
+
+
+class Fitting:
+    """One patient against one document."""
+
+    def __init__(self, patient: Patient, monograph: Monograph) -> None:
+        self.patient, self.monograph = patient, monograph
+        self._verdicts: dict[Statement, Fit] = {}
+
+    @cached_property
+    def _spelled_out(self) -> dict[str, frozenset[str]]:
+        """The question's words, by the initials that a document may use for them."""
+        words = [(word, said) for word, said in self.patient.words.items() if said.isalpha()]
+        runs = (
+            words[start : start + length] for length in (3, 4) for start in range(len(words) - length + 1)
+        )
+        return {
+            "".join(said[0] for _, said in run).lower(): frozenset(word for word, _ in run) for run in runs
+        }
+
+    def shared(self, phrase: Phrase) -> tuple[frozenset[str], int]:
+        """The question's words that a phrase has, and how many of its own they account for."""
+        patient = self.patient
+        ours = {word for word in phrase.words if word in patient.words}
+        count = len(ours | (patient.classes & set(phrase.words)))
+        for word in set(phrase.words) & self._spelled_out.keys():
+            ours, count = ours | self._spelled_out[word], count + 1
+        initials = "".join(word[0] for word in phrase.words)
+        for word, said in patient.words.items():
+            if said.isupper() and len(said) > 2 and word not in ours and said.lower() in initials:
+                ours, count = ours | {word}, count + len(said)
+        return frozenset(ours), count
+
+    def is_telling(self, phrase: Phrase) -> bool:
+        """Whether the question names it. One Vietnamese syllable in common shows nothing."""
+        ours, count = self.shared(phrase)
+        if ours and ours <= self.patient.everyday and count < len(set(phrase.words)):
+            return False
+        if not count or self.monograph.book.language != "vi" or count >= len(set(phrase.words)):
+            return bool(count)
+        return (
+            bool(ours & phrase.known)
+            or not ours
+            or not all(map(is_syllable, ours))
+            or any(pair in self.patient.pairs for pair in pairwise(phrase.words))
+        )
+
+    def matched(self, scope: Scope) -> frozenset[str]:
+        """What the scope and the question have in common, of all that tells one indication from another."""
+        wordings = (
+            atom
+            for each in scope
+            if each.mode != "denied"
+            for atom in each.atoms
+            if isinstance(atom, Wording)
+        )
+        phrases = (phrase for wording in wordings for each in wording.alternatives for phrase in each)
+        found = {
+            word
+            for phrase in phrases
+            if self.is_telling(phrase)
+            for word in self.shared(phrase)[0] or (self.patient.classes & set(phrase.words))
+        }
+        for name in ("aim", "severity"):
+            common = values_of(scope, name) & self.patient.choices.get(name, frozenset()) - {"treatment"}
+            found |= {f"{name}:{value}" for value in common}
+        return frozenset(found)
+
+    def _measure(self, measure: Measure) -> Fit:
+        span = self.patient.span(measure.dimension)
+        if span is None or not any(each.overlaps(span) for each in measure.spans):
+            return Fit.EXCLUDED
+        return Fit.FITS if any(each.contains(span) for each in measure.spans) else Fit.UNKNOWN
+
+    def _choice(self, choice: Choice, scope: Scope) -> Fit:
+        name, asked = choice.dimension, self.patient.choices.get(choice.dimension)
+        if name in ("dialysis", "breastfeeding"):
+            return Fit.FITS if asked else Fit.EXCLUDED
+        if name == "phase" or (name == "form" and not (asked and asked & _FORMS and choice.values & _FORMS)):
+            return Fit.FITS
+        if asked:
+            return Fit.FITS if asked & choice.values else Fit.EXCLUDED
+        if name == "severity":
+            return Fit.FITS if self.matched(scope) or "mild" in choice.values else Fit.UNKNOWN
+        return Fit.UNKNOWN if choice.values == {"prophylaxis"} and not self._only_prevents else Fit.FITS
+
+    @cached_property
+    def _only_prevents(self) -> bool:
+        return all(values_of(each.scope, "aim") == {"prophylaxis"} for each in self.monograph.regimens)
+
+    @cached_property
+    def _sole_use(self) -> frozenset[str]:
+        """The words of the one thing that the drug is for, which a question need not repeat."""
+        monograph = self.monograph
+        worded = [
+            words
+            for each in monograph.regimens
+            if (words := words_of(each.scope) & monograph.indication_words)
+        ]
+        return frozenset.intersection(*worded) if worded else frozenset()
+
+    def _phrase(self, phrase: Phrase, given: frozenset[str]) -> Fit:
+        words = set(phrase.words)
+        if words and words <= self.patient.denied:
+            return Fit.EXCLUDED
+        if words <= given or (
+            self.is_telling(phrase) and (phrase.absent or 2 * self.shared(phrase)[1] >= len(words - given))
+        ):
+            return Fit.FITS
+        if phrase.absent:
+            # Another medicine that the patient takes may belong to this class.
+            unplaced = self.patient.alongside - self.monograph.dosage_words
+            return Fit.UNKNOWN if unplaced and not phrase.known else Fit.EXCLUDED
+        return Fit.FITS if words <= self._sole_use else Fit.UNKNOWN
+
+    def _atom(self, atom: Atom, scope: Scope, given: frozenset[str]) -> Fit:
+        if isinstance(atom, Measure):
+            return self._measure(atom)
+        if isinstance(atom, Choice):
+            return self._choice(atom, scope)
+        return max(min(self._phrase(phrase, given) for phrase in each) for each in atom.alternatives)
+
+    def _denied(self, atom: Atom) -> Fit:
+        if isinstance(atom, Measure):
+            return Fit(Fit.FITS - self._measure(atom))
+        if isinstance(atom, Choice):
+            return (
+                Fit.EXCLUDED
+                if atom.values & self.patient.choices.get(atom.dimension, frozenset())
+                else Fit.FITS
+            )
+        named = any(
+            phrases[0].words
+            and self.is_telling(phrases[0])
+            and 2 * self.shared(phrases[0])[1] >= len(phrases[0].words)
+            for phrases in atom.alternatives
+        )
+        return Fit.EXCLUDED if named else Fit.FITS
+
+    def conditions(self, scope: Scope) -> list[tuple[Condition, Fit]]:
+        verdicts = []
+        given: frozenset[str] = frozenset()  # the words of a heading that fits, which its text may repeat
+        for condition in scope:
+            if condition.mode == "denied":
+                verdict = min(map(self._denied, condition.atoms))
+            elif condition.mode == "optional":
+                verdict = Fit.FITS
+            else:
+                verdict = max(self._atom(atom, scope, given) for atom in condition.atoms)
+            if verdict is Fit.FITS and condition.heading and self.matched((condition,)):
+                given |= words_of((condition,))
+            verdicts.append((condition, verdict))
+        return verdicts
+
+    def _unstated_age(self, scope: Scope) -> Fit:
+        """A dose that does not say for whom it is, is for adults. A dose for children is not for neonates."""
+        age, monograph = self.patient.age, self.monograph
+        if ages := spans_of(scope, "age"):
+            narrow = [span for span in ages if span != CHILD and span.overlaps(age)]
+            if narrow or not age.overlaps(NEONATE) or "gestation" in dimensions_of(scope):
+                return Fit.FITS
+            return Fit.EXCLUDED if NEONATE.contains(age) else Fit.UNKNOWN
+        if age.low >= CHILD.high or "gestation" in dimensions_of(scope):
+            return Fit.FITS
+        indicated = any(span.contains(age) and span.low < CHILD.high for span in monograph.indicated_ages)
+        if "weight" in dimensions_of(scope) and not age.overlaps(NEONATE):
+            return Fit.FITS if indicated else Fit.UNKNOWN
+        for_children = any(
+            span.low < CHILD.high for each in monograph.regimens for span in spans_of(each.scope, "age")
+        )
+        return Fit.UNKNOWN if not self.patient.is_child or (indicated and not for_children) else Fit.EXCLUDED
+
+    def _unstated_route(self, scope: Scope) -> Fit:
+        asked, routes = self.patient.choices.get("route"), self.monograph.routes
+        if not asked or any(atoms_of(scope, "route")):
+            return Fit.FITS
+        if not routes:
+            return Fit.FITS if "oral" in asked else Fit.UNKNOWN
+        if not asked & routes or (asked <= _SPECIAL_ROUTES and routes - _SPECIAL_ROUTES):
+            return Fit.EXCLUDED
+        dosed = {route for each in self.monograph.regimens for route in values_of(each.scope, "route")}
+        return Fit.FITS if {*map(_family, dosed - _SPECIAL_ROUTES)} <= {*map(_family, asked)} else Fit.UNKNOWN
+
+    def _unstated_aim(self, scope: Scope) -> Fit:
+        if not self.patient.asks("aim", "prophylaxis") or any(atoms_of(scope, "aim")):
+            return Fit.FITS
+        prevents = any("prophylaxis" in values_of(each.scope, "aim") for each in self.monograph.indications)
+        return Fit.FITS if prevents and self.matched(scope) else Fit.UNKNOWN
+
+    def _unstated_species(self, scope: Scope) -> Fit:
+        """A dose for people never stands in for one for a strict population, such as animals."""
+        profile = self.monograph.profile
+        strict = {word for word in self.patient.words if profile.term(f"population:{word}").strict}
+        return Fit.FITS if strict <= words_of(scope) else Fit.EXCLUDED
+
+    def stated(self, scope: Scope) -> Fit:
+        """By what the scope says, whatever it leaves out."""
+        return min((verdict for _, verdict in self.conditions(scope)), default=Fit.FITS)
+
+    def of(self, statement: Statement) -> Fit:
+        if statement not in self._verdicts:
+            scope = statement.scope
+            verdict = self.stated(scope)
+            if verdict and statement.kind in ("dose", "step", "as_adult"):
+                verdict = min(
+                    verdict,
+                    self._unstated_age(scope),
+                    self._unstated_route(scope),
+                    self._unstated_aim(scope),
+                    self._unstated_species(scope),
+                )
+            self._verdicts[statement] = verdict
+        return self._verdicts[statement]
+
+    def possible(self, statements: Iterable[Statement]) -> list[Statement]:
+        return [statement for statement in statements if self.of(statement)]
+
+    def doubts(self, statement: Statement) -> list[Condition]:
+        return [
+            condition for condition, verdict in self.conditions(statement.scope) if verdict is Fit.UNKNOWN
+        ]

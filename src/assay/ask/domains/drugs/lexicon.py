@@ -1,0 +1,266 @@
+"""Clinical text as tokens: each is a known phrase, a figure, a mark, or a word that nothing here knows."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from assay.ask.answers import Language
+from assay.ask.language.quantities import DOSE_UNITS, Amount, measures
+from assay.ask.language.ranges import Span, ranges
+from assay.ask.language.words import Phrases, Text, listed, plain, stem
+from assay.ask.profile import Profile, padded
+
+ADULT = Span(18, 150)
+INJECTIONS = frozenset(["intravenous", "intramuscular", "subcutaneous", "intrathecal"])
+
+_LISTS: dict[str, Any] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+_ORGANS = {"renal": "kidney", "hepatic": "liver", "pregnant": "pregnancy"}
+_LAST = ("broad", "neutral", "chatter")
+# Cross-references, and the numbers of sections and tables
+_REFERENCE = re.compile(
+    r"(?i)\[ ?see [^\]]*\]?|\( ?(?:see|xem) [^()]*(?:\([^()]*\)[^()]*)*\)|\( ?\d+(?:\.\d+)?"
+    r"(?: ?, ?\d+(?:\.\d+)?)* ?\)"
+    r"|^\d+\.\d+(?= [^\W\d]{3})(?! (?:mcg|gram|unit|micro|tab|year|hour))|\b(?:table|bảng) \d+"
+)
+_MARK = re.compile(r"[,;:()]|\.(?= |$)")
+_TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:day 1\b)")
+
+
+class Token(NamedTuple):
+    # The name of a list of the lexicon; `group`, `route`, `form`, `kidney`, `liver`, `pregnancy` or
+    # `term_of_art`
+    # from the profile; a kind of range; or `dose`, `number`, `mark`, `name` or `word`.
+    kind: str
+    value: Any
+    start: int
+    end: int
+
+
+def _qualifiers(profile: Profile, asked: bool) -> Iterator[tuple[str, str, Any]]:
+    # A form such as "intravenous" comes before the route "injection", which has the same words.
+    for qualifier, term in sorted(profile.terms.items(), key=lambda item: not item[0].startswith("form")):
+        kind, _, name = qualifier.partition(":")
+        words = [*term.words, *term.asked] if asked or kind != "population" else term.words
+        for word in words:
+            if kind != "population":
+                routes = INJECTIONS if name == "injection" else frozenset([name])
+                yield word, "route" if name in INJECTIONS else kind, routes
+            elif term.ages or term.default:
+                yield word, "group", Span(*term.ages_of.get(word, term.ages or ADULT))
+            else:
+                yield word, _ORGANS.get(name, "comorbid"), name
+
+
+def _entries(profile: Profile, asked: bool) -> Iterator[tuple[str, str, Any]]:
+    for phrases, weeks in _LISTS["trimesters"].items():
+        yield from ((phrase, "trimester", Span(*weeks)) for phrase in listed(phrases))
+    for kind in ("phase", "aim", "severity", "sex"):
+        yield from ((p, kind, value) for value, phrases in _LISTS[kind].items() for p in listed(phrases))
+    for kind, phrases in _LISTS.items():
+        if isinstance(phrases, str) and kind not in _LAST:
+            yield from ((phrase, kind, None) for phrase in listed(phrases))
+    yield from _qualifiers(profile, asked)
+    yield from ((phrase, "limit", None) for phrase in profile.limits)
+    for group in map(listed, _LISTS["comorbid"]):
+        yield from ((phrase, "comorbid", group[0]) for phrase in group)
+    plain_words = {phrase: kind for kind in reversed(_LAST[: 2 + asked]) for phrase in listed(_LISTS[kind])}
+    for group in profile.synonyms:
+        yield from ((p, "term_of_art", group[0]) for p in group if p[0] != "~" and p not in plain_words)
+    for kind in _LAST:
+        yield from ((phrase, kind, None) for phrase, its in plain_words.items() if its == kind)
+
+
+class Lexicon:
+    """The phrases of one profile, for documents and for questions."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+
+    def _phrases(self, asked: bool) -> Phrases[tuple[int, str, Any]]:
+        entries = enumerate(_entries(self.profile, asked))
+        return Phrases((phrase, (rank, kind, value)) for rank, (phrase, kind, value) in entries)
+
+    @cached_property
+    def _forbidding(self) -> list[str]:
+        return [padded(phrase) for phrase in listed(_LISTS["forbids"])]
+
+    def forbids(self, terms: str) -> bool:
+        """A quick look at a passage's terms, before it is read."""
+        return any(phrase in terms for phrase in self._forbidding)
+
+    @cached_property
+    def stated(self) -> Phrases[tuple[int, str, Any]]:
+        return self._phrases(asked=False)
+
+    @cached_property
+    def asked(self) -> Phrases[tuple[int, str, Any]]:
+        return self._phrases(asked=True)
+
+
+@lru_cache(maxsize=50_000)
+def word_key(word: str) -> str:
+    """Alike for the forms and spellings of one word: "penicillins", "penicilin"."""
+    key = stem(word)
+    return (
+        key.replace("y", "i").replace("ph", "f").replace("ll", "l").removesuffix("e") if len(key) > 6 else key
+    )
+
+
+def name_key(word: str) -> str:
+    """Alike for the spellings of one name: "Gentamycin", "gentamicine"."""
+    return plain(word).replace("y", "i").replace("ph", "f").replace("ll", "l")[:7]
+
+
+def without_references(text: str) -> str:
+    """Of the same length, so that places in it are places in the text."""
+    return _REFERENCE.sub(lambda match: " " * len(match[0]), text)
+
+
+def _blanked(text: str, tokens: list[Token]) -> str:
+    for token in tokens:
+        text = text[: token.start] + "\0" * (token.end - token.start) + text[token.end :]
+    return text
+
+
+def _whole(doses: list[Amount], text: str) -> Iterator[Amount]:
+    """ "5 or 10 mg" is one figure.
+
+    So is "200 500 mg", which has lost its dash. Neither can be calculated with.
+    """
+    first: Amount | None = None
+    for amount in doses:
+        if first:
+            amount = replace(amount, low=first.low, start=first.start, doubtful=True)
+        elif lost := re.search(r"(?<![\w/.,-])\d+(?:[.,]\d+)? $", text[: amount.start]):
+            amount = (
+                replace(amount, doubtful=True)
+                if not re.search(r"(?i)(?:day|week|step|ngày) $", text[: lost.start()])
+                else amount
+            )
+        first = (
+            amount
+            if text[amount.end - 1].isdigit() and not text[amount.end - 2 : amount.end].startswith("m")
+            else None
+        )
+        if not first:
+            yield amount
+
+
+def _figures(text: str, language: Language, column: str) -> list[Token]:
+    if not any(map(str.isdigit, text)) and not re.search(r"(?i)years?|months?|once|twice|every|tablet", text):
+        return []
+    text = _TRIMESTER.sub(lambda match: " " * len(match[0]), text)
+    amounts, intervals = measures(text, language)
+    doses = [
+        a for a in amounts if a.base in DOSE_UNITS and not (a.unit == "ml" and _is_clearance(text, a.end))
+    ]
+    tokens = [Token("dose", amount, amount.start, amount.end) for amount in _whole(doses, text)]
+    tokens += [
+        Token("interval", interval, interval.start, interval.end)
+        for interval in intervals
+        if not _is_clearance(text, interval.start) and not plain(text[interval.end :]).startswith(" tuoi")
+    ]
+    tokens += [
+        Token("time", None, a.start, a.end) for a in amounts if a.base in ("second", "minute", "hour", "dose")
+    ]
+    found = ranges(_blanked(text, tokens), language, column)
+    return tokens + [Token(each.kind or "number", each, each.start, each.end) for each in found]
+
+
+def _is_clearance(text: str, after_ml: int) -> bool:
+    before = text[:after_ml].rstrip().lower()
+    return before.endswith("ml") and bool(re.match(r" ?(?:/|per) ?(?:min|ph?[uú]?t?\b)", text[after_ml:]))
+
+
+def _is_part_of_a_name(before: Token | None, token: Token, after: Token | None, text: str) -> bool:
+    """ "Alfazine injection" and "oral anticoagulants" say nothing of how a dose is given."""
+    if token.kind != "route":
+        return False
+    own = before is not None and before.kind == "name" and token.value == INJECTIONS
+    another = (
+        after is not None and after.kind in ("word", "term_of_art") and text[token.end : after.start] == " "
+    )
+    return own or (
+        another
+        and text[token.start : token.end].lower() in ("oral", "parenteral", "topical", "vaginal", "rectal")
+    )
+
+
+def _is_an_example(token: Token, text: str) -> bool:
+    """As in "a 70-kg patient". A year is no condition either."""
+    if token.kind == "number":
+        return bool(1900 < token.value.span.low < 2100)
+    return token.kind == "weight" and token.value.single and text[: token.start].endswith(" a ")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads the text of one document, or a question about it."""
+
+    lexicon: Lexicon
+    language: Language
+    names: frozenset[str] = frozenset()  # the `name_key`s of the drug's own names
+    question: bool = False
+    asked: frozenset[str] = frozenset()  # the `word_key`s by which a question names its facets
+
+    def tokens(self, source: str, column: str = "") -> list[Token]:
+        """`column` is the heading above a cell."""
+        text = without_references(source)
+        tokens = _figures(text, self.language, column)
+        rest = _blanked(text, tokens)
+        tokens += [Token("mark", match[0], *match.span()) for match in _MARK.finditer(rest)]
+        tokens += self._phrases(Text(rest, self.language))
+        return list(self._in_context(sorted(tokens, key=lambda token: token.start), text))
+
+    def _in_context(self, tokens: list[Token], text: str) -> Iterator[Token]:
+        """Some words mean less, or more, beside others."""
+        for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
+            if token.kind == "healthy":
+                yield from (
+                    token._replace(kind="denies"),
+                    token._replace(kind="comorbid", value="immunocompromised"),
+                )
+                yield token._replace(kind="mark", value="|")
+            elif token.kind == "severity" and text[token.start : token.end].lower().startswith("child"):
+                yield from (token, token._replace(kind="liver"))
+            elif token.kind == "converts":
+                yield from (
+                    token._replace(kind="comorbid", value="conversion"),
+                    token._replace(kind="medicated"),
+                )
+            elif token.kind == "word" and token.value in self.asked:
+                yield token._replace(kind="chatter")
+            elif _is_part_of_a_name(before, token, after, text) or (
+                not self.question and _is_an_example(token, text)
+            ):
+                yield token._replace(kind="neutral")
+            else:
+                yield token
+
+    def _phrases(self, text: Text) -> Iterator[Token]:
+        """From left to right, the longest phrase at each word."""
+        best: dict[int, tuple[int, int, str, Any]] = {}
+        for (rank, kind, value), places in (
+            self.lexicon.asked if self.question else self.lexicon.stated
+        ).every(text):
+            broken = len(places) > 1 and re.search(r"[,;:\0]", text.said(places[0], places[-1] + 1))
+            if not broken and (places[0] not in best or (-len(places), rank) < best[places[0]][:2]):
+                best[places[0]] = (-len(places), rank, kind, value)
+        index, named = 0, False
+        while index < len(text.words):
+            length, _, kind, value = best.get(index, (-1, 0, "word", word_key(text.words[index])))
+            word = text.words[index]
+            salt = named and plain(word) in self.lexicon.profile.naming.suffixes
+            named = salt or (
+                kind in ("word", "term_of_art") and length == -1 and name_key(word) in self.names
+            )
+            if word.isdigit() and length == -1:
+                kind = "neutral"  # Part of a name such as "COVID-19"; a figure by itself was read as one.
+            yield Token(
+                "name" if named else kind, value, text.spans[index][0], text.spans[index - length - 1][1]
+            )
+            index -= length

@@ -1,0 +1,303 @@
+"""A dose by weight held to every limit that may bear on it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.figures import HOURS, Figure
+from assay.ask.domains.drugs.fit import Fit, Fitting
+from assay.ask.domains.drugs.scopes import values_of
+from assay.ask.domains.drugs.selection import Selector
+from assay.ask.language.quantities import MILLIGRAMS
+from assay.ask.language.ranges import Span
+
+ADULT_KILOGRAMS = 70
+
+
+class Withheld(Exception):
+    """`why` is a key of the wording. `shown` is what the asker should read in place of a figure."""
+
+    def __init__(self, why: str, said: str = "", shown: Statement | None = None) -> None:
+        self.why, self.said, self.shown = why, said, shown
+
+
+class Limit(NamedTuple):
+    statement: Statement
+    figure: Figure
+    # `own` and `adult` cap the dose. One that only `may` apply withholds a dose that would pass it.
+    source: Literal["own", "adult", "may"]
+
+
+@dataclass(frozen=True)
+class Dose:
+    """In milligrams, or in the rate's own unit where that is no mass."""
+
+    low: Fraction
+    high: Fraction
+    unit: str
+    basis: str
+    times: Span | None  # a day
+    capped_by: Limit | None = None
+    daily_limit: tuple[Limit, Fraction] | None = None  # which the most frequent dosing would pass
+    within: tuple[Limit, ...] = ()
+
+    @property
+    def most_a_day(self) -> int:
+        return max(1, math.floor(self.times.high)) if self.times else 1
+
+    @property
+    def fewest_a_day(self) -> int:
+        return max(1, math.floor(self.times.low)) if self.times else 1
+
+    @property
+    def in_a_day(self) -> Fraction:
+        if self.basis in ("hour", "minute"):
+            return self.high * 24 / HOURS[self.basis]
+        return self.high * self.most_a_day if self.basis in ("dose", "") else self.high
+
+
+def _unit(base: str) -> str:
+    return "mg" if base in MILLIGRAMS else base
+
+
+def dose_of(figure: Figure, weight: Fraction, times: Span | None) -> Dose:
+    amount = figure.amount
+    scale = weight if figure.by_weight else 1
+    low, high, _ = amount.value
+    return Dose(low * scale, high * scale, _unit(amount.base), figure.basis, times)
+
+
+def _is_speed(limit: Limit, dose: Dose) -> bool:
+    return limit.figure.basis in ("minute", "hour") and dose.basis not in ("minute", "hour")
+
+
+def _ceiling(limit: Limit, dose: Dose, value: Fraction) -> Fraction | None:
+    """The limit on the dose's own basis; None where the two cannot be compared."""
+    basis = limit.figure.basis
+    if basis == dose.basis or {basis, dose.basis} <= {"dose", ""}:
+        return value
+    if dose.basis in ("dose", ""):
+        # It is the dose's own limit only if the period holds one dose.
+        return value if dose.times and basis in HOURS and dose.times.high * HOURS[basis] / 24 < 1.5 else None
+    if basis == "dose" and dose.basis == "day":
+        return value * dose.fewest_a_day if dose.times else None
+    if basis == "":
+        return value if dose.basis in ("day", "week") else None
+    return value * HOURS[dose.basis] / HOURS[basis] if {basis, dose.basis} == {"minute", "hour"} else None
+
+
+def _passes(dose: Dose, limit: Figure, value: Fraction) -> bool:
+    """On the reading that makes the most of the dose."""
+    days = 7 if limit.basis == "week" and dose.basis != "week" else 1
+    return dose.in_a_day * days > value
+
+
+def _held_to_day(dose: Dose, limit: Limit, value: Fraction) -> Dose:
+    """A daily limit limits the day. It never makes up a smaller single dose."""
+    if dose.in_a_day <= value:
+        return replace(dose, within=(*dose.within, limit))
+    flexible = dose.fewest_a_day < dose.most_a_day
+    if limit.source == "may" or dose.high > value or not (flexible or dose.low * dose.most_a_day <= value):
+        raise Withheld("limit", limit.figure.said, limit.statement)
+    return (
+        dose
+        if dose.daily_limit and dose.daily_limit[1] <= value
+        else replace(dose, daily_limit=(limit, value))
+    )
+
+
+def _held(dose: Dose, limit: Limit, weight: Fraction, rate: Statement) -> Dose:
+    figure = limit.figure
+    if _is_speed(limit, dose) or figure.amount.base in ("ml", "tablet", "capsule"):
+        return dose
+    if _unit(figure.amount.base) != dose.unit or figure.amount.unit.partition("/")[2] not in ("", "kg"):
+        if limit.source == "own":
+            raise Withheld("unread_limit", shown=limit.statement)
+        return dose
+    # Of "at most 25 to 30 mg", the lower is the safe one.
+    value = dose_of(figure, weight, None).low
+    several_a_day = dose.basis in ("dose", "") and dose.most_a_day > 1
+    if several_a_day and figure.basis == "day":
+        return _held_to_day(dose, limit, value)
+    ceiling = _ceiling(limit, dose, value)
+    # "Maximum 800 mg" in a sentence of its own may mean a dose or a day.
+    vague = not figure.basis and limit.statement is not rate and dose.most_a_day > 1 and dose.basis != "day"
+    if ceiling is None or vague or limit.source == "may":
+        if _passes(dose, figure, value) if ceiling is None or vague else dose.high > ceiling:
+            raise Withheld("limit", figure.said, limit.statement)
+    elif dose.high > ceiling:
+        return replace(dose, low=min(dose.low, ceiling), high=ceiling, capped_by=limit)
+    return replace(dose, within=(*dose.within, limit))
+
+
+class Limits:
+    """Those of one regimen, for one patient."""
+
+    def __init__(self, rate: Statement, fitting: Fitting, selector: Selector) -> None:
+        self._rate, self._head = rate, rate.head or rate
+        self._fitting, self._selector, self._monograph = fitting, selector, fitting.monograph
+        self._adult = (
+            Fitting(fitting.patient.as_adult(), fitting.monograph) if fitting.patient.age.low < 18 else None
+        )
+
+    def _is_related(self, statement: Statement) -> bool:
+        return not self._selector.uses.is_for_another(statement, [self._head])
+
+    def _source(self, statement: Statement, figure: Figure) -> Literal["own", "adult", "may"] | None:
+        verdict = self._fitting.of(statement)
+        if statement is self._rate:
+            return "own"
+        if statement.regimen is self._head and verdict:
+            # A limit beside another step's dose is that step's, unless it limits the whole day.
+            shared = not statement.dose or (
+                figure.basis == "day" and statement.span > self._rate.span and statement.has("then")
+            )
+            return "own" if shared and verdict is Fit.FITS else "may"
+        if not self._is_related(statement) or (verdict and statement.dose and self._rate.limits):
+            return None
+        if verdict:
+            return (
+                "own" if verdict is Fit.FITS and statement.kind == "limit" and not statement.head else "may"
+            )
+        if self._adult and (as_adult := self._adult.of(statement)):
+            return "adult" if as_adult is Fit.FITS and not statement.regimen.has("step") else "may"
+        return "may" if self._ends_the_list(statement) else None
+
+    def _ends_the_list(self, statement: Statement) -> bool:
+        """A limit after the last of several regimens may be meant for them all."""
+        passages, own = self._monograph.book.passages, self._head
+        has_own = any(each.limits for each in self._monograph.dosage if each.regimen is own)
+        ours, theirs = passages[own.passage], passages[statement.passage]
+        siblings = (
+            ours.section == theirs.section
+            and ours.governors[:-1] == theirs.governors[: len(ours.governors[:-1])]
+        )
+        return (
+            statement.kind == "limit"
+            and not statement.own
+            and siblings
+            and statement.passage > own.passage
+            and not has_own
+        )
+
+    def all(self) -> list[Limit]:
+        found = [
+            Limit(statement if statement.regimen is self._head else statement.only(figure), figure, source)
+            for statement in self._monograph.dosage
+            for figure in statement.limits
+            if (source := self._source(statement, figure))
+        ]
+        others = [
+            each for each in self._fitting.possible(self._monograph.other_limits) if self._is_related(each)
+        ]
+        found += [Limit(statement, figure, "may") for statement in others for figure in statement.limits]
+        return sorted(
+            self._without_rivals(found), key=lambda limit: ("own", "adult", "may").index(limit.source)
+        )
+
+    def _without_rivals(self, limits: list[Limit]) -> Iterator[Limit]:
+        """Of two that limit the same thing differently, which holds is not known."""
+        for limit in limits:
+            kind = limit.source, limit.figure.basis, limit.figure.by_weight
+            rivals = {
+                other.figure.amount.value
+                for other in limits
+                if (other.source, other.figure.basis, other.figure.by_weight) == kind
+            }
+            yield limit._replace(source="may") if len(rivals) > 1 and not self._is_nearest(limit) else limit
+
+    def _is_nearest(self, limit: Limit) -> bool:
+        same = [
+            each
+            for each in self._rate.limits
+            if (each.basis, each.by_weight) == (limit.figure.basis, limit.figure.by_weight)
+        ]
+        return same == [limit.figure]
+
+    def _unread(self) -> Iterator[tuple[Statement, Figure | None]]:
+        """Amounts nearby that were read as no limit and may be one, and limits in which no amount was
+        read.
+        """
+        for statement in self._fitting.possible(self._monograph.dosage):
+            own = statement.regimen is self._head
+            if not own and (
+                not self._is_related(statement)
+                or self._selector.uses.names_one(statement)
+                or statement.has("report")
+            ):
+                continue
+            if (
+                statement.has("limit")
+                and statement.has("number")
+                and not statement.limits
+                and (own or not statement.head)
+            ):
+                yield statement, None
+            later = (
+                statement.has("then") or values_of(statement.scope, "phase") == {"maintenance"}
+            ) and statement is not self._rate
+            puzzling = own or bool(self._fitting.doubts(statement)) or statement.kind == "note"
+            for figure in statement.figures if puzzling and not later else ():
+                if (
+                    figure.role not in ("limit", "unrelated")
+                    and not figure.increment
+                    and "/" not in figure.amount.unit
+                ):
+                    yield statement, figure
+
+    def _adult_doses(self, weight: Fraction, *, same_use: bool) -> list[Fraction]:
+        assert self._adult
+        statements = [
+            each
+            for each in self._adult.possible(self._monograph.dosage)
+            if not same_use or self._is_related(each)
+        ]
+        return [
+            dose_of(
+                figure, max(weight, Fraction(ADULT_KILOGRAMS)), self._monograph.frequency(statement)
+            ).in_a_day
+            for statement in statements
+            for figure in statement.figures
+            if figure.role in ("dose", "step", "limit")
+            and figure.amount.unit.partition("/")[2] in ("", "kg")
+            and figure.basis not in ("minute",)
+        ]
+
+    def _check_adult_dose(self, dose: Dose, weight: Fraction) -> None:
+        if not self._adult:
+            return
+        named = [
+            each
+            for each in self._fitting.possible(self._monograph.dosage)
+            if each.has("as_adult") and each.has("limit") and each.regimen is self._head
+        ]
+        doses = self._adult_doses(weight, same_use=bool(named))
+        if (
+            (doses or named)
+            and dose.in_a_day > max(doses, default=0)
+            and (named or not dose.capped_by)
+            and not (
+                dose.within
+                and not named
+                and any(each.source == "own" and not each.figure.by_weight for each in dose.within)
+            )
+        ):
+            raise Withheld("adult_dose", shown=named[0] if named else None)
+
+    def hold(self, dose: Dose, weight: Fraction) -> Dose:
+        for limit in self.all():
+            dose = _held(dose, limit, weight, self._rate)
+        for statement, figure in self._unread():
+            if figure is None:
+                raise Withheld("unread_limit", shown=statement)
+            if (
+                _unit(figure.amount.base) == dose.unit
+                and figure.basis not in ("minute", "hour")
+                and dose_of(figure, weight, None).high < dose.high
+            ):
+                raise Withheld("limit", figure.said, statement)
+        self._check_adult_dose(dose, weight)
+        return dose

@@ -1,0 +1,181 @@
+"""One document as the dosing rules see it. Each part is read when it is first needed."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+
+from assay.ask.documents import Governor
+from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.conditions import read_scope
+from assay.ask.domains.drugs.figures import frequency
+from assay.ask.domains.drugs.lexicon import INJECTIONS, Lexicon, Reader, name_key
+from assay.ask.domains.drugs.scopes import (
+    PEOPLE,
+    Scope,
+    dimensions_of,
+    phrases_of,
+    spans_of,
+    values_of,
+    words_of,
+)
+from assay.ask.domains.drugs.statements import Statements
+from assay.ask.language.quantities import has_dose
+from assay.ask.language.ranges import Span
+from assay.ask.language.words import Text
+from assay.ask.query.snapshot import Book
+
+MAX_PASSAGES = 2000  # of dosage; a longer section is only searched
+MAX_INDICATIONS = 60
+
+_NUMBERED = re.compile(r"\d+\.\d+")
+_MAY_FORBID = re.compile(r" (?:not|never|no|avoid|contraind\w*|khong|chong chi|chua|tranh) ")
+_MAY_LIMIT = re.compile(r" (?:maximum|exceed|toi da|vuot qua|khong qua) ")
+_CAUTIONS = ("boxed_warning", "precautions", "populations", "indications", "pregnancy", "lactation")
+
+
+class Monograph:
+    def __init__(self, book: Book, lexicon: Lexicon) -> None:
+        self.book, self.profile = book, lexicon.profile
+        aliases = [alias for alias in book.entry.aliases if len(alias.split()) < 5]
+        words = [Text(book.entry.entity, "en").words, *(Text(alias, "en").words[:1] for alias in aliases)]
+        self.reader = Reader(
+            lexicon, book.language, frozenset(name_key(word) for name in words for word in name)
+        )
+        self._governed: dict[tuple[Governor, ...], Scope] = {}
+        self._titles: dict[int, str] = {}
+        self._cautions: dict[int, list[Statement]] = {}
+
+    def numbers(self, facets: Collection[str]) -> list[int]:
+        """Of the passages on any of these facets."""
+        parents = (parent for parent in self.book.parents if any(facet in facets for facet in parent.facets))
+        return [number for parent in parents for number in parent.passages]
+
+    def _title(self, section: int) -> str:
+        if section not in self._titles:
+            title = self.book.sections[section]
+            about = dimensions_of(read_scope(title, self.reader, heading=True))
+            self._titles[section] = title if about & (PEOPLE | {"route"}) else ""
+        return self._titles[section]
+
+    def _read(self, statements: Statements, number: int) -> list[Statement]:
+        passage = self.book.passages[number]
+        return statements.read(number, passage, self._title(passage.section))
+
+    def _sections_on(self, facet: str) -> list[int]:
+        """The passages of the facet's own sections; failing those, of subheadings on it."""
+        book, numbers = self.book, self.numbers([facet])
+        return [n for n in numbers if facet in book.section_facets[book.passages[n].section]] or numbers
+
+    @cached_property
+    def dosage_passages(self) -> list[int]:
+        return self._sections_on(self.profile.amounts) or self.numbers(["administration"])
+
+    @cached_property
+    def dosage(self) -> list[Statement]:
+        """A label's highlights run its groups together, so its numbered parts are read in their place."""
+        passages = self.book.passages
+        numbered = [
+            n for n in self.dosage_passages if any(_NUMBERED.match(g.text) for g in passages[n].governors[:2])
+        ]
+        full = any(has_dose(passages[number].text) for number in numbered)
+        numbers = [n for n in self.dosage_passages if not full or n >= numbered[0]]
+        statements, seen, found = Statements(self.reader, self._governed), set(), []
+        for number in numbers[:MAX_PASSAGES]:
+            # Some labels print a section twice.
+            key = passages[number].text, passages[number].governors
+            if key not in seen:
+                found += self._read(statements, number)
+            seen.add(key)
+        return found
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return len(self.dosage_passages) <= MAX_PASSAGES
+
+    @cached_property
+    def regimens(self) -> list[Statement]:
+        return [statement for statement in self.dosage if statement.kind in ("dose", "as_adult")]
+
+    def frequency(self, statement: Statement, *, own: bool = False) -> Span | None:
+        """In doses a day: by its own words, or else by those that follow it or stand above it."""
+        found = frequency(statement.tokens, statement.text)
+        if found or own:
+            return found
+        followers = [each.text for each in self.dosage if each.head is statement and not each.figures]
+        texts = [*followers, *statement.premises, *reversed(self.book.passages[statement.passage].context)]
+        return next((span for text in texts if (span := frequency(self.reader.tokens(text), text))), None)
+
+    def _alone(self, number: int) -> list[Statement]:
+        if number not in self._cautions:
+            self._cautions[number] = self._read(Statements(self.reader, self._governed), number)
+        return self._cautions[number]
+
+    @cached_property
+    def contraindication_passages(self) -> list[int]:
+        return [
+            n for n in self._sections_on("contraindications") if self.book.passages[n].kind != "quarantined"
+        ]
+
+    @cached_property
+    def contraindications(self) -> list[Statement]:
+        return [statement for number in self.contraindication_passages for statement in self._alone(number)]
+
+    def _elsewhere(self, sign: re.Pattern[str]) -> list[int]:
+        read = {*self.dosage_passages, *self.contraindication_passages}
+        return [n for n in self.numbers(_CAUTIONS) if n not in read and sign.search(self.book.terms[n])]
+
+    @cached_property
+    def cautions(self) -> list[Statement]:
+        """What forbids, outside the contraindications."""
+        numbers = [n for n in self._elsewhere(_MAY_FORBID) if self.reader.lexicon.forbids(self.book.terms[n])]
+        others = [statement for number in numbers for statement in self._alone(number)]
+        return [statement for statement in (*self.dosage, *others) if statement.kind == "forbids"]
+
+    @cached_property
+    def other_limits(self) -> list[Statement]:
+        """Those outside the dosage section."""
+        numbers = [
+            number for number in self._elsewhere(_MAY_LIMIT) if has_dose(self.book.passages[number].text)
+        ]
+        return [statement for number in numbers for statement in self._alone(number) if statement.limits]
+
+    @cached_property
+    def indications(self) -> list[Statement]:
+        numbers = self.numbers(["indications"])[:MAX_INDICATIONS]
+        return [
+            each
+            for number in numbers
+            for each in self._alone(number)
+            if each.kind not in ("forbids", "table")
+        ]
+
+    @cached_property
+    def indication_words(self) -> frozenset[str]:
+        return frozenset(word for statement in self.indications for word in words_of(statement.scope))
+
+    @cached_property
+    def indicated_ages(self) -> list[Span]:
+        return [span for statement in self.indications for span in spans_of(statement.scope, "age")]
+
+    @cached_property
+    def dosage_words(self) -> frozenset[str]:
+        return frozenset(word for statement in self.dosage for word in words_of(statement.scope))
+
+    @cached_property
+    def routes(self) -> frozenset[str]:
+        """Those of the product's name, and those that its dosage section gives a dose by or recommends."""
+        named = {
+            name
+            for kind, _, name in (q.partition(":") for q in self.book.entry.qualifiers)
+            if kind == "route"
+        }
+        scopes = [
+            each.scope
+            for each in self.dosage
+            if each.kind == "dose" or (each.kind == "note" and not words_of(each.scope))
+        ]
+        plain = [scope for scope in scopes if not any(phrase.absent for phrase in phrases_of(scope))]
+        stated = frozenset(route for scope in plain for route in values_of(scope, "route"))
+        if "injection" in named and not stated & INJECTIONS:
+            named |= INJECTIONS
+        return stated | (named - {"injection"})

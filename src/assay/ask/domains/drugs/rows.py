@@ -1,0 +1,75 @@
+"""A table's row as statements: one for each cell with a dose, under the row's heads and its column's."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from assay.ask.documents import Cell, Passage
+from assay.ask.domains.drugs.clauses import Statement, statement
+from assay.ask.domains.drugs.conditions import read_scope
+from assay.ask.domains.drugs.lexicon import Reader
+from assay.ask.domains.drugs.scopes import Condition, Phrase, Scope, Wording, nested
+
+_COLUMN_UNIT = re.compile(r"(?i)\b(?:mg|mcg|g|units?|iu|ml)\b(?: ?/ ?(?:kg|m2|day|ngày|dose|lần))*(?! ?/)")
+_BARE_FIGURES = re.compile(r"[\d.,]+(?: ?(?:-|–|to) ?[\d.,]+)?")  # noqa: RUF001
+_UNIT_GLOSS = re.compile(r"(?i)\([^()]*\b(?:mg|mcg|ml|g|kg|units?|years?|months?)\b[^()]*\)")
+
+
+def _head_scope(cell: Cell, reader: Reader) -> Scope:
+    column = _UNIT_GLOSS.sub("", cell.column).strip()
+    text = f"{column}: {cell.text}".lstrip(": ")
+    # The words of a column's heading say what its cells are, and are no condition.
+    named = [each for each in read_scope(column, reader, heading=True) if each.dimensions == {"words"}]
+    scope = read_scope(text, reader, column=cell.column, heading=True)
+    return tuple(replace(each, said=text) for each in scope if each not in named)
+
+
+def _cells(number: int, passage: Passage, reader: Reader) -> Iterator[tuple[Cell, Statement]]:
+    start = 0
+    for cell in (cell for cell in passage.cells if cell.text):
+        start = max(start, passage.text.find(cell.text, start))
+        unit = _COLUMN_UNIT.search(cell.column)
+        text = f"{cell.text} {unit[0]}" if unit and _BARE_FIGURES.fullmatch(cell.text) else cell.text
+        yield cell, statement(number, (start, start + len(cell.text)), text, reader)
+        start += len(cell.text)
+
+
+def _row_scope(heads: list[tuple[Cell, Statement]], reader: Reader) -> Scope:
+    scope: Scope = ()
+    for cell, read in heads:
+        scope = nested(scope, _head_scope(cell, reader))
+        if read.dose:
+            # The row is keyed by another dose, such as the usual one that it adjusts.
+            scope += (Condition((Wording(((Phrase((cell.text,)),),)),), said=cell.text),)
+    return scope
+
+
+def _is_its_volume(value: Statement, head: Statement | None) -> bool:
+    return bool(
+        head and value.dose and value.dose.amount.base == "ml" and head.dose and head.dose.amount.base != "ml"
+    )
+
+
+def row_statements(number: int, passage: Passage, above: Scope, reader: Reader) -> Iterator[Statement]:
+    cells = list(_cells(number, passage, reader))
+    values = [(cell, read) for cell, read in cells[1:] if read.kind != "note"]
+    heads = [each for each in cells if each not in values]
+    row = _row_scope(heads, reader)
+    if not values:
+        whole = statement(number, (0, len(passage.text)), passage.text, reader)
+        own = whole.own if whole.dose else row
+        yield replace(whole, own=own, scope=nested(above, own), doubtful=bool(whole.dose))
+    head = None
+    for cell, value in values:
+        column = read_scope(_UNIT_GLOSS.sub("", cell.column), reader, heading=True)
+        value.own = nested(nested(row, column), value.own)
+        value.scope = nested(above, value.own)
+        value.premises = (*(f"{each.column}: {each.text}".lstrip(": ") for each, _ in heads), cell.column)
+        if value.dose and any(token.kind == "limit" for token in reader.tokens(cell.column)):
+            value.kind, value.figures = "limit", [replace(each, role="limit") for each in value.figures]
+        elif _is_its_volume(value, head):
+            value.kind = "note"
+        if value.kind in ("limit", "step", "note"):
+            value.head = head
+        head = value if value.kind == "dose" else head
+        yield value

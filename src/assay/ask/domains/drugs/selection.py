@@ -1,0 +1,244 @@
+"""Which regimens are left for the patient, once those that do not fit and those that others outrank are
+out.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.fit import Fit, Fitting
+from assay.ask.domains.drugs.impairments import (
+    ELDERLY_FROM,
+    IMPAIRMENTS,
+    has_figures,
+    impairments,
+    is_for,
+    is_for_the_elderly,
+    statements_for,
+)
+from assay.ask.domains.drugs.scopes import Measure, atoms_of, dimensions_of, values_of, words_of
+from assay.ask.domains.drugs.uses import Uses
+from assay.ask.language.ranges import JUST, Span
+
+# `adjusted`: the source changes the dose for this patient, and states none.
+Outcome = Literal["one", "several", "adjusted", "other_use", "other_route", "other_patient", "no_regimens"]
+
+LIFE = Span(0, 150)
+YOUNG_INFANT = 0.25  # years
+
+
+@dataclass(frozen=True)
+class Selection:
+    outcome: Outcome
+    regimens: list[Statement] = field(default_factory=list)  # the best first
+    later: list[Statement] = field(default_factory=list)  # the maintenance that follows a starting dose
+    adjustments: list[Statement] = field(default_factory=list)  # what the source says for such a patient
+    presumed: bool = False  # regimens were put aside only because the question's words are not theirs
+
+
+def _prefer(statements: list[Statement], wanted: Callable[[Statement], bool]) -> list[Statement]:
+    """All of them, when none is wanted."""
+    return [each for each in statements if wanted(each)] or statements
+
+
+def _is_maintenance(statement: Statement) -> bool:
+    return values_of(statement.scope, "phase") == {"maintenance"}
+
+
+class Selector:
+    def __init__(self, fitting: Fitting) -> None:
+        self._fitting, self._patient, self._monograph = fitting, fitting.patient, fitting.monograph
+        self.uses = Uses(fitting)
+        self.impairments = impairments(fitting)
+
+    def _ages(self, statement: Statement) -> Span:
+        """The band that the patient falls in."""
+        found = LIFE
+        for atom in atoms_of(statement.scope, "age"):
+            spans = (
+                [span for span in atom.spans if span.overlaps(self._patient.age)]
+                if isinstance(atom, Measure)
+                else []
+            )
+            found = found.within(spans[0]) if spans else found
+        return found
+
+    def _is_narrower(self, statement: Statement, other: Statement) -> bool:
+        """A regimen for the elderly outranks that for adults, and one for neonates that for children."""
+        ours, theirs, patient = self._ages(statement), self._ages(other), self._patient
+        if not ours.contains(patient.age) or not self.uses.matched(other) <= self.uses.matched(statement):
+            return False
+        # "2 to 4 years" and "4 to 6 years" meet at the fourth birthday.
+        begins = (
+            abs(ours.low - patient.age.low) < JUST
+            and abs(theirs.high - patient.age.low) < 2 * JUST < ours.high - theirs.high
+        )
+        special = (
+            (ours.low >= ELDERLY_FROM or ours.high <= YOUNG_INFANT + JUST)
+            and ours != theirs
+            and theirs.contains(ours)
+        )
+        weighed = ["weight" in dimensions_of(each.scope) for each in (statement, other)]
+        small_adult = (
+            weighed == [True, False] and not patient.is_child and self._fitting.of(statement) is Fit.FITS
+        )
+        return begins or special or (small_adult and patient.weight is not None)
+
+    def _by_phase(self, left: list[Statement]) -> tuple[list[Statement], list[Statement]]:
+        """Those to lead with, and those that come later."""
+        if self._patient.asks("phase", "maintenance"):
+            steps = [
+                each
+                for each in self._fitting.possible(self._monograph.dosage)
+                if each.head in left and each.dose
+            ]
+            explicit = [each for each in left if _is_maintenance(each)]
+            return explicit or [
+                each for each in steps if _is_maintenance(each) and not (each.dose and each.dose.increment)
+            ] or left, []
+        first = _prefer(left, lambda each: not _is_maintenance(each))
+        if self._patient.asks("phase", "initial"):
+            return _prefer(first, lambda each: "initial" in values_of(each.scope, "phase")), []
+        return first, [each for each in left if each not in first]
+
+    def _distinct(self, left: list[Statement]) -> list[Statement]:
+        """The best first, and each once: a label may say the same twice."""
+        fitting = self._fitting
+        seen: dict[object, Statement] = {}
+        for each in sorted(
+            left,
+            key=lambda each: (-len(self.uses.matched(each)), len(fitting.doubts(each)), -fitting.of(each)),
+        ):
+            dose = each.dose and (
+                each.dose.amount.value,
+                each.dose.basis == "day",
+                self._monograph.frequency(each),
+            )
+            seen.setdefault((dose, values_of(each.scope, "route")), each)
+        return list(seen.values())
+
+    def _narrowed(
+        self, left: list[Statement], adjustments: list[Statement], *, presumed: bool = False
+    ) -> Selection:
+        left = [each for each in left if not any(self._is_narrower(other, each) for other in left)]
+        left = _prefer(left, lambda each: not each.has("report"))
+        if asked := self._patient.frequency:
+            left = _prefer(left, lambda each: asked.overlaps(self._monograph.frequency(each) or asked))
+        left, later = self._by_phase(left)
+        regimens = self._distinct(left)
+        return Selection("one" if len(regimens) == 1 else "several", regimens, later, adjustments, presumed)
+
+    def _candidates(self) -> list[Statement]:
+        """With any step that is for just what was asked: "for burns, up to 3 mg/kg may be used"."""
+        possible, matched = self._fitting.possible(self._monograph.dosage), self.uses.matched
+        steps = [
+            each
+            for each in possible
+            if each.kind == "step" and each.head and each.dose and not each.dose.increment
+        ]
+        asked_for = [each for each in steps if matched(each) > matched(each.regimen)]
+        return [each for each in possible if each.kind in ("dose", "as_adult") or each in asked_for]
+
+    def _for_the_elderly(self, regimens: list[Statement]) -> list[Statement]:
+        if self._patient.age.low < ELDERLY_FROM or any(map(is_for_the_elderly, regimens)):
+            return []
+        notes = (each for each in self._fitting.possible(self._monograph.dosage) if is_for_the_elderly(each))
+        return [
+            each
+            for each in notes
+            if each.kind in ("note", "unchanged", "limit") and not self.uses.is_for_another(each, regimens)
+        ]
+
+    def _usual(self, candidates: list[Statement], adjustments: list[Statement]) -> Selection:
+        usual = [each for each in candidates if not is_for(each, IMPAIRMENTS)] or (
+            [] if self.impairments else candidates
+        )
+        left = self.uses.best(usual, candidates)
+        put_aside = any(self.uses.is_for_another(each, []) for each in usual)
+        presumed = put_aside and not any(map(self.uses.matched, left))
+        return self._narrowed(left, [*adjustments, *self._for_the_elderly(left)], presumed=presumed)
+
+    def _why_none(self, candidates: list[Statement]) -> Outcome:
+        asked, routes = self._patient.choices.get("route"), self._monograph.routes
+        if asked and routes and not asked & routes:
+            return "other_route"
+        return (
+            "other_use"
+            if candidates
+            and self._patient.words
+            and not any(map(self.uses.matched, self._monograph.regimens))
+            else "other_patient"
+        )
+
+    def select(self) -> Selection:
+        if not self._monograph.regimens:
+            return Selection("no_regimens")
+        if self.uses.is_off_label:
+            return Selection("other_use")
+        candidates, names = self._candidates(), self.impairments
+        about = [
+            each
+            for each in statements_for(self._fitting, names)
+            if not self.uses.is_for_another(each, candidates)
+        ]
+        notes = [each for each in about if each not in candidates]
+        unchanged = bool(about) and about[0].kind == "unchanged"
+        if not unchanged and (
+            adjusted := self.uses.best([each for each in about if each in candidates], candidates)
+        ):
+            adjusted = _prefer(adjusted, lambda each: "dialysis" in dimensions_of(each.scope))
+            return self._narrowed(_prefer(adjusted, lambda each: has_figures(each.own, names)), notes)
+        selection = self._usual(candidates, notes)
+        if notes and not unchanged and (names != ["pregnancy"] or not selection.regimens):
+            return Selection("adjusted", selection.regimens, adjustments=notes)
+        return selection if selection.regimens else Selection(self._why_none(candidates))
+
+    def maxima(self, regimens: list[Statement]) -> list[Statement]:
+        """The limits that hold for these regimens, the most to the point first."""
+        limits = [each for each in self._fitting.possible(self._monograph.dosage) if each.limits]
+        limits = [
+            each
+            for each in limits
+            if self.uses.matched(each) or not self._fitting.doubts(each) or each.regimen in regimens
+        ]
+        limits = [each for each in limits if not each.head or each.regimen in regimens or not each.own]
+
+        def rank(statement: Statement) -> tuple[int, ...]:
+            special = is_for_the_elderly(statement) or is_for(statement, self.impairments)
+            speed = all(figure.basis in ("minute", "hour") for figure in statement.limits)
+            outright = any(
+                token.kind == "limit" and statement.text[token.start : token.end] != "up to"
+                for token in statement.tokens
+            )
+            return (
+                special,
+                len(self.uses.matched(statement)),
+                not speed,
+                self._fitting.of(statement),
+                outright,
+            )
+
+        return sorted(
+            (each for each in limits if not self.uses.is_for_another(each, regimens)), key=rank, reverse=True
+        )
+
+    def tables(self, regimens: list[Statement]) -> list[Statement]:
+        """The unreadable ones that may hold a dose for this patient, or a limit to one."""
+        passages = self._monograph.book.passages
+        headings = {passages[each.passage].governors[:1] for each in regimens}
+
+        def is_in_scope(table: Statement) -> bool:
+            passage = passages[table.passage]
+            beside = passage.governors[:1] in headings or not regimens
+            elsewhere = words_of(table.scope) and not self.uses.matched(table) and not beside
+            title = " ".join([*passage.context[-2:], passage.text[:80]])
+            prepares = any(token.kind == "preparation" for token in self._monograph.reader.tokens(title))
+            for_others = is_for(table, IMPAIRMENTS) and not self.impairments and not is_for_the_elderly(table)
+            return not (elsewhere or prepares or for_others or self.uses.is_for_another(table, regimens))
+
+        return [
+            each
+            for each in self._fitting.possible(self._monograph.dosage)
+            if each.kind == "table" and is_in_scope(each)
+        ]

@@ -1,0 +1,165 @@
+"""The scope of each statement: its headings, its own words, and what it takes over from those before it."""
+
+from assay.ask.documents import Governor, Passage
+from assay.ask.domains.drugs.clauses import Statement, sentences
+from assay.ask.domains.drugs.conditions import read_scope
+from assay.ask.domains.drugs.lexicon import Reader
+from assay.ask.domains.drugs.rows import row_statements
+from assay.ask.domains.drugs.scopes import (
+    CHILD,
+    PEOPLE,
+    Choice,
+    Condition,
+    Scope,
+    dimensions_of,
+    nested,
+    phrases_of,
+    spans_of,
+    unsure,
+    values_of,
+    words_of,
+)
+
+_MAINTENANCE = Condition((Choice("phase", frozenset(["maintenance"])),))
+_HOW_GIVEN = frozenset(["phase", "route", "form"])
+_ANOTHER_REGIMEN = PEOPLE | {"severity", "sex"}
+_HEDGES = ("step", "then", "report", "hedge")
+
+
+def _unstated(scope: Scope, stated: Scope) -> Scope:
+    """Its conditions in the dimensions that the other scope leaves open. A phase is never handed on."""
+    have = dimensions_of(stated) | {"phase"}
+    return tuple(each for each in scope if not each.dimensions & have and each.mode != "optional")
+
+
+def _is_comment(clause: Statement, head: Statement) -> bool:
+    """ "If that is not tolerated, 5 mg may be used" goes on from a regimen, and is no rival to it."""
+    known = {word for phrase in phrases_of(clause.own) for word in phrase.known}
+    routes = values_of(clause.own, "route")
+    rerouted = bool(routes) and not routes & (values_of(head.scope, "route") or routes)
+    stays = (
+        not rerouted
+        and not known - words_of(head.scope)
+        and not dimensions_of(clause.own) & {"aim"} - dimensions_of(head.scope)
+    )
+    return stays and not head.has("report") and any(map(clause.has, _HEDGES))
+
+
+def _goes_on_from(clause: Statement, head: Statement, *, opens_sentence: bool) -> bool:
+    """It says more about the regimen before it, and about no other patient."""
+    if any(each.dimensions & _ANOTHER_REGIMEN and each not in head.scope for each in clause.own):
+        return False
+    if clause.kind == "dose":
+        return opens_sentence and _is_comment(clause, head)
+    return clause.kind != "as_adult"
+
+
+def _may_be_back_to_adults(clause: Statement, head: Statement) -> bool:
+    """A fixed dose that names nobody, after a child's dose by weight."""
+    for_children = any(CHILD.contains(span) for span in spans_of(head.scope, "age"))
+    changes = bool(head.dose and head.dose.by_weight and clause.dose and "/" not in clause.dose.amount.unit)
+    return for_children and changes and clause.kind == "dose" and not dimensions_of(clause.own) & PEOPLE
+
+
+class Statements:
+    """Reads passages in order, since a sentence may go on from the one before it."""
+
+    def __init__(self, reader: Reader, governed: dict[tuple[Governor, ...], Scope]) -> None:
+        """`governed` keeps the scopes of the document's headings, and may be shared."""
+        self._reader, self._governed = reader, governed
+        self._last: Passage | None = None
+        self._head: Statement | None = None
+        self._named: Scope = ()  # the people last spoken of, for "these patients"
+        self._route: Scope = ()  # from a sentence that gives only the route
+
+    def governed(self, governors: tuple[Governor, ...]) -> Scope:
+        if not governors:
+            return ()
+        if governors not in self._governed:
+            role, text, sure = governors[-1]
+            own = read_scope(text, self._reader, heading=role != "lead", sure=sure) if role != "note" else ()
+            self._governed[governors] = nested(self.governed(governors[:-1]), own)
+        return self._governed[governors]
+
+    def _enter(self, passage: Passage) -> bool:
+        """Whether it is in the paragraph of the one before."""
+        last, self._last = self._last, passage
+        same_paragraph = last is not None and (last.section, last.block) == (passage.section, passage.block)
+        # A run-in label may govern only its own sentence, and the next still go on from that.
+        same_place = (
+            last is not None
+            and last.section == passage.section
+            and passage.governors in (last.governors, last.governors[:-1] if same_paragraph else None)
+        )
+        if not same_place or passage.cells:
+            self._head = None
+        if not same_paragraph:
+            self._route, self._named = (), ()
+        return same_paragraph
+
+    def read(self, number: int, passage: Passage, title: str) -> list[Statement]:
+        """`title` is the section's, where that says for whom it is."""
+        above = self.governed(
+            (Governor("heading", title), *passage.governors) if title else passage.governors
+        )
+        same_paragraph = self._enter(passage)
+        if passage.kind == "quarantined":
+            return [Statement(number, (0, len(passage.text)), "", [], [], "table", (), above)]
+        if passage.cells:
+            return list(row_statements(number, passage, above, self._reader))
+        found: list[Statement] = []
+        for clauses in sentences(number, passage.text, self._reader):
+            for before, clause in zip([None, *clauses], clauses, strict=False):
+                self._scope(clause, above, before, same_paragraph or bool(found))
+                self._note(clause)
+                found.append(clause)
+        return found
+
+    def _scope(self, clause: Statement, above: Scope, before: Statement | None, same_paragraph: bool) -> None:
+        head = self._head
+        if clause.has("these") and not dimensions_of(clause.own) & PEOPLE:
+            clause.own = nested(self._named, clause.own)
+            clause.premises = tuple(each.said for each in self._named)
+        if head and _goes_on_from(clause, head, opens_sentence=before is None):
+            later = clause.dose and clause.has("then") and "phase" not in dimensions_of(clause.own)
+            inherited = _unstated(head.scope, ()) if clause.dose or same_paragraph else above
+            clause.head, clause.kind = head, "step" if clause.kind == "dose" else clause.kind
+            clause.scope = nested(inherited, (*clause.own, *([_MAINTENANCE] if later else [])))
+            return
+        carried = self._carried(clause, above, before, same_paragraph)
+        clause.premises += tuple(dict.fromkeys(each.said for each in carried if each.said))
+        scope = nested(nested(above, carried), clause.own)
+        if head and before is None and same_paragraph and _may_be_back_to_adults(clause, head):
+            scope, clause.premises = tuple(each for each in scope if each.dimensions != {"age"}), ()
+        clause.scope = nested(_unstated(self._route, scope), scope)
+        if clause.kind == "step" and not (clause.dose and clause.dose.increment):
+            clause.kind = "dose"
+
+    def _carried(
+        self, clause: Statement, above: Scope, before: Statement | None, same_paragraph: bool
+    ) -> Scope:
+        """A clause shares what its sentence has said. A sentence may still be about the last people named."""
+        source = before if before and before.figures else self._head if same_paragraph else None
+        if source is None or (clause.kind == "forbids" and source is not before):
+            return ()
+        kept = _unstated(tuple(each for each in source.scope if each not in above), clause.own)
+        own = dimensions_of(clause.own)
+        if source is before:
+            return kept
+        if not own - _HOW_GIVEN:
+            return kept
+        ages = tuple(each for each in kept if each.dimensions == {"age"})
+        return () if own & (PEOPLE - {"weight"}) else ages if own - _HOW_GIVEN == {"weight"} else unsure(ages)
+
+    def _note(self, clause: Statement) -> None:
+        if clause.kind in ("dose", "as_adult"):
+            self._head = clause
+        self._named = tuple(each for each in clause.own if each.dimensions & PEOPLE) or self._named
+        opens_with_route = any(token.kind == "route" for token in clause.tokens[:12])
+        if (
+            clause.kind == "note"
+            and opens_with_route
+            and dimensions_of(clause.own) == {"route"}
+            and self._reader.language == "vi"
+        ):
+            self._route = clause.own

@@ -1,0 +1,78 @@
+"""Which indication a statement is for, judged by the words that it shares with the question."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.fit import Fit, Fitting
+from assay.ask.domains.drugs.scopes import Condition, Wording, phrases_of, words_of
+
+
+class Uses:
+    def __init__(self, fitting: Fitting) -> None:
+        self._fitting, self._patient, self._monograph = fitting, fitting.patient, fitting.monograph
+        self._matched: dict[Statement, frozenset[str]] = {}
+
+    def matched(self, statement: Statement) -> frozenset[str]:
+        if statement not in self._matched:
+            self._matched[statement] = self._fitting.matched(statement.scope)
+        return self._matched[statement]
+
+    def _is_a_use(self, condition: Condition) -> bool:
+        for atom in condition.atoms if condition.mode == "plain" else ():
+            if isinstance(atom, Wording) and all(each[0].words for each in atom.alternatives):
+                indicated = 2 * len(atom.words & self._monograph.indication_words) >= len(atom.words)
+                if indicated or (condition.heading and any(each[0].known for each in atom.alternatives)):
+                    return True
+        return False
+
+    def names_one(self, statement: Statement) -> bool:
+        """Whether its words are known to be an indication, and are not merely unread."""
+        return any(map(self._is_a_use, statement.scope))
+
+    @cached_property
+    def is_asked(self) -> bool:
+        """Whether the question says what is to be treated, in words that the document has."""
+        words = self._patient.words.keys() - self._patient.alongside
+        monograph = self._monograph
+        return bool(words & monograph.indication_words or self._patient.treated & monograph.dosage_words)
+
+    @cached_property
+    def is_off_label(self) -> bool:
+        """Nothing of what is to be treated is in the indications, or in any regimen."""
+        monograph = self._monograph
+        if not self._patient.treated or not monograph.indications:
+            return False
+        statements = (
+            *monograph.indications,
+            *(
+                each
+                for each in monograph.dosage
+                if each.kind != "note" or (each.head is None and self.names_one(each))
+            ),
+        )
+        return not any(map(self.matched, statements))
+
+    def is_for_another(self, statement: Statement, rivals: Iterable[Statement]) -> bool:
+        ours = self.matched(statement)
+        return self.names_one(statement) and (
+            any(ours < self.matched(each) for each in rivals) or (not ours and self.is_asked)
+        )
+
+    def _outranks(self, other: Statement, statement: Statement) -> bool:
+        """A general regimen gives way only to one that surely fits, or is for this patient's other
+        illness.
+        """
+        ours, theirs = self.matched(statement), self.matched(other)
+        if not ours < theirs:
+            return False
+        for_the_illness = any(
+            phrase.absent and set(phrase.words) & (theirs - ours) for phrase in phrases_of(other.scope)
+        )
+        return (
+            bool(words_of(statement.scope) - ours) or for_the_illness or self._fitting.of(other) is Fit.FITS
+        )
+
+    def best(self, candidates: list[Statement], rivals: list[Statement]) -> list[Statement]:
+        left = [each for each in candidates if not self.is_for_another(each, rivals)]
+        return [each for each in left if not any(self._outranks(other, each) for other in left)]

@@ -1,0 +1,249 @@
+"""Ages, weights and clearances as ranges of numbers: "6 months to < 4 years", "ClCr 10 - 25", "trên 50
+kg".
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from assay.ask.answers import Language
+from assay.ask.language.quantities import SPELLED_NUMBERS, YEARS, number
+from assay.ask.language.words import plain
+
+# `time` is a length of time that is no age. The empty kind is a range of something else.
+Kind = Literal["age", "weight", "clearance", "height", "weeks", "time", ""]
+
+JUST = 1e-6  # makes an end inclusive, or a start exclusive
+KILOGRAMS = {"kg": 1.0, "lb": 0.45359237}
+
+_UNITS = {
+    "clearance": r"ml ?(?:/|per) ?(?:min(?:ute)?|phut|p)(?: ?/ ?1[.,]73 ?m ?[2²]?)?",
+    "kg": r"kgs?|kilo(?:gram)?s?|k[yi]|can(?! nang)",
+    "lb": r"lbs?|pounds?",
+    "cm": "cm",
+    "year": r"years?|yrs?|y ?[/.] ?o|yo|y|(?:nam )?tuoi|t",
+    "month": r"months?|mos?|m/o|thang(?: tuoi)?",
+    "week": r"weeks?|wks?|tuan(?: tuoi)?",
+    "day": r"days?|ngay(?: tuoi)?",
+}
+_BEFORE = {
+    "at_most": "≤|<=|=<|less than or equal to|equal to or less than|at or below|up to(?: and including)?"
+    "|no more than|not more than|khong qua|nho hon hoac bang",
+    "at_least": "≥|>=|=>|(?:greater|more) than or equal to|equal to or (?:greater|more) than|at or above"
+    "|at least|it nhat|lon hon hoac bang",
+    "under": "<|(?:less|fewer|lower|younger) than|under|below|duoi|nho hon|it hon|chua du",
+    "over": ">|(?:more|greater|older|higher) than|over|above|exceed(?:s|ing)?|tren|lon hon|vuot qua|hon",
+}
+_AFTER = {
+    "at_least": r"(?:and|or) (?:older|over|above|more|greater|up|higher)\b(?! than)|tro len|\+",
+    "at_most": r"(?:and|or) (?:younger|under|below|less|lower)\b(?! than)|tro xuong",
+}
+
+
+def _named(prefix: str, patterns: dict[str, str]) -> str:
+    return "|".join(f"(?P<{prefix}{name}>{pattern})" for name, pattern in patterns.items())
+
+
+_BOUND = re.compile(
+    rf"(?:(?<![a-z])(?:{_named('before_', _BEFORE)}) ?(?P<ages>(?:the )?ages? (?:of )?)?)?"
+    rf"(?<![\w.,/])(?P<number>\d{{1,4}}(?:[.,]\d{{1,3}})?|(?:{'|'.join(SPELLED_NUMBERS)})\b)(?![\d]|[.,]\d)"
+    rf"(?:[ \-‑]?(?:{_named('unit_', _UNITS)})(?![a-z])(?P<tenths>(?<=kg)\d\b)?(?P<half> ruoi)?)?"  # noqa: RUF001
+    rf"(?P<old>[ -]olds?\b| of age\b)?(?: ?\(\d+ (?:lbs?|pounds|kg)\))?"
+    rf"(?: ?\(?(?:{_named('after_', _AFTER)}))?"
+)
+_JOINS = re.compile(r" ?(?:-|–|—|‑|~|-?to-?|through|(?:cho )?(?:den|toi)|and|but|va|nhung) ?")  # noqa: RUF001
+_FROM_BIRTH = re.compile(r"(?:birth|newborns?|neonates?|so sinh) ?(?:-|–|to|through|(?:cho )?(?:den|toi)) ?$")  # noqa: RUF001
+_OTHER_UNIT = re.compile(r" ?(?:%|[a-zµμ]{1,3}\b(?<!\bor)(?<!\bva)(?<!\bin)(?<!\bis)(?<!\bon)/|m?c?g\b|ml\b)")
+_NAMES: dict[Kind, re.Pattern[str]] = {
+    "clearance": re.compile(r"\b(?:cr ?cl|cl ?cr|e?gfr|mlct|clearance|thanh thai|loc cau than)\b"),
+    "weight": re.compile(r"\b(?:weigh\w*|wt|can nang|the trong|kg)\b"),
+    "age": re.compile(r"\b(?:age[sd]?|tuoi)\b"),
+}
+_PERSON_BEFORE = re.compile(
+    r"\b(?:age[sd]?|child\w*|kids?|infants?|bab(?:y|ies)|adolescents?|patients?|adults?|neonates?|newborns?"
+    r"|p(?:a)?ediatrics?|boy|girl|son|daughter|toddler|is|am|m|s|tre(?: em| nho)?|so sinh|be|con"
+    r"|chau|trai|gai|nhi)"
+    r"[ ,(:]*(?:(?:of|from|between|who (?:is|are)|tu|duoc|moi) )?$"
+)
+_BARE_AGE_BEFORE = re.compile(
+    r"\b(?:i am|i'?m|s?he is|s?he's|who is|(?:son|daughter|child|patient|mother|father|mom|dad) is) $"
+)
+_GESTATION = re.compile(r"gestation|pregnan|post ?(?:menstrual|conception)|\b(?:thai|bau|tat kinh|pma|ga)\b")
+_MIN_GESTATION = 20  # weeks; a neonate is never this old
+
+
+class Span(NamedTuple):
+    """From `low`, up to but without `high`."""
+
+    low: float
+    high: float
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.low < other.high and other.low < self.high
+
+    def contains(self, other: "Span") -> bool:
+        return self.low <= other.low and other.high <= self.high
+
+    def within(self, other: "Span") -> "Span":
+        return Span(max(self.low, other.low), min(self.high, other.high))
+
+    @classmethod
+    def at(cls, value: float) -> "Span":
+        return cls(value, value + JUST / 2)
+
+
+class Range(NamedTuple):
+    kind: Kind
+    span: Span  # in years, kilograms, mL/min, centimetres or weeks
+    start: int
+    end: int
+    single: bool  # one figure, with no bound
+
+
+@dataclass(frozen=True)
+class _Bound:
+    value: float
+    unit: str
+    side: str  # a key of `_BEFORE`, or empty
+    aged: bool  # its own words say that it is an age
+    start: int
+    end: int
+
+
+def _group(match: re.Match[str], prefix: str, names: dict[str, str]) -> str:
+    return next((name for name in names if match[prefix + name]), "")
+
+
+def _bounds(text: str, language: Language) -> Iterator[_Bound]:
+    for match in _BOUND.finditer(text):
+        value, unit = number(match["number"], language), _group(match, "unit_", _UNITS)
+        spelled = match["number"].isalpha()
+        # In English "can" is a verb, and "t" no age.
+        if unit and language == "en" and match[f"unit_{unit}"] in ("can", "t"):
+            yield _Bound(float(value or 0), "", "", False, match.start(), match.end("number"))
+        elif value is not None and (unit or not (spelled or _OTHER_UNIT.match(text, match.end()))):
+            extra = 0.5 * bool(match["half"]) + int(match["tenths"] or 0) / 10
+            side = _group(match, "before_", _BEFORE) or _group(match, "after_", _AFTER)
+            aged = bool(
+                match["old"] or match["ages"] or re.search(r"tuoi|older|younger|[/y.]o$|\dt$", match[0])
+            )
+            yield _Bound(float(value) + extra, unit, side, aged, *match.span())
+
+
+def _in_base_unit(bound: _Bound, kind: Kind) -> float:
+    if kind == "weeks":
+        return bound.value * YEARS.get(bound.unit, YEARS["week"]) / YEARS["week"]
+    return round(bound.value * (YEARS | KILOGRAMS).get(bound.unit, 1.0), 8)
+
+
+def _is_range(first: _Bound, second: _Bound, between: str) -> bool:
+    alike = (
+        not first.unit
+        or not second.unit
+        or first.unit == second.unit
+        or {first.unit, second.unit} <= {*YEARS}
+    )
+    if not alike or first.side in ("under", "at_most") or second.side in ("over", "at_least"):
+        return False
+    # A conversion from PDF may lose the dash: "6 tháng 6 tuổi".
+    lost_dash = between == " " and first.unit == "month" and second.unit == "year"
+    return lost_dash or bool(_JOINS.fullmatch(between))
+
+
+def _runs(text: str, language: Language) -> Iterator[tuple[_Bound, _Bound | None]]:
+    bounds = list(_bounds(text, language))
+    while bounds:
+        first = bounds.pop(0)
+        between = text[first.end : bounds[0].start] if bounds else "."
+        if bounds and (first.unit, bounds[0].unit) == ("year", "month") and between in (" ", " and "):
+            months = bounds.pop(0)
+            yield replace(first, value=first.value + months.value / 12, end=months.end, aged=True), None
+        elif bounds and _is_range(first, bounds[0], between):
+            second = bounds.pop(0)
+            yield (
+                replace(first, unit=first.unit or second.unit),
+                replace(second, unit=second.unit or first.unit),
+            )
+        else:
+            yield first, None
+
+
+def _named_before(before: str, *, ranged: bool) -> Kind:
+    """What the nearest word before a bare number says that it measures."""
+    nearby = re.split(r"\d|[;.] ", before[-48:])[-1]
+    ends = {match.end(): kind for kind, pattern in _NAMES.items() for match in pattern.finditer(nearby)}
+    if not ends:
+        return "age" if _BARE_AGE_BEFORE.search(before) or (ranged and _PERSON_BEFORE.search(before)) else ""
+    kind = ends[max(ends)]
+    return kind if kind == "clearance" or len(nearby) - max(ends) < 8 else ""
+
+
+def _time_kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
+    before, around = text[: first.start], text[max(0, first.start - 24) : last.end + 24]
+    born_early = (
+        last.unit == "week" and last.value >= _MIN_GESTATION and re.search("so sinh|neonat|preterm", before)
+    )
+    if born_early or (last.unit in ("week", "month") and not last.aged and _GESTATION.search(around)):
+        return "weeks"
+    if last.unit == "week" and text.startswith(" thai", last.end):
+        return "weeks"
+    alone = (
+        not re.search(r"[a-z]", re.sub(r"^(?:from|tu|hoac|or) ", "", before))
+        and text[last.end :].lstrip()[:1] in ":("
+    )
+    years = last.unit == "year" and not re.search(r"\b(?:for|after|within|every|trong|sau) $", before)
+    is_age = first.aged or last.aged or heading == "age" or alone or years
+    return "age" if is_age or _PERSON_BEFORE.search(before) or _FROM_BIRTH.search(before) else "time"
+
+
+def _kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
+    if last.unit in YEARS:
+        return _time_kind(first, last, text, heading)
+    if last.unit:
+        return "weight" if last.unit in KILOGRAMS else "height" if last.unit == "cm" else "clearance"
+    return (
+        "age"
+        if last.aged
+        else _named_before(text[: first.start], ranged=bool(first.side) or first is not last) or heading
+    )
+
+
+def _span(first: _Bound, last: _Bound | None, kind: Kind, text: str) -> Span:
+    low, high = _in_base_unit(first, kind), _in_base_unit(last or first, kind)
+    # "12 years and younger" takes in the whole of the twelfth year.
+    whole = YEARS.get(first.unit, 1.0) if kind == "age" else JUST
+    if last:
+        return Span(low + JUST * (first.side == "over"), high + JUST * (last.side != "under"))
+    if _FROM_BIRTH.search(text, 0, first.start):
+        return Span(0, high + JUST * (first.side != "under"))
+    return {
+        "": Span(low, high + whole),
+        "under": Span(0, high),
+        "at_most": Span(0, high + (JUST if text.startswith("up to", first.start) else whole)),
+        "over": Span(low + JUST, math.inf),
+        "at_least": Span(low, math.inf),
+    }[first.side]
+
+
+def kind_named(heading: str) -> Kind:
+    """What the figures under a column heading measure."""
+    text = plain(heading)
+    return next((kind for kind, pattern in _NAMES.items() if pattern.search(text) and "/kg" not in text), "")
+
+
+def ranges(source: str, language: Language, heading: str = "") -> list[Range]:
+    """`heading` is that of the text's column, which may hold the unit."""
+    text, found = plain(source), []
+    named = kind_named(heading) if heading else ""
+    implied = next(
+        (unit for unit in ("lb", "month") if re.search(rf"\b(?:{_UNITS[unit]})\b", plain(heading))), ""
+    )
+    for first, last in _runs(text, language):
+        if named and implied and not first.unit:
+            first, last = replace(first, unit=implied), last and replace(last, unit=implied)
+        kind = _kind(first, last or first, text, named)
+        single = not (last or first.side or _FROM_BIRTH.search(text, 0, first.start))
+        found.append(Range(kind, _span(first, last, kind, text), first.start, (last or first).end, single))
+    return found
