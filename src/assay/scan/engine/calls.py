@@ -1,11 +1,13 @@
 """Calling scanned code: by its summary where no input is passed, and by interpreting it where some is."""
 
+import re
 from collections.abc import Iterable
 from functools import reduce
 from typing import NamedTuple
 
 from assay.scan import vocabulary
 from assay.scan.engine import containers, guards, kinds, storing
+from assay.scan.engine.confidence import MAX_GUESSES
 from assay.scan.engine.frames import Frame, State
 from assay.scan.engine.names import LocalClass
 from assay.scan.engine.program import Class, Function
@@ -48,6 +50,7 @@ class Outcome(NamedTuple):
     facts: Facts
     changed: dict[str, Value]  # arguments that input was stored into
     returns: bool = True
+    is_opaque: bool = False  # it passes input to code that was not seen
 
 
 def call_targets(frame: Frame, callee: Value, site: Site) -> Value:
@@ -120,7 +123,9 @@ def _as_test(frame: Frame, function: Function, site: Site, outcome: Outcome) -> 
     # A lookup gives something else than its input, and perhaps only if it accepts that input.
     is_lookup = result.text == ANYTHING and not (result.deep or result.proves)
     is_validator = not result.deep and CHECK.search(name)
-    if not ((is_lookup or is_validator) and (proof := frame.tested(site.values(), site.node, name))):
+    # One that was written for the purpose, and that relies on a library, most likely does its job.
+    weight = MAX_GUESSES + 1 if is_validator and outcome.is_opaque else 1
+    if not ((is_lookup or is_validator) and (proof := frame.tested(site.values(), site.node, name, weight))):
         return outcome
     if result.const is None:  # It can only raise.
         return outcome._replace(facts=both(outcome.facts, proof[0]))
@@ -238,6 +243,7 @@ def _follow(caller: Frame, callee: Callee, node: n.Node, arguments: dict[str, Va
         for name, value in arguments.items()
     }
     frame.variables = dict(given)
+    unseen_calls = frame.run.unseen_calls
     result = run_body(frame)
     changed = {
         name: after
@@ -245,7 +251,17 @@ def _follow(caller: Frame, callee: Callee, node: n.Node, arguments: dict[str, Va
         if name not in frame.rebound and (after := frame.variables.get(name, before)) is not before
         if after.tainted and after.members()
     }
-    return Outcome(result, frame.facts, changed, frame.alive or is_abstract(function))
+    _rebind_nonlocals(frame)
+    returns = frame.alive or is_abstract(function)
+    return Outcome(result, frame.facts, changed, returns, frame.run.unseen_calls > unseen_calls)
+
+
+def _rebind_nonlocals(frame: Frame) -> None:
+    outer = frame.scope
+    if outer and outer.run is frame.run and frame.function:
+        declared = b",".join(re.findall(rb"nonlocal +([\w, ]+)", frame.function.text)).decode()
+        for name in frame.rebound.intersection(declared.replace(" ", "").split(",")):
+            outer.variables[name] = frame.variables[name]
 
 
 def run_body(frame: Frame) -> Value:
@@ -328,9 +344,11 @@ def construct(frame: Frame, cls: Class, site: Site, name: str) -> Value:
     return initialised(frame, cls, site, instance) or _record(frame, cls, site, instance)
 
 
-def initialised(frame: Frame, cls: Class, site: Site, instance: Value) -> Value | None:
+def initialised(
+    frame: Frame, cls: Class, site: Site, instance: Value, method: str = "__init__"
+) -> Value | None:
     """The instance after its `__init__`, if that is scanned."""
-    initialiser = frame.names.in_class(cls, "__init__").value or UNKNOWN
+    initialiser = frame.names.in_class(cls, method).value or UNKNOWN
     if not (callee := next((t for t in initialiser.targets if isinstance(t, Callee)), None)):
         return None
     outcome = call_function(frame, callee._replace(given=(instance,)), site.without_receiver())
@@ -350,4 +368,4 @@ def _record(frame: Frame, cls: Class, site: Site, instance: Value) -> Value:
         if value.tainted or value.name or value.cls or value.targets:
             kept = frame.noting(value, site.node, StepKind.STORE, f"is kept as `{cls.name}.{field}`")
             instance = instance.with_item(f".{field}", kept)
-    return instance
+    return initialised(frame, cls, Site(site.node, []), instance, "__post_init__") or instance

@@ -2,12 +2,14 @@
 
 from functools import reduce
 
+from assay.scan.engine import kinds
 from assay.scan.engine.sites import Site
 from assay.scan.engine.traits import Each
 from assay.scan.engine.values import (
     NONE,
     UNKNOWN,
     UNSET,
+    Taint,
     Value,
     element,
     join,
@@ -27,20 +29,25 @@ def is_exact(value: Value) -> bool:
 
 def contents(value: Value) -> Value:
     """Any of its members: for a dictionary, any value."""
-    return join_all([*([part(value.taints, "[*]")] if value.taints else []), *value.members()])
+    own = _in_values(value)
+    return join_all([*([part(own, "[*]")] if own else []), *value.members()])
+
+
+def _in_values(holder: Value) -> tuple[Taint, ...]:
+    return holder.taints and tuple([taint for taint in holder.taints if not taint.safe & kinds.IN_A_KEY])
 
 
 def item(holder: Value, key: Value, suffix: str) -> Value:
     """`suffix` names the member when its key is not a constant."""
-    index, items = key.const, holder.items or {}
+    index, items, taints = key.const, holder.items or {}, _in_values(holder)
     if index is UNSET:
-        return join_all([*([part(holder.taints, suffix)] if holder.taints else []), *holder.members()])
+        return join_all([*([part(taints, suffix)] if taints else []), *holder.members()])
     if type(index) is int and index < 0 and holder.kind in ("list", "tuple"):
         return items.get(len(items) + index, UNKNOWN) if is_exact(holder) else contents(holder)
     if index in items:
         return join(items[index], holder.rest) if holder.rest and holder.kind == "dict" else items[index]
-    own = part(holder.taints, f"[{index!r}]")
-    return join(own, holder.rest) if holder.rest and holder.taints else holder.rest or own
+    own = part(taints, f"[{index!r}]")
+    return join(own, holder.rest) if holder.rest and taints else holder.rest or own
 
 
 def stored(holder: Value, key: Value, value: Value) -> Value:
@@ -51,7 +58,9 @@ def stored(holder: Value, key: Value, value: Value) -> Value:
         return reduce(lambda changed, option: changed.with_item(option, value), key.trait.options, holder)
     changed = (unordered(holder) if is_sequence else holder).with_rest(value)
     return (
-        changed.but(taints=united(holder.taints, key.deep)) if key.deep and holder.kind == "dict" else changed
+        changed.but(taints=united(holder.taints, key.cleared(kinds.IN_A_KEY)))
+        if key.deep and holder.kind == "dict"
+        else changed
     )
 
 

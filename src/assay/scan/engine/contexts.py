@@ -10,7 +10,6 @@ from assay.scan.syntax.formats import open_quote
 _HOST_IS_SETTLED = re.compile(
     r"[^/?#]*//[^/?#]+[/?#]|/[^/\\]|[^/:?#]+/(?!$)[^/]|[^/:?#]+/$|[^?#]*[?#]|[\0\1]+$"
 )
-_NO_LEADING_SLASH = kinds.NOT_ABSOLUTE | kinds.NO_LEADING_BACKSLASH
 _ATTRIBUTE_VALUE = re.compile(
     r"""<\w(?:[^<>"']|"[^"]*"|'[^']*')*?\s([\w:-]+)\s*=\s*("[^"]*|'[^']*|[^\s"'<>]*)\Z"""
 )
@@ -29,8 +28,9 @@ class Position:
     def ruled_out(self, safe: int) -> int:
         """Of input that is put here, when `safe` was ruled out before."""
         before, quote = self._before, self._quote
-        if before == "/" and safe & _NO_LEADING_SLASH == _NO_LEADING_SLASH:
-            safe |= kinds.URL
+        if before == "/" and safe & kinds.NOT_ABSOLUTE:
+            safe |= kinds.ONE_SLASH | kinds.NO_HOST
+            safe |= kinds.NO_BACKSLASH_HOST if safe & kinds.NO_LEADING_BACKSLASH else 0
         if before == "//" and safe & kinds.NOT_ABSOLUTE:
             safe |= kinds.NO_THREE_SLASHES
         if quote and safe & kinds.LACKS[quote]:

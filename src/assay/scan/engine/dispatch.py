@@ -160,6 +160,7 @@ def _unseen(frame: Frame, site: Site) -> Value:
         return held if site.method in _READS else calls.unseen_result(frame, site, held)
     if calls.LOOKUP.match(site.last or n.last_name(site.node)):
         return looked_up(frame, site)
+    frame.run.unseen_calls += 1
     guessed = calls.guess(frame, site)
     return _as_test(frame, site, guessed.but(name=result.name) if guessed.taints else result)
 

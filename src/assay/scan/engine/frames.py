@@ -11,7 +11,19 @@ from assay.scan.engine.names import Names
 from assay.scan.engine.program import Function, Module
 from assay.scan.engine.results import Definition, Hit, Place, Route, Step, StepKind, Write
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import Callee, Facts, Proof, Scope, Taint, Trait, Value, both, either, join
+from assay.scan.engine.values import (
+    Callee,
+    Facts,
+    Proof,
+    Scope,
+    Taint,
+    Trait,
+    Value,
+    both,
+    either,
+    join,
+    steps,
+)
 from assay.scan.syntax import nodes as n
 
 
@@ -49,7 +61,10 @@ class Run:
         self.outcomes: dict[object, Any] = {}  # of the calls that were followed
         self.shared: dict[str, Value] = {}  # what was stored where other handlers can read it
         self.written: dict[object, tuple[Taint, ...]] = {}  # the input that was put into each file
-        self.tests: dict[str, Step] = {}  # the latest that was not understood, by the key of its input
+        self.unseen_calls = 0  # that were given input
+        self.tests: dict[
+            str, tuple[Step, int]
+        ] = {}  # by input's key, the latest not understood and its weight
         self.content_type: str | None = None  # the latest that was set for the response
         self.followed = 0
         self.cut_short = False
@@ -67,6 +82,17 @@ class Run:
         """Testing for a file is not worth a finding of its own when the path is then checked, or opened."""
         moot = {identity for identity, keys in self.probes.items() if keys <= self.settled_paths}
         return [hit for hit in self.hits.values() if hit.identity not in moot]
+
+    def after_tests(self, taint: Taint) -> Taint:
+        """With the test that it has been through as a guess, if that was not understood."""
+        if not taint.safe & (kinds.PASSED_TEST | kinds.FAILED_TEST):
+            return taint
+        key = max((key for key in self.tests if taint.key.startswith(key)), key=len, default=None)
+        if key is None:
+            return taint
+        test, weight = self.tests[key]
+        is_counted = any(step[:3] == test[:3] and step.kind == StepKind.GUESS for step in steps(taint.trail))
+        return taint if is_counted else taint.guessing(test, weight)
 
     def withdraw(self, rule: str, place: Place) -> None:
         self.hits = {key: hit for key, hit in self.hits.items() if hit.identity != (rule, place)}
@@ -176,13 +202,13 @@ class Frame(Scope):
         step = self.step(node, StepKind.GUESS, note)
         return value.mapped(lambda taint: taint.guessing(step, 1 + unlikely))
 
-    def tested(self, values: Iterable[Value], node: n.Node, name: str) -> Proof | None:
+    def tested(self, values: Iterable[Value], node: n.Node, name: str, weight: int = 1) -> Proof | None:
         """What is known after a test of these values that was not understood."""
         keys = [taint.key for value in values for taint in value.taints if taint.key]
         if not keys:
             return None
         step = self.step(node, StepKind.GUESS, f"is checked by `{name}`, in a way that was not understood")
-        self.run.tests.update(dict.fromkeys(keys, step))
+        self.run.tests.update(dict.fromkeys(keys, (step, weight)))
         return dict.fromkeys(keys, kinds.PASSED_TEST), dict.fromkeys(keys, kinds.FAILED_TEST)
 
     def source(

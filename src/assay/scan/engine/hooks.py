@@ -84,6 +84,13 @@ class Hooks(Generic[_Frame]):
                 registry.update(getattr(each, name))
         return whole
 
+    def packages(self) -> set[str]:
+        """Those that anything is said of."""
+        tables = (self.sink, self.override, self.model, self.call)
+        return {
+            name.partition(".")[0] for t in tables for entries in t.by_last.values() for name, _ in entries
+        }
+
     def knows(self, name: str) -> bool:
         """Whether anything is said of this very function or object."""
         return any(table.find(name) for table in (self.sink, self.override, self.model, self.values))

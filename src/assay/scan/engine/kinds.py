@@ -40,6 +40,7 @@ STARTS_WORD = next(_bits)  # it stands after a space, and may start with `-`
 BACKSLASH_AS_SLASH = next(_bits)  # each was replaced, so a test for `//` also finds `/\`
 ONE_SEGMENT = next(_bits)  # of a route, which lets no `/` into it
 OWN_CONVERTER = next(_bits)  # of a route, whose converter is the project's own
+IN_A_KEY = next(_bits)  # of a dictionary, and not in its values
 JSON = next(_bits)
 OPAQUE = next(_bits)  # it came out of unseen code, and may well be no string
 INSIDE_OPAQUE = next(_bits)  # an attribute of such a value
@@ -61,7 +62,7 @@ _BY_NAME = KINDS | {
 
 OF_THE_ORIGIN = RANDOM | WHOLE | UNSEEN_CALLER | SHORT_LIVED
 # What is known of a string, and not of a piece of it.
-OF_THE_WHOLE = NORMALIZED | NOT_ABSOLUTE | NO_LEADING_BACKSLASH | ATTRIBUTE_QUOTED | JSON
+OF_THE_WHOLE = NORMALIZED | NOT_ABSOLUTE | NO_LEADING_BACKSLASH | ATTRIBUTE_QUOTED | JSON | IN_A_KEY
 
 
 def named(names: Iterable[str]) -> int:

@@ -73,6 +73,7 @@ class Names:
     ) -> None:
         self.program, self.memory, self.library_code = program, memory, library_code
         self._hooks, self._execute, self.summary = hooks, interpreter.execute, interpreter.summary
+        self._packages = hooks.packages()
         self._foreign: dict[str, Value] = {}
 
     def bindings(self, module: Module, name: str) -> list[Binding]:
@@ -131,6 +132,8 @@ class Names:
         for kind, start, end, detail in bindings:
             if kind == "import":
                 new = self.imported(module, detail)
+                if value and not value.targets and not self._is_modelled(value) and self._is_modelled(new):
+                    value = None  # A backport that is tried first does what the original does.
             elif kind == "class":
                 new = Value(name=f"{module.name}.{name}", targets=(module.cls(name),))
             elif kind == "function":
@@ -148,6 +151,9 @@ class Names:
                 continue
             value = join(value, new) if value else new
         return value
+
+    def _is_modelled(self, imported: Value) -> bool:
+        return imported.name.partition(".")[0] in self._packages
 
     def imported(self, module: Module, target: str) -> Value:
         names = target.lstrip(".").split(".")

@@ -18,7 +18,9 @@ from assay.scan.syntax.source import Source
 from assay.scan.syntax.statements import lower
 
 _QUOTED_IN_SQL = re.compile(rb"""(?is)\b(where|values|set)\b.{0,400}?'%?(\{|%s|" *\+)""")
-_TEST = re.compile(r"(^|/)(tests?|testing)/|(^|/)(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$")
+_TEST = re.compile(
+    r"(^|/)(tests?|testing|test_\w+|\w+_tests)/|(^|/)(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$"
+)
 
 
 class Output(NamedTuple):

@@ -8,7 +8,7 @@ from assay.scan.engine import confidence, kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.results import Hit, StepKind
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import ANYTHING, PLAIN, Taint, Value, listed, steps
+from assay.scan.engine.values import ANYTHING, PLAIN, Taint, Value, is_from_unseen_caller, listed, steps
 from assay.scan.syntax import nodes as n
 
 RECEIVER = -1
@@ -65,7 +65,7 @@ def reach(
     live = [taint for taint in value.deep if not taint.safe & harmless and not _has_expired(taint)]
     if not live:
         return live
-    best = min((_after_tests(frame, taint) for taint in live), key=lambda taint: taint.guesses)
+    best = min((frame.run.after_tests(taint) for taint in live), key=lambda taint: taint.guesses)
     trail = (*steps(best.trail), frame.step(node, StepKind.SINK, f"reaches {rule.danger}"))
     if rule.kind == kinds.PATH and best.safe & kinds.ONE_SEGMENT:
         doubt = doubt or "the route lets no `/` into it, so it climbs only as `..` or on Windows"
@@ -100,20 +100,6 @@ def _at_its_builder(frame: Frame, hit: Hit) -> Hit:
             place, callee = helper.called_from, f"{helper.module.name}.{helper.function.name}"
             return hit._replace(place=place, operand=place, function=caller.definition, callee=callee)
     return hit
-
-
-def _after_tests(frame: Frame, taint: Taint) -> Taint:
-    """With the test that it has been through, if that was not understood."""
-    if not taint.safe & (kinds.PASSED_TEST | kinds.FAILED_TEST):
-        return taint
-    tests = frame.run.tests
-    key = max((key for key in tests if taint.key.startswith(key)), key=len, default=None)
-    if key is None:
-        return taint
-    is_counted = any(
-        step[:3] == tests[key][:3] and step.kind == StepKind.GUESS for step in steps(taint.trail)
-    )
-    return taint if is_counted else taint.guessing(tests[key])
 
 
 def _has_expired(taint: Taint) -> bool:
@@ -172,7 +158,8 @@ def _judge(
         if ANYTHING in value.text and (rule.unsourced == "any" or (rule.unsourced and is_built)):
             frame.report(rule, site.node, f"A value made at run time reaches {rule.danger}.", operand, "low")
         return
-    if sink.runs_as_given and is_as_given(value):
+    is_a_query_helper = rule.kind == kinds.SQL and is_from_unseen_caller(value)
+    if (sink.runs_as_given or is_a_query_helper) and is_as_given(value):
         return
     live = reach(frame, rule, value, site.node, operand, site.name, doubt=doubt, unlikely=sink.probe)
     keys = {taint.key for taint in live}

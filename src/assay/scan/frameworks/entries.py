@@ -147,7 +147,7 @@ def _for_unseen_callers(frame: Frame, function: Function) -> Role:
         return role._replace(harmless=kinds.INPUT & ~(_NEAR_A_SERVER | kinds.SSRF))
     if not is_in_a_table and (name.startswith("_") or mentioned(f"&{name}")):
         return Role()
-    harmful = _NEAR_A_SERVER if is_web or is_in_a_table else _IN_ANY_HELPER
+    harmful = _NEAR_A_SERVER if is_web or (is_in_a_table and name[0] != "_") else _IN_ANY_HELPER
     return role._replace(harmless=kinds.INPUT & ~harmful | kinds.WHOLE | kinds.UNSEEN_CALLER)
 
 

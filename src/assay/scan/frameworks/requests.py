@@ -63,8 +63,7 @@ class Request(Proxy):
     def read(self, frame: Frame, base: Value, name: str, node: n.Node) -> Value:
         holding = _MEMBERS if self.is_servers else _SERVER_MEMBERS
         if name in _SITE_ROOT:
-            shared = members.modelled(frame, base, name, node) if name in ("app", "state") else None
-            return shared or named(f"request.{name}").but(text=f"{ANYTHING}/")
+            return named(f"request.{name}").but(text=f"{ANYTHING}/")
         if name not in holding or (name in _OWN_ADDRESS and frame.run.fixed_path):
             shared = members.modelled(frame, base, name, node) if name in ("app", "state") else None
             return shared or named(f"request.{name}")

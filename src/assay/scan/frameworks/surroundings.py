@@ -11,6 +11,8 @@ SPEC_SUFFIXES = (".yaml", ".yml", ".json")
 
 _TAG = re.compile(rb"\{#[^#]{0,2000}#\}|\{\{([^{}]{1,500})\}\}|\{%[-+]?\s*([^%]{1,500}?)\s*[-+]?%\}")
 _ESCAPES = re.compile(r"\|\s*(e|escape|force_?escape|escapejs|tojson|int|float|length|urlencode|striptags)\b")
+# What a macro or a method gives is not what it is called on.
+_CALLS = re.compile(r"[\s-]*[\w.]+(?<!\.upper)(?<!\.lower)(?<!\.strip)(?<!\.replace)\(")
 _OPERATION = re.compile(rb"""operationId["']?\s*:\s*["']?([\w.]+)""")
 
 
@@ -24,7 +26,7 @@ def read_template(data: bytes) -> Template:
 
     for tag in _TAG.finditer(data):
         output, statement = ((group or b"").decode(errors="replace") for group in tag.groups())
-        if output and not _ESCAPES.search(output):
+        if output and not (_ESCAPES.search(output) or _CALLS.match(output)):
             raw = unescaped or re.search(r"\|\s*safe\b", output) is not None
             template.outputs.append(Output(traced(output), tag.start(), tag.end(), raw))
         elif bound := re.match(r"(?:for|set|with) +([\w, ]+?) *(?: in |=)(.+)", statement):

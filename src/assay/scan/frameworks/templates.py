@@ -9,6 +9,7 @@ from assay.scan.engine.results import Step, StepKind
 from assay.scan.engine.sites import Site
 from assay.scan.engine.values import UNKNOWN, Value, element, part, shared_start
 from assay.scan.frameworks import surroundings
+from assay.scan.frameworks.forms import Bound
 from assay.scan.syntax import nodes as n
 
 RENDERERS = "{,*.}{render{,_template,_template_string,_to_string,_to_response},TemplateResponse}"
@@ -34,6 +35,8 @@ def unescaped(frame: Frame, site: Site) -> Iterator[tuple[Value, n.Node]]:
     for path, output in outputs:
         first, *attributes = output.name.split(".")
         value = (context.items or {}).get(first) or part(context.taints, f"[{first!r}]")
+        if isinstance(value.trait, Bound) and attributes[-1:] not in (["value"], ["data"]):
+            continue  # A form escapes what it renders.
         for member in attributes:
             value = element(value) if value.kind == "list" or value.rest else value
             if value.cls and not value.deep:

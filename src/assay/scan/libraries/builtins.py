@@ -101,6 +101,8 @@ def _collected(frame: Frame, site: Site) -> Value:
 @hooks.model("dict collections.{OrderedDict,defaultdict}")
 def _dictionary(frame: Frame, site: Site) -> Value:
     first = site.arguments[0] if site.arguments else UNKNOWN
+    if first.trait and len(site.values()) == 1:
+        return first.but(kind="dict")
     given = Value(first.deep) if first.kind in ("list", "tuple") else first
     return containers.updated(
         containers.updated(Value(kind="dict", items=site.keywords), given), site.more_named or UNKNOWN
@@ -197,3 +199,8 @@ def _exception(frame: Frame, site: Site) -> Value | None:
         frame.variables["self"] = own.but(trait=None).with_item(".args", listed(site.arguments, "tuple"))
         return NONE.loose()
     return None
+
+
+@hooks.model("copy.{copy,deepcopy}")
+def _copied(frame: Frame, site: Site) -> Value:
+    return site.first.but()

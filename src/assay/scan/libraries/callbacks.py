@@ -35,7 +35,7 @@ def _callback(frame: Frame, site: Site) -> Value | None:
     """`Thread(target=f, args=(x,))`, `pool.submit(f, x)`: the function gets what follows it."""
     for slot, value in (*enumerate(site.arguments), *site.keywords.items()):
         is_function = any(isinstance(target, Callee) for target in value.targets)
-        is_sink = site.method in _EXECUTORS and frame.hooks.sink.find(value.name)
+        is_sink = (site.method in _EXECUTORS or slot == "target") and frame.hooks.sink.find(value.name)
         if not (is_function or is_sink) or slot == "key":
             continue
         if "args" in site.keywords or "kwargs" in site.keywords:

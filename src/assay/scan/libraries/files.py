@@ -10,6 +10,7 @@ from assay.scan.engine.results import StepKind
 from assay.scan.engine.sites import Site
 from assay.scan.engine.values import (
     ANYTHING,
+    NONE,
     PLAIN,
     UNKNOWN,
     UNSET,
@@ -143,3 +144,13 @@ def _buffered(frame: Frame, site: Site) -> Value:
 def _buffering(frame: Frame, site: Site) -> Value:
     text = strings.concatenate(frame, [(site.receiver or UNKNOWN, None), (site.first, site.nodes.get(0))])
     return storing.changed_receiver(frame, site, text.but(name="io.StringIO()", const=UNSET))
+
+
+@hooks.model("print")
+def _printed(frame: Frame, site: Site) -> Value:
+    buffer = site.keywords.get("file", UNKNOWN)
+    if buffer.name == "io.StringIO()" and "file" in site.nodes:
+        pieces = [piece for value in site.arguments for piece in ((value, None), (constant(" "), None))]
+        text = strings.concatenate(frame, [(buffer, None), *pieces])
+        storing.write_back(frame, site.nodes["file"], text.but(name=buffer.name, const=UNSET))
+    return NONE.loose()

@@ -7,7 +7,7 @@ from assay.scan.engine import calls, members, storing
 from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.program import Class, Package
-from assay.scan.engine.sites import Site
+from assay.scan.engine.sites import Site, Store
 from assay.scan.engine.traits import Guessed
 from assay.scan.engine.values import (
     ANYTHING,
@@ -23,7 +23,9 @@ from assay.scan.engine.values import (
     listed,
     named,
     part,
+    storable,
 )
+from assay.scan.libraries import behaviours
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
@@ -174,3 +176,23 @@ def _subclasses(frame: Frame, site: Site) -> Value | None:
 @hooks.model("inspect.getmembers")
 def _members(frame: Frame, site: Site) -> Value:
     return listed([], rest=listed([UNKNOWN, _member(frame, site.first, UNKNOWN, site.node)], "tuple"))
+
+
+@hooks.model("locals vars")
+def _locals(frame: Frame, site: Site) -> Value:
+    if site.arguments:
+        return behaviours.parsed(frame, site)
+    known = {name: storable(value.knowing(frame.facts)) for name, value in frame.variables.items()}
+    return Value(kind="dict", items=known)
+
+
+@hooks.store
+def _property_set(frame: Frame, store: Store) -> None:
+    if not (store.value.deep and store.holder.cls and isinstance(store.target, n.Attribute)):
+        return
+    getter = frame.names.in_class(store.holder.cls, store.target.name).value or UNKNOWN
+    for function in (target.function for target in getter.targets if isinstance(target, Callee)):
+        module = function.module
+        for name, start, end in module.outline["functions"]:
+            if name == function.name and "setter" in (setter := module.function(name, start, end)).decorators:
+                calls.call_function(frame, Callee(setter, (store.holder,)), Site(store.target, [store.value]))
