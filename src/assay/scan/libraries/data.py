@@ -1,4 +1,4 @@
-"""Reading the data files of libraries and frameworks. `docs/scan-internals.md` describes their keys."""
+"""Reading the data files of libraries and frameworks. `docs/scan-analysis.md` describes their keys."""
 
 import tomllib
 from collections.abc import Iterable, Mapping
