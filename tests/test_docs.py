@@ -1,5 +1,6 @@
 """The commands in the manual are run, page by page, in a folder that has the files they name."""
 
+import json
 import os
 import re
 import shlex
@@ -16,8 +17,10 @@ import typer
 
 from assay import demo
 from assay.cli.main import build
+from tests.notes import OPERATIONS
 from tests.postgres import free_port
 from tests.scripted_model import proposing, scripted
+from tests.small_specs import document
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -39,6 +42,10 @@ def furnish(folder, text):
         (folder / name).mkdir()
         (folder / name / "fern.md").write_text("# Fern\n\n## Watering\n\nKeep the soil moist.\n")
     (folder / "plants.toml").write_text(next((b for kind, b in BLOCK.findall(text) if kind == "toml"), ""))
+    if "--hooks" in text:
+        shutil.copytree(ROOT / "tests/apps", folder, dirs_exist_ok=True)
+        (folder / "spec.json").write_text(json.dumps(document(OPERATIONS | {"GET /ratio": {}})))
+        (folder / "hooks.py").write_text(next((b for kind, b in BLOCK.findall(text) if kind == "python"), ""))
     (folder / "test_nothing_broke.py").write_text("def test_import():\n    import store\n")
     subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
 

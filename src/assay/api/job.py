@@ -278,6 +278,7 @@ class Job:
         if (
             runner.session.given
             and not runner.channel.accepted
+            and runner.channel.are_rejected
             and any(e.status == 401 for e in runner.channel.rejected.values())
         ):
             return f"The run stopped: {self.secrets.mask(runner.channel.rejection())}."

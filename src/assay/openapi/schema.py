@@ -206,6 +206,12 @@ class Schema:
         """The schema of a map's values."""
         return self._child("additionalProperties")
 
+    @property
+    def property_names(self) -> list[str]:
+        """The keys that a map may have, if they are listed."""
+        keys = self._child("propertyNames")
+        return [key for key in keys.enum if isinstance(key, str)] if keys else []
+
     @cached_property
     def prefix_items(self) -> list[Schema]:
         return [self._schemas.at(node) for part in self.parts for node in part["prefixItems"].elements()]

@@ -1,6 +1,7 @@
 """Servers that want more than their spec says, a kind each."""
 
 import re
+from uuid import uuid4
 
 import pytest
 
@@ -65,10 +66,18 @@ def test_the_flavour_of_json_that_a_415_names():
     assert reached({"PATCH /settings": operation(record(), body=record(note=text()))}, answer)
 
 
-def test_words_of_an_error_are_no_choices_unless_it_offers_them():
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "Unsupported kind 'legacy', see 'manual'",
+        "kind should be a valid code, found 'legacy' (see manual, legacy, index)",
+        "kind must be one of 'a' or 'b'; for 'legacy' read the 'manual'",
+    ],
+)
+def test_words_of_an_error_are_no_choices_unless_it_offers_them(refusal):
     sent = []
     body = record(kind=text()) | {"required": ["kind"]}
-    accepts(body, lambda fields: sent.append(fields.get("kind")), "Unsupported kind 'legacy', see 'manual'")
+    accepts(body, lambda fields: sent.append(fields.get("kind")), refusal)
     assert sent and not {"legacy", "manual"} & {kind for kind in sent if isinstance(kind, str)}
 
 
@@ -166,3 +175,41 @@ def test_a_documented_redirect_is_a_success(documented):
     download = operation(record())
     download["responses"][documented] = {"description": "Elsewhere"}
     assert reached({"GET /file": download}, lambda _: (303, {}, {"location": "https://cdn.example.com/file"}))
+
+
+def test_errors_that_python_printed_into_a_string_are_read():
+    printed = "1 error: {'loc': ('body', 'size'), 'msg': \"Input should be 'XL'\", 'input': {'a': 1}}"
+    assert accepts(
+        record(size=text()) | {"required": ["size"]}, lambda sent: sent.get("size") == "XL", printed
+    )
+
+
+def test_a_resource_that_is_read_by_name_and_acted_on_by_uuid():
+    boxes = {}
+
+    def answer(request):
+        _, _, key, action = (*request.path.split("/"), "", "")[:4]
+        if request.line == "POST /boxes":
+            name = str(request.field("name"))
+            return 200, boxes.setdefault(name, {"id": str(uuid4()), "name": name})
+        if action:
+            known = key in [box["id"] for box in boxes.values()]
+            return (200, {}) if known else (400, {"message": "Box ID is not a valid UUID"})
+        return (200, boxes[key]) if key in boxes else (404, {})
+
+    box = record(id=text(), name=text())
+    operations = {
+        "POST /boxes": operation(box, body=record(name=text())),
+        "GET /boxes/{box_id}": operation(box),
+        "GET /boxes/{box_id}/count": operation(record()),
+    }
+    assert reached(operations, answer) == set(operations)
+
+
+def test_a_few_operations_that_are_closed_to_all_do_not_end_the_run():
+    labels = [f"PUT /{name}" for name in ("a", "b", "c", "d", "e", "x1", "x2", "x3", "z")]
+    operations = {label: operation(record(), body=record()) for label in labels}
+    found = reached(
+        operations, lambda r: (403 if "x" in r.path else 200, {}), headers={"Authorization": "Bearer ignored"}
+    )
+    assert found == {label for label in labels if "x" not in label}

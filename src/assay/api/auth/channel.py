@@ -53,6 +53,7 @@ class Channel:
         self._readers = {step.shape: step for step in reads}
         self._conditional: set[Step] = set()
         self._count = 0
+        self._writes: set[Operation] = set()  # that have worked
         self._last_write: Exchange | None = None
         self._reads: dict[Operation, Exchange] = {}
         self._public: set[Operation] = set()
@@ -110,6 +111,7 @@ class Channel:
                     break
         if exchange.ok and step.role is not Role.READ:
             self._last_write = exchange
+            self._writes.add(operation)
             if operation.secured:
                 self.accepted, self.rejected = True, {}
         elif exchange.ok:
@@ -189,7 +191,7 @@ class Channel:
         self.rejected[refused.operation] = refused
         if self.accepted and first_time and self._log_in_again():
             return True
-        if self._witness or len(self.rejected) >= MAX_REJECTED:
+        if self._witness or (len(self.rejected) >= MAX_REJECTED and self.are_rejected):
             raise CredentialsLost(self.rejection())
         return False
 
@@ -212,6 +214,12 @@ class Channel:
             return False
         again = self.send_as(login.operation, login.request, "nobody")
         return again.ok and session.take_token(session.account, again)
+
+    @property
+    def are_rejected(self) -> bool:
+        """On a server that takes anyone, a few operations that are closed to all show nothing."""
+        refused_where_due = any(e.status == 401 and e.operation.secured for e in self.rejected.values())
+        return refused_where_due or len(self.rejected) >= len(self._writes)
 
     def rejection(self) -> str:
         exchange = next(iter(self.rejected.values()))

@@ -1,17 +1,14 @@
 """Looking for a request that works: repair it, aim it elsewhere, enrich it, or make what it lacks."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
-from dataclasses import replace
+from functools import partial
 
+from assay.api.explore.course import BUSY, Aim, Course
 from assay.api.explore.leads import Leads, gist
-from assay.api.explore.variations import broad_changes, changed, next_guess
 from assay.api.generate.builder import Builder
 from assay.api.generate.filler import Unbuildable
-from assay.api.generate.inclusion import avoiding
 from assay.api.generate.rebinding import Rebinder
-from assay.api.generate.repair import blames_path, repair, says_missing, with_media_type
 from assay.api.http.error_parser import parse_errors
 from assay.api.plan import Binding, Role, Step
 from assay.api.scenario.executor import Executor
@@ -19,17 +16,11 @@ from assay.api.state.addressing import Addresses, Target
 from assay.api.state.progress import Attempt, Draft, Progresses
 from assay.api.state.resources import Resources, at_item, creates
 from assay.api.state.store import Account, Instance, Store
-from assay.api.templates import Level, Template
+from assay.api.templates import Template
 
-MAX_REPAIRS = 6  # in a row, before something else is tried
-MAX_CRASHES = 4
-MAX_REFUSALS = 12  # drafts that the safety rules hold back
 MAX_MAKING_DEPTH = 5
 MAX_MADE = 12  # by one creator, for the needs of others
 
-_ABOUT_THE_BODY = (400, 406, 411, 412, 415, 422, 428)
-_BUSY = (429, 502, 503, 504)  # worth another try in a later round
-FINAL = (0, 401, 501, *_BUSY)
 _MAKING: ContextVar[tuple[Step, ...]] = ContextVar("making", default=())
 
 
@@ -89,82 +80,58 @@ class Search:
         account: Account | None = None,
     ) -> Attempt | None:
         """A request that has failed is not sent again, unless `again` or its resources changed."""
-        progress = self._progress[step]
-        template = template or Template()
-        aims = deque(self._aims(step, targets))
-        changes = deque(broad_changes(step) if vary else ())
-        home = target, swap = aims.popleft()
-        aims = aims if elsewhere else deque()
-        repairs = crashes = refusals = 0
-        tried, supplied, heard = set(), set[Binding](), set[str]()
-        honest = vary and not progress.success  # until the run starts to experiment
+        progress, aims = self._progress[step], list(self._aims(step, targets))
+        course = Course(step, template or Template(), aims if elsewhere else aims[:1], vary=vary)
+        tried, supplied, heard = set[object](), set[Binding](), set[str]()
         for _ in range(10 * limit):
-            try:
-                draft = self._builder.draft(step, template, target, swap, account)
-                if self._supply(draft, supplied):
-                    draft = self._builder.draft(step, template, target, swap, account)
-            except Unbuildable as error:
-                progress.unbuildable = str(error)
+            if not (draft := self._draft(step, course, account, supplied)):
                 return None
-            progress.lacks += [b.producer for b in draft.invented if b.confidence >= 0.8 and b.input.required]
             signature = _signature(step, draft, account)
-            attempt = self._failed.get(signature) if signature in tried or not again else None
+            is_new = signature not in tried
+            attempt = None if again and is_new else self._failed.get(signature)
+            if attempt is None and limit <= 0:
+                return None
             if attempt is None:
-                if limit <= 0:
-                    return None
                 attempt = self._executor.attempt(step, draft, account)
                 if attempt.ok:
                     return attempt
-                if attempt.exchange and attempt.exchange.status not in _BUSY:
+                if attempt.exchange and attempt.exchange.status not in BUSY:
                     self._failed[signature] = attempt
                 limit -= attempt.exchange is not None
-            exchange = attempt.exchange
-            if (refusals := refusals + (exchange is None)) > MAX_REFUSALS:
-                return None
-            if attempt.blamed and (other := avoiding(template, attempt.draft, attempt.blamed)):
-                template = other
-                continue
-            status = exchange.status if exchange else 404
-            crashes += status >= 500 and signature not in tried
-            if status in FINAL or crashes >= MAX_CRASHES or (exchange and exchange.error):
-                return None
-            said = parse_errors(exchange) if exchange else []
-            about_body = (
-                status in _ABOUT_THE_BODY or (status == 500 and says_missing(said))
-            ) and not blames_path(said)
-            if honest and exchange and (news := gist(attempt, said)) not in heard:
+            said = parse_errors(attempt.exchange) if attempt.exchange else []
+            is_honest = course.is_plain and not progress.success and attempt.exchange
+            if is_honest and (news := gist(attempt, said)) not in heard:
                 progress.note_honest(attempt, first=not heard)
                 heard.add(news)
-            fresh = signature not in tried and repairs < MAX_REPAIRS
-            tried.add(signature)
-            mended = fresh and (
-                (exchange and with_media_type(template, exchange))
-                or self._rebinder.rebind(step, template, attempt.draft, said)
-                or repair(step, template, attempt.draft, said, adding=about_body)
-            )
-            if mended:
-                template, repairs = mended, repairs + 1
+            if course.is_hopeless(attempt, is_new=is_new):
+                return None
+            if course.avoid(attempt):
                 continue
-            repairs = 0
-            if exchange and not progress.success:
-                self.leads.setdefault(step, Leads(step)).add(attempt, target, said)
-            if any(message.where for message in said) and status != 415:
-                changes = deque(change for change in changes if change != "media")  # The body was understood.
-            if not about_body and (guess := next_guess(template, draft)):
-                template = guess
-            elif aims and not (about_body and changes):
-                target, swap = aims.popleft()
-                template = (
-                    replace(template.reset(), level=Level.MINIMAL, other=False) if vary else template.reset()
-                )
-            elif changes:
-                target, swap = (target, swap) if about_body else home
-                template, honest = changed(template, changes.popleft(), draft), False
-            else:
+            tried.add(signature)
+            if is_new and course.mend(attempt, said, self._rebinder):
+                continue
+            if attempt.exchange and not progress.success:
+                self.leads.setdefault(step, Leads(step)).add(attempt, course.target, said)
+            if not course.turn(attempt, said):
                 return None
         return None
 
-    def _aims(self, step: Step, targets: Sequence[Target]) -> Iterator[tuple[Target, tuple[int, int]]]:
+    def _draft(
+        self, step: Step, course: Course, account: Account | None, supplied: set[Binding]
+    ) -> Draft | None:
+        """Whatever it refers to and lacks is made first."""
+        progress = self._progress[step]
+        build = partial(self._builder.draft, step, course.template, course.target, course.swap, account)
+        try:
+            draft = build()
+            draft = build() if self._supply(draft, supplied) else draft
+        except Unbuildable as error:
+            progress.unbuildable = str(error)
+            return None
+        progress.lacks += [b.producer for b in draft.invented if b.confidence >= 0.8 and b.input.required]
+        return draft
+
+    def _aims(self, step: Step, targets: Sequence[Target]) -> Iterator[Aim]:
         """The best target by each of its keys, then the others, then one whose last key is made up."""
         best, rest = targets[0], [(target, (0, 0)) for target in _varied_first(targets)]
         yield best, (0, 0)

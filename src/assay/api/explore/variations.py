@@ -1,7 +1,6 @@
 """Changes to a refused request, for when the server's answer does not say what to change."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, zip_longest
 
 from assay.api.generate import samples
@@ -13,7 +12,7 @@ from assay.api.plan import Input, Role, Step
 from assay.api.plan.fields import PROSE, is_id, last_word
 from assay.api.plan.words import canonical, split
 from assay.api.state.progress import Draft
-from assay.api.templates import Level, Slot, Template
+from assay.api.templates import Slot, Template
 
 
 def variations(step: Step, draft: Draft, messages: Sequence[ErrorMessage]) -> Iterator[Template]:
@@ -77,48 +76,3 @@ def _reshapings(draft: Draft, blamed: Sequence[Slot]) -> Iterator[Template]:
             yield template.edited(slot, rules={**edit.rules, "maxItems": 0})
         if slot[1] and not sent.required and not edit.demanded:
             yield template.edited(slot, include=False)
-
-
-def broad_changes(step: Step) -> list[str | Level]:
-    """Changes to a whole request, which are tried before single ones."""
-    changes: list[str | Level] = [
-        Level.LINKED,
-        Level.EXAMPLE,
-        "other",
-        Level.FULL,
-        Level.FLAGS,
-        "values",
-        "variant",
-        "variant",
-    ]
-    bodies = step.operation.bodies
-    # Specs often list text/plain for every operation, and an object cannot be written as that.
-    usable = [
-        m for m in bodies if not (m.type.startswith("text/plain") and m.schema and m.schema.type == "object")
-    ]
-    return [*changes, *["media"] * min(len(usable) - 1, 2), "values"]
-
-
-def changed(template: Template, change: str | Level, draft: Draft) -> Template:
-    if isinstance(change, Level):
-        return replace(template.reset(), level=change, other=False)
-    if change == "other":
-        return replace(template.reset(), level=Level.LINKED, other=True)
-    if change == "variant":
-        return replace(template.reset(), level=Level.MINIMAL, other=False, variant=template.variant + 1)
-    if change == "media":
-        return Template(media=template.media + 1)
-    template = replace(template, level=Level.MINIMAL)
-    for slot, sent in draft.sent.items():
-        if sent.options > 1 and sent.required and slot[0] != "path":
-            template = template.edited(slot, choice=template.edit(slot).choice + 1)
-    return template
-
-
-def next_guess(template: Template, draft: Draft) -> Template | None:
-    """The next candidate for a path value that no instance supplied."""
-    for slot, sent in reversed(draft.sent.items()):
-        choice = template.edit(slot).choice
-        if slot[0] == "path" and choice + 1 < sent.options and isinstance(sent.origin, str):
-            return template.edited(slot, choice=choice + 1)
-    return None

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from assay.api.explore.search import FINAL, Search
+from assay.api.explore.course import FINAL
+from assay.api.explore.search import Search
 from assay.api.generate.builder import Builder
 from assay.api.generate.filler import Unbuildable
 from assay.api.plan import Role, Step

@@ -253,7 +253,7 @@ class Filler:
             and (is_id(where.slot[1][-1]) or is_name(where.slot[1][-1]))
         )
         if given and plain and not keyed and not self._template.edit(where.slot).choice:
-            return list(reserved(given))
+            return list(reserved(given, "".join(where.slot[1][-1:])))
         items: list[Any] = []
         count = max(fewest, len(schema.prefix_items), 0 if most == 0 else 1)
         for index in range(count):
@@ -312,7 +312,9 @@ class Filler:
         usual |= {*added, *(name for name in guessed if not is_id(name))}
         fewest = int(min(schema.number("minProperties") or 0, 100))
         value: dict[str, Any] = {}
-        for name, inner in fields.items():
+        # References first, so that the other fields can agree with what they name.
+        for name in sorted(fields, key=lambda name: (location, (*path, name)) not in self._step.bindings):
+            inner = fields[name]
             slot = (location, (*path, name))
             required = name in demanded and not inner.read_only
             decided = self._template.edit(slot).include
@@ -326,7 +328,9 @@ class Filler:
                     value, name, _Where(slot, (*where.place, name), required, "", examples), inner, above
                 )
         for _ in range(fewest - len(value)):
-            name = self._values.names.fresh()
+            name = next(
+                (key for key in schema.property_names if key not in value), self._values.names.fresh()
+            )
             self._put(
                 value,
                 name,
@@ -390,6 +394,7 @@ class Filler:
             if len({offer.instance for offer in unused}) < 1 + self._template.other and not offers:
                 self._lacking.append(binding)
             offers += referred
+        offers += suppliers.related(slot, schema)
         offers += suppliers.current(slot, schema) if not binding or binding.confidence < 0.5 else ()
         refers = bool(binding and binding.rule != "response")
         if not offers and (refers or (is_id(name) and self._step.role is not Role.READ)):

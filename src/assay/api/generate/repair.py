@@ -8,7 +8,6 @@ from assay.api.generate.rebinding import says_absent
 from assay.api.http.error_parser import ErrorMessage
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Step
-from assay.api.plan.described import suggested
 from assay.api.plan.fields import is_id
 from assay.api.plan.words import singular, split, squash
 from assay.api.state.names import reserved
@@ -20,7 +19,7 @@ CONTENT_TYPE: Slot = ("header", ("Content-Type",))
 _LOCATIONS = {"body": "body", "query": "query", "querystring": "query", "header": "header", "path": "path"}
 _MISSING = re.compile(
     r"required|missing|mandatory|(?:not|n't|cannot) be (?:null|blank|empty|none)"
-    r"|must (?:be (?:provided|specified|supplied|set|present|given)|have an?)"
+    r"|(?:must|needs? to) (?:be (?:provided|specified|supplied|set|present|given)|have an?)"
     r"|is (?:empty|blank|null)|not (?:provided|specified|set|present|supplied)\b"
     r"|must (?:provide|specify|supply)",
     re.IGNORECASE,
@@ -43,6 +42,10 @@ _CHOICES = re.compile(
     r"|(?:should|must) be(?= ['\"`]))(?: the following(?: values)?)?:? *(.+)",
     re.IGNORECASE,
 )
+_QUOTED = r"""(['"`])([^'"`]{1,60})['"`]"""
+_JOINT = r"(?:,? or |,? and |, ?| ?\| ?)"
+_QUOTED_LIST = re.compile(rf"[\[({{]? ?{_QUOTED}(?:{_JOINT}{_QUOTED})*")
+_BARE_LIST = re.compile(rf"[\[({{]? ?([\w./:+*-]+(?:{_JOINT}[\w./:+*-]+)+)")
 _NUMBER = r" (-?\d{1,15}(?:\.\d+)?)"
 _LIMITS = [
     (re.compile(pattern, re.IGNORECASE), sign, strict)
@@ -144,8 +147,12 @@ def says_missing(messages: Sequence[ErrorMessage]) -> bool:
     return any(_MISSING.search(message.text) for message in messages)
 
 
-def blames_path(messages: Sequence[ErrorMessage]) -> bool:
-    return any(message.where[:1] == ("path",) and len(message.where) > 1 for message in messages)
+def blames_path(step: Step, messages: Sequence[ErrorMessage]) -> bool:
+    """By its place, or by a name as telling as `collection_id` that no other input has."""
+    others = {squash(item.leaf) for item in step.fields if item.location != "path"}
+    names = {squash(name) for key in step.keys for name in key.names if len(split(name)) > 1} - others
+    placed = any(message.where[:1] == ("path",) and len(message.where) > 1 for message in messages)
+    return placed or any(name in squash(message.text[:200]) for message in messages for name in names)
 
 
 def _slots(step: Step, draft: Draft, message: ErrorMessage, known: set[Slot]) -> list[Slot]:
@@ -278,6 +285,10 @@ def _rules(text: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _listed(text: str) -> list[str]:
-    spaced = re.fullmatch(r"\[([\w -]+)\]\.?", text.strip())
-    values = spaced[1].split() if spaced else list(suggested(f"one of {text}"))
-    return values if len(values) > 1 or text[:1] in "'\"`[" else []
+    """The values that a text begins with. Whatever follows them is the server's talk."""
+    if spaced := re.match(r"\[([\w -]+)\]", text.strip()):
+        return spaced[1].split()
+    if quoted := _QUOTED_LIST.match(text):
+        return [value for _, value in re.findall(_QUOTED, quoted[0])]
+    bare = _BARE_LIST.match(text)
+    return re.split(_JOINT, bare[1].rstrip(".")) if bare else []

@@ -167,6 +167,16 @@ class Suppliers:
                 yield Offer(_as(schema, value), subject, subject.reference(field))
                 return
 
+    def related(self, slot: Slot, schema: Schema) -> Iterator[Offer]:
+        """A choice that a resource named in the request has made too, as a part's `type` is its model's."""
+        field = slot[1][-1:]
+        for instance in (
+            self.references if schema.enum and slot[0] == "body" and not updates(self._step) else ()
+        ):
+            if instance.fields.get(field) in schema.enum:
+                yield Offer(instance.fields[field], None, instance.reference(field))
+                return
+
     def patchable(self) -> list[str]:
         """Pointers to the subject's texts: those that the run wrote first, and those that name it last."""
         fields = self._subject.fields if self._subject else {}

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from assay.api.generate import patterns, samples
 from assay.api.plan.described import choices, suggested
 from assay.api.plan.fields import PROSE, is_id, is_name, last_word
+from assay.api.plan.records import UUID
 from assay.api.plan.words import singular, split, vocabulary
 from assay.api.state.names import DOMAIN, Names, reserved
 from assay.openapi import Schema
@@ -63,7 +64,8 @@ def fits(value: Any, schema: Schema) -> bool:
         long_enough = (
             (schema.number("minLength") or 0) <= len(value) <= (math.inf if longest is None else longest)
         )
-        return long_enough and matches(schema.text("pattern"), value)
+        in_format = schema.format != "uuid" or bool(UUID.fullmatch(value))
+        return long_enough and in_format and matches(schema.text("pattern"), value)
     low, high = bounds(schema)
     return isinstance(value, bool) or bool(low <= value <= high)
 
@@ -150,7 +152,7 @@ class Values:
             given = [str(value) if type(value) in (int, float) else value for value in given]
         if not keyed and not personal and not (unique and last_word(name) in PROSE):
             yield from given
-        allowed = [] if personal else reserved(self.rotated(name, choices(description)))
+        allowed = [] if personal else reserved(self.rotated(name, choices(description)), name)
         yield from allowed if not keyed and not typical else ()
         yield from typical
         if typical and schema.format in ("uuid", "date", "date-time") and not schema.text("pattern"):
@@ -169,12 +171,12 @@ class Values:
         described = suggested(description) if "password" not in kinds else ()
         examples = [text for text in (*given, *described) if isinstance(text, str)]
         if keyed or personal:
-            yield from (reserved(shaped(text, fresh)) for text in examples[:2] if not text.isalpha())
+            yield from (reserved(shaped(text, fresh), name) for text in examples[:2] if not text.isalpha())
         if keyed:
             yield from (f"{text}{fresh}" for text in given if isinstance(text, str))
             yield from (fresh.upper(), self.names.uuid(), f"X-{fresh}", "{}")
         elif "password" not in kinds:
-            yield from (*given, *map(reserved, described))
+            yield from (*given, *reserved(list(described), name))
             # Whatever it is parsed as, one of these is likely to parse.
             yield from ("{}", "1", f"X-{fresh}") if last_word(name) not in PROSE and not kinds else ()
 

@@ -27,6 +27,8 @@ _WHERE = (
     "path",
 )
 _WHAT = ("msg", "defaultmessage", "detail", "message", "description", "reason", "error", "title", "code")
+# Pydantic's errors as Python prints them, which is how many handlers pass them on.
+_PRINTED = re.compile(r"""'loc': [(\[]([^()]{0,300})[)\]], 'msg': (['"])(.{0,600}?)\2[,}]""")
 _HOLDERS = vocabulary(
     "error errors detail details message messages msg description reason title violations fielderrors issues "
     "invalidparams validationerrors nonfielderrors exceptiondetail exceptionmessage "
@@ -65,7 +67,10 @@ def summarise(exchange: Exchange) -> str:
 
 
 def _walk(value: Any, where: tuple[str, ...], *, top: bool = False) -> Iterator[ErrorMessage]:
-    if isinstance(value, str) and value.strip():
+    if isinstance(value, str) and (printed := _PRINTED.findall(value[:20_000])):
+        for place, _, said in printed:
+            yield ErrorMessage(tuple(re.findall(r"'([^']+)'", place)), said[:MAX_TEXT])
+    elif isinstance(value, str) and value.strip():
         yield ErrorMessage(where, value[:MAX_TEXT])
     elif isinstance(value, list):
         for item in value:

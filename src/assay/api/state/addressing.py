@@ -72,6 +72,7 @@ class Addresses:
         self.protected: set[Instance] = set()  # accounts that the run is logged in to
         self.foreign_allowed = False
         self._learned: dict[tuple[Shape, str | None], Path] = {}
+        self._exceptions: dict[tuple[Shape, bool], Path] = {}  # by path, and whether at the item itself
         self._proven: dict[tuple[Shape, Operation], Path] = {}
         self._refuted: set[tuple[Shape, Operation, Path]] = set()
         self._written: dict[Shape, list[Target]] = defaultdict(list)
@@ -182,7 +183,10 @@ class Addresses:
             self._proven.get((key.item, instance.source)),
         )
         if learned and learned == proven and learned in ranked:
-            return [learned]
+            # What is read by its name may be acted on by its UUID, which can name nothing else.
+            uuids = [path for path in ranked[:2] if UUID.fullmatch(str(instance.fields[path]))]
+            own = [path for path in uuids if path == self._exceptions.get((key.item, at_item(step)))]
+            return list(dict.fromkeys([*own, learned, *uuids]))
         known = [path for path in (learned, *exact, proven) if path and path in ranked]
         return list(dict.fromkeys([*known, *ranked]))[:MAX_KEY_FIELDS]
 
@@ -253,6 +257,8 @@ class Addresses:
             known = self._learned.get((pick.key.item, pick.key.own))
             if pick.instance and pick.field and (not known or not self.is_proven(pick.key, pick.instance)):
                 self._learned[pick.key.item, pick.key.own] = pick.field
+            elif pick.field and pick.field != known:
+                self._exceptions[pick.key.item, at_item(step)] = pick.field
         if picks and step.role in (Role.CREATE, Role.CHANGE) and _is_relation(step):
             target = tuple(pick.instance for pick in picks)
             for shape in {step.shape, step.shape[:-1]}:
