@@ -1,6 +1,9 @@
 """PDFs for tests: drawn line by line, or typeset."""
 
+import io
+
 from PIL import Image
+from reportlab import platypus
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
@@ -47,6 +50,12 @@ def typeset(path, *dosage):
     ]
     SimpleDocTemplate(str(path)).build([Paragraph(p, BODY) if isinstance(p, str) else p for p in parts])
     return path
+
+
+def picture():
+    content = io.BytesIO()
+    Image.new("L", (20, 20)).save(content, "PNG")
+    return platypus.Image(content, 300, 100)
 
 
 def table(rows, *style, widths=None, **options):

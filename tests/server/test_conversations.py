@@ -13,8 +13,8 @@ from assay.ask.answers import Trace
 from assay.ask.errors import LibraryUnavailable
 from assay.ask.store import open_library
 from assay.ask.store.sqlite import SqliteStore
-from assay.server import desk
 from assay.server import library as holding
+from assay.server import queue
 from tests.server.serving import QUERY, STREAM, ask, events, eventually, in_process, refused, said, total
 
 JSON = {"content-type": "application/json"}
@@ -156,7 +156,7 @@ def test_a_crash_leaves_a_trace_and_no_question_in_the_log(client, library, monk
 
 def test_too_many_waiting_questions_are_refused_at_once(client, monkeypatch):
     entered, go_on = threading.Event(), threading.Event()
-    monkeypatch.setattr(desk, "MAX_WAITING", 1)
+    monkeypatch.setattr(queue, "MAX_WAITING", 1)
     monkeypatch.setattr(SqliteStore, "add_trace", lambda *_: entered.set() or go_on.wait(30))
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(ask, client, "hello")

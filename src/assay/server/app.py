@@ -14,11 +14,11 @@ from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse, Response
 
 from assay.server.conversations import conversation_routes
-from assay.server.desk import Desk
 from assay.server.gate import Gate
 from assay.server.library import Library
 from assay.server.metrics import Metrics
 from assay.server.problems import Refusal, refusal_for
+from assay.server.queue import QuestionQueue
 from assay.server.rate import RateLimit
 from assay.server.settings import Settings
 from assay.server.sources import source_routes
@@ -38,13 +38,13 @@ def create_app(settings: Settings, shared: Path | None = None) -> FastAPI:
     """`shared` is the folder in which several workers keep their counts."""
     library = Library(settings)
     metrics = Metrics(library.snapshot, shared)
-    desk = Desk(library, metrics, with_model=bool(settings.model))
+    queue = QuestionQueue(library, metrics, with_model=bool(settings.model))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         library.start()
         yield
-        desk.close()
+        queue.close()
         library.close()
 
     async def refuse(request: Request, error: Exception) -> Response:
@@ -59,7 +59,11 @@ def create_app(settings: Settings, shared: Path | None = None) -> FastAPI:
     app.add_exception_handler(HTTPException, refuse)
     app.add_exception_handler(RequestValidationError, refuse)
     app.add_middleware(Gate, settings, RateLimit(settings.rate, shared and shared / RATE_TABLE), metrics)
-    for routes in (conversation_routes(library, desk), source_routes(library), _operations(library, metrics)):
+    for routes in (
+        conversation_routes(library, queue),
+        source_routes(library),
+        _operations(library, metrics),
+    ):
         app.include_router(routes)
     spec = describe(app, keyed=bool(settings.key))
     app.include_router(_files(json.dumps(spec).encode()))

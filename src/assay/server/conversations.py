@@ -13,9 +13,9 @@ from starlette.responses import Response, StreamingResponse
 
 from assay.ask.answers import Answer, Answered, Claimed, Framed, Turn
 from assay.ask.engine import MAX_QUESTION
-from assay.server.desk import Desk, News, Outcome
 from assay.server.library import Library
 from assay.server.problems import Refusal, documented
+from assay.server.queue import Outcome, Outcomes, QuestionQueue
 from assay.server.spec import link
 
 EVENTS = "text/event-stream"
@@ -74,7 +74,7 @@ _ANSWERED: dict[str, Any] = {
 }
 
 
-def conversation_routes(library: Library, desk: Desk) -> APIRouter:
+def conversation_routes(library: Library, queue: QuestionQueue) -> APIRouter:
     routes = APIRouter(tags=["Conversations"])
 
     @routes.post(
@@ -94,14 +94,14 @@ def conversation_routes(library: Library, desk: Desk) -> APIRouter:
         """
         if asked.conversation:
             _check_issued(asked.conversation)
-        news = desk.ask(asked.question, asked.conversation)
-        outcomes = await news.get()
+        pending = queue.ask(asked.question, asked.conversation)
+        outcomes = await pending.get()
         streamed = _wants_events(request.headers.get("accept", ""))
         if streamed and not isinstance(outcomes[-1], Answered | Refusal):
-            stream = _stream(outcomes, news, request)
+            stream = _stream(outcomes, pending, request)
             return StreamingResponse(stream, media_type=EVENTS, headers={"x-accel-buffering": "no"})
         while not isinstance(end := outcomes[-1], Answered | Refusal):
-            outcomes = await news.get()
+            outcomes = await pending.get()
         request.state.note = _note(end)
         if isinstance(end, Refusal):
             return end.response()
@@ -154,12 +154,12 @@ def _wants_events(accept: str) -> bool:
     return 0 < ratings.get(EVENTS, 0) >= ratings.get("application/json", 0)
 
 
-async def _stream(outcomes: list[Outcome], news: News, request: Request) -> AsyncIterator[bytes]:
+async def _stream(outcomes: list[Outcome], pending: Outcomes, request: Request) -> AsyncIterator[bytes]:
     while not outcomes or not isinstance(end := outcomes[-1], Answered | Refusal):
         yield b"".join(map(_event, outcomes)) or b": waiting\n\n"
         try:
             async with asyncio.timeout(HEARTBEAT):
-                outcomes = await news.get()
+                outcomes = await pending.get()
         except TimeoutError:
             outcomes = []
     request.state.note = _note(end)

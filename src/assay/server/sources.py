@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from assay.ask.answers import Evidence
+from assay.ask.documents import Entry
 from assay.ask.engine import Engine
 from assay.ask.language.words import plain, tidy
 from assay.ask.query.snapshot import Book, Replaced, Snapshot
@@ -47,6 +48,16 @@ class Documents(BaseModel):
     documents: list[Listed]
 
 
+class Entity(BaseModel):
+    name: str
+    aliases: list[str] = Field(description="Its other names, such as brands.")
+
+
+class Entities(BaseModel):
+    total: int = Field(description="How many match.")
+    entities: list[Entity]
+
+
 class Excerpt(Evidence):
     """Cited text where it stands. `page` counts from 1 in the PDF; `printed_page` is the number on it."""
 
@@ -54,6 +65,9 @@ class Excerpt(Evidence):
 
 
 SourceId = Annotated[str, Path(description="The `source_id` of a passage.")]
+PartOfName = Annotated[str, Query(max_length=200, description="Part of an entity's name or alias.")]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Offset = Annotated[int, Query(ge=0)]
 _MAY_BE_GONE = documented("not_found", "invalid")
 
 
@@ -85,19 +99,28 @@ def source_routes(library: Library) -> APIRouter:
         summary="List documents, by entity",
         responses=documented("invalid"),
     )
-    def list_documents(
-        name: Annotated[str, Query(max_length=200, description="Part of an entity's name or alias.")] = "",
-        limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-        offset: Annotated[int, Query(ge=0)] = 0,
-    ) -> Documents:
-        part, entries = plain(tidy(name)), library.snapshot().entries.values()
-        found = [entry for entry in entries if any(part in plain(n) for n in (entry.entity, *entry.aliases))]
-        found.sort(key=lambda entry: plain(entry.entity))
+    def list_documents(name: PartOfName = "", limit: Limit = 100, offset: Offset = 0) -> Documents:
+        found = _named(library.snapshot(), name)
         listed = [
             Listed(id=e.id, entity=e.entity, aliases=list(e.aliases), product=e.product, source=e.file)
             for e in found[offset : offset + limit]
         ]
         return Documents(total=len(found), documents=listed)
+
+    @routes.get(
+        "/v1/entities", operation_id="listEntities", summary="List entities", responses=documented("invalid")
+    )
+    def list_entities(name: PartOfName = "", limit: Limit = 100, offset: Offset = 0) -> Entities:
+        aliases: dict[str, dict[str, str]] = {}
+        for entry in _named(library.snapshot(), name):
+            others = {
+                plain(alias): alias for alias in entry.aliases if plain(entry.entity) not in plain(alias)
+            }
+            aliases[entry.entity] = others | aliases.get(entry.entity, {})
+        page = list(aliases.items())[offset : offset + limit]
+        return Entities(
+            total=len(aliases), entities=[Entity(name=n, aliases=list(own.values())) for n, own in page]
+        )
 
     links = {
         "page": link("getPage", source="/source_id", page="/sheets/0/page"),
@@ -143,10 +166,18 @@ def source_routes(library: Library) -> APIRouter:
         if (content := library.store.file(_checked(source))) is None:
             raise Refusal("not_found", "The library has no PDF with this id.")
         name = next((e.file for e in library.snapshot().entries.values() if e.source == source), "source.pdf")
-        headers = {"content-disposition": f"attachment; filename*=UTF-8''{escape(name, safe='')}"}
+        headers = {
+            "content-disposition": f"attachment; filename*=UTF-8''{escape(name.rpartition('/')[2], safe='')}"
+        }
         return Response(content, media_type="application/pdf", headers=headers)
 
     return routes
+
+
+def _named(snapshot: Snapshot, name: str) -> list[Entry]:
+    part = plain(tidy(name))
+    found = (e for e in snapshot.entries.values() if any(part in plain(n) for n in (e.entity, *e.aliases)))
+    return sorted(found, key=lambda entry: plain(entry.entity))
 
 
 def _checked(source: str) -> str:

@@ -1,13 +1,10 @@
-import io
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image as Picture
-from reportlab.platypus import Image, Spacer
+from reportlab.platypus import Spacer
 
 from tests.ask.libraries import documents, engine_of, said
-from tests.ask.pdfs import column, drawn, table, typeset
+from tests.ask.pdfs import column, drawn, picture, table, typeset
 
 ALL = (0, 0), (-1, -1)
 RULES = {
@@ -133,9 +130,7 @@ def test_a_table_that_does_not_line_up_is_quarantined_with_its_tail(tmp_path):
 
 
 def test_a_picture_among_the_doses_is_quarantined(tmp_path):
-    picture = io.BytesIO()
-    Picture.new("L", (20, 20)).save(picture, "PNG")
-    path = typeset(tmp_path / "a.pdf", "The dose depends on the weight.", Image(picture, 300, 100))
+    path = typeset(tmp_path / "a.pdf", "The dose depends on the weight.", picture())
     assert [passage.kind for passage in dosage(path)] == ["text", "quarantined"]
 
 

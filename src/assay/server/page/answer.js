@@ -1,7 +1,9 @@
-// An answer, laid out as its plan says: lead, warnings, groups, limitation, quick replies.
+// An answer, laid out as its plan says: the answer itself, its limits, and the rest folded.
 
+import { openCatalogue } from "./catalogue.js";
+import { copyAnswer } from "./copy.js";
 import { button, icon, make, runs } from "./dom.js";
-import { toggleEvidence } from "./evidence.js";
+import { evidenceLink } from "./evidence.js";
 import { say } from "./words.js";
 
 const CELL_BREAK = " | ";
@@ -19,44 +21,102 @@ export function earlyClaim({ text, context }) {
 }
 
 export function answerView({ decision, claims, plan }, send) {
+  const tabled = new Set(plan.regimens?.rows.map((row) => row.claim));
+  const groups = plan.groups
+    .map((group) => ({ ...group, claims: group.claims.filter((index) => !tabled.has(index)) }))
+    .filter((group) => group.claims.length);
+  const parts = (role) => {
+    const own = groups.filter((group) => group.role === role);
+    return runs(own, (one, next) => one.title === next.title).map((run) => part(run, claims, plan));
+  };
+  const rest = parts("rest");
   const view = make(
     `div.answer.${decision}`,
     plan.lead && make("p.lead", plan.lead),
     plan.warnings.map(notice),
-    runs(plan.groups, (one, next) => one.title === next.title).map((groups) => part(groups, claims, plan)),
+    parts("answer"),
+    plan.regimens && regimensView(plan.regimens, claims, plan, send),
+    parts("limits"),
+    plan.entities.length && entitiesView(plan, send),
     plan.limitation && make("p.limitation", plan.limitation),
-    plan.see?.length && make("p", evidenceLink(plan.see.map((place) => [place]), say("showPage", "", plan.language))),
-    plan.quick_replies.length && make("div.replies", replies(plan.quick_replies, send)),
+    plan.see.length && make("p", evidenceLink(plan.see.map((place) => [place]), say("showPage", "", plan.language))),
+    rest.length && make("details.rest", make("summary", plan.more_label || say("rest", "", plan.language)), rest),
+    replyButtons(plan, send),
   );
+  if (claims.length) view.querySelector(".part footer").append(copyButton(view, plan.language));
   view.lang = plan.language;
   return view;
+}
+
+/** A row of the table of regimens is a reply already. */
+function replyButtons({ quick_replies: texts, regimens }, send) {
+  const others = texts.filter((text) => !regimens?.rows.some((row) => row.reply === text));
+  return others.length && make("div.replies", replies(others, send));
+}
+
+function entitiesView({ entities, language }, send) {
+  const browse = button(".link", openCatalogue, icon("book"), say("browse", "", language));
+  return make("div.names", make("div.replies", replies(entities, send)), browse);
+}
+
+function copyButton(view, language) {
+  const label = make("span", say("copy", "", language));
+  const copy = () => {
+    label.textContent = say(copyAnswer(view) ? "copied" : "notCopied", "", language);
+    setTimeout(() => (label.textContent = say("copy", "", language)), 2000);
+  };
+  return button(".link.copy", copy, icon("sheets"), label);
 }
 
 function heading(context) {
   return context.length && make("h4", context.join(" › "));
 }
 
-function evidenceLink(cited, label) {
-  const link = button(".link", () => toggleEvidence(link, cited), icon("leaf"), label);
-  link.setAttribute("aria-expanded", "false");
-  link.setAttribute("aria-controls", "evidence");
-  return link;
+function footer(cited, plan) {
+  const citations = cited.flat();
+  const cite = make("span.cite", places(citations, plan.language));
+  const sections = new Set(citations.map(({ entity, section }) => `${entity}, ${section}`));
+  cite.dataset.full = say("source", `${[...sections].join("; ")}. ${cite.textContent}`, plan.language);
+  return make("footer", evidenceLink(cited, plan.evidence_label), cite);
 }
 
 /** Groups that share a title share one link to their evidence. */
 function part(groups, claims, plan) {
   const cited = groups.map((group) => group.claims.flatMap((index) => claims[index].citations));
   return make(
-    groups.some((group) => group.warning) ? "section.part.warning" : "section.part",
+    `section.part.${groups[0].role}-part${groups.some((group) => group.warning) ? ".warning" : ""}`,
     groups[0].title && make("h3", groups[0].title),
     groups.map((group, place) => groupView(group, claims, groups.slice(0, place))),
-    make("footer", evidenceLink(cited, plan.evidence_label), make("span", places(cited.flat(), plan.language))),
+    footer(cited, plan),
   );
 }
 
-function groupView({ layout, context, claims: indexes }, claims, earlier) {
+function regimensView({ columns, rows }, claims, plan, send) {
+  const rowView = ({ scope, claim, reply }) => {
+    const choice = make("button.choice", scope);
+    const row = make("tr", make("th", choice), make("td", claims[claim].text));
+    row.firstChild.scope = "row";
+    // A reply goes on from the last turn, so an earlier table no longer offers one.
+    row.addEventListener("click", () => row.closest(".turn:last-child") && getSelection().isCollapsed && send(reply));
+    return row;
+  };
+  const head = make("thead", make("tr", columns.map((column) => make("th", column))));
+  const table = make("table.regimens", head, make("tbody", rows.map(rowView)));
+  return make("section.part", table, footer(rows.map((row) => claims[row.claim].citations), plan));
+}
+
+function groupView(group, claims, earlier) {
+  const view = groupBody(group, claims, earlier);
+  view.dataset.context = group.context.join(" › ");
+  return view;
+}
+
+function groupBody({ layout, context, claims: indexes }, claims, earlier) {
   const texts = indexes.map((index) => claims[index].text);
-  if (layout === "table") return make("div.group", heading(context.slice(0, -1)), table(context.at(-1), texts));
+  if (layout === "table") {
+    const isHeaded = context.at(-1)?.includes(CELL_BREAK);
+    return make("div.group", heading(isHeaded ? context.slice(0, -1) : context), table(isHeaded && context.at(-1), texts));
+  }
   const above = earlier.findLast((group) => group.context.length)?.context ?? [];
   const body = layout === "list" ? make("ul", texts.map((text) => make("li", text))) : prose(texts);
   if (context.length) {
@@ -77,16 +137,17 @@ function prose(texts) {
 function table(headings, rows) {
   const row = (text, cell) => make("tr", text.split(CELL_BREAK).map((content) => make(cell, content)));
   const body = make("tbody", rows.map((text) => row(text, "td")));
-  return make("div.wide", make("table", make("thead", row(headings, "th")), body));
+  return make("div.wide", make("table", headings && make("thead", row(headings, "th")), body));
 }
 
-/** As in "formulary.pdf, p. 411, 412". */
+/** As in "formulary.pdf, p. 411, 412". A page with no printed number is named as the PDF's. */
 function places(citations, language) {
-  const pages = new Map(citations.map(({ source }) => [source, new Set()]));
-  for (const { source, page, printed_page: printed } of citations) {
-    if (printed ?? page) pages.get(source).add(printed ?? page);
-  }
-  const place = ([source, numbers]) =>
-    numbers.size ? `${source}, ${say("shortPage", [...numbers].join(", "), language)}` : source;
-  return [...pages].map(place).join("; ");
+  const place = (source) => {
+    const own = citations.filter((citation) => citation.source === source);
+    const pages = (key, numbers) => numbers.length && say(key, [...new Set(numbers)].join(", "), language);
+    const printed = own.map((citation) => citation.printed_page).filter(Boolean);
+    const unprinted = own.filter((citation) => citation.page && !citation.printed_page).map(({ page }) => page);
+    return [source, pages("shortPage", printed), pages("shortPdfPage", unprinted)].filter(Boolean).join(", ");
+  };
+  return [...new Set(citations.map(({ source }) => source))].map(place).join("; ");
 }

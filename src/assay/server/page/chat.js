@@ -2,11 +2,13 @@
 
 import { answerView, earlyClaim, notice } from "./answer.js";
 import { ask, getJson } from "./api.js";
+import { startCatalogue } from "./catalogue.js";
 import { button, byId, make } from "./dom.js";
 import { closeEvidence } from "./evidence.js";
+import { restorePlace, showTurn } from "./place.js";
 import { saved } from "./saved.js";
 import { forget, listConversations, remember, startSide } from "./side.js";
-import { fillWelcome, offerNames } from "./welcome.js";
+import { fillWelcome } from "./welcome.js";
 import { explain, say } from "./words.js";
 
 const MAX_QUESTION = 2000;
@@ -40,7 +42,7 @@ async function send(question) {
   const turn = turnView(question, draft);
   byId("welcome").hidden = true;
   turns.append(turn);
-  turn.scrollIntoView();
+  showTurn(turn);
   if (hasKeyboard.matches) box.focus();
 
   function hear(name, data) {
@@ -53,7 +55,7 @@ async function send(question) {
     const answer = await ask(question, conversation.id, hear);
     conversation.id = answer.conversation;
     if (conversation === shown) saved.current.set(conversation.id);
-    remember(conversation.id, question);
+    remember(conversation.id, question, answer.frame.entities);
     view = answerView(answer, send);
   } catch (failure) {
     // Any claims that did arrive go too: part of an answer must not pass for the whole.
@@ -65,7 +67,7 @@ async function send(question) {
   draft.replaceWith(view);
   setBusy(conversation, false);
   if (conversation === shown) {
-    turn.scrollIntoView();
+    showTurn(turn);
     byId("spoken").textContent = view.innerText;
   } else if (conversation.id && conversation.id === shown.id) {
     open(shown.id); // It was left, and opened again, while this was answered.
@@ -95,11 +97,13 @@ async function open(id) {
   setBusy(conversation, false);
   if (conversation !== shown) return;
   turns.replaceChildren(...views);
-  views.at(-1).scrollIntoView();
+  restorePlace(id);
+  saved.place.set({});
 }
 
 function setQuestion(text) {
   if (box.value !== text) box.value = text;
+  saved.draft.set(text);
   const tooLong = [...text.normalize()].length > MAX_QUESTION;
   box.setCustomValidity(tooLong ? say("tooLong", MAX_QUESTION) : "");
   box.style.height = "auto";
@@ -131,8 +135,9 @@ addEventListener("keydown", (event) => {
 });
 
 startSide(open, () => byId("welcome").hidden || fillWelcome(send));
-offerNames((name) => {
+startCatalogue((name) => {
   setQuestion(`${name}: `);
   box.focus();
 });
+setQuestion(saved.draft.get());
 open(saved.current.get());

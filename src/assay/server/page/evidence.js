@@ -1,19 +1,27 @@
 // The evidence pane: the source's own text, and the page of the PDF with the quote marked.
 
 import { getBlob, getJson } from "./api.js";
-import { button, byId, closeFromOutside, make, runs } from "./dom.js";
+import { button, byId, closeFromOutside, icon, make, runs } from "./dom.js";
+import { closeOnBack } from "./history.js";
 import { explain, say } from "./words.js";
 
 const MAX_RUN = 100; // the most passages that the server gives at once
 const AROUND = 220; // characters of the text on each side of a quote
+const LEGIBLE = 14; // pixels from one line of a page to the next
 const roomBeside = matchMedia("(min-width: 72rem)");
 
 const pane = byId("evidence");
+const citedBy = new WeakMap(); // by link: a list of citations for each group
 let opener = null;
 
-export function closeEvidence() {
+function setOpener(link) {
   opener?.setAttribute("aria-expanded", "false");
-  opener = null;
+  opener = link;
+  opener?.setAttribute("aria-expanded", "true");
+}
+
+export function closeEvidence() {
+  setOpener(null);
   pane.close();
 }
 
@@ -21,21 +29,39 @@ byId("close-evidence").addEventListener("click", closeEvidence);
 pane.addEventListener("close", () => pane.open || closeEvidence());
 roomBeside.addEventListener("change", closeEvidence);
 closeFromOutside(pane);
+closeOnBack(pane);
 
-/** `cited` has a list of citations for each group. */
-export async function toggleEvidence(from, cited) {
-  const wasOpen = from === opener;
+export function evidenceLink(cited, label) {
+  const link = button(".link.evidence", toggle, icon("leaf"), label);
+  link.setAttribute("aria-expanded", "false");
+  link.setAttribute("aria-controls", "evidence");
+  citedBy.set(link, cited);
+  return link;
+}
+
+function toggle(link) {
+  const wasOpen = link === opener;
   closeEvidence();
   if (wasOpen) return;
-  opener = from;
-  from.setAttribute("aria-expanded", "true");
-  from.focus({ preventScroll: true }); // The pane gives the focus back to where it was.
-  byId("excerpts").replaceChildren(make("p.waiting", say("looking")));
+  link.focus({ preventScroll: true }); // The pane gives the focus back to where it was.
   if (roomBeside.matches) pane.show();
   else pane.showModal();
-  from.scrollIntoView({ block: "nearest" }); // The chat may have become narrower.
-  const views = await sourceViews(cited);
-  if (from === opener) byId("excerpts").replaceChildren(...views);
+  link.scrollIntoView({ block: "nearest" }); // The chat may have become narrower.
+  show(link);
+}
+
+/** An open pane must never seem to vouch for an answer whose evidence it does not show. */
+export function followTurn(turn) {
+  if (pane.open && !pane.matches(":modal") && !turn.contains(opener)) show(turn.querySelector(".evidence"));
+}
+
+async function show(link) {
+  setOpener(link);
+  byId("excerpts").replaceChildren(link ? make("p.waiting", say("looking")) : make("p.limitation", say("noEvidence")));
+  const views = link && (await sourceViews(citedBy.get(link)));
+  if (!link || link !== opener) return;
+  byId("excerpts").replaceChildren(...views);
+  byId("excerpts").querySelector("mark")?.scrollIntoView({ block: "nearest" });
 }
 
 function sourceViews(cited) {
@@ -114,13 +140,15 @@ function mergedSheets(excerpts) {
 
 const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
 
-/** A band of the page around the marks; or half of it, where they keep to one column. */
+/** The part of the page around the marks. */
 function closeUp(marks) {
-  const [left, top] = ["left", "top"].map((side) => Math.min(...marks.map((mark) => mark[side])));
-  const [right, bottom] = ["right", "bottom"].map((side) => Math.max(...marks.map((mark) => mark[side])));
-  const height = Math.min(1, Math.max(0.3, bottom - top + 0.12));
-  const start = Math.min(Math.max(0, (top + bottom - height) / 2), 1 - height);
-  return { left: left > 0.495 ? 0.48 : 0, right: right < 0.505 ? 0.51 : 1, top: start, bottom: start + height };
+  const around = (low, high, least) => {
+    const [from, to] = [Math.min(...marks.map((mark) => mark[low])), Math.max(...marks.map((mark) => mark[high]))];
+    const size = Math.min(1, Math.max(least, to - from + 0.06));
+    const start = Math.min(Math.max(0, (from + to - size) / 2), 1 - size);
+    return { [low]: start, [high]: start + size };
+  };
+  return { ...around("left", "right", 0.42), ...around("top", "bottom", 0.2) };
 }
 
 function position(element, box, within = WHOLE) {
@@ -138,16 +166,19 @@ function sheetView(source, { page, width, height, marks }, citations) {
   const leaf = make("div.leaf", picture, marks.map((mark) => position(make("div.mark"), mark)));
   const frame = make("div.window", leaf);
   let whole = !marks.length;
-  const zoom = button(".link", () => show((whole = !whole)));
+  const zoom = button(".link", () => draw((whole = !whole)));
 
-  function show() {
+  function draw() {
     const part = whole ? WHOLE : closeUp(marks);
     frame.style.aspectRatio = (width * (part.right - part.left)) / (height * (part.bottom - part.top));
     position(leaf, WHOLE, part);
+    // On a narrow screen the quote is scrolled sideways, and not shrunk until it cannot be read.
+    const line = whole ? Infinity : Math.max(...marks.map((mark) => mark.bottom - mark.top)) * height;
+    frame.style.minWidth = `${Math.min(1200, (LEGIBLE * width * (part.right - part.left)) / line)}px`;
     zoom.textContent = say(whole ? "quoteOnly" : "wholePage");
   }
 
-  show();
+  draw();
   // An <img> cannot send the key, so the picture is fetched.
   getBlob(`sources/${source}/pages/${page}`).then(
     (blob) => {
@@ -158,7 +189,7 @@ function sheetView(source, { page, width, height, marks }, citations) {
   );
   const numbers = pageNumbers([citations.find((citation) => citation.page === page) ?? { page }]);
   const caption = make("figcaption", make("span", numbers), marks.length ? zoom : make("span", say("unmarked")));
-  return make("figure.sheet", caption, frame);
+  return make("figure.sheet", caption, make("div.wide", frame));
 }
 
 async function download(source, name, link) {

@@ -25,9 +25,11 @@ function slot(storage, name, initial) {
 }
 
 export const saved = {
-  conversations: slot("localStorage", "conversations", []), // {id, title}, the latest first
+  conversations: slot("localStorage", "conversations", []), // {id, title, subjects, time}, the latest first
   language: slot("localStorage", "language", ""),
   theme: slot("localStorage", "theme", ""),
   current: slot("sessionStorage", "current", ""), // Each tab has its own.
+  place: slot("sessionStorage", "place", {}),
+  draft: slot("sessionStorage", "draft", ""),
   key: slot("sessionStorage", "key", ""),
 };

@@ -2,10 +2,12 @@
 
 import { call } from "./api.js";
 import { agreed, button, byId, closeFromOutside, icon, make } from "./dom.js";
+import { closeOnBack } from "./history.js";
 import { saved } from "./saved.js";
 import { explain, language, say, translatePage } from "./words.js";
 
 const MAX_TITLE = 120;
+const MAX_SUBJECTS = 6;
 const roomBeside = matchMedia("(min-width: 56rem)");
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
@@ -14,10 +16,13 @@ let open = () => {};
 
 const others = (id) => saved.conversations.get().filter((entry) => entry.id !== id);
 
-/** Moves a conversation to the top. It keeps its first question as its title. */
-export function remember(id, question) {
+/** Moves a conversation to the top. Its title is its first question that had a subject, and not "hello". */
+export function remember(id, question, entities) {
   const known = saved.conversations.get().find((entry) => entry.id === id);
-  saved.conversations.set([known ?? { id, title: [...question].slice(0, MAX_TITLE).join("") }, ...others(id)]);
+  const isTitled = known && (known.subjects?.length !== 0 || !entities.length);
+  const title = isTitled ? known.title : [...question].slice(0, MAX_TITLE).join("");
+  const subjects = [...new Set([...(known?.subjects ?? []), ...entities])].slice(0, MAX_SUBJECTS);
+  saved.conversations.set([{ id, title, subjects, time: Date.now() }, ...others(id)]);
   listConversations();
 }
 
@@ -32,8 +37,14 @@ export function listConversations() {
   [...byId("conversations").children].find(({ dataset }) => dataset.id === focused)?.firstChild.focus();
 }
 
-function entryView({ id, title }) {
-  const opener = button(".title", () => choose(id), title);
+function when(time) {
+  const isToday = new Date(time).toDateString() === new Date().toDateString();
+  return new Date(time).toLocaleString(language(), isToday ? { timeStyle: "short" } : { day: "numeric", month: "short" });
+}
+
+function entryView({ id, title, subjects = [], time }) {
+  const about = make("small", [time && when(time), subjects.join(", ")].filter(Boolean).join(" · "));
+  const opener = button(".opener", () => choose(id), make("span.title", title), about);
   const bin = button(".round", () => remove(id, title), icon("bin"));
   opener.title = title;
   if (id === saved.current.get()) opener.setAttribute("aria-current", "true");
@@ -96,6 +107,8 @@ export function startSide(opener, translated) {
     applyChoices();
   });
   closeFromOutside(pane);
+  closeOnBack(pane, () => pane.matches(":modal"));
+  pane.querySelector(".browse").addEventListener("click", () => roomBeside.matches || pane.close(), { capture: true });
   addEventListener("storage", applyChoices); // from another tab
   prefersDark.addEventListener("change", applyChoices);
   roomBeside.addEventListener("change", fit);

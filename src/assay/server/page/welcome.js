@@ -1,8 +1,8 @@
-// What an empty conversation shows: questions to try, and the names in the library.
+// What an empty conversation shows: questions to try.
 
 import { notice, replies } from "./answer.js";
 import { getJson } from "./api.js";
-import { button, byId, make } from "./dom.js";
+import { byId } from "./dom.js";
 import { explain, language, say } from "./words.js";
 
 export async function fillWelcome(send) {
@@ -16,26 +16,4 @@ export async function fillWelcome(send) {
   } catch (failure) {
     byId("examples").replaceChildren(notice(explain(failure)));
   }
-}
-
-/** `choose` is given the name that is clicked. */
-export function offerNames(choose) {
-  const filter = byId("filter");
-
-  async function list() {
-    const wanted = filter.value;
-    let items;
-    try {
-      const { total, documents } = await getJson(`documents?${new URLSearchParams({ name: wanted })}`);
-      items = [...new Set(documents.map(({ entity }) => entity))].map((name) => button("", () => choose(name), name));
-      if (total > documents.length) items.push(say("more", total - documents.length));
-      if (!total) items.push(say("noMatch"));
-    } catch (failure) {
-      items = [explain(failure)];
-    }
-    if (wanted === filter.value) byId("entities").replaceChildren(...items.map((item) => make("li", item)));
-  }
-
-  filter.addEventListener("input", list);
-  byId("contents").addEventListener("toggle", ({ target }) => target.open && list());
 }

@@ -20,28 +20,28 @@ MAX_WAITING = 1000
 THREADS, THREADS_WITH_MODEL = 4, 32
 
 Outcome = Event | Refusal
-News = asyncio.Queue[list[Outcome]]
+Outcomes = asyncio.Queue[list[Outcome]]
 
 
-class Desk:
+class QuestionQueue:
     def __init__(self, library: Library, metrics: Metrics, *, with_model: bool) -> None:
         self._library, self._metrics, self._with_model = library, metrics, with_model
         self._threads = ThreadPoolExecutor(THREADS_WITH_MODEL if with_model else THREADS, "answer")
         self._tasks: set[asyncio.Task[None]] = set()
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    def ask(self, question: str, conversation: str | None) -> News:
+    def ask(self, question: str, conversation: str | None) -> Outcomes:
         """The last outcome is `Answered` or a refusal. The turn is finished even if the asker leaves."""
         if len(self._tasks) >= MAX_WAITING:
             self._metrics.failed("busy")
             raise Refusal("busy")
-        news: News = asyncio.Queue()
-        task = asyncio.create_task(self._in_turn(question, conversation, news))
+        pending: Outcomes = asyncio.Queue()
+        task = asyncio.create_task(self._in_turn(question, conversation, pending))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-        return news
+        return pending
 
-    async def _in_turn(self, question: str, conversation: str | None, news: News) -> None:
+    async def _in_turn(self, question: str, conversation: str | None, pending: Outcomes) -> None:
         loop, asked = asyncio.get_running_loop(), time.perf_counter()
 
         def work() -> list[Outcome]:
@@ -50,7 +50,7 @@ class Desk:
             if not self._with_model:
                 return list(outcomes)
             for outcome in outcomes:
-                loop.call_soon_threadsafe(news.put_nowait, [outcome])
+                loop.call_soon_threadsafe(pending.put_nowait, [outcome])
             return []
 
         # The store keeps a conversation in order across processes, by having the loser answer again.
@@ -58,7 +58,7 @@ class Desk:
         lock = self._turns.setdefault(conversation, asyncio.Lock()) if conversation else asyncio.Lock()
         async with lock:
             if untold := await loop.run_in_executor(self._threads, work):
-                news.put_nowait(untold)
+                pending.put_nowait(untold)
 
     def _answer(self, question: str, conversation: str | None, asked: float) -> Iterator[Outcome]:
         queued, framed = time.perf_counter() - asked, None
