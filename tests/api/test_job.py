@@ -22,7 +22,7 @@ FOUND = {
     "foreign_order": ("closed_to_others", "GET /orders/{orderId}"),
     "overflow": ("no_server_error", "POST /products"),
     "broken_promise": ("format_check", "POST /orders"),
-    "injection": ("no_server_error", "GET /products"),
+    "injection": ("no_injection", "GET /products"),
 }
 
 
@@ -63,7 +63,8 @@ def sent(**options):
     with demo.serve(faults=(), seeded=True) as shop:
         job = Job(assay.make_plan(SHOP), assay.Options(url=shop.url, wait=0.01, **options))
         exchanges = [event.exchange for event in job if isinstance(event, Answered)]
-    return [(e.operation.label, e.status, small_numbers(e.request.body)) for e in exchanges]
+    # Which of two requests wins a race is up to the server.
+    return sorted((e.operation.label, e.status, small_numbers(e.request.body)) for e in exchanges)
 
 
 def small_numbers(body):

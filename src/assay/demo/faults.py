@@ -13,5 +13,5 @@ FAULTS: Mapping[str, str] = {
     "foreign_order": "GET /orders/{orderId} shows an order to any customer",
     "overflow": "POST /products crashes on a price that does not fit in 32 bits",
     "broken_promise": "POST /orders gives the currency in lower case",
-    "injection": "GET /products pastes its name parameter into SQL, and crashes on a quote",
+    "injection": "GET /products pastes its name parameter into SQL",
 }

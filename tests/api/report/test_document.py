@@ -77,7 +77,7 @@ def test_a_file_that_is_missing_or_not_json(tmp_path):
 
 def test_each_finding_says_what_was_expected(shop_run):
     (lost,) = [f for f in shop_run.report.bugs if f.check == "reads_back"]
-    assert (lost.expect["test"], lost.expect["path"]) == ("Equals", ["price"])
+    assert (lost.expect["test"], lost.expect["field"]) == ("Keeps", ["price"])
     link = lost.scenario[-1]["expect"]["value"]["$link"]
     assert lost.scenario[link["step"]]["inputs"]["body"]["price"] == lost.expect["value"]
     assert lost.cases[0].operation == "PATCH /products/{productId}"

@@ -1,10 +1,9 @@
-"""What every probe needs: requests that work, resources to aim them at, and a share of the budget."""
+"""What every check needs: requests that work, resources to aim them at, and somewhere to put its verdicts."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from random import Random
 
-from assay.api.auth.channel import Channel
 from assay.api.auth.session import Session
 from assay.api.checks.views import Page
 from assay.api.explore.cleanup import Cleanup
@@ -17,22 +16,47 @@ from assay.api.http.budget import Budget
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
 from assay.api.oracles.faults import Fault
-from assay.api.plan import Step
+from assay.api.plan import Role, Step
 from assay.api.scenario.executor import Executor
 from assay.api.scenario.verdicts import Verdicts
 from assay.api.state.addressing import Addresses, Target
-from assay.api.state.learning import Learner
 from assay.api.state.names import Names
 from assay.api.state.progress import Attempt, Draft, Progresses
-from assay.api.state.resources import Resources
+from assay.api.state.resources import Resources, at_item
 from assay.api.state.store import Account, Instance, Store
-from assay.api.templates import Level, Template
-from assay.openapi import Operation
+from assay.api.templates import Template
 
-SETTLING_SECONDS = 1.0  # Search indexes and replicas commonly lag by up to a second.
-MAX_SETTLINGS = 3  # After so many waits that changed nothing, this server is taken not to lag.
-MARGIN = 25  # requests that one probe may still send once it has begun
+MARGIN = 25  # requests that the tasks under way may still send
 REQUESTS_TO_END = 4  # kept back for each operation that waits for the end of the run
+MAKING_TRIES = 3
+
+
+class NotRun(Exception):
+    """A check applies to an operation and cannot go on. The message says why."""
+
+
+class OutOfBudget(NotRun):
+    def __init__(self) -> None:
+        super().__init__("the budget ended")
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """One piece of checking that needs no other to run beside it."""
+
+    check: str  # that counts as not run on the step, if this is cut short
+    step: Step
+    run: Callable[[], object]
+    changes: Set[Hashable] = frozenset()  # probes that share one of these take turns
+
+
+def collection_of(step: Step) -> frozenset[Hashable]:
+    """The lease of a probe that writes with this step."""
+    return frozenset({step.keys[-1].collection if at_item(step) else step.shape})
+
+
+def target_of(draft: Draft) -> Target:
+    return tuple(pick.instance for pick in draft.picks) or ((draft.subject,) if draft.subject else ())
 
 
 @dataclass(kw_only=True)
@@ -43,10 +67,8 @@ class Context:
     values: Values
     budget: Budget
     session: Session
-    channel: Channel
     resources: Resources
     addresses: Addresses
-    learner: Learner
     progress: Progresses
     builder: Builder
     executor: Executor
@@ -57,15 +79,11 @@ class Context:
     still_to_run: int  # operations that wait for the end of the run
 
     def __post_init__(self) -> None:
-        self._faults: list[Fault] = []
+        self.verdicts = Verdicts()
         self.excused: set[Exchange] = set()  # not to be judged, since another shows the same more simply
         self.cut_short: list[str] = []  # stages
-        # Each check that came to a verdict: on which operation, and which of its inputs if on one alone.
-        self.checked: set[tuple[str, Operation, str]] = set()
-        self.verdicts = Verdicts()
-        self.last_request = self.last_second = math.inf  # of the share that is being spent
-        self._idle_waits = 0
-        self._lags = False
+        self._faults: list[Fault] = []
+        self._conclusions: list[Callable[[], object]] = []
 
     @property
     def reserve(self) -> int:
@@ -73,32 +91,45 @@ class Context:
 
     @property
     def open(self) -> bool:
-        budget, reserve = self.budget, self.reserve
-        within = (
-            budget.requests + budget.owed + reserve < self.last_request and budget.elapsed < self.last_second
-        )
-        return within and budget.affords(reserve)
+        return self.budget.affords(self.reserve)
 
-    def reached(self) -> Iterator[Step]:
-        return (step for step in self.steps if self.progress[step].success)
+    def random(self, name: str) -> Random:
+        """A task's own, so that its choices do not depend on what ran beside it."""
+        return Random(f"{self.options.seed} {name}")
 
-    def template(self, step: Step) -> Template:
-        known = self.progress[step].success
-        return known.draft.template if known else Template()
+    def reached(self, *roles: Role) -> Iterator[Step]:
+        return (s for s in self.steps if self.progress[s].success and (not roles or s.role in roles))
 
-    def worked(self, steps: list[Step]) -> list[Step]:
+    def worked(self, steps: Iterable[Step]) -> list[Step]:
         return [step for step in steps if self.progress[step].success]
 
-    def target(self, step: Step) -> Target | None:
-        """What it worked on, if that is still there; otherwise the like."""
+    def template(self, step: Step) -> Template:
+        return self.progress[step].template
+
+    def target(self, step: Step) -> Target:
+        """What it worked on, if that is still there; otherwise the like. Raises NotRun."""
         known = self.progress[step].success
         assert known
-        draft = known.draft
-        before = tuple(pick.instance for pick in draft.picks) or ((draft.subject,) if draft.subject else ())
+        before = target_of(known.draft)
         if all(instance is None or instance.usable for instance in before):
             return before
+        self._afford()
         now = self.search.targets(step)[0]
-        return now if all(new or not old for new, old in zip(now, before, strict=False)) else None
+        if not all(new or not old for new, old in zip(now, before, strict=False)):
+            raise NotRun("the resources that it worked on are gone")
+        return now
+
+    def spare(self, step: Step) -> Target | None:
+        """A target whose subject was made just now, so that nothing else depends on what becomes of it."""
+        known = self.progress[step].success
+        assert known
+        # The like of what it worked on, though that may be gone: another creator may fill another table.
+        target = target_of(known.draft)
+        subject = target[-1] if target else None
+        if not subject or not subject.template or not all(outer.usable for outer in subject.containers):
+            target = self.target(step)
+        self._afford()
+        return next(iter(self.search.spare(step, target)), None)
 
     def draft(self, step: Step, target: Target, template: Template | None = None) -> Draft | None:
         try:
@@ -106,52 +137,75 @@ class Context:
         except Unbuildable:
             return None
 
+    def attempt(self, step: Step, draft: Draft, account: Account | None = None) -> Attempt:
+        """Raises OutOfBudget, as does all else here that sends."""
+        self._afford()
+        return self.executor.attempt(step, draft, account, counts=False)
+
     def send(
         self, step: Step, target: Target, template: Template | None = None, account: Account | None = None
     ) -> Attempt | None:
         """None if it could not be written, or the safety rules hold it back."""
         draft = self.draft(step, target, template)
-        attempt = draft and self.executor.attempt(step, draft, account, counts=False)
+        attempt = draft and self.attempt(step, draft, account)
         return attempt if attempt and attempt.exchange else None
 
-    def on(
-        self, step: Step, instance: Instance, template: Template | None = None, account: Account | None = None
+    def answer(
+        self, step: Step, target: Target, template: Template | None = None, account: Account | None = None
     ) -> Exchange | None:
-        attempt = self.send(step, self.addresses.targets(step, instance)[0], template, account)
+        attempt = self.send(step, target, template, account)
         return attempt.exchange if attempt else None
 
+    def need(self, step: Step, target: Target, template: Template | None = None) -> Attempt:
+        """A request without whose success the check cannot go on. Raises NotRun."""
+        draft = self.draft(step, target, template)
+        attempt = draft and self.attempt(step, draft)
+        if attempt and attempt.ok:
+            return attempt
+        if attempt and attempt.exchange:
+            raise NotRun(f"{step.operation.label} answered {attempt.exchange.status or 'nothing'}")
+        raise NotRun(
+            f"{step.operation.label} was withheld: {attempt.refusal if attempt else 'no request fits'}"
+        )
+
+    def aim(self, step: Step, instance: Instance) -> Target:
+        return self.addresses.targets(step, instance)[0]
+
     def page(self, step: Step, target: Target, template: Template | None = None) -> Page | None:
-        attempt = self.send(step, target, template)
-        return Page.of(attempt.exchange if attempt else None, step.noun)
+        return Page.of(self.answer(step, target, template), step.noun)
 
     def make(self, creator: Step, target: Target, template: Template | None = None) -> Attempt | None:
         """A new resource of the run's own. A template that is refused is repaired, briefly."""
+        self._afford()
         template = template or self.template(creator)
-        with self.executor.uncounted():
-            found = self.search.pursue(creator, [target], 3, template, vary=False, again=True)
+        found = self.search.pursue(creator, [target], MAKING_TRIES, template, vary=False, again=True)
         return found if found and found.made and found.made.owned and found.made.usable else None
 
-    def rich(self, step: Step) -> Template:
-        return replace(self.template(step), level=Level.FULL)
+    def discard(self, instance: Instance | None) -> None:
+        """A resource with odd values in it is not left for others to stumble on."""
+        if instance and instance.owned and not instance.lost:
+            instance.merit = -1
+            self.cleanup.delete(instance)
 
-    def lasting(self, look: Callable[[], list[Fault]]) -> list[Fault]:
-        """The faults that are still there after a moment, since a write may take that long to show."""
-        if not (faults := look()):
-            return []
-        if self._lags or self._idle_waits < MAX_SETTLINGS:
-            self.budget.sleep(min(SETTLING_SECONDS, self.options.wait))
-        again = {fault.cause: fault for fault in look()}
-        self._lags |= not again
-        self._idle_waits += 1
-        return [again[fault.cause] for fault in faults if fault.cause in again]
+    def _afford(self) -> None:
+        if not self.open:
+            raise OutOfBudget
 
-    def verdict(self, check: str, step: Step, faults: list[Fault], about: str = "") -> None:
-        self.checked.add((check, step.operation, about))
+    def verdict(self, check: str, step: Step, faults: Iterable[Fault] = ()) -> None:
         self.verdicts.ran(check, step.operation)
         self._faults += faults
 
     def not_run(self, check: str, step: Step, reason: str) -> None:
         self.verdicts.not_run(check, step.operation, reason)
+
+    def later(self, conclude: Callable[[], object]) -> None:
+        """For a verdict that waits for what the other probes of the stage show. It must send nothing."""
+        self._conclusions.append(conclude)
+
+    def conclude(self) -> None:
+        conclusions, self._conclusions = self._conclusions, []
+        for conclude in conclusions:
+            conclude()
 
     def take_faults(self) -> list[Fault]:
         faults, self._faults = self._faults, []

@@ -6,11 +6,11 @@ from assay.api.checks.responses import always, by_status
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.exchange import Exchange
 from assay.api.oracles import OracleBook
+from assay.api.oracles.expectations import Holds
 from assay.api.oracles.faults import Fault
 from assay.api.plan.roles import READING
 from assay.api.plan.routes import literals, shape_of
 from assay.api.plan.words import split
-from assay.api.templates import Level
 from assay.openapi import Operation
 from assay.openapi.validation import Validator
 
@@ -43,10 +43,15 @@ class Judge:
         if exchange.ok:
             self._shown.add(exchange.operation)
         mined = list(self._book.judge(exchange))
-        if template and template.level is Level.FULL:
-            # Many of its values are guesses that the server may rightly drop. Reading back judges those.
-            mined = [f for f in mined if f.kind == "bug" or f.check != "relationship_check"]
+        if template:
+            # A server may rightly drop or alter a value. In a live run, reading back tells which it did.
+            mined = [fault for fault in mined if fault.kind == "bug" or not _is_echo(fault)]
         return [*always(exchange, self._validator), *mined]
+
+
+def _is_echo(fault: Fault) -> bool:
+    expect = fault.expect
+    return isinstance(expect, Holds) and str(expect.predicate.get("request")).startswith("body.")
 
 
 def _may_have_written(exchange: Exchange) -> bool:

@@ -2,63 +2,183 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
-from assay.api.checks.context import Context
-from assay.api.checks.views import Page
+from assay.api.checks.context import Context, NotRun
+from assay.api.checks.settings import leaf_inputs
+from assay.api.checks.views import SMALLEST_PAGE, Page
+from assay.api.generate.values import bounds
+from assay.api.http.exchange import Exchange
+from assay.api.http.references import answered, plain
 from assay.api.oracles.expectations import Expectation
 from assay.api.oracles.faults import Fault, Kind
+from assay.api.oracles.predicates import show
 from assay.api.plan import Input, Step
 from assay.api.plan.words import squash
 from assay.api.state.addressing import Target
 
+SIZES = (
+    "limit",
+    "perpage",
+    "pagesize",
+    "maxresults",
+    "pagelimit",
+    "maxitems",
+    "top",
+    "take",
+    "resultsperpage",
+)
+OFFSETS = ("offset", "skip", "pageoffset")
+PAGES = ("page", "pagenumber", "pageno", "pageindex")
+CURSORS = ("cursor", "pagetoken", "nexttoken", "nextcursor", "continuationtoken", "nextpagetoken", "token")
+
+LARGEST_PAGE = 100  # that is asked for
+MAX_PAGES = 5
+
+Values = Mapping[Input, Any]
+
 
 class Listing:
-    def __init__(self, context: Context, step: Step, target: Target) -> None:
-        self.context, self.step, self.target = context, step, target
+    def __init__(
+        self, context: Context, step: Step, target: Target, members: Sequence[Exchange] = ()
+    ) -> None:
+        """`members`: the requests that filled it."""
+        self.context, self.step, self.target, self.members = context, step, target, members
         self.label = step.operation.label
-        self.inputs = [
-            item
-            for item in step.fields
-            if item.location in ("query", "body") and len(item.path) == 1 and item.schema.type != "object"
-        ]
+        self.inputs = [item for item in leaf_inputs(context, step) if item.schema.type != "object"]
+        self.offset, self.number = self._whole_number(*OFFSETS), self._whole_number(*PAGES)
+        self.cursor = self.input(*CURSORS)
+        self.turner = self.offset or self.number or self.cursor
+        # `size` and `count` are page sizes only beside a way to turn the page.
+        self.size = self._whole_number(*SIZES, *(("size", "count") if self.turner else ()))
+        self.first_number = 1
+        self.all_pages: list[Page] | None = None  # if its end was seen
+        self._widest: Values = {}  # what asks for the most on one page
+        self._whole: Page | None = None
 
     def input(self, *names: str) -> Input | None:
-        known = {squash(item.leaf): item for item in self.inputs}
+        known = {squash(item.leaf): item for item in self.inputs if len(item.path) == 1}
         return next((known[name] for name in names if name in known), None)
 
-    def page(self, values: Mapping[Input, Any] | None = None) -> Page | None:
+    def _whole_number(self, *names: str) -> Input | None:
+        item = self.input(*names)
+        return item if item and item.schema.type in ("integer", "number") else None
+
+    def page(self, values: Values | None = None) -> Page | None:
+        return Page.of(self.answer(values or {}), self.step.noun)
+
+    def answer(self, values: Values) -> Exchange | None:
         template = self.context.template(self.step)
-        for item, value in (values or {}).items():
+        for item, value in values.items():
             listed = item.schema.type == "array" and not isinstance(value, list)
             template = template.with_value((item.location, item.path), [value] if listed else value)
-        return self.context.page(self.step, self.target, template)
+        return self.context.answer(self.step, self.target, template)
+
+    def load(self) -> Page:
+        """Read it with no filter. Raises NotRun."""
+        widest = {self.size: int(min(bounds(self.size.schema)[1], LARGEST_PAGE))} if self.size else {}
+        # The server may allow fewer than the spec says.
+        for values in (widest, {}) if widest else (widest,):
+            if whole := self.page(values):
+                self._widest, self._whole = values, whole
+                self.first_number = self._first_number(whole)
+                self.all_pages = self._walk(whole)
+                return whole
+        raise NotRun("it gave no list of objects")
+
+    def narrowed(self, values: Values) -> Page | None:
+        """To be compared with the first page of the whole list."""
+        return self.page({**self._widest, **values})
+
+    def is_steady(self) -> bool:
+        """Nobody has changed it meanwhile, and its order is the same each time."""
+        again = self.narrowed({})
+        return bool(self._whole and again and again.repeats(self._whole))
+
+    def _walk(self, first: Page) -> list[Page] | None:
+        pages = [first]
+        is_too_long = first.total and first.total[1] > MAX_PAGES * max(len(first.items), SMALLEST_PAGE)
+        while len(pages) <= MAX_PAGES and not is_too_long:
+            last = pages[-1]
+            is_short = len(last.items) < max(SMALLEST_PAGE, len(pages[0].items) * (len(pages) > 1))
+            if not last.items or (is_short and not last.continues and self._is_counted(pages)):
+                return pages
+            if not self.turner:
+                return pages if (is_short and not last.continues) or last.whole else None
+            page = self.after(pages, self._widest)
+            if not page or (page.items and any(map(page.repeats, pages))):
+                return pages if is_short and not last.continues else None
+            pages.append(page)
+        return None
+
+    def _is_counted(self, pages: Sequence[Page]) -> bool:
+        total = pages[0].total
+        return not total or total[1] <= sum(len(page.items) for page in pages)
+
+    def after(self, pages: Sequence[Page], values: Values) -> Page | None:
+        """The page that follows these."""
+        if self.offset:
+            return self.page({**values, self.offset: sum(len(page.items) for page in pages)})
+        if self.number:
+            return self.page({**values, self.number: self.first_number + len(pages)})
+        token = self._next_token(pages[-1])
+        return self.page({**values, self.cursor: token}) if self.cursor and token else None
+
+    def _first_number(self, whole: Page) -> int:
+        """Pages count from 0 if page 0 is the first and page 1 is not."""
+        if not self.number or not whole.items or bounds(self.number.schema)[0] > 0:
+            return 1
+        one = self.narrowed({self.number: 1})
+        if not one or one.items[:1] == whole.items[:1] or one.repeats(whole):
+            return 1
+        zero = self.narrowed({self.number: 0})
+        return 0 if zero and zero.items and not zero.repeats(one) else 1
+
+    def _next_token(self, page: Page) -> Any:
+        stated = {
+            p: v for p, v in page.beside().items() if "next" in ".".join(p).lower() and isinstance(v, str)
+        }
+        addresses = [*stated.values(), *(v for name, v in page.exchange.headers.items() if "next" in name)]
+        links = (
+            link
+            for link in page.exchange.headers.get("link", "").split(",")
+            if "next" in link.partition(";")[2]
+        )
+        addresses += [link.partition(";")[0].strip(" <>") for link in links]
+        for address in (address for address in addresses if "?" in address and self.cursor):
+            assert self.cursor
+            return dict(parse_qsl(urlsplit(address[address.index("?") :]).query)).get(self.cursor.leaf)
+        return next((answered(page.exchange, *path) for path, value in stated.items() if value), None)
 
     def fault(
         self,
         check: str,
         item: Input | None,
         title: str,
-        detail: str,
         page: Page,
         expect: Expectation,
         *,
+        asked: Values | None = None,
         kind: Kind = "bug",
-        earlier: Sequence[Page] = (),
-    ) -> Fault:
-        """The chain makes the run's own items too, since an empty list would show nothing."""
-        context, operation = self.context, self.step.operation
-        creators = [step.operation for step in context.resources.creators(self.step)]
-        made = [i for i in context.store.of(creators) if i.template and tuple(i.parents) == self.target]
-        declared = (p.node for p in operation.parameters if item and p.name == item.leaf)
+    ) -> Fault | None:
+        """None if the page is as expected."""
+        verdict, operation = expect.check(page.exchange), self.step.operation
+        if verdict.outcome != "failed":
+            return None
+        given = " and ".join(f"{one.name}={show(plain(value))}" for one, value in (asked or {}).items())
+        stated = (p.node for p in operation.parameters if item and p.name == item.leaf)
         return Fault(
             check,
             kind,
-            f"{self.label} {item.leaf if item else ''}",
+            f"{self.label} {item.name if item else ''}",
             f"{self.label} {title}",
-            detail,
+            f"With {given}, {verdict.reason}." if given else f"{verdict.reason}.",
             page.exchange,
-            next(declared, item.schema.node if item else operation.node),
+            next(stated, item.schema.node if item else operation.node),
             (item.description or None) if item else None,
-            [*(i.exchange for i in made[:1] + made[1:][-2:]), *(other.exchange for other in earlier)],
+            self.members,
             expect,
         )
+
+    def verdict(self, check: str, *faults: Fault | None) -> None:
+        self.context.verdict(check, self.step, filter(None, faults))

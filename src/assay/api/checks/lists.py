@@ -1,89 +1,160 @@
-"""A list keeps the promises of its parameters: filters, order, limit, pages and total."""
+"""A list has what was made, and keeps the promises of its inputs: filters, order, limit, pages and total."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
 
-from assay.api.checks.context import Context
+from assay.api.checks.context import Context, NotRun, Probe
 from assay.api.checks.filters import check_filters
 from assay.api.checks.listing import Listing
-from assay.api.checks.paging import check_paging, check_total
-from assay.api.checks.sorting import check_sorting
-from assay.api.checks.views import Page
-from assay.api.plan import Role, Step
-from assay.api.state.addressing import Target
-from assay.api.state.resources import at_item
-from assay.api.templates import Level, Template
+from assay.api.checks.paging import Paging, check_total
+from assay.api.checks.populations import Population, Populations
+from assay.api.checks.sorting import Sorting
+from assay.api.checks.viewer import Viewer, own_list, readers_of
+from assay.api.checks.views import View, id_field, own_names
+from assay.api.oracles.expectations import Includes
+from assay.api.oracles.faults import Fault, Kind
+from assay.api.plan import Input, Step
+from assay.api.plan.fields import is_id, last_word
+from assay.api.plan.inputs import is_password
+from assay.api.plan.words import split, vocabulary
+from assay.api.state.learning import DEGRADED, identity
+from assay.api.state.store import Instance
 
-ENOUGH_ITEMS = 3
+MAX_SOUGHT = 3  # missing items that are read, to see why they are missing
 
-
-def check_list(context: Context, lister: Step) -> Iterator[None]:
-    target = _fullest(context, lister)
-    listing = Listing(context, lister, target) if target is not None else None
-    page = listing and listing.page()
-    if not listing or not page:
-        return
-    if listing.inputs and _fill(context, lister, listing.target, page):
-        page = listing.page() or page
-    for check in (check_total, check_paging, check_filters, check_sorting):
-        if context.open:
-            check(listing, page)
-            yield
+_SCOPES = vocabulary("only active published public approved available open visible enabled")
+_STATES = vocabulary("state status visibility type kind")
 
 
-def _creators(context: Context, lister: Step) -> list[Step]:
-    creators = context.worked(context.resources.creators(lister))
-    return [s for s in creators if s.role is Role.CREATE and len(s.keys) - at_item(s) == len(lister.keys)]
+def probes(context: Context, populations: Populations) -> Iterator[Probe]:
+    paging, sorting = Paging(), Sorting()
+
+    def check(lister: Step) -> None:
+        population = populations.of(lister)
+        listing = Listing(context, lister, population.target, population.requests)
+        whole = listing.load()
+        _check_members(listing, population)
+        check_total(listing, whole)
+        if not whole.items:
+            raise NotRun("the list is empty, and the run cannot fill it")
+        paging.check(listing, whole)
+        check_filters(listing, whole)
+        sorting.check(listing, whole)
+
+    for lister in populations.listers():
+        inputs = Listing(context, lister, ())
+        name = "limit_holds" if inputs.size else "filter_holds" if inputs.inputs else "views_agree"
+        yield Probe(name, lister, partial(check, lister))
 
 
-def _fullest(context: Context, lister: Step) -> Target | None:
-    """The parents under which the run has made the most."""
-    made = [tuple(i.parents) for i in context.store.of(s.operation for s in _creators(context, lister))]
-    made = [parents for parents in made if len(parents) == len(lister.keys)]
-    if made:
-        return max(made, key=made.count)
-    homes = (context.target(creator) for creator in _creators(context, lister)[:1])
-    return next((home[: len(lister.keys)] for home in homes if home is not None), None) or context.target(
-        lister
-    )
-
-
-def _fill(context: Context, lister: Step, target: Target, page: Page) -> bool:
-    """Make items that differ from each other, since equal ones satisfy any filter and any order."""
-    ours = sum(context.names.token in str(item) for item in page.items)
-    wanted = max(ENOUGH_ITEMS - len(page.items), 2 - ours, int(_alike(lister, page)))
-    made = False
-    for creator in _creators(context, lister)[:1]:
-        aim = (*target, None) if at_item(creator) else target
-        for number in range(wanted):
-            made |= bool(context.make(creator, aim, _varied(context, creator, aim, number)))
-    return made
-
-
-def _alike(lister: Step, page: Page) -> bool:
-    columns = [page.column(item.leaf) for item in lister.fields if item.location != "path"]
-    return any(
-        column and column[0] is not None and column.count(column[0]) == len(column) for column in columns
-    )
-
-
-def _varied(context: Context, creator: Step, target: Target, number: int) -> Template:
-    template = context.template(creator)
+def _check_members(listing: Listing, population: Population) -> None:
+    context, creator = listing.context, population.creator
+    # A new account is often shown only to itself.
     if (
-        not number
-        and template.level is Level.MINIMAL
-        and any(b.input.required for b in creator.inputs if b.input.location == "body")
+        not creator
+        or own_list(context, creator) is not listing.step
+        or any(is_password(i.leaf) for i in creator.fields)
     ):
-        template = replace(template, other=True)
-    draft = context.draft(creator, target, template)
-    for slot, sent in draft.sent.items() if draft else ():
-        numeric = sent.schema.type in ("integer", "number") and isinstance(sent.origin, tuple)
-        if (
-            slot[0] == "body"
-            and slot not in creator.bindings
-            and sent.options > 1
-            and (numeric or sent.schema.enum)
-        ):
-            # The larger first, so that the order of making is no sorted order.
-            template = template.edited(slot, choice=(2, 1, 0)[number % 3] % sent.options)
-    return template
+        return
+    members = [
+        one
+        for one in population.members
+        if one.usable and one.merit > DEGRADED / 2 and _has_key(context, one)
+    ]
+    if not members or not (pages := listing.all_pages):
+        return
+    rows = {
+        one: next(filter(None, (page.find(one, context.names) for page in pages)), None) for one in members
+    }
+    listed = [row.record for page in pages for row in map(page.row, range(len(page.items)))]
+    missing = [one for one, row in rows.items() if not row]
+    faults = (_missing(listing, creator, one, listed, any(rows.values())) for one in missing[-MAX_SOUGHT:])
+    fault = next(filter(None, faults), None)
+    context.verdict("created_is_listed", creator, [fault] if fault else [])
+    listing.verdict("created_is_listed")
+
+
+def _has_key(context: Context, instance: Instance) -> bool:
+    """One create may make several resources at once, or only be accepted."""
+    is_named = identity(instance.fields, instance.kind) is not None or own_names(instance, context.names)
+    return bool(is_named) and instance.exchange.status != 202
+
+
+def _missing(
+    listing: Listing,
+    creator: Step,
+    instance: Instance,
+    listed: Sequence[Mapping[str, Any]],
+    has_siblings: bool,
+) -> Fault | None:
+    """That a sibling is in the list shows that this is the list for it, and not one of another scope."""
+    context, pages = listing.context, listing.all_pages
+    assert pages
+    view = Viewer(context, instance).look() if readers_of(context, instance) else None
+    # What cannot be read may have gone in some other way, or may not be an item of the list at all.
+    if not view and (readers_of(context, instance) or instance.writes or not has_siblings):
+        return None
+    known = view or View.of(instance.exchange, instance.kind)
+    record = known.record if known else {path[0]: value for path, value in instance.fields.items()}
+    if has_siblings and _stands_apart(record, listed):
+        return None
+    if not has_siblings and (
+        _may_be_scoped(listing) or listing.step.shape not in (creator.shape, creator.shape[:-1])
+    ):
+        return None
+    keys = [id_field(record, instance.kind), *own_names(instance, context.names)]
+    key = next(
+        (key for key in keys if key and (key,) in instance.fields and (not listed or key in listed[0])), None
+    )
+    if not key:
+        return None
+    page, label = pages[0], creator.operation.label
+    kind: Kind = "bug" if has_siblings else "warning"
+    return Fault(
+        "created_is_listed",
+        kind,
+        label,
+        f"What {label} makes is not in {listing.label}",
+        f"The list has {len(listed)} items in all, but not the one with {key} {instance.fields[key,]}.",
+        page.exchange,
+        listing.step.operation.node,
+        earlier=[*listing.members, instance.exchange],
+        expect=Includes((*page.path, key), instance.reference((key,))),
+        culprit=creator.operation,
+        severity="high",
+    )
+
+
+def _stands_apart(record: Mapping[str, Any], listed: Sequence[Mapping[str, Any]]) -> bool:
+    """It is in a state that no listed item is in, and a list may by default leave out drafts and the like."""
+
+    def state(name: str, value: Any) -> object:
+        return value if isinstance(value, bool) or last_word(name) in _STATES else value is None
+
+    def refers_elsewhere(name: str) -> bool:
+        """All listed items have one owner or parent, and this has another."""
+        theirs = [
+            row[name].get("id") if isinstance(row[name], dict) else row[name] for row in listed if name in row
+        ]
+        ours = record[name].get("id") if isinstance(record[name], dict) else record[name]
+        is_reference = isinstance(record[name], dict) or (is_id(name) and len(split(name)) > 1)
+        return (
+            is_reference and len(theirs) > 1 and theirs.count(theirs[0]) == len(theirs) and ours != theirs[0]
+        )
+
+    if any(map(refers_elsewhere, record)):
+        return True
+    shown = {name: [state(name, row[name]) for row in listed if name in row] for name in record}
+    return any(states and state(name, record[name]) not in states for name, states in shown.items())
+
+
+def _may_be_scoped(listing: Listing) -> bool:
+    operation = listing.step.operation
+    words = split(f"{operation.summary} {operation.description[:200]}")
+    filters = (item for item in listing.inputs if item not in (listing.size, listing.turner))
+    return not _SCOPES.isdisjoint(words) or any(map(_has_default, filters))
+
+
+def _has_default(item: Input) -> bool:
+    return item.schema.get("default") is not None or "default" in item.description.lower()

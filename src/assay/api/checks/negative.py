@@ -1,29 +1,32 @@
 """Negative and boundary tests: one change at a time to a request that worked."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
-from assay.api.checks.context import Context
+from assay.api.checks.context import Context, NotRun, Probe, collection_of
+from assay.api.checks.refusals import Refusals
+from assay.api.checks.responses import by_status
+from assay.api.checks.subjects import Subjects
+from assay.api.checks.trials import LIKELY, Trial, trials_of
 from assay.api.checks.validity import accepted, broken_keyword
-from assay.api.generate.inclusion import far_reaching
-from assay.api.generate.mutations import MUTATIONS, Mutation
-from assay.api.plan import Input, Role, Step
-from assay.api.plan.fields import is_id, is_name
-from assay.api.plan.inputs import element
-from assay.api.plan.words import squash
-from assay.api.state.addressing import Target
+from assay.api.checks.viewer import Viewer, own_list
+from assay.api.http.exchange import Exchange
+from assay.api.http.streams import is_stream
+from assay.api.plan import Role, Step
+from assay.api.plan.routes import literals
 from assay.api.state.progress import Attempt
-from assay.api.state.resources import creates, disrupts
-from assay.api.templates import Slot, Template
-from assay.openapi.model import is_json
+from assay.api.state.resources import at_item, creates, disrupts, removes
+from assay.api.templates import Template
 from assay.openapi.validation import Validator
 
-MAX_INPUTS = 40  # of one operation
+CHECK = "survives_odd_input"
 MAX_CONTROLS = 5  # crashes of one kind, after which the kind is taken to be their cause
-MAX_MISSES = 3  # answers in a row that say its resources are gone
+MAX_MISSES = 4  # answers in a row that say its resources are gone
+ENOUGH = 3  # harmless tries of any other on inputs of one name, or of any on code that operations share
+MAX_COSTLY = 8  # trials of an operation that keeps a stream open, or uses up a resource each time
 
 
 @dataclass
@@ -31,171 +34,184 @@ class _Course:
     """The changes that are still to be tried on one operation."""
 
     step: Step
-    trials: list[tuple[Input, Mutation]]
+    trials: list[Trial]
+    refusals: Refusals
     tried: Counter[object] = field(default_factory=Counter)
-    crashes: set[str] = field(default_factory=set)
     misses: int = 0
 
 
 class Negative:
-    """Takes the operations in turn. What crashed one is tried next on the others; what never did, last."""
+    """Takes the operations in rounds. What crashed one is tried next on the others; what never did, last."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._validator = context, Validator("request")
-        self._tries: Counter[object] = Counter()
-        self._crashes: Counter[object] = Counter()
+        self._tries: Counter[Hashable] = Counter()
+        self._crashes: Counter[Hashable] = Counter()
 
     @cached_property
     def _courses(self) -> list[_Course]:
-        return [_Course(step, list(self._trials(step))) for step in self._context.reached()]
+        context, courses = self._context, []
+        for step in context.reached():
+            trials = list(trials_of(context, step))
+            context.random(step.operation.label).shuffle(trials)
+            course = _Course(step, trials, Refusals(context, step))
+            if self._is_costly(step):
+                course.trials = self._best(
+                    course, MAX_COSTLY * (3 if step.role is not Role.READ else 1), trials
+                )
+            courses.append(course)
+        return courses
 
-    def run(self, *, first_reads: bool = False) -> Iterator[None]:
-        """`first_reads`: one round, of the operations that only read."""
-        courses = [course for course in self._courses if course.step.role is Role.READ or not first_reads]
-        while self._context.open and (courses := [course for course in courses if course.trials]):
-            # Those with the most to try go first, and twice, where they have much.
-            for course in sorted(courses, key=lambda course: -len(course.trials)):
-                for _ in range(1 + (len(course.trials) > 30)):
-                    if course.trials and self._context.open:
-                        self._try_best(course)
-                        yield
-            if first_reads:
-                return
+    def _is_costly(self, step: Step) -> bool:
+        known = self._context.progress[step].success
+        return (
+            removes(step)
+            or disrupts(step)
+            or bool(known and known.exchange and is_stream(known.exchange.content_type))
+        )
 
-    def _trials(self, step: Step) -> Iterator[tuple[Input, Mutation]]:
-        known, guarded = self._context.progress[step].success, self._context.options.guards(step)
-        plain = step.role in (Role.READ, Role.CREATE, Role.CHANGE, Role.LOG_IN) and not disrupts(step)
-        if not known or not (plain or (step.role in (Role.SIGN_UP, Role.DELETE) and not guarded)):
-            return
-        bodies = step.operation.bodies
-        as_json = bool(bodies) and is_json(bodies[known.draft.template.media % len(bodies)].type)
-        whole = [
-            Input("body", (), body, True, "") for body in [step.operation.body_schema] if body and as_json
-        ]
-        inputs = sorted((i for i in step.fields if i.path), key=lambda i: (len(i.path), not i.required))
-        for item in (*inputs[:MAX_INPUTS], *whole):
-            for mutation in MUTATIONS.values():
-                in_json = item.location == "body" and as_json
-                if (
-                    mutation.applies(item.schema)
-                    and (in_json or not mutation.body_only)
-                    and self._suits(step, item, mutation)
-                ):
-                    yield item, mutation
+    def round(
+        self, size: float = math.inf, *, reads_only: bool = False, poisons: bool = False
+    ) -> Iterator[Probe]:
+        """`size` trials for each operation. With `poisons`, also values that break others if stored."""
+        for course in self._courses:
+            step = course.step
+            if course.trials and (step.role is Role.READ or not reads_only):
+                lease = frozenset() if step.role is Role.READ else collection_of(step)
+                lease |= {tuple(literals(step.shape)[:1])} if poisons else set()
+                yield Probe(CHECK, step, partial(self._run, course, size, poisons=poisons), lease)
 
-    def _suits(self, step: Step, item: Input, mutation: Mutation) -> bool:
-        name, guarded = mutation.name, self._context.options.guards(step)
-        if (name == "torn") != (not item.path and name not in ("null", "shape", "empty", "nested")):
-            return False
-        if name == "missing" and (not item.required or item.location == "path"):
-            return False
-        if name == "given":
-            return (
-                not item.required
-                and step.role is not Role.DELETE
-                and not (step.role is not Role.READ and far_reaching(item.leaf))
-            )
+    def _shared(self, step: Step, trial: Trial) -> tuple[Hashable, float]:
+        """What a trial has in common with those of other operations, and how many of them say enough."""
+        item, mutation = trial.item, trial.mutation
+        if len(item.path) > 1:
+            return (item.schema, item.leaf, mutation.name), 1
         if item.location == "path":
-            last = step.keys and item.leaf == (step.keys[-1].own or step.keys[-1].names[-1])
-            return bool(last) and name != "empty" and (step.role is Role.READ or mutation.keeps_name)
-        if step.role is Role.READ:
-            return True
-        if far_reaching(item.leaf) or (step.role is Role.DELETE and item.location != "header"):
-            return False
-        refers = (item.location, item.path) in step.bindings or is_id(item.leaf)
-        names = is_name(item.leaf) or squash(item.leaf) in {squash(n) for key in step.keys for n in key.names}
-        if names and not creates(step) and step.role is not Role.LOG_IN:
-            return False  # A resource that took such a name could not be found again.
-        if not guarded:
-            return True
-        # On a shared server, what is made must stay recognisable and deletable, and no id may be another's.
-        holds_others = element(item.schema).type == "object" or not item.path
-        if mutation.poisons:
-            return False
-        if refers or holds_others:
-            # Some servers make the resource that an unknown name refers to.
-            return name in ("huge", "torn") or (name == "nul" and is_id(item.leaf))
-        return not names or (mutation.keeps_name and name != "digits" and not self._addressed_by_name(step))
+            key = next((key for key in step.keys if item.leaf in key.names), step.keys[-1])
+            is_its_subject = at_item(step) and key is step.keys[-1] and mutation.odds >= LIKELY
+            return (key.item, item.leaf, mutation.name), math.inf if is_its_subject else ENOUGH
+        is_own_code = item.location in ("query", "body") and item.path and mutation.odds >= LIKELY
+        return (item.leaf, item.location, mutation.name), math.inf if is_own_code else ENOUGH
 
-    def _addressed_by_name(self, creator: Step) -> bool:
-        """Unless a delete has been seen to work by another key, the name may be needed for it."""
-        deletions = (
-            self._context.progress[step].success
-            for step in self._context.resources.removers[creator.operation]
-        )
-        keys = [pick.values for done in deletions if done for pick in done.draft.picks[-1:]]
-        return any(self._context.names.token in str(values) for values in keys) or not keys
+    def _is_open(self, step: Step, trial: Trial) -> bool:
+        shared, enough = self._shared(step, trial)
+        return self._tries[shared] < enough or self._crashes[shared] > 0
 
-    def _promise(self, course: _Course, item: Input, mutation: Mutation) -> float:
-        named, kind = (item.leaf, mutation.name), (item.location, mutation.name)
-        elsewhere = 8 * self._crashes[named] / (self._tries[named] + 1) - 0.5 * min(
-            self._tries[named] - self._crashes[named], 6
-        )
+    def _promise(self, step: Step, trial: Trial) -> float:
+        shared, kind = self._shared(step, trial)[0], (trial.item.location, trial.mutation.name)
+        crashes, tries = self._crashes[shared], self._tries[shared]
+        elsewhere = 8 * crashes / (tries + 1) - 0.5 * min(tries - crashes, 6)
         family = 30 * self._crashes[kind] / (self._tries[kind] + 5)
-        repeats = 0.7 * course.tried[item] + 1.5 * course.tried[mutation.name]
-        return mutation.odds + elsewhere + family - repeats - 0.5 * (len(item.path) > 1)
+        is_a_parents_key = trial.item.location == "path" and not (
+            at_item(step) and trial.item.leaf in step.keys[-1].names
+        )
+        return trial.mutation.odds + elsewhere + family - 0.5 * (len(trial.item.path) > 1) - is_a_parents_key
 
-    def _try_best(self, course: _Course) -> None:
-        context, step = self._context, course.step
-        item, mutation = trial = max(course.trials, key=lambda trial: self._promise(course, *trial))
+    def _best(self, course: _Course, size: float, trials: list[Trial]) -> list[Trial]:
+        """The most promising, spread over the inputs and the mutations."""
+        promise = {trial: self._promise(course.step, trial) for trial in trials}
+        tried = course.tried.copy()
+        for trial in sorted(trials, key=promise.__getitem__, reverse=True):
+            promise[trial] -= 0.7 * tried[trial.item] + 1.5 * tried[trial.mutation.name]
+            tried.update([trial.item, trial.mutation.name])
+        return sorted(trials, key=promise.__getitem__, reverse=True)[: int(min(size, len(trials)))]
+
+    def _run(self, course: _Course, size: float, *, poisons: bool) -> None:
+        step = course.step
+        course.trials = [trial for trial in course.trials if self._is_open(step, trial)]
+        due = [t for t in course.trials if poisons or step.role is Role.READ or not t.mutation.poisons]
+        with Subjects(self._context, step) as subjects:
+            for trial in self._best(course, size, due):
+                if trial in course.trials and self._is_open(step, trial):
+                    self._try(course, subjects, trial)
+            course.refusals.check_creates()
+
+    def _try(self, course: _Course, subjects: Subjects, trial: Trial) -> None:
+        context, step, item, mutation = self._context, course.step, trial.item, trial.mutation
+        template = context.template(step).mutating((item.location, item.path), mutation.name)
+        attempt = self._send(step, subjects, template)
         course.trials.remove(trial)
         course.tried.update([item, mutation.name])
-        if (target := context.target(step)) is None:
-            course.trials.clear()
+        if not attempt or not (exchange := attempt.exchange):
             return
-        slot: Slot = (item.location, item.path)
-        attempt = self.send(step, target, context.template(step).mutating(slot, mutation.name))
-        exchange = attempt and attempt.exchange
-        if not exchange:
-            return
-        marks = [(item.leaf, mutation.name), (item.location, mutation.name)]
+        marks = [self._shared(step, trial)[0], (item.location, mutation.name)]
         self._tries.update(marks)
+        context.verdict(CHECK, step)
+        self._judge(step, trial, attempt)
         course.misses = course.misses + 1 if exchange.status in (404, 409) and item.location != "path" else 0
-        if exchange.status >= 500:
+        if exchange.status >= 500 and exchange.status != 501:
             self._crashes.update(marks)
-            course.crashes.add(mutation.what)
-            course.trials = [trial for trial in course.trials if trial[1].what != mutation.what]
-            control = context.send(step, target) if self._crashes[marks[1]] <= MAX_CONTROLS else None
-            self._tidy(control)
-            if control and control.exchange and control.exchange.status >= 500:
-                # It crashes with no change too, so the change is not the cause.
-                context.excused.add(exchange)
+            course.trials = [other for other in course.trials if other.mutation.what != mutation.what]
+            if self._crashes[marks[1]] <= MAX_CONTROLS:
+                self._blame(course, subjects, exchange)
+        self._follow_up(course, subjects, trial, attempt)
+        if course.misses >= MAX_MISSES:
+            course.misses = 0
+            if self._control(step, subjects) in (404, 409):
                 course.trials.clear()
-        if exchange.error or course.misses >= MAX_MISSES:
+        if exchange.error:
             course.trials.clear()
 
-    def send(self, step: Step, target: Target, template: Template) -> Attempt | None:
-        """One mutated request, judged, with what it did undone as far as can be."""
+    def _blame(self, course: _Course, subjects: Subjects, crash: Exchange) -> None:
+        """If it crashes with no change too, the change is not the cause."""
+        context, control = self._context, 0
+        context.excused.add(crash)  # It would be judged while the control is under way.
+        try:
+            control = self._control(course.step, subjects)
+        finally:
+            context.verdict(CHECK, course.step, by_status(crash) if control < 500 else ())
+        if control >= 500:
+            course.trials.clear()
+
+    def _control(self, step: Step, subjects: Subjects) -> int:
+        """The status of the request with no change."""
+        exchange = subjects.send(self._context.template(step)).exchange
+        return exchange.status if exchange else 0
+
+    def _send(self, step: Step, subjects: Subjects, template: Template) -> Attempt | None:
         assert template.mutated
         context, (location, path) = self._context, template.mutated[0]
         if location == "path":
-            target = (*target[:-1], None)
-        subject = target[-1] if target else None
+            keys = zip(step.keys, context.target(step), strict=False)
+            target = tuple(None if path[0] in key.names else instance for key, instance in keys)
+            return context.send(step, target, template)
+        subject = next(reversed(subjects.current()), None)
         before = dict(subject.fields) if subject else {}
-        attempt = context.send(step, target, template)
-        if attempt and attempt.exchange:
-            context.verdict("no_server_error", step, [])
-            self._judge(step, attempt)
-            if attempt.ok and subject and step.role is Role.CHANGE:
-                # Later updates repeat what the resource holds, and must not repeat this.
-                for place in (path, path[1:]):
-                    with suppress(KeyError):
-                        del subject.fields[place]
-                        subject.fields[place] = before[place]
-            self._tidy(attempt)
+        try:
+            attempt = subjects.send(template, keep=creates(step))
+        except NotRun:
+            if context.open:
+                return None  # This change cannot be written into a request.
+            raise
+        if attempt.ok and subject and step.role is Role.CHANGE:
+            # Later updates repeat what the resource holds, and must not repeat this.
+            for place in (place for place in (path, path[1:]) if place in subject.fields):
+                if place in before and not context.names.marks(before[place]):
+                    subject.fields[place] = before[place]
+                elif place not in before:
+                    del subject.fields[place]
         return attempt
 
-    def _tidy(self, attempt: Attempt | None) -> None:
-        """A resource with a hostile value in it is not left for others to stumble on."""
-        if attempt and attempt.made and attempt.made.owned:
-            attempt.made.merit = -1
-            self._context.cleanup.delete(attempt.made)
+    def _follow_up(self, course: _Course, subjects: Subjects, trial: Trial, attempt: Attempt) -> None:
+        context, step = self._context, course.step
+        if attempt.ok and trial.mutation.poisons and step.role is not Role.READ:
+            # A value that was stored may crash whatever has to show it.
+            subject = attempt.made or attempt.draft.subject
+            lister = subject and own_list(context, context.resources.step_of[subject.source])
+            if subject and subject.usable:
+                Viewer(context, subject).look()
+            if subject and lister and len(lister.keys) == len(subject.parents):
+                context.send(lister, tuple(subject.parents))
+            subjects.release()
+        elif trial.item.location != "path":
+            course.refusals.note(attempt)
+        context.discard(attempt.made)
 
-    def _judge(self, step: Step, attempt: Attempt) -> None:
-        exchange, mutated = attempt.exchange, attempt.draft.template.mutated
-        assert exchange and mutated
-        item = next((i for i in step.fields if i.path and (i.location, i.path) == mutated[0]), None)
-        sent = attempt.draft.sent.get(mutated[0])
-        if item and (keyword := broken_keyword(self._validator, item, sent, exchange.request)):
+    def _judge(self, step: Step, trial: Trial, attempt: Attempt) -> None:
+        exchange, item, bodies = attempt.exchange, trial.item, step.operation.bodies
+        assert exchange
+        sent = attempt.draft.sent.get((item.location, item.path))
+        body = bodies[attempt.draft.template.media % len(bodies)].schema if bodies else None
+        if item.path and (keyword := broken_keyword(self._validator, item, sent, exchange.request, body)):
             faults = [accepted(step, item, sent, keyword, exchange)] if exchange.ok else []
             self._context.verdict("rejects_invalid_input", step, faults)

@@ -1,158 +1,154 @@
-"""A limit holds, pages neither repeat nor skip, and the total is the number of items."""
+"""A limit holds, pages partition the whole, and the total is the number of items."""
 
-from typing import Any
+import math
+from collections.abc import Sequence
 
-from assay.api.checks.listing import Listing
-from assay.api.checks.views import SMALLEST_PAGE, Page
-from assay.api.generate.values import bounds, fits
-from assay.api.oracles.faults import Fault, expectation
+from assay.api.checks.listing import Listing, Values
+from assay.api.checks.views import Page
+from assay.api.generate.values import fits
+from assay.api.oracles.faults import Fault, Kind
+from assay.api.oracles.list_expectations import AtMost, Partitions, Totals
 from assay.api.plan import Input
 from assay.api.plan.words import squash
 
-SIZES = (
-    "limit",
-    "perpage",
-    "pagesize",
-    "maxresults",
-    "pagelimit",
-    "maxitems",
-    "top",
-    "take",
-    "resultsperpage",
-)
-OFFSETS = ("offset", "skip")
-PAGES = ("page", "pagenumber", "pageno", "pageindex")
-CURSORS = ("cursor", "pagetoken", "nexttoken", "nextcursor", "continuationtoken", "nextpagetoken")
-
-MAX_COUNTED = 500  # items that are fetched to check a total
-MAX_PAGES = 6
-
-
-def size_input(listing: Listing) -> Input | None:
-    """`size` and `count` are page sizes only beside a way to turn the page."""
-    turns = listing.input(*OFFSETS, *PAGES, *CURSORS)
-    item = listing.input(*SIZES, *(("size", "count") if turns else ()))
-    return item if item and item.schema.type in ("integer", "number") else None
+PAGES = 3  # that a list is cut into
 
 
 def check_total(listing: Listing, first: Page) -> None:
-    if not first.total:
-        return
-    judged = []
-
-    def look() -> list[Fault]:
-        page, counted = _count(listing)
-        if not page or not page.total or counted is None:
-            return []
-        path, total = page.total
-        judged.append(total)
-        # `count` may be that of this page alone.
-        if total == counted or (squash("".join(path[-1:])) == "count" and total == len(page.items)):
-            return []
-        name = ".".join(path) or "X-Total-Count"
-        size = {"op": "==", "size_of": ".".join(page.path[len(path) - 1 :])}
-        expect = expectation("predicate", path, size) if path else expectation("counted", page.path)
-        detail = f"{name} is {total}, and the list has {counted} items in all."
-        return [listing.fault("total_counts_the_items", None, "gives a wrong total", detail, page, expect)]
-
-    stated = first.total[1]
-    faults = listing.context.lasting(look) if stated != len(first.items) and stated <= MAX_COUNTED else []
-    if judged or stated == len(first.items):
-        listing.context.verdict("total_counts_the_items", listing.step, faults)
+    if first.total and (pages := listing.all_pages):
+        fault = total_fault(listing, first, pages, "gives a wrong total")
+        listing.verdict("total_counts_the_items", fault if fault and listing.is_steady() else None)
 
 
-def _count(listing: Listing) -> tuple[Page | None, int | None]:
-    """The first page, and how many items all the pages have; None if the end was not seen."""
-    size = size_input(listing)
-    asked: dict[Input, Any] = {size: int(min(bounds(size.schema)[1], 100))} if size else {}
-    first = page = listing.page(asked)
-    if not first or not first.total:
-        return None, None
-    counted = len(first.items)
-    if counted >= first.total[1]:
-        return first, counted
-    if not listing.input(*OFFSETS, *PAGES, *CURSORS):
-        return first, counted if counted < SMALLEST_PAGE and not first.continues else None
-    for turned in range(1, MAX_PAGES):
-        assert page
-        if not page.items:
-            return first, counted
-        page = _next(listing, asked, first, page, turned, counted)
-        if not page or (page.items and page.repeats(first)):
-            break
-        counted += len(page.items)
-    return first, None
+def total_fault(
+    listing: Listing,
+    page: Page,
+    pages: Sequence[Page],
+    title: str,
+    asked: Values | None = None,
+    kind: Kind = "bug",
+) -> Fault | None:
+    """`pages` hold all that the page's total should count."""
+    if not page.total:
+        return None
+    path, total = page.total
+    if squash("".join(path[-1:])) == "count" and total == len(page.items):
+        return None  # It may be that of this page alone.
+    counted = (
+        [] if [other.exchange for other in pages] == [page.exchange] else [one.exchange for one in pages]
+    )
+    expect = Totals(page.path, path, counted)
+    return listing.fault("total_counts_the_items", None, title, page, expect, asked=asked, kind=kind)
 
 
-def _next(
-    listing: Listing, asked: dict[Input, Any], first: Page, last: Page, turned: int, seen: int
-) -> Page | None:
-    """The page after `last`, when `turned` pages with `seen` items have been read."""
-    if offset := listing.input(*OFFSETS):
-        return listing.page(asked | {offset: seen})
-    if number := listing.input(*PAGES):
-        # Whether pages count from 0 or from 1 shows in whether page 1 is the first.
-        one = listing.page(asked | {number: 1})
-        if not one or (turned == 1 and not one.repeats(first)):
-            return one
-        return listing.page(asked | {number: turned + one.repeats(first)})
-    cursor = listing.input(*CURSORS)
-    tokens = [
-        v
-        for p, v in last.beside().items()
-        if "next" in p[-1].lower() and isinstance(v, str) and v and "/" not in v[:8]
-    ]
-    return listing.page(asked | {cursor: tokens[0]}) if cursor and tokens else None
+class Paging:
+    def __init__(self) -> None:
+        # Some frameworks give the last page for any later one. The longer lists show if this one does.
+        self._ends_empty = self._ends_with_last = False
 
+    def check(self, listing: Listing, whole: Page) -> None:
+        count = len(whole.items)
+        asked: dict[Input, int] = {}
+        size = math.ceil(count / PAGES) if listing.size else count
+        if listing.size:
+            size = size if fits(size, listing.size.schema) else count
+            asked[listing.size] = size
+        if listing.number and listing.size:
+            asked[listing.number] = listing.first_number  # Some servers page only when they are given a page.
+        first = listing.page(asked) if asked else whole
+        if not first:
+            return
+        if listing.size and size < count:
+            expect = AtMost(first.path, size, whole.exchange)
+            fault = listing.fault(
+                "limit_holds", listing.size, f"ignores {listing.size.leaf}", first, expect, asked=asked
+            )
+            listing.verdict("limit_holds", fault)
+            if fault:
+                return
+            self._check_page_total(listing, whole, first, asked)
+        elif listing.size:
+            listing.context.not_run("limit_holds", listing.step, "the list has too few items")
+        if listing.offset and not listing.size:
+            self._check_offset(listing, whole)
+        elif listing.turner:
+            self._check_pages(listing, whole, first, asked)
 
-def check_paging(listing: Listing, whole: Page) -> None:
-    size, context = size_input(listing), listing.context
-    step = 2 if len(whole.items) > 2 else 1
-    if not size or len(whole.items) < 2 or not fits(step, size.schema):
-        return
-    asked: dict[Input, Any] = {size: step}
-    first = listing.page(asked)
-    number = listing.input(*PAGES)
-    # Some servers page only when they are given a page.
-    if first and len(first.items) > step and number:
-        asked[number] = max(
-            int(max(bounds(number.schema)[0], 0)), 0 if number.schema.get("default") == 0 else 1
+    def _check_page_total(self, listing: Listing, whole: Page, first: Page, asked: Values) -> None:
+        pages = listing.all_pages
+        is_right_for_all = pages and whole.total and whole.total[1] == sum(len(page.items) for page in pages)
+        if pages and is_right_for_all:
+            fault = total_fault(listing, first, pages, "gives a total that depends on the page size", asked)
+            listing.verdict("total_counts_the_items", fault if fault and listing.is_steady() else None)
+
+    def _check_offset(self, listing: Listing, whole: Page) -> None:
+        assert listing.offset
+        asked = {listing.offset: 1}
+        if whole.whole and (page := listing.page(asked)):
+            expect = AtMost(page.path, len(whole.items) - 1, whole.exchange)
+            title = f"ignores {listing.offset.leaf}"
+            listing.verdict(
+                "pages_follow_on",
+                listing.fault("pages_follow_on", listing.offset, title, page, expect, asked=asked),
+            )
+
+    def _check_pages(self, listing: Listing, whole: Page, first: Page, asked: Values) -> None:
+        pages, count = [first], len(whole.items)
+        while len(pages) <= PAGES and pages[-1].items and _seen(pages) < count:
+            if not (page := listing.after(pages, asked)):
+                return
+            pages.append(page)
+        # Where the whole list was not seen, its first page may end where these do not.
+        is_complete = listing.all_pages is not None and len(listing.all_pages[-1].items) in (0, count)
+        fault = _partition_fault(listing, whole, pages, asked, is_complete=is_complete)
+        if fault:
+            listing.verdict("pages_follow_on", fault if listing.is_steady() else None)
+        elif is_complete and pages[-1].items and listing.turner is not listing.cursor:
+            self._check_end(listing, whole, pages, asked)
+        elif len(pages) > 1:
+            listing.verdict("pages_follow_on")
+
+    def _check_end(self, listing: Listing, whole: Page, pages: list[Page], asked: Values) -> None:
+        """Past the end there is nothing. For a list of one page, only that shows that pages turn."""
+        beyond = listing.after(pages, asked)
+        fault = (
+            _partition_fault(listing, whole, [*pages, beyond], asked, is_complete=False) if beyond else None
         )
-        first = listing.page(asked)
-    if not first:
-        return
-    if len(first.items) > step:
-        detail = f"Asked for {step} items with {size.leaf}, it gave {len(first.items)}."
-        expect = expectation("predicate", first.path, {"op": "between", "measure": "size", "max": step})
-        fault = listing.fault("limit_holds", size, f"ignores {size.leaf}", detail, first, expect)
-        context.verdict("limit_holds", listing.step, [fault])
-        return
-    context.verdict("limit_holds", listing.step, [])
-    key = whole.key
-    if not key or first.column(key) != whole.column(key)[:step]:
-        return  # With no steady order, pages cannot be held to one.
-    second = _next(listing, asked, first, first, 1, step)
-    if not second:
-        return
-    wanted, got = whole.column(key)[step : 2 * step], second.column(key)
-    if got == wanted or not (again := listing.page()) or not again.repeats(whole):
-        context.verdict("pages_follow_on", listing.step, [])
-        return
-    turner, path = listing.input(*OFFSETS, *PAGES, *CURSORS), (*whole.path, key)
-    if repeated := [value for value in got if value in first.column(key)]:
-        title, detail = (
-            "repeats items on the next page",
-            f"{key} {repeated[0]} is on the first page and on the second.",
-        )
-        expect = expectation("disjoint", path, other=first.exchange)
-    elif wanted[0] not in got:
-        title, detail = (
-            "skips items between pages",
-            f"{key} {wanted[0]} comes next in the whole list, but is not on the second page.",
-        )
-        pointer = "".join(f"/{part}" for part in (*whole.path, step, key))
-        expect = expectation("includes", path, other=again.exchange, expression=f"$response.body#{pointer}")
+        if not fault or listing.offset:
+            self._ends_empty |= not fault and not listing.offset
+            listing.verdict("pages_follow_on", fault)
+        elif len(pages) > 1:
+            self._ends_with_last = True
+            listing.verdict("pages_follow_on")
+        else:
+            listing.context.later(lambda: self._judge_end(listing, fault))
+
+    def _judge_end(self, listing: Listing, fault: Fault) -> None:
+        if self._ends_empty and not self._ends_with_last:
+            listing.verdict("pages_follow_on", fault)
+        else:
+            listing.context.not_run("pages_follow_on", listing.step, "the list has too few items")
+
+
+def _seen(pages: Sequence[Page]) -> int:
+    return sum(len(page.items) for page in pages)
+
+
+def _partition_fault(
+    listing: Listing, whole: Page, pages: Sequence[Page], asked: Values, *, is_complete: bool
+) -> Fault | None:
+    assert listing.turner
+    *earlier, last = pages
+    has_twins = not whole.key and any(whole.items.count(row) > 1 for row in whole.items)
+    if has_twins:
+        return None
+    exchanges = [page.exchange for page in earlier]
+    expect = Partitions(whole.path, whole.key, exchanges, whole.exchange if is_complete else None)
+    if earlier and last.repeats(earlier[0]):
+        title = f"ignores {listing.turner.leaf}"
+    elif Partitions(whole.path, whole.key, exchanges).check(last.exchange).outcome == "failed":
+        title = "repeats items on the next page"
     else:
-        return
-    fault = listing.fault("pages_follow_on", turner, title, detail, second, expect, earlier=[first, again])
-    context.verdict("pages_follow_on", listing.step, [fault])
+        title = "skips items between pages"
+    sizes = {item: value for item, value in asked.items() if item is listing.size}
+    return listing.fault("pages_follow_on", listing.turner, title, last, expect, asked=sizes)

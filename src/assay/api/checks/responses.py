@@ -10,8 +10,10 @@ from assay.api.checks.headers import header_faults
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.error_parser import parse_errors, summarise
 from assay.api.http.exchange import Exchange
-from assay.api.http.streams import EVENTS, BrokenRecord, events, is_stream, json_lines
-from assay.api.oracles.faults import Fault, Kind, expectation
+from assay.api.http.streams import BrokenRecord, is_stream
+from assay.api.oracles.expectations import ContentType, FitsSchema, HasNoMatch, Hidden, IsJson, Status
+from assay.api.oracles.faults import Fault, Kind, sentence
+from assay.api.oracles.response_expectations import RecordsFitSchema, record_schema, stream_violations
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.words import split, vocabulary
 from assay.openapi import Media, Response, Schema
@@ -19,7 +21,6 @@ from assay.openapi.model import essence, is_json
 from assay.openapi.validation import Validator, Violation
 
 MAX_SHOWN = 120
-MAX_SEARCHED = 20_000  # characters of an error
 
 _GENERIC = vocabulary(
     "internal server error an a unexpected occurred something went wrong the request exception unknown "
@@ -31,7 +32,7 @@ _PREAMBLE = re.compile(r"(?:\W*(?:\d{3}|internal server error|an error occurred|
 # Where a stack trace or an error page begins.
 _TRAILER = re.compile(r"\s/\S+\.\w+:\d+|<!doctype|\sat \S+\(", re.IGNORECASE)
 _PARTICULARS = re.compile(r"""\S*assay\S*|"[^"]*"|'[^']*'|\[[^\]]*\]|\S*\d\S*""", re.IGNORECASE)
-_STACK_TRACE = re.compile(
+_NO_TRACE = HasNoMatch(
     r"Traceback \(most recent call last\)|goroutine \d+ \[running\]"
     r"|(?:\s|\\t)at [\w$.<>]{1,200} ?\([^()\s]{1,200}\.(?:java|kt|scala|[cm]?js|ts):\d+(?::\d+)?\)"
     r"|\.cs:line \d+|\.rb:\d+:in |#\d+ \S{1,200}\.php\(\d+\)"
@@ -45,7 +46,7 @@ def always(exchange: Exchange, validator: Validator) -> Iterator[Fault]:
     if faults := list(by_status(exchange)):
         yield from faults
     elif response and not exchange.error:
-        yield from header_faults(exchange, response, validator)
+        yield from header_faults(exchange, response)
         if response.content and not bodiless:
             yield from _content(exchange, response, validator)
     yield from _stack_trace(exchange)
@@ -67,7 +68,7 @@ def by_status(exchange: Exchange) -> Iterator[Fault]:
     elif response is None and operation.responses and not _goes_without_saying(exchange):
         title = f"Status {status} is not documented"
         detail = f"It answered {status}; the spec lists {', '.join(operation.responses)}."
-        node, expect = operation.node["responses"], expectation("status", value=list(operation.responses))
+        node, expect = operation.node["responses"], Status(list(operation.responses))
         yield Fault("documented_status", "gap", str(status), title, detail, exchange, node, expect=expect)
 
 
@@ -118,7 +119,7 @@ def _server_error(exchange: Exchange) -> Fault:
 
 def _content(exchange: Exchange, response: Response, validator: Validator) -> Iterator[Fault]:
     actual, media = essence(exchange.content_type), response.media_for(exchange.content_type)
-    fault = partial(Fault, exchange=exchange, node=response.node, expect=expectation("json"))
+    fault = partial(Fault, exchange=exchange, node=response.node, expect=IsJson())
     if not exchange.content and not is_stream(actual):
         if exchange.ok and any(
             m.schema and is_json(m.type) and m.schema.type != "string" for m in response.content
@@ -132,11 +133,11 @@ def _content(exchange: Exchange, response: Response, validator: Validator) -> It
         detail = (
             f"Its {exchange.status} response is {actual or 'untyped'}; the spec lists {', '.join(listed)}."
         )
-        expect = expectation("content_type", value=listed)
+        expect = ContentType(listed)
         yield fault("documented_content_type", "gap", actual, title, detail, expect=expect)
         media = next((m for m in response.content if is_json(m.type) and is_json(actual)), None)
     if media and is_stream(actual):
-        yield from _records(exchange, media, validator)
+        yield from _records(exchange, media)
         return
     if not media or not media.schema or not is_json(actual) or media.schema.format == "binary":
         return
@@ -147,62 +148,48 @@ def _content(exchange: Exchange, response: Response, validator: Validator) -> It
         yield fault("body_fits_schema", kind, f"json {label}", f"{label} sends broken JSON", detail)
         return
     yield from _leaks(exchange, media.schema)
-    violations = {
-        (v.field, v.keyword): v for v in reversed(validator.violations(media.schema, exchange.json) or ())
-    }
+    found = validator.violations(media.schema, exchange.json)
+    if found is None and exchange.ok:
+        title = "Bodies could not be held against their schema"
+        detail = f"Its {exchange.status} response was not checked: the schema is broken or too costly."
+        yield fault("body_fits_schema", "gap", "unchecked", title, detail, expect=FitsSchema((), "type"))
+    violations = {(v.field, v.keyword): v for v in reversed(found or ())}
     for violation in reversed(violations.values()):
         yield _misfit(exchange, media.schema, violation)
 
 
-def _records(exchange: Exchange, media: Media, validator: Validator) -> Iterator[Fault]:
-    """Before OpenAPI 3.2, specs give a stream the schema of one record, or of a list of them."""
-    schema, label = media.item_schema or (media.schema and element(media.schema)), exchange.operation.label
-    if not schema or schema.type == "string":
+def _records(exchange: Exchange, media: Media) -> Iterator[Fault]:
+    schema, label = record_schema(media), exchange.operation.label
+    if not schema:
         return
     try:
-        if essence(exchange.content_type) != EVENTS:
-            records = list(json_lines(exchange.text))
-        elif media.item_schema or "data" in fields_of(schema):
-            records = list(events(exchange.text))
-        else:
-            payloads = (event["data"] for event in events(exchange.text) if "event" not in event)
-            records = [
-                record
-                for data in payloads
-                if data.startswith("{")
-                for record in json_lines(data.replace("\n", " "))
-            ]
+        violations = stream_violations(exchange, media, schema)
     except BrokenRecord as broken:
+        title = f"{label} sends broken JSON"
         detail = f"A record of its stream cannot be read as JSON: {str(broken)[:MAX_SHOWN]}"
-        title, expect = f"{label} sends broken JSON", expectation("json")
+        expect = RecordsFitSchema()
         yield Fault(
             "body_fits_schema", "bug", f"json {label}", title, detail, exchange, schema.node, expect=expect
         )
         return
-    found = (violation for record in records for violation in validator.violations(schema, record) or ())
-    for violation in {(v.field, v.keyword): v for v in found}.values():
-        is_payload_as_text = violation.path == ("data",) and violation.keyword == "type"
-        if not is_payload_as_text:
-            yield _misfit(exchange, schema, violation)
+    for violation in {(v.field, v.keyword): v for v in violations}.values():
+        expect = RecordsFitSchema(tuple(key for key in violation.path if isinstance(key, str)))
+        yield replace(_misfit(exchange, schema, violation), expect=expect)
 
 
 def _stack_trace(exchange: Exchange) -> Iterator[Fault]:
     """Only in an error: a successful answer may be a log, or a record of some failure."""
-    if exchange.status >= 400 and (found := _STACK_TRACE.search(exchange.text[:MAX_SEARCHED])):
-        title, detail = (
-            "Error responses show a stack trace",
-            f"Its {exchange.status} response has {found[0]!r}.",
-        )
-        expect = expectation("no_text", value=_STACK_TRACE.pattern)
+    if exchange.status >= 400 and (verdict := _NO_TRACE.check(exchange)).outcome == "failed":
+        title, node = "Error responses show a stack trace", exchange.operation.node
         yield Fault(
             "no_stack_trace",
             "warning",
             "trace",
             title,
-            detail,
+            sentence(verdict.reason),
             exchange,
-            exchange.operation.node,
-            expect=expect,
+            node,
+            expect=_NO_TRACE,
         )
 
 
@@ -249,7 +236,7 @@ def _misfit(exchange: Exchange, root: Schema, violation: Violation) -> Fault:
     stated = schema.get(keyword)
     quote = f"{keyword}: {stated}" if stated is not None and keyword != "required" else None
     path = tuple(key for key in violation.path if isinstance(key, str))
-    expect = expectation("keyword", path, {keyword: True if keyword == "required" else stated})
+    expect = FitsSchema(path, keyword)
     kind: Kind = "gap" if unset or loose else "bug"
     return Fault("body_fits_schema", kind, cause, title, detail, exchange, schema.node, quote, expect=expect)
 
@@ -276,4 +263,4 @@ def _leaks(exchange: Exchange, root: Schema) -> Iterator[Fault]:
     for name, (field, path) in found.items():
         title, detail = f"{name} is write-only but is sent back", f"The response shows {name}."
         fault = Fault("write_only_stays_hidden", "bug", name, title, detail, exchange, field.node)
-        yield replace(fault, quote="writeOnly: true", expect=expectation("hidden", path))
+        yield replace(fault, quote="writeOnly: true", expect=Hidden(path), severity="critical")

@@ -1,57 +1,134 @@
-"""The order of the probes, and how they share what is left of the budget."""
+"""The registry of checks that send requests of their own: their stages, and how these share a budget."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, zip_longest
 
-from assay.api.checks import access
-from assay.api.checks.context import Context
-from assay.api.checks.lifecycle import live
-from assay.api.checks.lists import check_list
+from assay.api.checks import creates, deletes, lists, mass_assignment, races, updates
+from assay.api.checks.agreement import Agreement
+from assay.api.checks.anonymous import Anonymous
+from assay.api.checks.combinations import Combinations
+from assay.api.checks.context import Context, NotRun, OutOfBudget, Probe
 from assay.api.checks.negative import Negative
+from assay.api.checks.other_users import OtherUsers
+from assay.api.checks.populations import Populations
+from assay.api.checks.saving import Saving
 from assay.api.events import Stage
-from assay.api.plan import Role, Step
+from assay.api.http.workers import Task
 
-FIRST_LOOK = "sending extreme values to reads"  # cheap, so even a short run has some
+Family = Callable[[], Iterable[Probe]]
 
 
-def usual_requests(operations: int) -> int:
-    """With no --max-requests, the probes stop in time for the whole run to stay within this many."""
-    return max(2000 + 2 * operations, 6 * operations)
+@dataclass(frozen=True)
+class Group:
+    """Families whose probes take turns, so that a small budget buys some of each."""
+
+    name: str
+    share: float  # of what is left of a budget, before the groups after it have had theirs
+    families: Sequence[Family]
+
+
+def groups(context: Context) -> tuple[list[Group], list[Group]]:
+    """Those that every run should get to, and those that go deeper."""
+    populations, combinations, negative = Populations(context), Combinations(context), Negative(context)
+    agreement, anonymous = Agreement(context, populations), Anonymous(context, populations)
+    saved, others = Saving(context, agreement.blamed), OtherUsers(context)
+    broad = [
+        Group(
+            "sending optional and extreme values to reads",
+            0.15,
+            [combinations.first_look, partial(negative.round, 1, reads_only=True)],
+        ),
+        Group("filling lists", 0.15, [others.entering, populations.probes]),
+        # Nothing is written in these two, so that answers can be held against each other.
+        Group(
+            "checking lists",
+            0.3,
+            [agreement.gathering, partial(lists.probes, context, populations), anonymous.reads],
+        ),
+        Group("comparing the views of each resource", 0.2, [agreement.comparing]),
+        Group(
+            "checking writes and access",
+            0.55,
+            [
+                partial(creates.probes, context, saved, agreement),
+                partial(updates.probes, context, saved),
+                partial(deletes.probes, context),
+                anonymous.writes,
+                others.probes,
+            ],
+        ),
+        Group(
+            "sending optional inputs", 0.4, [combinations.probes, partial(mass_assignment.probes, context)]
+        ),
+        Group("sending invalid and extreme values", 0.7, [partial(negative.round, 4)]),
+    ]
+    deep = [
+        Group("sending requests at once", 1, [partial(races.probes, context, saved)]),
+        *(
+            Group("sending invalid and extreme values", 1, [partial(negative.round, size)])
+            for size in (12, 40, math.inf)
+        ),
+        Group(
+            "sending values that a server may store and not read", 1, [partial(negative.round, poisons=True)]
+        ),
+    ]
+    return broad, deep
 
 
 def probe(context: Context) -> Iterator[Stage | None]:
-    """Each stage may spend its share of what is left. Mutated writes taint resources, so they go last."""
-    creators = [step for step in context.reached() if step.role is Role.CREATE]
-    listers = [step for step in context.reached() if step.lists]
-    listers.sort(key=lambda step: not context.resources.creators(step))
-    negative = Negative(context)
-    stages = (
-        (FIRST_LOOK, 0.15, negative.run(first_reads=True)),
-        ("checking that writes read back", 0.3, _each(context, live, creators)),
-        ("checking lists", 0.3, _each(context, check_list, listers)),
-        ("checking access as a second user", 0.15, access.as_another_user(context)),
-        ("checking access with no credentials", 0.3, access.without_credentials(context)),
-        ("sending invalid and extreme values", 1.0, negative.run()),
+    """With no budget, everything runs. With one, each broad group has its share before any has more."""
+    broad, deep = groups(context)
+    waiting = []
+    for group in broad:
+        left: list[Probe] = []
+        yield from _run(context, group, _in_turn(group), group.share, left)
+        waiting.append((group, left))
+    for group, probes in chain(waiting, ((group, _in_turn(group)) for group in deep)):
+        left = []
+        yield from _run(context, group, probes, 1, left)
+        for one in left:
+            context.not_run(one.check, one.step, str(OutOfBudget()))
+        if left and group.name not in context.cut_short:
+            context.cut_short.append(group.name)
+
+
+def _in_turn(group: Group) -> list[Probe]:
+    return [
+        probe for turn in zip_longest(*(family() for family in group.families)) for probe in turn if probe
+    ]
+
+
+def _run(
+    context: Context, group: Group, probes: Sequence[Probe], share: float, left: list[Probe]
+) -> Iterator[Stage | None]:
+    """Adds to `left` the probes that the budget did not reach."""
+    budget, most = context.budget, context.options.max_requests or math.inf
+    last_request = budget.requests + share * (most - budget.requests - budget.owed - context.reserve)
+    last_second = budget.elapsed + share * budget.seconds_left
+
+    def run(probe: Probe) -> None:
+        try:
+            if budget.requests >= last_request or budget.elapsed >= last_second:
+                raise OutOfBudget
+            probe.run()
+        except OutOfBudget:
+            left.append(probe)
+        except NotRun as reason:
+            context.not_run(probe.check, probe.step, str(reason))
+
+    if not probes or not context.open:
+        left += probes
+        return
+    yield Stage(group.name)
+    tasks = (
+        Task(f"{one.check} {one.step.operation.label}", partial(run, one), one.changes) for one in probes
     )
-    most = context.options.max_requests or usual_requests(len(context.steps))
-    for name, share, work in stages:
-        budget = context.budget
-        context.last_request = most - (1 - share) * max(
-            0, most - budget.requests - budget.owed - context.reserve
-        )
-        context.last_second = (
-            budget.elapsed + share * budget.seconds_left if context.options.max_time else math.inf
-        )
-        if context.open:
-            yield Stage(name)
-            yield from work
-        if not context.open and name != FIRST_LOOK:
-            context.cut_short.append(name)
-
-
-def _each(
-    context: Context, check: Callable[[Context, Step], Iterator[None]], steps: list[Step]
-) -> Iterator[None]:
-    for step in steps:
-        if context.open:
-            yield from check(context, step)
+    try:
+        for _ in budget.workers.run(tasks):
+            yield None
+    finally:
+        context.conclude()
+    yield None

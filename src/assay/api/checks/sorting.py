@@ -1,97 +1,167 @@
-"""A list comes in the order that was asked for."""
+"""A list comes in the order that was asked for, and two opposite orders are not the same."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+from itertools import combinations
+from typing import Literal
 
-from assay.api.checks.listing import Listing
+from assay.api.checks.listing import Listing, Values
 from assay.api.checks.views import Page
-from assay.api.oracles.evaluation import compare
-from assay.api.oracles.faults import expectation
-from assay.api.oracles.predicates import show
+from assay.api.oracles.expectations import Ordered, order_of
+from assay.api.oracles.faults import Fault, Kind
+from assay.api.oracles.formats import moment
+from assay.api.oracles.list_expectations import Differs
 from assay.api.plan import Input
 from assay.api.plan.described import suggested
+from assay.api.plan.fields import is_name
 from assay.api.plan.inputs import element
 from assay.api.plan.words import split, squash
 
-MAX_ORDERS = 6
+CHECK = "order_holds"
+MAX_ORDERS = 12
+SORT_INPUTS = ("sort", "sortby", "orderby", "ordering", "sortfield", "sortkey", "order")
+DIRECTION_INPUTS = ("direction", "sortorder", "sortdirection", "sortdir", "dir", "order")
 
-_FIELD_INPUTS = ("sort", "sortby", "orderby", "ordering", "sortfield", "sortkey", "order")
-_DIRECTION_INPUTS = ("direction", "sortorder", "sortdirection", "sortdir", "dir", "order")
-_DIRECTIONS = {"asc": "ascending", "ascending": "ascending", "desc": "descending", "descending": "descending"}
+Direction = Literal["ascending", "descending"]
+
+_DIRECTIONS: dict[str, Direction] = {
+    "asc": "ascending",
+    "ascending": "ascending",
+    "desc": "descending",
+    "descending": "descending",
+}
+_BOTH: tuple[Direction, ...] = ("ascending", "descending")
 
 
 @dataclass(frozen=True)
 class _Order:
-    values: dict[Input, Any]
-    field: str
-    direction: str | None  # None if either will do
+    values: Values
+    field: str | None = None  # None if its name matches none
+    direction: Direction | None = None  # None if either will do
 
 
-def check_sorting(listing: Listing, whole: Page) -> None:
-    item = listing.input(*_FIELD_INPUTS)
-    if not item or len(whole.items) < 2:
-        return
-    # An order that the list is in already proves nothing.
-    orders = [o for o in _orders(listing, item, whole) if _breach(whole.column(o.field), o.direction)]
-    for order in orders[:MAX_ORDERS]:
-        page = listing.page(order.values)
-        if not page:
-            continue
-        breach = _breach(page.column(order.field), order.direction)
-        asked = "&".join(f"{given.leaf}={value}" for given, value in order.values.items())
-        faults = []
-        if breach:
-            detail = f"With {asked}, {order.field} {show(breach[0])} comes before {show(breach[1])}."
-            expect = expectation(
-                "predicate", page.path, {"op": order.direction or "ascending", "field": order.field}
-            )
-            faults = [
-                listing.fault("order_holds", item, f"does not sort as {item.leaf} asks", detail, page, expect)
-            ]
-        listing.context.verdict("order_holds", listing.step, faults)
-        if faults:
+class Sorting:
+    def __init__(self) -> None:
+        self._understood: set[str] = (
+            set()
+        )  # inputs that list no values, and took `field` and `-field` somewhere
+
+    def check(self, listing: Listing, whole: Page) -> None:
+        item = listing.input(*SORT_INPUTS) or listing.input(*DIRECTION_INPUTS)
+        if not item:
             return
+        if len(whole.items) < 2:
+            listing.context.not_run(CHECK, listing.step, "the list has too few items")
+        elif orders := list(_stated_orders(listing, item, whole)):
+            _check_orders(listing, item, whole, orders)
+        else:
+            self._check_usual_form(listing, item, whole)
+
+    def _check_usual_form(self, listing: Listing, item: Input, whole: Page) -> None:
+        """The spec does not say what the input takes, so being ignored counts only if another list obeyed."""
+        fields = sorted(
+            (name for name in whole.items[0] if _varies(whole, name)), key=lambda n: not is_name(n)
+        )
+        if not fields or element(item.schema).type != "string":
+            return
+        up, down = ({item: sign + fields[0]} for sign in ("", "-"))
+        first, second = listing.narrowed(up), listing.narrowed(down)
+        if not first or not second:
+            return
+        if not first.repeats(second):
+            self._understood.add(item.leaf)
+            fault = _misordered(listing, item, first, _Order(up, fields[0], "ascending"))
+            listing.verdict(
+                CHECK, fault or _misordered(listing, item, second, _Order(down, fields[0], "descending"))
+            )
+            return
+        ignored = _ignored(listing, item, second, first, down, "warning")
+        listing.context.later(
+            lambda: listing.verdict(CHECK, ignored) if item.leaf in self._understood else None
+        )
 
 
-def _orders(listing: Listing, item: Input, whole: Page) -> Iterator[_Order]:
-    fields = {squash(name): name for name in whole.items[0]}
-    schema, turn = element(item.schema), listing.input(*_DIRECTION_INPUTS)
-    choices = [value for value in schema.enum or suggested(item.description) if isinstance(value, str)]
-    ways = [
-        w for w in (turn.schema.enum if turn and turn is not item else []) if str(w).lower() in _DIRECTIONS
+def _check_orders(listing: Listing, item: Input, whole: Page, orders: list[_Order]) -> None:
+    # An order that the list is in already proves nothing, so those that must change it come first.
+    orders.sort(key=lambda order: not (order.field and _breaks(whole, order.field, order.direction)))
+    answers = [(order, page) for order in orders[:MAX_ORDERS] if (page := listing.narrowed(order.values))]
+    fault = next(filter(None, (_misordered(listing, item, page, order) for order, page in answers)), None)
+    is_unmoved = len(answers) > 1 and all(page.repeats(whole) for _, page in answers)
+    if not fault and is_unmoved and _must_differ([order for order, _ in answers], whole):
+        fault = _ignored(listing, item, answers[-1][1], answers[0][1], answers[-1][0].values, "warning")
+    if answers:
+        listing.verdict(CHECK, fault or _same_both_ways(listing, whole, answers))
+
+
+def _must_differ(orders: list[_Order], whole: Page) -> bool:
+    """Among several orders by unknown fields, one moves items that were made at different times."""
+    times = [name for name, value in whole.items[0].items() if isinstance(value, str) and moment(value)]
+    is_spread = any(_varies(whole, name) for name in times) or not times
+    return len(orders) > 2 and not any(order.field for order in orders) and is_spread and len(whole.items) > 2
+
+
+def _same_both_ways(listing: Listing, whole: Page, answers: list[tuple[_Order, Page]]) -> Fault | None:
+    """By a field that was not recognised. Items may tie on one field, but not on all of them."""
+    turn = listing.input(*DIRECTION_INPUTS)
+    pairs = [
+        (first, second)
+        for first, second in combinations(answers, 2)
+        if {first[0].direction, second[0].direction} == set(_BOTH)
+        if all(value == second[0].values[item] for item, value in first[0].values.items() if item is not turn)
     ]
-    for choice in choices:
-        words = split(choice)
+    moves = len(answers[0][0].values) == 1 or any(not page.repeats(whole) for _, page in answers)
+    if turn and pairs and moves and len(whole.items) > 2 and all(a.repeats(b) for (_, a), (_, b) in pairs):
+        (_, first), (order, second) = pairs[0]
+        return _ignored(listing, turn, second, first, order.values, "warning")
+    return None
+
+
+def _ignored(
+    listing: Listing, item: Input, page: Page, other: Page, asked: Values, kind: Kind
+) -> Fault | None:
+    expect = Differs(page.path, page.key, other.exchange, 2)
+    return listing.fault(CHECK, item, f"ignores {item.leaf}", page, expect, asked=asked, kind=kind)
+
+
+def _misordered(listing: Listing, item: Input, page: Page, order: _Order) -> Fault | None:
+    if not order.field or not _breaks(page, order.field, order.direction):
+        return None
+    expect = Ordered((*page.path, order.field), order.direction or "ascending")
+    return listing.fault(CHECK, item, f"does not sort as {item.leaf} asks", page, expect, asked=order.values)
+
+
+def _breaks(page: Page, field: str, direction: Direction | None) -> bool:
+    ways = (direction,) if direction else _BOTH
+    return all(Ordered((*page.path, field), way).check(page.exchange).outcome == "failed" for way in ways)
+
+
+def _varies(page: Page, field: str) -> bool:
+    first, *others = page.column(field)
+    return any(order_of(first, other) for other in others)
+
+
+def _stated_orders(listing: Listing, item: Input, whole: Page) -> Iterator[_Order]:
+    fields = {squash(name): name for name in whole.items[0]}
+    turn = listing.input(*DIRECTION_INPUTS)
+    ways = [way for way in _listed(turn) if way.lower() in _DIRECTIONS] if turn else []
+    if turn is item and ways:
+        yield from (_Order({item: way}, None, _DIRECTIONS[way.lower()]) for way in ways)
+        return
+    names = _listed(item)
+    for name in names:
+        words = split(name)
         stated = _DIRECTIONS.get(words[-1]) if len(words) > 1 else None
         stem = "".join(words[:-1] if stated else words)
-        if not (field := fields.get(stem) or fields.get(f"{stem}at")):
-            continue
+        field = fields.get(stem) or fields.get(f"{stem}at")
         if turn and ways and not stated:
-            yield from (_Order({item: choice, turn: way}, field, _DIRECTIONS[way.lower()]) for way in ways)
+            yield from (_Order({item: name, turn: way}, field, _DIRECTIONS[way.lower()]) for way in ways)
+        elif name.startswith("-") or f"-{name}" in names:
+            yield _Order({item: name}, field, "descending" if name.startswith("-") else "ascending")
         else:
-            signed = (
-                "descending" if choice.startswith("-") else "ascending" if f"-{choice}" in choices else None
-            )
-            yield _Order({item: choice}, field, stated or signed)
+            yield _Order({item: name}, field, stated)
 
 
-def _breach(column: list[Any], direction: str | None) -> tuple[Any, Any] | None:
-    """Two neighbours in the wrong order."""
-    if direction is None:
-        return _breach(column, "descending") and _breach(column, "ascending")
-    wrong = 1 if direction == "ascending" else -1
-    return next((pair for pair in pairwise(column) if _order(*pair) == wrong), None)
-
-
-def _order(left: Any, right: Any) -> int | None:
-    if (order := compare(left, right, ordered=True)) is not None and not (
-        isinstance(left, str) and left.isdecimal()
-    ):
-        return order
-    # Every collation agrees on words of plain small letters.
-    if all(isinstance(side, str) and re.fullmatch("[a-z]+", side) for side in (left, right)):
-        return int(left > right) - int(left < right)
-    return None
+def _listed(item: Input) -> list[str]:
+    return [
+        value for value in element(item.schema).enum or suggested(item.description) if isinstance(value, str)
+    ]

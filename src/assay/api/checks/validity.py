@@ -6,31 +6,45 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from assay.api.checks.views import Resource
+from assay.api.checks.views import View
 from assay.api.http.encoding import text
 from assay.api.http.exchange import Exchange, Request
-from assay.api.oracles.faults import Fault, expectation
+from assay.api.oracles.expectations import Status
+from assay.api.oracles.faults import Fault
 from assay.api.oracles.predicates import show
+from assay.api.oracles.record_expectations import value_at
 from assay.api.plan import Input, Role, Step
 from assay.api.plan.inputs import element
 from assay.api.state.progress import Sent
+from assay.openapi import Schema
 from assay.openapi.model import is_json
 from assay.openapi.validation import Validator
 
 
-def broken_keyword(validator: Validator, item: Input, sent: Sent | None, request: Request) -> str | None:
+def broken_keyword(
+    validator: Validator, item: Input, sent: Sent | None, request: Request, body: Schema | None
+) -> str | None:
     """The keyword that the value breaks however it is read. None if it is valid, or might be."""
-    if sent is None:
-        return "required" if item.required else None
     in_json = item.location == "body" and is_json(request.headers.get("Content-Type", ""))
+    if sent is None:
+        is_needed = item.required and (not in_json or _breaks_the_body(validator, item, body, request))
+        return "required" if is_needed else None
     if in_json and sent.value is None and not item.required:
         return None  # Nearly every server reads an optional null as "not given".
     if not in_json and sent.value in ("", [], {}):
         return None  # Written as nothing, or as a bare name.
+    if in_json and not _breaks_the_body(validator, item, body, request):
+        return None
     readings = [sent.value] if in_json else list(_readings(sent.value))
     verdicts = [validator.violations(item.schema, reading) for reading in readings]
     keywords = [verdict[0].keyword for verdict in verdicts if verdict]
     return min(keywords, key="type".__eq__) if len(keywords) == len(verdicts) else None
+
+
+def _breaks_the_body(validator: Validator, item: Input, body: Schema | None, request: Request) -> bool:
+    """What one branch of an anyOf rules out, another may allow."""
+    violations = validator.violations(body, request.body) if body else None
+    return any(f"{v.field}.".startswith(f"{item.name}.") for v in violations or ())
 
 
 def _readings(value: Any) -> Iterator[Any]:
@@ -50,12 +64,10 @@ def _scalar_readings(value: Any) -> Iterator[Any]:
 
 def accepted(step: Step, item: Input, sent: Sent | None, keyword: str, exchange: Exchange) -> Fault:
     """Keeping an invalid value is a bug. Ignoring or mending one is only laxer than the spec."""
-    answer, label = Resource.of(exchange.json, step.noun), step.operation.label
-    shown = (
-        sent
-        and sent.value not in (None, "", [], {})
-        and answer.fields.get(answer.place(item.path)) == sent.value
-    )
+    answer, label = View.of(exchange, step.noun), step.operation.label
+    field = answer and answer.field_for(item.path)
+    kept = value_at(answer.record, field) if answer and field else None
+    shown = sent and sent.value not in (None, "", [], {}) and kept == sent.value
     stated = item.schema.get(keyword, element(item.schema).get(keyword))
     change = f"{item.name}={show(sent.value)[:60]}" if sent else f"{item.name} left out"
     inputs = "Bodies" if item.location == "body" else "Parameters"
@@ -68,7 +80,8 @@ def accepted(step: Step, item: Input, sent: Sent | None, keyword: str, exchange:
         exchange,
         item.schema.node,
         f"{keyword}: {stated}" if stated is not None and keyword != "required" else None,
-        expect=expectation("status", value=["4XX"]),
+        expect=Status(["4XX"]),
+        severity="low",
     )
     if not shown or step.role is Role.READ or keyword == "format":
         return fault

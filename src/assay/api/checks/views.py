@@ -1,20 +1,33 @@
-"""A response seen as one resource or as a page of resources."""
+"""An answer seen as one resource, or as a page of resources."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from assay.api.http.exchange import Exchange
+from assay.api.http.references import answered
 from assay.api.plan.fields import is_name
-from assay.api.plan.records import Path, envelope, listing, record
+from assay.api.plan.inputs import element, fields_of
+from assay.api.plan.records import Path, envelope, listing
 from assay.api.plan.words import Words, squash, vocabulary
 from assay.api.state.learning import identity
 from assay.api.state.names import Names
 from assay.api.state.store import Instance
+from assay.openapi import Schema
 
 SMALLEST_PAGE = 10  # No common default is smaller, so a shorter list is whole.
 
-_TOTALS = ("totalcount", "totalitems", "totalelements", "totalresults", "totalrecords", "total", "count")
+_TOTALS = (
+    "totalcount",
+    "totalitems",
+    "totalelements",
+    "totalresults",
+    "totalrecords",
+    "totalentries",
+    "total",
+    "count",
+)
 _PAGING = vocabulary("meta metadata pagination paging page pageinfo links")
 
 
@@ -27,24 +40,68 @@ def leaves(value: Any, path: Path = (), depth: int = 3) -> Iterator[tuple[Path, 
             yield from leaves(item, (*path, key), depth - 1)
 
 
+def declared(schema: Schema | None, path: Path) -> Schema | None:
+    """The schema of the field at a path, looking through lists."""
+    for key in path:
+        schema = fields_of(element(schema)).get(key) if schema else None
+    return schema
+
+
+def id_field(record: Mapping[str, Any], noun: Words) -> str | None:
+    """The shortest, so that `id` comes before `key_id`."""
+    names = (name for name, value in record.items() if type(value) in (str, int) and value != "")
+    return min((name for name in names if identity({(name,): 0}, noun) is not None), key=len, default=None)
+
+
 @dataclass(frozen=True)
-class Resource:
-    prefix: Path  # of its envelope
-    fields: dict[Path, Any]
+class View:
+    """One resource as one answer shows it."""
+
+    exchange: Exchange
+    place: tuple[str | int, ...]  # within the body
+    record: Mapping[str, Any]
+    key: str | None = None  # the field that picks it, if it is a row of a list
 
     @classmethod
-    def of(cls, value: Any, noun: Words) -> "Resource":
-        wrapper = envelope(value, noun)
-        inner = value[wrapper] if wrapper else value
-        return cls((wrapper,) if wrapper else (), dict(leaves(inner)) if isinstance(inner, dict) else {})
-
-    def place(self, sent: Path) -> Path:
-        """Where a request's field stands here, given that the request may have an envelope too."""
+    def of(cls, exchange: Exchange | None, noun: Words) -> "View | None":
+        """The resource that a whole answer is about."""
+        if not exchange or not exchange.ok or not isinstance(exchange.json, dict):
+            return None
+        wrapper = envelope(exchange.json, noun)
         return (
-            sent[1:]
-            if sent not in self.fields and sent[1:] and (sent[:1] == self.prefix or sent[1:] in self.fields)
-            else sent
+            cls(exchange, (wrapper,), exchange.json[wrapper]) if wrapper else cls(exchange, (), exchange.json)
         )
+
+    @cached_property
+    def path(self) -> Path:
+        return tuple(key for key in self.place if isinstance(key, str))
+
+    @property
+    def where(self) -> dict[str, Any] | None:
+        return {self.key: answered(self.exchange, *self.place, self.key)} if self.key else None
+
+    @cached_property
+    def schema(self) -> Schema | None:
+        found = declared(self.exchange.operation.result_schema, self.path)
+        return found and element(found)
+
+    def field_for(self, sent: Path) -> Path | None:
+        """Where a request's field stands in the record, given that the request may have an envelope too."""
+        if sent == self.path[-1:] and sent[0] not in self.record:
+            return ()
+        is_enveloped = len(sent) > 1 and sent[0] not in self.record
+        for field in (sent, sent[1:]) if is_enveloped else (sent,):
+            if self._has(field) or declared(self.schema, field):
+                return field
+        return None
+
+    def _has(self, field: Path) -> bool:
+        holder: Any = self.record
+        for key in field:
+            if not isinstance(holder, dict) or key not in holder:
+                return False
+            holder = holder[key]
+        return True
 
 
 @dataclass(frozen=True)
@@ -61,19 +118,22 @@ class Page:
             return None
         return cls(exchange, noun, *found)
 
-    @property
+    @cached_property
     def key(self) -> str | None:
         """The field that tells its items apart."""
-        names = sorted(self.items[0], key=lambda name: (len(name), name)) if self.items else []
-        ids = [name for name in names if identity({(name,): 0}, self.noun) is not None]
-        for name in (*ids, *filter(is_name, names)):
-            values = [item.get(name) for item in self.items]
+        first = self.items[0] if self.items else {}
+        names = sorted(first, key=lambda name: (len(name), name))
+        for name in filter(None, (id_field(first, self.noun), *filter(is_name, names))):
+            values = self.column(name)
             if all(type(value) in (str, int) for value in values) and len(set(values)) == len(values):
                 return name
         return None
 
     def column(self, name: str) -> list[Any]:
         return [item.get(name) for item in self.items]
+
+    def row(self, number: int) -> View:
+        return View(self.exchange, (*self.path, number), self.items[number], self.key)
 
     def repeats(self, other: "Page") -> bool:
         """The same items in the same order, although fields such as an age may have moved on."""
@@ -87,7 +147,7 @@ class Page:
         holders = (self.path[:-1], ())
         return {p: v for p, v in outer if p[:-1] in holders or (len(p) > 1 and squash(p[-2]) in _PAGING)}
 
-    @property
+    @cached_property
     def total(self) -> tuple[Path, int] | None:
         """How many it says that there are, and where. A header has an empty path."""
         numbers = {squash(p[-1]): (p, v) for p, v in self.beside().items() if type(v) is int and v >= 0}
@@ -109,19 +169,37 @@ class Page:
         short = len(self.items) < SMALLEST_PAGE and not (total and total[1] > len(self.items))
         return not self.continues and bool(counted or short)
 
-    def find(self, instance: Instance, names: Names) -> dict[str, Any] | None:
-        own = identity(instance.fields, instance.kind)
-        marks = {
-            str(v).lower()
-            for p, v in instance.fields.items()
-            if len(p) == 1 and is_name(p[0]) and names.marks(v)
-        }
-        for item in self.items:
-            fields = record(item, self.noun)
-            theirs = identity(fields, instance.kind)
-            if own is not None and theirs is not None:
-                if str(own) == str(theirs):
-                    return item
-            elif any(str(value).lower() in marks for value in fields.values()):
-                return item
+    def find(self, instance: Instance, names: Names) -> View | None:
+        # An `id` that several rows share, such as the commit of a tag, is not theirs.
+        by_id = self.key is None or not is_name(self.key)
+        for number, item in enumerate(self.items):
+            wrapper = envelope(item, self.noun)
+            if is_about(item[wrapper] if wrapper else item, instance, names, by_id=by_id):
+                if wrapper:
+                    place: tuple[str | int, ...] = (*self.path, number, wrapper)
+                    return View(self.exchange, place, item[wrapper], id_field(item[wrapper], self.noun))
+                return self.row(number)
         return None
+
+
+def own_names(instance: Instance, names: Names) -> dict[str, str]:
+    """Its fields that hold a name which the run made up for it, and for no resource that it refers to."""
+    others = {str(value).lower() for outer in instance.ancestors for value in outer.fields.values()}
+    marked = {p[0]: str(v).lower() for p, v in instance.fields.items() if len(p) == 1 and names.marks(v)}
+    return {name: value for name, value in marked.items() if value not in others}
+
+
+def is_about(record: Mapping[str, Any], instance: Instance, names: Names, *, by_id: bool = True) -> bool:
+    """By its id if both have one, else by a name."""
+    key, own = id_field(record, instance.kind), identity(instance.fields, instance.kind)
+    if by_id and key and own is not None:
+        return str(record[key]) == str(instance.fields.get((key,), own))
+    if instance.template:
+        marks = own_names(instance, names).values()
+        return any(isinstance(value, str) and value.lower() in marks for value in record.values())
+    named = [(p[0], value) for p, value in instance.fields.items() if len(p) == 1 and is_name(p[0])]
+    return (
+        bool(named)
+        and all(record.get(name, value) == value for name, value in named)
+        and named[0][0] in record
+    )

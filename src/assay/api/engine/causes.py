@@ -36,14 +36,19 @@ def standing(suspects: Iterable[Suspect]) -> Iterator[Suspect]:
 def by_root_cause(suspects: Iterable[Suspect]) -> dict[Cause, list[Suspect]]:
     """The cases of each cause, the simplest first."""
     reported = list(standing(suspects))
-    probed = {_place(one.fault): one.fault.kind for one in reported if one.fault.check in _SHARPER}
+    sharper = (one.fault for one in reported if one.fault.check in _SHARPER)
+    probed = {(place, fault.kind) for fault in sharper for place in _places(fault)}
+    # An input that is run as SQL also crashes on a quote.
+    injectable = {_places(one.fault)[-1] for one in reported if one.fault.check == "no_injection"}
     crashes = [one for one in reported if one.fault.check == "no_server_error"]
+    crashes = [one for one in crashes if _mutated_input(one) not in injectable]
     others = [one for one in reported if one.fault.check != "no_server_error"]
     causes: dict[Cause, dict[Operation, Suspect]] = {}
     for suspect in sorted([*merged(crashes), *others], key=lambda one: one.weight):
         fault = suspect.fault
         # Where a check and a mined oracle saw the same field go wrong, the check has the better evidence.
-        if fault.check != "relationship_check" or probed.get(_place(fault)) not in ("bug", fault.kind):
+        seen = ((place, kind) for place in _places(fault) for kind in ("bug", fault.kind))
+        if fault.check != "relationship_check" or probed.isdisjoint(seen):
             case = causes.setdefault(suspect.cause, {}).setdefault(fault.operation, suspect)
             case.aliases = sorted({*case.aliases, *suspect.aliases} - {suspect.cause})
     return {cause: list(cases.values()) for cause, cases in causes.items()}
@@ -53,5 +58,16 @@ def failed_operations(causes: Mapping[Cause, Sequence[Suspect]]) -> set[Operatio
     return {one.fault.operation for (kind, _, _), cases in causes.items() if kind == "bug" for one in cases}
 
 
-def _place(fault: Fault) -> object:
-    return fault.operation, tuple(fault.expect.arguments.get("path", ()))
+def _mutated_input(suspect: Suspect) -> object:
+    template = suspect.fault.exchange.request.template
+    mutated = template.mutated if template and suspect.is_crash else None
+    return mutated and (suspect.fault.operation, ".".join(mutated[0][1]))
+
+
+def _places(fault: Fault) -> list[object]:
+    """The field of the answer that is at fault, and the input."""
+    given = fault.expect.arguments
+    field = given.get("total") or (*given.get("path", ()), *given.get("field", ()))
+    request = given["predicate"].get("request", "") if "predicate" in given else None
+    name = request.partition(".")[2] if request is not None else fault.cause.rpartition(" ")[2]
+    return [(fault.operation, tuple(field)), *([(fault.operation, name)] if name else [])]

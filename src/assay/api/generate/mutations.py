@@ -177,6 +177,9 @@ MUTATIONS = {
         ),
         # The template puts the input in or leaves it out, so there is no value to change.
         Mutation("given", "an optional input", 2.5, lambda _: True, lambda value, _: value),
+        Mutation(
+            "unknown", "a key that names nothing", 2, lambda _: True, lambda value, _: value, keeps_name=True
+        ),
         Mutation("missing", "a missing input", 2, lambda _: True, lambda value, _: value),
         Mutation(
             "torn",

@@ -21,6 +21,8 @@ from assay.evidence import Check
 from assay.openapi.model import essence
 from assay.openapi.validation import Validator
 
+MAX_SEARCHED = 20_000  # characters of a body
+
 Keys = Sequence[str]
 
 
@@ -45,19 +47,19 @@ class Expectation(ABC):
         """Called with references resolved. Undecided, not passed, if the answer holds nothing to judge."""
 
 
-def _unless(breach: str | None) -> Check:
+def unless(breach: str | None) -> Check:
     return Check.failed(breach) if breach else Check.passed()
 
 
-def _no_body(exchange: Exchange) -> Check:
+def no_body(exchange: Exchange) -> Check:
     return Check.undecided(f"it answered {exchange.status or 'nothing'}, with no data to judge")
 
 
-def _is_readable(exchange: Exchange) -> bool:
+def is_readable(exchange: Exchange) -> bool:
     return exchange.ok and exchange.has_json
 
 
-def _dotted(path: Keys) -> str:
+def dotted(path: Keys) -> str:
     return ".".join(path) or "the body"
 
 
@@ -98,7 +100,7 @@ class Status(Expectation):
     def judge(self, exchange: Exchange) -> Check:
         status = str(exchange.status)
         fits = any(str(code).upper() in (status, f"{status[0]}XX", "DEFAULT") for code in self.codes)
-        return _unless(None if fits else f"it answered {status}, not {' or '.join(map(str, self.codes))}")
+        return unless(None if fits else f"it answered {status}, not {' or '.join(map(str, self.codes))}")
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ class NoServerError(Expectation):
     def judge(self, exchange: Exchange) -> Check:
         if exchange.error and "larger than" not in exchange.error:
             return Check.failed(exchange.error)
-        return _unless(f"it answered {exchange.status}" if exchange.status >= 500 else None)
+        return unless(f"it answered {exchange.status}" if exchange.status >= 500 else None)
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,7 @@ class PassesCheck(Expectation):
     def judge(self, exchange: Exchange) -> Check:
         if self.name not in exchange.objections:
             return Check.undecided(f"it needs the hook `{self.name}`")
-        return _unless(exchange.objections[self.name])
+        return unless(exchange.objections[self.name])
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,7 @@ class ContentType(Expectation):
     def judge(self, exchange: Exchange) -> Check:
         actual = essence(exchange.content_type)
         listed = any(fnmatch(actual, pattern) for pattern in self.types)
-        return _unless(None if listed else f"its content type is {actual or 'missing'}")
+        return unless(None if listed else f"its content type is {actual or 'missing'}")
 
 
 @dataclass(frozen=True)
@@ -141,11 +143,24 @@ class IsJson(Expectation):
     universal = True
 
     def judge(self, exchange: Exchange) -> Check:
-        return _unless(None if exchange.has_json else "its body is not JSON")
+        return unless(None if exchange.has_json else "its body is not JSON")
+
+
+@dataclass(frozen=True)
+class HasNoMatch(Expectation):
+    """Nothing in the body matches this regular expression."""
+
+    universal: ClassVar[bool] = True
+
+    pattern: str
+
+    def judge(self, exchange: Exchange) -> Check:
+        found = re.search(self.pattern, exchange.text[:MAX_SEARCHED])
+        return unless(found and f"its body has {found[0]!r}")
 
 
 @cache
-def _validator() -> Validator:
+def response_validator() -> Validator:
     return Validator("response")
 
 
@@ -161,11 +176,11 @@ class FitsSchema(Expectation):
         response = exchange.operation.response_for(exchange.status)
         media = response and (response.media_for(exchange.content_type) or next(iter(response.content), None))
         if not media or not media.schema or not exchange.has_json:
-            return _no_body(exchange)
-        violations = _validator().violations(media.schema, exchange.json)
+            return no_body(exchange)
+        violations = response_validator().violations(media.schema, exchange.json)
         for violation in violations or ():
             if (violation.field, violation.keyword) == (".".join(self.path), self.keyword):
-                return Check.failed(f"{_dotted(self.path)}: {violation.message[:120]}")
+                return Check.failed(f"{dotted(self.path)}: {violation.message[:120]}")
         if violations is None:
             return Check.undecided("the body could not be held against its schema")
         return _unless_absent(exchange, self.path)
@@ -174,7 +189,7 @@ class FitsSchema(Expectation):
 def _unless_absent(exchange: Exchange, path: Keys) -> Check:
     if holders(exchange, path):
         return Check.passed()
-    return Check.undecided(f"the answer holds no record that could have {_dotted(path)}")
+    return Check.undecided(f"the answer holds no record that could have {dotted(path)}")
 
 
 @dataclass(frozen=True)
@@ -185,10 +200,10 @@ class Hidden(Expectation):
     path: Keys
 
     def judge(self, exchange: Exchange) -> Check:
-        if not _is_readable(exchange):
-            return _no_body(exchange)
+        if not is_readable(exchange):
+            return no_body(exchange)
         if any(str(value).strip("*•x") for value in items(exchange, self.path)):
-            return Check.failed(f"it shows {_dotted(self.path)}")
+            return Check.failed(f"it shows {dotted(self.path)}")
         return _unless_absent(exchange, self.path)
 
 
@@ -200,13 +215,13 @@ class Holds(Expectation):
     predicate: Mapping[str, Any]
 
     def judge(self, exchange: Exchange) -> Check:
-        if not _is_readable(exchange):
-            return _no_body(exchange)
+        if not is_readable(exchange):
+            return no_body(exchange)
         predicate, request = parse_predicate(dict(self.predicate)), exchange.request
         call = Call(request.parameters, request.body, exchange.status)
         for value, holder in Body(exchange.json).values(tuple(self.path)):
             if holds(predicate, value, holder, call) is False:
-                return Check.failed(f"it does not hold that {predicate.describe(_dotted(self.path))}")
+                return Check.failed(f"it does not hold that {predicate.describe(dotted(self.path))}")
         return _unless_absent(exchange, self.path)
 
 
@@ -219,8 +234,8 @@ class Equals(Expectation):
     where: Mapping[str, Any] | None = None
 
     def judge(self, exchange: Exchange) -> Check:
-        if not _is_readable(exchange):
-            return _no_body(exchange)
+        if not is_readable(exchange):
+            return no_body(exchange)
         found = [
             value
             for value, holder in Body(exchange.json).values(tuple(self.path))
@@ -229,7 +244,7 @@ class Equals(Expectation):
         if not found:
             return Check.undecided("the answer does not hold the record")
         wrong = [value for value in found if not same(value, self.value)]
-        return _unless(f"{_dotted(self.path)} is {show(wrong[0])}, not {show(self.value)}" if wrong else None)
+        return unless(f"{dotted(self.path)} is {show(wrong[0])}, not {show(self.value)}" if wrong else None)
 
 
 @dataclass(frozen=True)
@@ -238,10 +253,10 @@ class Includes(Expectation):
     value: Any
 
     def judge(self, exchange: Exchange) -> Check:
-        if not _is_readable(exchange):
-            return _no_body(exchange)
+        if not is_readable(exchange):
+            return no_body(exchange)
         there = any(same(item, self.value) for item in items(exchange, self.path))
-        return _unless(None if there else f"no {_dotted(self.path)} is {show(self.value)}")
+        return unless(None if there else f"no {dotted(self.path)} is {show(self.value)}")
 
 
 @dataclass(frozen=True)
@@ -250,10 +265,10 @@ class Excludes(Expectation):
     value: Any
 
     def judge(self, exchange: Exchange) -> Check:
-        if not _is_readable(exchange):
-            return _no_body(exchange)
+        if not is_readable(exchange):
+            return no_body(exchange)
         there = any(same(item, self.value) for item in items(exchange, self.path))
-        return _unless(f"it has the {_dotted(self.path)} {show(self.value)}" if there else None)
+        return unless(f"it has the {dotted(self.path)} {show(self.value)}" if there else None)
 
 
 @dataclass(frozen=True)
@@ -264,9 +279,9 @@ class Counted(Expectation):
 
     def judge(self, exchange: Exchange) -> Check:
         stated, counted = exchange.headers.get("x-total-count"), len(items(exchange, self.path))
-        if not _is_readable(exchange) or stated is None:
-            return _no_body(exchange)
-        return _unless(None if same(stated, counted) else f"X-Total-Count is {stated}, for {counted} items")
+        if not is_readable(exchange) or stated is None:
+            return no_body(exchange)
+        return unless(None if same(stated, counted) else f"X-Total-Count is {stated}, for {counted} items")
 
 
 @dataclass(frozen=True)
@@ -277,11 +292,11 @@ class Same(Expectation):
     other: Exchange
 
     def judge(self, exchange: Exchange) -> Check:
-        if not _is_readable(exchange):
-            return _no_body(exchange)
+        if not is_readable(exchange):
+            return no_body(exchange)
         now, before = items(exchange, self.path), items(self.other, self.path)
-        changed = f"{_dotted(self.path)} was {show(before)}, and is {show(now)}"
-        return _unless(None if same(now, before) else changed)
+        changed = f"{dotted(self.path)} was {show(before)}, and is {show(now)}"
+        return unless(None if same(now, before) else changed)
 
 
 @dataclass(frozen=True)
@@ -292,11 +307,11 @@ class Disjoint(Expectation):
     other: Exchange
 
     def judge(self, exchange: Exchange) -> Check:
-        if not _is_readable(exchange):
-            return _no_body(exchange)
+        if not is_readable(exchange):
+            return no_body(exchange)
         before = items(self.other, self.path)
         shared = [value for value in items(exchange, self.path) if value in before]
-        return _unless(f"{_dotted(self.path)} {show(shared[0])} is in both answers" if shared else None)
+        return unless(f"{dotted(self.path)} {show(shared[0])} is in both answers" if shared else None)
 
 
 @dataclass(frozen=True)
@@ -305,12 +320,12 @@ class Ordered(Expectation):
     direction: Literal["ascending", "descending"]
 
     def judge(self, exchange: Exchange) -> Check:
-        pairs = list(pairwise(items(exchange, self.path))) if _is_readable(exchange) else []
+        pairs = list(pairwise(items(exchange, self.path))) if is_readable(exchange) else []
         orders = [order_of(*pair) for pair in pairs]
         wrong = 1 if self.direction == "ascending" else -1
         if wrong in orders:
             first, second = pairs[orders.index(wrong)]
-            return Check.failed(f"{_dotted(self.path)} {show(first)} comes before {show(second)}")
+            return Check.failed(f"{dotted(self.path)} {show(first)} comes before {show(second)}")
         return Check.passed() if -wrong in orders else Check.undecided("no two items differ in a known order")
 
 

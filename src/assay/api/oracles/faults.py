@@ -2,41 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from assay.api.http.exchange import Exchange, Reference
-from assay.api.http.references import read
-from assay.api.oracles.expectations import Expectation, NoServerError, Ordered
+from assay.api.http.exchange import Exchange
+from assay.api.oracles.expectations import Expectation, NoServerError
 from assay.openapi import Node, Operation
 
 # A bug is the server's. A gap is something the spec leaves out. A warning rests on a name or a habit.
 Kind = Literal["bug", "gap", "warning"]
 Severity = Literal["critical", "high", "medium", "low"]
-
-
-def expectation(
-    test: str, path: tuple[str, ...] = (), value: Any = None, other: Any = None, expression: str | None = None
-) -> Expectation:
-    """By the short name of its test."""
-    wanted = Reference(read(expression, other), other, expression) if expression else value
-    if test == "predicate" and value["op"] in ("ascending", "descending"):
-        return Ordered((*path, value["field"]), value["op"])
-    kind, *arguments = {
-        "status": ("Status", value),
-        "content_type": ("ContentType", value),
-        "header": ("Status", ["2XX"]),
-        "no_text": ("Status", ["2XX"]),
-        "json": ("IsJson",),
-        "keyword": ("FitsSchema", path, next(iter(value)) if test == "keyword" else ""),
-        "hidden": ("Hidden", path),
-        "predicate": ("Holds", path, value),
-        "equals": ("Equals", path, wanted),
-        "includes": ("Includes", path, wanted),
-        "counted": ("Counted", path),
-        "same": ("Same", path, other),
-        "disjoint": ("Disjoint", path, other),
-    }[test]
-    return Expectation.kinds[str(kind)](*arguments)
 
 
 NO_CRASH = NoServerError()
@@ -61,3 +35,9 @@ class Fault:
     @property
     def operation(self) -> Operation:
         return self.culprit or self.exchange.operation
+
+
+def sentence(reason: str) -> str:
+    """An expectation's reason as a fault's detail. It may begin with a field, whose case must stay."""
+    begins_with_word = reason.startswith(("it ", "its ", "a ", "an ", "no ", "the "))
+    return f"{reason[0].upper() if begins_with_word else reason[0]}{reason[1:]}."

@@ -134,7 +134,8 @@ def _key(operation: Operation, given: Input, records: _Records) -> Found:
     if index == len(segments) - 1 and operation.method != "POST":
         # Under `/teams/{id}` a list may hold the team's members, whose ids are their own.
         own = not records.record.is_list or (name != bare and records.envelopes)
-        field = records.find(qualified, *([name, bare] if own else []))
+        names = [name, qualified, bare] if own and bare == ("id",) else [qualified, name, bare]
+        field = records.find(*names) if own else records.find(qualified)
     elif (
         index == len(segments) - 2
         and operation.method != "GET"

@@ -64,6 +64,66 @@ _EXPLANATIONS = {
         "A write was accepted, but reading the resource afterwards does not give the value that was sent.",
         "See that the handler saves the field. If the server ignores it on purpose, mark it readOnly.",
     ),
+    "views_agree": Explanation(
+        "Every view of a resource agrees",
+        "Two answers show one resource with different values, though nothing was written between them.",
+        "Build both from the same query and serialiser, and look for a stale cache.",
+    ),
+    "put_is_idempotent": Explanation(
+        "A PUT can be repeated",
+        "The same PUT, sent twice, left the resource other than once did.",
+        "Replace the stored value, rather than adding to it.",
+    ),
+    "location_resolves": Explanation(
+        "Location leads to the new resource",
+        "A create answered 201 with a Location at which nothing is found.",
+        "Build the header from the route that reads the resource.",
+    ),
+    "refusal_changes_nothing": Explanation(
+        "A refused write changes nothing",
+        "A write was answered with a 4xx, and part of it can be read afterwards.",
+        "Validate before anything is changed, or roll the transaction back.",
+    ),
+    "read_only_stays_fixed": Explanation(
+        "Clients cannot set protected fields",
+        "A client set a field that is read-only, or one that grants a privilege and is no input.",
+        "Copy only the documented inputs from the request to the record.",
+        915,
+    ),
+    "no_injection": Explanation(
+        "Inputs are not run as SQL",
+        "A true and a false SQL condition in an input gave different results.",
+        "Pass the value to the database as a bound parameter.",
+        89,
+    ),
+    "unique_keys_hold": Explanation(
+        "Unique keys hold under concurrency",
+        "A name that is refused a second time was accepted twice when both requests came at once.",
+        "Enforce it with a unique constraint, rather than a look-up before the insert.",
+        362,
+    ),
+    "preconditions_hold": Explanation(
+        "If-Match holds",
+        "An update was accepted with an ETag that another update had made out of date.",
+        "Compare the version and write in one statement or transaction.",
+        362,
+    ),
+    "no_lost_update": Explanation(
+        "Concurrent patches both count",
+        "Two patches of different fields were accepted at once, and one of them was lost.",
+        "Write only the fields that were sent, or lock the row while it is read and written.",
+        362,
+    ),
+    "optional_inputs_work": Explanation(
+        "Optional inputs work",
+        "Each optional input, listed value and pair of inputs was sent, and the answers were checked.",
+        "What this finds is reported under the check that the answer failed.",
+    ),
+    "survives_odd_input": Explanation(
+        "Invalid and extreme values are survived",
+        "One input at a time was given an invalid or extreme value, and the answers were checked.",
+        "What this finds is reported under the check that the answer failed.",
+    ),
     "patch_leaves_the_rest": Explanation(
         "A patch leaves other fields alone",
         "A PATCH changed a field that it was not sent.",

@@ -1,8 +1,5 @@
 """One attempt at one operation: hold it to the safety rules, send it, and learn from the answer."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from assay.api.auth.accounts import Accounts
 from assay.api.auth.channel import Channel
 from assay.api.http.exchange import Exchange
@@ -19,13 +16,12 @@ class Executor:
     ) -> None:
         self._channel, self._learner, self._guard = channel, learner, guard
         self._progress, self._accounts = progress, accounts
-        self._counting = True
 
     def attempt(
         self, step: Step, draft: Draft, account: Account | None = None, *, counts: bool = True
     ) -> Attempt:
         """`counts`: the answer says whether the operation can be reached."""
-        progress, counts = self._progress[step], counts and self._counting
+        progress = self._progress[step]
         clearance = self._guard.before(step, draft, account, self.attempt)
         if clearance.refusal:
             progress.refusal = clearance.refusal if counts else progress.refusal
@@ -41,14 +37,6 @@ class Executor:
             progress.failure = exchange
         self._guard.after(clearance, attempt, self.attempt)
         return attempt
-
-    @contextmanager
-    def uncounted(self) -> Iterator[None]:
-        self._counting = False
-        try:
-            yield
-        finally:
-            self._counting = True
 
     def revive(self, instance: Instance) -> None:
         """A delete answered with success, and the resource is still there."""

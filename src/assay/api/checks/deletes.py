@@ -1,0 +1,135 @@
+"""What is deleted is gone: a resource, a link between two, or a part of one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from assay.api.checks.context import Context, NotRun, Probe, collection_of
+from assay.api.checks.subjects import primer_of
+from assay.api.checks.viewer import own_list, read_beside, readers_of, view_in
+from assay.api.checks.views import Page, View
+from assay.api.http.exchange import Exchange
+from assay.api.oracles.faults import Fault
+from assay.api.oracles.record_expectations import Changed
+from assay.api.plan import Role, Step
+from assay.api.state.addressing import Target
+from assay.api.state.resources import at_item, removes
+from assay.api.state.store import Instance
+
+CHECK = "deleted_is_gone"
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A read that shows something to be there."""
+
+    step: Step
+    target: Target
+    expect: Changed
+
+    @classmethod
+    def of(cls, context: Context, view: View, target: Target) -> "Witness":
+        step = context.resources.step_of[view.exchange.operation]
+        return cls(step, target, Changed(view.path, view.exchange, view.where))
+
+    def unchanged(self, context: Context) -> Exchange | None:
+        """The answer, if it shows what it showed before."""
+        read = context.answer(self.step, self.target)
+        return read if read and self.expect.check(read).outcome == "failed" else None
+
+
+def probes(context: Context) -> Iterator[Probe]:
+    for step in context.reached(Role.DELETE):
+        if removes(step) or read_beside(context, step) or _list_above(context, step):
+            yield Probe(CHECK, step, partial(_check_delete, context, step), collection_of(step))
+
+
+def prepare(context: Context, step: Step) -> tuple[Target, list[Witness]]:
+    """Something for this operation to delete, and the reads that show it. Raises NotRun."""
+    if not removes(step):
+        target = context.target(step)
+        return target, _prime(context, step, target)
+    spare = context.spare(step)
+    if not spare or not spare[-1]:
+        raise NotRun("no spare resource could be made for it")
+    return spare, witnesses_of(context, step, spare, spare[-1])
+
+
+def witnesses_of(context: Context, step: Step, target: Target, instance: Instance) -> list[Witness]:
+    """A read elsewhere counts only if there is none at the delete's address: it may take just a link away."""
+    beside, above = read_beside(context, step) if at_item(step) else None, _list_above(context, step)
+    ways = [(beside, target)] if beside else []
+    if not beside and not above:
+        ways += [(reader, context.aim(reader, instance)) for reader in readers_of(context, instance)[:1]]
+    lister = own_list(context, context.resources.step_of[instance.source])
+    if above:
+        ways.append((above, target[:-1]))
+    elif lister and len(lister.keys) == len(instance.parents):
+        ways.append((lister, tuple(instance.parents)))
+    views = ((view_in(context, reader, aim, instance), aim) for reader, aim in ways)
+    return [Witness.of(context, view, aim) for view, aim in views if view]
+
+
+def _list_above(context: Context, step: Step) -> Step | None:
+    above = context.worked(context.resources.at(step.shape[:-1])) if at_item(step) else []
+    return next((s for s in above if s.operation.method == "GET" and len(s.keys) == len(step.keys) - 1), None)
+
+
+def _prime(context: Context, step: Step, target: Target) -> list[Witness]:
+    primer, reader = primer_of(context, step), read_beside(context, step)
+    before = context.answer(reader, target) if reader else None
+    primed = context.send(primer, target) if primer else None
+    if reader and before:
+        after = context.answer(reader, target) if primed and primed.ok else before
+        if after and after.ok and _shows_something(step, before, after, was_primed=after is not before):
+            return [Witness(reader, target, Changed((), after))]
+    lister = _list_above(context, step)
+    row = view_in(context, lister, target[:-1], target[-1]) if lister and target[-1] else None
+    return [Witness.of(context, row, target[:-1])] if row else []
+
+
+def _shows_something(step: Step, before: Exchange, after: Exchange, *, was_primed: bool) -> bool:
+    """A read may answer 200 for a link that is not there, and a delete may pick among a list by its body."""
+    if not after.content:
+        return True
+    if any(item.required and item.location != "path" for item in step.fields) or step.operation.bodies:
+        return False
+    page = Page.of(after, step.noun)
+    if page and not at_item(step):
+        return bool(page.items)
+    return was_primed and (before.status, before.content) != (after.status, after.content)
+
+
+def _check_delete(context: Context, step: Step) -> None:
+    target, witnesses = prepare(context, step)
+    subject = target[-1] if removes(step) else None
+    if not witnesses:
+        context.discard(subject)
+        raise NotRun("no operation shows what it deletes")
+    deletion = context.need(step, target).exchange
+    assert deletion
+    if deletion.status == 202:
+        raise NotRun("it only accepts the delete, for later")
+    label = step.operation.label
+    for witness in witnesses:
+        if not (read := witness.unchanged(context)):
+            continue
+        is_first, shown_by = witness is witnesses[0], read.operation.label
+        fault = Fault(
+            CHECK,
+            "bug",
+            label,
+            f"{label} does not delete" if is_first else f"What {label} deletes stays in {shown_by}",
+            f"It answered {deletion.status}, but {shown_by} still gives it, unchanged.",
+            read,
+            step.operation.node,
+            earlier=[witness.expect.before, deletion],
+            expect=witness.expect,
+            culprit=step.operation,
+            severity="high",
+        )
+        if subject and is_first:
+            context.cleanup.survived(subject, f"{label} answered {deletion.status}, but it is still there")
+        context.verdict(CHECK, step, [fault])
+        return
+    context.verdict(CHECK, step)

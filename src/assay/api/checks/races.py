@@ -1,0 +1,199 @@
+"""Two requests at once, on the run's own resources. Each race is also run in turn, as a control."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from assay.api.checks.context import Context, NotRun, Probe, collection_of
+from assay.api.checks.saving import Saving, hinders, unlike, writable, written
+from assay.api.checks.settings import Setting, applied, choices
+from assay.api.checks.subjects import Subjects
+from assay.api.checks.updates import updaters
+from assay.api.checks.viewer import Viewer
+from assay.api.checks.views import View
+from assay.api.http.exchange import Exchange
+from assay.api.http.references import header, sent
+from assay.api.oracles.expectations import Expectation, Status
+from assay.api.oracles.faults import Fault, sentence
+from assay.api.oracles.record_expectations import IsNotBoth, Keeps
+from assay.api.plan import Role, Step
+from assay.api.plan.fields import is_identity, is_name
+from assay.api.state.addressing import Target
+from assay.api.state.progress import Attempt, Draft
+from assay.api.templates import Template
+
+ROUNDS = 2
+_TAKEN = (400, 409, 422)
+
+
+def probes(context: Context, saved: Saving) -> Iterator[Probe]:
+    for step in context.reached(Role.CREATE):
+        known = context.progress[step].success
+        if known and step.operation.method == "POST" and _key_slots(context, known.draft):
+            yield Probe("unique_keys_hold", step, partial(_race_creates, context, step), collection_of(step))
+    for step in updaters(context):
+        if any(p.location == "header" and p.name.lower() == "if-match" for p in step.operation.parameters):
+            yield Probe(
+                "preconditions_hold", step, partial(_race_conditions, context, step), collection_of(step)
+            )
+        if step.operation.method == "PATCH" and len(saved.saved_by(step)) > 1:
+            run = partial(_race_patches, context, saved, step)
+            yield Probe("no_lost_update", step, run, collection_of(step))
+
+
+def _together(context: Context, step: Step, target: Target, templates: Sequence[Template]) -> list[Attempt]:
+    if not context.budget.workers.overlaps:
+        raise NotRun("the application takes one request at a time")
+    drafts = [draft for template in templates if (draft := context.draft(step, target, template))]
+    attempts = context.budget.workers.together(*(partial(context.attempt, step, draft) for draft in drafts))
+    if len(attempts) < len(templates) or not all(attempt.exchange for attempt in attempts):
+        raise NotRun("the requests were withheld")
+    return attempts
+
+
+def _fault(
+    check: str,
+    step: Step,
+    title: str,
+    shown: Exchange,
+    expect: Expectation,
+    raced: Sequence[Attempt] = (),
+    *earlier: Exchange,
+) -> list[Fault]:
+    verdict, label = expect.check(shown), step.operation.label
+    together = [attempt.exchange for attempt in raced if attempt.exchange]
+    fault = Fault(
+        check,
+        "bug",
+        label,
+        f"{label} {title}",
+        f"After two requests at once, {verdict.reason}." if raced else sentence(verdict.reason or "-"),
+        shown,
+        step.operation.node,
+        earlier=[*earlier, *(one for one in together if one is not shown)],
+        expect=expect,
+        culprit=step.operation,
+        severity="high",
+        together=together,
+    )
+    return [fault] if verdict.outcome == "failed" else []
+
+
+def _key_slots(context: Context, draft: Draft) -> dict[tuple[str, tuple[str, ...]], object]:
+    """The names that the run made up for a new resource."""
+    return {
+        slot: one.value
+        for slot, one in draft.sent.items()
+        if slot[1]
+        and (slot[0] == "path" or is_name(slot[1][-1]) or is_identity(slot[1][-1]) or slot[1][-1] == "id")
+        if isinstance(one.origin, tuple) and context.names.marks(one.value)
+    }
+
+
+def _with_keys(context: Context, draft: Draft) -> Template:
+    template = draft.template
+    for slot, value in _key_slots(context, draft).items():
+        template = template.with_value(slot, value)
+    return template
+
+
+def _race_creates(context: Context, step: Step) -> None:
+    target = context.target(step)
+    first = context.make(step, target)
+    if not first or not first.made:
+        raise NotRun("it made no further resource")
+    second = context.send(step, target, _with_keys(context, first.draft))
+    _discard(context, [first, *([second] if second else ())])
+    if not second or not second.exchange or second.exchange.status not in _TAKEN:
+        return  # Its names need not be unique, so there is nothing to race for.
+    for _ in range(ROUNDS):
+        if not (draft := context.draft(step, target, first.draft.template)):
+            break
+        raced = _together(context, step, target, [_with_keys(context, draft)] * 2)
+        _discard(context, raced)
+        one, other = (attempt.exchange for attempt in raced)
+        assert one and other
+        title = "makes two resources with one unique name when asked twice at once"
+        if faults := _fault("unique_keys_hold", step, title, other, IsNotBoth(one), raced):
+            context.verdict("unique_keys_hold", step, faults)
+            return
+    context.verdict("unique_keys_hold", step)
+
+
+def _discard(context: Context, attempts: Sequence[Attempt]) -> None:
+    for attempt in attempts:
+        context.discard(attempt.made)
+
+
+def _race_conditions(context: Context, step: Step) -> None:
+    name = next(p.name for p in step.operation.parameters if p.name.lower() == "if-match")
+    with Subjects(context, step) as subjects:
+        target = subjects.current()
+        viewer = Viewer.of_write(context, step, target)
+
+        def quoting(view: View) -> Template:
+            if "etag" not in view.exchange.headers:
+                raise NotRun("its read gives no ETag")
+            return context.template(step).with_value(("header", (name,)), header(view.exchange, "etag"))
+
+        before = viewer.need()
+        first, after = context.need(step, target, quoting(before)).exchange, viewer.need()
+        if not first or after.exchange.headers.get("etag") == before.exchange.headers["etag"]:
+            raise NotRun("an update does not change the ETag")
+        stale = context.answer(step, target, quoting(before))
+        title = "accepts an If-Match that is out of date"
+        faults = (
+            _fault("preconditions_hold", step, title, stale, Status(["4XX"]), (), first)
+            if stale and stale.ok
+            else []
+        )
+        for _ in range(0 if faults else ROUNDS):
+            raced = _together(context, step, target, [quoting(viewer.need())] * 2)
+            one, other = (attempt.exchange for attempt in raced)
+            assert one and other
+            title = "accepts two updates with one If-Match when they come at once"
+            if faults := _fault("preconditions_hold", step, title, other, IsNotBoth(one), raced):
+                break
+        context.verdict("preconditions_hold", step, faults)
+
+
+def _race_patches(context: Context, saved: Saving, step: Step) -> None:
+    with Subjects(context, step) as subjects:
+        target = subjects.current()
+        viewer = Viewer.of_write(context, step, target)
+        view = viewer.need()
+        inputs = [
+            i for i in writable(context, step, view) if i.path in saved.saved_by(step) and not is_name(i.leaf)
+        ]
+        options = choices(
+            context, step, target, sorted(inputs, key=lambda item: item.schema.type != "string")
+        )
+        faults: list[Fault] = []
+        for _ in range(ROUNDS):
+            pair = [one for one in unlike(view, options) if not hinders(one) and not one.refers][:2]
+            if len(pair) < 2:
+                return
+            templates = [_only(context.template(step), *two) for two in (pair, pair[::-1])]
+            raced, view = _together(context, step, target, templates), viewer.need()
+            if all(attempt.ok for attempt in raced) and (faults := _lost(step, raced, pair, view)):
+                # One field may count only beside a third, or be reset by the other's patch in any case.
+                for order in (1, -1):
+                    in_turn = [context.need(step, target, template) for template in templates[::order]]
+                    faults = [] if _lost(step, in_turn[::order], pair, viewer.need()) else faults
+                break
+        context.verdict("no_lost_update", step, faults[:1])
+
+
+def _only(base: Template, wanted: Setting, unwanted: Setting) -> Template:
+    return applied(base.edited(unwanted.slot, include=False), [wanted])
+
+
+def _lost(step: Step, patches: Sequence[Attempt], pair: Sequence[Setting], view: View) -> list[Fault]:
+    title = "loses one of two changes to different fields that come at once"
+    return [
+        fault
+        for patch, one in zip(patches, pair, strict=True)
+        for path, field, _ in written(patch, view)
+        if path == one.item.path and patch.exchange
+        for expect in [Keeps(view.path, field, sent(patch.exchange, *path), view.where)]
+        for fault in _fault("no_lost_update", step, title, view.exchange, expect, patches)
+    ]

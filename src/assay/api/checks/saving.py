@@ -1,0 +1,275 @@
+"""What is written reads back.
+
+A server may rightly drop a value: it counts only beside a switch, it is fixed once set, or it names a user
+who lacks a right. So a field that did not read back is written again in other company, and is judged only
+when all writes are done.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from assay.api.checks.context import Context
+from assay.api.checks.settings import Choices, Setting, leaf_inputs
+from assay.api.checks.views import View, declared
+from assay.api.generate.inclusion import harmless_switch
+from assay.api.http.exchange import Exchange
+from assay.api.http.references import sent as sent_in
+from assay.api.oracles.faults import Fault, Kind
+from assay.api.oracles.predicates import show
+from assay.api.oracles.record_expectations import Keeps, differ, keeps, value_at
+from assay.api.plan import Input, Step
+from assay.api.plan.fields import PROSE, is_id, is_name, last_word
+from assay.api.plan.inputs import is_password
+from assay.api.plan.records import Path
+from assay.api.plan.words import split, vocabulary
+from assay.api.state.names import RUN_NAME
+from assay.api.state.progress import Attempt, Sent
+from assay.api.state.resources import creates
+from assay.evidence.secrets import is_secret_name
+from assay.openapi import Operation, Schema
+
+CHECK = "reads_back"
+
+# The server has the last word on these, whatever is sent.
+MANAGED = vocabulary(
+    "created updated modified version revision etag timestamp count position order index sort"
+)
+_MAY_BE_DROPPED = re.compile(
+    r"deprecated|ignored|immutable|read.?only|no effect"
+    r"|(?:cannot|can't|can not) be (?:changed|updated|modified)",
+    re.I,
+)
+_ENABLING = (("enable",), ("has",), ("use",), ("allow",))
+_CONDITIONAL = re.compile(r"\b(?:only|if|when|unless|requires?|must)\b", re.IGNORECASE)
+
+
+def is_comparable(path: Path, schema: Schema) -> bool:
+    is_hidden = (
+        schema.write_only or schema.format == "binary" or is_secret_name(path[-1]) or is_password(path[-1])
+    )
+    return not is_hidden and MANAGED.isdisjoint(split(path[-1])) and not _may_be_dropped(schema)
+
+
+def _may_be_dropped(schema: Schema) -> bool:
+    return (
+        schema.read_only
+        or schema.get("deprecated") is True
+        or bool(_MAY_BE_DROPPED.search(schema.description))
+    )
+
+
+def writable(context: Context, step: Step, view: View) -> list[Input]:
+    """The inputs that this view would show."""
+    inputs = (item for item in leaf_inputs(context, step) if item.location == "body")
+    return [i for i in inputs if is_comparable(i.path, i.schema) and view.field_for(i.path) is not None]
+
+
+def unlike(view: View, options: Choices, skip: int = 0) -> list[Setting]:
+    """For each input a value that the resource does not have, after `skip` such if there are more."""
+    found = []
+    for item, known in options.items():
+        current = value_at(view.record, view.field_for(item.path) or ())
+        others = [one for one in known if not keeps(one.value, current)]
+        # A field that has a word of the server's may take only such words, which the spec may mention.
+        if current and not _is_made_up(current):
+            others.sort(key=lambda one: _is_made_up(one.value))
+        found += others[skip : skip + 1] or others[:1]
+    return found
+
+
+def _is_made_up(value: Any) -> bool:
+    return RUN_NAME.search(str(value).lower()) is not None
+
+
+def _is_free_text(name: str) -> bool:
+    return last_word(name) in PROSE or is_name(name)
+
+
+def _enables(item: Input) -> bool:
+    is_switch = item.schema.type == "boolean"
+    return is_switch and (harmless_switch(item.leaf, item.schema) or split(item.leaf)[:1] in _ENABLING)
+
+
+def hinders(one: Setting) -> bool:
+    """It may put the resource out of use, and so hide what becomes of other fields."""
+    is_switch = one.item.schema.type == "boolean"
+    return (is_switch and not harmless_switch(one.item.leaf, one.item.schema)) or last_word(
+        one.item.leaf
+    ) in ("state", "status")
+
+
+def written(attempt: Attempt, view: View) -> Iterator[tuple[Path, Path, Sent]]:
+    """Each field of a write that the view should show: where it was sent, where it stands, and what."""
+    holders = {path[:-1] for location, path in attempt.draft.sent if location == "body" and path}
+    for (location, path), sent in attempt.draft.sent.items():
+        is_own_value = location == "body" and path and path not in holders and sent.place == path
+        if is_own_value and is_comparable(path, sent.schema) and (field := view.field_for(path)) is not None:
+            shown = declared(view.schema, field)
+            if not (shown and _may_be_dropped(shown)):
+                yield path, field, sent
+
+
+@dataclass(frozen=True)
+class _Miss:
+    path: Path
+    field: Path
+    sent: Sent
+    write: Exchange
+    view: View
+    echoed: bool  # the write's own answer showed the value
+    refers: bool
+
+    @property
+    def kept(self) -> Any:
+        return value_at(self.view.record, self.field)
+
+
+class Saving:
+    """What each write was seen to save, and not to save."""
+
+    def __init__(self, context: Context, blamed: set[tuple[Operation, str]]) -> None:
+        """`blamed`: reads, each with a field, that other views have shown to be wrong."""
+        self._context, self._blamed = context, blamed
+        # A field that can be switched on may still not go off, so a false value is a case of its own.
+        self._saved: dict[Step, set[tuple[Path, bool]]] = defaultdict(set)
+        self._missed: dict[Step, dict[tuple[Path, bool], _Miss]] = {}
+        self._savers: dict[tuple[Operation, Path], set[Step]] = defaultdict(set)
+
+    def note(self, writer: Step, attempt: Attempt, view: View, before: View | None) -> None:
+        """`before`: the resource as it was, or for a create one that was made without these values."""
+        write = attempt.exchange
+        if not write or write.status == 202:
+            return
+        if writer not in self._missed:
+            self._missed[writer] = {}
+            self._context.later(lambda: self._conclude(writer))
+        echo = View.of(write, writer.noun)
+        invented = {binding.input.path for binding in attempt.draft.invented}
+        for path, field, sent in written(attempt, view):
+            kept, was = value_at(view.record, field), value_at(before.record, field) if before else None
+            verdict, case = keeps(sent.value, kept), (path, bool(sent.value))
+            if verdict and not (before and keeps(sent.value, was)):
+                self._saved[writer].add(case)
+                self._savers[view.exchange.operation, field].add(writer)
+            is_unknown_word = (
+                _is_made_up(sent.value) and kept and not _is_made_up(kept) and not _is_free_text(path[-1])
+            )
+            lacks_holder = len(field) > 1 and not value_at(view.record, field[:-1])
+            if verdict is not False or path in invented or is_unknown_word or lacks_holder:
+                continue
+            said = value_at(echo.record, echo.field_for(path) or ()) if echo else None
+            echoed = said is not None and not isinstance(said, dict) and bool(keeps(sent.value, said))
+            # Otherwise the server made something of the value, which it may.
+            if echoed or kept == was or not kept or self._is_garbled(sent.value, kept, said):
+                refers = not sent.schema.enum and (("body", path) in writer.bindings or is_id(path[-1]))
+                self._missed[writer][case] = _Miss(path, field, sent, write, view, echoed, refers)
+
+    def _is_garbled(self, sent: Any, kept: Any, said: Any) -> bool:
+        """Plain words of the run's come back as other words, and the answer did not say so."""
+        is_words = isinstance(sent, str) and sent.isalpha() and self._context.names.marks(sent)
+        return (
+            is_words
+            and isinstance(kept, str)
+            and len(kept) == len(sent)
+            and (said is None or differ(said, kept))
+        )
+
+    def saved_by(self, writer: Step) -> set[Path]:
+        return {path for path, _ in self._saved[writer]}
+
+    def missed(self, writer: Step) -> list[_Miss]:
+        return [
+            miss for case, miss in self._missed.get(writer, {}).items() if case not in self._saved[writer]
+        ]
+
+    def retry(
+        self, writer: Step, options: Choices, view: View, write: Callable[[list[Setting]], Attempt | None]
+    ) -> None:
+        """Write each field that did not read back with the other switches on, then with another value."""
+
+        def doubtful() -> Choices:
+            paths = {miss.path for miss in self.missed(writer)}
+            return {item: known for item, known in options.items() if item.path in paths}
+
+        for item in list(doubtful()):
+            wanted = [miss.sent.value for miss in self.missed(writer) if miss.path == item.path]
+            is_switch = item.schema.type == "boolean"
+            again = (
+                [Setting(item, wanted[0])] if is_switch and wanted else unlike(view, {item: options[item]})
+            )
+            companions = [Setting(other, True) for other in options if _enables(other) and other is not item]
+            if companions and wanted:
+                write([*again, *companions])
+        for one in unlike(view, doubtful(), skip=1):
+            write([one])
+
+    def _conclude(self, writer: Step) -> None:
+        # A field that is not saved at all need not be reported again for its false value.
+        misses = list(
+            {m.path: m for m in sorted(self.missed(writer), key=lambda m: bool(m.sent.value))}.values()
+        )
+        del self._missed[writer]
+        explained = [m for m in misses if (m.view.exchange.operation, ".".join(m.field)) in self._blamed]
+        saves_nothing = len(misses) > 1 and not self._saved[writer] and not creates(writer)
+        faults = [
+            self._fault(writer, miss, kind)
+            for miss in misses
+            if miss not in explained and (kind := self._kind(writer, miss))
+        ]
+        if saves_nothing and faults:
+            faults = [] if explained else [_as_one(writer, faults)]
+        self._context.verdict(CHECK, writer, faults)
+
+    def _kind(self, writer: Step, miss: _Miss) -> Kind | None:
+        sent = miss.sent
+        others = self._savers[miss.view.exchange.operation, miss.field] - {writer}
+        if miss.echoed:
+            return "bug"
+        if miss.refers and not others:
+            return None  # What it refers to may not be fit for the part.
+        is_prose = last_word(miss.path[-1]) in PROSE and self._context.names.marks(sent.value)
+        is_amount = type(sent.value) in (int, float) and not sent.schema.enum and not miss.refers
+        if not is_prose and _shares_schema(writer, miss.view, others):
+            # One schema for several operations says nothing of which of them may set a field.
+            may_be_fixed = not creates(writer) and not is_amount and not isinstance(sent.value, bool)
+            return "warning" if others and not may_be_fixed else "gap"
+        is_plain = (is_prose or (is_amount and sent.value)) and len(miss.field) == 1
+        return "bug" if is_plain and not _CONDITIONAL.search(sent.schema.description) else "warning"
+
+    def _fault(self, writer: Step, miss: _Miss, kind: Kind) -> Fault:
+        name, label, view = ".".join(miss.path), writer.operation.label, miss.view
+        told = ", and the answer showed it" if miss.echoed else ""
+        only_off = not miss.sent.value and (miss.path, True) in self._saved[writer]
+        title = f"{label} does not save {name}" + f" when it is {show(miss.sent.value)}" * only_off
+        return Fault(
+            CHECK,
+            kind,
+            "fixed fields" if kind == "gap" else f"{label} {name}",
+            "Fields that a client cannot set are not marked readOnly" if kind == "gap" else title,
+            f"It was sent {show(miss.sent.value)} for {name}{told}, "
+            f"but {view.exchange.operation.label} then gives {show(miss.kept)}.",
+            view.exchange,
+            miss.sent.schema.node,
+            earlier=[miss.write],
+            expect=Keeps(view.path, miss.field, sent_in(miss.write, *miss.path), view.where),
+            culprit=writer.operation,
+            severity="high" if kind == "bug" else "medium",
+        )
+
+
+def _shares_schema(writer: Step, view: View, others: set[Step]) -> bool:
+    body = writer.operation.body_schema
+    return body is view.schema or any(other.operation.body_schema is body for other in others)
+
+
+def _as_one(writer: Step, faults: Sequence[Fault]) -> Fault:
+    first, label = (
+        min(faults, key=lambda fault: ("bug", "warning", "gap").index(fault.kind)),
+        writer.operation.label,
+    )
+    if first.kind == "gap":
+        return first
+    return replace(first, cause=label, title=f"{label} saves none of what it is sent")

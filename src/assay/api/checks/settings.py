@@ -1,0 +1,160 @@
+"""Valid values for the inputs of a request that works, and which of them the server takes together."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from assay.api.checks.context import Context, NotRun
+from assay.api.generate.inclusion import far_reaching
+from assay.api.http.error_parser import parse_errors
+from assay.api.plan import Input, Role, Step
+from assay.api.plan.fields import is_id
+from assay.api.plan.inputs import element, fields_of
+from assay.api.plan.words import split, squash
+from assay.api.state.addressing import Target
+from assay.api.state.progress import Attempt, Draft
+from assay.api.templates import Slot, Template
+
+CANDIDATES = 3  # for an input that lists no values
+MAX_LISTED = 40  # values of one enum
+MAX_SIFTING = 60  # requests to find what one group of inputs is refused for
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """One input with one valid value."""
+
+    item: Input
+    value: Any  # as it was drafted: names in it are fresh in each request
+    choice: int | None = None  # which of the input's candidates; None if the value is given as it is
+    refers: bool = False  # to another resource
+
+    @property
+    def slot(self) -> Slot:
+        return self.item.location, self.item.path
+
+
+Choices = dict[Input, list[Setting]]
+
+
+def applied(template: Template, settings: Iterable[Setting]) -> Template:
+    for one in settings:
+        if one.choice is None:
+            template = template.with_value(one.slot, one.value)
+        else:
+            template = template.including(one.slot).edited(one.slot, choice=one.choice)
+    return template
+
+
+def leaf_inputs(context: Context, step: Step) -> list[Input]:
+    """The query and body inputs that hold a value rather than other inputs, and may be set on this server."""
+    holders = {(item.location, item.path[:-1]) for item in step.fields}
+    pins = context.options.pins(step.operation)
+    return [
+        item
+        for item in step.fields
+        if item.location in ("query", "body")
+        and item.path
+        and (item.location, item.path) not in holders
+        and item.name not in pins
+        and not (step.subject and item is step.subject.input)
+        and not (context.options.guards(step) and any(map(far_reaching, item.path)))
+    ]
+
+
+def choices(
+    context: Context, step: Step, target: Target, inputs: Sequence[Input], base: Template | None = None
+) -> Choices:
+    """For each input its valid values, the likeliest first. An input that has none is left out."""
+    found: Choices = {item: [] for item in inputs}
+    base = base or context.template(step)
+    for choice in range(CANDIDATES):
+        draft = context.draft(step, target, applied(base, (Setting(item, None, choice) for item in inputs)))
+        for item, known in found.items() if draft else ():
+            assert draft
+            setting = _drafted(step, draft, item, choice)
+            if setting and all(setting.value != other.value for other in known):
+                known.append(setting)
+    for item, known in found.items():
+        if known and (given := _given_values(context, item)):
+            known[:] = [Setting(item, value) for value in given]
+    return {item: known for item, known in found.items() if known}
+
+
+def _drafted(step: Step, draft: Draft, item: Input, choice: int) -> Setting | None:
+    slot = item.location, item.path
+    sent, binding = draft.sent.get(slot), step.bindings.get(slot)
+    if not sent or (item.schema.node.value and not sent.schema.node.value):
+        return None  # It belongs to another variant of a oneOf.
+    refers = not element(item.schema).enum and (bool(binding) or is_id(item.leaf))
+    # The server is right to refuse or to drop a reference to nothing.
+    if refers and step.role is not Role.READ and isinstance(sent.origin, tuple):
+        return None
+    return Setting(item, sent.value, choice, refers)
+
+
+def _given_values(context: Context, item: Input) -> list[Any]:
+    schema = element(item.schema)
+    values = schema.enum[:MAX_LISTED] or ([True, False] if schema.type == "boolean" else [])
+    is_free_form = schema.type == "object" and not fields_of(schema) and not schema.examples
+    if is_free_form and (schema.additional is None or schema.additional.type in (None, "string")):
+        values = [{"note": context.names.fresh()} for _ in range(2)] * (
+            schema.get("additionalProperties") is not False
+        )
+    return [[value] for value in values] if item.schema.type == "array" else values
+
+
+class Sifter:
+    """Sends inputs together, and halves a group that is refused until it is known which are to blame."""
+
+    def __init__(self, send: Callable[[list[Setting]], Attempt | None], options: Choices) -> None:
+        """`send` gives None for a request that is withheld. With no setting, it sends the one that worked."""
+        self._send, self._options = send, options
+        self._controlled, self._left = False, 0
+        self.refused: set[Setting] = set()
+
+    def sift(self, group: Sequence[Setting]) -> list[Setting]:
+        """Those that were accepted, or another value of the same input in their place. Raises NotRun."""
+        self._left = MAX_SIFTING
+        return self._sift([one for one in group if one not in self.refused])
+
+    def _sift(self, group: list[Setting]) -> list[Setting]:
+        if not group or self._left <= 0:
+            return []
+        attempt = self._send(group)
+        if attempt and attempt.ok:
+            return group
+        self._left -= attempt is not None
+        blamed = _blamed(attempt, group) if attempt else []
+        if attempt and not blamed:
+            self._control()
+        if len(group) == 1:
+            return self._sift(self._instead(group[0]))
+        first = blamed if 0 < len(blamed) < len(group) else group[: len(group) // 2]
+        return self._sift(first) + self._sift([one for one in group if one not in first])
+
+    def _instead(self, refused: Setting) -> list[Setting]:
+        self.refused.add(refused)
+        known = self._options.get(refused.item, [])
+        untried = [one for one in known if one not in self.refused]
+        return untried[:1] if len(known) - len(untried) < 2 else []
+
+    def _control(self) -> None:
+        """Nothing is learnt by halving if the request fails with none of the inputs."""
+        if not self._controlled:
+            self._controlled, plain = True, self._send([])
+            if not plain or not plain.ok:
+                raise NotRun("the request that had worked is refused now")
+
+
+def _blamed(attempt: Attempt, group: Sequence[Setting]) -> list[Setting]:
+    """The settings that the server's answer names."""
+    said = parse_errors(attempt.exchange) if attempt.exchange and attempt.exchange.status < 500 else []
+    places = [".".join(("", *message.where, "")) for message in said if message.where]
+    words = {squash(word) for message in said if not message.where for word in message.text.split()}
+    return [
+        one
+        for one in group
+        if any(f".{one.item.name}." in place for place in places)
+        or (squash(one.item.leaf) in words and len(split(one.item.leaf)) > 1)
+    ]

@@ -1,0 +1,184 @@
+"""An update saves each field, a PATCH leaves the others alone, and a PUT can be sent twice."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from assay.api.checks import saving
+from assay.api.checks.context import Context, NotRun, Probe, collection_of
+from assay.api.checks.saving import Saving, hinders, unlike, writable, written
+from assay.api.checks.settings import Choices, Setting, Sifter, applied, choices
+from assay.api.checks.subjects import Subjects
+from assay.api.checks.viewer import Viewer, read_beside
+from assay.api.checks.views import View, leaves
+from assay.api.generate.values import fits
+from assay.api.http.references import answered
+from assay.api.oracles.faults import Fault, sentence
+from assay.api.oracles.predicates import show
+from assay.api.oracles.record_expectations import Agrees, Keeps, keeps, value_at
+from assay.api.plan import Input, Role, Step
+from assay.api.plan.fields import is_name
+from assay.api.plan.records import Path
+from assay.api.plan.words import split, squash
+from assay.api.state.addressing import Target
+from assay.api.state.learning import identity
+from assay.api.state.progress import Attempt
+from assay.api.state.resources import at_item, disrupts, updates
+
+
+def updaters(context: Context) -> Iterator[Step]:
+    """Those that set fields of a resource, or of a part of one that can be read at the same address."""
+    for step in context.reached(Role.CHANGE):
+        sets_part = step.operation.method in ("PUT", "PATCH") and read_beside(context, step)
+        sets_whole = updates(step) and (at_item(step) or step.operation.method != "POST")
+        has_fields = any(item.location == "body" for item in step.fields)
+        if (sets_whole or sets_part) and has_fields and not step.links and not disrupts(step):
+            yield step
+
+
+def probes(context: Context, saved: Saving) -> Iterator[Probe]:
+    for step in updaters(context):
+        yield Probe(saving.CHECK, step, partial(_check_update, context, saved, step), collection_of(step))
+
+
+def _check_update(context: Context, saved: Saving, step: Step) -> None:
+    with Subjects(context, step) as subjects:
+        _Updating(context, saved, step, subjects.current()).run()
+
+
+class _Updating:
+    """One resource, read before and after each update."""
+
+    def __init__(self, context: Context, saved: Saving, step: Step, target: Target) -> None:
+        self._context, self._saved, self._step, self._target = context, saved, step, target
+        self._viewer = Viewer.of_write(context, step, target)
+        self._view = self._viewer.need()
+        self._last: Attempt | None = None
+        subject = target[-1] if target else None
+        # Only what the client itself set is held to stay: the server may derive the rest.
+        self._set: set[Path] = set()
+        for path, value in leaves(subject.exchange.request.body if subject and subject.template else {}):
+            field = (
+                self._view.field_for(path) if path and saving.MANAGED.isdisjoint(split(path[-1])) else None
+            )
+            if field and value and value == value_at(self._view.record, field):
+                self._set.add(field)
+
+    def run(self) -> None:
+        inputs = [item for item in writable(self._context, self._step, self._view) if self._may_change(item)]
+        options = choices(self._context, self._step, self._target, inputs)
+        sifter, settings = Sifter(self._write, options), unlike(self._view, options)
+        renames = [one for one in settings if is_name(one.item.leaf)]
+        late = [one for one in settings if hinders(one) and one not in renames]
+        changed = sifter.sift([one for one in settings if one not in (*renames, *late)])
+        if self._step.operation.method == "PATCH":
+            self._leaves_the_rest(changed)
+        elif self._step.operation.method == "PUT":
+            self._is_idempotent()
+        sifter.sift(self._switched_back(changed, options))
+        self._retry(options)
+        if sifter.sift(renames) + sifter.sift(late):
+            self._retry({one.item: options[one.item] for one in (*renames, *late)})
+        if not self._last:
+            raise NotRun("no update of a new resource was accepted")
+
+    def _retry(self, options: Choices) -> None:
+        self._saved.retry(self._step, options, self._view, self._write)
+
+    def _may_change(self, item: Input) -> bool:
+        """Not its key. Nor a name in its address, unless the answer says what the name has become."""
+        known = self._context.progress[self._step].success
+        assert known
+        subject = self._target[-1] if self._target else None
+        if subject and identity({item.path[-1:]: 0}, subject.kind) is not None and len(item.path) < 3:
+            return False
+        in_address = {squash(name) for key in self._step.keys for name in key.names}
+        in_address |= {squash(pick.field[-1]) for pick in known.draft.picks[-1:] if pick.field}
+        if squash(item.leaf) not in in_address:
+            return True
+        echo = View.of(known.exchange, self._step.noun)
+        return bool(echo and item.leaf in echo.record and not self._context.options.guards(self._step))
+
+    def _write(self, group: list[Setting]) -> Attempt | None:
+        template = applied(self._context.template(self._step), group)
+        attempt = self._context.send(self._step, self._target, template)
+        if attempt and attempt.ok:
+            before, self._view, self._last = self._view, self._viewer.need(), attempt
+            self._saved.note(self._step, attempt, self._view, before)
+            for _, field, sent in written(attempt, self._view):
+                if field and sent.value and keeps(sent.value, value_at(self._view.record, field)):
+                    self._set.add(field)
+        return attempt
+
+    def _switched_back(self, changed: list[Setting], options: Choices) -> list[Setting]:
+        """Code that asks `if value` takes false and zero for "not given"."""
+        switches = {one.item: options[one.item] for one in changed if one.item.schema.type == "boolean"}
+        amounts = [
+            Setting(one.item, 0)
+            for one in changed
+            if one.item.schema.number("minimum") == 0 and fits(0, one.item.schema) and not one.refers
+        ]
+        return [*unlike(self._view, switches), *amounts]
+
+    def _leaves_the_rest(self, changed: list[Setting]) -> None:
+        context, step, before = self._context, self._step, self._view
+        settled = sorted(field for field in self._set if value_at(before.record, field))
+        plain = context.draft(step, self._target)
+        is_empty = not plain or not any(location == "body" and path for location, path in plain.sent)
+        patch = self._write(changed[:1] if is_empty else []) if settled else None
+        if not patch or not patch.exchange or not patch.ok:
+            return
+        now, label = self._view, step.operation.label
+        touched = {(now.field_for(path) or ())[:1] for _, path in patch.draft.sent if path}
+        faults = []
+        for field in (field for field in settled if field[:1] not in touched):
+            was, name = answered(before.exchange, *before.place, *field), ".".join(field)
+            expect = Keeps(now.path, field, was, now.where)
+            if expect.check(now.exchange).outcome == "failed":
+                fault = Fault(
+                    "patch_leaves_the_rest",
+                    "bug",
+                    f"{label} {name}",
+                    f"{label} changes {name}, which it was not sent",
+                    f"{name} was {show(was.value)} before the patch, "
+                    f"and is {show(value_at(now.record, field))} after it.",
+                    now.exchange,
+                    step.operation.node,
+                    earlier=[before.exchange, patch.exchange],
+                    expect=expect,
+                    culprit=step.operation,
+                    severity="high",
+                )
+                faults.append(fault)
+        # One slip, such as treating the patch as a whole new resource, usually lies behind them all.
+        if len(faults) > 1:
+            names = ", ".join(".".join(fault.expect.arguments["field"]) for fault in faults)
+            title, detail = f"{label} changes fields that it was not sent", f"{names}. {faults[0].detail}"
+            faults = [replace(faults[0], cause=label, title=title, detail=detail)]
+        context.verdict("patch_leaves_the_rest", step, faults)
+
+    def _is_idempotent(self) -> None:
+        context, step = self._context, self._step
+        first = self._last or self._write([])
+        second = context.attempt(step, first.draft) if first and first.ok else None
+        if not first or not first.exchange or not second or not second.exchange or not second.ok:
+            return  # It may quote a version, which the first request has moved on.
+        once, twice = self._view, self._viewer.need()
+        self._view, label, faults = twice, step.operation.label, []
+        for _, field, _ in written(first, twice):
+            expect = Agrees(twice.path, field, once.exchange, once.path, once.where)
+            if field and (verdict := expect.check(twice.exchange)).outcome == "failed":
+                fault = Fault(
+                    "put_is_idempotent",
+                    "bug",
+                    label,
+                    f"{label} gives another result when it is sent twice",
+                    f"After the same request again, {sentence(verdict.reason)}",
+                    twice.exchange,
+                    step.operation.node,
+                    earlier=[first.exchange, once.exchange, second.exchange],
+                    expect=expect,
+                    culprit=step.operation,
+                )
+                faults.append(fault)
+        context.verdict("put_is_idempotent", step, faults[:1])
