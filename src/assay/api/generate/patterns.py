@@ -1,17 +1,22 @@
-"""Strings that match a regular expression."""
+"""Strings that match a regular expression, and spell the run's token where it leaves a choice."""
 
 import re
 import string
 import warnings
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from itertools import cycle
-from re import _parser  # type: ignore[attr-defined]
+from random import Random
 from typing import Any
 
+from rstr.xeger import Xeger
+
 MAX_LENGTH = 10_000
+MAX_REPEATS = 4
 
 _PREFERRED = string.ascii_lowercase + string.digits + string.ascii_uppercase + string.punctuation + " "
+# The generator spells out what a positive look-around asks for, and passes over a negative one.
+_LOOK_AROUND = re.compile(r"(?<!\\)\(\?<?=")
+_WIDE_RANGE = re.compile(r"(?:\\u([0-9a-fA-F]{4})|(\\x[0-9a-fA-F]{2}|[ -~]))-\\u([0-9a-fA-F]{4})")
 _PROPERTIES = {
     "Lu": "A-Z",
     "Upper": "A-Z",
@@ -22,7 +27,6 @@ _PROPERTIES = {
     "P": ".",
     "S": "+",
 }
-_CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
 
 
 def _ascii_only(pattern: str) -> str:
@@ -42,82 +46,51 @@ def _ascii_only(pattern: str) -> str:
     return re.sub(r"\\[pP]\{(?P<name>[\w=]+)\}|\\.|[\[\]]|\(\?<(?![=!])", rewrite, pattern)
 
 
-@lru_cache(maxsize=1024)
-def _parse(pattern: str) -> Any:
-    with warnings.catch_warnings(action="ignore"):
-        return _parser.parse(_ascii_only(pattern))
+def _narrowed(found: re.Match[str]) -> str:
+    """The generator lists every member of a range for each character that it writes."""
+    last = min(int(found[3], 16), int(found[1] or "0", 16) + 0xFF)
+    return f"{found[0][:-4]}{last:04x}"
 
 
 def generate(pattern: str, letters: str) -> Iterator[str]:
-    """Candidates of several lengths, spelling `letters` where the pattern leaves a choice.
+    """Candidates of several lengths. Look-arounds are ignored, so the caller checks each."""
+    source, spelled = _WIDE_RANGE.sub(_narrowed, _LOOK_AROUND.sub("(?!", _ascii_only(pattern))), set()
+    # First with each of the repeats in turn long enough for the letters, then with all of one length.
+    repeats = min(len(re.findall(r"[*+}?]", source)), MAX_REPEATS)
+    for long, length in (*((number, 1) for number in range(repeats)), *((-1, n) for n in (1, 0, 3, 32))):
+        for branch in (0, -1) if "|" in pattern else (0,):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    text = Xeger(_Spelling(letters, long, length, branch)).xeger(source)
+            except (re.error, OverflowError, RecursionError, LookupError):
+                return
+            if text not in spelled:
+                spelled.add(text)
+                yield text
 
-    Look-arounds are ignored, so the caller checks each candidate.
-    """
-    try:
-        tree, spelled = _parse(pattern), set()
-        for repeats in (len(letters), 1, 0, 3, 32):
-            for branch in (0, -1):
-                if (text := _Speller(letters, repeats, branch).spell(tree)) not in spelled:
-                    spelled.add(text)
-                    yield text
-                if "|" not in pattern:
-                    break
-    except (re.error, OverflowError, RecursionError):
-        return
 
+class _Spelling(Random):
+    """Makes the generator's choices, none of them by chance."""
 
-class _Speller:
-    def __init__(self, letters: str, repeats: int, branch: int) -> None:
-        self._letters, self._repeats, self._branch = cycle(letters), repeats, branch
-        self._groups: dict[int, str] = {}
+    def __init__(self, letters: str, long: int, length: int, branch: int) -> None:
+        super().__init__(0)
+        self._word, self._letters = letters, cycle(letters)
+        self._until_long, self._length, self._branch = long, length, branch
         self._steps = 0
 
-    def spell(self, tree: Any) -> str:
-        self._steps += 1
+    def randint(self, a: int, b: int) -> int:
+        is_long, self._until_long = self._until_long == 0, self._until_long - 1
+        if is_long:
+            self._letters = cycle(self._word)
+        count = max(a, min(b, len(self._word) if is_long else self._length))
+        self._steps += count + 1
         if self._steps > MAX_LENGTH:
             raise OverflowError
-        return "".join(self._piece(str(kind), argument) for kind, argument in tree)
+        return count
 
-    def _piece(self, kind: str, argument: Any) -> str:
-        if kind == "LITERAL":
-            return chr(argument)
-        if kind in ("ANY", "NOT_LITERAL", "IN"):
-            members = [("NEGATE", None), ("LITERAL", argument)] if kind != "IN" else argument
-            return _one_of(tuple(members), next(self._letters))
-        if kind == "BRANCH":
-            return self.spell(argument[1][self._branch])
-        if kind == "SUBPATTERN":
-            self._groups[argument[0]] = self.spell(argument[3])
-            return self._groups[argument[0]]
-        if kind == "ATOMIC_GROUP":
-            return self.spell(argument)
-        if kind.endswith("_REPEAT"):
-            low, high, inner = argument
-            single = len(inner) == 1 and str(inner[0][0]) in ("IN", "ANY", "NOT_LITERAL")
-            count = max(low, min(high, self._repeats if single else min(self._repeats, 1)))
-            return "".join(self.spell(inner) for _ in range(count))
-        return self._groups.get(argument, "") if kind == "GROUPREF" else ""
-
-
-@lru_cache(maxsize=4096)
-def _one_of(members: tuple[tuple[Any, Any], ...], letter: str) -> str:
-    named = [(str(name), value) for name, value in members]
-    starts = [
-        chr(value if name == "LITERAL" else value[0]) for name, value in named if _is_listed(name, value)
-    ]
-    options = (letter, letter.upper(), str(ord(letter) % 9 + 1), *_PREFERRED, *starts)
-    negated = named[0][0] == "NEGATE"
-    return next((c for c in options if any(_holds(*member, c) for member in named) != negated), "")
-
-
-def _is_listed(name: str, value: Any) -> bool:
-    return name in ("LITERAL", "RANGE") and value is not None
-
-
-def _holds(name: str, value: Any, character: str) -> bool:
-    if name == "CATEGORY":
-        category = _CATEGORIES.get(str(value).rpartition("_")[2], r"\w")
-        return bool(re.match(category, character)) != ("NOT" in str(value))
-    if name == "RANGE":
-        return bool(value[0] <= ord(character) <= value[1])
-    return name == "LITERAL" and value == ord(character)
+    def choice(self, seq: Sequence[Any]) -> Any:  # type: ignore[override]
+        if not isinstance(seq[0], str):
+            return seq[self._branch]
+        letter = next(self._letters)
+        options = (letter, letter.upper(), str(ord(letter) % 9 + 1), *_PREFERRED)
+        return next((character for character in options if character in seq), min(seq))
