@@ -1,5 +1,7 @@
 import itertools
+import json
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -9,8 +11,9 @@ from assay.api.oracles.llm import consult
 from assay.api.oracles.prompts import Proposal
 from assay.api.oracles.support import verify
 from assay.api.plan import make_plan
-from assay.model import Budget, Refuted
+from assay.model import Budget
 from assay.model.cache import Cache
+from assay.openapi import load
 from tests.scripted_model import Raw, proposing, scripted
 from tests.small_specs import exchange, integer, listing, operation, query, record, spec_of, text
 
@@ -110,11 +113,11 @@ def test_wording_beyond_the_rules_is_accepted(proposal):
         (("price", "The price must be positive.", ">", [0]), "quote is not in"),
         (("price", "Ratings run 1 through 5.", "between", [1, 5]), "quote is not in"),
         (("price", "", "present", []), "quote is not in"),
-        (("price", "The price in cents.", ">", [0]), "0 is not in the quote"),
+        (("price", "The price in cents.", ">", [0]), "does not say this"),
         (("stars", "run 1 through 5", "between", [1, 10]), "10 is not in the quote"),
         (("stars", "run 1 through 5", ">=", [5]), "does not say this"),
         (("stars", "run 1 through 5", "one_of", [1, 5]), "does not say this"),
-        (("stars", "run 1 through 5", "length_between", [1, 5]), "does not say this"),
+        (("stars", "run 1 through 5", "length_between", [1, 5]), "does not suit"),
         (("age", "18 or more", "<=", [18]), "does not say this"),
         (("state", "`open` or `paid`", "one_of", ["open", "paid"]), "an example, a condition or a denial"),
         (("note", "a URL", "format", ["url"]), "an example, a condition or a denial"),
@@ -130,7 +133,7 @@ def test_inventions_are_refuted(proposal, reason):
     assert reason in check(*proposal).reason
 
 
-def test_no_predicate_survives_on_a_real_quote_that_states_none():
+def test_no_predicate_is_stated_on_a_real_quote_that_states_none():
     numbers = ["", 0, 1, 9, 100, 1990, 2005]
     attempts = [("format", [name]) for name in FORMATS] + [("present", []), ("unique", [])]
     attempts += [
@@ -145,7 +148,7 @@ def test_no_predicate_survives_on_a_real_quote_that_states_none():
         for name, schema in SAYS_NOTHING.items()
         for quote in schema["description"].split(". ")
         for attempt in attempts
-        if not isinstance(check(name, quote, *attempt), Refuted)
+        if getattr(check(name, quote, *attempt), "tier", None) == "stated"
     ]
     assert survivors == []
 
@@ -189,3 +192,41 @@ def test_calls_run_concurrently():
     together = threading.Barrier(3, timeout=30)
     with scripted(lambda _: (together.wait(), proposing(STARS))[1]) as endpoint:
         assert len(consult(OracleBook(spec), endpoint.model(), make_plan(spec)).added) == 3
+
+
+def test_what_code_can_neither_confirm_nor_refute_only_warns():
+    spec = spec_of(
+        {
+            "GET /hires": operation(
+                record(wait=integer("In seconds. A quarter of an hour at the most, so 900."))
+            )
+        }
+    )
+    book = OracleBook(spec)
+    with scripted(proposing(("wait", "at the most, so 900", "<=", [900]))) as endpoint:
+        [oracle] = consult(book, endpoint.model(), make_plan(spec)).added
+    assert (oracle.tier, oracle.confidence) == ("inferred", "low")
+    assert [fault.kind for fault in book.judge(exchange(spec, "GET /hires", {"wait": 901}))] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).with_name("proposals").glob("*.jsonl")), ids=lambda p: p.stem
+)
+def test_right_proposals_pass_and_no_falsified_twin_is_stated(path):
+    """A model wrote each set without sight of the checks. A null is one that the language cannot express."""
+    spec, rows = load(path.with_suffix(".yaml")), [json.loads(line) for line in path.read_text().splitlines()]
+
+    def consulted(side):
+        book, results = OracleBook(spec), []
+        for found in spec.operations:
+            mine = [row for row in rows if row["operation"] == found.label and row[side]]
+            proposals = [{"field": row["field"], "quote": row["quote"]} | row[side] for row in mine]
+            with scripted(proposing(*proposals)) as endpoint:
+                results.append(consult(book, endpoint.model(), make_plan(spec), [found]))
+        return [oracle for result in results for oracle in result.added], sum(r.known for r in results)
+
+    added, known = consulted("right")
+    assert len(added) + known >= 0.85 * len(rows) > 34
+    added, _ = consulted("wrong")
+    assert [oracle.constraint for oracle in added if oracle.tier == "stated"] == []
+    assert len(added) < len(rows) / 2

@@ -43,11 +43,13 @@ class OracleBook:
         return self._edits.apply(operation.label, self._found[operation])
 
     def add(self, operation: Operation, oracle: Oracle) -> bool:
-        """Take in an oracle from elsewhere. False if a stated one says as much already."""
+        """Take in an oracle from elsewhere. False if one of its tier, or a stated one, says as much."""
         self.oracles(operation)
         known = self._found[operation]
         rivals = [other for other in known if other.path == oracle.path]
         if any(other.tier == "stated" and implies(other.predicate, oracle.predicate) for other in rivals):
+            return False
+        if oracle.tier == "inferred" and any(implies(other.predicate, oracle.predicate) for other in rivals):
             return False
         guessed = [
             other for other in rivals if other.tier == "inferred" and other.predicate == oracle.predicate

@@ -65,7 +65,7 @@ class Oracle:
     def confidence(self) -> str:
         if self.tier == "stated":
             return "medium" if self.claim.source == "model" else "high"
-        return "low" if self.claim.source == "name" else "medium"
+        return "low" if self.claim.source in ("name", "model") else "medium"
 
     @property
     def constraint(self) -> str:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from assay.api.oracles.fields import Field, element, inputs_of
 from assay.api.oracles.formats import FORMATS
-from assay.api.oracles.predicates import show
+from assay.api.oracles.predicates import JSON_TYPES, show
 from assay.api.plan import Plan, Step
 from assay.evidence.secrets import is_secret_name
 from assay.model import BadEntry, separately
@@ -31,13 +31,19 @@ constraint in one sentence."""
 _LANGUAGE = f"""\
 For each constraint give `field`; `quote`, copied exactly from the description of that field, or of the \
 request input that it is compared with; `op`; and `arguments`:
-- one_of: every allowed value
+- one_of, none_of: every allowed value, or every forbidden one
+- type: one of {", ".join(JSON_TYPES)}
 - format: one of {", ".join(FORMATS)}
-- pattern: the regular expression, as quoted
+- pattern: a regular expression, as quoted if the specification has one
 - between, length_between, size_between: the least and the greatest, with "" for no bound
-- ==, <=, >=, <, >: a number, a field beside this one, or a request input such as query.limit
+- ==, !=, <=, >=, <, >, in, contains: a number, a field beside this one, or an input such as query.limit
+- sum_of: the fields beside this one that add up to it
+- count_of, count_at_least: the list beside this one whose number of items it is, or is no less than
+- ascending, descending: the field by which the items of this list are ordered
 - size_at_most: a request input
-- present, unique: none
+- present, absent, unique: none
+If it holds only in some cases, give in `when` the field beside this one, or the request input, that tells \
+them, with one_of, none_of, present or absent. Otherwise `when` is null.
 Leave out any constraint that the specification does not state, or that one of its examples breaks."""
 
 CONFIRM = (
@@ -54,14 +60,22 @@ class Observation(BaseModel):
     constraint: str
 
 
+class When(BaseModel):
+    field: str
+    op: Literal["one_of", "none_of", "present", "absent"]
+    arguments: list[str | float | bool]
+
+
 class Proposal(BaseModel):
     field: str
     quote: str
     op: Literal[
-        "one_of", "format", "pattern", "between", "length_between", "size_between",
-        "==", "<=", ">=", "<", ">", "size_at_most", "present", "unique",
+        "type", "one_of", "none_of", "format", "pattern", "between", "length_between", "size_between",
+        "==", "!=", "<=", ">=", "<", ">", "in", "contains", "sum_of", "count_of", "count_at_least",
+        "size_at_most", "ascending", "descending", "present", "absent", "unique",
     ]  # fmt: skip
-    arguments: list[str | float]
+    arguments: list[str | float | bool]
+    when: When | None = None
 
 
 class Observed(BaseModel):

@@ -1,17 +1,16 @@
-"""The checks that a model's proposal must pass: code decides whether the spec supports it."""
+"""Code decides whether the spec supports a model's proposal: it is stated, inferred or refuted."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import pairwise
 
 from assay.api.oracles.evaluation import Body, Call, holds
-from assay.api.oracles.fields import MAX_DESCRIPTION, Field, Input, inputs_of
+from assay.api.oracles.fields import MAX_DESCRIPTION, Field, Input, inputs_of, keyword_node
 from assay.api.oracles.mining import contradicted
 from assay.api.oracles.oracle import Claim, Oracle
 from assay.api.oracles.phrases import bounded, excepted, measure_of
 from assay.api.oracles.predicates import (
-    LOCATIONS,
     Condition,
     Operand,
     Predicate,
@@ -20,9 +19,12 @@ from assay.api.oracles.predicates import (
     show,
 )
 from assay.api.oracles.prompts import Proposal
+from assay.api.oracles.proposals import as_data
+from assay.api.oracles.refutation import Evidence, refutation
 from assay.api.oracles.saved import unknown_operand
 from assay.api.oracles.wording import (
     COMPARISON,
+    COMPARISONS,
     FILTER,
     HEDGE,
     NEGATION,
@@ -74,11 +76,11 @@ _CUES = {
 
 
 def verify(proposal: Proposal, operation: Operation, fields: Sequence[Field]) -> Oracle | Refuted:
-    field = next((each for each in fields if each.name == proposal.field.replace("[]", "")), None)
+    field = next((each for each in fields if each.name == proposal.field.replace("[]", "").strip(".")), None)
     if field is None:
         return Refuted("the response has no such field")
     try:
-        predicate = parse_predicate(_as_data(proposal))
+        predicate = parse_predicate(as_data(proposal))
     except PredicateError as error:
         return Refuted(str(error))
     if reason := unknown_operand(predicate, field, operation):
@@ -87,61 +89,82 @@ def verify(proposal: Proposal, operation: Operation, fields: Sequence[Field]) ->
     given = next((each for each in inputs_of(operation) if each.name == name), None)
     if name and given is None:
         return Refuted("the spec does not describe that input")
-    found = _locate(proposal.quote, [*field.texts, *([given.text] if given else [])])
-    if found is None:
-        return Refuted("the quote is not in one sentence of the field's description")
-    node, sentence = found
-    # The whole sentence is judged, so that a quote cannot leave out its "not" or its "for example".
-    check = _literals_quoted(predicate, proposal.quote) and _supported(
-        predicate, sentence, field, given, node
-    )
-    if not check:
-        return Refuted(check.reason)
+    own = [*field.texts, *([given.text] if given else [])]
+    node, quoted = _locate(proposal.quote, [*own, *_texts_around(field, predicate, operation)])
+    if node is None:
+        return Refuted("the quote is not in the field's description")
     if contradicted(predicate, field) or _example_breaks(predicate, field, operation):
         return Refuted("an example in the spec breaks it")
-    if given:
+    # The whole sentence is judged, so that a quote cannot leave out its "not" or its "for example".
+    sentence = Sentence(" ".join(one.quote for one in quoted), " ".join(one.text for one in quoted))
+    is_own = any(node is one for one in own)
+    is_stated = (
+        is_own
+        and len(quoted) == 1
+        and _is_confirmable(predicate)
+        and _literals_quoted(predicate, proposal.quote)
+        and _supported(predicate, sentence, field, given, node)
+    )
+    if not is_stated:
+        evidence = Evidence(field, proposal.quote, sentence.text, node.value, bool(given) and node is own[-1])
+        if reason := _refutation(predicate, evidence, sentence, is_own=is_own):
+            return Refuted(reason)
+    if given and not predicate.when:
         predicate = replace(predicate, when=_when_meant(given))
-    return Oracle(operation.label, field.path, Claim(predicate, "stated", "model", node, sentence.quote))
+    claim = Claim(predicate, "stated" if is_stated else "inferred", "model", node, quoted[0].quote)
+    return Oracle(operation.label, field.path, claim)
 
 
-def _as_data(proposal: Proposal) -> dict[str, Any]:
-    op, arguments = proposal.op, [_typed(argument) for argument in proposal.arguments]
-    first = arguments[0] if arguments else None
-    if op.endswith("between"):
-        low, high = (None if bound == "" else bound for bound in [*arguments, "", ""][:2])
-        return {
-            "op": "between",
-            "min": low,
-            "max": high,
-            "measure": op.removesuffix("between")[:-1] or "value",
-        }
-    if op == "size_at_most":
-        return {"op": "<=", "measure": "size", "request": first}
-    if op in ("format", "pattern"):
-        return {"op": op, op: first}
-    if op in ("one_of", *_CUES):
-        return {"op": op, "values": arguments} if op == "one_of" else {"op": op}
-    if not isinstance(first, str):
-        return bounded(op, first).to_data() if first is not None else {"op": op}
-    if first.partition(".")[0] in LOCATIONS:
-        return {"op": op, "request": first}
-    return {"op": op, "field": first.rpartition(".")[2]}
+def _is_confirmable(predicate: Predicate) -> bool:
+    """The forms whose wording the rules below know."""
+    other = predicate.other
+    compares = other is not None and other.kind in ("value", "field", "request")
+    is_known = predicate.op in ("one_of", "format", "pattern", "between", *_CUES)
+    return not predicate.when and (is_known or (compares and predicate.op in COMPARISONS))
 
 
-def _typed(argument: str | float) -> str | float:
-    if isinstance(argument, str):
-        return (
-            number_in(argument) if re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d{1,17})?", argument) else argument
-        )
-    return int(argument) if argument.is_integer() else argument
+def _refutation(predicate: Predicate, evidence: Evidence, sentence: Sentence, *, is_own: bool) -> str | None:
+    key = evidence.field.key
+    if (
+        not is_own
+        and key
+        and not any(find_quote(name, sentence.text) for name in (key, " ".join(split(key))))
+    ):
+        return "the quote is not in the field's description"
+    if (
+        predicate.op == "between"
+        and predicate.measure == "value"
+        and _has_exception(predicate, evidence, sentence)
+    ):
+        return "the description names a value outside that range"
+    return refutation(predicate, evidence)
 
 
-def _locate(quote: str, texts: Sequence[Node]) -> tuple[Node, Sentence] | None:
-    for node in texts:
-        for sentence in read_sentences(node.value) if isinstance(node.value, str) else ():
-            if len(quote) <= MAX_DESCRIPTION and find_quote(quote, sentence.quote):
-                return node, sentence
-    return None
+def _has_exception(predicate: Predicate, evidence: Evidence, sentence: Sentence) -> bool:
+    """As in "Is 1 or more. 0 turns retries off"."""
+    others = " ".join(
+        one.text for one in read_sentences(evidence.description) if one.text not in sentence.text
+    )
+    return bool(others) and excepted(predicate, others, Sentence("", ""))
+
+
+def _texts_around(field: Field, predicate: Predicate, operation: Operation) -> list[Node]:
+    """Where else it may be stated: with the fields that it names, its object or the operation."""
+    named = [field.siblings.get(name) for operand in predicate.operands for name in operand.fields]
+    schemas = [schema for schema in (*named, field.holder) if schema and schema.description]
+    responses = [r.node["description"] for status, r in operation.responses.items() if status.startswith("2")]
+    described = (keyword_node(schema, "description") for schema in schemas)
+    return [*described, operation.node["description"], operation.node["summary"], *responses]
+
+
+def _locate(quote: str, texts: Sequence[Node]) -> tuple[Node | None, list[Sentence]]:
+    """The description that has the quote, and the sentence or two that it stands in."""
+    for node in texts if len(quote) <= MAX_DESCRIPTION else ():
+        found = read_sentences(node.value) if isinstance(node.value, str) else ()
+        for group in [[one] for one in found] + [list(pair) for pair in pairwise(found)]:
+            if find_quote(quote, " ".join(one.quote for one in group)):
+                return node, group
+    return None, []
 
 
 def _literals_quoted(predicate: Predicate, quote: str) -> Check:
