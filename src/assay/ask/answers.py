@@ -35,7 +35,7 @@ class Frame(BaseModel):
 
     standalone_query: str
     turn_type: Literal[
-        "question", "follow_up", "clarification", "correction", "chat", "catalogue", "greeting"
+        "question", "follow_up", "clarification", "correction", "chat", "catalogue", "history", "greeting"
     ] = "question"
     language: Language = "en"
     profile: str = ""
@@ -60,7 +60,8 @@ class Frame(BaseModel):
     brief: bool = False  # only the answer and its limits are wanted
     circumstances: list[str] = []  # the turns that make up this question, without the subject's name
     background: list[str] = []  # those of earlier questions, which may describe the same person
-    earlier: list[Mention] = []  # the subjects before this one, oldest first
+    earlier: list[Mention] = []  # the conversation's subjects, in the order of their first mention
+    previous: Mention | None = None  # the subject before this one
     options: list[str] = []  # the replies that were offered
     chosen: str = ""  # the one that this turn picks
     clarifications: int = 0  # how often this question has been met with a question

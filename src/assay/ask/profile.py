@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from rapidfuzz import fuzz, process
 
 from assay.ask.answers import Language
-from assay.ask.language.words import Phrases, Text, listed, plain, stems, tidy
+from assay.ask.language.words import LISTS, Phrases, Text, listed, plain, stems, tidy
 from assay.errors import ConfigError
 from assay.text import read_text
 
@@ -63,6 +63,7 @@ class Facet(_Table):
     general: bool = False  # gives way to another facet, unless the question joins them with "and"
     warning: bool = False
     aliases: bool = False  # its text is a list of the entity's other names
+    retells: bool = False  # repeats other sections in plainer words, so it seldom leads
     minor: bool = False  # ranked last unless asked for
     silence: dict[Language, str] = {}  # said when the source does not mention what was asked
 
@@ -99,6 +100,7 @@ class Profile(_Table):
     sought_by: str = ""  # the facet searched by "what treats X?"
     seeking: Words = []
     everyday: Words = []  # words that neither name an entity nor narrow a question
+    shorthand: dict[str, str] = {}  # as it is typed, and in full. One in capitals is matched only in capitals
     limits: Words = []  # words that state a maximum
     synonyms: list[Words] = []  # a word after "~" is found by the others, and does not find them
     same_meaning: list[Words] = []  # synonyms so close that a claim may use one for another
@@ -178,6 +180,16 @@ class Profile(_Table):
         return Phrases(
             (word, (number, side)) for number, pair in pairs for side in (0, 1) for word in pair[side]
         )
+
+    def spelled_out(self, question: str) -> str:
+        def full(match: re.Match[str]) -> str:
+            return self._shorthand.get(match[0]) or self._shorthand.get(match[0].lower(), match[0])
+
+        return re.sub(r"(?<![\w/'-])(?<!\d )[^\W\d_]+(?:/[^\W\d_])?(?![\w/'-])", full, question)
+
+    @cached_property
+    def _shorthand(self) -> dict[str, str]:
+        return dict(LISTS["shorthand"]) | self.shorthand
 
     @cached_property
     def limit_words(self) -> Phrases[bool]:

@@ -155,7 +155,11 @@ def test_search_by_indication(formulary, library_of):
 
 def test_another_product_than_the_one_asked_about_makes_a_partial_answer(formulary, library_of):
     patch = formulary.answer("velotrazine patch dose")
-    assert (patch.decision, patch.claims, "another route" in patch.plan.limitation) == ("abstain", [], True)
+    assert (patch.decision, "mg" in said(patch), "another route" in patch.plan.warnings[0]) == (
+        "abstain",
+        False,
+        True,
+    )
     engine = library_of(
         ("Estradiol", "LEVONORGESTREL AND ETHINYL ESTRADIOL", {"Dosage": "Take one tablet daily."}),
         ("Metoprolol", "Metoprolol Tartrate", {"Dosage": "Take 50 mg twice daily."}),

@@ -120,3 +120,82 @@ def test_a_hundred_turns_with_switches_and_a_restart_never_cite_the_wrong_entity
             )
         assert cited(engine.answer(question, "long")) == {subject} & set(known), (turn, question)
     assert len(engine.store.turns("long")) == 100
+
+
+@pytest.mark.parametrize(
+    "questions",
+    [
+        ["velotrazine dose", "What about B12?"],
+        ["velotrazine dose", "calcium dose"],
+        ["velotrazine dose", "I'm on lisinopril. What are its side effects?"],
+        ["Liều Benzarilin cho người lớn?", "Liều B12?"],
+        ["Liều Benzarilin cho người lớn?", "Còn kẽm thì sao?"],
+    ],
+)
+def test_a_word_that_is_not_understood_is_not_answered_from_the_last_drug(formulary, questions):
+    answer = talk(formulary, *questions)
+    assert (answer.decision, answer.reason, answer.claims) == ("abstain", "unknown_entity", [])
+
+
+def test_a_strange_word_in_a_long_turn_asks_whether_the_drug_is_the_same(formulary):
+    first = formulary.answer("What is velotrazine?")
+    asked = formulary.answer("how should my whippersnapper store the stuff", first.conversation)
+    assert (asked.decision, asked.plan.quick_replies) == ("clarify", ["Velotrazine"])
+    assert "25 °C" in said(formulary.answer("yes", first.conversation))
+
+
+STORED = "How is velotrazine stored?"
+
+
+@pytest.mark.parametrize(
+    ("questions", "entity"),
+    [
+        ([STORED, "switch to corvaxamide"], "Corvaxamide"),
+        ([STORED, "not velotrazine, corvaxamide"], "Corvaxamide"),
+        ([STORED, "sorry, I meant corvaxamide"], "Corvaxamide"),
+        ([STORED, "corvaxamide, not velotrazine"], "Corvaxamide"),
+        ([STORED, "and corvaxamide?", "go back to velotrazine"], "Velotrazine"),
+        ([STORED, "and corvaxamide?", "and lumeridone?", "the previous drug"], "Corvaxamide"),
+        ([STORED, "and corvaxamide?", "lumeridone dose", "how is the second one stored?"], "Corvaxamide"),
+        ([STORED, "Which drugs do you have?", "and corvaxamide?"], "Corvaxamide"),
+        ([STORED, "where does it say that?"], "Velotrazine"),
+        (["Bảo quản tameprolat thế nào?", "à nhầm, odraximin"], "Odraximin"),
+        (["Bảo quản tameprolat thế nào?", "không phải tameprolat, odraximin cơ"], "Odraximin"),
+    ],
+)
+def test_a_correction_or_going_back_asks_the_same_question_of_another_drug(formulary, questions, entity):
+    answer = talk(formulary, *questions)
+    assert (cited(answer), answer.frame.facets, answer.decision) == ({entity}, ["storage"], "answer")
+
+
+def test_an_ordinal_picks_one_of_the_names_that_were_offered(formulary):
+    asked = formulary.answer("What is lumeridane for?")
+    answer = formulary.answer("the second one", asked.conversation)
+    assert (cited(answer), answer.frame.facets) == ({asked.plan.quick_replies[1]}, ["indications"])
+
+
+@pytest.mark.parametrize("request_", ["shorter please", "can you make that shorter?", "ngắn gọn thôi"])
+def test_shorter_leaves_out_the_rest(formulary, request_):
+    first = formulary.answer("velotrazine dose")
+    shorter = formulary.answer(request_, first.conversation)
+    assert shorter.claims == first.claims[: len(shorter.claims)] != []
+    assert len(shorter.claims) < len(first.claims)
+
+
+@pytest.mark.parametrize("question", ["Which drugs do you have?", "Thư viện có những thuốc nào?"])
+def test_the_library_lists_its_entries(formulary, question):
+    plan = formulary.answer(question).plan
+    assert (len(plan.entities), "Benzarilin, Corvaxamide" in plan.lead) == (7, True)
+
+
+@pytest.mark.parametrize("question", ["bao quan tameprolat the nao", "lieu benzarilin", "ccđ tameprolat"])
+def test_vietnamese_without_diacritics_or_in_shorthand_is_vietnamese(formulary, question):
+    answer = formulary.answer(question)
+    assert (answer.plan.language, answer.decision) == ("vi", "answer")
+
+
+def test_a_patient_goes_on_to_the_next_drug_until_another_is_described(formulary):
+    child = "velotrazine dose for my 6 year old, 20 kg"
+    assert "0.5 mg/kg" in said(talk(formulary, child, "What is the dose of lumeridone?"))
+    assert "mg/kg" not in said(talk(formulary, child, "lumeridone dose for an adult"))
+    assert talk(formulary, child, "new patient: lumeridone dose").frame.weight is None

@@ -53,6 +53,8 @@ def _which(frame: Frame, profile: Profile) -> Answer:
         if profile.naming.descriptive or named
         else "did_you_mean"
     )
+    if frame.candidates and frame.unknown and frame.unknown[0].split()[0] in frame.topics:
+        key = "still_about"
     lead = say(key, frame.language, name=name, noun=profile.naming.noun.get(frame.language, ""))
     return Answer(
         decision="clarify",
@@ -84,6 +86,10 @@ def without_evidence(frame: Frame, snapshot: Snapshot) -> Answer | None:
             frame=frame,
             plan=_plan(frame, say("empty", frame.language)),
         )
+    if frame.turn_type == "history":
+        names = [mention.entities[0] for mention in frame.earlier]
+        lead = say("history" if names else "greeting", frame.language, names=", ".join(names))
+        return Answer(decision="answer", frame=frame, plan=_plan(frame, lead, entities=names))
     if frame.turn_type == "catalogue":
         return _catalogue(frame, snapshot)
     profile = snapshot.profiles[frame.profile]

@@ -27,7 +27,7 @@ COMMON_WORDS = _phrases("common_words")
 CORRECTING = _phrases("correcting")
 REJECTING = _phrases("rejecting")
 EARLIER_SUBJECT = _phrases("earlier_subject")
-FIRST_SUBJECT = _phrases("first_subject")
+HISTORY = _phrases("history")
 SHORTER = _phrases("shorter")
 LONGER = _phrases("longer")
 AGAIN = _phrases("again")
@@ -44,6 +44,10 @@ NOT_BEFORE_NAME = frozenset(listed(LISTS["not_before_name"]))
 AFTER_NAME = frozenset(listed(LISTS["after_name"]))
 ORDINALS = Phrases(
     (word, int(number)) for number, words in LISTS["ordinals"].items() for word in listed(words)
+)
+# "The second one", "thuốc thứ hai"
+NTH_SUBJECT = Phrases(
+    (phrase, int(number)) for number, phrases in LISTS["nth_subject"].items() for phrase in listed(phrases)
 )
 CONDITIONS = Phrases((word, kind) for kind, words in LISTS["conditions"].items() for word in listed(words))
 REWORDINGS = Phrases(

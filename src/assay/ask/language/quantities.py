@@ -108,7 +108,7 @@ _AMOUNT = re.compile(
     rf"(?<![\d.,])(?P<low>{_NUMBER})(?:(?: ?(?P<low_unit>{_UNIT}|[°º])(?P<low_per>"
     rf"(?:/[a-z2]+){{0,2}}))?{_TO}(?P<high>{_NUMBER}))?"
     rf"(?P<million> million| trieu)?(?:[ -]?(?P<unit>{_UNIT}))?(?P<per>(?: ?(?:/|per ) ?"
-    rf"(?:[\d.,]+ ?)?(?:kg|kilogram|lb|m ?[2²]|ml|dl|l)\b){{0,2}})"
+    rf"(?:[\d.,]+ ?)?(?:kg|kilogram|lb|m ?[2²]|ml|dl|lit(?:er|re)?|l)\b){{0,2}})"
 )
 _BELOW = re.compile(
     r"(?:<|≤|<=|less than(?: or equal to)?|fewer than|lower than|younger than|under|below|up to"

@@ -68,7 +68,8 @@ _PERSON_BEFORE = re.compile(
     r"[ ,(:]*(?:(?:of|from|between|who (?:is|are)|tu|duoc|moi) )?$"
 )
 _BARE_AGE_BEFORE = re.compile(
-    r"\b(?:i am|i'?m|s?he is|s?he's|who is|(?:son|daughter|child|patient|mother|father|mom|dad) is) $"
+    r"\b(?:i am|i'?m|s?he is|s?he's|who is|(?:son|daughter|child|kid|patient|mother|father|mom|dad"
+    r"|brother|sister|husband|wife) is|(?:son|daughter),) $"
 )
 _GESTATION = re.compile(r"gestation|pregnan|post ?(?:menstrual|conception)|\b(?:thai|bau|tat kinh|pma|ga)\b")
 _MIN_GESTATION = 20  # weeks; a neonate is never this old

@@ -76,7 +76,7 @@ def is_syllable(word: str) -> bool:
 def language_of(text: str, default: Language = "en") -> Language:
     words = _WORD.findall(text[:4000].lower())
     syllables = [word for word in words if is_syllable(word) and word not in _ENGLISH]
-    marked = sum(not word.isascii() for word in syllables)
+    marked = sum(not word.isascii() for word in syllables) + sum("đ" in word for word in words)
     english = sum(word in _ENGLISH for word in words)
     # Without diacritics, "the" and "do" are Vietnamese words too.
     bare = len(_VIETNAMESE.intersection(words))

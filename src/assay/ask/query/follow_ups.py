@@ -20,8 +20,18 @@ def _described(frame: Frame) -> list[str]:
 def remember(frame: Frame, said: str, previous: Frame | None, *, continues: bool) -> None:
     """Adds this turn to what the conversation has said."""
     frame.circumstances = [said]
+    subjects = {
+        tuple(each.entities): each
+        for each in (*(previous.earlier or previous.mentions if previous else ()), *frame.mentions)
+    }
+    frame.earlier = list(subjects.values())[-MAX_REMEMBERED:]
     if previous is None:
         return
+    changed = (
+        previous.mentions
+        and previous.mentions[0].entities != frame.entities[: len(previous.mentions[0].entities)]
+    )
+    frame.previous = previous.mentions[0] if changed else previous.previous
     if continues:
         turns = [*_described(previous), said]
         frame.circumstances = list(reversed(dict.fromkeys(reversed(turns))))
@@ -31,10 +41,6 @@ def remember(frame: Frame, said: str, previous: Frame | None, *, continues: bool
     # The oldest turn is the likeliest to say who the patient is.
     for turns in (frame.circumstances, frame.background):
         del turns[MAX_REMEMBERED:-MAX_REMEMBERED]
-    subjects = [
-        each for each in (*previous.earlier, *previous.mentions[:1]) if each.entities != frame.entities
-    ]
-    frame.earlier = list({tuple(each.entities): each for each in subjects}.values())[-MAX_REMEMBERED:]
 
 
 class FollowUp:
@@ -54,10 +60,11 @@ class FollowUp:
         elliptical = reading.elliptical
         bare = len(reading.text.words) <= sum(len(said.split()) for said in self._subjects()) + 2
         pending = previous.clarifications > 0
+        # "What about carvedilol for heart failure?" asks for a dose again, but not for the last side effect.
+        dosed = self._profile.amounts in previous.facets
         if not frame.facets and (
-            (elliptical and (not frame.topics or reading.qualifiers or reading.sized or bare))
-            or (bare and not frame.topics)
-            or (pending and not frame.topics)
+            (elliptical and (dosed or bare or reading.qualifiers))
+            or (not frame.topics and (elliptical or bare or pending))
         ):
             self.inherit_question(previous)
         elif elliptical or pending:
@@ -118,6 +125,18 @@ class FollowUp:
             )
         return f"{subject}: {text.text}"
 
+    def _asks_the_same(self, previous: Frame) -> bool:
+        """ "And in children?" and "his CrCl is 22" do. "Can it be given IV?" is a question of its own."""
+        reading = self._reading
+        if reading.elliptical or reading.sized:
+            return True
+        own_question = reading.refers_back and reading.has(grammar.ASKS_WHETHER) and not previous.options
+        return not own_question and (
+            not self._frame.topics
+            or len(reading.text.words) < 5
+            or bool(reading.qualifiers or previous.options)
+        )
+
     def follow_subject(self, previous: Frame, subject: list[Mention]) -> None:
         reading, frame = self._reading, self._frame
         frame.mentions = subject
@@ -145,14 +164,7 @@ class FollowUp:
             and (reading.elliptical or any(map(reading.is_name, beside)))
         ):
             frame.facets, frame.hinted = self._pairs, False
-        elif not frame.facets and (
-            reading.elliptical
-            or not frame.topics
-            or len(reading.text.words) < 5
-            or reading.qualifiers
-            or reading.sized
-            or previous.options
-        ):
+        elif not frame.facets and self._asks_the_same(previous):
             frame.facets, frame.hinted = list(previous.facets), previous.hinted
             if not frame.topics and not frame.exhaustive:
                 frame.topics = [

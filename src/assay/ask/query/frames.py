@@ -9,7 +9,7 @@ from assay.ask.profile import Profile, padded
 from assay.ask.query.follow_ups import FollowUp, remember
 from assay.ask.query.parse import Reading, Topic
 from assay.ask.query.snapshot import Book, Snapshot
-from assay.ask.query.subjects import other_subjects
+from assay.ask.query.subjects import other_subjects, stands_as_a_name
 from assay.ask.query.turns import Move, move_of
 
 MAX_SUBJECTS = 4
@@ -45,7 +45,7 @@ def _readings(
 def _about_the_chat(move: Move, blank: Frame, previous: Frame | None) -> Frame:
     """The last question stands, so that the next turn can go on from it."""
     kept = previous.model_copy(deep=True) if previous and not move.forgets else blank
-    if move.kind in ("catalogue", "greeting"):
+    if move.kind in ("catalogue", "history", "greeting"):
         return kept.model_copy(update={"turn_type": move.kind, "language": blank.language})
     update: dict[str, object] = {"turn_type": "chat", "depends_on_previous_turn": True}
     if move.kind == "choice":
@@ -70,7 +70,7 @@ def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> lis
     if move.kind not in ("question", "correction") and not names_a_subject:
         blank = Frame(standalone_query=question, language=language, profile=best.profile.name)
         return [_about_the_chat(move, blank, previous)]
-    if move.text != question:
+    if move.text != best.text.text:
         best, *others = _readings(move.text, language, previous, snapshot, corrects=move.kind == "correction")
     if previous and move.forgets:
         previous = previous.model_copy(update={"circumstances": [""], "background": [], "population": []})
@@ -127,7 +127,7 @@ class _Framer:
             route=kinds["route"],
             form=kinds["form"],
             brief=reading.has(grammar.SHORTER),
-            exhaustive=reading.has(grammar.EXHAUSTIVE),
+            exhaustive=reading.has(grammar.EXHAUSTIVE) and "ALL" not in reading.text.words,
         )
         self._follow = FollowUp(self._frame, reading, previous)
 
@@ -286,6 +286,16 @@ class _Framer:
             frame.unknown = _run_together(others)[:MAX_SUBJECTS]
             frame.topics = [topic.said for topic in reading.topics if topic not in others]
             frame.candidates = self._snapshot.names[frame.profile].similar(frame.unknown[0])
+            if (
+                subject
+                and not frame.candidates
+                and not any(stands_as_a_name(reading, topic) for topic in others)
+            ):
+                # It may be no name at all, so the last subject is offered, and not assumed.
+                frame.candidates, frame.topics = (
+                    subject[0].entities[:1],
+                    [topic.said for topic in reading.topics],
+                )
             self._follow.follow_new_name()
         elif previous and (subject or previous.unknown) and self._goes_on(subject):
             self._follow.follow_subject(previous, subject)

@@ -19,6 +19,8 @@ from assay.ask.query.snapshot import Snapshot
 
 # "B12", "D3", "vitamin K"
 _CODE = re.compile(r"(?i)\bvit(?:amin)? [a-z]\d{0,2}\b|\b(?!q\d|x\d)[a-z]\d{1,2}\b")
+# No name ends so.
+_INFLECTED = re.compile(r"[a-z]{3,}(?:ing|ed|ly|tion|ness|ment|ful|less|able)s?")
 _SWITCH = re.compile(r"(?<![^\s,(`'\"])(?:--[a-z][a-z-]+|-[A-Za-z]{1,4})(?![\w-])")
 
 
@@ -41,7 +43,11 @@ class Reading:
         corrects: bool = False,
     ) -> None:
         """A turn that `corrects` the last asks it again, with what it says changed."""
-        self.text, self.profile, self._snapshot = Text(question, language), profile, snapshot
+        self.text, self.profile, self._snapshot = (
+            Text(profile.spelled_out(question), language),
+            profile,
+            snapshot,
+        )
         self._counts = snapshot.frequencies(set(self.text.stems))
         self._respelled: dict[int, str] = {}
         self._respell()
@@ -153,7 +159,11 @@ class Reading:
         joining = self.places(grammar.JOINING) | {
             n for n in range(len(self.text.words)) if "," in self.text.before(n)
         }
-        if special and not any(sure[0].places[0] < place <= sure[-1].places[-1] for place in joining):
+        sized = any(each.kind == "weight" for each in ranges(self.text.text, self.text.language))
+        if sized and any(match.value[0] == profile.amounts for match in sure):
+            # With a weight, "the dose in combination" asks for the dose.
+            sure = [match for match in sure if not profile.facet(match.value[0]).pairs]
+        elif special and not any(sure[0].places[0] < place <= sure[-1].places[-1] for place in joining):
             summary = all(match.value[0] in profile.overview for match in special)
             sure = [match for match in sure if profile.facet(match.value[0]).general == summary] or sure
         return list(dict.fromkeys(match.value[0] for match in sure or cues)), bool(sure)
@@ -241,7 +251,9 @@ class Reading:
             if used.isdisjoint(places):
                 topics.append(Topic(code[0], places[0], familiar=False))
                 used.update(places)
-        everyday = self.places(grammar.COMMON_WORDS)
+        everyday = self.places(grammar.COMMON_WORDS) | {
+            n for n, word in enumerate(text.words) if _INFLECTED.fullmatch(word)
+        }
         own = {word for found in self.found for entity in found.entities for word in stems(entity)}
         for index, word in enumerate(text.words):
             if (

@@ -39,6 +39,17 @@ def _is_surely_a_name(reading: Reading, topic: Topic, books: list[Book]) -> bool
     return reading.is_name(topic) or capitalised or (in_its_place and not reading.refers_back)
 
 
+def stands_as_a_name(reading: Reading, topic: Topic) -> bool:
+    """At the head of a short turn, or just after "what about"."""
+    asked_about = {match.places[-1] + 1 for match in grammar.ELLIPSIS.every(reading.text)}
+    placed = (
+        topic.start in (0, *asked_about)
+        or len(reading.text.words) < 4
+        or (reading.elliptical and len(reading.topics) < 3)
+    )
+    return placed or _is_surely_a_name(reading, topic, [])
+
+
 def _is_in(
     books: list[Book], topic: Topic, facets: set[str] | None, barred: frozenset[str] = frozenset()
 ) -> bool:

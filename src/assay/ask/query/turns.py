@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from assay.ask.answers import Frame, Mention
+from assay.ask.answers import Frame
 from assay.ask.language import grammar
 from assay.ask.language.words import Phrases, plain
 from assay.ask.query.parse import Reading
 
-Kind = Literal["question", "correction", "choice", "shorter", "longer", "again", "catalogue", "greeting"]
+Kind = Literal[
+    "question", "correction", "choice", "shorter", "longer", "again", "catalogue", "history", "greeting"
+]
 
 _REJECTED_FIGURE = re.compile(r"\d+(?:[.,]\d+)? ?(?:kg|lbs?|years?|months?|tuổi|tháng|tuoi|thang)?(?: old)?")
 
@@ -104,37 +106,44 @@ def _rejected(reading: Reading, previous: Frame) -> list[tuple[int, int]]:
     return found
 
 
-def _recalled(reading: Reading, previous: Frame) -> tuple[Mention, list[tuple[int, int]]] | None:
-    for phrases, place in ((grammar.EARLIER_SUBJECT, -1), (grammar.FIRST_SUBJECT, 0)):
-        if previous.earlier and not reading.found and (spans := _spans(reading, phrases)):
-            return previous.earlier[place], spans
+def _recalled(reading: Reading, previous: Frame) -> str | None:
+    """The turn, with the name in place of "the previous drug" or "the second one"."""
+    text, earlier = reading.text, previous.earlier
+    meant = [(previous.previous, span) for span in _spans(reading, grammar.EARLIER_SUBJECT)]
+    for match in grammar.NTH_SUBJECT.find(text):
+        span = text.spans[match.places[0]][0], text.spans[match.places[-1]][1]
+        meant.append((earlier[match.value - 1] if 1 < len(earlier) >= match.value else None, span))
+    for mention, (start, end) in meant:
+        if mention and not reading.found:
+            return re.sub(r"(?i)\bthe $", "", text.text[:start]) + mention.said + text.text[end:]
     return None
 
 
+def _openings(reading: Reading, *, rejects: bool) -> list[tuple[int, int]]:
+    """ "Wait" and "no" correct only where they open the turn, and "no kidney disease" corrects nothing."""
+    text, spans = reading.text, _spans(reading, grammar.CORRECTING)
+    denies = (
+        len(text.words) > 1 and text.stems[0] == "no" and not text.before(1).strip() and not reading.found
+    )
+    return [(start, end) for start, end in spans[denies:] if rejects or start < 12 or end - start > 8]
+
+
 def _correction(reading: Reading, previous: Frame) -> Move | None:
-    spans = _rejected(reading, previous)
-    # "Wait" and "no" correct only where they open the turn.
-    openings = [
-        (start, end) for start, end in _spans(reading, grammar.CORRECTING) if start < 12 or end - start > 8
-    ]
+    rejected = _rejected(reading, previous)
+    spans = [*rejected, *_openings(reading, rejects=bool(rejected))]
     if recalled := _recalled(reading, previous):
-        return Move("correction", f"{recalled[0].said} {_cut(reading, [*openings, *recalled[1]])}".strip())
-    if (
-        openings
-        and reading.text.stems[:1] == ["no"]
-        and not reading.found
-        and not reading.text.before(1).strip()
-        if len(reading.text.words) > 1
-        else False
-    ):
-        openings = openings[1:]  # "No kidney disease"
-    text = _cut(reading, [*spans, *openings])
-    return Move("correction", text) if (spans or openings) and re.search(r"\w", text) else None
+        for start, end in spans:
+            recalled = recalled.replace(reading.text.text[start:end], "", 1)
+        return Move("correction", recalled.strip(" ,.:"))
+    text = _cut(reading, spans)
+    return Move("correction", text) if spans and re.search(r"\w", text) else None
 
 
 def move_of(reading: Reading, previous: Frame | None) -> Move:
     if previous and (option := _choice(reading, previous)):
         return Move("choice", option)
+    if reading.has(grammar.HISTORY) and not reading.found:
+        return Move("history")
     if _is_only(reading, grammar.CATALOGUE) and not (previous and reading.refers_back):
         return Move("catalogue")
     talk: tuple[tuple[Kind, Phrases[bool]], ...] = (

@@ -26,6 +26,7 @@ TYPICAL = 0.7  # it has a phrase of the facet's `answers`
 SHAPE = 0.7  # it has the figure, the time or the ruling that was asked for
 ASTRAY = 0.5  # what is left of the topics' worth
 BOILERPLATE = -2.0
+SECOND_HAND = -0.6
 ORDER = 0.8
 LENGTH = -0.006  # for each word past the thirtieth
 
@@ -106,7 +107,13 @@ class _Scorer:
         return bool(sectioned) and not frame.hinted and not self._facet(pick)
 
     def score(self, pick: Pick, place: int) -> float:
-        wordy = LENGTH * max(0, pick.words - 30)
+        wordy = LENGTH * max(0, pick.words + sum(text.count(" ") + 1 for text in pick.context) - 30)
+        # What is written for patients repeats the label, less exactly.
+        wordy += SECOND_HAND * any(
+            self._profile.facet(facet).retells
+            for facet in pick.passage.facets
+            if facet not in self._frame.facets
+        )
         return (
             self._facet(pick)
             + SHAPE * self._shape(pick)

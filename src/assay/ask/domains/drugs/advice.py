@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
 from assay.ask.answers import Frame, Role
 from assay.ask.domains.drugs.calculation import Case, calculate
@@ -67,7 +68,12 @@ class Advice:
         return self.fitting.possible(self._monograph.dosage)
 
     def _followers(self, regimen: Statement) -> list[Statement]:
-        return [each for each in self._possible() if each.head is regimen.regimen and each is not regimen]
+        followers = (
+            each for each in self._possible() if each.head is regimen.regimen and each is not regimen
+        )
+        return [
+            each for each in followers if not (each.has("hedge") and self.selector.uses.is_disowned(each))
+        ]
 
     def _sentence(self, regimen: Statement) -> list[Statement]:
         """A regimen, and what goes on from it in the same passage."""
@@ -169,18 +175,21 @@ class Advice:
                 "age" not in dimensions_of(each.own),
             )
         )
-        return (
-            fitting[:2]
-            or [each for each in self._monograph.indications if has_figures(each.own, ["age"])][:1]
+        stated = [each for each in self._monograph.indications if has_figures(each.own, ["age"])]
+        bands = (
+            each.condition_on("age") for each in self._monograph.regimens if has_figures(each.own, ["age"])
         )
+        return fitting[:2] or stated[:1] or list(islice(filter(None, bands), 1))
 
     def _decline(self, selection: Selection) -> None:
         patient, outcome = self._patient, selection.outcome
         self._findings.declines = True
         self.excerpts.add("answer", self.forbidding("may_apply", "conditional"))
         if outcome == "other_route":
+            routed = (each for each in self._monograph.dosage if each.has("route") and not each.figures)
+            self.excerpts.add("answer", islice(routed, 1))
             self._note(outcome, gap=True, said=patient.said.get("route", ""))
-        elif outcome == "other_use":
+        elif outcome == "other_use" and (self.selector.uses.is_off_label or not self.selector.tables([])):
             self.excerpts.add("answer", self._monograph.indications[:2])
             self._note(outcome, gap=True, said=quoted([" ".join(patient.words.values())]))
         elif self._point_to_tables([], gap=True):

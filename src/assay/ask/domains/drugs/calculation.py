@@ -82,7 +82,7 @@ def _question_is_unread(case: Case) -> Withheld | None:
     patient, monograph, regimen = case.fitting.patient, case.fitting.monograph, case.regimen
     left = patient.words.keys() - case.selector.uses.matched(regimen)
     # What the drug is for needs no place in the regimen, unless the dosage section has one for it elsewhere.
-    left -= monograph.indication_words - monograph.dosage_words - patient.alongside
+    left -= monograph.indication_words - monograph.deciding_words - patient.alongside
     said = [*patient.unread, *(patient.words[word] for word in patient.words if word in left)]
     graded = any("severity" in dimensions_of(each.scope) for each in case.fitting.possible(monograph.dosage))
     if patient.choices.get("severity") and "severity" not in dimensions_of(regimen.scope) and graded:

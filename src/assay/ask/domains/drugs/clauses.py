@@ -64,6 +64,20 @@ class Statement:
             premises=premises,
         )
 
+    def condition_on(self, dimension: str) -> "Statement | None":
+        """The words that say whom it is for, without the dose."""
+        said = next((each.said for each in self.own if dimension in each.dimensions), "")
+        start = self.text.find(said)
+        if (
+            not said
+            or start < 0
+            or any(start <= each.amount.start < start + len(said) for each in self.figures)
+        ):
+            return None
+        return replace(
+            self, span=(self.span[0] + start, self.span[0] + start + len(said)), figures=[], kind="note"
+        )
+
     def has(self, kind: str) -> bool:
         return any(token.kind == kind for token in self.tokens)
 

@@ -18,7 +18,7 @@ _MODES: dict[str, Mode] = {
     "reason": "reason",
     "medicated": "medicated",
 }
-_OPENERS = ("opens", "purpose", "has")
+_OPENERS = ("opens", "conditional", "purpose", "has")
 _EMPTY = ("neutral", "chatter", "person", "mark", *_OPENERS, *_MODES)
 _MODIFIERS = ("severity", "aim", "phase")
 _ALWAYS_ALTERNATIVES = ({"kidney", "liver"}, {"pregnancy", "breastfeeding"}, {"kidney", "dialysis"})

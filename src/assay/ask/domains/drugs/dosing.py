@@ -19,6 +19,7 @@ from assay.ask.retrieve.findings import Findings, Pick
 
 # What retrieval said of the product still holds when the dosing rules choose other passages.
 _OF_THE_PRODUCT = ("spelling", "brand", "variant", "combination", "several_products", "unknown", "each_alone")
+_DESCRIBING = ("pregnancy", "lactation", "populations")
 _ABOUT_USE = ("contraindications", "precautions", "interactions", "pregnancy", "lactation", "populations")
 _OTHER_PRODUCT = ("variant", "combination")
 
@@ -74,7 +75,8 @@ class Dosing:
 
     def fit(self, frame: Frame, findings: Findings) -> Findings:
         advices = [self._advice(frame, book) for book in findings.books]
-        if advices and not frame.exhaustive and not findings.conflicts:
+        described = any(each.fitting.patient.is_described for each in advices)
+        if advices and (described or not frame.exhaustive) and not findings.conflicts:
             doses = [
                 self._dose(frame, findings, [each for each in advices if each.entity in mention.entities])
                 for mention in frame.mentions
@@ -130,15 +132,21 @@ class Dosing:
 def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:
     """ "Paracetamol for a child of 20 kg" asks for one too."""
     sized = patient.weight is not None or patient.years is not None
-    if frame.facets and not frame.hinted:
-        measured = all(profile.facet(facet).measured for facet in frame.facets)
-        return measured and (profile.amounts in frame.facets or (sized and not frame.topics))
-    grouped = not frame.facets and bool({"age", "kidney", "liver"} & patient.spans.keys())
+    # "The dose in pregnancy" asks one thing.
+    facets = [facet for facet in frame.facets if facet not in _DESCRIBING]
+    if facets and not frame.hinted:
+        measured = all(profile.facet(facet).measured for facet in facets)
+        return measured and (profile.amounts in facets or sized or "kidney" in patient.spans)
+    grouped = (
+        bool({"age", "kidney", "liver"} & patient.spans.keys())
+        and not patient.words.keys() - patient.everyday
+    )
+    weighed = patient.weight is not None and not frame.depends_on_previous_turn
     return (
-        profile.amounts in frame.facets
-        or (not frame.facets and sized)
-        or grouped
-        or (patient.weight is not None and not frame.depends_on_previous_turn)
+        profile.amounts in facets
+        or weighed
+        or (not frame.facets and (sized or grouped))
+        or (sized and any(profile.facet(facet).measured for facet in facets))
     )
 
 
@@ -150,6 +158,9 @@ def _is_settled(advice: Advice, selection: Selection) -> bool:
     if selection.outcome == "no_regimens":
         return False
     if selection.outcome == "other_patient":
+        asked = patient.choices.get("route", frozenset())
+        if not patient.is_described and asked & advice.fitting.monograph.routes:
+            return False
         return patient.is_described or bool(patient.alongside) or "aim" in patient.choices
     if selection.outcome == "other_use":
         return bool(patient.treated) or patient.is_described
@@ -187,19 +198,32 @@ def _side_by_side(first: Findings, second: Findings) -> Findings:
     )
 
 
-def _is_for_others(pick: Pick, advice: Advice) -> bool:
-    monograph, fitting = advice.fitting.monograph, advice.fitting
-    if pick.book is not monograph.book or not has_dose(pick.text):
+def _is_for_others(pick: Pick, advice: Advice, selection: Selection) -> bool:
+    monograph = advice.fitting.monograph
+    if (
+        pick.book is not monograph.book
+        or pick.number not in monograph.dosage_passages
+        or not has_dose(pick.text)
+    ):
         return False
-    statements = [each for each in monograph.dosage if each.passage == pick.number and each.figures]
-    return pick.number in monograph.dosage_passages and (
-        not statements or len(fitting.possible(statements)) < len(statements)
+    statements = [each for each in monograph.dosage if each.passage == pick.number]
+    if advice.forbidding("applies") or advice.fitting.possible(statements) != statements or not statements:
+        return True
+    regimens = [each.regimen for each in statements if each.regimen.kind == "dose"]
+    return (selection.outcome == "adjusted" and bool(regimens)) or any(
+        each not in (*selection.regimens, *selection.later) for each in regimens
     )
 
 
 def _hold_to_patient(findings: Findings, advice: Advice) -> None:
-    if advice.fitting.patient.is_described:
-        for pick in [pick for pick in findings.picks if _is_for_others(pick, advice)]:
+    dosed = [
+        pick
+        for pick in findings.picks
+        if has_dose(pick.text) and pick.number in advice.fitting.monograph.dosage_passages
+    ]
+    if dosed and (advice.fitting.patient.is_described or advice.forbidding("applies")):
+        selection = advice.selector.select()
+        for pick in (pick for pick in dosed if _is_for_others(pick, advice, selection)):
             findings.leave(pick, "its dose is not for this patient")
 
 

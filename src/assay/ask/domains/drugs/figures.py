@@ -122,9 +122,19 @@ def _is_another_drugs(tokens: Sequence[Token], place: int, text: str, profile: P
     return False
 
 
+def _is_a_case(before: list[Token]) -> bool:
+    """ "If the dose is less than 23 mcg" sets no limit."""
+    nearest = next(
+        (token for token in before if token.kind in ("conditional", "mark", "limit", "denies")), None
+    )
+    return nearest is not None and nearest.kind == "conditional"
+
+
 def _role(tokens: Sequence[Token], place: int, text: str, profile: Profile, depth: int) -> Role:
     amount = tokens[place].value
     if _CONCENTRATION.search(amount.unit) or _is_another_drugs(tokens, place, text, profile):
+        return "unrelated"
+    if amount.bound and _is_a_case(_before(tokens, place)):
         return "unrelated"
     if _BY.search(plain(text[: amount.start])):
         return "step"

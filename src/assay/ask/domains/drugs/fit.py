@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from assay.ask.domains.drugs.clauses import Statement
-from assay.ask.domains.drugs.lexicon import INJECTIONS
+from assay.ask.domains.drugs.lexicon import INJECTIONS, word_key
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.patient import NEONATE, Patient
 from assay.ask.domains.drugs.scopes import (
@@ -191,11 +191,14 @@ class Fitting:
             else:
                 verdict = max(self._atom(atom, scope, given) for atom in condition.atoms)
             if verdict is Fit.FITS and condition.heading and self.matched((condition,)):
-                given |= words_of((condition,))
+                # "Kidney transplant" is one term, and takes in "transplant".
+                given |= {
+                    word_key(part) for word in words_of((condition,)) for part in word.split()
+                } | words_of((condition,))
             verdicts.append((condition, verdict))
         return verdicts
 
-    def _unstated_age(self, scope: Scope) -> Fit:
+    def _unstated_age(self, scope: Scope, *, by_size: bool) -> Fit:
         """A dose that does not say for whom it is, is for adults. A dose for children is not for neonates."""
         age, monograph = self.patient.age, self.monograph
         if ages := spans_of(scope, "age"):
@@ -208,10 +211,15 @@ class Fitting:
         indicated = any(span.contains(age) and span.low < CHILD.high for span in monograph.indicated_ages)
         if "weight" in dimensions_of(scope) and not age.overlaps(NEONATE):
             return Fit.FITS if indicated else Fit.UNKNOWN
-        for_children = any(
-            span.low < CHILD.high for each in monograph.regimens for span in spans_of(each.scope, "age")
+        for_adults = any(
+            span.low >= CHILD.high for span in (*monograph.indicated_ages, *monograph.dosed_ages)
         )
-        return Fit.UNKNOWN if not self.patient.is_child or (indicated and not for_children) else Fit.EXCLUDED
+        for_children = any(span.low < CHILD.high for span in monograph.dosed_ages)
+        return (
+            Fit.UNKNOWN
+            if not self.patient.is_child or ((indicated or (by_size and not for_adults)) and not for_children)
+            else Fit.EXCLUDED
+        )
 
     def _unstated_route(self, scope: Scope) -> Fit:
         asked, routes = self.patient.choices.get("route"), self.monograph.routes
@@ -247,7 +255,9 @@ class Fitting:
             if verdict and statement.kind in ("dose", "step", "as_adult"):
                 verdict = min(
                     verdict,
-                    self._unstated_age(scope),
+                    self._unstated_age(
+                        scope, by_size=bool(statement.dose and "/" in statement.dose.amount.unit)
+                    ),
                     self._unstated_route(scope),
                     self._unstated_aim(scope),
                     self._unstated_species(scope),

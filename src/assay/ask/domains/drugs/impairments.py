@@ -89,4 +89,9 @@ def statements_for(fitting: Fitting, names: list[str]) -> list[Statement]:
         )
 
     about = [each for each in fitting.possible(fitting.monograph.dosage) if is_for(each, names)]
+    about = about or [
+        each
+        for each in fitting.possible(fitting.monograph.adjustments_elsewhere if names else [])
+        if is_for(each, names)
+    ]
     return sorted((each for each in about if each.head not in about), key=exactness, reverse=True)

@@ -26,6 +26,7 @@ _REFERENCE = re.compile(
     r"(?: ?, ?\d+(?:\.\d+)?)* ?\)"
     r"|^\d+\.\d+(?= [^\W\d]{3})(?! (?:mcg|gram|unit|micro|tab|year|hour))|\b(?:table|bảng) \d+"
 )
+_ADJECTIVES = ("oral", "parenteral", "topical", "vaginal", "rectal")
 _MARK = re.compile(r"[,;:()]|\.(?= |$)")
 _TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:day 1\b)")
 
@@ -176,17 +177,23 @@ def _is_clearance(text: str, after_ml: int) -> bool:
     return before.endswith("ml") and bool(re.match(r" ?(?:/|per) ?(?:min|ph?[uú]?t?\b)", text[after_ml:]))
 
 
-def _is_part_of_a_name(before: Token | None, token: Token, after: Token | None, text: str) -> bool:
-    """ "Alfazine injection" and "oral anticoagulants" say nothing of how a dose is given."""
+def _is_part_of_a_name(tokens: list[Token], place: int, text: str) -> bool:
+    """ "Alfazine for injection" and "oral anticoagulants" say nothing of how a dose is given."""
+    token = tokens[place]
     if token.kind != "route":
         return False
-    own = before is not None and before.kind == "name" and token.value == INJECTIONS
-    another = (
-        after is not None and after.kind in ("word", "term_of_art") and text[token.end : after.start] == " "
-    )
-    return own or (
-        another
-        and text[token.start : token.end].lower() in ("oral", "parenteral", "topical", "vaginal", "rectal")
+    own = token.value == INJECTIONS and any(each.kind == "name" for each in tokens[max(0, place - 2) : place])
+    return own or (_said(token, text) in _ADJECTIVES and _qualifies_a_word(tokens, place, text))
+
+
+def _said(token: Token, text: str) -> str:
+    return text[token.start : token.end].lower()
+
+
+def _qualifies_a_word(tokens: list[Token], place: int, text: str) -> bool:
+    after = tokens[place + 1 : place + 2]
+    return any(
+        each.kind in ("word", "term_of_art") and text[tokens[place].end : each.start] == " " for each in after
     )
 
 
@@ -218,7 +225,7 @@ class Reader:
 
     def _in_context(self, tokens: list[Token], text: str) -> Iterator[Token]:
         """Some words mean less, or more, beside others."""
-        for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
+        for place, token in enumerate(tokens):
             if token.kind == "healthy":
                 yield from (
                     token._replace(kind="denies"),
@@ -227,6 +234,10 @@ class Reader:
                 yield token._replace(kind="mark", value="|")
             elif token.kind == "severity" and text[token.start : token.end].lower().startswith("child"):
                 yield from (token, token._replace(kind="liver"))
+            elif _said(token, text) in ("renal", "hepatic") and _qualifies_a_word(tokens, place, text):
+                yield token._replace(
+                    kind="term_of_art", value="kidney" if token.kind == "kidney" else "liver"
+                )
             elif token.kind == "converts":
                 yield from (
                     token._replace(kind="comorbid", value="conversion"),
@@ -234,7 +245,7 @@ class Reader:
                 )
             elif token.kind == "word" and token.value in self.asked:
                 yield token._replace(kind="chatter")
-            elif _is_part_of_a_name(before, token, after, text) or (
+            elif _is_part_of_a_name(tokens, place, text) or (
                 not self.question and _is_an_example(token, text)
             ):
                 yield token._replace(kind="neutral")

@@ -1,6 +1,7 @@
 """A dose by weight held to every limit that may bear on it."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -15,6 +16,9 @@ from assay.ask.language.quantities import MILLIGRAMS
 from assay.ask.language.ranges import Span
 
 ADULT_KILOGRAMS = 70
+
+_OF_A_DOSE = re.compile(r"(?i)dos(?:e|age)|liều|total|daily|exceed|tối đa")
+_DAILY = re.compile(r"(?i)daily|a day|mỗi ngày|/ ?(?:day|ngày)")
 
 
 class Withheld(Exception):
@@ -163,8 +167,16 @@ class Limits:
                 "own" if verdict is Fit.FITS and statement.kind == "limit" and not statement.head else "may"
             )
         if self._adult and (as_adult := self._adult.of(statement)):
+            if self._rate.limits and self._is_given_more_often(statement.regimen):
+                return None
             return "adult" if as_adult is Fit.FITS and not statement.regimen.has("step") else "may"
         return "may" if self._ends_the_list(statement) else None
+
+    def _is_given_more_often(self, other: Statement) -> bool:
+        """The limit of a daily regimen says nothing of a weekly one."""
+        ours, theirs = self._monograph.frequency(self._rate), self._monograph.frequency(other)
+        daily = theirs.low >= 1 if theirs else bool(_DAILY.search(other.text))
+        return bool(ours and ours.low > 0 and ours.high < 0.5 and daily)
 
     def _ends_the_list(self, statement: Statement) -> bool:
         """A limit after the last of several regimens may be meant for them all."""
@@ -217,36 +229,47 @@ class Limits:
         ]
         return same == [limit.figure]
 
-    def _unread(self) -> Iterator[tuple[Statement, Figure | None]]:
-        """Amounts nearby that were read as no limit and may be one, and limits in which no amount was
-        read.
-        """
-        for statement in self._fitting.possible(self._monograph.dosage):
-            own = statement.regimen is self._head
-            if not own and (
-                not self._is_related(statement)
-                or self._selector.uses.names_one(statement)
-                or statement.has("report")
+    def _nearby(self) -> Iterator[Statement]:
+        """The regimen's own statements, and others under its headings that no indication claims."""
+        passages, uses = self._monograph.book.passages, self._selector.uses
+        above = passages[self._head.passage].governors
+        for each in self._fitting.possible(self._monograph.dosage):
+            governors = passages[each.passage].governors
+            beside = governors[:-1] == above[: len(governors[:-1])] and not (
+                uses.names_one(each) and uses.is_for_another(each, [self._head])
+            )
+            puzzling = each.kind == "note" or bool(self._fitting.doubts(each))
+            aside = (
+                each.has("report")
+                or each.has("preparation")
+                or each.has("then")
+                or values_of(each.scope, "phase") == {"maintenance"}
+            )
+            if each is self._rate or (
+                not aside
+                and (each.regimen is self._head or (beside and puzzling and not uses.names_one(each)))
             ):
-                continue
+                yield each
+
+    def _check_unread(self, dose: Dose, weight: Fraction) -> None:
+        """An amount that was read as no limit may be one. So may a sentence with "maximum" and no amount."""
+        for statement in self._nearby():
             if (
                 statement.has("limit")
                 and statement.has("number")
                 and not statement.limits
-                and (own or not statement.head)
+                and _OF_A_DOSE.search(statement.text)
             ):
-                yield statement, None
-            later = (
-                statement.has("then") or values_of(statement.scope, "phase") == {"maintenance"}
-            ) and statement is not self._rate
-            puzzling = own or bool(self._fitting.doubts(statement)) or statement.kind == "note"
-            for figure in statement.figures if puzzling and not later else ():
-                if (
+                raise Withheld("unread_limit", shown=statement)
+            for figure in statement.figures:
+                fixed = figure.amount.unit == figure.amount.base and _unit(figure.amount.base) == dose.unit
+                unread = (
                     figure.role not in ("limit", "unrelated")
                     and not figure.increment
-                    and "/" not in figure.amount.unit
-                ):
-                    yield statement, figure
+                    and figure.basis not in ("minute", "hour")
+                )
+                if fixed and unread and dose_of(figure, weight, None).high < dose.high:
+                    raise Withheld("limit", figure.said, statement)
 
     def _adult_doses(self, weight: Fraction, *, same_use: bool) -> list[Fraction]:
         assert self._adult
@@ -275,29 +298,16 @@ class Limits:
             if each.has("as_adult") and each.has("limit") and each.regimen is self._head
         ]
         doses = self._adult_doses(weight, same_use=bool(named))
-        if (
-            (doses or named)
-            and dose.in_a_day > max(doses, default=0)
-            and (named or not dose.capped_by)
-            and not (
-                dose.within
-                and not named
-                and any(each.source == "own" and not each.figure.by_weight for each in dose.within)
-            )
-        ):
+        # A maximum of its own is the source's word on how high a child's dose may go.
+        bounded = dose.capped_by or any(
+            each.source == "own" and not each.figure.by_weight for each in dose.within
+        )
+        if (named or (doses and not bounded)) and dose.in_a_day > max(doses, default=0):
             raise Withheld("adult_dose", shown=named[0] if named else None)
 
     def hold(self, dose: Dose, weight: Fraction) -> Dose:
         for limit in self.all():
             dose = _held(dose, limit, weight, self._rate)
-        for statement, figure in self._unread():
-            if figure is None:
-                raise Withheld("unread_limit", shown=statement)
-            if (
-                _unit(figure.amount.base) == dose.unit
-                and figure.basis not in ("minute", "hour")
-                and dose_of(figure, weight, None).high < dose.high
-            ):
-                raise Withheld("limit", figure.said, statement)
+        self._check_unread(dose, weight)
         self._check_adult_dose(dose, weight)
         return dose

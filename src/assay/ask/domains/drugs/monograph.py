@@ -30,6 +30,8 @@ MAX_INDICATIONS = 60
 _NUMBERED = re.compile(r"\d+\.\d+")
 _MAY_FORBID = re.compile(r" (?:not|never|no|avoid|contraind\w*|khong|chong chi|chua|tranh) ")
 _MAY_LIMIT = re.compile(r" (?:maximum|exceed|toi da|vuot qua|khong qua) ")
+_MAY_ADJUST = re.compile(r" (?:dos(?:e|ag) (?:adjust|reduct)|reduc (?:the )?dos|giam lieu|chinh lieu)")
+_ORGAN = re.compile(r" (?:renal|hepat|kidney|liver|suy than|suy gan) ")
 _CAUTIONS = ("boxed_warning", "precautions", "populations", "indications", "pregnancy", "lactation")
 
 
@@ -70,23 +72,36 @@ class Monograph:
     def dosage_passages(self) -> list[int]:
         return self._sections_on(self.profile.amounts) or self.numbers(["administration"])
 
+    def _read_all(self, numbers: list[int]) -> list[Statement]:
+        passages = self.book.passages
+        # Some labels print a section twice.
+        once = {(passages[n].text, passages[n].governors): n for n in reversed(numbers[:MAX_PASSAGES])}
+        statements = Statements(self.reader, self._governed)
+        return [each for number in sorted(once.values()) for each in self._read(statements, number)]
+
+    @cached_property
+    def _full_text_start(self) -> int:
+        """A label opens a section with its highlights, and the numbered parts follow."""
+        passages = self.book.passages
+        numbered = (
+            n
+            for n in self.dosage_passages
+            if any(_NUMBERED.match(each.text) for each in passages[n].governors[:2])
+        )
+        return next(numbered, 0)
+
+    @cached_property
+    def highlights(self) -> list[Statement]:
+        return self._read_all([number for number in self.dosage_passages if number < self._full_text_start])
+
     @cached_property
     def dosage(self) -> list[Statement]:
-        """A label's highlights run its groups together, so its numbered parts are read in their place."""
-        passages = self.book.passages
-        numbered = [
-            n for n in self.dosage_passages if any(_NUMBERED.match(g.text) for g in passages[n].governors[:2])
-        ]
-        full = any(has_dose(passages[number].text) for number in numbered)
-        numbers = [n for n in self.dosage_passages if not full or n >= numbered[0]]
-        statements, seen, found = Statements(self.reader, self._governed), set(), []
-        for number in numbers[:MAX_PASSAGES]:
-            # Some labels print a section twice.
-            key = passages[number].text, passages[number].governors
-            if key not in seen:
-                found += self._read(statements, number)
-            seen.add(key)
-        return found
+        """Highlights run groups together and leave limits out.
+
+        They serve only if the full text has no regimen.
+        """
+        full = self._read_all([number for number in self.dosage_passages if number >= self._full_text_start])
+        return full if any(each.kind == "dose" for each in full) else [*self.highlights, *full]
 
     @cached_property
     def is_whole(self) -> bool:
@@ -156,6 +171,35 @@ class Monograph:
     @cached_property
     def indicated_ages(self) -> list[Span]:
         return [span for statement in self.indications for span in spans_of(statement.scope, "age")]
+
+    @cached_property
+    def dosed_ages(self) -> list[Span]:
+        return [span for regimen in self.regimens for span in spans_of(regimen.scope, "age")]
+
+    @cached_property
+    def deciding_words(self) -> frozenset[str]:
+        """Those on which a dose, a limit or a change of dose depends."""
+        deciding = (
+            each
+            for each in self.dosage
+            if each.kind != "note" or each.has("step") or each.has("ideal_weight")
+        )
+        return frozenset(word for statement in deciding for word in words_of(statement.scope))
+
+    @cached_property
+    def adjustments_elsewhere(self) -> list[Statement]:
+        """Whether the dose changes with kidney or liver disease may be said only among the special
+        populations.
+        """
+        numbers = [
+            n for n in self._elsewhere(_MAY_ADJUST) if _ORGAN.search(self.book.terms[n] + self.book.head(n))
+        ]
+        return [
+            each
+            for n in numbers
+            for each in self._alone(n)
+            if each.kind == "unchanged" or (each.kind == "note" and each.has("step"))
+        ]
 
     @cached_property
     def dosage_words(self) -> frozenset[str]:

@@ -133,6 +133,8 @@ class Patient:
 
 def _points(tokens: Sequence[Token]) -> list[Token]:
     """In a question, "4 years" is an age and not the range from four to five."""
+    aged = any(token.kind == "age" and token.value.single for token in tokens)
+    tokens = [token._replace(kind="person") if aged and token.kind == "group" else token for token in tokens]
     return [
         token._replace(value=token.value._replace(span=Span.at(token.value.span.low)))
         if token.kind in ("age", "weight", "clearance", "weeks") and token.value.single
@@ -152,6 +154,7 @@ def _roles(tokens: Sequence[Token]) -> tuple[set[str], set[str]]:
             role = "alongside"
         elif token.kind in (
             "opens",
+            "conditional",
             "has",
             "mark",
             "person",
@@ -278,6 +281,7 @@ def _without_question_tag(tokens: list[Token], text: str) -> list[Token]:
         )
         return telling is not None and telling.kind not in (
             "opens",
+            "conditional",
             "purpose",
             "mark",
             "group",
@@ -379,10 +383,24 @@ def _differs(earlier: Patient, later: Patient) -> bool:
     return any(before is not None and now is not None and before != now for before, now in pairs)
 
 
+def _new_result(earlier: Patient, later: Patient) -> Patient:
+    """ "It is now 22" gives a new clearance, where the last figure was one."""
+    measured = [name for name in earlier.said if name in earlier.spans]
+    bare = [said for said in later.unread if said.isdigit()]
+    if measured[-1:] != ["kidney"] or later.spans or len(bare) != 1:
+        return later
+    return replace(
+        later,
+        spans={"kidney": Span.at(int(bare[0]))},
+        said=later.said | {"kidney": f"{bare[0]} mL/min"},
+        unread=(),
+    )
+
+
 def patient_of(background: Sequence[str], circumstances: Sequence[str], reader: Reader) -> Patient:
     """A new question is about the same person as the last, unless it describes another."""
     first, *later = (read_patient(text, reader) for text in circumstances or [""])
     earlier = [(text, read_patient(text, reader)) for text in background]
     people = [*(person_only(each) for text, each in earlier if is_personal(text, each)), first]
     patient = reduce(lambda known, next_: next_ if _differs(known, next_) else merged(known, next_), people)
-    return reduce(merged, later, patient)
+    return reduce(lambda known, next_: merged(known, _new_result(known, next_)), later, patient)

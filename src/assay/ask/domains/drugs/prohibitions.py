@@ -1,20 +1,24 @@
 """What forbids the drug for this patient: contraindications, and "not recommended" wherever it stands."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.conditions import scope_from
+from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.lexicon import ADULT, Token
 from assay.ask.domains.drugs.scopes import (
     PEOPLE,
     Atom,
+    Choice,
     Condition,
     Measure,
     Phrase,
     Scope,
+    dimensions_of,
     nested,
     phrases_of,
     words_of,
@@ -25,6 +29,9 @@ from assay.ask.domains.drugs.scopes import (
 Force = Literal["applies", "may_apply", "conditional"]
 
 _ORDER: tuple[Force, ...] = ("applies", "may_apply", "conditional")
+_HIGHER_DOSES = re.compile(
+    r"(?i)\b(?:(?:doses|dosages)(?: \w+){0,2} (?:higher|greater|above)|(?:higher|larger) dos|liều cao hơn)"
+)
 _NARROWING = frozenset(["age", "gestation", "route", "aim", "form"])
 
 
@@ -79,6 +86,13 @@ class _Judge:
             for atom in condition.atoms
             if atom.dimension in dimensions and self._was_said(atom.dimension)
         )
+        # "By injection" is not forbidden because one way of injecting is.
+        asked = self._patient.choices.get("route", frozenset())
+        said = (
+            atom
+            for atom in said
+            if not isinstance(atom, Choice) or atom.dimension != "route" or asked <= atom.values
+        )
         verdicts = [self._fitting.stated((Condition((atom,)),)) for atom in said if not _is_any_adult(atom)]
         return max([*verdicts, *map(self._names, phrases_of((condition,)))], default=Fit.EXCLUDED)
 
@@ -93,16 +107,18 @@ class _Judge:
         known = any(phrase.known for phrase in phrases_of((condition,)))
         return not words or known or 2 * len(words & self._monograph.indication_words) >= len(words)
 
+    def _is_an_illness(self, condition: Condition) -> bool:
+        """Of the patient's, and not what is being treated, their age or the route."""
+        if condition.dimensions == {"words"}:
+            return not self._is_indication(self._fitting.matched((condition,)))
+        return not condition.dimensions <= _NARROWING | {"weight"}
+
     def _by_words_alone(self, scope: Scope, unmet: list[Condition]) -> Force | None:
-        """ "Not for the acute treatment of X" gives way to a regimen that says more of what was asked."""
-        matched = self._fitting.matched(scope)
-        if not self._is_indication(matched):
-            return "may_apply" if unmet and matched else None if unmet else "applies"
-        dosed = any(
-            matched <= self._fitting.matched(each.scope)
-            for each in self._fitting.possible(self._monograph.regimens)
-        )
-        return None if unmet else "conditional" if dosed else "applies"
+        """What the drug is indicated for is not forbidden outright."""
+        matched = frozenset(word for word in self._fitting.matched(scope) if ":" not in word)
+        if self._is_indication(matched):
+            return None if unmet else "conditional"
+        return "applies" if not unmet else "may_apply" if matched else None
 
     def force(self, scope: Scope, *, listed: bool) -> Force | None:
         """In a list of contraindications any one item forbids.
@@ -115,14 +131,16 @@ class _Judge:
         others = [
             (each, verdict) for each, verdict in self._fitting.conditions(scope) if each not in triggers
         ]
+        illnesses = [verdict for each, verdict in triggers.items() if self._is_an_illness(each)]
         for condition, verdict in others:
-            if verdict is Fit.EXCLUDED and (
-                not listed or condition.dimensions <= _NARROWING or condition.mode == "denied"
-            ):
+            narrows = (
+                not (listed and illnesses) or condition.dimensions <= _NARROWING or condition.mode == "denied"
+            )
+            # "Pregnant or under 12" is read as alternatives. Any other item of a list only stands beside
+            # the age.
+            beside = listed and condition.dimensions == {"words"} and "age" in dimensions_of(tuple(triggers))
+            if verdict is Fit.EXCLUDED and narrows and not beside:
                 return None
-        illnesses = [
-            verdict for each, verdict in triggers.items() if not each.dimensions <= _NARROWING | {"weight"}
-        ]
         if listed and illnesses:
             return "applies" if max(illnesses) is Fit.FITS else "may_apply"
         unmet = [each for each, verdict in others if self._is_unmet(each, verdict)]
@@ -136,19 +154,33 @@ class _Judge:
         return "may_apply" if exact and not any(map(self._is_a_real_condition, unmet)) else "conditional"
 
 
+def _begins_an_item(tokens: Sequence[Token], place: int) -> bool:
+    before = [token for token in tokens[max(0, place - 3) : place] if token.kind not in ("opens", "purpose")]
+    joined = bool(before) and (before[-1].value == "," or before[-1].kind in JOINERS)
+    two_groups = tokens[place].kind == "group" and len(before) > 1 and before[-2].kind == "group"
+    return tokens[place].kind in ("person", "sex", "group", "pregnancy") and joined and not two_groups
+
+
 def _items(statement: Statement) -> Iterator[Scope]:
     """ "Asthma, children under 2, pregnant women" is three contraindications."""
-    tokens: Sequence[Token] = statement.tokens
-    above = tuple(each for each in statement.scope if each not in statement.own)
-    starts = [
-        place
-        for place in range(1, len(tokens))
-        if tokens[place].kind in ("person", "sex", "group", "pregnancy")
-        and (tokens[place - 1].value == "," or tokens[place - 1].kind in ("either", "both"))
-        and not (tokens[place].kind == "group" and place > 1 and tokens[place - 2].kind == "group")
-    ]
+    tokens, own = statement.tokens, statement.own
+    above = tuple(each for each in statement.scope if each not in own)
+    if not statement.has("route"):
+        # "Alfazine tablets" names the product, and forbids no route.
+        tokens, own = [token for token in tokens if token.kind != "solid"], ()
+    starts = [place for place in range(1, len(tokens)) if _begins_an_item(tokens, place)]
     for start, end in zip([0, *starts], [*starts, len(tokens)], strict=True):
-        yield nested(above, scope_from(tokens[start:end], statement.text)) if starts else statement.scope
+        yield nested(above, own if own and not starts else scope_from(tokens[start:end], statement.text))
+
+
+def _forbids_the_drug(statement: Statement) -> bool:
+    """Not a way of giving it ("as a bolus"), higher doses of it, or a cloudy solution."""
+    heading_only = not dimensions_of(statement.own) & (PEOPLE | {"route"}) and statement.has("conditional")
+    return not (
+        statement.has("manner")
+        or _HIGHER_DOSES.search(statement.text)
+        or (heading_only and statement.has("preparation"))
+    )
 
 
 def prohibitions(fitting: Fitting) -> list[Prohibition]:
@@ -157,16 +189,13 @@ def prohibitions(fitting: Fitting) -> list[Prohibition]:
     if not (patient.is_described or patient.words or patient.choices.get("route")):
         return []
     found = []
-    for statement in monograph.contraindications:
-        forces = [force for item in _items(statement) if (force := judge.force(item, listed=True))]
-        if patient.allergic and statement.has("allergy"):
+    listed = monograph.contraindications
+    for statement in (*listed, *filter(_forbids_the_drug, monograph.cautions)):
+        forces = [
+            force for item in _items(statement) if (force := judge.force(item, listed=statement in listed))
+        ]
+        if patient.allergic and statement.has("allergy") and statement in listed:
             # With no other name in the question, the allergy is to this drug.
             forces.append("may_apply" if patient.words else "applies")
         found += [Prohibition(statement, min(forces, key=_ORDER.index))] if forces else []
-    for statement in monograph.cautions:
-        # "Do not give it as a bolus" forbids a way of giving it.
-        if statement.has("manner"):
-            continue
-        if force := judge.force(statement.scope, listed=False):
-            found.append(Prohibition(statement, force))
     return sorted(found, key=lambda each: _ORDER.index(each.force))

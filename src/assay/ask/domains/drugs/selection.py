@@ -123,6 +123,8 @@ class Selector:
     ) -> Selection:
         left = [each for each in left if not any(self._is_narrower(other, each) for other in left)]
         left = _prefer(left, lambda each: not each.has("report"))
+        if len(left) > 1:
+            left = _prefer(left, lambda each: not self.uses.is_disowned(each))
         if asked := self._patient.frequency:
             left = _prefer(left, lambda each: asked.overlaps(self._monograph.frequency(each) or asked))
         left, later = self._by_phase(left)
@@ -202,7 +204,11 @@ class Selector:
             for each in limits
             if self.uses.matched(each) or not self._fitting.doubts(each) or each.regimen in regimens
         ]
-        limits = [each for each in limits if not each.head or each.regimen in regimens or not each.own]
+        limits = [
+            each
+            for each in limits
+            if not each.head or each.regimen in regimens or not each.own or each.regimen.has("report")
+        ]
 
         def rank(statement: Statement) -> tuple[int, ...]:
             special = is_for_the_elderly(statement) or is_for(statement, self.impairments)

@@ -42,12 +42,22 @@ def _is_comment(clause: Statement, head: Statement) -> bool:
         and not known - words_of(head.scope)
         and not dimensions_of(clause.own) & {"aim"} - dimensions_of(head.scope)
     )
-    return stays and not head.has("report") and any(map(clause.has, _HEDGES))
+    return (
+        stays
+        and not head.has("report")
+        and (any(map(clause.has, _HEDGES)) or clause.tokens[0].kind == "conditional")
+    )
+
+
+def _is_for_an_illness(clause: Statement) -> bool:
+    return any(phrase.absent for phrase in phrases_of(clause.own))
 
 
 def _goes_on_from(clause: Statement, head: Statement, *, opens_sentence: bool) -> bool:
     """It says more about the regimen before it, and about no other patient."""
     if any(each.dimensions & _ANOTHER_REGIMEN and each not in head.scope for each in clause.own):
+        return False
+    if clause.kind == "limit" and _is_for_an_illness(clause):
         return False
     if clause.kind == "dose":
         return opens_sentence and _is_comment(clause, head)
@@ -131,6 +141,9 @@ class Statements:
         scope = nested(nested(above, carried), clause.own)
         if head and before is None and same_paragraph and _may_be_back_to_adults(clause, head):
             scope, clause.premises = tuple(each for each in scope if each.dimensions != {"age"}), ()
+        if clause.kind == "limit" and _is_for_an_illness(clause):
+            # It follows the last band of weight, and is not for that band alone.
+            scope = tuple(each for each in scope if each.dimensions != {"weight"} or each in clause.own)
         clause.scope = nested(_unstated(self._route, scope), scope)
         if clause.kind == "step" and not (clause.dose and clause.dose.increment):
             clause.kind = "dose"

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.scopes import Condition, Wording, phrases_of, words_of
+from assay.ask.domains.drugs.scopes import Condition, Wording, dimensions_of, phrases_of, words_of
 
 
 class Uses:
@@ -71,6 +71,24 @@ class Uses:
         )
         return (
             bool(words_of(statement.scope) - ours) or for_the_illness or self._fitting.of(other) is Fit.FITS
+        )
+
+    def is_disowned(self, statement: Statement) -> bool:
+        """Where a heading was lost, the highlights may still show that a dose is for somebody else."""
+        dose = statement.dose
+        same = [
+            each
+            for each in self._monograph.highlights
+            if dose and each.dose and each.dose.amount.value == dose.amount.value
+        ]
+        special = dimensions_of(statement.scope) & {"kidney", "liver", "dialysis", "pregnancy"} or any(
+            phrase.absent for phrase in phrases_of(statement.scope)
+        )
+        rivals = self._fitting.possible(self._monograph.highlights)
+        return (
+            bool(same)
+            and not special
+            and not any(each in rivals and not self.is_for_another(each, rivals) for each in same)
         )
 
     def best(self, candidates: list[Statement], rivals: list[Statement]) -> list[Statement]:
