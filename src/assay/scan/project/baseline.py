@@ -10,19 +10,20 @@ from assay.errors import ConfigError
 from assay.sarif.model import FINGERPRINT
 from assay.scan.findings import Finding, Route
 from assay.scan.project.describing import Describer
+from assay.text import read_text, slip_advice
 
 MAX_REPORT_BYTES = 256 * 2**20
 
 
 def read_json(path: Path) -> Any:
+    text = read_text(path, MAX_REPORT_BYTES, ConfigError)
     try:
-        if path.stat().st_size > MAX_REPORT_BYTES:
-            raise ConfigError(f"{path}: larger than {MAX_REPORT_BYTES >> 20} MB.")
-        return json.loads(path.read_bytes())
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path}: not valid JSON: {error}.") from None
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = f"{error}.{slip_advice(text, error.lineno)}" if text.strip() else "the file is empty."
+    except (ValueError, RecursionError):
+        cause = "it is nested too deeply, or has too long a number."
+    raise ConfigError(f"{path}: not valid JSON: {cause}")
 
 
 class Known(NamedTuple):
@@ -57,7 +58,7 @@ def read(path: Path, prefix: str) -> list[Known]:
             return [_from_sarif(result, prefix) for run in report["runs"] for result in run["results"]]
         if report["version"] != 1:
             raise ConfigError(
-                f"{path}: this version of Assay cannot read a report of version {report['version']}."
+                f"{path}: this version of Assay cannot read a report of version {report['version']!r}."
             )
         return [_from_json(finding, prefix) for finding in report["findings"]]
     except (KeyError, TypeError, IndexError, AttributeError):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from assay.errors import ConfigError
 from assay.folders import repository_of
 from assay.scan.frameworks.surroundings import SPEC_SUFFIXES, TEMPLATE_SUFFIXES
+from assay.scan.syntax import notebooks
 from assay.scan.syntax.source import Source, Unreadable
 
 if TYPE_CHECKING:
@@ -70,11 +71,9 @@ def read(path: str, limit: int = MAX_BYTES) -> bytes:
 
 def load(path: str, raw: bytes | None = None) -> Source:
     """Of the file, unless its bytes are given."""
-    if path.lower().endswith(NOTEBOOK) and raw != b"":
-        from assay.scan.syntax import notebooks
-
-        return notebooks.read(read(path, MAX_NOTEBOOK_BYTES) if raw is None else raw)
-    return Source.decode(read(path) if raw is None else raw)
+    is_notebook = path.lower().endswith(NOTEBOOK)
+    raw = read(path, MAX_NOTEBOOK_BYTES if is_notebook else MAX_BYTES) if raw is None else raw
+    return notebooks.read(raw) if is_notebook and raw else Source.decode(raw)
 
 
 def discover(paths: Sequence[Path], exclude: Sequence[str] = (), base: Path | None = None) -> Listing:

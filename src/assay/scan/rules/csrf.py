@@ -38,7 +38,8 @@ def _exemption(decorators: list[n.Node]) -> n.Node | None:
 
 
 def _report(frame: Frame, decorator: n.Node, code: str) -> None:
-    has_own_login = re.search(r"(?im)^\s*@[\w.]*(auth|key)", code)
+    # Where a file's views have a login of their own, its open ones belong to the same API.
+    has_own_login = re.search(rb"(?im)^\s*@[\w.]*(auth|key)", frame.module.source.data)
     confidence = (
         "low" if has_own_login or _NEEDS_NO_COOKIE.search(f"{frame.module.inside} {code}") else "medium"
     )
