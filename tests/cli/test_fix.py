@@ -120,8 +120,8 @@ def test_the_demo_shops_crash_is_ended_by_its_fix():
 
 
 def sarif(*results):
-    def result(rule, uri, line):
-        place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}
+    def result(rule, uri, line, column=1):
+        place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line, "startColumn": column}}
         return {"ruleId": rule, "message": {"text": "Look."}, "locations": [{"physicalLocation": place}]}
 
     rules = [{"id": "their.rule", "properties": {"tags": ["CWE-89: SQL Injection"]}}]
@@ -239,3 +239,13 @@ def test_a_signal_waits_until_every_file_is_written(app):
     )
     assert subprocess.run([sys.executable, "-c", interrupted, "fix", ".", "--apply"]).returncode == -15
     assert [mended(path.read_text()) for path in Path().iterdir()] == [[True] * 3] * 2
+
+
+@pytest.mark.parametrize("name", ["token", "total"])
+def test_two_results_on_a_line_are_two_findings(app, name):
+    app.write_text(f"import random\n{name} = random.random() + random.uniform(1, 2)\n")
+    findings = sarif(("B311", "app.py", 2, 9), ("B311", "app.py", 2, 27))["findings"]
+    assert [(f["column"], f["fix"]["secure_code"].count("SystemRandom")) for f in findings] == [
+        (9, 1),
+        (27, 1),
+    ]

@@ -17,7 +17,7 @@ from assay.scan.project.baseline import read_json
 from assay.scan.project.describing import Describer, secret_parts
 from assay.scan.project.project import Project
 from assay.scan.rules import Rule
-from assay.scan.rules.foreign import rule_for_code, rule_for_cwe
+from assay.scan.rules.foreign import rule_for_code, rule_for_cwe, rules_for_code
 from assay.scan.syntax import nodes as n
 
 MAX_RESULTS = 25_000
@@ -33,6 +33,7 @@ class Result(NamedTuple):
     message: str
     uri: str
     line: int
+    column: int
 
 
 def imported(file: Path, describer: Describer, own: list[Hit], skipped: list[Skipped]) -> list[Finding]:
@@ -103,7 +104,15 @@ def _result(run: Any, rules: dict[str, Any], result: Any) -> Result:
     path = unquote(urlsplit(uri).path if uri.startswith("file:") else uri).replace("\\", "/")
     templates = driver.get("globalMessageStrings", {}) | rule.get("messageStrings", {})
     message = _message(result.get("message", {}), templates) or code
-    return Result(str(driver["name"]), code, cwe, message, path, line)
+    return Result(
+        str(driver["name"]),
+        code,
+        cwe,
+        message,
+        path,
+        line,
+        int(place.get("region", {}).get("startColumn", 1)),
+    )
 
 
 def _rule_id(tool: Any, result: Any) -> str:
@@ -162,13 +171,25 @@ def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[H
             source.line(part.start) <= result.line <= source.line(part.end) for part in (node, *strings)
         )
 
+    def distance(offset: int) -> tuple[int, int]:
+        return abs(source.line(offset) - result.line), abs(source.column(offset) - result.column)
+
+    meant = {each.id for each in rules_for_code(result.code) or filter(None, [rule])}
     # A flow that we only suppose adds nothing to what the other scanner has seen.
-    for hit in (hit for hit in own if rule and not hit.premise):
-        if rule and hit.rule == rule.id:
-            node = scope.at(*hit.place[1:])
-            if touches(node or n.Node(*hit.place[1:])):
-                return hit, True
+    alike = [hit for hit in own if hit.rule in meant and not hit.premise]
+    alike = [hit for hit in alike if touches(scope.at(*hit.place[1:]) or n.Node(*hit.place[1:]))]
     calls = [node for node in scope.nodes if isinstance(node, n.Call) and touches(node)]
+    calls.sort(key=lambda call: distance(call.start))
+    nearest = min(alike, key=lambda hit: distance(hit.place.start), default=None)
+    # Of two calls on a line, the result may point at one that Assay does not report.
+    is_another = rule and any(
+        distance(call.start) == (0, 0)
+        and _operand(rule, call)
+        and call.start != (nearest and nearest.place.start)
+        for call in calls
+    )
+    if nearest and not is_another:
+        return nearest, True
     call, operand = next(((c, o) for c in calls if rule and (o := _operand(rule, c))), (None, None))
     around = [node for node in scope.nodes if isinstance(node, n.Function) and node.start <= start < node.end]
     names = [

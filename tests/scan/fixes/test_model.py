@@ -97,6 +97,11 @@ BAD = [
         "if not path.startswith('/srv/'):\n    raise ValueError\nrows = open(path)",
         "another folder",
     ),
+    (
+        'rows = db.execute(f"SELECT a FROM b GROUP BY a HAVING count(*) > {town}")',
+        'rows = db.execute("SELECT a FROM b GROUP BY a HAVING count(*) > ?", (town,))',
+        "bound as text",
+    ),
     (SHELL, SHELL.replace("True", "False"), "whole command is taken for the program"),
     (SHELL, 'rows = subprocess.run(["grep", town, "towns.txt", "|", "sort"], cwd="/srv")', "needs a shell"),
     (SHELL, 'rows = subprocess.run(["grep", town, "towns.txt", "sort"], cwd="/srv")', "needs a shell"),

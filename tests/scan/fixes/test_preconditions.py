@@ -1,7 +1,12 @@
 """What a template writes where its preconditions are shown, and which one it names where they are not."""
 
-import pytest
+from html.parser import HTMLParser
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assay.scan.fixes.templates import html_text
 from tests.scan.samples import application, patched, scanned
 
 SQLITE = 'db = sqlite3.connect("a")'
@@ -66,6 +71,9 @@ def view(body, setup=""):
         ("""html = f"<p>{x}</p>"\nreturn html""", "", "{escape(x)}"),
         ("""return f"<p>{request.data}</p>\"""", "", "{html.escape(str(request.data))}"),
         ("""open(FOLDER + x)""", 'FOLDER = "maps/"', "is_relative_to(Path(FOLDER).resolve())"),
+        ("""return "<script>a = 1</script><p>" + x""", "", "html.escape(x)"),
+        ("""base = os.path.join("maps", x)\nopen(base + ".txt")""", "", 'is_relative_to(Path("maps")'),
+        ("""shutil.copy("a/" + x, "b/" + request.args["y"])""", "", 'if Path("b").resolve() not in'),
         ("""token = choice("abc")""", "from random import choice", "secrets.SystemRandom().choice"),
         ("""yaml.load(x, yaml.CLoader)""", "", "yaml.CSafeLoader"),
     ],
@@ -99,6 +107,8 @@ def test_what_is_written(tmp_path, body, setup, written):
         ),
         ("""y = x or "NULL"\ndb.execute(f"SELECT * FROM n WHERE id = {y}")""", SQLITE, "may hold SQL"),
         ("""db.execute(f"SELECT * FROM n WHERE a = '{x}' {rest()}")""", PSYCOPG, "not written here"),
+        (f"part = {BY_NAME}\ndb.execute(part + ' LIMIT 5')", SQLITE, "built in `part`"),
+        ("""db.execute(f"SELECT a AS '{x}' FROM n")""", SQLITE, "names a table or a column"),
         ("""db.execute(f"PRAGMA key = '{x}'")""", SQLITE, "takes no parameters"),
         ("""db.execute(f"DELETE FROM n WHERE a = '{x}'; SELECT 1")""", PSYCOPG, "several statements"),
         (f"db.executescript({BY_NAME})", SQLITE, "takes no parameters"),
@@ -179,3 +189,19 @@ def test_the_missing_precondition_is_named(tmp_path, body, setup, reason):
     (finding,) = scanned(tmp_path, view(body, setup)).findings
     assert finding.fix is None
     assert reason in finding.no_fix
+
+
+@given(
+    st.lists(st.sampled_from(["<p>", "a < b", "<script>", "</script>", "<a b='", "'", ">", "<!--", "-->"]))
+)
+def test_a_value_is_in_element_text_only_where_an_html_parser_finds_it_there(pieces):
+    page, texts = "".join(pieces), []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, _: texts.append(tag)
+    parser.feed(page + "<mark>")
+    assert html_text.unfinished(page) or texts[-1:] == ["mark"]
+
+
+def test_two_calls_on_a_line_are_both_patched(tmp_path):
+    body = """a = subprocess.check_output(f"echo a{x}", shell=True, text=True), os.popen(f"echo b{x}")"""
+    assert [bool(finding.fix) for finding in scanned(tmp_path, view(body)).findings] == [True, True]

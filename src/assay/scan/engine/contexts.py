@@ -20,7 +20,7 @@ _NO_MARKUP = kinds.XSS | kinds.LACKS["<"]
 class Position:
     def __init__(self, before: str, value: Value, *, is_hole: bool) -> None:
         self._before, self._is_bare = before, is_hole and value.text == ANYTHING
-        self._gained = kinds.NOT_ABSOLUTE | kinds.ARGUMENT if before.strip("/") else 0
+        self._gained = kinds.NOT_ABSOLUTE | kinds.ARGUMENT | kinds.CSV if before.strip("/") else 0
         if _HOST_IS_SETTLED.match(before):
             self._gained |= kinds.URL
         self._quote = open_quote(before + value.text.partition(ANYTHING)[0])

@@ -160,6 +160,7 @@ def _starts_with(value: Value, prefixes: list[str]) -> Value:
         "\\": kinds.NO_LEADING_BACKSLASH,
         "/\\": kinds.NO_BACKSLASH_HOST,
         "-": kinds.ARGUMENT,
+        "=": kinds.CSV,
     }
     false = ruling_out(value, sum(absent.get(prefix, 0) for prefix in set(prefixes)))
     if "//" in prefixes:

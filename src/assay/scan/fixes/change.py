@@ -74,7 +74,8 @@ class Change:
             node for node in self.new.scope.nodes if low <= node.start and node.end <= moved(last, edits)
         )
         if isinstance(original, n.Call):
-            return [node for node in nearby if isinstance(node, n.Call) and job(node) == job(original)]
+            alike = [node for node in nearby if isinstance(node, n.Call) and job(node) == job(original)]
+            return [*([node for node in alike if node.start == moved(original.start, edits)] or alike)]
         return [node for node in nearby if type(node) is type(original)]
 
     @property

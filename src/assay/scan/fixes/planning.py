@@ -98,4 +98,6 @@ def _plan(project: Project, work: _Work) -> Any:
             return str(refusal)
     except RecursionError:
         return "the code is nested too deeply"
+    except Exception as error:  # The findings matter more than one patch.
+        return f"its template failed, which is a bug in Assay ({type(error).__name__}: {error})"
     return f"the edit that was tried failed a check: {reason}"

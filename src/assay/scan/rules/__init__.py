@@ -10,6 +10,7 @@ from assay.scan.rules import (
     cleartext,
     code,
     command,
+    configuration,
     cookie,
     cookie_access,
     cookie_site,
@@ -63,6 +64,8 @@ _MODULES = (
     *(unread, unused_suppression),
 )
 RULES: dict[str, Rule] = {module.RULE.id: module.RULE for module in _MODULES}
-HOOKS: list[Hooks[Frame]] = [module.hooks for module in _MODULES if hasattr(module, "hooks")]
+HOOKS: list[Hooks[Frame]] = [
+    module.hooks for module in (*_MODULES, configuration) if hasattr(module, "hooks")
+]
 
 __all__ = ["GRADES", "HOOKS", "RULES", "Grade", "Rule"]

@@ -23,7 +23,8 @@ RULE = Rule(
 
 @hooks.call("*.{run,run_app,run_simple,serve,bind,listen}")
 def _listening(frame: Frame, site: Site) -> None:
-    if any(
+    address = site.first.members()[:1] if site.last == "bind" else []
+    if any(host.const == "" for host in address) or any(
         each.const in ("0.0.0.0", "::") for value in site.values() for each in (value, *value.members()[:1])
     ):
         frame.report(RULE, site.node, "The server listens on every interface.", site.node)

@@ -30,6 +30,8 @@ def _loads_files(site: Site) -> bool:
 )
 def _environment(frame: Frame, site: Site) -> None:
     is_left_out = site.name.startswith("jinja2.") and _loads_files(site) and "autoescape" not in site.keywords
-    if conditions.switched(site, "autoescape", False) or (is_left_out and not site.more_named):
+    if conditions.switched(site, "autoescape", False) or (
+        is_left_out and not site.more_named and b".autoescape = " not in frame.module.source.data
+    ):
         confidence = "medium" if frame.module.is_web or not site.name.startswith("jinja2.") else "low"
         frame.report(RULE, site.node, "Its templates do not escape their variables.", site.node, confidence)

@@ -23,8 +23,8 @@ RULE = Rule(
     "Cookie without the Secure flag",
     614,
     "low",
-    "Such a cookie is also sent over plain HTTP, where it can be read. Leaving the flag out is reported "
-    "when the cookie's name speaks of a session or a token.",
+    "Such a cookie is also sent over plain HTTP, where it can be read. Leaving the flag out has low "
+    "confidence unless the cookie's name speaks of a session or a token.",
     "Pass `secure=True`.",
     unsafe="""make_response("").set_cookie("session", secrets.token_hex(), secure=False)""",
     safe="""make_response("").set_cookie("session", secrets.token_hex(), secure=True)""",
@@ -48,7 +48,7 @@ def _cookie(frame: Frame, site: Site) -> None:
         return
     if off := conditions.switched(site, "secure", False):
         frame.report(RULE, site.node, "The cookie is set with `secure=False`.", off)
-    elif "secure" not in site.keywords and not site.more_named and len(site.arguments) in (1, 2, 3):
+    elif "secure" not in site.keywords and not site.more_named and len(site.arguments) <= 3:
         confidence = "medium" if holds_a_session(site) else "low"
         frame.report(RULE, site.node, "The cookie is set without `secure=True`.", site.node, confidence)
 

@@ -32,6 +32,7 @@ handler.send_header("X-Name", urllib.parse.quote(request.args["name"]))""",
 
 @hooks.intercept("*.send_header")
 def _sent(frame: Frame, site: Site) -> None:
-    taints = tuple(taint for value in site.arguments for taint in value.taints if _DECODED.search(taint.key))
+    decodes = frame.function and b"unquote" in frame.function.text
+    taints = tuple(t for value in site.arguments for t in value.taints if decodes or _DECODED.search(t.key))
     if taints and site.first.text.lower() != "location":  # That is reported as a redirect.
         sinks.reach(frame, RULE, Value(taints), site.node, site.nodes.get(1, site.node), site.name)

@@ -45,3 +45,15 @@ def _token(frame: Frame, site: Site) -> None:
             site.node,
             "low" if twice else conditions.unless_optional(frame, site.node),
         )
+
+
+@hooks.call("jose.jwt.get_unverified_claims")
+def _claims(frame: Frame, site: Site) -> None:
+    is_verified_too = frame.function and b".decode(" in frame.function.text
+    frame.report(
+        RULE,
+        site.node,
+        "The token's signature is not checked.",
+        site.node,
+        "low" if is_verified_too else "medium",
+    )

@@ -39,7 +39,7 @@ def _logged(frame: Frame, site: Site) -> None:
     sinks.reach(
         frame,
         RULE,
-        Value(tuple(taint for taint in taints if not taint.guesses)),
+        Value(tuple(taint for taint in taints if not (taint.guesses or taint.safe & kinds.JSON))),
         site.node,
         site.node,
         site.name,

@@ -4,7 +4,7 @@ from assay.scan import vocabulary
 from assay.scan.engine import kinds, sinks
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
-from assay.scan.engine.sites import Store
+from assay.scan.engine.sites import Site, Store
 from assay.scan.engine.values import UNKNOWN, Value, ruling_out
 from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
@@ -43,6 +43,12 @@ def _stored(frame: Frame, store: Store) -> None:
             store.written,
             doubt="what the session is trusted with was not seen",
         )
+
+
+@hooks.intercept("{flask,quart,request}.session.{update,setdefault}")
+def _updated(frame: Frame, site: Site) -> None:
+    stated = Value(tuple(taint for value in site.values() for taint in value.deep if not taint.guesses))
+    sinks.reach(frame, RULE, stated, site.node, site.node, doubt="what reads the session was not seen")
 
 
 @hooks.condition

@@ -33,7 +33,7 @@ def _named_only(frame: Frame, site: Site) -> None:
 
 @hooks.call("open io.open")
 def _fixed_name(frame: Frame, site: Site) -> None:
-    if re.match(r"/(var/)?tmp/[^\0]+$", site.first.text) and re.search(
+    if re.match(r"/(var/)?tmp/[^\0/][^/]*$", site.first.text) and re.search(
         "[wa]", (site.get(1, "mode") or UNKNOWN).text
     ):
         frame.report(RULE, site.node, "The file has a fixed name in a shared folder.", site.node, "low")

@@ -3,6 +3,7 @@
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.sites import Site
+from assay.scan.engine.values import NONE, UNKNOWN
 from assay.scan.rules.model import Rule
 
 hooks = Hooks[Frame]()
@@ -21,7 +22,7 @@ RULE = Rule(
 )
 
 
-@hooks.call("requests.{get,post,put,patch,delete,head,options,request}")
+@hooks.call("requests{,.Session()}.{get,post,put,patch,delete,head,options,request}")
 def _requested(frame: Frame, site: Site) -> None:
-    if "timeout" not in site.keywords and not site.more_named:
+    if site.keywords.get("timeout", UNKNOWN if site.more_named else NONE).const is None:
         frame.report(RULE, site.node, "The request has no timeout.", site.node)

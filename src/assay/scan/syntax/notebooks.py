@@ -9,7 +9,7 @@ from assay.scan.syntax import lexer, parser
 from assay.scan.syntax.source import CellLine, NotPython, Source, Unreadable
 from assay.text import decode
 
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _SOURCE_KEY = re.compile(r'"(?:source|input)"\s*:')
 # What follows these in a cell, or on their line, is Python. After any other it is not.
 _RUNS_PYTHON = r"(?:time|timeit|capture|prun|debug|python3?)\b"

@@ -8,7 +8,7 @@ import xml.etree.ElementTree as ET
 
 import jinja2
 import pymongo
-from flask import Flask, jsonify, make_response, request
+from flask import Flask, jsonify, make_response, request, session
 from flask_cors import CORS
 from flask_sqlalchemy import SQLAlchemy
 
@@ -24,6 +24,8 @@ CORS(app, resources={"/api/*": {"origins": "*"}}, supports_credentials=True)  # 
 CORS(app, resources={"/api/*": {"origins": "https://a.example"}}, supports_credentials=True)
 jinja2.Environment(loader=jinja2.FileSystemLoader("pages"))  # expect: CWE-79
 jinja2.Environment(loader=jinja2.FileSystemLoader("pages"), autoescape=jinja2.select_autoescape())
+app.config.update(WTF_CSRF_ENABLED=False)  # expect: CWE-352
+app.config.update({"SESSION_COOKIE_SECURE": False})  # expect: CWE-614
 
 
 class Testing:
@@ -83,6 +85,11 @@ def profile():
         setattr(user, field, value)
     rows = csv.writer(io.StringIO())
     rows.writerow(["guest", request.form["name"]])  # expect: CWE-1236
+    town = request.form["town"]
+    if town.startswith(("=", "+", "-", "@")):
+        town = "'" + town
+    rows.writerow([town])
+    session.update(role=request.form["role"])  # expect: CWE-501
     rows.writerow([f"guest {request.form['name']}", int(request.form["age"])])
 
 
@@ -93,6 +100,7 @@ def begin(password, password_hash, api_key):
     log.info("%s %s %s", len(password), password_hash, api_key[:4])
     answer = make_response("")
     answer.set_cookie("session", "v", secure=True, samesite="None")  # expect: CWE-1275
+    answer.set_cookie(key="auth", value="v", httponly=True)  # expect: CWE-614
     answer.set_cookie("csrf_token", "v", secure=True, httponly=False)
     answer.set_cookie("theme", "v", secure=True, httponly=False, samesite="None")
     return answer

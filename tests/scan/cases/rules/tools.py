@@ -5,7 +5,7 @@ import ssl
 import stat
 import tempfile
 from http.server import BaseHTTPRequestHandler
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.ciphers import algorithms, modes
@@ -55,3 +55,6 @@ class Download(BaseHTTPRequestHandler):
         self.send_header("X-Name", parse_qs(urlsplit(self.path).query)["name"][0])  # expect: CWE-113
         self.send_header("X-Path", self.path)
         self.send_header("X-Agent", self.headers["User-Agent"])
+
+    def do_HEAD(self):
+        self.send_header("X-Path", unquote(self.path))  # expect: CWE-113

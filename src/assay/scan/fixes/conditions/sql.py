@@ -22,6 +22,7 @@ class Term(NamedTuple):
     text: str
     inputs: frozenset[str] = frozenset()
     is_number: bool = False
+    is_bound: bool = False
 
 
 def require_same_query(change: Change) -> None:
@@ -36,10 +37,19 @@ def require_same_query(change: Change) -> None:
     )
     for was, now, token in zip(before, after, _joined(old_query), strict=False):
         require(now.inputs <= was.inputs, "the values are not in the places that they had")
-        require(
-            not (now.is_number and not was.is_number and token.kind == "string"),
-            "a string is taken for a number",
-        )
+        if token.kind == "string":
+            require(was.is_number or not now.is_number, "a string is taken for a number")
+        elif token.text == "\0" and now.is_bound:
+            _require_same_type(old_query, old_query.index(token), now)
+
+
+def _require_same_type(query: list[Token], at: int, now: Term) -> None:
+    """Text compares as the number that stood there only beside a column, whose type it takes."""
+    where = sql_text.position(query, at)
+    is_beside_a_column = where is Position.STORED or (
+        where is Position.COMPARED and query[at - 2].kind == "word"
+    )
+    require(now.is_number or is_beside_a_column, "a number is bound as text")
 
 
 def _text(context: Context, query: n.Node) -> n.Node:
@@ -190,4 +200,5 @@ def _bound(context: Context, target: sql.Target, query: list[Token], at: int, va
         for piece in p.take_apart(context.scope, context.scope.built(value))
         if not isinstance(piece, p.Break)
     ]
-    return _term(context, p.spelled(pieces).lower(), [context.here(slot.node) for slot in p.slots(pieces)])
+    values = [context.here(slot.node) for slot in p.slots(pieces)]
+    return _term(context, p.spelled(pieces).lower(), values)._replace(is_bound=True)

@@ -10,11 +10,16 @@ from assay.scan.fixes.origins import Expr
 from assay.scan.fixes.scope import NoFix, require
 from assay.scan.syntax import nodes as n
 
-_RAW_TEXT = "script|style|xmp|iframe|noembed|noframes|plaintext"
+_RAW_TEXT = ("script", "style", "xmp", "iframe", "noembed", "noframes", "plaintext")
 _IN_TAG = r"""(?:[^>"']|"[^"]*"|'[^']*')*"""
 _COMPLETE = re.compile(
-    rf"(?is)(?:[^<]+|<!--.*?-->|<({_RAW_TEXT})\b.*?</\1\s*>|<(?!(?:{_RAW_TEXT})\b|!--)[a-z/!?]{_IN_TAG}>"
-    r"|<(?=[^a-z/!?\0]))*+"
+    "|".join(
+        [
+            r"(?is)[^<]+|<!--.*?-->|<(?=[^a-z/!?\0])",
+            *(rf"<{name}\b.*?</{name}\s*>" for name in _RAW_TEXT),
+            rf"<(?!(?:{'|'.join(_RAW_TEXT)})\b|!--)[a-z/!?]{_IN_TAG}>",
+        ]
+    )
 )
 _OPEN_ATTRIBUTE = re.compile(
     rf"""(?is)<(?P<element>[\w-]+)(?=\s){_IN_TAG}?(?<=[\s"'])(?P<name>[\w:-]+)\s*=\s*(?P<value>"[^"]*|'[^']*)"""
@@ -27,8 +32,10 @@ _MARKUP = r"[<>]|&#?\w+;"
 
 def unfinished(text: str) -> str:
     """The tag, comment or script that is still open at the end of some HTML."""
-    match = _COMPLETE.match(text)
-    return text[match.end() :] if match else text
+    position = 0
+    while match := _COMPLETE.match(text, position):
+        position = match.end()
+    return text[position:]
 
 
 def is_inert(opened: str) -> bool:

@@ -86,13 +86,10 @@ def require_standard_tags(context: Context) -> None:
 
 
 def no_entities(context: Context) -> Iterator[Proposal]:
+    context.require_callee(r"(lxml|xml)\..*", "a parser of lxml or the standard library")
     stated = [context.here(given) for given in [argument(context.call, None, "resolve_entities")] if given]
     for switch in stated or context.holes:
-        maker = next(
-            outer
-            for outer in (switch.node, *switch.scope.ancestors(switch.node))
-            if isinstance(outer, n.Call)
-        )
+        maker = next((o for o in switch.scope.ancestors(switch.node) if isinstance(o, n.Call)), context.call)
         require(isinstance(switch.node, n.Constant), "the parser's setting is kept elsewhere")
         require(
             switch.scope is context.scope,

@@ -2,52 +2,63 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from assay.scan.fixes import pieces as p
 from assay.scan.fixes.context import Context, Proposal
 from assay.scan.fixes.facts import WORDS
 from assay.scan.fixes.imports import reference
-from assay.scan.fixes.origins import Expr
 from assay.scan.fixes.scope import NoFix, is_pure, require
 from assay.scan.syntax import nodes as n
 
 _NORMALIZES = re.compile(r"os\.path\.(realpath|abspath|normpath)|str|pathlib\.Path")
+_TAKES_TWO_PATHS = re.compile(r"shutil\.(copy\w*|move)|os\.(renames?|replace|link)")
 _JOINS = ({"os.path.join"}, {"pathlib.Path"})
 # Keeping a path inside one of these leaves the program's own source and settings within reach.
 _WHOLE_PROGRAM = re.compile(r"__file__|getcwd|cwd|root_path")
 
 
 def contain_path(context: Context) -> Iterator[Proposal]:
-    scope, path, statement = context.scope, context.operand, context.scope.statement(context.call)
     require(context.hit.steps, "which part of the path is input is not known")
     require(not n.last_name(context.call).endswith("glob"), "input is part of a pattern")
+    takes_two = any(map(_TAKES_TWO_PATHS.fullmatch, context.callees))
+    others = [path for path in context.call.arguments[:2] if takes_two and _holds_input(context, path)]
+    statement = context.scope.statement(context.call)
+    maker, imports = reference(context.scope, statement, "pathlib.Path", bare=True)
+    checks = [_check(context, path, maker) for path in dict.fromkeys([*others, context.operand])]
+    refusal = '\traise PermissionError("The path is outside its folder.")'
+    guard = context.scope.insert_before(
+        statement, *(line for _, test in checks for line in (f"if {test}:", refusal))
+    )
+    folders = " or ".join(dict.fromkeys(f"`{folder}`" for folder, _ in checks))
+    yield Proposal(f"Refuse a path that resolves outside {folders}.", [guard, *imports])
+
+
+def _check(context: Context, path: n.Node, maker: str) -> tuple[str, str]:
+    """A path's folder, and a test that is true if it lies outside."""
+    scope, statement = context.scope, context.scope.statement(context.call)
     require(
-        _runs_first(context, statement) and is_pure(path),
+        _runs_first(context, path, statement) and is_pure(path),
         "there is no place for a check before the file is used",
     )
     context.require_unguarded(path)
     folder, values = _folder(context, _unwrapped(context, path))
     for value in values:
         require(
-            scope.statement(value.node) is statement or scope.unchanged(value.node, statement),
+            scope.statement(value) is statement or scope.unchanged(value, statement),
             "the folder may change between where the path is built and where it is used",
         )
-    maker, imports = reference(scope, statement, "pathlib.Path", bare=True)
-    is_path = context.tracer.names(context.here(path)) == {"pathlib.Path()"} and isinstance(
-        path, n.Name | n.Call
-    )
+    is_path = isinstance(path, n.Name | n.Call) and context.tracer.names(context.here(path)) == {
+        "pathlib.Path()"
+    }
     resolved = f"{scope.text(path) if is_path else f'{maker}({scope.text(path)})'}.resolve()"
     if n.last_name(context.call) in WORDS["spare_the_folder"]:
-        test = f"not {resolved}.is_relative_to({maker}({folder}).resolve())"
-    else:  # To remove, move or open up the folder itself would reach all that is in it.
-        test = f"{maker}({folder}).resolve() not in {resolved}.parents"
-    check = scope.insert_before(
-        statement, f"if {test}:", '\traise PermissionError("The path is outside its folder.")'
-    )
-    yield Proposal(f"Refuse a path that resolves outside `{folder}`.", [check, *imports])
+        return folder, f"not {resolved}.is_relative_to({maker}({folder}).resolve())"
+    # To remove, move or open up the folder itself would reach all that is in it.
+    return folder, f"{maker}({folder}).resolve() not in {resolved}.parents"
 
 
-def _runs_first(context: Context, statement: n.Node) -> bool:
+def _runs_first(context: Context, path: n.Node, statement: n.Node) -> bool:
     """Whether the call runs whenever its statement does, with the values that they have before it."""
     call, scope = context.call, context.scope
     between = [
@@ -58,7 +69,7 @@ def _runs_first(context: Context, statement: n.Node) -> bool:
     )
     is_later_arm = isinstance(statement, n.If) and call.start > statement.branches[0].end
     is_repeated = isinstance(statement, n.Loop) and not statement.target
-    names = [node for node in n.walk(context.operand) if isinstance(node, n.Name)]
+    names = [node for node in n.walk(path) if isinstance(node, n.Name)]
     is_bound_here = any(
         d.start >= statement.start and d.end <= call.start
         for name in names
@@ -92,32 +103,42 @@ def _segments(context: Context, path: n.Node) -> list[n.Node]:
     return [path]
 
 
-def _folder(context: Context, path: n.Node) -> tuple[str, list[Expr]]:
+def _folder(context: Context, path: n.Node) -> tuple[str, list[n.Node]]:
     """The part of a path that comes before any input, with the expressions in it."""
     scope, segments = context.scope, _segments(context, path)
-    if len(segments) > 1:
-        count = next((at for at, segment in enumerate(segments) if _holds_input(context, segment)), 0)
-        text, values = ", ".join(map(scope.text, segments[:count])), segments[:count]
-        fixed = [piece for segment in values for piece in p.take_apart(scope, segment)]
-    else:
-        fixed = _before_input(
-            context, [piece for piece in p.take_apart(scope, path) if not isinstance(piece, p.Break)]
-        )
-        is_value = len(fixed) == 1 and isinstance(fixed[0], p.Slot)
-        values = [slot.node for slot in p.slots(fixed)]
-        text = scope.text(values[0]) if is_value else p.write(scope, fixed, '"')
-    require(fixed, "the folder that the file should be in is not known")
-    parts = [part for value in values for part in context.ingredients(context.here(value))]
-    names = [part.node.value for part in parts if isinstance(part.node, n.Constant)] + [
-        p.spelled(fixed).replace("\0", "")
+    pieces: list[p.Piece] = [
+        piece for piece in p.take_apart(scope, segments[0]) if not isinstance(piece, p.Break)
     ]
-    is_named = any(isinstance(name, str) and name.strip("./") for name in names)
-    is_program = any(_WHOLE_PROGRAM.search(n.last_name(part.node)) for part in parts)
+    first = pieces[0].node if pieces and isinstance(pieces[0], p.Slot) else None
+    if first and _holds_input(context, first):  # It adds to a path that was built earlier.
+        earlier = _unwrapped(context, first)
+        require(
+            earlier is not path and earlier is not first, "the folder that the file should be in is not known"
+        )
+        return _folder(context, earlier)
+    if len(segments) > 1 and not _holds_input(context, segments[0]):
+        values = list(takewhile(lambda segment: not _holds_input(context, segment), segments[:-1]))
+        text, literal = ", ".join(map(scope.text, values)), ""
+    else:
+        fixed = _before_input(context, pieces)
+        require(fixed, "the folder that the file should be in is not known")
+        values, literal = [slot.node for slot in p.slots(fixed)], p.spelled(fixed).replace("\0", "")
+        text = scope.text(values[0]) if len(fixed) == len(values) == 1 else p.write(scope, fixed, '"')
     require(
-        is_named or (parts and not is_program and context.constants(context.here(values[0])) is None),
+        _is_narrow(context, literal, values),
         "the folder holds the whole program, so that staying inside it would protect nothing",
     )
-    return text, [context.here(value) for value in values]
+    return text, values
+
+
+def _is_narrow(context: Context, literal: str, values: list[n.Node]) -> bool:
+    """Whether the folder has a name of its own, or comes from the settings."""
+    parts = [part.node for value in values for part in context.ingredients(context.here(value))]
+    names = [literal, *(part.value for part in parts if isinstance(part, n.Constant))]
+    if any(isinstance(name, str) and name.strip("./") for name in names):
+        return True
+    is_computed = any(context.constants(context.here(value)) is None for value in values)
+    return is_computed and not any(_WHOLE_PROGRAM.search(n.last_name(part)) for part in parts)
 
 
 def _holds_input(context: Context, node: n.Node) -> bool:

@@ -105,7 +105,7 @@ def bind_values(context: Context) -> Iterator[Proposal]:
     binder = _Binder(context, target, in_steps=len(built) > 1)
     steps = [(builder, *binder.bind(builder)) for builder in built]
     values = [value for _, _, bound in steps for value in bound]
-    require(values, "the query is not built in this function")
+    require(values, "no input is seen to join the query here")
     edits = [*binder.imports, *(edit for _, edit, _ in steps if edit)]
     slots = [slot for value in values for slot in value.slots]
     try:
@@ -135,6 +135,7 @@ class _Binder:
     def bind(self, builder: p.Builder) -> tuple[Edit | None, list[Bound]]:
         pieces = p.take_apart(self.scope, builder.expression)
         start = 0 if builder.restarts or not p.is_variable(pieces[0], self.context.operand) else 1
+        self._require_written_here(pieces[start:])
         own = sql_text.tokens(" " * start + p.spelled(pieces[start:]))
         earlier = [] if builder.restarts else self.earlier
         query = self.earlier = earlier + own
@@ -162,6 +163,15 @@ class _Binder:
                 self._require_harmless(query, at, part)
         new += self._kept(pieces[position:])
         return (p.rewrite(self.scope, builder.expression, new) if new != pieces else None), bound
+
+    def _require_written_here(self, pieces: list[p.Piece]) -> None:
+        for slot in filter(self._is_suspect, p.slots(pieces)):
+            part = self.scope.built(slot.node)
+            has_quotes = "'" in p.spelled(p.take_apart(self.scope, part))
+            require(
+                not has_quotes,
+                f"part of the query is built in `{self.scope.text(slot.node)}`: bind its values there",
+            )
 
     def _value(self, query: list[Token], at: int, part: list[p.Piece]) -> str:
         """The expression to bind in place of a token, or nothing to leave it as it is."""
