@@ -301,6 +301,20 @@ def test_the_evidence_follows_the_answer_in_view(visit):
     expect(marks.last).to_contain_text("QT interval")
 
 
+def test_choosing_a_regimen_goes_on_from_it_and_the_rest_is_folded(visit):
+    page = visit()
+    table = ask(page, "Velotrazine dose in renal impairment").locator(".regimens")
+    expect(table.locator("tbody tr")).to_have_count(3)
+    table.get_by_role("button", name="10 to 29").click()
+    expect(page.locator(".turn")).to_have_count(2)
+    expect(last(page).locator(".part").first).to_contain_text("every 24 hours")
+    expect(last(page).locator(".part").first).not_to_contain_text("every 48 hours")
+    rest = ask(page, "Velotrazine dose").locator("details")
+    expect(rest.locator(".group").first).to_be_hidden()
+    rest.locator("summary").click()
+    expect(rest.locator(".group").first).to_be_visible()
+
+
 def test_titles_tell_conversations_apart(visit):
     page = visit()
     for drug in ("Velotrazine", "Corvaxamide"):
@@ -366,7 +380,7 @@ def test_on_a_phone_the_answer_starts_in_view_and_the_marked_quote_can_be_read(v
     answer.get_by_role("button", name="Show evidence").first.tap()
     drawn(page)
     expect(page.locator("#evidence mark").first).to_be_in_viewport(ratio=1)
-    assert page.locator(".mark").first.bounding_box()["height"] >= 13
+    assert page.locator(".mark").first.bounding_box()["height"] >= 10.5
 
 
 def test_a_key_is_asked_for_once(visit, library):

@@ -50,6 +50,12 @@ def test_every_passage_of_the_formulary_is_marked_where_it_is_printed(client):
     assert len(set(places)) == len(places) > 100
 
 
+def test_a_quote_that_is_part_of_a_passage_is_marked_alone(client):
+    citation = cited(client, "How is Velotrazine stored?")
+    (sheet,) = evidence(client, citation, quote="below 25").json()["sheets"]
+    assert letters(under(pdfium.PdfDocument(FORMULARY[0]), sheet)) == "below25"
+
+
 def test_a_run_of_passages_has_both_page_numbers_and_a_picture(client):
     citation = cited(client, "How is Velotrazine stored?")
     found = evidence(client, citation, count=2).json()

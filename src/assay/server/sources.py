@@ -21,6 +21,7 @@ from assay.server.problems import Refusal, documented
 from assay.server.sheets import Pdfs, Quote, Sheet
 from assay.server.spec import link
 
+MAX_QUOTE = 600  # characters
 MAX_RUN = 100  # passages
 AROUND = 12  # passages on each side that help to find a quote on its page
 
@@ -137,9 +138,12 @@ def source_routes(library: Library) -> APIRouter:
         document: Annotated[str, Path(description="From a citation.")],
         passage: Annotated[int, Path(ge=0, description="From the same citation.")],
         count: Annotated[int, Query(ge=1, le=MAX_RUN, description="Take up to this many passages.")] = 1,
+        quote: Annotated[
+            str, Query(max_length=MAX_QUOTE, description="Mark only this part of a passage.")
+        ] = "",
     ) -> Excerpt:
         revision, evidence, quotes = await run_in_threadpool(
-            lambda: _cited(library.engine, document, passage, count)
+            lambda: _cited(library.engine, document, passage, count, quote)
         )
         sheets = await pdfs.sheets(evidence.source_id, revision, quotes) if quotes else []
         return Excerpt(**evidence.model_dump(), sheets=sheets)
@@ -186,7 +190,9 @@ def _checked(source: str) -> str:
     return source
 
 
-def _cited(engine: Engine, document: str, first: int, count: int) -> tuple[int, Evidence, list[Quote]]:
+def _cited(
+    engine: Engine, document: str, first: int, count: int, part: str
+) -> tuple[int, Evidence, list[Quote]]:
     snapshot = engine.snapshot()
     try:
         book = snapshot.book(document)
@@ -200,18 +206,20 @@ def _cited(engine: Engine, document: str, first: int, count: int) -> tuple[int, 
         raise Refusal("not_found", _GONE)
     text = "\n".join(book.passages[index].text for index in run)
     evidence = start.model_copy(update={"text": text, "after": end.after})
-    return snapshot.revision, evidence, quotes_of(book, run)
+    return snapshot.revision, evidence, quotes_of(book, run, part)
 
 
-def quotes_of(book: Book, run: range) -> list[Quote]:
+def quotes_of(book: Book, run: range, part: str = "") -> list[Quote]:
     """Those of these passages that stand on a page of a PDF."""
     quotes = []
     for index in run:
         if page := book.passages[index].page:
             before = [_printed(book, n) for n in range(max(0, index - AROUND), index)]
             after = [_printed(book, n) for n in range(index + 1, min(index + AROUND, len(book.passages)))]
-            text = book.passages[index].text
-            quotes.append(Quote(page, text, " ".join([*before, _headings(book, index)]), " ".join(after)))
+            whole = book.passages[index].text
+            head, text, tail = whole.partition(part) if part and part in whole else ("", whole, "")
+            above = " ".join([*before, _headings(book, index), head])
+            quotes += [Quote(page, text, above, " ".join([tail, *after]))]
     return quotes
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from assay.ask.documents import Draft, Section
 from assay.ask.ingest.passages import document_of
+from assay.ask.language.quantities import has_dose
 from assay.ask.profile import load_profile
 from assay.ask.readers.text import paragraphs
 
@@ -62,3 +63,30 @@ def test_a_numbered_heading_is_parted_from_the_subheading_that_ran_into_it():
         ("2.1 Adult Dosage", "Abdominal Surgery"),
         ("2.1 Adult Dosage", "Hip Surgery"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "contexts"),
+    [
+        (
+            "2.1 Recommended Dosage Irritable Bowel Syndrome (IBS) : The dose is: • Adults : 290 mcg once daily "
+            "Chronic Constipation in Adults The dose is 145 mcg once daily.",
+            [
+                ("2.1 Recommended Dosage", "Irritable Bowel Syndrome (IBS)", "The dose is:"),
+                ("2.1 Recommended Dosage", "Chronic Constipation in Adults"),
+            ],
+        ),
+        (
+            "2.2 Dosage for Hypoglycemia Adults Weighing 20 kg or More • The dose is 1 mg. "
+            "Pediatric Patients Weighing Less Than 20 kg • The dose is 0.5 mg.",
+            [
+                ("2.2 Dosage for Hypoglycemia", "Adults Weighing 20 kg or More"),
+                ("2.2 Dosage for Hypoglycemia", "Pediatric Patients Weighing Less Than 20 kg"),
+            ],
+        ),
+    ],
+)
+def test_a_subheading_is_taken_whole(text, contexts):
+    assert [
+        p.context for p in passages(f"2 DOSAGE AND ADMINISTRATION {text}") if has_dose(p.text)
+    ] == contexts

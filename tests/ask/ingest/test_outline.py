@@ -91,6 +91,10 @@ CASES = {
         ["Adults", "Adults > Pregnancy", "Children"],
     ),
     "an instruction in bold is no label": ("**Do not give to children under 2**\n\nTake 1 mg.", [""]),
+    "an indication that a label shares with an age group": (
+        "Otitis in adults: 1 mg.\n\nChildren: 2 mg.",
+        ["Otitis in adults", "Otitis in adults? > Children"],
+    ),
     "otherwise": ("Children: 1 mg. The usual dose is otherwise 2 mg.", ["Children", ""]),
 }
 
@@ -111,6 +115,16 @@ def test_a_label_that_heads_nothing_is_quoted():
     assert [p.text for p in passages("Take 1 mg.\n\n**For hospital use only**")] == [
         "Take 1 mg.",
         "For hospital use only",
+    ]
+
+
+def test_a_contraindication_on_a_line_of_its_own_is_no_label():
+    lines = [
+        "Pregnancy",
+        "Known hypersensitivity to alfazine, or to any of the other ingredients of the tablets.",
+    ]
+    assert [(*p.context, p.text) for p in passages("\n\n".join(lines), "Contraindications")] == [
+        (line,) for line in lines
     ]
 
 

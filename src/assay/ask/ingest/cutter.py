@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 from assay.ask.answers import Language
 from assay.ask.documents import Block, Emphasis, Kind, Section
@@ -11,8 +12,9 @@ from assay.ask.ingest.flattened import FlattenedTables, with_cell_lines_quaranti
 from assay.ask.ingest.labels import DEPENDENT, Labels, RunIn, emphasis_at, is_announcing
 from assay.ask.ingest.ledger import LAYOUT, Ledger
 from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits
+from assay.ask.ingest.pieces import Piece
 from assay.ask.ingest.qualifiers import Qualifiers
-from assay.ask.ingest.sentences import Piece, pieces
+from assay.ask.ingest.sentences import pieces
 from assay.ask.language.quantities import has_dose
 from assay.ask.profile import Profile
 from assay.ask.readers.typography import any_of
@@ -56,12 +58,15 @@ class Cutter:
         self._profile, self._language, self._names = profile, language, names
         self._qualifiers, self._labels, self._ledger = qualifiers, Labels(qualifiers), ledger
 
-    def units(self, section: Section, *, is_measured: bool) -> list[Unit]:
+    def units(self, section: Section, *, is_measured: bool, is_warning: bool) -> list[Unit]:
+        self._is_warning = is_warning and not is_measured
         self._outline, self._units = Outline(), list[Unit]()
         self._section_is_measured = self._outline.is_measured = is_measured
         self._titles: list[tuple[Node, Unit]] = []  # headings and labels that are no passage of their own
         self._is_one_line = len(section.blocks) < 4 or any(len(block.text) > 3000 for block in section.blocks)
-        blocks = with_captions_and_notes(list(with_cell_lines_quarantined(section.blocks)))
+        blocks = with_captions_and_notes(
+            list(with_cell_lines_quarantined(_with_bullets_ranked(section.blocks)))
+        )
         self._offset, previous = 0, Block("")
         for self._number, (self._block, following) in enumerate(
             zip(blocks, [*blocks[1:], None], strict=False)
@@ -81,7 +86,7 @@ class Cutter:
                 self._add(0, len(block.text), "row" if block.kind == "row" else "quarantined")
             else:
                 self._ledger.drop(block.text, "captions of pictures")
-        elif not block.above and self._labels.is_line(
+        elif self._may_be_label(block) and self._labels.is_line(
             block, previous, following, is_measured=outline.is_measured
         ):
             outline.paragraph(0)
@@ -97,6 +102,10 @@ class Cutter:
             goes_on = previous.kind == "text" and len(previous.text) < 200 and previous.text[-1:] not in ".!?"
             outline.paragraph(_depth(block), is_table=bool(block.above), goes_on=goes_on)
             self._read_text(block, following)
+
+    def _may_be_label(self, block: Block) -> bool:
+        """Among warnings, a plain line that is taken for a label would never be quoted."""
+        return not block.above and (block.kind == "label" or not self._is_warning)
 
     def _unit(self, start: int, end: int, kind: Kind, path: tuple[Step, ...]) -> Unit:
         return Unit(
@@ -295,6 +304,20 @@ def _shortened(lead: str) -> str:
         if len(lead) <= MAX_CONTEXT
         else f"{lead[:half].rpartition(' ')[0]} … {lead[-half:].partition(' ')[2]}"
     )
+
+
+def _with_bullets_ranked(blocks: list[Block]) -> list[Block]:
+    """A list may show its levels by its bullets alone, without indenting them."""
+    ranked: list[Block] = []
+    for _, run in groupby(blocks, lambda block: block.level if block.kind == "item" else None):
+        items = list(run)
+        bullets = list(dict.fromkeys(block.marker[:1] for block in items if not block.marker[:1].isalnum()))
+        is_nested = items[0].kind == "item" and len(bullets) > 1 and all(bullets)
+        ranked += [
+            replace(block, level=block.level + 1) if is_nested and block.marker[:1] != bullets[0] else block
+            for block in items
+        ]
+    return ranked
 
 
 def _depth(block: Block) -> int:

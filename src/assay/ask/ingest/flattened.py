@@ -12,7 +12,7 @@ from itertools import pairwise
 from assay.ask.answers import Language
 from assay.ask.documents import Block
 from assay.ask.ingest.flattened_rows import AMOUNT, CAPITAL, rows_of
-from assay.ask.ingest.sentences import Piece
+from assay.ask.ingest.pieces import Piece
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import ENDED, FIGURE_FIRST, any_of, is_dangling
 

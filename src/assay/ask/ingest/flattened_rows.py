@@ -5,7 +5,7 @@ A wrong cut gives one row's dose to another, so every word between a dose and th
 
 import re
 
-from assay.ask.ingest.sentences import Piece
+from assay.ask.ingest.pieces import Piece
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import any_of, is_dangling
 

@@ -73,8 +73,15 @@ class Labels:
             return False
         if not (text[0].isupper() or text[0].isdigit() or text[0] in "<>≤≥") or is_dangling(text):
             return False
-        heads_a_dose = is_measured and len(text.split()) <= MAX_GUESSED_WORDS and has_dose(following.text)
-        return heads_a_dose or self._qualifiers.names_people(text) or _is_title(block, previous, following)
+        if _SENTENCE_END.search(text):
+            return False
+        if is_measured and len(text.split()) <= MAX_GUESSED_WORDS and has_dose(following.text):
+            return True
+        # Elsewhere, "Pregnancy" may as well be the first line of a list.
+        heads_prose = is_measured or (len(following.text) > 70 and bool(ENDED.search(following.text)))
+        is_listed = previous.kind == "text" and not is_measured and previous.text[-1:] not in ".!?)]"
+        names_people = heads_prose and not is_listed and self._qualifiers.names_people(text)
+        return names_people or _is_title(block, previous, following)
 
     def run_ins(
         self, block: Block, start: int, end: int, *, reads_plain: bool, is_measured: bool

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from assay.ask.language.words import tidy
 
+BATCH = 20  # texts, so that a large file is never copied whole
 LAYOUT = "bullets, rules, leaders and hyphens at line ends"
 
 # Readers take these out without saying so. Any other character that goes missing is unaccounted for.
@@ -49,5 +50,8 @@ class Ledger:
 
 def _count(texts: list[str]) -> tuple[int, int]:
     """Characters, and the layout marks among them. A ligature counts as its letters."""
-    text = unicodedata.normalize("NFKC", tidy(" ".join(texts)))
-    return len(text) - text.count(" "), len(_LAYOUT_MARK.findall(text))
+    size = marks = 0
+    for start in range(0, len(texts), BATCH):
+        text = unicodedata.normalize("NFKC", tidy(" ".join(texts[start : start + BATCH])))
+        size, marks = size + len(text) - text.count(" "), marks + len(_LAYOUT_MARK.findall(text))
+    return size, marks

@@ -264,7 +264,8 @@ class Monographs:
         else:
             self._drop(self._blocks[: starts[0]], "text before the first monograph")
         for start, end in zip(starts, [*starts[1:], len(self._blocks)], strict=False):
-            name, _, gloss = presentable(self._blocks[start].text).partition(" (")
+            name, _, gloss = self._blocks[start].text.partition(" (")
+            name, gloss = presentable(name), presentable(gloss)
             aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * bool(gloss)]
             product = name if has_dose(name) else ""  # "Alfazine 10 mg tablets"
             name = (product and bare_name(name, self._profile)) or name

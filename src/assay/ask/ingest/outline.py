@@ -195,6 +195,8 @@ class Outline:
             return False
         if node.role == "lead" or other.level > node.level:
             return other.level >= node.level
+        if other.level == node.level > 0 and other.has_list:
+            return True  # Items of one list, each with items of its own
         if other.level < node.level and other.has_list and not other.doubt:
             return False  # A list's items stand under its label.
         is_emphasised_alike = (
@@ -222,12 +224,9 @@ class Outline:
             self.labels.pop()
         # "Otitis in adults: 10 mg. Children: 5 mg." may still be about otitis.
         is_wider = sibling.traits.dimensions - node.traits.dimensions - {"age", "weight"}
-        if (
-            is_wider
-            and sibling.paragraph == node.paragraph
-            and TOPIC not in node.traits.dimensions
-            and not leading
-        ):
+        is_about_more = sibling.place is not Place.LINE and not sibling.traits.first & node.traits.first
+        may_go_on = is_about_more or sibling.paragraph == node.paragraph
+        if is_wider and may_go_on and TOPIC not in node.traits.dimensions and not leading:
             sibling.doubt = _Doubt()
             self.labels.append(sibling)
         elif sibling.doubt and not sibling.doubt.is_unlikely and node.role == "label":

@@ -35,7 +35,7 @@ def document_of(draft: Draft, profile: Profile, ledger: Ledger | None = None) ->
     passages: list[Passage] = []
     for section in draft.sections:
         part = _Section(section, profile, language, names, qualifiers)
-        if units := cutter.units(section, is_measured=part.is_measured):
+        if units := cutter.units(section, is_measured=part.is_measured, is_warning=part.is_warning):
             passages += part.passages(units, len(titles), passages[-1].parent + 1 if passages else 0)
             titles.append(section.title)
             ledger.kept.append(section.printed)
@@ -75,6 +75,7 @@ class _Section:
         named = [section.kind] if section.kind == "boxed warning" else [section.title, section.kind]
         self._facets = tuple(dict.fromkeys(f for title in named for f in profile.facets_of(title, language)))
         self._is_opening = plain(section.title).partition(" ")[0] in names
+        self.is_warning = any(profile.facet(facet).warning for facet in self._facets)
         self.is_measured = any(profile.facet(facet).measured for facet in self._facets)
 
     def passages(self, units: list[Unit], section: int, parent: int) -> Iterator[Passage]:

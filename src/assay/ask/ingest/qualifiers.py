@@ -17,7 +17,7 @@ _FAMILIES = {
     "gestation": "age",
     "form": "route",
 }
-_AGED = re.compile(r"\d[ -]?(?:years?|months?|weeks?|tuổi|tháng)|\bage", re.IGNORECASE)
+_AGED = re.compile(r"\d[ -]?(?:years?|months?|weeks?|tuổi|tháng)|\baged?\b|\bages\b", re.IGNORECASE)
 
 
 class Qualifiers:

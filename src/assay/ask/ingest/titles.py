@@ -25,7 +25,11 @@ def named_by_label(line: str, profile: Profile) -> list[str] | None:
     if not colon or plain(label).strip() not in map(plain, profile.naming.labels):
         return None
     names = re.split(r"[;()]", re.split(r"\.(?: |$)", rest.strip())[0])
-    return [name.strip() for name in names if 2 < len(name.strip()) < 80]
+    names = [name.strip() for name in names if 2 < len(name.strip()) < 80]
+    # In "Hydroxyzine (hydrochloride and pamoate)", the brackets hold no name.
+    return [
+        name for name in names if name[0].isupper() or plain(name.split()[0]) not in profile.naming.suffixes
+    ]
 
 
 def bare_name(text: str, profile: Profile) -> str:
@@ -89,5 +93,5 @@ def name_document(blocks: list[Block], first_section: int, title: str, profile: 
     nearby = " ".join(block.text for block in head[index : index + 2])
     gloss = re.search(r"\((.+?)\)", nearby)
     alias = bare_name(gloss[1], profile) if gloss else ""
-    product = nearby[: gloss.end()] if gloss else ""
+    product = f"{presentable(name)} ({alias})" if alias else ""
     return Draft(presentable(name), [], [alias] if alias else [], product)

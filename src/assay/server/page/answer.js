@@ -101,8 +101,9 @@ function regimensView({ columns, rows }, claims, plan, send) {
     return row;
   };
   const head = make("thead", make("tr", columns.map((column) => make("th", column))));
+  const cited = rows.flatMap((row) => claims[row.claim].citations).sort((one, other) => one.passage - other.passage);
   const table = make("table.regimens", head, make("tbody", rows.map(rowView)));
-  return make("section.part", table, footer(rows.map((row) => claims[row.claim].citations), plan));
+  return make("section.part", table, footer([cited], plan));
 }
 
 function groupView(group, claims, earlier) {

@@ -6,8 +6,9 @@ import { closeOnBack } from "./history.js";
 import { explain, say } from "./words.js";
 
 const MAX_RUN = 100; // the most passages that the server gives at once
+const MAX_QUOTE = 600;
 const AROUND = 220; // characters of the text on each side of a quote
-const LEGIBLE = 14; // pixels from one line of a page to the next
+const LEGIBLE = 11; // pixels, the height of a marked line
 const roomBeside = matchMedia("(min-width: 72rem)");
 
 const pane = byId("evidence");
@@ -73,8 +74,10 @@ function sourceViews(cited) {
 }
 
 function fetchExcerpt(run) {
-  const [{ document: id, passage }] = run;
-  return getJson(`documents/${id}/passages/${passage}?count=${run.at(-1).passage - passage + 1}`);
+  const [{ document: id, passage, quote }] = run;
+  const query = new URLSearchParams({ count: run.at(-1).passage - passage + 1 });
+  if (run.length === 1 && quote.length <= MAX_QUOTE) query.set("quote", quote); // It may be one clause.
+  return getJson(`documents/${id}/passages/${passage}?${query}`);
 }
 
 async function sourceView(citedRuns) {

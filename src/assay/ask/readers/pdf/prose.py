@@ -10,7 +10,7 @@ from assay.ask.readers.paragraphs import add_span, as_item
 from assay.ask.readers.pdf.hyphens import Hyphens
 from assay.ask.readers.pdf.sheets import Line, Sheet, usual_size
 from assay.ask.readers.pdf.tables import blocks_of_table, join_continued_tables
-from assay.ask.readers.typography import BULLET, CAPTION, ENDED, is_dangling, opens_entry
+from assay.ask.readers.typography import BULLET, CAPTION, ENDED, NOTE_MARK, is_dangling, opens_entry
 
 DRAWN = 1  # the level of an item whose bullet is a drawing
 
@@ -107,6 +107,9 @@ class _Writer:
             self._waiting = self._current, last, sheet.number
 
     def add(self, line: Line, sheet: Sheet) -> None:
+        if self._last and NOTE_MARK.fullmatch(line.text) and line.size < self._last.size:
+            self._current.text += f" {line.text}"  # Raised too high to stand in its line
+            return
         if self._last and self._continues(self._current, self._last, line):
             self._extend(self._current, line, sheet)
         elif self._resumes(line, sheet) and self._waiting:
@@ -192,7 +195,7 @@ class _Writer:
         if drop > self._leading * line.size * (2 if dangling else 1.22):
             return False
         lower = line.text[0].islower() or (line.text[0] == "(" and not ended and line.bold == last.bold)
-        if CAPTION.match(block.text) and last.bold and line.bold and drop:
+        if CAPTION.match(block.text) and last.bold and line.bold and not ENDED.search(last.text):
             return True
         if block.kind in ("heading", "label"):
             alike = (line.bold, line.italic) == (

@@ -1,0 +1,138 @@
+"""Finding the headings in English text that has lost its line breaks, by their capitals."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal
+
+from assay.ask.ingest.pieces import Piece
+from assay.ask.language.quantities import has_dose
+from assay.ask.readers.typography import any_of, is_dangling
+
+MAX_WORDS = 28
+
+_STARTERS = (
+    "The|A|An|In|For|If|It|When|This|These|There|Do|As|Because|Since|Although|While|After|Before|Prior|To|At|On|"
+    "Some|Many|Most|All|No|Take|Avoid|Consider|Administer|Initiate|Monitor|Advise|Instruct|Discontinue|Based|Due"
+)
+_SMALL = (
+    "and|or|of|in|with|for|to|the|on|at|from|by|a|an|due|who|are|that|during|without|after"
+    "|than|less|&|\u2013|-"
+)
+_UNIT = r"kg|lbs?|m ?2|mL/min\S*|years?|months?|age|older|more|greater"
+_WORD = rf"(?:[(\[]?[A-Z≥≤<>\dβ\u03b1][^\s:]*|(?P<small>{_SMALL})|(?:{_UNIT}),?|\([^()]{{1,40}}\))"
+_TITLE_WORD = re.compile(rf"{_WORD}(?: |$|(?=:))")
+_NUMBER = re.compile(r"\d{1,2}\.\d{1,2}\.? (?=[A-Z])")
+_STARTER = re.compile(rf"(?:{_STARTERS}),? ")
+# "Due to" and "A" open a sentence, but not in "Changes Due to Age" or "Vitamin A Deficiency".
+_OPENING = re.compile(rf"(?!(?:Due to|Prior to|Based on|A) [A-Z])(?:{_STARTERS}),? |Clinical Impact")
+_SHORT_HEADING = re.compile(
+    rf"([A-Z][^\s:;.]+(?: [^\s:;.]+){{0,9}}?)(?<!,) (?!A |No )(?:{_STARTERS}),? (?=[a-z\d])"
+)
+_TITLE_SEAM = re.compile(
+    rf" {any_of('title_end')} (?=[A-Z][a-z])(?!(?:{any_of('title_rest')}|{any_of('connector')})\b)"
+    rf"| (?!{any_of('people')} )[A-Z]\w+ (?=(?=[A-Z]){any_of('people')}\b)"
+)
+_UNENDED = re.compile(r"(?<=[a-z]) (?=[A-Z][a-z]+ (?:(?:of|with|in|and) )?[A-Z(])")
+
+Kind = Literal["heading", "subheading"]
+Words = list[re.Match[str]]
+
+
+def headings_apart(text: str, piece: Piece, names: frozenset[str], *, before_list: bool) -> Iterator[Piece]:
+    """`names` are the entity's own words, which are capitalised without being part of a heading."""
+    kind, start, end = piece
+    while start < end:
+        found = kind == "sentence" and (
+            _heading(text, start, end, names, before_list) or _short_heading(text, start, end)
+        )
+        piece = found or Piece(kind, start, _unpunctuated_end(text, start, end, names, before_list))
+        yield piece
+        kind, start = "sentence", piece.end + (text[piece.end : piece.end + 1] == " ")
+
+
+def with_headings_parted(text: str, found: list[Piece]) -> Iterator[Piece]:
+    """In "2.2 Adult Dosage Abdominal Surgery", a later subheading shows that the first has run in."""
+    titles = [piece for piece in found if piece.kind in ("heading", "subheading")]
+    subdivided = {title for title, following in pairwise(titles) if following.kind == "subheading"}
+    for piece in found:
+        is_merged = piece.kind == "heading" and piece in subdivided
+        if seam := is_merged and _TITLE_SEAM.search(text, piece.start, piece.end):
+            yield from (piece._replace(end=seam.end() - 1), Piece("subheading", seam.end(), piece.end))
+        else:
+            yield piece
+
+
+def _unpunctuated_end(text: str, start: int, end: int, names: frozenset[str], before_list: bool) -> int:
+    """A list's last item has no full stop, and runs into the next heading."""
+    for seam in _UNENDED.finditer(text, start, end):
+        before = text[start : seam.start()]
+        if before.rpartition(" ")[2].islower() and not is_dangling(before) and has_dose(before):
+            heading = _heading(text, seam.end(), end, names, before_list)
+            if heading and (heading.end == end or _OPENING.match(text, heading.end + 1)):
+                return seam.start()
+    return end
+
+
+def _short_heading(text: str, start: int, end: int) -> Piece | None:
+    """One in sentence case shows only in the capital after it: "Pediatric patients The usual"."""
+    found = _SHORT_HEADING.match(text, start, end)
+    if not found or has_dose(found[1]) or is_dangling(found[1]) or _STARTER.match(found[0]):
+        return None
+    return Piece("subheading", start, found.end(1))
+
+
+def _heading(text: str, start: int, end: int, names: frozenset[str], before_list: bool) -> Piece | None:
+    """Capitalised words, up to the one that opens the sentence after them."""
+    numbered = _NUMBER.match(text, start, end)
+    kind: Kind = "heading" if numbered else "subheading"
+    position = numbered.end() if numbered else start
+    words: Words = []
+    while len(words) < MAX_WORDS and (word := _TITLE_WORD.match(text, position, end)):
+        words.append(word)
+        position = word.end()
+    if not words or not (numbered or (words[0][0][0].isupper() and not _STARTER.match(words[0][0]))):
+        return None
+    is_whole = position == end and (bool(numbered) or before_list) and text[end - 1] != "."
+    if is_whole and (numbered or _may_be_subheading(words, names)):
+        return Piece(kind, start, end)
+    opener, is_sure = _opener(text, words, names)
+    if text[position : position + 1] == ":" and not is_sure:
+        # Up to a colon they are a run-in label, which a numbered heading may have run into.
+        if seam := _TITLE_SEAM.search(text, start, position):
+            return Piece(kind, start, seam.end() - 1)
+        return numbered and Piece(kind, start, position + 1)
+    if not opener:
+        # A heading in sentence case has no sure end.
+        is_cut = numbered and text[position : position + 1].isupper()
+        return Piece(kind, start, words[0].end() - 1) if is_cut else None
+    own = [word for word in words[:opener] if word[0][0].isupper()]
+    is_clear = is_sure or (len(own) > 1 and not own[0][0].isupper())
+    if numbered or (is_clear and _may_be_subheading(own, names)):
+        return Piece(kind, start, words[opener].start() - 1)
+    return None
+
+
+def _opener(text: str, words: Words, names: frozenset[str]) -> tuple[int, bool]:
+    """Which word opens the sentence, and whether it is one that opens no heading. 0 if none can."""
+    bare = [word[0].strip(" ,®").lower() for word in words]
+    candidates = [
+        index
+        for index, (before, word) in enumerate(pairwise(words), 1)
+        if word[0][0].isupper() and not before["small"] and not before[0].endswith(", ")
+        if not word[0].startswith(("Years", "Months"))
+    ]
+    if sure := [index for index in candidates if _OPENING.match(text, words[index].start())]:
+        return sure[0], True
+    named = [index for index in candidates if bare[index] in names and bare[index - 1] not in names]
+    return (named or candidates or [0])[-1], False
+
+
+def _may_be_subheading(words: Words, names: frozenset[str]) -> bool:
+    said = "".join(word[0] for word in words)
+    is_plain = not re.search(r"[,;]|\.(?!\d)", said) and not has_dose(said) and len(said.strip()) > 2
+    return (
+        is_plain
+        and words[0][0].strip().lower() not in names
+        and not said.startswith(("Table", "TABLE", "Day"))
+    )
