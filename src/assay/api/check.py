@@ -50,11 +50,12 @@ def check(
         on_exchange(exchange)
         if not suspects.holds(exchange):
             exchange.shrink()
-    causes, results = by_root_cause(suspects), []
+    worked = {operation for operation, exchanges in seen.items() if any(one.ok for one in exchanges)}
+    causes, results = by_root_cause(suspects, worked), []
     failed = failed_operations(causes)
     for operation in spec.operations:
         exchanges = seen[operation]
-        reached = any(exchange.ok for exchange in exchanges)
+        reached = operation in worked
         said = secrets.mask(summarise(exchanges[-1]))[:300] if exchanges else "not in the recording"
         results.append(
             Result(

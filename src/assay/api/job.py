@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,9 @@ from assay.api.checks.judging import Judge
 from assay.api.checks.schedule import probe
 from assay.api.engine.causes import by_root_cause, failed_operations, is_passing_outage
 from assay.api.engine.confirming import Confirmer
+from assay.api.engine.crashes import by_traceback
 from assay.api.engine.examples import Example, Examples
+from assay.api.engine.focus import needed_for
 from assay.api.engine.outcomes import Outcome, outcomes
 from assay.api.engine.playback import Playback
 from assay.api.engine.refusals import REFUSALS, Refusals
@@ -81,18 +83,24 @@ class Job:
         oracles: Path | None = None,
         model: "Model | None" = None,
         single_call: bool = False,
-        only: Set[Operation] | None = None,
+        focus: Operation | None = None,
         examples: bool = False,
     ) -> None:
-        """With `examples`, it also finds a scenario for each operation that it reaches, for a suite."""
+        """With `examples`, it also finds a scenario for each operation that it reaches, for a suite.
+
+        With `focus`, it tests that operation, and uses others only to make what that one needs.
+        """
         _check(plan, options)
         self.plan, self.options = plan, options
         self.interrupt = threading.Event()
         validator = Validator("response")
         self._book = OracleBook(plan.spec, oracles, validator=validator)
         self._judge = Judge(self._book, validator)
-        self.runner = Runner(plan, options, self.interrupt, only)
+        self.runner = Runner(
+            plan, options, self.interrupt, needed_for(focus, plan, options) if focus else None
+        )
         self._context = self.runner.context()
+        self._context.focus = focus
         self._model, self._single_call = model, single_call
         self._model_notes: list[str] = []
         self.secrets = self.runner.secrets
@@ -180,7 +188,7 @@ class Job:
             yield from self._unjudged(self._examples.try_each())
 
     def _found(self, faults: list[Fault]) -> Iterator[Found]:
-        if new := self._suspects.add(faults):
+        if new := self._suspects.add(map(by_traceback, faults)):
             self._reserve()
         for fault in new:
             yield Found(fault.kind, self.secrets.mask(fault.title))
@@ -201,7 +209,8 @@ class Job:
 
     def _report(self) -> Report:
         runner, spec, stopped = self.runner, self.plan.spec, self.runner.stopped
-        causes, transcriber = by_root_cause(self._suspects), Transcriber.of(runner)
+        reached = {step.operation for step, progress in runner.progress.items() if progress.success}
+        causes, transcriber = by_root_cause(self._suspects, reached), Transcriber.of(runner)
         for first, *_ in causes.values():
             first.scenario = first.scenario or self._confirmer.untried_scenario(first.fault)
         self.examples = [

@@ -15,12 +15,15 @@ from assay.api.options import Options
 from assay.api.plan import Plan
 from assay.api.report.calls import variable
 from assay.cli import options as shared
-from assay.cli.target import plan_for
+from assay.cli.hooks import load_hooks
+from assay.cli.target import at_base_path, plan_for
 from assay.errors import AssayError, ConfigError
 from assay.openapi.sources import is_url
 from assay.testing.api import Api
+from assay.user_code import import_object
 
 TIMEOUT = 30.0
+_CERTIFICATES = ("ca_bundle", "client_cert", "client_key")
 _BUDGETS = ("max_time", "max_requests")  # of a run, which a suite is not
 
 
@@ -117,18 +120,24 @@ class Suite:
 
     def _configured(self, folder: Path) -> tuple[Plan, Options]:
         settings, timeout = self._settings(), secret("ASSAY_TIMEOUT")
-        if not (url := secret("ASSAY_URL") or settings.get("url")):
+        app, hooks = secret("ASSAY_APP"), secret("ASSAY_HOOKS")
+        if not (url := secret("ASSAY_URL") or ("" if app else settings.get("url", ""))) and not app:
             raise ConfigError("Set ASSAY_URL to the API's base address.")
         disposable = (secret("ASSAY_DISPOSABLE") or "").lower() in ("1", "true", "yes")
+        files: dict[str, Any] = {n: Path(file) for n in _CERTIFICATES if (file := secret(variable(n)))}
         options = shared.run_options(
             settings,
             url.strip(),
             None,
             secret("ASSAY_AUTH"),
             disposable=disposable,
+            app=app and import_object(app),
+            hooks=hooks and load_hooks(Path(hooks)),
+            **files,
             timeout=timeout and _seconds(timeout),
         )
-        return plan_for(self._spec(folder, options.url), options, settings, None), options
+        plan = plan_for(self._spec(folder, options.url), options, settings, None)
+        return plan, at_base_path(options, plan)
 
     def _spec(self, folder: Path, url: str) -> str:
         spec = self.spec.replace("{origin}", "/".join(url.split("/")[:3]))

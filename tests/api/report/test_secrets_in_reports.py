@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import subprocess
+from dataclasses import replace
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 import assay
 from assay.api.auth.masking import Secrets
+from assay.api.safety.recovery import finish
 from tests.api.report.helpers import NAMES, raw, run
 from tests.api.scenario.items import SPEC, WRITABLE, Items
 from tests.small_servers import ASSAY, serving
@@ -145,8 +147,31 @@ def test_a_value_from_a_variable_is_secret_whatever_its_name(tmp_path):
     }
     assert "/items/" in "".join(journals)
     written = {file: (tmp_path / file).read_text() for file in NAMES.values()}
-    for name, output in (written | {"json": ended.stdout}).items():
+    for name, output in (written | {"json": ended.stdout, "journal": "".join(journals)}).items():
         assert "Zq7Lm2" not in output and "Hn5Bv3" not in output, name
+
+
+def test_a_later_clean_up_fills_a_pinned_secret_in_again(tmp_path):
+    spec = json.loads(json.dumps(SPEC))
+    spec["paths"]["/items/{id}"]["delete"]["parameters"] = [
+        {"name": "token", "in": "query", "schema": text()}
+    ]
+    items, deletes = Items(), {"work": False}
+
+    def answer(asked):
+        is_refused = not deletes["work"] or asked.query.get("token") != "Hn5Bv3/Cx8Js1"
+        return (409, {}) if asked.method == "DELETE" and is_refused else items(asked)
+
+    with serving(answer) as server:
+        values = {"*": {"token": "Hn5Bv3/Cx8Js1"}}
+        run(spec, server.url, tmp_path, values=values, max_requests=30)
+        (journal,) = (tmp_path / "journal").iterdir()
+        assert items.rows and "Hn5Bv3" not in journal.read_text()
+        deletes["work"], options = True, assay.Options(url=server.url, journal_folder=journal.parent)
+        with pytest.raises(assay.AssayError, match="needs the pinned value `token`"):
+            finish(options)
+        finish(replace(options, values=values))
+    assert items.rows == {}
 
 
 def test_the_python_api_shows_no_secret():

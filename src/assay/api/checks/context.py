@@ -25,6 +25,7 @@ from assay.api.state.progress import Attempt, Draft, Progresses
 from assay.api.state.resources import Resources, at_item
 from assay.api.state.store import Account, Instance, Store
 from assay.api.templates import Template
+from assay.openapi import Operation
 
 MARGIN = 25  # requests that the tasks under way may still send
 REQUESTS_TO_END = 4  # kept back for each operation that waits for the end of the run
@@ -80,6 +81,7 @@ class Context:
 
     def __post_init__(self) -> None:
         self.verdicts = Verdicts()
+        self.focus: Operation | None = None  # the one operation to test, if not all
         self.excused: set[Exchange] = set()  # not to be judged, since another shows the same more simply
         self.cut_short: list[str] = []  # stages
         self._faults: list[Fault] = []

@@ -1,6 +1,6 @@
 """Which suspects are reported, and which of them share a root cause."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
 from assay.api.engine.crashes import merged
@@ -33,7 +33,7 @@ def standing(suspects: Iterable[Suspect]) -> Iterator[Suspect]:
             )
 
 
-def by_root_cause(suspects: Iterable[Suspect]) -> dict[Cause, list[Suspect]]:
+def by_root_cause(suspects: Iterable[Suspect], reached: Set[Operation]) -> dict[Cause, list[Suspect]]:
     """The cases of each cause, the simplest first."""
     reported = list(standing(suspects))
     sharper = (one.fault for one in reported if one.fault.check in _SHARPER)
@@ -44,7 +44,7 @@ def by_root_cause(suspects: Iterable[Suspect]) -> dict[Cause, list[Suspect]]:
     crashes = [one for one in crashes if _mutated_input(one) not in injectable]
     others = [one for one in reported if one.fault.check != "no_server_error"]
     causes: dict[Cause, dict[Operation, Suspect]] = {}
-    for suspect in sorted([*merged(crashes), *others], key=lambda one: one.weight):
+    for suspect in sorted([*merged(crashes, reached), *others], key=lambda one: one.weight):
         fault = suspect.fault
         # Where a check and a mined oracle saw the same field go wrong, the check has the better evidence.
         seen = ((place, kind) for place in _places(fault) for kind in ("bug", fault.kind))

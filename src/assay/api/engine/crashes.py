@@ -2,13 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
+from pathlib import PurePath
 
 from assay.api.checks.responses import error_signature
 from assay.api.engine.suspects import Suspect
 from assay.api.generate.mutations import MUTATIONS
+from assay.api.http.hooking import value_at
+from assay.api.oracles.faults import Fault
 from assay.api.templates import Slot
+from assay.openapi import Operation
 
 MIN_WORDS = 3  # that a part of a message needs to name a cause
 
@@ -16,6 +20,8 @@ _FAMILIES = list(dict.fromkeys(mutation.what for mutation in MUTATIONS.values())
 _WRAPPER = re.compile(
     r"(?:[A-Za-z]+[A-Z]\w*|(?:failed|unable|error|cannot|could not) [\w ]{1,40})(?<!Error)(?<!Exception): "
 )
+_FRAME = re.compile(r'^  File "(.+)", line \d+, in (.+)$', re.MULTILINE)
+_RAISED = re.compile(r"^([A-Za-z_][\w.]*)(?::|$)", re.MULTILINE)
 
 
 def root_message(signature: str) -> str:
@@ -30,39 +36,65 @@ def _names_a_cause(text: str) -> bool:
     return len(re.findall(r"[^\W\d_]{2,}", text)) >= MIN_WORDS
 
 
-def _input(suspect: Suspect) -> Slot | None:
+def by_traceback(fault: Fault) -> Fault:
+    """An application in this process shows the exception, and the function of its own that it came from."""
+    traceback = fault.exchange.traceback
+    frames = _FRAME.findall(traceback) if traceback and fault.check == "no_server_error" else []
+    raised = _RAISED.search(traceback or "")
+    if not frames or not raised:
+        return fault
+    own = [frame for frame in frames if "-packages" not in frame[0] and "/lib/python" not in frame[0]]
+    file, function = (own or frames)[-1]
+    cause = f"{raised[1].rpartition('.')[2]} in {function} ({PurePath(file).name})"
+    return replace(fault, cause=cause, title=f"Server error: {cause}")
+
+
+def _mutated(suspect: Suspect) -> tuple[Slot, str] | None:
     template = suspect.fault.exchange.request.template
-    return template.mutated[0] if template and template.mutated else None
+    return template.mutated if template else None
 
 
-def _is_named(suspect: Suspect) -> bool:
-    return suspect.fault.cause == error_signature(suspect.fault.exchange)
+def _message(suspect: Suspect) -> str | None:
+    """The cause that the server names, if it names one."""
+    fault = suspect.fault
+    if fault.exchange.traceback:
+        return fault.cause
+    return root_message(fault.cause) if fault.cause == error_signature(fault.exchange) else None
 
 
 def _precedence(suspect: Suspect) -> tuple[int, str]:
     """Fixed, so that the same crash stands for the others whatever the seed."""
-    template = suspect.fault.exchange.request.template
-    mutation = MUTATIONS.get(template.mutated[1]) if template and template.mutated else None
-    return _FAMILIES.index(mutation.what) if mutation else -1, suspect.fault.cause
+    mutated = _mutated(suspect)
+    mutation = MUTATIONS.get(mutated[1]) if mutated else None
+    return _FAMILIES.index(mutation.what) if mutation else len(_FAMILIES), suspect.fault.cause
 
 
-def merged(crashes: Sequence[Suspect]) -> Iterator[Suspect]:
+def _input_to_blame(suspect: Suspect, known: Set[Slot]) -> Slot | None:
+    """`known`: the inputs of its operation whose mutation crashes. A valid value may do so too."""
+    if mutated := _mutated(suspect):
+        return mutated[0]
+    chosen, request = suspect.fault.exchange.request.template, suspect.exchange.request
+    left = (slot for slot in sorted(known) if value_at(request, *slot) is not None)
+    return next((slot for slot in left if chosen and chosen.edit(slot).include), None)
+
+
+def merged(crashes: Sequence[Suspect], reached: Set[Operation]) -> Iterator[Suspect]:
     """Each with the cause that it shares with its like. One that only repeats another adds its id to that."""
-    sites: dict[object, list[Suspect]] = defaultdict(list)
-    # An operation that crashes on a sound request crashes on a mutated one for the same reason.
-    always = {
-        (one.fault.kind, one.fault.operation) for one in crashes if _input(one) is None and not _is_named(one)
-    }
+    inputs: dict[Operation, set[Slot]] = defaultdict(set)
     for suspect in crashes:
-        operation, named = suspect.fault.operation, _is_named(suspect)
-        way = root_message(suspect.fault.cause).split()[:2] if named else None
-        place = None if (suspect.fault.kind, operation) in always and not named else _input(suspect)
+        inputs[suspect.fault.operation].update(mutated[0] for mutated in [_mutated(suspect)] if mutated)
+    sites: dict[object, list[Suspect]] = defaultdict(list)
+    for suspect in crashes:
+        operation, message = suspect.fault.operation, _message(suspect)
+        # What never works crashes on a mutated request for the same reason as on a sound one.
+        place = _input_to_blame(suspect, inputs[operation]) if operation in reached else None
+        way = message if suspect.fault.exchange.traceback else message and message.split()[:2]
         sites[suspect.fault.kind, operation, place, str(way)].append(suspect)
     for alike in sites.values():
-        first = min(alike, key=_precedence)
-        shown = min((one for one in alike if _is_named(first) or one is first), key=lambda one: one.weight)
-        fault = shown.fault
-        if _is_named(first):
-            cause = root_message(first.fault.cause)
-            fault = replace(fault, cause=cause, title=fault.title.replace(fault.cause, cause))
-        yield replace(shown, fault=fault, aliases=[one.cause for one in alike])
+        first, aliases = min(alike, key=_precedence), [one.cause for one in alike]
+        if cause := _message(first):
+            shown = min(alike, key=lambda one: one.weight)
+            title = shown.fault.title.replace(shown.fault.cause, cause)
+            yield replace(shown, fault=replace(shown.fault, cause=cause, title=title), aliases=aliases)
+        else:
+            yield replace(first, aliases=aliases)

@@ -8,6 +8,7 @@ from functools import partial
 from assay.api.auth.accounts import Accounts
 from assay.api.auth.channel import Channel, CredentialsLost
 from assay.api.auth.masking import Secrets
+from assay.api.auth.pinned import PinnedSecrets
 from assay.api.auth.session import Session
 from assay.api.checks.context import Context
 from assay.api.engine.leases import task_for
@@ -68,7 +69,7 @@ class Runner:
         self.values = Values(self.names, options.seed)
         self.workers = Workers(options.workers)
         self.budget = Budget(options.max_requests, options.max_time, interrupt, self.workers)
-        self.client = Client(options, self.budget)
+        self.client = Client(options, self.budget, self.secrets)
         self.session = Session(options, plan.spec.security_schemes, self.client, self.secrets)
         self.accounts = Accounts(self.session, self.secrets, self.names)
         self.resources = Resources(plan, options)
@@ -88,7 +89,10 @@ class Runner:
         self.channel = Channel(self.client, self.session, self.availability, self.workers, reads)
         folder = options.journal_folder or default_folder()
         token = self.names.token
-        self.journal = Journal(folder / f"{token}.jsonl", self.client.base, user_digest(options, token))
+        pinned = PinnedSecrets(options, self.secrets)
+        self.journal = Journal(
+            folder / f"{token}.jsonl", self.client.base, user_digest(options, token), pinned
+        )
         safe_reads = Reads(verdicts, self.builder, self.progress)
         ownership = Ownership(options, self.budget, self.names, verdicts, self.addresses, safe_reads)
         self.undo = Undo(

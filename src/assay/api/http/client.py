@@ -20,6 +20,7 @@ from assay.api.http.hooking import objections, signature
 from assay.api.http.network import Network
 from assay.api.http.streams import LISTEN_SECONDS, MAX_STREAM_BYTES, is_stream, whole_lines
 from assay.api.options import Options
+from assay.evidence.redactor import Redactor
 from assay.openapi.sources import origin
 from assay.user_code import traceback_of
 
@@ -71,7 +72,8 @@ def merge_headers(first: Mapping[str, str], second: Mapping[str, str]) -> dict[s
 
 
 class Client:
-    def __init__(self, options: Options, budget: Budget) -> None:
+    def __init__(self, options: Options, budget: Budget, secrets: Redactor | None = None) -> None:
+        self._secrets, self._signed = secrets or Redactor(), set[str]()
         self.base = options.url.rstrip("/")
         self._options, self._budget = options, budget
         self.transport = _transport(options)
@@ -162,7 +164,13 @@ class Client:
         headers = merge_headers(merge_headers(usual, request.headers), credentials.headers)
         raw, hooks = RawRequest(request.method, url, headers, request.content or b""), self._options.hooks
         if hooks.sign and origin(url) == origin(self.base):
-            return replace(raw, headers=merge_headers(headers, signature(hooks, raw, self._budget)))
+            signed = signature(hooks, raw, self._budget)
+            # A value that it gives twice running is a key, where one that changes is good for one request.
+            self._secrets.suspect(
+                value for value in signed.values() if value in self._signed and not value.isdecimal()
+            )
+            self._signed = set(signed.values())
+            return replace(raw, headers=merge_headers(headers, signed))
         return raw
 
     def _exchange(self, transport: httpx2.BaseTransport, request: RawRequest) -> Answer:

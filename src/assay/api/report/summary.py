@@ -27,7 +27,7 @@ def summary(report: Report, *, verbose: bool = False) -> Iterator[Line]:
     if bugs := [finding for finding in shown if finding.kind == "bug"]:
         yield "\nBugs", "bold"
         for finding in bugs:
-            yield from _in_full(finding, limit)
+            yield from in_full(finding, limit)
     for kind, title in (
         ("warning", "Warnings, which rest on a name or a habit and not on the spec's word"),
         ("gap", "Gaps in the spec"),
@@ -35,7 +35,7 @@ def summary(report: Report, *, verbose: bool = False) -> Iterator[Line]:
         if lesser := [finding for finding in shown if finding.kind == kind]:
             yield f"\n{title}", "bold"
             for finding in lesser[:limit]:
-                yield from _in_full(finding, None) if verbose else _in_brief(finding)
+                yield from in_full(finding, None) if verbose else _in_brief(finding)
             yield from _more(lesser, limit)
     yield from _unreached([result for result in report.operations if result.status == "unreached"], limit)
     yield from _supplies(report, limit)
@@ -56,7 +56,7 @@ def _more(items: Sequence[object], limit: int | None) -> Iterator[Line]:
         yield f"  and {len(items) - limit} more (--verbose lists them)", "dim"
 
 
-def _in_full(finding: Finding, limit: int | None) -> Iterator[Line]:
+def in_full(finding: Finding, limit: int | None) -> Iterator[Line]:
     first = finding.cases[0]
     grave = f"  {finding.severity}" if finding.severity in ("critical", "high") else ""
     yield f"\n  {finding.title}  [{finding.id}]{grave}", "bold red" if finding.kind == "bug" else "bold"

@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
+from assay.api.auth.pinned import PinnedSecrets
 from assay.api.http.budget import Stop
 from assay.api.http.exchange import Request
 from assay.api.options import Login, Options
@@ -79,8 +80,8 @@ class Entry:
 class Journal:
     """JSON Lines. A later line replaces an earlier one with its number; one with no entry closes it."""
 
-    def __init__(self, path: Path, url: str, user: str | None) -> None:
-        self.path, self.url, self.user = path, url, user
+    def __init__(self, path: Path, url: str, user: str | None, pinned: PinnedSecrets | None = None) -> None:
+        self.path, self.url, self.user, self._pinned = path, url, user, pinned
         self.open: dict[int, Entry] = {}
         self.failure: JournalUnwritable | None = None  # once set, the journal is kept in memory only
         self._file: BinaryIO | None = None
@@ -89,7 +90,8 @@ class Journal:
         if entry == self.open.get(number):
             return
         self.open.pop(number) if entry is None else self.open.update({number: entry})
-        self._write({"number": number, "entry": entry and _entry_data(entry)})
+        line = {"number": number, "entry": entry and _entry_data(entry)}
+        self._write(self._pinned.hidden(line) if self._pinned else line)
 
     def require(self) -> None:
         """Raises unless all that was put is on disk."""
@@ -126,8 +128,8 @@ class Journal:
                 self.path.unlink()
 
 
-def unfinished(folder: Path, url: str) -> Iterator[Journal]:
-    """The journals that ended runs left for this target."""
+def unfinished(folder: Path, url: str, pinned: PinnedSecrets | None = None) -> Iterator[Journal]:
+    """The journals that ended runs left for this target. `pinned` fills their secrets in."""
     for path in sorted(folder.glob("*.jsonl")):
         try:
             lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
@@ -140,10 +142,11 @@ def unfinished(folder: Path, url: str) -> Iterator[Journal]:
             raise AssayError(
                 f"{path} is a journal of version {head.get('version')}; this Assay reads 1 and 2."
             )
-        journal = Journal(path, url, head.get("user"))
+        journal = Journal(path, url, head.get("user"), pinned)
         for number, line in enumerate(rest, 2):
             try:
                 if entry := line.get("entry"):
+                    entry = pinned.restored(entry) if pinned else entry
                     journal.open[line["number"]] = (
                         _entry(entry) if "proof" in entry else _version_1(entry, path.stem)
                     )

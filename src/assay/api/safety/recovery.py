@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from assay.api.auth.masking import Secrets
+from assay.api.auth.pinned import PinnedSecrets
 from assay.api.auth.session import Session
 from assay.api.http.budget import Budget, Stop
 from assay.api.http.client import Answer, Client, Credentials
@@ -59,10 +60,11 @@ class _Reply:
 def finish(options: Options) -> Outcome:
     """Delete what earlier runs journalled for this target."""
     client = Client(options, Budget(None, None, threading.Event()))
-    session, outcome = Session(options, {}, client, Secrets()), Outcome()
+    session, outcome = Session(options, {}, client, secrets := Secrets()), Outcome()
+    folder, pinned = options.journal_folder or journal.default_folder(), PinnedSecrets(options, secrets)
     try:
         session.fetch()
-        for book in journal.unfinished(options.journal_folder or journal.default_folder(), client.base):
+        for book in journal.unfinished(folder, client.base, pinned):
             try:
                 _Recovery(book, options, client, session).run(outcome)
             finally:

@@ -27,6 +27,7 @@ safety rules of the installed Assay. A test_bug_* test fails while its bug is th
 """
 _VARIABLES = {
     "ASSAY_URL": "the API's base address",
+    "ASSAY_APP": "MODULE:NAME of an application to call in this process instead",
     "ASSAY_SPEC": "the spec, if it has moved",
     "ASSAY_DISPOSABLE": "1 if the server is throwaway: what cannot be undone then runs too",
 }
