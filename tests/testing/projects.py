@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 from tests.small_specs import document, integer, listing, operation, record, text
 
-NOTE, WRITABLE = record(id=integer(), title=text(), stars=integer()), record(title=text(), stars=integer())
+STARS = integer(minimum=0, maximum=5)
+NOTE, WRITABLE = record(id=integer(), title=text(), stars=integer()), record(title=text(), stars=STARS)
 SPEC = document(
     {
         "POST /notes": operation(NOTE, body=WRITABLE | {"required": ["title"]}),
@@ -59,7 +60,7 @@ class New(BaseModel):
     stars: int = 0
 
 class Change(BaseModel):
-    stars: int = 0
+    stars: int = Field(0, ge=0, le=5)
 
 @app.post("/token", include_in_schema=False)
 def token_(): return "tok-12345678"
@@ -79,7 +80,7 @@ def reset(notes=Depends(notes_of)): notes.clear()
 
 @pytest.fixture
 def wired():
-    notes = {0: {"id": 0, "title": "ours", "stars": 1}}
+    notes = {0: {"id": 0, "title": "ours", "stars": 4}}
     app.dependency_overrides[database] = lambda: notes
     yield app
     assert list(notes) == [0]
@@ -108,7 +109,7 @@ def create_app(db):
     def body():
         sent = request.get_json()
         title, stars = (sent.get("title", "x"), sent.get("stars", 0)) if type(sent) is dict else abort(400)
-        fits = type(title) is str and title.isascii() and type(stars) is int and abs(stars) < 9999
+        fits = type(title) is str and title.isascii() and type(stars) is int and 0 <= stars <= 5
         return sent if fits else abort(400)
 
     def find(id):
@@ -187,7 +188,7 @@ def view(request, id=None):
         try:
             sent = json.loads(request.body)
             note.title, note.stars = sent.get("title", note.title), sent.get("stars", note.stars)
-            assert note.title and note.title.isascii() and type(note.stars) is int and abs(note.stars) < 9999
+            assert note.title and note.title.isascii() and type(note.stars) is int and 0 <= note.stars <= 5
         except (ValueError, AttributeError, AssertionError):
             return JsonResponse({}, status=400)
         note.save(update_fields=["title"] if id else None)

@@ -18,6 +18,7 @@ from assay.api.engine.confirming import Confirmer
 from assay.api.engine.crashes import by_traceback
 from assay.api.engine.examples import Example, Examples
 from assay.api.engine.focus import needed_for
+from assay.api.engine.fuzzing import Fuzzer
 from assay.api.engine.outcomes import Outcome, outcomes
 from assay.api.engine.playback import Playback
 from assay.api.engine.refusals import REFUSALS, Refusals
@@ -161,7 +162,7 @@ class Job:
 
     def _probe(self) -> Iterator[Stage | None]:
         self._reserve()
-        for stage in chain(probe(self._context), [Stage("asking again")]):
+        for stage in chain(probe(self._context), self._fuzz(), [Stage("asking again")]):
             if stage:
                 yield None  # so that the last answers are judged
                 yield from self._unjudged(self._confirmer.repeat())
@@ -169,6 +170,10 @@ class Job:
         if refused := self._refusals.lasting:
             raise refused
         self._probed = True
+
+    def _fuzz(self) -> Iterator[Stage | None]:
+        if self.options.fuzz:
+            yield from Fuzzer(self._context, self.options.fuzz).run()
 
     def _unjudged(self, work: Iterator[None]) -> Iterator[None]:
         budget = self.runner.budget

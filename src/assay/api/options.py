@@ -84,6 +84,7 @@ class Options:
     secrets: Sequence[str] = field(default=(), repr=False)  # more values to keep out of every output
     seed: int = 0
     workers: int = 8
+    fuzz: float | None = None  # seconds
     max_time: float | None = None
     max_requests: int | None = None
     rate: float | None = None  # requests a second
@@ -121,7 +122,7 @@ class Options:
                 re.compile(pattern)
             except re.error as error:
                 raise ConfigError(f"{pattern!r} is not a regular expression: {error}.") from None
-        for name in ("max_time", "max_requests", "rate", "timeout", "wait", "wait_for_server"):
+        for name in ("fuzz", "max_time", "max_requests", "rate", "timeout", "wait", "wait_for_server"):
             if (number := getattr(self, name)) is not None and not 0 < number < 1e9:
                 raise ConfigError(f"--{name.replace('_', '-')} must be a positive number below a billion.")
         if not 1 <= self.workers <= MAX_WORKERS:

@@ -81,6 +81,7 @@ class _Config(_Table):
     bindings: dict[str, dict[str, _Binding]] = {}
     seed: int | None = None
     workers: int | None = None
+    fuzz: float | None = None
     max_time: float | None = None
     max_requests: int | None = None
     rate: float | None = None

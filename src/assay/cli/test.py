@@ -45,6 +45,10 @@ def test(
         int | None, typer.Option(metavar="N", help="Fixes the run's choices. [default: 0]")
     ] = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Scenarios at once. [default: 8]")] = None,
+    fuzz: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="After the checks, send random sequences for this long."),
+    ] = None,
     max_time: Annotated[float | None, typer.Option(metavar="S", help="End within this many seconds.")] = None,
     max_requests: Annotated[
         int | None, typer.Option(metavar="N", help="Send no more than this many.")
@@ -88,7 +92,7 @@ def test(
         options = shared.run_options(
             settings, url, header, auth, other_header, include=include or None, exclude=exclude or None,
             disposable=disposable, read_only=read_only or None,
-            seed=seed, max_time=max_time, max_requests=max_requests, rate=rate,
+            seed=seed, fuzz=fuzz, max_time=max_time, max_requests=max_requests, rate=rate,
             timeout=timeout, workers=workers, include_tag=include_tag, exclude_tag=exclude_tag,
             include_method=include_method, exclude_method=exclude_method,
             include_operation_id=include_operation_id, exclude_operation_id=exclude_operation_id,

@@ -14,10 +14,9 @@ def new_bugs(report, baseline):
 
 
 def test_it_silences_each_bug_that_it_held(shop_run):
-    held = {(finding.check, finding.cases[0].operation) for finding in OLD.bugs}
-    found = {(finding.check, finding.cases[0].operation) for finding in shop_run.report.bugs}
-    assert held <= found
-    assert new_bugs(shop_run.report, OLD) == found - held
+    held = {case.operation for finding in OLD.bugs for case in finding.cases}
+    assert held <= {case.operation for finding in shop_run.report.bugs for case in finding.cases}
+    assert {operation for _, operation in new_bugs(shop_run.report, OLD)} & held == set()
 
 
 def test_and_no_other(shop_run):
@@ -26,7 +25,8 @@ def test_and_no_other(shop_run):
 
 
 def test_a_cause_that_has_another_id_by_now_is_known_by_its_check_and_operation(shop_run):
-    renamed = replace(
-        OLD, findings=[replace(finding, id=f"old{n}") for n, finding in enumerate(OLD.findings)]
-    )
-    assert new_bugs(shop_run.report, renamed) == new_bugs(shop_run.report, OLD)
+    (total,) = [finding for finding in OLD.findings if finding.check == "total_counts_the_items"]
+    renamed = replace(OLD, findings=[replace(total, id="00000000")])
+    assert new_bugs(shop_run.report, replace(OLD, findings=[])) - new_bugs(shop_run.report, renamed) == {
+        ("total_counts_the_items", "GET /categories")
+    }

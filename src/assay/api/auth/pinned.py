@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -11,7 +12,11 @@ from assay.api.options import Options
 from assay.errors import ConfigError
 from assay.evidence.redactor import MIN_SECRET_LENGTH
 
-_FORMS = {"text": str, "json": lambda text: json.dumps(text)[1:-1], "url": lambda text: quote(text, safe="")}
+_FORMS: dict[str, Callable[[str], str]] = {
+    "text": str,
+    "json": lambda text: json.dumps(text)[1:-1],
+    "url": lambda text: quote(text, safe=""),
+}
 _MARK = re.compile(r"<pinned:(text|json|url):([^:<>]*):([^:<>]*)>")
 
 
@@ -44,4 +49,4 @@ class PinnedSecrets:
         label, name = unquote(mark[2]), unquote(mark[3])
         if name not in self._values.get(label, {}):
             raise ConfigError(f"The clean-up needs the pinned value `{name}`. Give the run's --config.")
-        return str(_FORMS[mark[1]](str(self._values[label][name])))
+        return _FORMS[mark[1]](str(self._values[label][name]))

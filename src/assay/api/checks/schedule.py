@@ -18,6 +18,8 @@ from assay.api.checks.saving import Saving
 from assay.api.events import Stage
 from assay.api.http.workers import Task
 
+_OF_SEVERAL_OPERATIONS = ("views_agree", "closed_to_others")
+
 Family = Callable[[], Iterable[Probe]]
 
 
@@ -84,9 +86,9 @@ def probe(context: Context) -> Iterator[Stage | None]:
     waiting = []
     for group in broad:
         left: list[Probe] = []
-        yield from _run(context, group, _in_turn(group), group.share, left)
+        yield from _run(context, group, _in_turn(context, group), group.share, left)
         waiting.append((group, left))
-    for group, probes in chain(waiting, ((group, _in_turn(group)) for group in deep)):
+    for group, probes in chain(waiting, ((group, _in_turn(context, group)) for group in deep)):
         left = []
         yield from _run(context, group, probes, 1, left)
         for one in left:
@@ -95,10 +97,18 @@ def probe(context: Context) -> Iterator[Stage | None]:
             context.cut_short.append(group.name)
 
 
-def _in_turn(group: Group) -> list[Probe]:
-    return [
-        probe for turn in zip_longest(*(family() for family in group.families)) for probe in turn if probe
-    ]
+def run_group(context: Context, group: Group) -> Iterator[Stage | None]:
+    """As far as the budget goes."""
+    return _run(context, group, _in_turn(context, group), group.share, [])
+
+
+def _in_turn(context: Context, group: Group) -> list[Probe]:
+    turns = zip_longest(*(family() for family in group.families))
+    return [probe for turn in turns for probe in turn if probe and _is_in_focus(context, probe)]
+
+
+def _is_in_focus(context: Context, probe: Probe) -> bool:
+    return context.focus in (None, probe.step.operation) or probe.check in _OF_SEVERAL_OPERATIONS
 
 
 def _run(

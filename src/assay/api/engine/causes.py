@@ -36,22 +36,31 @@ def standing(suspects: Iterable[Suspect]) -> Iterator[Suspect]:
 def by_root_cause(suspects: Iterable[Suspect], reached: Set[Operation]) -> dict[Cause, list[Suspect]]:
     """The cases of each cause, the simplest first."""
     reported = list(standing(suspects))
-    sharper = (one.fault for one in reported if one.fault.check in _SHARPER)
-    probed = {(place, fault.kind) for fault in sharper for place in _places(fault)}
-    # An input that is run as SQL also crashes on a quote.
-    injectable = {_places(one.fault)[-1] for one in reported if one.fault.check == "no_injection"}
     crashes = [one for one in reported if one.fault.check == "no_server_error"]
-    crashes = [one for one in crashes if _mutated_input(one) not in injectable]
     others = [one for one in reported if one.fault.check != "no_server_error"]
+    explained = {one: better for one in reported if (better := _better_evidence(one, others))}
+    for suspect, better in explained.items():
+        better.aliases = [*better.aliases, suspect.cause]
+    unexplained = [one for one in crashes if one not in explained]
     causes: dict[Cause, dict[Operation, Suspect]] = {}
-    for suspect in sorted([*merged(crashes, reached), *others], key=lambda one: one.weight):
-        fault = suspect.fault
-        # Where a check and a mined oracle saw the same field go wrong, the check has the better evidence.
-        seen = ((place, kind) for place in _places(fault) for kind in ("bug", fault.kind))
-        if fault.check != "relationship_check" or probed.isdisjoint(seen):
-            case = causes.setdefault(suspect.cause, {}).setdefault(fault.operation, suspect)
+    for suspect in sorted([*merged(unexplained, reached), *others], key=lambda one: one.weight):
+        if suspect not in explained:
+            case = causes.setdefault(suspect.cause, {}).setdefault(suspect.fault.operation, suspect)
             case.aliases = sorted({*case.aliases, *suspect.aliases} - {suspect.cause})
     return {cause: list(cases.values()) for cause, cases in causes.items()}
+
+
+def _better_evidence(suspect: Suspect, others: Sequence[Suspect]) -> Suspect | None:
+    """A check that saw the same fault, and says more of it."""
+    fault = suspect.fault
+    if fault.check == "relationship_check":
+        sharper = (
+            one for one in others if one.fault.check in _SHARPER and one.fault.kind in ("bug", fault.kind)
+        )
+        return next((one for one in sharper if set(_places(one.fault)) & set(_places(fault))), None)
+    # An input that is run as SQL also crashes on a quote.
+    injections = (one for one in others if one.fault.check == "no_injection") if suspect.is_crash else ()
+    return next((one for one in injections if _places(one.fault)[-1] == _mutated_input(suspect)), None)
 
 
 def failed_operations(causes: Mapping[Cause, Sequence[Suspect]]) -> set[Operation]:

@@ -19,6 +19,11 @@ _EXPLANATIONS = {
         "The server answered a request with a 5xx status.",
         "Find the exception in the server's log. Input that cannot be used should get a 4xx.",
     ),
+    "survives_fuzzing": Explanation(
+        "Random sequences do no harm",
+        "Operations were sent in random order with random values, and every answer was checked.",
+        "What this finds is reported under the check that it breaks.",
+    ),
     "answers": Explanation(
         "Every request gets an answer",
         "The server hung, closed the connection or broke off its response.",
