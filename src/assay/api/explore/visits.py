@@ -133,7 +133,7 @@ class Visits:
         """Its innermost resource may have been made too plainly, as a table with no columns."""
         failure = self._progress[step].failure
         plain = next((instance for instance in reversed(target) if instance), None)
-        if not plain or not plain.template or not failure or failure.status not in (400, 409, 412, 422):
+        if not plain or not plain.template or not failure or failure.status not in (400, 403, 409, 412, 422):
             return None
         creator = self._resources.step_of[plain.source]
         if creator not in self._rich:

@@ -20,7 +20,8 @@ GUESSED = 0.4  # too little for a counted id to be sent to a shared server
 MAX_KINDS = 8
 
 _ABSENT = re.compile(
-    r"not (?:be )?found|n[o']t (?:find|exist)|no such|non-?existent|unknown (?!field|param|key|prop)",
+    r"not (?:be )?found|n[o']t (?:find|exist)|no such|non-?existent|unknown (?!field|param|key|prop)"
+    r"|\bno (?:\w+ ){1,3}(?:with|found|matches)\b|unable to (?:find|locate)",
     re.IGNORECASE,
 )
 

@@ -182,7 +182,7 @@ class Client:
                 request.url,
                 headers=[(name.encode(), value.encode()) for name, value in request.headers.items()],
                 content=request.content or None,
-                extensions={"timeout": httpx2.Timeout(limit).as_dict()},
+                extensions={"timeout": dict.fromkeys(("connect", "read", "write", "pool"), limit)},
             )
             response = transport.handle_request(outgoing)
         except httpx2.TimeoutException:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -34,8 +35,7 @@ def text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else _json(value)
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"), default=text)
+_json = json.JSONEncoder(separators=(",", ":"), default=text).encode
 
 
 def _escape(value: Any, safe: str = "") -> str:
@@ -156,11 +156,19 @@ def encode_body(media: Media, value: Any) -> tuple[str, bytes]:
     return media.type, _bytes(value)
 
 
+@lru_cache(maxsize=4096)
 def _accept(operation: Operation) -> str:
     successes = [response for status, response in operation.responses.items() if status.startswith("2")]
     offered = sorted({essence(media.type) for response in successes for media in response.content})
     preferred = next((kind for kind in offered if is_json(kind)), None if offered else "application/json")
     return f"{preferred}, */*;q=0.8" if preferred else "*/*"
+
+
+@lru_cache(maxsize=4096)
+def _pieces(path: str) -> list[str]:
+    """Escaped literals, and between them the names of parameters."""
+    pieces = enumerate(PLACEHOLDER.split(path))
+    return [piece if number % 2 else _escape(piece, _RESERVED + "=+&%") for number, piece in pieces]
 
 
 def build_request(
@@ -200,10 +208,8 @@ def build_request(
     if media:
         content_type, content = encode_body(media, body)
         headers.setdefault("Content-Type", _escape(content_type, '/;=+ "'))
-    pieces = PLACEHOLDER.split(path)
     target = "".join(
-        in_path.get(piece, "") if number % 2 else _escape(piece, _RESERVED + "=+&%")
-        for number, piece in enumerate(pieces)
+        in_path.get(piece, "") if number % 2 else piece for number, piece in enumerate(_pieces(path))
     )
     target = "/" + re.sub(r"(?<![^/])\.(?=\.?(/|$))", "%2E", target).removeprefix("/")
     if query:

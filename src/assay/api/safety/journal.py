@@ -135,7 +135,8 @@ def unfinished(folder: Path, url: str, pinned: PinnedSecrets | None = None) -> I
             lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
         except OSError as error:
             raise AssayError(f"{path}: {error.strerror}.") from None
-        head, *rest = [_parsed(line) for line in lines if line.strip()] or [{}]
+        rest = (_parsed(line) for line in lines if line.strip())
+        head = next(rest, {})
         if head.get("format") != FORMAT or head.get("url") != url or _is_running(head.get("pid")):
             continue
         if head.get("version") not in (1, VERSION):
