@@ -32,23 +32,17 @@ RULE = Rule(
 def _stored(frame: Frame, store: Store) -> None:
     is_session = store.holder.name in ("flask.session", "quart.session", "request.session")
     if is_session and isinstance(store.target, n.Subscript):
-        stated = Value(
-            tuple(taint for taint in (*store.key.deep, *store.value.deep) if not taint.safe & kinds.OPAQUE)
-        )
-        sinks.reach(
-            frame,
-            RULE,
-            stated,
-            store.target,
-            store.written,
-            doubt="what the session is trusted with was not seen",
-        )
+        _report(frame, [store.key, store.value], store.target, store.written)
 
 
 @hooks.intercept("{flask,quart,request}.session.{update,setdefault}")
 def _updated(frame: Frame, site: Site) -> None:
-    stated = Value(tuple(taint for value in site.values() for taint in value.deep if not taint.guesses))
-    sinks.reach(frame, RULE, stated, site.node, site.node, doubt="what reads the session was not seen")
+    _report(frame, site.values(), site.node, site.node)
+
+
+def _report(frame: Frame, values: list[Value], node: n.Node, operand: n.Node) -> None:
+    stated = Value(tuple(taint for value in values for taint in value.deep if not taint.safe & kinds.OPAQUE))
+    sinks.reach(frame, RULE, stated, node, operand, doubt="what the session is trusted with was not seen")
 
 
 @hooks.condition

@@ -89,8 +89,12 @@ def profile():
     if town.startswith(("=", "+", "-", "@")):
         town = "'" + town
     rows.writerow([town])
-    session.update(role=request.form["role"])  # expect: CWE-501
     rows.writerow([f"guest {request.form['name']}", int(request.form["age"])])
+
+
+@app.post("/role")
+def role():
+    session.update(role=request.form["role"])  # expect: CWE-501
 
 
 @app.post("/session")
