@@ -25,6 +25,7 @@ def demo(
     from assay.api.plan import make_plan
     from assay.api.report.plans import table
     from assay.api.report.summary import summary
+    from assay.api.safety.verdicts import Verdicts
     from assay.cli.watching import watch
     from assay.openapi import load
 
@@ -33,7 +34,7 @@ def demo(
         show([(f"The shop is in {copy}. Start it with: python {copy / 'server.py'} --port 8000", "")])
         return
     plan = make_plan(load(min(os.path.relpath(shop.SPEC), str(shop.SPEC), key=len)))
-    show(table(plan))
+    show(table(plan, Verdicts.of(plan, Options(url="http://localhost"))))
     with shop.serve(faults=shop.FAULTS, seeded=True) as running, tempfile.TemporaryDirectory() as folder:
         show([(f"\nTesting the shop at {running.url}, with no credentials given", "bold")])
         before = running.snapshot()

@@ -3,12 +3,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assay import make_plan
+from assay.api.options import Options
 from assay.api.plan import Phase
-from assay.api.report.plans import plan_json
+from assay.api.report import plans
+from assay.api.safety.verdicts import Verdicts
 from tests.small_servers import case
 from tests.small_specs import integer, listing, operation, record, ref, spec_of, text
 
 THING = record(id=integer(), name=text())
+
+
+def plan_json(plan):
+    return plans.plan_json(plan, Verdicts.of(plan, Options(url="http://localhost")))
 
 
 def needing(**fields):

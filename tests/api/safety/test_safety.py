@@ -10,9 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from assay.api.state.names import reserved
 from tests.small_servers import ASSAY, command, run, serving, statuses
-from tests.small_specs import document, integer, listing, operation, record, spec_of, text
+from tests.small_specs import document, integer, listing, operation, query, record, spec_of, text
 
 NOTE = record(id=integer(), name=text(), description=text())
 FORM = record(name=text(example="groceries"), description=text()) | {"required": ["name"]}
@@ -108,21 +107,25 @@ def test_no_write_carries_an_id_that_was_there_before():
 
 
 def test_no_request_names_a_real_host():
-    hook = record(
-        name=text(), url=text(example="https://hooks.acme.com/x"), email=text(example="boss@acme.com")
-    )
-    with serving(Notes()) as server:
-        run(
-            spec_of(
-                NOTES | {"POST /notes": operation(NOTE, body=hook | {"required": ["name", "url", "email"]})}
-            ),
-            server,
-        )
-    values = [
-        r.field(name) for r in server.seen for name in ("url", "email") if isinstance(r.field(name), str)
-    ]
-    assert len(values) > 20
-    assert [value for value in values if reserved(value) != value] == []
+    examples = {
+        "url": "https://hooks.acme.com/x",
+        "email": "boss@acme.com",
+        "broker": "kafka.acme.travel:9092",
+        "origin": "shop.acme.museum",
+        "where": "api.acme.vn",
+        "dsn": "redis://user@acme:6379/0",
+        "hint": "Mirror at //cdn.acme.ai/x or www.acme.pizza, via 8.8.4.4.",
+    }
+    form = record(name=text(), **{name: text(example=example) for name, example in examples.items()})
+    form["properties"]["peers"] = listing(text()) | {"example": ["node1.acme.de"]}
+    form["properties"]["extra"] = {"type": "object", "example": {"to": ["ops@acme.io"]}}
+    creating = operation(NOTE, body=form | {"required": list(form["properties"])})
+    for disposable in (False, True):
+        with serving(Notes()) as server:
+            run(spec_of(NOTES | {"POST /notes": creating}), server, max_requests=150, disposable=disposable)
+        sent = [r for r in server.seen if r.line == "POST /notes"]
+        assert any(r.status == 200 and examples.keys() <= r.json.keys() for r in sent)
+        assert [r.content for r in sent if b"acme" in r.content or b"8.8.4.4" in r.content] == []
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -165,3 +168,90 @@ def test_a_place_among_siblings_is_never_chosen():
     with serving(Notes()) as server:
         run(spec_of(NOTES | {"POST /notes": operation(NOTE, body=form)}), server)
     assert [r.json for r in server.seen if r.field("priority") or r.field("sort_order")] == []
+
+
+def test_an_answer_that_hides_the_id_leaves_nothing_behind():
+    notes = Notes()
+
+    def answer(request):
+        status, body = notes(request)
+        return status, {} if request.method == "POST" and "fields" in request.query else body
+
+    for required in (False, True):
+        creating = operation(NOTE, query("fields", text(), required=required), body=FORM)
+        with serving(answer) as server:
+            report = run(spec_of(NOTES | {"POST /notes": creating}), server, max_requests=150)
+        assert (report.reached, notes.as_found) == (5, True)
+
+
+def test_a_row_that_a_colleague_makes_out_of_the_runs_words_stays():
+    notes, tickets = Notes(), {}
+
+    def answer(request):
+        if request.path.startswith("/tickets"):
+            tickets.pop(request.path[9:], None) if request.method == "DELETE" else None
+            return (200, list(tickets.values())) if request.method == "GET" else (403, {})
+        if request.line == "POST /notes" and not tickets:
+            tickets["7"] = {"id": 7, "name": f"Why is {request.field('name')} here?", "created": "2999-01-01"}
+        return notes(request)
+
+    paths = {f"{method} /tickets": NOTES[f"{method} /notes"] for method in ("GET", "POST")}
+    with serving(answer) as server:
+        report = run(
+            spec_of(NOTES | paths | {"DELETE /tickets/{id}": operation(NOTE)}), server, max_requests=200
+        )
+    assert (list(tickets), report.leftovers) == (["7"], [])
+
+
+def test_the_one_server_that_all_lives_in_is_no_foreign_parent():
+    notes = Notes()
+
+    def answer(request):
+        if request.path == "/servers":
+            return 200, [{"id": name} for name in servers]
+        request.target = re.sub("^/servers/[^/]+", "", request.target)
+        return notes(request)
+
+    paths = {label.replace(" /", " /servers/{server_id}/"): one for label, one in NOTES.items()}
+    spec = spec_of(paths | {"GET /servers": operation(listing(record(id=text())))})
+    servers = []
+    for another, status in (("localhost", "passed"), ("theirs", "withheld")):
+        servers.append(another)
+        with serving(answer) as server:
+            assert statuses(run(spec, server, max_requests=80))["POST /servers/{server_id}/notes"] == status
+        assert notes.as_found
+
+
+def test_a_protected_or_soft_deleted_resource_goes_for_good():
+    live, trash = {}, {}
+
+    def answer(request):
+        if request.path == "/drive/trash":
+            return 200, list(trash.values())
+        _, _, shelf, name = request.path.split("/")
+        rows = live if shelf == "files" else trash
+        if request.method == "PUT":
+            return 200, live.setdefault(name, {"name": name, "deletion_protection": True})
+        if name not in rows:
+            return 404, {}
+        if request.method == "PATCH" and request.field("deletion_protection") is False:
+            live[name]["deletion_protection"] = False
+        if request.method == "DELETE" and rows[name]["deletion_protection"]:
+            return 409, {}
+        if request.method == "DELETE" and rows is live:
+            trash[name] = live[name]
+        return 200, rows.pop(name) if request.method == "DELETE" else rows[name]
+
+    file = record(name=text())
+    paths = {
+        f"{method} /drive/{shelf}/{{name}}": operation(file)
+        for method in ("GET", "DELETE")
+        for shelf in ("files", "trash")
+    }
+    paths["GET /drive/trash"] = operation(listing(file))
+    paths["PUT /drive/files/{name}"] = operation(file)
+    paths["PATCH /drive/files/{name}"] = operation(file, body=record(deletion_protection={"type": "boolean"}))
+    with serving(answer) as server:
+        report = run(spec_of(paths), server, max_requests=200)
+    assert statuses(report)["DELETE /drive/files/{name}"] == "passed"
+    assert (live, trash, report.leftovers) == ({}, {}, [])

@@ -110,6 +110,7 @@ class Cleanup:
         known = [mark for instance in self._store.made for mark in instance.marks.values()]
         known += [mark for intent in self._undo.intents for mark in intent.claim.marks.values()]
         known += [str(v) for i in self._store.made if i.owned and not i.gone for v in i.fields.values()]
+        known += [v for i in self._store.made for values in i.rewrites.values() for v in values]
         accounted = set(known)
         for lister, rows in self._watch.end(self._executor.attempt):
             for row in rows.flat:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from assay.api.plan import Edge, Phase, Plan, Step
+from assay.api.safety.verdicts import Verdicts
 
 PHASE_TITLES = {
     Phase.AUTH: "Sign up and log in",
@@ -26,9 +27,12 @@ _REASONS = {
 }
 
 
-def plan_json(plan: Plan) -> dict[str, Any]:
+def plan_json(plan: Plan, verdicts: Verdicts) -> dict[str, Any]:
     problems = [{"operation": p.operation, "message": p.message} for p in plan.spec.problems]
-    return {"steps": [_step_json(step) for step in plan.steps], "problems": problems}
+    return {
+        "steps": [_step_json(step) | _verdict_json(step, verdicts) for step in plan.steps],
+        "problems": problems,
+    }
 
 
 def _step_json(step: Step) -> dict[str, Any]:
@@ -57,6 +61,12 @@ def _step_json(step: Step) -> dict[str, Any]:
     }
 
 
+def _verdict_json(step: Step, verdicts: Verdicts) -> dict[str, Any]:
+    verdict = verdicts.forecast(step)
+    rule = verdict.rule.name.lower() if verdict.rule else None
+    return {"verdict": {"sent": verdict.is_sent, "rule": rule, "why": verdict.why}}
+
+
 def _edge_json(edge: Edge) -> dict[str, Any]:
     return {"operation": edge.before.label, "rule": edge.rule, "confidence": edge.confidence, "why": edge.why}
 
@@ -74,26 +84,30 @@ def mermaid(plan: Plan) -> Iterator[str]:
                 yield f"  n{numbers[edge.before]} {'-->' if edge.required else '-.->'} n{numbers[edge.after]}"
 
 
-def table(plan: Plan) -> Iterator[tuple[str, str]]:
+def table(plan: Plan, verdicts: Verdicts) -> Iterator[tuple[str, str]]:
     """Lines with their styles. They are laid out here, since a table widget takes seconds on a large spec."""
     width = min(60, max((len(step.operation.label) for step in plan.steps), default=0))
     yield f"{plan.spec.title}: {len(plan.steps)} operations", "bold"
-    phase = None
+    phase, withheld = None, 0
     for number, step in enumerate(plan.steps, 1):
         if step.phase is not phase:
             phase = step.phase
             yield f"\n{PHASE_TITLES[phase]}", "bold"
         reasons = " ".join(step.reasons[:-1])
         yield f"{number:>4}  {step.operation.label:<{width}}  {reasons}".rstrip(), ""
+        if not (verdict := verdicts.forecast(step)).is_sent:
+            withheld += 1
+            yield f"        withheld: {verdict.why}", "yellow"
         needed = [b for b in step.inputs if b.input.required]
         for binding in needed:
             yield f"        {binding.input.name or 'body'} <- {binding.producer.label}", "dim"
         if optional := [b.input.name for b in step.inputs if b not in needed and b.rule != "response"]:
             more = f" and {len(optional) - 6} more" if len(optional) > 6 else ""
             yield f"        optional: {', '.join(optional[:6])}{more}", "dim"
+    yield f"\nA run sends {len(plan.steps) - withheld} of these and withholds {withheld}.", "bold"
 
 
-def why(plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
+def why(plan: Plan, step: Step, verdicts: Verdicts) -> Iterator[tuple[str, str]]:
     operation = step.operation
     place = f"step {plan.steps.index(step) + 1} of {len(plan.steps)}"
     yield f"{operation.label}: {place}; it {step.role.value} ({operation.node.place})", "bold"
@@ -103,7 +117,9 @@ def why(plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
         inputs.append(f"{b.input.name} ({b.input.location}, {need}) <- {b.producer.label}  {b.value}")
         inputs.append(f"    {b.rule}, {b.confidence:.2f}: {b.why}")
         inputs += [f"    or else: {', '.join(op.label for op in b.alternatives)}"] if b.alternatives else []
+    verdict = verdicts.forecast(step)
     sections = {
+        "Safety": [f"{'sent' if verdict.is_sent else 'withheld'}: {verdict.why}"],
         "Its place": [f"{reason}: {_REASONS[reason]}" for reason in step.reasons],
         "Inputs": inputs,
         "Runs after": [*map(_edge_line, step.edges), *(f"{op.label}  (children first)" for op in step.after)],

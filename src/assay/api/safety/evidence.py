@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from assay.api.http.workers import Workers
 from assay.api.options import Options
 from assay.api.plan import Step
 from assay.api.plan.fields import is_id, is_name
@@ -12,7 +13,7 @@ from assay.api.plan.inputs import is_password
 from assay.api.safety import wording
 from assay.api.safety.collisions import Census, collisions, could_identify
 from assay.api.safety.gate import Breach, Gate, Outgoing
-from assay.api.safety.listing import Rows, hides_rows
+from assay.api.safety.listing import MAX_PAGES, Rows, hides_rows
 from assay.api.safety.ownership import Ownership, Witness
 from assay.api.safety.proof import Standing
 from assay.api.safety.reads import Collection, Reads, Send
@@ -36,6 +37,7 @@ class Evidence:
     reads: Reads
     ownership: Ownership
     undo: Undo
+    workers: Workers
     send: Send
     rows: Rows | None = None  # of its collection, if they were read for this write
     witness: Witness | None = None  # that proved its subject
@@ -95,13 +97,21 @@ class Evidence:
 
     def read(self) -> Rows | None:
         """Its collection as it is now. One that is too long to read whole is read only once."""
-        if self.collection and not self.rows:
-            known = self.collection.census
-            is_too_long = known is not None and known.first is not None and len(known.items) > 500
-            self.rows = (
-                known if known and is_too_long and not known.complete else self.collection.rows(self.send)
-            )
-            self.collection.census = self.rows
+        if not self.collection or self.rows:
+            return self.rows
+        known, deletes = self.collection.census, self.undo.deletes
+        is_too_long = known is not None and not known.complete and known.pages == MAX_PAGES
+        self.rows = known if is_too_long else self.collection.rows(self.send)
+        if (
+            self.rows
+            and self.rows.is_paged
+            and not is_too_long
+            and (self.undo.deleting or self.undo.deletes != deletes)
+        ):
+            # Another worker's delete has moved the rows up, and one may have slipped between two pages.
+            with self.workers.alone():
+                self.rows = self.collection.rows(self.send)
+        self.collection.census = self.rows
         return self.rows
 
     def census(self, rows: Rows | None) -> Census:

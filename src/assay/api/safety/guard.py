@@ -1,6 +1,5 @@
 """What happens before and after each request, so that it harms nothing and nothing is left behind."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +30,8 @@ from assay.api.state.progress import Attempt, Draft
 from assay.api.state.resources import kind_of, removes
 from assay.api.state.store import LOCATION, Account, Instance
 from assay.api.templates import Slot
+
+MAX_REWRITES = 12
 
 
 @dataclass
@@ -74,7 +75,14 @@ class Guard:
         refusal = self._gate.judge(outgoing)
         if not refusal and (outgoing.writes or step.role is Role.SIGN_UP):
             evidence = Evidence(
-                outgoing, self._options, self._gate, self._reads, self._ownership, self._undo, send
+                outgoing,
+                self._options,
+                self._gate,
+                self._reads,
+                self._ownership,
+                self._undo,
+                self._budget.workers,
+                send,
             )
             clearance.evidence = evidence
             refusal = None if self._options.disposable else self._examine(clearance, evidence)
@@ -142,15 +150,33 @@ class Guard:
                 evidence, Claim(self._names.token, kind_of(evidence.creator), marks, held)
             )
         elif subject and subject.owned and removes(step):
-            self._undo.deleting[subject] = time.time()
-            self._undo.record(subject)
-        elif subject and subject.owned and not subject.inside_owned and not step.links:
+            self._undo.begin_deleting(subject)
+        elif subject and subject.owned and not step.links:
+            self._note_rewrites(subject, outgoing)
             # If it is renamed, its entry names an address that it has left.
             new = [mark for name, mark in evidence.marks.items() if is_name(name)]
             names = [name for name in subject.marks if is_name(name)]
-            if new and names and any(map(self._names.marks, subject.proven)):
+            if new and names and not subject.inside_owned and any(map(self._names.marks, subject.proven)):
                 claim = Claim(self._names.token, subject.kind, dict.fromkeys(names, new[0]))
                 clearance.intent = self._intend(evidence, claim)
+
+    def _note_rewrites(self, subject: Instance, outgoing: Outgoing) -> None:
+        """Before they are sent, so that the journal knows the resource whether they arrive or not."""
+        for value in outgoing.values:
+            name = field_name(value.slot[1], subject.kind)
+            earlier = subject.rewrites.get(name, [])
+            if name in subject.marks and self._names.marks(value.value) and str(value.value) not in earlier:
+                subject.rewrites[name] = [*earlier, str(value.value)]
+        self._undo.record(subject)
+
+    def _forget_rewrites(self, subject: Instance, outgoing: Outgoing, *, refused: bool) -> None:
+        """A few that worked are kept, for a read that lags."""
+        sent = {str(value.value) for value in outgoing.values} if refused else set()
+        for name, values in subject.rewrites.items():
+            is_new = (
+                bool(values) and values[-1] in sent and values[-1] not in map(str, subject.fields.values())
+            )
+            subject.rewrites[name] = values[:-1] if is_new else values[-MAX_REWRITES:]
 
     def _intend(self, evidence: Evidence, claim: Claim) -> Intent:
         outgoing = evidence.outgoing
@@ -185,6 +211,8 @@ class Guard:
         elif subject and attempt.ok and subject.held:
             written = {field_name(value.slot[1], subject.kind) for value in outgoing.values}
             subject.held = {name: value for name, value in subject.held.items() if name not in written}
+        if subject:
+            self._forget_rewrites(subject, outgoing, refused=was_refused)
         self._undo.record(*filter(None, [subject] * attempt.ok))
         self._owe()
         if outgoing.allowed and not was_refused:
@@ -221,6 +249,10 @@ class Guard:
         row = self._ownership.establish(
             made, clearance.evidence.rows, send, patient=patient and not answered_with_old
         )
+        own_id = str(identity(made.fields, made.kind))
+        for other in self._gate.references.own(made.source) if made.owned else ():
+            if other is not made and own_id in other.proven and other.parents == made.parents:
+                self._undo.vanished(other)  # The create has overwritten it.
         old = self._existed(clearance, made)
         if row is None or old is None or not clearance.earlier or not clearance.evidence.collection:
             return

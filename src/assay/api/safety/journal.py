@@ -198,7 +198,13 @@ def _entry(data: Mapping[str, Any]) -> Entry:
         str(data["name"]),
         data["state"],
         Proof(
-            Claim(str(proof["token"]), tuple(proof["noun"]), dict(proof["marks"]), dict(proof["held"])),
+            Claim(
+                str(proof["token"]),
+                tuple(proof["noun"]),
+                dict(proof["marks"]),
+                dict(proof["held"]),
+                dict(proof["rewrites"]),
+            ),
             proof["address"] and _request(proof["address"]),
             listing,
             proof["key"] and (tuple(proof["key"][0]), proof["key"][1]),

@@ -47,6 +47,7 @@ class Rows:
     first: Reply | None = None  # the first page, if it could be read
     status: int = 0
     pages: int = 0
+    is_paged: bool = False  # rows came on more than one page, so one may have slipped between two
 
     @cached_property
     def flat(self) -> list[dict[str, Any]]:
@@ -103,6 +104,7 @@ def read(
         texts = [repr(item) for item in items]
         new = [item for item, text in zip(items, texts, strict=True) if text not in seen]
         seen.update(texts)
+        rows.is_paged |= bool(new and rows.items)
         rows.items += new
         if until and any(map(until, new)):
             return rows

@@ -14,7 +14,7 @@ from assay.api.plan.words import squash
 from assay.api.safety.listing import Rows
 from assay.api.safety.proof import Claim, Proof, Sighting, Standing, look, search
 from assay.api.safety.reads import Collection, Read, Reads, Send
-from assay.api.safety.rows import flatten, plain
+from assay.api.safety.rows import Flat, flatten, plain
 from assay.api.safety.verdicts import Verdicts
 from assay.api.state.addressing import MAX_KEY_FIELDS, Addresses
 from assay.api.state.learning import identity, unwrapped
@@ -70,7 +70,13 @@ class Ownership:
         self._found_at: dict[Instance, Read] = {}
 
     def claim(self, instance: Instance) -> Claim:
-        return Claim(self._names.token, instance.kind, dict(instance.marks), dict(instance.held))
+        return Claim(
+            self._names.token,
+            instance.kind,
+            dict(instance.marks),
+            dict(instance.held),
+            dict(instance.rewrites),
+        )
 
     def collection(self, instance: Instance) -> Collection | None:
         creator = self._resources.step_of[instance.source]
@@ -192,7 +198,7 @@ class Ownership:
             flat, pick = flatten(row, made.kind), next(reversed(read.draft.picks), None)
             key = pick and pick.values.get(pick.key.own or pick.key.names[-1])
             by_name = self._names.marks(key) and not claim.is_contradicted(flat)
-            if by_name or (isinstance(row, dict) and claim.shown_in(flat)):
+            if by_name or (isinstance(row, dict) and self._is_answered(made, flat)):
                 if pick:
                     self._addresses.judge(pick, same=True)
                     made.proven.add(str(key))
@@ -204,10 +210,21 @@ class Ownership:
         if collection := self.collection(made):
             rows = collection.rows(send, viewer(made))
             own_id = identity(made.fields, made.kind)
-            at_key = [row for row in _at(rows, own_id, made) if claim.shown_in(flatten(row, made.kind))]
+            at_key = [
+                row for row in _at(rows, own_id, made) if self._is_answered(made, flatten(row, made.kind))
+            ]
             row = at_key[0] if at_key else search(claim, rows).row
             return row, answered or rows.complete
         return None, answered
+
+    def _is_answered(self, made: Instance, row: Flat) -> bool:
+        """Whether the record at the key that the answer gave is the new one, and does not just quote it."""
+        claim, answer = self.claim(made), flatten(made.exchange.json or {}, made.kind)
+        if claim.shown_in(row, whole=True):
+            return not claim.is_renamed(row)
+        # The server has added to the value. Its answer shows that, unless it only points to the new resource.
+        only_points = made.exchange.status == 201 and not claim.shown_in(answer)
+        return any(only_points or answer.get(name) == shown for name, shown in claim.shown_in(row).items())
 
     def _reads_of(self, made: Instance, send: Send) -> Iterator[tuple[Read, Exchange]]:
         """Each of its addresses, by each key that it may go by."""

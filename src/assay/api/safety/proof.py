@@ -4,7 +4,7 @@ The run, `assay clean` and exported suites all decide by `look` and `search`.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
@@ -28,9 +28,12 @@ class Claim:
     noun: Words
     marks: Mapping[str, str] = field(default_factory=dict)  # by field: values that only the run can have sent
     held: Mapping[str, Any] = field(default_factory=dict)  # where no field could take a mark: what was sent
+    rewrites: Mapping[str, Sequence[str]] = field(
+        default_factory=dict
+    )  # what updates have put in their place
 
     def is_shown(self, row: Flat) -> bool:
-        """For a record that has been proven once. An update may have given it other marks since."""
+        """For a record that has been proven once. One that quotes it, at a reused id, is not it."""
         if not self.marks:
             return all(plain(row.get(name)) == plain(value) for name, value in self.held.items())
         if ANY_NAME in self.marks:
@@ -38,11 +41,25 @@ class Claim:
                 name for name in row if name in PROSE | {"email"}
             ]
             return any(self.token in plain(row[name]) for name in own[:1] + [n for n in own if n == "name"])
-        texts = ((plain(row.get(name)), plain(mark)) for name, mark in self.marks.items())
-        return any(self.token in text or text == mark for text, mark in texts)
+        return any(self._holds(name, plain(row.get(name))) for name in self.marks)
+
+    def _holds(self, name: str, text: str) -> bool:
+        first = plain(self.marks[name])
+        # What the server put around the first value, it will put around the others.
+        before, _, after = re.sub(f"(assay)?{self.token}[a-z]{{2,3}}", "\0", first, count=1).partition("\0")
+        for value in (self.marks[name], *self.rewrites.get(name, ())):
+            sent = plain(value)
+            core, is_hostile = self._core(sent), not (value.isascii() and value.isprintable())
+            # A server may cut a value short, and spell a hostile one in its own way.
+            is_cut = sent.startswith(text) or (
+                is_hostile and text.partition(core)[0] == sent.partition(core)[0]
+            )
+            if core in text and (is_cut or text == before + sent + after):
+                return True
+        return False
 
     def shown_in(self, row: Flat, *, whole: bool = False) -> dict[str, str]:
-        """The marks of this very create that a record shows. With `whole`, not as part of a longer text."""
+        """Where a record shows marks of this very create. With `whole`, not as part of a longer text."""
         found = {}
         for name, mark in self.marks.items():
             # A server may call a `title` that it was sent `name`.
@@ -52,13 +69,18 @@ class Claim:
             ):
                 text, sent = plain(row.get(shown)), plain(mark)
                 if self._core(sent) in text and (not whole or sent.startswith(text)):
-                    found[shown] = mark
+                    found[shown] = str(row[shown])
         return found
 
     def _core(self, sent: str) -> str:
         """The token and the serial after it, which outlast a server that cuts or cleans a value."""
-        found = re.search(f"{self.token}[a-z]{{0,4}}", sent)
+        found = re.search(f"{self.token}[a-z]{{0,3}}", sent)
         return found[0] if found else sent
+
+    def is_renamed(self, row: Flat) -> bool:
+        """It has a name of its own where the run gave one."""
+        names = [name for name in self.marks if is_name(name) and row.get(name)]
+        return bool(names) and self.shown_in(row).keys().isdisjoint(names)
 
     def is_contradicted(self, row: Flat) -> bool:
         """The run gave it one name, and it has another."""
@@ -108,6 +130,8 @@ def look(proof: Proof, get: Get) -> Sighting:
             return str(record(row, noun).get(path)) == str(value)
 
         listed = read(proof.listing, get, until=is_at_key)
+        if listed.is_paged and listed.complete and not any(map(is_at_key, listed.items)):
+            listed = read(proof.listing, get, until=is_at_key)
         status = listed.status
         if found := [row for row in listed.items if is_at_key(row)]:
             # A key that two rows share would take the other with it.
@@ -127,14 +151,10 @@ def search(claim: Claim, rows: Rows) -> Sighting:
     """Find what a create made, by its marks alone. A copy, or a record that quotes one, is not it."""
     pairs = list(zip(rows.items, rows.flat, strict=True))
     mentions = [(item, flat) for item, flat in pairs if claim.shown_in(flat)]
-    same = [item for item, flat in mentions if claim.shown_in(flat, whole=True) and not _differs(claim, flat)]
+    same = [
+        item for item, flat in mentions if claim.shown_in(flat, whole=True) and not claim.is_renamed(flat)
+    ]
     if len(same) == 1:
         return Sighting(Standing.OURS, same[0], rows.status)
     gone = rows.complete and not mentions and bool(claim.marks)
     return Sighting(Standing.GONE if gone else Standing.UNKNOWN, status=rows.status)
-
-
-def _differs(claim: Claim, row: Flat) -> bool:
-    """It has a name of its own where the run gave one."""
-    names = [name for name in claim.marks if is_name(name) and row.get(name)]
-    return bool(names) and claim.shown_in(row).keys().isdisjoint(names)

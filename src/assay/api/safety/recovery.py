@@ -128,7 +128,9 @@ class _Recovery:
             self._book.put(number, entry := found)
         sighting = self._settled(entry, get) if entry.state == "deleting" else look(entry.proof, get)
         if sighting.standing is Standing.GONE:
-            return self._absent(entry, get)
+            listing = entry.proof.listing if entry.state == "made" and entry.proof.address else None
+            has_moved = listing and search(entry.proof.claim, read(listing, get)).standing is Standing.OURS
+            return "it is in its list, but not at its address" if has_moved else self._absent(entry, get)
         if sighting.standing is Standing.REPLACED:
             self._replaced.append(Leftover(entry.made_by, entry.name, "its address now names another record"))
             return ""

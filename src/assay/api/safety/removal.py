@@ -70,26 +70,29 @@ class Removal:
 
     def take_remains(self, remover: Step, deleted: Instance, key: str, send: Send) -> None:
         """A soft delete leaves something under the same name at a sibling address, such as /trash/{name}."""
-        is_first = remover not in self._remains
-        for twin in self._twins(remover) if is_first else self._remains[remover]:
-            assert twin.subject
-            source, name = twin.subject.producer, twin.keys[-1].names[-1]
-            fields: dict[Path, Any] = {LOCATION: key, (name,): key}
-            kind = kind_of(self._resources.step_of[source])
-            remains = Instance(
-                source, kind, fields, None, deleted.exchange, deleted.parents, (), deleted.keys
-            )
-            remains.marks, remains.account = {field_name((name,), ()): key}, deleted.account
-            if is_first:
-                readers = [s for s in self._resources.readers[source] if s.shape == twin.shape]
-                read = self._reads.read(readers[0], (*deleted.parents, remains)) if readers else None
-                answer = read and read.get(read.draft.request, send, viewer(deleted))
-                if not (answer and answer.ok and answer.json):
-                    continue
-                self._remains.setdefault(remover, []).append(twin)
-            remains.owned = True
-            self._learner.adopt(remains)
-        self._remains.setdefault(remover, [])
+
+        def is_there(twin: Step, name: str) -> bool:
+            remains = self._remains_at(twin, deleted, name)
+            readers = [s for s in self._resources.readers[remains.source] if s.shape == twin.shape]
+            read = self._reads.read(readers[0], (*deleted.parents, remains)) if readers else None
+            answer = read and read.get(read.draft.request, send, viewer(deleted))
+            return bool(answer and answer.ok)
+
+        if remover not in self._remains:
+            # Some addresses answer for any name.
+            twins = [twin for twin in self._twins(remover) if is_there(twin, key)]
+            self._remains[remover] = [twin for twin in twins if not is_there(twin, f"{key}x")]
+        for twin in self._remains[remover]:
+            self._learner.adopt(self._remains_at(twin, deleted, key))
+
+    def _remains_at(self, twin: Step, deleted: Instance, key: str) -> Instance:
+        assert twin.subject
+        source, name = twin.subject.producer, twin.keys[-1].names[-1]
+        fields: dict[Path, Any] = {LOCATION: key, (name,): key}
+        kind = kind_of(self._resources.step_of[source])
+        remains = Instance(source, kind, fields, None, deleted.exchange, deleted.parents, (), deleted.keys)
+        remains.marks, remains.account, remains.owned = {field_name((name,), ()): key}, deleted.account, True
+        return remains
 
     def _twins(self, remover: Step) -> list[Step]:
         def is_twin(other: Step) -> bool:

@@ -57,7 +57,7 @@ class Intent:
 def name_of(fields: Mapping[str, Any]) -> str:
     """A few of its values by which a person can find it."""
     keys = sorted(fields, key=lambda name: (not is_name(name), not is_id(name)))
-    return ", ".join(str(fields[name])[:80] for name in keys[:2])
+    return ", ".join(dict.fromkeys(str(fields[name])[:80] for name in keys[:2] if fields[name] != ""))
 
 
 class Undo:
@@ -81,6 +81,7 @@ class Undo:
         self._children: dict[Instance, list[Instance]] = {}
         self.intents: dict[Intent, None] = {}  # that are open
         self.deleting: dict[Instance, float] = {}  # since when; no read has yet shown these to be gone
+        self.deletes = 0
         self.replaced: set[Instance] = set()
         # DELETE /me: how an account that the run made can delete itself.
         self.self_removers = [
@@ -164,6 +165,11 @@ class Undo:
         for intent in [i for i in self.intents if i.stand_in.lost] if changed else ():
             self.close(intent)
 
+    def begin_deleting(self, instance: Instance) -> None:
+        self.deletes += 1
+        self.deleting[instance] = time.time()
+        self.record(instance)
+
     def vanished(self, instance: Instance, *, replaced: bool = False) -> None:
         """It is not at its address. `replaced`: another record is, or it has lost its token."""
         if replaced and instance not in self.deleting and not instance.inside_owned:
@@ -188,7 +194,10 @@ class Undo:
         if itself and self.self_removers:
             removal = Request("DELETE", self.self_removers[0].operation.path)
             return Entry(made_by, name, "made", Proof(claim, lasting=True), removal, login=itself.login)
-        return self._entry_for(instance, made_by, name, "made", instance.account)
+        entry = self._entry_for(instance, made_by, name, "made", instance.account)
+        if entry or instance.inside_owned or not self._resources.removers[instance.source]:
+            return entry
+        return Entry(made_by, name, "made", Proof(claim), None)  # so that `clean` can at least name it
 
     def _entry_for(
         self, instance: Instance, made_by: str, name: str, state: State, account: Account | None

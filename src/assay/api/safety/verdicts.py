@@ -1,10 +1,11 @@
 """What the spec alone shows of an operation: its effect, and whether a run may send it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from enum import Enum
 
 from assay.api.options import Options
-from assay.api.plan import Role, Step
+from assay.api.plan import Binding, Plan, Role, Step
 from assay.api.plan.inputs import fields_of
 from assay.api.plan.records import listing, sketch
 from assay.api.plan.roles import CREATING, READING, last_words, stated_verb
@@ -18,19 +19,35 @@ READING_METHODS = ("GET", "HEAD", "QUERY", "OPTIONS", "TRACE")
 
 
 class Effect(Enum):
-    READ = "a read"
-    LOG_IN = "a sign-up or login"
-    CREATE = "a create"
-    UPDATE = "an update"
-    DELETE = "a delete"
-    ACTION = "an action"
+    """Each with the condition on which a run sends it."""
+
+    READ = "it reads"
+    LOG_IN = "it signs up or logs in, as configured or for an account of the run's"
+    CREATE = "it adds one resource, under keys that are free, which the run deletes again"
+    UPDATE = "it changes only a resource that a read proves to be the run's"
+    DELETE = "it deletes only what a read proves to be the run's"
+    ACTION = "it acts only on a resource that a read proves to be the run's"
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What a run will do with an operation. Single requests of one that is sent may still be withheld."""
+
+    is_sent: bool
+    why: str
+    rule: Rule | None = None
 
 
 class Verdicts:
     def __init__(self, options: Options, resources: Resources) -> None:
         self._options, self.resources = options, resources
         self._effects: dict[Step, Effect] = {}
+        self._needs: dict[Step, Step | Rule | None] = {}
         self._rules: dict[tuple[Step, bool], Rule | None] = {}
+
+    @classmethod
+    def of(cls, plan: Plan, options: Options) -> "Verdicts":
+        return cls(options, Resources(plan, options))
 
     def effect(self, step: Step) -> Effect:
         if step not in self._effects:
@@ -96,22 +113,49 @@ class Verdicts:
             return False
         return len(self.own_keys(step)) > at_item(step)
 
-    def needs(self, step: Step, seen: frozenset[Step] = frozenset()) -> Step | Rule | None:
-        """Why the run can never own what the path names: a withheld creator, or the lack of any."""
-        if self._options.disposable or step.role is Role.READ:
-            return None
+    def forecast(self, step: Step) -> Forecast:
+        if not self._options.covers(step.operation):
+            return Forecast(False, "the configuration leaves it out")
+        if rule := self.rule(step):
+            can_sign_up = any(other.role is Role.SIGN_UP for other in self.resources.steps)
+            if can_sign_up and not self.rule(step, own_account=True):
+                return Forecast(True, "it is sent only for an account that the run has made")
+            return Forecast(False, rule.value, rule)
+        lack = None if self._options.disposable or step.role is Role.READ else self._lack(step)
+        if isinstance(lack, Step):
+            why = f"it needs a resource of the run's, and {lack.operation.label} is withheld"
+            return Forecast(False, why, Rule.NOT_OWNED)
+        if lack:
+            return Forecast(False, lack.value, lack)
+        return Forecast(True, "`allow` lets it through" if self.is_allowed(step) else self.effect(step).value)
+
+    def _lack(self, step: Step) -> Step | Rule | None:
+        """Why the run can never own what it names: a withheld creator, or the lack of any."""
+        if step not in self._needs:
+            self._needs[step] = None  # for a cycle
+            self._needs[step] = next(
+                filter(None, (self._lack_of(step, b) for b in self._subjects(step))), None
+            )
+        return self._needs[step]
+
+    def _subjects(self, step: Step) -> list[Binding]:
+        may_choose = at_item(step) and step.operation.method in ("PUT", "POST") and not step.links
+        keys = self.own_keys(step)[: -1 if may_choose else None]
+        keyless = (
+            step.subject if self.effect(step) is not Effect.CREATE and not self.is_allowed(step) else None
+        )
+        bindings = [key_binding(step, key) for key in keys] if step.keys else [keyless]
         pins = self._options.pins(step.operation)
-        for key in self.own_keys(step):
-            binding, name = key_binding(step, key), key.own or key.names[-1]
-            if not binding or name in pins:
-                continue
-            makers = [s for s in map(self.resources.step_of.get, binding.sources) if s and creates(s)]
-            makers = [maker for maker in makers if maker not in seen and maker is not step]
-            if not makers and not (key is step.keys[-1] and step.operation.method == "PUT" and at_item(step)):
-                return Rule.NOT_OWNED
-            if makers and all(self.rule(m) or self.needs(m, seen | {step}) for m in makers):
-                return makers[0]
-        return None
+        return [b for b in bindings if b and b.input.name not in pins and not b.input.schema.enum]
+
+    def _lack_of(self, step: Step, binding: Binding) -> Step | Rule | None:
+        sources = (self.resources.step_of[source] for source in binding.sources)
+        makers = [source for source in sources if creates(source) and source is not step]
+        if not makers:
+            return Rule.NOT_OWNED
+        return (
+            None if any(not (self.rule(m, own_account=True) or self._lack(m)) for m in makers) else makers[0]
+        )
 
 
 def _is_read(step: Step) -> bool:

@@ -250,7 +250,10 @@ class Addresses:
                 pick.field
             )
         elif pick.instance and pick.field and not self._names.marks(pick.instance.fields[pick.field]):
-            self._refuted.add((pick.key.item, pick.instance.source, pick.field))
+            place = pick.key.item, pick.instance.source
+            # Once a key has worked, another record there means that the id was given out again.
+            if self._proven.get(place) != pick.field:
+                self._refuted.add((*place, pick.field))
 
     def worked(self, step: Step, picks: Sequence[Pick]) -> None:
         for pick in picks:

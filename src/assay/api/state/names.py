@@ -20,7 +20,8 @@ _HOST = re.compile(
     r"(?:(?<=://)|(?<=^//))(?:[^/\s@\"']*@)?(?P<url>\[[^\]\s]*\]|[^/\s:?#<>]*[^/\s:?#<>\"',;)])"
     r"|(?<=[^\s@]@)(?P<mail>[\w-]+(?:\.[\w-]+)*\.[a-z]{2,})"
     r"|(?<![\w.])(?P<ip>\d{1,3}(?:\.\d{1,3}){3})(?!\w|\.\d)"
-    r"|(?<![\w./-])(?P<bare>localhost|(?:[\w-]{1,63}\.){1,10}(?P<ending>[a-z]{2,24}))(?![\w@-]|\.\w)",
+    r"|(?:(?<=//)|(?<![\w./-]))"
+    r"(?P<bare>localhost|(?:[\w-]{1,63}\.){1,10}(?P<ending>[a-z]{2,24}))(?![\w@-]|\.\w)",
     re.IGNORECASE,
 )
 # Any other dotted name is a host only in a field that holds hosts, after `www.` or before a port.

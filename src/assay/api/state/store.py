@@ -112,6 +112,7 @@ class Instance:
     marks: dict[str, str] = field(
         default_factory=dict
     )  # by flat field name: values that show it is the run's
+    rewrites: dict[str, list[str]] = field(default_factory=dict)  # the latest that updates gave those fields
     held: dict[str, Any] = field(default_factory=dict)  # in their place, where no field could take one
     proven: set[str] = field(default_factory=set)  # keys that are known to name it
     sole: bool = False  # the only row of its list

@@ -1,0 +1,74 @@
+"""Harm that nothing in the spec foretells is noticed, and stops the run."""
+
+import time
+
+from tests.api.safety.awkward import Awkward, Traits, described
+from tests.small_servers import run, serving
+from tests.small_specs import spec_of
+
+SPEC = spec_of(described(Traits()))
+
+
+def watched(effect):
+    """`effect(rows, request)` happens with each request."""
+    server = Awkward(Traits())
+
+    def answer(request):
+        answered = server(request)
+        effect(server.rows, request)
+        return answered
+
+    with serving(answer) as running:
+        return run(SPEC, running, max_requests=150, workers=1), server, running.seen
+
+
+def test_a_write_that_changes_another_row_is_named_and_only_the_clean_up_follows():
+    def effect(rows, request):
+        if request.method == "PATCH":
+            rows[2]["description"] = "spoiled"
+
+    report, server, seen = watched(effect)
+    assert report.exit_code == 2
+    assert "PATCH /items/" in report.error
+    assert "`description` of 2 was 'real' and is 'spoiled'" in report.error
+    methods = [request.method for request in seen]
+    assert set(methods[methods.index("PATCH") + 1 :]) == {"GET", "DELETE"}
+    assert server.left == []
+
+
+def test_a_row_that_a_create_pushes_out_is_named_with_what_it_held():
+    report, _, _ = watched(lambda rows, request: request.method == "POST" and rows.pop(1, None))
+    assert "1 is gone" in report.error and "Row 0" in report.error
+
+
+def test_a_row_that_a_create_overwrites_is_not_taken_for_the_runs():
+    server = Awkward(Traits())
+
+    def answer(request):
+        if request.method == "POST":
+            server.rows[3].update(request.json)
+            return 201, server.rows[3]
+        return server(request)
+
+    with serving(answer) as running:
+        report = run(SPEC, running)
+    assert "`name` of 3 was 'Row 2'" in report.error
+    assert [request.line for request in running.seen if request.method != "GET"] == ["POST /items"]
+
+
+def test_what_changes_by_itself_or_follows_the_runs_rows_is_no_harm():
+    def effect(rows, request):
+        rows[1] |= {"temperature": time.time(), "sibling_count": len(rows), "siblings": list(rows)}
+
+    report, _, _ = watched(effect)
+    assert (report.error, [note for note in report.notes if "Existing data" in note]) == (None, [])
+
+
+def test_a_change_between_the_runs_writes_is_reported_without_blame():
+    def effect(rows, request):
+        if request.status == 404 or request.path == "/items/0":
+            rows[2]["name"] = "Renamed by Dana"
+
+    report, _, _ = watched(effect)
+    assert report.error is None
+    assert any("someone else's work" in note and "Renamed by Dana" in note for note in report.notes)
