@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.api.safety.awkward import CURRENCIES, Awkward, Traits, described
 from tests.small_servers import ASSAY, command, run, serving, statuses
 from tests.small_specs import document, integer, listing, operation, query, record, spec_of, text
 
@@ -255,3 +256,23 @@ def test_a_protected_or_soft_deleted_resource_goes_for_good():
         report = run(spec_of(paths), server, max_requests=200)
     assert statuses(report)["DELETE /drive/files/{name}"] == "passed"
     assert (live, trash, report.leftovers) == ({}, {}, [])
+
+
+@pytest.mark.parametrize("default", [False, True], ids=["not in the list", "a default"])
+def test_an_upsert_on_a_key_that_the_request_or_the_list_does_not_show(default):
+    server = Awkward(Traits("upsert_by_enum"))
+
+    def answer(request):
+        if default and request.line == "POST /items" and isinstance(request.json, dict):
+            request.content = json.dumps({"pays_in": "USD"} | request.json).encode()
+        status, body = server(request)
+        is_brief = request.line == "GET /items" and not default
+        return status, [{"id": row["id"], "name": row["name"]} for row in body] if is_brief else body
+
+    operations = described(server.traits)
+    if default:
+        form = record(name=text(), pays_in=text(enum=CURRENCIES, default="USD")) | {"required": ["name"]}
+        operations["POST /items"] = operation(NOTE, body=form)
+    with serving(answer) as running:
+        report = run(spec_of(operations), running, max_requests=150)
+    assert (server.harmed, server.left, report.reached) == ([], [], 5)

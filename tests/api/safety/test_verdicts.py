@@ -8,7 +8,7 @@ import assay
 from assay.api.safety.verdicts import Verdicts
 from tests.api.safety.awkward import Traits, described
 from tests.small_servers import command
-from tests.small_specs import document, integer, listing, operation, record, spec_of, text
+from tests.small_specs import document, integer, listing, operation, query, record, spec_of, text
 
 ITEMS = described(Traits())
 ROW, NAMED = record(id=integer(), name=text()), record(name=text())
@@ -48,7 +48,7 @@ def test_a_get_that_says_it_acts_is_withheld(path, summary, description, acts):
         ("POST /items/search", operation(listing(ROW)), (), None),
         ("POST /items/count", operation(integer()), (), None),
         ("POST /items/preview", operation(ROW), (), "ACTING_READ"),
-        ("POST /items/{id}/validate", operation(ROW), (), "UNKNOWN_ACTION"),
+        ("POST /items/{id}/validate", operation(ROW), (), "ACTING_READ"),
         ("POST /items/{id}/archive", operation(ROW), (), None),
         (
             "POST /items/{id}/archive",
@@ -80,6 +80,8 @@ def test_a_get_that_says_it_acts_is_withheld(path, summary, description, acts):
             "IRREVERSIBLE",
         ),
         ("POST /items/{id}/webhooks", operation(ROW), ["DELETE /items/{id}/webhooks/{hook}"], None),
+        ("POST /restores", operation(ROW, body=NAMED), ["DELETE /restores/{id}"], "DESTRUCTIVE"),
+        ("PATCH /items", operation(ROW, query("id", integer()), body=NAMED), (), "NOT_OWNED"),
         ("DELETE /teams/{id}", operation(ROW), ["GET /teams"], "NOT_OWNED"),
     ],
 )

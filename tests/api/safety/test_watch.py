@@ -41,6 +41,11 @@ def test_a_row_that_a_create_pushes_out_is_named_with_what_it_held():
     assert "1 is gone" in report.error and "Row 0" in report.error
 
 
+def test_a_full_collection_loses_one_row_and_no_more():
+    report, server, _ = watched(lambda rows, _: len(rows) > 5 and rows.pop(min(rows)))
+    assert (report.exit_code, server.harmed) == (2, [1])
+
+
 def test_a_row_that_a_create_overwrites_is_not_taken_for_the_runs():
     server = Awkward(Traits())
 
@@ -66,8 +71,7 @@ def test_what_changes_by_itself_or_follows_the_runs_rows_is_no_harm():
 
 def test_a_change_between_the_runs_writes_is_reported_without_blame():
     def effect(rows, request):
-        if request.status == 404 or request.path == "/items/0":
-            rows[2]["name"] = "Renamed by Dana"
+        rows[2]["name"] = "Renamed by Dana"  # just after the run's first read
 
     report, _, _ = watched(effect)
     assert report.error is None

@@ -20,6 +20,11 @@ class Census:
     own: Sequence[Flat] = ()
     exhaustive: bool = False
 
+    def singles_out(self, name: str, value: object) -> bool:
+        """Several rows all differ in this field, and one holds the value."""
+        column = [plain(row.get(name)) for row in self.others]
+        return len(set(column)) == len(column) > 1 and plain(value) in column
+
 
 def could_identify(value: Value) -> bool:
     """Whether a value of its kind is ever a key or a place, so that the rows must be read just before."""
@@ -66,7 +71,10 @@ def _is_free(name: str, value: Value, census: Census, named: bool) -> bool:
         return True
     is_slot = value.value is True or (value.is_listed and plain(value.value) in words.SLOTS)
     if not is_shown:
-        return value.value is True or (named and not _is_key(value))
+        # An example is often copied from a real row.
+        is_example = value.input is not None and value.value in value.input.schema.examples
+        is_identity = _is_key(value) or (is_example and isinstance(value.value, str) and not value.is_listed)
+        return value.value is True or (named and not is_identity)
     return not is_slot and len(set(map(plain, column))) < len(column)
 
 

@@ -1,7 +1,7 @@
 """The rules that need a read of the server, taken just before a write."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,6 +25,8 @@ from assay.api.safety.wire import Value
 from assay.api.state.learning import identity
 from assay.api.state.resources import at_item, kind_of, removes
 from assay.api.state.store import Instance
+
+MAX_DETAILS = 25  # rows that are read one by one
 
 
 @dataclass
@@ -127,6 +129,22 @@ class Evidence:
         others, own = [r for r in rows.flat if not is_own(r)], [r for r in rows.flat if is_own(r)]
         return Census(others, own, rows.complete and not hides_rows(self.collection.read.step))
 
+    def detailed(self, census: Census, fields: Sequence[str]) -> Census:
+        """A list may leave out a field that is a key, and that a read of each row shows."""
+        readers = self.gate.verdicts.reads(self.gate.verdicts.resources.readers[self.creator.operation])
+        is_missing = any(all(name not in row for row in census.others) for name in fields)
+        if not (is_missing and census.others and readers and self.collection):
+            return census
+        details = [
+            self.reads.detail(readers[0], self.collection, row, self.send)
+            for row in census.others[:MAX_DETAILS]
+        ]
+        others = [{**row, **detail} for row, detail in zip(census.others, details, strict=False) if detail]
+        if not any(name in row and name not in census.others[0] for row in others for name in fields):
+            return census
+        is_whole = census.exhaustive and len(others) == len(census.others)
+        return Census([*others, *census.others[MAX_DETAILS:]], census.own, is_whole)
+
 
 def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
     """With no token only a complete list shows a row to be new, and with no read by id only one finds it."""
@@ -161,8 +179,8 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
         kept = {field_name(path, subject.kind): value for path, value in subject.fields.items()}
         values = {name: value for name, value in values.items() if kept.get(name) != value.value}
     overwrites = outgoing.creates and not outgoing.chooses_key and wording.says_it_overwrites(step.operation)
-    if overwrites:
-        values = _defaults(evidence) | values
+    defaults = _defaults(evidence) if outgoing.creates and not outgoing.chooses_key else {}
+    values = defaults | values
     if not values:
         return False
     known = evidence.collection.census if evidence.collection else None
@@ -171,6 +189,10 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
     is_common = all(len(list(holding(rows, n, v.value))) > 1 for n, v in values.items() if could_identify(v))
     if not known or not is_common:
         census = evidence.census(evidence.read())
+    census = evidence.detailed(census, [name for name, value in values.items() if could_identify(value)])
+    if not overwrites:
+        # With no word of overwriting, a default is suspect only where the rows make it look like a key.
+        values = {n: v for n, v in values.items() if n not in defaults or census.singles_out(n, v.value)}
     # The user answers for a pinned value, unless a row is seen to hold it.
     values = {
         name: value

@@ -28,6 +28,7 @@ from assay.api.templates import Slot
 
 _OVERRIDES = ("method", "xhttpmethod", "xhttpmethodoverride", "xmethodoverride")
 _ADDRESSABLE = re.compile(r"[\w .:@+=,/~-]{1,200}", re.ASCII)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _WRITING_STATEMENT = re.compile(
     r"\s*(?:mutation\b|(?:delete\s+from|drop|truncate|alter|insert\s+into)\s|update\s+\S+\s+set\s)",
     re.IGNORECASE,
@@ -253,7 +254,7 @@ def _may_be_named(gate: Gate, outgoing: Outgoing, place: int, pick: Pick) -> boo
 
 
 def _carries_foreign_id(gate: Gate, outgoing: Outgoing) -> Breach:
-    if outgoing.writes:
+    if outgoing.writes or outgoing.step.role is Role.SIGN_UP:
         values = outgoing.unpinned
     elif outgoing.effect is Effect.READ and outgoing.step.operation.method == "POST" and not outgoing.allowed:
         values = [
@@ -275,7 +276,7 @@ def _names_real_host(gate: Gate, outgoing: Outgoing) -> Breach:
 
 
 def _reaches_far(gate: Gate, outgoing: Outgoing) -> Breach:
-    if not outgoing.writes or outgoing.allowed:
+    if not (outgoing.writes or outgoing.step.role is Role.SIGN_UP) or outgoing.allowed:
         return False
     among_others = not gate.is_subject_nested(outgoing)
 
@@ -283,14 +284,29 @@ def _reaches_far(gate: Gate, outgoing: Outgoing) -> Breach:
         only_one = value.input is not None and wording.says_only_one(value.input.description)
         return among_others and (only_one or not words.SLOTS.isdisjoint(words.words_of(value.name)))
 
+    def is_far_choice(value: Value, said: frozenset[str]) -> bool:
+        if said & (words.IRREVERSIBLE_STATES | words.IRREVERSIBLE - {"book", "ship", "sms"}):
+            return True
+        # In a create or an update the rows themselves show whether only one may hold it.
+        is_unchecked = outgoing.effect is Effect.ACTION or (
+            value.input and wording.says_only_one(value.input.description)
+        )
+        return among_others and bool(
+            said & (words.PRIVILEGES | words.WRECKING) or (said & words.SLOTS and is_unchecked)
+        )
+
     def reaches(value: Value) -> bool:
         if value.value is True or (value.value == 1 and split(value.name)[:1] == ("is",)):
             said = words.words_of(value.name)
             return far_reaching(value.name) or takes_slot(value) or bool(said & words.IRREVERSIBLE)
         if value.is_listed and isinstance(value.value, str):
-            said = words.words_of(value.value)
-            is_final = said & (words.IRREVERSIBLE_STATES | words.IRREVERSIBLE - {"book", "ship", "sms"})
-            return bool(is_final) or (among_others and bool(said & words.PRIVILEGES))
+            return is_far_choice(value, words.words_of(value.value))
+        if isinstance(value.value, str):
+            is_order = (
+                words.words_of(value.name) & words.SELECTORS and words.words_of(value.value) & words.WRECKING
+            )
+            # Half a character, once stored, can break every list that holds the row.
+            return bool(is_order or _WRITING_STATEMENT.match(value.value) or _SURROGATE.search(value.value))
         # Putting a resource at one place among its siblings moves the others.
         is_optional = not (value.input and value.input.required)
         return among_others and is_optional and type(value.value) is int and far_reaching(value.name)

@@ -130,6 +130,10 @@ class Guard:
         """What may have an effect of its own: the operation, and among others' rows each input and choice."""
         values = [] if self._gate.is_subject_nested(outgoing) else outgoing.values
         chosen = {(v.slot, v.value if v.is_listed or v.value is True else None) for v in values}
+        if outgoing.creates and values:
+            # A collection with a limit drops its oldest row only when it is full.
+            count = len(self._gate.references.own(outgoing.step.operation))
+            chosen.add((("count", ()), count if count < 16 else 1 << count.bit_length()))
         return {outgoing.step, *((outgoing.step, choice) for choice in chosen)}
 
     def _neighbours(self, evidence: Evidence) -> list[Collection]:

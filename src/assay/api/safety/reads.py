@@ -1,7 +1,7 @@
 """The reads that safety needs: of one address, and of a whole collection."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from assay.api.generate.builder import Builder
@@ -10,13 +10,15 @@ from assay.api.http.encoding import build_request
 from assay.api.http.exchange import Exchange, Request
 from assay.api.plan import Step
 from assay.api.plan.catalog import LISTING
+from assay.api.plan.records import record
 from assay.api.plan.roles import last_words
 from assay.api.safety import words
 from assay.api.safety.listing import MAX_PAGES, Listing, Rows, listing_of, read
+from assay.api.safety.rows import Flat, flatten
 from assay.api.safety.verdicts import Verdicts
 from assay.api.state.addressing import Target
 from assay.api.state.progress import Attempt, Draft, Progresses
-from assay.api.state.resources import at_item
+from assay.api.state.resources import at_item, kind_of
 from assay.api.state.store import Account, Instance
 from assay.api.templates import Level, Template
 
@@ -44,6 +46,7 @@ class Collection:
     listing: Listing
     last: Rows | None = None  # as it was last read
     census: Rows | None = None  # as it was last read to see which keys are free
+    details: dict[str, Flat] = field(default_factory=dict)  # its rows as a read of each shows them
     has_ended: bool = False  # it has been read to its end
 
     def rows(self, send: Send, account: Account | None = None, pages: int = MAX_PAGES) -> Rows:
@@ -96,6 +99,23 @@ class Reads:
                 request = build_request(reader.operation, values)
                 return Read(reader, Draft(request, found.draft.template, (), None))
         return None
+
+    def detail(self, reader: Step, collection: Collection, row: Flat, send: Send) -> Flat:
+        """What a read of one listed row shows. Nothing, if that fails."""
+        if (known := repr(row)) not in collection.details:
+            lister, parents = collection.read.step, collection.read.draft.parents
+            unread = Exchange(lister.operation, collection.listing.request, 0)
+            rows = collection.census or Rows(lister.noun)
+            item = next((item for item, flat in zip(rows.items, rows.flat, strict=True) if flat == row), row)
+            listed = Instance(
+                lister.operation, kind_of(lister), record(item, lister.noun), item, unread, parents
+            )
+            found = (
+                self.read(reader, (*parents, listed)) if len(reader.keys) in (0, len(parents) + 1) else None
+            )
+            answer = found and found.get(found.draft.request, send, None)
+            collection.details[known] = flatten(answer.json, lister.noun) if answer and answer.ok else {}
+        return collection.details[known]
 
     def collection(self, lister: Step, parents: Target) -> Collection | None:
         # Once the run has repaired its request, the list may be readable after all.

@@ -9,7 +9,7 @@ from typing import Any
 from assay.api.http.budget import Budget
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
-from assay.api.plan import Step
+from assay.api.plan import Role, Step
 from assay.api.plan.records import Path
 from assay.api.safety.listing import Rows
 from assay.api.safety.ownership import Ownership, Witness, viewer
@@ -26,6 +26,7 @@ MAX_KEPT = 5  # of a kind whose delete answers with success and leaves it there:
 MAX_UNSEEN = (
     3  # creates of one kind that failed in such a way that no read can show whether they made anything
 )
+MAX_ACCOUNTS = 3  # that cannot be deleted: the user, a second one, and one whose session may end
 MAX_LOOKS = 5  # for one resource that holds up its kind, before the end of the run
 
 CUT_OFF_SECONDS = 2.0
@@ -73,7 +74,7 @@ class Removal:
 
         def is_there(twin: Step, name: str) -> bool:
             remains = self._remains_at(twin, deleted, name)
-            readers = [s for s in self._resources.readers[remains.source] if s.shape == twin.shape]
+            readers = [s for s in self._resources.at(twin.shape) if s.operation.method == "GET"]
             read = self._reads.read(readers[0], (*deleted.parents, remains)) if readers else None
             answer = read and read.get(read.draft.request, send, viewer(deleted))
             return bool(answer and answer.ok)
@@ -86,12 +87,12 @@ class Removal:
             self._learner.adopt(self._remains_at(twin, deleted, key))
 
     def _remains_at(self, twin: Step, deleted: Instance, key: str) -> Instance:
-        assert twin.subject
-        source, name = twin.subject.producer, twin.keys[-1].names[-1]
+        source, name = twin.operation, twin.keys[-1].names[-1]
         fields: dict[Path, Any] = {LOCATION: key, (name,): key}
         kind = kind_of(self._resources.step_of[source])
         remains = Instance(source, kind, fields, None, deleted.exchange, deleted.parents, (), deleted.keys)
         remains.marks, remains.account, remains.owned = {field_name((name,), ()): key}, deleted.account, True
+        remains.maker = deleted.source
         return remains
 
     def _twins(self, remover: Step) -> list[Step]:
@@ -99,12 +100,8 @@ class Removal:
             is_beside = other.shape != remover.shape and other.shape[:-2] == remover.shape[:-2] != ()
             return is_beside and at_item(other) and other.keys[-1].names == remover.keys[-1].names
 
-        removers = {step for steps in self._resources.removers.values() for step in steps}
-        return (
-            [step for step in self._resources.steps if step in removers and is_twin(step)]
-            if at_item(remover)
-            else []
-        )
+        deletes = [s for s in self._resources.steps if s in self._resources.removers.get(s.operation, ())]
+        return list(filter(is_twin, deletes)) if at_item(remover) else []
 
     def _look_again(self, instance: Instance, send: Send) -> bool:
         """Whether it is still there."""
@@ -139,6 +136,9 @@ class Removal:
         operation = creator.operation
         if (refused := self._refused.get(operation)) and not refused.gone:
             return True
+        is_for_good = not self._resources.removers[operation] and not self._undo.self_removers
+        if creator.role is Role.SIGN_UP and is_for_good:
+            return len(self._store.made_by(operation)) >= MAX_ACCOUNTS
         kept = self._kept.get(operation)
         there = [
             i for i in self._store.made_by(operation) if i.owned and (not i.gone or i in self.unconfirmed)

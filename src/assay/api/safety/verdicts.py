@@ -238,14 +238,20 @@ def _destroys_others(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
     to_collection = not at_item(step) and verdicts.effect(step) in (Effect.CREATE, Effect.UPDATE)
     puts_many = operation.method == "PUT" and body is not None and body.type == "array"
     replaces = to_collection and (puts_many or stated_verb(operation) in words.REPLACING)
-    wholesale = not at_item(step) or verdicts.effect(step) is Effect.CREATE
-    return step.role is Role.WIPE or replaces or (wholesale and wording.says_it_removes_others(operation))
+    is_create = verdicts.effect(step) is Effect.CREATE
+    starts_wreck = is_create and singular("".join(kind_of(step)[-1:])) in words.WRECKING
+    says_so = wording.says_it_removes_others(operation) or (
+        not at_item(step) and wording.says_it_replaces_all(operation)
+    )
+    return step.role is Role.WIPE or replaces or starts_wreck or says_so
 
 
 def _has_no_subject(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
     if is_own or step.keys or verdicts.effect(step) is Effect.CREATE:
         return False
-    return not step.subject or (step.operation.method == "DELETE" and not step.subject.input.required)
+    # An optional key beside other filters is one filter among them, and the write is to all that match.
+    has_filters = step.operation.method == "DELETE" or any(item.location == "query" for item in step.fields)
+    return not step.subject or (has_filters and not step.subject.input.required)
 
 
 def _governs(verdicts: Verdicts, step: Step, is_own: bool) -> bool:

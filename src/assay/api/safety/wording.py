@@ -36,7 +36,9 @@ _UPSERT = re.compile(
 )
 _WHOLESALE = re.compile(
     r"\b(?:replac|overwrit)\w+ (?:the )?(?:all|every|whole|entire|full|complete|current|previous)\b"
-    r"|\b(?:others?|rest|not in the \w+|not listed)(?: \w+){0,2} (?:is|are|will be) "
+)
+_OTHERS_GO = re.compile(
+    r"\b(?:others?|rest|not in the \w+|not listed)(?: \w+){0,2} (?:is|are|will be) "
     r"(?:deleted|removed|deactivated|disabled|revoked|replaced)"
     r"|\b(?:delet|remov|deactivat|disabl|revok|invalidat|clos|end)\w* "
     r"(?:all |any |the )*(?:other|previous|oldest)"
@@ -91,6 +93,10 @@ def says_it_overwrites(operation: Operation) -> bool:
 
 
 def says_it_removes_others(operation: Operation) -> bool:
+    return bool(_OTHERS_GO.search(_text(operation)))
+
+
+def says_it_replaces_all(operation: Operation) -> bool:
     return bool(_WHOLESALE.search(_text(operation)))
 
 

@@ -11,6 +11,7 @@ _LISTS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encod
 ALWAYS_ACTING = vocabulary(_LISTS["always_acting"])
 ACTING = ALWAYS_ACTING | vocabulary(_LISTS["often_acting"]) | _PLANNED_ACTING
 ACTED_ON = vocabulary(_LISTS["acted_on"])
+WRECKING = vocabulary(_LISTS["wrecking"])
 SELECTORS = vocabulary(_LISTS["selectors"])
 IRREVERSIBLE = vocabulary(_LISTS["irreversible"])
 IRREVERSIBLE_STATES = vocabulary(_LISTS["irreversible_states"])

@@ -302,7 +302,7 @@ class Learner:
         return None
 
     def _deleted(self, step: Step, draft: Draft) -> None:
-        if draft.subject and removes(step):
+        if draft.subject and (removes(step) or draft.subject.source is step.operation):
             self.forget(draft.subject)
         elif not at_item(step):
             emptied = [other.operation for other in self._resources.at(step.shape) if creates(other)]

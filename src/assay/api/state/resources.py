@@ -74,6 +74,9 @@ class Resources:
         for step in self.steps:
             if step.operation.method in ("PUT", "POST") and at_item(step) and not step.links:
                 self._add_own_address(step)
+            elif step.operation.method == "DELETE" and at_item(step) and step.subject:
+                # For what a soft delete leaves here, which no operation creates.
+                self.removers[step.operation].append(step)
         self._creators: dict[Step, list[Step]] = defaultdict(list)
         for creator in (step for step in self.steps if creates(step) and step.operation in self.usable):
             for lister in self.listers(creator):
