@@ -52,6 +52,29 @@ def test_a_fault_in_a_list_shows_on_an_empty_server_until_it_is_mended(tmp_path,
             assert list(run_suite(done, running.url, "-k", bug.id)[0].values()) == [tested]
 
 
+def test_a_fix_that_shows_a_moment_late_is_still_a_fix(tmp_path):
+    class Forgetful(Items):
+        def change(self, key, fields):
+            return 200, self.rows[key] | fields
+
+    class Late(Items):
+        stale = None
+
+        def change(self, key, fields):
+            self.stale = dict(self.rows[key])
+            return super().change(key, fields)
+
+        def read(self, key):
+            stale, self.stale = self.stale, None
+            return 200, stale or self.rows[key]
+
+    with serving(Forgetful()) as faulty:
+        done = run(SPEC, faulty.url, tmp_path)
+    with serving(Late()) as running:
+        assert set(outcomes(done.report, done.plan, running)) == {"gone"}
+        assert set(run_suite(done, running.url, "-k", "test_bug_")[0].values()) == {"passed"}
+
+
 @pytest.mark.parametrize("answer", [(200, []), (403, {}), (502, {})], ids=str)
 def test_an_answer_that_shows_nothing_is_not_taken_for_a_fix(tmp_path, answer):
     with serving(Mistyped()) as faulty:

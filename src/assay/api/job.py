@@ -193,6 +193,8 @@ class Job:
             yield from self._unjudged(self._examples.try_each())
 
     def _found(self, faults: list[Fault]) -> Iterator[Found]:
+        for fault in faults:
+            self._context.verdicts.ran(fault.check, fault.operation)
         if new := self._suspects.add(map(by_traceback, faults)):
             self._reserve()
         for fault in new:

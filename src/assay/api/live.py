@@ -1,7 +1,7 @@
 """A live session with an API, for running scenarios that were written down earlier."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from assay.api.engine.playback import Playback
@@ -21,8 +21,11 @@ class _Ready(Stage):
 class Live:
     """Logs in as a run does, and on `close` deletes what is left. In between, use `playback`."""
 
-    def __init__(self, plan: Plan, options: Options, *, logs_in: bool = True) -> None:
-        """Without `logs_in`, it does not sign up or log in through the spec's own operations."""
+    def __init__(self, plan: Plan, options: Options, credentials: Sequence[str] = ()) -> None:
+        """`credentials` names those that requests need. If the options give none, it signs up for them."""
+        sent = {name.lower() for name in options.headers}
+        has_login = options.login or options.oauth2 or options.api_key or options.hooks.login
+        logs_in = credentials and not has_login and sent.isdisjoint(name.lower() for name in credentials)
         self.interrupt = threading.Event()
         entering = {step.operation for step in plan.steps if step.phase is Phase.AUTH and logs_in}
         self.runner = Runner(plan, options, self.interrupt, entering)

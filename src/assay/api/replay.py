@@ -43,7 +43,7 @@ class Replay:
         tested = {result.operation.partition(" ")[2] for result in earlier.operations}
         untested = {operation.path for operation in plan.spec.operations} - tested
         options = replace(options, exclude=[*options.exclude, *(f"^{re.escape(path)}$" for path in untested)])
-        self._live = Live(plan, options, logs_in=bool(earlier.credentials))
+        self._live = Live(plan, options, earlier.credentials)
         self.interrupt = self._live.interrupt
 
     def run(self) -> list[Replayed]:
@@ -91,7 +91,7 @@ class Replay:
 
     def _play(self, scenario: Scenario) -> Played:
         playback = self._live.playback
-        played = playback.play(scenario, shared=False)
+        played = playback.play(scenario, shared=False, patient=True)
         if played.check.outcome != "undecided" or not played.exchanges:
             return played
         # A list may have been judged on rows that the report does not show being made.

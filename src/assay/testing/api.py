@@ -12,7 +12,17 @@ from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange
 from assay.api.live import Live
 from assay.api.oracles.expectations import Expectation, Status
-from assay.api.scenario.model import Answer, Credential, Fresh, Identity, Link, Pinned, ScenarioStep, Upload
+from assay.api.scenario.model import (
+    Answer,
+    Credential,
+    Fresh,
+    Identity,
+    Link,
+    Pinned,
+    Scenario,
+    ScenarioStep,
+    Upload,
+)
 from assay.api.scenario.player import Play
 from assay.api.scenario.resolving import Blocked, Withheld
 from assay.openapi.documents import pointer
@@ -121,10 +131,10 @@ class Reply(Record, Answer):
         __tracebackhide__ = True
         test = self.test
         assert test
+        steps = [replace(step, expect=None) for step in test.steps]
+        steps[self.step] = replace(steps[self.step], expect=expectation, status=was)
         with test.reporting():
-            check = test.play.verdict(
-                self.step, replace(test.steps[self.step], expect=expectation, status=was)
-            )
+            check = test.live.playback.settled(test.play, Scenario(steps)).check
         if not check:
             verdict = (
                 f"{self.exchange.operation.label}: " if check.outcome == "failed" else "Could not tell: "

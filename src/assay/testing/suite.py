@@ -74,7 +74,7 @@ class Suite:
         if not self._live and not self._failure:
             try:
                 plan, options = self._configured(folder)
-                self._live = live = Live(plan, options, logs_in=self._must_log_in(options))
+                self._live = live = Live(plan, options, self.credentials)
                 request.session.addfinalizer(self._close)
                 live.open()
                 if self.credentials and not live.runner.session.private:
@@ -84,10 +84,6 @@ class Suite:
         if self._failure or not self._live:
             pytest.fail(self._failure or "", pytrace=False)
         return self._live
-
-    def _must_log_in(self, options: Options) -> bool:
-        given = any(secret(variable(name)) for name in self.credentials) or options.login or options.oauth2
-        return bool(self.credentials) and not given
 
     def _close(self) -> None:
         assert self._live

@@ -58,14 +58,14 @@ class Confirmer:
         """Ask again while the resources are as they were: some state cannot be set up afresh."""
         for suspect in self._doubtful():
             fault = suspect.fault
-            reads = self._is_read(fault.exchange.operation.label)
+            reads = self._player.plan.step_of[fault.exchange.operation].role is Role.READ
             if suspect in self._repeated or suspect.is_self_evident or not (reads or suspect.is_crash):
                 continue
             self._repeated.add(suspect)
             chain = self._recorder.chain(premises(fault))
             scenario = self._recorder.scenario(chain, fault.exchange, fault.expect, verbatim=reads)
             compared = [chain.index(exchange) for exchange in premises(fault)]
-            again = [n for n in self._last_reads(scenario) if n in compared] if reads else []
+            again = [n for n in self._player.last_reads(scenario.steps) if n in compared] if reads else []
             played = self._playback.repeat(scenario, chain, again or [scenario.at])
             if _shows(suspect, played):
                 suspect.outcome = "repeated"
@@ -80,7 +80,9 @@ class Confirmer:
             self._reproduce(suspect)
             yield
         reproduced = [suspect for suspect in doubtful if suspect.outcome == "reproduced"]
-        yield from self._wait_for_lag([suspect for suspect in reproduced if self._may_lag(suspect)])
+        yield from self._wait_for_lag(
+            [s for s in reproduced if s.scenario and self._player.may_lag(s.scenario)]
+        )
         for first, *_ in self._suspects.by_cause():
             if first.outcome == "reproduced" and first.fault.expect.universal:
                 self._shrink(first)
@@ -115,24 +117,6 @@ class Confirmer:
         if played is not start:
             suspect.scenario, suspect.shown = played.scenario, played.exchanges
 
-    def _is_read(self, label: str) -> bool:
-        return self._player.step(label).role is Role.READ
-
-    def _last_reads(self, scenario: Scenario) -> list[int]:
-        """The steps after its last write."""
-        writes = [n for n, step in enumerate(scenario.steps) if not self._is_read(step.operation)]
-        return list(range(max(writes, default=-1) + 1, len(scenario.steps)))
-
-    def _may_lag(self, suspect: Suspect) -> bool:
-        assert suspect.scenario
-        reads = self._last_reads(suspect.scenario)
-        follows_a_write = suspect.scenario.at in reads and reads[0] > 0
-        return (
-            follows_a_write
-            and suspect.scenario.subject.identity == "user"
-            and not suspect.fault.expect.universal
-        )
-
     def _wait_for_lag(self, suspects: Sequence[Suspect]) -> Iterator[None]:
         """A search index or a replica may show a write late. One wait serves all the suspects."""
         with ExitStack() as stack:
@@ -148,7 +132,7 @@ class Confirmer:
                 self._budget.sleep(min(pause, left))
                 left, pause = left - pause, 3 * pause
                 for suspect, (play, scenario) in list(waiting.items()):
-                    if resend(play, scenario, self._last_reads(scenario)).check:
+                    if resend(play, scenario, self._player.last_reads(scenario.steps)).check:
                         suspect.outcome = "lagged"
                         del waiting[suspect]
                     yield

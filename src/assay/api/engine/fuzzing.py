@@ -167,14 +167,11 @@ class Fuzzer:
 
     def _changed(self, step: Step, template: Template, item: Input, random: Random) -> Template:
         slot, writes = (item.location, item.path), step.role is not Role.READ
+        if writes and is_name(item.leaf):
+            return template  # It holds the token, without which the resource could not be proven ours.
         if not item.required and random.random() < 0.2:
             return template.edited(slot, include=False)
-        is_key = (
-            slot in step.bindings
-            or is_id(item.leaf)
-            or is_password(item.leaf)
-            or (writes and is_name(item.leaf))
-        )
+        is_key = slot in step.bindings or is_id(item.leaf) or is_password(item.leaf)
         mark = self._context.names.fresh if writes else None
         value = NOTHING if is_key or random.random() < 0.2 else draw(item.schema, random, mark)
         if value is NOTHING:

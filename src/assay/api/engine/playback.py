@@ -16,6 +16,7 @@ from assay.api.state.store import Account, Instance
 from assay.evidence import Check
 
 RACE_TRIES = 3
+SETTLING = (0.3, 1.2)  # seconds
 
 
 @dataclass
@@ -67,13 +68,26 @@ class Playback:
             raise
         self._discard(play, identities.spare)
 
-    def play(self, scenario: Scenario, optional: Sequence[int] = (), *, shared: bool = True) -> Played:
-        """A race is run several times, since it is lost only now and then."""
+    def play(
+        self, scenario: Scenario, optional: Sequence[int] = (), *, shared: bool = True, patient: bool = False
+    ) -> Played:
+        """A race is run several times, since it is lost only now and then. See `settled` for `patient`."""
         for _ in range(RACE_TRIES if any(step.together for step in scenario.steps) else 1):
             with self.playing(shared=shared) as play:
                 played = run(play, scenario, optional)
+                played = self.settled(play, scenario) if patient and played.exchanges else played
             if not played.check:
                 break
+        return played
+
+    def settled(self, play: Play, scenario: Scenario) -> Played:
+        """The verdict on a scenario that has run, with a moment allowed for a write to show."""
+        played = resend(play, scenario, ())
+        for pause in SETTLING:
+            if played.check or not self.player.may_lag(scenario):
+                break
+            self._runner.budget.sleep(min(pause, self.player.options.wait))
+            played = resend(play, scenario, self.player.last_reads(scenario.steps))
         return played
 
     def repeat(self, scenario: Scenario, chain: Sequence[Exchange], again: Sequence[int]) -> Played:

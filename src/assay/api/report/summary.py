@@ -1,6 +1,7 @@
 """A report as lines for a terminal, each with its style. What matters most comes first."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from assay.api.report.model import Case, Finding, Report, Result
 
@@ -71,7 +72,8 @@ def in_full(finding: Finding, limit: int | None) -> Iterator[Line]:
         rest = f" and {len(others) - limit} more" if limit and len(others) > limit else ""
         yield f"    Also in {', '.join(others[:limit])}{rest}", "dim"
     if len(finding.chain) > 1:
-        yield f"    Chain: {' -> '.join(call.operation for call in finding.chain)}", "dim"
+        runs = [(label, len(list(calls))) for label, calls in groupby(c.operation for c in finding.chain)]
+        yield "    Chain: " + " -> ".join(label + f" (x{n})" * (n > 1) for label, n in runs), "dim"
     cut = limit and len(first.curl) > MAX_CURL
     yield (
         f"    {first.curl[:MAX_CURL]}... (--verbose has the whole line)" if cut else f"    {first.curl}",

@@ -69,6 +69,17 @@ class Player:
             raise Withheld(f"{label} is left out of this run" if not operation.broken else operation.broken)
         return self.plan.step_of[operation]
 
+    def last_reads(self, steps: Sequence[ScenarioStep]) -> list[int]:
+        """The steps after the last write."""
+        writes = [n for n, step in enumerate(steps) if self.step(step.operation).role is not Role.READ]
+        return list(range(max(writes, default=-1) + 1, len(steps)))
+
+    def may_lag(self, scenario: Scenario) -> bool:
+        """Whether it judges a read by a write, which a search index or a replica may show late."""
+        reads, subject = self.last_reads(scenario.steps), scenario.subject
+        is_about_state = subject.identity == "user" and not (subject.expect and subject.expect.universal)
+        return scenario.at in reads and reads[0] > 0 and is_about_state
+
     def look_up(self, instance: Instance) -> None:
         for reader in self.resources.readers[instance.source][:1]:
             target = self.addresses.targets(reader, instance)[0]
