@@ -12,30 +12,37 @@ _GATEWAY = (502, 503, 504)
 _SHARPER = ("reads_back", "filter_holds", "limit_holds", "total_counts_the_items", "order_holds")
 
 
-def is_passing_outage(suspect: Suspect) -> bool:
-    """No answer, or a gateway's, that has not been seen to recur."""
+def _is_outage(suspect: Suspect) -> bool:
+    """A gateway's answer, or none in time, as a server under load gives."""
     exchange = suspect.fault.exchange
-    is_outage = suspect.is_crash and (exchange.status in _GATEWAY or bool(exchange.error))
-    return is_outage and suspect.outcome == "passed"
+    return suspect.is_crash and (exchange.status in _GATEWAY or "within" in (exchange.error or ""))
 
 
-def standing(suspects: Iterable[Suspect]) -> Iterator[Suspect]:
+def is_passing_outage(suspect: Suspect) -> bool:
+    return _is_outage(suspect) and suspect.outcome == "passed"
+
+
+def standing(suspects: Iterable[Suspect], reached: Set[Operation]) -> Iterator[Suspect]:
     """A crash that did not recur was still a crash, so it stays as a warning. Other such faults go."""
     for suspect in suspects:
-        if suspect.is_self_evident or suspect.outcome not in ("passed", "lagged"):
+        fault = suspect.fault
+        if _is_outage(suspect) and suspect.outcome == "untried" and fault.operation in reached:
+            yield _intermittent(suspect, "It worked at other times, and this could not be tried again.")
+        elif suspect.is_self_evident or suspect.outcome not in ("passed", "lagged"):
             yield suspect
-        elif suspect.is_crash and not is_passing_outage(suspect):
-            fault = suspect.fault
-            detail = f"{fault.detail} The same request worked when it was sent again, alone."
-            yield replace(
-                suspect,
-                fault=replace(fault, kind="warning", title=f"Intermittent: {fault.title}", detail=detail),
-            )
+        elif suspect.is_crash and not _is_outage(suspect):
+            yield _intermittent(suspect, "The same request worked when it was sent again, alone.")
+
+
+def _intermittent(suspect: Suspect, why: str) -> Suspect:
+    fault = suspect.fault
+    title, detail = f"Intermittent: {fault.title}", f"{fault.detail.rstrip('.')}. {why}"
+    return replace(suspect, fault=replace(fault, kind="warning", title=title, detail=detail))
 
 
 def by_root_cause(suspects: Iterable[Suspect], reached: Set[Operation]) -> dict[Cause, list[Suspect]]:
     """The cases of each cause, the simplest first."""
-    reported = list(standing(suspects))
+    reported = list(standing(suspects, reached))
     crashes = [one for one in reported if one.fault.check == "no_server_error"]
     others = [one for one in reported if one.fault.check != "no_server_error"]
     explained = {one: better for one in reported if (better := _better_evidence(one, others))}
