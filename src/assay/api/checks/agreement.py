@@ -20,8 +20,10 @@ from assay.api.oracles.faults import Fault, Kind
 from assay.api.oracles.predicates import is_scalar, show
 from assay.api.oracles.record_expectations import Agrees, differ, record_at
 from assay.api.plan import Role, Step
+from assay.api.plan.inputs import fields_of
 from assay.api.plan.words import split, vocabulary
 from assay.api.state.addressing import Target
+from assay.api.state.resources import kind_of
 from assay.api.state.store import Instance
 from assay.evidence.secrets import is_secret_name
 from assay.openapi import Operation
@@ -171,12 +173,22 @@ class Agreement:
         )
         return view if record and record.get(field) == view.record.get(field) else None
 
+    def blame_read(self, read: View, row: View, fields: Sequence[str], earlier: Sequence[Exchange]) -> None:
+        """The row has what was written in these fields, and the read does not."""
+        step = self._context.resources.step_of[read.exchange.operation]
+        name = _type_name(read, step)
+        found = (_fault(name, field, "bug", read, row) for field in fields)
+        faults = [replace(fault, earlier=[*earlier, row.exchange]) for fault in found if fault]
+        is_known = any(operation is step.operation for operation, _ in self.blamed)
+        self.blamed |= {(step.operation, field) for field in fields}
+        self._context.verdict(CHECK, step, [] if is_known else _merged(step, faults))
+
     def check_answer(self, creator: Step, create: Exchange, view: View, viewer: Viewer) -> None:
         """A create's answer against the read that followed it."""
         answer = View.of(create, creator.noun)
         if not answer or create.status == 202 or view.key or not _is_same_type(answer, view):
             return
-        name = view.schema.name if view.schema and view.schema.name else " ".join(creator.noun)
+        name = _type_name(view, creator)
         doubted = [field for field in answer.record if _contradicts(answer, view, field)]
         again = viewer.look() if doubted else None
         faults = [
@@ -188,6 +200,10 @@ class Agreement:
         ]
         self.blamed |= {(fault.operation, _field_of(fault)) for fault in faults if fault.kind == "bug"}
         self._context.verdict(CHECK, creator, faults)
+
+
+def _type_name(view: View, step: Step) -> str:
+    return (view.schema and view.schema.name) or " ".join(kind_of(step)) or "record"
 
 
 def _shows(sighting: Sighting, field: str) -> bool:
@@ -206,6 +222,8 @@ def _leaves_out(read: Sighting, other: Sighting, field: str) -> bool:
         for item in read.step.fields
         if item.schema.type != "boolean"
     )
+    # One that the schema requires has been reported by its validation.
+    is_due = is_due and not (read.view.schema and field in read.view.schema.required)
     return field not in read.view.record and is_due and not other.is_nested and not is_on_request
 
 
@@ -222,7 +240,7 @@ def _contradicts(answer: View, view: View, field: str) -> bool:
     if not is_scalar(value) or is_secret_name(field) or (isinstance(value, str) and is_blank(value)):
         return False
     if field not in view.record:
-        return declared(view.schema, (field,)) is not None
+        return view.schema is not None and field in fields_of(view.schema).keys() - view.schema.required
     was_sent = any(field in path for path, _ in leaves(answer.exchange.request.body))
     may_settle = not _SETTLING.isdisjoint(split(field)) or is_blank(view.record[field])
     return not was_sent and not may_settle and not is_blank(value) and differ(value, view.record[field])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 from assay.api.auth.session import Session
@@ -20,6 +21,7 @@ from assay.api.plan import Role, Step
 from assay.api.scenario.executor import Executor
 from assay.api.scenario.verdicts import Verdicts
 from assay.api.state.addressing import Addresses, Target
+from assay.api.state.learning import identity
 from assay.api.state.names import Names
 from assay.api.state.progress import Attempt, Draft, Progresses
 from assay.api.state.resources import Resources, at_item
@@ -30,6 +32,7 @@ from assay.openapi import Operation
 MARGIN = 25  # requests that the tasks under way may still send
 REQUESTS_TO_END = 4  # kept back for each operation that waits for the end of the run
 MAKING_TRIES = 3
+PASSING = -0.5  # the merit of a resource that will not last
 
 
 class NotRun(Exception):
@@ -58,6 +61,13 @@ def collection_of(step: Step) -> frozenset[Hashable]:
 
 def target_of(draft: Draft) -> Target:
     return tuple(pick.instance for pick in draft.picks) or ((draft.subject,) if draft.subject else ())
+
+
+def _set_aside(attempt: Attempt) -> Attempt:
+    """What a check makes is soon deleted, so no other request should come to refer to it."""
+    if attempt.made:
+        attempt.made.merit = min(attempt.made.merit, PASSING)
+    return attempt
 
 
 @dataclass(kw_only=True)
@@ -142,7 +152,12 @@ class Context:
     def attempt(self, step: Step, draft: Draft, account: Account | None = None) -> Attempt:
         """Raises OutOfBudget, as does all else here that sends."""
         self._afford()
-        return self.executor.attempt(step, draft, account, counts=False)
+        return _set_aside(self.executor.attempt(step, draft, account, counts=False))
+
+    def at_once(self, step: Step, drafts: Sequence[Draft]) -> list[Attempt]:
+        self._afford()
+        sends = (partial(self.executor.attempt, step, draft, counts=False) for draft in drafts)
+        return [_set_aside(attempt) for attempt in self.budget.workers.together(*sends)]
 
     def send(
         self, step: Step, target: Target, template: Template | None = None, account: Account | None = None
@@ -181,13 +196,24 @@ class Context:
         self._afford()
         template = template or self.template(creator)
         found = self.search.pursue(creator, [target], MAKING_TRIES, template, vary=False, again=True)
-        return found if found and found.made and found.made.owned and found.made.usable else None
+        return _set_aside(found) if found and found.made and found.made.owned and found.made.usable else None
 
     def discard(self, instance: Instance | None) -> None:
         """A resource with odd values in it is not left for others to stumble on."""
         if instance and instance.owned and not instance.lost:
             instance.merit = -1
-            self.cleanup.delete(instance)
+            if not self._is_an_older_one(instance):
+                self.cleanup.delete(instance)
+
+    def _is_an_older_one(self, instance: Instance) -> bool:
+        """A create may answer with what the run had made before, which others still need."""
+        key = identity(instance.fields, instance.kind)
+        older = (
+            one for one in self.store.of([instance.source]) if one.exchange.number < instance.exchange.number
+        )
+        return key is not None and any(
+            one.parents == instance.parents and identity(one.fields, one.kind) == key for one in older
+        )
 
     def _afford(self) -> None:
         if not self.open:

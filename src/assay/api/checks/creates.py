@@ -7,8 +7,8 @@ from urllib.parse import unquote, urljoin, urlsplit
 from assay.api.checks import saving
 from assay.api.checks.agreement import Agreement
 from assay.api.checks.context import Context, NotRun, Probe, collection_of
-from assay.api.checks.saving import Saving, hinders, unlike, writable
-from assay.api.checks.settings import Setting, Sifter, applied, choices
+from assay.api.checks.saving import Saving, unlike, writable
+from assay.api.checks.settings import Setting, Sifter, applied, choices, hinders
 from assay.api.checks.viewer import Viewer
 from assay.api.checks.views import View
 from assay.api.http.exchange import Exchange
@@ -37,6 +37,7 @@ def _check_create(context: Context, saved: Saving, agreement: Agreement, creator
     viewer = Viewer(context, plain.made)
     view = viewer.need()
     saved.note(creator, plain, view, None)
+    saved.ask_the_list(creator, view, viewer)
     agreement.check_answer(creator, plain.exchange, view, viewer)
     _check_location(context, creator, plain.exchange, view)
     _write_every_field(context, saved, creator, target, plain.draft, view)
@@ -53,8 +54,10 @@ def _write_every_field(
     def write(group: list[Setting]) -> Attempt | None:
         attempt = context.send(creator, target, applied(base, group))
         if attempt and attempt.made:
-            if view := Viewer(context, attempt.made).look():
+            viewer = Viewer(context, attempt.made)
+            if view := viewer.look():
                 saved.note(creator, attempt, view, usual)
+                saved.ask_the_list(creator, view, viewer)
             context.discard(attempt.made)
         return attempt
 

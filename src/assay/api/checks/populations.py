@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from assay.api.checks.context import Context, Probe
-from assay.api.checks.saving import hinders
-from assay.api.checks.settings import Choices, Setting, applied, choices, leaf_inputs
+from assay.api.checks.settings import Choices, Setting, applied, choices, hinders, leaf_inputs
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Input, Role, Step
 from assay.api.plan.inputs import element
@@ -94,6 +93,7 @@ class Populations:
             if not (attempt and attempt.made) and not (attempt := context.make(creator, target)):
                 return
             if attempt.made and attempt.made.owned:
+                attempt.made.merit = 0  # It stays to the end.
                 yield attempt.made
 
     def _telling(self, creator: Step) -> list[Input]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from assay.api.checks.context import Context, NotRun, Probe, collection_of
-from assay.api.checks.saving import Saving, hinders, unlike, writable, written
-from assay.api.checks.settings import Setting, applied, choices
+from assay.api.checks.saving import Saving, unlike, writable, written
+from assay.api.checks.settings import Setting, applied, choices, hinders
 from assay.api.checks.subjects import Subjects
 from assay.api.checks.updates import updaters
 from assay.api.checks.viewer import Viewer
@@ -44,7 +44,7 @@ def _together(context: Context, step: Step, target: Target, templates: Sequence[
     if not context.budget.workers.overlaps:
         raise NotRun("the application takes one request at a time")
     drafts = [draft for template in templates if (draft := context.draft(step, target, template))]
-    attempts = context.budget.workers.together(*(partial(context.attempt, step, draft) for draft in drafts))
+    attempts = context.at_once(step, drafts)
     if len(attempts) < len(templates) or not all(attempt.exchange for attempt in attempts):
         raise NotRun("the requests were withheld")
     return attempts

@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from assay.api.checks.agreement import Agreement
 from assay.api.checks.context import Context
 from assay.api.checks.settings import Choices, Setting, leaf_inputs
+from assay.api.checks.viewer import Viewer
 from assay.api.checks.views import View, declared
 from assay.api.generate.inclusion import harmless_switch
 from assay.api.http.exchange import Exchange
@@ -34,9 +36,7 @@ from assay.openapi import Operation, Schema
 CHECK = "reads_back"
 
 # The server has the last word on these, whatever is sent.
-MANAGED = vocabulary(
-    "created updated modified version revision etag timestamp count position order index sort"
-)
+MANAGED = vocabulary("created updated modified version revision etag timestamp position order index sort")
 _MAY_BE_DROPPED = re.compile(
     r"deprecated|ignored|immutable|read.?only|no effect"
     r"|(?:cannot|can't|can not) be (?:changed|updated|modified)",
@@ -50,7 +50,11 @@ def is_comparable(path: Path, schema: Schema) -> bool:
     is_hidden = (
         schema.write_only or schema.format == "binary" or is_secret_name(path[-1]) or is_password(path[-1])
     )
-    return not is_hidden and MANAGED.isdisjoint(split(path[-1])) and not _may_be_dropped(schema)
+    # A release's version is text of the client's, and a row's is a number of the server's.
+    is_managed = bool(
+        MANAGED.intersection(split(path[-1])) - ({"version"} if schema.type == "string" else set())
+    )
+    return not is_hidden and not is_managed and not _may_be_dropped(schema)
 
 
 def _may_be_dropped(schema: Schema) -> bool:
@@ -84,21 +88,15 @@ def _is_made_up(value: Any) -> bool:
     return RUN_NAME.search(str(value).lower()) is not None
 
 
-def _is_free_text(name: str) -> bool:
-    return last_word(name) in PROSE or is_name(name)
+def _is_unknown_word(path: Path, sent: Any, kept: Any) -> bool:
+    """A field that holds a word of the server's may rightly drop one that the run made up."""
+    is_free_text = last_word(path[-1]) in PROSE or is_name(path[-1])
+    return _is_made_up(sent) and bool(kept) and not _is_made_up(kept) and not is_free_text
 
 
 def _enables(item: Input) -> bool:
     is_switch = item.schema.type == "boolean"
     return is_switch and (harmless_switch(item.leaf, item.schema) or split(item.leaf)[:1] in _ENABLING)
-
-
-def hinders(one: Setting) -> bool:
-    """It may put the resource out of use, and so hide what becomes of other fields."""
-    is_switch = one.item.schema.type == "boolean"
-    return (is_switch and not harmless_switch(one.item.leaf, one.item.schema)) or last_word(
-        one.item.leaf
-    ) in ("state", "status")
 
 
 def written(attempt: Attempt, view: View) -> Iterator[tuple[Path, Path, Sent]]:
@@ -121,6 +119,7 @@ class _Miss:
     view: View
     echoed: bool  # the write's own answer showed the value
     refers: bool
+    before: Exchange | None  # a read that a cache may have kept
 
     @property
     def kept(self) -> Any:
@@ -130,9 +129,8 @@ class _Miss:
 class Saving:
     """What each write was seen to save, and not to save."""
 
-    def __init__(self, context: Context, blamed: set[tuple[Operation, str]]) -> None:
-        """`blamed`: reads, each with a field, that other views have shown to be wrong."""
-        self._context, self._blamed = context, blamed
+    def __init__(self, context: Context, agreement: Agreement) -> None:
+        self._context, self._agreement = context, agreement
         # A field that can be switched on may still not go off, so a false value is a case of its own.
         self._saved: dict[Step, set[tuple[Path, bool]]] = defaultdict(set)
         self._missed: dict[Step, dict[tuple[Path, bool], _Miss]] = {}
@@ -146,26 +144,47 @@ class Saving:
         if writer not in self._missed:
             self._missed[writer] = {}
             self._context.later(lambda: self._conclude(writer))
-        echo = View.of(write, writer.noun)
+        earlier = before.exchange if before and not creates(writer) else None
         invented = {binding.input.path for binding in attempt.draft.invented}
         for path, field, sent in written(attempt, view):
             kept, was = value_at(view.record, field), value_at(before.record, field) if before else None
-            verdict, case = keeps(sent.value, kept), (path, bool(sent.value))
+            verdict = keeps(sent.value, kept)
             if verdict and not (before and keeps(sent.value, was)):
-                self._saved[writer].add(case)
+                self._saved[writer] |= {(path, bool(sent.value)), (path[:-1], True)}
                 self._savers[view.exchange.operation, field].add(writer)
-            is_unknown_word = (
-                _is_made_up(sent.value) and kept and not _is_made_up(kept) and not _is_free_text(path[-1])
-            )
-            lacks_holder = len(field) > 1 and not value_at(view.record, field[:-1])
-            if verdict is not False or path in invented or is_unknown_word or lacks_holder:
+            if verdict is not False or path in invented or _is_unknown_word(path, sent.value, kept):
                 continue
-            said = value_at(echo.record, echo.field_for(path) or ()) if echo else None
-            echoed = said is not None and not isinstance(said, dict) and bool(keeps(sent.value, said))
-            # Otherwise the server made something of the value, which it may.
-            if echoed or kept == was or not kept or self._is_garbled(sent.value, kept, said):
-                refers = not sent.schema.enum and (("body", path) in writer.bindings or is_id(path[-1]))
-                self._missed[writer][case] = _Miss(path, field, sent, write, view, echoed, refers)
+            refers = not sent.schema.enum and (("body", path) in writer.bindings or is_id(path[-1]))
+            miss = _Miss(path, field, sent, write, view, False, refers, earlier)
+            if len(field) > 1 and not value_at(view.record, field[:-1]):
+                self._note_holder(writer, attempt, miss)
+            else:
+                self._note_miss(writer, miss, was)
+
+    def _note_miss(self, writer: Step, miss: _Miss, was: Any) -> None:
+        echo, value, kept = View.of(miss.write, writer.noun), miss.sent.value, miss.kept
+        said = value_at(echo.record, echo.field_for(miss.path) or ()) if echo else None
+        echoed = said is not None and not isinstance(said, dict) and bool(keeps(value, said))
+        # Otherwise the server made something of the value, which it may.
+        if echoed or kept == was or not kept or self._is_garbled(value, kept, said):
+            self._missed[writer][miss.path, bool(value)] = replace(miss, echoed=echoed)
+
+    def _note_holder(self, writer: Step, attempt: Attempt, miss: _Miss) -> None:
+        """An object that is missing altogether may need all its fields, so it counts only if it had them."""
+        path, sent = miss.path[:-1], attempt.draft.sent
+        is_whole = all(("body", item.path) in sent for item in writer.fields if item.path[:-1] == path)
+        if is_whole and len(miss.field) == 2:
+            holder = replace(miss, path=path, field=miss.field[:-1], sent=sent["body", path], refers=False)
+            self._missed[writer][path, True] = holder
+
+    def ask_the_list(self, writer: Step, view: View, viewer: Viewer) -> None:
+        """If its row has what its read lacks, the write did its part and the read is wrong."""
+        misses = [m for m in self.missed(writer) if m.view is view and m.echoed and len(m.field) == 1]
+        if not misses or view.key or not (row := viewer.row()):
+            return
+        fields = [m.field[0] for m in misses if keeps(m.sent.value, row.record.get(m.field[0]))]
+        earlier = [*filter(None, [misses[0].before]), misses[0].write]
+        self._agreement.blame_read(view, row, fields, earlier)
 
     def _is_garbled(self, sent: Any, kept: Any, said: Any) -> bool:
         """Plain words of the run's come back as other words, and the answer did not say so."""
@@ -196,13 +215,11 @@ class Saving:
 
         for item in list(doubtful()):
             wanted = [miss.sent.value for miss in self.missed(writer) if miss.path == item.path]
-            is_switch = item.schema.type == "boolean"
-            again = (
-                [Setting(item, wanted[0])] if is_switch and wanted else unlike(view, {item: options[item]})
-            )
+            plain = [Setting(item, value) for value in wanted if isinstance(value, int | float)]
+            again = plain or unlike(view, {item: options[item]})[: len(wanted)]
             companions = [Setting(other, True) for other in options if _enables(other) and other is not item]
-            if companions and wanted:
-                write([*again, *companions])
+            for one in again if companions else ():
+                write([one, *companions])
         for one in unlike(view, doubtful(), skip=1):
             write([one])
 
@@ -212,7 +229,9 @@ class Saving:
             {m.path: m for m in sorted(self.missed(writer), key=lambda m: bool(m.sent.value))}.values()
         )
         del self._missed[writer]
-        explained = [m for m in misses if (m.view.exchange.operation, ".".join(m.field)) in self._blamed]
+        explained = [
+            m for m in misses if (m.view.exchange.operation, ".".join(m.field)) in self._agreement.blamed
+        ]
         saves_nothing = len(misses) > 1 and not self._saved[writer] and not creates(writer)
         faults = [
             self._fault(writer, miss, kind)
@@ -253,7 +272,7 @@ class Saving:
             f"but {view.exchange.operation.label} then gives {show(miss.kept)}.",
             view.exchange,
             miss.sent.schema.node,
-            earlier=[miss.write],
+            earlier=[*filter(None, [miss.before]), miss.write],
             expect=Keeps(view.path, miss.field, sent_in(miss.write, *miss.path), view.where),
             culprit=writer.operation,
             severity="high" if kind == "bug" else "medium",
@@ -272,4 +291,6 @@ def _as_one(writer: Step, faults: Sequence[Fault]) -> Fault:
     )
     if first.kind == "gap":
         return first
-    return replace(first, cause=label, title=f"{label} saves none of what it is sent")
+    return replace(
+        first, cause=label, title=f"Nothing that {label} is sent shows in {first.exchange.operation.label}"
+    )

@@ -36,7 +36,7 @@ def groups(context: Context) -> tuple[list[Group], list[Group]]:
     """Those that every run should get to, and those that go deeper."""
     populations, combinations, negative = Populations(context), Combinations(context), Negative(context)
     agreement, anonymous = Agreement(context, populations), Anonymous(context, populations)
-    saved, others = Saving(context, agreement.blamed), OtherUsers(context)
+    saved, others = Saving(context, agreement), OtherUsers(context)
     broad = [
         Group(
             "sending optional and extreme values to reads",

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from assay.api.checks.context import Context, NotRun
-from assay.api.generate.inclusion import far_reaching
+from assay.api.generate.inclusion import far_reaching, harmless_switch
 from assay.api.http.error_parser import parse_errors
 from assay.api.plan import Input, Role, Step
-from assay.api.plan.fields import is_id
+from assay.api.plan.fields import is_id, last_word
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.words import split, squash
 from assay.api.state.addressing import Target
@@ -44,6 +44,14 @@ def applied(template: Template, settings: Iterable[Setting]) -> Template:
         else:
             template = template.including(one.slot).edited(one.slot, choice=one.choice)
     return template
+
+
+def hinders(one: Setting) -> bool:
+    """It may put the resource out of use, and so hide what becomes of other fields."""
+    is_switch = one.item.schema.type == "boolean"
+    return (is_switch and not harmless_switch(one.item.leaf, one.item.schema)) or last_word(
+        one.item.leaf
+    ) in ("state", "status")
 
 
 def leaf_inputs(context: Context, step: Step) -> list[Input]:
@@ -90,7 +98,9 @@ def _drafted(step: Step, draft: Draft, item: Input, choice: int) -> Setting | No
     # The server is right to refuse or to drop a reference to nothing.
     if refers and step.role is not Role.READ and isinstance(sent.origin, tuple):
         return None
-    return Setting(item, sent.value, choice, refers)
+    # The candidates of an update begin with what the resource holds, and so move along as it changes.
+    is_amount = type(sent.value) in (int, float) and not refers and isinstance(sent.origin, tuple)
+    return Setting(item, sent.value, None if is_amount else choice, refers)
 
 
 def _given_values(context: Context, item: Input) -> list[Any]:

@@ -6,8 +6,8 @@ from functools import partial
 
 from assay.api.checks import saving
 from assay.api.checks.context import Context, NotRun, Probe, collection_of
-from assay.api.checks.saving import Saving, hinders, unlike, writable, written
-from assay.api.checks.settings import Choices, Setting, Sifter, applied, choices
+from assay.api.checks.saving import Saving, unlike, writable, written
+from assay.api.checks.settings import Choices, Setting, Sifter, applied, choices, hinders
 from assay.api.checks.subjects import Subjects
 from assay.api.checks.viewer import Viewer, read_beside
 from assay.api.checks.views import View, leaves
@@ -105,6 +105,7 @@ class _Updating:
         if attempt and attempt.ok:
             before, self._view, self._last = self._view, self._viewer.need(), attempt
             self._saved.note(self._step, attempt, self._view, before)
+            self._saved.ask_the_list(self._step, self._view, self._viewer)
             for _, field, sent in written(attempt, self._view):
                 if field and sent.value and keeps(sent.value, value_at(self._view.record, field)):
                     self._set.add(field)

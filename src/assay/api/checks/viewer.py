@@ -59,6 +59,7 @@ class Viewer:
     ) -> None:
         self._context, self._instance = context, instance
         self._ways = [first] if first else []
+        self._list: tuple[Step, Target] | None = None
         if instance:
             self._ways += [(step, context.aim(step, instance)) for step in readers_of(context, instance)]
             lister = own_list(context, context.resources.step_of[instance.source])
@@ -66,7 +67,8 @@ class Viewer:
                 instance, context.names
             )
             if lister and is_findable and len(lister.keys) == len(instance.parents):
-                self._ways.append((lister, tuple(instance.parents)))
+                self._list = lister, tuple(instance.parents)
+                self._ways.append(self._list)
 
     @classmethod
     def of_write(cls, context: Context, step: Step, target: Target) -> "Viewer":
@@ -85,6 +87,9 @@ class Viewer:
                 self._ways = [way]
                 return view
         return None
+
+    def row(self) -> View | None:
+        return view_in(self._context, *self._list, self._instance) if self._list else None
 
     def need(self) -> View:
         if not (view := self.look()):

@@ -128,6 +128,7 @@ class Runner:
             guard=self.guard,
             progress=self.progress,
             accounts=self.accounts,
+            workers=self.budget.workers,
         )
         self.search = Search(
             store=self.store,

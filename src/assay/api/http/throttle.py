@@ -40,6 +40,11 @@ class Throttle:
         with self._changed:
             self._changed.wait_for(lambda: not self._booked)
 
+    def lower(self) -> None:
+        """For good: the server refused among others what it then took alone."""
+        self.most = max(1, self.most - 1)
+        self.limit = min(self.limit, self.most)
+
     def observe(self, seconds: float, *, overloaded: bool) -> None:
         self._latency += SMOOTHING * (seconds - self._latency) if self._latency else seconds
         self._best = min(self._best, self._latency)

@@ -3,6 +3,7 @@
 from assay.api.auth.accounts import Accounts
 from assay.api.auth.channel import Channel
 from assay.api.http.exchange import Exchange
+from assay.api.http.workers import Workers
 from assay.api.plan import Step
 from assay.api.safety.guard import Guard
 from assay.api.state.learning import Learner
@@ -12,15 +13,33 @@ from assay.api.state.store import Account, Instance
 
 class Executor:
     def __init__(
-        self, *, channel: Channel, learner: Learner, guard: Guard, progress: Progresses, accounts: Accounts
+        self,
+        *,
+        channel: Channel,
+        learner: Learner,
+        guard: Guard,
+        progress: Progresses,
+        accounts: Accounts,
+        workers: Workers,
     ) -> None:
         self._channel, self._learner, self._guard = channel, learner, guard
-        self._progress, self._accounts = progress, accounts
+        self._progress, self._accounts, self._workers = progress, accounts, workers
 
     def attempt(
         self, step: Step, draft: Draft, account: Account | None = None, *, counts: bool = True
     ) -> Attempt:
         """`counts`: the answer says whether the operation can be reached."""
+        was_crowded = self._workers.crowded
+        attempt = self._attempt(step, draft, account, counts=counts)
+        if was_crowded and attempt.exchange and attempt.exchange.status == 503:
+            # A store that takes one writer at a time turns the others away, and the run's own load did that.
+            with self._workers.alone():
+                attempt = self._attempt(step, draft, account, counts=counts)
+            if attempt.exchange and attempt.exchange.status != 503:
+                self._workers.throttle.lower()
+        return attempt
+
+    def _attempt(self, step: Step, draft: Draft, account: Account | None, *, counts: bool) -> Attempt:
         progress = self._progress[step]
         clearance = self._guard.before(step, draft, account, self.attempt)
         if clearance.refusal:

@@ -1,0 +1,107 @@
+from itertools import permutations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import assay
+from assay.api.checks.combinations import covering_rows
+from assay.api.replay import Replay
+from tests.api.checks.books import SPEC, USER, books
+from tests.small_servers import run, serving
+from tests.small_specs import integer, operation, record, spec_of, text
+
+BOOK = "/books/{id}"
+FAULTS = {
+    "wrong_row": ("bug", "views_agree", "GET /books"),
+    "missing_field": ("bug", "views_agree", f"GET {BOOK}"),
+    "stale_read": ("bug", "views_agree", f"GET {BOOK}"),
+    "false_not_saved": ("warning", "reads_back", f"PATCH {BOOK}"),
+    "put_appends": ("bug", "put_is_idempotent", f"PUT {BOOK}"),
+    "wrong_location": ("bug", "location_resolves", "POST /books"),
+    "ignores_page": ("bug", "pages_follow_on", "GET /books"),
+    "ignores_since": ("bug", "filter_holds", "GET /books"),
+    "ignores_sort": ("bug", "order_holds", "GET /books"),
+    "crash_on_choice": ("bug", "no_server_error", "GET /books"),
+    "crash_on_pair": ("bug", "no_server_error", "POST /books"),
+    "mass_assignment": ("bug", "read_only_stays_fixed", "POST /books"),
+    "partial_refusal": ("bug", "refusal_changes_nothing", f"PATCH {BOOK}"),
+    "ignores_if_match": ("bug", "preconditions_hold", f"PATCH {BOOK}"),
+}
+RACES = {
+    "unique_race": ("bug", "unique_keys_hold", "POST /books"),
+    "lost_update": ("bug", "no_lost_update", f"PATCH {BOOK}"),
+}
+HABITS = [
+    ("fixed_binding", "price_needs_switch", "counts_reads", "pages_from_zero"),
+    ("silent_stranger", "short_rows", "clamps_pages"),
+]
+
+
+def alarms(report):
+    return {(f.kind, f.check, case.operation) for f in report.findings if f.kind != "gap" for case in f.cases}
+
+
+def outcomes(server, report):
+    replay = Replay(
+        assay.make_plan(SPEC), assay.Options(url=server.url, wait=0.01, headers=USER, disposable=True), report
+    )
+    return {result.outcome for result in replay.run()}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_found_by_its_own_check_and_replays_until_it_is_mended(fault):
+    with books(fault) as server:
+        report = run(SPEC, server, headers=USER, disposable=True)
+        assert FAULTS[fault] in alarms(report)
+        assert {check for _, check, _ in alarms(report)} == {FAULTS[fault][1]}
+        if not report.bugs:
+            return
+        assert outcomes(server, report) == {"reproduced"}
+    with books() as mended:
+        assert outcomes(mended, report) == {"gone"}
+
+
+@pytest.mark.parametrize("fault", RACES)
+def test_a_race_is_found(fault):
+    with books(fault) as server:
+        assert alarms(run(SPEC, server, headers=USER, disposable=True)) == {RACES[fault]}
+
+
+@pytest.mark.parametrize("disposable", [False, True])
+@pytest.mark.parametrize("habits", HABITS, ids=lambda habits: habits[0])
+def test_odd_but_correct_habits_raise_no_alarm(habits, disposable):
+    with books(*habits) as server:
+        report = run(SPEC, server, headers=USER, disposable=disposable)
+    assert (report.reached, alarms(report)) == (6, set())
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.integers(0, 70))
+def test_each_input_is_sent_without_each_other_in_few_rows(count):
+    rows = [set(row) for row in covering_rows(range(count))]
+    assert all(any(a in row and b not in row for row in rows) for a, b in permutations(range(count), 2))
+    assert len(rows) <= 14
+
+
+def test_a_value_that_another_branch_allows_is_not_invalid():
+    branches = [record(size=integer(minimum=1)), record(size=text())]
+    body = {"anyOf": [branch | {"required": ["size"]} for branch in branches]}
+
+    def answer(request):
+        size = request.field("size")
+        return (200, request.json) if isinstance(size, str) or (type(size) is int and size > 0) else (400, {})
+
+    with serving(answer) as server:
+        report = run(spec_of({"POST /boxes": operation(body, body=body)}), server, disposable=True)
+    assert "banana" in [request.field("size") for request in server.seen]
+    assert [finding.title for finding in report.findings if finding.check == "rejects_invalid_input"] == []
+
+
+def test_a_small_budget_buys_some_of_each_group_and_names_the_rest():
+    with books() as server:
+        report = run(SPEC, server, headers=USER, disposable=True, max_requests=200)
+    ran = {check for result in report.operations for check in result.checks}
+    assert {"filter_holds", "views_agree", "reads_back", "needs_credentials", "survives_odd_input"} <= ran
+    assert report.requests <= 200
+    assert any("budget" in note for note in report.notes)
