@@ -29,6 +29,11 @@ class Cell(NamedTuple):
     text: str
 
 
+class Note(NamedTuple):
+    mark: str  # empty if the source does not show where in the block it is referred to
+    text: str
+
+
 class Page(NamedTuple):
     """From `offset` on, a block's text stands on this page."""
 
@@ -59,12 +64,13 @@ class Block:
     text: str
     # `label` is an emphasised line that may be a heading, `cut` marks text that the source leaves out,
     # and `unreadable` is a table or page whose order is in doubt.
-    kind: Literal["heading", "label", "text", "item", "row", "unreadable", "picture", "cut"] = "text"
+    kind: Literal["heading", "label", "text", "item", "row", "note", "unreadable", "picture", "cut"] = "text"
     level: int = 0  # of a heading or an item; the outermost is the lowest
     above: tuple[Governor, ...] = ()  # from its table
     pages: list[Page] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)  # the emphasised parts
     cells: tuple[Cell, ...] = ()
+    notes: tuple[Note, ...] = ()
     marker: str = ""  # the bullet, or a heading's anchor, that was taken off
     # The characters of the file that it stands for, where they are not its text: a cell that spans rows is
     # printed once, and a restored heading not at all.
@@ -77,6 +83,7 @@ class Block:
     def extend(self, other: "Block", between: str = " ") -> None:
         shift = len(self.text) + len(between)
         self.text += between + other.text
+        self.notes += other.notes
         self.pages += [page._replace(offset=page.offset + shift) for page in other.pages]
         self.spans += [Span(start + shift, end + shift, style) for start, end, style in other.spans]
 

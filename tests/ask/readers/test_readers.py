@@ -322,7 +322,7 @@ def test_tables_as_people_write_them(saved, table, expected):
     assert texts(saved("a.md", f"# Alfazine\n## Dosage\n{table}")) == expected
 
 
-@pytest.mark.parametrize("table", ["Age        Dose\n--------   -----\nAdults     10 mg\nChildren   5 mg", "Age | Dose\nAdults | 10 mg\nChildren | 5 mg"])  # fmt: skip
+@pytest.mark.parametrize("table", ["Age        Dose\n--------   -----\nAdults     10 mg\nChildren   5 mg", "Age | Dose\nAdults | 10 mg\nChildren | 5 mg", "Age\tDose\nAdults\t10 mg\nChildren\t5 mg"])  # fmt: skip
 def test_a_table_in_plain_text(saved, table):
     path = saved("a.txt", f"Alfazine\n========\n\nDosage\n------\n\n{table}\n")
     assert texts(path) == [("Age | Dose", "Adults | 10 mg"), ("Age | Dose", "Children | 5 mg")]
@@ -339,7 +339,8 @@ def test_word_footnotes_merged_cells_and_tracked_changes(saved):
     ]
     body = (
         "".join(f'<p><pPr><pStyle val="Heading{n}"/></pPr><r><t>{t}</t></r></p>' for n, t in ((1, "Alfazine"), (2, "Dosage")))
-        + "<p><r><t>Take </t></r><del><r><delText>50</delText></r></del><ins><r><t>25</t></r></ins><r><t> mg.</t></r></p>"
+        + "<p><r><t>Take </t></r><del><r><delText>50</delText></r></del><ins><r><t>25</t></r></ins><r><t> </t></r>"
+        + '<r><rPr><rFonts ascii="Symbol"/></rPr><t>m</t></r><r><t>g.</t></r></p>'
         + f"<tbl>{''.join(f'<tr>{row}</tr>' for row in rows)}</tbl>"
     )  # fmt: skip
     notes = '<footnotes><footnote id="2"><p><r><t>Weekly.</t></r></p></footnote></footnotes>'
@@ -347,7 +348,7 @@ def test_word_footnotes_merged_cells_and_tracked_changes(saved):
         "a.docx", zipped({"word/document.xml": f"<document>{body}</document>", "word/footnotes.xml": notes})
     )
     assert texts(path) == [
-        ("Take 25 mg.",),
+        ("Take 25 µg.",),
         ("Age | Dose", "Adults | 5 mg"),
         ("Age | Dose", "Elderly | 5 mg"),
         ("Weekly.",),

@@ -7,8 +7,9 @@ from itertools import groupby
 
 from assay.ask.answers import Language
 from assay.ask.documents import Block, Emphasis, Kind, Section
-from assay.ask.ingest.captions import with_captions_and_notes
+from assay.ask.ingest.captions import with_captions
 from assay.ask.ingest.flattened import FlattenedTables, with_cell_lines_quarantined
+from assay.ask.ingest.footnotes import with_notes_attached
 from assay.ask.ingest.labels import DEPENDENT, Labels, RunIn, emphasis_at, is_announcing
 from assay.ask.ingest.ledger import LAYOUT, Ledger
 from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits
@@ -63,16 +64,18 @@ class Cutter:
         self._outline, self._units = Outline(), list[Unit]()
         self._section_is_measured = self._outline.is_measured = is_measured
         self._titles: list[tuple[Node, Unit]] = []  # headings and labels that are no passage of their own
-        self._is_one_line = len(section.blocks) < 4 or any(len(block.text) > 3000 for block in section.blocks)
-        blocks = with_captions_and_notes(
-            list(with_cell_lines_quarantined(_with_bullets_ranked(section.blocks)))
-        )
+        prose = [block for block in section.blocks if block.printed is None and block.kind != "note"]
+        self._is_one_line = len(prose) < 4 or any(len(block.text) > 3000 for block in prose)
+        self._has_been_flattened, self._section_title = False, section.title
+        blocks = with_notes_attached(_with_bullets_ranked(section.blocks))
+        blocks = with_captions(list(with_cell_lines_quarantined(blocks)))
         self._offset, previous = 0, Block("")
         for self._number, (self._block, following) in enumerate(
             zip(blocks, [*blocks[1:], None], strict=False)
         ):
             self._read(self._block, previous, following)
-            self._offset, previous = self._offset + len(self._block.text) + 1, self._block
+            self._offset += len(self._block.text) + 1
+            previous = previous if self._block.kind == "note" else self._block
         return self._accounted(blocks)
 
     def _read(self, block: Block, previous: Block, following: Block | None) -> None:
@@ -89,13 +92,15 @@ class Cutter:
         elif self._may_be_label(block) and self._labels.is_line(
             block, previous, following, is_measured=outline.is_measured
         ):
-            outline.paragraph(0)
-            is_guessed = block.kind == "text"
+            outline.paragraph(_depth(block))
+            is_guessed = block.kind != "label"
             self._label(
                 Emphasis.ITALIC if is_guessed else min(emphasis_at(block, 0), Emphasis.ITALIC),
                 0,
                 len(block.text),
             )
+        elif block.kind == "note":
+            self._add(0, len(block.text), "text", has_label=True)
         elif block.kind == "cut":
             self._ledger.drop(block.text, "marks of omission")
         else:
@@ -116,6 +121,7 @@ class Cutter:
         above = tuple(
             Step(n, n.doubt) for n in (*self._outline.headings, *self._outline.labels) if n is not node
         )
+        node.notes = self._block.notes
         self._titles.append((node, self._unit(start, end, "text", above)))
         titles = (n.text for n in (*self._outline.headings, *self._outline.labels) if n.place is Place.LINE)
         self._outline.is_measured = self._section_is_measured or any(
@@ -147,7 +153,9 @@ class Cutter:
         start = self._after_title(block.text) if not self._units else 0
         self._ledger.kept.append(block.text[:start] if block.printed is None else "")
         is_flattened = self._language == "en" and not block.pages and self._is_one_line
-        is_flattened &= (len(block.text) > 700 or start > 0) and not block.spans and not block.above
+        is_flattened &= len(block.text) > 700 or start > 0 or self._has_been_flattened
+        is_flattened &= not block.spans and not block.above
+        self._has_been_flattened |= is_flattened
         for number, piece in enumerate(self._pieces(block, start, is_flattened)):
             is_listed = piece.kind in ("item", "row")
             if number and piece.kind != "marker" and (is_flattened or is_inline_list or is_listed):
@@ -265,7 +273,7 @@ class Cutter:
         opening = " ".join(said[:60].split()[:3]) if self._outline.labels and not has_label else ""
         groups = self._qualifiers.groups(opening) and self._qualifiers.groups(said[:80])
         if not has_label and kind == "text" and self._outline.labels and _EXCEPTION.search(said[:80]):
-            self._outline.end_run_in()
+            self._outline.end_run_ins()
         path = self._outline.path(
             Traits(frozenset(), groups), has_dose=kind == "quarantined" or has_dose(said)
         )
@@ -279,10 +287,10 @@ class Cutter:
         """With the titles that turned out to head nothing, where they say something themselves."""
         ledger, units = self._ledger, self._units
         for node, unit in self._titles:
-            if not node.has_text and (node.role != "heading" or _is_sentence(node.text)):
-                units.append(unit)
-            elif node.has_text:
+            if node.has_text or node.text.lower() == self._section_title.lower():
                 ledger.kept.append(unit.text if unit.block.printed is None else "")
+            elif node.role != "heading" or _is_sentence(node.text):
+                units.append(unit)
             else:
                 ledger.drop(
                     unit.text if unit.block.printed is None else "", "headings with no text under them"

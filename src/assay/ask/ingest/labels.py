@@ -8,7 +8,7 @@ from assay.ask.documents import Block, Emphasis
 from assay.ask.ingest.outline import TOPIC
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import ENDED, any_of, is_dangling
+from assay.ask.readers.typography import ENDED, ENUMERATOR, any_of, is_dangling
 
 MAX_WORDS = 18
 MAX_EMPHASISED_WORDS = 70
@@ -52,9 +52,15 @@ class Labels:
 
     def is_line(self, block: Block, previous: Block, following: Block | None, *, is_measured: bool) -> bool:
         """Whether the block is a label for the blocks after it."""
-        if following is None or following.kind == "heading" or block.kind not in ("label", "text"):
+        if following is None or following.kind == "heading" or block.kind not in ("label", "text", "item"):
             return False
-        text = block.text
+        text = ENUMERATOR.sub("", block.text)
+        if block.kind == "item":
+            return (
+                is_measured
+                and following.kind == "item"
+                and self._heads_items(text, following.level - block.level)
+            )
         if _PROHIBITION.match(text) and following.kind != "item" and len(text.split()) > 3:
             return False
         if block.kind == "label":
@@ -82,6 +88,17 @@ class Labels:
         is_listed = previous.kind == "text" and not is_measured and previous.text[-1:] not in ".!?)]"
         names_people = heads_prose and not is_listed and self._qualifiers.names_people(text)
         return names_people or _is_title(block, previous, following)
+
+    def _heads_items(self, item: str, deeper: int) -> bool:
+        """One such as "By mouth" may also stand level with the doses that it heads."""
+        is_bare = (
+            0 < len(item) < 50
+            and item[-1].isalnum()
+            and ":" not in item
+            and not has_dose(item)
+            and not _is_statement(item)
+        )
+        return is_bare and (deeper > 0 or (deeper == 0 and self._qualifiers.is_only_conditions(item)))
 
     def run_ins(
         self, block: Block, start: int, end: int, *, reads_plain: bool, is_measured: bool

@@ -11,7 +11,7 @@ BATCH = 20  # texts, so that a large file is never copied whole
 LAYOUT = "bullets, rules, leaders and hyphens at line ends"
 
 # Readers take these out without saying so. Any other character that goes missing is unaccounted for.
-_LAYOUT_MARK = re.compile("[-:_=~•●○◦∘▪■‣·∙➢❖✓\u2010\u2013\u2212\uf000-\uf8ff]")
+_LAYOUT_MARK = re.compile("[-:_=~•●○◦∘▪■‣·∙➢➤▶►▸❖✓\u2010\u2013\u2212\uf000-\uf8ff]")
 
 
 @dataclass(frozen=True)

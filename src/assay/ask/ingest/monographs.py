@@ -5,12 +5,12 @@ Heading levels cannot be trusted in converted text, so a profile's known heading
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 
 from assay.ask.answers import Language
 from assay.ask.documents import Block, Draft, Emphasis, Section, Span
 from assay.ask.ingest.ledger import Ledger
+from assay.ask.ingest.section_titles import TitlesApart, may_be_title, opening_facet
 from assay.ask.ingest.sections import as_printed, sections_at
 from assay.ask.ingest.titles import bare_name, name_document, named_by_label, presentable
 from assay.ask.language.quantities import has_dose
@@ -19,7 +19,7 @@ from assay.ask.profile import Profile, looks_like_name
 
 _SUBSECTION = re.compile(r"(\d+)\.\d+\.? ?")
 _NUMBERED = re.compile(r"(\d+)\.? ")
-_RUN_IN = re.compile(r"([^:.]{4,70}): (?=\S)")
+_PART_NAMES = ("information", "contents", "guide", "use", "summary", "panel", "leaflet")
 
 
 def _with_numbered_sections(blocks: list[Block], profile: Profile) -> list[Block]:
@@ -49,11 +49,6 @@ def _with_numbered_sections(blocks: list[Block], profile: Profile) -> list[Block
             )
         completed.append(block)
     return completed
-
-
-def _may_be_title(block: Block) -> bool:
-    is_from_table = block.kind == "text" and block.printed is not None
-    return block.kind in ("heading", "label", "text") and not is_from_table
 
 
 def _type(block: Block) -> tuple[str, int, bool]:
@@ -88,10 +83,8 @@ def _as_label(heading: Block) -> Block:
 class Monographs:
     def __init__(self, blocks: list[Block], profile: Profile, language: Language, ledger: Ledger) -> None:
         self._profile, self._language, self._ledger = profile, language, ledger
-        self._wholes: dict[int, Block] = {}  # by the id of the title that was parted from it
-        self._blocks = [
-            part for block in _with_numbered_sections(blocks, profile) for part in self._parted(block)
-        ]
+        self._titles = TitlesApart(_with_numbered_sections(blocks, profile), profile)
+        self._blocks = self._titles.blocks
         # Under "4 CLINICAL PARTICULARS", "4.3 Contraindications" is a section. Under "8 USE IN SPECIFIC
         # POPULATIONS", which is one itself, "8.1 Pregnancy" is not.
         self._numbers = {
@@ -102,28 +95,16 @@ class Monographs:
         self._facets = {
             index: facet
             for index, block in enumerate(self._blocks)
-            if _may_be_title(block) and (facet := self._facet(block))
+            if may_be_title(block) and (facet := self._facet(block))
         }
         known = [self._blocks[index] for index in self._facets]
         known = [block for block in known if block.kind != "text"] or known
         self._section_types = set(map(_type, known))
         self._shouted = sum(block.text.isupper() for block in known) > len(known) * 0.6
         levels = Counter(block.level for block in known if block.kind == "heading")
+        self._top = min(levels, default=1000)
         # The one level at which the known headings stand, if the source is that orderly
         self._level = next((level for level, count in levels.items() if count > len(known) * 0.8), None)
-
-    def _parted(self, block: Block) -> list[Block]:
-        """ "STORAGE: Below 30 °C." is a heading and its text."""
-        run_in = _RUN_IN.match(block.text) if _may_be_title(block) else None
-        facet = self._profile.section_facet(run_in[1]) if run_in else None
-        if not run_in or not facet or run_in[1].lower() in ("warning", "lưu ý", "liều", "dose"):
-            return [block]
-        rest = replace(block.after(run_in.end()), kind="text", level=0)
-        if block.kind != "text" and not re.search(r"[.°]", rest.text) and not has_dose(rest.text):
-            return [block]  # "Dosage: children" is all heading.
-        title = Block(run_in[1], "label", pages=block.pages, marker=block.marker)
-        self._wholes[id(title)] = replace(block, kind="text", level=0)
-        return [title, rest]
 
     def _facet(self, block: Block) -> str | None:
         if (
@@ -148,20 +129,8 @@ class Monographs:
             )
         if facet := self._profile.section_facet(block.text):
             return facet
-        if block.kind == "heading" or block.text.isupper():
-            text = Text(block.text, self._language)
-            found = [
-                m
-                for m in self._profile.headings.find(text)
-                if m.places[0] <= 1 + text.words[0].isdigit() or (block.text.isupper() and len(m.places) > 1)
-            ]
-            owned = [
-                m.value
-                for m in found
-                if self._profile.section_facet(text.said(m.places[0], m.places[-1] + 1))
-            ]
-            return owned[0] if owned else None
-        return None
+        stands_out = block.kind == "heading" or block.text.isupper() or _NUMBERED.match(block.text)
+        return opening_facet(block.text, self._profile) if stands_out else None
 
     def _ahead(self, index: int, count: int) -> list[str]:
         return [
@@ -175,7 +144,7 @@ class Monographs:
     def _opens_entity(self, index: int, seen: set[str], last: int | None) -> bool:
         """`seen` are the sections since `last`, which is the title of the monograph before."""
         block = self._blocks[index]
-        if not _may_be_title(block) or len(block.text) > 90:
+        if not may_be_title(block) or len(block.text) > 90:
             return False
         if self._label_after(index) is not None:
             return block.kind != "text" or block.text[-1] != "."
@@ -232,15 +201,56 @@ class Monographs:
         fresh = is_fresh or first not in before.lower()
         return fresh and (looks_like_name(first, self._profile) or following.lower().count(first) > 1)
 
-    def drafts(self, title: str, file_stem: str) -> list[Draft]:
-        starts: list[int] = []
+    def _title_type(self) -> tuple[str, int, bool] | None:
+        """That of the lines at which the sections start again, if it is kept for them."""
+        opening: Counter[tuple[str, int, bool]] = Counter()
+        restarted: set[tuple[str, int, bool]] = set()
         seen: set[str] = set()
-        for index in range(len(self._blocks)):
-            if self._opens_entity(index, seen, starts[-1] if starts else None):
+        title: Block | None = None
+        for index, block in enumerate(self._blocks):
+            if index in self._facets:
+                if title and _type(title) not in self._section_types and self._could_title(title.text):
+                    opening[_type(title)] += 1
+                    restarted |= {_type(title)} if self._facets[index] in seen else set()
+                seen.add(self._facets[index])
+                title = None
+            elif block.kind == "heading":
+                title = block
+            elif title and len(block.text) > 400:
+                title = None
+        above = [
+            kind
+            for kind, count in opening.most_common()
+            if count > 1 and kind in restarted and kind[1] < self._top
+        ]
+        return above[0] if above else None
+
+    def _could_title(self, text: str) -> bool:
+        """ "Full prescribing information" starts the sections again too."""
+        name = text.partition(" (")[0]
+        return (
+            _reads_as_title(name) and self._could_name(name) and text.split()[-1].lower() not in _PART_NAMES
+        )
+
+    def _starts(self) -> list[int]:
+        """The titles of the monographs, and of the chapters and appendices that end one."""
+        kind, starts, seen = self._title_type(), list[int](), set[str]()
+        for index, block in enumerate(self._blocks):
+            is_peer = (
+                kind is not None
+                and block.kind == "heading"
+                and block.level <= kind[1] + bool(block.pages)
+                and index not in self._facets
+            )
+            if is_peer or self._opens_entity(index, seen, starts[-1] if starts else None):
                 starts.append(index)
                 seen = set()
             elif index in self._facets:
                 seen.add(self._facets[index])
+        return starts
+
+    def drafts(self, title: str, file_stem: str) -> list[Draft]:
+        starts = self._starts()
         first = min(self._facets, default=len(self._blocks))
         labelled = any(self._label_after(start) is not None for start in starts)
         head = name_document(self._blocks, first, title, self._profile)
@@ -258,7 +268,9 @@ class Monographs:
                     draft, sections=self._split(0, starts[0] if starts else len(self._blocks), draft.entity)
                 )
             )
-        elif starts[0] > 20:
+        elif starts[0] > 20 or any(
+            has_dose(block.text) and block.kind != "heading" for block in self._blocks[: starts[0]]
+        ):
             # A book's opening chapters are no drug's text.
             drafts.append(Draft(file_stem, self._split(0, starts[0], file_stem)))
         else:
@@ -294,7 +306,7 @@ class Monographs:
             blocks = [_as_label(b) if b.kind == "heading" and is_converted else b for b in blocks]
         sections = sections_at(blocks, starts, name)
         for section in sections:
-            section.blocks = list(self._rejoined(section.blocks))
+            section.blocks = list(self._titles.rejoined(section.blocks))
         for section, index in zip(sections[1:], starts, strict=True):
             section.kind = self._facets.get(start + index, "").replace("_", " ")
         # A table of contents has the same numbered headings, and comes first.
@@ -312,22 +324,14 @@ class Monographs:
                 kept.append(section)
         return kept
 
-    def _rejoined(self, blocks: list[Block]) -> Iterator[Block]:
-        """A run-in title that opened no section is only a label of its paragraph."""
-        remaining = iter(blocks)
-        for block in remaining:
-            if whole := self._wholes.get(id(block)):
-                next(remaining, None)
-            yield whole or block
-
     def _drop(self, blocks: list[Block], reason: str) -> None:
         self._ledger.drop(" ".join(map(as_printed, blocks)), reason)
 
     def _is_condition_on_dose(self, index: int, current: int) -> bool:
         """Among doses, "Pregnancy: 5 mg" and "Renal impairment" say whom they are for."""
         block, above = self._blocks[index], self._blocks[current]
-        is_run_in = id(block) in self._wholes
-        is_lesser = (is_run_in and id(above) not in self._wholes) or (
+        is_run_in = self._titles.was_run_in(block)
+        is_lesser = (is_run_in and not self._titles.was_run_in(above)) or (
             block.kind == "text" and above.kind != "text"
         )
         among_doses = self._profile.facet(self._facets.get(current, "")).measured

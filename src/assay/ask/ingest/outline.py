@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-from assay.ask.documents import Emphasis, Governor
+from assay.ask.documents import Emphasis, Governor, Note
 
 TOPIC = "topic"  # the dimension of words that belong to no other, such as an indication
 CONDITION = "condition"  # kidney or liver disease, or pregnancy
@@ -52,6 +52,7 @@ class Node:
     emphasis: Emphasis = Emphasis.NONE
     place: Place = Place.LINE
     level: int = 0  # of a heading; of a label, the depth of its list item
+    notes: tuple[Note, ...] = ()
     paragraph: int = 0
     passages: int = 0
     has_dose: bool = False
@@ -126,8 +127,11 @@ class Outline:
                 node.settles.is_lifted = True
         return tuple(steps)
 
-    def end_run_in(self) -> None:
+    def end_run_ins(self) -> None:
+        """The innermost, if it has had its dose, and those above it that are in doubt."""
         if self.labels and self.labels[-1].place is not Place.LINE and self.labels[-1].has_dose:
+            self.labels.pop()
+        while self.labels and self.labels[-1].place is not Place.LINE and self.labels[-1].doubt:
             self.labels.pop()
 
     def paragraph(self, depth: int, *, is_table: bool = False, goes_on: bool = False) -> None:
@@ -140,7 +144,9 @@ class Outline:
             elif depth and depth == node.level and not node.has_text:
                 # In a list that has lost its indentation, the lead-in to the whole may have ended here.
                 for outer in (
-                    outer for outer in self.labels if outer.role == node.role and outer.level < depth
+                    outer
+                    for outer in self.labels
+                    if outer.role == node.role and outer.level < depth and outer.emphasis is Emphasis.NONE
                 ):
                     outer.doubt = outer.doubt or _Doubt()
             elif not node.doubt and node.has_text and self._lapses(node, goes_on=goes_on):

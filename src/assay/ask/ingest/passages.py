@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from assay.ask.answers import Language
 from assay.ask.documents import Document, Draft, Emphasis, Governor, Page, Passage, Section
 from assay.ask.ingest.cutter import MAX_PASSAGE, Cutter, Unit
+from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.outline import Node, Place, governors
 from assay.ask.ingest.qualifiers import Qualifiers
@@ -57,6 +58,13 @@ def _paths(units: list[Unit]) -> Iterator[tuple[Governor, ...]]:
         yield governors(unit.path, is_dose=is_dose)
 
 
+def _notes(unit: Unit) -> Iterator[Governor]:
+    if unit.block.notes:
+        marks = {"", *marks_in(said_by(unit.block, unit.text))}
+        yield from (Governor("note", text) for mark, text in unit.block.notes if mark in marks)
+    yield from (Governor("note", note.text) for node, _ in unit.path for note in node.notes)
+
+
 class _Section:
     def __init__(
         self,
@@ -90,7 +98,7 @@ class _Section:
             if index and (titles[index - 1] != own or self._parts(units[index - 1], unit, words, sizes[own])):
                 parent, words = parent + 1, 0
             words += unit.text.count(" ") + 1
-            above = paths[index] + unit.block.above
+            above = tuple(dict.fromkeys((*paths[index], *unit.block.above, *_notes(unit))))
             page = next(
                 (p for p in reversed(unit.block.pages) if p.offset <= unit.start), Page(0, None, None)
             )

@@ -17,6 +17,7 @@ from assay.ask.ingest.formats import READERS
 from assay.ask.ingest.ledger import Characters, Ledger
 from assay.ask.ingest.passages import document_of
 from assay.ask.ingest.products import listed_names, product_qualifiers
+from assay.ask.ingest.section_titles import TitlesApart, opening_facet
 from assay.ask.ingest.structure import drafts_of
 from assay.ask.language.words import Text, language_of, terms, tidy
 from assay.ask.profile import Profile, load_profile, looks_like_name
@@ -26,11 +27,13 @@ from assay.ask.store import Chunk, IsGone, Record, Source, Upload
 from assay.ask.store.base import tag
 
 MAX_NAME = 200
+SAMPLED = 5000  # blocks from which a profile is picked
 
 _TELLING = {"dosage", "contraindications", "adverse_reactions", "interactions", "overdose", "missed_dose"}
 _USUAL = {"indications", "storage", "precautions", "pregnancy", "administration", "mechanism"}
 _MEDICAL = re.compile(
-    r"thuốc|chỉ định|bảo quản|liều|dosage|indications|contraindicat|drug facts|adverse react", re.IGNORECASE
+    r"thuốc|chỉ định|bảo quản|liều|dosage|indications|contraindicat|drug facts|adverse react|side.effects",
+    re.IGNORECASE,
 )
 
 
@@ -117,11 +120,13 @@ def pick_profile(parts: list[Draft | Flow]) -> Profile:
     titles = {
         title for draft in drafts for section in draft.sections for title in (section.title, section.kind)
     }
-    blocks = [block for part in parts if isinstance(part, Flow) for block in part.blocks]
+    flows = [part.blocks[:SAMPLED] for part in parts if isinstance(part, Flow)]
+    blocks = [block for flow in flows for block in TitlesApart(flow, drugs).blocks]
     lines = {block.text.partition(":")[0] for block in blocks if block.kind in ("heading", "label", "text")}
     lines = {line for line in lines if len(line) < 70}
     found = {facet for title in titles for facet in drugs.headings.values(Text(title, language_of(title)))}
     found |= {facet for line in lines if (facet := drugs.section_facet(line))}
+    found |= {facet for line in lines if line[:1].isdigit() and (facet := opening_facet(line, drugs))}
     telling, usual = found & _TELLING, found & _USUAL
     names = [draft.entity for draft in drafts] + [block.text for block in blocks[:3] if len(block.text) < 70]
     medical = any(map(_MEDICAL.search, titles | lines)) or any(
@@ -146,7 +151,8 @@ def make_upload(
     for draft in _drafts(parts, profile, tidy(Path(path).stem), ledger):
         document = document_of(draft, profile, ledger)
         if not document.passages:
-            reading.skipped.append(f"{draft.entity} has no text")
+            # A chapter's title heads only other titles.
+            reading.skipped += [] if draft.printed else [f"{draft.entity} has no text"]
             continue
         body = document.to_json()
         entry = _entry(path, draft, document, body, profile)

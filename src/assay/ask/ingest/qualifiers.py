@@ -96,5 +96,9 @@ class Qualifiers:
         routes = [match.value for match in named if match.value.startswith("route")]
         return Traits(found, self.groups(label) if "age" in first else frozenset(), frozenset(routes), first)
 
+    def is_only_conditions(self, text: str) -> bool:
+        found = self._families(text)
+        return bool(found) and TOPIC not in found
+
     def _families(self, text: str) -> frozenset[str]:
         return frozenset(_FAMILIES.get(name, name) for name in self._domain.dimensions(text, self._language))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from assay.ask.documents import Block, Draft, Flow, Section
+from assay.ask.ingest.footnotes import with_notes_attached
 from assay.ask.ingest.headers import strip_headers
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.monographs import Monographs
@@ -15,6 +16,7 @@ from assay.ask.profile import Profile
 def drafts_of(flow: Flow, profile: Profile, file_stem: str, ledger: Ledger) -> list[Draft]:
     paged = any(block.pages for block in flow.blocks[:1])
     blocks = flow.blocks if paged else strip_headers(flow.blocks, ledger)
+    blocks = with_notes_attached(blocks)
     if profile.naming.common:
         return (
             [_report(blocks, flow.title, file_stem)] if paged else _by_levels(blocks, flow.title, file_stem)

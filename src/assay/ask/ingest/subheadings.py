@@ -13,7 +13,8 @@ MAX_WORDS = 28
 
 _STARTERS = (
     "The|A|An|In|For|If|It|When|This|These|There|Do|As|Because|Since|Although|While|After|Before|Prior|To|At|On|"
-    "Some|Many|Most|All|No|Take|Avoid|Consider|Administer|Initiate|Monitor|Advise|Instruct|Discontinue|Based|Due"
+    "Some|Many|Most|All|No|Take|"
+    "Avoid|Consider|Administer|Initiate|Monitor|Advise|Instruct|Discontinue|Based|Due|See"
 )
 _SMALL = (
     "and|or|of|in|with|for|to|the|on|at|from|by|a|an|due|who|are|that|during|without|after"

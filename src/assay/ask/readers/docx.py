@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from assay.ask.documents import Block, Dropped, Emphasis, Extracted, Flow, Part
+from assay.ask.documents import Block, Dropped, Emphasis, Extracted, Flow, Note, Part
 from assay.ask.errors import Unreadable
 from assay.ask.readers.files import open_zip, parse_xml, unpack
 from assay.ask.readers.paragraphs import Run, joined, paragraph
 from assay.ask.readers.tables import GridCell, span, table_blocks
-from assay.ask.readers.typography import SYMBOLS, opens_entry, raised
+from assay.ask.readers.typography import SYMBOLS, in_symbol_font, opens_entry, raised
 
 _OFF = ("", "0", "false", "none")
 _PARTS = re.compile(r"word/(document|styles|footnotes|endnotes|header|footer)\d*\.xml")
@@ -40,6 +41,8 @@ def _prepare(root: Element, *, is_furniture: bool) -> Iterator[Extracted | Dropp
         del alternatives[1:]  # the same again, for older programs
     for run in root.iter("r"):
         run.text = "".join(map(_characters, run))
+        if run.find("rPr/rFonts[@ascii='Symbol']") is not None:
+            run.text = in_symbol_font(run.text)
         if _value(run, "rPr/vertAlign") == "superscript":
             run.text = raised(run.text)
     yield Extracted("".join(run.text or "" for run in root.iter("r")))
@@ -93,14 +96,15 @@ class _Document:
             if element.tag == "tbl":
                 yield from self._table(element)
             elif element.tag == "p":
-                yield from self._paragraph(element)
+                notes = tuple(Note("", self._notes[key]) for key in self._references(element))
+                yield from (replace(block, notes=notes) for block in self._paragraph(element))
             else:
                 yield from self.blocks(element)
                 continue
             for key in self._references(element):
                 if key not in self._shown:
                     self._shown.add(key)
-                    yield Block(self._notes[key])
+                    yield Block(self._notes[key], "note")
 
     def _references(self, element: Element) -> list[tuple[str, str | None]]:
         keys = ((inner.tag, inner.get("id")) for inner in element.iter())

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from assay.ask.documents import Block, Dropped, Emphasis, Extracted
+from assay.ask.documents import Block, Dropped, Emphasis, Extracted, Note, Span
 from assay.ask.readers.paragraphs import Run, joined, paragraph
 from assay.ask.readers.tables import GridCell, span, table_blocks
-from assay.ask.readers.typography import ENDED, is_dangling, opens_entry, raised
+from assay.ask.readers.typography import ENDED, in_symbol_font, is_dangling, opens_entry, raised
 
 INLINE = {
     *(
@@ -50,12 +51,24 @@ NOT_SHOWN = {
     **dict.fromkeys(["del", "s", "strike"], "struck-out text"),
 }
 _PICTURES = {"img", "renderMultiMedia"}
+_SYMBOL_FONT = re.compile(r"(?i)^symbol;|font-family: ?.?symbol\b")
 _BOLD = re.compile(r"^(?:b|strong) |bold|font-weight: ?[6-9]00")
 _ITALIC = re.compile(r"^(?:i|em|u) |italic|underline")
 
 
 def prepare(root: Element) -> Iterator[Extracted | Dropped]:
     """Counts the text, and empties the elements that a reader of the page does not see."""
+    for element in root.iter():
+        if element.text and _SYMBOL_FONT.search(f"{element.get('face', '')};{element.get('style', '')}"):
+            element.text = in_symbol_font(element.text)
+    # One that ends an article belongs to it.
+    for footer in [
+        inner
+        for tag in ("article", "section", "main")
+        for part in root.iter(tag)
+        for inner in part.iter("footer")
+    ]:
+        footer.tag = "div"
     for element in root.iter("sup"):
         if not element.findall(".//footnote") and not element.findall(".//footnoteRef"):
             text = raised("".join(element.itertext()))
@@ -123,7 +136,7 @@ def text_of(element: Element | None) -> str:
 def notes_of(element: Element | None) -> Iterator[Block]:
     for note in element.iter("footnote") if element is not None else ():
         if text := text_of(note):
-            yield Block(text)
+            yield Block(text, "note")
 
 
 def blocks_of(element: Element, depth: int = 0) -> Iterator[Block]:
@@ -137,12 +150,20 @@ def blocks_of(element: Element, depth: int = 0) -> Iterator[Block]:
         elif part.tag == "footnote":
             notes.append(part)
         else:
-            yield from _paragraphs(lines)
-            lines = [([], True)]
+            yield from _annotated(_paragraphs(lines), notes)
+            lines, notes = [([], True)], []
             yield from _structure(part, depth)
-    yield from _paragraphs(lines)
-    for note in notes:
-        yield from notes_of(note)
+    yield from _annotated(_paragraphs(lines), notes)
+
+
+def _annotated(blocks: Iterator[Block], footnotes: list[Element]) -> Iterator[Block]:
+    notes = [note for footnote in footnotes for note in notes_of(footnote)]
+    yield from (
+        (replace(block, notes=tuple(Note("", note.text) for note in notes)) for block in blocks)
+        if notes
+        else blocks
+    )
+    yield from notes
 
 
 def _paragraphs(lines: list[tuple[list[Run], bool]]) -> Iterator[Block]:
@@ -178,7 +199,15 @@ def _structure(element: Element, depth: int) -> Iterator[Block]:
     elif element.tag in _PICTURES:
         yield Block(text_of(element), "picture")
     elif element.tag in ("dt", "summary") and (text := text_of(element)):
-        yield Block(text, "label")
+        # As the item above its definition or its details, it governs them and nothing after.
+        yield Block(text, "item", depth + (element.tag == "dt"), spans=[Span(0, len(text), Emphasis.BOLD)])
+    elif element.tag in ("dd", "details"):
+        for block in blocks_of(element, depth + (2 if element.tag == "dd" else 1)):
+            yield (
+                replace(block, kind="item", level=depth + 2)
+                if block.kind == "text" and block.printed is None
+                else block
+            )
     elif element.tag in ("li", "item"):
         yield from _item(element, depth + 1)
     else:

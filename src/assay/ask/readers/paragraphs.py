@@ -11,13 +11,19 @@ from assay.ask.readers.typography import BULLET
 MAX_LABEL = 140  # characters
 
 
+_FRACTION = re.compile(r"(?:(?<=\d)|^| )([¹²³])(?=/[2348]\b)")  # with a raised numerator
+
+
 class Run(NamedTuple):
     text: str
     emphasis: Emphasis = Emphasis.NONE
 
 
 def joined(runs: Iterable[Run]) -> str:
-    return re.sub(r"° (?=[CF]\b)", "°", tidy("".join(run.text for run in runs)))
+    text = re.sub(r"° (?=[CF]\b)", "°", tidy("".join(run.text for run in runs)))
+    return (
+        text if text.isascii() else _FRACTION.sub(lambda half: f" {'¹²³'.index(half[1]) + 1}", text).strip()
+    )
 
 
 def paragraph(runs: list[Run]) -> Block | None:

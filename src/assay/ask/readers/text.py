@@ -7,7 +7,7 @@ from assay.ask.documents import Block, Dropped, Extracted, Flow, Part
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.paragraphs import as_item
-from assay.ask.readers.text_tables import tables_in
+from assay.ask.readers.text_tables import tables_in, with_tabs_as_bars
 from assay.ask.readers.typography import BULLET, is_dangling, opens_entry
 
 _RULE = re.compile(r"\s*([-=~_*])\1{2,}\s*")
@@ -22,7 +22,7 @@ def paragraphs(text: str) -> list[Block]:
     for line in map(tidy, text.splitlines()):
         if bullet := BULLET.match(line):
             blocks.append(as_item(Block(line), bullet.end(), 0))
-        elif is_open and line and (line[0].islower() or (line[0].isdigit() and is_dangling(blocks[-1].text))):
+        elif is_open and line and not opens_entry(blocks[-1].text, line) and (line[0].islower() or (line[0].isdigit() and is_dangling(blocks[-1].text))):
             blocks[-1].text += " " + line
         elif line:
             blocks.append(Block(line))
@@ -33,6 +33,7 @@ def paragraphs(text: str) -> list[Block]:
 def read_text(content: bytes) -> Iterator[Part]:
     # nroff overstrikes a letter to make it bold, and marks a word that it broke with U+2010.
     text = re.sub(r".\x08|\u2010[ \t]*\n[ \t]*", "", decode(content))
+    text = text if _MANUAL.match(text.lstrip().expandtabs()) else with_tabs_as_bars(text)
     lines = text.expandtabs().replace("\f", "\n").strip("\n").split("\n")
     yield Extracted(text)
     title = ""

@@ -14,6 +14,16 @@ _CELL = re.compile(r"\S+(?: \S+)*")
 _GAP = re.compile(r"[^\s.:!?*•-] {2,}\S|\S {3,}\S|\S *\| *\S")
 
 
+def with_tabs_as_bars(text: str) -> str:
+    """Lines with equally many tabs are rows that were pasted from a spreadsheet."""
+    lines: list[str] = []
+    for tabs, run in groupby(text.split("\n"), lambda line: line.count("\t")):
+        rows = list(run)
+        is_table = tabs and len(rows) > 1 and not re.match(r"(?:\W|\d+[.)])?\t", rows[1])
+        lines += [f"|{row}|".replace("\t", "|") if is_table else row for row in rows]
+    return "\n".join(lines)
+
+
 def tables_in(lines: list[str]) -> dict[int, list[Block]]:
     """For each line of a table, its blocks: all of them for the first line, and none for the rest."""
     found: dict[int, list[Block]] = {}

@@ -12,11 +12,12 @@ def any_of(name: str) -> str:
     return f"(?i:{'|'.join(_WORDS[name])})"
 
 
-BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢❖✓\uf000-\uf8ff]|o(?= [A-Z])|\d{1,2}\))\s+")  # noqa: RUF001
+BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢➤▶►▸❖✓\uf000-\uf8ff]|o(?= [A-Z])|\d{1,2}\))\s+")  # noqa: RUF001
 CAPTION = re.compile(rf"{any_of('caption')}(?: \d+(?:[.-]\d+)?\w?)?(?:[.:]| [-–—(]) ?(?!\d)")  # noqa: RUF001
 DANGLING = re.compile(rf"(?:[,(/–-]|\b{any_of('connector')})$")  # noqa: RUF001
 ENDED = re.compile(r"[.!?:][\"”’)\]*†§¶]*$")  # noqa: RUF001
 NOTE_MARK = re.compile(r"[*†‡§¶]+|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ]")
+ENUMERATOR = re.compile(r"^(?:[a-z][.)]|\([a-z]\)|[ivx]+[.)]) (?=[A-ZĐ])")
 FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")
 
 _OPENS_WITH_LABEL = re.compile(r"(?:[^\W\d]|[<>≥≤] ?\d|\d)(?:[^:;.()]|\([^()]*\)|\.\d){1,70}:(?: |$)")
@@ -31,7 +32,19 @@ def is_dangling(line: str) -> bool:
 
 def opens_entry(previous: str, line: str) -> bool:
     """Whether a line such as "Children: 5 mg" stands on its own, though no blank line shows it."""
-    return bool(_OPENS_WITH_LABEL.match(line)) and not line[0].islower() and not is_dangling(previous)
+    if ENUMERATOR.match(line):
+        return not is_dangling(previous)
+    is_note = bool(re.match(r"\[\^\w+\]:|[†‡§¶]|\*+ ?[A-ZĐ]", line))
+    return (
+        (is_note or bool(_OPENS_WITH_LABEL.match(line)))
+        and not line[0].islower()
+        and not is_dangling(previous)
+    )
+
+
+def in_symbol_font(text: str) -> str:
+    """There an "m" is a µ."""
+    return "".join(chr(0xF000 + ord(c)).translate(SYMBOLS) if c in "mab£³´" else c for c in text)  # noqa: RUF001
 
 
 def raised(text: str) -> str:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from typing import Any
+from xml.etree.ElementTree import Element
 
 from assay.ask.documents import Block, Draft, Dropped, Extracted, Part, Section
 from assay.ask.errors import Unreadable
 from assay.ask.language.words import tidy
 from assay.ask.readers.html import parse_html
-from assay.ask.readers.markup import blocks_of, prepare
+from assay.ask.readers.markup import blocks_of, prepare, take_out
 from assay.ask.readers.records import read_record
 from assay.ask.readers.text import paragraphs
 
@@ -89,8 +90,7 @@ def _with_tables(text: str, tables: list[str]) -> Iterator[Block]:
     places = [index for index, character in enumerate(text) if not character.isspace()] if tables else []
     squeezed, found = "".join(text.split()), []
     for html in dict.fromkeys(tables):
-        flat = "".join("".join(parse_html(html).itertext()).split())
-        matches = re.finditer(re.escape(flat), squeezed) if flat and flat in squeezed else ()
+        matches = _places_of(parse_html(html), squeezed)
         found += [(places[match.start()], places[match.end() - 1] + 1, html) for match in matches]
     position = 0
     for start, end, html in sorted(found):
@@ -99,6 +99,17 @@ def _with_tables(text: str, tables: list[str]) -> Iterator[Block]:
             yield from _rows(html, text[start:end])
             position = end
     yield from paragraphs(text[position:])
+
+
+def _places_of(table: Element, squeezed: str) -> Iterator[re.Match[str]]:
+    """Its cells in their order. The text may have its footnotes, with their marks, before or among them."""
+    notes = ["".join("".join(note.itertext()).split()) for note in table.iter("footnote")]
+    for note in table.iter("footnote"):
+        take_out(note, "")
+    cells = [cell for text in table.itertext() if (cell := "".join(text.split()))]
+    between = f"(?:{'|'.join([*map(re.escape, filter(None, notes)), '[*†‡§¶]'])})*" if notes else ""
+    if cells and all(cell in squeezed for cell in cells):
+        yield from re.finditer(between.join(["", *map(re.escape, cells), ""]), squeezed)
 
 
 def _rows(html: str, flattened: str) -> list[Block]:

@@ -43,7 +43,7 @@ def read_pdf(content: bytes) -> Iterator[Part]:
     strip_furniture(sheets)
     for sheet in sheets:
         lines = [*with_tables_between_rules(sheet.lines, sheet.rules), *sheet.pictures]
-        sheet.lines = with_aligned_tables(reading_order(lines), sheet.rules)
+        sheet.lines = with_aligned_tables(reading_order(lines, sheet.width), sheet.rules)
     yield Flow(to_blocks(sheets), title)
     for sheet in sheets:
         yield Extracted(sheet.text)

@@ -184,7 +184,9 @@ def read_aligned(lines: list[Line], rules: list[Box]) -> Table:
     rows = as_rows(lines)
     columns = _columns(rows)
     placed = [_placed(row, columns) for row in rows] if columns else []
-    if not placed or not all(placed):
+    # A heading among the cells shows that these are columns of text, and were not told apart.
+    sizes = [line.size for line in lines if len(line.text) > 5]
+    if not placed or not all(placed) or (sizes and max(sizes) > min(sizes) * 1.35):
         return Table(lines, None)
     bands = _bands(rows, rules)
     table: list[list[TableCell]] = []

@@ -60,7 +60,7 @@ def strip_furniture(sheets: list[Sheet]) -> None:
     _strip_watermarks(sheets, body)
     margins = _Margins(sheets, body)
     for row, printed in [(row, margins.printed(row)) for row in margins.rows]:
-        if printed or margins.repeats(row) or margins.is_running_head(row):
+        if printed or margins.repeats(row) or margins.is_running_head(row) or margins.is_lone_header(row):
             row.sheet.printed = printed or row.sheet.printed
             row.sheet.drop(row.lines, FURNITURE)
     # A page that opens a chapter has no header.
@@ -176,6 +176,18 @@ class _Margins:
         is_minor = row.type[0] < self._body * 0.95 or (repeats_title and row.type[0] <= self._body)
         is_set_off = self._is_own_type(row) or (repeats_title and self._is_apart(row))
         return is_name and is_minor and is_set_off and self._is_steady(row)
+
+    def is_lone_header(self, row: _Row) -> bool:
+        """On a single page nothing repeats, but a header is set as the page's number is."""
+        is_like_number = any(other.type == row.type and other.text.isdecimal() for other in self.rows)
+        is_title = len(row.text.split()) <= 8 and not ENDED.search(row.text) and not has_dose(row.text)
+        return (
+            self._pages == 1
+            and is_like_number
+            and is_title
+            and row.type not in self._inner
+            and row.type[0] < self._body
+        )
 
     def _is_steady(self, row: _Row) -> bool:
         return self._alike[row.place, row.type] >= max(self._enough, self._pages * 0.4)

@@ -42,9 +42,16 @@ class _Word(NamedTuple):
 
 def read_sheet(pdf: pdfium.PdfDocument, index: int) -> Sheet:
     with closing(pdf[index]) as page, closing(page.get_textpage()) as letters:
-        _, bottom, _, top = page.get_bbox()
+        left, bottom, right, top = page.get_bbox()
         text, drawings = _text_of(letters).translate(SYMBOLS), Drawings(page, top)
-        sheet = Sheet(index + 1, top - bottom, text, pdf.get_page_label(index) or None, rules=drawings.rules)
+        sheet = Sheet(
+            index + 1,
+            top - bottom,
+            text,
+            left + right,
+            pdf.get_page_label(index) or None,
+            rules=drawings.rules,
+        )
         is_scanned = len(text.strip()) < 20 and bool(drawings.pictures)
         if is_scanned or len(text) > MAX_PAGE_CHARACTERS or len(_GARBLED.findall(text)) > len(text) / 10:
             sheet.unreadable, sheet.text = True, tidy(text)

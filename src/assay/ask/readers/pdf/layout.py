@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 from assay.ask.readers.pdf.sheets import WORD_GAP, Line, rows_of
-from assay.ask.readers.typography import raised
+from assay.ask.readers.typography import BULLET, raised
 
 CELL_GAP = 0.9  # ems
 
-MARKER = re.compile(r"[-–+*•●○◦▪■‣·∙➢❖✓o\uf000-\uf8ff]|\(?\w{1,2}[.)]|\d{1,2}(?:\.\d{1,2})*")  # noqa: RUF001
+MARKER = re.compile(r"[-–+*•●○◦▪■‣·∙➢➤▶►▸❖✓o\uf000-\uf8ff]|\(?\w{1,2}[.)]|\d{1,2}(?:\.\d{1,2})*")  # noqa: RUF001
 
 
 def _joined(row: list[Line], gap_limit: float = WORD_GAP) -> list[Line]:
@@ -132,12 +132,29 @@ def _gutter(lines: list[Line]) -> float | None:
     return best
 
 
-def reading_order(lines: list[Line]) -> list[Line]:
-    return _columns([line for row in rows_of(lines) for line in _joined(row)], 2)
+def _middle_gutter(lines: list[Line], width: float) -> float | None:
+    """Columns of lists and short lines show only in the page's middle, which no line crosses."""
+    left, right = ([line for line in lines if (line.left < width / 2 - 10) is side] for side in (True, False))
+    if len(left) < 3 or len(right) < 2 or (start := min(line.left for line in right)) > width * 0.58:
+        return None
+    is_running_text = any(BULLET.match(line.text) or line.text.endswith(".") for line in right)
+    is_clear = max(line.right for line in left) < start - 4
+    return (
+        start - 2
+        if is_clear
+        and is_running_text
+        and any(line.text.endswith(".") or BULLET.match(line.text) for line in left)
+        else None
+    )
 
 
-def _columns(lines: list[Line], depth: int) -> list[Line]:
-    gutter = _gutter(lines) if lines and depth else None
+def reading_order(lines: list[Line], width: float = 0) -> list[Line]:
+    """`width` is the page's, if these are all its lines."""
+    return _columns([line for row in rows_of(lines) for line in _joined(row)], 2, width)
+
+
+def _columns(lines: list[Line], depth: int, width: float = 0) -> list[Line]:
+    gutter = (_gutter(lines) or _middle_gutter(lines, width)) if lines and depth else None
     if gutter is None:
         return _column(lines, lines)
     across = [line for line in lines if line.left < gutter < line.right]

@@ -121,7 +121,14 @@ def _table(edges: list[Edge], frame: Box, lines: list[Line]) -> Table | None:
     aligned = None if are_rows_ruled else read_aligned(lines, across)
     if aligned and aligned.width == len({box.left for box in cells}):
         return aligned
-    return Table(lines, _rows(cells, are_rows_ruled))
+    closed = {
+        box
+        for box in cells
+        if any(
+            abs(r.top - box.bottom) < SNAP and r.left < (box.left + box.right) / 2 < r.right for r in across
+        )
+    }
+    return Table(lines, _rows(cells, closed, are_rows_ruled))
 
 
 def _frames_columns(cells: dict[Box, list[Line]]) -> bool:
@@ -134,7 +141,9 @@ def _frames_columns(cells: dict[Box, list[Line]]) -> bool:
     )
 
 
-def _rows(cells: dict[Box, list[Line]], are_rows_ruled: bool) -> list[list[TableCell]] | None:
+def _rows(
+    cells: dict[Box, list[Line]], closed: set[Box], are_rows_ruled: bool
+) -> list[list[TableCell]] | None:
     xs = sorted({x for box in cells for x in (box.left, box.right)})
     ys = sorted({y for box in cells for y in (box.top, box.bottom)})
     rows: list[list[TableCell]] = []
@@ -145,6 +154,7 @@ def _rows(cells: dict[Box, list[Line]], are_rows_ruled: bool) -> list[list[Table
                 cells[box],
                 bisect_left(xs, box.right) - bisect_left(xs, box.left),
                 bisect_left(ys, box.bottom) - number,
+                box not in closed,
             )
             for box in boxes
         ]

@@ -86,6 +86,7 @@ class TableCell:
     lines: list[Line]
     columns: int = 1
     rows: int = 1
+    is_open: bool = False  # no rule closes it below
     sheet: "Sheet | None" = None
 
 
@@ -109,6 +110,7 @@ class Sheet:
     number: int
     height: float
     text: str  # as it was extracted
+    width: float
     printed: str | None = None
     lines: list[Line] = field(default_factory=list)
     rules: list[Box] = field(default_factory=list)
@@ -127,8 +129,9 @@ def usual_size(sheets: list[Sheet]) -> float:
     """That of most characters."""
     sizes = Counter[float]()
     for sheet in sheets:
-        for line in sheet.lines:
-            sizes[line.size] += len(line.text)
+        for outer in sheet.lines:
+            for line in outer.table.lines if outer.table else [outer]:
+                sizes[line.size] += len(line.text)
     return sizes.most_common(1)[0][0] if sizes else 10
 
 

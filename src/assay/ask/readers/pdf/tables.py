@@ -84,10 +84,16 @@ def _has_own_header(row: Row) -> bool:
 
 
 def _append(rows: list[Row], more: list[Row]) -> None:
-    if more and _is_cut(rows[-1], more[0]):
+    if more and len({cell.is_open for cell in rows[-1]}) == 1 and _is_cut(rows[-1], more[0]):
         for cell, rest in zip(rows[-1], more[0], strict=True):
             cell.lines = cell.lines + rest.lines
         more = more[1:]
+    elif more and len(rows[-1]) == len(more[0]) and not all(cell.is_open for cell in rows[-1]):
+        # A cell that is left open, where the others are closed, spans the break.
+        spanning = [(above, cell) for above, cell in zip(rows[-1], more[0], strict=True) if above.is_open]
+        for above, cell in spanning:
+            above.lines, above.rows = above.lines + cell.lines, above.rows + cell.rows
+        more[0] = [cell for cell in more[0] if not any(cell is rest for _, rest in spanning)]
     rows += more
 
 

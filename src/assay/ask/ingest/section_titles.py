@@ -1,0 +1,118 @@
+"""Section titles, wherever a layout puts them: run in with their text, after a bullet, or beside it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from assay.ask.documents import Block
+from assay.ask.language.quantities import has_dose
+from assay.ask.language.words import Text, language_of
+from assay.ask.profile import Profile
+
+_RUN_IN = re.compile(r"([^:.]{4,70}): (?=\S)")
+_AFTER_TITLE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=[^\sa-z])")
+_REMARKS = ("warning", "lưu ý", "liều", "dose")
+
+
+def may_be_title(block: Block) -> bool:
+    is_from_table = block.kind == "text" and block.printed is not None
+    return block.kind in ("heading", "label", "text") and bool(block.text) and not is_from_table
+
+
+def opening_facet(title: str, profile: Profile) -> str | None:
+    """Of a title that opens with a known heading and goes on: "3. How to take Sulvex"."""
+    text = Text(title, language_of(title))
+    for facet, places in profile.headings.find(text):
+        opens = places[0] <= 1 + text.words[0].isdigit() or (
+            len(places) > 1 and (title.isupper() or title[0].isdigit())
+        )
+        if opens and profile.section_facet(text.said(places[0], places[-1] + 1)):
+            return facet
+    return None
+
+
+class TitlesApart:
+    """The blocks, with each such title as a block of its own."""
+
+    def __init__(self, blocks: list[Block], profile: Profile) -> None:
+        self._profile = profile
+        self._wholes: dict[
+            int, tuple[Block, int]
+        ] = {}  # by the title's id: its block, and its number of parts
+        runs = (list(run) for _, run in groupby(blocks, lambda block: len(block.cells) == 2))
+        self.blocks = [part for run in runs for part in self._unrolled(run) or self._each_parted(run)]
+
+    def was_run_in(self, title: Block) -> bool:
+        return id(title) in self._wholes
+
+    def rejoined(self, blocks: list[Block]) -> Iterator[Block]:
+        """A title that opened no section is only a label of its paragraph."""
+        index = 0
+        while index < len(blocks):
+            whole, parts = self._wholes.get(id(blocks[index]), (blocks[index], 1))
+            yield whole
+            index += parts
+
+    def _unrolled(self, rows: list[Block]) -> list[Block]:
+        """A table with section titles down its first column only lays out a monograph."""
+        if len(rows[0].cells) != 2:
+            return []
+        head, text = (cell.column for cell in rows[0].cells)
+        pairs = [(head, text, rows[0])] * self._is_title(head) + [
+            (r.cells[0].text, r.cells[1].text, r) for r in rows
+        ]
+        titled = sum(self._is_title(title) for title, _, _ in pairs)
+        if titled < max(2, len(pairs) * 0.6) or any(row.printed for row in rows[1:]):
+            return []
+        blocks = [
+            Block(said, "label" if said is title else "text", pages=row.pages)
+            for title, text, row in pairs
+            for said in (title, text)
+            if said
+        ]
+        above = [] if self._is_title(head) else [head, text]
+        above += dict.fromkeys(governor.text for row in rows for governor in row.above)
+        return [*(Block(said, pages=rows[0].pages) for said in above if said), *blocks]
+
+    def _is_title(self, text: str) -> bool:
+        return 3 < len(text) < 70 and self._profile.section_facet(text) is not None
+
+    def _each_parted(self, blocks: list[Block]) -> Iterator[Block]:
+        for block in blocks:
+            length, end = self._title_of(block)
+            if not length:
+                yield block
+                continue
+            title = Block(
+                block.text[:length], "label", pages=block.pages, marker=block.marker + block.text[length:end]
+            )
+            rest = [replace(block.after(end), kind="text", level=0)] if end < len(block.text) else []
+            whole = block if block.kind == "item" else replace(block, kind="text", level=0)
+            self._wholes[id(title)] = whole, 1 + len(rest)
+            yield from (title, *rest)
+
+    def _title_of(self, block: Block) -> tuple[int, int]:
+        """Its length, and where the text after it starts. Both are 0 if there is none."""
+        text, is_item = block.text, block.kind == "item"
+        if not is_item and not may_be_title(block):
+            return 0, 0
+        emphasised = (
+            text[: block.spans[0].end].rstrip(".: ") if block.spans and not block.spans[0].start else ""
+        )
+        if is_item and emphasised and emphasised == text.rstrip(": "):
+            is_known = self._is_title(text) or (text.isupper() and opening_facet(text, self._profile))
+            return (len(emphasised), len(text)) if is_known else (0, 0)
+        run_in = None if is_item else _RUN_IN.match(text)
+        after = emphasised and _AFTER_TITLE.match(text, len(emphasised))
+        for title, end in (
+            (run_in[1], run_in.end()) if run_in else ("", 0),
+            (emphasised, after.end()) if after else ("", 0),
+        ):
+            # "Dosage: children" is all heading.
+            has_text = (
+                block.kind in ("text", "item") or re.search(r"[.°]", text[end:]) or has_dose(text[end:])
+            )
+            if has_text and title.lower() not in _REMARKS and self._is_title(title):
+                return len(title), end
+        return 0, 0
