@@ -16,6 +16,7 @@ from assay.api.checks.sightings import Records, Sighting, sightings_in
 from assay.api.checks.viewer import Viewer, readers_of
 from assay.api.checks.views import Page, View, declared, leaves
 from assay.api.http.exchange import Exchange
+from assay.api.http.references import answered
 from assay.api.oracles.faults import Fault, Kind
 from assay.api.oracles.predicates import is_scalar, show
 from assay.api.oracles.record_expectations import Agrees, differ, record_at
@@ -257,7 +258,9 @@ def _kind(conflict: _Conflict) -> Kind:
 
 
 def _fault(type_name: str, field: str, kind: Kind, wrong: View, right: View) -> Fault | None:
-    where = right.where or wrong.where
+    key, where = right.key or wrong.key, right.where or wrong.where
+    for read in (view for view in (right, wrong) if key and not view.key and key in view.record):
+        where = {str(key): answered(read.exchange, *read.place, str(key))}
     expect = Agrees(wrong.path, (field,), right.exchange, right.path, where)
     if expect.check(wrong.exchange).outcome != "failed":
         return None

@@ -1,7 +1,7 @@
 """What every check needs: requests that work, resources to aim them at, and somewhere to put its verdicts."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
 
@@ -196,6 +196,13 @@ class Context:
         self._afford()
         template = template or self.template(creator)
         found = self.search.pursue(creator, [target], MAKING_TRIES, template, vary=False, again=True)
+        if (
+            not found
+            and not template.other
+            and any(b.input.required for b in creator.inputs if b.input.location == "body")
+        ):
+            # What it refers to may be allowed only once.
+            return self.make(creator, target, replace(template, other=True))
         return _set_aside(found) if found and found.made and found.made.owned and found.made.usable else None
 
     def discard(self, instance: Instance | None) -> None:

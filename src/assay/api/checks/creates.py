@@ -40,8 +40,8 @@ def _check_create(context: Context, saved: Saving, agreement: Agreement, creator
     saved.ask_the_list(creator, view, viewer)
     agreement.check_answer(creator, plain.exchange, view, viewer)
     _check_location(context, creator, plain.exchange, view)
+    context.discard(plain.made)  # It may hold the one tag or slot that the next needs.
     _write_every_field(context, saved, creator, target, plain.draft, view)
-    context.discard(plain.made)
 
 
 def _write_every_field(

@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from assay.api.checks.context import Context, NotRun, Probe, collection_of
 from assay.api.checks.subjects import primer_of
 from assay.api.checks.viewer import own_list, read_beside, readers_of, view_in
 from assay.api.checks.views import Page, View
 from assay.api.http.exchange import Exchange
+from assay.api.http.references import sent
 from assay.api.oracles.faults import Fault
 from assay.api.oracles.record_expectations import Changed
 from assay.api.plan import Role, Step
 from assay.api.state.addressing import Target
 from assay.api.state.resources import at_item, removes
 from assay.api.state.store import Instance
+from assay.api.templates import Template
 
 CHECK = "deleted_is_gone"
 
@@ -38,21 +41,26 @@ class Witness:
         return read if read and self.expect.check(read).outcome == "failed" else None
 
 
+class Deletion(NamedTuple):
+    target: Target
+    template: Template
+    witnesses: list[Witness]
+
+
 def probes(context: Context) -> Iterator[Probe]:
     for step in context.reached(Role.DELETE):
         if removes(step) or read_beside(context, step) or _list_above(context, step):
             yield Probe(CHECK, step, partial(_check_delete, context, step), collection_of(step))
 
 
-def prepare(context: Context, step: Step) -> tuple[Target, list[Witness]]:
+def prepare(context: Context, step: Step) -> Deletion:
     """Something for this operation to delete, and the reads that show it. Raises NotRun."""
     if not removes(step):
-        target = context.target(step)
-        return target, _prime(context, step, target)
+        return _prime(context, step, context.target(step))
     spare = context.spare(step)
     if not spare or not spare[-1]:
         raise NotRun("no spare resource could be made for it")
-    return spare, witnesses_of(context, step, spare, spare[-1])
+    return Deletion(spare, context.template(step), witnesses_of(context, step, spare, spare[-1]))
 
 
 def witnesses_of(context: Context, step: Step, target: Target, instance: Instance) -> list[Witness]:
@@ -75,38 +83,50 @@ def _list_above(context: Context, step: Step) -> Step | None:
     return next((s for s in above if s.operation.method == "GET" and len(s.keys) == len(step.keys) - 1), None)
 
 
-def _prime(context: Context, step: Step, target: Target) -> list[Witness]:
-    primer, reader = primer_of(context, step), read_beside(context, step)
+def _prime(context: Context, step: Step, target: Target) -> Deletion:
+    primer, reader, template = primer_of(context, step), read_beside(context, step), context.template(step)
     before = context.answer(reader, target) if reader else None
     primed = context.send(primer, target) if primer else None
+    # A delete that picks among a list by its inputs must be given those of the write.
+    draft = context.draft(step, target)
+    picking = [slot for slot in draft.sent if slot[0] in ("query", "body") and slot[1]] if draft else []
+    for slot in picking:
+        if (
+            not primed
+            or not primed.exchange
+            or not primed.ok
+            or slot[0] != "body"
+            or slot not in primed.draft.sent
+        ):
+            return Deletion(target, context.template(step), [])
+        template = template.with_value(slot, sent(primed.exchange, *slot[1]))
     if reader and before:
         after = context.answer(reader, target) if primed and primed.ok else before
-        if after and after.ok and _shows_something(step, before, after, was_primed=after is not before):
-            return [Witness(reader, target, Changed((), after))]
+        is_vague = bool(step.operation.bodies) and not picking
+        if after and after.ok and not is_vague and _shows_something(step, before, after):
+            return Deletion(target, template, [Witness(reader, target, Changed((), after))])
     lister = _list_above(context, step)
     row = view_in(context, lister, target[:-1], target[-1]) if lister and target[-1] else None
-    return [Witness.of(context, row, target[:-1])] if row else []
+    return Deletion(target, template, [Witness.of(context, row, target[:-1])] if row else [])
 
 
-def _shows_something(step: Step, before: Exchange, after: Exchange, *, was_primed: bool) -> bool:
-    """A read may answer 200 for a link that is not there, and a delete may pick among a list by its body."""
+def _shows_something(step: Step, before: Exchange, after: Exchange) -> bool:
+    """A read may answer 200 for a link that is not there."""
     if not after.content:
         return True
-    if any(item.required and item.location != "path" for item in step.fields) or step.operation.bodies:
-        return False
     page = Page.of(after, step.noun)
     if page and not at_item(step):
         return bool(page.items)
-    return was_primed and (before.status, before.content) != (after.status, after.content)
+    return (before.status, before.content) != (after.status, after.content)
 
 
 def _check_delete(context: Context, step: Step) -> None:
-    target, witnesses = prepare(context, step)
+    target, template, witnesses = prepare(context, step)
     subject = target[-1] if removes(step) else None
     if not witnesses:
         context.discard(subject)
         raise NotRun("no operation shows what it deletes")
-    deletion = context.need(step, target).exchange
+    deletion = context.need(step, target, template).exchange
     assert deletion
     if deletion.status == 202:
         raise NotRun("it only accepts the delete, for later")

@@ -19,9 +19,9 @@ Effect = bool | None  # None if no read would show it
 def took_effect(context: Context, step: Step, stranger: Account) -> tuple[Exchange, Effect]:
     """Sends the write, aimed at something that can be spared. Raises NotRun."""
     if step.role is Role.DELETE:
-        target, witnesses = deletes.prepare(context, step)
-        found = delete_as(context, step, target, witnesses, stranger)
-        context.discard(target[-1] if removes(step) else None)
+        deletion = deletes.prepare(context, step)
+        found = delete_as(context, step, deletion, stranger)
+        context.discard(deletion.target[-1] if removes(step) else None)
         return found
     if disrupts(step):
         with Subjects(context, step) as subjects:
@@ -30,9 +30,10 @@ def took_effect(context: Context, step: Step, stranger: Account) -> tuple[Exchan
 
 
 def delete_as(
-    context: Context, step: Step, target: Target, witnesses: list[deletes.Witness], stranger: Account
+    context: Context, step: Step, deletion: deletes.Deletion, stranger: Account
 ) -> tuple[Exchange, Effect]:
-    exchange = _sent(context.send(step, target, account=stranger))
+    target, template, witnesses = deletion
+    exchange = _sent(context.send(step, target, template, stranger))
     if not exchange.ok or not witnesses or exchange.status == 202:
         return exchange, None
     is_still_there = witnesses[0].unchanged(context) is not None

@@ -31,7 +31,7 @@ class _Privacy:
     """The evidence that a resource is one user's."""
 
     hidden: Exchange | None  # the other user's list, which lacks it
-    owner: str | None  # the field in which the server, unasked, has put down whose it is
+    owner: str | None  # the field in which the server, unasked, has put down whose it or its parent is
 
 
 class OtherUsers:
@@ -86,7 +86,8 @@ class OtherUsers:
         made = context.make(creator, context.target(creator))
         if not made or not (instance := made.made):
             raise NotRun("no spare resource could be made for it")
-        privacy = _Privacy(self._hidden_from(creator, instance, other), _owner_field(instance))
+        owners = filter(None, map(_owner_field, (instance, *instance.containers)))
+        privacy = _Privacy(self._hidden_from(creator, instance, other), next(owners, None))
         # Deletes come last, and what would put the resource out of use just before them.
         for step in sorted(uses, key=lambda s: (removes(s), disrupts(s), s.role is not Role.READ)):
             is_its_own = step.subject and (
@@ -108,7 +109,9 @@ class OtherUsers:
         context, target = self._context, self._context.aim(step, instance)
         if step.role is Role.DELETE:
             witnesses = deletes.witnesses_of(context, step, target, instance) if removes(step) else []
-            return delete_as(context, step, target, witnesses, other)
+            return delete_as(
+                context, step, deletes.Deletion(target, context.template(step), witnesses), other
+            )
         if step.role is not Role.READ:
             return write_as(context, step, target, other)
         if not (exchange := context.answer(step, target, account=other)):
@@ -177,7 +180,7 @@ def _fault(step: Step, exchange: Exchange, privacy: _Privacy, kind: Kind) -> Fau
     why = (
         f"it is not in that user's {hidden.operation.label}"
         if hidden
-        else f"its {privacy.owner} names the first"
+        else f"its or its parent's {privacy.owner} names the first"
     )
     return Fault(
         CHECK,

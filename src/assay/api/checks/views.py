@@ -1,7 +1,7 @@
 """An answer seen as one resource, or as a page of resources."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -61,6 +61,7 @@ class View:
     place: tuple[str | int, ...]  # within the body
     record: Mapping[str, Any]
     key: str | None = None  # the field that picks it, if it is a row of a list
+    instance: Instance | None = None  # that the row was sought for
 
     @classmethod
     def of(cls, exchange: Exchange | None, noun: Words) -> "View | None":
@@ -78,7 +79,12 @@ class View:
 
     @property
     def where(self) -> dict[str, Any] | None:
-        return {self.key: answered(self.exchange, *self.place, self.key)} if self.key else None
+        """By the resource's own key if it is known, since a replay finds it at another place in the list."""
+        if not self.key:
+            return None
+        if self.instance and self.instance.fields.get((self.key,)) == self.record[self.key]:
+            return {self.key: self.instance.reference((self.key,))}
+        return {self.key: answered(self.exchange, *self.place, self.key)}
 
     @cached_property
     def schema(self) -> Schema | None:
@@ -177,8 +183,10 @@ class Page:
             if is_about(item[wrapper] if wrapper else item, instance, names, by_id=by_id):
                 if wrapper:
                     place: tuple[str | int, ...] = (*self.path, number, wrapper)
-                    return View(self.exchange, place, item[wrapper], id_field(item[wrapper], self.noun))
-                return self.row(number)
+                    return View(
+                        self.exchange, place, item[wrapper], id_field(item[wrapper], self.noun), instance
+                    )
+                return replace(self.row(number), instance=instance)
         return None
 
 
