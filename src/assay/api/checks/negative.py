@@ -47,6 +47,8 @@ class Negative:
         self._context, self._validator = context, Validator("request")
         self._tries: Counter[Hashable] = Counter()
         self._crashes: Counter[Hashable] = Counter()
+        # What showed a fault is tried everywhere, or a finding would list whichever operations came first.
+        self._accepted: set[Hashable] = set()
 
     @cached_property
     def _courses(self) -> list[_Course]:
@@ -95,7 +97,7 @@ class Negative:
 
     def _is_open(self, step: Step, trial: Trial) -> bool:
         shared, enough = self._shared(step, trial)
-        return self._tries[shared] < enough or self._crashes[shared] > 0
+        return self._tries[shared] < enough or self._crashes[shared] > 0 or shared in self._accepted
 
     def _promise(self, step: Step, trial: Trial) -> float:
         shared, kind = self._shared(step, trial)[0], (trial.item.location, trial.mutation.name)
@@ -214,4 +216,5 @@ class Negative:
         body = bodies[attempt.draft.template.media % len(bodies)].schema if bodies else None
         if item.path and (keyword := broken_keyword(self._validator, item, sent, exchange.request, body)):
             faults = [accepted(step, item, sent, keyword, exchange)] if exchange.ok else []
+            self._accepted.update([self._shared(step, trial)[0]] if faults else [])
             self._context.verdict("rejects_invalid_input", step, faults)

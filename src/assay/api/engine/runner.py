@@ -159,6 +159,7 @@ class Runner:
             search=self.search,
         )
         self.cleanup = Cleanup(
+            workers=self.workers,
             options=self.options,
             names=self.names,
             secrets=self.secrets,

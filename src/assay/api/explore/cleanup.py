@@ -7,6 +7,7 @@ from assay.api.auth.session import Session
 from assay.api.explore.logins import Logins
 from assay.api.explore.search import Search
 from assay.api.http.error_parser import summarise
+from assay.api.http.workers import Task, Workers
 from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.fields import is_name
@@ -46,9 +47,10 @@ class Cleanup:
         executor: Executor,
         search: Search,
         logins: Logins,
+        workers: Workers,
     ) -> None:
         self._options, self._names, self._secrets, self._store = options, names, secrets, store
-        self._session, self._resources = session, resources
+        self._session, self._resources, self._workers = session, resources, workers
         self._addresses, self._learner, self._progress = addresses, learner, progress
         self._undo, self._removal, self._watch = undo, removal, watch
         self._executor, self._search, self._logins = executor, search, logins
@@ -90,17 +92,23 @@ class Cleanup:
                 self._removal.await_gone(instance, send, self._options.wait)
                 yield
             left = [i for i in reversed(self._store.made) if i.owned and not i.gone]
-            for instance in left:
-                is_kept = instance in self._addresses.protected or instance in accounts
-                # A child goes with its parent; it is deleted singly only if the parent will not go.
-                goes_with_parent = not self._undo.outlives(instance) and (
-                    instance.lost or (not number and self._has_removable_holder(instance))
-                )
-                if not is_kept and not goes_with_parent and not instance.gone:
-                    self.delete(instance)
-                    yield
+            tasks = (self._deletion(i, first_pass=not number) for i in left if i not in accounts)
+            yield from (None for _ in self._workers.run(tasks))
             if number and not any(instance.gone for instance in left):
                 return
+
+    def _deletion(self, instance: Instance, *, first_pass: bool) -> Task:
+        """It comes before that of what it stands in or refers to. What was refused once is deleted alone."""
+
+        def delete() -> None:
+            # A child goes with its parent; it is deleted singly only if the parent will not go.
+            goes_with_parent = not self._undo.outlives(instance) and (
+                instance.lost or (first_pass and self._has_removable_holder(instance))
+            )
+            if instance not in self._addresses.protected and not goes_with_parent and not instance.gone:
+                self.delete(instance)
+
+        return Task("clean-up", delete, {instance if first_pass else self}, set(instance.ancestors))
 
     def _has_removable_holder(self, instance: Instance) -> bool:
         return any(outer.owned and self._resources.removers[outer.source] for outer in instance.containers)
