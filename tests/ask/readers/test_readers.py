@@ -364,11 +364,12 @@ PAGE = "<meta charset='{}'><h1>Alfazine</h1><h2>Dosage</h2><p>Take 50 µg at 25 
     [
         ("a.md", "# Alfazine\n## Dosage\nTake 50 µg at 25 °C.".encode("utf-16")),
         ("a.jsonl", '{"entity": "Alfazine", "sections": [{"title": "Dosage", "text": "Take 50 µg at 25 °C."}]}\r\n'.encode("utf-16")),
+        ("a.jsonl", '[\n{"entity": "Alfazine", "sections": [{"title": "Dosage", "text": "Take 50 µg at 25 °C."}]}\n]'.encode()),
         ("a.html", PAGE.format("windows-1252").encode("cp1252")),
         ("a.html", PAGE.format("iso-8859-1").encode()),
         ("a.html", PAGE.format("utf-8").encode("utf-16")),
     ],
-    ids=["markdown", "lines", "declared", "saved again as UTF-8", "saved again as UTF-16"],
+    ids=["markdown", "lines", "an array for lines", "declared", "saved again as UTF-8", "saved again as UTF-16"],
 )  # fmt: skip
 def test_encodings(saved, name, content):
     assert texts(saved(name, content)) == [("Take 50 µg at 25 °C.",)]

@@ -43,7 +43,11 @@ def read_record(data: Any) -> Iterator[Part]:
 
 
 def read_json_lines(content: bytes, read: RecordReader = read_record) -> Iterator[Part]:
-    for number, line in enumerate(decode(content).split("\n"), 1):
+    text = decode(content)
+    if text.lstrip().startswith("["):  # Exporters give one array this suffix too.
+        yield from read_json(content, read)
+        return
+    for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip():
                 yield from read(_parse(line))

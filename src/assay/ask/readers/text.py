@@ -22,7 +22,12 @@ def paragraphs(text: str) -> list[Block]:
     for line in map(tidy, text.splitlines()):
         if bullet := BULLET.match(line):
             blocks.append(as_item(Block(line), bullet.end(), 0))
-        elif is_open and line and not opens_entry(blocks[-1].text, line) and (line[0].islower() or (line[0].isdigit() and is_dangling(blocks[-1].text))):
+        elif (
+            is_open
+            and line
+            and not opens_entry(blocks[-1].text, line)
+            and (line[0].islower() or (line[0].isdigit() and is_dangling(blocks[-1].text)))
+        ):
             blocks[-1].text += " " + line
         elif line:
             blocks.append(Block(line))
