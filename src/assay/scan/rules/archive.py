@@ -31,7 +31,7 @@ RULE = Rule(
     'Pass `filter="data"`.',
     unsafe="""tarfile.open("upload.tar").extractall("unpacked")""",
     safe="""tarfile.open("upload.tar").extractall("unpacked", filter="data")""",
-    fix='Adds `filter="data"`.',
+    fix='Adds `filter="data"`, where the archive comes from input.',
 )
 
 

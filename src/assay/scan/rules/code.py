@@ -45,7 +45,7 @@ RULE = Rule(
         Sink("importlib.import_module __import__ runpy.run_module pydoc.locate", 0, "name", _whole_name),
         Sink("*.{write,writelines,write_text,write_bytes}", 0, "", conditions.written_to(r"\.py$")),
     ),
-    fix="Replaces `eval` with `ast.literal_eval`, where no names are given to the expression.",
+    fix="Replaces `eval` with `ast.literal_eval`, where the result is used as a list or a dictionary.",
 )
 
 

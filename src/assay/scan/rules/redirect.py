@@ -62,7 +62,7 @@ RULE = Rule(
         Sink("*.{send_header,set_header,add_header}", 1, "", _location),
     ),
     validators="django.*.{url_has_allowed_host_and_scheme,is_safe_url} is_safe_url.is_safe_url",
-    fix="Falls back to `/` unless the target is a path on this site.",
+    fix="Falls back to a page of this site unless the target is one.",
 )
 
 
