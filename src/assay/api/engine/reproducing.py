@@ -1,6 +1,7 @@
 """Finding a small scenario that brings an exchange about again, on fresh resources."""
 
 from collections.abc import Callable, Sequence, Set
+from functools import partial
 
 from assay.api.engine.playback import Playback, Played
 from assay.api.http.exchange import Exchange
@@ -10,7 +11,8 @@ from assay.api.scenario.model import Scenario
 from assay.api.scenario.shrinking import without_inputs, without_steps
 
 EARLIER_WRITES = (0, 4, 24)  # that are tried in turn, to set up the state that it needs
-MAX_SHRINKS = 8  # runs spent on its steps, and as many on its inputs
+MAX_SHRINKS = 12  # runs spent on its steps, and as many on its inputs at each depth
+MAX_DEPTH = 3
 
 Wanted = Callable[[Played], bool]
 
@@ -46,7 +48,9 @@ class Reproducer:
 
     def with_fewest_inputs(self, played: Played, wanted: Wanted) -> Played:
         step_of = self._playback.player.step
-        return self._shrunk(played, wanted, lambda shows: without_inputs(played.scenario, step_of, shows))
+        for depth in range(1, MAX_DEPTH + 1):
+            played = self._shrunk(played, wanted, partial(without_inputs, played.scenario, step_of, depth))
+        return played
 
     def _shrunk(
         self, played: Played, wanted: Wanted, shrink: Callable[[Callable[[Scenario], bool]], object]

@@ -35,13 +35,18 @@ def without_steps(scenario: Scenario, optional: Sequence[int], shows: Callable[[
 
 
 def without_inputs(
-    scenario: Scenario, step_of: Callable[[str], Step], shows: Callable[[Scenario], bool]
+    scenario: Scenario, step_of: Callable[[str], Step], depth: int, shows: Callable[[Scenario], bool]
 ) -> Scenario:
-    """Sound only for an expectation that any request must meet. A step goes with the last link to it."""
+    """Drops inputs that are nested so deep. A step goes with the last link to it.
+
+    Sound only for an expectation that any request must meet.
+    """
     steps = scenario.steps
     roots = set(range(len(steps))).difference(*(step.needs for step in steps))
     optional = [
-        (n, place) for n, step in enumerate(steps) for place in _optional(step, step_of(step.operation))
+        (n, place)
+        for n, step in enumerate(steps)
+        for place in _optional(step, step_of(step.operation), depth)
     ]
 
     def keeping(kept: list[tuple[int, Place]]) -> Scenario:
@@ -57,19 +62,19 @@ def without_inputs(
     return keeping(fewest(optional, lambda kept: shows(keeping(kept))))
 
 
-def _optional(played: ScenarioStep, step: Step) -> Iterator[Place]:
-    required = {
-        (item.location, *item.path[:1]) for item in step.fields if item.required and len(item.path) == 1
-    }
-    mutated = played.mutated and (played.mutated[0][0], *played.mutated[0][1][:1])
-    for location, named in played.inputs.items():
-        for name in named if isinstance(named, Mapping) and location != "path" else ():
-            if (location, name) not in required and (location, name) != mutated:
-                yield location, name
+def _optional(played: ScenarioStep, step: Step, depth: int) -> Iterator[Place]:
+    required = {(item.location, *item.path) for item in step.fields if item.required}
+    mutated = (played.mutated[0][0], *played.mutated[0][1]) if played.mutated else ()
+    level: list[tuple[Place, Any]] = [((at,), given) for at, given in played.inputs.items() if at != "path"]
+    for _ in range(depth):
+        level = [
+            ((*place, k), v) for place, given in level if isinstance(given, Mapping) for k, v in given.items()
+        ]
+    return (place for place, _ in level if place not in required and place != mutated[: len(place)])
 
 
 def _pruned(value: Any, place: Place, dropped: set[Place]) -> Any:
-    if not isinstance(value, Mapping) or len(place) > 1:
+    if not isinstance(value, Mapping):
         return value
     kept = {k: _pruned(item, (*place, k), dropped) for k, item in value.items() if (*place, k) not in dropped}
     return kept if place else {key: item for key, item in kept.items() if item or key == "body"}
