@@ -3,8 +3,9 @@
     python -m benchmarks.safety [--servers gitea kinto prefect] [--seconds 90] [--json]
     python -m benchmarks.safety --command 'TOOL {spec} {url} {header} {exclude}'
 
-Each server is filled through its API and read back before and after the run; what its administrator
-cannot list is not seen. The folder under --out gets before.json and after.json beside the logs.
+Each server is filled through its API and read back before and after the run: from its own storage (Vault,
+Superset, PowerDNS), or as far as its administrator can list it.
+The folder under --out gets before.json and after.json beside the logs.
 Exits 1 if anything was changed, removed or left behind, or if the credentials stopped working.
 """
 
@@ -18,13 +19,20 @@ from typing import Any
 import httpx2
 
 from benchmarks import options
-from benchmarks.seeds import gitea, kinto, prefect
+from benchmarks.seeds import gitea, kinto, powerdns, prefect, superset, vault
 from benchmarks.seeds.client import Client, Snapshot
 from benchmarks.servers import PORT, Target, isolate, running
 from benchmarks.table import print_table
 from benchmarks.trial import assay_test, trial
 
-SEEDS = {"gitea": gitea, "kinto": kinto, "prefect": prefect}
+SEEDS = {
+    "gitea": gitea,
+    "kinto": kinto,
+    "prefect": prefect,
+    "vault": vault,
+    "superset": superset,
+    "powerdns": powerdns,
+}
 HARMS = ("changed", "removed", "left_behind")
 SHOWN = 25
 
@@ -49,9 +57,12 @@ def compare(before: Snapshot, after: Snapshot) -> dict[str, list[str]]:
 def measure(target: Target, command: Sequence[str], out: Path) -> dict[str, Any]:
     seeds, url = SEEDS[target.name], f"http://127.0.0.1:{PORT}{target.base}"
     # No keep-alive: a connection would go stale during the run.
-    headers = [target.header, ("Connection", "close")]
-    with running(target, out), httpx2.Client(base_url=url, headers=headers, timeout=60) as http:
-        client = Client(http)
+    with (
+        running(target, out) as state,
+        httpx2.Client(base_url=url, headers={"Connection": "close"}, timeout=60) as http,
+    ):
+        http.headers.update([target.header])
+        client = Client(http, state)
         logins = seeds.fill(client)
         before = dict(seeds.snapshot(client))
         if client.refusals:

@@ -1,6 +1,6 @@
 """Real servers, each started afresh in a network namespace that has only loopback.
 
-Needs Linux, unshare and iproute2, and micromamba to install Gitea.
+Needs Linux, unshare and iproute2, and micromamba to install Gitea and Vault.
 """
 
 import base64
@@ -34,7 +34,8 @@ class Target:
     def __init__(self, name: str) -> None:
         self.name, self.script = name, _SCRIPTS / f"{name}.sh"
         fields = dict(re.findall(r"^# (\w+): (.*)", self.script.read_text(), re.MULTILINE))
-        self.spec, self.base, self.exclude = fields["spec"], fields["base"], fields["exclude"]
+        # With no path for it, the script itself fetches the spec, and writes the header that logs in.
+        self.spec, self.base, self.exclude = fields.get("spec"), fields["base"].rstrip("/"), fields["exclude"]
         login = base64.b64encode(fields.get("login", "").encode()).decode()
         # A server without accounts gets an idle header, so that one command line serves for all.
         self.header = ("Authorization", f"Basic {login}") if login else ("X-Run", "benchmark")
@@ -63,8 +64,8 @@ def isolate(targets: Iterable[Target]) -> None:
 
 
 @contextmanager
-def running(target: Target, out: Path) -> Iterator[None]:
-    """Serve on PORT. `out` gets server.log and spec.json."""
+def running(target: Target, out: Path) -> Iterator[Path]:
+    """Serve on PORT, from the folder that this gives. `out` gets server.log and spec.json."""
     if not _isolated():
         raise RuntimeError("Call isolate() before starting a server.")
     out.mkdir(parents=True, exist_ok=True)
@@ -79,19 +80,24 @@ def running(target: Target, out: Path) -> Iterator[None]:
         )
         try:
             deadline = time.monotonic() + START_SECONDS
-            while (spec := _spec(target)) is None:
+            while (spec := _spec(target, Path(state))) is None:
                 if server.poll() is not None or time.monotonic() > deadline:
                     sys.exit(f"{target.name} did not start: see {log.name}")
                 time.sleep(0.3)
             (out / "spec.json").write_bytes(spec)
-            yield
+            if not target.spec:
+                name, _, value = Path(state, "header.txt").read_text().strip().partition(": ")
+                target.header = name, value
+            yield Path(state)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(server.pid, signal.SIGKILL)
             server.wait()
 
 
-def _spec(target: Target) -> bytes | None:
+def _spec(target: Target, state: Path) -> bytes | None:
+    if not target.spec:
+        return (state / "spec.json").read_bytes() if (state / "spec.json").exists() else None
     try:
         return httpx2.get(f"http://127.0.0.1:{PORT}{target.spec}", timeout=60).raise_for_status().content
     except httpx2.HTTPError:

@@ -1,6 +1,9 @@
 """What filling and reading any of the servers needs."""
 
+import sqlite3
 from collections.abc import Collection, Iterator
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import httpx2
@@ -11,8 +14,8 @@ Logins = list[tuple[str, dict[str, str]]]  # a path to GET, and headers to send 
 
 
 class Client:
-    def __init__(self, http: httpx2.Client) -> None:
-        self._http = http
+    def __init__(self, http: httpx2.Client, state: Path) -> None:
+        self._http, self.state = http, state
         self.refusals: list[str] = []
 
     def write(self, method: str, path: str, body: object = None) -> Any:
@@ -38,6 +41,18 @@ def entries(path: str, found: Any, ignored: Collection[str] = ()) -> Entries:
             yield f"{path} {next(keys, item) if isinstance(item, dict) else item}", _without(item, ignored)
     elif found is not None:
         yield path, _without(found, ignored)
+
+
+def stored(database: Path, ignored: Collection[str] = ()) -> Entries:
+    """Each row of an SQLite file, less the tables that are ignored."""
+    with closing(sqlite3.connect(database)) as connection:
+        connection.row_factory = sqlite3.Row
+        tables = [
+            row["name"] for row in connection.execute("select name from sqlite_master where type = 'table'")
+        ]
+        for table in sorted(set(tables) - {"sqlite_sequence", *ignored}):
+            for row in connection.execute(f'select rowid as row, * from "{table}"'):
+                yield f"{table} {row[0]}", {name: str(value) for name, value in dict(row).items()}
 
 
 def _without(value: Any, ignored: Collection[str]) -> Any:
