@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
-from assay.scan.engine import dispatch, entries, expressions, statements
+from assay.scan.engine import dispatch, entries, expressions, relevance, statements
 from assay.scan.engine.frames import Context, Frame, Run
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.memory import DEPTH, Memo, Memory
 from assay.scan.engine.names import Names
 from assay.scan.engine.program import Function, Module, Program
+from assay.scan.engine.relevance import Relevance
 from assay.scan.engine.results import Hit, Route, Unit, Write
 from assay.scan.engine.summaries import Summary
 from assay.scan.engine.values import UNKNOWN, Callee, Value
@@ -26,7 +27,10 @@ class Analysis:
         """`own_sources`: the user has named sources, which no import gives away."""
         self.program, self.memory = program, Memory()
         names = Names(program, self.memory, hooks, self, library_code=library_code)
-        self._context = Context(names, hooks, _SEMANTICS, library_code or own_sources)
+        self._relevance = Relevance(names, hooks)
+        tables = (hooks.intercept, hooks.sink, hooks.override, hooks.model)
+        known = frozenset(last for table in tables for last in table.by_last)
+        self._context = Context(names, hooks, _SEMANTICS, library_code or own_sources, known)
 
     def execute(self, module: Module, code: list[n.Node], variables: dict[str, Value]) -> dict[str, Value]:
         frame = Frame(Run(self._context), module, None)
@@ -34,13 +38,21 @@ class Analysis:
         frame.execute(code)
         return frame.variables
 
+    def mentioning(self, path: str, leads: Collection[str]) -> set[str]:
+        """The functions of a file that may get input by these leads."""
+        self.memory.current = Memo(DEPTH)
+        return relevance.mentioning(self.program.module(path), leads, self._context.names)
+
     def summary(self, function: Function, *, deeper: bool = True) -> Summary | None:
         return self.memory.recall(function, lambda: self._summarise(Callee(function)), deeper=deeper)
 
-    def unit(self, path: str, only: set[str] | None = None) -> Unit:
+    def unit(self, path: str, only: set[str] | None = None, leads: Collection[str] = ()) -> Unit:
         """`only` names the outermost functions to start from, with "" for the code outside them."""
         self.memory.current = memo = Memo(DEPTH)
         module = self.program.module(path)
+        if only is None:
+            only = {"", *self._relevance.functions(module, leads)}
+        found = set(self._relevance.classes(module) if "" in only else ())
         hits: dict[object, Hit] = {}
         routes: list[Route] = []
         writes: list[Write] = []
@@ -60,7 +72,9 @@ class Analysis:
                 problems.append(
                     (f"input was not followed through all that {name} calls: there is too much", False)
                 )
-            if any(
+            own = {lead for summary in summaries for lead in self._relevance.leads_of(name, module, summary)}
+            found |= own
+            if own or any(
                 summary.hits or summary.routes or summary.writes or summary.refuted or summary.cut_short
                 for summary in summaries
             ):
@@ -86,19 +100,19 @@ class Analysis:
             sorted(memo.all_reads()),
             active,
             list(dict.fromkeys(writes)),
+            sorted(only),
+            sorted(found),
             sorted(refuted),
         )
 
-    def _entries(
-        self, module: Module, only: set[str] | None
-    ) -> Iterator[tuple[str, Callable[[], Summary | None]]]:
+    def _entries(self, module: Module, only: set[str]) -> Iterator[tuple[str, Callable[[], Summary | None]]]:
         for scope, spans in module.outline["statements"].items():
-            if only is None or "" in only:
+            if "" in only:
                 yield scope or "the module", partial(self._body, module, spans)
         for name, spans in module.outline["decorators"].items():
             yield name, partial(self._decorated, module, name, spans)
         for name, start, end in module.outline["functions"]:
-            if only is None or name in only:
+            if name in only:
                 yield name, partial(self.summary, module.function(name, start, end), deeper=False)
 
     def _body(self, module: Module, spans: list[tuple[int, int]]) -> Summary:
@@ -140,6 +154,7 @@ def _summary(run: Run, result: Value, frame: Frame) -> Summary:
         left,
         frame.alive,
         run.from_outside,
+        run.from_outside or run.serves,
         stores,
         run.findings(),
         run.routes,

@@ -91,9 +91,10 @@ def guessed_call(frame: Frame, site: Site) -> Site:
 
 def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
     function, run = callee.function, frame.run
-    if function.quotes_a_value_in_sql:
+    if function.quotes_a_value_in_sql and not frame.module.is_test:
         run.refuted.add(no_caller(function.module.path, function.name))
-    if _is_idle(frame, callee, site):
+    # A flow that starts in a test is no finding against the program.
+    if (frame.module.is_test and not function.module.is_test) or _is_idle(frame, callee, site):
         return Outcome(UNKNOWN, {}, {})
     is_plain = not callee.scope and not _carries_input(callee, site)
     if is_plain and (summarised := _by_summary(frame, function, site)):

@@ -16,6 +16,7 @@ from assay.scan.engine.values import (
     Callee,
     Value,
     element,
+    is_from_unseen_caller,
     join,
     join_all,
     part,
@@ -86,16 +87,19 @@ def _arguments(frame: Frame, node: n.Call, site: Site) -> None:
 def apply(frame: Frame, site: Site) -> Value:
     """What the rules say of a function counts for more than its source, even where that is scanned."""
     hooks, callee = frame.hooks, site.callee
-    if result := _ask(hooks.intercept, frame, site):
+    is_known = site.last in frame.run.context.known_calls
+    if is_known and (result := _ask(hooks.intercept, frame, site)):
         return result
-    if hooks.sink.find(site.name) and sinks.called(frame, site):
+    if is_known and sinks.called(frame, site):
         # A flow is reported once. What a sink gives back is clean, unless it is the input in another form.
         return _ask(hooks.sink_result, frame, site) or frame.names.foreign(f"{site.name}()")
     if isinstance(callee.trait, Proxy) and (result := callee.trait.call(frame, site)):
         return result
-    if result := _ask(hooks.override, frame, site):
+    if is_known and (result := _ask(hooks.override, frame, site)):
         return result
-    is_modelled = not callee.targets or site.name.partition(".")[0] in frame.names.program.frameworks
+    is_modelled = is_known and (
+        not callee.targets or site.name.partition(".")[0] in frame.names.program.frameworks
+    )
     if is_modelled and (result := _ask(hooks.model, frame, site)):
         return result
     if callee.targets:
@@ -190,6 +194,8 @@ def _candidates(frame: Frame, site: Site) -> list[Callee]:
     # An attribute of a library's object may have been put there by the project.
     is_attached = re.search(r"\(\)\.\w+\.\w+$|^request\.\w+\.", callee.name)
     if (callee.name and not is_attached) or (receiver and receiver.taints):
+        return []
+    if all(is_from_unseen_caller(value) for value in site.values() if value.tainted):
         return []
     if receiver:
         # A guess at the method is not piled on other guesses, far from where they began.

@@ -34,6 +34,7 @@ class Context(NamedTuple):
     hooks: Hooks[Frame]
     semantics: Mapping[type, Callable[[Frame, Any], Any]]  # what evaluates or runs each kind of node
     input_is_anywhere: bool
+    known_calls: frozenset[str]  # the last name of each call that a hook may answer for
 
 
 class Identified(Protocol):
@@ -109,7 +110,7 @@ class Frame(Scope):
         self, run: Run, module: Module, function: Function | None, scope: Scope | None = None
     ) -> None:
         self.run, self.module, self.function, self.scope = run, module, function, scope
-        self.names, self.hooks, self._semantics, self._input_is_anywhere = run.context
+        self.names, self.hooks, self._semantics, self._input_is_anywhere, _ = run.context
         self.definition = function.definition if function else Definition(module.path, 0, 0, "")
         self.variables: dict[str, Value] = {}
         self.facts: Facts = {}

@@ -5,7 +5,7 @@ that may give a value gives None to leave the case to the next one, and in the e
 """
 
 from collections.abc import Callable, Iterable
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from assay.scan.engine.program import Class, Function, Module
 from assay.scan.engine.sites import Site, Store
@@ -31,6 +31,13 @@ class Hooks(Generic[_Frame]):
     """The frame's type is a parameter because a frame holds its hooks."""
 
     def __init__(self) -> None:
+        # What makes a function worth interpreting, besides the names in `call`. See `relevance`.
+        self.trigger_names: Listeners[str] = Listeners()  # as a Table has them
+        self.trigger_words: Listeners[str] = Listeners()  # searched for in each word, in any case
+        self.trigger_texts: Listeners[bytes] = Listeners()
+        self.may_be_entry: Listeners[Callable[[Any, Function], bool]] = Listeners()  # given the `Names`
+        self.holds_input: Listeners[Callable[[Any, Class], bool]] = Listeners()  # likewise
+
         # Names.
         self.aliases: dict[str, str] = {}  # one name for what has several
         self.values: Table[Value] = Table()  # what an imported name stands for
@@ -58,7 +65,8 @@ class Hooks(Generic[_Frame]):
         self.uncaught: Listeners[Callable[[_Frame, Value], None]] = Listeners()  # an exception with input
         self.class_decorator: Listeners[Callable[[_Frame, Class, n.Node], None]] = Listeners()
 
-        # Told of each piece of code once, while the function that holds it is the entry.
+        # Told of each piece of code once, while the function that holds it is the entry. Where
+        # no input is needed for a finding, a trigger must say which functions those are.
         self.definition: Listeners[Callable[[_Frame, Function], None]] = Listeners()
         self.call: Table[Callable[[_Frame, Site], None]] = Table()
         self.keyword: Listeners[Callable[[_Frame, Site, str, Value], None]] = Listeners()
@@ -87,9 +95,7 @@ class Hooks(Generic[_Frame]):
     def packages(self) -> set[str]:
         """Those that anything is said of."""
         tables = (self.sink, self.override, self.model, self.call)
-        return {
-            name.partition(".")[0] for t in tables for entries in t.by_last.values() for name, _ in entries
-        }
+        return {name.partition(".")[0] for table in tables for name in table.patterns()}
 
     def knows(self, name: str) -> bool:
         """Whether anything is said of this very function or object."""

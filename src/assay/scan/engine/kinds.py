@@ -54,6 +54,7 @@ _BY_NAME = KINDS | {
     "input": INPUT,
     "shell_quoted": SHELL_QUOTED,
     "upload": UPLOAD,
+    "unseen_caller": UNSEEN_CALLER,
     "json": JSON,
     "attribute_quoted": ATTRIBUTE_QUOTED,
     "short_lived": SHORT_LIVED,

@@ -18,9 +18,17 @@ from assay.scan.syntax.source import Source
 from assay.scan.syntax.statements import lower
 
 _QUOTED_IN_SQL = re.compile(rb"""(?is)\b(where|values|set)\b.{0,400}?'%?(\{|%s|" *\+)""")
+_NONE = frozenset[str]()
 _TEST = re.compile(
     r"(^|/)(tests?|testing|test_\w+|\w+_tests)/|(^|/)(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$"
 )
+
+
+_SEPARATORS = bytes(code if chr(code).isalnum() or code == 95 or code > 127 else 32 for code in range(256))
+
+
+def words(text: bytes) -> list[bytes]:
+    return text.translate(_SEPARATORS).split()
 
 
 class Output(NamedTuple):
@@ -60,6 +68,11 @@ class Module:
         self._functions: dict[int, Function] = {}
         self._classes: dict[str, Class] = {}
 
+    @cached_property
+    def vocabulary(self) -> bytes:
+        """Each of its words once."""
+        return b" ".join(set(words(self.source.data)))
+
     def code(self, start: int, end: int) -> list[n.Node]:
         if (code := self.source.code.get((start, end))) is None:
             code = self.source.code[start, end] = lower(self._data, start, end)
@@ -72,6 +85,11 @@ class Module:
             self._functions[start] = function
         return function
 
+    def classes(self) -> list[Class]:
+        return [
+            self.cls(name) for name, bindings in self.outline["names"].items() if bindings[-1][0] == "class"
+        ]
+
     def cls(self, name: str) -> Class:
         return self._classes.get(name) or self._classes.setdefault(name, Class(self, name))
 
@@ -81,22 +99,23 @@ class Class:
         self.module, self.name = module, name
 
 
+def _decorators(text: bytes) -> frozenset[str]:
+    return frozenset(name.decode() for name in re.findall(rb"@(?:\w+\.)*(\w+)", text.partition(b"def ")[0]))
+
+
 class Function:
     def __init__(self, module: Module, name: str, start: int, end: int, owner: Class | None = None) -> None:
         self.module, self.name, self.owner = module, name, owner
         self.definition = Definition(module.path, start, end, name)
+        self.text = text = module.source.data[start:end]
+        # Their last names. They are read from the text, so that a function need not be lowered for it.
+        self.decorators = _decorators(text) if text[:1] == b"@" else _NONE
 
     @cached_property
     def node(self) -> n.Function:
         _, start, end, _ = self.definition
         found = (node for node in self.module.code(start, end) if isinstance(node, n.Function))
         return next(found, None) or n.Function(start, end, self.name, [], [], [])
-
-    @cached_property
-    def decorators(self) -> frozenset[str]:
-        """Their last names. They are read from the text, so that a function need not be lowered for it."""
-        header = self.text.partition(b"def ")[0]
-        return frozenset(name.decode() for name in re.findall(rb"@(?:\w+\.)*(\w+)", header))
 
     @cached_property
     def quotes_a_value_in_sql(self) -> bool:
@@ -106,10 +125,6 @@ class Function:
     @cached_property
     def returns(self) -> bool:
         return b"return " in self.text or b"yield " in self.text or b"return(" in self.text
-
-    @property
-    def text(self) -> bytes:
-        return self.module.source.data[self.definition.start : self.definition.end]
 
 
 class Package(NamedTuple):

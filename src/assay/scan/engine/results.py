@@ -141,4 +141,6 @@ class Unit(NamedTuple):
     reads: list[str]
     active: list[str]  # the entries that came to anything
     writes: list[Write]
+    entered: list[str]  # the functions that were started from
+    leads: list[str]  # see `relevance`
     refuted: list[str]  # premises that do not hold, since a call of that function was seen

@@ -11,6 +11,7 @@ class Summary(NamedTuple):
     variables: dict[str, Value]  # as it leaves them
     returns: bool
     from_outside: bool  # its parameters were taken for input
+    takes_input: bool  # or one of them for a request
     stores: bool  # input into one of its arguments
     hits: list[Hit]  # with those of what it calls, so that a handler is known to lead to them
     routes: list[Route]

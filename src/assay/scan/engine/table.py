@@ -44,6 +44,9 @@ class Table(Generic[_T]):
             self.by_last.setdefault(last, []).extend(entries)
         self._found.clear()
 
+    def patterns(self) -> Iterator[str]:
+        return (pattern for entries in self.by_last.values() for pattern, _ in entries)
+
     def find(self, name: str) -> list[_T]:
         """In the order in which they were added."""
         if (found := self._found.get(name)) is None:

@@ -162,7 +162,7 @@ class Value:
         self.deep, self.nesting = taints, 0
         self.tainted: bool = bool(taints) or (trait is not None and trait.carries_input)
         if items or rest:
-            for member in self.members():
+            for member in items.values() if items and not rest else self.members():
                 if member.nesting >= self.nesting:
                     self.nesting = member.nesting + 1
                 if member.tainted:
@@ -185,8 +185,9 @@ class Value:
         if not self.deep:
             return self
         items = self.items and {key: item.mapped(change) for key, item in self.items.items()}
-        taints = tuple([change(taint) for taint in self.taints])
-        return self.but(taints=taints, items=items, rest=self.rest and self.rest.mapped(change))
+        taints, rest = tuple([change(taint) for taint in self.taints]), self.rest and self.rest.mapped(change)
+        _, const, firm, text, name, kind, cls, targets, _, _, proves, trait = _fields_of(self)
+        return Value(taints, const, firm, text, name, kind, cls, targets, items, rest, proves, trait)
 
     def cleared(self, mask: int) -> tuple[Taint, ...]:
         """All the input in it, with more ruled out."""
@@ -335,11 +336,14 @@ def join(a: Value, b: Value) -> Value:
 
 
 def _joined_trait(a: Value, b: Value) -> Trait | None:
+    if not (a.trait or b.trait or a.cls) and a.const is b.const is UNSET:
+        return None
     if a.cls and b.cls and (a.cls is not b.cls or a.trait is not b.trait):
         classes = tuple(dict.fromkeys((*a.classes, *b.classes)))
         if len(classes) > 1:
             return Classes(classes[:MAX_TARGETS])
-    left, right = (None if isinstance(trait, Constants) else trait for trait in (a.trait, b.trait))
+    left = None if isinstance(a.trait, Constants) else a.trait
+    right = None if isinstance(b.trait, Constants) else b.trait
     if left or right:
         return left.joined(right) if left and right else left or right
     options = a.strings + b.strings

@@ -9,6 +9,7 @@ from assay.scan import vocabulary
 from assay.scan.engine import entries, kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.names import Names
 from assay.scan.engine.program import Function
 from assay.scan.engine.results import Route
 from assay.scan.engine.values import ANYTHING, Callee, Value
@@ -27,10 +28,12 @@ from assay.scan.libraries import data
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("^(start_response|receive)$")
 
 _ACCESSORS = tuple(vocabulary.words("accessor_prefixes"))
 _KEEPS = re.compile(rb"\] *= *\(?(f|fn|func|function|handler|callback|cls)\b|\.append\(")
-_TOOLING = vocabulary.pattern("tooling")
+_is_tooling = cache(vocabulary.pattern("tooling").search)
+_NESTED_ENTRY = re.compile(rb"\n[ \t]+(?:@|class )")
 _INTERNAL = vocabulary.words("decorators_of_internal_functions")
 _CALLERS_OWN = kinds.WHOLE | kinds.SESSION
 # A helper's author cannot leave it to the callers to make a query or a command safe.
@@ -46,25 +49,28 @@ class Convention:
 
     def __init__(self, entry: Mapping[str, Any]) -> None:
         self._entry = entry
-        self._imports, self._decorators, self._bases = (
+        self._imports, self.decorators, self._bases = (
             frozenset(entry.get(key, "").split()) for key in ("imports", "decorators", "bases")
         )
         self.name, self._parameters = (re.compile(entry.get(key, ".*")) for key in ("name", "parameters"))
+        self.parameter_words = re.findall(rb"\w+", entry.get("parameters", "").encode())
         self.returns_html: bool = entry.get("returns_html", False)
 
-    def fits(self, frame: Frame, function: Function) -> bool:
+    def fits(self, names: Names, function: Function) -> bool:
         owner, module = function.owner, function.module
-        if self._decorators and self._decorators.isdisjoint(function.decorators):
+        if self.decorators and self.decorators.isdisjoint(function.decorators):
             return False
         if self._imports and self._imports.isdisjoint(module.packages):
             return False
         if "method_in_web_code" in self._entry and not (owner and module.is_web):
             return False
-        if "parameters" in self._entry:
-            written = " ".join(parameter.name for parameter in function.node.parameters)
-            if not self._parameters.fullmatch(written):
-                return False
-        return not self._bases or bool(owner and frame.names.lineage(owner).has(*self._bases))
+        if not all(word in function.text for word in self.parameter_words):
+            return False
+        if self._bases and not (owner and names.lineage(owner).has(*self._bases)):
+            return False
+        if not self.parameter_words:
+            return True
+        return bool(self._parameters.fullmatch(" ".join(each.name for each in function.node.parameters)))
 
     def role(self, function: Function) -> Role:
         entry = self._entry
@@ -85,9 +91,52 @@ class Convention:
 _CONVENTIONS = [Convention(entry) for entry in known.tables("entries")]
 
 
-@cache
-def _conventions_for(name: str) -> list[Convention]:
-    return [convention for convention in _CONVENTIONS if convention.name.fullmatch(name)]
+_SIGNATURES = [max(each.parameter_words, key=len) for each in _CONVENTIONS if each.parameter_words]
+_NAMES = re.compile(
+    "|".join(f"(?:{each.name.pattern})" for each in _CONVENTIONS if each.name.pattern != ".*")
+)
+
+
+def _fitting(names: Names, function: Function) -> list[Convention]:
+    name = function.name.rpartition(".")[2]
+    if not (
+        function.decorators or _NAMES.fullmatch(name) or any(word in function.text for word in _SIGNATURES)
+    ):
+        return []
+    return [each for each in _CONVENTIONS if each.name.fullmatch(name) and each.fits(names, function)]
+
+
+@hooks.may_be_entry
+def _may_be_entered(names: Names, function: Function) -> bool:
+    """It is asked of every function, so it goes by the text as far as it can."""
+    owner = function.owner
+    if names.library_code or _NESTED_ENTRY.search(function.text, function.text.find(b"def ")):
+        return True
+    if function.decorators & routers.DECORATORS or (owner and names.lineage(owner).has("Handler")):
+        return True
+    if _fitting(names, function) or _is_operation(names, function):
+        return True
+    return _has_no_caller(names, function) and not _is_reached_otherwise(names, function)
+
+
+def _has_no_caller(names: Names, function: Function) -> bool:
+    name, module = function.name.rpartition(".")[2], function.module
+    if name.startswith("__") or module.is_test or _is_tooling(module.inside):
+        return False
+    names.memory.read("", "serves")
+    # A method that is called on an unknown object is not visibly called either.
+    return names.program.serves and bool(
+        not names.calls_of(name) or (function.owner and function.quotes_a_value_in_sql)
+    )
+
+
+def _is_reached_otherwise(names: Names, function: Function) -> bool:
+    """As a property, or as a callback that is handed on by name."""
+    name = function.name.rpartition(".")[2]
+    if function.decorators or function.quotes_a_value_in_sql:
+        return not function.decorators.isdisjoint(("property", "cached_property", "setter"))
+    is_dispatched = names.calls_of(f":{name}") or names.calls_of(f"{name.partition('_')[0]}_*")
+    return not is_dispatched and bool(name.startswith("_") or names.calls_of(f"&{name}"))
 
 
 @hooks.entry
@@ -105,12 +154,12 @@ def _role(frame: Frame, callee: Callee) -> Role:
     function = callee.function
     if routes := [found for node in function.node.decorators if (found := routers.decoration(frame, node))]:
         return _routed(frame, function, routes)
-    fitting = [each for each in _conventions_for(function.node.name) if each.fits(frame, function)]
+    fitting = _fitting(frame.names, function)
     frame.run.returns_html = any(convention.returns_html for convention in fitting)
     for convention in fitting:
         if (role := convention.role(function)).origin:
             return role
-    if _is_operation(frame, function):
+    if _is_operation(frame.names, function):
         return Role("the request", every=True, typed=True)
     if frame.names.library_code and _is_public(callee):
         return Role("the caller", every=True, typed=True, harmless=_CALLERS_OWN)
@@ -119,17 +168,10 @@ def _role(frame: Frame, callee: Callee) -> Role:
 
 def _is_uncalled(frame: Frame, callee: Callee) -> bool:
     """In a server, what nothing calls by name may be called through a table, or by a framework."""
-    function, names = callee.function, frame.names
-    name = function.node.name
-    if callee.scope or name.startswith("__") or not entries.own_parameters(callee):
+    function = callee.function
+    if callee.scope or not (_has_no_caller(frame.names, function) and entries.own_parameters(callee)):
         return False
-    is_internal = function.decorators & _INTERNAL and not _is_registered(frame, function)
-    if function.module.is_test or is_internal or _TOOLING.search(function.module.inside):
-        return False
-    names.memory.read("", "serves")
-    # A method that is called on an unknown object is not visibly called either.
-    is_worth_asking = function.owner and function.quotes_a_value_in_sql
-    return names.program.serves and bool(is_worth_asking or not names.calls_of(name))
+    return function.decorators.isdisjoint(_INTERNAL) or _is_registered(frame, function)
 
 
 def _for_unseen_callers(frame: Frame, function: Function) -> Role:
@@ -186,11 +228,11 @@ def _routed(frame: Frame, function: Function, routes: list[Decoration]) -> Role:
     return Role("the request" if every else "the URL", captured, every, typed, takes_request=takes_request)
 
 
-def _is_operation(frame: Frame, function: Function) -> bool:
+def _is_operation(names: Names, function: Function) -> bool:
     """Connexion calls the function that an `operationId` names."""
-    frame.names.memory.read("", "operations")
-    operations = frame.names.program.surroundings.operations
+    names.memory.read("", "operations")
+    operations = names.program.surroundings.operations
     if not operations:
         return False
-    names = [*function.module.path.removesuffix(".py").removesuffix("/__init__").split("/"), function.name]
-    return any(".".join(names[start:]) in operations for start in range(len(names)))
+    parts = [*function.module.path.removesuffix(".py").removesuffix("/__init__").split("/"), function.name]
+    return any(".".join(parts[start:]) in operations for start in range(len(parts)))

@@ -7,6 +7,7 @@ from assay.scan import vocabulary
 from assay.scan.engine import annotations, calls, containers, dispatch, kinds, regexes
 from assay.scan.engine.frames import Frame, Proxy, Run
 from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.names import Names
 from assay.scan.engine.program import Class
 from assay.scan.engine.sites import Site
 from assay.scan.engine.traits import Super
@@ -144,9 +145,7 @@ def _read(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Val
 
 @hooks.construction
 def _bound_form(frame: Frame, cls: Class, site: Site) -> Value | None:
-    if "flask_wtf" in cls.module.packages and frame.names.lineage(cls).has(
-        "FlaskForm"
-    ):  # It fills itself in.
+    if _fills_itself_in(frame.names, cls):
         return frame.source(site.node, cls.name, f"input comes from the form `{cls.name}`").but(cls=cls)
     if not any(value.tainted for value in site.values()):
         return None
@@ -210,3 +209,8 @@ def _cleaned(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) ->
 @hooks.model("*.{model_validate,model_validate_json,parse_obj,parse_raw}")
 def _parsed_model(frame: Frame, site: Site) -> Value:
     return calls.given_input(frame, site).but(cls=annotations.of_type(frame, site.receiver or UNKNOWN).cls)
+
+
+@hooks.holds_input
+def _fills_itself_in(names: Names, cls: Class) -> bool:
+    return "flask_wtf" in cls.module.packages and names.lineage(cls).has("FlaskForm")

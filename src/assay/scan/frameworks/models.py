@@ -1,12 +1,14 @@
 """Stored input: what a request writes to a model's field is input where that field is read."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from assay.scan.engine import dispatch, kinds
 from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.hooks import Hooks
-from assay.scan.engine.program import Class
+from assay.scan.engine.names import Lineage, Names
+from assay.scan.engine.program import Class, Function
 from assay.scan.engine.results import StepKind, Write
 from assay.scan.engine.sites import Site, Store
 from assay.scan.engine.values import HARMLESS, UNKNOWN, Value, listed, named, part, steps
@@ -24,6 +26,8 @@ _GIVE_ONE = data.listed_in(DATA, "queries_for_one")
 _GIVE_MANY = data.listed_in(DATA, "queries_for_many")
 _GIVE_A_PAIR = data.listed_in(DATA, "queries_for_a_pair")
 _WRITING = data.listed_in(DATA, "queries_that_write")
+_DECLARES = re.compile(rf"\b({'|'.join(sorted(_TEXT_FIELDS | _COLUMNS | _RELATIONS))})\(".encode())
+_OWN_RECORDS = re.compile(rb"self\.(object\b|get_object\(|get_queryset\()")
 _TEXT_TYPE = re.compile(r"\b(String|Text|Unicode|UnicodeText|VARCHAR|TEXT|JSONB?|LargeBinary|str)\b")
 _RESTRICTED = re.compile(r"choices|primary_key|editable *= *False|validators")
 _HARMLESS = kinds.INPUT & ~(kinds.RUNS | kinds.XSS | kinds.PATH | kinds.URL | kinds.XPATH | kinds.LDAP)
@@ -196,3 +200,35 @@ def _of_generic_view(frame: Frame, base: Value, cls: Class, name: str, node: n.N
         if name == "object"
         else Value(trait=Query(model, "get" if name == "get_object" else "all"))
     )
+
+
+@hooks.holds_input
+def _has_text_fields(names: Names, cls: Class) -> bool:
+    def look() -> bool:
+        lineage = names.lineage(cls)
+        declared = (found for each in lineage.classes for found in _declarations(names, each))
+        return (lineage.has("Model", "Document") or _maps_columns(lineage)) and any(declared)
+
+    return bool(names.memory.recall((cls, _has_text_fields), look))
+
+
+def _maps_columns(lineage: Lineage) -> bool:
+    """SQLAlchemy's base class has whatever name the project gives it."""
+    return any(
+        b"olumn(" in module.source.data for module in lineage.modules if "django" not in module.packages
+    )
+
+
+def _declarations(names: Names, cls: Class) -> Iterator[bool]:
+    names.memory.read(cls.module.path)
+    for start, end in cls.module.outline["statements"].get(cls.name, ()):
+        yield _DECLARES.search(cls.module.source.data, start, end) is not None
+    yield "sqlmodel" in cls.module.packages
+
+
+@hooks.may_be_entry
+def _reads_its_own_fields(names: Names, function: Function) -> bool:
+    owner = function.owner
+    if not owner:
+        return False
+    return _has_text_fields(names, owner) or (_OWN_RECORDS.search(function.text) is not None)

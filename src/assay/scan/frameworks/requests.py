@@ -18,6 +18,7 @@ from assay.scan.libraries.sources import Reader, Source
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_texts(rb"self\.kwargs")
 
 
 def _members(key: str) -> dict[str, int]:

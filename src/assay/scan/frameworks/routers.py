@@ -15,7 +15,7 @@ _VARIABLE = re.compile(
     r"\(\?P<(\w+)>((?:[^()]|\([^()]*\))*)\)|<(?:(\w+)(?:\([^)]*\))?:)?(\w+)(?::\w+)?>|\{(\w+)(?::([^}]*))?\}|\((?!\?)([^()]*)\)"
 )
 _CLOSED_CONVERTERS = ("int", "float", "uuid", "slug", "any")
-_DECORATORS = {*VERBS, "route", "api_route", "websocket", "view", "api_operation"}
+DECORATORS = {*VERBS, "route", "api_route", "websocket", "view", "api_operation"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def router_of(frame: Frame, value: Value | None, written: n.Node | None) -> str:
 def decoration(frame: Frame, node: n.Node) -> Decoration | None:
     """`@app.get("/a")`, `@route("GET", "/a")` and their like."""
     last = n.last_name(node)
-    if not isinstance(node, n.Call) or last not in _DECORATORS:
+    if not isinstance(node, n.Call) or last not in DECORATORS:
         return None
     named = [
         keyword.value for keyword in node.keywords if keyword.name in ("methods", "method", "path", "rule")

@@ -42,6 +42,13 @@ _REGISTRARS = {*_MOUNTS, *_ADDERS, *_TABLE_ROWS, *VERBS, "include", "as_view", "
 _REGISTRARS |= {f"add_{verb}" for verb in VERBS}
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("^(urlpatterns|routes|as_view)$|[a-z]handler$")
+hooks.trigger_words("|".join(f"^{name}$" for name in (*_MOUNTS, *_ADDERS) if name != "register"))
+hooks.trigger_words(f"^add_({'|'.join(VERBS)})$")
+hooks.trigger_names(" ".join(f"{package}.*.{name}" for package in FRAMEWORKS for name in _ROUTERS))
+hooks.trigger_names("gradio.*.inputs gradio.Blocks")
+hooks.trigger_texts.extend(name + rb"""\(\s*[rf]?["']""" for name in (b"path", b"url", b"Route", b"Mount"))
+hooks.trigger_texts(rb"outer\.register\(")
 
 
 @dataclass(frozen=True)
@@ -269,8 +276,13 @@ def _enter_by_route(frame: Frame, callee: Callee, pattern: str) -> None:
         _run_for(frame, inner)
 
 
+@hooks.intercept("*.{click,submit,change,input,select,upload,load,then,success,blur,release,on}")
+def _wired(frame: Frame, site: Site) -> None:
+    if frame.is_entry:
+        _served(frame, site)
+
+
 @hooks.call("gradio.{,Chat}Interface websockets.*.serve asyncio.start_server")
-@hooks.call("*.{click,submit,change,input,select,upload,load,then,success,blur,release,on}")
 def _served(frame: Frame, site: Site) -> None:
     """The function that a server or a widget is given gets all its arguments from a client."""
     package = site.name.partition(".")[0]

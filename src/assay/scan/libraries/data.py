@@ -56,4 +56,6 @@ def hooks_for(document: Document) -> Hooks[Frame]:
         hooks.override.add(entry["calls"], partial(_sanitized, entry, ruled_out(entry)))
     for name, patterns in document.get("calls", {}).items():
         (hooks.override if name == "converters" else hooks.model).add(patterns, behaviours.BY_NAME[name])
+    hooks.trigger_names.extend(document.get("calls", {}).get("predictable", "").split())
+    hooks.trigger_words.extend(document.get("trigger_words", "").split())
     return hooks

@@ -39,5 +39,6 @@ class Source:
 
 def register(hooks: Hooks[Frame], patterns: str, harmless: int = 0) -> None:
     source = Source(harmless)
+    hooks.trigger_names(patterns)
     hooks.attribute.add(patterns, source)
     hooks.override.add(patterns, source.called)

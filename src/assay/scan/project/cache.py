@@ -30,6 +30,8 @@ class FileEntry(TypedDict, total=False):
     routes: list[Any]
     writes: list[Any]
     refuted: list[str]
+    entered: list[str]
+    leads: list[str]
     problems: list[tuple[str, bool]]
     active: list[str]
     reads: str  # see `short`

@@ -45,6 +45,7 @@ class Project:
         self.sources: dict[str, Source] = {}
         self.entries: dict[str, FileEntry] = {}
         self.shared: dict[str, str] = {}
+        self.leads: set[str] = set()
         self.changed = False
         self._instead = instead or {}
         self._unread: list[str] = []
@@ -69,11 +70,27 @@ class Project:
             progress("Reading", done, len(fresh))
         self.skipped |= {path: entry["problem"] for path, entry in self.entries.items() if "problem" in entry}
         stale = list(self._stale(saved, [*fresh, *(path for path in before if path not in self.entries)]))
+        self.leads = set(saved["shared"].get("leads", "").split())
         analysed = spread(_analyse, self, stale, self._size(work.path for work in stale), self.options.jobs)
         for done, (work, unit) in enumerate(zip(stale, analysed, strict=True), 1):
             self.entries[work.path].update(unit)
             progress("Following input", done, len(stale))
+        self._follow_leads()
         self.changed = bool(stale or fresh or len(before) != len(self.entries))
+
+    def _follow_leads(self) -> None:
+        """Analyses the functions that mention what has turned out to give input."""
+        while new := {lead for e in self.entries.values() for lead in e.get("leads", ())} - self.leads:
+            self.leads |= new
+            works, size = [], 0
+            for path, found in self.program.outlines.items():
+                entry = self.entries[path]
+                if only := self.analysis.mentioning(path, new).difference(entry["entered"]):
+                    works.append(_Work(path, only, entry["reads"]))
+                    size += sum(end - start for name, start, end in found["functions"] if name in only)
+            for work, more in zip(works, spread(_analyse, self, works, size, self.options.jobs), strict=True):
+                _extend(self.entries[work.path], more)
+        self.shared["leads"] = " ".join(sorted(self.leads))
 
     def _size(self, paths: Iterable[str]) -> int:
         return sum(len(self.sources[path].data) for path in paths)
@@ -176,18 +193,26 @@ def _outlined(source: Source, digest: str) -> FileEntry:
 
 
 def _analyse(project: Project, work: _Work) -> FileEntry:
-    hits, routes, problems, keys, active, writes, refuted = project.analysis.unit(work.path, work.only)
-    reads = " ".join(sorted({*map(cache.short, keys), *work.reads.split()}))
+    unit = project.analysis.unit(work.path, work.only, project.leads)
+    reads = " ".join(sorted({*map(cache.short, unit.reads), *work.reads.split()}))
     return FileEntry(
-        hits=hits,
-        routes=routes,
-        problems=problems,
-        active=active,
-        writes=writes,
-        refuted=refuted,
+        hits=unit.hits,
+        routes=unit.routes,
+        problems=unit.problems,
+        active=unit.active,
+        writes=unit.writes,
+        refuted=unit.refuted,
+        entered=unit.entered,
+        leads=unit.leads,
         reads=reads,
         run=os.urandom(8).hex(),
     )
+
+
+def _extend(entry: FileEntry, more: FileEntry) -> None:
+    for key in ("hits", "routes", "problems", "active", "writes", "refuted", "entered", "leads"):
+        entry[key] = [*entry[key], *more[key]]
+    entry["reads"], entry["run"] = more["reads"], more["run"]
 
 
 def _differences(path: str, old: Outline | None, new: Outline | None) -> set[str]:

@@ -30,6 +30,8 @@ def catalog(extra: Extensions) -> Hooks[Frame]:
     ]
     for rule, sink in built_in + own_sinks:
         declared.sink.add(sink.calls, partial(sinks.check, rule, sink))
+        if rule.unsourced and not (sink.when and sink.calls.startswith("*.")):
+            declared.trigger_names(sink.calls)
     for call in extra.sources:
         sources.register(declared, call)
     for patterns, mask in [*((rule.validators, rule.kind) for rule in every), *extra.validators]:

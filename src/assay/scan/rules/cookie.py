@@ -12,6 +12,7 @@ from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("_cookie_secure$")
 
 SETTERS = "*.{set_cookie,set_signed_cookie}"
 

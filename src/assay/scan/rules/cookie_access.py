@@ -11,6 +11,7 @@ from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("_cookie_httponly$")
 
 RULE = Rule(
     "PYTHON-COOKIE-002",

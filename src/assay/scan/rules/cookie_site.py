@@ -9,6 +9,7 @@ from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("_cookie_samesite$")
 
 RULE = Rule(
     "PYTHON-COOKIE-003",

@@ -11,6 +11,7 @@ from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("^cors_")
 
 _MESSAGE = "Any origin is allowed, together with credentials."
 

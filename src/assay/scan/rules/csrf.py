@@ -12,6 +12,7 @@ from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("csrf")
 
 _NEEDS_NO_COOKIE = vocabulary.pattern("needs_no_cookie")
 

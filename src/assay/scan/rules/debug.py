@@ -9,6 +9,7 @@ from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("^debug$")
 
 
 RULE = Rule(

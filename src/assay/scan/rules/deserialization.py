@@ -13,6 +13,7 @@ from assay.scan.libraries import files
 from assay.scan.rules.model import Rule
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("unpickler$")
 
 
 def _loaded(frame: Frame, site: Site, value: Value) -> Value:

@@ -12,6 +12,7 @@ from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("(ssl|tls)v\\d")
 
 _OLD = re.compile(
     r"ssl\.(PROTOCOL_|TLSVersion\.)(?P<name>SSLv[23]|TLSv1|TLSv1_1)|OpenSSL\.SSL\.(?P<own>SSLv[23]|TLSv1|TLSv1_1)_METHOD"

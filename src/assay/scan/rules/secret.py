@@ -12,6 +12,8 @@ from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("^AKIA|^AIza|^gh[pousr]_|^github_pat_|^glpat$|^xox|k_live_")
+hooks.trigger_texts.extend([rb"PRIVATE KEY", rb"sk-(proj|ant)-", rb"://[^\s/@]+:[^\s/@]+@"])
 
 _KEY_SHAPES = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----\s+[\w+/]{20}|\bAKIA(?!\w*EXAMPLE)[0-9A-Z]{16}\b"
@@ -25,6 +27,10 @@ _SECRET_NAME = re.compile(
     r"(?i)(pass(word|wd|phrase)|(^|_)pwd|(^|_)pass|secret|(secret|api|private|access|signing|encryption|auth|jwt)_?key"
     r"|(api|auth|access|refresh|bot|secret|bearer|admin|github|slack|^)_?token)$"
 )
+hooks.trigger_words(
+    "^(?!(?-i:[Pp]ass)$).*" + _SECRET_NAME.pattern.removeprefix("(?i)")
+)  # But for the keyword.
+hooks.trigger_texts(rb"""pass(?<=["']pass)["']""")
 _PLACEHOLDER = re.compile(
     r"(?i)\s|^[\W_x]*$|^[<{$%\[/]|\{\{|your|example|dummy|placeholder|redacted|^(none|null|true|false|test|todo)$"
     r"|^[a-z]+([_.:-][a-z]+)*[_.:-](password|token|secret|key)s?$|^_|^(?-i:[A-Z]+(_[A-Z]+)+)$|://|^(password|token)$"

@@ -13,6 +13,7 @@ from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
 
 hooks = Hooks[Frame]()
+hooks.trigger_words("^(execute(many)?|raw|fetch(row|val|_all|_one|_val)|(?-i:SELECT|INSERT|UPDATE|DELETE))$")
 
 _STATEMENT = vocabulary.pattern("sql_statement")
 _RUNNER = vocabulary.pattern("query_runner")

@@ -11,6 +11,9 @@ from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+hooks.trigger_words(
+    "^(ssl|verify|cert_none|check_hostname)$|verify_(ssl|certs)|ssl_verify|validate_cert|unverified"
+)
 
 
 RULE = Rule(

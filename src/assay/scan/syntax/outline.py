@@ -64,7 +64,7 @@ _NOT_THE_DEFINITION = re.compile(rb"@(?:\w+\.)?(?:overload|setter|deleter)\b")
 
 
 def outline(source: Source, *, lowering: bool = False) -> Outline:
-    """`lowering` also fills `source.code`, which spares a second parse where all of it will be needed."""
+    """`lowering` also fills `source.code` with the code that will be needed, which spares a second parse."""
     root, reader = parse_whole(source), _Reader(parseable(source))
     reader.read(root, "", always=True)
     for raw in reader.entries if lowering else ():
@@ -114,7 +114,10 @@ class _Reader:
         data = self.data
         imported = (b[3] for found in self.outline["names"].values() for b in found if b[0] == "import")
         own = {name.rpartition(".")[2] for name, _, _ in self.outline["functions"]}
-        handed_on = (name for name in own if f"{name},".encode() in data or f"{name})".encode() in data)
+        called = set(self.outline["calls"].split())
+        handed_on = (
+            name for name in own - called if f"{name},".encode() in data or f"{name})".encode() in data
+        )
         made = _NAME_PREFIX.findall(data) if b"getattr" in data or b"globals()" in data else ()
         return {
             *(f"&{name.rpartition('.')[2]}" for name in (*imported, *handed_on)),
@@ -181,7 +184,8 @@ class _Reader:
         if raw.type == "class_definition":
             return self.class_definition(whole, raw, name)
         text = self.data[start:end]
-        self.entries.append(whole)
+        if self.outline["mentions_input"]:  # It is likely to be needed.
+            self.entries.append(whole)
         self.outline["functions"].append((name, start, end))
         if not _NOT_THE_DEFINITION.search(self.data, start, raw.start_byte):
             self.bind(name, ("function", start, end, name), text)
