@@ -29,7 +29,7 @@ def plan(spec: Path) -> Steps | None:
 
 
 def order_faults(steps: Steps) -> Iterator[str]:
-    """Each operation at or below /things/{id} follows POST /things and precedes DELETE /things/{id}."""
+    """Each operation at or below /items/{id} follows POST /items and precedes DELETE /items/{id}."""
     shapes = [re.sub(r"\{[^}]*\}", "{}", step["operation"]).rstrip("/") for step in steps]
     first = {shape: n for n, shape in reversed(list(enumerate(shapes)))}
     last = {shape: n for n, shape in enumerate(shapes)}

@@ -2,7 +2,7 @@
 
     python -m benchmarks.scale [--labels LABELS.jsonl]
 
-`plan` and `test` get an API of 40 and then 400 kinds of thing, with five operations each, served from
+`plan` and `test` get an API of 40 and then 400 kinds of resource, with five operations each, served from
 memory. `ingest` gets a tenth of the labels and then all. benchmarks.scan_speed measures `scan`.
 """
 
@@ -25,17 +25,17 @@ REQUESTS_PER_KIND = 35
 
 
 def api(kinds: int) -> dict[str, Any]:
-    thing = record(id=integer(), name=text(), description=text())
+    resource = record(id=integer(), name=text(), description=text())
     form = record(name=text(), description=text()) | {"required": ["name"]}
     operations = {}
     for letters in itertools.islice(itertools.product("bcdfgklmpr", repeat=3), kinds):
         path = f"/x{''.join(letters)}ots"
         operations |= {
-            f"POST {path}": operation(thing, body=form),
-            f"GET {path}": operation(listing(thing), query("limit", integer())),
-            f"GET {path}/{{id}}": operation(thing),
-            f"PATCH {path}/{{id}}": operation(thing, body=record(description=text())),
-            f"DELETE {path}/{{id}}": operation(thing),
+            f"POST {path}": operation(resource, body=form),
+            f"GET {path}": operation(listing(resource), query("limit", integer())),
+            f"GET {path}/{{id}}": operation(resource),
+            f"PATCH {path}/{{id}}": operation(resource, body=record(description=text())),
+            f"DELETE {path}/{{id}}": operation(resource),
         }
     return document(operations)
 

@@ -83,7 +83,7 @@ class Replay:
             return str(error)
 
     def _phase(self, scenario: Scenario | str) -> tuple[bool, bool]:
-        """What may wipe the server runs last, and what may spoil it next to last."""
+        """What may wipe the server runs last, and what may degrade it next to last."""
         steps = scenario.steps if isinstance(scenario, Scenario) else ()
         known = filter(None, (self._plan.spec.by_label.get(step.operation) for step in steps))
         wipes = any(self._plan.step_of[operation].phase in (Phase.WIPE, Phase.DISABLE) for operation in known)

@@ -98,7 +98,7 @@ def _first_sentence(operation: Operation) -> str:
 
 
 def _aliases(step: Step) -> Iterator[str]:
-    """What a person would call it: its summary, its id, and what it does to which thing."""
+    """What a person would call it: its summary, its id, and what it does to which resource."""
     operation = step.operation
     yield operation.operation_id
     yield " ".join(split(operation.operation_id))
@@ -186,12 +186,12 @@ def _prerequisites(plan: Plan, step: Step) -> Iterator[str]:
     yield from (f"A login, from {login.label}." for login in logins)
     for producer, bindings in ranked:
         noun = plan.step_of[producer].noun
-        thing = " ".join((*noun[:-1], *map(singular, noun[-1:]))) or "thing"
+        resource = " ".join((*noun[:-1], *map(singular, noun[-1:]))) or "resource"
         inputs = ", ".join(binding.input.name for binding in bindings)
         need = (
             "must exist for" if any(b.input.required for b in bindings) else "must exist to set the optional"
         )
         ground = "" if max(b.confidence for b in bindings) == 1 else ", to judge by names and descriptions"
-        yield f"The {thing} {need} {inputs}; it comes from {producer.label} ({_title(producer)}){ground}."
+        yield f"The {resource} {need} {inputs}; it comes from {producer.label} ({_title(producer)}){ground}."
     if not ranked and not logins:
         yield "The spec shows nothing that must exist first."

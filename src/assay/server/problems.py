@@ -46,7 +46,7 @@ KINDS: dict[Code, Kind] = {
     "unknown_host": Kind(400, "This server does not answer to that Host. Its operator can add --allow-host."),
     "key_needed": Kind(401, "Send the API key as `Authorization: Bearer KEY`."),
     "foreign_origin": Kind(403, "Pages of another origin may not call this server."),
-    "not_found": Kind(404, "There is no such thing here."),
+    "not_found": Kind(404, "Nothing is at this address."),
     "unknown_conversation": Kind(404, "There is no such conversation. Leave the id out to begin one."),
     "method_not_allowed": Kind(405, "This path does not take that method."),
     "too_slow": Kind(408, "The body did not arrive in time."),

@@ -37,6 +37,8 @@ _NO_TRACE = HasNoMatch(
     r"|(?:\s|\\t)at [\w$.<>]{1,200} ?\([^()\s]{1,200}\.(?:java|kt|scala|[cm]?js|ts):\d+(?::\d+)?\)"
     r"|\.cs:line \d+|\.rb:\d+:in |#\d+ \S{1,200}\.php\(\d+\)"
 )
+# Ids in stored baselines were made from these words.
+_STORED_CAUSES = {"surrogate": "half a character"}
 _JSON_TYPES = {dict: "an object", list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
 
 
@@ -111,7 +113,7 @@ def _server_error(exchange: Exchange) -> Fault:
         title = f"Server error on {cause}"
         name = ".".join(path) or f"the {location}"
         change = f"{name} given" if mutated[1] == "given" else f"{cause} in {name}"
-        detail = f"With {change}, i{detail[1:]}"
+        detail, cause = f"With {change}, i{detail[1:]}", _STORED_CAUSES.get(mutated[1], cause)
     if signature:
         cause, title = signature, f"Server error: {signature}"
     return Fault("no_server_error", "bug", cause, title, detail, exchange, operation.node)

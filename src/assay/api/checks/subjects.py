@@ -1,4 +1,4 @@
-"""What to aim many requests of one operation at, so that none finds it used up or spoils what others need."""
+"""What to aim many requests of one operation at, so that none finds it used up or alters what others need."""
 
 from types import TracebackType
 from typing import Self
@@ -69,8 +69,8 @@ class Subjects:
             context.discard(attempt.made)
         status = attempt.exchange.status if attempt.exchange else 0
         # An earlier request may have locked or archived the subject.
-        spoilt = self._is_spare and self._has_worked and status in _USED_UP
+        used_up = self._is_spare and self._has_worked and status in _USED_UP
         self._has_worked |= attempt.ok
-        if spoilt or (attempt.ok and (self._consumes or step.role is Role.DELETE) and not keep):
+        if used_up or (attempt.ok and (self._consumes or step.role is Role.DELETE) and not keep):
             self.release()
         return attempt

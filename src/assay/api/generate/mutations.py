@@ -132,7 +132,7 @@ MUTATIONS = {
         Mutation(
             "foreign", "non-ASCII text", 1.5, _is_text, _with("\u1ec7\u0130\U0001f9ea"), keeps_name=True
         ),
-        Mutation("surrogate", "half a character", 1.5, _is_text, _with("\ud83e"), poisons=True),
+        Mutation("surrogate", "a lone surrogate", 1.5, _is_text, _with("\ud83e"), poisons=True),
         Mutation("long", "long text", 1.5, _is_text, _with("x" * LONG), keeps_name=True),
         Mutation(
             "overlong",

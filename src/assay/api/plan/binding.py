@@ -95,9 +95,11 @@ class Binder:
         guessed = [c for c in guessed if catalog.routes.shapes[c.producer][: len(key.item)] != key.item]
         if any(c.rule == "path" for c in found):
             made = {
-                resource.name for c in found if (resource := catalog.things.get(c.producer)) and resource.name
+                resource.name
+                for c in found
+                if (resource := catalog.supplied.get(c.producer)) and resource.name
             }
-            guessed = [c for c in guessed if (t := catalog.things[c.producer]) and t.name in made]
+            guessed = [c for c in guessed if (t := catalog.supplied[c.producer]) and t.name in made]
         return [*found, *guessed]
 
     def _for_field(self, operation: Operation, item: Input) -> Iterator[Candidate]:
@@ -235,5 +237,5 @@ def _follows_own(name: str, key: Key) -> bool:
 
 
 def _kind(catalog: Catalog, producer: Operation) -> object:
-    resource = catalog.things.get(producer)
+    resource = catalog.supplied.get(producer)
     return (resource and resource.name) or canonical(catalog.nouns[producer])

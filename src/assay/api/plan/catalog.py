@@ -41,7 +41,7 @@ class Catalog:
         self.item_creators: dict[Shape, list[Operation]] = defaultdict(list)  # by what holds the collection
         self.by_schema: dict[str, list[Operation]] = defaultdict(list)
         self.by_base: dict[str, list[Operation]] = defaultdict(list)
-        self.things: dict[Operation, Schema | None] = {}
+        self.supplied: dict[Operation, Schema | None] = {}  # the resource that each creator or list gives
         self._by_word: dict[str, list[Operation]] = defaultdict(list)
         self._matches: dict[Words, list[tuple[Operation, Match]]] = {}
         self._outlines: dict[Operation, tuple[records.Path, dict[records.Path, Any]]] = {}
@@ -56,7 +56,7 @@ class Catalog:
         for operation in sorted(self.roles, key=lambda op: op.label):
             keys, shape = self.routes.keys[operation], self.routes.shapes[operation]
             if keys and keys[-1].item == shape and self.creates(operation) and not operation.broken:
-                self.things[operation] = resource_schema(operation.result_schema, keys[-1].noun)
+                self.supplied[operation] = resource_schema(operation.result_schema, keys[-1].noun)
                 self.collections[operation] = keys[-1].collection
                 self.item_creators[keys[-1].collection[:-1]].append(operation)
                 for key in _index_keys(keys[-1].noun):
@@ -83,7 +83,7 @@ class Catalog:
         (self.creators_at if creates else self.listers_at)[shape].append(operation)
         for key in _index_keys(noun):
             self._by_word[key].append(operation)
-        resource = self.things[operation] = (
+        resource = self.supplied[operation] = (
             resource_schema(operation.result_schema, noun) if creates else None
         )
         if resource and resource.name:

@@ -71,7 +71,7 @@ def _schemas(spec: Spec, steps: Sequence[Step], catalog: Catalog) -> Iterator[Ed
     graph = SchemaGraph(vertex for _, vertex in bodies.values())
     for step, (schema, vertex) in bodies.items():
         operation = step.operation
-        own = catalog.things.get(operation)
+        own = catalog.supplied.get(operation)
         for name in {name_of(inner.node) for inner in graph.contained_in(vertex)} - {own and own.name}:
             for creator in catalog.nearest(operation, catalog.by_schema.get(name or "", ()))[:1]:
                 why = f"{schema.name or 'the body'} contains {name}, which it creates"
@@ -80,7 +80,7 @@ def _schemas(spec: Spec, steps: Sequence[Step], catalog: Catalog) -> Iterator[Ed
         if base and not (own and own.name and plain_name(own.name) == base):
             creators = catalog.by_schema.get(schema.name or "") or catalog.by_base.get(base, [])
             for creator in catalog.nearest(operation, creators)[:1]:
-                made = catalog.things[creator]
+                made = catalog.supplied[creator]
                 why = f"{schema.name} and {made and made.name}, which it creates, share a base name"
                 yield Edge(creator, operation, "fuzzy schema name", 0.65, False, why)
 

@@ -51,7 +51,7 @@ def make_plan(spec: Spec, stated: Stated | None = None) -> Plan:
                 inputs=bindings,
                 subject=subject,
                 links=_links(catalog, operation, subject),
-                lists=operation in catalog.things and roles[operation] is Role.READ,
+                lists=operation in catalog.supplied and roles[operation] is Role.READ,
                 about_self=is_about_self(routes, operation),
             )
         )
@@ -67,7 +67,7 @@ def _phase(routes: Routes, operation: Operation, role: Role) -> Phase:
 
 
 def _item_writers(catalog: Catalog, binder: Binder) -> dict[Operation, Role]:
-    """A PUT or POST on /things/{key} creates when nothing else supplies that key, and otherwise links."""
+    """A PUT or POST on /items/{key} creates when nothing else supplies that key, and otherwise links."""
     routes, roles = catalog.routes, {}
     for operation, keys in routes.keys.items():
         if operation.method not in ("PUT", "POST") or not keys or keys[-1].item != routes.shapes[operation]:

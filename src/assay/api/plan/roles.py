@@ -144,7 +144,7 @@ def _role(routes: Routes, operation: Operation, inputs: Sequence[Input]) -> Role
     edges = {*words[:1], *words[-1:]}
     named = bool(routes.keys[operation])
     if method in ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY"):
-        # /things/{id}/archive may be a download and /start a date, so the spec's own verb has the last word.
+        # /items/{id}/archive may be a download and /start a date, so the spec's own verb has the last word.
         acts = verb in ACTING or (
             bool(edges & ACTING - {"new"}) and verb not in READING | {"check", "return"}
         )

@@ -16,7 +16,7 @@ _FILLER = re.compile(r"v\d[\w.]*|\d[\d.-]*|api|rest|-|")
 
 
 def shape_of(path: str) -> Shape:
-    """`/things/{id}.json` has the shape of `/things/{id}`, and `/things/{id}:stop` of `/things/{id}/stop`."""
+    """`/items/{id}.json` has the shape of `/items/{id}`, and `/items/{id}:stop` of `/items/{id}/stop`."""
     return tuple("{}" if "{" in segment else segment for segment in _segments(path))
 
 

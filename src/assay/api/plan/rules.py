@@ -210,7 +210,7 @@ def _lists_ids(item: Input) -> bool:
 
 def by_own_response(catalog: Catalog, operation: Operation, item: Input) -> Iterator[Candidate]:
     """A list's filter can take its value from what the list gave without it."""
-    if item.location == "query" and not item.required and operation in catalog.things:
+    if item.location == "query" and not item.required and operation in catalog.supplied:
         prefix, fields = catalog.outline(operation)
         if catalog.roles[operation] is Role.READ and "0" in prefix and item.path in fields:
             value = "$response.body#/" + "/".join((*prefix, item.leaf))

@@ -305,7 +305,7 @@ def _reaches_far(gate: Gate, outgoing: Outgoing) -> Breach:
             is_order = (
                 words.words_of(value.name) & words.SELECTORS and words.words_of(value.value) & words.WRECKING
             )
-            # Half a character, once stored, can break every list that holds the row.
+            # A lone surrogate, once stored, can break every list that holds the row.
             return bool(is_order or _WRITING_STATEMENT.match(value.value) or _SURROGATE.search(value.value))
         # Putting a resource at one place among its siblings moves the others.
         is_optional = not (value.input and value.input.required)
