@@ -17,6 +17,7 @@ from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import ENDED, FIGURE_FIRST, any_of, is_dangling
 
 MAX_CELL = 60  # characters
+MAX_ROW = 400
 
 TABLE_CAPTION = re.compile(rf"{any_of('table')}(?: \d+(?:[.-]\d+)?\w?)?(?:[.:]| [-\u2013\u2014(A-Z])")
 _FIGURE = re.compile(r"[(<>≥≤±]*\d[\d.,]*[%)]*")
@@ -36,7 +37,8 @@ def _has_seams(text: str, names: frozenset[str]) -> bool:
     """One dose's row runs into the next: "30 mg once daily Inpatient treatment 1 mg/kg"."""
     for clause in _CLAUSE_END.split(text):
         for seam in _SEAM.finditer(clause):
-            before, after = clause[: seam.start()], clause[seam.end() :]
+            before = clause[max(0, seam.start() - MAX_ROW) : seam.start()]
+            after = clause[seam.end() : seam.end() + MAX_ROW]
             is_limit = after[0] in "<>≥≤" and has_dose(after[:12])
             if _may_end_row(before, after, names) and has_dose(before) and has_dose(after) and not is_limit:
                 return True
@@ -140,7 +142,10 @@ def with_cell_lines_quarantined(blocks: list[Block]) -> Iterator[Block]:
     """A table that was copied as text has a line for each cell."""
     index = 0
     while index < len(blocks):
-        end = _cell_lines_end(blocks, index)
+        is_within_run = (
+            index > 0 and _is_cell(blocks[index - 1]) and not TABLE_CAPTION.match(blocks[index].text)
+        )
+        end = index if is_within_run else _cell_lines_end(blocks, index)
         if end > index:
             run = blocks[index:end]
             yield replace(

@@ -1,6 +1,7 @@
 """Footnotes go with what refers to them. Left at the foot of a page, one would fall to another drug."""
 
 import re
+from bisect import bisect_right
 from dataclasses import replace
 
 from assay.ask.documents import Block, Note
@@ -49,7 +50,9 @@ def with_notes_attached(blocks: list[Block]) -> list[Block]:
     last: dict[str, int] = {}
     for index, mark in list(notes.items()):
         earliest = max(last.get(mark, -1), index - REACH)
-        places = [n for n in referring.get(mark, ()) if mark[0] == "[" or earliest < n < index]
+        places = referring.get(mark, [])
+        if mark[0] != "[":
+            places = places[bisect_right(places, earliest) : bisect_right(places, index)]
         if not places:
             del notes[index]
             continue

@@ -1,10 +1,11 @@
 """Finding labels: the headings that are only an emphasised line, or are run in with their text."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from assay.ask.documents import Block, Emphasis
+from assay.ask.documents import Block, Emphasis, Span
 from assay.ask.ingest.outline import TOPIC
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.language.quantities import has_dose
@@ -33,8 +34,13 @@ class RunIn(NamedTuple):
     announces: bool = False  # it is a lead-in, and not a label
 
 
+def _span_at(block: Block, start: int) -> Span | None:
+    index = bisect_right(block.spans, start, key=lambda span: span.start)
+    return block.spans[index - 1] if index and start < block.spans[index - 1].end else None
+
+
 def emphasis_at(block: Block, start: int) -> Emphasis:
-    return next((span.emphasis for span in block.spans if span.start <= start < span.end), Emphasis.NONE)
+    return span.emphasis if (span := _span_at(block, start)) else Emphasis.NONE
 
 
 def is_announcing(text: str, emphasis: Emphasis = Emphasis.NONE) -> bool:
@@ -136,7 +142,7 @@ class Labels:
 
 
 def _emphasised(block: Block, start: int, end: int) -> RunIn | None:
-    span = next((span for span in block.spans if span.start == start or span.start < start < span.end), None)
+    span = _span_at(block, start)
     if span is None:
         return None
     colon = block.text.find(":", start, min(span.end, end))

@@ -67,7 +67,7 @@ def with_headings_parted(text: str, found: list[Piece]) -> Iterator[Piece]:
 def _unpunctuated_end(text: str, start: int, end: int, names: frozenset[str], before_list: bool) -> int:
     """A list's last item has no full stop, and runs into the next heading."""
     for seam in _UNENDED.finditer(text, start, end):
-        before = text[start : seam.start()]
+        before = text[max(start, seam.start() - 400) : seam.start()]
         if before.rpartition(" ")[2].islower() and not is_dangling(before) and has_dose(before):
             heading = _heading(text, seam.end(), end, names, before_list)
             if heading and (heading.end == end or _OPENING.match(text, heading.end + 1)):
