@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assay.api.oracles.expectations import Equals
+from assay.api.plan import make_plan
 from assay.api.scenario.fresh import FreshValues, MadeUp
 from assay.api.scenario.model import Answer, Fresh, Link, Pinned, Scenario, ScenarioStep, Text, Upload
-from assay.api.scenario.shrinking import fewest
+from assay.api.scenario.shrinking import fewest, without_inputs
 from assay.api.scenario.stored import scenario_data, scenario_from
 from assay.api.state.names import Names
+from tests.small_specs import operation, record, spec_of
 
 KEYS = st.sampled_from(["a", "$link", "$literal", "$float", "$", ""])
 LEAVES = st.one_of(
@@ -75,6 +77,17 @@ def test_dropping_steps_keeps_the_links():
 def test_shrinking_keeps_just_what_is_needed(case):
     count, needed = case
     assert fewest(range(count), needed.issubset) == sorted(needed)
+
+
+def test_shrinking_goes_into_nested_inputs_and_keeps_the_mutated_one():
+    (step,) = make_plan(spec_of({"POST /a": operation(record(), body=record(filter=record()))})).steps
+    body = {"limit": 1, "filter": {"a": 1, "b": {"c": 1, "d": 2}, "e": -1}}
+    scenario = Scenario(
+        [ScenarioStep("POST /a", {"body": body}, mutated=(("body", ("filter", "e")), "negative"))]
+    )
+    for depth in (1, 2, 3):
+        scenario = without_inputs(scenario, lambda _: step, depth, lambda one: "'d': 2" in str(one))
+    assert scenario.steps[0].inputs == {"body": {"filter": {"b": {"d": 2}, "e": -1}}}
 
 
 @given(

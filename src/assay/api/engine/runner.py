@@ -216,9 +216,9 @@ class Runner:
                 self.stopped = Interrupted("interrupted")
             yield from self._reporting(self._tidy(self.cleanup.delete_resources()))
             if afterwards and (not self.stopped or isinstance(self.stopped, Spent)):
-                made = len(self.store.made)
+                sent = self.budget.requests
                 yield from self._reporting(afterwards())
-                if len(self.store.made) > made:
+                if self.budget.requests > sent:
                     yield from self._reporting(self._tidy(self.cleanup.delete_resources()))
             yield from self._reporting(self._tidy(self.cleanup.look_back()))
             if not self.stopped or isinstance(self.stopped, Spent):

@@ -16,7 +16,7 @@ from assay.api.plan.routes import KEY_WORDS, shape_of, shared_length
 from assay.api.plan.words import canonical, singular, split, squash, vocabulary
 from assay.api.state.addressing import Pick, keys_of, supplying_fields
 from assay.api.state.resources import LINKS, at_item, creates, kind_of, updates
-from assay.api.state.store import LOCATION, Instance, Store, affinity
+from assay.api.state.store import LOCATION, Fact, Instance, Store, affinity
 from assay.api.templates import Slot
 from assay.openapi import Schema
 from assay.openapi.documents import pointer
@@ -204,7 +204,15 @@ class Suppliers:
             for fact in (fact for one in dict.fromkeys(names) for fact in facts.named(one)):
                 counted = self.guarded and (_is_counted(fact.value) or UUID.fullmatch(str(fact.value)))
                 if not counted and fits(value := _as(schema, fact.value), schema):
-                    yield Offer(value, None, fact.reference)
+                    yield Offer(value, None, self._origin(fact))
+
+    def _origin(self, fact: Fact) -> Reference:
+        """A name of the run's comes from the resource that has it, whichever answer repeated it."""
+        for instance in self._store.made if self._values.names.marks(fact.value) else ():
+            for path, value in instance.fields.items():
+                if value == fact.value and len(path) == 1 and instance.template:
+                    return instance.reference(path)
+        return fact.reference
 
     def _field_names(self) -> list[str]:
         """For an input that names a field: those of the nearest resource, references and lists first."""

@@ -164,7 +164,7 @@ class Removal:
 
     def settle_unmade(self, intent: Intent, exchange: Exchange, *, renames: bool) -> None:
         """Its answer names no resource. Only a refusal or a rename is clear."""
-        intent.status = exchange.status
+        intent.status, intent.stand_in.exchange = exchange.status, exchange
         was_refused = 400 <= exchange.status < 500 or exchange.status in (405, 501)
         if was_refused or renames or intent.is_nested:
             self._undo.close(intent)
