@@ -82,7 +82,7 @@ def _goes_without_saying(exchange: Exchange) -> bool:
 def _unanswered(exchange: Exchange) -> Iterator[Fault]:
     error, label = str(exchange.error), exchange.operation.label
     if "larger than" not in error and "be sent" not in error:
-        detail = f"{error[0].upper()}{error[1:]}."
+        detail = f"{error[0].upper()}{error[1:].rstrip('.')}."
         yield Fault(
             "answers",
             "bug",

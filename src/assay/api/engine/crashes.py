@@ -20,12 +20,14 @@ _FAMILIES = list(dict.fromkeys(mutation.what for mutation in MUTATIONS.values())
 _WRAPPER = re.compile(
     r"(?:[A-Za-z]+[A-Z]\w*|(?:failed|unable|error|cannot|could not) [\w ]{1,40})(?<!Error)(?<!Exception): "
 )
+_COUNTED = re.compile(r"^… errors? occurred:\W*")
 _FRAME = re.compile(r'^  File "(.+)", line \d+, in (.+)$', re.MULTILINE)
 _RAISED = re.compile(r"^([A-Za-z_][\w.]*)(?::|$)", re.MULTILINE)
 
 
 def root_message(signature: str) -> str:
     """Without the callers that wrapped it, and without what follows the first value that it quotes."""
+    signature = _COUNTED.sub("", signature) or signature
     while (wrapper := _WRAPPER.match(signature)) and _names_a_cause(signature[wrapper.end() :]):
         signature = signature[wrapper.end() :]
     head = signature.partition("…")[0].rstrip(" :=(,")
@@ -83,15 +85,23 @@ def merged(crashes: Sequence[Suspect], reached: Set[Operation]) -> Iterator[Susp
     inputs: dict[Operation, set[Slot]] = defaultdict(set)
     for suspect in crashes:
         inputs[suspect.fault.operation].update(mutated[0] for mutated in [_mutated(suspect)] if mutated)
-    sites: dict[object, list[Suspect]] = defaultdict(list)
+    sites: dict[tuple[str, Operation, Slot | None, str], list[Suspect]] = defaultdict(list)
     for suspect in crashes:
         operation, message = suspect.fault.operation, _message(suspect)
         # What never works crashes on a mutated request for the same reason as on a sound one.
         place = _input_to_blame(suspect, inputs[operation]) if operation in reached else None
         way = message if suspect.fault.exchange.traceback else message and message.split()[:2]
         sites[suspect.fault.kind, operation, place, str(way)].append(suspect)
-    for alike in sites.values():
-        first, aliases = min(alike, key=_precedence), [one.cause for one in alike]
+    for kind, operation, place, way in [site for site in sites if site[2] and site[3] == "None"]:
+        # A long value can crowd the message out of an answer that would have had one.
+        named = sorted(
+            (s for s in sites if s[:3] == (kind, operation, place) and s[3] != way), key=lambda s: s[3]
+        )
+        if named:
+            sites[named[0]] += sites.pop((kind, operation, place, way))
+    for site in sites.values():
+        alike, aliases = [one for one in site if _message(one)] or site, [one.cause for one in site]
+        first = min(alike, key=_precedence)
         if cause := _message(first):
             shown = min(alike, key=lambda one: one.weight)
             title = shown.fault.title.replace(shown.fault.cause, cause)

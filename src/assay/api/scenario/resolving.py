@@ -75,7 +75,10 @@ def resolve(
             look_up(instance)
         value = instance.fields.get(field)
     elif expression.startswith(f"{RESOURCE}.path."):
-        value = qualifier(step, expression.removeprefix(f"{RESOURCE}.path."), instance)
+        name = expression.removeprefix(f"{RESOURCE}.path.")
+        if qualifier(step, name, instance) is None:
+            look_up(instance)
+        value = qualifier(step, name, instance)
     else:
         value = instance.address
     if value is None:
