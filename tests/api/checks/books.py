@@ -38,7 +38,7 @@ def described():
     operations = {
         "GET /books": operation(listing(BOOK_REF), *SEARCH),
         "POST /books": operation(BOOK_REF, body=NEW_REF),
-        "GET /books/{id}": operation(BOOK_REF),
+        "GET /books/{id}": operation(BOOK_REF, IF_MATCH | {"name": "If-None-Match"}),
         "PATCH /books/{id}": operation(BOOK_REF, IF_MATCH, body=record(**FIELDS)),
         "PUT /books/{id}": operation(BOOK_REF, body=NEW_REF),
         "DELETE /books/{id}": done,
@@ -122,6 +122,8 @@ class Books:
     def get(self, request, key):
         if not key:
             return self.search(request.query)
+        if "if-none-match" in request.headers and self.has("always_fresh"):
+            return 304, None
         row = self.rows[key] | ({"sales": next(self.ticks)} if self.has("counts_reads") else {})
         row = self.first_reads.setdefault(key, row) if self.has("stale_read") else row
         shown = {

@@ -27,6 +27,7 @@ FAULTS = {
     "mass_assignment": ("bug", "read_only_stays_fixed", "POST /books"),
     "partial_refusal": ("bug", "refusal_changes_nothing", f"PATCH {BOOK}"),
     "ignores_if_match": ("bug", "preconditions_hold", f"PATCH {BOOK}"),
+    "always_fresh": ("bug", "preconditions_hold", f"GET {BOOK}"),
 }
 RACES = {
     "unique_race": ("bug", "unique_keys_hold", "POST /books"),

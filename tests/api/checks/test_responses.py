@@ -5,7 +5,7 @@ import pytest
 
 from assay.api.http.streams import events
 from tests.small_servers import run, serving
-from tests.small_specs import integer, listing, operation, record, spec_of, text
+from tests.small_specs import integer, listing, operation, query, record, spec_of, text
 
 TICK = record(tick=integer()) | {"required": ["tick"]}
 NDJSON, SSE = "application/x-ndjson", "text/event-stream"
@@ -100,3 +100,17 @@ def test_a_stack_trace_warns_only_in_an_error(trace):
         ("warning", "Error responses show a stack trace")
     }
     assert titles(described, lambda _: (200, {"log": trace})) == set()
+
+
+def test_a_field_that_the_request_did_not_select_is_not_missing():
+    described = operation(
+        record(id=integer(), tick=integer()) | {"required": ["id", "tick"]}, query("fields", text())
+    )
+    asked = []
+
+    def answer(request):
+        asked.append(request.query.get("fields"))
+        return 200, {name: 1 for name in ("id", "tick") if asked[-1] in (None, name)}
+
+    assert titles(described, answer) == set()
+    assert "id" in asked

@@ -48,7 +48,7 @@ class Combinations:
 
     def probes(self) -> Iterator[Probe]:
         for step in self._context.reached(Role.READ, Role.CREATE, Role.CHANGE, Role.DELETE):
-            if self._inputs(step):
+            if self._inputs(step) or len(step.operation.bodies) > 1:
                 lease = frozenset() if step.role is Role.READ else collection_of(step)
                 yield Probe(CHECK, step, partial(self._cover, step), lease)
 
@@ -68,7 +68,7 @@ class Combinations:
         inputs = self._inputs(step)
         context.random(step.operation.label).shuffle(inputs)
         schemas = [step.operation.body_schema, *(item.schema for item in step.fields)]
-        variants = max(len(element(schema).variants) for schema in schemas if schema)
+        variants = max((len(element(schema).variants) for schema in schemas if schema), default=0)
         with Subjects(context, step) as subjects:
             for shift in range(min(variants, MAX_VARIANTS) or 1):
                 template = replace(base, variant=base.variant + shift)
@@ -78,6 +78,8 @@ class Combinations:
                 self._cover_variant(subjects, template, options, in_pairs=not shift)
                 # What has been covered needs no second turn, unless it has variants of its own.
                 inputs = [item for item in inputs if item not in options or element(item.schema).variants]
+            for shift in range(1, min(len(step.operation.bodies), MAX_VARIANTS)):
+                subjects.send(replace(base, media=base.media + shift))
         context.verdict(CHECK, step)
 
     def _send(self, subjects: Subjects, template: Template, group: list[Setting]) -> Attempt:

@@ -32,7 +32,7 @@ from assay.openapi import Operation
 MARGIN = 25  # requests that the tasks under way may still send
 REQUESTS_TO_END = 4  # kept back for each operation that waits for the end of the run
 MAKING_TRIES = 3
-PASSING = -0.5  # the merit of a resource that will not last
+PASSING = -100.0  # the merit of a resource that will not last, however often it is used
 
 
 class NotRun(Exception):
@@ -141,7 +141,10 @@ class Context:
         if not subject or not subject.template or not all(outer.usable for outer in subject.containers):
             target = self.target(step)
         self._afford()
-        return next(iter(self.search.spare(step, target)), None)
+        spare = next(iter(self.search.spare(step, target)), None)
+        if spare and spare[-1]:
+            spare[-1].merit = PASSING
+        return spare
 
     def draft(self, step: Step, target: Target, template: Template | None = None) -> Draft | None:
         try:

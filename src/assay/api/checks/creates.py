@@ -66,7 +66,7 @@ def _write_every_field(
     sifter = Sifter(write, options)
     sifter.sift([one for one in settings if not hinders(one)])
     sifter.sift([one for one in settings if hinders(one)])
-    saved.retry(creator, options, usual, write)
+    saved.retry(creator, options, list(options), usual, write)
 
 
 def _check_location(context: Context, creator: Step, create: Exchange, view: View) -> None:

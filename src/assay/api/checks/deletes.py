@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from assay.api.checks.context import Context, NotRun, Probe, collection_of
-from assay.api.checks.subjects import primer_of
+from assay.api.checks.subjects import empties, primer_of
 from assay.api.checks.viewer import own_list, read_beside, readers_of, view_in
 from assay.api.checks.views import Page, View
 from assay.api.http.exchange import Exchange
@@ -56,7 +56,8 @@ def probes(context: Context) -> Iterator[Probe]:
 def prepare(context: Context, step: Step) -> Deletion:
     """Something for this operation to delete, and the reads that show it. Raises NotRun."""
     if not removes(step):
-        return _prime(context, step, context.target(step))
+        spare = context.spare(step) if empties(context, step) else None
+        return _prime(context, step, spare or context.target(step))
     spare = context.spare(step)
     if not spare or not spare[-1]:
         raise NotRun("no spare resource could be made for it")

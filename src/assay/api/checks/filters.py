@@ -13,8 +13,8 @@ from typing import Any
 from assay.api.checks.injection import check_injection
 from assay.api.checks.listing import Listing
 from assay.api.checks.paging import total_fault
-from assay.api.checks.sorting import DIRECTION_INPUTS, SORT_INPUTS
-from assay.api.checks.views import Page
+from assay.api.checks.sorting import DIRECTION_INPUTS
+from assay.api.checks.views import SORT_INPUTS, Page
 from assay.api.generate.values import fits
 from assay.api.http.references import answered
 from assay.api.oracles.faults import Fault, Kind
@@ -27,7 +27,7 @@ from assay.api.oracles.list_expectations import (
     lets_through,
     values_in,
 )
-from assay.api.oracles.requests import EVERYTHING, NOT_FILTERS, WIDENS, WINDOW
+from assay.api.oracles.requests import EVERYTHING, NOT_FILTERS, STARTS, WIDENS, WINDOW
 from assay.api.oracles.wording import FILTER, phrase
 from assay.api.plan import Input
 from assay.api.plan.described import suggested
@@ -51,7 +51,6 @@ _RELATIONS: dict[str, Relation] = {
     **{word: ">=" if relation == ">=" else "<=" for word, relation in WINDOW.items()},
 }
 _NAMING = ("name", "login", "username", "slug", "title", "id")
-_STARTS = phrase(r"\b(?:start|begin)\w* (?:\w+ ){0,2}(?:from|at|after)\b|\bas of\b|\bcursor\b")
 _DROPS_UNKNOWN = phrase(r"\b(?:discarded|ignored|otherwise|defaults? to)\b")
 
 
@@ -107,7 +106,7 @@ def _filters(listing: Listing, whole: Page) -> Iterator[_Filter]:
 
 def _may_narrow(item: Input) -> bool:
     shapes = WIDENS.search(item.description) and not FILTER.search(item.description)
-    return not shapes and not _STARTS.search(item.description) and not item.schema.get("deprecated")
+    return not shapes and not STARTS.search(item.description) and not item.schema.get("deprecated")
 
 
 def _fields(rows: Sequence[dict[str, Any]]) -> dict[str, Path]:

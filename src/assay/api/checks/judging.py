@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from assay.api.checks.responses import always, by_status
+from assay.api.checks.views import is_trimmed
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.exchange import Exchange
 from assay.api.oracles import OracleBook
@@ -43,6 +44,8 @@ class Judge:
         if exchange.ok:
             self._shown.add(exchange.operation)
         mined = list(self._book.judge(exchange))
+        if is_trimmed(exchange):
+            mined = [fault for fault in mined if fault.check != "presence_check"]
         if template:
             # A server may rightly drop or alter a value. In a live run, reading back tells which it did.
             mined = [fault for fault in mined if fault.kind == "bug" or not _is_echo(fault)]

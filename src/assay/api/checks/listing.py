@@ -45,7 +45,11 @@ class Listing:
         """`members`: the requests that filled it."""
         self.context, self.step, self.target, self.members = context, step, target, members
         self.label = step.operation.label
-        self.inputs = [item for item in leaf_inputs(context, step) if item.schema.type != "object"]
+        self.inputs = [
+            item
+            for item in leaf_inputs(context, step)
+            if item.schema.type != "object" and item.location != "header"
+        ]
         self.offset, self.number = self._whole_number(*OFFSETS), self._whole_number(*PAGES)
         self.cursor = self.input(*CURSORS)
         self.turner = self.offset or self.number or self.cursor

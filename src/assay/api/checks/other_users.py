@@ -7,7 +7,7 @@ from functools import partial
 
 from assay.api.checks import deletes
 from assay.api.checks.anonymous import REFUSED
-from assay.api.checks.context import Context, NotRun, Probe, collection_of
+from assay.api.checks.context import PASSING, Context, NotRun, Probe, collection_of
 from assay.api.checks.effects import Effect, delete_as, write_as
 from assay.api.checks.viewer import own_list, readers_of
 from assay.api.checks.views import Page, leaves
@@ -55,7 +55,25 @@ class OtherUsers:
         living = [
             a for a in session.accounts if a is not session.account and a.instance and a.instance.usable
         ]
-        self._other = next((a for a in living[-2:] if context.logins.enter(a) and self._is_let_in(a)), None)
+        usable = next((a for a in living[-2:] if context.logins.enter(a) and self._is_let_in(a)), None)
+        self._other = usable and self._stranger_like(usable)
+
+    def _stranger_like(self, account: Account) -> Account | None:
+        """The run may have made that user a member or a collaborator, with every right to its resources."""
+        context, known = self._context, account.instance
+        assert known
+        is_referred_to = any(known in one.references for one in context.store.made)
+        if not known.writes and not is_referred_to:
+            known.merit = PASSING
+            return account
+        creator = context.resources.step_of[known.source]
+        made = (
+            context.make(creator, context.target(creator), known.template)
+            if context.worked([creator])
+            else None
+        )
+        fresh = next((a for a in context.session.accounts if made and a.instance is made.made), None)
+        return fresh if fresh and context.logins.enter(fresh) and self._is_let_in(fresh) else None
 
     def _is_let_in(self, account: Account) -> bool:
         """A new account may be refused everything, until it is confirmed or has changed its password."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from assay.api.checks.context import Context, Probe
+from assay.api.checks.context import PASSING, Context, Probe
 from assay.api.checks.settings import Choices, Setting, applied, choices, hinders, leaf_inputs
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Input, Role, Step
@@ -129,7 +129,11 @@ class Populations:
         below = context.worked(context.resources.at((*lister.shape, "{}")))
         for linker in [s for s in below if s.links and s.role is Role.CHANGE and not disrupts(s)][:1]:
             near = [one for one in population.target if one]
-            others = [t[-1] for t in context.addresses.targets(linker, near=near) if t[-1] and t[-1].owned]
+            others = [
+                t[-1]
+                for t in context.addresses.targets(linker, near=near)
+                if t[-1] and t[-1].owned and t[-1].merit > PASSING / 2
+            ]
             for other in list(dict.fromkeys(others))[:MAX_LINKS]:
                 attempt = context.send(linker, (*population.target, other))
                 population.requests += (

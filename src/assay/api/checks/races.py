@@ -139,6 +139,7 @@ def _race_conditions(context: Context, step: Step) -> None:
         first, after = context.need(step, target, quoting(before)).exchange, viewer.need()
         if not first or after.exchange.headers.get("etag") == before.exchange.headers["etag"]:
             raise NotRun("an update does not change the ETag")
+        _check_cached_read(context, viewer, before, first)
         stale = context.answer(step, target, quoting(before))
         title = "accepts an If-Match that is out of date"
         faults = (
@@ -154,6 +155,19 @@ def _race_conditions(context: Context, step: Step) -> None:
             if faults := _fault("preconditions_hold", step, title, other, IsNotBoth(one), raced):
                 break
         context.verdict("preconditions_hold", step, faults)
+
+
+def _check_cached_read(context: Context, viewer: Viewer, before: View, update: Exchange) -> None:
+    """A client that has the old version must be given the new one."""
+    assert viewer.way
+    reader, target = viewer.way
+    names = (p.name for p in reader.operation.parameters if p.name.lower() == "if-none-match")
+    if name := next(names, None):
+        template = context.template(reader).with_value(("header", (name,)), header(before.exchange, "etag"))
+        if (read := context.answer(reader, target, template)) and read.status in (200, 304):
+            title = "answers 304 to an If-None-Match that is out of date"
+            faults = _fault("preconditions_hold", reader, title, read, Status(["2XX"]), (), update)
+            context.verdict("preconditions_hold", reader, faults)
 
 
 def _race_patches(context: Context, saved: Saving, step: Step) -> None:

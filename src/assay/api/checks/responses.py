@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from assay.api.checks.headers import header_faults
+from assay.api.checks.views import is_trimmed
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.error_parser import parse_errors, summarise
 from assay.api.http.exchange import Exchange
@@ -155,7 +156,11 @@ def _content(exchange: Exchange, response: Response, validator: Validator) -> It
         title = "Bodies could not be held against their schema"
         detail = f"Its {exchange.status} response was not checked: the schema is broken or too costly."
         yield fault("body_fits_schema", "gap", "unchecked", title, detail, expect=FitsSchema((), "type"))
-    violations = {(v.field, v.keyword): v for v in reversed(found or ())}
+    violations = {
+        (v.field, v.keyword): v
+        for v in reversed(found or ())
+        if not (v.keyword == "required" and is_trimmed(exchange))
+    }
     for violation in reversed(violations.values()):
         yield _misfit(exchange, media.schema, violation)
 

@@ -152,6 +152,8 @@ class Saving:
             if verdict and not (before and keeps(sent.value, was)):
                 self._saved[writer] |= {(path, bool(sent.value)), (path[:-1], True)}
                 self._savers[view.exchange.operation, field].add(writer)
+            if verdict and isinstance(sent.value, bool):
+                self._missed[writer].pop((path, sent.value), None)  # It has come round, in other company.
             if verdict is not False or path in invented or _is_unknown_word(path, sent.value, kept):
                 continue
             refers = not sent.schema.enum and (("body", path) in writer.bindings or is_id(path[-1]))
@@ -205,13 +207,18 @@ class Saving:
         ]
 
     def retry(
-        self, writer: Step, options: Choices, view: View, write: Callable[[list[Setting]], Attempt | None]
+        self,
+        writer: Step,
+        options: Choices,
+        inputs: Sequence[Input],
+        view: View,
+        write: Callable[[list[Setting]], Attempt | None],
     ) -> None:
         """Write each field that did not read back with the other switches on, then with another value."""
 
         def doubtful() -> Choices:
             paths = {miss.path for miss in self.missed(writer)}
-            return {item: known for item, known in options.items() if item.path in paths}
+            return {item: options[item] for item in inputs if item.path in paths}
 
         for item in list(doubtful()):
             wanted = [miss.sent.value for miss in self.missed(writer) if miss.path == item.path]

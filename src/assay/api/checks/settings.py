@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from assay.api.checks.context import Context, NotRun
+from assay.api.checks.views import SELECTING_INPUTS, SORT_INPUTS, Page, View
 from assay.api.generate.inclusion import far_reaching, harmless_switch
 from assay.api.http.error_parser import parse_errors
 from assay.api.plan import Input, Role, Step
@@ -55,13 +56,13 @@ def hinders(one: Setting) -> bool:
 
 
 def leaf_inputs(context: Context, step: Step) -> list[Input]:
-    """The query and body inputs that hold a value rather than other inputs, and may be set on this server."""
+    """The inputs that hold a value rather than other inputs, and may be set on this server."""
     holders = {(item.location, item.path[:-1]) for item in step.fields}
     pins = context.options.pins(step.operation)
     return [
         item
         for item in step.fields
-        if item.location in ("query", "body")
+        if (item.location in ("query", "body") or (item.location == "header" and item.schema.enum))
         and item.path
         and (item.location, item.path) not in holders
         and item.name not in pins
@@ -84,7 +85,7 @@ def choices(
             if setting and all(setting.value != other.value for other in known):
                 known.append(setting)
     for item, known in found.items():
-        if known and (given := _given_values(context, item)):
+        if known and (given := _given_values(context, step, item)):
             known[:] = [Setting(item, value) for value in given]
     return {item: known for item, known in found.items() if known}
 
@@ -103,7 +104,7 @@ def _drafted(step: Step, draft: Draft, item: Input, choice: int) -> Setting | No
     return Setting(item, sent.value, None if is_amount else choice, refers)
 
 
-def _given_values(context: Context, item: Input) -> list[Any]:
+def _given_values(context: Context, step: Step, item: Input) -> list[Any]:
     schema = element(item.schema)
     values = schema.enum[:MAX_LISTED] or ([True, False] if schema.type == "boolean" else [])
     is_free_form = schema.type == "object" and not fields_of(schema) and not schema.examples
@@ -111,7 +112,18 @@ def _given_values(context: Context, item: Input) -> list[Any]:
         values = [{"note": context.names.fresh()} for _ in range(2)] * (
             schema.get("additionalProperties") is not False
         )
+    if not values and schema.type == "string" and squash(item.leaf) in (*SELECTING_INPUTS, *SORT_INPUTS):
+        values = _field_names(context, step) if step.role is Role.READ else []
     return [[value] for value in values] if item.schema.type == "array" else values
+
+
+def _field_names(context: Context, step: Step) -> list[Any]:
+    """Of the records that it gives, the id first."""
+    known = context.progress[step].success
+    exchange = known.exchange if known else None
+    page, view = Page.of(exchange, step.noun) if step.lists else None, View.of(exchange, step.noun)
+    record = page.items[0] if page and page.items else view.record if view and not page else {}
+    return sorted(record, key=lambda name: (not is_id(name), len(name)))[:CANDIDATES]
 
 
 class Sifter:

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Literal
 
 from assay.api.checks.listing import Listing, Values
-from assay.api.checks.views import Page
+from assay.api.checks.views import SORT_INPUTS, Page
 from assay.api.oracles.expectations import Ordered, order_of
 from assay.api.oracles.faults import Fault, Kind
 from assay.api.oracles.formats import moment
@@ -19,7 +19,6 @@ from assay.api.plan.words import split, squash
 
 CHECK = "order_holds"
 MAX_ORDERS = 12
-SORT_INPUTS = ("sort", "sortby", "orderby", "ordering", "sortfield", "sortkey", "order")
 DIRECTION_INPUTS = ("direction", "sortorder", "sortdirection", "sortdir", "dir", "order")
 
 Direction = Literal["ascending", "descending"]

@@ -7,7 +7,7 @@ from assay.api.checks.context import Context, NotRun, OutOfBudget
 from assay.api.plan import Role, Step
 from assay.api.state.addressing import Target
 from assay.api.state.progress import Attempt
-from assay.api.state.resources import disrupts, removes, updates
+from assay.api.state.resources import at_item, creates, disrupts, removes, updates
 from assay.api.state.store import Account
 from assay.api.templates import Template
 
@@ -19,6 +19,13 @@ def primer_of(context: Context, step: Step) -> Step | None:
     beside = context.worked(context.resources.at(step.shape))
     writes = (other for other in beside if other.role in (Role.CREATE, Role.CHANGE))
     return next(writes, None) if step.role is Role.DELETE and not removes(step) else None
+
+
+def empties(context: Context, step: Step) -> bool:
+    """It deletes what is in a collection, which other checks may be using."""
+    return (
+        step.role is Role.DELETE and not at_item(step) and any(map(creates, context.resources.at(step.shape)))
+    )
 
 
 class Subjects:
@@ -45,7 +52,7 @@ class Subjects:
 
     def _fresh(self) -> Target:
         context, step = self._context, self._step
-        spare = context.spare(step) if self._consumes or updates(step) else None
+        spare = context.spare(step) if self._consumes or updates(step) or empties(context, step) else None
         self._is_spare, self._has_worked = spare is not None, False
         if spare is None and self._consumes:
             raise NotRun("no spare resource could be made for it")

@@ -76,14 +76,14 @@ class _Updating:
         elif self._step.operation.method == "PUT":
             self._is_idempotent()
         sifter.sift(self._switched_back(changed, options))
-        self._retry(options)
+        self._retry(options, list(options))
         if sifter.sift(renames) + sifter.sift(late):
-            self._retry({one.item: options[one.item] for one in (*renames, *late)})
+            self._retry(options, [one.item for one in (*renames, *late)])
         if not self._last:
             raise NotRun("no update of a new resource was accepted")
 
-    def _retry(self, options: Choices) -> None:
-        self._saved.retry(self._step, options, self._view, self._write)
+    def _retry(self, options: Choices, inputs: list[Input]) -> None:
+        self._saved.retry(self._step, options, inputs, self._view, self._write)
 
     def _may_change(self, item: Input) -> bool:
         """Not its key. Nor a name in its address, unless the answer says what the name has become."""
@@ -107,7 +107,9 @@ class _Updating:
             self._saved.note(self._step, attempt, self._view, before)
             self._saved.ask_the_list(self._step, self._view, self._viewer)
             for _, field, sent in written(attempt, self._view):
-                if field and sent.value and keeps(sent.value, value_at(self._view.record, field)):
+                kept = value_at(self._view.record, field)
+                # A resource that comes back for its key has a life of its own.
+                if field and sent.value and type(kept) is type(sent.value) and keeps(sent.value, kept):
                     self._set.add(field)
         return attempt
 

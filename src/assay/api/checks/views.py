@@ -10,13 +10,15 @@ from assay.api.http.references import answered
 from assay.api.plan.fields import is_name
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.records import Path, envelope, listing
-from assay.api.plan.words import Words, squash, vocabulary
+from assay.api.plan.words import Words, singular, split, squash, vocabulary
 from assay.api.state.learning import identity
 from assay.api.state.names import Names
 from assay.api.state.store import Instance
 from assay.openapi import Schema
 
 SMALLEST_PAGE = 10  # No common default is smaller, so a shorter list is whole.
+SORT_INPUTS = ("sort", "sortby", "orderby", "ordering", "sortfield", "sortkey", "order")
+SELECTING_INPUTS = ("fields", "select", "columns", "projection", "attributes", "only", "omit", "exclude")
 
 _TOTALS = (
     "totalcount",
@@ -28,6 +30,7 @@ _TOTALS = (
     "total",
     "count",
 )
+_WRAPPERS = vocabulary("data attributes payload item")
 _PAGING = vocabulary("meta metadata pagination paging page pageinfo links")
 
 
@@ -38,6 +41,12 @@ def leaves(value: Any, path: Path = (), depth: int = 3) -> Iterator[tuple[Path, 
     elif depth:
         for key, item in value.items():
             yield from leaves(item, (*path, key), depth - 1)
+
+
+def is_trimmed(exchange: Exchange) -> bool:
+    """Its request chose which fields the answer has."""
+    names = (name for location, name in exchange.request.parameters if location == "query")
+    return any(squash(name.partition("[")[0]) in SELECTING_INPUTS for name in names)
 
 
 def declared(schema: Schema | None, path: Path) -> Schema | None:
@@ -95,11 +104,16 @@ class View:
         """Where a request's field stands in the record, given that the request may have an envelope too."""
         if sent == self.path[-1:] and sent[0] not in self.record:
             return ()
-        is_enveloped = len(sent) > 1 and sent[0] not in self.record
+        is_enveloped = len(sent) > 1 and sent[0] not in self.record and self._may_wrap(sent[0])
         for field in (sent, sent[1:]) if is_enveloped else (sent,):
             if self._has(field) or declared(self.schema, field):
                 return field
         return None
+
+    def _may_wrap(self, name: str) -> bool:
+        """As `data` does, or `article` in a request about articles."""
+        is_its_noun = singular(squash(name)) in map(singular, split(self.exchange.operation.path))
+        return name in self.path or name.lower() in _WRAPPERS or is_its_noun
 
     def _has(self, field: Path) -> bool:
         holder: Any = self.record

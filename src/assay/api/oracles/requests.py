@@ -23,6 +23,8 @@ NOT_FILTERS = {"sort", "order", "order by", "sort by", "fields", "format", "q", 
 _AT_MOST = phrase(r"\b(?:max(?:imum|\.)?|limit on the) (?:number|count) of\b")
 # A parameter that widens or shapes the result does not narrow it.
 WIDENS = phrase(r"\b(?:includ\w+|exclud\w+|also|prefer\w*|prioriti[sz]\w+|sort\w*|convert\w*|request a)\b")
+# Nor does one that says where to begin.
+STARTS = phrase(r"\b(?:start|begin)\w* (?:\w+ ){0,2}(?:from|at|after)\b|\bas of\b|\bcursor\b")
 _REQUESTED = phrase(r"\bas (?:set|given|specified) in the (?:query|request)|^the requested\b")
 WINDOW = {
     **dict.fromkeys(("after", "since", "from", "min", "gt", "gte"), ">="),
@@ -198,7 +200,11 @@ def _window(given: Input, records: _Records) -> Found:
 
 def _filter(given: Input, records: _Records) -> Found:
     name, sent = split(given.path[0]), element(given.schema)
-    if not name or " ".join(name) in NOT_FILTERS or WIDENS.search(given.description):
+    if (
+        not name
+        or " ".join(name) in NOT_FILTERS
+        or any(cue.search(given.description) for cue in (WIDENS, STARTS))
+    ):
         return
     flags = [name[1:], ("is", *name)] if sent.type == "boolean" and name[0] in ("with", "is", "only") else []
     field = records.find(name, _one(name), *flags)
