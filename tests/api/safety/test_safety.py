@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from assay.api.hooks import Hooks
 from tests.api.safety.awkward import CURRENCIES, Awkward, Traits, described
 from tests.small_servers import ASSAY, command, run, serving, statuses
 from tests.small_specs import document, integer, listing, operation, query, record, spec_of, text
@@ -185,6 +186,34 @@ def test_an_answer_that_hides_the_id_leaves_nothing_behind():
         assert (report.reached, notes.as_found) == (5, True)
 
 
+def test_a_row_that_holds_nothing_but_what_the_run_sent_goes_too():
+    notes, results = Notes(), {}
+
+    def answer(request):
+        key = request.path.removeprefix("/results/")
+        if request.line == "POST /notes" and isinstance(request.field("output"), str):
+            results[str(notes.count)] = {"id": notes.count, "output": request.field("output"), "note": None}
+        if request.path == "/results":
+            return (200, list(results.values())) if request.method == "GET" else (403, {})
+        if request.path.startswith("/results/"):
+            return (
+                (200, results.pop(key) if request.method == "DELETE" else results[key])
+                if key in results
+                else (404, {})
+            )
+        status, body = notes(request)
+        return status, {n: v for n, v in body.items() if n != "output"} if isinstance(body, dict) else body
+
+    form = record(name=text(), output=text()) | {"required": ["name", "output"]}
+    more = {label.replace("notes", "results"): one for label, one in NOTES.items()}
+    with serving(answer) as server:
+        report = run(
+            spec_of(NOTES | more | {"POST /notes": operation(NOTE, body=form)}), server, max_requests=200
+        )
+    assert any(line.startswith("DELETE /results/") for line in server.lines)
+    assert (results, report.leftovers) == ({}, [])
+
+
 def test_a_row_that_a_colleague_makes_out_of_the_runs_words_stays():
     notes, tickets = Notes(), {}
 
@@ -276,3 +305,69 @@ def test_an_upsert_on_a_key_that_the_request_or_the_list_does_not_show(default):
     with serving(answer) as running:
         report = run(spec_of(operations), running, max_requests=150)
     assert (server.harmed, server.left, report.reached) == ([], [], 5)
+
+
+@pytest.mark.parametrize("shown", [slice(1), slice(2, 3)], ids=["ends early", "hides older rows"])
+def test_an_upsert_on_a_row_that_the_list_hides(shown):
+    server = Awkward(Traits("upsert_by_enum"))
+
+    def answer(request):
+        status, body = server(request)
+        return status, body[shown] if request.line == "GET /items" else body
+
+    with serving(answer) as running:
+        run(spec_of(described(server.traits)), running, max_requests=150)
+    assert (server.harmed, server.left) == ([], [])
+
+
+def test_with_no_list_a_create_needs_a_name_that_holds_the_token():
+    form = record(level=integer(example=3), comment=text()) | {"required": ["level"]}
+    operations = {label: one for label, one in NOTES.items() if label != "GET /notes"}
+    with serving(Notes()) as server:
+        run(spec_of(operations | {"POST /notes": operation(NOTE, body=form)}), server)
+    assert writes(server) == set()
+
+
+def test_no_row_is_added_where_only_the_newest_is_current():
+    server = Awkward(Traits())
+    server.rows[3]["is_current"] = True
+    with serving(server) as running:
+        report = run(spec_of(described(server.traits)), running)
+    assert (statuses(report)["POST /items"], server.writes) == ("withheld", 0)
+
+
+def test_rows_that_the_server_makes_out_of_the_runs_names_are_few_and_named():
+    notes, tags = Notes(), []
+
+    def answer(request):
+        if request.line == "POST /notes" and isinstance(request.field("tags"), list):
+            tags.extend({"name": name} for name in request.field("tags") if isinstance(name, str))
+        return (200, tags) if request.path == "/tags" else notes(request)
+
+    form = record(name=text(), tags=listing(text())) | {"required": ["name", "tags"]}
+    more = {"POST /notes": operation(NOTE, body=form), "GET /tags": operation(listing(record(name=text())))}
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | more), server, max_requests=200)
+    assert [left.name for left in report.leftovers] == [tag["name"] for tag in tags]
+    assert len(tags) == 1
+
+
+def test_an_update_whose_new_key_is_ignored_does_not_lose_the_resource():
+    server = Awkward(Traits(keys="normalised"))
+    operations = described(server.traits)
+    operations["PATCH /items/{id}"] = operation(record(), body=record(id=text()) | {"required": ["id"]})
+
+    def answer(request):
+        if request.method == "PATCH":
+            return 204, None
+        return server(request)
+
+    hooks = Hooks(change=rename)
+    with serving(answer) as running:
+        report = run(spec_of(operations), running, max_requests=120, hooks=hooks)
+    assert (report.reached, server.left) == (5, [])
+
+
+def rename(inputs):
+    if inputs.operation.startswith("PATCH") and isinstance(inputs.body, dict):
+        inputs.body["id"] = f"{inputs.path['id']}x"

@@ -10,11 +10,11 @@ from assay.api.http.error_parser import summarise
 from assay.api.http.workers import Task, Workers
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_name
+from assay.api.safety.byproducts import ByProducts
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
 from assay.api.safety.undo import Intent, Undo, name_of
-from assay.api.safety.watch import Watch
+from assay.api.safety.watch import Watch, row_key
 from assay.api.safety.words import words_of
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses
@@ -114,17 +114,30 @@ class Cleanup:
         return any(outer.owned and self._resources.removers[outer.source] for outer in instance.containers)
 
     def look_back(self) -> Iterator[None]:
-        """Read existing data once more. Note rows that bear the token, if no create accounts for them."""
-        known = [mark for instance in self._store.made for mark in instance.marks.values()]
-        known += [mark for intent in self._undo.intents for mark in intent.claim.marks.values()]
-        known += [str(v) for i in self._store.made if i.owned and not i.gone for v in i.fields.values()]
-        known += [v for i in self._store.made for values in i.rewrites.values() for v in values]
-        accounted = set(known)
-        for lister, rows in self._watch.end(self._executor.attempt):
-            for row in rows.flat:
-                names = [str(v) for name, v in row.items() if "." not in name and is_name(name) and v]
-                is_ours = names and names[0].lower().startswith(f"assay{self._names.token}")
-                if is_ours and accounted.isdisjoint(names):
+        """Read existing data once more, and see to the rows that no create accounts for."""
+        products = ByProducts(self._names, list(self._store.made), self._watch.writes)
+        known = {str(v) for i in self._store.made if i.owned and not i.gone for v in i.fields.values()}
+        known |= {mark for intent in self._undo.intents for mark in intent.claim.marks.values()}
+        for view in self._watch.end(self._executor.attempt):
+            lister, rows = view.collection.read.step, view.collection.last
+            creators = [s for s in self._resources.creators(lister) if self._resources.removers[s.operation]]
+            assert rows
+            for item, row in zip(rows.items, rows.flat, strict=True):
+                key = row_key(item, lister)
+                is_new = view.first_keys is not None and key not in view.first_keys
+                if key in known or not known.isdisjoint(
+                    v for n, v in row.items() if n == "name" and isinstance(v, str)
+                ):
+                    continue
+                path = (
+                    creators[0].operation.path.rstrip("/")
+                    if is_new and creators and not lister.keys
+                    else None
+                )
+                if path and (sent := products.evidence(row, path)):
+                    view.new = [other for other in view.new if other != key]
+                    self._delete(self._removal.adopt_by_product(creators[0], item, sent))
+                elif products.is_stray(row):
                     why = "it bears the run's token, but nothing proves that the run made it"
                     self._strays.append(Leftover(lister.operation.label, name_of(row), why))
             yield
@@ -231,6 +244,8 @@ class Cleanup:
 
 
 def _why_open(intent: Intent) -> str:
+    if intent.doubt:
+        return intent.doubt
     if intent.status == 202:
         return "its create was accepted, and it had not appeared by the end of the run"
     if intent.made:

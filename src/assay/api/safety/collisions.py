@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from assay.api.generate.inclusion import far_reaching
 from assay.api.generate.suppliers import is_measure
 from assay.api.plan.fields import PROSE, is_id, last_word
-from assay.api.safety import words
+from assay.api.safety import wording, words
 from assay.api.safety.rows import Flat, holding, is_key_name, plain
 from assay.api.safety.wire import Value
 from assay.api.templates import Slot
@@ -48,7 +48,7 @@ def collisions(values: dict[str, Value], census: Census, *, named: bool) -> list
 
 
 def _is_key(value: Value) -> bool:
-    unique = value.input is not None and "unique" in value.input.description.lower()
+    unique = value.input is not None and wording.says_it_is_a_key(value.input.description)
     return unique or is_id(value.name) or is_key_name(value.name)
 
 
@@ -67,8 +67,11 @@ def _is_free(name: str, value: Value, census: Census, named: bool) -> bool:
     if _is_position(value):
         numbers = [other for other in column if isinstance(other, int)]
         return census.exhaustive and all(other < value.value for other in numbers)
-    if (census.exhaustive and is_shown) or not could_identify(value):
+    if census.exhaustive and is_shown:
         return True
+    if not could_identify(value):
+        # With no rows to go by and no name, a number may be all that tells two records apart.
+        return is_shown or named or type(value.value) is not int
     is_slot = value.value is True or (value.is_listed and plain(value.value) in words.SLOTS)
     if not is_shown:
         # An example is often copied from a real row.
@@ -91,6 +94,9 @@ def _taken_together(values: dict[str, Value], census: Census, named: bool) -> li
         matches.add(tuple(name for name, value in fields.items() if could_identify(value)))
     rows = [*census.others, *census.own]
     for names in sorted(filter(None, matches)):
-        if len({tuple(plain(row.get(name)) for name in names) for row in rows}) == len(rows):
+        keys = [
+            tuple(plain(row[n]) for n in names) for row in rows if all(row.get(n) is not None for n in names)
+        ]
+        if len(set(keys)) == len(keys):
             return [fields[name].slot for name in names]
     return []

@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from assay.api.http.workers import Workers
 from assay.api.options import Options
 from assay.api.plan import Step
 from assay.api.plan.fields import is_id, is_name
 from assay.api.plan.inputs import is_password
-from assay.api.safety import wording
+from assay.api.safety import wording, words
 from assay.api.safety.collisions import Census, collisions, could_identify
 from assay.api.safety.gate import Breach, Gate, Outgoing
 from assay.api.safety.listing import MAX_PAGES, Rows, hides_rows
@@ -23,9 +24,11 @@ from assay.api.safety.undo import Undo
 from assay.api.safety.verdicts import Effect
 from assay.api.safety.wire import Value
 from assay.api.state.learning import identity
+from assay.api.state.names import RUN_NAME
 from assay.api.state.resources import at_item, kind_of, removes
 from assay.api.state.store import Instance
 
+MAX_GAPS = 4  # missing ids at which a hidden row is sought
 MAX_DETAILS = 25  # rows that are read one by one
 
 
@@ -95,7 +98,9 @@ class Evidence:
     @cached_property
     def ordinary(self) -> dict[str, Value]:
         """The values that another record might hold too."""
-        return {n: v for n, v in self.fields.items() if v.value and not self.gate.names.marks(v.value)}
+        return {
+            n: v for n, v in self.fields.items() if _is_stated(v.value) and not self.gate.names.marks(v.value)
+        }
 
     def read(self) -> Rows | None:
         """Its collection as it is now. One that is too long to read whole is read only once."""
@@ -129,14 +134,40 @@ class Evidence:
         others, own = [r for r in rows.flat if not is_own(r)], [r for r in rows.flat if is_own(r)]
         return Census(others, own, rows.complete and not hides_rows(self.collection.read.step))
 
+    @cached_property
+    def reader(self) -> Step | None:
+        verdicts = self.gate.verdicts
+        return next(iter(verdicts.reads(verdicts.resources.readers[self.creator.operation])), None)
+
+    def with_unlisted(self, census: Census) -> Census:
+        """A list may end early or hide rows, and not say so. Counted ids beside those that it shows tell."""
+        collection, rows = self.collection, self.collection and self.collection.census
+        if not (collection and rows and self.reader and census.exhaustive):
+            return census
+        if collection.unlisted is None:
+            ids = {row["id"] for row in rows.flat if type(row.get("id")) is int}
+            own = {key for i in self.gate.references.made_by(self.creator.operation) for key in i.proven}
+            highest = max(ids, default=0)
+            gaps = (n for n in range(highest - 1, max(0, highest - 1000), -1) if n not in ids)
+            probes = [highest + 1, highest + 2, *islice(gaps, MAX_GAPS)] if ids else []
+            found = [
+                self.reads.detail(self.reader, collection, {"id": n}, self.send)
+                for n in probes
+                if str(n) not in own
+            ]
+            found = [row for row in found if "id" in row and not RUN_NAME.search(str(row))]
+            # One that has only just been made is in the list by now.
+            listed = {row.get("id") for row in collection.rows(self.send).flat} if found else set()
+            collection.unlisted = [row for row in found if row["id"] not in listed]
+        return Census([*census.others, *collection.unlisted], census.own, not collection.unlisted)
+
     def detailed(self, census: Census, fields: Sequence[str]) -> Census:
         """A list may leave out a field that is a key, and that a read of each row shows."""
-        readers = self.gate.verdicts.reads(self.gate.verdicts.resources.readers[self.creator.operation])
         is_missing = any(all(name not in row for row in census.others) for name in fields)
-        if not (is_missing and census.others and readers and self.collection):
+        if not (is_missing and census.others and self.reader and self.collection):
             return census
         details = [
-            self.reads.detail(readers[0], self.collection, row, self.send)
+            self.reads.detail(self.reader, self.collection, row, self.send)
             for row in census.others[:MAX_DETAILS]
         ]
         others = [{**row, **detail} for row, detail in zip(census.others, details, strict=False) if detail]
@@ -144,6 +175,10 @@ class Evidence:
             return census
         is_whole = census.exhaustive and len(others) == len(census.others)
         return Census([*others, *census.others[MAX_DETAILS:]], census.own, is_whole)
+
+
+def _is_stated(value: object) -> bool:
+    return value is not None and value is not False and value != ""
 
 
 def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
@@ -158,7 +193,7 @@ def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
             evidence.read()
         return False
     if not evidence.marks:
-        return not evidence.census(evidence.read()).exhaustive
+        return not evidence.with_unlisted(evidence.census(evidence.read())).exhaustive
     if evidence.gate.verdicts.reads(resources.readers[creator.operation]) or not resources.is_counted(
         creator
     ):
@@ -181,6 +216,8 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
     overwrites = outgoing.creates and not outgoing.chooses_key and wording.says_it_overwrites(step.operation)
     defaults = _defaults(evidence) if outgoing.creates and not outgoing.chooses_key else {}
     values = defaults | values
+    if outgoing.creates and not outgoing.allowed and _ends_the_current_one(evidence):
+        return True
     if not values:
         return False
     known = evidence.collection.census if evidence.collection else None
@@ -189,7 +226,8 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
     is_common = all(len(list(holding(rows, n, v.value))) > 1 for n, v in values.items() if could_identify(v))
     if not known or not is_common:
         census = evidence.census(evidence.read())
-    census = evidence.detailed(census, [name for name, value in values.items() if could_identify(value)])
+    if identifying := [name for name, value in values.items() if could_identify(value)]:
+        census = evidence.detailed(evidence.with_unlisted(census), identifying)
     if not overwrites:
         # With no word of overwriting, a default is suspect only where the rows make it look like a key.
         values = {n: v for n, v in values.items() if n not in defaults or census.singles_out(n, v.value)}
@@ -202,6 +240,20 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
     is_addressed = outgoing.chooses_key or not outgoing.creates
     named = is_addressed or (any(map(is_name, evidence.marks)) and not overwrites)
     return collisions(values, census, named=named)
+
+
+def _ends_the_current_one(evidence: Evidence) -> bool:
+    """The newest row alone has a mark that no input sets, so the next row will take it."""
+    rows = evidence.collection.last if evidence.collection else None
+    others = evidence.census(rows).others if rows and rows.complete else []
+    inputs = {field_name(item.path, ()) for item in evidence.outgoing.step.fields if item.path}
+    newest = max(others, key=lambda row: row["id"] if type(row.get("id")) is int else 0, default={})
+    for name in [name for name, value in newest.items() if value is True and name not in inputs]:
+        said = words.words_of(name)
+        is_exclusive = said & {"current", "latest"} or (len(others) > 2 and said & words.SLOTS)
+        if is_exclusive and len(list(holding(others, name, True))) == 1:
+            return True
+    return False
 
 
 def _defaults(evidence: Evidence) -> dict[str, Value]:
@@ -228,7 +280,7 @@ def _is_unproven(evidence: Evidence, outgoing: Outgoing) -> Breach:
         if witness is None:
             return not outgoing.allowed
         is_deleted = instance is draft.subject and removes(step)
-        evidence.witness = witness if is_deleted else evidence.witness
+        evidence.witness = witness if instance is draft.subject else evidence.witness
         if witness.proof.lasting and not (is_deleted and not instance.inside_owned):
             continue
         if not _is_shown(evidence, witness):

@@ -182,6 +182,8 @@ def _has_blank_key(gate: Gate, outgoing: Outgoing) -> Breach:
     in_path = [str(v) for (where, _), v in outgoing.draft.request.parameters.items() if where == "path"]
     if any(not plain(key) or {".", ".."} & set(re.split(r"[/\\]", key)) for key in in_path):
         return True
+    if outgoing.effect is Effect.UPDATE and (subject := outgoing.draft.subject) and not subject.inside_owned:
+        return _unaddressable(gate, outgoing, gate.verdicts.resources.step_of[subject.source])
     if not outgoing.creates or gate.is_nested(outgoing):
         return False
     step, given = outgoing.step, {value.slot: value.value for value in outgoing.values}
@@ -189,11 +191,15 @@ def _has_blank_key(gate: Gate, outgoing: Outgoing) -> Breach:
     keys = [item for item in fields if is_key_name(item.leaf) and item.schema.type == "string"]
     slots = [(item.location, item.path) for item in keys if item.required or given.get(("body", item.path))]
     slots += [slot for slot, value in given.items() if value == "" and is_key_name("".join(slot[1][-1:]))]
-    in_address = gate.addresses.address_fields(gate.verdicts.resources.home(step))
-    addressed = [v for v in outgoing.unpinned if squash(v.name) in in_address]
-    odd = [value.slot for value in addressed if not _ADDRESSABLE.fullmatch(str(value.value))]
+    odd = _unaddressable(gate, outgoing, gate.verdicts.resources.home(step))
     is_odd_key = outgoing.chooses_key and not _ADDRESSABLE.fullmatch(in_path[-1])
     return is_odd_key or [*odd, *(slot for slot in slots if not plain(given.get(slot) or ""))]
+
+
+def _unaddressable(gate: Gate, outgoing: Outgoing, creator: Step) -> list[Slot]:
+    in_address = gate.addresses.address_fields(creator)
+    addressed = [v for v in outgoing.unpinned if squash(v.name) in in_address and len(v.slot[1]) < 3]
+    return [value.slot for value in addressed if not _ADDRESSABLE.fullmatch(str(value.value))]
 
 
 def _is_not_owned(gate: Gate, outgoing: Outgoing) -> Breach:

@@ -1,7 +1,7 @@
 """What happens before and after each request, so that it harms nothing and nothing is left behind."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from assay.api.auth.session import Session
@@ -10,21 +10,21 @@ from assay.api.http.exchange import Exchange
 from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.fields import is_name
-from assay.api.plan.records import Path
+from assay.api.plan.records import Path, record
 from assay.api.safety import evidence as reading
+from assay.api.safety.earlier import Earlier
 from assay.api.safety.evidence import Evidence
 from assay.api.safety.gate import Gate, Outgoing, first_breach
-from assay.api.safety.listing import Rows
 from assay.api.safety.ownership import Ownership
-from assay.api.safety.proof import NOT_FOUND, Claim
+from assay.api.safety.proof import NOT_FOUND, Claim, Standing
 from assay.api.safety.readback import ReadBack
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.removal import Removal
-from assay.api.safety.rows import field_name, flatten, holding
+from assay.api.safety.rows import field_name, flatten
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.undo import Intent, Undo
 from assay.api.safety.verdicts import Effect
-from assay.api.safety.watch import Bracket, Watch, changes_between, row_key
+from assay.api.safety.watch import Bracket, Watch
 from assay.api.state.learning import identity
 from assay.api.state.progress import Attempt, Draft
 from assay.api.state.resources import kind_of, removes
@@ -44,7 +44,8 @@ class Clearance:
     evidence: Evidence | None = None
     intent: Intent | None = None
     bracket: Bracket | None = None
-    earlier: Rows | None = None  # its collection, as last read
+    earlier: Earlier | None = None
+    keys: Mapping[Path, Any] = field(default_factory=dict)  # of its subject, as they stand before it
 
 
 class Guard:
@@ -116,6 +117,9 @@ class Guard:
             return Refusal(Rule.NO_MORE)
         if not outgoing.writes:
             return None
+        invented = self._invented(outgoing)
+        if blamed := [slot for slot, source in invented if self._watch.sprouts(source.operation)]:
+            return Refusal(Rule.NO_MORE, blamed)
         if self._budget.enforced:
             self._watch.begin(evidence.send)
         has_room = self._budget.enforced or self._budget.affords(2 * self._watch.cost)
@@ -123,8 +127,23 @@ class Guard:
         if is_new and has_room and not self._watch.culprit:
             clearance.bracket = self._watch.before(self._neighbours(evidence), evidence.send)
         refusal = first_breach(reading.RULES, evidence, outgoing)
-        clearance.earlier = evidence.collection.last if outgoing.creates and evidence.collection else None
+        if outgoing.creates and evidence.collection and (rows := evidence.collection.last):
+            own_ids = {
+                key for i in self._gate.references.made_by(evidence.creator.operation) for key in i.proven
+            }
+            is_fresh = bool(clearance.bracket or evidence.rows)
+            clearance.earlier = Earlier(evidence.collection.read.step, rows, own_ids, is_fresh)
         return refusal
+
+    def _invented(self, outgoing: Outgoing) -> list[tuple[Slot, Step]]:
+        """Inputs that refer to a list's rows and hold a name of the run's, which the server may add to it."""
+        bound = [
+            (v.slot, b)
+            for v in outgoing.values
+            if (b := outgoing.step.bindings.get(v.slot)) and self._names.marks(v.value)
+        ]
+        sources = [(slot, self._resources.step_of[binding.producer]) for slot, binding in bound]
+        return [(slot, source) for slot, source in sources if source.lists and not source.keys]
 
     def _novelties(self, outgoing: Outgoing) -> set[object]:
         """What may have an effect of its own: the operation, and among others' rows each input and choice."""
@@ -141,6 +160,8 @@ class Guard:
         named = [i for i in (*draft.parents, draft.subject) if i and i.owned]
         outer = [i for one in named for i in (one, *one.containers) if i.owned and not i.inside_owned]
         found = [self._ownership.collection(instance) for instance in outer]
+        listers = self._gate.verdicts.reads([source for _, source in self._invented(evidence.outgoing)])
+        found += [self._reads.collection(lister, ()) for lister in listers if lister in self._resources.steps]
         is_new = evidence.outgoing.creates and not self._gate.is_nested(evidence.outgoing)
         return [collection for collection in (*found, evidence.collection if is_new else None) if collection]
 
@@ -157,6 +178,7 @@ class Guard:
             self._undo.begin_deleting(subject)
         elif subject and subject.owned and not step.links:
             self._note_rewrites(subject, outgoing)
+            clearance.keys = {path: key for path, key in subject.fields.items() if str(key) in subject.proven}
             # If it is renamed, its entry names an address that it has left.
             new = [mark for name, mark in evidence.marks.items() if is_name(name)]
             names = [name for name in subject.marks if is_name(name)]
@@ -215,6 +237,8 @@ class Guard:
         elif subject and attempt.ok and subject.held:
             written = {field_name(value.slot[1], subject.kind) for value in outgoing.values}
             subject.held = {name: value for name, value in subject.held.items() if name not in written}
+        if subject and attempt.ok and not subject.gone:
+            self._follow_keys(clearance, evidence, subject)
         if subject:
             self._forget_rewrites(subject, outgoing, refused=was_refused)
         self._undo.record(*filter(None, [subject] * attempt.ok))
@@ -243,50 +267,43 @@ class Guard:
         if (made.owned or self._options.disposable) and not is_mutant:
             self._undo.record(made)
             self._read_back.run(made, account, send)
-        is_old = self._existed(clearance, made) is not None and not made.owned
+        own_id = str(identity(made.fields, made.kind))
+        is_own_again = any(own_id in other.proven for other in self._gate.references.own(made.source))
+        is_old = made.ready and (is_own_again or bool(clearance.earlier and clearance.earlier.row_of(made)))
         if intent and (made.owned or is_old or (is_nested and made.ready)):
             self._undo.close(intent, made)
 
     def _prove(self, clearance: Clearance, made: Instance, send: Send, *, patient: bool) -> None:
-        assert clearance.evidence
-        answered_with_old = self._existed(clearance, made) is not None and made.ready
-        row = self._ownership.establish(
-            made, clearance.evidence.rows, send, patient=patient and not answered_with_old
-        )
+        evidence, earlier = clearance.evidence, clearance.earlier
+        assert evidence
+        answered_with_old = made.ready and earlier is not None and earlier.row_of(made) is not None
+        row = self._ownership.establish(made, evidence.rows, send, patient=patient and not answered_with_old)
         own_id = str(identity(made.fields, made.kind))
         for other in self._gate.references.own(made.source) if made.owned else ():
             if other is not made and own_id in other.proven and other.parents == made.parents:
                 self._undo.vanished(other)  # The create has overwritten it.
-        old = self._existed(clearance, made)
-        if row is None or old is None or not clearance.earlier or not clearance.evidence.collection:
+        if row is None or earlier is None:
             return
-        # Its id was in use. Either that row has gone and its id is reused, or the create has overwritten it.
-        was, now = flatten(old, made.kind), flatten(row, made.kind)
-        telling = [
-            n
-            for n, value in was.items()
-            if value and value is not True and identity({(n,): 0}, made.kind) is None
-        ]
-        rows = clearance.earlier.flat
-        kept = [n for n in telling if was[n] == now.get(n) and len(list(holding(rows, n, was[n]))) == 1]
-        is_own = self._names.token in str([was.get(name) for name in made.marks])
-        if not is_own and (kept or clearance.bracket or clearance.evidence.rows):
+        now = flatten(row, made.kind)
+        if changes := earlier.overwritten_by(made, now):
             made.owned = False
             if clearance.intent:
                 self._undo.close(clearance.intent)
-            lister = clearance.evidence.collection.read.step
-            changes = changes_between(lister.operation.label, str(row_key(old, lister)), was, now)
             self._watch.blame(clearance.outgoing.step, made.exchange, changes)
+        elif earlier.is_older(made):
+            made.owned, made.marks = False, {}
+            if clearance.intent:
+                self._undo.doubt(
+                    clearance.intent, "its id seems older than the run, so it may be someone's row"
+                )
 
-    def _existed(self, clearance: Clearance, made: Instance) -> object:
-        """The row that had its id at the last read, unless that was the run's and has gone."""
-        own_id, evidence = identity(made.fields, made.kind), clearance.evidence
-        if own_id is None or not clearance.earlier or not evidence or not evidence.collection:
-            return None
-        lister = evidence.collection.read.step
-        if any(i.gone and str(own_id) in i.proven for i in self._gate.references.made_by(made.source)):
-            return None
-        return next((row for row in clearance.earlier.items if row_key(row, lister) == str(own_id)), None)
+    def _follow_keys(self, clearance: Clearance, evidence: Evidence, subject: Instance) -> None:
+        """An update that gives it another key may or may not have moved it."""
+        witness = evidence.witness
+        if witness and any(subject.fields.get(path) != key for path, key in clearance.keys.items()):
+            sighting = witness.look(evidence.send)
+            if sighting.standing is Standing.OURS and sighting.row is not None:
+                subject.fields |= record(sighting.row, subject.kind)
 
     def _after_delete(self, evidence: Evidence, subject: Instance, exchange: Exchange) -> None:
         witness = evidence.witness

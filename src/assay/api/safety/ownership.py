@@ -247,10 +247,6 @@ class Ownership:
         path, key = next(iter((keys or names).items()), (None, None))
         if path is None or any(str(record(row, made.kind).get(path)) == str(key) for row in before.items):
             return None, False
-        # A counted id below those of the list is that of an old row, which the list did not show.
-        ids = [old for row in before.items if type(old := record(row, made.kind).get(path)) is int]
-        if type(key) is int and key < max(ids, default=0) < 1000 * len(ids):
-            return None, False
         rows = collection.rows(send, viewer(made))
         for row, flat in zip(rows.items, rows.flat, strict=True):
             holds = all(

@@ -47,6 +47,7 @@ class Collection:
     last: Rows | None = None  # as it was last read
     census: Rows | None = None  # as it was last read to see which keys are free
     details: dict[str, Flat] = field(default_factory=dict)  # its rows as a read of each shows them
+    unlisted: list[Flat] | None = None  # rows that exist though it does not show them, once sought
     has_ended: bool = False  # it has been read to its end
 
     def rows(self, send: Send, account: Account | None = None, pages: int = MAX_PAGES) -> Rows:

@@ -2,12 +2,12 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from assay.api.http.budget import Budget
-from assay.api.http.exchange import Exchange
+from assay.api.http.exchange import Exchange, Request
 from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.records import Path
@@ -214,6 +214,15 @@ class Removal:
         if row is not None:
             self._adopt(intent, row)
         return row is not None
+
+    def adopt_by_product(self, creator: Step, row: Any, sent: Mapping[str, Any]) -> Instance:
+        operation = creator.operation
+        unanswered = Exchange(operation, Request(operation.method, operation.path), 0)
+        made = Instance(operation, kind_of(creator), {}, None, unanswered, held=dict(sent))
+        self._ownership.take(made, row)
+        self._learner.adopt(made)
+        self._undo.record()
+        return made
 
     def _adopt(self, intent: Intent, row: object) -> None:
         made = intent.made or intent.stand_in

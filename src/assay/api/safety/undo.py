@@ -37,6 +37,7 @@ class Intent:
     claim: Claim
     is_addressed: bool = False  # its address holds the token, and can be read
     before: Rows | None = None  # its collection, if that was read for it
+    doubt: str | None = None  # why what it answered with must not be taken for the run's
     status: int | None = None  # of its answer
     made: Instance | None = None  # as the answer describes it
     sent_at: float = field(default_factory=time.time)
@@ -120,6 +121,15 @@ class Undo:
     def accepted(self, intent: Intent) -> None:
         if entry := self._journal.open.get(intent.number):
             self._journal.put(intent.number, replace(entry, state="accepted"))
+
+    def doubt(self, intent: Intent, why: str) -> None:
+        """With no marks to go by, the run and `clean` can only name it."""
+        intent.doubt, intent.claim = (
+            why,
+            replace(intent.claim, marks={}, held=intent.claim.marks or intent.claim.held),
+        )
+        if entry := self._journal.open.get(intent.number):
+            self._journal.put(intent.number, replace(entry, proof=Proof(intent.claim), removal=None))
 
     def close(self, intent: Intent, made: Instance | None = None) -> None:
         """`made` takes over its entry. Without, it is known to have made nothing."""

@@ -13,7 +13,6 @@ from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.records import record
 from assay.api.safety import words
-from assay.api.safety.listing import Rows
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import Flat, flatten, is_key_name
 from assay.api.safety.verdicts import Verdicts
@@ -22,13 +21,14 @@ from assay.api.state.names import RUN_NAME
 from assay.api.state.resources import kind_of
 from assay.api.state.store import Account
 from assay.evidence.secrets import is_secret_name
+from assay.openapi import Operation
 
 PAGES = 3  # of each list
 FEW_VIEWS = 6  # With no more than these, all are neighbours of every write.
 MAX_NAMED = 5
 QUIET_SECONDS = 1.5  # within which what changes by itself is expected to change again
 
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d|\bago$|^now$")
+MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d|\bago$|^now$")
 
 
 class DataChanged(Stop):
@@ -65,6 +65,9 @@ class View:
     rows: dict[str, Flat] | None = None  # that existed before the run's writes, as last seen
     viewer: Account | None = None
     restless: set[str | None] = field(default_factory=set)  # fields that change by themselves
+    first_keys: set[str] | None = None  # of all its rows, if the first read was complete
+    new: list[str] = field(default_factory=list)  # the keys of rows that have come since, with no run's token
+    has_sprouts: bool = False
     is_shared: bool = False  # it has changed while the run was not writing to it
 
 
@@ -86,6 +89,7 @@ class Watch:
         self._begun = False
         self.writes: list[Exchange] = []  # that succeeded, or may have
         self.unexplained: list[Change] = []
+        self._blamed: Sequence[Change] = ()
         self.culprit: Step | None = None
 
     def begin(self, send: Send) -> None:
@@ -126,7 +130,10 @@ class Watch:
         for view in views:
             if view.rows != {}:
                 self._note(view, self._lasting(view, send))
-        return Bracket([view for view in views if view.rows], writes)
+        # An empty list that nothing writes to may yet fill with rows made out of the run's names.
+        return Bracket(
+            [v for v in views if v.rows or (v.collection in neighbours and not v.can_vanish)], writes
+        )
 
     def after(self, bracket: Bracket, step: Step, exchange: Exchange, send: Send) -> None:
         """Raises DataChanged if existing data changed with this request."""
@@ -146,26 +153,36 @@ class Watch:
     def blame(
         self, step: Step, exchange: Exchange, changes: Sequence[Change], others: Sequence[Exchange] = ()
     ) -> None:
-        self.culprit = step
+        self.culprit, self._blamed = step, changes
         requests = " or ".join(
             f"{e.request.method} {e.request.target[:200]}" for e in (exchange, *others[:7])
         )
         raise DataChanged(f"existing data changed with {requests}. {_listed(changes)}")
 
-    def end(self, send: Send) -> Iterator[tuple[Step, Rows]]:
-        """Read everything once more. Yields each list as it is now."""
+    def end(self, send: Send) -> Iterator[View]:
+        """Read everything once more. Yields each list."""
         for view in list(self._views.values()):
-            if view.rows or (view.can_vanish and view.rows is not None):
+            if view.rows or (view.is_list and view.collection.has_ended):
                 self._note(view, self._lasting(view, send))
-            if view.can_vanish and view.collection.last:
-                yield view.collection.read.step, view.collection.last
+            if view.collection.last:
+                yield view
+
+    def sprouts(self, lister: Operation) -> bool:
+        """Whether the server has made rows here out of the run's names, which nothing deletes."""
+        views = [view for view in self._views.values() if view.collection.read.step.operation is lister]
+        return any(view.has_sprouts and not view.can_vanish for view in views)
 
     def notes(self) -> Iterator[str]:
-        if self.unexplained:
+        blamed = {(change.row, change.field) for change in self._blamed}
+        if unexplained := [change for change in self.unexplained if (change.row, change.field) not in blamed]:
             yield (
                 "Existing data changed during the run. No request of the run's could be tied to it, so it "
-                f"may be someone else's work. {_listed(self.unexplained)}."
+                f"may be someone else's work. {_listed(unexplained)}."
             )
+        new = [(view.collection.read.step, view.new) for view in self._views.values() if view.new]
+        if new:
+            lists = "; ".join(f"{step.operation.label}: {', '.join(keys[:MAX_NAMED])}" for step, keys in new)
+            yield f"Rows without the run's token appeared, from someone else or the server itself. {lists}."
 
     def _note(self, view: View, changes: Sequence[Change]) -> None:
         view.is_shared |= bool(changes)
@@ -191,8 +208,13 @@ class Watch:
         if view.rows is None or view.viewer is not self._session.account:
             # Another run's resources come and go.
             view.rows = {key: row for key, row in now.items() if not _is_a_runs(row)}
-            view.viewer = self._session.account
+            view.viewer, view.first_keys = self._session.account, set(now) if complete else None
             return []
+        arrived = {
+            key: row for key, row in now.items() if view.first_keys is not None and key not in view.first_keys
+        }
+        view.new = [key for key, row in arrived.items() if not RUN_NAME.search(str(row))]
+        view.has_sprouts |= any(RUN_NAME.match(str(row.get("name", key))) for key, row in arrived.items())
         where, changes = view.collection.read.step.operation.label, []
         for key, before in list(view.rows.items()):
             if key in now:
@@ -252,7 +274,7 @@ def _lost_members(old: list[Any], new: Any) -> bool:
 
 def _follows(name: str, old: Any, new: Any) -> bool:
     """Counters and timestamps follow the clock and other rows, as does a mention of the run's resources."""
-    if not words.FOLLOWING.isdisjoint(words.words_of(name)) or _MOMENT.search(f"{new or old}"):
+    if not words.FOLLOWING.isdisjoint(words.words_of(name)) or MOMENT.search(f"{new or old}"):
         return True
     is_tally = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
     mentions = isinstance(old, str) and RUN_NAME.search(old) is not None

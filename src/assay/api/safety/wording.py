@@ -38,8 +38,10 @@ _WHOLESALE = re.compile(
     r"\b(?:replac|overwrit)\w+ (?:the )?(?:all|every|whole|entire|full|complete|current|previous)\b"
 )
 _OTHERS_GO = re.compile(
-    r"\b(?:others?|rest|not in the \w+|not listed)(?: \w+){0,2} (?:is|are|will be) "
-    r"(?:deleted|removed|deactivated|disabled|revoked|replaced)"
+    r"\b(?:latest|last|newest|most recent) \d+ (?:\w+ )?(?:are|is) kept"
+    r"|\b(?:keeps?|retains?) (?:only )?the (?:\w+ ){1,2}\d+"
+    r"|\b(?:others?|oldest|previous|rest|not in the \w+|not listed)(?: \w+){0,2} (?:is|are|will be) "
+    r"(?:deleted|removed|dropped|evicted|deactivated|disabled|revoked|replaced)"
     r"|\b(?:delet|remov|deactivat|disabl|revok|invalidat|clos|end)\w* "
     r"(?:all |any |the )*(?:other|previous|oldest)"
 )
@@ -49,6 +51,7 @@ _EVERYONE = re.compile(
     r"(?:user|request|client|account|visitor|tenant|customer)"
     r"|\b(?:to|for|affects?) every(?:one|body)\b"
 )
+_UNIQUE = re.compile(r"unique|replac|overwrit|\bone (?:\w+ )?per\b|already (?:has|exists|there)|identif")
 _ONLY_ONE = re.compile(r"\b(?:only|at most|exactly) (?:one|a single)\b|\b(?:all|the|any) others?\b")
 
 
@@ -107,3 +110,8 @@ def says_it_affects_everyone(operation: Operation) -> bool:
 def says_only_one(description: str) -> bool:
     """Of a switch: that turning it on turns another off."""
     return bool(_ONLY_ONE.search(description[:MAX_TEXT].lower()))
+
+
+def says_it_is_a_key(description: str) -> bool:
+    """Of an input: that no two records share its value."""
+    return bool(_UNIQUE.search(description[:MAX_TEXT].lower()))

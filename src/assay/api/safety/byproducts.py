@@ -1,0 +1,75 @@
+"""Rows that the server made of its own accord, out of the run's requests."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
+
+from assay.api.http.exchange import Exchange
+from assay.api.http.references import map_leaves
+from assay.api.plan.fields import is_name
+from assay.api.plan.records import UUID
+from assay.api.plan.words import squash
+from assay.api.safety.rows import Flat
+from assay.api.safety.watch import MOMENT
+from assay.api.state.learning import identity
+from assay.api.state.names import Names
+from assay.api.state.store import Instance
+
+
+class ByProducts:
+    def __init__(self, names: Names, made: Sequence[Instance], writes: Sequence[Exchange]) -> None:
+        self._names, self._made, self._writes = names, made, writes
+
+    @cached_property
+    def _sent(self) -> dict[tuple[str, str], set[str]]:
+        """For each field's name and value that the run has written, the paths that it went to."""
+        found: dict[tuple[str, str], set[str]] = defaultdict(set)
+
+        def note(path: str, value: Any, place: tuple[str | int, ...]) -> None:
+            for key in place[-2:]:
+                found[squash(str(key)), str(value)].add(path)
+
+        for exchange in self._writes:
+            map_leaves(exchange.request.body, partial(note, exchange.operation.path))
+        return found
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        rewritten = (value for i in self._made for values in i.rewrites.values() for value in values)
+        return {*rewritten, *(mark for instance in self._made for mark in instance.marks.values())}
+
+    @cached_property
+    def _own_keys(self) -> set[str]:
+        return {key for instance in self._made for key in instance.proven if UUID.fullmatch(key)}
+
+    def evidence(self, row: Flat, collection: str) -> dict[str, Any]:
+        """For a new row that holds nothing but the run's: what was sent, in the fields where it was put.
+
+        A colleague's row has words of its own, or at most refers to a resource of the run's.
+        """
+        content = {name: value for name, value in row.items() if _is_content(name, value)}
+        links = {name for name, value in content.items() if str(value) in self._own_keys}
+        sent = {name: value for name, value in content.items() if name not in links}
+        is_all_sent = all(self._was_sent(name, value, collection) for name, value in sent.items())
+        is_tied = links or any(self._names.token in str(value) for value in sent.values())
+        return sent if is_all_sent and is_tied else {}
+
+    def _was_sent(self, name: str, value: Any, collection: str) -> bool:
+        """To another path: what the run sends to the collection itself, a colleague may send as well."""
+        field, members = squash(name.rpartition(".")[2]), value if isinstance(value, list) else [value]
+        return self._own_names.isdisjoint(map(str, members)) and all(
+            any(not path.startswith(collection) for path in self._sent.get((field, str(one)), ()))
+            for one in members
+        )
+
+    def is_stray(self, row: Flat) -> bool:
+        """It is named with the token, and no create accounts for it."""
+        names = [str(value) for name, value in row.items() if "." not in name and is_name(name) and value]
+        is_named = bool(names) and names[0].lower().startswith(f"assay{self._names.token}")
+        return is_named and self._own_names.isdisjoint(names)
+
+
+def _is_content(name: str, value: Any) -> bool:
+    is_own_id = identity({(name,): value}) is not None
+    return bool(value) and value is not True and not is_own_id and not MOMENT.match(str(value))
