@@ -30,3 +30,15 @@ def test_just_the_marked_lines_are_reported(project):
         "false": set(),
     }
     assert not report.skipped
+
+
+def test_a_fault_in_the_analysis_of_one_function_is_reported_and_costs_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr("assay.scan.engine.strings.percent", lambda *_: 1 / 0)
+    (tmp_path / "app.py").write_text(
+        "import os\nfrom flask import request\n"
+        "def broken():\n    os.system('ls %s' % request.args['a'])\n"
+        "def whole():\n    os.system(request.args['a'])\n"
+    )
+    unread, flow = scan([tmp_path], Options(fixes=False, cache=False)).findings
+    assert "broken was not analysed" in unread.message
+    assert (flow.line, flow.cwe) == (6, 78)

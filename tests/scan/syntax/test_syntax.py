@@ -5,6 +5,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from assay.scan.engine.analysis import INTERNAL_ERROR
 from assay.scan.syntax import nodes
 from assay.scan.syntax.outline import outline
 from assay.scan.syntax.source import Source
@@ -67,7 +68,9 @@ def test_code_with_pieces_moved_about_never_crashes_the_scanner(tmp_path_factory
         with contextlib.suppress(SyntaxError):
             ast.parse(changed)
             text = changed
-    assert scanned(tmp_path_factory.mktemp("mutant"), text, min_confidence="low").files == 1
+    report = scanned(tmp_path_factory.mktemp("mutant"), text, min_confidence="low")
+    assert report.files == 1
+    assert not [finding for finding in report.findings if INTERNAL_ERROR in finding.message]
 
 
 def test_the_tree_holds_every_call_that_pythons_does():

@@ -17,6 +17,7 @@ from assay.scan.engine.summaries import Summary
 from assay.scan.engine.values import UNKNOWN, Callee, Value
 from assay.scan.syntax import nodes as n
 
+INTERNAL_ERROR = "was not analysed, through a fault in Assay"
 _SEMANTICS = {**expressions.SEMANTICS, **statements.SEMANTICS, n.Call: dispatch.call}
 
 
@@ -64,8 +65,10 @@ class Analysis:
                 summaries = [summary] if (summary := work()) else []
                 for summary in summaries:
                     summaries += [self._summarise(closure) for closure in summary.closures]
-            except RecursionError:
-                problems.append((f"{name} is nested too deeply to analyse", True))
+            except Exception as error:  # One function must not cost the findings in all the others.
+                is_deep = isinstance(error, RecursionError)
+                reason = "is nested too deeply to analyse" if is_deep else f"{INTERNAL_ERROR} ({error!r})"
+                problems.append((f"{name} {reason}", True))
                 active.append(name)
                 continue
             if any(summary.cut_short for summary in summaries):

@@ -6,7 +6,8 @@ from functools import reduce
 from typing import NamedTuple
 
 from assay.scan import vocabulary
-from assay.scan.engine import containers, guards, kinds, storing
+from assay.scan.engine import guards, kinds, storing
+from assay.scan.engine.arguments import bind
 from assay.scan.engine.confidence import MAX_GUESSES
 from assay.scan.engine.frames import Frame, State
 from assay.scan.engine.names import LocalClass
@@ -27,9 +28,7 @@ from assay.scan.engine.values import (
     both,
     either,
     is_from_unseen_caller,
-    join,
     join_all,
-    listed,
     part,
     united,
 )
@@ -261,7 +260,7 @@ def _rebind_nonlocals(frame: Frame) -> None:
     outer = frame.scope
     if outer and outer.run is frame.run and frame.function:
         declared = b",".join(re.findall(rb"nonlocal +([\w, ]+)", frame.function.text)).decode()
-        for name in frame.rebound.intersection(declared.replace(" ", "").split(",")):
+        for name in frame.rebound.intersection(declared.replace(" ", "").split(","), frame.variables):
             outer.variables[name] = frame.variables[name]
 
 
@@ -301,38 +300,6 @@ def _proved_by(exits: list[tuple[Value, State]], verdict: bool) -> Facts:
         if is_true in (None, verdict):
             known.append(both(state.facts, guards.proved(value)[not verdict]))
     return reduce(either, known) if known else {}
-
-
-def bind(frame: Frame, callee: Callee, site: Site) -> tuple[dict[str, Value], dict[str, n.Node]]:
-    """Each parameter's value, and the expression that gave it."""
-    positional = [*callee.given, *site.arguments]
-    keywords, arguments, slots = dict(site.keywords), dict[str, Value](), dict[str, n.Node]()
-    scope = Frame(frame.run, callee.function.module, None, callee.scope)
-    for position, parameter in enumerate(callee.function.node.parameters):
-        name, kind = parameter.name, parameter.kind
-        slot: int | str = name
-        if kind == "*":
-            value = listed(positional[position:], "tuple", site.more)
-        elif kind == "**":
-            value = containers.updated(Value(kind="dict", items=keywords), site.more_named or UNKNOWN)
-        elif not kind and position < len(positional):
-            value, slot = positional[position], position - len(callee.given)
-        elif name in keywords:
-            value = keywords.pop(name)
-        else:
-            value = scope.evaluate(parameter.default).loose() if parameter.default else UNKNOWN
-            if site.more_named:
-                value = join(value, containers.item(site.more_named, Value(const=name), ""))
-            if site.more and not kind:
-                value = join(value, site.more)
-        if parameter.annotation and not (value.name or value.cls or value.kind) and value.const is UNSET:
-            value = storing.typed(scope, value, parameter.annotation)
-        arguments[name] = value
-        if slot == -1 and (base := site.receiver_node):
-            slots[name] = n.Name(base.start, base.end, "self") if n.last_name(base) == "super" else base
-        elif slot in site.nodes:
-            slots[name] = site.nodes[slot]
-    return arguments, slots
 
 
 def construct(frame: Frame, cls: Class, site: Site, name: str) -> Value:

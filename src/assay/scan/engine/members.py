@@ -114,7 +114,7 @@ def field(frame: Frame, member: Member, name: str) -> Value | None:
 
 def _overrides(frame: Frame, base: Value, cls: Class, abstract: Function) -> tuple[Callee, ...]:
     """What a call of an abstract method runs, in the subclasses nearest to it."""
-    name = abstract.name.rpartition(".")[2]
+    name = abstract.last_name
     return tuple(
         Callee(method, () if "staticmethod" in method.decorators else (base.but(cls=method.owner),))
         for method in frame.names.methods(name, abstract.module.path, besides=abstract)

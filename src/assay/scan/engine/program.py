@@ -106,6 +106,7 @@ def _decorators(text: bytes) -> frozenset[str]:
 class Function:
     def __init__(self, module: Module, name: str, start: int, end: int, owner: Class | None = None) -> None:
         self.module, self.name, self.owner = module, name, owner
+        self.last_name = name.rpartition(".")[2]
         self.definition = Definition(module.path, start, end, name)
         self.text = text = module.source.data[start:end]
         # Their last names. They are read from the text, so that a function need not be lowered for it.

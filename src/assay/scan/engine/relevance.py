@@ -114,8 +114,8 @@ class Relevance:
         """The names by which other code can get input that this entry has."""
         result = summary.result.rest or summary.result
         # Whoever passes it input or a request has been chosen for that.
-        gives = not summary.takes_input and (self._gives_input(summary.result) or self._gives_input(result))
-        if gives or (summary.stores and not summary.takes_input):
+        gives = summary.stores or self._gives_input(summary.result) or self._gives_input(result)
+        if gives and not summary.takes_input:
             yield name
         owner = name.rpartition(".")[0]
         for field, value in (summary.variables.get("self", UNKNOWN).items or {}).items():
@@ -126,13 +126,13 @@ class Relevance:
             if is_shared and (self._gives_input(value) or self._hooks.call.find(value.name)):
                 yield variable.rpartition(".")[2]
         # Its callers have to be seen before it is said to have none.
-        is_called = self._names.calls_of(name.rpartition(".")[2]) if summary.hits else False
+        is_assumed = any(hit.premise == no_caller(module.path, name) for hit in summary.hits)
         if (
-            is_called
-            and b"execute" in module.source.data
-            and any(hit.premise == no_caller(module.path, name) for hit in summary.hits)
+            is_assumed
+            and self._names.calls_of(last := name.rpartition(".")[2])
+            and b"execute" in module.vocabulary
         ):
-            yield name.rpartition(".")[2]
+            yield last
 
     def classes(self, module: Module) -> Iterator[str]:
         """Those whose instances hold input."""

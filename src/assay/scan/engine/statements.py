@@ -52,7 +52,7 @@ def leave(frame: Frame, node: n.Exit) -> None:
             for observe in frame.hooks.returned:
                 observe(frame, value, node, node.value)
         if value.deep and frame.function:
-            frame.naming(frame.function.name.rpartition(".")[2], value, node)
+            frame.naming(frame.function.last_name, value, node)
             value = frame.noting(value, node, StepKind.RETURN, f"is returned by `{frame.function.name}`")
         frame.exits += [(value, state) for state in frame.snapshot()]
     elif node.kind == "raise":

@@ -61,3 +61,15 @@ def keys_are_not_values():
     os.system("dd bs=" + sizes[request.args["other"]])
     for name in sizes:
         os.system("du " + name)  # expect: CWE-78
+
+
+def rebound_on_a_path_that_raises():
+    failed = False
+
+    def attempt():
+        nonlocal failed
+        if request.args["fail"]:
+            failed = True
+            raise ValueError
+
+    attempt()
