@@ -28,7 +28,7 @@ from assay.api.engine.suspects import Suspects
 from assay.api.events import Stage
 from assay.api.http.availability import ServerLost
 from assay.api.http.budget import Spent
-from assay.api.http.exchange import Exchange
+from assay.api.http.exchange import Exchange, Judged
 from assay.api.options import Options
 from assay.api.oracles import OracleBook
 from assay.api.oracles.faults import Fault
@@ -129,6 +129,7 @@ class Job:
                 self._book, model, self.plan, operations, single_call=self._single_call
             ).notes
             extras.insert(0, lambda: ask_for_values(self.runner, model))
+        judged = Judged()
         for event in self.runner.run(*extras, afterwards=self._afterwards):
             yield from self._found(self._context.take_faults())
             if isinstance(event, Stage):
@@ -145,7 +146,7 @@ class Job:
                 )
             yield Answered(event, len(reached), len(self.runner.progress), self.secrets)
             if not self._suspects.holds(event):
-                event.shrink()
+                judged.add(event)
         yield from self._found(self._context.take_faults())
         yield redacted(self._report(), self.secrets)
 

@@ -9,7 +9,7 @@ from assay.api.checks.combinations import covering_rows
 from assay.api.replay import Replay
 from tests.api.checks.books import SPEC, USER, books
 from tests.small_servers import run, serving
-from tests.small_specs import integer, operation, record, spec_of, text
+from tests.small_specs import integer, listing, operation, query, record, spec_of, text
 
 BOOK = "/books/{id}"
 FAULTS = {
@@ -106,3 +106,11 @@ def test_a_small_budget_buys_some_of_each_group_and_names_the_rest():
     assert {"filter_holds", "views_agree", "reads_back", "needs_credentials", "survives_odd_input"} <= ran
     assert report.requests <= 200
     assert any("budget" in note for note in report.notes)
+
+
+def test_long_answers_can_still_be_compared():
+    rows = [{"id": number, "text": "x" * 40_000} for number in (2, 1, 3)]
+    described = operation(listing(record(id=integer())), query("sort", text(enum=["id", "-id"])))
+    with serving(lambda _: (200, rows)) as server:
+        report = run(spec_of({"GET /a": described, "GET /b": described}), server)
+    assert alarms(report) == {("bug", "order_holds", "GET /a"), ("bug", "order_holds", "GET /b")}

@@ -7,7 +7,7 @@ from typing import Any
 
 from assay.api.http.exchange import Exchange
 from assay.api.http.references import answered
-from assay.api.plan.fields import is_name
+from assay.api.plan.fields import is_identity, is_name
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.records import Path, envelope, listing
 from assay.api.plan.words import Words, singular, split, squash, vocabulary
@@ -143,7 +143,9 @@ class Page:
         """The field that tells its items apart."""
         first = self.items[0] if self.items else {}
         names = sorted(first, key=lambda name: (len(name), name))
-        for name in filter(None, (id_field(first, self.noun), *filter(is_name, names))):
+        for name in filter(
+            None, (id_field(first, self.noun), *filter(is_name, names), *filter(is_identity, names))
+        ):
             values = self.column(name)
             if all(type(value) in (str, int) for value in values) and len(set(values)) == len(values):
                 return name

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import json
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from email.message import Message
@@ -15,6 +16,7 @@ from assay.openapi import Operation
 
 MAX_JSON_DEPTH = 100
 MAX_KEPT_BYTES = 64 * 1024
+MAX_WHOLE_BYTES = 32 * 2**20  # of the latest answers that are longer than that
 
 
 @lru_cache(maxsize=256)
@@ -119,6 +121,9 @@ class Exchange:
     def shrink(self) -> None:
         """Once judged, an exchange is kept only as evidence, and a run keeps many."""
         self.content = self.content[:MAX_KEPT_BYTES]
+        self.forget_json()
+
+    def forget_json(self) -> None:
         self.__dict__.pop("_parsed", None)
 
     @cached_property
@@ -147,3 +152,21 @@ class Exchange:
     def json(self) -> Any:
         """The body as JSON; None if it is not JSON, or is nested too deeply to walk."""
         return self._parsed[1]
+
+
+class Judged:
+    """Shrinks exchanges, long ones only later: a check may still hold a list against the next."""
+
+    def __init__(self) -> None:
+        self._whole: deque[Exchange] = deque()
+        self._size = 0
+
+    def add(self, exchange: Exchange) -> None:
+        exchange.forget_json()
+        if len(exchange.content) > MAX_KEPT_BYTES:
+            self._whole.append(exchange)
+            self._size += len(exchange.content)
+        while self._size > MAX_WHOLE_BYTES:
+            oldest = self._whole.popleft()
+            self._size -= len(oldest.content)
+            oldest.shrink()
