@@ -167,6 +167,7 @@ class Job:
             if stage:
                 yield None  # so that the last answers are judged
                 yield from self._unjudged(self._confirmer.repeat())
+                self._reserve()
             yield stage
         if refused := self._refusals.lasting:
             raise refused
@@ -276,6 +277,8 @@ class Job:
             what = f"answered {exchange.status}" if exchange.status else "gave no answer"
             yield f"{exchange.operation.label} {what} once, and worked when it was sent again."
         yield from map(self.secrets.mask, runner.watch.notes())
+        if runner.stopped and self._confirmer.has_untried:
+            yield "The run ended before each bug was tried on fresh resources, so its test may not show it."
         yield from self._model_notes
         yield from self._book.problems
         covered = {step.operation.label for step in runner.progress}

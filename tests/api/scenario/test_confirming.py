@@ -4,9 +4,11 @@ import time
 
 import pytest
 
+from tests import small_servers
 from tests.api.report.helpers import run
 from tests.api.scenario.items import SPEC, Items
 from tests.small_servers import bugs, serving
+from tests.small_specs import operation, record, spec_of, text
 
 
 def report_of(answer, folder, **options):
@@ -98,6 +100,16 @@ def test_a_scenario_sets_up_the_state_that_a_crash_needs_and_no_more(tmp_path):
     assert [step["operation"] for step in steps] == ["POST /items", "PATCH /items/{id}", "GET /items/{id}"]
     assert (list(steps[0]["inputs"]["body"]), steps[1]["inputs"]["body"]) == (["name"], {})
     assert [call.operation for call in report.bugs[0].chain] == [step["operation"] for step in steps]
+
+
+def test_the_required_fields_that_one_object_lacks_are_one_finding():
+    schema = record(a=text(), b=text(), c=record(d=text()) | {"required": ["d"]}) | {"required": ["a", "b"]}
+    with serving(lambda _: (200, {"c": {}})) as server:
+        report = small_servers.run(spec_of({"GET /a": operation(schema)}), server)
+    assert sorted(bug.cases[0].detail for bug in report.bugs) == [
+        "It lacks a, b.",
+        "c.d: is required but missing",
+    ]
 
 
 class Picky(Items):

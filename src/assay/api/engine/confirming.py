@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 
 from assay.api.checks.responses import error_signature
 from assay.api.engine.playback import Playback, Played, resend, run
@@ -17,7 +18,8 @@ from assay.api.scenario.history import premises
 from assay.api.scenario.model import Scenario
 from assay.api.scenario.player import Play
 
-REQUESTS_TO_CONFIRM = 3  # for each step: to send it, to read what it made, and to delete that
+REQUESTS_A_STEP = 5  # to send it, to prove what it made to be ours, and to delete that
+REQUESTS_TO_SHRINK = 30  # one finding, on average
 FIRST_PAUSE = 0.25
 
 
@@ -34,6 +36,7 @@ class Confirmer:
         self._player, self._recorder, self._budget = playback.player, playback.recorder, budget
         self._availability = availability
         self._repeated: set[Suspect] = set()
+        self._tried: set[Suspect] = set()
 
     def _doubtful(self) -> list[Suspect]:
         """The first case of each cause comes first, so that a short budget is spent breadth first."""
@@ -52,7 +55,14 @@ class Confirmer:
 
     @property
     def cost(self) -> int:
-        return sum(REQUESTS_TO_CONFIRM * len(suspect.chain) for suspect in self._doubtful())
+        doubtful = self._doubtful()
+        shrinking = REQUESTS_TO_SHRINK * len({suspect.cause for suspect in doubtful})
+        return shrinking + sum(REQUESTS_A_STEP * len(suspect.chain) for suspect in doubtful)
+
+    @property
+    def has_untried(self) -> bool:
+        bugs = (cases for cases in self._suspects.by_cause() if cases[0].fault.kind == "bug")
+        return any(self._tried.isdisjoint(cases) for cases in bugs)
 
     def repeat(self) -> Iterator[None]:
         """Ask again while the resources are as they were: some state cannot be set up afresh."""
@@ -75,17 +85,20 @@ class Confirmer:
 
     def confirm(self) -> Iterator[None]:
         """Call it once the run's resources are deleted, since a scenario must not lean on them."""
-        doubtful = self._doubtful()
-        for suspect in doubtful:
-            self._reproduce(suspect)
+        reproduced: dict[Suspect, Played] = {}
+        firsts = {cases[0] for cases in self._suspects.by_cause()}
+        for suspect in self._doubtful():
+            # Only the first case needs a scenario, and a crash that has recurred needs no more proof.
+            is_settled = suspect.is_crash and suspect.outcome == "repeated" and suspect not in firsts
+            if not is_settled and (played := self._reproduce(suspect)):
+                reproduced[suspect] = played
             yield
-        reproduced = [suspect for suspect in doubtful if suspect.outcome == "reproduced"]
         yield from self._wait_for_lag(
-            [s for s in reproduced if s.scenario and self._player.may_lag(s.scenario)]
+            [one for one, p in reproduced.items() if self._player.may_lag(p.scenario)]
         )
         for first, *_ in self._suspects.by_cause():
-            if first.outcome == "reproduced" and first.fault.expect.universal:
-                self._shrink(first)
+            if first.outcome == "reproduced":
+                self._shrink(first, reproduced[first])
                 yield
 
     def _needed(self, fault: Fault) -> list[Exchange]:
@@ -95,27 +108,28 @@ class Confirmer:
         chain = self._recorder.chain(self._needed(fault))
         return self._recorder.scenario(chain, fault.exchange, fault.expect, set(fault.together))
 
-    def _reproduce(self, suspect: Suspect) -> None:
-        fault = suspect.fault
-        played = self._reproducer.find(
-            self._needed(fault), fault.expect, lambda p: _shows(suspect, p), set(fault.together)
-        )
+    def _reproduce(self, suspect: Suspect) -> Played | None:
+        fault, shows = suspect.fault, partial(_shows, suspect)
+        played = self._reproducer.find(self._needed(fault), fault.expect, shows, set(fault.together))
         suspect.scenario = played.scenario
-        if _shows(suspect, played):
+        self._tried.add(suspect)
+        if shows(played):
             suspect.outcome = "reproduced"
-            grew = len(played.scenario.steps) > len(suspect.chain)
-            suspect.shown = played.exchanges if grew and fault.expect.universal else ()
-            return
+            return played
         suspect.obstacle = played.check.reason or "it did not recur on fresh resources"
         if played.check and suspect.outcome == "untried" and not fault.together:
             suspect.outcome = "passed"
+        return None
 
-    def _shrink(self, suspect: Suspect) -> None:
-        assert suspect.scenario
-        start = Played(suspect.scenario, suspect.fault.expect.check(suspect.exchange))
-        played = self._reproducer.with_fewest_inputs(start, lambda again: _shows(suspect, again))
-        if played is not start:
-            suspect.scenario, suspect.shown = played.scenario, played.exchanges
+    def _shrink(self, suspect: Suspect, played: Played) -> None:
+        shows = partial(_shows, suspect)
+        smaller = self._reproducer.with_fewest_steps(played, shows)
+        suspect.scenario = smaller.scenario
+        if suspect.fault.expect.universal:
+            smallest = self._reproducer.with_fewest_inputs(smaller, shows)
+            # Otherwise the first requests stay, whose values the finding's words quote.
+            if smallest is not smaller or len(smallest.exchanges) > len(suspect.chain):
+                suspect.scenario, suspect.shown = smallest.scenario, smallest.exchanges
 
     def _wait_for_lag(self, suspects: Sequence[Suspect]) -> Iterator[None]:
         """A search index or a replica may show a write late. One wait serves all the suspects."""

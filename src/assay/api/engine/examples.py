@@ -13,7 +13,7 @@ from assay.api.state.progress import succeeded
 from assay.openapi import Operation
 
 MAX_SUCCESSES = 3  # of one operation, that are kept to try
-REQUESTS_TO_TRY = 10  # one operation's scenario, on average
+REQUESTS_TO_TRY = 15  # one operation's scenario, on average
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,16 @@ class Examples:
     def try_each(self) -> Iterator[None]:
         for operation, successes in list(self._successes.items()):
             for success in successes:
-                played = self._reproducer.find([success], _as_before(success), lambda one: bool(one.check))
+                played = self._reproducer.find([success], _as_before(success), _works)
                 if played.check or operation not in self._tried:
                     self._tried[operation] = played
                 yield
                 if played.check:
                     break
+        for operation, played in self._tried.items():
+            if played.check and played.optional:
+                self._tried[operation] = self._reproducer.with_fewest_steps(played, _works)
+                yield
 
     def __iter__(self) -> Iterator[Example]:
         for operation, (success, *_) in self._successes.items():
@@ -59,6 +63,10 @@ class Examples:
                 yield Example(
                     played.scenario, None if played.check or played.withheld else played.check.reason
                 )
+
+
+def _works(played: Played) -> bool:
+    return bool(played.check)
 
 
 def _as_before(success: Exchange) -> Status:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from assay.api.engine.runner import FIRST_TRIES, Runner
 from assay.api.http.client import Credentials
@@ -27,7 +27,7 @@ class Played:
     check: Check
     exchanges: Sequence[Exchange] = ()
     withheld: bool = False
-    kept: list[int] = field(default_factory=list)  # the numbers that its steps had before
+    optional: Sequence[int] = ()  # steps that it may do without
 
     @property
     def failed(self) -> bool:
@@ -160,7 +160,8 @@ def run(play: Play, scenario: Scenario, optional: Sequence[int] = ()) -> Played:
         play.run(scenario, optional.__contains__)
     except Blocked as blocked:
         return Played(scenario, Check.undecided(str(blocked)), withheld=isinstance(blocked, Withheld))
-    return resend(play, scenario, ())
+    kept = [new for new, old in enumerate(play.done) if old in optional]
+    return replace(resend(play, scenario, ()), optional=kept)
 
 
 def resend(play: Play, scenario: Scenario, again: Sequence[int]) -> Played:
@@ -171,4 +172,4 @@ def resend(play: Play, scenario: Scenario, again: Sequence[int]) -> Played:
         check = play.verdict(scenario.at, scenario.subject)
     except Blocked as blocked:
         return Played(scenario, Check.undecided(str(blocked)), withheld=isinstance(blocked, Withheld))
-    return Played(scenario.only(play.done), check, [play.exchange(n) for n in play.done], kept=play.done)
+    return Played(scenario.only(play.done), check, [play.exchange(n) for n in play.done])

@@ -36,15 +36,14 @@ class Reproducer:
             optional = [number for number, exchange in enumerate(chain) if exchange not in core]
             played = self._playback.play(self._recorder.scenario(chain, subject, expect, together), optional)
             if wanted(played):
-                return self._with_fewest_steps(played, optional, wanted)
+                return played
             tried.append(played)
             if played.withheld:
                 break
         return tried[0]
 
-    def _with_fewest_steps(self, played: Played, optional: Sequence[int], wanted: Wanted) -> Played:
-        extra = [new for new, old in enumerate(played.kept) if old in optional]
-        return self._shrunk(played, wanted, lambda shows: without_steps(played.scenario, extra, shows))
+    def with_fewest_steps(self, played: Played, wanted: Wanted) -> Played:
+        return self._shrunk(played, wanted, partial(without_steps, played.scenario, played.optional))
 
     def with_fewest_inputs(self, played: Played, wanted: Wanted) -> Played:
         step_of = self._playback.player.step
