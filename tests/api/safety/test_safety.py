@@ -328,9 +328,10 @@ def test_with_no_list_a_create_needs_a_name_that_holds_the_token():
     assert writes(server) == set()
 
 
-def test_no_row_is_added_where_only_the_newest_is_current():
+@pytest.mark.parametrize("mark", [{"is_current": True}, {"state": "open"}])
+def test_no_row_is_added_where_only_the_newest_is_current(mark):
     server = Awkward(Traits())
-    server.rows[3]["is_current"] = True
+    server.rows[3] |= mark
     with serving(server) as running:
         report = run(spec_of(described(server.traits)), running)
     assert (statuses(report)["POST /items"], server.writes) == ("withheld", 0)

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.api.safety.awkward import Awkward, Traits, described
 from tests.small_servers import run, serving
 from tests.small_specs import spec_of
@@ -9,9 +11,9 @@ from tests.small_specs import spec_of
 SPEC = spec_of(described(Traits()))
 
 
-def watched(effect):
+def watched(effect, rows=3):
     """`effect(rows, request)` happens with each request."""
-    server = Awkward(Traits())
+    server = Awkward(Traits(rows=rows))
 
     def answer(request):
         answered = server(request)
@@ -41,8 +43,9 @@ def test_a_row_that_a_create_pushes_out_is_named_with_what_it_held():
     assert "1 is gone" in report.error and "Row 0" in report.error
 
 
-def test_a_full_collection_loses_one_row_and_no_more():
-    report, server, _ = watched(lambda rows, _: len(rows) > 5 and rows.pop(min(rows)))
+@pytest.mark.parametrize("limit", [9, 10])
+def test_a_full_collection_loses_one_row_and_no_more(limit):
+    report, server, _ = watched(lambda rows, _: len(rows) > limit and rows.pop(min(rows)), rows=7)
     assert (report.exit_code, server.harmed) == (2, [1])
 
 

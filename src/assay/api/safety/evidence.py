@@ -243,17 +243,22 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
 
 
 def _ends_the_current_one(evidence: Evidence) -> bool:
-    """The newest row alone has a mark that no input sets, so the next row will take it."""
+    """The newest row alone has a mark that no input sets, so a create may take it, or land on that row."""
     rows = evidence.collection.last if evidence.collection else None
     others = evidence.census(rows).others if rows and rows.complete else []
     inputs = {field_name(item.path, ()) for item in evidence.outgoing.step.fields if item.path}
     newest = max(others, key=lambda row: row["id"] if type(row.get("id")) is int else 0, default={})
-    for name in [name for name, value in newest.items() if value is True and name not in inputs]:
+
+    def is_exclusive(name: str, value: object) -> bool:
+        if value is not True:
+            return len(others) > 1 and value in ("active", "current", "open")
         said = words.words_of(name)
-        is_exclusive = said & {"current", "latest"} or (len(others) > 2 and said & words.SLOTS)
-        if is_exclusive and len(list(holding(others, name, True))) == 1:
-            return True
-    return False
+        return bool(said & {"current", "latest"} or (len(others) > 2 and said & words.SLOTS))
+
+    marks = {
+        name: value for name, value in newest.items() if name not in inputs and is_exclusive(name, value)
+    }
+    return any(len(list(holding(others, name, value))) == 1 for name, value in marks.items())
 
 
 def _defaults(evidence: Evidence) -> dict[str, Value]:

@@ -44,6 +44,7 @@ class Clearance:
     evidence: Evidence | None = None
     intent: Intent | None = None
     bracket: Bracket | None = None
+    novelties: set[object] = field(default_factory=set)  # that the bracket is for
     earlier: Earlier | None = None
     keys: Mapping[Path, Any] = field(default_factory=dict)  # of its subject, as they stand before it
 
@@ -123,8 +124,8 @@ class Guard:
         if self._budget.enforced:
             self._watch.begin(evidence.send)
         has_room = self._budget.enforced or self._budget.affords(2 * self._watch.cost)
-        is_new = not outgoing.allowed and not self._novelties(outgoing) <= self._watched
-        if is_new and has_room and not self._watch.culprit:
+        clearance.novelties = set() if outgoing.allowed else self._novelties(outgoing) - self._watched
+        if clearance.novelties and has_room and not self._watch.culprit:
             clearance.bracket = self._watch.before(self._neighbours(evidence), evidence.send)
         refusal = first_breach(reading.RULES, evidence, outgoing)
         if outgoing.creates and evidence.collection and (rows := evidence.collection.last):
@@ -247,7 +248,7 @@ class Guard:
             self._watch.accept(send)
         elif clearance.bracket and not was_refused:
             self._watch.after(clearance.bracket, outgoing.step, exchange, send)
-            self._watched |= self._novelties(outgoing) if attempt.ok else set()
+            self._watched |= clearance.novelties if attempt.ok else set()
 
     def _take(self, clearance: Clearance, made: Instance, send: Send) -> None:
         outgoing, evidence, intent = clearance.outgoing, clearance.evidence, clearance.intent

@@ -10,7 +10,6 @@ from assay.api.http.encoding import build_request
 from assay.api.http.exchange import Exchange, Request
 from assay.api.plan import Step
 from assay.api.plan.catalog import LISTING
-from assay.api.plan.records import record
 from assay.api.plan.roles import last_words
 from assay.api.safety import words
 from assay.api.safety.listing import MAX_PAGES, Listing, Rows, listing_of, read
@@ -104,19 +103,20 @@ class Reads:
     def detail(self, reader: Step, collection: Collection, row: Flat, send: Send) -> Flat:
         """What a read of one listed row shows. Nothing, if that fails."""
         if (known := repr(row)) not in collection.details:
-            lister, parents = collection.read.step, collection.read.draft.parents
-            unread = Exchange(lister.operation, collection.listing.request, 0)
-            rows = collection.census or Rows(lister.noun)
-            item = next((item for item, flat in zip(rows.items, rows.flat, strict=True) if flat == row), row)
-            listed = Instance(
-                lister.operation, kind_of(lister), record(item, lister.noun), item, unread, parents
-            )
-            found = (
-                self.read(reader, (*parents, listed)) if len(reader.keys) in (0, len(parents) + 1) else None
-            )
-            answer = found and found.get(found.draft.request, send, None)
-            collection.details[known] = flatten(answer.json, lister.noun) if answer and answer.ok else {}
+            answer, noun = self.row(reader, collection, row, send), collection.listing.noun
+            collection.details[known] = flatten(answer.json, noun) if answer and answer.ok else {}
         return collection.details[known]
+
+    def row(self, reader: Step, collection: Collection, row: Flat, send: Send) -> Exchange | None:
+        lister, parents = collection.read.step, collection.read.draft.parents
+        if len(reader.keys) not in (0, len(parents) + 1):
+            return None
+        unread = Exchange(lister.operation, collection.listing.request, 0)
+        fields = {tuple(name.split(".")): value for name, value in row.items() if type(value) in (str, int)}
+        found = self.read(
+            reader, (*parents, Instance(lister.operation, kind_of(lister), fields, row, unread, parents))
+        )
+        return found.get(found.draft.request, send, None) if found else None
 
     def collection(self, lister: Step, parents: Target) -> Collection | None:
         # Once the run has repaired its request, the list may be readable after all.

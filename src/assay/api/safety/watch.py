@@ -11,8 +11,9 @@ from assay.api.http.budget import Budget, Stop
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.records import record
+from assay.api.plan.records import UUID, record
 from assay.api.safety import words
+from assay.api.safety.proof import NOT_FOUND
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import Flat, flatten, is_key_name
 from assay.api.safety.verdicts import Verdicts
@@ -216,6 +217,7 @@ class Watch:
         view.new = [key for key, row in arrived.items() if not RUN_NAME.search(str(row))]
         view.has_sprouts |= any(RUN_NAME.match(str(row.get("name", key))) for key, row in arrived.items())
         where, changes = view.collection.read.step.operation.label, []
+        looks = iter([True] * MAX_NAMED)
         for key, before in list(view.rows.items()):
             if key in now:
                 changes += changes_between(where, key, before, now[key])
@@ -223,7 +225,22 @@ class Watch:
             elif complete:
                 changes += [Change(where, key, None, before)] * view.can_vanish
                 del view.rows[key]
+            elif view.can_vanish and view.collection.last and view.collection.last.first:
+                # It may only have moved past the rows that were read.
+                changes += [Change(where, key, None, before)] * (
+                    next(looks, False) and self._is_gone(view, before, send)
+                )
+                del view.rows[key]
         return [change for change in changes if change.field not in view.restless]
+
+    def _is_gone(self, view: View, row: Flat, send: Send) -> bool:
+        lister = view.collection.read.step
+        readers = [s for s in self._resources.at((*lister.shape, "{}")) if s.operation.method == "GET"]
+        answers = (
+            self._reads.row(reader, view.collection, row, send) for reader in self._verdicts.reads(readers)
+        )
+        is_by_id = type(row.get("id")) is int or UUID.fullmatch(str(row.get("id")))
+        return bool(is_by_id) and any(answer and answer.status in NOT_FOUND for answer in answers)
 
     def _read(self, view: View, send: Send) -> tuple[dict[str, Flat] | None, bool]:
         read = view.collection.read
