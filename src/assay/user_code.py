@@ -1,7 +1,9 @@
 """Loading Python that the user names on the command line, and saying where it failed."""
 
+import ast
 import importlib
 import os
+import re
 import runpy
 import sys
 import sysconfig
@@ -18,6 +20,7 @@ _LIBRARIES = (
     *{sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")},
     "<",
 )
+_TARGET = re.compile(r"([^:]+):([\w.]+)(\(.*\))?")
 MAX_FRAMES = 12
 
 
@@ -46,7 +49,7 @@ def traceback_of(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
         error = error.exceptions[0]
     frames, own = traceback.extract_tb(error.__traceback__), own_frames(error)
-    inner = frames[frames.index(own[0]) if own else 0 :]
+    inner = frames[frames.index(own[0]) if own else -3 :]
     shown = [f for f in inner if f in own or f is inner[-1]] if len(inner) > MAX_FRAMES and own else inner
     named = [(_short(f.filename), f.lineno or 0, f.name, f.line) for f in shown[-MAX_FRAMES:]]
     lines = (*traceback.format_list(named), *traceback.format_exception_only(error))
@@ -59,17 +62,26 @@ def _short(filename: str) -> str:
 
 
 def import_object(target: str) -> Any:
-    """MODULE:NAME, from the working folder. NAME() calls a factory."""
-    module, _, name = target.rpartition(":")
-    if not module or not name:
+    """MODULE:NAME, from the working folder. NAME(...) calls a factory."""
+    if not (parts := _TARGET.fullmatch(target)):
         raise ConfigError(f"{target!r} is not written MODULE:NAME, such as shop.main:app.")
+    module, name, called = parts.groups()
+    arguments = _arguments(called) if called else None
     _search_first(Path.cwd())
     try:
-        found = importlib.import_module(module.removesuffix(".py").replace(os.sep, "."))
-        found = reduce(getattr, name.removesuffix("()").split("."), found)
-        return found() if name.endswith("()") else found  # type: ignore[operator]
+        found: Any = importlib.import_module(module.removesuffix(".py").replace(os.sep, "."))
+        found = reduce(getattr, name.split("."), found)
+        return found(*arguments[0], **arguments[1]) if arguments else found
     except (Exception, SystemExit) as error:
         raise ConfigError(f"{target} cannot be loaded: {failure_of(error)}.") from None
+
+
+def _arguments(text: str) -> tuple[list[Any], dict[str, Any]]:
+    try:
+        call: Any = ast.parse(f"factory{text}", mode="eval").body
+        return [*map(ast.literal_eval, call.args)], {k.arg: ast.literal_eval(k.value) for k in call.keywords}
+    except (SyntaxError, ValueError, AttributeError):
+        raise ConfigError(f"The arguments of a factory must be literals, which {text} are not.") from None
 
 
 def run_file(path: Path) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 import json
+import logging
 import shutil
 import time
 from pathlib import Path
 
 import pytest
+from fastapi import BackgroundTasks, FastAPI
 
 import assay
 from tests.notes import OPERATIONS
@@ -63,6 +65,7 @@ app = FastAPI(lifespan=lifespan)
         ("raise SystemExit('no settings')", "bad:app", "bad.py:1: SystemExit: no settings"),
         ("", "bad:app", "has no attribute 'app'"),
         ("", "bad", "MODULE:NAME"),
+        ("def make(a, b): raise KeyError(a + b)", "bad:make('x:', b='y')", "KeyError: 'x:y'"),
         ("app = 3", "bad:app", "not an ASGI or WSGI application"),
         ("def make(): ...", "bad:make", "write `make()`"),
         (FAILING_START, "bad:app", "did not start: bad.py:6: OSError: no database"),
@@ -98,3 +101,34 @@ def test_a_handler_that_never_returns_is_a_finding(app):
     spec = spec_of({"GET /quick": operation(record()), "GET /slow": operation(record())})
     report = assay.run(assay.make_plan(spec), assay.Options(app=app, timeout=0.5, wait=0.01))
     assert (bugs(report), report.reached) == ({("answers", "GET /slow")}, 1)
+
+
+def test_a_crash_after_the_answer_is_a_bug_and_a_handled_exception_is_not():
+    app = FastAPI()
+
+    @app.get("/later")
+    def later(tasks: BackgroundTasks):
+        tasks.add_task(lambda: 1 / 0)
+        return {}
+
+    @app.get("/handled")
+    def handled():
+        logging.getLogger("app").error("recovered", exc_info=KeyError())
+        return {}
+
+    spec = spec_of({"GET /later": operation(record()), "GET /handled": operation(record())})
+    report = assay.run(assay.make_plan(spec), assay.Options(app=app, wait=0.01))
+    assert bugs(report) == {("no_server_error", "GET /later")}
+    assert report.bugs[0].cases[0].traceback.endswith("ZeroDivisionError: division by zero")
+
+
+def test_a_redirect_to_https_stays_in_the_process_and_is_named(tmp_path):
+    (tmp_path / "secure.py").write_text(
+        "from fastapi import FastAPI\n"
+        "from fastapi.middleware.httpsredirect import HTTPSRedirectMiddleware\n"
+        "app = FastAPI()\n"
+        "app.add_middleware(HTTPSRedirectMiddleware)\n"
+        "app.get('/a')(lambda: {})\n"
+    )
+    done = command("test", "--app", "secure:app", cwd=tmp_path)
+    assert (done.returncode, "redirects to https://localhost" in " ".join(done.stderr.split())) == (2, True)

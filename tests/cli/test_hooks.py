@@ -54,6 +54,7 @@ def test_hooks_supply_a_value_and_change_a_request(hooked):
 
         def change(request):
             request.query["tenant"] = "blue"
+            request.headers["X-Trace"] = __import__("uuid").uuid4()
     """
     _, report, server = hooked(
         source, Notes(lambda request: request.query.get("tenant") == "blue"), "--disposable"

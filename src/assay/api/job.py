@@ -28,6 +28,7 @@ from assay.api.engine.suspects import Suspects
 from assay.api.events import Stage
 from assay.api.http.availability import ServerLost
 from assay.api.http.budget import Spent
+from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange, Judged
 from assay.api.options import Options
 from assay.api.oracles import OracleBook
@@ -306,12 +307,23 @@ class Job:
             return None
         statuses = {progress.failure.status for progress in runner.progress.values() if progress.failure}
         base = self.plan.spec.base_path
-        if not statuses:
+        lacking = [
+            p for progress in runner.progress.values() for p in progress.lacks if not self.options.covers(p)
+        ]
+        failure = next((p.last_word for p in runner.progress.values() if p.last_word), None)
+        if lacking and statuses <= {400, 404, 422}:
+            advice = f"they need what {lacking[0].label} gives, and that is left out"
+        elif not statuses:
             advice = f"no request was sent{f': {said}' if said else ''}"
         elif statuses <= {401, 403}:
             advice = "the server refused every request. Give credentials with -H or --auth"
         elif statuses <= {404, 405} and base and not runner.client.base.endswith(base):
             advice = f"every answer was 404. The spec's server has the path {base}; should --url end in it?"
+        elif failure and statuses <= {301, 302, 307, 308}:
+            place = self.secrets.mask(failure.headers.get("location", "another address"))[:200]
+            advice = f"the server redirects to {place}. Give the final address with --url"
+        elif failure and statuses == {400}:
+            advice = f"the server answered {self.secrets.mask(summarise(failure))[:200].rstrip('.')}"
         else:
             advice = f"the server answered {', '.join(str(s or 'nothing') for s in sorted(statuses))}"
         return f"No operation succeeded: {advice}{'.' * (advice[-1] != '?')}"

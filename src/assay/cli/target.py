@@ -141,5 +141,9 @@ def _discover(options: "Options", client: "Client", ref_root: str | None) -> "Sp
             telling = telling or (None if "answered 404" in str(error) else error)
     raise ConfigError(
         "The application serves no spec at the usual paths. Give a file, or its path on the application."
-        + (f" {telling}" if telling else "")
+        + (
+            f" {telling} If it insists on a host or on HTTPS, give that address with --url."
+            if telling
+            else ""
+        )
     )

@@ -96,7 +96,8 @@ class Sources:
             for _ in range(6):
                 at_home = is_url(self.spec) and origin(url) == origin(self.spec)
                 # The transport is its giver's to close, so this client is left open.
-                client = httpx2.Client(transport=self._transport) if at_home and self._transport else httpx2
+                on_host = is_url(self.spec) and origin(url)[1] == origin(self.spec)[1]
+                client = httpx2.Client(transport=self._transport) if on_host and self._transport else httpx2
                 headers = self._headers if at_home else {}
                 with client.stream("GET", url, headers=headers, timeout=QUIET_SECONDS) as response:
                     if response.next_request:

@@ -7,11 +7,21 @@ from tests.small_specs import operation, record, spec_of, text
 
 ORDER = record(coupon=text("From the\nnewsletter"), gift=text(), wrap={"type": "boolean"})
 SPEC = spec_of(
-    {"POST /redeem": operation(record(), body=ORDER), "GET /parcels/{number}": operation(record())}
+    {
+        "POST /redeem": operation(record(), body=ORDER),
+        "GET /parcels/{number}": operation(record()),
+        "GET /stats": operation(record()),
+    }
 )
 
 
 def answer(request):
+    if request.path == "/stats":
+        return (
+            (200, {})
+            if request.headers.get("x-region") == "SECRET"
+            else (400, {"detail": "Unknown X-Region header"})
+        )
     if request.method == "GET":
         return (200, {}) if request.path == "/parcels/SECRET" else (404, {"message": "No such parcel"})
     if request.field("gift") or request.field("wrap") is not None:
@@ -23,7 +33,11 @@ def answer(request):
 
 @pytest.mark.parametrize(
     ("label", "reason"),
-    [("POST /redeem", "400 coupon: Expired."), ("GET /parcels/{number}", "404 No such parcel")],
+    [
+        ("POST /redeem", "400 coupon: Expired."),
+        ("GET /parcels/{number}", "404 No such parcel"),
+        ("GET /stats", "400 Unknown X-Region header"),
+    ],
 )
 def test_the_reason_is_the_honest_one_and_its_lines_reach_the_operation(label, reason):
     with serving(answer) as server:

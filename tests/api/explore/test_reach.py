@@ -35,6 +35,11 @@ def accepts(body, is_right, refusal="Invalid request"):
         ("level", "Use <code>loud</code> or <code>quiet</code>.", "quiet"),
         ("layout", "A JSON string with the positions", r"\{\}"),
         ("size", "The number of bytes", r"\d+"),
+        ("week", "ISO week (YYYY-Www)", r"20\d\d-W\d\d"),
+        ("window", "As HH:MM-HH:MM", "09:00-10:00"),
+        ("day", "Written DD/MM/YYYY", r"\d\d/\d\d/20\d\d"),
+        ("area", "minLon,minLat,maxLon,maxLat", r"\d,\d,\d,\d"),
+        ("article", "An EAN-13", r"\d{13}"),
         ("database_url", "", r"\w+://(assay\.example\.com/\w+)?"),
     ],
 )
@@ -213,3 +218,14 @@ def test_a_few_operations_that_are_closed_to_all_do_not_end_the_run():
         operations, lambda r: (403 if "x" in r.path else 200, {}), headers={"Authorization": "Bearer ignored"}
     )
     assert found == {label for label in labels if "x" not in label}
+
+
+def test_an_error_that_offers_inputs_does_not_offer_values():
+    body, sent = record(weight={"type": "number"}, volume={"type": "number"}), []
+
+    def is_right(fields):
+        sent.append(fields)
+        return set(fields) == {"volume"}
+
+    assert accepts(body, is_right, "Give exactly one of weight or volume")
+    assert [set(fields) for fields in sent[:3]] == [set(), {"weight"}, {"volume"}]

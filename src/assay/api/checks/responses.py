@@ -68,6 +68,9 @@ def by_status(exchange: Exchange) -> Iterator[Fault]:
         yield Fault("documented_status", "gap", "501", title, detail, exchange, operation.node)
     elif status >= 500 and not (status in (501, 503) and str(status) in operation.responses):
         yield _server_error(exchange)
+    elif exchange.traceback and status < 500:
+        detail = f"It answered {status}, and then raised an exception."
+        yield replace(_server_error(exchange), detail=detail)
     elif response is None and operation.responses and not _goes_without_saying(exchange):
         title = f"Status {status} is not documented"
         detail = f"It answered {status}; the spec lists {', '.join(operation.responses)}."

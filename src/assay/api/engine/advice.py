@@ -48,7 +48,10 @@ def _blamed(step: Step, attempt: Attempt) -> list[Slot]:
     ]
     in_path = [slot for slot in _path(step) if slot in draft.sent]
     by_status = in_path or made_up or _path(step)[-1:] if status in (403, 404) else made_up
-    return mentioned(step, draft, parse_errors(attempt.exchange)) or by_status
+    named = mentioned(step, draft, parse_errors(attempt.exchange))
+    # An object is given field by field.
+    inner = {slot: [s for s in made_up if s != slot and s[1][: len(slot[1])] == slot[1]] for slot in named}
+    return [leaf for slot in named for leaf in inner[slot] or [slot]] or by_status
 
 
 def _path(step: Step) -> list[Slot]:

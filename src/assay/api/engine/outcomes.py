@@ -56,7 +56,7 @@ def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> lis
         else:
             untried = f"not tried: {stopped}" if stopped else "no value was found for its path"
             status, reason = "unreached", operation.broken or said or progress.unbuildable or untried
-        helps = not (reached or operation.broken or status == "withheld" or (stopped and not progress.sent))
+        helps = not (reached or operation.broken or status == "withheld" or (stopped and not progress.honest))
         lines = supply(step, progress) if helps else None
         found.append(Outcome(operation, status, reached, progress.sent, reason, root, exchange, lines))
     return found

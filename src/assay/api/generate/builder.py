@@ -8,7 +8,7 @@ from assay.api.generate.suppliers import Suppliers
 from assay.api.generate.values import Values
 from assay.api.hooks import Wanted
 from assay.api.http.budget import Budget
-from assay.api.http.hooking import call, changed, value_at
+from assay.api.http.hooking import call, changed, sendable, value_at
 from assay.api.options import Options
 from assay.api.plan import Step
 from assay.api.state.addressing import Addresses, Pick, Target
@@ -52,7 +52,11 @@ class Builder:
             return {}
         label = step.operation.label
         wanted = [Wanted(label, i.location, i.name, i.schema.type, i.schema.format) for i in step.fields]
-        return {one.name: value for one in wanted if (value := call(hook, one, self._budget)) is not None}
+        return {
+            one.name: sendable(value)
+            for one in wanted
+            if (value := call(hook, one, self._budget)) is not None
+        }
 
     def _changed(self, step: Step, draft: Draft) -> Draft:
         """The gate judges the result, so nothing may be left in it that describes the old values."""

@@ -16,6 +16,7 @@ from assay.api.templates import Slot, Template
 
 CONTENT_TYPE: Slot = ("header", ("Content-Type",))
 
+_OWN_HEADERS = ("content-type", "content-length", "if-match")
 _LOCATIONS = {"body": "body", "query": "query", "querystring": "query", "header": "header", "path": "path"}
 _MISSING = re.compile(
     r"required|missing|mandatory|(?:not|n't|cannot) be (?:null|blank|empty|none)"
@@ -46,6 +47,10 @@ _QUOTED = r"""(['"`])([^'"`]{1,60})['"`]"""
 _JOINT = r"(?:,? or |,? and |, ?| ?\| ?)"
 _QUOTED_LIST = re.compile(rf"[\[({{]? ?{_QUOTED}(?:{_JOINT}{_QUOTED})*")
 _BARE_LIST = re.compile(rf"[\[({{]? ?([\w./:+*-]+(?:{_JOINT}[\w./:+*-]+)+)")
+_ONE_INPUT = re.compile(
+    r"(?:one of|either)(?: the following)?(?: fields| parameters)?:? *(.+)", re.IGNORECASE
+)
+_HEADER = re.compile(r"""([A-Z]\w*(?:-\w+)+)[`'"]? header|[Hh]eader:? [`'"]?(\w+(?:-\w+)+)""")
 _NUMBER = r" (-?\d{1,15}(?:\.\d+)?)"
 _LIMITS = [
     (re.compile(pattern, re.IGNORECASE), sign, strict)
@@ -115,6 +120,8 @@ def repair(
     """
     known = {*((item.location, item.path) for item in step.fields), *draft.sent}
     changed, seen = template, set[Slot]()
+    if rivals := _rivals(messages, known):
+        return _with_one_of(template, draft, rivals)
     for message in sorted(messages, key=lambda message: not message.where):
         if seen and not message.where and any(c.where for c in messages):
             break  # The summary only repeats the details.
@@ -126,6 +133,28 @@ def repair(
                     changed = mended
                     seen.add(slot)
     return changed if seen else None
+
+
+def _rivals(messages: Sequence[ErrorMessage], known: set[Slot]) -> list[Slot]:
+    """In "give one of weight or volume" the choices are inputs, not values."""
+    by_name = {squash(slot[1][-1]): slot for slot in sorted(known, key=lambda s: -len(s[1])) if slot[1]}
+    for message in messages:
+        offer = _ONE_INPUT.search(message.text)
+        slots = [by_name[name] for name in map(squash, _listed(offer[1]) if offer else ()) if name in by_name]
+        if len(slots) > 1:
+            return sorted(slots, key=lambda slot: is_id(slot[1][-1]))
+    return []
+
+
+def _with_one_of(template: Template, draft: Draft, rivals: Sequence[Slot]) -> Template | None:
+    """The first that has not been sent alone."""
+    sent = [slot for slot in rivals if slot in draft.sent]
+    untried = rivals[rivals.index(sent[0]) + 1 :] if len(sent) == 1 else sent or rivals
+    if not untried:
+        return None
+    for slot in rivals:
+        template = template.edited(slot, include=False, demanded=False)
+    return template.including(untried[0]).edited(untried[0], demanded=True)
 
 
 def with_media_type(template: Template, exchange: Exchange) -> Template | None:
@@ -140,6 +169,8 @@ def with_media_type(template: Template, exchange: Exchange) -> Template | None:
 def mentioned(step: Step, draft: Draft, messages: Sequence[ErrorMessage]) -> list[Slot]:
     """The inputs that the server's answer is about."""
     known = {*((item.location, item.path) for item in step.fields), *draft.sent}
+    if rivals := _rivals(messages, known):
+        return [next((slot for slot in rivals if slot in draft.sent), rivals[0])]
     return list(dict.fromkeys(slot for message in messages for slot in _slots(step, draft, message, known)))
 
 
@@ -169,6 +200,15 @@ def _slots(step: Step, draft: Draft, message: ErrorMessage, known: set[Slot]) ->
             return [slot]
         inner = {other for other in known if other[1][: len(slot[1])] == slot[1] and other != slot}
         return _mentioned(message.text, inner, draft) or [slot]
+    if (header := _HEADER.search(message.text)) and (
+        name := header[1] or header[2]
+    ).lower() not in _OWN_HEADERS:
+        return [
+            next(
+                (s for s in known if s[0] == "header" and s[1][0].lower() == name.lower()),
+                ("header", (name,)),
+            )
+        ]
     found = _mentioned(message.text, known, draft)
     if not found and (named := _UNDECLARED.search(message.text)):
         name = next(filter(None, named.groups()))
@@ -267,7 +307,8 @@ def _mend(template: Template, draft: Draft, slot: Slot, text: str) -> Template:
 def _rules(text: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Schema keywords for what a message demands."""
     if (choices := _CHOICES.search(text)) and (values := _listed(choices[1])):
-        yield "enum", reserved(values)
+        numeric = type(value) in (int, float) and all(re.fullmatch(r"-?\d{1,15}", one) for one in values)
+        yield "enum", [*map(int, values)] if numeric else reserved(values)
         return
     for pattern, sign, strict in _LIMITS:
         if limit := pattern.search(text):

@@ -46,13 +46,25 @@ def moments(name: str) -> list[datetime]:
     return [now + timedelta(days=count) for count in days]
 
 
+def _with_check_digit(digits: str) -> str:
+    weighted = sum(int(digit) * (3 if place % 2 else 1) for place, digit in enumerate(digits))
+    return f"{digits}{-weighted % 10}"
+
+
+def _table(hint: str, name: str) -> bytes:
+    """With the columns that a description lists."""
+    listed = re.search(r"(?:columns?|headers?):? (\w+(?:, ?\w+)+)", hint)
+    columns = re.split(", ?", listed[1]) if listed else ["name"]
+    return f"{','.join(columns)}\n{','.join([name] * len(columns))}\n".encode()
+
+
 def files(names: Names, hint: str) -> list[File]:
     name = names.fresh()
     options = [
         File(f"{name}.txt", "text/plain", f"{name}\n".encode()),
         File(f"{name}.png", "image/png", png()),
         File(f"{name}.json", "application/json", b"{}"),
-        File(f"{name}.csv", "text/csv", f"name\n{name}\n".encode()),
+        File(f"{name}.csv", "text/csv", _table(hint, name)),
     ]
     words = {singular(word) for word in split(hint)}
     words |= {"png"} if words & _IMAGES else set()
@@ -102,6 +114,11 @@ _KINDS: dict[str, _Maker] = {
     "decimal": lambda *_: ["1.00", "1"],
     "integer": lambda *_: ["1"],
     "json": lambda *_: ["{}", "[]"],
+    "bbox": lambda *_: ["0,0,1,1"],
+    "coordinates": lambda *_: ["1,1", "POINT(1 1)"],
+    "ean": lambda names, _: [_with_check_digit(f"20{names.number()}")],  # 20 is for use within one shop.
+    "isbn": lambda names, _: [_with_check_digit(f"978{names.number() % 10**9:09}")],
+    "iban": lambda *_: ["GB82WEST12345698765432"],  # the standard's own example
     "mime": lambda *_: ["text/plain", "application/json"],
     "path": lambda names, _: [f"{names.fresh()}.txt", f"/{names.fresh()}", "/"],
 }
@@ -116,6 +133,10 @@ _ALIASES = {
     "date": "birthday dob",
     "byte": "base64 b64",
     "color": "colour",
+    "ean": "ean13 gtin barcode",
+    "isbn": "isbn13",
+    "bbox": "boundingbox",
+    "coordinates": "latlon latlng lonlat",
     "algorithm": "alg algo",
     "duration": "ttl interval period timeout lifetime",
     "regex": "regexp",
@@ -139,6 +160,11 @@ _DESCRIBED = {
     for kind, cue in {
         "byte": "base64",
         "ssh": "ssh",
+        "ean": r"\b(?:ean|gtin)\b",
+        "isbn": r"\bisbn",
+        "iban": r"\biban\b",
+        "bbox": r"bounding box|min_?l\w+, ?min_?l",
+        "coordinates": r"\bl(?:at|on|ng)\w*, ?l(?:at|on|ng)",
         "cron": "cron",
         "emoji": "emoji",
         "date-time": "rfc ?3339|8601",

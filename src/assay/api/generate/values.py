@@ -8,6 +8,7 @@ from random import Random
 from typing import Any, TypeVar
 
 from assay.api.generate import patterns, samples
+from assay.api.generate.masks import masked
 from assay.api.plan.described import choices, suggested
 from assay.api.plan.fields import PROSE, is_id, is_name, last_word
 from assay.api.plan.records import UUID
@@ -141,7 +142,8 @@ class Values:
         self, name: str, schema: Schema, description: str, given: Sequence[Any], unique: bool
     ) -> Iterator[Any]:
         kinds = list(dict.fromkeys(samples.kinds_of(name, schema.format, description)))
-        typical = [text for kind in kinds for text in samples.strings(kind, self.names, name)]
+        typical = [*masked(name, description)]
+        typical += [text for kind in kinds for text in samples.strings(kind, self.names, name)]
         shortest = int(min(schema.number("minLength") or 0, MAX_STRING))
         fresh = self.names.fresh(schema.number("maxLength")).ljust(shortest, "x")
         if "password" in kinds:

@@ -205,7 +205,7 @@ class Client:
                 with suppress(OSError):
                     stream.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
             response.close()
-        raised = response.extensions.get(CRASHES) if answer.status >= 500 or answer.error else None
+        raised = response.extensions.get(CRASHES)
         return replace(answer, traceback=traceback_of(raised[-1])) if raised else answer
 
 

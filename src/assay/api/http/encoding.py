@@ -35,7 +35,9 @@ def text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else _json(value)
 
 
-_json = json.JSONEncoder(separators=(",", ":"), default=text).encode
+_json = json.JSONEncoder(
+    separators=(",", ":"), default=lambda v: text(v) if isinstance(v, File) else str(v)
+).encode
 
 
 def _escape(value: Any, safe: str = "") -> str:

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from datetime import date, time
+from enum import Enum
 from typing import Any, TypeVar
 
 from assay.api.hooks import Hooks, Inputs, RawRequest, Response
 from assay.api.http.budget import Budget, Stop
-from assay.api.http.encoding import build_request
+from assay.api.http.encoding import File, build_request
 from assay.api.http.exchange import Exchange, Request
+from assay.api.http.references import map_leaves
 from assay.api.options import is_header
 from assay.openapi import Media, Operation
 from assay.openapi.model import essence
@@ -30,6 +33,21 @@ def call(hook: Callable[..., T], argument: object, budget: Budget) -> T | None:
     except (Exception, SystemExit) as error:
         budget.halt(HookFailed(hook, error))
         return None
+
+
+def sendable(value: Any) -> Any:
+    """With a UUID, a date, an enum member or the like written as it would be in JSON."""
+
+    def leaf(item: Any, _: object) -> Any:
+        if isinstance(item, Enum | set | frozenset):
+            return sendable(item.value if isinstance(item, Enum) else sorted(item, key=str))
+        if item is None or isinstance(item, str | int | float | File):
+            return item
+        if isinstance(item, bytes):
+            return File("upload", "application/octet-stream", item)
+        return item.isoformat() if isinstance(item, date | time) else str(item)
+
+    return map_leaves(value, leaf)
 
 
 def as_headers(given: object) -> dict[str, str]:
@@ -60,8 +78,12 @@ def changed(hooks: Hooks, operation: Operation, request: Request, budget: Budget
     values = {slot: value for slot, value in request.parameters.items() if slot[0] not in _LOCATIONS}
     try:
         for location, attribute in _LOCATIONS.items():
-            values |= {(location, name): value for name, value in getattr(inputs, attribute).items()}
-        built = build_request(operation, values, _media(operation, request, inputs.body), inputs.body)
+            values |= {
+                (location, name): value for name, value in sendable(getattr(inputs, attribute)).items()
+            }
+        built = build_request(
+            operation, values, _media(operation, request, inputs.body), sendable(inputs.body)
+        )
     except (TypeError, ValueError, AttributeError, RecursionError) as error:
         budget.halt(HookFailed(hooks.change, TypeError(f"its values cannot be sent: {error}")))
         return request

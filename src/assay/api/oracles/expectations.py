@@ -112,6 +112,8 @@ class NoServerError(Expectation):
     def judge(self, exchange: Exchange) -> Check:
         if exchange.error and "larger than" not in exchange.error:
             return Check.failed(exchange.error)
+        if exchange.traceback and exchange.status < 500:
+            return Check.failed("it raised an exception after its answer")
         return unless(f"it answered {exchange.status}" if exchange.status >= 500 else None)
 
 

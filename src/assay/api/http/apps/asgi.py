@@ -17,6 +17,7 @@ from assay.user_code import failure_of
 
 START_SECONDS = 120.0
 STOP_SECONDS = 30.0
+BACKGROUND_SECONDS = 0.25
 MAX_UNREAD = 64  # chunks, before an endless body has to wait for its reader
 
 Message = dict[str, Any]
@@ -28,6 +29,7 @@ class _Call:
     def __init__(self, app: Any, scope: Message, loop: asyncio.AbstractEventLoop, first: Message) -> None:
         self.sent: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         self.found: list[BaseException] = []
+        self.escaped: BaseException | None = None
         self._loop, self._received = loop, asyncio.Queue[Message]()
         self._received.put_nowait(first)
         self.done: Future[None] = asyncio.run_coroutine_threadsafe(self._run(app, scope), loop)
@@ -38,6 +40,7 @@ class _Call:
             await app(scope, self._receive, self._send)
         except (Exception, SystemExit) as error:
             self.found.append(error)
+            self.escaped = error
         finally:
             self.sent.put(None)
 
@@ -148,5 +151,9 @@ class _Body(httpx2.SyncByteStream):
         self._call.tell("http.disconnect")
         if not self._whole:
             self._call.done.cancel()
-        elif self._failed:  # Starlette sends its 500 first, and raises the exception afterwards.
-            wait([self._call.done], patience(self._request))
+            self._call.found[:] = self._call.found if self._failed else filter(None, [self._call.escaped])
+            return
+        # Starlette sends its 500 before it raises, and runs background tasks after any answer.
+        wait([self._call.done], patience(self._request) if self._failed else BACKGROUND_SECONDS)
+        if not self._failed:  # What was only logged has been handled.
+            self._call.found[:] = filter(None, [self._call.escaped])

@@ -42,6 +42,8 @@ class WsgiTransport(AppTransport):
             raise
         except (Exception, SystemExit) as error:
             return crashed([*found, error])
+        if status < 500:
+            found.clear()  # What was only logged has been handled.
         body = _Body(request, found, chain(written, chunks), result)
         return httpx2.Response(status, headers=headers, stream=body, extensions={CRASHES: found})
 
@@ -59,7 +61,7 @@ class _Body(httpx2.SyncByteStream):
     def __iter__(self) -> Iterator[bytes]:
         while self._request.method != "HEAD":
             try:
-                with _calling(self._request, self._found):
+                with _calling(self._request, []):
                     chunk = next(self._chunks, None)
             except httpx2.ReadTimeout:
                 raise
