@@ -30,6 +30,7 @@ SEARCH = (
     query("since", text(format="date-time")),
     query("sort", text(enum=["title", "-title"])),
     query("binding", FIELDS["binding"]),
+    query("min_price", integer()),
 )
 
 
@@ -111,6 +112,10 @@ class Books:
             del form["signed"]
         if request.method == "PATCH" and self.has("price_needs_switch") and not form.get("signed"):
             form.pop("price", None)
+        if request.method == "PATCH" and self.has("resets_summary"):
+            form.setdefault("summary", "")
+        if request.method == "PATCH" and self.has("keeps_one_keyword") and "keywords" in form:
+            form["keywords"] = form["keywords"][:1]
         self.rows[key] = row | (DEFAULTS if request.method == "PUT" else {}) | form
         self.versions[key] = self.versions.get(key, 0) + 1
         return 200, self.rows[key]
@@ -137,6 +142,10 @@ class Books:
             return 500, {}
         if "binding" in asked:
             rows = [row for row in rows if row["binding"] == asked["binding"]]
+        if asked.get("min_price", "").isdecimal():
+            rows = [
+                row for row in rows if row["price"] >= int(asked["min_price"]) + self.has("strict_minimum")
+            ]
         if "since" in asked and not self.has("ignores_since"):
             rows = [row for row in rows if row["created"] >= asked["since"]]
         if "sort" in asked and not self.has("ignores_sort"):
@@ -144,7 +153,7 @@ class Books:
         if self.has("wrong_row"):
             rows = [row | {"created": "2019-01-01T00:00:00Z"} for row in rows]
         if self.has("short_rows"):
-            rows = [row | {"summary": None, "keywords": []} for row in rows]
+            rows = [row | {"summary": row["summary"][:5] + "…", "keywords": []} for row in rows]
         with suppress(ValueError):
             first = 0 if self.has("pages_from_zero") else 1
             size, page = max(1, int(asked.get("limit", 50))), max(0, int(asked.get("page", first)) - first)

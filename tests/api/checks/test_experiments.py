@@ -28,14 +28,17 @@ FAULTS = {
     "partial_refusal": ("bug", "refusal_changes_nothing", f"PATCH {BOOK}"),
     "ignores_if_match": ("bug", "preconditions_hold", f"PATCH {BOOK}"),
     "always_fresh": ("bug", "preconditions_hold", f"GET {BOOK}"),
+    "strict_minimum": ("bug", "filter_holds", "GET /books"),
+    "resets_summary": ("bug", "patch_leaves_the_rest", f"PATCH {BOOK}"),
+    "keeps_one_keyword": ("warning", "reads_back", f"PATCH {BOOK}"),
 }
 RACES = {
     "unique_race": ("bug", "unique_keys_hold", "POST /books"),
     "lost_update": ("bug", "no_lost_update", f"PATCH {BOOK}"),
 }
 HABITS = [
-    ("fixed_binding", "price_needs_switch", "counts_reads", "pages_from_zero"),
-    ("silent_stranger", "short_rows", "clamps_pages"),
+    ("fixed_binding", "price_needs_switch", "counts_reads"),
+    ("silent_stranger", "short_rows", "clamps_pages", "pages_from_zero"),
 ]
 
 

@@ -21,6 +21,7 @@ from assay.api.oracles.faults import Fault, Kind
 from assay.api.oracles.predicates import is_scalar, show
 from assay.api.oracles.record_expectations import Agrees, differ, record_at
 from assay.api.plan import Role, Step
+from assay.api.plan.fields import PROSE, last_word
 from assay.api.plan.inputs import fields_of
 from assay.api.plan.words import split, vocabulary
 from assay.api.state.addressing import Target
@@ -142,7 +143,13 @@ class Agreement:
         value = right.view.record[field]
         for one in shown:
             theirs = one.view.record[field]
-            if type(theirs) is type(value) and differ(theirs, value) and one.step is not right.step:
+            is_excerpt = _is_excerpt(one, field, value) or _is_excerpt(right, field, theirs)
+            if (
+                type(theirs) is type(value)
+                and differ(theirs, value)
+                and one.step is not right.step
+                and not is_excerpt
+            ):
                 yield _Conflict(field, one, right, is_tie=votes[theirs] >= votes[value])
 
     def _confirm(self, step: Step, conflicts: Sequence[_Conflict]) -> None:
@@ -214,6 +221,15 @@ def _shows(sighting: Sighting, field: str) -> bool:
         return False
     is_unset = isinstance(value, str) and is_blank(value)
     return not (is_blank(value) if sighting.is_nested else is_unset and not sighting.is_read)
+
+
+def _is_excerpt(sighting: Sighting, field: str, whole: Any) -> bool:
+    """A list may give only the beginning of a long text."""
+    text = sighting.view.record[field]
+    if sighting.is_read or not isinstance(text, str) or not isinstance(whole, str):
+        return False
+    beginning = text.rstrip(".… ")
+    return (beginning != text or last_word(field) in PROSE) and whole.startswith(beginning)
 
 
 def _leaves_out(read: Sighting, other: Sighting, field: str) -> bool:

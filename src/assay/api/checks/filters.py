@@ -48,10 +48,17 @@ _RELATIONS: dict[str, Relation] = {
     **dict.fromkeys(("eq", "equals", "exact", "in", "any", "all"), "=="),
     **dict.fromkeys(("ne", "neq", "not", "nin"), "!="),
     **dict.fromkeys(("like", "ilike", "contains", "icontains", "startswith", "prefix"), "contains"),
-    **{word: ">=" if relation == ">=" else "<=" for word, relation in WINDOW.items()},
+    **{word: ">" if relation == ">=" else "<" for word, relation in WINDOW.items()},
+    **dict.fromkeys(("min", "gte"), ">="),
+    **dict.fromkeys(("max", "lte"), "<="),
 }
 _NAMING = ("name", "login", "username", "slug", "title", "id")
+_EXCLUSIVE = phrase(r"\b(?:exclusive|strictly|above|below|(?:more|greater|less|fewer) than(?! or))\b")
 _DROPS_UNKNOWN = phrase(r"\b(?:discarded|ignored|otherwise|defaults? to)\b")
+
+
+def _is_window(relation: Relation | None) -> bool:
+    return relation is not None and relation[0] in "<>"
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class _Filter:
 
     @property
     def is_window(self) -> bool:
-        return self.relation in (">=", "<=")
+        return _is_window(self.relation)
 
     @property
     def test(self) -> Relation:
@@ -98,7 +105,7 @@ def _filters(listing: Listing, whole: Page) -> Iterator[_Filter]:
         if not words or is_other or item in plumbing or not _may_narrow(item):
             continue
         relation, stem = _parsed(words, fields)
-        field = _field_named(stem, fields, item, is_window=relation in (">=", "<="))
+        field = _field_named(stem, fields, item, is_window=_is_window(relation))
         # Deeper inputs, and those under another noun, look at related records that the rows do not show.
         if field or len(path) == 1:
             yield _Filter(item, relation, field)
@@ -228,6 +235,8 @@ def _leaves_out(listing: Listing, whole: Page, page: Page, rule: _Filter, value:
     if not whole.key or not (page.whole or (not page.continues and len(page.items) < len(whole.items))):
         return None
     relation = "==" if rule.test == "contains" else rule.test
+    if _EXCLUSIVE.search(rule.item.description) and rule.is_window:
+        relation = ">" if relation[0] == ">" else "<"
     expect = HasAllMatching(page.path, whole.key, rule.field, relation, value, whole.exchange)
     title = f"leaves out items that match its {rule.item.name} filter"
     # If nothing is found, the filter may want the value in another form, such as an id for a name.
@@ -275,8 +284,8 @@ def _impossible(listing: Listing, whole: Page, rule: _Filter) -> list[Any]:
     if _is_time(item):
         moments = filter(None, (moment(value) for value in plain if isinstance(value, str)))
         years = [datetime.now(UTC).year, *(at.year for at in moments if 1980 < at.year < 9000)]
-        sides = {">=": [max(years) + YEARS_AWAY], "<=": [min(years) - YEARS_AWAY]}
-        texts = [f"{year}-01-15T12:00:00Z" for year in sides.get(rule.test, [*sides[">="], *sides["<="]])]
+        sides = {">": [max(years) + YEARS_AWAY], "<": [min(years) - YEARS_AWAY]}
+        texts = [f"{year}-01-15T12:00:00Z" for year in sides.get(rule.test[0], [*sides[">"], *sides["<"]])]
         is_filter = (
             rule.is_window or rule.field or FILTER.search(item.description) or squash(item.leaf) == "date"
         )
@@ -284,7 +293,9 @@ def _impossible(listing: Listing, whole: Page, rule: _Filter) -> list[Any]:
     if rule.is_window and schema.type in ("integer", "number"):
         numbers = [v for row in whole.items for v in values_in(row, rule.field)] if rule.field else plain
         numbers = [number for number in numbers if type(number) in (int, float) and number > 0]
-        beyond = (2 * int(max(numbers)) + 1 if rule.test == ">=" else int(min(numbers)) - 1) if numbers else 0
+        beyond = (
+            (2 * int(max(numbers)) + 1 if rule.test[0] == ">" else int(min(numbers)) - 1) if numbers else 0
+        )
         return [beyond] if beyond > 0 and fits(beyond, schema) else []
     says_filter = rule.field is not None or bool(FILTER.search(item.description))
     # A server may drop a value that it does not know, where there is a fixed set of them.

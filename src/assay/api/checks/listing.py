@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 from assay.api.checks.context import Context, NotRun
 from assay.api.checks.settings import leaf_inputs
 from assay.api.checks.views import SMALLEST_PAGE, Page
-from assay.api.generate.values import bounds
+from assay.api.generate.values import bounds, fits
 from assay.api.http.exchange import Exchange
 from assay.api.http.references import answered, plain
 from assay.api.oracles.expectations import Expectation
@@ -36,6 +36,11 @@ LARGEST_PAGE = 100  # that is asked for
 MAX_PAGES = 5
 
 Values = Mapping[Input, Any]
+
+
+def _begins(page: Page, whole: Page) -> bool:
+    key = whole.key
+    return page.column(key)[:1] == whole.column(key)[:1] if key else page.items[:1] == whole.items[:1]
 
 
 class Listing:
@@ -129,13 +134,15 @@ class Listing:
         return self.page({**values, self.cursor: token}) if self.cursor and token else None
 
     def _first_number(self, whole: Page) -> int:
-        """Pages count from 0 if page 0 is the first and page 1 is not."""
+        """Pages count from 0 if page 0 is the first and page 1 is not. Small pages show that best."""
         if not self.number or not whole.items or bounds(self.number.schema)[0] > 0:
             return 1
-        one = self.narrowed({self.number: 1})
-        if not one or one.items[:1] == whole.items[:1] or one.repeats(whole):
-            return 1
-        zero = self.narrowed({self.number: 0})
+        can_cut = self.size and len(whole.items) > 1 and fits(1, self.size.schema)
+        asked: Values = {self.size: 1} if self.size and can_cut else self._widest
+        one = self.page({**asked, self.number: 1})
+        if not one or _begins(one, whole):
+            return 0 if not can_cut and self.number.schema.get("default") == 0 else 1
+        zero = self.page({**asked, self.number: 0})
         return 0 if zero and zero.items and not zero.repeats(one) else 1
 
     def _next_token(self, page: Page) -> Any:

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import Any
 
 from assay.api.checks.agreement import Agreement
@@ -110,6 +111,18 @@ def written(attempt: Attempt, view: View) -> Iterator[tuple[Path, Path, Sent]]:
                 yield path, field, sent
 
 
+class _Case(IntEnum):
+    """A field that takes a value may still not go back to false, or keep only the first of several."""
+
+    OFF = 0
+    SEVERAL = 1
+    SET = 2
+
+
+def _case(value: Any) -> _Case:
+    return _Case.SEVERAL if isinstance(value, list) and len(value) > 1 else _Case.SET if value else _Case.OFF
+
+
 @dataclass(frozen=True)
 class _Miss:
     path: Path
@@ -131,9 +144,8 @@ class Saving:
 
     def __init__(self, context: Context, agreement: Agreement) -> None:
         self._context, self._agreement = context, agreement
-        # A field that can be switched on may still not go off, so a false value is a case of its own.
-        self._saved: dict[Step, set[tuple[Path, bool]]] = defaultdict(set)
-        self._missed: dict[Step, dict[tuple[Path, bool], _Miss]] = {}
+        self._saved: dict[Step, set[tuple[Path, _Case]]] = defaultdict(set)
+        self._missed: dict[Step, dict[tuple[Path, _Case], _Miss]] = {}
         self._savers: dict[tuple[Operation, Path], set[Step]] = defaultdict(set)
 
     def note(self, writer: Step, attempt: Attempt, view: View, before: View | None) -> None:
@@ -150,10 +162,12 @@ class Saving:
             kept, was = value_at(view.record, field), value_at(before.record, field) if before else None
             verdict = keeps(sent.value, kept)
             if verdict and not (before and keeps(sent.value, was)):
-                self._saved[writer] |= {(path, bool(sent.value)), (path[:-1], True)}
+                self._saved[writer] |= {(path, _case(sent.value)), (path[:-1], _Case.SET)}
                 self._savers[view.exchange.operation, field].add(writer)
             if verdict and isinstance(sent.value, bool):
-                self._missed[writer].pop((path, sent.value), None)  # It has come round, in other company.
+                self._missed[writer].pop(
+                    (path, _case(sent.value)), None
+                )  # It has come round, in other company.
             if verdict is not False or path in invented or _is_unknown_word(path, sent.value, kept):
                 continue
             refers = not sent.schema.enum and (("body", path) in writer.bindings or is_id(path[-1]))
@@ -168,8 +182,9 @@ class Saving:
         said = value_at(echo.record, echo.field_for(miss.path) or ()) if echo else None
         echoed = said is not None and not isinstance(said, dict) and bool(keeps(value, said))
         # Otherwise the server made something of the value, which it may.
-        if echoed or kept == was or not kept or self._is_garbled(value, kept, said):
-            self._missed[writer][miss.path, bool(value)] = replace(miss, echoed=echoed)
+        is_cut = isinstance(value, list) and isinstance(kept, list) and kept == value[: len(kept)]
+        if echoed or kept == was or not kept or is_cut or self._is_garbled(value, kept, said):
+            self._missed[writer][miss.path, _case(value)] = replace(miss, echoed=echoed)
 
     def _note_holder(self, writer: Step, attempt: Attempt, miss: _Miss) -> None:
         """An object that is missing altogether may need all its fields, so it counts only if it had them."""
@@ -177,7 +192,7 @@ class Saving:
         is_whole = all(("body", item.path) in sent for item in writer.fields if item.path[:-1] == path)
         if is_whole and len(miss.field) == 2:
             holder = replace(miss, path=path, field=miss.field[:-1], sent=sent["body", path], refers=False)
-            self._missed[writer][path, True] = holder
+            self._missed[writer][path, _Case.SET] = holder
 
     def ask_the_list(self, writer: Step, view: View, viewer: Viewer) -> None:
         """If its row has what its read lacks, the write did its part and the read is wrong."""
@@ -231,9 +246,9 @@ class Saving:
             write([one])
 
     def _conclude(self, writer: Step) -> None:
-        # A field that is not saved at all need not be reported again for its false value.
+        # A field that is not saved at all need not be reported again for each case.
         misses = list(
-            {m.path: m for m in sorted(self.missed(writer), key=lambda m: bool(m.sent.value))}.values()
+            {m.path: m for m in sorted(self.missed(writer), key=lambda m: _case(m.sent.value))}.values()
         )
         del self._missed[writer]
         explained = [
@@ -268,8 +283,9 @@ class Saving:
     def _fault(self, writer: Step, miss: _Miss, kind: Kind) -> Fault:
         name, label, view = ".".join(miss.path), writer.operation.label, miss.view
         told = ", and the answer showed it" if miss.echoed else ""
-        only_off = not miss.sent.value and (miss.path, True) in self._saved[writer]
-        title = f"{label} does not save {name}" + f" when it is {show(miss.sent.value)}" * only_off
+        saves_some = (miss.path, _Case.SET) in self._saved[writer]
+        when = " when it has several items" if miss.sent.value else f" when it is {show(miss.sent.value)}"
+        title = f"{label} does not save {name}" + when * saves_some
         return Fault(
             CHECK,
             kind,

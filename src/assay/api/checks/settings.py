@@ -87,7 +87,27 @@ def choices(
     for item, known in found.items():
         if known and (given := _given_values(context, step, item)):
             known[:] = [Setting(item, value) for value in given]
+        if known and step.role is not Role.READ and (pair := _two_items(context, item, known)):
+            known.insert(0, pair)
     return {item: known for item, known in found.items() if known}
+
+
+def _two_items(context: Context, item: Input, known: Sequence[Setting]) -> Setting | None:
+    """A list of one does not show that only its first item is kept."""
+    schema = item.schema
+    if schema.type != "array" or known[0].refers or (schema.number("maxItems") or 2) < 2:
+        return None
+    if element(schema).enum:
+        items = element(schema).enum[:2]
+    else:
+        is_words = any(
+            context.names.marks(word) and str(word).isalpha()
+            for one in known
+            if isinstance(one.value, list)
+            for word in one.value
+        )
+        items = [context.names.fresh(element(schema).number("maxLength")) for _ in range(2 * is_words)]
+    return Setting(item, items) if len(items) == 2 else None
 
 
 def _drafted(step: Step, draft: Draft, item: Input, choice: int) -> Setting | None:

@@ -24,6 +24,8 @@ from assay.api.state.addressing import Target
 from assay.api.state.learning import identity
 from assay.api.state.progress import Attempt
 from assay.api.state.resources import at_item, disrupts, updates
+from assay.api.templates import Template
+from assay.openapi.documents import split_pointer
 
 
 def updaters(context: Context) -> Iterator[Step]:
@@ -44,6 +46,15 @@ def probes(context: Context, saved: Saving) -> Iterator[Probe]:
 def _check_update(context: Context, saved: Saving, step: Step) -> None:
     with Subjects(context, step) as subjects:
         _Updating(context, saved, step, subjects.current()).run()
+
+
+def _patched(patch: Attempt) -> list[Path]:
+    """A JSON Patch names its fields by pointers."""
+    body = patch.draft.request.body
+    if not isinstance(body, list):
+        return [path for _, path in patch.draft.sent if path]
+    pointers = (step.get(key) for step in body if isinstance(step, dict) for key in ("path", "from"))
+    return [tuple(split_pointer(pointer)) for pointer in pointers if isinstance(pointer, str) and pointer]
 
 
 class _Updating:
@@ -100,7 +111,9 @@ class _Updating:
         return bool(echo and item.leaf in echo.record and not self._context.options.guards(self._step))
 
     def _write(self, group: list[Setting]) -> Attempt | None:
-        template = applied(self._context.template(self._step), group)
+        return self._send(applied(self._context.template(self._step), group))
+
+    def _send(self, template: Template) -> Attempt | None:
         attempt = self._context.send(self._step, self._target, template)
         if attempt and attempt.ok:
             before, self._view, self._last = self._view, self._viewer.need(), attempt
@@ -124,15 +137,38 @@ class _Updating:
         return [*unlike(self._view, switches), *amounts]
 
     def _leaves_the_rest(self, changed: list[Setting]) -> None:
-        context, step, before = self._context, self._step, self._view
+        """By the plainest patch, then by one without even its fields, since those too may be reset."""
+        context, step = self._context, self._step
+        base, draft = context.template(step), context.draft(step, self._target)
+        usual = [slot for slot, one in draft.sent.items() if slot[0] == "body" and slot[1]] if draft else []
+        faults = self._lost_by(base) if usual or not changed else []
+        for other in [one for one in changed if one.slot not in usual][:1] if not faults else ():
+            for slot in usual:
+                is_needed = draft and (
+                    draft.sent[slot].required or other.item.path[: len(slot[1])] == slot[1]
+                )
+                base = base if is_needed else base.edited(slot, include=False)
+            faults = self._lost_by(applied(base, [other]))
+        # One slip, such as treating the patch as a whole new resource, usually lies behind them all.
+        if len(faults) > 1:
+            label, names = step.operation.label, (".".join(f.expect.arguments["field"]) for f in faults)
+            title, detail = (
+                f"{label} changes fields that it was not sent",
+                f"{', '.join(names)}. {faults[0].detail}",
+            )
+            faults = [replace(faults[0], cause=label, title=title, detail=detail)]
+        if faults:
+            context.verdict("patch_leaves_the_rest", step, faults)
+
+    def _lost_by(self, template: Template) -> list[Fault]:
+        step, before = self._step, self._view
         settled = sorted(field for field in self._set if value_at(before.record, field))
-        plain = context.draft(step, self._target)
-        is_empty = not plain or not any(location == "body" and path for location, path in plain.sent)
-        patch = self._write(changed[:1] if is_empty else []) if settled else None
+        patch = self._send(template) if settled else None
         if not patch or not patch.exchange or not patch.ok:
-            return
+            return []
+        self._context.verdict("patch_leaves_the_rest", step)
         now, label = self._view, step.operation.label
-        touched = {(now.field_for(path) or ())[:1] for _, path in patch.draft.sent if path}
+        touched = {(now.field_for(path) or ())[:1] for path in _patched(patch)}
         faults = []
         for field in (field for field in settled if field[:1] not in touched):
             was, name = answered(before.exchange, *before.place, *field), ".".join(field)
@@ -153,12 +189,7 @@ class _Updating:
                     severity="high",
                 )
                 faults.append(fault)
-        # One slip, such as treating the patch as a whole new resource, usually lies behind them all.
-        if len(faults) > 1:
-            names = ", ".join(".".join(fault.expect.arguments["field"]) for fault in faults)
-            title, detail = f"{label} changes fields that it was not sent", f"{names}. {faults[0].detail}"
-            faults = [replace(faults[0], cause=label, title=title, detail=detail)]
-        context.verdict("patch_leaves_the_rest", step, faults)
+        return faults
 
     def _is_idempotent(self) -> None:
         context, step = self._context, self._step

@@ -11,10 +11,10 @@ from typing import Any, Literal
 from assay.api.http.exchange import Exchange
 from assay.api.oracles.evaluation import Body, compare
 from assay.api.oracles.expectations import Expectation, Keys, dotted, is_readable, items, no_body, unless
-from assay.api.oracles.predicates import is_scalar, show
+from assay.api.oracles.predicates import is_number, is_scalar, show
 from assay.evidence import Check
 
-Relation = Literal["==", "!=", "contains", ">=", "<="]
+Relation = Literal["==", "!=", "contains", ">=", "<=", ">", "<"]
 
 _TOO_FEW = Check.undecided("the list has too few items to show it")
 
@@ -35,13 +35,15 @@ def lets_through(relation: Relation, found: Sequence[Any], value: Any) -> bool |
     """Whether a filter should let through a row that has these values. None if it may go either way."""
     if relation == "contains":
         return any(str(value).lower() in str(one).lower() for one in found) if found else None
-    orders = [compare(one, value, ordered=relation in (">=", "<=")) for one in found]
+    orders = [compare(one, value, ordered=relation[0] in "<>") for one in found]
     if not orders or None in orders:
         return None
     if relation in ("==", "!="):
         return (0 in orders) == (relation == "==")
-    # Whether the bound itself is let through is seldom said.
-    return True if (1 if relation == ">=" else -1) in orders else None if 0 in orders else False
+    if (1 if relation[0] == ">" else -1) in orders:
+        return True
+    # Only a number's `min` or `max` says that the bound itself is let through. Times are seldom exact.
+    return (relation.endswith("=") and is_number(value)) or None if 0 in orders else False
 
 
 @dataclass(frozen=True)
