@@ -5,10 +5,10 @@ import time
 import pytest
 
 from tests import small_servers
-from tests.api.report.helpers import run
+from tests.api.report.helpers import raw, run
 from tests.api.scenario.items import SPEC, Items
 from tests.small_servers import bugs, serving
-from tests.small_specs import operation, record, spec_of, text
+from tests.small_specs import integer, operation, query, record, spec_of, text
 
 
 def report_of(answer, folder, **options):
@@ -110,6 +110,31 @@ def test_the_required_fields_that_one_object_lacks_are_one_finding():
         "It lacks a, b.",
         "c.d: is required but missing",
     ]
+
+
+def test_a_crash_is_one_finding_although_some_handlers_hide_its_message():
+    page = "<html><body>We are fixing the mistake now. Go back to home.</body></html>"
+    answers = {
+        "/a": (500, {"error": "int too large to convert to INTEGER"}),
+        "/b": (500, {"message": "Fatal error"}),
+        "/c": (500, None, {"content-type": "text/html"}),
+    }
+
+    def answer(asked):
+        status, body, *headers = answers[asked.path]
+        is_huge = asked.query.get("n", "").isdecimal() and int(asked.query["n"]) > 2**62
+        return (status, body or raw(page.encode()), *headers) if is_huge else (200, {})
+
+    spec = spec_of({f"GET {path}": operation(record(), query("n", integer())) for path in answers})
+    with serving(answer) as server:
+        (bug,) = small_servers.run(spec, server).bugs
+    assert (bug.title, len(bug.cases)) == ("Server error: int too large to convert to INTEGER", 3)
+
+
+def test_arrays_that_the_spec_takes_for_objects_are_one_finding():
+    spec = spec_of({"GET /a": operation(record(tags=record(), owners=record(), size=integer()))})
+    with serving(lambda _: (200, {"tags": [], "owners": [{}], "size": []})) as server:
+        assert len(small_servers.run(spec, server).bugs) == 2
 
 
 class Picky(Items):

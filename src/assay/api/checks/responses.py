@@ -29,6 +29,7 @@ _GENERIC = vocabulary(
     "500 http status programmatic developers team informed notified contact support administrator your "
     "while processing to it is was encountered and unable complete either overloaded or there in application"
 )
+_EXCEPTION = re.compile(r"\w(?:Error|Exception)\b")
 _PREAMBLE = re.compile(r"(?:\W*(?:\d{3}|internal server error|an error occurred|error)\b)+\W*", re.IGNORECASE)
 # Where a stack trace or an error page begins.
 _TRAILER = re.compile(r"\s/\S+\.\w+:\d+|<!doctype|\sat \S+\(", re.IGNORECASE)
@@ -101,6 +102,8 @@ def _unanswered(exchange: Exchange) -> Iterator[Fault]:
 def error_signature(exchange: Exchange) -> str | None:
     """The server's message without what varies between requests. None if it names no cause."""
     said = max((message.text for message in parse_errors(exchange)), key=len, default="")
+    if "html" in exchange.content_type and not _EXCEPTION.search(said):
+        return None  # An error page apologises alike for every cause.
     if wrapped := re.match(r'\{"\w+":"(.*?)"[,}]', said):
         said = wrapped[1]  # JSON with something else written after it
     said = _TRAILER.split(said[preamble.end() :] if (preamble := _PREAMBLE.match(said)) else said)[0]

@@ -64,11 +64,16 @@ def _message(suspect: Suspect) -> str | None:
     return root_message(fault.cause) if fault.cause == error_signature(fault.exchange) else None
 
 
+def _family(suspect: Suspect) -> str | None:
+    mutated = _mutated(suspect)
+    return MUTATIONS[mutated[1]].what if mutated and mutated[1] in MUTATIONS else None
+
+
 def _precedence(suspect: Suspect) -> tuple[int, str]:
     """Fixed, so that the same crash stands for the others whatever the seed."""
-    mutated = _mutated(suspect)
-    mutation = MUTATIONS.get(mutated[1]) if mutated else None
-    return _FAMILIES.index(mutation.what) if mutation else len(_FAMILIES), suspect.fault.cause
+    family, template = _family(suspect), suspect.fault.exchange.request.template
+    unmutated = len(_FAMILIES) if template and template.edits else -1  # The plainest request comes first.
+    return _FAMILIES.index(family) if family else unmutated, suspect.fault.cause
 
 
 def _input_to_blame(suspect: Suspect, known: Set[Slot]) -> Slot | None:
@@ -76,35 +81,53 @@ def _input_to_blame(suspect: Suspect, known: Set[Slot]) -> Slot | None:
     if mutated := _mutated(suspect):
         return mutated[0]
     chosen, request = suspect.fault.exchange.request.template, suspect.exchange.request
-    left = (slot for slot in sorted(known) if value_at(request, *slot) is not None)
-    return next((slot for slot in left if chosen and chosen.edit(slot).include), None)
+    taken = {(source.location, source.path) for source in request.sources}
+    for slot in sorted(slot for slot in known if value_at(request, *slot) is not None):
+        is_made_up_key = slot[0] == "path" and slot not in taken
+        if is_made_up_key or (chosen and chosen.edit(slot).include):
+            return slot
+    return None
+
+
+def _by_site(crashes: Sequence[Suspect], reached: Set[Operation]) -> Iterator[list[Suspect]]:
+    """The crashes of one input in one way."""
+    inputs: dict[Operation, set[Slot]] = defaultdict(set)
+    for suspect in crashes:
+        inputs[suspect.fault.operation].update(mutated[0] for mutated in [_mutated(suspect)] if mutated)
+    sites: dict[tuple[str, Operation, Slot | None], dict[str, list[Suspect]]] = defaultdict(dict)
+    for suspect in crashes:
+        operation, message = suspect.fault.operation, _message(suspect) or ""
+        # What never works crashes on a mutated request for the same reason as on a sound one.
+        place = _input_to_blame(suspect, inputs[operation]) if operation in reached else None
+        way = message if suspect.fault.exchange.traceback else " ".join(message.split()[:2])
+        sites[suspect.fault.kind, operation, place].setdefault(way, []).append(suspect)
+    for (*_, place), ways in sites.items():
+        # A long value can crowd the message out of an answer that would have had one.
+        if place and "" in ways and len(ways) > 1:
+            unnamed = ways.pop("")
+            ways[min(ways)] += unnamed
+        yield from ways.values()
+
+
+def _as_one(site: list[Suspect]) -> Suspect:
+    alike, aliases = [one for one in site if _message(one)] or site, [one.cause for one in site]
+    first = min(alike, key=_precedence)
+    if not (cause := _message(first)):
+        return replace(first, aliases=aliases)
+    shown = min(alike, key=lambda one: one.weight)
+    title = shown.fault.title.replace(shown.fault.cause, cause)
+    return replace(shown, fault=replace(shown.fault, cause=cause, title=title), aliases=aliases)
 
 
 def merged(crashes: Sequence[Suspect], reached: Set[Operation]) -> Iterator[Suspect]:
     """Each with the cause that it shares with its like. One that only repeats another adds its id to that."""
-    inputs: dict[Operation, set[Slot]] = defaultdict(set)
-    for suspect in crashes:
-        inputs[suspect.fault.operation].update(mutated[0] for mutated in [_mutated(suspect)] if mutated)
-    sites: dict[tuple[str, Operation, Slot | None, str], list[Suspect]] = defaultdict(list)
-    for suspect in crashes:
-        operation, message = suspect.fault.operation, _message(suspect)
-        # What never works crashes on a mutated request for the same reason as on a sound one.
-        place = _input_to_blame(suspect, inputs[operation]) if operation in reached else None
-        way = message if suspect.fault.exchange.traceback else message and message.split()[:2]
-        sites[suspect.fault.kind, operation, place, str(way)].append(suspect)
-    for kind, operation, place, way in [site for site in sites if site[2] and site[3] == "None"]:
-        # A long value can crowd the message out of an answer that would have had one.
-        named = sorted(
-            (s for s in sites if s[:3] == (kind, operation, place) and s[3] != way), key=lambda s: s[3]
-        )
-        if named:
-            sites[named[0]] += sites.pop((kind, operation, place, way))
-    for site in sites.values():
-        alike, aliases = [one for one in site if _message(one)] or site, [one.cause for one in site]
-        first = min(alike, key=_precedence)
-        if cause := _message(first):
-            shown = min(alike, key=lambda one: one.weight)
-            title = shown.fault.title.replace(shown.fault.cause, cause)
-            yield replace(shown, fault=replace(shown.fault, cause=cause, title=title), aliases=aliases)
-        else:
-            yield replace(first, aliases=aliases)
+    sites = [(_as_one(site), any(map(_message, site))) for site in _by_site(crashes, reached)]
+    named: dict[tuple[str, str | None], dict[str, Fault]] = defaultdict(dict)
+    for suspect in (suspect for suspect, is_named in sites if is_named):
+        named[suspect.fault.kind, _family(suspect)][suspect.fault.cause] = suspect.fault
+    for suspect, is_named in sites:
+        # Some handlers show the message and others hide it. One kind of value may always give the same.
+        told = list(named[suspect.fault.kind, _family(suspect)].values()) if _family(suspect) else []
+        if not is_named and len(told) == 1:
+            suspect.fault = replace(suspect.fault, cause=told[0].cause, title=told[0].title)
+        yield suspect

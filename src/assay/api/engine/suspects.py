@@ -1,11 +1,12 @@
 """The faults that a run has seen: the simplest for each cause and operation, and what a second try showed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
+from assay.api.engine.misfits import merged_misfits
 from assay.api.http.exchange import Exchange
-from assay.api.oracles.expectations import FitsSchema, NoServerError
+from assay.api.oracles.expectations import NoServerError
 from assay.api.oracles.faults import Fault
 from assay.api.scenario.history import closure, premises
 from assay.api.scenario.model import Scenario
@@ -53,34 +54,6 @@ class Suspect:
         return self.outcome != "reproduced", len(self.chain), size
 
 
-def _as_suspects(faults: Iterable[Fault]) -> Iterator[Suspect]:
-    """The required fields that one object lacks are one fault: it is not the object that was promised."""
-    lacking: dict[object, list[Fault]] = {}
-    for fault in faults:
-        if (
-            isinstance(fault.expect, FitsSchema)
-            and fault.expect.keyword == "required"
-            and fault.kind == "bug"
-        ):
-            lacking.setdefault((fault.exchange, tuple(fault.expect.path[:-1])), []).append(fault)
-        else:
-            yield Suspect(fault)
-    for first, *others in (sorted(alike, key=lambda fault: fault.cause) for alike in lacking.values()):
-        if not others:
-            yield Suspect(first)
-            continue
-        owner = first.cause.rpartition(".")[0]
-        subject = owner if owner[:1].isupper() else f"{owner or 'The body'} of {first.operation.label}"
-        names = ", ".join(fault.expect.arguments["path"][-1] for fault in (first, *others))
-        whole = replace(
-            first,
-            cause=f"{subject} required",
-            title=f"{subject} lacks required fields",
-            detail=f"It lacks {names}.",
-        )
-        yield Suspect(whole, aliases=[Suspect(fault).cause for fault in (first, *others)])
-
-
 class Suspects:
     def __init__(self) -> None:
         self._causes: dict[Cause, dict[Operation, Suspect]] = {}
@@ -98,11 +71,15 @@ class Suspects:
     def add(self, faults: Iterable[Fault]) -> list[Fault]:
         """Returns those whose cause is new."""
         new = []
-        for suspect in _as_suspects(faults):
-            fault = suspect.fault
+        for fault, merged in merged_misfits(faults):
             cases = self._causes.setdefault((fault.kind, fault.check, fault.cause), {})
             new += [] if cases else [fault]
-            known = cases.get(fault.operation)
+            known, suspect = cases.get(fault.operation), Suspect(fault)
+            suspect.aliases = list(
+                {*(Suspect(one).cause for one in merged), *(known.aliases if known else ())}
+            )
+            if known:
+                known.aliases = suspect.aliases
             if (
                 known is None
                 or known.outcome == "passed"
