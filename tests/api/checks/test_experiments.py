@@ -1,3 +1,5 @@
+import threading
+import time
 from itertools import permutations
 
 import pytest
@@ -117,3 +119,32 @@ def test_long_answers_can_still_be_compared():
     with serving(lambda _: (200, rows)) as server:
         report = run(spec_of({"GET /a": described, "GET /b": described}), server)
     assert alarms(report) == {("bug", "order_holds", "GET /a"), ("bug", "order_holds", "GET /b")}
+
+
+@pytest.mark.parametrize(("copied", "expected"), [("Ursula", set()), ("Ursla", {"warning"})])
+def test_a_nested_copy_is_held_against_the_record(copied, expected):
+    author = {"id": "0b9d6e1c-7a52-4f0e-9c1d-2f6b8a4e5d70", "name": "Ursula", "titles": 23}
+    answers = {"/author": author, "/novels": [{"id": 1, "author": author | {"name": copied, "titles": 0}}]}
+    spec = spec_of({"GET /author": operation(record()), "GET /novels": operation(listing(record()))})
+    with serving(lambda request: (200, answers[request.path])) as server:
+        report = run(spec, server)
+    assert {finding.kind for finding in report.findings if finding.check == "views_agree"} == expected
+
+
+def test_a_store_that_takes_one_request_at_a_time_is_checked_all_the_same():
+    lock, refused = threading.Lock(), []
+
+    def answer(request):
+        if not lock.acquire(blocking=False):
+            refused.append(request)
+            return 503, {}
+        time.sleep(0.005)
+        lock.release()
+        return 200, [{"id": 2}, {"id": 1}, {"id": 3}]
+
+    described = operation(listing(record(id=integer())), query("sort", text(enum=["id", "-id"])))
+    spec = spec_of({f"GET /{name}": described for name in "abcdef"})
+    with serving(answer) as server:
+        report = run(spec, server)
+    assert refused
+    assert alarms(report) == {("bug", "order_holds", label) for label in spec.by_label}

@@ -1,7 +1,7 @@
 """Valid values for the inputs of a request that works, and which of them the server takes together."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from assay.api.checks.context import Context, NotRun
@@ -39,12 +39,17 @@ Choices = dict[Input, list[Setting]]
 
 
 def applied(template: Template, settings: Iterable[Setting]) -> Template:
+    """Each is applied to just the edits that concern it, since a template is copied for each change."""
+    edits = dict(template.edits)
     for one in settings:
+        location, path = one.slot
+        holders = [(location, path[:end]) for end in range(1, len(path) + 1)]
+        part = Template(edits={slot: edits[slot] for slot in holders if slot in edits})
         if one.choice is None:
-            template = template.with_value(one.slot, one.value)
+            edits |= part.with_value(one.slot, one.value).edits
         else:
-            template = template.including(one.slot).edited(one.slot, choice=one.choice)
-    return template
+            edits |= part.including(one.slot).edited(one.slot, choice=one.choice).edits
+    return replace(template, edits=edits)
 
 
 def hinders(one: Setting) -> bool:
