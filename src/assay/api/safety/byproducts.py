@@ -35,9 +35,10 @@ class ByProducts:
         return found
 
     @cached_property
-    def _own_names(self) -> set[str]:
-        rewritten = (value for i in self._made for values in i.rewrites.values() for value in values)
-        return {*rewritten, *(mark for instance in self._made for mark in instance.marks.values())}
+    def _marks(self) -> dict[str, str]:
+        """The field of each value that marks a resource of the run's."""
+        rewritten = {v: name for i in self._made for name, values in i.rewrites.items() for v in values}
+        return rewritten | {mark: name for instance in self._made for name, mark in instance.marks.items()}
 
     @cached_property
     def _own_keys(self) -> set[str]:
@@ -58,7 +59,8 @@ class ByProducts:
     def _was_sent(self, name: str, value: Any, collection: str) -> bool:
         """To another path: what the run sends to the collection itself, a colleague may send as well."""
         field, members = squash(name.rpartition(".")[2]), value if isinstance(value, list) else [value]
-        return self._own_names.isdisjoint(map(str, members)) and all(
+        quotes_a_name = any(is_name(self._marks.get(str(one), "")) for one in members)
+        return not quotes_a_name and all(
             any(not path.startswith(collection) for path in self._sent.get((field, str(one)), ()))
             for one in members
         )
@@ -67,7 +69,7 @@ class ByProducts:
         """It is named with the token, and no create accounts for it."""
         names = [str(value) for name, value in row.items() if "." not in name and is_name(name) and value]
         is_named = bool(names) and names[0].lower().startswith(f"assay{self._names.token}")
-        return is_named and self._own_names.isdisjoint(names)
+        return is_named and self._marks.keys().isdisjoint(names)
 
 
 def _is_content(name: str, value: Any) -> bool:

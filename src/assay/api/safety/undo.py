@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -20,10 +21,11 @@ from assay.api.safety.journal import Entry, Journal, State
 from assay.api.safety.listing import Rows
 from assay.api.safety.ownership import Ownership, viewer
 from assay.api.safety.proof import Claim, Proof
+from assay.api.safety.rows import is_key_name
 from assay.api.state.learning import Learner, identity
 from assay.api.state.progress import Draft, Progresses
 from assay.api.state.resources import kind_of
-from assay.api.state.store import Account, Instance
+from assay.api.state.store import LOCATION, Account, Instance
 
 
 @dataclass(eq=False)
@@ -61,6 +63,11 @@ def name_of(fields: Mapping[str, Any]) -> str:
     return ", ".join(dict.fromkeys(str(fields[name])[:80] for name in keys[:2] if fields[name] != ""))
 
 
+@lru_cache(maxsize=4096)
+def _may_be_key(path: Path) -> bool:
+    return path == LOCATION or is_id(path[-1]) or is_key_name(path[-1])
+
+
 class Undo:
     def __init__(
         self,
@@ -82,6 +89,8 @@ class Undo:
         self._children: dict[Instance, list[Instance]] = {}
         self.intents: dict[Intent, None] = {}  # that are open
         self.deleting: dict[Instance, float] = {}  # since when; no read has yet shown these to be gone
+        self._bases: dict[Instance, object] = {}
+        self._ahead: dict[object, Entry] = {}
         self.deletes = 0
         self.replaced: set[Instance] = set()
         # DELETE /me: how an account that the run made can delete itself.
@@ -168,7 +177,7 @@ class Undo:
             if instance in self.deleting and (entry := self._journal.open.get(number)):
                 self._journal.put(number, replace(entry, state="deleting", time=self.deleting[instance]))
             elif not instance.lost:
-                self._journal.put(number, self._entry(instance))
+                self._journal.put(number, self._current_entry(instance, number))
             elif instance.gone or not self.outlives(instance):
                 self._journal.put(number, None)
                 changed += self._children.get(instance, [])
@@ -197,6 +206,17 @@ class Undo:
         """Whether it has an address outside its parent's, and so may stay when the parent goes."""
         return any(len(step.keys) <= 1 for step in self._resources.removers[instance.source])
 
+    def _current_entry(self, instance: Instance, number: int) -> Entry | None:
+        """Its requests are built anew only when something that they are built from has changed."""
+        keys = [value for path, value in instance.fields.items() if _may_be_key(path)]
+        logins = [account.login for account in self._session.accounts]
+        basis = keys, dict(instance.keys), len(instance.proven), self._addresses.lessons, logins
+        entry = self._journal.open.get(number)
+        if entry is None or self._bases.get(instance) != basis:
+            self._bases[instance] = basis
+            return self._entry(instance)
+        return replace(entry, state="made", proof=replace(entry.proof, claim=self._ownership.claim(instance)))
+
     def _entry(self, instance: Instance) -> Entry | None:
         made_by, claim = (instance.maker or instance.source).label, self._ownership.claim(instance)
         name = name_of({p[0]: v for p, v in instance.fields.items() if len(p) == 1})
@@ -222,6 +242,29 @@ class Undo:
         return None
 
     def _entry_ahead(self, intent: Intent) -> Entry:
+        """One whose key the server gives differs from the last only in its claim."""
+        known = intent.stand_in
+        place = (
+            intent.step,
+            tuple(known.parents),
+            known.account or self._session.account,
+            self._addresses.lessons,
+        )
+        if entry := self._ahead.get(place):
+            return replace(
+                entry, name=intent.name, proof=replace(entry.proof, claim=intent.claim), time=intent.sent_at
+            )
+        entry = self._with_blanks(intent)
+        if (
+            entry.blanks
+            and entry.removal
+            and intent.claim.token not in entry.removal.target
+            and not entry.removal.content
+        ):
+            self._ahead[place] = entry
+        return entry
+
+    def _with_blanks(self, intent: Intent) -> Entry:
         """Its keys are blanks, which its row in the list will fill."""
         made_by, blanks, known = intent.step.operation.label, self._blanks(intent.creator), intent.stand_in
         stand_in = replace(known, fields={**blanks, **known.fields}, ranked={})

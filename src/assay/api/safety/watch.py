@@ -11,6 +11,7 @@ from assay.api.http.budget import Budget, Stop
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
 from assay.api.plan import Role, Step
+from assay.api.plan.fields import is_name
 from assay.api.plan.records import UUID, record
 from assay.api.safety import words
 from assay.api.safety.proof import NOT_FOUND
@@ -67,7 +68,7 @@ class View:
     viewer: Account | None = None
     restless: set[str | None] = field(default_factory=set)  # fields that change by themselves
     first_keys: set[str] | None = None  # of all its rows, if the first read was complete
-    new: list[str] = field(default_factory=list)  # the keys of rows that have come since, with no run's token
+    new: list[str] = field(default_factory=list)  # the keys of rows that have come since, and are no run's
     has_sprouts: bool = False
     is_shared: bool = False  # it has changed while the run was not writing to it
 
@@ -183,7 +184,7 @@ class Watch:
         new = [(view.collection.read.step, view.new) for view in self._views.values() if view.new]
         if new:
             lists = "; ".join(f"{step.operation.label}: {', '.join(keys[:MAX_NAMED])}" for step, keys in new)
-            yield f"Rows without the run's token appeared, from someone else or the server itself. {lists}."
+            yield f"Rows that the run did not make appeared, from someone else or the server itself. {lists}."
 
     def _note(self, view: View, changes: Sequence[Change]) -> None:
         view.is_shared |= bool(changes)
@@ -214,7 +215,7 @@ class Watch:
         arrived = {
             key: row for key, row in now.items() if view.first_keys is not None and key not in view.first_keys
         }
-        view.new = [key for key, row in arrived.items() if not RUN_NAME.search(str(row))]
+        view.new = [key for key, row in arrived.items() if _is_news(row, in_feed=not view.can_vanish)]
         view.has_sprouts |= any(RUN_NAME.match(str(row.get("name", key))) for key, row in arrived.items())
         where, changes = view.collection.read.step.operation.label, []
         looks = iter([True] * MAX_NAMED)
@@ -262,6 +263,12 @@ def row_key(item: Any, lister: Step) -> str | None:
     names = (value for path, value in fields.items() if len(path) == 1 and is_key_name(path[0]))
     key = own_id if (own_id := identity(fields, kind_of(lister))) is not None else next(names, None)
     return None if key is None else str(key)
+
+
+def _is_news(row: Flat, *, in_feed: bool) -> bool:
+    """Not a run's own row, nor a line about one in a log."""
+    is_named = any(is_name(name) and RUN_NAME.match(str(value)) for name, value in row.items())
+    return not is_named and not (in_feed and RUN_NAME.search(str(row)))
 
 
 def _is_a_runs(row: Flat) -> bool:

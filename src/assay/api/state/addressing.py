@@ -240,6 +240,11 @@ class Addresses:
             squash(name) for name in (*(n for k in keys for n in k.names), *(p[-1] for p in learned if p))
         }
 
+    @property
+    def lessons(self) -> int:
+        """Grows as the run learns which keys work."""
+        return len(self._learned) + len(self._proven) + len(self._refuted)
+
     def is_proven(self, key: Key, instance: Instance) -> bool:
         return (key.item, instance.source) in self._proven
 
