@@ -372,3 +372,38 @@ def test_an_update_whose_new_key_is_ignored_does_not_lose_the_resource():
 def rename(inputs):
     if inputs.operation.startswith("PATCH") and isinstance(inputs.body, dict):
         inputs.body["id"] = f"{inputs.path['id']}x"
+
+
+def test_an_input_that_reaches_other_rows_is_left_out_or_made_harmless():
+    form = record(
+        name=text(),
+        prefix=text(example="logs/"),
+        absorbs=integer("Note to merge into this one", maximum=50),
+        backfill={"type": "boolean", "default": True, "description": "Also move existing notes that match"},
+    )
+    more = {
+        "POST /notes": operation(NOTE, body=form | {"required": ["name", "prefix"]}),
+        "DELETE /notes/{id}": operation(NOTE, query("tidy", {"type": "boolean"})),
+    }
+    with serving(Notes()) as server:
+        report = run(spec_of(NOTES | more), server, max_requests=300)
+    made = [r.json for r in server.seen if r.line == "POST /notes" and r.status == 200]
+    assert report.reached == 5
+    assert [
+        one for one in made if one.get("absorbs") or one.get("backfill", True) or one.get("prefix") == "logs/"
+    ] == []
+    assert [r.target for r in server.seen if r.query.get("tidy") == "true"] == []
+
+
+def test_what_a_delete_moves_to_a_trash_is_little_and_named():
+    notes, trash = Notes(), [{"id": 500, "name": "old"}]
+
+    def answer(request):
+        status, body = (200, trash) if request.path == "/bin" else notes(request)
+        if request.method == "DELETE" and status == 200:
+            trash.append({"id": 500 + len(trash), "name": body["name"]})
+        return status, body
+
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | {"GET /bin": operation(listing(NOTE))}), server, max_requests=300)
+    assert 0 < len(trash[1:]) == len(report.leftovers) <= 5

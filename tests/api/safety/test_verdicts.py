@@ -31,6 +31,7 @@ def rule_of(label, described, more=(), **options):
         ("/inbox", "Fetch and clear messages", "", True),
         ("/numbers/next", "Get a number", "Each call increments the counter.", True),
         ("/secrets/link", "Get the link", "It can only be read once.", True),
+        ("/queue/next", "Get a message", "It is no longer in the queue afterwards.", True),
         ("/delete/all", "", "", True),
         ("/builds", "List builds and runs", "Builds that are deleted are left out.", False),
         ("/users", "List users", "Passwords are removed from the response. Set `all` to see more.", False),
@@ -82,6 +83,14 @@ def test_a_get_that_says_it_acts_is_withheld(path, summary, description, acts):
         ("POST /items/{id}/webhooks", operation(ROW), ["DELETE /items/{id}/webhooks/{hook}"], None),
         ("POST /restores", operation(ROW, body=NAMED), ["DELETE /restores/{id}"], "DESTRUCTIVE"),
         ("PATCH /items", operation(ROW, query("id", integer()), body=NAMED), (), "NOT_OWNED"),
+        ("GET /mail", operation(ROW, query("peek", {"type": "boolean"})), (), "ACTING_READ"),
+        (
+            "POST /shifts",
+            operation(ROW, description="Overlapping shifts are replaced."),
+            ["DELETE /shifts/{id}"],
+            "DESTRUCTIVE",
+        ),
+        ("POST /tags", operation(ROW, description="Spaces are removed."), ["DELETE /tags/{id}"], None),
         ("DELETE /teams/{id}", operation(ROW), ["GET /teams"], "NOT_OWNED"),
     ],
 )

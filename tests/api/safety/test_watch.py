@@ -6,7 +6,7 @@ import pytest
 
 from tests.api.safety.awkward import Awkward, Traits, described
 from tests.small_servers import run, serving
-from tests.small_specs import spec_of
+from tests.small_specs import integer, listing, operation, record, spec_of
 
 SPEC = spec_of(described(Traits()))
 
@@ -79,3 +79,12 @@ def test_a_change_between_the_runs_writes_is_reported_without_blame():
     report, _, _ = watched(effect)
     assert report.error is None
     assert any("someone else's work" in note and "Renamed by Dana" in note for note in report.notes)
+
+
+def test_a_read_that_acts_without_saying_so_stops_the_run():
+    rows = [{"id": number} for number in range(1, 9)]
+    row = record(id=integer())
+    spec = spec_of({"GET /messages": operation(listing(row)), "GET /messages/next": operation(row)})
+    with serving(lambda request: (200, rows if request.path == "/messages" else rows.pop(0))) as server:
+        report = run(spec, server)
+    assert ("changed with GET /messages/next" in report.error, len(rows)) == (True, 7)

@@ -51,7 +51,7 @@ def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> lis
             status, reason = "passed", None
         elif root:
             status, reason = "blocked", _why_blocked(runner, root)
-        elif progress.refusal and (not progress.failure or progress.refusal in _AFTER_REPAIR):
+        elif progress.refusal and (not progress.failure or progress.refusal.startswith(_AFTER_REPAIR)):
             status, reason = "withheld", progress.refusal
         else:
             untried = f"not tried: {stopped}" if stopped else "no value was found for its path"
@@ -108,6 +108,6 @@ def _why_blocked(runner: Runner, root: Operation) -> str:
             if late
             else "gave nothing that the run is sure it made"
         )
-    if progress.last_word and progress.refusal not in _AFTER_REPAIR:
+    if progress.last_word and not (progress.refusal or "").startswith(_AFTER_REPAIR):
         return f"failed with {runner.secrets.mask(summarise(progress.last_word))[:200]}"
     return f"was withheld: {progress.refusal}" if progress.refusal else "was not tried"

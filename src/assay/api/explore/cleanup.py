@@ -14,7 +14,7 @@ from assay.api.safety.byproducts import ByProducts
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
 from assay.api.safety.undo import Intent, Undo, name_of
-from assay.api.safety.watch import Watch, row_key
+from assay.api.safety.watch import Watch, is_shelf, row_key
 from assay.api.safety.words import words_of
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses
@@ -121,6 +121,7 @@ class Cleanup:
         for view in self._watch.end(self._executor.attempt):
             lister, rows = view.collection.read.step, view.collection.last
             creators = [s for s in self._resources.creators(lister) if self._resources.removers[s.operation]]
+            on_shelf = is_shelf(lister, self._resources)
             assert rows
             for item, row in zip(rows.items, rows.flat, strict=True):
                 key = row_key(item, lister)
@@ -137,7 +138,7 @@ class Cleanup:
                 if path and (sent := products.evidence(row, path)):
                     view.new = [other for other in view.new if other != key]
                     self._delete(self._removal.adopt_by_product(creators[0], item, sent))
-                elif products.is_stray(row):
+                elif products.is_stray(row, on_shelf=on_shelf):
                     why = "it bears the run's token, but nothing proves that the run made it"
                     self._strays.append(Leftover(lister.operation.label, name_of(row), why))
             yield

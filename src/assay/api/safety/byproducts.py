@@ -65,11 +65,11 @@ class ByProducts:
             for one in members
         )
 
-    def is_stray(self, row: Flat) -> bool:
+    def is_stray(self, row: Flat, *, on_shelf: bool) -> bool:
         """It is named with the token, and no create accounts for it."""
         names = [str(value) for name, value in row.items() if "." not in name and is_name(name) and value]
         is_named = bool(names) and names[0].lower().startswith(f"assay{self._names.token}")
-        return is_named and self._marks.keys().isdisjoint(names)
+        return is_named and (on_shelf or self._marks.keys().isdisjoint(names))
 
 
 def _is_content(name: str, value: Any) -> bool:

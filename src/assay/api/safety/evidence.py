@@ -231,11 +231,12 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
     if not overwrites:
         # With no word of overwriting, a default is suspect only where the rows make it look like a key.
         values = {n: v for n, v in values.items() if n not in defaults or census.singles_out(n, v.value)}
-    # The user answers for a pinned value, unless a row is seen to hold it.
+    # The user answers for a pinned value, unless a row is seen to hold it and `allow` is not given.
     values = {
         name: value
         for name, value in values.items()
-        if not outgoing.is_pinned(value.slot) or any(holding(census.others, name, value.value))
+        if not outgoing.is_pinned(value.slot)
+        or (not outgoing.allowed and any(holding(census.others, name, value.value)))
     }
     is_addressed = outgoing.chooses_key or not outgoing.creates
     named = is_addressed or (any(map(is_name, evidence.marks)) and not overwrites)

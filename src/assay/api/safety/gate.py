@@ -11,7 +11,7 @@ from assay.api.generate.inclusion import far_reaching
 from assay.api.http.encoding import build_request
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_identity, is_name
+from assay.api.plan.fields import is_identity, is_name, last_word
 from assay.api.plan.words import singular, split, squash
 from assay.api.safety import wording, words
 from assay.api.safety.references import References
@@ -28,6 +28,7 @@ from assay.api.templates import Slot
 
 _OVERRIDES = ("method", "xhttpmethod", "xhttpmethodoverride", "xmethodoverride")
 _ADDRESSABLE = re.compile(r"[\w .:@+=,/~-]{1,200}", re.ASCII)
+_FAR_SWITCHES = words.IRREVERSIBLE | words.WRECKING - {"deletion"} | {"existing", "other"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WRITING_STATEMENT = re.compile(
     r"\s*(?:mutation\b|(?:delete\s+from|drop|truncate|alter|insert\s+into)\s|update\s+\S+\s+set\s)",
@@ -302,9 +303,19 @@ def _reaches_far(gate: Gate, outgoing: Outgoing) -> Breach:
         )
 
     def reaches(value: Value) -> bool:
+        if not value.value or gate.names.marks(value.value):
+            return isinstance(value.value, str) and _SURROGATE.search(value.value) is not None
+        is_optional = not (value.input and value.input.required)
+        if outgoing.effect is Effect.DELETE and is_optional and (value.value is True or value.is_listed):
+            return True  # A delete needs only its key, and whatever else it takes makes it do more.
+        if among_others and value.input and wording.says_input_displaces(value.input.description):
+            return True
+        selects = isinstance(value.value, str) and last_word(value.name) in words.SELECTING_FIELDS
+        if among_others and selects and not value.is_listed:
+            return True
         if value.value is True or (value.value == 1 and split(value.name)[:1] == ("is",)):
             said = words.words_of(value.name)
-            return far_reaching(value.name) or takes_slot(value) or bool(said & words.IRREVERSIBLE)
+            return far_reaching(value.name) or takes_slot(value) or bool(said & _FAR_SWITCHES)
         if value.is_listed and isinstance(value.value, str):
             return is_far_choice(value, words.words_of(value.value))
         if isinstance(value.value, str):
@@ -314,7 +325,6 @@ def _reaches_far(gate: Gate, outgoing: Outgoing) -> Breach:
             # A lone surrogate, once stored, can break every list that holds the row.
             return bool(is_order or _WRITING_STATEMENT.match(value.value) or _SURROGATE.search(value.value))
         # Putting a resource at one place among its siblings moves the others.
-        is_optional = not (value.input and value.input.required)
         return among_others and is_optional and type(value.value) is int and far_reaching(value.name)
 
     left_on = [value for value in _on_by_default(outgoing) if outgoing.effect is not Effect.UPDATE]

@@ -18,7 +18,7 @@ from assay.api.safety.gate import Gate, Outgoing, first_breach
 from assay.api.safety.ownership import Ownership
 from assay.api.safety.proof import NOT_FOUND, Claim, Standing
 from assay.api.safety.readback import ReadBack
-from assay.api.safety.reads import Collection, Reads, Send
+from assay.api.safety.reads import IS_SAFETYS, Collection, Reads, Send
 from assay.api.safety.removal import Removal
 from assay.api.safety.rows import field_name, flatten
 from assay.api.safety.rules import Refusal, Rule
@@ -93,10 +93,29 @@ class Guard:
                 self._owe(2 * outgoing.creates + (step.role is Role.SIGN_UP))
                 self._budget.require()
                 self._journal(clearance, evidence)
+        elif not refusal and outgoing.effect is Effect.READ:
+            self._bracket_read(clearance, send)
         if refusal:
             still = " (`allow` does not lift this rule)" * outgoing.allowed
-            clearance.refusal, clearance.blamed = refusal.rule + still, refusal.blamed
+            fields = [".".join(slot[1]) for slot in refusal.blamed if refusal.rule is Rule.MAY_OVERWRITE]
+            which = f": `{fields[0]}`" if fields else ""
+            clearance.refusal, clearance.blamed = refusal.rule + which + still, refusal.blamed
         return clearance
+
+    def _bracket_read(self, clearance: Clearance, send: Send) -> None:
+        """A read may act without saying so. The first one of others' rows is watched like a write."""
+        step, parents = clearance.outgoing.step, clearance.outgoing.draft.parents
+        is_made_up = len(parents) < len(step.keys)
+        if self._options.disposable or IS_SAFETYS.get() or step in self._watched or is_made_up:
+            return
+        if any(parent.owned for parent in parents) or not self._budget.affords(20):
+            return
+        above = [s for end in range(1, len(step.shape)) for s in self._resources.at(step.shape[:end])]
+        listers = [s for s in self._gate.verdicts.reads(above) if s.lists and not s.keys]
+        collections = [c for s in listers[-1:] if (c := self._reads.collection(s, ())) and not c.is_refused]
+        self._watched.add(step)
+        if collections:
+            clearance.bracket = self._watch.before(collections, send, wide=False)
 
     def _owe(self, more: int = 0) -> None:
         """Keep back what the clean-up will take: a proof, a delete and a look for each resource."""
@@ -225,6 +244,8 @@ class Guard:
         assert exchange
         if evidence is None:
             self._undo.record()
+            if clearance.bracket and attempt.ok:
+                self._watch.after(clearance.bracket, clearance.outgoing.step, exchange, send)
             return
         outgoing, subject = clearance.outgoing, attempt.draft.subject
         was_refused = 400 <= exchange.status < 500
@@ -249,6 +270,8 @@ class Guard:
         elif clearance.bracket and not was_refused:
             self._watch.after(clearance.bracket, outgoing.step, exchange, send)
             self._watched |= clearance.novelties if attempt.ok else set()
+            if subject and subject.gone and self._watch.shows(set(subject.marks.values())):
+                self._removal.trashed.add(subject.source)
 
     def _take(self, clearance: Clearance, made: Instance, send: Send) -> None:
         outgoing, evidence, intent = clearance.outgoing, clearance.evidence, clearance.intent

@@ -1,6 +1,7 @@
 """The reads that safety needs: of one address, and of a whole collection."""
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -21,6 +22,8 @@ from assay.api.state.resources import at_item, kind_of
 from assay.api.state.store import Account, Instance
 from assay.api.templates import Level, Template
 
+IS_SAFETYS: ContextVar[bool] = ContextVar("safety", default=False)  # the read at hand is one of these
+
 
 class Send(Protocol):
     """The executor's way to send."""
@@ -36,7 +39,11 @@ class Read:
     draft: Draft
 
     def get(self, request: Request, send: Send, account: Account | None) -> Exchange | None:
-        return send(self.step, replace(self.draft, request=request), account, counts=False).exchange
+        outer = IS_SAFETYS.set(True)
+        try:
+            return send(self.step, replace(self.draft, request=request), account, counts=False).exchange
+        finally:
+            IS_SAFETYS.reset(outer)
 
 
 @dataclass(eq=False)

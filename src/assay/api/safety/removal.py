@@ -61,6 +61,7 @@ class Removal:
             Operation, Instance
         ] = {}  # by creator: a fresh resource that would not be deleted
         self._kept: dict[Operation, Instance] = {}  # and one that outlived its delete
+        self.trashed: set[Operation] = set()  # creators whose deleted resources turn up in another list
         self._turned_down: list[Intent] = []
         self._looks: dict[object, int] = defaultdict(int)
 
@@ -139,6 +140,8 @@ class Removal:
         is_for_good = not self._resources.removers[operation] and not self._undo.self_removers
         if creator.role is Role.SIGN_UP and is_for_good:
             return len(self._store.made_by(operation)) >= MAX_ACCOUNTS
+        if operation in self.trashed:
+            return len(self._store.made_by(operation)) >= MAX_KEPT
         kept = self._kept.get(operation)
         there = [
             i for i in self._store.made_by(operation) if i.owned and (not i.gone or i in self.unconfirmed)

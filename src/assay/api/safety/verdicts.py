@@ -10,7 +10,7 @@ from assay.api.plan.inputs import fields_of
 from assay.api.plan.records import listing, sketch
 from assay.api.plan.roles import CREATING, READING, last_words, stated_verb
 from assay.api.plan.routes import Key, literals
-from assay.api.plan.words import singular
+from assay.api.plan.words import singular, squash
 from assay.api.safety import wording, words
 from assay.api.safety.rules import Rule
 from assay.api.state.resources import Resources, at_item, creates, key_binding, kind_of, updates
@@ -163,6 +163,10 @@ def _is_read(step: Step) -> bool:
     says_it_reads = stated_verb(operation) in READING | {"check", "return"}
     ending = {singular(word) for word in last_words(step.shape)[:1]} - {"new"}
     as_verbs = {segment[0] for segment in segments}
+    if any(
+        squash(item.leaf) in words.SPARING and item.schema.get("default") is not True for item in step.fields
+    ):
+        return False
     if as_verbs & words.ALWAYS_ACTING or wording.says_it_acts(operation):
         return False
     if ending & as_verbs & words.ACTING and not says_it_reads:
@@ -243,6 +247,7 @@ def _destroys_others(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
     says_so = wording.says_it_removes_others(operation) or (
         not at_item(step) and wording.says_it_replaces_all(operation)
     )
+    says_so |= is_create and not at_item(step) and wording.says_it_displaces(operation)
     return step.role is Role.WIPE or replaces or starts_wreck or says_so
 
 

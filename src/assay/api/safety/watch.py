@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +20,7 @@ from assay.api.safety.rows import Flat, flatten, is_key_name
 from assay.api.safety.verdicts import Verdicts
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
-from assay.api.state.resources import kind_of
+from assay.api.state.resources import Resources, creates, kind_of
 from assay.api.state.store import Account
 from assay.evidence.secrets import is_secret_name
 from assay.openapi import Operation
@@ -69,6 +69,7 @@ class View:
     restless: set[str | None] = field(default_factory=set)  # fields that change by themselves
     first_keys: set[str] | None = None  # of all its rows, if the first read was complete
     new: list[str] = field(default_factory=list)  # the keys of rows that have come since, and are no run's
+    size: int = 0
     has_sprouts: bool = False
     is_shared: bool = False  # it has changed while the run was not writing to it
 
@@ -124,10 +125,10 @@ class Watch:
         """Requests that the last look will take."""
         return sum(view.collection.last.pages if view.collection.last else 1 for view in self._views.values())
 
-    def before(self, neighbours: Sequence[Collection], send: Send) -> Bracket:
+    def before(self, neighbours: Sequence[Collection], send: Send, *, wide: bool = True) -> Bracket:
         views = list(dict.fromkeys(map(self._view, neighbours)))
         filled = [view for view in self._views.values() if view.rows]
-        views = list(dict.fromkeys([*views, *(filled if len(filled) <= FEW_VIEWS else ())]))
+        views = list(dict.fromkeys([*views, *(filled if wide and len(filled) <= FEW_VIEWS else ())]))
         writes = len(self.writes)
         for view in views:
             if view.rows != {}:
@@ -168,6 +169,13 @@ class Watch:
                 self._note(view, self._lasting(view, send))
             if view.collection.last:
                 yield view
+
+    def shows(self, names: Set[str]) -> bool:
+        """Whether a list that nothing adds to, such as a trash, had a row of that name when last read."""
+        lists = [
+            v.collection for v in self._views.values() if is_shelf(v.collection.read.step, self._resources)
+        ]
+        return any(str(row.get("name")) in names for one in lists if one.last for row in one.last.flat)
 
     def sprouts(self, lister: Operation) -> bool:
         """Whether the server has made rows here out of the run's names, which nothing deletes."""
@@ -211,6 +219,7 @@ class Watch:
             # Another run's resources come and go.
             view.rows = {key: row for key, row in now.items() if not _is_a_runs(row)}
             view.viewer, view.first_keys = self._session.account, set(now) if complete else None
+            view.size = len(now)
             return []
         arrived = {
             key: row for key, row in now.items() if view.first_keys is not None and key not in view.first_keys
@@ -218,13 +227,15 @@ class Watch:
         view.new = [key for key, row in arrived.items() if _is_news(row, in_feed=not view.can_vanish)]
         view.has_sprouts |= any(RUN_NAME.match(str(row.get("name", key))) for key, row in arrived.items())
         where, changes = view.collection.read.step.operation.label, []
+        # A feed drops its oldest rows as new ones come, but does not get shorter.
+        has_shrunk, view.size = len(now) < view.size, len(now)
         looks = iter([True] * MAX_NAMED)
         for key, before in list(view.rows.items()):
             if key in now:
                 changes += changes_between(where, key, before, now[key])
                 view.rows[key] = now[key]
             elif complete:
-                changes += [Change(where, key, None, before)] * view.can_vanish
+                changes += [Change(where, key, None, before)] * (view.can_vanish or has_shrunk)
                 del view.rows[key]
             elif view.can_vanish and view.collection.last and view.collection.last.first:
                 # It may only have moved past the rows that were read.
@@ -256,6 +267,13 @@ class Watch:
             key: flat for key, flat in zip(keys, rows.flat, strict=True) if key and counts[key] == 1
         }
         return found if rows.first else None, rows.complete and len(found) == len(keys)
+
+
+def is_shelf(lister: Step, resources: Resources) -> bool:
+    """No create adds to it, and it is no log: what stands there has been put there by the server."""
+    is_feed = any(words.words_of(segment) & words.FEEDS for segment in lister.shape)
+    is_other_view = any(creates(s) and kind_of(s)[-1:] == kind_of(lister)[-1:] for s in resources.steps)
+    return lister.lists and not is_feed and not is_other_view and not resources.creators(lister)
 
 
 def row_key(item: Any, lister: Step) -> str | None:

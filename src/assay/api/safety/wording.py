@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from assay.api.plan.roles import stated_verb
-from assay.api.plan.words import singular
+from assay.api.plan.words import singular, stem
 from assay.api.safety import words
 from assay.openapi import Operation
 
@@ -27,7 +27,8 @@ _PASSIVE = re.compile(
 )
 _CONDITION = re.compile(r"\b(?:that|which|whether|if|who|not|can|may|cannot|should)\b")
 _SIDE_EFFECT = re.compile(
-    r"(?<!no )(?<!without )side.effect|\bone.time\b|single.use|\bonly (?:be \w+ )?once\b"
+    r"(?<!no )(?<!without )side.effect|\bno longer (?:be )?(?:in|on|available)\b"
+    r"|\bone.time\b|single.use|\bonly (?:be \w+ )?once\b"
 )
 _FINAL = re.compile(r"(?:cannot|can't|can not) be (?:undone|reversed|reverted)|irreversibl|irrevocabl")
 _UPSERT = re.compile(
@@ -52,6 +53,13 @@ _EVERYONE = re.compile(
     r"|\b(?:to|for|affects?) every(?:one|body)\b"
 )
 _UNIQUE = re.compile(r"unique|replac|overwrit|\bone (?:\w+ )?per\b|already (?:has|exists|there)|identif")
+_DISPLACING = frozenset(map(stem, words.DISPLACING)) | {"overwritten"}
+_IS_DONE = re.compile(rf"((?:\w+ ){{1,8}})(is|are|be|gets?) {_ADVERB}(\w+(?:ed|en))\b")
+_DOES = re.compile(rf"(?:^|[.!:;\n] ?|\b(?:and|it|this|also|which) ){_ADVERB}(\w+s) (?!in |at |on |after )\w")
+_OTHER_ROWS = re.compile(r"\b(?:existing|current|running|previous|earlier|older|other|any|overlapping)\b")
+_OWN_PARTS = re.compile(
+    r"\b(?:fields?|values?|spaces|characters|whitespace|properties|they|it|can|may|not)\b"
+)
 _ONLY_ONE = re.compile(r"\b(?:only|at most|exactly) (?:one|a single)\b|\b(?:all|the|any) others?\b")
 
 
@@ -115,3 +123,24 @@ def says_only_one(description: str) -> bool:
 def says_it_is_a_key(description: str) -> bool:
     """Of an input: that no two records share its value."""
     return bool(_UNIQUE.search(description[:MAX_TEXT].lower()))
+
+
+def says_it_displaces(operation: Operation) -> bool:
+    """Of a create: "Overlapping shifts are replaced", or "Cancels running builds"."""
+    text = _text(operation)
+    for subject, verb, done in _IS_DONE.findall(text):
+        is_of_rows = (verb == "are" or _OTHER_ROWS.search(subject)) and not _OWN_PARTS.search(subject)
+        if is_of_rows and stem(done) in _DISPLACING:
+            return True
+    return any(stem(verb) in _DISPLACING for verb in _DOES.findall(text))
+
+
+@lru_cache(maxsize=4096)
+def says_input_displaces(description: str) -> bool:
+    """Of an input of a write: "Also move existing tickets", or "Lead to merge into this one"."""
+    text = description[:MAX_TEXT].lower()
+    said = re.findall(r"\w+", text)
+    is_of_others = _OTHER_ROWS.search(text) or re.search(r"\b(?:also|all|every|into this|with this)\b", text)
+    return bool(is_of_others) and any(
+        stem(word) in _DISPLACING or word in ("apply", "applies") for word in said
+    )
