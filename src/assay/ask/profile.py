@@ -181,6 +181,9 @@ class Profile(_Table):
             (word, (number, side)) for number, pair in pairs for side in (0, 1) for word in pair[side]
         )
 
+    def synonyms_of(self, word: str) -> list[str]:
+        return [other for group in self.synonyms if group[0] == word for other in group if other[0] != "~"]
+
     def spelled_out(self, question: str) -> str:
         def full(match: re.Match[str]) -> str:
             return self._shorthand.get(match[0]) or self._shorthand.get(match[0].lower(), match[0])

@@ -130,6 +130,13 @@ def _marks(word: str) -> str:
     return "" if word.isascii() else "".join(sorted(unicodedata.normalize("NFD", word.lower())))
 
 
+class _Phrase(NamedTuple, Generic[Value]):
+    number: int
+    parts: list[tuple[str, str]]  # each word's stem and diacritics
+    anchored: bool
+    value: Value
+
+
 class Phrases(Generic[Value]):
     """Finds phrases in a text. `*` stands for a few words; `^` and `$` for the text's ends.
 
@@ -137,20 +144,26 @@ class Phrases(Generic[Value]):
     """
 
     def __init__(self, phrases: Iterable[tuple[str, Value]]) -> None:
-        self._by_first: dict[str, list[tuple[list[tuple[str, str]], bool, Value]]] = defaultdict(list)
-        for phrase, value in phrases:
-            words = re.findall(rf"{_WORD.pattern}|[*$]", tidy(phrase))
-            if words:
+        # By the first word and, where that must follow, the second
+        self._by_opening: dict[str, dict[str, list[_Phrase[Value]]]] = {}
+        for number, (phrase, value) in enumerate(phrases):
+            if words := re.findall(rf"{_WORD.pattern}|[*$]", tidy(phrase)):
                 parts = [(stem(word), _marks(word)) for word in words]
-                self._by_first[parts[0][0]].append((parts, phrase.startswith("^"), value))
+                second = parts[1][0] if len(parts) > 1 and words[1] not in "*$" else ""
+                entry = _Phrase(number, parts, phrase.startswith("^"), value)
+                self._by_opening.setdefault(parts[0][0], {}).setdefault(second, []).append(entry)
 
     def every(self, text: Text) -> list[Match[Value]]:
-        return [
-            Match(value, places)
-            for start, first in enumerate(text.stems)
-            for parts, anchored, value in self._by_first.get(first, ())
-            if not (anchored and start) and (places := _follow(parts, text, start, len(parts) > 1))
-        ]
+        found = []
+        for start, (first, second) in enumerate(zip(text.stems, [*text.stems[1:], "$"], strict=False)):
+            if opening := self._by_opening.get(first):
+                short = opening.get("", [])
+                for _, parts, anchored, value in (
+                    sorted(short + opening[second]) if second in opening else short
+                ):
+                    if not (anchored and start) and (places := _follow(parts, text, start, len(parts) > 1)):
+                        found.append(Match(value, places))
+        return found
 
     def find(self, text: Text) -> list[Match[Value]]:
         """In the text's order, without those that lie within a longer match."""

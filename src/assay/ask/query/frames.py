@@ -181,7 +181,9 @@ class _Framer:
             t for t in reading.topics if not reading.in_brackets(t.start) and self._is_stranger(t, spans)
         ]
         frame.topics += [reading.text.said(f.start, f.end) for f in found if not f.sure]
-        frame.mentions = mentions
+        # "Cataflam (diclofenac)" names one thing.
+        glosses = [t.said for t in reading.topics if reading.in_brackets(t.start) and reading.is_name(t)]
+        frame.mentions, frame.topics = mentions, [topic for topic in frame.topics if topic not in glosses]
         comparing = reading.has(grammar.COMPARING)
         accompanied = [reading.follows(grammar.COMPANY, f.start) for f in sure]
         about_pairs = any(facet in self._pairs for facet in frame.facets)

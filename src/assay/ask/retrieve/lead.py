@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from assay.ask.answers import Frame, Role
 from assay.ask.language import grammar
@@ -14,6 +15,7 @@ from assay.ask.retrieve.search import Concept, Query
 
 LEAD_WORDS = 60
 WARNING_WORDS = 150  # a list of contraindications this short is not folded
+AROUND, AROUND_WORDS = 12, 150  # passages on each side of the lead, and words in all
 CANDIDATES = 60
 SAME_FACT = 0.8  # the share of words that two sentences have in common
 
@@ -185,14 +187,29 @@ def _limits(lead: list[Pick], rest: list[Pick], profile: Profile) -> list[Pick]:
     ]
 
 
-def _around(lead: list[Pick], findings: Findings) -> list[Pick]:
-    """The rest of the lead's paragraph or list. A dose is added only by whoever knows the patient."""
-    have = {pick[:2] for pick in findings.picks}
-    beside = (Pick(pick.book, n) for pick in lead for n in pick.book.parents[pick.passage.parent].passages)
+def _around(lead: list[Pick], findings: Findings, profile: Profile) -> list[Pick]:
+    """The text that the lead stands in. A dose is added only by whoever knows the patient."""
+    have, found = {pick[:2] for pick in findings.picks}, []
+    for book, number, _, _ in lead[:2]:
+        nearest = sorted(
+            range(max(0, number - AROUND), min(len(book.passages), number + AROUND)),
+            key=lambda n: abs(n - number),
+        )
+        beside = [Pick(book, n) for n in nearest if book.passages[n].section == book.passages[number].section]
+        within = [
+            pick
+            for pick, words in zip(beside, accumulate(pick.words for pick in beside), strict=True)
+            if words < AROUND_WORDS
+        ]
+        found += sorted(within, key=lambda pick: pick.number)
+
+    def is_a_dose(pick: Pick) -> bool:
+        return has_dose(pick.text) and any(profile.facet(facet).measured for facet in pick.passage.facets)
+
     return [
         pick
-        for pick in beside
-        if pick[:2] not in have and pick.passage.kind != "quarantined" and not has_dose(pick.text)
+        for pick in found
+        if pick[:2] not in have and pick.passage.kind != "quarantined" and not is_a_dose(pick)
     ]
 
 
@@ -236,7 +253,7 @@ def rank(
     warns = not frame.topics and any(profile.facet(facet).warning for facet in frame.facets)
     budget = WARNING_WORDS if warns else LEAD_WORDS - sum(pick.words for pick in placed)
     lead = list(dict.fromkeys([*clashing, *_lead(ranked, picks, budget), *_each_part(frame, ranked)]))
-    rest = [pick for pick in dict.fromkeys([*picks, *_around(lead[:1], findings)]) if pick not in lead]
+    rest = [pick for pick in dict.fromkeys([*picks, *_around(lead, findings, profile)]) if pick not in lead]
     limits = _limits(lead, rest, profile)
     roles: dict[Pick, Role] = {
         **findings.roles,

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from assay.ask.profile import Profile
+from assay.ask.profile import Profile, padded
 from assay.ask.query.snapshot import Book, Parent
 from assay.ask.retrieve.meaning import Meaning
 from assay.ask.retrieve.search import Concept, Query
@@ -111,6 +111,10 @@ class Ranker:
         says = [phrase for phrase in self._profile.says.get(facet or "", ()) if phrase in self._book.text]
         suggests = [p for p in self._profile.suggests.get(facet or "", ()) if p in self._book.text]
         wanted = self._profile.facet(facet or "")
+        if wanted.headings and not says and facet not in self._book.facets:
+            # Before the source is said not to cover it, all of it is searched for the words that ask.
+            asking = [cue for cue in wanted.cues if wanted.narrow or " " in cue]
+            says = [phrase for phrase in map(padded, asking) if phrase in self._book.text]
         # "When does it start to work?" asks for no sentence that has "start".
         idiom = ECHO_WEIGHT * (1 - IDIOM_WEIGHT) if wanted.says and not wanted.headings else 0.0
         barred, allowed = set(wanted.not_from), {facet, *wanted.borrows}

@@ -111,6 +111,8 @@ def _cut_between(between: Sequence[Token]) -> _Cut | None:
 
 
 def _cuts(tokens: list[Token], found: list[Figure], text: str) -> list[_Cut]:
+    if len(found) < 2 and not any(token.value in (";", ".") for token in tokens[:-1]):
+        return []
     open_brackets = depths(tokens)
     cuts = [
         _Cut(token.end, token.value == ".")

@@ -68,6 +68,8 @@ def _dimension_parts(tokens: Sequence[Token], modes: list[Mode], skipped: set[in
     organs = (place for place, token in enumerate(tokens) if token.kind in ORGANS)
     skipped = skipped | {grade for place in organs for grade in dimensions.grades(tokens, place)}
     for place, (token, said) in enumerate(zip(tokens, modes, strict=True)):
+        if token.kind in _EMPTY or token.kind in WORDS:
+            continue
         # "Taking oral anticoagulants" says nothing of this drug's route.
         if (
             said in ("optional", "reason")

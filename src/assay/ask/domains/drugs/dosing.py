@@ -137,7 +137,9 @@ def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:
     if facets and not frame.hinted:
         measured = all(profile.facet(facet).measured for facet in facets)
         return measured and (profile.amounts in facets or sized or "kidney" in patient.spans)
-    grouped = (
+    # "Naproxen for gout in an adult"
+    treats = bool(patient.treated and patient.spans) and not frame.facets
+    grouped = treats or (
         bool({"age", "kidney", "liver"} & patient.spans.keys())
         and not patient.words.keys() - patient.everyday
     )
@@ -216,6 +218,8 @@ def _is_for_others(pick: Pick, advice: Advice, selection: Selection) -> bool:
 
 
 def _hold_to_patient(findings: Findings, advice: Advice) -> None:
+    if not advice.fitting.patient.is_described and not advice.fitting.patient.words:
+        return
     dosed = [
         pick
         for pick in findings.picks

@@ -182,8 +182,8 @@ def _basis(amount: Amount, before: str, after: str) -> str:
 
 
 def figures(tokens: Sequence[Token], text: str, profile: Profile) -> list[Figure]:
-    found, open_brackets = [], depths(tokens)
     places = [place for place, token in enumerate(tokens) if token.kind == "dose"]
+    found, open_brackets = [], depths(tokens) if places else []
     for place in places:
         amount = tokens[place].value
         before = _before(tokens, place)

@@ -27,6 +27,9 @@ _REFERENCE = re.compile(
     r"|^\d+\.\d+(?= [^\W\d]{3})(?! (?:mcg|gram|unit|micro|tab|year|hour))|\b(?:table|bảng) \d+"
 )
 _ADJECTIVES = ("oral", "parenteral", "topical", "vaginal", "rectal")
+_CHANGEABLE = frozenset(
+    ["healthy", "kidney", "liver", "converts", "word", "severity", "route", "weight", "number"]
+)
 _MARK = re.compile(r"[,;:()]|\.(?= |$)")
 _TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:day 1\b)")
 
@@ -226,7 +229,9 @@ class Reader:
     def _in_context(self, tokens: list[Token], text: str) -> Iterator[Token]:
         """Some words mean less, or more, beside others."""
         for place, token in enumerate(tokens):
-            if token.kind == "healthy":
+            if token.kind not in _CHANGEABLE:
+                yield token
+            elif token.kind == "healthy":
                 yield from (
                     token._replace(kind="denies"),
                     token._replace(kind="comorbid", value="immunocompromised"),

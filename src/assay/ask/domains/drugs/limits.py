@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.figures import HOURS, Figure
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.scopes import values_of
+from assay.ask.domains.drugs.scopes import values_of, words_of
 from assay.ask.domains.drugs.selection import Selector
 from assay.ask.language.quantities import MILLIGRAMS
 from assay.ask.language.ranges import Span
@@ -238,7 +238,9 @@ class Limits:
             beside = governors[:-1] == above[: len(governors[:-1])] and not (
                 uses.names_one(each) and uses.is_for_another(each, [self._head])
             )
-            puzzling = each.kind == "note" or bool(self._fitting.doubts(each))
+            doubts = self._fitting.doubts(each)
+            titled = any(doubt.heading and len(words_of((doubt,))) > 2 for doubt in doubts)
+            puzzling = (each.kind == "note" or bool(doubts)) and not titled
             aside = (
                 each.has("report")
                 or each.has("preparation")

@@ -186,7 +186,7 @@ def _forbids_the_drug(statement: Statement) -> bool:
 def prohibitions(fitting: Fitting) -> list[Prohibition]:
     """The strongest first."""
     patient, monograph, judge = fitting.patient, fitting.monograph, _Judge(fitting)
-    if not (patient.is_described or patient.words or patient.choices.get("route")):
+    if not (patient.is_described or patient.words.keys() - patient.everyday or patient.choices.get("route")):
         return []
     found = []
     listed = monograph.contraindications

@@ -194,6 +194,16 @@ class Selector:
         selection = self._usual(candidates, notes)
         if notes and not unchanged and (names != ["pregnancy"] or not selection.regimens):
             return Selection("adjusted", selection.regimens, adjustments=notes)
+        unread = (
+            each for each in self._monograph.dosage if each.kind == "table" and self.uses.is_named_in(each)
+        )
+        unsure = all(
+            self._fitting.doubts(each) and not self.uses.matched(each) for each in selection.regimens
+        )
+        if unsure and any(unread):
+            # The dose for what was asked stands in a table, and the regimens that are left are for
+            # something else.
+            return Selection("other_use")
         return selection if selection.regimens else Selection(self._why_none(candidates))
 
     def maxima(self, regimens: list[Statement]) -> list[Statement]:
@@ -243,8 +253,10 @@ class Selector:
             for_others = is_for(table, IMPAIRMENTS) and not self.impairments and not is_for_the_elderly(table)
             return not (elsewhere or prepares or for_others or self.uses.is_for_another(table, regimens))
 
+        tables = [each for each in self._monograph.dosage if each.kind == "table"]
+        unmatched = not any(map(self.uses.matched, regimens))
         return [
             each
-            for each in self._fitting.possible(self._monograph.dosage)
-            if each.kind == "table" and is_in_scope(each)
+            for each in tables
+            if (self._fitting.of(each) and is_in_scope(each)) or (unmatched and self.uses.is_named_in(each))
         ]

@@ -6,6 +6,7 @@ from functools import cached_property
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.scopes import Condition, Wording, dimensions_of, phrases_of, words_of
+from assay.ask.profile import padded
 
 
 class Uses:
@@ -71,6 +72,21 @@ class Uses:
         )
         return (
             bool(words_of(statement.scope) - ours) or for_the_illness or self._fitting.of(other) is Fit.FITS
+        )
+
+    def is_named_in(self, table: Statement) -> bool:
+        """Whether what is to be treated stands in an unreadable table, or just above it."""
+        book, patient = self._monograph.book, self._patient
+        around = "".join(
+            book.head(n) + book.terms[n] for n in range(max(0, table.passage - 2), table.passage + 1)
+        )
+        asked = (
+            patient.words.keys() - patient.alongside - patient.everyday
+        ) & self._monograph.indication_words
+        return any(
+            padded(form) in around
+            for word in asked
+            for form in (word, patient.words[word], *self._monograph.profile.synonyms_of(word))
         )
 
     def is_disowned(self, statement: Statement) -> bool:
