@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay.ask.answer.checks import Ground, check_claim
+from assay.ask.answer.checks import Ground, check_claim, restatement
 from assay.ask.language.quantities import age_ranges, measures
 from assay.ask.language.words import language_of
 from assay.ask.profile import load_profile
@@ -37,6 +37,8 @@ def failures(claim, passage, context=(), quote=None):
             "Alfazine is contraindicated in renal impairment [see Warnings (5.1)].",
             "People with kidney impairment must not use Alfazine.",
         ),
+        ("Give 5 mg every 12 hours.", "Give 5 mg twice daily."),
+        ("Infuse 5 mg over 60 minutes.", "Infuse 5 mg over 1 hour."),
         (VIETNAMESE, "Liều cho trẻ em là uống 12,5 mg/kg, ngày 2 lần; tránh dùng khi suy gan."),
     ],
 )
@@ -78,6 +80,13 @@ def test_a_true_claim_stands_in_other_words(passage, claim):
         ("The maximum dose should not exceed 60 mg.", "not ", "", "negation"),
         ("Give 2 mg to 10 mg.", "2 mg", "2 mg/kg", "numbers"),
         ("Avoid it below 30 mL/min.", "below", "above", "numbers"),
+        (
+            "It is not known whether it passes into milk.",
+            "It is not known whether it passes",
+            "It does not pass",
+            "wording",
+        ),
+        ("Give 5 mg every 12 hours.", "every 12 hours", "three times daily", "numbers"),
         (VIETNAMESE, "12,5", "125", "numbers"),
         (VIETNAMESE, "không dùng", "dùng", "negation"),
         (VIETNAMESE, "suy gan", "suy thận", "population"),
@@ -92,6 +101,21 @@ def test_a_claim_may_take_in_its_heading_but_not_another():
     assert failures("Children take 5 mg daily.", "Take 5 mg daily.", ["Children"]) == set()
     assert failures("Adults take 5 mg daily.", "Take 5 mg daily.", ["Children"]) >= {"population"}
     assert failures("Use it in glaucoma.", "glaucoma", ["Do not use in:"]) == {"negation"}
+
+
+def restated(claim, passage):
+    text, checks = restatement(claim, passage, Ground(passage, [], ["Alfazine"], "en"), load_profile("drugs"))
+    return text if all(checks.values()) else None
+
+
+def test_a_claim_about_one_sentence_does_not_displace_the_limit():
+    claim = "Adults take 50 mg of Alfazine by mouth twice a day."
+    assert restated(claim, DOSE) == f"{claim} Do not exceed 1,000 mg per day."
+    assert restated(claim.replace("50", "500"), DOSE) is None
+
+
+def test_a_yes_or_no_is_not_shown_since_no_passage_confirms_it():
+    assert restated(f"Yes, d{DENIAL[1:]}", DENIAL) == restated(f"No. {DENIAL}", DENIAL) == DENIAL
 
 
 def test_the_quote_must_be_in_the_passage():

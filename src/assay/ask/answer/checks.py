@@ -6,9 +6,9 @@ be told is turned down, since the passage itself can always be shown instead.
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import combinations, groupby
 from typing import Any
 
 from rapidfuzz.distance import Prefix
@@ -16,24 +16,43 @@ from rapidfuzz.distance import Prefix
 from assay.ask.answers import Language
 from assay.ask.language.grammar import (
     CONDITIONS,
+    DRINKING,
     FUNCTION_WORDS,
+    LOOSE_OPPOSITES,
     NEGATIONS,
     NEUTRAL_WORDS,
     NOT_NEGATIONS,
     REWORDINGS,
+    TOGETHER,
 )
-from assay.ask.language.quantities import DOSE_UNITS, Amount, measures
+from assay.ask.language.quantities import DOSE_UNITS, MINUTES, Amount, measures
 from assay.ask.language.words import Phrases, Text, stem, stems, tidy
 from assay.ask.profile import Profile, looks_like_name
 from assay.evidence import Check, find_quote
 
 KEPT_WITH_A_DOSE = 0.7  # of the passage's telling words
 KEPT = 0.5
+MAX_PARTS = 5
 
 _REFERENCES = re.compile(
     r"\[ ?see [^\]]*\]|\( ?see [^)]*\)|\( ?\d{1,2}(?:\.\d{1,2})?(?: ?, ?\d{1,2}(?:\.\d{1,2})?)* ?\)",
     re.IGNORECASE,
 )
+_USUAL_FORMS = [
+    (re.compile(pattern, re.IGNORECASE), usual)
+    for pattern, usual in (
+        ("n['\u2019]t\\b", " not"),
+        (r"\bmax\.", "max"),
+        (r"\b(two|three|four|five|ten|\d+)[ -]?fold\b", r"\1 times"),
+        (r"\bone in\b", "1 in"),
+        (r"\ba hundred\b", "100"),
+        (r"\b(?:at )?intervals of\b", "every"),
+        (r"\b(mỗi (?:ngày|tuần|tháng)) (một|hai|ba|\d) lần", r"\2 lần \1"),
+    )
+]
+# It answers the question, which no passage can confirm.
+_VERDICT = re.compile(r"(?i)^(?:yes|no|có|không|được|vâng)[.,!:] +")
+_PARTS = re.compile(r"(?<!max\.)(?<=[;.]) (?=\w)")
 _CLAUSES = re.compile(r"[;:]|[.,] | (?=but |and |nhưng |và )")
 
 
@@ -49,11 +68,14 @@ class Ground:
 
 class _Facts:
     def __init__(self, text: str, language: Language, profile: Profile) -> None:
-        self.text = Text(
-            tidy(_REFERENCES.sub(" ", text)).replace("n't", " not").replace("n\u2019t", " not"), language
-        )
+        text = tidy(_REFERENCES.sub(" ", text))
+        for pattern, usual in _USUAL_FORMS:
+            text = pattern.sub(usual, text)
+        self.text = Text(text, language)
         self.profile = profile
-        self.amounts, self.intervals = measures(self.text.text, language)
+        self.amounts, intervals = measures(text, language)
+        # The "/min" of a clearance is part of its unit.
+        self.intervals = [each for each in intervals if not text[: each.start].lower().endswith("ml")]
 
     def places(self, phrases: Phrases[Any]) -> set[int]:
         return {place for match in phrases.every(self.text) for place in match.places}
@@ -75,7 +97,13 @@ class _Facts:
         )
 
     def qualifiers(self, kind: str) -> list[str]:
-        return [name for name in self.profile.stated.values(self.text) if name.startswith(kind)]
+        drinks = self.places(DRINKING)
+        found = (
+            match.value
+            for match in self.profile.stated.find(self.text)
+            if not drinks.intersection(match.places)
+        )
+        return [name for name in dict.fromkeys(found) if name.startswith(kind)]
 
     @cached_property
     def sides(self) -> list[tuple[int, int]]:
@@ -83,7 +111,7 @@ class _Facts:
         return [
             match.value
             for match in self.profile.sides.find(self.text)
-            if not self.limits.intersection(match.places)
+            if not (self.limits | self.places(self.profile.stated)).issuperset(match.places)
         ]
 
     @cached_property
@@ -138,6 +166,23 @@ def check_claim(claim: str, quote: str, ground: Ground, profile: Profile) -> dic
     }
 
 
+def restatement(claim: str, quote: str, ground: Ground, profile: Profile) -> tuple[str, dict[str, Check]]:
+    """The text to show, and its checks.
+
+    A claim may reword some clauses: the others stay as the source has them.
+    """
+    claim = _VERDICT.sub("", claim)
+    claim = claim[:1].upper() + claim[1:]
+    checks, parts = check_claim(claim, quote, ground, profile), _PARTS.split(ground.text)
+    if all(checks.values()) or not checks["quote"] or len(parts) > MAX_PARTS:
+        return claim, checks
+    for start, end in combinations(range(len(parts) + 1), 2):
+        part = replace(ground, text=" ".join(parts[start:end]))
+        if all((own := check_claim(claim, part.text, part, profile)).values()):
+            return " ".join([*parts[:start], claim, *parts[end:]]), own
+    return claim, checks
+
+
 def _in_order(part: Sequence[object], whole: Sequence[object]) -> bool:
     rest = iter(whole)
     return all(item in rest for item in part)
@@ -167,13 +212,23 @@ def _entity(said: _Facts, source: _Facts, context: _Facts, names: Sequence[str])
     return Check.passed()
 
 
+def _is_equal(first: Amount, second: Amount) -> bool:
+    """ "1 g" is "1,000 mg", and "1 hour" is "60 minutes"."""
+    if first.unit in MINUTES and second.unit in MINUTES and not (first.low_unit or second.low_unit):
+        ours, theirs = (
+            (each.low * MINUTES[each.unit], each.high * MINUTES[each.unit]) for each in (first, second)
+        )
+        return ours == theirs
+    return (first.value, first.doubtful) == (second.value, second.doubtful)
+
+
 def _numbers(said: _Facts, source: _Facts, context: _Facts) -> Check:
     left = list(source.amounts)
     used: list[Amount] = []
     for amount in said.amounts:
         written = said.text.text[amount.start : amount.end]
         match = next(
-            (other for other in left if (other.value, other.doubtful) == (amount.value, amount.doubtful)),
+            (other for other in left if _is_equal(other, amount)),
             None,
         )
         if match is None:
@@ -197,7 +252,10 @@ def _numbers(said: _Facts, source: _Facts, context: _Facts) -> Check:
         if not any(interval.restates(other) for other in (*source.intervals, *context.intervals)):
             return Check.failed(f"the passage does not say {said.text.text[interval.start : interval.end]}")
     for interval in source.intervals:
-        if not any(other.restates(interval) for other in said.intervals):
+        repeated = not interval.times and any(
+            other.period == interval.period and other.times for other in source.intervals
+        )
+        if not repeated and not any(other.restates(interval) for other in said.intervals):
             return Check.failed(f"it leaves out {source.text.text[interval.start : interval.end]}")
     if len(said.intervals) == len(source.intervals) > 1 and not all(
         a.restates(b) for a, b in zip(said.intervals, source.intervals, strict=True)
@@ -273,11 +331,10 @@ def _direction(said: _Facts, source: _Facts, context: _Facts) -> Check:
         ours, theirs, around = (
             [side for other, side in facts.sides if other == pair] for facts in (said, source, context)
         )
-        if (
-            set(theirs) - set(ours)
-            or set(ours) - {*theirs, *around}
-            or (len(set(theirs)) > 1 and not _in_order(ours, theirs))
-        ):
+        # "Before" and "starting" may come in as mere grammar. "Severe" may not.
+        loose = said.profile.opposites[pair][0][0] in LOOSE_OPPOSITES and ours[: len(theirs)] == theirs
+        added = set(ours) - {*theirs, *around} and not loose
+        if set(theirs) - set(ours) or added or (len(set(theirs)) > 1 and not _in_order(ours, theirs)):
             words = " or ".join(side[0] for side in said.profile.opposites[pair])
             return Check.failed(f"it differs from the passage on {words}")
     return Check.passed()
@@ -300,8 +357,18 @@ def _wording(said: _Facts, source: _Facts, context: _Facts, names: Sequence[str]
         word for word, meanings in said.telling if not meanings & known and not _has_kin(word, source)
     ]:
         return Check.undecided(f"the passage does not say “{new[0]}”")
-    if conditions := set(CONDITIONS.values(source.text)) - set(CONDITIONS.values(said.text)):
+    # "Together with X" says "when X is given too".
+    joined = {"condition"} if TOGETHER.every(said.text) and TOGETHER.every(source.text) else set()
+    limited = {"possibility"} if said.limits and source.limits else set()
+    if (
+        conditions := set(CONDITIONS.values(source.text))
+        - set(CONDITIONS.values(said.text))
+        - joined
+        - limited
+    ):
         return Check.failed(f"it drops the passage's {sorted(conditions)[0]}")
+    if "doubt" in set(CONDITIONS.values(said.text)) - set(CONDITIONS.values(source.text)):
+        return Check.failed("it doubts what the passage states")
     if "certainty" in set(CONDITIONS.values(said.text)) - {
         *CONDITIONS.values(source.text),
         *CONDITIONS.values(context.text),

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, create_model
 
 from assay import model as models
-from assay.ask.answer.checks import Ground, check_claim
+from assay.ask.answer.checks import Ground, restatement
 from assay.ask.answer.claims import context_of
 from assay.ask.answer.plan import Shown
 from assay.ask.answers import Claim, Frame, Mention, ModelCall, Reason, Trace, Verdict
@@ -224,10 +224,10 @@ class Consultant:
                 continue
             pick, text = offered[entry.evidence], " ".join(entry.text.split())
             cited.add(pick)
-            checks = check_claim(
-                text[: 2 * len(pick.text) + 200], entry.quote, ground_of(pick, profile), profile
-            )
-            if len(text) > 2 * len(pick.text) + 200:
+            longest = 2 * len(pick.text) + 200
+            too_long = len(text) > longest
+            text, checks = restatement(text[:longest], entry.quote, ground_of(pick, profile), profile)
+            if too_long:
                 checks["wording"] = checks["wording"].failed("it is far longer than its passage")
             self._trace.verdicts += [
                 Verdict(claim=text[:400], check=name, outcome=c.outcome, reason=c.reason)

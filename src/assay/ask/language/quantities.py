@@ -12,6 +12,7 @@ from assay.ask.language.words import plain
 Bound = Literal["", "below", "above"]
 
 MILLIGRAMS = {"mcg": Fraction(1, 1000), "mg": Fraction(1), "g": Fraction(1000)}
+MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10_080}
 YEARS = {"year": 1.0, "month": 1 / 12, "week": 7 / 365, "day": 1 / 365}
 DOSE_UNITS = frozenset(
     [*MILLIGRAMS, "unit", "ml", "meq", "mmol", "tablet", "capsule", "drop", "spray", "sachet"]
@@ -114,7 +115,7 @@ _BELOW = re.compile(
     r"(?:<|≤|<=|less than(?: or equal to)?|fewer than|lower than|younger than|under|below|up to"
     r"|at most|maximum(?: of)?|(?:no|not)(?: \w+){0,3}"
     r" (?:more than|over|above|exceed\w*)|not (?:to )?exceed\w*|duoi|toi da|khong"
-    r"(?: \w+){0,2} qua|it hon|nho hon)(?: the)?(?: ages?(?: of)?)? ?$"
+    r"(?: \w+){0,3} (?:qua|hon)|it hon|nho hon)(?: the)?(?: ages?(?: of)?)? ?$"
 )
 _ABOVE = re.compile(
     r"(?:>|≥|>=|(?:more|greater|older|higher|longer) than(?: or equal to)?|over|above"
@@ -142,11 +143,18 @@ class Interval:
     start: int
     end: int
 
+    @property
+    def _daily_count(self) -> tuple[str, str]:
+        """ "Every 12 hours" as "2" and "day"."""
+        hours, _, unit = self.period.partition(" ")
+        if unit == "hour" and not self.times and hours.isdigit() and int(hours) and not 24 % int(hours):
+            return str(24 // int(hours)), "day"
+        return self.times, self.period
+
     def restates(self, source: "Interval") -> bool:
         """ "Daily" may stand for "once daily", and for no other count."""
-        return self.period == source.period and (
-            self.times == source.times or (not self.times and source.times == "1")
-        )
+        (times, period), (its_times, its_period) = self._daily_count, source._daily_count
+        return period == its_period and (times == its_times or (not times and its_times == "1"))
 
 
 @dataclass(frozen=True)
