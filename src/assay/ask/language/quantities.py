@@ -362,18 +362,3 @@ def age_ranges(source: str, language: Language) -> list[tuple[float, float]]:
             short = re.search(r"<|less|under|duoi|below|younger than", before[-18:] + said)
             ranges.append((low, high if short else high + step))
     return ranges
-
-
-def weight_ranges(source: str, language: Language) -> list[tuple[float, float]]:
-    """In kilograms, with both ends."""
-    ranges = []
-    for amount in measures(source, language)[0]:
-        if amount.unit == "kg" and (amount.bound or amount.low != amount.high):
-            low, high = _range(amount, float(amount.low), float(amount.high))
-            words = plain(source[max(0, amount.start - 16) : amount.end])
-            if re.search(r"(?:<|less than|under|below|duoi) ?\d", words):
-                high -= 1e-6
-            elif re.search(r"(?:>|more than|greater than|over|above|tren) ?\d", words):
-                low += 1e-6
-            ranges.append((low, high))
-    return ranges
