@@ -174,7 +174,7 @@ class Trace(BaseModel):
     evidence: Literal["supported", "partial", "conflicting", "insufficient"] = "insufficient"
     passages: list[Choice] = []
     verdicts: list[Verdict] = []
-    seconds: dict[str, float] = {}  # by stage: understand, retrieve, compose, verify, store
+    seconds: dict[str, float] = {}  # by stage: understand, retrieve, fit, rank, compose, verify, store
     model_calls: list[ModelCall] = []
     decision: Decision | None = None
     reason: Reason | None = None

@@ -30,7 +30,7 @@ from assay.ask.language.words import Phrases, Text, stem, stems, tidy
 from assay.ask.profile import Profile, looks_like_name
 from assay.evidence import Check, find_quote
 
-KEPT_WITH_A_DOSE = 0.7  # of the passage's telling words
+KEPT_WITH_A_DOSE = 0.7  # of the passage's content words
 KEPT = 0.5
 MAX_PARTS = 5
 
@@ -115,7 +115,7 @@ class _Facts:
         ]
 
     @cached_property
-    def telling(self) -> list[tuple[str, set[Hashable]]]:
+    def content_words(self) -> list[tuple[str, set[Hashable]]]:
         """The words that no other check covers, each with what it may be matched by."""
         measured = [(a.start, a.end) for a in self.amounts] + [(i.start, i.end) for i in self.intervals]
         skipped = self.limits | {
@@ -354,7 +354,7 @@ def _wording(said: _Facts, source: _Facts, context: _Facts, names: Sequence[str]
     own = {word for name in names for word in stems(name)}
     known = set().union(own, *source.meanings, *context.meanings)
     if new := [
-        word for word, meanings in said.telling if not meanings & known and not _has_kin(word, source)
+        word for word, meanings in said.content_words if not meanings & known and not _has_kin(word, source)
     ]:
         return Check.undecided(f"the passage does not say “{new[0]}”")
     # "Together with X" says "when X is given too".
@@ -375,7 +375,7 @@ def _wording(said: _Facts, source: _Facts, context: _Facts, names: Sequence[str]
     }:
         return Check.failed("it is more certain than the passage")
     ours = set().union(own, *said.meanings, *context.meanings)
-    kept = sum(bool(meanings & ours) or _has_kin(word, said) for word, meanings in source.telling)
-    if kept < len(source.telling) * (KEPT_WITH_A_DOSE if dosed else KEPT) or not said.text.words:
+    kept = sum(bool(meanings & ours) or _has_kin(word, said) for word, meanings in source.content_words)
+    if kept < len(source.content_words) * (KEPT_WITH_A_DOSE if dosed else KEPT) or not said.text.words:
         return Check.undecided("it leaves out too much of the passage")
     return Check.passed()

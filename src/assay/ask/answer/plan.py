@@ -1,6 +1,6 @@
 """The plan that lays claims out, and the answers that need no evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -103,16 +103,19 @@ def without_evidence(frame: Frame, snapshot: Snapshot) -> Answer | None:
     return _unknown(frame, profile)
 
 
-def product(entry: Entry, profile: Profile, frame: Frame) -> str:
+def product(entry: Entry, profile: Profile, frame: Frame, quoted: Iterable[Pick] = ()) -> str:
     """The product and its form. A brand is named only when it is the document's one brand."""
     if entry.product:
         return entry.product
     stem = entry.entity.lower()[:5]
     brands = [alias for alias in entry.aliases if stem not in alias.lower() and profile.naming.suffixes]
+    # A monograph may cover more routes than its usual one, which must not then stand over another's dose.
+    spoken = {q for pick in quoted for q in pick.passage.qualifiers}
+    one_route = all(q in entry.qualifiers for q in spoken if q.startswith(("route", "form")))
     ways = [
         profile.label(q, frame.language)
         for q in entry.qualifiers
-        if q.startswith("route") or q.endswith("release")
+        if (q.startswith("route") and one_route) or q.endswith("release")
     ]
     details = ", ".join([*(brands if len(brands) == 1 else []), *(ways if len(ways) < 3 else [])])
     return f"{full_name(entry, profile)} ({details})" if details else full_name(entry, profile)
@@ -130,7 +133,8 @@ def _lead(
     frame: Frame, findings: Findings, shown: Sequence[Shown], decision: Decision, profile: Profile
 ) -> str:
     entries = dict.fromkeys(each.pick.book.entry for each in shown)
-    products = "; ".join(dict.fromkeys(product(entry, profile, frame) for entry in entries))
+    quoted = [each.pick for each in shown]
+    products = "; ".join(dict.fromkeys(product(entry, profile, frame, quoted) for entry in entries))
     if findings.audience:
         products = say("audience", frame.language, products=products, audience=findings.audience)
     key = (

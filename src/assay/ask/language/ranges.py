@@ -4,7 +4,7 @@ kg".
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -28,6 +28,9 @@ _UNITS = {
     "week": r"weeks?|wks?|tuan(?: tuoi)?",
     "day": r"days?|ngay(?: tuoi)?",
 }
+_MAX_AGE = 130
+_ANOTHER_FIGURE = re.compile(r"[^:;.,]{0,30}\d")
+_FROM = re.compile(r"\b(?:from|tu) $")
 _BEFORE = {
     "at_most": "≤|<=|=<|less than or equal to|equal to or less than|at or below|up to(?: and including)?"
     "|no more than|not more than|khong qua|nho hon hoac bang",
@@ -93,6 +96,17 @@ class Span(NamedTuple):
     @classmethod
     def at(cls, value: float) -> "Span":
         return cls(value, value + JUST / 2)
+
+
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """With those that touch or overlap made one."""
+    found: list[Span] = []
+    for span in sorted(spans, key=lambda span: span.low):
+        if found and span.low <= found[-1].high + JUST:
+            found[-1] = Span(found[-1].low, max(found[-1].high, span.high))
+        else:
+            found.append(span)
+    return found
 
 
 class Range(NamedTuple):
@@ -204,11 +218,9 @@ def _kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
         return _time_kind(first, last, text, heading)
     if last.unit:
         return "weight" if last.unit in KILOGRAMS else "height" if last.unit == "cm" else "clearance"
-    return (
-        "age"
-        if last.aged
-        else _named_before(text[: first.start], ranged=bool(first.side) or first is not last) or heading
-    )
+    named = _named_before(text[: first.start], ranged=bool(first.side) or first is not last)
+    kind = "age" if last.aged else named or heading
+    return "" if kind == "age" and last.value > _MAX_AGE else kind
 
 
 def _span(first: _Bound, last: _Bound | None, kind: Kind, text: str) -> Span:
@@ -245,6 +257,9 @@ def ranges(source: str, language: Language, heading: str = "") -> list[Range]:
         if named and implied and not first.unit:
             first, last = replace(first, unit=implied), last and replace(last, unit=implied)
         kind = _kind(first, last or first, text, named)
+        is_open = not (last or first.side or _ANOTHER_FIGURE.match(text, first.end))
+        if kind == "age" and is_open and _FROM.search(text, 0, first.start):
+            first = replace(first, side="at_least")
         single = not (last or first.side or _FROM_BIRTH.search(text, 0, first.start))
         found.append(Range(kind, _span(first, last, kind, text), first.start, (last or first).end, single))
     return found

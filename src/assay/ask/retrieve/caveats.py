@@ -51,8 +51,8 @@ class Caveats:
     def _is_pointed(self, found: Found) -> bool:
         """With no facet to go by, one everyday word in common is not enough to call it an answer."""
         topics = self._query.topics
-        telling = len(topics) > 1 or any(len(topic.forms) > 1 or topic.weight > 5.5 for topic in topics)
-        return self._profile.naming.common or (telling and found.coverage > 0.5)
+        specific = len(topics) > 1 or any(len(topic.forms) > 1 or topic.weight > 5.5 for topic in topics)
+        return self._profile.naming.common or (specific and found.coverage > 0.5)
 
     def on_product(self, mention: Mention, founds: list[Found]) -> None:
         findings = self._findings
@@ -85,7 +85,7 @@ class Caveats:
                     )
 
     def on_topics(self) -> None:
-        """Says which of the question's telling words the evidence does not have."""
+        """Says which of the question's content words the evidence does not have."""
         findings, frame = self._findings, self._frame
         shown = "".join(
             p.book.terms[p.number] + p.book.parents[p.passage.parent].head for p in findings.picks

@@ -166,6 +166,16 @@ def _with_its_list(best: Pick, picks: list[Pick]) -> list[Pick]:
     return run
 
 
+def _in_list_order(lead: list[Pick]) -> list[Pick]:
+    """The items of one list stay together, as the source orders them."""
+    runs: dict[object, list[Pick]] = {}
+    for pick in lead:
+        runs.setdefault((pick.book, pick.passage.parent) if pick.passage.kind == "item" else pick, []).append(
+            pick
+        )
+    return [pick for run in runs.values() for pick in sorted(run, key=lambda pick: pick.number)]
+
+
 def _lead(ranked: list[tuple[float, Pick]], picks: list[Pick], budget: int) -> list[Pick]:
     lead: list[Pick] = []
     for score, pick in ranked:
@@ -173,7 +183,7 @@ def _lead(ranked: list[tuple[float, Pick]], picks: list[Pick], budget: int) -> l
         if lead and (words + min(pick.words, 25) > budget or score < 0):
             break
         lead += [each for each in _with_its_list(pick, picks) if each not in lead]
-    return lead
+    return _in_list_order(lead)
 
 
 def _limits(lead: list[Pick], rest: list[Pick], profile: Profile) -> list[Pick]:
@@ -253,7 +263,11 @@ def rank(
     warns = not frame.topics and any(profile.facet(facet).warning for facet in frame.facets)
     budget = WARNING_WORDS if warns else LEAD_WORDS - sum(pick.words for pick in placed)
     lead = list(dict.fromkeys([*clashing, *_lead(ranked, picks, budget), *_each_part(frame, ranked)]))
-    rest = [pick for pick in dict.fromkeys([*picks, *_around(lead, findings, profile)]) if pick not in lead]
+    rest = [
+        pick
+        for pick in dict.fromkeys([*picks, *_around([*placed, *lead], findings, profile)])
+        if pick not in lead
+    ]
     limits = _limits(lead, rest, profile)
     roles: dict[Pick, Role] = {
         **findings.roles,

@@ -91,8 +91,8 @@ class Lookup:
         """How near the best parent comes to what was asked."""
         best, wanted = usable[0], self._profile.facet(found.facet or "")
         found.score, found.coverage, found.service = best.score, best.coverage, best.service
-        telling = [best] if wanted.measured else [item for item in usable if item.coverage] or [best]
-        found.astray = all(item.service in (0, SPEAKS) for item in telling)
+        matching = [best] if wanted.measured else [item for item in usable if item.coverage] or [best]
+        found.astray = all(item.service in (0, SPEAKS) for item in matching)
         in_passing = best.service == SPEAKS and not wanted.compared
         unsure = wanted.unsure and (best.service < OWN or best.signs < 0)
         if (in_passing or unsure) and best.signs < 0.2:
@@ -215,8 +215,8 @@ class Lookup:
     def _narrow(self, usable: list[Scored], budget: int, found: Found) -> None:
         best = usable[0]
         # An everyday word that happens to be there makes nothing sure.
-        telling = any(len(topic.forms) > 1 or topic.weight > RARE for topic in self._query.topics)
-        sure = telling and best.coverage > 0.75
+        specific = any(len(topic.forms) > 1 or topic.weight > RARE for topic in self._query.topics)
+        sure = specific and best.coverage > 0.75
         if sure:
             budget = min(budget, SURE)
         for item in usable[:24]:

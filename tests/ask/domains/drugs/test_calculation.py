@@ -97,7 +97,7 @@ CHILD = "Alfazine dose for a 6 year old of 20 kg"
 def test_what_is_not_understood_withholds_the_calculation_and_says_why(drug, dosage, question, why):
     answer = drug(dosage).answer(question)
     assert calculated(answer) is None
-    assert why in answer.plan.limitation
+    assert why in " ".join([*answer.plan.warnings, answer.plan.limitation])
 
 
 @pytest.mark.parametrize(

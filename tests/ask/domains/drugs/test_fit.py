@@ -130,3 +130,73 @@ def test_a_frequency_heading_that_runs_in_governs_what_follows(drug):
     more = "## Tác dụng không mong muốn (ADR)\n\n*Thường gặp, ADR >1/100*\n\nTiêu hóa: Táo bón.\n\n*Hiếm gặp, ADR < 1/1 000* Dị ứng: Phản ứng phản vệ.\n\nThần kinh: Co giật."
     first = drug("Uống 1 mg.", more=more).answer("Alfazine có gây co giật không?").claims[0]
     assert (first.text, first.context[0]) == ("Thần kinh: Co giật.", "Hiếm gặp, ADR < 1/1 000")
+
+
+@pytest.mark.parametrize(
+    ("dosage", "question", "first"),
+    [
+        ("Take 20 mg daily, up to a maximum of 40 mg daily.\n\nThe maximum for patients over 60 years of age, patients with hepatic impairment, and for poor metabolizers is 20 mg daily.",
+         "alfazine max dose in elderly", "is 20 mg"),
+        ("Children: 10 mg/kg daily.\n\n### Renal impairment\n\nIf creatinine clearance is below 30 mL/min, halve the dose.",
+         "Alfazine dose, 5 years, 18 kg, creatinine 310 umol/L", "halve"),
+        ("### Gout\n\nGive 6 mg daily.\n\n### Gout: laboratory values\n\nIf the platelet count falls, reduce the dose to 4 mg.", "Alfazine dose for gout", "6 mg"),
+        ("Người lớn: Uống 1 mg mỗi giờ.\n\nĐiều trị xơ gan: Mỗi ngày 1 mg.\n\nLiều lượng ở người suy thận và suy gan: Phải thận trọng. Nếu thanh thải creatinin 35 - 50 ml/phút, uống 0,6 mg/ngày.",
+         "Liều alfazine khi thanh thải creatinin 40 ml/phút", "0,6 mg"),
+        ("Uống 200 mg.\n\n### Thuốc mỡ\n\nBôi lên tổn thương 5 lần mỗi ngày.", "thuốc mỡ alfazine bôi ngày mấy lần", "5 lần"),
+    ],
+)  # fmt: skip
+def test_what_is_said_for_this_case_leads(drug, dosage, question, first):
+    answer = drug(dosage).answer(question)
+    assert (first in answer.claims[0].text, calculated(answer)) == (True, None)
+
+
+def test_an_adults_weeks_of_gestation_are_a_pregnancy(drug):
+    answer = drug("Adults: 4 mg/kg daily.", forbids="Pregnancy.").answer(
+        "Alfazine dose, 29 y, 68 kg, 22 weeks gestation"
+    )
+    assert (answer.decision, shown(answer).strip()) == ("abstain", "Pregnancy.")
+
+
+def test_a_fact_that_was_not_understood_brings_a_warning_and_the_contraindications(drug):
+    answer = drug("Adults: 40 mg daily.", forbids="Pregnancy.").answer("Alfazine dose, 29 y, 68 kg, gravida")
+    assert (answer.decision, "gravida" in answer.plan.warnings[0], "Pregnancy" in shown(answer)) == (
+        "partial",
+        True,
+        True,
+    )
+
+
+def test_a_like_indication_does_not_stand_in_for_one_that_has_no_dose_at_this_age(drug):
+    dosage = "### Chemotherapy-induced nausea\n\nChildren 6 months to 17 years: 150 mcg/kg.\n\n### Postoperative nausea\n\nChildren 2 years and over: 100 mcg/kg."
+    engine = drug(dosage, uses="Chemotherapy-induced nausea; postoperative nausea.")
+    answer = engine.answer("Alfazine for postoperative nausea, 14 months, 10 kg")
+    assert (answer.decision, "mcg" in shown(answer)) == ("abstain", False)
+
+
+TABLE = """| Indication | Age | Loading dose | Maintenance dose | Maximum daily dose |
+|---|---|---|---|---|
+| Gout | 2 to 11 years | 6 mg/kg | 3 mg/kg once daily | 200 mg |
+| Gout | 12 years and older | 4 mg/kg | 2 mg/kg once daily* | 300 mg |
+| Prophylaxis | 2 years and older | None | 1 mg/kg once daily | 50 mg |
+
+\\* Patients taking rifampicin need 3 mg/kg once daily."""
+
+
+@pytest.mark.parametrize(
+    ("dosage", "question", "figure"),
+    [
+        (TABLE, "Alfazine loading dose for gout, 7 years, 24 kg", "144 mg"),
+        (TABLE, "Alfazine maintenance dose for gout, 45 years, 80 kg", "160 mg"),
+        (TABLE, "Alfazine maintenance dose for gout, 45 years, 80 kg, on rifampin", None),
+        ("Trẻ em từ 6 tháng: uống 0,25 mg/kg/ngày.", "Liều alfazine cho bé 4 tuổi 16 kg", "4 mg"),
+        ("### Thiếu niên\n\nTrẻ 3 - 16 tuổi: Uống 0,4 mg/kg mỗi tuần 1 lần. Không dùng hằng ngày.", "Liều alfazine cho trẻ 10 tuổi 30 kg", "12 mg"),
+    ],
+)  # fmt: skip
+def test_another_rows_limit_or_anothers_footnote_does_not_withhold_a_dose(drug, dosage, question, figure):
+    result = calculated(drug(dosage, uses="Gout.").answer(question))
+    assert figure in result if figure else result is None
+
+
+def test_the_usual_route_is_not_named_over_anothers_dose(drug):
+    engine = drug("Người lớn: Uống 200 mg. Trẻ em: Uống 100 mg.\n\nNgười lớn: Tiêm bắp 50 mg.")
+    assert "uống" not in engine.answer("Liều alfazine tiêm bắp cho người lớn").plan.lead

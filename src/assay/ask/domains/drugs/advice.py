@@ -12,7 +12,7 @@ from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for
 from assay.ask.domains.drugs.limits import Withheld
 from assay.ask.domains.drugs.prohibitions import Force, Prohibition, prohibitions
-from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of
+from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of, values_of
 from assay.ask.domains.drugs.selection import Selection, Selector
 from assay.ask.domains.drugs.wording import quoted, say
 from assay.ask.retrieve.findings import Calculation, Findings, Note, Pick, Row
@@ -61,7 +61,11 @@ class Advice:
         self._findings.notes.append(Note(key, {}, gap, text, after))
 
     def _who(self) -> str:
-        said = [text for name, text in self._patient.said.items() if name in PEOPLE]
+        said = [
+            text
+            for name, text in self._patient.said.items()
+            if name in PEOPLE and text not in self._patient.unread
+        ]
         return ", ".join(dict.fromkeys(said)) or self._say("this_patient")
 
     def _possible(self) -> list[Statement]:
@@ -181,11 +185,37 @@ class Advice:
         )
         return fitting[:2] or stated[:1] or list(islice(filter(None, bands), 1))
 
+    def _directions(self) -> list[Statement]:
+        """How often to give it by the route that was asked for, where that has no amount: an ointment's."""
+        asked = self._patient.choices.get("route", frozenset())
+        return [
+            each
+            for each in self._possible()
+            if each.kind == "note"
+            and each.has("interval")
+            and not each.head
+            and not self._patient.is_described
+            and asked & values_of(each.scope, "route")
+        ][:MAX_NOTES]
+
+    def _unweighed(self) -> list[str]:
+        """What was said of the patient, and has no place in the dosage or the indications."""
+        patient, monograph = self._patient, self._monograph
+        placed = patient.everyday | patient.treated | monograph.dosage_words | monograph.indication_words
+        placed = placed.union(*map(self.selector.uses.matched, monograph.dosage))
+        if patient.classes & monograph.dosage_words and len(patient.alongside) == 1:
+            placed |= patient.alongside
+        words = [said for word, said in patient.words.items() if word not in placed]
+        return [*patient.unread, *words] if patient.is_described else []
+
     def _decline(self, selection: Selection) -> None:
         patient, outcome = self._patient, selection.outcome
         self._findings.declines = True
         self.excerpts.add("answer", self.forbidding("may_apply", "conditional"))
-        if outcome == "other_route":
+        if not self.forbidding("may_apply") and (directions := self._directions()):
+            self.excerpts.add("answer", directions)
+            self._findings.declines = False
+        elif outcome == "other_route":
             routed = (each for each in self._monograph.dosage if each.has("route") and not each.figures)
             self.excerpts.add("answer", islice(routed, 1))
             self._note(outcome, gap=True, said=patient.said.get("route", ""))
@@ -219,6 +249,9 @@ class Advice:
         try:
             calculated = calculate(case, self._frame.language)
         except Withheld as withheld:
+            if withheld.why == "question" and self._unweighed():
+                self._note("none_calculated", after=True)
+                return
             said = self._say(withheld.said) if withheld.why == "organs" else withheld.said
             self._note(
                 "withheld", after=True, why=say(f"why_{withheld.why}", self._frame.language, said=said)
@@ -284,8 +317,13 @@ class Advice:
         self.excerpts.add("limits", self.forbidding("conditional") if self._patient.is_described else [])
         self._point_to_tables(selection.regimens, gap=bool(self.selector.impairments))
         self._note_assumptions(selection)
-        # Words can miss a contraindication, so a calculated dose comes with them all.
-        self.excerpts.add("limits", self._monograph.contraindications if self._findings.calculation else [])
+        # Words can miss a contraindication, so they all come with a calculation, or if a fact was not
+        # understood.
+        unweighed = self._unweighed()
+        if self._findings.calculation or unweighed:
+            self.excerpts.add("limits", self._monograph.contraindications)
+        if unweighed:
+            self._note("unweighed", gap=True, said=quoted(unweighed))
         self.excerpts.add("rest", self._going_on(selection.regimens[:MAX_ROWS]))
 
     def _going_on(self, regimens: list[Statement]) -> Iterable[Statement]:

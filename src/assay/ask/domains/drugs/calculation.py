@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from assay.ask.answers import Language
-from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.clauses import Statement, sentences
 from assay.ask.domains.drugs.figures import period_of
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import is_for_the_elderly
@@ -59,7 +59,14 @@ def _has_a_footnote(case: Case) -> Withheld | None:
     notes = [
         each.text for each in monograph.book.passages[case.regimen.passage].governors if each.role == "note"
     ]
-    kinds = {token.kind for note in notes for token in monograph.reader.tokens(note)}
+    for_them = (
+        clause
+        for note in notes
+        for clauses in sentences(0, note, monograph.reader)
+        for clause in clauses
+        if case.fitting.stated(clause.own)
+    )
+    kinds = {token.kind for clause in for_them for token in clause.tokens}
     return Withheld("unread_limit") if kinds & {"dose", "limit", "forbids", "step", "ideal_weight"} else None
 
 
@@ -133,7 +140,7 @@ def _organs_are_unprovided(case: Case) -> Withheld | None:
 
 def _is_reduced_for_age(case: Case) -> Withheld | None:
     notes = [each for each in case.selection.adjustments if is_for_the_elderly(each) and each.kind == "note"]
-    return Withheld("organs", "elderly", notes[0]) if notes else None
+    return Withheld("age_rule", shown=notes[0]) if notes else None
 
 
 def _is_not_plain(case: Case) -> Withheld | None:

@@ -98,13 +98,13 @@ def _is_word(token: Token, heading: bool) -> bool:
 
 
 def _phrase(tokens: list[Token], mode: Mode) -> Phrase:
-    telling = [token for token in tokens if token.kind != "broad"]
-    words = tuple(token.value if isinstance(token.value, str) else token.kind for token in telling)
-    known = frozenset(token.value for token in telling if token.kind in ("term_of_art", "comorbid"))
+    specific = [token for token in tokens if token.kind != "broad"]
+    words = tuple(token.value if isinstance(token.value, str) else token.kind for token in specific)
+    known = frozenset(token.value for token in specific if token.kind in ("term_of_art", "comorbid"))
     return Phrase(
         words,
         known,
-        bool(words) and (mode == "medicated" or any(token.kind == "comorbid" for token in telling)),
+        bool(words) and (mode == "medicated" or any(token.kind == "comorbid" for token in specific)),
     )
 
 
@@ -145,8 +145,8 @@ def _wording(tokens: Sequence[Token], run: list[int], mode: Mode) -> tuple[Wordi
         alternatives = [[each[0], *alternatives[-1][1:]] for each in alternatives]
     phrases = [tuple(_phrase(words, mode) for words in each) for each in alternatives]
     # "Meningitis and other infections of the brain" is not met by naming nothing.
-    telling = [each for each in phrases if any(phrase.words for phrase in each)]
-    return Wording(tuple(telling or phrases)), first_end
+    specific = [each for each in phrases if any(phrase.words for phrase in each)]
+    return Wording(tuple(specific or phrases)), first_end
 
 
 def _are_alternatives(tokens: Sequence[Token], first: _Part, second: _Part) -> bool:
@@ -160,6 +160,10 @@ def _are_alternatives(tokens: Sequence[Token], first: _Part, second: _Part) -> b
         return names == {"kidney", "liver"}
     beside = {token.kind for token in tokens[second.first : second.last + 2]}
     another_person = "words" not in names and bool({"person", "group"} & (kinds | beside))
+    if tokens[second.last].kind == "comorbid" and first.atom.dimension in PEOPLE:
+        # "The elderly, patients with liver disease, and poor metabolizers" are people too.
+        serial = [token.value for token in between[:1]] == [","] and "both" in {t.kind for t in between}
+        another_person = serial or (first.atom.dimension == "age" and not kinds.intersection(_OPENERS))
     return "either" in kinds or another_person or names in _ALWAYS_ALTERNATIVES
 
 

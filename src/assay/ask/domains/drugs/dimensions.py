@@ -22,6 +22,9 @@ from assay.ask.domains.drugs.scopes import (
 )
 from assay.ask.language.ranges import Span
 
+CHILDBEARING_FROM = 10  # years
+GROWN_WEIGHT = 30  # kg
+
 JOINERS = ("either", "both")
 ORGANS = ("kidney", "liver", "both_organs", "clearance")
 WORDS = ("word", "term_of_art", "comorbid", "broad", "allergy")
@@ -120,8 +123,12 @@ def _organ(name: str, tokens: Sequence[Token], place: int) -> Measure:
 def _is_pregnancy(tokens: Sequence[Token]) -> bool:
     """Weeks may also be a neonate's."""
     kinds = {token.kind for token in tokens}
+    grown = any(token.kind == "age" and token.value.span.low >= CHILDBEARING_FROM for token in tokens) or any(
+        token.kind == "weight" and token.value.span.low >= GROWN_WEIGHT for token in tokens
+    )
     return (
-        "pregnancy" in kinds
+        ("pregnancy" in kinds or grown)
+        and not any(token.kind == "age" and token.value.span.high < CHILDBEARING_FROM for token in tokens)
         and not any(token.kind == "group" and token.value.low < 1 for token in tokens)
         and "preterm" not in kinds
     )

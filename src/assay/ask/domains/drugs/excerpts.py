@@ -72,9 +72,9 @@ class Excerpts:
 def label(statement: Statement, among: list[Statement]) -> str:
     """The conditions that tell a regimen from the others, in the source's words."""
     common = set.intersection(*({each.said for each in other.scope} for other in among))
-    telling: list[str] = []
+    specific: list[str] = []
     for said in (each.said for each in statement.scope if each.mode != "denied" and each.said not in common):
-        if said and not any(said.lower() in earlier.lower() for earlier in telling):
-            telling = [*(earlier for earlier in telling if earlier.lower() not in said.lower()), said]
-    text = ", ".join(telling)
+        if said and not any(said.lower() in earlier.lower() for earlier in specific):
+            specific = [*(earlier for earlier in specific if earlier.lower() not in said.lower()), said]
+    text = ", ".join(specific)
     return text if len(text) <= MAX_LABEL else text[:MAX_LABEL].rpartition(" ")[0] + "…"

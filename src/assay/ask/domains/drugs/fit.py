@@ -24,6 +24,7 @@ from assay.ask.domains.drugs.scopes import (
     values_of,
     words_of,
 )
+from assay.ask.language.ranges import joined
 from assay.ask.language.words import is_syllable
 
 # A dose that names no route is never taken to be for one of these.
@@ -74,7 +75,7 @@ class Fitting:
                 ours, count = ours | {word}, count + len(said)
         return frozenset(ours), count
 
-    def is_telling(self, phrase: Phrase) -> bool:
+    def is_named(self, phrase: Phrase) -> bool:
         """Whether the question names it. One Vietnamese syllable in common shows nothing."""
         ours, count = self.shared(phrase)
         if ours and ours <= self.patient.everyday and count < len(set(phrase.words)):
@@ -101,7 +102,7 @@ class Fitting:
         found = {
             word
             for phrase in phrases
-            if self.is_telling(phrase)
+            if self.is_named(phrase)
             for word in self.shared(phrase)[0] or (self.patient.classes & set(phrase.words))
         }
         for name in ("aim", "severity"):
@@ -113,7 +114,7 @@ class Fitting:
         span = self.patient.span(measure.dimension)
         if span is None or not any(each.overlaps(span) for each in measure.spans):
             return Fit.EXCLUDED
-        return Fit.FITS if any(each.contains(span) for each in measure.spans) else Fit.UNKNOWN
+        return Fit.FITS if any(each.contains(span) for each in joined(measure.spans)) else Fit.UNKNOWN
 
     def _choice(self, choice: Choice, scope: Scope) -> Fit:
         name, asked = choice.dimension, self.patient.choices.get(choice.dimension)
@@ -147,7 +148,7 @@ class Fitting:
         if words and words <= self.patient.denied:
             return Fit.EXCLUDED
         if words <= given or (
-            self.is_telling(phrase) and (phrase.absent or 2 * self.shared(phrase)[1] >= len(words - given))
+            self.is_named(phrase) and (phrase.absent or 2 * self.shared(phrase)[1] >= len(words - given))
         ):
             return Fit.FITS
         if phrase.absent:
@@ -174,7 +175,7 @@ class Fitting:
             )
         named = any(
             phrases[0].words
-            and self.is_telling(phrases[0])
+            and self.is_named(phrases[0])
             and 2 * self.shared(phrases[0])[1] >= len(phrases[0].words)
             for phrases in atom.alternatives
         )

@@ -160,6 +160,8 @@ class Limits:
                 figure.basis == "day" and statement.span > self._rate.span and statement.has("then")
             )
             return "own" if shared and verdict is Fit.FITS else "may"
+        if self._is_another_rows(statement):
+            return None
         if not self._is_related(statement) or (verdict and statement.dose and self._rate.limits):
             return None
         if verdict:
@@ -171,6 +173,15 @@ class Limits:
                 return None
             return "adult" if as_adult is Fit.FITS and not statement.regimen.has("step") else "may"
         return "may" if self._ends_the_list(statement) else None
+
+    def _is_another_rows(self, limit: Statement) -> bool:
+        """The regimen's own row has a limit in that column too."""
+        passages, row = self._monograph.book.passages, self._head.passage
+        same_table = passages[row].cells and passages[row].section == passages[limit.passage].section
+        return bool(same_table and passages[limit.passage].cells and limit.passage != row) and any(
+            each.passage == row and each.kind == "limit" and each.premises[-1:] == limit.premises[-1:]
+            for each in self._monograph.dosage
+        )
 
     def _is_given_more_often(self, other: Statement) -> bool:
         """The limit of a daily regimen says nothing of a weekly one."""
@@ -249,6 +260,7 @@ class Limits:
             )
             if each is self._rate or (
                 not aside
+                and not self._is_another_rows(each)
                 and (each.regimen is self._head or (beside and puzzling and not uses.names_one(each)))
             ):
                 yield each

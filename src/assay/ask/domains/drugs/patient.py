@@ -14,6 +14,7 @@ from assay.ask.domains.drugs.scopes import (
     CHILD,
     FAILED_KIDNEY,
     IMPAIRED_KIDNEY,
+    IMPAIRED_LIVER,
     NORMAL_LIVER,
     PRETERM,
     TERM,
@@ -23,7 +24,7 @@ from assay.ask.domains.drugs.scopes import (
     Wording,
 )
 from assay.ask.language import grammar
-from assay.ask.language.ranges import Span
+from assay.ask.language.ranges import Span, joined
 from assay.ask.language.words import Text
 from assay.ask.retrieve.search import class_words
 
@@ -37,6 +38,18 @@ TERM_WEIGHT = 2.5
 _OLDER_BY_WEIGHT = ((6.5, 0.1), (10, 0.35), (13, 0.7), (16, 1.2), (20, 2), (30, 5), (40, 7))
 _ADULT_FROM = 50  # kg, when nothing is said of age
 
+# The organ that a test is of, and the result from which it is raised, in mg/dL or U/L and in µmol/L
+_LABS = {
+    **dict.fromkeys(("creatinine", "creatinin", "creat", "scr", "cr"), ("kidney", 1.3, 115)),
+    **dict.fromkeys(("bilirubin", "bili"), ("liver", 2, 34)),
+    **dict.fromkeys(("alt", "ast", "sgpt", "sgot"), ("liver", 120, 120)),
+}
+_MOLAR_FROM = 20
+_LAB_RESULT = re.compile(
+    rf"(?i)\b(?P<test>{'|'.join(_LABS)})(?: (?:is|of|was|now|level|máu|là))*[ :=]+"
+    r"(?P<value>\d+(?:[.,]\d+)?)(?!\d| ?ml)"
+)
+_MONTHS = _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
 _CLINICAL = ("word", "term_of_art", "comorbid")
 _PERSONAL = re.compile(
     r"(?i)\b(?:i|i'm|im|my|he|she|his|her|tôi|toi|em|mình|cháu|bn|bệnh nhân|benh nhan|patient|pt)\b"
@@ -143,6 +156,40 @@ def _points(tokens: Sequence[Token]) -> list[Token]:
     ]
 
 
+def _with_bare_age(tokens: list[Token], text: str) -> list[Token]:
+    """In "nausea, 14 months, 10 kg" the months are an age, if nothing else is."""
+    if any(token.kind == "age" for token in tokens) or not any(token.kind == "weight" for token in tokens):
+        return tokens
+
+    def is_age(before: Token, token: Token) -> bool:
+        return (
+            token.kind == "time"
+            and before.value == ","
+            and bool(_MONTHS.fullmatch(text[token.start : token.end]))
+        )
+
+    return [
+        *tokens[:1],
+        *(t._replace(kind="age") if t.value and is_age(before, t) else t for before, t in pairwise(tokens)),
+    ]
+
+
+def _with_lab_results(patient: Patient, text: str) -> Patient:
+    """A raised result shows that the organ is impaired, but not how far.
+
+    It stays unread, and nothing is calculated.
+    """
+    for match in _LAB_RESULT.finditer(text):
+        organ, conventional, molar = _LABS[match["test"].lower()]
+        value = float(match["value"].replace(",", "."))
+        if organ not in patient.spans and value >= (molar if value >= _MOLAR_FROM else conventional):
+            span = POOR_KIDNEY if organ == "kidney" else IMPAIRED_LIVER
+            patient = replace(
+                patient, spans=patient.spans | {organ: span}, said=patient.said | {organ: match[0]}
+            )
+    return patient
+
+
 def _roles(tokens: Sequence[Token]) -> tuple[set[str], set[str]]:
     """The words for what is to be treated, and those for what comes alongside."""
     roles: dict[str, set[str]] = {"treated": set(), "alongside": set(), "": set()}
@@ -193,6 +240,11 @@ def _unread(tokens: Sequence[Token], text: str) -> list[str]:
     ]
 
 
+def _has_a_point(measure: Measure) -> bool:
+    """ "Adults and children over 7" is one group. "An adult and a child of 7" is two patients."""
+    return len(measure.spans) > 1 and any(span.high - span.low < 0.01 for span in measure.spans)
+
+
 def _with_condition(patient: Patient, condition: Condition) -> Patient:
     spans, choices, said = dict(patient.spans), dict(patient.choices), dict(patient.said)
     denied, unread = set(patient.denied), list(patient.unread)
@@ -210,20 +262,21 @@ def _with_condition(patient: Patient, condition: Condition) -> Patient:
                 POOR_KIDNEY if whole == IMPAIRED_KIDNEY else whole,
                 condition.said,
             )
-            unread += [condition.said] * (len(atom.spans) > 1)
+            unread += [condition.said] * (len(joined(atom.spans)) > 1 or _has_a_point(atom))
     return replace(
         patient, spans=spans, choices=choices, said=said, denied=frozenset(denied), unread=tuple(unread)
     )
 
 
 def read_patient(text: str, reader: Reader) -> Patient:
-    tokens, profile = _points(reader.tokens(text)), reader.lexicon.profile
+    tokens, profile = _points(_with_bare_age(reader.tokens(text), text)), reader.lexicon.profile
     child = next((term for term in profile.terms.values() if term.younger_by_weight), None)
     patient = Patient(younger_by_weight=tuple(child.younger_by_weight) if child else ())
     # "Taking" and "in combination with" bring in words; they do not make an age or a weight optional.
     plain_tokens = [t._replace(kind="opens") if t.kind in ("optional", "reason") else t for t in tokens]
     for condition in scope_from(_without_question_tag(plain_tokens, text), text):
         patient = _with_condition(patient, condition)
+    patient = _with_lab_results(patient, text)
     clinical = [token for token in tokens if token.kind in _CLINICAL and token.value not in patient.denied]
     words = {token.value: text[token.start : token.end] for token in clinical}
     kin = [
@@ -271,7 +324,7 @@ def _without_question_tag(tokens: list[Token], text: str) -> list[Token]:
     """In "có dùng được không cho trẻ 2 tuổi", "không" asks and denies nothing."""
 
     def denies(token: Token, following: Sequence[Token]) -> bool:
-        telling = next(
+        governed = next(
             (
                 each
                 for each in following
@@ -279,7 +332,7 @@ def _without_question_tag(tokens: list[Token], text: str) -> list[Token]:
             ),
             None,
         )
-        return telling is not None and telling.kind not in (
+        return governed is not None and governed.kind not in (
             "opens",
             "conditional",
             "purpose",

@@ -32,6 +32,7 @@ _ORDER: tuple[Force, ...] = ("applies", "may_apply", "conditional")
 _HIGHER_DOSES = re.compile(
     r"(?i)\b(?:(?:doses|dosages)(?: \w+){0,2} (?:higher|greater|above)|(?:higher|larger) dos|liều cao hơn)"
 )
+_DAILY = re.compile(r"(?i)\b(?:daily|every day|(?:hằng|hàng|mỗi) ngày)\b")
 _NARROWING = frozenset(["age", "gestation", "route", "aim", "form"])
 
 
@@ -68,7 +69,7 @@ class _Judge:
     def _names(self, phrase: Phrase) -> Fit:
         """That the drug is for hypertension does not make "portal hypertension" the patient's."""
         ours, count = self._fitting.shared(phrase)
-        share = count / len(set(phrase.words)) if self._fitting.is_telling(phrase) else 0
+        share = count / len(set(phrase.words)) if self._fitting.is_named(phrase) else 0
         if ours and ours <= self._patient.everyday:
             return Fit.EXCLUDED
         if self._is_indication(ours):
@@ -174,10 +175,11 @@ def _items(statement: Statement) -> Iterator[Scope]:
 
 
 def _forbids_the_drug(statement: Statement) -> bool:
-    """Not a way of giving it ("as a bolus"), higher doses of it, or a cloudy solution."""
+    """Not a way of giving it ("as a bolus", "daily"), higher doses of it, or a cloudy solution."""
     heading_only = not dimensions_of(statement.own) & (PEOPLE | {"route"}) and statement.has("conditional")
     return not (
         statement.has("manner")
+        or (not statement.own and (statement.has("interval") or _DAILY.search(statement.text)))
         or _HIGHER_DOSES.search(statement.text)
         or (heading_only and statement.has("preparation"))
     )

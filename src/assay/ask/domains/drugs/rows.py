@@ -12,6 +12,8 @@ from assay.ask.domains.drugs.scopes import Condition, Phrase, Scope, Wording, ne
 
 _COLUMN_UNIT = re.compile(r"(?i)\b(?:mg|mcg|g|units?|iu|ml)\b(?: ?/ ?(?:kg|m2|day|ngày|dose|lần))*(?! ?/)")
 _BARE_FIGURES = re.compile(r"[\d.,]+(?: ?(?:-|–|to) ?[\d.,]+)?")  # noqa: RUF001
+_NO_VALUE = re.compile(r"(?i)none|không|n/?a|not applicable|[-–—]+")  # noqa: RUF001
+_OF_DOSES = re.compile(r"(?i)dos(?:e|age)|liều")
 _UNIT_GLOSS = re.compile(r"(?i)\([^()]*\b(?:mg|mcg|ml|g|kg|units?|years?|months?)\b[^()]*\)")
 
 
@@ -22,6 +24,11 @@ def _head_scope(cell: Cell, reader: Reader) -> Scope:
     named = [each for each in read_scope(column, reader, heading=True) if each.dimensions == {"words"}]
     scope = read_scope(text, reader, column=cell.column, heading=True)
     return tuple(replace(each, said=text) for each in scope if each not in named)
+
+
+def _is_blank(cell: Cell) -> bool:
+    """ "None" under "Loading dose" is no condition, as it would be under "Other medicines"."""
+    return bool(_NO_VALUE.fullmatch(cell.text) and _OF_DOSES.search(cell.column))
 
 
 def _cells(number: int, passage: Passage, reader: Reader) -> Iterator[tuple[Cell, Statement]]:
@@ -53,7 +60,7 @@ def _is_its_volume(value: Statement, head: Statement | None) -> bool:
 def row_statements(number: int, passage: Passage, above: Scope, reader: Reader) -> Iterator[Statement]:
     cells = list(_cells(number, passage, reader))
     values = [(cell, read) for cell, read in cells[1:] if read.kind != "note"]
-    heads = [each for each in cells if each not in values]
+    heads = [each for each in cells if each not in values and not _is_blank(each[0])]
     row = _row_scope(heads, reader)
     if not values:
         whole = statement(number, (0, len(passage.text)), passage.text, reader)

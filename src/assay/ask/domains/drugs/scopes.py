@@ -19,6 +19,7 @@ FAILED_KIDNEY = Span(0, 10)
 LIVER_GRADES = {"mild": Span(1, 2), "moderate": Span(2, 3), "severe": Span(3, 4)}
 IMPAIRED_LIVER, NORMAL_LIVER = Span(1, 4), Span(0, 1)
 
+_ORGANS = frozenset(["kidney", "liver"])
 PEOPLE = frozenset(
     ["age", "weight", "gestation", "kidney", "liver", "dialysis", "pregnancy", "breastfeeding"]
 )
@@ -124,7 +125,11 @@ def _replaces(inner: Atom, outer: Atom) -> bool:
         if outer.spans in ((NORMAL_KIDNEY,), (NORMAL_LIVER,)) and not outer.stated:
             return True
         graded = inner.dimension == "kidney" and not outer.stated
-        return apart or (inner.stated and (wider or graded))
+        # "Juvenile arthritis" above "3 to 16 years"
+        younger = (
+            inner.dimension == "age" and not outer.stated and 0 < inner.spans[0].low < outer.spans[0].low
+        )
+        return apart or (inner.stated and (wider or graded or younger))
     return isinstance(inner, Choice) and isinstance(outer, Choice) and not inner.values & outer.values
 
 
@@ -136,6 +141,8 @@ def _lapses(outer: Condition, inner: Scope) -> bool:
     if outer.dimensions == {"words"}:
         absent = any(phrase.absent for phrase in phrases_of((outer,)))
         return not absent and any(each.heading and words_of((each,)) for each in stated)
+    if outer.dimensions <= _ORGANS and any(each.heading and each.dimensions & _ORGANS for each in stated):
+        return True
     figures = {
         atom.dimension for each in stated for atom in each.atoms if isinstance(atom, Measure) and atom.stated
     }

@@ -46,6 +46,11 @@ def _is_maintenance(statement: Statement) -> bool:
     return values_of(statement.scope, "phase") == {"maintenance"}
 
 
+def _is_a_change(statement: Statement) -> bool:
+    dose = statement.dose
+    return dose is not None and any(token.kind == "step" for token in statement.tokens[: dose.place])
+
+
 class Selector:
     def __init__(self, fitting: Fitting) -> None:
         self._fitting, self._patient, self._monograph = fitting, fitting.patient, fitting.monograph
@@ -123,6 +128,8 @@ class Selector:
     ) -> Selection:
         left = [each for each in left if not any(self._is_narrower(other, each) for other in left)]
         left = _prefer(left, lambda each: not each.has("report"))
+        # "If the count falls, reduce to 4 mg" is for an event that the question does not name.
+        left = _prefer(left, lambda each: not (_is_a_change(each) and self._fitting.doubts(each)))
         if len(left) > 1:
             left = _prefer(left, lambda each: not self.uses.is_disowned(each))
         if asked := self._patient.frequency:

@@ -158,7 +158,9 @@ class Statements:
         kept = _unstated(tuple(each for each in source.scope if each not in above), clause.own)
         own = dimensions_of(clause.own)
         if source is before:
-            return kept
+            # "5 mg daily, or 6 mg on weekdays" are two ways to give the same phase.
+            other_way = clause.tokens[0].kind == "either" and "phase" not in own
+            return kept + tuple(each for each in source.own if other_way and each.dimensions == {"phase"})
         if not own - _HOW_GIVEN:
             return kept
         ages = tuple(each for each in kept if each.dimensions == {"age"})

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.scopes import Condition, Wording, dimensions_of, phrases_of, words_of
+from assay.ask.domains.drugs.scopes import Condition, Wording, atoms_of, dimensions_of, phrases_of, words_of
 from assay.ask.profile import padded
 
 
@@ -107,6 +107,25 @@ class Uses:
             and not any(each in rivals and not self.is_for_another(each, rivals) for each in same)
         )
 
+    def _is_another_indication(self, statement: Statement) -> bool:
+        """ "Nausea after chemotherapy" is not "nausea after surgery", though that has no dose for this
+        patient.
+        """
+        ours, indicated = self.matched(statement), self._monograph.indication_words
+        unasked = (words_of(statement.scope) - ours) & indicated
+        narrow = all(
+            len(each.alternatives) == 1
+            for each in atoms_of(statement.scope, "words")
+            if isinstance(each, Wording)
+        )
+        return bool(ours and narrow) and any(
+            ours < self.matched(other)
+            and (self.matched(other) - ours) & indicated
+            and unasked - words_of(other.scope)
+            for other in self._monograph.regimens
+        )
+
     def best(self, candidates: list[Statement], rivals: list[Statement]) -> list[Statement]:
         left = [each for each in candidates if not self.is_for_another(each, rivals)]
+        left = [each for each in left if not self._is_another_indication(each)]
         return [each for each in left if not any(self._outranks(other, each) for other in left)]
