@@ -91,6 +91,12 @@ def test_a_get_that_says_it_acts_is_withheld(path, summary, description, acts):
             "DESTRUCTIVE",
         ),
         ("POST /tags", operation(ROW, description="Spaces are removed."), ["DELETE /tags/{id}"], None),
+        (
+            "POST /tags",
+            operation(ROW, description="When upserting, its uses are removed."),
+            ["DELETE /tags/{id}"],
+            None,
+        ),
         ("DELETE /teams/{id}", operation(ROW), ["GET /teams"], "NOT_OWNED"),
     ],
 )

@@ -56,6 +56,7 @@ _UNIQUE = re.compile(r"unique|replac|overwrit|\bone (?:\w+ )?per\b|already (?:ha
 _DISPLACING = frozenset(map(stem, words.DISPLACING)) | {"overwritten"}
 _IS_DONE = re.compile(rf"((?:\w+ ){{1,8}})(is|are|be|gets?) {_ADVERB}(\w+(?:ed|en))\b")
 _DOES = re.compile(rf"(?:^|[.!:;\n] ?|\b(?:and|it|this|also|which) ){_ADVERB}(\w+s) (?!in |at |on |after )\w")
+_IF_TAKEN = re.compile(r"\b(?:when|if)\b.*(?:upsert|already exist|same name)", re.DOTALL)
 _OTHER_ROWS = re.compile(r"\b(?:existing|current|running|previous|earlier|older|other|any|overlapping)\b")
 _OWN_PARTS = re.compile(
     r"\b(?:fields?|values?|spaces|characters|whitespace|properties|they|it|can|may|not)\b"
@@ -127,7 +128,8 @@ def says_it_is_a_key(description: str) -> bool:
 
 def says_it_displaces(operation: Operation) -> bool:
     """Of a create: "Overlapping shifts are replaced", or "Cancels running builds"."""
-    text = _text(operation)
+    # What happens only when a key is in use does not happen, since the run's keys are free.
+    text = ".".join(part for part in _text(operation).split(".") if not _IF_TAKEN.search(part))
     for subject, verb, done in _IS_DONE.findall(text):
         is_of_rows = (verb == "are" or _OTHER_ROWS.search(subject)) and not _OWN_PARTS.search(subject)
         if is_of_rows and stem(done) in _DISPLACING:
