@@ -110,6 +110,45 @@ BAD = [
 ]
 
 
+def inside(boundary, path="f'/srv/maps/{town}'"):
+    return (
+        f"from pathlib import Path\npath = Path({path}).resolve()\n"
+        f"if {boundary}:\n    raise ValueError\nrows = open(path)"
+    )
+
+
+BAD += [
+    (FILE, inside("Path('/srv/maps').parent not in path.parents"), "another folder"),
+    (FILE, inside("not path.is_relative_to('/')"), "another folder"),
+    (FILE, inside("not path.is_relative_to('/srv/maps/old')"), "another folder"),
+    (FILE, inside("not path.is_relative_to('/maps/srv')", "f'/maps/srv/{town}'"), "not the one that it was"),
+    (FILE, "import os\nrows = open(os.path.basename(f'/srv/maps/{town}'))", "not the one that it was"),
+    (
+        SQL,
+        f"if town not in request.args.getlist('known'):\n    raise ValueError\n{SQL}",
+        "still there|client",
+    ),
+    (
+        """rows = re.findall(f"^{town}:", "a")""",
+        """rows = re.findall(re.escape(f"^{town}:"), "a")""",
+        "text around the value",
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        (FILE, inside("Path('/srv/maps') not in path.parents")),
+        (FILE, inside("not path.is_relative_to('/srv/maps/')", "'/srv', 'maps', town")),
+        ("""rows = re.findall(f"^{town}:", "a")""", """rows = re.findall(f"^{re.escape(town)}:", "a")"""),
+    ],
+)
+def test_the_sound_twin_of_a_bad_fix_is_offered(tmp_path, line, code):
+    finding, _, _ = consulted(tmp_path, line, proposing(code))
+    assert finding.fix, finding.no_fix
+
+
 @pytest.mark.parametrize(("line", "code", "reason"), BAD)
 def test_a_bad_fix_is_refused_and_the_finding_stays(tmp_path, line, code, reason):
     finding, _, _ = consulted(tmp_path, line, proposing(code))
@@ -150,7 +189,11 @@ def test_the_request_has_the_flow_from_other_files_and_no_secret(tmp_path):
     assert [finding.fix and finding.fix.origin for finding in report.findings] == [None, "template"]
 
 
-CASES = tomllib.loads(Path(__file__).with_name("proposals.toml").read_text())["case"]
+CASES = [
+    case
+    for path in sorted(Path(__file__).parent.glob("proposals*.toml"))
+    for case in tomllib.loads(path.read_text())["case"]
+]
 
 
 def test_most_right_proposals_are_offered():
@@ -160,6 +203,10 @@ def test_most_right_proposals_are_offered():
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_no_falsified_proposal_is_offered(case):
     assert "refused" in refusal(case, "wrong")
+
+
+def test_a_parameter_that_falls_back_to_a_default_still_feeds_the_operation():
+    assert not refusal(next(case for case in CASES if case["name"] == "fastapi-back"), "right")
 
 
 def test_an_import_goes_to_the_top_of_the_file(tmp_path):

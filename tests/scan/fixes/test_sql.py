@@ -203,6 +203,12 @@ def test_a_query_that_already_has_parameters(both, sqlite):
     shows_only_before(both(body, where=sqlite), "ada", ANY, "secret")
 
 
+def test_sqlite_binds_by_name_beside_named_parameters(both, sqlite):
+    query = """f"SELECT name FROM people WHERE id > :low AND name = '{x}'", {"low": 0, "x": "unused"}"""
+    body = f'x = request.args["x"]\nreturn sqlite3.connect(where).execute({query}).fetchall()'
+    shows_only_before(both(body, where=sqlite), "ada", ANY, "secret")
+
+
 DJANGO = """
 import sys, django
 from django.conf import settings

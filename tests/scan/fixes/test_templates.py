@@ -6,6 +6,7 @@ import random
 import socket
 import ssl
 import subprocess
+import sys
 import tarfile
 import threading
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -13,9 +14,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import jwt
 import pytest
 
+from assay.scan.fixes.applying import Patch
 from assay.scan.fixes.templates import TEMPLATES
 from assay.scan.rules import RULES
-from tests.scan.samples import shows_only_before
+from tests.scan.samples import scanned, shows_only_before
 
 
 def test_every_rule_that_promises_a_fix_has_a_template():
@@ -159,6 +161,41 @@ def test_redirect(both, hostile):
         assert before(ordinary).location == after(ordinary).location == ordinary
     assert "evil.example" in before(hostile).location
     assert after(hostile).location == "/home"
+
+
+DJANGO = """
+import sys, django
+from django.conf import settings
+settings.configure(ROOT_URLCONF="views", ALLOWED_HOSTS=["testserver"])
+django.setup()
+from django.test import Client
+for value in sys.argv[1:]:
+    response = Client().get("/go", {"to": value})
+    print(response["Location"], response["Asked"])
+"""
+DJANGO_VIEWS = """
+from django.shortcuts import redirect
+from django.urls import path
+
+def go(request):
+    to = request.GET.get("to") or "home"
+    response = redirect(to)
+    response["Asked"] = len(to)
+    return response
+
+urlpatterns = [path("go", go), path("start", go, name="home")]
+"""
+
+
+def test_a_django_redirect_that_is_kept_in_a_variable_and_falls_back_to_a_route_name(tmp_path):
+    def answers():
+        command = [sys.executable, "-B", "-c", DJANGO, "", "/a?b=1", "//evil.example"]
+        return subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
+
+    report = scanned(tmp_path, DJANGO_VIEWS, "views.py")
+    assert answers() == ["/start 4", "/a?b=1 6", "//evil.example 14"]
+    Patch(report, report.findings).write()
+    assert answers() == ["/start 4", "/a?b=1 6", "/start 14"]
 
 
 def test_regular_expression(both):

@@ -10,7 +10,7 @@ from assay.scan.fixes import pieces as p
 from assay.scan.fixes.context import Context
 from assay.scan.fixes.facts import FACTS, WORDS
 from assay.scan.fixes.origins import Expr
-from assay.scan.fixes.scope import NoFix, Scope
+from assay.scan.fixes.scope import NoFix, Scope, argument
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.edits import Edit, moved
 
@@ -83,6 +83,18 @@ class Change:
         if not isinstance(call := self.successors[-1], n.Call):
             raise NoFix("the finding is not at a call")
         return call
+
+    @property
+    def operand(self) -> n.Node:
+        """What the successor is given in the place of the original's operand."""
+        was, call, now = self.old.operand, self.old.call, self.successor
+        if was.end <= call.callee.end and isinstance(now.callee, n.Attribute):
+            return now.callee.base
+        position = call.arguments.index(was) if was in call.arguments else None
+        keywords = (keyword.name or "" for keyword in call.keywords if keyword.value is was)
+        if not (found := argument(now, position, *keywords)):
+            raise NoFix("the argument is not passed as it was")
+        return found
 
     @cached_property
     def guards(self) -> list[n.Node]:

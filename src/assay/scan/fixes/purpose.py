@@ -98,7 +98,8 @@ def _ingredients(scope: Scope, root: n.Node) -> set[str]:
                 earlier = [*scope.definitions(node.id, node), scope.parents[node]]
                 builders = [o for o in earlier[:-1] if isinstance(o, n.Assign | n.Augment | n.Expression)]
                 is_loop_variable = any(isinstance(o, n.Clause) and node.id in bound_names(o) for o in earlier)
-                if not (builders or is_loop_variable or _is_module(scope, node)):
+                is_given = any(isinstance(o, n.Parameter) for o in earlier[:-1])
+                if is_given or not (builders or is_loop_variable or _is_module(scope, node)):
                     found.add(node.id)
                 pending += [builder for builder in builders if builder not in seen]
                 seen.update(builders)

@@ -130,6 +130,10 @@ class Scope:
             for outer in self.ancestors(node)
         )
 
+    def conditions(self, node: n.Node) -> set[n.Node]:
+        """The branches and loops that decide whether it runs, and how often."""
+        return {outer for outer in self.ancestors(node) if isinstance(outer, n.Branch | n.Loop)}
+
     def text(self, node: n.Node) -> str:
         return self.source.text(node.start, node.end)
 

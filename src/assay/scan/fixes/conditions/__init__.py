@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 from assay.evidence.checks import Check
 from assay.scan.fixes.change import Change
-from assay.scan.fixes.conditions import command, general, others, page, sql
+from assay.scan.fixes.conditions import command, general, others, page, path, sql
 from assay.scan.fixes.scope import NoFix, require
 from assay.scan.rules import RULES
 
 _GENERAL = (
     general.require_known_calls,
     general.require_working_guards,
+    general.require_own_standards,
     general.require_the_rest_kept,
     general.require_plain_settings,
 )
@@ -21,7 +22,9 @@ _BY_CWE: dict[int | None, Callable[[Change], None]] = {
     79: page.require_inert_values,
     1336: page.require_inert_variables,
     643: others.require_same_xpath,
-    22: others.require_strict_folder,
+    90: others.require_same_text,
+    730: others.require_same_text,
+    22: path.require_strict_folder,
     502: others.require_same_documents,
     94: others.require_literal_data,
     330: others.require_as_random,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from assay.scan.fixes.change import Change, tests
 from assay.scan.fixes.facts import FACTS, WORDS
-from assay.scan.fixes.scope import Scope, bound_names, names_in, require
+from assay.scan.fixes.scope import Scope, argument, bound_names, names_in, require
 from assay.scan.rules import RULES
 from assay.scan.syntax import nodes as n
 
@@ -51,6 +51,28 @@ def require_working_guards(change: Change) -> None:
                     isinstance(o.node, n.Sequence) and not o.node.items for o in new.tracer.origins(allowed)
                 )
                 require(not is_empty, "the guard admits nothing")
+
+
+def require_own_standards(change: Change) -> None:
+    """A client that sends the list or the prefix that its value is tested against can pass any value."""
+    new = change.new
+
+    def sent(*nodes: n.Node) -> set[str]:
+        parts = (part for node in nodes for part in new.ingredients(new.here(node)))
+        return {part.text for part in parts if new.is_request_text(part)}
+
+    for node in n.walk(*change.guards, *change.added_calls):
+        match node:
+            case n.Comparison():
+                left, right = sent(node.left), sent(node.right)
+                is_chosen = left and right and (is_membership(node) or left.isdisjoint(right))
+            case n.Call(callee=n.Attribute(name="startswith" | "endswith" | "is_relative_to")):
+                is_chosen = sent(*node.arguments)
+            case n.Call() if n.last_name(node) == "url_has_allowed_host_and_scheme":
+                is_chosen = sent(argument(node, 1, "allowed_hosts") or node.callee)
+            case _:
+                continue
+        require(not is_chosen, "the client chooses what the value is tested against")
 
 
 def is_membership(node: n.Node) -> bool:

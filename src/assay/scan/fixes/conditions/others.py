@@ -1,10 +1,9 @@
-"""The preconditions of a model's patch for paths, XPath, loaders and weak settings."""
+"""The preconditions of a model's patch for XPath, filters, loaders and weak settings."""
 
 import re
 
 from assay.scan.fixes.change import Change, spelled
 from assay.scan.fixes.context import Context
-from assay.scan.fixes.facts import WORDS
 from assay.scan.fixes.scope import NoFix, argument, require
 from assay.scan.fixes.templates import loaders, settings
 from assay.scan.syntax import nodes as n
@@ -12,8 +11,6 @@ from assay.scan.syntax import nodes as n
 SHORTEST_TOKEN = 16  # bytes
 
 _XPATH_VALUE = re.compile(r"""'[^'$]*\0[^']*'|"[^"$]*\0[^"]*"|\$\w+""")
-_TOUCH_ONE_FILE = ("send_from_directory", "remove", "unlink")
-_EXCLUDES_THE_FOLDER = re.compile(r"\.parents?\b|startswith\(.*(os\.sep|/[\"'])|fullmatch| or .*==|== .* or ")
 
 
 def require_same_xpath(change: Change) -> None:
@@ -29,26 +26,10 @@ def require_same_xpath(change: Change) -> None:
     )
 
 
-def require_strict_folder(change: Change) -> None:
-    new = change.new
-    if not change.old.hit.steps:  # It is an archive's members that are at fault.
-        return
-    known = _folders(change.old, [change.old.operand])
-    require(
-        _folders(new, [*change.guards, *change.successor.arguments[:1]]) <= known,
-        "it speaks of another folder",
-    )
-    if n.last_name(change.successor) not in {*WORDS["spare_the_folder"], *_TOUCH_ONE_FILE}:
-        guards = " or ".join(map(new.scope.text, change.guards))
-        require(_EXCLUDES_THE_FOLDER.search(guards), "the check admits the folder itself")
-
-
-def _folders(context: Context, nodes: list[n.Node]) -> set[str]:
-    """The literals with a slash in them that go into the expressions, as the folders that they name."""
-    inner = (each for each in n.walk(*nodes) if isinstance(each, n.Name | n.Constant))
-    parts = (part.node for each in inner for part in context.ingredients(context.here(each)))
-    texts = (str(part.value) for part in parts if isinstance(part, n.Constant))
-    return {text.rstrip("/") for text in texts if re.fullmatch(r"[\w.]*(/[\w.-]+)+/?", text)}
+def require_same_text(change: Change) -> None:
+    """Escaping more than the value would turn the program's own syntax into data."""
+    before, after = spelled(change.old, change.old.operand), spelled(change.new, change.operand)
+    require(before == after, "the text around the value is not what it was")
 
 
 def require_same_documents(change: Change) -> None:

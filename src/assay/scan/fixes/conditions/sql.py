@@ -23,24 +23,31 @@ class Term(NamedTuple):
     inputs: frozenset[str] = frozenset()
     is_number: bool = False
     is_bound: bool = False
+    has_quotes: bool = False  # that the program puts into the value, as it does between the items of a list
+
+
+class Query(NamedTuple):
+    tokens: list[Token]
+    slots: dict[int, Expr]  # by offset
+    statements: list[n.Node]  # for each offset, the one that adds it
 
 
 def require_same_query(change: Change) -> None:
     old, new, call = change.old, change.new, change.successor
-    old_query, old_slots = _read(old, old.operand)
-    query, slots = _read(new, _text(new, argument(call, 0, "sql", "query") or call))
-    before = _terms(old, old.call, old_query, old_slots)
-    after = _terms(new, call, query, slots)
+    old_query = _read(old, old.operand)
+    before = _terms(old, old.call, old_query)
+    after = _terms(new, call, _read(new, _text(new, argument(call, 0, "sql", "query") or call)))
     require(
         [term.text for term in before] == [term.text for term in after],
         "the query is not the one that it was",
     )
-    for was, now, token in zip(before, after, _joined(old_query), strict=False):
+    for was, now, token in zip(before, after, _joined(old_query.tokens), strict=False):
         require(now.inputs <= was.inputs, "the values are not in the places that they had")
+        require(not (was.has_quotes and now.is_bound), "several values, or SQL, are bound as one value")
         if token.kind == "string":
             require(was.is_number or not now.is_number, "a string is taken for a number")
         elif token.text == "\0" and now.is_bound:
-            _require_same_type(old_query, old_query.index(token), now)
+            _require_same_type(old_query.tokens, old_query.tokens.index(token), now)
 
 
 def _require_same_type(query: list[Token], at: int, now: Term) -> None:
@@ -64,17 +71,18 @@ def _text(context: Context, query: n.Node) -> n.Node:
     return query
 
 
-def _read(context: Context, operand: n.Node) -> tuple[list[Token], dict[int, Expr]]:
-    steps = p.builders(context.scope, operand)
-    pieces = [
-        x
-        for step in steps
-        for x in p.take_apart(context.scope, step.expression)
-        if not p.is_variable(x, operand)
+def _read(context: Context, operand: n.Node) -> Query:
+    added = [
+        (piece, step.statement)
+        for step in p.builders(context.scope, operand)
+        for piece in p.take_apart(context.scope, step.expression)
+        if not p.is_variable(piece, operand)
     ]
+    pieces = [piece for piece, _ in added]
     slots = {at: context.here(piece.node) for at, piece in enumerate(pieces) if isinstance(piece, p.Slot)}
-    query = sql_text.tokens(p.spelled(pieces))
-    return query[:-1] if query and query[-1].text == ";" else query, slots
+    tokens = sql_text.tokens(p.spelled(pieces))
+    tokens = tokens[:-1] if tokens and tokens[-1].text == ";" else tokens
+    return Query(tokens, slots, [statement for _, statement in added])
 
 
 def _joined(query: list[Token]) -> list[Token]:
@@ -85,7 +93,8 @@ def _joined(query: list[Token]) -> list[Token]:
     ]
 
 
-def _terms(context: Context, call: n.Call, query: list[Token], slots: dict[int, Expr]) -> list[Term]:
+def _terms(context: Context, call: n.Call, read: Query) -> list[Term]:
+    query, slots, statements = read
     has_placeholders = any(token.kind == "placeholder" for token in query)
     is_generated = any(
         re.search(r"\?|%s", str(part.node.value))
@@ -98,7 +107,13 @@ def _terms(context: Context, call: n.Call, query: list[Token], slots: dict[int, 
     terms: list[Term] = []
     for at, token in enumerate(query):
         if token.kind == "placeholder" and target:
-            term = _bound(context, target, query, at, next(values, None))
+            term = _bound(context, target, query, at, value := next(values, None))
+            if value and token.text in ("?", "%s") and not is_generated:
+                conditions = context.scope.conditions
+                require(
+                    conditions(value) ^ conditions(statements[token.start]) <= conditions(call),
+                    "a placeholder and its value are not added under the same conditions",
+                )
         else:
             text = (
                 token.text[1:-1]
@@ -124,7 +139,7 @@ def _terms(context: Context, call: n.Call, query: list[Token], slots: dict[int, 
 
 
 def _term(context: Context, text: str, values: list[Expr]) -> Term:
-    parts = (part for value in values for part in context.ingredients(value))
+    parts = [part for value in values for part in context.ingredients(value)]
     inputs = frozenset(
         part.text
         for part in parts
@@ -132,7 +147,8 @@ def _term(context: Context, text: str, values: list[Expr]) -> Term:
         or context.is_request_text(part)
         or isinstance(part.node, n.Subscript)
     )
-    return Term(text, inputs, len(values) == 1 and context.is_number(values[0]))
+    has_quotes = any(isinstance(part.node, n.Constant) and "'" in str(part.node.value) for part in parts)
+    return Term(text, inputs, len(values) == 1 and context.is_number(values[0]), has_quotes=has_quotes)
 
 
 def _parameters(

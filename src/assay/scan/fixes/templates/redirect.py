@@ -39,10 +39,11 @@ def local_redirect(context: Context) -> Iterator[Proposal]:
     )
     require(request and inputs[0].scope is scope, "the request is read in another place")
     statement = scope.statement(context.call)
-    is_returned = isinstance(statement, n.Exit) and statement.value is context.call
-    require(is_returned, "the redirect is not returned at once, so there is no place for a check")
+    is_at_once = isinstance(statement, n.Exit | n.Assign) and statement.value is context.call
+    require(is_at_once, "the redirect is part of a larger expression, so there is no place for a check")
     name, lines, edits = scope.text(target), list[str](), list[Edit]()
-    if not isinstance(target, n.Name):
+    # Code after an assignment may read the variable again, and must find it as it was.
+    if not isinstance(target, n.Name) or isinstance(statement, n.Assign):
         lines, name = [f"{scope.fresh_name('target')} = {name}"], scope.fresh_name("target")
         edits.append(scope.replace(target, name))
     if min(context.callees).startswith("django"):
@@ -72,9 +73,18 @@ def _alternatives(context: Context, target: Expr) -> tuple[list[Expr], list[Expr
         elif not (isinstance(origin.node, n.Constant) and not origin.node.value):
             is_path = isinstance(origin.node, n.Constant) and re.match(r"/(?!/)", str(origin.node.value))
             is_built = all(map(_BUILDS_A_PATH.fullmatch, context.tracer.names(origin)))
-            require(is_path or is_built, "the target is not always the input itself, or a page of this site")
+            require(
+                is_path or is_built or _is_route_name(context, origin.node),
+                "the target is not always the input itself, or a page of this site",
+            )
             fallbacks.append(origin)
     return inputs, fallbacks
+
+
+def _is_route_name(context: Context, node: n.Node) -> bool:
+    """Django's `redirect` looks such a name up, and its test of the host lets it through."""
+    is_name = isinstance(node, n.Constant) and re.fullmatch(r"[\w-]+", str(node.value))
+    return bool(is_name) and context.callees == {"django.shortcuts.redirect"}
 
 
 def _key(parameter: Expr) -> str:

@@ -78,7 +78,7 @@ def verify_peer(context: Context) -> Iterator[Proposal]:
     )
     require(
         is_request,
-        "it is not shown that authorities or host keys are loaded, and that the host's name is checked",
+        "the setting is not that of one request, so which hosts and authorities it concerns is not shown",
     )
     context.require_callee(
         r"(requests|httpx)\.((Session|session)\(\)\.)?[a-z]+", "a request of requests or HTTPX"

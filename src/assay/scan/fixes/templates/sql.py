@@ -42,7 +42,8 @@ class Bound(NamedTuple):
 
 def target_of(context: Context, call: n.Call) -> Target:
     method = n.last_name(call)
-    require(_RUNS_A_QUERY.fullmatch(method), f"`{method}` takes no parameters for its values")
+    require(method != "executescript", "`executescript` takes no parameters for its values")
+    require(_RUNS_A_QUERY.fullmatch(method), f"there is no template for passing parameters to `{method}`")
     require(call.arguments and not has_unpacking(call), "the call's arguments are not written out in order")
     if method.startswith("read_sql"):
         names = context.tracer.names(context.here(call.callee))
@@ -58,6 +59,8 @@ def target_of(context: Context, call: n.Call) -> Target:
         given = n.Sequence(call.start, call.end, "tuple", call.arguments[1:])
         return Target(driver, call, "spread", given if given.items else None)
     existing = argument(call, 1, "params", "parameters", "args", "vars")
+    if driver.placeholder == "?" and isinstance(existing, n.Dictionary):
+        driver = driver._replace(placeholder=":")  # SQLite takes either style, but not both at once.
     return Target(driver, call, "positional", existing, method == "raw" and not existing)
 
 
@@ -126,7 +129,9 @@ class _Binder:
         self.context, self.scope, self.target, self.driver = context, context.scope, target, target.driver
         self.in_steps = in_steps
         self.earlier: list[Token] = []
-        self.names: set[str] = set()
+        pairs = target.existing.pairs if isinstance(target.existing, n.Dictionary) else []
+        self.names = {str(pair.key.value) for pair in pairs if isinstance(pair.key, n.Constant)}
+        require(len(self.names) == len(pairs), "the parameters that it already has are not written out")
         self.placeholders = 0  # that the query already has
         self.count = 0
         self.imports: list[Edit] = []
@@ -264,7 +269,7 @@ class _Binder:
                 is_harmless = not any(re.search(r"[%?:$'\"]", str(constant)) for constant in constants)
             else:
                 is_harmless = bool(is_name) or Hole(0, slot.suffix).numeric or self.context.is_number(value)
-            require(is_harmless, f"`{value.text}` adds SQL that is not written here")
+            require(is_harmless, f"`{value.text}` may add SQL that is not written here")
 
     def _kept(self, pieces: list[p.Piece]) -> list[p.Piece]:
         if self.driver.percent != "doubled" or self.target.existing or "%" not in p.spelled(pieces):

@@ -15,7 +15,7 @@ def wrapped(
 ) -> list[Edit]:
     edits = []
     for value, slot in slots.items():
-        require(not slot.suffix, "a value has a format that cannot be kept")
+        require(not slot.suffix, f"`{value.text}` has a format, which would then apply to the escaped text")
         require_builtin(value.scope, value.node, "str")
         written, imports = reference(value.scope, value.node, function, bare=bare)
         typed = slot._replace(is_text=slot.is_text or context.is_text(value), wrapper=written)
