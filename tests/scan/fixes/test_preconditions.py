@@ -14,6 +14,7 @@ ASYNCPG = "def find(db: asyncpg.Connection): ...\ndb = asyncpg.connect()"
 PSYCOPG = "db = psycopg.connect()"
 ENGINE = "db = sqlalchemy.create_engine('').connect()"
 BY_NAME = """f"SELECT * FROM n WHERE a = '{x}'\""""
+IN_STEPS = """q = "SELECT * FROM n WHERE {}"\n{}\nq += f" AND a = '{{x}}'"\n{}\ndb.execute(q, v)"""
 
 
 def view(body, setup=""):
@@ -112,6 +113,12 @@ def test_what_is_written(tmp_path, body, setup, written):
         ("""db.execute(f"PRAGMA key = '{x}'")""", SQLITE, "takes no parameters"),
         ("""db.execute(f"DELETE FROM n WHERE a = '{x}'; SELECT 1")""", PSYCOPG, "several statements"),
         (f"db.executescript({BY_NAME})", SQLITE, "takes no parameters"),
+        (IN_STEPS.format("b = ?", "v = []", "v.append(1)"), SQLITE, "in step"),
+        (IN_STEPS.format("b = ?", "v = [1, 2]", "q += ' LIMIT ?'"), SQLITE, "in step"),
+        (IN_STEPS.format("b = ?", "", "v = [1]"), SQLITE, "in step"),
+        (IN_STEPS.format("b = ?", "v = (1,)", ""), SQLITE, "only added to"),
+        (IN_STEPS.format("b = ?", "v = [1]", "count(v)"), SQLITE, "used elsewhere"),
+        (IN_STEPS.format("b = '5%'", "v = []", ""), PSYCOPG, "reads a `%`"),
         (f"db.exec_driver_sql({BY_NAME})", ENGINE, "no template for passing parameters"),
         (f"db.execute({BY_NAME}, {{**rest}})", SQLITE, "not written out"),
         ("""return redirect(x or "home")""", "", "or a page of this site"),

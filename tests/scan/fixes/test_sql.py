@@ -209,6 +209,17 @@ def test_sqlite_binds_by_name_beside_named_parameters(both, sqlite):
     shows_only_before(both(body, where=sqlite), "ada", ANY, "secret")
 
 
+@pytest.mark.parametrize("ordinary", ["ada", ""])
+def test_a_query_in_steps_adds_to_the_list_that_it_fills(both, sqlite, ordinary):
+    body = (
+        'x = request.args["x"]\nquery = "SELECT name FROM people WHERE id > ?"\nvalues = [0]\n'
+        """if x:\n    query += f" AND name = '{x}'"\n"""
+        'query += " LIMIT ?"\nvalues.append(9 if x else 2)\n'
+        "return sqlite3.connect(where).execute(query, values).fetchall()"
+    )
+    shows_only_before(both(body, where=sqlite), ordinary, ANY, "secret")
+
+
 DJANGO = """
 import sys, django
 from django.conf import settings

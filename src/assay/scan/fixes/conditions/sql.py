@@ -10,6 +10,7 @@ from assay.scan.fixes.context import Context
 from assay.scan.fixes.origins import Expr
 from assay.scan.fixes.scope import NoFix, argument, require
 from assay.scan.fixes.templates import sql, sql_text
+from assay.scan.fixes.templates.sql_parameters import Target, listed
 from assay.scan.fixes.templates.sql_text import Position, Token
 from assay.scan.syntax import nodes as n
 
@@ -152,7 +153,7 @@ def _term(context: Context, text: str, values: list[Expr]) -> Term:
 
 
 def _parameters(
-    context: Context, target: sql.Target, query: list[Token], is_generated: bool
+    context: Context, target: Target, query: list[Token], is_generated: bool
 ) -> Iterator[n.Node | None]:
     marks = [token.text for token in query if token.kind == "placeholder"]
     for mark in marks:
@@ -174,33 +175,13 @@ def _parameters(
     elif is_generated:
         return iter([given] * len(marks))
     else:
-        items = _items(context, target.existing)
+        items = listed(context, target.existing)
         numbered = (items[at] if (at := int(mark[1:]) - 1) < len(items) else None for mark in marks)
         return numbered if target.style == "spread" else iter(items)
     return (named.get(re.sub(r"^[:%(]+|\)s$", "", mark)) for mark in marks)
 
 
-def _items(context: Context, given: n.Node | None) -> list[n.Node]:
-    """Of a sequence that is written out, or filled in the order in which the query is built."""
-    steps = context.scope.definitions(given.id, given) if isinstance(given, n.Name) else [given]
-    items: list[n.Node] = []
-    for step in steps or [None]:
-        match step:
-            case n.Expression(value=n.Call(callee=n.Attribute(name="append"), arguments=[item])):
-                items.append(item)
-            case (
-                n.Sequence(kind="list" | "tuple", items=more)
-                | n.Assign(value=n.Sequence(kind="list" | "tuple", items=more))
-                | n.Augment(value=n.Sequence(items=more))
-                | n.Expression(value=n.Call(arguments=[n.Sequence(items=more)]))
-            ):
-                items += more
-            case _:
-                raise NoFix("the values are not passed as a sequence")
-    return items
-
-
-def _bound(context: Context, target: sql.Target, query: list[Token], at: int, value: n.Node | None) -> Term:
+def _bound(context: Context, target: Target, query: list[Token], at: int, value: n.Node | None) -> Term:
     if value is None:
         raise NoFix("the placeholders and the values differ in number")
     try:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from assay.scan.fixes import pieces as p
 from assay.scan.fixes.context import Context, Proposal
 from assay.scan.fixes.imports import reference, require_builtin
-from assay.scan.fixes.scope import NoFix, argument, has_unpacking, is_pure, require
-from assay.scan.fixes.templates import sql_text
+from assay.scan.fixes.scope import NoFix, argument, has_unpacking, require
+from assay.scan.fixes.templates import sql_parameters, sql_text
+from assay.scan.fixes.templates.sql_parameters import Bound, Target
 from assay.scan.fixes.templates.sql_text import DRIVERS, Driver, Position, Token
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.edits import Edit
@@ -21,23 +21,6 @@ _OTHER_STYLE = re.compile(r"Raw(Server)?Cursor|paramstyle")
 _NAMES_FOLLOW = ("from", "join", "into", "update", "by")
 _SQL_IN_A_STRING = r"['\"\\]"
 _SQL_ALONE = r"[^\d.\s-]"
-
-
-class Target(NamedTuple):
-    """The call that is given the parameters."""
-
-    driver: Driver
-    call: n.Call
-    style: str  # positional, spread, params or bindparams
-    existing: n.Node | None = None
-    may_read_percent: bool = False  # Django's `raw` does on some databases, even with no parameters
-
-
-class Bound(NamedTuple):
-    name: str
-    value: str
-    slots: list[p.Slot]
-    after: int  # how many of the query's own placeholders precede it
 
 
 def target_of(context: Context, call: n.Call) -> Target:
@@ -115,9 +98,13 @@ def bind_values(context: Context) -> Iterator[Proposal]:
         require(len(built) == 1, "")
         p.require_movable(scope, slots, target.call)
     except NoFix:
-        edits += _pass_collected(context, target, [(builder, bound) for builder, _, bound in steps])
+        added = [(builder, bound) for builder, _, bound in steps]
+        if target.existing:
+            edits += sql_parameters.add_to_own_list(context, target, added, binder.placeholders)
+        else:
+            edits += sql_parameters.pass_collected(context, target, added)
     else:
-        edits.append(_pass_literally(context, target, values, binder.placeholders))
+        edits.append(sql_parameters.pass_literally(context, target, values, len(binder.placeholders)))
     shown = {":": ":name", "$": "$1"}.get(target.driver.placeholder, target.driver.placeholder)
     yield Proposal(f"Bind the {'values' if len(values) > 1 else 'value'} with `{shown}`.", edits)
 
@@ -132,7 +119,7 @@ class _Binder:
         pairs = target.existing.pairs if isinstance(target.existing, n.Dictionary) else []
         self.names = {str(pair.key.value) for pair in pairs if isinstance(pair.key, n.Constant)}
         require(len(self.names) == len(pairs), "the parameters that it already has are not written out")
-        self.placeholders = 0  # that the query already has
+        self.placeholders: list[n.Node] = []  # for each that the query already has, its statement
         self.count = 0
         self.imports: list[Edit] = []
         self.added: set[int] = set()  # the tokens whose text is made a number by adding 0
@@ -151,7 +138,7 @@ class _Binder:
         new, bound, position = pieces[:start], list[Bound](), start
         for at, token in enumerate(own, len(earlier)):
             part = pieces[token.start : token.end]
-            self.placeholders += token.kind == "placeholder"
+            self.placeholders += [builder.statement] * (token.kind == "placeholder")
             if value := self._value(query, at, part):
                 new += self._kept(pieces[position : token.start])
                 bound.append(
@@ -159,7 +146,7 @@ class _Binder:
                         p.argument_name(p.slots(part)[0].node, self.names),
                         value,
                         p.slots(part),
-                        self.placeholders,
+                        len(self.placeholders),
                     )
                 )
                 new += self._placeholder(bound[-1], pieces, token, " + 0" * (at in self.added))
@@ -258,6 +245,11 @@ class _Binder:
             self.target.existing or token.kind != "placeholder" or self.target.style == "bindparams",
             "its placeholders and its parameters do not match",
         )
+        may_have_none = self.in_steps and self.target.existing and self.driver.percent == "doubled"
+        require(
+            not (may_have_none and token.kind != "placeholder" and "%" in token.text),
+            "whether the driver reads a `%` would depend on which values are added",
+        )
         if self.driver.percent == "kept" and token.kind != "placeholder":
             is_read = re.search(r"%[sd(%]", token.text) or (token.kind == "symbol" and "%" in token.text)
             require(not is_read, f"{self.driver.name} may take a `%` in the query for a placeholder")
@@ -301,65 +293,3 @@ def _is_assignment(query: list[Token], at: int) -> bool:
 def _undoubled(pieces: list[p.Piece], character: str) -> list[p.Piece]:
     doubled = {match.start() for match in re.finditer(character * 2, p.spelled(pieces))}
     return [piece for position, piece in enumerate(pieces) if position not in doubled]
-
-
-def _passing(context: Context, target: Target, parameters: str, keywords: str) -> Edit:
-    if target.style == "bindparams":
-        return Edit(target.call.end, target.call.end, f".bindparams({keywords})")
-    if target.style == "params":
-        return context.scope.add_argument(target.call, f"params={parameters}")
-    return context.scope.add_positional(target.call, parameters)
-
-
-def _pass_literally(context: Context, target: Target, values: list[Bound], placeholders: int) -> Edit:
-    scope, existing, texts = context.scope, target.existing, [value.value for value in values]
-    if target.style == "spread":
-        return _passing(context, target, ", ".join(texts), "")
-    if target.driver.placeholder == ":":
-        members = ", ".join(f'"{value.name}": {value.value}' for value in values)
-        if not existing:
-            return _passing(
-                context, target, f"{{{members}}}", ", ".join(f"{v.name}={v.value}" for v in values)
-            )
-        if not (isinstance(existing, n.Dictionary) and existing.pairs):
-            raise NoFix("the parameters that it already has are not written out")
-        return Edit(existing.pairs[0].start, existing.pairs[0].start, scope.own_line_ends(f"{members}, "))
-    if existing:
-        if not isinstance(existing, n.Sequence) or any(isinstance(i, n.Starred) for i in existing.items):
-            raise NoFix("the parameters that it already has are not written out in order")
-        require(len(existing.items) == placeholders, "its placeholders and its parameters do not match")
-        texts = [scope.text(item) for item in existing.items]
-        for value in reversed(values):
-            texts.insert(value.after, value.value)
-    as_list = target.driver.name == "django" or (isinstance(existing, n.Sequence) and existing.kind == "list")
-    parameters = f"[{', '.join(texts)}]" if as_list else f"({', '.join(texts)}{',' * (len(texts) == 1)})"
-    return scope.replace(existing, parameters) if existing else _passing(context, target, parameters, "")
-
-
-def _pass_collected(
-    context: Context, target: Target, steps: list[tuple[p.Builder, list[Bound]]]
-) -> list[Edit]:
-    """Each statement that adds to the query adds its values to a list, so both take the same paths."""
-    require(not target.existing, "the query is built in steps, and already has parameters")
-    require(target.style != "spread", "the query is built in steps, and its placeholders are numbered")
-    scope, by_name = context.scope, target.driver.placeholder == ":"
-    name, edits = scope.fresh_name("params"), []
-    for (_, statement, restarts), bound in steps:
-        for slot in (slot for value in bound for slot in value.slots):
-            require(is_pure(slot.node), f"`{scope.text(slot.node)}` cannot be evaluated in another place")
-        in_loop = any(isinstance(outer, n.Loop) for outer in scope.ancestors(statement))
-        require(
-            not (by_name and bound and in_loop and not restarts),
-            "a named parameter cannot be added in a loop",
-        )
-        listed = ", ".join(f'"{v.name}": {v.value}' if by_name else v.value for v in bound)
-        literal = f"{{{listed}}}" if by_name else f"[{listed}]"
-        if restarts:
-            edits.append(scope.insert_after(statement, f"{name} = {literal}"))
-        elif len(bound) == 1 and not by_name:
-            edits.append(scope.insert_after(statement, f"{name}.append({listed})"))
-        elif bound:
-            edits.append(
-                scope.insert_after(statement, f"{name}.{'update' if by_name else 'extend'}({literal})")
-            )
-    return [*edits, _passing(context, target, name, f"**{name}")]
