@@ -89,7 +89,9 @@ def method(site: Site, holder: Value, suffix: str) -> Change | None:
         case "get" | "getlist" | "getall" | "getone" | "get_all" | "getvalue" | "getfirst" if first:
             found, default = item(holder, first, suffix), site.get(1, "default")
             return join(found, default) if default else found, None
-        case "append" | "add" | "put" | "put_nowait" | "appendleft" if len(site.arguments) == 1:
+        case "get" | "get_nowait" if holder.kind == "list":  # of a queue or a context variable
+            return contents(holder), None
+        case "append" | "add" | "set" | "put" | "put_nowait" | "appendleft" if len(site.arguments) == 1:
             exact = is_exact(holder) and site.method == "append"
             return NONE, listed([*holder.members(), last]) if exact else holder.with_rest(last)
         case "extend" if first:

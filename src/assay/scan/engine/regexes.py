@@ -114,6 +114,21 @@ def _is_relative(start: list[_Item]) -> bool:
     return bool(start) and _ends_a_segment(start[0], "?#")
 
 
+def _first(items: list[_Item], after: frozenset[str]) -> frozenset[str]:
+    """The risky characters that a match can start with. `after` are those that may follow it."""
+    if not items:
+        return after
+    (operator, operand), rest = items[0], items[1:]
+    if str(operator) == "SUBPATTERN":
+        return _first([*operand[-1], *rest], after)
+    if str(operator) in ("MAX_REPEAT", "MIN_REPEAT"):
+        following = _first(rest, after)
+        return _first(list(operand[-1]), following) | (following if operand[0] == 0 else frozenset())
+    if str(operator) == "BRANCH":
+        return frozenset().union(*(_first([*branch, *rest], after) for branch in operand[1]))
+    return _first(rest, after) if str(operator).startswith(("AT", "ASSERT")) else _matched(items[0])
+
+
 def _proved_by_items(items: list[_Item], function: str) -> int:
     mask = 0
     if function == "fullmatch" or _anchored(items, -1):
@@ -122,7 +137,10 @@ def _proved_by_items(items: list[_Item], function: str) -> int:
     if start and str(start[0][0]) in ("IN", "LITERAL") and "-" not in _matched(start[0]):
         mask |= kinds.ARGUMENT
     if len(start) > 1 and start[0][1] == ord("/"):
-        refused = _any(start[1][1][1]) if str(start[1][0]) == "ASSERT_NOT" else _RISKY - _matched(start[1])
+        after = frozenset[str]() if function == "fullmatch" or _anchored(items, -1) else _RISKY
+        refused = (
+            _any(start[1][1][1]) if str(start[1][0]) == "ASSERT_NOT" else _RISKY - _first(start[1:], after)
+        )
         mask |= (
             kinds.ONE_SLASH | kinds.NO_HOST * ("/" in refused) | kinds.NO_BACKSLASH_HOST * ("\\" in refused)
         )

@@ -60,7 +60,7 @@ def _placed(
 ) -> tuple[Taint, ...]:
     if alone and not node:
         return value.deep
-    is_hole = bool(node) and not isinstance(node, n.FString | n.Adjacent | n.Binary) and "<" not in value.text
+    is_hole = bool(node) and type(node) not in (n.FString, n.Adjacent, n.Binary) and "<" not in value.text
     position = Position(before, value, is_hole=is_hole)
     placed = []
     for key, safe, trail, hole, guesses in value.deep:

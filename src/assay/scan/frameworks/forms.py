@@ -65,6 +65,29 @@ def _constrained(frame: Frame, site: Site) -> Value:
     return Value(trait=Constraint(pattern.string)) if pattern and pattern.string else UNKNOWN
 
 
+@dataclass(frozen=True)
+class Validator(Trait):
+    function: Value
+
+
+@hooks.model("pydantic.*.AfterValidator")
+def _validator(frame: Frame, site: Site) -> Value:
+    return Value(trait=Validator(site.first))
+
+
+def after_validators(frame: Frame, declared: Value, value: Value, node: n.Node) -> Value:
+    """Those that `Annotated` adds to its type."""
+    for extra in declared.members():
+        if isinstance(extra.trait, Validator) and value.deep:
+            site, alive = Site(node, [value]), frame.alive
+            function = extra.trait.function
+            value = (
+                calls.call_targets(frame, function, site) if function.targets else calls.guess(frame, site)
+            )
+            value, frame.alive = value.knowing(frame.facts), alive
+    return value
+
+
 def constraint(*declarations: Value) -> int:
     """What `Query(pattern=...)` and its like rule out."""
     stated = (value.trait.pattern for value in declarations if isinstance(value.trait, Constraint))
@@ -81,6 +104,7 @@ def field(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Va
     default = scope.evaluate(statement.value) if statement.value else UNKNOWN
     closed = declared.text == PLAIN or n.last_name(statement.value) in frame.hooks.closed_types
     mask = kinds.INPUT if closed else constraint(declared, default, *declared.members()) | kinds.SESSION
+    value = after_validators(frame, declared, value, node)
     if not closed and _HAS_VALIDATORS.search(module.source.text(statement.start, statement.end)):
         value = frame.guessing(value, node, f"is checked by the validators of `{name}`")
     return value.mapped(lambda taint: taint.clearing(mask)).but(

@@ -232,3 +232,9 @@ def _reads_its_own_fields(names: Names, function: Function) -> bool:
     if not owner:
         return False
     return _has_text_fields(names, owner) or (_OWN_RECORDS.search(function.text) is not None)
+
+
+@hooks.model("*.as_manager")
+def _as_manager(frame: Frame, site: Site) -> Value | None:
+    cls = _class_in(site.receiver or UNKNOWN)
+    return Value(cls=cls) if cls else None

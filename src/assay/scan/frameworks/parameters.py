@@ -112,6 +112,7 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
         else StepKind.ASSUMED_SOURCE
     )
     value = frame.source(parameter, f"{frame.definition.name}({name})", note, mask, kind)
+    value = forms.after_validators(frame, meant, value, parameter) if role.typed else value
     if mask & kinds.OWN_CONVERTER:
         value = frame.guessing(value, parameter, "is checked by a converter that was not followed")
     if parameter.kind == "*":

@@ -11,7 +11,7 @@ from assay.scan.engine.program import Class, Module
 from assay.scan.engine.results import StepKind
 from assay.scan.engine.sites import Site
 from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, Trait, Value, named, part
-from assay.scan.frameworks import known
+from assay.scan.frameworks import known, shared
 from assay.scan.frameworks.known import DATA, FRAMEWORKS
 from assay.scan.libraries import data
 from assay.scan.libraries.sources import Reader, Source
@@ -28,6 +28,7 @@ def _members(key: str) -> dict[str, int]:
 _SERVER_MEMBERS = _members("server_members")
 _MEMBERS = _SERVER_MEMBERS | _members("members")
 _IMPLIED_BASES = known.tables("implied_bases")
+_KEPT = shared.Namespace("request")
 _MAPPINGS = data.listed_in(DATA, "mapping_members")
 _OWN_ADDRESS = data.listed_in(DATA, "address_members")
 _SITE_ROOT = data.listed_in(DATA, "root_members")
@@ -66,8 +67,13 @@ class Request(Proxy):
         if name in _SITE_ROOT:
             return named(f"request.{name}").but(text=f"{ANYTHING}/")
         if name not in holding or (name in _OWN_ADDRESS and frame.run.fixed_path):
-            shared = members.modelled(frame, base, name, node) if name in ("app", "state") else None
-            return shared or named(f"request.{name}")
+            is_namespace = name in ("app", "state")
+            kept = (
+                members.modelled(frame, base, name, node)
+                if is_namespace
+                else _KEPT.read(frame, base, name, node)
+            )
+            return kept or named(f"request.{name}")
         value = frame.source(node, f"request.{name}", f"input comes from `request.{name}`", holding[name])
         return value.but(kind="dict" if name in _MAPPINGS else "", trait=Member(name))
 

@@ -54,6 +54,8 @@ def _holder(frame: Frame, base: Value, name: str, node: n.Node) -> Value:
 @hooks.store
 def _stored(frame: Frame, store: Store) -> None:
     holder, value = _HOLDERS.get(n.last_name(store.target.base)), store.value
+    if store.holder.is_carrier and value.deep:  # As middleware does.
+        holder = "request"
     if (
         holder
         and not is_from_unseen_caller(value)

@@ -12,6 +12,7 @@ from assay.scan.libraries import (
     paths,
     patterns,
     reflection,
+    signatures,
     urls,
 )
 
@@ -20,6 +21,17 @@ HOOKS = [
     *(data.hooks_for(document) for document in DATA),
     *(
         module.hooks
-        for module in (builtins, callbacks, files, markup, parsers, paths, patterns, reflection, urls)
+        for module in (
+            builtins,
+            callbacks,
+            files,
+            markup,
+            parsers,
+            paths,
+            patterns,
+            reflection,
+            signatures,
+            urls,
+        )
     ),
 ]

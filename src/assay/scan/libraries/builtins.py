@@ -89,7 +89,7 @@ def _quantified(frame: Frame, site: Site) -> Value:
     return guards.test(true) if site.name == "all" else guards.test({}, false)
 
 
-@hooks.model("list tuple set frozenset sorted reversed collections.deque queue.Queue")
+@hooks.model("list tuple set frozenset sorted reversed collections.deque {queue,asyncio}.Queue")
 def _collected(frame: Frame, site: Site) -> Value:
     if not site.arguments:
         return listed([])
@@ -204,3 +204,8 @@ def _exception(frame: Frame, site: Site) -> Value | None:
 @hooks.model("copy.{copy,deepcopy}")
 def _copied(frame: Frame, site: Site) -> Value:
     return site.first.but()
+
+
+@hooks.model("contextvars.ContextVar")
+def _context_variable(frame: Frame, site: Site) -> Value:
+    return listed([])  # of all that it may have been set to

@@ -4,7 +4,7 @@ from assay.scan.engine import calls, dispatch, members
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import NONE, UNKNOWN, Callee, Value, element, listed
+from assay.scan.engine.values import NONE, UNKNOWN, Callee, Target, Value, element, listed
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
@@ -34,6 +34,10 @@ def _call(frame: Frame, function: Value, site: Site) -> Value:
 def _callback(frame: Frame, site: Site) -> Value | None:
     """`Thread(target=f, args=(x,))`, `pool.submit(f, x)`: the function gets what follows it."""
     for slot, value in (*enumerate(site.arguments), *site.keywords.items()):
+        if value.cls and value.deep and site.method in _EXECUTORS:
+            invoke = members.attribute(frame, value, "__call__", site.node)
+            if invoke.targets:
+                return _call(frame, invoke, site.shifted(slot + 1 if isinstance(slot, int) else 0))
         is_function = any(isinstance(target, Callee) for target in value.targets)
         is_sink = (site.method in _EXECUTORS or slot == "target") and frame.hooks.sink.find(value.name)
         if not (is_function or is_sink) or slot == "key":
@@ -56,11 +60,19 @@ def _mapped(frame: Frame, site: Site) -> Value:
     return listed([], rest=_call(frame, site.first, inner))
 
 
+def _as_a_task(target: Target) -> Target:
+    """With `bind=True`, Celery passes the task itself first."""
+    if isinstance(target, Callee) and b"bind=True" in target.function.text.partition(b"def ")[0]:
+        return target._replace(given=(UNKNOWN,))
+    return target
+
+
 @hooks.attribute("*.{delay,apply_async,s,si,remote,send,__wrapped__}")
 def _task(frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
     """A task queue's ways of calling a function."""
     if not any(isinstance(target, Callee) for target in base.targets):
         return None
+    base = base.but(targets=tuple(_as_a_task(target) for target in base.targets))
     return base.but(name=f"{base.name}.{name}") if name == "apply_async" else base
 
 

@@ -160,17 +160,28 @@ def _imported(frame: Frame, shape: str) -> Value | None:
 
 @hooks.model("*.__subclasses__")
 def _subclasses(frame: Frame, site: Site) -> Value | None:
-    """Those in the same file, where a family of plugins is usually written."""
     base = next((t for t in (site.receiver or UNKNOWN).targets if isinstance(t, Class)), None)
-    if not base:
+    return listed([], rest=_family(frame, base)) if base else None
+
+
+@hooks.attribute("*.{,_}{registry,subclasses,plugins,handlers}")
+def _registry(frame: Frame, holder: Value, name: str, node: n.Node) -> Value | None:
+    """`__init_subclass__` fills it."""
+    base = next((t for t in holder.targets if isinstance(t, Class)), None)
+    if not (base and frame.names.in_class(base, "__init_subclass__").value):
         return None
+    return (frame.names.in_class(base, name).value or UNKNOWN).with_rest(_family(frame, base))
+
+
+def _family(frame: Frame, base: Class) -> Value:
+    """The subclasses in the same file, where a family of plugins is usually written."""
     defined = (frame.names.lookup(base.module, name) for name in frame.names.defined(base.module, ""))
     family = [
         value
         for value in defined
         if any(isinstance(t, Class) and base in frame.names.lineage(t).classes[1:] for t in value.targets)
     ]
-    return listed([], rest=join_all(family))
+    return join_all(family)
 
 
 @hooks.model("inspect.getmembers")

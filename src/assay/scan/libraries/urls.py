@@ -22,6 +22,7 @@ from assay.scan.engine.values import (
     ruling_out,
     united,
 )
+from assay.scan.libraries import behaviours
 
 hooks = Hooks[Frame]()
 
@@ -165,3 +166,12 @@ def _checked_address(frame: Frame, site: Site, mask: int) -> Value:
 def _resolved_host(frame: Frame, site: Site) -> Value:
     first = site.first
     return Value(first.cleared(kinds.INPUT & ~kinds.URL), trait=first.trait or Host(first))
+
+
+@hooks.model("{urllib.parse,urlparse,cgi}.{parse_qs,parse_qsl}")
+def _query_fields(frame: Frame, site: Site) -> Value:
+    """A query cannot choose its URL's host, but one of its fields can be a whole URL."""
+    fields = part(behaviours.decoded(frame, Site(site.node, [site.first])).deep, f"({site.name})")
+    if not fields.deep:
+        return UNKNOWN
+    return fields.mapped(lambda taint: taint.forgetting(kinds.OF_A_URL)).but(kind="dict")

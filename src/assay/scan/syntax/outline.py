@@ -51,9 +51,14 @@ _SET_ON_SELF = re.compile(rb"self\.(\w+)(?=(?:, *[\w.]+){0,9}(?:: *[^=\n]{1,80}|
 _ADDED_TO_ON_SELF = re.compile(
     rb"self\.(\w+)(?:\.(?:append|extend|insert|add|update)\(|\[[^\n=]{1,80}\] *=[^=])"
 )
-_SET_ON_SHARED = re.compile(rb"""[ \t._](g|state|app|config|extensions)(?:\.|\[["'])(\w+)["'\]]* *=[^=]""")
-_ADDED_TO_GLOBAL = re.compile(rb"\n[ \t]+(\w+)(?:\.(?:append|extend|insert|add)\(|\[[^\n=]{1,80}\] *=[^=])")
-_ERROR_HANDLER = re.compile(rb"(?:errorhandler|exception_handler)\(")
+_SET_ON_SHARED = re.compile(
+    rb"""[ \t._](g|state|app|config|extensions|request)(?:\.|\[["'])(\w+)["'\]]* *=[^=]"""
+)
+_ADDED_TO_GLOBAL = re.compile(
+    rb"\n[ \t]+(\w+)(?:\.(?:append|extend|insert|add|put|set)\(|\[[^\n=]{1,80}\] *=[^=])"
+)
+_ERROR_HANDLER = re.compile(rb"(?:error_?handler|exception_handler)\(")
+REGISTERED_ERROR_HANDLER = re.compile(rb"_handler\(\s*([A-Z][\w.]*),\s*(\w+)\s*\)")
 _CALLED_BACKWARDS = re.compile(rb"\((\w++)(?! fed| ssalc)")  # From the bracket, the search is far quicker.
 _IN_A_TABLE = re.compile(rb": (?:\w++\.)*+([a-z_]\w++)(?=,\n|}|, [\"'])")
 _NAME_PREFIX = re.compile(rb"""["']([a-z]+_)(?:\{|%s|["'] *\+)""")
@@ -82,6 +87,7 @@ def _calls(data: bytes) -> str:
 class _Reader:
     def __init__(self, data: bytes) -> None:
         self.data, self.lowering = data, Lowering(data)
+        self.error_handlers = {found.decode() for _, found in REGISTERED_ERROR_HANDLER.findall(data)}
         self.shares = _SET_ON_SHARED.search(data) is not None
         self.entries: list[Raw] = []
         self.texts: dict[str, list[bytes]] = {}
@@ -204,7 +210,7 @@ class _Reader:
                 self.bind(target, ("adder", start, end, name), text)
         for holder, field in dict.fromkeys(_SET_ON_SHARED.findall(text)) if self.shares else ():
             self.outline["takers"].setdefault(f"{holder.decode()}.{field.decode()}", []).append(name)
-        if _ERROR_HANDLER.search(self.data, start, raw.start_byte):
+        if name in self.error_handlers or (b"handler(" in text and _ERROR_HANDLER.search(text)):
             self.outline["takers"].setdefault("error handler", []).append(name)
         listed = raw.child_by_field_name("parameters")
         if not scope and listed and (first := _FIRST_TYPE.match(self.data, listed.start_byte)):

@@ -20,6 +20,12 @@ def lower(data: bytes, start: int = 0, end: int | None = None) -> list[n.Node]:
     return Lowering(data).block(parse(data, margin if data[margin:start].isspace() else start, end))
 
 
+def _is_literal(pattern: Raw) -> bool:
+    if pattern.type in ("case_pattern", "union_pattern"):
+        return all(_is_literal(child) for child in pattern.children if child.type != "|")
+    return pattern.type in _LITERALS
+
+
 class Lowering(ExpressionLowering):
     def block(self, raw: Raw | None) -> list[n.Node]:
         return self.statements(raw.named_children) if raw else []
@@ -178,6 +184,8 @@ class Lowering(ExpressionLowering):
         inside = parts(raw)
         if raw.type == "identifier":
             return [self.word(raw)]
+        if raw.type == "as_pattern" and _is_literal(inside[0]):  # It can only be one of the constants.
+            return []
         if raw.type in ("class_pattern", "keyword_pattern"):
             inside = inside[1:]
         elif raw.type == "dotted_name" and len(inside) > 1:

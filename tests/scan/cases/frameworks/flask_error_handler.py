@@ -17,3 +17,13 @@ def report():
 @app.errorhandler(BadFilter)
 def explain(error):
     return f"<p>{error.message}</p>"  # expect: CWE-79
+
+
+def create_app():
+    @app.errorhandler(KeyError)
+    def unknown(error):
+        return f"<p>{error}</p>", 404  # expect: CWE-79
+
+    @app.route("/item")
+    def item():
+        raise KeyError(request.args["name"])

@@ -1,4 +1,5 @@
 """Hand-written redirect guards that hold."""
+import re
 from urllib.parse import urlparse
 from flask import Flask, redirect, request
 
@@ -41,3 +42,13 @@ def three():
     if target:
         parts += [target]
     return redirect("?".join(parts))
+
+
+@app.route("/four")
+def four():
+    target = request.args["to"]
+    if re.fullmatch(r"/(?:\w[\w/-]*)?", target):
+        return redirect(target)
+    if re.match(r"/\w*", target):
+        return redirect(target)  # expect: CWE-601
+    return redirect("/")
