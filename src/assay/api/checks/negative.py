@@ -75,10 +75,10 @@ class Negative:
     def round(
         self, size: float = math.inf, *, reads_only: bool = False, poisons: bool = False
     ) -> Iterator[Probe]:
-        """`size` trials for each operation. With `poisons`, also values that break others if stored."""
+        """`size` trials for each operation. With `poisons`, of the values that break others if stored."""
         for course in self._courses:
             step = course.step
-            if course.trials and (step.role is Role.READ or not reads_only):
+            if course.trials and not (poisons if step.role is Role.READ else reads_only):
                 lease = frozenset() if step.role is Role.READ else collection_of(step)
                 lease |= {tuple(literals(step.shape)[:1])} if poisons else set()
                 yield Probe(CHECK, step, partial(self._run, course, size, poisons=poisons), lease)
@@ -121,7 +121,7 @@ class Negative:
     def _run(self, course: _Course, size: float, *, poisons: bool) -> None:
         step = course.step
         course.trials = [trial for trial in course.trials if self._is_open(step, trial)]
-        due = [t for t in course.trials if poisons or step.role is Role.READ or not t.mutation.poisons]
+        due = [t for t in course.trials if poisons == (t.mutation.poisons and step.role is not Role.READ)]
         with Subjects(self._context, step) as subjects:
             for trial in self._best(course, size, due):
                 if trial in course.trials and self._is_open(step, trial):

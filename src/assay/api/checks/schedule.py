@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, zip_longest
 
-from assay.api.checks import creates, deletes, lists, mass_assignment, races, updates
+from assay.api.checks import creates, deletes, lists, mass_assignment, orphans, races, updates
 from assay.api.checks.agreement import Agreement
 from assay.api.checks.anonymous import Anonymous
 from assay.api.checks.combinations import Combinations
@@ -38,6 +38,7 @@ def groups(context: Context) -> tuple[list[Group], list[Group]]:
     agreement, anonymous = Agreement(context, populations), Anonymous(context, populations)
     saved, others = Saving(context, agreement), OtherUsers(context)
     broad = [
+        Group("looking for what the deletes took along", 0.1, [partial(orphans.probes, context)]),
         Group(
             "sending optional and extreme values to reads",
             0.15,
@@ -65,7 +66,12 @@ def groups(context: Context) -> tuple[list[Group], list[Group]]:
         Group(
             "sending optional inputs", 0.4, [combinations.probes, partial(mass_assignment.probes, context)]
         ),
-        Group("sending invalid and extreme values", 0.7, [partial(negative.round, 4)]),
+        Group("sending invalid and extreme values", 0.5, [partial(negative.round, 4)]),
+        Group(
+            "sending values that a server may store and not read",
+            0.5,
+            [partial(negative.round, 2, poisons=True)],
+        ),
     ]
     deep = [
         Group("sending requests at once", 1, [partial(races.probes, context, saved)]),
