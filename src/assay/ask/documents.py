@@ -75,6 +75,7 @@ class Block:
     # The characters of the file that it stands for, where they are not its text: a cell that spans rows is
     # printed once, and a restored heading not at all.
     printed: str | None = None
+    box: int = 0  # the same for the blocks of one text box or aside, and 0 in the running text
 
     @property
     def original(self) -> str:

@@ -10,7 +10,15 @@ from assay.ask.documents import Block, Emphasis, Kind, Section
 from assay.ask.ingest.captions import with_captions
 from assay.ask.ingest.flattened import FlattenedTables, with_cell_lines_quarantined
 from assay.ask.ingest.footnotes import with_notes_attached
-from assay.ask.ingest.labels import DEPENDENT, Labels, RunIn, emphasis_at, is_announcing
+from assay.ask.ingest.labels import (
+    DEPENDENT,
+    Labels,
+    RunIn,
+    emphasis_at,
+    heads_columns,
+    is_announcing,
+    is_bare_row,
+)
 from assay.ask.ingest.ledger import LAYOUT, Ledger
 from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits
 from assay.ask.ingest.pieces import Piece
@@ -80,6 +88,8 @@ class Cutter:
 
     def _read(self, block: Block, previous: Block, following: Block | None) -> None:
         outline = self._outline
+        if block.kind != "note":
+            outline.enter(block.box)
         if block.kind == "heading":
             self._head(block.level, 0, len(block.text))
         elif block.kind in ("row", "unreadable", "picture"):
@@ -94,17 +104,19 @@ class Cutter:
         ):
             outline.paragraph(_depth(block))
             is_guessed = block.kind != "label"
-            self._label(
-                Emphasis.ITALIC if is_guessed else min(emphasis_at(block, 0), Emphasis.ITALIC),
-                0,
-                len(block.text),
-            )
+            is_condition = self._qualifiers.names_people(block.text)
+            if following and not is_condition and heads_columns(block.text, following.text):
+                self._caption(0, len(block.text))
+            else:
+                emphasis = Emphasis.ITALIC if is_guessed else min(emphasis_at(block, 0), Emphasis.ITALIC)
+                self._label(emphasis, 0, len(block.text))
         elif block.kind == "note":
             self._add(0, len(block.text), "text", has_label=True)
         elif block.kind == "cut":
             self._ledger.drop(block.text, "marks of omission")
         else:
             goes_on = previous.kind == "text" and len(previous.text) < 200 and previous.text[-1:] not in ".!?"
+            goes_on = goes_on and not (is_bare_row(previous.text) and ": " in block.text)
             outline.paragraph(_depth(block), is_table=bool(block.above), goes_on=goes_on)
             self._read_text(block, following)
 
@@ -180,7 +192,9 @@ class Cutter:
                     piece, kind, opens=piece.start == start or piece.kind == "item" or is_flattened
                 )
         last = self._units[-1].text if self._units and self._units[-1].block is block else "."
-        if depth and following and _depth(following) > depth and last[-1:] not in ".:" and len(last) < 120:
+        # A lead-in needs no colon: "If you have kidney problems", and then a list.
+        is_unended = last[-1:] not in ".:" if depth else last[-1:].isalpha() and not has_dose(last)
+        if following and _depth(following) > depth and is_unended and len(last) < 120:
             self._lead(last)
 
     def _pieces(self, block: Block, start: int, is_flattened: bool) -> Iterator[Piece]:

@@ -21,6 +21,7 @@ MAX_ROW = 400
 
 TABLE_CAPTION = re.compile(rf"{any_of('table')}(?: \d+(?:[.-]\d+)?\w?)?(?:[.:]| [-\u2013\u2014(A-Z])")
 _FIGURE = re.compile(r"[(<>≥≤±]*\d[\d.,]*[%)]*")
+_DIGITS = re.compile(r"\d+")
 _CONNECTOR = re.compile(any_of("connector"))
 # Figures with nothing between them but their units
 _BARE_FIGURES = re.compile(rf"(?: \d[\d.]*(?<!\.)){{4}} |(?:{AMOUNT} (?:\* )?){{4}}")
@@ -52,8 +53,11 @@ def _may_end_row(before: str, after: str, names: frozenset[str]) -> bool:
 
 def _is_mostly_figures(text: str) -> bool:
     words = text.split()
-    if _BARE_FIGURES.search(text) or len(words) < 20:
-        return bool(_BARE_FIGURES.search(text))
+    if _BARE_FIGURES.search(text):
+        return True
+    # Each sign below needs nine figures or more.
+    if len(words) < 20 or len(_DIGITS.findall(text)) < 9:
+        return False
     figures = [bool(_FIGURE.fullmatch(word)) for word in words]
     adjacent = sum(a and b for a, b in pairwise(figures))
     if (sum(figures) > len(words) * 0.42 and adjacent > 2) or adjacent > 7:
@@ -88,7 +92,7 @@ class FlattenedTables:
         ]
 
     def _is_table(self, text: str) -> bool:
-        if len(re.findall(r"\d+", text)) < 2:
+        if len(_DIGITS.findall(text)) < 2:
             return False
         # Vietnamese parts thousands with spaces, so bare figures show nothing there.
         is_figures = self._language == "en" and _is_mostly_figures(text)
@@ -196,4 +200,10 @@ def _cell_lines_end(blocks: list[Block], start: int) -> int:
 
 
 def _heads_prose(blocks: list[Block], index: int) -> bool:
-    return index + 1 < len(blocks) and len(blocks[index + 1].text) > 2 * MAX_CELL
+    if index + 1 == len(blocks):
+        return False
+    following = blocks[index + 1]
+    is_label = (
+        blocks[index].kind == "label" and following.kind in ("text", "item") and not _is_cell(following)
+    )
+    return is_label or len(following.text) > 2 * MAX_CELL

@@ -24,6 +24,7 @@ _UP_TO_COLON = re.compile(
 )
 _AFTER_SPAN = re.compile(r" ?(?P<sign>:|[-–—](?= ))? ?")  # noqa: RUF001
 _SENTENCE_END = re.compile(r"[a-z)]\. [A-Z(]|\( ?\d[\d., ]*\)$|\]$")
+_BARE_ROW = re.compile(r"[<>≥≤]? ?\d[^:]{0,20}[^\W\d] \d[^:]{0,40}(?<!\.)")
 _SEAM = re.compile(r"; |(?<=[^\W_]|\)) (?=[A-ZĐ])|(?<=[gl]) (?=[<>≥≤]|\d+ ?- ?\d)")
 
 
@@ -46,6 +47,17 @@ def emphasis_at(block: Block, start: int) -> Emphasis:
 def is_announcing(text: str, emphasis: Emphasis = Emphasis.NONE) -> bool:
     most = MAX_WORDS if emphasis is Emphasis.NONE else MAX_EMPHASISED_WORDS
     return len(text.split()) > most or bool(_ANNOUNCING.search(text))
+
+
+def is_bare_row(line: str) -> bool:
+    """A table's row that was copied as a line: "5-10 kg 25 mg 3"."""
+    return bool(_BARE_ROW.fullmatch(line)) and has_dose(line)
+
+
+def heads_columns(line: str, following: str) -> bool:
+    """It has a capital for each figure of the row below."""
+    capitals = sum(word[0].isupper() for word in line.split())
+    return is_bare_row(following) and capitals == sum(word[0].isdigit() for word in following.split()) > 1
 
 
 def _is_statement(text: str) -> bool:

@@ -97,6 +97,8 @@ class Monographs:
             for index, block in enumerate(self._blocks)
             if may_be_title(block) and (facet := self._facet(block))
         }
+        if self._facets and self._is_banner(first := min(self._facets)):
+            del self._facets[first]
         known = [self._blocks[index] for index in self._facets]
         known = [block for block in known if block.kind != "text"] or known
         self._section_types = set(map(_type, known))
@@ -132,6 +134,14 @@ class Monographs:
         stands_out = block.kind == "heading" or block.text.isupper() or _NUMBERED.match(block.text)
         return opening_facet(block.text, self._profile) if stands_out else None
 
+    def _is_banner(self, index: int) -> bool:
+        """ "Instructions for use" above the product's name, which is set larger, opens no section."""
+        block, *below = self._blocks[index : index + 2]
+        if index > 2 or not below or below[0].kind != "heading" or index + 1 in self._facets:
+            return False
+        is_lesser = block.kind != "heading" or block.level > below[0].level
+        return is_lesser and self._could_title(below[0].text)
+
     def _ahead(self, index: int, count: int) -> list[str]:
         return [
             self._facets[n] for n in range(index + 1, min(index + 80, len(self._blocks))) if n in self._facets
@@ -156,6 +166,8 @@ class Monographs:
         restarts = ahead[0] in seen and sum(facet in seen for facet in ahead) >= min(2, len(ahead))
         if restarts and last is not None and self._is_set_like(block, self._blocks[last], between):
             return True
+        if restarts and last is None and not between and self._repeats_opening(index):
+            return True
         if not self._could_name(block.text) or any(_outranks(other, block) for other in between):
             return False
         if block.kind == "text":
@@ -178,6 +190,20 @@ class Monographs:
         is_alike = _type(block) == _type(title) and not any(_type(other) == _type(title) for other in between)
         is_own_type = _type(title) not in self._section_types and title.kind == "heading"
         return is_alike and (is_own_type or not between)
+
+    def _repeats_opening(self, index: int) -> bool:
+        """It stands before its sections as the first title does, whatever either is called."""
+        first = min(self._facets)
+        block, title = self._blocks[index], self._blocks[max(0, first - 1)]
+        is_marked = block.kind != "text" or self._facets[index + 1] == self._facets[first]
+        are_names = self._could_title(title.text) and self._could_title(block.text)
+        return (
+            first > 0
+            and _type(block) == _type(title)
+            and is_marked
+            and are_names
+            and block.text != title.text
+        )
 
     def _ends_list(self, index: int) -> bool:
         """An interacting drug's name may head the last paragraph of its section."""

@@ -107,6 +107,19 @@ class Outline:
         self.is_measured = False  # the text gives doses, so no condition on it may be lost
         self._paragraph = 0
         self._depth = 0
+        self._box = 0
+        self._outside: tuple[list[Node], list[Step]] = ([], [])
+
+    def enter(self, box: int) -> None:
+        """What a box opens ends with it, unless the box only holds a title for the text after it."""
+        if box == self._box:
+            return
+        if self._box and all(node.has_text for node in (*self.headings[-1:], *self.labels[-1:])):
+            self.headings, steps = self._outside
+            self.labels = [node for node, _ in steps]
+            for node, doubt in steps:
+                node.doubt = doubt
+        self._box, self._outside = box, (list(self.headings), [Step(n, n.doubt) for n in self.labels])
 
     def head(self, heading: Node) -> None:
         """One without text only ends those at its level."""
@@ -136,10 +149,13 @@ class Outline:
 
     def paragraph(self, depth: int, *, is_table: bool = False, goes_on: bool = False) -> None:
         """A paragraph, a list item or a table begins. `goes_on` if it reads as one more line of a list."""
-        self._paragraph, self._depth = self._paragraph + 1, depth
+        self._paragraph, self._depth, depth_before = self._paragraph + 1, depth, self._depth
         for node in self.labels:
             is_announcing = node.place is Place.LINE or self._ends_in_lead(node)
-            if depth > node.level or (is_table and is_announcing):
+            if is_table and depth < node.level < depth_before and node.has_dose:
+                # After a nested list, a table may be its last branch's or the whole list's.
+                node.doubt = node.doubt or _Doubt()
+            elif depth > node.level or (is_table and is_announcing):
                 node.has_list |= not node.doubt
             elif depth and depth == node.level and not node.has_text:
                 # In a list that has lost its indentation, the lead-in to the whole may have ended here.

@@ -18,6 +18,8 @@ _NOT_AN_END = re.compile(
 _FOOTNOTE = r"\d(?:,\d)*(?=\ [A-ZĐ]\w*[^\W\d])(?<=[^\d]\.\d)"
 _CUT = re.compile(
     rf"""
+      # what every cut opens with, which spares trying each kind at each letter
+      (?=[.!?(\]\ •●▪■◦∘])(?:
       # the end of a sentence, with its footnote or cross-reference
       (?P<stop>[.!?])["”\u2019)]?(?:{_FOOTNOTE})?
       (?:\ ?{_REFERENCE}\.?|\ \[[Ss]ee\ [^\]]{{0,200}}\]\.?)?\ +(?=\S)
@@ -33,6 +35,7 @@ _CUT = re.compile(
       # the next row of a Drug Facts panel's directions
       | (?<=[a-z])\ (?<!\bfor\ )(?=(?:adults|children)\ (?:and\ children\ )?(?:under\ )?\d[\w\ ]{{0,30}}
           (?::|\ take\ |\ ask\ |\ do\ not\ use))
+      )
     """,
     re.VERBOSE,
 )

@@ -45,6 +45,8 @@ def _prepare(root: Element, *, is_furniture: bool) -> Iterator[Extracted | Dropp
             run.text = in_symbol_font(run.text)
         if _value(run, "rPr/vertAlign") == "superscript":
             run.text = raised(run.text)
+    for equation in root.iter("oMath"):
+        _write_in_line(equation)
     yield Extracted("".join(run.text or "" for run in root.iter("r")))
     withdrawn = {
         run for change in root.iter() if change.tag in ("del", "moveFrom") for run in change.iter("r")
@@ -61,6 +63,30 @@ def _prepare(root: Element, *, is_furniture: bool) -> Iterator[Extracted | Dropp
         if reason := next((reason for reason, holds in reasons.items() if holds), None):
             yield Dropped(run.text or "", reason)
             run.text = ""
+
+
+def _write_in_line(element: Element) -> None:
+    """An equation's bars, roots and brackets are no characters. Without them, a half would read 12."""
+    for child in element:
+        _write_in_line(child)
+    runs = list(element.iter("r"))
+    if not runs:
+        return
+    text = "".join(run.text or "" for run in runs)
+    grouped = text if re.fullmatch(r"[\w.,]+", text) else f"({text})"
+    opening, closing = _value(element, "dPr/begChr") or "(", _value(element, "dPr/endChr") or ")"
+    written = {
+        "num": f" {grouped}",
+        "den": f"/{grouped}",
+        "sup": raised(text) if text.isdecimal() else f"^{grouped}",
+        "deg": raised(text),
+        "rad": f"√{grouped}",
+        "d": f"{opening}{text}{closing}",
+    }
+    if element.tag in written:
+        for run in runs:
+            run.text = ""
+        runs[0].text = written[element.tag]
 
 
 def _characters(part: Element) -> str:
@@ -163,7 +189,7 @@ class _Document:
                     block.kind, block.level = "item", 1 + (span(depth) if depth != "0" else 0)
                 yield block
         for box in _own(element, "txbxContent"):
-            yield from self.blocks(box)
+            yield from (replace(block, box=id(box)) for block in self.blocks(box))
         if any(inner.tag in ("blip", "imagedata") for inner in element.iter()):
             yield Block("", "picture")
 

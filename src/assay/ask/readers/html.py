@@ -6,10 +6,15 @@ from xml.etree.ElementTree import Element, SubElement
 
 from assay.ask.documents import Dropped, Flow, Part
 from assay.ask.errors import Unreadable
+from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import MAX_DEPTH, decode_markup
-from assay.ask.readers.markup import blocks_of, prepare
+from assay.ask.readers.markup import blocks_of, prepare, take_out, text_of
+from assay.ask.readers.typography import NOTE_MARK
 
+MAX_NOTE = 1000  # characters
+
+_TITLES = {"h1", "h2", "h3", "h4", "h5", "h6", "dt", "summary"}
 VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 # An opening tag closes these, if one is open inside the nearest of those.
 CLOSES = {
@@ -70,8 +75,55 @@ def parse_html(html: str) -> Element:
     return tree.open[0]
 
 
+def _place_footnotes(root: Element) -> None:
+    """Puts each footnote where a raised link refers to it. At the page's end it would govern nothing."""
+    targets = {
+        f"#{element.get('id')}": element
+        for element in root.iter()
+        if "id" in element.attrib and element.tag in ("li", "p", "div", "aside") and _may_be_note(element)
+    }
+    texts: dict[Element, str] = {}
+    for parent, mark in list(_raised_marks(root)) if targets else ():
+        links = (targets.get(link.get("href", "")) for link in mark.iter("a"))
+        for target in (target for target in links if target is not None and mark not in target.iter()):
+            note = Element("footnote")
+            note.text = texts.setdefault(target, text_of(target).rstrip("↩\ufe0e "))
+            note.tail, mark.tail = mark.tail, None
+            parent.insert(list(parent).index(mark) + 1, note)
+    for target in texts:
+        take_out(target, "")
+
+
+def _may_be_note(element: Element) -> bool:
+    has_parts = any(inner.tag in _TITLES or inner.tag == "table" for inner in element.iter())
+    return not has_parts and len(text_of(element)) < MAX_NOTE
+
+
+def _raised_marks(parent: Element) -> Iterator[tuple[Element, Element]]:
+    """Each with its parent. A title cannot hold a note."""
+    for child in parent:
+        if child.tag == "sup" or (child.tag == "a" and child.find("sup") is not None):
+            yield parent, child
+        elif child.tag not in _TITLES:
+            yield from _raised_marks(child)
+
+
+def _keep_telling_footers(root: Element) -> None:
+    """One with a dose or a footnote is more than navigation."""
+    linked = {link.get("href") for link in root.iter("a") if link.get("href") != "#"}
+    for footer in root.iter("footer"):
+        is_linked = any(f"#{inner.get('id', '')}" in linked and text_of(inner) for inner in footer.iter("li"))
+        has_note = footer.find(".//sup") is not None or any(
+            NOTE_MARK.match(text.strip()) for text in footer.itertext()
+        )
+        if is_linked or has_note or has_dose(text_of(footer)):
+            footer.tag = "aside"
+
+
 def page_parts(root: Element) -> Iterator[Part]:
     title = tidy(root.findtext(".//title") or "")
+    _place_footnotes(root)
+    _keep_telling_footers(root)
     yield from prepare(root)
     main = root.find(".//main")
     blocks = list(blocks_of(root if main is None else main))

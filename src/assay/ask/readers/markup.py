@@ -210,6 +210,8 @@ def _structure(element: Element, depth: int) -> Iterator[Block]:
             )
     elif element.tag in ("li", "item"):
         yield from _item(element, depth + 1)
+    elif element.tag in ("aside", "blockquote"):
+        yield from (replace(block, box=id(element)) for block in blocks_of(element, depth))
     else:
         yield from blocks_of(element, depth)
 

@@ -11,7 +11,7 @@ from assay.ask.readers.typography import BULLET
 MAX_LABEL = 140  # characters
 
 
-_FRACTION = re.compile(r"(?:(?<=\d)|^| )([¹²³])(?=/[2348]\b)")  # with a raised numerator
+_FRACTION = re.compile(r"(?:(?<=\d)|^| )([¹²³])(?=[/\u2044][2348]\b)")  # with a raised numerator
 
 
 class Run(NamedTuple):

@@ -8,7 +8,7 @@ from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.paragraphs import as_item
 from assay.ask.readers.text_tables import tables_in, with_tabs_as_bars
-from assay.ask.readers.typography import BULLET, is_dangling, opens_entry
+from assay.ask.readers.typography import BULLET, ends_range, is_dangling, opens_entry
 
 _RULE = re.compile(r"\s*([-=~_*])\1{2,}\s*")
 _MANUAL = re.compile(r"(\S+)\(\d\w*\)\s{2,}.*\1\(\d\w*\)\s*")
@@ -20,7 +20,9 @@ def paragraphs(text: str) -> list[Block]:
     blocks: list[Block] = []
     is_open = False
     for line in map(tidy, text.splitlines()):
-        if bullet := BULLET.match(line):
+        if is_open and ends_range(blocks[-1].text, line):
+            blocks[-1].text += " " + line
+        elif bullet := BULLET.match(line):
             blocks.append(as_item(Block(line), bullet.end(), 0))
         elif (
             is_open
@@ -75,7 +77,11 @@ def _blocks(lines: list[str], tables: dict[int, list[Block]]) -> Iterator[Block]
             len(previous.rstrip()) + len(text.partition(" ")[0]) + 1 >= width * 0.9 >= 45 and width < 140
         )
         goes_on = hangs or ((wrapped or text[:1].islower()) and _indent(line) >= _indent(previous) - 4)
-        if block and text and not level and not bullet and goes_on and not opens_entry(block.text, text):
+        goes_on = goes_on and not level and not bullet
+        if block and ends_range(block.text, text, is_wrapped=wrapped and block.kind == "text"):
+            block.text += " " + text
+            continue
+        if block and text and goes_on and not opens_entry(block.text, text):
             block.text += " " * (not re.search(r"\w-$", block.text[-2:])) + text
             continue
         if block:

@@ -30,6 +30,15 @@ def is_dangling(line: str) -> bool:
     return bool(DANGLING.search(line[-12:]))
 
 
+def ends_range(previous: str, line: str, *, is_wrapped: bool = False) -> bool:
+    """Whether the dash that opens a line is that of "by 10 - 20 mg", and no bullet as after "Day 1"."""
+    low = re.search(r" \d[\d.,]*(?<=\d)$", previous[-40:])
+    if not low or not re.match(r"[-\u2013] \d", line):
+        return False
+    before = previous[: -len(low[0])]
+    return is_wrapped or is_dangling(before) or before.endswith(":")
+
+
 def opens_entry(previous: str, line: str) -> bool:
     """Whether a line such as "Children: 5 mg" stands on its own, though no blank line shows it."""
     if ENUMERATOR.match(line):

@@ -102,6 +102,15 @@ def _runs_on(lines: list[Line]) -> bool:
     return ends_within > 1 and sum(line.text[:1].islower() for line in lines) > len(lines) * 0.4
 
 
+def _are_independent(lines: list[Line], x: float) -> bool:
+    """No line crosses x, and each side has sentences under headings of its own, which a table's have not."""
+    left, right = [line for line in lines if line.right <= x], [line for line in lines if line.left >= x]
+    return len(left) + len(right) == len(lines) and all(
+        is_prose(side) and any(a.bold and not b.bold and b.y > a.y for a, b in pairwise(side[1:]))
+        for side in (left, right)
+    )
+
+
 def _gutter(lines: list[Line]) -> float | None:
     """The x that best parts two columns of prose. Columns of a table have short or uneven lines."""
     left, right = min(line.left for line in lines), max(line.right for line in lines)
@@ -129,7 +138,7 @@ def _gutter(lines: list[Line]) -> float | None:
         are_prose = len(before) > 7 and len(after) > 7 and _runs_on(before) and _runs_on(after)
         if (balanced or are_prose) and enough and score > best_score:
             best, best_score = x, score
-    return best
+    return best or next((start - 2 for start in starts[:60] if _are_independent(lines, start - 2)), None)
 
 
 def _middle_gutter(lines: list[Line], width: float) -> float | None:
