@@ -288,9 +288,8 @@ class Cutter:
         groups = self._qualifiers.groups(opening) and self._qualifiers.groups(said[:80])
         if not has_label and kind == "text" and self._outline.labels and _EXCEPTION.search(said[:80]):
             self._outline.end_run_ins()
-        path = self._outline.path(
-            Traits(frozenset(), groups), has_dose=kind == "quarantined" or has_dose(said)
-        )
+        doses_a_label = bool(self._outline.labels) and (kind == "quarantined" or has_dose(said))
+        path = self._outline.path(Traits(frozenset(), groups), has_dose=doses_a_label)
         while end - start > MAX_PASSAGE and kind in ("text", "item"):
             middle = _middle(text, start)
             self._units.append(self._unit(start, middle, kind, path))

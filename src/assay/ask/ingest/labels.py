@@ -180,7 +180,7 @@ def _heads_without_sign(block: Block, text: str, start: int, end: int) -> bool:
 
 
 def _plain(text: str, start: int, end: int, is_measured: bool) -> RunIn | None:
-    found = _UP_TO_COLON.match(text, start, end)
+    found = _UP_TO_COLON.match(text, start, end) if text.find(":", start, end) >= 0 else None
     if not found or _is_statement(label := found[1]) or not any(map(str.isalpha, label)):
         return None
     is_fragment = label[0].islower() and start > 0 and text[start - 2 : start] not in ("; ", ": ")
