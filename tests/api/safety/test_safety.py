@@ -407,3 +407,21 @@ def test_what_a_delete_moves_to_a_trash_is_little_and_named():
     with serving(answer) as server:
         report = run(spec_of(NOTES | {"GET /bin": operation(listing(NOTE))}), server, max_requests=300)
     assert 0 < len(trash[1:]) == len(report.leftovers) <= 5
+
+
+def test_the_key_of_the_write_is_read_where_the_read_would_use_another():
+    notes = Notes()
+
+    def answer(request):
+        by_name = {note["name"]: key for key, note in notes.rows.items()}
+        if request.method == "GET" and (key := by_name.get(request.path.removeprefix("/notes/"))):
+            request.target = f"/notes/{key}"
+        return notes(request)
+
+    operations = {label.replace("GET /notes/{id}", "GET /notes/{name}"): one for label, one in NOTES.items()}
+    for label in ("PATCH /notes/{id}", "DELETE /notes/{id}"):
+        by_number = {"name": "id", "in": "path", "required": True, "schema": integer()}
+        operations[label] = operations[label] | {"parameters": [by_number]}
+    with serving(answer) as server:
+        report = run(spec_of(operations), server, max_requests=100)
+    assert (report.reached, notes.as_found) == (5, True)

@@ -102,9 +102,9 @@ class Reads:
                 values = {**request.parameters, **{("path", n): v for n, v in zip(names, sent, strict=True)}}
                 if values == request.parameters:
                     return found
-                # The picks would teach that a key works which was not the one sent.
+                # The reader would go by another key, and it is the write's that must be proven.
                 request = build_request(reader.operation, values)
-                return Read(reader, Draft(request, found.draft.template, (), None))
+                return Read(reader, Draft(request, found.draft.template, picks, picks[-1].instance))
         return None
 
     def detail(self, reader: Step, collection: Collection, row: Flat, send: Send) -> Flat:
