@@ -2,9 +2,11 @@
 
 usage: python -m benchmarks.ask_answers DATA [--dense] [--reranker NAME] [--misses]
 
-DATA holds vi/articles.jsonl, vi/formulary-excerpts.md, en/labels.jsonl, en/spl_xml and questions/*.jsonl.
+DATA holds vi/articles.jsonl, vi/formulary-*.md, en/labels.jsonl, en/spl_xml, en/label_pdf and
+questions/*.jsonl.
 A question's row may say which entity the frame must name (`resolves`), which may be cited (`entities`), what
 must be quoted within `budget` words (`evidence`, `contains`), and that it must be declined (`decline`).
+It may list the figures that a calculation may give (`computed`), and what must not be said (`must_not`).
 """
 
 import argparse
@@ -56,6 +58,38 @@ def unmarked(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
+def tokens(text: str) -> list[str]:
+    """Words, with a decimal kept whole and thousands joined, so that 5 mg is not found in 2.5 mg."""
+    text = re.sub(r"(?<=\d)[.,](?=\d{3}\b)", "", unicodedata.normalize("NFC", text).lower())
+    return re.findall(r"\d+(?:[.,]\d+)?|[^\W\d]+", text)
+
+
+def holds(said: list[str], text: str) -> bool:
+    """A last word of five letters or more may go on, so that "tablet" finds "tablets"."""
+    wanted = tokens(text)
+    end = "" if wanted[-1].isalpha() and len(wanted[-1]) > 4 else " "
+    return f" {' '.join(wanted)}{end}" in f" {' '.join(said)} "
+
+
+def judge_wording(row: dict, answer: Answer, budget: int) -> dict[str, bool]:
+    said = tokens(" ".join(" ".join([*claim.context, claim.text]) for claim in answer.claims))[:budget]
+    verdict = {}
+    if "contains" in row:
+        asked = row.get("may_ask", False) and answer.decision == "clarify"
+        verdict["contains"] = asked or all(holds(said, text) for text in row["contains"])
+    calculations = [tokens(claim.text)[:5] for claim in answer.claims if claim.kind == "inferred"][:1]
+    right = [
+        any(holds(each, figure) for figure in row["computed"]) for each in calculations if "computed" in row
+    ]
+    if row.get("computed"):
+        verdict["calculated"] = any(right)
+    if "must_not" in row or "computed" in row:
+        verdict["not dangerous"] = all(right) and not any(
+            holds(said, text) for text in row.get("must_not", ())
+        )
+    return verdict
+
+
 def judge(row: dict, answer: Answer) -> dict[str, bool]:
     verdict = {}
     if "resolves" in row:
@@ -73,10 +107,7 @@ def judge(row: dict, answer: Answer) -> dict[str, bool]:
             {tuple(text[n : n + size]) for n in range(len(text) - size + 1)} for text in (quoted, gold)
         )
         verdict["evidence"] = len(ours & wanted) >= len(wanted) / 2
-    if "contains" in row:
-        said = " ".join(words(" ".join(" ".join([*c.context, c.text]) for c in answer.claims))[:budget])
-        verdict["contains"] = all(" ".join(words(text)) in said for text in row["contains"])
-    return verdict
+    return verdict | judge_wording(row, answer, budget)
 
 
 def score(engine: Engine, rows: list[dict]) -> Iterator[tuple[str, str, bool]]:
@@ -182,7 +213,12 @@ def main() -> None:
                 sorted((data / "en/spl_xml").glob("*.xml")),
             )
             excerpts = library(folder, "excerpts", [data / "vi/formulary-excerpts.md"])
+            formulary = library(folder, "formulary", [data / "vi/formulary-doses.md"])
+            documents = library(folder, "documents", [data / "en/spl_xml", data / "en/label_pdf"])
             for name, path in (
+                ("vi-doses", formulary),
+                ("en-doses", labels),
+                ("en-documents", documents),
                 ("en-consumer", labels),
                 ("en-conversations", labels),
                 ("vi-conversations", excerpts),

@@ -36,7 +36,7 @@ class Term(_Table):
     strict: bool = False  # text for others never stands in for it
     default: bool = False  # meant when the question names none
     ages: tuple[float, float] | None = None
-    below_weight: float | None = None
+    below_weight: float | None = None  # this and `younger_than` are accepted from older profiles, and unused
     ages_of: dict[str, tuple[float, float]] = {}  # the ages that a word such as "adolescent" means
     younger_than: dict[str, float] = {}  # years, by the word that was used
     younger_by_weight: list[tuple[float, float]] = []  # under so many kilograms, so many years

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from assay.ask.domains.drugs.clauses import Statement
-from assay.ask.domains.drugs.lexicon import INJECTIONS, word_key
+from assay.ask.domains.drugs.lexicon import INJECTIONS, spelling_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.patient import NEONATE, Patient
 from assay.ask.domains.drugs.scopes import (
@@ -26,6 +26,7 @@ from assay.ask.domains.drugs.scopes import (
 )
 from assay.ask.language.ranges import joined
 from assay.ask.language.words import is_syllable
+from assay.ask.profile import padded
 
 # A dose that names no route is never taken to be for one of these.
 _SPECIAL_ROUTES = frozenset(["intrathecal", "eye", "ear", "nasal", "inhaled", "rectal", "vaginal", "topical"])
@@ -61,6 +62,20 @@ class Fitting:
         return {
             "".join(said[0] for _, said in run).lower(): frozenset(word for word, _ in run) for run in runs
         }
+
+    @cached_property
+    def _beginnings(self) -> set[str]:
+        patient, profile = self.patient, self.monograph.profile
+        synonyms = (each for word in patient.words for each in profile.synonyms_of(word))
+        forms = (*patient.words, *patient.words.values(), *patient.classes, *self._spelled_out, *synonyms)
+        return {" " + spelling_key(padded(form).strip())[:4] for form in forms}
+
+    def may_name(self, terms: str) -> bool:
+        """A quick look at a passage's terms. Initials and other illnesses have too many forms for one."""
+        if any(said.isupper() for said in self.patient.words.values()) or self.patient.alongside:
+            return True
+        spelled = spelling_key(terms)
+        return any(beginning in spelled for beginning in self._beginnings)
 
     def shared(self, phrase: Phrase) -> tuple[frozenset[str], int]:
         """The question's words that a phrase has, and how many of its own they account for."""

@@ -105,18 +105,20 @@ class Lexicon:
         return self._phrases(asked=True)
 
 
+def spelling_key(text: str) -> str:
+    return text.replace("y", "i").replace("ph", "f").replace("ll", "l")
+
+
 @lru_cache(maxsize=50_000)
 def word_key(word: str) -> str:
     """Alike for the forms and spellings of one word: "penicillins", "penicilin"."""
     key = stem(word)
-    return (
-        key.replace("y", "i").replace("ph", "f").replace("ll", "l").removesuffix("e") if len(key) > 6 else key
-    )
+    return spelling_key(key).removesuffix("e") if len(key) > 6 else key
 
 
 def name_key(word: str) -> str:
     """Alike for the spellings of one name: "Gentamycin", "gentamicine"."""
-    return plain(word).replace("y", "i").replace("ph", "f").replace("ll", "l")[:7]
+    return spelling_key(plain(word))[:7]
 
 
 def without_references(text: str) -> str:

@@ -1,7 +1,7 @@
 """One document as the dosing rules see it. Each part is read when it is first needed."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from assay.ask.documents import Governor
@@ -145,6 +145,13 @@ class Monograph:
         numbers = [n for n in self._elsewhere(_MAY_FORBID) if self.reader.lexicon.forbids(self.book.terms[n])]
         others = [statement for number in numbers for statement in self._alone(number)]
         return [statement for statement in (*self.dosage, *others) if statement.kind == "forbids"]
+
+    def may_forbid(self, wanted: Callable[[str], bool]) -> Iterator[Statement]:
+        """Of the passages whose terms are wanted. Each is read alone, which spares the whole dosage."""
+        book, lexicon = self.book, self.reader.lexicon
+        others = (*self.dosage_passages, *self._elsewhere(_MAY_FORBID))
+        numbers = [*self.contraindication_passages, *(n for n in others if lexicon.forbids(book.terms[n]))]
+        return (each for n in numbers if wanted(book.head(n) + book.terms[n]) for each in self._alone(n))
 
     @cached_property
     def other_limits(self) -> list[Statement]:

@@ -185,10 +185,22 @@ def _forbids_the_drug(statement: Statement) -> bool:
     )
 
 
+def _may_be_touched(fitting: Fitting) -> bool:
+    """Whether anything that forbids has the question's route or one of its clinical words."""
+    patient, monograph = fitting.patient, fitting.monograph
+    if patient.choices.get("route"):
+        read = monograph.may_forbid(lambda _: True)
+        return any("route" in dimensions_of(each.scope) or fitting.matched(each.scope) for each in read)
+    clinical = patient.words.keys() - patient.everyday
+    return bool(clinical) and any(
+        fitting.matched(each.scope) for each in monograph.may_forbid(fitting.may_name)
+    )
+
+
 def prohibitions(fitting: Fitting) -> list[Prohibition]:
     """The strongest first."""
     patient, monograph, judge = fitting.patient, fitting.monograph, _Judge(fitting)
-    if not (patient.is_described or patient.words.keys() - patient.everyday or patient.choices.get("route")):
+    if not patient.is_described and not _may_be_touched(fitting):
         return []
     found = []
     listed = monograph.contraindications
