@@ -23,6 +23,8 @@ def print_answer(answer: Answer, *, chatting: bool, full: bool = False) -> None:
     out, plan = console(), answer.plan
     out.width = min(out.width, MAX_WIDTH)
     out.print(_text(plan.lead, "bold" if plan.groups else ""))
+    if plan.entities:
+        out.print(_text(", ".join(plan.entities), ""))
     for warning in plan.warnings:
         out.print(_text(f"! {warning}", "yellow"))
     tabled = {row.claim for row in plan.regimens.rows} if plan.regimens else set()

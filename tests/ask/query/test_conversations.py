@@ -185,7 +185,7 @@ def test_shorter_leaves_out_the_rest(formulary, request_):
 @pytest.mark.parametrize("question", ["Which drugs do you have?", "Thư viện có những thuốc nào?"])
 def test_the_library_lists_its_entries(formulary, question):
     plan = formulary.answer(question).plan
-    assert (len(plan.entities), "Benzarilin, Corvaxamide" in plan.lead) == (7, True)
+    assert (len(plan.entities), plan.entities[:2]) == (7, ["Benzarilin", "Corvaxamide"])
 
 
 @pytest.mark.parametrize("question", ["bao quan tameprolat the nao", "lieu benzarilin", "ccđ tameprolat"])

@@ -39,7 +39,7 @@ def _plan(frame: Frame, lead: str, **parts: object) -> Plan:
 def _catalogue(frame: Frame, snapshot: Snapshot) -> Answer:
     names = sorted({entry.entity for entry in snapshot.entries.values()}, key=str.casefold)
     key = "catalogue" if len(names) <= MAX_LISTED else "catalogue_some"
-    lead = say(key, frame.language, count=str(len(names)), names=", ".join(names[:MAX_LISTED]))
+    lead = say(key, frame.language, count=str(len(names)))
     return Answer(decision="answer", frame=frame, plan=_plan(frame, lead, entities=names[:MAX_LISTED]))
 
 
@@ -88,7 +88,7 @@ def without_evidence(frame: Frame, snapshot: Snapshot) -> Answer | None:
         )
     if frame.turn_type == "history":
         names = [mention.entities[0] for mention in frame.earlier]
-        lead = say("history" if names else "greeting", frame.language, names=", ".join(names))
+        lead = say("history" if names else "greeting", frame.language)
         return Answer(decision="answer", frame=frame, plan=_plan(frame, lead, entities=names))
     if frame.turn_type == "catalogue":
         return _catalogue(frame, snapshot)

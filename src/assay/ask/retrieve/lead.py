@@ -70,6 +70,7 @@ def _share(concepts: Sequence[Concept], picks: Sequence[Pick]) -> list[float]:
 class _Scorer:
     def __init__(self, frame: Frame, profile: Profile) -> None:
         self._frame, self._profile = frame, profile
+        self._asks_for_all = len(frame.mentions) == 1 and not frame.topics and not frame.unknown
         text = Text(
             frame.circumstances[-1] if frame.circumstances else frame.standalone_query, frame.language
         )
@@ -95,7 +96,9 @@ class _Scorer:
             typical = any(phrase in terms for phrase in profile.answers.get(facet, ()))
             own = facet in pick.passage.facets
             # Where a facet has no section, its phrases are all that tell the answer from the text around it.
-            best = max(best, FACET * own + (0.2 if own else 3 * FACET) * speaks + TYPICAL * typical)
+            listed_elsewhere = profile.facet(facet).pairs and facet in pick.book.facets and self._asks_for_all
+            if own or not listed_elsewhere:
+                best = max(best, FACET * own + (0.2 if own else 3 * FACET) * speaks + TYPICAL * typical)
         return best * (0.5 if self._frame.hinted else 1)
 
     def is_astray(self, pick: Pick) -> bool:

@@ -200,3 +200,18 @@ def test_another_rows_limit_or_anothers_footnote_does_not_withhold_a_dose(drug, 
 def test_the_usual_route_is_not_named_over_anothers_dose(drug):
     engine = drug("Người lớn: Uống 200 mg. Trẻ em: Uống 100 mg.\n\nNgười lớn: Tiêm bắp 50 mg.")
     assert "uống" not in engine.answer("Liều alfazine tiêm bắp cho người lớn").plan.lead
+
+
+def test_a_strength_or_a_gene_variant_is_no_regimen(drug):
+    engine = drug(
+        "Dạng bào chế 60mg, 120mg chỉ phù hợp cho người lớn. Biến thể 1639G>A.\n\nUống 30 mg mỗi ngày."
+    )
+    plan = (answer := engine.answer("Liều alfazine")).plan
+    assert (answer.claims[0].text, plan.regimens) == ("Uống 30 mg mỗi ngày.", None)
+
+
+def test_the_section_on_interactions_leads_when_no_other_drug_is_named(drug):
+    more = "## Precautions\n\nConcomitant disease is common.\n\n## Drug interactions\n\nAspirin raises its level."
+    assert (
+        "Aspirin" in drug("Take 5 mg.", more=more).answer("What does alfazine interact with?").claims[0].text
+    )

@@ -164,6 +164,7 @@ def _figures(text: str, language: Language, column: str) -> list[Token]:
     doses = [
         a for a in amounts if a.base in DOSE_UNITS and not (a.unit == "ml" and _is_clearance(text, a.end))
     ]
+    doses = [a for a in doses if not text.startswith("G>", a.end - 1)]  # the gene variant "1639G>A"
     tokens = [Token("dose", amount, amount.start, amount.end) for amount in _whole(doses, text)]
     tokens += [
         Token("interval", interval, interval.start, interval.end)
