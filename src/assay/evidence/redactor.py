@@ -50,8 +50,8 @@ class Redactor:
                 self._learnt += 1
                 self.add(value)
 
-    def known(self, text: str) -> str:
-        """Without the secrets themselves. This may be applied to text that has been masked before."""
+    def known(self, text: str, *, is_whole: bool = False) -> str:
+        """Without the secrets themselves; and unless the text `is_whole`, without any that was cut short."""
         while self._unspelled:
             secret = self._unspelled.pop()
             for spelling in spellings(secret):
@@ -60,7 +60,7 @@ class Redactor:
         begun.sort(key=lambda pair: (-len(pair[0]), pair))
         for spelling, _ in begun:
             text = text.replace(spelling, MASK)
-        for spelling, secret in begun:
+        for spelling, secret in () if is_whole else begun:
             # A secret may be an address on the server, which others begin like.
             text = text if "://" in secret else _without_beginnings(text, spelling)
         return text

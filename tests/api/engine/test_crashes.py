@@ -13,6 +13,7 @@ from assay.api.engine.crashes import root_message
         ("OperationalError: unrecognized token: …') ORDER BY id", "OperationalError: unrecognized token"),
         ("ValueError: math domain error", "ValueError: math domain error"),
         ("GetUser: not found", "GetUser: not found"),
+        ("badge with slug … doesn't exist", "badge with slug … doesn't exist"),
         ("key … not found", "key … not found"),
     ],
 )

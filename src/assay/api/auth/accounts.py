@@ -30,7 +30,7 @@ class Accounts:
         ]
         mutated = attempt.draft.template.mutated
         for password in passwords if not mutated else ():
-            self._secrets.add(password)
+            self._secrets.add(None if self._names.marks(password) else password)
         if mutated:
             return
         if step.role is Role.LOG_IN and account:

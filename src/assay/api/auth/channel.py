@@ -151,6 +151,7 @@ class Channel:
             operation, request, answer.status, answer.headers, answer.content, answer.error,
             self._count, started, answer.seconds, identity, answer.traceback,
         )  # fmt: skip
+        exchange.sender = account.instance.exchange if account and account.instance else None
         exchange.objections = self._client.objections(exchange)
         return exchange, answer
 

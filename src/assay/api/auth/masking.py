@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -51,6 +51,14 @@ def _named(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
 
 
 class Secrets(Redactor):
+    def __init__(self, known: Iterable[str] = (), token: str = "") -> None:
+        """A name that carries the run's `token` is no secret, even if it was sent as one."""
+        self._token = token
+        super().__init__(known)
+
+    def suspect(self, values: Iterable[str]) -> None:
+        super().suspect(value for value in values if not (self._token and self._token in value))
+
     def add_settings(self, options: Options) -> None:
         self.add(*options.secrets)
         for name, value in _named(dict(options.login.body) if options.login else {}):
@@ -134,4 +142,6 @@ class Secrets(Redactor):
             sources=(),
         )
         headers = {name: self.header(name, value) for name, value in exchange.headers.items()}
-        return replace(exchange, request=shown, headers=headers, content=self.content(exchange.content))
+        return replace(
+            exchange, request=shown, sender=None, headers=headers, content=self.content(exchange.content)
+        )

@@ -26,12 +26,14 @@ _RAISED = re.compile(r"^([A-Za-z_][\w.]*)(?::|$)", re.MULTILINE)
 
 
 def root_message(signature: str) -> str:
-    """Without the callers that wrapped it, and without what follows the first value that it quotes."""
+    """Without the callers that wrapped it, and without code that follows a value that it quotes."""
     signature = _COUNTED.sub("", signature) or signature
     while (wrapper := _WRAPPER.match(signature)) and _names_a_cause(signature[wrapper.end() :]):
         signature = signature[wrapper.end() :]
-    head = signature.partition("…")[0].rstrip(" :=(,")
-    return head if _names_a_cause(head) else signature
+    head, _, tail = signature.partition("…")
+    head = head.rstrip(" :=(,")
+    goes_on = re.search(r"[^\W\d]", tail) and not re.search(r'["()=]', tail)  # in words, and not in code
+    return head if _names_a_cause(head) and not goes_on else signature
 
 
 def _names_a_cause(text: str) -> bool:

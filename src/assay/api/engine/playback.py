@@ -8,10 +8,13 @@ from assay.api.engine.runner import FIRST_TRIES, Runner
 from assay.api.http.client import Credentials
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Role
+from assay.api.plan.inputs import is_password
+from assay.api.plan.roles import PEOPLE
 from assay.api.scenario.capture import Recorder
 from assay.api.scenario.model import Identity, Scenario
 from assay.api.scenario.player import Play, Player
 from assay.api.scenario.resolving import Blocked, Origin, Withheld
+from assay.api.state.resources import creates, kind_of
 from assay.api.state.store import Account, Instance
 from assay.evidence import Check
 
@@ -124,7 +127,13 @@ class Playback:
         runner = self._runner
         steps = [step for step in runner.resources.steps if step.operation in runner.resources.usable]
         before = len(runner.session.accounts)
-        for step in [step for step in steps if step.role is Role.SIGN_UP][:1]:
+        # An administrator's way to add a user serves where nobody can sign up.
+        makers = [
+            s for s in steps if creates(s) and not s.keys and any(is_password(i.leaf) for i in s.fields)
+        ]
+        known = {account.instance.source for account in runner.session.accounts if account.instance}
+        makers = [s for s in makers if s.operation in known or (not known and PEOPLE & set(kind_of(s)))]
+        for step in [*(step for step in steps if step.role is Role.SIGN_UP), *makers][:1]:
             if not runner.search.make(step):
                 runner.visits.visit(step, FIRST_TRIES)
         for account in runner.session.accounts[before:]:

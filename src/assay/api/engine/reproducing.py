@@ -31,6 +31,8 @@ class Reproducer:
         """The first premise is the subject. If no run is as `wanted`, this gives the plainest."""
         subject, core = premises[0], self._recorder.chain(premises)
         writes, tried = self._history.before(core, subject), list[Played]()
+        if subject.identity == "other" and not expect.universal:
+            writes = []  # One of them may be what gave that user access.
         for count in sorted({min(count, len(writes)) for count in EARLIER_WRITES}):
             chain = self._recorder.chain([*core, *writes[:count]])
             optional = [number for number, exchange in enumerate(chain) if exchange not in core]

@@ -64,7 +64,8 @@ class Runner:
     ) -> None:
         """With `only`, other operations are used just to read, make and delete what these need."""
         self.plan, self.options = plan, options
-        self.names, self.secrets, self.store = Names(), Secrets(), Store()
+        self.names, self.store = Names(), Store()
+        self.secrets = Secrets(token=self.names.token)
         self.secrets.add(self.names.password)
         self.values = Values(self.names, options.seed)
         self.workers = Workers(options.workers)

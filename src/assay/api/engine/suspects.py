@@ -44,8 +44,9 @@ class Suspect:
 
     @property
     def is_self_evident(self) -> bool:
-        """One answer proves it, whatever else went on at the time."""
-        return not self.is_crash and len(premises(self.fault)) == 1
+        """One answer proves it, whatever else went on. But a second user may have been given access."""
+        is_a_strangers = self.fault.exchange.identity == "other" and not self.fault.expect.universal
+        return not self.is_crash and not is_a_strangers and len(premises(self.fault)) == 1
 
     @property
     def weight(self) -> tuple[bool, int, int]:

@@ -102,6 +102,7 @@ class Exchange:
     seconds: float = 0.0
     identity: str = "user"  # whose credentials went with it: user, other or nobody
     traceback: str | None = None  # of an unhandled exception, if the application runs in this process
+    sender: Exchange | None = field(default=None, repr=False)  # that made the account which sent it
     objections: Mapping[str, str | None] = field(default_factory=dict)  # by the user's checks that ran
     during_outage: bool = False  # the whole server was away, so this shows nothing of the operation
     unrecorded: bool = False  # the error is the recording's, not the server's

@@ -54,7 +54,7 @@ class Transcriber:
         return bool(self._token) and isinstance(value, str) and self._token in value.lower()
 
     def _masked(self, value: Any) -> Any:
-        return self.secrets.known(value) if isinstance(value, str) else value
+        return self.secrets.known(value, is_whole=True) if isinstance(value, str) else value
 
     def prose(self, text: str, exchange: Exchange, expect: Expectation | None) -> str:
         """A message about an answer may quote more of a record than the field at issue."""

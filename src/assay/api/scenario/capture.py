@@ -11,6 +11,7 @@ from assay.api.http.references import map_leaves
 from assay.api.options import Options
 from assay.api.oracles.expectations import Expectation
 from assay.api.plan import Phase, Plan, Role
+from assay.api.plan.records import record
 from assay.api.scenario.fresh import MadeUp
 from assay.api.scenario.history import closure
 from assay.api.scenario.model import (
@@ -25,7 +26,9 @@ from assay.api.scenario.model import (
     Upload,
 )
 from assay.api.state.names import Names
+from assay.api.state.store import LOCATION
 from assay.openapi import Operation
+from assay.openapi.documents import pointer, split_pointer
 from assay.openapi.model import essence
 
 
@@ -40,13 +43,10 @@ class Recorder:
 
     def accounts(self, chain: Sequence[Exchange], kept: Sequence[Exchange] = ()) -> dict[Exchange, str]:
         """The identity that acts for each account, by the exchange that made the account."""
-        acting = {exchange.identity for exchange in chain}
-        found = {
-            account.instance.exchange: "user" if account is self.session.account else "other"
-            for account in self.session.accounts
-            if account.instance and account.credentials
-        }
-        return {made: who for made, who in found.items() if made not in kept and who in {"user", *acting}}
+        user = self.session.account and self.session.account.instance
+        found = {exchange.sender: "other" for exchange in chain if exchange.sender}
+        found |= {user.exchange: "user"} if user else {}
+        return {made: who for made, who in found.items() if made not in kept}
 
     def scenario(
         self,
@@ -130,10 +130,23 @@ class _Capture:
 
     def _link(self, reference: Reference, sent: Any) -> Link:
         row = reference.row and {key: self.value(value) for key, value in reference.row.items()}
-        link = Link(self._steps[reference.exchange], reference.expression, row)
+        link = Link(self._steps[reference.exchange], _as_first_shown(reference), row)
         if type(sent) is type(reference.value):
             return link
         return replace(link, cast="string" if isinstance(sent, str) else "integer")
+
+
+def _as_first_shown(reference: Reference) -> str:
+    """A resource may have got a field from a later request, which the scenario need not hold."""
+    head, _, keys = reference.expression.partition("#")
+    if head != "$resource" or reference.row is not None:
+        return reference.expression
+    field, exchange = tuple(split_pointer(keys)), reference.exchange
+    shown = [*record(exchange.json, ()).items(), *record(exchange.request.body, ()).items()]
+    same = sorted((path for path, value in shown if value == reference.value), key=len)
+    is_there = any(path[-1:] == field[-1:] for path, _ in shown)
+    is_a_name = isinstance(reference.value, str) and not reference.value.isdecimal() and field != LOCATION
+    return f"$resource#{pointer(same[0])}" if same and is_a_name and not is_there else reference.expression
 
 
 def _to_spare(value: Any) -> Any:
