@@ -54,6 +54,20 @@ def test_personal_names():
     assert not any(map(is_personal_name, ["name", "email_enabled", "address_type"]))
 
 
+@pytest.mark.parametrize(
+    "pair",
+    [
+        {"name": "DB_PASSWORD", "value": "X9y"},
+        {"Key": "stripe.api_key", "Value": "X9y"},
+        ["Authorization", "X9y"],
+    ],
+)
+def test_a_secret_whose_name_stands_beside_it(pair):
+    found, public = [], [{"name": "DB_HOST", "value": "db"}, ["password", "email"]]
+    assert "X9y" not in str(without_secrets({"env": [pair]}, found))
+    assert (without_secrets(public, found), found) == (public, ["X9y"])
+
+
 def test_values_under_secret_names_are_taken_out():
     found = []
     cleaned = without_secrets({"user": {"name": "ann", "password": "hunter2"}, "token": None}, found)

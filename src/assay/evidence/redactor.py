@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from assay.evidence.secrets import MASK, may_hold_secret, without_secret_shapes
+from assay.evidence.secrets import MASK, is_secret_name, may_hold_secret, without_secret_shapes
 
 MIN_SECRET_LENGTH = 4  # Anything shorter would match ordinary words.
 # A value that only its field's name marks as secret may be a word such as "none" or "required".
@@ -19,6 +19,10 @@ MAX_LEARNT = 2000
 MIN_PREFIX = 8
 SURE_PREFIX = 16
 
+MAX_LABEL = 80
+
+_LABELS = ("name", "key", "label", "variable", "header", "setting")
+_VALUES = ("value", "values", "val", "data", "content", "default")
 _GO_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
 
 
@@ -106,17 +110,33 @@ def _without_beginnings(text: str, secret: str) -> str:
     return masked
 
 
+def _is_word(text: str) -> bool:
+    """As in a list of two field names."""
+    return re.fullmatch(r"[a-z_]+", text) is not None
+
+
 def without_secrets(value: Any, found: list[str], *, secret: bool = False) -> Any:
     """A copy of a JSON value with the strings under secret names masked. They are added to `found`."""
     if isinstance(value, dict):
-        # In {"token": {"value": ...}} the inner name says nothing.
+        # In {"token": {"value": ...}} and {"name": "DB_PASSWORD", "value": ...} the inner name says nothing.
+        labels = [item for key, item in value.items() if key.lower() in _LABELS and isinstance(item, str)]
+        holds_one = secret or any(len(label) < MAX_LABEL and may_hold_secret(label) for label in labels)
+        inner = {key for key in value if holds_one and key.lower() in _VALUES}
+        inner |= {"key"} if secret else set()
         return {
-            key: without_secrets(
-                item, found, secret=may_hold_secret(key) or (secret and key in ("value", "key"))
-            )
+            key: without_secrets(item, found, secret=key in inner or may_hold_secret(key))
             for key, item in value.items()
         }
     if isinstance(value, list):
+        is_pair = len(value) == 2 and all(isinstance(item, str) for item in value)
+        if (
+            is_pair
+            and not secret
+            and len(value[0]) < MAX_LABEL
+            and is_secret_name(value[0])
+            and not _is_word(value[1])
+        ):
+            return [value[0], without_secrets(value[1], found, secret=True)]
         return [without_secrets(item, found, secret=secret) for item in value]
     if secret and isinstance(value, str) and value:
         found.append(value)
