@@ -229,3 +229,12 @@ def test_an_error_that_offers_inputs_does_not_offer_values():
 
     assert accepts(body, is_right, "Give exactly one of weight or volume")
     assert [set(fields) for fields in sent[:3]] == [set(), {"weight"}, {"volume"}]
+
+
+def test_an_input_that_names_a_field_gets_one_of_the_lists():
+    operations = {
+        "GET /charts": operation(listing(record(title=text(), owner=record(id=integer())))),
+        "GET /charts/related/{column_name}": operation(record()),
+    }
+    known = ("/charts", "/charts/related/owner")
+    assert reached(operations, lambda request: (200 if request.path in known else 404, [])) == set(operations)

@@ -9,10 +9,10 @@ from assay.api.generate.inclusion import is_own_key
 from assay.api.generate.values import Values, bounds, fits
 from assay.api.http.exchange import Reference
 from assay.api.plan import Binding, Role, Step
-from assay.api.plan.fields import ISSUED, PROSE, is_id, is_name, last_word
+from assay.api.plan.fields import ISSUED, PROSE, is_id, is_name, last_word, names_a_field
 from assay.api.plan.inputs import is_password
 from assay.api.plan.records import UUID
-from assay.api.plan.routes import KEY_WORDS, shape_of, shared_length
+from assay.api.plan.routes import KEY_WORDS
 from assay.api.plan.words import canonical, singular, split, squash, vocabulary
 from assay.api.state.addressing import Pick, keys_of, supplying_fields
 from assay.api.state.resources import LINKS, at_item, creates, kind_of, updates
@@ -20,8 +20,6 @@ from assay.api.state.store import LOCATION, Fact, Instance, Store, affinity
 from assay.api.templates import Slot
 from assay.openapi import Schema
 from assay.openapi.documents import pointer
-
-MAX_FIELD_NAMES = 6
 
 _ALSO_CALLED = {
     "ref": "sha",
@@ -36,7 +34,6 @@ _MEASURES = vocabulary(
     "stock percent percentage port timeout interval page offset index position priority version value time "
     "slot retry timestamp epoch step ttl period bit byte millisecond ms week depth length weight use"
 )
-_FIELD_NAMES = vocabulary("field column attribute property")
 _SETTLED = vocabulary("base default old source from")
 
 
@@ -214,15 +211,6 @@ class Suppliers:
                     return instance.reference(path)
         return fact.reference
 
-    def _field_names(self) -> list[str]:
-        """For an input that names a field: those of the nearest resource, references and lists first."""
-        ours = [i for i in self._store.made if isinstance(i.body, dict)]
-        nearest = max(
-            ours, key=lambda i: shared_length(shape_of(i.source.path), self._step.shape), default=None
-        )
-        shown = nearest.body if nearest else {}
-        return sorted(shown, key=lambda name: not isinstance(shown[name], dict | list))[:MAX_FIELD_NAMES]
-
     def unbound(
         self, slot: Slot, schema: Schema, description: str, examples: Sequence[Any], *, refers: bool
     ) -> list[Offer]:
@@ -255,8 +243,8 @@ class Suppliers:
         if schema.enum or fresh_name or is_password(name) or last_word(name) in PROSE or not name:
             return offers
         seen = list(self.seen(slot, schema))[:5]
-        if not writes and not _FIELD_NAMES.isdisjoint(split(name)[:1]):
-            seen = [*map(Offer, self._field_names()), *seen]
+        if not writes and names_a_field(name):
+            seen = [*map(Offer, self._step.row_fields), *seen]
         issued = is_id(name) or last_word(name) in ISSUED or (slot[0] == "path" and not creates(self._step))
         if writes and not self.guarded and schema.type == "integer" and (is_id(name) or refers):
             offers += [] if self._step.role is Role.DELETE or slot[0] == "path" else [Offer(1)]

@@ -11,6 +11,8 @@ from assay.api.plan.routes import Routes, Shape, literals, shared_length
 from assay.api.plan.words import Match, Words, base_name, canonical, match, split, stem, vocabulary
 from assay.openapi import Operation, Schema
 
+MAX_ROW_FIELDS = 6
+
 LISTING = READING & vocabulary("search filter query list paginate find") | {"all"}
 # Words that mark a cut-down view of a schema, as `NestedSite` is of `Site`.
 _VIEWS = vocabulary("nested brief simple minimal compact summary short ref reference base public read out")
@@ -114,6 +116,15 @@ class Catalog:
 
     def nearest(self, consumer: Operation, suppliers: Sequence[Operation]) -> list[Operation]:
         return sorted(suppliers, key=lambda op: (self.distance(consumer, op), len(op.path), op.label))
+
+    def row_fields(self, operation: Operation) -> list[str]:
+        """The fields of the list that its path stands under, those that refer to something first."""
+        shape = self.routes.shapes[operation]
+        above = (op for end in range(len(shape), 0, -1) for op in self.listers_at.get(shape[:end], ()))
+        lister = next(above, None)
+        found = lister and records.listing(records.sketch(lister.result_schema, 4), self.nouns[lister])
+        row = found[1][0] if found and found[1] and isinstance(found[1][0], dict) else {}
+        return sorted(row, key=lambda name: not isinstance(row[name], dict | list))[:MAX_ROW_FIELDS]
 
     def outline(self, supplier: Operation) -> tuple[records.Path, dict[records.Path, Any]]:
         """Where the resource stands in the supplier's response, and its fields."""

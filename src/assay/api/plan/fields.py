@@ -28,3 +28,8 @@ def is_name(name: str) -> bool:
 def is_identity(name: str) -> bool:
     words = split(name)
     return bool(words) and words[0] in _IDENTITIES and (words[-1] in _IDENTITIES or words[-1] == "address")
+
+
+def names_a_field(name: str) -> bool:
+    """Its value is itself the name of a field, as that of `column_name` is."""
+    return split(name)[:1] in (("field",), ("column",), ("attribute",), ("property",))

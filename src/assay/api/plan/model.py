@@ -66,6 +66,7 @@ class Step:
     links: bool  # its path ends in a resource that lives elsewhere, as a team's member does
     lists: bool
     about_self: bool
+    row_fields: Sequence[str] = ()  # of the nearest list, if an input names a field
     edges: list[Edge] = field(default_factory=list)  # enforced
     hints: list[Edge] = field(default_factory=list)  # too weak to enforce
     dropped: list[Edge] = field(default_factory=list)  # to break a cycle

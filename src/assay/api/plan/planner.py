@@ -6,7 +6,7 @@ from assay.api.plan.binding import Binder
 from assay.api.plan.catalog import Catalog
 from assay.api.plan.declared import Stated, declared
 from assay.api.plan.edges import edges_of
-from assay.api.plan.fields import is_id
+from assay.api.plan.fields import is_id, names_a_field
 from assay.api.plan.inputs import inputs_of
 from assay.api.plan.model import Binding, Phase, Plan, Step
 from assay.api.plan.ordering import order
@@ -53,6 +53,9 @@ def make_plan(spec: Spec, stated: Stated | None = None) -> Plan:
                 links=_links(catalog, operation, subject),
                 lists=operation in catalog.supplied and roles[operation] is Role.READ,
                 about_self=is_about_self(routes, operation),
+                row_fields=catalog.row_fields(operation)
+                if any(i.required and names_a_field(i.leaf) for i in inputs[operation])
+                else (),
             )
         )
     return Plan(spec, order(steps, edges_of(spec, steps, catalog)))
