@@ -72,7 +72,9 @@ def import_object(target: str) -> Any:
         found: Any = importlib.import_module(module.removesuffix(".py").replace(os.sep, "."))
         found = reduce(getattr, name.split("."), found)
         return found(*arguments[0], **arguments[1]) if arguments else found
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         raise ConfigError(f"{target} cannot be loaded: {failure_of(error)}.") from None
 
 
@@ -92,7 +94,9 @@ def run_file(path: Path) -> dict[str, Any]:
     _search_first(path.resolve().parent)
     try:
         return runpy.run_path(str(path), run_name=path.stem)
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         raise ConfigError(f"{path} cannot be loaded: {failure_of(error)}.") from None
 
 

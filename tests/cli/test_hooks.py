@@ -78,6 +78,13 @@ def test_what_a_hook_changes_still_passes_the_gate(hooked, source):
     assert not [r for r in server.seen if r.method == "DELETE" and (r.path == "/notes/1" or r.query)]
 
 
+def test_a_check_may_fail_as_a_test_does(hooked):
+    notes = Notes()
+    source = "import pytest\ndef check(r):\n    if r.operation == 'POST /notes': pytest.fail('no')"
+    done, report, _ = hooked(source, notes, "--max-requests", 60)
+    assert (done.returncode, report["findings"][0]["check"], notes.notes) == (1, "custom", THEIRS)
+
+
 def test_a_check_that_fails_is_a_confirmed_bug(hooked):
     source = """
         def check_request_id(response):
@@ -96,6 +103,7 @@ def test_a_check_that_fails_is_a_confirmed_bug(hooked):
         "def sign(r):\n    if r.method == 'DELETE': raise KeyError('boom')",
         "def value(w):\n    if w.operation.startswith('DELETE'): raise KeyError('boom')",
         "def check(r):\n    if r.operation.startswith('POST'): raise KeyError('boom')",
+        "def sign(r):\n    if r.method == 'DELETE': __import__('pytest').fail(\"KeyError: 'boom'\")",
         "def login(c):\n    raise KeyError('boom')",
     ],
 )
@@ -103,7 +111,7 @@ def test_a_hook_that_raises_ends_the_run_and_nothing_is_left(hooked, hook):
     notes = Notes()
     done, _, _ = hooked(hook, notes)
     assert (done.returncode, notes.notes, "Traceback" in done.stderr) == (2, THEIRS, False)
-    assert "hooks.py:2: KeyError: 'boom'" in " ".join(done.stderr.split())
+    assert "hooks.py:2: KeyError: 'boom'" in " ".join(done.stderr.split()).replace("Failed: ", "")
 
 
 @pytest.mark.parametrize(

@@ -263,7 +263,11 @@ class Job:
 
     def _notes(self) -> Iterator[str]:
         runner = self.runner
-        if any(journal.unfinished(runner.journal.path.parent, runner.client.base)):
+        # What an earlier run left in an application may have gone with its process.
+        earlier = self.options.app is None and any(
+            journal.unfinished(runner.journal.path.parent, runner.client.base)
+        )
+        if runner.journal.open or earlier:
             app = " --app MODULE:NAME" * (self.options.app is not None)
             command = f"assay clean --url {runner.client.base}{app}"
             yield f"Resources made by a run are still on the server. `{command}` deletes them."
@@ -311,7 +315,10 @@ class Job:
             p for progress in runner.progress.values() for p in progress.lacks if not self.options.covers(p)
         ]
         failure = next((p.last_word for p in runner.progress.values() if p.last_word), None)
-        if lacking and statuses <= {400, 404, 422}:
+        withheld = next(((s, p.refusal) for s, p in runner.progress.items() if p.refusal), None)
+        if withheld and statuses <= {400, 404, 422}:
+            advice = f"{withheld[0].operation.label} was withheld: {withheld[1]}. --disposable sends it"
+        elif lacking and statuses <= {400, 404, 422}:
             advice = f"they need what {lacking[0].label} gives, and that is left out"
         elif not statuses:
             advice = f"no request was sent{f': {said}' if said else ''}"

@@ -2,6 +2,7 @@ import tomllib
 
 import pytest
 
+from tests.notes import OPERATIONS, Notes
 from tests.small_servers import run, serving
 from tests.small_specs import operation, record, spec_of, text
 
@@ -46,3 +47,18 @@ def test_the_reason_is_the_honest_one_and_its_lines_reach_the_operation(label, r
         values = tomllib.loads(result.supply.replace('""', '"SECRET"'))["values"]
         again = run(SPEC, server, disposable=True, values=values)
     assert [r.operation for r in again.operations if r.reached] == [label]
+
+
+def test_a_pinned_upload_is_a_file_and_a_pin_that_the_spec_omits_is_sent():
+    form = record(scan=text("A PDF", format="binary")) | {"required": ["scan"]}
+    spec = spec_of({"POST /scans": {"requestBody": {"content": {"multipart/form-data": {"schema": form}}}}})
+    with serving(lambda _: (200, {})) as server:
+        run(spec, server, disposable=True, values={"POST /scans": {"scan": "%PDF-x", "zone": "UTC"}})
+    first = server.seen[0].content
+    assert b'.pdf"\r\nContent-Type: application/pdf\r\n\r\n%PDF-x' in first and b'"zone"\r\n\r\nUTC' in first
+
+
+def test_a_run_that_withheld_its_only_create_says_so():
+    with serving(Notes()) as server:
+        error = run(spec_of(OPERATIONS), server, include_operation_id=["add"]).error
+    assert "POST /notes was withheld" in error

@@ -40,6 +40,7 @@ def accepts(body, is_right, refusal="Invalid request"):
         ("day", "Written DD/MM/YYYY", r"\d\d/\d\d/20\d\d"),
         ("area", "minLon,minLat,maxLon,maxLat", r"\d,\d,\d,\d"),
         ("article", "An EAN-13", r"\d{13}"),
+        ("chassis", "A 17-character number", r"\d{17}"),
         ("database_url", "", r"\w+://(assay\.example\.com/\w+)?"),
     ],
 )
@@ -238,3 +239,9 @@ def test_an_input_that_names_a_field_gets_one_of_the_lists():
     }
     known = ("/charts", "/charts/related/owner")
     assert reached(operations, lambda request: (200 if request.path in known else 404, [])) == set(operations)
+
+
+def test_a_field_that_only_a_polite_error_names():
+    assert accepts(
+        record(note=text()), lambda sent: sent.get("timezone") == "UTC", "Please provide a timezone"
+    )

@@ -53,6 +53,7 @@ class Channel:
         self._readers = {step.shape: step for step in reads}
         self._conditional: set[Step] = set()
         self._count = 0
+        self._unsettled: set[tuple[str, str]] = set()  # requests whose effect no answer has shown
         self._writes: set[Operation] = set()  # that have worked
         self._last_write: Exchange | None = None
         self._reads: dict[Operation, Exchange] = {}
@@ -72,6 +73,10 @@ class Channel:
             if (versioned := self._versioned(step, request, account)) is not request:
                 return self._send(step, versioned, account)
         return exchange
+
+    def may_have_worked(self, request: Request) -> bool:
+        """Of one whose `send` raised Stop."""
+        return (request.method, request.target) in self._unsettled
 
     def _versioned(self, step: Step, request: Request, account: Account | None) -> Request:
         shape = step.keys[-1].item if step.keys and step.shape not in self._readers else step.shape
@@ -147,6 +152,8 @@ class Channel:
         started = time.time()
         answer = self._client.send(request, credentials, follow=follow)
         self._count += 1
+        if not 0 < answer.status < 500:
+            self._unsettled.add((request.method, request.target))
         exchange = Exchange(
             operation, request, answer.status, answer.headers, answer.content, answer.error,
             self._count, started, answer.seconds, identity, answer.traceback,

@@ -132,9 +132,9 @@ class Session:
         )
         try:
             credentials = Credentials(as_headers(login(client)))
-        except Stop:
+        except (Stop, KeyboardInterrupt):
             raise
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
             raise HookFailed(login, error) from None
         self._secrets.add_credentials(credentials)
         for value in credentials.headers.values():

@@ -33,6 +33,7 @@ class Builder:
         account: Account | None = None,
     ) -> Draft:
         """Raises Unbuildable."""
+        template = self._with_undeclared_pins(step, template)
         picks = self._addresses.picks(step, target, swap)
         subject = target[-1] if target else None
         suppliers = Suppliers(
@@ -45,6 +46,18 @@ class Builder:
             picks, subject
         )
         return self._changed(step, draft) if self._options.hooks.change else draft
+
+    def _with_undeclared_pins(self, step: Step, template: Template) -> Template:
+        """What the user pins for this very operation is sent, though the spec may omit it."""
+        operation = step.operation
+        for name in self._options.values.get(operation.label, ()):
+            top = name.partition(".")[0]
+            if not any(item.name in (name, top) for item in step.fields):
+                is_header = "-" in name and name[0].isupper()
+                location = "header" if is_header else "body" if operation.bodies else "query"
+                slot = location, tuple(name.split(".")) if location == "body" else (name,)
+                template = template.including(slot) if template.edit(slot).include is None else template
+        return template
 
     def _supplied(self, step: Step) -> dict[str, Any]:
         """The values that the user's hook gives. Unlike pinned ones, they earn no trust from the gate."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from assay.api.generate.inclusion import basics, by_level, harmless_switch
 from assay.api.generate.mutations import MUTATIONS
+from assay.api.generate.samples import files
 from assay.api.generate.suppliers import Offer, Suppliers
 from assay.api.generate.values import Values
 from assay.api.http.conditional import CURRENT_VERSION
@@ -187,6 +188,9 @@ class Filler:
             value = rules["const"] if "const" in rules else self._pins[".".join(slot[1])]
             value = self._resolved(slot[0], where.place, value)
             given = (repr(value),) if "const" in rules else repr(value)
+            if schema.format == "binary" and isinstance(value, str):
+                like = files(self._values.names, f"{slot[1][-1:]} {schema.description}")[0]
+                value = replace(like, content=value.encode(errors="replace"))
             self._sent[slot] = Sent(value, where.required, 1, given, schema, where.place)
             return value
         if above.count(schema) > (0 if schema.properties else 1) or len(above) > MAX_DEPTH:

@@ -19,7 +19,8 @@ CONTENT_TYPE: Slot = ("header", ("Content-Type",))
 _OWN_HEADERS = ("content-type", "content-length", "if-match")
 _LOCATIONS = {"body": "body", "query": "query", "querystring": "query", "header": "header", "path": "path"}
 _MISSING = re.compile(
-    r"required|missing|mandatory|(?:not|n't|cannot) be (?:null|blank|empty|none)"
+    r"please (?:provide|specify|supply|give)"
+    r"|required|missing|mandatory|(?:not|n't|cannot) be (?:null|blank|empty|none)"
     r"|(?:must|needs? to) (?:be (?:provided|specified|supplied|set|present|given)|have an?)"
     r"|is (?:empty|blank|null)|not (?:provided|specified|set|present|supplied)\b"
     r"|must (?:provide|specify|supply)",
@@ -35,6 +36,7 @@ _UNDECLARED = re.compile(
     r"""(?:missing|required)(?: required)?(?: (?:request|query|body))? """
     r"""(?:field|parameter|property|argument|key|header)s?:? [`'"\[]*([\w.-]+)"""
     r"""|[`'"\[]([\w.-]+)[`'"\]]:? (?:is )?(?:a )?(?:required|missing)"""
+    r"""|(?:provide|specify|supply|give) (?:an? |the )?(?:valid )?[`'"]?(\w+)\W*$"""
     r"""|^([\w.-]+) (?:is|field is) (?:required|missing)""",
     re.IGNORECASE,
 )

@@ -14,6 +14,11 @@ from assay.api.plan.words import singular, split, vocabulary
 from assay.api.state.names import DOMAIN, Names
 
 _PAST = vocabulary("start since after from begin created birth birthday born min oldest hire")
+_PDF = (
+    b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+    b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+    b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 72 72]>>endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n"
+)
 _IMAGES = vocabulary("image avatar logo icon photo picture thumbnail png")
 
 
@@ -63,6 +68,7 @@ def files(names: Names, hint: str) -> list[File]:
     options = [
         File(f"{name}.txt", "text/plain", f"{name}\n".encode()),
         File(f"{name}.png", "image/png", png()),
+        File(f"{name}.pdf", "application/pdf", _PDF),
         File(f"{name}.json", "application/json", b"{}"),
         File(f"{name}.csv", "text/csv", _table(hint, name)),
     ]

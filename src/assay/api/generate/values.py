@@ -25,6 +25,7 @@ T = TypeVar("T")
 
 _SECONDS = vocabulary("second interval duration ttl timeout lifetime period")
 _ALLOWANCES = vocabulary("rate quota burst")
+_LENGTH = re.compile(r"\b([1-9]\d?)[- ](char|digit|letter)")
 _HOST = re.compile(r"(?:[\w-]+\.)+(?:(?:com|org|net|io|test|example)\.?|[a-z]{2,}\.)")
 _FILE = re.compile(r".+\.\w{1,5}")
 _TYPES: dict[str | None, tuple[type, ...]] = {
@@ -161,6 +162,10 @@ class Values:
             return
         yield fresh
         yield from allowed
+        if length := _LENGTH.search(description[:300]):
+            size = int(length[1])
+            yield (str(self.names.number()) * size)[:size]
+            yield from (spelled.ljust(size, "x")[-size:] for spelled in [fresh] if length[2] != "digit")
         if pattern := schema.text("pattern"):
             letters = self.names.fresh(len(self.names.token) + 2)
             # Where a pattern leaves room for few letters, the serial at the end must be among them.

@@ -30,7 +30,9 @@ class HookFailed(Stop):
 def call(hook: Callable[..., T], argument: object, budget: Budget) -> T | None:
     try:
         return hook(argument)
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # pytest.fail and sys.exit raise no Exception.
         budget.halt(HookFailed(hook, error))
         return None
 
@@ -132,10 +134,13 @@ def objections(hooks: Hooks, exchange: Exchange, budget: Budget) -> dict[str, st
             if check(response) is not None:
                 raise TypeError("a check returns nothing, and fails by `assert`")
             found[name] = None
-        except AssertionError as failed:
-            found[name] = failure_of(failed, check)
-        except (Exception, SystemExit) as error:
-            budget.halt(HookFailed(check, error))
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            if isinstance(error, AssertionError) or type(error).__name__ == "Failed":  # by pytest.fail
+                found[name] = failure_of(error, check)
+            else:
+                budget.halt(HookFailed(check, error))
     return found
 
 

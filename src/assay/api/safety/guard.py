@@ -238,6 +238,13 @@ class Guard:
         intent.before = evidence.rows
         return intent
 
+    def unsent(self, clearance: Clearance) -> None:
+        """The run stopped before the request left, so the clean-up must not wait for it to take effect."""
+        outgoing = clearance.outgoing
+        if (subject := outgoing.draft.subject) in self._undo.deleting and subject and removes(outgoing.step):
+            del self._undo.deleting[subject]
+            self._undo.record(subject)
+
     def after(self, clearance: Clearance, attempt: Attempt, send: Send) -> None:
         """Call for each request that was cleared and sent, once the learner has seen its answer."""
         evidence, exchange = clearance.evidence, attempt.exchange

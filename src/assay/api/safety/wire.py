@@ -47,7 +47,7 @@ def carried(step: Step, draft: Draft) -> list[Value]:
     inputs += [
         (slot, _typed(value))
         for n, value in request.headers.items()
-        if (slot := ("header", (n,))) in declared
+        if (slot := ("header", (n,))) in declared and n.lower() != "if-match"  # It can only narrow a write.
     ]
     inputs += [(("cookie", (n,)), v) for (where, n), v in request.parameters.items() if where == "cookie"]
     inputs += _body(request)

@@ -2,6 +2,7 @@
 
 from assay.api.auth.accounts import Accounts
 from assay.api.auth.channel import Channel
+from assay.api.http.budget import Stop
 from assay.api.http.exchange import Exchange
 from assay.api.http.workers import Workers
 from assay.api.plan import Step
@@ -45,7 +46,12 @@ class Executor:
         if clearance.refusal:
             progress.refusal = clearance.refusal if counts else progress.refusal
             return Attempt(draft, refusal=clearance.refusal, blamed=clearance.blamed)
-        exchange = self._channel.send(step, draft.request, account)
+        try:
+            exchange = self._channel.send(step, draft.request, account)
+        except Stop:
+            if not self._channel.may_have_worked(draft.request):
+                self._guard.unsent(clearance)
+            raise
         attempt = Attempt(draft, exchange)
         progress.sent += 1
         if attempt.ok:

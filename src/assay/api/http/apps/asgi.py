@@ -38,7 +38,9 @@ class _Call:
         crashes.set(self.found)
         try:
             await app(scope, self._receive, self._send)
-        except (Exception, SystemExit) as error:
+        except asyncio.CancelledError:
+            raise
+        except BaseException as error:
             self.found.append(error)
             self.escaped = error
         finally:

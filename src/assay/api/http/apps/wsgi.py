@@ -38,9 +38,9 @@ class WsgiTransport(AppTransport):
                 # A generator calls start_response only when its first chunk is asked for.
                 written += [] if head else [next(chunks, b"")]
                 status, headers = head
-        except httpx2.ReadTimeout:
+        except (httpx2.ReadTimeout, KeyboardInterrupt):
             raise
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
             return crashed([*found, error])
         if status < 500:
             found.clear()  # What was only logged has been handled.
