@@ -43,6 +43,8 @@ def view(body):
         ("if '../' in name: return\nopen('/srv/' + name)", "high", None),
         ("if checks.is_odd(name): print()\nopen('/srv/' + name)", "high", None),
         ("if not checks.is_plain(name): return\nopen('/srv/' + name)", "medium", "checked by `is_plain`"),
+        ("if name and not checks.is_plain(name): return\nopen('/srv/' + name)", "medium", "by `is_plain`"),
+        ("if checks.is_safe_path(name): open('/srv/' + name)", "low", "checked by `is_safe_path`"),
         ("checks.ensure_plain(name)\nopen('/srv/' + name)", "medium", "checked by `ensure_plain`"),
         ("if re.match(checks.PLAIN, name): open('/srv/' + name)", "medium", "checked by `match`"),
         ("checks.FILES[name]\nopen('/srv/' + name)", "medium", "checked by `FILES[...]`"),
@@ -110,3 +112,18 @@ def test_a_stored_field_is_as_harmful_as_what_requests_write_to_it(found, use, w
     (finding,) = found(MODEL.format(use), writer=writer)
     assert finding.confidence == confidence
     assert (finding.flow[0].span.path.name == "writer.py") == (written == "request.form['text']")
+
+
+def test_a_check_counts_for_input_that_a_helper_may_leave_out(found):
+    code = """
+    def option(given):
+        if given is None:
+            return None
+        return given.args.get("a") or given.form.get("a")
+    def view():
+        name = option(request)
+        if name and not checks.is_plain(name):
+            return
+        open("/srv/" + name)
+    """
+    assert [finding.confidence for finding in found(code)] == ["medium"]

@@ -29,6 +29,7 @@ from assay.scan.engine.values import (
     either,
     is_from_unseen_caller,
     join_all,
+    of_its_own,
     part,
     united,
 )
@@ -286,7 +287,9 @@ def run_body(frame: Frame) -> Value:
     if run.has_input and len(exits) > 1:
         proves = _proved_by(exits, True), _proved_by(exits, False)
         if any(proves):
-            return result.but(proves=proves)
+            return result.but(
+                proves=(proves[0], both(proves[1], of_its_own(result, guards.proved(result)[1])))
+            )
     return result
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from assay.scan import vocabulary
 from assay.scan.engine import calls, containers, guards, kinds, members, sinks, storing, strings
+from assay.scan.engine.confidence import MAX_GUESSES
 from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.program import Function
 from assay.scan.engine.sites import Site
@@ -30,6 +31,7 @@ MAX_STACK_BY_NAME = 5
 MAX_STACK_BY_FAMILY = 2
 
 _PLUGIN_METHODS = vocabulary.words("plugin_methods")
+_NAMED_GUARD = vocabulary.pattern("named_guard")
 _READS = vocabulary.words("reading_methods")
 _COMMON_METHODS = vocabulary.words("common_methods").union(*map(dir, (str, list, dict, set, bytes)))
 
@@ -158,7 +160,8 @@ def _unseen(frame: Frame, site: Site) -> Value:
     if candidates := _candidates(frame, site):
         # One that is declared to take this very class is meant for it. A namesake may not be.
         unsure = calls.guessed_call(frame, site) if site.receiver else site
-        return join_all(calls.call_function(frame, candidate, unsure).result for candidate in candidates)
+        result = join_all(calls.call_function(frame, candidate, unsure).result for candidate in candidates)
+        return result if result.deep or result.proves else _as_test(frame, site, result)
     if own:
         held = part(own, f".{site.method}()")
         return held if site.method in _READS else calls.unseen_result(frame, site, held)
@@ -172,7 +175,8 @@ def _unseen(frame: Frame, site: Site) -> Value:
 def _as_test(frame: Frame, site: Site, result: Value) -> Value:
     """An unseen call may check its arguments, by its result or, if its name says so, by raising."""
     name = n.last_name(site.node)
-    if not (proof := frame.tested(site.values(), site.node, name)):
+    weight = MAX_GUESSES + 1 if _NAMED_GUARD.search(name) else 1
+    if not (proof := frame.tested(site.values(), site.node, name, weight)):
         return result
     if calls.CHECK.search(name):
         frame.learn(proof[0])

@@ -81,6 +81,7 @@ _ENOUGH = (
     (lacking("."), LACKS[".."]),
     (lacking("/"), PATH | NOT_ABSOLUTE),
     (CONTAINED, PATH),
+    (INPUT, PASSED_TEST | FAILED_TEST),  # Empty input is as good as tested, as in `x and not is_plain(x)`.
     (lacking("\\"), NO_BACKSLASH_HOST | NO_LEADING_BACKSLASH),
     (URL, EMPTY_NETLOC | NO_THREE_SLASHES | NO_BACKSLASH_HOST | ONE_SLASH),  # So these last where paths join.
     (EMPTY_NETLOC | NO_THREE_SLASHES, NO_HOST),

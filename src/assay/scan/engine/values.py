@@ -324,14 +324,26 @@ def join(a: Value, b: Value) -> Value:
         return b if a.firm else a
     if a.const is None or b.const is None:  # `x = None` before the real value says nothing of its type.
         other = b if a.const is None else a
-        proves = other.proves and (other.proves[0], {})
+        proves: Proof | None = other.proves and (other.proves[0], of_its_own(other, other.proves[1]))
         return other.but(const=UNSET, proves=proves) if proves or other.const is not UNSET else other
     items, rest = _joined_members(a, b) if a.items or b.items or a.rest or b.rest else (a.items, None)
     targets = a.targets + tuple([t for t in b.targets if t not in a.targets]) if b.targets else a.targets
     taints, text, name = united(a.taints, b.taints), _joined_text(a.text, b.text), a.name or b.name
+    proves = a.proves and b.proves and (either(a.proves[0], b.proves[0]), either(a.proves[1], b.proves[1]))
     kind, trait = a.kind or b.kind, _joined_trait(a, b)
     return Value(
-        taints, UNSET, True, text, name, kind, a.cls or b.cls, targets[:MAX_TARGETS], items, rest, None, trait
+        taints,
+        UNSET,
+        True,
+        text,
+        name,
+        kind,
+        a.cls or b.cls,
+        targets[:MAX_TARGETS],
+        items,
+        rest,
+        proves,
+        trait,
     )
 
 
@@ -397,6 +409,11 @@ def either(a: Facts, b: Facts) -> Facts:
 
 def is_from_unseen_caller(value: Value) -> bool:
     return bool(value.deep) and all(taint.safe & kinds.UNSEEN_CALLER for taint in value.deep)
+
+
+def of_its_own(value: Value, facts: Facts) -> Facts:
+    """The facts about the input that a value holds. They stand even where the value may be `None` instead."""
+    return {taint.key: facts[taint.key] for taint in value.taints if taint.key in facts}
 
 
 def ruling_out(value: Value, mask: int) -> Facts:

@@ -53,7 +53,7 @@ class Member(Reader):
         ):
             return UNKNOWN
         if (is_environment or self.name == "headers") and name.lower().endswith(("referer", "host")):
-            return found.mapped(lambda taint: taint.clearing(kinds.REDIRECT))
+            return found.mapped(lambda taint: taint.clearing(kinds.REDIRECT | kinds.SESSION))
         return found
 
 
@@ -170,3 +170,10 @@ def _query_string(frame: Frame, site: Site) -> Value | None:
     query = site.receiver or UNKNOWN
     encoded = kinds.ALPHANUMERIC & ~kinds.lacking("&.-") | kinds.URL
     return Value(query.cleared(encoded)) if query.taints else None
+
+
+@hooks.attribute("*.{file,stream}")
+def _content_of_upload(frame: Frame, base: Value, name: str, node: n.Node) -> Value | None:
+    return (
+        Value(part(base.taints, f".{name}").cleared(kinds.UPLOAD)) if base.taints and not base.cls else None
+    )

@@ -6,6 +6,7 @@ from assay.scan.engine.sinks import RECEIVER, Sink, Verdict
 from assay.scan.engine.sites import Site
 from assay.scan.engine.values import ANYTHING, HARMLESS, Taint, Value
 from assay.scan.frameworks import requests
+from assay.scan.frameworks.forms import Bound
 from assay.scan.libraries.paths import PATH
 from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
@@ -34,7 +35,8 @@ def _whole_tree(frame: Frame, site: Site, value: Value) -> Value:
 
 
 def _upload(frame: Frame, site: Site, value: Value) -> bool:
-    return bool(site.receiver and site.receiver.taints)
+    is_form = site.receiver and (site.receiver.cls or isinstance(site.receiver.trait, Bound))
+    return bool(site.receiver and site.receiver.taints) and not (is_form or value.is_carrier)
 
 
 RULE = Rule(

@@ -31,7 +31,8 @@ RULE = Rule(
 @hooks.store
 def _stored(frame: Frame, store: Store) -> None:
     is_session = store.holder.name in ("flask.session", "quart.session", "request.session")
-    if is_session and isinstance(store.target, n.Subscript):
+    # A structure is a draft or the state of a flow. What other code trusts is a name, a role or an id.
+    if is_session and isinstance(store.target, n.Subscript) and not (store.value.kind or store.value.cls):
         _report(frame, [store.key, store.value], store.target, store.written)
 
 

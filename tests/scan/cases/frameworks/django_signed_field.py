@@ -1,5 +1,6 @@
 """A form that replaces a field with its signed content."""
 import os
+import zipfile
 from django import forms
 from django.core.signing import Signer
 from django.http import HttpResponse
@@ -19,3 +20,17 @@ def confirm(request):
     if form.is_valid():
         os.remove(os.path.join("/tmp", form.cleaned_data["scratch"]))
     return HttpResponse("ok")
+
+
+class Archive(forms.Form):
+    upload = forms.FileField()
+
+    def clean_upload(self):
+        return zipfile.ZipFile(self.cleaned_data["upload"].file)
+
+
+def keep(request):
+    request.session["draft"] = {"title": request.POST["title"]}
+    request.session["back"] = request.META["HTTP_REFERER"]
+    request.session["role"] = request.POST["role"]  # expect: CWE-501
+    return Archive(request.POST).save(request.POST["note"])

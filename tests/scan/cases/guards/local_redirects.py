@@ -52,3 +52,19 @@ def four():
     if re.match(r"/\w*", target):
         return redirect(target)  # expect: CWE-601
     return redirect("/")
+
+
+class Adapter:
+    def is_safe_link(self, target):
+        return is_safe_url(target)
+
+
+class StrictAdapter:
+    def is_safe_link(self, target):
+        return target in PAGES
+
+
+@app.route("/five")
+def five(adapter):
+    target = request.args["to"]
+    return redirect(target if adapter.is_safe_link(target) else "/")

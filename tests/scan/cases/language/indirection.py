@@ -73,3 +73,14 @@ def rebound_on_a_path_that_raises():
             raise ValueError
 
     attempt()
+
+
+def a_false_conjunction_says_nothing_of_its_parts(wanted):
+    name = request.args["name"]
+    line = "ls " + name
+    if not (line and wanted):
+        os.system(line)  # expect: CWE-78
+    if not (name and wanted):
+        os.system(name)  # expect: CWE-78
+    if not (wanted and name):
+        os.system(name)  # expect: CWE-78
