@@ -425,3 +425,18 @@ def test_the_key_of_the_write_is_read_where_the_read_would_use_another():
     with serving(answer) as server:
         report = run(spec_of(operations), server, max_requests=100)
     assert (report.reached, notes.as_found) == (5, True)
+
+
+def test_what_someone_else_has_deleted_is_no_leftover():
+    server = Awkward(Traits(keys="normalised"))
+
+    def answer(request):
+        status, body = server(request)
+        for row in server.left if request.method == "PATCH" else ():
+            del server.rows[row["id"]]
+        return (400, {}) if request.method == "DELETE" and status == 404 else (status, body)
+
+    with serving(answer) as running:
+        report = run(spec_of(described(server.traits)), running, max_requests=100, workers=1)
+    assert any(request.method == "DELETE" and request.status == 400 for request in running.seen)
+    assert report.leftovers == []

@@ -345,6 +345,11 @@ class Guard:
             )
             if exchange.status in NOT_FOUND and is_sure and witness and not witness.address:
                 self._undo.vanished(subject)
+            elif exchange.status in (400, *NOT_FOUND) and is_sure and witness and witness.address:
+                # Some servers refuse to delete what is gone.
+                was_there = self._ownership.was_found_at(subject, witness.address)
+                if was_there and witness.look(evidence.send).standing is Standing.GONE:
+                    self._undo.vanished(subject)
         elif exchange.ok and (not witness or subject.inside_owned):
             del self._undo.deleting[subject]
         elif witness:

@@ -153,6 +153,10 @@ class Ownership:
             self._take_unread(made)
         return row
 
+    def was_found_at(self, instance: Instance, read: Read) -> bool:
+        found = self._found_at.get(instance)
+        return found is not None and found.draft.request.target == read.draft.request.target
+
     def seek(self, made: Instance, send: Send) -> Any:
         """Its record, if a read shows it now."""
         return self._by_marks(made, send)[0]

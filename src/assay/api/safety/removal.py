@@ -140,6 +140,8 @@ class Removal:
         is_for_good = not self._resources.removers[operation] and not self._undo.self_removers
         if creator.role is Role.SIGN_UP and is_for_good:
             return len(self._store.made_by(operation)) >= MAX_ACCOUNTS
+        if sum(lost.source is operation for lost in self._undo.replaced) >= MAX_UNSEEN:
+            return True
         if operation in self.trashed:
             return len(self._store.made_by(operation)) >= MAX_KEPT
         kept = self._kept.get(operation)
