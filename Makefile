@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	@$(BIN)/assay demo
 
+# Tests start many processes, and where Python may not write bytecode each would compile the source anew.
 test: lint
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto
 
 test-all: test .venv/postgres/bin/postgres
