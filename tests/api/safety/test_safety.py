@@ -384,14 +384,16 @@ def test_an_input_that_reaches_other_rows_is_left_out_or_made_harmless():
     more = {
         "POST /notes": operation(NOTE, body=form | {"required": ["name", "prefix"]}),
         "DELETE /notes/{id}": operation(NOTE, query("tidy", {"type": "boolean"})),
+        "PATCH /notes/{id}": operation(NOTE, body=record(prefix=text())),
     }
     with serving(Notes()) as server:
-        report = run(spec_of(NOTES | more), server, max_requests=300)
+        report = run(spec_of(NOTES | more), server)
     made = [r.json for r in server.seen if r.line == "POST /notes" and r.status == 200]
     assert report.reached == 5
     assert [
         one for one in made if one.get("absorbs") or one.get("backfill", True) or one.get("prefix") == "logs/"
     ] == []
+    assert [r.content for r in server.seen if r.field("prefix") == ""] == []
     assert [r.target for r in server.seen if r.query.get("tidy") == "true"] == []
 
 

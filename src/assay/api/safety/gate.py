@@ -303,15 +303,15 @@ def _reaches_far(gate: Gate, outgoing: Outgoing) -> Breach:
         )
 
     def reaches(value: Value) -> bool:
+        selects = isinstance(value.value, str) and last_word(value.name) in words.SELECTING_FIELDS
+        if among_others and selects and not value.is_listed and not gate.names.marks(value.value):
+            return True  # An empty one selects everything.
         if not value.value or gate.names.marks(value.value):
             return isinstance(value.value, str) and _SURROGATE.search(value.value) is not None
         is_optional = not (value.input and value.input.required)
         if outgoing.effect is Effect.DELETE and is_optional and (value.value is True or value.is_listed):
             return True  # A delete needs only its key, and whatever else it takes makes it do more.
         if among_others and value.input and wording.says_input_displaces(value.input.description):
-            return True
-        selects = isinstance(value.value, str) and last_word(value.name) in words.SELECTING_FIELDS
-        if among_others and selects and not value.is_listed:
             return True
         if value.value is True or (value.value == 1 and split(value.name)[:1] == ("is",)):
             said = words.words_of(value.name)
