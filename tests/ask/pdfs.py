@@ -41,8 +41,8 @@ def typeset(path, *dosage):
     parts = [
         Paragraph("ALFAZINE", TITLE),
         Paragraph("Indications", HEADING),
-        "Alfazine is indicated for marsh cough, and for the fever that comes with it, in adults and in children "
-        "who have had it for more than a week and have not been helped by rest.",
+        "Alfazine is indicated for marsh cough, and for the fever that comes with it, in adults and in "
+        "children who have had it for more than a week and have not been helped by rest.",
         Paragraph("Dosage and administration", HEADING),
         *dosage,
         Paragraph("Storage", HEADING),

@@ -31,7 +31,10 @@ class Report:
         return source_id(os.path.realpath(reading.path)) in self.before
 
     def as_data(self) -> dict[str, object]:
-        return {"files": list(map(self._file, self.readings)), "removed": [source.path for source in self.removed]}
+        return {
+            "files": list(map(self._file, self.readings)),
+            "removed": [source.path for source in self.removed],
+        }
 
     def _file(self, reading: Reading) -> dict[str, object]:
         source, characters = reading.upload.source if reading.upload else None, reading.characters
@@ -59,7 +62,9 @@ class Report:
                 yield f"The library still answers from the earlier {reading.path}; `assay library remove` takes it out."
             if reading.upload and reading.characters and reading.characters.unaccounted > 0:
                 yield f"{counted(reading.characters.unaccounted, 'character')} of {reading.path} got lost in reading."
-        if any(not reading.upload and reading.path.suffix.lower() not in READERS for reading in self.readings):
+        if any(
+            not reading.upload and reading.path.suffix.lower() not in READERS for reading in self.readings
+        ):
             yield f"Assay reads {', '.join(READERS)} and OpenAPI files."
 
     def summary(self, library: str) -> Iterator[tuple[str, str]]:
@@ -73,10 +78,15 @@ class Report:
             yield f"{file} ({notes}): {', '.join(names[:NAMED] if more else names)}{more}", ""
         if len(read) > LISTED and not self.verbose:
             yield f"and {counted(len(read) - LISTED, 'more file')}; -v lists them", "dim"
-        yield from ((f"Removed {source.path}, which is no longer in its folder.", "yellow") for source in self.removed)
+        yield from (
+            (f"Removed {source.path}, which is no longer in its folder.", "yellow") for source in self.removed
+        )
         if facets := sum((reading.facets for reading, _ in read), Counter()):
             common = facets.most_common(None if self.verbose else 8)
-            yield "Documents with each facet: " + ", ".join(f"{name} {count:,}" for name, count in common), "dim"
+            yield (
+                "Documents with each facet: " + ", ".join(f"{name} {count:,}" for name, count in common),
+                "dim",
+            )
         yield from self._characters()
         totals = [
             counted(len({name for reading, _ in read for name in _entities(reading)}), "entity"),
@@ -94,7 +104,13 @@ class Report:
         counts = [reading.characters for reading in self.readings if reading.upload and reading.characters]
         dropped = sum((Counter(count.dropped) for count in counts), Counter())
         if counts:
-            kept, quarantined = sum(count.kept for count in counts), sum(count.quarantined for count in counts)
-            yield f"Characters: {kept:,} kept, {quarantined:,} quarantined, {dropped.total():,} dropped.", "dim"
+            kept, quarantined = (
+                sum(count.kept for count in counts),
+                sum(count.quarantined for count in counts),
+            )
+            yield (
+                f"Characters: {kept:,} kept, {quarantined:,} quarantined, {dropped.total():,} dropped.",
+                "dim",
+            )
         for reason, size in dropped.most_common() if self.verbose else ():
             yield f"  {size:,} dropped as {reason}", "dim"
