@@ -57,11 +57,14 @@ class Report:
             for reason in reading.skipped[: None if self.verbose else LISTED]:
                 yield f"Skipped {'part of ' * bool(reading.upload)}{reading.path}: {reason}"
             if len(reading.skipped) > LISTED and not self.verbose:
-                yield f"Skipped {len(reading.skipped) - LISTED:,} more parts of {reading.path}; -v lists them."
+                more = len(reading.skipped) - LISTED
+                yield f"Skipped {more:,} more parts of {reading.path}; -v lists them."
             if not reading.upload and self._was_held(reading):
-                yield f"The library still answers from the earlier {reading.path}; `assay library remove` takes it out."
+                advice = "`assay library remove` takes it out"
+                yield f"The library still answers from the earlier {reading.path}; {advice}."
             if reading.upload and reading.characters and reading.characters.unaccounted > 0:
-                yield f"{counted(reading.characters.unaccounted, 'character')} of {reading.path} got lost in reading."
+                lost = counted(reading.characters.unaccounted, "character")
+                yield f"{lost} of {reading.path} got lost in reading."
         if any(
             not reading.upload and reading.path.suffix.lower() not in READERS for reading in self.readings
         ):
