@@ -215,3 +215,22 @@ def test_the_section_on_interactions_leads_when_no_other_drug_is_named(drug):
     assert (
         "Aspirin" in drug("Take 5 mg.", more=more).answer("What does alfazine interact with?").claims[0].text
     )
+
+
+def test_an_illness_from_an_earlier_turn_still_forbids(drug):
+    engine = drug("Adults: 20 mg/kg daily.", forbids="Myasthenia gravis.")
+    first = engine.answer("My patient has myasthenia gravis. What is alfazine for?")
+    answer = engine.answer("dose for an adult of 60 kg?", first.conversation)
+    assert (answer.decision, answer.claims[0].text) == ("abstain", "Myasthenia gravis.")
+
+
+@pytest.mark.parametrize(
+    ("dosage", "forbids", "question", "first"),
+    [
+        ("Người lớn: 15 mg/kg.", "Dị ứng penicilin.", "Liều alfazine người lớn 60 kg, từng sốc phản vệ với amoxicillin", "penicilin"),
+        ("### Meningitis\n\n20 mg/kg daily.\n\n### Cellulitis\n\n8 mg/kg daily.", "", "Alfazine dose, adult 70 kg, cellulitis, meningitis ruled out", "8 mg"),
+        ("Adults: 8 mg daily.\n\nIn patients over 75 years do not exceed 4 mg daily.", "", "Alfazine dose for an 82 year old", "4 mg"),
+    ],
+)  # fmt: skip
+def test_what_changes_the_usual_dose_leads(drug, dosage, forbids, question, first):
+    assert first in drug(dosage, forbids=forbids).answer(question).claims[0].text

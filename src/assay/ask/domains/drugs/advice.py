@@ -293,12 +293,8 @@ class Advice:
 
     def _show_regimens(self, selection: Selection) -> None:
         maxima = self.selector.maxima(selection.regimens)[:MAX_NOTES] if self._patient.wants_limit else []
-        self.excerpts.add(
-            "answer",
-            [each for each in selection.adjustments if each.kind in ("unchanged", "limit")][:1]
-            if self.selector.impairments
-            else [],
-        )
+        first = ("unchanged", "limit") if self.selector.impairments else ("limit",)
+        self.excerpts.add("answer", [each for each in selection.adjustments if each.kind in first][:1])
         if maxima:
             self.excerpts.add("answer", maxima)
             for regimen in selection.regimens[:MAX_NOTES]:

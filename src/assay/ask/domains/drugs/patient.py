@@ -49,7 +49,9 @@ _LAB_RESULT = re.compile(
     rf"(?i)\b(?P<test>{'|'.join(_LABS)})(?: (?:is|of|was|now|level|máu|là))*[ :=]+"
     r"(?P<value>\d+(?:[.,]\d+)?)(?!\d| ?ml)"
 )
-_MONTHS = _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
+_RULED_OUT = re.compile(r"(?i)\b(\w+) (?:(?:is|was|has been) )?(?:ruled out|excluded)\b")
+_HISTORY = re.compile(r"(?i)\b(?:ha(?:s|ve)|with|history of|bị|mắc|tiền sử) ([^.?!]+)[.!]")
+_MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
 _CLINICAL = ("word", "term_of_art", "comorbid")
 _PERSONAL = re.compile(
     r"(?i)\b(?:i|i'm|im|my|he|she|his|her|tôi|toi|em|mình|cháu|bn|bệnh nhân|benh nhan|patient|pt)\b"
@@ -269,6 +271,7 @@ def _with_condition(patient: Patient, condition: Condition) -> Patient:
 
 
 def read_patient(text: str, reader: Reader) -> Patient:
+    text = _RULED_OUT.sub(r", not \1,", text)
     tokens, profile = _points(_with_bare_age(reader.tokens(text), text)), reader.lexicon.profile
     child = next((term for term in profile.terms.values() if term.younger_by_weight), None)
     patient = Patient(younger_by_weight=tuple(child.younger_by_weight) if child else ())
@@ -302,7 +305,11 @@ def read_patient(text: str, reader: Reader) -> Patient:
         treated=frozenset(treated & words.keys() - everyday),
         alongside=frozenset(alongside & words.keys()),
         allergic=any(t.kind == "allergy" and not _is_denied(tokens, n) for n, t in enumerate(tokens))
-        and bool(re.search(r"(?i)allerg\w* to|allerg(?:y|ies)\b|dị ứng|di ung|quá mẫn|mẫn cảm", text)),
+        and bool(
+            re.search(
+                r"(?i)allerg\w* to|allerg(?:y|ies)\b|anaphyla|dị ứng|di ung|quá mẫn|mẫn cảm|phản vệ", text
+            )
+        ),
         frequency=frequency(tokens, text),
         wants_limit=any(token.kind == "limit" for token in tokens)
         or bool(re.search(r"(?i)\b(?:highest|the most)\b", text)),
@@ -450,10 +457,19 @@ def _new_result(earlier: Patient, later: Patient) -> Patient:
     )
 
 
+def _person_in(text: str, reader: Reader) -> Patient | None:
+    """What an earlier question said of one patient. "My patient has porphyria." still holds."""
+    patient = read_patient(text, reader)
+    told = [read_patient(each, reader) for each in _HISTORY.findall(text) if _PERSONAL.search(text)]
+    illnesses = frozenset(word for each in told for word in each.words.keys() - each.everyday)
+    if not illnesses and not is_personal(text, patient):
+        return None
+    return person_only(replace(patient, alongside=patient.alongside | (illnesses & patient.words.keys())))
+
+
 def patient_of(background: Sequence[str], circumstances: Sequence[str], reader: Reader) -> Patient:
     """A new question is about the same person as the last, unless it describes another."""
     first, *later = (read_patient(text, reader) for text in circumstances or [""])
-    earlier = [(text, read_patient(text, reader)) for text in background]
-    people = [*(person_only(each) for text, each in earlier if is_personal(text, each)), first]
+    people = [*(person for text in background if (person := _person_in(text, reader))), first]
     patient = reduce(lambda known, next_: next_ if _differs(known, next_) else merged(known, next_), people)
     return reduce(lambda known, next_: merged(known, _new_result(known, next_)), later, patient)
