@@ -234,3 +234,9 @@ def test_an_illness_from_an_earlier_turn_still_forbids(drug):
 )  # fmt: skip
 def test_what_changes_the_usual_dose_leads(drug, dosage, forbids, question, first):
     assert first in drug(dosage, forbids=forbids).answer(question).claims[0].text
+
+
+def test_no_regimen_follows_a_contraindication_that_applies(drug):
+    engine = drug("Trẻ trên 12 tuổi có thể dùng liều như liều người lớn.", forbids="Trẻ em cắt amidan.")
+    answer = engine.answer("trẻ vừa cắt amidan dùng alfazine được không")
+    assert ("amidan" in answer.claims[0].text, "người lớn" in shown(answer)) == (True, False)

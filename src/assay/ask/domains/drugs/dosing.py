@@ -246,6 +246,15 @@ def _forbidding_first(findings: Findings, advices: list[Advice]) -> None:
     ]
     if first:
         shown = {(pick.book, pick.number) for pick in first}
+        # Under a contraindication, "children over 12 may take the adult dose" would read as permission.
+        for monograph in (
+            each.fitting.monograph for each in advices if each.forbidding("applies", "may_apply")
+        ):
+            shown |= {
+                (monograph.book, each.passage)
+                for each in monograph.dosage
+                if each.has("as_adult") or each.dose
+            }
         findings.picks = [
             *dict.fromkeys(first),
             *(pick for pick in findings.picks if (pick.book, pick.number) not in shown),
