@@ -1,7 +1,11 @@
+from pathlib import Path
+
 import pytest
 
+from assay.ask.answers import Frame
 from assay.ask.dense import DEFAULT_EMBEDDER, open_embedder
 from assay.ask.documents import Block, Draft, Section
+from assay.ask.domains.drugs.dosing import Dosing
 from assay.ask.ingest import make_upload
 from assay.ask.profile import load_profile, parse_profile
 from assay.errors import ConfigError
@@ -126,3 +130,17 @@ def test_vectors_find_a_passage_that_lacks_the_questions_words(tmp_path):
         answer = by_meaning.answer(question)
         assert (answer.decision, answer.claims[0].text) == ("partial", "They eat meat.")
     assert by_meaning.answer("How high is Everest?").decision == "abstain"
+
+
+def test_the_first_releases_keys_for_ages_and_weights_still_hold():
+    path = Path(__file__).parent / "store/version_1/plants.toml"
+    keys = "[qualifiers.population.young]\nages = [0, 18]\nbelow_weight = 40\nyounger_than = { sprout = 2 }\n"
+    term = parse_profile(f"{path.read_text()}\n{keys}").term("population:young")
+    assert (term.ages_of, term.asked, term.younger_by_weight) == ({"sprout": (0, 2)}, ["sprout"], [(40, 18)])
+
+
+def test_a_word_of_younger_than_rules_out_a_later_ages_dose():
+    keys = "[qualifiers.population.child]\nyounger_than = { nipper = 2 }\n"
+    profile = parse_profile(f'name = "ours"\nextends = "drugs"\n{keys}')
+    frame = Frame(standalone_query="", circumstances=["dose for a nipper"])
+    assert Dosing(profile).patient(frame).age.high == 2

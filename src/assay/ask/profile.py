@@ -6,7 +6,7 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from rapidfuzz import fuzz, process
 
 from assay.ask.answers import Language
@@ -36,10 +36,21 @@ class Term(_Table):
     strict: bool = False  # text for others never stands in for it
     default: bool = False  # meant when the question names none
     ages: tuple[float, float] | None = None
-    below_weight: float | None = None  # this and `younger_than` are accepted from older profiles, and unused
+    below_weight: float | None = None  # the kilograms under which a patient is of these ages
     ages_of: dict[str, tuple[float, float]] = {}  # the ages that a word such as "adolescent" means
     younger_than: dict[str, float] = {}  # years, by the word that was used
     younger_by_weight: list[tuple[float, float]] = []  # under so many kilograms, so many years
+
+    @model_validator(mode="after")
+    def _with_shorthands(self) -> "Term":
+        """`younger_than` and `below_weight` are short ways to write the other two keys."""
+        for word, years in self.younger_than.items():
+            low = self.ages_of.get(word, (0, 0))[0]
+            self.ages_of[word] = (low if low < years else 0, years)
+        self.asked = [*self.asked, *(w for w in self.younger_than if w not in (*self.words, *self.asked))]
+        if self.below_weight and self.ages:
+            self.younger_by_weight = [*self.younger_by_weight, (self.below_weight, self.ages[1])]
+        return self
 
 
 class Facet(_Table):
