@@ -88,3 +88,16 @@ def test_a_read_that_acts_without_saying_so_stops_the_run():
     with serving(lambda request: (200, rows if request.path == "/messages" else rows.pop(0))) as server:
         report = run(spec, server)
     assert ("changed with GET /messages/next" in report.error, len(rows)) == (True, 7)
+
+
+def test_a_new_row_that_has_taken_in_an_existing_one_is_not_deleted():
+    def effect(rows, request):
+        if request.method == "POST":
+            rows[1]["project"] = max(rows)
+
+    server = Awkward(Traits())
+    server.rows[1]["project"] = None
+    with serving(lambda request: (server(request), effect(server.rows, request))[0]) as running:
+        report = run(SPEC, running)
+    assert (report.exit_code, [line for line in running.lines if line.startswith("DELETE")]) == (2, [])
+    assert "refer to it" in report.leftovers[0].why

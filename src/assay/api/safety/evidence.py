@@ -259,7 +259,9 @@ def _ends_the_current_one(evidence: Evidence) -> bool:
     marks = {
         name: value for name, value in newest.items() if name not in inputs and is_exclusive(name, value)
     }
-    return any(len(list(holding(others, name, value))) == 1 for name, value in marks.items())
+    return any(
+        value == "current" or len(list(holding(others, name, value))) == 1 for name, value in marks.items()
+    )
 
 
 def _defaults(evidence: Evidence) -> dict[str, Value]:

@@ -24,7 +24,7 @@ from assay.api.safety.rows import field_name, flatten
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.undo import Intent, Undo
 from assay.api.safety.verdicts import Effect
-from assay.api.safety.watch import Bracket, Watch
+from assay.api.safety.watch import Bracket, DataChanged, Watch
 from assay.api.state.learning import identity
 from assay.api.state.progress import Attempt, Draft
 from assay.api.state.resources import kind_of, removes
@@ -275,10 +275,19 @@ class Guard:
         if outgoing.allowed and not was_refused:
             self._watch.accept(send)
         elif clearance.bracket and not was_refused:
-            self._watch.after(clearance.bracket, outgoing.step, exchange, send)
+            try:
+                self._watch.after(clearance.bracket, outgoing.step, exchange, send)
+            except DataChanged:
+                self._spare_holder(clearance, attempt.made)
+                raise
             self._watched |= clearance.novelties if attempt.ok else set()
             if subject and subject.gone and self._watch.shows(set(subject.marks.values())):
                 self._removal.trashed.add(subject.source)
+
+    def _spare_holder(self, clearance: Clearance, made: Instance | None) -> None:
+        """If existing rows now refer to what it made, deleting that might take them along."""
+        if made and made.owned and self._watch.refers_to({*made.proven, *made.marks.values()}):
+            self._undo.give_up(made, clearance.intent, "existing rows now refer to it, so it was not deleted")
 
     def _take(self, clearance: Clearance, made: Instance, send: Send) -> None:
         outgoing, evidence, intent = clearance.outgoing, clearance.evidence, clearance.intent

@@ -140,6 +140,15 @@ class Undo:
         if entry := self._journal.open.get(intent.number):
             self._journal.put(intent.number, replace(entry, proof=Proof(intent.claim), removal=None))
 
+    def give_up(self, made: Instance, intent: Intent | None, why: str) -> None:
+        """Neither the run nor `clean` is to delete it."""
+        made.owned = False
+        if made in self._numbers:
+            self._journal.put(self._numbers[made], None)
+        if intent:
+            self.intents[intent] = None
+            self.doubt(intent, why)
+
     def close(self, intent: Intent, made: Instance | None = None) -> None:
         """`made` takes over its entry. Without, it is known to have made nothing."""
         self.intents.pop(intent, None)

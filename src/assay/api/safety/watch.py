@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,14 +71,14 @@ class View:
     new: list[str] = field(default_factory=list)  # the keys of rows that have come since, and are no run's
     size: int = 0
     has_sprouts: bool = False
-    is_shared: bool = False  # it has changed while the run was not writing to it
+    noted: list[Change] = field(default_factory=list)  # changes that were tied to no request when seen
 
 
 @dataclass
 class Bracket:
     """The views that were read just before a write."""
 
-    views: Sequence[View]
+    views: Mapping[View, int]  # with how many changes had been noted in each
     writes_before: int
 
 
@@ -134,19 +134,20 @@ class Watch:
             if view.rows != {}:
                 self._note(view, self._lasting(view, send))
         # An empty list that nothing writes to may yet fill with rows made out of the run's names.
-        return Bracket(
-            [v for v in views if v.rows or (v.collection in neighbours and not v.can_vanish)], writes
-        )
+        watched = [v for v in views if v.rows or (v.collection in neighbours and not v.can_vanish)]
+        return Bracket({view: len(view.noted) for view in watched}, writes)
 
     def after(self, bracket: Bracket, step: Step, exchange: Exchange, send: Send) -> None:
         """Raises DataChanged if existing data changed with this request."""
-        for view in bracket.views:
-            changes = self._lasting(view, send)
+        for view, noted_before in bracket.views.items():
+            seen = self._lasting(view, send)
+            # Another worker may have read the view first, while this request was on its way.
+            changes = [*view.noted[noted_before:], *seen]
             is_ours = any(RUN_NAME.search(str(change.after)) for change in changes)
-            if changes and (is_ours or not view.is_shared):
+            if changes and (is_ours or not noted_before):
                 others = [e for e in self.writes[bracket.writes_before :] if e is not exchange]
                 self.blame(step, exchange, changes, others)
-            self._note(view, changes)
+            self._note(view, seen)
 
     def accept(self, send: Send) -> None:
         """After a write that the user has allowed: whatever it changed is how things stand now."""
@@ -169,6 +170,10 @@ class Watch:
                 self._note(view, self._lasting(view, send))
             if view.collection.last:
                 yield view
+
+    def refers_to(self, keys: Set[str]) -> bool:
+        """Whether the change that was blamed gave an existing row one of these."""
+        return any(str(change.after) in keys for change in self._blamed)
 
     def shows(self, names: Set[str]) -> bool:
         """Whether a list that nothing adds to, such as a trash, had a row of that name when last read."""
@@ -195,7 +200,7 @@ class Watch:
             yield f"Rows that the run did not make appeared, from someone else or the server itself. {lists}."
 
     def _note(self, view: View, changes: Sequence[Change]) -> None:
-        view.is_shared |= bool(changes)
+        view.noted += changes
         self.unexplained += changes
 
     def _lasting(self, view: View, send: Send) -> list[Change]:
@@ -316,7 +321,7 @@ def _lost_members(old: list[Any], new: Any) -> bool:
 
 def _follows(name: str, old: Any, new: Any) -> bool:
     """Counters and timestamps follow the clock and other rows, as does a mention of the run's resources."""
-    if not words.FOLLOWING.isdisjoint(words.words_of(name)) or MOMENT.search(f"{new or old}"):
+    if not words.FOLLOWING.isdisjoint(words.words_of(name)) or MOMENT.search(str(old)):
         return True
     is_tally = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
     mentions = isinstance(old, str) and RUN_NAME.search(old) is not None

@@ -54,10 +54,13 @@ _EVERYONE = re.compile(
 )
 _UNIQUE = re.compile(r"unique|replac|overwrit|\bone (?:\w+ )?per\b|already (?:has|exists|there)|identif")
 _DISPLACING = frozenset(map(stem, words.DISPLACING)) | {"overwritten"}
+_ADOPTED = re.compile(r"\b(?:filed|assigned|attached|added) (?:under|to|into) the new\b|\brotated out\b")
 _IS_DONE = re.compile(rf"((?:\w+ ){{1,8}})(is|are|be|gets?) {_ADVERB}(\w+(?:ed|en))\b")
 _DOES = re.compile(rf"(?:^|[.!:;\n] ?|\b(?:and|it|this|also|which) ){_ADVERB}(\w+s) (?!in |at |on |after )\w")
 _IF_TAKEN = re.compile(r"\b(?:when|if)\b.*(?:upsert|already exist|same name)", re.DOTALL)
-_OTHER_ROWS = re.compile(r"\b(?:existing|current|running|previous|earlier|older|other|any|overlapping)\b")
+_OTHER_ROWS = re.compile(
+    r"\b(?:existing|current|running|previous|earlier|earliest|older|oldest|other|any|overlapping)\b"
+)
 _OWN_PARTS = re.compile(
     r"\b(?:fields?|values?|spaces|characters|whitespace|properties|they|it|can|may|not)\b"
 )
@@ -134,7 +137,7 @@ def says_it_displaces(operation: Operation) -> bool:
         is_of_rows = (verb == "are" or _OTHER_ROWS.search(subject)) and not _OWN_PARTS.search(subject)
         if is_of_rows and stem(done) in _DISPLACING:
             return True
-    return any(stem(verb) in _DISPLACING for verb in _DOES.findall(text))
+    return bool(_ADOPTED.search(text)) or any(stem(verb) in _DISPLACING for verb in _DOES.findall(text))
 
 
 @lru_cache(maxsize=4096)
