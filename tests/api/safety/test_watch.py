@@ -90,10 +90,24 @@ def test_a_read_that_acts_without_saying_so_stops_the_run():
     assert ("changed with GET /messages/next" in report.error, len(rows)) == (True, 7)
 
 
-def test_a_new_row_that_has_taken_in_an_existing_one_is_not_deleted():
+def test_a_timestamp_that_was_empty_is_a_change_of_state():
+    server = Awkward(Traits())
+    server.rows[1]["stop"] = None
+
+    def answer(request):
+        server.rows[1] |= {"stop": "2030-01-01T00:00:00Z"} if request.method == "POST" else {}
+        return server(request)
+
+    with serving(answer) as running:
+        assert "`stop` of 1 was None" in run(SPEC, running).error
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_new_row_that_has_taken_in_an_existing_one_is_not_deleted(nested):
     def effect(rows, request):
+        rows[2]["name"] = "Renamed by Dana"  # so that the list is known to change without the run
         if request.method == "POST":
-            rows[1]["project"] = max(rows)
+            rows[1]["project"] = {"id": max(rows)} if nested else max(rows)
 
     server = Awkward(Traits())
     server.rows[1]["project"] = None

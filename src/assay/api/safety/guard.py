@@ -276,7 +276,8 @@ class Guard:
             self._watch.accept(send)
         elif clearance.bracket and not was_refused:
             try:
-                self._watch.after(clearance.bracket, outgoing.step, exchange, send)
+                keys = attempt.made.proven if attempt.made else set()
+                self._watch.after(clearance.bracket, outgoing.step, exchange, send, keys)
             except DataChanged:
                 self._spare_holder(clearance, attempt.made)
                 raise

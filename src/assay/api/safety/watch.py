@@ -137,13 +137,15 @@ class Watch:
         watched = [v for v in views if v.rows or (v.collection in neighbours and not v.can_vanish)]
         return Bracket({view: len(view.noted) for view in watched}, writes)
 
-    def after(self, bracket: Bracket, step: Step, exchange: Exchange, send: Send) -> None:
-        """Raises DataChanged if existing data changed with this request."""
+    def after(
+        self, bracket: Bracket, step: Step, exchange: Exchange, send: Send, keys: Set[str] = frozenset()
+    ) -> None:
+        """Raises DataChanged if existing data changed with this request. `keys`: of what it made."""
         for view, noted_before in bracket.views.items():
             seen = self._lasting(view, send)
             # Another worker may have read the view first, while this request was on its way.
             changes = [*view.noted[noted_before:], *seen]
-            is_ours = any(RUN_NAME.search(str(change.after)) for change in changes)
+            is_ours = any(RUN_NAME.search(str(c.after)) or str(c.after) in keys for c in changes)
             if changes and (is_ours or not noted_before):
                 others = [e for e in self.writes[bracket.writes_before :] if e is not exchange]
                 self.blame(step, exchange, changes, others)
@@ -303,7 +305,8 @@ def _is_a_runs(row: Flat) -> bool:
 def changes_between(where: str, key: str, before: Flat, after: Flat) -> list[Change]:
     changes = []
     for name, old in before.items():
-        new = after.get(name)
+        # An empty reference may have become a nested record.
+        new = after.get(name, after.get(f"{name}.id") if old is None else None)
         differs = (
             _lost_members(old, new) if isinstance(old, list) else new != old and not isinstance(new, list)
         )
