@@ -1,5 +1,6 @@
 """What retrieval hands on: passages in the order to show them, and what they leave unanswered."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -112,6 +113,8 @@ class Findings:
     reason: Reason | None = None
     cut_short: bool = False
     declines: bool = False  # the picks only show why there is no answer
+    # What would mislead in a document, and is not added from the text around the picks
+    misleading: dict[Book, Callable[[str], bool]] = field(default_factory=dict)
     books: list[Book] = field(default_factory=list)  # the subjects' documents, the best first
     roles: dict[Pick, Role] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)  # when several picks may be the answer

@@ -219,10 +219,16 @@ def _around(lead: list[Pick], findings: Findings, profile: Profile) -> list[Pick
     def is_a_dose(pick: Pick) -> bool:
         return has_dose(pick.text) and any(profile.facet(facet).measured for facet in pick.passage.facets)
 
+    def misleads(pick: Pick) -> bool:
+        return pick.book in findings.misleading and findings.misleading[pick.book](pick.text)
+
     return [
         pick
         for pick in found
-        if pick[:2] not in have and pick.passage.kind != "quarantined" and not is_a_dose(pick)
+        if pick[:2] not in have
+        and pick.passage.kind != "quarantined"
+        and not is_a_dose(pick)
+        and not misleads(pick)
     ]
 
 

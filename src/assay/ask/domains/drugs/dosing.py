@@ -6,10 +6,12 @@ from functools import cache, reduce
 from assay.ask.answers import Frame, Language
 from assay.ask.domains.drugs.advice import Advice
 from assay.ask.domains.drugs.conditions import read_scope
-from assay.ask.domains.drugs.fit import Fitting
+from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.lexicon import Lexicon, Reader, name_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.patient import Patient, patient_of
+from assay.ask.domains.drugs.prohibitions import permits
+from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of
 from assay.ask.domains.drugs.selection import Selection
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text
@@ -87,6 +89,8 @@ class Dosing:
             _hold_to_patient(findings, advice)
         if _asks_leave(frame, self._lexicon.profile):
             _forbidding_first(findings, advices)
+            for advice in advices:
+                _leave_permissions(findings, advice)
         return findings
 
     def _dose(self, frame: Frame, found: Findings, advices: list[Advice]) -> Findings | None:
@@ -117,6 +121,8 @@ class Dosing:
         findings.notes += [note for note in found.notes if note.key in _OF_THE_PRODUCT]
         if findings.picks:
             _add_rest(findings, found, advice)
+            _add_summary(findings, advice, selection)
+            _leave_permissions(findings, advice)
         findings.books, findings.choices = (
             found.books,
             [choice for choice in found.choices if not choice.taken],
@@ -262,6 +268,38 @@ def _forbidding_first(findings: Findings, advices: list[Advice]) -> None:
         findings.roles = dict.fromkeys(first, "answer")
         findings.notes = [note for note in findings.notes if note.key in _OF_THE_PRODUCT]
         findings.reason = None
+
+
+def _leave_permissions(findings: Findings, advice: Advice) -> None:
+    """Whatever a sentence allows, in whichever section, it would read as an exception for this patient."""
+    if not advice.forbidding("applies"):
+        return
+    monograph = advice.fitting.monograph
+    findings.misleading[monograph.book] = lambda text: permits(text, monograph)
+    for pick in [each for each in findings.picks if each.book is monograph.book]:
+        if findings.roles.get(pick) != "answer" and permits(pick.text, monograph):
+            findings.leave(pick, "it allows what is contraindicated for this patient")
+            findings.roles.pop(pick, None)
+
+
+def _add_summary(findings: Findings, advice: Advice, selection: Selection) -> None:
+    """The highlights' line for this group, if it gives just the dose that was chosen from the full text."""
+    monograph, fitting = advice.fitting.monograph, advice.fitting
+    if findings.declines or selection.outcome != "one" or not fitting.patient.is_described:
+        return
+    regimen = selection.regimens[0]
+    for each in monograph.highlights:
+        if each in monograph.dosage or len(each.figures) != 1 or not each.dose or not regimen.dose:
+            continue
+        same_dose = each.dose.said == regimen.dose.said and (
+            monograph.frequency(each) in (None, monograph.frequency(regimen))
+        )
+        names_the_group = bool(dimensions_of(each.own) & dimensions_of(regimen.scope) & PEOPLE)
+        if same_dose and names_the_group and fitting.of(each) is Fit.FITS:
+            pick = advice.excerpts.pick(each)
+            if pick not in findings.roles:
+                findings.picks.append(pick)
+                findings.roles[pick] = "rest"
 
 
 def _add_rest(findings: Findings, found: Findings, advice: Advice) -> None:

@@ -10,6 +10,7 @@ from assay.ask.domains.drugs.conditions import scope_from
 from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.lexicon import ADULT, Token
+from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.scopes import (
     PEOPLE,
     Atom,
@@ -23,6 +24,8 @@ from assay.ask.domains.drugs.scopes import (
     phrases_of,
     words_of,
 )
+from assay.ask.language.words import LISTS, listed
+from assay.ask.profile import padded
 
 # `applies`: no dose is given. `may_apply`: one is quoted after it, and none is calculated.
 # `conditional`: it needs something more that was not said, and is shown beside the dose.
@@ -34,12 +37,23 @@ _HIGHER_DOSES = re.compile(
 )
 _DAILY = re.compile(r"(?i)\b(?:daily|every day|(?:hằng|hàng|mỗi) ngày)\b")
 _NARROWING = frozenset(["age", "gestation", "route", "aim", "form"])
+_PERMISSIONS = [padded(phrase) for phrase in listed(LISTS["permissions"])]
 
 
 @dataclass(frozen=True)
 class Prohibition:
     statement: Statement
     force: Force
+
+
+def permits(text: str, monograph: Monograph) -> bool:
+    """It says that the drug may be given, or that the usual dose holds, and forbids nothing."""
+    terms = padded(text)
+    if monograph.reader.lexicon.forbids(terms):
+        return False
+    return any(phrase in terms for phrase in _PERMISSIONS) or any(
+        token.kind in ("as_adult", "unchanged") for token in monograph.reader.tokens(text)
+    )
 
 
 def _is_any_adult(atom: Atom) -> bool:
@@ -203,13 +217,17 @@ def prohibitions(fitting: Fitting) -> list[Prohibition]:
     if not patient.is_described and not _may_be_touched(fitting):
         return []
     found = []
-    listed = monograph.contraindications
-    for statement in (*listed, *filter(_forbids_the_drug, monograph.cautions)):
+    items = monograph.contraindications
+    for statement in (*items, *filter(_forbids_the_drug, monograph.cautions)):
         forces = [
-            force for item in _items(statement) if (force := judge.force(item, listed=statement in listed))
+            force for item in _items(statement) if (force := judge.force(item, listed=statement in items))
         ]
-        if patient.allergic and statement.has("allergy") and statement in listed:
+        if patient.allergic and statement.has("allergy") and statement in items:
             # With no other name in the question, the allergy is to this drug.
             forces.append("may_apply" if patient.words else "applies")
         found += [Prohibition(statement, min(forces, key=_ORDER.index))] if forces else []
+    # An exception among the contraindications does not lift another that applies.
+    outright = [each for each in found if not permits(each.statement.text, monograph)]
+    if any(each.force == "applies" for each in outright):
+        found = outright
     return sorted(found, key=lambda each: _ORDER.index(each.force))
