@@ -91,7 +91,7 @@ def test_the_actions_script_runs_its_command_and_keeps_inputs_as_text(tmp_path, 
             "SARIF": "out.sarif",
         }
         if command == "test":
-            given |= {"URL": shop.url, "HEADER": "X-A: b c\n", "ARGUMENTS": "--max-requests\n40\n"}
+            given |= {"URL": shop.url, "HEADER": "X-A: b c\n", "ARGUMENTS": "--max-requests\n400\n"}
         inputs = dict.fromkeys(step["env"], "") | given | {"RUNNER_TEMP": str(tmp_path)}
         call("bash", "-e", "-c", step["run"], expect=1, cwd=tmp_path, env=os.environ | inputs)
     assert json.loads((tmp_path / "out.sarif").read_text())["runs"][0]["results"]

@@ -68,6 +68,6 @@ def test_curl_shows_the_demo_s_faults_again(tmp_path):
         token = "Bearer " + re.search(rb'"token": "(.*?)"', shell(login, tmp_path))[1].decode()
         bugs = run(demo.SPEC, shop.url, tmp_path, headers={"Authorization": token}).report.bugs
         shown = {bug.check: shell(bug.cases[0].curl, tmp_path, ASSAY_AUTHORIZATION=token) for bug in bugs}
-    assert shown["no_server_error"].startswith(b"HTTP/1.1 500")
+    assert shown["no_injection"].startswith(b"HTTP/1.1 200")
     assert re.search(rb'"orderCount": "\d+"', shown["body_fits_schema"])
     assert b'"total": 4' in shown["total_counts_the_items"]

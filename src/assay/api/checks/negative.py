@@ -46,6 +46,10 @@ class Negative:
     def __init__(self, context: Context) -> None:
         self._context, self._validator = context, Validator("request")
         self._tries: Counter[Hashable] = Counter()
+        # Which operations sample a shared trial goes by the plan, so that it does not depend on the workers.
+        self._places: dict[tuple[Step, Hashable], int] = {}
+        self._sharers: Counter[Hashable] = Counter()
+        self._unsent: Counter[Hashable] = Counter()
         self._crashes: Counter[Hashable] = Counter()
         # What showed a fault is tried everywhere, or a finding would list whichever operations came first.
         self._accepted: set[Hashable] = set()
@@ -62,6 +66,9 @@ class Negative:
                     course, MAX_COSTLY * (3 if step.role is not Role.READ else 1), trials
                 )
             courses.append(course)
+            for shared in {self._shared(step, trial)[0] for trial in course.trials}:
+                self._places[step, shared] = self._sharers[shared]
+                self._sharers[shared] += 1
         return courses
 
     def _is_costly(self, step: Step) -> bool:
@@ -78,7 +85,8 @@ class Negative:
         """`size` trials for each operation. With `poisons`, of the values that break others if stored."""
         for course in self._courses:
             step = course.step
-            if course.trials and not (poisons if step.role is Role.READ else reads_only):
+            is_open = any(self._is_open(step, trial) for trial in course.trials)
+            if is_open and not (poisons if step.role is Role.READ else reads_only):
                 lease = frozenset() if step.role is Role.READ else collection_of(step)
                 lease |= {tuple(literals(step.shape)[:1])} if poisons else set()
                 yield Probe(CHECK, step, partial(self._run, course, size, poisons=poisons), lease)
@@ -97,7 +105,11 @@ class Negative:
 
     def _is_open(self, step: Step, trial: Trial) -> bool:
         shared, enough = self._shared(step, trial)
-        return self._tries[shared] < enough or self._crashes[shared] > 0 or shared in self._accepted
+        return (
+            self._places[step, shared] < enough + self._unsent[shared]
+            or self._crashes[shared] > 0
+            or shared in self._accepted
+        )
 
     def _promise(self, step: Step, trial: Trial) -> float:
         shared, kind = self._shared(step, trial)[0], (trial.item.location, trial.mutation.name)
@@ -120,8 +132,8 @@ class Negative:
 
     def _run(self, course: _Course, size: float, *, poisons: bool) -> None:
         step = course.step
-        course.trials = [trial for trial in course.trials if self._is_open(step, trial)]
         due = [t for t in course.trials if poisons == (t.mutation.poisons and step.role is not Role.READ)]
+        due = [trial for trial in due if self._is_open(step, trial)]
         with Subjects(self._context, step) as subjects:
             for trial in self._best(course, size, due):
                 if trial in course.trials and self._is_open(step, trial):
@@ -135,6 +147,7 @@ class Negative:
         course.trials.remove(trial)
         course.tried.update([item, mutation.name])
         if not attempt or not (exchange := attempt.exchange):
+            self._unsent[self._shared(step, trial)[0]] += 1
             return
         marks = [self._shared(step, trial)[0], (item.location, mutation.name)]
         self._tries.update(marks)

@@ -122,8 +122,10 @@ def _run(
 ) -> Iterator[Stage | None]:
     """Adds to `left` the probes that the budget did not reach."""
     budget, most = context.budget, context.options.max_requests or math.inf
-    last_request = budget.requests + share * (most - budget.requests - budget.owed - context.reserve)
-    last_second = budget.elapsed + share * budget.seconds_left
+    last_request = budget.requests + share * (
+        most - budget.requests - budget.owed - budget.reserved - context.reserve
+    )
+    last_second = budget.elapsed + share * budget.seconds_beside(context.reserve)
 
     def run(probe: Probe) -> None:
         try:

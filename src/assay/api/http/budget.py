@@ -47,10 +47,15 @@ class Budget:
 
     def affords(self, requests: int) -> bool:
         """Whether that many more fit beside what is owed, at the pace so far."""
-        needed = requests + self.owed + self.reserved
-        if self._max_requests and self.requests + needed > self._max_requests:
+        if self._max_requests and self.requests + requests + self.owed + self.reserved > self._max_requests:
             return False
-        return self.seconds_left > needed * self.elapsed / max(self.requests, 20)
+        return self.seconds_beside(requests) > 0
+
+    def seconds_beside(self, requests: int) -> float:
+        """What is left once that many more, and all that is kept back, have been sent."""
+        return self.seconds_left - (requests + self.owed + self.reserved) * self.elapsed / max(
+            self.requests, 20
+        )
 
     def halt(self, why: Stop | None) -> None:
         """End the run at its next request, but let it clean up."""

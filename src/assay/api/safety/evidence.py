@@ -131,7 +131,12 @@ class Evidence:
             named = any(is_name(name) and "." not in name and token in str(v) for name, v in row.items())
             return named or str(identity({(name,): v for name, v in row.items()}, rows.noun)) in own_ids
 
-        others, own = [r for r in rows.flat if not is_own(r)], [r for r in rows.flat if is_own(r)]
+        def is_another_runs(row: Flat) -> bool:
+            """As the rows of a suite's other workers are. They come and go, and are nobody's data."""
+            return any(is_name(n) and "." not in n and RUN_NAME.fullmatch(str(v)) for n, v in row.items())
+
+        own = [row for row in rows.flat if is_own(row)]
+        others = [row for row in rows.flat if not is_own(row) and not is_another_runs(row)]
         return Census(others, own, rows.complete and not hides_rows(self.collection.read.step))
 
     @cached_property
