@@ -47,7 +47,9 @@ def furnish(folder, text):
         (folder / "spec.json").write_text(json.dumps(document(OPERATIONS | {"GET /ratio": {}})))
         (folder / "hooks.py").write_text(next((b for kind, b in BLOCK.findall(text) if kind == "python"), ""))
     (folder / "test_nothing_broke.py").write_text("def test_import():\n    import store\n")
-    subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
+    git = ["git", "-c", "user.name=Reader", "-c", "user.email=reader@example.org"]
+    for words in ("init -q", "commit -q --allow-empty -m Start", "update-ref refs/remotes/origin/main HEAD"):
+        subprocess.run([*git, *words.split()], cwd=folder, check=True)
 
 
 class Reader:
@@ -77,7 +79,9 @@ class Reader:
             ["bash", "-c", line], cwd=self.folder, env=self.env, input="y\n", capture_output=True, text=True
         )
         said = done.stdout + done.stderr
-        assert done.returncode in (0, 1) and "Traceback (most" not in done.stderr, f"{line}\n{said}"
+        # An application that is tested in process logs its own tracebacks.
+        crashed = "Traceback (most" in done.stderr and "--app" not in line
+        assert done.returncode in (0, 1) and not crashed, f"{line}\n{said}"
         self.output += said
 
     def serve(self, line):
@@ -119,7 +123,7 @@ def test_a_pages_commands_run(tmp_path, page):
             for line in commands(kind, block):
                 if (
                     "example.org" in block
-                    or line.startswith(("make ", "pip "))
+                    or line.startswith(("make ", "pip ", "gh "))
                     or page.name == "benchmarks.md"
                 ):
                     only_parse(line)

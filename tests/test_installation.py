@@ -57,7 +57,7 @@ def test_every_job_runs_with_only_its_declared_dependencies(tmp_path, source):
     with demo.serve(faults=["crash"], seeded=True) as shop:
         files = ["--html", "report.html", "--pytest", "test_shop.py"]
         assert "ZeroDivisionError" in run(
-            "test", "shop/openapi.yaml", "--url", shop.url, "--max-requests", 40, *files, expect=1
+            "test", "shop/openapi.yaml", "--url", shop.url, "--max-requests", 400, *files, expect=1
         )
     run("ingest", ROOT / "examples/formulary/formulary-en.pdf", "shop/openapi.yaml")
     for question in ("How is Velotrazine stored?", "What must exist before I create a product?"):

@@ -41,7 +41,7 @@ def test_every_operation_is_reached_and_nothing_is_found(library):
     assert done.returncode == 0, done.stderr
     run = json.loads(done.stdout)
     statuses = {result["operation"]: result["status"] for result in run["report"]["operations"]}
-    assert statuses == dict.fromkeys(run["all"], "passed") and len(statuses) == 10
+    assert statuses == dict.fromkeys(run["all"], "passed") and len(statuses) == 11
     assert (run["exit"], run["report"]["findings"]) == (0, [])
     assert "ERROR" not in run["log"] and " 401 " in run["log"]
 
