@@ -40,9 +40,10 @@ def test_hooks_log_in_and_sign_every_request(hooked):
             target = "/" + request.url.split("/", 3)[3]
             return {"X-Signature": hashlib.sha256(target.encode() + request.content).hexdigest()}
     """
-    done, report, _ = hooked(
+    done, report, server = hooked(
         source, lambda r: (200, {"pass": "opensesame"}) if r.path == "/enter" else notes(r)
     )
+    assert all("x-signature" in request.headers for request in server.seen)
     assert (done.returncode, report["summary"]["reached"], notes.notes) == (0, 4, THEIRS)
     assert "opensesame" not in done.stdout
 
@@ -61,6 +62,55 @@ def test_hooks_supply_a_value_and_change_a_request(hooked):
     )
     assert report["summary"]["reached"] == 4
     assert "/notes/1?tenant=blue" in [request.target for request in server.seen if request.method == "GET"]
+
+
+def crashing(notes):
+    def answer(request):
+        crashes = (
+            request.method == "GET" and request.path.removeprefix("/notes/") in notes.notes.keys() - THEIRS
+        )
+        return (500, {"error": f"refused {request.headers.get('x-seal')}"}) if crashes else notes(request)
+
+    return answer
+
+
+@pytest.mark.parametrize("given", ["hook", "pin"])
+def test_shrinking_a_bug_keeps_what_the_user_gave(hooked, tmp_path, given):
+    source = "def change(r):\n    r.query['tenant'] = 'blue'" if given == "hook" else "def check(r): pass"
+    pin = '[values."GET /notes/{id}"]\ntenant = "blue"' if given == "pin" else ""
+    (tmp_path / "assay.toml").write_text(pin)
+    _, report, server = hooked(source, crashing(Notes()), "--disposable")
+    reads = [request for request in server.seen if request.line.startswith("GET /notes/")]
+    assert any(finding["confirmed"] for finding in report["findings"])
+    assert [request.target for request in reads if "tenant" not in request.query] == []
+
+
+def test_a_secret_from_a_hook_is_stored_nowhere_and_is_asked_for_again(hooked, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    secret, notes, deletes = "Qs3cr3t-of-the-team", Notes(), []
+    notes.admits = lambda request: request.query.get("access_token") == secret
+    answer = crashing(notes)
+    (tmp_path / "hooks.py").write_text(f"def change(r):\n    r.query['access_token'] = {secret!r}")
+    (tmp_path / "spec.json").write_text(json.dumps(document(OPERATIONS)))
+    with serving(lambda r: (409, {}) if r.method == "DELETE" and not deletes else answer(r)) as server:
+        target = "--url", server.url, "--hooks", "hooks.py"
+        done = command(
+            "test", "spec.json", *target, "--json", "--pytest", "suite.py", "--disposable", cwd=tmp_path
+        )
+        stored = [path.read_text() for path in (tmp_path / "suite.py", *tmp_path.rglob("*.jsonl"))]
+        assert len(stored) == 2 and all("access_token" in text for text in stored)
+        assert secret not in "".join([done.stdout, *stored])
+        deletes.append(True)
+        answer = notes
+        assert "assay" in str(notes.notes)
+        command("clean", *target, cwd=tmp_path)
+    assert "assay" not in str(notes.notes)
+
+
+def test_a_signature_that_an_answer_quotes_is_masked(hooked):
+    source = "import uuid\ndef sign(r):\n    return {'X-Seal': f'SEAL.{uuid.uuid4().hex}'}"
+    done, _, _ = hooked(source, crashing(Notes()), "--disposable")
+    assert "refused [masked]" in done.stdout and "SEAL." not in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,12 @@ def test_a_wrong_login_fails_and_is_not_skipped(tmp_path):
     assert "rejects the credentials" in output
 
 
+def test_a_mistyped_setting_is_named_without_a_traceback(tmp_path):
+    outcomes, output = run_project(sys.executable, tmp_path, FLASK.replace("headers={", "header={"))
+    assert set(outcomes.values()) == {"failure"}, output
+    assert "no setting `header`. Did you mean `headers`?" in output and "TypeError" not in output
+
+
 def test_a_spec_that_is_not_there_is_named_without_a_traceback(tmp_path):
     outcomes, output = run_project(sys.executable, tmp_path, FLASK.replace("spec.json", "none.json"))
     assert list(outcomes.values()) == ["error"]

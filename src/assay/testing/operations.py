@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from assay.openapi import Operation
 from assay.openapi.sources import is_url
 
 IN_PROCESS_WAIT = 1.0  # seconds; an application in this process has no replica to lag
+_SETTINGS = {*Options.__dataclass_fields__, "auth"}
 _CHOICES = [name for name in Options.__dataclass_fields__ if name.startswith(("include", "exclude"))]
 
 
@@ -99,6 +101,11 @@ class OperationTest:
         __tracebackhide__ = True
         if isinstance(app, str):
             app, url = None, app
+        if unknown := options.keys() - _SETTINGS:
+            close = "".join(
+                f" Did you mean `{name}`?" for name in get_close_matches(min(unknown), _SETTINGS, 1)
+            )
+            pytest.fail(f"There is no setting `{min(unknown)}`.{close}", pytrace=False)
         try:
             report = self._run(app, url, options)
             known = baseline or self._settings.get("baseline")

@@ -1,12 +1,13 @@
-"""Pinned secrets in a stored request stand as the names of their pins, to be filled in from the settings."""
+"""Secrets from pins and hooks stand in a stored request as their names, to be filled in from those again."""
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
 from assay.api.auth.masking import Secrets
+from assay.api.http.hooked import Hooked
 from assay.api.http.references import map_leaves
 from assay.api.options import Options
 from assay.errors import ConfigError
@@ -20,25 +21,35 @@ _FORMS: dict[str, Callable[[str], str]] = {
 _MARK = re.compile(r"<pinned:(text|json|url):([^:<>]*):([^:<>]*)>")
 
 
+def _marks(secrets: Mapping[tuple[str, str], str]) -> list[tuple[str, str]]:
+    """Each spelling with its mark, the longest first."""
+    marks = {
+        spell(value): f"<pinned:{form}:{quote(label, safe='')}:{quote(name, safe='')}>"
+        for value, (label, name) in {value: key for key, value in secrets.items()}.items()
+        for form, spell in _FORMS.items()
+    }
+    return sorted(marks.items(), key=lambda pair: -len(pair[0]))
+
+
 class PinnedSecrets:
-    def __init__(self, options: Options, secrets: Secrets) -> None:
-        self._values = options.values
-        marks = {
-            spell(str(value)): f"<pinned:{form}:{quote(label, safe='')}:{quote(name, safe='')}>"
+    def __init__(self, options: Options, secrets: Secrets, hooked: Hooked) -> None:
+        self._values, self._hooked = options.values, hooked
+        self._pinned = {
+            (label, name): str(value)
             for label, pins in options.values.items()
             for name, value in pins.items()
-            for form, spell in _FORMS.items()
             if secrets.value(value) != value and len(str(value)) >= MIN_SECRET_LENGTH
         }
-        self._marks = sorted(marks.items(), key=lambda pair: -len(pair[0]))
 
     def hidden(self, data: Any) -> Any:
+        marks = _marks(self._hooked.latest | self._pinned)
+
         def hide(leaf: Any, _: object) -> Any:
-            for spelling, mark in self._marks if isinstance(leaf, str) else ():
+            for spelling, mark in marks if isinstance(leaf, str) else ():
                 leaf = leaf.replace(spelling, mark)
             return leaf
 
-        return map_leaves(data, hide) if self._marks else data
+        return map_leaves(data, hide) if marks else data
 
     def restored(self, data: Any) -> Any:
         return map_leaves(
@@ -47,6 +58,10 @@ class PinnedSecrets:
 
     def _value(self, mark: re.Match[str]) -> str:
         label, name = unquote(mark[2]), unquote(mark[3])
-        if name not in self._values.get(label, {}):
-            raise ConfigError(f"The clean-up needs the pinned value `{name}`. Give the run's --config.")
-        return _FORMS[mark[1]](str(self._values[label][name]))
+        pins = self._values.get(label, {})
+        value = pins[name] if name in pins else self._hooked.secret(label, name)
+        if value is None:
+            raise ConfigError(
+                f"The clean-up needs the pinned value `{name}`. Give the run's --config or --hooks."
+            )
+        return _FORMS[mark[1]](str(value))

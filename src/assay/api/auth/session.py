@@ -11,6 +11,7 @@ import httpx2
 
 from assay.api.auth.masking import Secrets, is_credential
 from assay.api.auth.tokens import basic, cookies_of, find_token, key_placement, placed, placements
+from assay.api.hooks import RawRequest
 from assay.api.http.budget import Stop
 from assay.api.http.client import Answer, Client, Credentials
 from assay.api.http.exchange import Exchange, Request
@@ -124,11 +125,17 @@ class Session:
 
     def _by_hook(self, login: Callable[[httpx2.Client], Mapping[str, str]]) -> Credentials:
         headers = (self.common | self._given).headers
+
+        def sign(request: httpx2.Request) -> None:
+            raw = RawRequest(request.method, str(request.url), dict(request.headers), request.read())
+            request.headers.update(self._client.signature(raw))
+
         client = httpx2.Client(
             base_url=self._client.base,
             headers=headers,
             transport=self._client.transport,
             timeout=self._options.timeout,
+            event_hooks={"request": [sign]},
         )
         try:
             credentials = Credentials(as_headers(login(client)))

@@ -44,7 +44,7 @@ class Played:
 class Playback:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self.recorder = Recorder(runner.plan, runner.options, runner.names, runner.session)
+        self.recorder = Recorder(runner.plan, runner.options, runner.names, runner.session, runner.hooked)
         self.player = Player(
             plan=runner.plan,
             options=runner.options,

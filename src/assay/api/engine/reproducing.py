@@ -49,8 +49,10 @@ class Reproducer:
 
     def with_fewest_inputs(self, played: Played, wanted: Wanted) -> Played:
         step_of = self._playback.player.step
+        hooked = self._playback.recorder.hooked.places.__getitem__
         for depth in range(1, MAX_DEPTH + 1):
-            played = self._shrunk(played, wanted, partial(without_inputs, played.scenario, step_of, depth))
+            shrink = partial(without_inputs, played.scenario, step_of, depth, hooked=hooked)
+            played = self._shrunk(played, wanted, shrink)
         return played
 
     def _shrunk(

@@ -23,6 +23,7 @@ from assay.api.http.availability import Availability, ServerLost, await_server
 from assay.api.http.budget import Budget, Interrupted, Spent, Stop
 from assay.api.http.client import Client
 from assay.api.http.exchange import Exchange
+from assay.api.http.hooked import Hooked
 from assay.api.http.workers import Workers
 from assay.api.options import Options
 from assay.api.plan import Phase, Plan, Role, Step
@@ -79,7 +80,8 @@ class Runner:
         self.learner = Learner(
             self.store, self.resources, self.addresses, self.names, trusting=options.disposable
         )
-        self.builder = Builder(options, self.store, self.addresses, self.values, self.budget)
+        self.hooked = Hooked(options.hooks, self.secrets)
+        self.builder = Builder(options, self.store, self.addresses, self.values, self.budget, self.hooked)
         verdicts = Verdicts(options, self.resources)
         self.gate = Gate(options, verdicts, self.store, self.addresses, self.names, self.session)
         self.availability = Availability(self.client.base, self.budget, OUTAGE_WAITS * options.wait)
@@ -90,7 +92,7 @@ class Runner:
         self.channel = Channel(self.client, self.session, self.availability, self.workers, reads)
         folder = options.journal_folder or default_folder()
         token = self.names.token
-        pinned = PinnedSecrets(options, self.secrets)
+        pinned = PinnedSecrets(options, self.secrets, self.hooked)
         self.journal = Journal(
             folder / f"{token}.jsonl", self.client.base, user_digest(options, token), pinned
         )

@@ -8,7 +8,8 @@ from assay.api.generate.suppliers import Suppliers
 from assay.api.generate.values import Values
 from assay.api.hooks import Wanted
 from assay.api.http.budget import Budget
-from assay.api.http.hooking import call, changed, sendable, value_at
+from assay.api.http.hooked import Hooked, leaves
+from assay.api.http.hooking import call, changed, inputs_of, sendable, value_at
 from assay.api.options import Options
 from assay.api.plan import Step
 from assay.api.state.addressing import Addresses, Pick, Target
@@ -19,9 +20,15 @@ from assay.api.templates import Template
 
 class Builder:
     def __init__(
-        self, options: Options, store: Store, addresses: Addresses, values: Values, budget: Budget
+        self,
+        options: Options,
+        store: Store,
+        addresses: Addresses,
+        values: Values,
+        budget: Budget,
+        hooked: Hooked,
     ) -> None:
-        self._budget = budget
+        self._budget, self.hooked = budget, hooked
         self._options, self._store, self._addresses, self._values = options, store, addresses, values
 
     def draft(
@@ -63,19 +70,23 @@ class Builder:
         """The values that the user's hook gives. Unlike pinned ones, they earn no trust from the gate."""
         if not (hook := self._options.hooks.value):
             return {}
-        label = step.operation.label
-        wanted = [Wanted(label, i.location, i.name, i.schema.type, i.schema.format) for i in step.fields]
-        return {
-            one.name: sendable(value)
-            for one in wanted
-            if (value := call(hook, one, self._budget)) is not None
-        }
+        label, supplied = step.operation.label, {}
+        for item in step.fields:
+            wanted = Wanted(label, item.location, item.name, item.schema.type, item.schema.format)
+            if (value := call(hook, wanted, self._budget)) is not None:
+                supplied[item.name] = sendable(value)
+                self.hooked.note(label, (item.location, *item.path), supplied[item.name])
+        return supplied
 
     def _changed(self, step: Step, draft: Draft) -> Draft:
         """The gate judges the result, so nothing may be left in it that describes the old values."""
         request = changed(self._options.hooks, step.operation, draft.request, self._budget)
         if request is draft.request:
             return draft
+        before = dict(leaves(inputs_of(step.operation, draft.request)))
+        for place, value in leaves(inputs_of(step.operation, request)):
+            if before.get(place, ...) != value:
+                self.hooked.note(step.operation.label, place, value)
         picks = [
             pick
             if all(request.parameters.get(("path", n)) == v for n, v in pick.values.items())

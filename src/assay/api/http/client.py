@@ -147,6 +147,8 @@ class Client:
             self._budget.sleep(pause)
             self._budget.heed_interrupt()
         outgoing = self._outgoing(request, url, credentials)
+        signed = self.signature(outgoing)
+        outgoing = replace(outgoing, headers=merge_headers(outgoing.headers, signed)) if signed else outgoing
         self._budget.spend()
         self._next_at = time.monotonic() + (1 / self._options.rate if self._options.rate else 0)
         workers = self._budget.workers
@@ -155,6 +157,11 @@ class Client:
             answer = self._exchange(transport, outgoing)
             seconds = time.monotonic() - started
         workers.throttle.observe(seconds, overloaded=answer.status in (0, 429, 503))
+        if signed:
+            said = f"{answer.content.decode(errors='replace')} {answer.headers} {answer.traceback}"
+            self._secrets.suspect(
+                value for value in signed.values() if value in said and not value.isdecimal()
+            )
         return replace(answer, seconds=seconds)
 
     def _outgoing(self, request: Request, url: str, credentials: Credentials) -> RawRequest:
@@ -162,16 +169,20 @@ class Client:
             url += ("&" if "?" in url else "?") + urlencode(credentials.query)
         usual = {"User-Agent": "assay", "Accept-Encoding": "identity"}
         headers = merge_headers(merge_headers(usual, request.headers), credentials.headers)
-        raw, hooks = RawRequest(request.method, url, headers, request.content or b""), self._options.hooks
-        if hooks.sign and origin(url) == origin(self.base):
-            signed = signature(hooks, raw, self._budget)
-            # A value that it gives twice running is a key, where one that changes is good for one request.
-            self._secrets.suspect(
-                value for value in signed.values() if value in self._signed and not value.isdecimal()
-            )
-            self._signed = set(signed.values())
-            return replace(raw, headers=merge_headers(headers, signed))
-        return raw
+        return RawRequest(request.method, url, headers, request.content or b"")
+
+    def signature(self, request: RawRequest) -> Mapping[str, str]:
+        """The headers that the user's hook adds."""
+        hooks = self._options.hooks
+        if not hooks.sign or origin(request.url) != origin(self.base):
+            return {}
+        signed = signature(hooks, request, self._budget)
+        # A value that it gives twice running is a key. One that changes is kept only if an answer quotes it.
+        self._secrets.suspect(
+            value for value in signed.values() if value in self._signed and not value.isdecimal()
+        )
+        self._signed = set(signed.values())
+        return signed
 
     def _exchange(self, transport: httpx2.BaseTransport, request: RawRequest) -> Answer:
         limit = self._options.timeout

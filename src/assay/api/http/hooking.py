@@ -71,11 +71,11 @@ def signature(hooks: Hooks, request: RawRequest, budget: Budget) -> Mapping[str,
 def changed(hooks: Hooks, operation: Operation, request: Request, budget: Budget) -> Request:
     """The same request if the hook changes nothing."""
     assert hooks.change
-    inputs = _inputs(operation, request)
+    inputs = inputs_of(operation, request)
     returned: object = call(hooks.change, inputs, budget)
     if returned is not None and returned is not inputs:
         budget.halt(HookFailed(hooks.change, TypeError("it must change its argument in place")))
-    if inputs == _inputs(operation, request):
+    if inputs == inputs_of(operation, request):
         return request
     values = {slot: value for slot, value in request.parameters.items() if slot[0] not in _LOCATIONS}
     try:
@@ -125,7 +125,7 @@ def objections(hooks: Hooks, exchange: Exchange, budget: Budget) -> dict[str, st
     template = exchange.request.template
     response = Response(
         exchange.operation.label, exchange.status, dict(exchange.headers), exchange.text,
-        deepcopy(exchange.json), _inputs(exchange.operation, exchange.request), exchange.identity,
+        deepcopy(exchange.json), inputs_of(exchange.operation, exchange.request), exchange.identity,
         bool(template and template.mutated),
     )  # fmt: skip
     found: dict[str, str | None] = {}
@@ -144,7 +144,7 @@ def objections(hooks: Hooks, exchange: Exchange, budget: Budget) -> dict[str, st
     return found
 
 
-def _inputs(operation: Operation, request: Request) -> Inputs:
+def inputs_of(operation: Operation, request: Request) -> Inputs:
     path, query, headers, cookies = (
         {name: deepcopy(value) for (where, name), value in request.parameters.items() if where == location}
         for location in _LOCATIONS

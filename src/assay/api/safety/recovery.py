@@ -16,6 +16,7 @@ from assay.api.http.budget import Budget, Stop
 from assay.api.http.client import Answer, Client, Credentials
 from assay.api.http.conditional import with_version
 from assay.api.http.exchange import Reply, Request
+from assay.api.http.hooked import Hooked
 from assay.api.options import Options
 from assay.api.plan.records import Path, record
 from assay.api.safety import journal
@@ -61,7 +62,8 @@ def finish(options: Options) -> Outcome:
     """Delete what earlier runs journalled for this target."""
     client = Client(options, Budget(None, None, threading.Event()))
     session, outcome = Session(options, {}, client, secrets := Secrets()), Outcome()
-    folder, pinned = options.journal_folder or journal.default_folder(), PinnedSecrets(options, secrets)
+    folder = options.journal_folder or journal.default_folder()
+    pinned = PinnedSecrets(options, secrets, Hooked(options.hooks, secrets))
     try:
         session.fetch()
         for book in journal.unfinished(folder, client.base, pinned):

@@ -59,7 +59,7 @@ class Intent:
 
 def name_of(fields: Mapping[str, Any]) -> str:
     """A few of its values by which a person can find it."""
-    keys = sorted(fields, key=lambda name: (not is_name(name), not is_id(name)))
+    keys = sorted(fields, key=lambda name: (not is_name(name), not is_id(name), name.lower() != "id"))
     return ", ".join(dict.fromkeys(str(fields[name])[:80] for name in keys[:2] if fields[name] != ""))
 
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 from assay.api.auth.session import Session
 from assay.api.http.encoding import File
 from assay.api.http.exchange import Exchange, Reference, Source
+from assay.api.http.hooked import Hooked
 from assay.api.http.references import map_leaves
 from assay.api.options import Options
 from assay.api.oracles.expectations import Expectation
@@ -33,7 +34,8 @@ from assay.openapi.model import essence
 
 
 class Recorder:
-    def __init__(self, plan: Plan, options: Options, names: Names, session: Session) -> None:
+    def __init__(self, plan: Plan, options: Options, names: Names, session: Session, hooked: Hooked) -> None:
+        self.hooked = hooked
         self.plan, self.options, self.names, self.session = plan, options, names, session
 
     def chain(self, exchanges: Iterable[Exchange]) -> list[Exchange]:
@@ -98,7 +100,8 @@ class _Capture:
         name = ".".join(key for key in place[1:] if isinstance(key, str))
         if (source := sources.get(place)) and source.value == value:
             return self._link(source.reference, value)
-        if name and self._recorder.options.pins(operation).get(name, ...) == value:
+        is_pinned = name and self._recorder.options.pins(operation).get(name, ...) == value
+        if is_pinned or self._recorder.hooked.is_secret(name, value):
             return Pinned(name)
         if isinstance(value, dict):
             return {key: self._input(operation, item, (*place, key), sources) for key, item in value.items()}

@@ -41,7 +41,7 @@ class Fresh:
 
 @dataclass(frozen=True)
 class Pinned:
-    """What the configuration gives this input."""
+    """What the configuration gives this input, or the secret that a hook does."""
 
     name: str
 

@@ -161,10 +161,14 @@ class Play:
             case Upload():
                 return File(value.name, value.content_type, value.content.encode("latin-1", "replace"))
             case Pinned():
-                pins = self._player.options.pins(step.operation)
-                if value.name not in pins:
-                    raise Withheld(f"{step.operation.label} needs `{value.name}` among the configured values")
-                return pins[value.name]
+                label, pins = step.operation.label, self._player.options.pins(step.operation)
+                if value.name in pins:
+                    return pins[value.name]
+                if (secret := self._player.builder.hooked.secret(label, value.name)) is None:
+                    raise Withheld(
+                        f"{label} needs `{value.name}` among the configured values, or from a hook"
+                    )
+                return secret
             case Credential():
                 account = self._identities.holder(identity)
                 offers = account.offers(value.name) or list(account.issued.values())

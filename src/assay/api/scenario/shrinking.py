@@ -1,11 +1,11 @@
 """The smallest scenario that still shows a failure: fewer steps first, then fewer inputs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from assay.api.plan import Step
-from assay.api.scenario.model import Place, Scenario, ScenarioStep
+from assay.api.scenario.model import Pinned, Place, Scenario, ScenarioStep
 
 T = TypeVar("T")
 
@@ -35,18 +35,23 @@ def without_steps(scenario: Scenario, optional: Sequence[int], shows: Callable[[
 
 
 def without_inputs(
-    scenario: Scenario, step_of: Callable[[str], Step], depth: int, shows: Callable[[Scenario], bool]
+    scenario: Scenario,
+    step_of: Callable[[str], Step],
+    depth: int,
+    shows: Callable[[Scenario], bool],
+    hooked: Callable[[str], Iterable[Place]] = lambda _: (),
 ) -> Scenario:
     """Drops inputs that are nested so deep. A step goes with the last link to it.
 
-    Sound only for an expectation that any request must meet.
+    Sound only for an expectation that any request must meet. What the user pinned or `hooked` stays, since
+    it may say whose data a request is about.
     """
     steps = scenario.steps
     roots = set(range(len(steps))).difference(*(step.needs for step in steps))
     optional = [
         (n, place)
         for n, step in enumerate(steps)
-        for place in _optional(step, step_of(step.operation), depth)
+        for place in _optional(step, step_of(step.operation), depth, hooked(step.operation))
     ]
 
     def keeping(kept: list[tuple[int, Place]]) -> Scenario:
@@ -62,8 +67,11 @@ def without_inputs(
     return keeping(fewest(optional, lambda kept: shows(keeping(kept))))
 
 
-def _optional(played: ScenarioStep, step: Step, depth: int) -> Iterator[Place]:
-    required = {(item.location, *item.path) for item in step.fields if item.required}
+def _optional(played: ScenarioStep, step: Step, depth: int, hooked: Iterable[Place]) -> Iterator[Place]:
+    required: set[Place] = {(item.location, *item.path) for item in step.fields if item.required}
+    required |= {
+        place[:end] for place in (*hooked, *_pinned(played.inputs)) for end in range(1, len(place) + 1)
+    }
     mutated = (played.mutated[0][0], *played.mutated[0][1]) if played.mutated else ()
     level: list[tuple[Place, Any]] = [((at,), given) for at, given in played.inputs.items() if at != "path"]
     for _ in range(depth):
@@ -71,6 +79,13 @@ def _optional(played: ScenarioStep, step: Step, depth: int) -> Iterator[Place]:
             ((*place, k), v) for place, given in level if isinstance(given, Mapping) for k, v in given.items()
         ]
     return (place for place, _ in level if place not in required and place != mutated[: len(place)])
+
+
+def _pinned(value: Any, place: Place = ()) -> Iterator[Place]:
+    if isinstance(value, Pinned):
+        yield place
+    for key, item in value.items() if isinstance(value, Mapping) else ():
+        yield from _pinned(item, (*place, key))
 
 
 def _pruned(value: Any, place: Place, dropped: set[Place]) -> Any:
