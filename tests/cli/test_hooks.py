@@ -128,6 +128,13 @@ def test_what_a_hook_changes_still_passes_the_gate(hooked, source):
     assert not [r for r in server.seen if r.method == "DELETE" and (r.path == "/notes/1" or r.query)]
 
 
+def test_what_a_hook_keeps_from_being_deleted_is_named_with_the_cause(hooked):
+    _, report, _ = hooked(
+        "def change(r):\n    if r.operation.startswith('DELETE'): r.path['id'] = 1", Notes()
+    )
+    assert report["leftovers"] and all("withheld" in left["why"] for left in report["leftovers"])
+
+
 def test_a_check_may_fail_as_a_test_does(hooked):
     notes = Notes()
     source = "import pytest\ndef check(r):\n    if r.operation == 'POST /notes': pytest.fail('no')"

@@ -138,7 +138,7 @@ def _race_conditions(context: Context, step: Step) -> None:
         before = viewer.need()
         first, after = context.need(step, target, quoting(before)).exchange, viewer.need()
         if not first or after.exchange.headers.get("etag") == before.exchange.headers["etag"]:
-            raise NotRun("an update does not change the ETag")
+            raise NotRun("the update that was sent left the ETag as it was")
         _check_cached_read(context, viewer, before, first)
         stale = context.answer(step, target, quoting(before))
         title = "accepts an If-Match that is out of date"

@@ -94,7 +94,7 @@ def _why_blocked(runner: Runner, root: Operation) -> str:
     step = runner.resources.step_of[root]
     progress = runner.progress.get(step)
     if progress is None:
-        return "is left out by --include or --exclude"
+        return "is left out by an option that includes or excludes operations"
     if root.broken or progress.unbuildable:
         return f"cannot be sent: {root.broken or progress.unbuildable}"
     if progress.success and not creates(step):

@@ -197,7 +197,10 @@ class Cleanup:
 
     def _delete(self, instance: Instance) -> None:
         account = instance.account if instance.account and instance.account.credentials else None
-        for step, draft in list(self._undo.deletions(instance))[:2]:
+        deletions = list(self._undo.deletions(instance))
+        if not deletions and not instance.lost and (refusal := self._undo.refusal_to_delete(instance)):
+            self._refused.setdefault(instance, f"its delete was withheld: {refusal}")
+        for step, draft in deletions[:2]:
             attempt = self._executor.attempt(step, draft, account)
             exchange = attempt.exchange
             if exchange and exchange.status in (400, 422) and draft.template == Template():

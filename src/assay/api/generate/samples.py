@@ -125,6 +125,7 @@ _KINDS: dict[str, _Maker] = {
     "ean": lambda names, _: [_with_check_digit(f"20{names.number()}")],  # 20 is for use within one shop.
     "isbn": lambda names, _: [_with_check_digit(f"978{names.number() % 10**9:09}")],
     "iban": lambda *_: ["GB82WEST12345698765432"],  # the standard's own example
+    "bic": lambda *_: ["WESTGB20", "WESTGB20XXX"],  # A final 0 marks a code that is for testing.
     "mime": lambda *_: ["text/plain", "application/json"],
     "path": lambda names, _: [f"{names.fresh()}.txt", f"/{names.fresh()}", "/"],
 }
@@ -169,6 +170,7 @@ _DESCRIBED = {
         "ean": r"\b(?:ean|gtin)\b",
         "isbn": r"\bisbn",
         "iban": r"\biban\b",
+        "bic": r"\bbic\b|\bswift[ _]code",
         "bbox": r"bounding box|min_?l\w+, ?min_?l",
         "coordinates": r"\bl(?:at|on|ng)\w*, ?l(?:at|on|ng)",
         "cron": "cron",
