@@ -107,6 +107,12 @@ def test_a_secret_from_a_hook_is_stored_nowhere_and_is_asked_for_again(hooked, t
     assert "assay" not in str(notes.notes)
 
 
+def test_a_credential_in_the_query_is_not_taken_for_the_key_of_a_row(hooked):
+    notes = Notes(lambda request: request.query.get("api_key") == "Qs3cr3t-of-the-team")
+    _, report, _ = hooked("def change(r):\n    r.query['api_key'] = 'Qs3cr3t-of-the-team'", notes)
+    assert (report["summary"]["reached"], notes.notes) == (4, THEIRS)
+
+
 def test_a_signature_that_an_answer_quotes_is_masked(hooked):
     source = "import uuid\ndef sign(r):\n    return {'X-Seal': f'SEAL.{uuid.uuid4().hex}'}"
     done, _, _ = hooked(source, crashing(Notes()), "--disposable")

@@ -214,7 +214,7 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
         return False
     if not outgoing.creates and (outgoing.effect is not Effect.UPDATE or not subject):
         return False
-    values = dict(evidence.ordinary)
+    values = {name: value for name, value in evidence.ordinary.items() if not value.is_credential}
     if subject and not outgoing.creates:
         kept = {field_name(path, subject.kind): value for path, value in subject.fields.items()}
         values = {name: value for name, value in values.items() if kept.get(name) != value.value}

@@ -13,6 +13,7 @@ from assay.api.plan import Input, Step
 from assay.api.plan.inputs import element
 from assay.api.state.progress import Draft
 from assay.api.templates import Slot
+from assay.evidence.secrets import may_hold_secret
 from assay.openapi.documents import split_pointer
 from assay.openapi.model import essence, is_json
 from assay.openapi.operations import FORM
@@ -35,6 +36,11 @@ class Value:
     @property
     def is_listed(self) -> bool:
         return self.value in self.choices
+
+    @property
+    def is_credential(self) -> bool:
+        """A secret that the user adds to the query. It says who asks, and names no row."""
+        return self.slot[0] == "query" and self.input is None and may_hold_secret(self.name)
 
 
 def carried(step: Step, draft: Draft) -> list[Value]:
