@@ -199,3 +199,24 @@ def test_a_patient_goes_on_to_the_next_drug_until_another_is_described(formulary
     assert "0.5 mg/kg" in said(talk(formulary, child, "What is the dose of lumeridone?"))
     assert "mg/kg" not in said(talk(formulary, child, "lumeridone dose for an adult"))
     assert talk(formulary, child, "new patient: lumeridone dose").frame.weight is None
+
+
+@pytest.mark.parametrize(
+    "change", ["actually it's for her father", "sorry, it's for my husband", "and for her mum?"]
+)
+def test_another_person_does_not_get_the_last_patients_dose(formulary, change):
+    asked = "velotrazine dose for a 5 year old 18 kg"
+    assert "180 mg" in said(talk(formulary, asked))
+    assert "250 mg twice daily" in talk(formulary, asked, change).claims[0].text
+
+
+def test_an_adults_daughter_does_not_get_the_adult_dose(formulary):
+    assert "250 mg twice" not in said(
+        talk(formulary, "velotrazine dose for an adult", "actually it's for his daughter")
+    )
+
+
+def test_naming_the_same_person_keeps_what_was_said(formulary):
+    assert "180 mg" in said(
+        talk(formulary, "velotrazine dose for a 5 year old 18 kg", "it's for my daughter")
+    )

@@ -98,7 +98,7 @@ _INTERVAL = re.compile(
     rf"""(?P<each>{_EACH}))?"""
     rf"|\b(?:(?:once )?every|q|moi|(?:cu )?cach(?: nhau)?|cu) ?(?P<gap>{_NUMBER}|other|third)(?:"
     rf"(?:{_TO}| or )"
-    rf"(?P<gap_high>{_NUMBER}))? ?(?P<gap_unit>{_UNIT})(?: ?/ ?lan| (?:mot|1) lan)?"
+    rf"(?P<gap_high>{_NUMBER}))? ?(?!tuoi)(?P<gap_unit>{_UNIT})(?: ?/ ?lan| (?:mot|1) lan)?"
     rf"|(?<![\d.,])(?P<span>\d+|mot|hai)(?:{_TO}(?P<span_high>\d+))?[ \u2011-]?(?P<span_unit>gio"
     r"|ngay|tuan|thang|hour|day|week)"
     r"(?: ?/ ?(?:1 )?lan| (?:mot|1) lan| intervals?)\b"

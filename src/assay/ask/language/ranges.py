@@ -70,9 +70,13 @@ _PERSON_BEFORE = re.compile(
     r"|chau|trai|gai|nhi)"
     r"[ ,(:]*(?:(?:of|from|between|who (?:is|are)|tu|duoc|moi) )?$"
 )
+RELATIVE = (
+    r"(?:grand|step|god)?(?:son|daughter|child|kid|mother|father|mom|mum|dad|parent)|grand?(?:ma|pa|ny|ad)?|nan|nana"
+    r"|mummy|mommy|daddy|brother|sister|husband|wife|partner|aunt|auntie|uncle|niece|nephew|cousin|friend|neighbou?r"
+)
 _BARE_AGE_BEFORE = re.compile(
-    r"\b(?:i am|i'?m|s?he is|s?he's|who is|(?:son|daughter|child|kid|patient|mother|father|mom|dad"
-    r"|brother|sister|husband|wife) is|(?:son|daughter),) $"
+    rf"\b(?:i am|i'?m|s?he is|s?he's|who is|who's|(?:patient|{RELATIVE})(?: is| was|'s|,))"
+    r"(?: (?:now|just|only|nearly|almost|about|already))? $"
 )
 _GESTATION = re.compile(r"gestation|pregnan|post ?(?:menstrual|conception)|\b(?:thai|bau|tat kinh|pma|ga)\b")
 _MIN_GESTATION = 20  # weeks; a neonate is never this old

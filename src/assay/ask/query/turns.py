@@ -1,11 +1,12 @@
 """Turns that are about the conversation: corrections, choices, going back, and talk about the chat."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from assay.ask.answers import Frame
 from assay.ask.language import grammar
+from assay.ask.language.ranges import RELATIVE
 from assay.ask.language.words import Phrases, plain
 from assay.ask.query.parse import Reading
 
@@ -14,6 +15,10 @@ Kind = Literal[
 ]
 
 _REJECTED_FIGURE = re.compile(r"\d+(?:[.,]\d+)? ?(?:kg|lbs?|years?|months?|tuổi|tháng|tuoi|thang)?(?: old)?")
+_FOR_A_RELATIVE = re.compile(
+    rf"(?i)\b(?:for|about) (?P<who>(?:(?P<theirs>his|her|their)|my|our) (?:{RELATIVE}))\b"
+    r"|\bcho (?P<ai>(?:bố|mẹ|ba|má|cha|ông|bà|vợ|chồng) (?:của )?(?:(?P<cua>bé|cháu|nó)|tôi|em|mình))\b"
+)
 
 
 @dataclass(frozen=True)
@@ -139,6 +144,16 @@ def _correction(reading: Reading, previous: Frame) -> Move | None:
     return Move("correction", text) if spans and re.search(r"\w", text) else None
 
 
+def _is_for_another(reading: Reading, previous: Frame) -> bool:
+    """ "For her father" is not for her. "For my father" may be the same patient, unless it corrects."""
+    if not (match := _FOR_A_RELATIVE.search(reading.text.text)):
+        return False
+    is_new = plain(match["who"] or match["ai"]) not in plain(
+        " ".join([*previous.background, *previous.circumstances])
+    )
+    return is_new and bool(match["theirs"] or match["cua"] or _openings(reading, rejects=False))
+
+
 def move_of(reading: Reading, previous: Frame | None) -> Move:
     if previous and (option := _choice(reading, previous)):
         return Move("choice", option)
@@ -165,4 +180,5 @@ def move_of(reading: Reading, previous: Frame | None) -> Move:
         and not (elliptical and len(reading.topics) > 1)
     ):
         return Move("greeting")
-    return (_correction(reading, previous) if previous else None) or Move("question", reading.text.text)
+    move = (_correction(reading, previous) if previous else None) or Move("question", reading.text.text)
+    return replace(move, forgets=True) if previous and _is_for_another(reading, previous) else move

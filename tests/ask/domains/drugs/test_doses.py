@@ -114,3 +114,41 @@ def test_a_summary_follows_only_if_it_gives_the_same_dose(library_of, summary, i
     assert "In elderly patients the dose is 5 mg" in answer.claims[0].text
     assert ("Geriatric" in said(answer)) is is_quoted
     assert "10 mg" not in said(answer)
+
+
+@pytest.mark.parametrize("who", ["my mum is", "my aunt is nearly", "grandad is", "my nan's"])
+def test_a_relatives_bare_age_is_read(formulary, who):
+    assert "2.5 mg" in formulary.answer(f"{who} 84, what is the dose of corvaxamide").claims[0].text
+
+
+@pytest.mark.parametrize("patient", ["an 80 year old", "an adult with renal impairment"])
+@pytest.mark.parametrize("label", ["Adults with renal impairment; the elderly", "Elderly; renal impairment"])
+def test_people_listed_with_a_semicolon_share_the_dose(library_of, patient, label):
+    dosage = f"Adults: 120 mg daily.\n\n{label}: 60 mg daily."
+    assert (
+        "60 mg"
+        in library_of(("Alfazine", {"Dosage": dosage})).answer(f"Alfazine dose for {patient}").claims[0].text
+    )
+
+
+@pytest.mark.parametrize(
+    "first", ["Not for children", "Children should see a doctor", "Children: ask a doctor"]
+)
+def test_a_clause_that_says_something_of_its_people_shares_no_dose(library_of, first):
+    engine = library_of(("Alfazine", {"Dosage": f"{first}; adults: 500 mg daily."}))
+    assert "500" not in said(engine.answer("Alfazine dose for my 5-year-old"))
+
+
+@pytest.mark.parametrize("others", ["", " và bệnh nhân suy thận"])
+def test_a_heading_for_the_elderly_is_not_read_as_one_for_adults(library_of, others):
+    dosage = f"Người lớn: Uống 120 mg mỗi ngày.\n\nLiều dùng cho người lớn tuổi{others}: Uống 60 mg mỗi ngày."
+    engine = library_of(("Alfazine", {"Liều dùng": dosage}))
+    leads = [engine.answer(f"liều Alfazine cho người {age} tuổi").claims[0].text for age in (30, 80)]
+    assert ["120 mg" in leads[0], "60 mg" in leads[1]] == [True, True]
+
+
+@pytest.mark.parametrize(("patient", "dose"), [("cụ 80 tuổi", "60 mg"), ("cháu mới 5 tuổi", "30 mg")])
+def test_an_age_is_never_read_as_an_interval(library_of, patient, dose):
+    dosage = "Người lớn: 120 mg mỗi ngày.\nNgười già: 60 mg mỗi ngày.\nTrẻ em 2 - 11 tuổi: 30 mg mỗi ngày."
+    answer = library_of(("Alfazine", {"Liều dùng": dosage})).answer(f"{patient} liều Alfazine bao nhiêu")
+    assert dose in answer.claims[0].text

@@ -9,7 +9,7 @@ from assay.ask.domains.drugs.conditions import scope_from
 from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.figures import Figure, depths, figures
 from assay.ask.domains.drugs.lexicon import Reader, Token
-from assay.ask.domains.drugs.scopes import Scope
+from assay.ask.domains.drugs.scopes import PEOPLE, Scope
 
 Kind = Literal["dose", "step", "limit", "as_adult", "forbids", "unchanged", "note", "table"]
 
@@ -157,6 +157,18 @@ def _only_goes_on(clause: Statement) -> bool:
     return clause.kind in ("note", "limit") and not clause.dose and not clause.own
 
 
+def _shares_a_label(first: Statement, second: Statement) -> bool:
+    """In "Kidney disease; the elderly: 60 mg" the first clause only names people. The dose is theirs too."""
+    names_people = bool(first.own) and all(
+        each.dimensions <= PEOPLE and each.mode == "plain" for each in first.own
+    )
+    says_nothing = (
+        first.kind == "note" and not first.figures and ":" not in first.text and not first.has("denies")
+    )
+    is_labelled = second.dose is not None and ":" in second.text[: second.dose.amount.start]
+    return names_people and says_nothing and is_labelled
+
+
 def sentences(number: int, text: str, reader: Reader) -> Iterator[list[Statement]]:
     """The clauses of each sentence of a passage."""
     whole = statement(number, (0, len(text)), text, reader)
@@ -172,6 +184,10 @@ def sentences(number: int, text: str, reader: Reader) -> Iterator[list[Statement
             statement(number, (start, end), text[start:end], reader),
             first.doubtful or second.doubtful,
         )
+        if len(clauses) == 1 and _shares_a_label(clauses[0], clause):
+            people = clauses.pop()
+            shared = people.text + clause.text[clause.text.index(":") :]
+            yield [replace(statement(number, (people.span[0], end), shared, reader), doubtful=doubtful)]
         if clauses and _only_goes_on(clause):
             last = clauses.pop()
             clause, doubtful = (

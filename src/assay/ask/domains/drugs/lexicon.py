@@ -263,9 +263,14 @@ class Reader:
     def _phrases(self, text: Text) -> Iterator[Token]:
         """From left to right, the longest phrase at each word."""
         best: dict[int, tuple[int, int, str, Any]] = {}
-        for (rank, kind, value), places in (
-            self.lexicon.asked if self.question else self.lexicon.stated
-        ).every(text):
+        matches = (self.lexicon.asked if self.question else self.lexicon.stated).every(text)
+        for (rank, kind, value), places in matches:
+            # "Liều cho người lớn tuổi" is the dose for the elderly, and not that for adults.
+            if kind == "as_adult" and any(
+                other.value[1] == "group" and other.places[0] < places[-1] < other.places[-1]
+                for other in matches
+            ):
+                continue
             broken = len(places) > 1 and re.search(r"[,;:\0]", text.said(places[0], places[-1] + 1))
             if not broken and (places[0] not in best or (-len(places), rank) < best[places[0]][:2]):
                 best[places[0]] = (-len(places), rank, kind, value)

@@ -159,10 +159,16 @@ class Selector:
             if each.kind in ("note", "unchanged", "limit") and not self.uses.is_for_another(each, regimens)
         ]
 
+    def _age_suffices(self, statement: Statement) -> bool:
+        """A regimen "for the elderly and in kidney disease" is also for an old patient with sound kidneys."""
+        impaired = [each for each in statement.scope if not each.dimensions.isdisjoint(IMPAIRMENTS)]
+        is_old = self._patient.age.low >= ELDERLY_FROM and is_for_the_elderly(statement)
+        return is_old and all("age" in each.dimensions for each in impaired)
+
     def _usual(self, candidates: list[Statement], adjustments: list[Statement]) -> Selection:
-        usual = [each for each in candidates if not is_for(each, IMPAIRMENTS)] or (
-            [] if self.impairments else candidates
-        )
+        usual = [
+            each for each in candidates if not is_for(each, IMPAIRMENTS) or self._age_suffices(each)
+        ] or ([] if self.impairments else candidates)
         left = self.uses.best(usual, candidates)
         put_aside = any(self.uses.is_for_another(each, []) for each in usual)
         presumed = put_aside and not any(map(self.uses.matched, left))

@@ -109,9 +109,11 @@ class Statements:
 
     def read(self, number: int, passage: Passage, title: str) -> list[Statement]:
         """`title` is the section's, where that says for whom it is."""
-        above = self.governed(
-            (Governor("heading", title), *passage.governors) if title else passage.governors
+        # A label that lists people with semicolons is no one scope. Each of its clauses reads its own part.
+        governors = tuple(
+            each for each in passage.governors if not (";" in each.text and each.text in passage.text)
         )
+        above = self.governed((Governor("heading", title), *governors) if title else governors)
         same_paragraph = self._enter(passage)
         if passage.kind == "quarantined":
             return [Statement(number, (0, len(passage.text)), "", [], [], "table", (), above)]
