@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -21,11 +22,12 @@ _FORMS: dict[str, Callable[[str], str]] = {
 _MARK = re.compile(r"<pinned:(text|json|url):([^:<>]*):([^:<>]*)>")
 
 
-def _marks(secrets: Mapping[tuple[str, str], str]) -> list[tuple[str, str]]:
+@lru_cache(maxsize=1)
+def _marks(secrets: tuple[tuple[tuple[str, str], str], ...]) -> list[tuple[str, str]]:
     """Each spelling with its mark, the longest first."""
     marks = {
         spell(value): f"<pinned:{form}:{quote(label, safe='')}:{quote(name, safe='')}>"
-        for value, (label, name) in {value: key for key, value in secrets.items()}.items()
+        for value, (label, name) in {value: key for key, value in secrets}.items()
         for form, spell in _FORMS.items()
     }
     return sorted(marks.items(), key=lambda pair: -len(pair[0]))
@@ -42,7 +44,7 @@ class PinnedSecrets:
         }
 
     def hidden(self, data: Any) -> Any:
-        marks = _marks(self._hooked.latest | self._pinned)
+        marks = _marks(tuple((self._hooked.latest | self._pinned).items()))
 
         def hide(leaf: Any, _: object) -> Any:
             for spelling, mark in marks if isinstance(leaf, str) else ():

@@ -9,7 +9,8 @@ from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.lexicon import Lexicon, Reader, name_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
-from assay.ask.domains.drugs.patient import Patient, patient_of
+from assay.ask.domains.drugs.patient import Patient
+from assay.ask.domains.drugs.patient_history import patient_of
 from assay.ask.domains.drugs.prohibitions import permits
 from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of
 from assay.ask.domains.drugs.selection import Selection

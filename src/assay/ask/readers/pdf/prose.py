@@ -181,13 +181,9 @@ class _Writer:
             # "15 / - 25 °C", and "areas: / 1) ..., 2) ..." in running text
             ranged = line.text[0] in "-–" and last.text[-1].isdigit() and line.text[2:3].isdigit()  # noqa: RUF001
             return ranged or (line.text[0].isdigit() and wrapped and last.text[-1] in ",:")
-        if (
-            abs(line.size - last.size) > 0.6
-            or line.has_wide_gap
-            or last.has_wide_gap
-            or (CAPTION.match(line.text) and not dangling)
-            or (_NUMBERED.match(line.text) and not dangling)
-        ):
+        is_set_apart = abs(line.size - last.size) > 0.6 or line.has_wide_gap or last.has_wide_gap
+        opens_an_item = CAPTION.match(line.text) or _NUMBERED.match(line.text)
+        if is_set_apart or (opens_an_item and not dangling):
             return False
         drop = line.y - last.y if line.column == last.column and line.y > last.y else 0
         if last.text.endswith("\xad") and drop < 2.4 * line.size:
