@@ -1,6 +1,8 @@
 """Servers that want more than their spec says, a kind each."""
 
 import re
+import threading
+import time
 from uuid import uuid4
 
 import pytest
@@ -159,10 +161,8 @@ class Notes:
         return 200, note
 
 
-@pytest.mark.parametrize("declared", [True, False])
-@pytest.mark.parametrize("disposable", [True, False])
-def test_a_conditional_json_patch_names_a_real_field_and_the_current_etag(declared, disposable):
-    note, notes = record(id=integer(), title=text()), Notes()
+def patch_notes(answer, *, declared=False, **options):
+    note = record(id=integer(), title=text())
     condition = [{"name": "If-Match", "in": "header", "required": True, "schema": text()}] * declared
     patch = {"requestBody": {"content": {"application/json-patch+json": {"schema": listing(record())}}}}
     operations = {
@@ -171,9 +171,31 @@ def test_a_conditional_json_patch_names_a_real_field_and_the_current_etag(declar
         "PATCH /notes/{id}": operation(note, *condition) | patch,
         "DELETE /notes/{id}": operation(note, *condition),
     }
-    with serving(notes) as server:
-        report = run(spec_of(operations), server, disposable=disposable)
+    with serving(answer) as server:
+        return run(spec_of(operations), server, **options)
+
+
+@pytest.mark.parametrize("declared", [True, False])
+@pytest.mark.parametrize("disposable", [True, False])
+def test_a_conditional_json_patch_names_a_real_field_and_the_current_etag(declared, disposable):
+    notes = Notes()
+    report = patch_notes(notes, declared=declared, disposable=disposable)
     assert (report.reached, notes.notes) == (4, {})
+
+
+def test_a_row_that_one_raced_update_renames_while_the_other_reads_it_stays_the_runs():
+    notes, reading = Notes(), threading.Lock()
+
+    def answer(request):
+        if request.method == "GET" and reading.acquire(blocking=False):
+            time.sleep(0.005)
+            reading.release()
+        elif request.method == "GET":
+            time.sleep(0.1)  # The first reader's update overtakes it.
+        return notes(request)
+
+    patch_notes(answer, declared=True)
+    assert notes.notes == {}
 
 
 @pytest.mark.parametrize("documented", ["303", "3XX"])

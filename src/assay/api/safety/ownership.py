@@ -1,7 +1,7 @@
 """Proving which resources are the run's: once when each is made, and again before it is written."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from assay.api.http.budget import Budget
@@ -42,7 +42,9 @@ class Witness:
             read = self.address if request is self.proof.address else self.collection and self.collection.read
             return read.get(request, send, viewer(self.instance)) if read else None
 
-        sighting = look(self.proof, get)
+        # An update that runs beside this read may give the record a new name before the read is answered.
+        claim = replace(self.proof.claim, rewrites=self.instance.rewrites)
+        sighting = look(replace(self.proof, claim=claim), get)
         if sighting.standing is Standing.OURS:
             self.instance.proven.add(self.key)
         return sighting
