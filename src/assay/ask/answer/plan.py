@@ -122,6 +122,8 @@ def product(entry: Entry, profile: Profile, frame: Frame, quoted: Iterable[Pick]
 
 
 def _verdict(findings: Findings, trouble: Reason | None) -> tuple[Decision, Reason | None]:
+    if findings.replies:
+        return "clarify", None
     if findings.declines:
         return "abstain", findings.reason or "not_in_source"
     gaps = [note for note in findings.notes if note.gap]
@@ -162,13 +164,16 @@ def compose(
 ) -> Answer:
     """`trouble` is what went wrong with the model, which never changes what the source is said to hold."""
     language, regimens = frame.language, _regimens(findings, shown)
-    options = [row.reply for row in regimens.rows] if regimens else []
+    options = [row.reply for row in regimens.rows] if regimens else findings.replies
     frame = frame.model_copy(
         update={"clarifications": 0, "options": options or (frame.options if frame.chosen else [])}
     )
     said = [(note.after, note.text or say(note.key, language, **note.values)) for note in findings.notes]
     see = [table.citation().model_copy(update={"quote": ""}) for table in dict.fromkeys(findings.tables)]
     if not shown:
+        if findings.replies:
+            plan = _plan(frame, " ".join(text for _, text in said), see=see, quick_replies=findings.replies)
+            return Answer(decision="clarify", frame=frame, plan=plan)
         plan = _plan(frame, say("abstain", language), limitation=" ".join(text for _, text in said), see=see)
         return Answer(decision="abstain", reason=findings.reason or "not_in_source", frame=frame, plan=plan)
     decision, reason = _verdict(findings, trouble)
@@ -185,7 +190,8 @@ def compose(
             [*(text for after, text in said if after), *([say(trouble, language)] if trouble else [])]
         ),
         see=see,
-        quick_replies=[say("show_all", language)] * (findings.cut_short and not frame.exhaustive),
+        quick_replies=findings.replies
+        or [say("show_all", language)] * (findings.cut_short and not frame.exhaustive),
     )
     return Answer(
         decision=decision, reason=reason, frame=frame, claims=[each.claim for each in shown], plan=plan

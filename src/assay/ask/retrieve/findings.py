@@ -113,6 +113,7 @@ class Findings:
     reason: Reason | None = None
     cut_short: bool = False
     declines: bool = False  # the picks only show why there is no answer
+    replies: list[str] = field(default_factory=list)  # the answer waits for one of these
     # What would mislead in a document, and is not added from the text around the picks
     misleading: dict[Book, Callable[[str], bool]] = field(default_factory=dict)
     books: list[Book] = field(default_factory=list)  # the subjects' documents, the best first
