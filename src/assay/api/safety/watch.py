@@ -20,7 +20,7 @@ from assay.api.safety.rows import Flat, flatten, is_key_name
 from assay.api.safety.verdicts import Verdicts
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
-from assay.api.state.resources import Resources, creates, kind_of
+from assay.api.state.resources import Resources, kind_of
 from assay.api.state.store import Account
 from assay.evidence.secrets import is_secret_name
 from assay.openapi import Operation
@@ -179,10 +179,12 @@ class Watch:
 
     def shows(self, names: Set[str]) -> bool:
         """Whether a list that nothing adds to, such as a trash, had a row of that name when last read."""
-        lists = [
-            v.collection for v in self._views.values() if is_shelf(v.collection.read.step, self._resources)
-        ]
-        return any(str(row.get("name")) in names for one in lists if one.last for row in one.last.flat)
+        return any(
+            str(row.get("name")) in names and is_shelf(collection.read.step, self._resources)
+            for collection in self._views
+            if collection.last
+            for row in collection.last.flat
+        )
 
     def sprouts(self, lister: Operation) -> bool:
         """Whether the server has made rows here out of the run's names, which nothing deletes."""
@@ -279,7 +281,7 @@ class Watch:
 def is_shelf(lister: Step, resources: Resources) -> bool:
     """No create adds to it, and it is no log: what stands there has been put there by the server."""
     is_feed = any(words.words_of(segment) & words.FEEDS for segment in lister.shape)
-    is_other_view = any(creates(s) and kind_of(s)[-1:] == kind_of(lister)[-1:] for s in resources.steps)
+    is_other_view = kind_of(lister)[-1:] in resources.made_nouns
     return lister.lists and not is_feed and not is_other_view and not resources.creators(lister)
 
 

@@ -58,6 +58,7 @@ class Resources:
         self.steps = [s for s in plan.steps if options.covers(s.operation)]
         self.usable = {step.operation for step in self.steps if not step.operation.broken}
         writes = [step for step in plan.steps if step.role is not Role.READ]
+        self.made_nouns = {kind_of(step)[-1:] for step in self.steps if creates(step)}
         self._written = {s.keys[-1].item if at_item(s) else (*s.shape, "{}") for s in writes}
         bindings = (binding for step in plan.steps for binding in step.inputs)
         # Creators whose resources are referred to by their address.
