@@ -14,6 +14,8 @@ VERSION = 2  # of a stored document
 # `band` a row that spans its table, and `note` a footnote that the passage refers to.
 Role = Literal["heading", "label", "lead", "caption", "band", "row", "column", "note"]
 Kind = Literal["text", "item", "row", "quarantined"]
+# What is not shown of a passage: that its words are in their order, or the note that it refers to.
+Doubt = Literal["order", "note"]
 
 
 class Governor(NamedTuple):
@@ -22,6 +24,10 @@ class Governor(NamedTuple):
     role: Role
     text: str
     sure: bool = True  # False where the layout does not show whether it still holds
+
+    @property
+    def shown(self) -> str:
+        return self.text if self.sure else f"{self.text} (?)"
 
 
 class Cell(NamedTuple):
@@ -168,14 +174,19 @@ class Passage(NamedTuple):
     printed_page: str | None
     block: int = 0  # the number of its paragraph in the section
     cells: tuple[Cell, ...] = ()  # of a row
+    doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def is_sure(self) -> bool:
+        return not self.doubts and all(governor.sure for governor in self.governors)
 
     @property
     def context(self) -> tuple[str, ...]:
         """What must be shown above it. For a row, the last holds the column headings."""
         shown = [
-            text
-            for role, text, _ in self.governors
-            if role != "note" and not (role == "label" and self._opens_with(text))
+            governor.shown
+            for governor in self.governors
+            if governor.role != "note" and not (governor.role == "label" and self._opens_with(governor.text))
         ]
         if any(cell.column for cell in self.cells):
             shown.append(CELL_BREAK.join(cell.column for cell in self.cells))
@@ -225,9 +236,8 @@ class Document:
         paths: list[tuple[Governor, ...]] = [()]
         for above, *governor in data["nodes"]:
             paths.append((*paths[above], Governor(*governor)))
-        return cls(
-            data["language"], tuple(data["sections"]), tuple(_passage(paths, *r) for r in data["passages"])
-        )
+        passages = tuple([_passage(paths, row) for row in data["passages"]])
+        return cls(data["language"], tuple(data["sections"]), passages)
 
     def to_json(self) -> str:
         """The tree is stored once: each node names the one above it, and each passage its node."""
@@ -237,7 +247,7 @@ class Document:
             node = 0
             for governor in passage.governors:
                 node = nodes.setdefault((node, governor), len(nodes) + 1)
-            rows.append([*passage[:5], node, *passage[6:]])
+            rows.append([*passage[:5], node, *passage[6:-1], *passage.doubts])
         data = {
             "language": self.language,
             "sections": self.sections,
@@ -247,23 +257,10 @@ class Document:
         return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
-def _passage(paths: list[tuple[Governor, ...]], *row: Any) -> Passage:
-    text, section, parent, start, kind, node, facets, tags, page, printed, block, cells = row
-    cells = tuple(map(Cell._make, cells)) if cells else ()
-    return Passage(
-        text,
-        section,
-        parent,
-        start,
-        kind,
-        paths[node],
-        tuple(facets),
-        tuple(tags),
-        page,
-        printed,
-        block,
-        cells,
-    )
+def _passage(paths: list[tuple[Governor, ...]], row: list[Any]) -> Passage:
+    text, section, parent, start, kind, node, facets, tags, page, printed, block, cells, *doubts = row
+    place = text, section, parent, start, kind, paths[node], tuple(facets), tuple(tags), page, printed, block
+    return Passage(*place, tuple(map(Cell._make, cells)), tuple(doubts))
 
 
 def _from_version_1(row: list[Any]) -> Passage:
@@ -274,17 +271,5 @@ def _from_version_1(row: list[Any]) -> Passage:
         headed = bool(context) and context[-1].count(CELL_BREAK) == len(texts) - 1 > 0
         cells = tuple(map(Cell, context.pop().split(CELL_BREAK) if headed else [""] * len(texts), texts))
     governors = tuple(Governor("lead" if said.endswith(":") else "heading", said) for said in context)
-    return Passage(
-        text,
-        section,
-        parent,
-        start,
-        kind,
-        governors,
-        tuple(facets),
-        tuple(tags),
-        page,
-        printed,
-        parent,
-        cells,
-    )
+    place = text, section, parent, start, kind, governors, tuple(facets), tuple(tags), page, printed
+    return Passage(*place, block=parent, cells=cells)
