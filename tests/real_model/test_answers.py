@@ -21,7 +21,7 @@ QUESTIONS = [
 
 def test_nothing_unsupported_is_shown(model, tmp_path):  # noqa: F811
     rules = engine_of(tmp_path, *FORMULARY.glob("*.md"))
-    engine, counts = Engine(rules.store, lambda: model), Counter()
+    engine, counts = Engine(rules.store, model), Counter()
     for question in QUESTIONS:
         answered, plain = engine.consider(question), rules.consider(question).answer
         answer, verdicts = answered.answer, answered.trace.verdicts

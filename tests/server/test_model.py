@@ -3,11 +3,13 @@
 import json
 import threading
 import time
+from functools import partial
 
 import pytest
 
 from assay.ask.errors import LibraryUnavailable
 from assay.ask.store.sqlite import SqliteStore
+from assay.model.client import Endpoint
 from assay.server.settings import ModelSettings
 from tests.scripted_model import Raw, scripted
 from tests.server.serving import QUERY, STREAM, ask, events, in_process, said, served, total
@@ -67,11 +69,14 @@ def test_without_its_model_the_server_answers_and_says_why(library, calls, reaso
     assert (answer["reason"], "below 25 °C" in said(answer)) == (reason, True)
 
 
-def test_a_model_that_was_down_is_tried_again_the_next_minute(library, monkeypatch):
-    with scripted(Raw(401), writing(str)) as endpoint, with_model(library, endpoint) as client:
+def test_a_long_retry_after_is_kept_to_and_then_the_model_is_asked_again(library, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("assay.model.client.Endpoint", partial(Endpoint, clock=lambda: now[0]))
+    monkeypatch.setattr("assay.server.library.BUDGET_PERIOD", 0.0)
+    busy = Raw(429, headers={"retry-after": "600"})
+    with scripted(busy, writing(str)) as endpoint, with_model(library, endpoint, calls=1) as client:
         reasons = []
-        for minute in (1, 1, 2):
-            monkeypatch.setattr("assay.server.library._minute", lambda minute=minute: minute)
+        for now[0] in (0.0, 300.0, 601.0):
             reasons.append(ask(client, QUESTION)["reason"])
     assert reasons == ["provider_unavailable", "provider_unavailable", None]
 

@@ -4,7 +4,7 @@ import re
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal
@@ -42,11 +42,8 @@ _CONVERSATION = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,200}")
 class Engine:
     """Safe to share among threads. Other processes may change the library while it runs."""
 
-    def __init__(
-        self, store: Store, models: Callable[[], Model | None] | None = None, reranker: Reranker | None = None
-    ) -> None:
-        """`models` is called for each question, so that each can have a budget of its own."""
-        self.store, self._models, self._reranker = store, models, reranker
+    def __init__(self, store: Store, model: Model | None = None, reranker: Reranker | None = None) -> None:
+        self.store, self._model, self._reranker = store, model, reranker
         self._books = Books(store)
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
@@ -129,7 +126,7 @@ class Engine:
     def _events(
         self, question: str, previous: Frame | None, conversation: str
     ) -> Iterator[Framed | Answered]:
-        model = self._models() if self._models else None
+        model = self._model
         for _ in range(ATTEMPTS):
             snapshot = self.snapshot()
             trace = Trace(

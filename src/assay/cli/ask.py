@@ -63,7 +63,7 @@ def ask(
     name = model_options.chosen_name(model_name, model_url, settings)
     model = model_options.open_model(name, model_url, calls=model_calls, timeout=model_timeout)
     with closing(open_library(location(where, settings))) as store:
-        engine = Engine(store, lambda: model, open_reranker(reranker) if reranker else None)
+        engine = Engine(store, model, open_reranker(reranker) if reranker else None)
         if batch:
             _batch(engine, batch)
         elif question is not None:

@@ -2,8 +2,6 @@
 
 import threading
 import time
-from collections.abc import Callable
-from functools import lru_cache
 
 from assay.ask.dense import open_reranker
 from assay.ask.engine import Engine
@@ -14,6 +12,7 @@ from assay.server.problems import refusal_for
 from assay.server.settings import ModelSettings, Settings
 
 PRUNE_EVERY = 60.0  # seconds
+BUDGET_PERIOD = 60.0  # seconds
 
 
 class Library:
@@ -32,8 +31,9 @@ class Library:
             with self._lock:
                 if self._engine is None:
                     model, reranker = self._settings.model, self._settings.reranker
-                    models = _models(model) if model else None
-                    self._engine = Engine(store, models, open_reranker(reranker) if reranker else None)
+                    self._engine = Engine(
+                        store, _model(model) if model else None, open_reranker(reranker) if reranker else None
+                    )
                 else:
                     store.close()
         return self._engine
@@ -68,22 +68,9 @@ class Library:
             self._engine.store.close()
 
 
-def _models(settings: ModelSettings) -> Callable[[], Model]:
-    """A client a minute: each has a new budget, and has forgotten that the endpoint was down.
-
-    Replies are not cached on disk, where they would outlive a deleted conversation.
-    """
+def _model(settings: ModelSettings) -> Model:
+    """Replies are not cached on disk, where they would outlive a deleted conversation."""
     from assay.model.client import Endpoint
 
-    @lru_cache(maxsize=1)
-    def of_minute(_: int) -> Model:
-        budget = Budget(settings.calls)
-        return Endpoint(
-            settings.name, settings.url, key=settings.key, budget=budget, timeout=settings.timeout
-        )
-
-    return lambda: of_minute(_minute())
-
-
-def _minute() -> int:
-    return int(time.monotonic() // 60)
+    budget = Budget(settings.calls, per=BUDGET_PERIOD)
+    return Endpoint(settings.name, settings.url, key=settings.key, budget=budget, timeout=settings.timeout)

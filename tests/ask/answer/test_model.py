@@ -35,7 +35,7 @@ def ask(formulary):
     def asking(question, *replies, previous=None, **options):
         with scripted(*replies) as endpoint:
             model = endpoint.model(**options)
-            answered = Engine(formulary.store, lambda: model).consider(question, previous)
+            answered = Engine(formulary.store, model).consider(question, previous)
         asking.endpoint = endpoint
         return answered.answer, answered.trace
 

@@ -71,16 +71,11 @@ class Cleanup:
                 self._search.make(creator, made.containers)
 
     def _is_first_to_go(self, made: Instance) -> bool:
-        is_shared = made.owned and not made.inside_owned and self._resources.removers[made.source]
-        is_bare = not self._store.holds(made) and not any(
-            made in i.references for i in self._store.made if not i.lost
-        )
-        return (
-            bool(is_shared)
-            and not self._options.disposable
-            and made.source not in self._rehearsed
-            and is_bare
-        )
+        is_shared = made.owned and not made.inside_owned and bool(self._resources.removers[made.source])
+        if not is_shared or self._options.disposable or made.source in self._rehearsed:
+            return False
+        is_referred_to = any(made in other.references and not other.lost for other in self._store.made)
+        return not self._store.holds(made) and not is_referred_to
 
     def delete_resources(self) -> Iterator[None]:
         """Everything but the accounts that the run is logged in to. Yields after each request or few."""
