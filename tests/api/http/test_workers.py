@@ -100,6 +100,20 @@ def test_racing_requests_overlap_and_nothing_else_runs_beside_one_that_is_alone(
     assert log[start : start + 7] == ["alone", "a", "b", "a ended", "b ended", "c", "c ended"]
 
 
+def test_mapped_calls_share_the_workers_while_other_tasks_stand_still():
+    workers, log = Workers(2), []
+
+    def read_all():
+        with workers.alone():
+            log.append("alone")
+            workers.map(lambda name: talking(workers, log, name, [0.01])(), "abc")
+
+    list(workers.run([Task("other", talking(workers, log, "other", [0.001] * 4)), Task("all", read_all)]))
+    start = log.index("alone")
+    assert log[start + 1 : start + 4] == ["a", "b", "a ended"]
+    assert set(log[start + 4 : start + 7]) == {"b ended", "c", "c ended"}
+
+
 @pytest.mark.parametrize(("seconds", "overloaded"), [(0.05, True), (3.0, False)])
 def test_the_throttle_backs_off_and_recovers(seconds, overloaded):
     throttle = Throttle(8)

@@ -1,10 +1,11 @@
 """Running several tasks at once, each with a lease on what it changes or counts."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from assay.api.http.turns import Turn, Turns
 LOOKAHEAD = 400  # waiting tasks among which one that is free to start is sought
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,20 +62,29 @@ class Workers:
 
     def together(self, *calls: Callable[[], T]) -> list[T]:
         """Run these so that their requests overlap, however many workers there are."""
-        if not self.overlaps:
+        self.throttle.extra += len(calls)
+        try:
+            return self._side_by_side(calls, len(calls))
+        finally:
+            self.throttle.extra -= len(calls)
+
+    def map(self, call: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """For calls that need no lease. They share the workers, within `alone` too."""
+        return self._side_by_side([partial(call, item) for item in items], self.count)
+
+    def _side_by_side(self, calls: Sequence[Callable[[], T]], width: int) -> list[T]:
+        if not self.overlaps or width == 1:
             return [call() for call in calls]
         results: dict[int, T] = {}
 
         def task(number: int) -> Task:
-            return Task("race", lambda: results.update({number: calls[number]()}))
+            return Task("call", lambda: results.update({number: calls[number]()}))
 
         was_alone, self._alone = self._alone, False
         turns, self._turns = self._turns, Turns() if was_alone else self._turns
-        self.throttle.extra += len(calls)
         try:
-            list(self._overlap(map(task, range(len(calls))), len(calls)))
+            list(self._overlap(map(task, range(len(calls))), width))
         finally:
-            self.throttle.extra -= len(calls)
             self._alone, self._turns = was_alone, turns
         return [results[number] for number in range(len(calls))]
 

@@ -102,9 +102,9 @@ class Watch:
         self._begun = True
         steps = [s for s in self._verdicts.reads(self._resources.steps) if not s.keys and self._is_data(s)]
         if self._budget.affords(8 * len(steps)):
+            views = [self._view(found) for step in steps if (found := self._reads.collection(step, ()))]
             with self._budget.workers.alone():
-                for collection in filter(None, (self._reads.collection(step, ()) for step in steps)):
-                    self._compare(self._view(collection), send)
+                self._budget.workers.map(lambda view: self._compare(view, send), views)
 
     def _is_data(self, step: Step) -> bool:
         if step.operation.broken or any(item.required and len(item.schema.enum) != 1 for item in step.fields):
@@ -167,11 +167,10 @@ class Watch:
 
     def end(self, send: Send) -> Iterator[View]:
         """Read everything once more. Yields each list."""
-        for view in list(self._views.values()):
-            if view.rows or (view.is_list and view.collection.has_ended):
-                self._note(view, self._lasting(view, send))
-            if view.collection.last:
-                yield view
+        views = list(self._views.values())
+        known = [view for view in views if view.rows or (view.is_list and view.collection.has_ended)]
+        self._budget.workers.map(lambda view: self._note(view, self._lasting(view, send)), known)
+        yield from (view for view in views if view.collection.last)
 
     def refers_to(self, keys: Set[str]) -> bool:
         """Whether the change that was blamed gave an existing row one of these."""
