@@ -54,10 +54,9 @@ class Template:
 
     def including(self, slot: Slot) -> "Template":
         """With this input, and the objects that hold it."""
-        template = self
-        for end in range(1, len(slot[1]) + 1):
-            template = template.edited((slot[0], slot[1][:end]), include=True)
-        return template
+        holders = ((slot[0], slot[1][:end]) for end in range(1, len(slot[1]) + 1))
+        added = {one: replace(self.edit(one), include=True) for one in holders if not self.edit(one).include}
+        return replace(self, edits={**self.edits, **added}) if added else self
 
     def mutating(self, slot: Slot, mutation: str) -> "Template":
         template = self.including(slot)

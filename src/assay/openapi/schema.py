@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, cast
 
 from assay.errors import SpecError
 from assay.openapi.documents import Node
@@ -118,11 +118,14 @@ class Schema:
             node = included[0]
         return name
 
+    @cached_property
+    def _keywords(self) -> Mapping[str, Any]:
+        if len(self.parts) == 1:
+            return cast(Mapping[str, Any], self.parts[0].value)
+        return {keyword: value for part in reversed(self.parts) for keyword, value in part.value.items()}
+
     def get(self, keyword: str, default: Any = None) -> Any:
-        for part in self.parts:
-            if keyword in part.value:
-                return part.value[keyword]
-        return default
+        return self._keywords.get(keyword, default)
 
     def text(self, keyword: str) -> str:
         value = self.get(keyword)
@@ -146,7 +149,7 @@ class Schema:
         kinds = {str: "string", int: "integer", float: "number", bool: "boolean"}
         return kinds.get(type(self.enum[0])) if self.enum else None
 
-    @property
+    @cached_property
     def format(self) -> str:
         return "binary" if self.get("type") == "file" else self.text("format").lower()
 
@@ -162,7 +165,7 @@ class Schema:
     def write_only(self) -> bool:
         return self.get("writeOnly") is True
 
-    @property
+    @cached_property
     def nullable(self) -> bool:
         return any(
             part.get("nullable") is True

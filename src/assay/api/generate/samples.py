@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from assay.api.http.encoding import File
 from assay.api.plan.inputs import is_password
@@ -201,8 +202,13 @@ PERSONAL = (
 )
 
 
-def kinds_of(name: str, format_: str, description: str) -> Iterator[str]:
+@lru_cache(maxsize=8192)
+def kinds_of(name: str, format_: str, description: str) -> tuple[str, ...]:
     """The kinds of string that are asked for, the surest first."""
+    return tuple(dict.fromkeys(_kinds(name, format_, description)))
+
+
+def _kinds(name: str, format_: str, description: str) -> Iterator[str]:
     words, said = split(name), description[:300].lower()
     if format_ in _KINDS or format_ in _KIND_OF:
         if format_ == "byte" and set(words) & _IMAGES:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from assay.api.generate import samples
@@ -20,6 +21,8 @@ from assay.api.state.store import LOCATION, Fact, Instance, Store, affinity
 from assay.api.templates import Slot
 from assay.openapi import Schema
 from assay.openapi.documents import pointer
+
+MAX_SEEN = 5  # values from earlier responses that are offered for one input
 
 _ALSO_CALLED = {
     "ref": "sha",
@@ -58,7 +61,7 @@ class Suppliers:
         guarded: bool,
     ) -> None:
         self._store, self._values, self._step, self._picks = store, values, step, picks
-        self._subject, self.guarded = subject, guarded
+        self._subject, self.guarded, self._writes = subject, guarded, step.role is not Role.READ
         self._context = [*(pick.instance for pick in picks if pick.instance), *([subject] if subject else [])]
         self.references: list[Instance] = []
 
@@ -214,42 +217,56 @@ class Suppliers:
     def unbound(
         self, slot: Slot, schema: Schema, description: str, examples: Sequence[Any], *, refers: bool
     ) -> list[Offer]:
+        """Made-up values, and those of that name in earlier responses."""
         name = slot[1][-1] if slot[1] else ""
-        writes = self._step.role is not Role.READ
-        # A made-up value in a write must not happen to name something, as an example's key or 1 would.
-        # The `realm` of POST /realms is its name.
-        is_kind = (
-            creates(self._step) and schema.type == "string" and canonical(split(name)) == kind_of(self._step)
-        )
-        is_kind = is_kind and not any(samples.kinds_of(name, schema.format, ""))
-        keyed = writes and (refers or slot[0] == "path" or is_kind)
-        as_name = (
-            f"{name}_id"
-            if keyed and schema.type == "integer"
-            else f"{name}_name"
-            if keyed and not schema.format
-            else name
-        )
-        made = self._values.candidates(
-            name if is_id(name) else as_name, schema, description, examples, unique=writes
-        )
-        if keyed and as_name != name and schema.type == "string" and slot[0] == "path":
-            made = [*self._values.candidates(name, schema, description, (), unique=True)[:1], *made]
-        if self.guarded and not keyed and may_be_an_id(name, schema):
-            # If it is one, the server will say that nothing has it. If not, it is only a large number.
-            made = [self._values.names.number(), *made]
-        offers = [Offer(value) for value in made]
-        fresh_name = creates(self._step) and (is_name(name) or is_own_key(self._step, name) or is_kind)
-        if schema.enum or fresh_name or is_password(name) or last_word(name) in PROSE or not name:
+        offers = [Offer(value) for value in self._made_up(slot, schema, description, examples, refers=refers)]
+        is_free_text = is_password(name) or last_word(name) in PROSE or not name
+        if schema.enum or is_free_text or self._is_new_name(name, schema):
             return offers
-        seen = list(self.seen(slot, schema))[:5]
-        if not writes and names_a_field(name):
+        seen = list(islice(self.seen(slot, schema), MAX_SEEN))
+        if not self._writes and names_a_field(name):
             seen = [*map(Offer, self._step.row_fields), *seen]
-        issued = is_id(name) or last_word(name) in ISSUED or (slot[0] == "path" and not creates(self._step))
-        if writes and not self.guarded and schema.type == "integer" and (is_id(name) or refers):
-            offers += [] if self._step.role is Role.DELETE or slot[0] == "path" else [Offer(1)]
-        known = 2 if examples or any(samples.kinds_of(name, schema.format, description)) else 1
-        return [*seen, *offers] if issued else [*offers[:known], *seen[:2], *offers[known:], *seen[2:]]
+        if schema.type == "integer" and (is_id(name) or refers) and self._may_guess_first_row(slot):
+            offers.append(Offer(1))
+        is_issued = (
+            is_id(name) or last_word(name) in ISSUED or (slot[0] == "path" and not creates(self._step))
+        )
+        if is_issued:
+            return [*seen, *offers]
+        likely = 2 if seen and (examples or samples.kinds_of(name, schema.format, description)) else 1
+        return [*offers[:likely], *seen[:2], *offers[likely:], *seen[2:]]
+
+    def _made_up(
+        self, slot: Slot, schema: Schema, description: str, examples: Sequence[Any], *, refers: bool
+    ) -> list[Any]:
+        """In a write they must not happen to name something, as an example's key or 1 would."""
+        name, candidates = slot[1][-1] if slot[1] else "", self._values.candidates
+        is_key = self._writes and (refers or slot[0] == "path" or self._is_named_for_kind(name, schema))
+        if not is_key:
+            made = candidates(name, schema, description, examples, unique=self._writes)
+            # If it is an id, the server will say that nothing has it. If not, it is only a large number.
+            return (
+                [self._values.names.number(), *made] if self.guarded and may_be_an_id(name, schema) else made
+            )
+        as_key = f"{name}_id" if schema.type == "integer" else name if schema.format else f"{name}_name"
+        made = candidates(name if is_id(name) else as_key, schema, description, examples, unique=True)
+        if as_key != name and schema.type == "string" and slot[0] == "path":
+            return [*candidates(name, schema, description, (), unique=True)[:1], *made]
+        return made
+
+    def _is_named_for_kind(self, name: str, schema: Schema) -> bool:
+        """The `realm` of POST /realms is its name."""
+        if not creates(self._step) or schema.type != "string":
+            return False
+        is_kind = canonical(split(name)) == kind_of(self._step)
+        return is_kind and not samples.kinds_of(name, schema.format, "")
+
+    def _is_new_name(self, name: str, schema: Schema) -> bool:
+        is_key = is_name(name) or is_own_key(self._step, name) or self._is_named_for_kind(name, schema)
+        return creates(self._step) and is_key
+
+    def _may_guess_first_row(self, slot: Slot) -> bool:
+        return self._writes and not self.guarded and self._step.role is not Role.DELETE and slot[0] != "path"
 
 
 def _other_names(name: str) -> list[str]:

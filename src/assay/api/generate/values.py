@@ -1,33 +1,29 @@
 """Plain values for one input, the likeliest to be accepted first."""
 
 import math
-import re
 import time
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from random import Random
 from typing import Any, TypeVar
 
-from assay.api.generate import patterns, samples
-from assay.api.generate.masks import masked
-from assay.api.plan.described import choices, suggested
-from assay.api.plan.fields import PROSE, is_id, is_name, last_word
+from assay.api.generate import samples
+from assay.api.generate.strings import Strings
+from assay.api.plan.described import choices
+from assay.api.plan.fields import is_id
 from assay.api.plan.records import UUID
 from assay.api.plan.words import singular, split, vocabulary
-from assay.api.state.names import DOMAIN, Names, reserved
+from assay.api.state.names import Names, reserved
 from assay.openapi import Schema
 from assay.openapi.validation import matches
 
 MAX_CANDIDATES = 10
 MAX_ENUM = 12
-MAX_STRING = 100_000
 
 T = TypeVar("T")
 
 _SECONDS = vocabulary("second interval duration ttl timeout lifetime period")
 _ALLOWANCES = vocabulary("rate quota burst")
-_LENGTH = re.compile(r"\b([1-9]\d?)[- ](char|digit|letter)")
-_HOST = re.compile(r"(?:[\w-]+\.)+(?:(?:com|org|net|io|test|example)\.?|[a-z]{2,}\.)")
-_FILE = re.compile(r".+\.\w{1,5}")
 _TYPES: dict[str | None, tuple[type, ...]] = {
     "string": (str,),
     "integer": (int,),
@@ -37,6 +33,7 @@ _TYPES: dict[str | None, tuple[type, ...]] = {
 }
 
 
+@lru_cache(maxsize=4096)
 def bounds(schema: Schema) -> tuple[float, float]:
     """The least and greatest numbers allowed, both included."""
     step = 1 if schema.type == "integer" else 0.5
@@ -72,13 +69,18 @@ def fits(value: Any, schema: Schema) -> bool:
     return isinstance(value, bool) or bool(low <= value <= high)
 
 
+@lru_cache(maxsize=4096)
+def _draw(seed: str, count: int) -> int:
+    return Random(seed).randrange(count)
+
+
 class Values:
     def __init__(self, names: Names, seed: int) -> None:
         self.names, self._seed = names, seed
 
     def rotated(self, name: str, options: Sequence[T]) -> list[T]:
         """The seed picks which comes first, the same one each time. Seed 0 keeps the spec's order."""
-        start = Random(f"{self._seed} {name}").randrange(len(options)) if self._seed and options else 0
+        start = _draw(f"{self._seed} {name}", len(options)) if self._seed and options else 0
         return [*options[start:], *options[:start]]
 
     def candidates(
@@ -102,7 +104,8 @@ class Values:
         elif schema.format == "binary" or schema.text("contentMediaType") == "application/octet-stream":
             return list(samples.files(self.names, f"{name} {description}"))
         else:
-            offered = self._strings(name, schema, description, given, unique)
+            listed = self.rotated(name, choices(description))
+            offered = iter(Strings(self.names, name, schema, description, given, listed, unique))
         found: list[Any] = []
         fallback = None
         for value in offered:
@@ -138,65 +141,3 @@ class Values:
                 value = math.ceil(value / step) * step
                 value = round(value - step if value > high else value, 10)
             yield int(value) if value == int(value) else value
-
-    def _strings(
-        self, name: str, schema: Schema, description: str, given: Sequence[Any], unique: bool
-    ) -> Iterator[Any]:
-        kinds = list(dict.fromkeys(samples.kinds_of(name, schema.format, description)))
-        typical = [*masked(name, description)]
-        typical += [text for kind in kinds for text in samples.strings(kind, self.names, name)]
-        shortest = int(min(schema.number("minLength") or 0, MAX_STRING))
-        fresh = self.names.fresh(schema.number("maxLength")).ljust(shortest, "x")
-        if "password" in kinds:
-            yield self.names.password[: int(schema.number("maxLength") or 99)].ljust(shortest, "x")
-        keyed = unique and (is_id(name) or is_name(name))
-        personal = any(kind in samples.PERSONAL for kind in kinds)
-        if schema.type == "string":
-            given = [str(value) if type(value) in (int, float) else value for value in given]
-        if not keyed and not personal and not (unique and last_word(name) in PROSE):
-            yield from given
-        allowed = [] if personal else reserved(self.rotated(name, choices(description)), name)
-        yield from allowed if not keyed and not typical else ()
-        yield from typical
-        if typical and schema.format in ("uuid", "date", "date-time") and not schema.text("pattern"):
-            return
-        yield fresh
-        yield from allowed
-        if length := _LENGTH.search(description[:300]):
-            size = int(length[1])
-            yield (str(self.names.number()) * size)[:size]
-            yield from (spelled.ljust(size, "x")[-size:] for spelled in [fresh] if length[2] != "digit")
-        if pattern := schema.text("pattern"):
-            letters = self.names.fresh(len(self.names.token) + 2)
-            # Where a pattern leaves room for few letters, the serial at the end must be among them.
-            spelled = [*patterns.generate(pattern, letters)]
-            if not any(map(self.names.marks, spelled)):
-                spelled = [*patterns.generate(pattern, letters[::-1])]
-            if not keyed and not personal:
-                yield from given
-            yield from map(reserved, spelled)
-        described = suggested(description) if "password" not in kinds else ()
-        examples = [text for text in (*given, *described) if isinstance(text, str)]
-        if keyed or personal:
-            yield from (reserved(shaped(text, fresh), name) for text in examples[:2] if not text.isalpha())
-        if keyed:
-            yield from (f"{text}{fresh}" for text in given if isinstance(text, str))
-            yield from (fresh.upper(), self.names.uuid(), f"X-{fresh}", "{}")
-        elif "password" not in kinds:
-            yield from (*given, *reserved(list(described), name))
-            # Whatever it is parsed as, one of these is likely to parse.
-            yield from ("{}", "1", f"X-{fresh}") if last_word(name) not in PROSE and not kinds else ()
-
-
-def shaped(example: str, fresh: str) -> str:
-    """The run's own name in the form of an example: a host stays a host, and a code a code."""
-    if _HOST.fullmatch(example):
-        return f"{fresh}.{DOMAIN}" + "." * example.endswith(".")
-    stem, dot, extension = example.rpartition(".") if _FILE.fullmatch(example) else (example, "", "")
-    word = max(
-        re.finditer(r"[A-Za-z]+", stem), key=lambda found: (len(found[0]), found.start()), default=None
-    )
-    if word is None:
-        return f"{example}{fresh}"
-    name = fresh.upper() if word[0].isupper() else fresh
-    return f"{stem[: word.start()]}{name}{stem[word.end() :]}{dot}{extension}"
