@@ -1,10 +1,12 @@
+import re
 import tomllib
+from uuid import uuid4
 
 import pytest
 
 from tests.notes import OPERATIONS, Notes
 from tests.small_servers import run, serving
-from tests.small_specs import operation, record, spec_of, text
+from tests.small_specs import listing, operation, record, spec_of, text
 
 ORDER = record(coupon=text("From the\nnewsletter"), gift=text(), wrap={"type": "boolean"})
 SPEC = spec_of(
@@ -62,3 +64,49 @@ def test_a_run_that_withheld_its_only_create_says_so():
     with serving(Notes()) as server:
         error = run(spec_of(OPERATIONS), server, include_operation_id=["add"]).error
     assert "POST /notes was withheld" in error
+
+
+class Payees:
+    """No read shows an account number, so none that Assay knows can be shown to be free."""
+
+    def __init__(self):
+        self.rows = {"a": {"id": "a", "name": "Ann"}, "b": {"id": "b", "name": "Bo"}}
+
+    def __call__(self, request):
+        key = request.path.removeprefix("/payees").strip("/")
+        if request.method == "POST":
+            if not str(request.field("iban"))[2:4].isdecimal():
+                return 400, {"detail": "bad account"}
+            key = str(uuid4())
+            return 201, self.rows.setdefault(key, {"id": key, "name": request.field("name")})
+        if not key:
+            return 200, list(self.rows.values())
+        if key not in self.rows:
+            return 404, {}
+        return 200, self.rows.pop(key) if request.method == "DELETE" else self.rows[key]
+
+
+def test_a_value_that_the_gate_turned_down_is_the_reason_and_its_lines_reach_the_operation():
+    payee, form = record(id=text(), name=text()), record(name=text(), iban=text())
+    spec = spec_of(
+        {
+            "POST /payees": operation(payee, body=form | {"required": ["name", "iban"]}),
+            "GET /payees": operation(listing(payee)),
+            "GET /payees/{id}": operation(payee),
+            "DELETE /payees/{id}": operation(payee),
+        }
+    )
+    with serving(Payees()) as server:
+        result = next(r for r in run(spec, server).operations if r.operation == "POST /payees")
+        assert (result.status, result.reason) == ("withheld", "its key may already be in use: `iban`")
+        values = tomllib.loads(result.supply.replace('""', '"NO9386011117947"'))["values"]
+        assert run(spec, server, values=values).reached == 4
+
+
+def test_a_bank_account_is_valid_by_its_check_digits():
+    form = record(iban=text(), bic=text()) | {"required": ["iban", "bic"]}
+    with serving(lambda _: (200, {})) as server:
+        run(spec_of({"POST /mandates": operation(record(), body=form)}), server, disposable=True)
+    iban, bic = (server.seen[0].field(name) for name in ("iban", "bic"))
+    assert int("".join(str(int(character, 36)) for character in iban[4:] + iban[:4])) % 97 == 1
+    assert re.fullmatch("[A-Z]{6}[A-Z0-9]{2}([A-Z0-9]{3})?", bic)

@@ -2,10 +2,12 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 from assay.api.generate.repair import mentioned
 from assay.api.http.error_parser import parse_errors
 from assay.api.plan import Step
+from assay.api.safety.rules import Rule
 from assay.api.state.progress import Attempt, Progress
 from assay.api.templates import Slot
 
@@ -24,6 +26,17 @@ _UNHELPED = (0, 401, 405, 429, 501, 502, 503, 504)  # answers that no input chan
 def supply(step: Step, progress: Progress) -> str | None:
     """To be pasted and filled in. None if no input is likely to help."""
     slots = _blamed(step, progress.honest) if progress.honest else [] if progress.failure else _path(step)
+    return _lines(step, slots)
+
+
+def supply_free_keys(step: Step, progress: Progress) -> str | None:
+    """The inputs for which the gate wants a value that the user knows no record to hold."""
+    attempt = progress.withheld
+    is_about_keys = attempt and attempt.refusal and attempt.refusal.startswith(Rule.MAY_OVERWRITE)
+    return _lines(step, attempt.blamed) if attempt and is_about_keys else None
+
+
+def _lines(step: Step, slots: Sequence[Slot]) -> str | None:
     if not (slots := [slot for slot in slots if slot[1] and slot[1] != ("Content-Type",)][:MAX_INPUTS]):
         return None
     inputs = {(item.location, item.path): item for item in step.fields}

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Literal
 
-from assay.api.engine.advice import supply
+from assay.api.engine.advice import supply, supply_free_keys
 from assay.api.engine.runner import Runner
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Step
 from assay.api.safety.rules import Rule
+from assay.api.state.progress import Progress
 from assay.api.state.resources import creates
 from assay.openapi import Operation
 
@@ -51,15 +52,25 @@ def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> lis
             status, reason = "passed", None
         elif root:
             status, reason = "blocked", _why_blocked(runner, root)
-        elif progress.refusal and (not progress.failure or progress.refusal.startswith(_AFTER_REPAIR)):
-            status, reason = "withheld", progress.refusal
+        elif refusal := _decisive_refusal(progress):
+            status, reason = "withheld", refusal
         else:
             untried = f"not tried: {stopped}" if stopped else "no value was found for its path"
             status, reason = "unreached", operation.broken or said or progress.unbuildable or untried
-        helps = not (reached or operation.broken or status == "withheld" or (stopped and not progress.honest))
-        lines = supply(step, progress) if helps else None
+        if status == "withheld":
+            lines = supply_free_keys(step, progress)
+        else:
+            helps = not (reached or operation.broken or (stopped and not progress.honest))
+            lines = supply(step, progress) if helps else None
         found.append(Outcome(operation, status, reached, progress.sent, reason, root, exchange, lines))
     return found
+
+
+def _decisive_refusal(progress: Progress) -> str | None:
+    """The gate's refusal, if that and not the server's answer is why it was not reached."""
+    refusals = (progress.refusal, progress.withheld and progress.withheld.refusal)
+    after_repair = (refusal for refusal in refusals if refusal and refusal.startswith(_AFTER_REPAIR))
+    return next(after_repair, None if progress.failure else progress.refusal)
 
 
 def _blocker(runner: Runner, step: Step) -> Operation | None:
@@ -108,6 +119,8 @@ def _why_blocked(runner: Runner, root: Operation) -> str:
             if late
             else "gave nothing that the run is sure it made"
         )
-    if progress.last_word and not (progress.refusal or "").startswith(_AFTER_REPAIR):
+    if refusal := _decisive_refusal(progress):
+        return f"was withheld: {refusal}"
+    if progress.last_word:
         return f"failed with {runner.secrets.mask(summarise(progress.last_word))[:200]}"
-    return f"was withheld: {progress.refusal}" if progress.refusal else "was not tried"
+    return "was not tried"

@@ -103,6 +103,8 @@ class Search:
             if is_honest and (news := gist(attempt, said)) not in heard:
                 progress.note_honest(attempt, first=not heard)
                 heard.add(news)
+            if course.is_plain and attempt.blamed:
+                progress.withheld = progress.withheld or attempt
             if course.is_hopeless(attempt, is_new=is_new):
                 return None
             if course.avoid(attempt):

@@ -44,9 +44,7 @@ def _additions(step: Step, draft: Draft, messages: Sequence[ErrorMessage]) -> It
 
     def promise(item: Input) -> tuple[bool, bool, bool, int]:
         slot = item.location, item.path
-        known = slot in step.bindings or any(
-            samples.kinds_of(item.leaf, item.schema.format, item.description)
-        )
+        known = slot in step.bindings or samples.kinds_of(item.leaf, item.schema.format, item.description)
         shared = len(said.intersection(canonical(split(item.description[:200]))))
         return said.isdisjoint(canonical(split(item.leaf))), item.schema.type == "boolean", not known, -shared
 

@@ -62,6 +62,7 @@ class Progress:
     failure: Exchange | None = None
     honest: Attempt | None = None  # the furthest that the plainest request got, mended as the server asked
     refusal: str | None = None
+    withheld: Attempt | None = None  # the first honest request to which the gate objected for its values
     unbuildable: str | None = None
     lacks: list[Operation] = field(default_factory=list)  # producers of what it needed and did not have
     sent: int = 0
