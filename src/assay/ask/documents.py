@@ -9,13 +9,14 @@ from assay.ask.answers import Language
 
 CELL_BREAK = " | "
 VERSION = 2  # of a stored document
+LAYOUT = "bullets, rules, leaders and hyphens at line ends"  # a reason for which text is dropped
 
 # `label` is an emphasised line or a run-in heading, `lead` the sentence that leads in to a list or a table,
 # `band` a row that spans its table, and `note` a footnote that the passage refers to.
 Role = Literal["heading", "label", "lead", "caption", "band", "row", "column", "note"]
 Kind = Literal["text", "item", "row", "quarantined"]
-# What is not shown of a passage: that its words are in their order, or the note that it refers to.
-Doubt = Literal["order", "note"]
+# What is not shown of a dose: that its words are whole and in order, its footnote, or all its conditions.
+Doubt = Literal["order", "note", "scope"]
 
 
 class Governor(NamedTuple):
@@ -82,6 +83,7 @@ class Block:
     # printed once, and a restored heading not at all.
     printed: str | None = None
     box: int = 0  # the same for the blocks of one text box or aside, and 0 in the running text
+    is_in_order: bool = True  # False where cells or columns may have run together
 
     @property
     def original(self) -> str:

@@ -47,7 +47,7 @@ class Report:
             "sections": reading.sections,
             "passages": source.passages if source else 0,
             "quarantined": source.quarantined if source else 0,
-            "characters": characters and asdict(characters) | {"unaccounted": characters.unaccounted},
+            "characters": characters and asdict(characters),
             "facets": dict(sorted(reading.facets.items())),
             "skipped": reading.skipped,
         }
@@ -64,7 +64,7 @@ class Report:
                 yield f"The library still answers from the earlier {reading.path}; {advice}."
             if reading.upload and reading.characters and reading.characters.unaccounted > 0:
                 lost = counted(reading.characters.unaccounted, "character")
-                yield f"{lost} of {reading.path} got lost in reading."
+                yield f"{lost} of {reading.path} got lost or changed in reading."
         if any(
             not reading.upload and reading.path.suffix.lower() not in READERS for reading in self.readings
         ):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from assay.ask.answers import Language
-from assay.ask.documents import Block, Emphasis, Kind, Section
+from assay.ask.documents import LAYOUT, Block, Emphasis, Kind, Section
 from assay.ask.ingest.captions import with_captions
 from assay.ask.ingest.flattened import FlattenedTables, with_cell_lines_quarantined
 from assay.ask.ingest.footnotes import with_notes_attached
@@ -19,12 +19,13 @@ from assay.ask.ingest.labels import (
     is_announcing,
     is_bare_row,
 )
-from assay.ask.ingest.ledger import LAYOUT, Ledger
+from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits
 from assay.ask.ingest.pieces import Piece
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.sentences import pieces
 from assay.ask.language.quantities import has_dose
+from assay.ask.language.words import plain
 from assay.ask.profile import Profile
 from assay.ask.readers.typography import any_of
 
@@ -48,6 +49,7 @@ class Unit:
     kind: Kind
     path: tuple[Step, ...]
     is_measured: bool
+    is_in_order: bool
 
     @property
     def text(self) -> str:
@@ -75,6 +77,7 @@ class Cutter:
         prose = [block for block in section.blocks if block.printed is None and block.kind != "note"]
         self._is_one_line = len(prose) < 4 or any(len(block.text) > 3000 for block in prose)
         self._has_been_flattened, self._section_title = False, section.title
+        self._may_be_in_table = False  # Nothing has shown that the last flattened table has ended.
         blocks = with_notes_attached(_with_bullets_ranked(section.blocks))
         blocks = with_captions(list(with_cell_lines_quarantined(blocks)))
         self._offset, previous = 0, Block("")
@@ -125,9 +128,9 @@ class Cutter:
         return not block.above and (block.kind == "label" or not self._is_warning)
 
     def _unit(self, start: int, end: int, kind: Kind, path: tuple[Step, ...]) -> Unit:
-        return Unit(
-            self._block, self._number, self._offset, start, end, kind, path, self._outline.is_measured
-        )
+        is_in_order = self._block.is_in_order and not self._may_be_in_table
+        place = self._block, self._number, self._offset, start, end
+        return Unit(*place, kind, path, self._outline.is_measured, is_in_order)
 
     def _title(self, node: Node, start: int, end: int) -> None:
         above = tuple(
@@ -173,6 +176,7 @@ class Cutter:
             if number and piece.kind != "marker" and (is_flattened or is_inline_list or is_listed):
                 self._outline.paragraph(depth or is_listed, is_table=piece.kind in ("table", "caption"))
             is_inline_list = is_listed
+            self._follow_table(piece)
             if piece.kind == "heading":
                 self._head(NUMBERED, piece.start, piece.end)
             elif piece.kind == "subheading":
@@ -191,11 +195,19 @@ class Cutter:
                 self._sentence(
                     piece, kind, opens=piece.start == start or piece.kind == "item" or is_flattened
                 )
+        self._may_be_in_table = False
         last = self._units[-1].text if self._units and self._units[-1].block is block else "."
         # A lead-in needs no colon: "If you have kidney problems", and then a list.
         is_unended = last[-1:] not in ".:" if depth else last[-1:].isalpha() and not has_dose(last)
         if following and _depth(following) > depth and is_unended and len(last) < 120:
             self._lead(last)
+
+    def _follow_table(self, piece: Piece) -> None:
+        """Its cells may read as sentences. It has surely ended at a heading, or one that names the drug."""
+        if piece.kind in ("table", "heading"):
+            self._may_be_in_table = piece.kind == "table"
+        elif self._may_be_in_table and piece.kind == "sentence":
+            self._may_be_in_table = self._names.isdisjoint(plain(self._block.text[piece.start : piece.end]).split())
 
     def _pieces(self, block: Block, start: int, is_flattened: bool) -> Iterator[Piece]:
         found = list(pieces(block.text, start, self._names, flattened=is_flattened))

@@ -28,6 +28,7 @@ _BARE_FIGURES = re.compile(rf"(?: \d[\d.]*(?<!\.)){{4}} |(?:{AMOUNT} (?:\* )?){{
 # Where a row may begin: a capital, a comparison or a range, with no punctuation before it
 _SEAM = re.compile(
     rf"(?<=[^\W\d_]) (?={CAPITAL}|[<>≥≤] ?\d|\d+ ?(?:[-\u2013]|to) ?\d+ (?:[\d<>≥≤]|kg|m[lL]/))"
+    rf"|(?:(?<=daily)|(?<=weekly)|(?<=\d days)) (?={AMOUNT})"
 )
 _OR = "or(?! (?:above|below|more|less|greater|older|younger))"
 _CLAUSE_END = re.compile(rf"[,;:()\[\]]| (?:and|{_OR}|then|followed|plus|và|hoặc|rồi|sau) ")

@@ -1,17 +1,12 @@
 """Where each character of a file went. White space is not counted."""
 
-import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from assay.ask.language.words import tidy
 
-BATCH = 20  # texts, so that a large file is never copied whole
-LAYOUT = "bullets, rules, leaders and hyphens at line ends"
-
-# Readers take these out without saying so. Any other character that goes missing is unaccounted for.
-_LAYOUT_MARK = re.compile("[-:_=~•●○◦∘▪■‣·∙➢➤▶►▸❖✓\u2010\u2013\u2212\uf000-\uf8ff]")
+BATCH = 200  # texts, so that a large file is never copied whole
 
 
 @dataclass(frozen=True)
@@ -20,14 +15,11 @@ class Characters:
     kept: int
     quarantined: int
     dropped: dict[str, int]  # by reason
-
-    @property
-    def unaccounted(self) -> int:
-        return self.source - self.kept - self.quarantined - sum(self.dropped.values())
+    unaccounted: int  # lost, gained or changed
 
 
 class Ledger:
-    """The source is counted by the reader, and the rest from what is stored, so the two can disagree."""
+    """The reader counts the source, and each step what it keeps or drops. They must agree on each letter."""
 
     def __init__(self) -> None:
         self.source: list[str] = []
@@ -39,19 +31,24 @@ class Ledger:
         self.dropped[reason].append(text)
 
     def balance(self) -> Characters:
-        source, marks = _count(self.source)
-        kept, quarantined = _count(self.kept), _count(self.quarantined)
+        source, kept, quarantined = _count(self.source), _count(self.kept), _count(self.quarantined)
         dropped = {reason: _count(texts) for reason, texts in self.dropped.items()}
-        sizes = {reason: size for reason, (size, _) in dropped.items()}
-        missing_marks = marks - sum(found for _, found in (kept, quarantined, *dropped.values()))
-        sizes[LAYOUT] = sizes.get(LAYOUT, 0) + max(0, missing_marks)
-        return Characters(source, kept[0], quarantined[0], {why: n for why, n in sizes.items() if n})
+        booked = sum(dropped.values(), kept + quarantined)
+        unaccounted = max((source - booked).total(), (booked - source).total())
+        sizes = {reason: _size(letters) for reason, letters in dropped.items() if letters}
+        return Characters(_size(source), _size(kept), _size(quarantined), sizes, unaccounted)
 
 
-def _count(texts: list[str]) -> tuple[int, int]:
-    """Characters, and the layout marks among them. A ligature counts as its letters."""
-    size = marks = 0
+def _count(texts: list[str]) -> Counter[str]:
+    """Decomposed, so that a ligature counts as its letters, and NFC as NFD."""
+    found, letters = Counter[str](), Counter[str]()
     for start in range(0, len(texts), BATCH):
-        text = unicodedata.normalize("NFKC", tidy(" ".join(texts[start : start + BATCH])))
-        size, marks = size + len(text) - text.count(" "), marks + len(_LAYOUT_MARK.findall(text))
-    return size, marks
+        found.update("".join(texts[start : start + BATCH]).replace(" ", ""))
+    for character, count in found.items():
+        for letter in unicodedata.normalize("NFKD", tidy(character)).strip():
+            letters[letter] += count
+    return letters
+
+
+def _size(letters: Counter[str]) -> int:
+    return sum(count for letter, count in letters.items() if not unicodedata.combining(letter))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from assay.ask.answers import Language
 from assay.ask.documents import Document, Draft, Emphasis, Governor, Page, Passage, Section
 from assay.ask.ingest.cutter import MAX_PASSAGE, Cutter, Unit
+from assay.ask.ingest.doubts import doubts_of
 from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.outline import Node, Place, governors
@@ -94,7 +95,7 @@ class _Section:
             sizes[own] += unit.text.count(" ") + 1
         facets = {own: self._facets_under(own) for own in sizes}
         words = 0
-        for index, (unit, own) in enumerate(zip(units, titles, strict=True)):
+        for index, (unit, own, doubts) in enumerate(zip(units, titles, doubts_of(units), strict=True)):
             if index and (titles[index - 1] != own or self._parts(units[index - 1], unit, words, sizes[own])):
                 parent, words = parent + 1, 0
             words += unit.text.count(" ") + 1
@@ -117,6 +118,7 @@ class _Section:
                 page.printed,
                 unit.number,
                 unit.block.cells,
+                doubts,
             )
 
     def _titles(self, unit: Unit, above: tuple[Governor, ...]) -> Titles:

@@ -30,7 +30,7 @@ _CUT = re.compile(
       | \ (?=(?:TABLE|Table)\ \d+[.:]\ [A-Z])
       | (?<=[\d)a-z])\ (?=Store\ [a-z]|Storage\b(?!\ and\ Handling\ ?\())
       # a bullet
-      | (?P<bullet>\ ?[•●▪■◦∘]\ ?|\ o\ (?=[A-Z])|(?<=[:.])\ [-\u2013\u2212]\ (?=[^\d\s])
+      | (?P<bullet>\ ?[•●▪■◦∘]\ ?|\ o\ (?=[A-Z])(?![CF]\b)|(?<=[:.])\ [-\u2013\u2212]\ (?=[^\d\s])
           |(?<=[a-z])\ \u2212\ (?=[A-Z]))
       # the next row of a Drug Facts panel's directions
       | (?<=[a-z])\ (?<!\bfor\ )(?=(?:adults|children)\ (?:and\ children\ )?(?:under\ )?\d[\w\ ]{{0,30}}
@@ -79,7 +79,7 @@ def _pieces(text: str, start: int, names: frozenset[str], flattened: bool) -> It
             start, kind = cut.end(), "item" if cut["bullet"] else "sentence"
             if bullet := re.match(r"[•●▪■◦] ?|[-–o] (?=[^\d\sa-z])", text[start : start + 3]):  # noqa: RUF001
                 start, kind = start + bullet.end(), "item"
-            if "o" in text[end:start]:
+            if text[end:start].strip():
                 yield Piece("marker", end, start)
 
 

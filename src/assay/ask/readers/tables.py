@@ -44,8 +44,15 @@ def table_blocks(rows: list[Row], caption: str = "") -> list[Block]:
         return [Block(whole, "unreadable", pages=_pages(grid[0]))]
     _join_wrapped_heads(grid)
     blocks = list(_Table(grid, caption).blocks())
+    if not set(whole.split()) <= _words(blocks):
+        return [Block(whole, "unreadable", pages=_pages(grid[0]))]
     blocks[0].printed = whole
     return blocks
+
+
+def _words(rows: list[Block]) -> set[str]:
+    said = ((row.text, *(g.text for g in row.above), *(cell.column for cell in row.cells)) for row in rows)
+    return {word for texts in said for text in texts for word in text.split()}
 
 
 def _grid(rows: list[Row]) -> list[Row]:

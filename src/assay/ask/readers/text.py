@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from assay.ask.documents import Block, Dropped, Extracted, Flow, Part
+from assay.ask.documents import LAYOUT, Block, Dropped, Extracted, Flow, Part
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.paragraphs import as_item
@@ -49,9 +49,11 @@ def read_text(content: bytes) -> Iterator[Part]:
         header = re.compile(rf"\s\s{re.escape(manual[1])}\(\d\w*\)\s*$")
         yield Dropped(" ".join(filter(header.search, lines)), "running headers and footers")
         lines = [line for line in lines if not header.search(line)]
-    yield Dropped(" ".join(line for line in lines if _RULE.fullmatch(line) and "*" in line), "rules")
     # A manual aligns its options with their descriptions, which makes no table.
-    yield Flow(list(_blocks(lines, {} if manual else tables_in(lines))), title)
+    tables = {} if manual else tables_in(lines)
+    rules = (line for number, line in enumerate(lines) if number not in tables and _RULE.fullmatch(line))
+    yield Dropped("".join(rules), LAYOUT)
+    yield Flow(list(_blocks(lines, tables)), title)
 
 
 def _indent(line: str) -> int:

@@ -12,7 +12,7 @@ def any_of(name: str) -> str:
     return f"(?i:{'|'.join(_WORDS[name])})"
 
 
-BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢➤▶►▸❖✓\uf000-\uf8ff]|o(?= [A-Z])|\d{1,2}\))\s+")  # noqa: RUF001
+BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢➤▶►▸❖✓\uf000-\uf8ff]|o(?= [A-Z])(?! [CF]\b)|\d{1,2}\))\s+")  # noqa: RUF001
 CAPTION = re.compile(rf"{any_of('caption')}(?: \d+(?:[.-]\d+)?\w?)?(?:[.:]| [-–—(]) ?(?!\d)")  # noqa: RUF001
 DANGLING = re.compile(rf"(?:[,(/–-]|\b{any_of('connector')})$")  # noqa: RUF001
 ENDED = re.compile(r"[.!?:][\"”’)\]*†§¶]*$")  # noqa: RUF001

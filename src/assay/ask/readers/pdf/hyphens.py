@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from itertools import pairwise
 
+from assay.ask.documents import LAYOUT, Dropped
 from assay.ask.readers.pdf.sheets import Sheet
 from assay.ask.readers.typography import any_of
 
@@ -18,6 +19,13 @@ class Hyphens:
     def __init__(self, sheets: list[Sheet]) -> None:
         self._sheets = sheets
 
+    def joined(self, before: str, after: str, sheet: Sheet) -> str:
+        """The text before a line's end, with its last hyphen only if that belongs to the word."""
+        if self._belongs(before[-40:-1], after):
+            return before[:-1] + "-"
+        sheet.dropped.append(Dropped("-", LAYOUT))
+        return before[:-1]
+
     @cached_property
     def _words(self) -> set[str]:
         words: set[str] = set()
@@ -27,7 +35,7 @@ class Hyphens:
             words.update(_WORD.findall(text))
         return words | {f"{a}-{b}" for word in words if "-" in word for a, b in pairwise(word.split("-"))}
 
-    def belongs(self, before: str, after: str) -> bool:
+    def _belongs(self, before: str, after: str) -> bool:
         compound = _LAST.findall(before)[0].lower()
         start, rest = compound.rpartition("-")[2], re.findall(r"^\w*", after)[0]
         if not (start.isalpha() and len(start) > 1 and rest.islower()) or f"{start}-{rest}" in self._words:

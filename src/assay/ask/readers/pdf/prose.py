@@ -5,7 +5,8 @@ from collections import Counter
 from itertools import pairwise
 from typing import Literal
 
-from assay.ask.documents import Block, Dropped, Page, Span
+from assay.ask.documents import LAYOUT, Block, Dropped, Page, Span
+from assay.ask.language.quantities import has_dose
 from assay.ask.readers.paragraphs import add_span, as_item
 from assay.ask.readers.pdf.hyphens import Hyphens
 from assay.ask.readers.pdf.sheets import Line, Sheet, usual_size
@@ -14,7 +15,7 @@ from assay.ask.readers.typography import BULLET, CAPTION, ENDED, NOTE_MARK, is_d
 
 DRAWN = 1  # the level of an item whose bullet is a drawing
 
-_LEADER = re.compile(r" ?[.…]{4,} ?")
+_LAYOUT = re.compile(r" ?[.…]{4,} ?|^[-_ \xad]+$|^-{3,} ?| ?-{3,}\xad?$")
 _REFERENCE = re.compile(r"(?:\d ?\)|\])$")
 _NUMBERED = re.compile(r"\d{1,2}\.\d{1,2}\.? [A-ZĐ]")
 
@@ -31,7 +32,7 @@ def to_blocks(sheets: list[Sheet]) -> list[Block]:
                 writer.interrupt(blocks_of_table(line.table, sheet, hyphens), sheet)
             elif line.is_picture:
                 writer.interrupt([Block("", "picture", pages=[page])], sheet)
-            elif _without_leaders(line, sheet).text.strip("-_ \xad"):
+            elif _without_layout(line, sheet).text:
                 writer.add(line, sheet)
         if sheet.unreadable or sheet.sideways:
             writer.interrupt([Block(sheet.sideways or sheet.text, "unreadable", pages=[page])], sheet)
@@ -47,14 +48,19 @@ def to_blocks(sheets: list[Sheet]) -> list[Block]:
     return writer.blocks
 
 
-def _without_leaders(line: Line, sheet: Sheet) -> Line:
-    if leaders := _LEADER.findall(line.text):
-        sheet.dropped.append(Dropped("".join(leaders), "leaders"))
-        line.text = _LEADER.sub(" ", line.text).strip()
-        line.spans = line.spans[:1] if line.opens_emphasised and line.spans[0].end <= len(line.text) else ()
-    if line.text.startswith("---"):
-        line.text, line.spans = line.text.strip("- "), ()
+def _without_layout(line: Line, sheet: Sheet) -> Line:
+    """Leaders, and rules that are typed as dashes."""
+    if marks := _LAYOUT.findall(line.text):
+        sheet.dropped.append(Dropped("".join(marks).replace("\xad", "-"), LAYOUT))
+        keeps_span = line.opens_emphasised and not _LAYOUT.search(line.text[: line.spans[0].end])
+        line.text, line.spans = _LAYOUT.sub(" ", line.text).strip(), line.spans[:keeps_span]
     return line
+
+
+def _is_head_and_text(line: Line) -> bool:
+    """Other words that stand apart on a line may be of two columns, or of a table that was not found."""
+    head = line.pieces[0].text
+    return len(line.pieces) == 2 and not has_dose(head) and not head[0].islower() and not head.endswith(".")
 
 
 def _level(size: float, *, shouted: bool) -> int:
@@ -137,6 +143,7 @@ class _Writer:
 
     def _open(self, line: Line, sheet: Sheet) -> Block:
         block = Block(line.text, pages=[Page(0, sheet.number, sheet.printed)], spans=list(line.spans))
+        block.is_in_order = not line.has_wide_gap or _is_head_and_text(line)
         if bullet := BULLET.match(line.text):
             level = 1 + round((line.left - line.column[0]) / 12)
             block = as_item(block, 0 if line.text[0].isdigit() else bullet.end(), level)
@@ -223,7 +230,7 @@ class _Writer:
 
     def _extend(self, block: Block, line: Line, sheet: Sheet) -> None:
         if block.text.endswith(("\xad", "-")) and block.text[-2:-1] != " ":
-            block.text = block.text[:-1] + "-" * self._hyphens.belongs(block.text[-40:-1], line.text)
+            block.text = self._hyphens.joined(block.text, line.text, sheet)
         elif not re.search(r"\S[-–/]$", block.text[-2:]):  # noqa: RUF001
             block.text += " "
         if block.pages[-1].number != sheet.number:

@@ -121,7 +121,7 @@ def _cell(cell: TableCell, sheet: Sheet, hyphens: Hyphens) -> GridCell:
     text = ""
     for line in cell.lines:
         if re.search(r"\S[-\xad]$", text[-2:]):
-            text = text[:-1] + "-" * hyphens.belongs(text[-40:-1], line.text) + line.text
+            text = hyphens.joined(text, line.text, sheet) + line.text
         else:
             text += " " * bool(text) + line.text
     is_bold = bool(cell.lines) and all(line.bold for line in cell.lines)

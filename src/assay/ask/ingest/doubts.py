@@ -1,0 +1,85 @@
+"""A second look at each dose, which asks for the signs that it was read whole.
+
+The rules that cut and nest a text can be wrong in any layout that they do not know. What they leave behind
+then looks alike: half a sentence, a mark without its note, one label over two different doses.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from assay.ask.documents import Doubt
+from assay.ask.ingest.cutter import Unit
+from assay.ask.ingest.footnotes import marks_in, said_by
+from assay.ask.ingest.outline import Node
+from assay.ask.language.quantities import has_dose
+from assay.ask.readers.typography import is_dangling
+
+_FIGURE = re.compile(r"(?<![\d.,])(?<!\( )\d[\d.,]*(?= ?[^\W\d])")  # with its unit, unlike a reference
+
+
+def doubts_of(units: list[Unit]) -> Iterator[tuple[Doubt, ...]]:
+    """For each unit of a section."""
+    doses = {
+        number
+        for number, unit in enumerate(units)
+        if unit.is_measured and unit.kind != "quarantined" and has_dose(unit.text)
+    }
+    unexplained = _under_repeated_labels([units[number] for number in sorted(doses)])
+    for number, unit in enumerate(units):
+        if number not in doses:
+            yield ()
+            continue
+        before, after = units[number - 1] if number else None, next(iter(units[number + 1 : number + 2]), None)
+        signs: dict[Doubt, bool] = {
+            "order": not unit.is_in_order or _lacks_start(before, unit) or _lacks_end(unit, after),
+            "note": _lacks_note(unit),
+            "scope": _label_of(unit) in unexplained,
+        }
+        yield tuple(doubt for doubt, holds in signs.items() if holds)
+
+
+def _lacks_start(before: Unit | None, unit: Unit) -> bool:
+    """On a page, a paragraph that opens in lower case has lost its start, unless something leads in to it."""
+    is_paragraph = unit.kind == "text" and not unit.start and bool(unit.block.pages) and not unit.block.above
+    is_led = before is None or before.path != unit.path or before.text.endswith((":", ";"))
+    return is_paragraph and unit.text[0].islower() and not is_led
+
+
+def _lacks_end(unit: Unit, after: Unit | None) -> bool:
+    goes_on = after is not None and (after.block is unit.block or after.kind != "text")
+    offers_a_choice = bool(re.search(r"[,;] \w+$", unit.text))
+    return unit.kind == "text" and is_dangling(unit.text) and not goes_on and not offers_a_choice
+
+
+def _lacks_note(unit: Unit) -> bool:
+    block, nodes = unit.block, [node for node, _ in unit.path]
+    marks = marks_in(" ".join([said_by(block, unit.text[1:]), *(node.text[1:] for node in nodes)]))
+    notes = {note.mark for notes in (block.notes, *(node.notes for node in nodes)) for note in notes}
+    is_placed = "" in notes or block.kind == "note" or any(above.role == "note" for above in block.above)
+    return bool(marks - notes) and not is_placed
+
+
+def _label_of(unit: Unit) -> Node | None:
+    node = unit.path[-1].node if unit.path else None
+    return node if node and node.role == "label" and not unit.block.cells else None
+
+
+def _under_repeated_labels(doses: list[Unit]) -> set[Node]:
+    """Where "Adults" has two different doses, something above them must tell them apart."""
+    figures: dict[Node, set[str]] = defaultdict(set)
+    above: dict[Node, set[str]] = {}
+    namesakes: dict[str, list[Node]] = defaultdict(list)
+    for unit in doses:
+        if label := _label_of(unit):
+            if label not in above:
+                above[label] = {node.text for node, _ in unit.path}
+                namesakes[label.text.lower()].append(label)
+            figures[label].update(_FIGURE.findall(unit.text))
+    unexplained: set[Node] = set()
+    for first, second in (pair for nodes in namesakes.values() for pair in combinations(nodes[:50], 2)):
+        differ = not figures[first] <= figures[second] and not figures[second] <= figures[first]
+        if differ and above[second] <= above[first]:
+            unexplained |= {first, second} if above[first] == above[second] else {second}
+    return unexplained
