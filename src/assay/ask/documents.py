@@ -9,7 +9,16 @@ from assay.ask.answers import Language
 
 CELL_BREAK = " | "
 VERSION = 2  # of a stored document
-LAYOUT = "bullets, rules, leaders and hyphens at line ends"  # a reason for which text is dropped
+
+# Reasons for which text is dropped
+LAYOUT = "bullets, rules, leaders and hyphens at line ends"
+FURNITURE = "running headers and footers"
+STAMPS = "watermarks and stamps"
+NAVIGATION = "navigation"
+OUTSIDE_MAIN = "text outside the page's main part"
+HIDDEN = "text that is not shown"
+STRUCK = "struck-out text"
+REPEATED = "text that the source repeats"
 
 # `label` is an emphasised line or a run-in heading, `lead` the sentence that leads in to a list or a table,
 # `band` a row that spans its table, and `note` a footnote that the passage refers to.
@@ -117,6 +126,7 @@ class Section:
     blocks: list[Block]
     kind: str = ""  # the source's own name for its type, where the title may not tell it
     printed: str = ""  # the title as the file has it
+    above: tuple[str, ...] = ()  # what headings outside it say of it, such as "Children" above "Dose"
 
 
 @dataclass
@@ -156,6 +166,10 @@ class Extracted:
 class Dropped:
     text: str
     reason: str
+
+    @property
+    def is_visible(self) -> bool:
+        return self.reason in (FURNITURE, STAMPS, NAVIGATION, OUTSIDE_MAIN)
 
 
 Part = Draft | Flow | Skipped | Extracted | Dropped

@@ -176,5 +176,5 @@ def test_column_headings_in_a_plain_line_are_sure_only_of_their_rows(dosage):
     body = "Weight Dose Times\n5-10 kg 25 mg 3\n11-20 kg 50 mg 3\nRenal impairment: 10 mg daily.\n"
     assert dosage("txt", body)[-2:] == [
         ("Weight Dose Times", "11-20 kg 50 mg 3"),
-        ("?Weight Dose Times", "Renal impairment", "Renal impairment: 10 mg daily."),
+        ("Renal impairment", "Renal impairment: 10 mg daily."),
     ]

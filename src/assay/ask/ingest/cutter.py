@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from assay.ask.answers import Language
-from assay.ask.documents import LAYOUT, Block, Emphasis, Kind, Section
+from assay.ask.documents import LAYOUT, REPEATED, Block, Emphasis, Kind, Section
 from assay.ask.ingest.captions import with_captions
 from assay.ask.ingest.flattened import FlattenedTables, with_cell_lines_quarantined
 from assay.ask.ingest.footnotes import with_notes_attached
@@ -18,6 +18,7 @@ from assay.ask.ingest.labels import (
     heads_columns,
     is_announcing,
     is_bare_row,
+    is_statement,
 )
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits
@@ -27,11 +28,12 @@ from assay.ask.ingest.sentences import pieces
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import plain
 from assay.ask.profile import Profile
-from assay.ask.readers.typography import any_of
+from assay.ask.readers.typography import ENDED, any_of
 
 MAX_PASSAGE = 2400  # characters
 MAX_GLUED = 900
 MAX_CONTEXT = 400
+MAX_STRAY = 12  # words; more make a sentence that lacks its full stop
 NUMBERED = 900  # the level of a numbered heading in running text, which is below any marked one
 
 _CROSS_REFERENCE = re.compile(r"[\[(] ?[Ss]ee")
@@ -80,6 +82,8 @@ class Cutter:
         self._may_be_in_table = False  # Nothing has shown that the last flattened table has ended.
         blocks = with_notes_attached(_with_bullets_ranked(section.blocks))
         blocks = with_captions(list(with_cell_lines_quarantined(blocks)))
+        for level, heading in enumerate(section.above, -len(section.above)):
+            self._outline.head(Node("heading", heading, level=level))
         self._offset, previous = 0, Block("")
         for self._number, (self._block, following) in enumerate(
             zip(blocks, [*blocks[1:], None], strict=False)
@@ -120,7 +124,12 @@ class Cutter:
         else:
             goes_on = previous.kind == "text" and len(previous.text) < 200 and previous.text[-1:] not in ".!?"
             goes_on = goes_on and not (is_bare_row(previous.text) and ": " in block.text)
-            outline.paragraph(_depth(block), is_table=bool(block.above), goes_on=goes_on)
+            outline.paragraph(
+                _depth(block),
+                is_table=bool(block.above),
+                goes_on=goes_on,
+                depends=bool(DEPENDENT.match(block.text)),
+            )
             self._read_text(block, following)
 
     def _may_be_label(self, block: Block) -> bool:
@@ -149,8 +158,7 @@ class Cutter:
         self._title(node, start, end)
 
     def _label(self, emphasis: Emphasis, start: int, end: int) -> None:
-        text = self._block.text[start:end].rstrip(":. ")
-        node = Node("label", text, self._qualifiers.traits(text), emphasis)
+        node = self._node(self._block.text[start:end].rstrip(":. "), emphasis)
         self._outline.open(node)
         self._title(node, start, end)
 
@@ -161,7 +169,11 @@ class Cutter:
     def _lead(self, said: str) -> None:
         traits = self._qualifiers.traits(said)
         text = _shortened(said)
-        self._outline.open(Node("lead", text, Traits(traits.dimensions - {TOPIC}, traits.groups)))
+        self._outline.open(
+            Node(
+                "lead", text, Traits(traits.dimensions - {TOPIC}, traits.groups, is_neutral=traits.is_neutral)
+            )
+        )
 
     def _read_text(self, block: Block, following: Block | None) -> None:
         depth, is_inline_list = _depth(block), False
@@ -180,7 +192,10 @@ class Cutter:
             if piece.kind == "heading":
                 self._head(NUMBERED, piece.start, piece.end)
             elif piece.kind == "subheading":
-                self._label(Emphasis.ITALIC, piece.start, piece.end)
+                seam = self._outline.is_measured and self._labels.seam(block.text[piece.start : piece.end])
+                if seam:
+                    self._label(Emphasis.ITALIC, piece.start, piece.start + seam - 1)
+                self._label(Emphasis.ITALIC, piece.start + seam, piece.end)
             elif piece.kind == "table":
                 self._add(piece.start, piece.end, "quarantined")
             elif piece.kind == "caption":
@@ -188,7 +203,7 @@ class Cutter:
             elif piece.kind == "row":
                 self._add(piece.start, piece.end, "item", has_label=True)
             elif piece.kind in ("repeat", "marker"):
-                reason = "text that the source repeats" if piece.kind == "repeat" else LAYOUT
+                reason = REPEATED if piece.kind == "repeat" else LAYOUT
                 self._ledger.drop(block.text[piece.start : piece.end] * (block.printed is None), reason)
             else:
                 kind: Kind = "item" if depth or piece.kind == "item" else "text"
@@ -201,13 +216,26 @@ class Cutter:
         is_unended = last[-1:] not in ".:" if depth else last[-1:].isalpha() and not has_dose(last)
         if following and _depth(following) > depth and is_unended and len(last) < 120:
             self._lead(last)
+        elif self._is_stray(block):
+            self._outline.open_in_doubt(self._node(last, Emphasis.ITALIC))
+
+    def _is_stray(self, block: Block) -> bool:
+        """Among doses, words that are neither a sentence nor a dose may be a condition on what follows."""
+        is_whole = bool(self._units) and self._units[-1].text == block.text and not block.above
+        is_fragment = block.text[-1:] not in ".:;!" and not ENDED.search(block.text) and len(block.text.split()) <= MAX_STRAY
+        is_plain = block.kind == "text" and ": " not in block.text and not has_dose(block.text)
+        if not (self._outline.is_measured and is_whole and is_fragment and is_plain):
+            return False
+        return not is_statement(block.text) and self._qualifiers.states_condition(block.text)
 
     def _follow_table(self, piece: Piece) -> None:
         """Its cells may read as sentences. It has surely ended at a heading, or one that names the drug."""
-        if piece.kind in ("table", "heading"):
+        if piece.kind in ("table", "heading", "caption"):
             self._may_be_in_table = piece.kind == "table"
         elif self._may_be_in_table and piece.kind == "sentence":
-            self._may_be_in_table = self._names.isdisjoint(plain(self._block.text[piece.start : piece.end]).split())
+            self._may_be_in_table = self._names.isdisjoint(
+                plain(self._block.text[piece.start : piece.end]).split()
+            )
 
     def _pieces(self, block: Block, start: int, is_flattened: bool) -> Iterator[Piece]:
         found = list(pieces(block.text, start, self._names, flattened=is_flattened))
@@ -263,9 +291,15 @@ class Cutter:
                 self._lead(run_in.text)
             elif not run_in.announces:
                 place = Place.OPENING if opens and not number else Place.INSIDE
-                self._outline.open(
-                    Node("label", run_in.text, self._qualifiers.traits(run_in.text), run_in.emphasis, place)
+                seam = (
+                    self._has_been_flattened and self._outline.is_measured and self._labels.seam(run_in.text)
                 )
+                if seam:
+                    self._outline.open(self._node(run_in.text[: seam - 1], Emphasis.ITALIC))
+                self._outline.open(self._node(run_in.text[seam:], run_in.emphasis, place))
+
+    def _node(self, label: str, emphasis: Emphasis, place: Place = Place.LINE) -> Node:
+        return Node("label", label, self._qualifiers.traits(label), emphasis, place)
 
     def _is_glued(self, start: int, end: int, kind: Kind) -> bool:
         """A sentence that only qualifies the one before is made part of it."""

@@ -12,14 +12,19 @@ from itertools import combinations
 from assay.ask.documents import Doubt
 from assay.ask.ingest.cutter import Unit
 from assay.ask.ingest.footnotes import marks_in, said_by
+from assay.ask.ingest.labels import is_statement
 from assay.ask.ingest.outline import Node
+from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import is_dangling
+from assay.ask.readers.typography import LIMIT, any_of, is_dangling
 
+MAX_BARE = 90  # characters
+
+_ALTERNATIVE = re.compile(rf"{any_of('alternative')}\b")
 _FIGURE = re.compile(r"(?<![\d.,])(?<!\( )\d[\d.,]*(?= ?[^\W\d])")  # with its unit, unlike a reference
 
 
-def doubts_of(units: list[Unit]) -> Iterator[tuple[Doubt, ...]]:
+def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt, ...]]:
     """For each unit of a section."""
     doses = {
         number
@@ -27,15 +32,19 @@ def doubts_of(units: list[Unit]) -> Iterator[tuple[Doubt, ...]]:
         if unit.is_measured and unit.kind != "quarantined" and has_dose(unit.text)
     }
     unexplained = _under_repeated_labels([units[number] for number in sorted(doses)])
+    rivals = _rivals([units[number] for number in sorted(doses)], qualifiers)
     for number, unit in enumerate(units):
         if number not in doses:
             yield ()
             continue
-        before, after = units[number - 1] if number else None, next(iter(units[number + 1 : number + 2]), None)
+        before, after = (
+            units[number - 1] if number else None,
+            next(iter(units[number + 1 : number + 2]), None),
+        )
         signs: dict[Doubt, bool] = {
             "order": not unit.is_in_order or _lacks_start(before, unit) or _lacks_end(unit, after),
             "note": _lacks_note(unit),
-            "scope": _label_of(unit) in unexplained,
+            "scope": _label_of(unit) in unexplained or id(unit) in rivals,
         }
         yield tuple(doubt for doubt, holds in signs.items() if holds)
 
@@ -59,6 +68,22 @@ def _lacks_note(unit: Unit) -> bool:
     notes = {note.mark for notes in (block.notes, *(node.notes for node in nodes)) for note in notes}
     is_placed = "" in notes or block.kind == "note" or any(above.role == "note" for above in block.above)
     return bool(marks - notes) and not is_placed
+
+
+def _rivals(doses: list[Unit], qualifiers: Qualifiers) -> set[int]:
+    """The ids of whole paragraphs, side by side, that each give a dose and say nothing of whom it is for."""
+    alike: dict[tuple[Node, ...], list[Unit]] = defaultdict(list)
+    for unit in doses:
+        is_paragraph = unit.block.kind == "text" and not unit.start and len(unit.text) < MAX_BARE
+        if is_paragraph and not is_statement(unit.text) and not _ALTERNATIVE.match(unit.text):
+            alike[tuple(node for node, _ in unit.path)].append(unit)
+    groups = (units for units in alike.values() if len(units) > 1)
+    bare = ([unit for unit in units if _is_bare(unit.text, qualifiers)] for units in groups)
+    return {id(unit) for units in bare if len({unit.text for unit in units}) > 1 for unit in units}
+
+
+def _is_bare(text: str, qualifiers: Qualifiers) -> bool:
+    return not LIMIT.search(text) and ":" not in text and not qualifiers.states_condition(text)
 
 
 def _label_of(unit: Unit) -> Node | None:

@@ -13,10 +13,13 @@ _SYMBOLS = "[*†‡§¶]+"
 _RAISED = "[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ]"
 _NAMED = r"\[\^[^\]\s]+\]"
 _NOTE = re.compile(
-    rf"({_NAMED})(?=:)|({_SYMBOLS}|{_RAISED})(?= ?[^\s\d])|([1-9]|[a-k])(?= [A-ZĐ][^\W\dA-Z]*[ ,])"
+    rf"({_NAMED})(?=:)|\(?({_SYMBOLS}|{_RAISED})(?=\)? ?[^\s\d])|([1-9]|[a-k])(?= [A-ZĐ][^\W\dA-Z]*[ ,])"
 )
-# Not "2*5", "m²" or "10⁹"
-_REFERENCE = re.compile(rf"{_NAMED}|(?<![*†‡§¶])(?:{_SYMBOLS})(?![\d*])|(?!(?<=m)[²³])(?<!\b10)(?:{_RAISED})")
+# Not "2*5", "m²", "10⁹", or the "*:*" that a converter leaves of an italic colon
+_REFERENCE = re.compile(
+    rf"{_NAMED}|(?<![*†‡§¶])(?<!\*:)(?:{_SYMBOLS})(?![\d*]|:\*)"
+    rf"|(?!(?<=m)[²³]|(?<=m \.)[²³])(?<!\b10)(?:{_RAISED})"
+)
 
 
 def _mark_of(block: Block) -> str:

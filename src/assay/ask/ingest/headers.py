@@ -8,14 +8,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from assay.ask.documents import Block, Page
+from assay.ask.documents import FURNITURE, Block, Page
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import any_of
 
 MAX_HEADER = 90  # characters
 
-_PAGE_LINE = re.compile(rf"{any_of('page')} (\d{{1,4}})(?: ?(?:of|/) ?\d+)?|- ?(\d{{1,4}}) ?-")
+_PAGE = rf"{any_of('page')} (\d{{1,4}})(?: ?(?:of|/) ?\d+)?"
+_PAGE_LINE = re.compile(rf"{_PAGE}|- ?(\d{{1,4}}) ?-")
+_TITLED_PAGE = re.compile(rf".{{0,{MAX_HEADER}}}?\b{_PAGE}(?:\W.{{0,{MAX_HEADER}}})?")
 _GUIDE = r"[^\W\d][^\d:;.]{0,60}?(?:\d+[^\d:;.]{0,20}?)?"
 _BOOK = r"(?P<book>[^\W\da-z]{4,}(?: \d)?)"
 # "848 Betazin BOOK 2" on a left page, and "BOOK 2 Betazin 849" on a right one
@@ -30,12 +32,15 @@ def strip_headers(blocks: list[Block], ledger: Ledger) -> list[Block]:
     inline = re.compile(
         rf"(?<!\S)(?:(\d{{1,4}}) (?=[A-ZĐ]){_GUIDE} (?:{books})|(?:{books}) {_GUIDE} (\d{{1,4}}))(?!\S)"
     )
+    titled = _titled_pages(blocks)
     kept: list[Block] = []
     printed: str | None = None
     has_turned = was_cut = False
-    for part in (part for block in blocks for part in _parts(block, inline if books else None)):
+    for part in (
+        part for block in blocks for part in titled.get(id(block)) or _parts(block, inline if books else None)
+    ):
         if isinstance(part, re.Match):
-            ledger.drop(part[0], "running headers and footers")
+            ledger.drop(part[0], FURNITURE)
             number = int(part[1] or part[2])
             if printed is None and len(kept) <= 40:
                 _number_first_page(kept, number - 1)
@@ -55,6 +60,20 @@ def strip_headers(blocks: list[Block], ledger: Ledger) -> list[Block]:
 
 def _is_prose(block: Block) -> bool:
     return block.kind in ("text", "label", "heading", "item") and block.printed is None
+
+
+def _titled_pages(blocks: list[Block]) -> dict[int, list[re.Match[str]]]:
+    """By their ids, lines such as "Formulary, page 14" that come again with the next page's number."""
+    alike: dict[str, dict[int, re.Match[str]]] = defaultdict(dict)
+    for block in blocks:
+        if _is_prose(block) and block.text[-1:] != "." and (line := _TITLED_PAGE.fullmatch(block.text)):
+            alike[line[0][: line.start(1)] + line[0][line.end(1) :]][id(block)] = line
+    counting = (
+        lines
+        for lines in alike.values()
+        if any(int(b[1]) - int(a[1]) in (1, 2) for a, b in pairwise(lines.values()))
+    )
+    return {block: [line] for lines in counting for block, line in lines.items()}
 
 
 def _books(blocks: list[Block]) -> Iterator[str]:

@@ -25,6 +25,8 @@ _UP_TO_COLON = re.compile(
 _AFTER_SPAN = re.compile(r" ?(?P<sign>:|[-–—](?= ))? ?")  # noqa: RUF001
 _SENTENCE_END = re.compile(r"[a-z)]\. [A-Z(]|\( ?\d[\d., ]*\)$|\]$")
 _BARE_ROW = re.compile(r"[<>≥≤]? ?\d[^:]{0,20}[^\W\d] \d[^:]{0,40}(?<!\.)")
+_CAPITAL = re.compile(r"(?<=[a-z)]) (?=[A-Z][a-z])")
+_NARROWER = re.compile(rf"(?:{any_of('people')}|\w+ Route)\b")
 _SEAM = re.compile(r"; |(?<=[^\W_]|\)) (?=[A-ZĐ])|(?<=[gl]) (?=[<>≥≤]|\d+ ?- ?\d)")
 
 
@@ -60,7 +62,7 @@ def heads_columns(line: str, following: str) -> bool:
     return is_bare_row(following) and capitals == sum(word[0].isdigit() for word in following.split()) > 1
 
 
-def _is_statement(text: str) -> bool:
+def is_statement(text: str) -> bool:
     return bool(DEPENDENT.match(text) or _REMARK.match(text) or _PROHIBITION.match(text))
 
 
@@ -74,38 +76,24 @@ class Labels:
             return False
         text = ENUMERATOR.sub("", block.text)
         if block.kind == "item":
+            is_above_table = following.kind in ("row", "unreadable")
+            deeper = 1 if is_above_table else following.level - block.level
             return (
                 is_measured
-                and following.kind == "item"
-                and self._heads_items(text, following.level - block.level)
+                and (following.kind == "item" or is_above_table)
+                and self._heads_items(text, deeper)
             )
         if _PROHIBITION.match(text) and following.kind != "item" and len(text.split()) > 3:
             return False
         if block.kind == "label":
-            if ": " in text and (len(block.spans) > 1 or text.endswith(":")):
-                return False  # It opens with a run-in label of its own.
-            is_dose = has_dose(text) and (": " in text or len(text.split()) > 5 or text[0].isdigit())
-            is_sentence = bool(_SENTENCE_END.search(text)) or len(text.split()) > MAX_WORDS
-            return (text[-1] in ":?" or not (is_dose or is_sentence)) and not DEPENDENT.match(text)
-        if (
-            not 2 < len(text) < 80
-            or text[-1] in ".:;,!"
-            or ": " in text
-            or has_dose(text)
-            or _is_statement(text)
-        ):
+            return _is_emphasised_line(text, block)
+        if not _could_be_plain_label(text):
             return False
-        if not (text[0].isupper() or text[0].isdigit() or text[0] in "<>≤≥") or is_dangling(text):
-            return False
-        if _SENTENCE_END.search(text):
-            return False
-        if is_measured and len(text.split()) <= MAX_GUESSED_WORDS and has_dose(following.text):
-            return True
+        heads_dose = is_measured and len(text.split()) <= MAX_GUESSED_WORDS and has_dose(following.text)
         # Elsewhere, "Pregnancy" may as well be the first line of a list.
-        heads_prose = is_measured or (len(following.text) > 70 and bool(ENDED.search(following.text)))
-        is_listed = previous.kind == "text" and not is_measured and previous.text[-1:] not in ".!?)]"
-        names_people = heads_prose and not is_listed and self._qualifiers.names_people(text)
-        return names_people or _is_title(block, previous, following)
+        heads_prose = is_measured or (_is_paragraph(following) and not _is_list_line(previous))
+        names_people = heads_prose and self._qualifiers.names_people(text)
+        return heads_dose or names_people or _is_title(block, previous, following)
 
     def _heads_items(self, item: str, deeper: int) -> bool:
         """One such as "By mouth" may also stand level with the doses that it heads."""
@@ -114,7 +102,7 @@ class Labels:
             and item[-1].isalnum()
             and ":" not in item
             and not has_dose(item)
-            and not _is_statement(item)
+            and not is_statement(item)
         )
         return is_bare and (deeper > 0 or (deeper == 0 and self._qualifiers.is_only_conditions(item)))
 
@@ -148,9 +136,47 @@ class Labels:
                 yield (start := seam.end())
                 last = self._innermost(block, start, end)
 
+    def seam(self, label: str) -> int:
+        """Where a second label starts in one that has lost its line break: "Schizophrenia Adults". Or 0."""
+        for seam in _CAPITAL.finditer(label):
+            outer, inner = label[: seam.start()], label[seam.end() :]
+            if is_dangling(outer) or not _NARROWER.match(inner):
+                continue
+            above, below = self._qualifiers.traits(outer), self._qualifiers.traits(inner)
+            if (
+                not above.is_neutral
+                and below.first <= {"age", "route"}
+                and not above.dimensions & below.first
+            ):
+                return seam.end()
+        return 0
+
     def _innermost(self, block: Block, start: int, end: int) -> RunIn | None:
         found = self.run_ins(block, start, end, reads_plain=True, is_measured=True)
         return [None, *(run_in for run_in in found if not run_in.announces)][-1]
+
+
+def _is_emphasised_line(text: str, block: Block) -> bool:
+    """A dose or a sentence may be emphasised too."""
+    has_run_in = ": " in text and (len(block.spans) > 1 or text.endswith(":"))
+    is_dose = has_dose(text) and (": " in text or len(text.split()) > 5 or text[0].isdigit())
+    is_sentence = bool(_SENTENCE_END.search(text)) or len(text.split()) > MAX_WORDS
+    return not has_run_in and (text[-1] in ":?" or not (is_dose or is_sentence)) and not DEPENDENT.match(text)
+
+
+def _could_be_plain_label(text: str) -> bool:
+    is_bare = 2 < len(text) < 80 and text[-1] not in ".:;,!" and ": " not in text
+    if not is_bare or not (text[0].isupper() or text[0].isdigit() or text[0] in "<>≤≥"):
+        return False
+    return not (has_dose(text) or is_statement(text) or is_dangling(text) or _SENTENCE_END.search(text))
+
+
+def _is_paragraph(block: Block) -> bool:
+    return len(block.text) > 70 and bool(ENDED.search(block.text))
+
+
+def _is_list_line(block: Block) -> bool:
+    return block.kind == "text" and block.text[-1:] not in ".!?)]"
 
 
 def _emphasised(block: Block, start: int, end: int) -> RunIn | None:
@@ -160,7 +186,7 @@ def _emphasised(block: Block, start: int, end: int) -> RunIn | None:
     colon = block.text.find(":", start, min(span.end, end))
     stop = colon if colon > 0 else span.end
     text, after = block.text[start:stop], _AFTER_SPAN.match(block.text, stop)
-    if stop > end or not after or len(text.split()) > MAX_EMPHASISED_WORDS or _is_statement(text):
+    if stop > end or not after or len(text.split()) > MAX_EMPHASISED_WORDS or is_statement(text):
         return None
     if not after["sign"] and not (
         span.start == start and _heads_without_sign(block, text, start, after.end())
@@ -181,7 +207,7 @@ def _heads_without_sign(block: Block, text: str, start: int, end: int) -> bool:
 
 def _plain(text: str, start: int, end: int, is_measured: bool) -> RunIn | None:
     found = _UP_TO_COLON.match(text, start, end) if text.find(":", start, end) >= 0 else None
-    if not found or _is_statement(label := found[1]) or not any(map(str.isalpha, label)):
+    if not found or is_statement(label := found[1]) or not any(map(str.isalpha, label)):
         return None
     is_fragment = label[0].islower() and start > 0 and text[start - 2 : start] not in ("; ", ": ")
     if is_announcing(label) or has_dose(label) or is_fragment:

@@ -27,6 +27,8 @@ class Traits(NamedTuple):
     groups: frozenset[str] = frozenset()  # those that exclude one another, such as children and adults
     routes: frozenset[str] = frozenset()  # of a label that names nothing else
     first: frozenset[str] = frozenset()  # the dimensions of its opening words
+    is_neutral: bool = False  # it states no condition, as "Recommended dosage"
+    is_indication: bool = False  # and nothing else, such as whether it is treated or prevented
 
     def contradicts(self, other: "Traits") -> bool:
         pairs = (self.groups, other.groups), (self.routes, other.routes)
@@ -51,7 +53,7 @@ class Node:
     traits: Traits = NO_TRAITS
     emphasis: Emphasis = Emphasis.NONE
     place: Place = Place.LINE
-    level: int = 0  # of a heading; of a label, the depth of its list item
+    level: float = 0  # of a heading; of a label, the depth of its list item
     notes: tuple[Note, ...] = ()
     paragraph: int = 0
     passages: int = 0
@@ -91,13 +93,25 @@ def governors(path: tuple[Step, ...], *, is_dose: bool) -> tuple[Governor, ...]:
     return tuple(
         Governor(node.role, node.text, sure)
         for node, doubt in path
-        if (sure := doubt is None or doubt.is_lifted) or (is_dose and doubt and not doubt.is_unlikely)
+        if (sure := doubt is None or doubt.is_lifted)
+        or (is_dose and doubt and not doubt.is_unlikely and not node.traits.is_neutral)
     )
 
 
 def _may_be_peers(outer: Node, node: Node) -> bool:
     """Nothing shows where the indications under a plain "Eye infections:" end."""
     return outer.role == "label" and outer.emphasis is node.emphasis and TOPIC in outer.shares(node)
+
+
+def _heads_its_peers(heading: Node) -> bool:
+    """A converter may give all headings one level. One with no text of its own then stands above the next."""
+    return not heading.has_text and not heading.text[0].isdigit()
+
+
+def _ends_subdivision(outer: Node, last: Node, node: Node) -> bool:
+    """After the treatment and the prevention of one illness, another illness stands beside it."""
+    are_illnesses = outer.traits.is_indication and node.traits.is_indication and not last.traits.is_indication
+    return are_illnesses and last.position > 1 and _may_be_peers(outer, node)
 
 
 class Outline:
@@ -123,6 +137,10 @@ class Outline:
 
     def head(self, heading: Node) -> None:
         """One without text only ends those at its level."""
+        last = self.headings[-1] if self.headings else None
+        if self.is_measured and last and last.level == heading.level and _heads_its_peers(last):
+            last.level -= 0.5
+            self.headings = [*(node for node in self.headings if node.level < last.level), last]
         self.headings = [node for node in self.headings if node.level < heading.level]
         self.headings += [heading] * bool(heading.text)
         self.labels = []
@@ -147,8 +165,13 @@ class Outline:
         while self.labels and self.labels[-1].place is not Place.LINE and self.labels[-1].doubt:
             self.labels.pop()
 
-    def paragraph(self, depth: int, *, is_table: bool = False, goes_on: bool = False) -> None:
-        """A paragraph, a list item or a table begins. `goes_on` if it reads as one more line of a list."""
+    def paragraph(
+        self, depth: int, *, is_table: bool = False, goes_on: bool = False, depends: bool = False
+    ) -> None:
+        """A paragraph, a list item or a table begins.
+
+        `goes_on` if it reads as one more line of a list, and `depends` if it only qualifies the last.
+        """
         self._paragraph, self._depth, depth_before = self._paragraph + 1, depth, self._depth
         for node in self.labels:
             is_announcing = node.place is Place.LINE or self._ends_in_lead(node)
@@ -166,7 +189,8 @@ class Outline:
                 ):
                     outer.doubt = outer.doubt or _Doubt()
             elif not node.doubt and node.has_text and self._lapses(node, goes_on=goes_on):
-                node.doubt = _Doubt(is_unlikely=node.level > 0 or (node.role == "lead" and node.has_list))
+                has_list_ended = node.level > 0 or (node.role == "lead" and node.has_list)
+                node.doubt = _Doubt(is_unlikely=has_list_ended and not (depends and not depth))
 
     def _ends_in_lead(self, run_in: Node) -> bool:
         """ "By mouth: the dose depends on the indication:" holds as long as its lead-in does."""
@@ -192,6 +216,16 @@ class Outline:
         for outer in self.labels:
             outer.children |= node.traits.dimensions
             outer.has_peer_below |= outer.emphasis is node.emphasis and not outer.has_text
+        self.labels = [*self.labels[1 - MAX_OPEN :], node]
+
+    def open_in_doubt(self, node: Node) -> None:
+        """For words that may be no label at all. What they would end is then in doubt too."""
+        ended = self._contradicted(node) or self._sibling(node)
+        node.paragraph, node.doubt = self._paragraph, _Doubt()
+        if ended and ended.doubt:
+            del self.labels[self.labels.index(ended) :]
+        elif ended:
+            ended.doubt = _Doubt()
         self.labels = [*self.labels[1 - MAX_OPEN :], node]
 
     def _contradicted(self, node: Node) -> Node | None:
@@ -235,6 +269,8 @@ class Outline:
 
     def _replace(self, sibling: Node, node: Node) -> None:
         index = self.labels.index(sibling)
+        if index and self.is_measured and _ends_subdivision(self.labels[index - 1], sibling, node):
+            index, sibling = index - 1, self.labels[index - 1]
         leading = [other for other in self.labels[index + 1 :] if not other.has_text]
         del self.labels[index:]
         for outer in sibling.certain_under:
@@ -282,6 +318,8 @@ class Outline:
             return False
         if node.place is Place.LINE and node.emphasis is not Emphasis.NONE and node.rank < outer.rank:
             return True
+        if outer.traits.dimensions == {"phase"} and outer.has_dose and outer.doubt:
+            return True  # "Initial dose: 5 mg" has no subdivisions in a later paragraph.
         # After "Adults" and "Children", "Renal impairment" is about both.
         is_condition = CONDITION in node.traits.dimensions and node.place is not Place.INSIDE
         is_in_series = outer.rank > node.rank or any(label.position > 1 for label in self.labels)

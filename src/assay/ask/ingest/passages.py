@@ -95,7 +95,9 @@ class _Section:
             sizes[own] += unit.text.count(" ") + 1
         facets = {own: self._facets_under(own) for own in sizes}
         words = 0
-        for index, (unit, own, doubts) in enumerate(zip(units, titles, doubts_of(units), strict=True)):
+        for index, (unit, own, doubts) in enumerate(
+            zip(units, titles, doubts_of(units, self._qualifiers), strict=True)
+        ):
             if index and (titles[index - 1] != own or self._parts(units[index - 1], unit, words, sizes[own])):
                 parent, words = parent + 1, 0
             words += unit.text.count(" ") + 1

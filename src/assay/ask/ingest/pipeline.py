@@ -10,15 +10,17 @@ from itertools import groupby
 from pathlib import Path
 
 from assay.ask.dense import Embedder
-from assay.ask.documents import Document, Draft, Dropped, Entry, Extracted, Flow, Part, Skipped
+from assay.ask.documents import Block, Cell, Document, Draft, Dropped, Entry, Extracted, Flow, Part, Skipped
 from assay.ask.errors import Unreadable
 from assay.ask.ingest.folders import Listing, source_id
 from assay.ask.ingest.formats import READERS
 from assay.ask.ingest.ledger import Characters, Ledger
+from assay.ask.ingest.notices import notices_in, with_notices
 from assay.ask.ingest.passages import document_of
 from assay.ask.ingest.products import listed_names, product_qualifiers
 from assay.ask.ingest.section_titles import TitlesApart, opening_facet
 from assay.ask.ingest.structure import drafts_of
+from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of, terms, tidy
 from assay.ask.profile import Profile, load_profile, looks_like_name
 from assay.ask.readers import Reader
@@ -72,7 +74,6 @@ def read_file(
     except Unreadable as error:
         reading.skipped.append(str(error))
         return reading
-    reading.skipped += [part.reason for part in parts if isinstance(part, Skipped)]
     texts = [part for part in parts if isinstance(part, Draft | Flow)]
     pdf = content if path.suffix.lower() == ".pdf" else None
     upload = make_upload(str(path.resolve()), parts, profile or pick_profile(texts), pdf, embedder, reading)
@@ -133,7 +134,17 @@ def pick_profile(parts: list[Draft | Flow]) -> Profile:
         looks_like_name(n.split()[0], drugs) for n in names if n
     )
     chosen = len(telling) > 1 or (telling and len(usual) > 1) or (medical and (telling or usual))
+    # The general profile knows nothing of patients, so it must not get a dose.
+    chosen = chosen or _gives_doses(blocks, drugs)
     return drugs if chosen else load_profile("general")
+
+
+def _gives_doses(blocks: list[Block], drugs: Profile) -> bool:
+    """A heading, a label or a table's cell speaks of dosage, and amounts of a drug are frequent."""
+    heads = {text for block in blocks for cell in block.cells or [Cell("", block.text)] for text in cell}
+    heads = {head for text in heads if len(head := text.partition(":")[0]) < 60 and head[-1:] != "."}
+    is_headed = any("dosage" in drugs.headings.values(Text(head, language_of(head))) for head in heads)
+    return is_headed and sum(has_dose(block.text) for block in blocks) > len(blocks) / 20
 
 
 def make_upload(
@@ -149,6 +160,9 @@ def make_upload(
     records: dict[str, Record] = {}
     kinds: Counter[str] = Counter()
     for draft in _drafts(parts, profile, tidy(Path(path).stem), ledger):
+        if isinstance(draft, Skipped):
+            reading.skipped.append(draft.reason)
+            continue
         document = document_of(draft, profile, ledger)
         if not document.passages:
             # A chapter's title heads only other titles.
@@ -168,13 +182,18 @@ def make_upload(
     return Upload(source, list(records.values()), pdf)
 
 
-def _drafts(parts: Iterable[Part], profile: Profile, file_stem: str, ledger: Ledger) -> Iterator[Draft]:
+def _drafts(
+    parts: Iterable[Part], profile: Profile, file_stem: str, ledger: Ledger
+) -> Iterator[Draft | Skipped]:
+    parts = list(parts)
+    notices = notices_in(parts, profile)
     for part in parts:
         match part:
-            case Draft():
+            case Draft() | Skipped():
                 yield part
             case Flow():
-                yield from drafts_of(part, profile, file_stem, ledger)
+                for found in drafts_of(part, profile, file_stem, ledger):
+                    yield with_notices(found, notices, profile) if isinstance(found, Draft) else found
             case Extracted(text):
                 ledger.source.append(text)
             case Dropped(text, reason):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache, partial
 
 from assay.ask.answers import Language
 from assay.ask.domains import domain_of
@@ -24,7 +25,7 @@ class Qualifiers:
     def __init__(self, profile: Profile, language: Language) -> None:
         self._profile, self._language = profile, language
         self._known: dict[str, list[str]] = {}
-        self._domain = domain_of(profile)
+        self._dimensions = cache(partial(domain_of(profile).dimensions, language=language))
         self._traits: dict[str, Traits] = {}
         self._sections: dict[str, bool] = {}
         self._measured: dict[str, bool] = {}
@@ -94,11 +95,15 @@ class Qualifiers:
         found = found | first if TOPIC in first else found - {TOPIC}
         named = self._profile.stated.every(Text(label, self._language)) if found == {"route"} else []
         routes = [match.value for match in named if match.value.startswith("route")]
-        return Traits(found, self.groups(label) if "age" in first else frozenset(), frozenset(routes), first)
+        groups, stated = self.groups(label) if "age" in first else frozenset(), self._dimensions(label)
+        return Traits(found, groups, frozenset(routes), first, not stated, stated == {"words"})
+
+    def states_condition(self, text: str) -> bool:
+        return bool(self._families(text))
 
     def is_only_conditions(self, text: str) -> bool:
         found = self._families(text)
         return bool(found) and TOPIC not in found
 
     def _families(self, text: str) -> frozenset[str]:
-        return frozenset(_FAMILIES.get(name, name) for name in self._domain.dimensions(text, self._language))
+        return frozenset(_FAMILIES.get(name, name) for name in self._dimensions(text))

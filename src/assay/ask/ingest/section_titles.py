@@ -9,10 +9,13 @@ from assay.ask.documents import Block
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of
 from assay.ask.profile import Profile
+from assay.ask.readers.tables import ROW_HEAD
 
 _RUN_IN = re.compile(r"([^:.]{4,70}): (?=\S)")
 _AFTER_TITLE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=[^\sa-z])")
-_REMARKS = ("warning", "lưu ý", "liều", "dose")
+_SPACE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=\S)")  # Capitals need no capital after them.
+_REMARKS = ("warning", "lưu ý")
+_BARE_DOSE = ("dose", "liều")
 
 
 def may_be_title(block: Block) -> bool:
@@ -62,11 +65,12 @@ class TitlesApart:
         pairs = [(head, text, rows[0])] * self._is_title(head) + [
             (r.cells[0].text, r.cells[1].text, r) for r in rows
         ]
-        titled = sum(self._is_title(title) for title, _, _ in pairs)
-        if titled < max(2, len(pairs) * 0.6) or any(row.printed for row in rows[1:]):
+        titled = sum(self._opens_with_title(title) for title, _, _ in pairs)
+        has_bare_title = any(self._is_title(title) for title, _, _ in pairs)
+        if not has_bare_title or titled < max(2, len(pairs) * 0.6) or any(row.printed for row in rows[1:]):
             return []
         blocks = [
-            Block(said, "label" if said is title else "text", pages=row.pages)
+            Block(said, "heading" if said is title else "text", ROW_HEAD * (said is title), pages=row.pages)
             for title, text, row in pairs
             for said in (title, text)
             if said
@@ -77,6 +81,9 @@ class TitlesApart:
 
     def _is_title(self, text: str) -> bool:
         return 3 < len(text) < 70 and self._profile.section_facet(text) is not None
+
+    def _opens_with_title(self, text: str) -> bool:
+        return self._is_title(text) or (3 < len(text) < 70 and opening_facet(text, self._profile) is not None)
 
     def _each_parted(self, blocks: list[Block]) -> Iterator[Block]:
         for block in blocks:
@@ -104,7 +111,7 @@ class TitlesApart:
             is_known = self._is_title(text) or (text.isupper() and opening_facet(text, self._profile))
             return (len(emphasised), len(text)) if is_known else (0, 0)
         run_in = None if is_item else _RUN_IN.match(text)
-        after = emphasised and _AFTER_TITLE.match(text, len(emphasised))
+        after = emphasised and (_SPACE if emphasised.isupper() else _AFTER_TITLE).match(text, len(emphasised))
         for title, end in (
             (run_in[1], run_in.end()) if run_in else ("", 0),
             (emphasised, after.end()) if after else ("", 0),
@@ -113,6 +120,7 @@ class TitlesApart:
             has_text = (
                 block.kind in ("text", "item") or re.search(r"[.°]", text[end:]) or has_dose(text[end:])
             )
-            if has_text and title.lower() not in _REMARKS and self._is_title(title):
+            is_remark = title.lower() in _REMARKS or (title.lower() in _BARE_DOSE and title != emphasised)
+            if has_text and not is_remark and self._is_title(title):
                 return len(title), end
         return 0, 0

@@ -6,8 +6,10 @@ from itertools import takewhile
 from assay.ask.documents import Block, Draft
 from assay.ask.language.words import is_syllable, plain
 from assay.ask.profile import Profile, looks_like_name
+from assay.ask.readers.typography import any_of
 
 _STRENGTH = re.compile(r"\b\d[\d.,]*\s*(?:mg|mcg|g|ml|iu|%)(?:/\w+)?(?!\w)|[®™]", re.IGNORECASE)
+_BANNER = re.compile(rf"{any_of('banner')}\b")
 
 
 def presentable(name: str) -> str:
@@ -37,7 +39,7 @@ def bare_name(text: str, profile: Profile) -> str:
     noise = set(profile.naming.noise)
     words: list[str] = []
     for word in _STRENGTH.sub(" ", text).split():
-        if word.strip(",.:").lower() not in noise and any(map(str.isalnum, word)):
+        if not set(word.strip(",.:").lower().split("-")) <= noise and any(map(str.isalnum, word)):
             words.append(word)
         elif words:
             break
@@ -75,6 +77,7 @@ def name_document(blocks: list[Block], first_section: int, title: str, profile: 
             and block.text[-1] not in ".:"
             and not re.match(r"\d+\.", name)
             and block.kind != "item"
+            and not _BANNER.match(block.text)
         ):
             first = plain(name.split()[0])
             foreign = not all(map(is_syllable, re.findall(r"[^\W\d]+", name)))

@@ -5,12 +5,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from assay.ask.documents import Block, Dropped, Emphasis, Extracted, Flow, Note, Part
+from assay.ask.documents import (
+    FURNITURE,
+    HIDDEN,
+    STRUCK,
+    Block,
+    Dropped,
+    Emphasis,
+    Extracted,
+    Flow,
+    Note,
+    Part,
+)
 from assay.ask.errors import Unreadable
 from assay.ask.readers.files import open_zip, parse_xml, unpack
 from assay.ask.readers.paragraphs import Run, joined, paragraph
-from assay.ask.readers.tables import GridCell, span, table_blocks
-from assay.ask.readers.typography import SYMBOLS, in_symbol_font, opens_entry, raised
+from assay.ask.readers.tables import GridCell, headed_blocks, span, table_blocks
+from assay.ask.readers.typography import SYMBOLS, in_symbol_font, opens_entry, raised, underlined_sign
 
 _OFF = ("", "0", "false", "none")
 _PARTS = re.compile(r"word/(document|styles|footnotes|endnotes|header|footer)\d*\.xml")
@@ -43,6 +54,8 @@ def _prepare(root: Element, *, is_furniture: bool) -> Iterator[Extracted | Dropp
         run.text = "".join(map(_characters, run))
         if run.find("rPr/rFonts[@ascii='Symbol']") is not None:
             run.text = in_symbol_font(run.text)
+        if _value(run, "rPr/u") not in _OFF:
+            run.text = underlined_sign(run.text)
         if _value(run, "rPr/vertAlign") == "superscript":
             run.text = raised(run.text)
     for equation in root.iter("oMath"):
@@ -55,14 +68,11 @@ def _prepare(root: Element, *, is_furniture: bool) -> Iterator[Extracted | Dropp
         is_struck = run in withdrawn or any(
             _value(run, f"rPr/{tag}") not in _OFF for tag in ("strike", "dstrike")
         )
-        reasons = {
-            "running headers and footers": is_furniture,
-            "struck-out text": is_struck,
-            "text that is not shown": _value(run, "rPr/vanish") not in _OFF,
-        }
-        if reason := next((reason for reason, holds in reasons.items() if holds), None):
-            yield Dropped(run.text or "", reason)
+        if is_struck or _value(run, "rPr/vanish") not in _OFF:
+            yield Dropped(run.text or "", STRUCK if is_struck else HIDDEN)
             run.text = ""
+    for line in root.iter("p") if is_furniture else ():
+        yield Dropped("".join(run.text or "" for run in _own(line, "r")), FURNITURE)
 
 
 def _write_in_line(element: Element) -> None:
@@ -197,6 +207,9 @@ class _Document:
         lines = [list(_own(row, "tc")) for row in _own(table, "tr")]
         if all(len(line) == 1 for line in lines):
             yield from (block for (cell,) in lines for block in self.blocks(cell))
+            return
+        if table.find(".//tbl") is not None and table.find(".//vMerge") is None:
+            yield from headed_blocks([[list(self.blocks(cell)) for cell in line] for line in lines])
             return
         rows: list[list[GridCell]] = []
         above: dict[int, GridCell] = {}

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from html.parser import HTMLParser
 from xml.etree.ElementTree import Element, SubElement
 
-from assay.ask.documents import Dropped, Flow, Part
+from assay.ask.documents import OUTSIDE_MAIN, Dropped, Flow, Part
 from assay.ask.errors import Unreadable
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import MAX_DEPTH, decode_markup
-from assay.ask.readers.markup import blocks_of, prepare, take_out, text_of
+from assay.ask.readers.markup import NOT_SHOWN, blocks_of, prepare, take_out, text_of
 from assay.ask.readers.typography import NOTE_MARK
 
 MAX_NOTE = 1000  # characters
 
 _TITLES = {"h1", "h2", "h3", "h4", "h5", "h6", "dt", "summary"}
+_TARGETS = ("aria-controls", "data-target", "data-bs-target")
 VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 # An opening tag closes these, if one is open inside the nearest of those.
 CLOSES = {
@@ -109,7 +110,10 @@ def _raised_marks(parent: Element) -> Iterator[tuple[Element, Element]]:
 
 
 def _keep_telling_footers(root: Element) -> None:
-    """One with a dose or a footnote is more than navigation."""
+    """One that ends an article, or has a dose or a footnote, is more than navigation."""
+    for part in [part for part in root.iter() if part.tag in ("article", "section", "main")]:
+        for footer in part.iter("footer"):
+            footer.tag = "div"
     linked = {link.get("href") for link in root.iter("a") if link.get("href") != "#"}
     for footer in root.iter("footer"):
         is_linked = any(f"#{inner.get('id', '')}" in linked and text_of(inner) for inner in footer.iter("li"))
@@ -120,8 +124,43 @@ def _keep_telling_footers(root: Element) -> None:
             footer.tag = "aside"
 
 
+def _open_panels(root: Element) -> None:
+    """A tab or an accordion's button is the heading of the panel that it shows."""
+    by_id = {element.get("id"): element for element in root.iter() if "id" in element.attrib}
+    panels = (element for element in root.iter() if element.get("role") == "tabpanel")
+    named = {panel: by_id[name] for panel in panels if (name := panel.get("aria-labelledby")) in by_id}
+    for control in root.iter():
+        is_tab = control.get("role") == "tab" or any(name.endswith("-toggle") for name in control.attrib)
+        targets = (control.get(name, "").lstrip("#") for name in (*_TARGETS, *["href"] * is_tab))
+        named |= {by_id[target]: control for target in targets if target in by_id}
+    in_titles = {inner for title in root.iter() if title.tag in _TITLES for inner in title.iter()}
+    for panel, control in named.items():
+        if control in panel.iter() or panel.tag in NOT_SHOWN:
+            continue
+        panel.attrib.clear()
+        if control in in_titles:
+            control.tag = "span"
+            continue
+        summary = Element("summary")
+        summary.text, summary.tail = take_out(control, "").text, panel.text
+        panel.tag, panel.text = "details", None
+        panel.insert(0, summary)
+
+
+def _keep_heading_buttons(root: Element) -> None:
+    """One that names no panel still heads it, if it stands in a heading or right above a dose."""
+    for parent in root.iter():
+        for button, following in zip(parent, [*parent[1:], None], strict=False):
+            if button.tag == "button" and parent.tag in _TITLES:
+                button.tag = "span"
+            elif button.tag == "button" and following is not None and has_dose(text_of(following)):
+                button.tag, button.attrib, following.attrib = "p", {"style": "font-weight: bold"}, {}
+
+
 def page_parts(root: Element) -> Iterator[Part]:
     title = tidy(root.findtext(".//title") or "")
+    _open_panels(root)
+    _keep_heading_buttons(root)
     _place_footnotes(root)
     _keep_telling_footers(root)
     yield from prepare(root)
@@ -130,7 +169,7 @@ def page_parts(root: Element) -> Iterator[Part]:
     if main is not None:
         main.text = None
         del main[:]
-        yield Dropped("".join(root.itertext()), "text outside the page's main part")
+        yield Dropped("".join(root.itertext()), OUTSIDE_MAIN)
     yield Flow(blocks, title)
 
 

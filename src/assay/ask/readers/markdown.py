@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from html import escape
+from textwrap import dedent
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
@@ -39,6 +41,15 @@ _NOT_MARKUP = re.compile(
 )
 # "2*5 mg", "mg*2", "2 *5" and "2*daily"
 _TIMES = re.compile(r"(?<=[^\W_]|\))\*+(?=\d)|(?<=\d )\*(?=\d)|(?<=\d)\*(?=[^\W_])")
+# The tabs and admonitions of MkDocs
+_BLOCK = re.compile(
+    r'^(?P<sign>===|!!!|\?\?\?)\+? *(?P<kind>\w+)? *(?:"(?P<title>.+)")? *\n'
+    r"(?P<body>\n*(?:(?:    |\t).*\n*)+)",
+    re.MULTILINE,
+)
+_FORMULA = re.compile(r"\$(?=[^$\n]*[\\^])([^$\n]{1,120})\$")
+_TEX = {"le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "mu": "µ", "times": "\xd7", "pm": "±", "circ": "°"}
+_TEX |= {"%": "%"} | dict.fromkeys(",; ", " ")
 
 
 def _multiplication(state: StateInline, silent: bool) -> bool:
@@ -75,11 +86,28 @@ def _with_ragged_tables_marked(tokens: list[Token], lines: list[str]) -> Iterato
             yield token
 
 
+def _as_details(block: re.Match[str]) -> str:
+    title, body = block["title"] or block["kind"] or "", _BLOCK.sub(_as_details, dedent(block["body"]))
+    if block["sign"] == "===" or block["title"]:
+        return f"<details><summary>{escape(title)}</summary>\n\n{body}\n\n</details>\n\n"
+    return f"\n{body}\n"
+
+
+def _as_text(formula: re.Match[str]) -> str:
+    """Converters write units and signs in TeX. Any other formula is left as it is."""
+    text = re.sub(r"\\(?:mathrm|text|mathbf)\s*\{([^{}]*)\}", r"\1", formula[1])
+    text = re.sub(r"\\([a-z]+|[,; %])", lambda name: _TEX.get(name[1], name[0]), text).replace("~", " ")
+    text = re.sub(r"\^\{([^{}]*)\}|\^(.)", lambda power: f"<sup>{power[1] or power[2]}</sup>", text)
+    text = re.sub(r"(?<=µ) | (?=/)|(?<=/) ", "", text)
+    return formula[0] if re.search(r"[\\{}]", text) else text
+
+
 def read_markdown(content: bytes) -> Iterator[Part]:
     text = decode(content)
     if front := _FRONT_MATTER.match(text):
         yield from (Extracted(front[0]), Dropped(front[0], "front matter"))
         text = text[front.end() :]
+    text = _FORMULA.sub(_as_text, _BLOCK.sub(_as_details, text))
     text, parser = _NOT_MARKUP.sub(r"\g<0>\\", text), _parser()
     tokens = list(_with_ragged_tables_marked(parser.parse(text), text.split("\n")))
     yield from page_parts(

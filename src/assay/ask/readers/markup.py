@@ -5,51 +5,28 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from assay.ask.documents import Block, Dropped, Emphasis, Extracted, Note, Span
+from assay.ask.documents import HIDDEN, NAVIGATION, STRUCK, Block, Dropped, Emphasis, Extracted, Note, Span
 from assay.ask.readers.paragraphs import Run, joined, paragraph
-from assay.ask.readers.tables import GridCell, span, table_blocks
-from assay.ask.readers.typography import ENDED, in_symbol_font, is_dangling, opens_entry, raised
+from assay.ask.readers.tables import GridCell, headed_blocks, span, table_blocks
+from assay.ask.readers.typography import (
+    ENDED,
+    in_symbol_font,
+    is_dangling,
+    opens_entry,
+    raised,
+    underlined_sign,
+)
 
-INLINE = {
-    *(
-        "a",
-        "abbr",
-        "b",
-        "big",
-        "cite",
-        "code",
-        "content",
-        "em",
-        "font",
-        "i",
-        "ins",
-        "kbd",
-        "linkHtml",
-        "mark",
-    ),
-    *(
-        "q",
-        "samp",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "sup",
-        "tt",
-        "u",
-        "var",
-        "wbr",
-        "footnote",
-        "footnoteRef",
-    ),
-}
+INLINE = frozenset(
+    "a abbr b big cite code content em font footnote footnoteRef i ins kbd linkHtml mark q samp small span "  # noqa: SIM905
+    "strong sub sup tt u var wbr".split()
+)
 NOT_SHOWN = {
-    **dict.fromkeys(
-        ["script", "style", "head", "title", "template", "noscript", "svg"], "text that is not shown"
-    ),
-    **dict.fromkeys(["nav", "footer", "select", "button"], "navigation"),
-    **dict.fromkeys(["del", "s", "strike"], "struck-out text"),
+    **dict.fromkeys(["script", "style", "head", "title", "template", "noscript", "svg"], HIDDEN),
+    **dict.fromkeys(["nav", "footer", "select", "button"], NAVIGATION),
+    **dict.fromkeys(["del", "s", "strike"], STRUCK),
 }
+_HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
 _PICTURES = {"img", "renderMultiMedia"}
 _SYMBOL_FONT = re.compile(r"(?i)^symbol;|font-family: ?.?symbol\b")
 _BOLD = re.compile(r"^(?:b|strong) |bold|font-weight: ?[6-9]00")
@@ -59,16 +36,13 @@ _ITALIC = re.compile(r"^(?:i|em|u) |italic|underline")
 def prepare(root: Element) -> Iterator[Extracted | Dropped]:
     """Counts the text, and empties the elements that a reader of the page does not see."""
     for element in root.iter():
-        if element.text and _SYMBOL_FONT.search(f"{element.get('face', '')};{element.get('style', '')}"):
+        style = f"{element.get('style', '')} {element.get('styleCode', '')}"
+        if element.text and _SYMBOL_FONT.search(f"{element.get('face', '')};{style}"):
             element.text = in_symbol_font(element.text)
-    # One that ends an article belongs to it.
-    for footer in [
-        inner
-        for tag in ("article", "section", "main")
-        for part in root.iter(tag)
-        for inner in part.iter("footer")
-    ]:
-        footer.tag = "div"
+        if element.text and (element.tag == "u" or "underline" in style):
+            element.text = underlined_sign(element.text)
+        if element.tag == "img" and _is_sign(element.get("alt", "")):
+            element.tag, element.text = "span", element.get("alt")
     for element in root.iter("sup"):
         if not element.findall(".//footnote") and not element.findall(".//footnoteRef"):
             text = raised("".join(element.itertext()))
@@ -76,16 +50,22 @@ def prepare(root: Element) -> Iterator[Extracted | Dropped]:
             element.text = text
     yield Extracted("".join(root.itertext()))
     for element in root.iter():
-        is_hidden = "hidden" in element.attrib or re.search(r"display: ?none", element.get("style", ""))
-        is_title = element.tag == "title" and root.tag != "root"  # In SPL, a section's heading
-        if (
-            reason := NOT_SHOWN["script"]
-            if is_hidden
-            else NOT_SHOWN.get(element.tag)
-            if not is_title
-            else None
-        ):
+        if reason := _why_not_shown(element, is_spl=root.tag != "root"):
             yield take_out(element, reason)
+
+
+def _is_sign(text: str) -> bool:
+    """An old page may have a picture for "≤" or "µg"."""
+    return 0 < len(text.strip()) < 4 and not text.isascii()
+
+
+def _why_not_shown(element: Element, *, is_spl: bool) -> str | None:
+    style = element.get("style", "")
+    if "hidden" in element.attrib or (style and _HIDDEN.search(style)):
+        return HIDDEN
+    if "line-through" in style:
+        return STRUCK
+    return None if is_spl and element.tag == "title" else NOT_SHOWN.get(element.tag)
 
 
 def take_out(element: Element, reason: str) -> Dropped:
@@ -243,7 +223,16 @@ def _table(table: Element, depth: int) -> Iterator[Block]:
         yield from blocks_of(table, depth)
         return
     has_stray_text = _size(table) > sum(map(_size, (*cells, *table.findall("caption")[:1])))
-    if has_stray_text or any(cell.find(".//table") is not None for cell in cells):
+    is_nested = any(cell.find(".//table") is not None for cell in cells)
+    if (
+        is_nested
+        and not has_stray_text
+        and table.find("caption") is None
+        and not any(cell.get("rowspan") for cell in cells)
+    ):
+        yield from headed_blocks([[list(blocks_of(cell, depth)) for cell in line] for _, line in lines])
+        return
+    if has_stray_text or is_nested:
         yield Block(text_of(table), "unreadable")
     else:
         notes = {note.get("ID", ""): text_of(note) for note in table.iter("footnote")}

@@ -11,7 +11,7 @@ from assay.ask.readers.typography import BULLET
 MAX_LABEL = 140  # characters
 
 
-_FRACTION = re.compile(r"(?:(?<=\d)|^| )([¹²³])(?=[/\u2044][2348]\b)")  # with a raised numerator
+_FRACTION = re.compile(r"(?:(?<=\d)|^| )([¹²³])(?=[/\u2044][2348]\b)")
 
 
 class Run(NamedTuple):
@@ -20,10 +20,13 @@ class Run(NamedTuple):
 
 
 def joined(runs: Iterable[Run]) -> str:
-    text = re.sub(r"° (?=[CF]\b)", "°", tidy("".join(run.text for run in runs)))
-    return (
-        text if text.isascii() else _FRACTION.sub(lambda half: f" {'¹²³'.index(half[1]) + 1}", text).strip()
-    )
+    text = tidy("".join(run.text for run in runs))
+    return text if text.isascii() else with_fractions(re.sub(r"° (?=[CF]\b)", "°", text))
+
+
+def with_fractions(text: str) -> str:
+    """A raised numerator is no power, and no footnote's mark."""
+    return _FRACTION.sub(lambda half: f" {'¹²³'.index(half[1]) + 1}", text).strip()
 
 
 def paragraph(runs: list[Run]) -> Block | None:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from assay.ask.documents import Draft, Extracted, Part, Section, Skipped
 from assay.ask.errors import Unreadable
+from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.text import paragraphs
@@ -16,15 +17,22 @@ from assay.text import slip_advice
 RecordReader = Callable[[Any], Iterable[Part]]
 
 
-class _Section(BaseModel):
+class _Section(BaseModel, extra="allow"):
     title: str
     text: str
 
 
-class _Record(BaseModel):
+class _Record(BaseModel, extra="allow"):
     entity: str
     aliases: list[str] | None = None
     sections: list[_Section]
+
+
+def _is_prose(value: Any) -> bool:
+    """Unlike an id, a date or a URL."""
+    if isinstance(value, dict | list):
+        return any(map(_is_prose, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and (has_dose(value) or value.count(" ") > 3 or value.endswith("."))
 
 
 def read_record(data: Any) -> Iterator[Part]:
@@ -37,6 +45,9 @@ def read_record(data: Any) -> Iterator[Part]:
         raise Unreadable(f"`{'.'.join(map(str, first['loc']))}`: {first['msg'].lower()}") from None
     if not tidy(record.entity):
         raise Unreadable("`entity` is empty")
+    extras = (pair for part in (record, *record.sections) for pair in (part.model_extra or {}).items())
+    if unread := dict.fromkeys(f"`{key}`" for key, value in extras if _is_prose(value)):
+        yield Skipped(f"{tidy(record.entity)} has text under {', '.join(unread)}, which is not read")
     yield Extracted(" ".join(f"{section.title} {section.text}" for section in record.sections))
     sections = [Section(tidy(s.title), paragraphs(s.text), printed=s.title) for s in record.sections]
     yield Draft(tidy(record.entity), sections, [tidy(alias) for alias in record.aliases or ()])

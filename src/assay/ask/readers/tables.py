@@ -7,12 +7,15 @@ from itertools import pairwise, takewhile
 
 from assay.ask.documents import CELL_BREAK, Block, Cell, Governor, Page
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import FIGURE_FIRST, is_dangling
+from assay.ask.readers.typography import FIGURE_FIRST, any_of, is_dangling
 
 MAX_COLUMNS = 40
 MAX_HEADER_ROWS = 4
 MAX_STACKED = 70  # characters; longer lines in a cell are its paragraphs
 MAX_HEADING = 160  # characters of a column heading or a band
+ROW_HEAD = 800  # the level of a title in a table, which is below any marked heading
+
+_DITTO = re.compile(any_of("ditto"))
 
 
 @dataclass(eq=False)
@@ -44,10 +47,34 @@ def table_blocks(rows: list[Row], caption: str = "") -> list[Block]:
         return [Block(whole, "unreadable", pages=_pages(grid[0]))]
     _join_wrapped_heads(grid)
     blocks = list(_Table(grid, caption).blocks())
-    if not set(whole.split()) <= _words(blocks):
+    words = {
+        word for row in rows for cell in row if not _DITTO.fullmatch(cell.text) for word in cell.text.split()
+    }
+    if not words <= _words(blocks) or any(map(_has_twin_columns, blocks)):
         return [Block(whole, "unreadable", pages=_pages(grid[0]))]
     blocks[0].printed = whole
     return blocks
+
+
+def headed_blocks(rows: list[list[list[Block]]]) -> list[Block]:
+    """Of a table with tables in its cells, which can be read if each row is a short head and its text."""
+    blocks: list[Block] = []
+    for head, *rest in filter(None, rows):
+        if len(rest) > 1 or len(head) != 1 or len(head[0].text) > MAX_STACKED or has_dose(head[0].text):
+            every = [block for row in rows for cell in row for block in cell]
+            printed = " ".join(block.marker + block.original for block in every)
+            return [Block(" ".join(block.text for block in every), "unreadable", printed=printed)]
+        blocks += [
+            replace(head[0], kind="heading", level=ROW_HEAD),
+            *(block for cell in rest for block in cell),
+        ]
+    return blocks
+
+
+def _has_twin_columns(row: Block) -> bool:
+    """Two doses under one heading have lost what tells them apart, or are of two tables set side by side."""
+    doses = {cell for cell in row.cells if cell.column and has_dose(cell.text)}
+    return len({cell.column for cell in doses}) < len(doses)
 
 
 def _words(rows: list[Block]) -> set[str]:
@@ -128,7 +155,23 @@ def _continues_header(above: Row, row: Row) -> bool:
     return (divides or not above[0].text) and (_is_marked(row) or (divides and is_worded))
 
 
+def _spread(upper: Row, lower: Row) -> Row:
+    """A head that is centred over "Loading" and "Maintenance" may stand above only one of them."""
+    names = [cell.text for cell in lower]
+    start = next((n for n, name in enumerate(names) if name and names.count(name) > 1), 0)
+    if not names[start] or names.count(names[start]) < 2:
+        return upper
+    size = names.index(names[start], start + 1) - start
+    spread = list(upper)
+    for first in range(start, len(names), size):
+        group = {cell for cell in upper[first : first + size] if cell.text}
+        if names[first : first + size] == names[start : start + size] and len(group) == 1:
+            spread[first : first + size] = [group.pop()] * size
+    return spread
+
+
 def _column_names(heads: list[Row]) -> list[str]:
+    heads = [*(_spread(upper, lower) for upper, lower in pairwise(heads)), *heads[-1:]]
     return [
         " ".join(dict.fromkeys(cell.text for cell in column)).strip() for column in zip(*heads, strict=True)
     ]
@@ -221,7 +264,10 @@ class _Table:
             return
         # A row head is often printed once, beside the first of the rows that it stands for.
         blank = len(list(takewhile(lambda cell: not cell.text, row)))
-        row = self._previous = [*self._previous[:blank], *row[blank:]] if self._previous else row
+        if self._previous:
+            pairs = enumerate(zip(self._previous, row, strict=True))
+            row = [above if n < blank or _DITTO.fullmatch(cell.text) else cell for n, (above, cell) in pairs]
+        self._previous = row
         yield from map(self._block, _unstacked(row))
 
     def _is_new_header(self, row: Row) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from assay.ask.documents import LAYOUT, Block, Dropped, Extracted, Flow, Part
+from assay.ask.documents import FURNITURE, LAYOUT, Block, Dropped, Extracted, Flow, Part
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.paragraphs import as_item
@@ -47,7 +47,7 @@ def read_text(content: bytes) -> Iterator[Part]:
     if manual := _MANUAL.fullmatch(lines[0].strip()):
         title = manual[1].lower()
         header = re.compile(rf"\s\s{re.escape(manual[1])}\(\d\w*\)\s*$")
-        yield Dropped(" ".join(filter(header.search, lines)), "running headers and footers")
+        yield Dropped(" ".join(filter(header.search, lines)), FURNITURE)
         lines = [line for line in lines if not header.search(line)]
     # A manual aligns its options with their descriptions, which makes no table.
     tables = {} if manual else tables_in(lines)
@@ -78,7 +78,10 @@ def _blocks(lines: list[str], tables: dict[int, list[Block]]) -> Iterator[Block]
         wrapped = (
             len(previous.rstrip()) + len(text.partition(" ")[0]) + 1 >= width * 0.9 >= 45 and width < 140
         )
-        goes_on = hangs or ((wrapped or text[:1].islower()) and _indent(line) >= _indent(previous) - 4)
+        goes_on = hangs or (
+            (wrapped or text[:1].islower() or is_dangling(previous.rstrip()))
+            and _indent(line) >= _indent(previous) - 4
+        )
         goes_on = goes_on and not level and not bullet
         if block and ends_range(block.text, text, is_wrapped=wrapped and block.kind == "text"):
             block.text += " " + text

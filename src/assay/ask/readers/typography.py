@@ -16,12 +16,14 @@ BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢➤▶►▸❖✓\
 CAPTION = re.compile(rf"{any_of('caption')}(?: \d+(?:[.-]\d+)?\w?)?(?:[.:]| [-–—(]) ?(?!\d)")  # noqa: RUF001
 DANGLING = re.compile(rf"(?:[,(/–-]|\b{any_of('connector')})$")  # noqa: RUF001
 ENDED = re.compile(r"[.!?:][\"”’)\]*†§¶]*$")  # noqa: RUF001
+LIMIT = re.compile(rf"\b{any_of('limit')}\b")
 NOTE_MARK = re.compile(r"[*†‡§¶]+|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ]")
 ENUMERATOR = re.compile(r"^(?:[a-z][.)]|\([a-z]\)|[ivx]+[.)]) (?=[A-ZĐ])")
 FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")
 
 _OPENS_WITH_LABEL = re.compile(r"(?:[^\W\d]|[<>≥≤] ?\d|\d)(?:[^:;.()]|\([^()]*\)|\.\d){1,70}:(?: |$)")
 _RAISED = str.maketrans("0123456789-+abcdefghijk", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ")
+_UNDERLINED = str.maketrans("<>+", "≤≥±")
 # The Symbol font's codes. Dropped, "50 µg" would read "50 g".
 SYMBOLS = str.maketrans("\uf06d\uf0a3\uf0b3\uf0b0\uf0b1\uf0b4\uf061\uf062\uf03c\uf03e\uf02d", "µ≤≥°±×αβ<>-")  # noqa: RUF001
 
@@ -54,6 +56,11 @@ def opens_entry(previous: str, line: str) -> bool:
 def in_symbol_font(text: str) -> str:
     """There an "m" is a µ."""
     return "".join(chr(0xF000 + ord(c)).translate(SYMBOLS) if c in "mab£³´" else c for c in text)  # noqa: RUF001
+
+
+def underlined_sign(text: str) -> str:
+    """Typists make a ≤ by underlining a <."""
+    return text.translate(_UNDERLINED) if len(text.strip()) == 1 else text
 
 
 def raised(text: str) -> str:

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from assay.ask.documents import Block, Draft, Dropped, Extracted, Part, Section
+from assay.ask.documents import REPEATED, Block, Draft, Dropped, Extracted, Part, Section
 from assay.ask.errors import Unreadable
 from assay.ask.language.words import tidy
 from assay.ask.readers.html import parse_html
 from assay.ask.readers.markup import blocks_of, prepare, take_out
 from assay.ask.readers.records import read_record
 from assay.ask.readers.text import paragraphs
-
-REPEATED = "text that the source repeats"
 
 _PRODUCT_DATA = ("spl_product_data_elements", "spl_indexing_data_elements")
 _HIGHLIGHTS = re.compile(r"needed to use (.{3,80}?) safely")

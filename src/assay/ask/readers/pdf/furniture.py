@@ -9,11 +9,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
+from assay.ask.documents import FURNITURE, STAMPS
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.pdf.sheets import Line, Sheet, rows_of, usual_size
 from assay.ask.readers.typography import ENDED, any_of
 
-FURNITURE = "running headers and footers"
 MARGIN = 0.13  # of the page's height
 TOLERANCE = 6  # points by which one place may differ from page to page
 
@@ -92,7 +92,7 @@ def _strip_watermarks(sheets: list[Sheet], body: float) -> None:
         )
         is_repeated = repeats[line.text, round(line.y)] >= max(2, len(sheets) * 0.8)
         if lies_over or (is_repeated and line.y > sheet.height / 4):
-            sheet.drop([line], "watermarks and stamps")
+            sheet.drop([line], STAMPS)
 
 
 def _outer_rows(sheet: Sheet) -> list[_Row]:

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from assay.ask.documents import Dropped, Emphasis, Span
+from assay.ask.documents import STAMPS, STRUCK, Dropped, Emphasis, Span
 from assay.ask.language.words import tidy
 from assay.ask.readers.paragraphs import add_span
 from assay.ask.readers.pdf.drawings import Drawings
 from assay.ask.readers.pdf.sheets import WORD_GAP, Box, Line, Sheet, emphasis_of
-from assay.ask.readers.typography import SYMBOLS, raised
+from assay.ask.readers.typography import SYMBOLS, raised, underlined_sign
 
 MAX_PAGE_CHARACTERS = 100_000
 MAX_STAMP = 120  # characters
@@ -59,12 +59,12 @@ def read_sheet(pdf: pdfium.PdfDocument, index: int) -> Sheet:
         glyphs = _Glyphs(letters, text, top, drawings.rules)
         sheet.lines = list(glyphs.lines())
     sheet.text = _HYPHENS.sub("-", "".join(glyphs.characters))
-    sheet.dropped.append(Dropped(_HYPHENS.sub("-", " ".join(glyphs.struck)), "struck-out text"))
+    sheet.dropped.append(Dropped(_HYPHENS.sub("-", " ".join(glyphs.struck)), STRUCK))
     if len(turned := tidy(_HYPHENS.sub("-", " ".join(glyphs.turned)))) > MAX_STAMP:
         sheet.sideways = turned
     else:
         glyphs.slanted.append(turned)
-    sheet.dropped.append(Dropped(_HYPHENS.sub("-", " ".join(glyphs.slanted)), "watermarks and stamps"))
+    sheet.dropped.append(Dropped(_HYPHENS.sub("-", " ".join(glyphs.slanted)), STAMPS))
     sheet.pictures = [
         Line("", box.left, box.right, box.top + 5, 5, is_picture=True)
         for box in drawings.pictures
@@ -197,12 +197,15 @@ class _Glyphs:
         words = [word for word in words if word not in struck] if struck else words
         if not words:
             return Line("", 0, 0, y, size)
+        underlined = self._ruled(words, y, y + 0.3 * size)
         said = [self._said(word, y, size, words[0].bottom) for word in words]
+        for word in underlined if len(underlined) < len(words) else ():
+            if (sign := underlined_sign(self._text[word.start : word.end])) in "≤≥±":
+                said[words.index(word)] = self.characters[word.start] = sign
         is_broken = self._text[words[-1].end - 1] in "\ufffe\x02\xad"
         text = " ".join(said)
         text = text if text.isascii() and text.isprintable() and "  " not in text else _cleaned(text)
         styles = self._styles(words, has_label=":" in text)
-        underlined = self._ruled(words, y, y + 0.3 * size)
         worded = [style for style, word in zip(styles, said, strict=True) if word[:1].isalpha()] or styles
         spans: list[Span] = []
         if underlined or any(map(any, styles)):

@@ -7,17 +7,16 @@ from typing import Literal
 
 from assay.ask.documents import LAYOUT, Block, Dropped, Page, Span
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.paragraphs import add_span, as_item
+from assay.ask.readers.paragraphs import add_span, as_item, with_fractions
+from assay.ask.readers.pdf.breaks import NUMBERED, LineBreak
 from assay.ask.readers.pdf.hyphens import Hyphens
 from assay.ask.readers.pdf.sheets import Line, Sheet, usual_size
 from assay.ask.readers.pdf.tables import blocks_of_table, join_continued_tables
-from assay.ask.readers.typography import BULLET, CAPTION, ENDED, NOTE_MARK, is_dangling, opens_entry
+from assay.ask.readers.typography import BULLET, CAPTION, ENDED, NOTE_MARK, is_dangling
 
 DRAWN = 1  # the level of an item whose bullet is a drawing
 
 _LAYOUT = re.compile(r" ?[.…]{4,} ?|^[-_ \xad]+$|^-{3,} ?| ?-{3,}\xad?$")
-_REFERENCE = re.compile(r"(?:\d ?\)|\])$")
-_NUMBERED = re.compile(r"\d{1,2}\.\d{1,2}\.? [A-ZĐ]")
 
 
 def to_blocks(sheets: list[Sheet]) -> list[Block]:
@@ -37,10 +36,10 @@ def to_blocks(sheets: list[Sheet]) -> list[Block]:
         if sheet.unreadable or sheet.sideways:
             writer.interrupt([Block(sheet.sideways or sheet.text, "unreadable", pages=[page])], sheet)
     for block in writer.blocks:
-        block.text = block.text.replace("\xad", "-")
+        block.text = with_fractions(block.text.replace("\xad", "-"))
         if (
             block.kind == "text"
-            and _NUMBERED.match(block.text)
+            and NUMBERED.match(block.text)
             and len(block.text) < 200
             and not ENDED.search(block.text)
         ):
@@ -116,7 +115,7 @@ class _Writer:
         if self._last and NOTE_MARK.fullmatch(line.text) and line.size < self._last.size:
             self._current.text += f" {line.text}"  # Raised too high to stand in its line
             return
-        if self._last and self._continues(self._current, self._last, line):
+        if self._last and LineBreak(self._current, self._last, line, self._body, self._leading).is_wrap():
             self._extend(self._current, line, sheet)
         elif self._resumes(line, sheet) and self._waiting:
             self._current, self._waiting = self._waiting[0], None
@@ -147,7 +146,7 @@ class _Writer:
         if bullet := BULLET.match(line.text):
             level = 1 + round((line.left - line.column[0]) / 12)
             block = as_item(block, 0 if line.text[0].isdigit() else bullet.end(), level)
-            if not _NUMBERED.match(block.text):
+            if not NUMBERED.match(block.text):
                 return block
         block.kind, block.level = self._kind(block.text, line)
         return block
@@ -156,7 +155,7 @@ class _Writer:
         indent, above = line.left - line.column[0], self.blocks[-1] if self.blocks else None
         listing = above and (above.kind in ("item", "label", "heading") or above.text.endswith(":"))
         # Its bullet is drawn, not set in type.
-        plain = not (line.bold or line.italic or _NUMBERED.match(text))
+        plain = not (line.bold or line.italic or NUMBERED.match(text))
         led = (
             above
             and plain
@@ -175,58 +174,10 @@ class _Writer:
         if (
             large
             or (shouted and line.bold)
-            or (_NUMBERED.match(text) and (line.bold or not line.fills_column))
+            or (NUMBERED.match(text) and (line.bold or not line.fills_column))
         ):
             return "heading", _level(line.size, shouted=text.isupper())
         return "label" if line.bold or line.italic or shouted else "text", 0
-
-    def _continues(self, block: Block, last: Line, line: Line) -> bool:
-        wrapped = line.would_overflow(last, last.column[1])
-        ended = bool(ENDED.search(last.text) or (_REFERENCE.search(last.text) and line.text[0].isupper()))
-        dangling = is_dangling(last.text)
-        if BULLET.match(line.text):
-            # "15 / - 25 °C", and "areas: / 1) ..., 2) ..." in running text
-            ranged = line.text[0] in "-–" and last.text[-1].isdigit() and line.text[2:3].isdigit()  # noqa: RUF001
-            return ranged or (line.text[0].isdigit() and wrapped and last.text[-1] in ",:")
-        is_set_apart = abs(line.size - last.size) > 0.6 or line.has_wide_gap or last.has_wide_gap
-        opens_an_item = CAPTION.match(line.text) or _NUMBERED.match(line.text)
-        if is_set_apart or (opens_an_item and not dangling):
-            return False
-        drop = line.y - last.y if line.column == last.column and line.y > last.y else 0
-        if last.text.endswith("\xad") and drop < 2.4 * line.size:
-            return True
-        if drop > self._leading * line.size * (2 if dangling else 1.22):
-            return False
-        lower = line.text[0].islower() or (line.text[0] == "(" and not ended and line.bold == last.bold)
-        if CAPTION.match(block.text) and last.bold and line.bold and not ENDED.search(last.text):
-            return True
-        if block.kind in ("heading", "label"):
-            alike = (line.bold, line.italic) == (
-                last.bold,
-                last.italic,
-            ) and line.text.isupper() == last.text.isupper()
-            centred = abs(line.left + line.right - last.left - last.right) < 4 < line.left - line.column[0]
-            runs_on = wrapped or dangling or (centred and line.size > self._body * 1.15)
-            return (lower and (wrapped or alike)) or bool(alike and runs_on and drop and last.text[-1] != ":")
-        if (
-            opens_entry(last.text, line.text)
-            and (ended or not line.text[0].isdigit())
-            and (not wrapped or ":" in block.text)
-        ):
-            return False
-        shouts = line.text.isupper() and not last.text.isupper() and sum(map(str.isalpha, line.text)) > 5
-        if (line.bold and not last.bold and not (lower and wrapped)) or (shouts and ended):
-            return False
-        if not ended:
-            # A cell is narrower than its column, so its lines do not look wrapped.
-            in_cell = (
-                lower and block.kind == "text" and len(last.text) > 45 and abs(line.left - last.left) < 1
-            )
-            return wrapped or dangling or (in_cell and line.left > line.column[0] + 60)
-        indent = line.left - line.column[0] - (last.left - last.column[0])
-        moved = indent < -2 if block.kind == "item" else indent > line.size / 2
-        fresh = moved or (line.opens_emphasised and not last.bold and not last.italic)
-        return wrapped and (lower or not fresh) and not (lower and last.text[-1] in ":" and indent > 6)
 
     def _extend(self, block: Block, line: Line, sheet: Sheet) -> None:
         if block.text.endswith(("\xad", "-")) and block.text[-2:-1] != " ":

@@ -3,8 +3,8 @@
 import re
 from itertools import accumulate
 
-from assay.ask.documents import Block, Dropped, Page
-from assay.ask.readers.pdf.furniture import FURNITURE
+from assay.ask.documents import FURNITURE, Block, Dropped, Page
+from assay.ask.readers.paragraphs import with_fractions
 from assay.ask.readers.pdf.hyphens import Hyphens
 from assay.ask.readers.pdf.sheets import Line, Sheet, Table, TableCell
 from assay.ask.readers.tables import GridCell, table_blocks
@@ -126,4 +126,4 @@ def _cell(cell: TableCell, sheet: Sheet, hyphens: Hyphens) -> GridCell:
             text += " " * bool(text) + line.text
     is_bold = bool(cell.lines) and all(line.bold for line in cell.lines)
     page = Page(0, sheet.number, sheet.printed)
-    return GridCell(text.replace("\xad", "-"), cell.columns, cell.rows, is_bold, page=page)
+    return GridCell(with_fractions(text.replace("\xad", "-")), cell.columns, cell.rows, is_bold, page=page)

@@ -1,0 +1,260 @@
+"""Which blocks of a flow are the titles of its sections.
+
+Heading levels cannot be trusted in converted text, so a profile's known headings decide where they can.
+"""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import replace
+from itertools import islice, takewhile
+
+from assay.ask.answers import Language
+from assay.ask.documents import Block, Emphasis, Section, Span
+from assay.ask.ingest.section_titles import TitlesApart, may_be_title, opening_facet
+from assay.ask.ingest.sections import sections_at
+from assay.ask.language.quantities import has_dose
+from assay.ask.language.words import Text
+from assay.ask.profile import Profile
+
+NUMBERED = re.compile(r"(\d+)\.? ")
+_SUBSECTION = re.compile(r"(\d+)\.\d+\.? ?")
+_PART_NAMES = ("information", "contents", "guide", "use", "summary", "panel", "leaflet")
+
+Type = tuple[str, int, bool]
+
+
+def _with_numbered_sections(blocks: list[Block], profile: Profile) -> list[Block]:
+    """Some US labels print "4.1 Allergy" without "4 CONTRAINDICATIONS". The law fixes the numbers."""
+    numbering = profile.numbering
+    if not any(block.text in numbering.signs for block in blocks):
+        return blocks
+    seen = {
+        found[1]
+        for block in blocks
+        if (found := NUMBERED.match(block.text))
+        and (block.text.isupper() or profile.section_facet(block.text))
+    }
+    completed = []
+    for block in blocks:
+        dotted = _SUBSECTION.match(block.text) if block.kind in ("heading", "label") else None
+        if dotted and dotted[1] not in seen and dotted[1] in numbering.sections:
+            seen.add(dotted[1])
+            completed.append(
+                Block(
+                    f"{dotted[1]} {numbering.sections[dotted[1]]}",
+                    "heading",
+                    max(1, block.level - 1),
+                    pages=block.pages,
+                    printed="",
+                )
+            )
+        completed.append(block)
+    return completed
+
+
+def type_of(block: Block) -> Type:
+    return block.kind, block.level, block.text.isupper()
+
+
+def reads_as_title(text: str) -> bool:
+    return (
+        len(text) > 3
+        and text[-1] not in ":.?,;"
+        and text[0].isalnum()
+        and len(text.split()) <= 8
+        and ": " not in text
+    )
+
+
+def _as_label(heading: Block) -> Block:
+    return replace(heading, kind="label", level=0, spans=[Span(0, len(heading.text), Emphasis.HEADING)])
+
+
+class Headings:
+    def __init__(self, blocks: list[Block], profile: Profile, language: Language) -> None:
+        self._profile, self._language = profile, language
+        self._titles = TitlesApart(_with_numbered_sections(blocks, profile), profile)
+        self.blocks = self._titles.blocks
+        # Under "4 CLINICAL PARTICULARS", "4.3 Contraindications" is a section. Under "8 USE IN SPECIFIC
+        # POPULATIONS", which is one itself, "8.1 Pregnancy" is not.
+        self._numbers = {
+            found[1]
+            for block in self.blocks
+            if (found := NUMBERED.match(block.text)) and profile.section_facet(block.text)
+        }
+        self.facets = {
+            index: facet
+            for index, block in enumerate(self.blocks)
+            if may_be_title(block) and (facet := self._facet(block))
+        }
+        if self.facets and self._is_banner(first := min(self.facets)):
+            del self.facets[first]
+        known = [self.blocks[index] for index in self.facets]
+        known = [block for block in known if block.kind != "text"] or known
+        self.types = set(map(type_of, known))
+        self.are_shouted = sum(block.text.isupper() for block in known) > len(known) * 0.6
+        levels = Counter(block.level for block in known if block.kind == "heading")
+        self.top = min(levels, default=1000)
+        self._unknown = [
+            n for n, block in enumerate(self.blocks) if block.kind == "heading" and n not in self.facets
+        ]
+        # The one level at which the known headings stand, if the source is that orderly
+        self.level = next((level for level, count in levels.items() if count > len(known) * 0.8), None)
+
+    def _facet(self, block: Block) -> str | None:
+        text, profile = block.text, self._profile
+        if text.isupper() and re.match("WARNINGS?: ", text) and "boxed_warning" in profile.facets:
+            return "boxed_warning"
+        if len(text) > 120:
+            return None
+        if dotted := _SUBSECTION.match(text):
+            return None if dotted[1] in self._numbers else profile.section_facet(text[dotted.end() :])
+        if block.kind == "text":
+            is_sentence = not text[0].isalnum() or text[0].islower() or text[-1] == "."
+            return None if is_sentence else profile.section_facet(text)
+        stands_out = block.kind == "heading" or text.isupper() or NUMBERED.match(text)
+        return profile.section_facet(text) or (opening_facet(text, profile) if stands_out else None)
+
+    def _is_banner(self, index: int) -> bool:
+        """ "Instructions for use" above the product's name, which is set larger, opens no section."""
+        block, *below = self.blocks[index : index + 2]
+        if index > 2 or not below or below[0].kind != "heading" or index + 1 in self.facets:
+            return False
+        is_lesser = block.kind != "heading" or block.level > below[0].level
+        return is_lesser and self.could_title(below[0].text)
+
+    def could_name(self, title: str) -> bool:
+        """It is no known heading, and says neither for whom nor how a drug is given."""
+        text = Text(title, self._language)
+        stated = self._profile.stated.find(text)
+        is_condition = any(match.value.startswith("population") or not match.places[0] for match in stated)
+        return title[0].isalpha() and not self._profile.headings.find(text) and not is_condition
+
+    def could_title(self, text: str) -> bool:
+        """ "Full prescribing information" starts the sections again too."""
+        name = text.partition(" (")[0]
+        return reads_as_title(name) and self.could_name(name) and text.split()[-1].lower() not in _PART_NAMES
+
+    def sections(self, start: int, end: int, name: str) -> list[Section]:
+        """Of one monograph, which has this name."""
+        titles: list[int] = []
+        for index in range(start, end):
+            if self._opens_section(index, titles[-1]) if titles else index in self.facets:
+                titles.append(index)
+        blocks = self.blocks[start:end]
+        is_converted = not any(page.number for block in blocks[:1] for page in block.pages)
+        if self.level is None and is_converted:
+            # Levels mean nothing here, so subheadings nest as labels do, by what they say.
+            blocks = [_as_label(block) if block.kind == "heading" else block for block in blocks]
+        sections = sections_at(blocks, [index - start for index in titles], name)
+        for section in sections:
+            section.blocks = list(self._titles.rejoined(section.blocks))
+        parts = self._parts(start, titles, name)
+        people = self._people_above(start, titles[0], list(parts.values())) if titles and self.facets else ""
+        for section, index in zip(sections[1:], titles, strict=True):
+            section.kind = self.facets.get(index, "").replace("_", " ")
+            above = (
+                people * self._gives_doses(index),
+                parts[index].text.rstrip(": ") if index in parts else "",
+            )
+            section.above = tuple(filter(None, above))
+        return sections
+
+    def _parts(self, start: int, titles: list[int], name: str) -> dict[int, Block]:
+        """A heading above a dose's section is not the document's title if it has a peer or is a condition."""
+        found = {n: part for n in titles if self._gives_doses(n) and (part := self._part_above(n, start))}
+        kinds = Counter(map(type_of, {id(part): part for part in found.values()}.values()))
+        return {
+            title: part
+            for title, part in found.items()
+            if name.lower() not in part.text.lower()
+            and (kinds[type_of(part)] > 1 or self._states_condition(part))
+        }
+
+    def _people_above(self, start: int, first_section: int, parts: list[Block]) -> str:
+        """ "Neonatal" in the title of the book, of the chapter or of the document, if it names no others."""
+        title, before = (
+            self.blocks[max(0, start - 1)],
+            bisect_left(self._unknown, start - 1) if self.level else 0,
+        )
+        earlier = (self.blocks[self._unknown[n]] for n in reversed(range(before)))
+        chapters = (block for block in earlier if block.level < title.level)
+        cover = self.blocks[: min(3, first_section, min(self.facets))]
+        for block in (
+            *islice(chapters, 1),
+            *(block for block in cover if block.kind in ("heading", "label")),
+        ):
+            text = Text(block.text, self._language)
+            people = [
+                match for match in self._profile.stated.find(text) if match.value.startswith("population")
+            ]
+            if people and not any(block is part for part in parts):
+                is_one_group = len({match.value for match in people}) == 1
+                return text.said(people[0].places[0], people[-1].places[-1] + 1) if is_one_group else ""
+        return ""
+
+    def _gives_doses(self, title: int) -> bool:
+        return self._profile.facet(self.facets.get(title, "")).measured
+
+    def _states_condition(self, block: Block) -> bool:
+        return bool(self._profile.stated.find(Text(block.text, self._language)))
+
+    def _part_above(self, title: int, start: int) -> Block | None:
+        """The heading under which a section stands, as "Dose" may under "Children"."""
+        block = self.blocks[title]
+        for index in reversed(range(start, title)):
+            other = self.blocks[index]
+            if other.kind not in ("heading", "label") or index in self.facets:
+                continue
+            is_higher = other.kind == "heading" and (block.kind != "heading" or other.level < block.level)
+            is_adjacent = index + 1 == title
+            if is_higher and (is_adjacent or self.level is not None):
+                return None if NUMBERED.match(other.text) and _SUBSECTION.match(block.text) else other
+            if is_adjacent and self._states_condition(other):
+                return other
+        return None
+
+    def _opens_section(self, index: int, current: int) -> bool:
+        if index not in self.facets:
+            return self._opens_unknown_section(index, current)
+        block, above = self.blocks[index], self.blocks[current]
+        if self._is_label_among_doses(index, current):
+            return False
+        if self.are_shouted or (above.text.isupper() and self.level is not None):
+            return block.text.isupper() or not above.text.isupper()
+        if self.level is not None:
+            return block.kind == "heading" and block.level <= self.level
+        if above.kind == "heading" and block.kind != "heading":
+            return False
+        is_subdivision = self.facets[index] in self._profile.facets_of(above.text, self._language)
+        return not is_subdivision or block.level <= above.level
+
+    def _opens_unknown_section(self, index: int, current: int) -> bool:
+        block, above = self.blocks[index], self.blocks[current]
+        if block.kind != "heading" or _SUBSECTION.match(block.text):
+            return False
+        if self.are_shouted:
+            return block.text.isupper() and block.level <= above.level and bool(NUMBERED.match(block.text))
+        if block.level != self.level or self._states_condition(block):
+            return False
+        # A converter may give every heading one level. The doses are still those of the dose's section.
+        ahead = takewhile(lambda n: n not in self.facets, range(index + 1, min(index + 8, len(self.blocks))))
+        is_subheading = (
+            self.blocks[current + 1].kind == "heading" and self.blocks[current + 1].level == above.level
+        )
+        return not (
+            self._gives_doses(current) and is_subheading and any(has_dose(self.blocks[n].text) for n in ahead)
+        )
+
+    def _is_label_among_doses(self, index: int, current: int) -> bool:
+        """There "Pregnancy: 5 mg" and "Renal impairment" say whom they are for, and "Dose:" opens nothing."""
+        block, above = self.blocks[index], self.blocks[current]
+        is_run_in = self._titles.was_run_in(block)
+        is_lesser = (is_run_in and not self._titles.was_run_in(above)) or (
+            block.kind == "text" and above.kind != "text"
+        )
+        if not self._gives_doses(current):
+            return False
+        is_bare = self.facets[index] == self.facets[current] and len(block.text.split()) == 1
+        return (is_lesser and self._states_condition(block)) or (is_run_in and is_bare)

@@ -1,0 +1,227 @@
+# ruff: noqa: E501  Each sample document reads best whole.
+"""What is stored as sure needs a sign that it was read rightly."""
+
+import json
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assay.ask.documents import Block, Draft, Extracted, Section
+from assay.ask.ingest import read_file
+from tests.ask.libraries import documents, write_records
+from tests.ask.pdfs import drawn
+
+HEADS = {"html": "<h1>Alfazine</h1><h2>Dosage</h2>", "md": "# Alfazine\n## Dosage\n", "txt": "ALFAZINE\n\nDOSAGE\n"}  # fmt: skip
+
+
+def doses(path):
+    """Each passage as its context, its text and its doubts."""
+    return {
+        entity: [(*p.context, p.text, *p.doubts) for p in document.passages if "dosage" in p.facets]
+        for entity, document in documents(path).items()
+    }
+
+
+@pytest.fixture
+def whole(tmp_path):
+    def read(suffix, text):
+        (tmp_path / f"a.{suffix}").write_text(text)
+        return doses(tmp_path / f"a.{suffix}")
+
+    return read
+
+
+@pytest.fixture
+def dosage(whole):
+    return lambda suffix, body: whole(suffix, HEADS[suffix] + body)["Alfazine"]
+
+
+def word(path, body, header=""):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("word/document.xml", f"<document><body>{body}</body></document>")
+        archive.writestr("word/header1.xml", f"<hdr>{line(header)}</hdr>")
+    return path
+
+
+def line(text, level=0, style=""):
+    heading = f'<pPr><pStyle val="Heading{level}"/></pPr>' * bool(level)
+    return f"<p>{heading}<r><rPr>{style}</rPr><t>{text}</t></r></p>"
+
+
+def test_doses_that_nothing_tells_apart_are_in_doubt(dosage):
+    assert dosage("md", "1 g every 8 hours.\n\n20 mg/kg every 8 hours.\n") == [
+        ("1 g every 8 hours.", "scope"),
+        ("20 mg/kg every 8 hours.", "scope"),
+    ]
+    assert dosage("md", "Give 5 mg daily.\n\nIncrease to 10 mg daily.\n\nMaximum 20 mg daily.") == [
+        ("Give 5 mg daily.",),
+        ("Increase to 10 mg daily.",),
+        ("Maximum 20 mg daily.",),
+    ]
+
+
+def test_one_label_over_two_doses_is_in_doubt_unless_a_heading_parts_them(dosage):
+    twice = "{}Adults: 10 mg daily.\n\nChildren: 5 mg daily.\n\n{}Adults: 4 mg daily.\n"
+    assert [p[-1] == "scope" for p in dosage("md", twice.format("", ""))] == [True, False, True]
+    assert "scope" not in [p[-1] for p in dosage("md", twice.format("### Oral\n", "### Rectal\n"))]
+
+
+def test_a_mark_without_its_note_and_half_a_sentence_are_in_doubt(dosage):
+    assert dosage("md", "Give 5 mg daily†.") == [("Give 5 mg daily†.", "note")]
+    assert dosage("md", "Give 5 mg daily†.\n\n† For 3 days.")[0] == ("Give 5 mg daily†.",)
+    assert dosage("md", "Give 5 mg daily in") == [("Give 5 mg daily in", "order")]
+
+
+def test_words_that_stand_apart_on_a_page_are_in_doubt(tmp_path):
+    page = [(60, 60, "Alfazine", 16), (60, 130, "Dosage", 12), (60, 150, "Give 5 mg daily.", 10), (260, 150, "Give 9 mg", 10)]  # fmt: skip
+    assert doses(drawn(tmp_path / "a.pdf", page))["Alfazine"][-1][-1] == "order"
+
+
+def test_stray_words_may_be_a_condition(dosage):
+    found = dosage("md", "[[ In children under 12 years ]]\n\nShake well.\n\nGive 5 mg daily.")
+    assert found[-1] == ("[[ In children under 12 years ]] (?)", "Give 5 mg daily.")
+
+
+def test_a_limit_after_a_list_item_may_be_its_own(dosage):
+    found = dosage(
+        "md", "- Adults: 2 tablets daily.\n\nDo not exceed 6 tablets."
+    )
+    assert found[1] == ("Adults (?)", "Do not exceed 6 tablets.")
+
+
+def test_a_flattened_table_has_ended_only_where_the_drug_is_named(tmp_path):
+    text = (
+        "2 DOSAGE AND ADMINISTRATION 2.1 Interactions Table 1: Changes Drug Dose Betazole 5 mg once daily Gammazole 10 mg once daily Deltazole 15 mg twice daily 20 mg daily Etazole 25 mg. "
+        "If it is used at the same time as this, start with 5 mg once daily and take care over the first weeks. "
+        "If it is used at the same time as that, start with 2 mg once daily and take care over the first weeks. "
+        "The usual dose of Alfazine for those who take none of these is 40 mg once daily."
+    )
+    found = doses(write_records(tmp_path / "a.jsonl", ("Alfazine", {"dosage and administration": text})))
+    assert [p[-1] == "order" for p in found["Alfazine"][-3:]] == [True, True, False]
+
+
+def test_labels_that_have_run_together_are_parted(tmp_path):
+    text = "2 DOSAGE AND ADMINISTRATION Treatment of influenza Adults: 75 mg twice daily. Children: 30 mg twice daily."
+    (document,) = documents(write_records(tmp_path / "a.jsonl", ("Alfazine", {"dosage": text}))).values()
+    assert [g.text for g in document.passages[-1].governors] == ["Treatment of influenza", "Children"]
+
+
+def test_another_illness_ends_the_treatment_and_prevention_of_one(dosage):
+    body = "Eye infection:\n\nTreatment of keratitis: 4 mg daily.\n\nPrevention of keratitis: 2 mg daily.\n\nChickenpox: 8 mg daily."
+    assert dosage("md", body)[1:] == [("Eye infection", "Prevention of keratitis: 2 mg daily."), ("Chickenpox: 8 mg daily.",)]  # fmt: skip
+
+
+def test_sections_that_come_again_under_no_name_are_quarantined(tmp_path):
+    again = "## Dosage\nGive {} mg{}.\n## Contraindications\nAsthma.\n"
+    path = tmp_path / "a.md"
+    path.write_text("# Alfazine\n" + again.format(5, "") + "\n![](b.png)\n\n" + again.format(200, ""))
+    assert [p.text for p in documents(path)["Alfazine"].passages if p.kind == "quarantined"] == ["Give 200 mg.", "Asthma."]  # fmt: skip
+    assert "come again under no drug's name" in read_file(path).skipped[0]
+    path.write_text("# Alfazine\n" + again.format(5, "") + again.format(200, " of Alfazine"))
+    assert not read_file(path).skipped
+
+
+def test_a_bold_line_before_the_sections_start_again_is_a_title(whole):
+    again = "## Dosage\nGive {} mg.\n## Contraindications\nAsthma.\n"
+    found = whole("md", "# Yorbat\n" + again.format(5) + "\n**Zelmar**\n\n" + again.format(200))
+    assert found == {"Yorbat": [("Give 5 mg.",)], "Zelmar": [("Give 200 mg.",)]}
+
+
+@pytest.mark.parametrize("parts", [("Adults", "Children"), ("Endocarditis", "Sepsis")])
+def test_a_heading_above_a_doses_section_governs_it(whole, parts):
+    body = "".join(
+        f"## {part}\n### Dose\nGive {n} mg.\n### Cautions\nAsthma.\n" for n, part in enumerate(parts, 1)
+    )
+    assert whole("md", f"# Alfazine\n{body}") == {"Alfazine": [(parts[0], "Give 1 mg."), (parts[1], "Give 2 mg.")]}  # fmt: skip
+
+
+def test_the_people_in_a_books_title_govern_its_doses(whole):
+    body = "".join(
+        f"## {name}\n### Dose\nGive 2 mg.\n### Cautions\nAsthma.\n" for name in ("Alfazine", "Betazine")
+    )
+    assert whole("md", f"# Neonatal formulary\n{body}")["Betazine"] == [("Neonatal", "Give 2 mg.")]
+
+
+def test_headings_of_one_level_nest_where_one_has_no_text(dosage):
+    body = "## Malaria\n## Adults\nGive 6 mg.\n## Gout\n## Adults\nGive 3 mg.\n## Contraindications\nAsthma."
+    assert dosage("md", body) == [("Malaria", "Adults", "Give 6 mg."), ("Gout", "Adults", "Give 3 mg.")]
+
+
+def test_a_header_that_restricts_the_doses_is_said_with_them(tmp_path):
+    body = line("Alfazine", 1) + line("Dosage", 2) + line("Give 5 mg.")
+    assert doses(word(tmp_path / "a.docx", body, "For adults only"))["Alfazine"][0] == ("For adults only",)
+    assert len(doses(word(tmp_path / "a.docx", body, "Do not use after the review date"))["Alfazine"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("suffix", "body"),
+    [
+        ("html", "<button role=tab aria-controls=a>Adults</button><button role=tab aria-controls=b>Children</button><div id=a>Give 8 mg.</div><div id=b hidden>Give 2 mg.</div>"),
+        ("html", "<nav><a data-toggle=tab href=#a>Adults</a><a data-toggle=tab href=#b>Children</a></nav><div id=a>Give 8 mg.</div><div id=b>Give 2 mg.</div>"),
+        ("html", "<button>Adults</button><div>Give 8 mg.</div><button>Children</button><div style=display:none>Give 2 mg.</div>"),
+        ("md", '=== "Adults"\n\n    Give 8 mg.\n\n=== "Children"\n\n    !!! warning\n        Give 2 mg.\n'),
+    ],
+)  # fmt: skip
+def test_tabs_and_accordions_head_their_panels(dosage, suffix, body):
+    assert dosage(suffix, body) == [("Adults", "Give 8 mg."), ("Children", "Give 2 mg.")]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "body", "text"),
+    [
+        ("html", "Give 5 mg if <u>&lt;</u> 50 kg.", "Give 5 mg if ≤ 50 kg."),
+        ("html", "Give 5 mg if <img alt=≥> 50 kg.", "Give 5 mg if ≥ 50 kg."),
+        ("html", "Give <span style='text-decoration: line-through'>9</span> 5 mg.", "Give 5 mg."),
+        ("md", r"Give $5 \mu \mathrm{g} / \mathrm{m}^{2}$.", "Give 5 µg/m²."),
+        ("md", "Give 5 mg at 15 - 25 o C, in the dark.", "Give 5 mg at 15 - 25 o C, in the dark."),
+        ("txt", "The dose must not exceed\n\nFormulary   Page 14\n\f\nFormulary   Page 15\n\n80 mg.", "The dose must not exceed 80 mg."),
+    ],
+)  # fmt: skip
+def test_signs_and_sentences_stay_whole(dosage, suffix, body, text):
+    assert dosage(suffix, body) == [(text,)]
+
+
+def test_a_head_above_one_of_its_columns_covers_its_group(dosage):
+    table = "| | | Oral | Rectal | |\n|-|-|-|-|-|\n| **Weight** | **First** | **Then** | **First** | **Then** |\n| 10 kg | 4 mg | 2 mg | 8 mg | 6 mg |\n"
+    assert dosage("md", table)[0][0] == "Weight | Oral First | Oral Then | Rectal First | Rectal Then"
+
+
+def test_two_doses_under_one_column_heading_are_quarantined(tmp_path):
+    table = "| Weight | Dose | Weight | Dose |\n|-|-|-|-|\n| 10 kg | 4 mg | 30 kg | 8 mg |\n"
+    (tmp_path / "a.md").write_text(HEADS["md"] + table)
+    assert [p.kind for p in documents(tmp_path / "a.md")["Alfazine"].passages] == ["quarantined"]
+
+
+def test_a_ditto_mark_stands_for_the_cell_above(dosage):
+    table = '| Age | Dose | Gap |\n|-|-|-|\n| 1 year | 4 mg | 8 hours |\n| 2 years | " | -nt- |\n'
+    assert dosage("md", table)[1][-1] == "2 years | 4 mg | 8 hours"
+
+
+def test_a_monograph_laid_out_as_a_table_may_hold_a_table(whole):
+    inner = "<table><tr><th>Weight<th>Dose<tr><td>10 kg<td>3 mg</table>"
+    page = f"<h1>Alfazine</h1><table><tr><td>Indications<td>Gout.<tr><td>Dosage<td>{inner}</table>"
+    assert whole("html", page) == {"Alfazine": [("Weight | Dose", "10 kg | 3 mg")]}
+
+
+def test_capitals_in_bold_open_a_section_without_a_colon(whole):
+    text = "# Alfazine\n**DOSAGE** 5 mg daily.\n\n**CAUTIONS** elderly; seizures.\n\n**SIDE EFFECTS** Rash."
+    assert whole("md", text) == {"Alfazine": [("5 mg daily.",)]}
+
+
+def test_a_records_text_under_an_unknown_key_is_named(tmp_path):
+    section = {"title": "Dosage", "text": "Give 9 mg.", "id": "a1", "parts": [{"text": "At most 5 mg"}]}
+    (tmp_path / "a.jsonl").write_text(json.dumps({"entity": "Alfazine", "sections": [section]}))
+    assert read_file(tmp_path / "a.jsonl").skipped == ["Alfazine has text under `parts`, which is not read"]
+
+
+@given(st.data())
+def test_any_one_character_that_is_lost_or_changed_is_unaccounted(tmp_path_factory, data):
+    source = "Store at -20 °C: 5-10 µg • daily."
+    place = data.draw(st.sampled_from([n for n, letter in enumerate(source) if letter != " "]))
+    text = source[:place] + data.draw(st.sampled_from(["", "x"])) + source[place + 1 :]
+    path = tmp_path_factory.getbasetemp() / "a.x"
+    path.write_text("")
+    parts = [Extracted(source), Draft("Alfazine", [Section("Storage", [Block(text)])])]
+    assert read_file(path, readers={".x": lambda _: parts}).characters.unaccounted == 1
