@@ -85,9 +85,7 @@ def test_stray_words_may_be_a_condition(dosage):
 
 
 def test_a_limit_after_a_list_item_may_be_its_own(dosage):
-    found = dosage(
-        "md", "- Adults: 2 tablets daily.\n\nDo not exceed 6 tablets."
-    )
+    found = dosage("md", "- Adults: 2 tablets daily.\n\nDo not exceed 6 tablets.")
     assert found[1] == ("Adults (?)", "Do not exceed 6 tablets.")
 
 

@@ -222,7 +222,11 @@ class Cutter:
     def _is_stray(self, block: Block) -> bool:
         """Among doses, words that are neither a sentence nor a dose may be a condition on what follows."""
         is_whole = bool(self._units) and self._units[-1].text == block.text and not block.above
-        is_fragment = block.text[-1:] not in ".:;!" and not ENDED.search(block.text) and len(block.text.split()) <= MAX_STRAY
+        is_fragment = (
+            block.text[-1:] not in ".:;!"
+            and not ENDED.search(block.text)
+            and len(block.text.split()) <= MAX_STRAY
+        )
         is_plain = block.kind == "text" and ": " not in block.text and not has_dose(block.text)
         if not (self._outline.is_measured and is_whole and is_fragment and is_plain):
             return False
