@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assay.ask.answer.checks import Ground, check_claim, restatement
-from assay.ask.language.quantities import age_ranges, measures
+from assay.ask.language.quantities import measures
+from assay.ask.language.ranges import ranges
 from assay.ask.language.words import language_of
 from assay.ask.profile import load_profile
 
@@ -140,11 +141,20 @@ def test_amounts(text, language, value):
     assert [amount.value for amount in measures(text, language)[0]] == [value]
 
 
-def test_ages():
-    assert age_ranges("children 6 months to 11 years", "en") == [(0.5, 12)]
-    assert age_ranges("trẻ dưới 12 tuổi", "vi") == [(0, 12)]
-    assert age_ranges("patients 65 years and older", "en") == [(65, float("inf"))]
-    assert age_ranges("Treat patients for 2 years.", "en") == []
+@pytest.mark.parametrize(
+    ("text", "language", "ages"),
+    [
+        ("children 6 months to 11 years", "en", [(0.5, 11)]),
+        ("trẻ dưới 12 tuổi", "vi", [(0, 12)]),
+        ("patients 65 years and older", "en", [(65, float("inf"))]),
+        ("Treat patients for 2 years.", "en", []),
+        ("Syphilis of more than one year's duration", "en", []),
+        ("82F, CrCl 28", "en", [(82, 83)]),
+    ],
+)
+def test_ages(text, language, ages):
+    spans = [each.span for each in ranges(text, language) if each.kind == "age"]
+    assert [(round(low, 1), round(high, 1)) for low, high in spans] == ages
 
 
 @given(st.integers(1, 999), st.integers(1, 999), st.sampled_from(["mg", "mcg", "mg/kg", "mL"]))

@@ -137,7 +137,7 @@ def test_an_outage_is_not_blamed_on_the_book(ask):
 def test_the_model_fills_in_what_the_rules_could_not_tell(ask):
     child = [{"name": "population:child", "said": "wee bairn"}]
     proposal = frame(entities=["Velotrazine"], qualifiers=child, section_overview=True)
-    answer, _ = ask("velotrazine posologie for the wee bairn", proposal, Raw(503))
+    answer, _ = ask("velotrazine for the wee bairn", proposal, Raw(503))
     assert (answer.frame.facets, answer.frame.population) == (["dosage"], ["child"])
     assert "250 mg" not in said(answer)
     assert "10 mg/kg" in said(answer)

@@ -7,7 +7,7 @@ from functools import cache, partial
 from assay.ask.answers import Language
 from assay.ask.domains import domain_of
 from assay.ask.ingest.outline import CONDITION, TOPIC, Traits
-from assay.ask.language.quantities import age_ranges
+from assay.ask.language.ranges import ranges
 from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 
@@ -18,7 +18,10 @@ _FAMILIES = {
     "gestation": "age",
     "form": "route",
 }
-_AGED = re.compile(r"\d[ -]?(?:years?|months?|weeks?|tuổi|tháng)|\baged?\b|\bages\b", re.IGNORECASE)
+_AGED = re.compile(
+    r"(?i)tuổi|\bage[sd]?\b|(?:years?|months?|weeks?|days?)[ -](?:old|and|or)\b"
+    r"|\b(?:child|infant|adolescent|pediatric|neonate|trẻ)[^.;:]{0,30}\d"
+)
 
 
 class Qualifiers:
@@ -35,7 +38,8 @@ class Qualifiers:
             found = self._profile.stated.values(Text(text, self._language))
             # "Patients 12 years and older" takes in adults; "children 12 years and older" does not.
             grown = not any(self._profile.term(qualifier).strict for qualifier in found)
-            for low, high in age_ranges(text, self._language) if _AGED.search(text) else ():
+            stated = ranges(text, self._language) if _AGED.search(text) else []
+            for low, high in (each.span for each in stated if each.kind == "age"):
                 for name, term in self._profile.terms.items():
                     if (term.ages and term.ages[0] <= low < term.ages[1]) or (
                         term.default and grown and low < 60 and high > 22

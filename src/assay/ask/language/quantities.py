@@ -332,33 +332,3 @@ _DOSE = re.compile(
     r"|giọt|ống)\b(?! ?/ ?(?:min|phút|dl|l)\b)",
     re.IGNORECASE,
 )
-
-
-def _range(amount: Amount, low: float, high: float) -> tuple[float, float]:
-    if low == high and amount.bound:
-        return (0, high) if amount.bound == "below" else (low, float("inf"))
-    return low, high
-
-
-def age_ranges(source: str, language: Language) -> list[tuple[float, float]]:
-    """In years, each up to but without its end. "For 2 years" is no age."""
-    text, ranges = plain(source), []
-    for amount in measures(source, language)[0]:
-        before, after = text[max(0, amount.start - 40) : amount.start], text[amount.end : amount.end + 14]
-        said = text[amount.start : amount.end]
-        is_age = "tuoi" in said or re.match(
-            r"[ -]?(?:of age|old|\(?(?:and|or) (?:old|young|over|under|above|up))", after
-        )
-        person = (
-            r"\b(?:age[sd]?|child\w*|infants?|adolescents?|patients|adults|neonates|tre"
-            r"(?: em)?)\b(?:(?! for | after | within )[^.;:\d]){0,24}$"
-        )
-        if amount.unit in YEARS and (is_age or re.search(person, before)):
-            step = YEARS[amount.unit]
-            low, high = _range(
-                amount, float(amount.low) * YEARS.get(amount.low_unit, step), float(amount.high) * step
-            )
-            # "3 to 11 years" takes in the whole of the eleventh; "under 12" stops short of the twelfth.
-            short = re.search(r"<|less|under|duoi|below|younger than", before[-18:] + said)
-            ranges.append((low, high if short else high + step))
-    return ranges

@@ -23,7 +23,7 @@ _UNITS = {
     "kg": r"kgs?|kilo(?:gram)?s?|k[yi]|can(?! nang)",
     "lb": r"lbs?|pounds?",
     "cm": "cm",
-    "year": r"years?|yrs?|y ?[/.] ?o|yo|y|(?:nam )?tuoi|t",
+    "year": r"years?|yrs?|y ?[/.] ?o[mf]?|yo[mf]?|y|(?<=\d)[mf](?![\w/²])|(?:nam )?tuoi|t",
     "month": r"months?|mos?|m/o|thang(?: tuoi)?",
     "week": r"weeks?|wks?|tuan(?: tuoi)?",
     "day": r"days?|ngay(?: tuoi)?",
@@ -78,6 +78,8 @@ _BARE_AGE_BEFORE = re.compile(
     rf"\b(?:i am|i'?m|s?he is|s?he's|who is|who's|(?:patient|{RELATIVE})(?: is| was|'s|,))"
     r"(?: (?:now|just|only|nearly|almost|about|already))? $"
 )
+_LASTS_BEFORE = re.compile(r"\b(?:for|after|within|every|last|past|previous|first|once|trong|sau|cach day) $")
+_LASTS_AFTER = re.compile(r"(?:\Ws?)? (?:duration|ago|of (?:treatment|therapy|use)|history|post|truoc|nay)\b")
 _GESTATION = re.compile(r"gestation|pregnan|post ?(?:menstrual|conception)|\b(?:thai|bau|tat kinh|pma|ga)\b")
 _MIN_GESTATION = 20  # weeks; a neonate is never this old
 
@@ -212,7 +214,8 @@ def _time_kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
         not re.search(r"[a-z]", re.sub(r"^(?:from|tu|hoac|or) ", "", before))
         and text[last.end :].lstrip()[:1] in ":("
     )
-    years = last.unit == "year" and not re.search(r"\b(?:for|after|within|every|trong|sau) $", before)
+    lasts = _LASTS_BEFORE.search(before) or _LASTS_AFTER.match(text, last.end)
+    years = last.unit == "year" and not lasts
     is_age = first.aged or last.aged or heading == "age" or alone or years
     return "age" if is_age or _PERSON_BEFORE.search(before) or _FROM_BIRTH.search(before) else "time"
 

@@ -51,7 +51,13 @@ class Pick(NamedTuple):
         """One quote for both, if the other follows it directly."""
         if self[:2] != other[:2] or not self.span or not other.span or self.span[1] > other.span[0]:
             return None
-        if self.passage.text[self.span[1] : other.span[0]].strip(" ,;"):
+        if self.passage.text[self.span[1] : other.span[0]].strip(" ,;") not in (
+            "",
+            "or",
+            "and",
+            "hoặc",
+            "và",
+        ):
             return None
         whole = self.span[0] == 0 and other.span[1] >= len(self.passage.text)
         return Pick(self.book, self.number) if whole else self._replace(span=(self.span[0], other.span[1]))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from assay.ask.answers import Frame
@@ -56,7 +57,8 @@ def class_words(name: str, profile: Profile) -> list[str]:
     return [
         label
         for labels, members in profile.naming.classes.items()
-        if any(s.endswith(m[1:]) if m[0] == "-" else s == m for m in members for s in spellings)
+        if any(fnmatchcase(s, m.replace("-", "*")) for m in members for s in spellings)
+        or not set(spellings).isdisjoint(labels.split(", ")[:1])
         for label in labels.split(", ")
     ]
 

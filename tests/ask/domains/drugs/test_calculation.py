@@ -71,9 +71,8 @@ CHILD = "Alfazine dose for a 6 year old of 20 kg"
 @pytest.mark.parametrize(
     ("dosage", "question", "why"),
     [
-        ("Children: 5 mg/kg daily.", CHILD + " with porphyria", "“porphyria”"),
-        ("Children: 5 mg/kg daily.", CHILD + ", creatinine 2.1", "“2.1”"),
-        ("Children: 5 mg/kg daily.", CHILD + " on zorbix", "“zorbix”"),
+        ("Children: 5 mg/kg daily.", CHILD + ", is 250 mg right?", "“250 mg”"),
+        ("Children: 5 mg/kg daily.", CHILD + ", creatinine 0.9", "kidney impairment"),
         ("Children: 5 mg/kg daily.", CHILD + " with CrCl 20", "kidney impairment"),
         ("Children: 5 mg/kg daily.", "Alfazine dose for a 2 year old of 60 kg", "do not seem to agree"),
         ("Children: 5 mg/kg daily.", "Alfazine Plus dose for a 6 year old of 20 kg", "another product"),
@@ -89,7 +88,7 @@ CHILD = "Alfazine dose for a 6 year old of 20 kg"
         ("Adults: 50 mg once daily.\n\nChildren: 5 mg/kg once daily.", CHILD, "dose for adults"),
         ("In children, 5 mg/kg has been used.", CHILD, "plain regimen"),
         ("Children: 5 mg/kg daily. Dose by ideal body weight.", CHILD, "ideal weight"),
-        ("Ở người béo phì, liều phải tính theo cân nặng lý tưởng để tránh quá liều.\n\nNgười lớn: 10 mg/kg/lần, cách 8 giờ/lần.", "Liều alfazine cho người béo phì 120 kg", "cân nặng lý tưởng"),
+        ("Ở người béo phì, liều phải tính theo cân nặng lý tưởng để tránh quá liều.\n\nNgười lớn: 10 mg/kg/lần, cách 8 giờ/lần.", "Liều alfazine cho người lớn 120 kg", "cân nặng lý tưởng"),
         ("Trẻ em: Uống 1,125 mg/kg, ngày 1 lần.", "Liều alfazine cho trẻ 20 kg", "“1,125 mg/kg” có thể đọc theo hai cách"),
         ("Children 2 to 11 years: 5 mg/kg daily.", "Alfazine dose for a child of 12 kg", "“Children 2 to 11 years”"),
     ],

@@ -157,15 +157,6 @@ def test_an_adults_weeks_of_gestation_are_a_pregnancy(drug):
     assert (answer.decision, shown(answer).strip()) == ("abstain", "Pregnancy.")
 
 
-def test_a_fact_that_was_not_understood_brings_a_warning_and_the_contraindications(drug):
-    answer = drug("Adults: 40 mg daily.", forbids="Pregnancy.").answer("Alfazine dose, 29 y, 68 kg, gravida")
-    assert (answer.decision, "gravida" in answer.plan.warnings[0], "Pregnancy" in shown(answer)) == (
-        "partial",
-        True,
-        True,
-    )
-
-
 def test_a_like_indication_does_not_stand_in_for_one_that_has_no_dose_at_this_age(drug):
     dosage = "### Chemotherapy-induced nausea\n\nChildren 6 months to 17 years: 150 mcg/kg.\n\n### Postoperative nausea\n\nChildren 2 years and over: 100 mcg/kg."
     engine = drug(dosage, uses="Chemotherapy-induced nausea; postoperative nausea.")

@@ -1,5 +1,6 @@
 """The evidence for a question about a patient, in order: what forbids, the regimen, its limits, the rest."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
@@ -13,6 +14,7 @@ from assay.ask.domains.drugs.impairments import has_figures, is_for
 from assay.ask.domains.drugs.limits import Withheld
 from assay.ask.domains.drugs.prohibitions import Force, Prohibition, prohibitions
 from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of, values_of
+from assay.ask.domains.drugs.screening import Obstacle, Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
 from assay.ask.domains.drugs.wording import quoted, say
 from assay.ask.retrieve.findings import Calculation, Findings, Note, Pick, Row
@@ -21,15 +23,13 @@ MAX_ROWS = 8
 MAX_PROHIBITIONS = 3
 MAX_NOTES = 4
 
+_SHARE = re.compile(r"(?i)%|\b\d/\d\b|\b(?:hal(?:f|ve)|third|quarter|percent|nửa)")
 _ASSUMED_ABSENT = ("kidney", "liver", "pregnancy")
 
 
 def _is_relative(adjustment: Statement) -> bool:
-    """A share of the usual dose, another interval, or mere caution means nothing without the usual dose."""
-    text = adjustment.text
-    return not adjustment.figures and (
-        "%" in text or "1/" in text or adjustment.has("interval") or not adjustment.has("step")
-    )
+    """A share of the usual dose, or another interval, means nothing without the usual dose."""
+    return not adjustment.figures and (bool(_SHARE.search(adjustment.text)) or adjustment.has("interval"))
 
 
 class Advice:
@@ -48,7 +48,25 @@ class Advice:
 
     @cached_property
     def prohibitions(self) -> list[Prohibition]:
-        return prohibitions(self.fitting)
+        return prohibitions(self._with_history)
+
+    @cached_property
+    def _with_history(self) -> Fitting:
+        patient = self._patient.with_history()
+        return self.fitting if patient is self._patient else Fitting(patient, self._monograph)
+
+    def obstacle(self, selection: Selection) -> Obstacle | None:
+        """None once the asker has read it and gone on, to the usual dose or from there to a row."""
+        if self._frame.chosen and self._frame.options:
+            return None
+        return Screening(self._with_history, self.selector, selection).obstacle(self.prohibitions)
+
+    def is_about_them(self, passage: int) -> bool:
+        """Whether it names something that the patient has or takes, and does not forbid it."""
+        statements = (each for each in self._monograph.dosage if each.passage == passage)
+        told = self._patient.alongside | self._patient.present | self._patient.classes
+        named = any(self.fitting.matched(each.scope) & told for each in statements)
+        return named and not self.forbidding("applies")
 
     def forbidding(self, *forces: Force) -> list[Statement]:
         return [each.statement for each in self.prohibitions if each.force in forces][:MAX_PROHIBITIONS]
@@ -198,16 +216,6 @@ class Advice:
             and asked & values_of(each.scope, "route")
         ][:MAX_NOTES]
 
-    def _unweighed(self) -> list[str]:
-        """What was said of the patient, and has no place in the dosage or the indications."""
-        patient, monograph = self._patient, self._monograph
-        placed = patient.everyday | patient.treated | monograph.dosage_words | monograph.indication_words
-        placed = placed.union(*map(self.selector.uses.matched, monograph.dosage))
-        if patient.classes & monograph.dosage_words and len(patient.alongside) == 1:
-            placed |= patient.alongside
-        words = [said for word, said in patient.words.items() if word not in placed]
-        return [*patient.unread, *words] if patient.is_described else []
-
     def _decline(self, selection: Selection) -> None:
         patient, outcome = self._patient, selection.outcome
         self._findings.declines = True
@@ -249,9 +257,6 @@ class Advice:
         try:
             calculated = calculate(case, self._frame.language)
         except Withheld as withheld:
-            if withheld.why == "question" and self._unweighed():
-                self._note("none_calculated", after=True)
-                return
             said = self._say(withheld.said) if withheld.why == "organs" else withheld.said
             self._note(
                 "withheld", after=True, why=say(f"why_{withheld.why}", self._frame.language, said=said)
@@ -293,8 +298,13 @@ class Advice:
 
     def _show_regimens(self, selection: Selection) -> None:
         maxima = self.selector.maxima(selection.regimens)[:MAX_NOTES] if self._patient.wants_limit else []
-        first = ("unchanged", "limit") if self.selector.impairments else ("limit",)
-        self.excerpts.add("answer", [each for each in selection.adjustments if each.kind in first][:1])
+        changes = [
+            each
+            for each in selection.adjustments
+            if each.kind != "note" or (each.has("step") and not self.selector.impairments)
+        ]
+        self.excerpts.add("answer", changes[:1])
+        self.excerpts.omit(lambda each: self.selector.is_overruled(each, selection.adjustments))
         if maxima:
             self.excerpts.add("answer", maxima)
             for regimen in selection.regimens[:MAX_NOTES]:
@@ -308,19 +318,36 @@ class Advice:
     def _advise(self, selection: Selection, exact: bool) -> None:
         chosen = self._chosen(selection)
         selection = chosen or selection
+        self.excerpts.add("answer", [] if self._frame.chosen else self.forbidding("may_apply"))
         self._show_regimens(selection)
-        self._calculate(Case(self.fitting, self.selector, selection, self.prohibitions, bool(chosen), exact))
-        self.excerpts.add("limits", self.forbidding("conditional") if self._patient.is_described else [])
+        screening = Screening(self._with_history, self.selector, selection)
+        self._calculate(
+            Case(self.fitting, self.selector, selection, screening, self.prohibitions, bool(chosen), exact)
+        )
+        self.excerpts.add(
+            "limits", self.forbidding("may_apply", "conditional") if self._patient.is_described else []
+        )
         self._point_to_tables(selection.regimens, gap=bool(self.selector.impairments))
         self._note_assumptions(selection)
-        # Words can miss a contraindication, so they all come with a calculation, or if a fact was not
-        # understood.
-        unweighed = self._unweighed()
-        if self._findings.calculation or unweighed:
+        if self._findings.calculation:
             self.excerpts.add("limits", self._monograph.contraindications)
-        if unweighed:
-            self._note("unweighed", gap=True, said=quoted(unweighed))
         self.excerpts.add("rest", self._going_on(selection.regimens[:MAX_ROWS]))
+
+    def _may_have_a_dose(self, selection: Selection) -> bool:
+        """Directions without an amount, as an ointment's, count too."""
+        directions = selection.outcome == "no_regimens" and not self.selector.tables([])
+        return directions or bool(selection.regimens)
+
+    def _hold(self, obstacle: Obstacle) -> None:
+        """No usual dose is given until the asker has ruled out what the source may say against it."""
+        self.excerpts.add("answer", obstacle.statements)
+        if obstacle.facts:
+            self.excerpts.add("limits" if self.excerpts else "answer", self._monograph.contraindications)
+        said = ", ".join(filter(None, [quoted(obstacle.facts), self._say(*obstacle.states)]))
+        self._note("held" if said else "may_be_forbidden", gap=True, said=said)
+        if obstacle.states:
+            self._point_to_tables([], gap=False)
+        self._findings.declines, self._findings.replies = True, [self._say("go_on")]
 
     def _going_on(self, regimens: list[Statement]) -> Iterable[Statement]:
         return (each for regimen in regimens for each in self._followers(regimen)[: 2 * MAX_NOTES])
@@ -332,11 +359,12 @@ class Advice:
             self.excerpts.add("answer", forbidding)
             self._note("forbidden", gap=True)
             findings.declines = True
+        elif self._may_have_a_dose(selection) and (obstacle := self.obstacle(selection)):
+            self._hold(obstacle)
         elif selection.outcome == "adjusted":
             self.excerpts.add("answer", self.forbidding("may_apply"))
             self._adjust(selection)
         elif selection.regimens:
-            self.excerpts.add("answer", self.forbidding("may_apply"))
             self._advise(selection, exact)
         else:
             self._decline(selection)

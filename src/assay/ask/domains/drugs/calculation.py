@@ -10,11 +10,12 @@ from assay.ask.domains.drugs.clauses import Statement, sentences
 from assay.ask.domains.drugs.figures import period_of
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import is_for_the_elderly
-from assay.ask.domains.drugs.lexicon import INJECTIONS
+from assay.ask.domains.drugs.lexicon import VAGUE_INJECTIONS
 from assay.ask.domains.drugs.limits import Dose, Limits, Withheld, dose_of
 from assay.ask.domains.drugs.prohibitions import Prohibition
 from assay.ask.domains.drugs.schedule import schedule
 from assay.ask.domains.drugs.scopes import dimensions_of, values_of, words_of
+from assay.ask.domains.drugs.screening import Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
 from assay.ask.domains.drugs.wording import quoted, say
 from assay.ask.language.quantities import MILLIGRAMS, show
@@ -30,6 +31,7 @@ class Case:
     fitting: Fitting
     selector: Selector
     selection: Selection
+    screening: Screening
     prohibitions: list[Prohibition]
     chosen: bool  # the asker picked this regimen from a list, and so vouches for its conditions
     exact: bool  # the document describes the very product that was asked about
@@ -54,6 +56,10 @@ def _is_another_product(case: Case) -> Withheld | None:
     return None if case.exact else Withheld("product")
 
 
+def _layout_is_in_doubt(case: Case) -> Withheld | None:
+    return Withheld("layout") if case.fitting.monograph.book.passages[case.regimen.passage].doubts else None
+
+
 def _has_a_footnote(case: Case) -> Withheld | None:
     monograph = case.fitting.monograph
     notes = [
@@ -72,7 +78,14 @@ def _has_a_footnote(case: Case) -> Withheld | None:
 
 def _may_be_forbidden(case: Case) -> Withheld | None:
     warned = any(each.force != "conditional" for each in case.prohibitions)
-    return Withheld("prohibition") if warned or case.fitting.patient.allergic else None
+    patient = case.fitting.patient
+    return Withheld("prohibition") if warned or (patient.allergic and not patient.allergens) else None
+
+
+def _was_held(case: Case) -> Withheld | None:
+    """The asker went on past something that could not be ruled out."""
+    obstacle = case.screening.obstacle([])
+    return Withheld("question", quoted(obstacle.facts)) if obstacle and obstacle.facts else None
 
 
 def _has_rivals(case: Case) -> Withheld | None:
@@ -87,15 +100,18 @@ def _is_implausible(case: Case) -> Withheld | None:
 
 def _question_is_unread(case: Case) -> Withheld | None:
     patient, monograph, regimen = case.fitting.patient, case.fitting.monograph, case.regimen
-    left = patient.words.keys() - case.selector.uses.matched(regimen)
+    left = patient.words.keys() - patient.everyday - case.selector.uses.matched(regimen)
     # What the drug is for needs no place in the regimen, unless the dosage section has one for it elsewhere.
     left -= monograph.indication_words - monograph.deciding_words - patient.alongside
-    said = [*patient.unread, *(patient.words[word] for word in patient.words if word in left)]
+    left = {word for word in left if not case.screening.is_incidental(word)}
+    said = [
+        *patient.unread,
+        *patient.proposed,
+        *(patient.words[word] for word in patient.words if word in left),
+    ]
     graded = any("severity" in dimensions_of(each.scope) for each in case.fitting.possible(monograph.dosage))
     if patient.choices.get("severity") and "severity" not in dimensions_of(regimen.scope) and graded:
         said.append(patient.said["severity"])
-    if patient.choices.get("breastfeeding") and not patient.is_child:
-        said.append(patient.said["breastfeeding"])
     return Withheld("question", quoted(said)) if said else None
 
 
@@ -182,8 +198,10 @@ def _table_is_unread(case: Case) -> Withheld | None:
 RULES: tuple[Callable[[Case], Withheld | None], ...] = (
     _lacks_scopes,
     _is_another_product,
+    _layout_is_in_doubt,
     _may_be_forbidden,
     _needs_ideal_weight,
+    _was_held,
     _has_rivals,
     _is_implausible,
     _question_is_unread,
@@ -250,7 +268,7 @@ def _how(rate: Statement, case: Case, language: Language) -> Iterator[str]:
         yield followers[0].text.rstrip(".")
     routes = values_of(rate.scope, "route")
     routes = routes & case.fitting.patient.choices.get("route", routes) or routes
-    names = sorted(routes) if len(routes & INJECTIONS) < 3 else ["injection"]
+    names = ["injection"] if routes in VAGUE_INJECTIONS else sorted(routes)
     kinds = {name: "form" if f"form:{name}" in monograph.profile.terms else "route" for name in names}
     yield " / ".join(monograph.profile.label(f"{kind}:{name}", language) for name, kind in kinds.items())
     if rate.head is None and len(phases := values_of(rate.scope, "phase")) == 1:

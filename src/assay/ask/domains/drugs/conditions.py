@@ -136,7 +136,8 @@ def _wording(tokens: Sequence[Token], run: list[int], mode: Mode) -> tuple[Wordi
         listed = any(token.kind == "both" or token.value in (",", "(") for token in between)
         if any(token.kind == "either" for token in between) or (listed and not opened):
             alternatives.append([[]])
-            first_end = min(first_end, last)
+            if any(tokens[each].kind != "broad" for each in run if each <= last):
+                first_end = min(first_end, last)
         elif opened or (tokens[place].kind == "comorbid") != (tokens[last].kind == "comorbid"):
             alternatives[-1].append([])
         alternatives[-1][-1].append(tokens[place])
@@ -152,7 +153,8 @@ def _wording(tokens: Sequence[Token], run: list[int], mode: Mode) -> tuple[Wordi
 def _are_alternatives(tokens: Sequence[Token], first: _Part, second: _Part) -> bool:
     """ "Over 65 or under 50 kg"; "the elderly and patients with kidney disease"."""
     names = {first.atom.dimension, second.atom.dimension}
-    if first.mode != second.mode or not names <= PEOPLE | {"words"} or first.last > second.first:
+    alike = first.mode == second.mode or {first.mode, second.mode} == {"plain", "medicated"}
+    if not alike or not names <= PEOPLE | {"words"} or first.last > second.first:
         return False
     between = tokens[first.last + 1 : second.first]
     kinds = {token.kind for token in between} | {"both" for token in between if token.value == ","}

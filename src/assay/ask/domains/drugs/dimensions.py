@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from assay.ask.domains.drugs.lexicon import ADULT, INJECTIONS, Token
+from assay.ask.domains.drugs.lexicon import ADULT, INFUSION, INJECTIONS, VAGUE_INJECTIONS, Token
 from assay.ask.domains.drugs.scopes import (
     CHILD,
     FAILED_KIDNEY,
@@ -43,7 +43,7 @@ _FIXED: dict[str, list[Atom]] = {
     "dialysis": [Choice("dialysis", frozenset(["yes"]))],
     "breastfeeding": [Choice("breastfeeding", frozenset(["yes"]))],
     "solid": [Choice("form", frozenset(["solid"])), Choice("route", frozenset(["oral"]))],
-    "infusion": [Choice("route", INJECTIONS - {"intramuscular"})],
+    "infusion": [Choice("route", INFUSION)],
 }
 
 
@@ -169,5 +169,6 @@ def merged(atoms: list[Atom]) -> Atom:
     if measures := [atom for atom in atoms if isinstance(atom, Measure)]:
         return _merged_measures(measures)
     choices = [atom.values for atom in atoms if isinstance(atom, Choice)]
-    exact = [values for values in choices if not any(other < values for other in choices)]
+    injected = any(len(values) == 1 and values <= INJECTIONS for values in choices)
+    exact = [values for values in choices if not (injected and values in VAGUE_INJECTIONS)]
     return Choice(atoms[0].dimension, frozenset().union(*exact))

@@ -55,7 +55,8 @@ class Dosing:
 
     def _cues(self, frame: Frame) -> frozenset[str]:
         """ "Side effects" is what the question asks, and no illness of the patient's."""
-        facets = (self._lexicon.profile.facet(name) for name in frame.facets if not frame.hinted)
+        asked = [] if frame.hinted or self._lexicon.profile.amounts in frame.facets else frame.facets
+        facets = map(self._lexicon.profile.facet, asked)
         return frozenset(word for facet in facets if not facet.measured for word in _words_of(*facet.cues))
 
     def describe(self, frame: Frame) -> Frame:
@@ -87,7 +88,8 @@ class Dosing:
             if doses and None not in doses:
                 return reduce(_side_by_side, filter(None, doses))
         for advice in advices:
-            _hold_to_patient(findings, advice)
+            asks_dose = _asks_dose(frame, advice.fitting.patient, self._lexicon.profile)
+            _hold_to_patient(findings, advice, asks_dose=asks_dose)
         if _asks_leave(frame, self._lexicon.profile):
             _forbidding_first(findings, advices)
             for advice in advices:
@@ -162,10 +164,10 @@ def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:
 def _is_settled(advice: Advice, selection: Selection) -> bool:
     """If not, the question is about something else in the dosage section, and its words are searched for."""
     patient = advice.fitting.patient
-    if advice.forbidding("applies"):
+    if advice.forbidding("applies", "may_apply") or advice.obstacle(selection):
         return True
     if selection.outcome == "no_regimens":
-        return False
+        return patient.is_described and bool(advice.selector.tables([]))
     if selection.outcome == "other_patient":
         asked = patient.choices.get("route", frozenset())
         if not patient.is_described and asked & advice.fitting.monograph.routes:
@@ -208,15 +210,8 @@ def _side_by_side(first: Findings, second: Findings) -> Findings:
 
 
 def _is_for_others(pick: Pick, advice: Advice, selection: Selection) -> bool:
-    monograph = advice.fitting.monograph
-    if (
-        pick.book is not monograph.book
-        or pick.number not in monograph.dosage_passages
-        or not has_dose(pick.text)
-    ):
-        return False
-    statements = [each for each in monograph.dosage if each.passage == pick.number]
-    if advice.forbidding("applies") or advice.fitting.possible(statements) != statements or not statements:
+    statements = [each for each in advice.fitting.monograph.dosage if each.passage == pick.number]
+    if not statements or advice.fitting.possible(statements) != statements:
         return True
     regimens = [each.regimen for each in statements if each.regimen.kind == "dose"]
     return (selection.outcome == "adjusted" and bool(regimens)) or any(
@@ -224,18 +219,27 @@ def _is_for_others(pick: Pick, advice: Advice, selection: Selection) -> bool:
     )
 
 
-def _hold_to_patient(findings: Findings, advice: Advice) -> None:
-    if not advice.fitting.patient.is_described and not advice.fitting.patient.words:
+def _hold_to_patient(findings: Findings, advice: Advice, *, asks_dose: bool) -> None:
+    """A search finds doses too, and they pass the same tests as one that is chosen."""
+    patient, monograph = advice.fitting.patient, advice.fitting.monograph
+    if not (patient.is_described or patient.present or patient.alongside or advice.forbidding("applies")):
         return
-    dosed = [
-        pick
-        for pick in findings.picks
-        if has_dose(pick.text) and pick.number in advice.fitting.monograph.dosage_passages
-    ]
-    if dosed and (advice.fitting.patient.is_described or advice.forbidding("applies")):
+    dosed = [pick for pick in findings.picks if pick.book is monograph.book and has_dose(pick.text)]
+    directed = [pick for pick in dosed if pick.number in monograph.dosage_passages]
+    # A figure from elsewhere, such as a study's or an antidote's, would be taken for this patient's dose.
+    left = [pick for pick in dosed if asks_dose and patient.is_described and pick not in directed]
+    if asks_dose and patient.is_described:
+        findings.misleading[monograph.book] = has_dose
+    if directed:
         selection = advice.selector.select()
-        for pick in (pick for pick in dosed if _is_for_others(pick, advice, selection)):
-            findings.leave(pick, "its dose is not for this patient")
+        barred = advice.forbidding("applies") or advice.obstacle(selection)
+        named = [pick for pick in directed if barred and not advice.is_about_them(pick.number)]
+        others = (
+            pick for pick in directed if patient.is_described and _is_for_others(pick, advice, selection)
+        )
+        left += dict.fromkeys([*named, *others])
+    for pick in left:
+        findings.leave(pick, "its dose is not for this patient")
 
 
 def _asks_leave(frame: Frame, profile: Profile) -> bool:
@@ -276,7 +280,7 @@ def _leave_permissions(findings: Findings, advice: Advice) -> None:
     if not advice.forbidding("applies"):
         return
     monograph = advice.fitting.monograph
-    findings.misleading[monograph.book] = lambda text: permits(text, monograph)
+    findings.misleading[monograph.book] = lambda text: has_dose(text) or permits(text, monograph)
     for pick in [each for each in findings.picks if each.book is monograph.book]:
         if findings.roles.get(pick) != "answer" and permits(pick.text, monograph):
             findings.leave(pick, "it allows what is contraindicated for this patient")
@@ -306,7 +310,7 @@ def _add_summary(findings: Findings, advice: Advice, selection: Selection) -> No
 def _add_rest(findings: Findings, found: Findings, advice: Advice) -> None:
     """Once the question says who or what for, the rest holds no dose: each that fits has been shown."""
     monograph, fitting, patient = advice.fitting.monograph, advice.fitting, advice.fitting.patient
-    narrowed = findings.declines or patient.is_described or bool(patient.words) or "route" in patient.choices
+    narrowed = findings.declines or patient.is_described or bool(patient.words or patient.choices)
     quoted = {pick[:2] for pick in findings.picks if narrowed or pick.span is None}
     parents = {pick.passage.parent for pick in findings.picks}
 

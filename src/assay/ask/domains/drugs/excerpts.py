@@ -2,7 +2,8 @@
 it.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from functools import reduce
 
 from assay.ask.answers import Role
@@ -12,6 +13,8 @@ from assay.ask.retrieve.findings import Pick
 
 MAX_LABEL = 110
 
+_JOINER = re.compile(r"(?:or|and|hoặc|và)(?![^\W\d]),? ?")
+
 
 class Excerpts:
     """In the order to show them. Each is shown once, in the first role that it is given."""
@@ -19,14 +22,19 @@ class Excerpts:
     def __init__(self, monograph: Monograph) -> None:
         self._monograph = monograph
         self._roles: dict[Statement, Role] = {}
+        self._is_omitted: Callable[[Statement], bool] = lambda _: False
 
     def __bool__(self) -> bool:
         return bool(self._roles)
 
     def add(self, role: Role, statements: Iterable[Statement]) -> None:
         for statement in statements:
-            if statement.kind != "table":
+            if statement.kind != "table" and not self._is_omitted(statement):
                 self._roles.setdefault(statement, role)
+
+    def omit(self, is_omitted: Callable[[Statement], bool]) -> None:
+        """From here on."""
+        self._is_omitted = is_omitted
 
     def _shares_its_row(self, cell: Statement) -> bool:
         """With a dose that is for another patient, or is shown as another regimen."""
@@ -39,12 +47,10 @@ class Excerpts:
         whole = statement.span[0] == 0 and statement.span[1] >= len(passage.text)
         if passage.cells and not self._shares_its_row(statement) and statement in self._monograph.dosage:
             return Pick(book, statement.passage)
-        return Pick(
-            book,
-            statement.passage,
-            None if whole and not statement.premises else statement.span,
-            statement.premises,
-        )
+        start, end = statement.span
+        start += len(joiner[0]) if (joiner := _JOINER.match(passage.text, start)) and start else 0
+        span = None if whole and not statement.premises else (start, end)
+        return Pick(book, statement.passage, span, statement.premises)
 
     def run(self, statements: list[Statement]) -> Pick:
         """The first, with those that follow it directly."""

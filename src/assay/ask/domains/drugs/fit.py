@@ -24,12 +24,15 @@ from assay.ask.domains.drugs.scopes import (
     values_of,
     words_of,
 )
-from assay.ask.language.ranges import joined
+from assay.ask.language.ranges import Span, joined
 from assay.ask.language.words import is_syllable
 from assay.ask.profile import padded
+from assay.ask.retrieve.search import class_words
 
 # A dose that names no route is never taken to be for one of these.
 _SPECIAL_ROUTES = frozenset(["intrathecal", "eye", "ear", "nasal", "inhaled", "rectal", "vaginal", "topical"])
+_ILLNESSES = frozenset(["kidney", "liver", "dialysis", "words"])
+_TYPICAL = {"age": Span.at(40), "weight": Span.at(70), "kidney": Span.at(100), "liver": Span.at(0)}
 _FORMS = frozenset(["solid", "liquid"])
 
 
@@ -76,6 +79,31 @@ class Fitting:
             return True
         spelled = spelling_key(terms)
         return any(beginning in spelled for beginning in self._beginnings)
+
+    def forms_of(self, words: Iterable[str]) -> list[str]:
+        """The terms by which a passage may name these words of the question: their own, and their kin's."""
+        patient, profile = self.patient, self.monograph.profile
+        words = list(words)
+        own = [each for each in patient.phrases(words) if not is_syllable(each)]
+        single = [patient.words[word] for word in words if not is_syllable(patient.words[word])]
+        kin = [each for word in words for each in (*profile.synonyms_of(word), *patient.kin.get(word, ()))]
+        return [padded(each) for each in (*own, *single, *kin)]
+
+    def by_class(self, matched: frozenset[str]) -> frozenset[str]:
+        """The medicines that a scope named by their class."""
+        reader = self.monograph.reader
+        return frozenset(
+            word
+            for word, labels in self.patient.kin.items()
+            if any((keys := reader.keys(label)) and keys <= matched for label in labels)
+        )
+
+    def is_of_another_class(self, word: str) -> bool:
+        """Whether this medicine's class and the drug's are both known, and they share none."""
+        profile, patient = self.monograph.profile, self.patient
+        ours = set(class_words(self.monograph.book.entry.entity, profile))
+        theirs = set(class_words(patient.words[word], profile))
+        return bool(ours and theirs) and ours.isdisjoint(theirs)
 
     def shared(self, phrase: Phrase) -> tuple[frozenset[str], int]:
         """The question's words that a phrase has, and how many of its own they account for."""
@@ -214,6 +242,13 @@ class Fitting:
             verdicts.append((condition, verdict))
         return verdicts
 
+    @cached_property
+    def _indicated_ages(self) -> list[Span]:
+        """For the illness that was asked about, where the drug has several."""
+        asked = [each for each in self.monograph.indications if self.matched(each.scope)]
+        ages = [span for each in asked for span in spans_of(each.scope, "age")]
+        return ages or self.monograph.indicated_ages
+
     def _unstated_age(self, scope: Scope, *, by_size: bool) -> Fit:
         """A dose that does not say for whom it is, is for adults. A dose for children is not for neonates."""
         age, monograph = self.patient.age, self.monograph
@@ -224,7 +259,7 @@ class Fitting:
             return Fit.EXCLUDED if NEONATE.contains(age) else Fit.UNKNOWN
         if age.low >= CHILD.high or "gestation" in dimensions_of(scope):
             return Fit.FITS
-        indicated = any(span.contains(age) and span.low < CHILD.high for span in monograph.indicated_ages)
+        indicated = any(span.contains(age) and span.low < CHILD.high for span in self._indicated_ages)
         if "weight" in dimensions_of(scope) and not age.overlaps(NEONATE):
             return Fit.FITS if indicated else Fit.UNKNOWN
         for_adults = any(
@@ -239,11 +274,13 @@ class Fitting:
 
     def _unstated_route(self, scope: Scope) -> Fit:
         asked, routes = self.patient.choices.get("route"), self.monograph.routes
+        if asked and routes and not asked & routes:
+            return Fit.EXCLUDED
         if not asked or any(atoms_of(scope, "route")):
             return Fit.FITS
         if not routes:
             return Fit.FITS if "oral" in asked else Fit.UNKNOWN
-        if not asked & routes or (asked <= _SPECIAL_ROUTES and routes - _SPECIAL_ROUTES):
+        if asked <= _SPECIAL_ROUTES and routes - _SPECIAL_ROUTES:
             return Fit.EXCLUDED
         dosed = {route for each in self.monograph.regimens for route in values_of(each.scope, "route")}
         return Fit.FITS if {*map(_family, dosed - _SPECIAL_ROUTES)} <= {*map(_family, asked)} else Fit.UNKNOWN
@@ -264,10 +301,35 @@ class Fitting:
         """By what the scope says, whatever it leaves out."""
         return min((verdict for _, verdict in self.conditions(scope)), default=Fit.FITS)
 
+    def may_be_one_of_a_list(self, statement: Statement) -> bool:
+        """In "poor kidneys, a weight under 60 kg, or another medicine" one is enough, however it was read."""
+        if not self.patient.spans or not statement.has("either"):
+            return False
+        verdicts = self.conditions(statement.scope)
+        met = [
+            each
+            for each, verdict in verdicts
+            if verdict is Fit.FITS and each in statement.own and self._sets_apart(each)
+        ]
+        unmet = [each for each, verdict in verdicts if verdict is Fit.EXCLUDED]
+        unsaid = _ILLNESSES - self.patient.spans.keys()
+        return bool(met) and all(each in statement.own and each.dimensions <= unsaid for each in unmet)
+
+    def _sets_apart(self, condition: Condition) -> bool:
+        """It holds for something that was said of this adult, and not of most."""
+        atoms = [each for each in condition.atoms if isinstance(each, Measure) and condition.mode == "plain"]
+        return not self.patient.is_child and any(
+            atom.dimension in self.patient.spans
+            and self._measure(atom) is Fit.FITS
+            and not any(span.overlaps(_TYPICAL[atom.dimension]) for span in atom.spans)
+            for atom in atoms
+            if atom.dimension in _TYPICAL
+        )
+
     def of(self, statement: Statement) -> Fit:
         if statement not in self._verdicts:
             scope = statement.scope
-            verdict = self.stated(scope)
+            verdict = self.stated(scope) or Fit(self.may_be_one_of_a_list(statement))
             if verdict and statement.kind in ("dose", "step", "as_adult"):
                 verdict = min(
                     verdict,
@@ -277,6 +339,7 @@ class Fitting:
                     self._unstated_route(scope),
                     self._unstated_aim(scope),
                     self._unstated_species(scope),
+                    Fit.UNKNOWN if self.monograph.book.passages[statement.passage].doubts else Fit.FITS,
                 )
             self._verdicts[statement] = verdict
         return self._verdicts[statement]

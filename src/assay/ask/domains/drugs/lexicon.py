@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,7 +15,12 @@ from assay.ask.language.words import Phrases, Text, listed, plain, stem
 from assay.ask.profile import Profile, padded
 
 ADULT = Span(18, 150)
-INJECTIONS = frozenset(["intravenous", "intramuscular", "subcutaneous", "intrathecal"])
+CLINICAL = ("word", "term_of_art", "comorbid")
+# "By injection" is any of these. Into the spinal fluid is never meant unless it is said.
+ANY_INJECTION = frozenset(["intravenous", "intramuscular", "subcutaneous"])
+INFUSION = ANY_INJECTION - {"intramuscular"}
+VAGUE_INJECTIONS = (ANY_INJECTION, INFUSION)
+INJECTIONS = ANY_INJECTION | {"intrathecal"}
 
 _LISTS: dict[str, Any] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 _ORGANS = {"renal": "kidney", "hepatic": "liver", "pregnant": "pregnancy"}
@@ -51,7 +56,7 @@ def _qualifiers(profile: Profile, asked: bool) -> Iterator[tuple[str, str, Any]]
         words = [*term.words, *term.asked] if asked or kind != "population" else term.words
         for word in words:
             if kind != "population":
-                routes = INJECTIONS if name == "injection" else frozenset([name])
+                routes = ANY_INJECTION if name == "injection" else frozenset([name])
                 yield word, "route" if name in INJECTIONS else kind, routes
             elif term.ages or term.default:
                 yield word, "group", Span(*term.ages_of.get(word, term.ages or ADULT))
@@ -95,6 +100,18 @@ class Lexicon:
     def forbids(self, terms: str) -> bool:
         """A quick look at a passage's terms, before it is read."""
         return any(phrase in terms for phrase in self._forbidding)
+
+    @cached_property
+    def incidental(self) -> frozenset[str]:
+        return Reader(self, "en", question=True).keys(_LISTS["patient"]["incidental"])
+
+    @cached_property
+    def _states(self) -> dict[str, list[str]]:
+        return {state: list(map(padded, listed(words))) for state, words in _LISTS["states"].items()}
+
+    def naming(self, state: str) -> Callable[[str], bool]:
+        """Tells whether a passage's terms speak of such a patient, however its sentence is built."""
+        return lambda terms: any(phrase in terms for phrase in self._states[state])
 
     @cached_property
     def stated(self) -> Phrases[tuple[int, str, Any]]:
@@ -188,7 +205,9 @@ def _is_part_of_a_name(tokens: list[Token], place: int, text: str) -> bool:
     token = tokens[place]
     if token.kind != "route":
         return False
-    own = token.value == INJECTIONS and any(each.kind == "name" for each in tokens[max(0, place - 2) : place])
+    own = token.value == ANY_INJECTION and any(
+        each.kind == "name" for each in tokens[max(0, place - 2) : place]
+    )
     return own or (_said(token, text) in _ADJECTIVES and _qualifies_a_word(tokens, place, text))
 
 
@@ -228,6 +247,10 @@ class Reader:
         tokens += [Token("mark", match[0], *match.span()) for match in _MARK.finditer(rest)]
         tokens += self._phrases(Text(rest, self.language))
         return list(self._in_context(sorted(tokens, key=lambda token: token.start), text))
+
+    def keys(self, text: str) -> frozenset[str]:
+        """Of its clinical words."""
+        return frozenset(token.value for token in self.tokens(text) if token.kind in CLINICAL)
 
     def _in_context(self, tokens: list[Token], text: str) -> Iterator[Token]:
         """Some words mean less, or more, beside others."""

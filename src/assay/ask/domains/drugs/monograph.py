@@ -1,27 +1,36 @@
 """One document as the dosing rules see it. Each part is read when it is first needed."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 
 from assay.ask.documents import Governor
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.figures import frequency
-from assay.ask.domains.drugs.lexicon import INJECTIONS, Lexicon, Reader, name_key
+from assay.ask.domains.drugs.lexicon import (
+    ANY_INJECTION,
+    INJECTIONS,
+    VAGUE_INJECTIONS,
+    Lexicon,
+    Reader,
+    name_key,
+)
 from assay.ask.domains.drugs.scopes import (
     PEOPLE,
+    Choice,
     Scope,
+    atoms_of,
     dimensions_of,
     phrases_of,
     spans_of,
-    values_of,
     words_of,
 )
 from assay.ask.domains.drugs.statements import Statements
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.ranges import Span
 from assay.ask.language.words import Text
+from assay.ask.profile import padded
 from assay.ask.query.snapshot import Book
 
 MAX_PASSAGES = 2000  # of dosage; a longer section is only searched
@@ -153,6 +162,24 @@ class Monograph:
         numbers = [*self.contraindication_passages, *(n for n in others if lexicon.forbids(book.terms[n]))]
         return (each for n in numbers if wanted(book.head(n) + book.terms[n]) for each in self._alone(n))
 
+    def mentions(
+        self, facets: Iterable[str], wanted: Callable[[str], bool], *, dosed: bool = False
+    ) -> Iterator[Statement]:
+        """The statements whose terms are wanted, or whose heading's are, in the order of the facets."""
+        book, seen = self.book, set()
+        for facet in facets:
+            for number in self._sections_on(facet):
+                head = book.head(number) + padded(book.sections[book.passages[number].section])
+                named = number not in seen and wanted(head + book.terms[number])
+                if named and (not dosed or has_dose(book.passages[number].text)):
+                    seen.add(number)
+                    yield from (each for each in self._at(number) if wanted(head + padded(each.text)))
+
+    def _at(self, number: int) -> list[Statement]:
+        if number in self.dosage_passages:
+            return [each for each in self.dosage if each.passage == number]
+        return self._alone(number)
+
     @cached_property
     def other_limits(self) -> list[Statement]:
         """Those outside the dosage section."""
@@ -226,7 +253,11 @@ class Monograph:
             if each.kind == "dose" or (each.kind == "note" and not words_of(each.scope))
         ]
         plain = [scope for scope in scopes if not any(phrase.absent for phrase in phrases_of(scope))]
-        stated = frozenset(route for scope in plain for route in values_of(scope, "route"))
-        if "injection" in named and not stated & INJECTIONS:
-            named |= INJECTIONS
-        return stated | (named - {"injection"})
+        ways = [
+            each.values for scope in plain for each in atoms_of(scope, "route") if isinstance(each, Choice)
+        ]
+        ways += [ANY_INJECTION if name == "injection" else frozenset([name]) for name in named]
+        # "The injection" and "the infusion" stand for the routes that are named, if any is.
+        vague = [each for each in ways if each in VAGUE_INJECTIONS]
+        exact = frozenset().union(*(each for each in ways if each not in vague))
+        return exact if exact & INJECTIONS else exact.union(*vague)

@@ -15,6 +15,7 @@ from assay.ask.language.ranges import Span
 NEONATE = Span(0, 0.08)
 # Without an age in figures, an adult is not taken to be elderly.
 WORKING_AGE = Span(18, 65)
+ELDERLY_FROM = 60
 ADULT_WEIGHT = Span(40, 400)
 HEALTHY_KIDNEY, POOR_KIDNEY = Span(90, math.inf), Span(0, 60)
 TERM_WEIGHT = 2.5
@@ -27,19 +28,24 @@ _ADULT_FROM = 50  # kg, when nothing is said of age
 class Patient:
     spans: dict[str, Span] = field(default_factory=dict)  # by dimension, as they were said
     choices: dict[str, frozenset[str]] = field(default_factory=dict)
-    words: dict[str, str] = field(
-        default_factory=dict
-    )  # clinical words of no dimension, with how each was typed
+    # The clinical words of no dimension, with how each was typed. The sets below hold some of them.
+    words: dict[str, str] = field(default_factory=dict)
+    history: dict[str, str] = field(default_factory=dict)  # the same, for what is no longer being treated
     pairs: frozenset[tuple[str, str]] = frozenset()  # of words that stood side by side
-    classes: frozenset[str] = frozenset()  # the words for the classes of medicines among them
-    everyday: frozenset[str] = frozenset()  # those of the words that are in ordinary talk too
+    kin: dict[str, list[str]] = field(default_factory=dict)  # a medicine's classes and other names
+    classes: frozenset[str] = frozenset()  # the words of those
+    terms: frozenset[str] = frozenset()  # terms of art
+    everyday: frozenset[str] = frozenset()  # words of ordinary talk
     denied: frozenset[str] = frozenset()
-    treated: frozenset[str] = frozenset()  # the words that say what is to be treated
+    treated: frozenset[str] = frozenset()  # what is to be treated
     alongside: frozenset[str] = frozenset()  # other medicines, and illnesses that are not being treated
+    present: frozenset[str] = frozenset()  # what the patient has, whether or not it is being treated
+    allergens: frozenset[str] = frozenset()
     allergic: bool = False
     frequency: Span | None = None
     wants_limit: bool = False
-    unread: tuple[str, ...] = ()  # figures that were not understood, or that contradict each other
+    proposed: tuple[str, ...] = ()  # doses and strengths that the question names, and a model's guesses
+    unread: tuple[str, ...] = ()  # other figures that were not understood, or that contradict each other
     said: dict[str, str] = field(default_factory=dict)  # by dimension
     younger_by_weight: tuple[tuple[float, float], ...] = ()
 
@@ -56,6 +62,25 @@ class Patient:
     @property
     def is_described(self) -> bool:
         return bool(self.spans) or self.allergic or bool({"dialysis", "breastfeeding"} & self.choices.keys())
+
+    @property
+    def facts(self) -> list[str]:
+        """The words that are about the patient. With none described, others may say what is asked."""
+        told = self.present | self.alongside | self.terms
+        return [word for word in self.words if self.is_described or word in told]
+
+    def phrases(self, words: list[str]) -> list[str]:
+        """As they were typed, with those that stood side by side together."""
+        found: list[str] = []
+        for before, word in zip(["", *words], words, strict=False):
+            beside = (before, word) in self.pairs
+            found.append(f"{found.pop()} {self.words[word]}" if beside else self.words[word])
+        return found
+
+    def with_history(self) -> "Patient":
+        earlier = self.history.keys() - self.words.keys() - self.denied
+        words = {word: said for word, said in self.history.items() if word in earlier} | self.words
+        return replace(self, words=words, present=self.present | earlier) if earlier else self
 
     @property
     def age_by_weight(self) -> Span:
@@ -87,6 +112,10 @@ class Patient:
     @property
     def is_child(self) -> bool:
         return self.age.high <= CHILD.high
+
+    @property
+    def is_elderly(self) -> bool:
+        return self.age.low >= ELDERLY_FROM
 
     def span(self, dimension: str) -> Span | None:
         """What was said, or else what follows from it. None means that it does not apply, as pregnancy."""

@@ -1,19 +1,28 @@
 """The patient of a conversation: what each turn adds, replaces, or says of somebody else."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import reduce
 
 from assay.ask.domains.drugs.lexicon import Reader
 from assay.ask.domains.drugs.patient import Patient
 from assay.ask.domains.drugs.patient_reading import read_patient
-from assay.ask.language.ranges import Span
+from assay.ask.language.ranges import RELATIVE, Span
 
-_HISTORY = re.compile(r"(?i)\b(?:ha(?:s|ve)|with|history of|bị|mắc|tiền sử) ([^.?!]+)[.!]")
+# What a turn tells of somebody, as against what it asks: "she has gout", but not "can she have alcohol?"
+_TOLD = re.compile(
+    r"(?i)(?:(?<!can )(?<!could )(?<!should )(?<!may )(?<!will )(?<!would )(?<!do )(?<!does )(?<!must )"
+    rf"\b(?:i|im|s?he|s?hes|they|who|patient|pt|someone|child|baby|man|woman|{RELATIVE})\b"
+    r"|\b(?:history of|hx|known|diagnosed)\b|^(?:also |and )?(?:has|takes|taking|on)\b"
+    r"|(?<!có )(?<!gây )\b(?:bị|mắc|tiền sử|đang|có bệnh|dị ứng)\b)"
+    r"(?:(?!\b(?:what|how|can|could|should|is it|does|do|which|when|would|will|thì|liều)\b)[^.?!])+"
+)
 _PERSONAL = re.compile(
     r"(?i)\b(?:i|i'm|im|my|he|she|his|her|tôi|toi|em|mình|cháu|bn|bệnh nhân|benh nhan|patient|pt)\b"
 )
+_OF_THE_BODY = ("age", "weight", "gestation")
+_OF_THE_PERSON = ("dialysis", "breastfeeding")
 
 
 def is_personal(text: str, patient: Patient) -> bool:
@@ -34,65 +43,65 @@ def _is_another(earlier: Patient, later: Patient) -> bool:
     return not earlier.age.overlaps(now) if before or "weight" in earlier.spans else False
 
 
-def merged(earlier: Patient, later: Patient) -> Patient:
-    """What is said later wins. Another age is another patient, for whom only the question stays the same."""
-    if _is_another(earlier, later):
-        kept = {
-            name: values
-            for name, values in earlier.choices.items()
-            if name not in ("dialysis", "breastfeeding")
-        }
+def _of_another(earlier: Patient, later: Patient) -> Patient:
+    """What stays when the age changes. It may be a correction, so an illness goes only with a childhood."""
+    spans = {name: span for name, span in earlier.spans.items() if name not in _OF_THE_BODY}
+    if earlier.is_child != later.is_child:
         words = {word: said for word, said in earlier.words.items() if word not in earlier.alongside}
-        earlier = replace(
-            earlier,
-            spans={},
-            choices=kept,
-            words=words,
-            allergic=False,
-            unread=(),
-            said={n: earlier.said[n] for n in kept if n in earlier.said},
-        )
+        choices = {name: values for name, values in earlier.choices.items() if name not in _OF_THE_PERSON}
+        earlier, spans = replace(earlier, choices=choices, words=words, history={}, allergic=False), {}
+    said = {name: text for name, text in earlier.said.items() if name in spans or name in earlier.choices}
+    return replace(earlier, spans=spans, said=said, unread=())
+
+
+def merged(earlier: Patient, later: Patient) -> Patient:
+    """What is said later wins, and nothing else is forgotten."""
+    if _is_another(earlier, later):
+        earlier = _of_another(earlier, later)
+    kept = {word: said for word, said in earlier.words.items() if word not in later.denied}
     # A new indication takes the place of the last.
-    replaced = later.words.keys() - later.alongside
-    words = {
-        w: said
-        for w, said in earlier.words.items()
-        if (w in earlier.alongside or not replaced) and w not in later.denied
-    }
+    replaces = later.words.keys() - later.alongside - later.everyday
+    words = {word: said for word, said in kept.items() if word in earlier.alongside or not replaces}
     narrower = {n: s for n, s in earlier.spans.items() if n in later.spans and later.spans[n].contains(s)}
     return Patient(
-        earlier.spans | later.spans | narrower,
-        earlier.choices | later.choices,
-        words | later.words,
-        earlier.pairs | later.pairs,
-        earlier.classes | later.classes,
-        earlier.everyday | later.everyday,
-        (earlier.denied - later.words.keys()) | later.denied,
-        (earlier.treated & words.keys()) | later.treated,
-        earlier.alongside | later.alongside,
-        earlier.allergic or later.allergic,
-        later.frequency or earlier.frequency,
-        later.wants_limit or (earlier.wants_limit and not later.choices.get("phase")),
-        (*earlier.unread, *later.unread),
-        earlier.said | later.said | {name: earlier.said[name] for name in narrower},
-        later.younger_by_weight,
+        spans=earlier.spans | later.spans | narrower,
+        choices=earlier.choices | later.choices,
+        words=words | later.words,
+        history=earlier.history | {word: kept[word] for word in earlier.facts if word in kept},
+        pairs=earlier.pairs | later.pairs,
+        kin=earlier.kin | later.kin,
+        classes=earlier.classes | later.classes,
+        terms=earlier.terms | later.terms,
+        everyday=earlier.everyday | later.everyday,
+        denied=(earlier.denied - later.words.keys()) | later.denied,
+        treated=(earlier.treated & words.keys()) | later.treated,
+        alongside=earlier.alongside | later.alongside,
+        present=earlier.present | later.present,
+        allergens=earlier.allergens | later.allergens,
+        allergic=earlier.allergic or later.allergic,
+        frequency=later.frequency or earlier.frequency,
+        wants_limit=later.wants_limit or (earlier.wants_limit and not later.choices.get("phase")),
+        proposed=later.proposed,
+        unread=earlier.unread + later.unread,
+        said=earlier.said | later.said | {name: earlier.said[name] for name in narrower},
+        younger_by_weight=later.younger_by_weight,
     )
 
 
-def person_only(patient: Patient) -> Patient:
+def _person_only(patient: Patient, told: Collection[str]) -> Patient:
     """What still holds when the question, or the drug, is another."""
-    kept = {name: values for name, values in patient.choices.items() if name in ("dialysis", "breastfeeding")}
-    words = {word: said for word, said in patient.words.items() if word in patient.alongside}
-    said = {name: text for name, text in patient.said.items() if name in patient.spans or name in kept}
+    kept = {name: values for name, values in patient.choices.items() if name in _OF_THE_PERSON}
+    facts = {word: said for word, said in patient.words.items() if word in told}
     return replace(
         patient,
         choices=kept,
-        words=words,
+        words={word: said for word, said in facts.items() if word in patient.alongside},
+        history=facts,
         treated=frozenset(),
         frequency=None,
         wants_limit=False,
         unread=(),
-        said=said,
+        said={name: text for name, text in patient.said.items() if name in patient.spans or name in kept},
     )
 
 
@@ -118,11 +127,13 @@ def _new_result(earlier: Patient, later: Patient) -> Patient:
 def _person_in(text: str, reader: Reader) -> Patient | None:
     """What an earlier question said of one patient. "My patient has porphyria." still holds."""
     patient = read_patient(text, reader)
-    told = [read_patient(each, reader) for each in _HISTORY.findall(text) if _PERSONAL.search(text)]
-    illnesses = frozenset(word for each in told for word in each.words.keys() - each.everyday)
-    if not illnesses and not is_personal(text, patient):
+    told = [read_patient(each, reader) for each in _TOLD.findall(text)]
+    words = {word for each in told for word in each.words.keys() - each.everyday}
+    if patient.weight is not None or patient.years is not None:
+        words |= patient.treated | patient.present | patient.alongside
+    elif not words and not any(each.is_described for each in told) and not is_personal(text, patient):
         return None
-    return person_only(replace(patient, alongside=patient.alongside | (illnesses & patient.words.keys())))
+    return _person_only(patient, words)
 
 
 def patient_of(background: Sequence[str], circumstances: Sequence[str], reader: Reader) -> Patient:

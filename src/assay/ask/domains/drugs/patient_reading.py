@@ -1,13 +1,14 @@
 """Reading what one question says of the patient."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from assay.ask.domains.drugs.conditions import scope_from
 from assay.ask.domains.drugs.figures import frequency
-from assay.ask.domains.drugs.lexicon import Reader, Token
+from assay.ask.domains.drugs.lexicon import CLINICAL, Reader, Token
 from assay.ask.domains.drugs.patient import POOR_KIDNEY, Patient
 from assay.ask.domains.drugs.scopes import (
     IMPAIRED_KIDNEY,
@@ -31,11 +32,25 @@ _LABS = {
 _MOLAR_FROM = 20
 _LAB_RESULT = re.compile(
     rf"(?i)\b(?P<test>{'|'.join(_LABS)})(?: (?:is|of|was|now|level|máu|là))*[ :=]+"
-    r"(?P<value>\d+(?:[.,]\d+)?)(?!\d| ?ml)"
+    r"(?P<value>\d+(?:[.,]\d+)?)(?!\d|[.,]\d| ?ml)"
+    r"(?: ?(?:mg ?/ ?dl|(?:[uµμ]|micro)mol(?: ?/ ?l)?|i?u ?/ ?l))?"
 )
 _RULED_OUT = re.compile(r"(?i)\b(\w+) (?:(?:is|was|has been) )?(?:ruled out|excluded)\b")
 _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
-_CLINICAL = ("word", "term_of_art", "comorbid")
+_ALLERGY = re.compile(
+    r"(?i)allerg(?:ic|y|ies)\b(?! (?:rhinitis|conjunctivitis|asthma))|anaphyla|hypersensitiv"
+    r"|(?<!mũi )d[ịi] [ứu]ng|qu[áa] m[ẫa]n|m[ẫa]n c[ảa]m|ph[ảa]n v[ệe]"
+)
+_TAKEN = re.compile(r"(?i)\b(?:already|took|taken|had|got|gave|received|was given|far|ago|đã|vừa|lỡ|rồi)\b")
+_PEOPLE = ("person", "sex", "group", "age", "weight")
+# The role of the words that follow a token of each kind
+_ROLES = {
+    **dict.fromkeys(("purpose", "aim"), "treated"),
+    **dict.fromkeys(("medicated", "optional"), "alongside"),
+    **dict.fromkeys(("opens", "conditional", "has"), "present"),
+    **dict.fromkeys(("mark", "name", "chatter", *_PEOPLE), ""),
+    "allergy": "allergen",
+}
 
 
 def _points(tokens: Sequence[Token]) -> list[Token]:
@@ -68,15 +83,14 @@ def _with_bare_age(tokens: list[Token], text: str) -> list[Token]:
     ]
 
 
-def _with_lab_results(patient: Patient, text: str) -> Patient:
-    """A raised result shows that the organ is impaired, but not how far.
-
-    It stays unread, and nothing is calculated.
-    """
-    for match in _LAB_RESULT.finditer(text):
+def _with_lab_results(patient: Patient, results: list[re.Match[str]]) -> Patient:
+    """A raised result shows that the organ is impaired, but not how far."""
+    for match in results:
         organ, conventional, molar = _LABS[match["test"].lower()]
         value = float(match["value"].replace(",", "."))
-        if organ not in patient.spans and value >= (molar if value >= _MOLAR_FROM else conventional):
+        # With less muscle, the same creatinine means a lower clearance.
+        share = 1 if organ == "liver" else 0.5 if patient.is_child else 0.75 if patient.is_elderly else 1
+        if organ not in patient.spans and value >= share * (molar if value >= _MOLAR_FROM else conventional):
             span = POOR_KIDNEY if organ == "kidney" else IMPAIRED_LIVER
             patient = replace(
                 patient, spans=patient.spans | {organ: span}, said=patient.said | {organ: match[0]}
@@ -84,54 +98,44 @@ def _with_lab_results(patient: Patient, text: str) -> Patient:
     return patient
 
 
-def _roles(tokens: Sequence[Token]) -> tuple[set[str], set[str]]:
-    """The words for what is to be treated, and those for what comes alongside."""
-    roles: dict[str, set[str]] = {"treated": set(), "alongside": set(), "": set()}
+def _roles(tokens: Sequence[Token]) -> dict[str, set[str]]:
+    """The clinical words by what stands before them: "for gout", "has gout", "taking warfarin"."""
+    roles: dict[str, set[str]] = defaultdict(set)
     role = ""
-    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
-        if token.kind in ("purpose", "aim"):
-            role = "treated"
-        elif token.kind in ("medicated", "allergy", "optional"):
-            role = "alongside"
-        elif token.kind in (
-            "opens",
-            "conditional",
-            "has",
-            "mark",
-            "person",
-            "sex",
-            "group",
-            "age",
-            "weight",
-            "name",
-            "chatter",
-        ):
-            role = ""
-        elif token.kind in _CLINICAL:
-            describes = following is not None and following.kind in (
-                "person",
-                "sex",
-                "group",
-                "age",
-                "weight",
-            )
-            roles["alongside" if token.kind == "comorbid" else "" if describes else role].add(token.value)
-    return roles["treated"], roles["alongside"]
+    for token, following in zip(tokens, [*(each.kind for each in tokens[1:]), ""], strict=False):
+        role = _ROLES.get(token.kind, role)
+        if token.kind == "comorbid":
+            roles["alongside"].add(token.value)
+        elif token.kind in CLINICAL:
+            # "A diabetic patient", "a penicillin allergy"
+            own = "present" if following in _PEOPLE else "allergen" if following == "allergy" else role
+            roles[own].add(token.value)
+    return roles
 
 
 def _unread(tokens: Sequence[Token], text: str) -> list[str]:
-    def is_unread(before: Token | None, token: Token) -> bool:
-        duration = token.kind == "time" and before is not None and before.kind in ("purpose", "neutral")
-        in_name = token.kind == "number" and text[token.start - 1 : token.start] == "-"
-        return token.kind in ("dose", "number", "time") and not (
-            duration or in_name or (token.kind == "time" and token.value is None)
-        )
+    """A dose that was already taken is a fact about the patient. Any other is only asked about."""
 
-    return [
-        text[t.start : t.end]
-        for before, t in zip([None, *tokens], tokens, strict=False)
-        if is_unread(before, t)
-    ]
+    def is_unread(before: Token | None, token: Token) -> bool:
+        if token.kind == "time":
+            duration = before is not None and before.kind in ("purpose", "neutral", "opens", "limit")
+            return token.value is not None and not duration
+        if token.kind == "number":
+            return text[token.start - 1 : token.start] != "-" and token.value.span.low != 1
+        return token.kind == "dose" and bool(_TAKEN.search(text))
+
+    pairs = zip([None, *tokens], tokens, strict=False)
+    return [text[token.start : token.end] for before, token in pairs if is_unread(before, token)]
+
+
+def _everyday(clinical: Sequence[Token], text: str, reader: Reader) -> frozenset[str]:
+    said, profile = Text(text, reader.language), reader.lexicon.profile
+    lists = (grammar.COMMON_WORDS, grammar.FUNCTION_WORDS, profile.everyday_words)
+    places = [match.places for phrases in lists for match in phrases.every(said)]
+    # "Overdose" is a cue too, and no ordinary word in a question about a dose.
+    places += [match.places for match in profile.cues.every(said) if profile.facet(match.value[0]).measured]
+    starts = {said.spans[place][0] for each in places for place in each}
+    return frozenset(token.value for token in clinical if token.kind == "word" and token.start in starts)
 
 
 def _has_a_point(measure: Measure) -> bool:
@@ -163,7 +167,8 @@ def _with_condition(patient: Patient, condition: Condition) -> Patient:
 
 
 def read_patient(text: str, reader: Reader) -> Patient:
-    text = _RULED_OUT.sub(r", not \1,", text)
+    results = list(_LAB_RESULT.finditer(text))
+    text = _RULED_OUT.sub(r", not \1,", _LAB_RESULT.sub(",", text))
     tokens, profile = _points(_with_bare_age(reader.tokens(text), text)), reader.lexicon.profile
     child = next((term for term in profile.terms.values() if term.younger_by_weight), None)
     patient = Patient(younger_by_weight=tuple(child.younger_by_weight) if child else ())
@@ -171,40 +176,35 @@ def read_patient(text: str, reader: Reader) -> Patient:
     plain_tokens = [t._replace(kind="opens") if t.kind in ("optional", "reason") else t for t in tokens]
     for condition in scope_from(_without_question_tag(plain_tokens, text), text):
         patient = _with_condition(patient, condition)
-    patient = _with_lab_results(patient, text)
-    clinical = [token for token in tokens if token.kind in _CLINICAL and token.value not in patient.denied]
+    patient = _with_lab_results(patient, results)
+    clinical = [token for token in tokens if token.kind in CLINICAL and token.value not in patient.denied]
     words = {token.value: text[token.start : token.end] for token in clinical}
-    kin = [
-        label
-        for said in words.values()
-        for label in (*class_words(said, profile), *_other_names(said, reader))
-    ]
-    treated, alongside = _roles(tokens)
-    said = Text(text, reader.language)
-    lists = (grammar.COMMON_WORDS, grammar.FUNCTION_WORDS, profile.everyday_words, profile.cues)
-    ordinary = {
-        said.spans[place][0] for phrases in lists for match in phrases.every(said) for place in match.places
-    }
-    everyday = frozenset(
-        token.value for token in clinical if token.kind == "word" and token.start in ordinary
+    kin = {word: [*class_words(said, profile), *_other_names(said, reader)] for word, said in words.items()}
+    roles = {role: frozenset(each & words.keys()) for role, each in _roles(tokens).items()}
+    treated, alongside, present, allergens = (
+        roles.get(role, frozenset()) for role in ("treated", "alongside", "present", "allergen")
     )
+    everyday = _everyday(clinical, text, reader)
     return replace(
         patient,
         words=words,
         everyday=everyday,
+        terms=frozenset(token.value for token in clinical if token.kind != "word"),
         pairs=frozenset((a.value, b.value) for a, b in pairwise(clinical) if b.start - a.end == 1),
-        classes=frozenset(t.value for label in kin for t in reader.tokens(label) if t.kind in _CLINICAL),
-        treated=frozenset(treated & words.keys() - everyday),
-        alongside=frozenset(alongside & words.keys()),
-        allergic=any(t.kind == "allergy" and not _is_denied(tokens, n) for n, t in enumerate(tokens))
-        and bool(
-            re.search(
-                r"(?i)allerg\w* to|allerg(?:y|ies)\b|anaphyla|dị ứng|di ung|quá mẫn|mẫn cảm|phản vệ", text
-            )
-        ),
+        kin=kin,
+        classes=frozenset(key for labels in kin.values() for label in labels for key in reader.keys(label)),
+        treated=treated - everyday,
+        alongside=alongside | allergens,
+        present=present,
+        allergens=allergens - everyday,
+        allergic=bool(_ALLERGY.search(text))
+        and any(token.kind == "allergy" and not _is_denied(tokens, n) for n, token in enumerate(tokens)),
         frequency=frequency(tokens, text),
         wants_limit=any(token.kind == "limit" for token in tokens)
         or bool(re.search(r"(?i)\b(?:highest|the most)\b", text)),
+        proposed=tuple(
+            text[token.start : token.end] for token in tokens if token.kind in ("dose", "unconfirmed")
+        ),
         unread=(*patient.unread, *_unread(tokens, text)),
     )
 
@@ -212,7 +212,8 @@ def read_patient(text: str, reader: Reader) -> Patient:
 def _other_names(said: str, reader: Reader) -> list[str]:
     profile = reader.lexicon.profile
     name = profile.generic_of.get(said.lower(), said.lower())
-    return [name, *(other for names in profile.naming.same if name in names for other in names)]
+    same = [other for names in profile.naming.same if name in names for other in names]
+    return [each for each in (name, *same) if each != said.lower()]
 
 
 def _is_denied(tokens: Sequence[Token], place: int) -> bool:

@@ -22,6 +22,7 @@ from assay.ask.domains.drugs.scopes import (
     dimensions_of,
     nested,
     phrases_of,
+    spans_of,
     words_of,
 )
 from assay.ask.language.words import LISTS, listed
@@ -199,6 +200,20 @@ def _forbids_the_drug(statement: Statement) -> bool:
     )
 
 
+def _is_an_exception(statement: Statement, fitting: Fitting) -> bool:
+    """ "Older children may have the adult dose" stands among the contraindications, and is none."""
+    return not fitting.matched(statement.scope) and permits(statement.text, fitting.monograph)
+
+
+def _kept_for_the_older(fitting: Fitting) -> Iterator[Statement]:
+    """ "The tablets are suitable only for children over 12" forbids them to a child of 8."""
+    monograph, age = fitting.monograph, fitting.patient.age
+    for each in (*monograph.dosage, *monograph.indications) if fitting.patient.is_child else ():
+        ages = spans_of(each.own, "age")
+        if each.has("only") and ages and all(age.high <= span.low for span in ages):
+            yield each
+
+
 def _may_be_touched(fitting: Fitting) -> bool:
     """Whether anything that forbids has the question's route or one of its clinical words."""
     patient, monograph = fitting.patient, fitting.monograph
@@ -222,10 +237,12 @@ def prohibitions(fitting: Fitting) -> list[Prohibition]:
         forces = [
             force for item in _items(statement) if (force := judge.force(item, listed=statement in items))
         ]
-        if patient.allergic and statement.has("allergy") and statement in items:
+        if patient.allergic and not patient.allergens and statement.has("allergy") and statement in items:
             # With no other name in the question, the allergy is to this drug.
             forces.append("may_apply" if patient.words else "applies")
-        found += [Prohibition(statement, min(forces, key=_ORDER.index))] if forces else []
+        if forces and not _is_an_exception(statement, fitting):
+            found.append(Prohibition(statement, min(forces, key=_ORDER.index)))
+    found += [Prohibition(each, "may_apply") for each in _kept_for_the_older(fitting)]
     # An exception among the contraindications does not lift another that applies.
     outright = [each for each in found if not permits(each.statement.text, monograph)]
     if any(each.force == "applies" for each in outright):

@@ -9,14 +9,15 @@ from typing import Literal
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import (
-    ELDERLY_FROM,
     IMPAIRMENTS,
     has_figures,
     impairments,
     is_for,
     is_for_the_elderly,
     statements_for,
+    statements_for_the_elderly,
 )
+from assay.ask.domains.drugs.patient import ELDERLY_FROM
 from assay.ask.domains.drugs.scopes import Measure, atoms_of, dimensions_of, values_of, words_of
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.ranges import JUST, Span
@@ -72,7 +73,9 @@ class Selector:
     def _is_narrower(self, statement: Statement, other: Statement) -> bool:
         """A regimen for the elderly outranks that for adults, and one for neonates that for children."""
         ours, theirs, patient = self._ages(statement), self._ages(other), self._patient
-        if not ours.contains(patient.age) or not self.uses.matched(other) <= self.uses.matched(statement):
+        for_any_use = not self.uses.names_one(statement) and patient.is_elderly
+        as_apt = for_any_use or self.uses.matched(other) <= self.uses.matched(statement)
+        if not ours.contains(patient.age) or not as_apt:
             return False
         # "2 to 4 years" and "4 to 6 years" meet at the fourth birthday.
         begins = (
@@ -110,24 +113,34 @@ class Selector:
     def _distinct(self, left: list[Statement]) -> list[Statement]:
         """The best first, and each once: a label may say the same twice."""
         fitting = self._fitting
-        seen: dict[object, Statement] = {}
-        for each in sorted(
+        kept: dict[object, list[Statement]] = {}
+        ranked = sorted(
             left,
             key=lambda each: (-len(self.uses.matched(each)), len(fitting.doubts(each)), -fitting.of(each)),
-        ):
-            dose = each.dose and (
-                each.dose.amount.value,
-                each.dose.basis == "day",
-                self._monograph.frequency(each),
+        )
+        for each in ranked:
+            dose = each.dose and (each.dose.amount.value, each.dose.basis == "day")
+            same = kept.setdefault(
+                (dose, self._monograph.frequency(each), values_of(each.scope, "route")), []
             )
-            seen.setdefault((dose, values_of(each.scope, "route")), each)
-        return list(seen.values())
+            same += [each] * all(self.uses.differ(each, other) for other in same)
+        return [each for each in ranked if any(each in same for same in kept.values())]
+
+    def _stated_first(self, left: list[Statement]) -> list[Statement]:
+        """One that surely fits and names the route or the child's age outranks one that may be for any."""
+        asked = {"route": "route" in self._patient.choices, "age": self._patient.is_child}
+        for name in filter(asked.get, asked):
+            sure = [each for each in left if self._fitting.of(each) is Fit.FITS]
+            if any(name in dimensions_of(each.scope) for each in sure):
+                left = [each for each in left if each in sure or name in dimensions_of(each.scope)]
+        return left
 
     def _narrowed(
         self, left: list[Statement], adjustments: list[Statement], *, presumed: bool = False
     ) -> Selection:
         left = [each for each in left if not any(self._is_narrower(other, each) for other in left)]
-        left = _prefer(left, lambda each: not each.has("report"))
+        left = _prefer(left, lambda each: not each.has("report") and not each.doubtful)
+        left = self._stated_first(left)
         # "If the count falls, reduce to 4 mg" is for an event that the question does not name.
         left = _prefer(left, lambda each: not (_is_a_change(each) and self._fitting.doubts(each)))
         if len(left) > 1:
@@ -150,24 +163,24 @@ class Selector:
         return [each for each in possible if each.kind in ("dose", "as_adult") or each in asked_for]
 
     def _for_the_elderly(self, regimens: list[Statement]) -> list[Statement]:
-        if self._patient.age.low < ELDERLY_FROM or any(map(is_for_the_elderly, regimens)):
+        if not self._patient.is_elderly or any(map(is_for_the_elderly, regimens)):
             return []
-        notes = (each for each in self._fitting.possible(self._monograph.dosage) if is_for_the_elderly(each))
+        notes = statements_for_the_elderly(self._fitting)
         return [
-            each
-            for each in notes
-            if each.kind in ("note", "unchanged", "limit") and not self.uses.is_for_another(each, regimens)
+            each for each in notes if each.kind != "table" and not self.uses.is_for_another(each, regimens)
         ]
 
-    def _age_suffices(self, statement: Statement) -> bool:
+    def _needs_no_impairment(self, statement: Statement) -> bool:
         """A regimen "for the elderly and in kidney disease" is also for an old patient with sound kidneys."""
         impaired = [each for each in statement.scope if not each.dimensions.isdisjoint(IMPAIRMENTS)]
-        is_old = self._patient.age.low >= ELDERLY_FROM and is_for_the_elderly(statement)
-        return is_old and all("age" in each.dimensions for each in impaired)
+        is_old = self._patient.is_elderly and is_for_the_elderly(statement)
+        by_age = is_old and all("age" in each.dimensions for each in impaired)
+        takes_in_the_healthy = not self.impairments and self.uses.names_one(statement)
+        return by_age or takes_in_the_healthy or self._fitting.may_be_one_of_a_list(statement)
 
     def _usual(self, candidates: list[Statement], adjustments: list[Statement]) -> Selection:
         usual = [
-            each for each in candidates if not is_for(each, IMPAIRMENTS) or self._age_suffices(each)
+            each for each in candidates if not is_for(each, IMPAIRMENTS) or self._needs_no_impairment(each)
         ] or ([] if self.impairments else candidates)
         left = self.uses.best(usual, candidates)
         put_aside = any(self.uses.is_for_another(each, []) for each in usual)
@@ -198,14 +211,14 @@ class Selector:
             if not self.uses.is_for_another(each, candidates)
         ]
         notes = [each for each in about if each not in candidates]
-        unchanged = bool(about) and about[0].kind == "unchanged"
+        unchanged = bool(about) and about[0].kind == "unchanged" and self._fitting.of(about[0]) is Fit.FITS
         if not unchanged and (
             adjusted := self.uses.best([each for each in about if each in candidates], candidates)
         ):
             adjusted = _prefer(adjusted, lambda each: "dialysis" in dimensions_of(each.scope))
             return self._narrowed(_prefer(adjusted, lambda each: has_figures(each.own, names)), notes)
         selection = self._usual(candidates, notes)
-        if notes and not unchanged and (names != ["pregnancy"] or not selection.regimens):
+        if notes and not unchanged and ({"kidney", "liver", "dialysis"} & {*names} or not selection.regimens):
             return Selection("adjusted", selection.regimens, adjustments=notes)
         unread = (
             each for each in self._monograph.dosage if each.kind == "table" and self.uses.is_named_in(each)
@@ -213,11 +226,31 @@ class Selector:
         unsure = all(
             self._fitting.doubts(each) and not self.uses.matched(each) for each in selection.regimens
         )
-        if unsure and any(unread):
+        if self._is_outweighed_by_a_table(selection) or (unsure and any(unread)):
             # The dose for what was asked stands in a table, and the regimens that are left are for
             # something else.
             return Selection("other_use")
         return selection if selection.regimens else Selection(self._why_none(candidates))
+
+    def _is_outweighed_by_a_table(self, selection: Selection) -> bool:
+        """What stands beside an unreadable table comments on it, unless it is plainly a regimen."""
+        remarks = all(
+            each.has("report") or each.doubtful or _is_a_change(each) for each in selection.regimens
+        )
+        return bool(selection.regimens) and remarks and bool(self.tables([]))
+
+    def is_overruled(self, statement: Statement, adjustments: list[Statement]) -> bool:
+        """It passes a limit that is set for this patient, or runs several doses together."""
+        if statement.doubtful and len(statement.figures) > 2 and self._patient.is_described:
+            return True
+        ceilings = [
+            figure.amount.value
+            for each in adjustments
+            if each is not statement and self._fitting.of(each)
+            for figure in each.limits
+        ]
+        ours = (figure.amount.value for figure in statement.figures if figure.role != "unrelated")
+        return any(unit == its and high > top for _, high, unit in ours for _, top, its in ceilings)
 
     def maxima(self, regimens: list[Statement]) -> list[Statement]:
         """The limits that hold for these regimens, the most to the point first."""

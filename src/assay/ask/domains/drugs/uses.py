@@ -5,6 +5,7 @@ from functools import cached_property
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
+from assay.ask.domains.drugs.impairments import is_for_the_elderly
 from assay.ask.domains.drugs.scopes import Condition, Wording, atoms_of, dimensions_of, phrases_of, words_of
 from assay.ask.profile import padded
 
@@ -31,12 +32,25 @@ class Uses:
         """Whether its words are known to be an indication, and are not merely unread."""
         return any(map(self._is_a_use, statement.scope))
 
+    def differ(self, first: Statement, second: Statement) -> bool:
+        """Whether they are for two illnesses, and the question does not say which."""
+        ours, theirs = (words_of(each.scope) & self._monograph.indication_words for each in (first, second))
+        return bool(ours - theirs and theirs - ours) and not self.matched(second)
+
+    @staticmethod
+    def is_general(regimen: Statement) -> bool:
+        """It is for an illness that is treated, and not for one that comes alongside or another medicine."""
+        return not any(phrase.absent for phrase in phrases_of(regimen.scope))
+
     @cached_property
     def is_asked(self) -> bool:
-        """Whether the question says what is to be treated, in words that the document has."""
+        """Whether the question says what is to be treated, in words that the lexicon or the document has."""
         words = self._patient.words.keys() - self._patient.alongside
-        monograph = self._monograph
-        return bool(words & monograph.indication_words or self._patient.treated & monograph.dosage_words)
+        patient, monograph = self._patient, self._monograph
+        illnesses = (words & patient.terms & (patient.treated | patient.present)) - patient.everyday
+        return bool(
+            illnesses or words & monograph.indication_words or patient.treated & monograph.dosage_words
+        )
 
     @cached_property
     def is_off_label(self) -> bool:
@@ -65,7 +79,10 @@ class Uses:
         illness.
         """
         ours, theirs = self.matched(statement), self.matched(other)
-        if not ours < theirs:
+        for_the_group = (dimensions_of(statement.scope) - dimensions_of(other.scope)) & {"age", "weight"} or (
+            is_for_the_elderly(statement) and not is_for_the_elderly(other)
+        )
+        if not ours < theirs or (for_the_group and not self.names_one(statement)):
             return False
         for_the_illness = any(
             phrase.absent and set(phrase.words) & (theirs - ours) for phrase in phrases_of(other.scope)

@@ -1,0 +1,156 @@
+"""What must be ruled out before a dose is given, quoted or calculated.
+
+A contraindication can be worded in more ways than any list holds. So it is not enough that none matched:
+each fact about the patient must have its place in the source, or the dose waits for the asker.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.fit import Fit, Fitting
+from assay.ask.domains.drugs.impairments import has_figures, is_for
+from assay.ask.domains.drugs.prohibitions import Prohibition
+from assay.ask.domains.drugs.scopes import CHILD
+from assay.ask.domains.drugs.selection import Selection, Selector
+
+MAX_MENTIONS = 4
+
+# The sections that forbid a drug or change its dose, and those that may, the weightiest first
+_BINDING = ("contraindications", "boxed_warning", "dosage")
+_ADVISORY = ("precautions", "interactions", "pregnancy", "lactation", "populations")
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    facts: list[str]  # in the asker's words
+    states: list[str]  # of `impairments.IMPAIRMENTS`
+    statements: list[Statement]  # what the source says of them
+
+
+class Screening:
+    def __init__(self, fitting: Fitting, selector: Selector, selection: Selection) -> None:
+        """`fitting` is for the patient with all that earlier questions said of them."""
+        self._fitting, self._selector, self._selection = fitting, selector, selection
+        self._patient, self._monograph = fitting.patient, fitting.monograph
+
+    def _mentions(self, facets: Iterable[str], wanted: Callable[[str], bool]) -> list[Statement]:
+        """The statements with these terms. Only a dose is dropped for seeming to be somebody else's."""
+        found = self._monograph.mentions(facets, wanted)
+        kept = (each for each in found if not each.figures or self._fitting.of(each))
+        return [each for each in kept if each not in self._selection.regimens]
+
+    def _naming(self, words: Iterable[str], facets: Iterable[str]) -> list[Statement]:
+        forms = self._fitting.forms_of(words)
+        return self._mentions(facets, lambda terms: any(form in terms for form in forms)) if forms else []
+
+    def _placed(self) -> frozenset[str]:
+        """The words that chose the regimen."""
+        selection, matched = self._selection, self._fitting.matched
+        chosen = (*selection.regimens, *selection.adjustments)
+        placed = frozenset().union(*(matched(each.scope) for each in chosen))
+        # "As monotherapy" need not be a condition to be what the question means.
+        placed |= {
+            token.value for each in selection.regimens for token in each.tokens if token.kind == "word"
+        }
+        return frozenset(placed) | self._fitting.by_class(placed)
+
+    def _is_an_indication(self, word: str) -> bool:
+        """A second illness may be named among the indications only to be warned of."""
+        patient, monograph = self._patient, self._monograph
+        uses = (*monograph.indications, *filter(self._selector.uses.is_general, monograph.regimens))
+        if word in patient.alongside or not any(word in self._fitting.matched(each.scope) for each in uses):
+            return False
+        is_first = word in patient.treated or not (
+            patient.treated or any(map(self._selector.uses.matched, self._selection.regimens))
+        )
+        return is_first or not self._naming([word], (*_BINDING[:-1], "precautions"))
+
+    def _describes_the_use(self, word: str, placed: frozenset[str]) -> bool:
+        """As "community acquired" does "pneumonia". In Vietnamese it follows."""
+        patient = self._patient
+        ahead = self._monograph.reader.language != "vi"
+        beside = {b if ahead else a for a, b in patient.pairs if (a if ahead else b) == word} - {word}
+        return word not in patient.terms | patient.alongside and any(
+            each in placed or self._describes_the_use(each, placed) for each in beside
+        )
+
+    def _decides_nothing(self, word: str) -> bool:
+        return not any(word in self._fitting.matched(each.scope) for each in self._naming([word], _BINDING))
+
+    def is_incidental(self, word: str) -> bool:
+        """It is understood, and nothing that forbids or changes a dose names it."""
+        if word in self._patient.allergens:
+            unrelated = self._fitting.is_of_another_class(word)
+            return unrelated and not self._naming([word], (*_BINDING, "precautions"))
+        return word in self._monograph.reader.lexicon.incidental and self._decides_nothing(word)
+
+    def _is_a_topic(self, word: str) -> bool:
+        """Of the dosage section alone, as "titration" is."""
+        return bool(self._naming([word], ["dosage"])) and not self._naming([word], _BINDING[:-1])
+
+    def _unplaced(self) -> list[str]:
+        patient = self._patient
+        words = [
+            word
+            for word in patient.words
+            if word not in patient.everyday and (word in patient.facts or not self._is_a_topic(word))
+        ]
+        placed = self._placed() if words else frozenset()
+        placed |= {word for word in words if word not in placed and self._is_an_indication(word)}
+        words = [word for word in words if word not in placed and not self.is_incidental(word)]
+        return [w for w in words if not (self._describes_the_use(w, placed) and self._decides_nothing(w))]
+
+    def _is_provided_for(self, state: str) -> bool:
+        selection = self._selection
+        if selection.outcome == "adjusted":
+            return any(is_for(each, [state]) for each in selection.adjustments)
+        unchanged = [each for each in selection.adjustments if each.kind == "unchanged"]
+        if any(is_for(each, [state]) and self._fitting.of(each) is Fit.FITS for each in unchanged):
+            return True
+        return bool(selection.regimens) and all(is_for(each, [state]) for each in selection.regimens)
+
+    def _on_state(self, state: str) -> list[Statement]:
+        """Where the dosage section has bands and the patient is in none, other sections add nothing."""
+        names_it = self._monograph.reader.lexicon.naming(state)
+        banded = any(has_figures(each.scope, [state]) for each in self._monograph.dosage)
+        facets = _BINDING if banded and state == "kidney" else (*_BINDING, *_ADVISORY)
+
+        def may_be_theirs(statement: Statement) -> bool:
+            grades = tuple(each for each in statement.scope if each.dimensions == {state})
+            denied = any(each.mode == "denied" for each in grades)
+            within = denied or self._fitting.stated(grades) is not Fit.EXCLUDED
+            return within and (not statement.dose or is_for(statement, [state]))
+
+        return list(filter(may_be_theirs, self._mentions(facets, names_it)))
+
+    def _allergies(self, unplaced: list[str]) -> Iterator[Statement]:
+        if set(unplaced) & self._patient.allergens:
+            yield from (each for each in self._monograph.contraindications if each.has("allergy"))
+
+    def obstacle(self, prohibitions: list[Prohibition]) -> Obstacle | None:
+        patient, unplaced = self._patient, self._unplaced()
+        states = {
+            state: statements
+            for state in self._selector.impairments
+            if not self._is_provided_for(state) and (statements := self._on_state(state))
+        }
+        # "The dose for children" is asked of a group, and one age limit does not rule them all out.
+        of_a_group = patient.spans == {"age": CHILD} and not patient.facts
+        forbidding = [each.statement for each in prohibitions if each.force == "may_apply" and not of_a_group]
+        facts = [*patient.phrases(unplaced), *patient.unread]
+        if not (facts or states or forbidding):
+            return None
+        naming = [
+            each
+            for each in self._naming(unplaced, (*_BINDING, *_ADVISORY))
+            if not each.dose or self._fitting.matched(each.scope) & set(unplaced)
+        ]
+        statements = [
+            *forbidding,
+            *self._allergies(unplaced),
+            *self._selection.adjustments[:1],
+            *naming[:MAX_MENTIONS],
+            *(each for found in states.values() for each in found[:MAX_MENTIONS]),
+        ]
+        return Obstacle(facts, list(states), statements)
