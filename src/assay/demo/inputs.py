@@ -84,5 +84,4 @@ PRODUCT_CHANGE = record({}, name=_NAME, price=_PRICE, stock=integer(0, 10_000))
 ORDER = record({"items": array(record({"productId": _ID, "quantity": integer(1, 100)}), 1, 20)})
 
 PAGE = {"limit": integer(1, 100), "offset": integer(0)}
-SEARCH_TEXT = record({}, name=text(0, 80))
 PRODUCT_SEARCH = {"categoryId": _ID, "maxPrice": _PRICE, "sort": one_of("id", "price", "-price"), **PAGE}

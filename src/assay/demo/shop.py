@@ -30,7 +30,7 @@ class Call:
         return checked(self.read_body(), rule)
 
     def options(self, rules: Mapping[str, Rule]) -> Any:
-        given = {name: ",".join(values) for name, values in self.query.items() if name in rules}
+        given = {name: ",".join(self.query[name]) for name in rules if name in self.query}
         typed = {name: int(v) if re.fullmatch("[0-9]{1,20}", v) else v for name, v in given.items()}
         return checked(typed, inputs.record({}, **rules))
 
@@ -166,7 +166,8 @@ def create_product(call: Call) -> Answer:
 def list_products(call: Call) -> Answer:
     options = call.options(inputs.PRODUCT_SEARCH)
     name = ",".join(call.query.get("name", []))
-    checked({"name": name}, inputs.SEARCH_TEXT)
+    if len(name) > 80:
+        raise Problem(422, "The request is not valid.", ("#/name", "must be a string of 0 to 80 characters"))
     if "injection" in call.faults:
         rows = call.store.search(name)
     else:

@@ -40,8 +40,21 @@ def view(body):
     ("body", "confidence", "named"),
     [
         ("open('/srv/' + name)", "high", None),
-        ("if '../' in name: return\nopen('/srv/' + name)", "high", None),
-        ("if checks.is_odd(name): print()\nopen('/srv/' + name)", "high", None),
+        ("if '../' in name: return\nopen('/srv/' + name)", "medium", "through `in`"),
+        ("if checks.is_odd(name): print()\nopen('/srv/' + name)", "medium", "checked by `is_odd`"),
+        ("if not name or len(name) > 9 or name == 'x': return\nopen('/srv/' + name)", "high", None),
+        ("if not name.endswith('.txt'): return\nopen('/srv/' + name)", "high", None),
+        ("checks.audit(request.args['other'])\nopen('/srv/' + name)", "high", None),
+        ("open('/srv/' + name)\nchecks.audit(name)", "high", None),
+        ("checks.audit({'file': name})\nopen('/srv/' + name)", "medium", "through `audit`"),
+        ("for v in request.args.values(): checks.audit(v)\nopen('/srv/' + name)", "medium", "`audit`"),
+        ("checks.audit(request.args)\nopen('/srv/' + name)", "medium", "`audit`"),
+        ("if name.split('/')[0] != 'a': return\nopen('/srv/' + name)", "medium", "through `!=`"),
+        ("ok, _ = checks.TABLE[0](name)\nopen('/srv/' + name)", "medium", "`checks.TABLE[0]`"),
+        ("open('/srv/' + name.lstrip('/'))", "medium", "through `lstrip`"),
+        ("os.system('ls ' + name.lstrip('/'))", "high", None),
+        ("os.system('ls ' + re.sub(';', '', name))", "medium", "through `sub`"),
+        ("open('/srv/' + request.args[checks.KEY])", "medium", "a key that was not seen"),
         ("if not checks.is_plain(name): return\nopen('/srv/' + name)", "medium", "checked by `is_plain`"),
         ("if name and not checks.is_plain(name): return\nopen('/srv/' + name)", "medium", "by `is_plain`"),
         ("if checks.is_safe_path(name): open('/srv/' + name)", "low", "checked by `is_safe_path`"),
@@ -73,6 +86,62 @@ def test_a_route_variable_is_sure_to_climb_only_if_it_takes_slashes(found, varia
     assert finding.confidence == confidence
 
 
+@pytest.mark.parametrize(
+    ("decorator", "confidence"),
+    [
+        ("login_required", "high"),
+        ("screened", "medium"),
+        ("validate_token", "medium"),
+        ("admin_only", "medium"),
+    ],
+)
+def test_an_unseen_decorator_may_be_a_guard(found, decorator, confidence):
+    (finding,) = found(f"@app.route('/')\n@checks.{decorator}\n" + view("open('/srv/' + name)"))
+    assert (finding.confidence, decorator in finding.message) == (confidence, confidence == "medium")
+
+
+@pytest.mark.parametrize(
+    ("members", "confidence"),
+    [
+        ("name: str", "high"),
+        ("name: checks.FileName", "medium"),
+        ("name: str\n    @model_validator(mode='after')\n    def plain(self): ...", "medium"),
+    ],
+)
+def test_a_models_field_is_certain_only_if_it_is_shown_to_take_any_text(found, members, confidence):
+    code = "from fastapi import FastAPI\nfrom pydantic import BaseModel\napi = FastAPI()\n"
+    code += (
+        f"class Job(BaseModel):\n    {members}\n@api.post('/')\ndef run(job: Job):\n    os.system(job.name)\n"
+    )
+    assert [finding.confidence for finding in found(code)] == [confidence]
+
+
+@pytest.mark.parametrize(("helpers", "confidence"), [(3, "high"), (4, "medium")])
+def test_a_long_flow_is_not_certain(found, helpers, confidence):
+    code = "def step0(a):\n    os.system(a)\n"
+    code += "".join(f"def step{at}(a):\n    step{at - 1}(a)\n" for at in range(1, helpers))
+    assert [f.confidence for f in found(code + view(f"step{helpers - 1}(name)"))] == [confidence]
+
+
+@pytest.mark.parametrize(
+    ("code", "confidence"),
+    [
+        ("requests.get(url, verify=False, timeout=1)", "high"),
+        ("if checks.OLD:\n        requests.get(url, verify=False, timeout=1)", "medium"),
+        ("requests.get('https://localhost/', verify=False, timeout=1)", "medium"),
+        ("hashlib.md5(password.encode())", "high"),
+        ("signature = hashlib.md5(url)", "medium"),
+        ("jwt.decode(request.args['t'], options={'verify_signature': False})", "high"),
+        ("jwt.decode(checks.fetch(), options={'verify_signature': False})", "medium"),
+        ("checks.reply.set_cookie('session', url, secure=False, httponly=True)", "high"),
+        ("checks.reply.set_cookie('theme', url, secure=False)", "medium"),
+    ],
+)
+def test_a_setting_is_certain_only_with_evidence_of_its_purpose(found, code, confidence):
+    (finding,) = found(f"import hashlib, jwt\ndef work():\n    {code}\n")
+    assert finding.confidence == confidence
+
+
 def test_a_flow_in_a_test_is_of_low_confidence(found):
     assert [f.confidence for f in found(view("os.system(name)"), "test_app.py")] == ["low"]
 
@@ -100,7 +169,7 @@ def test_a_method_that_quotes_its_parameter_in_sql_counts_until_a_call_is_resolv
     ("use", "written", "confidence"),
     [
         ("Markup(page.text)", None, "medium"),
-        ("Markup(page.text)", "request.form['text']", "high"),
+        ("Markup(page.text)", "request.form['text']", "medium"),
         ("Markup(page.text)", "html.escape(request.form['text'])", "low"),
         ("requests.get(page.text, timeout=5)", None, "low"),
         ("requests.get(page.text, timeout=5)", "request.form['text']", "medium"),

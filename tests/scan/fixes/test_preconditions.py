@@ -196,7 +196,8 @@ def test_what_is_written(tmp_path, body, setup, written):
         ("""tarfile.open("a").extractall()""", "", "high confidence"),
     ],
 )
-def test_the_missing_precondition_is_named(tmp_path, body, setup, reason):
+def test_the_missing_precondition_is_named(tmp_path, monkeypatch, body, setup, reason):
+    monkeypatch.setattr("assay.scan.fixes.planning.unfit_for_a_patch", lambda *_: "")
     (finding,) = scanned(tmp_path, view(body, setup)).findings
     assert finding.fix is None
     assert reason in finding.no_fix

@@ -148,8 +148,12 @@ class Analysis:
 def _summary(run: Run, result: Value, frame: Frame) -> Summary:
     closures = list(run.closures.values())
     run.outcomes.clear()
-    result = result.mapped(run.after_tests) if run.tests else result
     left = frame.variables | run.shared
+    if run.checks:
+        result = result.mapped(run.checks.shown_in)
+        left |= {
+            name: left[name].mapped(run.checks.shown_in) for name in ("self", *run.shared) if name in left
+        }
     given = [parameter.name for parameter in frame.function.node.parameters] if frame.function else []
     stores = any(member.deep for name in given if name != "self" for member in left[name].members())
     return Summary(

@@ -78,14 +78,18 @@ def given_input(frame: Frame, site: Site) -> Value:
 
 
 def unseen_result(frame: Frame, site: Site, value: Value) -> Value:
-    name = n.last_name(site.node) or site.last
-    note = f"passes through `{name}`, which was not followed" if name else "passes through an unknown call"
+    note = f"passes through `{written_name(frame, site)}`, which was not followed"
     return frame.guessing(Value(value.cleared(kinds.OPAQUE)), site.node, note) if value.deep else UNKNOWN
+
+
+def written_name(frame: Frame, site: Site) -> str:
+    callee = site.node.callee if isinstance(site.node, n.Call) else site.node
+    return n.last_name(callee) or site.last or frame.text(callee).partition("\n")[0][:40]
 
 
 def guessed_call(frame: Frame, site: Site) -> Site:
     """For a callee that is only one of those that may be meant."""
-    note = f"is passed to `{n.last_name(site.node) or 'a function'}`, whose definition is a guess"
+    note = f"is passed to `{written_name(frame, site)}`, whose definition is a guess"
     return site.changed(lambda value: frame.guessing(value, site.node, note))
 
 
@@ -135,6 +139,8 @@ def _as_test(frame: Frame, function: Function, site: Site, outcome: Outcome) -> 
 
 
 def _unfollowed(frame: Frame, function: Function, site: Site) -> Outcome:
+    for value in site.values():
+        frame.examined(value, site.node, function.node.name)
     return Outcome(UNKNOWN if LOOKUP.match(function.node.name) else guess(frame, site), {}, {})
 
 
@@ -333,6 +339,8 @@ def _record(frame: Frame, cls: Class, site: Site, instance: Value) -> Value:
     fields = frame.names.fields(cls)
     if site.more_named:
         return instance.but(taints=given_input(frame, site).taints)
+    for value in site.values() if frame.names.lineage(cls).foreign and not fields else ():
+        frame.examined(value, site.node, cls.name)  # by the initialiser of a base that was not scanned
     if not (fields or site.keywords):
         return instance.but(taints=guess(frame, site).taints)
     for field, value in (*zip(fields, site.arguments, strict=False), *site.keywords.items()):

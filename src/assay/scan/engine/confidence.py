@@ -1,16 +1,26 @@
 """How sure a flow is, and settling the flows whose premise lies in another file."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from assay.scan.engine import kinds
-from assay.scan.engine.results import Hit, Route, StepKind, Write, no_caller
+from assay.scan.engine.results import Hit, Route, Step, StepKind, Write, no_caller
 
 MAX_GUESSES = 2  # in a flow of medium confidence
+MAX_FUNCTIONS = 4  # in one of high confidence
 
 
 def graded(guesses: int, kind: int) -> str:
-    """Where input would be run, a reviewer wants to see even a less likely flow."""
-    return "high" if not guesses else "medium" if guesses <= MAX_GUESSES + bool(kind & kinds.RUNS) else "low"
+    """For a flow with any doubt. Where input would be run, a reviewer wants to see even a less likely one."""
+    return "medium" if guesses <= MAX_GUESSES + bool(kind & kinds.RUNS) else "low"
+
+
+def doubts(flow: Sequence[Step]) -> list[str]:
+    """Why a flow is not certain, from its steps alone."""
+    found = [f"it {step.note}" for step in flow if step.is_doubt]
+    crossed = len({(step.path, step.function) for step in flow if step.function})
+    if crossed > MAX_FUNCTIONS and not found:
+        return [f"it crosses {crossed} functions, whose branches may not all be taken together"]
+    return found
 
 
 def settled(
@@ -40,17 +50,19 @@ def settled(
 
 
 def _from_storage(hit: Hit, writes: list[Write], kind: int) -> Hit:
+    """It is never certain, since a model may clean a field as it is saved."""
     # Programs keep their own paths and addresses in the database, and seldom their own markup or code.
     is_suspect = bool(kind & (kinds.RUNS | kinds.XSS))
     harmful = [write for write in writes if not write.harmless & kind]
     if not harmful:
         return hit if is_suspect and not writes and hit.guesses == 1 else hit._replace(confidence="low")
     write = min(harmful, key=lambda write: (write.guesses, len(write.steps), write.steps))
-    guesses = hit.guesses + write.guesses - is_suspect
+    guesses, flow = hit.guesses + write.guesses - is_suspect, write.steps + hit.steps
+    is_unlikely = hit.confidence == "low" or (kind == kinds.PATH and doubts(flow))
     first = write.steps[0].note
     return hit._replace(
-        confidence=graded(guesses, kind) if hit.confidence == graded(hit.guesses, kind) else hit.confidence,
+        confidence="low" if is_unlikely else graded(guesses, kind),
         message=f"{first[0].upper()}{first[1:]} and is stored. {hit.message}",
-        steps=write.steps + hit.steps,
+        steps=flow,
         guesses=guesses,
     )

@@ -6,6 +6,7 @@ from assay.scan.engine import kinds
 from assay.scan.engine.sites import Site
 from assay.scan.engine.traits import Each
 from assay.scan.engine.values import (
+    EVERY_VALUE,
     NONE,
     UNKNOWN,
     UNSET,
@@ -30,7 +31,7 @@ def is_exact(value: Value) -> bool:
 def contents(value: Value) -> Value:
     """Any of its members: for a dictionary, any value."""
     own = _in_values(value)
-    return join_all([*([part(own, "[*]")] if own else []), *value.members()])
+    return join_all([*([part(own, EVERY_VALUE)] if own else []), *value.members()])
 
 
 def _in_values(holder: Value) -> tuple[Taint, ...]:

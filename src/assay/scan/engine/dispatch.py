@@ -32,6 +32,9 @@ MAX_STACK_BY_FAMILY = 2
 
 _PLUGIN_METHODS = vocabulary.words("plugin_methods")
 _NAMED_GUARD = vocabulary.pattern("named_guard")
+_CLEANING_METHODS = {"replace": kinds.INPUT} | dict.fromkeys(
+    vocabulary.words("string_methods_for_the_start"), kinds.LOCATION
+)
 _READS = vocabulary.words("reading_methods")
 _COMMON_METHODS = vocabulary.words("common_methods").union(*map(dir, (str, list, dict, set, bytes)))
 
@@ -121,6 +124,9 @@ def _ask(table: Table[Callable[[Frame, Site], Value | None]], frame: Frame, site
 
 
 def _builtin_method(frame: Frame, site: Site, receiver: Value) -> Value | None:
+    is_cleaned = receiver.taints and site.arguments and site.method in _CLEANING_METHODS
+    if is_cleaned and not _is_a_bare_prefix_test(site, receiver):
+        frame.examined(receiver, site.node, site.method, _CLEANING_METHODS[site.method])
     if receiver.taints and (result := guards.method(site, receiver)):
         return result
     if receiver.name and not receiver.kind and not receiver.taints:
@@ -128,6 +134,12 @@ def _builtin_method(frame: Frame, site: Site, receiver: Value) -> Value | None:
         is_filled = site.method in ("format", "replace", "join") and any(v.deep for v in site.values())
         return strings.method(frame, site, receiver) if is_filled else None
     return strings.method(frame, site, receiver) or _container_method(frame, site, receiver)
+
+
+def _is_a_bare_prefix_test(site: Site, path: Value) -> bool:
+    """A resolved path is compared with a known folder, so that it is known what gets through."""
+    is_resolved = all(taint.safe & kinds.NORMALIZED for taint in path.taints)
+    return site.method == "startswith" and is_resolved and site.first.string is not None
 
 
 def _container_method(frame: Frame, site: Site, receiver: Value) -> Value | None:
@@ -162,6 +174,9 @@ def _unseen(frame: Frame, site: Site) -> Value:
         unsure = calls.guessed_call(frame, site) if site.receiver else site
         result = join_all(calls.call_function(frame, candidate, unsure).result for candidate in candidates)
         return result if result.deep or result.proves else _as_test(frame, site, result)
+    if not (own and site.method in _READS):
+        for value in (Value(own), *given):
+            frame.examined(value, site.node, calls.written_name(frame, site))
     if own:
         held = part(own, f".{site.method}()")
         return held if site.method in _READS else calls.unseen_result(frame, site, held)
@@ -174,7 +189,7 @@ def _unseen(frame: Frame, site: Site) -> Value:
 
 def _as_test(frame: Frame, site: Site, result: Value) -> Value:
     """An unseen call may check its arguments, by its result or, if its name says so, by raising."""
-    name = n.last_name(site.node)
+    name = calls.written_name(frame, site)
     weight = MAX_GUESSES + 1 if _NAMED_GUARD.search(name) else 1
     if not (proof := frame.tested(site.values(), site.node, name, weight)):
         return result

@@ -1,11 +1,19 @@
 """Starting at a function, with no caller in sight."""
 
-from assay.scan.engine import annotations, calls
+from assay.scan import vocabulary
+from assay.scan.engine import annotations, calls, kinds
+from assay.scan.engine.checks import Check
 from assay.scan.engine.frames import Frame, Run
 from assay.scan.engine.program import Function
+from assay.scan.engine.results import StepKind
 from assay.scan.engine.sites import Site
 from assay.scan.engine.values import UNKNOWN, Callee, Value, named
 from assay.scan.syntax import nodes as n
+
+_VALIDATES = vocabulary.pattern("validating_decorator")
+_PRIVILEGED = vocabulary.pattern("privileged")
+_FEATURES = kinds.PATH | kinds.SSRF | kinds.COMMAND | kinds.CODE | kinds.TEMPLATE | kinds.REGEX
+_INERT = vocabulary.pattern("inert_decorator")
 
 
 def enter(run: Run, callee: Callee) -> tuple[Value, Frame]:
@@ -85,12 +93,34 @@ def _wrapped(frame: Frame, function: Function) -> Value | None:
     value = plain = Value(targets=(Callee(function, (), frame.scope),))
     for node in reversed(function.node.decorators):
         outside = _outside(frame)
-        for decorator in (
-            target for target in outside.evaluate(node).targets[:1] if isinstance(target, Callee)
-        ):
+        written = outside.evaluate(node)
+        _note_decorator(outside, node, written)
+        for decorator in (target for target in written.targets[:1] if isinstance(target, Callee)):
             # With a scope it is interpreted, not summarised, and so its wrapper knows what it wraps.
             scope = decorator.scope or Frame(frame.run, decorator.function.module, None)
             result = calls.call_function(outside, decorator._replace(scope=scope), Site(node, [value])).result
             if any(isinstance(t, Callee) and t.scope and t.function is not function for t in result.targets):
                 value = result
     return None if value is plain else value
+
+
+def _note_decorator(frame: Frame, node: n.Node, decorator: Value) -> None:
+    """One that is not followed may check any of the request."""
+    name = n.last_name(node)
+    has_route = any(isinstance(each, n.Constant) and "/" in str(each.value) for each in n.children(node))
+    is_a_frameworks = decorator.name.partition(".")[0] in frame.names.program.frameworks
+    is_inert = has_route or is_a_frameworks or _INERT.search(name)
+    if not has_route:
+        note_privilege(frame, node, frame.text(node))
+    if not decorator.targets and (_VALIDATES.search(name) or not is_inert):
+        note = f"goes through `@{name}`, which may be a guard"
+        frame.run.checks.add("", Check(frame.step(node, StepKind.CHECK, note)))
+
+
+def note_privilege(frame: Frame, node: n.Node, condition: str) -> None:
+    """Naming a file, a host or a command is often what an administrator's page is for."""
+    if _PRIVILEGED.search(condition):
+        note = (
+            f"is sent only by those whom `{condition.partition('(')[0]}` admits, who may be trusted with this"
+        )
+        frame.run.checks.add("", Check(frame.step(node, StepKind.CHECK, note), _FEATURES))

@@ -208,8 +208,20 @@ def comparison(frame: Frame, node: n.Comparison) -> Value:
         for observe in frame.hooks.comparison:
             observe(frame, node)
     if left.tainted or right.tainted or left.proves or (left.const is not UNSET and right.const is not UNSET):
+        _note_comparison(frame, node, left, right)
         return guards.compare(node.operator, left, right)
     return HARMLESS
+
+
+def _note_comparison(frame: Frame, node: n.Comparison, left: Value, right: Value) -> None:
+    if not (left.taints or right.taints) or node.operator in ("is", "is not"):
+        return
+    is_search = node.operator.endswith("in")
+    if is_search and (right.kind == "dict" or isinstance(right.trait, Proxy)):
+        right = UNKNOWN  # It asks for a key.
+    with_input = bool(left.taints and right.taints)
+    frame.examined(Value(left.taints), node, node.operator, is_exact=not with_input)
+    frame.examined(Value(right.taints), node, node.operator, is_exact=not (with_input or is_search))
 
 
 def unary(frame: Frame, node: n.Unary) -> Value:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from assay.scan.engine import kinds
+from assay.scan.engine.checks import Check, Checks
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.names import Names
 from assay.scan.engine.program import Function, Module
@@ -22,7 +23,6 @@ from assay.scan.engine.values import (
     both,
     either,
     join,
-    steps,
 )
 from assay.scan.syntax import nodes as n
 
@@ -63,9 +63,7 @@ class Run:
         self.shared: dict[str, Value] = {}  # what was stored where other handlers can read it
         self.written: dict[object, tuple[Taint, ...]] = {}  # the input that was put into each file
         self.unseen_calls = 0  # that were given input
-        self.tests: dict[
-            str, tuple[Step, int]
-        ] = {}  # by input's key, the latest not understood and its weight
+        self.checks = Checks()
         self.content_type: str | None = None  # the latest that was set for the response
         self.followed = 0
         self.cut_short = False
@@ -83,17 +81,6 @@ class Run:
         """Testing for a file is not worth a finding of its own when the path is then checked, or opened."""
         moot = {identity for identity, keys in self.probes.items() if keys <= self.settled_paths}
         return [hit for hit in self.hits.values() if hit.identity not in moot]
-
-    def after_tests(self, taint: Taint) -> Taint:
-        """With the test that it has been through as a guess, if that was not understood."""
-        if not taint.safe & (kinds.PASSED_TEST | kinds.FAILED_TEST):
-            return taint
-        key = max((key for key in self.tests if taint.key.startswith(key)), key=len, default=None)
-        if key is None:
-            return taint
-        test, weight = self.tests[key]
-        is_counted = any(step[:3] == test[:3] and step.kind == StepKind.GUESS for step in steps(taint.trail))
-        return taint if is_counted else taint.guessing(test, weight)
 
     def withdraw(self, rule: str, place: Place) -> None:
         self.hits = {key: hit for key, hit in self.hits.items() if hit.identity != (rule, place)}
@@ -209,8 +196,18 @@ class Frame(Scope):
         if not keys:
             return None
         step = self.step(node, StepKind.GUESS, f"is checked by `{name}`, in a way that was not understood")
-        self.run.tests.update(dict.fromkeys(keys, (step, weight)))
+        for key in keys:
+            self.run.checks.add(key, Check(step), weight)
         return dict.fromkeys(keys, kinds.PASSED_TEST), dict.fromkeys(keys, kinds.FAILED_TEST)
+
+    def examined(
+        self, value: Value, node: n.Node, name: str, concerns: int = kinds.INPUT, *, is_exact: bool = False
+    ) -> None:
+        """Input is looked at or cleaned, which may guard a sink though it proves nothing there."""
+        if value.deep:
+            step = self.step(node, StepKind.CHECK, f"goes through `{name}`, which may be a guard")
+            for key in (taint.key for taint in value.deep if taint.key):
+                self.run.checks.add(key, Check(step, concerns, is_exact))
 
     def source(
         self, node: n.Node, key: str, note: str, harmless: int = 0, kind: StepKind = StepKind.SOURCE
@@ -220,9 +217,9 @@ class Frame(Scope):
         return Value((Taint(key, harmless | kinds.RANDOM, trail, guesses=int(kind != StepKind.SOURCE)),))
 
     def report(
-        self, rule: Identified, node: n.Node, message: str, operand: n.Node, confidence: str = "high"
+        self, rule: Identified, node: n.Node, message: str, operand: n.Node, confidence: str = "medium"
     ) -> None:
-        """For a finding that has no flow."""
+        """For a finding that has no flow. High confidence needs evidence of what the code is for."""
         if self.is_entry:
             confidence = "low" if self.module.is_test else confidence
             callee = self.calling.name if self.calling and self.calling.node is node else ""

@@ -20,6 +20,7 @@ NOSQL, REGEX, XML_BOMB, HEADER, LOG, CSV, MASS_ASSIGNMENT, BACKTRACKING = _rest
 # A predictable number is followed as input is, but it stays predictable through a cast or a hash.
 INPUT = sum(KINDS.values()) & ~RANDOM
 URL = REDIRECT | SSRF
+LOCATION = PATH | URL | ARGUMENT  # how these start decides where they lead
 RUNS = SQL | COMMAND | CODE | TEMPLATE | DESERIALIZATION
 
 # Text that the value cannot contain.
@@ -42,6 +43,7 @@ ONE_SEGMENT = next(_bits)  # of a route, which lets no `/` into it
 OWN_CONVERTER = next(_bits)  # of a route, whose converter is the project's own
 IN_A_KEY = next(_bits)  # of a dictionary, and not in its values
 JSON = next(_bits)
+STRUCTURED = next(_bits)  # it was parsed from JSON, and may be an object where a string is expected
 OPAQUE = next(_bits)  # it came out of unseen code, and may well be no string
 INSIDE_OPAQUE = next(_bits)  # an attribute of such a value
 # It is known to have passed, or to have failed, a test that was not understood. Where paths join, neither is.
@@ -56,6 +58,7 @@ _BY_NAME = KINDS | {
     "upload": UPLOAD,
     "unseen_caller": UNSEEN_CALLER,
     "json": JSON,
+    "structured": STRUCTURED,
     "attribute_quoted": ATTRIBUTE_QUOTED,
     "short_lived": SHORT_LIVED,
 }

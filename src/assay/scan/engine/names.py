@@ -257,6 +257,11 @@ class Names:
                 return Member(value, setters)
         return Member(None, setters)
 
+    def text(self, cls: Class) -> bytes:
+        self.memory.read(cls.module.path)
+        _, start, end, _ = cls.module.outline["names"].get(cls.name, [("", 0, 0, "")])[-1]
+        return cls.module.source.data[start:end]
+
     def fields(self, cls: Class) -> list[str]:
         """In the order that a dataclass takes them."""
         classes = reversed(self.lineage(cls).classes)
@@ -297,13 +302,13 @@ class Names:
         return sorted({path.partition("/")[0].removesuffix(".py") for path in inside if path[0] != "/"})
 
     def takers(self, key: str, near: str) -> list[Function]:
-        """See `Outline.takers`."""
+        """See `Outline.takers`. With no file to be near, all of them."""
         self.memory.read("", f"taker {key}")
         return self._nearest(self.program.takers.get(key, []), near)
 
     def _nearest(self, listed: list[tuple[str, str]], near: str) -> list[Function]:
         """Of functions found by name or type alone, those in the folder nearest to the caller."""
-        folder, nearest = near, list[tuple[str, str]]()
+        folder, nearest = near, [] if near else listed
         while listed and folder and not nearest:
             folder = folder.rpartition("/")[0]
             prefix = f"{folder}/"

@@ -90,6 +90,12 @@ class Module:
             self.cls(name) for name, bindings in self.outline["names"].items() if bindings[-1][0] == "class"
         ]
 
+    def class_at(self, offset: int) -> Class | None:
+        """The innermost one around an offset."""
+        spans = ((name, bindings[-1]) for name, bindings in self.outline["names"].items())
+        around = [name for name, (kind, start, end, _) in spans if kind == "class" and start <= offset < end]
+        return self.cls(around[-1]) if around else None
+
     def cls(self, name: str) -> Class:
         return self._classes.get(name) or self._classes.setdefault(name, Class(self, name))
 

@@ -31,6 +31,7 @@ class StepKind(StrEnum):
     JOINS_STRING = "joins string"
     JOINS_PATH = "joins path"
     GUESS = "guess"  # what happens to the input here was not seen
+    CHECK = "check"  # it may be a guard, though it was not shown to be one
     OUTPUT = "output"  # by a template
     SINK = "sink"
 
@@ -43,6 +44,10 @@ class Step(NamedTuple):
     function: str
     kind: StepKind = StepKind.ASSIGNMENT
     callee: str = ""  # of a source that is a call
+
+    @property
+    def is_doubt(self) -> bool:
+        return self.kind in (StepKind.GUESS, StepKind.CHECK)
 
 
 def steps_from_json(rows: list[Any]) -> tuple[Step, ...]:

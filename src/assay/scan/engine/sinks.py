@@ -57,7 +57,7 @@ def reach(
     callee: str = "",
     *,
     doubt: str = "",
-    unlikely: bool = False,
+    unlikely: int = 0,
 ) -> list[Taint]:
     """Reports the input in a value that is not harmless to this rule, and gives it."""
     # To use the very path or address that its caller gives is a library's job.
@@ -65,25 +65,29 @@ def reach(
     live = [taint for taint in value.deep if not taint.safe & harmless and not _has_expired(taint)]
     if not live:
         return live
-    best = min((frame.run.after_tests(taint) for taint in live), key=lambda taint: taint.guesses)
+    best = min((frame.run.checks.shown_in(taint, rule.kind) for taint in live), key=_uncertainty)
     trail = (*steps(best.trail), frame.step(node, StepKind.SINK, f"reaches {rule.danger}"))
     if rule.kind == kinds.PATH and best.safe & kinds.ONE_SEGMENT:
         doubt = doubt or "the route lets no `/` into it, so it climbs only as `..` or on Windows"
-    guessed = [f"it {step.note}" for step in trail if step.kind == StepKind.GUESS]
     message = f"{trail[0].note[0].upper()}{trail[0].note[1:]} and reaches {rule.danger}."
-    if doubts := list(dict.fromkeys(filter(None, (*guessed, doubt)))):
+    if doubts := list(dict.fromkeys(filter(None, (*confidence.doubts(trail), doubt)))):
         message += f" Not certain: {'; '.join(doubts)}."
     in_tests = frame.module.is_test or frame.names.program.module(trail[0].path).is_test
     guesses = best.guesses + bool(doubt) + unlikely
-    is_far_fetched = best.safe & kinds.UNSEEN_CALLER and guesses > 1
-    grade = "low" if in_tests or is_far_fetched else confidence.graded(guesses, rule.kind)
+    if in_tests or (best.safe & kinds.UNSEEN_CALLER and guesses > 1):
+        grade = "low"
+    else:
+        grade = confidence.graded(guesses, rule.kind) if doubts or guesses else "high"
     holes = tuple(sorted({taint.hole for taint in live if taint.hole}))
     where = frame.place(node), frame.definition, grade, message, frame.place(operand)
     hit = Hit(rule.id, *where, trail, holes, callee, frame.callers(), guesses)
-    frame.run.add(
-        _at_its_builder(frame, hit) if rule.kind & _BUILT and value.text.strip(ANYTHING + PLAIN) else hit
-    )
+    is_built = rule.kind & _BUILT and value.text.strip(ANYTHING + PLAIN)
+    frame.run.add(_at_its_builder(frame, hit) if is_built else hit)
     return live
+
+
+def _uncertainty(taint: Taint) -> tuple[int, bool]:
+    return taint.guesses, any(step.is_doubt for step in steps(taint.trail))
 
 
 def _at_its_builder(frame: Frame, hit: Hit) -> Hit:
@@ -161,7 +165,9 @@ def _judge(
     is_a_query_helper = rule.kind == kinds.SQL and is_from_unseen_caller(value)
     if (sink.runs_as_given or is_a_query_helper) and is_as_given(value):
         return
-    live = reach(frame, rule, value, site.node, operand, site.name, doubt=doubt, unlikely=sink.probe)
+    # Asking for a file by its whole path is a check of a setting. Only a folder can be escaped from.
+    unlikely = sink.probe and 1 + (value.text == ANYTHING)
+    live = reach(frame, rule, value, site.node, operand, site.name, doubt=doubt, unlikely=unlikely)
     keys = {taint.key for taint in live}
     if live and sink.probe:
         frame.run.probes[rule.id, frame.place(site.node)] = keys

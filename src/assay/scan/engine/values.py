@@ -22,6 +22,7 @@ ANYTHING = "\0"
 PLAIN = "\1"  # a number, or one of several constants
 
 
+EVERY_VALUE = "[*]"  # in a taint's key
 UNSET: Any = object()
 
 Trail = tuple[Step, "Trail | None"]

@@ -11,6 +11,7 @@ from assay.scan.frameworks import (
     responses,
     routing,
     shared,
+    signals,
 )
 from assay.scan.libraries import data
 
@@ -18,6 +19,17 @@ HOOKS = [
     *(data.hooks_for(document) for document in known.DATA),
     *(
         module.hooks
-        for module in (entries, errors, forms, models, parameters, requests, responses, routing, shared)
+        for module in (
+            entries,
+            errors,
+            forms,
+            models,
+            parameters,
+            requests,
+            responses,
+            routing,
+            shared,
+            signals,
+        )
     ),
 ]

@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 
 from assay.scan import vocabulary
-from assay.scan.engine import annotations, calls, containers, dispatch, kinds, regexes
+from assay.scan.engine import annotations, calls, containers, dispatch, kinds, members, regexes
 from assay.scan.engine.frames import Frame, Proxy, Run
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.names import Names
 from assay.scan.engine.program import Class
+from assay.scan.engine.results import StepKind
 from assay.scan.engine.sites import Site
 from assay.scan.engine.traits import Super
 from assay.scan.engine.values import (
@@ -29,6 +30,9 @@ from assay.scan.syntax import nodes as n
 hooks = Hooks[Frame]()
 
 _HAS_VALIDATORS = vocabulary.pattern("restricting_validator")
+_TAKES_ANY_TEXT = vocabulary.pattern("free_text_field")
+_CHECKS_ALL = vocabulary.pattern("validator_of_all_fields")
+_RAW_DATA = data.listed_in(DATA, "form_attributes_with_raw_input")
 _NOT_FIELDS = data.listed_in(DATA, "form_attributes_without_input")
 
 
@@ -97,7 +101,12 @@ def constraint(*declarations: Value) -> int:
 def field(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
     """Input that was read from a model, a form or a serializer, with what its declaration rules out."""
     if not (found := frame.names.annotation(cls, name)):
-        return value
+        is_unseen = frame.names.lineage(cls).foreign
+        return (
+            frame.noting(value, node, StepKind.CHECK, f"is in `{name}`, whose declaration was not seen")
+            if is_unseen
+            else value
+        )
     module, statement = found
     scope = Frame(Run(frame.run.context), module, None)
     declared = annotations.instance(scope, statement.annotation)
@@ -105,11 +114,26 @@ def field(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Va
     closed = declared.text == PLAIN or n.last_name(statement.value) in frame.hooks.closed_types
     mask = kinds.INPUT if closed else constraint(declared, default, *declared.members()) | kinds.SESSION
     value = after_validators(frame, declared, value, node)
-    if not closed and _HAS_VALIDATORS.search(module.source.text(statement.start, statement.end)):
+    written = module.source.text(statement.start, statement.end)
+    if not closed and _HAS_VALIDATORS.search(written):
         value = frame.guessing(value, node, f"is checked by the validators of `{name}`")
+    elif not (closed or declared.cls or _TAKES_ANY_TEXT.match(written)):
+        value = frame.noting(value, node, StepKind.CHECK, f"is in `{name}`, whose type may be a guard")
+    elif _checks_all_fields(frame, cls):
+        value = frame.noting(
+            value, node, StepKind.CHECK, f"is in `{cls.name}`, whose validator may be a guard"
+        )
     return value.mapped(lambda taint: taint.clearing(mask)).but(
         cls=declared.cls, trait=annotations.of_members(declared)
     )
+
+
+def _checks_all_fields(frame: Frame, cls: Class) -> bool:
+    """By a method that is given all the fields, and that is not followed."""
+    classes = frame.names.lineage(cls).classes
+    if frame.function and frame.function.owner in classes:
+        return False
+    return any(_CHECKS_ALL.search(frame.names.text(each).decode()) for each in classes)
 
 
 def validated(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
@@ -150,6 +174,9 @@ def _read(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Val
         value = part(base.taints, f".{name}")
         if name in ("cleaned_data", "validated_data", "data"):
             return value.but(kind="dict", trait=Fields(cls))
+        is_a_form = frame.names.lineage(cls).has("Form", "Serializer")
+        if is_a_form and name not in _RAW_DATA and not frame.names.annotation(cls, name):
+            return members.field(frame, frame.names.in_class(cls, name), name) or UNKNOWN
         return validated(frame, cls, name, value, node)
     names = frame.names
     if names.library_code and not names.in_class(cls, name).setters and _is_callers_field(frame, cls, name):

@@ -26,6 +26,7 @@ _GIVE_ONE = data.listed_in(DATA, "queries_for_one")
 _GIVE_MANY = data.listed_in(DATA, "queries_for_many")
 _GIVE_A_PAIR = data.listed_in(DATA, "queries_for_a_pair")
 _WRITING = data.listed_in(DATA, "queries_that_write")
+_SAVING_VIEWS = data.listed_in(DATA, "saving_views")
 _DECLARES = re.compile(rf"\b({'|'.join(sorted(_TEXT_FIELDS | _COLUMNS | _RELATIONS))})\(".encode())
 _OWN_RECORDS = re.compile(rb"self\.(object\b|get_object\(|get_queryset\()")
 _TEXT_TYPE = re.compile(r"\b(String|Text|Unicode|UnicodeText|VARCHAR|TEXT|JSONB?|LargeBinary|str)\b")
@@ -142,7 +143,7 @@ def write(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> No
     if frame.module.is_test or not (value.deep and _is_text(frame, cls, name)):
         return
     stored = frame.step(node, StepKind.STORE, f"is stored in `{cls.name}.{name}`")
-    for taint in value.deep:
+    for taint in map(frame.run.checks.shown_in, value.deep):
         trail = steps(taint.trail)
         if trail[0].kind == StepKind.SOURCE:
             frame.run.writes.append(Write(_identity(cls, name), taint.safe, taint.guesses, (*trail, stored)))
@@ -168,13 +169,27 @@ def _assigned(frame: Frame, store: Store) -> None:
 
 @hooks.intercept("*.save")
 def _saved_form(frame: Frame, site: Site) -> None:
-    """A model form or serializer writes the fields that its `Meta` lists."""
     form = site.receiver or UNKNOWN
-    if not (form.cls and form.taints):
+    if form.cls and form.taints:
+        _write_listed(frame, form.cls, f"{form.cls.name}.Meta", form, site.node)
+
+
+@hooks.assignment
+def _saving_view(frame: Frame, target: n.Node, value: Value, written: n.Node) -> None:
+    """A generic view saves the form that its class names, or the `fields` that it lists itself."""
+    if frame.function or n.dotted(target) not in ("fields", "form_class", "serializer_class"):
         return
+    view = frame.module.class_at(target.start)
+    if view and frame.names.lineage(view).has(*_SAVING_VIEWS):
+        form = _class_in(value) or view
+        body = frame.source(target, view.name, f"input comes from the request to `{view.name}`")
+        _write_listed(frame, form, form.name if form is view else f"{form.name}.Meta", body, target)
+
+
+def _write_listed(frame: Frame, form: Class, options: str, body: Value, node: n.Node) -> None:
+    """`options` is the class that has the `model` and its `fields`."""
     model, fields = (
-        frame.names.in_module(form.cls.module, f"{form.cls.name}.Meta.{name}") or UNKNOWN
-        for name in ("model", "fields")
+        frame.names.in_module(form.module, f"{options}.{name}") or UNKNOWN for name in ("model", "fields")
     )
     if cls := _class_in(model):
         for name in (field.text for field in fields.members()):
@@ -182,8 +197,8 @@ def _saved_form(frame: Frame, site: Site) -> None:
                 frame,
                 cls,
                 name,
-                forms.validated(frame, form.cls, name, part(form.taints, f".{name}"), site.node),
-                site.node,
+                forms.validated(frame, form, name, part(body.taints, f".{name}"), node),
+                node,
             )
 
 

@@ -89,6 +89,7 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
     default = frame.evaluate(parameter.default) if parameter.default and role.typed else UNKNOWN
     for declaration in (default, *meant.members()):
         if isinstance(declaration.trait, Dependency):
+            entries.note_privilege(frame, parameter, declaration.trait.provider.name.rpartition(".")[2])
             return _dependency(frame, declaration.trait.provider, parameter, meant)
     mask = role.variables.get(name, role.variables.get(position))
     if parameter.kind in ("*", "**") and role.variables:

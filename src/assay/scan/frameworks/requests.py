@@ -1,5 +1,6 @@
 """Request objects: where they are, and which of their members hold input."""
 
+import re
 import sys
 from dataclasses import dataclass
 from typing import ClassVar
@@ -28,6 +29,7 @@ def _members(key: str) -> dict[str, int]:
 _SERVER_MEMBERS = _members("server_members")
 _MEMBERS = _SERVER_MEMBERS | _members("members")
 _IMPLIED_BASES = known.tables("implied_bases")
+_MATCHED = "has had to match a route, which may leave no room for an attack"
 _KEPT = shared.Namespace("request")
 _MAPPINGS = data.listed_in(DATA, "mapping_members")
 _OWN_ADDRESS = data.listed_in(DATA, "address_members")
@@ -41,6 +43,8 @@ class Member(Reader):
     name: str
 
     def keyed(self, frame: Frame, key: Value, found: Value, node: n.Node) -> Value:
+        if ANYTHING in key.text and not key.deep:
+            found = frame.noting(found, node, StepKind.CHECK, "is read by a key that was not seen")
         name, is_environment = key.string or "", self.name in ("META", "environ")
         if is_environment and name and not name.startswith(("HTTP_", "QUERY", "PATH", "wsgi.in")):
             return UNKNOWN
@@ -75,6 +79,8 @@ class Request(Proxy):
             )
             return kept or named(f"request.{name}")
         value = frame.source(node, f"request.{name}", f"input comes from `request.{name}`", holding[name])
+        if name in _OWN_ADDRESS:
+            value = frame.noting(value, node, StepKind.CHECK, _MATCHED)
         return value.but(kind="dict" if name in _MAPPINGS else "", trait=Member(name))
 
 
@@ -145,12 +151,15 @@ def _of_handler(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) 
 
 @hooks.implied_bases
 def _implied(module: Module, base: str) -> str | None:
-    """A base class from another package, which its name and the file's imports show to be a framework's."""
+    """A base class from another package, which its name and the file's calls show to be a framework's."""
     package = base.partition(".")[0]
     for entry in _IMPLIED_BASES:
-        is_imported = not module.packages.isdisjoint(entry["imports"].split())
         is_foreign = package not in FRAMEWORKS and package not in sys.stdlib_module_names
-        if is_imported and is_foreign and base.endswith(entry["suffix"]):
+        if (
+            is_foreign
+            and base.endswith(entry["suffix"])
+            and re.search(entry["uses"].encode(), module.source.data)
+        ):
             return str(entry["base"])
     return None
 

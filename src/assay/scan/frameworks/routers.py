@@ -78,10 +78,11 @@ def variables(pattern: str) -> dict[str | int, int]:
             else 0
         )
         # `[^/]+` is what any variable matches. A proxy or another system may still read `\` or `..` in it.
+        is_segment = mask & kinds.LACKS["/"] or not (regex or converter == "path")
         mask = mask if closed or mask & kinds.LACKS["\\"] else 0
         if not (closed or mask) and converter not in (None, "string", "str", "path"):
             mask = kinds.OWN_CONVERTER
-        elif not (closed or regex) and converter != "path":
+        elif is_segment and not mask:
             mask = kinds.ONE_SEGMENT
         found[group or name or braced or position] = kinds.settle(mask)
     return found

@@ -1,7 +1,7 @@
 """Recognising routes: URL tables, calls that add one, and routers mounted on one another."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -33,17 +33,15 @@ _MOUNTS = (
     "add_namespace",
     "add_router",
 )
-_ADDERS = ("add_url_rule", "add_api_route", "add_route", "add_view", "add_resource", "register")
+_ADDERS = ("add_url_rule", "add_api_route", "add_route", "add_view", "add_resource")
 _TABLE_ROWS = ("path", "re_path", "url", "Mount", "Route", "WebSocketRoute")
 _ACTIONS = {"list": "GET", "create": "POST"}
 _DETAIL_ACTIONS = {"retrieve": "GET", "update": "PUT", "partial_update": "PATCH", "destroy": "DELETE"}
 
-_REGISTRARS = {*_MOUNTS, *_ADDERS, *_TABLE_ROWS, *VERBS, "include", "as_view", "route", "view"}
-_REGISTRARS |= {f"add_{verb}" for verb in VERBS}
 
 hooks = Hooks[Frame]()
 hooks.trigger_words("^(urlpatterns|routes|as_view)$|[a-z]handler$")
-hooks.trigger_words("|".join(f"^{name}$" for name in (*_MOUNTS, *_ADDERS) if name != "register"))
+hooks.trigger_words("|".join(f"^{name}$" for name in (*_MOUNTS, *_ADDERS)))
 hooks.trigger_words(f"^add_({'|'.join(VERBS)})$")
 hooks.trigger_names(" ".join(f"{package}.*.{name}" for package in FRAMEWORKS for name in _ROUTERS))
 hooks.trigger_names("gradio.*.inputs gradio.Blocks")
@@ -101,45 +99,64 @@ def _table(frame: Frame) -> str:
     return f"{frame.module.path}::{frame.assigning}"
 
 
-@hooks.intercept(" ".join(f"*.{name}" for name in _REGISTRARS))
-def _registered(frame: Frame, site: Site) -> Value | None:
-    if not frame.is_entry:
-        return None
-    base, last, first_inner = site.receiver_node, site.last, site.earlier_routes
-    package = site.name.partition(".")[0]
-    if last == "as_view" and site.receiver:
-        return site.receiver.but(trait=Actions((site.get(0) or UNKNOWN).items or {}))
-    if last == "include" and package == "django" and site.arguments:
-        _include(frame, site)
-        return UNKNOWN
-    if last in _MOUNTS and base:
-        _mount(frame, site, _owner(frame, site, base), first_inner)
-        return UNKNOWN
-    is_table_row = (package in FRAMEWORKS and last in _TABLE_ROWS) or site.name == f"aiohttp.web.{last}"
-    if not (is_table_row or last.startswith("add_") or last == "register"):
+def _methods_named(names: Iterable[str]) -> str:
+    return " ".join(f"*.{name}" for name in names)
+
+
+@hooks.intercept("*.as_view")
+def _as_view(frame: Frame, site: Site) -> Value | None:
+    actions = Actions((site.get(0) or UNKNOWN).items or {})
+    return site.receiver.but(trait=actions) if frame.is_entry and site.receiver else None
+
+
+@hooks.intercept(
+    _methods_named(_TABLE_ROWS) + " " + " ".join(f"aiohttp.web.{name}" for name in (*VERBS, "route", "view"))
+)
+def _table_row(frame: Frame, site: Site) -> Value | None:
+    """`path("a/", view)`"""
+    if not (frame.is_entry and site.name.partition(".")[0] in FRAMEWORKS and (patterns := _patterns(site))):
         return None
     view = _view(frame, site)
-    texts = (
-        value for value in site.values() if not (value.targets or value.kind or value.name.endswith(")"))
-    )
-    patterns = [value.text for value in texts if value.text.lower() not in (*VERBS, "*")]
-    if not patterns or (ANYTHING in patterns[0] and last not in _ADDERS and package not in FRAMEWORKS):
-        return None
-    if is_table_row:
-        router = _table(frame)
-        _nest(frame, site, patterns[0], first_inner)
-    elif base and view and (last.startswith("add_") or _is_viewset_router(site, base)):
-        router = _owner(frame, site, base)
-    else:
-        return None
-    if view and last == "register":
-        _viewset(frame, router, patterns[0], view)
-    elif view:
-        methods = routers.verbs([constant(last.removeprefix("add_")), *site.values()])
-        default = ("GET",) if last in ("add_url_rule", "add_api_route", "Route") else ()
-        for pattern in [p for p in patterns if p.startswith("/")] if last == "add_resource" else patterns[:1]:
-            _add(frame, router, pattern, methods or default, view)
+    _nest(frame, site, patterns[0])
+    if view:
+        _add(frame, _table(frame), patterns[0], _verbs(site), view)
     return UNKNOWN
+
+
+@hooks.intercept(_methods_named([*_ADDERS, *(f"add_{verb}" for verb in VERBS)]))
+def _added(frame: Frame, site: Site) -> Value | None:
+    """`app.add_url_rule("/a", view_func=view)`"""
+    if not (frame.is_entry and site.receiver_node and (patterns := _patterns(site))):
+        return None
+    is_a_routers = site.last in _ADDERS or site.name.partition(".")[0] in FRAMEWORKS
+    if (ANYTHING in patterns[0] and not is_a_routers) or not (view := _view(frame, site)):
+        return None
+    takes_several = site.last == "add_resource"
+    for pattern in [each for each in patterns if each.startswith("/")] if takes_several else patterns[:1]:
+        _add(frame, _owner(frame, site), pattern, _verbs(site), view)
+    return UNKNOWN
+
+
+@hooks.intercept("*.register")
+def _registered_viewset(frame: Frame, site: Site) -> Value | None:
+    if not (frame.is_entry and "router" in (site.name + n.last_name(site.receiver_node)).lower()):
+        return None
+    if not ((patterns := _patterns(site)) and (view := _view(frame, site))):
+        return None
+    _viewset(frame, _owner(frame, site), patterns[0], view)
+    return UNKNOWN
+
+
+def _patterns(site: Site) -> list[str]:
+    texts = (
+        each.text for each in site.values() if not (each.targets or each.kind or each.name.endswith(")"))
+    )
+    return [text for text in texts if text.lower() not in (*VERBS, "*")]
+
+
+def _verbs(site: Site) -> tuple[str, ...]:
+    default = ("GET",) if site.last in ("add_url_rule", "add_api_route", "Route") else ()
+    return routers.verbs([constant(site.last.removeprefix("add_")), *site.values()]) or default
 
 
 def _view(frame: Frame, site: Site) -> Value | None:
@@ -150,13 +167,9 @@ def _view(frame: Frame, site: Site) -> Value | None:
     return next((v for v in given if any(not isinstance(t, Package) for t in v.targets)), None)
 
 
-def _is_viewset_router(site: Site, base: n.Node) -> bool:
-    return site.method == "register" and "router" in (site.name + n.last_name(base)).lower()
-
-
-def _nest(frame: Frame, site: Site, prefix: str, first_inner: int) -> None:
+def _nest(frame: Frame, site: Site, prefix: str) -> None:
     """What `path("a/", include(...))` and `Mount("/a", ...)` hold is under their pattern."""
-    routes = frame.run.routes
+    routes, first_inner = frame.run.routes, site.earlier_routes
     for slot, written in site.nodes.items():
         if site.name.endswith("Mount") and isinstance(written, n.Name):
             routes.append(Route(_table(frame), "", mounts=router_of(frame, site.at(slot), written)))
@@ -166,14 +179,18 @@ def _nest(frame: Frame, site: Site, prefix: str, first_inner: int) -> None:
     ]
 
 
-def _owner(frame: Frame, site: Site, base: n.Node | None) -> str:
+def _owner(frame: Frame, site: Site) -> str:
+    base = site.receiver_node
     if isinstance(base, n.Attribute) and base.name == "router":  # aiohttp's `app.router`
         return router_of(frame, frame.evaluate(base.base), base.base)
     return router_of(frame, site.receiver, base)
 
 
-def _mount(frame: Frame, site: Site, router: str, first_inner: int) -> None:
-    routes = frame.run.routes
+@hooks.intercept(_methods_named(_MOUNTS))
+def _mount(frame: Frame, site: Site) -> Value | None:
+    if not (frame.is_entry and site.receiver_node):
+        return None
+    routes, router, first_inner = frame.run.routes, _owner(frame, site), site.earlier_routes
     routes[first_inner:] = [route._replace(router=router) for route in routes[first_inner:]]
     prefix = site.get(None, "url_prefix prefix path") or next(
         (v for v in site.arguments if v.string is not None), None
@@ -183,9 +200,13 @@ def _mount(frame: Frame, site: Site, router: str, first_inner: int) -> None:
         child = router_of(frame, site.arguments[slot], site.nodes[slot])
         replaces = bool(prefix) and site.method in ("register_blueprint", "add_namespace")
         routes.append(Route(router, prefix.text if prefix else "", mounts=child, replaces_prefix=replaces))
+    return UNKNOWN
 
 
-def _include(frame: Frame, site: Site) -> None:
+@hooks.intercept("django.*.include")
+def _include(frame: Frame, site: Site) -> Value | None:
+    if not (frame.is_entry and site.arguments):
+        return None
     value, written = site.arguments[0], site.nodes.get(0)
     if value.kind == "tuple" and isinstance(written, n.Sequence) and written.items:
         value, written = value.members()[0], written.items[0]
@@ -196,6 +217,7 @@ def _include(frame: Frame, site: Site) -> None:
         frame.run.routes.append(Route(_table(frame), "", mounts=f"{package.file}::urlpatterns"))
     elif isinstance(written, n.Name):
         frame.run.routes.append(Route(_table(frame), "", mounts=router_of(frame, None, written)))
+    return UNKNOWN
 
 
 @hooks.attribute("*.urls")

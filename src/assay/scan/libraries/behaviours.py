@@ -69,7 +69,8 @@ def parsed(frame: Frame, site: Site) -> Value:
 
 
 def _parsed_mapping(frame: Frame, site: Site) -> Value:
-    return parsed(frame, site).but(kind="dict") if site.first.deep else UNKNOWN
+    document = parsed(frame, site).mapped(lambda taint: taint.forgetting(kinds.NOSQL))
+    return Value(document.cleared(kinds.STRUCTURED), kind="dict") if document.deep else UNKNOWN
 
 
 def _drawn(frame: Frame, site: Site) -> Value:

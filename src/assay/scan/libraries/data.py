@@ -44,6 +44,11 @@ def _sanitized(entry: Mapping[str, Any], mask: int, frame: Frame, site: Site) ->
     return behaviours.converted(mask, frame, site)
 
 
+def _examined(concerns: int, frame: Frame, site: Site) -> None:
+    for value in (site.receiver or UNKNOWN, *site.values()):
+        frame.examined(value, site.node, site.last, concerns)
+
+
 def hooks_for(document: Document) -> Hooks[Frame]:
     hooks = Hooks[Frame]()
     hooks.aliases.update(document.get("aliases", {}))
@@ -56,6 +61,9 @@ def hooks_for(document: Document) -> Hooks[Frame]:
         hooks.override.add(entry["calls"], partial(_sanitized, entry, ruled_out(entry)))
     for name, patterns in document.get("calls", {}).items():
         (hooks.override if name == "converters" else hooks.model).add(patterns, behaviours.BY_NAME[name])
+    for entry in document.get("checks", ()):
+        concerns = kinds.named(entry.get("concerns", "input").split())
+        hooks.intercept.add(entry["calls"], partial(_examined, concerns))
     hooks.trigger_names.extend(document.get("calls", {}).get("predictable", "").split())
     hooks.trigger_words.extend(document.get("trigger_words", "").split())
     return hooks

@@ -29,6 +29,7 @@ def _regex(frame: Frame, site: Site) -> Value:
         pattern = trait.pattern if isinstance(trait, Compiled) else None
     else:
         pattern = arguments.pop(0).string
+    frame.examined(arguments[function == "sub"], site.node, function)
     if function == "sub":
         result = strings.substituted(pattern, arguments[0], arguments[1])
         is_understood = pattern is not None and not arguments[0].targets

@@ -113,7 +113,7 @@ class Describer:
         """A guard belongs at the step that was not understood, or else where the input comes in."""
         if not hit.steps:
             return ""
-        step = next((step for step in hit.steps if step.kind == StepKind.GUESS), hit.steps[0])
+        step = next((step for step in hit.steps if step.is_doubt), hit.steps[0])
         return digest(ascii((hit.rule, self.anchored(step.path), step.start, step.end)).encode())[:16]
 
     def _flow(self, steps: tuple[Step, ...]) -> list[FlowStep]:
@@ -125,7 +125,7 @@ class Describer:
                 note,
                 self.line(path, start),
                 function,
-                kind == StepKind.GUESS,
+                kind in (StepKind.GUESS, StepKind.CHECK),
             )
             if flow and (flow[-1].span[:2], flow[-1].span.cell) == (step.span[:2], step.span.cell):
                 is_telling = position == len(steps) - 1 or step.is_guess

@@ -1,6 +1,7 @@
 """What several rules ask of a call."""
 
 import re
+from collections.abc import Iterator
 
 from assay.scan import vocabulary
 from assay.scan.engine import kinds
@@ -14,6 +15,7 @@ from assay.scan.syntax import nodes as n
 LOGGING = "*.{debug,info,warning,warn,error,exception,critical,log}"
 
 _OPTS_OUT = vocabulary.pattern("verification_option")
+_IS_MEANT = vocabulary.pattern("says_it_is_meant")
 _NOT_PRODUCTION = vocabulary.pattern("not_production")
 
 
@@ -50,17 +52,9 @@ def switched(site: Site, keyword: str, to: bool) -> n.Node | None:
 
 def for_production(frame: Frame, setting: n.Node) -> str:
     """The confidence of a setting, which is low in a file or a class that is named for development."""
-    outline = frame.module.outline["names"].items()
-    classes = [
-        name
-        for name, bindings in outline
-        if any(b[0] == "class" and b[1] <= setting.start < b[2] for b in bindings)
-    ]
-    return (
-        "low"
-        if _NOT_PRODUCTION.search(" ".join([frame.module.inside, frame.definition.name, *classes]))
-        else "medium"
-    )
+    cls = frame.module.class_at(setting.start)
+    names = f"{frame.module.inside} {frame.definition.name} {cls.name if cls else ''}"
+    return "low" if _NOT_PRODUCTION.search(names) else "medium"
 
 
 def is_logger(site: Site) -> bool:
@@ -84,13 +78,33 @@ def statement(target: n.Node, written: n.Node) -> n.Node:
 
 
 def unless_optional(frame: Frame, node: n.Node) -> str:
-    """The confidence of a weak choice, which is low where an option for verification selects it."""
-    for choice in n.walk(frame.function.node) if frame.function else ():
-        if isinstance(choice, n.If) and choice.start <= node.start < choice.end:
-            tests = " ".join(frame.text(branch.test) for branch in choice.branches if branch.test)
-            if _OPTS_OUT.search(tests):
-                return "low"
-    return "high"
+    """The confidence of a weak choice. It is high only where nothing selects it, or says that it is meant."""
+    function = frame.function
+    roots: list[n.Node] = [function.node] if function else _statements_around(frame, node)
+    tests = " ".join(_tests_before(frame, roots, node))
+    if _OPTS_OUT.search(tests):
+        return "low"
+    return "medium" if tests or _IS_MEANT.search(frame.definition.name) else "high"
+
+
+def _statements_around(frame: Frame, node: n.Node) -> list[n.Node]:
+    spans = (span for scope in frame.module.outline["statements"].values() for span in scope)
+    return [
+        each for start, end in spans if start <= node.start < end for each in frame.module.code(start, end)
+    ]
+
+
+def _tests_before(frame: Frame, roots: list[n.Node], node: n.Node) -> Iterator[str]:
+    """Those that decide whether it runs, but for that of a script's `__main__`."""
+    for choice in (each for each in n.walk(*roots) if each.start <= node.start < each.end):
+        if isinstance(choice, n.If):
+            tests = [branch.test for branch in choice.branches]
+        elif isinstance(choice, n.Try):
+            tests = [handler.test for handler in choice.handlers if handler.start <= node.start < handler.end]
+        else:
+            tests = [choice.test] if isinstance(choice, n.Conditional) else []
+        texts = (frame.text(test) for test in tests if test and not test.start <= node.start < test.end)
+        yield from (text for text in texts if "__main__" not in text)
 
 
 def is_just(value: Value, written: n.Node) -> bool:

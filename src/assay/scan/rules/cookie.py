@@ -48,7 +48,9 @@ def _cookie(frame: Frame, site: Site) -> None:
     if _is_removed(site):
         return
     if off := conditions.switched(site, "secure", False):
-        frame.report(RULE, site.node, "The cookie is set with `secure=False`.", off)
+        is_secret = holds_a_session(site) or conditions.switched(site, "httponly", True)
+        confidence = "high" if is_secret else "medium"
+        frame.report(RULE, site.node, "The cookie is set with `secure=False`.", off, confidence)
     elif "secure" not in site.keywords and not site.more_named and len(site.arguments) <= 3:
         confidence = "medium" if holds_a_session(site) else "low"
         frame.report(RULE, site.node, "The cookie is set without `secure=True`.", site.node, confidence)

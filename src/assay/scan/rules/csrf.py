@@ -56,8 +56,7 @@ def _view(frame: Frame, function: Function) -> None:
 @hooks.class_decorator
 def _view_class(frame: Frame, cls: Class, decorator: n.Node) -> None:
     if _exemption([decorator]):
-        _, start, end, _ = frame.module.outline["names"][cls.name][-1]
-        _report(frame, decorator, frame.module.source.text(start, end))
+        _report(frame, decorator, frame.names.text(cls).decode())
 
 
 @hooks.assignment

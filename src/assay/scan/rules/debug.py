@@ -31,7 +31,9 @@ def _debug(frame: Frame, site: Site) -> None:
     if is_app and (
         on := conditions.switched(site, "debug", True) or conditions.switched(site, "use_debugger", True)
     ):
-        frame.report(RULE, site.node, "The application runs in debug mode.", on)
+        is_for_development = conditions.for_production(frame, site.node) == "low"
+        confidence = "medium" if is_for_development else conditions.unless_optional(frame, site.node)
+        frame.report(RULE, site.node, "The application runs in debug mode.", on, confidence)
 
 
 def _is_settings(frame: Frame, target: n.Node) -> bool:

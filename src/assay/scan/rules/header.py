@@ -1,6 +1,5 @@
 """Input that can add lines to the headers of a response."""
 
-from assay.scan import vocabulary
 from assay.scan.engine import kinds, sinks
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
@@ -10,7 +9,6 @@ from assay.scan.rules.model import Rule
 
 hooks = Hooks[Frame]()
 
-_DECODED = vocabulary.pattern("decoded_input")
 
 RULE = Rule(
     "PYTHON-HEADER-001",
@@ -32,7 +30,6 @@ handler.send_header("X-Name", urllib.parse.quote(request.args["name"]))""",
 
 @hooks.intercept("*.send_header")
 def _sent(frame: Frame, site: Site) -> None:
-    decodes = frame.function and b"unquote" in frame.function.text
-    taints = tuple(t for value in site.arguments for t in value.taints if decodes or _DECODED.search(t.key))
+    taints = tuple(t for value in site.arguments for t in value.taints)
     if taints and site.first.text.lower() != "location":  # That is reported as a redirect.
         sinks.reach(frame, RULE, Value(taints), site.node, site.nodes.get(1, site.node), site.name)

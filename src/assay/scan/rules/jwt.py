@@ -38,13 +38,12 @@ def _token(frame: Frame, site: Site) -> None:
             and frame.function.text.count(b".decode(") > 1
             and b"algorithms" in frame.function.text
         )
-        frame.report(
-            RULE,
-            site.node,
-            "The token's signature is not checked.",
-            site.node,
-            "low" if twice else conditions.unless_optional(frame, site.node),
-        )
+        confidence = "low" if twice else conditions.unless_optional(frame, site.node)
+        # A token that came over TLS from its issuer may be read as it is.
+        is_from_a_client = any(not taint.guesses for taint in site.first.deep)
+        if confidence == "high" and not (is_from_a_client or site.get(1, "key")):
+            confidence = "medium"
+        frame.report(RULE, site.node, "The token's signature is not checked.", site.node, confidence)
 
 
 @hooks.call("jose.jwt.get_unverified_claims")

@@ -13,7 +13,6 @@ from assay.scan.rules.model import Rule
 hooks = Hooks[Frame]()
 
 _DRIVERS = vocabulary.words("mongodb_packages")
-_PARSED_JSON = vocabulary.pattern("parsed_json")
 _TAKE_A_VALUE = ("$eq", "$ne", "$in", "$nin", "$gt", "$gte", "$lt", "$lte", "$regex", "$text")
 
 RULE = Rule(
@@ -58,7 +57,7 @@ def _is_a_collection(frame: Frame, site: Site, given: Value) -> bool:
 def _operators(value: Value) -> Iterator[Taint]:
     """The input that may be an object, where MongoDB would read its keys."""
     if value.text == ANYTHING:
-        yield from (taint for taint in value.taints if _PARSED_JSON.search(taint.key))
+        yield from (taint for taint in value.taints if taint.safe & kinds.STRUCTURED)
     for key, item in (value.items or {}).items():
         yield from () if key in _TAKE_A_VALUE else _operators(item)
     yield from _operators(value.rest) if value.rest else ()

@@ -4,7 +4,7 @@ from assay.scan.engine import kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.sinks import RECEIVER, Sink, Verdict
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import ANYTHING, HARMLESS, Taint, Value
+from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, Taint, Value
 from assay.scan.frameworks import requests
 from assay.scan.frameworks.forms import Bound
 from assay.scan.libraries.paths import PATH
@@ -34,9 +34,12 @@ def _whole_tree(frame: Frame, site: Site, value: Value) -> Value:
     return value.mapped(as_folder)
 
 
-def _upload(frame: Frame, site: Site, value: Value) -> bool:
-    is_form = site.receiver and (site.receiver.cls or isinstance(site.receiver.trait, Bound))
-    return bool(site.receiver and site.receiver.taints) and not (is_form or value.is_carrier)
+def _upload(frame: Frame, site: Site, value: Value) -> Verdict:
+    upload = site.receiver or UNKNOWN
+    is_form = upload.cls or isinstance(upload.trait, Bound)
+    if is_form or value.is_carrier or not upload.taints:
+        return False
+    return None if conditions.only_guessed(upload) else True
 
 
 RULE = Rule(

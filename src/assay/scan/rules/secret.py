@@ -94,7 +94,7 @@ def _compared(frame: Frame, node: n.Comparison) -> None:
 @hooks.literal
 def _literal(frame: Frame, node: n.Constant) -> None:
     if _KEY_SHAPES.search(node.value):
-        frame.report(RULE, node, "This has the form of a real key.", node)
+        frame.report(RULE, node, "This has the form of a real key.", node, "high")
     elif (
         "@" in node.value
         and (found := _URL_PASSWORD.match(node.value))

@@ -2,15 +2,16 @@
 
 import re
 
+from assay.scan import vocabulary
 from assay.scan.engine import kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.sinks import Sink, Verdict
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import Value
+from assay.scan.engine.values import Value, steps
 from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
-from assay.scan.syntax import nodes as n
 
+_ADDRESS = vocabulary.pattern("address")
 _VERBS = "{get,post,put,patch,delete,head,options}"
 _CLIENTS = "{requests{,.Session(),.session()},httpx{,.Client(),.AsyncClient()},aiohttp.ClientSession()}"
 
@@ -19,13 +20,18 @@ def _http_client(frame: Frame, site: Site, value: Value) -> Verdict:
     receiver = conditions.receiver(site).lower()
     is_client = receiver.endswith(("http", "client", "session"))
     is_store = re.search(r"request\.session|flask|redis|cache|db|sql", receiver)
-    is_url = (
-        value.text.startswith("http")
-        or "url" in n.last_name(site.nodes.get(0)).lower()
-        or "url" in site.keywords
-        or any(re.search("(?i)url|uri|hook|endpoint", taint.key) for taint in value.deep)
+    return None if is_client and not is_store and _is_an_address(frame, site, value) else False
+
+
+def _is_an_address(frame: Frame, site: Site, value: Value) -> bool:
+    """By how it starts, or by what the code calls it here or where it comes in."""
+    origins = (steps(taint.trail)[0] for taint in value.deep)
+    written = (
+        source.line_text(source.line(step.start))
+        for step in origins
+        for source in [frame.names.program.sources[step.path]]
     )
-    return None if is_client and is_url and not is_store else False
+    return value.text.startswith("http") or any(map(_ADDRESS.search, (frame.text(site.node), *written)))
 
 
 RULE = Rule(

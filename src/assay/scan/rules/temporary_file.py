@@ -25,7 +25,7 @@ RULE = Rule(
 
 @hooks.call("tempfile.mktemp os.{tempnam,tmpnam}")
 def _named_only(frame: Frame, site: Site) -> None:
-    confidence = "low" if site.get(2, "dir") else "high"  # That folder may be the program's own.
+    confidence = "low" if site.get(2, "dir") else "medium"  # That folder may be the program's own.
     frame.report(
         RULE, site.node, f"`{site.last}` gives a name, and does not create the file.", site.node, confidence
     )

@@ -55,9 +55,16 @@ def _keyword(frame: Frame, site: Site, keyword: str, value: Value) -> None:
     if (value.name == "ssl.CERT_NONE" and conditions.is_just(value, written)) or (
         keyword == "cert_reqs" and value.const == "CERT_NONE"
     ):
-        _report(frame, site.node, "The server's certificate is not checked.", written)
+        _report(frame, site.node, "The server's certificate is not checked.", written, "medium")
     elif value.const is False and _is_verification(site, keyword):
-        _report(frame, site.node, f"`{keyword}=False` accepts any certificate.", written)
+        is_local = any(re.search(r"//(localhost|127\.|\[::1)", each.text) for each in site.values())
+        _report(
+            frame,
+            site.node,
+            f"`{keyword}=False` accepts any certificate.",
+            written,
+            "medium" if is_local else "high",
+        )
 
 
 @hooks.assignment
@@ -65,7 +72,11 @@ def _setting(frame: Frame, target: n.Node, value: Value, written: n.Node) -> Non
     is_off = value.name in ("ssl.CERT_NONE", "ssl._create_unverified_context")
     if is_off and conditions.is_just(value, written) and conditions.holder_name(target):
         _report(
-            frame, conditions.statement(target, written), "The server's certificate is not checked.", written
+            frame,
+            conditions.statement(target, written),
+            "The server's certificate is not checked.",
+            written,
+            "medium",
         )
     elif value.const is False and conditions.assigned_name(target) == "check_hostname":
         # Python asks for this before `CERT_NONE`, and then that is the finding.

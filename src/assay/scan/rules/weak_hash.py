@@ -14,6 +14,7 @@ hooks = Hooks[Frame]()
 NEAR = 6  # lines
 
 _NOT_FOR_SECURITY = vocabulary.pattern("hash_as_a_name")
+_PASSWORD = vocabulary.pattern("password")
 _FOR_SECURITY = vocabulary.pattern("hash_for_security")
 
 
@@ -49,8 +50,10 @@ def _confidence(frame: Frame, site: Site) -> str:
     """By how near the words stand that show the digest to protect something."""
     source = frame.module.source
     line = f"{frame.definition.name} {source.line_text(source.line(site.node.start))}"
-    if _FOR_SECURITY.search(line):
+    if any(_PASSWORD.search(frame.text(given)) for given in site.nodes.values()):
         return "high"
+    if _FOR_SECURITY.search(line):
+        return "medium"
     first = max(source.line(site.node.start) - 1 - NEAR, 0)
     start, end = source.starts[first], source.starts[min(first + 2 * NEAR + 1, len(source.starts) - 1)]
     if frame.function:

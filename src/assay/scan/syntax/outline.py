@@ -28,7 +28,8 @@ class Outline(TypedDict):
     fields: dict[str, list[str]]  # by class, the annotated ones in order
     packages: list[str]  # imported anywhere in the file
     mentions_input: bool
-    takers: dict[str, list[str]]  # functions, by their first parameter's type or the `g.name` they set
+    # Functions, by their first parameter's type, the signal that they receive or the `g.name` that they set.
+    takers: dict[str, list[str]]
     calls: str  # the names that are called; one that is called more than once stands twice
     # How else a function may be reached: `&name` if it is imported or handed on, `:name` if it is in a table,
     # and `prefix_*` if a name is made from that prefix.
@@ -59,6 +60,8 @@ _ADDED_TO_GLOBAL = re.compile(
 )
 _ERROR_HANDLER = re.compile(rb"(?:error_?handler|exception_handler)\(")
 REGISTERED_ERROR_HANDLER = re.compile(rb"_handler\(\s*([A-Z][\w.]*),\s*(\w+)\s*\)")
+_RECEIVES = re.compile(rb"@receiver\(\[?(?:\w+\.)*(\w+)|(\w+)\.connect(?:_via)?\b")
+_CONNECTED = re.compile(rb"\b(\w++)\.connect\((\w+)[,)]")
 _CALLED_BACKWARDS = re.compile(rb"\((\w++)(?! fed| ssalc)")  # From the bracket, the search is far quicker.
 _IN_A_TABLE = re.compile(rb": (?:\w++\.)*+([a-z_]\w++)(?=,\n|}|, [\"'])")
 _NAME_PREFIX = re.compile(rb"""["']([a-z]+_)(?:\{|%s|["'] *\+)""")
@@ -88,6 +91,9 @@ class _Reader:
     def __init__(self, data: bytes) -> None:
         self.data, self.lowering = data, Lowering(data)
         self.error_handlers = {found.decode() for _, found in REGISTERED_ERROR_HANDLER.findall(data)}
+        self.connected: dict[bytes, list[bytes]] = {}  # by receiver, its signals
+        for signal, receiver in _CONNECTED.findall(data) if b".connect(" in data else ():
+            self.connected.setdefault(receiver, []).append(signal)
         self.shares = _SET_ON_SHARED.search(data) is not None
         self.entries: list[Raw] = []
         self.texts: dict[str, list[bytes]] = {}
@@ -212,6 +218,9 @@ class _Reader:
             self.outline["takers"].setdefault(f"{holder.decode()}.{field.decode()}", []).append(name)
         if name in self.error_handlers or (b"handler(" in text and _ERROR_HANDLER.search(text)):
             self.outline["takers"].setdefault("error handler", []).append(name)
+        decorators = _RECEIVES.findall(self.data, start, raw.start_byte) if whole is not raw else ()
+        for signal in (*(one or other for one, other in decorators), *self.connected.get(name.encode(), ())):
+            self.outline["takers"].setdefault(f"signal {signal.decode()}", []).append(name)
         listed = raw.child_by_field_name("parameters")
         if not scope and listed and (first := _FIRST_TYPE.match(self.data, listed.start_byte)):
             self.outline["takers"].setdefault(first[1].decode(), []).append(name)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from assay.scan import vocabulary
 from assay.scan.fixes import pieces as p
 from assay.scan.fixes.context import Context, Proposal
 from assay.scan.fixes.facts import WORDS
@@ -12,9 +13,7 @@ from assay.scan.fixes.scope import argument, require
 from assay.scan.syntax import nodes as n
 from assay.scan.syntax.edits import Edit
 
-_SAYS_IT_IS_MEANT = re.compile(
-    r"(?i)insecure|unverified|unsafe|no_?verif|without_verif|skip_|self_?signed|peek"
-)
+_SAYS_IT_IS_MEANT = vocabulary.pattern("says_it_is_meant")
 _NAMED_HOST = re.compile(r"https://((?:[\w-]+\.)+[a-z]{2,})(?:[/?]|$)")
 _SEEDS = r"random\.(seed|setstate)\(|from random import .*\bseed\b"
 

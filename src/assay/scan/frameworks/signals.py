@@ -1,0 +1,30 @@
+"""Signals of Django and blinker: a receiver gets what is sent, or the record that was saved."""
+
+from assay.scan.engine import calls
+from assay.scan.engine.frames import Frame
+from assay.scan.engine.hooks import Hooks
+from assay.scan.engine.program import Class
+from assay.scan.engine.sites import Site
+from assay.scan.engine.values import Callee, Value
+from assay.scan.syntax import nodes as n
+
+hooks = Hooks[Frame]()
+
+
+@hooks.intercept("*.{send,send_robust,asend,send_async}")
+def _sent(frame: Frame, site: Site) -> None:
+    is_a_signal = site.name.startswith(("blinker.", "django.dispatch.", "flask.signals."))
+    if is_a_signal and any(value.tainted for value in site.values()):
+        for receiver in frame.names.takers(f"signal {n.last_name(site.receiver_node)}", ""):
+            calls.call_function(frame, Callee(receiver), site.without_receiver())
+
+
+@hooks.entry
+def _receiving(frame: Frame, callee: Callee) -> None:
+    """`@receiver(post_save, sender=Model)`"""
+    for decorator in callee.function.node.decorators if "instance" in frame.variables else ():
+        if isinstance(decorator, n.Call) and n.last_name(decorator) == "receiver":
+            senders = (frame.evaluate(each.value) for each in decorator.keywords if each.name == "sender")
+            for model in (target for sender in senders for target in sender.targets):
+                if isinstance(model, Class):
+                    frame.variables["instance"] = Value(cls=model)
