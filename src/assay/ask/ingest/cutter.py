@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 
 from assay.ask.answers import Language
@@ -56,6 +57,11 @@ class Unit:
     @property
     def text(self) -> str:
         return self.block.text[self.start : self.end]
+
+    @cached_property
+    def has_dose(self) -> bool:
+        """Ask only once the section is cut, since a unit may still grow until then."""
+        return has_dose(self.text)
 
 
 class Cutter:

@@ -15,7 +15,6 @@ from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.labels import is_statement
 from assay.ask.ingest.outline import Node
 from assay.ask.ingest.qualifiers import Qualifiers
-from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import LIMIT, any_of, is_dangling
 
 MAX_BARE = 90  # characters
@@ -29,7 +28,7 @@ def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt
     doses = {
         number
         for number, unit in enumerate(units)
-        if unit.is_measured and unit.kind != "quarantined" and has_dose(unit.text)
+        if unit.is_measured and unit.kind != "quarantined" and unit.has_dose
     }
     unexplained = _under_repeated_labels([units[number] for number in sorted(doses)])
     rivals = _rivals([units[number] for number in sorted(doses)], qualifiers)

@@ -21,7 +21,7 @@ MAX_ROW = 400
 
 TABLE_CAPTION = re.compile(rf"{any_of('table')}(?: \d+(?:[.-]\d+)?\w?)?(?:[.:]| [-\u2013\u2014(A-Z])")
 _FIGURE = re.compile(r"[(<>≥≤±]*\d[\d.,]*[%)]*")
-_DIGITS = re.compile(r"\d+")
+_DIGITS = re.compile("[0-9]+")
 _CONNECTOR = re.compile(any_of("connector"))
 # Figures with nothing between them but their units
 _BARE_FIGURES = re.compile(rf"(?: \d[\d.]*(?<!\.)){{4}} |(?:{AMOUNT} (?:\* )?){{4}}")
@@ -93,10 +93,10 @@ class FlattenedTables:
         ]
 
     def _is_table(self, text: str) -> bool:
-        if len(_DIGITS.findall(text)) < 2:
+        if (figures := len(_DIGITS.findall(text))) < 2:
             return False
         # Vietnamese parts thousands with spaces, so bare figures show nothing there.
-        is_figures = self._language == "en" and _is_mostly_figures(text)
+        is_figures = self._language == "en" and figures > 3 and _is_mostly_figures(text)
         return is_figures or (self._is_measured and _has_seams(text, self._names))
 
     def pieces(self) -> Iterator[Piece]:

@@ -12,7 +12,6 @@ from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.outline import Node, Place, governors
 from assay.ask.ingest.qualifiers import Qualifiers
-from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import language_of, plain
 from assay.ask.profile import Profile, padded
 
@@ -51,9 +50,7 @@ def _paths(units: list[Unit]) -> Iterator[tuple[Governor, ...]]:
     """What follows a figure in its paragraph may be about it, and keeps the same doubtful conditions."""
     figured: Unit | None = None
     for unit in units:
-        if unit.is_measured and (
-            unit.kind == "quarantined" or _FIGURE.search(unit.text) or has_dose(unit.text)
-        ):
+        if unit.is_measured and (unit.kind == "quarantined" or _FIGURE.search(unit.text) or unit.has_dose):
             figured = unit
         is_dose = figured is not None and figured.block is unit.block and figured.path == unit.path
         yield governors(unit.path, is_dose=is_dose)
@@ -167,5 +164,5 @@ class _Section:
             return True
         # A dose whose sentence does not say who it is for must stay with the one that does.
         names_people = self._qualifiers.names_people
-        is_bound = names_people(last.text) or (has_dose(unit.text) and not names_people(unit.text))
+        is_bound = names_people(last.text) or (unit.has_dose and not names_people(unit.text))
         return words > (WHOLE_WORDS if is_bound or unit.kind == "item" else PARENT_WORDS)

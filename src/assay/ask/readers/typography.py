@@ -14,22 +14,24 @@ def any_of(name: str) -> str:
 
 BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢➤▶►▸❖✓\uf000-\uf8ff]|o(?= [A-Z])(?! [CF]\b)|\d{1,2}\))\s+")  # noqa: RUF001
 CAPTION = re.compile(rf"{any_of('caption')}(?: \d+(?:[.-]\d+)?\w?)?(?:[.:]| [-–—(]) ?(?!\d)")  # noqa: RUF001
-DANGLING = re.compile(rf"(?:[,(/–-]|\b{any_of('connector')})$")  # noqa: RUF001
 ENDED = re.compile(r"[.!?:][\"”’)\]*†§¶]*$")  # noqa: RUF001
 LIMIT = re.compile(rf"\b{any_of('limit')}\b")
 NOTE_MARK = re.compile(r"[*†‡§¶]+|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ]")
 ENUMERATOR = re.compile(r"^(?:[a-z][.)]|\([a-z]\)|[ivx]+[.)]) (?=[A-ZĐ])")
 FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")
 
+_OPEN_SIGNS = (",", "(", "/", "\u2013", "-")
+_CONNECTOR = re.compile(rf"(?:\w+/)?{any_of('connector')}")
 _OPENS_WITH_LABEL = re.compile(r"(?:[^\W\d]|[<>≥≤] ?\d|\d)(?:[^:;.()]|\([^()]*\)|\.\d){1,70}:(?: |$)")
 _RAISED = str.maketrans("0123456789-+abcdefghijk", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ")
 _UNDERLINED = str.maketrans("<>+", "≤≥±")
+_PRIVATE = re.compile("[\uf020-\uf0ff]")
 # The Symbol font's codes. Dropped, "50 µg" would read "50 g".
 SYMBOLS = str.maketrans("\uf06d\uf0a3\uf0b3\uf0b0\uf0b1\uf0b4\uf061\uf062\uf03c\uf03e\uf02d", "µ≤≥°±×αβ<>-")  # noqa: RUF001
 
 
 def is_dangling(line: str) -> bool:
-    return bool(DANGLING.search(line[-12:]))
+    return line.endswith(_OPEN_SIGNS) or bool(_CONNECTOR.fullmatch(line[-12:].rpartition(" ")[2].lstrip("(")))
 
 
 def ends_range(previous: str, line: str, *, is_wrapped: bool = False) -> bool:
@@ -51,6 +53,10 @@ def opens_entry(previous: str, line: str) -> bool:
         and not line[0].islower()
         and not is_dangling(previous)
     )
+
+
+def with_symbols(text: str) -> str:
+    return _PRIVATE.sub(lambda code: code[0].translate(SYMBOLS), text)
 
 
 def in_symbol_font(text: str) -> str:

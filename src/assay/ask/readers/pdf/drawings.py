@@ -21,7 +21,8 @@ class Drawings:
     def __init__(self, page: pdfium.PdfPage, top: float) -> None:
         self.rules: list[Box] = []
         self.pictures: list[Box] = []
-        objects = (raw.FPDFPage_GetObject(page.raw, n) for n in range(raw.FPDFPage_CountObjects(page.raw)))
+        count = raw.FPDFPage_CountObjects(page.raw)
+        objects = map(raw.FPDFPage_GetObject, [page.raw] * count, range(count))
         self._read(objects, pdfium.PdfMatrix(1, 0, 0, -1, 0, top), 0)
 
     def _read(self, objects: Iterator[Any], outer: pdfium.PdfMatrix, depth: int) -> None:

@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import closing
@@ -17,7 +18,7 @@ from assay.ask.language.words import tidy
 from assay.ask.readers.paragraphs import add_span
 from assay.ask.readers.pdf.drawings import Drawings
 from assay.ask.readers.pdf.sheets import WORD_GAP, Box, Line, Sheet, emphasis_of
-from assay.ask.readers.typography import SYMBOLS, raised, underlined_sign
+from assay.ask.readers.typography import raised, underlined_sign, with_symbols
 
 MAX_PAGE_CHARACTERS = 100_000
 MAX_STAMP = 120  # characters
@@ -26,9 +27,10 @@ MIN_PICTURE = 100, 30  # points; a smaller one holds no table
 # pdfium gives U+FFFE or U+0002 for a hyphen that ends a line, and then no line break.
 _LINE = re.compile(r"\S(?:[^\r\n\ufffe\x02]*[^\s\ufffe\x02])?[\ufffe\x02]?")
 _WORD = re.compile(r"\S+")
+_LETTER = re.compile(r"[^\W_]")
 _HYPHENS = re.compile("[\ufffe\x02\xad]")
 _GARBLED = re.compile("[\ufffd\x00\x01\x03-\x08\x0e-\x1f\ue000-\uefff]")
-_LIGATURES = str.maketrans({"ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"})
+_LIGATURE = re.compile("[ﬀ-ﬄ]")
 
 
 class _Word(NamedTuple):
@@ -43,7 +45,7 @@ class _Word(NamedTuple):
 def read_sheet(pdf: pdfium.PdfDocument, index: int) -> Sheet:
     with closing(pdf[index]) as page, closing(page.get_textpage()) as letters:
         left, bottom, right, top = page.get_bbox()
-        text, drawings = _text_of(letters).translate(SYMBOLS), Drawings(page, top)
+        text, drawings = with_symbols(_text_of(letters)), Drawings(page, top)
         sheet = Sheet(
             index + 1,
             top - bottom,
@@ -152,7 +154,8 @@ class _Glyphs:
         return 0
 
     def _letter(self, word: _Word) -> int:
-        return next((n for n in range(word.start, word.end) if self._text[n].isalnum()), word.start)
+        letter = _LETTER.search(self._text, word.start, word.end)
+        return letter.start() if letter else word.start
 
     def _size(self, index: int) -> float:
         raw.FPDFText_GetMatrix(self._page, index, self._matrix)
@@ -198,33 +201,28 @@ class _Glyphs:
         if not words:
             return Line("", 0, 0, y, size)
         underlined = self._ruled(words, y, y + 0.3 * size)
-        said = [self._said(word, y, size, words[0].bottom) for word in words]
+        is_one_run = self._run(words[0].start) == self._run(words[-1].end - 1)
+        if is_one_run:
+            said = [self._text[word.start : word.end] for word in words]
+        else:
+            said = [self._said(word, y, size, words[0].bottom) for word in words]
         for word in underlined if len(underlined) < len(words) else ():
             if (sign := underlined_sign(self._text[word.start : word.end])) in "≤≥±":
                 said[words.index(word)] = self.characters[word.start] = sign
         is_broken = self._text[words[-1].end - 1] in "\ufffe\x02\xad"
         text = " ".join(said)
         text = text if text.isascii() and text.isprintable() and "  " not in text else _cleaned(text)
-        styles = self._styles(words, has_label=":" in text)
-        worded = [style for style, word in zip(styles, said, strict=True) if word[:1].isalpha()] or styles
-        spans: list[Span] = []
-        if underlined or any(map(any, styles)):
-            position = 0
-            for word, spelt, (bold, italic) in zip(words, map(_cleaned, said), styles, strict=True):
-                emphasis = emphasis_of(bold=bold, italic=italic or word in underlined)
-                if emphasis is not Emphasis.NONE:
-                    add_span(spans, Span(position, position + len(spelt), emphasis))
-                position += len(spelt) + bool(spelt)
-        return Line(
-            text.strip() + "\xad" * is_broken,
-            words[0].left,
-            words[-1].right,
-            y,
-            round(size, 1),
-            bold=all(bold for bold, _ in worded),
-            italic=all(italic for _, italic in worded) or len(underlined) == len(words),
-            spans=tuple(spans),
+        styles = (
+            [self._style(words[0])] * len(words) if is_one_run else self._styles(words, has_label=":" in text)
         )
+        line = Line(text.strip() + "\xad" * is_broken, words[0].left, words[-1].right, y, round(size, 1))
+        if underlined or any(map(any, set(styles))):
+            _emphasise(line, said, styles, [word in underlined for word in words])
+        return line
+
+    def _run(self, index: int) -> bytes:
+        """The text object that draws a character. All of its characters have one type and one baseline."""
+        return bytes(raw.FPDFText_GetTextObject(self._page, index))
 
     def _ruled(self, words: list[_Word], top: float, bottom: float) -> list[_Word]:
         """Those with a rule at this height that starts and ends with them, unlike a cell's border."""
@@ -274,6 +272,19 @@ class _Glyphs:
         return bold or is_outlined, italic
 
 
+def _emphasise(line: Line, words: list[str], styles: list[tuple[bool, bool]], underlined: list[bool]) -> None:
+    spans, position = list[Span](), 0
+    for word, (bold, italic), is_underlined in zip(map(_cleaned, words), styles, underlined, strict=True):
+        emphasis = emphasis_of(bold=bold, italic=italic or is_underlined)
+        if emphasis is not Emphasis.NONE:
+            add_span(spans, Span(position, position + len(word), emphasis))
+        position += len(word) + bool(word)
+    worded = [style for style, word in zip(styles, words, strict=True) if word[:1].isalpha()] or styles
+    line.spans, line.bold = tuple(spans), all(bold for bold, _ in worded)
+    line.italic = all(italic for _, italic in worded) or all(underlined)
+
+
 def _cleaned(text: str) -> str:
     """A hyphen within a line is printed, whatever its code."""
-    return tidy(_HYPHENS.sub("-", text[:-1]).translate(_LIGATURES) + text[-1:].translate(_LIGATURES))
+    text = _HYPHENS.sub("-", text[:-1]) + text[-1:]
+    return tidy(_LIGATURE.sub(lambda ligature: unicodedata.normalize("NFKC", ligature[0]), text))

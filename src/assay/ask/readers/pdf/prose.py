@@ -49,7 +49,8 @@ def to_blocks(sheets: list[Sheet]) -> list[Block]:
 
 def _without_layout(line: Line, sheet: Sheet) -> Line:
     """Leaders, and rules that are typed as dashes."""
-    if marks := _LAYOUT.findall(line.text):
+    may_have_some = ".." in line.text or "…" in line.text or "--" in line.text or line.text[0] in "-_\xad"
+    if marks := may_have_some and _LAYOUT.findall(line.text):
         sheet.dropped.append(Dropped("".join(marks).replace("\xad", "-"), LAYOUT))
         keeps_span = line.opens_emphasised and not _LAYOUT.search(line.text[: line.spans[0].end])
         line.text, line.spans = _LAYOUT.sub(" ", line.text).strip(), line.spans[:keeps_span]
