@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from assay.ask.documents import Block, Draft, Extracted, Section
 from assay.ask.ingest import read_file
 from tests.ask.libraries import documents, write_records
-from tests.ask.pdfs import drawn
+from tests.ask.pdfs import drawn, table, typeset
 
 HEADS = {"html": "<h1>Alfazine</h1><h2>Dosage</h2>", "md": "# Alfazine\n## Dosage\n", "txt": "ALFAZINE\n\nDOSAGE\n"}  # fmt: skip
 
@@ -223,3 +223,40 @@ def test_any_one_character_that_is_lost_or_changed_is_unaccounted(tmp_path_facto
     path.write_text("")
     parts = [Extracted(source), Draft("Alfazine", [Section("Storage", [Block(text)])])]
     assert read_file(path, readers={".x": lambda _: parts}).characters.unaccounted == 1
+
+
+def test_figures_with_nothing_between_them_are_in_doubt(dosage):
+    assert dosage("md", "Give 7.5 mg or take 2 5 mg daily.")[0][-1] == "order"
+    assert dosage("md", "Give 1 500 mg, and on day 2 250 mg.") == [("Give 1 500 mg, and on day 2 250 mg.",)]
+    table = "| CrCl | Dose |\n|-|-|\n| > 10 0 - 10 | 4 mg 2 mg |\n| > 10 to < 30 | 3 mg |\n"
+    assert [row[-1] == "order" for row in dosage("md", table)] == [True, False]
+
+
+def test_the_last_band_of_a_series_owns_no_table(dosage):
+    table = "Table 3: Prevention\n\n| Weight | Dose |\n|-|-|\n| 10 kg | 3 mg |\n"
+    found = dosage("md", f"Under 40 kg: 30 mg.\n\nOver 40 kg: 75 mg.\n\n{table}")
+    assert found[-1] == ("Table 3: Prevention", "Weight | Dose", "10 kg | 3 mg")
+
+
+def two_columns(left, right):
+    lines = [(x, 130 + 12 * n, text, 10) for x, side in ((40, left), (310, right)) for n, text in enumerate(side)]
+    return [(40, 90, "Alfazine", 16), (40, 115, "Dosage", 12), *lines]
+
+
+def test_a_figure_that_ends_a_justified_line_is_no_number_of_the_next_column(tmp_path):
+    filler = ["It is taken with a glass of water or milk."] * 4
+    page = two_columns([*filler, "The dose for an adult who is well is", "mg daily, and it is taken after a meal.", *filler], filler * 3)  # fmt: skip
+    found = doses(drawn(tmp_path / "a.pdf", [*page, (280, 178, "30", 10)]))["Alfazine"]
+    assert ("The dose for an adult who is well is 30 mg daily, and it is taken after a meal.",) in found
+
+
+def test_a_column_that_opens_within_another_sentence_puts_its_page_in_doubt(tmp_path):
+    filler = ["It is taken with a glass of water or milk."] * 4
+    page = two_columns(["Give 5 mg daily, in the morning or at noon.", *filler, "Swallow it."], ["under twelve years it is taken after meals.", *filler])  # fmt: skip
+    assert doses(drawn(tmp_path / "a.pdf", page))["Alfazine"][0][-1] == "order"
+
+
+def test_ranges_stacked_beside_one_head_are_rows(tmp_path):
+    rows = [["Usual dose", "CrCl", "Give"], ["200 mg", "> 10\n0 - 10", "No change\n100 mg"], ["400 mg", "Any", "300 mg"]]
+    found = doses(typeset(tmp_path / "a.pdf", table(rows, ("GRID", (0, 0), (-1, -1), 0.5, "black"))))
+    assert [row[-1] for row in next(iter(found.values())) if " | " in row[-1]][:2] == ["200 mg | > 10 | No change", "200 mg | 0 - 10 | 100 mg"]  # fmt: skip

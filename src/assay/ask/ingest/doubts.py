@@ -15,11 +15,16 @@ from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.labels import is_statement
 from assay.ask.ingest.outline import Node
 from assay.ask.ingest.qualifiers import Qualifiers
+from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import LIMIT, any_of, is_dangling
 
 MAX_BARE = 90  # characters
 
 _ALTERNATIVE = re.compile(rf"{any_of('alternative')}\b")
+# "7,5 20 mg" has lost its dash. "1 500 mg", "1 1/2 tablets" and "Day 1 20 mg" have not.
+_NO_DASH = re.compile(r"(?<=[^\W\d] )(?<![Dd]ay )(?<![Ww]eek )(?!\d\d? \d{3}|\d{3} 000)\d[\d,]* (?=\d[\d.,]* )")
+_RANGE = r"(?:[<>≥≤] ?\d[\d.,]*|\d[\d.,]* ?(?:[-\u2013]|to) ?\d[\d.,]*)(?: ?[^\W\d][\w/]*)?"
+_TWO_RANGES = re.compile(rf"{_RANGE}(?<!to)(?<!and)(?<!đến)(?<!và)(?: {_RANGE})+")
 _FIGURE = re.compile(r"(?<![\d.,])(?<!\( )\d[\d.,]*(?= ?[^\W\d])")  # with its unit, unlike a reference
 
 
@@ -41,11 +46,19 @@ def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt
             next(iter(units[number + 1 : number + 2]), None),
         )
         signs: dict[Doubt, bool] = {
-            "order": not unit.is_in_order or _lacks_start(before, unit) or _lacks_end(unit, after),
+            "order": _is_broken(before, unit, after),
             "note": _lacks_note(unit),
             "scope": _label_of(unit) in unexplained or id(unit) in rivals,
         }
         yield tuple(doubt for doubt, holds in signs.items() if holds)
+
+
+def _is_broken(before: Unit | None, unit: Unit, after: Unit | None) -> bool:
+    after_gaps = (unit.text[gap.end() :].split()[:2] for gap in _NO_DASH.finditer(unit.text))
+    lacks_dash = any(has_dose(" ".join(words)) for words in after_gaps)
+    has_stacked_rows = any(_TWO_RANGES.fullmatch(cell.text) for cell in unit.block.cells)
+    is_garbled = not unit.is_in_order or lacks_dash or has_stacked_rows
+    return is_garbled or _lacks_start(before, unit) or _lacks_end(unit, after)
 
 
 def _lacks_start(before: Unit | None, unit: Unit) -> bool:

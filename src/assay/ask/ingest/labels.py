@@ -212,11 +212,9 @@ def _plain(text: str, start: int, end: int, is_measured: bool) -> RunIn | None:
     is_fragment = label[0].islower() and start > 0 and text[start - 2 : start] not in ("; ", ": ")
     if is_announcing(label) or has_dose(label) or is_fragment:
         return RunIn(found[0].rstrip(), Emphasis.NONE, found.end(), announces=True) if is_measured else None
-    return (
-        RunIn(label, Emphasis.NONE, found.end())
-        if is_measured or len(label.split()) <= MAX_GUESSED_WORDS
-        else None
-    )
+    # A converter may leave only the colon of an italic label in italics.
+    emphasis = Emphasis.ITALIC if is_measured and "*:*" in found[0] else Emphasis.NONE
+    return RunIn(label, emphasis, found.end()) if is_measured or len(label.split()) <= MAX_GUESSED_WORDS else None
 
 
 def _is_title(block: Block, previous: Block, following: Block) -> bool:

@@ -103,6 +103,12 @@ def _may_be_peers(outer: Node, node: Node) -> bool:
     return outer.role == "label" and outer.emphasis is node.emphasis and TOPIC in outer.shares(node)
 
 
+def _is_one_band(label: Node) -> bool:
+    """ "Over 40 kg: 75 mg" ends a series, and owns no table after it."""
+    is_range = label.traits.dimensions <= {"age", "weight"} and any(map(str.isdigit, label.text))
+    return is_range and label.position > 1 and label.has_dose
+
+
 def _heads_its_peers(heading: Node) -> bool:
     """A converter may give all headings one level. One with no text of its own then stands above the next."""
     return not heading.has_text and not heading.text[0].isdigit()
@@ -178,6 +184,8 @@ class Outline:
             if is_table and depth < node.level < depth_before and node.has_dose:
                 # After a nested list, a table may be its last branch's or the whole list's.
                 node.doubt = node.doubt or _Doubt()
+            elif is_table and not is_announcing and _is_one_band(node):
+                node.doubt = _Doubt(is_unlikely=True)
             elif depth > node.level or (is_table and is_announcing):
                 node.has_list |= not node.doubt
             elif depth and depth == node.level and not node.has_text:

@@ -21,7 +21,7 @@ def _joined(row: list[Line], gap_limit: float = WORD_GAP) -> list[Line]:
         gap, size = piece.left - last.right, max(last.size, piece.size)
         if not (last.is_text and piece.is_text):
             joined.append(piece)
-        elif _is_marker(last, piece) and gap < 3 * size:
+        elif _is_marker(last, piece) and gap < 3 * size and (len(joined) == 1 or _is_bullet(last)):
             joined[-1] = replace(last.followed_by(piece), bold=piece.bold, italic=piece.italic)
         elif gap < _widest_space(last, gap_limit) * size and not _is_side_label(last, piece):
             joined[-1] = _merge(last, piece, gap)
@@ -35,11 +35,15 @@ def _widest_space(before: Line, limit: float) -> float:
     return max(limit, 1.3) if limit > WORD_GAP and before.text.endswith(".") else limit
 
 
+def _is_bullet(line: Line) -> bool:
+    """A number or a dash may as well end a justified line in the column before."""
+    return len(line.text) == 1 and not line.text.isalnum() and line.text not in "-\u2013+"
+
+
 def _is_marker(first: Line, second: Line) -> bool:
     """A bare number before a figure, or before one word, is a cell."""
-    is_bullet = len(first.text) == 1 and not first.text.isalnum() and first.text not in "-–+"  # noqa: RUF001
     is_worded = second.text[0].isalpha() or (second.text[0].isdigit() and not first.text[-1].isdigit())
-    return bool(MARKER.fullmatch(first.text)) and (is_bullet or (is_worded and len(second.text) > 4))
+    return bool(MARKER.fullmatch(first.text)) and (_is_bullet(first) or (is_worded and len(second.text) > 4))
 
 
 def _is_side_label(first: Line, second: Line) -> bool:

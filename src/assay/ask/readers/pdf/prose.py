@@ -36,6 +36,7 @@ def to_blocks(sheets: list[Sheet]) -> list[Block]:
         if sheet.unreadable or sheet.sideways:
             writer.interrupt([Block(sheet.sideways or sheet.text, "unreadable", pages=[page])], sheet)
     for block in writer.blocks:
+        block.is_in_order &= writer.disordered.isdisjoint(page.number for page in block.pages)
         block.text = with_fractions(block.text.replace("\xad", "-"))
         if (
             block.kind == "text"
@@ -61,6 +62,12 @@ def _is_head_and_text(line: Line) -> bool:
     """Other words that stand apart on a line may be of two columns, or of a table that was not found."""
     head = line.pieces[0].text
     return len(line.pieces) == 2 and not has_dose(head) and not head[0].islower() and not head.endswith(".")
+
+
+def _is_break(last: Line, line: Line) -> bool:
+    """The text goes on in another column, and there it opens in the middle of some other sentence."""
+    is_elsewhere = abs(line.column[0] - last.column[0]) > 5 * line.size
+    return is_elsewhere and line.text[0].islower() and line.fills_column and not BULLET.match(line.text)
 
 
 def _level(size: float, *, shouted: bool) -> int:
@@ -89,6 +96,7 @@ def _body_type(sheets: list[Sheet]) -> tuple[float, float]:
 class _Writer:
     def __init__(self, body_size: float, leading: float, hyphens: Hyphens) -> None:
         self.blocks: list[Block] = []
+        self.disordered: set[int] = set()  # the pages whose reading order is in doubt
         self._body, self._leading, self._hyphens = body_size, leading, hyphens
         self._margin = 0.0  # how far the last line that was no item is indented
         self._last: Line | None = None
@@ -126,6 +134,8 @@ class _Writer:
                 self._set_aside(sheet)
             elif self._waiting and line.size > self._waiting[1].size - 0.6:
                 self._waiting = None
+            if self._last and self._current.pages[-1].number == sheet.number and _is_break(self._last, line):
+                self.disordered.add(sheet.number)
             self._current = self._open(line, sheet)
             self.blocks.append(self._current)
         self._last = line

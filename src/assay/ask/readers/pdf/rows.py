@@ -1,10 +1,13 @@
 """Finding the rows in a part of a table that has no rule or space between them."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 from assay.ask.readers.pdf.sheets import Line, TableCell
 from assay.ask.readers.typography import BULLET, FIGURE_FIRST, is_dangling
+
+_RANGE = re.compile(r"[<>≥≤] ?\d|\d+ ?[-\u2013] ?\d")
 
 Entry = list[Line]  # the lines of one cell
 
@@ -18,6 +21,8 @@ def split_rows(
     run in parallel.
     """
     columns = [_entries(cell.lines, edge) for cell, edge in zip(band, edges, strict=True)]
+    if is_delimited and _has_bands_beside_one_head(columns):
+        return _under_one_head(band, columns)
     if max(map(len, columns)) < 2 or (is_delimited and not _are_parallel(columns)):
         return [band]
     rows = _level_entries(columns)
@@ -30,6 +35,22 @@ def split_rows(
         else:
             merged.append(row)
     return [[TableCell(entry, cell.columns) for entry, cell in zip(row, band, strict=True)] for row in merged]
+
+
+def _has_bands_beside_one_head(columns: list[list[Entry]]) -> bool:
+    """ "200 mg | > 10 / 0 - 10 | No change / 100 mg", with a line for each range."""
+    if len(columns) < 3 or len(columns[0]) != 1 or len(columns[1]) < 2:
+        return False
+    return all(_RANGE.match(entry[0].text) for entry in columns[1]) and len(columns[2]) > 1
+
+
+def _under_one_head(band: list[TableCell], columns: list[list[Entry]]) -> list[list[TableCell]] | None:
+    count = len(columns[1])
+    if any(len(entries) != count for entries in columns[1:]):
+        return None
+    rows = [[TableCell(entry, cell.columns) for entry, cell in zip(row, band[1:], strict=True)] for row in zip(*columns[1:], strict=True)]
+    rows[0].insert(0, replace(band[0], rows=count))
+    return rows
 
 
 def _is_close(above: Line, line: Line) -> bool:
