@@ -239,14 +239,16 @@ def test_the_last_band_of_a_series_owns_no_table(dosage):
 
 
 def two_columns(left, right):
-    lines = [(x, 130 + 12 * n, text, 10) for x, side in ((40, left), (310, right)) for n, text in enumerate(side)]
+    lines = [
+        (x, 130 + 12 * n, text, 10) for x, side in ((40, left), (304, right)) for n, text in enumerate(side)
+    ]
     return [(40, 90, "Alfazine", 16), (40, 115, "Dosage", 12), *lines]
 
 
 def test_a_figure_that_ends_a_justified_line_is_no_number_of_the_next_column(tmp_path):
     filler = ["It is taken with a glass of water or milk."] * 4
     page = two_columns([*filler, "The dose for an adult who is well is", "mg daily, and it is taken after a meal.", *filler], filler * 3)  # fmt: skip
-    found = doses(drawn(tmp_path / "a.pdf", [*page, (280, 178, "30", 10)]))["Alfazine"]
+    found = doses(drawn(tmp_path / "a.pdf", [*page, (266, 178, "30", 10)]))["Alfazine"]
     assert ("The dose for an adult who is well is 30 mg daily, and it is taken after a meal.",) in found
 
 
@@ -257,6 +259,10 @@ def test_a_column_that_opens_within_another_sentence_puts_its_page_in_doubt(tmp_
 
 
 def test_ranges_stacked_beside_one_head_are_rows(tmp_path):
-    rows = [["Usual dose", "CrCl", "Give"], ["200 mg", "> 10\n0 - 10", "No change\n100 mg"], ["400 mg", "Any", "300 mg"]]
+    rows = [
+        ["Usual dose", "CrCl", "Give"],
+        ["200 mg", "> 10\n0 - 10", "No change\n100 mg"],
+        ["400 mg", "Any", "300 mg"],
+    ]
     found = doses(typeset(tmp_path / "a.pdf", table(rows, ("GRID", (0, 0), (-1, -1), 0.5, "black"))))
     assert [row[-1] for row in next(iter(found.values())) if " | " in row[-1]][:2] == ["200 mg | > 10 | No change", "200 mg | 0 - 10 | 100 mg"]  # fmt: skip

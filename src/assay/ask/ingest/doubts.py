@@ -22,7 +22,9 @@ MAX_BARE = 90  # characters
 
 _ALTERNATIVE = re.compile(rf"{any_of('alternative')}\b")
 # "7,5 20 mg" has lost its dash. "1 500 mg", "1 1/2 tablets" and "Day 1 20 mg" have not.
-_NO_DASH = re.compile(r"(?<=[^\W\d] )(?<![Dd]ay )(?<![Ww]eek )(?!\d\d? \d{3}|\d{3} 000)\d[\d,]* (?=\d[\d.,]* )")
+_NO_DASH = re.compile(
+    r"(?<=[^\W\d] )(?<![Dd]ay )(?<![Ww]eek )(?!\d\d? \d{3}|\d{3} 000)\d[\d,]* (?=\d[\d.,]* )"
+)
 _RANGE = r"(?:[<>≥≤] ?\d[\d.,]*|\d[\d.,]* ?(?:[-\u2013]|to) ?\d[\d.,]*)(?: ?[^\W\d][\w/]*)?"
 _TWO_RANGES = re.compile(rf"{_RANGE}(?<!to)(?<!and)(?<!đến)(?<!và)(?: {_RANGE})+")
 _FIGURE = re.compile(r"(?<![\d.,])(?<!\( )\d[\d.,]*(?= ?[^\W\d])")  # with its unit, unlike a reference

@@ -214,7 +214,11 @@ def _plain(text: str, start: int, end: int, is_measured: bool) -> RunIn | None:
         return RunIn(found[0].rstrip(), Emphasis.NONE, found.end(), announces=True) if is_measured else None
     # A converter may leave only the colon of an italic label in italics.
     emphasis = Emphasis.ITALIC if is_measured and "*:*" in found[0] else Emphasis.NONE
-    return RunIn(label, emphasis, found.end()) if is_measured or len(label.split()) <= MAX_GUESSED_WORDS else None
+    return (
+        RunIn(label, emphasis, found.end())
+        if is_measured or len(label.split()) <= MAX_GUESSED_WORDS
+        else None
+    )
 
 
 def _is_title(block: Block, previous: Block, following: Block) -> bool:

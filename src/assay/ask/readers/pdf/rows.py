@@ -48,7 +48,10 @@ def _under_one_head(band: list[TableCell], columns: list[list[Entry]]) -> list[l
     count = len(columns[1])
     if any(len(entries) != count for entries in columns[1:]):
         return None
-    rows = [[TableCell(entry, cell.columns) for entry, cell in zip(row, band[1:], strict=True)] for row in zip(*columns[1:], strict=True)]
+    rows = [
+        [TableCell(entry, cell.columns) for entry, cell in zip(row, band[1:], strict=True)]
+        for row in zip(*columns[1:], strict=True)
+    ]
     rows[0].insert(0, replace(band[0], rows=count))
     return rows
 
