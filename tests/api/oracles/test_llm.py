@@ -29,9 +29,9 @@ SAYS_NOTHING = {
 }
 PRODUCT = record(
     **SAYS_NOTHING,
-    stars=integer("Ratings run 1 through 5."),
+    stars=integer("Stars run 1 through 5."),
     size=integer("Sizes run 1 through 5.", example=8),
-    age=integer("Buyers are aged 18 or more."),
+    age=integer("The age is 18 or more."),
     sku=text("Codes match `^[A-Z]{3}$`."),
     tone=text("The shop only uses `warm` and `cold`."),
     sold=integer("Stays at most stock."),
@@ -74,7 +74,7 @@ def test_a_supported_oracle_is_added_and_used(single_call, calls):
     assert (len(endpoint.requests), result.known) == (calls, 1)
     assert [(o.constraint, o.confidence) for o in result.added] == [("stars is between 1 and 5", "medium")]
     [fault] = book.judge(exchange(SPEC, LABEL, [{"stars": 6}]))
-    assert (fault.kind, fault.quote) == ("bug", "Ratings run 1 through 5.")
+    assert (fault.kind, fault.quote) == ("bug", "Stars run 1 through 5.")
 
 
 def test_the_prompts_hold_the_operation_its_earlier_steps_and_the_observations():
@@ -94,7 +94,7 @@ def test_the_single_call_observes_before_it_confirms():
 @pytest.mark.parametrize(
     "proposal",
     [
-        ("age", "aged 18 or more", ">=", ["18"]),
+        ("age", "is 18 or more", ">=", ["18"]),
         ("sku", "match `^[A-Z]{3}$`", "pattern", ["^[A-Z]{3}$"]),
         ("tone", "only uses 'warm' and 'cold'", "one_of", ["warm", "cold"]),
         ("sold", "at most stock", "<=", ["stock"]),
@@ -111,7 +111,7 @@ def test_wording_beyond_the_rules_is_accepted(proposal):
     [
         (("discount", "The price in cents.", ">", [0]), "no such field"),
         (("price", "The price must be positive.", ">", [0]), "quote is not in"),
-        (("price", "Ratings run 1 through 5.", "between", [1, 5]), "quote is not in"),
+        (("price", "Stars run 1 through 5.", "between", [1, 5]), "quote is not in"),
         (("price", "", "present", []), "quote is not in"),
         (("price", "The price in cents.", ">", [0]), "does not say this"),
         (("stars", "run 1 through 5", "between", [1, 10]), "10 is not in the quote"),
@@ -230,3 +230,11 @@ def test_right_proposals_pass_and_no_falsified_twin_is_stated(path):
     added, _ = consulted("wrong")
     assert [oracle.constraint for oracle in added if oracle.tier == "stated"] == []
     assert len(added) < len(rows) / 2
+
+
+def test_the_evidence_is_every_sentence_that_was_quoted():
+    said = "The fare. Children pay at most 20."
+    spec = spec_of({LABEL: operation(record(fare=integer(said)))})
+    with scripted(proposing(("fare", said, "<=", [20]))) as endpoint:
+        [oracle] = consult(OracleBook(spec), endpoint.model(), make_plan(spec)).added
+    assert (oracle.tier, oracle.claim.quote) == ("inferred", said)

@@ -106,6 +106,13 @@ def test_near_misses_state_nothing(schema):
     assert stated(schema, "url" if "URL" in schema["description"] else "x") == []
 
 
+@pytest.mark.parametrize("bound", ["at least 18", "between 18 and 99", "positive"])
+def test_a_bound_is_stated_only_where_the_field_is_its_subject(bound):
+    assert stated(integer(f"The room number must be {bound}."), "room_number")
+    for lead in ("The guest must be", "The age of guests must be", "For suites, it must be"):
+        assert stated(integer(f"{lead} {bound}."), "room_number") == []
+
+
 def test_a_total_is_not_tied_to_an_unrelated_list():
     total = integer("Total number of available pods.")
     tied = [

@@ -28,7 +28,7 @@ from assay.api.oracles.wording import (
     relation_in,
     unquoted,
 )
-from assay.api.plan.words import split
+from assay.api.plan.words import singular, split, vocabulary
 
 Reading = tuple[Predicate, Tier]
 
@@ -70,6 +70,14 @@ _OWN_BOUND = phrase(
     r"(?:^|[(,;:]|\b(?:be|is|must|can|will|should|always|value|number|integer|and|but|contains?|has|have))\s*$"
 )
 _OTHER_SUBJECT = phrase(r"\b(?:whose|which|that|where|who|with|each|per)\b")
+_SOME_CASES = phrase(r"^(?:for|in|on|with|during|when|after|before|while)\b")
+# The words of a lead that name nothing but the value at hand, and the verbs that bound it.
+_OF_ITSELF = vocabulary(
+    "the a an it its this field value number integer decimal float string text length size list array "
+    "percentage valid allowed possible accepted supported whole positive optional required only always "
+    "and but to in of is are be must can should will shall has have need contain hold allow run range vary "
+    "varies go goes stay lie set"
+)
 _SIGN = phrase(
     r"\b(?:be|is|always|an?|^)\s*(?P<sign>non-?negative|positive)(?: (?:integer|number|value)|\.|$)"
 )
@@ -167,10 +175,19 @@ def _ranges(sentence: Sentence, field: Field, description: str) -> Iterator[Read
         measure = measure_of(field, match["unit"] or ("char" if "length" in match[0].lower() else ""))
         lead = re.sub(r"(?i)\b(?:must|can|should|will) ?$", "", text[: match.start()])
         if measure and sentence.firm_until(len(lead)) and not re.match(",? or ", text[match.end() :]):
-            firm = "(" in lead[-2:] + match[0][0] or not _OTHER_SUBJECT.search(lead)
+            firm = is_about(field, text[: match.start() + match[0].startswith("(")])
             predicate = replace(predicate, measure=measure)
             if not excepted(predicate, description, sentence):
                 yield predicate, "stated" if firm else "inferred"
+
+
+def is_about(field: Field, lead: str) -> bool:
+    """Whether what follows these words is said of the field. "The guest must be" is not, of a room."""
+    if _SOME_CASES.search(lead) or (_OTHER_SUBJECT.search(lead) and not lead.rstrip().endswith("(")):
+        return False
+    subject = split(re.split(r"[(,;:]", lead)[-1])
+    own = {*_OF_ITSELF, *map(singular, split(field.key))}
+    return all(word in own or singular(word) in own or word.isdecimal() for word in subject)
 
 
 def _length_or_sign(sentence: Sentence, field: Field, description: str) -> Iterator[Reading]:
@@ -193,7 +210,7 @@ def _length_or_sign(sentence: Sentence, field: Field, description: str) -> Itera
             and not other_signs
             and not excepted(predicate, description, sentence)
         ):
-            yield predicate, "stated"
+            yield predicate, "stated" if is_about(field, text[: match.start()]) else "inferred"
 
 
 def bounded(op: str, bound: float) -> Predicate:

@@ -9,7 +9,7 @@ from assay.api.oracles.evaluation import Body, Call, holds
 from assay.api.oracles.fields import MAX_DESCRIPTION, Field, Input, inputs_of, keyword_node
 from assay.api.oracles.mining import contradicted
 from assay.api.oracles.oracle import Claim, Oracle
-from assay.api.oracles.phrases import bounded, excepted, measure_of
+from assay.api.oracles.phrases import bounded, excepted, is_about, measure_of
 from assay.api.oracles.predicates import (
     Condition,
     Operand,
@@ -53,12 +53,6 @@ _SPAN = phrase(
 _BOUND = phrase(rf"{COMPARISON} ?(?P<bound>{NUMBER}){_UNIT}")
 _OR_BEYOND = phrase(
     rf"(?P<bound>{NUMBER}){_UNIT} or (?:(?P<above>more|greater|higher|above)|less|fewer|lower|below)\b"
-)
-# What leads up to a bound on the field itself, and not on "orders of more than 100".
-_OWN_SUBJECT = phrase(
-    r"^(?:(?!\b(?:whose|which|that|who|where)\b).)*"
-    r"(?:^|[(:]|\b(?:is|are|be|must|and|runs?|ranges?|var(?:y|ies)|go(?:es)?|stays?|lies?|holds?|allows?)"
-    r"(?: (?!of|on|with|for)\w+)? )\s*$"
 )
 _EXHAUSTIVE = phrase(r"\b(?:one of|either|only|always|must|values?|is|are|be)\b|:")
 _ECHO = phrase(r"\b(?:echo\w*|returned|reflected|repeated|same|equals?|match\w*)\b")
@@ -111,8 +105,13 @@ def verify(proposal: Proposal, operation: Operation, fields: Sequence[Field]) ->
             return Refuted(reason)
     if given and not predicate.when:
         predicate = replace(predicate, when=_when_meant(given))
-    claim = Claim(predicate, "stated" if is_stated else "inferred", "model", node, quoted[0].quote)
+    claim = Claim(predicate, "stated" if is_stated else "inferred", "model", node, _span(node.value, quoted))
     return Oracle(operation.label, field.path, claim)
+
+
+def _span(description: str, quoted: Sequence[Sentence]) -> str:
+    start = description.index(quoted[0].quote)
+    return description[start : description.index(quoted[-1].quote, start) + len(quoted[-1].quote)]
 
 
 def _is_confirmable(predicate: Predicate) -> bool:
@@ -219,7 +218,7 @@ def _bounds(predicate: Predicate, text: str, field: Field) -> bool:
     """Each bound is stated on its own side, in the unit that the predicate measures."""
     stated: list[tuple[Predicate, str | None]] = []
     for match in (m for pattern in (_SPAN, _BOUND, _OR_BEYOND) for m in pattern.finditer(text)):
-        if not _OWN_SUBJECT.search(text[: match.start()]):
+        if not is_about(field, re.sub(r"(?i)\bfrom $", "", text[: match.start()])):
             continue
         if match.re is _SPAN:
             sides = [(">=", match["low"]), ("<=", match["high"])]
