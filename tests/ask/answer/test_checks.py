@@ -98,9 +98,62 @@ def test_a_changed_claim_falls(passage, old, new, check):
     assert check in failures(passage.replace(old, new), passage)
 
 
+@pytest.mark.parametrize(
+    ("passage", "right", "wrong"),
+    [
+        (
+            "Do not use in patients with liver disease or in patients taking ketoconazole.",
+            "People with liver disease or taking ketoconazole must not use it.",
+            "Do not use in patients with liver disease taking ketoconazole.",
+        ),
+        (
+            "Stop if fever and rash appear.",
+            "If fever and rash appear, stop.",
+            "Stop if fever or rash appears.",
+        ),
+        (
+            "Give charcoal before gastric lavage.",
+            "Before gastric lavage, give charcoal.",
+            "Give gastric lavage before charcoal.",
+        ),
+        (
+            "Store unopened bottles in a refrigerator and opened bottles at room temperature.",
+            "Keep opened bottles at room temperature, and unopened bottles in a refrigerator.",
+            "Opened bottles go in a refrigerator; at room temperature, store unopened bottles.",
+        ),
+        (
+            "Take 20 mg for pain and 40 mg for fever.",
+            "For pain take 20 mg, and for fever 40 mg.",
+            "Take 20 mg for fever and 40 mg for pain.",
+        ),
+        (
+            "Dehydration aggravates dizziness.",
+            "Dizziness is worsened by dehydration.",
+            "Dizziness aggravates dehydration.",
+        ),
+        (
+            "Store unopened bottles in a refrigerator.",
+            "Keep unopened bottles in a refrigerator.",
+            "Store bottles in a refrigerator.",
+        ),
+        (
+            "Flushing occurs in smokers with asthma.",
+            "Smokers with asthma get flushing.",
+            "Flushing occurs in smokers.",
+        ),
+        ("Rửa dạ dày trước khi gây mê.", "Trước khi gây mê, rửa dạ dày.", "Gây mê trước khi rửa dạ dày."),
+    ],
+)
+def test_the_same_words_in_other_places_or_with_one_left_out_say_something_else(passage, right, wrong):
+    assert failures(right, passage) == set()
+    assert failures(wrong, passage) & {"structure", "wording"}
+
+
 def test_a_claim_may_take_in_its_heading_but_not_another():
     assert failures("Children take 5 mg daily.", "Take 5 mg daily.", ["Children"]) == set()
     assert failures("Adults take 5 mg daily.", "Take 5 mg daily.", ["Children"]) >= {"population"}
+    passage, heading = "Adults: adults take 5 mg orally.", ["Adults and children"]
+    assert failures("Adults: children take 5 mg by mouth.", passage, heading) == {"population"}
     assert failures("Use it in glaucoma.", "glaucoma", ["Do not use in:"]) == {"negation"}
 
 

@@ -1,0 +1,119 @@
+"""Whether a claim joins its terms as its passage does. The same words in other places say something else."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+from assay.ask.answer.facts import Facts
+from assay.ask.language.grammar import AGENTS, ALTERNATIVES, CONJUNCTIONS, RELATIONS
+from assay.ask.language.quantities import Amount
+from assay.evidence import Check
+
+_PAUSE = re.compile(r"[;:()]|[.,] ")
+
+
+class _Term(NamedTuple):
+    """A word or an amount that both have, by its place in each."""
+
+    claim: int
+    passage: int
+
+
+def check_structure(said: Facts, source: Facts) -> Check:
+    words = sorted(set(_shared_words(said, source)))
+    terms = sorted({*words, *_shared_amounts(said, source)})
+    mirrored = sorted(_Term(term.passage, term.claim) for term in terms)
+    if _crosses_clauses(terms, said, source):
+        return Check.undecided("it pairs terms that the passage keeps apart")
+    if _loses_an_alternative(terms, said, source) or _loses_an_alternative(mirrored, source, said):
+        return Check.undecided("an “or” is added or lost")
+    if _turns_a_relation(terms, said, source) or _exchanges_sides(words, said, source):
+        return Check.undecided("two of its terms have changed places")
+    return Check.passed()
+
+
+def _shared_words(said: Facts, source: Facts) -> Iterator[_Term]:
+    """A word that the passage has in several places shows nothing, unless the claim has it as often."""
+    for place in said.content_places:
+        theirs = _starts(source.places_of(said, place))
+        ours = _starts(said.places_of(said, place))
+        if len(theirs) == len(ours) == 1 and theirs[0] in source.content_places:
+            yield _Term(ours[0], theirs[0])
+
+
+def _starts(places: list[int]) -> list[int]:
+    """A phrase counts once."""
+    return [place for place in places if place - 1 not in places]
+
+
+def _shared_amounts(said: Facts, source: Facts) -> Iterator[_Term]:
+    for amount in said.amounts:
+        theirs = [other for other in source.amounts if other.value == amount.value]
+        if len(theirs) == 1:
+            yield _Term(_place(said, amount), _place(source, theirs[0]))
+
+
+def _place(facts: Facts, amount: Amount) -> int:
+    return next(n for n, (_, end) in enumerate(facts.text.spans) if end > amount.start)
+
+
+def _clause_starts(facts: Facts) -> list[int]:
+    paused = (n for n in range(len(facts.text.words)) if _PAUSE.search(facts.text.before(n)))
+    return sorted({*paused, *facts.places(ALTERNATIVES), *facts.places(CONJUNCTIONS)})
+
+
+def _crosses_clauses(terms: list[_Term], said: Facts, source: Facts) -> bool:
+    """As "A for y and B for x" does "A for x and B for y": two clauses draw on the same two."""
+    ours, theirs = _clause_starts(said), _clause_starts(source)
+    drawn_on: dict[int, set[int]] = {}
+    for term in terms:
+        drawn_on.setdefault(bisect_right(ours, term.claim), set()).add(bisect_right(theirs, term.passage))
+    return any(len(first & second) > 1 for first, second in combinations(drawn_on.values(), 2))
+
+
+def _loses_an_alternative(terms: list[_Term], said: Facts, source: Facts) -> bool:
+    """The terms on either side of an "or" must have one between them."""
+    ours = said.alternatives
+    for place in source.alternatives:
+        left = max((term for term in terms if term.passage < place), key=_in_passage, default=None)
+        right = min((term for term in terms if term.passage > place), key=_in_passage, default=None)
+        low, high = sorted((left.claim, right.claim)) if left and right else (-1, len(said.text.words))
+        if not any(low < own < high for own in ours):
+            return True
+    return False
+
+
+def _turns_a_relation(terms: list[_Term], said: Facts, source: Facts) -> bool:
+    """What follows "before" in the claim must follow it in the passage, within its clause."""
+    starts = _clause_starts(source)
+    relations = [match.places[-1] for match in RELATIONS.find(source.text)]
+    objects = {
+        term
+        for term in terms
+        for place in relations
+        if place < term.passage and bisect_right(starts, place) == bisect_right(starts, term.passage)
+    }
+    own_starts = _clause_starts(said)
+    for place in (match.places[-1] for match in RELATIONS.find(said.text)):
+        clause = bisect_right(own_starts, place)
+        following = [t for t in terms if t.claim > place and bisect_right(own_starts, t.claim) == clause]
+        if objects and following and following[0] not in objects:
+            return True
+    return False
+
+
+def _exchanges_sides(terms: list[_Term], said: Facts, source: Facts) -> bool:
+    """As "B masks A" does "A masks B". A phrase may move as a whole, and a passive turns all round."""
+    if len(said.places(AGENTS)) != len(source.places(AGENTS)):
+        return False
+    rank = {term: number for number, term in enumerate(terms)}
+    in_passage = sorted(terms, key=_in_passage)
+    # The first term of each run that has stayed together
+    runs = [*in_passage[:1], *(b for a, b in pairwise(in_passage) if rank[b] != rank[a] + 1)]
+    return any(a.claim > b.claim > c.claim for a, b, c in zip(runs, runs[1:], runs[2:], strict=False))
+
+
+def _in_passage(term: _Term) -> int:
+    return term.passage
