@@ -240,15 +240,15 @@ def test_the_last_band_of_a_series_owns_no_table(dosage):
 
 def two_columns(left, right):
     lines = [
-        (x, 130 + 12 * n, text, 10) for x, side in ((40, left), (304, right)) for n, text in enumerate(side)
+        (x, 130 + 12 * n, text, 10) for x, side in ((36, left), (304, right)) for n, text in enumerate(side)
     ]
-    return [(40, 90, "Alfazine", 16), (40, 115, "Dosage", 12), *lines]
+    return [(36, 90, "Alfazine", 16), (36, 115, "Dosage", 12), *lines]
 
 
 def test_a_figure_that_ends_a_justified_line_is_no_number_of_the_next_column(tmp_path):
     filler = ["It is taken with a glass of water or milk."] * 4
     page = two_columns([*filler, "The dose for an adult who is well is", "mg daily, and it is taken after a meal.", *filler], filler * 3)  # fmt: skip
-    found = doses(drawn(tmp_path / "a.pdf", [*page, (266, 178, "30", 10)]))["Alfazine"]
+    found = doses(drawn(tmp_path / "a.pdf", [*page, (263, 178, "30", 10)]))["Alfazine"]
     assert ("The dose for an adult who is well is 30 mg daily, and it is taken after a meal.",) in found
 
 
