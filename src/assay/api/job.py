@@ -12,7 +12,7 @@ from assay.api.auth.channel import CredentialsLost
 from assay.api.auth.masking import Secrets
 from assay.api.checks.custom import custom_faults
 from assay.api.checks.judging import Judge
-from assay.api.checks.schedule import probe
+from assay.api.checks.schedule import Checks
 from assay.api.engine.causes import by_root_cause, failed_operations, is_passing_outage
 from assay.api.engine.confirming import Confirmer
 from assay.api.engine.crashes import by_traceback
@@ -96,7 +96,7 @@ class Job:
         self.plan, self.options = plan, options
         self.interrupt = threading.Event()
         validator = Validator("response")
-        self._book = OracleBook(plan.spec, oracles, validator=validator)
+        self._book = OracleBook(plan.spec, oracles, validator=validator, wary=True)
         self._judge = Judge(self._book, validator)
         self.runner = Runner(
             plan, options, self.interrupt, needed_for(focus, plan, options) if focus else None
@@ -164,7 +164,8 @@ class Job:
 
     def _probe(self) -> Iterator[Stage | None]:
         self._reserve()
-        for stage in chain(probe(self._context), self._fuzz(), [Stage("asking again")]):
+        checks = Checks(self._context)
+        for stage in chain(checks.run(), self._fuzz(checks), [Stage("asking again")]):
             if stage:
                 yield None  # so that the last answers are judged
                 yield from self._unjudged(self._confirmer.repeat())
@@ -174,13 +175,13 @@ class Job:
             raise refused
         self._probed = True
 
-    def _fuzz(self) -> Iterator[Stage | None]:
+    def _fuzz(self, checks: Checks) -> Iterator[Stage | None]:
         if self.options.fuzz:
-            yield from Fuzzer(self._context, self.options.fuzz).run()
+            yield from Fuzzer(self._context, checks, self.options.fuzz).run()
 
     def _unjudged(self, work: Iterator[None]) -> Iterator[None]:
         budget = self.runner.budget
-        self._repeating, reserved, budget.reserved = True, budget.reserved, 0
+        self._repeating, reserved, budget.reserved = True, budget.reserved, self._context.to_end
         try:
             yield from work
             yield None  # so that its last answers are taken
@@ -197,7 +198,7 @@ class Job:
 
     def _found(self, faults: list[Fault]) -> Iterator[Found]:
         for fault in faults:
-            self._context.verdicts.ran(fault.check, fault.operation)
+            self._context.verdicts.failed(fault.check, fault.operation)
         if new := self._suspects.add(map(by_traceback, faults)):
             self._reserve()
         for fault in new:

@@ -108,7 +108,10 @@ def test_a_small_budget_buys_some_of_each_group_and_names_the_rest():
     with books() as server:
         report = run(SPEC, server, headers=USER, disposable=True, max_requests=200)
     ran = {check for result in report.operations for check in result.checks}
-    assert {"filter_holds", "views_agree", "reads_back", "needs_credentials", "survives_odd_input"} <= ran
+    assert {"filter_holds", "views_agree", "reads_back", "needs_credentials", "rejects_invalid_input"} <= ran
+    (create,) = (result for result in report.operations if result.operation == "POST /books")
+    assert "survives_odd_input" not in create.checks
+    assert create.not_run["survives_odd_input"] == "the budget ended before it was complete"
     assert report.requests <= 200
     assert any("budget" in note for note in report.notes)
 

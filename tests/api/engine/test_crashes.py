@@ -3,19 +3,52 @@
 import pytest
 
 from assay.api.engine.crashes import root_message
+from tests.small_servers import run, serving
+from tests.small_specs import operation, record, spec_of
 
 
 @pytest.mark.parametrize(
-    ("signature", "cause"),
+    ("message", "cause"),
     [
-        ("… error occurred: * missing data fields", "missing data fields"),
+        ("1 error occurred: * missing data fields", "missing data fields"),
         ("CreateIssue: newIssue: database table is locked", "database table is locked"),
-        ("OperationalError: unrecognized token: …') ORDER BY id", "OperationalError: unrecognized token"),
+        (
+            "Unable to save the file: shop/7 Error: exec: the disk is full Stdout: Stderr:",
+            "the disk is full Stdout",
+        ),
+        (
+            'OperationalError: unrecognized token: "\'x") ORDER BY id',
+            "OperationalError: unrecognized token",
+        ),
         ("ValueError: math domain error", "ValueError: math domain error"),
         ("GetUser: not found", "GetUser: not found"),
-        ("badge with slug … doesn't exist", "badge with slug … doesn't exist"),
-        ("key … not found", "key … not found"),
+        ("fork/exec /opt/v2/git: invalid argument: Stderr:", "fork/exec: invalid argument"),
+        ("badge with slug \x00 doesn't exist", "badge with slug … doesn't exist"),
+        ("user does not exist [uid: 0, name: ann]", "user does not exist"),
+        ("no such column: badge.slug", "no such column: badge.slug"),
+        ("no such table: pets (Background on this error at: https://example.com/e3)", "no such table: pets"),
+        ("the queue is closed. Quote this to our staff: 4711", "the queue is closed"),
     ],
 )
-def test_callers_and_quoted_values_are_left_out_while_enough_remains(signature, cause):
-    assert root_message(signature) == cause
+def test_callers_and_values_are_left_out_while_enough_remains(message, cause):
+    assert root_message(message) == cause
+
+
+def titles(paths, answer):
+    spec = spec_of({f"GET {path}": operation(record()) for path in ("/ping", *paths)})
+    with serving(lambda request: (200, {}) if request.path == "/ping" else answer(request)) as server:
+        return {finding.title: len(finding.cases) for finding in run(spec, server).bugs}
+
+
+def test_one_action_that_never_works_is_one_bug_for_all_resources():
+    assert titles(["/cats/report", "/dogs/report", "/dogs/summary"], lambda _: (500, {})) == {
+        "GET …/report answers 500 for several resources": 2,
+        "GET /dogs/summary answers 500": 1,
+    }
+
+
+def test_one_error_is_one_bug_however_its_callers_wrap_it():
+    def answer(request):
+        return 500, {"message": f"could not list the {request.path[1:]}: query: the pool is exhausted"}
+
+    assert titles(["/cats", "/dogs"], answer) == {"Server error: the pool is exhausted": 2}

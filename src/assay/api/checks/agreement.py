@@ -4,6 +4,7 @@ Every read is sent once while nothing is written. Where two answers differ on a 
 are sent again, and only a difference that stands still is a fault.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -38,6 +39,8 @@ _SETTLING = vocabulary(
     "state status progress phase ready updated modified version revision etag size count last"
 )
 _SELECTING = vocabulary("include includes expand embed with")
+_MASKED = re.compile(r"\*\*|••|redacted|no-?reply", re.IGNORECASE)
+_MARKUP = re.compile(r"</?\w+>")
 _UNSET_TIMES = ("0001-01-01", "1970-01-01")
 
 
@@ -143,13 +146,8 @@ class Agreement:
         value = right.view.record[field]
         for one in shown:
             theirs = one.view.record[field]
-            is_excerpt = _is_excerpt(one, field, value) or _is_excerpt(right, field, theirs)
-            if (
-                type(theirs) is type(value)
-                and differ(theirs, value)
-                and one.step is not right.step
-                and not is_excerpt
-            ):
+            is_at_odds = one.step is not right.step and type(theirs) is type(value) and differ(theirs, value)
+            if is_at_odds and _mean_the_same(one, right, field):
                 yield _Conflict(field, one, right, is_tie=votes[theirs] >= votes[value])
 
     def _confirm(self, step: Step, conflicts: Sequence[_Conflict]) -> None:
@@ -223,13 +221,24 @@ def _shows(sighting: Sighting, field: str) -> bool:
     return not (is_blank(value) if sighting.is_nested else is_unset and not sighting.is_read)
 
 
-def _is_excerpt(sighting: Sighting, field: str, whole: Any) -> bool:
-    """A list may give only the beginning of a long text."""
-    text = sighting.view.record[field]
-    if sighting.is_read or not isinstance(text, str) or not isinstance(whole, str):
+def _mean_the_same(first: Sighting, second: Sighting, field: str) -> bool:
+    """Neither is a rendering of the other, and the spec does not describe them differently."""
+    schemas = (declared(one.view.schema, (field,)) for one in (first, second))
+    descriptions = {schema.description for schema in schemas if schema and schema.description}
+    pairs = ((one, other.view.record[field]) for one, other in ((first, second), (second, first)))
+    return len(descriptions) < 2 and not any(_renders(one, field, whole) for one, whole in pairs)
+
+
+def _renders(sighting: Sighting, field: str, whole: Any) -> bool:
+    """Any view may mask a value. A row may also round it, mark it up, or give only its beginning."""
+    value = sighting.view.record[field]
+    if isinstance(value, float) and not sighting.is_read:
+        return any(value == round(whole, digits) for digits in range(3))
+    if not isinstance(value, str):
         return False
-    beginning = text.rstrip(".… ")
-    return (beginning != text or last_word(field) in PROSE) and whole.startswith(beginning)
+    beginning = _MARKUP.sub("", value).rstrip(".… ")
+    is_excerpt = (beginning != value or last_word(field) in PROSE) and whole.startswith(beginning)
+    return bool(_MASKED.search(value)) or (is_excerpt and not sighting.is_read)
 
 
 def _leaves_out(read: Sighting, other: Sighting, field: str) -> bool:
@@ -264,11 +273,10 @@ def _contradicts(answer: View, view: View, field: str) -> bool:
 
 
 def _kind(conflict: _Conflict) -> Kind:
-    """A copy may be a snapshot, and a zero in a list may only not have been worked out."""
-    sightings = conflict.wrong, conflict.right
-    is_doubtful = any(
-        one.is_nested or (not one.is_read and is_blank(one.view.record.get(conflict.field)))
-        for one in sightings
+    """A copy may be a snapshot, a zero in a list may not have been worked out, and two URLs may be one."""
+    values = {one: one.view.record.get(conflict.field) for one in (conflict.wrong, conflict.right)}
+    is_doubtful = all("://" in str(value) for value in values.values()) or any(
+        one.is_nested or (not one.is_read and is_blank(value)) for one, value in values.items()
     )
     return "warning" if is_doubtful else "bug"
 

@@ -64,7 +64,7 @@ class Anonymous:
         if exchange.ok and effect is False:
             title = "Writes with no credentials are answered with success, though nothing changes"
             faults = [self._fault(step, exchange, "gap", ("idle writes", title))]
-        elif exchange.ok:
+        elif exchange.ok and (effect or not self._is_silent):
             faults = [self._fault(step, exchange, "bug" if effect and not self._is_silent else "warning")]
         self._context.verdict(CHECK, step, faults)
 
@@ -85,7 +85,7 @@ class Anonymous:
 
     def _kind(self, step: Step, answer: Exchange, share: float) -> Kind:
         """Many specs call everything secured, so it takes more than the spec to call an open read wrong."""
-        if not _ABOUT_THE_SERVER.isdisjoint(split(step.shape[-1] if step.shape else "api")) and not step.keys:
+        if _is_about_the_server(step):
             return "gap"
         is_stated = step.operation.node.get("security") is not None
         holds_data = self._context.names.token in answer.text or step.about_self
@@ -106,13 +106,17 @@ class Anonymous:
             not one.ok and target.startswith(one.request.target.partition("?")[0] + "/") for one in above
         )
 
+    def _closed_twin(self, step: Step) -> Step | None:
+        """The read of its items, or of what it is part of, if that is refused."""
+        twins = (s for s in self._answers if s.shape in ((*step.shape, "{}"), step.shape[:-1]))
+        return next((s for s in twins if not self._answers[s].ok and self._answers[s].status != 404), None)
+
     def _stands_out(self, step: Step) -> bool:
         """The other reads of its resource are refused, or all its nearest neighbours."""
         others = {
             s: one.ok for s, one in self._answers.items() if s is not step and (one.ok or one.status != 404)
         }
-        own = [is_open for s, is_open in others.items() if s.shape in ((*step.shape, "{}"), step.shape[:-1])]
-        if own and not all(own):
+        if self._closed_twin(step):
             return True
         for end in range(len(step.shape), 0, -1):
             near = [is_open for s, is_open in others.items() if s.shape[:end] == step.shape[:end]]
@@ -129,6 +133,8 @@ class Anonymous:
         why = f"The spec asks for {schemes}" if schemes else "Other operations ask for credentials"
         severity: Severity = "critical" if kind == "bug" else "high" if kind == "warning" else "low"
         detail = f"{why}, but a request with no credentials got {exchange.status}."
+        if step.role is Role.READ and (twin := self._closed_twin(step)):
+            detail += f" {twin.operation.label} refuses one."
         quote = f"security: {schemes}" if schemes else None
         return Fault(
             CHECK,
@@ -142,6 +148,11 @@ class Anonymous:
             expect=REFUSED,
             severity=severity,
         )
+
+
+def _is_about_the_server(step: Step) -> bool:
+    is_named_so = not _ABOUT_THE_SERVER.isdisjoint(split(step.shape[-1] if step.shape else "api"))
+    return (is_named_so and not step.keys) or "/.well-known/" in step.operation.path
 
 
 def _open_share(answers: list[Exchange]) -> float:

@@ -16,6 +16,7 @@ from assay.api.generate.values import Values
 from assay.api.http.budget import Budget
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
+from assay.api.oracles.expectations import Expectation
 from assay.api.oracles.faults import Fault
 from assay.api.plan import Role, Step
 from assay.api.scenario.executor import Executor
@@ -27,7 +28,9 @@ from assay.api.state.progress import Attempt, Draft, Progresses
 from assay.api.state.resources import Resources, at_item
 from assay.api.state.store import Account, Instance, Store
 from assay.api.templates import Template
+from assay.evidence import Check
 from assay.openapi import Operation
+from assay.openapi.validation import Validator
 
 MARGIN = 25  # requests that the tasks under way may still send
 REQUESTS_TO_END = 4  # kept back for each operation that waits for the end of the run
@@ -52,6 +55,7 @@ class Probe:
     step: Step
     run: Callable[[], object]
     changes: Set[Hashable] = frozenset()  # probes that share one of these take turns
+    also: Sequence[str] = ()  # further checks that it makes
 
 
 def collection_of(step: Step) -> frozenset[Hashable]:
@@ -90,7 +94,8 @@ class Context:
     still_to_run: int  # operations that wait for the end of the run
 
     def __post_init__(self) -> None:
-        self.verdicts = Verdicts()
+        self.verdicts, self.validator = Verdicts(), Validator("request")
+        self.fuzzed: list[Instance] = []  # with random contents and pasts, to be used in place of new ones
         self.focus: Operation | None = None  # the one operation to test, if not all
         self.excused: set[Exchange] = set()  # not to be judged, since another shows the same more simply
         self.cut_short: list[str] = []  # stages
@@ -98,8 +103,12 @@ class Context:
         self._conclusions: list[Callable[[], object]] = []
 
     @property
+    def to_end(self) -> int:
+        return REQUESTS_TO_END * self.still_to_run
+
+    @property
     def reserve(self) -> int:
-        return MARGIN + REQUESTS_TO_END * self.still_to_run
+        return MARGIN + self.to_end
 
     @property
     def open(self) -> bool:
@@ -138,6 +147,8 @@ class Context:
         # The like of what it worked on, though that may be gone: another creator may fill another table.
         target = target_of(known.draft)
         subject = target[-1] if target else None
+        if subject and (fuzzed := self.take_fuzzed(subject.source)):
+            return self.aim(step, fuzzed)
         if not subject or not subject.template or not all(outer.usable for outer in subject.containers):
             target = self.target(step)
         self._afford()
@@ -145,6 +156,11 @@ class Context:
         if spare and spare[-1]:
             spare[-1].merit = PASSING
         return spare
+
+    def take_fuzzed(self, source: Operation) -> Instance | None:
+        found = next((one for one in self.fuzzed if one.source is source and one.usable), None)
+        self.fuzzed = [one for one in self.fuzzed if one is not found]
+        return found
 
     def draft(self, step: Step, target: Target, template: Template | None = None) -> Draft | None:
         try:
@@ -232,6 +248,18 @@ class Context:
     def verdict(self, check: str, step: Step, faults: Iterable[Fault] = ()) -> None:
         self.verdicts.ran(check, step.operation)
         self._faults += faults
+
+    def judge(self, check: str, step: Step, expect: Expectation, exchange: Exchange) -> Check:
+        """A pass counts the check as run. A failure does so once it is reported."""
+        verdict = expect.check(exchange)
+        if verdict:
+            self.verdict(check, step)
+        elif verdict.outcome == "undecided":
+            self.not_run(check, step, verdict.reason)
+        return verdict
+
+    def report(self, *faults: Fault | None) -> None:
+        self._faults += filter(None, faults)
 
     def not_run(self, check: str, step: Step, reason: str) -> None:
         self.verdicts.not_run(check, step.operation, reason)

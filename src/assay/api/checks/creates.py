@@ -39,7 +39,7 @@ def _check_create(context: Context, saved: Saving, agreement: Agreement, creator
     saved.note(creator, plain, view, None)
     saved.ask_the_list(creator, view, viewer)
     agreement.check_answer(creator, plain.exchange, view, viewer)
-    _check_location(context, creator, plain.exchange, view)
+    check_location(context, creator, plain.exchange, view)
     context.discard(plain.made)  # It may hold the one tag or slot that the next needs.
     _write_every_field(context, saved, creator, target, plain.draft, view)
 
@@ -69,12 +69,16 @@ def _write_every_field(
     saved.retry(creator, options, list(options), usual, write)
 
 
-def _check_location(context: Context, creator: Step, create: Exchange, view: View) -> None:
+def check_location(context: Context, creator: Step, create: Exchange, view: View) -> None:
     expect = IsLocatedBy(create)
     if create.status != 201 or "location" not in create.headers or view.key:
         return
     verdict = expect.check(view.exchange)
-    if verdict or _can_be_read(context, create) is not False:
+    is_found = bool(verdict) or _can_be_read(context, create)
+    if is_found is None:
+        context.not_run("location_resolves", creator, "its Location is no address of the spec")
+        return
+    if is_found:
         context.verdict("location_resolves", creator)
         return
     label = creator.operation.label

@@ -131,14 +131,17 @@ def _check_delete(context: Context, step: Step) -> None:
     assert deletion
     if deletion.status == 202:
         raise NotRun("it only accepts the delete, for later")
-    label = step.operation.label
+    label, is_marked = step.operation.label, False
     for witness in witnesses:
-        if not (read := witness.unchanged(context)):
+        read = context.answer(witness.step, witness.target)
+        if not read or context.judge(CHECK, step, witness.expect, read).outcome != "failed":
+            # What is kept with a mark may stay in a list whose rows do not show that mark.
+            is_marked = bool(read and read.ok)
             continue
         is_first, shown_by = witness is witnesses[0], read.operation.label
         fault = Fault(
             CHECK,
-            "bug",
+            "warning" if is_marked else "bug",
             label,
             f"{label} does not delete" if is_first else f"What {label} deletes stays in {shown_by}",
             f"It answered {deletion.status}, but {shown_by} still gives it, unchanged.",
@@ -151,6 +154,5 @@ def _check_delete(context: Context, step: Step) -> None:
         )
         if subject and is_first:
             context.cleanup.survived(subject, f"{label} answered {deletion.status}, but it is still there")
-        context.verdict(CHECK, step, [fault])
+        context.report(fault)
         return
-    context.verdict(CHECK, step)

@@ -78,42 +78,54 @@ class _Filter:
         return self.relation or ("contains" if is_text else "==")
 
 
+def has_filters(listing: Listing) -> bool:
+    return bool(listing.input(*_SEARCHES)) or any(_is_filter(listing, item) for item in listing.inputs)
+
+
+def _is_filter(listing: Listing, item: Input) -> bool:
+    """As far as its name and description tell."""
+    plumbing = (listing.size, listing.offset, listing.number, listing.cursor)
+    is_other = (
+        squash(item.leaf) in (*SORT_INPUTS, *DIRECTION_INPUTS, *_SEARCHES)
+        or " ".join(_words(listing, item)) in NOT_FILTERS
+    )
+    shapes = WIDENS.search(item.description) and not FILTER.search(item.description)
+    narrows = not shapes and not STARTS.search(item.description) and not item.schema.get("deprecated")
+    return narrows and not is_other and item not in plumbing
+
+
+def _own_path(listing: Listing, item: Input) -> Path:
+    """Without the objects that only hold the filters, or are named for what the list holds."""
+    path, kind = item.path, kind_of(listing.step)
+    while len(path) > 1 and (path[0].lower() in _HOLDERS or canonical(split(path[0]))[-2:] == kind[-2:]):
+        path = path[1:]
+    return path
+
+
+def _words(listing: Listing, item: Input) -> list[str]:
+    return [word for name in _own_path(listing, item) for word in split(name)]
+
+
 def check_filters(listing: Listing, whole: Page) -> None:
     for rule in list(_filters(listing, whole))[:MAX_FILTERS]:
         fault, has_split = _check_splitting(listing, whole, rule) if rule.field else (None, False)
         if not fault and not has_split:
-            fault, has_split = _check_impossible(listing, whole, rule)
-        if fault or has_split:
-            listing.verdict(CHECK, fault)
+            fault = _check_impossible(listing, whole, rule)
+        listing.report(fault)
     search = listing.input(*_SEARCHES)
     if search and search.schema.type == "string" and not search.schema.enum:
         _check_search(listing, whole, search)
 
 
 def _filters(listing: Listing, whole: Page) -> Iterator[_Filter]:
-    fields, kind = _fields(whole.items), kind_of(listing.step)
-    plumbing = (listing.size, listing.offset, listing.number, listing.cursor)
+    fields = _fields(whole.items)
     for item in listing.inputs:
-        path = item.path
-        while len(path) > 1 and (path[0].lower() in _HOLDERS or canonical(split(path[0]))[-2:] == kind[-2:]):
-            path = path[1:]
-        words = [word for name in path for word in split(name)]
-        is_other = (
-            squash(item.leaf) in (*SORT_INPUTS, *DIRECTION_INPUTS, *_SEARCHES)
-            or " ".join(words) in NOT_FILTERS
-        )
-        if not words or is_other or item in plumbing or not _may_narrow(item):
-            continue
-        relation, stem = _parsed(words, fields)
-        field = _field_named(stem, fields, item, is_window=_is_window(relation))
-        # Deeper inputs, and those under another noun, look at related records that the rows do not show.
-        if field or len(path) == 1:
-            yield _Filter(item, relation, field)
-
-
-def _may_narrow(item: Input) -> bool:
-    shapes = WIDENS.search(item.description) and not FILTER.search(item.description)
-    return not shapes and not STARTS.search(item.description) and not item.schema.get("deprecated")
+        if _is_filter(listing, item) and (words := _words(listing, item)):
+            relation, stem = _parsed(words, fields)
+            field = _field_named(stem, fields, item, is_window=_is_window(relation))
+            # Deeper inputs, and those under another noun, look at related records that the rows do not show.
+            if field or len(_own_path(listing, item)) == 1:
+                yield _Filter(item, relation, field)
 
 
 def _fields(rows: Sequence[dict[str, Any]]) -> dict[str, Path]:
@@ -247,13 +259,11 @@ def _leaves_out(listing: Listing, whole: Page, page: Page, rule: _Filter, value:
 
 def _check_filtered_total(listing: Listing, whole: Page, page: Page, asked: dict[Input, Any]) -> None:
     if whole.total and whole.total[1] == len(whole.items) > len(page.items):
-        fault = total_fault(
-            listing, page, [page], "gives a total that does not follow its filters", asked, "warning"
-        )
-        listing.verdict("total_counts_the_items", fault)
+        title = "gives a total that does not follow its filters"
+        listing.report(total_fault(listing, page, [page], title, asked, "warning"))
 
 
-def _check_impossible(listing: Listing, whole: Page, rule: _Filter) -> tuple[Fault | None, bool]:
+def _check_impossible(listing: Listing, whole: Page, rule: _Filter) -> Fault | None:
     """A value that nothing matches must not give the whole list."""
     item, fault = rule.item, None
     values = _impossible(listing, whole, rule)
@@ -269,8 +279,8 @@ def _check_impossible(listing: Listing, whole: Page, rule: _Filter) -> tuple[Fau
         if not page or not (
             fault := listing.fault(CHECK, item, title, page, expect, asked={item: value}, kind=kind)
         ):
-            return None, True
-    return fault, bool(values)
+            return None
+    return fault
 
 
 def _is_time(item: Input) -> bool:
@@ -321,7 +331,7 @@ def _check_search(listing: Listing, whole: Page, item: Input) -> None:
         return
     expect = Differs(whole.path, whole.key, whole.exchange)
     fault = listing.fault(CHECK, item, f"ignores {item.name}", page, expect, asked={item: word})
-    listing.verdict(CHECK, fault)
+    listing.report(fault)
     known = [
         v
         for row in whole.items

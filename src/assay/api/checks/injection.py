@@ -28,7 +28,7 @@ def check_injection(listing: Listing, item: Input, value: Any, found: Page) -> N
         return
     for condition in (one for one in _CONDITIONS if fits(text + one.format("a"), schema)):
         true = _ask(listing, item, text + condition.format("a"))
-        listing.verdict(CHECK)
+        listing.context.verdict(CHECK, listing.step)
         if not true or not true.items:
             continue
         false = _ask(listing, item, text + condition.format("b"))
@@ -48,7 +48,7 @@ def check_injection(listing: Listing, item: Input, value: Any, found: Page) -> N
                 expect=expect,
                 severity="critical",
             )
-            listing.verdict(CHECK, fault)
+            listing.report(fault)
             return
 
 

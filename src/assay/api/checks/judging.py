@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from assay.api.checks.responses import always, by_status
+from assay.api.checks.responses import always, by_status, error_signature
 from assay.api.checks.views import is_trimmed
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.exchange import Exchange
@@ -69,4 +69,6 @@ def _area(exchange: Exchange) -> object:
 def _after(poison: Exchange, fault: Fault) -> Fault:
     title = "Operations that worked crash once a mutated value has been stored"
     detail = f"{fault.detail}, after a mutated {poison.operation.label}."
+    if error_signature(fault.exchange):
+        return replace(fault, detail=detail, earlier=[poison])
     return replace(fault, cause="poisoned", title=title, detail=detail, earlier=[poison])

@@ -173,7 +173,7 @@ class Listing:
         kind: Kind = "bug",
     ) -> Fault | None:
         """None if the page is as expected."""
-        verdict, operation = expect.check(page.exchange), self.step.operation
+        verdict, operation = self.context.judge(check, self.step, expect, page.exchange), self.step.operation
         if verdict.outcome != "failed":
             return None
         given = " and ".join(f"{one.name}={show(plain(value))}" for one, value in (asked or {}).items())
@@ -191,5 +191,9 @@ class Listing:
             expect,
         )
 
-    def verdict(self, check: str, *faults: Fault | None) -> None:
-        self.context.verdict(check, self.step, filter(None, faults))
+    def report(self, fault: Fault | None, *, if_steady: bool = False) -> None:
+        """`if_steady`: it rests on several answers, between which someone may have changed the list."""
+        if fault and if_steady and not self.is_steady():
+            self.context.not_run(fault.check, self.step, "the list changed while it was read")
+        else:
+            self.context.report(fault)

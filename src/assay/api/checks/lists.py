@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 from assay.api.checks.context import Context, NotRun, Probe
-from assay.api.checks.filters import check_filters
+from assay.api.checks.filters import check_filters, has_filters
 from assay.api.checks.listing import Listing
 from assay.api.checks.paging import Paging, check_total
 from assay.api.checks.populations import Population, Populations
-from assay.api.checks.sorting import Sorting
+from assay.api.checks.sorting import DIRECTION_INPUTS, Sorting
 from assay.api.checks.viewer import Viewer, own_list, readers_of
-from assay.api.checks.views import View, id_field, own_names
+from assay.api.checks.views import SORT_INPUTS, View, id_field, own_names
 from assay.api.oracles.expectations import Includes
 from assay.api.oracles.faults import Fault, Kind
 from assay.api.plan import Input, Step
@@ -34,6 +34,8 @@ def probes(context: Context, populations: Populations) -> Iterator[Probe]:
         population = populations.of(lister)
         listing = Listing(context, lister, population.target, population.requests)
         whole = listing.load()
+        for name in _checks_of(listing) if whole.items else ():
+            context.not_run(name, lister, "the list has too few items that its inputs tell apart")
         _check_members(listing, population)
         check_total(listing, whole)
         if not whole.items:
@@ -43,9 +45,20 @@ def probes(context: Context, populations: Populations) -> Iterator[Probe]:
         sorting.check(listing, whole)
 
     for lister in populations.listers():
-        inputs = Listing(context, lister, ())
-        name = "limit_holds" if inputs.size else "filter_holds" if inputs.inputs else "views_agree"
-        yield Probe(name, lister, partial(check, lister))
+        name, *others = _checks_of(Listing(context, lister, ())) or ["views_agree"]
+        yield Probe(name, lister, partial(check, lister), also=others)
+
+
+def _checks_of(listing: Listing) -> list[str]:
+    """Those that its inputs call for."""
+    order = listing.input(*SORT_INPUTS, *DIRECTION_INPUTS)
+    inputs = {
+        "limit_holds": listing.size,
+        "pages_follow_on": listing.turner,
+        "order_holds": order,
+        "filter_holds": has_filters(listing),
+    }
+    return [name for name, given in inputs.items() if given]
 
 
 def _check_members(listing: Listing, population: Population) -> None:
@@ -71,8 +84,14 @@ def _check_members(listing: Listing, population: Population) -> None:
     missing = [one for one, row in rows.items() if not row]
     faults = (_missing(listing, creator, one, listed, any(rows.values())) for one in missing[-MAX_SOUGHT:])
     fault = next(filter(None, faults), None)
-    context.verdict("created_is_listed", creator, [fault] if fault else [])
-    listing.verdict("created_is_listed")
+    context.report(fault)
+    for step in (creator, listing.step):
+        if fault or any(rows.values()):
+            context.verdict("created_is_listed", step)
+        else:
+            context.not_run(
+                "created_is_listed", step, "nothing shows that the list is meant to hold the items"
+            )
 
 
 def _has_key(context: Context, instance: Instance) -> bool:

@@ -103,20 +103,22 @@ def _check(context: Context, step: Step, protected: dict[Path, Schema]) -> None:
             results = [({path: values[path]}, *write({path: values[path]})) for path in alone]
         if not any(attempt.exchange for _, attempt, _ in results):
             raise NotRun("the request was withheld")
-        faults = (
-            _fault(step, path, protected[path], attempt, view)
-            for tried, attempt, view in results
-            for path in tried
-            if view
-        )
-        context.verdict(CHECK, step, filter(None, faults))
+        for tried, attempt, view in results:
+            if view:
+                context.report(
+                    *(_fault(context, step, path, protected[path], attempt, view) for path in tried)
+                )
+            elif attempt.exchange and 400 <= attempt.exchange.status < 500:
+                context.verdict(CHECK, step)
 
 
-def _fault(step: Step, path: Path, schema: Schema, attempt: Attempt, view: View) -> Fault | None:
+def _fault(
+    context: Context, step: Step, path: Path, schema: Schema, attempt: Attempt, view: View
+) -> Fault | None:
     assert attempt.exchange
     value, label, name = sent(attempt.exchange, *path), step.operation.label, path[-1]
     expect = IsNot(view.path, (name,), value, view.where)
-    if expect.check(view.exchange).outcome != "failed":
+    if context.judge(CHECK, step, expect, view.exchange).outcome != "failed":
         return None
     why = "is read-only" if schema.read_only else "is no input of the operation"
     return Fault(

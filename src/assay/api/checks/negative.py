@@ -11,7 +11,7 @@ from assay.api.checks.refusals import Refusals
 from assay.api.checks.responses import by_status
 from assay.api.checks.subjects import Subjects
 from assay.api.checks.trials import LIKELY, Trial, trials_of
-from assay.api.checks.validity import accepted, broken_keyword
+from assay.api.checks.validity import accepts_invalid
 from assay.api.checks.viewer import Viewer, own_list
 from assay.api.http.exchange import Exchange
 from assay.api.http.streams import is_stream
@@ -20,7 +20,6 @@ from assay.api.plan.routes import literals
 from assay.api.state.progress import Attempt
 from assay.api.state.resources import at_item, creates, disrupts, removes
 from assay.api.templates import Template
-from assay.openapi.validation import Validator
 
 CHECK = "survives_odd_input"
 MAX_CONTROLS = 5  # crashes of one kind, after which the kind is taken to be their cause
@@ -44,7 +43,7 @@ class Negative:
     """Takes the operations in rounds. What crashed one is tried next on the others; what never did, last."""
 
     def __init__(self, context: Context) -> None:
-        self._context, self._validator = context, Validator("request")
+        self._context = context
         self._tries: Counter[Hashable] = Counter()
         # Which operations sample a shared trial goes by the plan, so that it does not depend on the workers.
         self._places: dict[tuple[Step, Hashable], int] = {}
@@ -80,13 +79,18 @@ class Negative:
         )
 
     def round(
-        self, size: float = math.inf, *, reads_only: bool = False, poisons: bool = False
+        self,
+        size: float = math.inf,
+        *,
+        reads_only: bool = False,
+        writes_only: bool = False,
+        poisons: bool = False,
     ) -> Iterator[Probe]:
         """`size` trials for each operation. With `poisons`, of the values that break others if stored."""
         for course in self._courses:
             step = course.step
-            is_open = any(self._is_open(step, trial) for trial in course.trials)
-            if is_open and not (poisons if step.role is Role.READ else reads_only):
+            is_left_out = (poisons or writes_only) if step.role is Role.READ else reads_only
+            if not is_left_out and self._due(course, poisons=poisons):
                 lease = frozenset() if step.role is Role.READ else collection_of(step)
                 lease |= {tuple(literals(step.shape)[:1])} if poisons else set()
                 yield Probe(CHECK, step, partial(self._run, course, size, poisons=poisons), lease)
@@ -130,10 +134,13 @@ class Negative:
             tried.update([trial.item, trial.mutation.name])
         return sorted(trials, key=promise.__getitem__, reverse=True)[: int(min(size, len(trials)))]
 
+    def _due(self, course: _Course, *, poisons: bool) -> list[Trial]:
+        stores = course.step.role is not Role.READ
+        of_kind = (trial for trial in course.trials if poisons == (trial.mutation.poisons and stores))
+        return [trial for trial in of_kind if self._is_open(course.step, trial)]
+
     def _run(self, course: _Course, size: float, *, poisons: bool) -> None:
-        step = course.step
-        due = [t for t in course.trials if poisons == (t.mutation.poisons and step.role is not Role.READ)]
-        due = [trial for trial in due if self._is_open(step, trial)]
+        step, due = course.step, self._due(course, poisons=poisons)
         with Subjects(self._context, step) as subjects:
             for trial in self._best(course, size, due):
                 if trial in course.trials and self._is_open(step, trial):
@@ -152,7 +159,8 @@ class Negative:
         marks = [self._shared(step, trial)[0], (item.location, mutation.name)]
         self._tries.update(marks)
         context.verdict(CHECK, step)
-        self._judge(step, trial, attempt)
+        if accepts_invalid(context, step, item, attempt):
+            self._accepted.add(marks[0])
         course.misses = course.misses + 1 if exchange.status in (404, 409) and item.location != "path" else 0
         if exchange.status >= 500 and exchange.status != 501:
             self._crashes.update(marks)
@@ -221,13 +229,3 @@ class Negative:
         elif trial.item.location != "path":
             course.refusals.note(attempt)
         context.discard(attempt.made)
-
-    def _judge(self, step: Step, trial: Trial, attempt: Attempt) -> None:
-        exchange, item, bodies = attempt.exchange, trial.item, step.operation.bodies
-        assert exchange
-        sent = attempt.draft.sent.get((item.location, item.path))
-        body = bodies[attempt.draft.template.media % len(bodies)].schema if bodies else None
-        if item.path and (keyword := broken_keyword(self._validator, item, sent, exchange.request, body)):
-            faults = [accepted(step, item, sent, keyword, exchange)] if exchange.ok else []
-            self._accepted.update([self._shared(step, trial)[0]] if faults else [])
-            self._context.verdict("rejects_invalid_input", step, faults)

@@ -1,9 +1,9 @@
 """One user's resources are closed to another."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from re import Pattern
 
 from assay.api.checks import deletes
 from assay.api.checks.anonymous import REFUSED
@@ -14,16 +14,26 @@ from assay.api.checks.views import Page, leaves
 from assay.api.http.client import Credentials
 from assay.api.http.exchange import Exchange
 from assay.api.oracles.faults import Fault, Kind
+from assay.api.oracles.wording import phrase
 from assay.api.plan import Role, Step
 from assay.api.plan.roles import PEOPLE
 from assay.api.plan.words import split, vocabulary
-from assay.api.state.resources import creates, disrupts, removes
+from assay.api.state.resources import at_item, creates, disrupts, removes
 from assay.api.state.store import Account, Instance
 
 CHECK = "closed_to_others"
 
 _OWNERS = PEOPLE | vocabulary("owner author creator")
-_OWNERS_ONLY = re.compile(r"\b(?:only|own|owner|author|their|your|belong\w*)\b", re.IGNORECASE)
+_OWNER = r"(?:owner|author|creator)s?"
+_OWNERS_ONLY = phrase(
+    rf"\b(?:only|must be|restricted to)(?: \w+){{0,3}} {_OWNER}\b|\b{_OWNER}[ -]only\b"
+    r"|\b(?:their|your|user's|caller's) own\b|\bprivate to\b|\b(?:is|are) private\b"
+)
+_OPEN_TO_ALL = phrase(
+    r"\b(?:any|every)(?:one|body)\b|\bpublic\b"
+    r"|\b(?:any|all|every)(?: [\w-]+){0,2} (?:user|member|account)s?\b"
+)
+_REFUSALS = (403, 404)
 
 
 @dataclass(frozen=True)
@@ -101,11 +111,14 @@ class OtherUsers:
 
     def _trespass(self, creator: Step, uses: list[Step], other: Account) -> None:
         context = self._context
-        made = context.make(creator, context.target(creator))
-        if not made or not (instance := made.made):
+        instance = context.take_fuzzed(creator.operation)
+        if not instance and (made := context.make(creator, context.target(creator))):
+            instance = made.made
+        if not instance:
             raise NotRun("no spare resource could be made for it")
         owners = filter(None, map(_owner_field, (instance, *instance.containers)))
         privacy = _Privacy(self._hidden_from(creator, instance, other), next(owners, None))
+        answers: dict[Step, tuple[Exchange, Effect]] = {}
         # Deletes come last, and what would put the resource out of use just before them.
         for step in sorted(uses, key=lambda s: (removes(s), disrupts(s), s.role is not Role.READ)):
             is_its_own = step.subject and (
@@ -116,11 +129,14 @@ class OtherUsers:
             try:
                 if not privacy.hidden and not privacy.owner:
                     raise NotRun("nothing shows that the resource is private")
-                exchange, effect = self._use(step, instance, other)
-                kind = self._kind(step, privacy, effect) if exchange.ok and effect is not False else None
-                context.verdict(CHECK, step, [_fault(step, exchange, privacy, kind)] if kind else [])
+                answers[step] = self._use(step, instance, other)
             except NotRun as reason:
                 context.not_run(CHECK, step, str(reason))
+        refused = [s for s, (answer, _) in answers.items() if at_item(s) and answer.status in _REFUSALS]
+        for step, (exchange, effect) in answers.items():
+            got_through = exchange.ok and effect is not False
+            kind = self._kind(step, privacy, effect, refused) if got_through else None
+            context.verdict(CHECK, step, [_fault(step, exchange, privacy, kind)] if kind else [])
         context.discard(instance)
 
     def _use(self, step: Step, instance: Instance, other: Account) -> tuple[Exchange, Effect]:
@@ -161,20 +177,23 @@ class OtherUsers:
             is_hidden = not (anyone and anyone.ok)
         return theirs if is_hidden else None
 
-    def _kind(self, step: Step, privacy: _Privacy, effect: Effect) -> Kind | None:
+    def _kind(self, step: Step, privacy: _Privacy, effect: Effect, refused: list[Step]) -> Kind | None:
+        """`refused`: what the same user may not do with the resource itself."""
         is_promised, hidden = _promise(step) is not None, privacy.hidden
+        if not is_promised and _said(step, _OPEN_TO_ALL):
+            return None
         # A list of "mine" does not make a resource private, and one that names its maker may be shared.
         is_scoped = hidden is not None and not self._context.resources.step_of[hidden.operation].about_self
         alters = removes(step) or (step.role is Role.CHANGE and bool(effect))
-        if not alters and not hidden and not is_promised:
-            return None  # Anyone may read, star or comment on what is public.
         if not effect:
             return "warning" if is_scoped or is_promised else None
-        if creates(step) and not is_scoped:
-            return None
-        return (
-            "bug" if is_scoped or is_promised or (alters and "403" in step.operation.responses) else "warning"
-        )
+        if is_scoped or (is_promised and not creates(step)):
+            return "bug"
+        if not alters:
+            return "warning" if hidden and not creates(step) else None  # Anyone may read what is public.
+        # Editors may change what only the owner may delete, but nobody may do more who may not do less.
+        outranks = any(not removes(other) for other in refused) and at_item(step)
+        return "bug" if outranks or (refused and "403" in step.operation.responses) else "warning"
 
 
 def _owner_field(instance: Instance) -> str | None:
@@ -187,9 +206,12 @@ def _owner_field(instance: Instance) -> str | None:
     return None
 
 
+def _said(step: Step, pattern: Pattern[str]) -> str | None:
+    return next(filter(pattern.search, (step.operation.description, step.operation.summary)), None)
+
+
 def _promise(step: Step) -> str | None:
-    texts = (step.operation.description, step.operation.summary)
-    return next((text for text in texts if _OWNERS_ONLY.search(text)), None)
+    return _said(step, _OWNERS_ONLY)
 
 
 def _fault(step: Step, exchange: Exchange, privacy: _Privacy, kind: Kind) -> Fault:

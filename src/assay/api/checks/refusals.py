@@ -65,6 +65,8 @@ class Refusals:
 
     def _judge(self, refused: list[Attempt], read: Exchange) -> None:
         operation, text = self._step.operation, read.text
+        if not read.ok:
+            return
         shown = [
             (a.exchange, word)
             for a in refused
@@ -86,6 +88,5 @@ class Refusals:
                 severity="high",
             )
             for write, word in shown[:1]
-            if read.ok
         ]
         self._context.verdict(CHECK, self._step, faults)

@@ -99,16 +99,29 @@ def _unanswered(exchange: Exchange) -> Iterator[Fault]:
         )
 
 
-def error_signature(exchange: Exchange) -> str | None:
-    """The server's message without what varies between requests. None if it names no cause."""
+def error_message(exchange: Exchange) -> str:
+    """What the server says of a crash, without the words and the stack trace around that."""
     said = max((message.text for message in parse_errors(exchange)), key=len, default="")
     if "html" in exchange.content_type and not _EXCEPTION.search(said):
-        return None  # An error page apologises alike for every cause.
+        return ""  # An error page apologises alike for every cause.
     if wrapped := re.match(r'\{"\w+":"(.*?)"[,}]', said):
         said = wrapped[1]  # JSON with something else written after it
-    said = _TRAILER.split(said[preamble.end() :] if (preamble := _PREAMBLE.match(said)) else said)[0]
-    general = re.sub(r"…(\W*…)+", "…", " ".join(_PARTICULARS.sub("…", said).split()))[:MAX_SHOWN]
-    return general if len(set(split(general)) - _GENERIC) > 1 else None
+    return _TRAILER.split(said[preamble.end() :] if (preamble := _PREAMBLE.match(said)) else said)[0]
+
+
+def in_general(message: str) -> str:
+    """Without what varies between requests."""
+    return re.sub(r"…(\W*…)+", "…", " ".join(_PARTICULARS.sub("…", message).split()))
+
+
+def is_specific(message: str) -> bool:
+    return len(set(split(message)) - _GENERIC) > 1
+
+
+def error_signature(exchange: Exchange) -> str | None:
+    """None if the server's message names no cause."""
+    general = in_general(error_message(exchange))[:MAX_SHOWN]
+    return general if is_specific(general) else None
 
 
 def _server_error(exchange: Exchange) -> Fault:
@@ -117,9 +130,11 @@ def _server_error(exchange: Exchange) -> Fault:
     detail = f"It answered {summarise(exchange)[:300]}"
     if mutated := exchange.request.template and exchange.request.template.mutated:
         (location, path), cause = mutated[0], MUTATIONS[mutated[1]].what
-        title = f"Server error on {cause}"
         name = ".".join(path) or f"the {location}"
-        change = f"{name} given" if mutated[1] == "given" else f"{cause} in {name}"
+        title, change = f"Server error on {cause}", f"{cause} in {name}"
+        if mutated[1] == "given":  # Valid values of two inputs have nothing in common.
+            title, change = f"Server error when {name} is given", f"{name} given"
+            cause = change
         detail, cause = f"With {change}, i{detail[1:]}", _STORED_CAUSES.get(mutated[1], cause)
     if signature:
         cause, title = signature, f"Server error: {signature}"

@@ -23,6 +23,8 @@ from assay.api.http.references import sent as sent_in
 from assay.api.oracles.faults import Fault, Kind
 from assay.api.oracles.predicates import show
 from assay.api.oracles.record_expectations import Keeps, differ, keeps, value_at
+from assay.api.oracles.requests import EVERYTHING
+from assay.api.oracles.wording import says_of
 from assay.api.plan import Input, Step
 from assay.api.plan.fields import PROSE, is_id, is_name, last_word
 from assay.api.plan.inputs import is_password
@@ -161,13 +163,14 @@ class Saving:
         for path, field, sent in written(attempt, view):
             kept, was = value_at(view.record, field), value_at(before.record, field) if before else None
             verdict = keeps(sent.value, kept)
+            if verdict:
+                self._context.verdict(CHECK, writer)
             if verdict and not (before and keeps(sent.value, was)):
                 self._saved[writer] |= {(path, _case(sent.value)), (path[:-1], _Case.SET)}
                 self._savers[view.exchange.operation, field].add(writer)
             if verdict and isinstance(sent.value, bool):
-                self._missed[writer].pop(
-                    (path, _case(sent.value)), None
-                )  # It has come round, in other company.
+                # It may have been lost only for want of another switch.
+                self._missed[writer].pop((path, _case(sent.value)), None)
             if verdict is not False or path in invented or _is_unknown_word(path, sent.value, kept):
                 continue
             refers = not sent.schema.enum and (("body", path) in writer.bindings or is_id(path[-1]))
@@ -183,6 +186,8 @@ class Saving:
         echoed = said is not None and not isinstance(said, dict) and bool(keeps(value, said))
         # Otherwise the server made something of the value, which it may.
         is_cut = isinstance(value, list) and isinstance(kept, list) and kept == value[: len(kept)]
+        if isinstance(kept, list) and any(item in EVERYTHING for item in kept):
+            return  # It stands for the others.
         if echoed or kept == was or not kept or is_cut or self._is_garbled(value, kept, said):
             self._missed[writer][miss.path, _case(value)] = replace(miss, echoed=echoed)
 
@@ -235,11 +240,15 @@ class Saving:
             paths = {miss.path for miss in self.missed(writer)}
             return {item: options[item] for item in inputs if item.path in paths}
 
+        switches = [Setting(item, True) for item in options if _enables(item)]
+        for holder in (miss.path for miss in self.missed(writer) if switches):
+            if fields := {item: options[item] for item in inputs if item.path[:-1] == holder}:
+                write([*unlike(view, fields), *switches])
         for item in list(doubtful()):
             wanted = [miss.sent.value for miss in self.missed(writer) if miss.path == item.path]
             plain = [Setting(item, value) for value in wanted if isinstance(value, int | float)]
             again = plain or unlike(view, {item: options[item]})[: len(wanted)]
-            companions = [Setting(other, True) for other in options if _enables(other) and other is not item]
+            companions = [one for one in switches if one.item is not item]
             for one in again if companions else ():
                 write([one, *companions])
         for one in unlike(view, doubtful(), skip=1):
@@ -262,13 +271,16 @@ class Saving:
         ]
         if saves_nothing and faults:
             faults = [] if explained else [_as_one(writer, faults)]
-        self._context.verdict(CHECK, writer, faults)
+        self._context.report(*faults)
+        self._context.not_run(CHECK, writer, "no read shows a field that it was sent")
 
     def _kind(self, writer: Step, miss: _Miss) -> Kind | None:
         sent = miss.sent
         others = self._savers[miss.view.exchange.operation, miss.field] - {writer}
         if miss.echoed:
             return "bug"
+        if says_of(writer.operation, miss.path[-1], None, _MAY_BE_DROPPED):
+            return None
         if miss.refers and not others:
             return None  # What it refers to may not be fit for the part.
         is_prose = last_word(miss.path[-1]) in PROSE and self._context.names.marks(sent.value)

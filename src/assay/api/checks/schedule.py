@@ -18,7 +18,11 @@ from assay.api.checks.saving import Saving
 from assay.api.events import Stage
 from assay.api.http.workers import Task
 
+SHORT = 5  # A budget is short if it would not pay for this many times the requests that reaching took.
+
 _OF_SEVERAL_OPERATIONS = ("views_agree", "closed_to_others")
+_MUTATING = "sending invalid and extreme values"
+_POISONING = "sending values that a server may store and not read"
 
 Family = Callable[[], Iterable[Probe]]
 
@@ -31,86 +35,96 @@ class Group:
     share: float  # of what is left of a budget, before the groups after it have had theirs
     families: Sequence[Family]
 
+    def probes(self, context: Context) -> list[Probe]:
+        turns = zip_longest(*(family() for family in self.families))
+        return [probe for turn in turns for probe in turn if probe and _is_in_focus(context, probe)]
 
-def groups(context: Context) -> tuple[list[Group], list[Group]]:
-    """Those that every run should get to, and those that go deeper."""
-    populations, combinations, negative = Populations(context), Combinations(context), Negative(context)
-    agreement, anonymous = Agreement(context, populations), Anonymous(context, populations)
-    saved, others = Saving(context, agreement), OtherUsers(context)
-    broad = [
-        Group("looking for what the deletes took along", 0.1, [partial(orphans.probes, context)]),
-        Group(
-            "sending optional and extreme values to reads",
-            0.15,
-            [combinations.first_look, partial(negative.round, 1, reads_only=True)],
-        ),
-        Group("filling lists", 0.15, [others.entering, populations.probes]),
+
+class Checks:
+    """The groups of one run. They share what they have learnt of the server."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, populations = context, Populations(context)
+        self._combinations, self._negative = Combinations(context), Negative(context)
+        self.agreement = agreement = Agreement(context, populations)
+        anonymous, saved, others = (
+            Anonymous(context, populations),
+            Saving(context, agreement),
+            OtherUsers(context),
+        )
+        self.filling = Group("filling lists", 0.15, [others.entering, populations.probes])
         # Nothing is written in these two, so that answers can be held against each other.
-        Group(
-            "checking lists",
-            0.3,
-            [agreement.gathering, partial(lists.probes, context, populations), anonymous.reads],
-        ),
-        Group("comparing the views of each resource", 0.2, [agreement.comparing]),
-        Group(
-            "checking writes and access",
-            0.55,
-            [
-                partial(creates.probes, context, saved, agreement),
-                partial(updates.probes, context, saved),
-                partial(deletes.probes, context),
-                anonymous.writes,
-                others.probes,
-            ],
-        ),
-        Group(
-            "sending optional inputs", 0.4, [combinations.probes, partial(mass_assignment.probes, context)]
-        ),
-        Group("sending invalid and extreme values", 0.5, [partial(negative.round, 4)]),
-        Group(
-            "sending values that a server may store and not read",
-            0.5,
-            [partial(negative.round, 2, poisons=True)],
-        ),
-    ]
-    deep = [
-        Group("sending requests at once", 1, [partial(races.probes, context, saved)]),
-        *(
-            Group("sending invalid and extreme values", 1, [partial(negative.round, size)])
-            for size in (12, 40, math.inf)
-        ),
-        Group(
-            "sending values that a server may store and not read", 1, [partial(negative.round, poisons=True)]
-        ),
-    ]
-    return broad, deep
+        reads: list[Family] = [
+            agreement.gathering,
+            partial(lists.probes, context, populations),
+            anonymous.reads,
+        ]
+        self.quiet = [
+            Group("checking lists", 0.3, reads),
+            Group("comparing the views of each resource", 0.2, [agreement.comparing]),
+        ]
+        writes: list[Family] = [
+            partial(creates.probes, context, saved, agreement),
+            partial(updates.probes, context, saved),
+            partial(deletes.probes, context),
+            anonymous.writes,
+            others.probes,
+            partial(mass_assignment.probes, context),
+        ]
+        self.writing = Group("checking writes and access", 0.6, writes)
+        self.racing = Group("sending requests at once", 1, [partial(races.probes, context, saved)])
+
+    def _broad(self) -> list[Group]:
+        """Those that every run should get to.
+
+        Changed inputs find the most for each request, so a short budget goes to them first. Otherwise they
+        come last, since what a server takes of them can disturb the other checks.
+        """
+        context, combinations, negative = self._context, self._combinations, self._negative
+        opening = [
+            Group("looking for what the deletes took along", 0.1, [partial(orphans.probes, context)]),
+            Group(
+                "sending optional and extreme values to reads",
+                0.2,
+                [combinations.first_look, partial(negative.round, 2, reads_only=True)],
+            ),
+        ]
+        of_state = [self.filling, *self.quiet, self.writing]
+        optional = Group("sending optional inputs", 0.35, [combinations.singles])
+        pairs = Group("sending pairs of optional inputs", 0.4, [combinations.pairs])
+        poisons = Group(_POISONING, 0.5, [partial(negative.round, 2, poisons=True)])
+        if context.budget.affords(SHORT * context.budget.requests):
+            mutations = Group(_MUTATING, 0.5, [partial(negative.round, 4)])
+            return [*opening, *of_state, optional, pairs, mutations, poisons]
+        mutations = Group(_MUTATING, 0.45, [partial(negative.round, 3, writes_only=True)])
+        return [*opening, mutations, optional, *of_state, pairs, poisons]
+
+    def _deep(self) -> list[Group]:
+        rounds = (
+            Group(_MUTATING, 1, [partial(self._negative.round, size)]) for size in (4, 12, 40, math.inf)
+        )
+        return [self.racing, *rounds, Group(_POISONING, 1, [partial(self._negative.round, poisons=True)])]
+
+    def run(self) -> Iterator[Stage | None]:
+        """With no budget, everything runs. With one, each broad group has its share before any has more."""
+        context, waiting = self._context, []
+        for group in self._broad():
+            left: list[Probe] = []
+            yield from _run(context, group, group.probes(context), group.share, left)
+            waiting.append((group, left))
+        for group, probes in chain(waiting, ((group, group.probes(context)) for group in self._deep())):
+            left = []
+            yield from _run(context, group, probes, 1, left)
+            for one in left:
+                for check in (one.check, *one.also):
+                    context.verdicts.cut_short(check, one.step.operation, str(OutOfBudget()))
+            if left and group.name not in context.cut_short:
+                context.cut_short.append(group.name)
 
 
-def probe(context: Context) -> Iterator[Stage | None]:
-    """With no budget, everything runs. With one, each broad group has its share before any has more."""
-    broad, deep = groups(context)
-    waiting = []
-    for group in broad:
-        left: list[Probe] = []
-        yield from _run(context, group, _in_turn(context, group), group.share, left)
-        waiting.append((group, left))
-    for group, probes in chain(waiting, ((group, _in_turn(context, group)) for group in deep)):
-        left = []
-        yield from _run(context, group, probes, 1, left)
-        for one in left:
-            context.not_run(one.check, one.step, str(OutOfBudget()))
-        if left and group.name not in context.cut_short:
-            context.cut_short.append(group.name)
-
-
-def run_group(context: Context, group: Group) -> Iterator[Stage | None]:
+def run_probes(context: Context, name: str, probes: Sequence[Probe]) -> Iterator[Stage | None]:
     """As far as the budget goes."""
-    return _run(context, group, _in_turn(context, group), group.share, [])
-
-
-def _in_turn(context: Context, group: Group) -> list[Probe]:
-    turns = zip_longest(*(family() for family in group.families))
-    return [probe for turn in turns for probe in turn if probe and _is_in_focus(context, probe)]
+    return _run(context, Group(name, 1, ()), probes, 1, [])
 
 
 def _is_in_focus(context: Context, probe: Probe) -> bool:
@@ -135,7 +149,8 @@ def _run(
         except OutOfBudget:
             left.append(probe)
         except NotRun as reason:
-            context.not_run(probe.check, probe.step, str(reason))
+            for check in (probe.check, *probe.also):
+                context.not_run(check, probe.step, str(reason))
 
     if not probes or not context.open:
         left += probes

@@ -17,6 +17,7 @@ from assay.api.state.progress import Attempt, Draft
 from assay.api.templates import Slot, Template
 
 CANDIDATES = 3  # for an input that lists no values
+STATES = ("state", "status")
 MAX_LISTED = 40  # values of one enum
 MAX_SIFTING = 60  # requests to find what one group of inputs is refused for
 
@@ -55,9 +56,8 @@ def applied(template: Template, settings: Iterable[Setting]) -> Template:
 def hinders(one: Setting) -> bool:
     """It may put the resource out of use, and so hide what becomes of other fields."""
     is_switch = one.item.schema.type == "boolean"
-    return (is_switch and not harmless_switch(one.item.leaf, one.item.schema)) or last_word(
-        one.item.leaf
-    ) in ("state", "status")
+    is_state = last_word(one.item.leaf) in STATES
+    return is_state or (is_switch and not harmless_switch(one.item.leaf, one.item.schema))
 
 
 def leaf_inputs(context: Context, step: Step) -> list[Input]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, groupby
 from typing import Literal
 
 from assay.api.checks.listing import Listing, Values
@@ -47,11 +47,9 @@ class Sorting:
 
     def check(self, listing: Listing, whole: Page) -> None:
         item = listing.input(*SORT_INPUTS) or listing.input(*DIRECTION_INPUTS)
-        if not item:
+        if not item or len(whole.items) < 2:
             return
-        if len(whole.items) < 2:
-            listing.context.not_run(CHECK, listing.step, "the list has too few items")
-        elif orders := list(_stated_orders(listing, item, whole)):
+        if orders := list(_stated_orders(listing, item, whole)):
             _check_orders(listing, item, whole, orders)
         else:
             self._check_usual_form(listing, item, whole)
@@ -70,14 +68,10 @@ class Sorting:
         if not first.repeats(second):
             self._understood.add(item.leaf)
             fault = _misordered(listing, item, first, _Order(up, fields[0], "ascending"))
-            listing.verdict(
-                CHECK, fault or _misordered(listing, item, second, _Order(down, fields[0], "descending"))
-            )
+            listing.report(fault or _misordered(listing, item, second, _Order(down, fields[0], "descending")))
             return
         ignored = _ignored(listing, item, second, first, down, "warning")
-        listing.context.later(
-            lambda: listing.verdict(CHECK, ignored) if item.leaf in self._understood else None
-        )
+        listing.context.later(lambda: listing.report(ignored) if item.leaf in self._understood else None)
 
 
 def _check_orders(listing: Listing, item: Input, whole: Page, orders: list[_Order]) -> None:
@@ -89,7 +83,7 @@ def _check_orders(listing: Listing, item: Input, whole: Page, orders: list[_Orde
     if not fault and is_unmoved and _must_differ([order for order, _ in answers], whole):
         fault = _ignored(listing, item, answers[-1][1], answers[0][1], answers[-1][0].values, "warning")
     if answers:
-        listing.verdict(CHECK, fault or _same_both_ways(listing, whole, answers))
+        listing.report(fault or _same_both_ways(listing, whole, answers))
 
 
 def _must_differ(orders: list[_Order], whole: Page) -> bool:
@@ -109,8 +103,8 @@ def _same_both_ways(listing: Listing, whole: Page, answers: list[tuple[_Order, P
         if all(value == second[0].values[item] for item, value in first[0].values.items() if item is not turn)
     ]
     moves = len(answers[0][0].values) == 1 or any(not page.repeats(whole) for _, page in answers)
-    if turn and pairs and moves and len(whole.items) > 2 and all(a.repeats(b) for (_, a), (_, b) in pairs):
-        (_, first), (order, second) = pairs[0]
+    if turn and pairs and moves and len(whole.items) > 2:
+        (_, first), (order, second) = min(pairs, key=lambda pair: pair[0][1].repeats(pair[1][1]))
         return _ignored(listing, turn, second, first, order.values, "warning")
     return None
 
@@ -123,10 +117,22 @@ def _ignored(
 
 
 def _misordered(listing: Listing, item: Input, page: Page, order: _Order) -> Fault | None:
-    if not order.field or not _breaks(page, order.field, order.direction):
+    if not order.field:
         return None
-    expect = Ordered((*page.path, order.field), order.direction or "ascending")
-    return listing.fault(CHECK, item, f"does not sort as {item.leaf} asks", page, expect, asked=order.values)
+    direction = order.direction or ("descending" if _breaks(page, order.field, "ascending") else "ascending")
+    expect = Ordered((*page.path, order.field), direction)
+    title = f"does not sort as {item.leaf} asks"
+    fault = listing.fault(CHECK, item, title, page, expect, asked=order.values)
+    return None if _may_be_ranked(listing, page, order.field) else fault
+
+
+def _may_be_ranked(listing: Listing, page: Page, field: str) -> bool:
+    """Words such as low, medium and high have an order of their own, in which equal ones stand together."""
+    words = page.column(field)
+    are_labels = not is_name(field) and all(
+        isinstance(word, str) and word.isalpha() and not listing.context.names.marks(word) for word in words
+    )
+    return are_labels and len(list(groupby(words))) == len(set(words))
 
 
 def _breaks(page: Page, field: str, direction: Direction | None) -> bool:

@@ -36,6 +36,7 @@ class Subjects:
         self._consumes = removes(step) or disrupts(step)
         self._target: Target | None = None
         self._is_spare = self._has_worked = False
+        self.sent = 0
 
     def __enter__(self) -> Self:
         return self
@@ -74,6 +75,7 @@ class Subjects:
         attempt = context.attempt(step, draft, account)
         if not keep:
             context.discard(attempt.made)
+        self.sent += attempt.exchange is not None
         status = attempt.exchange.status if attempt.exchange else 0
         # An earlier request may have locked or archived the subject.
         used_up = self._is_spare and self._has_worked and status in _USED_UP

@@ -7,17 +7,19 @@ from functools import partial
 from assay.api.checks import saving
 from assay.api.checks.context import Context, NotRun, Probe, collection_of
 from assay.api.checks.saving import Saving, unlike, writable, written
-from assay.api.checks.settings import Choices, Setting, Sifter, applied, choices, hinders
+from assay.api.checks.settings import STATES, Choices, Setting, Sifter, applied, choices, hinders
 from assay.api.checks.subjects import Subjects
 from assay.api.checks.viewer import Viewer, read_beside
-from assay.api.checks.views import View, leaves
+from assay.api.checks.views import View, declared, leaves
 from assay.api.generate.values import fits
+from assay.api.http.exchange import Exchange
 from assay.api.http.references import answered
-from assay.api.oracles.faults import Fault, sentence
+from assay.api.oracles.faults import Fault, Kind, sentence
 from assay.api.oracles.predicates import show
 from assay.api.oracles.record_expectations import Agrees, Keeps, keeps, value_at
+from assay.api.oracles.wording import phrase, says_of
 from assay.api.plan import Input, Role, Step
-from assay.api.plan.fields import is_name
+from assay.api.plan.fields import is_name, last_word
 from assay.api.plan.records import Path
 from assay.api.plan.words import split, squash
 from assay.api.state.addressing import Target
@@ -26,6 +28,10 @@ from assay.api.state.progress import Attempt
 from assay.api.state.resources import at_item, disrupts, updates
 from assay.api.templates import Template
 from assay.openapi.documents import split_pointer
+
+LEAVES_THE_REST, IS_IDEMPOTENT = "patch_leaves_the_rest", "put_is_idempotent"
+_BY_METHOD = {"PATCH": [LEAVES_THE_REST], "PUT": [IS_IDEMPOTENT]}
+_FOLLOWS = phrase(r"\b(?:reset|clear|revok|invalidat|deriv|recalculat|recomput|regenerat|back to)")
 
 
 def updaters(context: Context) -> Iterator[Step]:
@@ -40,7 +46,8 @@ def updaters(context: Context) -> Iterator[Step]:
 
 def probes(context: Context, saved: Saving) -> Iterator[Probe]:
     for step in updaters(context):
-        yield Probe(saving.CHECK, step, partial(_check_update, context, saved, step), collection_of(step))
+        run, also = partial(_check_update, context, saved, step), _BY_METHOD.get(step.operation.method, ())
+        yield Probe(saving.CHECK, step, run, collection_of(step), also)
 
 
 def _check_update(context: Context, saved: Saving, step: Step) -> None:
@@ -57,13 +64,23 @@ def _patched(patch: Attempt) -> list[Path]:
     return [tuple(split_pointer(pointer)) for pointer in pointers if isinstance(pointer, str) and pointer]
 
 
+def _as_one(step: Step, faults: list[Fault]) -> list[Fault]:
+    """One slip, such as treating the patch as a whole new resource, usually lies behind them all."""
+    if len(faults) < 2:
+        return faults
+    first, label = min(faults, key=lambda fault: fault.kind != "bug"), step.operation.label
+    names = ", ".join(".".join(fault.expect.arguments["field"]) for fault in faults)
+    title = f"{label} changes fields that it was not sent"
+    return [replace(first, cause=label, title=title, detail=f"{names}. {first.detail}")]
+
+
 class _Updating:
     """One resource, read before and after each update."""
 
     def __init__(self, context: Context, saved: Saving, step: Step, target: Target) -> None:
         self._context, self._saved, self._step, self._target = context, saved, step, target
         self._viewer = Viewer.of_write(context, step, target)
-        self._view = self._viewer.need()
+        self._first = self._view = self._viewer.need()
         self._last: Attempt | None = None
         subject = target[-1] if target else None
         # Only what the client itself set is held to stay: the server may derive the rest.
@@ -149,47 +166,50 @@ class _Updating:
                 )
                 base = base if is_needed else base.edited(slot, include=False)
             faults = self._lost_by(applied(base, [other]))
-        # One slip, such as treating the patch as a whole new resource, usually lies behind them all.
-        if len(faults) > 1:
-            label, names = step.operation.label, (".".join(f.expect.arguments["field"]) for f in faults)
-            title, detail = (
-                f"{label} changes fields that it was not sent",
-                f"{', '.join(names)}. {faults[0].detail}",
-            )
-            faults = [replace(faults[0], cause=label, title=title, detail=detail)]
-        if faults:
-            context.verdict("patch_leaves_the_rest", step, faults)
+        context.report(*_as_one(step, faults))
 
     def _lost_by(self, template: Template) -> list[Fault]:
-        step, before = self._step, self._view
+        before = self._view
         settled = sorted(field for field in self._set if value_at(before.record, field))
         patch = self._send(template) if settled else None
         if not patch or not patch.exchange or not patch.ok:
             return []
-        self._context.verdict("patch_leaves_the_rest", step)
-        now, label = self._view, step.operation.label
-        touched = {(now.field_for(path) or ())[:1] for path in _patched(patch)}
-        faults = []
-        for field in (field for field in settled if field[:1] not in touched):
-            was, name = answered(before.exchange, *before.place, *field), ".".join(field)
-            expect = Keeps(now.path, field, was, now.where)
-            if expect.check(now.exchange).outcome == "failed":
-                fault = Fault(
-                    "patch_leaves_the_rest",
-                    "bug",
-                    f"{label} {name}",
-                    f"{label} changes {name}, which it was not sent",
-                    f"{name} was {show(was.value)} before the patch, "
-                    f"and is {show(value_at(now.record, field))} after it.",
-                    now.exchange,
-                    step.operation.node,
-                    earlier=[before.exchange, patch.exchange],
-                    expect=expect,
-                    culprit=step.operation,
-                    severity="high",
-                )
-                faults.append(fault)
-        return faults
+        touched = {(self._view.field_for(path) or ())[:1] for path in _patched(patch)}
+        others = (field for field in settled if field[:1] not in touched)
+        return [fault for field in others if (fault := self._side_effect(field, before, patch.exchange))]
+
+    def _side_effect(self, field: Path, before: View, patch: Exchange) -> Fault | None:
+        step, now, name = self._step, self._view, ".".join(field)
+        was, label = answered(before.exchange, *before.place, *field), step.operation.label
+        expect = Keeps(now.path, field, was, now.where)
+        if self._context.judge(LEAVES_THE_REST, step, expect, now.exchange).outcome != "failed":
+            return None
+        kind = self._kind_of_change(field, patch)
+        return kind and Fault(
+            LEAVES_THE_REST,
+            kind,
+            f"{label} {name}",
+            f"{label} changes {name}, which it was not sent",
+            f"{name} was {show(was.value)} before the patch, "
+            f"and is {show(value_at(now.record, field))} after it.",
+            now.exchange,
+            step.operation.node,
+            earlier=[before.exchange, patch],
+            expect=expect,
+            culprit=step.operation,
+            severity="high",
+        )
+
+    def _kind_of_change(self, field: Path, patch: Exchange) -> Kind | None:
+        """A field that falls back to its default is lost. Any other change may be the server's business."""
+        value, schema = value_at(self._view.record, field), declared(self._view.schema, field)
+        sent = (one for _, one in leaves(patch.request.body) if isinstance(one, str) and one)
+        is_derived = any(keeps(text, value) for text in sent)
+        if is_derived or says_of(self._step.operation, field[-1], schema, _FOLLOWS):
+            return None
+        defaults = value_at(self._first.record, field), schema and schema.get("default")
+        is_reset = not value or value in defaults
+        return "bug" if is_reset and last_word(field[-1]) not in STATES else "warning"
 
     def _is_idempotent(self) -> None:
         context, step = self._context, self._step
@@ -201,9 +221,13 @@ class _Updating:
         self._view, label, faults = twice, step.operation.label, []
         for _, field, _ in written(first, twice):
             expect = Agrees(twice.path, field, once.exchange, once.path, once.where)
-            if field and (verdict := expect.check(twice.exchange)).outcome == "failed":
+            if (
+                field
+                and (verdict := context.judge(IS_IDEMPOTENT, step, expect, twice.exchange)).outcome
+                == "failed"
+            ):
                 fault = Fault(
-                    "put_is_idempotent",
+                    IS_IDEMPOTENT,
                     "bug",
                     label,
                     f"{label} gives another result when it is sent twice",
@@ -215,4 +239,4 @@ class _Updating:
                     culprit=step.operation,
                 )
                 faults.append(fault)
-        context.verdict("put_is_idempotent", step, faults[:1])
+        context.report(*faults[:1])

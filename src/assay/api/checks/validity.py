@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from assay.api.checks.context import Context
 from assay.api.checks.views import View
 from assay.api.http.encoding import text
 from assay.api.http.exchange import Exchange, Request
@@ -15,10 +16,25 @@ from assay.api.oracles.predicates import show
 from assay.api.oracles.record_expectations import value_at
 from assay.api.plan import Input, Role, Step
 from assay.api.plan.inputs import element
-from assay.api.state.progress import Sent
+from assay.api.state.progress import Attempt, Sent
+from assay.api.state.resources import kind_of
 from assay.openapi import Schema
 from assay.openapi.model import is_json
 from assay.openapi.validation import Validator
+
+
+def accepts_invalid(context: Context, step: Step, item: Input, attempt: Attempt) -> bool:
+    """Judges the answer to a request in which this input was mutated."""
+    exchange, bodies = attempt.exchange, step.operation.bodies
+    assert exchange
+    sent = attempt.draft.sent.get((item.location, item.path))
+    body = bodies[attempt.draft.template.media % len(bodies)].schema if bodies else None
+    keyword = broken_keyword(context.validator, item, sent, exchange.request, body) if item.path else None
+    if not keyword:
+        return False
+    faults = [accepted(step, item, sent, keyword, exchange)] if exchange.ok else []
+    context.verdict("rejects_invalid_input", step, faults)
+    return exchange.ok
 
 
 def broken_keyword(
@@ -85,5 +101,8 @@ def accepted(step: Step, item: Input, sent: Sent | None, keyword: str, exchange:
     )
     if not shown or step.role is Role.READ or keyword == "format":
         return fault
-    title = f"{label} stores a value of {item.name} that the spec rules out"
-    return replace(fault, kind="bug", cause=f"{label} {item.name}", title=title)
+    # A create and its updates share the code that validates a field, or that fails to.
+    name = f"{' '.join(kind_of(step)) or label} {item.name}"
+    return replace(
+        fault, kind="bug", cause=name, title=f"A value that the spec rules out is stored as {name}"
+    )

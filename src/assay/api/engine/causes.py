@@ -54,7 +54,12 @@ def by_root_cause(suspects: Iterable[Suspect], reached: Set[Operation]) -> dict[
         if suspect not in explained:
             case = causes.setdefault(suspect.cause, {}).setdefault(suspect.fault.operation, suspect)
             case.aliases = sorted({*case.aliases, *suspect.aliases} - {suspect.cause})
-    return {cause: list(cases.values()) for cause, cases in causes.items()}
+    # Where a cause is a bug for certain, its doubtful cases elsewhere say nothing new.
+    return {
+        (kind, check, cause): list(cases.values())
+        for (kind, check, cause), cases in causes.items()
+        if kind != "warning" or ("bug", check, cause) not in causes
+    }
 
 
 def _better_evidence(suspect: Suspect, others: Sequence[Suspect]) -> Suspect | None:

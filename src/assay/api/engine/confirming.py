@@ -50,12 +50,17 @@ class Confirmer:
         ]
         return [suspect for *_, suspect in sorted(ranked, key=lambda entry: entry[:2])]
 
+    def _to_reproduce(self) -> list[Suspect]:
+        """Only the first case needs a scenario, and a crash that has recurred needs no more proof."""
+        firsts = {cases[0] for cases in self._suspects.by_cause()}
+        return [s for s in self._doubtful() if s in firsts or not (s.is_crash and s.outcome == "repeated")]
+
     def _may_stop_the_server(self, suspect: Suspect) -> bool:
         return bool(self._availability.outages) and not suspect.fault.exchange.status
 
     @property
     def cost(self) -> int:
-        doubtful = self._doubtful()
+        doubtful = self._to_reproduce()
         shrinking = REQUESTS_TO_SHRINK * len({suspect.cause for suspect in doubtful})
         return shrinking + sum(REQUESTS_A_STEP * len(suspect.chain) for suspect in doubtful)
 
@@ -86,11 +91,8 @@ class Confirmer:
     def confirm(self) -> Iterator[None]:
         """Call it once the run's resources are deleted, since a scenario must not lean on them."""
         reproduced: dict[Suspect, Played] = {}
-        firsts = {cases[0] for cases in self._suspects.by_cause()}
-        for suspect in self._doubtful():
-            # Only the first case needs a scenario, and a crash that has recurred needs no more proof.
-            is_settled = suspect.is_crash and suspect.outcome == "repeated" and suspect not in firsts
-            if not is_settled and (played := self._reproduce(suspect)):
+        for suspect in self._to_reproduce():
+            if played := self._reproduce(suspect):
                 reproduced[suspect] = played
             yield
         yield from self._wait_for_lag(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import PurePath
 
-from assay.api.checks.responses import error_signature
+from assay.api.checks.responses import MAX_SHOWN, error_message, error_signature, in_general, is_specific
 from assay.api.engine.suspects import Suspect
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.hooking import value_at
@@ -14,30 +14,42 @@ from assay.api.oracles.faults import Fault
 from assay.api.templates import Slot
 from assay.openapi import Operation
 
-MIN_WORDS = 3  # that a part of a message needs to name a cause
+MIN_WORDS = 3  # that a clause of a message needs to name a cause
 
-_FAMILIES = list(dict.fromkeys(mutation.what for mutation in MUTATIONS.values()))
-_WRAPPER = re.compile(
-    r"(?:[A-Za-z]+[A-Z]\w*|(?:failed|unable|error|cannot|could not) [\w ]{1,40})(?<!Error)(?<!Exception): "
-)
-_COUNTED = re.compile(r"^… errors? occurred:\W*")
+# An input that crashes whenever it is given does so with any mutation too.
+_FAMILIES = list(dict.fromkeys(one.what for one in (MUTATIONS["given"], *MUTATIONS.values())))
+_ASIDE = re.compile(r"""\[[^\]]*\]|"[^"]*"|(?<!\w)'[^']*'|(?<!\w)\([^()]*\)""")
+_SENTENCE_END = re.compile(r"(?<=[^\W\d])\. (?=[A-Z])")
+_CLAUSE_END = re.compile(r":(?:\s+|$)")
+_WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*[.,;]?")
+_NAME = re.compile(r"[^\W\d][\w./'-]*[,;]?")
 _FRAME = re.compile(r'^  File "(.+)", line \d+, in (.+)$', re.MULTILINE)
 _RAISED = re.compile(r"^([A-Za-z_][\w.]*)(?::|$)", re.MULTILINE)
 
 
-def root_message(signature: str) -> str:
-    """Without the callers that wrapped it, and without code that follows a value that it quotes."""
-    signature = _COUNTED.sub("", signature) or signature
-    while (wrapper := _WRAPPER.match(signature)) and _names_a_cause(signature[wrapper.end() :]):
-        signature = signature[wrapper.end() :]
-    head, _, tail = signature.partition("…")
-    head = head.rstrip(" :=(,")
-    goes_on = re.search(r"[^\W\d]", tail) and not re.search(r'["()=]', tail)  # in words, and not in code
-    return head if _names_a_cause(head) and not goes_on else signature
+def root_message(message: str) -> str:
+    """Each caller puts its own clause before an error's, so the last clause that says enough is the root."""
+    sentence = _SENTENCE_END.split(_ASIDE.sub("…", message))[0]
+    clauses = [_in_words(clause) for clause in _CLAUSE_END.split(sentence)]
+    while clauses[1:] and re.fullmatch(r"(?:[A-Z][a-z]+)?", clauses[-1]):
+        clauses.pop()  # a label with nothing after it, or a value
+    root = max((number for number, clause in enumerate(clauses) if _names_a_cause(clause)), default=None)
+    if root is None:
+        return ": ".join(filter(None, clauses))[:MAX_SHOWN]
+    exception = [clause for clause in clauses[:root][-1:] if clause.endswith(("Error", "Exception"))]
+    names = [clause for clause in clauses[root + 1 : root + 2] if _NAME.fullmatch(clause)]
+    return ": ".join([*exception, clauses[root], *names])[:MAX_SHOWN]
 
 
-def _names_a_cause(text: str) -> bool:
-    return len(re.findall(r"[^\W\d_]{2,}", text)) >= MIN_WORDS
+def _in_words(clause: str) -> str:
+    """Without values, and without the code that an error may go on to quote."""
+    prose = re.split(r'["()=]', clause)[0]
+    words = (word if _NAME.fullmatch(word) else "…" for word in in_general(prose).split())
+    return in_general(" ".join(words)).strip("… .")
+
+
+def _names_a_cause(clause: str) -> bool:
+    return sum(bool(_WORD.fullmatch(word)) for word in clause.split()) >= MIN_WORDS and is_specific(clause)
 
 
 def by_traceback(fault: Fault) -> Fault:
@@ -63,7 +75,8 @@ def _message(suspect: Suspect) -> str | None:
     fault = suspect.fault
     if fault.exchange.traceback:
         return fault.cause
-    return root_message(fault.cause) if fault.cause == error_signature(fault.exchange) else None
+    is_named = fault.cause == error_signature(fault.exchange)
+    return root_message(error_message(fault.exchange)) or fault.cause if is_named else None
 
 
 def _family(suspect: Suspect) -> str | None:
@@ -121,15 +134,53 @@ def _as_one(site: list[Suspect]) -> Suspect:
     return replace(shown, fault=replace(shown.fault, cause=cause, title=title), aliases=aliases)
 
 
+def _rename(suspect: Suspect, cause: str, title: str) -> None:
+    suspect.fault = replace(suspect.fault, cause=cause, title=title)
+
+
+def _join_alike(unexplained: Sequence[Suspect], reached: Set[Operation]) -> None:
+    """Crashes of valid requests that get one answer, with no message. Their paths may show shared code."""
+    by_answer: dict[object, list[Suspect]] = defaultdict(list)
+    for suspect in unexplained:
+        exchange = suspect.fault.exchange
+        answer = exchange.request.method, exchange.status, in_general(exchange.text)
+        by_answer[suspect.fault.kind, answer].append(suspect)
+    for alike in by_answer.values():
+        _join_actions([one for one in alike if one.fault.operation not in reached])
+        _join_parts(alike)
+
+
+def _join_actions(never_worked: Sequence[Suspect]) -> None:
+    """As `import` does, on whichever kind of resource."""
+    actions = {one: _last_literal(one.fault.operation) for one in never_worked}
+    for suspect, action in actions.items():
+        if list(actions.values()).count(action) > 1:
+            cause = f"{suspect.fault.operation.method} …/{action}"
+            _rename(suspect, cause, f"{cause} answers {suspect.fault.exchange.status} for several resources")
+
+
+def _last_literal(operation: Operation) -> str:
+    return next((part for part in reversed(operation.path.split("/")) if part and "{" not in part), "")
+
+
+def _join_parts(alike: Sequence[Suspect]) -> None:
+    """The parts of a resource cannot be loaded if the resource cannot."""
+    paths = {one: one.fault.exchange.request.target.partition("?")[0] for one in alike}
+    for item in (one for one in alike if one.fault.operation.path.endswith("}")):
+        for part in (one for one in alike if paths[one].startswith(f"{paths[item]}/")):
+            _rename(part, item.fault.cause, item.fault.title)
+
+
 def merged(crashes: Sequence[Suspect], reached: Set[Operation]) -> Iterator[Suspect]:
     """Each with the cause that it shares with its like. One that only repeats another adds its id to that."""
     sites = [(_as_one(site), any(map(_message, site))) for site in _by_site(crashes, reached)]
     named: dict[tuple[str, str | None], dict[str, Fault]] = defaultdict(dict)
     for suspect in (suspect for suspect, is_named in sites if is_named):
         named[suspect.fault.kind, _family(suspect)][suspect.fault.cause] = suspect.fault
+    _join_alike([one for one, _ in sites if one.fault.cause == one.fault.operation.label], reached)
     for suspect, is_named in sites:
         # Some handlers show the message and others hide it. One kind of value may always give the same.
         told = list(named[suspect.fault.kind, _family(suspect)].values()) if _family(suspect) else []
         if not is_named and len(told) == 1:
-            suspect.fault = replace(suspect.fault, cause=told[0].cause, title=told[0].title)
+            _rename(suspect, told[0].cause, told[0].title)
         yield suspect

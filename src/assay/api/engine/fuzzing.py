@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from random import Random
 
-from assay.api.checks.agreement import Agreement
 from assay.api.checks.context import Context, NotRun, Probe
-from assay.api.checks.populations import Populations
+from assay.api.checks.creates import check_location
+from assay.api.checks.refusals import Refusals
 from assay.api.checks.saving import CHECK as READS_BACK
 from assay.api.checks.saving import written
-from assay.api.checks.schedule import Group, run_group
+from assay.api.checks.schedule import Checks, run_probes
 from assay.api.checks.settings import leaf_inputs
 from assay.api.checks.trials import Trial, trials_of
+from assay.api.checks.validity import accepts_invalid
 from assay.api.checks.viewer import Viewer
 from assay.api.checks.views import View
 from assay.api.events import Stage
@@ -30,19 +32,21 @@ from assay.api.state.addressing import Target
 from assay.api.state.progress import Attempt
 from assay.api.state.resources import creates, removes, updates
 from assay.api.state.store import Instance
-from assay.api.templates import Template
+from assay.api.templates import Slot, Template
 from assay.openapi import Operation
 
 CHECK = "survives_fuzzing"
 STAGE = "fuzzing"
-WALKS = 16  # in a round, after which the views of what they made are compared
+WALKS = 16  # in a round, after which what they made is checked
+WRITE_PROBES = 4  # of writes and access after each round, and as many races
 MAX_STEPS = 16  # of a walk
 MAX_CHANGES = 4  # to the inputs of one request
 MUTATING = 0.15  # the share of reads and creates that have one invalid input as well
 
 
 class Fuzzer:
-    def __init__(self, context: Context, seconds: float) -> None:
+    def __init__(self, context: Context, checks: Checks, seconds: float) -> None:
+        self._checks = checks
         self._context, self._deadline = context, context.budget.elapsed + seconds
         self._corpus = Corpus()
         self._steps = list(context.reached(Role.READ, Role.CREATE, Role.CHANGE, Role.DELETE))
@@ -61,26 +65,32 @@ class Fuzzer:
         for number in count():
             if not self._starts or not self._has_time:
                 return
-            sent, randoms = (
-                context.budget.requests,
-                [context.random(f"fuzz {number} {n}") for n in range(WALKS)],
-            )
+            sent = context.budget.requests
+            randoms = [context.random(f"fuzz {number} {walk}") for walk in range(WALKS)]
             starts = [(self._corpus.step(self._starts, random), random) for random in randoms]
             walks = [Probe(CHECK, step, partial(self._walk, step, random)) for step, random in starts]
-            yield from run_group(context, Group(STAGE, 1, [walks.copy]))
-            yield from self._compare_views()
+            yield from run_probes(context, STAGE, walks)
+            yield from self._check_what_is_left(context.random(f"fuzz {number}"))
             while self._made:
                 context.discard(self._made.pop())
                 yield None
             if context.budget.requests == sent:
                 return  # All that it could send is withheld.
 
-    def _compare_views(self) -> Iterator[Stage | None]:
-        agreement = Agreement(self._context, Populations(self._context))
-        reads, self._walked = [one for one in agreement.gathering() if one.step in self._walked], set()
+    def _check_what_is_left(self, random: Random) -> Iterator[Stage | None]:
+        """The checks of lists, views, writes, access and races, on the resources that the walks have made."""
+        context, checks = self._context, self._checks
+        context.fuzzed = random.sample(self._made, len(self._made))
+        for group in (checks.filling, *checks.quiet, checks.writing, checks.racing):
+            probes = [one for one in group.probes(context) if one.step in self._walked]
+            if group in (checks.writing, checks.racing):
+                probes = random.sample(probes, min(len(probes), WRITE_PROBES))
+            yield from run_probes(context, STAGE, [replace(p, run=partial(self._in_time, p)) for p in probes])
+        context.fuzzed, self._walked = [], set()
+
+    def _in_time(self, probe: Probe) -> None:
         if self._has_time:
-            yield from run_group(self._context, Group(STAGE, 1, [reads.copy]))
-            yield from run_group(self._context, Group(STAGE, 1, [agreement.comparing]))
+            probe.run()
 
     def _walk(self, first: Step, random: Random) -> None:
         """Each later step acts on, lists or makes something beside what the walk has made."""
@@ -132,8 +142,8 @@ class Fuzzer:
         self._corpus.note(step, template, attempt.exchange)
         self._walked.add(step)
         context.verdict(CHECK, step)
-        if attempt.made and template.mutated:
-            context.discard(attempt.made)
+        if template.mutated:
+            self._judge_mutated(step, attempt, template.mutated[0])
         elif attempt.made:
             attempt.made.merit = min(attempt.made.merit, -0.5)  # Other walks keep to their own.
             self._made.append(attempt.made)
@@ -141,6 +151,14 @@ class Fuzzer:
             with suppress(NotRun):
                 self._read_back(step, attempt, target)
         return attempt
+
+    def _judge_mutated(self, step: Step, attempt: Attempt, slot: Slot) -> None:
+        context, refusals = self._context, Refusals(self._context, step)
+        for item in (item for item in step.fields if (item.location, item.path) == slot):
+            accepts_invalid(context, step, item, attempt)
+        refusals.note(attempt)
+        refusals.check_creates()
+        context.discard(attempt.made)
 
     def _template(self, step: Step, random: Random) -> Template:
         template, inputs = (
@@ -187,6 +205,9 @@ class Fuzzer:
         echo = View.of(write, step.noun) if write.status != 202 else None
         viewer = Viewer(context, attempt.made) if attempt.made else Viewer.of_write(context, step, target)
         view = viewer.look() if echo else None
+        if view and attempt.made:
+            check_location(context, step, write, view)
+            self._checks.agreement.check_answer(step, write, view, viewer)
         for path, field, sent in written(attempt, view) if view else ():
             assert view and echo
             expect, name = Keeps(view.path, field, sent_in(write, *path), view.where), ".".join(path)

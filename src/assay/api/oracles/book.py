@@ -24,7 +24,11 @@ MAX_REMEMBERED = 200_000
 class OracleBook:
     """`file` holds the user's edits, and `problems` names those of its entries that cannot be used."""
 
-    def __init__(self, spec: Spec, file: Path | None = None, *, validator: Validator | None = None) -> None:
+    def __init__(
+        self, spec: Spec, file: Path | None = None, *, validator: Validator | None = None, wary: bool = False
+    ) -> None:
+        """`wary`: a format that a name suggests counts only once some value of the field has had it."""
+        self._wary, self._borne_out = wary, set[str]()
         self._miner = Miner()
         self._edits = read_edits(file, spec, self._miner) if file else Edits()
         self.problems = self._edits.problems
@@ -77,8 +81,12 @@ class OracleBook:
         for oracle in self._in_force(exchange.operation):
             predicate = oracle.predicate
             for value, holder in body.values(oracle.path):
-                if holds(predicate, value, holder, call) is not False or _adds_to(
-                    oracle, value, holder, call
+                if verdict := holds(predicate, value, holder, call):
+                    self._borne_out.add(oracle.id)
+                if (
+                    verdict is not False
+                    or self._is_unfounded(oracle)
+                    or _adds_to(oracle, value, holder, call)
                 ):
                     continue
                 known = faults.get(oracle.field)
@@ -92,6 +100,10 @@ class OracleBook:
             for violation in self._validator.violations(schema, exchange.json) or ():
                 faults.pop(violation.field, None)
         return list(faults.values())
+
+    def _is_unfounded(self, oracle: Oracle) -> bool:
+        is_guessed_format = oracle.claim.source == "name" and oracle.predicate.op == "format"
+        return self._wary and is_guessed_format and oracle.id not in self._borne_out
 
     def kinds(self, operation: Operation) -> set[str]:
         """The checks that its oracles make."""

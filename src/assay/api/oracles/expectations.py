@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from fnmatch import fnmatch
 from functools import cache
+from inspect import isabstract
 from itertools import pairwise
 from typing import Any, ClassVar, Literal
 
@@ -33,7 +34,8 @@ class Expectation(ABC):
     universal: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        Expectation.kinds[cls.__name__] = cls
+        if not isabstract(cls):
+            Expectation.kinds[cls.__name__] = cls
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -45,6 +47,16 @@ class Expectation(ABC):
     @abstractmethod
     def judge(self, exchange: Exchange) -> Check:
         """Called with references resolved. Undecided, not passed, if the answer holds nothing to judge."""
+
+
+class BodyExpectation(Expectation):
+    """About the JSON of a successful answer, so any other answer leaves it undecided."""
+
+    def judge(self, exchange: Exchange) -> Check:
+        return self.judge_body(exchange) if is_readable(exchange) else no_body(exchange)
+
+    @abstractmethod
+    def judge_body(self, exchange: Exchange) -> Check: ...
 
 
 def unless(breach: str | None) -> Check:
@@ -195,30 +207,26 @@ def _unless_absent(exchange: Exchange, path: Keys) -> Check:
 
 
 @dataclass(frozen=True)
-class Hidden(Expectation):
+class Hidden(BodyExpectation):
     """Nothing but a mask stands at the path."""
 
     universal = True
     path: Keys
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         if any(str(value).strip("*•x") for value in items(exchange, self.path)):
             return Check.failed(f"it shows {dotted(self.path)}")
         return _unless_absent(exchange, self.path)
 
 
 @dataclass(frozen=True)
-class Holds(Expectation):
+class Holds(BodyExpectation):
     """A predicate of the oracles' language holds for each value at the path."""
 
     path: Keys
     predicate: Mapping[str, Any]
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         predicate, request = parse_predicate(dict(self.predicate)), exchange.request
         call = Call(request.parameters, request.body, exchange.status)
         for value, holder in Body(exchange.json).values(tuple(self.path)):
@@ -228,16 +236,14 @@ class Holds(Expectation):
 
 
 @dataclass(frozen=True)
-class Equals(Expectation):
+class Equals(BodyExpectation):
     """Each value at the path is this one. `where` picks the rows of a list by their other fields."""
 
     path: Keys
     value: Any
     where: Mapping[str, Any] | None = None
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         found = [
             value
             for value, holder in Body(exchange.json).values(tuple(self.path))
@@ -250,25 +256,21 @@ class Equals(Expectation):
 
 
 @dataclass(frozen=True)
-class Includes(Expectation):
+class Includes(BodyExpectation):
     path: Keys
     value: Any
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         there = any(same(item, self.value) for item in items(exchange, self.path))
         return unless(None if there else f"no {dotted(self.path)} is {show(self.value)}")
 
 
 @dataclass(frozen=True)
-class Excludes(Expectation):
+class Excludes(BodyExpectation):
     path: Keys
     value: Any
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         there = any(same(item, self.value) for item in items(exchange, self.path))
         return unless(f"it has the {dotted(self.path)} {show(self.value)}" if there else None)
 
@@ -287,42 +289,38 @@ class Counted(Expectation):
 
 
 @dataclass(frozen=True)
-class Same(Expectation):
+class Same(BodyExpectation):
     """The values at the path are those that an earlier answer has there."""
 
     path: Keys
     other: Exchange
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         now, before = items(exchange, self.path), items(self.other, self.path)
         changed = f"{dotted(self.path)} was {show(before)}, and is {show(now)}"
         return unless(None if same(now, before) else changed)
 
 
 @dataclass(frozen=True)
-class Disjoint(Expectation):
+class Disjoint(BodyExpectation):
     """No value at the path is one that an earlier answer has there."""
 
     path: Keys
     other: Exchange
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         before = items(self.other, self.path)
         shared = [value for value in items(exchange, self.path) if value in before]
         return unless(f"{dotted(self.path)} {show(shared[0])} is in both answers" if shared else None)
 
 
 @dataclass(frozen=True)
-class Ordered(Expectation):
+class Ordered(BodyExpectation):
     path: Keys
     direction: Literal["ascending", "descending"]
 
-    def judge(self, exchange: Exchange) -> Check:
-        pairs = list(pairwise(items(exchange, self.path))) if is_readable(exchange) else []
+    def judge_body(self, exchange: Exchange) -> Check:
+        pairs = list(pairwise(items(exchange, self.path)))
         orders = [order_of(*pair) for pair in pairs]
         wrong = 1 if self.direction == "ascending" else -1
         if wrong in orders:

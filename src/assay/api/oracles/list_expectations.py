@@ -10,7 +10,16 @@ from typing import Any, Literal
 
 from assay.api.http.exchange import Exchange
 from assay.api.oracles.evaluation import Body, compare
-from assay.api.oracles.expectations import Expectation, Keys, dotted, is_readable, items, no_body, unless
+from assay.api.oracles.expectations import (
+    BodyExpectation,
+    Expectation,
+    Keys,
+    dotted,
+    is_readable,
+    items,
+    no_body,
+    unless,
+)
 from assay.api.oracles.predicates import is_number, is_scalar, show
 from assay.evidence import Check
 
@@ -47,14 +56,12 @@ def lets_through(relation: Relation, found: Sequence[Any], value: Any) -> bool |
 
 
 @dataclass(frozen=True)
-class AtMost(Expectation):
+class AtMost(BodyExpectation):
     path: Keys
     size: int
     whole: Exchange
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         if (count := len(items(exchange, self.path))) > self.size:
             return Check.failed(f"it gave {count} items, where at most {self.size} were due")
         return Check.passed() if len(items(self.whole, self.path)) > self.size else _TOO_FEW
@@ -118,7 +125,7 @@ class Totals(Expectation):
 
 
 @dataclass(frozen=True)
-class Filtered(Expectation):
+class Filtered(BodyExpectation):
     """Each row has a field that stands in this relation to the value."""
 
     path: Keys
@@ -127,9 +134,7 @@ class Filtered(Expectation):
     value: Any
     whole: Exchange
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         if wrong := self._ruled_out(exchange):
             shown = show(wrong[0] if len(wrong[0]) > 1 else wrong[0][0])
             count = len(items(exchange, self.path))
@@ -142,7 +147,7 @@ class Filtered(Expectation):
 
 
 @dataclass(frozen=True)
-class HasAllMatching(Expectation):
+class HasAllMatching(BodyExpectation):
     """Each row of the whole list whose field stands in this relation to the value is here too."""
 
     path: Keys
@@ -152,9 +157,7 @@ class HasAllMatching(Expectation):
     value: Any
     whole: Exchange
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         shown = keys_in(exchange, self.path, self.key)
         wanted = [
             row.get(self.key)
@@ -169,7 +172,7 @@ class HasAllMatching(Expectation):
 
 
 @dataclass(frozen=True)
-class Differs(Expectation):
+class Differs(BodyExpectation):
     """The rows, or their order, are not those of another answer."""
 
     path: Keys
@@ -177,9 +180,7 @@ class Differs(Expectation):
     other: Exchange
     fewest: int = 1  # rows that it takes to show a difference
 
-    def judge(self, exchange: Exchange) -> Check:
-        if not is_readable(exchange):
-            return no_body(exchange)
+    def judge_body(self, exchange: Exchange) -> Check:
         before = keys_in(self.other, self.path, self.key)
         if len(before) < self.fewest:
             return _TOO_FEW

@@ -71,7 +71,7 @@ class Oracle:
     def constraint(self) -> str:
         return self.predicate.describe(self.field or "the response")
 
-    @property
+    @cached_property
     def id(self) -> str:
         """The same in every operation that shares the field's schema."""
         facts = f"{self.claim.facts} {self.path[-1:]!a}"

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from assay.api.oracles.fields import MAX_DESCRIPTION
+from assay.api.plan.words import split
 from assay.evidence import sentences
+from assay.openapi import Operation, Schema
 
 
 def phrase(pattern: str) -> re.Pattern[str]:
@@ -110,3 +112,10 @@ def relation_in(text: str) -> str:
 
 def unquoted(text: str) -> str:
     return text.strip("`\"'")
+
+
+def says_of(operation: Operation, name: str, schema: Schema | None, pattern: re.Pattern[str]) -> bool:
+    """Whether the field's description has the pattern, or a sentence of the operation's that names it."""
+    naming = phrase(rf"\b{'[ _-]?'.join(map(re.escape, split(name)))}\b")
+    sentences = (one.text for one in read_sentences(operation.description) if naming.search(one.text))
+    return any(pattern.search(text) for text in (schema.description if schema else "", *sentences))

@@ -13,6 +13,8 @@ class Verdicts:
     def __init__(self) -> None:
         self._ran: dict[Operation, set[str]] = defaultdict(set)
         self._missed: dict[Operation, dict[str, str]] = defaultdict(dict)
+        self._unfinished: set[tuple[Operation, str]] = set()
+        self._failed: set[tuple[Operation, str]] = set()
         self._answers: set[tuple[Operation, int]] = set()
 
     def has_answer(self, exchange: Exchange) -> bool:
@@ -36,12 +38,27 @@ class Verdicts:
     def ran(self, check: str, operation: Operation) -> None:
         self._ran[operation].add(check)
 
+    def failed(self, check: str, operation: Operation) -> None:
+        self.ran(check, operation)
+        self._failed.add((operation, check))
+
     def not_run(self, check: str, operation: Operation, reason: str) -> None:
+        """Unless another part of it comes to a verdict."""
         self._missed[operation].setdefault(check, reason)
 
+    def cut_short(self, check: str, operation: Operation, reason: str) -> None:
+        """What a check has passed so far does not make it passed."""
+        self._missed[operation][check] = reason + " before it was complete" * (check in self._ran[operation])
+        self._unfinished.add((operation, check))
+
     def checks(self, operation: Operation) -> list[str]:
-        return sorted(self._ran[operation])
+        return sorted(
+            check
+            for check in self._ran[operation]
+            if (operation, check) in self._failed or (operation, check) not in self._unfinished
+        )
 
     def missed(self, operation: Operation) -> dict[str, str]:
         """The reason for each check that never came to a verdict."""
-        return {c: why for c, why in sorted(self._missed[operation].items()) if c not in self._ran[operation]}
+        ran = self.checks(operation)
+        return {check: why for check, why in sorted(self._missed[operation].items()) if check not in ran}
