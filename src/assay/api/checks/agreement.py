@@ -147,7 +147,7 @@ class Agreement:
         for one in shown:
             theirs = one.view.record[field]
             is_at_odds = one.step is not right.step and type(theirs) is type(value) and differ(theirs, value)
-            if is_at_odds and _mean_the_same(one, right, field):
+            if is_at_odds and _mean_the_same(one.view, right.view, field):
                 yield _Conflict(field, one, right, is_tie=votes[theirs] >= votes[value])
 
     def _confirm(self, step: Step, conflicts: Sequence[_Conflict]) -> None:
@@ -189,6 +189,28 @@ class Agreement:
         self.blamed |= {(step.operation, field) for field in fields}
         self._context.verdict(CHECK, step, [] if is_known else _merged(step, faults))
 
+    def check_row(self, read: View, before: View, row: View, updates: Sequence[Exchange]) -> None:
+        """After updates, a row that is as it was `before` them must not be at odds with the read."""
+        lister = self._context.resources.step_of[row.exchange.operation]
+        stale = [
+            field
+            for field, value in row.record.items()
+            if is_scalar(value) and not is_blank(value) and value == before.record.get(field)
+            if type(value) is type(read.record.get(field)) and differ(value, read.record[field])
+            if _was_sent(field, updates) and _mean_the_same(row, read, field)
+        ]
+        found = (_fault(_type_name(read, lister), field, "bug", row, read) for field in stale)
+        earlier = [before.exchange, *updates, read.exchange]
+        is_known = any(
+            operation in (lister.operation, read.exchange.operation) for operation, _ in self.blamed
+        )
+        may_be_cached = "max-age=" in row.exchange.headers.get("cache-control", "").replace("max-age=0", "")
+        faults = [
+            replace(one, earlier=earlier) for one in found if one and not is_known and not may_be_cached
+        ]
+        self.blamed |= {(lister.operation, _field_of(fault)) for fault in faults}
+        self._context.verdict(CHECK, lister, _merged(lister, faults))
+
     def check_answer(self, creator: Step, create: Exchange, view: View, viewer: Viewer) -> None:
         """A create's answer against the read that followed it."""
         answer = View.of(create, creator.noun)
@@ -221,24 +243,24 @@ def _shows(sighting: Sighting, field: str) -> bool:
     return not (is_blank(value) if sighting.is_nested else is_unset and not sighting.is_read)
 
 
-def _mean_the_same(first: Sighting, second: Sighting, field: str) -> bool:
+def _mean_the_same(first: View, second: View, field: str) -> bool:
     """Neither is a rendering of the other, and the spec does not describe them differently."""
-    schemas = (declared(one.view.schema, (field,)) for one in (first, second))
+    schemas = (declared(one.schema, (field,)) for one in (first, second))
     descriptions = {schema.description for schema in schemas if schema and schema.description}
-    pairs = ((one, other.view.record[field]) for one, other in ((first, second), (second, first)))
+    pairs = ((one, other.record[field]) for one, other in ((first, second), (second, first)))
     return len(descriptions) < 2 and not any(_renders(one, field, whole) for one, whole in pairs)
 
 
-def _renders(sighting: Sighting, field: str, whole: Any) -> bool:
+def _renders(view: View, field: str, whole: Any) -> bool:
     """Any view may mask a value. A row may also round it, mark it up, or give only its beginning."""
-    value = sighting.view.record[field]
-    if isinstance(value, float) and not sighting.is_read:
+    value, is_row = view.record[field], view.key is not None
+    if isinstance(value, float) and is_row:
         return any(value == round(whole, digits) for digits in range(3))
     if not isinstance(value, str):
         return False
     beginning = _MARKUP.sub("", value).rstrip(".… ")
     is_excerpt = (beginning != value or last_word(field) in PROSE) and whole.startswith(beginning)
-    return bool(_MASKED.search(value)) or (is_excerpt and not sighting.is_read)
+    return bool(_MASKED.search(value)) or (is_excerpt and is_row)
 
 
 def _leaves_out(read: Sighting, other: Sighting, field: str) -> bool:
@@ -261,13 +283,17 @@ def _is_same_type(answer: View, view: View) -> bool:
     )
 
 
+def _was_sent(field: str, writes: Sequence[Exchange]) -> bool:
+    return any(field in path for write in writes for path, _ in leaves(write.request.body))
+
+
 def _contradicts(answer: View, view: View, field: str) -> bool:
     value = answer.record[field]
     if not is_scalar(value) or is_secret_name(field) or (isinstance(value, str) and is_blank(value)):
         return False
     if field not in view.record:
         return view.schema is not None and field in fields_of(view.schema).keys() - view.schema.required
-    was_sent = any(field in path for path, _ in leaves(answer.exchange.request.body))
+    was_sent = _was_sent(field, [answer.exchange])
     may_settle = not _SETTLING.isdisjoint(split(field)) or is_blank(view.record[field])
     return not was_sent and not may_settle and not is_blank(value) and differ(value, view.record[field])
 

@@ -108,7 +108,7 @@ class Context:
 
     @property
     def reserve(self) -> int:
-        return MARGIN + self.to_end
+        return min(MARGIN, (self.options.max_requests or 10 * MARGIN) // 10) + self.to_end
 
     @property
     def open(self) -> bool:

@@ -26,7 +26,11 @@ def probes(context: Context, saved: Saving, agreement: Agreement) -> Iterator[Pr
         resources = context.resources
         if context.worked([*resources.readers[creator.operation], *resources.listers(creator)]):
             run = partial(_check_create, context, saved, agreement, creator)
-            yield Probe(saving.CHECK, creator, run, collection_of(creator))
+            known = context.progress[creator].success
+            has_location = bool(known and known.exchange and "location" in known.exchange.headers)
+            yield Probe(
+                saving.CHECK, creator, run, collection_of(creator), ["location_resolves"] * has_location
+            )
 
 
 def _check_create(context: Context, saved: Saving, agreement: Agreement, creator: Step) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from assay.api.checks.context import Context, NotRun, Probe, collection_of
 from assay.api.checks.subjects import empties, primer_of
-from assay.api.checks.viewer import own_list, read_beside, readers_of, view_in
+from assay.api.checks.viewer import own_list, read_beside, readers_of, rows_of, view_in
 from assay.api.checks.views import Page, View
 from assay.api.http.exchange import Exchange
 from assay.api.http.references import sent
@@ -79,6 +79,11 @@ def witnesses_of(context: Context, step: Step, target: Target, instance: Instanc
     return [Witness.of(context, view, aim) for view, aim in views if view]
 
 
+def _witnesses_elsewhere(context: Context, instance: Instance, known: list[Witness]) -> list[Witness]:
+    asked = {witness.step for witness in known}
+    return [Witness.of(context, row, target) for row, target in rows_of(context, instance, asked)]
+
+
 def _list_above(context: Context, step: Step) -> Step | None:
     above = context.worked(context.resources.at(step.shape[:-1])) if at_item(step) else []
     return next((s for s in above if s.operation.method == "GET" and len(s.keys) == len(step.keys) - 1), None)
@@ -127,6 +132,8 @@ def _check_delete(context: Context, step: Step) -> None:
     if not witnesses:
         context.discard(subject)
         raise NotRun("no operation shows what it deletes")
+    if subject and step in context.resources.removers[subject.source][:1]:
+        witnesses += _witnesses_elsewhere(context, subject, witnesses)
     deletion = context.need(step, target, template).exchange
     assert deletion
     if deletion.status == 202:
@@ -136,7 +143,7 @@ def _check_delete(context: Context, step: Step) -> None:
         read = context.answer(witness.step, witness.target)
         if not read or context.judge(CHECK, step, witness.expect, read).outcome != "failed":
             # What is kept with a mark may stay in a list whose rows do not show that mark.
-            is_marked = bool(read and read.ok)
+            is_marked |= bool(read and read.ok and witness is witnesses[0] and not witness.expect.where)
             continue
         is_first, shown_by = witness is witnesses[0], read.operation.label
         fault = Fault(

@@ -111,7 +111,7 @@ def check_filters(listing: Listing, whole: Page) -> None:
         fault, has_split = _check_splitting(listing, whole, rule) if rule.field else (None, False)
         if not fault and not has_split:
             fault = _check_impossible(listing, whole, rule)
-        listing.report(fault)
+        listing.report(fault or _check_switched_off(listing, whole, rule))
     search = listing.input(*_SEARCHES)
     if search and search.schema.type == "string" and not search.schema.enum:
         _check_search(listing, whole, search)
@@ -163,7 +163,7 @@ def _field_named(stem: str, fields: dict[str, Path], item: Input, *, is_window: 
     kind = element(item.schema).type
     names = [stem, singular(stem), f"{stem}s", stem.removeprefix("is")]
     if is_window:
-        names += [f"{stem}at", f"{stem}on"]
+        names += [stem + ending for ending in ("at", "on", "date", "time")]
     elif kind == "boolean":
         names.append(f"is{stem}")
     else:
@@ -188,6 +188,17 @@ def _check_splitting(listing: Listing, whole: Page, rule: _Filter) -> tuple[Faul
         if rule.test in ("==", "contains") and page.items and splits:
             check_injection(listing, item, value, page)
     return None, has_split
+
+
+def _check_switched_off(listing: Listing, whole: Page, rule: _Filter) -> Fault | None:
+    """`false` may mean "do not filter", but not "true"."""
+    item = rule.item
+    if element(item.schema).type != "boolean" or not rule.field or WIDENS.search(item.description):
+        return None
+    page = listing.narrowed({item: False})
+    if not page or len(page.items) >= len(whole.items) or rule.test != "==":
+        return None
+    return _lets_in(listing, whole, page, rule, False) or _leaves_out(listing, whole, page, rule, False)
 
 
 def _values(whole: Page, rule: _Filter, token: str) -> list[tuple[Any, bool]]:
@@ -229,9 +240,8 @@ def _lets_in(listing: Listing, whole: Page, page: Page, rule: _Filter, value: An
     is_switch = element(item.schema).type == "boolean"
     if is_switch and WIDENS.search(item.description):
         return None
-    is_doubtful = (is_switch and not FILTER.search(item.description)) or (
-        rule.test == "contains" and not is_ignored
-    )
+    may_widen = is_switch and not FILTER.search(item.description) and len(page.items) >= len(whole.items)
+    is_doubtful = may_widen or (rule.test == "contains" and not is_ignored)
     kind: Kind = "warning" if is_doubtful else "bug"
     title = (
         f"ignores its {item.name} filter"

@@ -1,6 +1,7 @@
 """A list has what was made, and keeps the promises of its inputs: filters, order, limit, pages and total."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +12,8 @@ from assay.api.checks.paging import Paging, check_total
 from assay.api.checks.populations import Population, Populations
 from assay.api.checks.sorting import DIRECTION_INPUTS, Sorting
 from assay.api.checks.viewer import Viewer, own_list, readers_of
-from assay.api.checks.views import SORT_INPUTS, View, id_field, own_names
-from assay.api.oracles.expectations import Includes
+from assay.api.checks.views import SORT_INPUTS, Page, View, id_field, own_names
+from assay.api.oracles.expectations import Excludes, Includes
 from assay.api.oracles.faults import Fault, Kind
 from assay.api.plan import Input, Step
 from assay.api.plan.fields import is_id, last_word
@@ -37,6 +38,7 @@ def probes(context: Context, populations: Populations) -> Iterator[Probe]:
         for name in _checks_of(listing) if whole.items else ():
             context.not_run(name, lister, "the list has too few items that its inputs tell apart")
         _check_members(listing, population)
+        _check_scope(listing, population, whole)
         check_total(listing, whole)
         if not whole.items:
             raise NotRun("the list is empty, and the run cannot fill it")
@@ -92,6 +94,29 @@ def _check_members(listing: Listing, population: Population) -> None:
             context.not_run(
                 "created_is_listed", step, "nothing shows that the list is meant to hold the items"
             )
+
+
+def _check_scope(listing: Listing, population: Population, whole: Page) -> None:
+    """What was made under one parent is not in the list of another, unless the two are related."""
+    context, creator, parent = listing.context, population.creator, next(reversed(population.target), None)
+    if not creator or not parent or own_list(context, creator) is not listing.step:
+        return
+    member = next((one for one in population.members if whole.find(one, context.names)), None)
+    marks = own_names(member, context.names) if member else {}
+    strangers = (
+        one
+        for one in context.store.of([parent.source])
+        if one.owned and one.usable and not one.maker and one is not parent and one.parents == parent.parents
+        if parent not in one.ancestors and one not in parent.ancestors
+    )
+    if not member or not marks or not (other := next(strangers, None)):
+        return
+    name = min(marks)
+    if page := context.page(listing.step, (*population.target[:-1], other)):
+        expect = Excludes((*page.path, name), member.reference((name,)))
+        title = "lists the items of another parent"
+        fault = listing.fault("list_keeps_to_its_parent", None, title, page, expect)
+        listing.report(fault and replace(fault, severity="high", earlier=[member.exchange]))
 
 
 def _has_key(context: Context, instance: Instance) -> bool:

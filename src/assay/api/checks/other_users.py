@@ -10,9 +10,10 @@ from assay.api.checks.anonymous import REFUSED
 from assay.api.checks.context import PASSING, Context, NotRun, Probe, collection_of
 from assay.api.checks.effects import Effect, delete_as, write_as
 from assay.api.checks.viewer import own_list, readers_of
-from assay.api.checks.views import Page, leaves
+from assay.api.checks.views import Page, View, leaves, own_names
 from assay.api.http.client import Credentials
 from assay.api.http.exchange import Exchange
+from assay.api.oracles.expectations import Excludes
 from assay.api.oracles.faults import Fault, Kind
 from assay.api.oracles.wording import phrase
 from assay.api.plan import Role, Step
@@ -41,6 +42,7 @@ class _Privacy:
     """The evidence that a resource is one user's."""
 
     hidden: Exchange | None  # the other user's list, which lacks it
+    shown: View | None  # its row in that list
     owner: str | None  # the field in which the server, unasked, has put down whose it or its parent is
 
 
@@ -117,7 +119,10 @@ class OtherUsers:
         if not instance:
             raise NotRun("no spare resource could be made for it")
         owners = filter(None, map(_owner_field, (instance, *instance.containers)))
-        privacy = _Privacy(self._hidden_from(creator, instance, other), next(owners, None))
+        theirs = self._their_list(creator, instance, other)
+        hidden = theirs if theirs and self._is_hidden(instance, theirs) else None
+        page = Page.of(theirs, creator.noun)
+        privacy = _Privacy(hidden, page.find(instance, context.names) if page else None, next(owners, None))
         answers: dict[Step, tuple[Exchange, Effect]] = {}
         # Deletes come last, and what would put the resource out of use just before them.
         for step in sorted(uses, key=lambda s: (removes(s), disrupts(s), s.role is not Role.READ)):
@@ -127,7 +132,7 @@ class OtherUsers:
             if not instance.usable or not is_its_own:
                 continue
             try:
-                if not privacy.hidden and not privacy.owner:
+                if not privacy.hidden and not privacy.owner and not (privacy.shown and _reads_item(step)):
                     raise NotRun("nothing shows that the resource is private")
                 answers[step] = self._use(step, instance, other)
             except NotRun as reason:
@@ -137,6 +142,8 @@ class OtherUsers:
             got_through = exchange.ok and effect is not False
             kind = self._kind(step, privacy, effect, refused) if got_through else None
             context.verdict(CHECK, step, [_fault(step, exchange, privacy, kind)] if kind else [])
+        if privacy.shown and (read := next(filter(_reads_item, refused), None)):
+            context.report(_leak(context, instance, privacy.shown, answers[read][0]))
         context.discard(instance)
 
     def _use(self, step: Step, instance: Instance, other: Account) -> tuple[Exchange, Effect]:
@@ -155,27 +162,25 @@ class OtherUsers:
             page.items if page else exchange.json or (exchange.content and not exchange.has_json)
         )
 
-    def _hidden_from(self, creator: Step, instance: Instance, other: Account) -> Exchange | None:
+    def _their_list(self, creator: Step, instance: Instance, other: Account) -> Exchange | None:
+        lister, parents = own_list(self._context, creator), tuple(instance.parents)
+        fits = lister and len(lister.keys) == len(parents)
+        return self._context.answer(lister, parents, account=other) if lister and fits else None
+
+    def _is_hidden(self, instance: Instance, theirs: Exchange) -> bool:
         context, parents = self._context, tuple(instance.parents)
-        lister = own_list(context, creator)
-        theirs = (
-            context.answer(lister, parents, account=other)
-            if lister and len(lister.keys) == len(parents)
-            else None
-        )
-        if not lister or not theirs:
-            return None
+        lister = context.resources.step_of[theirs.operation]
         page = Page.of(theirs, lister.noun)
         if page and page.whole and not page.find(instance, context.names):
             own = context.page(lister, parents)
             is_hidden = own is not None and bool(own.find(instance, context.names) or not own.whole)
         else:
-            is_hidden = theirs.status in (403, 404) and bool(parents)
+            is_hidden = theirs.status in _REFUSALS and bool(parents)
         # A public resource may well be missing from a list of "mine".
         for reader in readers_of(context, instance)[:1] if is_hidden else ():
             anyone = context.answer(reader, context.aim(reader, instance), account=Account({}, ""))
             is_hidden = not (anyone and anyone.ok)
-        return theirs if is_hidden else None
+        return is_hidden
 
     def _kind(self, step: Step, privacy: _Privacy, effect: Effect, refused: list[Step]) -> Kind | None:
         """`refused`: what the same user may not do with the resource itself."""
@@ -194,6 +199,31 @@ class OtherUsers:
         # Editors may change what only the owner may delete, but nobody may do more who may not do less.
         outranks = any(not removes(other) for other in refused) and at_item(step)
         return "bug" if outranks or (refused and "403" in step.operation.responses) else "warning"
+
+
+def _reads_item(step: Step) -> bool:
+    return step.role is Role.READ and at_item(step)
+
+
+def _leak(context: Context, instance: Instance, row: View, refusal: Exchange) -> Fault | None:
+    """A directory may show a summary of what it will not show in full."""
+    name, operation = min(own_names(instance, context.names), default=""), row.exchange.operation
+    is_whole = {path[0] for path in instance.fields} <= row.record.keys()
+    if not is_whole or name not in row.record or _said(context.resources.step_of[operation], _OPEN_TO_ALL):
+        return None
+    return Fault(
+        CHECK,
+        "bug",
+        operation.label,
+        f"{operation.label} shows one user what is another's",
+        f"A second user's list has the whole of a resource for which {refusal.operation.label} "
+        f"answers that user {refusal.status}.",
+        row.exchange,
+        operation.node,
+        earlier=[instance.exchange, refusal],
+        expect=Excludes((*row.path, name), instance.reference((name,))),
+        severity="critical",
+    )
 
 
 def _owner_field(instance: Instance) -> str | None:

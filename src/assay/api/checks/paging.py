@@ -115,7 +115,9 @@ class Paging:
         pages, count = [first], len(whole.items)
         while len(pages) <= PAGES and pages[-1].items and _seen(pages) < count:
             if not (page := listing.after(pages, asked)):
-                return
+                if listing.turner is not listing.cursor or pages[-1].continues or len(pages) == 1:
+                    return
+                break  # It says that there are no more.
             pages.append(page)
         # Where the whole list was not seen, its first page may end where these do not.
         is_complete = listing.all_pages is not None and len(listing.all_pages[-1].items) in (0, count)

@@ -6,8 +6,10 @@ from functools import partial
 
 from assay.api.checks.context import PASSING, Context, Probe
 from assay.api.checks.settings import Choices, Setting, applied, choices, hinders, leaf_inputs
+from assay.api.checks.viewer import lists_of
 from assay.api.http.exchange import Exchange
 from assay.api.plan import Input, Role, Step
+from assay.api.plan.fields import is_id
 from assay.api.plan.inputs import element
 from assay.api.plan.words import canonical, split
 from assay.api.state.addressing import Target
@@ -15,7 +17,8 @@ from assay.api.state.resources import at_item, disrupts, kind_of
 from assay.api.state.store import Instance
 
 SIZE = 5  # of a list that has inputs
-FEWEST_NEW = 3
+FEWEST = 3  # of any other
+FEWEST_NEW = 4
 MAX_LINKS = 3
 MAX_TARGETS = 4  # among which the fullest is sought
 
@@ -58,7 +61,11 @@ class Populations:
         fitting = (
             s for s in creators if s.role is Role.CREATE and len(s.keys) - at_item(s) == len(lister.keys)
         )
-        return next(fitting, None)
+        # A list of all pets is filled by the create of one owner's pets.
+        nested = (
+            s for s in self._context.reached(Role.CREATE) if not lister.keys and kind_of(s) == kind_of(lister)
+        )
+        return next(fitting, None) or next(nested, None)
 
     def _fill(self, lister: Step) -> None:
         context = self._context
@@ -67,14 +74,15 @@ class Populations:
             self._link(lister, population)
             return
         made = [i for i in context.store.of([creator.operation]) if i.template and not i.maker]
-        homes = [tuple(i.parents) for i in made if len(i.parents) == len(lister.keys)]
-        target = max(homes, key=homes.count) if homes else context.target(creator)[: len(lister.keys)]
+        depth = len(creator.keys) - at_item(creator)
+        homes = [tuple(i.parents) for i in made if len(i.parents) == depth]
+        target = max(homes, key=homes.count) if homes else context.target(creator)[:depth]
         members = [one for one in made if tuple(one.parents) == target]
-        population = self._of[lister] = Population(target, creator, members)
+        population = self._of[lister] = Population(target[: len(lister.keys)], creator, members)
         if (creator, target) not in self._filled:
             self._filled.add((creator, target))
-            has_inputs = any(leaf_inputs(context, other) for other in context.resources.listers(creator))
-            count = max(FEWEST_NEW, SIZE - len(members)) if has_inputs else max(1, FEWEST_NEW - len(members))
+            has_inputs = any(leaf_inputs(context, other) for other in lists_of(context, creator))
+            count = max(FEWEST_NEW, SIZE - len(members)) if has_inputs else max(1, FEWEST - len(members))
             members += self._make(creator, (*target, None) if at_item(creator) else target, count)
         population.requests = [one.exchange for one in members[-SIZE:]]
 
@@ -100,7 +108,7 @@ class Populations:
         """The fields that its lists are filtered or sorted by, and the numbers and choices it needs."""
         asked = {
             word
-            for lister in self._context.resources.listers(creator)
+            for lister in lists_of(self._context, creator)
             for item in leaf_inputs(self._context, lister)
             for text in (*item.path, *element(item.schema).enum)
             for word in canonical(split(str(text)))
@@ -109,7 +117,7 @@ class Populations:
             item
             for item in leaf_inputs(self._context, creator)
             if item.location == "body" and len(item.path) < 3
-            if set(canonical(split(item.leaf))) - {"id", "is"} <= asked or _is_needed_choice(creator, item)
+            if _is_asked_for(item, asked) or _is_needed_choice(creator, item)
         ]
 
     def _fullest(self, lister: Step) -> Target:
@@ -119,7 +127,7 @@ class Populations:
         for target in list(dict.fromkeys(targets))[:MAX_TARGETS] if lister.keys else ():
             page = context.page(lister, target)
             sizes[target] = len(page.items) if page else -1
-            if sizes[target] >= FEWEST_NEW:
+            if sizes[target] >= FEWEST:
                 break
         return max(sizes, key=sizes.__getitem__, default=targets[0])
 
@@ -139,6 +147,15 @@ class Populations:
                 population.requests += (
                     [attempt.exchange] if attempt and attempt.exchange and attempt.ok else []
                 )
+
+
+def _is_asked_for(item: Input, asked: set[str]) -> bool:
+    """By any word, since `due_before` looks at `due_date`, and `min_price` at `price_cents`."""
+    words = canonical(split(item.leaf))
+    is_quantity = item.schema.type in ("integer", "number") or item.schema.format in ("date", "date-time")
+    return set(words) - {"id", "is"} <= asked or (
+        is_quantity and not is_id(item.leaf) and not asked.isdisjoint(words[:1])
+    )
 
 
 def _is_needed_choice(creator: Step, item: Input) -> bool:

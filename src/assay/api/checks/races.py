@@ -35,7 +35,7 @@ def probes(context: Context, saved: Saving) -> Iterator[Probe]:
             yield Probe(
                 "preconditions_hold", step, partial(_race_conditions, context, step), collection_of(step)
             )
-        if step.operation.method == "PATCH" and len(saved.saved_by(step)) > 1:
+        if step.operation.method == "PATCH" and sum(item.location == "body" for item in step.fields) > 1:
             run = partial(_race_patches, context, saved, step)
             yield Probe("no_lost_update", step, run, collection_of(step))
 
@@ -171,6 +171,8 @@ def _check_cached_read(context: Context, viewer: Viewer, before: View, update: E
 
 
 def _race_patches(context: Context, saved: Saving, step: Step) -> None:
+    if len(saved.saved_by(step)) < 2:
+        raise NotRun("it was not seen to save two fields")
     with Subjects(context, step) as subjects:
         target = subjects.current()
         viewer = Viewer.of_write(context, step, target)
@@ -185,9 +187,11 @@ def _race_patches(context: Context, saved: Saving, step: Step) -> None:
         for _ in range(ROUNDS):
             pair = [one for one in unlike(view, options) if not hinders(one) and not one.refers][:2]
             if len(pair) < 2:
-                return
+                raise NotRun("it has no two fields that can be changed apart")
             templates = [_only(context.template(step), *two) for two in (pair, pair[::-1])]
             raced, view = _together(context, step, target, templates), viewer.need()
+            if not any(attempt.ok for attempt in raced):
+                raise NotRun("both patches were refused")
             if all(attempt.ok for attempt in raced) and (faults := _lost(step, raced, pair, view)):
                 # One field may count only beside a third, or be reset by the other's patch in any case.
                 for order in (1, -1):

@@ -1,6 +1,7 @@
 """A refused write changes nothing. Each carries fresh words, which must then be nowhere to be read."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from assay.api.checks.context import Context, target_of
 from assay.api.checks.viewer import Viewer, own_list
@@ -19,13 +20,14 @@ MAX_READS_FOR_INPUT = 2
 class Refusals:
     """Of one operation."""
 
-    def __init__(self, context: Context, step: Step) -> None:
-        self._context, self._step = context, step
+    def __init__(self, context: Context, step: Step, causes: Sequence[Exchange] = ()) -> None:
+        """`causes`: the requests that gave the server its reason to refuse."""
+        self._context, self._step, self._causes = context, step, causes
         self._reads: Counter[object] = Counter()
         self._creates: list[Attempt] = []
 
     def note(self, attempt: Attempt) -> None:
-        exchange, draft, mutated = attempt.exchange, attempt.draft, attempt.draft.template.mutated
+        exchange, mutated = attempt.exchange, attempt.draft.template.mutated
         if not exchange or not 400 <= exchange.status < 500 or not mutated or not self._words(attempt):
             return
         if creates(self._step):
@@ -39,8 +41,12 @@ class Refusals:
             if mutated[1] in ("word", "shape", "torn") or not mutated[0][1]:
                 return
             self._reads[mutated[0]] += 1
-            if view := Viewer.of_write(self._context, self._step, target_of(draft)).look():
-                self._judge([attempt], view.exchange)
+            self.check_update(attempt)
+
+    def check_update(self, refused: Attempt) -> None:
+        viewer = Viewer.of_write(self._context, self._step, target_of(refused.draft))
+        if self._words(refused) and (view := viewer.look()):
+            self._judge([refused], view.exchange)
 
     def check_creates(self) -> None:
         refused, self._creates = self._creates, []
@@ -82,7 +88,7 @@ class Refusals:
                 f"It answered {write.status}, but {read.operation.label} then shows its {word!r}.",
                 read,
                 operation.node,
-                earlier=[write],
+                earlier=[*self._causes, write],
                 expect=Lacks(word, write),
                 culprit=operation,
                 severity="high",

@@ -37,11 +37,12 @@ from assay.evidence.secrets import is_secret_name
 from assay.openapi import Operation, Schema
 
 CHECK = "reads_back"
+SHORT = 60  # characters
 
 # The server has the last word on these, whatever is sent.
 MANAGED = vocabulary("created updated modified version revision etag timestamp position order index sort")
 _MAY_BE_DROPPED = re.compile(
-    r"deprecated|ignored|immutable|read.?only|no effect"
+    r"deprecated|ignored|truncat|immutable|read.?only|no effect"
     r"|(?:cannot|can't|can not) be (?:changed|updated|modified)",
     re.I,
 )
@@ -114,15 +115,22 @@ def written(attempt: Attempt, view: View) -> Iterator[tuple[Path, Path, Sent]]:
 
 
 class _Case(IntEnum):
-    """A field that takes a value may still not go back to false, or keep only the first of several."""
+    """A field that takes a value may still not go back to false, or keep only the start of a long one."""
 
     OFF = 0
-    SEVERAL = 1
+    LARGE = 1
     SET = 2
 
 
 def _case(value: Any) -> _Case:
-    return _Case.SEVERAL if isinstance(value, list) and len(value) > 1 else _Case.SET if value else _Case.OFF
+    is_large = (
+        len(value) > (1 if isinstance(value, list) else SHORT) if isinstance(value, list | str) else False
+    )
+    return _Case.LARGE if is_large else _Case.SET if value else _Case.OFF
+
+
+def _is_cut(sent: Any, kept: Any) -> bool:
+    return _case(sent) is _Case.LARGE and type(kept) is type(sent) and kept == sent[: len(kept)]
 
 
 @dataclass(frozen=True)
@@ -185,10 +193,11 @@ class Saving:
         said = value_at(echo.record, echo.field_for(miss.path) or ()) if echo else None
         echoed = said is not None and not isinstance(said, dict) and bool(keeps(value, said))
         # Otherwise the server made something of the value, which it may.
-        is_cut = isinstance(value, list) and isinstance(kept, list) and kept == value[: len(kept)]
         if isinstance(kept, list) and any(item in EVERYTHING for item in kept):
             return  # It stands for the others.
-        if echoed or kept == was or not kept or is_cut or self._is_garbled(value, kept, said):
+        if value == [] and kept != was:
+            return  # It may keep an item of its own, such as the owner among the members.
+        if echoed or kept == was or not kept or _is_cut(value, kept) or self._is_garbled(value, kept, said):
             self._missed[writer][miss.path, _case(value)] = replace(miss, echoed=echoed)
 
     def _note_holder(self, writer: Step, attempt: Attempt, miss: _Miss) -> None:
@@ -246,7 +255,9 @@ class Saving:
                 write([*unlike(view, fields), *switches])
         for item in list(doubtful()):
             wanted = [miss.sent.value for miss in self.missed(writer) if miss.path == item.path]
-            plain = [Setting(item, value) for value in wanted if isinstance(value, int | float)]
+            plain = [
+                Setting(item, value) for value in wanted if isinstance(value, int | float) or value == []
+            ]
             again = plain or unlike(view, {item: options[item]})[: len(wanted)]
             companions = [one for one in switches if one.item is not item]
             for one in again if companions else ():
@@ -296,7 +307,8 @@ class Saving:
         name, label, view = ".".join(miss.path), writer.operation.label, miss.view
         told = ", and the answer showed it" if miss.echoed else ""
         saves_some = (miss.path, _Case.SET) in self._saved[writer]
-        when = " when it has several items" if miss.sent.value else f" when it is {show(miss.sent.value)}"
+        large = " when it is long" if isinstance(miss.sent.value, str) else " when it has several items"
+        when = large if miss.sent.value else f" when it is {show(miss.sent.value)}"
         title = f"{label} does not save {name}" + when * saves_some
         return Fault(
             CHECK,

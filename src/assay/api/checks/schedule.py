@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, zip_longest
 
-from assay.api.checks import creates, deletes, lists, mass_assignment, orphans, races, updates
+from assay.api.checks import creates, deletes, lists, mass_assignment, orphans, races, states, updates
 from assay.api.checks.agreement import Agreement
 from assay.api.checks.anonymous import Anonymous
 from assay.api.checks.combinations import Combinations
@@ -65,8 +65,9 @@ class Checks:
         ]
         writes: list[Family] = [
             partial(creates.probes, context, saved, agreement),
-            partial(updates.probes, context, saved),
+            partial(updates.probes, context, saved, agreement),
             partial(deletes.probes, context),
+            partial(states.probes, context),
             anonymous.writes,
             others.probes,
             partial(mass_assignment.probes, context),

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
 from assay.api.checks.context import Context, NotRun
 from assay.api.checks.views import SELECTING_INPUTS, SORT_INPUTS, Page, View
 from assay.api.generate.inclusion import far_reaching, harmless_switch
+from assay.api.generate.suppliers import may_be_an_id
+from assay.api.generate.values import bounds, fits
 from assay.api.http.error_parser import parse_errors
+from assay.api.oracles.formats import moment
+from assay.api.oracles.predicates import is_number
 from assay.api.plan import Input, Role, Step
 from assay.api.plan.fields import is_id, last_word
 from assay.api.plan.inputs import element, fields_of
@@ -20,6 +25,9 @@ CANDIDATES = 3  # for an input that lists no values
 STATES = ("state", "status")
 MAX_LISTED = 40  # values of one enum
 MAX_SIFTING = 60  # requests to find what one group of inputs is refused for
+
+_AMOUNTS = (35, 9, 100, 12)  # in another order as text
+_DAYS_LATER = (40, 2, 300, 11)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +102,24 @@ def choices(
             known[:] = [Setting(item, value) for value in given]
         if known and step.role is not Role.READ and (pair := _two_items(context, item, known)):
             known.insert(0, pair)
+        if known and step.role is not Role.READ and not known[0].refers and not item.schema.enum:
+            _spread(context, step, item, known)
     return {item: known for item, known in found.items() if known}
+
+
+def _spread(context: Context, step: Step, item: Input, known: list[Setting]) -> None:
+    """Adds amounts and days enough to tell one order or filter from another, and a fraction to lose."""
+    schema, first = item.schema, known[0].value
+    if schema.format in ("date", "date-time") and isinstance(first, str) and (start := moment(first)):
+        days = (str(date.fromordinal(start.toordinal() + shift)) for shift in _DAYS_LATER)
+        known[1:] = [Setting(item, day + first[len(day) :]) for day in days]
+    elif is_number(first) and not (context.options.guards(step) and may_be_an_id(item.leaf, schema)):
+        low, unit = max(bounds(schema)[0], 0), schema.number("multipleOf")
+        near = [*_AMOUNTS, *(int(low) + more for more in _AMOUNTS), *range(int(low) + 1, int(low) + 5)]
+        fitting = dict.fromkeys(n for n in near if n != first and fits(n, schema) and not (unit and n % unit))
+        known[1:1] = [Setting(item, amount) for amount in list(fitting)[: len(_AMOUNTS)]]
+        if schema.type == "number" and not unit and fits(first + 0.25, schema):
+            known.insert(0, Setting(item, first + 0.25))
 
 
 def _two_items(context: Context, item: Input, known: Sequence[Setting]) -> Setting | None:

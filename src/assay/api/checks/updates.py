@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from assay.api.checks import saving
+from assay.api.checks.agreement import Agreement
 from assay.api.checks.context import Context, NotRun, Probe, collection_of
 from assay.api.checks.saving import Saving, unlike, writable, written
 from assay.api.checks.settings import STATES, Choices, Setting, Sifter, applied, choices, hinders
@@ -19,7 +20,7 @@ from assay.api.oracles.predicates import show
 from assay.api.oracles.record_expectations import Agrees, Keeps, keeps, value_at
 from assay.api.oracles.wording import phrase, says_of
 from assay.api.plan import Input, Role, Step
-from assay.api.plan.fields import is_name, last_word
+from assay.api.plan.fields import PROSE, is_name, last_word
 from assay.api.plan.records import Path
 from assay.api.plan.words import split, squash
 from assay.api.state.addressing import Target
@@ -30,6 +31,7 @@ from assay.api.templates import Template
 from assay.openapi.documents import split_pointer
 
 LEAVES_THE_REST, IS_IDEMPOTENT = "patch_leaves_the_rest", "put_is_idempotent"
+LONG = 300  # characters
 _BY_METHOD = {"PATCH": [LEAVES_THE_REST], "PUT": [IS_IDEMPOTENT]}
 _FOLLOWS = phrase(r"\b(?:reset|clear|revok|invalidat|deriv|recalculat|recomput|regenerat|back to)")
 
@@ -44,15 +46,18 @@ def updaters(context: Context) -> Iterator[Step]:
             yield step
 
 
-def probes(context: Context, saved: Saving) -> Iterator[Probe]:
+def probes(context: Context, saved: Saving, agreement: Agreement) -> Iterator[Probe]:
     for step in updaters(context):
-        run, also = partial(_check_update, context, saved, step), _BY_METHOD.get(step.operation.method, ())
+        run, also = (
+            partial(_check_update, context, saved, agreement, step),
+            _BY_METHOD.get(step.operation.method, ()),
+        )
         yield Probe(saving.CHECK, step, run, collection_of(step), also)
 
 
-def _check_update(context: Context, saved: Saving, step: Step) -> None:
+def _check_update(context: Context, saved: Saving, agreement: Agreement, step: Step) -> None:
     with Subjects(context, step) as subjects:
-        _Updating(context, saved, step, subjects.current()).run()
+        _Updating(context, saved, agreement, step, subjects.current()).run()
 
 
 def _patched(patch: Attempt) -> list[Path]:
@@ -62,6 +67,10 @@ def _patched(patch: Attempt) -> list[Path]:
         return [path for _, path in patch.draft.sent if path]
     pointers = (step.get(key) for step in body if isinstance(step, dict) for key in ("path", "from"))
     return [tuple(split_pointer(pointer)) for pointer in pointers if isinstance(pointer, str) and pointer]
+
+
+def _is_set(value: object) -> bool:
+    return value is False or bool(value)
 
 
 def _as_one(step: Step, faults: list[Fault]) -> list[Fault]:
@@ -77,11 +86,15 @@ def _as_one(step: Step, faults: list[Fault]) -> list[Fault]:
 class _Updating:
     """One resource, read before and after each update."""
 
-    def __init__(self, context: Context, saved: Saving, step: Step, target: Target) -> None:
+    def __init__(
+        self, context: Context, saved: Saving, agreement: Agreement, step: Step, target: Target
+    ) -> None:
         self._context, self._saved, self._step, self._target = context, saved, step, target
         self._viewer = Viewer.of_write(context, step, target)
         self._first = self._view = self._viewer.need()
+        self._agreement = agreement
         self._last: Attempt | None = None
+        self._writes: list[Exchange] = []
         subject = target[-1] if target else None
         # Only what the client itself set is held to stay: the server may derive the rest.
         self._set: set[Path] = set()
@@ -89,23 +102,32 @@ class _Updating:
             field = (
                 self._view.field_for(path) if path and saving.MANAGED.isdisjoint(split(path[-1])) else None
             )
-            if field and value and value == value_at(self._view.record, field):
+            if field and _is_set(value) and value == value_at(self._view.record, field):
                 self._set.add(field)
 
     def run(self) -> None:
         inputs = [item for item in writable(self._context, self._step, self._view) if self._may_change(item)]
         options = choices(self._context, self._step, self._target, inputs)
         sifter, settings = Sifter(self._write, options), unlike(self._view, options)
-        renames = [one for one in settings if is_name(one.item.leaf)]
+        renames = [one for one in settings if is_name(one.item.leaf) and one.item.schema.type != "array"]
         late = [one for one in settings if hinders(one) and one not in renames]
+        row = None if self._view.key else self._viewer.row()
         changed = sifter.sift([one for one in settings if one not in (*renames, *late)])
-        if self._step.operation.method == "PATCH":
-            self._leaves_the_rest(changed)
-        elif self._step.operation.method == "PUT":
+        is_patch = self._step.operation.method == "PATCH"
+        lost = self._leaves_the_rest(changed) if is_patch else []
+        if self._step.operation.method == "PUT":
             self._is_idempotent()
-        sifter.sift(self._switched_back(changed, options))
+        # A switch that is reset to its default shows that with only one of its two values.
+        switched = sifter.sift(self._switched_back(changed, options))
+        if is_patch and not lost and any(one.value is True for one in switched):
+            lost = self._leaves_the_rest(changed)
+        self._context.report(*_as_one(self._step, lost))
+        sifter.sift(self._long_texts(changed))
         self._retry(options, list(options))
-        if sifter.sift(renames) + sifter.sift(late):
+        renamed = sifter.sift(renames)
+        if row and self._writes and (now := self._viewer.row()):
+            self._agreement.check_row(self._view, row, now, self._writes)
+        if renamed + sifter.sift(late):
             self._retry(options, [one.item for one in (*renames, *late)])
         if not self._last:
             raise NotRun("no update of a new resource was accepted")
@@ -132,28 +154,52 @@ class _Updating:
 
     def _send(self, template: Template) -> Attempt | None:
         attempt = self._context.send(self._step, self._target, template)
-        if attempt and attempt.ok:
+        if attempt and attempt.exchange and attempt.ok:
+            self._writes.append(attempt.exchange)
             before, self._view, self._last = self._view, self._viewer.need(), attempt
             self._saved.note(self._step, attempt, self._view, before)
             self._saved.ask_the_list(self._step, self._view, self._viewer)
             for _, field, sent in written(attempt, self._view):
                 kept = value_at(self._view.record, field)
                 # A resource that comes back for its key has a life of its own.
-                if field and sent.value and type(kept) is type(sent.value) and keeps(sent.value, kept):
+                if (
+                    field
+                    and _is_set(sent.value)
+                    and type(kept) is type(sent.value)
+                    and keeps(sent.value, kept)
+                ):
                     self._set.add(field)
         return attempt
 
     def _switched_back(self, changed: list[Setting], options: Choices) -> list[Setting]:
-        """Code that asks `if value` takes false and zero for "not given"."""
+        """Code that asks `if value` takes false, zero and an empty list for "not given"."""
         switches = {one.item: options[one.item] for one in changed if one.item.schema.type == "boolean"}
         amounts = [
             Setting(one.item, 0)
             for one in changed
             if one.item.schema.number("minimum") == 0 and fits(0, one.item.schema) and not one.refers
         ]
-        return [*unlike(self._view, switches), *amounts]
+        lists = [
+            Setting(one.item, [])
+            for one in changed
+            if one.item.schema.type == "array" and not one.item.schema.number("minItems") and not one.refers
+        ]
+        return [*unlike(self._view, switches), *amounts, *lists]
 
-    def _leaves_the_rest(self, changed: list[Setting]) -> None:
+    def _long_texts(self, changed: list[Setting]) -> list[Setting]:
+        """A column may cut them short. A row of a list may too, and so cannot tell."""
+        names, prose = self._context.names, (one.item for one in changed if last_word(one.item.leaf) in PROSE)
+        texts = {
+            item: names.fresh().ljust(int(min(item.schema.number("maxLength") or LONG, LONG)), "x")
+            for item in prose
+        }
+        return [
+            Setting(item, text)
+            for item, text in texts.items()
+            if fits(text, item.schema) and not self._view.key
+        ]
+
+    def _leaves_the_rest(self, changed: list[Setting]) -> list[Fault]:
         """By the plainest patch, then by one without even its fields, since those too may be reset."""
         context, step = self._context, self._step
         base, draft = context.template(step), context.draft(step, self._target)
@@ -166,11 +212,11 @@ class _Updating:
                 )
                 base = base if is_needed else base.edited(slot, include=False)
             faults = self._lost_by(applied(base, [other]))
-        context.report(*_as_one(step, faults))
+        return faults
 
     def _lost_by(self, template: Template) -> list[Fault]:
         before = self._view
-        settled = sorted(field for field in self._set if value_at(before.record, field))
+        settled = sorted(field for field in self._set if _is_set(value_at(before.record, field)))
         patch = self._send(template) if settled else None
         if not patch or not patch.exchange or not patch.ok:
             return []

@@ -1,13 +1,16 @@
 """Looking at a resource: by the read at its address, or else as a row of its list."""
 
+from collections.abc import Container, Iterator
+
 from assay.api.checks.context import Context, NotRun
 from assay.api.checks.views import Page, View, id_field, is_about, own_names
 from assay.api.plan import Role, Step
 from assay.api.state.addressing import Target
 from assay.api.state.learning import identity
-from assay.api.state.resources import at_item
+from assay.api.state.resources import at_item, kind_of
 from assay.api.state.store import Instance
 
+MAX_LISTS = 2
 MAX_READERS = 2  # Later ones are likely to be of another table.
 
 
@@ -21,6 +24,24 @@ def own_list(context: Context, creator: Step) -> Step | None:
         if whole and len(lister.keys) == depth and not narrowed:
             return lister
     return None
+
+
+def lists_of(context: Context, creator: Step) -> list[Step]:
+    """Every operation that may list what this one makes, its own lists first."""
+    alike = (s for s in context.reached(Role.READ) if s.lists and kind_of(s) == kind_of(creator))
+    above = (s for s in alike if [k.item for k in s.keys] == [k.item for k in creator.keys[: len(s.keys)]])
+    return list(dict.fromkeys([*context.worked(context.resources.listers(creator)), *above]))
+
+
+def rows_of(context: Context, instance: Instance, but: Container[Step] = ()) -> Iterator[tuple[View, Target]]:
+    """Its rows in the lists of its kind. An id may be that of another table, so they must show its name."""
+    marks = own_names(instance, context.names)
+    listers = [s for s in lists_of(context, context.resources.step_of[instance.source]) if s not in but]
+    for lister in [s for s in listers if marks and len(s.keys) <= len(instance.parents)][:MAX_LISTS]:
+        target = tuple(instance.parents[: len(lister.keys)])
+        row = view_in(context, lister, target, instance)
+        if row and any(str(row.record.get(name)).lower() == mark for name, mark in marks.items()):
+            yield row, target
 
 
 def read_beside(context: Context, step: Step) -> Step | None:

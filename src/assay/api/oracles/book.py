@@ -28,7 +28,7 @@ class OracleBook:
         self, spec: Spec, file: Path | None = None, *, validator: Validator | None = None, wary: bool = False
     ) -> None:
         """`wary`: a format that a name suggests counts only once some value of the field has had it."""
-        self._wary, self._borne_out = wary, set[str]()
+        self._wary, self._borne_out = wary, set[object]()
         self._miner = Miner()
         self._edits = read_edits(file, spec, self._miner) if file else Edits()
         self.problems = self._edits.problems
@@ -81,8 +81,9 @@ class OracleBook:
         for oracle in self._in_force(exchange.operation):
             predicate = oracle.predicate
             for value, holder in body.values(oracle.path):
-                if verdict := holds(predicate, value, holder, call):
-                    self._borne_out.add(oracle.id)
+                verdict = holds(predicate, value, holder, call)
+                if verdict and self._is_unfounded(oracle):
+                    self._borne_out.add(_field_of(oracle))
                 if (
                     verdict is not False
                     or self._is_unfounded(oracle)
@@ -103,7 +104,7 @@ class OracleBook:
 
     def _is_unfounded(self, oracle: Oracle) -> bool:
         is_guessed_format = oracle.claim.source == "name" and oracle.predicate.op == "format"
-        return self._wary and is_guessed_format and oracle.id not in self._borne_out
+        return self._wary and is_guessed_format and _field_of(oracle) not in self._borne_out
 
     def kinds(self, operation: Operation) -> set[str]:
         """The checks that its oracles make."""
@@ -149,6 +150,11 @@ class OracleBook:
             quote=oracle.claim.quote,
             expect=Holds(oracle.path, predicate.to_data()),
         )
+
+
+def _field_of(oracle: Oracle) -> object:
+    """The same in every operation that shares its schema."""
+    return oracle.claim.node.pointer, oracle.path[-1:]
 
 
 def _adds_to(oracle: Oracle, value: Any, holder: Mapping[str, Any], call: Call) -> bool:

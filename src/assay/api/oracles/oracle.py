@@ -71,7 +71,7 @@ class Oracle:
     def constraint(self) -> str:
         return self.predicate.describe(self.field or "the response")
 
-    @cached_property
+    @property
     def id(self) -> str:
         """The same in every operation that shares the field's schema."""
         facts = f"{self.claim.facts} {self.path[-1:]!a}"

@@ -48,6 +48,8 @@ def keeps(sent: Any, kept: Any) -> bool | None:
     """
     if kept in (None, "", [], {}):
         return not sent
+    if sent == []:
+        return False if isinstance(kept, list) else None
     if isinstance(sent, list):
         options = kept if isinstance(kept, list) else [kept]
         return _all([_any([keeps(item, option) for option in options]) for item in sent])
@@ -136,7 +138,8 @@ class IsNotBoth(Expectation):
     def judge(self, exchange: Exchange) -> Check:
         if not exchange.ok and not self.rival.ok:
             return no_body(exchange)
-        is_one_result = exchange.request.method == "POST" and exchange.content == self.rival.content
+        is_told_so = exchange.status != self.rival.status  # One of them is given what the other made.
+        is_one_result = is_told_so and exchange.content == self.rival.content
         both = exchange.ok and self.rival.ok and not is_one_result
         return unless(f"both succeeded, with {self.rival.status} and {exchange.status}" if both else None)
 

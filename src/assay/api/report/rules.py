@@ -139,6 +139,11 @@ _EXPLANATIONS = {
         "A resource was created, and is not in the whole list of its kind.",
         "Look for a stale cache or a hidden filter. If the list is meant to leave some out, say so.",
     ),
+    "list_keeps_to_its_parent": Explanation(
+        "A list keeps to its parent",
+        "What was created under one parent is in the list of another.",
+        "Filter the query by the parent's key in the path.",
+    ),
     "deleted_is_gone": Explanation(
         "What is deleted is gone",
         "A delete succeeded, but the resource can still be read or is still listed.",
