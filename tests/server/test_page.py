@@ -302,9 +302,18 @@ def test_the_evidence_follows_the_answer_in_view(visit):
 
 
 def test_choosing_a_regimen_goes_on_from_it_and_the_rest_is_folded(visit):
-    page = visit()
+    page = visit(permissions=["clipboard-read"])
     table = ask(page, "Velotrazine dose in renal impairment").locator(".regimens")
     expect(table.locator("tbody tr")).to_have_count(3)
+    dose = table.locator("tbody td").first
+    expect(dose).to_have_text("Dose: 250 mg; Interval: every 24 hours")
+    expect(dose.locator(".figure").first).to_have_css("white-space", "nowrap")
+    dose.select_text()
+    page.keyboard.press("Control+C")
+    assert page.evaluate("navigator.clipboard.readText()").startswith(
+        "Creatinine clearance: 30 to 59 mL/min\nDose: 250 mg"
+    )
+    page.evaluate("getSelection().removeAllRanges()")
     table.get_by_role("button", name="10 to 29").click()
     expect(page.locator(".turn")).to_have_count(2)
     expect(last(page).locator(".part").first).to_contain_text("every 24 hours")

@@ -266,3 +266,12 @@ def test_ranges_stacked_beside_one_head_are_rows(tmp_path):
     ]
     found = doses(typeset(tmp_path / "a.pdf", table(rows, ("GRID", (0, 0), (-1, -1), 0.5, "black"))))
     assert [row[-1] for row in next(iter(found.values())) if " | " in row[-1]][:2] == ["200 mg | > 10 | No change", "200 mg | 0 - 10 | 100 mg"]  # fmt: skip
+
+
+@pytest.mark.parametrize(("last", "count"), [("Alfaron", 10), ("Zebron", 0)])
+def test_a_long_list_of_brands_is_a_drugs_own_only_if_one_echoes_its_name(tmp_path, last, count):
+    brands = "; ".join([*(f"Glib{letter}rex" for letter in "abcdefghi"), last])
+    (tmp_path / "a.md").write_text(
+        f"{HEADS['md']}Give 5 mg.\n## Contraindications\nGout.\n## Brand names\n{brands}."
+    )
+    assert len(read_file(tmp_path / "a.md").upload.records[0].entry.aliases) == count

@@ -13,6 +13,7 @@ from assay.ask.ingest.section_titles import may_be_title
 from assay.ask.ingest.sections import as_printed
 from assay.ask.ingest.titles import bare_name, name_document, named_by_label, presentable
 from assay.ask.language.quantities import has_dose
+from assay.ask.language.words import plain
 from assay.ask.profile import Profile, looks_like_name
 
 _ORDINAL = re.compile(r"^(?:[IVX]{1,5}|\d{1,3}(?:\.\d{1,3})*)[.)]? (?=[^\W\d]{3})")
@@ -71,7 +72,8 @@ class Monographs:
     def _draft(self, start: int, end: int) -> Draft:
         name, _, gloss = _ORDINAL.sub("", self._blocks[start].text).partition(" (")
         name, gloss = presentable(name), presentable(gloss)
-        aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * bool(gloss)]
+        is_name = bool(gloss) and plain(gloss.split()[0]).strip("),") not in self._profile.naming.suffixes
+        aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * is_name]
         product = name if has_dose(name) else ""  # "Alfazine 10 mg tablets"
         name = (product and bare_name(name, self._profile)) or name
         sections = self._sections(start + 1, end, name)

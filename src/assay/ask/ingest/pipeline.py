@@ -202,7 +202,7 @@ def _drafts(
 
 def _entry(path: str, draft: Draft, document: Document, body: str, profile: Profile) -> Entry:
     source, entity = source_id(path), draft.entity[:MAX_NAME]
-    names = (*draft.aliases, *listed_names(document, profile))
+    names = (*draft.aliases, *listed_names(draft, document, profile))
     aliases = tuple(dict.fromkeys(name for name in names if 0 < len(name) <= MAX_NAME))
     digest = source_id("\n".join([source, profile.name, entity, *aliases, draft.product, body]))
     qualifiers = product_qualifiers(draft, document, profile)

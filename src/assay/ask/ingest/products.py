@@ -5,11 +5,13 @@ from collections import Counter
 
 from assay.ask.documents import Document, Draft
 from assay.ask.ingest.titles import bare_name
-from assay.ask.language.words import Text, is_syllable
+from assay.ask.language.words import Text, is_syllable, plain
 from assay.ask.profile import Profile
 
+MIN_TELLING = 10  # names
 
-def listed_names(document: Document, profile: Profile) -> list[str]:
+
+def listed_names(draft: Draft, document: Document, profile: Profile) -> list[str]:
     """The names in a section such as "Brand names"."""
     lists = [p.text for p in document.passages if any(profile.facet(facet).aliases for facet in p.facets)]
     names = (
@@ -17,11 +19,14 @@ def listed_names(document: Document, profile: Profile) -> list[str]:
         for text in lists
         for name in re.split(r"[;,]|\.$", text)
     )
-    return [
-        name
-        for name in names
-        if name[:1].isupper() and len(name.split()) < 4 and len(name) > 3 and not is_syllable(name.split()[0])
-    ]
+    found = [name for name in names if len(name) > 3 and name[0].isupper() and len(name.split()) < 4]
+    found = [name for name in found if not is_syllable(name.split()[0])]
+    # A converter may put the next monograph's list here. In a long one, some brand echoes the drug's name.
+    stems = {
+        word[:4] for name in (draft.entity, *draft.aliases) for word in plain(name).split() if len(word) > 3
+    }
+    is_own = len(found) < MIN_TELLING or any(stem in plain(name) for name in found for stem in stems)
+    return found if is_own else []
 
 
 def product_qualifiers(draft: Draft, document: Document, profile: Profile) -> tuple[str, ...]:

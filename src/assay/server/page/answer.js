@@ -7,6 +7,8 @@ import { evidenceLink } from "./evidence.js";
 import { say } from "./words.js";
 
 const CELL_BREAK = " | ";
+const FIGURE = /(\d[\d.,]*(?: \d{3})*(?: ?[-–] ?\d[\d.,]*(?: \d{3})*)? \p{L}{1,10}(?!\p{L}))/u;
+const LONG_CONTEXT = 80; // characters
 const PARAGRAPH = 320; // characters
 
 export const notice = (text) => make("p.notice", icon("alert"), make("span", text));
@@ -27,7 +29,9 @@ export function answerView({ decision, claims, plan }, send) {
     .filter((group) => group.claims.length);
   const parts = (role) => {
     const own = groups.filter((group) => group.role === role);
-    return runs(own, (one, next) => one.title === next.title).map((run) => part(run, claims, plan));
+    const before = role === "limits" && !plan.regimens ? groups.findLast((group) => group.role === "answer") : null;
+    const titled = runs(own, (one, next) => one.title === next.title);
+    return titled.map((run, place) => part(run, claims, plan, !place && before?.title === run[0].title));
   };
   const rest = parts("rest");
   const view = make(
@@ -81,11 +85,11 @@ function footer(cited, plan) {
 }
 
 /** Groups that share a title share one link to their evidence. */
-function part(groups, claims, plan) {
+function part(groups, claims, plan, goesOn) {
   const cited = groups.map((group) => group.claims.flatMap((index) => claims[index].citations));
   return make(
     `section.part.${groups[0].role}-part${groups.some((group) => group.warning) ? ".warning" : ""}`,
-    groups[0].title && make("h3", groups[0].title),
+    groups[0].title && !goesOn && make("h3", groups[0].title),
     groups.map((group, place) => groupView(group, claims, groups.slice(0, place))),
     footer(cited, plan),
   );
@@ -94,7 +98,8 @@ function part(groups, claims, plan) {
 function regimensView({ columns, rows }, claims, plan, send) {
   const rowView = ({ scope, claim, reply }) => {
     const choice = make("button.choice", scope);
-    const row = make("tr", make("th", choice), make("td", claims[claim].text));
+    const row = make("tr", make("th", choice), make("td", regimenText(claims[claim], scope)));
+    row.dataset.context = scope;
     row.firstChild.scope = "row";
     // A reply goes on from the last turn, so an earlier table no longer offers one.
     row.addEventListener("click", () => row.closest(".turn:last-child") && getSelection().isCollapsed && send(reply));
@@ -104,6 +109,22 @@ function regimensView({ columns, rows }, claims, plan, send) {
   const cited = rows.flatMap((row) => claims[row.claim].citations).sort((one, other) => one.passage - other.passage);
   const table = make("table.regimens", head, make("tbody", rows.map(rowView)));
   return make("section.part", table, footer([cited], plan));
+}
+
+/** Without what its scope says already. A table's cells keep their column headings. */
+function regimenText({ text, context }, scope) {
+  const [cells, heads] = [text.split(CELL_BREAK), context.at(-1)?.split(CELL_BREAK) ?? []];
+  if (cells.length > 1 && heads.length === cells.length) {
+    const said = cells.map((cell, place) => (cell && heads[place] ? `${heads[place]}: ${cell}` : cell));
+    return figures(said.filter((cell) => cell && !`, ${scope}, `.includes(`, ${cell}, `)).join("; ") || text);
+  }
+  const [, label, rest] = text.match(/^([^:]+): (.+)$/s) ?? [];
+  return figures(label && (scope === label || scope.endsWith(`, ${label}`)) ? rest : text);
+}
+
+/** A line must not end within "1 600 mg", or its next would open with 600 mg. */
+function figures(text) {
+  return text.split(FIGURE).map((piece, place) => (place % 2 ? make("span.figure", piece) : piece));
 }
 
 function groupView(group, claims, earlier) {
@@ -119,20 +140,26 @@ function groupBody({ layout, context, claims: indexes }, claims, earlier) {
     return make("div.group", heading(isHeaded ? context.slice(0, -1) : context), table(isHeaded && context.at(-1), texts));
   }
   const above = earlier.findLast((group) => group.context.length)?.context ?? [];
-  const body = layout === "list" ? make("ul", texts.map((text) => make("li", text))) : prose(texts);
+  const body = layout === "list" ? make("ul", texts.map((text) => make("li", figures(text)))) : prose(texts);
   if (context.length) {
-    const repeated = earlier.at(-1)?.context.join("\n") === context.join("\n");
-    return make("div.group", !repeated && heading(context), body);
+    return make("div.group", heading(changed(context, earlier.at(-1)?.context ?? [])), body);
   }
   // Text for everyone must not seem to stand under "Children", only because it comes next.
   const governed = above.every((line) => claims[indexes[0]].context.includes(line));
   return make(governed ? "div.group" : "div.group.apart", body);
 }
 
+/** Long headings that stand right above are not said again. */
+function changed(context, last) {
+  const shared = context.findIndex((line, place) => line !== last[place]);
+  if (shared < 0) return context.length === last.length ? [] : context;
+  return context.slice(0, shared).join("").length > LONG_CONTEXT ? ["…", ...context.slice(shared)] : context;
+}
+
 /** Short paragraphs. A claim that is no whole sentence ends one, lest it be read into the next. */
 function prose(texts) {
   const fits = (last, next, run) => /[.!?]$/.test(last) && run.join(" ").length + next.length < PARAGRAPH;
-  return runs(texts, fits).map((run) => make("p", run.join(" ")));
+  return runs(texts, fits).map((run) => make("p", figures(run.join(" "))));
 }
 
 function table(headings, rows) {

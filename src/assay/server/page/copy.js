@@ -26,7 +26,7 @@ function selected() {
   const selection = getSelection();
   const parts = [...document.querySelectorAll("#turns .part")].filter((part) => selection.containsNode(part, true));
   if (selection.isCollapsed || !parts.length) return null;
-  const group = selection.getRangeAt(0).startContainer.parentElement.closest(".group");
+  const group = selection.getRangeAt(0).startContainer.parentElement.closest("[data-context]");
   const text = tidy(selection.toString());
   const context = group?.dataset.context && !text.includes(group.dataset.context) ? `${group.dataset.context}\n` : "";
   const sources = new Set(parts.map((part) => part.querySelector(".cite").dataset.full));

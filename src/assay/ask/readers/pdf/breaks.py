@@ -4,7 +4,7 @@ import re
 
 from assay.ask.documents import Block
 from assay.ask.readers.pdf.sheets import Line
-from assay.ask.readers.typography import BULLET, CAPTION, ENDED, is_dangling, opens_entry
+from assay.ask.readers.typography import BULLET, CAPTION, ENDED, NOTE_MARK, is_dangling, opens_entry
 
 NUMBERED = re.compile(r"\d{1,2}\.\d{1,2}\.? [A-ZĐ]")
 _REFERENCE = re.compile(r"(?:\d ?\)|\])$")
@@ -85,7 +85,11 @@ class LineBreak:
         # A cell is narrower than its column, so its lines do not look full.
         is_inset = abs(line.left - last.left) < 1 and line.left > line.column[0] + 60
         is_in_cell = is_inset and self._is_lower and self._block.kind == "text" and len(last.text) > 45
-        return self._was_full or self._is_dangling or is_in_cell
+        # So is a table's footnote.
+        is_in_note = (
+            bool(NOTE_MARK.match(self._block.text)) and not NOTE_MARK.match(line.text) and self._drop > 0
+        )
+        return self._was_full or self._is_dangling or is_in_cell or (is_in_note and len(last.text) > 45)
 
     def _continues_paragraph(self) -> bool:
         last, line = self._last, self._line
