@@ -8,6 +8,23 @@ from pydantic import BaseModel
 Language = Literal["en", "vi"]
 Decision = Literal["answer", "partial", "conflict", "clarify", "abstain"]
 Role = Literal["answer", "limits", "rest"]  # shown in this order, with the rest folded
+# The kind of answer that is wanted. `permission` is "may I?", and `action` "what should I do?".
+Wanted = Literal["figure", "time", "whether", "permission", "action"]
+# From `chat` on, a turn asks the library nothing new.
+TurnType = Literal[
+    "question",
+    "follow_up",
+    "clarification",
+    "correction",
+    "chat",
+    "source",
+    "language",
+    "catalogue",
+    "history",
+    "greeting",
+    "thanks",
+    "about",
+]
 Reason = Literal[
     "unknown_entity",
     "not_in_source",
@@ -34,9 +51,7 @@ class Frame(BaseModel):
     """What is asked, complete without the turns before it."""
 
     standalone_query: str
-    turn_type: Literal[
-        "question", "follow_up", "clarification", "correction", "chat", "catalogue", "history", "greeting"
-    ] = "question"
+    turn_type: TurnType = "question"
     language: Language = "en"
     profile: str = ""
     entities: list[str] = []
@@ -46,6 +61,8 @@ class Frame(BaseModel):
     facets: list[str] = []
     hinted: bool = False  # the facets are a guess
     topics: list[str] = []  # the question's other words that matter
+    carried: list[str] = []  # words of earlier turns, which only order the evidence
+    wanted: list[Wanted] = []
     required: list[str] = []  # the topics without which a passage is no answer
     population: list[str] = []
     route: list[str] = []
@@ -60,6 +77,7 @@ class Frame(BaseModel):
     brief: bool = False  # only the answer and its limits are wanted
     circumstances: list[str] = []  # the turns that make up this question, without the subject's name
     background: list[str] = []  # those of earlier questions, which may describe the same person
+    questions: list[str] = []  # the first and the latest, as they were typed
     earlier: list[Mention] = []  # the conversation's subjects, in the order of their first mention
     previous: Mention | None = None  # the subject before this one
     options: list[str] = []  # the replies that were offered

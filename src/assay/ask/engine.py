@@ -171,12 +171,12 @@ class Engine:
             # A whole section is wanted in its own order.
             by_meaning = (snapshot.embedders or self._reranker) and (frame.topics or frame.hinted)
             meaning = Meaning(frame.standalone_query, snapshot, self._reranker) if by_meaning else None
-            query = query_of(frame, profile, snapshot.frequencies, snapshot.chunks)
+            query = query_of(frame, profile, snapshot)
             findings = Retriever(frame, query, snapshot, meaning).retrieve()
         with _timed(trace, "fit"):
             findings = domain_of(profile).fit(frame, findings)
         with _timed(trace, "rank"):
-            findings = rank(findings, frame, query, profile, meaning)
+            findings = rank(findings, frame, query, profile)
         trace.route, trace.passages = findings.route, findings.choices
         with _timed(trace, "verify"):
             picks, verdicts = checked(findings, frame)

@@ -18,6 +18,7 @@ BUILT_IN = ("drugs", "general")
 MAX_BYTES = 2**20
 
 _FOLDER = Path(__file__).parent / "domains"
+_ABBREVIATION = re.compile(r"(?<![\w/'-])(?<!\d )[^\W\d_]+(?:/[^\W\d_]?|1/2)?(?![\w/'-])")
 
 
 Words = Annotated[list[str], BeforeValidator(listed)]
@@ -74,19 +75,23 @@ class Facet(_Table):
     general: bool = False  # gives way to another facet, unless the question joins them with "and"
     warning: bool = False
     aliases: bool = False  # its text is a list of the entity's other names
-    retells: bool = False  # repeats other sections in plainer words, so it seldom leads
+    prior: float = 0.0  # added to the score of its passages when it was not asked for
     minor: bool = False  # ranked last unless asked for
     silence: dict[Language, str] = {}  # said when the source does not mention what was asked
 
 
 class Naming(_Table):
     noun: dict[Language, str] = {"en": "subject", "vi": "mục"}
+    nouns: Words = []  # what askers call an entity, as in "this drug"
     common: bool = False  # names may be everyday words, and questions need not hold one
     descriptive: bool = False  # an alias is matched by its words, in any order
     labels: Words = []  # lines such as "Generic name: X" that follow an entity's heading
     titles: list[re.Pattern[str]] = []  # with the groups `name` and, optionally, `alias`
     pattern: re.Pattern[str] | None = None  # words that look like a name
+    codes: re.Pattern[str] | None = None  # short names, such as "B12"
+    kinds: Words = []  # after the first words of a name, these make it another entity
     suffixes: Words = []  # may be left off a name, as salts are
+    same_suffixes: list[Words] = []
     prefixes: Words = []  # before a name, these make it another entity
     variants: Words = []  # after a name, these make it another product
     not_variants: Words = []  # two words that only begin as a variant does, such as "cold sore"
@@ -114,6 +119,9 @@ class Profile(_Table):
     shorthand: dict[str, str] = {}  # as it is typed, and in full. One in capitals is matched only in capitals
     limits: Words = []  # words that state a maximum
     synonyms: list[Words] = []  # a word after "~" is found by the others, and does not find them
+    related: list[Words] = []  # like `synonyms`, but too loose for anything except searching
+    boilerplate: Words = []  # phrases of sentences that every document has, or that only point elsewhere
+    reporting: Words = []  # phrases of sentences that report a study, and advise nothing
     same_meaning: list[Words] = []  # synonyms so close that a claim may use one for another
     opposites: list[tuple[Words, Words]] = []
     naming: Naming = Naming()
@@ -141,6 +149,14 @@ class Profile(_Table):
         """The first facet that gives amounts, or the empty name."""
         return next((name for name, facet in self.facets.items() if facet.measured), "")
 
+    @property
+    def pairs(self) -> list[str]:
+        return [name for name, facet in self.facets.items() if facet.pairs]
+
+    @cached_property
+    def nouns(self) -> Phrases[bool]:
+        return Phrases((noun, True) for noun in self.naming.nouns)
+
     @cached_property
     def headings(self) -> Phrases[str]:
         return Phrases((h, name) for name, f in self.facets.items() for h in (*f.headings, *f.subheadings))
@@ -164,20 +180,13 @@ class Profile(_Table):
         return Phrases((word, name) for name, t in self.terms.items() for word in (*t.words, *t.asked))
 
     @cached_property
-    def says(self) -> dict[str, list[str]]:
-        return {name: [padded(phrase) for phrase in facet.says] for name, facet in self.facets.items()}
-
-    @cached_property
-    def answers(self) -> dict[str, list[str]]:
-        return {name: [padded(phrase) for phrase in facet.answers] for name, facet in self.facets.items()}
-
-    @cached_property
-    def suggests(self) -> dict[str, list[str]]:
-        return {name: [padded(phrase) for phrase in facet.suggests] for name, facet in self.facets.items()}
+    def searched(self) -> list[list[str]]:
+        return [*self.synonyms, *self.related]
 
     @cached_property
     def alike(self) -> Phrases[int]:
-        groups = enumerate(self.synonyms)
+        """Each gives the number of a group of `searched`."""
+        groups = enumerate(self.searched)
         return Phrases((word, number) for number, words in groups for word in words if word[0] != "~")
 
     @cached_property
@@ -195,11 +204,20 @@ class Profile(_Table):
     def synonyms_of(self, word: str) -> list[str]:
         return [other for group in self.synonyms if group[0] == word for other in group if other[0] != "~"]
 
+    def synonyms_for(self, said: str) -> list[str]:
+        """All that a search for these words also finds."""
+        text = Text(said, "vi")
+        groups = [self.searched[m.value] for m in self.alike.find(text) if len(m.places) == len(text.words)]
+        # A group of `related` goes on from the synonyms that begin with the same word.
+        heads = {group[0] for group in groups}
+        groups += [group for group in self.searched if group[0] in heads]
+        return list(dict.fromkeys(word for group in groups for word in group))
+
     def spelled_out(self, question: str) -> str:
         def full(match: re.Match[str]) -> str:
             return self._shorthand.get(match[0]) or self._shorthand.get(match[0].lower(), match[0])
 
-        return re.sub(r"(?<![\w/'-])(?<!\d )[^\W\d_]+(?:/[^\W\d_])?(?![\w/'-])", full, question)
+        return _ABBREVIATION.sub(full, question)
 
     @cached_property
     def _shorthand(self) -> dict[str, str]:
@@ -228,7 +246,7 @@ class Profile(_Table):
         """The longer words that questions are understood by."""
         lists = (
             *(f.cues + f.hints for f in self.facets.values()),
-            *self.synonyms,
+            *self.searched,
             self.everyday,
             *(t.words for t in self.terms.values()),
         )
@@ -253,7 +271,10 @@ class Profile(_Table):
     def facets_of(self, title: str, language: Language) -> list[str]:
         """The facets that a heading speaks of."""
         exact = self.section_facet(title)
-        found = self.headings.values(Text(title, language))
+        found = self.headings.values(text := Text(title, language))
+        if not found and "?" in title:
+            # An article's heading is a question, which is read as an asker's is.
+            found = [name for name, sure in self.cues.values(text) if sure and self.facet(name).headings][:1]
         # A misspelt heading may hold a shorter one: "Chống chỉ đinh" is not about indications.
         return found if exact is None or exact in found else [exact]
 

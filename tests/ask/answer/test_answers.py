@@ -78,7 +78,7 @@ def test_several_facets_and_a_missing_one(formulary):
     assert (both.decision, "Nhiễm nấm" in said(both), "tủ lạnh" in said(both)) == ("answer", True, True)
     half = formulary.answer("Side effects and storage of lumeridine?")
     assert (half.decision, half.reason) == ("partial", "not_in_source")
-    assert "does not cover storage" in half.plan.limitation
+    assert "found nothing on storage" in half.plan.limitation
 
 
 @pytest.mark.parametrize(

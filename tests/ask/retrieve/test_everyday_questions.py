@@ -68,6 +68,7 @@ def engine(tmp_path_factory):
         ("side effects of velotrazine with alcohol", "Alcohol"),
         ("what foods should i avoid with velotrazine", "The vitamin K"),
         ("velotrazine and cabbage?", "The vitamin K"),
+        ("is corvaxamide good for heartburn", "Corvaxamide is contraindicated"),
         ("is there lactose in velotrazine", "Each tablet"),
     ],
 )
@@ -98,7 +99,6 @@ def test_it_is_whole_where_the_source_says(engine, question, words):
         "can i take velotrazine on an empty stomach",
         "can i take expired velotrazine",
         "is there gluten in velotrazine",
-        "is corvaxamide good for heartburn",
         "which is better velotrazine or corvaxamide",
     ],
 )

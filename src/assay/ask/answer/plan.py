@@ -5,7 +5,19 @@ from itertools import groupby
 from typing import NamedTuple
 
 from assay.ask.answer.wording import say
-from assay.ask.answers import Answer, Claim, Decision, Frame, Group, Plan, Reason, RegimenRow, Regimens, Role
+from assay.ask.answers import (
+    Answer,
+    Citation,
+    Claim,
+    Decision,
+    Frame,
+    Group,
+    Plan,
+    Reason,
+    RegimenRow,
+    Regimens,
+    Role,
+)
 from assay.ask.documents import CELL_BREAK, Entry
 from assay.ask.profile import Profile
 from assay.ask.query.names import full_name
@@ -43,6 +55,15 @@ def _catalogue(frame: Frame, snapshot: Snapshot) -> Answer:
     return Answer(decision="answer", frame=frame, plan=_plan(frame, lead, entities=names[:MAX_LISTED]))
 
 
+def _history(frame: Frame) -> Answer:
+    names, language = [mention.entities[0] for mention in frame.earlier], frame.language
+    questions = "; ".join(f"“{question}”" for question in frame.questions)
+    parts = [say("history" if questions else "no_history", language, questions=questions)]
+    if frame.entities:
+        parts.append(say("current", language, names=", ".join(frame.entities)))
+    return Answer(decision="answer", frame=frame, plan=_plan(frame, " ".join(parts), entities=names))
+
+
 def _which(frame: Frame, profile: Profile) -> Answer:
     name = ", ".join(frame.unknown)
     named = all(name.lower() in candidate.lower() for candidate in frame.candidates)
@@ -77,8 +98,9 @@ def _unknown(frame: Frame, profile: Profile) -> Answer:
 
 def without_evidence(frame: Frame, snapshot: Snapshot) -> Answer | None:
     """Talk about the library, or a question whose subject has to be asked for or is not in it."""
-    if frame.turn_type == "greeting":
-        return Answer(decision="clarify", frame=frame, plan=_plan(frame, say("greeting", frame.language)))
+    if frame.turn_type in ("greeting", "thanks", "about"):
+        decision: Decision = "clarify" if frame.turn_type == "greeting" else "answer"
+        return Answer(decision=decision, frame=frame, plan=_plan(frame, say(frame.turn_type, frame.language)))
     if not snapshot.entries:
         return Answer(
             decision="abstain",
@@ -87,9 +109,7 @@ def without_evidence(frame: Frame, snapshot: Snapshot) -> Answer | None:
             plan=_plan(frame, say("empty", frame.language)),
         )
     if frame.turn_type == "history":
-        names = [mention.entities[0] for mention in frame.earlier]
-        lead = say("history" if names else "greeting", frame.language)
-        return Answer(decision="answer", frame=frame, plan=_plan(frame, lead, entities=names))
+        return _history(frame)
     if frame.turn_type == "catalogue":
         return _catalogue(frame, snapshot)
     profile = snapshot.profiles[frame.profile]
@@ -131,6 +151,23 @@ def _verdict(findings: Findings, trouble: Reason | None) -> tuple[Decision, Reas
     return "conflict" if findings.conflicts else "partial" if gaps else "answer", reason
 
 
+def _places(shown: Sequence[Shown], frame: Frame) -> str:
+    def place(citation: Citation) -> str:
+        page = citation.printed_page or citation.page
+        where = f"{citation.source}, “{citation.section}”"
+        return say("on_page", frame.language, where=where, page=str(page)) if page else where
+
+    cited = (citation for each in shown if each.role == "answer" for citation in each.claim.citations)
+    return "; ".join(dict.fromkeys(map(place, cited)))
+
+
+def _remarks(frame: Frame, shown: Sequence[Shown]) -> list[tuple[bool, str]]:
+    """On how a request about the last answer was met. Each says whether it follows the claims."""
+    if frame.turn_type == "language" and any(each.pick.book.language != frame.language for each in shown):
+        return [(False, say("untranslated", frame.language))]
+    return [(True, say("shortened", frame.language))] if frame.brief and shown else []
+
+
 def _lead(
     frame: Frame, findings: Findings, shown: Sequence[Shown], decision: Decision, profile: Profile
 ) -> str:
@@ -139,6 +176,8 @@ def _lead(
     products = "; ".join(dict.fromkeys(product(entry, profile, frame, quoted) for entry in entries))
     if findings.audience:
         products = say("audience", frame.language, products=products, audience=findings.audience)
+    if frame.turn_type == "source":
+        return say("lead_source", frame.language, products=products, places=_places(shown, frame))
     key = (
         "lead_sought"
         if frame.seeks_entities
@@ -169,6 +208,7 @@ def compose(
         update={"clarifications": 0, "options": options or (frame.options if frame.chosen else [])}
     )
     said = [(note.after, note.text or say(note.key, language, **note.values)) for note in findings.notes]
+    said += _remarks(frame, shown)
     see = [table.citation().model_copy(update={"quote": ""}) for table in dict.fromkeys(findings.tables)]
     if not shown:
         if findings.replies:

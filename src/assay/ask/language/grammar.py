@@ -1,6 +1,11 @@
 """The small words of English and Vietnamese that show how a question is built."""
 
-from assay.ask.language.words import LISTS, Phrases, listed
+import re
+import tomllib
+from pathlib import Path
+
+from assay.ask.answers import Language, Wanted
+from assay.ask.language.words import LISTS, Phrases, listed, plain, stem, stems
 
 
 def _phrases(name: str) -> Phrases[bool]:
@@ -18,6 +23,19 @@ JOINING = _phrases("joining")
 COMPARING = _phrases("comparing")
 EXHAUSTIVE = _phrases("exhaustive")
 INTRODUCING = _phrases("introducing")
+WITH = _phrases("with")
+USING = _phrases("using")
+OWNING = _phrases("owning")
+PURPOSE = _phrases("purpose")
+DETERMINERS = _phrases("determiners")
+DEMONSTRATIVES = _phrases("demonstratives")
+THIRD_PERSON = _phrases("third_person")
+TELLING = _phrases("telling")
+BEFORE_A_NAME = _phrases("before_a_name")
+THANKING = _phrases("thanking")
+FILLERS = _phrases("fillers")
+CHAT_WORDS = _phrases("chat_words")
+SOURCE = _phrases("source")
 GREETING = _phrases("greeting")
 AGREEING = _phrases("agreeing")
 NEGATIONS = _phrases("negations")
@@ -35,11 +53,6 @@ CATALOGUE = _phrases("catalogue")
 HELPING = _phrases("helping")
 STARTING_OVER = _phrases("starting_over")
 OPTION_WORDS = _phrases("option_words")
-ASKS_TIME = _phrases("asks_time")
-ASKS_FIGURE = _phrases("asks_figure")
-ASKS_WHETHER = _phrases("asks_whether")
-RULINGS = _phrases("rulings")
-BOILERPLATE = _phrases("boilerplate")
 TOGETHER = _phrases("together")
 ALTERNATIVES = _phrases("alternatives")
 CONJUNCTIONS = _phrases("conjunctions")
@@ -48,6 +61,7 @@ AGENTS = _phrases("agents")
 PREPOSITIONS = _phrases("prepositions")
 DRINKING = _phrases("drinking")
 LOOSE_OPPOSITES = frozenset(listed(LISTS["loose_opposites"]))
+POSSESSIVES = frozenset(listed(LISTS["possessives"]))
 NOT_BEFORE_NAME = frozenset(listed(LISTS["not_before_name"]))
 AFTER_NAME = frozenset(listed(LISTS["after_name"]))
 ORDINALS = Phrases(
@@ -61,3 +75,56 @@ CONDITIONS = Phrases((word, kind) for kind, words in LISTS["conditions"].items()
 REWORDINGS = Phrases(
     (word, number) for number, words in enumerate(LISTS["rewordings"]) for word in listed(words)
 )
+WANTED: Phrases[Wanted] = Phrases(
+    (phrase, kind) for kind, phrases in LISTS["wanted"].items() for phrase in listed(phrases)
+)
+LANGUAGES = Phrases((word, name) for name, words in LISTS["languages"].items() for word in listed(words))
+
+ENTRY = "entry"  # stands for any of a profile's nouns in these
+WITH_ENTRY = (
+    PRONOUNS,
+    EARLIER_SUBJECT,
+    NTH_SUBJECT,
+    CATALOGUE,
+    HISTORY,
+    CORRECTING,
+    OPTION_WORDS,
+    DETERMINERS,
+)
+NEVER_TOPICS = (COMPARING, EXHAUSTIVE, SHORTER, ELLIPSIS, GREETING, THANKING, FILLERS, PRONOUNS)
+
+_ORDINARY = {
+    language: frozenset(words.split())
+    for language, words in tomllib.loads(
+        Path(__file__).with_name("ordinary-words.toml").read_text("utf-8")
+    ).items()
+}
+_UNMARKED = frozenset(map(plain, _ORDINARY["vi"]))
+# No name ends so.
+_INFLECTED = re.compile(r"[a-z]{3,}(?:ing|ed|ly|tion|ness|ment|ful|less|able|ible|ous|ity|ish)s?")
+
+
+def is_ordinary(word: str, language: Language) -> bool:
+    """Whether it is a word of everyday language, and so no name."""
+    word, root = word.lower(), stem(word)
+    if language == "vi" and word in (_UNMARKED if word.isascii() else _ORDINARY["vi"]):
+        return True
+    forms = (word, root, f"{root}e", f"{root[:-1]}y", word.removesuffix("s"), word.removesuffix("er"))
+    return word.isascii() and bool(_ORDINARY["en"].intersection(forms) or _INFLECTED.fullmatch(word))
+
+
+# What follows is looked for in a passage's terms.
+FUNCTION_STEMS = frozenset(stems(LISTS["function_words"]))
+RULINGS, FORBIDDING, DENIALS = (tuple(listed(LISTS[name])) for name in ("rulings", "forbidding", "denials"))
+_ANAPHORS, _ADVISING = (
+    tuple(f" {' '.join(stems(phrase))} " for phrase in listed(LISTS[name]))
+    for name in ("anaphors", "advising")
+)
+
+
+def refers_to_last_sentence(terms: str) -> bool:
+    return terms.startswith(_ANAPHORS) and not terms.startswith(" it is ")
+
+
+def advises(terms: str) -> bool:
+    return terms.startswith(_ADVISING)

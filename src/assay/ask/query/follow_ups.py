@@ -3,10 +3,13 @@
 from assay.ask.answers import Frame, Mention
 from assay.ask.language import grammar
 from assay.ask.language.words import Text
-from assay.ask.query.parse import Reading
+from assay.ask.query.parse import Reading, Topic
+from assay.ask.query.snapshot import Book
+from assay.ask.query.subjects import is_in
 
 MAX_QUERY = 400
-MAX_REMEMBERED = 8  # turns, and subjects
+MAX_REMEMBERED = 8  # subjects, and questions
+MAX_TURNS = 16  # the first and the last so many turns describe the person
 
 
 def _described(frame: Frame) -> list[str]:
@@ -20,70 +23,77 @@ def _described(frame: Frame) -> list[str]:
 def remember(frame: Frame, said: str, previous: Frame | None, *, continues: bool) -> None:
     """Adds this turn to what the conversation has said."""
     frame.circumstances = [said]
-    subjects = {
-        tuple(each.entities): each
-        for each in (*(previous.earlier or previous.mentions if previous else ()), *frame.mentions)
-    }
-    frame.earlier = list(subjects.values())[-MAX_REMEMBERED:]
+    known = (previous.earlier or previous.mentions) if previous else []
+    frame.earlier = list({tuple(each.entities): each for each in (*known, *frame.mentions)}.values())[
+        -MAX_REMEMBERED:
+    ]
     if previous is None:
         return
-    changed = (
-        previous.mentions
-        and previous.mentions[0].entities != frame.entities[: len(previous.mentions[0].entities)]
+    last = previous.mentions[0] if previous.mentions else None
+    frame.previous = (
+        last if last and last.entities != frame.entities[: len(last.entities)] else previous.previous
     )
-    frame.previous = previous.mentions[0] if changed else previous.previous
     if continues:
         turns = [*_described(previous), said]
         frame.circumstances = list(reversed(dict.fromkeys(reversed(turns))))
         frame.background = previous.background
     else:
         frame.background = [*previous.background, *_described(previous)]
-    # The oldest turn is the likeliest to say who the patient is.
     for turns in (frame.circumstances, frame.background):
-        del turns[MAX_REMEMBERED:-MAX_REMEMBERED]
+        del turns[MAX_TURNS:-MAX_TURNS]
 
 
 class FollowUp:
     """Each method completes the frame in place."""
 
-    def __init__(self, frame: Frame, reading: Reading, previous: Frame | None) -> None:
+    def __init__(self, frame: Frame, reading: Reading, previous: Frame) -> None:
         self._frame, self._reading, self._previous = frame, reading, previous
         self._profile = reading.profile
         self.continues = False  # it is the last question again, with something added or changed
-        self._pairs = [name for name, facet in self._profile.facets.items() if facet.pairs]
 
-    def follow_new_name(self) -> None:
-        """ "And warfarin?" asks the last question again."""
-        reading, frame, previous = self._reading, self._frame, self._previous
-        if previous is None:
-            return
-        elliptical = reading.elliptical
-        bare = len(reading.text.words) <= sum(len(said.split()) for said in self._subjects()) + 2
-        pending = previous.clarifications > 0
-        # "What about carvedilol for heart failure?" asks for a dose again, but not for the last side effect.
-        dosed = self._profile.amounts in previous.facets
-        if not frame.facets and (
-            (elliptical and (dosed or bare or reading.qualifiers))
-            or (not frame.topics and (elliptical or bare or pending))
-        ):
-            self.inherit_question(previous)
-        elif elliptical or pending:
-            self.continues = frame.facets == previous.facets and not frame.topics
-            self._inherit_patient(previous)
+    @property
+    def _content(self) -> list[Topic]:
+        """Its topics, without slight words and without the name of its subject."""
+        return [t for t in self._reading.topics if t.said in self._frame.topics and not t.incidental]
 
     def _subjects(self) -> list[str]:
         return [mention.said for mention in self._frame.mentions] + self._frame.unknown
 
-    def inherit_question(self, previous: Frame) -> None:
-        frame = self._frame
+    def _is_a_qualifier(self, topic: str) -> bool:
+        return bool(self._profile.asked.values(Text(topic, self._frame.language)))
+
+    def _asks_again_of_another(self) -> bool:
+        """ "What about B for gout?" asks for an amount again, but not for the last side effect."""
+        reading, previous = self._reading, self._previous
+        is_bare = len(reading.text.words) <= sum(len(said.split()) for said in self._subjects()) + 2
+        if not self._content:
+            return reading.elliptical or is_bare or previous.clarifications > 0
+        return reading.elliptical and (self._profile.amounts in previous.facets or bool(reading.qualifiers))
+
+    def follow_new_name(self) -> None:
+        """ "And warfarin?" asks the last question again."""
+        reading, frame, previous = self._reading, self._frame, self._previous
+        if not frame.facets and self._asks_again_of_another():
+            self.inherit_question()
+        elif reading.elliptical or previous.clarifications:
+            self.continues = frame.facets == previous.facets and not frame.topics
+            self._inherit_person()
+        if "permission" in frame.wanted and not reading.sure:
+            # Whoever asked about the last subject may be taking it.
+            names = (each.entities[0].split()[0] for each in previous.mentions if each not in frame.mentions)
+            frame.carried = [*names, *previous.carried][:2]
+
+    def inherit_question(self) -> None:
+        frame, previous = self._frame, self._previous
         frame.facets, frame.hinted, frame.exhaustive = (
             list(previous.facets),
             previous.hinted,
             previous.exhaustive,
         )
-        if not frame.topics:
+        frame.wanted = previous.wanted
+        if not self._content:
             frame.topics, frame.required = list(previous.topics), list(previous.required)
-        self._inherit_patient(previous)
+        self._inherit_person()
         self.continues = True
         if previous.clarifications:
             frame.turn_type, frame.clarifications = "clarification", previous.clarifications
@@ -95,21 +105,17 @@ class FollowUp:
         else:
             frame.standalone_query = self._spelled_out(subject)
 
-    def _inherit_patient(self, previous: Frame) -> None:
-        frame = self._frame
+    def _inherit_person(self) -> None:
+        frame, previous, profile = self._frame, self._previous, self._profile
         frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
-
-        def by_age(names: list[str]) -> set[str]:
-            terms = {name: self._profile.term(f"population:{name}") for name in names}
-            return {name for name, term in terms.items() if term.ages or term.default}
-
-        if not frame.population:
-            # "Is it safe in pregnancy?" says nothing of who the next question is for.
-            dosed = any(self._profile.facet(facet).measured for facet in previous.facets)
-            again = not frame.facets or frame.facets == previous.facets
-            frame.population = [
-                p for p in previous.population if dosed or again or p in by_age(previous.population)
-            ]
+        # "Is it safe in pregnancy?" says nothing of who the next question is for. An age does.
+        goes_on = frame.facets in ([], previous.facets) or any(
+            profile.facet(f).measured for f in previous.facets
+        )
+        terms = {name: profile.term(f"population:{name}") for name in previous.population}
+        frame.population = frame.population or [
+            name for name, term in terms.items() if goes_on or term.ages or term.default
+        ]
 
     def _spelled_out(self, subject: str) -> str:
         frame = self._frame
@@ -118,73 +124,77 @@ class FollowUp:
 
     def with_subject(self, subject: str) -> str:
         text = self._reading.text
-        for match in grammar.PRONOUNS.find(text):
+        for match in grammar.PRONOUNS.find(self._reading.talk):
             start, end = text.spans[match.places[0]][0], text.spans[match.places[-1]][1]
-            return (
-                text.text[:start] + subject + "'s" * (text.text[start:end].lower() == "its") + text.text[end:]
-            )
+            owns = text.text[start:end].lower() in grammar.POSSESSIVES
+            return text.text[:start] + subject + "'s" * owns + text.text[end:]
         return f"{subject}: {text.text}"
 
-    def _asks_the_same(self, previous: Frame) -> bool:
-        """ "And in children?" and "his CrCl is 22" do. "Can it be given IV?" is a question of its own."""
-        reading = self._reading
-        if reading.elliptical or reading.sized:
-            return True
-        own_question = reading.refers_back and reading.has(grammar.ASKS_WHETHER) and not previous.options
-        return not own_question and (
-            not self._frame.topics
-            or len(reading.text.words) < 5
-            or bool(reading.qualifiers or previous.options)
+    def _asks_about_company(self) -> bool:
+        """ "And with grapefruit?", "he is also on B". Where an amount is asked for, B is one more fact."""
+        reading, frame, previous = self._reading, self._frame, self._previous
+        settles_an_amount = self._profile.amounts in (frame.facets or previous.facets) and (
+            reading.tells or reading.sure
+        )
+        names = any(map(reading.is_name, self._content))
+        beside = any(
+            reading.follows(grammar.WITH, t.start) and not self._is_a_qualifier(t.said) for t in self._content
+        )
+        return (
+            bool(self._profile.pairs) and not settles_an_amount and (names or (beside and not frame.facets))
         )
 
-    def follow_subject(self, previous: Frame, subject: list[Mention]) -> None:
-        reading, frame = self._reading, self._frame
+    def _asks_the_same(self, books: list[Book]) -> bool:
+        """ "And in children?" and "his CrCl is 22" do. "Can it be given IV?" is a question of its own."""
+        reading, previous, profile = self._reading, self._previous, self._profile
+        is_of_an_amount = profile.amounts in previous.facets
+        if reading.sized or (reading.tells and is_of_an_amount):
+            return True
+        content = [topic for topic in self._content if not self._is_a_qualifier(topic.said)]
+        if not content:
+            return reading.elliptical or not (reading.qualifiers and "whether" in reading.wanted)
+        if "whether" in reading.wanted and not reading.elliptical:
+            return False
+        if previous.hinted or previous.options:
+            return reading.elliptical or len(reading.text.words) < 5
+        # "And for gout?" does, if that is something that the last facet speaks of.
+        facets = [*previous.facets, *(profile.overview if is_of_an_amount else ())]
+        words = (Topic(word, 0) for each in content for word in (each.said, *profile.synonyms_for(each.said)))
+        is_a_use = is_of_an_amount and any(reading.follows(grammar.PURPOSE, topic.start) for topic in content)
+        return is_a_use or any(is_in(books, word, facets) for word in words)
+
+    def _ask_the_same(self, name: str) -> None:
+        reading, frame, previous = self._reading, self._frame, self._previous
+        frame.facets, frame.hinted = list(previous.facets), previous.hinted
+        frame.wanted = frame.wanted or previous.wanted
+        if not self._content and not frame.exhaustive:
+            kept = [t for t in previous.topics if not (reading.qualifiers and self._is_a_qualifier(t))]
+            frame.topics = [*kept, *frame.topics]
+        frame.standalone_query = self._spelled_out(name)
+
+    def follow_subject(self, subject: list[Mention], books: list[Book]) -> None:
+        reading, frame, previous = self._reading, self._frame, self._previous
         frame.mentions = subject
         if not subject:
-            frame.unknown, frame.candidates, frame.clarifications = (
-                previous.unknown,
-                previous.candidates,
-                previous.clarifications,
-            )
-        self._inherit_patient(previous)
+            frame.unknown, frame.candidates = previous.unknown, previous.candidates
+            frame.clarifications = previous.clarifications
+        self._inherit_person()
         frame.route, frame.form = frame.route or previous.route, frame.form or previous.form
         name = ", ".join(self._subjects())
         frame.standalone_query = self.with_subject(name)
-        beside = [
-            t
-            for t in reading.topics
-            if t.start
-            and reading.text.stems[t.start - 1] in ("with", "voi")
-            and not self._profile.asked.values(Text(t.said, frame.language))
-        ]
-        if (
-            beside
-            and self._pairs
-            and (not frame.facets or any(map(reading.is_name, beside)))
-            and (reading.elliptical or any(map(reading.is_name, beside)))
-        ):
-            frame.facets, frame.hinted = self._pairs, False
-        elif not frame.facets and self._asks_the_same(previous):
-            frame.facets, frame.hinted = list(previous.facets), previous.hinted
-            if not frame.topics and not frame.exhaustive:
-                frame.topics = [
-                    t
-                    for t in previous.topics
-                    if not (reading.qualifiers and self._profile.asked.values(Text(t, frame.language)))
-                ]
-            frame.standalone_query = self._spelled_out(name)
+        if self._asks_about_company():
+            frame.facets, frame.hinted = self._profile.pairs, False
+        elif not frame.facets and self._asks_the_same(books):
+            self._ask_the_same(name)
+        elif "action" in frame.wanted or reading.has(grammar.DEMONSTRATIVES) or not reading.sure:
+            # "Should I stop it?" and "how often is that checked?" are about what was just said.
+            frame.carried = [] if self._content else [*previous.topics, *previous.carried][:4]
         measured = all(self._profile.facet(facet).measured for facet in (*frame.facets, *previous.facets))
-        self.continues = frame.facets == previous.facets or measured
-        if not reading.refers_back:
-            # If one of them is a name after all, only text that mentions it can be an answer.
-            people = reading.places(self._profile.asked)
-            bare = [
-                t
-                for t in reading.topics
-                if not reading.facets and t.start not in people and not t.said.isdigit()
-            ]
-            frame.required = [
-                topic.said
-                for topic in reading.topics
-                if not topic.listed and (not topic.familiar or topic in bare)
-            ]
+        self.continues = frame.facets == previous.facets or (measured and bool(frame.facets))
+        # If one of them is a name after all, only text that mentions it can be an answer.
+        doubtful = (
+            t
+            for t in self._content
+            if reading.is_name(t) or not (t.listed or t.ordinary or reading.refers_back)
+        )
+        frame.required = [topic.said for topic in doubtful]

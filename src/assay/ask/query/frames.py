@@ -6,10 +6,11 @@ from assay.ask.answers import Frame, Language, Mention
 from assay.ask.language import grammar
 from assay.ask.language.words import language_of
 from assay.ask.profile import Profile, padded
-from assay.ask.query.follow_ups import FollowUp, remember
+from assay.ask.query.follow_ups import MAX_QUERY, MAX_REMEMBERED, FollowUp, remember
+from assay.ask.query.names import Found
 from assay.ask.query.parse import Reading, Topic
 from assay.ask.query.snapshot import Book, Snapshot
-from assay.ask.query.subjects import other_subjects, stands_as_a_name
+from assay.ask.query.subjects import is_taken_with, other_subjects, stands_as_a_name
 from assay.ask.query.turns import Move, move_of
 
 MAX_SUBJECTS = 4
@@ -45,16 +46,18 @@ def _readings(
 def _about_the_chat(move: Move, blank: Frame, previous: Frame | None) -> Frame:
     """The last question stands, so that the next turn can go on from it."""
     kept = previous.model_copy(deep=True) if previous and not move.forgets else blank
-    if move.kind in ("catalogue", "history", "greeting"):
+    kept.questions = previous.questions if previous else []
+    if move.kind in ("catalogue", "history", "greeting", "thanks", "about"):
         return kept.model_copy(update={"turn_type": move.kind, "language": blank.language})
-    update: dict[str, object] = {"turn_type": "chat", "depends_on_previous_turn": True}
-    if move.kind == "choice":
-        return kept.model_copy(update=update | {"turn_type": "clarification", "chosen": move.text})
-    lengths = {
+    changes: dict[str, dict[str, object]] = {
+        "choice": {"turn_type": "clarification", "chosen": move.text, "language": kept.language},
         "shorter": {"brief": True, "exhaustive": False},
         "longer": {"brief": False, "exhaustive": not kept.brief},
+        "source": {"turn_type": "source"},
+        "language": {"turn_type": "language", "language": move.text},
     }
-    return kept.model_copy(update=update | {"language": blank.language} | lengths.get(move.kind, {}))
+    again = {"turn_type": "chat", "depends_on_previous_turn": True, "language": blank.language}
+    return kept.model_copy(update=again | changes.get(move.kind, {}))
 
 
 def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> list[Frame]:
@@ -66,18 +69,20 @@ def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> lis
         return [Frame(standalone_query=question, language=language)]
     best, *others = _readings(question, language, previous, snapshot)
     move = move_of(best, previous)
-    names_a_subject = move.kind == "choice" and previous is not None and move.text in previous.candidates
-    if move.kind not in ("question", "correction") and not names_a_subject:
+    if move.kind not in ("question", "correction"):
         blank = Frame(standalone_query=question, language=language, profile=best.profile.name)
         return [_about_the_chat(move, blank, previous)]
     if move.text != best.text.text:
         best, *others = _readings(move.text, language, previous, snapshot, corrects=move.kind == "correction")
+    questions = [*(previous.questions if previous else []), question[:MAX_QUERY]]
+    del questions[1 : 1 - MAX_REMEMBERED]
     if previous and move.forgets:
         previous = previous.model_copy(update={"circumstances": [""], "background": [], "population": []})
 
     def framed(reading: Reading) -> Frame:
         before = previous if previous and previous.profile == reading.profile.name else None
         frame = _Framer(reading, before, snapshot).frame()
+        frame.questions = questions
         return frame.model_copy(update={"turn_type": "correction"}) if move.kind == "correction" else frame
 
     settled = best.found or best.refers_back or best.elliptical or len(best.topics) < 2
@@ -111,7 +116,6 @@ class _Framer:
     def __init__(self, reading: Reading, previous: Frame | None, snapshot: Snapshot) -> None:
         self._reading, self._previous, self._snapshot = reading, previous, snapshot
         self._profile = reading.profile
-        self._pairs = [name for name, facet in self._profile.facets.items() if facet.pairs]
         kinds = {
             kind: [name.partition(":")[2] for name in reading.qualifiers if name.startswith(kind)]
             for kind in ("population", "route", "form")
@@ -126,138 +130,150 @@ class _Framer:
             population=kinds["population"],
             route=kinds["route"],
             form=kinds["form"],
+            wanted=reading.wanted,
             brief=reading.has(grammar.SHORTER),
             exhaustive=reading.has(grammar.EXHAUSTIVE) and "ALL" not in reading.text.words,
         )
-        self._follow = FollowUp(self._frame, reading, previous)
+        self._follow = FollowUp(self._frame, reading, previous) if previous else None
 
     def frame(self) -> Frame:
         reading, frame, previous = self._reading, self._frame, self._previous
-        if previous and len(previous.candidates) == 1 and reading.has(grammar.AGREEING) and not reading.found:
-            frame.mentions = [Mention(said=previous.candidates[0], entities=previous.candidates)]
-            frame.topics = []
-            self._follow.inherit_question(previous)
+        offered = previous.candidates if previous else []
+        if self._follow and len(offered) == 1 and reading.has(grammar.AGREEING) and not reading.found:
+            frame.mentions, frame.topics = [Mention(said=offered[0], entities=offered)], []
+            self._follow.inherit_question()
         elif reading.found:
             self._with_names()
         else:
             self._without_names()
         if not frame.facets and reading.sized and frame.mentions and self._profile.amounts:
             frame.facets, frame.hinted = [self._profile.amounts], True
+        # "Is it for X?" may be answered by what forbids it in X.
+        asks_use = (
+            frame.facets == [self._profile.sought_by] and "whether" in frame.wanted and bool(frame.topics)
+        )
+        frame.hinted |= asks_use and not frame.seeks_entities
         frame = finish(frame, self._profile)
-        remember(frame, self._without_subject(), previous, continues=self._follow.continues)
+        remember(
+            frame, self._without_subject(), previous, continues=bool(self._follow and self._follow.continues)
+        )
         return frame
 
     def _without_subject(self) -> str:
         said, frame = self._reading.text.text, self._frame
-        names = (
-            [mention.said for mention in frame.mentions]
-            if len(frame.mentions) == 1
-            else []
-            if frame.mentions
-            else frame.unknown
-        )
-        for name in names:
+        names = [mention.said for mention in frame.mentions] or frame.unknown
+        for name in names if len(frame.mentions) < 2 else ():
             said = said.replace(name, " ")
         return " ".join(said.split())
 
-    def _with_names(self) -> None:
-        reading, frame, previous = self._reading, self._frame, self._previous
-        found = [f for f in reading.found if not reading.in_brackets(f.start)] or reading.found
-        found = list({f.entities: f for f in reversed(found)}.values())[::-1]
-        sure = [f for f in found if f.sure]
-        if not sure:
-            frame.unknown, frame.candidates = (
-                [reading.text.said(found[0].start, found[0].end)],
-                list(found[0].entities),
-            )
+    def _follow_new_name(self) -> None:
+        if self._follow:
             self._follow.follow_new_name()
+
+    def _said(self, found: Found) -> str:
+        return self._reading.text.said(found.start, found.end)
+
+    def _with_names(self) -> None:
+        reading, frame = self._reading, self._frame
+        found = [each for each in reading.found if not reading.in_brackets(each.start)] or reading.found
+        found = list({each.entities: each for each in reversed(found)}.values())[::-1]
+        sure = [each for each in found if each.sure]
+        if not sure:
+            frame.unknown, frame.candidates = [self._said(found[0])], list(found[0].entities)
+            self._follow_new_name()
             return
-        mentions = [
-            Mention(said=reading.text.said(f.start, f.end), entities=list(f.entities), how=f.how)
-            for f in sure
-        ]
-        spans = [(f.start, f.end) for f in sure]
+        frame.mentions = [Mention(said=self._said(f), entities=list(f.entities), how=f.how) for f in sure]
+        spans = [(each.start, each.end) for each in sure]
         strangers = [
             t for t in reading.topics if not reading.in_brackets(t.start) and self._is_stranger(t, spans)
         ]
-        frame.topics += [reading.text.said(f.start, f.end) for f in found if not f.sure]
         # "Cataflam (diclofenac)" names one thing.
         glosses = [t.said for t in reading.topics if reading.in_brackets(t.start) and reading.is_name(t)]
-        frame.mentions, frame.topics = mentions, [topic for topic in frame.topics if topic not in glosses]
-        comparing = reading.has(grammar.COMPARING)
-        accompanied = [reading.follows(grammar.COMPANY, f.start) for f in sure]
-        about_pairs = any(facet in self._pairs for facet in frame.facets)
-        if (
-            previous
-            and previous.mentions
-            and len(sure) == 1
-            and not strangers
-            and previous.mentions[0].entities != mentions[0].entities
-        ):
-            # "Does it interact with warfarin?", "And with warfarin?"
-            bare = (
-                reading.follows(grammar.COMPANY, sure[0].start)
-                and not reading.topics
-                and reading.text.stems[sure[0].start - 1] in ("with", "voi")
-            )
-            asks_pair = (
-                about_pairs
-                and frame.facets
-                and not frame.hinted
-                and not reading.has(self._profile.seeking_words)
-            )
-            if (reading.refers_back and (accompanied[0] or comparing)) or (
-                bare and (reading.elliptical or (asks_pair and frame.language == "vi" and sure[0].start < 4))
-            ):
-                frame.mentions = [previous.mentions[0], *mentions]
-                frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
-                frame.standalone_query = self._follow.with_subject(previous.mentions[0].said)
-                frame.facets = frame.facets if comparing else self._pairs
-                return
-        if len(sure) + len(strangers) == 1:
-            self._follow.follow_new_name()
-            return
-        spans += [(topic.start, topic.start + 1) for topic in strangers]
-        names = [topic.said for topic in strangers]
-        if comparing or (reading.joined(spans) and reading.sure and not about_pairs) or not self._pairs:
-            frame.unknown, frame.topics = names, [topic for topic in frame.topics if topic not in names]
-            self._follow.follow_new_name()
-        elif about_pairs or (not reading.sure and not self._describes(mentions, strangers)):
-            frame.facets, frame.hinted, frame.unknown = self._pairs, False, names
-            frame.topics = [topic for topic in frame.topics if topic not in names]
+        frame.topics = [topic for topic in frame.topics if topic not in glosses]
+        frame.topics += [self._said(each) for each in found if not each.sure]
+        if len(sure) + len(strangers) > 1:
+            self._with_several(sure, strangers)
+        elif self._follow and self._previous and self._joins(self._previous, sure[0]):
+            self._join(self._previous, self._follow)
         else:
-            self._choose_subject(accompanied, strangers, sure[0].start)
+            self._follow_new_name()
 
-    def _describes(self, mentions: list[Mention], strangers: list[Topic]) -> bool:
-        """Whether the other names are the first one's ingredients or uses, and not things taken with it."""
-        if not self._reading.facets and not self._reading.topics[len(strangers) :]:
+    def _joins(self, previous: Frame, found: Found) -> bool:
+        """Whether the one name goes beside the last subject: "does it interact with B?", "he is on B"."""
+        reading = self._reading
+        if not previous.mentions or previous.mentions[0].entities == list(found.entities):
             return False
-        books = self._snapshot.books(
-            self._profile.name, [entity for mention in mentions for entity in mention.entities]
+        if reading.refers_back and reading.has(grammar.COMPARING):
+            return True
+        # "What does B interact with?" and "he is on B, how is it stored?" are about B.
+        asks_of_its_own = reading.sure and not self._asks_about_pairs()
+        is_beside = is_taken_with(reading, found.start) and not (
+            asks_of_its_own and not self._points_back_first(found)
         )
-        return (
-            not any(facet in book.facets for book in books for facet in self._pairs)
-            and self._frame.language == "vi"
-        )
+        names_its_partner = any(t.start < found.start and not t.incidental for t in reading.topics)
+        return is_beside and (reading.refers_back or reading.tells or not names_its_partner)
 
-    def _choose_subject(self, accompanied: list[bool], strangers: list[Topic], first: int) -> None:
+    def _points_back_first(self, found: Found) -> bool:
+        return any(place < found.start for place in self._reading.places(grammar.PRONOUNS))
+
+    def _join(self, previous: Frame, follow: FollowUp) -> None:
+        reading, frame, last = self._reading, self._frame, previous.mentions[0]
+        if self._profile.amounts in (frame.facets or (previous.facets if reading.tells else [])):
+            # While an amount is being settled, it is one more fact about the person.
+            frame.topics += [mention.said for mention in frame.mentions]
+            follow.follow_subject([last], self._books([last]))
+            return
+        frame.mentions = [last, *frame.mentions]
+        frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
+        frame.standalone_query = follow.with_subject(last.said)
+        if not reading.has(grammar.COMPARING) and self._profile.pairs:
+            frame.facets, frame.hinted = self._profile.pairs, False
+
+    def _asks_about_pairs(self) -> bool:
+        return any(facet in self._profile.pairs for facet in self._frame.facets)
+
+    def _with_several(self, sure: list[Found], strangers: list[Topic]) -> None:
+        """They are asked about side by side, or as a pair, or one of them is the subject."""
+        reading, frame, profile = self._reading, self._frame, self._profile
+        spans = [(each.start, each.end) for each in sure] + [(each.start, each.end) for each in strangers]
+        listed = reading.joined(spans) and reading.sure and not self._asks_about_pairs()
+        side_by_side = listed or reading.has(grammar.COMPARING) or not profile.pairs
+        if not side_by_side and self._has_one_subject():
+            self._choose_subject(sure, strangers)
+            return
+        frame.unknown = [topic.said for topic in strangers]
+        frame.topics = [topic for topic in frame.topics if topic not in frame.unknown]
+        if side_by_side:
+            self._follow_new_name()
+        else:
+            frame.facets, frame.hinted = profile.pairs, False
+
+    def _has_one_subject(self) -> bool:
+        reading, frame, profile = self._reading, self._frame, self._profile
+        if profile.amounts in frame.facets or (reading.sized and not frame.facets):
+            return reading.sure or not self._asks_about_pairs()
+        if self._asks_about_pairs() or "permission" in frame.wanted:
+            return False
+        # With no section on pairs to search, the other names may be the first one's ingredients or uses.
+        has_pairs = any(not book.facets.isdisjoint(profile.pairs) for book in self._books(frame.mentions))
+        says_more = frame.facets or not all(map(reading.is_name, reading.topics))
+        return reading.sure or (bool(says_more) and not has_pairs and frame.language == "vi")
+
+    def _choose_subject(self, sure: list[Found], strangers: list[Topic]) -> None:
         """In "the dose of A while taking B", B's dose is no answer."""
         reading, frame = self._reading, self._frame
-        subjects = [m for m, beside in zip(frame.mentions, accompanied, strict=True) if not beside]
-        measured = any(self._profile.facet(facet).measured for facet in frame.facets)
-        leading = [
-            t
-            for t in strangers
-            if not reading.follows(grammar.COMPANY, t.start) and (t.start < first or not subjects or measured)
-        ]
-        if leading and (not subjects or measured):
-            frame.unknown, frame.facets = [topic.said for topic in strangers], self._pairs
-            frame.topics = []
+        pairs = zip(frame.mentions, sure, strict=True)
+        subjects = [mention for mention, found in pairs if not reading.follows(grammar.COMPANY, found.start)]
+        alone = [topic for topic in strangers if not reading.follows(grammar.COMPANY, topic.start)]
+        is_measured = any(self._profile.facet(facet).measured for facet in frame.facets)
+        if alone and (not subjects or (is_measured and alone[0].start < sure[0].start)):
+            # The subject is one that the library lacks, so all that can be said is how the two go together.
+            frame.unknown, frame.topics = [topic.said for topic in strangers], []
+            frame.facets, frame.hinted = self._profile.pairs, False
             return
-        subjects = (subjects or frame.mentions)[:1]
-        others = [mention for mention in frame.mentions if mention not in subjects]
-        frame.topics += [mention.said for mention in others]
-        frame.mentions = subjects
+        subject = (subjects or frame.mentions)[0]
+        frame.topics += [mention.said for mention in frame.mentions if mention != subject]
+        frame.mentions = [subject]
 
     def _is_stranger(self, topic: Topic, spans: list[tuple[int, int]]) -> bool:
         reading = self._reading
@@ -270,14 +286,17 @@ class _Framer:
             beside and reading.is_unseen(topic) and reading.is_capitalised(topic)
         )
 
+    def _last_subject(self) -> list[Mention]:
+        """Of a pair, the first. It may have left the library since."""
+        previous = self._previous
+        if previous is None:
+            return []
+        of_a_pair = any(facet in self._profile.pairs for facet in previous.facets)
+        mentions = previous.mentions[:1] if of_a_pair else previous.mentions
+        return [m for m in mentions if all(self._snapshot.has(previous.profile, each) for each in m.entities)]
+
     def _without_names(self) -> None:
-        reading, frame, previous = self._reading, self._frame, self._previous
-        subject = previous.mentions if previous else []
-        if previous and any(facet in self._pairs for facet in previous.facets):
-            subject = subject[:1]
-        subject = [
-            m for m in subject if all(self._snapshot.has(frame.profile, entity) for entity in m.entities)
-        ]
+        reading, frame, previous, subject = self._reading, self._frame, self._previous, self._last_subject()
         if self._seeks(bool(subject)):
             used = reading.places(self._profile.seeking_words)
             frame.seeks_entities = True
@@ -285,32 +304,31 @@ class _Framer:
             facets = [facet for facet in frame.facets if not self._profile.facet(facet).measured]
             frame.facets = facets[:1] or [self._profile.sought_by]
         elif others := other_subjects(reading, self._books(subject), previous):
-            frame.unknown = _run_together(others)[:MAX_SUBJECTS]
-            frame.topics = [topic.said for topic in reading.topics if topic not in others]
-            frame.candidates = self._snapshot.names[frame.profile].similar(frame.unknown[0])
-            if (
-                subject
-                and not frame.candidates
-                and not any(stands_as_a_name(reading, topic) for topic in others)
-            ):
-                # It may be no name at all, so the last subject is offered, and not assumed.
-                frame.candidates, frame.topics = (
-                    subject[0].entities[:1],
-                    [topic.said for topic in reading.topics],
-                )
-            self._follow.follow_new_name()
-        elif previous and (subject or previous.unknown) and self._goes_on(subject):
-            self._follow.follow_subject(previous, subject)
-        elif previous and previous.clarifications:
+            self._with_unknown(others, subject)
+        elif self._follow and previous and (subject or previous.unknown) and self._goes_on(subject):
+            self._follow.follow_subject(subject, self._books(subject))
+        elif self._follow and previous and previous.clarifications:
             frame.clarifications = previous.clarifications
             if not frame.facets:
-                self._follow.inherit_question(previous)
+                self._follow.inherit_question()
+
+    def _with_unknown(self, others: list[Topic], subject: list[Mention]) -> None:
+        reading, frame = self._reading, self._frame
+        frame.unknown = _run_together(others)[:MAX_SUBJECTS]
+        frame.candidates = self._snapshot.names[frame.profile].similar(frame.unknown[0])
+        if subject and not frame.candidates and not any(stands_as_a_name(reading, each) for each in others):
+            # It may be no name at all, so the last subject is offered, and not assumed.
+            frame.candidates = subject[0].entities[:1]
+        else:
+            frame.topics = [topic.said for topic in reading.topics if topic not in others]
+        self._follow_new_name()
 
     def _seeks(self, has_subject: bool) -> bool:
         """ "What treats gout?" But "what drugs must I avoid?" is about the subject, if there is one."""
         reading, frame = self._reading, self._frame
-        paired = any(facet in self._pairs for facet in frame.facets)
-        goes_on = reading.refers_back or (has_subject and (paired or reading.elliptical))
+        goes_on = reading.refers_back or (
+            has_subject and (self._asks_about_pairs() or reading.elliptical or reading.sure)
+        )
         asks = reading.has(self._profile.seeking_words) and bool(frame.topics)
         return asks and not goes_on and not any(map(reading.is_name, reading.topics))
 
@@ -320,7 +338,7 @@ class _Framer:
             return True
         books = self._books(subject)
         return any(
-            all(t.said[0] == "-" or padded(t.said) in book.text for t in reading.topics) for book in books
+            all(t.said[0] == "-" or book.has(padded(t.said)) for t in reading.topics) for book in books
         )
 
     def _books(self, mentions: list[Mention]) -> list[Book]:

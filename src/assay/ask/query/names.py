@@ -15,6 +15,7 @@ from assay.ask.language.words import Text, is_syllable, plain
 from assay.ask.profile import Profile
 
 How = Literal["name", "alias", "spelling", "brand", "variant"]
+IsOwn = Callable[[str, Collection[str]], bool]
 
 MAX_CANDIDATES = 5
 _PARTS = re.compile(r",| and | và |/|\+", re.IGNORECASE)
@@ -35,6 +36,10 @@ class _Name:
     entity: str
     how: How
     own: bool  # the entity's own name, not an alias
+
+    def shared(self, words: list[str]) -> int:
+        """How many of its words these begin with."""
+        return next((n for n, word in enumerate(self.words) if words[n : n + 1] != [word]), len(self.words))
 
 
 def combination(entry: Entry, profile: Profile) -> str | None:
@@ -64,12 +69,14 @@ class Names:
         self._profile, naming = profile, profile.naming
         self._spelled = lru_cache(maxsize=100_000)(self._spell)
         self._suffixes = frozenset(map(self._spelled, naming.suffixes))
+        self._same_suffixes = [set(map(self._spelled, same)) for same in naming.same_suffixes]
+        self._kinds = frozenset(map(self._spelled, naming.kinds))
         self._noise = frozenset(map(self._spelled, naming.noise))
         self._variants = frozenset(map(self._spelled, naming.variants))
         self._not_variants = [list(map(self._spelled, pair.split())) for pair in naming.not_variants]
         self._by_first: dict[str, list[_Name]] = defaultdict(list)
         self._described: dict[str, list[tuple[frozenset[str], str]]] = defaultdict(list)
-        self._salts: dict[str, set[str]] = defaultdict(set)
+        self._suffixes_of: dict[str, set[str]] = defaultdict(set)
         for entry in entries:
             for name in (entry.entity, *entry.aliases):
                 self._add(name, entry.entity, own=name is entry.entity)
@@ -97,7 +104,7 @@ class Names:
             return
         if self._profile.naming.descriptive and len(key := _content(Text(name, "en"))) > 1:
             self._described[min(key)].append((frozenset(key), entity))
-        self._salts[entity] |= self._suffixes.intersection(words[1:])
+        self._suffixes_of[entity] |= self._suffixes.intersection(words[1:])
         forms = [words]
         while (
             len(words) > 1
@@ -126,9 +133,7 @@ class Names:
                 if known.words == target and known.how != "brand":
                     self._by_first[words[0]].append(_Name(words, known.entity, how, own=False))
 
-    def find(
-        self, text: Text, is_word: Callable[[int], bool], is_own: Callable[[str, Collection[str]], bool]
-    ) -> list[Found]:
+    def find(self, text: Text, is_word: Callable[[int], bool], is_own: IsOwn) -> list[Found]:
         """`is_word` tells whether the word at an index is in use, and so no slip; `is_own`, whether a word
         is used by these entities alone."""
         words = list(map(self._spelled, text.words))
@@ -156,72 +161,57 @@ class Names:
         inside = [n for n, (first, _) in enumerate(text.spans) if start <= first < start + len(name)]
         return [Found(inside[0], inside[-1] + 1, (name,), "name")] if inside else []
 
-    def _exact(
-        self, words: list[str], index: int, text: Text, is_own: Callable[[str, Collection[str]], bool]
-    ) -> Found | None:
-        names = self._by_first.get(words[index])
-        if not names:
-            return None
-        rest = words[index:]
-
-        def shared(name: _Name) -> int:
-            return next(
-                (n for n, word in enumerate(name.words) if n >= len(rest) or rest[n] != word), len(name.words)
-            )
-
-        longest = max(map(shared, names))
-        whole = [name for name in names if shared(name) == len(name.words)]
+    def _exact(self, words: list[str], index: int, text: Text, is_own: IsOwn) -> Found | None:
+        """A name that is there in full, unless more words are there of another that is only begun."""
+        names, rest = self._by_first.get(words[index], []), words[index:]
+        longest = max((name.shared(rest) for name in names), default=0)
+        whole = [name for name in names if name.shared(rest) == len(name.words)]
         # The words of a product's name come in any order: "Aspirin 81 mg MKP".
         present = [name for name in names if name.own and set(name.words) <= set(rest[: len(name.words) + 3])]
-        best = max((len(name.words) for name in (*whole, *present)), default=0)
-        if best >= longest:
-            chosen = [name for name in whole if len(name.words) == best] or [
-                n for n in present if len(n.words) == best
-            ]
-            end = index + max(
-                rest.index(word) + 1 if shared(chosen[0]) < best else best for word in chosen[0].words
+        size = max((len(name.words) for name in (*whole, *present)), default=0)
+        if names and size >= longest:
+            in_order = [name for name in whole if len(name.words) == size]
+            return self._in_full(
+                in_order or [name for name in present if len(name.words) == size], words, index
             )
-            # "Ketorolac tromethamine" may be an alias of tromethamine too.
-            chosen = [name for name in chosen if self._words(name.entity)[0] == words[index]] or chosen
-            how: How = (
-                "name"
-                if any(self._words(name.entity)[0] == words[index] for name in chosen)
-                else chosen[0].how
-            )
-            if any(name.own for name in chosen):
-                chosen = [name for name in chosen if name.own or len(name.words) > 1]
-            families = {self._words(name.entity)[0] for name in chosen}
-            return Found(index, end, _entities(chosen), how, sure=len(families) == 1 or how == "name")
-        begun = [name for name in names if name.own and shared(name) == longest]
-        if whole and not begun:
-            return Found(index, index + best, _entities(whole), whole[0].how)
-        said = text.words[index : index + longest]
-        if not begun or self._profile.naming.common or (all(map(is_syllable, said)) and longest < 3):
-            return Found(index, index + best, _entities(whole), whole[0].how) if whole else None
-        if longest == 1 and (
-            len(words[index]) < 4 or words[index] in self._suffixes or not is_own(said[0], _entities(begun))
-        ):
-            return None
-        overlap = max(len(set(name.words) & set(words)) for name in begun)
-        begun = [name for name in begun if len(set(name.words) & set(words)) == overlap]
-        if whole and len(_entities(begun)) > 1:
-            return Found(index, index + best, _entities(whole), whole[0].how)
-        # "Interferon alfa" is not "Interferon beta", nor "Aspirin 500" "Aspirin 81".
-        following, expected = rest[longest : longest + 1], begun[0].words[longest]
-        differs = bool(following) and following[0].isdigit() and expected.isdigit()
-        other = bool(following) and following[0] in _DISTINGUISHING
-        sure = len(_entities(begun)) == 1 and not other
-        return Found(
-            index,
-            index + longest + other,
-            _entities(begun)[:MAX_CANDIDATES],
-            "variant" if differs else "name",
-            sure,
+        shorter = Found(index, index + size, _entities(whole), whole[0].how) if whole else None
+        begun = _most_alike([name for name in names if name.own and name.shared(rest) == longest], words)
+        if not begun or self._are_mere_words(text.words[index : index + longest], begun, is_own):
+            return shorter
+        return shorter if shorter and len(_entities(begun)) > 1 else self._begun(begun, words, index, longest)
+
+    def _in_full(self, names: list[_Name], words: list[str], index: int) -> Found:
+        rest, first = words[index:], names[0].words
+        end = index + (len(first) if names[0].shared(rest) == len(first) else max(map(rest.index, first)) + 1)
+        # "Ketorolac tromethamine" may be an alias of tromethamine too.
+        namesakes = [name for name in names if self._words(name.entity)[0] == words[index]]
+        names, how = namesakes or names, "name" if namesakes else names[0].how
+        if any(name.own for name in names):
+            names = [name for name in names if name.own or len(name.words) > 1]
+        families = {self._words(name.entity)[0] for name in names}
+        return Found(index, end, _entities(names), how, sure=len(families) == 1 or how == "name")
+
+    def _are_mere_words(self, said: list[str], begun: list[_Name], is_own: IsOwn) -> bool:
+        """Whether the beginning of a name is too common to stand for it."""
+        if self._profile.naming.common or (all(map(is_syllable, said)) and len(said) < 3):
+            return True
+        word = self._spelled(said[0])
+        return len(said) == 1 and (
+            len(word) < 4 or word in self._suffixes or not is_own(said[0], _entities(begun))
         )
 
-    def _prefixed(
-        self, words: list[str], index: int, text: Text, is_own: Callable[[str, Collection[str]], bool]
-    ) -> Found | None:
+    def _begun(self, names: list[_Name], words: list[str], index: int, length: int) -> Found:
+        """ "Interferon alfa" is not "Interferon beta", nor "Aspirin 500" "Aspirin 81"."""
+        following = "".join(words[index + length : index + length + 1])
+        another_strength = following.isdigit() and len(following) > 1 and names[0].words[length].isdigit()
+        another_kind = following in self._kinds
+        entities = _entities(names)[:MAX_CANDIDATES]
+        how: How = "variant" if another_strength else "name"
+        return Found(
+            index, index + length + another_kind, entities, how, len(entities) == 1 and not another_kind
+        )
+
+    def _prefixed(self, words: list[str], index: int, text: Text, is_own: IsOwn) -> Found | None:
         """ "Methyl prednisolone" is methylprednisolone, and never prednisolone."""
         if plain(text.words[index]) not in self._profile.naming.prefixes or index + 1 == len(words):
             return None
@@ -237,7 +227,7 @@ class Names:
         index: int,
         text: Text,
         is_word: Callable[[int], bool],
-        is_own: Callable[[str, Collection[str]], bool],
+        is_own: IsOwn,
     ) -> Found | None:
         """One slip in a long word is forgiven, if one name is that near and the word is no other's."""
         if self._profile.naming.common:
@@ -286,15 +276,19 @@ class Names:
     def _qualified(self, found: Found, words: list[str]) -> Found:
         """A salt that the source does not have, or a word such as "Plus", makes it another product."""
         end, how = found.end, found.how
-        salts = set().union(*(self._salts[entity] for entity in found.entities))
+        suffixes = set().union(*(self._suffixes_of[entity] for entity in found.entities))
         while end < len(words) and (words[end] in self._suffixes or words[end] in self._variants):
             if words[end : end + 2] in self._not_variants:
                 break
             another = words[end] in self._variants or (
-                salts and not any(_same_salt(words[end], salt) for salt in salts)
+                suffixes and not any(self._is_same_suffix(words[end], each) for each in suffixes)
             )
             how, end = "variant" if another else how, end + 1
         return replace(found, end=end, how=how)
+
+    def _is_same_suffix(self, said: str, known: str) -> bool:
+        is_shortened = known.startswith(said) or said.endswith(known) or known.endswith(said)
+        return is_shortened or any({said, known} <= same for same in self._same_suffixes)
 
     def _by_description(self, text: Text) -> list[Found]:
         said = _content(text)
@@ -315,17 +309,9 @@ class Names:
         ]
 
 
-_DISTINGUISHING = frozenset(["alfa", "alpha", "beta", "gamma", "b", "c", "d", "e", "k"])
-
-
-def _same_salt(said: str, known: str) -> bool:
-    chlorides = ("hcl", "hidroclorid", "dihidroclorid")
-    return (
-        known.startswith(said)
-        or said.endswith(known)
-        or known.endswith(said)
-        or (said in chlorides and known in chlorides)
-    )
+def _most_alike(names: list[_Name], words: list[str]) -> list[_Name]:
+    overlap = max((len(set(name.words) & set(words)) for name in names), default=0)
+    return [name for name in names if len(set(name.words) & set(words)) == overlap]
 
 
 def _entities(names: Sequence[_Name]) -> tuple[str, ...]:

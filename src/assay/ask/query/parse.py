@@ -1,8 +1,9 @@
 """One question taken apart by itself, with no regard to the turns before it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -14,13 +15,10 @@ from assay.ask.language import grammar
 from assay.ask.language.ranges import ranges
 from assay.ask.language.words import Match, Phrases, Text, is_syllable, plain, stem, stems
 from assay.ask.profile import Profile, looks_like_name
+from assay.ask.query.facets import cues_in, facets_of
 from assay.ask.query.names import Found
 from assay.ask.query.snapshot import Snapshot
 
-# "B12", "D3", "vitamin K"
-_CODE = re.compile(r"(?i)\bvit(?:amin)? [a-z]\d{0,2}\b|\b(?!q\d|x\d)[a-z]\d{1,2}\b")
-# No name ends so.
-_INFLECTED = re.compile(r"[a-z]{3,}(?:ing|ed|ly|tion|ness|ment|ful|less|able)s?")
 _SWITCH = re.compile(r"(?<![^\s,(`'\"])(?:--[a-z][a-z-]+|-[A-Za-z]{1,4})(?![\w-])")
 
 
@@ -28,8 +26,13 @@ _SWITCH = re.compile(r"(?<![^\s,(`'\"])(?:--[a-z][a-z-]+|-[A-Za-z]{1,4})(?![\w-]
 class Topic:
     said: str
     start: int
-    familiar: bool  # a word of the profile, the language or the library, so unlikely to be a name
-    listed: bool = False  # a word of the profile or of everyday talk
+    listed: bool = False  # a term of the profile
+    ordinary: bool = False  # a word of everyday language, or a number
+    incidental: bool = False  # so slight that a turn with no other topic asks nothing new
+
+    @property
+    def end(self) -> int:
+        return self.start + len(stems(self.said))
 
 
 class Reading:
@@ -43,64 +46,104 @@ class Reading:
         corrects: bool = False,
     ) -> None:
         """A turn that `corrects` the last asks it again, with what it says changed."""
-        self.text, self.profile, self._snapshot = (
-            Text(profile.spelled_out(question), language),
-            profile,
-            snapshot,
-        )
+        self.text, self.profile = Text(profile.spelled_out(question), language), profile
+        self._snapshot = snapshot
+        self._matches: dict[Phrases[Any], list[Match[Any]]] = {}
+        self._respelled = self._respell()
         self._counts = snapshot.frequencies(set(self.text.stems))
-        self._respelled: dict[int, str] = {}
-        self._respell()
-        self._small = self.places(grammar.FUNCTION_WORDS) | self.places(profile.everyday_words)
-        self._familiar = (
-            self._small | self.places(profile.alike) | self.places(profile.cues) | self.places(profile.asked)
-        )
-        self.found = [
-            f
-            for f in snapshot.names[profile.name].find(self.text, self._is_word, self._is_own)
-            if self._is_meant(f)
-        ]
+        self._small = self.places(grammar.FUNCTION_WORDS, profile.everyday_words)
+        self._familiar = self._small | self.places(profile.alike, profile.cues, profile.asked)
+        names = snapshot.names[profile.name].find(self.text, self._is_word, self._is_own)
+        self.found = list(filter(self._is_meant, names))
         self._named = {place for found in self.found for place in range(found.start, found.end)}
-        self._used = set(self._named)
-        self.facets, self.sure = self._facets()
-        self.elliptical = corrects or self.has(grammar.ELLIPSIS)
-        self.age, self.sized = self._figures()
+        # Figures that describe a person
+        self._figures = [each for each in ranges(self.text.text, language) if each.kind not in ("", "time")]
+        self.sized = bool(self._figures)
+        self.cues = cues_in(self.text, profile, self._named)
+        weighed = any(each.kind == "weight" for each in self._figures)
+        self.facets, self.sure = facets_of(self.cues, self.text, profile, weighed=weighed)
+        self._qualifying = [m for m in profile.asked.find(self.text) if self._named.isdisjoint(m.places)]
         self.qualifiers = self._qualifiers()
+        self.wanted = grammar.WANTED.values(self.text)
+        self.elliptical = corrects or self.has(grammar.ELLIPSIS)
         self.topics = self._topics()
 
-    def places(self, phrases: Phrases[Any]) -> set[int]:
-        return {place for match in phrases.every(self.text) for place in match.places}
+    @cached_property
+    def talk(self) -> Text:
+        """With "entry" for each of the profile's nouns, since the grammar has none of them."""
+        text = Text(self.text.text, self.text.language)
+        text.stems = list(self.text.stems)
+        for match in self.profile.nouns.every(text):
+            text.words[match.places[0]], text.stems[match.places[0]] = grammar.ENTRY, stem(grammar.ENTRY)
+        return text
+
+    def matches(self, phrases: Phrases[Any]) -> list[Match[Any]]:
+        if phrases not in self._matches:
+            self._matches[phrases] = phrases.every(self.talk if phrases in grammar.WITH_ENTRY else self.text)
+        return self._matches[phrases]
+
+    def places(self, *lists: Phrases[Any]) -> set[int]:
+        return {place for phrases in lists for match in self.matches(phrases) for place in match.places}
 
     def has(self, phrases: Phrases[bool]) -> bool:
         return bool(self.places(phrases) - self._named)
 
+    def word_before(self, index: int) -> int:
+        """Its place, articles and the like aside, or -1."""
+        skipped = self.places(grammar.DETERMINERS) | {
+            place
+            for match in self._qualifying
+            if not match.value.startswith("population")
+            for place in match.places
+        }
+        return next((place for place in range(index - 1, -1, -1) if place not in skipped), -1)
+
     def follows(self, phrases: Phrases[bool], index: int) -> bool:
-        """Whether such a phrase comes just before this word, articles and the like aside."""
-        ends = {match.places[-1] for match in phrases.every(self.text)}
-        while (
-            index > 0
-            and index - 1 not in ends
-            and self.text.stems[index - 1] in ("a", "an", "the", "my", "some", "thuoc")
-        ):
-            index -= 1
-        return index - 1 in ends
+        return any(
+            match.places[-1] in (index - 1, self.word_before(index)) for match in self.matches(phrases)
+        )
+
+    def _within(self, start: int, end: int) -> list[int]:
+        return [place for place, span in enumerate(self.text.spans) if start <= span[0] < end]
+
+    def _respell(self) -> dict[int, str]:
+        """A slip in a word such as "interaction" is mended. Names have their own, stricter rule."""
+        text, mended = self.text, {}
+        counts = self._snapshot.frequencies(set(text.stems))
+        for index, word in enumerate(text.words):
+            if (
+                len(word) < 6
+                or counts[text.stems[index]]
+                or self._is_ordinary(index)
+                or looks_like_name(word, self.profile)
+            ):
+                continue
+            near = process.extractOne(
+                word.lower(),
+                self.profile.vocabulary,
+                scorer=DamerauLevenshtein.distance,
+                score_cutoff=1 + (len(word) > 9),
+            )
+            if near and near[1] and near[0][0] == word[0].lower():
+                text.stems[index], mended[index] = stem(near[0]), near[0]
+        return mended
+
+    def _is_ordinary(self, index: int) -> bool:
+        word = self.text.words[index]
+        return word.isdigit() or grammar.is_ordinary(word, self.text.language)
 
     def _is_word(self, index: int) -> bool:
-        word = plain(self.text.words[index])
-        return (
-            index in self._familiar
-            or self._counts[self.text.stems[index]] > 0
-            or word in self.profile.known_names
+        is_in_use = (
+            index in self._familiar or self._counts[self.text.stems[index]] > 0 or self._is_ordinary(index)
         )
+        return is_in_use or plain(self.text.words[index]) in self.profile.known_names
 
     def _is_own(self, word: str, entities: Collection[str]) -> bool:
         if looks_like_name(word, self.profile):
             return True
         own = sum(len(book.parents) for book in self._snapshot.books(self.profile.name, entities))
-        return (
-            self._counts.get(stem(word), 0) <= own * 1.2 + 2
-            and self.text.words.index(word) not in self._familiar
-        )
+        is_rare = self._counts.get(stem(word), 0) <= own * 1.2 + 2
+        return is_rare and self.text.words.index(word) not in self._familiar
 
     def _is_meant(self, found: Found) -> bool:
         """In "how do I sort by size", `sort` is only a verb."""
@@ -112,200 +155,125 @@ class Reading:
         after = self.text.text[self.text.spans[found.start][1] :]
         if (
             after.startswith(("`", " -"))
-            or (words[found.end : found.end + 1] or [""])[0].lower() in grammar.AFTER_NAME
+            or "".join(words[found.end : found.end + 1]).lower() in grammar.AFTER_NAME
         ):
             return True
         if self.text.before(found.start).endswith("-") or found.start in self.places(grammar.FUNCTION_WORDS):
             return False
         return found.start == 0 or words[found.start - 1].lower() not in grammar.NOT_BEFORE_NAME
 
-    def _facets(self) -> tuple[list[str], bool]:
-        profile = self.profile
-        cues = [match for match in profile.cues.find(self.text) if not self._named.intersection(match.places)]
-        # "How long can it stay out of the fridge" holds the opening of other cues.
-        cues = [
-            m
-            for m in cues
-            if not any(
-                len(o.places) > len(m.places) > 1 and o.value[1] and m.places[:2] == o.places[:2]
-                for o in cues
-            )
-        ]
-        # In "what dose treats gout", the words around "dose" are no cue of their own.
-        starts = [
-            match.places[0] for match in cues if match.value[1] and profile.facet(match.value[0]).measured
-        ]
-        cues = [
-            m
-            for m in cues
-            if m.value[0] not in profile.overview or not any(m.places[0] < n < m.places[-1] for n in starts)
-        ]
-        sure = [match for match in cues if match.value[1]]
-        alike = self.places(profile.alike)
-        # "How much weight gain" asks for no dose.
-        things = {match.places[0] for match in profile.alike.every(self.text) if len(match.places) > 1}
-        cues = [
-            m for m in cues if not (self.text.stems[m.places[-1]] == "much" and m.places[-1] + 1 in things)
-        ]
-        sure = [match for match in sure if match in cues]
-        for (name, is_sure), places in cues:
-            # A hint such as "maximum" or "crush" also says what to look for.
-            self._used.update(p for p in places if is_sure or p not in alike or profile.facet(name).pairs)
-        # "How much is an overdose?" does not ask for the dosage. "The dose in pregnancy" does.
-        people = self.places(profile.asked)
-        special = [
-            m for m in sure if not profile.facet(m.value[0]).general and not people.intersection(m.places)
-        ]
-        joining = self.places(grammar.JOINING) | {
-            n for n in range(len(self.text.words)) if "," in self.text.before(n)
-        }
-        sized = any(each.kind == "weight" for each in ranges(self.text.text, self.text.language))
-        if sized and any(match.value[0] == profile.amounts for match in sure):
-            # With a weight, "the dose in combination" asks for the dose.
-            sure = [match for match in sure if not profile.facet(match.value[0]).pairs]
-        elif special and not any(sure[0].places[0] < place <= sure[-1].places[-1] for place in joining):
-            summary = all(match.value[0] in profile.overview for match in special)
-            sure = [match for match in sure if profile.facet(match.value[0]).general == summary] or sure
-        return list(dict.fromkeys(match.value[0] for match in sure or cues)), bool(sure)
-
-    def _respell(self) -> None:
-        """A slip in a word such as "interaction" is mended. Names have their own, stricter rule."""
-        text = self.text
-        for index, word in enumerate(text.words):
-            if (
-                len(word) > 5
-                and not self._counts[text.stems[index]]
-                and not looks_like_name(word, self.profile)
-            ):
-                near = process.extractOne(
-                    word.lower(),
-                    self.profile.vocabulary,
-                    scorer=DamerauLevenshtein.distance,
-                    score_cutoff=1 + (len(word) > 9),
-                )
-                if near and near[1] and near[0][0] == word[0].lower():
-                    text.stems[index], self._respelled[index] = stem(near[0]), near[0]
-        self._counts = self._snapshot.frequencies(set(text.stems))
-
-    def _figures(self) -> tuple[float | None, bool]:
-        """The age, and whether any figure describes a person. Such figures are no topics."""
-        found = [each for each in ranges(self.text.text, self.text.language) if each.kind not in ("", "time")]
-        for each in found:
-            self._used.update(
-                n for n, (start, _) in enumerate(self.text.spans) if each.start <= start < each.end
-            )
-        ages = [each.span.low or each.span.high / 2 for each in found if each.kind == "age"]
-        return next(iter(ages), None), bool(found)
-
     def _qualifiers(self) -> list[str]:
-        matches = [
-            match
-            for match in self.profile.asked.find(self.text)
-            if not self._named.intersection(match.places)
-        ]
-        found = [match.value for match in matches]
-        terms = self.profile.terms
-        self._used.update(
-            place for match in matches if not match.value.startswith("population") for place in match.places
+        found, terms = [match.value for match in self._qualifying], self.profile.terms
+        age = next(
+            (each.span.low or each.span.high / 2 for each in self._figures if each.kind == "age"), None
         )
-        if self.age is not None:
-            aged = [
-                name for name, term in terms.items() if term.ages and term.ages[0] <= self.age < term.ages[1]
-            ]
+        if age is not None:
+            aged = [name for name, term in terms.items() if term.ages and term.ages[0] <= age < term.ages[1]]
             # "Adults and children over 12" asks about both.
             both = any(terms[name].ages for name in found)
             found = [name for name in found if not terms[name].ages and (both or not terms[name].default)]
             found += aged or [name for name, term in terms.items() if term.default]
         return list(dict.fromkeys(found))
 
-    def _topics(self) -> list[Topic]:
-        text, topics = self.text, []
-        used = (
-            self._used
-            | self.places(grammar.COMPARING)
-            | self.places(grammar.EXHAUSTIVE)
-            | self.places(grammar.SHORTER)
-            | self.places(grammar.ELLIPSIS)
-        )
+    def _accounted_for(self) -> set[int]:
+        """The words that have said all that they say: names, figures, cues, and talk about the chat."""
+        used = self._named | self.places(*grammar.NEVER_TOPICS)
+        used.update(place for each in self._figures for place in self._within(each.start, each.end))
+        # A hint such as "maximum" or "crush" also says what to look for.
+        searched = self.places(self.profile.alike)
+        used.update(place for cue in self.cues for place in cue.places if cue.sure or place not in searched)
+        # With nothing else to go by, "can it be given IV?" asks about the route.
+        ways = (match for match in self._qualifying if not match.value.startswith("population"))
+        return used.union(*(match.places for match in ways if self.sure or self.sized))
+
+    def _phrases(self, used: set[int]) -> Iterator[Topic]:
+        """Options such as `-R`, the profile's terms, and codes such as "B12". Adds to `used`."""
+        text, codes = self.text, self.profile.naming.codes
         for switch in _SWITCH.finditer(text.text):
-            places = tuple(
-                n for n, (start, _) in enumerate(text.spans) if switch.start() <= start < switch.end()
-            )
+            places = self._within(*switch.span())
             options = (
                 [switch[0]] if switch[0].startswith("--") else [f"-{letter}" for letter in switch[0][1:]]
             )
-            topics += [Topic(option, places[0], familiar=True) for option in options]
+            yield from (Topic(option, places[0], listed=True) for option in options)
             used.update(places)
-        phrases: list[Match[Any]] = [*self.profile.alike.find(text), *self.profile.asked.find(text)]
-        for places in sorted((match.places for match in phrases), key=lambda places: -len(places)):
-            if (
-                not used.issuperset(places)
-                and not self._named.intersection(places)
-                and (len(places) > 1 or places[0] not in self._small)
-            ):
-                said = self._respelled.get(places[0]) if len(places) == 1 else None
-                topics.append(Topic(said or text.said(places[0], places[-1] + 1), places[0], True, True))
-                used.update(places)
-        for code in _CODE.finditer(text.text):
-            places = tuple(n for n, (start, _) in enumerate(text.spans) if code.start() <= start < code.end())
-            if used.isdisjoint(places):
-                topics.append(Topic(code[0], places[0], familiar=False))
-                used.update(places)
-        everyday = self.places(grammar.COMMON_WORDS) | {
-            n for n, word in enumerate(text.words) if _INFLECTED.fullmatch(word)
-        }
-        own = {word for found in self.found for entity in found.entities for word in stems(entity)}
-        for index, word in enumerate(text.words):
-            if (
-                index not in used
-                and text.stems[index] not in own
-                and index not in self._small
-                and len(word) > 1
-            ):
-                common = self._counts[text.stems[index]] > max(
-                    25, self._snapshot.chunks / 150
-                ) and not looks_like_name(word, self.profile)
-                native = is_syllable(word) and (text.language == "vi" or not word.isascii())
-                topics.append(
-                    Topic(
-                        self._respelled.get(index, word),
-                        index,
-                        common or native or word.isdigit() or len(word) < 3 or index in everyday,
-                        index in everyday or word.isdigit(),
-                    )
+        terms = {m.places for m in self.profile.alike.find(text)} | {m.places for m in self._qualifying}
+        for term in sorted(terms, key=lambda places: (-len(places), places)):
+            is_slight = len(term) == 1 and term[0] in self._small
+            if not used.issuperset(term) and self._named.isdisjoint(term) and not is_slight:
+                said = self._respelled.get(term[0]) if len(term) == 1 else None
+                ordinary = all(self._is_ordinary(place) or place in self._small for place in term)
+                yield Topic(said or text.said(term[0], term[-1] + 1), term[0], listed=True, ordinary=ordinary)
+                used.update(term)
+        for match in grammar.COMMON_WORDS.find(text):
+            if len(match.places) > 1 and used.isdisjoint(match.places):
+                yield Topic(
+                    text.said(match.places[0], match.places[-1] + 1),
+                    match.places[0],
+                    ordinary=True,
+                    incidental=True,
                 )
+                used.update(match.places)
+        for code in codes.finditer(text.text) if codes else ():
+            if used.isdisjoint(places := self._within(*code.span())):
+                yield Topic(code[0], places[0])
+                used.update(places)
+
+    def _topics(self) -> list[Topic]:
+        used, text = self._accounted_for(), self.text
+        topics = list(self._phrases(used))
+        own = {word for found in self.found for entity in found.entities for word in stems(entity)}
+        free = [
+            n
+            for n, word in enumerate(text.words)
+            if n not in used and text.stems[n] not in own and len(word) > 1
+        ]
+        content = [place for place in free if place not in self._small]
+        if not content and not topics and not self.facets and self.found:
+            return self._last_resort(free)
+        for place in content:
+            slight = (
+                place in self._small
+                or place in self.places(grammar.COMMON_WORDS)
+                or text.words[place].isdigit()
+            )
+            said = self._respelled.get(place, text.words[place])
+            topics.append(Topic(said, place, ordinary=slight or self._is_ordinary(place), incidental=slight))
         return sorted(topics, key=lambda topic: topic.start)
+
+    def _last_resort(self, free: list[int]) -> list[Topic]:
+        """ "Alfazine weight" has only an everyday word to go by, and "alfazine potassium" only a suffix."""
+        empty = self.places(grammar.FUNCTION_WORDS, grammar.INTRODUCING, grammar.USING, self.profile.nouns)
+        ends = {found.end - 1 for found in self.found if found.end - found.start > 1}
+        suffixes = [
+            n
+            for n in ends & self.places(self.profile.alike)
+            if plain(self.text.words[n]) in self.profile.naming.suffixes
+        ]
+        places = suffixes or [place for place in free if place not in empty]
+        return [Topic(self.text.words[place], place, ordinary=True, incidental=True) for place in places]
 
     def is_name(self, topic: Topic) -> bool:
         """Surely one, by its form."""
-        return looks_like_name(topic.said, self.profile) and not any(
-            topic.start in m.places for m in self.profile.cues.every(self.text)
-        )
+        is_a_cue = topic.start in self.places(self.profile.cues)
+        return looks_like_name(topic.said, self.profile) and not is_a_cue and not topic.ordinary
 
     def is_capitalised(self, topic: Topic) -> bool:
         """Within a sentence, where the asker does not capitalise every word."""
-        words = self.text.words
         inside = topic.start > 0 and not re.search(r"[.?!]", self.text.before(topic.start))
-        deliberate = any(word.islower() for word in words) and not (topic.said.isupper() and topic.familiar)
+        is_stressed = topic.said.isupper() and (topic.ordinary or len(topic.said) < 3)
+        deliberate = any(word.islower() for word in self.text.words) and not is_stressed
         return inside and deliberate and topic.said[0].isupper() and topic.start not in self._familiar
 
-    def is_subject(self, topic: Topic) -> bool:
-        """Whether it stands where an entity's name does: "the dose of X", "how do I take X"."""
-        if topic.start in self.places(self.profile.asked) or topic.said.isdigit():
-            return False
-        index, stems = topic.start - 1, self.text.stems
-        while index > 0 and stems[index] in ("a", "an", "the", "my", "thuoc"):
-            index -= 1
-        ends = {match.places[-1] for match in self.profile.cues.every(self.text) if match.value[1]}
-        owned = index > 0 and stems[index] in ("of", "cua") and index - 1 in ends
-        return owned or (index in ends and stems[index] in ("take", "use", "give", "much"))
-
     def is_code(self, topic: Topic) -> bool:
-        """ "B12", or a word that is otherwise only a salt, such as "calcium"."""
-        return bool(_CODE.fullmatch(topic.said)) or plain(topic.said) in self.profile.naming.suffixes
+        """ "B12", or a word that is otherwise only a suffix, such as "calcium"."""
+        naming = self.profile.naming
+        return (
+            bool(naming.codes and naming.codes.fullmatch(topic.said)) or plain(topic.said) in naming.suffixes
+        )
 
     def is_unseen(self, topic: Topic) -> bool:
-        return not topic.familiar and not self._counts[self.text.stems[topic.start]]
+        is_native = self.text.language == "vi" and is_syllable(topic.said)
+        return not (topic.listed or topic.ordinary or is_native or self._counts[self.text.stems[topic.start]])
 
     def joined(self, spans: list[tuple[int, int]]) -> bool:
         """Whether these names stand side by side: "A, B and C"."""
@@ -324,3 +292,8 @@ class Reading:
     @property
     def refers_back(self) -> bool:
         return bool(self.places(grammar.PRONOUNS) - self.places(grammar.EMPTY_PRONOUNS))
+
+    @property
+    def tells(self) -> bool:
+        """It says something of a person, and asks nothing of its own: "she has asthma"."""
+        return self.has(grammar.TELLING) and not self.sure and set(self.wanted) <= {"whether", "permission"}

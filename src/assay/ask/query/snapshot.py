@@ -4,14 +4,12 @@ import re
 import threading
 from bisect import bisect_right
 from collections import OrderedDict, defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate, groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from assay.ask.documents import Document, Entry
-from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import terms
 from assay.ask.profile import Profile, load_profile, parse_profile
 from assay.ask.query.names import Names
@@ -28,14 +26,25 @@ class Replaced(Exception):
     """A document went while a question was being answered."""
 
 
-@dataclass(frozen=True, slots=True)
-class Parent:
+class Parent(NamedTuple):
     number: int
     passages: range
-    text: str  # padded terms
-    head: str  # those of its section's title and its context
     facets: tuple[str, ...]
-    length: int
+
+
+class Terms:
+    """Texts as padded terms. Looking for a phrase in one long string is quicker than building an index."""
+
+    def __init__(self, parts: list[str]) -> None:
+        self.text, self._ends = "".join(parts), list(accumulate(map(len, parts)))
+
+    def holding(self, phrase: str) -> Iterator[int]:
+        """The numbers of the texts that have it."""
+        position = self.text.find(phrase)
+        while position >= 0:
+            number = bisect_right(self._ends, position)
+            yield number
+            position = self.text.find(phrase, self._ends[number])
 
 
 @lru_cache(maxsize=4096)
@@ -43,50 +52,53 @@ def _terms_of(context: tuple[str, ...]) -> str:
     return f" {terms(' '.join(context))} "
 
 
+def _runs(keys: Iterable[object]) -> list[range]:
+    """The places of each run of equal keys."""
+    ends = list(accumulate(sum(1 for _ in run) for _, run in groupby(keys)))
+    return list(map(range, [0, *ends], ends))
+
+
 class Book:
-    """A document with its terms. Looking for a term in a string is quicker than building an index."""
+    """A document with its terms."""
 
     def __init__(self, entry: Entry, document: Document) -> None:
         self.entry, self.language = entry, document.language
         self.sections, self.passages, self.scoped = document.sections, document.passages, document.scoped
         self.readings: dict[str, Any] = {}  # what a domain makes of it, kept for as long as it is
-        self.terms = [f" {terms(_REFERENCE.sub('', passage.text))} " for passage in self.passages]
-        self.parents: list[Parent] = []
-        for number, group in groupby(range(len(self.passages)), lambda index: self.passages[index].parent):
-            indexes = list(group)
-            first = self.passages[indexes[0]]
-            text = "".join(self.terms[index] for index in indexes)
-            head = f" {terms(' '.join([self.sections[first.section], *first.context]))} "
-            span = range(indexes[0], indexes[-1] + 1)
-            self.parents.append(Parent(number, span, text, head, first.facets, text.count(" ") - len(span)))
+        passages = self.passages
+        self.terms = [f" {terms(_REFERENCE.sub('', passage.text))} " for passage in passages]
+        self.parents = [
+            Parent(passages[run[0]].parent, run, passages[run[0]].facets)
+            for run in _runs(passage.parent for passage in passages)
+        ]
         self.facets = frozenset(facet for parent in self.parents for facet in parent.facets)
+        self.section_runs = {passages[run[0]].section: run for run in _runs(p.section for p in passages)}
         # Those of a whole section, and not only of a subheading in it
         self.section_facets = {
-            section: frozenset.intersection(*(frozenset(passage.facets) for passage in passages))
-            for section, passages in groupby(self.passages, lambda passage: passage.section)
+            section: frozenset.intersection(*map(frozenset, {passages[number].facets for number in run}))
+            for section, run in self.section_runs.items()
         }
-        self.text = "".join(parent.head + parent.text for parent in self.parents)
-        self._ends = list(
-            accumulate(len(part) for parent in self.parents for part in (parent.head, parent.text))
-        )
-        self._dosed: dict[int, bool] = {}
+        # The passages that stand under the same headings
+        self.branches = _runs((passage.section, passage.governors) for passage in passages)
+        self._starts = [branch.start for branch in self.branches]
+        self.body = Terms(self.terms)
+        self.headings = Terms([_terms_of(self.path(branch.start)) for branch in self.branches])
 
-    def places(self, form: str) -> Iterator[tuple[int, bool]]:
-        """For each time that a padded term occurs: its parent, and whether it is in the head."""
-        position = self.text.find(form)
-        while position >= 0:
-            part = bisect_right(self._ends, position)
-            yield part // 2, part % 2 == 0
-            position = self.text.find(form, position + 1)
+    def path(self, number: int) -> tuple[str, ...]:
+        """Its section's title, and all that stands over a passage."""
+        passage = self.passages[number]
+        above = (each.text for each in passage.governors if each.role != "note")
+        return self.sections[passage.section], *above, *(cell.column for cell in passage.cells)
+
+    def branch(self, number: int) -> range:
+        return self.branches[bisect_right(self._starts, number) - 1]
 
     def head(self, number: int) -> str:
         """The terms of what governs a passage."""
         return _terms_of(self.passages[number].context)
 
-    def has_dose(self, parent: Parent) -> bool:
-        if parent.number not in self._dosed:
-            self._dosed[parent.number] = any(has_dose(self.passages[index].text) for index in parent.passages)
-        return self._dosed[parent.number]
+    def has(self, phrase: str) -> bool:
+        return phrase in self.body.text or phrase in self.headings.text
 
 
 class Books:
@@ -107,9 +119,9 @@ class Books:
         book = Book(entry, Document.from_json(body))
         with self._lock:
             if self._kept.setdefault(entry.id, book) is book:
-                self._size += len(book.text)
+                self._size += len(book.body.text)
             while self._size > CACHED_CHARACTERS and len(self._kept) > 1:
-                self._size -= len(self._kept.popitem(last=False)[1].text)
+                self._size -= len(self._kept.popitem(last=False)[1].body.text)
         return book
 
 

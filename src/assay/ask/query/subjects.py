@@ -4,104 +4,119 @@ It is only if each of its words is understood as something else. In doubt it is 
 answer would be wrong.
 """
 
+from collections.abc import Collection
+
 from assay.ask.answers import Frame
 from assay.ask.language import grammar
 from assay.ask.profile import padded
 from assay.ask.query.parse import Reading, Topic
 from assay.ask.query.snapshot import Book
 
-_BEFORE_A_COMMON_NAME = ("doe", "about", "is", "of", "in", "with")
+
+def is_taken_with(reading: Reading, start: int) -> bool:
+    """Whether what is named at this word goes with the last subject: "and with B?", "she is also on B"."""
+    if reading.follows(grammar.WITH, start):
+        return True
+    is_of_a_person = reading.has(grammar.THIRD_PERSON) or reading.sized or reading.tells
+    return reading.follows(grammar.COMPANY, start) and (reading.refers_back or is_of_a_person)
 
 
 def _is_named_first(reading: Reading, topic: Topic) -> bool:
     """In "I'm on lisinopril. What are its side effects?", "its" is lisinopril's."""
-    text = reading.text
-    pronouns = [match.places[0] for match in grammar.PRONOUNS.every(text) if match.places[0] > topic.start]
-    owned = any(text.words[place].lower() in ("its", "their") for place in pronouns)
-    return owned and reading.is_name(topic)
+    later = reading.text.words[topic.start :]
+    return reading.is_name(topic) and any(word.lower() in grammar.POSSESSIVES for word in later)
+
+
+def _is_the_object(reading: Reading, topic: Topic) -> bool:
+    """It stands where an entity's name does: "the dose of X", "how do I take X"."""
+    if topic.start in reading.places(reading.profile.asked) or topic.incidental:
+        return False
+    before, ends = reading.word_before(topic.start), {cue.places[-1] for cue in reading.cues if cue.sure}
+    is_owner = reading.follows(grammar.OWNING, topic.start) and before - 1 in ends
+    return is_owner or (before in ends and reading.follows(grammar.USING, topic.start))
+
+
+def _is_beside_a_cue(reading: Reading, topic: Topic) -> bool:
+    """As a name is in "X dose" and "liều X"."""
+    if reading.text.language == "vi":
+        return any(cue.sure and cue.places[-1] == reading.word_before(topic.start) for cue in reading.cues)
+    return any(cue.sure and cue.places[0] == topic.end for cue in reading.cues)
+
+
+def _is_asked_about(reading: Reading, topic: Topic) -> bool:
+    return reading.follows(grammar.ELLIPSIS, topic.start)
 
 
 def _comes_alongside(reading: Reading, topic: Topic) -> bool:
     """It is taken with the subject, or happens to whoever takes it."""
-    beside = reading.follows(grammar.COMPANY, topic.start) or reading.follows(
-        grammar.CIRCUMSTANCE, topic.start
-    )
-    if not beside or reading.is_subject(topic) or _is_named_first(reading, topic):
+    if _is_the_object(reading, topic) or _is_named_first(reading, topic):
         return False
-    with_it = reading.text.stems[topic.start - 1] in ("with", "voi")
-    person = bool({"he", "she", "patient", "pt", "also"} & set(reading.text.stems)) or reading.sized
-    return reading.refers_back or with_it or person or not reading.is_name(topic)
+    if reading.is_name(topic):
+        # "Can I take B?" asks, of someone who takes the subject, whether B may be added.
+        is_added = (
+            "permission" in reading.wanted
+            and not reading.sure
+            and reading.follows(grammar.USING, topic.start)
+        )
+        return is_added or is_taken_with(reading, topic.start)
+    return any(reading.follows(each, topic.start) for each in (grammar.COMPANY, grammar.CIRCUMSTANCE))
+
+
+def is_in(books: list[Book], topic: Topic, facets: Collection[str] | None = None) -> bool:
+    """Whether these documents have it, or their sections on these facets do."""
+    phrase = padded(topic.said)
+    return any(
+        facets is None or not set(facets).isdisjoint(book.passages[number].facets or [""])
+        for book in books
+        for number in (
+            *book.body.holding(phrase),
+            *(book.branches[n].start for n in book.headings.holding(phrase)),
+        )
+    )
 
 
 def _is_surely_a_name(reading: Reading, topic: Topic, books: list[Book]) -> bool:
-    capitalised = reading.is_capitalised(topic) and not (topic.said.isupper() and _is_in(books, topic, None))
-    in_its_place = reading.is_subject(topic) or reading.is_code(topic)
+    capitalised = reading.is_capitalised(topic) and not (topic.said.isupper() and is_in(books, topic))
+    in_its_place = _is_the_object(reading, topic) or reading.is_code(topic)
     return reading.is_name(topic) or capitalised or (in_its_place and not reading.refers_back)
 
 
 def stands_as_a_name(reading: Reading, topic: Topic) -> bool:
     """At the head of a short turn, or just after "what about"."""
-    asked_about = {match.places[-1] + 1 for match in grammar.ELLIPSIS.every(reading.text)}
-    placed = (
-        topic.start in (0, *asked_about)
-        or len(reading.text.words) < 4
-        or (reading.elliptical and len(reading.topics) < 3)
-    )
-    return placed or _is_surely_a_name(reading, topic, [])
-
-
-def _is_in(
-    books: list[Book], topic: Topic, facets: set[str] | None, barred: frozenset[str] = frozenset()
-) -> bool:
-    form = padded(topic.said)
-    uses = (
-        parent
-        for book in books
-        if form in book.text
-        for parent in book.parents
-        if form in parent.text or form in parent.head
-    )
-    return any(
-        (facets is None or facets & set(parent.facets))
-        and not (parent.facets and barred.issuperset(parent.facets))
-        for parent in uses
-    )
+    is_short = len(reading.text.words) < 4 or (reading.elliptical and len(reading.topics) < 3)
+    placed = topic.start == 0 or _is_asked_about(reading, topic)
+    return is_short or placed or _is_surely_a_name(reading, topic, [])
 
 
 def _is_understood(reading: Reading, topic: Topic, books: list[Book], previous: Frame | None) -> bool:
     """As a word of the language, or as something that the subject's own document speaks of."""
     profile = reading.profile
-    asked_about = {match.places[-1] + 1 for match in grammar.ELLIPSIS.every(reading.text)}
-    if topic.listed or (reading.refers_back and topic.start and topic.start not in asked_about):
+    is_a_qualifier = topic.start in reading.places(profile.asked)
+    if topic.ordinary or is_a_qualifier or (topic.listed and not _is_beside_a_cue(reading, topic)):
+        return True
+    if reading.refers_back and topic.start and not _is_asked_about(reading, topic):
         return True
     if not books:
         return not reading.is_unseen(topic)
-    # Asked for a dose, the word must be something that the subject is dosed for.
-    dosed = profile.amounts in (reading.facets or (previous.facets if previous else []))
+    # Asked for an amount, the word must be something that the subject has amounts for.
+    asks_amount = profile.amounts in (reading.facets or (previous.facets if previous else []))
     stands_alone = len(reading.topics) == 1 and not reading.qualifiers and not reading.sized
-    facets = {profile.amounts, *profile.overview} if dosed and stands_alone else None
-    return _is_in(
-        books,
-        topic,
-        facets,
-        frozenset(name for name, facet in profile.facets.items() if facet.pairs or facet.minor),
-    )
+    own = ["", *(name for name, facet in profile.facets.items() if not facet.pairs and not facet.minor)]
+    facets = [profile.amounts, *profile.overview] if asks_amount and stands_alone else own
+    words = [topic.said, *profile.synonyms_for(topic.said)]
+    return any(is_in(books, Topic(word, topic.start), facets) for word in words)
 
 
 def other_subjects(reading: Reading, books: list[Book], previous: Frame | None) -> list[Topic]:
     """The words that may name something else. `books` are the last subject's."""
     if reading.profile.naming.common:
-        opening = [
-            t for t in reading.topics if t.start and reading.text.stems[t.start - 1] in _BEFORE_A_COMMON_NAME
-        ]
+        opening = [topic for topic in reading.topics if reading.follows(grammar.BEFORE_A_NAME, topic.start)]
         return [topic for topic in opening if reading.is_unseen(topic) and not reading.refers_back]
     alongside: set[int] = set()
-    for topic in reading.topics:
+    for topic in reading.topics if books else ():
         # "Bị viêm gan" is one illness, of several words.
-        if books and (
-            _comes_alongside(reading, topic) or (topic.start - 1 in alongside and not reading.is_name(topic))
-        ):
-            alongside.update(range(topic.start, topic.start + len(topic.said.split())))
+        if _comes_alongside(reading, topic) or (topic.start - 1 in alongside and not reading.is_name(topic)):
+            alongside.update(range(topic.start, topic.end))
     left = [topic for topic in reading.topics if topic.start not in alongside]
     certain = [topic for topic in left if _is_surely_a_name(reading, topic, books)]
     return certain or [topic for topic in left if not _is_understood(reading, topic, books, previous)]

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from assay.ask.answers import Frame
 from assay.ask.language import grammar
@@ -11,9 +11,33 @@ from assay.ask.language.words import Phrases, plain
 from assay.ask.query.parse import Reading
 
 Kind = Literal[
-    "question", "correction", "choice", "shorter", "longer", "again", "catalogue", "history", "greeting"
+    "question",
+    "correction",
+    "choice",
+    "shorter",
+    "longer",
+    "again",
+    "source",
+    "language",
+    "catalogue",
+    "history",
+    "greeting",
+    "thanks",
+    "about",
 ]
 
+# Turns that say only this. The first are about the last answer.
+_ON_THE_ANSWER: dict[Kind, Phrases[bool]] = {
+    "shorter": grammar.SHORTER,
+    "source": grammar.SOURCE,
+    "longer": grammar.LONGER,
+    "again": grammar.AGAIN,
+}
+_SMALL_TALK: dict[Kind, Phrases[bool]] = {
+    "about": grammar.HELPING,
+    "thanks": grammar.THANKING,
+    "greeting": grammar.GREETING,
+}
 _REJECTED_FIGURE = re.compile(r"\d+(?:[.,]\d+)? ?(?:kg|lbs?|years?|months?|tuổi|tháng|tuoi|thang)?(?: old)?")
 _FOR_A_RELATIVE = re.compile(
     rf"(?i)\b(?:for|about) (?P<who>(?:(?P<theirs>his|her|their)|my|our) (?:{RELATIVE}))\b"
@@ -30,26 +54,20 @@ class Move:
     forgets: bool = False  # it is about another person than the turns before it
 
 
-def _is_only(reading: Reading, phrases: Phrases[bool], *others: Phrases[bool]) -> bool:
+def _is_only(reading: Reading, phrases: Phrases[Any]) -> bool:
     """The turn says this, and nothing else that matters."""
     places = reading.places(phrases)
-    known = places.union(
-        *map(reading.places, (grammar.COMMON_WORDS, grammar.GREETING, grammar.OPTION_WORDS, *others))
+    known = places | reading.places(
+        grammar.COMMON_WORDS, grammar.OPTION_WORDS, grammar.CORRECTING, grammar.CHAT_WORDS
     )
-    facets = {
-        place
-        for match in reading.profile.cues.every(reading.text)
-        if match.value[1]
-        for place in match.places
-    }
-    rest = facets - places or reading.found or reading.qualifiers
+    asks = any(cue.sure and not places.issuperset(cue.places) for cue in reading.cues)
+    describes = reading.sized or any(
+        match.places[0] not in places for match in reading.matches(reading.profile.asked)
+    )
     return (
         bool(places)
-        and not rest
-        and all(
-            topic.start in known or topic.said.lower() in ("answer", "version", "library")
-            for topic in reading.topics
-        )
+        and not (asks or describes or reading.found)
+        and all(t.start in known for t in reading.topics)
     )
 
 
@@ -60,11 +78,8 @@ def _choice(reading: Reading, previous: Frame) -> str | None:
     if same or not options:
         return next(iter(same), None)
     ordinals = grammar.ORDINALS.find(text)
-    small = set().union(
-        *map(
-            reading.places,
-            (grammar.OPTION_WORDS, grammar.FUNCTION_WORDS, grammar.CORRECTING, grammar.GREETING),
-        )
+    small = reading.places(
+        grammar.OPTION_WORDS, grammar.FUNCTION_WORDS, grammar.CORRECTING, *grammar.NEVER_TOPICS
     )
     if len(ordinals) != 1 or set(range(len(text.words))) - small - set(ordinals[0].places):
         return None
@@ -81,7 +96,7 @@ def _cut(reading: Reading, spans: list[tuple[int, int]]) -> str:
 
 def _spans(reading: Reading, phrases: Phrases[bool]) -> list[tuple[int, int]]:
     spans = reading.text.spans
-    return [(spans[match.places[0]][0], spans[match.places[-1]][1]) for match in phrases.find(reading.text)]
+    return [(spans[match.places[0]][0], spans[match.places[-1]][1]) for match in phrases.find(reading.talk)]
 
 
 def _rejected(reading: Reading, previous: Frame) -> list[tuple[int, int]]:
@@ -115,9 +130,16 @@ def _recalled(reading: Reading, previous: Frame) -> str | None:
     """The turn, with the name in place of "the previous drug" or "the second one"."""
     text, earlier = reading.text, previous.earlier
     meant = [(previous.previous, span) for span in _spans(reading, grammar.EARLIER_SUBJECT)]
-    for match in grammar.NTH_SUBJECT.find(text):
+    for match in grammar.NTH_SUBJECT.find(reading.talk):
         span = text.spans[match.places[0]][0], text.spans[match.places[-1]][1]
-        meant.append((earlier[match.value - 1] if 1 < len(earlier) >= match.value else None, span))
+        meant.append(
+            (
+                earlier[match.value - 1]
+                if len(earlier) >= match.value and (len(earlier) > 1 or not previous.mentions)
+                else None,
+                span,
+            )
+        )
     for mention, (start, end) in meant:
         if mention and not reading.found:
             return re.sub(r"(?i)\bthe $", "", text.text[:start]) + mention.said + text.text[end:]
@@ -154,31 +176,35 @@ def _is_for_another(reading: Reading, previous: Frame) -> bool:
     return is_new and bool(match["theirs"] or match["cua"] or _openings(reading, rejects=False))
 
 
-def move_of(reading: Reading, previous: Frame | None) -> Move:
-    if previous and (option := _choice(reading, previous)):
-        return Move("choice", option)
+def _talk(reading: Reading, previous: Frame | None) -> Move | None:
+    """A turn that asks the library nothing."""
     if reading.has(grammar.HISTORY) and not reading.found:
         return Move("history")
     if _is_only(reading, grammar.CATALOGUE) and not (previous and reading.refers_back):
         return Move("catalogue")
-    talk: tuple[tuple[Kind, Phrases[bool]], ...] = (
-        ("shorter", grammar.SHORTER),
-        ("longer", grammar.LONGER),
-        ("again", grammar.AGAIN),
+    if previous and _is_only(reading, grammar.LANGUAGES):
+        return Move("language", reading.matches(grammar.LANGUAGES)[-1].value)
+    kinds = (_ON_THE_ANSWER if previous else {}) | _SMALL_TALK
+    kind = next((kind for kind, phrases in kinds.items() if _is_only(reading, phrases)), None)
+    # "OK, and at night?" goes on to ask something.
+    goes_on = reading.facets or set(reading.wanted) & {"figure", "time", "action"} or reading.refers_back
+    is_a_question = kind in ("greeting", "thanks") and (
+        goes_on or ("?" in reading.text.text and reading.topics)
     )
-    for kind, phrases in talk:
-        if previous and _is_only(reading, phrases, grammar.CORRECTING):
-            return Move(kind)
+    return Move(kind) if kind and not is_a_question else None
+
+
+def move_of(reading: Reading, previous: Frame | None) -> Move:
+    if previous and (option := _choice(reading, previous)):
+        return Move("question" if option in previous.candidates else "choice", option)
     if spans := _spans(reading, grammar.STARTING_OVER):
         text = _cut(reading, spans)
-        return Move("question" if text else "greeting", text, forgets=True)
-    elliptical = reading.has(grammar.ELLIPSIS) and reading.topics
-    if _is_only(reading, grammar.HELPING) or (
-        _is_only(reading, grammar.GREETING)
-        and not reading.facets
-        and not reading.sized
-        and not (elliptical and len(reading.topics) > 1)
-    ):
-        return Move("greeting")
+        says_more = (
+            reading.found or reading.facets or reading.sized or reading.qualifiers or reading.refers_back
+        )
+        return Move("question" if says_more or len(text.split()) > 2 else "greeting", text, forgets=True)
     move = (_correction(reading, previous) if previous else None) or Move("question", reading.text.text)
-    return replace(move, forgets=True) if previous and _is_for_another(reading, previous) else move
+    if previous and _is_for_another(reading, previous):
+        return replace(move, forgets=True)
+    recalls = previous and _recalled(reading, previous) and not reading.has(grammar.HISTORY)
+    return move if recalls else _talk(reading, previous) or move

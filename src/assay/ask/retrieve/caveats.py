@@ -1,15 +1,23 @@
 """Where the evidence falls short of the question: another facet, population, product or route."""
 
+from collections.abc import Sequence
+
 from assay.ask.answers import Frame, Mention
 from assay.ask.language.grammar import COMPARING, INTRODUCING
 from assay.ask.language.words import Text, plain
-from assay.ask.profile import Profile
+from assay.ask.profile import Profile, padded
 from assay.ask.query.names import combination, full_name
-from assay.ask.retrieve.findings import Findings
+from assay.ask.retrieve.findings import Findings, Pick
 from assay.ask.retrieve.lookup import Found
 from assay.ask.retrieve.qualifiers import asked, of_kind, offers
-from assay.ask.retrieve.ranking import SPEAKS
 from assay.ask.retrieve.search import CLASS, Concept, Query
+
+MISSING = {"en": 0.5, "vi": 0.8}  # the share of the topics that a whole answer may lack
+OF_THE_PRODUCT = ("spelling", "brand", "variant", "combination", "several_products", "unknown", "each_alone")
+
+
+def _terms_of(picks: Sequence[Pick]) -> str:
+    return "".join(p.book.terms[p.number] + padded(" ".join(p.book.path(p.number))) for p in picks)
 
 
 class Caveats:
@@ -19,40 +27,35 @@ class Caveats:
         self._findings, self._frame, self._query, self._profile = findings, frame, query, profile
 
     def on_facet(self, found: Found) -> None:
-        findings, entity = self._findings, found.book.entry.entity
-        measured = self._profile.facet(found.facet or "").measured
-        if found.facet is None and found.taken and self._frame.topics and not self._is_pointed(found):
-            findings.note("shares_words")
+        findings, frame, entity = self._findings, self._frame, found.book.entry.entity
         if found.how == "meaning":
             findings.note("by_meaning")
-            return
-        known = any(len(topic.forms) > 1 for topic in self._query.topics)
-        astray = found.astray and (found.how == "section" or self._frame.hinted)
-        weak = found.how == "section" and found.service <= SPEAKS and not known
-        if found.facet and found.taken and found.how != "stand_in" and (astray or weak):
+        elif found.facet is None:
+            if found.taken and not frame.topics and not self._asks_what_it_is():
+                findings.note("not_understood")
+        elif not found.taken and not found.tables:
+            if not frame.hinted or not self._query.essential:
+                findings.note("no_facet", after=True, entity=entity, facet=self._label(found.facet))
+        elif found.how == "elsewhere" and found.facet in found.book.facets and not frame.hinted:
             findings.note("shares_words")
-        if found.taken and not self._frame.facets and not self._frame.topics and not self._asks_what_it_is():
-            findings.note("not_understood")
-        if found.facet is None or (
-            self._frame.hinted and found.taken and found.how != "stand_in" and not measured
-        ):
-            return
-        facet = self._label(found.facet)
-        if not found.taken and not found.tables:
-            findings.note("no_facet", after=True, entity=entity, facet=facet)
-        elif found.how in ("stand_in", "elsewhere") and self._frame.facets:
-            findings.note("stand_in", entity=entity, facet=facet)
+        elif found.how == "stand_in" or (found.how == "elsewhere" and not frame.hinted):
+            findings.note("stand_in", entity=entity, facet=self._label(found.facet))
+        elif self._is_astray(found):
+            findings.note("shares_words")
+
+    def _is_astray(self, found: Found) -> bool:
+        """Asked whether it is for X, the source has X only under something else."""
+        asks_use = found.facet == self._profile.sought_by and found.facet in found.book.facets
+        return (
+            asks_use
+            and all(found.facet not in pick.passage.facets for pick in found.picks[:1])
+            and bool(self._query.essential)
+        )
 
     def _asks_what_it_is(self) -> bool:
         text = Text(self._frame.standalone_query, self._frame.language)
         names = sum(len(Text(mention.said, text.language).words) for mention in self._frame.mentions)
         return len(text.words) - names <= 3 or bool(INTRODUCING.every(text) or COMPARING.every(text))
-
-    def _is_pointed(self, found: Found) -> bool:
-        """With no facet to go by, one everyday word in common is not enough to call it an answer."""
-        topics = self._query.topics
-        specific = len(topics) > 1 or any(len(topic.forms) > 1 or topic.weight > 5.5 for topic in topics)
-        return self._profile.naming.common or (specific and found.coverage > 0.5)
 
     def on_product(self, mention: Mention, founds: list[Found]) -> None:
         findings = self._findings
@@ -84,42 +87,52 @@ class Caveats:
                         given=ways,
                     )
 
-    def on_topics(self) -> None:
-        """Says which of the question's content words the evidence does not have."""
-        findings, frame = self._findings, self._frame
-        shown = "".join(
-            p.book.terms[p.number] + p.book.parents[p.passage.parent].head for p in findings.picks
+    def _missing(self, picks: Sequence[Pick]) -> list[Concept]:
+        """Not the patient's group, where the dosing rules have dealt with that."""
+        frame, profile = self._frame, self._profile
+        shown = _terms_of(picks)
+        missing = [topic for topic in self._query.essential if not topic.strength(shown)]
+        if frame.age is None and not any(profile.facet(facet).measured for facet in frame.facets):
+            return missing
+        return [topic for topic in missing if not profile.asked.values(Text(topic.said, frame.language))]
+
+    def lacks_a_topic(self, picks: Sequence[Pick]) -> bool:
+        """An answer need not repeat each word, least of all in Vietnamese, where they are syllables."""
+        missing = self._missing(picks)
+        share = sum(each.weight for each in missing) / (
+            sum(each.weight for each in self._query.essential) or 1
         )
-        languages = {pick.book.language for pick in findings.picks}
-        missing = [
-            topic for topic in self._query.topics if not topic.strength(shown) and not topic.said.isdigit()
-        ]
-        if frame.age is not None or any(self._profile.facet(facet).measured for facet in frame.facets):
-            missing = [
-                topic for topic in missing if not self._profile.asked.values(Text(topic.said, frame.language))
-            ]
-        share = sum(topic.weight for topic in missing) / (
-            sum(topic.weight for topic in self._query.topics) or 1
+        return share > MISSING[self._frame.language] or any(
+            topic.known and not self._profile.naming.common for topic in missing
         )
-        # Vietnamese words are syllables, and a question has many that an answer need not repeat.
-        lacking = share > 0.8 if frame.language == "vi" else share > 0.5 or any(map(self._is_known, missing))
-        if lacking and (frame.language in languages or not findings.picks):
-            said = quoted([topic.said for topic in missing], frame.standalone_query)
+
+    def _said(self, topics: Sequence[Concept]) -> str:
+        return quoted([topic.said for topic in topics], self._frame.standalone_query)
+
+    def on_topics(self, lead: Sequence[Pick]) -> None:
+        """Says which of the question's content words the lead does not have."""
+        findings, frame, shown = self._findings, self._frame, _terms_of(lead)
+        by_class = [topic for topic in self._query.topics if topic.strength(shown) == CLASS]
+        if not lead and (topics := self._query.essential or self._query.topics):
             findings.note(
-                "not_mentioned" if findings.picks else "nothing_on",
-                after=not findings.picks,
-                topics=said,
-                entity=", ".join(frame.entities),
+                "nothing_on", after=True, topics=self._said(topics), entity=", ".join(frame.entities)
             )
             self.on_silence()
-        elif any(0 < topic.strength(shown) <= CLASS for topic in self._query.topics):
-            findings.note(
-                "by_class", name=next(t.said for t in self._query.topics if 0 < t.strength(shown) <= CLASS)
-            )
+        elif self.lacks_a_topic(lead):
+            findings.note("not_mentioned", topics=self._said(self._missing(lead)))
+            self.on_silence()
+        elif by_class:
+            findings.note("by_class", name=by_class[0].said)
+        elif self._query.topics and not self._query.essential and not frame.facets:
+            findings.note("shares_words")
 
-    def _is_known(self, topic: Concept) -> bool:
-        """One of the profile's own terms, so surely part of what is asked."""
-        return not self._profile.naming.common and len(topic.forms) > 1
+    def on_permission(self, lead: Sequence[Pick]) -> None:
+        """What was said of the evidence goes with it, but not what was said of the product or the pair."""
+        findings, frame = self._findings, self._frame
+        if findings.route != "pairs":
+            findings.notes = [note for note in findings.notes if note.key in OF_THE_PRODUCT]
+            topics = self._said(self._missing(lead) or self._query.topics) or f"“{frame.standalone_query}”"
+            findings.note("no_permission", topics=topics, entity=", ".join(frame.entities))
 
     def on_comparison(self) -> None:
         frame = self._frame

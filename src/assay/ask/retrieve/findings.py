@@ -7,7 +7,6 @@ from typing import NamedTuple
 from assay.ask.answers import Choice, Citation, Claim, Reason, Role
 from assay.ask.documents import Passage
 from assay.ask.query.snapshot import Book
-from assay.ask.retrieve.search import Query
 
 MAX_CHOICES = 80
 
@@ -123,11 +122,11 @@ class Findings:
     # What would mislead in a document, and is not added from the text around the picks
     misleading: dict[Book, Callable[[str], bool]] = field(default_factory=dict)
     books: list[Book] = field(default_factory=list)  # the subjects' documents, the best first
+    scores: dict[Pick, float] = field(default_factory=dict)  # how likely each is to be the answer
     roles: dict[Pick, Role] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)  # when several picks may be the answer
     columns: list[str] = field(default_factory=list)
     calculation: Calculation | None = None
-    query: Query | None = None  # what was looked for, where that is more than the question's topics
     audience: str = ""  # whom the picks were chosen for
 
     def note(self, key: str, *, gap: bool = True, after: bool = False, **values: str) -> None:

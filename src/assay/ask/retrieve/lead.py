@@ -1,172 +1,159 @@
-"""The ranking stage: which sentence or row answers the question, which limit it, and which are the rest."""
+"""The ranking stage: which sentences or rows answer the question, which limit them, and the rest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
+from typing import get_args
 
 from assay.ask.answers import Frame, Role
 from assay.ask.language import grammar
-from assay.ask.language.quantities import has_dose, has_time
-from assay.ask.language.words import LISTS, Text, listed
-from assay.ask.profile import Profile, padded
+from assay.ask.language.quantities import has_dose
+from assay.ask.profile import Profile
+from assay.ask.query.snapshot import Book
+from assay.ask.retrieve.caveats import Caveats
 from assay.ask.retrieve.findings import Findings, Pick
-from assay.ask.retrieve.meaning import Meaning
-from assay.ask.retrieve.search import Concept, Query
+from assay.ask.retrieve.lookup import UNSCORED, is_limit_of
+from assay.ask.retrieve.search import Query, has_any
 
 LEAD_WORDS = 60
-WARNING_WORDS = 150  # a list of contraindications this short is not folded
-AROUND, AROUND_WORDS = 12, 150  # passages on each side of the lead, and words in all
-CANDIDATES = 60
-SAME_FACT = 0.8  # the share of words that two sentences have in common
-
-# What each sign is worth
-TOPICS = 3.0
-ECHOES = 1.2
-HEADING = 0.6  # of a word's worth, when it stands only above the sentence
-FACET = 0.5
-TYPICAL = 0.7  # it has a phrase of the facet's `answers`
-SHAPE = 0.7  # it has the figure, the time or the ruling that was asked for
-ASTRAY = 0.5  # what is left of the topics' worth
-BOILERPLATE = -2.0
-SECOND_HAND = -0.6
-ORDER = 0.8
-LENGTH = -0.006  # for each word past the thirtieth
-
-_RULINGS = [padded(phrase) for phrase in listed(LISTS["rulings"])]
-_BOILERPLATE = [padded(phrase) for phrase in listed(LISTS["boilerplate"])]
-
-
-@dataclass(frozen=True)
-class _Wanted:
-    figure: bool
-    time: bool
-    ruling: bool
+LEAD_MARGIN = 2.5  # how far below the best a passage may score, and still stand beside it
+WARNING_WORDS = 150  # a list of warnings this short is not folded
+AROUND, AROUND_WORDS = 16, 200  # passages on each side of the lead, and words in all
+ANTECEDENT_WORDS = 35
+COMPARED = 60  # passages that a later one may repeat
+SAME_FACT = 0.8  # the share of its words that a repetition has in common with what it repeats
 
 
 def _terms(pick: Pick) -> str:
     return pick.book.terms[pick.number]
 
 
-def _is_boilerplate(pick: Pick) -> bool:
-    """It only points elsewhere, or is a sentence that every document of its kind has."""
-    return any(phrase in _terms(pick) for phrase in _BOILERPLATE)
+def _facts(pick: Pick) -> set[str]:
+    return set(pick.book.terms[pick.number].split()) - grammar.FUNCTION_STEMS
 
 
-def _share(concepts: Sequence[Concept], picks: Sequence[Pick]) -> list[float]:
-    """A word that every candidate has tells none from another."""
-    totals, whole = [0.0] * len(picks), 0.0
-    heads = [pick.book.head(pick.number) for pick in picks]
-    for concept in concepts:
-        own = [concept.strength(_terms(pick)) for pick in picks]
-        found = [max(each, HEADING * concept.strength(head)) for each, head in zip(own, heads, strict=True)]
-        weight = concept.weight * (1 - 0.5 * (sum(map(bool, found)) - 1) / len(picks)) * any(found)
-        totals, whole = (
-            [total + weight * each for total, each in zip(totals, found, strict=True)],
-            whole + weight,
-        )
-    return [total / max(whole, 4.0) for total in totals]
-
-
-class _Scorer:
-    def __init__(self, frame: Frame, profile: Profile) -> None:
-        self._frame, self._profile = frame, profile
-        self._asks_for_all = len(frame.mentions) == 1 and not frame.topics and not frame.unknown
-        text = Text(
-            frame.circumstances[-1] if frame.circumstances else frame.standalone_query, frame.language
-        )
-        self._wanted = _Wanted(
-            *(
-                bool(phrases.every(text))
-                for phrases in (grammar.ASKS_FIGURE, grammar.ASKS_TIME, grammar.ASKS_WHETHER)
-            )
-        )
-
-    def _shape(self, pick: Pick) -> float:
-        wanted, text = self._wanted, pick.text
-        if wanted.time:
-            return has_time(text)
-        if wanted.figure or self._profile.amounts in self._frame.facets:
-            return has_dose(text) or 0.5 * any(map(str.isdigit, _terms(pick)))
-        return 0.6 * (wanted.ruling and any(phrase in _terms(pick) for phrase in _RULINGS))
-
-    def _facet(self, pick: Pick) -> float:
-        profile, terms, best = self._profile, _terms(pick), 0.0
-        for facet in self._frame.facets:
-            speaks = any(phrase in terms for phrase in profile.says.get(facet, ()))
-            typical = any(phrase in terms for phrase in profile.answers.get(facet, ()))
-            own = facet in pick.passage.facets
-            # Where a facet has no section, its phrases are all that tell the answer from the text around it.
-            listed_elsewhere = profile.facet(facet).pairs and facet in pick.book.facets and self._asks_for_all
-            if own or not listed_elsewhere:
-                best = max(best, FACET * own + (0.2 if own else 3 * FACET) * speaks + TYPICAL * typical)
-        return best * (0.5 if self._frame.hinted else 1)
-
-    def is_astray(self, pick: Pick) -> bool:
-        """It stands in a section on something else than what was surely asked, and does not speak of that."""
-        frame = self._frame
-        sectioned = [
-            facet
-            for facet in frame.facets
-            if facet in pick.book.facets and not self._profile.facet(facet).pairs
-        ]
-        return bool(sectioned) and not frame.hinted and not self._facet(pick)
-
-    def score(self, pick: Pick, place: int) -> float:
-        wordy = LENGTH * max(0, pick.words + sum(text.count(" ") + 1 for text in pick.context) - 30)
-        # What is written for patients repeats the label, less exactly.
-        wordy += SECOND_HAND * any(
-            self._profile.facet(facet).retells
-            for facet in pick.passage.facets
-            if facet not in self._frame.facets
-        )
-        return (
-            self._facet(pick)
-            + SHAPE * self._shape(pick)
-            + BOILERPLATE * _is_boilerplate(pick)
-            + ORDER / (1 + place / 3)
-            + wordy
-        )
+def _repeats(pick: Pick, words: set[str], other: Pick, theirs: set[str]) -> bool:
+    if other.book is not pick.book or len(words & theirs) < SAME_FACT * max(len(words), len(theirs) / 2):
+        return False
+    if (
+        pick.span
+        or other.span
+        or ((len(words) < 4 or pick.passage.kind == "row") and pick.context != other.context)
+    ):
+        return False
+    # One more word may be "not", or another figure, or another heading's patient.
+    denies_alike = has_any(pick.book, pick.number, grammar.DENIALS) == has_any(
+        other.book, other.number, grammar.DENIALS
+    )
+    same_scope = not has_dose(pick.text) or pick.context == other.context
+    return denies_alike and same_scope and not any(map(str.isdigit, words - theirs))
 
 
 def _without_repeats(picks: list[Pick]) -> list[Pick]:
     """A label says much twice: in its highlights, and in full."""
-    kept: list[tuple[Pick, set[str]]] = []
+    kept: dict[Pick, set[str]] = {}
+    compared: list[tuple[Pick, set[str]]] = []
     for pick in picks:
-        words = set(_terms(pick).split())
-
-        def repeats(other: Pick, theirs: set[str], pick: Pick = pick, words: set[str] = words) -> bool:
-            alike = (
-                other.book is pick.book
-                and len(words) > 6
-                and len(words & theirs) >= SAME_FACT * len(words | theirs)
-            )
-            if not alike or pick.span or other.span or pick.passage.kind == "row":
-                return False
-            # One more word may be "not", or another figure, or another heading's patient.
-            added = words - theirs
-            return (
-                not any(word.isdigit() or word in ("not", "no", "khong") for word in added)
-                and (not has_dose(pick.text) or pick.context == other.context)
-                and not ({"not", "no", "khong"} & (theirs - words))
-            )
-
-        if not any(repeats(*each) for each in kept[:CANDIDATES]):
-            kept.append((pick, words))
-    return [pick for pick, _ in kept]
+        words = _facts(pick)
+        if pick not in kept and not (words and any(_repeats(pick, words, *each) for each in compared)):
+            kept[pick] = words
+            compared += [(pick, words)] * (len(compared) < COMPARED)
+    return list(kept)
 
 
-def _with_its_list(best: Pick, picks: list[Pick]) -> list[Pick]:
-    """A lead-in is no answer without what it leads in to."""
-    after = [pick for pick in picks if pick.book is best.book and pick.number > best.number]
-    run = [best]
-    for pick in sorted(after, key=lambda pick: pick.number):
-        governed = any(
-            each.text.rstrip(": ") in best.text for each in pick.passage.governors[-2:] if each.role == "lead"
+def _goes_on_from_a_stem(pick: Pick) -> bool:
+    return pick.passage.kind == "item" or (pick.passage.kind == "text" and pick.text[0].islower())
+
+
+def _stem_of(item: Pick) -> Pick | None:
+    """The unfinished sentence before its list, unless that already stands over it as context."""
+    section = item.book.section_runs[item.passage.section]
+    before = (Pick(item.book, number) for number in range(item.number - 1, section.start - 1, -1))
+    stem = next((pick for pick in before if not _goes_on_from_a_stem(pick)), None)
+    if stem is None or stem.passage.kind != "text" or not _goes_on_from_a_stem(item):
+        return None
+    is_shown = any(
+        each.role == "lead" or stem.text.rstrip(": ") in each.text for each in item.passage.governors
+    )
+    return stem if not is_shown and (stem.text[-1] == ":" or stem.text[-1].isalpha()) else None
+
+
+class _Leader:
+    """Chooses among the passages that no domain has placed."""
+
+    def __init__(self, findings: Findings, frame: Frame, profile: Profile) -> None:
+        self._findings, self._frame, self._profile = findings, frame, profile
+        self._taken = {pick[:2] for pick in findings.picks}
+
+    def _score(self, pick: Pick) -> float:
+        return self._findings.scores.get(pick, UNSCORED)
+
+    def _may_add(self, pick: Pick) -> bool:
+        """An amount is added only by whoever knows the patient."""
+        findings = self._findings
+        if pick[:2] in self._taken:
+            return pick in findings.picks and pick not in findings.roles
+        is_an_amount = has_dose(pick.text) and any(
+            self._profile.facet(f).measured for f in pick.passage.facets
         )
-        if pick.number != run[-1].number + 1 or not (governed or run[-1].text.endswith(":")):
-            break
-        run.append(pick)
-    return run
+        misleads = pick.book in findings.misleading and findings.misleading[pick.book](pick.text)
+        return pick.passage.kind != "quarantined" and not is_an_amount and not misleads
+
+    def _antecedent(self, pick: Pick) -> list[Pick]:
+        """What "this" stands for, or the stem that an item completes."""
+        before = _stem_of(pick)
+        if grammar.refers_to_last_sentence(_terms(pick)) and pick.number - 1 in pick.book.branch(pick.number):
+            before = Pick(pick.book, pick.number - 1)
+        return [before] if before and before.words <= ANTECEDENT_WORDS and self._may_add(before) else []
+
+    def _items(self, stem: Pick) -> list[Pick]:
+        """A lead-in is no answer without what it leads in to."""
+        book, run = stem.book, [stem]
+        for number in range(stem.number + 1, book.section_runs[stem.passage.section].stop):
+            pick = Pick(book, number)
+            governed = any(
+                g.role == "lead" and g.text.rstrip(": ") in stem.text for g in pick.passage.governors
+            )
+            if not (governed or run[-1].text.endswith(":")) or not self._may_add(pick):
+                break
+            run.append(pick)
+            if sum(each.words for each in run) > WARNING_WORDS:
+                break
+        return run[1:]
+
+    def _with_setting(self, pick: Pick) -> list[Pick]:
+        return [pick] if pick.span else [*self._antecedent(pick), pick, *self._items(pick)]
+
+    def best(self, picks: list[Pick], budget: int) -> list[Pick]:
+        ranked, lead = sorted(picks, key=lambda pick: -self._score(pick)), list[Pick]()
+        for pick in ranked:
+            is_full = sum(each.words for each in lead) + min(pick.words, 20) > budget
+            if lead and (is_full or self._score(pick) < self._score(ranked[0]) - LEAD_MARGIN):
+                break
+            lead = _without_repeats([*lead, *self._with_setting(pick)])
+        return _in_list_order([*lead, *(pick for pick in self._each_part(ranked) if pick not in lead)])
+
+    def _each_part(self, ranked: list[Pick]) -> list[Pick]:
+        """A question on two entities, or on two facets, gets the best of each."""
+        frame = self._frame
+        facets = frame.facets if len(frame.facets) > 1 and not frame.hinted else []
+        firsts: dict[object, Pick] = {}
+        for pick in ranked:
+            own = next((facet for facet in facets if facet in pick.passage.facets), "")
+            if own or not facets:
+                firsts.setdefault((pick.book.entry.id, own), pick)
+        return list(firsts.values())
+
+    def around(self, pick: Pick) -> list[Pick]:
+        """The text that it stands in."""
+        book, number = pick.book, pick.number
+        section, branch = book.section_runs[pick.passage.section], book.branch(number)
+        near = range(max(section.start, number - AROUND), min(section.stop, number + AROUND))
+        beside = [Pick(book, n) for n in sorted(near, key=lambda n: (n not in branch, abs(n - number - 0.5)))]
+        totals = accumulate(each.words for each in beside)
+        within = [each for each, words in zip(beside, totals, strict=True) if words < AROUND_WORDS]
+        return sorted(
+            filter(self._may_add, within), key=lambda each: (each.number not in branch, each.number)
+        )
 
 
 def _in_list_order(lead: list[Pick]) -> list[Pick]:
@@ -179,109 +166,101 @@ def _in_list_order(lead: list[Pick]) -> list[Pick]:
     return [pick for run in runs.values() for pick in sorted(run, key=lambda pick: pick.number)]
 
 
-def _lead(ranked: list[tuple[float, Pick]], picks: list[Pick], budget: int) -> list[Pick]:
-    lead: list[Pick] = []
-    for score, pick in ranked:
-        words = sum(each.words for each in lead)
-        if lead and (words + min(pick.words, 25) > budget or score < 0):
-            break
-        lead += [each for each in _with_its_list(pick, picks) if each not in lead]
-    return _in_list_order(lead)
-
-
-def _limits(lead: list[Pick], rest: list[Pick], profile: Profile) -> list[Pick]:
-    """A dose is never cut from a maximum that stands under the same heading."""
-    places = {(pick.book, pick.passage.section, pick.context[:1]) for pick in lead if has_dose(pick.text)}
-    beside = (pick for pick in rest if (pick.book, pick.passage.section, pick.context[:1]) in places)
-    return [
+def _section(book: Book, facets: list[str], profile: Profile) -> list[Pick]:
+    """The passages on the first of these facets that the document has."""
+    name = next((name for name in facets if name in book.facets), None)
+    picks = [Pick(book, number) for number, passage in enumerate(book.passages) if name in passage.facets]
+    picks = [
         pick
-        for pick in beside
-        if has_dose(pick.text) and profile.limit_words.every(Text(pick.text, pick.book.language))
+        for pick in picks
+        if not any(profile.facet(each).minor for each in book.section_facets[pick.passage.section])
     ]
+    return _without_repeats([pick for pick in picks if pick.passage.kind != "quarantined"])
 
 
-def _around(lead: list[Pick], findings: Findings, profile: Profile) -> list[Pick]:
-    """The text that the lead stands in. A dose is added only by whoever knows the patient."""
-    have, found = {pick[:2] for pick in findings.picks}, []
-    for book, number, _, _ in lead[:2]:
-        nearest = sorted(
-            range(max(0, number - AROUND), min(len(book.passages), number + AROUND)),
-            key=lambda n: abs(n - number),
-        )
-        beside = [Pick(book, n) for n in nearest if book.passages[n].section == book.passages[number].section]
-        within = [
-            pick
-            for pick, words in zip(beside, accumulate(pick.words for pick in beside), strict=True)
-            if words < AROUND_WORDS
-        ]
-        found += sorted(within, key=lambda pick: pick.number)
-
-    def is_a_dose(pick: Pick) -> bool:
-        return has_dose(pick.text) and any(profile.facet(facet).measured for facet in pick.passage.facets)
-
-    def misleads(pick: Pick) -> bool:
-        return pick.book in findings.misleading and findings.misleading[pick.book](pick.text)
-
-    return [
-        pick
-        for pick in found
-        if pick[:2] not in have
-        and pick.passage.kind != "quarantined"
-        and not is_a_dose(pick)
-        and not misleads(pick)
-    ]
+def _prohibitions(findings: Findings, profile: Profile, role: Role) -> dict[Pick, Role]:
+    """What the subject's document forbids. If that is long, its end is folded."""
+    book = findings.books[0]
+    misleads = findings.misleading.get(book, lambda _: False)
+    warnings = [name for name, facet in profile.facets.items() if facet.warning]
+    picks = [pick for pick in _section(book, warnings, profile) if not misleads(pick.text)]
+    starts = accumulate((pick.words for pick in picks), initial=0)
+    return {
+        pick: role if start < WARNING_WORDS else "rest" for pick, start in zip(picks, starts, strict=False)
+    }
 
 
-def _each_part(frame: Frame, ranked: list[tuple[float, Pick]]) -> list[Pick]:
-    """A question on two entities, or on two facets, gets the best of each."""
-    if frame.seeks_entities:
-        return [pick for _, pick in ranked]
-    facets = frame.facets if len(frame.facets) > 1 and not frame.hinted else []
-    firsts: dict[object, Pick] = {}
-    for _, pick in ranked:
-        own = next((facet for facet in facets if facet in pick.passage.facets), "")
-        if own or not facets:
-            firsts.setdefault((pick.book.entry.id, own), pick)
-    return list(firsts.values())
+def _forbids(pick: Pick, profile: Profile) -> bool:
+    is_listed = any(profile.facet(name).warning for name in pick.passage.facets)
+    return is_listed or has_any(pick.book, pick.number, grammar.FORBIDDING)
 
 
-def rank(
-    findings: Findings, frame: Frame, query: Query, profile: Profile, meaning: Meaning | None = None
-) -> Findings:
+def _reads_as_a_yes(lead: list[Pick], profile: Profile) -> bool:
+    """Directions do, and so does what the entity is for."""
+    facets = lead[0].passage.facets
+    is_an_offer = any(name in profile.overview or profile.facet(name).measured for name in facets)
+    return is_an_offer and not _forbids(lead[0], profile)
+
+
+def _asks_permission(frame: Frame, profile: Profile) -> bool:
+    """To use the subject at all, or with something else. "May I crush it?" has a facet of its own."""
+    is_open = frame.hinted or not frame.facets or frame.facets == profile.pairs
+    return (
+        is_open
+        and "permission" in frame.wanted
+        and bool(frame.topics or frame.population or frame.unknown or frame.mentions[1:])
+    )
+
+
+def _decline_permission(findings: Findings, frame: Frame, profile: Profile) -> Findings:
+    """ "May I do X?" with no word on X is met with what the source forbids, and never with directions."""
+    roles = _prohibitions(findings, profile, "answer")
+    # The source may call X by a name that the profile lacks, and a short list can be read through.
+    listed = _section(findings.books[0], profile.pairs, profile) if frame.facets == profile.pairs else []
+    if sum(pick.words for pick in listed) < WARNING_WORDS:
+        roles = {**dict.fromkeys(listed, "answer"), **roles}
+    for pick in [each for each in findings.picks if each not in roles]:
+        findings.leave(pick, "it would read as a permission")
+    if roles:
+        findings.note("warnings_follow")
+    return replace(findings, picks=list(roles), roles=roles, declines=True, cut_short=False, tables=[])
+
+
+def _budget(frame: Frame, profile: Profile) -> int:
+    warns = not frame.topics and any(profile.facet(facet).warning for facet in frame.facets)
+    return (WARNING_WORDS if warns else LEAD_WORDS) // (3 if frame.brief else 1)
+
+
+def _in_order(roles: dict[Pick, Role]) -> dict[Pick, Role]:
+    return dict(sorted(roles.items(), key=lambda item: get_args(Role).index(item[1])))
+
+
+def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Findings:
     """Picks that already have a role keep it and their place."""
     placed = [pick for pick in findings.picks if pick in findings.roles]
-    clashing = [pick for pair in findings.conflicts for pick in pair]
-    picks = _without_repeats([pick for pick in findings.picks if pick not in findings.roles])
-    if not picks or frame.exhaustive:
+    picks = [pick for pick in findings.picks if pick not in findings.roles]
+    is_settled = placed and not findings.scores  # a domain chose all of it
+    if is_settled or (frame.exhaustive and not frame.topics) or frame.seeks_entities:
         return findings
-    candidates, scorer = picks[:CANDIDATES], _Scorer(frame, profile)
-    query = findings.query or query
-    parts = (
-        _share(query.topics, candidates),
-        _share(query.echoes, candidates),
-        meaning.order(candidates) if meaning else [0.0] * len(candidates),
-    )
-    scores = [
-        scorer.score(pick, place)
-        + TOPICS * topics * (ASTRAY if scorer.is_astray(pick) else 1)
-        + ECHOES * echoes * bool(query.topics)
-        + sense
-        for place, (pick, topics, echoes, sense) in enumerate(zip(candidates, *parts, strict=True))
-    ]
-    ranked = sorted(zip(scores, candidates, strict=True), key=lambda pair: -pair[0])
-    warns = not frame.topics and any(profile.facet(facet).warning for facet in frame.facets)
-    budget = WARNING_WORDS if warns else LEAD_WORDS - sum(pick.words for pick in placed)
-    lead = list(dict.fromkeys([*clashing, *_lead(ranked, picks, budget), *_each_part(frame, ranked)]))
-    rest = [
-        pick
-        for pick in dict.fromkeys([*picks, *_around([*placed, *lead], findings, profile)])
-        if pick not in lead
-    ]
-    limits = _limits(lead, rest, profile)
-    roles: dict[Pick, Role] = {
-        **findings.roles,
-        **dict.fromkeys(lead, "answer"),
-        **dict.fromkeys(limits, "limits"),
-    }
-    roles |= {pick: "rest" for pick in rest if pick not in roles}
+    leader, caveats = _Leader(findings, frame, profile), Caveats(findings, frame, query, profile)
+    clashing = [pick for pair in findings.conflicts for pick in pair]
+    best = leader.best(picks, _budget(frame, profile) - sum(pick.words for pick in placed))
+    lead = list(dict.fromkeys([*clashing, *best]))
+    asks_permission = bool(findings.books) and not placed and _asks_permission(frame, profile)
+    if asks_permission and (not lead or (_reads_as_a_yes(lead, profile) and caveats.lacks_a_topic(lead))):
+        caveats.on_permission(lead)
+        return _decline_permission(findings, frame, profile)
+    if not placed and findings.route in ("section", "entity"):
+        caveats.on_topics(lead)
+    setting = [each for pick in [*placed, *lead][:1] for each in leader.around(pick)]
+    in_order = [*picks, *setting] if frame.section_overview else [*setting, *picks]
+    rest = [pick for pick in _without_repeats([*lead, *in_order]) if pick not in lead]
+    doses = [pick for pick in lead if has_dose(pick.text)]
+    roles: dict[Pick, Role] = {**findings.roles, **dict.fromkeys(lead, "answer")}
+    roles |= {pick: "limits" for pick in rest if is_limit_of(pick, doses, profile)}
+    if asks_permission and not _forbids(lead[0], profile):
+        # Words can miss what forbids it, so whoever may read a yes is shown all of that.
+        roles |= {p: role for p, role in _prohibitions(findings, profile, "limits").items() if p not in roles}
+    roles |= {pick: "limits" if frame.exhaustive else "rest" for pick in rest if pick not in roles}
+    roles = _in_order(roles)
     return replace(findings, picks=list(roles), roles=roles)

@@ -1,27 +1,21 @@
 """Ranking by vectors and by a cross-encoder, fused with the lexical order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from heapq import nlargest
 
 from assay.ask.dense import Reranker, open_embedder
 from assay.ask.query.snapshot import Book, Snapshot
-from assay.ask.retrieve.findings import Pick
 from assay.ask.store import Hit
 
 FUSION_CONSTANT = 4  # in reciprocal rank fusion; small, since a document has few parents
-FUSION_WEIGHT = 0.35  # what the first place is worth, on the scale of `ranking`
 CLOSE = 0.55  # a cosine at which a parent may be offered though it lacks the question's words
 RERANKED = 8
-RERANKED_SENTENCES = 24
-SENTENCE_WEIGHT = 5.0
 NEAREST = 20
 
 
 def _fused(scores: Mapping[int, float]) -> dict[int, float]:
     ranked = sorted(scores, key=lambda parent: -scores[parent])
-    return {
-        parent: FUSION_WEIGHT * FUSION_CONSTANT / (FUSION_CONSTANT + rank)
-        for rank, parent in enumerate(ranked)
-    }
+    return {parent: FUSION_CONSTANT / (FUSION_CONSTANT + rank) for rank, parent in enumerate(ranked)}
 
 
 class Meaning:
@@ -47,15 +41,7 @@ class Meaning:
             and snapshot.embedders.get(snapshot.entries[hit.document].source) == embedder
         ]
 
-    def order(self, picks: Sequence[Pick]) -> list[float]:
-        """A bonus for each sentence, by its rank with the reranker."""
-        if not self._reranker:
-            return [0.0] * len(picks)
-        texts = [" ".join([*pick.context[-2:], pick.text]) for pick in picks[:RERANKED_SENTENCES]]
-        bonuses = _fused(dict(enumerate(self._reranker.scores(self._question, texts))))
-        return [SENTENCE_WEIGHT * bonuses.get(place, 0.0) for place in range(len(picks))]
-
-    def bonuses(self, book: Book, lexical: Sequence[float]) -> dict[int, float]:
+    def bonuses(self, book: Book, lexical: Mapping[int, float]) -> dict[int, float]:
         """By parent: the reciprocal of its rank by vectors, plus that of its rank by the reranker."""
         bonuses: dict[int, float] = {}
         if embedder := self._snapshot.embedders.get(book.entry.source):
@@ -69,27 +55,12 @@ class Meaning:
             bonuses = _fused(cosines)
             self.close[book.entry.id] = {parent for parent, cosine in cosines.items() if cosine >= CLOSE}
         if self._reranker:
-            best = sorted(book.parents, key=lambda p: -lexical[p.number] - bonuses.get(p.number, 0.0))[
-                :RERANKED
-            ]
-            firsts = [book.passages[parent.passages[0]] for parent in best]
-            texts = [
-                " ".join(
-                    [
-                        book.sections[first.section],
-                        *first.context,
-                        *(book.passages[n].text for n in parent.passages),
-                    ]
-                )
-                for parent, first in zip(best, firsts, strict=True)
-            ]
-            scores = dict(
-                zip(
-                    (parent.number for parent in best),
-                    self._reranker.scores(self._question, texts),
-                    strict=True,
-                )
+            best = nlargest(
+                RERANKED, range(len(book.parents)), lambda n: lexical.get(n, 0.0) + bonuses.get(n, 0.0)
             )
+            runs = (book.parents[number].passages for number in best)
+            texts = [" ".join([*book.path(run[0]), *(book.passages[n].text for n in run)]) for run in runs]
+            scores = dict(zip(best, self._reranker.scores(self._question, texts), strict=True))
             for parent, bonus in _fused(scores).items():
                 bonuses[parent] = bonuses.get(parent, 0.0) + bonus
         return bonuses

@@ -1,143 +1,246 @@
-"""Scoring the parents of one document against a question."""
+"""How likely each sentence or row of a document is to be the answer: a weighted sum of named signals."""
 
+import math
 import re
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+import tomllib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+from pathlib import Path
+from typing import NamedTuple
 
-from assay.ask.profile import Profile, padded
-from assay.ask.query.snapshot import Book, Parent
+from assay.ask.answers import Frame
+from assay.ask.language import grammar
+from assay.ask.language.quantities import has_dose, has_time
+from assay.ask.profile import Facet, Profile
+from assay.ask.query.snapshot import Book
+from assay.ask.retrieve.findings import Pick
 from assay.ask.retrieve.meaning import Meaning
-from assay.ask.retrieve.search import Concept, Query
+from assay.ask.retrieve.qualifiers import asked, of_kind
+from assay.ask.retrieve.search import Concept, Hits, Query, count_phrases, has_any
 
-# How well a parent serves a facet
-OWN = 1.0
-SPEAKS_NEARBY = 0.75  # it speaks of the facet, in a section that the facet may borrow from
-SPEAKS = 0.5
-NEARBY = 0.2
+Signal = dict[int, float]  # by passage; one that is missing has 0
 
-TOPIC_WEIGHT = 1.3
-ECHO_WEIGHT = 0.9
-HINT_WEIGHT = 0.5
-SIGN = 0.1  # for each phrase of a facet's `says`
-FAINT_SIGN = 0.02  # and of its `suggests`
-IDIOM_WEIGHT = 0.25  # of the echoes, for a facet that has no section
-FULL_QUESTION = 5.0  # topics whose rarities add up to less than this say little
-USUAL_LENGTH = 90
+WEIGHTS: dict[str, float] = tomllib.loads(Path(__file__).with_name("weights.toml").read_text("utf-8"))
+SHORTLIST = 40  # passages whose own traits are looked at
+FULL_QUESTION = 3.5  # words whose weights add up to less than this say little
+ABSENT = 0.3  # how much a word that the document lacks takes from the share of the others
+GUESSED = 0.5  # what is left of the signs of a facet that was only hinted at
+
+_CROSS_REFERENCE = re.compile(r"\( ?\d+(?:\.\d+)?(?: ?, ?\d+(?:\.\d+)?)* ?\)\.?$")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Scored:
-    book: Book
-    parent: Parent
+class Scored(NamedTuple):
+    pick: Pick
     score: float
-    service: float  # to the facet
-    coverage: float  # of the topics
-    signs: float  # that it is to the point, beyond its section
+    coverage: float  # of the topics, by its text and headings
+    echoes: float  # likewise, of all the question's words
+    in_section: bool  # of a facet that was asked for
+    mentions: int  # how many of that facet's phrases it has
+    suggests: bool  # it has one of its weaker phrases
+    foreign: bool  # its section is no evidence on that facet
 
 
-def _saturated(count: float, length: int) -> float:
-    """BM25's curve, scaled so that one mention in a parent of usual length is about 0.75."""
-    return count / (count + 0.33 * (0.6 + 0.4 * length / USUAL_LENGTH)) if count else 0.0
-
-
-def _match(concepts: Sequence[Concept], book: Book, floor: float) -> list[float]:
-    parents = book.parents
-    totals = [0.0] * len(parents)
-    for concept in concepts:
-        counts: dict[int, float] = defaultdict(float)
-        for form, worth in concept.forms:
-            for number, in_head in book.places(form):
-                counts[number] += worth * (1.5 if in_head else 1)
+def _wording(concepts: Sequence[Concept], hits: Sequence[Hits], book: Book) -> dict[str, Signal]:
+    """The share of the concepts in each passage: in its text, its headings, either, or its paragraph."""
+    size, weights = len(book.passages), []
+    for concept, found in zip(concepts, hits, strict=True):
         # A word that the whole document uses tells none of its parts from another.
-        local = 1 - 0.7 * max(0, len(counts) - 1) / len(parents)
-        for number, count in counts.items():
-            totals[number] += concept.weight * local * _saturated(count, parents[number].length)
-    scale = max(floor, sum(concept.weight for concept in concepts))
-    return [total / scale for total in totals]
+        count = len(found.text.keys() | found.heading.keys())
+        rarity = math.log(1 + size / count) / math.log(1 + size) if count else ABSENT
+        weights.append(concept.weight * (0.3 + 0.7 * rarity if count else ABSENT))
+    whole = max(sum(weights), FULL_QUESTION)
+    signals: dict[str, Signal] = {
+        name: defaultdict(float) for name in ("text", "heading", "any", "paragraph")
+    }
+    for weight, found in zip(weights, hits, strict=True):
+        either = found.heading | {number: found.at(number) for number in found.text}
+        parents = {
+            book.passages[number].parent: either[number] for number in sorted(either, key=either.__getitem__)
+        }
+        around = {n: worth for parent, worth in parents.items() for n in book.parents[parent].passages}
+        for signal, worths in zip(signals.values(), (*found, either, around), strict=True):
+            for number, worth in worths.items():
+                signal[number] += worth * weight / whole
+    return signals
 
 
 class Ranker:
-    def __init__(self, book: Book, query: Query, profile: Profile, meaning: Meaning | None = None) -> None:
-        self._book, self._query, self._profile = book, query, profile
-        parents = book.parents
-        present = [concept for concept in query.echoes if concept.strength(book.text)]
-        topics = _match(query.topics, book, FULL_QUESTION)
-        echoes = _match(present, book, max(FULL_QUESTION, sum(c.weight for c in query.echoes) * 0.6))
-        self._words = [
-            TOPIC_WEIGHT * topic + ECHO_WEIGHT * echo for topic, echo in zip(topics, echoes, strict=True)
-        ]
-        self._echoes = echoes
-        for number, bonus in meaning.bonuses(book, self._words).items() if meaning else ():
-            self._words[number] += bonus
-        for option in (topic.said for topic in query.topics if topic.said[0] == "-"):
-            # The passage that defines an option opens with it.
-            defines = re.compile(rf"(?:-\S+(?: [A-Z<\[]\S*)?, )*{re.escape(option)}(?![\w-])")
-            for parent in parents:
-                self._words[parent.number] += bool(defines.match(book.passages[parent.passages[0]].text))
+    """For one question and one document."""
+
+    def __init__(
+        self, book: Book, query: Query, frame: Frame, profile: Profile, meaning: Meaning | None = None
+    ) -> None:
+        self.book, self.query, self._frame, self._profile = book, query, frame, profile
+        self.hits = {topic: topic.hits(book) for topic in query.topics}
+        topics = _wording(list(self.hits), list(self.hits.values()), book)
+        echoes = _wording(query.echoes, [each.hits(book) for each in query.echoes], book)
+        self._signals = {
+            **{f"topic_{name}": signal for name, signal in topics.items()},
+            **{f"echo_{name}": signal for name, signal in echoes.items()},
+            "carried": _wording(query.carried, [each.hits(book) for each in query.carried], book)["any"],
+            "after_topic": self._following(topics["text"]),
+            "defines": self._definitions(),
+        }
+        if meaning:
+            lexical = {book.passages[n].parent: share for n, share in echoes["paragraph"].items()}
+            bonuses = meaning.bonuses(book, lexical).items()
+            self._signals["meaning"] = {n: b for parent, b in bonuses for n in book.parents[parent].passages}
         self.close = meaning.close.get(book.entry.id, set()) if meaning else set()
-        self._coverage = [
-            query.coverage(p.head + p.text) if topic else 0.0
-            for p, topic in zip(parents, topics, strict=True)
-        ]
+        self._people = asked(frame, "population")
 
-    def _service(
-        self, parent: Parent, name: str, says: list[str], suggests: list[str]
-    ) -> tuple[float, float]:
-        """And a little more for each sign that it is to the point."""
-        facet = self._profile.facet(name)
-        mentions = sum((phrase in parent.text) + (phrase in parent.head) for phrase in says)
-        faint = sum(phrase in parent.text for phrase in suggests)
-        extra = SIGN * min(mentions, 3) + FAINT_SIGN * min(faint, 3)
-        if name in parent.facets:
-            dosed = facet.measured and facet.compared and self._book.has_dose(parent)
-            around = self._book.section_facets[self._book.passages[parent.passages[0]].section]
-            place = (
-                0.0
-                if around.intersection([name, *facet.home]) or not facet.headings
-                else -0.15
-                if around.intersection(facet.borrows)
-                else -0.3
+    def _following(self, shares: Signal) -> Signal:
+        """A label states a risk, and in the next sentence what to do about it."""
+        passages, parents = self.book.passages, self.book.parents
+        return {n + 1: share for n, share in shares.items() if n + 1 in parents[passages[n].parent].passages}
+
+    def _definitions(self) -> Signal:
+        """The passage that defines an option such as `-R` opens with it."""
+        return {
+            number: 1.0
+            for topic, found in self.hits.items()
+            if topic.said[0] == "-"
+            for number in found.text
+            if re.match(
+                rf"(?:-\S+(?: [A-Z<\[]\S*)?, )*{re.escape(topic.said)}(?![\w-])",
+                self.book.passages[number].text,
             )
-            return OWN, extra / 3 + 0.3 * dosed + place
-        if mentions and any(other in facet.home for other in parent.facets):
-            return SPEAKS_NEARBY, extra + 0.2
-        if any(other in facet.borrows for other in parent.facets):
-            first = parent.facets[0] == facet.borrows[0]
-            return SPEAKS_NEARBY if mentions else SPEAKS if faint else NEARBY, extra + 0.08 * first
-        return SPEAKS if mentions else 0.0, extra
+        }
 
-    def rank(self, facet: str | None, *, hinted: bool = False) -> list[Scored]:
-        says = [phrase for phrase in self._profile.says.get(facet or "", ()) if phrase in self._book.text]
-        suggests = [p for p in self._profile.suggests.get(facet or "", ()) if p in self._book.text]
-        wanted = self._profile.facet(facet or "")
-        if wanted.headings and not says and facet not in self._book.facets:
-            # Before the source is said not to cover it, all of it is searched for the words that ask.
-            asking = [cue for cue in wanted.cues if wanted.narrow or " " in cue]
-            says = [phrase for phrase in map(padded, asking) if phrase in self._book.text]
-        # "When does it start to work?" asks for no sentence that has "start".
-        idiom = ECHO_WEIGHT * (1 - IDIOM_WEIGHT) if wanted.says and not wanted.headings else 0.0
-        barred, allowed = set(wanted.not_from), {facet, *wanted.borrows}
-        scored, place, section = [], 0, -1
-        for parent, words, coverage in zip(self._book.parents, self._words, self._coverage, strict=True):
-            foreign = barred.intersection(parent.facets) and not allowed.intersection(parent.facets)
-            if foreign and not (coverage and self._query.alongside):
-                continue
-            words -= idiom * self._echoes[parent.number]
-            service, extra = self._service(parent, facet, says, suggests) if facet else (0.0, 0.0)
-            at = self._book.passages[parent.passages[0]].section
-            place, section = place + 1 if at == section else 0, at
-            minor = service < OWN and any(self._profile.facet(name).minor for name in parent.facets)
-            # A section says the main things first.
-            score = (service + extra) * (HINT_WEIGHT if hinted else 1) + words + 0.08 / (1 + place / 2)
-            scored.append(Scored(self._book, parent, score * (0.5 if minor else 1), service, coverage, extra))
-        return sorted(scored, key=lambda item: -item.score)
+    def under(self, facets: Iterable[str]) -> list[int]:
+        """The passages in the sections of these facets."""
+        wanted = self.book.facets.intersection(facets)
+        parents = (each for each in self.book.parents if wanted and not wanted.isdisjoint(each.facets))
+        return [number for parent in parents for number in parent.passages]
 
-    def passage_score(self, index: int, facet: str | None) -> float:
-        text = self._book.terms[index]
-        topics = sum(topic.weight * topic.strength(text) for topic in self._query.topics)
-        if facet is None or facet in self._book.passages[index].facets:
-            return topics
-        says = sum(phrase in text for phrase in self._profile.says.get(facet, ()))
-        suggests = any(phrase in text for phrase in self._profile.suggests.get(facet, ()))
-        return topics + 3.0 * bool(says) + 0.3 * min(says, 3) + suggests
+    def _mentions(self, name: str, facet: Facet) -> Counter[int]:
+        found = count_phrases(self.book, facet.says)
+        if not found and facet.headings and name not in self.book.facets:
+            # Before nothing is said to be found, the whole document is searched for the words that ask.
+            return count_phrases(self.book, (cue for cue in facet.cues if facet.narrow or " " in cue))
+        return found
+
+    def _facet_signals(self, name: str) -> dict[str, Signal]:
+        facet, book = self._profile.facet(name), self.book
+        own, mentions = set(self.under([name])), self._mentions(name, facet)
+        nearby, home = set(self.under(facet.borrows)) - own, set(self.under(facet.home))
+        whole = {n for n in own if name in book.section_facets[book.passages[n].section]}
+        speaking = mentions.keys() | own
+        return {
+            "section": dict.fromkeys(own, 1.0),
+            "whole_section": dict.fromkeys(whole | (own & home), 1.0),
+            "neighbour": dict.fromkeys(nearby, 1.0),
+            "home": dict.fromkeys(home & mentions.keys(), 1.0),
+            "says_within": dict.fromkeys(own & mentions.keys(), 1.0),
+            "says_elsewhere" if own else "says_alone": dict.fromkeys(mentions.keys() - own, 1.0),
+            "mentions": {number: min(count, 3) for number, count in mentions.items()},
+            "suggests": dict.fromkeys(
+                count_phrases(self.book, facet.suggests).keys() & (nearby | speaking), 1.0
+            ),
+            "typical": dict.fromkeys(count_phrases(self.book, facet.answers).keys() & speaking, 1.0),
+            "foreign": dict.fromkeys(set(self.under(facet.not_from)) - own - nearby, 1.0),
+        }
+
+    def _of_facets(self, facets: Sequence[str]) -> dict[str, Signal]:
+        merged: dict[str, Signal] = defaultdict(dict)
+        for name in reversed(facets):
+            for key, signal in self._facet_signals(name).items():
+                merged[key] |= signal
+        merged["foreign"] = {n: 1.0 for n in merged["foreign"] if n not in merged["section"]}
+        return merged
+
+    def signals(self, of_facets: dict[str, Signal]) -> dict[str, Signal]:
+        """What can be told of all passages at once."""
+        if not self._frame.hinted:
+            return self._signals | of_facets
+        guessed = {
+            name: {n: GUESSED * value for n, value in each.items()} for name, each in of_facets.items()
+        }
+        return self._signals | guessed | {"section": {}, "guessed_section": of_facets["section"]}
+
+    def _kind(self, number: int) -> dict[str, float]:
+        """Whether it is the kind of answer that was asked for."""
+        text, terms, wanted = self.book.passages[number].text, self.book.terms[number], self._frame.wanted
+        covered = self._signals["topic_any"].get(number, 0.0) if self.query.topics else 0.5
+        forbids, instructs = (
+            has_any(self.book, number, grammar.FORBIDDING),
+            has_any(self.book, number, grammar.RULINGS),
+        )
+        timed, dosed = "time" in wanted, has_dose(text)
+        return {
+            "time": timed and has_time(text),
+            "figure": "figure" in wanted and any(map(str.isdigit, terms)),
+            "amount": dosed and not timed and self._profile.amounts in self._frame.facets,
+            "unasked_amount": dosed
+            and "figure" not in wanted
+            and self._profile.amounts not in self._frame.facets,
+            "specific": (dosed or has_time(text)) * covered,
+            "ruling": (instructs or forbids) * covered,
+            "asked_ruling": (instructs or forbids) and ("permission" in wanted or "action" in wanted),
+            "forbids": (forbids and ("permission" in wanted or self.query.alongside)) * covered,
+        }
+
+    def _standing(self, number: int, facets: Sequence[str]) -> dict[str, float]:
+        """Where it stands, and for whom it is."""
+        book, profile = self.book, self._profile
+        passage = book.passages[number]
+        others = [] if set(facets).intersection(passage.facets) else list(map(profile.facet, passage.facets))
+        people = {q for q in of_kind(passage.qualifiers, "population") if not profile.term(q).default}
+        return {
+            "prior": max((facet.prior for facet in others), default=0.0),
+            "minor": any(facet.minor for facet in others),
+            "on_pairs": any(facet.pairs for facet in others) and not self.query.alongside,
+            "opens_branch": 2 / (2 + number - book.branch(number).start),
+            "opens_section": 4 / (4 + number - book.section_runs[passage.section].start),
+            "introduces": number < 3 and not set(facets).isdisjoint(profile.overview),
+            "for_the_asked": bool(self._people.intersection(passage.qualifiers)),
+            "for_others": bool(people) and self._people.isdisjoint(people),
+        }
+
+    def _style(self, number: int) -> dict[str, float]:
+        passage, terms = self.book.passages[number], self.book.terms[number]
+        words = sum(text.count(" ") + 1 for text in (passage.text, *passage.context))
+        return {
+            "boilerplate": has_any(self.book, number, self._profile.boilerplate),
+            "reporting": has_any(self.book, number, self._profile.reporting),
+            "summary": bool(_CROSS_REFERENCE.search(passage.text[-24:])),
+            "refers_back": grammar.refers_to_last_sentence(terms),
+            "length": min(max(0, words - 30) / 30, 3),
+            "enumeration": self.query.alongside and passage.text.count(",") > 10,
+            "fragment": passage.kind == "text" and terms.count(" ") < 5,
+        }
+
+    def traits(self, number: int, facets: Sequence[str]) -> dict[str, float]:
+        """What is told by reading one passage."""
+        return self._kind(number) | self._standing(number, facets) | self._style(number)
+
+    def coverage(self, numbers: Sequence[int]) -> float:
+        """The share of the topics that these passages have. Incidental ones count if there is no other."""
+        topics = self.query.essential or [each for each in self.query.topics if not each.said.isdigit()]
+        found = sum(each.weight for each in topics if any(map(self.hits[each].at, numbers)))
+        return found and found / sum(each.weight for each in topics)
+
+    def rank(self, facets: Sequence[str], among: Iterable[int] | None = None) -> list[Scored]:
+        """The likeliest passages, best first."""
+        of_facets = self._of_facets(facets)
+        totals: Signal = defaultdict(float)
+        for name, signal in self.signals(of_facets).items():
+            for number, value in signal.items():
+                totals[number] += WEIGHTS[name] * value
+        # Of passages that are alike, the earlier are looked at.
+        shortlist = nlargest(SHORTLIST, sorted(totals if among is None else among), totals.__getitem__)
+        scored = [
+            Scored(
+                Pick(self.book, number),
+                totals[number]
+                + sum(WEIGHTS[name] * value for name, value in self.traits(number, facets).items()),
+                self.coverage([number]),
+                self._signals["echo_any"].get(number, 0.0),
+                number in of_facets["section"],
+                int(of_facets["mentions"].get(number, 0)),
+                number in of_facets["suggests"],
+                number in of_facets["foreign"],
+            )
+            for number in shortlist
+        ]
+        return sorted(scored, key=lambda each: -each.score)

@@ -1,23 +1,22 @@
 """From a frame to evidence: straight to the section where entity and facet are known, else by search."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from assay.ask.answers import Frame, Mention
 from assay.ask.language.quantities import has_dose
-from assay.ask.language.words import plain
+from assay.ask.language.words import Text, plain
 from assay.ask.profile import padded
 from assay.ask.query.names import combination
 from assay.ask.query.snapshot import Book, Snapshot
 from assay.ask.retrieve.caveats import Caveats, quoted
 from assay.ask.retrieve.conflicts import conflicts, same_product
 from assay.ask.retrieve.findings import Findings, Pick
-from assay.ask.retrieve.lookup import Found, Lookup
+from assay.ask.retrieve.lookup import Found, Lookup, Taken
 from assay.ask.retrieve.meaning import Meaning
 from assay.ask.retrieve.qualifiers import asked, of_kind
 from assay.ask.retrieve.ranking import Ranker
-from assay.ask.retrieve.search import CLASS, Concept, Query, concept
+from assay.ask.retrieve.search import CLASS, RAREST, Concept, Form, Query, concept
 from assay.ask.store import Hit
 from assay.ask.store.base import tag
 
@@ -31,6 +30,10 @@ OTHER_PRODUCT = 120
 MAX_HITS = 60
 MAX_SOUGHT = 8
 SEARCH_COVERAGE = 0.66
+
+# On the scale of the ranking
+ABOUT = 6.0  # a document opens with what was asked
+NEARLY_AS_GOOD = 1.5
 
 
 _NOT_FOR = re.compile(r"\b(?:not|no|khong|limitations? of use)\b")
@@ -49,7 +52,7 @@ class Retriever:
 
     def retrieve(self) -> Findings:
         frame, findings = self._frame, self._findings
-        paired = any(self._profile.facet(facet).pairs for facet in frame.facets)
+        paired = any(facet in self._profile.pairs for facet in frame.facets)
         if frame.seeks_entities:
             self._seek()
         elif not frame.mentions:
@@ -76,10 +79,8 @@ class Retriever:
 
     def _lookup(self, book: Book, query: Query | None = None) -> Lookup:
         if query or book.entry.id not in self._lookups:
-            ranker = Ranker(book, query or self._query, self._profile, self._meaning)
-            self._lookups[book.entry.id] = Lookup(
-                book, ranker, query or self._query, self._frame, self._profile
-            )
+            ranker = Ranker(book, query or self._query, self._frame, self._profile, self._meaning)
+            self._lookups[book.entry.id] = Lookup(ranker, self._frame, self._profile)
         return self._lookups[book.entry.id]
 
     def _keep(self, found: Found) -> None:
@@ -88,6 +89,7 @@ class Retriever:
         for pick, score, why in found.taken:
             if pick not in have:
                 findings.picks.append(pick)
+                findings.scores[pick] = score
                 findings.record(pick, score, True, why)
         for pick, score, why in found.left:
             findings.record(pick, score, False, why)
@@ -106,20 +108,17 @@ class Retriever:
 
     def _sections(self) -> None:
         frame, findings = self._frame, self._findings
-        facets: Sequence[str | None] = frame.facets or [None]
+        # Guesses compete in one look-up. Each facet that was surely asked for has its own.
+        parts = [frame.facets] if frame.hinted or not frame.facets else [[facet] for facet in frame.facets]
         if not frame.facets and not frame.topics:
-            facets = self._profile.overview[:1] or [None]
+            parts = [self._profile.overview[:1]]
         findings.route = "section" if frame.facets or not frame.topics else "entity"
         budget = EXHAUSTIVE if frame.exhaustive else OVERVIEW if not frame.topics else NARROW
         budget = budget if frame.facets or frame.topics or frame.exhaustive else INTRODUCTION
-        budget = max(120, budget // (len(frame.mentions) * len(facets)))
+        budget = max(120, budget // (len(frame.mentions) * len(parts)))
         for mention in frame.mentions:
             books = self._books(mention)
-            results = [self._for_facet(books, facet, budget) for facet in facets]
-            if frame.topics:
-                results.sort(key=lambda founds: -founds[0].score)
-            if frame.hinted:
-                results = [founds for founds in results if founds[0].taken][:2] or results[:1]
+            results = [self._for_facets(books, facets, budget) for facets in parts]
             if not any(founds[0].taken or founds[0].tables for founds in results):
                 results = self._last_resort(books, results)
             findings.books += dict.fromkeys([*(found.book for founds in results for found in founds), *books])
@@ -130,7 +129,6 @@ class Retriever:
             self._caveats.on_product(
                 mention, [found for founds in results for found in founds if found.taken]
             )
-        self._caveats.on_topics()
         self._caveats.on_comparison()
         if (
             len(frame.mentions) > 1
@@ -146,27 +144,29 @@ class Retriever:
         """Asked only what an entity is, a document with no summary answers with its opening."""
         if not self._frame.facets and not self._frame.topics:
             first = [
-                (Pick(books[0], index), 0.0, "opens the document") for index in books[0].parents[0].passages
+                Taken(Pick(books[0], index), 0.0, "opens the document")
+                for index in books[0].parents[0].passages
             ]
             return [
                 [Found(books[0], None, taken=[row for row in first if row[0].passage.kind != "quarantined"])]
             ]
         return results
 
-    def _for_facet(self, books: list[Book], facet: str | None, budget: int) -> list[Found]:
+    def _for_facets(self, books: list[Book], facets: list[str], budget: int) -> list[Found]:
         """The document that answers best, then any that disagree with it or describe another product."""
         required = tuple(topic for topic in self._query.topics if topic.said in self._frame.required)
-        if self._profile.facet(facet or "").warning and not self._frame.topics:
+        if any(self._profile.facet(facet).warning for facet in facets) and not self._frame.topics:
             budget *= 2
-        founds = [self._lookup(book).find(facet, budget, required) for book in books]
+        founds = [self._lookup(book).find(facets, budget, required) for book in books]
         exact = self._frame.mentions[0].said.lower()
         founds.sort(
             key=lambda f: (
                 not f.taken,
                 f.how != "section",
-                -round(f.score + 0.1 * (f.book.entry.entity.lower() == exact), 1),
+                -round(f.score + (f.book.entry.entity.lower() == exact)),
             )
         )
+        facet = founds[0].facet
         best, kept = founds[0], founds[:1]
         for other in founds[1:]:
             if not other.taken or other.how != best.how:
@@ -176,7 +176,7 @@ class Retriever:
                 self._findings.conflicts += clashes
                 why = "disagrees with another source"
                 kept.append(
-                    Found(other.book, facet, taken=[(theirs, other.score, why) for _, theirs in clashes])
+                    Found(other.book, facet, taken=[Taken(theirs, other.score, why) for _, theirs in clashes])
                 )
                 groups = {frozenset(of_kind(pick.passage.qualifiers, "population")) for pick in best.picks}
                 more = [
@@ -193,7 +193,9 @@ class Retriever:
                 found.taken and same_product(found.book, other.book, self._profile) for found in kept
             ):
                 kept.append(
-                    replace(self._lookup(other.book).find(facet, OTHER_PRODUCT, required), rest=[], tables=[])
+                    replace(
+                        self._lookup(other.book).find(facets, OTHER_PRODUCT, required), rest=[], tables=[]
+                    )
                 )
                 self._findings.note("several_products", gap=False)
         return kept
@@ -207,9 +209,9 @@ class Retriever:
         founds: list[tuple[Found, Mention, tuple[Concept, ...]]] = []
         for mention in frame.mentions:
             others = tuple(self._as_concept(other, mention) for other in names if other is not mention)
-            query = Query((*others, *self._query.topics), self._query.echoes)
+            query = Query((*others, *self._query.topics), self._query.echoes, alongside=True)
             options = [
-                self._lookup(book, query).find(facet, NARROW // len(frame.mentions), others)
+                self._lookup(book, query).find([facet], NARROW // len(frame.mentions), others)
                 for book in self._books(mention)
             ]
             founds.append((max(options, key=lambda found: found.score), mention, others))
@@ -217,12 +219,9 @@ class Retriever:
             self._keep(found)
             findings.books.append(found.book)
             self._caveats.on_product(mention, [found] * bool(found.taken))
-        sought = dict.fromkeys(other for _, _, others in founds for other in others)
-        findings.query = Query((*sought, *self._query.topics), self._query.echoes)
         strengths = {
             other.said: max(
-                other.strength(p.book.terms[p.number] + p.book.parents[p.passage.parent].head)
-                for p in found.picks
+                other.strength(p.book.terms[p.number] + p.book.head(p.number)) for p in found.picks
             )
             for found, _, others in founds
             if found.picks
@@ -247,22 +246,17 @@ class Retriever:
                 if plain(entity).split()[0] not in self._profile.naming.suffixes
             ),
         ]
-        forms = {
-            form: worth
-            for name in names
-            for form, worth in concept(name, self._profile, self._frame, lambda _: 6.0).forms
-        }
+        question = Text(self._frame.standalone_query, self._frame.language)
+
+        def forms(names: list[str]) -> list[Form]:
+            return [
+                form for name in names for form in concept(name, self._profile, question, lambda _: 0).forms
+            ]
+
         # A document speaks of its own class throughout, which says nothing of taking two of them.
-        own = {
-            form
-            for name in subject.entities
-            for form, _ in concept(name, self._profile, self._frame, lambda _: 0).forms
-        }
-        return Concept(
-            other.said,
-            tuple((form, worth) for form, worth in forms.items() if form not in own or worth > CLASS),
-            6.0,
-        )
+        own = {form.terms for form in forms(subject.entities)}
+        kept = (form for form in forms(names) if form.terms not in own or form.worth > CLASS)
+        return Concept(other.said, tuple(dict.fromkeys(kept)), RAREST, known=True)
 
     def _hits(self, facet: str = "") -> list[tuple[Hit, float]]:
         terms = self._query.terms(self._snapshot.frequencies)
@@ -328,7 +322,6 @@ class Retriever:
             self._snapshot.book(document)
             for document in list(dict.fromkeys(hit.document for hit in hits))[:10]
         ]
-        facet = frame.facets[0] if frame.facets else None
         founds = []
         for book in books:
             # The words of its name are true of every passage in it.
@@ -336,16 +329,16 @@ class Retriever:
             rest = (
                 tuple(topic for topic in self._query.topics if not topic.strength(name)) or self._query.topics
             )
-            found = self._lookup(book, Query(rest, self._query.echoes)).find(facet, NARROW // 3)
+            found = self._lookup(book, Query(rest, self._query.echoes)).find(frame.facets[:1], NARROW // 3)
             # A document opens by saying what it is about.
-            found.score += self._query.coverage(name + book.parents[0].text)
+            found.score += ABOUT * self._query.coverage(name + book.terms[0])
             whole = any(self._query.coverage(book.terms[pick.number]) > 0.99 for pick in found.picks[:1])
             safe = whole and not any(has_dose(pick.passage.text) for pick in found.picks)
             if found.taken and (self._profile.naming.common or safe):
                 founds.append(found)
         founds.sort(key=lambda found: -found.score)
         for found in founds[:3]:
-            if found.score >= founds[0].score * 0.85:
+            if found.score >= founds[0].score - NEARLY_AS_GOOD:
                 self._keep(found)
                 if not lexical:
                     findings.note("by_meaning")

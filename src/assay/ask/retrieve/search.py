@@ -1,117 +1,217 @@
-"""What a question looks for, and how well a text matches it."""
+"""What a question looks for, and where a document has it."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
-from assay.ask.answers import Frame
+from assay.ask.answers import Frame, Language
 from assay.ask.language.grammar import ALONGSIDE, COMMON_WORDS, FUNCTION_WORDS
-from assay.ask.language.words import Text, plain, stems, switches
-from assay.ask.profile import Profile, padded
+from assay.ask.language.words import Phrases, Text, is_syllable, plain, stem, stems, switches
+from assay.ask.profile import Profile, looks_like_name, padded
+from assay.ask.query.snapshot import Book, Snapshot
 
 Frequencies = Callable[[Collection[str]], Mapping[str, int]]
 
-SYNONYM = 0.8  # how much a synonym counts, against the asker's own word
+# How much a match counts, against the asker's own word
+SYNONYM = 0.9
+KINDRED = 0.75  # a looser word, or another form of the same one
 CLASS = 0.7
-EVERYDAY = 0.5  # a word of ordinary talk, however rare in the library
+
+# The weight of a word
+RAREST = 6.0
+UNSEEN = 4.0  # one that the library never uses is often a slip
+KNOWN = 4.5  # the least for a term of the profile
+EVERYDAY = 0.4  # what is left of it for a word of ordinary talk, however rare in the library
+
+_BRITISH = re.compile(r"[ao](?=e[a-z]{2})|(?<=[a-z]{2}o)u(?=r)")
+
+
+class Form(NamedTuple):
+    terms: str  # padded
+    worth: float
+    # Terms have no diacritics, so "thận" has those of "than". Such a word is checked in the text itself.
+    spelling: str = ""
+
+
+class Hits(NamedTuple):
+    """The worth of the best match, by passage."""
+
+    text: dict[int, float]
+    heading: dict[int, float]
+
+    def at(self, number: int) -> float:
+        return max(self.text.get(number, 0.0), self.heading.get(number, 0.0))
+
+
+@lru_cache(maxsize=4096)
+def _spelling(word: str) -> Phrases[bool]:
+    return Phrases([(word, True)])
+
+
+@lru_cache(maxsize=512)
+def _words(text: str) -> Text:
+    return Text(text, "vi")
+
+
+def _is_spelled(form: Form, text: str, book: Book) -> bool:
+    if not form.spelling or (book.language == "en" and form.spelling.isascii()):
+        return True
+    return book.language == "vi" and bool(_spelling(form.spelling).every(_words(text)))
 
 
 @dataclass(frozen=True)
 class Concept:
     said: str
-    forms: tuple[tuple[str, float], ...]  # as padded terms, each with how much it counts
+    forms: tuple[Form, ...]
     weight: float
+    known: bool = False  # a term of the profile or a name, so surely part of what is asked
+    incidental: bool = False  # a number or a word of ordinary talk, which an answer need not have
 
-    def strength(self, text: str) -> float:
-        return max((worth for form, worth in self.forms if form in text), default=0.0)
+    def strength(self, terms: str) -> float:
+        return max((form.worth for form in self.forms if form.terms in terms), default=0.0)
+
+    def hits(self, book: Book) -> Hits:
+        found = Hits({}, {})
+        for form in sorted(self.forms, key=lambda form: form.worth):
+            for number in book.body.holding(form.terms):
+                if _is_spelled(form, book.passages[number].text, book):
+                    found.text[number] = form.worth
+            for number in book.headings.holding(form.terms):
+                branch = book.branches[number]
+                if not form.spelling or _is_spelled(form, " ".join(book.path(branch.start)), book):
+                    found.heading.update(dict.fromkeys(branch, form.worth))
+        return found
 
 
 @dataclass(frozen=True)
 class Query:
     topics: tuple[Concept, ...]  # what an answer should mention
     echoes: tuple[Concept, ...]  # all the question's words and pairs of words, which only order the evidence
+    carried: tuple[Concept, ...] = ()  # from earlier turns, likewise
     alongside: bool = False  # a topic may be something that is taken with the subject
 
-    def coverage(self, text: str) -> float:
+    @property
+    def essential(self) -> list[Concept]:
+        return [topic for topic in self.topics if not topic.incidental]
+
+    def coverage(self, terms: str) -> float:
         """A number in common shows nothing."""
         topics = [topic for topic in self.topics if not topic.said.isdigit()]
         total = sum(topic.weight for topic in topics)
-        return sum(topic.weight for topic in topics if topic.strength(text)) / total if total else 0.0
+        return sum(topic.weight for topic in topics if topic.strength(terms)) / total if total else 0.0
 
     def terms(self, frequencies: Frequencies, limit: int = 12) -> list[str]:
         """The rarest, since a common one makes a search slow and tells little."""
-        words = {word for topic in self.topics for form, _ in topic.forms for word in form.split()}
+        words = {word for topic in self.topics for form in topic.forms for word in form.terms.split()}
         counts = frequencies(words)
-        return sorted((word for word in words if counts.get(word)), key=lambda word: (counts[word], word))[
-            :limit
-        ]
+        return sorted(filter(counts.get, words), key=lambda word: (counts[word], word))[:limit]
 
 
 def class_words(name: str, profile: Profile) -> list[str]:
     """The classes that an entity of this name belongs to."""
     word = plain(name).split()[0]
     word = profile.generic_of.get(word, word)
-    spellings = (word, word + "e")
-    return [
-        label
-        for labels, members in profile.naming.classes.items()
-        if any(fnmatchcase(s, m.replace("-", "*")) for m in members for s in spellings)
-        or not set(spellings).isdisjoint(labels.split(", ")[:1])
-        for label in labels.split(", ")
-    ]
-
-
-def _forms(said: str, profile: Profile, text: Text) -> dict[str, float]:
-    if options := switches(said):
-        return {f" {options[0]} ": 1.0}
-    forms = {padded(word): CLASS for word in class_words(said, profile)}
-    whole = [match.value for match in profile.alike.find(text) if len(match.places) == len(text.words)]
-    forms |= {padded(word): SYNONYM for number in whole for word in profile.synonyms[number]}
-    word = profile.generic_of.get(plain(said), plain(said))
-    forms |= {
-        padded(name): 1.0 for names in ([word], *profile.naming.same) if word in names for name in names
+    # A member is a whole name, an ending such as "-pril", or a beginning such as "cef-".
+    members = {
+        member
+        for spelling in (word, word + "e")
+        for n in range(len(spelling))
+        for member in (spelling, f"-{spelling[n:]}", f"{spelling[: n + 1]}-")
     }
-    return forms | {padded(said): 1.0}
+    classes = ((labels.split(", "), its) for labels, its in profile.naming.classes.items())
+    return [label for labels, its in classes if not members.isdisjoint([*its, labels[0]]) for label in labels]
 
 
-def concept(said: str, profile: Profile, frame: Frame, rarity: Callable[[str], float]) -> Concept:
-    text = Text(said, frame.language)
-    forms = _forms(said, profile, text)
-    for qualifier in profile.asked.values(text):
-        forms = {padded(word): SYNONYM for word in profile.term(qualifier).words} | forms
-    if frame.language == "en":
-        # Without their diacritics, "thận" is "than" and "phù" is "phu".
-        forms = {
-            form: worth for form, worth in forms.items() if form not in (" than ", " ho ", " non ", " hen ")
-        }
-    weight = max(map(rarity, switches(said) or text.stems), default=0.0)
-    everyday = len(forms) == 1 and COMMON_WORDS.every(text)
-    return Concept(said, tuple(forms.items()), weight * (EVERYDAY if everyday else 1))
+def _form(word: str, worth: float, *, spelled: bool = True) -> Form:
+    return Form(padded(word), worth, word if spelled and is_syllable(word) else "")
 
 
-def query_of(frame: Frame, profile: Profile, frequencies: Frequencies, chunks: int) -> Query:
-    text = Text(frame.standalone_query, frame.language)
-    names = {word for mention in frame.mentions for word in stems(mention.said)}
-    counts = frequencies(
-        {*text.stems, *(w for topic in frame.topics for w in (*stems(topic), *switches(topic)))}
+@lru_cache(maxsize=1024)
+def _forms_for(language: Language, *phrases: str) -> tuple[Form, ...]:
+    return tuple(_form(phrase, 1.0) for phrase in phrases if language == "vi" or phrase.isascii())
+
+
+def count_phrases(book: Book, phrases: Iterable[str]) -> Counter[int]:
+    """How many of them each passage has."""
+    return Counter(
+        number
+        for form in _forms_for(book.language, *phrases)
+        for number in book.body.holding(form.terms)
+        if _is_spelled(form, book.passages[number].text, book)
     )
 
-    def rarity(term: str) -> float:
-        # A word that the library never uses is often a slip, so it counts for less than the rarest.
-        return min(math.log(1 + (chunks + 20) / (counts[term] + 1)), 6.0) if counts.get(term) else 4.0
 
+def has_any(book: Book, number: int, phrases: Iterable[str]) -> bool:
+    terms, text = book.terms[number], book.passages[number].text
+    return any(
+        _is_spelled(form, text, book) for form in _forms_for(book.language, *phrases) if form.terms in terms
+    )
+
+
+def _equivalents(text: Text, profile: Profile) -> list[Form]:
+    """The other words that the profile has for it."""
+    synonyms = profile.synonyms_for(text.text)
+    forms = [_form(word.lstrip("~"), KINDRED if word[0] == "~" else SYNONYM) for word in synonyms]
+    for qualifier in profile.asked.values(text):
+        forms += [_form(word, KINDRED if synonyms else SYNONYM) for word in profile.term(qualifier).words]
+    generic = profile.generic_of.get(plain(text.text), plain(text.text))
+    names = [name for names in profile.naming.same if generic in names for name in names]
+    forms += [_form(name, 1.0) for name in names or [generic] * (generic != plain(text.text))]
+    return forms + [_form(word, CLASS) for word in class_words(text.text, profile)]
+
+
+def _variants(word: str) -> list[Form]:
+    """How else English writes it: "anemia", "sleep-walking", and "asthma" for "asthmatics"."""
+    forms = [Form(padded(_BRITISH.sub("", word)), 1.0)]
+    forms += [Form(f" {stem(word[:n])} {stem(word[n:])} ", SYNONYM) for n in range(3, len(word) - 3)]
+    root = stem(word)
+    return forms + [Form(f" {root[: max(6, len(root) - 2)]}", KINDRED)] * (len(root) > 5)
+
+
+def concept(said: str, profile: Profile, question: Text, rarity: Callable[[str], float]) -> Concept:
+    if options := switches(said):
+        return Concept(said, (Form(f" {options[0]} ", 1.0),), rarity(options[0]), known=True)
+    text = Text(said, question.language)
+    is_name, equivalents = looks_like_name(said, profile), _equivalents(text, profile)
+    forms = [_form(said, 1.0, spelled=not (said.isascii() and question.unmarked)), *equivalents]
+    if said.isalpha() and not is_syllable(said) and not is_name:
+        forms += _variants(plain(said))
+    weight = max(map(rarity, text.stems), default=0.0)
+    if equivalents or is_name:
+        return Concept(said, tuple(forms), max(weight, KNOWN), known=True)
+    incidental = said.isdigit() or bool(COMMON_WORDS.every(text) or profile.everyday_words.every(text))
+    return Concept(said, tuple(forms), weight * (EVERYDAY if incidental else 1), incidental=incidental)
+
+
+def _echoes(text: Text, names: set[str], rarity: Callable[[str], float]) -> tuple[Concept, ...]:
     small = {place for match in FUNCTION_WORDS.every(text) for place in match.places}
-    words = [(word, index in small) for index, word in enumerate(text.stems) if word not in names]
-    echoes = {f" {word} ": rarity(word) for word, is_small in words if not is_small}
-    for (first, first_small), (second, second_small) in pairwise(words):
-        if not (first_small and second_small):
-            echoes[f" {first} {second} "] = (
-                rarity(first) * (not first_small) + rarity(second) * (not second_small)
-            ) / 2 + 0.5
+    words = [
+        (word, rarity(word) * (n not in small)) for n, word in enumerate(text.stems) if word not in names
+    ]
+    weights = {f" {word} ": weight for word, weight in words if weight}
+    for (first, one), (second, other) in pairwise(words):
+        if one or other:
+            weights[f" {first} {second} "] = (one + other) / 2 + 0.5
+    return tuple(Concept(terms, (Form(terms, 1.0),), weight) for terms, weight in weights.items())
+
+
+def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
+    text = Text(frame.standalone_query, frame.language)
+    said = " ".join([*frame.topics, *frame.carried])
+    counts = snapshot.frequencies({*text.stems, *stems(said), *switches(said)})
+
+    def rarity(term: str) -> float:
+        count = counts.get(term)
+        return min(math.log(1 + (snapshot.chunks + 20) / (count + 1)), RAREST) if count else UNSEEN
+
     return Query(
-        tuple(concept(topic, profile, frame, rarity) for topic in frame.topics),
-        tuple(Concept(form, ((form, 1.0),), weight) for form, weight in echoes.items()),
+        tuple(concept(topic, profile, text, rarity) for topic in frame.topics),
+        _echoes(text, {word for mention in frame.mentions for word in stems(mention.said)}, rarity),
+        tuple(concept(topic, profile, text, rarity) for topic in frame.carried),
         bool(ALONGSIDE.every(text)),
     )

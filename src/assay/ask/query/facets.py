@@ -1,0 +1,84 @@
+"""Which facets a question asks for, by the profile's cues."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from assay.ask.language import grammar
+from assay.ask.language.words import Text
+from assay.ask.profile import Profile
+
+
+class Cue(NamedTuple):
+    facet: str
+    sure: bool  # or else it is only a hint
+    places: tuple[int, ...]
+
+
+def _is_the_opening_of(cue: Cue, other: Cue) -> bool:
+    """ "How long can it stay out of the fridge" holds the opening of other cues."""
+    return other.sure and len(other.places) > len(cue.places) > 1 and cue.places[:2] == other.places[:2]
+
+
+def _surrounds_an_amount(cue: Cue, other: Cue, profile: Profile) -> bool:
+    """In "what dose treats gout", the words around "dose" are no cue of their own."""
+    inside = cue.places[0] < other.places[0] < cue.places[-1]
+    return inside and cue.facet in profile.overview and other.sure and profile.facet(other.facet).measured
+
+
+def _measures_something_else(cue: Cue, text: Text, profile: Profile) -> bool:
+    """ "How much weight gain" asks for no amount of the entity."""
+    last = cue.places[-1]
+    return text.stems[last] == "much" and any(
+        match.places[0] == last + 1 and len(match.places) > 1 for match in profile.alike.every(text)
+    )
+
+
+def cues_in(text: Text, profile: Profile, named: Collection[int]) -> list[Cue]:
+    """`named` are the places of entities' names, which are no cues."""
+    cues = [Cue(*value, places) for value, places in profile.cues.find(text) if not set(places) & set(named)]
+    # Without its diacritics, "người già" holds the hint "giá".
+    people = {
+        place
+        for match in profile.asked.every(text)
+        if match.value.startswith("population")
+        for place in match.places
+    }
+    return [
+        cue
+        for cue in cues
+        if (cue.sure or people.isdisjoint(cue.places))
+        and not any(
+            _is_the_opening_of(cue, other) or _surrounds_an_amount(cue, other, profile) for other in cues
+        )
+        and not _measures_something_else(cue, text, profile)
+    ]
+
+
+def _are_joined(cues: list[Cue], text: Text) -> bool:
+    """By "and" or a comma, so that each is asked for."""
+    between = range(cues[0].places[0] + 1, cues[-1].places[-1] + 1)
+    joining = {place for match in grammar.JOINING.every(text) for place in match.places}
+    joining -= {place for cue in cues for place in cue.places}
+    return any(place in joining or "," in text.before(place) for place in between)
+
+
+def _names(cues: list[Cue]) -> list[str]:
+    return list(dict.fromkeys(cue.facet for cue in cues))
+
+
+def facets_of(cues: list[Cue], text: Text, profile: Profile, *, weighed: bool) -> tuple[list[str], bool]:
+    """The facets, and whether they are sure. `weighed` says that the question gives a weight."""
+    sure = [cue for cue in cues if cue.sure]
+    if not sure:
+        return _names(cues), False
+    if weighed and profile.amounts in _names(sure):
+        # With a weight, "the dose in combination" asks for the dose.
+        return _names([cue for cue in sure if not profile.facet(cue.facet).pairs]), True
+    # "How much is an overdose?" does not ask for the dosage. "The dose in pregnancy" does.
+    people = {place for match in profile.asked.every(text) for place in match.places}
+    special = [cue for cue in sure if not profile.facet(cue.facet).general and people.isdisjoint(cue.places)]
+    if not special or _are_joined(sure, text):
+        return _names(sure), True
+    only_the_overview = all(cue.facet in profile.overview for cue in special)
+    kept = _names([cue for cue in sure if profile.facet(cue.facet).general == only_the_overview] or sure)
+    return kept, len(kept) == 1 or only_the_overview
