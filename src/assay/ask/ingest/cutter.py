@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -28,7 +28,6 @@ from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.sentences import pieces
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import plain
-from assay.ask.profile import Profile
 from assay.ask.readers.typography import ENDED, any_of
 
 MAX_PASSAGE = 2400  # characters
@@ -53,10 +52,13 @@ class Unit:
     path: tuple[Step, ...]
     is_measured: bool
     is_in_order: bool
+    text: str = field(init=False)
 
-    @property
-    def text(self) -> str:
-        return self.block.text[self.start : self.end]
+    def __post_init__(self) -> None:
+        self.extend(self.end)
+
+    def extend(self, end: int) -> None:
+        self.end, self.text = end, self.block.text[self.start : end]
 
     @cached_property
     def has_dose(self) -> bool:
@@ -67,14 +69,13 @@ class Unit:
 class Cutter:
     def __init__(
         self,
-        profile: Profile,
         language: Language,
         names: frozenset[str],
         qualifiers: Qualifiers,
         ledger: Ledger,
     ) -> None:
         """`names` are the entity's own words, which are capitalised without being part of a heading."""
-        self._profile, self._language, self._names = profile, language, names
+        self._language, self._names = language, names
         self._qualifiers, self._labels, self._ledger = qualifiers, Labels(qualifiers), ledger
 
     def units(self, section: Section, *, is_measured: bool, is_warning: bool) -> list[Unit]:
@@ -252,14 +253,12 @@ class Cutter:
         for piece in FlattenedTables(
             block.text, found, self._language, self._names, is_measured=self._outline.is_measured
         ).pieces():
-            is_cut = self._outline.is_measured and piece.kind in ("sentence", "item")
-            position = piece.start
-            for cut in (
-                self._labels.cuts(block, piece.start, piece.end) if is_cut and ":" in block.text else ()
-            ):
-                yield piece._replace(start=position, end=cut - 1)
-                position, piece = cut, piece._replace(kind="sentence")
-            yield piece._replace(start=position)
+            is_text = self._outline.is_measured and piece.kind in ("sentence", "item")
+            has_labels = is_text and block.text.find(":", piece.start, piece.end) >= 0
+            for cut in self._labels.cuts(block, piece.start, piece.end) if has_labels else ():
+                yield piece._replace(end=cut - 1)
+                piece = Piece("sentence", cut, piece.end)
+            yield piece
 
     def _sentence(self, piece: Piece, kind: Kind, *, opens: bool) -> None:
         block, outline = self._block, self._outline
@@ -318,7 +317,7 @@ class Cutter:
             return False
         is_dependent = bool(_CROSS_REFERENCE.match(text, start) or DEPENDENT.match(text, start))
         if last.kind != "quarantined" and (is_dependent or not any(map(str.isalpha, text[start:end]))):
-            last.end = end
+            last.extend(end)
             return True
         return False
 
@@ -329,7 +328,7 @@ class Cutter:
         for count in range(len(words), 0, -1):
             title = " ".join(words[:count])
             is_whole = count == 1 or len(words[count - 1]) > 3
-            if is_whole and len(title) < len(text) - 1 and self._profile.section_facet(title):
+            if is_whole and len(title) < len(text) - 1 and self._qualifiers.section_facet(title):
                 return len(title) + 1
         return 0
 

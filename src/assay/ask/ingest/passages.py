@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from assay.ask.answers import Language
 from assay.ask.documents import Document, Draft, Emphasis, Governor, Page, Passage, Section
+from assay.ask.ingest.captions import MAX_CAPTION
 from assay.ask.ingest.cutter import MAX_PASSAGE, Cutter, Unit
 from assay.ask.ingest.doubts import doubts_of
 from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.outline import Node, Place, governors
-from assay.ask.ingest.qualifiers import Qualifiers
+from assay.ask.ingest.qualifiers import Qualifiers, qualifiers_of
 from assay.ask.language.words import language_of, plain
 from assay.ask.profile import Profile, padded
 
@@ -30,12 +30,12 @@ def document_of(draft: Draft, profile: Profile, ledger: Ledger | None = None) ->
         " ".join(block.text[:400] for section in draft.sections for block in section.blocks[:3])
     )
     names = frozenset(plain(word) for name in (draft.entity, *draft.aliases) for word in name.split()[:1])
-    qualifiers = Qualifiers(profile, language)
-    cutter = Cutter(profile, language, names, qualifiers, ledger)
+    qualifiers = qualifiers_of(profile, language)
+    cutter = Cutter(language, names, qualifiers, ledger)
     titles: list[str] = []
     passages: list[Passage] = []
     for section in draft.sections:
-        part = _Section(section, profile, language, names, qualifiers)
+        part = _Section(section, profile, names, qualifiers)
         if units := cutter.units(section, is_measured=part.is_measured, is_warning=part.is_warning):
             passages += part.passages(units, len(titles), passages[-1].parent + 1 if passages else 0)
             titles.append(section.title)
@@ -65,21 +65,11 @@ def _notes(unit: Unit) -> Iterator[Governor]:
 
 class _Section:
     def __init__(
-        self,
-        section: Section,
-        profile: Profile,
-        language: Language,
-        names: frozenset[str],
-        qualifiers: Qualifiers,
+        self, section: Section, profile: Profile, names: frozenset[str], qualifiers: Qualifiers
     ) -> None:
-        self._title, self._profile, self._language, self._qualifiers = (
-            section.title,
-            profile,
-            language,
-            qualifiers,
-        )
+        self._title, self._profile, self._qualifiers = section.title, profile, qualifiers
         named = [section.kind] if section.kind == "boxed warning" else [section.title, section.kind]
-        self._facets = tuple(dict.fromkeys(f for title in named for f in profile.facets_of(title, language)))
+        self._facets = tuple(dict.fromkeys(f for title in named for f in qualifiers.facets_of(title)))
         self._is_opening = plain(section.title).partition(" ")[0] in names
         self.is_warning = any(profile.facet(facet).warning for facet in self._facets)
         self.is_measured = any(profile.facet(facet).measured for facet in self._facets)
@@ -103,7 +93,8 @@ class _Section:
                 (p for p in reversed(unit.block.pages) if p.offset <= unit.start), Page(0, None, None)
             )
             columns = " | ".join(cell.column for cell in unit.block.cells)
-            said = (unit.text, columns, *(g.text for g in reversed(above) if g.role != "note"), self._title)
+            own_text = unit.text[:MAX_CAPTION] if unit.kind == "quarantined" else unit.text
+            said = (own_text, columns, *(g.text for g in reversed(above) if g.role != "note"), self._title)
             yield Passage(
                 unit.text[:MAX_QUARANTINED] if unit.kind == "quarantined" else unit.text,
                 section,
@@ -129,7 +120,7 @@ class _Section:
         if node.role != "label":
             return node.role == "heading"
         stands_out = node.place is Place.LINE and node.emphasis is not Emphasis.NONE
-        return stands_out or self._qualifiers.names_section(node.text)
+        return stands_out or self._qualifiers.section_facet(node.text) is not None
 
     def _facets_under(self, titles: Titles) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*self._facets, *(f for title in titles for f in self._subfacets(title))]))
@@ -137,9 +128,12 @@ class _Section:
     def _subfacets(self, heading: str) -> list[str]:
         """A subheading such as "Skin adverse reactions" does not make a warning the adverse reactions."""
         profile = self._profile
-        found = profile.facets_of(heading, self._language)
-        if (not self._facets and not self._is_opening) or profile.section_facet(
-            re.sub(r"^[\d.]+ ", "", heading)
+        found = self._qualifiers.facets_of(heading)
+        is_in_unknown_section = not self._facets and not self._is_opening
+        if (
+            not found
+            or is_in_unknown_section
+            or self._qualifiers.section_facet(re.sub(r"^[\d.]+ ", "", heading))
         ):
             return found
         return [

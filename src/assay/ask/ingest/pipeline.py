@@ -18,10 +18,11 @@ from assay.ask.ingest.ledger import Characters, Ledger
 from assay.ask.ingest.notices import notices_in, with_notices
 from assay.ask.ingest.passages import document_of
 from assay.ask.ingest.products import listed_names, product_qualifiers
+from assay.ask.ingest.qualifiers import qualifiers_of
 from assay.ask.ingest.section_titles import TitlesApart, opening_facet
 from assay.ask.ingest.structure import drafts_of
 from assay.ask.language.quantities import has_dose
-from assay.ask.language.words import Text, language_of, terms, tidy
+from assay.ask.language.words import Text, language_of, tidy
 from assay.ask.profile import Profile, load_profile, looks_like_name
 from assay.ask.readers import Reader
 from assay.ask.readers.files import MAX_BYTES
@@ -171,7 +172,7 @@ def make_upload(
         body = document.to_json()
         entry = _entry(path, draft, document, body, profile)
         if entry.id not in records:
-            records[entry.id] = Record(entry, body, _chunks(entry, document, embedder))
+            records[entry.id] = Record(entry, body, _chunks(entry, document, profile, embedder))
             kinds.update(passage.kind for passage in document.passages)
             reading.sections += len(document.sections)
             reading.facets.update({facet for passage in document.passages for facet in passage.facets})
@@ -211,15 +212,17 @@ def _entry(path: str, draft: Draft, document: Document, body: str, profile: Prof
     )
 
 
-def _chunks(entry: Entry, document: Document, embedder: Embedder | None) -> list[Chunk]:
-    chunks, texts = [], []
+def _chunks(entry: Entry, document: Document, profile: Profile, embedder: Embedder | None) -> list[Chunk]:
+    chunks, texts, words = [], [], qualifiers_of(profile, document.language).words
     for parent, group in groupby(document.passages, lambda passage: passage.parent):
         passages = list(group)
         first = passages[0]
-        heads = [entry.entity, document.sections[first.section], *first.context]
-        texts.append(" ".join([*heads, *(passage.text for passage in passages)]))
+        said = [entry.entity, document.sections[first.section], *first.context, *(p.text for p in passages)]
+        texts.append(" ".join(said))
         tags = [tag(entry.profile), *(tag(entry.profile, facet) for facet in first.facets)]
-        chunks.append(Chunk(parent, " ".join(tags), terms(texts[-1])))
+        chunks.append(
+            Chunk(parent, " ".join(tags), " ".join(filter(None, (words(text).terms for text in said))))
+        )
     if embedder:
         return [
             chunk._replace(vector=vector) for chunk, vector in zip(chunks, embedder.embed(texts), strict=True)

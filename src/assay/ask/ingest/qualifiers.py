@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import lru_cache, partial
 
 from assay.ask.answers import Language
 from assay.ask.domains import domain_of
@@ -19,34 +19,39 @@ _FAMILIES = {
     "form": "route",
 }
 _AGED = re.compile(
-    r"(?i)tuổi|\bage[sd]?\b|(?:years?|months?|weeks?|days?)[ -](?:old|and|or)\b"
-    r"|\b(?:child|infant|adolescent|pediatric|neonate|trẻ)[^.;:]{0,30}\d"
+    r"tuổi|age(?<!\wage)[sd]?\b|(?:year|month|week|day)s?[ -](?:old|and|or)\b"
+    r"|(?:child|infant|adolescent|pediatric|neonate|trẻ)[^.;:]{0,30}\d"
 )
+
+
+_DIGIT = re.compile("[0-9]")
+REMEMBERED = 4096  # texts; headings come again from one document to the next
 
 
 class Qualifiers:
     def __init__(self, profile: Profile, language: Language) -> None:
         self._profile, self._language = profile, language
-        self._known: dict[str, list[str]] = {}
-        self._dimensions = cache(partial(domain_of(profile).dimensions, language=language))
-        self._traits: dict[str, Traits] = {}
-        self._sections: dict[str, bool] = {}
-        self._measured: dict[str, bool] = {}
+        remembered = lru_cache(REMEMBERED)
+        self.words = remembered(partial(Text, language=language))
+        self.of = remembered(self._stated_in)
+        self.traits = remembered(self._traits_of)
+        self.is_measured = remembered(self._heads_doses)
+        self.section_facet = remembered(profile.section_facet)
+        self.facets_of = remembered(partial(profile.facets_of, language=language))
+        self._dimensions = remembered(partial(domain_of(profile).dimensions, language=language))
 
-    def of(self, text: str) -> list[str]:
-        if text not in self._known:
-            found = self._profile.stated.values(Text(text, self._language))
-            # "Patients 12 years and older" takes in adults; "children 12 years and older" does not.
-            grown = not any(self._profile.term(qualifier).strict for qualifier in found)
-            stated = ranges(text, self._language) if _AGED.search(text) else []
-            for low, high in (each.span for each in stated if each.kind == "age"):
-                for name, term in self._profile.terms.items():
-                    if (term.ages and term.ages[0] <= low < term.ages[1]) or (
-                        term.default and grown and low < 60 and high > 22
-                    ):
-                        found.append(name)
-            self._known[text] = list(dict.fromkeys(found))
-        return self._known[text]
+    def _stated_in(self, text: str) -> list[str]:
+        found = self._profile.stated.values(self.words(text))
+        if not _DIGIT.search(text) or not _AGED.search(text.lower()):
+            return found
+        # "Patients 12 years and older" takes in adults; "children 12 years and older" does not.
+        is_grown = not any(self._profile.term(qualifier).strict for qualifier in found)
+        for low, high in (each.span for each in ranges(text, self._language) if each.kind == "age"):
+            for name, term in self._profile.terms.items():
+                is_of_age = term.ages and term.ages[0] <= low < term.ages[1]
+                if is_of_age or (term.default and is_grown and low < 60 and high > 22):
+                    found.append(name)
+        return list(dict.fromkeys(found))
 
     def nearest(self, texts: Iterable[str]) -> tuple[str, ...]:
         """Of each kind of qualifier, the first that is stated wins; a condition adds to an age."""
@@ -62,17 +67,9 @@ class Qualifiers:
         term = self._profile.term(qualifier)
         return "age" if term.ages or term.default else qualifier.partition(":")[0]
 
-    def is_measured(self, title: str) -> bool:
-        """Whether a title says that doses follow."""
-        if title not in self._measured:
-            facets = self._profile.headings.values(Text(title, self._language))
-            self._measured[title] = any(self._profile.facet(facet).measured for facet in facets)
-        return self._measured[title]
-
-    def names_section(self, label: str) -> bool:
-        if label not in self._sections:
-            self._sections[label] = self._profile.section_facet(label) is not None
-        return self._sections[label]
+    def _heads_doses(self, title: str) -> bool:
+        facets = self._profile.headings.values(Text(title, self._language))
+        return any(self._profile.facet(facet).measured for facet in facets)
 
     def names_people(self, text: str) -> bool:
         return any(qualifier.startswith("population") for qualifier in self.of(text))
@@ -85,12 +82,7 @@ class Qualifiers:
             if term.strict or term.default or term.ages
         )
 
-    def traits(self, label: str) -> Traits:
-        if label not in self._traits:
-            self._traits[label] = self._read_traits(label)
-        return self._traits[label]
-
-    def _read_traits(self, label: str) -> Traits:
+    def _traits_of(self, label: str) -> Traits:
         words, found = label.split(), self._families(label)
         openings = (self._families(" ".join(words[:count])) for count in (2, 4) if count < len(words))
         first = (len(found) > 1 and next(filter(None, openings), None)) or found or frozenset([TOPIC])
@@ -111,3 +103,13 @@ class Qualifiers:
 
     def _families(self, text: str) -> frozenset[str]:
         return frozenset(_FAMILIES.get(name, name) for name in self._dimensions(text))
+
+
+_SHARED: dict[tuple[str, str | None, Language], Qualifiers] = {}
+
+
+def qualifiers_of(profile: Profile, language: Language) -> Qualifiers:
+    key = profile.name, profile.text, language
+    if key not in _SHARED:
+        _SHARED[key] = Qualifiers(profile, language)
+    return _SHARED[key]

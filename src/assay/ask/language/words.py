@@ -18,6 +18,7 @@ Value = TypeVar("Value")
 MAX_GAP = 5  # words that a `*` in a phrase may stand for
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
+_ASCII_WORD = re.compile("[A-Za-z]+|[0-9]+")  # the same, and faster
 _SWITCH = re.compile(r"(?<![^\s,(\[`'\"])(--[a-z][a-z-]+|-[A-Za-z])(?![\w-])")
 _UNMARKED = {
     code: unicodedata.normalize("NFD", chr(code))[0] for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
@@ -65,7 +66,7 @@ def switches(text: str) -> list[str]:
 
 
 def terms(text: str) -> str:
-    return " ".join(stems(text) + switches(text))
+    return Text(text, "en").terms
 
 
 def is_syllable(word: str) -> bool:
@@ -99,8 +100,12 @@ class Text:
 
     def __init__(self, text: str, language: Language) -> None:
         self.text, self.language = text, language
-        self.words: list[str] = _WORD.findall(text)
+        self.words: list[str] = (_ASCII_WORD if text.isascii() else _WORD).findall(text)
         self.stems = list(map(stem, self.words))
+
+    @property
+    def terms(self) -> str:
+        return " ".join(self.stems + switches(self.text))
 
     @cached_property
     def spans(self) -> list[tuple[int, int]]:
