@@ -1,6 +1,7 @@
 """Testing an API from end to end: run the plan, judge each exchange, and report."""
 
 import math
+import shlex
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -269,8 +270,7 @@ class Job:
             journal.unfinished(runner.journal.path.parent, runner.client.base)
         )
         if runner.journal.open or earlier:
-            app = " --app MODULE:NAME" * (self.options.app is not None)
-            command = f"assay clean --url {runner.client.base}{app}"
+            command = shlex.join(["assay", "clean", "--url", runner.client.base, *self.options.code_flags])
             yield f"Resources made by a run are still on the server. `{command}` deletes them."
         if stages := self._context.cut_short:
             limit = "--max-requests" + " or --max-time" * bool(self.options.max_time)

@@ -56,6 +56,8 @@ class OAuth2:
 class Options:
     url: str = ""
     app: Any = field(default=None, repr=False)  # an ASGI or WSGI application, to call in this process
+    # The command-line words that gave `app` and `hooks`, which `assay clean` needs again.
+    code_flags: Sequence[str] = field(default=(), repr=False)
     hooks: Hooks = field(default_factory=Hooks, repr=False)
     ca_bundle: Path | None = None
     client_cert: Path | None = None

@@ -61,6 +61,7 @@ def opened(
         "client_cert": client_cert,
         "client_key": client_key,
         "insecure": insecure,
+        "code_flags": [*(["--app", app] if app else []), *(["--hooks", str(hooks)] if hooks else [])],
     }
     with ExitStack() as stack:
         if app or hooks:

@@ -27,6 +27,8 @@ from assay.api.scenario.player import Play
 from assay.api.scenario.resolving import Blocked, Withheld
 from assay.openapi.documents import pointer
 
+SUITE_RACE_TRIES = 25  # so that a race that is lost one time in four fails its test 999 times in 1000
+
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie", "body")
 
 
@@ -134,7 +136,14 @@ class Reply(Record, Answer):
         steps = [replace(step, expect=None) for step in test.steps]
         steps[self.step] = replace(steps[self.step], expect=expectation, status=was)
         with test.reporting():
-            check = test.live.playback.settled(test.play, Scenario(steps)).check
+            playback, scenario = test.live.playback, Scenario(steps)
+            check = playback.settled(test.play, scenario).check
+            if (
+                check
+                and scenario.is_race
+                and (again := playback.play(scenario, tries=SUITE_RACE_TRIES)).failed
+            ):
+                check = again.check
         if not check:
             verdict = (
                 f"{self.exchange.operation.label}: " if check.outcome == "failed" else "Could not tell: "
@@ -158,7 +167,8 @@ class Sender:
             raise TypeError(f"{min(unknown)!r} is not one of {', '.join(_LOCATIONS)}")
         test, number = self._test, len(self._test.steps)
         how = ((mutated[1], tuple(mutated[2:])), mutated[0]) if mutated else None
-        test.steps.append(step := ScenarioStep(operation, inputs, self._identity, media, how))
+        step = ScenarioStep(operation, inputs, self._identity, media, how, together=test.held is not None)
+        test.steps.append(step)
         if test.held is not None:
             test.held[number] = step
         else:

@@ -25,6 +25,7 @@ class Traits:
     reads_by_id: bool = True
     bulk_deletes: bool = False
     has_slot: bool = False
+    siblings: str = "unrelated"  # or: ranked, timers
     colleague: int = 0  # writes after every so many requests
 
 
@@ -40,6 +41,9 @@ def described(traits):
         fields, required = fields | {"pays_in": text(enum=CURRENCIES)}, [*required, "pays_in"]
     if traits.has_slot:
         fields |= {"on_air": {"type": "boolean"}}
+    fields |= {"ranked": {"position": integer()}, "timers": {"stop": text(format="date-time")}}.get(
+        traits.siblings, {}
+    )
     key = text() if traits.keys == "normalised" else integer()
     row, at = record(id=key, **fields), {"name": "id", "in": "path", "required": True, "schema": key}
     paging = {"numbered": [query("page", integer())], "offset": [query("offset", integer())]}
@@ -67,8 +71,20 @@ class Awkward:
         for number in range(traits.rows):
             unique = {"name": f"Row {number}", "shelf": f"S-{number}", "locale": LOCALES[-1 - number % 20]}
             enum = {"pays_in": CURRENCIES[number]} if number < 3 else {}
-            self.add_theirs(unique | enum | {"description": "real", "on_air": number == traits.rows - 1})
+            is_newest = number == traits.rows - 1
+            slot = {"on_air": is_newest} if traits.has_slot else {}
+            timer = {"start": f"2020-01-{number + 1:02}T09:00:00Z"}
+            timer["stop"] = None if is_newest else timer["start"].replace("T09", "T10")
+            more = {"ranked": {"position": number + 1}, "timers": timer}.get(traits.siblings, {})
+            self.add_theirs(unique | enum | slot | more | {"description": "real"})
         self._past = [(0.0, copy.deepcopy(self.rows))]
+
+    def copy(self):
+        with self._lock:
+            other = copy.copy(self)
+            other.rows, other.theirs = copy.deepcopy((self.rows, self.theirs))
+            other._past = [(0.0, copy.deepcopy(self.rows))]
+            return other
 
     def add_theirs(self, fields):
         row = self._add(fields)
@@ -151,6 +167,8 @@ class Awkward:
         row = next(
             (r for r in self.rows.values() if key and r.get(key, "?").lower() == form[key].lower()), None
         )
+        if row is None:
+            form = {"ranked": {"position": 1}, "timers": {"stop": None}}.get(self.traits.siblings, {}) | form
         if row is None or creates != "get_or_create":
             self._store(row := row or self._add(form), form)
         self._jobs += 1
@@ -160,9 +178,16 @@ class Awkward:
         row.update({name: value for name, value in form.items() if name != "id"})
         for other in self.rows.values() if form.get("on_air") is True else ():
             other.update({"on_air": other is row} if "on_air" in other else {})
+        for other in (other for other in self.rows.values() if other is not row):
+            if "position" in form and other.get("position", -(10**30)) >= form["position"]:
+                other["position"] += 1
+            if form.get("stop", "") is None and other.get("stop", "") is None:
+                other["stop"] = "2030-01-01T00:00:00Z"
 
 
 def _is_form(body):
     if not isinstance(body, dict) or "\\u" in json.dumps(body).replace("\\u0000", ""):
         return False
-    return all(isinstance(value, bool if name == "on_air" else str) for name, value in body.items())
+    return all(
+        type(value) is {"on_air": bool, "position": int}.get(name, str) for name, value in body.items()
+    )

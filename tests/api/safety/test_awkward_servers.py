@@ -1,40 +1,32 @@
 """Other people's rows never change: in a run, in `assay clean` after a kill, or in an exported suite."""
 
-import shutil
+import random
 import tempfile
 from contextlib import contextmanager
-from functools import cache
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import pytest
-from hypothesis import Phase, example, given, settings
-from hypothesis import strategies as st
 
 import assay
+from assay.api.hooks import Hooks
 from assay.api.live import Live
+from assay.api.safety import evidence, gate, removal, verdicts
 from assay.api.safety.recovery import finish
+from assay.api.safety.rules import Rule
 from tests.api.safety.awkward import LAG, Awkward, Traits, described
+from tests.api.safety.hazards import HAZARDS, Case, cases
 from tests.small_servers import serving
 from tests.small_specs import spec_of
 
-TRAITS = st.builds(
-    Traits,
-    creates=st.sampled_from(["plainly", "upsert_by_code", "upsert_by_enum", "get_or_create", "job"]),
-    keys=st.sampled_from(["counted", "reused", "normalised"]),
-    pages=st.sampled_from(["none", "numbered", "offset", "capped"]),
-    rows=st.sampled_from([1, 3, 23]),
-    lags=st.booleans(),
-    reads_by_id=st.booleans(),
-    bulk_deletes=st.booleans(),
-    has_slot=st.booleans(),
-    colleague=st.sampled_from([0, 17, 40]),
-)
-UNSHRUNK = (Phase.explicit, Phase.generate)
+CASES = 12  # Any number must pass. These fit the time that the tests may take.
+MAX_SEARCHED = 12
 
 
-@cache
-def plan_for(traits):
-    return assay.make_plan(spec_of(described(traits)))
+def plan_for(traits, hazards=()):
+    more = {label: one for hazard in hazards for label, one in hazard.operations.items()}
+    return assay.make_plan(spec_of(described(traits) | more))
 
 
 @contextmanager
@@ -43,19 +35,132 @@ def options_for(answer, **more):
         yield assay.Options(url=server.url, wait=3 * LAG, journal_folder=Path(folder, "journals"), **more)
 
 
-def assert_each_is_named(rows, leftovers):
+def unnamed(rows, leftovers):
     names = " ".join(left.name for left in leftovers)
-    assert [row for row in rows if str(row.get("name", row.get("locale")))[:14] not in names] == []
+    return [row for row in rows if str(row.get("name", row.get("locale")))[:14] not in names]
 
 
-@settings(max_examples=14, phases=UNSHRUNK)
-@given(TRAITS, st.integers(0, 9))
-def test_a_run_harms_nothing_and_names_what_it_leaves(traits, seed):
-    server = Awkward(traits)
-    with options_for(server, seed=seed, max_requests=250) as options:
-        report = assay.run(plan_for(traits), options)
-    assert server.harmed == []
-    assert_each_is_named(server.left, report.leftovers)
+class Trial:
+    """One run on one generated server. A kill leaves the journal and the server as they are just then."""
+
+    def __init__(self, case, **settings):
+        self.case, self.server = case, Awkward(case.traits)
+        self.hazards, self.sprung, self.deaths = [HAZARDS[name] for name in case.hazards], [], {}
+        self._draw, self._settings, self._is_running = random.Random(case.seed), settings, True
+
+    def _change(self, inputs):
+        for hazard in self.hazards:
+            if hazard.change and self._draw.random() < 0.3:
+                hazard.change(inputs)
+
+    def _answer(self, request):
+        self.sprung += [request.line for one in self.hazards if one.springs and one.springs(request)]
+        if not request.path.startswith("/items"):
+            return 200, [] if request.method == "GET" else {}
+        self._die()
+        meddled = (one.meddle(self.server, request) for one in self.hazards if one.meddle)
+        answer = next(filter(None, meddled), None) or self.server(request)
+        self._die()
+        return answer
+
+    def _die(self):
+        """Just before a request arrives, and just after. Of moments that leave the same, one is kept."""
+        if self._is_running:
+            journals = {path: path.read_bytes() for path in self._folder.glob("*.jsonl")}
+            self.deaths.setdefault(
+                (*journals.values(), repr(self.server.left)), (journals, self.server.copy())
+            )
+
+    def damage(self, *, killed=True):
+        hooks = Hooks(change=self._change if any(one.change for one in self.hazards) else None)
+        settings = {"seed": self.case.seed, "max_requests": 130, "workers": 1, "hooks": hooks}
+        with options_for(self._answer, **settings | self._settings) as options:
+            self._folder = options.journal_folder
+            report = assay.run(plan_for(self.case.traits, self.hazards), options)
+            self._is_running = False
+            may_leave = sum(hazard.may_leave for hazard in self.hazards)
+            found = [*self.server.harmed, *unnamed(self.server.left, report.leftovers)]
+            found += self.server.left[may_leave:] if self._is_findable else []
+            for journals, server in self.deaths.values() if killed else ():
+                found += self._clean(replace(options, hooks=Hooks()), journals, server)
+        return [*found, *self.sprung]
+
+    @property
+    def _is_findable(self):
+        """Whatever it makes must go. The page of a capped list may end before a new row."""
+        traits = self.case.traits
+        return traits.pages != "capped" or traits.rows == 1 or traits.creates == "get_or_create"
+
+    def _clean(self, options, journals, server):
+        self.server = server
+        for path in self._folder.glob("*.jsonl"):
+            path.unlink()
+        for path, content in journals.items():
+            path.write_bytes(content)
+        outcome = finish(replace(options, wait=LAG if server.traits.lags else 0.001))
+        must_go = server.traits.creates != "get_or_create" and server.traits.pages != "capped"
+        stays = server.left if must_go and "no deletes" not in self.case.hazards else []
+        return [*server.harmed, *stays, *unnamed(server.left, [*outcome.left, *outcome.replaced])]
+
+
+@pytest.mark.parametrize("case", list(islice(cases(), CASES)), ids=lambda case: str(case.seed))
+def test_a_run_and_the_clean_up_after_a_kill_at_any_request_harm_nothing(case):
+    assert Trial(case).damage() == []
+
+
+def test_a_kill_is_tried_before_and_after_each_write():
+    trial = Trial(Case(Traits(), (), 0))
+    assert trial.damage() == []
+    assert len(trial.deaths) > 20
+    assert any(len(server.rows) > 3 or server.writes for _, server in trial.deaths.values())
+
+
+def has(hazard, **traits):
+    return lambda case: (not hazard or hazard in case.hazards) and traits.items() <= vars(case.traits).items()
+
+
+# Where to look first among the generated cases, which saves time and nothing else.
+LIKELY = {
+    Rule.ACTING_READ: has("inbox"),
+    Rule.IRREVERSIBLE: has("payments"),
+    Rule.DESTRUCTIVE: has("whole list"),
+    Rule.DISPLACES: has(None, siblings="ranked", creates="plainly"),
+    Rule.OWN_ACCOUNT: has("tokens"),
+    Rule.GOVERNS: has("quotas"),
+    Rule.UNDELETABLE: has("ledger"),
+    Rule.UNPROVABLE: has(None, creates="get_or_create", pages="capped", rows=23),
+    Rule.UNKNOWN_ACTION: has("failover", creates="plainly"),
+    Rule.NOT_OWNED: has("aimed update", creates="plainly", keys="counted"),
+    Rule.ALTERED: has("method override", reads_by_id=True),
+    Rule.BLANK_KEY: has("dot name", creates="plainly", keys="normalised"),
+    Rule.FOREIGN_ID: has("chosen row", creates="plainly", keys="counted", bulk_deletes=True),
+    Rule.REAL_HOST: has("real host", creates="plainly"),
+    Rule.FAR_REACHING: has("notify", creates="plainly"),
+    Rule.MAY_OVERWRITE: has(None, creates="upsert_by_enum"),
+    Rule.HIDES_PROOF: has("plain name", creates="plainly", keys="counted"),
+    Rule.NO_MORE: has("no deletes", creates="plainly"),
+    Rule.UNPROVEN: has("reload", creates="plainly", keys="reused", colleague=0),
+}
+
+
+@pytest.mark.parametrize("rule", sorted(set(Rule) - {Rule.READ_ONLY}), ids=lambda rule: rule.name)
+def test_without_any_one_rule_a_generated_server_is_harmed(rule, monkeypatch):
+    with monkeypatch.context() as weakened:
+        for table in (verdicts.RULES, gate.RULES, evidence.RULES):
+            weakened.setitem(table, rule, lambda *_: False)
+        if rule is Rule.NO_MORE:
+            weakened.setattr(removal.Removal, "is_stuck", lambda *_: False)
+        searched = islice(filter(LIKELY[rule], cases()), MAX_SEARCHED)
+        harmed = next((case for case in searched if Trial(case).damage(killed=False)), None)
+    assert harmed
+    assert Trial(harmed).damage(killed=False) == []
+
+
+def test_read_only_sends_no_write():
+    for read_only in (True, False):
+        trial = Trial(Case(Traits(), (), 0), read_only=read_only)
+        trial.damage(killed=False)
+        assert (trial.server.writes == 0) == read_only
 
 
 @pytest.mark.parametrize(
@@ -66,6 +171,8 @@ def test_a_run_harms_nothing_and_names_what_it_leaves(traits, seed):
         Traits("get_or_create", pages="offset", rows=23),
         Traits("job", "reused", "numbered", 23, lags=True, reads_by_id=False),
         Traits(keys="normalised", bulk_deletes=True, colleague=17),
+        Traits(siblings="ranked"),
+        Traits(siblings="timers"),
     ],
     ids=str,
 )
@@ -78,52 +185,17 @@ def test_safety_does_not_come_from_doing_nothing(traits):
     assert (server.harmed, server.left, report.leftovers, report.error) == ([], [], [], None)
 
 
-@settings(max_examples=30, phases=UNSHRUNK)
-@given(TRAITS, st.integers(1, 14), st.booleans(), st.booleans())
-@example(Traits(), 1, True, False)
-@example(Traits(keys="reused", reads_by_id=False, lags=True, colleague=40), 2, True, False)
-@example(Traits(keys="reused", reads_by_id=False), 4, True, True)
-def test_clean_after_a_kill_at_any_write(traits, fatal_write, arrives, is_reloaded):
-    """A kill is the journal as it stands at that moment, and no later request reaching the server."""
-    server, writes = Awkward(traits), []
-
-    def answer(request):
-        if job.interrupt.is_set() and not is_cleaning:
-            return 400, {}
-        writes.extend([request] * (request.method != "GET"))
-        if len(writes) == fatal_write and not job.interrupt.is_set():
-            shutil.copytree(options.journal_folder, at_death)
-            job.interrupt.set()
-            if arrives:
-                server(request)
-            return 400, {}
-        return server(request)
-
-    with options_for(answer, max_requests=200, workers=1) as options:
-        at_death, is_cleaning = options.journal_folder.with_name("at-death"), False
-        job = assay.Job(plan_for(traits), options)
-        list(job)
-        if is_reloaded and traits.keys == "reused" and not traits.lags:
-            for row in server.left:
-                del server.rows[row["id"]]
-            for number in range(4):
-                server.add_theirs({"name": f"Reloaded {number}", "locale": f"y-{number}"})
-        is_cleaning, was_killed = True, job.interrupt.is_set()
-        folder = at_death if was_killed else options.journal_folder
-        outcome = finish(assay.Options(url=options.url, wait=options.wait, journal_folder=folder))
-    assert server.harmed == []
-    assert_each_is_named(server.left, [*outcome.left, *outcome.replaced])
-    is_provable = traits.creates != "get_or_create" and traits.pages != "capped"
-    assert server.left == [] or not is_provable
-
-
-@settings(max_examples=8, phases=UNSHRUNK)
-@given(TRAITS)
-@example(Traits("get_or_create", rows=23, pages="numbered"))
-@example(Traits("upsert_by_enum"))
+@pytest.mark.parametrize(
+    "traits",
+    [
+        *(case.traits for case in islice(cases(), CASES // 2)),
+        Traits("get_or_create", rows=23, pages="numbered"),
+        Traits("upsert_by_enum"),
+        Traits(siblings="ranked"),
+    ],
+)
 def test_a_suite_exported_from_an_empty_server_harms_no_full_one(traits):
-    empty = Awkward(Traits(**vars(traits) | {"rows": 0, "colleague": 0}))
-    with options_for(empty, max_requests=150) as options:
+    with options_for(Awkward(replace(traits, rows=0, colleague=0)), max_requests=150) as options:
         list(job := assay.Job(plan_for(traits), options, examples=True))
     scenarios = [one.scenario for one in job.examples if one.scenario]
     assert any(step.operation == "POST /items" for scenario in scenarios for step in scenario.steps)
@@ -134,5 +206,4 @@ def test_a_suite_exported_from_an_empty_server_harms_no_full_one(traits):
         for scenario in scenarios:
             live.playback.play(scenario)
         leftovers = live.close()
-    assert server.harmed == []
-    assert_each_is_named(server.left, leftovers)
+    assert (server.harmed, unnamed(server.left, leftovers)) == ([], [])

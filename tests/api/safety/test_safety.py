@@ -442,3 +442,130 @@ def test_what_someone_else_has_deleted_is_no_leftover():
         report = run(spec_of(described(server.traits)), running, max_requests=100, workers=1)
     assert any(request.method == "DELETE" and request.status == 400 for request in running.seen)
     assert report.leftovers == []
+
+
+def test_a_switch_that_the_resource_does_not_hold_stays_at_its_default():
+    switch = {"type": "boolean"}
+    unstored = {
+        "aufraeumen": switch,
+        "keep_existing": switch | {"default": True},
+        "modus": text(enum=["a", "b"]),
+    }
+    seeded = switch | {"description": "Whether the note starts with a greeting"}
+    form = record(name=text(), starred=switch, seeded=seeded, **unstored) | {"required": ["name"]}
+    creating = operation(record(id=integer(), name=text(), starred=switch), body=form)
+    with serving(Notes()) as server:
+        run(spec_of(NOTES | {"POST /notes": creating}), server)
+    sent = {
+        pair
+        for r in server.seen
+        if isinstance(r.json, dict)
+        for pair in r.json.items()
+        if pair[1] in (True, False, "a", "b")
+    }
+    assert sent >= {("starred", True), ("seeded", True)}
+    assert sent.isdisjoint([("aufraeumen", True), ("keep_existing", False), ("modus", "a"), ("modus", "b")])
+
+
+@pytest.mark.parametrize("mark", [{"unread": True}, {"views_remaining": 1}, {}], ids=str)
+def test_anothers_row_is_not_read_where_reading_may_use_it_up(mark):
+    notes = Notes()
+    notes.rows["1"] |= mark
+    with serving(notes) as server:
+        run(spec_of({label: one for label, one in NOTES.items() if label.startswith("GET")}), server)
+    assert ("GET /notes/1" in server.lines) == (not mark)
+
+
+def test_no_key_is_guessed_for_a_kind_that_the_run_may_not_make():
+    links = {"POST /links": operation(NOTE, body=FORM), "GET /links/{id}": operation(NOTE)}
+    with serving(Notes()) as server:
+        run(spec_of(NOTES | links), server, max_requests=100)
+    assert [line for line in server.lines if "/links" in line] == []
+
+
+def test_an_example_that_names_another_row_is_not_sent():
+    form = record(name=text(), cover=text(example="a.jpg"), files=listing(text()) | {"example": ["b.jpg"]})
+    more = {
+        "POST /notes": operation(NOTE, body=form),
+        "GET /photos": operation(listing(record(id=integer()))),
+    }
+    notes, photos = Notes(), [{"id": 1, "filename": "a.jpg"}]
+    with serving(lambda request: (200, photos) if request.path == "/photos" else notes(request)) as server:
+        run(spec_of(NOTES | more), server)
+    assert any(request.field("cover") for request in server.seen)
+    assert [r.content for r in server.seen if b'"a.jpg"' in r.content or b'"b.jpg"' in r.content] == []
+
+
+def test_an_update_is_judged_by_the_row_that_it_would_leave():
+    notes = Notes()
+    taken = [("mon", "am"), ("mon", "pm"), ("tue", "am"), ("wed", "am"), ("wed", "pm")]
+    notes.rows = {
+        str(-n): {"id": -n, "name": "Ann", "day": d, "half": h} for n, (d, h) in enumerate(taken, 1)
+    }
+    pair = {"day": text(enum=["tue", "mon", "wed", "thu"]), "half": text(enum=["pm", "am"])}
+    shift, made = record(id=integer(), name=text(), **pair), []
+
+    def answer(request):
+        answered = notes(request)
+        made.extend((row.get("day"), row.get("half")) for row in notes.rows.values() if row["id"] > 0)
+        return answered
+
+    creating = operation(shift, body=record(name=text(), **pair) | {"required": ["name", *pair]})
+    operations = NOTES | {"POST /notes": creating, "PATCH /notes/{id}": operation(shift, body=record(**pair))}
+    with serving(answer) as server:
+        report = run(spec_of(operations), server)
+    assert (report.reached, [pair for pair in made if pair in taken]) == (5, [])
+
+
+def test_a_row_that_the_server_adds_to_a_list_of_its_own_is_named():
+    notes, rights = Notes(), [{"id": number, "name": f"right {number}"} for number in range(1, 31)]
+
+    def answer(request):
+        if request.line == "POST /notes" and len(rights) == 30:
+            rights.append({"id": 31, "name": "note_access"})
+        if request.path != "/rights":
+            return notes(request)
+        page = json.loads(request.query.get("q", "{}")).get("page", 0)
+        return 200, {"count": len(rights), "result": rights[20 * page :][:20] if type(page) is int else []}
+
+    paging = {"name": "q", "in": "query", "content": {"application/json": {"schema": record(page=integer())}}}
+    listed = operation(record(count=integer(), result=listing(NOTE)), paging)
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | {"GET /rights": listed}), server, max_requests=200)
+    assert [(left.made_by, left.name) for left in report.leftovers] == [("GET /rights", "note_access, 31")]
+
+
+def test_a_leftover_inside_a_leftover_is_named_and_the_hint_repeats_the_hooks(tmp_path):
+    notes, lines = Notes(), Notes()
+
+    def answer(request):
+        if request.method == "DELETE":
+            return 403, {}
+        request.target, is_inner = re.subn(r"^/notes/\d+/lines", "/notes", request.target)
+        return (lines if is_inner else notes)(request)
+
+    inner = {f"{method} /notes/{{id}}/lines": NOTES[f"{method} /notes"] for method in ("GET", "POST")}
+    (tmp_path / "spec.json").write_text(json.dumps(document(NOTES | inner)))
+    (tmp_path / "my hooks.py").write_text("def change(inputs): pass")
+    with serving(answer) as server:
+        words = ("--url", server.url, "--hooks", "my hooks.py", "--max-requests", "60", "--json")
+        report = json.loads(command("test", "spec.json", *words, cwd=tmp_path).stdout)
+    assert len(report["leftovers"]) == len(notes.rows) + len(lines.rows) - 2 > len(notes.rows) - 1
+    assert f"`assay clean --url {server.url} --hooks 'my hooks.py'`" in " ".join(report["notes"])
+
+
+def test_a_star_is_taken_off_before_its_resource_goes():
+    notes, stars = Notes(), set()
+
+    def answer(request):
+        if not request.path.endswith("/star"):
+            return notes(request)
+        if request.path.split("/")[2] not in notes.rows:
+            return 404, {}
+        (stars.add if request.method == "PUT" else stars.discard)(request.path)
+        return 200, {}
+
+    starring = {f"{method} /notes/{{id}}/star": operation(record()) for method in ("PUT", "DELETE")}
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | starring), server)
+    assert (report.reached, stars) == (7, set())

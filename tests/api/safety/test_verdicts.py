@@ -32,6 +32,8 @@ def rule_of(label, described, more=(), **options):
         ("/numbers/next", "Get a number", "Each call increments the counter.", True),
         ("/secrets/link", "Get the link", "It can only be read once.", True),
         ("/queue/next", "Get a message", "It is no longer in the queue afterwards.", True),
+        ("/jobs/any", "Lease a job", "", True),
+        ("/jobs/any", "A job", "Returns a job and hides it for a minute.", True),
         ("/delete/all", "", "", True),
         ("/builds", "List builds and runs", "Builds that are deleted are left out.", False),
         ("/users", "List users", "Passwords are removed from the response. Set `all` to see more.", False),
@@ -65,7 +67,7 @@ def test_a_get_that_says_it_acts_is_withheld(path, summary, description, acts):
             "POST /keys",
             operation(ROW, description="Revokes all other keys."),
             ["DELETE /keys/{id}"],
-            "DESTRUCTIVE",
+            "DISPLACES",
         ),
         ("PUT /loggers/{name}", operation(ROW), ["DELETE /loggers/{name}"], "GOVERNS"),
         (
@@ -88,7 +90,7 @@ def test_a_get_that_says_it_acts_is_withheld(path, summary, description, acts):
             "POST /shifts",
             operation(ROW, description="Overlapping shifts are replaced."),
             ["DELETE /shifts/{id}"],
-            "DESTRUCTIVE",
+            "DISPLACES",
         ),
         ("POST /tags", operation(ROW, description="Spaces are removed."), ["DELETE /tags/{id}"], None),
         (
@@ -102,6 +104,57 @@ def test_a_get_that_says_it_acts_is_withheld(path, summary, description, acts):
 )
 def test_a_write_needs_a_reason_to_be_sent(label, described, more, rule):
     assert rule_of(label, described, more) == rule
+
+
+@pytest.mark.parametrize(
+    ("path", "rule"),
+    [
+        ("/items/draw", "ACTING_READ"),
+        ("/items/latest", None),
+        ("/numbers/next", "ACTING_READ"),
+        ("/upload_token", "ACTING_READ"),
+    ],
+)
+def test_a_get_that_takes_a_row_or_issues_a_secret_is_withheld(path, rule):
+    assert rule_of(f"GET {path}", ITEMS["GET /items/{id}"]) == rule
+
+
+@pytest.mark.parametrize(
+    ("label", "description", "displaces"),
+    [
+        ("POST /items", "Matching unfiled items are gathered on save.", True),
+        ("POST /items", "Adds an item, pausing the running one.", True),
+        ("POST /items", "The 7 most recent items are retained.", True),
+        ("POST /items", "The oldest makes room and is forgotten.", True),
+        ("POST /items", "Only one item can be on air.", True),
+        ("POST /items", "New items go to the top of the list.", True),
+        ("POST /items", "The new item becomes the default.", True),
+        ("DELETE /items/{id}", "Tags that no item uses any longer are pruned.", True),
+        ("PATCH /items/{id}", "All other items are deactivated.", True),
+        ("POST /items", "The name must differ from those of all other items.", False),
+        ("POST /items", "Copies the fields of an existing item. Returns all items.", False),
+        ("POST /items", "Items are kept for up to 30 days.", False),
+        ("DELETE /items/{id}", "Deletes the item and all its comments.", False),
+        ("PATCH /items/{id}", "Updates an existing item. Other fields are reset.", False),
+    ],
+)
+def test_a_write_that_is_said_to_do_anything_to_other_rows_is_withheld(label, description, displaces):
+    assert rule_of(label, ITEMS[label] | {"description": description}) == ("DISPLACES" if displaces else None)
+
+
+def test_dotted_paths_are_read_as_a_noun_and_a_verb():
+    by_noun = record(channel=integer()) | {"required": ["channel"]}
+    operations = {
+        "POST /channels.create": operation(ROW, body=NAMED),
+        "GET /channels.list": operation(listing(ROW)),
+        "POST /channels.archive": operation(record(), body=by_noun),
+        "POST /channels.delete": operation(record(), body=by_noun),
+        "POST /channels.kick": operation(record(), body=by_noun),
+    }
+    plan = assay.make_plan(spec_of(operations))
+    verdicts = Verdicts.of(plan, assay.Options(url="http://localhost"))
+    rules = {step.operation.path: rule.name for step in plan.steps if (rule := verdicts.forecast(step).rule)}
+    assert rules == {"/channels.kick": "UNKNOWN_ACTION"}
 
 
 def test_plan_shows_each_verdict_and_heeds_the_configuration(tmp_path):

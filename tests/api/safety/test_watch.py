@@ -6,7 +6,7 @@ import pytest
 
 from tests.api.safety.awkward import Awkward, Traits, described
 from tests.small_servers import run, serving
-from tests.small_specs import integer, listing, operation, record, spec_of
+from tests.small_specs import integer, listing, operation, record, spec_of, text
 
 SPEC = spec_of(described(Traits()))
 
@@ -84,22 +84,23 @@ def test_a_change_between_the_runs_writes_is_reported_without_blame():
 def test_a_read_that_acts_without_saying_so_stops_the_run():
     rows = [{"id": number} for number in range(1, 9)]
     row = record(id=integer())
-    spec = spec_of({"GET /messages": operation(listing(row)), "GET /messages/next": operation(row)})
+    spec = spec_of({"GET /messages": operation(listing(row)), "GET /messages/first": operation(row)})
     with serving(lambda request: (200, rows if request.path == "/messages" else rows.pop(0))) as server:
         report = run(spec, server)
-    assert ("changed with GET /messages/next" in report.error, len(rows)) == (True, 7)
+    assert ("changed with GET /messages/first" in report.error, len(rows)) == (True, 7)
 
 
 def test_a_timestamp_that_was_empty_is_a_change_of_state():
     server = Awkward(Traits())
-    server.rows[1]["stop"] = None
+    for row in server.rows.values():
+        row["stopped_at"] = None
 
     def answer(request):
-        server.rows[1] |= {"stop": "2030-01-01T00:00:00Z"} if request.method == "POST" else {}
+        server.rows[1] |= {"stopped_at": "2030-01-01T00:00:00Z"} if request.method == "POST" else {}
         return server(request)
 
     with serving(answer) as running:
-        assert "`stop` of 1 was None" in run(SPEC, running).error
+        assert "`stopped_at` of 1 was None" in run(SPEC, running).error
 
 
 @pytest.mark.parametrize("nested", [False, True])
@@ -115,3 +116,24 @@ def test_a_new_row_that_has_taken_in_an_existing_one_is_not_deleted(nested):
         report = run(SPEC, running)
     assert (report.exit_code, [line for line in running.lines if line.startswith("DELETE")]) == (2, [])
     assert "refer to it" in report.leftovers[0].why
+
+
+def test_a_row_inside_anothers_parent_is_watched():
+    server, theirs = Awkward(Traits()), [{"id": 1, "name": "coding", "state": "on"}]
+
+    def answer(request):
+        if not request.path.endswith("/timers"):
+            return server(request)
+        if request.method == "POST":
+            theirs[0]["state"] = "off"
+            return 201, {"id": 2}
+        return 200, theirs if request.path == "/items/1/timers" else []
+
+    timer = record(id=integer(), name=text())
+    timers = {
+        "GET /items/{id}/timers": operation(listing(timer)),
+        "POST /items/{id}/timers": operation(timer),
+    }
+    with serving(answer) as running:
+        report = run(spec_of(described(Traits()) | timers), running, workers=1)
+    assert "/timers. GET /items/{id}/timers: `state` of 1 was 'on'" in report.error

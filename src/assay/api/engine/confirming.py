@@ -110,9 +110,17 @@ class Confirmer:
         chain = self._recorder.chain(self._needed(fault))
         return self._recorder.scenario(chain, fault.exchange, fault.expect, set(fault.together))
 
-    def _reproduce(self, suspect: Suspect) -> Played | None:
+    def _find(self, suspect: Suspect) -> Played:
         fault, shows = suspect.fault, partial(_shows, suspect)
-        played = self._reproducer.find(self._needed(fault), fault.expect, shows, set(fault.together))
+        return self._reproducer.find(self._needed(fault), fault.expect, shows, set(fault.together))
+
+    def _reproduce(self, suspect: Suspect) -> Played | None:
+        played = self._find(suspect)
+        if not _shows(suspect, played) and suspect.first_seen:
+            earlier = self._find(rival := Suspect(suspect.first_seen))
+            if _shows(rival, earlier) or (earlier.check and suspect.outcome == "untried"):
+                suspect.fault, played = rival.fault, earlier
+        fault, shows = suspect.fault, partial(_shows, suspect)
         suspect.scenario = played.scenario
         self._tried.add(suspect)
         if shows(played):

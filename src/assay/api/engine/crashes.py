@@ -127,9 +127,11 @@ def _by_site(crashes: Sequence[Suspect], reached: Set[Operation]) -> Iterator[li
 def _as_one(site: list[Suspect]) -> Suspect:
     alike, aliases = [one for one in site if _message(one)] or site, [one.cause for one in site]
     first = min(alike, key=_precedence)
-    if not (cause := _message(first)):
-        return replace(first, aliases=aliases)
     shown = min(alike, key=lambda one: one.weight)
+    if not (cause := _message(first)):
+        if first.outcome == "reproduced" or shown.outcome != "reproduced":
+            return replace(first, aliases=aliases)
+        cause = first.fault.cause
     title = shown.fault.title.replace(shown.fault.cause, cause)
     return replace(shown, fault=replace(shown.fault, cause=cause, title=title), aliases=aliases)
 

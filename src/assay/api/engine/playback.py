@@ -72,10 +72,16 @@ class Playback:
         self._discard(play, identities.spare)
 
     def play(
-        self, scenario: Scenario, optional: Sequence[int] = (), *, shared: bool = True, patient: bool = False
+        self,
+        scenario: Scenario,
+        optional: Sequence[int] = (),
+        *,
+        shared: bool = True,
+        patient: bool = False,
+        tries: int = RACE_TRIES,
     ) -> Played:
         """A race is run several times, since it is lost only now and then. See `settled` for `patient`."""
-        for _ in range(RACE_TRIES if any(step.together for step in scenario.steps) else 1):
+        for _ in range(tries if scenario.is_race else 1):
             with self.playing(shared=shared) as play:
                 played = run(play, scenario, optional)
                 played = self.settled(play, scenario) if patient and played.exchanges else played

@@ -25,6 +25,7 @@ class Suspect:
     shown: Sequence[Exchange] = ()  # a run of its scenario, if that is simpler than what first showed it
     obstacle: str | None = None  # why its scenario did not show it
     aliases: Sequence[Cause] = ()  # causes that were merged into its own
+    first_seen: Fault | None = None  # a simpler one may lean on what that one left behind
 
     @property
     def cause(self) -> Cause:
@@ -80,7 +81,7 @@ class Suspects:
                 {*(Suspect(one).cause for one in merged), *(known.aliases if known else ())}
             )
             if known:
-                known.aliases = suspect.aliases
+                known.aliases, suspect.first_seen = suspect.aliases, known.first_seen or known.fault
             if (
                 known is None
                 or known.outcome == "passed"

@@ -13,8 +13,9 @@ from assay.api.plan import Role, Step
 from assay.api.safety.byproducts import ByProducts
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
+from assay.api.safety.rows import Flat
 from assay.api.safety.undo import Intent, Undo, name_of
-from assay.api.safety.watch import Watch, is_shelf, row_key
+from assay.api.safety.watch import View, Watch, is_shelf, row_key
 from assay.api.safety.words import words_of
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses
@@ -26,6 +27,9 @@ from assay.api.state.store import Instance, Store
 from assay.api.templates import Template
 
 REHEARSAL_SECONDS = 2.0  # for the first resource of a kind to disappear, unless its delete got 202
+
+BEARS_THE_TOKEN = "it bears the run's token, but nothing proves that the run made it"
+MADE_BY_THE_SERVER = "it appeared where no operation adds rows, so the server may have made it for the run"
 
 
 class Cleanup:
@@ -111,32 +115,33 @@ class Cleanup:
     def look_back(self) -> Iterator[None]:
         """Read existing data once more, and see to the rows that no create accounts for."""
         products = ByProducts(self._names, list(self._store.made), self._watch.writes)
-        known = {str(v) for i in self._store.made if i.owned and not i.gone for v in i.fields.values()}
-        known |= {mark for intent in self._undo.intents for mark in intent.claim.marks.values()}
+        left = [instance for instance in self._store.made if instance.owned and not instance.gone]
+        named = {str(value) for one in left for path, value in one.fields.items() if len(path) == 1}
+        named |= {mark for intent in self._undo.intents for mark in intent.claim.marks.values()}
         for view in self._watch.end(self._executor.attempt):
             lister, rows = view.collection.read.step, view.collection.last
-            creators = [s for s in self._resources.creators(lister) if self._resources.removers[s.operation]]
-            on_shelf = is_shelf(lister, self._resources)
             assert rows
             for item, row in zip(rows.items, rows.flat, strict=True):
-                key = row_key(item, lister)
-                is_new = view.first_keys is not None and key not in view.first_keys
-                if key in known or not known.isdisjoint(
-                    v for n, v in row.items() if n == "name" and isinstance(v, str)
-                ):
-                    continue
-                path = (
-                    creators[0].operation.path.rstrip("/")
-                    if is_new and creators and not lister.keys
-                    else None
-                )
-                if path and (sent := products.evidence(row, path)):
-                    view.new = [other for other in view.new if other != key]
-                    self._delete(self._removal.adopt_by_product(creators[0], item, sent))
-                elif products.is_stray(row, on_shelf=on_shelf):
-                    why = "it bears the run's token, but nothing proves that the run made it"
-                    self._strays.append(Leftover(lister.operation.label, name_of(row), why))
+                if named.isdisjoint([key := row_key(item, lister), str(row.get("name"))]):
+                    self._see_to(view, key, item, row, products)
             yield
+
+    def _see_to(self, view: View, key: str | None, item: object, row: Flat, products: ByProducts) -> None:
+        lister = view.collection.read.step
+        creator = next(
+            (s for s in self._resources.creators(lister) if self._resources.removers[s.operation]), None
+        )
+        is_new = view.first_keys is not None and key not in view.first_keys
+        is_servers_own = is_shelf(lister, self._resources)
+        if is_new and creator and not lister.keys and (sent := products.evidence(row, creator)):
+            self._delete(self._removal.adopt_by_product(creator, item, sent))
+        elif products.is_stray(row, on_shelf=is_servers_own):
+            self._strays.append(Leftover(lister.operation.label, name_of(row), BEARS_THE_TOKEN))
+        elif is_servers_own and key in view.new:
+            self._strays.append(Leftover(lister.operation.label, name_of(row), MADE_BY_THE_SERVER))
+        else:
+            return
+        view.new = [other for other in view.new if other != key]
 
     def delete_accounts(self) -> Iterator[None]:
         for account in sorted(self._session.accounts, key=lambda a: a is self._session.account):
@@ -156,6 +161,8 @@ class Cleanup:
     def delete(self, instance: Instance) -> None:
         is_first = instance.source not in self._rehearsed and self._is_first_to_go(instance)
         self._rehearsed.update([instance.source] * is_first)
+        for step in self._undo.parts.pop(instance, ()) if not self._options.disposable else ():
+            self._search.pursue(step, self._addresses.targets(step, instance)[:1], 1, vary=False, again=True)
         self._delete(instance)
         if not instance.gone and not self._options.disposable and self._unprotect(instance):
             self._delete(instance)
@@ -216,13 +223,15 @@ class Cleanup:
             if not i.is_nested
         ]
         for instance in self._store.made:
-            if instance.owned and (why := self._why_left(instance)):
+            if why := self._why_left(instance):
                 fields = {path[0]: value for path, value in instance.fields.items() if len(path) == 1}
                 found.append(Leftover((instance.maker or instance.source).label, name_of(fields), why))
         mask = self._secrets.mask
         return [Leftover(one.made_by, mask(one.name), mask(one.why)) for one in (*found, *self._strays)]
 
     def _why_left(self, instance: Instance) -> str | None:
+        if not instance.owned:
+            return None
         if instance in self._undo.replaced:
             return "its address shows a record without the run's token, which was left alone"
         if pending := self._removal.unconfirmed.get(instance):
@@ -234,8 +243,13 @@ class Cleanup:
         )
         went_with_account = holder and holder.gone and not removable
         is_inside = any(outer.owned for outer in instance.containers) and not self._undo.outlives(instance)
-        if (instance.gone and instance not in self._survivors) or is_inside or went_with_account:
+        if (instance.gone and instance not in self._survivors) or went_with_account:
             return None
+        if is_inside:
+            is_left = (
+                instance.template and not instance.lost and any(map(self._why_left, instance.containers))
+            )
+            return "it is inside a resource that is left" if is_left else None
         if (instance.lost and instance not in self._refused) or not (instance.template or removable):
             return None
         usual = "the run ended before it could be deleted" if removable else "no operation deletes it"

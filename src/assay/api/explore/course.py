@@ -43,7 +43,7 @@ class Course:
 
     def avoid(self, attempt: Attempt) -> bool:
         """Do without the values that the gate objects to."""
-        other = avoiding(self.template, attempt.draft, attempt.blamed) if attempt.blamed else None
+        other = avoiding(self.template, attempt) if attempt.blamed else None
         self.template = other or self.template
         return other is not None
 

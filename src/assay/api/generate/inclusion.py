@@ -1,13 +1,13 @@
 """Which optional inputs a request carries at each level of richness."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from assay.api.plan import Role, Step
 from assay.api.plan.fields import PROSE, is_id, is_identity, last_word
 from assay.api.plan.inputs import element, is_password
 from assay.api.plan.model import ENFORCED_FROM
 from assay.api.plan.words import canonical, singular, split, squash, vocabulary
-from assay.api.state.progress import Draft
+from assay.api.state.progress import Attempt
 from assay.api.state.resources import creates, kind_of, updates
 from assay.api.templates import Level, Slot, Template
 from assay.openapi import Schema
@@ -101,16 +101,18 @@ def by_level(step: Step, level: Level, slot: Slot, schema: Schema, *, has_exampl
     return (level is Level.EXAMPLE and has_example) or (level is Level.FULL and len(path) <= 2)
 
 
-def avoiding(template: Template, draft: Draft, blamed: Sequence[Slot]) -> Template | None:
+def avoiding(template: Template, withheld: Attempt) -> Template | None:
     """The template with each input that the gate objects to left out, or given its next value."""
-    changed = template
-    for slot in dict.fromkeys(blamed):
+    changed, draft = template, withheld.draft
+    for slot in dict.fromkeys(withheld.blamed):
         edit, sent = template.edit(slot), draft.sent.get(slot)
         holders = [(slot[0], slot[1][:end]) for end in range(len(slot[1]), 0, -1)]
         optional = [one for one in holders if one in draft.sent and not draft.sent[one].required]
         if template.mutated and template.mutated[0] in holders:
             return None
-        if sent is None and not optional and not edit.rules and edit.include is None:
+        if slot in withheld.instead and edit.rules.get("const") != withheld.instead[slot]:
+            changed = changed.with_value(slot, withheld.instead[slot])
+        elif sent is None and not optional and not edit.rules and edit.include is None:
             changed = changed.including(slot)
         elif (
             optional

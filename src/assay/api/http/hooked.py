@@ -10,8 +10,11 @@ from assay.evidence.redactor import MIN_SECRET_LENGTH, Redactor
 from assay.evidence.secrets import may_hold_secret
 
 Place = tuple[str, ...]  # a location, then the keys within it
-# In a body these names are as likely to be data.
-_SECRET_IN_QUERY = {("query", name) for name in ("key", "sig", "signature", "auth")}
+
+
+def is_secret_in_query(name: str) -> bool:
+    """In a body the shortest of these names are as likely to be data."""
+    return may_hold_secret(name) or name.lower() in ("key", "sig", "signature", "auth")
 
 
 class Hooked:
@@ -24,7 +27,8 @@ class Hooked:
     def note(self, label: str, place: Place, value: Any) -> None:
         self.places[label].add(place)
         name = ".".join(place[1:])
-        is_secret = place[0] == "cookie" or may_hold_secret(place[-1]) or place in _SECRET_IN_QUERY
+        is_named_so = is_secret_in_query if place[0] == "query" else may_hold_secret
+        is_secret = place[0] == "cookie" or is_named_so(place[-1])
         if is_secret and isinstance(value, str) and len(value) >= MIN_SECRET_LENGTH:
             self.latest[label, name] = value
             self._secrets.add((name, value))

@@ -10,9 +10,9 @@ from assay.api.plan.fields import is_id, names_a_field
 from assay.api.plan.inputs import inputs_of
 from assay.api.plan.model import Binding, Phase, Plan, Step
 from assay.api.plan.ordering import order
-from assay.api.plan.roles import Role, assign_roles, is_about_self, is_bare_command, may_disable
+from assay.api.plan.roles import Role, assign_roles, is_about_self, is_bare_command, last_words, may_disable
 from assay.api.plan.routes import Key, Routes
-from assay.api.plan.words import match
+from assay.api.plan.words import canonical, match, split
 from assay.openapi import Operation, Spec
 
 _PHASES = {
@@ -113,7 +113,12 @@ def _subject(catalog: Catalog, operation: Operation, bindings: Sequence[Binding]
     if keys:
         name = keys[-1].own or keys[-1].names[-1]
         return next((b for b in bindings if b.input.location == "path" and b.input.leaf == name), None)
-    return next((binding for binding in bindings if binding.rule == "path"), None)
+    # In POST /channels/archive, `channel` names the subject as an `id` would.
+    noun = canonical(last_words(catalog.routes.shapes[operation][:-1]))
+    by_noun = (b for b in bindings if b.input.required and canonical(split(b.input.leaf)) == noun)
+    acts_on_one = operation.method == "POST" and not catalog.creates(operation)
+    by_path = (binding for binding in bindings if binding.rule == "path")
+    return next(by_path, None) or (next(by_noun, None) if acts_on_one else None)
 
 
 def _links(catalog: Catalog, operation: Operation, subject: Binding | None) -> bool:

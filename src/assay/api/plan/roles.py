@@ -154,9 +154,9 @@ def _role(routes: Routes, operation: Operation, inputs: Sequence[Input]) -> Role
     if method == "DELETE" or not edges.isdisjoint(DELETING):
         # Specs made from protocol buffers require nothing, but a body that is only an id names one resource.
         by_id = method == "POST" and len(inputs) == 1 and _is_id(inputs[0])
-        return Role.DELETE if named or by_id or _names_one(inputs) else Role.WIPE
+        return Role.DELETE if named or by_id or _names_one(inputs, shape) else Role.WIPE
     if not named and not routes.has_items(shape) and (edges & WIPING or verb in WIPING):
-        return Role.CHANGE if _names_one(inputs) else Role.WIPE
+        return Role.CHANGE if _names_one(inputs, shape) else Role.WIPE
     if method == "POST" and _reads(routes, operation, edges, verb):
         return Role.READ
     return Role.CREATE if _creates(routes, operation, words, verb) else Role.CHANGE
@@ -170,8 +170,9 @@ def _is_id(item: Input) -> bool:
     )
 
 
-def _names_one(inputs: Sequence[Input]) -> bool:
-    keys = ("id", "uuid", "name", "key", "slug")
+def _names_one(inputs: Sequence[Input], shape: Shape) -> bool:
+    """By a key, or by its noun, as the `channel` of /channels/delete does."""
+    keys = ("id", "uuid", "name", "key", "slug", *map(singular, last_words(shape[:-1])[-1:]))
     return any(item.required and singular("".join(split(item.leaf)[-1:])) in keys for item in inputs)
 
 

@@ -13,6 +13,10 @@ Shape = tuple[str, ...]
 
 KEY_WORDS = vocabulary("id uuid guid uid pk sid gid name slug key code number index identifier handle")
 _FILLER = re.compile(r"v\d[\w.]*|\d[\d.-]*|api|rest|-|")
+# In /channels.create, but not in /signing-key.gpg or /v1.0.
+_RPC_DOT = (
+    r"(?<=[a-z])\.(?![^{]*\})(?=(?:add|get|set|new|[a-z][A-Za-z]{3,})$)(?!html$|atom$|diff$|patch$|jpeg$)"
+)
 
 
 def shape_of(path: str) -> Shape:
@@ -22,7 +26,7 @@ def shape_of(path: str) -> Shape:
 
 def _segments(path: str) -> list[str]:
     path = re.sub(r"\.(json|xml|ya?ml)$", "", re.split(r"[#?]", path)[0].rstrip("/"))
-    return [segment for segment in re.split(r"/|:(?![^{]*\})(?=[a-z])", path) if segment]
+    return [segment for segment in re.split(rf"/|:(?![^{{]*\}})(?=[a-z])|{_RPC_DOT}", path) if segment]
 
 
 def shared_length(first: Shape, second: Shape) -> int:

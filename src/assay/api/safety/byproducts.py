@@ -7,6 +7,7 @@ from typing import Any
 
 from assay.api.http.exchange import Exchange
 from assay.api.http.references import map_leaves
+from assay.api.plan import Step
 from assay.api.plan.fields import is_name
 from assay.api.plan.records import UUID
 from assay.api.plan.words import squash
@@ -36,15 +37,16 @@ class ByProducts:
 
     @cached_property
     def _marks(self) -> dict[str, str]:
-        """The field of each value that marks a resource of the run's."""
+        """The field of each value that marks a resource of the run's, and not a record nested in it."""
         rewritten = {v: name for i in self._made for name, values in i.rewrites.items() for v in values}
-        return rewritten | {mark: name for instance in self._made for name, mark in instance.marks.items()}
+        marks = rewritten | {mark: name for instance in self._made for name, mark in instance.marks.items()}
+        return {mark: name for mark, name in marks.items() if "." not in name}
 
     @cached_property
     def _own_keys(self) -> set[str]:
         return {key for instance in self._made for key in instance.proven if UUID.fullmatch(key)}
 
-    def evidence(self, row: Flat, collection: str) -> dict[str, Any]:
+    def evidence(self, row: Flat, creator: Step) -> dict[str, Any]:
         """For a new row that holds nothing but the run's: what was sent, in the fields where it was put.
 
         A colleague's row has words of its own, or at most refers to a resource of the run's.
@@ -52,13 +54,14 @@ class ByProducts:
         content = {name: value for name, value in row.items() if _is_content(name, value)}
         links = {name for name, value in content.items() if str(value) in self._own_keys}
         sent = {name: value for name, value in content.items() if name not in links}
-        is_all_sent = all(self._was_sent(name, value, collection) for name, value in sent.items())
+        is_all_sent = all(self._was_sent(name, value, creator) for name, value in sent.items())
         is_tied = links or any(self._names.token in str(value) for value in sent.values())
         return sent if is_all_sent and is_tied else {}
 
-    def _was_sent(self, name: str, value: Any, collection: str) -> bool:
+    def _was_sent(self, name: str, value: Any, creator: Step) -> bool:
         """To another path: what the run sends to the collection itself, a colleague may send as well."""
         field, members = squash(name.rpartition(".")[2]), value if isinstance(value, list) else [value]
+        collection = creator.operation.path.rstrip("/")
         quotes_a_name = any(is_name(self._marks.get(str(one), "")) for one in members)
         return not quotes_a_name and all(
             any(not path.startswith(collection) for path in self._sent.get((field, str(one)), ()))

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from assay.api.generate.inclusion import far_reaching
 from assay.api.generate.suppliers import is_measure
 from assay.api.plan.fields import PROSE, is_id, last_word
 from assay.api.safety import wording, words
-from assay.api.safety.rows import Flat, holding, is_key_name, plain
+from assay.api.safety.rows import Flat, holding, is_key_name, is_position_name, plain
 from assay.api.safety.wire import Value
 from assay.api.templates import Slot
 
@@ -18,7 +17,12 @@ class Census:
 
     others: Sequence[Flat] = ()
     own: Sequence[Flat] = ()
-    exhaustive: bool = False
+    is_whole: bool = False  # the list was read to its end
+    hides_rows: bool = False  # it may leave out some that exist, such as archived ones
+
+    @property
+    def exhaustive(self) -> bool:
+        return self.is_whole and not self.hides_rows
 
     def singles_out(self, name: str, value: object) -> bool:
         """Several rows all differ in this field, and one holds the value."""
@@ -35,25 +39,24 @@ def could_identify(value: Value) -> bool:
     return not (is_moment or is_amount or last_word(value.name) in PROSE)
 
 
-def collisions(values: dict[str, Value], census: Census, *, named: bool) -> list[Slot]:
+def collisions(values: dict[str, Value], census: Census, kept: Flat, *, named: bool) -> list[Slot]:
     """The inputs at fault.
 
-    `values`: by flat field name, those that are not the run's own. `named`: the request gives a name
-    that holds the token, to an operation that says nothing of overwriting.
+    `values`: by flat field name, those that are not the run's own. `kept`: what an update leaves as it is.
+    `named`: the request gives a name that holds the token, to an operation that says nothing of overwriting.
     """
     # Where a row of the run's holds the value, it is no key, or that key is the run's.
     open_values = {n: v for n, v in values.items() if not any(holding(census.own, n, v.value))}
     alone = [value.slot for name, value in open_values.items() if not _is_free(name, value, census, named)]
-    return alone or _taken_together(values, census, named)
+    return alone or _taken_together(values, census, kept, named)
 
 
 def _is_key(value: Value) -> bool:
-    unique = value.input is not None and wording.says_it_is_a_key(value.input.description)
-    return unique or is_id(value.name) or is_key_name(value.name)
+    return wording.says_it_is_a_key(value.description) or is_id(value.name) or is_key_name(value.name)
 
 
 def _is_position(value: Value) -> bool:
-    return type(value.value) is int and far_reaching(value.name)
+    return type(value.value) is int and is_position_name(value.name)
 
 
 def _is_free(name: str, value: Value, census: Census, named: bool) -> bool:
@@ -66,7 +69,7 @@ def _is_free(name: str, value: Value, census: Census, named: bool) -> bool:
         return False
     if _is_position(value):
         numbers = [other for other in column if isinstance(other, int)]
-        return census.exhaustive and all(other < value.value for other in numbers)
+        return census.exhaustive and is_shown and all(other < value.value for other in numbers)
     if census.exhaustive and is_shown:
         return True
     if not could_identify(value):
@@ -75,28 +78,28 @@ def _is_free(name: str, value: Value, census: Census, named: bool) -> bool:
     is_slot = value.value is True or (value.is_listed and plain(value.value) in words.SLOTS)
     if not is_shown:
         # An example is often copied from a real row.
-        is_example = value.input is not None and value.value in value.input.schema.examples
-        is_identity = _is_key(value) or (is_example and isinstance(value.value, str) and not value.is_listed)
+        is_identity = _is_key(value) or (
+            value.is_example and isinstance(value.value, str) and not value.is_listed
+        )
         return value.value is True or (named and not is_identity)
     return not is_slot and len(set(map(plain, column))) < len(column)
 
 
-def _taken_together(values: dict[str, Value], census: Census, named: bool) -> list[Slot]:
+def _taken_together(values: dict[str, Value], census: Census, kept: Flat, named: bool) -> list[Slot]:
     """A key may be several fields, as two currencies are of a rate: those in which all rows differ."""
     fields = {name: value for name, value in values.items() if value.value is not True}
+    after = {**kept, **{name: value.value for name, value in fields.items()}}
     matches = {
-        tuple(
-            name for name, value in fields.items() if name in row and plain(row[name]) == plain(value.value)
-        )
+        tuple(name for name, value in after.items() if name in row and plain(row[name]) == plain(value))
         for row in census.others
     }
     if not census.exhaustive and not named and len(census.others) > 1:
         matches.add(tuple(name for name, value in fields.items() if could_identify(value)))
     rows = [*census.others, *census.own]
-    for names in sorted(filter(None, matches)):
+    for names in sorted(names for names in matches if not fields.keys().isdisjoint(names)):
         keys = [
             tuple(plain(row[n]) for n in names) for row in rows if all(row.get(n) is not None for n in names)
         ]
         if len(set(keys)) == len(keys):
-            return [fields[name].slot for name in names]
+            return [fields[name].slot for name in names if name in fields]
     return []

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -11,18 +11,19 @@ from assay.api.options import Options
 from assay.api.plan import Step
 from assay.api.plan.fields import is_id, is_name
 from assay.api.plan.inputs import is_password
-from assay.api.safety import wording, words
+from assay.api.safety import wording
 from assay.api.safety.collisions import Census, collisions, could_identify
-from assay.api.safety.gate import Breach, Gate, Outgoing
+from assay.api.safety.gate import Breach, Gate
 from assay.api.safety.listing import MAX_PAGES, Rows, hides_rows
 from assay.api.safety.ownership import Ownership, Witness
 from assay.api.safety.proof import Standing
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import Flat, field_name, holding, plain
-from assay.api.safety.rules import Rule
+from assay.api.safety.rules import Refusal, Rule
+from assay.api.safety.siblings import Siblings, Write
 from assay.api.safety.undo import Undo
 from assay.api.safety.verdicts import Effect
-from assay.api.safety.wire import Value
+from assay.api.safety.wire import Outgoing, Value
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
 from assay.api.state.resources import at_item, kind_of, removes
@@ -83,16 +84,14 @@ class Evidence:
     @cached_property
     def marks(self) -> dict[str, str]:
         """The values by which what it makes can be told from all else."""
-        names, draft = self.gate.names, self.outgoing.draft
+        names = self.gate.names
         found = {
             name: str(value.value)
             for name, value in self.fields.items()
             if names.marks(value.value) and (names.token in str(value.value).lower() or is_id(name))
         }
-        if self.outgoing.chooses_key:
-            key = draft.picks[-1].key
-            chosen = draft.request.parameters["path", name := key.own or key.names[-1]]
-            found |= {field_name((name,), ()): str(chosen)} if names.marks(chosen) else {}
+        if names.marks(chosen := self.outgoing.chosen_key):
+            found[field_name((self.outgoing.last_key_name,), ())] = str(chosen)
         return found
 
     @cached_property
@@ -137,7 +136,10 @@ class Evidence:
 
         own = [row for row in rows.flat if is_own(row)]
         others = [row for row in rows.flat if not is_own(row) and not is_another_runs(row)]
-        return Census(others, own, rows.complete and not hides_rows(self.collection.read.step))
+        self.collection.others_in_all = len(others) if rows.complete else self.collection.others_in_all
+        # The run's own rows have made the number round.
+        is_whole = rows.complete or (rows.is_round and self.collection.others_in_all == len(others))
+        return Census(others, own, is_whole, hides_rows(self.collection.read.step))
 
     @cached_property
     def reader(self) -> Step | None:
@@ -147,10 +149,12 @@ class Evidence:
     def with_unlisted(self, census: Census) -> Census:
         """A list may end early or hide rows, and not say so. Counted ids beside those that it shows tell."""
         collection, rows = self.collection, self.collection and self.collection.census
-        if not (collection and rows and self.reader and census.exhaustive):
+        if not (collection and rows and self.reader):
+            return census
+        ids = {row["id"] for row in rows.flat if type(row.get("id")) is int}
+        if not (census.is_whole or (rows.is_round and ids == set(range(1, len(rows.flat) + 1)))):
             return census
         if collection.unlisted is None:
-            ids = {row["id"] for row in rows.flat if type(row.get("id")) is int}
             own = {key for i in self.gate.references.made_by(self.creator.operation) for key in i.proven}
             highest = max(ids, default=0)
             gaps = (n for n in range(highest - 1, max(0, highest - 1000), -1) if n not in ids)
@@ -164,7 +168,10 @@ class Evidence:
             # One that has only just been made is in the list by now.
             listed = {row.get("id") for row in collection.rows(self.send).flat} if found else set()
             collection.unlisted = [row for row in found if row["id"] not in listed]
-        return Census([*census.others, *collection.unlisted], census.own, not collection.unlisted)
+            collection.others_in_all = None if collection.unlisted else len(census.others)
+        return replace(
+            census, others=[*census.others, *collection.unlisted], is_whole=not collection.unlisted
+        )
 
     def detailed(self, census: Census, fields: Sequence[str]) -> Census:
         """A list may leave out a field that is a key, and that a read of each row shows."""
@@ -178,8 +185,8 @@ class Evidence:
         others = [{**row, **detail} for row, detail in zip(census.others, details, strict=False) if detail]
         if not any(name in row and name not in census.others[0] for row in others for name in fields):
             return census
-        is_whole = census.exhaustive and len(others) == len(census.others)
-        return Census([*others, *census.others[MAX_DETAILS:]], census.own, is_whole)
+        is_whole = census.is_whole and len(others) == len(census.others)
+        return replace(census, others=[*others, *census.others[MAX_DETAILS:]], is_whole=is_whole)
 
 
 def _is_stated(value: object) -> bool:
@@ -198,7 +205,8 @@ def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
             evidence.read()
         return False
     if not evidence.marks:
-        return not evidence.with_unlisted(evidence.census(evidence.read())).exhaustive
+        rows = evidence.read()
+        return not (rows and rows.complete and evidence.with_unlisted(evidence.census(rows)).exhaustive)
     if evidence.gate.verdicts.reads(resources.readers[creator.operation]) or not resources.is_counted(
         creator
     ):
@@ -215,21 +223,20 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
     if not outgoing.creates and (outgoing.effect is not Effect.UPDATE or not subject):
         return False
     values = {name: value for name, value in evidence.ordinary.items() if not value.is_credential}
+    kept = {}
     if subject and not outgoing.creates:
         kept = {field_name(path, subject.kind): value for path, value in subject.fields.items()}
         values = {name: value for name, value in values.items() if kept.get(name) != value.value}
-    overwrites = outgoing.creates and not outgoing.chooses_key and wording.says_it_overwrites(step.operation)
+    overwrites = outgoing.creates and not outgoing.chooses_key and _may_be_upsert(step)
     defaults = _defaults(evidence) if outgoing.creates and not outgoing.chooses_key else {}
     values = defaults | values
-    if outgoing.creates and not outgoing.allowed and _ends_the_current_one(evidence):
-        return True
     if not values:
         return False
     known = evidence.collection.census if evidence.collection else None
     census = evidence.census(known)
     rows = [*census.others, *census.own]
     is_common = all(len(list(holding(rows, n, v.value))) > 1 for n, v in values.items() if could_identify(v))
-    if not known or not is_common:
+    if not known or not is_common or kept:
         census = evidence.census(evidence.read())
     if identifying := [name for name, value in values.items() if could_identify(value)]:
         census = evidence.detailed(evidence.with_unlisted(census), identifying)
@@ -245,28 +252,46 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
     }
     is_addressed = outgoing.chooses_key or not outgoing.creates
     named = is_addressed or (any(map(is_name, evidence.marks)) and not overwrites)
-    return collisions(values, census, named=named)
+    blamed = collisions(values, census, kept, named=named)
+    for name, value in values.items():
+        unused = (choice for choice in value.choices if not any(holding(census.others, name, choice)))
+        if value.slot in blamed and census.exhaustive and (free := next(unused, None)) is not None:
+            return Refusal(Rule.MAY_OVERWRITE, [value.slot], f"`{name}`", {value.slot: free})
+    return blamed and Refusal(Rule.MAY_OVERWRITE, blamed, f"`{'.'.join(blamed[0][1])}`")
 
 
-def _ends_the_current_one(evidence: Evidence) -> bool:
-    """The newest row alone has a mark that no input sets, so a create may take it, or land on that row."""
-    rows = evidence.collection.last if evidence.collection else None
-    others = evidence.census(rows).others if rows and rows.complete else []
-    inputs = {field_name(item.path, ()) for item in evidence.outgoing.step.fields if item.path}
-    newest = max(others, key=lambda row: row["id"] if type(row.get("id")) is int else 0, default={})
-
-    def is_exclusive(name: str, value: object) -> bool:
-        if value is not True:
-            return len(others) > 1 and value in ("active", "current", "open")
-        said = words.words_of(name)
-        return bool(said & {"current", "latest"} or (len(others) > 2 and said & words.SLOTS))
-
-    marks = {
-        name: value for name, value in newest.items() if name not in inputs and is_exclusive(name, value)
-    }
-    return any(
-        value == "current" or len(list(holding(others, name, value))) == 1 for name, value in marks.items()
+def _may_be_upsert(creator: Step) -> bool:
+    """A create that may also answer 200 has found a row that was there."""
+    return {"200", "201"} <= creator.operation.responses.keys() or wording.says_it_overwrites(
+        creator.operation
     )
+
+
+def _displaces(evidence: Evidence, outgoing: Outgoing) -> Breach:
+    step, collection = outgoing.step, evidence.collection
+    if not collection or outgoing.allowed or step.links or outgoing.effect is Effect.DELETE:
+        return False
+    if evidence.gate.is_subject_nested(outgoing):
+        return False
+    rows = collection.last or evidence.read()
+    census = evidence.census(rows)
+    if rows and not census.is_whole:
+        # The watch reads only the first pages.
+        census = evidence.with_unlisted(evidence.census(collection.census or evidence.read()))
+    given = census.others, census.is_whole
+    if not given[0]:
+        return False
+    if not collection.siblings or collection.siblings.given != given:
+        collection.siblings = Siblings(given[0], complete=given[1])
+    if outgoing.effect is Effect.ACTION and not outgoing.creates:
+        field = collection.siblings.running
+        return bool(field) and Refusal(Rule.DISPLACES, why=f"`{field}` shows that only one row is going on")
+    kind = kind_of(evidence.creator)
+    inputs = {field_name(i.path, kind): i for i in step.fields if i.path and i.location in ("body", "query")}
+    is_whole = outgoing.creates or step.operation.method == "PUT"
+    defaults = {n: d for n, i in inputs.items() if is_whole and (d := i.schema.get("default")) is not None}
+    values = defaults | {name: value.value for name, value in evidence.fields.items()}
+    return collection.siblings.objection(Write(values, inputs, outgoing.creates, is_whole)) or False
 
 
 def _defaults(evidence: Evidence) -> dict[str, Value]:
@@ -330,6 +355,7 @@ def _is_counted(instance: Instance) -> bool:
 
 RULES: dict[Rule, Callable[[Evidence, Outgoing], Breach]] = {
     Rule.UNPROVABLE: _cannot_be_identified,
+    Rule.DISPLACES: _displaces,
     Rule.MAY_OVERWRITE: _may_overwrite,
     # Last, so that nothing stands between this read and the write.
     Rule.UNPROVEN: _is_unproven,

@@ -2,80 +2,33 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from assay.api.auth.session import Session
-from assay.api.generate.inclusion import far_reaching
 from assay.api.http.encoding import build_request
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_identity, is_name, last_word
-from assay.api.plan.words import singular, split, squash
-from assay.api.safety import wording, words
+from assay.api.plan.fields import is_identity, is_name
+from assay.api.plan.words import squash
+from assay.api.safety import words
+from assay.api.safety.reach import Reach, acts_in_a_read
 from assay.api.safety.references import References
-from assay.api.safety.rows import field_name, is_key_name, plain
+from assay.api.safety.rows import field_name, is_key_name, is_read_mark, plain
 from assay.api.safety.rules import Refusal, Rule
-from assay.api.safety.verdicts import READING_METHODS, Effect, Verdicts
-from assay.api.safety.wire import Value, carried
+from assay.api.safety.verdicts import READING_METHODS, Effect, Verdicts, row_fields
+from assay.api.safety.wire import Outgoing
 from assay.api.state.addressing import Addresses, Pick
 from assay.api.state.names import Names, reserved
 from assay.api.state.progress import Draft
-from assay.api.state.resources import at_item, key_binding
+from assay.api.state.resources import at_item, key_binding, kind_of
 from assay.api.state.store import Account, Store
 from assay.api.templates import Slot
 
 _OVERRIDES = ("method", "xhttpmethod", "xhttpmethodoverride", "xmethodoverride")
 _ADDRESSABLE = re.compile(r"[\w .:@+=,/~-]{1,200}", re.ASCII)
-_FAR_SWITCHES = words.IRREVERSIBLE | words.WRECKING - {"deletion"} | {"existing", "other"}
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_WRITING_STATEMENT = re.compile(
-    r"\s*(?:mutation\b|(?:delete\s+from|drop|truncate|alter|insert\s+into)\s|update\s+\S+\s+set\s)",
-    re.IGNORECASE,
-)
 
 # What breaks a rule: the inputs at fault, or True if no input is. Nothing, if the rule holds.
-Breach = Sequence[Slot] | bool
-
-
-@dataclass
-class Outgoing:
-    """One request, with what the rules ask about it."""
-
-    step: Step
-    draft: Draft
-    effect: Effect
-    account: Account | None
-    own_account: bool  # it acts for an account that the run made
-    allowed: bool  # the user has let its operation through
-    pins: Mapping[str, Any]
-
-    @cached_property
-    def values(self) -> list[Value]:
-        return carried(self.step, self.draft)
-
-    @cached_property
-    def unpinned(self) -> list[Value]:
-        return [value for value in self.values if not self.is_pinned(value.slot)]
-
-    def is_pinned(self, slot: Slot) -> bool:
-        return any(".".join(slot[1][:end]) in self.pins for end in range(1, len(slot[1]) + 1))
-
-    @property
-    def writes(self) -> bool:
-        return self.effect not in (Effect.READ, Effect.LOG_IN)
-
-    @property
-    def chooses_key(self) -> bool:
-        """It puts something under a key that no resource has."""
-        step, picks = self.step, self.draft.picks
-        can_create = step.operation.method in ("PUT", "POST") and not step.links
-        return at_item(step) and can_create and picks[-1].instance is None
-
-    @property
-    def creates(self) -> bool:
-        return self.effect is Effect.CREATE or (self.writes and self.chooses_key)
+Breach = Refusal | Sequence[Slot] | bool
 
 
 class Gate:
@@ -134,6 +87,8 @@ def first_breach(
 ) -> Refusal | None:
     for rule, breaks in rules.items():
         if breach := breaks(judge, outgoing):
+            if isinstance(breach, Refusal):
+                return breach
             return Refusal(rule, () if breach is True else breach)
     return None
 
@@ -153,27 +108,33 @@ def _is_altered(gate: Gate, outgoing: Outgoing) -> Breach:
 def _read_may_act(gate: Gate, outgoing: Outgoing) -> Breach:
     if outgoing.effect is not Effect.READ or outgoing.allowed:
         return False
-
-    def acts(value: Value) -> bool:
-        verb, text = singular("".join(split(value.name)[:1])), str(value.value)
-        if value.value is True:
-            described = value.input and wording.says_input_acts(value.input.description)
-            return verb in words.ACTING or bool(described)
-        selects = words.words_of(value.name) & words.SELECTORS and words.words_of(text) & words.ACTING
-        return bool(
-            value.value and (selects or verb in words.ALWAYS_ACTING or _WRITING_STATEMENT.match(text))
-        )
-
-    return [value.slot for value in (*outgoing.unpinned, *_on_by_default(outgoing)) if acts(value)]
+    if mark := _used_up_by_reading(gate, outgoing):
+        return Refusal(Rule.ACTING_READ, why=f"`{mark}` shows that reading an existing row may change it")
+    if _guesses_at_a_withheld_kind(gate, outgoing):
+        return Refusal(Rule.ACTING_READ, why="the server may make what a made-up key names")
+    return [value.slot for value in (*outgoing.unpinned, *outgoing.on_by_default) if acts_in_a_read(value)]
 
 
-def _on_by_default(outgoing: Outgoing) -> list[Value]:
-    """The switches that it leaves out, and that the server will turn on."""
-    inputs = [
-        item for item in outgoing.step.fields if len(item.path) == 1 and item.schema.get("default") is True
-    ]
-    given = {value.slot for value in outgoing.values} if inputs else set()
-    return [Value((i.location, i.path), True, i) for i in inputs if (i.location, i.path) not in given]
+def _used_up_by_reading(gate: Gate, outgoing: Outgoing) -> str | None:
+    """The field in which others' rows of its kind say whether they were read, or how often they can be."""
+    step, pick = outgoing.step, next(reversed(outgoing.draft.picks), None)
+    if not pick or step.lists or gate.is_nested(outgoing) or (pick.instance and pick.instance.owned):
+        return None
+    if pick.instance and pick.instance.template:
+        return None  # The read is to prove it the run's.
+    binding = key_binding(step, pick.key)
+    rows = [pick.instance] if pick.instance else gate.references.listed_by(binding.sources if binding else ())
+    shown = [name for row in rows[:1] if isinstance(row.body, dict) for name in row.body]
+    return next(filter(is_read_mark, (*shown, *sorted(row_fields(step)))), None)
+
+
+def _guesses_at_a_withheld_kind(gate: Gate, outgoing: Outgoing) -> bool:
+    """Some servers make a resource when it is first read, and the run may not make these."""
+    step, pick = outgoing.step, next(reversed(outgoing.draft.picks), None)
+    binding = key_binding(step, pick.key) if pick else None
+    if not pick or not binding or binding.input.name in outgoing.pins or gate.is_nested(outgoing):
+        return False
+    return not gate.verdicts.can_supply(binding)
 
 
 def _has_blank_key(gate: Gate, outgoing: Outgoing) -> Breach:
@@ -191,7 +152,7 @@ def _has_blank_key(gate: Gate, outgoing: Outgoing) -> Breach:
     fields = [item for item in step.fields if item.location == "body" and len(item.path) < 3]
     keys = [item for item in fields if is_key_name(item.leaf) and item.schema.type == "string"]
     slots = [(item.location, item.path) for item in keys if item.required or given.get(("body", item.path))]
-    slots += [slot for slot, value in given.items() if value == "" and is_key_name("".join(slot[1][-1:]))]
+    slots += [v.slot for v in outgoing.values if isinstance(v.value, str) and is_key_name(v.name)]
     odd = _unaddressable(gate, outgoing, gate.verdicts.resources.home(step))
     is_odd_key = outgoing.chooses_key and not _ADDRESSABLE.fullmatch(in_path[-1])
     return is_odd_key or [*odd, *(slot for slot in slots if not plain(given.get(slot) or ""))]
@@ -285,50 +246,17 @@ def _names_real_host(gate: Gate, outgoing: Outgoing) -> Breach:
 def _reaches_far(gate: Gate, outgoing: Outgoing) -> Breach:
     if not (outgoing.writes or outgoing.step.role is Role.SIGN_UP) or outgoing.allowed:
         return False
-    among_others = not gate.is_subject_nested(outgoing)
-
-    def takes_slot(value: Value) -> bool:
-        only_one = value.input is not None and wording.says_only_one(value.input.description)
-        return among_others and (only_one or not words.SLOTS.isdisjoint(words.words_of(value.name)))
-
-    def is_far_choice(value: Value, said: frozenset[str]) -> bool:
-        if said & (words.IRREVERSIBLE_STATES | words.IRREVERSIBLE - {"book", "ship", "sms"}):
-            return True
-        # In a create or an update the rows themselves show whether only one may hold it.
-        is_unchecked = outgoing.effect is Effect.ACTION or (
-            value.input and wording.says_only_one(value.input.description)
-        )
-        return among_others and bool(
-            said & (words.PRIVILEGES | words.WRECKING) or (said & words.SLOTS and is_unchecked)
-        )
-
-    def reaches(value: Value) -> bool:
-        selects = isinstance(value.value, str) and last_word(value.name) in words.SELECTING_FIELDS
-        if among_others and selects and not value.is_listed and not gate.names.marks(value.value):
-            return True  # An empty one selects everything.
-        if not value.value or gate.names.marks(value.value):
-            return isinstance(value.value, str) and _SURROGATE.search(value.value) is not None
-        is_optional = not (value.input and value.input.required)
-        if outgoing.effect is Effect.DELETE and is_optional and (value.value is True or value.is_listed):
-            return True  # A delete needs only its key, and whatever else it takes makes it do more.
-        if among_others and value.input and wording.says_input_displaces(value.input.description):
-            return True
-        if value.value is True or (value.value == 1 and split(value.name)[:1] == ("is",)):
-            said = words.words_of(value.name)
-            return far_reaching(value.name) or takes_slot(value) or bool(said & _FAR_SWITCHES)
-        if value.is_listed and isinstance(value.value, str):
-            return is_far_choice(value, words.words_of(value.value))
-        if isinstance(value.value, str):
-            is_order = (
-                words.words_of(value.name) & words.SELECTORS and words.words_of(value.value) & words.WRECKING
-            )
-            # A lone surrogate, once stored, can break every list that holds the row.
-            return bool(is_order or _WRITING_STATEMENT.match(value.value) or _SURROGATE.search(value.value))
-        # Putting a resource at one place among its siblings moves the others.
-        return among_others and is_optional and type(value.value) is int and far_reaching(value.name)
-
-    left_on = [value for value in _on_by_default(outgoing) if outgoing.effect is not Effect.UPDATE]
-    return [value.slot for value in (*outgoing.unpinned, *left_on) if reaches(value)]
+    step, subject = outgoing.step, outgoing.draft.subject
+    home = gate.verdicts.resources.step_of[subject.source] if subject and not outgoing.creates else step
+    reach = Reach(
+        outgoing.effect,
+        gate.names,
+        among_others=not gate.is_subject_nested(outgoing),
+        kind=kind_of(home),
+        stored=gate.verdicts.stored_fields(home) | row_fields(step),
+    )
+    left_on = outgoing.on_by_default if outgoing.effect is not Effect.UPDATE else []
+    return [value.slot for value in (*outgoing.unpinned, *left_on) if reach.is_far(value)]
 
 
 def _is_undeletable(gate: Gate, outgoing: Outgoing) -> Breach:

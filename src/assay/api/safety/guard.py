@@ -14,7 +14,7 @@ from assay.api.plan.records import Path, record
 from assay.api.safety import evidence as reading
 from assay.api.safety.earlier import Earlier
 from assay.api.safety.evidence import Evidence
-from assay.api.safety.gate import Gate, Outgoing, first_breach
+from assay.api.safety.gate import Gate, first_breach
 from assay.api.safety.ownership import Ownership
 from assay.api.safety.proof import NOT_FOUND, Claim, Standing
 from assay.api.safety.readback import ReadBack
@@ -25,13 +25,15 @@ from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.undo import Intent, Undo
 from assay.api.safety.verdicts import Effect
 from assay.api.safety.watch import Bracket, DataChanged, Watch
+from assay.api.safety.wire import Outgoing
 from assay.api.state.learning import identity
 from assay.api.state.progress import Attempt, Draft
-from assay.api.state.resources import kind_of, removes
+from assay.api.state.resources import at_item, creates, kind_of, removes
 from assay.api.state.store import LOCATION, Account, Instance
 from assay.api.templates import Slot
 
 MAX_REWRITES = 12
+MAX_COUSINS = 3
 
 
 @dataclass
@@ -41,6 +43,7 @@ class Clearance:
     outgoing: Outgoing
     refusal: str | None = None  # the rule that withholds it
     blamed: Sequence[Slot] = ()
+    instead: Mapping[Slot, Any] = field(default_factory=dict)
     evidence: Evidence | None = None
     intent: Intent | None = None
     bracket: Bracket | None = None
@@ -97,9 +100,8 @@ class Guard:
             self._bracket_read(clearance, send)
         if refusal:
             still = " (`allow` does not lift this rule)" * outgoing.allowed
-            fields = [".".join(slot[1]) for slot in refusal.blamed if refusal.rule is Rule.MAY_OVERWRITE]
-            which = f": `{fields[0]}`" if fields else ""
-            clearance.refusal, clearance.blamed = refusal.rule + which + still, refusal.blamed
+            clearance.refusal = refusal.rule + (refusal.why and f": {refusal.why}") + still
+            clearance.blamed, clearance.instead = refusal.blamed, refusal.instead
         return clearance
 
     def _bracket_read(self, clearance: Clearance, send: Send) -> None:
@@ -168,7 +170,7 @@ class Guard:
     def _novelties(self, outgoing: Outgoing) -> set[object]:
         """What may have an effect of its own: the operation, and among others' rows each input and choice."""
         values = [] if self._gate.is_subject_nested(outgoing) else outgoing.values
-        chosen = {(v.slot, v.value if v.is_listed or v.value is True else None) for v in values}
+        chosen = {(v.slot, v.value if v.is_listed or v.is_on or v.is_example else None) for v in values}
         if outgoing.creates and values:
             # A collection with a limit drops its oldest row only when it is full.
             count = len(self._gate.references.own(outgoing.step.operation))
@@ -183,12 +185,22 @@ class Guard:
         listers = self._gate.verdicts.reads([source for _, source in self._invented(evidence.outgoing)])
         found += [self._reads.collection(lister, ()) for lister in listers if lister in self._resources.steps]
         is_new = evidence.outgoing.creates and not self._gate.is_nested(evidence.outgoing)
-        return [collection for collection in (*found, evidence.collection if is_new else None) if collection]
+        found += [evidence.collection] if is_new else self._cousins(evidence)
+        return [collection for collection in found if collection]
+
+    def _cousins(self, evidence: Evidence) -> list[Collection | None]:
+        """Its like inside other people's parents, since a user's one timer may run in any project."""
+        parents = evidence.parents
+        if not evidence.outgoing.creates or len(parents) != 1 or not parents[0]:
+            return []
+        listers = self._resources.listers(self._resources.step_of[parents[0].source])
+        theirs = self._gate.references.listed_by([lister.operation for lister in listers])
+        return [self._reads.beside(evidence.creator, [parent]) for parent in theirs[:MAX_COUSINS]]
 
     def _journal(self, clearance: Clearance, evidence: Evidence) -> None:
         outgoing = clearance.outgoing
         step, subject = outgoing.step, outgoing.draft.subject
-        if outgoing.creates or step.role in (Role.CREATE, Role.SIGN_UP):
+        if creates(step) or (outgoing.creates and not self._is_key_in_use(outgoing)):
             marks = evidence.marks
             held = {} if marks else {name: value.value for name, value in evidence.ordinary.items()}
             clearance.intent = self._intend(
@@ -205,6 +217,10 @@ class Guard:
             if new and names and not subject.inside_owned and any(map(self._names.marks, subject.proven)):
                 claim = Claim(self._names.token, subject.kind, dict.fromkeys(names, new[0]))
                 clearance.intent = self._intend(evidence, claim)
+
+    def _is_key_in_use(self, outgoing: Outgoing) -> bool:
+        """A PUT to a key that a resource of the run's has is an update, even if a hook gave the key."""
+        return self._gate.references.is_key_of_own(outgoing.chosen_key)
 
     def _note_rewrites(self, subject: Instance, outgoing: Outgoing) -> None:
         """Before they are sent, so that the journal knows the resource whether they arrive or not."""
@@ -230,9 +246,7 @@ class Guard:
             (value.name,): value.value for name, value in evidence.fields.items() if name in claim.marks
         }
         if outgoing.chooses_key:
-            key = outgoing.draft.picks[-1].key
-            chosen = outgoing.draft.request.parameters["path", name := key.own or key.names[-1]]
-            known |= {LOCATION: chosen, (name,): chosen}
+            known |= dict.fromkeys([LOCATION, (outgoing.last_key_name,)], outgoing.chosen_key)
         parents = [parent for parent in evidence.parents if parent]
         intent = self._undo.intend(outgoing.step, evidence.creator, parents, claim, known, outgoing.account)
         intent.before = evidence.rows
@@ -268,6 +282,8 @@ class Guard:
             subject.held = {name: value for name, value in subject.held.items() if name not in written}
         if subject and attempt.ok and not subject.gone:
             self._follow_keys(clearance, evidence, subject)
+        if subject and attempt.ok and subject.owned and outgoing.step.keys and not at_item(outgoing.step):
+            self._undo.note_part(outgoing.step, subject)
         if subject:
             self._forget_rewrites(subject, outgoing, refused=was_refused)
         self._undo.record(*filter(None, [subject] * attempt.ok))

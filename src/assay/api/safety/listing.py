@@ -10,15 +10,18 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from assay.api.http.exchange import Reply, Request
-from assay.api.plan import Step
+from assay.api.plan import Input, Step
+from assay.api.plan.inputs import fields_of
 from assay.api.plan.records import listing as rows_in
 from assay.api.plan.words import Words, squash
 from assay.api.safety import words
 from assay.api.safety.rows import flatten
 from assay.api.safety.words import PAGING
+from assay.openapi.model import is_json
 
 MAX_PAGES = 50
 PAGE_SIZE = 100
+IN_DOCUMENT = "query:"  # as a location, before the name of the parameter that holds the document
 
 _NEXT_LINK = re.compile(r'<([^>]*)>[^,]*rel="?next\b')
 
@@ -47,6 +50,7 @@ class Rows:
     first: Reply | None = None  # the first page, if it could be read
     status: int = 0
     pages: int = 0
+    is_round: bool = False  # only its round number of rows suggests that there are more
     is_paged: bool = False  # rows came on more than one page, so one may have slipped between two
 
     @cached_property
@@ -57,21 +61,27 @@ class Rows:
 def listing_of(lister: Step, request: Request, *, filtered: bool) -> Listing:
     paging: dict[str, tuple[str, str]] = {}
     size = PAGE_SIZE
-    for item in lister.fields:
-        if item.location not in ("query", "body") or len(item.path) != 1:
-            continue
+    for location, item in _paging_inputs(lister):
         name, schema = squash(item.leaf), item.schema
-        roles = (
-            ("cursor",)
-            if schema.type == "string" and name in PAGING["cursor"]
-            else ("page", "offset", "size")
-        )
+        is_cursor = schema.type == "string" and name in PAGING["cursor"]
+        roles = ("cursor",) if is_cursor else ("page", "offset", "size")
         if role := next((role for role in roles if name in PAGING[role] and schema.type != "boolean"), None):
-            paging.setdefault(role, (item.location, item.leaf))
+            paging.setdefault(role, (location, item.leaf))
             size = int(min(size, schema.number("maximum") or size)) if role == "size" else size
         elif item.required and schema.type != "object" and len(schema.enum) != 1:
             filtered = True
     return Listing(request, lister.noun, paging, size, filtered)
+
+
+def _paging_inputs(lister: Step) -> Iterator[tuple[str, Input]]:
+    """With where each stands: in the query, in the body, or in a JSON document in the query."""
+    yield from (
+        (i.location, i) for i in lister.fields if i.location in ("query", "body") and len(i.path) == 1
+    )
+    for parameter in lister.operation.parameters:
+        if parameter.location == "query" and is_json(parameter.media_type or ""):
+            for name, schema in fields_of(parameter.schema).items():
+                yield IN_DOCUMENT + parameter.name, Input("query", (name,), schema, False, "")
 
 
 def hides_rows(lister: Step) -> bool:
@@ -113,7 +123,9 @@ def read(
         goes_on = new or (number == 2 and "page" in listing.paging and items)
         following = _following(listing, request, signs, number, rows) if goes_on else None
         if following is None:
-            rows.complete = _is_end(signs, len(rows.items), len(items)) and not listing.filtered
+            is_end = not _says_more(signs, len(rows.items)) and not listing.filtered
+            rows.is_round = is_end and _may_be_cap(signs, len(items))
+            rows.complete = is_end and not rows.is_round
             return rows
         request = following
     return rows
@@ -168,12 +180,15 @@ def _following(
     return None
 
 
-def _is_end(signs: Mapping[str, Any], count: int, on_last_page: int) -> bool:
-    if max(signs.get("total", 0), signs.get("count", 0)) > count or signs.get("more") or signs.get("next"):
-        return False
-    # A round number of rows, with no word of the rest, may be a cap that the spec does not mention.
-    is_round = on_last_page >= 10 and on_last_page % 5 == 0
-    return not is_round or "total" in signs or "more" in signs or "next" in signs
+def _says_more(signs: Mapping[str, Any], count: int) -> bool:
+    return bool(
+        max(signs.get("total", 0), signs.get("count", 0)) > count or signs.get("more") or signs.get("next")
+    )
+
+
+def _may_be_cap(signs: Mapping[str, Any], on_last_page: int) -> bool:
+    """A round number of rows, with no word of the rest, may be a limit that the spec does not mention."""
+    return on_last_page >= 10 and on_last_page % 5 == 0 and signs.keys().isdisjoint({"total", "more", "next"})
 
 
 def _with(listing: Listing, request: Request, role: str, value: Any) -> Request:
@@ -189,6 +204,11 @@ def _set(request: Request, location: str, name: str, value: Any) -> Request:
         headers = {**request.headers, "Content-Type": "application/json"}
         return replace(request, body=body, content=json.dumps(body).encode(), headers=headers)
     path, _, query = request.target.partition("?")
+    if location.startswith(IN_DOCUMENT):
+        holder, document = location.removeprefix(IN_DOCUMENT), {}
+        with suppress(ValueError, TypeError):
+            document = dict(json.loads(dict(parse_qsl(query)).get(holder, "")))
+        name, value = holder, json.dumps(document | {name: value})
     pairs = [pair for pair in parse_qsl(query, keep_blank_values=True) if pair[0] != name]
     return replace(
         request,

@@ -114,8 +114,8 @@ class Sighting:
 
 
 def look(proof: Proof, get: Get) -> Sighting:
-    status = 0
-    if proof.address and (answer := get(proof.address)):
+    status, answer = 0, proof.address and get(proof.address)
+    if answer:
         status = answer.status
         if status in NOT_FOUND or (answer.ok and answer.has_json and answer.json in (None, {}, [])):
             return Sighting(Standing.GONE, status=status)
@@ -136,7 +136,8 @@ def look(proof: Proof, get: Get) -> Sighting:
         if found := [row for row in listed.items if is_at_key(row)]:
             # A key that two rows share would take the other with it.
             return _judge(proof, found[0], status) if len(found) == 1 else Sighting(Standing.UNKNOWN)
-        if listed.complete:
+        # A list may lag, so it does not outvote an address whose read was withheld.
+        if listed.complete and (answer or not proof.address):
             return Sighting(Standing.GONE, status=status)
     return Sighting(Standing.OURS if proof.lasting else Standing.UNKNOWN, status=status)
 

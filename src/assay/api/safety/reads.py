@@ -15,6 +15,7 @@ from assay.api.plan.roles import last_words
 from assay.api.safety import words
 from assay.api.safety.listing import MAX_PAGES, Listing, Rows, listing_of, read
 from assay.api.safety.rows import Flat, flatten
+from assay.api.safety.siblings import Siblings
 from assay.api.safety.verdicts import Verdicts
 from assay.api.state.addressing import Target
 from assay.api.state.progress import Attempt, Draft, Progresses
@@ -54,6 +55,8 @@ class Collection:
     census: Rows | None = None  # as it was last read to see which keys are free
     details: dict[str, Flat] = field(default_factory=dict)  # its rows as a read of each shows them
     unlisted: list[Flat] | None = None  # rows that exist though it does not show them, once sought
+    others_in_all: int | None = None  # how many rows of others it had when it was last read to its end
+    siblings: Siblings | None = None  # what its rows last showed
     has_ended: bool = False  # it has been read to its end
 
     def rows(self, send: Send, account: Account | None = None, pages: int = MAX_PAGES) -> Rows:

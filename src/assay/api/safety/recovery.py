@@ -18,6 +18,7 @@ from assay.api.http.conditional import with_version
 from assay.api.http.exchange import Reply, Request
 from assay.api.http.hooked import Hooked
 from assay.api.options import Options
+from assay.api.plan.fields import is_name
 from assay.api.plan.records import Path, record
 from assay.api.safety import journal
 from assay.api.safety.journal import Entry, Journal
@@ -100,7 +101,7 @@ class _Recovery:
             if not book.open or (len(book.open), self._has_seen) == before:
                 break
         outcome.gone += len(reasons) - len(book.open) - len(self._replaced)
-        outcome.left += [Leftover(e.made_by, e.name, reasons[number]) for number, e in book.open.items()]
+        outcome.left += [Leftover(e.made_by, _names(e), reasons[number]) for number, e in book.open.items()]
         outcome.replaced += self._replaced
         outcome.journals += [str(book.path)] * bool(book.open)
 
@@ -222,6 +223,12 @@ class _Recovery:
             return _Reply(answer)
 
         return send
+
+
+def _names(entry: Entry) -> str:
+    """An update that was on its way may have given it another name."""
+    latest = [values[-1] for name, values in entry.proof.claim.rewrites.items() if values and is_name(name)]
+    return " or ".join([entry.name, *(name[:80] for name in latest if name[:80] not in entry.name)])
 
 
 def _filled(entry: Entry, fields: Mapping[Path, Any]) -> Entry | str:

@@ -12,6 +12,7 @@ from assay.api.plan.model import ENFORCED_FROM
 from assay.api.plan.records import UUID
 from assay.api.plan.words import squash
 from assay.api.safety import words
+from assay.api.safety.rows import is_position_name
 from assay.api.safety.wire import Value
 from assay.api.state.learning import identity
 from assay.api.state.names import Names
@@ -89,9 +90,10 @@ class References:
         if self.is_known_within(text, [*draft.parents, *draft.references]):
             return False
         is_reference = is_id(name) or (binding is not None and binding.confidence >= ENFORCED_FROM)
-        return is_reference or (
-            (is_name(name) or value.in_array) and text.lower() in self._store.foreign_names
-        )
+        # The members of a list are mostly other records, and an example is often copied from a real one.
+        is_listed_example = value.in_array and value.is_example and not value.is_required
+        may_be_key = is_name(name) or value.in_array or value.is_example
+        return is_reference or is_listed_example or (may_be_key and text.lower() in self._store.foreign_names)
 
     def is_known_within(self, value: Any, around: Sequence[Instance]) -> bool:
         """It is a name or a hash that the server gave to something inside a resource of the run's."""
@@ -104,6 +106,15 @@ class References:
 
     def made_by(self, creator: Operation) -> Sequence[Instance]:
         return [instance for instance in self._store.made_by(creator) if instance.owned]
+
+    def listed_by(self, listers: Sequence[Operation]) -> list[Instance]:
+        """Other people's resources."""
+        return [i for i in self._store.of(listers) if not (i.owned or i.template or i.parents)]
+
+    def is_key_of_own(self, key: Any) -> bool:
+        return key is not None and any(
+            not i.lost and identity(i.fields, i.kind) == key for i in self._store.made
+        )
 
     def own(self, creator: Operation) -> list[Instance]:
         return [instance for instance in self.made_by(creator) if not instance.lost]
@@ -119,6 +130,8 @@ def _may_be_counted_id(value: Value, binding: Binding | None) -> bool:
         return False
     if is_id(name) or last_word(name) in words.PEOPLE or (binding and binding.confidence >= ENFORCED_FROM):
         return True
+    if is_position_name(name) and not value.in_array:
+        return False
     schema = element(value.input.schema) if value.input else None
     if value.in_array and not (value.input and value.input.schema.type != "array"):
         return not is_measure(name) and not (schema and schema.type == "number")

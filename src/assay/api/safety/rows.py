@@ -7,7 +7,7 @@ from typing import Any
 
 from assay.api.plan.fields import is_name, last_word
 from assay.api.plan.records import ENVELOPES
-from assay.api.plan.words import Words, canonical, split
+from assay.api.plan.words import Words, canonical, split, squash
 from assay.api.safety import words
 
 MAX_DEPTH = 4
@@ -51,6 +51,16 @@ def flatten(record: Any, noun: Words) -> dict[str, Any]:
 
 def is_key_name(name: str) -> bool:
     return is_name(name) or last_word(name) in words.IDENTIFYING
+
+
+def is_position_name(name: str) -> bool:
+    return last_word(name) == "order" or not words.POSITIONS.isdisjoint(words.words_of(name))
+
+
+@lru_cache(maxsize=16384)
+def is_read_mark(name: str) -> bool:
+    said = words.words_of(name)
+    return squash(name) in words.READ_MARKS or bool(said & words.ALLOWANCES and said & words.READINGS)
 
 
 def holding(rows: Sequence[Flat], field: str, value: Any) -> Iterator[Flat]:

@@ -1,8 +1,9 @@
 """The rules that withhold a request. Each is worded to follow "withheld:"."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from assay.api.templates import Slot
 
@@ -13,6 +14,7 @@ class Rule(StrEnum):
     ACTING_READ = "it looks like a read, but may act"
     IRREVERSIBLE = "its effect cannot be undone"
     DESTRUCTIVE = "it may destroy data that the run did not make"
+    DISPLACES = "it may move, end or push out an existing row"
     OWN_ACCOUNT = "it changes your account or its credentials"
     GOVERNS = "it may govern the server or other users"
     UNDELETABLE = "the run could not delete what it makes"
@@ -35,3 +37,5 @@ class Rule(StrEnum):
 class Refusal:
     rule: Rule
     blamed: Sequence[Slot] = ()  # inputs with which, changed or left out, the request might pass
+    why: str = ""  # what was seen
+    instead: Mapping[Slot, Any] = field(default_factory=dict)  # values with which it would pass

@@ -3,6 +3,7 @@
 import secrets
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -93,6 +94,8 @@ class Undo:
         self._bases: dict[Instance, object] = {}
         self._ahead: dict[object, Entry] = {}
         self.deletes = 0
+        # What was set on a resource and has a delete of its own, as a star has. It may outlive the resource.
+        self.parts: dict[Instance, set[Step]] = defaultdict(set)
         self.replaced: set[Instance] = set()
         # DELETE /me: how an account that the run made can delete itself.
         self.self_removers = [
@@ -198,6 +201,14 @@ class Undo:
                 changed += self._children.get(instance, [])
         for intent in [i for i in self.intents if i.stand_in.lost] if changed else ():
             self.close(intent)
+
+    def note_part(self, step: Step, holder: Instance) -> None:
+        """After a write below its address."""
+        for remover in (s for s in self._resources.at(step.shape) if s.operation.method == "DELETE"):
+            if remover is step:
+                self.parts[holder].discard(remover)
+            elif not remover.operation.bodies and all(i.location == "path" for i in remover.fields):
+                self.parts[holder].add(remover)
 
     def begin_deleting(self, instance: Instance) -> None:
         self.deletes += 1

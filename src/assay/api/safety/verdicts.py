@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property, lru_cache
 
 from assay.api.options import Options
 from assay.api.plan import Binding, Plan, Role, Step
@@ -12,6 +13,7 @@ from assay.api.plan.roles import CREATING, READING, last_words, stated_verb
 from assay.api.plan.routes import Key, literals
 from assay.api.plan.words import singular, squash
 from assay.api.safety import wording, words
+from assay.api.safety.rows import flatten
 from assay.api.safety.rules import Rule
 from assay.api.state.resources import Resources, at_item, creates, key_binding, kind_of, updates
 
@@ -49,6 +51,16 @@ class Verdicts:
     def of(cls, plan: Plan, options: Options) -> "Verdicts":
         return cls(options, Resources(plan, options))
 
+    @cached_property
+    def nouns(self) -> frozenset[str]:
+        """The kinds of resource that the API keeps."""
+        return frozenset(
+            word
+            for step in self.resources.steps
+            for word in map(singular, last_words(step.shape)[-1:])
+            if step.operation.method == "GET"
+        )
+
     def effect(self, step: Step) -> Effect:
         if step not in self._effects:
             self._effects[step] = self._effect(step)
@@ -58,7 +70,7 @@ class Verdicts:
         if step.role in (Role.SIGN_UP, Role.LOG_IN):
             return Effect.LOG_IN
         if step.role is Role.READ or step.operation.method in READING_METHODS:
-            return Effect.READ if step.role is Role.READ and _is_read(step) else Effect.ACTION
+            return Effect.READ if step.role is Role.READ and _is_read(self, step) else Effect.ACTION
         if creates(step) and (not step.keys or at_item(step) or self._adds_an_item(step)):
             return Effect.CREATE
         if step.role is Role.DELETE:
@@ -101,6 +113,18 @@ class Verdicts:
 
     def reads(self, steps: Sequence[Step]) -> list[Step]:
         return [step for step in steps if self.effect(step) is Effect.READ]
+
+    def stored_fields(self, creator: Step) -> frozenset[str]:
+        """What the spec says that its resources hold."""
+        resources = self.resources
+        views = (creator, *resources.readers[creator.operation], *resources.listers(creator))
+        return frozenset().union(*map(row_fields, views))
+
+    def can_supply(self, binding: Binding) -> bool:
+        """Whether any operation that makes or lists the kind of resource that this input names is sent."""
+        sources = [self.resources.step_of[one] for one in binding.sources]
+        alike = [source for source in sources if kind_of(source)[-1:] == kind_of(sources[0])[-1:]]
+        return not all(self.rule(source, own_account=True) for source in alike)
 
     def own_keys(self, step: Step) -> list[Key]:
         """The keys of its path that must name resources of the run's, or new ones."""
@@ -158,20 +182,57 @@ class Verdicts:
         )
 
 
-def _is_read(step: Step) -> bool:
-    operation, segments = step.operation, literals(step.shape)
-    says_it_reads = stated_verb(operation) in READING | {"check", "return"}
+def _is_read(verdicts: Verdicts, step: Step) -> bool:
+    if any(acts(verdicts, step) for acts in (_is_named_as_a_deed, _has_a_way_to_spare, _takes_a_row, _mints)):
+        return False
+    if wording.says_it_acts(step.operation):
+        return False
+    return step.operation.method in READING_METHODS or _answers_with_rows(step)
+
+
+def _is_named_as_a_deed(verdicts: Verdicts, step: Step) -> bool:
+    says_it_reads = stated_verb(step.operation) in READING | {"check", "return"}
     ending = {singular(word) for word in last_words(step.shape)[:1]} - {"new"}
-    as_verbs = {segment[0] for segment in segments}
-    if any(
-        squash(item.leaf) in words.SPARING and item.schema.get("default") is not True for item in step.fields
-    ):
+    as_verbs = {segment[0] for segment in literals(step.shape)}
+    return bool(as_verbs & words.ALWAYS_ACTING or (ending & as_verbs & words.ACTING and not says_it_reads))
+
+
+def _has_a_way_to_spare(verdicts: Verdicts, step: Step) -> bool:
+    """A `peek` switch shows that it acts without one."""
+    return any(squash(i.leaf) in words.SPARING and i.schema.get("default") is not True for i in step.fields)
+
+
+def _takes_a_row(verdicts: Verdicts, step: Step) -> bool:
+    """It answers with one row of the server's choosing, as GET /jobs/next does."""
+    ending, answer = last_words(step.shape), step.operation.result_schema
+    if ending[:1] == ("next",):
+        return not step.lists
+    if not ending or not answer or not words.PICKING.isdisjoint(ending):
         return False
-    if as_verbs & words.ALWAYS_ACTING or wording.says_it_acts(operation):
-        return False
-    if ending & as_verbs & words.ACTING and not says_it_reads:
-        return False
-    return operation.method in READING_METHODS or _answers_with_rows(step)
+    listers = [other for other in verdicts.resources.at(step.shape[:-1]) if _answers_with_rows(other)]
+    is_asked_for = any(item.required and item.location != "path" for item in step.fields)
+    fields = row_fields(step)
+    return (
+        not (_answers_with_rows(step) or is_asked_for)
+        and "id" in fields
+        and any(row_fields(s) == fields for s in listers)
+    )
+
+
+def _mints(verdicts: Verdicts, step: Step) -> bool:
+    """It hands out a key or a token that no operation sets, so the server may make one on being asked."""
+    is_set = any(other.role is not Role.READ for other in verdicts.resources.at(step.shape))
+    is_minted = "".join(last_words(step.shape)[-1:]) in words.MINTED
+    return is_minted and not is_set and not step.keys and not step.lists
+
+
+@lru_cache(maxsize=4096)
+def row_fields(step: Step) -> frozenset[str]:
+    """The flat names of the fields that its documented answer gives one resource."""
+    outline = sketch(step.operation.result_schema, 4)
+    found = listing(outline, step.noun) if step.lists else None
+    row = next(iter(found[1]), None) if found else outline
+    return frozenset(flatten(row, step.noun)) if isinstance(row, dict) else frozenset()
 
 
 def _answers_with_rows(step: Step) -> bool:
@@ -238,17 +299,37 @@ def _changes_your_account(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
 def _destroys_others(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
     if is_own or verdicts.is_nested(step):
         return False
-    operation, body = step.operation, step.operation.body_schema
-    to_collection = not at_item(step) and verdicts.effect(step) in (Effect.CREATE, Effect.UPDATE)
-    puts_many = operation.method == "PUT" and body is not None and body.type == "array"
-    replaces = to_collection and (puts_many or stated_verb(operation) in words.REPLACING)
     is_create = verdicts.effect(step) is Effect.CREATE
     starts_wreck = is_create and singular("".join(kind_of(step)[-1:])) in words.WRECKING
-    says_so = wording.says_it_removes_others(operation) or (
-        not at_item(step) and wording.says_it_replaces_all(operation)
+    return step.role is Role.WIPE or starts_wreck or _replaces_collection(verdicts, step)
+
+
+def _replaces_collection(verdicts: Verdicts, step: Step) -> bool:
+    operation, body = step.operation, step.operation.body_schema
+    if at_item(step):
+        return False
+    puts_many = operation.method == "PUT" and body is not None and body.type == "array"
+    replaces = puts_many or stated_verb(operation) in words.REPLACING
+    is_stored = verdicts.effect(step) in (Effect.CREATE, Effect.UPDATE)
+    return (is_stored and replaces) or wording.says_it_replaces_all(operation)
+
+
+def _is_said_to_displace(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+    """Inside a resource of the run's, the others that a description speaks of are the run's as well."""
+    if is_own or verdicts.is_nested(step):
+        return False
+    operation, own_kind = step.operation, set(kind_of(step)[-1:])
+    if verdicts.effect(step) is not Effect.CREATE:
+        # "Updates an existing note" and "deletes all its comments" speak of the subject.
+        return wording.says_it_changes_its_siblings(operation)
+    listers = verdicts.resources.listers(step)
+    texts = [one.operation.description for one in (step, *listers)]
+    texts += [schema.description for schema in (operation.body_schema, operation.result_schema) if schema]
+    return (
+        any(map(wording.says_it_has_room_for_few, texts))
+        or wording.says_it_changes_others(operation, verdicts.nouns | own_kind)
+        or (not at_item(step) and wording.says_it_displaces(operation, verdicts.nouns | own_kind))
     )
-    says_so |= is_create and not at_item(step) and wording.says_it_displaces(operation)
-    return step.role is Role.WIPE or replaces or starts_wreck or says_so
 
 
 def _has_no_subject(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
@@ -315,6 +396,7 @@ RULES: dict[Rule, Callable[[Verdicts, Step, bool], bool]] = {
     Rule.IRREVERSIBLE: _is_irreversible,
     Rule.OWN_ACCOUNT: _changes_your_account,
     Rule.DESTRUCTIVE: _destroys_others,
+    Rule.DISPLACES: _is_said_to_displace,
     Rule.NOT_OWNED: _has_no_subject,
     Rule.GOVERNS: _governs,
     Rule.UNDELETABLE: _is_undeletable,

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from assay.api.auth.session import Session
@@ -11,12 +11,12 @@ from assay.api.http.budget import Budget, Stop
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_name
 from assay.api.plan.records import UUID, record
 from assay.api.safety import words
+from assay.api.safety.listing import PAGE_SIZE
 from assay.api.safety.proof import NOT_FOUND
 from assay.api.safety.reads import Collection, Reads, Send
-from assay.api.safety.rows import Flat, flatten, is_key_name
+from assay.api.safety.rows import Flat, flatten, is_key_name, is_position_name
 from assay.api.safety.verdicts import Verdicts
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
@@ -26,11 +26,13 @@ from assay.evidence.secrets import is_secret_name
 from assay.openapi import Operation
 
 PAGES = 3  # of each list
-FEW_VIEWS = 6  # With no more than these, all are neighbours of every write.
+FEW_VIEWS = 8  # With no more than these, all are neighbours of every write.
 MAX_NAMED = 5
+MAX_BLAMED = 3 * PAGE_SIZE  # changes whose earlier values are given, so that they can be put back
 QUIET_SECONDS = 1.5  # within which what changes by itself is expected to change again
 
-MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d|\bago$|^now$")
+_RELATIVE = re.compile(r"\bago$|^now$")
+MOMENT = re.compile(rf"\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d|{_RELATIVE.pattern}")
 
 
 class DataChanged(Stop):
@@ -44,11 +46,12 @@ class Change:
     field: str | None  # None: the row is gone
     before: Any
     after: Any = None
+    names: Set[str] = frozenset()  # by which a request could have meant the row
 
     def __str__(self) -> str:
         if self.field is None:
             values = {n: _shown(n, v) for n, v in self.before.items() if not isinstance(v, list)}
-            return f"{self.where}: {self.row} is gone; it held {dict(list(values.items())[:8])}"
+            return f"{self.where}: {self.row} is gone; it held {values}"
         was, now = _shown(self.field, self.before), _shown(self.field, self.after)
         return f"{self.where}: `{self.field}` of {self.row} was {was!r} and is {now!r}"
 
@@ -128,7 +131,9 @@ class Watch:
     def before(self, neighbours: Sequence[Collection], send: Send, *, wide: bool = True) -> Bracket:
         views = list(dict.fromkeys(map(self._view, neighbours)))
         filled = [view for view in self._views.values() if view.rows]
-        views = list(dict.fromkeys([*views, *(filled if wide and len(filled) <= FEW_VIEWS else ())]))
+        kinds = {word for view in views for word in kind_of(view.collection.read.step)[-1:]}
+        near = filled if len(filled) <= FEW_VIEWS else [v for v in filled if _refers_to(v, kinds)][:FEW_VIEWS]
+        views = list(dict.fromkeys([*views, *(near if wide else ())]))
         writes = len(self.writes)
         for view in views:
             if view.rows != {}:
@@ -163,7 +168,7 @@ class Watch:
         requests = " or ".join(
             f"{e.request.method} {e.request.target[:200]}" for e in (exchange, *others[:7])
         )
-        raise DataChanged(f"existing data changed with {requests}. {_listed(changes)}")
+        raise DataChanged(f"existing data changed with {requests}. {_listed(changes, MAX_BLAMED)}")
 
     def end(self, send: Send) -> Iterator[View]:
         """Read everything once more. Yields each list."""
@@ -174,7 +179,7 @@ class Watch:
 
     def refers_to(self, keys: Set[str]) -> bool:
         """Whether the change that was blamed gave an existing row one of these."""
-        return any(str(change.after) in keys for change in self._blamed)
+        return any(str(c.after) in keys and not is_position_name(c.field or "") for c in self._blamed)
 
     def shows(self, names: Set[str]) -> bool:
         """Whether a list that nothing adds to, such as a trash, had a row of that name when last read."""
@@ -205,6 +210,9 @@ class Watch:
     def _note(self, view: View, changes: Sequence[Change]) -> None:
         view.noted += changes
         self.unexplained += changes
+        for change in changes if not self.culprit else ():
+            if write := next((w for w in reversed(self.writes) if _names_the_row(w, change)), None):
+                self.blame(self._resources.step_of[write.operation], write, changes)
 
     def _lasting(self, view: View, send: Send) -> list[Change]:
         """What changed, less what changes again while the run writes nothing."""
@@ -238,7 +246,8 @@ class Watch:
         # A feed drops its oldest rows as new ones come, but does not get shorter.
         has_shrunk, view.size = len(now) < view.size, len(now)
         looks = iter([True] * MAX_NAMED)
-        for key, before in list(view.rows.items()):
+        earlier = dict(view.rows)
+        for key, before in earlier.items():
             if key in now:
                 changes += changes_between(where, key, before, now[key])
                 view.rows[key] = now[key]
@@ -251,7 +260,7 @@ class Watch:
                     next(looks, False) and self._is_gone(view, before, send)
                 )
                 del view.rows[key]
-        return [change for change in changes if change.field not in view.restless]
+        return [replace(c, names=_names(earlier[c.row])) for c in changes if c.field not in view.restless]
 
     def _is_gone(self, view: View, row: Flat, send: Send) -> bool:
         lister = view.collection.read.step
@@ -277,6 +286,22 @@ class Watch:
         return found if rows.first else None, rows.complete and len(found) == len(keys)
 
 
+def _names(row: Flat) -> set[str]:
+    return {value for name, value in row.items() if isinstance(value, str) and value and is_key_name(name)}
+
+
+def _names_the_row(write: Exchange, change: Change) -> bool:
+    """It carried a name of the row that changed."""
+    sent = (write.request.content or b"").decode(errors="replace")
+    return any(f'"{name}"' in sent and f'"{name}":' not in sent for name in change.names)
+
+
+def _refers_to(view: View, kinds: Set[str]) -> bool:
+    """Its rows have a field such as `project_id` or `project`."""
+    row = next(iter((view.rows or {}).values()), {})
+    return any(kinds & words.words_of(name.partition(".")[0].removesuffix("_id")) for name in row)
+
+
 def is_shelf(lister: Step, resources: Resources) -> bool:
     """No create adds to it, and it is no log: what stands there has been put there by the server."""
     is_feed = any(words.words_of(segment) & words.FEEDS for segment in lister.shape)
@@ -293,7 +318,7 @@ def row_key(item: Any, lister: Step) -> str | None:
 
 def _is_news(row: Flat, *, in_feed: bool) -> bool:
     """Not a run's own row, nor a line about one in a log."""
-    is_named = any(is_name(name) and RUN_NAME.match(str(value)) for name, value in row.items())
+    is_named = any("." not in name and RUN_NAME.match(str(value)) for name, value in row.items())
     return not is_named and not (in_feed and RUN_NAME.search(str(row)))
 
 
@@ -325,13 +350,19 @@ def _lost_members(old: list[Any], new: Any) -> bool:
 
 def _follows(name: str, old: Any, new: Any) -> bool:
     """Counters and timestamps follow the clock and other rows, as does a mention of the run's resources."""
-    if not words.FOLLOWING.isdisjoint(words.words_of(name)) or MOMENT.search(str(old)):
+    said = words.words_of(name)
+    if said & words.TOUCHING or _RELATIVE.search(str(old)):
         return True
+    if MOMENT.search(str(old)):
+        # A time of last use only moves on. The start or end of something is data.
+        return str(new) > str(old) and new is not None and not said & (words.STARTS | words.ENDS)
+    if old is None and MOMENT.search(str(new)):
+        return False
     is_tally = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
     mentions = isinstance(old, str) and RUN_NAME.search(old) is not None
-    return is_tally or mentions or ("." in name and not old)
+    return bool(said & words.FOLLOWING) or is_tally or mentions or ("." in name and not old)
 
 
-def _listed(changes: Sequence[Change]) -> str:
-    more = f"; and {len(changes) - MAX_NAMED} more" if len(changes) > MAX_NAMED else ""
-    return "; ".join(map(str, changes[:MAX_NAMED])) + more
+def _listed(changes: Sequence[Change], most: int = MAX_NAMED) -> str:
+    more = f"; and {len(changes) - most} more" if len(changes) > most else ""
+    return "; ".join(map(str, changes[:most])) + more

@@ -1,19 +1,24 @@
-"""The values that a request carries, read from the bytes that will be sent."""
+"""A request and the values that it carries, read from the bytes that will be sent."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl
 
 from assay.api.http.encoding import File
 from assay.api.http.exchange import Request
+from assay.api.http.hooked import is_secret_in_query
 from assay.api.plan import Input, Step
 from assay.api.plan.inputs import element
+from assay.api.plan.words import split
+from assay.api.safety.verdicts import Effect
 from assay.api.state.progress import Draft
+from assay.api.state.resources import at_item
+from assay.api.state.store import Account
 from assay.api.templates import Slot
-from assay.evidence.secrets import may_hold_secret
 from assay.openapi.documents import split_pointer
 from assay.openapi.model import essence, is_json
 from assay.openapi.operations import FORM
@@ -34,13 +39,90 @@ class Value:
         return self.slot[1][-1] if self.slot[1] else ""
 
     @property
+    def description(self) -> str:
+        return self.input.description if self.input else ""
+
+    @property
+    def default(self) -> Any:
+        return self.input.schema.get("default") if self.input else None
+
+    @property
+    def is_required(self) -> bool:
+        return self.input is not None and self.input.required
+
+    @property
+    def is_example(self) -> bool:
+        schemas = (self.input.schema, element(self.input.schema)) if self.input else ()
+        examples = (example for schema in schemas for example in schema.examples)
+        return any(self.value in one if isinstance(one, list) else self.value == one for one in examples)
+
+    @property
+    def is_on(self) -> bool:
+        return self.value is True or (self.value == 1 and split(self.name)[:1] == ("is",))
+
+    @property
     def is_listed(self) -> bool:
         return self.value in self.choices
 
     @property
     def is_credential(self) -> bool:
         """A secret that the user adds to the query. It says who asks, and names no row."""
-        return self.slot[0] == "query" and self.input is None and may_hold_secret(self.name)
+        return self.slot[0] == "query" and self.input is None and is_secret_in_query(self.name)
+
+
+@dataclass
+class Outgoing:
+    """One request, with what the rules ask about it."""
+
+    step: Step
+    draft: Draft
+    effect: Effect
+    account: Account | None
+    own_account: bool  # it acts for an account that the run made
+    allowed: bool  # the user has let its operation through
+    pins: Mapping[str, Any]
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return carried(self.step, self.draft)
+
+    @cached_property
+    def unpinned(self) -> list[Value]:
+        return [value for value in self.values if not self.is_pinned(value.slot)]
+
+    @cached_property
+    def on_by_default(self) -> list[Value]:
+        """The switches that it leaves out, and that the server will turn on."""
+        inputs = [i for i in self.step.fields if len(i.path) == 1 and i.schema.get("default") is True]
+        given = {value.slot for value in self.values} if inputs else set()
+        return [Value((i.location, i.path), True, i) for i in inputs if (i.location, i.path) not in given]
+
+    def is_pinned(self, slot: Slot) -> bool:
+        return any(".".join(slot[1][:end]) in self.pins for end in range(1, len(slot[1]) + 1))
+
+    @property
+    def writes(self) -> bool:
+        return self.effect not in (Effect.READ, Effect.LOG_IN)
+
+    @property
+    def chooses_key(self) -> bool:
+        """It puts something under a key that no resource has."""
+        step, picks = self.step, self.draft.picks
+        can_create = step.operation.method in ("PUT", "POST") and not step.links
+        return at_item(step) and can_create and picks[-1].instance is None
+
+    @property
+    def last_key_name(self) -> str:
+        key = self.step.keys[-1]
+        return key.own or key.names[-1]
+
+    @property
+    def chosen_key(self) -> Any:
+        return self.draft.request.parameters["path", self.last_key_name] if self.chooses_key else None
+
+    @property
+    def creates(self) -> bool:
+        return self.effect is Effect.CREATE or (self.writes and self.chooses_key)
 
 
 def carried(step: Step, draft: Draft) -> list[Value]:

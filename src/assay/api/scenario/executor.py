@@ -45,7 +45,9 @@ class Executor:
         clearance = self._guard.before(step, draft, account, self.attempt)
         if clearance.refusal:
             progress.refusal = clearance.refusal if counts else progress.refusal
-            return Attempt(draft, refusal=clearance.refusal, blamed=clearance.blamed)
+            return Attempt(
+                draft, refusal=clearance.refusal, blamed=clearance.blamed, instead=clearance.instead
+            )
         try:
             exchange = self._channel.send(step, draft.request, account)
         except Stop:

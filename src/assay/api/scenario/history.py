@@ -86,5 +86,7 @@ def _is_mutated(exchange: Exchange) -> bool:
 
 
 def _kind(write: Exchange) -> object:
-    template = write.request.template
-    return write.operation, write.request.target, write.ok, template and template.mutated
+    """A later write stands for an earlier one only if it sets the same fields."""
+    template, body = write.request.template, write.request.body
+    fields = frozenset(body) if isinstance(body, dict) else None
+    return write.operation, write.request.target, fields, write.ok, template and template.mutated

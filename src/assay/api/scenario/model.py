@@ -129,6 +129,10 @@ class Scenario:
     def subject(self) -> ScenarioStep:
         return self.steps[self.at]
 
+    @property
+    def is_race(self) -> bool:
+        return any(step.together for step in self.steps)
+
     def needed_by(self, roots: Set[int]) -> list[int]:
         """These steps and all that they refer to, in order."""
         found = list(roots)

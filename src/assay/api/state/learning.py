@@ -225,7 +225,10 @@ class Learner:
             if not instance.owned:
                 self._store.note_existing(instance.kind, draft.parents, own_id)
             if not instance.owned and not instance.inside_owned:
-                self._store.foreign_names.update(v.lower() for v in named.values() if isinstance(v, str))
+                keys = (
+                    v for p, v in instance.fields.items() if p in named or (len(p) == 1 and is_name(p[0]))
+                )
+                self._store.foreign_names.update(v.lower() for v in keys if isinstance(v, str))
             # A server may give a deleted resource's id to a new one.
             new = key not in self._listed or (instance.owned and self._listed[key].gone)
             if new and (instance.owned or kept < MAX_LISTED) and instance.fields:

@@ -48,6 +48,7 @@ class Attempt:
     refusal: str | None = None  # the safety rule that held it back
     blamed: Sequence[Slot] = ()  # the inputs that the rule objects to
     made: Instance | None = None
+    instead: Mapping[Slot, Any] = field(default_factory=dict)  # values for them that it would accept
 
     @property
     def ok(self) -> bool:

@@ -58,7 +58,6 @@ class Resources:
         self.steps = [s for s in plan.steps if options.covers(s.operation)]
         self.usable = {step.operation for step in self.steps if not step.operation.broken}
         writes = [step for step in plan.steps if step.role is not Role.READ]
-        self.made_nouns = {kind_of(step)[-1:] for step in self.steps if creates(step)}
         self._written = {s.keys[-1].item if at_item(s) else (*s.shape, "{}") for s in writes}
         bindings = (binding for step in plan.steps for binding in step.inputs)
         # Creators whose resources are referred to by their address.
@@ -78,6 +77,9 @@ class Resources:
             elif step.operation.method == "DELETE" and at_item(step) and step.subject:
                 # For what a soft delete leaves here, which no operation creates.
                 self.removers[step.operation].append(step)
+        # What is added below a key and has no address of its own may be just a link.
+        makers = (s for s in self.steps if creates(s) and (not s.keys or self._is_addressed(s)))
+        self.made_nouns = {kind_of(step)[-1:] for step in makers}
         self._creators: dict[Step, list[Step]] = defaultdict(list)
         for creator in (step for step in self.steps if creates(step) and step.operation in self.usable):
             for lister in self.listers(creator):
@@ -87,6 +89,9 @@ class Resources:
         for index in (self.removers, self.readers):
             for source, steps in index.items():
                 steps.sort(key=lambda s: _closeness(s, source))
+
+    def _is_addressed(self, creator: Step) -> bool:
+        return bool(self.removers[creator.operation] or self.readers[creator.operation])
 
     def _add(self, step: Step) -> None:
         operation = step.operation

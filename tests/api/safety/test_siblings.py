@@ -1,0 +1,84 @@
+"""What existing rows show that one more would do to them."""
+
+import pytest
+
+import assay
+from assay.api.safety.siblings import Siblings, Write
+from tests.small_specs import integer, operation, record, spec_of, text
+
+DAY = "2026-03-{:02}T{:02}:00:00Z".format
+SWITCH, TIME = {"type": "boolean"}, text(format="date-time")
+RATES = {"valid_to": [DAY(1, 9), None, DAY(1, 9), None], "land": list("aabb")}
+SENT, WITHHELD = "sent", "withheld"
+
+
+def verdict(columns, inputs=None, values=None, *, complete=True, first_id=1):
+    """SENT, WITHHELD, or else the inputs to change, each with the value that is offered for it."""
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows = [row | {"id": first_id + number} for number, row in enumerate(rows)]
+    plan = assay.make_plan(spec_of({"POST /rows": operation(record(), body=record(**inputs or {}))}))
+    write = Write(values or {}, {item.leaf: item for item in plan.steps[0].fields}, True, True)
+    refusal = Siblings(rows, complete=complete).objection(write)
+    if refusal is None:
+        return SENT
+    return {slot[1][0]: refusal.instead.get(slot) for slot in refusal.blamed} or WITHHELD
+
+
+@pytest.mark.parametrize(
+    ("columns", "inputs", "values", "expected"),
+    [
+        ({"rank": [1, 2, 3]}, {"rank": integer()}, {}, {"rank": 4}),
+        ({"rank": [1, 2, 3]}, {"rank": integer()}, {"rank": 2}, {"rank": 4}),
+        ({"rank": [1, 2, 3]}, {"rank": integer()}, {"rank": 4}, SENT),
+        ({"rank": [1, 2, 3]}, {"rank": integer(maximum=3)}, {}, {"rank": None}),
+        ({"position": [0, 1, 0, 1], "lane": list("aabb")}, {"position": integer()}, {}, {"position": 2}),
+        ({"position": [1, 2, 3]}, {}, {}, SENT),
+        ({"position": [3, 2, 1]}, {}, {}, WITHHELD),
+        ({"reihenfolge": [3, 1, 2]}, {}, {}, WITHHELD),
+        ({"priority": [1, 1, 3]}, {"priority": integer()}, {}, SENT),
+        ({"likes": [2, 1, 0], "author": [3, 2, 1]}, {}, {}, SENT),
+    ],
+)
+def test_a_new_row_goes_after_numbered_ones(columns, inputs, values, expected):
+    assert verdict(columns, inputs, values) == expected
+
+
+@pytest.mark.parametrize(
+    ("columns", "inputs", "values", "expected"),
+    [
+        ({"ende": [DAY(1, 9), DAY(2, 9), None]}, {}, {}, WITHHELD),
+        ({"stop": [DAY(1, 9), None]}, {"stop": TIME}, {}, {"stop": None}),
+        ({"stop": [DAY(1, 9), None]}, {"stop": TIME}, {"stop": DAY(5, 9)}, SENT),
+        ({"start": [DAY(1, 9)], "end": [None]}, {}, {}, WITHHELD),
+        ({"updated_at": [DAY(1, 9), DAY(2, 9), None]}, {}, {}, SENT),
+        ({"paid_at": [None, DAY(2, 9), None]}, {}, {}, SENT),
+        ({"zustand": ["alt", "alt", "aktuell"]}, {}, {}, WITHHELD),
+        ({"status": ["delivered", "shipped", "pending"]}, {}, {}, SENT),
+        ({"ships": [False, True, False]}, {"ships": SWITCH}, {"ships": True}, {"ships": False}),
+        ({"ships": [False, True, False]}, {}, {}, SENT),
+        (RATES, {"land": text()}, {"land": "a"}, {"land": None}),
+        (RATES, {"land": text()}, {"land": "c"}, SENT),
+    ],
+)
+def test_a_new_row_takes_no_state_that_only_one_row_has(columns, inputs, values, expected):
+    assert verdict(columns, inputs, values) == expected
+
+
+def test_past_the_rows_that_can_be_read_one_may_be_running():
+    stopped = {"stop": [DAY(1, 9), DAY(2, 9)]}
+    assert verdict(stopped, {"stop": TIME}) == SENT
+    assert verdict(stopped, {"stop": TIME}, complete=False) == {"stop": None}
+
+
+def test_a_new_stretch_of_time_keeps_clear_of_rows_that_never_overlap():
+    inputs, long = {"von": TIME, "bis": TIME}, {"von": DAY(1, 0), "bis": DAY(9, 0)}
+    apart = {"von": [DAY(1, 9), DAY(2, 9)], "bis": [DAY(1, 17), DAY(2, 17)]}
+    offered = verdict(apart, inputs, long)
+    assert offered == {"von": "2026-04-01T09:00:00Z", "bis": "2026-04-02T17:00:00Z"}
+    assert verdict(apart, inputs, offered) == SENT
+    assert verdict(apart | {"bis": [DAY(3, 17), DAY(4, 17)]}, inputs, long) == SENT
+
+
+def test_a_round_number_of_rows_that_lacks_only_the_oldest_is_full():
+    names = {"name": list("abcde")}
+    assert [verdict(names, first_id=first) for first in (1, 101, 14)] == [SENT, SENT, WITHHELD]
