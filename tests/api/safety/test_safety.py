@@ -503,18 +503,20 @@ def test_an_update_is_judged_by_the_row_that_it_would_leave():
         str(-n): {"id": -n, "name": "Ann", "day": d, "half": h} for n, (d, h) in enumerate(taken, 1)
     }
     pair = {"day": text(enum=["tue", "mon", "wed", "thu"]), "half": text(enum=["pm", "am"])}
-    shift, made = record(id=integer(), name=text(), **pair), []
+    shift = record(id=integer(), name=text(), **pair)
 
     def answer(request):
-        answered = notes(request)
-        made.extend((row.get("day"), row.get("half")) for row in notes.rows.values() if row["id"] > 0)
-        return answered
+        status, row = notes(request)
+        for key, other in list(notes.rows.items()) if request.method in ("POST", "PATCH") else ():
+            if other is not row and all(other.get(name) == row.get(name) for name in pair):
+                del notes.rows[key]
+        return status, row
 
     creating = operation(shift, body=record(name=text(), **pair) | {"required": ["name", *pair]})
     operations = NOTES | {"POST /notes": creating, "PATCH /notes/{id}": operation(shift, body=record(**pair))}
     with serving(answer) as server:
         report = run(spec_of(operations), server)
-    assert (report.reached, [pair for pair in made if pair in taken]) == (5, [])
+    assert (report.reached, [(row["day"], row["half"]) for row in notes.rows.values()]) == (5, taken)
 
 
 def test_a_row_that_the_server_adds_to_a_list_of_its_own_is_named():
