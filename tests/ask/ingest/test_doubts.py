@@ -275,3 +275,64 @@ def test_a_long_list_of_brands_is_a_drugs_own_only_if_one_echoes_its_name(tmp_pa
         f"{HEADS['md']}Give 5 mg.\n## Contraindications\nGout.\n## Brand names\n{brands}."
     )
     assert len(read_file(tmp_path / "a.md").upload.records[0].entry.aliases) == count
+
+
+def test_a_pages_style_sheet_strikes_out_and_raises(dosage):
+    sheet = "<style>p .old{text-decoration:line-through} .up{vertical-align:super} a:nosuch(){font-weight:bold}</style>"
+    body = "<p>Give <span class=old>10</span>5 mg if under 10<span class=up>9</span>/L.</p>"
+    assert dosage("html", sheet + body) == [("Give 5 mg if under 10⁹/L.",)]
+    assert dosage("html", body) == [("Give 10 5 mg if under 10 9/L.", "order")]
+
+
+def test_rows_outside_a_tbody_follow_the_head(dosage):
+    table = "<table><thead><tr><th>Age<th>Dose</thead><tr><td>Adult<td>4 mg</table>"
+    assert dosage("html", table) == [("Age | Dose", "Adult | 4 mg")]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "body"),
+    [
+        ("md", "Give 2 mg/kg daily, up to a maximum\n\n<!-- image -->\n\nof 80 mg."),
+        ("md", "Give 2 mg/kg daily, up to a maximum of\n\n80 mg."),
+        ("txt", "Give 2 mg/kg daily, up to a maximum of\n\nFormulary   Page 41\n\fFormulary\n\n80 mg."),
+    ],
+)
+def test_a_sentence_that_a_converter_broke_is_joined(dosage, suffix, body):
+    assert dosage(suffix, body) == [("Give 2 mg/kg daily, up to a maximum of 80 mg.",)]
+
+
+def test_the_dose_after_a_broken_sentence_is_in_doubt(dosage):
+    assert dosage("md", "The dose must be less than\n\nSee over.\n\n80 mg daily.")[-1] == (
+        "80 mg daily.",
+        "order",
+    )
+
+
+def test_a_remark_or_a_limit_for_all_may_close_a_series(dosage):
+    series = "**Gout**\n\nGive 5 mg.\n\n**Fever**\n\nGive 9 mg.\n\n"
+    assert dosage("md", series + "Never more than 20 mg for any indication.")[-1][:-1] == ()
+    assert dosage("md", series + "Note: never more than 20 mg.")[-1][:-1] == ("Fever (?)",)
+
+
+def test_numbered_titles_and_a_leaflets_banner(whole):
+    body = "".join(f"### 2.{n}. {name}\n**Dosage:** {n} mg.\n\n**Contraindications:** Gout.\n" for n, name in enumerate(["Mevo", "Nura"], 1))  # fmt: skip
+    assert whole("md", f"# Gastritis\n{body}") == {"Mevo": [("1 mg.",)], "Nura": [("2 mg.",)]}
+    leaflet = "TỜ HƯỚNG DẪN SỬ DỤNG THUỐC\nERVOMAX\n\nChỉ định: Viêm họng.\nLiều dùng: Uống 5 mg.\nChống chỉ định: Mẫn cảm."
+    assert whole("txt", leaflet) == {"Ervomax": [("Uống 5 mg.",)]}
+
+
+def test_each_drug_of_a_chart_gets_its_rows_and_the_text_that_names_no_other(whole):
+    table = "| Drug | Dose |\n|-|-|\n| Kelva | 4 mg |\n| Lorbi | 50 mg |\n"
+    notes = "\nAll are for adults.\n\nAvoid Lorbi in gout."
+    assert whole("md", f"# Ward 7 antiemetics\n## Dosage\n{table}{notes}") == {
+        "Kelva": [("Drug | Dose", "Kelva | 4 mg"), ("All are for adults.",)],
+        "Lorbi": [("Drug | Dose", "Lorbi | 50 mg"), ("All are for adults.",), ("Avoid Lorbi in gout.",)],
+    }
+    assert list(whole("md", HEADS["md"] + table)) == ["Alfazine"]
+
+
+def test_boxes_side_by_side_end_at_the_heading_below_them(tmp_path):
+    page = two_columns(*([who, f"Give {dose} once daily for seven days here.", "Swallow it with a glass of water or milk."] for who, dose in (("Adults:", "9 mg"), ("Children:", "6 mg"))))  # fmt: skip
+    page += [(36, 190, "Contraindications", 12), (36, 205, "Gout.", 10)]
+    found = doses(drawn(tmp_path / "a.pdf", page))["Alfazine"]
+    assert ("Children", "Give 6 mg once daily for seven days here.") in found

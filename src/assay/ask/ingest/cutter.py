@@ -19,6 +19,7 @@ from assay.ask.ingest.labels import (
     heads_columns,
     is_announcing,
     is_bare_row,
+    is_remark,
     is_statement,
 )
 from assay.ask.ingest.ledger import Ledger
@@ -38,6 +39,10 @@ NUMBERED = 900  # the level of a numbered heading in running text, which is belo
 
 _CROSS_REFERENCE = re.compile(r"[\[(] ?[Ss]ee")
 _EXCEPTION = re.compile(rf"\b{any_of('exception')}\b")
+_FOR_ALL = {
+    TOPIC: re.compile(rf"\b{any_of('all_indications')}\b"),
+    "age": re.compile(rf"\b{any_of('all_people')}\b"),
+}
 _MENTIONS_TABLE = re.compile(rf"\b{any_of('table')}\b")
 
 
@@ -341,8 +346,8 @@ class Cutter:
         # "Adults take 10 mg" ends a label "Children", but "The dose is as in adults" does not.
         opening = " ".join(said[:60].split()[:3]) if self._outline.labels and not has_label else ""
         groups = self._qualifiers.groups(opening) and self._qualifiers.groups(said[:80])
-        if not has_label and kind == "text" and self._outline.labels and _EXCEPTION.search(said[:80]):
-            self._outline.end_run_ins()
+        if self._outline.labels and not has_label:
+            self._end_labels_before(said, kind)
         doses_a_label = bool(self._outline.labels) and (kind == "quarantined" or has_dose(said))
         path = self._outline.path(Traits(frozenset(), groups), has_dose=doses_a_label)
         while end - start > MAX_PASSAGE and kind in ("text", "item"):
@@ -350,6 +355,18 @@ class Cutter:
             self._units.append(self._unit(start, middle, kind, path))
             start = middle + (text[middle] == " ")
         self._units.append(self._unit(start, end, kind, path))
+
+    def _end_labels_before(self, said: str, kind: Kind) -> None:
+        """A sentence may say that it is not about the label above it."""
+        if kind == "text" and _EXCEPTION.search(said[:80]):
+            self._outline.end_run_ins()
+        if not self._outline.is_measured or kind not in ("text", "item"):
+            return
+        for dimension, wording in _FOR_ALL.items():
+            if wording.search(said):
+                self._outline.end_labels_of(dimension)
+        if is_remark(said):
+            self._outline.doubt_series()
 
     def _accounted(self, blocks: list[Block]) -> list[Unit]:
         """With the titles that turned out to head nothing, where they say something themselves."""

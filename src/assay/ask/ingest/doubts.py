@@ -23,7 +23,7 @@ MAX_BARE = 90  # characters
 _ALTERNATIVE = re.compile(rf"{any_of('alternative')}\b")
 # "7,5 20 mg" has lost its dash. "1 500 mg", "1 1/2 tablets" and "Day 1 20 mg" have not.
 _NO_DASH = re.compile(
-    r"(?<=[^\W\d] )(?<![Dd]ay )(?<![Ww]eek )(?!\d\d? \d{3}|\d{3} 000)\d[\d,]* (?=\d[\d.,]* )"
+    r"(?<![\w.,/])(?<!\d )(?<![Dd]ay )(?<![Ww]eek )(?!\d\d? \d{3}|\d{3} 000)\d[\d,]* (?=\d[\d.,]* )"
 )
 _RANGE = r"(?:[<>≥≤] ?\d[\d.,]*|\d[\d.,]* ?(?:[-\u2013]|to) ?\d[\d.,]*)(?: ?[^\W\d][\w/]*)?"
 _TWO_RANGES = re.compile(rf"{_RANGE}(?<!to)(?<!and)(?<!đến)(?<!và)(?: {_RANGE})+")
@@ -39,28 +39,30 @@ def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt
     }
     unexplained = _under_repeated_labels([units[number] for number in sorted(doses)])
     rivals = _rivals([units[number] for number in sorted(doses)], qualifiers)
-    for number, unit in enumerate(units):
+    is_after_break = False  # The rest of a broken sentence may have become the next dose.
+    for number, (before, unit, after) in enumerate(
+        zip([None, *units], units, [*units[1:], None], strict=False)
+    ):
+        lacks_end = unit.is_measured and _lacks_end(unit, after)
         if number not in doses:
+            is_after_break |= lacks_end
             yield ()
             continue
-        before, after = (
-            units[number - 1] if number else None,
-            next(iter(units[number + 1 : number + 2]), None),
-        )
         signs: dict[Doubt, bool] = {
-            "order": _is_broken(before, unit, after),
+            "order": is_after_break or lacks_end or _lacks_start(before, unit) or _is_garbled(unit),
             "note": _lacks_note(unit),
             "scope": _label_of(unit) in unexplained or id(unit) in rivals,
         }
+        is_after_break = lacks_end
         yield tuple(doubt for doubt, holds in signs.items() if holds)
 
 
-def _is_broken(before: Unit | None, unit: Unit, after: Unit | None) -> bool:
+def _is_garbled(unit: Unit) -> bool:
     after_gaps = (unit.text[gap.end() :].split()[:2] for gap in _NO_DASH.finditer(unit.text))
     lacks_dash = any(has_dose(" ".join(words)) for words in after_gaps)
     has_stacked_rows = any(_TWO_RANGES.fullmatch(cell.text) for cell in unit.block.cells)
-    is_garbled = not unit.is_in_order or lacks_dash or has_stacked_rows
-    return is_garbled or _lacks_start(before, unit) or _lacks_end(unit, after)
+    has_cut_head = any(cell.text[-1:].islower() and is_dangling(cell.text) for cell in unit.block.cells[:1])
+    return not unit.is_in_order or lacks_dash or has_stacked_rows or has_cut_head
 
 
 def _lacks_start(before: Unit | None, unit: Unit) -> bool:
@@ -73,7 +75,8 @@ def _lacks_start(before: Unit | None, unit: Unit) -> bool:
 def _lacks_end(unit: Unit, after: Unit | None) -> bool:
     goes_on = after is not None and (after.block is unit.block or after.kind != "text")
     offers_a_choice = bool(re.search(r"[,;] \w+$", unit.text))
-    return unit.kind == "text" and is_dangling(unit.text) and not goes_on and not offers_a_choice
+    is_label = after is not None and unit.block.kind == "label"
+    return unit.kind == "text" and is_dangling(unit.text) and not (goes_on or offers_a_choice or is_label)
 
 
 def _lacks_note(unit: Unit) -> bool:

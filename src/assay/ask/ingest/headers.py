@@ -11,7 +11,7 @@ from itertools import pairwise
 from assay.ask.documents import FURNITURE, Block, Page
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import any_of
+from assay.ask.readers.typography import any_of, is_dangling
 
 MAX_HEADER = 90  # characters
 
@@ -50,7 +50,7 @@ def strip_headers(blocks: list[Block], ledger: Ledger) -> list[Block]:
         if was_cut and part.kind == "heading" and part.text.isupper():
             printed = None  # Any number of pages may have been left out.
         part.pages = [Page(0, None, printed)] if printed else []
-        if has_turned and kept and _goes_on(kept[-1], part):
+        if kept and _goes_on(kept[-1], part) and (has_turned or _is_one_sentence(kept[-1].text, part.text)):
             kept[-1].extend(part)
         else:
             kept.append(part)
@@ -113,6 +113,13 @@ def _number_first_page(blocks: list[Block], number: int) -> None:
         if block.kind == "cut":
             break
         block.pages = [Page(0, None, str(number))]
+
+
+def _is_one_sentence(start: str, end: str) -> bool:
+    """A converter also ends a paragraph where a column ends, or a picture stands."""
+    if start[-1:].isalpha() and is_dangling(start):
+        return end[0].islower() or end[0].isdigit()
+    return end[0].islower() and end[1:2] not in (")", ".") and len(start.split()) > 4 and ": " not in end[:40]
 
 
 def _goes_on(last: Block, block: Block) -> bool:

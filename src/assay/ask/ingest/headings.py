@@ -7,12 +7,13 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice, pairwise, starmap, takewhile
 
 from assay.ask.answers import Language
 from assay.ask.documents import Block, Emphasis, Section, Span
 from assay.ask.ingest.section_titles import TitlesApart, may_be_title, opening_facet
 from assay.ask.ingest.sections import sections_at
+from assay.ask.ingest.titles import BANNER, ORDINAL
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text
 from assay.ask.profile import Profile
@@ -71,6 +72,15 @@ def _as_label(heading: Block) -> Block:
     return replace(heading, kind="label", level=0, spans=[Span(0, len(heading.text), Emphasis.HEADING)])
 
 
+def _heads_its_peer(block: Block, following: Block) -> bool:
+    """A converter may give all headings one level. That shows where one has no text but the next."""
+    return (
+        block.kind == following.kind == "heading"
+        and block.level == following.level
+        and not block.text[0].isdigit()
+    )
+
+
 class Headings:
     def __init__(self, blocks: list[Block], profile: Profile, language: Language) -> None:
         self._profile, self._language = profile, language
@@ -121,15 +131,15 @@ class Headings:
         block, *below = self.blocks[index : index + 2]
         if index > 2 or not below or below[0].kind != "heading" or index + 1 in self.facets:
             return False
-        is_lesser = block.kind != "heading" or block.level > below[0].level
+        is_lesser = block.kind != "heading" or block.level > below[0].level or bool(BANNER.match(block.text))
         return is_lesser and self.could_title(below[0].text)
 
     def could_name(self, title: str) -> bool:
         """It is no known heading, and says neither for whom nor how a drug is given."""
-        text = Text(title, self._language)
+        text = Text(ORDINAL.sub("", title), self._language)
         stated = self._profile.stated.find(text)
         is_condition = any(match.value.startswith("population") or not match.places[0] for match in stated)
-        return title[0].isalpha() and not self._profile.headings.find(text) and not is_condition
+        return text.text[0].isalpha() and not self._profile.headings.find(text) and not is_condition
 
     def could_title(self, text: str) -> bool:
         """ "Full prescribing information" starts the sections again too."""
@@ -154,6 +164,8 @@ class Headings:
         people = self._people_above(start, titles[0], list(parts.values())) if titles and self.facets else ""
         for section, index in zip(sections[1:], titles, strict=True):
             section.kind = self.facets.get(index, "").replace("_", " ")
+            if self._gives_doses(index) and any(starmap(_heads_its_peer, pairwise(section.blocks))):
+                section.blocks = [_as_label(b) if b.kind == "heading" else b for b in section.blocks]
             above = (
                 people * self._gives_doses(index),
                 parts[index].text.rstrip(": ") if index in parts else "",
@@ -162,8 +174,12 @@ class Headings:
         return sections
 
     def _parts(self, start: int, titles: list[int], name: str) -> dict[int, Block]:
-        """A heading above a dose's section is not the document's title if it has a peer or is a condition."""
-        found = {n: part for n in titles if self._gives_doses(n) and (part := self._part_above(n, start))}
+        """A heading above a section is not the document's title if it has a peer or is a condition."""
+        counts = Counter(self.facets.get(n) for n in titles)
+        divided = (
+            n for n in titles if self._gives_doses(n) or (n in self.facets and counts[self.facets[n]] > 1)
+        )
+        found = {n: part for n in divided if (part := self._part_above(n, start))}
         kinds = Counter(map(type_of, {id(part): part for part in found.values()}.values()))
         return {
             title: part

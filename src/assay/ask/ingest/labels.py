@@ -62,8 +62,12 @@ def heads_columns(line: str, following: str) -> bool:
     return is_bare_row(following) and capitals == sum(word[0].isdigit() for word in following.split()) > 1
 
 
+def is_remark(text: str) -> bool:
+    return bool(_REMARK.match(text))
+
+
 def is_statement(text: str) -> bool:
-    return bool(DEPENDENT.match(text) or _REMARK.match(text) or _PROHIBITION.match(text))
+    return bool(DEPENDENT.match(text) or is_remark(text) or _PROHIBITION.match(text))
 
 
 class Labels:

@@ -1,6 +1,5 @@
 """Finding the monographs in a flow of blocks."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,12 +10,10 @@ from assay.ask.ingest.headings import NUMBERED, Headings, Type, reads_as_title, 
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.section_titles import may_be_title
 from assay.ask.ingest.sections import as_printed
-from assay.ask.ingest.titles import bare_name, name_document, named_by_label, presentable
+from assay.ask.ingest.titles import ORDINAL, bare_name, name_document, named_by_label, presentable
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import plain
 from assay.ask.profile import Profile, looks_like_name
-
-_ORDINAL = re.compile(r"^(?:[IVX]{1,5}|\d{1,3}(?:\.\d{1,3})*)[.)]? (?=[^\W\d]{3})")
 
 
 class _Candidate(NamedTuple):
@@ -70,7 +67,7 @@ class Monographs:
         return []
 
     def _draft(self, start: int, end: int) -> Draft:
-        name, _, gloss = _ORDINAL.sub("", self._blocks[start].text).partition(" (")
+        name, _, gloss = ORDINAL.sub("", self._blocks[start].text).partition(" (")
         name, gloss = presentable(name), presentable(gloss)
         is_name = bool(gloss) and plain(gloss.split()[0]).strip("),") not in self._profile.naming.suffixes
         aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * is_name]
@@ -81,7 +78,7 @@ class Monographs:
 
     def _names(self, head: Draft, start: int) -> bool:
         names = " ".join([head.entity, *head.aliases]).lower()
-        return self._blocks[start].text.split()[0].lower() in names
+        return ORDINAL.sub("", self._blocks[start].text).split()[0].lower() in names
 
     def _sections(self, start: int, end: int, name: str) -> list[Section]:
         """Without a table of contents, which has the same numbered headings, and comes first."""
@@ -162,7 +159,9 @@ class Monographs:
         again = [self._facets[n] in seen for n in ahead]
         repeated = sum(again) if again[0] and sum(again) >= min(2, len(again)) else 0
         line = _Candidate(index, block, self._blocks[index + 1 : ahead[0]], repeated, not seen, last)
-        rules = self._is_set_like_last_title, self._repeats_opening, self._heads_restart, self._is_named_title
+        rules = [self._is_set_like_last_title, self._repeats_opening]
+        # A numbered line may as well be the last of a table of contents.
+        rules += [] if block.text[0].isdigit() else [self._heads_restart, self._is_named_title]
         return any(rule(line) for rule in rules)
 
     def _is_set_like_last_title(self, line: _Candidate) -> bool:
@@ -209,7 +208,7 @@ class Monographs:
 
     def _is_name(self, index: int, *, is_fresh: bool = False) -> bool:
         """`is_fresh` where the sections start again, though the last monograph may have named this drug."""
-        first = self._blocks[index].text.split()[0].lower()
+        first = ORDINAL.sub("", self._blocks[index].text).split()[0].lower()
         following = " ".join(
             block.text for block in self._blocks[index + 1 : index + 30] if block.kind != "heading"
         )

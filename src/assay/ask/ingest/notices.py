@@ -14,6 +14,7 @@ MAX_NOTICE = 300  # characters
 MAX_NOTICES = 10
 
 _RESTRICTS = re.compile(rf"\b(?:{any_of('prohibition')}|{any_of('only')})\b")
+_PEOPLE = re.compile(rf"\b{any_of('people')}\b")
 _SENTENCE_END = re.compile(r"(?<=[.!])\s+(?=[^\sa-z\d])|\n")
 
 
@@ -27,9 +28,10 @@ def _is_notice(said: str, profile: Profile) -> bool:
     """ "Do not use after the review date" is about the document."""
     if LIMIT.search(said) and (has_dose(said) or has_time(said)):
         return True
-    return bool(
-        _RESTRICTS.search(said) and (has_dose(said) or profile.stated.find(Text(said, language_of(said))))
+    is_about_use = (
+        has_dose(said) or _PEOPLE.search(said) or profile.stated.find(Text(said, language_of(said)))
     )
+    return bool(_RESTRICTS.search(said) and is_about_use)
 
 
 def with_notices(draft: Draft, notices: list[str], profile: Profile) -> Draft:

@@ -53,7 +53,7 @@ class Node:
     traits: Traits = NO_TRAITS
     emphasis: Emphasis = Emphasis.NONE
     place: Place = Place.LINE
-    level: float = 0  # of a heading; of a label, the depth of its list item
+    level: int = 0  # of a heading; of a label, the depth of its list item
     notes: tuple[Note, ...] = ()
     paragraph: int = 0
     passages: int = 0
@@ -109,11 +109,6 @@ def _is_one_band(label: Node) -> bool:
     return is_range and label.position > 1 and label.has_dose
 
 
-def _heads_its_peers(heading: Node) -> bool:
-    """A converter may give all headings one level. One with no text of its own then stands above the next."""
-    return not heading.has_text and not heading.text[0].isdigit()
-
-
 def _ends_subdivision(outer: Node, last: Node, node: Node) -> bool:
     """After the treatment and the prevention of one illness, another illness stands beside it."""
     are_illnesses = outer.traits.is_indication and node.traits.is_indication and not last.traits.is_indication
@@ -143,10 +138,6 @@ class Outline:
 
     def head(self, heading: Node) -> None:
         """One without text only ends those at its level."""
-        last = self.headings[-1] if self.headings else None
-        if self.is_measured and last and last.level == heading.level and _heads_its_peers(last):
-            last.level -= 0.5
-            self.headings = [*(node for node in self.headings if node.level < last.level), last]
         self.headings = [node for node in self.headings if node.level < heading.level]
         self.headings += [heading] * bool(heading.text)
         self.labels = []
@@ -170,6 +161,17 @@ class Outline:
             self.labels.pop()
         while self.labels and self.labels[-1].place is not Place.LINE and self.labels[-1].doubt:
             self.labels.pop()
+
+    def end_labels_of(self, dimension: str) -> None:
+        """ "For all indications" ends the label of one, and all beneath it."""
+        labels = (n for n, node in enumerate(self.labels) if dimension in node.traits.first and node.has_dose)
+        del self.labels[next(labels, len(self.labels)) :]
+
+    def doubt_series(self) -> None:
+        """A remark after the last of several labels may be about them all."""
+        for node in self.labels:
+            if node.position > 1 and node.has_dose:
+                node.doubt = node.doubt or _Doubt()
 
     def paragraph(
         self, depth: int, *, is_table: bool = False, goes_on: bool = False, depends: bool = False

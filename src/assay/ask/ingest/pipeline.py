@@ -12,6 +12,7 @@ from pathlib import Path
 from assay.ask.dense import Embedder
 from assay.ask.documents import Block, Cell, Document, Draft, Dropped, Entry, Extracted, Flow, Part, Skipped
 from assay.ask.errors import Unreadable
+from assay.ask.ingest.charts import by_drug
 from assay.ask.ingest.folders import Listing, source_id
 from assay.ask.ingest.formats import READERS
 from assay.ask.ingest.ledger import Characters, Ledger
@@ -160,15 +161,7 @@ def make_upload(
     reading, ledger = reading or Reading(Path(path)), Ledger()
     records: dict[str, Record] = {}
     kinds: Counter[str] = Counter()
-    for draft in _drafts(parts, profile, tidy(Path(path).stem), ledger):
-        if isinstance(draft, Skipped):
-            reading.skipped.append(draft.reason)
-            continue
-        document = document_of(draft, profile, ledger)
-        if not document.passages:
-            # A chapter's title heads only other titles.
-            reading.skipped += [] if draft.printed else [f"{draft.entity} has no text"]
-            continue
+    for draft, document in _documents(list(parts), profile, tidy(Path(path).stem), ledger, reading.skipped):
         body = document.to_json()
         entry = _entry(path, draft, document, body, profile)
         if entry.id not in records:
@@ -183,22 +176,28 @@ def make_upload(
     return Upload(source, list(records.values()), pdf)
 
 
-def _drafts(
-    parts: Iterable[Part], profile: Profile, file_stem: str, ledger: Ledger
-) -> Iterator[Draft | Skipped]:
-    parts = list(parts)
+def _documents(
+    parts: list[Part], profile: Profile, file_stem: str, ledger: Ledger, skipped: list[str]
+) -> Iterator[tuple[Draft, Document]]:
     notices = notices_in(parts, profile)
     for part in parts:
-        match part:
-            case Draft() | Skipped():
-                yield part
-            case Flow():
-                for found in drafts_of(part, profile, file_stem, ledger):
-                    yield with_notices(found, notices, profile) if isinstance(found, Draft) else found
-            case Extracted(text):
-                ledger.source.append(text)
-            case Dropped(text, reason):
-                ledger.drop(text, reason)
+        for found in drafts_of(part, profile, file_stem, ledger) if isinstance(part, Flow) else [part]:
+            match found:
+                case Draft() if isinstance(part, Flow) and not profile.naming.common:
+                    draft = with_notices(found, notices, profile)
+                    documents = by_drug(draft, document_of(draft, profile, ledger), profile)
+                    # A chapter's title heads only other titles.
+                    yield from (each for each in documents if each[1].passages)
+                case Draft() if (document := document_of(found, profile, ledger)).passages:
+                    yield found, document
+                case Draft(entity, printed=""):
+                    skipped.append(f"{entity} has no text")
+                case Skipped(reason):
+                    skipped.append(reason)
+                case Extracted(text):
+                    ledger.source.append(text)
+                case Dropped(text, reason):
+                    ledger.drop(text, reason)
 
 
 def _entry(path: str, draft: Draft, document: Document, body: str, profile: Profile) -> Entry:

@@ -9,7 +9,8 @@ from assay.ask.profile import Profile, looks_like_name
 from assay.ask.readers.typography import any_of
 
 _STRENGTH = re.compile(r"\b\d[\d.,]*\s*(?:mg|mcg|g|ml|iu|%)(?:/\w+)?(?!\w)|[®™]", re.IGNORECASE)
-_BANNER = re.compile(rf"{any_of('banner')}\b")
+ORDINAL = re.compile(r"^(?:[IVX]{1,5}[.)]|\d{1,3}(?:\.\d{1,3})*[.)]?) (?=[^\W\d]{3})")
+BANNER = re.compile(rf"{any_of('banner')}\b")
 
 
 def presentable(name: str) -> str:
@@ -77,7 +78,7 @@ def name_document(blocks: list[Block], first_section: int, title: str, profile: 
             and block.text[-1] not in ".:"
             and not re.match(r"\d+\.", name)
             and block.kind != "item"
-            and not _BANNER.match(block.text)
+            and not BANNER.match(block.text)
         ):
             first = plain(name.split()[0])
             foreign = not all(map(is_syllable, re.findall(r"[^\W\d]+", name)))

@@ -326,7 +326,8 @@ _TIME = re.compile(
     r"(?:minute|min\b|hour|hr|day|week|month|year|phút|giờ|ngày|tuần|tháng|năm)"
 )
 _DOSE = re.compile(
-    r"(?=[0-9½¼¾oth])(?:[\d½¼¾]|\b(?:one|two|three|half)) ?(?:mg|mcg|[µμ]g|g|grams?|micro\w+|mill?igra\w+"
+    r"(?=[0-9½¼¾⁶oth])(?:[\d½¼¾⁶]|\b(?:one|two|three|half)) ?(?:million |triệu )?"
+    r"(?:mg|mcg|[µμ]g|g|grams?|micro\w+|mill?igra\w+"
     r"|ml|meq|mmol|(?:usp )?units?|iu|ui|đvqt|đơn vị"
     r"|tablets?|caplets?|capsules?|gelcaps?|softgels?|drops?|sprays?|puffs?|teaspoon\w*|viên|gói"
     r"|giọt|ống)\b(?! ?/ ?(?:min|phút|dl|l)\b)",

@@ -1,5 +1,6 @@
 """HTML, as leniently as browsers read it."""
 
+import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
 from xml.etree.ElementTree import Element, SubElement
@@ -10,6 +11,7 @@ from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import MAX_DEPTH, decode_markup
 from assay.ask.readers.markup import NOT_SHOWN, blocks_of, prepare, take_out, text_of
+from assay.ask.readers.styles import inline_styles
 from assay.ask.readers.typography import NOTE_MARK
 
 MAX_NOTE = 1000  # characters
@@ -124,6 +126,20 @@ def _keep_telling_footers(root: Element) -> None:
             footer.tag = "aside"
 
 
+def _part_figures(root: Element) -> None:
+    """Digits that touch are one figure only if they are set alike, which a linked style sheet may undo."""
+    for parent in root.iter():
+        before = parent.text or ""
+        for child in parent:
+            if child.tag == "span" and re.search("vertical-align: ?super", child.get("style", "")):
+                child.tag = "sup"
+            elif child.tag == "span" and "class" in child.attrib and (child.text or "").isdecimal():
+                child.text = (
+                    f"{' ' * before[-1:].isdigit()}{child.text}{' ' * (child.tail or '')[:1].isdigit()}"
+                )
+            before = child.tail or ""
+
+
 def _open_panels(root: Element) -> None:
     """A tab or an accordion's button is the heading of the panel that it shows."""
     by_id = {element.get("id"): element for element in root.iter() if "id" in element.attrib}
@@ -159,6 +175,8 @@ def _keep_heading_buttons(root: Element) -> None:
 
 def page_parts(root: Element) -> Iterator[Part]:
     title = tidy(root.findtext(".//title") or "")
+    inline_styles(root)
+    _part_figures(root)
     _open_panels(root)
     _keep_heading_buttons(root)
     _place_footnotes(root)

@@ -212,12 +212,11 @@ def _table(table: Element, depth: int) -> Iterator[Block]:
     if "ragged" in table.attrib:
         yield Block(text_of(table), "unreadable")
         return
-    parts = [table, *table.findall("thead"), *table.findall("tbody"), *table.findall("tfoot")]
-    lines = [
-        (part.tag, [cell for cell in row if cell.tag in ("td", "th")])
-        for part in parts
-        for row in part.findall("tr")
-    ]
+    rows_in = (
+        (part.tag, row) for part in table for row in ([part] if part.tag == "tr" else part.findall("tr"))
+    )
+    ordered = sorted(rows_in, key=lambda pair: {"thead": -1, "tfoot": 1}.get(pair[0], 0))
+    lines = [(part, [cell for cell in row if cell.tag in ("td", "th")]) for part, row in ordered]
     cells = [cell for _, line in lines for cell in line]
     if _lays_out_the_page(lines):
         yield from blocks_of(table, depth)

@@ -73,7 +73,7 @@ def headed_blocks(rows: list[list[list[Block]]]) -> list[Block]:
 
 def _has_twin_columns(row: Block) -> bool:
     """Two doses under one heading have lost what tells them apart, or are of two tables set side by side."""
-    doses = {cell for cell in row.cells if cell.column and has_dose(cell.text)}
+    doses = {cell for cell in row.cells if cell.column and (len(row.cells) == 2 or has_dose(cell.text))}
     return len({cell.column for cell in doses}) < len(doses)
 
 

@@ -1,17 +1,20 @@
 """Plain text: paragraphs, lists, and headings shown by capitals, underlining or indentation."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from assay.ask.documents import FURNITURE, LAYOUT, Block, Dropped, Extracted, Flow, Part
+from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.paragraphs import as_item
 from assay.ask.readers.text_tables import tables_in, with_tabs_as_bars
-from assay.ask.readers.typography import BULLET, ends_range, is_dangling, opens_entry
+from assay.ask.readers.typography import BULLET, ENDED, LIMIT, any_of, ends_range, is_dangling, opens_entry
 
 _RULE = re.compile(r"\s*([-=~_*])\1{2,}\s*")
 _MANUAL = re.compile(r"(\S+)\(\d\w*\)\s{2,}.*\1\(\d\w*\)\s*")
+_PAGE = re.compile(rf"\b{any_of('page')} \d{{1,4}}(?: ?(?:of|/) ?\d+)?")
 _OPTION = re.compile(r"--?[\w?\[]")
 
 
@@ -41,8 +44,10 @@ def read_text(content: bytes) -> Iterator[Part]:
     # nroff overstrikes a letter to make it bold, and marks a word that it broke with U+2010.
     text = re.sub(r".\x08|\u2010[ \t]*\n[ \t]*", "", decode(content))
     text = text if _MANUAL.match(text.lstrip().expandtabs()) else with_tabs_as_bars(text)
-    lines = text.expandtabs().replace("\f", "\n").strip("\n").split("\n")
     yield Extracted(text)
+    text, furniture = _without_furniture(text)
+    yield from (Dropped(line, FURNITURE) for line in furniture)
+    lines = text.expandtabs().strip("\n").split("\n")
     title = ""
     if manual := _MANUAL.fullmatch(lines[0].strip()):
         title = manual[1].lower()
@@ -54,6 +59,25 @@ def read_text(content: bytes) -> Iterator[Part]:
     rules = (line for number, line in enumerate(lines) if number not in tables and _RULE.fullmatch(line))
     yield Dropped("".join(rules), LAYOUT)
     yield Flow(list(_blocks(lines, tables)), title)
+
+
+def _without_furniture(text: str) -> tuple[str, list[str]]:
+    """Beside a form feed, a line that names its page is a header or footer, as is one that repeats it.
+
+    Only its "Page 14" stays, for the printed page.
+    """
+    pages, dropped = [page.strip("\n").split("\n") for page in text.split("\f")], list[str]()
+    edges = [(page, end) for page in pages if len(pages) > 1 for end in {0, len(page) - 1}]
+    rests = Counter(tidy(_PAGE.sub("", page[end])) for page, end in edges)
+    named = {tidy(_PAGE.sub("", page[end])) for page, end in edges if _PAGE.search(page[end])}
+    for page, end in edges:
+        line, number = page[end], _PAGE.search(page[end])
+        rest = tidy(_PAGE.sub("", line, 1))
+        is_repeated = rests[rest] >= max(3, len(pages) - 1) and not has_dose(rest)
+        if (rest in named or is_repeated) and not ENDED.search(line.strip()) and not LIMIT.search(line):
+            page[end] = f"\n{number[0]}\n" if number else ""
+            dropped.append(rest)
+    return "\n".join(line for page in pages for line in page), dropped
 
 
 def _indent(line: str) -> int:

@@ -177,7 +177,8 @@ def _is_wrapped_cell(line: Line, neighbour: Line, first_end: float, second: floa
     # In the first column, a heading or a sentence could stand there too.
     is_staggered = distance < 0.9 * line.size
     goes_on = (neighbour if is_above else line).text[0].islower() and not ENDED.search(line.text)
-    return line.right < second and (is_staggered or (goes_on and line.bold == neighbour.bold))
+    is_alike = line.bold == neighbour.bold or (line.bold and (neighbour.pieces or [neighbour])[0].bold)
+    return line.right < second and (is_staggered or (goes_on and is_alike))
 
 
 def read_aligned(lines: list[Line], rules: list[Box]) -> Table:

@@ -181,6 +181,9 @@ def _columns(lines: list[Line], depth: int, width: float = 0) -> list[Line]:
         side = 0 if level else 1 if line.right <= gutter else 2
         bands.setdefault((band, side), []).append(line)
         sides[side].append(line)
+    for band in [band for band, side in bands if side == 2 and (band, 1) in bands and width]:
+        if below := _below_both(bands[band, 1], bands[band, 2]):
+            bands[band, 1], bands[band, 3] = bands[band, 1][: -len(below)], below
     margin = max(line.right for line in lines)
     ordered = []
     for (band, side), group in sorted(bands.items()):
@@ -197,8 +200,16 @@ def _columns(lines: list[Line], depth: int, width: float = 0) -> list[Line]:
         if side == 2 and depth > 1 and group[0].left < gutter + 30 and _is_wide(sides[2], sides[1]):
             ordered += _columns(group, depth - 1)
         else:
-            ordered += _column(group, lines if side == 0 or alone else sides[side])
+            ordered += _column(group, lines if side in (0, 3) or alone else sides[side])
     return ordered
+
+
+def _below_both(left: list[Line], right: list[Line]) -> list[Line]:
+    """Where the right side starts lower than the left, it is a box in one column, and a heading ends both."""
+    below = [line for line in left if line.y > right[-1].y + line.size]
+    is_inset = right[0].y > left[0].y + left[0].size and not right[0].text[:1].islower()
+    is_titled = bool(below) and below[0].is_text and below[0].size > 1.1 * right[-1].size
+    return below if is_inset and is_titled else []
 
 
 def _is_table(left: list[Line], right: list[Line]) -> bool:
