@@ -140,6 +140,7 @@ class Job:
             self.secrets.learn(event)
             if event.ok:
                 reached.add(event.operation)
+                self._suspects.note_success(event)
             if not self._repeating and not event.during_outage:
                 self._remember(event)
                 yield from self._found(list(custom_faults(event)))
@@ -266,10 +267,8 @@ class Job:
     def _notes(self) -> Iterator[str]:
         runner = self.runner
         # What an earlier run left in an application may have gone with its process.
-        earlier = self.options.app is None and any(
-            journal.unfinished(runner.journal.path.parent, runner.client.base)
-        )
-        if runner.journal.open or earlier:
+        earlier = journal.unfinished(runner.journal.path.parent, runner.client.base)
+        if runner.journal.open or (self.options.app is None and any(earlier)):
             command = shlex.join(["assay", "clean", "--url", runner.client.base, *self.options.code_flags])
             yield f"Resources made by a run are still on the server. `{command}` deletes them."
         if stages := self._context.cut_short:

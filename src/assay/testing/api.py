@@ -138,12 +138,11 @@ class Reply(Record, Answer):
         with test.reporting():
             playback, scenario = test.live.playback, Scenario(steps)
             check = playback.settled(test.play, scenario).check
-            if (
-                check
-                and scenario.is_race
-                and (again := playback.play(scenario, tries=SUITE_RACE_TRIES)).failed
-            ):
-                check = again.check
+            if check and scenario.is_race:
+                made_up = playback.recorder.made_up()
+                anew = Scenario([step.mapped(made_up.replace) for step in steps])
+                again = playback.play(anew, tries=SUITE_RACE_TRIES)
+                check = again.check if again.failed else check
         if not check:
             verdict = (
                 f"{self.exchange.operation.label}: " if check.outcome == "failed" else "Could not tell: "

@@ -3,6 +3,7 @@
 import ast
 import base64
 import re
+import threading
 import uuid
 from itertools import count
 from urllib.parse import parse_qsl
@@ -12,10 +13,21 @@ import pytest
 
 from assay import demo
 from tests.api.report.helpers import raw, run, run_suite
+from tests.api.scenario.items import SPEC as ITEMS
+from tests.api.scenario.items import Items
 from tests.small_servers import serving
 from tests.small_specs import document, integer, listing, operation, record, text
 
 XDIST = ("-p", "xdist.plugin", "-n", "2")
+RACE = """
+from assay.testing import expect
+
+def test_race(api):
+    with api.at_once():
+        first = api.send("POST /items", body={"name": api.name(1)})
+        second = api.send("POST /items", body={"name": api.name(1)})
+    second.meets(expect.IsNotBoth(first), was=201)
+"""
 
 
 def having(outcomes, outcome):
@@ -391,3 +403,20 @@ def test_a_word_that_begins_as_the_runs_token_ends_stays_that_word(tmp_path, mon
     with demo.serve(faults=()) as shop:
         outcomes, output = run_suite(exported, shop.url, "-k", "post_products")
     assert set(outcomes.values()) == {"passed"}, output
+
+
+def test_a_race_that_is_lost_only_now_and_then_fails_its_test(tmp_path):
+    items, creates, lock = Items(), count(1), threading.Lock()
+
+    def answer(asked):
+        with lock:
+            names = [row["name"] for row in items.rows.values()]
+            is_refused = asked.method == "POST" and asked.field("name") in names and next(creates) % 4
+            return (409, {}) if is_refused else items(asked)
+
+    with serving(answer) as running:
+        done = run(ITEMS, running.url, tmp_path, max_requests=10)
+        done.path("pytest").write_text(done.text("pytest").partition("\ndef test_")[0] + RACE)
+        outcomes, output = run_suite(done, running.url)
+    assert outcomes == {"test_race": "failure"}, output
+    assert "both succeeded" in output

@@ -157,3 +157,16 @@ def test_many_values_that_crash_one_input_are_one_finding_whatever_the_seed(tmp_
     (first,), (second,) = (report_of(Picky(message), tmp_path, seed=seed).bugs for seed in (1, 2))
     assert first.id == second.id
     assert sorted(case.operation for case in first.cases) == ["PATCH /items/{id}", "POST /items"]
+
+
+class Armed(Items):
+    """A note crashes only on an item with stock, and the first request to show that sets both."""
+
+    def change(self, key, fields):
+        status, row = super().change(key, fields)
+        return (500, {}) if "note" in fields and row["stock"] else (status, row)
+
+
+def test_a_crash_that_leans_on_an_earlier_write_gets_a_scenario_that_shows_it(tmp_path):
+    [bug] = [one for one in report_of(Armed(), tmp_path).bugs if one.check == "no_server_error"]
+    assert (bug.confirmed, bug.obstacle) == (True, None)

@@ -28,6 +28,8 @@ def standing(suspects: Iterable[Suspect], reached: Set[Operation]) -> Iterator[S
         fault = suspect.fault
         if _is_outage(suspect) and suspect.outcome == "untried" and fault.operation in reached:
             yield _intermittent(suspect, "It worked at other times, and this could not be tried again.")
+        elif suspect.worked_later and suspect.outcome == "untried":
+            yield _intermittent(suspect, "The same request worked when it was sent again.")
         elif suspect.is_self_evident or suspect.outcome not in ("passed", "lagged"):
             yield suspect
         elif suspect.is_crash and not _is_outage(suspect):

@@ -45,7 +45,10 @@ class Reproducer:
         return tried[0]
 
     def with_fewest_steps(self, played: Played, wanted: Wanted) -> Played:
-        return self._shrunk(played, wanted, partial(without_steps, played.scenario, played.optional))
+        smaller = self._shrunk(played, wanted, partial(without_steps, played.scenario, played.optional))
+        # It may have leaned on what the run before it left in the server, so it must also follow itself.
+        is_sound = smaller is played or all(wanted(self._playback.play(smaller.scenario)) for _ in range(2))
+        return smaller if is_sound else played
 
     def with_fewest_inputs(self, played: Played, wanted: Wanted) -> Played:
         step_of = self._playback.player.step

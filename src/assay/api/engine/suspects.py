@@ -25,6 +25,7 @@ class Suspect:
     shown: Sequence[Exchange] = ()  # a run of its scenario, if that is simpler than what first showed it
     obstacle: str | None = None  # why its scenario did not show it
     aliases: Sequence[Cause] = ()  # causes that were merged into its own
+    worked_later: bool = False  # it is a crash, and the very same request has succeeded since
     first_seen: Fault | None = None  # a simpler one may lean on what that one left behind
 
     @property
@@ -59,6 +60,7 @@ class Suspect:
 class Suspects:
     def __init__(self) -> None:
         self._causes: dict[Cause, dict[Operation, Suspect]] = {}
+        self._crashed: dict[object, list[Suspect]] = {}
         self._held: set[Exchange] = set()
 
     def __iter__(self) -> Iterator[Suspect]:
@@ -66,6 +68,10 @@ class Suspects:
 
     def holds(self, exchange: Exchange) -> bool:
         return exchange in self._held
+
+    def note_success(self, exchange: Exchange) -> None:
+        for suspect in self._crashed.pop(_as_sent(exchange), ()):
+            suspect.worked_later = True
 
     def by_cause(self) -> list[list[Suspect]]:
         return [sorted(cases.values(), key=lambda one: one.weight) for cases in self._causes.values()]
@@ -89,4 +95,10 @@ class Suspects:
             ):
                 cases[fault.operation] = suspect
                 self._held.add(fault.exchange)
+                if suspect.is_crash:
+                    self._crashed.setdefault(_as_sent(fault.exchange), []).append(suspect)
         return new
+
+
+def _as_sent(exchange: Exchange) -> object:
+    return exchange.request.method, exchange.request.target, exchange.request.content, exchange.identity

@@ -1,5 +1,7 @@
 """What the name of a field says that it holds."""
 
+from functools import lru_cache
+
 from assay.api.plan.words import singular, split, squash, vocabulary
 
 IDS = vocabulary("id uuid guid uid pk sid gid")
@@ -13,14 +15,17 @@ ISSUED = vocabulary(
 _IDENTITIES = vocabulary("username user login email mail handle identifier identity name account nickname")
 
 
+@lru_cache(maxsize=65536)
 def last_word(name: str) -> str:
     return singular("".join(split(name)[-1:]))
 
 
+@lru_cache(maxsize=65536)
 def is_id(name: str) -> bool:
     return last_word(name) in IDS
 
 
+@lru_cache(maxsize=65536)
 def is_name(name: str) -> bool:
     return last_word(name) in NAMES or squash(name).endswith("name")
 

@@ -57,6 +57,7 @@ def split(name: str) -> Words:
     return tuple(re.findall(r"[^\W_]+", spaced.lower()))
 
 
+@lru_cache(maxsize=65536)
 def squash(name: str) -> str:
     """A name with its case and separators gone."""
     return "".join(split(name))

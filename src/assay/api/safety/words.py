@@ -1,6 +1,7 @@
 """The word lists of `words.toml`."""
 
 import tomllib
+from functools import lru_cache
 from importlib.resources import files
 
 from assay.api.plan.roles import ACTING as _PLANNED_ACTING
@@ -51,5 +52,6 @@ FOLLOWING = vocabulary(_LISTS["following"])
 PAGING = {role: vocabulary(names) for role, names in _LISTS["paging"].items()}
 
 
+@lru_cache(maxsize=65536)
 def words_of(name: str) -> frozenset[str]:
     return frozenset(map(singular, split(name)))

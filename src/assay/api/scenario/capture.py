@@ -38,6 +38,10 @@ class Recorder:
         self.hooked = hooked
         self.plan, self.options, self.names, self.session = plan, options, names, session
 
+    def made_up(self) -> MadeUp:
+        names = self.names
+        return MadeUp(names.token, names.password, names.marks, names.shortened)
+
     def chain(self, exchanges: Iterable[Exchange]) -> list[Exchange]:
         """These and all that they need. The accounts that send them are there already."""
         wanted = list(exchanges)
@@ -70,10 +74,10 @@ class Recorder:
 
 class _Capture:
     def __init__(self, recorder: Recorder, chain: Sequence[Exchange], *, verbatim: bool) -> None:
-        self._recorder, self._verbatim, names = recorder, verbatim, recorder.names
+        self._recorder, self._verbatim = recorder, verbatim
         self._steps: dict[Exchange, int | str] = dict(recorder.accounts(chain))
         self._steps |= {exchange: number for number, exchange in enumerate(chain)}
-        self.made_up = MadeUp(names.token, names.password, names.marks, names.shortened)
+        self.made_up = recorder.made_up()
 
     def step(self, exchange: Exchange) -> ScenarioStep:
         request, session = exchange.request, self._recorder.session

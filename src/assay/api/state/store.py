@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from assay.api.http.client import Credentials
@@ -219,8 +220,9 @@ class Store:
         return identity is not None and (tuple(parents), identity) in self._foreign_ids[kind]
 
     def of(self, sources: Iterable[Operation]) -> Iterator[Instance]:
-        found = dict.fromkeys(instance for source in sources for instance in self._by_source.get(source, ()))
-        return (instance for instance in found if instance.usable)
+        found = dict.fromkeys(chain.from_iterable(self._by_source.get(source, ()) for source in sources))
+        # Most are gone, and that is quicker to see.
+        return (instance for instance in found if not instance.gone and instance.usable)
 
     def made_by(self, source: Operation) -> Sequence[Instance]:
         """Those that are gone too."""
