@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from assay.scan import Options, scan
-from assay.scan.engine.relevance import Relevance
+from assay.scan.engine.relevance import Choice, Relevance
 from assay.scan.rules import RULES
 from tests.scan.samples import application
 
@@ -20,7 +20,7 @@ def both_ways(path, monkeypatch):
 
     chosen = found()
     monkeypatch.setattr(
-        Relevance, "functions", lambda _, module, __: {f[0] for f in module.outline["functions"]}
+        Relevance, "functions", lambda _, module, __: Choice({f[0] for f in module.outline["functions"]}, set())
     )
     return chosen, found()
 

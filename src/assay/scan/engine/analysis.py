@@ -11,7 +11,7 @@ from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.memory import DEPTH, Memo, Memory
 from assay.scan.engine.names import Names
 from assay.scan.engine.program import Function, Module, Program
-from assay.scan.engine.relevance import Relevance
+from assay.scan.engine.relevance import Choice, Relevance
 from assay.scan.engine.results import Hit, Route, Unit, Write
 from assay.scan.engine.summaries import Summary
 from assay.scan.engine.values import UNKNOWN, Callee, Value
@@ -44,27 +44,35 @@ class Analysis:
         self.memory.current = Memo(DEPTH)
         return relevance.mentioning(self.program.module(path), leads, self._context.names)
 
-    def summary(self, function: Function, *, deeper: bool = True) -> Summary | None:
-        return self.memory.recall(function, lambda: self._summarise(Callee(function)), deeper=deeper)
+    def summary(self, function: Function, *, is_entry: bool = False) -> Summary | None:
+        """An entry is summarised once for all who ask."""
+        work = partial(self._summarise, Callee(function))
+        return (is_entry and self.memory.recall_whole(function, work)) or self.memory.recall(
+            function, work, deeper=True
+        )
 
-    def unit(self, path: str, only: set[str] | None = None, leads: Collection[str] = ()) -> Unit:
-        """`only` names the outermost functions to start from, with "" for the code outside them."""
+    def unit(self, path: str, only: set[str] | None = None, leads: Collection[str] | None = None) -> Unit:
+        """`only` names the outermost functions to start from, with "" for the code outside them.
+
+        Given the `leads`, it leaves out those that can come to nothing.
+        """
         self.memory.current = memo = Memo(DEPTH)
         module = self.program.module(path)
-        if only is None:
-            only = {"", *self._relevance.functions(module, leads)}
-        found = set(self._relevance.classes(module) if "" in only else ())
+        chosen = self._chosen(module, only, leads)
+        found = set(self._relevance.classes(module) if "" in chosen.with_input else ())
         hits: dict[object, Hit] = {}
         routes: list[Route] = []
         writes: list[Write] = []
         refuted: set[str] = set()
         problems: list[tuple[str, bool]] = []
         active: list[str] = []
-        for name, work in self._entries(module, only):
+        for name, work in self._entries(module, chosen):
             try:
                 summaries = [summary] if (summary := work()) else []
                 for summary in summaries:
-                    summaries += [self._summarise(closure) for closure in summary.closures]
+                    summaries += [
+                        self._summarise(closure, name in chosen.by_itself) for closure in summary.closures
+                    ]
             except Exception as error:  # One function must not cost the findings in all the others.
                 is_deep = isinstance(error, RecursionError)
                 reason = "is nested too deeply to analyse" if is_deep else f"{INTERNAL_ERROR} ({error!r})"
@@ -103,20 +111,29 @@ class Analysis:
             sorted(memo.all_reads()),
             active,
             list(dict.fromkeys(writes)),
-            sorted(only),
+            sorted(chosen.with_input),
             sorted(found),
             sorted(refuted),
         )
 
-    def _entries(self, module: Module, only: set[str]) -> Iterator[tuple[str, Callable[[], Summary | None]]]:
+    def _chosen(self, module: Module, only: set[str] | None, leads: Collection[str] | None) -> Choice:
+        if leads is None:
+            return Choice(only or set(), set())
+        with_input, by_itself = self._relevance.functions(module, leads)
+        with_input.add("")
+        return Choice(with_input, by_itself) if only is None else Choice(only - by_itself, only & by_itself)
+
+    def _entries(self, module: Module, chosen: Choice) -> Iterator[tuple[str, Callable[[], Summary | None]]]:
         for scope, spans in module.outline["statements"].items():
-            if "" in only:
+            if "" in chosen.with_input:
                 yield scope or "the module", partial(self._body, module, spans)
         for name, spans in module.outline["decorators"].items():
             yield name, partial(self._decorated, module, name, spans)
         for name, start, end in module.outline["functions"]:
-            if name in only:
-                yield name, partial(self.summary, module.function(name, start, end), deeper=False)
+            if name in chosen.with_input:
+                yield name, partial(self.summary, module.function(name, start, end), is_entry=True)
+            elif name in chosen.by_itself:
+                yield name, partial(self._summarise, Callee(module.function(name, start, end)), True)
 
     def _body(self, module: Module, spans: list[tuple[int, int]]) -> Summary:
         frame = self._outermost(module)
@@ -140,8 +157,9 @@ class Analysis:
         frame.run.stack.append(frame)
         return frame
 
-    def _summarise(self, callee: Callee) -> Summary:
+    def _summarise(self, callee: Callee, by_itself: bool = False) -> Summary:
         run = Run(self._context)
+        run.by_itself = by_itself
         return _summary(run, *entries.enter(run, callee))
 
 

@@ -212,7 +212,7 @@ def _depth_limit(callee: Callee, site: Site) -> int:
     values = [*callee.given, *site.values()]
     tainted = [value for value in values if value.tainted]
     if tainted and all(map(is_from_unseen_caller, tainted)):
-        return MAX_STACK_FROM_UNSEEN_CALLER
+        return MAX_STACK_FROM_UNSEEN_CALLER if fewest_guesses(tainted) <= 1 else 0
     guesses = fewest_guesses(values) if any(value.deep for value in values) else 1
     return MAX_STACK_BY_GUESSES[min(guesses, len(MAX_STACK_BY_GUESSES) - 1)]
 

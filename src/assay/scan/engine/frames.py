@@ -69,6 +69,7 @@ class Run:
         self.cut_short = False
         self.entry: Function | None = None
         self.entered = False
+        self.by_itself = False  # no input is expected, so that other functions are not looked at
         self.has_input = False
         self.from_outside = False  # its parameters hold input
         self.serves = False  # the entry answers requests
@@ -148,9 +149,9 @@ class Frame(Scope):
 
     def needs(self, *modules: Module) -> bool:
         """Whether code in these modules can matter here. Most of a large program is far from any input."""
-        if self.run.has_input or self.run.serves or self.module.near_input or self._input_is_anywhere:
+        if self.run.has_input or self.run.serves or self._input_is_anywhere:
             return True
-        return any(module.near_input for module in modules)
+        return not self.run.by_itself and (self.module.near_input or any(each.near_input for each in modules))
 
     def place(self, node: n.Node) -> Place:
         return Place(self.module.path, node.start, node.end)

@@ -5,11 +5,11 @@ that may give a value gives None to leave the case to the next one, and in the e
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from assay.scan.engine.program import Class, Function, Module
 from assay.scan.engine.sites import Site, Store
-from assay.scan.engine.table import Table
+from assay.scan.engine.table import Table, expand
 from assay.scan.engine.values import Callee, Value
 from assay.scan.syntax import nodes as n
 
@@ -27,14 +27,26 @@ class Listeners(list[_T]):
         self.extend(other)
 
 
+class Trigger(NamedTuple):
+    """The words by which one module's hooks may come to something in a function."""
+
+    names: list[str]  # as a Table has them
+    words: list[str]
+    texts: list[bytes]
+    condition: bytes
+    needs_input: bool
+
+
 class Hooks(Generic[_Frame]):
     """The frame's type is a parameter because a frame holds its hooks."""
 
-    def __init__(self) -> None:
+    def __init__(self, trigger_condition: bytes = b"") -> None:
+        """A trigger counts only in a function whose text also matches `trigger_condition`."""
         # What makes a function worth interpreting, besides the names in `call`. See `relevance`.
         self.trigger_names: Listeners[str] = Listeners()  # as a Table has them
         self.trigger_words: Listeners[str] = Listeners()  # searched for in each word, in any case
         self.trigger_texts: Listeners[bytes] = Listeners()
+        self.trigger_condition, self.triggers = trigger_condition, list[Trigger]()
         self.may_be_entry: Listeners[Callable[[Any, Function], bool]] = Listeners()  # given the `Names`
         self.holds_input: Listeners[Callable[[Any, Class], bool]] = Listeners()  # likewise
 
@@ -85,11 +97,19 @@ class Hooks(Generic[_Frame]):
         self.condition: Listeners[Callable[[_Frame, n.Node], None]] = Listeners()
 
     @classmethod
-    def combined(cls, parts: Iterable[Self]) -> Self:
+    def combined(cls, sources: Iterable[Self], rules: Iterable[Self]) -> Self:
+        """The triggers of `rules` are for what is found with no input."""
         whole = cls()
-        for each in parts:
-            for name, registry in vars(whole).items():
-                registry.update(getattr(each, name))
+        for parts, needs_input in ((sources, True), (rules, False)):
+            for each in parts:
+                names = [*each.call.patterns(), *expand(" ".join(each.trigger_names))]
+                trigger = Trigger(
+                    names, each.trigger_words, each.trigger_texts, each.trigger_condition, needs_input
+                )
+                whole.triggers += [trigger] if any(trigger[:3]) else []
+                for name, registry in vars(whole).items():
+                    if not name.startswith("trigger"):
+                        registry.update(getattr(each, name))
         return whole
 
     def packages(self) -> set[str]:

@@ -1,14 +1,14 @@
 """Remembering answers together with what they were worked out from.
 
-An answer depends only on the program and on how deep it was allowed to look, never on what was asked
-before. So any process, and any later scan, comes to the same one.
+Outside recursion, an answer depends only on the program and on how deep it was allowed to look, and not
+on what was asked before. So any process, and any later scan, comes to the same one.
 """
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-# How many calls deep a summary looks, where no input is passed.
-DEPTH = 3
+# How many calls deep a summary looks, where no input is passed. One that speaks of a request starts anew.
+DEPTH = 2
 
 _T = TypeVar("_T")
 
@@ -58,6 +58,15 @@ class Memory:
             asker.needed = memo.needed + deeper
         value: _T = memo.value
         return value
+
+    def recall_whole(self, key: Hashable, work: Callable[[], _T]) -> _T | None:
+        """The answer that looks as deep as any does, whoever asks."""
+        asker, self.current = self.current, Memo(DEPTH)
+        try:
+            asker.used.add(self.current)
+            return self.recall(key, work)
+        finally:
+            self.current = asker
 
     def _work_out(self, key: Hashable, allowed: int, work: Callable[[], object]) -> Memo:
         asker, memo = self.current, Memo(allowed)

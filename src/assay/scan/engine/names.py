@@ -58,7 +58,7 @@ class Interpreter(Protocol):
         self, module: Module, code: list[n.Node], variables: dict[str, Value]
     ) -> dict[str, Value]: ...
 
-    def summary(self, function: Function) -> Summary | None: ...
+    def summary(self, function: Function, *, is_entry: bool = False) -> Summary | None: ...
 
 
 class Names:
@@ -72,9 +72,12 @@ class Names:
         library_code: bool,
     ) -> None:
         self.program, self.memory, self.library_code = program, memory, library_code
-        self._hooks, self._execute, self.summary = hooks, interpreter.execute, interpreter.summary
+        self._hooks, self._execute, self._summary = hooks, interpreter.execute, interpreter.summary
         self._packages = hooks.packages()
         self._foreign: dict[str, Value] = {}
+
+    def summary(self, function: Function) -> Summary | None:
+        return self._summary(function, is_entry=function.speaks_of_a_request)
 
     def bindings(self, module: Module, name: str) -> list[Binding]:
         self.memory.read(module.path, name)
@@ -92,7 +95,7 @@ class Names:
             value = self._bound(module, name, bindings)
             for kind, start, end, setter in bindings:
                 if kind == "setter":
-                    summary = self.summary(module.function(setter, start, end))
+                    summary = self._summary(module.function(setter, start, end))
                     value = join(
                         value or UNKNOWN, summary.variables.get(name, UNKNOWN) if summary else UNKNOWN
                     )
@@ -110,7 +113,7 @@ class Names:
 
     def _added_to(self, collection: Value, name: str, adder: Function) -> Value:
         """A global list or dictionary keeps one request's input for the next."""
-        summary = self.summary(adder)
+        summary = self._summary(adder)
         added = join_all(summary.variables.get(name, UNKNOWN).members()) if summary else UNKNOWN
         if not added.deep or is_from_unseen_caller(added):
             return collection

@@ -18,6 +18,7 @@ from assay.scan.syntax.source import Source
 from assay.scan.syntax.statements import lower
 
 _QUOTED_IN_SQL = re.compile(rb"""(?is)\b(where|values|set)\b.{0,400}?'%?(\{|%s|" *\+)""")
+_REQUEST = re.compile(rb"request\b")
 _NONE = frozenset[str]()
 _TEST = re.compile(
     r"(^|/)(tests?|testing|test_\w+|\w+_tests)/|(^|/)(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$"
@@ -52,6 +53,7 @@ class Surroundings(NamedTuple):
     operations: frozenset[str]  # the functions that an API's spec names
     frameworks: frozenset[str]  # packages that serve requests
     source_packages: frozenset[str]  # code that imports none, and never speaks of a request, has no source
+    words: dict[bytes, bytes]  # of all files, so that each is held once
 
 
 class Module:
@@ -64,14 +66,15 @@ class Module:
         self.packages = frozenset(outline["packages"])
         self.is_web = not around.frameworks.isdisjoint(self.packages)
         self.near_input = outline["mentions_input"] or not around.source_packages.isdisjoint(self.packages)
+        self._words = around.words
         self._data = parseable(source)
         self._functions: dict[int, Function] = {}
         self._classes: dict[str, Class] = {}
 
     @cached_property
-    def vocabulary(self) -> bytes:
-        """Each of its words once."""
-        return b" ".join(set(words(self.source.data)))
+    def vocabulary(self) -> frozenset[bytes]:
+        found = set(words(self.source.data))
+        return frozenset(map(self._words.setdefault, found, found))
 
     def code(self, start: int, end: int) -> list[n.Node]:
         if (code := self.source.code.get((start, end))) is None:
@@ -128,6 +131,10 @@ class Function:
     def quotes_a_value_in_sql(self) -> bool:
         """That is wrong unless every caller is known to pass something harmless."""
         return b"execute" in self.text and _QUOTED_IN_SQL.search(self.text) is not None
+
+    @cached_property
+    def speaks_of_a_request(self) -> bool:
+        return b"request" in self.text and _REQUEST.search(self.text) is not None
 
     @cached_property
     def returns(self) -> bool:

@@ -7,7 +7,8 @@ found by the analysis itself, so it goes on in rounds until there is no new one.
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cache, cached_property
+from functools import cached_property
+from typing import NamedTuple
 
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
@@ -15,13 +16,16 @@ from assay.scan.engine.names import Names
 from assay.scan.engine.program import Function, Module, words
 from assay.scan.engine.results import no_caller
 from assay.scan.engine.summaries import Summary
-from assay.scan.engine.table import expand
 from assay.scan.engine.values import UNKNOWN, Value, is_from_unseen_caller
 
 
 def mentioning(module: Module, leads: Collection[str], names: Names) -> set[str]:
-    present = {lead for lead in leads if lead.rpartition(".")[2].encode() in module.vocabulary}
-    return _holding(module, _meant(module, present, names))
+    present = [lead for lead in leads if lead.rpartition(".")[2].encode() in module.vocabulary]
+    if not (meant := _meant(module, present, names)):
+        return set()
+    meant.update(_renamed(module, meant))
+    functions, data = module.outline["functions"], module.source.data
+    return {name for name, start, end in functions if not meant.isdisjoint(words(data[start:end]))}
 
 
 def _meant(module: Module, leads: Collection[str], names: Names) -> set[bytes]:
@@ -38,74 +42,84 @@ def _meant(module: Module, leads: Collection[str], names: Names) -> set[bytes]:
     return meant
 
 
-def _holding(module: Module, present: set[bytes]) -> set[str]:
-    data = module.source.data
-    if not present:
-        return set()
-    if b" as " in data:
-        present |= {
-            name.encode()
-            for name, bindings in module.outline["names"].items()
-            if bindings[0][0] == "import" and bindings[0][3].rpartition(".")[2].encode() in present
-        }
-    return {
-        name
-        for name, start, end in module.outline["functions"]
-        if not present.isdisjoint(words(data[start:end]))
-    }
+def _renamed(module: Module, known: Collection[bytes]) -> dict[bytes, bytes]:
+    """The names that an import gives to any of these."""
+    if not known or b" as " not in module.source.data:
+        return {}
+    imports = (
+        (name, found[0][3]) for name, found in module.outline["names"].items() if found[0][0] == "import"
+    )
+    pairs = ((name.encode(), origin.rpartition(".")[2].encode()) for name, origin in imports)
+    return {name: last for name, last in pairs if name != last and last in known}
 
 
-@cache
-def _called(names: frozenset[bytes]) -> re.Pattern[bytes]:
-    return re.compile(rb"\((?:%s)" % b"|".join(rb"(?<=\W%s\()" % name for name in sorted(names)))
+class Choice(NamedTuple):
+    with_input: set[str]
+    by_itself: set[str]  # it gets no input, so that what it calls does not matter
+
+
+class _Cue(NamedTuple):
+    """What one word of a file may trigger."""
+
+    condition: re.Pattern[bytes]
+    needs_input: bool
+    company: frozenset[bytes] = frozenset()  # the other words that the file must hold
+    must_be_called: bool = False  # no module vouches for it, so it is as likely a word in a comment
 
 
 class Relevance:
     def __init__(self, names: Names, hooks: Hooks[Frame]) -> None:
         self._names, self._hooks = names, hooks
-        self._word = re.compile(
-            "|".join(f"(?:{word})" for word in hooks.trigger_words).encode(), re.IGNORECASE
-        )
-        self._texts = [re.compile(text) for text in hooks.trigger_texts]
+        self._cues: dict[bytes, set[_Cue]] = {}
+        self._words: list[tuple[re.Pattern[bytes], _Cue]] = []
+        self._texts: list[tuple[re.Pattern[bytes], _Cue]] = []
         self._judged: set[bytes] = set()
-        self._triggering: set[bytes] = set()
 
     @cached_property
-    def _calls(self) -> dict[bytes, list[frozenset[bytes]]]:
-        """By its last name, each call or attribute with the other words that a file must hold to mean it."""
-        found: dict[bytes, list[frozenset[bytes]]] = {}
-        for pattern in (*self._hooks.call.patterns(), *expand(" ".join(self._hooks.trigger_names))):
-            *others, last = words(pattern.encode())
-            needed = others[:1] if "()" in pattern else others
-            if pattern[0] == "*":
-                needed = []
-            found.setdefault(last, []).append(frozenset(needed))
-        return found
+    def _any_word(self) -> re.Pattern[bytes]:
+        """The triggers are compiled when a file first needs them, which a rescan may not."""
+        for trigger in self._hooks.triggers:
+            cue = _Cue(re.compile(trigger.condition), trigger.needs_input)
+            self._words += [(re.compile(word.encode(), re.IGNORECASE), cue) for word in trigger.words]
+            self._texts += [(re.compile(text), cue) for text in trigger.texts]
+            for pattern in trigger.names:
+                maker, of_an_object, _ = pattern.partition("()")  # whose type may come from a helper
+                *others, last = words(pattern.encode())
+                company = frozenset(
+                    [] if pattern[0] == "*" else words(maker.encode()) if of_an_object else others
+                )
+                named = _Cue(cue.condition, cue.needs_input or bool(of_an_object), company, not company)
+                self._cues.setdefault(last, set()).add(named)
+        return re.compile(b"|".join(b"(?:%b)" % word.pattern for word, _ in self._words), re.IGNORECASE)
 
-    def functions(self, module: Module, leads: Collection[str]) -> set[str]:
-        data = module.source.data
-        held = set(module.vocabulary.split())
-        self._triggering.update(filter(self._word.search, held - self._judged))
+    def _cues_in(self, module: Module) -> dict[bytes, list[_Cue]]:
+        held = module.vocabulary
+        for word in filter(self._any_word.search, held - self._judged):
+            self._cues.setdefault(word, set()).update(cue for each, cue in self._words if each.search(word))
         self._judged |= held
-        called = {
-            last for last in held & self._calls.keys() if any(need <= held for need in self._calls[last])
+        found = {
+            word: [cue for cue in self._cues[word] if cue.company <= held]
+            for word in held & self._cues.keys()
         }
-        # A name that no module vouches for is as likely a word in a comment, unless a bracket follows.
-        bare = {last for last in called if frozenset() in self._calls[last]}
-        led = _meant(
-            module, [lead for lead in leads if lead.rpartition(".")[2].encode() in held], self._names
-        )
-        chosen = _holding(module, (called - bare) | (held & self._triggering) | led)
-        texts = [text for text in self._texts if text.search(data)]
-        if bare := {last for last in bare if last + b"(" in data}:
-            texts.append(_called(frozenset(bare)))
+        return {word: cues for word, cues in found.items() if cues}
+
+    def functions(self, module: Module, leads: Collection[str]) -> Choice:
+        data, cues = module.source.data, self._cues_in(module)
+        for word, imported in _renamed(module, cues.keys()).items():
+            cues[word] = [*cues.get(word, ()), *cues[imported]]
+        texts = [(text, cue) for text, cue in self._texts if text.search(data)]
+        choice = Choice(mentioning(module, leads, self._names), set())
         for name, start, end in module.outline["functions"]:
-            if name not in chosen and (
-                any(text.search(data, start, end) for text in texts)
-                or self._may_be_entered(module.function(name, start, end))
-            ):
-                chosen.add(name)
-        return chosen
+            code = data[start:end]
+            present = [cue for text, cue in texts if text.search(code)]
+            for word in cues.keys() & words(code) if cues else ():
+                present += [cue for cue in cues[word] if word + b"(" in code or not cue.must_be_called]
+            met = {cue.needs_input for cue in present if cue.condition.search(code)}
+            if True in met or self._may_be_entered(module.function(name, start, end)):
+                choice.with_input.add(name)
+            elif met:
+                choice.by_itself.add(name)
+        return Choice(choice.with_input, choice.by_itself - choice.with_input)
 
     def _may_be_entered(self, function: Function) -> bool:
         return any(test(self._names, function) for test in self._hooks.may_be_entry)

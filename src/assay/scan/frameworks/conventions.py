@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from assay.scan.engine.names import Names
@@ -9,6 +10,8 @@ from assay.scan.engine.program import Function
 from assay.scan.frameworks import known
 from assay.scan.frameworks.parameters import Role
 from assay.scan.libraries import data
+
+MAX_HEADER = 300  # bytes, in which a function's first parameters stand
 
 
 class Convention:
@@ -56,7 +59,9 @@ class Convention:
 
 
 _CONVENTIONS = [Convention(entry) for entry in known.tables("entries")]
-_SIGNATURES = [max(each.parameter_words, key=len) for each in _CONVENTIONS if each.parameter_words]
+_SIGNATURE = re.compile(
+    b"|".join(max(each.parameter_words, key=len) for each in _CONVENTIONS if each.parameter_words)
+)
 _NAMES = re.compile(
     "|".join(f"(?:{each.name.pattern})" for each in _CONVENTIONS if each.name.pattern != ".*")
 )
@@ -64,8 +69,11 @@ _NAMES = re.compile(
 
 def fitting(names: Names, function: Function) -> list[Convention]:
     name = function.last_name
-    if not (
-        function.decorators or _NAMES.fullmatch(name) or any(word in function.text for word in _SIGNATURES)
-    ):
+    if not (function.decorators or _NAMES.fullmatch(name) or _SIGNATURE.search(function.text, 0, MAX_HEADER)):
         return []
-    return [each for each in _CONVENTIONS if each.name.fullmatch(name) and each.fits(names, function)]
+    return [each for each in _named(name) if each.fits(names, function)]
+
+
+@cache
+def _named(name: str) -> list[Convention]:
+    return [each for each in _CONVENTIONS if each.name.fullmatch(name)]

@@ -47,4 +47,4 @@ def survey(templates: Iterable[tuple[str, bytes]], specs: Iterable[bytes]) -> Su
         outputs, includes = read_template(data if matters else b"")
         found[path] = Template([output for output in outputs if output.raw], includes)
     operations = frozenset(name.decode() for spec in specs for name in _OPERATION.findall(spec))
-    return Surroundings(found, operations, FRAMEWORKS, SOURCE_PACKAGES)
+    return Surroundings(found, operations, FRAMEWORKS, SOURCE_PACKAGES, {})

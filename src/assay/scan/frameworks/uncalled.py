@@ -14,6 +14,7 @@ from assay.scan.syntax import nodes as n
 
 _ACCESSORS = tuple(vocabulary.words("accessor_prefixes"))
 _KEEPS = re.compile(rb"\] *= *\(?(f|fn|func|function|handler|callback|cls)\b|\.append\(")
+_TAKES_NOTHING = re.compile(rb"(@.*\s+)*(async )?def \w+\((self|cls)?\)")
 _is_tooling = cache(vocabulary.pattern("tooling").search)
 _INTERNAL = vocabulary.words("decorators_of_internal_functions")
 # A helper's author cannot leave it to the callers to make a query or a command safe.
@@ -24,7 +25,7 @@ _ROLE = Role("a caller that was not seen", every=True, typed=True, assumed=True)
 
 def may_be(names: Names, function: Function) -> bool:
     """Whether it may have a role, by its text alone."""
-    if not _has_no_caller(names, function):
+    if not _has_no_caller(names, function) or _TAKES_NOTHING.match(function.text):
         return False
     if function.decorators or function.quotes_a_value_in_sql:
         return function.decorators.isdisjoint(("property", "cached_property", "setter"))

@@ -17,7 +17,7 @@ from assay.scan.frameworks.surroundings import survey
 from assay.scan.options import Options
 from assay.scan.project import cache, files
 from assay.scan.project.cache import FileEntry, Saved
-from assay.scan.project.workers import spread
+from assay.scan.project.workers import spread, with_a_roomy_stack
 from assay.scan.rules import RULES
 from assay.scan.rules.catalog import catalog
 from assay.scan.syntax.outline import Outline, outline
@@ -33,6 +33,7 @@ class _Work(NamedTuple):
     path: str
     only: set[str] | None = None  # the entries to analyse again, where the others' results stand
     reads: str = ""  # what those others read
+    is_led: bool = False  # each of them mentions a new lead
 
 
 class Project:
@@ -56,6 +57,7 @@ class Project:
                 self.skipped[path] = str(error)
                 self._unread += [] if isinstance(error, NotPython) else [path]
 
+    @with_a_roomy_stack
     def update(self, saved: Saved, progress: Progress) -> None:
         """Reuses each saved result that nothing has changed for. `saved` is left as it is."""
         before = saved["files"]
@@ -86,7 +88,7 @@ class Project:
             for path, found in self.program.outlines.items():
                 entry = self.entries[path]
                 if only := self.analysis.mentioning(path, new).difference(entry["entered"]):
-                    works.append(_Work(path, only, entry["reads"]))
+                    works.append(_Work(path, only, entry["reads"], is_led=True))
                     size += sum(end - start for name, start, end in found["functions"] if name in only)
             for work, more in zip(works, spread(_analyse, self, works, size, self.options.jobs), strict=True):
                 _extend(self.entries[work.path], more)
@@ -193,7 +195,7 @@ def _outlined(source: Source, digest: str) -> FileEntry:
 
 
 def _analyse(project: Project, work: _Work) -> FileEntry:
-    unit = project.analysis.unit(work.path, work.only, project.leads)
+    unit = project.analysis.unit(work.path, work.only, None if work.is_led else project.leads)
     reads = " ".join(sorted({*map(cache.short, unit.reads), *work.reads.split()}))
     return FileEntry(
         hits=unit.hits,

@@ -17,6 +17,7 @@ RECURSION_LIMIT = 6000
 _Shared = TypeVar("_Shared")
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _task: Callable[[Any], Any]
 
@@ -35,6 +36,15 @@ def tuned() -> Iterator[None]:
             gc.freeze()  # Thawing puts it all with the oldest, so that no collection starts at once.
             gc.unfreeze()
             gc.enable()
+
+
+def with_a_roomy_stack(function: _Function) -> _Function:
+    """CPython maps memory for its frames 16 kB at a time, and unmaps it as the calls return.
+
+    The interpreter's recursion crosses those edges all the time. One large frame leaves as much room again.
+    """
+    function.__code__ = function.__code__.replace(co_stacksize=2**17)
+    return function
 
 
 def spread(
@@ -69,6 +79,7 @@ def _start(work: Callable[[Any, Any], Any], shared: Any) -> None:
     _task = lambda item: work(shared, item)  # noqa: E731
 
 
+@with_a_roomy_stack
 def _work(item: Any) -> Any:
     with tuned():
         return _task(item)

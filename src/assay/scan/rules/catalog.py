@@ -22,7 +22,7 @@ class Extensions(NamedTuple):
 
 def catalog(extra: Extensions) -> Hooks[Frame]:
     every = rules.RULES.values()
-    declared, by_kind = Hooks[Frame](), {rule.kind: rule for rule in every}
+    own_sources, declared, by_kind = Hooks[Frame](), Hooks[Frame](), {rule.kind: rule for rule in every}
     built_in = [(rule, sink) for rule in every for sink in rule.sinks]
     own_sinks = [
         (by_kind[kind], Sink(call, argument) if isinstance(argument, int) else Sink(call, None, argument))
@@ -33,9 +33,9 @@ def catalog(extra: Extensions) -> Hooks[Frame]:
         if rule.unsourced and not (sink.when and sink.calls.startswith("*.")):
             declared.trigger_names(sink.calls)
     for call in extra.sources:
-        sources.register(declared, call)
+        sources.register(own_sources, call)
     for patterns, mask in [*((rule.validators, rule.kind) for rule in every), *extra.validators]:
         declared.override.add(patterns, partial(behaviours.validator, mask))
     for patterns, mask in [*((rule.sanitizers, rule.kind) for rule in every), *extra.sanitizers]:
         declared.override.add(patterns, partial(behaviours.converted, mask))
-    return Hooks.combined([*libraries.HOOKS, *frameworks.HOOKS, *rules.HOOKS, declared])
+    return Hooks.combined([*libraries.HOOKS, *frameworks.HOOKS, own_sources], [*rules.HOOKS, declared])

@@ -5,7 +5,7 @@ from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.sites import Site
 from assay.scan.syntax import nodes as n
 
-hooks = Hooks[Frame]()
+hooks = Hooks[Frame](rb"config\.(update|from_mapping)")
 
 
 @hooks.call("*.{update,from_mapping}")

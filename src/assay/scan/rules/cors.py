@@ -10,7 +10,7 @@ from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
-hooks = Hooks[Frame]()
+hooks = Hooks[Frame](rb"(?i)credentials|cors_")
 hooks.trigger_words("^cors_")
 
 _MESSAGE = "Any origin is allowed, together with credentials."

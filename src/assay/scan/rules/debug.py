@@ -8,7 +8,7 @@ from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
-hooks = Hooks[Frame]()
+hooks = Hooks[Frame](rb"(?i)debug\w*\W{0,3}=")
 hooks.trigger_words("^debug$")
 
 

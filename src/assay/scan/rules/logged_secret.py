@@ -12,10 +12,10 @@ from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
 from assay.scan.syntax import nodes as n
 
-hooks = Hooks[Frame]()
+_MAY_NAME_ONE = re.compile(rb"(?i)passw|passphrase|secret|(api|private)_?key|token")
+hooks = Hooks[Frame](_MAY_NAME_ONE.pattern)
 
 _SECRET = vocabulary.pattern("logged_secret")
-_MAY_NAME_ONE = re.compile(rb"(?i)pass|pwd|secret|key|token")
 
 RULE = Rule(
     "PYTHON-LOG-001",

@@ -28,7 +28,7 @@ _SECRET_NAME = re.compile(
     r"|(api|auth|access|refresh|bot|secret|bearer|admin|github|slack|^)_?token)$"
 )
 hooks.trigger_words(
-    "^(?!(?-i:[Pp]ass)$).*" + _SECRET_NAME.pattern.removeprefix("(?i)")
+    _SECRET_NAME.pattern.removeprefix("(?i)").replace("(^|_)pass|", "_pass|(?-i:^PASS)|")
 )  # But for the keyword.
 hooks.trigger_texts(rb"""pass(?<=["']pass)["']""")
 _PLACEHOLDER = re.compile(

@@ -8,7 +8,7 @@ from assay.scan.engine.sites import Site
 from assay.scan.engine.values import UNKNOWN
 from assay.scan.rules.model import Rule
 
-hooks = Hooks[Frame]()
+hooks = Hooks[Frame](rb"(?i)te?mp")
 
 RULE = Rule(
     "PYTHON-FILE-001",
