@@ -58,7 +58,8 @@ def test_the_terminal_shows_the_flow_and_the_diff():
         '      name = request.args["name"]',
         "    line 10  reaches a command",
         '      os.system("du " + name)',
-        "  Fix (high confidence): Quote each value for the shell with `shlex.quote`.",
+        "  Fix (high confidence): Quote each value for the shell with `shlex.quote`. "
+        "A value is then one argument, even if it is empty or holds spaces or `*`.",
         "    @@ -1,0 +2,1 @@",
         "    +import shlex",
         "    @@ -10,1 +11,1 @@",

@@ -5,10 +5,7 @@ import tomllib
 from pathlib import Path
 
 _ENTRIES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-
-
-def words(name: str) -> frozenset[str]:
-    return frozenset(_ENTRIES["words"][name].split())
+WORDS: dict[str, frozenset[str]] = {name: frozenset(text.split()) for name, text in _ENTRIES["words"].items()}
 
 
 def pattern(name: str) -> re.Pattern[str]:

@@ -42,12 +42,16 @@ def view(body):
         ("open('/srv/' + name)", "high", None),
         ("if '../' in name: return\nopen('/srv/' + name)", "medium", "through `in`"),
         ("if checks.is_odd(name): print()\nopen('/srv/' + name)", "medium", "checked by `is_odd`"),
-        ("if not name or len(name) > 9 or name == 'x': return\nopen('/srv/' + name)", "high", None),
+        ("if not name or len(name) > 9 or name == '': return\nopen('/srv/' + name)", "high", None),
         ("if not name.endswith('.txt'): return\nopen('/srv/' + name)", "high", None),
         ("checks.audit(request.args['other'])\nopen('/srv/' + name)", "high", None),
         ("open('/srv/' + name)\nchecks.audit(name)", "high", None),
         ("checks.audit({'file': name})\nopen('/srv/' + name)", "medium", "through `audit`"),
         ("for v in request.args.values(): checks.audit(v)\nopen('/srv/' + name)", "medium", "`audit`"),
+        ("bad = [] if name.isalnum() else [1]\nif bad: return\nos.system(name)", "medium", "`isalnum`"),
+        ("checks.need(name in ('a', 'b'))\nos.system(name)", "medium", "through `in`"),
+        ("try: int(name)\nexcept ValueError: checks.fail()\nos.system(name)", "medium", "through `int`"),
+        ("if set(name) - checks.LETTERS: return\nos.system(name)", "medium", "through `-`"),
         ("checks.audit(request.args)\nopen('/srv/' + name)", "medium", "`audit`"),
         ("if name.split('/')[0] != 'a': return\nopen('/srv/' + name)", "medium", "through `!=`"),
         ("ok, _ = checks.TABLE[0](name)\nopen('/srv/' + name)", "medium", "`checks.TABLE[0]`"),
@@ -140,6 +144,51 @@ def test_a_long_flow_is_not_certain(found, helpers, confidence):
 def test_a_setting_is_certain_only_with_evidence_of_its_purpose(found, code, confidence):
     (finding,) = found(f"import hashlib, jwt\ndef work():\n    {code}\n")
     assert finding.confidence == confidence
+
+
+HOOK = "@app.before_request\ndef first():\n    {}\n"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "confidence"),
+    [
+        (HOOK.format("checks.need(request.args['name'])"), "medium"),
+        (HOOK.format("checks.need(request.args.values())"), "medium"),
+        (HOOK.format("checks.validate_parameters()"), "medium"),
+        (HOOK.format("checks.need(request.args['other'])"), "high"),
+        (HOOK.format("checks.check_login()"), "high"),
+        ("def first(name): ...\napi = checks.APIRouter(dependencies=[Depends(first)])\n", "medium"),
+        ("class Middleware:\n    def __call__(self, request):\n        first(request.GET)\n", "medium"),
+        ("def first():\n    checks.need(request.args['name'])\n    view()\n", "medium"),
+    ],
+)
+def test_what_runs_before_a_handler_may_be_its_guard(found, earlier, confidence):
+    (finding,) = found(earlier + view("os.system(name)"))
+    assert (finding.confidence, "runs first" in finding.message) == (confidence, confidence == "medium")
+
+
+def test_a_hook_counts_for_other_files_unless_they_make_their_own_application(found):
+    hook = HOOK.format("checks.need(request.args['name'])")
+    other = "import os\nfrom flask import Flask, request\n{}\n" + view("os.system(name)")
+    assert [f.confidence for f in found(hook, other=other.format(""))] == ["medium"]
+    assert [f.confidence for f in found(hook, other=other.format("app = Flask('')"))] == ["high"]
+
+
+@pytest.mark.parametrize(
+    ("use", "confidence"),
+    [
+        ("form.cleaned_data['note']", ["high"]),
+        ("form.cleaned_data['size']", []),
+        ("request.GET['size']", ["medium"]),
+        ("' '.join(form.cleaned_data.values())", ["medium"]),
+        ("(lambda size, note: size)(**form.cleaned_data)", []),
+    ],
+)
+def test_what_a_form_has_seen_is_certain_only_by_a_declared_field(found, use, confidence):
+    code = "from django import forms\nclass Order(forms.Form):\n    size = forms.IntegerField()\n"
+    code += "    note = forms.CharField()\ndef view(request):\n    form = Order(request.GET)\n"
+    code += f"    os.system({use})\n"
+    assert [finding.confidence for finding in found(code)] == confidence
 
 
 def test_a_flow_in_a_test_is_of_low_confidence(found):

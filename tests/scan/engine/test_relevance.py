@@ -20,7 +20,9 @@ def both_ways(path, monkeypatch):
 
     chosen = found()
     monkeypatch.setattr(
-        Relevance, "functions", lambda _, module, __: Choice({f[0] for f in module.outline["functions"]}, set())
+        Relevance,
+        "functions",
+        lambda _, module, __: Choice({f[0] for f in module.outline["functions"]}, set()),
     )
     return chosen, found()
 

@@ -197,7 +197,8 @@ def test_what_is_written(tmp_path, body, setup, written):
     ],
 )
 def test_the_missing_precondition_is_named(tmp_path, monkeypatch, body, setup, reason):
-    monkeypatch.setattr("assay.scan.fixes.planning.unfit_for_a_patch", lambda *_: "")
+    if reason != "high confidence":  # A template's own conditions hold whatever the confidence.
+        monkeypatch.setattr("assay.scan.fixes.planning.unfit_for_a_patch", lambda *_: "")
     (finding,) = scanned(tmp_path, view(body, setup)).findings
     assert finding.fix is None
     assert reason in finding.no_fix

@@ -70,9 +70,7 @@ class Analysis:
             try:
                 summaries = [summary] if (summary := work()) else []
                 for summary in summaries:
-                    summaries += [
-                        self._summarise(closure, name in chosen.by_itself) for closure in summary.closures
-                    ]
+                    summaries += [self._summarise(closure) for closure in summary.closures]
             except Exception as error:  # One function must not cost the findings in all the others.
                 is_deep = isinstance(error, RecursionError)
                 reason = "is nested too deeply to analyse" if is_deep else f"{INTERNAL_ERROR} ({error!r})"
@@ -133,7 +131,12 @@ class Analysis:
             if name in chosen.with_input:
                 yield name, partial(self.summary, module.function(name, start, end), is_entry=True)
             elif name in chosen.by_itself:
-                yield name, partial(self._summarise, Callee(module.function(name, start, end)), True)
+                yield name, partial(self._if_it_matters, module.function(name, start, end))
+
+    def _if_it_matters(self, function: Function) -> Summary | None:
+        """It is read by itself first. What that finds is confirmed with all that it calls."""
+        alone = self._summarise(Callee(function), by_itself=True)
+        return self.summary(function, is_entry=True) if alone.hits or alone.closures else alone
 
     def _body(self, module: Module, spans: list[tuple[int, int]]) -> Summary:
         frame = self._outermost(module)
@@ -157,7 +160,7 @@ class Analysis:
         frame.run.stack.append(frame)
         return frame
 
-    def _summarise(self, callee: Callee, by_itself: bool = False) -> Summary:
+    def _summarise(self, callee: Callee, *, by_itself: bool = False) -> Summary:
         run = Run(self._context)
         run.by_itself = by_itself
         return _summary(run, *entries.enter(run, callee))

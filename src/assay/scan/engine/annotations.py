@@ -8,7 +8,7 @@ from assay.scan.engine.values import HARMLESS, PLAIN, UNKNOWN, Value, join_all, 
 from assay.scan.syntax import nodes as n
 
 _WRAPPERS = ("Optional", "Union", "Annotated", "Final", "ClassVar")
-_OPEN = vocabulary.words("open_types")
+_OPEN = vocabulary.WORDS["open_types"]
 
 
 def instance(frame: Frame, annotation: n.Node | None) -> Value:

@@ -1,9 +1,9 @@
 """Binding a call's arguments to a function's parameters."""
 
 from assay.scan.engine import containers, storing
-from assay.scan.engine.frames import Frame
+from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import UNKNOWN, UNSET, Callee, Value, join, listed
+from assay.scan.engine.values import UNKNOWN, UNSET, Callee, Value, constant, join, listed
 from assay.scan.syntax import nodes as n
 
 
@@ -26,7 +26,7 @@ def bind(frame: Frame, callee: Callee, site: Site) -> tuple[dict[str, Value], di
         else:
             value = scope.evaluate(parameter.default).loose() if parameter.default else UNKNOWN
             if site.more_named:
-                value = join(value, containers.item(site.more_named, Value(const=name), ""))
+                value = join(value, _from_mapping(frame, site, site.more_named, constant(name)))
             if site.more and not kind:
                 value = join(value, site.more)
         if parameter.annotation and not (value.name or value.cls or value.kind) and value.const is UNSET:
@@ -37,3 +37,8 @@ def bind(frame: Frame, callee: Callee, site: Site) -> tuple[dict[str, Value], di
         elif slot in site.nodes:
             slots[name] = site.nodes[slot]
     return arguments, slots
+
+
+def _from_mapping(frame: Frame, site: Site, mapping: Value, key: Value) -> Value:
+    found = containers.item(mapping, key, "")
+    return mapping.trait.keyed(frame, key, found, site.node) if isinstance(mapping.trait, Proxy) else found

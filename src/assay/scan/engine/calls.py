@@ -41,6 +41,7 @@ MAX_STACK_FROM_UNSEEN_CALLER = 3
 MAX_WRAPPER_BYTES = 1500
 MAX_FOLLOWED = 1500  # calls with input, from one entry
 
+_PLAIN_BASES = tuple(vocabulary.WORDS["bases_that_check_nothing"])
 CHECK = vocabulary.pattern("check")
 LOOKUP = vocabulary.pattern("lookup")
 
@@ -339,7 +340,11 @@ def _record(frame: Frame, cls: Class, site: Site, instance: Value) -> Value:
     fields = frame.names.fields(cls)
     if site.more_named:
         return instance.but(taints=given_input(frame, site).taints)
-    for value in site.values() if frame.names.lineage(cls).foreign and not fields else ():
+    for value in (
+        site.values()
+        if frame.names.lineage(cls).foreign and not frame.names.lineage(cls).has(*_PLAIN_BASES)
+        else ()
+    ):
         frame.examined(value, site.node, cls.name)  # by the initialiser of a base that was not scanned
     if not (fields or site.keywords):
         return instance.but(taints=guess(frame, site).taints)

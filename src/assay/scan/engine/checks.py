@@ -3,6 +3,7 @@
 High confidence needs that there was none, on any path. One that held on every path also counts as a guess.
 """
 
+import re
 from typing import NamedTuple
 
 from assay.scan.engine import kinds
@@ -13,7 +14,6 @@ from assay.scan.engine.values import EVERY_VALUE, Taint, steps
 class Check(NamedTuple):
     step: Step
     concerns: int = kinds.INPUT  # the kinds of sink that it may be a guard for
-    is_exact: bool = False  # it is understood for the very value, though not for what that was taken from
 
 
 class Checks:
@@ -45,8 +45,13 @@ class Checks:
 
     def _on_any_path(self, own: str, kind: int) -> Step | None:
         for key, made in reversed(self._made.items()):
-            is_within = own.startswith(key)
-            for check in reversed(made) if is_within or key.startswith(own) else ():
-                if check.concerns & kind and not (check.is_exact and is_within):
+            for check in reversed(made) if own.startswith(key) or key.startswith(own) else ():
+                if check.concerns & kind:
                     return check.step
         return None
+
+
+def field_of(taint: Taint) -> str:
+    """The name of the parameter, or the first key that the input was read by. Nothing for a whole body."""
+    found = re.search(r"\['([^']+)'\]|\((\w+)\)", taint.key)
+    return found[1] or found[2] if found else ""

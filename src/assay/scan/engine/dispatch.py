@@ -30,13 +30,13 @@ MAX_NAMESAKES = 3
 MAX_STACK_BY_NAME = 5
 MAX_STACK_BY_FAMILY = 2
 
-_PLUGIN_METHODS = vocabulary.words("plugin_methods")
+_PLUGIN_METHODS = vocabulary.WORDS["plugin_methods"]
 _NAMED_GUARD = vocabulary.pattern("named_guard")
 _CLEANING_METHODS = {"replace": kinds.INPUT} | dict.fromkeys(
-    vocabulary.words("string_methods_for_the_start"), kinds.LOCATION
+    vocabulary.WORDS["string_methods_for_the_start"], kinds.LOCATION
 )
-_READS = vocabulary.words("reading_methods")
-_COMMON_METHODS = vocabulary.words("common_methods").union(*map(dir, (str, list, dict, set, bytes)))
+_READS = vocabulary.WORDS["reading_methods"]
+_COMMON_METHODS = vocabulary.WORDS["common_methods"].union(*map(dir, (str, list, dict, set, bytes)))
 
 
 def call(frame: Frame, node: n.Call) -> Value:
@@ -63,7 +63,12 @@ def call(frame: Frame, node: n.Call) -> Value:
         for keyword, value in site.keywords.items():
             for observe_keyword in hooks.keyword:
                 observe_keyword(frame, site, keyword, value)
-    return apply(frame, site)
+    before, result = frame.facts, apply(frame, site)
+    if (result.proves or frame.facts is not before) and not callee.targets:
+        learned = {key: mask & ~before.get(key, 0) for key, mask in frame.facts.items()}
+        for facts in (learned, *(result.proves or ())):
+            frame.noticed(facts, node, calls.written_name(frame, site))
+    return result
 
 
 def _arguments(frame: Frame, node: n.Call, site: Site) -> None:

@@ -107,6 +107,7 @@ def subscript(frame: Frame, node: n.Subscript) -> Value:
             return calls.call_targets(frame, getter, Site(node, [key]))
     if key.taints and holder.kind == "dict" and holder.items and not holder.deep:
         frame.learn(ruling_out(key, kinds.INPUT))  # Any other key raises.
+        frame.examined(key, node, f"{n.last_name(node.base)}[...]")
     found = containers.item(holder, key, frame.key_suffix(node.index))
     if isinstance(holder.trait, Proxy):
         return holder.trait.keyed(frame, key, found, node)
@@ -170,6 +171,8 @@ def operate(
         return strings.percent(frame, left, right, second)
     if sign == "|" and "dict" in (left.kind, right.kind):
         return containers.updated(left.but(kind="dict"), right)
+    for value in (left, right) if sign in ("-", "&", "^") else ():  # of sets, as a test
+        frame.examined(value, second, sign)
     if sign == "-" and left.kind and left.deep and not right.deep:
         return Value(left.deep, trait=Surplus(left))
     if sign == "&" and left.kind and not (left.deep and right.deep):
@@ -214,14 +217,11 @@ def comparison(frame: Frame, node: n.Comparison) -> Value:
 
 
 def _note_comparison(frame: Frame, node: n.Comparison, left: Value, right: Value) -> None:
-    if not (left.taints or right.taints) or node.operator in ("is", "is not"):
+    if node.operator in ("is", "is not") or right.const in ("", None):
         return
-    is_search = node.operator.endswith("in")
-    if is_search and (right.kind == "dict" or isinstance(right.trait, Proxy)):
-        right = UNKNOWN  # It asks for a key.
-    with_input = bool(left.taints and right.taints)
-    frame.examined(Value(left.taints), node, node.operator, is_exact=not with_input)
-    frame.examined(Value(right.taints), node, node.operator, is_exact=not (with_input or is_search))
+    asks_for_a_key = node.operator.endswith("in") and (right.kind == "dict" or isinstance(right.trait, Proxy))
+    for value in (left,) if asks_for_a_key else (left, right):
+        frame.examined(value, node, node.operator)
 
 
 def unary(frame: Frame, node: n.Unary) -> Value:

@@ -201,14 +201,17 @@ class Frame(Scope):
             self.run.checks.add(key, Check(step), weight)
         return dict.fromkeys(keys, kinds.PASSED_TEST), dict.fromkeys(keys, kinds.FAILED_TEST)
 
-    def examined(
-        self, value: Value, node: n.Node, name: str, concerns: int = kinds.INPUT, *, is_exact: bool = False
-    ) -> None:
+    def examined(self, value: Value, node: n.Node, name: str, concerns: int = kinds.INPUT) -> None:
         """Input is looked at or cleaned, which may guard a sink though it proves nothing there."""
         if value.deep:
-            step = self.step(node, StepKind.CHECK, f"goes through `{name}`, which may be a guard")
-            for key in (taint.key for taint in value.deep if taint.key):
-                self.run.checks.add(key, Check(step, concerns, is_exact))
+            self.noticed(dict.fromkeys((taint.key for taint in value.deep), concerns), node, name)
+
+    def noticed(self, facts: Facts, node: n.Node, name: str) -> None:
+        """A test that can show these may guard a sink by a flag or an exception that was not followed."""
+        step = self.step(node, StepKind.CHECK, f"goes through `{name}`, which may be a guard")
+        for key, concerns in facts.items():
+            if key and concerns & kinds.INPUT:
+                self.run.checks.add(key, Check(step, concerns))
 
     def source(
         self, node: n.Node, key: str, note: str, harmless: int = 0, kind: StepKind = StepKind.SOURCE

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from assay.scan.engine.program import Class, Function, Module
+from assay.scan.engine.results import Step
 from assay.scan.engine.sites import Site, Store
 from assay.scan.engine.table import Table, expand
-from assay.scan.engine.values import Callee, Value
+from assay.scan.engine.values import Callee, Taint, Value
 from assay.scan.syntax import nodes as n
 
 _T = TypeVar("_T")
@@ -75,6 +76,8 @@ class Hooks(Generic[_Frame]):
         # Starting at a function, or at a class's decorator.
         self.entry: Listeners[Callable[[_Frame, Callee], None]] = Listeners()
         self.uncaught: Listeners[Callable[[_Frame, Value], None]] = Listeners()  # an exception with input
+        # What runs before an entry and may have checked this input: the step that says so.
+        self.earlier_check: Listeners[Callable[[_Frame, Taint], Step | None]] = Listeners()
         self.class_decorator: Listeners[Callable[[_Frame, Class, n.Node], None]] = Listeners()
 
         # Told of each piece of code once, while the function that holds it is the entry. Where

@@ -43,6 +43,7 @@ ONE_SEGMENT = next(_bits)  # of a route, which lets no `/` into it
 OWN_CONVERTER = next(_bits)  # of a route, whose converter is the project's own
 IN_A_KEY = next(_bits)  # of a dictionary, and not in its values
 JSON = next(_bits)
+IN_A_SCHEMA = next(_bits)  # of a form or a model, and not yet read as one of its declared fields
 STRUCTURED = next(_bits)  # it was parsed from JSON, and may be an object where a string is expected
 OPAQUE = next(_bits)  # it came out of unseen code, and may well be no string
 INSIDE_OPAQUE = next(_bits)  # an attribute of such a value

@@ -24,7 +24,7 @@ MAX_OVERRIDES = 8
 MAX_SETTERS = 6
 
 _OPAQUE = kinds.OPAQUE | kinds.INSIDE_OPAQUE
-_CONTENTS = vocabulary.words("content_attributes")
+_CONTENTS = vocabulary.WORDS["content_attributes"]
 
 
 def attribute(frame: Frame, base: Value, name: str, node: n.Node) -> Value:

@@ -159,21 +159,15 @@ class Names:
         return imported.name.partition(".")[0] in self._packages
 
     def imported(self, module: Module, target: str) -> Value:
-        names = target.lstrip(".").split(".")
-        if dots := len(target) - len(target.lstrip(".")):
-            folder = module.path
-            for _ in range(dots):
-                folder = posixpath.dirname(folder)
-            value = Value(
-                name=self.program.name_of(f"{folder}/__init__.py"),
-                targets=(self.program.package(folder) or Package(folder, None),),
-            )
-        else:
-            first = names.pop(0)
+        first, package, names = self.program.import_root(target, module.path)
+        if first:
             self.memory.read("", f"module {first}")
-            package = self.program.top_level(first, module.path)
-            value = Value(name=first, targets=(package,)) if package else self.foreign(first)
-        for name in filter(None, names):
+        value = self.foreign(first)
+        if package:
+            value = Value(
+                name=first or self.program.name_of(f"{package.stem}/__init__.py"), targets=(package,)
+            )
+        for name in names:
             value = self.member(value, name, module)
         return value
 
@@ -308,6 +302,11 @@ class Names:
         """See `Outline.takers`. With no file to be near, all of them."""
         self.memory.read("", f"taker {key}")
         return self._nearest(self.program.takers.get(key, []), near)
+
+    def hooks_by_name(self) -> list[tuple[str, str]]:
+        """Each file that registers a hook by a call, with the name that it gives."""
+        self.memory.read("", "taker named hook")
+        return self.program.takers.get("named hook", [])
 
     def _nearest(self, listed: list[tuple[str, str]], near: str) -> list[Function]:
         """Of functions found by name or type alone, those in the folder nearest to the caller."""

@@ -240,7 +240,15 @@ class Program:
         file = next((path for path in (f"{stem}/__init__.py", f"{stem}.py") if path in self.outlines), None)
         return Package(stem, file) if file or stem in self.stems.get(posixpath.basename(stem), ()) else None
 
-    def top_level(self, name: str, importer: str) -> Package | None:
+    def import_root(self, target: str, importer: str) -> tuple[str, Package | None, list[str]]:
+        """Its first name, which a relative one lacks, the package that it starts at, and its other names."""
+        names = target.lstrip(".").split(".")
+        if not (dots := len(target) - len(target.lstrip("."))):
+            return names[0], self._top_level(names[0], importer), names[1:]
+        folder = importer.rsplit("/", dots)[0] or "/"
+        return "", self.package(folder) or Package(folder, None), list(filter(None, names))
+
+    def _top_level(self, name: str, importer: str) -> Package | None:
         """What `import name` finds. `sys.path` is unknown, so the nearest candidate is taken."""
         if name in sys.stdlib_module_names:
             return None

@@ -66,6 +66,8 @@ def reach(
     if not live:
         return live
     best = min((frame.run.checks.shown_in(taint, rule.kind) for taint in live), key=_uncertainty)
+    if not any(_uncertainty(best)):
+        best = _with_distant_check(frame, best, node)
     trail = (*steps(best.trail), frame.step(node, StepKind.SINK, f"reaches {rule.danger}"))
     if rule.kind == kinds.PATH and best.safe & kinds.ONE_SEGMENT:
         doubt = doubt or "the route lets no `/` into it, so it climbs only as `..` or on Windows"
@@ -84,6 +86,15 @@ def reach(
     is_built = rule.kind & _BUILT and value.text.strip(ANYTHING + PLAIN)
     frame.run.add(_at_its_builder(frame, hit) if is_built else hit)
     return live
+
+
+def _with_distant_check(frame: Frame, taint: Taint, node: n.Node) -> Taint:
+    if taint.safe & kinds.IN_A_SCHEMA:
+        return taint.after(
+            frame.step(node, StepKind.CHECK, "is in a form or model, whose fields may be guards")
+        )
+    step = next(filter(None, (find(frame, taint) for find in frame.hooks.earlier_check)), None)
+    return taint.after(step) if step else taint
 
 
 def _uncertainty(taint: Taint) -> tuple[int, bool]:

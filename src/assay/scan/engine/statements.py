@@ -106,6 +106,7 @@ def _arm(frame: Frame, branch: n.Branch, test: Value) -> list[State]:
 
 def matching(frame: Frame, node: n.Match) -> None:
     subject, ends = frame.evaluate(node.subject), []
+    frame.examined(Value(subject.taints), node.subject, "match")
     for case in node.cases:
         test = Value(const=True) if case.always else UNKNOWN
         if case.values is not None:

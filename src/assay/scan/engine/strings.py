@@ -33,7 +33,7 @@ MAX_TEXT = 2000
 
 Piece = tuple[Value, n.Node | None]
 
-_WHOLE = vocabulary.words("string_methods_that_keep_it_whole")
+_WHOLE = vocabulary.WORDS["string_methods_that_keep_it_whole"]
 _FOLDED = _WHOLE & {"lower", "upper", "strip", "lstrip", "rstrip", "removeprefix", "removesuffix"}
 
 

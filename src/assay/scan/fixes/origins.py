@@ -4,7 +4,6 @@ The analysis says that input *may* reach a place. A precondition must hold on *e
 without, so this goes backwards through all definitions: of variables, parameters, attributes and functions.
 """
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -198,15 +197,9 @@ class Tracer:
         return found
 
     def _imported(self, where: Expr, target: str) -> list[Expr]:
-        path, names = where.scope.module.path, target.lstrip(".").split(".")
-        if dots := len(target) - len(target.lstrip(".")):
-            for _ in range(dots):
-                path = posixpath.dirname(path)
-            first = Imported(0, 0, UNKNOWN, self.program.package(path) or Package(path, None))
-        else:
-            first = Imported(0, 0, names[0], self.program.top_level(names.pop(0), path))
-        found = [where.to(first)]
-        for name in filter(None, names):
+        first, package, names = self.program.import_root(target, where.scope.module.path)
+        found = [where.to(Imported(0, 0, first or UNKNOWN, package))]
+        for name in names:
             found = [member for holder in found for member in self._member(holder, name)]
         return found
 

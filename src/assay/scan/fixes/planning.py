@@ -40,6 +40,8 @@ def add_fixes(
 ) -> dict[str, Any]:
     """Gives what to save for the next scan."""
     wanted, counts = {}, Counter[str]()
+    for finding in (finding for finding in findings if finding.rule not in RULES):
+        finding.no_fix = "none of Assay's rules matches it"
     for finding in (finding for finding in findings if finding.rule in RULES and RULES[finding.rule].fix):
         finding.no_fix = unfit_for_a_patch(project, finding)
         if finding.no_fix:

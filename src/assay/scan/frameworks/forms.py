@@ -92,6 +92,19 @@ def after_validators(frame: Frame, declared: Value, value: Value, node: n.Node) 
     return value
 
 
+def checked_data(value: Value, cls: Class) -> Value:
+    return Value(value.cleared(kinds.IN_A_SCHEMA), kind="dict", trait=Fields(cls))
+
+
+def _bound_input(frame: Frame, site: Site) -> Value:
+    """The form's own copy. What is still read from the request may have been checked by the form."""
+    given = map(frame.run.checks.shown_in, calls.given_input(frame, site).cleared(kinds.IN_A_SCHEMA))
+    own = Value(tuple(taint._replace(key=f"form {taint.key}") for taint in given))
+    for value in site.values():
+        frame.examined(value, site.node, calls.written_name(frame, site))
+    return own
+
+
 def constraint(*declarations: Value) -> int:
     """What `Query(pattern=...)` and its like rule out."""
     stated = (value.trait.pattern for value in declarations if isinstance(value.trait, Constraint))
@@ -100,6 +113,7 @@ def constraint(*declarations: Value) -> int:
 
 def field(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
     """Input that was read from a model, a form or a serializer, with what its declaration rules out."""
+    value = value.mapped(lambda taint: taint.forgetting(kinds.IN_A_SCHEMA))
     if not (found := frame.names.annotation(cls, name)):
         is_unseen = frame.names.lineage(cls).foreign
         return (
@@ -113,6 +127,7 @@ def field(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Va
     default = scope.evaluate(statement.value) if statement.value else UNKNOWN
     closed = declared.text == PLAIN or n.last_name(statement.value) in frame.hooks.closed_types
     mask = kinds.INPUT if closed else constraint(declared, default, *declared.members()) | kinds.SESSION
+    mask |= kinds.IN_A_SCHEMA * bool(declared.cls or annotations.of_members(declared))
     value = after_validators(frame, declared, value, node)
     written = module.source.text(statement.start, statement.end)
     if not closed and _HAS_VALIDATORS.search(written):
@@ -173,7 +188,7 @@ def _read(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Val
     if base.taints:
         value = part(base.taints, f".{name}")
         if name in ("cleaned_data", "validated_data", "data"):
-            return value.but(kind="dict", trait=Fields(cls))
+            return checked_data(value, cls)
         is_a_form = frame.names.lineage(cls).has("Form", "Serializer")
         if is_a_form and name not in _RAW_DATA and not frame.names.annotation(cls, name):
             return members.field(frame, frame.names.in_class(cls, name), name) or UNKNOWN
@@ -190,7 +205,7 @@ def _read(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Val
         )
     if name in ("cleaned_data", "validated_data") and names.lineage(cls).has("Form", "Serializer"):
         value = frame.source(node, f"{cls.name}.{name}", f"input comes from `{name}`")
-        return value.but(kind="dict", trait=Fields(cls))
+        return checked_data(value, cls)
     return None
 
 
@@ -203,8 +218,9 @@ def _bound_form(frame: Frame, cls: Class, site: Site) -> Value | None:
     if not frame.names.lineage(cls).has("Form", "Serializer", "Schema"):
         return None
     empty = Value(cls=cls, name=f"{site.callee.name}()")
+    own = _bound_input(frame, site)
     form = calls.initialised(frame, cls, site, empty) or empty
-    return form.but(taints=calls.given_input(frame, site).taints, trait=Bound())
+    return form.but(taints=own.taints, trait=Bound())
 
 
 @hooks.model("*.{get_serializer,get_form}")
@@ -221,7 +237,7 @@ def _filled_in(frame: Frame, site: Site) -> Value:
 def _by_a_base_class(frame: Frame, site: Site) -> Value | None:
     receiver = site.receiver or UNKNOWN
     if receiver.cls and site.method in ("load", "loads") and frame.names.lineage(receiver.cls).has("Schema"):
-        return part(site.first.deep, ".load()").but(kind="dict", trait=Fields(receiver.cls))
+        return checked_data(_bound_input(frame, site), receiver.cls)
     if receiver.taints and site.method in ("save", "get_object", "get_user", "get_queryset"):
         return UNKNOWN  # A form gives a record.
     return dispatch.looked_up(frame, site) if ".objects." in site.name and not receiver.taints else None
@@ -259,7 +275,7 @@ def _cleaned(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) ->
 
 @hooks.model("*.{model_validate,model_validate_json,parse_obj,parse_raw}")
 def _parsed_model(frame: Frame, site: Site) -> Value:
-    return calls.given_input(frame, site).but(cls=annotations.of_type(frame, site.receiver or UNKNOWN).cls)
+    return _bound_input(frame, site).but(cls=annotations.of_type(frame, site.receiver or UNKNOWN).cls)
 
 
 @hooks.holds_input

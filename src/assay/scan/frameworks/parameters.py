@@ -15,14 +15,14 @@ from assay.scan.engine.sites import Site
 from assay.scan.engine.traits import Generator
 from assay.scan.engine.values import HARMLESS, PLAIN, UNKNOWN, Callee, Trait, Value, listed
 from assay.scan.frameworks import forms, requests
-from assay.scan.frameworks.forms import Bound, Fields
+from assay.scan.frameworks.forms import Bound
 from assay.scan.frameworks.requests import POSSIBLE_REQUEST, REQUEST
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
 
 _NUMBERED = vocabulary.pattern("numeric_parameter")
-_SUPPLIED = vocabulary.words("supplied_parameters")
+_SUPPLIED = vocabulary.WORDS["supplied_parameters"]
 _SUPPLIED_TYPES = vocabulary.pattern("supplied_types")
 
 
@@ -103,7 +103,7 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
     if mask & kinds.INPUT == kinds.INPUT or (role.typed and meant.text == PLAIN):
         return HARMLESS
     mask = kinds.settle(mask | forms.constraint(meant, default, *meant.members()))
-    mask |= role.harmless
+    mask |= role.harmless | kinds.IN_A_SCHEMA * bool(meant.cls or annotations.of_members(meant))
     note = f"input {'may come' if role.assumed else 'comes'} from {role.origin} as `{name}`"
     kind = (
         StepKind.SOURCE
@@ -141,7 +141,7 @@ def _as_field(frame: Frame, method: Function, name: str, value: Value) -> Value 
     if called.startswith("validate_"):
         return forms.field(frame, owner, called.removeprefix("validate_"), value, method.node)
     is_all = called == "validate" or name == "validated_data"
-    return value.but(kind="dict", trait=Fields(owner)) if is_all else None
+    return forms.checked_data(value, owner) if is_all else None
 
 
 def _dependency(frame: Frame, provider: Value, parameter: n.Parameter, meant: Value) -> Value:

@@ -31,7 +31,8 @@ class Namespace(Proxy):
         if self.holder == "app" and name in ("config", "extensions"):
             return Value(name=f"{base.name}.{name}", trait=Namespace(name))
         key = f"{self.holder}.{name}"
-        setters = frame.names.takers(key, frame.module.path)[: members.MAX_SETTERS]
+        nearby = frame.names.takers(key, frame.module.path)
+        setters = ([each for each in nearby if each.module is frame.module] or nearby)[: members.MAX_SETTERS]
         summaries = [summary for setter in setters if (summary := frame.names.summary(setter))]
         kept = [summary.variables[key] for summary in summaries if key in summary.variables]
         value = frame.run.shared.get(key) or join_all(kept)

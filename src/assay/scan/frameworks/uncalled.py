@@ -12,11 +12,11 @@ from assay.scan.engine.values import Callee
 from assay.scan.frameworks.parameters import Role
 from assay.scan.syntax import nodes as n
 
-_ACCESSORS = tuple(vocabulary.words("accessor_prefixes"))
+_ACCESSORS = tuple(vocabulary.WORDS["accessor_prefixes"])
 _KEEPS = re.compile(rb"\] *= *\(?(f|fn|func|function|handler|callback|cls)\b|\.append\(")
 _TAKES_NOTHING = re.compile(rb"(@.*\s+)*(async )?def \w+\((self|cls)?\)")
 _is_tooling = cache(vocabulary.pattern("tooling").search)
-_INTERNAL = vocabulary.words("decorators_of_internal_functions")
+_INTERNAL = vocabulary.WORDS["decorators_of_internal_functions"]
 # A helper's author cannot leave it to the callers to make a query or a command safe.
 _IN_ANY_HELPER = kinds.SQL | kinds.COMMAND | kinds.CODE | kinds.TEMPLATE | kinds.XPATH | kinds.LDAP
 _NEAR_A_SERVER = _IN_ANY_HELPER | kinds.DESERIALIZATION | kinds.PATH | kinds.XXE

@@ -13,7 +13,7 @@ from assay.scan.engine.values import ANYTHING, Value, constant, join_all, listed
 from assay.scan.rules import command
 from assay.scan.rules.model import Rule
 
-_DANGEROUS_OPTIONS = vocabulary.words("programs_with_dangerous_options")
+_DANGEROUS_OPTIONS = vocabulary.WORDS["programs_with_dangerous_options"]
 _ENDS_OPTIONS = re.compile(rb"""["' ]--(end-of-options)?["' ]""")
 _TAKES_A_VALUE = re.compile(r"-\w|--(branch|message|output|url|file|depth|author)")
 _GIT = (

@@ -12,7 +12,7 @@ from assay.scan.rules.model import Rule
 
 hooks = Hooks[Frame]()
 
-_DRIVERS = vocabulary.words("mongodb_packages")
+_DRIVERS = vocabulary.WORDS["mongodb_packages"]
 _TAKE_A_VALUE = ("$eq", "$ne", "$in", "$nin", "$gt", "$gte", "$lt", "$lte", "$regex", "$text")
 
 RULE = Rule(

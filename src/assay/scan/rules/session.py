@@ -11,7 +11,7 @@ from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
 
-_GLANCES = vocabulary.words("glances")
+_GLANCES = vocabulary.WORDS["glances"]
 
 RULE = Rule(
     "PYTHON-TRUST-001",

@@ -61,6 +61,8 @@ _ADDED_TO_GLOBAL = re.compile(
 _ERROR_HANDLER = re.compile(rb"(?:error_?handler|exception_handler)\(")
 REGISTERED_ERROR_HANDLER = re.compile(rb"_handler\(\s*([A-Z][\w.]*),\s*(\w+)\s*\)")
 _RECEIVES = re.compile(rb"@receiver\(\[?(?:\w+\.)*(\w+)|(\w+)\.connect(?:_via)?\b")
+_HOOK = re.compile(rb"@[\w.]*(before_\w*request|preprocessor|middleware|on_request|hook)\b|def \w*middleware")
+_HOOK_CALL = re.compile(rb"before_request\(([\w.]+)|(?:dependencies|middlewares)=\[([^\]]{1,500})")
 _CONNECTED = re.compile(rb"\b(\w++)\.connect\((\w+)[,)]")
 _CALLED_BACKWARDS = re.compile(rb"\((\w++)(?! fed| ssalc)")  # From the bracket, the search is far quicker.
 _IN_A_TABLE = re.compile(rb": (?:\w++\.)*+([a-z_]\w++)(?=,\n|}|, [\"'])")
@@ -115,6 +117,10 @@ class _Reader:
         imported = (one or many for one, many in _PACKAGE.findall(b"\n" + self.data))
         packages = {re.split(r"[. ]", p.strip())[0] for names in imported for p in names.decode().split(",")}
         self.outline["packages"] = sorted(packages)
+        if any(word in self.data for word in (b"before_request(", b"dependencies=", b"middlewares=")):
+            calls = (one or several for one, several in _HOOK_CALL.findall(self.data))
+            names = (name.decode() for call in calls for name in re.findall(rb"[\w.]+", call))
+            self.outline["takers"]["named hook"] = sorted(set(names))
         self.outline["mentions"] = sorted(self.mentions())
         # These change how all of a file is read.
         context = f"{sorted(packages)} {self.outline['mentions_input']}".encode()
@@ -221,6 +227,8 @@ class _Reader:
         decorators = _RECEIVES.findall(self.data, start, raw.start_byte) if whole is not raw else ()
         for signal in (*(one or other for one, other in decorators), *self.connected.get(name.encode(), ())):
             self.outline["takers"].setdefault(f"signal {signal.decode()}", []).append(name)
+        if (b"@" in text or b"middleware" in text) and _HOOK.search(text):
+            self.outline["takers"].setdefault("hook", []).append(name)
         listed = raw.child_by_field_name("parameters")
         if not scope and listed and (first := _FIRST_TYPE.match(self.data, listed.start_byte)):
             self.outline["takers"].setdefault(first[1].decode(), []).append(name)

@@ -19,6 +19,7 @@ from assay.scan.syntax.formats import Hole, open_quote
 ALWAYS_A_SHELL = r"os\.(system|popen)|subprocess\.get(status)?output|asyncio\.(\w+\.)?create_subprocess_shell"
 SUBPROCESS = r"subprocess\.(run|call|check_call|check_output|Popen)"
 
+_ONE_ARGUMENT = "A value is then one argument, even if it is empty or holds spaces or `*`."
 _POSIX_SHELL = re.compile(r"((/usr)?/bin/)?(ba|da)?sh")
 _BY_PLATFORM = re.compile(r"os\.name|sys\.platform|platform\.system")
 _SHELL_SYNTAX = r"""[\s|&;<>$`'"\\*?~]|^-"""
@@ -59,10 +60,12 @@ def without_shell(context: Context) -> Iterator[Proposal]:
             scope.replace(parts[0].expression, _listed(context, scope, parts)),
             scope.replace(shell, "False"),
         ]
-        yield Proposal("Pass the command as a list of arguments, with no shell.", edits)
+        yield Proposal(f"Pass the command as a list of arguments, with no shell. {_ONE_ARGUMENT}", edits)
     quote = reference(scope, values[0].node, "shlex.quote")
     edits = _quoted(context, scope, parts, quote.text, is_rewritten=bool(terminators))
-    yield Proposal("Quote each value for the shell with `shlex.quote`.", [*edits, *quote.edits])
+    yield Proposal(
+        f"Quote each value for the shell with `shlex.quote`. {_ONE_ARGUMENT}", [*edits, *quote.edits]
+    )
 
 
 def _command_line(context: Context) -> Expr:

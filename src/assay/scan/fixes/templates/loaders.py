@@ -103,7 +103,11 @@ def no_entities(context: Context) -> Iterator[Proposal]:
             not argument(maker, None, *_FETCHES_A_DTD),
             "the parser also reads DTDs, which the documents may depend on",
         )
-        yield Proposal("Switch external entities off.", [switch.scope.replace(switch.node, "False")])
+        # Before 5.0, lxml takes "internal" for true.
+        also = " A document's own entities are then not expanded either." * min(context.callees).startswith(
+            "lxml"
+        )
+        yield Proposal(f"Switch external entities off.{also}", [switch.scope.replace(switch.node, "False")])
     raise NoFix("the parser's setting is kept elsewhere")
 
 

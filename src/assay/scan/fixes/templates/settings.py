@@ -15,6 +15,7 @@ from assay.scan.syntax.edits import Edit
 
 _SAYS_IT_IS_MEANT = vocabulary.pattern("says_it_is_meant")
 _NAMED_HOST = re.compile(r"https://((?:[\w-]+\.)+[a-z]{2,})(?:[/?]|$)")
+_CLAIMS = {"verify_aud": "audience", "verify_sub": "subject"}
 _SEEDS = r"random\.(seed|setstate)\(|from random import .*\bseed\b"
 
 
@@ -114,23 +115,21 @@ def verify_token(context: Context) -> Iterator[Proposal]:
     require(key and algorithms, "the key and the algorithms are not known")
     require(all(context.constants(context.here(key or call)) or [True]), "the key is empty")
     require("none" not in context.scope.text(algorithms or call).lower(), "the algorithms include `none`")
-    require(
-        argument(call, None, "audience") or not context.mentioned("[\"']aud[\"']"),
-        "tokens have an audience, which would then have to be given",
+    pairs = (node for node in n.walk(call) if isinstance(node, n.Pair))
+    options = {pair.key.value: pair for pair in pairs if isinstance(pair.key, n.Constant)}
+    old_switch = argument(call, None, "verify")
+    require("verify_signature" in options or old_switch, "the options are kept elsewhere")
+    edits = [_switched(context, old_switch, "True")] if old_switch else []
+    if switch := options.get("verify_signature"):
+        # PyJWT checks these claims along with the signature, and would refuse tokens that it took before.
+        is_pyjwt = context.callees == {"jwt.decode"}
+        claims = [claim for claim, given in _CLAIMS.items() if is_pyjwt and not argument(call, None, given)]
+        quote = context.scope.text(switch)[0]
+        kept_off = "".join(f", {quote}{claim}{quote}: False" for claim in claims if claim not in options)
+        edits.append(_switched(context, switch.value, f"True{kept_off}"))
+    yield Proposal(
+        "Verify the token's signature, and with it the times between which it is valid.", edits, "medium"
     )
-    switches = [
-        node.value
-        for node in n.walk(call)
-        if (isinstance(node, n.Keyword) and node.name == "verify")
-        or (
-            isinstance(node, n.Pair)
-            and isinstance(node.key, n.Constant)
-            and node.key.value == "verify_signature"
-        )
-    ]
-    require(switches, "the options are kept elsewhere")
-    edits = [_switched(context, switch, "True") for switch in switches]
-    yield Proposal("Verify the token's signature, and with it its expiry.", edits, "medium")
 
 
 def no_debug(context: Context) -> Iterator[Proposal]:

@@ -106,7 +106,8 @@ def bind_values(context: Context) -> Iterator[Proposal]:
     else:
         edits.append(sql_parameters.pass_literally(context, target, values, len(binder.placeholders)))
     shown = {":": ":name", "$": "$1"}.get(target.driver.placeholder, target.driver.placeholder)
-    yield Proposal(f"Bind the {'values' if len(values) > 1 else 'value'} with `{shown}`.", edits)
+    cast = " Where a number is meant, other text then raises an error." * binder.casts
+    yield Proposal(f"Bind the {'values' if len(values) > 1 else 'value'} with `{shown}`.{cast}", edits)
 
 
 class _Binder:
@@ -121,6 +122,7 @@ class _Binder:
         require(len(self.names) == len(pairs), "the parameters that it already has are not written out")
         self.placeholders: list[n.Node] = []  # for each that the query already has, its statement
         self.count = 0
+        self.casts = False
         self.imports: list[Edit] = []
         self.added: set[int] = set()  # the tokens whose text is made a number by adding 0
 
@@ -187,6 +189,7 @@ class _Binder:
         self._require_bindable(query, at)
         self.context.require_plain(self.context.here(slot.node), _SQL_ALONE, "SQL")
         require_builtin(self.scope, slot.node, "int", "str")
+        self.casts |= is_integer or self.driver.numbers != "added"
         if is_integer:
             return f"int({self.scope.text(slot.node)})"
         require(
