@@ -5,23 +5,42 @@ import json
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 EXCERPT = 700
 
 _HOP_HEADERS = {"connection", "keep-alive", "transfer-encoding", "content-length", "accept-encoding"}
 
 
+@dataclass(frozen=True)
+class Request:
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: bytes
+
+
+class Reply(NamedTuple):
+    status: int  # 0 if the server gave no answer
+    headers: list[tuple[str, str]]
+    body: bytes
+
+
+Tamper = Callable[[Request, Callable[[Request], Reply]], Reply]  # is given the way to the real server
+
+
 class _Proxy(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, upstream: int, exclude: str) -> None:
+    def __init__(self, upstream: int, exclude: str, tamper: Tamper | None) -> None:
         super().__init__(("127.0.0.1", 0), _Relay)
         self.upstream, self.exclude, self.started = upstream, exclude, time.monotonic()
+        self.tamper = tamper or (lambda request, send: send(request))
         self.rows: list[dict[str, Any]] = []
 
 
@@ -46,24 +65,23 @@ class _Relay(BaseHTTPRequestHandler):
         self.rfile.readline()
         return data
 
-    def _forward(self, url: str, body: bytes) -> tuple[int, list[tuple[str, str]], bytes]:
-        """Status 0 means that the server gave no answer."""
-        if re.search(self.server.exclude, url.partition("?")[0]):
-            return 403, [], b"excluded from the benchmark"
-        headers = {name: value for name, value in self.headers.items() if name.lower() not in _HOP_HEADERS}
+    def _forward(self, request: Request) -> Reply:
+        if re.search(self.server.exclude, request.url.partition("?")[0]):
+            return Reply(403, [], b"excluded from the benchmark")
         connection = http.client.HTTPConnection("127.0.0.1", self.server.upstream, timeout=30)
         try:
-            connection.request(self.command, url, body or None, headers)
+            connection.request(request.method, request.url, request.body or None, request.headers)
             response = connection.getresponse()
-            return response.status, response.getheaders(), response.read()
+            return Reply(response.status, response.getheaders(), response.read())
         except (OSError, ValueError, http.client.HTTPException) as error:
-            return 0, [], repr(error).encode()
+            return Reply(0, [], repr(error).encode())
         finally:
             connection.close()
 
     def _relay(self) -> None:
         url, body = self.requestline.split()[1], self._body()
-        status, headers, data = self._forward(url, body)
+        sent = {name: value for name, value in self.headers.items() if name.lower() not in _HOP_HEADERS}
+        status, headers, data = self.server.tamper(Request(self.command, url, sent, body), self._forward)
         self.server.rows.append(
             {
                 "t": round(time.monotonic() - self.server.started, 2),
@@ -88,9 +106,9 @@ class _Relay(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def metered(upstream: int, exclude: str, log: Path) -> Iterator[str]:
+def metered(upstream: int, exclude: str, log: Path, tamper: Tamper | None = None) -> Iterator[str]:
     """Gives the proxy's URL. It answers 403 itself for excluded paths, and leaves a JSON line a request."""
-    with _Proxy(upstream, exclude) as proxy:
+    with _Proxy(upstream, exclude, tamper) as proxy:
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{proxy.server_port}"

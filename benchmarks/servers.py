@@ -64,7 +64,7 @@ def isolate(targets: Iterable[Target]) -> None:
 
 
 @contextmanager
-def running(target: Target, out: Path) -> Iterator[Path]:
+def running(target: Target, out: Path, environment: dict[str, str] | None = None) -> Iterator[Path]:
     """Serve on PORT, from the folder that this gives. `out` gets server.log and spec.json."""
     if not _isolated():
         raise RuntimeError("Call isolate() before starting a server.")
@@ -73,7 +73,7 @@ def running(target: Target, out: Path) -> Iterator[Path]:
         server = subprocess.Popen(
             ["bash", target.script],
             cwd=state,
-            env=os.environ | {"PORT": str(PORT)},
+            env=os.environ | {"PORT": str(PORT)} | (environment or {}),
             stdout=log,
             stderr=log,
             start_new_session=True,

@@ -3,12 +3,12 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from benchmarks.meter import metered
+from benchmarks.meter import Tamper, metered
 from benchmarks.servers import PORT, Target
 from benchmarks.tools import ASSAY, timed
 
@@ -25,10 +25,10 @@ def assay_test(seed: int, seconds: int) -> list[str]:
     return [ASSAY, "test", *arguments(seed, seconds), "--exclude", "{exclude}"]
 
 
-def trial(target: Target, command: Sequence[str], out: Path) -> dict[str, Any]:
+def trial(target: Target, command: Sequence[str], out: Path, tamper: Tamper | None = None) -> dict[str, Any]:
     """In `command`, {spec} {url} {header} and {exclude} stand for the target's."""
     spec, log = out / "spec.json", out / "log.jsonl"
-    with metered(PORT, target.exclude, log) as url, (out / "client.txt").open("wb") as output:
+    with metered(PORT, target.exclude, log, tamper) as url, (out / "client.txt").open("wb") as output:
         values = {
             "{spec}": str(spec),
             "{url}": url + target.base,
@@ -50,20 +50,31 @@ def trial(target: Target, command: Sequence[str], out: Path) -> dict[str, Any]:
     return score
 
 
+def _operations(spec: Any) -> list[tuple[str, str]]:
+    paths = sorted(spec["paths"], key=_vagueness)
+    return [(method.upper(), path) for path in paths for method in spec["paths"][path] if method in _METHODS]
+
+
+def router(spec: Any, base: str) -> Callable[[str, str], str]:
+    """Gives the operation of a method and a URL, or "" if there is none."""
+    routes = [
+        (method, path, re.compile("[^/]+".join(map(re.escape, _PLACEHOLDER.split(base + path)))))
+        for method, path in _operations(spec)
+    ]
+
+    def route(method: str, url: str) -> str:
+        url = url.partition("?")[0]
+        return next((f"{m} {path}" for m, path, shape in routes if m == method and shape.fullmatch(url)), "")
+
+    return route
+
+
 def statuses(spec: Any, base: str, exclude: str, rows: Iterable[Any]) -> dict[str, Counter[int]]:
     """For each operation in scope, how often it gave each status."""
-    paths = sorted(spec["paths"], key=_vagueness)
-    routes = [
-        (method.upper(), path, re.compile("[^/]+".join(map(re.escape, _PLACEHOLDER.split(base + path)))))
-        for path in paths
-        for method in spec["paths"][path]
-        if method in _METHODS
-    ]
-    seen = {f"{method} {path}": Counter[int]() for method, path, _ in routes if not re.search(exclude, path)}
+    route = router(spec, base)
+    seen = {f"{m} {path}": Counter[int]() for m, path in _operations(spec) if not re.search(exclude, path)}
     for row in rows:
-        url = row["url"].partition("?")[0]
-        fitting = (f"{m} {path}" for m, path, shape in routes if m == row["method"] and shape.fullmatch(url))
-        if (operation := next(fitting, "")) in seen:
+        if (operation := route(row["method"], row["url"])) in seen:
             seen[operation][row["status"]] += 1
     return seen
 
