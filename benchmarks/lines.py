@@ -36,8 +36,9 @@ def write():
     while True:
         time.sleep({seconds})
         name = os.path.join({folder!r}, str(os.getpid()))
+        run = {{path: list(lines.copy()) for path, lines in tracer._collector.data.copy().items()}}
         with open(name + ".part", "w") as file:
-            json.dump({{path: list(lines.copy()) for path, lines in tracer._collector.data.copy().items()}}, file)
+            json.dump(run, file)
         os.replace(name + ".part", name + ".json")
 
 def watch():

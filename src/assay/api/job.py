@@ -49,7 +49,7 @@ from assay.openapi.validation import Validator
 if TYPE_CHECKING:
     from assay.model import Model
 
-RESERVED_SHARE = 0.2  # of a budget, at most, for confirming findings; and as much for trying a suite's tests
+RESERVED_SHARE = 0.15  # of a budget, at most, for confirming findings; and as much for trying a suite's tests
 
 
 @dataclass(frozen=True)

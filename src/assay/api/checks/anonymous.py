@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from assay.api.checks.context import Context, NotRun, Probe, collection_of
+from assay.api.checks.context import Context, NotRun, OutOfBudget, Probe, collection_of
 from assay.api.checks.effects import took_effect
 from assay.api.checks.populations import Populations
 from assay.api.http.exchange import Exchange
@@ -28,7 +28,9 @@ class Anonymous:
     def __init__(self, context: Context, populations: Populations) -> None:
         self._context, self._populations = context, populations
         self._answers: dict[Step, Exchange] = {}
+        self._tried: set[Step] = set()
         self._unjudged: list[Step] = []
+        self._is_due = False
         # A spec with no word on security leaves it to the server's other operations to show what is usual.
         self._is_silent = not any(step.operation.security for step in context.steps)
 
@@ -50,12 +52,19 @@ class Anonymous:
             yield Probe(CHECK, step, partial(self._write, step), collection_of(step))
 
     def _read(self, step: Step) -> None:
-        answer = self._context.answer(step, self._populations.target(step), account=Account({}, ""))
+        try:
+            answer = self._context.answer(step, self._populations.target(step), account=Account({}, ""))
+        except OutOfBudget:
+            raise
+        except NotRun:
+            answer = None
+        self._tried.add(step)
+        if not self._is_due:
+            self._is_due = True
+            self._context.later(self._conclude)
         if not answer or not 0 < answer.status < 500:
             raise NotRun("the request with no credentials got no usable answer")
         self._answers[step] = answer
-        if not self._unjudged:
-            self._context.later(self._conclude)
         self._unjudged.append(step)
 
     def _write(self, step: Step) -> None:
@@ -69,19 +78,28 @@ class Anonymous:
         self._context.verdict(CHECK, step, faults)
 
     def _conclude(self) -> None:
-        steps, self._unjudged = self._unjudged, []
-        share = _open_share(list(self._answers.values()))
+        """An open read is judged beside the others, so it waits while any of those is still to be tried."""
+        is_complete = self._context.focus is not None or self._tried.issuperset(self._secured(Role.READ))
+        share, steps = _open_share(list(self._answers.values())), self._unjudged
+        self._unjudged, self._is_due = [], False
         for step in steps:
             answer = self._answers[step]
-            kind = self._kind(step, answer, share) if answer.ok else None
-            if kind == "gap":
-                grouped = ("open reads", "Reads that the spec calls secured are open to anyone")
-                self._context.verdict(
-                    CHECK, step, [] if self._is_silent else [self._fault(step, answer, kind, grouped)]
-                )
+            if not answer.ok:
+                self._context.verdict(CHECK, step)
+            elif is_complete or step.about_self:
+                self._context.verdict(CHECK, step, self._open_read(step, answer, share))
             else:
-                kind = kind and ("warning" if self._is_silent else kind)
-                self._context.verdict(CHECK, step, [self._fault(step, answer, kind)] if kind else [])
+                self._unjudged.append(step)
+                self._context.not_run(
+                    CHECK, step, "it is open, and too few other reads were tried to judge that"
+                )
+
+    def _open_read(self, step: Step, answer: Exchange, share: float) -> list[Fault]:
+        kind = self._kind(step, answer, share)
+        if kind != "gap":
+            return [self._fault(step, answer, "warning" if self._is_silent else kind)]
+        grouped = ("open reads", "Reads that the spec calls secured are open to anyone")
+        return [] if self._is_silent else [self._fault(step, answer, kind, grouped)]
 
     def _kind(self, step: Step, answer: Exchange, share: float) -> Kind:
         """Many specs call everything secured, so it takes more than the spec to call an open read wrong."""

@@ -34,6 +34,7 @@ from assay.openapi.validation import Validator
 
 MARGIN = 25  # requests that the tasks under way may still send
 REQUESTS_TO_END = 4  # kept back for each operation that waits for the end of the run
+ALONE = 4  # how many times slower requests are without other workers
 MAKING_TRIES = 3
 PASSING = -100.0  # the merit of a resource that will not last, however often it is used
 
@@ -104,7 +105,8 @@ class Context:
 
     @property
     def to_end(self) -> int:
-        return REQUESTS_TO_END * self.still_to_run
+        """They are sent one at a time, and so take longer than a budget's pace allows for."""
+        return REQUESTS_TO_END * self.still_to_run * (ALONE if self.options.max_time else 1)
 
     @property
     def reserve(self) -> int:

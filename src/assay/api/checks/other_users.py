@@ -9,7 +9,7 @@ from assay.api.checks import deletes
 from assay.api.checks.anonymous import REFUSED
 from assay.api.checks.context import PASSING, Context, NotRun, Probe, collection_of
 from assay.api.checks.effects import Effect, delete_as, write_as
-from assay.api.checks.viewer import own_list, readers_of
+from assay.api.checks.viewer import own_list, readers_of, view_in
 from assay.api.checks.views import Page, View, leaves, own_names
 from assay.api.http.client import Credentials
 from assay.api.http.exchange import Exchange
@@ -137,12 +137,14 @@ class OtherUsers:
                 answers[step] = self._use(step, instance, other)
             except NotRun as reason:
                 context.not_run(CHECK, step, str(reason))
-        refused = [s for s, (answer, _) in answers.items() if at_item(s) and answer.status in _REFUSALS]
+        own = [s for s in answers if at_item(s) and s.subject and s.subject.producer is creator.operation]
+        refused = [step for step in own if answers[step][0].status in _REFUSALS]
         for step, (exchange, effect) in answers.items():
             got_through = exchange.ok and effect is not False
             kind = self._kind(step, privacy, effect, refused) if got_through else None
             context.verdict(CHECK, step, [_fault(step, exchange, privacy, kind)] if kind else [])
-        if privacy.shown and (read := next(filter(_reads_item, refused), None)):
+        read = next(filter(_reads_item, refused), None)
+        if privacy.shown and read and view_in(context, read, context.aim(read, instance), instance):
             context.report(_leak(context, instance, privacy.shown, answers[read][0]))
         context.discard(instance)
 

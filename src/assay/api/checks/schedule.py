@@ -17,8 +17,10 @@ from assay.api.checks.populations import Populations
 from assay.api.checks.saving import Saving
 from assay.api.events import Stage
 from assay.api.http.workers import Task
+from assay.api.plan import Role, Step
 
 SHORT = 5  # A budget is short if it would not pay for this many times the requests that reaching took.
+QUICK = 0.05  # seconds
 
 _OF_SEVERAL_OPERATIONS = ("views_agree", "closed_to_others")
 _MUTATING = "sending invalid and extreme values"
@@ -45,6 +47,7 @@ class Checks:
 
     def __init__(self, context: Context) -> None:
         self._context, populations = context, Populations(context)
+        self._is_short = not context.budget.affords(SHORT * context.budget.requests)
         self._combinations, self._negative = Combinations(context), Negative(context)
         self.agreement = agreement = Agreement(context, populations)
         anonymous, saved, others = (
@@ -94,7 +97,7 @@ class Checks:
         optional = Group("sending optional inputs", 0.35, [combinations.singles])
         pairs = Group("sending pairs of optional inputs", 0.4, [combinations.pairs])
         poisons = Group(_POISONING, 0.5, [partial(negative.round, 2, poisons=True)])
-        if context.budget.affords(SHORT * context.budget.requests):
+        if not self._is_short:
             mutations = Group(_MUTATING, 0.5, [partial(negative.round, 4)])
             return [*opening, *of_state, optional, pairs, mutations, poisons]
         mutations = Group(_MUTATING, 0.45, [partial(negative.round, 3, writes_only=True)])
@@ -106,14 +109,20 @@ class Checks:
         )
         return [self.racing, *rounds, Group(_POISONING, 1, [partial(self._negative.round, poisons=True)])]
 
+    def _probes(self, group: Group) -> list[Probe]:
+        """When time is short, one slow operation must not use up the turns of many quick ones."""
+        context, probes = self._context, group.probes(self._context)
+        is_hurried = self._is_short and context.options.max_time
+        return sorted(probes, key=lambda one: _slowness(context, one.step)) if is_hurried else probes
+
     def run(self) -> Iterator[Stage | None]:
         """With no budget, everything runs. With one, each broad group has its share before any has more."""
         context, waiting = self._context, []
         for group in self._broad():
             left: list[Probe] = []
-            yield from _run(context, group, group.probes(context), group.share, left)
+            yield from _run(context, group, self._probes(group), group.share, left)
             waiting.append((group, left))
-        for group, probes in chain(waiting, ((group, group.probes(context)) for group in self._deep())):
+        for group, probes in chain(waiting, ((group, self._probes(group)) for group in self._deep())):
             left = []
             yield from _run(context, group, probes, 1, left)
             for one in left:
@@ -126,6 +135,16 @@ class Checks:
 def run_probes(context: Context, name: str, probes: Sequence[Probe]) -> Iterator[Stage | None]:
     """As far as the budget goes."""
     return _run(context, Group(name, 1, ()), probes, 1, [])
+
+
+def _slowness(context: Context, step: Step) -> int:
+    """Of its request, and of making a spare resource for it. Each step up is twice as slow."""
+    known = context.progress[step].success
+    if not known or not known.exchange:
+        return 0
+    subject = known.draft.subject if step.role in (Role.CHANGE, Role.DELETE) else None
+    seconds = known.exchange.seconds + (subject.exchange.seconds if subject else 0)
+    return int(seconds / QUICK).bit_length()
 
 
 def _is_in_focus(context: Context, probe: Probe) -> bool:

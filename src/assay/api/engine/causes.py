@@ -30,10 +30,24 @@ def standing(suspects: Iterable[Suspect], reached: Set[Operation]) -> Iterator[S
             yield _intermittent(suspect, "It worked at other times, and this could not be tried again.")
         elif suspect.worked_later and suspect.outcome == "untried":
             yield _intermittent(suspect, "The same request worked when it was sent again.")
-        elif suspect.is_self_evident or suspect.outcome not in ("passed", "lagged"):
+        elif suspect.is_self_evident:
             yield suspect
+        elif suspect.outcome not in ("passed", "lagged"):
+            yield _unconfirmed(suspect) if _lacks_proof(suspect) else suspect
         elif suspect.is_crash and not _is_outage(suspect):
             yield _intermittent(suspect, "The same request worked when it was sent again, alone.")
+
+
+def _lacks_proof(suspect: Suspect) -> bool:
+    """A bug that rests on several answers has been seen twice, and a read has had time to catch up."""
+    is_once = suspect.outcome == "untried" and not suspect.fault.together
+    return suspect.fault.kind == "bug" and not suspect.is_crash and (is_once or suspect.may_be_late)
+
+
+def _unconfirmed(suspect: Suspect) -> Suspect:
+    fault, why = suspect.fault, suspect.obstacle or "the run ended first"
+    title, detail = f"Unconfirmed: {fault.title}", f"{fault.detail} It was not tried again in full: {why}."
+    return replace(suspect, fault=replace(fault, kind="warning", title=title, detail=detail))
 
 
 def _intermittent(suspect: Suspect, why: str) -> Suspect:

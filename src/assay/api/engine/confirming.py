@@ -1,5 +1,6 @@
 """Running each suspect's scenario again, alone, so that a stray 502, lag or the run's own load is no bug."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -82,22 +83,29 @@ class Confirmer:
             compared = [chain.index(exchange) for exchange in premises(fault)]
             again = [n for n in self._player.last_reads(scenario.steps) if n in compared] if reads else []
             played = self._playback.repeat(scenario, chain, again or [scenario.at])
+            suspect.may_be_late = self._player.may_lag(scenario) and self._is_recent(chain)
             if _shows(suspect, played):
                 suspect.outcome = "repeated"
             elif played.check:
                 suspect.outcome = "passed"
             yield
 
+    def _is_recent(self, chain: Sequence[Exchange]) -> bool:
+        step_of = self._player.plan.step_of
+        writes = (one for one in chain if step_of[one.operation].role is not Role.READ)
+        return any(time.time() < one.started + self._player.options.wait for one in writes)
+
     def confirm(self) -> Iterator[None]:
         """Call it once the run's resources are deleted, since a scenario must not lean on them."""
         reproduced: dict[Suspect, Played] = {}
-        for suspect in self._to_reproduce():
-            if played := self._reproduce(suspect):
-                reproduced[suspect] = played
-            yield
-        yield from self._wait_for_lag(
-            [one for one, p in reproduced.items() if self._player.may_lag(p.scenario)]
-        )
+        # A crash has shown itself, and lacks only its scenario. The others may yet prove to be no fault.
+        for crashes in (False, True):
+            for suspect in (one for one in self._to_reproduce() if one.is_crash == crashes):
+                if played := self._reproduce(suspect):
+                    reproduced[suspect] = played
+                yield
+            if not crashes:
+                yield from self._wait_for_lag([one for one in reproduced if one.may_be_late])
         for first, *_ in self._suspects.by_cause():
             if first.outcome == "reproduced":
                 self._shrink(first, reproduced[first])
@@ -124,7 +132,7 @@ class Confirmer:
         suspect.scenario = played.scenario
         self._tried.add(suspect)
         if shows(played):
-            suspect.outcome = "reproduced"
+            suspect.outcome, suspect.may_be_late = "reproduced", self._player.may_lag(played.scenario)
             return played
         suspect.obstacle = played.check.reason or "it did not recur on fresh resources"
         if played.check and suspect.outcome == "untried" and not fault.together:
@@ -160,6 +168,8 @@ class Confirmer:
                         suspect.outcome = "lagged"
                         del waiting[suspect]
                     yield
+        for suspect in suspects:
+            suspect.may_be_late = False
 
 
 def _shows(suspect: Suspect, played: Played) -> bool:

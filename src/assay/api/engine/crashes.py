@@ -19,7 +19,7 @@ MIN_WORDS = 3  # that a clause of a message needs to name a cause
 # An input that crashes whenever it is given does so with any mutation too.
 _FAMILIES = list(dict.fromkeys(one.what for one in (MUTATIONS["given"], *MUTATIONS.values())))
 _ASIDE = re.compile(r"""\[[^\]]*\]|"[^"]*"|(?<!\w)'[^']*'|(?<!\w)\([^()]*\)""")
-_SENTENCE_END = re.compile(r"(?<=[^\W\d])\. (?=[A-Z])")
+_SENTENCE_END = re.compile(r"(?<=[^\W\d])\.\s+(?=[A-Z])")
 _CLAUSE_END = re.compile(r":(?:\s+|$)")
 _WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*[.,;]?")
 _NAME = re.compile(r"[^\W\d][\w./'-]*[,;]?")
@@ -35,7 +35,7 @@ def root_message(message: str) -> str:
         clauses.pop()  # a label with nothing after it, or a value
     root = max((number for number, clause in enumerate(clauses) if _names_a_cause(clause)), default=None)
     if root is None:
-        return ": ".join(filter(None, clauses))[:MAX_SHOWN]
+        return ": ".join(filter(None, clauses[-2:]))[:MAX_SHOWN]
     exception = [clause for clause in clauses[:root][-1:] if clause.endswith(("Error", "Exception"))]
     names = [clause for clause in clauses[root + 1 : root + 2] if _NAME.fullmatch(clause)]
     return ": ".join([*exception, clauses[root], *names])[:MAX_SHOWN]

@@ -24,6 +24,7 @@ class Suspect:
     scenario: Scenario | None = None
     shown: Sequence[Exchange] = ()  # a run of its scenario, if that is simpler than what first showed it
     obstacle: str | None = None  # why its scenario did not show it
+    may_be_late: bool = False  # it is a read after a write, and has not been given `wait` to come right
     aliases: Sequence[Cause] = ()  # causes that were merged into its own
     worked_later: bool = False  # it is a crash, and the very same request has succeeded since
     first_seen: Fault | None = None  # a simpler one may lean on what that one left behind
