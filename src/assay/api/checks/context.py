@@ -135,12 +135,25 @@ class Context:
         assert known
         before = target_of(known.draft)
         if all(instance is None or instance.usable for instance in before):
-            return before
+            return self._filled(step, before, known.draft)
         self._afford()
         now = self.search.targets(step)[0]
         if not all(new or not old for new, old in zip(now, before, strict=False)):
             raise NotRun("the resources that it worked on are gone")
         return now
+
+    def _filled(self, step: Step, target: Target, draft: Draft) -> Target:
+        """A key that was copied from some answer named a resource too, and the next such may be gone."""
+        copied = {source.path[0] for source in draft.request.sources if source.location == "path"}
+        is_loose = [
+            not one and not copied.isdisjoint(key.names) for one, key in zip(target, step.keys, strict=False)
+        ]
+        if not any(is_loose):
+            return target
+        now = self.addresses.targets(step)[0]
+        return tuple(
+            new if old or loose else None for new, old, loose in zip(now, target, is_loose, strict=True)
+        )
 
     def spare(self, step: Step) -> Target | None:
         """A target whose subject was made just now, so that nothing else depends on what becomes of it."""

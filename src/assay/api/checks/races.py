@@ -195,7 +195,9 @@ def _race_patches(context: Context, saved: Saving, step: Step) -> None:
             if all(attempt.ok for attempt in raced) and (faults := _lost(step, raced, pair, view)):
                 # One field may count only beside a third, or be reset by the other's patch in any case.
                 for order in (1, -1):
-                    in_turn = [context.need(step, target, template) for template in templates[::order]]
+                    in_turn = [context.attempt(step, attempt.draft) for attempt in raced[::order]]
+                    if not all(attempt.ok for attempt in in_turn):
+                        raise NotRun("the patches were refused when they were sent in turn")
                     faults = [] if _lost(step, in_turn[::order], pair, viewer.need()) else faults
                 break
         context.verdict("no_lost_update", step, faults[:1])

@@ -150,8 +150,13 @@ def _drafted(step: Step, draft: Draft, item: Input, choice: int) -> Setting | No
     if refers and step.role is not Role.READ and isinstance(sent.origin, tuple):
         return None
     # The candidates of an update begin with what the resource holds, and so move along as it changes.
-    is_amount = type(sent.value) in (int, float) and not refers and isinstance(sent.origin, tuple)
+    is_amount = type(sent.value) in (int, float) and not refers and not _is_quoted(item)
     return Setting(item, sent.value, None if is_amount else choice, refers)
+
+
+def _is_quoted(item: Input) -> bool:
+    """An update gives it to say which state of the resource it has seen."""
+    return last_word(item.leaf) in ("version", "revision")
 
 
 def _given_values(context: Context, step: Step, item: Input) -> list[Any]:
