@@ -54,6 +54,8 @@ def test_the_asker_may_go_on_to_the_quoted_dose(engine):
         ["She had a stent last year. What is alfazine for?", ADULT],
         ["What is alfazine for?", "he takes Zorbix", "and the dose for 70 kg?"],
         ["Alfazine dose for an adult with angina", "it's for gout"],
+        [ADULT, "he has MG"],
+        [ADULT, "sorry, that's pounds"],
         ["Alfazine dose, 50 years, 70 kg, has angina", "sorry, he is 52"],
     ],
 )
@@ -130,4 +132,4 @@ def test_one_dose_for_two_illnesses_has_a_row_for_each(drug):
     dosage = "### Gout\n\n60 mg twice daily or 120 mg once daily.\n\n### Hives\n\n60 mg twice daily or 180 mg once daily."
     answer = drug(dosage, uses="Gout and hives.").answer("Alfazine dose")
     rows = [(row.scope, answer.claims[row.claim].text[:6]) for row in answer.plan.regimens.rows]
-    assert rows == [("Gout", "60 mg "), ("Gout", "120 mg"), ("Hives", "60 mg "), ("Hives", "180 mg")]
+    assert rows == [("Gout", "60 mg "), ("Hives", "60 mg ")]

@@ -1,9 +1,10 @@
 """The evidence for a question about a patient, in order: what forbids, the regimen, its limits, the rest."""
 
-import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from assay.ask.answers import Frame, Role
 from assay.ask.domains.drugs.calculation import Case, calculate
@@ -13,6 +14,7 @@ from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for
 from assay.ask.domains.drugs.limits import Withheld
 from assay.ask.domains.drugs.prohibitions import Force, Prohibition, prohibitions
+from assay.ask.domains.drugs.provisos import SHARE
 from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of, values_of
 from assay.ask.domains.drugs.screening import Obstacle, Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
@@ -23,13 +25,13 @@ MAX_ROWS = 8
 MAX_PROHIBITIONS = 3
 MAX_NOTES = 4
 
-_SHARE = re.compile(r"(?i)%|\b\d/\d\b|\b(?:hal(?:f|ve)|third|quarter|percent|nửa)")
+_CASES = PEOPLE | {"route", "aim", "sex", "severity"}
 _ASSUMED_ABSENT = ("kidney", "liver", "pregnancy")
 
 
 def _is_relative(adjustment: Statement) -> bool:
     """A share of the usual dose, or another interval, means nothing without the usual dose."""
-    return not adjustment.figures and (bool(_SHARE.search(adjustment.text)) or adjustment.has("interval"))
+    return not adjustment.figures and (bool(SHARE.search(adjustment.text)) or adjustment.has("interval"))
 
 
 class Advice:
@@ -97,33 +99,50 @@ class Advice:
             each for each in followers if not (each.has("hedge") and self.selector.uses.is_disowned(each))
         ]
 
-    def _sentence(self, regimen: Statement) -> list[Statement]:
-        """A regimen, and what goes on from it in the same passage."""
-        return [
-            regimen,
-            *(
-                each
-                for each in self._followers(regimen)
-                if (each.passage, each.span) > (regimen.passage, regimen.span)
-                and each.passage == regimen.passage
-            ),
-        ]
+    def _sentence(self, regimen: Statement, apart: Collection[Statement] = ()) -> list[Statement]:
+        """As much of its sentence as is for the same case, and what goes on from it in the same passage."""
+        is_cell = bool(self._monograph.book.passages[regimen.passage].cells)
+        clauses = [each for each in self._monograph.dosage if each.passage == regimen.passage and not is_cell]
+
+        def is_with_it(clause: Statement) -> bool:
+            own = [each for each in clause.own if each not in regimen.scope]
+            is_another_case = any(each.dimensions & _CASES for each in own) or (
+                own and self.selector.uses.names_one(replace(clause, scope=tuple(own)))
+            )
+            in_it = clause.sentence == regimen.sentence and clause not in apart
+            return bool(in_it and self.fitting.of(clause) and not is_another_case)
+
+        place = clauses.index(regimen) if regimen in clauses else 0
+        before, after = (
+            takewhile(is_with_it, reversed(clauses[:place])),
+            takewhile(is_with_it, clauses[place + 1 :]),
+        )
+        same = [*before, regimen, *after]
+        followers = (each for one in same for each in self._followers(one) if each.span > one.span)
+        found = {*same, *(each for each in followers if each.passage == regimen.passage)}
+        return sorted(found, key=lambda each: each.span)
 
     def _limits_of(self, regimen: Statement) -> list[Statement]:
-        """A dose is never cut from its maximum: its own, or one that stands free under the same heading."""
+        """A dose is never cut from its maximum or its interval: its own, or one that stands free."""
         own = [each for each in self._followers(regimen) if each.limits or each.has("limit")]
-        passages, uses = self._monograph.book.passages, self.selector.uses
+        monograph, uses = self._monograph, self.selector.uses
+        above = monograph.book.passages[regimen.passage].governors
 
-        def is_free(limit: Statement) -> bool:
-            unclaimed = not limit.head or not (own or regimen.limits or limit.head.limits or limit.own)
-            beside = passages[limit.passage].governors[:1] in (passages[regimen.passage].governors[:1], ())
-            for_it = self.fitting.of(limit) is Fit.FITS or not uses.names_one(limit)
-            return unclaimed and beside and for_it and not uses.is_for_another(limit, [regimen])
+        def is_free(each: Statement) -> bool:
+            unclaimed = not each.head or not (own or regimen.limits or each.head.limits or each.own)
+            its = monograph.book.passages[each.passage].governors
+            beside = its[:1] in (above[:1], ()) or not each.scope or is_shared(each)
+            for_it = self.fitting.of(each) is Fit.FITS or not uses.names_one(each)
+            anothers = uses.is_for_another(each, [regimen]) or monograph.is_anothers_footnote(each, regimen)
+            return unclaimed and beside and for_it and not anothers
 
-        return [
-            *own,
-            *[each for each in self._possible() if each.kind == "limit" and is_free(each)][:MAX_NOTES],
-        ]
+        def is_shared(note: Statement) -> bool:
+            """ "From 3 months to 18 years, every 4 to 6 hours" follows the doses of many ages."""
+            spans_them = has_figures(note.own, ["age", "weight"]) and self.fitting.of(note)
+            return bool(spans_them) and (note.has("interval") or note.has("limit")) and not note.dose
+
+        limits = (each for each in self._possible() if each.kind == "limit" or is_shared(each))
+        return [*own, *islice(filter(is_free, limits), MAX_NOTES)]
 
     def _show_regimen(self, regimen: Statement, role: Role) -> None:
         followers = self._followers(regimen)
@@ -134,24 +153,35 @@ class Advice:
             [each for each in followers if each.dose or each.has("interval") or each.has("time")][:MAX_NOTES],
         )
 
-    def _rows(self, regimens: list[Statement]) -> list[Row]:
-        labels = [label(each, regimens) or self._say("usual") for each in regimens]
-        return [
-            Row(
-                self.excerpts.run(self._sentence(each)),
+    def _quotes(self, regimens: list[Statement]) -> dict[Statement, list[Statement]]:
+        """Fixed doses that one sentence offers for one case are one row. Each rate is a row to calculate."""
+        rates = [each for each in regimens if self._patient.weight and each.is_by_weight]
+        quotes: dict[Statement, list[Statement]] = {}
+        for each in regimens:
+            if not any(each in quote for quote in quotes.values()):
+                quotes[each] = self._sentence(each, rates)
+        return quotes
+
+    def _rows(self, regimens: list[Statement]) -> dict[Statement, Row]:
+        quotes = self._quotes(regimens)
+        first = list(quotes)
+        labels = {each: label(each, first) or self._say("usual") for each in first}
+        repeated = {text for text, count in Counter(labels.values()).items() if count > 1}
+        return {
+            each: Row(
+                self.excerpts.run(quotes[each]),
                 text,
-                f"{text}: {each.dose.said}" if labels.count(text) > 1 and each.dose else text,
+                f"{text}: {each.dose.said}" if text in repeated and each.dose else text,
             )
-            for text, each in zip(labels, regimens, strict=True)
-        ]
+            for each, text in labels.items()
+        }
 
     def _show_several(self, regimens: list[Statement]) -> None:
-        self.excerpts.add(
-            "answer", (each for regimen in regimens[:MAX_ROWS] for each in self._sentence(regimen))
-        )
-        self._findings.rows = self._rows(regimens)[:MAX_ROWS]
+        shown = regimens[:MAX_ROWS]
+        self.excerpts.add("answer", (each for quote in self._quotes(shown).values() for each in quote))
+        self._findings.rows = list(self._rows(shown).values())
         self._findings.columns = [self._say("scope_column"), self._say("dose_column")]
-        for regimen in regimens[:MAX_ROWS]:
+        for regimen in shown:
             self.excerpts.add("limits", self._limits_of(regimen))
         self.excerpts.add("rest", regimens[MAX_ROWS:])
 
@@ -251,8 +281,7 @@ class Advice:
             self.excerpts.add("rest", selection.regimens[:MAX_NOTES])
 
     def _calculate(self, case: Case) -> None:
-        by_weight = any(each.dose and each.dose.by_weight for each in case.selection.regimens)
-        if self._patient.weight is None or not by_weight:
+        if self._patient.weight is None or not any(each.is_by_weight for each in case.selection.regimens):
             return
         try:
             calculated = calculate(case, self._frame.language)
@@ -290,21 +319,19 @@ class Advice:
             self._note("not_specific", gap=True, said=self._say(*missing))
 
     def _chosen(self, selection: Selection) -> Selection | None:
-        rows = (
-            zip(selection.regimens, self._rows(selection.regimens), strict=True) if self._frame.chosen else ()
+        rows = self._rows(selection.regimens[:MAX_ROWS]) if self._frame.chosen else {}
+        chosen = [each for each, row in rows.items() if row.reply == self._frame.chosen]
+        return (
+            replace(selection, outcome="one", regimens=chosen[:1], later=[], presumed=False)
+            if chosen
+            else None
         )
-        chosen = [each for each, row in rows if row.reply == self._frame.chosen]
-        return Selection("one", chosen[:1], [], selection.adjustments) if chosen else None
 
     def _show_regimens(self, selection: Selection) -> None:
         maxima = self.selector.maxima(selection.regimens)[:MAX_NOTES] if self._patient.wants_limit else []
-        changes = [
-            each
-            for each in selection.adjustments
-            if each.kind != "note" or (each.has("step") and not self.selector.impairments)
-        ]
-        self.excerpts.add("answer", changes[:1])
-        self.excerpts.omit(lambda each: self.selector.is_overruled(each, selection.adjustments))
+        changes = [*(each for each in selection.adjustments if each.kind != "note"), *selection.provisos]
+        self.excerpts.add("answer", changes[:2])
+        self.excerpts.omit(lambda each: self.selector.is_overruled(each, changes))
         if maxima:
             self.excerpts.add("answer", maxima)
             for regimen in selection.regimens[:MAX_NOTES]:
@@ -345,7 +372,7 @@ class Advice:
             self.excerpts.add("limits" if self.excerpts else "answer", self._monograph.contraindications)
         said = ", ".join(filter(None, [quoted(obstacle.facts), self._say(*obstacle.states)]))
         self._note("held" if said else "may_be_forbidden", gap=True, said=said)
-        if obstacle.states:
+        if obstacle.states or any(each.kind == "table" for each in obstacle.statements):
             self._point_to_tables([], gap=False)
         self._findings.declines, self._findings.replies = True, [self._say("go_on")]
 

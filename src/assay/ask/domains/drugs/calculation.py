@@ -9,7 +9,6 @@ from assay.ask.answers import Language
 from assay.ask.domains.drugs.clauses import Statement, sentences
 from assay.ask.domains.drugs.figures import period_of
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.impairments import is_for_the_elderly
 from assay.ask.domains.drugs.lexicon import VAGUE_INJECTIONS
 from assay.ask.domains.drugs.limits import Dose, Limits, Withheld, dose_of
 from assay.ask.domains.drugs.prohibitions import Prohibition
@@ -60,17 +59,24 @@ def _layout_is_in_doubt(case: Case) -> Withheld | None:
     return Withheld("layout") if case.fitting.monograph.book.passages[case.regimen.passage].doubts else None
 
 
+def _is_read(limit: Statement, case: Case) -> bool:
+    """The footnote also stands in the text, where it is one of the regimen's limits."""
+    return any(each.kind == "limit" and each.text == limit.text for each in case.fitting.monograph.dosage)
+
+
 def _has_a_footnote(case: Case) -> Withheld | None:
     monograph = case.fitting.monograph
     notes = [
         each.text for each in monograph.book.passages[case.regimen.passage].governors if each.role == "note"
     ]
+    row = monograph.book.passages[case.regimen.passage].text
     for_them = (
         clause
         for note in notes
+        if note[0].isalnum() or note[0] in case.regimen.text or note[0] not in row
         for clauses in sentences(0, note, monograph.reader)
         for clause in clauses
-        if case.fitting.stated(clause.own)
+        if case.fitting.stated(clause.own) and not (clause.kind == "limit" and _is_read(clause, case))
     )
     kinds = {token.kind for clause in for_them for token in clause.tokens}
     return Withheld("unread_limit") if kinds & {"dose", "limit", "forbids", "step", "ideal_weight"} else None
@@ -102,7 +108,7 @@ def _question_is_unread(case: Case) -> Withheld | None:
     patient, monograph, regimen = case.fitting.patient, case.fitting.monograph, case.regimen
     left = patient.words.keys() - patient.everyday - case.selector.uses.matched(regimen)
     # What the drug is for needs no place in the regimen, unless the dosage section has one for it elsewhere.
-    left -= monograph.indication_words - monograph.deciding_words - patient.alongside
+    left -= monograph.indication_words - monograph.deciding_words
     left = {word for word in left if not case.screening.is_incidental(word)}
     said = [
         *patient.unread,
@@ -154,9 +160,10 @@ def _organs_are_unprovided(case: Case) -> Withheld | None:
     return Withheld("organs", missing[0]) if missing else None
 
 
-def _is_reduced_for_age(case: Case) -> Withheld | None:
-    notes = [each for each in case.selection.adjustments if is_for_the_elderly(each) and each.kind == "note"]
-    return Withheld("age_rule", shown=notes[0]) if notes else None
+def _has_a_proviso(case: Case) -> Withheld | None:
+    """A maximum is applied with the other limits."""
+    rules = [each for each in case.selection.provisos if each.kind != "limit"]
+    return Withheld("age_rule", shown=rules[0]) if rules else None
 
 
 def _is_not_plain(case: Case) -> Withheld | None:
@@ -209,7 +216,7 @@ RULES: tuple[Callable[[Case], Withheld | None], ...] = (
     _scope_is_unsettled,
     _is_only_presumed,
     _organs_are_unprovided,
-    _is_reduced_for_age,
+    _has_a_proviso,
     _is_not_plain,
     _has_a_footnote,
     _table_is_unread,
@@ -281,7 +288,7 @@ def _step(rate: Statement, case: Case, language: Language) -> Calculated:
     product = replace(
         dose_of(rate.dose, weight, case.fitting.monograph.frequency(rate)), basis=_basis(rate, case)
     )
-    dose = Limits(rate, case.fitting, case.selector).hold(product, weight)
+    dose = Limits(rate, case.fitting, case.selector, case.selection.provisos).hold(product, weight)
     how = ", ".join(filter(None, _how(rate, case, language)))
     each = say(f"per_{dose.basis}", language) if dose.basis and (dose.basis != "dose" or not how) else ""
     worked = say(

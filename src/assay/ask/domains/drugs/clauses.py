@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from assay.ask.domains.drugs.conditions import scope_from
 from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.figures import Figure, depths, figures
-from assay.ask.domains.drugs.lexicon import Reader, Token
+from assay.ask.domains.drugs.lexicon import ADULT, Reader, Token
 from assay.ask.domains.drugs.scopes import PEOPLE, Scope
 
 Kind = Literal["dose", "step", "limit", "as_adult", "forbids", "unchanged", "note", "table"]
@@ -31,6 +31,7 @@ class Statement:
     scope: Scope = ()  # with all that governs it
     head: "Statement | None" = None  # the regimen that it goes on from
     premises: tuple[str, ...] = ()  # words of its sentence or row that govern it, and stand outside its span
+    sentence: int = 0  # where its sentence begins in the passage
     doubtful: bool = False  # which words belong to which dose could not be told
 
     @property
@@ -40,6 +41,10 @@ class Statement:
     @property
     def limits(self) -> list[Figure]:
         return [figure for figure in self.figures if figure.role == "limit"]
+
+    @property
+    def is_by_weight(self) -> bool:
+        return bool(self.dose and self.dose.by_weight)
 
     @property
     def regimen(self) -> "Statement":
@@ -110,8 +115,15 @@ def _cut_between(between: Sequence[Token]) -> _Cut | None:
     return _Cut(token.end if token.kind == "mark" else token.start, False, doubtful)
 
 
+def _opens_a_label(tokens: Sequence[Token], place: int) -> bool:
+    """Where line breaks were lost: "take 2 tablets in 24 hours children under 12 years ask a doctor"."""
+    before, following = tokens[place - 1], [token.kind for token in tokens[place + 1 : place + 4]]
+    ended = before.kind in ("time", "interval") or before.value in (")", ".")
+    return tokens[place].kind == "group" and ended and "age" in following
+
+
 def _cuts(tokens: list[Token], found: list[Figure], text: str) -> list[_Cut]:
-    if len(found) < 2 and not any(token.value in (";", ".") for token in tokens[:-1]):
+    if not found and not any(token.value in (";", ".") for token in tokens[:-1]):
         return []
     open_brackets = depths(tokens)
     cuts = [
@@ -120,6 +132,8 @@ def _cuts(tokens: list[Token], found: list[Figure], text: str) -> list[_Cut]:
         if not depth
         and (token.value == ";" or (token.value == "." and text[token.end :].lstrip()[:1].isupper()))
     ]
+    labels = (n for n in range(found[0].place + 1, len(tokens)) if _opens_a_label(tokens, n)) if found else ()
+    cuts += [_Cut(tokens[n].start, True) for n in labels if not open_brackets[n]]
     doses = [
         figure for figure in found if figure.role in ("dose", "step") and not open_brackets[figure.place]
     ]
@@ -129,23 +143,35 @@ def _cuts(tokens: list[Token], found: list[Figure], text: str) -> list[_Cut]:
                 [tokens[n] for n in range(first.place + 1, second.place) if not open_brackets[n]]
             )
             cuts += [cut] if cut else []
-    return sorted(cut for cut in cuts if text[cut.at :].strip())
+    cuts = sorted(cut for cut in cuts if text[cut.at :].strip())
+    return [cut for last, cut in zip([None, *cuts], cuts, strict=False) if not last or cut.at > last.at + 1]
 
 
 def _kind(tokens: Sequence[Token], found: Sequence[Figure]) -> Kind:
     roles, kinds = [figure.role for figure in found], {token.kind for token in tokens}
-    if dose := next((role for role in roles if role in ("dose", "step")), None):
-        if "forbids" in kinds and "limit" not in roles:
-            return "note"  # "They should not receive the 875 mg tablet" forbids a dose, not the drug.
+    of_a_strength = "solid" in kinds and "unrelated" in roles
+    dose = next((role for role in roles if role in ("dose", "step")), None)
+    if "forbids" in kinds and (dose or of_a_strength) and "limit" not in roles:
+        return "note"  # "They should not receive the 875 mg tablet" forbids a dose, not the drug.
+    if dose:
         return "dose" if dose == "dose" else "step"
     if "limit" in roles or {"limit", "as_adult"} <= kinds:
         return "limit"
     return next((kind for kind in _WORD_KINDS if kind in kinds), "note")
 
 
+def _names_the_adults_dose(tokens: Sequence[Token], found: Sequence[Figure]) -> bool:
+    """ "The adult dose is 80 mg" is for adults, where "children may have the adult dose" is not."""
+    kinds = [token.kind for token in tokens]
+    before = kinds[: found[0].place] if found else []
+    return "as_adult" in before and not {"group", "age", "weight"} & {*kinds} and "limit" not in before
+
+
 def statement(number: int, span: tuple[int, int], text: str, reader: Reader) -> Statement:
     tokens = reader.tokens(text)
     found = figures(tokens, text, reader.lexicon.profile)
+    if _names_the_adults_dose(tokens, found):
+        tokens = [t._replace(kind="group", value=ADULT) if t.kind == "as_adult" else t for t in tokens]
     doubtful = sum(figure.role == "dose" for figure in found) > 1 or len(found) > MAX_FIGURES
     return Statement(
         number, span, text, tokens, found, _kind(tokens, found), scope_from(tokens, text), doubtful=doubtful
@@ -197,5 +223,7 @@ def sentences(number: int, text: str, reader: Reader) -> Iterator[list[Statement
         clause.doubtful |= doubtful
         clauses.append(clause)
         if second.sentence:
+            for each in clauses:
+                each.sentence = clauses[0].span[0]
             yield clauses
             clauses = []

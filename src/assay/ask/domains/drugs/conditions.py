@@ -134,7 +134,10 @@ def _wording(tokens: Sequence[Token], run: list[int], mode: Mode) -> tuple[Wordi
         between = tokens[last + 1 : place]
         opened = any(token.kind in _OPENERS for token in between)
         listed = any(token.kind == "both" or token.value in (",", "(") for token in between)
-        if any(token.kind == "either" for token in between) or (listed and not opened):
+        another_illness = tokens[place].kind == "comorbid" and any(
+            t.kind == "comorbid" for t in alternatives[-1][0]
+        )
+        if any(token.kind == "either" for token in between) or (listed and (another_illness or not opened)):
             alternatives.append([[]])
             if any(tokens[each].kind != "broad" for each in run if each <= last):
                 first_end = min(first_end, last)

@@ -90,7 +90,7 @@ class Dosing:
         for advice in advices:
             asks_dose = _asks_dose(frame, advice.fitting.patient, self._lexicon.profile)
             _hold_to_patient(findings, advice, asks_dose=asks_dose)
-        if _asks_leave(frame, self._lexicon.profile):
+        if _asks_leave(frame, self._lexicon.profile, described=described):
             _forbidding_first(findings, advices)
             for advice in advices:
                 _leave_permissions(findings, advice)
@@ -213,6 +213,8 @@ def _is_for_others(pick: Pick, advice: Advice, selection: Selection) -> bool:
     statements = [each for each in advice.fitting.monograph.dosage if each.passage == pick.number]
     if not statements or advice.fitting.possible(statements) != statements:
         return True
+    if advice.fitting.patient.is_child and not all("age" in dimensions_of(each.scope) for each in statements):
+        return not any(each.regimen in selection.regimens for each in statements)
     regimens = [each.regimen for each in statements if each.regimen.kind == "dose"]
     return (selection.outcome == "adjusted" and bool(regimens)) or any(
         each not in (*selection.regimens, *selection.later) for each in regimens
@@ -222,7 +224,7 @@ def _is_for_others(pick: Pick, advice: Advice, selection: Selection) -> bool:
 def _hold_to_patient(findings: Findings, advice: Advice, *, asks_dose: bool) -> None:
     """A search finds doses too, and they pass the same tests as one that is chosen."""
     patient, monograph = advice.fitting.patient, advice.fitting.monograph
-    if not (patient.is_described or patient.present or patient.alongside or advice.forbidding("applies")):
+    if not (patient.is_described or patient.allergens or (asks_dose and patient.facts)):
         return
     dosed = [pick for pick in findings.picks if pick.book is monograph.book and has_dose(pick.text)]
     directed = [pick for pick in dosed if pick.number in monograph.dosage_passages]
@@ -242,13 +244,11 @@ def _hold_to_patient(findings: Findings, advice: Advice, *, asks_dose: bool) -> 
         findings.leave(pick, "its dose is not for this patient")
 
 
-def _asks_leave(frame: Frame, profile: Profile) -> bool:
-    """Whether the drug may be given, and not how it is stored or what it looks like."""
-    return (
-        not frame.facets
-        or any(facet in _ABOUT_USE or profile.facet(facet).measured for facet in frame.facets)
-        or frame.hinted
-    )
+def _asks_leave(frame: Frame, profile: Profile, *, described: bool) -> bool:
+    """Whether somebody may have the drug, and not what it does, how it is stored or what it looks like."""
+    about_use = any(facet in _ABOUT_USE or profile.facet(facet).measured for facet in frame.facets)
+    asks = described or "permission" in frame.wanted or profile.amounts in frame.facets
+    return asks and (about_use or frame.hinted or not frame.facets)
 
 
 def _forbidding_first(findings: Findings, advices: list[Advice]) -> None:

@@ -40,6 +40,9 @@ _TOTAL = {
     ),
     "week": re.compile(r"weekly (?:\w+ )?dos|(?<!lan )(?:hang|moi) tuan(?! \d)"),
 }
+_IS_THE_LIMIT = re.compile(r"[^,;.]{0,12} (?:is|là) ")
+_STRENGTH = re.compile(r"(?:,? (?:and |or )?[\d.,]+ mg)* (?:tablets|capsules)\b")
+_OF_A_DOSE = re.compile(r"(?i)dos(?:e|age)|give|take|liều|uống")
 _DIVIDED = re.compile(r"\bdivided\b|\bchia\b")
 _PARTS = re.compile(
     r"(?:\bin|into|chia(?: lam| thanh| deu)?) (?P<low>\d|two|three|four|hai|ba|bon)"
@@ -100,6 +103,8 @@ def _is_limit(tokens: Sequence[Token], place: int, text: str) -> bool:
         if token.kind == "limit" and nearer.kind == "interval" and not nearer.value.times:
             return True
     later = tokens[place + 1 :]
+    if _IS_THE_LIMIT.match(text, amount.end) and any(token.kind == "limit" for token in later[:4]):
+        return True
     ends_with_limit = any(token.kind == "limit" for token in later[-4:]) and not any(
         token.kind in ("dose", "time", "as_adult", "number")
         or (token.kind == "interval" and token.value.times)
@@ -145,7 +150,10 @@ def _role(tokens: Sequence[Token], place: int, text: str, profile: Profile, dept
         and not amount.interval
         and "/" not in amount.unit
     )
-    if prepares:
+    # A volume with no schedule is as likely to be the water, the juice or the diluent.
+    bare_volume = amount.unit == "ml" and not amount.interval and not _OF_A_DOSE.search(text[: amount.start])
+    strength = _STRENGTH.match(text, amount.end) and not any(token.kind == "interval" for token in tokens)
+    if prepares or strength or (bare_volume and len(tokens) > NEARBY):
         return "unrelated"
     if depth or amount.bound:
         return "aside"
@@ -181,9 +189,16 @@ def _basis(amount: Amount, before: str, after: str) -> str:
     return "dose" if interval or _EACH_DOSE_BEFORE.search(plain(before)) else ""
 
 
+def _goes_on_limiting(amount: Amount, before: list[Token]) -> bool:
+    """ "At most 3 mg/kg or 50 mg" is two limits."""
+    between = [token.kind for token in before if token.kind != "interval"]
+    return between == ["either"] and not (amount.interval and amount.interval.times)
+
+
 def figures(tokens: Sequence[Token], text: str, profile: Profile) -> list[Figure]:
     places = [place for place, token in enumerate(tokens) if token.kind == "dose"]
-    found, open_brackets = [], depths(tokens) if places else []
+    found: list[Figure] = []
+    open_brackets = depths(tokens) if places else []
     for place in places:
         amount = tokens[place].value
         before = _before(tokens, place)
@@ -196,6 +211,8 @@ def figures(tokens: Sequence[Token], text: str, profile: Profile) -> list[Figure
         ]
         after = text[amount.end : min([*following, *closing, len(text)])]
         role = _role(tokens, place, text, profile, open_brackets[place])
+        if role == "dose" and found and found[-1].role == "limit" and _goes_on_limiting(amount, before):
+            role = "limit"
         opening = text[before[-1].start if before else amount.start : amount.start]
         attached = amount.interval and amount.interval.start - amount.end < 2 and role == "limit"
         said = text[amount.start : amount.interval.end if amount.interval and attached else amount.end]

@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import pairwise
 
 from assay.ask.domains.drugs.clauses import Statement
-from assay.ask.domains.drugs.lexicon import INJECTIONS, spelling_key, word_key
+from assay.ask.domains.drugs.lexicon import CLINICAL, INJECTIONS, spelling_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
-from assay.ask.domains.drugs.patient import NEONATE, Patient
+from assay.ask.domains.drugs.patient import ADULT_WEIGHT, NEONATE, TYPICAL, Patient
 from assay.ask.domains.drugs.scopes import (
     CHILD,
     Atom,
@@ -32,7 +32,6 @@ from assay.ask.retrieve.search import class_words
 # A dose that names no route is never taken to be for one of these.
 _SPECIAL_ROUTES = frozenset(["intrathecal", "eye", "ear", "nasal", "inhaled", "rectal", "vaginal", "topical"])
 _ILLNESSES = frozenset(["kidney", "liver", "dialysis", "words"])
-_TYPICAL = {"age": Span.at(40), "weight": Span.at(70), "kidney": Span.at(100), "liver": Span.at(0)}
 _FORMS = frozenset(["solid", "liquid"])
 
 
@@ -46,6 +45,15 @@ class Fit(IntEnum):
 
 def _family(route: str) -> str:
     return "injection" if route in INJECTIONS else route
+
+
+def _ages_for_all(indication: Statement) -> list[Span]:
+    """In "gout in adults, and leukemia in children" it is not known which age goes with which."""
+    kinds = [token.kind for token in indication.tokens]
+    places = [place for place, kind in enumerate(kinds) if kind == "group"]
+    ages = spans_of(indication.scope, "age")
+    is_mixed = bool(places) and not set(CLINICAL).isdisjoint(kinds[places[0] : places[-1]])
+    return [max(ages)] if is_mixed and ages else ages
 
 
 class Fitting:
@@ -84,10 +92,10 @@ class Fitting:
         """The terms by which a passage may name these words of the question: their own, and their kin's."""
         patient, profile = self.patient, self.monograph.profile
         words = list(words)
-        own = [each for each in patient.phrases(words) if not is_syllable(each)]
-        single = [patient.words[word] for word in words if not is_syllable(patient.words[word])]
+        said = (*patient.phrases(words), *(patient.words[word] for word in words))
+        own = [each for each in said if len(each) > 2 and not is_syllable(each)]
         kin = [each for word in words for each in (*profile.synonyms_of(word), *patient.kin.get(word, ()))]
-        return [padded(each) for each in (*own, *single, *kin)]
+        return [padded(each) for each in (*own, *kin)]
 
     def by_class(self, matched: frozenset[str]) -> frozenset[str]:
         """The medicines that a scope named by their class."""
@@ -242,12 +250,14 @@ class Fitting:
             verdicts.append((condition, verdict))
         return verdicts
 
-    @cached_property
-    def _indicated_ages(self) -> list[Span]:
-        """For the illness that was asked about, where the drug has several."""
-        asked = [each for each in self.monograph.indications if self.matched(each.scope)]
-        ages = [span for each in asked for span in spans_of(each.scope, "age")]
-        return ages or self.monograph.indicated_ages
+    def _indicated_ages(self, scope: Scope) -> list[list[Span]]:
+        """The ages of each indication that a regimen may be for."""
+        stated = [(words_of(each.scope), _ages_for_all(each)) for each in self.monograph.indicated]
+        for words in (words_of(scope), self.patient.words.keys()):
+            shared = [len(words & its) for its, _ in stated]
+            if any(shared):
+                return [ages for (_, ages), count in zip(stated, shared, strict=True) if count == max(shared)]
+        return [ages for _, ages in stated if ages]
 
     def _unstated_age(self, scope: Scope, *, by_size: bool) -> Fit:
         """A dose that does not say for whom it is, is for adults. A dose for children is not for neonates."""
@@ -259,18 +269,21 @@ class Fitting:
             return Fit.EXCLUDED if NEONATE.contains(age) else Fit.UNKNOWN
         if age.low >= CHILD.high or "gestation" in dimensions_of(scope):
             return Fit.FITS
-        indicated = any(span.contains(age) and span.low < CHILD.high for span in self._indicated_ages)
-        if "weight" in dimensions_of(scope) and not age.overlaps(NEONATE):
-            return Fit.FITS if indicated else Fit.UNKNOWN
-        for_adults = any(
-            span.low >= CHILD.high for span in (*monograph.indicated_ages, *monograph.dosed_ages)
-        )
+        uses = self._indicated_ages(scope)
+        named = [ages for ages in uses if ages]
+        indicated = bool(named) and all(any(span.contains(age) for span in ages) for ages in named)
+        for_adults = not indicated and any(span.low >= CHILD.high for ages in named for span in ages)
+        if (weights := spans_of(scope, "weight")) and not age.overlaps(NEONATE) and not for_adults:
+            small = any(span.high <= ADULT_WEIGHT.low or 0 < span.low <= ADULT_WEIGHT.low for span in weights)
+            if indicated or small:
+                return Fit.FITS if indicated else Fit.UNKNOWN
+        if not self.patient.is_child:
+            return Fit.UNKNOWN
+        for_any_size = by_size and not (named or any(span.low >= CHILD.high for span in monograph.dosed_ages))
         for_children = any(span.low < CHILD.high for span in monograph.dosed_ages)
-        return (
-            Fit.UNKNOWN
-            if not self.patient.is_child or ((indicated or (by_size and not for_adults)) and not for_children)
-            else Fit.EXCLUDED
-        )
+        if for_children or not (indicated or for_any_size):
+            return Fit.EXCLUDED
+        return Fit.FITS if indicated and by_size else Fit.UNKNOWN
 
     def _unstated_route(self, scope: Scope) -> Fit:
         asked, routes = self.patient.choices.get("route"), self.monograph.routes
@@ -321,9 +334,9 @@ class Fitting:
         return not self.patient.is_child and any(
             atom.dimension in self.patient.spans
             and self._measure(atom) is Fit.FITS
-            and not any(span.overlaps(_TYPICAL[atom.dimension]) for span in atom.spans)
+            and not any(span.overlaps(TYPICAL[atom.dimension]) for span in atom.spans)
             for atom in atoms
-            if atom.dimension in _TYPICAL
+            if atom.dimension in TYPICAL
         )
 
     def of(self, statement: Statement) -> Fit:

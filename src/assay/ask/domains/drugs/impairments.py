@@ -1,6 +1,5 @@
 """What a dosage section says for a patient with kidney or liver disease, in pregnancy, or in old age."""
 
-import re
 from collections.abc import Iterable
 
 from assay.ask.domains.drugs.clauses import Statement
@@ -21,7 +20,6 @@ from assay.ask.domains.drugs.scopes import (
 IMPAIRMENTS = ("kidney", "liver", "dialysis", "pregnancy", "breastfeeding")
 ADEQUATE_CLEARANCE = 50  # below this, a patient is impaired whatever bands the source has
 
-_DIRECTS = re.compile(r"(?i)recommend|should|maximum|initial|start|khuyến cáo|nên|tối đa")
 _HEALTHY = {"kidney": NORMAL_KIDNEY, "liver": NORMAL_LIVER}
 
 
@@ -98,19 +96,3 @@ def statements_for(fitting: Fitting, names: list[str]) -> list[Statement]:
         if is_for(each, names)
     ]
     return sorted((each for each in about if each.head not in about), key=exactness, reverse=True)
-
-
-def statements_for_the_elderly(fitting: Fitting) -> list[Statement]:
-    """Those that speak of them, however the sentence is built. Outside the dosage they must have a dose."""
-    monograph = fitting.monograph
-    names_them = monograph.reader.lexicon.naming("elderly")
-    named = set(monograph.mentions(["dosage"], names_them))
-    found = [each for each in monograph.dosage if each in named or is_for_the_elderly(each)]
-    elsewhere = (
-        each
-        for each in monograph.mentions(["populations", "precautions"], names_them, dosed=True)
-        if each.figures and _DIRECTS.search(each.text) and not each.has("report")
-    )
-    return sorted(
-        fitting.possible(found or elsewhere), key=lambda each: (not each.figures, not each.has("step"))
-    )

@@ -31,7 +31,8 @@ _REFERENCE = re.compile(
     r"(?: ?, ?\d+(?:\.\d+)?)* ?\)"
     r"|^\d+\.\d+(?= [^\W\d]{3})(?! (?:mcg|gram|unit|micro|tab|year|hour))|\b(?:table|bảng) \d+"
 )
-_ADJECTIVES = ("oral", "parenteral", "topical", "vaginal", "rectal")
+_CAPITALS = frozenset(listed(_LISTS["patient"]["capitals"]))
+_ADJECTIVES = ("oral", "parenteral", "topical", "vaginal", "rectal", "inhalational")
 _CHANGEABLE = frozenset(
     ["healthy", "kidney", "liver", "converts", "word", "severity", "route", "weight", "number"]
 )
@@ -88,6 +89,7 @@ class Lexicon:
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
+        self._headings: dict[str, bool] = {}
 
     def _phrases(self, asked: bool) -> Phrases[tuple[int, str, Any]]:
         entries = enumerate(_entries(self.profile, asked))
@@ -108,6 +110,16 @@ class Lexicon:
     @cached_property
     def _states(self) -> dict[str, list[str]]:
         return {state: list(map(padded, listed(words))) for state, words in _LISTS["states"].items()}
+
+    @cached_property
+    def _asides(self) -> Phrases[bool]:
+        headings = _LISTS["headings"]
+        return Phrases((each, kind == "aside") for kind in headings for each in listed(headings[kind]))
+
+    def is_aside(self, heading: str) -> bool:
+        if heading not in self._headings:
+            self._headings[heading] = self._asides.values(Text(heading[:120], "en")) == [True]
+        return self._headings[heading]
 
     def naming(self, state: str) -> Callable[[str], bool]:
         """Tells whether a passage's terms speak of such a patient, however its sentence is built."""
@@ -229,6 +241,12 @@ def _is_an_example(token: Token, text: str) -> bool:
     return token.kind == "weight" and token.value.single and text[: token.start].endswith(" a ")
 
 
+def _is_an_abbreviation(text: Text, index: int) -> bool:
+    """ "MG" and "AS" may be illnesses, unless the whole question is in capitals."""
+    word = text.words[index]
+    return len(word) > 1 and word.isupper() and not text.text.isupper() and word not in _CAPITALS
+
+
 @dataclass(frozen=True)
 class Reader:
     """Reads the text of one document, or a question about it."""
@@ -269,6 +287,8 @@ class Reader:
                 yield token._replace(
                     kind="term_of_art", value="kidney" if token.kind == "kidney" else "liver"
                 )
+            elif token.kind == "severity" and any(each.kind == "weight" for each in tokens[place + 1 :][:1]):
+                yield token._replace(kind="neutral" if _said(token, text) == "nặng" else token.kind)
             elif token.kind == "converts":
                 yield from (
                     token._replace(kind="comorbid", value="conversion"),
@@ -305,6 +325,8 @@ class Reader:
             named = salt or (
                 kind in ("word", "term_of_art") and length == -1 and name_key(word) in self.names
             )
+            if self.question and length == -1 and kind in _LAST and _is_an_abbreviation(text, index):
+                kind, value = "word", word_key(word)
             if word.isdigit() and length == -1:
                 kind = "neutral"  # Part of a name such as "COVID-19"; a figure by itself was read as one.
             yield Token(

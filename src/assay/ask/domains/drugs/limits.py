@@ -140,7 +140,10 @@ def _held(dose: Dose, limit: Limit, weight: Fraction, rate: Statement) -> Dose:
 class Limits:
     """Those of one regimen, for one patient."""
 
-    def __init__(self, rate: Statement, fitting: Fitting, selector: Selector) -> None:
+    def __init__(
+        self, rate: Statement, fitting: Fitting, selector: Selector, provisos: list[Statement]
+    ) -> None:
+        self._provisos = provisos
         self._rate, self._head = rate, rate.head or rate
         self._fitting, self._selector, self._monograph = fitting, selector, fitting.monograph
         self._adult = (
@@ -160,7 +163,7 @@ class Limits:
                 figure.basis == "day" and statement.span > self._rate.span and statement.has("then")
             )
             return "own" if shared and verdict is Fit.FITS else "may"
-        if self._is_another_rows(statement):
+        if self._is_another_rows(statement) or self._monograph.is_anothers_footnote(statement, self._head):
             return None
         if not self._is_related(statement) or (verdict and statement.dose and self._rate.limits):
             return None
@@ -216,6 +219,7 @@ class Limits:
         others = [
             each for each in self._fitting.possible(self._monograph.other_limits) if self._is_related(each)
         ]
+        others += self._provisos
         found += [Limit(statement, figure, "may") for statement in others for figure in statement.limits]
         return sorted(
             self._without_rivals(found), key=lambda limit: ("own", "adult", "may").index(limit.source)
@@ -290,7 +294,8 @@ class Limits:
         statements = [
             each
             for each in self._adult.possible(self._monograph.dosage)
-            if not same_use or self._is_related(each)
+            if (not same_use or self._is_related(each))
+            and not self._monograph.is_anothers_footnote(each, self._head)
         ]
         return [
             dose_of(

@@ -35,8 +35,10 @@ from assay.ask.query.snapshot import Book
 
 MAX_PASSAGES = 2000  # of dosage; a longer section is only searched
 MAX_INDICATIONS = 60
+MAX_BARE_INDICATION = 20  # tokens, of one that does not say "indicated"
 
 _NUMBERED = re.compile(r"\d+\.\d+")
+_FOOTNOTE_MARK = re.compile(r"[*†‡§¶]+")
 _MAY_FORBID = re.compile(r" (?:not|never|no|avoid|contraind\w*|khong|chong chi|chua|tranh) ")
 _MAY_LIMIT = re.compile(r" (?:maximum|exceed|toi da|vuot qua|khong qua) ")
 _MAY_ADJUST = re.compile(r" (?:dos(?:e|ag) (?:adjust|reduct)|reduc (?:the )?dos|giam lieu|chinh lieu)")
@@ -120,6 +122,15 @@ class Monograph:
     def regimens(self) -> list[Statement]:
         return [statement for statement in self.dosage if statement.kind in ("dose", "as_adult")]
 
+    def is_aside(self, statement: Statement) -> bool:
+        """Its heading is on preparing the drug, or on what to do when something has happened."""
+        above = self.book.passages[statement.passage].governors
+        return any(self.reader.lexicon.is_aside(each.text) for each in above if each.role != "note")
+
+    def is_anothers_footnote(self, statement: Statement, regimen: Statement) -> bool:
+        mark = _FOOTNOTE_MARK.match(self.book.passages[statement.passage].text)
+        return bool(mark) and not any(mark[0] in text for text in (regimen.text, *regimen.premises) if mark)
+
     def frequency(self, statement: Statement, *, own: bool = False) -> Span | None:
         """In doses a day: by its own words, or else by those that follow it or stand above it."""
         found = frequency(statement.tokens, statement.text)
@@ -163,7 +174,7 @@ class Monograph:
         return (each for n in numbers if wanted(book.head(n) + book.terms[n]) for each in self._alone(n))
 
     def mentions(
-        self, facets: Iterable[str], wanted: Callable[[str], bool], *, dosed: bool = False
+        self, facets: Iterable[str], wanted: Callable[[str], bool], *, within: re.Pattern[str] | None = None
     ) -> Iterator[Statement]:
         """The statements whose terms are wanted, or whose heading's are, in the order of the facets."""
         book, seen = self.book, set()
@@ -171,9 +182,10 @@ class Monograph:
             for number in self._sections_on(facet):
                 head = book.head(number) + padded(book.sections[book.passages[number].section])
                 named = number not in seen and wanted(head + book.terms[number])
-                if named and (not dosed or has_dose(book.passages[number].text)):
+                if named and (not within or within.search(book.passages[number].text)):
                     seen.add(number)
-                    yield from (each for each in self._at(number) if wanted(head + padded(each.text)))
+                    found = self._at(number)
+                    yield from (each for each in found if len(found) == 1 or wanted(head + padded(each.text)))
 
     def _at(self, number: int) -> list[Statement]:
         if number in self.dosage_passages:
@@ -203,8 +215,16 @@ class Monograph:
         return frozenset(word for statement in self.indications for word in words_of(statement.scope))
 
     @cached_property
-    def indicated_ages(self) -> list[Span]:
-        return [span for statement in self.indications for span in spans_of(statement.scope, "age")]
+    def indicated(self) -> list[Statement]:
+        """The indications themselves. Their section also tells of trials, and of what failed."""
+        passages = self.book.passages
+
+        def is_one(statement: Statement) -> bool:
+            said = " ".join([*passages[statement.passage].context, passages[statement.passage].text])
+            worded = len(statement.tokens) < MAX_BARE_INDICATION or "indicated" in said
+            return (worded or self.book.language == "vi") and not statement.has("report")
+
+        return list(filter(is_one, self.indications))
 
     @cached_property
     def dosed_ages(self) -> list[Span]:

@@ -16,6 +16,7 @@ NEONATE = Span(0, 0.08)
 # Without an age in figures, an adult is not taken to be elderly.
 WORKING_AGE = Span(18, 65)
 ELDERLY_FROM = 60
+TYPICAL = {"age": Span.at(40), "weight": Span.at(70), "kidney": Span.at(100), "liver": Span.at(0)}
 ADULT_WEIGHT = Span(40, 400)
 HEALTHY_KIDNEY, POOR_KIDNEY = Span(90, math.inf), Span(0, 60)
 TERM_WEIGHT = 2.5
@@ -112,6 +113,10 @@ class Patient:
     @property
     def is_child(self) -> bool:
         return self.age.high <= CHILD.high
+
+    @property
+    def is_preterm(self) -> bool:
+        return PRETERM.contains(self.spans.get("gestation", TERM)) and self.age.low < 1
 
     @property
     def is_elderly(self) -> bool:

@@ -36,6 +36,15 @@ _LAB_RESULT = re.compile(
     r"(?: ?(?:mg ?/ ?dl|(?:[uµμ]|micro)mol(?: ?/ ?l)?|i?u ?/ ?l))?"
 )
 _RULED_OUT = re.compile(r"(?i)\b(\w+) (?:(?:is|was|has been) )?(?:ruled out|excluded)\b")
+_IN_A_NAME = re.compile(r"(?i)(?:\w-|\b(?:type|t[uí]ýp|típ|hsv) )$")
+_KIDNEY_STAGE = re.compile(
+    r"(?i)\b(?:ckd|chronic kidney disease|(?:suy|bệnh) thận(?: mạn)?),? ?"
+    r"(?:stage |giai đoạn |g)?([345])[ab]?\b(?! ?(?:y|tuổi|kg))"
+    r"|\bstage ([345])[ab]? (?:ckd|(?:chronic )?kidney disease)"
+)
+_CLEARANCES = {"3": "30 - 59", "4": "15 - 29", "5": "< 15"}  # mL/min, by stage
+# "Sorry, that was pounds" takes back a figure and gives none.
+_BARE_UNIT = re.compile(r"(?i)\b(?:that'?s|was|is|meant?|in|là|phải) (pounds|lbs?|months|weeks|tháng|tuần)\b")
 _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
 _ALLERGY = re.compile(
     r"(?i)allerg(?:ic|y|ies)\b(?! (?:rhinitis|conjunctivitis|asthma))|anaphyla|hypersensitiv"
@@ -121,7 +130,7 @@ def _unread(tokens: Sequence[Token], text: str) -> list[str]:
             duration = before is not None and before.kind in ("purpose", "neutral", "opens", "limit")
             return token.value is not None and not duration
         if token.kind == "number":
-            return text[token.start - 1 : token.start] != "-" and token.value.span.low != 1
+            return not _IN_A_NAME.search(text, 0, token.start) and token.value.span.low != 1
         return token.kind == "dose" and bool(_TAKEN.search(text))
 
     pairs = zip([None, *tokens], tokens, strict=False)
@@ -135,7 +144,10 @@ def _everyday(clinical: Sequence[Token], text: str, reader: Reader) -> frozenset
     # "Overdose" is a cue too, and no ordinary word in a question about a dose.
     places += [match.places for match in profile.cues.every(said) if profile.facet(match.value[0]).measured]
     starts = {said.spans[place][0] for each in places for place in each}
-    return frozenset(token.value for token in clinical if token.kind == "word" and token.start in starts)
+    words = (
+        t for t in clinical if t.kind == "word" and (text.isupper() or not text[t.start : t.end].isupper())
+    )
+    return frozenset(token.value for token in words if token.start in starts)
 
 
 def _has_a_point(measure: Measure) -> bool:
@@ -167,6 +179,7 @@ def _with_condition(patient: Patient, condition: Condition) -> Patient:
 
 
 def read_patient(text: str, reader: Reader) -> Patient:
+    text = _KIDNEY_STAGE.sub(lambda match: f"CrCl {_CLEARANCES[match[1] or match[2]]} mL/min", text)
     results = list(_LAB_RESULT.finditer(text))
     text = _RULED_OUT.sub(r", not \1,", _LAB_RESULT.sub(",", text))
     tokens, profile = _points(_with_bare_age(reader.tokens(text), text)), reader.lexicon.profile
@@ -205,7 +218,7 @@ def read_patient(text: str, reader: Reader) -> Patient:
         proposed=tuple(
             text[token.start : token.end] for token in tokens if token.kind in ("dose", "unconfirmed")
         ),
-        unread=(*patient.unread, *_unread(tokens, text)),
+        unread=(*patient.unread, *_unread(tokens, text), *_BARE_UNIT.findall(text) * (not patient.spans)),
     )
 
 

@@ -62,7 +62,8 @@ def schedule(statement: Statement, dose: Figure) -> str:
     counted = [
         t for t in statement.tokens if t.kind == "interval" and (t.value.times or " " in t.value.period)
     ]
-    if lost or len(counted) > 1:
+    between = (t for t in statement.tokens if spans and spans[0][1] <= t.start < spans[-1][0])
+    if lost or len(counted) > 1 or any(token.kind == "either" for token in between):
         # Which interval holds when is more than a list of them can say.
         before = [
             text[start:end]

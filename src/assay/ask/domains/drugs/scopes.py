@@ -135,6 +135,9 @@ def _replaces(inner: Atom, outer: Atom) -> bool:
 
 def _lapses(outer: Condition, inner: Scope) -> bool:
     """Where the layout leaves it open whether a label still holds, it has ended at the next of its kind."""
+    denied = any(each.mode == "denied" and each.dimensions == outer.dimensions for each in inner)
+    if outer.dimensions == {"dialysis"} and (denied or any(s.low >= 15 for s in spans_of(inner, "kidney"))):
+        return True
     if outer.sure:
         return False
     stated = [each for each in inner if each.mode == "plain"]

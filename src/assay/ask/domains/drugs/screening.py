@@ -11,7 +11,8 @@ from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for
 from assay.ask.domains.drugs.prohibitions import Prohibition
-from assay.ask.domains.drugs.scopes import CHILD
+from assay.ask.domains.drugs.provisos import bars
+from assay.ask.domains.drugs.scopes import CHILD, dimensions_of
 from assay.ask.domains.drugs.selection import Selection, Selector
 
 MAX_MENTIONS = 4
@@ -44,26 +45,42 @@ class Screening:
         forms = self._fitting.forms_of(words)
         return self._mentions(facets, lambda terms: any(form in terms for form in forms)) if forms else []
 
+    def _named_by(self, statement: Statement) -> frozenset[str]:
+        matched = self._fitting.matched(statement.scope)
+        return matched | self._fitting.by_class(matched)
+
     def _placed(self) -> frozenset[str]:
-        """The words that chose the regimen."""
-        selection, matched = self._selection, self._fitting.matched
-        chosen = (*selection.regimens, *selection.adjustments)
-        placed = frozenset().union(*(matched(each.scope) for each in chosen))
-        # "As monotherapy" need not be a condition to be what the question means.
-        placed |= {
-            token.value for each in selection.regimens for token in each.tokens if token.kind == "word"
-        }
-        return frozenset(placed) | self._fitting.by_class(placed)
+        """The words that chose the regimen. "As monotherapy" need not be a condition to be one of them."""
+        selection = self._selection
+        own = {token.value for each in selection.regimens for token in each.tokens if token.kind == "word"}
+        chosen = (*selection.regimens, *selection.adjustments, *selection.provisos)
+        return frozenset(own).union(*map(self._named_by, chosen))
+
+    def _has_a_dose_of_its_own(self, word: str) -> bool:
+        """In a table or a sentence that was not read as its regimen."""
+        naming = self._naming([word], ["dosage"])
+        return any(
+            each.kind == "table" or (each.dose and word not in self._named_by(each)) for each in naming
+        )
 
     def _is_an_indication(self, word: str) -> bool:
         """A second illness may be named among the indications only to be warned of."""
-        patient, monograph = self._patient, self._monograph
-        uses = (*monograph.indications, *filter(self._selector.uses.is_general, monograph.regimens))
-        if word in patient.alongside or not any(word in self._fitting.matched(each.scope) for each in uses):
+        patient, monograph, uses = self._patient, self._monograph, self._selector.uses
+        stated = (*monograph.indications, *filter(uses.is_general, monograph.regimens))
+        if not any(word in self._fitting.matched(each.scope) for each in stated):
             return False
-        is_first = word in patient.treated or not (
-            patient.treated or any(map(self._selector.uses.matched, self._selection.regimens))
+        if word in patient.alongside:
+            # "Indicated in patients taking clobazam"
+            is_partner = any(word in self._fitting.matched(each.scope) for each in monograph.indicated)
+            return is_partner and word not in patient.allergens and self._decides_nothing(word)
+        is_matched = any(map(uses.matched, self._selection.regimens))
+        is_sole = all(word in self._fitting.matched(each.scope) for each in monograph.indicated)
+        if not (is_matched or is_sole) and self._has_a_dose_of_its_own(word):
+            return False
+        was_treated = word in patient.history and any(
+            word in self._named_by(each) for each in monograph.regimens
         )
+        is_first = word in patient.treated or was_treated or not (patient.treated or is_matched)
         return is_first or not self._naming([word], (*_BINDING[:-1], "precautions"))
 
     def _describes_the_use(self, word: str, placed: frozenset[str]) -> bool:
@@ -103,6 +120,8 @@ class Screening:
 
     def _is_provided_for(self, state: str) -> bool:
         selection = self._selection
+        if state == "preterm":
+            return all("gestation" in dimensions_of(each.scope) for each in selection.regimens)
         if selection.outcome == "adjusted":
             return any(is_for(each, [state]) for each in selection.adjustments)
         unchanged = [each for each in selection.adjustments if each.kind == "unchanged"]
@@ -112,6 +131,8 @@ class Screening:
 
     def _on_state(self, state: str) -> list[Statement]:
         """Where the dosage section has bands and the patient is in none, other sections add nothing."""
+        if state == "preterm":
+            return list(filter(None, (each.condition_on("gestation") for each in self._monograph.regimens)))
         names_it = self._monograph.reader.lexicon.naming(state)
         banded = any(has_figures(each.scope, [state]) for each in self._monograph.dosage)
         facets = _BINDING if banded and state == "kidney" else (*_BINDING, *_ADVISORY)
@@ -124,6 +145,17 @@ class Screening:
 
         return list(filter(may_be_theirs, self._mentions(facets, names_it)))
 
+    def _indicated_for_others(self) -> list[Statement]:
+        """Every age or weight in the indications leaves this child out, and no regimen takes them in."""
+        fitting, bands = self._fitting, ("age", "weight")
+        is_taken_in = any(has_figures(each.scope, bands) for each in self._selection.regimens)
+        if is_taken_in or not self._patient.is_child:
+            return []
+        banded = [each for each in self._monograph.indicated if has_figures(each.scope, bands)]
+        asked = [each for each in banded if fitting.matched(each.scope)] or banded
+        scopes = (tuple(c for c in each.scope if c.dimensions <= {*bands}) for each in asked)
+        return [] if any(map(fitting.stated, scopes)) else asked[:1]
+
     def _allergies(self, unplaced: list[str]) -> Iterator[Statement]:
         if set(unplaced) & self._patient.allergens:
             yield from (each for each in self._monograph.contraindications if each.has("allergy"))
@@ -132,19 +164,21 @@ class Screening:
         patient, unplaced = self._patient, self._unplaced()
         states = {
             state: statements
-            for state in self._selector.impairments
+            for state in (*self._selector.impairments, *["preterm"] * patient.is_preterm)
             if not self._is_provided_for(state) and (statements := self._on_state(state))
         }
         # "The dose for children" is asked of a group, and one age limit does not rule them all out.
         of_a_group = patient.spans == {"age": CHILD} and not patient.facts
         forbidding = [each.statement for each in prohibitions if each.force == "may_apply" and not of_a_group]
+        forbidding += [*filter(bars, self._selection.provisos), *self._indicated_for_others()]
         facts = [*patient.phrases(unplaced), *patient.unread]
         if not (facts or states or forbidding):
             return None
         naming = [
             each
             for each in self._naming(unplaced, (*_BINDING, *_ADVISORY))
-            if not each.dose or self._fitting.matched(each.scope) & set(unplaced)
+            if not each.dose
+            or (self._named_by(each) & {*unplaced} and not self._selector.uses.is_general(each))
         ]
         statements = [
             *forbidding,

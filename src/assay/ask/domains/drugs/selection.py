@@ -2,6 +2,7 @@
 out.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -15,9 +16,9 @@ from assay.ask.domains.drugs.impairments import (
     is_for,
     is_for_the_elderly,
     statements_for,
-    statements_for_the_elderly,
 )
 from assay.ask.domains.drugs.patient import ELDERLY_FROM
+from assay.ask.domains.drugs.provisos import provisos
 from assay.ask.domains.drugs.scopes import Measure, atoms_of, dimensions_of, values_of, words_of
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.ranges import JUST, Span
@@ -25,6 +26,7 @@ from assay.ask.language.ranges import JUST, Span
 # `adjusted`: the source changes the dose for this patient, and states none.
 Outcome = Literal["one", "several", "adjusted", "other_use", "other_route", "other_patient", "no_regimens"]
 
+_RECOMMENDS = re.compile(r"(?i)recommend|usual|initia|start|thường|khuyến cáo|khởi đầu|ban đầu")
 LIFE = Span(0, 150)
 YOUNG_INFANT = 0.25  # years
 
@@ -35,6 +37,7 @@ class Selection:
     regimens: list[Statement] = field(default_factory=list)  # the best first
     later: list[Statement] = field(default_factory=list)  # the maintenance that follows a starting dose
     adjustments: list[Statement] = field(default_factory=list)  # what the source says for such a patient
+    provisos: list[Statement] = field(default_factory=list)  # and for one of that age or weight
     presumed: bool = False  # regimens were put aside only because the question's words are not theirs
 
 
@@ -74,7 +77,8 @@ class Selector:
         """A regimen for the elderly outranks that for adults, and one for neonates that for children."""
         ours, theirs, patient = self._ages(statement), self._ages(other), self._patient
         for_any_use = not self.uses.names_one(statement) and patient.is_elderly
-        as_apt = for_any_use or self.uses.matched(other) <= self.uses.matched(statement)
+        same_use = self.uses.matched(statement) or not self.uses.differ(statement, other)
+        as_apt = for_any_use or (same_use and self.uses.matched(other) <= self.uses.matched(statement))
         if not ours.contains(patient.age) or not as_apt:
             return False
         # "2 to 4 years" and "4 to 6 years" meet at the fourth birthday.
@@ -116,7 +120,13 @@ class Selector:
         kept: dict[object, list[Statement]] = {}
         ranked = sorted(
             left,
-            key=lambda each: (-len(self.uses.matched(each)), len(fitting.doubts(each)), -fitting.of(each)),
+            key=lambda each: (
+                -len(self.uses.matched(each)),
+                _is_a_change(each),
+                not _RECOMMENDS.search(each.text),
+                len(fitting.doubts(each)),
+                -fitting.of(each),
+            ),
         )
         for each in ranked:
             dose = each.dose and (each.dose.amount.value, each.dose.basis == "day")
@@ -139,7 +149,7 @@ class Selector:
         self, left: list[Statement], adjustments: list[Statement], *, presumed: bool = False
     ) -> Selection:
         left = [each for each in left if not any(self._is_narrower(other, each) for other in left)]
-        left = _prefer(left, lambda each: not each.has("report") and not each.doubtful)
+        left = _prefer(left, lambda each: not self._is_a_remark(each))
         left = self._stated_first(left)
         # "If the count falls, reduce to 4 mg" is for an event that the question does not name.
         left = _prefer(left, lambda each: not (_is_a_change(each) and self._fitting.doubts(each)))
@@ -149,7 +159,15 @@ class Selector:
             left = _prefer(left, lambda each: asked.overlaps(self._monograph.frequency(each) or asked))
         left, later = self._by_phase(left)
         regimens = self._distinct(left)
-        return Selection("one" if len(regimens) == 1 else "several", regimens, later, adjustments, presumed)
+        rules = [
+            each for each in provisos(self._fitting, regimens) if not self.uses.is_for_another(each, regimens)
+        ]
+        outcome: Outcome = "one" if len(regimens) == 1 else "several"
+        return Selection(outcome, regimens, later, adjustments, rules, presumed)
+
+    def _is_asked_for(self, aside: Statement) -> bool:
+        named = self.uses.matched(aside) - self._monograph.indication_words
+        return bool(named) or is_for(aside, self.impairments)
 
     def _candidates(self) -> list[Statement]:
         """With any step that is for just what was asked: "for burns, up to 3 mg/kg may be used"."""
@@ -160,15 +178,10 @@ class Selector:
             if each.kind == "step" and each.head and each.dose and not each.dose.increment
         ]
         asked_for = [each for each in steps if matched(each) > matched(each.regimen)]
-        return [each for each in possible if each.kind in ("dose", "as_adult") or each in asked_for]
-
-    def _for_the_elderly(self, regimens: list[Statement]) -> list[Statement]:
-        if not self._patient.is_elderly or any(map(is_for_the_elderly, regimens)):
-            return []
-        notes = statements_for_the_elderly(self._fitting)
-        return [
-            each for each in notes if each.kind != "table" and not self.uses.is_for_another(each, regimens)
+        possible = [
+            each for each in possible if not self._monograph.is_aside(each) or self._is_asked_for(each)
         ]
+        return [each for each in possible if each.kind in ("dose", "as_adult") or each in asked_for]
 
     def _needs_no_impairment(self, statement: Statement) -> bool:
         """A regimen "for the elderly and in kidney disease" is also for an old patient with sound kidneys."""
@@ -185,7 +198,7 @@ class Selector:
         left = self.uses.best(usual, candidates)
         put_aside = any(self.uses.is_for_another(each, []) for each in usual)
         presumed = put_aside and not any(map(self.uses.matched, left))
-        return self._narrowed(left, [*adjustments, *self._for_the_elderly(left)], presumed=presumed)
+        return self._narrowed(left, adjustments, presumed=presumed)
 
     def _why_none(self, candidates: list[Statement]) -> Outcome:
         asked, routes = self._patient.choices.get("route"), self._monograph.routes
@@ -216,7 +229,8 @@ class Selector:
             adjusted := self.uses.best([each for each in about if each in candidates], candidates)
         ):
             adjusted = _prefer(adjusted, lambda each: "dialysis" in dimensions_of(each.scope))
-            return self._narrowed(_prefer(adjusted, lambda each: has_figures(each.own, names)), notes)
+            selection = self._narrowed(_prefer(adjusted, lambda each: has_figures(each.own, names)), notes)
+            return Selection("other_patient") if self._is_outweighed_by_a_table(selection) else selection
         selection = self._usual(candidates, notes)
         if notes and not unchanged and ({"kidney", "liver", "dialysis"} & {*names} or not selection.regimens):
             return Selection("adjusted", selection.regimens, adjustments=notes)
@@ -226,18 +240,27 @@ class Selector:
         unsure = all(
             self._fitting.doubts(each) and not self.uses.matched(each) for each in selection.regimens
         )
-        if self._is_outweighed_by_a_table(selection) or (unsure and any(unread)):
+        if (selection.regimens and self._is_outweighed_by_a_table(selection)) or (unsure and any(unread)):
             # The dose for what was asked stands in a table, and the regimens that are left are for
             # something else.
             return Selection("other_use")
         return selection if selection.regimens else Selection(self._why_none(candidates))
 
+    def _is_a_remark(self, statement: Statement) -> bool:
+        in_doubt = statement.doubtful or bool(self._monograph.book.passages[statement.passage].doubts)
+        return in_doubt or statement.has("report")
+
     def _is_outweighed_by_a_table(self, selection: Selection) -> bool:
-        """What stands beside an unreadable table comments on it, unless it is plainly a regimen."""
-        remarks = all(
-            each.has("report") or each.doubtful or _is_a_change(each) for each in selection.regimens
-        )
-        return bool(selection.regimens) and remarks and bool(self.tables([]))
+        """Beside an unreadable table, a dose must plainly be a regimen, and plainly for such a patient."""
+        bands = ["kidney"] if "kidney" in self.impairments else ["age", "weight"] * self._patient.is_child
+
+        def is_plain(each: Statement) -> bool:
+            by_size = bool(each.dose and "/" in each.dose.amount.unit) and "kidney" not in bands
+            for_them = not bands or by_size or has_figures(each.scope, bands) or is_for(each, ["dialysis"])
+            is_remark = self._is_a_remark(each) and not (by_size and self.uses.matched(each))
+            return for_them and not is_remark and not (_is_a_change(each) and not bands)
+
+        return not any(map(is_plain, selection.regimens)) and bool(self.tables(selection.regimens))
 
     def is_overruled(self, statement: Statement, adjustments: list[Statement]) -> bool:
         """It passes a limit that is set for this patient, or runs several doses together."""

@@ -3,6 +3,7 @@
 from assay.ask.documents import Governor, Passage
 from assay.ask.domains.drugs.clauses import Statement, sentences
 from assay.ask.domains.drugs.conditions import read_scope
+from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.lexicon import Reader
 from assay.ask.domains.drugs.rows import row_statements
 from assay.ask.domains.drugs.scopes import (
@@ -71,6 +72,16 @@ def _may_be_back_to_adults(clause: Statement, head: Statement) -> bool:
     return for_children and changes and clause.kind == "dose" and not dimensions_of(clause.own) & PEOPLE
 
 
+def _shared_interval(clause: Statement, clauses: list[Statement]) -> tuple[str, ...]:
+    """In "5 mg for women and 10 mg for men, once at night" the interval is that of both."""
+    last = clauses[-1]
+    timed = clause.has("interval") or clause.has("phase") or "single" in clause.text
+    if clause is last or timed or not clause.dose or not last.dose or last.tokens[0].kind not in JOINERS:
+        return ()
+    counts = (token for token in last.tokens if token.kind == "interval" and token.value.times)
+    return tuple(last.text[token.start : token.end] for token in counts)[:1]
+
+
 class Statements:
     """Reads passages in order, since a sentence may go on from the one before it."""
 
@@ -80,6 +91,7 @@ class Statements:
         self._last: Passage | None = None
         self._head: Statement | None = None
         self._named: Scope = ()  # the people last spoken of, for "these patients"
+        self._awaits_a_dose = False  # the last statement named an age, and neither gave nor forbade a dose
         self._route: Scope = ()  # from a sentence that gives only the route
 
     def governed(self, governors: tuple[Governor, ...]) -> Scope:
@@ -102,7 +114,7 @@ class Statements:
             and passage.governors in (last.governors, last.governors[:-1] if same_paragraph else None)
         )
         if not same_place or passage.cells:
-            self._head = None
+            self._head, self._awaits_a_dose = None, False
         if not same_paragraph:
             self._route, self._named = (), ()
         return same_paragraph
@@ -123,6 +135,7 @@ class Statements:
         for clauses in sentences(number, passage.text, self._reader):
             for before, clause in zip([None, *clauses], clauses, strict=False):
                 self._scope(clause, above, before, same_paragraph or bool(found))
+                clause.premises += _shared_interval(clause, clauses)
                 self._note(clause)
                 found.append(clause)
         return found
@@ -155,6 +168,8 @@ class Statements:
     ) -> Scope:
         """A clause shares what its sentence has said. A sentence may still be about the last people named."""
         source = before if before and before.figures else self._head if same_paragraph else None
+        if source is None and same_paragraph and clause.dose and not dimensions_of(clause.own) & PEOPLE:
+            return self._narrowed_within(above)
         if source is None or (clause.kind == "forbids" and source is not before):
             return ()
         kept = _unstated(tuple(each for each in source.scope if each not in above), clause.own)
@@ -168,7 +183,17 @@ class Statements:
         ages = tuple(each for each in kept if each.dimensions == {"age"})
         return () if own & (PEOPLE - {"weight"}) else ages if own - _HOW_GIVEN == {"weight"} else unsure(ages)
 
+    def _narrowed_within(self, above: Scope) -> Scope:
+        """Under "The elderly": "From 75 years, give no bolus. Start with 5 mg"."""
+        ages = tuple(each for each in self._named if each.dimensions == {"age"} and each.mode == "plain")
+        within = any(
+            outer.contains(span) for outer in spans_of(above, "age") for span in spans_of(ages, "age")
+        )
+        return ages if within and self._awaits_a_dose else ()
+
     def _note(self, clause: Statement) -> None:
+        denied = (clause.has("forbids") or clause.has("denies")) and not clause.has("manner")
+        self._awaits_a_dose = not (denied or clause.dose) and "age" in dimensions_of(clause.own)
         if clause.kind in ("dose", "as_adult"):
             self._head = clause
         self._named = tuple(each for each in clause.own if each.dimensions & PEOPLE) or self._named

@@ -1,0 +1,79 @@
+# ruff: noqa: E501  Each source reads best whole.
+import pytest
+
+from tests.ask.domains.drugs.monographs import calculated, shown
+
+RATE = "Children 6 months to 17 years: 10 mg/kg once daily (maximum 500 mg)."
+TODDLER, OLDER = "Alfazine dose, 18 months old, 11 kg", "Alfazine dose, 9 years old, 30 kg"
+
+
+@pytest.mark.parametrize(
+    ("section", "rule", "quotes_rate"),
+    [
+        ("Warnings", "It is never to be used in a child who weighs less than 15 kg.", False),
+        ("Pediatric use", "Children younger than 2 years clear it slowly and should receive half of the dose.", True),
+        ("Precautions", "Under 2 years of age, a dose must not exceed 80 mg.", False),
+    ],
+)  # fmt: skip
+def test_a_rule_for_the_patients_band_leads_from_any_section(drug, section, rule, quotes_rate):
+    engine = drug(RATE, more=f"## {section}\n\n{rule}")
+    young = engine.answer(TODDLER)
+    assert (young.claims[0].text, calculated(young), "10 mg/kg" in shown(young)) == (rule, None, quotes_rate)
+    assert calculated(engine.answer(OLDER)).startswith("300 mg")
+
+
+def test_a_rule_for_heavy_adults_withholds_the_calculation(drug):
+    rule = "Người nặng trên 100 kg: tính liều như người 100 kg."
+    engine = drug(f"Người lớn: 1,5 mg/kg mỗi 12 giờ.\n\n{rule}")
+    heavy, usual = (engine.answer(f"Liều alfazine người lớn {weight} kg") for weight in (130, 70))
+    assert (heavy.claims[0].text, calculated(heavy), calculated(usual)[:6]) == (rule, None, "105 mg")
+
+
+def test_a_footnote_limits_only_the_cell_that_has_its_mark(drug):
+    table = "| Indication | Children |\n|-|-|\n| Gout | 8 mg/kg twice daily† |\n| Hives | 15 mg/kg twice daily |\n\n† Up to 200 mg per dose."
+    engine = drug(table, uses="Gout and hives.")
+    doses = [calculated(engine.answer(f"{OLDER}, for {use}"))[:6] for use in ("gout", "hives")]
+    assert doses == ["200 mg", "450 mg"]
+
+
+@pytest.mark.parametrize(
+    ("uses", "dosage"),
+    [
+        ("Indicated for gout in adults, and for leukemia in children.", "### Gout\n\nGive 100 mg daily."),
+        ("Indicated for spasm. It has not been found effective in a large number of the children with cerebral palsy who have tried it over the years.", "Give 100 mg daily."),
+        ("Indicated for gout.", "The recommended adult dosage is 100 mg daily."),
+        ("Indicated for gout.", "Give 200 mg daily, or 100 mg for patients less than 60 kg."),
+        ("Indicated for gout in patients 2 years and older.", "Give 100 mg/kg daily."),
+        ("Heartburn.", "adults and children 12 years and over: take 100 mg in 24 hours children under 12 years: ask a doctor"),
+    ],
+)  # fmt: skip
+def test_a_child_gets_no_dose_that_the_source_does_not_give_to_such_children(drug, uses, dosage):
+    assert "100 mg" not in shown(drug(dosage, uses=uses).answer(TODDLER))
+
+
+def test_a_preterm_infant_outside_the_bands_does_not_get_the_term_dose(drug):
+    engine = drug("Sơ sinh thiếu tháng trên 32 tuần tuổi thai: 7,5 mg/kg.\n\nSơ sinh: 10 mg/kg.")
+    assert "mg/kg" not in shown(engine.answer("Liều alfazine trẻ sơ sinh 1,5 kg sinh non 30 tuần"))
+
+
+@pytest.mark.parametrize(
+    ("dosage", "question", "kept"),
+    [
+        ("The dose is 7 mg or 14 mg once daily.", "Alfazine dose", "7 mg or 14 mg once daily"),
+        ("The dose is 5 mg for women and 10 mg for men, taken once daily.", "Alfazine dose for a woman", "once daily"),
+        ("Trẻ 2 - 4 tuổi: 180 mg; Trẻ 4 - 6 tuổi: 240 mg. Các liều cho trẻ từ 2 - 6 tuổi có thể nhắc lại sau 6 giờ, tối đa 4 liều/24 giờ.", "Liều alfazine cho bé 3 tuổi", "tối đa 4 liều"),
+        ("Adults: 1 mg/kg given as a single dose or twice daily.", "Alfazine dose for an adult of 70 kg", "70 mg given as a single dose or twice daily"),
+    ],
+)  # fmt: skip
+def test_a_dose_is_not_cut_from_its_interval(drug, dosage, question, kept):
+    answer = drug(dosage).answer(question)
+    unfolded = [
+        answer.claims[n] for group in answer.plan.groups if group.role != "rest" for n in group.claims
+    ]
+    assert any(kept in " ".join([*claim.context, claim.text]) for claim in unfolded)
+
+
+def test_an_amount_in_the_instructions_for_preparing_it_is_no_regimen(drug):
+    dosage = "### Recommended dosage\n\nGive 40 mg daily.\n\n### Preparation\n\nFor the 1200 mg dose, allow two hours."
+    answer = drug(dosage).answer("Alfazine dose for an adult")
+    assert "1200" not in shown(answer)
