@@ -288,6 +288,16 @@ def test_copying_gives_the_answer_with_its_conditions_and_its_source(visit):
         assert not re.search("Show evidence|Cop[yi]", copied)
 
 
+def test_a_selected_dose_is_copied_with_the_answers_limits(visit):
+    page = visit(permissions=["clipboard-read"])
+    answer = ask(page, "Velotrazine dose for a 10 year old of 20 kg")
+    answer.locator(".group p").first.select_text()
+    page.keyboard.press("Control+C")
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert "QT interval" in copied
+    assert answer.locator(".limitation").inner_text() in copied
+
+
 def test_the_evidence_follows_the_answer_in_view(visit):
     page = visit(viewport={"width": 1280, "height": 420})
     ask(page, "Who must not take Velotrazine?").get_by_role("button", name="Show evidence").first.click()
@@ -310,10 +320,9 @@ def test_choosing_a_regimen_goes_on_from_it_and_the_rest_is_folded(visit):
     expect(dose.locator(".figure").first).to_have_css("white-space", "nowrap")
     dose.select_text()
     page.keyboard.press("Control+C")
-    assert page.evaluate("navigator.clipboard.readText()").startswith(
-        "Creatinine clearance: 30 to 59 mL/min\nDose: 250 mg"
-    )
-    page.evaluate("getSelection().removeAllRanges()")
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied.startswith("Renal impairment in adults › Creatinine clearance: 30 to 59 mL/min\nDose: 250")  # noqa: RUF001
+    expect(last(page).locator("h4").first).to_have_text("Renal impairment in adults")
     table.get_by_role("button", name="10 to 29").click()
     expect(page.locator(".turn")).to_have_count(2)
     expect(last(page).locator(".part").first).to_contain_text("every 24 hours")

@@ -336,3 +336,48 @@ def test_boxes_side_by_side_end_at_the_heading_below_them(tmp_path):
     page += [(36, 190, "Contraindications", 12), (36, 205, "Gout.", 10)]
     found = doses(drawn(tmp_path / "a.pdf", page))["Alfazine"]
     assert ("Children", "Give 6 mg once daily for seven days here.") in found
+
+
+TABLE = "| Weight | Dose |\n|-|-|\n| 10 kg | {} mg |\n\n"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "body", "last"),
+    [
+        ("md", "The following doses are for children.\n\nGive 5 mg.", ("The following doses are for children.", "Give 5 mg.")),
+        ("md", "Adults: 9 mg. Children: 5 mg. The total is never over 20 mg.", ("Children (?)", "The total is never over 20 mg.")),
+        ("md", "**Children**\n\nGive 5 mg.\n\nAdults take 9 mg.\n\nIn gout give 30 mg.", ("Children (?)", "In gout give 30 mg.", "scope")),
+        ("md", "### Children\nGive 5 mg.\n\nNever exceed 30 mg in any patient.", ("Never exceed 30 mg in any patient.",)),
+        ("md", "1. Gout\n\nGive 9 mg.\n\n2. Sepsis.\n\nGive 80 mg.", ("Sepsis", "Give 80 mg.")),
+        ("md", "- Children\n- 5 mg daily\n- Renal impairment (CrCl < 30)\n- 2 mg daily", ("Children (?)", "Renal impairment (CrCl < 30)", "2 mg daily")),
+        ("md", f"{TABLE.format(5)}Table 1: Rectal\n\n{TABLE.format(50)}Table 2: Oral", ("Table 2: Oral", "Weight | Dose", "10 kg | 50 mg")),
+        ("txt", "  Oral\n    Adults       9 mg daily\n    Children     5 mg daily\n  Rectal\n    Adults       4 mg daily\n    Children     2 mg daily", ("Rectal", "Children | 2 mg daily")),
+        ("txt", "adult 10 mg daily\nchild 5 mg daily", ("child 5 mg daily",)),
+        ("html", "<div role=table><div role=row><span role=columnheader>Age</span><span role=columnheader>Dose</span></div><div role=row><span role=cell>2</span><span role=cell>5 mg</span></div></div>", ("Age | Dose", "2 | 5 mg")),
+        ("html", "<figure><table><tr><th>Age<th>Dose<tr><td>Adult<td>1 mg</table><figcaption>Rectal</figcaption></figure>", ("Rectal", "Age | Dose", "Adult | 1 mg")),
+        ("html", "<fieldset><legend>Neonates</legend>Give 1 mg.</fieldset><p>In gout give 7 mg.</p>", ("In gout give 7 mg.",)),
+    ],
+)  # fmt: skip
+def test_what_governs_the_last_dose(dosage, suffix, body, last):
+    assert dosage(suffix, body)[-1] == last
+
+
+def test_a_note_right_below_a_table_goes_with_its_rows(tmp_path):
+    (tmp_path / "a.md").write_text(HEADS["md"] + TABLE.format(5) + "This table is for oral use.")
+    assert (
+        documents(tmp_path / "a.md")["Alfazine"].passages[0].governors[-1].text
+        == "This table is for oral use."
+    )
+
+
+def test_doses_need_no_section_of_their_own(whole):
+    assert whole("md", "# Alfazine\n## Adults\nGive 9 mg.\n## Contraindications\nGout.\n## Side effects\nRash.") == {"Alfazine": [("Adults", "Give 9 mg.")]}  # fmt: skip
+    text = "Alfazine\nIndications: Gout.\nDose: 9 mg daily.\nOverdose: Give betazine.\nDose: 200 mg."
+    assert whole("txt", text) == {"Alfazine": [("9 mg daily.",)]}
+
+
+def test_word_tabs_make_a_table_and_larger_bold_type_a_heading(tmp_path):
+    rows = "".join(line(row) for row in ("Weight\tFirst\tThen", "10 kg\t20 mg\t5 mg"))
+    titles = [line(text, style=f'<b/><sz val="{size}"/>') for text, size in (("Alfazine", 36), ("Dosage", 32), ("Oral", 28), ("Meningitis", 28))]  # fmt: skip
+    body = "".join([*titles[:3], line("Give 9 mg with a glass of water, and after a meal."), titles[3], rows])
+    assert doses(word(tmp_path / "a.docx", body))["Alfazine"][-1] == ("Meningitis", "Weight | First | Then", "10 kg | 20 mg | 5 mg")  # fmt: skip

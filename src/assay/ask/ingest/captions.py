@@ -1,12 +1,17 @@
-"""The caption above a table belongs to it."""
+"""A table's caption belongs to it, and so does a note right below it."""
 
+import re
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 
-from assay.ask.documents import Block, Governor
+from assay.ask.documents import Block, Governor, Note
 from assay.ask.ingest.flattened import TABLE_CAPTION
+from assay.ask.ingest.labels import is_remark
+from assay.ask.readers.typography import any_of
 
 MAX_CAPTION = 300  # characters
+
+_TABLE_ABOVE = re.compile(rf"\b{any_of('table_above')}\b")
 
 
 def _is_tabular(block: Block) -> bool:
@@ -18,10 +23,24 @@ def _is_tabular(block: Block) -> bool:
 
 def with_captions(blocks: list[Block]) -> list[Block]:
     runs = [list(run) for _, run in groupby(blocks, _is_tabular)]
-    for before, table in pairwise(runs):
-        if _is_tabular(table[0]) and _is_caption(before[-1]):
-            table[:] = _captioned(table, before.pop())
+    tables = [n for n, run in enumerate(runs) if _is_tabular(run[0])]
+    has_one_above = [n > 0 and _is_caption(runs[n - 1][-1]) for n in tables]
+    has_one_below = [n + 1 < len(runs) and _is_caption(runs[n + 1][0]) for n in tables]
+    are_below = all(has_one_below) and not all(has_one_above[:1])
+    for n, is_captioned in zip(tables, has_one_above, strict=True):
+        if are_below:
+            runs[n] = _captioned(runs[n], runs[n + 1].pop(0))
+        elif is_captioned and runs[n - 1]:
+            runs[n] = _captioned(runs[n], runs[n - 1].pop())
+        if note := next((block for run in runs[n + 1 : n + 2] for block in run[:1] if _is_note(block)), None):
+            runs[n] = [replace(row, notes=(*row.notes, Note("", note.text))) for row in runs[n]]
     return [block for run in runs for block in run]
+
+
+def _is_note(block: Block) -> bool:
+    """On the table above it, though no mark says so."""
+    is_short = block.kind in ("text", "label", "item") and len(block.text) <= MAX_CAPTION
+    return is_short and (is_remark(block.text) or bool(_TABLE_ABOVE.search(block.text)))
 
 
 def _is_caption(block: Block) -> bool:

@@ -1,4 +1,4 @@
-"""A dosing chart has a drug in each row. Each gets a document of its own, with the text around the chart."""
+"""A dosing chart has a drug in each row or label. Each gets a document, with the text around it."""
 
 import re
 from collections.abc import Iterator
@@ -37,6 +37,10 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
 
 def _drug_of(row: Passage, profile: Profile) -> str:
     named = next((cell.text for cell in row.cells[:3] if _DRUG_COLUMN.fullmatch(cell.column)), "")
+    labels = (
+        governor.text for governor in reversed(row.governors) if governor.sure and governor.role != "note"
+    )
+    named = named or next((text for text in labels if looks_like_name(text, profile) and " " not in text), "")
     name = bare_name(named.partition("(")[0], profile)
     return presentable(name) if len(name.split()) <= MAX_NAME else ""
 

@@ -21,6 +21,7 @@ from assay.ask.ingest.labels import (
     is_bare_row,
     is_remark,
     is_statement,
+    with_numbered_labels,
 )
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits
@@ -39,10 +40,7 @@ NUMBERED = 900  # the level of a numbered heading in running text, which is belo
 
 _CROSS_REFERENCE = re.compile(r"[\[(] ?[Ss]ee")
 _EXCEPTION = re.compile(rf"\b{any_of('exception')}\b")
-_FOR_ALL = {
-    TOPIC: re.compile(rf"\b{any_of('all_indications')}\b"),
-    "age": re.compile(rf"\b{any_of('all_people')}\b"),
-}
+_POINTS_AHEAD = re.compile(rf"\b{any_of('ahead')}\b")
 _MENTIONS_TABLE = re.compile(rf"\b{any_of('table')}\b")
 
 
@@ -93,6 +91,7 @@ class Cutter:
         self._has_been_flattened, self._section_title = False, section.title
         self._may_be_in_table = False  # Nothing has shown that the last flattened table has ended.
         blocks = with_notes_attached(_with_bullets_ranked(section.blocks))
+        blocks = list(with_numbered_labels(blocks)) if is_measured else blocks
         blocks = with_captions(list(with_cell_lines_quarantined(blocks)))
         for level, heading in enumerate(section.above, -len(section.above)):
             self._outline.head(Node("heading", heading, level=level))
@@ -224,12 +223,15 @@ class Cutter:
                 )
         self._may_be_in_table = False
         last = self._units[-1].text if self._units and self._units[-1].block is block else "."
-        # A lead-in needs no colon: "If you have kidney problems", and then a list.
-        is_unended = last[-1:] not in ".:" if depth else last[-1:].isalpha() and not has_dose(last)
-        if following and _depth(following) > depth and is_unended and len(last) < 120:
+        if following and (_leads_list(last, depth, _depth(following)) or self._announces_condition(last)):
             self._lead(last)
         elif self._is_stray(block):
             self._outline.open_in_doubt(self._node(last, Emphasis.ITALIC))
+
+    def _announces_condition(self, sentence: str) -> bool:
+        """ "The following doses are for children." needs no colon."""
+        is_pointing = self._outline.is_measured and sentence[-1:] == "." and _POINTS_AHEAD.search(sentence)
+        return bool(is_pointing) and not has_dose(sentence) and self._qualifiers.states_condition(sentence)
 
     def _is_stray(self, block: Block) -> bool:
         """Among doses, words that are neither a sentence nor a dose may be a condition on what follows."""
@@ -360,12 +362,7 @@ class Cutter:
         """A sentence may say that it is not about the label above it."""
         if kind == "text" and _EXCEPTION.search(said[:80]):
             self._outline.end_run_ins()
-        if not self._outline.is_measured or kind not in ("text", "item"):
-            return
-        for dimension, wording in _FOR_ALL.items():
-            if wording.search(said):
-                self._outline.end_labels_of(dimension)
-        if is_remark(said):
+        if self._outline.is_measured and kind in ("text", "item") and is_remark(said):
             self._outline.doubt_series()
 
     def _accounted(self, blocks: list[Block]) -> list[Unit]:
@@ -411,6 +408,12 @@ def _with_bullets_ranked(blocks: list[Block]) -> list[Block]:
             for block in items
         ]
     return ranked
+
+
+def _leads_list(sentence: str, depth: int, next_depth: int) -> bool:
+    """A lead-in needs no colon: "If you have kidney problems", and then a list."""
+    is_unended = sentence[-1:] not in ".:" if depth else sentence[-1:].isalpha() and not has_dose(sentence)
+    return next_depth > depth and is_unended and len(sentence) < 120
 
 
 def _depth(block: Block) -> int:

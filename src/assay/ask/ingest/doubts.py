@@ -11,6 +11,7 @@ from itertools import combinations
 
 from assay.ask.documents import Doubt
 from assay.ask.ingest.cutter import Unit
+from assay.ask.ingest.flattened_rows import AMOUNT
 from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.labels import is_statement
 from assay.ask.ingest.outline import Node
@@ -27,6 +28,7 @@ _NO_DASH = re.compile(
 )
 _RANGE = r"(?:[<>≥≤] ?\d[\d.,]*|\d[\d.,]* ?(?:[-\u2013]|to) ?\d[\d.,]*)(?: ?[^\W\d][\w/]*)?"
 _TWO_RANGES = re.compile(rf"{_RANGE}(?<!to)(?<!and)(?<!đến)(?<!và)(?: {_RANGE})+")
+_BARE_CELLS = re.compile(rf"{AMOUNT} {AMOUNT}")
 _FIGURE = re.compile(r"(?<![\d.,])(?<!\( )\d[\d.,]*(?= ?[^\W\d])")  # with its unit, unlike a reference
 
 
@@ -51,7 +53,7 @@ def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt
         signs: dict[Doubt, bool] = {
             "order": is_after_break or lacks_end or _lacks_start(before, unit) or _is_garbled(unit),
             "note": _lacks_note(unit),
-            "scope": _label_of(unit) in unexplained or id(unit) in rivals,
+            "scope": _label_of(unit) in unexplained or id(unit) in rivals or _follows_other_people(unit),
         }
         is_after_break = lacks_end
         yield tuple(doubt for doubt, holds in signs.items() if holds)
@@ -62,7 +64,8 @@ def _is_garbled(unit: Unit) -> bool:
     lacks_dash = any(has_dose(" ".join(words)) for words in after_gaps)
     has_stacked_rows = any(_TWO_RANGES.fullmatch(cell.text) for cell in unit.block.cells)
     has_cut_head = any(cell.text[-1:].islower() and is_dangling(cell.text) for cell in unit.block.cells[:1])
-    return not unit.is_in_order or lacks_dash or has_stacked_rows or has_cut_head
+    has_bare_cells = not unit.block.cells and bool(_BARE_CELLS.search(unit.text))
+    return not unit.is_in_order or lacks_dash or has_bare_cells or has_stacked_rows or has_cut_head
 
 
 def _lacks_start(before: Unit | None, unit: Unit) -> bool:
@@ -101,6 +104,10 @@ def _rivals(doses: list[Unit], qualifiers: Qualifiers) -> set[int]:
 
 def _is_bare(text: str, qualifiers: Qualifiers) -> bool:
     return not LIMIT.search(text) and ":" not in text and not qualifiers.states_condition(text)
+
+
+def _follows_other_people(unit: Unit) -> bool:
+    return any(doubt and doubt.is_contradicted and not doubt.is_unlikely for _, doubt in unit.path)
 
 
 def _label_of(unit: Unit) -> Node | None:

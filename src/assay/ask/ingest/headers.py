@@ -11,7 +11,7 @@ from itertools import pairwise
 from assay.ask.documents import FURNITURE, Block, Page
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import any_of, is_dangling
+from assay.ask.readers.typography import any_of, is_dangling, opens_entry
 
 MAX_HEADER = 90  # characters
 
@@ -119,7 +119,8 @@ def _is_one_sentence(start: str, end: str) -> bool:
     """A converter also ends a paragraph where a column ends, or a picture stands."""
     if start[-1:].isalpha() and is_dangling(start):
         return end[0].islower() or end[0].isdigit()
-    return end[0].islower() and end[1:2] not in (")", ".") and len(start.split()) > 4 and ": " not in end[:40]
+    is_entry = end[1:2] in (")", ".") or ": " in end[:40] or opens_entry(start, end)
+    return end[0].islower() and len(start.split()) > 4 and not is_entry
 
 
 def _goes_on(last: Block, block: Block) -> bool:

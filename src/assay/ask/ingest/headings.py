@@ -11,11 +11,11 @@ from itertools import islice, pairwise, starmap, takewhile
 
 from assay.ask.answers import Language
 from assay.ask.documents import Block, Emphasis, Section, Span
-from assay.ask.ingest.section_titles import TitlesApart, may_be_title, opening_facet
-from assay.ask.ingest.sections import sections_at
+from assay.ask.ingest.section_titles import BARE_DOSE, TitlesApart, may_be_title, opening_facet
+from assay.ask.ingest.sections import as_printed, sections_at
 from assay.ask.ingest.titles import BANNER, ORDINAL
 from assay.ask.language.quantities import has_dose
-from assay.ask.language.words import Text
+from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile
 
 NUMBERED = re.compile(r"(\d+)\.? ")
@@ -160,9 +160,19 @@ class Headings:
         sections = sections_at(blocks, [index - start for index in titles], name)
         for section in sections:
             section.blocks = list(self._titles.rejoined(section.blocks))
+        if sections[0].blocks and sections[0].blocks[0].text.lower() == name.lower():
+            sections[0].printed = as_printed(sections[0].blocks.pop(0))
         parts = self._parts(start, titles, name)
         people = self._people_above(start, titles[0], list(parts.values())) if titles and self.facets else ""
-        for section, index in zip(sections[1:], titles, strict=True):
+        if not any(map(self._gives_doses, titles)) and any(
+            starmap(self._heads_dose, pairwise(sections[0].blocks))
+        ):
+            sections[0].kind = next(
+                (name for name, facet in self._profile.facets.items() if facet.measured), ""
+            )
+        for (before, section), index in zip(pairwise(sections), titles, strict=True):
+            if index - 1 >= start and parts.get(index) is self.blocks[index - 1] and before.blocks:
+                section.printed = f"{as_printed(before.blocks.pop())} {section.printed}"
             section.kind = self.facets.get(index, "").replace("_", " ")
             if self._gives_doses(index) and any(starmap(_heads_its_peer, pairwise(section.blocks))):
                 section.blocks = [_as_label(b) if b.kind == "heading" else b for b in section.blocks]
@@ -210,6 +220,13 @@ class Headings:
                 return text.said(people[0].places[0], people[-1].places[-1] + 1) if is_one_group else ""
         return ""
 
+    def _heads_dose(self, block: Block, following: Block) -> bool:
+        """A monograph may go straight to "Adults", with no section for its doses."""
+        label, colon, rest = block.text.partition(":")
+        is_label = block.kind in ("heading", "label") or (bool(colon) and len(label) < 40)
+        stated = self._profile.stated.values(Text(label, self._language)) if is_label else []
+        return any(name.startswith("population") for name in stated) and has_dose(rest or following.text)
+
     def _gives_doses(self, title: int) -> bool:
         return self._profile.facet(self.facets.get(title, "")).measured
 
@@ -225,7 +242,7 @@ class Headings:
                 continue
             is_higher = other.kind == "heading" and (block.kind != "heading" or other.level < block.level)
             is_adjacent = index + 1 == title
-            if is_higher and (is_adjacent or self.level is not None):
+            if is_higher and (is_adjacent or self.level is not None or block.kind != "heading"):
                 return None if NUMBERED.match(other.text) and _SUBSECTION.match(block.text) else other
             if is_adjacent and self._states_condition(other):
                 return other
@@ -235,7 +252,7 @@ class Headings:
         if index not in self.facets:
             return self._opens_unknown_section(index, current)
         block, above = self.blocks[index], self.blocks[current]
-        if self._is_label_among_doses(index, current):
+        if self._is_label_among_doses(index, current) or self._is_passing_dose(index, current):
             return False
         if self.are_shouted or (above.text.isupper() and self.level is not None):
             return block.text.isupper() or not above.text.isupper()
@@ -262,6 +279,13 @@ class Headings:
         return not (
             self._gives_doses(current) and is_subheading and any(has_dose(self.blocks[n].text) for n in ahead)
         )
+
+    def _is_passing_dose(self, index: int, current: int) -> bool:
+        """A bare "Dose:" among the interactions or under overdose is another drug's."""
+        block = self.blocks[index]
+        is_bare = self._titles.was_run_in(block) and plain(block.text) in BARE_DOSE
+        facet = self._profile.facet(self.facets.get(current, ""))
+        return is_bare and (facet.pairs or self.facets.get(current) in ("overdose", "antidote"))
 
     def _is_label_among_doses(self, index: int, current: int) -> bool:
         """There "Pregnancy: 5 mg" and "Renal impairment" say whom they are for, and "Dose:" opens nothing."""

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from assay.ask.documents import Block, Emphasis, Span
@@ -70,6 +71,25 @@ def is_statement(text: str) -> bool:
     return bool(DEPENDENT.match(text) or is_remark(text) or _PROHIBITION.match(text))
 
 
+def with_numbered_labels(blocks: list[Block]) -> Iterator[Block]:
+    """A list of one short item, with a paragraph after it, is a numbered heading: "1. Pneumonia"."""
+    for before, block, after in zip(
+        [Block(""), *blocks], blocks, [*blocks[1:], Block("", "cut")], strict=False
+    ):
+        is_lone = block.kind == "item" and before.kind != "item" and after.kind == "text"
+        is_brief = is_lone and len(block.text.split()) <= MAX_GUESSED_WORDS and ":" not in block.text
+        is_title = (
+            is_brief
+            and not before.text.endswith(":")
+            and not has_dose(block.text)
+            and not is_statement(block.text)
+        )
+        if is_title and has_dose(after.text) and (block.text[-1] != "." or len(block.text.split()) < 3):
+            yield replace(block, kind="label", level=0, spans=[Span(0, len(block.text), Emphasis.BOLD)])
+        else:
+            yield block
+
+
 class Labels:
     def __init__(self, qualifiers: Qualifiers) -> None:
         self._qualifiers = qualifiers
@@ -103,7 +123,7 @@ class Labels:
         """One such as "By mouth" may also stand level with the doses that it heads."""
         is_bare = (
             0 < len(item) < 50
-            and item[-1].isalnum()
+            and (item[-1].isalnum() or item[-1] == ")")
             and ":" not in item
             and not has_dose(item)
             and not is_statement(item)

@@ -44,6 +44,7 @@ class _Doubt:
 
     is_unlikely: bool = False
     is_lifted: bool = False
+    is_contradicted: bool = False  # A sentence beneath it has spoken of others, and the next may go on so.
 
 
 @dataclass(eq=False)
@@ -61,6 +62,7 @@ class Node:
     has_list: bool = False
     doubt: _Doubt | None = None
     position: int = 1  # among its siblings
+    sibling_passages: int = 0  # the most that an earlier sibling in its paragraph has
     children: frozenset[str] = frozenset()  # the dimensions beneath it, and beneath its earlier siblings
     has_peer_below: bool = False  # a label beneath it is emphasised as it is
     certain_under: list["Node"] = field(default_factory=list)
@@ -147,8 +149,10 @@ class Outline:
         steps = []
         for node in (*self.headings, *self.labels):
             if node.role != "heading" and node.has_text and node.traits.contradicts(opening):
-                node.doubt = node.doubt or _Doubt()
+                node.doubt = _Doubt(is_contradicted=True) if has_dose else node.doubt or _Doubt()
                 continue
+            if node.place is Place.INSIDE and 0 < node.sibling_passages <= node.passages:
+                node.doubt = node.doubt or _Doubt()  # What outlasts the series may be about all of it.
             steps.append(Step(node, node.doubt))
             node.passages, node.has_dose = node.passages + 1, node.has_dose or has_dose
             if node.settles and has_dose:
@@ -161,11 +165,6 @@ class Outline:
             self.labels.pop()
         while self.labels and self.labels[-1].place is not Place.LINE and self.labels[-1].doubt:
             self.labels.pop()
-
-    def end_labels_of(self, dimension: str) -> None:
-        """ "For all indications" ends the label of one, and all beneath it."""
-        labels = (n for n, node in enumerate(self.labels) if dimension in node.traits.first and node.has_dose)
-        del self.labels[next(labels, len(self.labels)) :]
 
     def doubt_series(self) -> None:
         """A remark after the last of several labels may be about them all."""
@@ -300,6 +299,8 @@ class Outline:
         elif sibling.doubt and not sibling.doubt.is_unlikely and node.role == "label":
             node.settles = sibling.doubt
         self.labels += leading
+        if sibling.paragraph == node.paragraph:
+            node.sibling_passages = max(sibling.passages, sibling.sibling_passages)
         node.position, node.children = sibling.position + 1, sibling.children
 
     @staticmethod

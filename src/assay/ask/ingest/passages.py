@@ -10,16 +10,23 @@ from assay.ask.ingest.cutter import MAX_PASSAGE, Cutter, Unit
 from assay.ask.ingest.doubts import doubts_of
 from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.ledger import Ledger
-from assay.ask.ingest.outline import Node, Place, governors
+from assay.ask.ingest.outline import TOPIC, Node, Place, governors
 from assay.ask.ingest.qualifiers import Qualifiers, qualifiers_of
+from assay.ask.ingest.section_titles import BARE_DOSE
 from assay.ask.language.words import language_of, plain
 from assay.ask.profile import Profile, padded
+from assay.ask.readers.typography import any_of
 
 PARENT_WORDS = 110  # a parent ends at the first good place after this many
 WHOLE_WORDS = 260  # a section or a list this short is one parent
 MAX_QUARANTINED = 4 * MAX_PASSAGE  # characters that are searched; the rest is only on its page
 
 _FIGURE = re.compile(r"\d ?[^\W\d]")  # with its unit, unlike a cross-reference
+
+_FOR_ALL = {
+    dimension: re.compile(rf"\b{any_of(words)}\b")
+    for dimension, words in ((TOPIC, "all_indications"), ("age", "all_people"), ("route", "all_routes"))
+}
 
 Titles = tuple[str, ...]
 
@@ -89,6 +96,7 @@ class _Section:
                 parent, words = parent + 1, 0
             words += unit.text.count(" ") + 1
             above = tuple(dict.fromkeys((*paths[index], *unit.block.above, *_notes(unit))))
+            above = self._still_holding(above, unit) if unit.is_measured and above else above
             page = next(
                 (p for p in reversed(unit.block.pages) if p.offset <= unit.start), Page(0, None, None)
             )
@@ -111,6 +119,21 @@ class _Section:
                 doubts,
             )
 
+    def _still_holding(self, above: tuple[Governor, ...], unit: Unit) -> tuple[Governor, ...]:
+        """Without what the passage sets aside ("for all indications"), or a band of its table does."""
+        traits = self._qualifiers.traits
+        general = {dimension for dimension, wording in _FOR_ALL.items() if wording.search(unit.text)}
+        bands = [traits(governor.text) for governor in above if governor.role == "band"]
+        for depth, governor in enumerate(above if general or bands else ()):
+            if governor.role not in ("heading", "label", "band") or unit.text.startswith(governor.text):
+                continue
+            own = traits(governor.text)
+            if general & own.first and not own.is_neutral:
+                return (*above[:depth], *(each for each in above[depth:] if each.role in ("caption", "note")))
+            if governor.role != "band" and any(map(own.contradicts, bands)):
+                return self._still_holding((*above[:depth], *above[depth + 1 :]), unit)
+        return above
+
     def _titles(self, unit: Unit, above: tuple[Governor, ...]) -> Titles:
         texts = {governor.text for governor in above if governor.sure}
         return tuple(node.text for node, _ in unit.path if node.text in texts and self._is_title(node))
@@ -120,7 +143,9 @@ class _Section:
         if node.role != "label":
             return node.role == "heading"
         stands_out = node.place is Place.LINE and node.emphasis is not Emphasis.NONE
-        return stands_out or self._qualifiers.section_facet(node.text) is not None
+        return stands_out or bool(
+            self._qualifiers.section_facet(node.text) and plain(node.text) not in BARE_DOSE
+        )
 
     def _facets_under(self, titles: Titles) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*self._facets, *(f for title in titles for f in self._subfacets(title))]))

@@ -15,7 +15,7 @@ _RUN_IN = re.compile(r"([^:.]{4,70}): (?=\S)")
 _AFTER_TITLE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=[^\sa-z])")
 _SPACE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=\S)")  # Capitals need no capital after them.
 _REMARKS = ("warning", "lưu ý")
-_BARE_DOSE = ("dose", "liều")
+BARE_DOSE = ("dose", "lieu")
 
 
 def may_be_title(block: Block) -> bool:
@@ -120,7 +120,6 @@ class TitlesApart:
             has_text = (
                 block.kind in ("text", "item") or re.search(r"[.°]", text[end:]) or has_dose(text[end:])
             )
-            is_remark = title.lower() in _REMARKS or (title.lower() in _BARE_DOSE and title != emphasised)
-            if has_text and not is_remark and self._is_title(title):
+            if has_text and title.lower() not in _REMARKS and self._is_title(title):
                 return len(title), end
         return 0, 0

@@ -34,7 +34,7 @@ _CUT = re.compile(
           |(?<=[a-z])\ \u2212\ (?=[A-Z]))
       # the next row of a Drug Facts panel's directions
       | (?<=[a-z])\ (?<!\bfor\ )(?=(?:adults|children)\ (?:and\ children\ )?(?:under\ )?\d[\w\ ]{{0,30}}
-          (?::|\ take\ |\ ask\ |\ do\ not\ use))
+          (?::|\ \d\ (?:tab|cap)|\ take\ |\ ask\ |\ do\ not\ use))
       )
     """,
     re.VERBOSE,

@@ -1,8 +1,10 @@
 """Word documents."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from assay.ask.documents import (
@@ -16,6 +18,7 @@ from assay.ask.documents import (
     Flow,
     Note,
     Part,
+    Skipped,
 )
 from assay.ask.errors import Unreadable
 from assay.ask.readers.files import open_zip, parse_xml, unpack
@@ -23,8 +26,12 @@ from assay.ask.readers.paragraphs import Run, joined, paragraph
 from assay.ask.readers.tables import GridCell, headed_blocks, span, table_blocks
 from assay.ask.readers.typography import SYMBOLS, in_symbol_font, opens_entry, raised, underlined_sign
 
+DEFAULT_SIZE = 24  # half points
+LISTED = 300  # the level of a heading in a list, which is below those that their size shows
+
 _OFF = ("", "0", "false", "none")
-_PARTS = re.compile(r"word/(document|styles|footnotes|endnotes|header|footer)\d*\.xml")
+_NOT_IN_ROW = ("footnoteReference", "endnoteReference", "txbxContent", "blip", "imagedata", "numPr")
+_PARTS = re.compile(r"word/(document|styles|footnotes|endnotes|header|footer|comments)\d*\.xml")
 
 
 def read_docx(content: bytes) -> Iterator[Part]:
@@ -33,12 +40,25 @@ def read_docx(content: bytes) -> Iterator[Part]:
             (m[1], parse_xml(unpack(archive, m[0]))) for m in map(_PARTS.fullmatch, archive.namelist()) if m
         ]
     named = dict(parts)
+    if comments := len(named.pop("comments", Element(""))):
+        yield Skipped(f"its comments are not read, and it has {comments}")
     if "document" not in named:
         raise Unreadable("it is a zip file, but not a Word document")
     for name, root in parts:
-        if name != "styles":
+        if name not in ("styles", "comments"):
             yield from _prepare(root, is_furniture=name in ("header", "footer"))
-    yield Flow(list(_Document(named).blocks(named["document"])))
+    yield Flow(list(_with_outline(list(_Document(named).blocks(named["document"])))))
+
+
+def _with_outline(blocks: list[Block]) -> Iterator[Block]:
+    """A bold item of a list is a heading if others stand beneath it. At the top it may be a title."""
+    for block, following in zip(blocks, [*blocks[1:], Block("")], strict=False):
+        if block.kind != "label" or not block.level:
+            yield block
+        elif following.kind in ("item", "label") and following.level > block.level:
+            yield replace(block, kind="heading", level=LISTED + block.level)
+        else:
+            yield replace(block, kind="item") if block.level > 1 else replace(block, level=0)
 
 
 def _value(element: Element, path: str) -> str:
@@ -117,6 +137,21 @@ def _own(element: Element, tag: str) -> Iterator[Element]:
             yield from _own(child, tag)
 
 
+def _size(run: Element) -> int:
+    """In half points, or 0 if its style sets it."""
+    size = _value(run, "rPr/sz")
+    return int(size) if size.isdecimal() and len(size) < 4 else 0
+
+
+def _tabbed(element: Element) -> list[str]:
+    """The cells of a paragraph that tabs lay out as a table's row. A typed bullet or number makes none."""
+    text = "".join(run.text or "" for run in element.iter("r")) if element.tag == "p" else ""
+    if "\t" not in text.strip() or "\n" in text or any(inner.tag in _NOT_IN_ROW for inner in element.iter()):
+        return []
+    cells = [joined([Run(cell)]) for cell in re.split("\t+", text.strip())]
+    return [] if re.fullmatch(r"\W|\(?[\w.]{1,4}[.)]|[\d.]+|.*:", cells[0]) else cells
+
+
 class _Document:
     def __init__(self, parts: dict[str, Element]) -> None:
         self._styles = {s.get("styleId", ""): s for s in parts.get("styles", Element("")).iter("style")}
@@ -125,10 +160,22 @@ class _Document:
             for kind in ("footnote", "endnote")
             for note in parts.get(f"{kind}s", Element("")).iter(kind)
         }
+        sizes = Counter[int]()
+        for run in parts["document"].iter("r"):
+            sizes[_size(run)] += len(run.text or "")
+        self._body_size = max(sizes, key=sizes.__getitem__, default=0) or DEFAULT_SIZE
         self._shown: set[tuple[str, str | None]] = set()
 
     def blocks(self, parent: Element) -> Iterator[Block]:
-        for element in parent:
+        for count, group in groupby(parent, lambda element: len(_tabbed(element))):
+            elements = list(group)
+            if count > 1 and len(elements) > 1:
+                yield from table_blocks([list(map(GridCell, _tabbed(element))) for element in elements])
+            else:
+                yield from self._untabbed(elements)
+
+    def _untabbed(self, elements: list[Element]) -> Iterator[Block]:
+        for element in elements:
             if element.tag == "tbl":
                 yield from self._table(element)
             elif element.tag == "p":
@@ -185,18 +232,15 @@ class _Document:
             _value(element, "pPr/pStyle").lower()
         ]
         level = _heading_level(lineage, names)
-        is_listed = any(_value(e, "pPr/numPr/numId") not in _OFF for e in lineage) or names[0].startswith(
-            "list "
-        )
+        depth, size = _list_depth(lineage, names[0]), max(map(_size, _own(element, "r")), default=0)
         for runs in self._lines(element, lineage[1:]):
             if (block := paragraph(runs)) and level:
                 yield Block(joined(runs), "heading", level)
+            elif block and block.kind == "label" and size > self._body_size:
+                yield Block(block.text, "heading", 10 + max(0, 200 - size))  # Set by hand, and ranked by size
+            elif block and depth and block.kind in ("text", "label"):
+                yield replace(block, kind="item" if block.kind == "text" else "label", level=depth)
             elif block:
-                if is_listed and block.kind == "text":
-                    depth = _value(element, "pPr/numPr/ilvl") or str(
-                        int(re.sub(r"\D", "", names[0]) or 1) - 1
-                    )
-                    block.kind, block.level = "item", 1 + (span(depth) if depth != "0" else 0)
                 yield block
         for box in _own(element, "txbxContent"):
             yield from (replace(block, box=id(box)) for block in self.blocks(box))
@@ -239,6 +283,16 @@ class _Document:
         notes = [self._notes[key] for key in self._references(cell)]
         columns = span(_value(cell, "tcPr/gridSpan"))
         return GridCell(" ".join(lines), columns, header=is_header or is_bold, lines=lines, notes=notes)
+
+
+def _list_depth(lineage: list[Element], style: str) -> int:
+    """0 for a paragraph that is no item."""
+    if all(_value(element, "pPr/numPr/numId") in _OFF for element in lineage) and not style.startswith(
+        "list "
+    ):
+        return 0
+    level = _value(lineage[0], "pPr/numPr/ilvl")
+    return int(level) + 1 if re.fullmatch(r"\d", level) else span(re.sub(r"\D", "", style))
 
 
 def _heading_level(lineage: list[Element], names: list[str]) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
+from itertools import pairwise
 from xml.etree.ElementTree import Element, SubElement
 
 from assay.ask.documents import OUTSIDE_MAIN, Dropped, Flow, Part
@@ -18,6 +19,8 @@ MAX_NOTE = 1000  # characters
 
 _TITLES = {"h1", "h2", "h3", "h4", "h5", "h6", "dt", "summary"}
 _TARGETS = ("aria-controls", "data-target", "data-bs-target")
+_TAGS = {"table": "table", "grid": "table", "rowgroup": "tbody", "row": "tr", "cell": "td", "gridcell": "td"}
+_TAGS |= {"columnheader": "th", "rowheader": "th", "fieldset": "details", "legend": "summary"}
 VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 # An opening tag closes these, if one is open inside the nearest of those.
 CLOSES = {
@@ -126,6 +129,19 @@ def _keep_telling_footers(root: Element) -> None:
             footer.tag = "aside"
 
 
+def _restore_tables(root: Element) -> None:
+    """One may be built of other elements, and have its caption in a figure around it."""
+    for element in root.iter():
+        element.tag = _TAGS.get(element.get("role", ""), _TAGS.get(element.tag, element.tag))
+        caption, tables = (
+            element.find("figcaption"),
+            element.findall(".//table") if element.tag == "figure" else [],
+        )
+        if caption is not None and len(tables) == 1 and tables[0].find("caption") is None:
+            own = SubElement(tables[0], "caption")
+            own.text = take_out(caption, "").text
+
+
 def _part_figures(root: Element) -> None:
     """Digits that touch are one figure only if they are set alike, which a linked style sheet may undo."""
     for parent in root.iter():
@@ -138,6 +154,12 @@ def _part_figures(root: Element) -> None:
                     f"{' ' * before[-1:].isdigit()}{child.text}{' ' * (child.tail or '')[:1].isdigit()}"
                 )
             before = child.tail or ""
+        for first, second in pairwise(parent):
+            are_boxes = (
+                first.tag == second.tag == "span" and "class" in first.attrib and "class" in second.attrib
+            )
+            if are_boxes and not first.tail and re.match(r"[\dA-ZĐ<>≤≥]", second.text or ""):
+                first.tail = " "
 
 
 def _open_panels(root: Element) -> None:
@@ -176,6 +198,7 @@ def _keep_heading_buttons(root: Element) -> None:
 def page_parts(root: Element) -> Iterator[Part]:
     title = tidy(root.findtext(".//title") or "")
     inline_styles(root)
+    _restore_tables(root)
     _part_figures(root)
     _open_panels(root)
     _keep_heading_buttons(root)

@@ -4,6 +4,8 @@ import re
 import tomllib
 from importlib.resources import files
 
+from assay.ask.language.quantities import has_dose
+
 _WORDS = tomllib.loads(files("assay.ask.readers").joinpath("words.toml").read_text("utf-8"))
 
 
@@ -20,6 +22,7 @@ NOTE_MARK = re.compile(r"[*†‡§¶]+|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉᶠ�
 ENUMERATOR = re.compile(r"^(?:[a-z][.)]|\([a-z]\)|[ivx]+[.)]) (?=[A-ZĐ])")
 FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")
 
+_PEOPLE = re.compile(rf"{any_of('people')}\b")
 _OPEN_SIGNS = (",", "(", "/", "\u2013", "-")
 _CONNECTOR = re.compile(rf"(?:\w+/)?{any_of('connector')}")
 _OPENS_WITH_LABEL = re.compile(r"(?:[^\W\d]|[<>≥≤] ?\d|\d)(?:[^:;.()]|\([^()]*\)|\.\d){1,70}:(?: |$)")
@@ -45,7 +48,7 @@ def ends_range(previous: str, line: str, *, is_wrapped: bool = False) -> bool:
 
 def opens_entry(previous: str, line: str) -> bool:
     """Whether a line such as "Children: 5 mg" stands on its own, though no blank line shows it."""
-    if ENUMERATOR.match(line):
+    if ENUMERATOR.match(line) or (_PEOPLE.match(line) and has_dose(previous[-40:]) and has_dose(line)):
         return not is_dangling(previous)
     is_note = bool(re.match(r"\[\^\w+\]:|[†‡§¶]|\*+ ?[A-ZĐ]", line))
     return (

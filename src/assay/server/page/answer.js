@@ -96,19 +96,25 @@ function part(groups, claims, plan, goesOn) {
 }
 
 function regimensView({ columns, rows }, claims, plan, send) {
-  const rowView = ({ scope, claim, reply }) => {
-    const choice = make("button.choice", scope);
-    const row = make("tr", make("th", choice), make("td", regimenText(claims[claim], scope)));
-    row.dataset.context = scope;
+  const contexts = rows.map((row) => claims[row.claim].context.filter((line) => !line.includes(CELL_BREAK)));
+  const common = contexts[0].filter((line) => contexts.every((context) => context.includes(line)));
+  const rowView = ({ scope, claim, reply }, place) => {
+    // A scope is a summary, so whatever else governs the dose stands with it.
+    const unsaid = contexts[place].filter((line) => !common.includes(line) && !scope.toLowerCase().includes(line.toLowerCase()));
+    const dose = make("td", regimenText(claims[claim], scope), unsaid.length && make("small", ` (${unsaid.join(" › ")})`));
+    const row = make("tr", make("th", make("button.choice", scope)), dose);
     row.firstChild.scope = "row";
+    row.dataset.context = [...common, scope].join(" › ");
     // A reply goes on from the last turn, so an earlier table no longer offers one.
-    row.addEventListener("click", () => row.closest(".turn:last-child") && getSelection().isCollapsed && send(reply));
+    row.addEventListener("click", ({ target }) => {
+      if (row.closest(".turn:last-child") && (target.matches(".choice") || getSelection().isCollapsed)) send(reply);
+    });
     return row;
   };
   const head = make("thead", make("tr", columns.map((column) => make("th", column))));
   const cited = rows.flatMap((row) => claims[row.claim].citations).sort((one, other) => one.passage - other.passage);
   const table = make("table.regimens", head, make("tbody", rows.map(rowView)));
-  return make("section.part", table, footer([cited], plan));
+  return make("section.part", heading(common), table, footer([cited], plan));
 }
 
 /** Without what its scope says already. A table's cells keep their column headings. */

@@ -1,4 +1,6 @@
-// Copied text goes into notes and messages, so it takes its conditions and its source along.
+// Copied text goes into notes and messages, so it takes its conditions, its limits and its source along.
+
+const LIMITS = ":scope > :is(.notice, .warning, .limits-part, .limitation)";
 
 const tidy = (text) => text.replace(/[ \t]+\n/g, "\n").replace(/\n{3,}/g, "\n\n").trim();
 
@@ -29,8 +31,11 @@ function selected() {
   const group = selection.getRangeAt(0).startContainer.parentElement.closest("[data-context]");
   const text = tidy(selection.toString());
   const context = group?.dataset.context && !text.includes(group.dataset.context) ? `${group.dataset.context}\n` : "";
-  const sources = new Set(parts.map((part) => part.querySelector(".cite").dataset.full));
-  return `${context}${text}\n${[...sources].join("\n")}`;
+  const answers = [...new Set(parts.map((part) => part.closest(".answer")))];
+  const limits = answers.flatMap((answer) => [...answer.querySelectorAll(LIMITS)].flatMap(linesOf));
+  const sources = parts.map((part) => part.querySelector(".cite").dataset.full);
+  const added = [...new Set([...limits, ...sources])].filter((line) => line && !text.includes(line));
+  return `${context}${text}\n${added.join("\n")}`;
 }
 
 document.addEventListener("copy", (event) => {

@@ -16,6 +16,7 @@ from assay.ask.readers.typography import BULLET, CAPTION, ENDED, NOTE_MARK, is_d
 
 DRAWN = 1  # the level of an item whose bullet is a drawing
 
+_LATE_POWER = re.compile(r"(?<=[/ ]m) ([.,])([²³])")  # drawn after its line: "m .²"
 _LAYOUT = re.compile(r" ?[.…]{4,} ?|^[-_ \xad]+$|^-{3,} ?| ?-{3,}\xad?$")
 
 
@@ -37,7 +38,7 @@ def to_blocks(sheets: list[Sheet]) -> list[Block]:
             writer.interrupt([Block(sheet.sideways or sheet.text, "unreadable", pages=[page])], sheet)
     for block in writer.blocks:
         block.is_in_order &= writer.disordered.isdisjoint(page.number for page in block.pages)
-        block.text = with_fractions(block.text.replace("\xad", "-"))
+        block.text = with_fractions(_LATE_POWER.sub(r"\2\1", block.text.replace("\xad", "-")))
         if (
             block.kind == "text"
             and NUMBERED.match(block.text)
