@@ -98,11 +98,12 @@ def test_an_answer_in_the_terminal(filled):
     assert [line.rstrip() for line in filled("ask", "Who must not take Velorex?").stdout.splitlines()] == [
         "Velotrazine hydrochloride (Velorex, by mouth):",
         "",
+        "  Contraindications",
         "  Velotrazine is contraindicated in patients with:",
         "  - known hypersensitivity to velotrazine",
         "  - severe hepatic impairment",
         "  - a history of prolonged QT interval",
-        "  Contraindications: formulary-en.pdf, p. 411 (PDF p. 1)",
+        "  formulary-en.pdf, p. 411 (PDF p. 1)",
     ]
 
 

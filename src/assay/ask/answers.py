@@ -57,6 +57,7 @@ class Frame(BaseModel):
     entities: list[str] = []
     mentions: list[Mention] = []
     unknown: list[str] = []  # names that the library lacks
+    added: str = ""  # of several names, the one that is asked about with each of the others
     candidates: list[str] = []  # entities that the asker may have meant
     facets: list[str] = []
     hinted: bool = False  # the facets are a guess

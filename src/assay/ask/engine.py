@@ -179,7 +179,7 @@ class Engine:
             findings = rank(findings, frame, query, profile)
         trace.route, trace.passages = findings.route, findings.choices
         with _timed(trace, "verify"):
-            picks, verdicts = checked(findings, frame)
+            picks, verdicts = checked(findings, frame, profile)
             trace.verdicts += verdicts
         with _timed(trace, "compose"):
             shown = _claims(replace(findings, picks=picks), frame, profile, consultant)

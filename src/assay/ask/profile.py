@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -83,6 +84,8 @@ class Facet(_Table):
 class Naming(_Table):
     noun: dict[Language, str] = {"en": "subject", "vi": "mục"}
     nouns: Words = []  # what askers call an entity, as in "this drug"
+    forms: Words = []  # beside another word, these name a kind of entity: "cough syrup"
+    groups: Words = []  # kinds of entity, such as "antibiotic". The labels of `classes` are too
     common: bool = False  # names may be everyday words, and questions need not hold one
     descriptive: bool = False  # an alias is matched by its words, in any order
     labels: Words = []  # lines such as "Generic name: X" that follow an entity's heading
@@ -151,11 +154,24 @@ class Profile(_Table):
 
     @property
     def pairs(self) -> list[str]:
-        return [name for name, facet in self.facets.items() if facet.pairs]
+        """The facet that a question on two entities asks for, unless it names another."""
+        return [name for name, facet in self.facets.items() if facet.pairs][:1]
+
+    def is_about_pairs(self, facets: Iterable[str]) -> bool:
+        return any(self.facet(name).pairs for name in facets)
 
     @cached_property
     def nouns(self) -> Phrases[bool]:
         return Phrases((noun, True) for noun in self.naming.nouns)
+
+    @cached_property
+    def forms(self) -> Phrases[bool]:
+        return Phrases((word, True) for word in (*self.naming.nouns, *self.naming.forms))
+
+    @cached_property
+    def groups(self) -> Phrases[bool]:
+        labels = (label for labels in self.naming.classes for label in listed(labels))
+        return Phrases((word, True) for word in (*self.naming.groups, *labels))
 
     @cached_property
     def headings(self) -> Phrases[str]:
@@ -215,7 +231,9 @@ class Profile(_Table):
 
     def spelled_out(self, question: str) -> str:
         def full(match: re.Match[str]) -> str:
-            return self._shorthand.get(match[0]) or self._shorthand.get(match[0].lower(), match[0])
+            words = self._shorthand.get(match[0]) or self._shorthand.get(match[0].lower())
+            # A question without diacritics stays so, or its other words would be read as spelled.
+            return (plain(words) if question.isascii() else words) if words else match[0]
 
         return _ABBREVIATION.sub(full, question)
 

@@ -1,6 +1,6 @@
 """An answer in the terminal, laid out as its plan says."""
 
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -46,14 +46,16 @@ def _print_groups(out: Console, answer: Answer, groups: list[Group]) -> None:
     for (title, _), run in groupby(shown, lambda group: (group.title, group.role == "rest")):
         same = list(run)
         out.print()
+        if same[0].warning:
+            # An item of a list of warnings means little until its title has been read.
+            out.print(_indented(_text(title, "bold red")))
         above: list[str] = []
         for group in same:
             _print_group(out, group, [answer.claims[index] for index in group.claims], above)
             above = group.context or above
         indexes = [index for group in same for index in group.claims]
-        out.print(
-            _indented(_text(f"{title}: {_sources(answer, indexes)}", "red" if same[0].warning else "dim"))
-        )
+        sources = _sources(answer, indexes)
+        out.print(_indented(_text(sources if same[0].warning else f"{title}: {sources}", "dim")))
 
 
 def _print_regimens(out: Console, answer: Answer, regimens: Regimens) -> None:
@@ -94,7 +96,9 @@ def _indented(content: RenderableType) -> Padding:
 def _print_group(out: Console, group: Group, claims: list[Claim], above: list[str]) -> None:
     context = group.context[:-1] if group.layout == "table" else group.context
     if context and context != above:
-        out.print(_indented(_text(" > ".join(context), "italic cyan")))
+        # The headings that it shares with the group before it have just been read.
+        shared = sum(1 for _ in takewhile(bool, map(str.__eq__, context[:-1], above)))
+        out.print(_indented(_text(" > ".join(["…"] * bool(shared) + context[shared:]), "italic cyan")))
     if group.layout == "prose":
         text = claims[0].text
         for claim in claims[1:]:

@@ -220,3 +220,84 @@ def test_naming_the_same_person_keeps_what_was_said(formulary):
     assert "180 mg" in said(
         talk(formulary, "velotrazine dose for a 5 year old 18 kg", "it's for my daughter")
     )
+
+
+@pytest.mark.parametrize(
+    "turn",
+    ["turmeric dose", "antibiotic dose?", "how much cough syrup can I take", "thuốc ho thì uống sao"],
+)
+def test_a_kind_of_drug_does_not_get_the_last_drugs_dose(formulary, turn):
+    answer = talk(formulary, "corvaxamide dose", turn)
+    assert (answer.claims, answer.reason) == ([], "unknown_entity")
+
+
+def test_the_other_one_is_asked_about_when_there_was_no_other(formulary):
+    assert talk(formulary, "corvaxamide dose", "what is the dose of the other tablet").decision == "clarify"
+
+
+@pytest.mark.parametrize(
+    ("turn", "first"),
+    [
+        ("my ears are ringing", "Hepatitis, tendon pain"),
+        ("hmm ok. is it tricky in the sunshine or sun", "Skin may burn"),
+        ("what about antacids", "Antacids reduce"),
+        ("does it interact with other medicines", "Velotrazine raises"),
+        ("different patient now, healthy adult, same drug", "The usual dose is 250 mg"),
+    ],
+)
+def test_ordinary_words_keep_the_subject_and_a_new_topic_ends_the_last_facet(formulary, turn, first):
+    answer = talk(formulary, "lumeridone dose", "velotrazine dose for a child", turn)
+    assert (cited(answer), first in answer.claims[0].text) == ({"Velotrazine"}, True)
+
+
+@pytest.mark.parametrize(
+    "questions",
+    [["velotrazine dose for an adult on rifampin"], ["velotrazine dose", "she is on corvaxamide"]],
+)
+def test_another_drug_is_a_fact_about_the_patient_where_a_dose_is_asked_for(formulary, questions):
+    frame = talk(formulary, *questions).frame
+    assert (frame.entities, frame.facets) == (["Velotrazine"], ["dosage"])
+
+
+@pytest.mark.parametrize(
+    "questions",
+    [
+        ["can I take corvaxamide with lumeridone", "what about velotrazine?"],
+        ["can I take lumeridone with corvaxamide", "what about velotrazine?"],
+        ["velotrazine dose", "corvaxamide storage", "can I take both?"],
+    ],
+)
+def test_a_pair_is_made_from_earlier_turns(formulary, questions):
+    assert talk(formulary, *questions).claims[0].text.startswith("Velotrazine raises the blood level")
+
+
+@pytest.mark.parametrize("turn", ["what have I asked so far?", "nãy giờ mình hỏi gì"])
+def test_the_questions_are_recalled(formulary, turn):
+    plan = talk(formulary, STORED, "thanks", "and corvaxamide?", turn).plan
+    assert f"“{STORED}”; “and corvaxamide?”" in plan.lead
+    assert plan.entities == ["Velotrazine", "Corvaxamide"]
+
+
+def test_another_language_is_for_assays_own_words_and_says_so(formulary):
+    answer = talk(formulary, STORED, "say that in Vietnamese")
+    assert (answer.plan.language, "25 °C" in said(answer)) == ("vi", True)
+    assert "nguyên văn" in answer.plan.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("turn", "words"),
+    [
+        ("thanks, bye", "welcome"),
+        ("cam on nhe", "Không có gì"),
+        ("bạn là ai?", "Tôi là Assay"),
+        ("where did you get that from?", "formulary-en.md, “Storage”"),
+    ],
+)
+def test_small_talk_is_answered_and_the_question_stands(formulary, turn, words):
+    answer = talk(formulary, STORED, turn)
+    assert (answer.decision, words in answer.plan.lead) == ("answer", True)
+    assert "blister" in said(formulary.answer("and corvaxamide?", answer.conversation))
+
+
+def test_shorthand_does_not_give_diacritics_to_a_question_that_has_none(formulary):
+    assert formulary.answer("tameprolat co gay rung toc ko").decision == "answer"

@@ -120,3 +120,58 @@ def test_it_is_partial_where_the_source_only_comes_near(engine, question):
 def test_text_on_something_else_is_no_evidence(engine, question):
     answer = engine.consider(question).answer
     assert (answer.decision, answer.reason, answer.claims) == ("abstain", "not_in_source", [])
+
+
+def test_the_usual_dose_leads_though_the_section_opens_with_much_else(library_of):
+    dosage = (
+        "2.1 Individualized Dosing\nThe dosage must be individualized for each patient. See a guideline.\n"
+        "2.2 Target Ranges\nAn index above 4.0 gives no further benefit. Keep it between 2.0 and 3.0.\n"
+        "2.3 Initial and Maintenance Dosing\nThe right start varies widely. "
+        "The initial dose is usually 2 to 5 mg once daily. "
+        "Typical maintenance doses are 2 to 10 mg once daily."
+    )
+    answer = library_of(("Alfazine", {"Dosage and administration": dosage})).answer(
+        "What is the usual dose of alfazine?"
+    )
+    assert ("2 to 5 mg" in answer.claims[0].text, "2 to 10 mg" in answer.claims[1].text) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("section", "text", "question"),
+    [
+        ("Patient information", "Store Alfazine tablets at 20°C to 25°C.", "How should alfazine be stored?"),
+        ("Precautions", "Check liver enzymes every 6 months.", "What monitoring does alfazine need?"),
+        ("Precautions", "Stop treatment if the platelet count falls.", "When must alfazine stop?"),
+        ("Warnings", "Sleep-walking has been reported.", "sleepwalking on alfazine"),
+        ("Warnings", "Anemia has been reported.", "alfazine anaemia"),
+        ("Warnings", "Pulmonary fibrosis has been reported.", "alfazine and lungs?"),
+    ],
+)
+def test_the_whole_document_is_searched_before_nothing_is_found(library_of, section, text, question):
+    engine = library_of(("Alfazine", {"Dosage and administration": "Take 5 mg daily.", section: text}))
+    assert engine.answer(question).claims[0].text == text
+
+
+def test_an_item_is_shown_after_its_stem(library_of):
+    warnings = (
+        "Severe liver damage may occur if you\n- take more than the label says\n- drink alcohol every day"
+    )
+    answer = library_of(("Alfazine", {"Warnings": warnings})).answer("alfazine and beer")
+    shown = " ".join([*answer.claims[0].context, *(claim.text for claim in answer.claims[:2])])
+    assert shown.index("Severe liver damage") < shown.index("drink alcohol")
+
+
+def test_a_fact_that_the_highlights_repeat_is_said_once(library_of):
+    fact = "Alfazine may cause a painful swelling of the tendons"
+    sections = {
+        "Warnings": f"{fact} (5.1).",
+        "Warnings and precautions": f"{fact} [see Adverse Reactions (6)].",
+    }
+    assert said(library_of(("Alfazine", sections)).answer("alfazine tendon")).count(fact) == 1
+
+
+def test_a_vietnamese_word_is_not_found_in_one_with_other_diacritics(library_of):
+    engine = library_of(
+        ("Alfazin", {"Thận trọng": "Cần dùng thuốc gần bữa ăn, và báo cho người thân của họ."})
+    )
+    assert engine.answer("Alfazin có hại gan không?").claims == []

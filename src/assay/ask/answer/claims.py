@@ -1,18 +1,30 @@
 """Evidence as claims, and the last check on those that are the source's own words."""
 
 from assay.ask.answers import Claim, Frame, Verdict
+from assay.ask.language import grammar
 from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 from assay.ask.query.names import combination
 from assay.ask.retrieve.findings import Calculation, Findings, Pick
+from assay.ask.retrieve.search import has_any
+
+BARE_WORDS = 30
 
 _OTHER_PRODUCT = ("brand", "variant", "other_route", "other_form", "several_products")
 
 
+def _is_a_bare_warning(pick: Pick, profile: Profile) -> bool:
+    """ "Asthma." forbids nothing without the title of its section."""
+    book = pick.book
+    is_listed = any(profile.facet(name).warning for name in book.section_facets[pick.passage.section])
+    says_so = pick.context or (not pick.span and has_any(book, pick.number, grammar.FORBIDDING))
+    return is_listed and not says_so and pick.words < BARE_WORDS
+
+
 def context_of(pick: Pick, profile: Profile) -> list[str]:
-    """A section's title is context too when it says who or what the text is for. So is a footnote."""
+    """A section's title is context too when it says whom it is for, or forbids. So is a footnote."""
     stated = profile.stated.every(Text(pick.section, pick.book.language))
-    context = [pick.section] * bool(stated) + list(pick.context)
+    context = [pick.section] * (bool(stated) or _is_a_bare_warning(pick, profile)) + list(pick.context)
     # A row's column headings stay last.
     at = len(context) - bool(pick.passage.cells and context)
     return [
@@ -31,14 +43,26 @@ def _flaw(pick: Pick, frame: Frame) -> Verdict | None:
     return None
 
 
-def checked(findings: Findings, frame: Frame) -> tuple[list[Pick], list[Verdict]]:
+def _is_essential(pick: Pick, findings: Findings, profile: Profile) -> bool:
+    """The shortest answer still has what forbids or limits it."""
+    role = findings.roles.get(pick, "answer")
+    warns = any(profile.facet(name).warning for name in pick.passage.facets)
+    limits = (
+        warns
+        or findings.calculation
+        or has_any(pick.book, pick.number, (*profile.limits, *grammar.FORBIDDING))
+    )
+    return role == "answer" or (role == "limits" and bool(limits))
+
+
+def checked(findings: Findings, frame: Frame, profile: Profile) -> tuple[list[Pick], list[Verdict]]:
     """Their figures and denials are the source's own, so what is left to check is whose they are."""
     picks = list(dict.fromkeys([*(pick for pair in findings.conflicts for pick in pair), *findings.picks]))
     flaws = {pick: flaw for pick in picks if (flaw := _flaw(pick, frame))}
     kept = [
         pick
         for pick in picks
-        if pick not in flaws and not (frame.brief and findings.roles.get(pick) == "rest")
+        if pick not in flaws and (not frame.brief or _is_essential(pick, findings, profile))
     ]
     passed = Verdict(claim=f"{len(kept)} verbatim", check="entity, quote", outcome="passed")
     return kept, [*flaws.values(), *[passed] * bool(kept)]

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from assay.ask.answer.wording import say
 from assay.ask.answers import (
     Answer,
-    Citation,
     Claim,
     Decision,
     Frame,
@@ -151,14 +150,10 @@ def _verdict(findings: Findings, trouble: Reason | None) -> tuple[Decision, Reas
     return "conflict" if findings.conflicts else "partial" if gaps else "answer", reason
 
 
-def _places(shown: Sequence[Shown], frame: Frame) -> str:
-    def place(citation: Citation) -> str:
-        page = citation.printed_page or citation.page
-        where = f"{citation.source}, “{citation.section}”"
-        return say("on_page", frame.language, where=where, page=str(page)) if page else where
-
-    cited = (citation for each in shown if each.role == "answer" for citation in each.claim.citations)
-    return "; ".join(dict.fromkeys(map(place, cited)))
+def _origin(shown: Sequence[Shown], frame: Frame) -> str:
+    first = shown[0].claim.citations[0]
+    page, where = first.printed_page or first.page, f"{first.source}, “{first.section}”"
+    return say("on_page", frame.language, where=where, page=str(page)) if page else where
 
 
 def _remarks(frame: Frame, shown: Sequence[Shown]) -> list[tuple[bool, str]]:
@@ -177,7 +172,7 @@ def _lead(
     if findings.audience:
         products = say("audience", frame.language, products=products, audience=findings.audience)
     if frame.turn_type == "source":
-        return say("lead_source", frame.language, products=products, places=_places(shown, frame))
+        return say("lead_source", frame.language, products=products, places=_origin(shown, frame))
     key = (
         "lead_sought"
         if frame.seeks_entities
@@ -207,7 +202,11 @@ def compose(
     frame = frame.model_copy(
         update={"clarifications": 0, "options": options or (frame.options if frame.chosen else [])}
     )
-    said = [(note.after, note.text or say(note.key, language, **note.values)) for note in findings.notes]
+    said = [
+        (note.after, note.text or say(note.key, language, **note.values))
+        for note in findings.notes
+        if not (frame.brief and note.key == "goes_on")
+    ]
     said += _remarks(frame, shown)
     see = [table.citation().model_copy(update={"quote": ""}) for table in dict.fromkeys(findings.tables)]
     if not shown:

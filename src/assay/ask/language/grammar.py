@@ -45,6 +45,7 @@ COMMON_WORDS = _phrases("common_words")
 CORRECTING = _phrases("correcting")
 REJECTING = _phrases("rejecting")
 EARLIER_SUBJECT = _phrases("earlier_subject")
+BOTH = _phrases("both")
 HISTORY = _phrases("history")
 SHORTER = _phrases("shorter")
 LONGER = _phrases("longer")
@@ -83,6 +84,7 @@ LANGUAGES = Phrases((word, name) for name, words in LISTS["languages"].items() f
 ENTRY = "entry"  # stands for any of a profile's nouns in these
 WITH_ENTRY = (
     PRONOUNS,
+    BOTH,
     EARLIER_SUBJECT,
     NTH_SUBJECT,
     CATALOGUE,

@@ -19,6 +19,7 @@ MAX_GAP = 5  # words that a `*` in a phrase may stand for
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _ASCII_WORD = re.compile("[A-Za-z]+|[0-9]+")  # the same, and faster
+_PART = re.compile(rf"{_WORD.pattern}|[*$]")
 _SWITCH = re.compile(r"(?<![^\s,(\[`'\"])(--[a-z][a-z-]+|-[A-Za-z])(?![\w-])")
 _UNMARKED = {
     code: unicodedata.normalize("NFD", chr(code))[0] for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
@@ -149,19 +150,29 @@ class Phrases(Generic[Value]):
     """
 
     def __init__(self, phrases: Iterable[tuple[str, Value]]) -> None:
-        # By the first word and, where that must follow, the second
+        self._unread: dict[str, list[tuple[int, str, Value]]] = {}  # by the first word
         self._by_opening: dict[str, dict[str, list[_Phrase[Value]]]] = {}
         for number, (phrase, value) in enumerate(phrases):
-            if words := re.findall(rf"{_WORD.pattern}|[*$]", tidy(phrase)):
+            if first := _WORD.search(phrase := phrase if phrase.isascii() else tidy(phrase)):
+                self._unread.setdefault(stem(first[0]), []).append((number, phrase, value))
+
+    def _opening(self, first: str) -> dict[str, list[_Phrase[Value]]]:
+        """Those that begin so, by the second word where that must follow. Most are never needed."""
+        if first not in self._by_opening:
+            opening: dict[str, list[_Phrase[Value]]] = {}
+            for number, phrase, value in self._unread[first]:
+                words = _PART.findall(phrase)
                 parts = [(stem(word), _marks(word)) for word in words]
                 second = parts[1][0] if len(parts) > 1 and words[1] not in "*$" else ""
-                entry = _Phrase(number, parts, phrase.startswith("^"), value)
-                self._by_opening.setdefault(parts[0][0], {}).setdefault(second, []).append(entry)
+                opening.setdefault(second, []).append(_Phrase(number, parts, phrase.startswith("^"), value))
+            self._by_opening[first] = opening
+        return self._by_opening[first]
 
     def every(self, text: Text) -> list[Match[Value]]:
         found = []
-        for start, (first, second) in enumerate(zip(text.stems, [*text.stems[1:], "$"], strict=False)):
-            if opening := self._by_opening.get(first):
+        for start, first in enumerate(text.stems):
+            if first in self._unread:
+                opening, second = self._opening(first), "".join(text.stems[start + 1 : start + 2]) or "$"
                 short = opening.get("", [])
                 for _, parts, anchored, value in (
                     sorted(short + opening[second]) if second in opening else short

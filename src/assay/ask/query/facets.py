@@ -16,7 +16,7 @@ class Cue(NamedTuple):
 
 def _is_the_opening_of(cue: Cue, other: Cue) -> bool:
     """ "How long can it stay out of the fridge" holds the opening of other cues."""
-    return other.sure and len(other.places) > len(cue.places) > 1 and cue.places[:2] == other.places[:2]
+    return other.sure and len(other.places) > len(cue.places) > 1 and cue.places[0] == other.places[0]
 
 
 def _surrounds_an_amount(cue: Cue, other: Cue, profile: Profile) -> bool:
@@ -33,6 +33,12 @@ def _measures_something_else(cue: Cue, text: Text, profile: Profile) -> bool:
     )
 
 
+def _is_a_strength(cue: Cue, text: Text, named: Collection[int]) -> bool:
+    """The "mg" of "Alfazine 90 mg" belongs to the name."""
+    before = cue.places[0] - 1
+    return before >= 0 and text.words[before].isdigit() and (before in named or before - 1 in named)
+
+
 def cues_in(text: Text, profile: Profile, named: Collection[int]) -> list[Cue]:
     """`named` are the places of entities' names, which are no cues."""
     cues = [Cue(*value, places) for value, places in profile.cues.find(text) if not set(places) & set(named)]
@@ -46,7 +52,7 @@ def cues_in(text: Text, profile: Profile, named: Collection[int]) -> list[Cue]:
     return [
         cue
         for cue in cues
-        if (cue.sure or people.isdisjoint(cue.places))
+        if (cue.sure or (people.isdisjoint(cue.places) and not _is_a_strength(cue, text, named)))
         and not any(
             _is_the_opening_of(cue, other) or _surrounds_an_amount(cue, other, profile) for other in cues
         )
@@ -81,4 +87,7 @@ def facets_of(cues: list[Cue], text: Text, profile: Profile, *, weighed: bool) -
         return _names(sure), True
     only_the_overview = all(cue.facet in profile.overview for cue in special)
     kept = _names([cue for cue in sure if profile.facet(cue.facet).general == only_the_overview] or sure)
+    # "Together with food" asks about food.
+    if any(not profile.facet(name).headings for name in kept):
+        kept = [name for name in kept if name not in profile.pairs]
     return kept, len(kept) == 1 or only_the_overview

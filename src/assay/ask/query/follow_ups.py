@@ -3,9 +3,10 @@
 from assay.ask.answers import Frame, Mention
 from assay.ask.language import grammar
 from assay.ask.language.words import Text
+from assay.ask.profile import Profile
 from assay.ask.query.parse import Reading, Topic
 from assay.ask.query.snapshot import Book
-from assay.ask.query.subjects import is_in
+from assay.ask.query.subjects import is_spoken_of
 
 MAX_QUERY = 400
 MAX_REMEMBERED = 8  # subjects, and questions
@@ -43,6 +44,11 @@ def remember(frame: Frame, said: str, previous: Frame | None, *, continues: bool
         del turns[MAX_TURNS:-MAX_TURNS]
 
 
+def ask_about_pairs(frame: Frame, profile: Profile) -> None:
+    frame.facets = [name for name in frame.facets if profile.facet(name).pairs][:1] or profile.pairs
+    frame.hinted = False
+
+
 class FollowUp:
     """Each method completes the frame in place."""
 
@@ -73,7 +79,14 @@ class FollowUp:
     def follow_new_name(self) -> None:
         """ "And warfarin?" asks the last question again."""
         reading, frame, previous = self._reading, self._frame, self._previous
-        if not frame.facets and self._asks_again_of_another():
+        was_a_pair = (
+            self._profile.is_about_pairs(previous.facets)
+            and previous.mentions
+            and (previous.mentions[1:] or previous.unknown or previous.required)
+        )
+        if was_a_pair and reading.elliptical and not reading.sure and not reading.corrects:
+            self._add_to_the_pair()
+        elif not frame.facets and self._asks_again_of_another():
             self.inherit_question()
         elif reading.elliptical or previous.clarifications:
             self.continues = frame.facets == previous.facets and not frame.topics
@@ -82,6 +95,19 @@ class FollowUp:
             # Whoever asked about the last subject may be taking it.
             names = (each.entities[0].split()[0] for each in previous.mentions if each not in frame.mentions)
             frame.carried = [*names, *previous.carried][:2]
+
+    def _add_to_the_pair(self) -> None:
+        """After "A with B?", "what about C?" may put C in the place of either, so it is tried with both."""
+        frame, previous = self._frame, self._previous
+        frame.added = self._subjects()[0]
+        frame.mentions = [
+            *(each for each in previous.mentions[:2] if each not in frame.mentions),
+            *frame.mentions,
+        ]
+        frame.facets, frame.hinted, frame.wanted = previous.facets, False, previous.wanted
+        frame.topics, frame.candidates = [], []
+        frame.standalone_query = self._spelled_out(", ".join(self._subjects()))
+        self._inherit_person()
 
     def inherit_question(self) -> None:
         frame, previous = self._frame, self._previous
@@ -136,9 +162,13 @@ class FollowUp:
         settles_an_amount = self._profile.amounts in (frame.facets or previous.facets) and (
             reading.tells or reading.sure
         )
-        names = any(map(reading.is_name, self._content))
+        names = any(reading.is_name(t) or (reading.is_a_kind(t) and not reading.sure) for t in self._content)
+        # "An adult with gout" has it, and does not take it.
+        people = reading.places(self._profile.asked, grammar.THIRD_PERSON)
         beside = any(
-            reading.follows(grammar.WITH, t.start) and not self._is_a_qualifier(t.said) for t in self._content
+            reading.follows(grammar.WITH, t.start) and reading.word_before(t.start) - 1 not in people
+            for t in self._content
+            if not self._is_a_qualifier(t.said)
         )
         return (
             bool(self._profile.pairs) and not settles_an_amount and (names or (beside and not frame.facets))
@@ -159,9 +189,8 @@ class FollowUp:
             return reading.elliptical or len(reading.text.words) < 5
         # "And for gout?" does, if that is something that the last facet speaks of.
         facets = [*previous.facets, *(profile.overview if is_of_an_amount else ())]
-        words = (Topic(word, 0) for each in content for word in (each.said, *profile.synonyms_for(each.said)))
         is_a_use = is_of_an_amount and any(reading.follows(grammar.PURPOSE, topic.start) for topic in content)
-        return is_a_use or any(is_in(books, word, facets) for word in words)
+        return is_a_use or all(is_spoken_of(reading, topic, books, facets) for topic in content)
 
     def _ask_the_same(self, name: str) -> None:
         reading, frame, previous = self._reading, self._frame, self._previous
@@ -183,10 +212,15 @@ class FollowUp:
         name = ", ".join(self._subjects())
         frame.standalone_query = self.with_subject(name)
         if self._asks_about_company():
-            frame.facets, frame.hinted = self._profile.pairs, False
+            ask_about_pairs(frame, self._profile)
         elif not frame.facets and self._asks_the_same(books):
             self._ask_the_same(name)
-        elif "action" in frame.wanted or reading.has(grammar.DEMONSTRATIVES) or not reading.sure:
+        elif (
+            "action" in frame.wanted
+            or reading.has(grammar.DEMONSTRATIVES)
+            or not reading.sure
+            or ("time" in frame.wanted and self._profile.amounts in previous.facets)
+        ):
             # "Should I stop it?" and "how often is that checked?" are about what was just said.
             frame.carried = [] if self._content else [*previous.topics, *previous.carried][:4]
         measured = all(self._profile.facet(facet).measured for facet in (*frame.facets, *previous.facets))

@@ -6,11 +6,11 @@ from assay.ask.answers import Frame, Language, Mention
 from assay.ask.language import grammar
 from assay.ask.language.words import language_of
 from assay.ask.profile import Profile, padded
-from assay.ask.query.follow_ups import MAX_QUERY, MAX_REMEMBERED, FollowUp, remember
+from assay.ask.query.follow_ups import MAX_QUERY, MAX_REMEMBERED, FollowUp, ask_about_pairs, remember
 from assay.ask.query.names import Found
 from assay.ask.query.parse import Reading, Topic
 from assay.ask.query.snapshot import Book, Snapshot
-from assay.ask.query.subjects import is_taken_with, other_subjects, stands_as_a_name
+from assay.ask.query.subjects import is_added_to, is_taken_with, other_subjects, stands_as_a_name
 from assay.ask.query.turns import Move, move_of
 
 MAX_SUBJECTS = 4
@@ -73,7 +73,9 @@ def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> lis
         blank = Frame(standalone_query=question, language=language, profile=best.profile.name)
         return [_about_the_chat(move, blank, previous)]
     if move.text != best.text.text:
-        best, *others = _readings(move.text, language, previous, snapshot, corrects=move.kind == "correction")
+        best, *others = _readings(
+            move.text, language, previous, snapshot, corrects=move.kind == "correction" or move.forgets
+        )
     questions = [*(previous.questions if previous else []), question[:MAX_QUERY]]
     del questions[1 : 1 - MAX_REMEMBERED]
     if previous and move.forgets:
@@ -203,15 +205,19 @@ class _Framer:
         reading = self._reading
         if not previous.mentions or previous.mentions[0].entities == list(found.entities):
             return False
-        if reading.refers_back and reading.has(grammar.COMPARING):
+        if (reading.refers_back and reading.has(grammar.COMPARING)) or (
+            self._profile.pairs and is_added_to(reading, found.start)
+        ):
             return True
         # "What does B interact with?" and "he is on B, how is it stored?" are about B.
         asks_of_its_own = reading.sure and not self._asks_about_pairs()
         is_beside = is_taken_with(reading, found.start) and not (
             asks_of_its_own and not self._points_back_first(found)
         )
-        names_its_partner = any(t.start < found.start and not t.incidental for t in reading.topics)
-        return is_beside and (reading.refers_back or reading.tells or not names_its_partner)
+        names_its_partner = reading.follows(grammar.WITH, found.start) and any(
+            t.start < found.start and not t.incidental for t in reading.topics
+        )
+        return is_beside and (reading.refers_back or not names_its_partner)
 
     def _points_back_first(self, found: Found) -> bool:
         return any(place < found.start for place in self._reading.places(grammar.PRONOUNS))
@@ -227,10 +233,10 @@ class _Framer:
         frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
         frame.standalone_query = follow.with_subject(last.said)
         if not reading.has(grammar.COMPARING) and self._profile.pairs:
-            frame.facets, frame.hinted = self._profile.pairs, False
+            ask_about_pairs(frame, self._profile)
 
     def _asks_about_pairs(self) -> bool:
-        return any(facet in self._profile.pairs for facet in self._frame.facets)
+        return self._profile.is_about_pairs(self._frame.facets)
 
     def _with_several(self, sure: list[Found], strangers: list[Topic]) -> None:
         """They are asked about side by side, or as a pair, or one of them is the subject."""
@@ -246,7 +252,7 @@ class _Framer:
         if side_by_side:
             self._follow_new_name()
         else:
-            frame.facets, frame.hinted = profile.pairs, False
+            ask_about_pairs(frame, self._profile)
 
     def _has_one_subject(self) -> bool:
         reading, frame, profile = self._reading, self._frame, self._profile
@@ -269,7 +275,7 @@ class _Framer:
         if alone and (not subjects or (is_measured and alone[0].start < sure[0].start)):
             # The subject is one that the library lacks, so all that can be said is how the two go together.
             frame.unknown, frame.topics = [topic.said for topic in strangers], []
-            frame.facets, frame.hinted = self._profile.pairs, False
+            ask_about_pairs(frame, self._profile)
             return
         subject = (subjects or frame.mentions)[0]
         frame.topics += [mention.said for mention in frame.mentions if mention != subject]
@@ -289,9 +295,9 @@ class _Framer:
     def _last_subject(self) -> list[Mention]:
         """Of a pair, the first. It may have left the library since."""
         previous = self._previous
-        if previous is None:
+        if previous is None or (self._reading.has(grammar.EARLIER_SUBJECT) and not self._asks_about_pairs()):
             return []
-        of_a_pair = any(facet in self._profile.pairs for facet in previous.facets)
+        of_a_pair = self._profile.is_about_pairs(previous.facets)
         mentions = previous.mentions[:1] if of_a_pair else previous.mentions
         return [m for m in mentions if all(self._snapshot.has(previous.profile, each) for each in m.entities)]
 

@@ -65,6 +65,9 @@ class Reading:
         self._qualifying = [m for m in profile.asked.find(self.text) if self._named.isdisjoint(m.places)]
         self.qualifiers = self._qualifiers()
         self.wanted = grammar.WANTED.values(self.text)
+        if "permission" in self.wanted and not {"figure", "time"}.isdisjoint(self.wanted):
+            self.wanted.remove("permission")  # "How long can I take it?"
+        self.corrects = corrects
         self.elliptical = corrects or self.has(grammar.ELLIPSIS)
         self.topics = self._topics()
 
@@ -196,13 +199,15 @@ class Reading:
             )
             yield from (Topic(option, places[0], listed=True) for option in options)
             used.update(places)
-        terms = {m.places for m in self.profile.alike.find(text)} | {m.places for m in self._qualifying}
+        people = {match.places for match in self._qualifying}
+        terms = people | {match.places for match in self.profile.alike.find(text)}
         for term in sorted(terms, key=lambda places: (-len(places), places)):
             is_slight = len(term) == 1 and term[0] in self._small
             if not used.issuperset(term) and self._named.isdisjoint(term) and not is_slight:
                 said = self._respelled.get(term[0]) if len(term) == 1 else None
                 ordinary = all(self._is_ordinary(place) or place in self._small for place in term)
-                yield Topic(said or text.said(term[0], term[-1] + 1), term[0], listed=True, ordinary=ordinary)
+                slight = self.places(grammar.COMMON_WORDS).issuperset(term) and term not in people
+                yield Topic(said or text.said(term[0], term[-1] + 1), term[0], True, ordinary, slight)
                 used.update(term)
         for match in grammar.COMMON_WORDS.find(text):
             if len(match.places) > 1 and used.isdisjoint(match.places):
@@ -249,7 +254,9 @@ class Reading:
             for n in ends & self.places(self.profile.alike)
             if plain(self.text.words[n]) in self.profile.naming.suffixes
         ]
-        places = suffixes or [place for place in free if place not in empty]
+        places = suffixes or [
+            n for n in free if n not in empty and len(self.text.words) - len(self._named) < 3
+        ]
         return [Topic(self.text.words[place], place, ordinary=True, incidental=True) for place in places]
 
     def is_name(self, topic: Topic) -> bool:
@@ -270,6 +277,14 @@ class Reading:
         return (
             bool(naming.codes and naming.codes.fullmatch(topic.said)) or plain(topic.said) in naming.suffixes
         )
+
+    def is_a_kind(self, topic: Topic) -> bool:
+        """Whether it stands for entities without naming one: "antibiotics", "cough syrup", "thuốc ho"."""
+        places, forms = set(range(topic.start, topic.end)), self.places(self.profile.forms)
+        if places <= forms or topic.incidental or topic.start in self.places(self.profile.asked) - forms:
+            return False
+        beside = topic.start - 1 if self.text.language == "vi" else topic.end
+        return beside in forms or not places.isdisjoint(forms | self.places(self.profile.groups))
 
     def is_unseen(self, topic: Topic) -> bool:
         is_native = self.text.language == "vi" and is_syllable(topic.said)
@@ -296,4 +311,14 @@ class Reading:
     @property
     def tells(self) -> bool:
         """It says something of a person, and asks nothing of its own: "she has asthma"."""
-        return self.has(grammar.TELLING) and not self.sure and set(self.wanted) <= {"whether", "permission"}
+        asking = self.places(grammar.WANTED)
+        told = any(asking.isdisjoint(match.places) for match in self.matches(grammar.TELLING))
+        return told and not self.sure and set(self.wanted) <= {"whether", "permission"}
+
+    def asks_leave_for(self, index: int) -> bool:
+        """Whether what stands at this word is the B of "can I take B?"."""
+        return (
+            "permission" in self.wanted
+            and self.follows(grammar.USING, index)
+            and not self.follows(grammar.TELLING, index)
+        )

@@ -18,7 +18,18 @@ def is_taken_with(reading: Reading, start: int) -> bool:
     if reading.follows(grammar.WITH, start):
         return True
     is_of_a_person = reading.has(grammar.THIRD_PERSON) or reading.sized or reading.tells
-    return reading.follows(grammar.COMPANY, start) and (reading.refers_back or is_of_a_person)
+    is_company = reading.follows(grammar.COMPANY, start) and not reading.asks_leave_for(start)
+    return is_company and (reading.refers_back or is_of_a_person)
+
+
+def is_added_to(reading: Reading, start: int) -> bool:
+    """A bare "can I take B?" asks, of someone who takes the last subject, whether B may be added."""
+    others = (t for t in reading.topics if t.start != start and not t.incidental)
+    is_bare = not (reading.sure or reading.sized) and all(
+        reading.follows(grammar.PURPOSE, t.start) and t.start not in reading.places(reading.profile.asked)
+        for t in others
+    )
+    return is_bare and reading.asks_leave_for(start)
 
 
 def _is_named_first(reading: Reading, topic: Topic) -> bool:
@@ -51,20 +62,16 @@ def _comes_alongside(reading: Reading, topic: Topic) -> bool:
     """It is taken with the subject, or happens to whoever takes it."""
     if _is_the_object(reading, topic) or _is_named_first(reading, topic):
         return False
-    if reading.is_name(topic):
-        # "Can I take B?" asks, of someone who takes the subject, whether B may be added.
-        is_added = (
-            "permission" in reading.wanted
-            and not reading.sure
-            and reading.follows(grammar.USING, topic.start)
-        )
+    if reading.is_name(topic) or reading.is_a_kind(topic):
+        is_added = is_added_to(reading, topic.start)
+        # A kind cannot be a subject, so "what about antacids?" asks how they go with this one.
+        is_added |= not reading.is_name(topic) and not reading.facets
         return is_added or is_taken_with(reading, topic.start)
     return any(reading.follows(each, topic.start) for each in (grammar.COMPANY, grammar.CIRCUMSTANCE))
 
 
-def is_in(books: list[Book], topic: Topic, facets: Collection[str] | None = None) -> bool:
-    """Whether these documents have it, or their sections on these facets do."""
-    phrase = padded(topic.said)
+def _is_in(books: list[Book], words: str, facets: Collection[str] | None = None) -> bool:
+    phrase = padded(words)
     return any(
         facets is None or not set(facets).isdisjoint(book.passages[number].facets or [""])
         for book in books
@@ -75,9 +82,21 @@ def is_in(books: list[Book], topic: Topic, facets: Collection[str] | None = None
     )
 
 
+def is_spoken_of(reading: Reading, topic: Topic, books: list[Book], facets: Collection[str]) -> bool:
+    """Whether their sections on these facets have it, in any of the profile's words."""
+    return any(
+        _is_in(books, words, facets) for words in (topic.said, *reading.profile.synonyms_for(topic.said))
+    )
+
+
 def _is_surely_a_name(reading: Reading, topic: Topic, books: list[Book]) -> bool:
-    capitalised = reading.is_capitalised(topic) and not (topic.said.isupper() and is_in(books, topic))
+    capitalised = reading.is_capitalised(topic) and not (topic.said.isupper() and _is_in(books, topic.said))
     in_its_place = _is_the_object(reading, topic) or reading.is_code(topic)
+    # "The antibiotic" may be the subject, if that is what its document says it is or is for.
+    is_another_kind = reading.is_a_kind(topic) and not is_spoken_of(
+        reading, topic, books, reading.profile.overview
+    )
+    in_its_place |= is_another_kind
     return reading.is_name(topic) or capitalised or (in_its_place and not reading.refers_back)
 
 
@@ -97,14 +116,13 @@ def _is_understood(reading: Reading, topic: Topic, books: list[Book], previous: 
     if reading.refers_back and topic.start and not _is_asked_about(reading, topic):
         return True
     if not books:
-        return not reading.is_unseen(topic)
+        return not reading.is_unseen(topic) and not _is_beside_a_cue(reading, topic)
     # Asked for an amount, the word must be something that the subject has amounts for.
     asks_amount = profile.amounts in (reading.facets or (previous.facets if previous else []))
     stands_alone = len(reading.topics) == 1 and not reading.qualifiers and not reading.sized
     own = ["", *(name for name, facet in profile.facets.items() if not facet.pairs and not facet.minor)]
     facets = [profile.amounts, *profile.overview] if asks_amount and stands_alone else own
-    words = [topic.said, *profile.synonyms_for(topic.said)]
-    return any(is_in(books, Topic(word, topic.start), facets) for word in words)
+    return is_spoken_of(reading, topic, books, facets)
 
 
 def other_subjects(reading: Reading, books: list[Book], previous: Frame | None) -> list[Topic]:
@@ -119,4 +137,8 @@ def other_subjects(reading: Reading, books: list[Book], previous: Frame | None) 
             alongside.update(range(topic.start, topic.end))
     left = [topic for topic in reading.topics if topic.start not in alongside]
     certain = [topic for topic in left if _is_surely_a_name(reading, topic, books)]
-    return certain or [topic for topic in left if not _is_understood(reading, topic, books, previous)]
+    if not certain:
+        return [topic for topic in left if not _is_understood(reading, topic, books, previous)]
+    # "Dimethyl fumarate" is one name.
+    starts = {topic.start for topic in certain}
+    return [t for t in left if t in certain or (t.end in starts and not t.ordinary and not t.listed)]

@@ -127,8 +127,16 @@ def _rejected(reading: Reading, previous: Frame) -> list[tuple[int, int]]:
 
 
 def _recalled(reading: Reading, previous: Frame) -> str | None:
-    """The turn, with the name in place of "the previous drug" or "the second one"."""
+    """The turn, with the name in place of "the previous one", "the second one" or "both"."""
     text, earlier = reading.text, previous.earlier
+    if (
+        (both := _spans(reading, grammar.BOTH))
+        and previous.previous
+        and len(previous.mentions) == 1
+        and not reading.found
+    ):
+        names = f"{previous.previous.said}, {previous.mentions[0].said}"
+        return text.text[: both[0][0]] + names + text.text[both[0][1] :]
     meant = [(previous.previous, span) for span in _spans(reading, grammar.EARLIER_SUBJECT)]
     for match in grammar.NTH_SUBJECT.find(reading.talk):
         span = text.spans[match.places[0]][0], text.spans[match.places[-1]][1]

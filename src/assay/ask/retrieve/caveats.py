@@ -27,21 +27,25 @@ class Caveats:
         self._findings, self._frame, self._query, self._profile = findings, frame, query, profile
 
     def on_facet(self, found: Found) -> None:
-        findings, frame, entity = self._findings, self._frame, found.book.entry.entity
+        findings, frame = self._findings, self._frame
         if found.how == "meaning":
             findings.note("by_meaning")
-        elif found.facet is None:
-            if found.taken and not frame.topics and not self._asks_what_it_is():
-                findings.note("not_understood")
-        elif not found.taken and not found.tables:
-            if not frame.hinted or not self._query.essential:
-                findings.note("no_facet", after=True, entity=entity, facet=self._label(found.facet))
-        elif found.how == "elsewhere" and found.facet in found.book.facets and not frame.hinted:
+        elif frame.facets and found.facet:
+            self._on_section(found, found.facet)
+        elif found.taken and not frame.topics and not self._asks_what_it_is():
+            findings.note("not_understood")
+
+    def _on_section(self, found: Found, facet: str) -> None:
+        findings, is_sure = self._findings, not self._frame.hinted
+        about = {"entity": found.book.entry.entity, "facet": self._label(facet)}
+        is_elsewhere = found.how == "elsewhere" and is_sure
+        if not found.taken and not found.tables:
+            if is_sure or not self._query.essential:
+                findings.note("no_facet", after=True, gap=True, **about)
+        elif (is_elsewhere and facet in found.book.facets) or self._is_astray(found):
             findings.note("shares_words")
-        elif found.how == "stand_in" or (found.how == "elsewhere" and not frame.hinted):
-            findings.note("stand_in", entity=entity, facet=self._label(found.facet))
-        elif self._is_astray(found):
-            findings.note("shares_words")
+        elif is_elsewhere or found.how == "stand_in":
+            findings.note("stand_in", after=False, gap=True, **about)
 
     def _is_astray(self, found: Found) -> bool:
         """Asked whether it is for X, the source has X only under something else."""
@@ -96,7 +100,13 @@ class Caveats:
             return missing
         return [topic for topic in missing if not profile.asked.values(Text(topic.said, frame.language))]
 
-    def lacks_a_topic(self, picks: Sequence[Pick]) -> bool:
+    def is_on_topic(self, picks: Sequence[Pick]) -> bool:
+        """Something was asked about, and these passages speak of it."""
+        return bool(self._query.essential or self._findings.route == "pairs") and not self._lacks_a_topic(
+            picks
+        )
+
+    def _lacks_a_topic(self, picks: Sequence[Pick]) -> bool:
         """An answer need not repeat each word, least of all in Vietnamese, where they are syllables."""
         missing = self._missing(picks)
         share = sum(each.weight for each in missing) / (
@@ -118,7 +128,7 @@ class Caveats:
                 "nothing_on", after=True, topics=self._said(topics), entity=", ".join(frame.entities)
             )
             self.on_silence()
-        elif self.lacks_a_topic(lead):
+        elif self._lacks_a_topic(lead):
             findings.note("not_mentioned", topics=self._said(self._missing(lead)))
             self.on_silence()
         elif by_class:
@@ -131,8 +141,9 @@ class Caveats:
         findings, frame = self._findings, self._frame
         if findings.route != "pairs":
             findings.notes = [note for note in findings.notes if note.key in OF_THE_PRODUCT]
-            topics = self._said(self._missing(lead) or self._query.topics) or f"“{frame.standalone_query}”"
-            findings.note("no_permission", topics=topics, entity=", ".join(frame.entities))
+            missing, entity = self._missing(lead), ", ".join(frame.entities)
+            key = "no_permission" if missing else "cannot_permit"
+            findings.note(key, topics=self._said(missing), entity=entity)
 
     def on_comparison(self) -> None:
         frame = self._frame

@@ -60,6 +60,10 @@ def _without_repeats(picks: list[Pick]) -> list[Pick]:
     return list(kept)
 
 
+def _instructs(pick: Pick) -> bool:
+    return has_any(pick.book, pick.number, (*grammar.RULINGS, *grammar.FORBIDDING))
+
+
 def _goes_on_from_a_stem(pick: Pick) -> bool:
     return pick.passage.kind == "item" or (pick.passage.kind == "text" and pick.text[0].islower())
 
@@ -120,8 +124,28 @@ class _Leader:
                 break
         return run[1:]
 
+    def _sequel(self, pick: Pick) -> list[Pick]:
+        """A statement of risk is no answer without the next sentence, if that says what to do."""
+        book, number = pick.book, pick.number
+        if number + 1 not in book.branch(number) or not self._frame.topics or _instructs(pick):
+            return []
+        after = Pick(book, number + 1)
+        is_close = after.passage.parent == pick.passage.parent and after.passage.kind != "row"
+        return (
+            [after]
+            if is_close
+            and _instructs(after)
+            and pick.words + after.words < 1.5 * LEAD_WORDS
+            and self._may_add(after)
+            else []
+        )
+
     def _with_setting(self, pick: Pick) -> list[Pick]:
-        return [pick] if pick.span else [*self._antecedent(pick), pick, *self._items(pick)]
+        return (
+            [pick]
+            if pick.span
+            else [*self._antecedent(pick), pick, *(self._items(pick) or self._sequel(pick))]
+        )
 
     def best(self, picks: list[Pick], budget: int) -> list[Pick]:
         ranked, lead = sorted(picks, key=lambda pick: -self._score(pick)), list[Pick]()
@@ -142,6 +166,22 @@ class _Leader:
             if own or not facets:
                 firsts.setdefault((pick.book.entry.id, own), pick)
         return list(firsts.values())
+
+    def rest_of_warning(self, pick: Pick) -> list[Pick]:
+        """One sentence of a prohibition may be for one case, and the next for another."""
+        book, passage = pick.book, pick.passage
+        if (
+            passage.kind != "text"
+            or not pick.context
+            or not any(self._profile.facet(f).warning for f in passage.facets)
+        ):
+            return []
+        paragraph = [Pick(book, number) for number in book.branch(pick.number)]
+        return (
+            list(filter(self._may_add, paragraph))
+            if sum(each.words for each in paragraph) < WARNING_WORDS
+            else []
+        )
 
     def around(self, pick: Pick) -> list[Pick]:
         """The text that it stands in."""
@@ -167,27 +207,30 @@ def _in_list_order(lead: list[Pick]) -> list[Pick]:
 
 
 def _section(book: Book, facets: list[str], profile: Profile) -> list[Pick]:
-    """The passages on the first of these facets that the document has."""
+    """The first section on the first of these facets that it has, or else its subsections on that."""
     name = next((name for name in facets if name in book.facets), None)
-    picks = [Pick(book, number) for number, passage in enumerate(book.passages) if name in passage.facets]
-    picks = [
-        pick
-        for pick in picks
-        if not any(profile.facet(each).minor for each in book.section_facets[pick.passage.section])
-    ]
-    return _without_repeats([pick for pick in picks if pick.passage.kind != "quarantined"])
+    usable = {
+        n: its for n, its in book.section_facets.items() if not any(profile.facet(each).minor for each in its)
+    }
+    sections = [number for number, its in usable.items() if name in its][:1] or usable
+    picks = (Pick(book, number) for section in sections for number in book.section_runs[section])
+    return _without_repeats(
+        [p for p in picks if name in p.passage.facets and p.passage.kind != "quarantined"]
+    )
 
 
 def _prohibitions(findings: Findings, profile: Profile, role: Role) -> dict[Pick, Role]:
-    """What the subject's document forbids. If that is long, its end is folded."""
-    book = findings.books[0]
-    misleads = findings.misleading.get(book, lambda _: False)
+    """What each subject's document forbids. If that is long, its end is folded."""
     warnings = [name for name, facet in profile.facets.items() if facet.warning]
-    picks = [pick for pick in _section(book, warnings, profile) if not misleads(pick.text)]
-    starts = accumulate((pick.words for pick in picks), initial=0)
-    return {
-        pick: role if start < WARNING_WORDS else "rest" for pick, start in zip(picks, starts, strict=False)
-    }
+    roles: dict[Pick, Role] = {}
+    for book in {book.entry.entity: book for book in reversed(findings.books)}.values():
+        misleads = findings.misleading.get(book, lambda _: False)
+        picks = [pick for pick in _section(book, warnings, profile) if not misleads(pick.text)]
+        starts = accumulate((pick.words for pick in picks), initial=0)
+        roles |= {
+            p: role if start < WARNING_WORDS else "rest" for p, start in zip(picks, starts, strict=False)
+        }
+    return _in_order(roles)
 
 
 def _forbids(pick: Pick, profile: Profile) -> bool:
@@ -204,19 +247,17 @@ def _reads_as_a_yes(lead: list[Pick], profile: Profile) -> bool:
 
 def _asks_permission(frame: Frame, profile: Profile) -> bool:
     """To use the subject at all, or with something else. "May I crush it?" has a facet of its own."""
-    is_open = frame.hinted or not frame.facets or frame.facets == profile.pairs
-    return (
-        is_open
-        and "permission" in frame.wanted
-        and bool(frame.topics or frame.population or frame.unknown or frame.mentions[1:])
-    )
+    is_open = frame.hinted or not frame.facets or profile.is_about_pairs(frame.facets)
+    return is_open and "permission" in frame.wanted
 
 
 def _decline_permission(findings: Findings, frame: Frame, profile: Profile) -> Findings:
     """ "May I do X?" with no word on X is met with what the source forbids, and never with directions."""
     roles = _prohibitions(findings, profile, "answer")
     # The source may call X by a name that the profile lacks, and a short list can be read through.
-    listed = _section(findings.books[0], profile.pairs, profile) if frame.facets == profile.pairs else []
+    listed = (
+        _section(findings.books[0], frame.facets, profile) if profile.is_about_pairs(frame.facets) else []
+    )
     if sum(pick.words for pick in listed) < WARNING_WORDS:
         roles = {**dict.fromkeys(listed, "answer"), **roles}
     for pick in [each for each in findings.picks if each not in roles]:
@@ -247,7 +288,7 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     best = leader.best(picks, _budget(frame, profile) - sum(pick.words for pick in placed))
     lead = list(dict.fromkeys([*clashing, *best]))
     asks_permission = bool(findings.books) and not placed and _asks_permission(frame, profile)
-    if asks_permission and (not lead or (_reads_as_a_yes(lead, profile) and caveats.lacks_a_topic(lead))):
+    if asks_permission and (not lead or (_reads_as_a_yes(lead, profile) and not caveats.is_on_topic(lead))):
         caveats.on_permission(lead)
         return _decline_permission(findings, frame, profile)
     if not placed and findings.route in ("section", "entity"):
@@ -258,6 +299,9 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     doses = [pick for pick in lead if has_dose(pick.text)]
     roles: dict[Pick, Role] = {**findings.roles, **dict.fromkeys(lead, "answer")}
     roles |= {pick: "limits" for pick in rest if is_limit_of(pick, doses, profile)}
+    if frame.topics or frame.unknown or frame.mentions[1:]:
+        paragraphs = (each for pick in [*placed, *lead][:3] for each in leader.rest_of_warning(pick))
+        roles |= {pick: "limits" for pick in paragraphs if pick not in roles}
     if asks_permission and not _forbids(lead[0], profile):
         # Words can miss what forbids it, so whoever may read a yes is shown all of that.
         roles |= {p: role for p, role in _prohibitions(findings, profile, "limits").items() if p not in roles}

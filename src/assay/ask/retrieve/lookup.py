@@ -9,14 +9,15 @@ from assay.ask.answers import Frame
 from assay.ask.language import grammar
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text
-from assay.ask.profile import Profile
+from assay.ask.profile import Profile, looks_like_name
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
 from assay.ask.retrieve.ranking import Ranker, Scored
-from assay.ask.retrieve.search import Concept, has_any
+from assay.ask.retrieve.search import Concept, class_words, has_any
 
 ENOUGH = 0.45  # of the topics, for a passage that has nothing else to show
 LOOSELY = 0.15  # the same, where the document has no more than that
+ECHOING = 0.3  # of all the question's words, where nothing else was found
 MARGIN = 4.0  # how far below the best a passage may score
 MAX_MATCHES = 12
 BRIEF = 150  # words; a section this short is shown with what other sections say of it
@@ -78,7 +79,11 @@ class Lookup:
     def find(self, facets: Sequence[str], budget: int, required: Sequence[Concept] = ()) -> Found:
         """Several facets are rival guesses. With `required`, a passage must be about one of these."""
         ranked = self._ranker.rank(facets, self._about(required) if required else None)
-        evidence = ranked if required else self._evidence(ranked, facets)
+        evidence = (
+            [each for each in ranked if not self._is_on_a_sibling(each.pick, required)]
+            if required
+            else self._evidence(ranked, facets)
+        )
         found = Found(self._book, self._served(evidence, facets))
         if not evidence:
             self._substitute(ranked, budget, found)
@@ -101,11 +106,33 @@ class Lookup:
         }
         return named | advice | {number for found in hits for number in found.heading}
 
+    def _is_on_a_sibling(self, pick: Pick, concepts: Sequence[Concept]) -> bool:
+        """It gives a figure for another member of the class, which need not hold for the one asked about."""
+        profile, terms = self._profile, self._book.terms[pick.number]
+        if any(concept.strength(terms) for concept in concepts) or not any(map(str.isdigit, terms)):
+            return False
+        classes = {word for concept in concepts for word in class_words(concept.said, profile)}
+        others = set(Text(pick.text.lower(), "en").words) - set(self._book.entry.entity.lower().split())
+        return any(
+            classes.intersection(class_words(word, profile))
+            for word in others
+            if looks_like_name(word, profile)
+        )
+
     def _evidence(self, ranked: list[Scored], facets: Sequence[str]) -> list[Scored]:
         """What is on the facet, and what has enough of the topics."""
         alongside = self._ranker.query.alongside
         admissible = [each for each in ranked if not each.foreign or (each.coverage and alongside)]
         on_facet = [each for each in admissible if each.in_section or self._speaks(each, facets)]
+        if on_facet and self._book.facets.isdisjoint(facets):
+            # A passing mention competes with the sections that stand in for a missing one.
+            stand_ins = self._ranker.under(
+                s
+                for name in facets
+                if name in self._profile.overview
+                for s in self._profile.facet(name).stands_in
+            )
+            on_facet += [each for each in admissible if each.pick.number in stand_ins]
         topical = [each for each in admissible if each.coverage and self._may_stand_for(each, facets)]
         nearby = max((self._ranker.coverage(self._paragraph(each)) for each in topical[:5]), default=0.0)
         is_sure = bool(facets) and not self._frame.hinted
@@ -217,12 +244,17 @@ class Lookup:
 
     def _substitute(self, ranked: list[Scored], budget: int, found: Found) -> None:
         """With no evidence: the sections that the profile offers instead, or what is close in meaning."""
-        others = self._profile.facet(found.facet or "").stands_in
+        facet = self._profile.facet(found.facet or "")
+        others = facet.stands_in
         is_silent = self._frame.hinted and self._lacks_a_known_topic()
         if self._ranker.under(others) and not is_silent:
             found.how = "stand_in"
             self._overview(others, self._ranker.rank(others), budget, found)
-        elif not self._lacks_a_known_topic() and (echoing := list(filter(self._echoes, ranked))):
+        elif (
+            not facet.narrow
+            and not self._lacks_a_known_topic()
+            and (echoing := list(filter(self._echoes, ranked)))
+        ):
             self._matches(echoing, budget, found)
         elif found.facet is None:
             for item in [each for each in ranked if each.pick.passage.parent in self._ranker.close][
@@ -233,7 +265,7 @@ class Lookup:
 
     def _echoes(self, item: Scored) -> bool:
         """Nothing is said to be missing while a sentence has much of the question's own wording."""
-        return item.echoes >= ENOUGH and not item.foreign and not has_dose(item.pick.text)
+        return item.echoes >= ECHOING and not item.foreign and not has_dose(item.pick.text)
 
     def _keep_limits(self, found: Found) -> None:
         """An amount is never cut from a maximum that stands under the same heading."""

@@ -117,7 +117,9 @@ class Ranker:
         found = count_phrases(self.book, facet.says)
         if not found and facet.headings and name not in self.book.facets:
             # Before nothing is said to be found, the whole document is searched for the words that ask.
-            return count_phrases(self.book, (cue for cue in facet.cues if facet.narrow or " " in cue))
+            return count_phrases(
+                self.book, (cue for cue in facet.cues if " " in cue and not set(cue) & set("*^$"))
+            )
         return found
 
     def _facet_signals(self, name: str) -> dict[str, Signal]:
@@ -166,6 +168,7 @@ class Ranker:
             has_any(self.book, number, grammar.FORBIDDING),
             has_any(self.book, number, grammar.RULINGS),
         )
+        forbids |= any(self._profile.facet(name).warning for name in self.book.passages[number].facets)
         timed, dosed = "time" in wanted, has_dose(text)
         return {
             "time": timed and has_time(text),
@@ -192,6 +195,8 @@ class Ranker:
             "on_pairs": any(facet.pairs for facet in others) and not self.query.alongside,
             "opens_branch": 2 / (2 + number - book.branch(number).start),
             "opens_section": 4 / (4 + number - book.section_runs[passage.section].start),
+            "offers": "permission" in self._frame.wanted
+            and not set(profile.overview).isdisjoint(set(passage.facets) - set(facets)),
             "introduces": number < 3 and not set(facets).isdisjoint(profile.overview),
             "for_the_asked": bool(self._people.intersection(passage.qualifiers)),
             "for_others": bool(people) and self._people.isdisjoint(people),
@@ -201,7 +206,8 @@ class Ranker:
         passage, terms = self.book.passages[number], self.book.terms[number]
         words = sum(text.count(" ") + 1 for text in (passage.text, *passage.context))
         return {
-            "boilerplate": has_any(self.book, number, self._profile.boilerplate),
+            "boilerplate": has_any(self.book, number, self._profile.boilerplate)
+            or self._is_under_boilerplate(number),
             "reporting": has_any(self.book, number, self._profile.reporting),
             "summary": bool(_CROSS_REFERENCE.search(passage.text[-24:])),
             "refers_back": grammar.refers_to_last_sentence(terms),
@@ -209,6 +215,18 @@ class Ranker:
             "enumeration": self.query.alongside and passage.text.count(",") > 10,
             "fragment": passage.kind == "text" and terms.count(" ") < 5,
         }
+
+    def _is_under_boilerplate(self, number: int) -> bool:
+        """An item of a list that only says what is described elsewhere."""
+        book = self.book
+        if book.passages[number].kind != "item":
+            return False
+        stem = book.branch(number).start - 1
+        return (
+            stem >= 0
+            and book.passages[stem].text.endswith(":")
+            and has_any(book, stem, self._profile.boilerplate)
+        )
 
     def traits(self, number: int, facets: Sequence[str]) -> dict[str, float]:
         """What is told by reading one passage."""

@@ -28,6 +28,7 @@ INTRODUCTION = 220
 OTHER_PRODUCT = 120
 
 MAX_HITS = 60
+MAX_HEADINGS = 3
 MAX_SOUGHT = 8
 SEARCH_COVERAGE = 0.66
 
@@ -52,7 +53,7 @@ class Retriever:
 
     def retrieve(self) -> Findings:
         frame, findings = self._frame, self._findings
-        paired = any(facet in self._profile.pairs for facet in frame.facets)
+        paired = self._profile.is_about_pairs(frame.facets)
         if frame.seeks_entities:
             self._seek()
         elif not frame.mentions:
@@ -103,24 +104,22 @@ class Retriever:
                 "goes_on",
                 after=True,
                 gap=self._frame.exhaustive,
-                headings="; ".join(headings[:8]) + "; …" * (len(headings) > 8),
+                headings="; ".join(headings[:MAX_HEADINGS]) + "; …" * (len(headings) > MAX_HEADINGS),
             )
 
     def _sections(self) -> None:
         frame, findings = self._frame, self._findings
         # Guesses compete in one look-up. Each facet that was surely asked for has its own.
         parts = [frame.facets] if frame.hinted or not frame.facets else [[facet] for facet in frame.facets]
-        if not frame.facets and not frame.topics:
-            parts = [self._profile.overview[:1]]
         findings.route = "section" if frame.facets or not frame.topics else "entity"
         budget = EXHAUSTIVE if frame.exhaustive else OVERVIEW if not frame.topics else NARROW
-        budget = budget if frame.facets or frame.topics or frame.exhaustive else INTRODUCTION
         budget = max(120, budget // (len(frame.mentions) * len(parts)))
         for mention in frame.mentions:
             books = self._books(mention)
-            results = [self._for_facets(books, facets, budget) for facets in parts]
-            if not any(founds[0].taken or founds[0].tables for founds in results):
-                results = self._last_resort(books, results)
+            results = [self._for_facets(books, facets, budget) for facets in parts if facets or frame.topics]
+            asks_what_it_is = set(frame.facets) <= set(self._profile.overview) and not self._query.essential
+            if asks_what_it_is and not any(each[0].taken for each in results):
+                results = [self._introduction(books)]
             findings.books += dict.fromkeys([*(found.book for founds in results for found in founds), *books])
             for founds in results:
                 for found in founds:
@@ -140,17 +139,17 @@ class Retriever:
             findings.note("unknown", name=", ".join(frame.unknown))
             findings.reason = "unknown_entity"
 
-    def _last_resort(self, books: list[Book], results: list[list[Found]]) -> list[list[Found]]:
-        """Asked only what an entity is, a document with no summary answers with its opening."""
-        if not self._frame.facets and not self._frame.topics:
-            first = [
-                Taken(Pick(books[0], index), 0.0, "opens the document")
-                for index in books[0].parents[0].passages
-            ]
-            return [
-                [Found(books[0], None, taken=[row for row in first if row[0].passage.kind != "quarantined"])]
-            ]
-        return results
+    def _introduction(self, books: list[Book]) -> list[Found]:
+        """What an entity is. A document with no summary says so in its opening."""
+        founds = self._for_facets(
+            books, self._profile.overview[:1], EXHAUSTIVE if self._frame.exhaustive else INTRODUCTION
+        )
+        if founds[0].taken:
+            return founds
+        found = Found(books[0], founds[0].facet, "stand_in")
+        for number in books[0].parents[0].passages:
+            found.take(Pick(books[0], number), 0.0, "opens the document")
+        return [found]
 
     def _for_facets(self, books: list[Book], facets: list[str], budget: int) -> list[Found]:
         """The document that answers best, then any that disagree with it or describe another product."""
@@ -208,7 +207,11 @@ class Retriever:
         names = [*frame.mentions, *(Mention(said=name, entities=[]) for name in frame.unknown)]
         founds: list[tuple[Found, Mention, tuple[Concept, ...]]] = []
         for mention in frame.mentions:
-            others = tuple(self._as_concept(other, mention) for other in names if other is not mention)
+            others = tuple(
+                self._as_concept(other, mention)
+                for other in names
+                if other is not mention and frame.added in ("", mention.said, other.said)
+            )
             query = Query((*others, *self._query.topics), self._query.echoes, alongside=True)
             options = [
                 self._lookup(book, query).find([facet], NARROW // len(frame.mentions), others)
@@ -228,7 +231,9 @@ class Retriever:
             for other in others
         }
         said = ", ".join(name.said for name in names)
-        if not findings.picks or (len(names) > 2 and sum(map(bool, strengths.values())) < len(names) - 1):
+        if not findings.picks or (
+            len(names) > 2 and not frame.added and sum(map(bool, strengths.values())) < len(names) - 1
+        ):
             findings.note("no_pair", names=said)
             self._caveats.on_silence()
         elif max(strengths.values()) <= CLASS:

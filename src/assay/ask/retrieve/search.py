@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -132,24 +132,26 @@ def _form(word: str, worth: float, *, spelled: bool = True) -> Form:
 
 
 @lru_cache(maxsize=1024)
-def _forms_for(language: Language, *phrases: str) -> tuple[Form, ...]:
-    return tuple(_form(phrase, 1.0) for phrase in phrases if language == "vi" or phrase.isascii())
+def _forms_for(language: Language, *phrases: str) -> dict[str, Form]:
+    """By their terms. An English document has no Vietnamese phrase."""
+    forms = (_form(phrase, 1.0) for phrase in phrases if language == "vi" or phrase.isascii())
+    return {form.terms: form for form in forms}
 
 
 def count_phrases(book: Book, phrases: Iterable[str]) -> Counter[int]:
     """How many of them each passage has."""
     return Counter(
         number
-        for form in _forms_for(book.language, *phrases)
+        for form in _forms_for(book.language, *phrases).values()
         for number in book.body.holding(form.terms)
         if _is_spelled(form, book.passages[number].text, book)
     )
 
 
 def has_any(book: Book, number: int, phrases: Iterable[str]) -> bool:
-    terms, text = book.terms[number], book.passages[number].text
+    forms, text = _forms_for(book.language, *phrases), book.passages[number].text
     return any(
-        _is_spelled(form, text, book) for form in _forms_for(book.language, *phrases) if form.terms in terms
+        _is_spelled(forms[terms], text, book) for terms in filter(book.terms[number].__contains__, forms)
     )
 
 
@@ -157,7 +159,9 @@ def _equivalents(text: Text, profile: Profile) -> list[Form]:
     """The other words that the profile has for it."""
     synonyms = profile.synonyms_for(text.text)
     forms = [_form(word.lstrip("~"), KINDRED if word[0] == "~" else SYNONYM) for word in synonyms]
-    for qualifier in profile.asked.values(text):
+    # "IV" is a form of the route "injection", whose other forms are no match.
+    qualifiers = profile.asked.values(text)
+    for qualifier in [each for each in qualifiers if each.startswith("form")] or qualifiers:
         forms += [_form(word, KINDRED if synonyms else SYNONYM) for word in profile.term(qualifier).words]
     generic = profile.generic_of.get(plain(text.text), plain(text.text))
     names = [name for names in profile.naming.same if generic in names for name in names]
@@ -200,6 +204,11 @@ def _echoes(text: Text, names: set[str], rarity: Callable[[str], float]) -> tupl
     return tuple(Concept(terms, (Form(terms, 1.0),), weight) for terms, weight in weights.items())
 
 
+def _is_an_age(said: str, profile: Profile) -> bool:
+    terms = map(profile.term, profile.asked.values(Text(said, "vi")))
+    return any(term.ages or term.default for term in terms)
+
+
 def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
     text = Text(frame.standalone_query, frame.language)
     said = " ".join([*frame.topics, *frame.carried])
@@ -209,9 +218,23 @@ def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
         count = counts.get(term)
         return min(math.log(1 + (snapshot.chunks + 20) / (count + 1)), RAREST) if count else UNSEEN
 
+    typed = Text(frame.questions[-1], frame.language) if frame.questions else text
+    topics = [concept(topic, profile, typed, rarity) for topic in frame.topics]
+    if sum(topic.known for topic in topics) > 1:
+        # "My son is angry" is about anger.
+        topics = [
+            replace(t, weight=t.weight * EVERYDAY, known=False) if _is_an_age(t.said, profile) else t
+            for t in topics
+        ]
+    cued = {place for match in profile.cues.find(text) for place in match.places}
+    # A cue such as "frozen" names its facet, and still says what to look for in it.
+    terms = (
+        text.said(m.places[0], m.places[-1] + 1) for m in profile.alike.find(text) if m.places[0] in cued
+    )
+    carried = [*frame.carried, *(term for term in terms if term not in frame.topics)]
     return Query(
-        tuple(concept(topic, profile, text, rarity) for topic in frame.topics),
+        tuple(topics),
         _echoes(text, {word for mention in frame.mentions for word in stems(mention.said)}, rarity),
-        tuple(concept(topic, profile, text, rarity) for topic in frame.carried),
+        tuple(concept(topic, profile, text, rarity) for topic in carried),
         bool(ALONGSIDE.every(text)),
     )

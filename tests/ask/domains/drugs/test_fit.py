@@ -154,7 +154,7 @@ def test_an_adults_weeks_of_gestation_are_a_pregnancy(drug):
     answer = drug("Adults: 4 mg/kg daily.", forbids="Pregnancy.").answer(
         "Alfazine dose, 29 y, 68 kg, 22 weeks gestation"
     )
-    assert (answer.decision, shown(answer).strip()) == ("abstain", "Pregnancy.")
+    assert (answer.decision, shown(answer).strip()) == ("abstain", "Contraindications Pregnancy.")
 
 
 def test_a_like_indication_does_not_stand_in_for_one_that_has_no_dose_at_this_age(drug):

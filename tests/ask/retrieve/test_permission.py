@@ -1,0 +1,125 @@
+"""A question on whether something may be done never gets what reads as a yes without evidence."""
+
+import pytest
+
+from tests.ask.libraries import cited, engine_of, said, talk, write_records
+
+LABELS = [
+    (
+        "Dermazine",
+        {
+            "Indications": "Dermazine cream is indicated for itching.",
+            "Contraindications": "Do not apply Dermazine to broken skin or near the eyes.",
+            "Dosage and administration": "Apply a thin layer to the arms or legs three times daily.",
+        },
+    ),
+    (
+        "Kalitone",
+        {
+            "Indications": "Kalitone is indicated for hypertension and for headache.",
+            "Contraindications": "Hyperkalemia.\n\nBryndle's disease.",
+            "Dosage and administration": "Take 25 mg once daily.",
+            "Warnings and precautions": "Hypotension may occur.\n\nGout has been reported.",
+            "Drug interactions": (
+                "Antacids taken within 15 minutes halve its absorption. "
+                "They should be taken 2 hours apart.\n\n"
+                "Zorvex blockers deepen its effect.\n\nAvoid Clotamar, which it makes stronger."
+            ),
+        },
+    ),
+    (
+        "Pulmoguat",
+        {
+            "Dosage and administration": (
+                "Stop sildenafil 24 hours before the first dose. "
+                "Stop tadalafil 48 hours before the first dose."
+            ),
+            "Drug interactions": (
+                "7.1 PDE-5 inhibitors\nWait 24 hours after sildenafil. Wait 48 hours after tadalafil."
+            ),
+        },
+    ),
+    (
+        "Clotamar",
+        {"Dosage and administration": "Take 2 mg daily.", "Precautions": "Alcohol makes it stronger."},
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("labels")
+    return engine_of(folder, write_records(folder / "labels.jsonl", *LABELS))
+
+
+def unfolded(answer):
+    groups = (group for group in answer.plan.groups if group.role != "rest")
+    return " ".join(answer.claims[index].text for group in groups for index in group.claims)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "can I put dermazine on a cut",
+        "can I put dermazine on a fresh tattoo",
+        "is it ok to apply dermazine to my legs after a zorbing mishap",
+        "dermazine bôi lên hình xăm được không",
+    ],
+)
+def test_directions_never_lead_where_the_source_has_no_word_on_the_circumstance(engine, question):
+    answer = engine.answer(question)
+    assert answer.claims[0].text.startswith("Do not apply")
+    assert "thin layer" not in unfolded(answer)
+
+
+def test_the_word_that_was_not_found_is_named(engine):
+    answer = engine.answer("can I put dermazine on a tattoo")
+    assert (answer.decision, "nothing that allows “tattoo”" in answer.plan.warnings[0]) == ("abstain", True)
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["K is 6.1, ok to give the kalitone?", "Z is 9, ok to give the kalitone?", "can I take kalitone?"],
+)
+def test_what_it_is_for_is_no_permission(engine, question):
+    assert engine.answer(question).claims[0].text == "Hyperkalemia."
+
+
+def test_a_reading_is_not_taken_for_the_illness_that_it_treats(engine):
+    assert engine.answer("BP 85/50, can we give kalitone?").claims[0].text == "Hypotension may occur."
+
+
+@pytest.mark.parametrize("question", ["can I take kalitone for a headache", "can I take kalitone with gout"])
+def test_any_other_answer_comes_with_the_contraindications(engine, question):
+    assert "Bryndle's disease" in unfolded(engine.answer(question))
+
+
+def test_a_bare_contraindication_says_that_it_is_one(engine):
+    assert engine.answer("who must not take kalitone").claims[0].context == ["Contraindications"]
+
+
+def test_a_pair_that_is_not_found_gets_the_short_list_of_interactions(engine):
+    answer = engine.answer("can I take kalitone with digoxin")
+    assert (answer.decision, "Zorvex blockers" in unfolded(answer)) == ("abstain", True)
+
+
+def test_a_risk_is_shown_with_the_next_sentence_that_says_what_to_do(engine):
+    assert "2 hours apart" in unfolded(engine.answer("kalitone and antacids"))
+
+
+def test_a_figure_for_another_drug_of_the_class_is_not_shown(engine):
+    shown = unfolded(engine.answer("washout between tadalafil and pulmoguat?"))
+    assert ("48 hours" in shown, "24 hours" in shown) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "turn", ["can I take kalitone?", "can she have kalitone for a headache", "with kalitone?"]
+)
+def test_asking_leave_for_a_second_drug_asks_about_the_pair(engine, turn):
+    assert talk(engine, "what is clotamar", turn).claims[0].text.startswith("Avoid Clotamar")
+
+
+@pytest.mark.parametrize("turn", ["can I have a beer with clotamar", "can I take clotamar, I drink a lot"])
+def test_a_question_that_is_whole_leaves_the_last_drug_out(engine, turn):
+    answer = talk(engine, "what is kalitone", turn)
+    assert (cited(answer), "Alcohol" in said(answer)) == ({"Clotamar"}, True)
