@@ -282,7 +282,7 @@ def test_debug(both, monkeypatch):
     monkeypatch.setattr(
         "werkzeug.serving.run_simple", lambda *_, use_debugger, **__: started.append(use_debugger)
     )
-    before, after = both('return "ok"', "app.run(debug=True, load_dotenv=False)")
+    before, after = both('return "ok"', "app.run('0.0.0.0', debug=True, load_dotenv=False)")
     assert (started, before("").text, after("").text) == ([True, False], "ok", "ok")
 
 

@@ -130,7 +130,7 @@ def _as_test(frame: Frame, function: Function, site: Site, outcome: Outcome) -> 
     is_lookup = result.text == ANYTHING and not (result.deep or result.proves)
     is_validator = not result.deep and CHECK.search(name)
     # One that was written for the purpose, and that relies on a library, most likely does its job.
-    weight = MAX_GUESSES + 1 if is_validator and outcome.is_opaque else 1
+    weight = MAX_GUESSES + outcome.is_opaque if is_validator else 1
     if not ((is_lookup or is_validator) and (proof := frame.tested(site.values(), site.node, name, weight))):
         return outcome
     if result.const is None:  # It can only raise.

@@ -195,7 +195,7 @@ def _unseen(frame: Frame, site: Site) -> Value:
 def _as_test(frame: Frame, site: Site, result: Value) -> Value:
     """An unseen call may check its arguments, by its result or, if its name says so, by raising."""
     name = calls.written_name(frame, site)
-    weight = MAX_GUESSES + 1 if _NAMED_GUARD.search(name) else 1
+    weight = MAX_GUESSES + 1 if _NAMED_GUARD.search(name) else MAX_GUESSES if calls.CHECK.search(name) else 1
     if not (proof := frame.tested(site.values(), site.node, name, weight)):
         return result
     if calls.CHECK.search(name):

@@ -225,6 +225,8 @@ class Frame(Scope):
     ) -> None:
         """For a finding that has no flow. High confidence needs evidence of what the code is for."""
         if self.is_entry:
+            if confidence == "high" and n.dotted(operand):  # A setting that is kept elsewhere may be changed.
+                confidence = "medium"
             confidence = "low" if self.module.is_test else confidence
             callee = self.calling.name if self.calling and self.calling.node is node else ""
             hit = Hit(rule.id, self.place(node), self.definition, confidence, message, self.place(operand))

@@ -190,7 +190,8 @@ def _read(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) -> Val
         if name in ("cleaned_data", "validated_data", "data"):
             return checked_data(value, cls)
         is_a_form = frame.names.lineage(cls).has("Form", "Serializer")
-        if is_a_form and name not in _RAW_DATA and not frame.names.annotation(cls, name):
+        declared = frame.names.annotation(cls, name)
+        if is_a_form and name not in _RAW_DATA and not (declared and isinstance(declared[1].value, n.Call)):
             return members.field(frame, frame.names.in_class(cls, name), name) or UNKNOWN
         return validated(frame, cls, name, value, node)
     names = frame.names

@@ -1,5 +1,7 @@
 """Jinja environments that do not escape."""
 
+import re
+
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.sites import Site
@@ -8,13 +10,15 @@ from assay.scan.rules.model import Rule
 
 hooks = Hooks[Frame]()
 
+_PAGES = re.compile(rb"""\.html?["']|HTMLResponse|text/html|@\w+\.(route|get|post)\(|[hH]andlers?\b""")
+
 RULE = Rule(
     "PYTHON-XSS-002",
     "Template engine without escaping",
     79,
     "medium",
     "Jinja escapes nothing unless it is told to, so that each variable in a page is an opening. It has low "
-    "confidence in a file that uses no web framework, where the templates are seldom pages.",
+    "confidence in a file that has no web handler and names no page.",
     "Pass `autoescape=jinja2.select_autoescape()`, and mark the few variables that hold HTML.",
     unsafe="""pages = jinja2.Environment(loader=jinja2.FileSystemLoader("pages"))""",
     safe="""pages = jinja2.Environment(loader=jinja2.FileSystemLoader("pages"), autoescape=True)""",
@@ -33,5 +37,6 @@ def _environment(frame: Frame, site: Site) -> None:
     if conditions.switched(site, "autoescape", False) or (
         is_left_out and not site.more_named and b".autoescape = " not in frame.module.source.data
     ):
-        confidence = "medium" if frame.module.is_web or not site.name.startswith("jinja2.") else "low"
+        renders_pages = frame.module.is_web and _PAGES.search(frame.module.source.data)
+        confidence = "medium" if renders_pages or not site.name.startswith("jinja2.") else "low"
         frame.report(RULE, site.node, "Its templates do not escape their variables.", site.node, confidence)

@@ -49,7 +49,8 @@ def _cookie(frame: Frame, site: Site) -> None:
         return
     if off := conditions.switched(site, "secure", False):
         is_secret = holds_a_session(site) or conditions.switched(site, "httponly", True)
-        confidence = "high" if is_secret else "medium"
+        is_a_setting = isinstance(off, n.Attribute | n.Subscript)  # It is reported where it is made.
+        confidence = "low" if is_a_setting else "high" if is_secret else "medium"
         frame.report(RULE, site.node, "The cookie is set with `secure=False`.", off, confidence)
     elif "secure" not in site.keywords and not site.more_named and len(site.arguments) <= 3:
         confidence = "medium" if holds_a_session(site) else "low"

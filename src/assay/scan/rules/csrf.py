@@ -14,6 +14,8 @@ from assay.scan.syntax import nodes as n
 hooks = Hooks[Frame]()
 hooks.trigger_words("csrf")
 
+_SPEAKS_TO_PROGRAMS = vocabulary.pattern("speaks_to_programs")
+_GOES_BY_THE_SESSION = vocabulary.pattern("goes_by_the_session")
 _NEEDS_NO_COOKIE = vocabulary.pattern("needs_no_cookie")
 
 RULE = Rule(
@@ -41,9 +43,10 @@ def _exemption(decorators: list[n.Node]) -> n.Node | None:
 def _report(frame: Frame, decorator: n.Node, code: str) -> None:
     # Where a file's views have a login of their own, its open ones belong to the same API.
     has_own_login = re.search(rb"(?im)^\s*@[\w.]*(auth|key)", frame.module.source.data)
-    confidence = (
-        "low" if has_own_login or _NEEDS_NO_COOKIE.search(f"{frame.module.inside} {code}") else "medium"
+    is_an_api = _NEEDS_NO_COOKIE.search(f"{frame.module.inside} {code}") or (
+        _SPEAKS_TO_PROGRAMS.search(code) and not _GOES_BY_THE_SESSION.search(code)
     )
+    confidence = "low" if has_own_login or is_an_api else "medium"
     frame.report(RULE, decorator, "The view takes requests that other sites make.", decorator, confidence)
 
 

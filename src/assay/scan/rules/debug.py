@@ -31,9 +31,17 @@ def _debug(frame: Frame, site: Site) -> None:
     if is_app and (
         on := conditions.switched(site, "debug", True) or conditions.switched(site, "use_debugger", True)
     ):
-        is_for_development = conditions.for_production(frame, site.node) == "low"
+        is_for_development = conditions.for_production(frame, site.node) == "low" or _is_a_local_run(
+            frame, site
+        )
         confidence = "medium" if is_for_development else conditions.unless_optional(frame, site.node)
         frame.report(RULE, site.node, "The application runs in debug mode.", on, confidence)
+
+
+def _is_a_local_run(frame: Frame, site: Site) -> bool:
+    """`run` starts a development server. Only a script that opens it to the network relies on it."""
+    is_open = any(value.const in ("0.0.0.0", "::") for value in site.values())
+    return site.last.startswith("run") and (frame.function is not None or not is_open)
 
 
 def _is_settings(frame: Frame, target: n.Node) -> bool:

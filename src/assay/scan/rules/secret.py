@@ -66,6 +66,8 @@ def _named(frame: Frame, name: str, written: n.Node) -> None:
 
 def _is_its_own_name(text: str, name: str) -> bool:
     """As in `RESET_PASSWORD = "reset"`. But `SECRET_KEY = "secret"` is a key, and a poor one."""
+    if re.fullmatch("[a-z]+([A-Z][a-z]+)+", text) and _SECRET_NAME.search(text):
+        return True  # Another system's name for the field.
     text, name = (re.sub(r"[\W_]", "", each.lower()) for each in (text, name))
     return text == name or (text in name and "key" not in name)
 
