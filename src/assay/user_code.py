@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from assay.errors import ConfigError
+from assay.evidence.redactor import mask
 
 _LIBRARIES = (
     str(Path(__file__).parent) + os.sep,
@@ -33,7 +34,7 @@ def own_frames(error: BaseException) -> list[traceback.FrameSummary]:
 def failure_of(error: BaseException, function: Callable[..., object] | None = None) -> str:
     """In one line: the file and line in the user's code, and the cause."""
     frames, code = own_frames(error), getattr(function, "__code__", None)
-    said = " ".join(str(error).split())[:300]
+    said = mask(" ".join(str(error).split()))[:300]
     if isinstance(error, SyntaxError) and error.filename:
         return f"{_short(error.filename)}:{error.lineno}: SyntaxError: {error.msg}"
     if isinstance(error, AssertionError) and frames:

@@ -1,5 +1,6 @@
 import json
 import logging
+import runpy
 import shutil
 import time
 from pathlib import Path
@@ -69,6 +70,7 @@ app = FastAPI(lifespan=lifespan)
         ("app = 3", "bad:app", "not an ASGI or WSGI application"),
         ("def make(): ...", "bad:make", "write `make()`"),
         (FAILING_START, "bad:app", "did not start: bad.py:6: OSError: no database"),
+        ("raise OSError('no postgres://ann:Hunter2Pw@db')", "bad:app", "postgres://ann:[masked]@db"),
         ("def app(e, start): start('404 No', []); return []", "bad:app", "serves no spec"),
     ],
 )
@@ -77,6 +79,29 @@ def test_an_application_that_cannot_be_used_is_refused_with_its_cause(tmp_path, 
     done = command("test", "--app", target, cwd=tmp_path)
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
     assert said in " ".join(done.stderr.split())
+
+
+FAILING_STOP = """
+from contextlib import asynccontextmanager
+from fastapi import FastAPI
+@asynccontextmanager
+async def lifespan(_):
+    yield
+    raise OSError("nothing was saved")
+app = FastAPI(lifespan=lifespan)
+app.get("/ping")(lambda: {})
+"""
+
+
+def test_a_shutdown_that_fails_is_reported_with_the_rest(tmp_path):
+    (tmp_path / "bad.py").write_text(FAILING_STOP)
+    done = command("test", "--app", "bad:app", "--json", cwd=tmp_path)
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["summary"]["reached"]) == (2, 1)
+    assert report["error"] == "The application did not shut down: bad.py:7: OSError: nothing was saved."
+    plan = assay.make_plan(spec_of({"GET /ping": operation(record())}))
+    app = runpy.run_path(str(tmp_path / "bad.py"))["app"]
+    assert "nothing was saved" in assay.run(plan, assay.Options(app=app)).error
 
 
 def hanging_wsgi(environ, start_response):

@@ -246,7 +246,7 @@ class Job:
             )
             for outcome in outcomes(runner, failed_operations(causes), said)
         ]
-        error = self._error(said)
+        error = self._error(said) or runner.client.failure
         return Report(
             title=spec.title,
             spec=spec.root.file,

@@ -1,6 +1,7 @@
 """`assay test`: run a spec's operations against a live server."""
 
 import gc
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -114,6 +115,8 @@ def test(
         )
         job = Job(plan, options, oracles=oracles, model=asked, single_call=single_call, examples=bool(pytest))
         report = watch(job, files.record)
+    if app:
+        report = replace(report, error=report.error or options.app.failure)
     if source:
         from assay.joins.handlers import with_handlers
 

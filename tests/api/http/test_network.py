@@ -26,12 +26,12 @@ def pki(tmp_path_factory):
     ca.private_key_pem.write_to_path(folder / "other.key")
     (folder / "text").write_text("no certificate")
 
-    def server(*, mutual=False):
+    def server(*, mutual=False, answer=lambda r: (200, document(READ) if r.path == "/spec" else {})):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         ca.issue_cert("127.0.0.1").configure_cert(context)
         ca.configure_trust(context)
         context.verify_mode = ssl.CERT_REQUIRED if mutual else ssl.CERT_NONE
-        return serving(lambda r: (200, document(READ) if r.path == "/spec" else {}), tls=context)
+        return serving(answer, tls=context)
 
     return SimpleNamespace(folder=folder, server=server)
 
@@ -51,6 +51,15 @@ def test_a_client_certificate_serves_for_the_spec_too(pki):
         done = command(*words, "--client-cert", "client.pem", "--client-key", "client.key", cwd=pki.folder)
     assert (refused.returncode, "--client-cert" in refused.stderr) == (2, True)
     assert (done.returncode, json.loads(done.stdout)["summary"]["reached"]) == (0, 1)
+
+
+def test_a_server_that_hangs_up_at_once_may_want_a_client_certificate(pki):
+    def hang_up(_):
+        raise ConnectionResetError
+
+    with pki.server(answer=hang_up) as server:
+        done = command("test", f"{server.url}/spec", "--url", server.url, "--insecure", cwd=pki.folder)
+    assert (done.returncode, "--client-cert" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -98,10 +98,7 @@ class Availability:
         self._silent.add(exchange.operation)
         if not self._answered and (answer.failure is Failure.UNREACHABLE or len(self._silent) > 1):
             exchange.during_outage = True
-            # Some servers hang up without an alert on a client that shows no certificate.
-            hangs_up = answer.failure is Failure.BROKEN and self._base.startswith("https:")
-            hint = " It may want a client certificate (--client-cert)" * hangs_up
-            raise ServerLost(f"{self._base} is not answering: {_sign(exchange)}{hint}")
+            raise ServerLost(f"{self._base} is not answering: {_sign(exchange)}")
         if len(self._silent) >= MAX_SILENT:
             exchange.during_outage = True
             raise ServerLost(self._loss(exchange, self._last_write))

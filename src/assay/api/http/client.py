@@ -86,6 +86,11 @@ class Client:
         if self.transport is not self._options.app:
             self.transport.close()
 
+    @property
+    def failure(self) -> str | None:
+        """Of the application's shutdown, once this has stopped it."""
+        return self.transport.failure if isinstance(self.transport, AppTransport) else None
+
     def send(
         self, request: Request, credentials: Credentials, *, follow: bool = True, url: str | None = None
     ) -> Answer:

@@ -26,7 +26,7 @@ class Network(httpx2.HTTPTransport):
         parts = urlsplit(url)
         direct = parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.netloc)
         proxy = None if direct else getproxies().get(parts.scheme) or getproxies().get("all")
-        self._identifies = options.client_cert is not None
+        self._identifies, self._was_answered = options.client_cert is not None, False
         try:
             super().__init__(
                 verify=_context(options, secure=parts.scheme == "https"),
@@ -40,13 +40,20 @@ class Network(httpx2.HTTPTransport):
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         try:
-            return super().handle_request(request)
+            response = super().handle_request(request)
         except httpx2.TransportError as error:
             if advice := self._advice(error):
                 raise CertificateRefused(
                     f"{request.url.scheme}://{request.url.netloc.decode()}: {advice}"
                 ) from None
+            # Some servers hang up without an alert on a client that shows no certificate.
+            hung_up = isinstance(error, httpx2.RemoteProtocolError | httpx2.ReadError | httpx2.WriteError)
+            if hung_up and request.url.scheme == "https" and not (self._identifies or self._was_answered):
+                said = str(error).rstrip(".")
+                raise type(error)(f"{said}. It may want a client certificate (--client-cert)") from None
             raise
+        self._was_answered = True
+        return response
 
     def _advice(self, error: BaseException | None) -> str | None:
         while error and not isinstance(error, ssl.SSLError):

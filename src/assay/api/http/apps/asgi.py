@@ -13,6 +13,7 @@ import httpx2
 
 from assay.api.http.apps.base import CRASHES, AppTransport, crashed, crashes, patience
 from assay.errors import ConfigError
+from assay.evidence.redactor import mask
 from assay.user_code import failure_of
 
 START_SECONDS = 120.0
@@ -76,18 +77,31 @@ class AsgiTransport(AppTransport):
         self._loop, self._state = asyncio.new_event_loop(), dict[str, Any]()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        self._is_running = False  # its lifespan has begun
         scope = {"type": "lifespan", "asgi": {"version": "3.0"}, "state": self._state}
         self._lifespan = _Call(app, scope, self._loop, {"type": "lifespan.startup"})
-        try:
-            answer = self._lifespan.next(START_SECONDS)  # None if the application knows no lifespan
-        except httpx2.ReadTimeout:
-            answer = {"type": "lifespan.startup.failed", "message": f"it took over {START_SECONDS:g} s"}
-        if answer and answer["type"] == "lifespan.startup.failed":
-            wait([self._lifespan.done], 1)
-            said = str(answer.get("message", "")).strip().rpartition("\n")[2]
-            cause = failure_of(self._lifespan.found[-1]) if self._lifespan.found else said
+        if cause := self._failure_of("lifespan.startup", START_SECONDS):
             self.close()
             raise ConfigError(f"The application did not start: {cause}.")
+
+    def _failure_of(self, event: str, seconds: float) -> str | None:
+        try:
+            answer = self._lifespan.next(seconds)
+        except httpx2.ReadTimeout:
+            return f"it took over {seconds:g} s"
+        if answer is None:  # An application that knows no lifespan returns or raises at its start.
+            escaped = self._lifespan.escaped if event == "lifespan.shutdown" else None
+            return failure_of(escaped) if escaped else None
+        if answer["type"] != f"{event}.failed":
+            self._is_running = event == "lifespan.startup"
+            return None
+        wait([self._lifespan.done], 1)
+        said = str(answer.get("message", "")).strip().rpartition("\n")[2]
+        return (
+            failure_of(self._lifespan.found[-1])
+            if self._lifespan.found
+            else mask(said) or "it gave no reason"
+        )
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         url, (path, _, query) = request.url, request.url.raw_path.partition(b"?")
@@ -122,7 +136,9 @@ class AsgiTransport(AppTransport):
         if self._loop.is_closed():
             return
         self._lifespan.tell("lifespan.shutdown")
-        wait([self._lifespan.done], STOP_SECONDS)
+        if self._is_running and (cause := self._failure_of("lifespan.shutdown", STOP_SECONDS)):
+            self.failure = f"The application did not shut down: {cause}."
+        wait([self._lifespan.done], 1)
         wait([asyncio.run_coroutine_threadsafe(_cancel_all(), self._loop)], 1)
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join(1)

@@ -15,6 +15,7 @@ class AppTransport(httpx2.BaseTransport):
     """Flask and Django catch a handler's exception and log it, so log records are watched for one."""
 
     overlaps = False  # whether it can take several requests at once
+    failure: str | None = None  # of its shutdown
 
     def __init__(self, app: Any) -> None:
         self.app = app
