@@ -3,10 +3,12 @@
 import re
 import threading
 import time
+from datetime import date, timedelta
 from uuid import uuid4
 
 import pytest
 
+import assay
 from tests.small_servers import run, serving
 from tests.small_specs import integer, listing, operation, query, record, spec_of, text
 
@@ -43,6 +45,7 @@ def accepts(body, is_right, refusal="Invalid request"):
         ("area", "minLon,minLat,maxLon,maxLat", r"\d,\d,\d,\d"),
         ("article", "An EAN-13", r"\d{13}"),
         ("chassis", "A 17-character number", r"\d{17}"),
+        ("code", "A container number, e.g. MSKU3881445", r"MSKU(?!3881445)\d{7}"),
         ("database_url", "", r"\w+://(assay\.example\.com/\w+)?"),
     ],
 )
@@ -60,6 +63,86 @@ def test_one_of_two_fields_that_exclude_each_other():
     body = record(id=text(), phrase=text(), phrase_hash=text())
     refusal = '"id", "phrase" or "phrase_hash" must be supplied'
     assert accepts(body, lambda sent: set(sent) == {"phrase"}, refusal)
+
+
+def test_a_nested_field_that_the_spec_omits():
+    def answer(request):
+        issue = {"path": ["owner", "team"], "message": "Required"}
+        owner = request.field("owner")
+        return (200, {}) if isinstance(owner, dict) and "team" in owner else (422, {"issues": [issue]})
+
+    assert reached({"POST /budgets": operation(record(), body=record(name=text()))}, answer)
+
+
+@pytest.mark.parametrize(
+    ("refusal", "value"),
+    [("size: expected something like '21x29cm'", "21x29cm"), ("Bad size. Supported sizes: A4", "A4")],
+)
+def test_a_value_that_the_error_offers_alone(refusal, value):
+    body = record(size=text()) | {"required": ["size"]}
+    assert accepts(body, lambda sent: sent.get("size") == value, refusal)
+
+
+def test_a_range_of_dates_is_some_days_long():
+    body = record(arrive=text(format="date"), depart=text(format="date")) | {"required": ["arrive", "depart"]}
+
+    def is_right(sent):
+        arrive, depart = (date.fromisoformat(sent[name]) for name in ("arrive", "depart"))
+        return date.today() < arrive <= depart - timedelta(days=3)
+
+    with serving(lambda _: (200, {})) as server:
+        run(spec_of({"POST /stays": operation(record(), body=body)}), server, disposable=True)
+    assert is_right(server.seen[0].json)
+
+
+def test_an_expected_version_is_the_one_that_the_resource_shows():
+    draft = {"id": "d1", "name": "", "lock_version": 731}
+
+    def answer(request):
+        if request.method == "PUT" and request.field("expected_version") != draft["lock_version"]:
+            return 409, {}
+        draft["name"] = request.field("name") or draft["name"]
+        return 201 if request.method == "POST" else 200, draft
+
+    shown, form = record(id=text(), name=text(), lock_version=integer()), record(name=text())
+    update = record(name=text(), expected_version=integer()) | {"required": ["expected_version"]}
+    operations = {
+        "POST /drafts": operation(shown, body=form),
+        "PUT /drafts/{id}": operation(shown, body=update),
+    }
+    assert reached(operations, answer) == set(operations)
+
+
+def test_a_description_may_name_the_list_that_supplies_a_value():
+    body = record(vat=text("One of the codes from GET /rates")) | {"required": ["vat"]}
+    operations = {
+        "GET /rates": operation(listing(record(code=text()))),
+        "POST /a": operation(record(), body=body),
+    }
+    steps = assay.make_plan(spec_of(operations)).steps
+    assert [binding.producer.label for binding in steps[-1].inputs] == ["GET /rates"]
+
+
+def test_a_create_that_answers_303_is_cleaned_up_whatever_it_was_sent():
+    memos = {}
+
+    def answer(request):
+        key = request.path.rpartition("/")[2]
+        if request.method == "POST":
+            key = str(uuid4())
+            memos[key] = {"id": key, "name": request.field("name")}
+            return 303, None, {"location": f"/memos/{key}"}
+        if key not in memos:
+            return 404, {}
+        return 200, memos.pop(key) if request.method == "DELETE" else memos[key]
+
+    memo, create = record(id=text(), name=text()), operation(record(), body=record(name=text()))
+    create["responses"] = {"303": {"description": "Made"}}
+    reached(
+        {"POST /memos": create, "GET /memos/{id}": operation(memo), "DELETE /memos/{id}": operation(memo)},
+        answer,
+    )
+    assert memos == {}
 
 
 def test_a_free_form_object_that_may_not_be_empty():

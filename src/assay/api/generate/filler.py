@@ -208,7 +208,7 @@ class Filler:
             for k, v in rules.items()
             if not (where.is_element and k in ("type", "minItems", "minProperties"))
         }
-        schema = ruled(schema, own)
+        schema = ruled(schema, own | self._shown_by_fields(slot, schema))
         if schema.type not in ("array", "object"):
             return self._leaf(where, schema)
         value = (
@@ -220,6 +220,13 @@ class Filler:
         options, origin = (inner.options, inner.origin) if inner else (1, (len(value), repr(own)))
         self._sent[slot] = Sent(value, where.required, options, origin, schema, where.place)
         return value
+
+    def _shown_by_fields(self, slot: Slot, schema: Schema) -> dict[str, str]:
+        """An input that the spec omits is an object if a field inside it is wanted."""
+        if schema is not self._blank:
+            return {}
+        inner = (s for s, edit in self._template.edits.items() if edit.include and s[1])
+        return {"type": "object"} if any((s[0], s[1][:-1]) == slot for s in inner) else {}
 
     def _resolved(self, location: str, place: Place, value: Any) -> Any:
         """With each reference in it replaced by its value, and noted as that input's source."""

@@ -49,6 +49,8 @@ _QUOTED = r"""(['"`])([^'"`]{1,60})['"`]"""
 _JOINT = r"(?:,? or |,? and |, ?| ?\| ?)"
 _QUOTED_LIST = re.compile(rf"[\[({{]? ?{_QUOTED}(?:{_JOINT}{_QUOTED})*")
 _BARE_LIST = re.compile(rf"[\[({{]? ?([\w./:+*-]+(?:{_JOINT}[\w./:+*-]+)+)")
+_SOLE_CHOICE = re.compile(r"(?:supported|allowed|accepted) \w+s(?: are)?: ([\w./+-]*\w)\.?$", re.IGNORECASE)
+_EXAMPLE = re.compile(rf"\b(?:e\.g\.|for example|such as|like),?:? {_QUOTED}", re.IGNORECASE)
 _ONE_INPUT = re.compile(
     r"(?:one of|either)(?: the following)?(?: fields| parameters)?:? *(.+)", re.IGNORECASE
 )
@@ -308,7 +310,8 @@ def _mend(template: Template, draft: Draft, slot: Slot, text: str) -> Template:
 
 def _rules(text: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Schema keywords for what a message demands."""
-    if (choices := _CHOICES.search(text)) and (values := _listed(choices[1])):
+    choices = _CHOICES.search(text)
+    if values := _listed(choices[1] if choices else "") or _SOLE_CHOICE.findall(text):
         numeric = type(value) in (int, float) and all(re.fullmatch(r"-?\d{1,15}", one) for one in values)
         yield "enum", [*map(int, values)] if numeric else reserved(values)
         return
@@ -320,6 +323,8 @@ def _rules(text: str, value: Any) -> Iterator[tuple[str, Any]]:
                 yield keyword, int(number) + sign * strict
             else:
                 yield ("exclusiveM" if strict else "m") + ("inimum" if sign > 0 else "aximum"), number
+    if example := _EXAMPLE.search(text):
+        yield "examples", [example[2]]
     if pattern_given := _PATTERN.search(text):
         yield "pattern", pattern_given[1]
     kind: Mapping[str, str] = next((rules for pattern, rules in _KINDS if pattern.search(text)), {})

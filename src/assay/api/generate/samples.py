@@ -15,6 +15,7 @@ from assay.api.plan.words import singular, split, vocabulary
 from assay.api.state.names import DOMAIN, Names
 
 _PAST = vocabulary("start since after from begin created birth birthday born min oldest hire")
+_ENDS = vocabulary("end until to depart departure checkout return finish")
 _PDF = (
     b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
     b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
@@ -47,7 +48,15 @@ def moments(name: str) -> list[datetime]:
     """The likelier side of now first. Either way, an end comes after a start."""
     words = set(map(singular, split(name)))
     born = words & {"birth", "birthday", "dob"}
-    days = (-30 * 365, -1) if born else (-2, 1) if words & _PAST else (2, -1)
+    days = (
+        (-30 * 365, -1)
+        if born
+        else (-2, 1)
+        if words & _PAST
+        else (9, 2, -1)
+        if words & _ENDS
+        else (2, -1, 40)
+    )
     now = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
     return [now + timedelta(days=count) for count in days]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import Any
 
 from assay.api.generate import patterns, samples
@@ -17,6 +18,7 @@ MAX_STRING = 100_000
 _EXACT_FORMATS = ("uuid", "date", "date-time")  # no other string is worth a try
 _LENGTH = re.compile(r"\b([1-9]\d?)[- ](char|digit|letter)")
 _HOST = re.compile(r"(?:[\w-]+\.)+(?:(?:com|org|net|io|test|example)\.?|[a-z]{2,}\.)")
+_CODE = re.compile(r"[A-Z./ -]*(?:\d[A-Z./ -]*){3,}")
 _FILE = re.compile(r".+\.\w{1,5}")
 
 
@@ -38,6 +40,7 @@ class Strings:
     ) -> None:
         self._names, self._name, self._schema, self._description = names, name, schema, description
         self._kinds = samples.kinds_of(name, schema.format, description)
+        self._is_unique = unique
         self._is_key = unique and (is_id(name) or is_name(name))
         self._is_personal = any(kind in samples.PERSONAL for kind in self._kinds)
         self._takes_token = unique and last_word(name) in PROSE
@@ -63,6 +66,7 @@ class Strings:
         yield from self._of_described_length()
         yield from self._of_pattern()
         yield from self._shaped_like_examples()
+        yield from self._coded_like_examples()
         yield from self._last_resorts()
 
     @property
@@ -102,6 +106,14 @@ class Strings:
         for text in examples[:2]:
             if not text.isalpha():
                 yield reserved(shaped(text, self._fresh), self._name)
+
+    def _coded_like_examples(self) -> Iterator[str]:
+        """Another code of the same form, where the example itself may be a real record's."""
+        examples = [text for text in (*self._given, *self._suggested) if isinstance(text, str)]
+        for text in examples[:1]:
+            if _CODE.fullmatch(text) and not self._is_personal and self._is_unique:
+                digits = cycle(str(self._names.number())[::-1])
+                yield "".join(next(digits) if character.isdecimal() else character for character in text)
 
     def _last_resorts(self) -> Iterator[Any]:
         fresh = self._fresh

@@ -37,6 +37,7 @@ _MEASURES = vocabulary(
     "stock percent percentage port timeout interval page offset index position priority version value time "
     "slot retry timestamp epoch step ttl period bit byte millisecond ms week depth length weight use"
 )
+_AS_IT_STANDS = vocabulary("expected current previous last known if")
 _SETTLED = vocabulary("base default old source from")
 
 
@@ -160,7 +161,7 @@ class Suppliers:
         if not subject or not whole or not path or last_word(path[-1]) in PROSE or is_password(path[-1]):
             return
         own_id = keys_of(subject, "id", schema, own=True)[:1]
-        for field in (path, path[1:]):
+        for field in (path, path[1:], *_quoted_fields(path, subject)):
             value = subject.fields.get(field)
             foreign = self.guarded and is_id(path[-1]) and [field] != own_id
             if value not in (None, "") and not foreign and (not schema.enum or value in schema.enum):
@@ -267,6 +268,14 @@ class Suppliers:
 
     def _may_guess_first_row(self, slot: Slot) -> bool:
         return self._writes and not self.guarded and self._step.role is not Role.DELETE and slot[0] != "path"
+
+
+def _quoted_fields(path: Sequence[str], subject: Instance) -> list[tuple[str, ...]]:
+    """An `expected_version` is the resource's `version`, or its `lock_version`."""
+    first, *rest = split(path[-1]) or ("",)
+    if first not in _AS_IT_STANDS or not rest:
+        return []
+    return [field for field in subject.fields if len(field) == 1 and split(field[0])[-1:] == (rest[-1],)]
 
 
 def _other_names(name: str) -> list[str]:

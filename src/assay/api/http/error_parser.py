@@ -52,7 +52,7 @@ def parse_errors(exchange: Exchange) -> list[ErrorMessage]:
         return list(dict.fromkeys(islice(_walk(exchange.json, (), top=True), MAX_MESSAGES)))
     text = exchange.text[:20_000]
     if "html" in exchange.content_type:
-        text = html.unescape(re.sub(r"(?is)<(style|script|head)\b.*?</\1>|<[^<>]*>", " ", text))
+        text = html.unescape(re.sub(r"(?is)<(style|script|head|title)\b.*?</\1>|<[^<>]*>", " ", text))
     return [ErrorMessage((), " ".join(text.split())[:MAX_TEXT])] if text.strip() else []
 
 

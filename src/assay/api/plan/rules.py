@@ -8,7 +8,7 @@ from typing import NamedTuple
 from assay.api.plan.catalog import Catalog, plain_name, resource_schema
 from assay.api.plan.inputs import Input, element, fields_of
 from assay.api.plan.roles import Role
-from assay.api.plan.routes import KEY_WORDS, Key
+from assay.api.plan.routes import KEY_WORDS, Key, shape_of
 from assay.api.plan.words import Words, canonical, singular, split, squash, vocabulary
 from assay.openapi import Operation, Schema
 
@@ -36,6 +36,7 @@ _OF = re.compile(
     r"^(?:\w+ ){0,4}?(?:id|identifier|uuid|name|slug|key|username|index)s? (?:of|for) (?:the |an? )?"
     r"(?:existing |parent |target )?((?:[a-z]+ ?){1,3})"
 )
+_PATH = re.compile(r"(?<![\w/:])(?:/[\w{}-]+)+")
 _BEFORE = re.compile(r"^(?:\w+ ){0,4}?((?:[a-z]+ ){1,2})(?:id|identifier|uuid|name|slug)s?\b")
 
 
@@ -134,6 +135,9 @@ def _may_refer(item: Input, words: Words) -> bool:
 def by_description(catalog: Catalog, item: Input) -> Iterator[Candidate]:
     if item.location == "body" and squash(item.leaf) in _OWN_WORDS:
         return
+    for path in _PATH.findall(item.description[:300]):
+        for lister in catalog.listers_at.get(shape_of(path), ()):
+            yield Candidate(lister, "token", 0.8, f"the description of `{item.name}` names {path}")
     for phrase in _phrases(item.description[:160], squash(item.leaf)):
         source = f'"{" ".join(phrase)}" in the description of `{item.name}`'
         yield from (c for c in by_noun(catalog, phrase, source, cap=0.7) if "(containment)" not in c.why)
