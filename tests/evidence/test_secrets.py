@@ -72,3 +72,10 @@ def test_values_under_secret_names_are_taken_out():
     found = []
     cleaned = without_secrets({"user": {"name": "ann", "password": "hunter2"}, "token": None}, found)
     assert (cleaned, found) == ({"user": {"name": "ann", "password": MASK}, "token": None}, ["hunter2"])
+
+
+@pytest.mark.parametrize(
+    "beside", [{"key": "STRIPE_KEY"}, {"key": "x", "masked": True}, {"type": "SecureString"}]
+)
+def test_a_value_that_its_record_marks_as_secret(beside):
+    assert without_secrets(beside | {"value": "X9y"}, [])["value"] == "[masked]"

@@ -23,6 +23,8 @@ MAX_LABEL = 80
 
 _LABELS = ("name", "key", "label", "variable", "header", "setting")
 _VALUES = ("value", "values", "val", "data", "content", "default")
+_VARIABLE = re.compile(r"[A-Z\d_]+_(?:KEY|DSN|SALT|PAT|PW|AUTH|WEBHOOK)(?:_[A-Z\d]+)?")
+_SECRET_FLAG = re.compile(r"mask|secret|secure|sensitive|encrypt|password|hidden|confidential", re.IGNORECASE)
 _GO_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
 
 
@@ -115,12 +117,24 @@ def _is_word(text: str) -> bool:
     return re.fullmatch(r"[a-z_]+", text) is not None
 
 
+def _labels_a_secret(label: str) -> bool:
+    """In the name of an environment variable, as in STRIPE_KEY, fewer words are innocent."""
+    return len(label) < MAX_LABEL and (may_hold_secret(label) or _VARIABLE.fullmatch(label) is not None)
+
+
+def _flags_a_secret(field: tuple[str, Any]) -> bool:
+    """As `"masked": true` and `"type": "SecureString"` do."""
+    name, value = field
+    said = name if value is True else value if name.lower() in ("type", "kind") else None
+    return isinstance(said, str) and _SECRET_FLAG.search(said[:MAX_LABEL]) is not None
+
+
 def without_secrets(value: Any, found: list[str], *, secret: bool = False) -> Any:
     """A copy of a JSON value with the strings under secret names masked. They are added to `found`."""
     if isinstance(value, dict):
         # In {"token": {"value": ...}} and {"name": "DB_PASSWORD", "value": ...} the inner name says nothing.
         labels = [item for key, item in value.items() if key.lower() in _LABELS and isinstance(item, str)]
-        holds_one = secret or any(len(label) < MAX_LABEL and may_hold_secret(label) for label in labels)
+        holds_one = secret or any(map(_labels_a_secret, labels)) or any(map(_flags_a_secret, value.items()))
         inner = {key for key in value if holds_one and key.lower() in _VALUES}
         inner |= {"key"} if secret else set()
         return {

@@ -467,7 +467,9 @@ def test_a_switch_that_the_resource_does_not_hold_stays_at_its_default():
     assert sent.isdisjoint([("aufraeumen", True), ("keep_existing", False), ("modus", "a"), ("modus", "b")])
 
 
-@pytest.mark.parametrize("mark", [{"unread": True}, {"views_remaining": 1}, {}], ids=str)
+@pytest.mark.parametrize(
+    "mark", [{"unread": True}, {"views_remaining": 1}, {"status": "viewed"}, {}], ids=str
+)
 def test_anothers_row_is_not_read_where_reading_may_use_it_up(mark):
     notes = Notes()
     notes.rows["1"] |= mark
@@ -489,7 +491,7 @@ def test_an_example_that_names_another_row_is_not_sent():
         "POST /notes": operation(NOTE, body=form),
         "GET /photos": operation(listing(record(id=integer()))),
     }
-    notes, photos = Notes(), [{"id": 1, "filename": "a.jpg"}]
+    notes, photos = Notes(), [{"id": 1, "original": "a.jpg"}, {"id": 2, "original": "c.jpg"}]
     with serving(lambda request: (200, photos) if request.path == "/photos" else notes(request)) as server:
         run(spec_of(NOTES | more), server)
     assert any(request.field("cover") for request in server.seen)
@@ -571,3 +573,51 @@ def test_a_star_is_taken_off_before_its_resource_goes():
     with serving(answer) as server:
         report = run(spec_of(NOTES | starring), server)
     assert (report.reached, stars) == (7, set())
+
+
+def test_rows_that_a_list_shows_only_when_asked_for_deleted_ones_are_few_and_named():
+    notes, trash = Notes(), []
+
+    def answer(request):
+        status, body = notes(request)
+        trash.extend([body] * (request.method == "DELETE" and status == 200))
+        return status, [*body, *trash] if request.query.get("with_trashed") == "true" else body
+
+    listed = operation(listing(NOTE), query("with_trashed", {"type": "boolean"}))
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | {"GET /notes": listed}), server, max_requests=300)
+    assert 0 < len(trash) == len(report.leftovers) <= 5
+
+
+@pytest.mark.parametrize("policy", [{"max_notes": 3}, {"resource": "notes", "keep_last": 3}], ids=str)
+def test_no_more_rows_are_made_than_a_setting_says_are_kept(policy):
+    notes, sizes = Notes(), set()
+
+    def answer(request):
+        sizes.add(len(notes.rows))
+        return (200, [{"id": 1, **policy}]) if request.path == "/plans" else notes(request)
+
+    with serving(answer) as server:
+        run(spec_of(NOTES | {"GET /plans": operation(listing(record(id=integer())))}), server, workers=1)
+    assert max(sizes) == 3
+
+
+def test_a_link_that_an_update_made_is_taken_off_before_its_resource_goes():
+    notes, tags, orphans = Notes(), Notes(), []
+
+    def answer(request):
+        request.target, is_tag = re.subn("^/tags", "/notes", request.target)
+        status, body = (tags if is_tag else notes)(request)
+        orphans.extend([body.get("tag_ids")] if request.method == "DELETE" and not is_tag else [])
+        return status, body
+
+    operations = NOTES | {label.replace("notes", "tags"): one for label, one in NOTES.items()}
+    operations["PATCH /notes/{id}"] = operation(NOTE, body=record(tag_ids=listing(integer())))
+    with serving(answer) as server:
+        run(spec_of(operations), server, max_requests=400)
+    assert any(request.field("tag_ids") for request in server.seen)
+    assert [
+        ids
+        for ids in orphans
+        if isinstance(ids, list) and ids and all(str(i).isdecimal() and 1 < int(i) < 999 for i in ids)
+    ] == []

@@ -1,9 +1,11 @@
 """What existing rows show that one more would do to them."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 import assay
-from assay.api.safety.siblings import Siblings, Write
+from assay.api.safety.siblings import Table, Write, objection
 from tests.small_specs import integer, operation, record, spec_of, text
 
 DAY = "2026-03-{:02}T{:02}:00:00Z".format
@@ -18,7 +20,7 @@ def verdict(columns, inputs=None, values=None, *, complete=True, first_id=1):
     rows = [row | {"id": first_id + number} for number, row in enumerate(rows)]
     plan = assay.make_plan(spec_of({"POST /rows": operation(record(), body=record(**inputs or {}))}))
     write = Write(values or {}, {item.leaf: item for item in plan.steps[0].fields}, True, True)
-    refusal = Siblings(rows, complete=complete).objection(write)
+    refusal = objection(Table(rows, complete=complete), write)
     if refusal is None:
         return SENT
     return {slot[1][0]: refusal.instead.get(slot) for slot in refusal.blamed} or WITHHELD
@@ -34,6 +36,8 @@ def verdict(columns, inputs=None, values=None, *, complete=True, first_id=1):
         ({"position": [0, 1, 0, 1], "lane": list("aabb")}, {"position": integer()}, {}, {"position": 2}),
         ({"position": [1, 2, 3]}, {}, {}, SENT),
         ({"position": [3, 2, 1]}, {}, {}, WITHHELD),
+        ({"tree_id": [2, 1, 3]}, {}, {}, WITHHELD),
+        ({"rank": [2, 1, 2, 4]}, {}, {}, WITHHELD),
         ({"reihenfolge": [3, 1, 2]}, {}, {}, WITHHELD),
         ({"priority": [1, 1, 3]}, {"priority": integer()}, {}, SENT),
         ({"likes": [2, 1, 0], "author": [3, 2, 1]}, {}, {}, SENT),
@@ -52,6 +56,7 @@ def test_a_new_row_goes_after_numbered_ones(columns, inputs, values, expected):
         ({"start": [DAY(1, 9)], "end": [None]}, {}, {}, WITHHELD),
         ({"updated_at": [DAY(1, 9), DAY(2, 9), None]}, {}, {}, SENT),
         ({"paid_at": [None, DAY(2, 9), None]}, {}, {}, SENT),
+        ({"next_id": [2, 3, None]}, {}, {}, WITHHELD),
         ({"zustand": ["alt", "alt", "aktuell"]}, {}, {}, WITHHELD),
         ({"status": ["delivered", "shipped", "pending"]}, {}, {}, SENT),
         ({"ships": [False, True, False]}, {"ships": SWITCH}, {"ships": True}, {"ships": False}),
@@ -82,3 +87,43 @@ def test_a_new_stretch_of_time_keeps_clear_of_rows_that_never_overlap():
 def test_a_round_number_of_rows_that_lacks_only_the_oldest_is_full():
     names = {"name": list("abcde")}
     assert [verdict(names, first_id=first) for first in (1, 101, 14)] == [SENT, SENT, WITHHELD]
+
+
+def test_ranges_of_numbers_and_hours_are_kept_apart_too():
+    inputs, tiers = {"low": integer(), "high": integer()}, {"low": [1, 10, 50], "high": [9, 49, 99]}
+    assert verdict(tiers, inputs, {"low": 5, "high": 20}) == {"low": 100, "high": 101}
+    assert verdict(tiers | {"high": [60, 70, 99]}, inputs, {"low": 5, "high": 20}) == SENT
+    inputs, hours = (
+        {"opens": text(), "shuts": text()},
+        {"opens": ["09:00", "13:00"], "shuts": ["12:00", "17:00"]},
+    )
+    assert verdict(hours, inputs, {"opens": "11:00", "shuts": "14:00"}) == {"opens": None, "shuts": None}
+    assert verdict(hours, inputs, {"opens": "18:00", "shuts": "19:00"}) == SENT
+
+
+def test_no_row_joins_those_that_share_a_whole():
+    assert verdict({"anteil": [334, 333, 333]}) == WITHHELD
+    assert verdict({"percent": [33, 33, 33]}, {"percent": integer()}, {"percent": 1}) == WITHHELD
+    assert verdict({"price": [20, 30, 50]}, {"price": integer()}, {"price": 1}) == SENT
+
+
+def test_a_row_goes_after_those_with_a_running_total():
+    inputs, days = {"day": text(), "sum": integer()}, ["2026-03-01", "2026-03-02", "2026-03-05"]
+    book = {"day": days, "sum": [7, 5, -3], "saldo": [7, 12, 9]}
+    assert verdict(book, inputs, {"day": "2026-03-02"}) == {"day": "2026-03-06"}
+    assert verdict(book, inputs, {"day": "2026-03-06"}) == SENT
+    assert verdict(book | {"saldo": [14, 10, -6]}, inputs, {"day": "2026-03-02"}) == SENT
+
+
+def test_a_key_is_not_left_for_the_server_to_fill_in():
+    days = [f"{datetime.now(UTC) - timedelta(back):%Y-%m-%d}" for back in (9, 8, 0)]
+    assert verdict({"tag": days}, {"tag": text()}) == {"tag": None}
+    assert verdict({"tag": days}, {"tag": text()}, {"tag": "2001-01-01"}) == SENT
+    assert verdict({"tag": days[:2]}, {"tag": text()}) == SENT
+    assert [verdict({"user_id": users}) for users in ([7, 9, 4, 2], [7, 9, 7, 2])] == [WITHHELD, SENT]
+
+
+def test_rows_that_changed_just_as_later_ones_were_made_show_that_a_create_changes_them():
+    made = [f"2026-03-0{day}T09:14:3{day}Z" for day in (1, 2, 3)]
+    assert verdict({"created_at": made, "updated_at": [*made[1:], made[-1]]}) == WITHHELD
+    assert verdict({"created_at": made, "updated_at": made}) == SENT

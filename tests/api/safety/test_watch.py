@@ -137,3 +137,11 @@ def test_a_row_inside_anothers_parent_is_watched():
     with serving(answer) as running:
         report = run(spec_of(described(Traits()) | timers), running, workers=1)
     assert "/timers. GET /items/{id}/timers: `state` of 1 was 'on'" in report.error
+
+
+def test_the_report_says_when_the_clean_up_has_put_a_value_back():
+    report, server, _ = watched(
+        lambda rows, _: rows[1].update(description="real" if len(rows) == 3 else "less")
+    )
+    assert (report.exit_code, server.harmed) == (2, [])
+    assert "after the clean-up all is as it was" in " ".join(report.notes)

@@ -29,6 +29,7 @@ from assay.api.templates import Template
 REHEARSAL_SECONDS = 2.0  # for the first resource of a kind to disappear, unless its delete got 202
 
 BEARS_THE_TOKEN = "it bears the run's token, but nothing proves that the run made it"
+SOFT_DELETED = "it was deleted, and the server keeps it among its deleted rows"
 MADE_BY_THE_SERVER = "it appeared where no operation adds rows, so the server may have made it for the run"
 
 
@@ -133,10 +134,17 @@ class Cleanup:
         )
         is_new = view.first_keys is not None and key not in view.first_keys
         is_servers_own = is_shelf(lister, self._resources)
-        if is_new and creator and not lister.keys and (sent := products.evidence(row, creator)):
+        if (
+            is_new
+            and creator
+            and not lister.keys
+            and not view.collection.shows_hidden
+            and (sent := products.evidence(row, creator))
+        ):
             self._delete(self._removal.adopt_by_product(creator, item, sent))
-        elif products.is_stray(row, on_shelf=is_servers_own):
-            self._strays.append(Leftover(lister.operation.label, name_of(row), BEARS_THE_TOKEN))
+        elif products.is_stray(row, on_shelf=is_servers_own or view.collection.shows_hidden):
+            why = SOFT_DELETED if view.collection.shows_hidden else BEARS_THE_TOKEN
+            self._strays.append(Leftover(lister.operation.label, name_of(row), why))
         elif is_servers_own and key in view.new:
             self._strays.append(Leftover(lister.operation.label, name_of(row), MADE_BY_THE_SERVER))
         else:
@@ -161,8 +169,8 @@ class Cleanup:
     def delete(self, instance: Instance) -> None:
         is_first = instance.source not in self._rehearsed and self._is_first_to_go(instance)
         self._rehearsed.update([instance.source] * is_first)
-        for step in self._undo.parts.pop(instance, ()) if not self._options.disposable else ():
-            self._search.pursue(step, self._addresses.targets(step, instance)[:1], 1, vary=False, again=True)
+        if not self._options.disposable:
+            self._detach(instance)
         self._delete(instance)
         if not instance.gone and not self._options.disposable and self._unprotect(instance):
             self._delete(instance)
@@ -172,6 +180,17 @@ class Cleanup:
             patience = self._options.wait if is_slow else min(self._options.wait, REHEARSAL_SECONDS)
             if not self._removal.await_gone(instance, self._executor.attempt, patience):
                 self._removal.rehearsed(instance)
+
+    def _detach(self, instance: Instance) -> None:
+        """Take off its stars and links, which some servers keep when it goes."""
+        templates = dict.fromkeys(self._undo.parts.pop(instance, ()), Template())
+        for step, slots in self._undo.links.pop(instance, {}).items():
+            templates[step] = self._progress[step].template
+            for slot in slots:
+                templates[step] = templates[step].with_value(slot, [])
+        for step, template in templates.items():
+            target = self._addresses.targets(step, instance)[:1]
+            self._search.pursue(step, target, 1, template, vary=False, again=True)
 
     def _unprotect(self, instance: Instance) -> bool:
         """Turn off the switch of its own that keeps it from being deleted, if it has one."""
@@ -229,7 +248,13 @@ class Cleanup:
         mask = self._secrets.mask
         return [Leftover(one.made_by, mask(one.name), mask(one.why)) for one in (*found, *self._strays)]
 
+    def _is_inside_a_leftover(self, instance: Instance) -> bool:
+        is_there = not instance.lost and not (instance.owned and self._undo.outlives(instance))
+        return is_there and any(map(self._why_left, instance.containers))
+
     def _why_left(self, instance: Instance) -> str | None:
+        if instance.template and self._is_inside_a_leftover(instance):
+            return "it is inside a resource that is left"
         if not instance.owned:
             return None
         if instance in self._undo.replaced:
@@ -243,13 +268,8 @@ class Cleanup:
         )
         went_with_account = holder and holder.gone and not removable
         is_inside = any(outer.owned for outer in instance.containers) and not self._undo.outlives(instance)
-        if (instance.gone and instance not in self._survivors) or went_with_account:
+        if (instance.gone and instance not in self._survivors) or is_inside or went_with_account:
             return None
-        if is_inside:
-            is_left = (
-                instance.template and not instance.lost and any(map(self._why_left, instance.containers))
-            )
-            return "it is inside a resource that is left" if is_left else None
         if (instance.lost and instance not in self._refused) or not (instance.template or removable):
             return None
         usual = "the run ended before it could be deleted" if removable else "no operation deletes it"

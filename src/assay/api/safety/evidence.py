@@ -20,9 +20,11 @@ from assay.api.safety.proof import Standing
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import Flat, field_name, holding, plain
 from assay.api.safety.rules import Refusal, Rule
-from assay.api.safety.siblings import Siblings, Write
+from assay.api.safety.siblings import Table, Write, objection
+from assay.api.safety.siblings.states import going_on
 from assay.api.safety.undo import Undo
 from assay.api.safety.verdicts import Effect
+from assay.api.safety.watch import Watch
 from assay.api.safety.wire import Outgoing, Value
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
@@ -43,6 +45,7 @@ class Evidence:
     reads: Reads
     ownership: Ownership
     undo: Undo
+    watch: Watch
     workers: Workers
     send: Send
     rows: Rows | None = None  # of its collection, if they were read for this write
@@ -278,20 +281,29 @@ def _displaces(evidence: Evidence, outgoing: Outgoing) -> Breach:
     if rows and not census.is_whole:
         # The watch reads only the first pages.
         census = evidence.with_unlisted(evidence.census(collection.census or evidence.read()))
-    given = census.others, census.is_whole
-    if not given[0]:
+    if not census.others:
         return False
-    if not collection.siblings or collection.siblings.given != given:
-        collection.siblings = Siblings(given[0], complete=given[1])
+    table = collection.table
+    if not table or (table.given, table.complete) != (census.others, census.is_whole):
+        table = collection.table = Table(census.others, complete=census.is_whole)
     if outgoing.effect is Effect.ACTION and not outgoing.creates:
-        field = collection.siblings.running
-        return bool(field) and Refusal(Rule.DISPLACES, why=f"`{field}` shows that only one row is going on")
-    kind = kind_of(evidence.creator)
+        running = going_on(table)
+        return running is not None and Refusal(Rule.DISPLACES, why=str(running))
+    limit = evidence.watch.limit_for(kind_of(evidence.creator)) if outgoing.creates else None
+    if limit and len(census.others) + len(evidence.gate.references.own(step.operation)) >= limit[1]:
+        return Refusal(Rule.DISPLACES, why=f"`{limit[0]}` is {limit[1]}, and it has that many rows")
+    return objection(table, _as_write(evidence)) or False
+
+
+def _as_write(evidence: Evidence) -> Write:
+    outgoing, step, kind = evidence.outgoing, evidence.outgoing.step, kind_of(evidence.creator)
     inputs = {field_name(i.path, kind): i for i in step.fields if i.path and i.location in ("body", "query")}
     is_whole = outgoing.creates or step.operation.method == "PUT"
     defaults = {n: d for n, i in inputs.items() if is_whole and (d := i.schema.get("default")) is not None}
-    values = defaults | {name: value.value for name, value in evidence.fields.items()}
-    return collection.siblings.objection(Write(values, inputs, outgoing.creates, is_whole)) or False
+    # What it takes from a resource of the run's is not among its fields, and is set all the same.
+    taken = {field_name(v.slot[1], kind): v.value for v in outgoing.values if v.slot[1] and not v.in_array}
+    values = defaults | taken | {name: value.value for name, value in evidence.fields.items()}
+    return Write(values, inputs, outgoing.creates, is_whole, _may_be_upsert(step))
 
 
 def _defaults(evidence: Evidence) -> dict[str, Value]:

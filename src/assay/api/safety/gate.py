@@ -15,7 +15,7 @@ from assay.api.safety.reach import Reach, acts_in_a_read
 from assay.api.safety.references import References
 from assay.api.safety.rows import field_name, is_key_name, is_read_mark, plain
 from assay.api.safety.rules import Refusal, Rule
-from assay.api.safety.verdicts import READING_METHODS, Effect, Verdicts, row_fields
+from assay.api.safety.verdicts import READING_METHODS, Effect, Verdicts, read_mark_in, row_fields
 from assay.api.safety.wire import Outgoing
 from assay.api.state.addressing import Addresses, Pick
 from assay.api.state.names import Names, reserved
@@ -23,6 +23,8 @@ from assay.api.state.progress import Draft
 from assay.api.state.resources import at_item, key_binding, kind_of
 from assay.api.state.store import Account, Store
 from assay.api.templates import Slot
+
+SURE = 0.9  # the confidence from which an input of a read is taken for a key of the bound kind
 
 _OVERRIDES = ("method", "xhttpmethod", "xhttpmethodoverride", "xmethodoverride")
 _ADDRESSABLE = re.compile(r"[\w .:@+=,/~-]{1,200}", re.ASCII)
@@ -112,7 +114,10 @@ def _read_may_act(gate: Gate, outgoing: Outgoing) -> Breach:
         return Refusal(Rule.ACTING_READ, why=f"`{mark}` shows that reading an existing row may change it")
     if _guesses_at_a_withheld_kind(gate, outgoing):
         return Refusal(Rule.ACTING_READ, why="the server may make what a made-up key names")
-    return [value.slot for value in (*outgoing.unpinned, *outgoing.on_by_default) if acts_in_a_read(value)]
+    bindings = outgoing.step.bindings
+    keys = [v for v in outgoing.unpinned if v.slot in bindings and bindings[v.slot].confidence >= SURE]
+    guessed = [value.slot for value in keys if not gate.verdicts.can_supply(bindings[value.slot])]
+    return guessed or [v.slot for v in (*outgoing.unpinned, *outgoing.on_by_default) if acts_in_a_read(v)]
 
 
 def _used_up_by_reading(gate: Gate, outgoing: Outgoing) -> str | None:
@@ -124,8 +129,13 @@ def _used_up_by_reading(gate: Gate, outgoing: Outgoing) -> str | None:
         return None  # The read is to prove it the run's.
     binding = key_binding(step, pick.key)
     rows = [pick.instance] if pick.instance else gate.references.listed_by(binding.sources if binding else ())
-    shown = [name for row in rows[:1] if isinstance(row.body, dict) for name in row.body]
-    return next(filter(is_read_mark, (*shown, *sorted(row_fields(step)))), None)
+    shown = [pair for row in rows if isinstance(row.body, dict) for pair in row.body.items()]
+    marks = (name for name, value in shown if is_read_mark(name) or _is_read_state(name, value))
+    return next(marks, None) or read_mark_in(step)
+
+
+def _is_read_state(name: str, value: Any) -> bool:
+    return squash(name) in ("state", "status") and str(value).lower() in words.READ_STATES
 
 
 def _guesses_at_a_withheld_kind(gate: Gate, outgoing: Outgoing) -> bool:

@@ -77,6 +77,9 @@ class Guard:
         """Judge `draft.request`, which must then be sent unchanged or not at all."""
         outgoing = self._gate.outgoing(step, draft, account)
         clearance = Clearance(outgoing)
+        if self._is_watched(outgoing):
+            # First, so that the gate knows the names of what exists.
+            self._watch.begin(send)
         refusal = self._gate.judge(outgoing)
         if not refusal and (outgoing.writes or step.role is Role.SIGN_UP):
             evidence = Evidence(
@@ -86,6 +89,7 @@ class Guard:
                 self._reads,
                 self._ownership,
                 self._undo,
+                self._watch,
                 self._budget.workers,
                 send,
             )
@@ -103,6 +107,10 @@ class Guard:
             clearance.refusal = refusal.rule + (refusal.why and f": {refusal.why}") + still
             clearance.blamed, clearance.instead = refusal.blamed, refusal.instead
         return clearance
+
+    def _is_watched(self, outgoing: Outgoing) -> bool:
+        is_sent = outgoing.writes and not self._gate.refusal(outgoing.step, account=outgoing.account)
+        return is_sent and self._budget.enforced and not self._options.disposable
 
     def _bracket_read(self, clearance: Clearance, send: Send) -> None:
         """A read may act without saying so. The first one of others' rows is watched like a write."""
@@ -142,8 +150,6 @@ class Guard:
         invented = self._invented(outgoing)
         if blamed := [slot for slot, source in invented if self._watch.sprouts(source.operation)]:
             return Refusal(Rule.NO_MORE, blamed)
-        if self._budget.enforced:
-            self._watch.begin(evidence.send)
         has_room = self._budget.enforced or self._budget.affords(2 * self._watch.cost)
         clearance.novelties = set() if outgoing.allowed else self._novelties(outgoing) - self._watched
         if clearance.novelties and has_room and not self._watch.culprit:
@@ -282,8 +288,8 @@ class Guard:
             subject.held = {name: value for name, value in subject.held.items() if name not in written}
         if subject and attempt.ok and not subject.gone:
             self._follow_keys(clearance, evidence, subject)
-        if subject and attempt.ok and subject.owned and outgoing.step.keys and not at_item(outgoing.step):
-            self._undo.note_part(outgoing.step, subject)
+        if subject and attempt.ok and subject.owned:
+            self._note_attachments(outgoing, subject)
         if subject:
             self._forget_rewrites(subject, outgoing, refused=was_refused)
         self._undo.record(*filter(None, [subject] * attempt.ok))
@@ -300,6 +306,15 @@ class Guard:
             self._watched |= clearance.novelties if attempt.ok else set()
             if subject and subject.gone and self._watch.shows(set(subject.marks.values())):
                 self._removal.trashed.add(subject.source)
+
+    def _note_attachments(self, outgoing: Outgoing, subject: Instance) -> None:
+        step = outgoing.step
+        if step.keys and not at_item(step):
+            self._undo.note_part(step, subject)
+        elif outgoing.effect is Effect.UPDATE and outgoing.draft.references:
+            linked = {v.slot for v in outgoing.values if v.in_array and v.slot in step.bindings}
+            if optional := {slot for slot in linked if not step.bindings[slot].input.required}:
+                self._undo.links[subject].setdefault(step, set()).update(optional)
 
     def _spare_holder(self, clearance: Clearance, made: Instance | None) -> None:
         """If existing rows now refer to what it made, deleting that might take them along."""

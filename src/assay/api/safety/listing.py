@@ -94,6 +94,22 @@ def hides_rows(lister: Step) -> bool:
     return not words.SELECTING.isdisjoint(words.words_of(lister.operation.summary))
 
 
+def hidden_rows_switch(lister: Step) -> tuple[str, str] | None:
+    """The query parameter and value that show rows which have been deleted or put away."""
+    for item in (item for item in lister.fields if item.location == "query"):
+        choices = [str(choice) for choice in item.schema.enum]
+        if words.words_of(item.leaf) & words.HIDING:
+            showing = (c for c in choices if c.lower() in ("with", "include", "all", "only", "true", "1"))
+            return item.leaf, next(showing, "1" if item.schema.type == "integer" else "true")
+        if gone := [choice for choice in choices if choice.lower() in ("deleted", "trash", "trashed")]:
+            return item.leaf, gone[0]
+    return None
+
+
+def with_query(request: Request, name: str, value: str) -> Request:
+    return _set(request, "query", name, value)
+
+
 def read(
     listing: Listing, get: Get, *, pages: int = MAX_PAGES, until: Callable[[Any], bool] | None = None
 ) -> Rows:

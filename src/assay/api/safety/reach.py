@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from assay.api.generate.inclusion import far_reaching
-from assay.api.plan.fields import last_word
+from assay.api.plan.fields import PROSE, last_word
 from assay.api.plan.words import Words, singular, split
 from assay.api.safety import wording, words
 from assay.api.safety.rows import field_name, is_position_name
@@ -55,6 +55,12 @@ class Reach:
     def is_far(self, value: Value) -> bool:
         if isinstance(value.value, str) and _SURROGATE.search(value.value):
             return True  # Once stored, it can break every list that holds the row.
+        if (
+            self.among_others
+            and "\0" in str(value.value)
+            and last_word(value.name) not in PROSE | {"name", "title"}
+        ):
+            return True  # What the server derives from it may be cut there, and not be found again.
         if self.names.marks(value.value):
             return False
         if self._widens_a_delete(value) or self._is_far_by_name(value):

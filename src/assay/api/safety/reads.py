@@ -13,9 +13,17 @@ from assay.api.plan import Step
 from assay.api.plan.catalog import LISTING
 from assay.api.plan.roles import last_words
 from assay.api.safety import words
-from assay.api.safety.listing import MAX_PAGES, Listing, Rows, listing_of, read
+from assay.api.safety.listing import (
+    MAX_PAGES,
+    Listing,
+    Rows,
+    hidden_rows_switch,
+    listing_of,
+    read,
+    with_query,
+)
 from assay.api.safety.rows import Flat, flatten
-from assay.api.safety.siblings import Siblings
+from assay.api.safety.siblings import Table
 from assay.api.safety.verdicts import Verdicts
 from assay.api.state.addressing import Target
 from assay.api.state.progress import Attempt, Draft, Progresses
@@ -56,7 +64,8 @@ class Collection:
     details: dict[str, Flat] = field(default_factory=dict)  # its rows as a read of each shows them
     unlisted: list[Flat] | None = None  # rows that exist though it does not show them, once sought
     others_in_all: int | None = None  # how many rows of others it had when it was last read to its end
-    siblings: Siblings | None = None  # what its rows last showed
+    table: Table | None = None  # of others' rows, as last compared with a write
+    shows_hidden: bool = False  # it is asked for the rows that the plain list hides
     has_ended: bool = False  # it has been read to its end
 
     def rows(self, send: Send, account: Account | None = None, pages: int = MAX_PAGES) -> Rows:
@@ -136,6 +145,14 @@ class Reads:
             listing = found and listing_of(lister, found.draft.request, filtered=self._is_selection(lister))
             self._collections[place] = Collection(found, listing) if found and listing else None
         return self._collections[place]
+
+    def hidden(self, lister: Step) -> Collection | None:
+        """The list with its switch for deleted or archived rows turned on."""
+        plain, switch = self.collection(lister, ()), hidden_rows_switch(lister)
+        if not plain or not switch:
+            return None
+        listing = replace(plain.listing, request=with_query(plain.listing.request, *switch))
+        return Collection(plain.read, listing, shows_hidden=True)
 
     def _is_selection(self, lister: Step) -> bool:
         """As /items/recent is, beside POST /items."""

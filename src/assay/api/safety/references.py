@@ -92,6 +92,8 @@ class References:
         is_reference = is_id(name) or (binding is not None and binding.confidence >= ENFORCED_FROM)
         # The members of a list are mostly other records, and an example is often copied from a real one.
         is_listed_example = value.in_array and value.is_example and not value.is_required
+        if value.is_example and text.lower() in self._store.foreign_keys and not text[:4].isdecimal():
+            return True
         may_be_key = is_name(name) or value.in_array or value.is_example
         return is_reference or is_listed_example or (may_be_key and text.lower() in self._store.foreign_names)
 

@@ -14,6 +14,7 @@ MAX_DEPTH = 4
 
 Flat = Mapping[str, Any]
 
+_TO_THE_SECOND = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.\d+)?(?:Z|\+00:?00)?")
 _NOT_PLAIN = re.compile(r"[\W_]+")
 
 
@@ -21,6 +22,8 @@ def plain(value: Any) -> str:
     """What is left of a value however a server normalises it."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    if isinstance(value, str) and (moment := _TO_THE_SECOND.fullmatch(value)):
+        value = moment[1] + moment[2]
     return _NOT_PLAIN.sub("", value).lower() if isinstance(value, str) else str(value)
 
 

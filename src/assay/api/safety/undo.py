@@ -28,6 +28,7 @@ from assay.api.state.learning import Learner, identity
 from assay.api.state.progress import Draft, Progresses
 from assay.api.state.resources import kind_of
 from assay.api.state.store import LOCATION, Account, Instance
+from assay.api.templates import Slot
 
 
 @dataclass(eq=False)
@@ -96,6 +97,8 @@ class Undo:
         self.deletes = 0
         # What was set on a resource and has a delete of its own, as a star has. It may outlive the resource.
         self.parts: dict[Instance, set[Step]] = defaultdict(set)
+        # So may a link that an update put in one of its lists.
+        self.links: dict[Instance, dict[Step, set[Slot]]] = defaultdict(dict)
         self.replaced: set[Instance] = set()
         # DELETE /me: how an account that the run made can delete itself.
         self.self_removers = [

@@ -1,21 +1,23 @@
 """What the spec alone shows of an operation: its effect, and whether a run may send it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property, lru_cache
 
 from assay.api.options import Options
 from assay.api.plan import Binding, Plan, Role, Step
-from assay.api.plan.inputs import fields_of
-from assay.api.plan.records import listing, sketch
+from assay.api.plan.fields import is_name
+from assay.api.plan.inputs import fields_of, is_password
+from assay.api.plan.records import ENVELOPES, listing, sketch
 from assay.api.plan.roles import CREATING, READING, last_words, stated_verb
 from assay.api.plan.routes import Key, literals
 from assay.api.plan.words import singular, squash
 from assay.api.safety import wording, words
-from assay.api.safety.rows import flatten
+from assay.api.safety.rows import flatten, is_read_mark
 from assay.api.safety.rules import Rule
 from assay.api.state.resources import Resources, at_item, creates, key_binding, kind_of, updates
+from assay.openapi import Schema
 
 READING_METHODS = ("GET", "HEAD", "QUERY", "OPTIONS", "TRACE")
 
@@ -235,6 +237,25 @@ def row_fields(step: Step) -> frozenset[str]:
     return frozenset(flatten(row, step.noun)) if isinstance(row, dict) else frozenset()
 
 
+def _described_fields(step: Step) -> Iterator[tuple[str, Schema]]:
+    """The fields of its answer, and of the record that this may wrap."""
+    outer = fields_of(step.operation.result_schema) if step.operation.result_schema else {}
+    wrapped = (fields_of(field) for name, field in outer.items() if name in ENVELOPES)
+    return (pair for fields in (outer, *wrapped) for pair in fields.items())
+
+
+@lru_cache(maxsize=4096)
+def read_mark_in(step: Step) -> str | None:
+    """The field of its answer that records a row's having been read."""
+    for name, field in _described_fields(step):
+        has_read_state = squash(name) in ("state", "status") and not words.READ_STATES.isdisjoint(
+            map(str, field.enum)
+        )
+        if is_read_mark(name) or has_read_state or wording.says_reading_changes_it(field.description):
+            return name
+    return None
+
+
 def _answers_with_rows(step: Step) -> bool:
     """Its documented answer is a list or a count."""
     schema = step.operation.result_schema
@@ -290,6 +311,9 @@ def _changes_your_account(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
     if verdicts.effect(step) is not Effect.CREATE:
         return step.about_self and not step.keys and not step.subject
     ending = {singular(word) for word in next(reversed(literals(step.shape)), ())}
+    is_appointment = ending == {"session"} and any(i.required and is_name(i.leaf) for i in step.fields)
+    if is_appointment and not step.about_self and not any(is_password(i.leaf) for i in step.fields):
+        return False
     grants = _path_words(step) & words.CREDENTIALS and "user" not in ending
     return bool(
         grants and (step.about_self or (not step.keys and ending & {"token", "apikey", "session", "pat"}))
@@ -325,11 +349,21 @@ def _is_said_to_displace(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
     listers = verdicts.resources.listers(step)
     texts = [one.operation.description for one in (step, *listers)]
     texts += [schema.description for schema in (operation.body_schema, operation.result_schema) if schema]
+    computed = [field.description for _, field in _described_fields(step) if field.read_only]
     return (
-        any(map(wording.says_it_has_room_for_few, texts))
+        any(map(wording.says_it_depends_on_siblings, computed))
+        or any(map(wording.says_it_has_room_for_few, texts))
         or wording.says_it_changes_others(operation, verdicts.nouns | own_kind)
-        or (not at_item(step) and wording.says_it_displaces(operation, verdicts.nouns | own_kind))
+        or (
+            not at_item(step)
+            and wording.says_it_displaces(operation, verdicts.nouns | own_kind | words.HOLDINGS)
+        )
+        or wording.says_it_acts_on(operation, verdicts.nouns - own_kind - _words_of_inputs(step))
     )
+
+
+def _words_of_inputs(step: Step) -> set[str]:
+    return _path_words(step).union(*(words.words_of(item.name) for item in step.fields))
 
 
 def _has_no_subject(verdicts: Verdicts, step: Step, is_own: bool) -> bool:

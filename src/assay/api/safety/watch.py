@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from assay.api.auth.session import Session
+from assay.api.generate.suppliers import is_measure
 from assay.api.http.budget import Budget, Stop
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.records import UUID, record
+from assay.api.plan.words import Words, singular
 from assay.api.safety import words
 from assay.api.safety.listing import PAGE_SIZE
 from assay.api.safety.proof import NOT_FOUND
@@ -93,6 +95,7 @@ class Watch:
         self._verdicts, self._resources, self._reads = verdicts, verdicts.resources, reads
         self._views: dict[Collection, View] = {}
         self._begun = False
+        self._limits: dict[Words, tuple[str, int] | None] = {}
         self.writes: list[Exchange] = []  # that succeeded, or may have
         self.unexplained: list[Change] = []
         self._blamed: Sequence[Change] = ()
@@ -106,6 +109,9 @@ class Watch:
         steps = [s for s in self._verdicts.reads(self._resources.steps) if not s.keys and self._is_data(s)]
         if self._budget.affords(8 * len(steps)):
             views = [self._view(found) for step in steps if (found := self._reads.collection(step, ()))]
+            views += [
+                self._view(found) for step in steps if step.lists and (found := self._reads.hidden(step))
+            ]
             with self._budget.workers.alone():
                 self._budget.workers.map(lambda view: self._compare(view, send), views)
 
@@ -113,7 +119,10 @@ class Watch:
         if step.operation.broken or any(item.required and len(item.schema.enum) != 1 for item in step.fields):
             return False
         is_written = any(other.role is not Role.READ for other in self._resources.at(step.shape))
-        return step.lists or (is_written and step.operation.method == "GET")
+        is_settings = not (words.GOVERNING | words.LIMITS).isdisjoint(
+            words.words_of("".join(step.shape[-1:]))
+        )
+        return step.lists or ((is_written or is_settings) and step.operation.method == "GET")
 
     def _view(self, collection: Collection) -> View:
         if collection not in self._views:
@@ -130,16 +139,24 @@ class Watch:
 
     def before(self, neighbours: Sequence[Collection], send: Send, *, wide: bool = True) -> Bracket:
         views = list(dict.fromkeys(map(self._view, neighbours)))
+        listers = {view.collection.read.step for view in views}
+        views += [
+            v for v in self._views.values() if v.collection.shows_hidden and v.collection.read.step in listers
+        ]
         filled = [view for view in self._views.values() if view.rows]
         kinds = {word for view in views for word in kind_of(view.collection.read.step)[-1:]}
         near = filled if len(filled) <= FEW_VIEWS else [v for v in filled if _refers_to(v, kinds)][:FEW_VIEWS]
         views = list(dict.fromkeys([*views, *(near if wide else ())]))
         writes = len(self.writes)
         for view in views:
-            if view.rows != {}:
+            if view.rows != {} or view.collection.shows_hidden:
                 self._note(view, self._lasting(view, send))
         # An empty list that nothing writes to may yet fill with rows made out of the run's names.
-        watched = [v for v in views if v.rows or (v.collection in neighbours and not v.can_vanish)]
+        watched = [
+            v
+            for v in views
+            if v.rows or v.collection.shows_hidden or (v.collection in neighbours and not v.can_vanish)
+        ]
         return Bracket({view: len(view.noted) for view in watched}, writes)
 
     def after(
@@ -182,13 +199,22 @@ class Watch:
         return any(str(c.after) in keys and not is_position_name(c.field or "") for c in self._blamed)
 
     def shows(self, names: Set[str]) -> bool:
-        """Whether a list that nothing adds to, such as a trash, had a row of that name when last read."""
+        """Whether a trash, or a list of deleted rows, had a row of that name when last read."""
         return any(
-            str(row.get("name")) in names and is_shelf(collection.read.step, self._resources)
+            not names.isdisjoint(v for name, v in row.items() if isinstance(v, str) and "." not in name)
             for collection in self._views
             if collection.last
+            and (collection.shows_hidden or is_shelf(collection.read.step, self._resources))
             for row in collection.last.flat
         )
+
+    def limit_for(self, kind: Words) -> tuple[str, int] | None:
+        """The field and the number with which a setting or a policy says how many of this kind are kept."""
+        if kind not in self._limits:
+            rows = (row for view in self._views.values() for row in (view.rows or {}).values())
+            found = (limit for row in rows for limit in _limits(row, "".join(kind[-1:])))
+            self._limits[kind] = min(found, key=lambda limit: limit[1], default=None)
+        return self._limits[kind]
 
     def sprouts(self, lister: Operation) -> bool:
         """Whether the server has made rows here out of the run's names, which nothing deletes."""
@@ -197,6 +223,7 @@ class Watch:
 
     def notes(self) -> Iterator[str]:
         blamed = {(change.row, change.field) for change in self._blamed}
+        yield from self._after_clean_up()
         if unexplained := [change for change in self.unexplained if (change.row, change.field) not in blamed]:
             yield (
                 "Existing data changed during the run. No request of the run's could be tied to it, so it "
@@ -206,6 +233,15 @@ class Watch:
         if new:
             lists = "; ".join(f"{step.operation.label}: {', '.join(keys[:MAX_NAMED])}" for step, keys in new)
             yield f"Rows that the run did not make appeared, from someone else or the server itself. {lists}."
+
+    def _after_clean_up(self) -> Iterator[str]:
+        """Deleting the run's row may have made the server work the blamed values out again."""
+        latest = {(change.where, change.row, change.field): change.after for change in self.unexplained}
+        now = [replace(c, after=latest.get((c.where, c.row, c.field), c.after)) for c in self._blamed]
+        if now != list(self._blamed):
+            still = [change for change in now if change.field is None or change.after != change.before]
+            said = f"these still differ. {_listed(still, MAX_BLAMED)}" if still else "all is as it was"
+            yield f"Of what changed with that request, after the clean-up {said}."
 
     def _note(self, view: View, changes: Sequence[Change]) -> None:
         view.noted += changes
@@ -284,6 +320,21 @@ class Watch:
             key: flat for key, flat in zip(keys, rows.flat, strict=True) if key and counts[key] == 1
         }
         return found if rows.first else None, rows.complete and len(found) == len(keys)
+
+
+def _limits(row: Flat, noun: str) -> Iterator[tuple[str, int]]:
+    is_about_them = any(
+        isinstance(value, str) and singular(value.lower()) == noun
+        for value in row.values()
+        if len(str(value)) < 40
+    )
+    for name, value in row.items():
+        said = words.words_of(name)
+        is_count = (
+            type(value) is int and value > 0 and not is_measure(" ".join(said - words.LIMITS - {"count"}))
+        )
+        if is_count and said & words.LIMITS and (is_about_them or noun in said):
+            yield name, value
 
 
 def _names(row: Flat) -> set[str]:

@@ -39,6 +39,7 @@ _PASSIVE = re.compile(rf"((?:\w+ ){{0,8}})(is|are|be|gets?) {_ADVERB}(\w+(?:ed|e
 _THIRD_PERSON = re.compile(
     rf"(?:^|\b(?:and|it|this|also|which|one) ){_ADVERB}(\w+s) (?!in |at |on |after )\w"
 )
+_ACTIVE = re.compile(rf"(?:^|\b(?:and|it|this|also) ){_ADVERB}(\w+s){_OBJECT}(?=((?: \w+){{1,5}}))")
 _BEFORE_OTHERS = re.compile(r"(\w+(?:s|ing)) (?:the |any |all |your )*$")
 _OF_THE_ANSWER = re.compile(r" (?:from|in) (?:the |this )?(?:response|result|output|list)")
 _CONDITION = re.compile(r"\b(?:that|which|whether|if|who|not|can|may|cannot|should)\b")
@@ -85,6 +86,14 @@ _SPARES = re.compile(
 _OTHERS = re.compile(
     rf"(?<!\ba )(?<!\ban )\b{_any_of(words.OTHER_ROWS)}\b(?=((?: [\w-]+){{0,3}}))"
     r"|\b(?:others|oldest|earliest|the rest|whatever)\b"
+)
+_ON_READING = re.compile(
+    r"\b(?:first|until|once|when|after|each|every)\b(?: \w+){0,4} (?:opened|viewed|fetched|read|retrieved)\b"
+    r"|\b(?:on|after|each|every) (?:first )?(?:read|view|fetch|download)\b"
+)
+_OVER_ALL_ROWS = re.compile(
+    r"\b(?:adds? up|sums?) to\b|\bpercentile\b|\b(?:among|across|relative to) (?:all|the other|other)\b"
+    r"|\b(?:rebalanced|renumbered|redistributed)\b"
 )
 _DENIES = re.compile(r"\b(?:does|do|are|is|will|can) ?not\b|\bnever\b")
 _SIBLINGS = re.compile(
@@ -150,7 +159,7 @@ def says_it_acts(operation: Operation) -> bool:
 
 
 def says_it_is_final(operation: Operation) -> bool:
-    return bool(_FINAL.search(_text(operation)) or verbs(operation) & words.IRREVERSIBLE)
+    return bool(_FINAL.search(_text(operation)) or verbs(operation) & (words.IRREVERSIBLE - {"book"}))
 
 
 def says_it_overwrites(operation: Operation) -> bool:
@@ -173,6 +182,16 @@ def says_only_one(description: str) -> bool:
 def says_it_is_a_key(description: str) -> bool:
     """Of an input: that no two records share its value."""
     return bool(_UNIQUE.search(description[:MAX_TEXT].lower()))
+
+
+def says_reading_changes_it(description: str) -> bool:
+    """Of a field: "New until it is first opened"."""
+    return bool(_ON_READING.search(description[:MAX_TEXT].lower()))
+
+
+def says_it_depends_on_siblings(description: str) -> bool:
+    """Of a field that the server works out: "Weights add up to 1000"."""
+    return bool(_OVER_ALL_ROWS.search(description[:MAX_TEXT].lower()))
 
 
 def says_it_has_room_for_few(description: str) -> bool:
@@ -207,6 +226,19 @@ def says_it_displaces(operation: Operation, nouns: Set[str]) -> bool:
             names_rows = not nouns.isdisjoint(map(singular, re.findall(r"\w+", sentence)))
             if names_rows and _verbs_of(sentence) & _DISPLACING:
                 return True
+    return False
+
+
+def says_it_acts_on(operation: Operation, nouns: Set[str]) -> bool:
+    """Of a create: it does something that is not known to be harmless to a kind that it is not given."""
+    for sentence in _said(operation):
+        done = [(subject.split()[-3:], verb) for subject, _, verb in _PASSIVE.findall(sentence)]
+        done += [(rest.split(), verb) for verb, rest in _ACTIVE.findall(sentence)]
+        is_harmful = (
+            stem(verb) not in _HARMLESS_IN_A_WRITE for near, verb in done if nouns & set(map(singular, near))
+        )
+        if any(is_harmful) and not _IF_TAKEN.search(sentence) and not _SPARES.search(sentence):
+            return True
     return False
 
 

@@ -200,6 +200,8 @@ class Learner:
         made = [i for i in self._store.of(s.operation for s in creators) if list(i.parents) == draft.parents]
         by_id = {identity(i.fields, i.kind): i for i in made if i.owned}
         kept = 0
+        if found and not draft.parents:
+            self._store.foreign_keys.update(_unshared(found[1]))
         for item in found[1] if found else ():
             instance = self._instance(
                 step, draft, exchange, {"name": item} if isinstance(item, str) else item
@@ -316,6 +318,14 @@ class Learner:
     def forget(self, instance: Instance) -> None:
         instance.gone = True
         self.changed.append(instance)
+
+
+def _unshared(rows: Sequence[Any]) -> set[str]:
+    """The texts of each field in which all of several rows differ."""
+    records = [row for row in rows if isinstance(row, dict)]
+    columns = ([row.get(name) for row in records] for name in (records[0] if len(records) > 1 else ()))
+    texts = (column for column in columns if all(isinstance(value, str) for value in column))
+    return {str(value).lower() for column in texts if len(set(column)) == len(column) for value in column}
 
 
 def _describes_itself(name: str) -> bool:

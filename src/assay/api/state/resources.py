@@ -77,8 +77,8 @@ class Resources:
             elif step.operation.method == "DELETE" and at_item(step) and step.subject:
                 # For what a soft delete leaves here, which no operation creates.
                 self.removers[step.operation].append(step)
-        # What is added below a key and has no address of its own may be just a link.
-        makers = (s for s in self.steps if creates(s) and (not s.keys or self._is_addressed(s)))
+        # What is added below a key and has no delete of its own may be just a link.
+        makers = (s for s in self.steps if creates(s) and (not s.keys or self.removers[s.operation]))
         self.made_nouns = {kind_of(step)[-1:] for step in makers}
         self._creators: dict[Step, list[Step]] = defaultdict(list)
         for creator in (step for step in self.steps if creates(step) and step.operation in self.usable):
@@ -89,9 +89,6 @@ class Resources:
         for index in (self.removers, self.readers):
             for source, steps in index.items():
                 steps.sort(key=lambda s: _closeness(s, source))
-
-    def _is_addressed(self, creator: Step) -> bool:
-        return bool(self.removers[creator.operation] or self.readers[creator.operation])
 
     def _add(self, step: Step) -> None:
         operation = step.operation

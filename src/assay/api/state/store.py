@@ -200,6 +200,7 @@ class Store:
         self.made: list[Instance] = []
         self.facts = Facts()
         self.foreign_names: set[str] = set()  # of listed resources that the run did not make, in lower case
+        self.foreign_keys: set[str] = set()  # what just one row of a list of others' holds in some field
         self._by_source: dict[Operation, list[Instance]] = defaultdict(list)
         self._inside: dict[Instance | None, list[Instance]] = defaultdict(list)
         self._foreign_ids: dict[Words, set[Any]] = defaultdict(set)

@@ -1,0 +1,102 @@
+"""Other people's rows as columns, and a write as the row that it would add."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from assay.api.plan import Input
+from assay.api.safety import words
+from assay.api.safety.rows import Flat, plain
+from assay.api.safety.rules import Refusal, Rule
+from assay.api.templates import Slot
+
+FEWEST_UNNAMED = 3  # rows from which a pattern counts where no name hints at it
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+Groups = list[list[Flat]]
+
+
+@dataclass(frozen=True)
+class Write:
+    """What a request would store, by flat field name."""
+
+    values: Mapping[str, Any]  # with the defaults of what it leaves out
+    inputs: Mapping[str, Input]
+    is_new: bool  # it makes a row
+    is_whole: bool  # the server chooses what it leaves out; otherwise that stays as it is
+    may_be_upsert: bool = False
+
+    def slot(self, name: str) -> Slot:
+        return self.inputs[name].location, self.inputs[name].path
+
+    def sets(self, name: str) -> bool:
+        return name in self.inputs and (self.is_whole or name in self.values)
+
+    def refusal(
+        self, why: str, offers: Mapping[str, Any] | None = None, rule: Rule = Rule.DISPLACES
+    ) -> Refusal:
+        """`offers`: the inputs to change, each with a value that would do, or None if any other may."""
+        offered = {self.slot(name): value for name, value in (offers or {}).items()}
+        return Refusal(rule, list(offered), why, {slot: v for slot, v in offered.items() if v is not None})
+
+
+class Table:
+    def __init__(self, rows: Sequence[Flat], *, complete: bool) -> None:
+        self.given, self.complete = rows, complete
+        self.fields = list(dict.fromkeys(name for row in rows for name in row))
+        self.columns: dict[str, list[Any]] = {name: [row.get(name) for row in rows] for name in self.fields}
+        # The fields in which every row has a time that does not move with its use.
+        self.dates = [n for n in self.fields if all(map(moment, self.columns[n])) and not is_touched(n)]
+        is_counted = all(type(row.get("id")) is int for row in rows)
+        age = "id" if is_counted else min(self.dates, key=lambda name: "creat" not in name, default=None)
+        self.rows = sorted(rows, key=lambda row: row[age]) if age else list(rows)
+        self.is_oldest_first = age is not None
+
+    @cached_property
+    def groupings(self) -> dict[str | None, Groups]:
+        """All rows as one group, and by each field that several of them share."""
+        found: dict[str | None, Groups] = {None: [self.rows]}
+        for name, column in self.columns.items():
+            groups: dict[str, list[Flat]] = defaultdict(list)
+            for row in self.rows if all(type(value) in (str, int, type(None)) for value in column) else ():
+                groups[plain(row.get(name))].append(row)
+            if 1 < len(groups) < len(self.rows):
+                found[name] = list(groups.values())
+        return found
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        """The fields in which every row has a number, and not all the same."""
+        numeric = (n for n, column in self.columns.items() if all(number(v) is not None for v in column))
+        return [name for name in numeric if name != "id" and len(set(self.columns[name])) > 1]
+
+    def is_distinct(self, name: str) -> bool:
+        return None not in self.columns[name] and len(set(map(plain, self.columns[name]))) == len(self.rows)
+
+
+def number(value: Any) -> float | None:
+    """Decimals often come as text."""
+    is_decimal = isinstance(value, str) and re.fullmatch(r"-?\d{1,15}\.\d{1,15}", value)
+    return float(value) if is_decimal or (type(value) in (int, float) and abs(value) < 1e18) else None
+
+
+def moment(value: Any) -> datetime | None:
+    if isinstance(value, str) and _DATE.match(value):
+        with suppress(ValueError):
+            return datetime.fromisoformat(value).replace(tzinfo=None)
+    return None
+
+
+def days_after(start: datetime, days: int, like: str) -> str | None:
+    """Written as `like` is, and at its time of day."""
+    return f"{start + timedelta(days):%Y-%m-%d}{like[10:]}" if start.year < datetime.max.year else None
+
+
+def is_touched(name: str) -> bool:
+    return not words.TOUCHING.isdisjoint(words.words_of(name))
