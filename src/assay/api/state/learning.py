@@ -127,7 +127,11 @@ class Learner:
         answered = dict(instance.fields)
         many = listing(body, step.noun, 1)
         in_bulk = many and many[1] and (not many[0] or canonical(split(many[0][0])) == instance.kind)
-        sent = record(many[1][0] if many and in_bulk else body, step.noun) if body else {}
+        sent = (
+            record(many[1][0] if many and in_bulk else body, step.noun)
+            if isinstance(body, dict | list)
+            else {}
+        )
         sent |= {(name,): v for (where, name), v in draft.request.parameters.items() if where == "query"}
         instance.fields = {p: v for p, v in sent.items() if not is_password(p[-1])} | answered
         chosen = None
