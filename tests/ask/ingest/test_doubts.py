@@ -381,3 +381,48 @@ def test_word_tabs_make_a_table_and_larger_bold_type_a_heading(tmp_path):
     titles = [line(text, style=f'<b/><sz val="{size}"/>') for text, size in (("Alfazine", 36), ("Dosage", 32), ("Oral", 28), ("Meningitis", 28))]  # fmt: skip
     body = "".join([*titles[:3], line("Give 9 mg with a glass of water, and after a meal."), titles[3], rows])
     assert doses(word(tmp_path / "a.docx", body))["Alfazine"][-1] == ("Meningitis", "Weight | First | Then", "10 kg | 20 mg | 5 mg")  # fmt: skip
+
+
+def test_a_second_heading_row_takes_over(dosage):
+    table = "| Adults | Dose (mg) |\n|-|-|\n| Gout | 10 |\n| Children | Dose (mg/kg) |\n| Gout | 0.2 |\n"
+    assert dosage("md", table)[-1] == ("Children | Dose (mg/kg)", "Gout | 0.2")
+
+
+def test_numbered_lines_at_a_form_feed_leave_its_sentence_whole(dosage):
+    body = "Give 9 mg on the first day, and afterwards\n4 mg daily.\nThe dose of 3 mg/kg is not\n\n412   Book\n\fBETA   413\n\nover 50 mg."
+    assert [p[-1] for p in dosage("txt", body)] == ["Give 9 mg on the first day, and afterwards 4 mg daily.", "The dose of 3 mg/kg is not over 50 mg."]  # fmt: skip
+    assert dosage("md", "Give 3 mg/kg, not\n\nBook, 412.\n\nover 50 mg.")[-1][:2] == ("over 50 mg.", "order")
+
+
+def test_a_second_reference_to_an_spl_footnote_carries_it(tmp_path):
+    text = "<paragraph>Adults: 9 mg.<footnote ID='f'>Not in gout.</footnote></paragraph><paragraph>Elderly: 4 mg.<footnoteRef IDREF='f'/></paragraph>"
+    section = f"<section><title>Dosage</title><genericMedicine><name/></genericMedicine><subject><genericMedicine><name>Alfazine</name></genericMedicine></subject><text>{text}</text></section>"
+    (tmp_path / "a.xml").write_text(f"<document><component><structuredBody><component>{section}</component></structuredBody></component></document>")  # fmt: skip
+    assert documents(tmp_path / "a.xml")["Alfazine"].passages[-1].governors[-1].text == "Not in gout."
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "| Drug | {} |\n|-|-|\n| Indications | Gout. |\n| Dosage | {} mg. |\n\n",
+        "Drug: {}\n\nIndications: Gout.\n\nDosage: {} mg.\n\n",
+        "{}\n\n- Indications: Gout.\n- Dosage: {} mg.\n- Contraindications: Asthma.\n\n",
+        "### {}\n\nAdults: {} mg.\n\n",
+    ],
+)
+def test_drugs_on_cards_in_lists_and_under_bare_headings(whole, card):
+    found = whole(
+        "md", "# Ward 7 pain guideline\n\n" + card.format("Alcodone", 9) + card.format("Zemorin", 4)
+    )
+    assert {name: passages[-1][-1][-5:] for name, passages in found.items()} == {"Alcodone": "9 mg.", "Zemorin": "4 mg."}  # fmt: skip
+
+
+def test_bare_titles_are_a_drugs_labels_under_its_own_name(whole):
+    body = "**Zemorin**\n\nGive 1 mg.\n\n**Alcodone**\n\nGive 2 mg.\n"
+    assert whole("md", f"# Neonatal pain chart\n{body}")["Zemorin"] == [("Neonatal", "Give 1 mg.")]
+    assert list(whole("md", f"# Alfazine\n**Adults**\n\n{body}")) == ["Alfazine"]
+
+
+def test_numbered_plain_titles(whole):
+    text = "GUIDE TO BLOOD PRESSURE\n\n1. Irba\n- Indications: Gout.\n- Dosage: 9 mg.\n- Contraindications: Asthma.\n\n2. Jeno\n- Dosage: 4 mg.\n- Contraindications: Shock."
+    assert whole("txt", text) == {"Irba": [("9 mg.",)], "Jeno": [("4 mg.",)]}

@@ -46,7 +46,9 @@ def test_a_heading_beside_the_titles_ends_a_monograph_though_it_has_no_sections(
         f"## {name}\n**Indications.** Gout.\n\n**Dosage.** Take {dose} mg.\n" for name, dose in DOSES.items()
     )
     found = doses(saved(tmp_path, "a.md", f"# Ward list\n{text}## Cyvazine\nTake 50 mg.\n"))
-    assert found == {name: [(f"Take {dose} mg.",)] for name, dose in DOSES.items()} | {"Cyvazine": []}
+    assert found == {name: [(f"Take {dose} mg.",)] for name, dose in DOSES.items()} | {
+        "Cyvazine": [("Take 50 mg.",)]
+    }
 
 
 def test_a_footnote_at_the_end_of_a_file_goes_to_its_own_drug(tmp_path):

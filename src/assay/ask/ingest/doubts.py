@@ -17,7 +17,7 @@ from assay.ask.ingest.labels import is_statement
 from assay.ask.ingest.outline import Node
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import LIMIT, any_of, is_dangling
+from assay.ask.readers.typography import LIMIT, NOTE_MARK, any_of, is_dangling
 
 MAX_BARE = 90  # characters
 
@@ -69,10 +69,15 @@ def _is_garbled(unit: Unit) -> bool:
 
 
 def _lacks_start(before: Unit | None, unit: Unit) -> bool:
-    """On a page, a paragraph that opens in lower case has lost its start, unless something leads in to it."""
-    is_paragraph = unit.kind == "text" and not unit.start and bool(unit.block.pages) and not unit.block.above
-    is_led = before is None or before.path != unit.path or before.text.endswith((":", ";"))
-    return is_paragraph and unit.text[0].islower() and not is_led
+    """One that opens in lower case has lost its start, unless it is an entry or something leads in to it."""
+    block = unit.block
+    is_paragraph = unit.kind == "text" and not unit.start and not block.above
+    is_sentence = block.text[-1] == "." or any(page.number for page in block.pages)
+    is_entry = ": " in unit.text[:40] or NOTE_MARK.match(unit.text)
+    if not (before and is_paragraph and is_sentence and unit.text[0].islower()) or is_entry:
+        return False
+    opens_label = any(step not in before.path and not step.doubt for step in unit.path[-1:])
+    return not opens_label and not before.text.endswith((":", ";"))
 
 
 def _lacks_end(unit: Unit, after: Unit | None) -> bool:

@@ -119,6 +119,14 @@ def _is_one_sentence(start: str, end: str) -> bool:
     """A converter also ends a paragraph where a column ends, or a picture stands."""
     if start[-1:].isalpha() and is_dangling(start):
         return end[0].islower() or end[0].isdigit()
+    if end[0].isdigit():
+        return (
+            start[-1:].isalpha()
+            and has_dose(start)
+            and "," in start[-30:]
+            and end[-1] == "."
+            and ": " not in end
+        )
     is_entry = end[1:2] in (")", ".") or ": " in end[:40] or opens_entry(start, end)
     return end[0].islower() and len(start.split()) > 4 and not is_entry
 

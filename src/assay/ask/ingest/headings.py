@@ -68,17 +68,20 @@ def reads_as_title(text: str) -> bool:
     )
 
 
-def _as_label(heading: Block) -> Block:
-    return replace(heading, kind="label", level=0, spans=[Span(0, len(heading.text), Emphasis.HEADING)])
+def _as_labels(blocks: list[Block]) -> list[Block]:
+    return [
+        replace(block, kind="label", level=0, spans=[Span(0, len(block.text), Emphasis.HEADING)])
+        if block.kind == "heading"
+        else block
+        for block in blocks
+    ]
 
 
-def _heads_its_peer(block: Block, following: Block) -> bool:
+def _with_peers_as_labels(blocks: list[Block]) -> list[Block]:
     """A converter may give all headings one level. That shows where one has no text but the next."""
-    return (
-        block.kind == following.kind == "heading"
-        and block.level == following.level
-        and not block.text[0].isdigit()
-    )
+    pairs = (pair for pair in pairwise(blocks) if pair[0].kind == pair[1].kind == "heading")
+    are_flat = any(first.level == second.level and not first.text[0].isdigit() for first, second in pairs)
+    return _as_labels(blocks) if are_flat else blocks
 
 
 class Headings:
@@ -152,36 +155,38 @@ class Headings:
         for index in range(start, end):
             if self._opens_section(index, titles[-1]) if titles else index in self.facets:
                 titles.append(index)
+        opening, *sections = sections_at(self._ranked(start, end), [index - start for index in titles], name)
+        for section in (opening, *sections):
+            section.blocks = list(self._titles.rejoined(section.blocks))
+        if opening.blocks and opening.blocks[0].text.lower() == name.lower():
+            opening.printed = as_printed(opening.blocks.pop(0))
+        parts = self._parts(start, titles, name)
+        people = self._people_above(start, [*titles, start][0], list(parts.values())) if start < end else ()
+        if not any(map(self._gives_doses, titles)) and self._holds_doses(
+            opening, is_all=not titles and start > 0
+        ):
+            opening.kind, opening.above = self._profile.amounts, people if start else ()
+        for before, section, index in zip([opening, *sections], sections, titles, strict=False):
+            section.kind = self.facets.get(index, "").replace("_", " ")
+            if self._gives_doses(index):
+                section.above, section.blocks = people, _with_peers_as_labels(section.blocks)
+            if part := parts.get(index):
+                section.above += (part.text.rstrip(": "),)
+            if part is self.blocks[index - 1] and before.blocks:
+                section.printed = f"{as_printed(before.blocks.pop())} {section.printed}"
+        return [opening, *sections]
+
+    def _ranked(self, start: int, end: int) -> list[Block]:
+        """Where levels mean nothing, subheadings nest as labels do, by what they say."""
         blocks = self.blocks[start:end]
         is_converted = not any(page.number for block in blocks[:1] for page in block.pages)
-        if self.level is None and is_converted:
-            # Levels mean nothing here, so subheadings nest as labels do, by what they say.
-            blocks = [_as_label(block) if block.kind == "heading" else block for block in blocks]
-        sections = sections_at(blocks, [index - start for index in titles], name)
-        for section in sections:
-            section.blocks = list(self._titles.rejoined(section.blocks))
-        if sections[0].blocks and sections[0].blocks[0].text.lower() == name.lower():
-            sections[0].printed = as_printed(sections[0].blocks.pop(0))
-        parts = self._parts(start, titles, name)
-        people = self._people_above(start, titles[0], list(parts.values())) if titles and self.facets else ""
-        if not any(map(self._gives_doses, titles)) and any(
-            starmap(self._heads_dose, pairwise(sections[0].blocks))
-        ):
-            sections[0].kind = next(
-                (name for name, facet in self._profile.facets.items() if facet.measured), ""
-            )
-        for (before, section), index in zip(pairwise(sections), titles, strict=True):
-            if index - 1 >= start and parts.get(index) is self.blocks[index - 1] and before.blocks:
-                section.printed = f"{as_printed(before.blocks.pop())} {section.printed}"
-            section.kind = self.facets.get(index, "").replace("_", " ")
-            if self._gives_doses(index) and any(starmap(_heads_its_peer, pairwise(section.blocks))):
-                section.blocks = [_as_label(b) if b.kind == "heading" else b for b in section.blocks]
-            above = (
-                people * self._gives_doses(index),
-                parts[index].text.rstrip(": ") if index in parts else "",
-            )
-            section.above = tuple(filter(None, above))
-        return sections
+        return _as_labels(blocks) if self.level is None and is_converted else blocks
+
+    def _holds_doses(self, opening: Section, *, is_all: bool) -> bool:
+        """A monograph may go straight to "Adults", or be no more than a title and a dose."""
+        if is_all and any(has_dose(block.text) for block in opening.blocks[:3]):
+            return True
+        return any(starmap(self._heads_dose, pairwise([*opening.blocks, Block("")])))
 
     def _parts(self, start: int, titles: list[int], name: str) -> dict[int, Block]:
         """A heading above a section is not the document's title if it has a peer or is a condition."""
@@ -198,15 +203,15 @@ class Headings:
             and (kinds[type_of(part)] > 1 or self._states_condition(part))
         }
 
-    def _people_above(self, start: int, first_section: int, parts: list[Block]) -> str:
+    def _people_above(self, start: int, first_section: int, parts: list[Block]) -> tuple[str, ...]:
         """ "Neonatal" in the title of the book, of the chapter or of the document, if it names no others."""
         title, before = (
             self.blocks[max(0, start - 1)],
-            bisect_left(self._unknown, start - 1) if self.level else 0,
+            bisect_left(self._unknown, start - 1) if self.level or not self.facets else 0,
         )
         earlier = (self.blocks[self._unknown[n]] for n in reversed(range(before)))
         chapters = (block for block in earlier if block.level < title.level)
-        cover = self.blocks[: min(3, first_section, min(self.facets))]
+        cover = self.blocks[: min(3, first_section, next(iter(self.facets), 3))]
         for block in (
             *islice(chapters, 1),
             *(block for block in cover if block.kind in ("heading", "label")),
@@ -217,11 +222,10 @@ class Headings:
             ]
             if people and not any(block is part for part in parts):
                 is_one_group = len({match.value for match in people}) == 1
-                return text.said(people[0].places[0], people[-1].places[-1] + 1) if is_one_group else ""
-        return ""
+                return (text.said(people[0].places[0], people[-1].places[-1] + 1),) if is_one_group else ()
+        return ()
 
     def _heads_dose(self, block: Block, following: Block) -> bool:
-        """A monograph may go straight to "Adults", with no section for its doses."""
         label, colon, rest = block.text.partition(":")
         is_label = block.kind in ("heading", "label") or (bool(colon) and len(label) < 40)
         stated = self._profile.stated.values(Text(label, self._language)) if is_label else []

@@ -113,7 +113,8 @@ class Labels:
             return _is_emphasised_line(text, block)
         if not _could_be_plain_label(text):
             return False
-        heads_dose = is_measured and len(text.split()) <= MAX_GUESSED_WORDS and has_dose(following.text)
+        is_brief = is_measured and len(text.split()) <= MAX_GUESSED_WORDS
+        heads_dose = is_brief and (has_dose(following.text) or text != block.text)  # or it is lettered
         # Elsewhere, "Pregnancy" may as well be the first line of a list.
         heads_prose = is_measured or (_is_paragraph(following) and not _is_list_line(previous))
         names_people = heads_prose and self._qualifiers.names_people(text)

@@ -1,5 +1,6 @@
 """Finding the monographs in a flow of blocks."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from assay.ask.answers import Language
 from assay.ask.documents import Block, Draft, Section
 from assay.ask.ingest.headings import NUMBERED, Headings, Type, reads_as_title, type_of
 from assay.ask.ingest.ledger import Ledger
-from assay.ask.ingest.section_titles import may_be_title
+from assay.ask.ingest.section_titles import is_named_outright, may_be_title
 from assay.ask.ingest.sections import as_printed
 from assay.ask.ingest.titles import ORDINAL, bare_name, name_document, named_by_label, presentable
 from assay.ask.language.quantities import has_dose
@@ -46,10 +47,16 @@ class Monographs:
 
     def drafts(self, title: str, file_stem: str) -> list[Draft]:
         starts, first = self._starts(), min(self._facets, default=len(self._blocks))
-        is_labelled = any(self._label_after(start) is not None for start in starts)
+        is_labelled = any(
+            self._label_after(n) is not None or is_named_outright(self._blocks[n]) for n in starts
+        )
         head = name_document(self._blocks, first, title, self._profile)
-        if head and not is_labelled and all(self._names(head, start) for start in starts if start > first):
+        if bare := [] if is_labelled else self._titles_without_sections():
+            starts = sorted({*starts, *bare})
+        elif head and not is_labelled and all(self._names(head, start) for start in starts if start > first):
             starts = []
+        elif not (head and first and self._names(head, first - 1)):
+            starts = sorted(self._first_title(starts, first) + starts)
         if not starts or (first < starts[0] and not is_labelled):
             draft = head or Draft(presentable(file_stem.replace("_", " ")), [])
             opening = [
@@ -78,7 +85,7 @@ class Monographs:
 
     def _names(self, head: Draft, start: int) -> bool:
         names = " ".join([head.entity, *head.aliases]).lower()
-        return ORDINAL.sub("", self._blocks[start].text).split()[0].lower() in names
+        return ORDINAL.sub("", self._blocks[start].text).partition(" ")[0].lower() in names
 
     def _sections(self, start: int, end: int, name: str) -> list[Section]:
         """Without a table of contents, which has the same numbered headings, and comes first."""
@@ -111,6 +118,39 @@ class Monographs:
             elif index in self._facets:
                 seen.add(self._facets[index])
         return starts
+
+    def _titles_without_sections(self) -> list[int]:
+        """Lines of one type, each above a dose, are titles if one is a drug's name and none stands above."""
+        blocks, could_title = self._blocks[: min(self._facets, default=None)], self._headings.could_title
+        lines = [n for n, block in enumerate(blocks) if may_be_title(block) and could_title(block.text)]
+        names = [n for n in lines if self._names_a_drug(ORDINAL.sub("", blocks[n].text).split()[0])]
+        if not names:
+            return []
+        kind = type_of(blocks[names[0]])
+        titles = [n for n in lines if type_of(blocks[n]) == kind and self._heads_dose(n)]
+        if len(titles) < 2 or names[0] not in titles:
+            return []
+        # What stands higher ends the last of them.
+        headings = (n for n in lines if blocks[n].kind == "heading")
+        return titles + [n for n in headings if kind[0] != "heading" or blocks[n].level < kind[1]]
+
+    def _first_title(self, starts: list[int], first: int) -> list[int]:
+        """The line before the first section is a title too, if it is set like the next."""
+        later = [start for start in starts if start > first]
+        if not later or not first or first - 1 in starts:
+            return []
+        line = self._blocks[first - 1]
+        is_alike = type_of(line) == type_of(self._blocks[later[0]]) and self._headings.could_title(line.text)
+        return [first - 1] * is_alike
+
+    def _heads_dose(self, index: int) -> bool:
+        """One follows closely, and before any other line that is set like it and could be a title."""
+        for other in self._blocks[index + 1 : index + 4]:
+            if has_dose(other.text):
+                return True
+            if type_of(other) == type_of(self._blocks[index]) and self._headings.could_title(other.text):
+                break
+        return False
 
     def _names_a_drug(self, title: str) -> bool:
         """One, and not a class in the plural."""
@@ -151,6 +191,8 @@ class Monographs:
             return False
         if self._label_after(index) is not None:
             return block.kind != "text" or block.text[-1] != "."
+        if is_named_outright(block):
+            return any(n in self._facets for n in range(index + 1, index + 4))
         if index in self._facets or not reads_as_title(block.text):
             return False
         ahead = [n for n in range(index + 1, index + 80) if n in self._facets][:3]
@@ -161,7 +203,7 @@ class Monographs:
         line = _Candidate(index, block, self._blocks[index + 1 : ahead[0]], repeated, not seen, last)
         rules = [self._is_set_like_last_title, self._repeats_opening]
         # A numbered line may as well be the last of a table of contents.
-        rules += [] if block.text[0].isdigit() else [self._heads_restart, self._is_named_title]
+        rules += [] if re.match(r"\d+(?:\.\d| )", block.text) else [self._heads_restart, self._is_named_title]
         return any(rule(line) for rule in rules)
 
     def _is_set_like_last_title(self, line: _Candidate) -> bool:
@@ -175,12 +217,16 @@ class Monographs:
     def _repeats_opening(self, line: _Candidate) -> bool:
         """It stands before its sections as the first title does, whatever either is called."""
         first = min(self._facets)
-        if not line.repeated or line.last or line.between or not first:
+        if not line.repeated or line.between or not first:
             return False
         block, title = line.block, self._blocks[first - 1]
-        is_marked = block.kind != "text" or self._facets[line.place + 1] == self._facets[first]
+        is_marked = (
+            block.kind != "text"
+            or ORDINAL.match(block.text)
+            or self._facets[line.place + 1] == self._facets[first]
+        )
         are_names = self._headings.could_title(title.text) and self._headings.could_title(block.text)
-        return type_of(block) == type_of(title) and is_marked and are_names and block.text != title.text
+        return type_of(block) == type_of(title) and bool(is_marked) and are_names and block.text != title.text
 
     def _heads_restart(self, line: _Candidate) -> bool:
         """It stands out, and right after it several sections come again."""

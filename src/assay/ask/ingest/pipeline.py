@@ -1,7 +1,6 @@
 """Reading files into a library."""
 
 import os
-import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from assay.ask.dense import Embedder
-from assay.ask.documents import Block, Cell, Document, Draft, Dropped, Entry, Extracted, Flow, Part, Skipped
+from assay.ask.documents import Document, Draft, Dropped, Entry, Extracted, Flow, Part, Skipped
 from assay.ask.errors import Unreadable
 from assay.ask.ingest.charts import by_drug
 from assay.ask.ingest.folders import Listing, source_id
@@ -19,26 +18,17 @@ from assay.ask.ingest.ledger import Characters, Ledger
 from assay.ask.ingest.notices import notices_in, with_notices
 from assay.ask.ingest.passages import document_of
 from assay.ask.ingest.products import listed_names, product_qualifiers
+from assay.ask.ingest.profiles import pick_profile
 from assay.ask.ingest.qualifiers import qualifiers_of
-from assay.ask.ingest.section_titles import TitlesApart, opening_facet
 from assay.ask.ingest.structure import drafts_of
-from assay.ask.language.quantities import has_dose
-from assay.ask.language.words import Text, language_of, tidy
-from assay.ask.profile import Profile, load_profile, looks_like_name
+from assay.ask.language.words import tidy
+from assay.ask.profile import Profile
 from assay.ask.readers import Reader
 from assay.ask.readers.files import MAX_BYTES
 from assay.ask.store import Chunk, IsGone, Record, Source, Upload
 from assay.ask.store.base import tag
 
 MAX_NAME = 200
-SAMPLED = 5000  # blocks from which a profile is picked
-
-_TELLING = {"dosage", "contraindications", "adverse_reactions", "interactions", "overdose", "missed_dose"}
-_USUAL = {"indications", "storage", "precautions", "pregnancy", "administration", "mechanism"}
-_MEDICAL = re.compile(
-    r"thuốc|chỉ định|bảo quản|liều|dosage|indications|contraindicat|drug facts|adverse react|side.effects",
-    re.IGNORECASE,
-)
 
 
 @dataclass
@@ -114,39 +104,6 @@ def _content(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise Unreadable((error.strerror or "it cannot be read").lower()) from None
-
-
-def pick_profile(parts: list[Draft | Flow]) -> Profile:
-    """`drugs` for a file with headings that only a medicine has, or common ones and a medicine's name."""
-    drugs = load_profile("drugs")
-    drafts = [part for part in parts if isinstance(part, Draft)]
-    titles = {
-        title for draft in drafts for section in draft.sections for title in (section.title, section.kind)
-    }
-    flows = [part.blocks[:SAMPLED] for part in parts if isinstance(part, Flow)]
-    blocks = [block for flow in flows for block in TitlesApart(flow, drugs).blocks]
-    lines = {block.text.partition(":")[0] for block in blocks if block.kind in ("heading", "label", "text")}
-    lines = {line for line in lines if len(line) < 70}
-    found = {facet for title in titles for facet in drugs.headings.values(Text(title, language_of(title)))}
-    found |= {facet for line in lines if (facet := drugs.section_facet(line))}
-    found |= {facet for line in lines if line[:1].isdigit() and (facet := opening_facet(line, drugs))}
-    telling, usual = found & _TELLING, found & _USUAL
-    names = [draft.entity for draft in drafts] + [block.text for block in blocks[:3] if len(block.text) < 70]
-    medical = any(map(_MEDICAL.search, titles | lines)) or any(
-        looks_like_name(n.split()[0], drugs) for n in names if n
-    )
-    chosen = len(telling) > 1 or (telling and len(usual) > 1) or (medical and (telling or usual))
-    # The general profile knows nothing of patients, so it must not get a dose.
-    chosen = chosen or _gives_doses(blocks, drugs)
-    return drugs if chosen else load_profile("general")
-
-
-def _gives_doses(blocks: list[Block], drugs: Profile) -> bool:
-    """A heading, a label or a table's cell speaks of dosage, and amounts of a drug are frequent."""
-    heads = {text for block in blocks for cell in block.cells or [Cell("", block.text)] for text in cell}
-    heads = {head for text in heads if len(head := text.partition(":")[0]) < 60 and head[-1:] != "."}
-    is_headed = any("dosage" in drugs.headings.values(Text(head, language_of(head))) for head in heads)
-    return is_headed and sum(has_dose(block.text) for block in blocks) > len(blocks) / 20
 
 
 def make_upload(

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, starmap
 
 from assay.ask.documents import Block
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of
 from assay.ask.profile import Profile
 from assay.ask.readers.tables import ROW_HEAD
+from assay.ask.readers.typography import any_of
 
+DRUG_COLUMN = re.compile(any_of("drug_column"))
+_NAMED = re.compile(rf"({any_of('drug_column')}: )([^\W\d][^:.]{{2,50}})")
 _RUN_IN = re.compile(r"([^:.]{4,70}): (?=\S)")
 _AFTER_TITLE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=[^\sa-z])")
 _SPACE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=\S)")  # Capitals need no capital after them.
@@ -35,6 +38,18 @@ def opening_facet(title: str, profile: Profile) -> str | None:
     return None
 
 
+def is_named_outright(title: Block) -> bool:
+    """It stood after "Drug:", or beside that word in a table."""
+    return title.kind == "heading" and bool(DRUG_COLUMN.fullmatch(title.marker.rstrip(": ")))
+
+
+def _row(title: str, text: str, row: Block) -> list[Block]:
+    if DRUG_COLUMN.fullmatch(title.rstrip(": ")) and text:
+        return [Block(text, "heading", ROW_HEAD - 1, pages=row.pages, marker=title)]
+    blocks = Block(title, "heading", ROW_HEAD, pages=row.pages), Block(text, pages=row.pages)
+    return [block for block in blocks if block.text]
+
+
 class TitlesApart:
     """The blocks, with each such title as a block of its own."""
 
@@ -43,8 +58,20 @@ class TitlesApart:
         self._wholes: dict[
             int, tuple[Block, int]
         ] = {}  # by the title's id: its block, and its number of parts
-        runs = (list(run) for _, run in groupby(blocks, lambda block: len(block.cells) == 2))
-        self.blocks = [part for run in runs for part in self._unrolled(run) or self._each_parted(run)]
+        self._reads_items = False
+        self.blocks = self._parted(blocks)
+        if not any(may_be_title(block) and self._is_title(block.text) for block in self.blocks):
+            self._reads_items = True  # The sections may be the items of a list: "- Dosage: ...".
+            self.blocks = self._parted(blocks)
+
+    def _parted(self, blocks: list[Block]) -> list[Block]:
+        runs: list[list[Block]] = []
+        for block in blocks:
+            if runs and block.printed == "" and len(block.cells) == len(runs[-1][0].cells) == 2:
+                runs[-1].append(block)
+            else:
+                runs.append([block])
+        return [part for run in runs for part in self._unrolled(run) or self._each_parted(run)]
 
     def was_run_in(self, title: Block) -> bool:
         return id(title) in self._wholes
@@ -62,22 +89,16 @@ class TitlesApart:
         if len(rows[0].cells) != 2:
             return []
         head, text = (cell.column for cell in rows[0].cells)
-        pairs = [(head, text, rows[0])] * self._is_title(head) + [
-            (r.cells[0].text, r.cells[1].text, r) for r in rows
-        ]
+        pairs = [(row.cells[0].text, row.cells[1].text, row) for row in rows]
+        is_headed = self._is_title(head) or bool(DRUG_COLUMN.fullmatch(head))
+        pairs = [(head, text, rows[0])] * is_headed + pairs
         titled = sum(self._opens_with_title(title) for title, _, _ in pairs)
         has_bare_title = any(self._is_title(title) for title, _, _ in pairs)
-        if not has_bare_title or titled < max(2, len(pairs) * 0.6) or any(row.printed for row in rows[1:]):
+        if not has_bare_title or titled < max(2, len(pairs) * 0.6) or not rows[0].printed:
             return []
-        blocks = [
-            Block(said, "heading" if said is title else "text", ROW_HEAD * (said is title), pages=row.pages)
-            for title, text, row in pairs
-            for said in (title, text)
-            if said
-        ]
-        above = [] if self._is_title(head) else [head, text]
+        above = [] if is_headed else [head, text]
         above += dict.fromkeys(governor.text for row in rows for governor in row.above)
-        return [*(Block(said, pages=rows[0].pages) for said in above if said), *blocks]
+        return [*(Block(said, pages=rows[0].pages) for said in above if said), *chain(*starmap(_row, pairs))]
 
     def _is_title(self, text: str) -> bool:
         return 3 < len(text) < 70 and self._profile.section_facet(text) is not None
@@ -87,6 +108,11 @@ class TitlesApart:
 
     def _each_parted(self, blocks: list[Block]) -> Iterator[Block]:
         for block in blocks:
+            if named := may_be_title(block) and _NAMED.fullmatch(block.text):
+                title = Block(named[2], "heading", ROW_HEAD - 1, pages=block.pages, marker=named[1])
+                self._wholes[id(title)] = block, 1
+                yield title
+                continue
             length, end = self._title_of(block)
             if not length:
                 yield block
@@ -110,7 +136,7 @@ class TitlesApart:
         if is_item and emphasised and emphasised == text.rstrip(": "):
             is_known = self._is_title(text) or (text.isupper() and opening_facet(text, self._profile))
             return (len(emphasised), len(text)) if is_known else (0, 0)
-        run_in = None if is_item else _RUN_IN.match(text)
+        run_in = _RUN_IN.match(text) if self._reads_items or not is_item else None
         after = emphasised and (_SPACE if emphasised.isupper() else _AFTER_TITLE).match(text, len(emphasised))
         for title, end in (
             (run_in[1], run_in.end()) if run_in else ("", 0),

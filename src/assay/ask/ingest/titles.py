@@ -4,6 +4,7 @@ import re
 from itertools import takewhile
 
 from assay.ask.documents import Block, Draft
+from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import is_syllable, plain
 from assay.ask.profile import Profile, looks_like_name
 from assay.ask.readers.typography import any_of
@@ -17,7 +18,10 @@ def presentable(name: str) -> str:
     """ "SILDENAFIL CITRAT" as "Sildenafil citrat"; "VITAMIN B12" keeps its "B12"."""
     if not name.isupper() and not name.islower():
         return name
-    words = [word if len(word) < 3 or not word.isalpha() else word.lower() for word in name.split()]
+    words = [
+        word if (len(word) < 3 and word.isascii()) or not word.isalpha() else word.lower()
+        for word in name.split()
+    ]
     text = " ".join(words)
     return text[:1].upper() + text[1:]
 
@@ -58,44 +62,58 @@ def _product(title: str, name: str, brand: str, profile: Profile) -> str:
 def name_document(blocks: list[Block], first_section: int, title: str, profile: Profile) -> Draft | None:
     """For a label or a leaflet, which is about one product."""
     head = [block for block in blocks[: min(first_section, 12)] if block.kind != "cut"]
-    for line in [*(block.text for block in head), title]:
-        for pattern in profile.naming.titles:
-            if (found := pattern.search(line)) and (name := bare_name(found["name"], profile)):
-                alias = bare_name(found.groupdict().get("alias") or "", profile)
-                product = (
-                    _product(found["name"], name, alias, profile) if "alias" in pattern.groupindex else ""
-                )
-                if alias and name.lower().startswith(alias.lower()):
-                    name, alias = alias, name
-                return Draft(name.title(), [], [alias] if alias else [], product)
+    lines = [*(block.text for block in head), title]
+    return next(filter(None, (_by_pattern(line, profile) for line in lines)), None) or _by_rank(
+        head, blocks, profile
+    )
+
+
+def _by_pattern(line: str, profile: Profile) -> Draft | None:
+    for pattern in profile.naming.titles:
+        if (found := pattern.search(line)) and (name := bare_name(found["name"], profile)):
+            alias = bare_name(found.groupdict().get("alias") or "", profile)
+            product = _product(found["name"], name, alias, profile) if "alias" in pattern.groupindex else ""
+            if alias and name.lower().startswith(alias.lower()):
+                name, alias = alias, name
+            return Draft(name.title(), [], [alias] if alias else [], product)
+    return None
+
+
+def _name_in(block: Block, profile: Profile) -> str:
+    """Empty unless it could be a title."""
+    name = bare_name(block.text.partition("(")[0], profile)
+    is_line = (
+        block.kind in ("heading", "label", "text")
+        and block.text[-1:] not in ".:"
+        and not BANNER.match(block.text)
+    )
+    is_name = len(name.split()) <= 6 and not re.match(r"\d+\.", name) and not profile.section_facet(name)
+    return name if is_line and is_name else ""
+
+
+def _by_rank(head: list[Block], blocks: list[Block], profile: Profile) -> Draft | None:
     text = plain(" ".join(block.text for block in blocks[:400]))
-    candidates = []
-    for index, block in enumerate(head):
-        name = bare_name(block.text.partition("(")[0], profile)
-        if (
-            name
-            and len(name.split()) <= 6
-            and block.text[-1] not in ".:"
-            and not re.match(r"\d+\.", name)
-            and block.kind != "item"
-            and not BANNER.match(block.text)
-        ):
-            first = plain(name.split()[0])
-            foreign = not all(map(is_syllable, re.findall(r"[^\W\d]+", name)))
-            rank = (
-                looks_like_name(first, profile),
-                foreign,
-                text.count(first) > 1,
-                block.kind == "heading",
-                name.isupper(),
-                -index,
-            )
-            candidates.append((rank, index, name))
-    if not candidates:
+    names = {index: name for index, block in enumerate(head) if (name := _name_in(block, profile))}
+
+    def rank(index: int) -> tuple[int, ...]:
+        name, first = names[index], plain(names[index].split()[0])
+        is_foreign = not all(map(is_syllable, re.findall(r"[^\W\d]+", name)))
+        is_heading = head[index].kind == "heading"
+        return (
+            looks_like_name(first, profile),
+            is_foreign,
+            text.count(first) > 1,
+            is_heading,
+            name.isupper(),
+            -index,
+        )
+
+    if not names:
         return None
-    _, index, name = max(candidates)
-    nearby = " ".join(block.text for block in head[index : index + 2])
-    gloss = re.search(r"\((.+?)\)", nearby)
-    alias = bare_name(gloss[1], profile) if gloss else ""
-    product = f"{presentable(name)} ({alias})" if alias else ""
-    return Draft(presentable(name), [], [alias] if alias else [], product)
+    index = max(names, key=rank)
+    name, nearby = presentable(names[index]), [block.text for block in head[index : index + 2]]
+    # A leaflet has the generic name in brackets, or alone on the next line.
+    gloss = re.search(r"\((.+?)\)|\n([a-z]{6,}(?: [a-z]+)?)$", "\n".join(nearby))
+    alias = bare_name(gloss[1] or gloss[2], profile) if gloss else ""
+    product = f"{name} ({alias})" if alias else nearby[0] * has_dose(nearby[0])
+    return Draft(name, [], [alias] if alias else [], product)

@@ -27,6 +27,7 @@ NOT_SHOWN = {
     **dict.fromkeys(["del", "s", "strike"], STRUCK),
 }
 _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
+_NOTES = ("footnote", "footnoteRef")
 _PICTURES = {"img", "renderMultiMedia"}
 _SYMBOL_FONT = re.compile(r"(?i)^symbol;|font-family: ?.?symbol\b")
 _BOLD = re.compile(r"^(?:b|strong) |bold|font-weight: ?[6-9]00")
@@ -48,6 +49,9 @@ def prepare(root: Element) -> Iterator[Extracted | Dropped]:
             text = raised("".join(element.itertext()))
             _empty(element)
             element.text = text
+    notes = {note.get("ID"): text_of(note) for note in root.iter("footnote")}
+    for reference in root.iter("footnoteRef"):
+        reference.set("text", notes.get(reference.get("IDREF"), ""))
     yield Extracted("".join(root.itertext()))
     for element in root.iter():
         if reason := _why_not_shown(element, is_spl=root.tag != "root"):
@@ -93,7 +97,7 @@ def _contents(element: Element, emphasis: Emphasis = Emphasis.NONE) -> Iterator[
         emphasis = min(emphasis, _emphasis(element))
     yield Run(element.text or "", emphasis)
     for child in element:
-        if child.tag in INLINE and child.tag != "footnote":
+        if child.tag in INLINE and child.tag not in _NOTES:
             yield from _contents(child, emphasis)
         else:
             yield child
@@ -104,7 +108,7 @@ def _runs(element: Element) -> Iterator[Run]:
     for part in _contents(element):
         if isinstance(part, Run):
             yield part
-        elif part.tag != "footnote":
+        elif part.tag not in _NOTES:
             yield from (Run("\n"), *_runs(part), Run("\n"))
 
 
@@ -127,7 +131,7 @@ def blocks_of(element: Element, depth: int = 0) -> Iterator[Block]:
             lines[-1][0].append(part)
         elif part.tag == "br":
             lines.append(([], "soft" not in part.attrib))
-        elif part.tag == "footnote":
+        elif part.tag in _NOTES:
             notes.append(part)
         else:
             yield from _annotated(_paragraphs(lines), notes)
@@ -137,13 +141,15 @@ def blocks_of(element: Element, depth: int = 0) -> Iterator[Block]:
 
 
 def _annotated(blocks: Iterator[Block], footnotes: list[Element]) -> Iterator[Block]:
-    notes = [note for footnote in footnotes for note in notes_of(footnote)]
-    yield from (
-        (replace(block, notes=tuple(Note("", note.text) for note in notes)) for block in blocks)
-        if notes
-        else blocks
-    )
-    yield from notes
+    said = tuple(Note("", text) for footnote in footnotes for text in _notes_at(footnote))
+    yield from (replace(block, notes=said) for block in blocks) if said else blocks
+    yield from (note for footnote in footnotes for note in notes_of(footnote))
+
+
+def _notes_at(element: Element) -> list[str]:
+    """Those that it holds, and those that it refers to."""
+    referred = (reference.get("text", "") for reference in element.iter("footnoteRef"))
+    return [*(note.text for note in notes_of(element)), *filter(None, referred)]
 
 
 def _paragraphs(lines: list[tuple[list[Run], bool]]) -> Iterator[Block]:
@@ -234,8 +240,7 @@ def _table(table: Element, depth: int) -> Iterator[Block]:
     if has_stray_text or is_nested:
         yield Block(text_of(table), "unreadable")
     else:
-        notes = {note.get("ID", ""): text_of(note) for note in table.iter("footnote")}
-        rows = [[_cell(cell, notes, in_head=part == "thead") for cell in line] for part, line in lines]
+        rows = [[_cell(cell, in_head=part == "thead") for cell in line] for part, line in lines]
         yield from table_blocks(rows, text_of(table.find("caption")))
     yield from notes_of(table)
 
@@ -251,7 +256,7 @@ def _lays_out_the_page(lines: list[tuple[str, list[Element]]]) -> bool:
     return has_headings or wraps_tables or all(len(line) == 1 for _, line in lines)
 
 
-def _cell(cell: Element, notes: dict[str, str], *, in_head: bool) -> GridCell:
+def _cell(cell: Element, *, in_head: bool) -> GridCell:
     runs = list(_runs(cell))
     # Only the breaks that `_runs` adds count, not those with which the file is indented.
     lines = "".join("\0" if run == Run("\n") else run.text for run in runs).split("\0")
@@ -263,8 +268,5 @@ def _cell(cell: Element, notes: dict[str, str], *, in_head: bool) -> GridCell:
         span(cell.get("rowspan")),
         header=in_head or cell.tag == "th" or (is_bold and any(map(str.isalpha, text))),
         lines=[said for line in lines if (said := joined([Run(line)]))],
-        notes=[
-            *(note.text for note in notes_of(cell)),
-            *filter(None, (notes.get(ref.get("IDREF", "")) for ref in cell.iter("footnoteRef"))),
-        ],
+        notes=_notes_at(cell),
     )

@@ -15,6 +15,7 @@ MAX_STACKED = 70  # characters; longer lines in a cell are its paragraphs
 MAX_HEADING = 160  # characters of a column heading or a band
 ROW_HEAD = 800  # the level of a title in a table, which is below any marked heading
 
+_UNIT = re.compile(r"\((?:mg|mcg|g|m[lL]|units?)\b[^()\d]*\)$")
 _DITTO = re.compile(any_of("ditto"))
 
 
@@ -274,9 +275,15 @@ class _Table:
         repeated = [cell.text for cell in row] == [cell.text for cell in self._heads[0]]
         figures = any(FIGURE_FIRST.match(cell.text) or has_dose(cell.text) for cell in row)
         spans = not row[0].text and len(_distinct(row)) < len(row)
-        return repeated or (
-            (spans or (_is_marked(row) and row[0].text in ("", self._names[0]))) and not figures
+        # "Children | Dose (mg/kg)" under "Adults | Dose (mg)"
+        openings = [
+            (cell.text.split()[:1], name.split()[:1]) for cell, name in zip(row, self._names, strict=True)
+        ]
+        echoes = all(own == above for own, above in openings[1:]) or any(
+            _UNIT.search(cell.text) for cell in row[1:]
         )
+        is_marked = _is_marked(row) and row[0].text in ("", self._names[0])
+        return repeated or ((spans or is_marked or echoes) and not figures)
 
     def _block(self, row: Row) -> Block:
         notes = dict.fromkeys(note for line in (*self._heads, row) for cell in line for note in cell.notes)

@@ -15,6 +15,7 @@ from assay.ask.readers.typography import BULLET, ENDED, LIMIT, any_of, ends_rang
 _RULE = re.compile(r"\s*([-=~_*])\1{2,}\s*")
 _MANUAL = re.compile(r"(\S+)\(\d\w*\)\s{2,}.*\1\(\d\w*\)\s*")
 _PAGE = re.compile(rf"\b{any_of('page')} \d{{1,4}}(?: ?(?:of|/) ?\d+)?")
+_NUMBERED_EDGE = re.compile(r"^\d{1,4}(?:\s\s|$)|\s\s\d{1,4}$")
 _OPTION = re.compile(r"--?[\w?\[]")
 
 
@@ -62,7 +63,7 @@ def read_text(content: bytes) -> Iterator[Part]:
 
 
 def _without_furniture(text: str) -> tuple[str, list[str]]:
-    """Beside a form feed, a line that names its page is a header or footer, as is one that repeats it.
+    """Beside a form feed, a line with its page's number is a header or footer, as is one that repeats it.
 
     Only its "Page 14" stays, for the printed page.
     """
@@ -74,10 +75,22 @@ def _without_furniture(text: str) -> tuple[str, list[str]]:
         line, number = page[end], _PAGE.search(page[end])
         rest = tidy(_PAGE.sub("", line, 1))
         is_repeated = rests[rest] >= max(3, len(pages) - 1) and not has_dose(rest)
-        if (rest in named or is_repeated) and not ENDED.search(line.strip()) and not LIMIT.search(line):
+        is_numbered = (
+            bool(_NUMBERED_EDGE.search(line.strip())) and not has_dose(line) and _stands_apart(page, end)
+        )
+        if (
+            (rest in named or is_repeated or is_numbered)
+            and not ENDED.search(line.strip())
+            and not LIMIT.search(line)
+        ):
             page[end] = f"\n{number[0]}\n" if number else ""
             dropped.append(rest)
     return "\n".join(line for page in pages for line in page), dropped
+
+
+def _stands_apart(page: list[str], line: int) -> bool:
+    neighbours = [*page[max(0, line - 1) : line], *page[line + 1 : line + 2]]
+    return not any(map(str.strip, neighbours))
 
 
 def _indent(line: str) -> int:
