@@ -156,6 +156,7 @@ class Job:
     def _remember(self, exchange: Exchange) -> None:
         runner = self.runner
         self._history.note(exchange)
+        self._judge.note(exchange)
         if self._examples:
             self._examples.note(exchange)
         if exchange.status not in REFUSALS and not self._context.verdicts.has_answer(exchange):
@@ -173,6 +174,7 @@ class Job:
                 yield from self._unjudged(self._confirmer.repeat())
                 self._reserve()
             yield stage
+        yield from self._unjudged(self._confirmer.settle())
         if refused := self._refusals.lasting:
             raise refused
         self._probed = True

@@ -28,9 +28,10 @@ SEARCH = (
     query("limit", integer(minimum=1, maximum=100)),
     query("page", integer()),
     query("since", text(format="date-time")),
-    query("sort", text(enum=["title", "-title"])),
+    query("sort", text(enum=["title", "-title", "price"])),
     query("binding", FIELDS["binding"]),
     query("min_price", integer()),
+    query("signed", SWITCH),
 )
 
 
@@ -56,7 +57,7 @@ class Books:
     def __init__(self, traits):
         self.has, self.rows, self.first_reads = set(traits).__contains__, {}, {}
         self.ids, self.ticks, self.versions = itertools.count(1), itertools.count(), {}
-        self.lock = threading.Lock()
+        self.lock, self.titles = threading.Lock(), {}
 
     def __call__(self, request):
         key = request.path.removeprefix("/books").strip("/")
@@ -116,6 +117,10 @@ class Books:
             form.setdefault("summary", "")
         if request.method == "PATCH" and self.has("keeps_one_keyword") and "keywords" in form:
             form["keywords"] = form["keywords"][:1]
+        if request.method == "PATCH" and self.has("zero_not_saved") and form.get("price") == 0:
+            del form["price"]
+        if self.has("short_column") and "summary" in form:
+            form["summary"] = form["summary"][:100]
         self.rows[key] = row | (DEFAULTS if request.method == "PUT" else {}) | form
         self.versions[key] = self.versions.get(key, 0) + 1
         return 200, self.rows[key]
@@ -148,8 +153,18 @@ class Books:
             ]
         if "since" in asked and not self.has("ignores_since"):
             rows = [row for row in rows if row["created"] >= asked["since"]]
-        if "sort" in asked and not self.has("ignores_sort"):
+        if "signed" in asked:
+            rows = [
+                row for row in rows if row["signed"] == (asked["signed"] == "true" or self.has("truthy_text"))
+            ]
+        if asked.get("sort") == "price" and not self.has("ignores_sort"):
+            rows.sort(key=lambda row: (str if self.has("sorts_as_text") else int)(row["price"]))
+        elif "sort" in asked and not self.has("ignores_sort"):
             rows.sort(key=lambda row: row["title"], reverse=asked["sort"] == "-title")
+        if self.has("signed_first"):
+            rows.sort(key=lambda row: not row["signed"])
+        if self.has("stale_index"):
+            rows = [row | {"title": self.titles.setdefault(row["id"], row["title"])} for row in rows]
         if self.has("wrong_row"):
             rows = [row | {"created": "2019-01-01T00:00:00Z"} for row in rows]
         if self.has("short_rows"):

@@ -33,13 +33,18 @@ FAULTS = {
     "strict_minimum": ("bug", "filter_holds", "GET /books"),
     "resets_summary": ("bug", "patch_leaves_the_rest", f"PATCH {BOOK}"),
     "keeps_one_keyword": ("warning", "reads_back", f"PATCH {BOOK}"),
+    "truthy_text": ("bug", "filter_holds", "GET /books"),
+    "sorts_as_text": ("bug", "order_holds", "GET /books"),
+    "stale_index": ("bug", "views_agree", "GET /books"),
+    "zero_not_saved": ("bug", "reads_back", f"PATCH {BOOK}"),
+    "short_column": ("bug", "reads_back", f"PATCH {BOOK}"),
 }
 RACES = {
     "unique_race": ("bug", "unique_keys_hold", "POST /books"),
     "lost_update": ("bug", "no_lost_update", f"PATCH {BOOK}"),
 }
 HABITS = [
-    ("fixed_binding", "price_needs_switch", "counts_reads"),
+    ("fixed_binding", "price_needs_switch", "counts_reads", "signed_first"),
     ("silent_stranger", "short_rows", "clamps_pages", "pages_from_zero"),
 ]
 

@@ -103,9 +103,7 @@ class Combinations:
         if subjects.sent or first.accepted:
             context.verdict(CHECK, step)
         else:
-            context.not_run(
-                CHECK, step, "none of its optional inputs could be given a value that is accepted"
-            )
+            context.not_run(CHECK, step, context.withheld(step, "no value of an optional input is accepted"))
 
     def _sift(self, step: Step, subjects: Subjects, template: Template, inputs: list[Input]) -> _Sifted:
         options = choices(self._context, step, subjects.current(), inputs, template)

@@ -100,6 +100,7 @@ class Context:
         self.focus: Operation | None = None  # the one operation to test, if not all
         self.excused: set[Exchange] = set()  # not to be judged, since another shows the same more simply
         self.cut_short: list[str] = []  # stages
+        self._refusals: dict[Step, str] = {}
         self._faults: list[Fault] = []
         self._conclusions: list[Callable[[], object]] = []
 
@@ -186,7 +187,20 @@ class Context:
     def attempt(self, step: Step, draft: Draft, account: Account | None = None) -> Attempt:
         """Raises OutOfBudget, as does all else here that sends."""
         self._afford()
-        return _set_aside(self.executor.attempt(step, draft, account, counts=False))
+        attempt = _set_aside(self.executor.attempt(step, draft, account, counts=False))
+        if attempt.refusal:
+            self._refusals[step] = attempt.refusal
+        return attempt
+
+    def withheld(self, step: Step, otherwise: str) -> str:
+        """Why a check could not go on: the safety rule that last held this operation back, if one did."""
+        refusal = self._refusals.get(step) or self.progress[step].refusal
+        return f"{step.operation.label} was withheld: {refusal}" if refusal else otherwise
+
+    def no_spare(self, step: Step) -> NotRun:
+        known, reason = self.progress[step].success, "no spare resource could be made for it"
+        subject = next(reversed(target_of(known.draft)), None) if known else None
+        return NotRun(self.withheld(self.resources.step_of[subject.source], reason) if subject else reason)
 
     def at_once(self, step: Step, drafts: Sequence[Draft]) -> list[Attempt]:
         self._afford()
@@ -215,9 +229,7 @@ class Context:
             return attempt
         if attempt and attempt.exchange:
             raise NotRun(f"{step.operation.label} answered {attempt.exchange.status or 'nothing'}")
-        raise NotRun(
-            f"{step.operation.label} was withheld: {attempt.refusal if attempt else 'no request fits'}"
-        )
+        raise NotRun(self.withheld(step, "no request could be built"))
 
     def aim(self, step: Step, instance: Instance) -> Target:
         return self.addresses.targets(step, instance)[0]

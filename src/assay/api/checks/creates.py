@@ -9,7 +9,7 @@ from assay.api.checks.agreement import Agreement
 from assay.api.checks.context import Context, NotRun, Probe, collection_of
 from assay.api.checks.saving import Saving, unlike, writable
 from assay.api.checks.settings import Setting, Sifter, applied, choices, hinders
-from assay.api.checks.viewer import Viewer
+from assay.api.checks.viewer import Viewer, read_parts
 from assay.api.checks.views import View
 from assay.api.http.exchange import Exchange
 from assay.api.http.matching import Router, segments_of
@@ -37,7 +37,10 @@ def _check_create(context: Context, saved: Saving, agreement: Agreement, creator
     target = context.target(creator)
     plain = context.make(creator, target)
     if not plain or not plain.made or not plain.exchange:
-        raise NotRun("it made no further resource")
+        for earlier in [one for one in context.store.of([creator.operation]) if one.template][-1:]:
+            check_location(context, creator, earlier.exchange, Viewer(context, earlier).need())
+        raise NotRun(context.withheld(creator, "it made no further resource"))
+    read_parts(context, plain.made)
     viewer = Viewer(context, plain.made)
     view = viewer.need()
     saved.note(creator, plain, view, None)

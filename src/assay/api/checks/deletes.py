@@ -60,7 +60,7 @@ def prepare(context: Context, step: Step) -> Deletion:
         return _prime(context, step, spare or context.target(step))
     spare = context.spare(step)
     if not spare or not spare[-1]:
-        raise NotRun("no spare resource could be made for it")
+        raise context.no_spare(step)
     return Deletion(spare, context.template(step), witnesses_of(context, step, spare, spare[-1]))
 
 

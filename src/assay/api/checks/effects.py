@@ -25,7 +25,7 @@ def took_effect(context: Context, step: Step, stranger: Account) -> tuple[Exchan
         return found
     if disrupts(step):
         with Subjects(context, step) as subjects:
-            return _sent(subjects.send(context.template(step), stranger)), None
+            return _sent(context, step, subjects.send(context.template(step), stranger)), None
     return write_as(context, step, context.target(step), stranger)
 
 
@@ -33,7 +33,7 @@ def delete_as(
     context: Context, step: Step, deletion: deletes.Deletion, stranger: Account
 ) -> tuple[Exchange, Effect]:
     target, template, witnesses = deletion
-    exchange = _sent(context.send(step, target, template, stranger))
+    exchange = _sent(context, step, context.send(step, target, template, stranger))
     if not exchange.ok or not witnesses or exchange.status == 202:
         return exchange, None
     is_still_there = witnesses[0].unchanged(context) is not None
@@ -44,7 +44,7 @@ def delete_as(
 
 def write_as(context: Context, step: Step, target: Target, stranger: Account) -> tuple[Exchange, Effect]:
     attempt = context.send(step, target, account=stranger)
-    exchange = _sent(attempt)
+    exchange = _sent(context, step, attempt)
     assert attempt
     if not exchange.ok or exchange.status == 202:
         return exchange, None
@@ -65,7 +65,7 @@ def write_as(context: Context, step: Step, target: Target, stranger: Account) ->
     return exchange, any(fresh) if fresh else None
 
 
-def _sent(attempt: Attempt | None) -> Exchange:
+def _sent(context: Context, step: Step, attempt: Attempt | None) -> Exchange:
     if not attempt or not attempt.exchange:
-        raise NotRun("the request was withheld")
+        raise NotRun(context.withheld(step, "no request could be built"))
     return attempt.exchange

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from assay.api.checks.responses import always, by_status, error_signature
+from assay.api.checks.responses import always, by_status, cause_of, error_signature
 from assay.api.checks.views import is_trimmed
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.exchange import Exchange
@@ -23,21 +23,19 @@ class Judge:
         self._poison: dict[object, Exchange] = {}  # the last such write in each part of the API
         self._tainted = False  # the server has taken a mutated value, which any later body may hold
 
+    def note(self, exchange: Exchange) -> None:
+        """Each exchange, also one that is not to be judged."""
+        template = exchange.request.template
+        if template and template.mutated and _may_have_written(exchange):
+            self._tainted |= exchange.ok
+            if MUTATIONS[template.mutated[1]].poisons:
+                self._poison[_area(exchange)] = exchange
+
     def faults(self, exchange: Exchange) -> list[Fault]:
         template = exchange.request.template
         mutated = bool(template and template.mutated)
-        self._tainted |= mutated and exchange.ok and _may_have_written(exchange)
-        if (
-            template
-            and template.mutated
-            and MUTATIONS[template.mutated[1]].poisons
-            and _may_have_written(exchange)
-        ):
-            self._poison[_area(exchange)] = exchange
-        poison = (
-            self._poison.get(_area(exchange)) if exchange.operation in self._shown and not mutated else None
-        )
-        if poison and exchange.status == 500:
+        has_worked = exchange.operation in self._shown and not mutated
+        if has_worked and exchange.status == 500 and (poison := self._poison.get(_area(exchange))):
             return [_after(poison, fault) for fault in by_status(exchange)]
         if exchange.ok and (mutated or (self._tainted and exchange.operation in self._shown)):
             return list(by_status(exchange))
@@ -67,8 +65,14 @@ def _area(exchange: Exchange) -> object:
 
 
 def _after(poison: Exchange, fault: Fault) -> Fault:
-    title = "Operations that worked crash once a mutated value has been stored"
-    detail = f"{fault.detail}, after a mutated {poison.operation.label}."
+    """The value that was stored is the cause, as it is where it crashes a request of its own."""
+    template = poison.request.template
+    assert template and template.mutated
+    (_, path), mutation = template.mutated[0], MUTATIONS[template.mutated[1]]
+    where = f"{mutation.what} in {'.'.join(path) or 'the body'}"
+    fault = replace(
+        fault, detail=f"{fault.detail}, after {poison.operation.label} with {where}.", earlier=[poison]
+    )
     if error_signature(fault.exchange):
-        return replace(fault, detail=detail, earlier=[poison])
-    return replace(fault, cause="poisoned", title=title, detail=detail, earlier=[poison])
+        return fault
+    return replace(fault, cause=cause_of(mutation), title=f"Server error on {mutation.what}")

@@ -90,8 +90,10 @@ def _check(context: Context, step: Step, protected: dict[Path, Schema]) -> None:
             context.discard(attempt.made if step.role is not Role.SIGN_UP else None)
             return attempt, view
 
-        if not (usual := write({})[1]):
-            raise NotRun("no operation shows the resource")
+        plain, usual = write({})
+        if not usual:
+            unseen = "no operation shows the resource"
+            raise NotRun(unseen if plain.exchange else context.withheld(step, unseen))
         drawn = {
             path: _other_value(context, path[-1], protected[path], usual.record.get(path[-1]))
             for path in sorted(protected)
@@ -102,7 +104,7 @@ def _check(context: Context, step: Step, protected: dict[Path, Schema]) -> None:
             alone = sorted(values, key=lambda path: protected[path].read_only)[:MAX_SINGLE]
             results = [({path: values[path]}, *write({path: values[path]})) for path in alone]
         if not any(attempt.exchange for _, attempt, _ in results):
-            raise NotRun("the request was withheld")
+            raise NotRun(context.withheld(step, "none of its fixed fields can be given another value"))
         for tried, attempt, view in results:
             if view:
                 context.report(

@@ -12,7 +12,7 @@ from assay.api.checks.responses import by_status
 from assay.api.checks.subjects import Subjects
 from assay.api.checks.trials import LIKELY, Trial, trials_of
 from assay.api.checks.validity import accepts_invalid
-from assay.api.checks.viewer import Viewer, own_list
+from assay.api.checks.viewer import Viewer, own_list, read_parts
 from assay.api.http.exchange import Exchange
 from assay.api.http.streams import is_stream
 from assay.api.plan import Role, Step
@@ -155,6 +155,7 @@ class Negative:
         course.tried.update([item, mutation.name])
         if not attempt or not (exchange := attempt.exchange):
             self._unsent[self._shared(step, trial)[0]] += 1
+            context.not_run(CHECK, step, context.withheld(step, "no changed request could be built"))
             return
         marks = [self._shared(step, trial)[0], (item.location, mutation.name)]
         self._tries.update(marks)
@@ -226,6 +227,8 @@ class Negative:
             if subject and lister and len(lister.keys) == len(subject.parents):
                 context.send(lister, tuple(subject.parents))
             subjects.release()
+        elif attempt.made and trial.mutation.name == "zero":
+            read_parts(context, attempt.made)
         elif trial.item.location != "path":
             course.refusals.note(attempt)
         context.discard(attempt.made)

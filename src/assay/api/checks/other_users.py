@@ -117,7 +117,7 @@ class OtherUsers:
         if not instance and (made := context.make(creator, context.target(creator))):
             instance = made.made
         if not instance:
-            raise NotRun("no spare resource could be made for it")
+            raise NotRun(context.withheld(creator, "no spare resource could be made for it"))
         owners = filter(None, map(_owner_field, (instance, *instance.containers)))
         theirs = self._their_list(creator, instance, other)
         hidden = theirs if theirs and self._is_hidden(instance, theirs) else None

@@ -13,6 +13,7 @@ from assay.api.plan.fields import is_id
 from assay.api.plan.inputs import element
 from assay.api.plan.words import canonical, split
 from assay.api.state.addressing import Target
+from assay.api.state.names import RUN_NAME
 from assay.api.state.resources import at_item, disrupts, kind_of
 from assay.api.state.store import Instance
 
@@ -163,9 +164,16 @@ def _is_needed_choice(creator: Step, item: Input) -> bool:
     return item.required and is_free and bool(item.schema.enum or item.schema.type in ("integer", "number"))
 
 
+def _is_new_word(one: Setting) -> bool:
+    is_word = isinstance(one.value, str) and one.value.isalpha() and bool(RUN_NAME.search(one.value))
+    return is_word and one.choice is not None and not one.refers
+
+
 def _varied(options: Choices, number: int) -> Iterator[Setting]:
     for item, known in options.items():
-        if item.required or not hinders(known[0]):
+        if _is_new_word(known[0]):
+            yield known[0]  # It is another each time, and every collation sorts it alike.
+        elif item.required or not hinders(known[0]):
             yield known[number % len(known)]
         elif number == 0:
             # One item leaves the usual state. A list often hides those by default.

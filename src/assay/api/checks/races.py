@@ -46,7 +46,7 @@ def _together(context: Context, step: Step, target: Target, templates: Sequence[
     drafts = [draft for template in templates if (draft := context.draft(step, target, template))]
     attempts = context.at_once(step, drafts)
     if len(attempts) < len(templates) or not all(attempt.exchange for attempt in attempts):
-        raise NotRun("the requests were withheld")
+        raise NotRun(context.withheld(step, "no request could be built"))
     return attempts
 
 
@@ -100,7 +100,7 @@ def _race_creates(context: Context, step: Step) -> None:
     target = context.target(step)
     first = context.make(step, target)
     if not first or not first.made:
-        raise NotRun("it made no further resource")
+        raise NotRun(context.withheld(step, "it made no further resource"))
     second = context.send(step, target, _with_keys(context, first.draft))
     _discard(context, [first, *([second] if second else ())])
     if not second or not second.exchange or second.exchange.status not in _TAKEN:

@@ -8,7 +8,7 @@ from typing import Any
 
 from assay.api.checks.headers import header_faults
 from assay.api.checks.views import is_trimmed
-from assay.api.generate.mutations import MUTATIONS
+from assay.api.generate.mutations import MUTATIONS, Mutation
 from assay.api.http.error_parser import parse_errors, summarise
 from assay.api.http.exchange import Exchange
 from assay.api.http.streams import BrokenRecord, is_stream
@@ -124,18 +124,24 @@ def error_signature(exchange: Exchange) -> str | None:
     return general if is_specific(general) else None
 
 
+def cause_of(mutation: Mutation) -> str:
+    return _STORED_CAUSES.get(mutation.name, mutation.what)
+
+
 def _server_error(exchange: Exchange) -> Fault:
     operation, signature = exchange.operation, error_signature(exchange)
     cause, title = operation.label, f"{operation.label} answers {exchange.status}"
     detail = f"It answered {summarise(exchange)[:300]}"
     if mutated := exchange.request.template and exchange.request.template.mutated:
-        (location, path), cause = mutated[0], MUTATIONS[mutated[1]].what
+        (location, path), mutation = mutated[0], MUTATIONS[mutated[1]]
         name = ".".join(path) or f"the {location}"
-        title, change = f"Server error on {cause}", f"{cause} in {name}"
-        if mutated[1] == "given":  # Valid values of two inputs have nothing in common.
-            title, change = f"Server error when {name} is given", f"{name} given"
-            cause = change
-        detail, cause = f"With {change}, i{detail[1:]}", _STORED_CAUSES.get(mutated[1], cause)
+        if mutation.name == "given":  # Valid values of two inputs have nothing in common.
+            cause = change = f"{name} given"
+            title = f"Server error when {name} is given"
+        else:
+            cause, change = cause_of(mutation), f"{mutation.what} in {name}"
+            title = f"Server error on {mutation.what}"
+        detail = f"With {change}, i{detail[1:]}"
     if signature:
         cause, title = signature, f"Server error: {signature}"
     return Fault("no_server_error", "bug", cause, title, detail, exchange, operation.node)

@@ -14,7 +14,7 @@ from typing import Any
 
 from assay.api.checks.agreement import Agreement
 from assay.api.checks.context import Context
-from assay.api.checks.settings import Choices, Setting, leaf_inputs
+from assay.api.checks.settings import FREE_KEY, Choices, Setting, leaf_inputs
 from assay.api.checks.viewer import Viewer
 from assay.api.checks.views import View, declared
 from assay.api.generate.inclusion import harmless_switch
@@ -72,7 +72,9 @@ def _may_be_dropped(schema: Schema) -> bool:
 def writable(context: Context, step: Step, view: View) -> list[Input]:
     """The inputs that this view would show."""
     inputs = (item for item in leaf_inputs(context, step) if item.location == "body")
-    return [i for i in inputs if is_comparable(i.path, i.schema) and view.field_for(i.path) is not None]
+    views = list(filter(None, (view, view.outer)))
+    shown = (item for item in inputs if any(one.field_for(item.path) is not None for one in views))
+    return [item for item in shown if is_comparable(item.path, item.schema)]
 
 
 def unlike(view: View, options: Choices, skip: int = 0) -> list[Setting]:
@@ -110,7 +112,11 @@ def written(attempt: Attempt, view: View) -> Iterator[tuple[Path, Path, Sent]]:
         is_own_value = location == "body" and path and path not in holders and sent.place == path
         if is_own_value and is_comparable(path, sent.schema) and (field := view.field_for(path)) is not None:
             shown = declared(view.schema, field)
-            if not (shown and _may_be_dropped(shown)):
+            if shown and _may_be_dropped(shown):
+                continue
+            if isinstance(sent.value, dict) and _is_made_up(note := sent.value.get(FREE_KEY)):
+                yield (*path, FREE_KEY), (*field, FREE_KEY), replace(sent, value=note)
+            else:
                 yield path, field, sent
 
 
@@ -166,6 +172,8 @@ class Saving:
         if writer not in self._missed:
             self._missed[writer] = {}
             self._context.later(lambda: self._conclude(writer))
+        if view.outer:
+            self.note(writer, attempt, view.outer, before and before.outer)
         earlier = before.exchange if before and not creates(writer) else None
         invented = {binding.input.path for binding in attempt.draft.invented}
         for path, field, sent in written(attempt, view):
@@ -292,20 +300,26 @@ class Saving:
             return "bug"
         if says_of(writer.operation, miss.path[-1], None, _MAY_BE_DROPPED):
             return None
-        if miss.refers and not others:
-            return None  # What it refers to may not be fit for the part.
+        # What it refers to may not be fit for the part, and an object may take only the keys that it knows.
+        is_free_key = sent.schema.type == "object" and isinstance(sent.value, str)
+        if (miss.refers or is_free_key) and not others:
+            return None
+        if is_free_key:
+            return "warning"
         is_prose = last_word(miss.path[-1]) in PROSE and self._context.names.marks(sent.value)
         is_amount = type(sent.value) in (int, float) and not sent.schema.enum and not miss.refers
-        if not is_prose and _shares_schema(writer, miss.view, others):
+        saves_some = miss.path in self.saved_by(writer)
+        if not is_prose and not saves_some and _shares_schema(writer, miss.view, others):
             # One schema for several operations says nothing of which of them may set a field.
             may_be_fixed = not creates(writer) and not is_amount and not isinstance(sent.value, bool)
             return "warning" if others and not may_be_fixed else "gap"
-        is_plain = (is_prose or (is_amount and sent.value)) and len(miss.field) == 1
+        is_plain = (is_prose or (is_amount and (sent.value or saves_some))) and len(miss.field) == 1
         return "bug" if is_plain and not _CONDITIONAL.search(sent.schema.description) else "warning"
 
     def _fault(self, writer: Step, miss: _Miss, kind: Kind) -> Fault:
         name, label, view = ".".join(miss.path), writer.operation.label, miss.view
         told = ", and the answer showed it" if miss.echoed else ""
+        kept = "none" if miss.kept is None else show(miss.kept)
         saves_some = (miss.path, _Case.SET) in self._saved[writer]
         large = " when it is long" if isinstance(miss.sent.value, str) else " when it has several items"
         when = large if miss.sent.value else f" when it is {show(miss.sent.value)}"
@@ -316,7 +330,7 @@ class Saving:
             "fixed fields" if kind == "gap" else f"{label} {name}",
             "Fields that a client cannot set are not marked readOnly" if kind == "gap" else title,
             f"It was sent {show(miss.sent.value)} for {name}{told}, "
-            f"but {view.exchange.operation.label} then gives {show(miss.kept)}.",
+            f"but {view.exchange.operation.label} then gives {kept}.",
             view.exchange,
             miss.sent.schema.node,
             earlier=[*filter(None, [miss.before]), miss.write],

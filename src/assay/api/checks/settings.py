@@ -22,6 +22,7 @@ from assay.api.state.progress import Attempt, Draft
 from assay.api.templates import Slot, Template
 
 CANDIDATES = 3  # for an input that lists no values
+FREE_KEY = "note"  # that is put into an object whose schema lists none
 STATES = ("state", "status")
 MAX_LISTED = 40  # values of one enum
 MAX_SIFTING = 60  # requests to find what one group of inputs is refused for
@@ -164,7 +165,7 @@ def _given_values(context: Context, step: Step, item: Input) -> list[Any]:
     values = schema.enum[:MAX_LISTED] or ([True, False] if schema.type == "boolean" else [])
     is_free_form = schema.type == "object" and not fields_of(schema) and not schema.examples
     if is_free_form and (schema.additional is None or schema.additional.type in (None, "string")):
-        values = [{"note": context.names.fresh()} for _ in range(2)] * (
+        values = [{FREE_KEY: context.names.fresh()} for _ in range(2)] * (
             schema.get("additionalProperties") is not False
         )
     if not values and schema.type == "string" and squash(item.leaf) in (*SELECTING_INPUTS, *SORT_INPUTS):
@@ -220,7 +221,7 @@ class Sifter:
         """Nothing is learnt by halving if the request fails with none of the inputs."""
         if not self._controlled:
             self._controlled, plain = True, self._send([])
-            if not plain or not plain.ok:
+            if plain and not plain.ok:
                 raise NotRun("the request that had worked is refused now")
 
 

@@ -1,9 +1,10 @@
 """A list comes in the order that was asked for, and two opposite orders are not the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, groupby
-from typing import Literal
+from itertools import combinations, groupby, pairwise
+from operator import itemgetter
+from typing import Any, Literal
 
 from assay.api.checks.listing import Listing, Values
 from assay.api.checks.views import SORT_INPUTS, Page
@@ -119,11 +120,30 @@ def _ignored(
 def _misordered(listing: Listing, item: Input, page: Page, order: _Order) -> Fault | None:
     if not order.field:
         return None
-    direction = order.direction or ("descending" if _breaks(page, order.field, "ascending") else "ascending")
+    values = page.column(order.field)
+    direction = order.direction or ("ascending" if _breaks(page, order.field, "descending") else "descending")
     expect = Ordered((*page.path, order.field), direction)
     title = f"does not sort as {item.leaf} asks"
     fault = listing.fault(CHECK, item, title, page, expect, asked=order.values)
-    return None if _may_be_ranked(listing, page, order.field) else fault
+    has_reason = _may_be_ranked(listing, page, order.field) or any(
+        _has_pinned(page, values, way) for way in ([order.direction] if order.direction else _BOTH)
+    )
+    return None if has_reason else fault
+
+
+def _is_in_order(values: Sequence[Any], direction: Direction) -> bool:
+    wrong = 1 if direction == "ascending" else -1
+    return all(order_of(*pair) != wrong for pair in pairwise(one for one in values if one is not None))
+
+
+def _has_pinned(page: Page, values: Sequence[Any], direction: Direction) -> bool:
+    """The items with some switch on come first, or last, and each of the two groups is in order."""
+    for name in (name for name, value in page.items[0].items() if isinstance(value, bool)) if values else ():
+        runs = groupby(zip(page.column(name), values, strict=True), itemgetter(0))
+        groups = [[value for _, value in run] for _, run in runs]
+        if len(groups) == 2 and all(_is_in_order(group, direction) for group in groups):
+            return True
+    return False
 
 
 def _may_be_ranked(listing: Listing, page: Page, field: str) -> bool:

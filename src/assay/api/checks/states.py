@@ -5,11 +5,8 @@ from functools import partial
 
 from assay.api.checks.context import Context, Probe, collection_of
 from assay.api.checks.refusals import CHECK, Refusals
-from assay.api.checks.saving import unlike, writable
-from assay.api.checks.settings import applied, choices, hinders
 from assay.api.checks.subjects import Subjects
 from assay.api.checks.updates import updaters
-from assay.api.checks.viewer import Viewer
 from assay.api.plan import Role, Step
 from assay.api.state.resources import disrupts, updates
 
@@ -24,12 +21,7 @@ def probes(context: Context) -> Iterator[Probe]:
 def _check(context: Context, action: Step, updater: Step) -> None:
     with Subjects(context, action) as subjects:
         target = subjects.current()
-        view = Viewer.of_write(context, updater, target).need()
-        texts = [item for item in writable(context, updater, view) if item.schema.type == "string"]
-        changes = [one for one in unlike(view, choices(context, updater, target, texts)) if not hinders(one)]
         done = context.need(action, target).exchange
         assert done
         context.send(action, target)
-        update = context.send(updater, target, applied(context.template(updater), changes))
-        if update and update.exchange and 400 <= update.exchange.status < 500:
-            Refusals(context, updater, [done]).check_update(update)
+        Refusals(context, updater, [done]).check_update(context.template(updater), target)

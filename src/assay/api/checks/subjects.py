@@ -56,7 +56,7 @@ class Subjects:
         spare = context.spare(step) if self._consumes or updates(step) or empties(context, step) else None
         self._is_spare, self._has_worked = spare is not None, False
         if spare is None and self._consumes:
-            raise NotRun("no spare resource could be made for it")
+            raise context.no_spare(step)
         target = spare or context.target(step)
         if primer := primer_of(context, step):
             context.send(primer, target)

@@ -56,6 +56,13 @@ def readers_of(context: Context, instance: Instance) -> list[Step]:
     return [step for step in readers if step.keys or not step.lists][:MAX_READERS]
 
 
+def read_parts(context: Context, instance: Instance) -> None:
+    """Summaries and the like, which are worked out from it and may not expect it to be empty or zero."""
+    below = (s for s in context.reached(Role.READ) if s.subject and not at_item(s) and s.keys)
+    for step in (s for s in below if s.subject and s.subject.producer is instance.source):
+        context.send(step, context.aim(step, instance))
+
+
 def view_in(context: Context, step: Step, target: Target, instance: Instance | None) -> View | None:
     """Only if the answer is about this very resource."""
     exchange = context.answer(step, target)

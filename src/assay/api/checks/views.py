@@ -71,6 +71,7 @@ class View:
     record: Mapping[str, Any]
     key: str | None = None  # the field that picks it, if it is a row of a list
     instance: Instance | None = None  # that the row was sought for
+    inner: Path = ()  # the envelope whose fields another view has
 
     @classmethod
     def of(cls, exchange: Exchange | None, noun: Words) -> "View | None":
@@ -81,6 +82,12 @@ class View:
         return (
             cls(exchange, (wrapper,), exchange.json[wrapper]) if wrapper else cls(exchange, (), exchange.json)
         )
+
+    @cached_property
+    def outer(self) -> "View | None":
+        """What stands beside its envelope, such as permissions or relationships."""
+        is_wrapped = len(self.place) == 1 and not self.key and len(self.exchange.json) > 1
+        return View(self.exchange, (), self.exchange.json, inner=self.path) if is_wrapped else None
 
     @cached_property
     def path(self) -> Path:
@@ -102,6 +109,9 @@ class View:
 
     def field_for(self, sent: Path) -> Path | None:
         """Where a request's field stands in the record, given that the request may have an envelope too."""
+        if self.inner:
+            is_beside = sent[:1] != self.inner and sent[0] in self.record
+            return sent if is_beside and (self._has(sent) or declared(self.schema, sent)) else None
         if sent == self.path[-1:] and sent[0] not in self.record:
             return ()
         is_enveloped = len(sent) > 1 and sent[0] not in self.record and self._may_wrap(sent[0])

@@ -39,8 +39,9 @@ def standing(suspects: Iterable[Suspect], reached: Set[Operation]) -> Iterator[S
 
 
 def _lacks_proof(suspect: Suspect) -> bool:
-    """A bug that rests on several answers has been seen twice, and a read has had time to catch up."""
-    is_once = suspect.outcome == "untried" and not suspect.fault.together
+    """A read that contradicts earlier answers must do so twice, and after time to catch up."""
+    is_once = suspect.outcome == "untried" and suspect.fault.exchange.request.method == "GET"
+    is_once = is_once and not suspect.fault.together
     return suspect.fault.kind == "bug" and not suspect.is_crash and (is_once or suspect.may_be_late)
 
 
@@ -86,6 +87,9 @@ def _better_evidence(suspect: Suspect, others: Sequence[Suspect]) -> Suspect | N
             one for one in others if one.fault.check in _SHARPER and one.fault.kind in ("bug", fault.kind)
         )
         return next((one for one in sharper if set(_places(one.fault)) & set(_places(fault))), None)
+    if fault.check == "reads_back":  # A PUT that appends to a list cannot empty it.
+        repeated = (one for one in others if one.fault.check == "put_is_idempotent")
+        return next((one for one in repeated if _places(one.fault)[0] == _places(fault)[0]), None)
     # An input that is run as SQL also crashes on a quote.
     injections = (one for one in others if one.fault.check == "no_injection") if suspect.is_crash else ()
     return next((one for one in injections if _places(one.fault)[-1] == _mutated_input(suspect)), None)

@@ -15,7 +15,7 @@ from assay.api.http.exchange import Exchange
 from assay.api.oracles.faults import Fault
 from assay.api.plan import Role
 from assay.api.scenario.contents import makers
-from assay.api.scenario.history import premises
+from assay.api.scenario.history import closure, premises
 from assay.api.scenario.model import Scenario
 from assay.api.scenario.player import Play
 
@@ -73,27 +73,41 @@ class Confirmer:
     def repeat(self) -> Iterator[None]:
         """Ask again while the resources are as they were: some state cannot be set up afresh."""
         for suspect in self._doubtful():
-            fault = suspect.fault
-            reads = self._player.plan.step_of[fault.exchange.operation].role is Role.READ
-            if suspect in self._repeated or suspect.is_self_evident or not (reads or suspect.is_crash):
+            if suspect in self._repeated or suspect.is_self_evident:
                 continue
-            self._repeated.add(suspect)
-            chain = self._recorder.chain(premises(fault))
-            scenario = self._recorder.scenario(chain, fault.exchange, fault.expect, verbatim=reads)
-            compared = [chain.index(exchange) for exchange in premises(fault)]
-            again = [n for n in self._player.last_reads(scenario.steps) if n in compared] if reads else []
-            played = self._playback.repeat(scenario, chain, again or [scenario.at])
-            suspect.may_be_late = self._player.may_lag(scenario) and self._is_recent(chain)
-            if _shows(suspect, played):
-                suspect.outcome = "repeated"
-            elif played.check:
-                suspect.outcome = "passed"
-            yield
+            if suspect.is_crash or self._is_read(suspect.fault.exchange):
+                self._repeated.add(suspect)
+                played = self._ask_again(suspect)
+                suspect.may_be_late = not suspect.is_crash and self._to_settle(suspect) > 0
+                if _shows(suspect, played):
+                    suspect.outcome = "repeated"
+                elif played.check:
+                    suspect.outcome = "passed"
+                yield
 
-    def _is_recent(self, chain: Sequence[Exchange]) -> bool:
-        step_of = self._player.plan.step_of
-        writes = (one for one in chain if step_of[one.operation].role is not Role.READ)
-        return any(time.time() < one.started + self._player.options.wait for one in writes)
+    def settle(self) -> Iterator[None]:
+        """Ask a last time for what may only have been late, where `wait` has passed since its writes."""
+        for suspect in self._doubtful():
+            if suspect.may_be_late and suspect.outcome == "repeated" and self._to_settle(suspect) <= 0:
+                suspect.may_be_late = not _shows(suspect, self._ask_again(suspect))
+                yield
+
+    def _is_read(self, exchange: Exchange) -> bool:
+        return self._player.plan.step_of[exchange.operation].role is Role.READ
+
+    def _ask_again(self, suspect: Suspect) -> Played:
+        fault, reads = suspect.fault, self._is_read(suspect.fault.exchange)
+        chain = self._recorder.chain(premises(fault))
+        scenario = self._recorder.scenario(chain, fault.exchange, fault.expect, verbatim=reads)
+        compared = [chain.index(exchange) for exchange in premises(fault)]
+        again = [n for n in self._player.last_reads(scenario.steps) if n in compared] if reads else []
+        return self._playback.repeat(scenario, chain, again or [scenario.at])
+
+    def _to_settle(self, suspect: Suspect) -> float:
+        """The seconds that its writes may still take to show."""
+        written = [one.started for one in closure(premises(suspect.fault)) if not self._is_read(one)]
+        is_users = suspect.fault.exchange.identity == "user"
+        return max(written) + self._player.options.wait - time.time() if written and is_users else 0
 
     def confirm(self) -> Iterator[None]:
         """Call it once the run's resources are deleted, since a scenario must not lean on them."""
