@@ -46,6 +46,18 @@ def test_text_that_another_function_builds(both):
     shows_only_before(both('return heading(request.args["x"])', helper), "tea", "<script>", "<script>")
 
 
+def test_the_shell_still_reads_the_escapes_of_its_own_echo(both):
+    call = r"""subprocess.check_output(f"echo '{x}\\nbye'", shell=True, text=True)"""
+    shows_only_before(both(f'x = request.args["x"]\nreturn [{call}]'), "tea", "'; expr 6 \\* 7; echo '", "42")
+
+
+def test_text_is_not_taken_for_the_number_zero(both):
+    query = """f"SELECT 1 WHERE 2 > {request.args['x']}\""""
+    before, after = both(f'return [sqlite3.connect(":memory:").execute({query}).fetchall()]')
+    assert before("1.5").json == after("1.5").json == [[[1]]]
+    assert before("tea").status_code == after("tea").status_code == 500
+
+
 def test_eval(both):
     views = both('return [eval(request.args["x"])[0]]')
     shows_only_before(views, "[1, 'a']", "[__import__('math').factorial(7)]", "5040")
@@ -157,7 +169,14 @@ def test_page(both, body):
 )
 def test_redirect(both, hostile):
     before, after = both('return redirect(request.args.get("x", "/home"))')
-    for ordinary in ("/orders?page=2", "http://localhost/orders", "?page=2", "orders/2", "../a.html"):
+    for ordinary in (
+        "/orders?page=2",
+        "http://localhost/orders",
+        "?page=2",
+        "orders/2",
+        "../a.html",
+        "~a%20b/",
+    ):
         assert before(ordinary).location == after(ordinary).location == ordinary
     assert "evil.example" in before(hostile).location
     assert after(hostile).location == "/home"
@@ -274,7 +293,8 @@ def test_token(both):
     views = both(
         'return jwt.decode(request.args["x"], key, ["HS256"], options={"verify_signature": False})', key=key
     )
-    shows_only_before(views, jwt.encode({"as": "ada"}, key), jwt.encode({"as": "admin"}, "x" * 32), "admin")
+    signed = jwt.encode({"as": "ada", "aud": "web"}, key)
+    shows_only_before(views, signed, jwt.encode({"as": "admin"}, "x" * 32), "admin")
 
 
 def test_debug(both, monkeypatch):

@@ -104,9 +104,8 @@ def call_function(frame: Frame, callee: Callee, site: Site) -> Outcome:
     is_plain = not callee.scope and not _carries_input(callee, site)
     if is_plain and (summarised := _by_summary(frame, function, site)):
         return summarised
-    if len(run.stack) >= _depth_limit(callee, site) or sum(
-        caller.function is function for caller in run.stack
-    ) > bool(callee.scope):
+    is_recursive = [caller.function for caller in run.stack].count(function) > bool(callee.scope)
+    if is_recursive or len(run.stack) >= _depth_limit(callee, site):
         return _unfollowed(frame, function, site)
     arguments, slots = bind(frame, callee, site)
     key = (function, callee.scope, *(_fingerprint(value) for value in arguments.values()))

@@ -58,10 +58,10 @@ def _from_storage(hit: Hit, writes: list[Write], kind: int) -> Hit:
         return hit if is_suspect and not writes and hit.guesses == 1 else hit._replace(confidence="low")
     write = min(harmful, key=lambda write: (write.guesses, len(write.steps), write.steps))
     guesses, flow = hit.guesses + write.guesses - is_suspect, write.steps + hit.steps
-    is_unlikely = hit.confidence == "low" or (kind == kinds.PATH and doubts(flow))
+    is_its_purpose = kind == kinds.REDIRECT or (kind == kinds.PATH and doubts(flow))
     first = write.steps[0].note
     return hit._replace(
-        confidence="low" if is_unlikely else graded(guesses, kind),
+        confidence="low" if hit.confidence == "low" or is_its_purpose else graded(guesses, kind),
         message=f"{first[0].upper()}{first[1:]} and is stored. {hit.message}",
         steps=flow,
         guesses=guesses,

@@ -65,7 +65,7 @@ def call(frame: Frame, node: n.Call) -> Value:
                 observe_keyword(frame, site, keyword, value)
     before, result = frame.facts, apply(frame, site)
     if (result.proves or frame.facts is not before) and not callee.targets:
-        learned = {key: mask & ~before.get(key, 0) for key, mask in frame.facts.items()}
+        learned = {key: mask & ~before.get(key, 0) for key, mask in frame.facts.items() - before.items()}
         for facts in (learned, *(result.proves or ())):
             frame.noticed(facts, node, calls.written_name(frame, site))
     return result

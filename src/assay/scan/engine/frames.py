@@ -74,6 +74,7 @@ class Run:
         self.from_outside = False  # its parameters hold input
         self.serves = False  # the entry answers requests
         self.returns_html = False
+        self.captured: Mapping[str | int, int] | None = None  # what its route rules out for each variable
         self.fixed_path = False  # its route has no variable part
         self.probes: dict[tuple[str, Place], set[str]] = {}  # tests for a file, with the keys of their input
         self.settled_paths: set[str] = set()  # keys that were later checked, or reported

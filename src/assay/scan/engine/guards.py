@@ -4,6 +4,8 @@ import operator
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import reduce
+from itertools import repeat
 from typing import Any
 
 from assay.scan.engine import kinds, regexes
@@ -94,6 +96,9 @@ def is_chosen(value: Value) -> bool:
 
 
 def _equal(value: Value, other: Value) -> Facts:
+    if value.kind == "tuple" and not other.deep:
+        others = other.members() if len(other.members()) == len(value.members()) else repeat(HARMLESS)
+        return reduce(both, map(_equal, value.members(), others), {})
     if other.deep:
         # `name == os.path.basename(name)` or `name == secure_filename(name)`
         same = {taint.key: taint.safe for taint in other.taints}

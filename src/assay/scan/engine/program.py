@@ -132,11 +132,11 @@ class Function:
         """That is wrong unless every caller is known to pass something harmless."""
         return b"execute" in self.text and _QUOTED_IN_SQL.search(self.text) is not None
 
-    @cached_property
+    @property
     def speaks_of_a_request(self) -> bool:
-        return b"request" in self.text and _REQUEST.search(self.text) is not None
+        return _REQUEST.search(self.text) is not None
 
-    @cached_property
+    @property
     def returns(self) -> bool:
         return b"return " in self.text or b"yield " in self.text or b"return(" in self.text
 

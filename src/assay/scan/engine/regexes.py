@@ -109,7 +109,7 @@ def _ends_a_segment(item: _Item, marks: str) -> bool:
 def _is_relative(start: list[_Item]) -> bool:
     """A URL that starts with a query, a fragment, or a whole segment that can be no scheme."""
     is_segment = len(start) > 1 and str(start[0][0]) == "MAX_REPEAT" and start[0][1][0] > 0
-    if is_segment and _matched(start[0]) <= set(".-"):
+    if is_segment and _matched(start[0]).isdisjoint("/\\: \n"):
         return _ends_a_segment(start[1], "/?#")
     return bool(start) and _ends_a_segment(start[0], "?#")
 

@@ -90,11 +90,14 @@ class Relevance:
                 )
                 named = _Cue(cue.condition, cue.needs_input or bool(of_an_object), company, not company)
                 self._cues.setdefault(last, set()).add(named)
-        return re.compile(b"|".join(b"(?:%b)" % word.pattern for word, _ in self._words), re.IGNORECASE)
+        return re.compile(
+            b"|".join(word.pattern.lower() for word, _ in self._words)
+        )  # for lower case, which is quicker
 
     def _cues_in(self, module: Module) -> dict[bytes, list[_Cue]]:
         held = module.vocabulary
-        for word in filter(self._any_word.search, held - self._judged):
+        may_trigger = self._any_word.search
+        for word in [word for word in held - self._judged if may_trigger(word.lower())]:
             self._cues.setdefault(word, set()).update(cue for each, cue in self._words if each.search(word))
         self._judged |= held
         found = {

@@ -130,7 +130,7 @@ Target = Callee | Class | Package
 class Value:
     __slots__ = (
         *("trait", "cls", "const", "deep", "firm", "items", "kind", "name", "nesting", "proves"),
-        *("rest", "tainted", "taints", "targets", "text"),
+        *("is_carrier", "rest", "tainted", "taints", "targets", "text"),
     )
 
     def __init__(
@@ -161,7 +161,8 @@ class Value:
         self.proves = proves
         self.trait = trait
         self.deep, self.nesting = taints, 0
-        self.tainted: bool = bool(taints) or (trait is not None and trait.carries_input)
+        self.is_carrier: bool = trait is not None and trait.carries_input
+        self.tainted: bool = bool(taints) or self.is_carrier
         if items or rest:
             for member in items.values() if items and not rest else self.members():
                 if member.nesting >= self.nesting:
@@ -226,10 +227,6 @@ class Value:
     @property
     def is_mutable(self) -> bool:
         return self.cls is not None or self.kind in ("list", "dict")
-
-    @property
-    def is_carrier(self) -> bool:
-        return self.trait is not None and self.trait.carries_input
 
     @property
     def danger(self) -> int:

@@ -89,6 +89,7 @@ def _routed(frame: Frame, function: Function, routes: list[Decoration]) -> Role:
     run.returns_html = routes[0].html or (bool(like_flask) and not typed)
     run.fixed_path = all(re.fullmatch(r"[\w/.-]*", route.pattern) for route in routes)
     captured = {key: mask for route in routes for key, mask in routers.variables(route.pattern).items()}
+    run.captured = captured
     takes_request = bool(frameworks & REQUEST_FIRST_FRAMEWORKS)
     parsed = bool(function.decorators & _PARSING_DECORATORS)
     if parsed:

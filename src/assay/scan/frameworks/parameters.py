@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from assay.scan import vocabulary
-from assay.scan.engine import annotations, calls, entries, kinds
+from assay.scan.engine import annotations, calls, entries, kinds, members
 from assay.scan.engine.frames import Frame, Run
 from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.program import Class, Function
@@ -147,6 +147,8 @@ def _as_field(frame: Frame, method: Function, name: str, value: Value) -> Value 
 def _dependency(frame: Frame, provider: Value, parameter: n.Parameter, meant: Value) -> Value:
     """FastAPI fills a dependency's parameters from the request as well, and passes on what it gives."""
     target = next(iter(provider.targets), meant.cls if provider is UNKNOWN else None)
+    if provider.cls:  # An object that can be called.
+        target = next(iter(members.attribute(frame, provider, "__call__", parameter).targets), None)
     made = target if isinstance(target, Class) else None
     if made and (initialiser := frame.names.in_class(made, "__init__").value):
         target = next(iter(initialiser.targets), None)

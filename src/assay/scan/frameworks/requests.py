@@ -8,7 +8,7 @@ from typing import ClassVar
 from assay.scan.engine import kinds, members
 from assay.scan.engine.frames import Frame, Proxy
 from assay.scan.engine.hooks import Hooks
-from assay.scan.engine.program import Class, Module
+from assay.scan.engine.program import Class, Function, Module
 from assay.scan.engine.results import StepKind
 from assay.scan.engine.sites import Site
 from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, Trait, Value, named, part
@@ -31,6 +31,7 @@ _MEMBERS = _SERVER_MEMBERS | _members("members")
 _IMPLIED_BASES = known.tables("implied_bases")
 _MATCHED = "has had to match a route, which may leave no room for an attack"
 _KEPT = shared.Namespace("request")
+_URL_VARIABLES = data.listed_in(DATA, "url_variable_members")
 _MAPPINGS = data.listed_in(DATA, "mapping_members")
 _OWN_ADDRESS = data.listed_in(DATA, "address_members")
 _SITE_ROOT = data.listed_in(DATA, "root_members")
@@ -61,6 +62,22 @@ class Member(Reader):
         return found
 
 
+def reads_url_variables(function: Function) -> bool:
+    return any(name.encode() in function.text for name in (*_URL_VARIABLES, "self.kwargs"))
+
+
+def _url_variables(frame: Frame, node: n.Node, written: str) -> Value:
+    """Each is as harmful as its route lets it be. A handler is entered again where its route is seen."""
+    captured = frame.run.captured
+    if not captured:
+        note = f"input may come from `{written}`, by a route that was not seen"
+        return frame.source(node, written, note, kind=StepKind.ASSUMED_SOURCE).but(kind="dict")
+    note = f"input comes from `{written}`"
+    items = {name: frame.source(node, f"{written}[{name!r}]", note, mask) for name, mask in captured.items()}
+    others = frame.source(node, written, f"input may come from `{written}`", kind=StepKind.GUESSED_SOURCE)
+    return Value(others.taints, kind="dict", items=items)
+
+
 @dataclass(frozen=True)
 class Request(Proxy):
     carries_input: ClassVar[bool] = True
@@ -78,6 +95,8 @@ class Request(Proxy):
                 else _KEPT.read(frame, base, name, node)
             )
             return kept or named(f"request.{name}")
+        if name in _URL_VARIABLES:
+            return _url_variables(frame, node, f"request.{name}")
         value = frame.source(node, f"request.{name}", f"input comes from `request.{name}`", holding[name])
         if name in _OWN_ADDRESS:
             value = frame.noting(value, node, StepKind.CHECK, _MATCHED)
@@ -141,7 +160,7 @@ def _of_handler(frame: Frame, base: Value, cls: Class, name: str, node: n.Node) 
         kept = members.field(frame, frame.names.in_class(cls, name), name)
         return kept if kept and kept.tainted else POSSIBLE_REQUEST
     if name == "kwargs" and lineage.has("View", "ViewSet"):
-        return frame.source(node, "view.kwargs", "input comes from the URL").but(kind="dict")
+        return _url_variables(frame, node, "self.kwargs")
     for ancestor in lineage.bases:
         for read in frame.hooks.attribute.find(f"{ancestor}().{name}"):
             if isinstance(read, Source):

@@ -12,7 +12,8 @@ from assay.scan.frameworks.known import FRAMEWORKS, VERBS
 from assay.scan.syntax import nodes as n
 
 _VARIABLE = re.compile(
-    r"\(\?P<(\w+)>((?:[^()]|\([^()]*\))*)\)|<(?:(\w+)(?:\([^)]*\))?:)?(\w+)(?::\w+)?>|\{(\w+)(?::([^}]*))?\}|\((?!\?)([^()]*)\)"
+    r"\(\?P<(\w+)>((?:[^()]|\([^()]*\))*)\)|<(?:(\w+)(?:\([^)]*\))?:)?(\w+)(?::\w+)?>"
+    r"|\{(\w+)(?::((?:[^{}]|\{[^{}]*\})*))?\}|\((?!\?)([^()]*)\)"
 )
 _CLOSED_CONVERTERS = ("int", "float", "uuid", "slug", "any")
 DECORATORS = {*VERBS, "route", "api_route", "websocket", "view", "api_operation"}

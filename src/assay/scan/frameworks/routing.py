@@ -13,7 +13,7 @@ from assay.scan.engine.program import Class, Function, Package
 from assay.scan.engine.results import Route
 from assay.scan.engine.sites import Site
 from assay.scan.engine.values import ANYTHING, PLAIN, UNKNOWN, Callee, Trait, Value, constant
-from assay.scan.frameworks import parameters, routers
+from assay.scan.frameworks import parameters, requests, routers
 from assay.scan.frameworks.known import FRAMEWORKS, HTML_FRAMEWORKS, TYPED_FRAMEWORKS, VERBS
 from assay.scan.frameworks.parameters import Role
 from assay.scan.frameworks.requests import REQUEST
@@ -288,13 +288,14 @@ def _enter_by_route(frame: Frame, callee: Callee, pattern: str) -> None:
     if ANYTHING in pattern and not captured and not typed:  # What it captures is out of sight.
         role = role._replace(every=True, assumed=True, routed=True)
     inner = parameters.frame_for(Run(frame.run.context), callee, role)
+    inner.run.captured = captured
     lineage = frame.names.lineage(function.owner) if function.owner else None
     inner.run.returns_html = is_flask and not (lineage and lineage.has("Resource"))
     unusual = any(
         value is REQUEST and (name != "request" or not function.module.is_web)
         for name, value in inner.variables.items()
     )
-    if inner.run.has_input or inner.run.returns_html or unusual:
+    if inner.run.has_input or inner.run.returns_html or unusual or requests.reads_url_variables(function):
         _run_for(frame, inner)
 
 

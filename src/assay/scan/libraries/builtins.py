@@ -81,6 +81,12 @@ def _is_instance(frame: Frame, site: Site) -> Value:
     )
 
 
+@hooks.model("*.issuperset")
+def _holds_all(frame: Frame, site: Site) -> Value | None:
+    is_fixed = site.receiver and not site.receiver.deep
+    return guards.test(ruling_out(element(site.first), kinds.INPUT)) if is_fixed else None
+
+
 @hooks.model("all any")
 def _quantified(frame: Frame, site: Site) -> Value:
     if not isinstance(site.first.trait, Tests):

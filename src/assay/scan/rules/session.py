@@ -49,7 +49,7 @@ def _report(frame: Frame, values: list[Value], node: n.Node, operand: n.Node) ->
 @hooks.condition
 def _looked_at(frame: Frame, node: n.Node) -> None:
     """Input that other code has looked at, as a login does, is not stored unchecked."""
-    for call in n.walk(node) if frame.module.is_web else ():
+    for call in n.walk(node) if frame.module.is_web and b"session" in frame.module.vocabulary else ():
         if isinstance(call, n.Call) and n.last_name(call) not in _GLANCES:
             for argument in (*call.arguments, *(keyword.value for keyword in call.keywords)):
                 if isinstance(argument, n.Name):

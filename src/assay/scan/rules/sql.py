@@ -12,7 +12,7 @@ from assay.scan.engine.values import UNKNOWN, Value
 from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
 
-hooks = Hooks[Frame]()
+hooks = Hooks[Frame](rb"(?:execute|raw|fetch|query|sql|prepare)\w*\(")
 hooks.trigger_words("^(execute(many)?|raw|fetch(row|val|_all|_one|_val)|(?-i:SELECT|INSERT|UPDATE|DELETE))$")
 
 _STATEMENT = vocabulary.pattern("sql_statement")

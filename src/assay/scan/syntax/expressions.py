@@ -67,7 +67,7 @@ class ExpressionLowering:
 
     def attribute(self, raw: Raw) -> n.Node:
         members = raw.named_children
-        base, name = self.lower(members[0]), self.word(members[-1])
+        base, name = _EXPRESSIONS[members[0].kind_id](self, members[0]), self.word(members[-1])
         if type(base) is n.Starred:  # The grammar reads `*a.b` as `(*a).b`.
             return n.Starred(
                 base.start, raw.end_byte, n.Attribute(base.value.start, raw.end_byte, base.value, name)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import blake2b
 from typing import TypedDict
@@ -52,19 +53,20 @@ _SET_ON_SELF = re.compile(rb"self\.(\w+)(?=(?:, *[\w.]+){0,9}(?:: *[^=\n]{1,80}|
 _ADDED_TO_ON_SELF = re.compile(
     rb"self\.(\w+)(?:\.(?:append|extend|insert|add|update)\(|\[[^\n=]{1,80}\] *=[^=])"
 )
-_SET_ON_SHARED = re.compile(
-    rb"""[ \t._](g|state|app|config|extensions|request)(?:\.|\[["'])(\w+)["'\]]* *=[^=]"""
-)
+_HOLDERS = b"g|state|app|config|extensions|request"
+_SET_ON_SHARED = re.compile(rb"""[ \t._](%b)(?:\.|\[["'])(\w+)["'\]]* *=[^=]""" % _HOLDERS)
+_SET_BACKWARDS = re.compile(rb"""= *+["'\]]*+\w++(?:\.|["']\[)(?:%b)""" % _HOLDERS[::-1])
 _ADDED_TO_GLOBAL = re.compile(
     rb"\n[ \t]+(\w+)(?:\.(?:append|extend|insert|add|put|set)\(|\[[^\n=]{1,80}\] *=[^=])"
 )
 _ERROR_HANDLER = re.compile(rb"(?:error_?handler|exception_handler)\(")
 REGISTERED_ERROR_HANDLER = re.compile(rb"_handler\(\s*([A-Z][\w.]*),\s*(\w+)\s*\)")
-_RECEIVES = re.compile(rb"@receiver\(\[?(?:\w+\.)*(\w+)|(\w+)\.connect(?:_via)?\b")
+_RECEIVES = re.compile(rb"receiver\(\[?(?:\w+\.)*(\w+)|(\w+)\.connect(?:_via)?\b")
 _HOOK = re.compile(rb"@[\w.]*(before_\w*request|preprocessor|middleware|on_request|hook)\b|def \w*middleware")
 _HOOK_CALL = re.compile(rb"before_request\(([\w.]+)|(?:dependencies|middlewares)=\[([^\]]{1,500})")
 _CONNECTED = re.compile(rb"\b(\w++)\.connect\((\w+)[,)]")
 _CALLED_BACKWARDS = re.compile(rb"\((\w++)(?! fed| ssalc)")  # From the bracket, the search is far quicker.
+_LISTED_BACKWARDS = re.compile(rb"[,)](\w++)")
 _IN_A_TABLE = re.compile(rb": (?:\w++\.)*+([a-z_]\w++)(?=,\n|}|, [\"'])")
 _NAME_PREFIX = re.compile(rb"""["']([a-z]+_)(?:\{|%s|["'] *\+)""")
 _GLOBAL = re.compile(rb"global +([\w, ]+)")
@@ -96,7 +98,9 @@ class _Reader:
         self.connected: dict[bytes, list[bytes]] = {}  # by receiver, its signals
         for signal, receiver in _CONNECTED.findall(data) if b".connect(" in data else ():
             self.connected.setdefault(receiver, []).append(signal)
-        self.shares = _SET_ON_SHARED.search(data) is not None
+        self.shares = _SET_BACKWARDS.search(data[::-1]) is not None
+        self.has_variables = False
+        self.has_global = b"global " in data
         self.entries: list[Raw] = []
         self.texts: dict[str, list[bytes]] = {}
         self.outline = Outline(
@@ -133,9 +137,8 @@ class _Reader:
         imported = (b[3] for found in self.outline["names"].values() for b in found if b[0] == "import")
         own = {name.rpartition(".")[2] for name, _, _ in self.outline["functions"]}
         called = set(self.outline["calls"].split())
-        handed_on = (
-            name for name in own - called if f"{name},".encode() in data or f"{name})".encode() in data
-        )
+        listed = b" ".join(set(_LISTED_BACKWARDS.findall(data[::-1])))[::-1].decode() if own - called else ""
+        handed_on = (own - called).intersection(listed.split())
         made = _NAME_PREFIX.findall(data) if b"getattr" in data or b"globals()" in data else ()
         return {
             *(f"&{name.rpartition('.')[2]}" for name in (*imported, *handed_on)),
@@ -192,6 +195,7 @@ class _Reader:
             names = (
                 [root[1].decode()] if earlier and earlier[-1][0] == "variable" and len(earlier) < 20 else []
             )
+        self.has_variables |= bool(names and not scope)
         for name in names:
             self.bind(scope + name, ("variable", start, end, "" if always else "maybe"), text)
 
@@ -209,30 +213,39 @@ class _Reader:
             self.bind(name, ("function", start, end, name), text)
         else:
             self.texts.setdefault(name, []).append(text)
-        assigned = [scope + field.decode() for field in _SET_ON_SELF.findall(text) if scope]
-        assigned += [g.strip() for names in _GLOBAL.findall(text) for g in names.decode().split(",")]
-        for target in dict.fromkeys(assigned):
-            self.bind(target, ("setter", start, end, name), text)
-        for target in dict.fromkeys(
-            scope + field.decode() for field in _ADDED_TO_ON_SELF.findall(text) if scope
-        ):
-            self.bind(target, ("adder", start, end, name), text)
-        for target in dict.fromkeys(found.decode() for found in _ADDED_TO_GLOBAL.findall(text)):
-            if self.outline["names"].get(target, [("",)])[0][0] == "variable":
-                self.bind(target, ("adder", start, end, name), text)
-        for holder, field in dict.fromkeys(_SET_ON_SHARED.findall(text)) if self.shares else ():
-            self.outline["takers"].setdefault(f"{holder.decode()}.{field.decode()}", []).append(name)
-        if name in self.error_handlers or (b"handler(" in text and _ERROR_HANDLER.search(text)):
-            self.outline["takers"].setdefault("error handler", []).append(name)
-        decorators = _RECEIVES.findall(self.data, start, raw.start_byte) if whole is not raw else ()
-        for signal in (*(one or other for one, other in decorators), *self.connected.get(name.encode(), ())):
-            self.outline["takers"].setdefault(f"signal {signal.decode()}", []).append(name)
-        if (b"@" in text or b"middleware" in text) and _HOOK.search(text):
-            self.outline["takers"].setdefault("hook", []).append(name)
-        listed = raw.child_by_field_name("parameters")
-        if not scope and listed and (first := _FIRST_TYPE.match(self.data, listed.start_byte)):
-            self.outline["takers"].setdefault(first[1].decode(), []).append(name)
+        for kind, target in dict.fromkeys(self.changed_by(text, scope)):
+            self.bind(target, (kind, start, end, name), text)
+        for key in dict.fromkeys(self.taken_by(whole, raw, name, text)):
+            self.outline["takers"].setdefault(key, []).append(name)
         return None
+
+    def changed_by(self, function: bytes, scope: str) -> Iterator[tuple[str, str]]:
+        """The fields and globals that it sets, or adds to."""
+        if scope:
+            yield from [("setter", scope + field.decode()) for field in _SET_ON_SELF.findall(function)]
+            yield from [("adder", scope + field.decode()) for field in _ADDED_TO_ON_SELF.findall(function)]
+        for names in _GLOBAL.findall(function) if self.has_global else ():
+            yield from (("setter", name.strip()) for name in names.decode().split(","))
+        for name in _ADDED_TO_GLOBAL.findall(function) if self.has_variables else ():
+            if self.outline["names"].get(name.decode(), [("",)])[0][0] == "variable":
+                yield "adder", name.decode()
+
+    def taken_by(self, whole: Raw, raw: Raw, name: str, text: bytes) -> Iterator[str]:
+        """See `Outline.takers`."""
+        for holder, field in _SET_ON_SHARED.findall(text) if self.shares else ():
+            yield f"{holder.decode()}.{field.decode()}"
+        if name in self.error_handlers or (b"handler(" in text and _ERROR_HANDLER.search(text)):
+            yield "error handler"
+        decorators = (
+            _RECEIVES.findall(self.data, whole.start_byte, raw.start_byte) if whole is not raw else ()
+        )
+        for signal in (*map(b"".join, decorators), *self.connected.get(name.encode(), ())):
+            yield f"signal {signal.decode()}"
+        if (b"@" in text or b"middleware" in text) and _HOOK.search(text):
+            yield "hook"
+        listed = None if "." in name else raw.child_by_field_name("parameters")
+        if listed and (first := _FIRST_TYPE.match(self.data, listed.start_byte)):
+            yield first[1].decode()
 
     def class_definition(self, whole: Raw, raw: Raw, name: str) -> None:
         listed, body = raw.child_by_field_name("superclasses"), raw.child_by_field_name("body") or raw

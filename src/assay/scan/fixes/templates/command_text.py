@@ -61,7 +61,12 @@ def words(line: str) -> list[Word]:
 
 
 def needs_a_shell(line: str) -> bool:
-    return any(word.is_operator for word in words(line)) or bool(re.search(r"[*?~\[]", QUOTED.sub("", line)))
+    has_escapes = re.match(r"\s*echo (-e|.*\\)", line)  # The shell's own `echo` reads them in its own way.
+    return (
+        bool(has_escapes)
+        or any(word.is_operator for word in words(line))
+        or bool(re.search(r"[*?~\[]", QUOTED.sub("", line)))
+    )
 
 
 def terminators(command: Sequence[Word], *, may_be_empty: bool = False) -> list[Terminator]:

@@ -75,7 +75,10 @@ def safe_yaml(context: Context) -> Iterator[Proposal]:
     else:
         safe = "safe_load_all" if min(context.callees).endswith("_all") else "safe_load"
     written, imports = reference(scope, call, f"yaml.{safe}")
-    yield Proposal("Use YAML's safe loader.", [scope.replace(loader or call.callee, written), *imports])
+    yield Proposal(
+        "Use YAML's safe loader, which refuses every `!!python` tag.",
+        [scope.replace(loader or call.callee, written), *imports],
+    )
 
 
 def require_standard_tags(context: Context) -> None:

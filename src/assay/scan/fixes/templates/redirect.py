@@ -12,7 +12,7 @@ from assay.scan.syntax import nodes as n
 from assay.scan.syntax.edits import Edit
 
 # A path, a query, a fragment or a relative address. Browsers read `//`, `/\` and `/<tab>/` as a host.
-SAME_SITE = r"/(?![/\\\s])|[?#]|[\w.-]+(?:[/?#]|$)"
+SAME_SITE = r"/(?![/\\\s])|[?#]|[\w.~%+;=,@-]+(?:[/?#]|$)"
 
 _LOOKS_AT_HOST = re.compile(r"""netloc|hostname|["']https?:""")
 _BUILDS_A_PATH = re.compile(r"(flask|quart)\.url_for\(\)|django\.urls\.reverse\(\)")
@@ -48,17 +48,16 @@ def local_redirect(context: Context) -> Iterator[Proposal]:
         edits.append(scope.replace(target, name))
     if min(context.callees).startswith("django"):
         check, imports = reference(scope, target, "django.utils.http.url_has_allowed_host_and_scheme")
-        test = f"{check}({name}, {request}.get_host())"
+        test, kept = f"{check}({name}, {request}.get_host())", "a page of this site"
     else:
         match, imports = reference(scope, target, "re.match")
         given = "" if context.is_text(context.here(target)) else f"{name} and "
         # A login page is often given the whole address of the page to return to.
         test = f'{given}({name}.startswith({request}.host_url) or {match}(r"{SAME_SITE}", {name}))'
         test = f"({test})" if given else test
+        kept = f"a path, or an address that starts with `{request}.host_url`"
     edits.append(scope.insert_before(statement, *lines, f"if not {test}:", f"\t{name} = {fallback}"))
-    yield Proposal(
-        f"Redirect only to a page of this site, and otherwise to `{fallback}`.", [*edits, *imports], "medium"
-    )
+    yield Proposal(f"Redirect only to {kept}, and otherwise to `{fallback}`.", [*edits, *imports], "medium")
 
 
 def _alternatives(context: Context, target: Expr) -> tuple[list[Expr], list[Expr]]:

@@ -106,8 +106,8 @@ def bind_values(context: Context) -> Iterator[Proposal]:
     else:
         edits.append(sql_parameters.pass_literally(context, target, values, len(binder.placeholders)))
     shown = {":": ":name", "$": "$1"}.get(target.driver.placeholder, target.driver.placeholder)
-    cast = " Where a number is meant, other text then raises an error." * binder.casts
-    yield Proposal(f"Bind the {'values' if len(values) > 1 else 'value'} with `{shown}`.{cast}", edits)
+    notes = "".join(f" {note}" for note in sorted(binder.notes))
+    yield Proposal(f"Bind the {'values' if len(values) > 1 else 'value'} with `{shown}`.{notes}", edits)
 
 
 class _Binder:
@@ -122,7 +122,7 @@ class _Binder:
         require(len(self.names) == len(pairs), "the parameters that it already has are not written out")
         self.placeholders: list[n.Node] = []  # for each that the query already has, its statement
         self.count = 0
-        self.casts = False
+        self.notes: set[str] = set()  # what else the patch changes
         self.imports: list[Edit] = []
         self.added: set[int] = set()  # the tokens whose text is made a number by adding 0
 
@@ -189,18 +189,18 @@ class _Binder:
         self._require_bindable(query, at)
         self.context.require_plain(self.context.here(slot.node), _SQL_ALONE, "SQL")
         require_builtin(self.scope, slot.node, "int", "str")
-        self.casts |= is_integer or self.driver.numbers != "added"
+        self.notes.add(f"Text that is no {'integer' if is_integer else 'number'} then raises an error.")
         if is_integer:
             return f"int({self.scope.text(slot.node)})"
         require(
             self.driver.numbers, "the database is not known, and so neither is its type for an exact number"
         )
         text = p.value_of(self.scope, [self._typed(slot, False)])
-        if self.driver.numbers == "added":
-            self.added.add(at)
-            return text
         decimal, imports = reference(self.scope, slot.node, "decimal.Decimal", bare=True)
         self.imports += imports
+        if self.driver.numbers == "added":
+            self.added.add(at)
+            return f"str({decimal}({text}))"
         return f"{decimal}({text})"
 
     def _string(self, query: list[Token], at: int, part: list[p.Piece]) -> str:
@@ -235,6 +235,8 @@ class _Binder:
     def _require_bindable(self, query: list[Token], at: int) -> None:
         sql_text.require_bindable(self.driver, sql_text.position(query, at))
         sql_text.require_not_repeated(self.driver, query, at)
+        if sql_text.clause(query, at) == "select":
+            self.notes.add("A result column that has no alias may get another name.")
         is_cast = [token.text for token in query[at + 1 : at + 2]] == ["::"]
         require(
             not (is_cast and self.driver.placeholder == ":"),

@@ -163,11 +163,14 @@ def require_bindable(driver: Driver, where: Position) -> None:
         )
 
 
+def clause(query: Sequence[Token], at: int) -> str:
+    return next((token.text for token in reversed(query[:at]) if token.text in _CLAUSES), "")
+
+
 def require_not_repeated(driver: Driver, query: Sequence[Token], at: int) -> None:
     """To PostgreSQL, two parameters are different expressions even if they have one value."""
     words = [token.text for token in query]
-    clause = next((word for word in reversed(words[:at]) if word in _CLAUSES), "")
-    must_match = clause in ("select", "by") and not {"group", "distinct"}.isdisjoint(words)
+    must_match = clause(query, at) in ("select", "by") and not {"group", "distinct"}.isdisjoint(words)
     require(
         driver.types == "none" or not must_match,
         "with GROUP BY or DISTINCT, the expression may have to be the same in two places",
