@@ -79,6 +79,28 @@ def test_the_general_profile_declines(mixed, question):
     assert mixed.answer(question).decision == "abstain"
 
 
+BIKES = {
+    "Trailhawk": "## Battery\nCharging takes 4 hours.\n## Warranty\nThe frame is covered for 5 years.",
+    "Citylark": "## Battery\nCharging takes 3 hours.\n## Cleaning\nNever use a pressure washer.",
+}
+
+
+def test_the_general_profile_holds_a_conversation(tmp_path):
+    for name, text in BIKES.items():
+        (tmp_path / f"{name}.md").write_text(f"# {name}\n{text}")
+    engine = engine_of(tmp_path, *tmp_path.glob("*.md"))
+    turns = [
+        ("how long does the Trailhawk take to charge", "Charging takes 4 hours."),
+        ("and the Citylark?", "Charging takes 3 hours."),
+        ("can I use a pressure washer on it", "Never use a pressure washer."),
+        ("warranty?", ""),
+        ("back to the first one", "The frame is covered for 5 years."),
+        ("what about the Roadrunner?", ""),
+    ]
+    assert [(turn, said(engine.answer(turn, "bikes"))) for turn, _ in turns] == turns
+    assert engine.answer("which bikes do you have?", "bikes").plan.entities == ["Citylark", "Trailhawk"]
+
+
 def test_ones_own_profile_is_kept_in_the_library_and_may_describe_its_entities(mixed):
     drafts = [
         Draft(name, [Section("Errors", [Block(text)])], [alias])

@@ -342,10 +342,11 @@ class _Framer:
         reading = self._reading
         if not self._profile.naming.common or reading.refers_back or reading.elliptical:
             return True
-        books = self._books(subject)
-        return any(
-            all(t.said[0] == "-" or book.has(padded(t.said)) for t in reading.topics) for book in books
-        )
+        # Where a question need name nothing, one that the last subject has little on is a new search.
+        books, topics = self._books(subject), [topic for topic in reading.topics if not topic.incidental]
+        found = [t for t in topics if t.said[0] == "-" or any(book.has(padded(t.said)) for book in books)]
+        is_understood = all(topic.ordinary or topic.listed or topic in found for topic in topics)
+        return len(topics) < 2 or (2 * len(found) >= len(topics) and is_understood)
 
     def _books(self, mentions: list[Mention]) -> list[Book]:
         return self._snapshot.books(self._profile.name, [name for each in mentions for name in each.entities])

@@ -155,7 +155,11 @@ class Reading:
             return True
         if not self.profile.naming.common:
             return found.start not in self._small or words[found.start][0].isupper()
-        after = self.text.text[self.text.spans[found.start][1] :]
+        is_a_proper_name = found.entities[0][0].isupper() and not self._is_ordinary(found.start)
+        return (is_a_proper_name and found.start not in self._small) or self._stands_as_a_noun(found)
+
+    def _stands_as_a_noun(self, found: Found) -> bool:
+        words, after = self.text.words, self.text.text[self.text.spans[found.start][1] :]
         if (
             after.startswith(("`", " -"))
             or "".join(words[found.end : found.end + 1]).lower() in grammar.AFTER_NAME

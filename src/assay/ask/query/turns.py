@@ -188,7 +188,9 @@ def _talk(reading: Reading, previous: Frame | None) -> Move | None:
     """A turn that asks the library nothing."""
     if reading.has(grammar.HISTORY) and not reading.found:
         return Move("history")
-    if _is_only(reading, grammar.CATALOGUE) and not (previous and reading.refers_back):
+    # A profile for any field cannot list what its entries are called: "which bikes do you have?"
+    by_any_noun = reading.profile.naming.common and reading.has(grammar.CATALOGUE) and len(reading.topics) < 2 and not reading.found
+    if (by_any_noun or _is_only(reading, grammar.CATALOGUE)) and not (previous and reading.refers_back):
         return Move("catalogue")
     if previous and _is_only(reading, grammar.LANGUAGES):
         return Move("language", reading.matches(grammar.LANGUAGES)[-1].value)

@@ -38,7 +38,7 @@ class Caveats:
     def _on_section(self, found: Found, facet: str) -> None:
         findings, is_sure = self._findings, not self._frame.hinted
         about = {"entity": found.book.entry.entity, "facet": self._label(facet)}
-        is_elsewhere = found.how == "elsewhere" and is_sure
+        is_elsewhere = found.how == "elsewhere" and (is_sure or not self._query.essential)
         if not found.taken and not found.tables:
             if is_sure or not self._query.essential:
                 findings.note("no_facet", after=True, gap=True, **about)
@@ -105,6 +105,10 @@ class Caveats:
         return bool(self._query.essential or self._findings.route == "pairs") and not self._lacks_a_topic(
             picks
         )
+
+    def is_beside_the_point(self, picks: Sequence[Pick]) -> bool:
+        """They have none of what was asked about."""
+        return bool(missing := self._missing(picks)) and missing == self._query.essential and self._findings.route != "pairs"
 
     def _lacks_a_topic(self, picks: Sequence[Pick]) -> bool:
         """An answer need not repeat each word, least of all in Vietnamese, where they are syllables."""

@@ -288,7 +288,8 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     best = leader.best(picks, _budget(frame, profile) - sum(pick.words for pick in placed))
     lead = list(dict.fromkeys([*clashing, *best]))
     asks_permission = bool(findings.books) and not placed and _asks_permission(frame, profile)
-    if asks_permission and (not lead or (_reads_as_a_yes(lead, profile) and not caveats.is_on_topic(lead))):
+    is_an_unfounded_yes = bool(lead) and _reads_as_a_yes(lead, profile) and not caveats.is_on_topic(lead)
+    if asks_permission and (not lead or is_an_unfounded_yes or caveats.is_beside_the_point(lead)):
         caveats.on_permission(lead)
         return _decline_permission(findings, frame, profile)
     if not placed and findings.route in ("section", "entity"):

@@ -18,6 +18,7 @@ from assay.ask.retrieve.search import Concept, class_words, has_any
 ENOUGH = 0.45  # of the topics, for a passage that has nothing else to show
 LOOSELY = 0.15  # the same, where the document has no more than that
 ECHOING = 0.3  # of all the question's words, where nothing else was found
+FEW_ECHOES = 7  # a question with no more says little beyond its cue
 MARGIN = 4.0  # how far below the best a passage may score
 MAX_MATCHES = 12
 BRIEF = 150  # words; a section this short is shown with what other sections say of it
@@ -85,6 +86,8 @@ class Lookup:
             else self._evidence(ranked, facets)
         )
         found = Found(self._book, self._served(evidence, facets))
+        if not evidence and required:
+            return found
         if not evidence:
             self._substitute(ranked, budget, found)
         elif required or any(each.coverage for each in evidence) or not self._ranker.under(facets):
@@ -244,17 +247,12 @@ class Lookup:
 
     def _substitute(self, ranked: list[Scored], budget: int, found: Found) -> None:
         """With no evidence: the sections that the profile offers instead, or what is close in meaning."""
-        facet = self._profile.facet(found.facet or "")
-        others = facet.stands_in
+        others = self._profile.facet(found.facet or "").stands_in
         is_silent = self._frame.hinted and self._lacks_a_known_topic()
         if self._ranker.under(others) and not is_silent:
             found.how = "stand_in"
             self._overview(others, self._ranker.rank(others), budget, found)
-        elif (
-            not facet.narrow
-            and not self._lacks_a_known_topic()
-            and (echoing := list(filter(self._echoes, ranked)))
-        ):
+        elif echoing := list(filter(self._echoes, ranked)):
             self._matches(echoing, budget, found)
         elif found.facet is None:
             for item in [each for each in ranked if each.pick.passage.parent in self._ranker.close][
@@ -265,7 +263,9 @@ class Lookup:
 
     def _echoes(self, item: Scored) -> bool:
         """Nothing is said to be missing while a sentence has much of the question's own wording."""
-        return item.echoes >= ECHOING and not item.foreign and not has_dose(item.pick.text)
+        is_long = len(self._ranker.query.echoes) > FEW_ECHOES or self._frame.hinted
+        is_harmless = not item.foreign and not has_dose(item.pick.text)
+        return is_long and is_harmless and item.echoes >= ECHOING and not self._lacks_a_known_topic()
 
     def _keep_limits(self, found: Found) -> None:
         """An amount is never cut from a maximum that stands under the same heading."""
