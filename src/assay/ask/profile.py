@@ -66,6 +66,7 @@ class Facet(_Table):
     answers: Words = []  # a sentence with one of these is likely to be the answer
     not_from: Words = []  # facets whose sections are no evidence on it, whatever words they have
     home: Words = []  # facets whose sections usually hold it, where it has none of its own
+    includes: Words = []  # facets whose sections are part of it, and come first
     borrows: Words = []  # facets whose matching passages may be added
     stands_in: Words = []  # facets to offer, as a partial answer, when nothing speaks of this one
     measured: bool = False  # gives amounts, which must fit the asker and keep their limits
@@ -116,6 +117,7 @@ class Profile(_Table):
     name: str
     extends: Words = []
     overview: Words = []  # the facets that say what an entity is
+    offered: Words = []  # the facets to offer when nothing is found
     sought_by: str = ""  # the facet searched by "what treats X?"
     seeking: Words = []
     everyday: Words = []  # words that neither name an entity nor narrow a question

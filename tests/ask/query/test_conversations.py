@@ -301,3 +301,14 @@ def test_small_talk_is_answered_and_the_question_stands(formulary, turn, words):
 
 def test_shorthand_does_not_give_diacritics_to_a_question_that_has_none(formulary):
     assert formulary.answer("tameprolat co gay rung toc ko").decision == "answer"
+
+
+@pytest.mark.parametrize("word", ["sister", "sastor"])
+def test_a_short_word_is_no_slip_for_a_name_that_begins_otherwise(library_of, word):
+    dosage = {"Dosage": "Take 1 mg daily."}
+    engine = library_of(("Zaster", dosage), ("Zoster", dosage), ("Alfazine", dosage))
+    assert cited(talk(engine, "alfazine dose", f"and for my {word}?")) <= {"Alfazine"}
+
+
+def test_short_english_words_do_not_turn_the_chat_vietnamese(formulary):
+    assert talk(formulary, STORED, "say that again").plan.language == "en"

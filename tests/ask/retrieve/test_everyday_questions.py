@@ -97,7 +97,7 @@ def test_it_is_whole_where_the_source_says(engine, question, words):
     "question",
     [
         "can i take velotrazine on an empty stomach",
-        "can i take expired velotrazine",
+        "when does velotrazine expire",
         "is there gluten in velotrazine",
         "which is better velotrazine or corvaxamide",
     ],
@@ -143,6 +143,7 @@ def test_the_usual_dose_leads_though_the_section_opens_with_much_else(library_of
         ("Precautions", "Check liver enzymes every 6 months.", "What monitoring does alfazine need?"),
         ("Precautions", "Stop treatment if the platelet count falls.", "When must alfazine stop?"),
         ("Warnings", "Sleep-walking has been reported.", "sleepwalking on alfazine"),
+        ("Warnings", "Rest [see Dosage (2) and avoid alcohol [see Pharmacology (12)].", "alfazine and wine"),
         ("Warnings", "Anemia has been reported.", "alfazine anaemia"),
         ("Warnings", "Pulmonary fibrosis has been reported.", "alfazine and lungs?"),
     ],
@@ -175,3 +176,18 @@ def test_a_vietnamese_word_is_not_found_in_one_with_other_diacritics(library_of)
         ("Alfazin", {"Thận trọng": "Cần dùng thuốc gần bữa ăn, và báo cho người thân của họ."})
     )
     assert engine.answer("Alfazin có hại gan không?").claims == []
+
+
+def test_a_search_that_finds_nothing_rules_nothing_out_and_offers_the_warnings(engine):
+    answer = engine.answer("velotrazine and zorbing")
+    assert "rules nothing out" in answer.plan.limitation
+    assert "Hepatitis" in said(engine.answer(answer.plan.quick_replies[0], answer.conversation))
+
+
+def test_the_boxed_warning_leads_the_warnings(library_of):
+    sections = {
+        "Warnings and precautions": "It may cause hiccups.",
+        "Boxed warning": "It can stop the heart.",
+    }
+    answer = library_of(("Alfazine", sections)).answer("alfazine warnings")
+    assert said(answer) == "It can stop the heart. It may cause hiccups."

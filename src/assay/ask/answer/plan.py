@@ -193,6 +193,14 @@ def _regimens(findings: Findings, shown: Sequence[Shown]) -> Regimens | None:
     return Regimens(columns=findings.columns, rows=rows) if len(rows) > 1 else None
 
 
+def _other_questions(frame: Frame, findings: Findings, profile: Profile) -> list[str]:
+    """Where the asker can read for themselves what a search did not find."""
+    if len(frame.mentions) != 1 or not findings.books:
+        return []
+    offered = (name for name in profile.offered if name in findings.books[0].facets)
+    return [f"{frame.mentions[0].said}: {profile.label(name, frame.language)}" for name in offered]
+
+
 def compose(
     frame: Frame, findings: Findings, shown: Sequence[Shown], profile: Profile, trouble: Reason | None = None
 ) -> Answer:
@@ -213,7 +221,8 @@ def compose(
         if findings.replies:
             plan = _plan(frame, " ".join(text for _, text in said), see=see, quick_replies=findings.replies)
             return Answer(decision="clarify", frame=frame, plan=plan)
-        plan = _plan(frame, say("abstain", language), limitation=" ".join(text for _, text in said), see=see)
+        limitation, replies = " ".join(text for _, text in said), _other_questions(frame, findings, profile)
+        plan = _plan(frame, say("abstain", language), limitation=limitation, see=see, quick_replies=replies)
         return Answer(decision="abstain", reason=findings.reason or "not_in_source", frame=frame, plan=plan)
     decision, reason = _verdict(findings, trouble)
     kinds = {each.claim.kind for each in shown}

@@ -101,6 +101,7 @@ _ORDINARY = {
         Path(__file__).with_name("ordinary-words.toml").read_text("utf-8")
     ).items()
 }
+_ORDINARY["en"] |= {word for name in ("function_words", "common_words") for word in listed(LISTS[name])}
 _UNMARKED = frozenset(map(plain, _ORDINARY["vi"]))
 # No name ends so.
 _INFLECTED = re.compile(r"[a-z]{3,}(?:ing|ed|ly|tion|ness|ment|ful|less|able|ible|ous|ity|ish)s?")

@@ -1,5 +1,6 @@
 """Which facets a question asks for, by the profile's cues."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -80,6 +81,11 @@ def facets_of(cues: list[Cue], text: Text, profile: Profile, *, weighed: bool) -
     if weighed and profile.amounts in _names(sure):
         # With a weight, "the dose in combination" asks for the dose.
         return _names([cue for cue in sure if not profile.facet(cue.facet).pairs]), True
+    # A cue that two facets share is settled by the question's other cues: "forgot it, should I double up?"
+    shared = Counter(cue.places for cue in sure)
+    own = {cue.facet for cue in sure if shared[cue.places] == 1}
+    settled = {cue.places for cue in sure if cue.facet in own}
+    sure = [cue for cue in sure if cue.facet in own or cue.places not in settled]
     # "How much is an overdose?" does not ask for the dosage. "The dose in pregnancy" does.
     people = {place for match in profile.asked.every(text) for place in match.places}
     special = [cue for cue in sure if not profile.facet(cue.facet).general and people.isdisjoint(cue.places)]

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from assay.ask.answers import Frame, Language, Mention
 from assay.ask.language import grammar
-from assay.ask.language.words import language_of
+from assay.ask.language.words import Text, language_of
 from assay.ask.profile import Profile, padded
 from assay.ask.query.follow_ups import MAX_QUERY, MAX_REMEMBERED, FollowUp, ask_about_pairs, remember
 from assay.ask.query.names import Found
@@ -60,9 +60,16 @@ def _about_the_chat(move: Move, blank: Frame, previous: Frame | None) -> Frame:
     return kept.model_copy(update=again | changes.get(move.kind, {}))
 
 
+def _language(question: str, previous: Frame | None) -> Language:
+    """Short English words look Vietnamese, so a chat in English stays so while all its words are."""
+    before = previous.language if previous else "en"
+    is_english = all(grammar.is_ordinary(word, "en") for word in Text(question, "en").words)
+    return "en" if previous and before == "en" and is_english else language_of(question, before)
+
+
 def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> list[Frame]:
     """The likeliest frame. If the question names nothing, those of the profiles that can search follow it."""
-    language = language_of(question, previous.language if previous else "en")
+    language = _language(question, previous)
     if previous and previous.profile not in snapshot.profiles:
         previous = None
     if not snapshot.profiles:

@@ -18,6 +18,7 @@ How = Literal["name", "alias", "spelling", "brand", "variant"]
 IsOwn = Callable[[str, Collection[str]], bool]
 
 MAX_CANDIDATES = 5
+_RUN_TOGETHER = re.compile(r"(?<=[A-Z]{4})(?=[A-Z][a-z]{3})")  # "ALFAZINEChildrens"
 _PARTS = re.compile(r",| and | và |/|\+", re.IGNORECASE)
 
 
@@ -99,6 +100,7 @@ class Names:
         return tuple(map(self._spelled, Text(name, "en").words))
 
     def _add(self, name: str, entity: str, *, own: bool) -> None:
+        name = _RUN_TOGETHER.sub(" ", name)
         words = self._words(name)
         if not words:
             return
@@ -242,7 +244,7 @@ class Names:
             ):
                 continue
             near = [name for name, distance in self._near(word, 1) if distance <= 1]
-            if len(near) == 1 and (near[0][0] == word[0] or len(word) > 7):
+            if len(near) == 1 and (len(word) > 7 or self._begins_alike("".join(pieces), near[0])):
                 match = self._exact(
                     [*words[:index], *[near[0]] * width, *words[index + width :]],
                     index + width - 1,
@@ -254,6 +256,12 @@ class Names:
                         match, start=index, how="spelling" if match.how in ("name", "alias") else match.how
                     )
         return None
+
+    def _begins_alike(self, typed: str, near: str) -> bool:
+        """As written, since a short word is one slip from many: "sister" is not "zoster"."""
+        names = (name.entity for name in self._by_first[near])
+        written = {plain(word)[:2] for name in names for word in name.split() if self._spelled(word) == near}
+        return plain(typed)[:2] in (written or {near[:2]})
 
     def _near(self, word: str, distance: int) -> list[tuple[str, int]]:
         near = process.extract(

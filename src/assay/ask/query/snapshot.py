@@ -19,7 +19,7 @@ CACHED_CHARACTERS = 40_000_000
 CACHED_TERMS = 100_000
 
 # "[see Overdosage (10)]" does not make a passage speak of overdose.
-_REFERENCE = re.compile(r"\[ ?[Ss]ee [^\]]{0,300}\]")
+_REFERENCE = re.compile(r"\[ ?[Ss]ee [^\][]{0,200}\]")
 
 
 class Replaced(Exception):

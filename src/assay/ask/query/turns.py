@@ -189,7 +189,12 @@ def _talk(reading: Reading, previous: Frame | None) -> Move | None:
     if reading.has(grammar.HISTORY) and not reading.found:
         return Move("history")
     # A profile for any field cannot list what its entries are called: "which bikes do you have?"
-    by_any_noun = reading.profile.naming.common and reading.has(grammar.CATALOGUE) and len(reading.topics) < 2 and not reading.found
+    by_any_noun = (
+        reading.profile.naming.common
+        and reading.has(grammar.CATALOGUE)
+        and len(reading.topics) < 2
+        and not reading.found
+    )
     if (by_any_noun or _is_only(reading, grammar.CATALOGUE)) and not (previous and reading.refers_back):
         return Move("catalogue")
     if previous and _is_only(reading, grammar.LANGUAGES):

@@ -108,7 +108,11 @@ class Caveats:
 
     def is_beside_the_point(self, picks: Sequence[Pick]) -> bool:
         """They have none of what was asked about."""
-        return bool(missing := self._missing(picks)) and missing == self._query.essential and self._findings.route != "pairs"
+        return (
+            bool(missing := self._missing(picks))
+            and missing == self._query.essential
+            and self._findings.route != "pairs"
+        )
 
     def _lacks_a_topic(self, picks: Sequence[Pick]) -> bool:
         """An answer need not repeat each word, least of all in Vietnamese, where they are syllables."""
@@ -127,7 +131,10 @@ class Caveats:
         """Says which of the question's content words the lead does not have."""
         findings, frame, shown = self._findings, self._frame, _terms_of(lead)
         by_class = [topic for topic in self._query.topics if topic.strength(shown) == CLASS]
-        if not lead and (topics := self._query.essential or self._query.topics):
+        if not lead and findings.tables:
+            if tabled := [t for t in self._query.essential if t.strength(_terms_of(findings.tables))]:
+                findings.note("in_table", after=True, topics=self._said(tabled))
+        elif not lead and (topics := self._query.essential or self._query.topics):
             findings.note(
                 "nothing_on", after=True, topics=self._said(topics), entity=", ".join(frame.entities)
             )
@@ -144,9 +151,11 @@ class Caveats:
         """What was said of the evidence goes with it, but not what was said of the product or the pair."""
         findings, frame = self._findings, self._frame
         if findings.route != "pairs":
-            findings.notes = [note for note in findings.notes if note.key in OF_THE_PRODUCT]
+            findings.notes = [
+                note for note in findings.notes if note.key in (*OF_THE_PRODUCT, "table", "table_on_page")
+            ]
             missing, entity = self._missing(lead), ", ".join(frame.entities)
-            key = "no_permission" if missing else "cannot_permit"
+            key = "no_permission" if missing and not findings.tables else "cannot_permit"
             findings.note(key, topics=self._said(missing), entity=entity)
 
     def on_comparison(self) -> None:

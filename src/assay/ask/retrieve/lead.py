@@ -60,6 +60,16 @@ def _without_repeats(picks: list[Pick]) -> list[Pick]:
     return list(kept)
 
 
+def _is_a_warning(pick: Pick, profile: Profile) -> bool:
+    return any(profile.facet(name).warning for name in pick.passage.facets)
+
+
+def _asks_for_warnings(frame: Frame, profile: Profile) -> bool:
+    """For all of them, with nothing to choose by."""
+    facets = [each for name in frame.facets for each in (name, *profile.facet(name).includes)]
+    return not frame.topics and any(profile.facet(name).warning for name in facets)
+
+
 def _instructs(pick: Pick) -> bool:
     return has_any(pick.book, pick.number, (*grammar.RULINGS, *grammar.FORBIDDING))
 
@@ -149,12 +159,36 @@ class _Leader:
 
     def best(self, picks: list[Pick], budget: int) -> list[Pick]:
         ranked, lead = sorted(picks, key=lambda pick: -self._score(pick)), list[Pick]()
+        if (
+            ranked
+            and _asks_for_warnings(self._frame, self._profile)
+            and _is_a_warning(ranked[0], self._profile)
+        ):
+            return self._from_the_top(ranked, budget)
         for pick in ranked:
             is_full = sum(each.words for each in lead) + min(pick.words, 20) > budget
             if lead and (is_full or self._score(pick) < self._score(ranked[0]) - LEAD_MARGIN):
                 break
             lead = _without_repeats([*lead, *self._with_setting(pick)])
         return _in_list_order([*lead, *(pick for pick in self._each_part(ranked) if pick not in lead)])
+
+    def _from_the_top(self, ranked: list[Pick], budget: int) -> list[Pick]:
+        """No warning outranks another, so those of the best section are read in their order."""
+        book, section = ranked[0].book, ranked[0].passage.section
+        own = (pick for pick in ranked if pick.book is book and pick.passage.section == section)
+        picks = _without_repeats(
+            sorted((p for p in own if _is_a_warning(p, self._profile)), key=lambda pick: pick.number)
+        )
+        starts = accumulate((pick.words for pick in picks), initial=0)
+        lead = [pick for pick, start in zip(picks, starts, strict=False) if start < max(budget, 1)]
+        return [
+            *lead,
+            *(
+                pick
+                for pick in self._each_part(ranked)
+                if pick not in lead and (pick.book is not book or self._frame.facets[1:])
+            ),
+        ]
 
     def _each_part(self, ranked: list[Pick]) -> list[Pick]:
         """A question on two entities, or on two facets, gets the best of each."""
@@ -170,11 +204,7 @@ class _Leader:
     def rest_of_warning(self, pick: Pick) -> list[Pick]:
         """One sentence of a prohibition may be for one case, and the next for another."""
         book, passage = pick.book, pick.passage
-        if (
-            passage.kind != "text"
-            or not pick.context
-            or not any(self._profile.facet(f).warning for f in passage.facets)
-        ):
+        if passage.kind != "text" or not pick.context or not _is_a_warning(pick, self._profile):
             return []
         paragraph = [Pick(book, number) for number in book.branch(pick.number)]
         return (
@@ -234,8 +264,7 @@ def _prohibitions(findings: Findings, profile: Profile, role: Role) -> dict[Pick
 
 
 def _forbids(pick: Pick, profile: Profile) -> bool:
-    is_listed = any(profile.facet(name).warning for name in pick.passage.facets)
-    return is_listed or has_any(pick.book, pick.number, grammar.FORBIDDING)
+    return _is_a_warning(pick, profile) or has_any(pick.book, pick.number, grammar.FORBIDDING)
 
 
 def _reads_as_a_yes(lead: list[Pick], profile: Profile) -> bool:
@@ -264,11 +293,11 @@ def _decline_permission(findings: Findings, frame: Frame, profile: Profile) -> F
         findings.leave(pick, "it would read as a permission")
     if roles:
         findings.note("warnings_follow")
-    return replace(findings, picks=list(roles), roles=roles, declines=True, cut_short=False, tables=[])
+    return replace(findings, picks=list(roles), roles=roles, declines=True, cut_short=False)
 
 
 def _budget(frame: Frame, profile: Profile) -> int:
-    warns = not frame.topics and any(profile.facet(facet).warning for facet in frame.facets)
+    warns = _asks_for_warnings(frame, profile)
     return (WARNING_WORDS if warns else LEAD_WORDS) // (3 if frame.brief else 1)
 
 
@@ -298,7 +327,12 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     in_order = [*picks, *setting] if frame.section_overview else [*setting, *picks]
     rest = [pick for pick in _without_repeats([*lead, *in_order]) if pick not in lead]
     doses = [pick for pick in lead if has_dose(pick.text)]
-    roles: dict[Pick, Role] = {**findings.roles, **dict.fromkeys(lead, "answer")}
+    # A long list that has the answer somewhere gives way to a short sentence that is the answer.
+    placed.sort(key=lambda pick: pick.words > LEAD_WORDS)
+    roles: dict[Pick, Role] = {
+        **{pick: findings.roles[pick] for pick in placed},
+        **dict.fromkeys(lead, "answer"),
+    }
     roles |= {pick: "limits" for pick in rest if is_limit_of(pick, doses, profile)}
     if frame.topics or frame.unknown or frame.mentions[1:]:
         paragraphs = (each for pick in [*placed, *lead][:3] for each in leader.rest_of_warning(pick))

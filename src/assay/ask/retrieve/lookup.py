@@ -93,7 +93,7 @@ class Lookup:
         elif required or any(each.coverage for each in evidence) or not self._ranker.under(facets):
             self._matches(evidence, budget, found)
         else:
-            self._overview([found.facet or ""], evidence, budget, found)
+            self._overview([found.facet or ""] if self._frame.hinted else facets, evidence, budget, found)
         self._keep_limits(found)
         return found
 

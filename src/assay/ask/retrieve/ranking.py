@@ -193,6 +193,9 @@ class Ranker:
             "prior": max((facet.prior for facet in others), default=0.0),
             "minor": any(facet.minor for facet in others),
             "on_pairs": any(facet.pairs for facet in others) and not self.query.alongside,
+            "included": any(
+                not set(profile.facet(name).includes).isdisjoint(passage.facets) for name in facets
+            ),
             "opens_branch": 2 / (2 + number - book.branch(number).start),
             "opens_section": 4 / (4 + number - book.section_runs[passage.section].start),
             "offers": "permission" in self._frame.wanted

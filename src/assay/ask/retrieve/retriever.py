@@ -156,6 +156,7 @@ class Retriever:
         required = tuple(topic for topic in self._query.topics if topic.said in self._frame.required)
         if any(self._profile.facet(facet).warning for facet in facets) and not self._frame.topics:
             budget *= 2
+        facets = [*facets, *(other for name in facets for other in self._profile.facet(name).includes)]
         founds = [self._lookup(book).find(facets, budget, required) for book in books]
         exact = self._frame.mentions[0].said.lower()
         founds.sort(
