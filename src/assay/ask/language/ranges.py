@@ -23,7 +23,8 @@ _UNITS = {
     "kg": r"kgs?|kilo(?:gram)?s?|k[yi]|can(?! nang)",
     "lb": r"lbs?|pounds?",
     "cm": "cm",
-    "year": r"years?|yrs?|y ?[/.] ?o[mf]?|yo[mf]?|y|(?<=\d)[mf](?![\w/²])|(?:nam )?tuoi|t",
+    "year": r"years?|yrs?|y ?[/.] ?o[mf]?|yo[mf]?|y|(?:st|nd|rd|th) birthday|(?:nam )?tuoi|t"
+    r"|(?:(?<=\b\d\d)|(?<=\b\d\d ))(?<![.,]\d\d)(?<![.,]\d\d )[mf](?![\w/²]| 2)",
     "month": r"months?|mos?|m/o|thang(?: tuoi)?",
     "week": r"weeks?|wks?|tuan(?: tuoi)?",
     "day": r"days?|ngay(?: tuoi)?",
@@ -31,13 +32,16 @@ _UNITS = {
 _MAX_AGE = 130
 _ANOTHER_FIGURE = re.compile(r"[^:;.,]{0,30}\d")
 _FROM = re.compile(r"\b(?:from|tu) $")
+_BIRTHDAY = r"(?= \d+\w\w birthday)"
 _BEFORE = {
     "at_most": "≤|<=|=<|less than or equal to|equal to or less than|at or below|up to(?: and including)?"
     "|no more than|not more than|khong qua|nho hon hoac bang",
     "at_least": "≥|>=|=>|(?:greater|more) than or equal to|equal to or (?:greater|more) than|at or above"
-    "|at least|it nhat|lon hon hoac bang",
-    "under": "<|(?:less|fewer|lower|younger) than|under|below|duoi|nho hon|it hon|chua du",
-    "over": ">|(?:more|greater|older|higher) than|over|above|exceed(?:s|ing)?|tren|lon hon|vuot qua|hon",
+    f"|at least|from the{_BIRTHDAY}|it nhat|lon hon hoac bang",
+    "under": "<|(?:less|fewer|lower|younger|lighter|smaller) than|under|below|duoi|chua (?:du|den|toi)"
+    f"|before (?:the|their){_BIRTHDAY}|(?:nho|it|nhe|thap|be|tre|kem) hon",
+    "over": ">|(?:more|greater|older|higher|heavier|larger) than|over|above|exceed(?:s|ing)?|tren|lon hon"
+    "|vuot qua|hon",
 }
 _AFTER = {
     "at_least": r"(?:and|or) (?:older|over|above|more|greater|up|higher)\b(?! than)|tro len|\+",
@@ -81,6 +85,7 @@ _BARE_AGE_BEFORE = re.compile(
 _LASTS_BEFORE = re.compile(r"\b(?:for|after|within|every|last|past|previous|first|once|trong|sau|cach day) $")
 _LASTS_AFTER = re.compile(r"(?:\Ws?)? (?:duration|ago|of (?:treatment|therapy|use)|history|post|truoc|nay)\b")
 _GESTATION = re.compile(r"gestation|pregnan|post ?(?:menstrual|conception)|\b(?:thai|bau|tat kinh|pma|ga)\b")
+_BORN_EARLY = re.compile(r"so sinh|sinh non|de non|thieu thang|neonat|preterm|prem|born at|\bex.$")
 _MIN_GESTATION = 20  # weeks; a neonate is never this old
 
 
@@ -203,9 +208,7 @@ def _named_before(before: str, *, ranged: bool) -> Kind:
 
 def _time_kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
     before, around = text[: first.start], text[max(0, first.start - 24) : last.end + 24]
-    born_early = (
-        last.unit == "week" and last.value >= _MIN_GESTATION and re.search("so sinh|neonat|preterm", before)
-    )
+    born_early = last.unit == "week" and last.value >= _MIN_GESTATION and _BORN_EARLY.search(before)
     if born_early or (last.unit in ("week", "month") and not last.aged and _GESTATION.search(around)):
         return "weeks"
     if last.unit == "week" and text.startswith(" thai", last.end):

@@ -12,6 +12,8 @@ TODDLER, OLDER = "Alfazine dose, 18 months old, 11 kg", "Alfazine dose, 9 years 
     [
         ("Warnings", "It is never to be used in a child who weighs less than 15 kg.", False),
         ("Pediatric use", "Children younger than 2 years clear it slowly and should receive half of the dose.", True),
+        ("Warnings", "Liver failure has occurred in children under 4 years, for whom there are other drugs.", False),
+        ("Warnings", "Avoid it in children lighter than 15 kg.", False),
         ("Precautions", "Under 2 years of age, a dose must not exceed 80 mg.", False),
     ],
 )  # fmt: skip
@@ -77,3 +79,32 @@ def test_an_amount_in_the_instructions_for_preparing_it_is_no_regimen(drug):
     dosage = "### Recommended dosage\n\nGive 40 mg daily.\n\n### Preparation\n\nFor the 1200 mg dose, allow two hours."
     answer = drug(dosage).answer("Alfazine dose for an adult")
     assert "1200" not in shown(answer)
+
+
+@pytest.mark.parametrize(
+    ("dosage", "more", "shows"),
+    [
+        ("Children: 3 mg/kg twice daily.", "## Overdosage\n\nNo single dose should be greater than 80 mg in a child.", "80 mg"),
+        ("### Gout\n\nAdults: 25 to 80 mg.\n\nChildren: 3 mg/kg.\n\n### Hives\n\nAdults: 400 mg.", "", "25 to 80 mg"),
+        ("Children: 3 mg/kg twice daily. Children of 25 kg or more take a fixed 75 mg twice daily.", "", "75 mg"),
+    ],
+)  # fmt: skip
+def test_no_calculation_passes_a_figure_that_stands_elsewhere(drug, dosage, more, shows):
+    answer = drug(dosage, more=more, uses="Gout and hives.").answer(f"{OLDER}, for gout")
+    assert (calculated(answer), shows in shown(answer)) == (None, True)
+
+
+def test_one_item_of_a_list_of_people_is_enough(drug):
+    dosage = "Patients under 65 years: 60 mg.\n\nPatients over 65 years, renally impaired and/or less than 50 kg: 30 mg."
+    answer = drug(dosage).answer("Alfazine dose, 30 years old, 45 kg")
+    assert ("30 mg" in answer.claims[0].text, "60 mg" in shown(answer)) == (True, False)
+
+
+def test_a_calculation_keeps_an_interval_that_stands_in_the_next_sentence(drug):
+    answer = drug("Children: 5 mg/kg. This is taken on the same day each week, never daily.").answer(OLDER)
+    assert "each week" in calculated(answer)
+
+
+def test_an_exception_for_one_illness_excludes_it_however_it_is_worded(drug):
+    dosage = "Nhiễm HSV (trừ viêm não - màng não): 250 mg, cách 8 giờ/lần."
+    assert "250 mg" not in shown(drug(dosage).answer("Liều alfazine viêm não HSV người lớn"))

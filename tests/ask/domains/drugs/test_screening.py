@@ -1,7 +1,7 @@
 # ruff: noqa: E501  Each source reads best whole.
 import pytest
 
-from tests.ask.domains.drugs.monographs import calculated, shown
+from tests.ask.domains.drugs.monographs import calculated, engine_with, monograph, shown
 from tests.ask.libraries import talk
 
 DOSAGE = "Adults: 4 mg/kg once daily."
@@ -19,7 +19,7 @@ def is_held(answer):
 
 
 @pytest.mark.parametrize(
-    "fact", ["had a stent last year", "takes Zorbix", "gravida 2", "K 6.1", "QTc 520", "already took 800 mg", "NYHA III"]
+    "fact", ["had a stent last year", "takes Zorbix", "gravida 2", "K 6.1", "QTc 520", "already took 800 mg", "NYHA III", "no fever, angina", "not diabetic but has angina", "no spleen"]
 )  # fmt: skip
 def test_a_fact_that_has_no_place_in_the_source_holds_the_dose(engine, fact):
     answer = engine.answer(f"{ADULT}, {fact}")
@@ -36,7 +36,7 @@ def test_it_is_held_without_an_age_or_a_weight_too(engine, question):
 
 
 @pytest.mark.parametrize(
-    "words", ["could you kindly double check", "newly diagnosed, otherwise fit and well", "with fever", "creatinine 0.8 mg/dL"]
+    "words", ["could you kindly double check", "newly diagnosed, otherwise fit and well", "with fever", "no diabetes, asthma or allergies", "no cardiovascular disease", "creatinine 0.8 mg/dL"]
 )  # fmt: skip
 def test_words_that_say_nothing_against_it_do_not(engine, words):
     assert "4 mg/kg" in shown(engine.answer(f"{ADULT}, {words}"))
@@ -133,3 +133,9 @@ def test_one_dose_for_two_illnesses_has_a_row_for_each(drug):
     answer = drug(dosage, uses="Gout and hives.").answer("Alfazine dose")
     rows = [(row.scope, answer.claims[row.claim].text[:6]) for row in answer.plan.regimens.rows]
     assert rows == [("Gout", "60 mg "), ("Hives", "60 mg ")]
+
+
+def test_sources_that_disagree_give_no_dose_to_a_patient_whom_they_forbid(tmp_path):
+    texts = (monograph(f"Adults: {dose} mg once daily.", forbids="Asthma.") for dose in (5, 8))
+    answer = engine_with(tmp_path, *texts).answer("Alfazine adult dose, she has asthma")
+    assert (answer.claims[0].text, " mg" in shown(answer)) == ("Asthma.", False)

@@ -38,7 +38,7 @@ class Advice:
     """For one patient, from one document."""
 
     def __init__(self, frame: Frame, fitting: Fitting) -> None:
-        self._frame, self.fitting = frame, fitting
+        self.frame, self.fitting = frame, fitting
         self._patient, self._monograph = fitting.patient, fitting.monograph
         self.entity = fitting.monograph.book.entry.entity
         self.excerpts = Excerpts(fitting.monograph)
@@ -59,14 +59,14 @@ class Advice:
 
     def obstacle(self, selection: Selection) -> Obstacle | None:
         """None once the asker has read it and gone on, to the usual dose or from there to a row."""
-        if self._frame.chosen and self._frame.options:
+        if self.frame.chosen and self.frame.options:
             return None
         return Screening(self._with_history, self.selector, selection).obstacle(self.prohibitions)
 
     def is_about_them(self, passage: int) -> bool:
         """Whether it names something that the patient has or takes, and does not forbid it."""
         statements = (each for each in self._monograph.dosage if each.passage == passage)
-        told = self._patient.alongside | self._patient.present | self._patient.classes
+        told = self._patient.alongside | self._patient.present
         named = any(self.fitting.matched(each.scope) & told for each in statements)
         return named and not self.forbidding("applies")
 
@@ -74,10 +74,10 @@ class Advice:
         return [each.statement for each in self.prohibitions if each.force in forces][:MAX_PROHIBITIONS]
 
     def _say(self, *keys: str) -> str:
-        return ", ".join(say(key, self._frame.language) for key in keys)
+        return ", ".join(say(key, self.frame.language) for key in keys)
 
     def _note(self, key: str, *, gap: bool = False, after: bool = False, **values: str) -> None:
-        text = say(key, self._frame.language, entity=self.entity, **values)
+        text = say(key, self.frame.language, entity=self.entity, **values)
         self._findings.notes.append(Note(key, {}, gap, text, after))
 
     def _who(self) -> str:
@@ -144,10 +144,25 @@ class Advice:
         limits = (each for each in self._possible() if each.kind == "limit" or is_shared(each))
         return [*own, *islice(filter(is_free, limits), MAX_NOTES)]
 
+    def _schedule_beside(self, regimen: Statement) -> list[Statement]:
+        """Where its own words do not say how often, the nearest sentences under its heading that do."""
+        passages = self._monograph.book.passages
+        if self._monograph.frequency(regimen):
+            return []
+        notes = [
+            each
+            for each in self._possible()
+            if each.has("interval")
+            and not each.dose
+            and not self.selector.uses.is_for_another(each, [regimen])
+            if passages[each.passage].governors[:1] == passages[regimen.passage].governors[:1]
+        ]
+        return sorted(notes, key=lambda each: abs(each.passage - regimen.passage))[:2]
+
     def _show_regimen(self, regimen: Statement, role: Role) -> None:
         followers = self._followers(regimen)
         self.excerpts.add(role, self._sentence(regimen))
-        self.excerpts.add("limits", self._limits_of(regimen))
+        self.excerpts.add("limits", [*self._limits_of(regimen), *self._schedule_beside(regimen)])
         self.excerpts.add(
             "limits",
             [each for each in followers if each.dose or each.has("interval") or each.has("time")][:MAX_NOTES],
@@ -246,8 +261,13 @@ class Advice:
             and asked & values_of(each.scope, "route")
         ][:MAX_NOTES]
 
+    def _is_surely_another_use(self) -> bool:
+        uses, tables = self.selector.uses, [each for each in self._monograph.dosage if each.kind == "table"]
+        return (uses.is_off_label or not self.selector.tables([])) and not any(map(uses.is_named_in, tables))
+
     def _decline(self, selection: Selection) -> None:
-        patient, outcome = self._patient, selection.outcome
+        patient = self._patient
+        outcome: str = selection.outcome
         self._findings.declines = True
         self.excerpts.add("answer", self.forbidding("may_apply", "conditional"))
         if not self.forbidding("may_apply") and (directions := self._directions()):
@@ -257,7 +277,7 @@ class Advice:
             routed = (each for each in self._monograph.dosage if each.has("route") and not each.figures)
             self.excerpts.add("answer", islice(routed, 1))
             self._note(outcome, gap=True, said=patient.said.get("route", ""))
-        elif outcome == "other_use" and (self.selector.uses.is_off_label or not self.selector.tables([])):
+        elif outcome == "other_use" and self._is_surely_another_use():
             self.excerpts.add("answer", self._monograph.indications[:2])
             self._note(outcome, gap=True, said=quoted([" ".join(patient.words.values())]))
         elif self._point_to_tables([], gap=True):
@@ -265,6 +285,10 @@ class Advice:
             self._findings.reason = "quarantined"
         else:
             self.excerpts.add("answer", self._on_their_age() if patient.is_child else [])
+            # Its heading may have been misread, so the source is not said to lack what a table may hold.
+            for table in islice((each for each in self._monograph.dosage if each.kind == "table"), 1):
+                self._findings.point_to(Pick(self._monograph.book, table.passage), gap=True)
+                outcome = "none_found"
             self._note(
                 outcome,
                 gap=True,
@@ -284,12 +308,10 @@ class Advice:
         if self._patient.weight is None or not any(each.is_by_weight for each in case.selection.regimens):
             return
         try:
-            calculated = calculate(case, self._frame.language)
+            calculated = calculate(case, self.frame.language)
         except Withheld as withheld:
             said = self._say(withheld.said) if withheld.why == "organs" else withheld.said
-            self._note(
-                "withheld", after=True, why=say(f"why_{withheld.why}", self._frame.language, said=said)
-            )
+            self._note("withheld", after=True, why=say(f"why_{withheld.why}", self.frame.language, said=said))
             self.excerpts.add("limits", filter(None, [withheld.shown]))
             return
         self.excerpts.add("limits", calculated.premises)
@@ -319,17 +341,22 @@ class Advice:
             self._note("not_specific", gap=True, said=self._say(*missing))
 
     def _chosen(self, selection: Selection) -> Selection | None:
-        rows = self._rows(selection.regimens[:MAX_ROWS]) if self._frame.chosen else {}
-        chosen = [each for each, row in rows.items() if row.reply == self._frame.chosen]
+        rows = self._rows(selection.regimens[:MAX_ROWS]) if self.frame.chosen else {}
+        chosen = [each for each, row in rows.items() if row.reply == self.frame.chosen]
         return (
             replace(selection, outcome="one", regimens=chosen[:1], later=[], presumed=False)
             if chosen
             else None
         )
 
+    def _settles(self, adjustment: Statement) -> bool:
+        """A limit, or "no adjustment is needed" where that is surely for this patient."""
+        is_sure = self.fitting.of(adjustment) is Fit.FITS
+        return adjustment.kind == "limit" or (adjustment.kind == "unchanged" and is_sure)
+
     def _show_regimens(self, selection: Selection) -> None:
         maxima = self.selector.maxima(selection.regimens)[:MAX_NOTES] if self._patient.wants_limit else []
-        changes = [*(each for each in selection.adjustments if each.kind != "note"), *selection.provisos]
+        changes = [*filter(self._settles, selection.adjustments), *selection.provisos]
         self.excerpts.add("answer", changes[:2])
         self.excerpts.omit(lambda each: self.selector.is_overruled(each, changes))
         if maxima:
@@ -340,12 +367,13 @@ class Advice:
             self._show_one(selection.regimens[0])
         else:
             self._show_several(selection.regimens)
-        self.excerpts.add("limits", [*selection.later[:MAX_NOTES], *selection.adjustments[:2]])
+        notes = (each for each in selection.adjustments if each.kind != "unchanged")
+        self.excerpts.add("limits", [*selection.later[:MAX_NOTES], *islice(notes, 2)])
 
     def _advise(self, selection: Selection, exact: bool) -> None:
         chosen = self._chosen(selection)
         selection = chosen or selection
-        self.excerpts.add("answer", [] if self._frame.chosen else self.forbidding("may_apply"))
+        self.excerpts.add("answer", [] if self.frame.chosen else self.forbidding("may_apply"))
         self._show_regimens(selection)
         screening = Screening(self._with_history, self.selector, selection)
         self._calculate(
@@ -356,6 +384,10 @@ class Advice:
         )
         self._point_to_tables(selection.regimens, gap=bool(self.selector.impairments))
         self._note_assumptions(selection)
+        if any(
+            not self._monograph.book.passages[each.passage].is_sure for each in selection.regimens[:MAX_ROWS]
+        ):
+            self._note("layout", after=True)
         if self._findings.calculation:
             self.excerpts.add("limits", self._monograph.contraindications)
         self.excerpts.add("rest", self._going_on(selection.regimens[:MAX_ROWS]))

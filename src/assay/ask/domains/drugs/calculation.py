@@ -267,12 +267,14 @@ def _how(rate: Statement, case: Case, language: Language) -> Iterator[str]:
     followers = [
         each
         for each in monograph.dosage
-        if each.head is rate and not each.figures and case.fitting.monograph.frequency(each, own=True)
+        if each.head is rate
+        and not each.figures
+        and (each.has("interval") or monograph.frequency(each, own=True))
     ]
     own = schedule(rate, rate.dose)
     yield own
     if followers and not case.fitting.monograph.frequency(rate, own=True):
-        yield followers[0].text.rstrip(".")
+        yield f"({followers[0].text.rstrip('.')})"
     routes = values_of(rate.scope, "route")
     routes = routes & case.fitting.patient.choices.get("route", routes) or routes
     names = ["injection"] if routes in VAGUE_INJECTIONS else sorted(routes)

@@ -4,7 +4,7 @@ No word is lost: one of no dimension is a condition too.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from assay.ask.domains.drugs import dimensions
@@ -62,6 +62,14 @@ def _modes(tokens: Sequence[Token]) -> list[Mode]:
     return modes
 
 
+def _nearest_label(tokens: Sequence[Token], places: list[int]) -> list[int]:
+    """In "under 3 years it is adjusted: under 3 months: 3 mg" the dose is for the last age alone."""
+    ages = [place for place in places if tokens[place].kind == "age"]
+    colons = [n for n in range(ages[0], ages[-1]) if tokens[n].value == ":"] if ages else []
+    is_label = bool(colons) and any(token.value == ":" for token in tokens[ages[-1] + 1 : ages[-1] + 2])
+    return [place for place in places if place > colons[-1]] if is_label else places
+
+
 def _dimension_parts(tokens: Sequence[Token], modes: list[Mode], skipped: set[int]) -> Iterator[_Part]:
     found: dict[tuple[str, Mode], list[tuple[int, Atom]]] = {}
     aged: dict[Mode, list[int]] = {}
@@ -85,6 +93,7 @@ def _dimension_parts(tokens: Sequence[Token], modes: list[Mode], skipped: set[in
     for (_, mode), same in found.items():
         yield _Part(dimensions.merged([atom for _, atom in same]), same[0][0], same[-1][0], mode)
     for mode, places in aged.items():
+        places = _nearest_label(tokens, places)
         yield _Part(dimensions.age(tokens, places), places[0], places[-1], mode)
 
 
@@ -134,6 +143,8 @@ def _wording(tokens: Sequence[Token], run: list[int], mode: Mode) -> tuple[Wordi
         between = tokens[last + 1 : place]
         opened = any(token.kind in _OPENERS for token in between)
         listed = any(token.kind == "both" or token.value in (",", "(") for token in between)
+        # "Giảm đau và hạ sốt" names two purposes.
+        opened = opened and [token.kind for token in between] != ["both", "purpose"]
         another_illness = tokens[place].kind == "comorbid" and any(
             t.kind == "comorbid" for t in alternatives[-1][0]
         )
@@ -169,7 +180,10 @@ def _are_alternatives(tokens: Sequence[Token], first: _Part, second: _Part) -> b
         # "The elderly, patients with liver disease, and poor metabolizers" are people too.
         serial = [token.value for token in between[:1]] == [","] and "both" in {t.kind for t in between}
         another_person = serial or (first.atom.dimension == "age" and not kinds.intersection(_OPENERS))
-    return "either" in kinds or another_person or names in _ALWAYS_ALTERNATIVES
+    # "Over 65, renally impaired or under 50 kg"
+    later = takewhile(lambda token: token.kind not in ("dose", "mark"), tokens[second.last + 1 :])
+    in_a_list = "words" not in names and kinds & {*JOINERS} and any(token.kind == "either" for token in later)
+    return bool(in_a_list) or "either" in kinds or another_person or names in _ALWAYS_ALTERNATIVES
 
 
 def _parts(tokens: Sequence[Token], heading: bool) -> list[_Part]:

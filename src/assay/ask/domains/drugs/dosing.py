@@ -147,10 +147,9 @@ def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:
         measured = all(profile.facet(facet).measured for facet in facets)
         return measured and (profile.amounts in facets or sized or "kidney" in patient.spans)
     # "Naproxen for gout in an adult"
-    treats = bool(patient.treated and patient.spans) and not frame.facets
-    grouped = treats or (
-        bool({"age", "kidney", "liver"} & patient.spans.keys())
-        and not patient.words.keys() - patient.everyday
+    asks_otherwise = set(frame.wanted) - {"figure"} and patient.words.keys() - patient.everyday
+    grouped = not asks_otherwise and bool(
+        {"age", "kidney", "liver"} & patient.spans.keys() or patient.choices.get("dialysis")
     )
     weighed = patient.weight is not None and not frame.depends_on_previous_turn
     return (
@@ -164,7 +163,8 @@ def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:
 def _is_settled(advice: Advice, selection: Selection) -> bool:
     """If not, the question is about something else in the dosage section, and its words are searched for."""
     patient = advice.fitting.patient
-    if advice.forbidding("applies", "may_apply") or advice.obstacle(selection):
+    is_guessed = advice.frame.hinted and not patient.is_described and not patient.treated
+    if not is_guessed and (advice.forbidding("applies", "may_apply") or advice.obstacle(selection)):
         return True
     if selection.outcome == "no_regimens":
         return patient.is_described and bool(advice.selector.tables([]))
@@ -242,6 +242,7 @@ def _hold_to_patient(findings: Findings, advice: Advice, *, asks_dose: bool) -> 
         left += dict.fromkeys([*named, *others])
     for pick in left:
         findings.leave(pick, "its dose is not for this patient")
+    findings.conflicts = [pair for pair in findings.conflicts if {*pair}.isdisjoint(left)]
 
 
 def _asks_leave(frame: Frame, profile: Profile, *, described: bool) -> bool:

@@ -49,7 +49,7 @@ _PARTS = re.compile(
     r"(?: ?(?:-|to|or|hoac|den) ?(?P<high>\d|three|four|five|six))? (?:\w+ ){0,2}?(?:doses|lan|lieu)\b"
 )
 _COUNTS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "hai": 2, "ba": 3, "bon": 4}
-_SINGLE = re.compile(r"single (?:\w+ ){0,2}(?:dose|infusion|injection)|duy nhat|lieu don\b")
+_SINGLE = re.compile(r"\bone dose of|single (?:\w+ ){0,2}(?:dose|infusion|injection)|duy nhat|lieu don\b")
 _ONCE_A_DAY = re.compile(r"(?:1|mot) lieu ?(?:/ ?|moi |trong )ngay|ngay (?:1|mot) lieu")
 _SEVERAL_A_DAY = re.compile(r"nhieu lieu ?(?:/ ?|moi |trong )ngay|multiple daily")
 _BY = re.compile(
@@ -96,6 +96,9 @@ def _is_limit(tokens: Sequence[Token], place: int, text: str) -> bool:
     if amount.bound == "above" or _EXCEEDING.search(plain(text[: amount.start])):
         return bool(kinds & {"forbids", "denies", "limit"})
     before = _before(tokens, place)
+    colons = [place for place, token in enumerate(before) if token.value == ":"]
+    # A word in the label before the amount bears on it only if it is near: "Maximum daily dose: 4 g".
+    before = before[: colons[0] + NEARBY] if colons else before
     for nearer, token in zip([tokens[place], *before], before, strict=False):
         # "Up to 2 hours" and "the maximum effect" limit no dose.
         if token.kind == "limit" and nearer.kind not in ("time", "step", "word", "interval"):
@@ -189,10 +192,11 @@ def _basis(amount: Amount, before: str, after: str) -> str:
     return "dose" if interval or _EACH_DOSE_BEFORE.search(plain(before)) else ""
 
 
-def _goes_on_limiting(amount: Amount, before: list[Token]) -> bool:
-    """ "At most 3 mg/kg or 50 mg" is two limits."""
+def _goes_on_limiting(amount: Amount, before: list[Token], limit: Figure) -> bool:
+    """ "At most 3 mg/kg or 50 mg" is two limits. So are two speeds of injection."""
     between = [token.kind for token in before if token.kind != "interval"]
-    return between == ["either"] and not (amount.interval and amount.interval.times)
+    is_speed = limit.basis == "minute" and amount.interval is not None and amount.interval.period == "minute"
+    return is_speed or (between == ["either"] and not (amount.interval and amount.interval.times))
 
 
 def figures(tokens: Sequence[Token], text: str, profile: Profile) -> list[Figure]:
@@ -211,7 +215,12 @@ def figures(tokens: Sequence[Token], text: str, profile: Profile) -> list[Figure
         ]
         after = text[amount.end : min([*following, *closing, len(text)])]
         role = _role(tokens, place, text, profile, open_brackets[place])
-        if role == "dose" and found and found[-1].role == "limit" and _goes_on_limiting(amount, before):
+        if (
+            role == "dose"
+            and found
+            and found[-1].role == "limit"
+            and _goes_on_limiting(amount, before, found[-1])
+        ):
             role = "limit"
         opening = text[before[-1].start if before else amount.start : amount.start]
         attached = amount.interval and amount.interval.start - amount.end < 2 and role == "limit"

@@ -1,6 +1,6 @@
 """Whether a scope fits the patient. There are three answers, and what was not said or read is `UNKNOWN`."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
@@ -8,7 +8,7 @@ from itertools import pairwise
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.lexicon import CLINICAL, INJECTIONS, spelling_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
-from assay.ask.domains.drugs.patient import ADULT_WEIGHT, NEONATE, TYPICAL, Patient
+from assay.ask.domains.drugs.patient import ADULT_WEIGHT, NEONATE, TYPICAL, WORKING_AGE, Patient
 from assay.ask.domains.drugs.scopes import (
     CHILD,
     Atom,
@@ -62,6 +62,7 @@ class Fitting:
     def __init__(self, patient: Patient, monograph: Monograph) -> None:
         self.patient, self.monograph = patient, monograph
         self._verdicts: dict[Statement, Fit] = {}
+        self._prevents: dict[frozenset[str], bool] = {}
 
     @cached_property
     def _spelled_out(self) -> dict[str, frozenset[str]]:
@@ -78,7 +79,8 @@ class Fitting:
     def _beginnings(self) -> set[str]:
         patient, profile = self.patient, self.monograph.profile
         synonyms = (each for word in patient.words for each in profile.synonyms_of(word))
-        forms = (*patient.words, *patient.words.values(), *patient.classes, *self._spelled_out, *synonyms)
+        kin = (each for labels in patient.kin.values() for each in labels)
+        forms = (*patient.words, *patient.words.values(), *kin, *self._spelled_out, *synonyms)
         return {" " + spelling_key(padded(form).strip())[:4] for form in forms}
 
     def may_name(self, terms: str) -> bool:
@@ -97,15 +99,6 @@ class Fitting:
         kin = [each for word in words for each in (*profile.synonyms_of(word), *patient.kin.get(word, ()))]
         return [padded(each) for each in (*own, *kin)]
 
-    def by_class(self, matched: frozenset[str]) -> frozenset[str]:
-        """The medicines that a scope named by their class."""
-        reader = self.monograph.reader
-        return frozenset(
-            word
-            for word, labels in self.patient.kin.items()
-            if any((keys := reader.keys(label)) and keys <= matched for label in labels)
-        )
-
     def is_of_another_class(self, word: str) -> bool:
         """Whether this medicine's class and the drug's are both known, and they share none."""
         profile, patient = self.monograph.profile, self.patient
@@ -117,7 +110,11 @@ class Fitting:
         """The question's words that a phrase has, and how many of its own they account for."""
         patient = self.patient
         ours = {word for word in phrase.words if word in patient.words}
-        count = len(ours | (patient.classes & set(phrase.words)))
+        count = len(ours)
+        for word, classes in patient.classes.items():
+            named = [len(keys) for keys in classes if keys <= set(phrase.words)]
+            if named and word in patient.words and word not in ours:
+                ours, count = ours | {word}, count + max(named)
         for word in set(phrase.words) & self._spelled_out.keys():
             ours, count = ours | self._spelled_out[word], count + 1
         initials = "".join(word[0] for word in phrase.words)
@@ -135,7 +132,6 @@ class Fitting:
             return bool(count)
         return (
             bool(ours & phrase.known)
-            or not ours
             or not all(map(is_syllable, ours))
             or any(pair in self.patient.pairs for pair in pairwise(phrase.words))
         )
@@ -150,12 +146,7 @@ class Fitting:
             if isinstance(atom, Wording)
         )
         phrases = (phrase for wording in wordings for each in wording.alternatives for phrase in each)
-        found = {
-            word
-            for phrase in phrases
-            if self.is_named(phrase)
-            for word in self.shared(phrase)[0] or (self.patient.classes & set(phrase.words))
-        }
+        found = {word for phrase in phrases if self.is_named(phrase) for word in self.shared(phrase)[0]}
         for name in ("aim", "severity"):
             common = values_of(scope, name) & self.patient.choices.get(name, frozenset()) - {"treatment"}
             found |= {f"{name}:{value}" for value in common}
@@ -163,6 +154,8 @@ class Fitting:
 
     def _measure(self, measure: Measure) -> Fit:
         span = self.patient.span(measure.dimension)
+        if span == WORKING_AGE:
+            span = Span(span.low + 0.5, span.high)  # An adult is "over 18".
         if span is None or not any(each.overlaps(span) for each in measure.spans):
             return Fit.EXCLUDED
         return Fit.FITS if any(each.contains(span) for each in joined(measure.spans)) else Fit.UNKNOWN
@@ -177,11 +170,16 @@ class Fitting:
             return Fit.FITS if asked & choice.values else Fit.EXCLUDED
         if name == "severity":
             return Fit.FITS if self.matched(scope) or "mild" in choice.values else Fit.UNKNOWN
-        return Fit.UNKNOWN if choice.values == {"prophylaxis"} and not self._only_prevents else Fit.FITS
+        is_unasked = choice.values == {"prophylaxis"} and not self._only_prevents(self.matched(scope))
+        return Fit.UNKNOWN if is_unasked else Fit.FITS
 
-    @cached_property
-    def _only_prevents(self) -> bool:
-        return all(values_of(each.scope, "aim") == {"prophylaxis"} for each in self.monograph.regimens)
+    def _only_prevents(self, matched: frozenset[str]) -> bool:
+        """Every regimen for what was asked is to prevent it."""
+        if matched not in self._prevents:
+            regimens = (each.scope for each in self.monograph.regimens)
+            rivals = (scope for scope in regimens if not matched or matched <= self.matched(scope))
+            self._prevents[matched] = all(values_of(scope, "aim") == {"prophylaxis"} for scope in rivals)
+        return self._prevents[matched]
 
     @cached_property
     def _sole_use(self) -> frozenset[str]:
@@ -215,7 +213,7 @@ class Fitting:
             return self._choice(atom, scope)
         return max(min(self._phrase(phrase, given) for phrase in each) for each in atom.alternatives)
 
-    def _denied(self, atom: Atom) -> Fit:
+    def _denied(self, atom: Atom, scope: Scope) -> Fit:
         if isinstance(atom, Measure):
             return Fit(Fit.FITS - self._measure(atom))
         if isinstance(atom, Choice):
@@ -227,7 +225,10 @@ class Fitting:
         named = any(
             phrases[0].words
             and self.is_named(phrases[0])
-            and 2 * self.shared(phrases[0])[1] >= len(phrases[0].words)
+            and (
+                bool((phrases[0].known - words_of(scope)) & self.patient.words.keys())
+                or 2 * self.shared(phrases[0])[1] >= len(phrases[0].words)
+            )
             for phrases in atom.alternatives
         )
         return Fit.EXCLUDED if named else Fit.FITS
@@ -237,7 +238,7 @@ class Fitting:
         given: frozenset[str] = frozenset()  # the words of a heading that fits, which its text may repeat
         for condition in scope:
             if condition.mode == "denied":
-                verdict = min(map(self._denied, condition.atoms))
+                verdict = min(self._denied(atom, scope) for atom in condition.atoms)
             elif condition.mode == "optional":
                 verdict = Fit.FITS
             else:
@@ -322,13 +323,13 @@ class Fitting:
         met = [
             each
             for each, verdict in verdicts
-            if verdict is Fit.FITS and each in statement.own and self._sets_apart(each)
+            if verdict is Fit.FITS and each in statement.own and self.sets_apart(each, TYPICAL)
         ]
         unmet = [each for each, verdict in verdicts if verdict is Fit.EXCLUDED]
         unsaid = _ILLNESSES - self.patient.spans.keys()
         return bool(met) and all(each in statement.own and each.dimensions <= unsaid for each in unmet)
 
-    def _sets_apart(self, condition: Condition) -> bool:
+    def sets_apart(self, condition: Condition, dimensions: Container[str]) -> bool:
         """It holds for something that was said of this adult, and not of most."""
         atoms = [each for each in condition.atoms if isinstance(each, Measure) and condition.mode == "plain"]
         return not self.patient.is_child and any(
@@ -336,7 +337,7 @@ class Fitting:
             and self._measure(atom) is Fit.FITS
             and not any(span.overlaps(TYPICAL[atom.dimension]) for span in atom.spans)
             for atom in atoms
-            if atom.dimension in TYPICAL
+            if atom.dimension in dimensions
         )
 
     def of(self, statement: Statement) -> Fit:

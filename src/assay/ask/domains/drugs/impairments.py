@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from assay.ask.domains.drugs.clauses import Statement
-from assay.ask.domains.drugs.fit import Fitting
+from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.patient import ELDERLY_FROM
 from assay.ask.domains.drugs.scopes import (
     IMPAIRED_KIDNEY,
@@ -83,6 +83,7 @@ def statements_for(fitting: Fitting, names: list[str]) -> list[Statement]:
         own = dimensions_of(statement.own)
         directs = statement.kind != "note" or statement.has("step") or bool(statement.figures)
         return (
+            statement.kind != "unchanged" or fitting.of(statement) is Fit.FITS,
             "dialysis" in dimensions_of(statement.scope),
             has_figures(statement.own, names),
             directs,

@@ -32,9 +32,13 @@ _REFERENCE = re.compile(
     r"|^\d+\.\d+(?= [^\W\d]{3})(?! (?:mcg|gram|unit|micro|tab|year|hour))|\b(?:table|bảng) \d+"
 )
 _CAPITALS = frozenset(listed(_LISTS["patient"]["capitals"]))
+_ORDERS = ("take", "takes", "receive", "receives")  # these share a stem with "taking" and "receiving"
 _ADJECTIVES = ("oral", "parenteral", "topical", "vaginal", "rectal", "inhalational")
 _CHANGEABLE = frozenset(
-    ["healthy", "kidney", "liver", "converts", "word", "severity", "route", "weight", "number"]
+    ["healthy", "kidney", "liver", "converts", "medicated", "word", "severity", "route", "weight", "number"]
+)
+_MAY_HAVE_FIGURES = re.compile(
+    r"(?i)\d|year|month|week|daily|once|twice|every|tablet|(?:mỗi|h[àằ]ng) (?:ngày|tuần)"
 )
 _MARK = re.compile(r"[,;:()]|\.(?= |$)")
 _TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:day 1\b)")
@@ -186,7 +190,7 @@ def _whole(doses: list[Amount], text: str) -> Iterator[Amount]:
 
 
 def _figures(text: str, language: Language, column: str) -> list[Token]:
-    if not any(map(str.isdigit, text)) and not re.search(r"(?i)years?|months?|once|twice|every|tablet", text):
+    if not _MAY_HAVE_FIGURES.search(text):
         return []
     text = _TRIMESTER.sub(lambda match: " " * len(match[0]), text)
     amounts, intervals = measures(text, language)
@@ -289,6 +293,8 @@ class Reader:
                 )
             elif token.kind == "severity" and any(each.kind == "weight" for each in tokens[place + 1 :][:1]):
                 yield token._replace(kind="neutral" if _said(token, text) == "nặng" else token.kind)
+            elif token.kind == "medicated" and not self.question and _said(token, text) in _ORDERS:
+                yield token._replace(kind="neutral")
             elif token.kind == "converts":
                 yield from (
                     token._replace(kind="comorbid", value="conversion"),

@@ -289,23 +289,25 @@ class Limits:
                 if fixed and unread and dose_of(figure, weight, None).high < dose.high:
                     raise Withheld("limit", figure.said, statement)
 
-    def _adult_doses(self, weight: Fraction, *, same_use: bool) -> list[Fraction]:
+    def _adult_doses(self, weight: Fraction) -> list[tuple[Fraction, Statement]]:
+        """In a day: by the regimens that an adult would get, or by any where there is none."""
         assert self._adult
+        statements = self._adult.possible(self._monograph.dosage)
         statements = [
-            each
-            for each in self._adult.possible(self._monograph.dosage)
-            if (not same_use or self._is_related(each))
-            and not self._monograph.is_anothers_footnote(each, self._head)
+            each for each in statements if not self._monograph.is_anothers_footnote(each, self._head)
         ]
+        if regimens := Selector(self._adult).select().regimens:
+            begins = values_of(self._rate.scope, "phase") == {"initial"} and self._rate is self._head
+            first = [each for each in regimens if begins and "initial" in values_of(each.scope, "phase")]
+            statements = first or [each for each in statements if each.regimen in regimens or each.limits]
+        weight = max(weight, Fraction(ADULT_KILOGRAMS))
         return [
-            dose_of(
-                figure, max(weight, Fraction(ADULT_KILOGRAMS)), self._monograph.frequency(statement)
-            ).in_a_day
+            (dose_of(figure, weight, self._monograph.frequency(statement)).in_a_day, statement)
             for statement in statements
             for figure in statement.figures
             if figure.role in ("dose", "step", "limit")
             and figure.amount.unit.partition("/")[2] in ("", "kg")
-            and figure.basis not in ("minute",)
+            and figure.basis != "minute"
         ]
 
     def _check_adult_dose(self, dose: Dose, weight: Fraction) -> None:
@@ -316,13 +318,14 @@ class Limits:
             for each in self._fitting.possible(self._monograph.dosage)
             if each.has("as_adult") and each.has("limit") and each.regimen is self._head
         ]
-        doses = self._adult_doses(weight, same_use=bool(named))
+        doses = self._adult_doses(weight)
         # A maximum of its own is the source's word on how high a child's dose may go.
         bounded = dose.capped_by or any(
             each.source == "own" and not each.figure.by_weight for each in dose.within
         )
-        if (named or (doses and not bounded)) and dose.in_a_day > max(doses, default=0):
-            raise Withheld("adult_dose", shown=named[0] if named else None)
+        highest, statement = max(doses, key=lambda each: each[0], default=(0, None))
+        if (named or (doses and not bounded)) and dose.in_a_day > highest:
+            raise Withheld("adult_dose", shown=statement or named[0])
 
     def hold(self, dose: Dose, weight: Fraction) -> Dose:
         for limit in self.all():

@@ -40,10 +40,18 @@ MAX_BARE_INDICATION = 20  # tokens, of one that does not say "indicated"
 _NUMBERED = re.compile(r"\d+\.\d+")
 _FOOTNOTE_MARK = re.compile(r"[*†‡§¶]+")
 _MAY_FORBID = re.compile(r" (?:not|never|no|avoid|contraind\w*|khong|chong chi|chua|tranh) ")
-_MAY_LIMIT = re.compile(r" (?:maximum|exceed|toi da|vuot qua|khong qua) ")
+_MAY_LIMIT = re.compile(r" (?:maximum|exceed|ceil|(?:greater|more|higher) than|abov|toi da|qua) ")
 _MAY_ADJUST = re.compile(r" (?:dos(?:e|ag) (?:adjust|reduct)|reduc (?:the )?dos|giam lieu|chinh lieu)")
 _ORGAN = re.compile(r" (?:renal|hepat|kidney|liver|suy than|suy gan) ")
-_CAUTIONS = ("boxed_warning", "precautions", "populations", "indications", "pregnancy", "lactation")
+_CAUTIONS = (
+    "boxed_warning",
+    "precautions",
+    "populations",
+    "indications",
+    "pregnancy",
+    "lactation",
+    "overdose",
+)
 
 
 class Monograph:
@@ -137,7 +145,8 @@ class Monograph:
         if found or own:
             return found
         followers = [each.text for each in self.dosage if each.head is statement and not each.figures]
-        texts = [*followers, *statement.premises, *reversed(self.book.passages[statement.passage].context)]
+        above = [each.text for each in self.book.passages[statement.passage].governors if each.role != "note"]
+        texts = [*followers, *statement.premises, *reversed(above)]
         return next((span for text in texts if (span := frequency(self.reader.tokens(text), text))), None)
 
     def _alone(self, number: int) -> list[Statement]:
@@ -173,16 +182,13 @@ class Monograph:
         numbers = [*self.contraindication_passages, *(n for n in others if lexicon.forbids(book.terms[n]))]
         return (each for n in numbers if wanted(book.head(n) + book.terms[n]) for each in self._alone(n))
 
-    def mentions(
-        self, facets: Iterable[str], wanted: Callable[[str], bool], *, within: re.Pattern[str] | None = None
-    ) -> Iterator[Statement]:
+    def mentions(self, facets: Iterable[str], wanted: Callable[[str], bool]) -> Iterator[Statement]:
         """The statements whose terms are wanted, or whose heading's are, in the order of the facets."""
         book, seen = self.book, set()
         for facet in facets:
             for number in self._sections_on(facet):
                 head = book.head(number) + padded(book.sections[book.passages[number].section])
-                named = number not in seen and wanted(head + book.terms[number])
-                if named and (not within or within.search(book.passages[number].text)):
+                if number not in seen and wanted(head + book.terms[number]):
                     seen.add(number)
                     found = self._at(number)
                     yield from (each for each in found if len(found) == 1 or wanted(head + padded(each.text)))

@@ -34,10 +34,11 @@ class Patient:
     history: dict[str, str] = field(default_factory=dict)  # the same, for what is no longer being treated
     pairs: frozenset[tuple[str, str]] = frozenset()  # of words that stood side by side
     kin: dict[str, list[str]] = field(default_factory=dict)  # a medicine's classes and other names
-    classes: frozenset[str] = frozenset()  # the words of those
+    classes: dict[str, list[frozenset[str]]] = field(default_factory=dict)  # the words of each of those
     terms: frozenset[str] = frozenset()  # terms of art
     everyday: frozenset[str] = frozenset()  # words of ordinary talk
     denied: frozenset[str] = frozenset()
+    lacks: dict[str, str] = field(default_factory=dict)  # denied and not understood, as in "no urine"
     treated: frozenset[str] = frozenset()  # what is to be treated
     alongside: frozenset[str] = frozenset()  # other medicines, and illnesses that are not being treated
     present: frozenset[str] = frozenset()  # what the patient has, whether or not it is being treated

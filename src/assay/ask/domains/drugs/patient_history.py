@@ -74,6 +74,7 @@ def merged(earlier: Patient, later: Patient) -> Patient:
         terms=earlier.terms | later.terms,
         everyday=earlier.everyday | later.everyday,
         denied=(earlier.denied - later.words.keys()) | later.denied,
+        lacks=earlier.lacks | later.lacks,
         treated=(earlier.treated & words.keys()) | later.treated,
         alongside=earlier.alongside | later.alongside,
         present=earlier.present | later.present,

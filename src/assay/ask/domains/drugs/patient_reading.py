@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from assay.ask.domains.drugs.conditions import scope_from
 from assay.ask.domains.drugs.figures import frequency
-from assay.ask.domains.drugs.lexicon import CLINICAL, Reader, Token
+from assay.ask.domains.drugs.lexicon import ADULT, CLINICAL, Reader, Token
 from assay.ask.domains.drugs.patient import POOR_KIDNEY, Patient
 from assay.ask.domains.drugs.scopes import (
     IMPAIRED_KIDNEY,
@@ -45,12 +45,14 @@ _KIDNEY_STAGE = re.compile(
 _CLEARANCES = {"3": "30 - 59", "4": "15 - 29", "5": "< 15"}  # mL/min, by stage
 # "Sorry, that was pounds" takes back a figure and gives none.
 _BARE_UNIT = re.compile(r"(?i)\b(?:that'?s|was|is|meant?|in|là|phải) (pounds|lbs?|months|weeks|tháng|tuần)\b")
+_FEMALE = re.compile(r"(?i)\b(?:girl|daughter|gái|\d\d ?(?:yo ?)?f)\b")
 _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
 _ALLERGY = re.compile(
     r"(?i)allerg(?:ic|y|ies)\b(?! (?:rhinitis|conjunctivitis|asthma))|anaphyla|hypersensitiv"
     r"|(?<!mũi )d[ịi] [ứu]ng|qu[áa] m[ẫa]n|m[ẫa]n c[ảa]m|ph[ảa]n v[ệe]"
 )
 _TAKEN = re.compile(r"(?i)\b(?:already|took|taken|had|got|gave|received|was given|far|ago|đã|vừa|lỡ|rồi)\b")
+_ENDS_A_DENIAL = (",", ".", ";", "but", "just", "only", "however", "nhưng", "chỉ", "mà")
 _PEOPLE = ("person", "sex", "group", "age", "weight")
 # The role of the words that follow a token of each kind
 _ROLES = {
@@ -58,6 +60,7 @@ _ROLES = {
     **dict.fromkeys(("medicated", "optional"), "alongside"),
     **dict.fromkeys(("opens", "conditional", "has"), "present"),
     **dict.fromkeys(("mark", "name", "chatter", *_PEOPLE), ""),
+    "person": "present",
     "allergy": "allergen",
 }
 
@@ -65,6 +68,8 @@ _ROLES = {
 def _points(tokens: Sequence[Token]) -> list[Token]:
     """In a question, "4 years" is an age and not the range from four to five."""
     aged = any(token.kind == "age" and token.value.single for token in tokens)
+    if not any(token.kind in ("age", "group") for token in tokens):
+        tokens = [t._replace(kind="group", value=ADULT) if t.kind == "as_adult" else t for t in tokens]
     tokens = [token._replace(kind="person") if aged and token.kind == "group" else token for token in tokens]
     return [
         token._replace(value=token.value._replace(span=Span.at(token.value.span.low)))
@@ -82,7 +87,7 @@ def _with_bare_age(tokens: list[Token], text: str) -> list[Token]:
     def is_age(before: Token, token: Token) -> bool:
         return (
             token.kind == "time"
-            and before.value == ","
+            and before.kind not in ("purpose", "opens", "neutral", "limit")
             and bool(_MONTHS.fullmatch(text[token.start : token.end]))
         )
 
@@ -144,9 +149,7 @@ def _everyday(clinical: Sequence[Token], text: str, reader: Reader) -> frozenset
     # "Overdose" is a cue too, and no ordinary word in a question about a dose.
     places += [match.places for match in profile.cues.every(said) if profile.facet(match.value[0]).measured]
     starts = {said.spans[place][0] for each in places for place in each}
-    words = (
-        t for t in clinical if t.kind == "word" and (text.isupper() or not text[t.start : t.end].isupper())
-    )
+    words = (t for t in clinical if text.isupper() or not text[t.start : t.end].isupper())
     return frozenset(token.value for token in words if token.start in starts)
 
 
@@ -187,9 +190,11 @@ def read_patient(text: str, reader: Reader) -> Patient:
     patient = Patient(younger_by_weight=tuple(child.younger_by_weight) if child else ())
     # "Taking" and "in combination with" bring in words; they do not make an age or a weight optional.
     plain_tokens = [t._replace(kind="opens") if t.kind in ("optional", "reason") else t for t in tokens]
-    for condition in scope_from(_without_question_tag(plain_tokens, text), text):
+    for condition in scope_from(_with_short_denials(_without_question_tag(plain_tokens, text), text), text):
         patient = _with_condition(patient, condition)
     patient = _with_lab_results(patient, results)
+    if "sex" not in patient.choices and _FEMALE.search(text):
+        patient = replace(patient, choices=patient.choices | {"sex": frozenset(["female"])})
     clinical = [token for token in tokens if token.kind in CLINICAL and token.value not in patient.denied]
     words = {token.value: text[token.start : token.end] for token in clinical}
     kin = {word: [*class_words(said, profile), *_other_names(said, reader)] for word, said in words.items()}
@@ -197,15 +202,19 @@ def read_patient(text: str, reader: Reader) -> Patient:
     treated, alongside, present, allergens = (
         roles.get(role, frozenset()) for role in ("treated", "alongside", "present", "allergen")
     )
-    everyday = _everyday(clinical, text, reader)
+    everyday = _everyday([token for token in tokens if token.kind == "word"], text, reader)
+    lacking = (t for t in tokens if t.kind == "word" and t.value in patient.denied - everyday)
     return replace(
         patient,
         words=words,
+        lacks={token.value: text[token.start : token.end] for token in lacking},
         everyday=everyday,
         terms=frozenset(token.value for token in clinical if token.kind != "word"),
         pairs=frozenset((a.value, b.value) for a, b in pairwise(clinical) if b.start - a.end == 1),
         kin=kin,
-        classes=frozenset(key for labels in kin.values() for label in labels for key in reader.keys(label)),
+        classes={
+            word: list(filter(None, map(reader.keys, labels))) for word, labels in kin.items() if labels
+        },
         treated=treated - everyday,
         alongside=alongside | allergens,
         present=present,
@@ -230,7 +239,21 @@ def _other_names(said: str, reader: Reader) -> list[str]:
 
 
 def _is_denied(tokens: Sequence[Token], place: int) -> bool:
-    return any(token.kind == "denies" for token in tokens[max(0, place - 3) : place])
+    before = takewhile(lambda token: token.kind not in ("mark", "both"), reversed(tokens[:place][-3:]))
+    return any(token.kind == "denies" for token in before)
+
+
+def _with_short_denials(tokens: list[Token], text: str) -> list[Token]:
+    """In "no fever, asthma" and "not nursing but pregnant" the denial ends early. Only "or" prolongs it."""
+    found: list[Token] = []
+    is_denying = False
+    for place, token in enumerate(tokens):
+        said = text[token.start : token.end].lower()
+        in_a_list = said == "," and any(each.kind == "either" for each in tokens[place + 2 : place + 6])
+        ends = is_denying and not in_a_list and (token.kind == "both" or said in _ENDS_A_DENIAL)
+        is_denying = token.kind == "denies" or (is_denying and not ends)
+        found.append(token._replace(kind="mark", value=";") if ends else token)
+    return found
 
 
 def _without_question_tag(tokens: list[Token], text: str) -> list[Token]:

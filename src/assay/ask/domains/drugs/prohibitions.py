@@ -37,7 +37,7 @@ _HIGHER_DOSES = re.compile(
     r"(?i)\b(?:(?:doses|dosages)(?: \w+){0,2} (?:higher|greater|above)|(?:higher|larger) dos|liều cao hơn)"
 )
 _DAILY = re.compile(r"(?i)\b(?:daily|every day|(?:hằng|hàng|mỗi) ngày)\b")
-_NARROWING = frozenset(["age", "gestation", "route", "aim", "form"])
+_NARROWING = frozenset(["age", "gestation", "route", "aim", "form", "sex"])
 _PERMISSIONS = [padded(phrase) for phrase in listed(LISTS["permissions"])]
 
 
@@ -89,14 +89,18 @@ class _Judge:
             return Fit.EXCLUDED
         if self._is_indication(ours):
             return Fit.FITS if share >= 1 else Fit.EXCLUDED
-        named = bool(ours & (phrase.known | self._patient.alongside)) or not ours or phrase.absent
+        if ours and ours.isdisjoint(phrase.words) and ours <= self._patient.classes.keys() and share < 1:
+            return Fit.UNKNOWN  # It is of the class, and may not be a "strong" one.
+        named = (
+            bool(ours & {*phrase.known, *self._patient.alongside, *self._patient.classes}) or phrase.absent
+        )
         return Fit.EXCLUDED if not share else Fit.FITS if named or share >= 0.5 else Fit.UNKNOWN
 
     def _trigger(self, condition: Condition) -> Fit:
         """How surely it speaks of something that was said of the patient."""
         if condition.mode in ("denied", "optional"):
             return Fit.EXCLUDED
-        dimensions = PEOPLE - {"weight"} if condition.heading else PEOPLE | {"route"}
+        dimensions = PEOPLE - {"weight"} if condition.heading else PEOPLE | {"route", "sex"}
         said = (
             atom
             for atom in condition.atoms
@@ -157,13 +161,21 @@ class _Judge:
             beside = listed and condition.dimensions == {"words"} and "age" in dimensions_of(tuple(triggers))
             if verdict is Fit.EXCLUDED and narrows and not beside:
                 return None
+        # "Not with an enzyme inhibitor in kidney disease" is not against kidney disease alone.
+        if any(
+            each.mode in ("optional", "medicated") and not self._fitting.matched((each,))
+            for each, _ in others
+        ):
+            return "conditional"
         if listed and illnesses:
             return "applies" if max(illnesses) is Fit.FITS else "may_apply"
         unmet = [each for each, verdict in others if self._is_unmet(each, verdict)]
-        people = [atom for each in triggers for atom in each.atoms if atom.dimension in PEOPLE]
+        people = [atom for each in triggers for atom in each.atoms if atom.dimension in PEOPLE | {"sex"}]
         if not people:
             # "In patients who have not fasted" is a condition too.
-            return self._by_words_alone(scope, unmet + [each for each, _ in others if each.mode == "denied"])
+            return self._by_words_alone(
+                scope, unmet + [each for each, _ in others if each.mode == "denied" and not each.heading]
+            )
         if not unmet:
             return "applies" if min(triggers.values()) is Fit.FITS else "may_apply"
         exact = any(atom.dimension != "age" or (isinstance(atom, Measure) and atom.stated) for atom in people)

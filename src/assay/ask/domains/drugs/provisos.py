@@ -1,37 +1,49 @@
-"""What the source says, outside a regimen, for the band of age or weight that the patient falls in.
+"""What the source says, outside the chosen regimens, for the band of age or weight that the patient is in.
 
-The band is taken from the sentence's figures, however the sentence is built and in whichever section.
+The band is taken from the sentence's figures, however the sentence is built and in whichever section. For a
+child, such a sentence counts unless it only reports a study.
 """
 
+import math
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.patient import ELDERLY_FROM, TYPICAL, Patient
-from assay.ask.domains.drugs.scopes import CHILD, PEOPLE, dimensions_of, spans_of
+from assay.ask.domains.drugs.scopes import CHILD, PEOPLE, spans_of
 from assay.ask.language.ranges import Span
 
 SHARE = re.compile(r"(?i)\d ?%|\b\d/\d\b|\b(?:hal(?:f|ve)|one.third|quarter|double|percent|nửa|gấp đôi)")
 
 _CHILDREN = {"age": CHILD, "weight": Span(3, 70)}
-_SECTIONS = ("boxed_warning", "precautions", "populations")
+_WARNINGS = ("boxed_warning", "precautions")
+_SECTIONS = (*_WARNINGS, "populations", "overdose")
 _BAND = re.compile(
-    r" (?:\d+ (?:year|month|week|day|kg|tuoi|thang|tuan)|neonat|newborn|infant|so sinh"
+    r" (?:\d+ (?:year|month|week|day|kg|tuoi|thang|tuan|th birthday)|neonat|newborn|infant|so sinh"
     r"|elder|geriatr|cao tuoi|nguoi gia)"
 )
 _DIRECTS = re.compile(
-    r"(?i)\b(?:should|must|never|do not|recommended|maximum|exceed|needs?|requires?|reduce|halve|give"
-    r"|không|phải|nên|cần|chỉ|tối đa|giảm|tính liều)\b"
+    r"(?i)\b(?:should|must|never|do not|recommended|maximum|exceed|needs?|requires?|reduce|halve|give|use"
+    r"|không|phải|nên|cần|chỉ|tối đa|giảm|tính liều|dùng)\b"
 )
-_ALTERED = re.compile(r"(?i)\b(?:low(?:er)?|smaller|as (?:if|for)|thấp|như)\b")
+_REASSURES = re.compile(
+    r"(?i)(?<!not )(?<!not been )\bestablished|supported by|similar|comparable|consistent with"
+    r"|pharmacokinetic|indicated|approved|see table|table \d"
+)
+_ALTERED = re.compile(r"(?i)\b(?:low(?:er)?|smaller|as (?:if|for)|dosing weight|thấp|giảm|như)\b")
 _OF_DOSES = re.compile(r"(?i)\bdos(?:e|age|ing)|liều")
 _OF_GIVING = re.compile(r"(?i)\b(?:given?|used?|administered|receive|take|treated|dùng|uống|tiêm)\b")
 
 
 def _bands(statement: Statement) -> Iterator[tuple[str, Span]]:
-    """Those of its own words, or of its headings where it has none."""
-    ranges = [(t.kind, t.value.span) for t in statement.tokens if t.kind in ("age", "weight")]
+    """Those of its own words, or of its headings where it has none. "Count 100 kg" is for anyone heavier."""
+    ranges = [
+        (t.kind, Span(t.value.span.low, math.inf) if t.kind == "weight" and t.value.single else t.value.span)
+        for t in statement.tokens
+        if t.kind in ("age", "weight") and not (t.kind == "weight" and t.value.single and statement.dose)
+    ]
     groups = [("age", token.value) for token in statement.tokens if token.kind == "group"]
     above = [(name, span) for name in ("age", "weight") for span in spans_of(statement.scope, name)]
     yield from ranges or groups or above
@@ -47,50 +59,76 @@ def _sets_apart(name: str, band: Span, patient: Patient, regimens: list[Statemen
     return (patient.is_child or not is_usual) and not any(map(band.contains, theirs or [_CHILDREN[name]]))
 
 
-def bars(proviso: Statement) -> bool:
-    """It says that the drug is not to be given, in whatever words."""
-    denied = proviso.has("denies") or proviso.has("forbids")
-    return denied and not proviso.figures and not _OF_DOSES.search(proviso.text)
+def _denies_use(statement: Statement) -> bool:
+    denied = statement.has("denies") or statement.has("forbids")
+    return denied and not _OF_DOSES.search(statement.text) and bool(_OF_GIVING.search(statement.text))
 
 
-def _rules_on_the_dose(statement: Statement, *, in_dosage: bool) -> bool:
-    """Elsewhere, nearly every label says that the elderly begin at the low end."""
+def _changes_the_dose(statement: Statement, *, in_dosage: bool) -> bool:
+    """Outside the dosage section, nearly every label says that the elderly begin at the low end."""
     text = statement.text
+    altered = statement.has("step") or SHARE.search(text) or (in_dosage and _ALTERED.search(text))
+    amount = any(figure.role != "unrelated" for figure in statement.figures)
+    return bool(amount or (altered and _OF_DOSES.search(text)))
+
+
+def _is_a_warning(statement: Statement, fitting: Fitting) -> bool:
+    """One that names a child's age or weight in figures, whatever it says of it."""
+    facets = fitting.monograph.book.passages[statement.passage].facets
+    in_figures = statement.has("age") or statement.has("weight")
+    warns = facets[:1] and facets[0] in _WARNINGS and not _REASSURES.search(statement.text)
+    return bool(warns) and in_figures and fitting.patient.is_child
+
+
+def bars(proviso: Statement, fitting: Fitting) -> bool:
+    """It may mean that the drug is not to be given, in the whole or in the first half of its sentence."""
+    opening = list(takewhile(lambda token: token.kind not in ("dose", "limit"), proviso.tokens))
+    first = next((token for token in opening if token.kind in ("age", "weight")), None)
+    ours = first and fitting.patient.span(first.kind)
+    if first and ours and first.value.span.overlaps(ours) and any(each.kind == "forbids" for each in opening):
+        return True
+    # "Under 8 years, use it only for anthrax" is no bar to a question on anthrax.
+    warns = _denies_use(proviso) or (_is_a_warning(proviso, fitting) and not fitting.matched(proviso.scope))
+    return warns and not _changes_the_dose(proviso, in_dosage=True)
+
+
+def _counts(statement: Statement, fitting: Fitting, *, in_dosage: bool) -> bool:
     if statement.has("report") or statement.has("manner") or statement.kind in ("forbids", "table"):
         return False
-    altered = statement.has("step") or SHARE.search(text) or (in_dosage and _ALTERED.search(text))
-    changes = altered and _OF_DOSES.search(text)
-    amount = any(figure.role != "unrelated" for figure in statement.figures)
-    rules = changes or amount or (bars(statement) and _OF_GIVING.search(text))
-    return bool(rules and _DIRECTS.search(text))
+    rules = _changes_the_dose(statement, in_dosage=in_dosage) or _denies_use(statement)
+    directs = statement.kind in ("dose", "as_adult") and in_dosage
+    return directs or (rules and bool(_DIRECTS.search(statement.text))) or _is_a_warning(statement, fitting)
 
 
-def provisos(fitting: Fitting, regimens: list[Statement]) -> list[Statement]:
-    """Those with an amount first. In the dosage section, a regimen is none."""
+def provisos(fitting: Fitting, regimens: list[Statement], others: list[Statement]) -> list[Statement]:
+    """Those with an amount first. `others` are the regimens that may fit and were not chosen."""
     patient, monograph = fitting.patient, fitting.monograph
     if not regimens or not {"age", "weight"} & patient.spans.keys():
         return []
 
     def is_theirs(statement: Statement) -> bool:
         bands = list(_bands(statement))
-        met = {name for name, band in bands if _sets_apart(name, band, patient, regimens)}
-        others = tuple(each for each in statement.scope if not each.dimensions & {"age", "weight"})
+        if not any(_sets_apart(name, band, patient, regimens) for name, band in bands):
+            return False
+        # In a list, such as "the frail and the elderly", only the route and the aim hold for every item.
+        # In a warning, "liver failure" may be the harm, and no condition.
+        is_list = statement.has("either") or statement.has("both") or _is_a_warning(statement, fitting)
+        wanted = {"route", "aim"} if is_list else {"route", "aim", "words", *PEOPLE} - {"age", "weight"}
+        rest = tuple(each for each in statement.scope if each.dimensions <= wanted)
         in_each = statement.has("either") or all(
             any(band.overlaps(patient.span(name) or band) for its, band in bands if its == name)
             for name, _ in bands
         )
-        listed = bool(dimensions_of(others) & PEOPLE) and statement.has("either")
-        return bool(met) and in_each and (listed or fitting.stated(others) is not Fit.EXCLUDED)
+        return in_each and fitting.stated(rest) is not Fit.EXCLUDED
 
-    notes = (each for each in monograph.dosage if each.kind in ("note", "limit"))
-    elsewhere = monograph.mentions(_SECTIONS, lambda terms: bool(_BAND.search(terms)), within=_DIRECTS)
-    found = [
-        *(
-            each
-            for each in notes
-            if not monograph.is_aside(each) and _rules_on_the_dose(each, in_dosage=True)
-        ),
-        *(each for each in elsewhere if _rules_on_the_dose(each, in_dosage=False)),
+    notes = [
+        each for each in monograph.dosage if each.kind in ("note", "limit") and not monograph.is_aside(each)
     ]
-    found = [each for each in found if each.regimen in (each, *regimens) or each.own]
-    return sorted(filter(is_theirs, found), key=lambda each: not each.figures)
+    notes += [each for each in others if each.has("weight") and not fitting.doubts(each)[1:]]
+    elsewhere = monograph.mentions(_SECTIONS, lambda terms: bool(_BAND.search(terms)))
+    found = [
+        *(each for each in notes if each.regimen in (each, *regimens) or each.own),
+        *(each for each in elsewhere if each not in monograph.dosage),
+    ]
+    found = [each for each in found if is_theirs(each) and _counts(each, fitting, in_dosage=each in notes)]
+    return sorted(found, key=lambda each: not each.figures)

@@ -14,6 +14,8 @@ from assay.ask.domains.drugs.prohibitions import Prohibition
 from assay.ask.domains.drugs.provisos import bars
 from assay.ask.domains.drugs.scopes import CHILD, dimensions_of
 from assay.ask.domains.drugs.selection import Selection, Selector
+from assay.ask.language.grammar import is_ordinary
+from assay.ask.profile import padded
 
 MAX_MENTIONS = 4
 
@@ -45,22 +47,19 @@ class Screening:
         forms = self._fitting.forms_of(words)
         return self._mentions(facets, lambda terms: any(form in terms for form in forms)) if forms else []
 
-    def _named_by(self, statement: Statement) -> frozenset[str]:
-        matched = self._fitting.matched(statement.scope)
-        return matched | self._fitting.by_class(matched)
-
     def _placed(self) -> frozenset[str]:
         """The words that chose the regimen. "As monotherapy" need not be a condition to be one of them."""
         selection = self._selection
         own = {token.value for each in selection.regimens for token in each.tokens if token.kind == "word"}
         chosen = (*selection.regimens, *selection.adjustments, *selection.provisos)
-        return frozenset(own).union(*map(self._named_by, chosen))
+        return frozenset(own).union(*(self._fitting.matched(each.scope) for each in chosen))
 
     def _has_a_dose_of_its_own(self, word: str) -> bool:
         """In a table or a sentence that was not read as its regimen."""
         naming = self._naming([word], ["dosage"])
         return any(
-            each.kind == "table" or (each.dose and word not in self._named_by(each)) for each in naming
+            each.kind == "table" or (each.dose and word not in self._fitting.matched(each.scope))
+            for each in naming
         )
 
     def _is_an_indication(self, word: str) -> bool:
@@ -73,14 +72,14 @@ class Screening:
             # "Indicated in patients taking clobazam"
             is_partner = any(word in self._fitting.matched(each.scope) for each in monograph.indicated)
             return is_partner and word not in patient.allergens and self._decides_nothing(word)
-        is_matched = any(map(uses.matched, self._selection.regimens))
-        is_sole = all(word in self._fitting.matched(each.scope) for each in monograph.indicated)
+        is_matched = any(uses.matched(each) - patient.alongside for each in self._selection.regimens)
+        is_sole = {word in self._fitting.matched(each.scope) for each in monograph.indicated} == {True}
         if not (is_matched or is_sole) and self._has_a_dose_of_its_own(word):
             return False
         was_treated = word in patient.history and any(
-            word in self._named_by(each) for each in monograph.regimens
+            word in self._fitting.matched(each.scope) for each in monograph.regimens
         )
-        is_first = word in patient.treated or was_treated or not (patient.treated or is_matched)
+        is_first = word in patient.treated or was_treated or is_sole or not (patient.treated or is_matched)
         return is_first or not self._naming([word], (*_BINDING[:-1], "precautions"))
 
     def _describes_the_use(self, word: str, placed: frozenset[str]) -> bool:
@@ -102,21 +101,31 @@ class Screening:
             return unrelated and not self._naming([word], (*_BINDING, "precautions"))
         return word in self._monograph.reader.lexicon.incidental and self._decides_nothing(word)
 
-    def _is_a_topic(self, word: str) -> bool:
-        """Of the dosage section alone, as "titration" is."""
-        return bool(self._naming([word], ["dosage"])) and not self._naming([word], _BINDING[:-1])
+    def _may_be_a_fact(self, word: str) -> bool:
+        """With no patient described, a word may only say what is asked, as "titration" does."""
+        patient = self._patient
+        if patient.is_described or word in patient.alongside or self._naming([word], _BINDING[:-1]):
+            return True
+        is_told = word in patient.facts or not is_ordinary(
+            patient.words[word], self._monograph.reader.language
+        )
+        return is_told and not self._naming([word], ["dosage"])
 
     def _unplaced(self) -> list[str]:
         patient = self._patient
-        words = [
-            word
-            for word in patient.words
-            if word not in patient.everyday and (word in patient.facts or not self._is_a_topic(word))
-        ]
+        words = [word for word in patient.words if word not in patient.everyday and self._may_be_a_fact(word)]
         placed = self._placed() if words else frozenset()
         placed |= {word for word in words if word not in placed and self._is_an_indication(word)}
         words = [word for word in words if word not in placed and not self.is_incidental(word)]
         return [w for w in words if not (self._describes_the_use(w, placed) and self._decides_nothing(w))]
+
+    def _lacking(self) -> list[str]:
+        """ "No ulcer" answers something that the source asks. "No urine" may be an illness."""
+        monograph = self._monograph
+        numbers = monograph.numbers((*_BINDING, *_ADVISORY, "indications")) if self._patient.lacks else []
+        terms = "".join(monograph.book.terms[number] for number in numbers)
+        unnamed = (said for said in self._patient.lacks.values() if padded(said) not in terms)
+        return [said for said in unnamed if self._patient.is_described]
 
     def _is_provided_for(self, state: str) -> bool:
         selection = self._selection
@@ -170,15 +179,19 @@ class Screening:
         # "The dose for children" is asked of a group, and one age limit does not rule them all out.
         of_a_group = patient.spans == {"age": CHILD} and not patient.facts
         forbidding = [each.statement for each in prohibitions if each.force == "may_apply" and not of_a_group]
-        forbidding += [*filter(bars, self._selection.provisos), *self._indicated_for_others()]
-        facts = [*patient.phrases(unplaced), *patient.unread]
+        forbidding += [
+            *(each for each in self._selection.provisos if bars(each, self._fitting)),
+            *self._indicated_for_others(),
+        ]
+        unread = [said for said in patient.unread if said not in self._monograph.reader.names]
+        facts = [*patient.phrases(unplaced), *unread, *self._lacking()]
         if not (facts or states or forbidding):
             return None
         naming = [
             each
             for each in self._naming(unplaced, (*_BINDING, *_ADVISORY))
             if not each.dose
-            or (self._named_by(each) & {*unplaced} and not self._selector.uses.is_general(each))
+            or (self._fitting.matched(each.scope) & {*unplaced} and not self._selector.uses.is_general(each))
         ]
         statements = [
             *forbidding,

@@ -5,6 +5,7 @@ out.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from assay.ask.domains.drugs.clauses import Statement
@@ -92,10 +93,14 @@ class Selector:
             and theirs.contains(ours)
         )
         weighed = ["weight" in dimensions_of(each.scope) for each in (statement, other)]
-        small_adult = (
-            weighed == [True, False] and not patient.is_child and self._fitting.of(statement) is Fit.FITS
+        # A child's band of weight for tablets leaves the rate for the liquid standing.
+        other_form = patient.is_child and values_of(statement.scope, "form") != values_of(other.scope, "form")
+        by_weight = weighed == [True, False] and not other_form and self._fitting.of(statement) is Fit.FITS
+        return (
+            begins
+            or special
+            or (by_weight and patient.weight is not None and (not patient.is_child or ours == theirs))
         )
-        return begins or special or (small_adult and patient.weight is not None)
 
     def _by_phase(self, left: list[Statement]) -> tuple[list[Statement], list[Statement]]:
         """Those to lead with, and those that come later."""
@@ -122,6 +127,7 @@ class Selector:
             left,
             key=lambda each: (
                 -len(self.uses.matched(each)),
+                not self.uses.resembles(each),
                 _is_a_change(each),
                 not _RECOMMENDS.search(each.text),
                 len(fitting.doubts(each)),
@@ -141,8 +147,9 @@ class Selector:
         asked = {"route": "route" in self._patient.choices, "age": self._patient.is_child}
         for name in filter(asked.get, asked):
             sure = [each for each in left if self._fitting.of(each) is Fit.FITS]
-            if any(name in dimensions_of(each.scope) for each in sure):
-                left = [each for each in left if each in sure or name in dimensions_of(each.scope)]
+            if naming := [{*each.scope} for each in sure if name in dimensions_of(each.scope)]:
+                distinct = [each for each in sure if not any({*each.scope} < scope for scope in naming)]
+                left = [each for each in left if each in distinct or name in dimensions_of(each.scope)]
         return left
 
     def _narrowed(
@@ -159,16 +166,22 @@ class Selector:
             left = _prefer(left, lambda each: asked.overlaps(self._monograph.frequency(each) or asked))
         left, later = self._by_phase(left)
         regimens = self._distinct(left)
+        others = [
+            each for each in self._candidates if each not in (*left, *later) and not is_for(each, IMPAIRMENTS)
+        ]
         rules = [
-            each for each in provisos(self._fitting, regimens) if not self.uses.is_for_another(each, regimens)
+            each
+            for each in provisos(self._fitting, regimens, others)
+            if not self.uses.is_for_another(each, regimens)
         ]
         outcome: Outcome = "one" if len(regimens) == 1 else "several"
         return Selection(outcome, regimens, later, adjustments, rules, presumed)
 
     def _is_asked_for(self, aside: Statement) -> bool:
         named = self.uses.matched(aside) - self._monograph.indication_words
-        return bool(named) or is_for(aside, self.impairments)
+        return bool(named or dimensions_of(aside.own) & {*self.impairments})
 
+    @cached_property
     def _candidates(self) -> list[Statement]:
         """With any step that is for just what was asked: "for burns, up to 3 mg/kg may be used"."""
         possible, matched = self._fitting.possible(self._monograph.dosage), self.uses.matched
@@ -186,10 +199,9 @@ class Selector:
     def _needs_no_impairment(self, statement: Statement) -> bool:
         """A regimen "for the elderly and in kidney disease" is also for an old patient with sound kidneys."""
         impaired = [each for each in statement.scope if not each.dimensions.isdisjoint(IMPAIRMENTS)]
-        is_old = self._patient.is_elderly and is_for_the_elderly(statement)
-        by_age = is_old and all("age" in each.dimensions for each in impaired)
+        otherwise = all(self._fitting.sets_apart(each, ("age", "weight")) for each in impaired)
         takes_in_the_healthy = not self.impairments and self.uses.names_one(statement)
-        return by_age or takes_in_the_healthy or self._fitting.may_be_one_of_a_list(statement)
+        return otherwise or takes_in_the_healthy or self._fitting.may_be_one_of_a_list(statement)
 
     def _usual(self, candidates: list[Statement], adjustments: list[Statement]) -> Selection:
         usual = [
@@ -217,7 +229,7 @@ class Selector:
             return Selection("no_regimens")
         if self.uses.is_off_label:
             return Selection("other_use")
-        candidates, names = self._candidates(), self.impairments
+        candidates, names = self._candidates, self.impairments
         about = [
             each
             for each in statements_for(self._fitting, names)

@@ -60,6 +60,8 @@ def _goes_on_from(clause: Statement, head: Statement, *, opens_sentence: bool) -
         return False
     if clause.kind == "limit" and _is_for_an_illness(clause):
         return False
+    if clause.kind == "forbids" and "route" in dimensions_of(clause.own):
+        return False
     if clause.kind == "dose":
         return opens_sentence and _is_comment(clause, head)
     return clause.kind != "as_adult"
@@ -176,12 +178,18 @@ class Statements:
         own = dimensions_of(clause.own)
         if source is before:
             # "5 mg daily, or 6 mg on weekdays" are two ways to give the same phase.
+            if own & PEOPLE:
+                kept = tuple(
+                    each for each in kept if not any(phrase.absent for phrase in phrases_of((each,)))
+                )
             other_way = clause.tokens[0].kind == "either" and "phase" not in own
             return kept + tuple(each for each in source.own if other_way and each.dimensions == {"phase"})
         if not own - _HOW_GIVEN:
             return kept
         ages = tuple(each for each in kept if each.dimensions == {"age"})
-        return () if own & (PEOPLE - {"weight"}) else ages if own - _HOW_GIVEN == {"weight"} else unsure(ages)
+        if own & (PEOPLE - {"weight"}):
+            return unsure(tuple(each for each in kept if each.dimensions == {"route"} and clause.dose))
+        return ages if own - _HOW_GIVEN == {"weight"} else unsure(ages)
 
     def _narrowed_within(self, above: Scope) -> Scope:
         """Under "The elderly": "From 75 years, give no bolus. Start with 5 mg"."""

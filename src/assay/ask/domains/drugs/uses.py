@@ -9,6 +9,8 @@ from assay.ask.domains.drugs.impairments import is_for_the_elderly
 from assay.ask.domains.drugs.scopes import Condition, Wording, atoms_of, dimensions_of, phrases_of, words_of
 from assay.ask.profile import padded
 
+ROOT = 4  # letters
+
 
 class Uses:
     def __init__(self, fitting: Fitting) -> None:
@@ -68,10 +70,18 @@ class Uses:
         )
         return not any(map(self.matched, statements))
 
+    def resembles(self, statement: Statement) -> bool:
+        """Its use may be the one asked about in other words, as "gonococcal" is for "gonorrhea"."""
+        asked = {
+            word[:ROOT] for word in self._patient.treated | self._patient.present if len(word) > ROOT + 2
+        }
+        return any(word[:ROOT] in asked and len(word) > ROOT + 2 for word in words_of(statement.scope))
+
     def is_for_another(self, statement: Statement, rivals: Iterable[Statement]) -> bool:
         ours = self.matched(statement)
         return self.names_one(statement) and (
-            any(ours < self.matched(each) for each in rivals) or (not ours and self.is_asked)
+            any(ours < self.matched(each) for each in rivals)
+            or (not ours and self.is_asked and not self.resembles(statement))
         )
 
     def _outranks(self, other: Statement, statement: Statement) -> bool:
@@ -82,14 +92,12 @@ class Uses:
         for_the_group = (dimensions_of(statement.scope) - dimensions_of(other.scope)) & {"age", "weight"} or (
             is_for_the_elderly(statement) and not is_for_the_elderly(other)
         )
+        absent = (phrase for phrase in phrases_of(other.scope) if phrase.absent)
+        if any(self._fitting.shared(phrase)[0] - ours for phrase in absent):
+            return ours < theirs or not self.names_one(other)
         if not ours < theirs or (for_the_group and not self.names_one(statement)):
             return False
-        for_the_illness = any(
-            phrase.absent and set(phrase.words) & (theirs - ours) for phrase in phrases_of(other.scope)
-        )
-        return (
-            bool(words_of(statement.scope) - ours) or for_the_illness or self._fitting.of(other) is Fit.FITS
-        )
+        return bool(words_of(statement.scope) - ours) or self._fitting.of(other) is Fit.FITS
 
     def is_named_in(self, table: Statement) -> bool:
         """Whether what is to be treated stands in an unreadable table, or just above it."""
