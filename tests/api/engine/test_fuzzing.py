@@ -49,6 +49,21 @@ class Clipping(Items):
         return 200, super().change(key, kept)[1] | fields
 
 
+class Clinging(Items):
+    """Does not delete an item whose note has a digit or a blank."""
+
+    def __call__(self, asked):
+        note = self.rows.get(asked.path.rpartition("/")[2], {}).get("note", "")
+        clings = asked.method == "DELETE" and any(one.isdigit() or one.isspace() for one in note)
+        return (204, None) if clings else super().__call__(asked)
+
+
+def test_resources_with_random_contents_get_the_checks_of_deletes(tmp_path):
+    assert report_of(Clinging(), tmp_path, disposable=True)[0].bugs == []
+    report, _ = report_of(Clinging(), tmp_path, disposable=True, **FUZZ | {"max_requests": 2500})
+    assert [bug.check for bug in report.bugs] == ["deleted_is_gone"]
+
+
 @pytest.mark.parametrize(("server", "check"), [(Restocked, "no_server_error"), (Clipping, "reads_back")])
 def test_it_finds_what_the_checks_alone_do_not(tmp_path, server, check):
     assert report_of(server(), tmp_path)[0].bugs == []

@@ -109,7 +109,8 @@ def written(attempt: Attempt, view: View) -> Iterator[tuple[Path, Path, Sent]]:
     """Each field of a write that the view should show: where it was sent, where it stands, and what."""
     holders = {path[:-1] for location, path in attempt.draft.sent if location == "body" and path}
     for (location, path), sent in attempt.draft.sent.items():
-        is_own_value = location == "body" and path and path not in holders and sent.place == path
+        is_whole = path not in holders or isinstance(sent.value, list)
+        is_own_value = location == "body" and path and is_whole and sent.place == path
         if is_own_value and is_comparable(path, sent.schema) and (field := view.field_for(path)) is not None:
             shown = declared(view.schema, field)
             if shown and _may_be_dropped(shown):
@@ -203,6 +204,8 @@ class Saving:
         # Otherwise the server made something of the value, which it may.
         if isinstance(kept, list) and any(item in EVERYTHING for item in kept):
             return  # It stands for the others.
+        if isinstance(value, list) and any(isinstance(item, dict) for item in value) and not echoed:
+            return  # They may be instructions, and not the items themselves.
         if value == [] and kept != was:
             return  # It may keep an item of its own, such as the owner among the members.
         if echoed or kept == was or not kept or _is_cut(value, kept) or self._is_garbled(value, kept, said):
