@@ -49,3 +49,25 @@ def test_from_an_installed_wheel(tmp_path):
     for source in PROJECTS.values():
         outcomes, output = run_project(python, tmp_path, source)
         assert outcomes == OUTCOMES, output
+
+
+LEAKY = """
+from assay.testing import each_operation
+from flask import Flask, request
+from tests.small_specs import document, operation, record, text
+
+app = Flask(__name__)
+app.post("/notes", endpoint="add")(lambda: ({"id": 1, "title": "caf\\ud83e"}, 201))
+SPEC = document({"POST /notes": operation(record(), body=record(title=text()))})
+
+@each_operation(SPEC)
+def test_api(operation):
+    operation.test(app, disposable=True, values={"POST /notes": {"title": "caf"}})
+"""
+
+
+def test_a_leftover_with_a_lone_surrogate_is_named_under_xdist(tmp_path):
+    source = f"import sys\nsys.path.append({str(ROOT)!r})\n{LEAKY}"
+    _, output = run_project(sys.executable, tmp_path, source, "-p", "xdist.plugin", "-n", "1")
+    assert "INTERNALERROR" not in output
+    assert r"Left on the server, by POST /notes: caf\ud83e" in output

@@ -153,6 +153,7 @@ class Options:
             known |= _METHODS if kind == "method" else set()
             for name in sorted(_folded(getattr(self, f"{way}_{kind}")) - known):
                 near = "".join(f" Did you mean {word!r}?" for word in get_close_matches(name, known, 1))
+                near = " Repeat the option for each." if "," in name else near
                 raise ConfigError(f"--{way}-{kind.replace('_', '-')}: no operation has {name!r}.{near}")
 
     def guards(self, step: Step) -> bool:

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import pytest
-
 from assay.api.http.budget import Stop
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange
@@ -26,6 +24,7 @@ from assay.api.scenario.model import (
 from assay.api.scenario.player import Play
 from assay.api.scenario.resolving import Blocked, Withheld
 from assay.openapi.documents import pointer
+from assay.testing.outcomes import fail, skip
 
 SUITE_RACE_TRIES = 25  # so that a race that is lost one time in four fails its test 999 times in 1000
 
@@ -86,12 +85,12 @@ class _Test:
         try:
             yield
         except Withheld as withheld:
-            pytest.skip(self.sentence(str(withheld)))
+            skip(self.sentence(str(withheld)))
         except (Blocked, Stop) as error:
             problem = self.sentence(str(error))
         else:
             return
-        pytest.fail(problem, pytrace=False)
+        fail(problem)
 
     def sentence(self, text: str) -> str:
         return self.live.mask(f"{text[:1].upper()}{text[1:]}.")
@@ -147,7 +146,7 @@ class Reply(Record, Answer):
             verdict = (
                 f"{self.exchange.operation.label}: " if check.outcome == "failed" else "Could not tell: "
             )
-            pytest.fail(test.live.mask(f"{verdict}{check.reason}{test.story()}"), pytrace=False)
+            fail(test.live.mask(f"{verdict}{check.reason}{test.story()}"))
 
 
 class Sender:

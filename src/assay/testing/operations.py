@@ -3,7 +3,6 @@
 import json
 import os
 import tempfile
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -26,6 +25,7 @@ from assay.cli import target
 from assay.errors import AssayError, ConfigError
 from assay.openapi import Operation
 from assay.openapi.sources import is_url
+from assay.testing.outcomes import fail, skip, warn_of
 
 IN_PROCESS_WAIT = 1.0  # seconds; an application in this process has no replica to lag
 _SETTINGS = {*Options.__dataclass_fields__, "auth"}
@@ -105,7 +105,7 @@ class OperationTest:
             close = "".join(
                 f" Did you mean `{name}`?" for name in get_close_matches(min(unknown), _SETTINGS, 1)
             )
-            pytest.fail(f"There is no setting `{min(unknown)}`.{close}", pytrace=False)
+            fail(f"There is no setting `{min(unknown)}`.{close}")
         try:
             report = self._run(app, url, options)
             known = baseline or self._settings.get("baseline")
@@ -114,7 +114,7 @@ class OperationTest:
             problem = str(error)
         else:
             return self._judge(report)
-        pytest.fail(problem, pytrace=False)
+        return fail(problem)
 
     def _run(self, app: Any, url: str | None, given: dict[str, Any]) -> Report:
         settings = {name: value for name, value in self._settings.items() if not name.startswith("include")}
@@ -134,18 +134,17 @@ class OperationTest:
 
     def _judge(self, report: Report) -> Report:
         __tracebackhide__ = True
-        for left in report.leftovers:
-            warnings.warn(f"Left on the server, by {left.made_by}: {left.name} ({left.why})", stacklevel=3)
+        warn_of(report.leftovers)
         (result,) = (one for one in report.operations if one.operation == self.label)
         if bugs := [bug for finding in report.bugs if (bug := self._own_part(finding)) and bug.new]:
             titles = "; ".join(bug.title for bug in bugs)
             details = (line for bug in bugs for line, _ in in_full(bug, None))
-            pytest.fail("\n".join([titles, *details]), pytrace=False)
+            fail("\n".join([titles, *details]))
         if report.error and result.status != "withheld":
-            pytest.fail(report.error, pytrace=False)
+            fail(report.error)
         if not result.reached and result.status != "failed":
             cause = f"{result.blocked_by} {result.reason}" if result.blocked_by else result.reason
-            pytest.skip(f"{self.label} is {result.status}: {cause}")
+            skip(f"{self.label} is {result.status}: {cause}")
         return report
 
     def _own_part(self, finding: Finding) -> Finding | None:

@@ -1,7 +1,6 @@
 """The settings of an exported suite, and the fixture that its tests take."""
 
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +19,7 @@ from assay.cli.target import at_base_path, plan_for
 from assay.errors import AssayError, ConfigError
 from assay.openapi.sources import is_url
 from assay.testing.api import Api
+from assay.testing.outcomes import fail, warn_of
 from assay.user_code import import_object
 
 TIMEOUT = 30.0
@@ -82,14 +82,13 @@ class Suite:
             except (AssayError, Stop) as error:
                 self._failure = self._live.mask(str(error)) if self._live else str(error)
         if self._failure or not self._live:
-            pytest.fail(self._failure or "", pytrace=False)
+            fail(self._failure or "")
         return self._live
 
     def _close(self) -> None:
         assert self._live
         live, self._live = self._live, None
-        for left in live.close():
-            warnings.warn(f"Left on the server, by {left.made_by}: {left.name} ({left.why})", stacklevel=1)
+        warn_of(live.close())
 
     def _settings(self) -> dict[str, Any]:
         """As a configuration file gives them. One that ASSAY_CONFIG names has the last word."""

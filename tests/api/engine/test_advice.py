@@ -51,6 +51,13 @@ def test_the_reason_is_the_honest_one_and_its_lines_reach_the_operation(label, r
     assert [r.operation for r in again.operations if r.reached] == [label]
 
 
+def test_the_runs_own_name_is_not_asked_for():
+    form = record(name=text(), recipe=text()) | {"required": ["name", "recipe"]}
+    with serving(lambda _: (400, {})) as server:
+        report = run(spec_of({"POST /cakes": operation(record(), body=form)}), server, disposable=True)
+    assert tomllib.loads(report.operations[0].supply)["values"] == {"POST /cakes": {"recipe": ""}}
+
+
 def test_a_pinned_upload_is_a_file_and_a_pin_that_the_spec_omits_is_sent():
     form = record(scan=text("A PDF", format="binary")) | {"required": ["scan"]}
     spec = spec_of({"POST /scans": {"requestBody": {"content": {"multipart/form-data": {"schema": form}}}}})

@@ -76,11 +76,27 @@ def test_a_nested_field_that_the_spec_omits():
 
 @pytest.mark.parametrize(
     ("refusal", "value"),
-    [("size: expected something like '21x29cm'", "21x29cm"), ("Bad size. Supported sizes: A4", "A4")],
+    [
+        ("size: expected something like '21x29cm'", "21x29cm"),
+        ("Bad size. Supported sizes: A4", "A4"),
+        ("size must be set to 2024-06", "2024-06"),
+    ],
 )
 def test_a_value_that_the_error_offers_alone(refusal, value):
     body = record(size=text()) | {"required": ["size"]}
     assert accepts(body, lambda sent: sent.get("size") == value, refusal)
+
+
+@pytest.mark.parametrize(
+    ("refusal", "name"),
+    [
+        ("Cost centre can't be blank (costCentre)", "costCentre"),
+        ("Cost centre can't be blank", "cost_centre"),
+        ("tier: expected 'gold' or 'iron'", "tier"),
+    ],
+)
+def test_a_field_that_only_the_error_names(refusal, name):
+    assert accepts(record(title=text()), lambda sent: name in sent, refusal)
 
 
 def test_a_range_of_dates_is_some_days_long():
@@ -95,17 +111,18 @@ def test_a_range_of_dates_is_some_days_long():
     assert is_right(server.seen[0].json)
 
 
-def test_an_expected_version_is_the_one_that_the_resource_shows():
+@pytest.mark.parametrize("name", ["expected_version", "rev"])
+def test_an_expected_version_is_the_one_that_the_resource_shows(name):
     draft = {"id": "d1", "name": "", "lock_version": 731}
 
     def answer(request):
-        if request.method == "PUT" and request.field("expected_version") != draft["lock_version"]:
+        if request.method == "PUT" and request.field(name) != draft["lock_version"]:
             return 409, {}
         draft["name"] = request.field("name") or draft["name"]
         return 201 if request.method == "POST" else 200, draft
 
     shown, form = record(id=text(), name=text(), lock_version=integer()), record(name=text())
-    update = record(name=text(), expected_version=integer()) | {"required": ["expected_version"]}
+    update = record(name=text(), **{name: integer()}) | {"required": [name]}
     operations = {
         "POST /drafts": operation(shown, body=form),
         "PUT /drafts/{id}": operation(shown, body=update),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from assay.api.generate.repair import mentioned
 from assay.api.http.error_parser import parse_errors
 from assay.api.plan import Step
+from assay.api.plan.fields import is_name
 from assay.api.safety.rules import Rule
 from assay.api.state.progress import Attempt, Progress
 from assay.api.templates import Slot
@@ -59,6 +60,8 @@ def _blamed(step: Step, attempt: Attempt) -> list[Slot]:
     made_up = [
         slot for slot, sent in needed.items() if isinstance(sent.origin, tuple) and not sent.schema.properties
     ]
+    # A name of the run's is seldom what is wrong, and without it the run cannot tell its own rows.
+    made_up = [slot for slot in made_up if not (slot[1] and is_name(slot[1][-1]))] or made_up
     in_path = [slot for slot in _path(step) if slot in draft.sent]
     by_status = in_path or made_up or _path(step)[-1:] if status in (403, 404) else made_up
     named = mentioned(step, draft, parse_errors(attempt.exchange))

@@ -40,16 +40,21 @@ _UNDECLARED = re.compile(
     r"""|^([\w.-]+) (?:is|field is) (?:required|missing)""",
     re.IGNORECASE,
 )
+_IDENTIFIER = re.compile(r"\b[a-z]+(?:(?:[A-Z]|_)[a-z]+)+\b|^[a-z]+(?=: )")
+_HUMANISED = re.compile(r"^([A-Z][a-z]+(?: [a-z]+){0,2}) can(?:'t|not) be blank")
 _CHOICES = re.compile(
     r"(?:one of|choose from|\b(?:valid|allowed|permitted|supported|accepted|possible) \w+(?: are| is)?"
-    r"|(?:should|must) be(?= ['\"`]))(?: the following(?: values)?)?:? *(.+)",
+    r"|(?:(?:should|must) be|expected)(?= ['\"`]))(?: the following(?: values)?)?:? *(.+)",
     re.IGNORECASE,
 )
 _QUOTED = r"""(['"`])([^'"`]{1,60})['"`]"""
 _JOINT = r"(?:,? or |,? and |, ?| ?\| ?)"
 _QUOTED_LIST = re.compile(rf"[\[({{]? ?{_QUOTED}(?:{_JOINT}{_QUOTED})*")
 _BARE_LIST = re.compile(rf"[\[({{]? ?([\w./:+*-]+(?:{_JOINT}[\w./:+*-]+)+)")
-_SOLE_CHOICE = re.compile(r"(?:supported|allowed|accepted) \w+s(?: are)?: ([\w./+-]*\w)\.?$", re.IGNORECASE)
+_SOLE_CHOICE = re.compile(
+    r"(?:(?:supported|allowed|accepted) \w+s(?: are)?:|must (?:be set to|equal)) ([\w./+-]*\w)\.?$",
+    re.IGNORECASE,
+)
 _EXAMPLE = re.compile(rf"\b(?:e\.g\.|for example|such as|like),?:? {_QUOTED}", re.IGNORECASE)
 _ONE_INPUT = re.compile(
     r"(?:one of|either)(?: the following)?(?: fields| parameters)?:? *(.+)", re.IGNORECASE
@@ -224,7 +229,17 @@ def _slots(step: Step, draft: Draft, message: ErrorMessage, known: set[Slot]) ->
             else default
         )
         return [(kind, tuple(name.split(".")) if kind == "body" else (name,))]
+    if not found and (missing or _CHOICES.search(message.text)) and (name := _field_in(message.text)):
+        return [(default, (name,))]
     return found
+
+
+def _field_in(text: str) -> str | None:
+    """A name that is written as code, or the one that Rails has turned into the words of its message."""
+    if identifier := _IDENTIFIER.search(text):
+        return identifier[0]
+    humanised = _HUMANISED.search(text)
+    return humanised[1].lower().replace(" ", "_") if humanised else None
 
 
 def _locate(

@@ -68,7 +68,7 @@ def _with_check_digit(digits: str) -> str:
 
 def _table(hint: str, name: str) -> bytes:
     """With the columns that a description lists."""
-    listed = re.search(r"(?:columns?|headers?):? (\w+(?:, ?\w+)+)", hint)
+    listed = re.search(r"(?:columns?|headers?)(?: row| line)?:? (\w+(?:, ?\w+)+)", hint)
     columns = re.split(", ?", listed[1]) if listed else ["name"]
     return f"{','.join(columns)}\n{','.join([name] * len(columns))}\n".encode()
 

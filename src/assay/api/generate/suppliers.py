@@ -37,6 +37,7 @@ _MEASURES = vocabulary(
     "stock percent percentage port timeout interval page offset index position priority version value time "
     "slot retry timestamp epoch step ttl period bit byte millisecond ms week depth length weight use"
 )
+_VERSIONS = vocabulary("version revision rev etag")
 _AS_IT_STANDS = vocabulary("expected current previous last known if")
 _SETTLED = vocabulary("base default old source from")
 
@@ -271,11 +272,14 @@ class Suppliers:
 
 
 def _quoted_fields(path: Sequence[str], subject: Instance) -> list[tuple[str, ...]]:
-    """An `expected_version` is the resource's `version`, or its `lock_version`."""
-    first, *rest = split(path[-1]) or ("",)
-    if first not in _AS_IT_STANDS or not rest:
-        return []
-    return [field for field in subject.fields if len(field) == 1 and split(field[0])[-1:] == (rest[-1],)]
+    """An `expected_version` is the resource's `version`, or its `lock_version`, and so is a `rev`."""
+    words = split(path[-1])
+    own = [(field, split(field[0])[-1:]) for field in subject.fields if len(field) == 1]
+    if words and _VERSIONS.issuperset(words):
+        return [field for field, last in own if last and last[0] in _VERSIONS]
+    return [
+        field for field, last in own if len(words) > 1 and words[0] in _AS_IT_STANDS and last == words[-1:]
+    ]
 
 
 def _other_names(name: str) -> list[str]:
