@@ -1,11 +1,12 @@
 """How fast questions are answered and a long PDF is read, each beside a peer in the same run.
 
-usage: python -m benchmarks.ask_speed questions LABELS.jsonl QUESTIONS.jsonl
+usage: python -m benchmarks.ask_speed questions LABELS.jsonl QUESTIONS.jsonl [--copies N...]
        python -m benchmarks.ask_speed book [--pages N]
 
-`questions` times whole turns, stored with their traces, on the labels and on ten times as many. The peer
-is a bare FTS5 search of the same library. `book` sets the fictional formulary over and over, under new
-names, and times `assay ingest`. The peer is pdfium's plain text extraction.
+`questions` times whole turns, stored with their traces, on so many copies of the labels (by default one
+and ten, which takes some minutes to ingest). The peer is a bare FTS5 search of the same library.
+`book` sets the fictional formulary over and over, under new names, and times `assay ingest`.
+The peer is pdfium's plain text extraction.
 """
 
 import argparse
@@ -48,10 +49,10 @@ def p95(times: list[float]) -> float:
     return statistics.quantiles(times, n=20)[-1]
 
 
-def questions(labels: Path, path: Path, folder: str) -> None:
+def questions(labels: Path, path: Path, folder: str, sizes: list[int]) -> None:
     asked, rows = [row["question"] for row in rows_of(path)], rows_of(labels)
     table = [("Labels", "Pass", "Mean ms", "p50", "p95", "p95 of bare FTS5", "Ratio")]
-    for copies in (1, 10):
+    for copies in sizes:
         source = Path(folder, "labels.jsonl")
         with source.open("w") as file:
             for copy, row in itertools.product(range(copies), rows):
@@ -134,12 +135,13 @@ def main() -> None:
     cli.add_argument("what", choices=["questions", "book"])
     cli.add_argument("files", nargs="*", type=Path)
     cli.add_argument("--pages", type=int, default=1500)
+    cli.add_argument("--copies", type=int, nargs="+", default=[1, 10])
     options = cli.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.what == "book":
             book(options.pages, folder)
         else:
-            questions(*options.files, folder)
+            questions(*options.files, folder, options.copies)
 
 
 if __name__ == "__main__":

@@ -82,6 +82,9 @@ class Facet(_Table):
     silence: dict[Language, str] = {}  # said when the source does not mention what was asked
 
 
+_NO_FACET = Facet()
+
+
 class Naming(_Table):
     noun: dict[Language, str] = {"en": "subject", "vi": "mục"}
     nouns: Words = []  # what askers call an entity, as in "this drug"
@@ -136,7 +139,7 @@ class Profile(_Table):
     text: str | None = None  # the file, unless it ships with Assay
 
     def facet(self, name: str) -> Facet:
-        return self.facets.get(name) or Facet()
+        return self.facets.get(name, _NO_FACET)
 
     def term(self, qualifier: str) -> Term:
         return self.terms.get(qualifier) or Term()
@@ -158,6 +161,12 @@ class Profile(_Table):
     def pairs(self) -> list[str]:
         """The facet that a question on two entities asks for, unless it names another."""
         return [name for name, facet in self.facets.items() if facet.pairs][:1]
+
+    def warns(self, facets: Iterable[str]) -> bool:
+        return any(self.facet(name).warning for name in facets)
+
+    def measures(self, facets: Iterable[str]) -> bool:
+        return any(self.facet(name).measured for name in facets)
 
     def is_about_pairs(self, facets: Iterable[str]) -> bool:
         return any(self.facet(name).pairs for name in facets)

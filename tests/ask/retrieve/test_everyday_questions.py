@@ -191,3 +191,12 @@ def test_the_boxed_warning_leads_the_warnings(library_of):
     }
     answer = library_of(("Alfazine", sections)).answer("alfazine warnings")
     assert said(answer) == "It can stop the heart. It may cause hiccups."
+
+
+def test_a_sentence_that_differs_by_one_name_is_no_repetition(library_of):
+    text = " ".join(
+        f"Wait a whole day before the next tablet after any {name}." for name in ("zorvex", "quillam")
+    )
+    assert "quillam" in said(
+        library_of(("Alfazine", {"Drug interactions": text})).answer("alfazine interactions")
+    )

@@ -6,7 +6,6 @@ from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 from assay.ask.query.names import combination
 from assay.ask.retrieve.findings import Calculation, Findings, Pick
-from assay.ask.retrieve.search import has_any
 
 BARE_WORDS = 30
 
@@ -16,8 +15,8 @@ _OTHER_PRODUCT = ("brand", "variant", "other_route", "other_form", "several_prod
 def _is_a_bare_warning(pick: Pick, profile: Profile) -> bool:
     """ "Asthma." forbids nothing without the title of its section."""
     book = pick.book
-    is_listed = any(profile.facet(name).warning for name in book.section_facets[pick.passage.section])
-    says_so = pick.context or (not pick.span and has_any(book, pick.number, grammar.FORBIDDING))
+    is_listed = profile.warns(book.section_facets[pick.passage.section])
+    says_so = pick.context or (not pick.span and pick.has_any(grammar.FORBIDDING))
     return is_listed and not says_so and pick.words < BARE_WORDS
 
 
@@ -46,12 +45,8 @@ def _flaw(pick: Pick, frame: Frame) -> Verdict | None:
 def _is_essential(pick: Pick, findings: Findings, profile: Profile) -> bool:
     """The shortest answer still has what forbids or limits it."""
     role = findings.roles.get(pick, "answer")
-    warns = any(profile.facet(name).warning for name in pick.passage.facets)
-    limits = (
-        warns
-        or findings.calculation
-        or has_any(pick.book, pick.number, (*profile.limits, *grammar.FORBIDDING))
-    )
+    warns = profile.warns(pick.passage.facets)
+    limits = warns or findings.calculation or pick.has_any((*profile.limits, *grammar.FORBIDDING))
     return role == "answer" or (role == "limits" and bool(limits))
 
 

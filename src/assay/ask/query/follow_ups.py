@@ -10,6 +10,7 @@ from assay.ask.query.subjects import is_spoken_of
 
 MAX_QUERY = 400
 MAX_REMEMBERED = 8  # subjects, and questions
+MAX_CARRIED = 4
 MAX_TURNS = 16  # the first and the last so many turns describe the person
 
 
@@ -94,7 +95,7 @@ class FollowUp:
         if "permission" in frame.wanted and not reading.sure:
             # Whoever asked about the last subject may be taking it.
             names = (each.entities[0].split()[0] for each in previous.mentions if each not in frame.mentions)
-            frame.carried = [*names, *previous.carried][:2]
+            frame.carried = [*names, *previous.carried][:MAX_CARRIED]
 
     def _add_to_the_pair(self) -> None:
         """After "A with B?", "what about C?" may put C in the place of either, so it is tried with both."""
@@ -135,9 +136,7 @@ class FollowUp:
         frame, previous, profile = self._frame, self._previous, self._profile
         frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
         # "Is it safe in pregnancy?" says nothing of who the next question is for. An age does.
-        goes_on = frame.facets in ([], previous.facets) or any(
-            profile.facet(f).measured for f in previous.facets
-        )
+        goes_on = frame.facets in ([], previous.facets) or profile.measures(previous.facets)
         terms = {name: profile.term(f"population:{name}") for name in previous.population}
         frame.population = frame.population or [
             name for name, term in terms.items() if goes_on or term.ages or term.default
@@ -201,6 +200,14 @@ class FollowUp:
             frame.topics = [*kept, *frame.topics]
         frame.standalone_query = self._spelled_out(name)
 
+    def _points_back(self) -> bool:
+        """ "Should I stop it?" and "how often is that checked?" are about what was just said."""
+        reading, wanted = self._reading, self._frame.wanted
+        times_an_amount = "time" in wanted and self._profile.amounts in self._previous.facets
+        return (
+            "action" in wanted or times_an_amount or reading.has(grammar.DEMONSTRATIVES) or not reading.sure
+        )
+
     def follow_subject(self, subject: list[Mention], books: list[Book]) -> None:
         reading, frame, previous = self._reading, self._frame, self._previous
         frame.mentions = subject
@@ -215,14 +222,8 @@ class FollowUp:
             ask_about_pairs(frame, self._profile)
         elif not frame.facets and self._asks_the_same(books):
             self._ask_the_same(name)
-        elif (
-            "action" in frame.wanted
-            or reading.has(grammar.DEMONSTRATIVES)
-            or not reading.sure
-            or ("time" in frame.wanted and self._profile.amounts in previous.facets)
-        ):
-            # "Should I stop it?" and "how often is that checked?" are about what was just said.
-            frame.carried = [] if self._content else [*previous.topics, *previous.carried][:4]
+        elif not self._content and self._points_back():
+            frame.carried = [*previous.topics, *previous.carried][:MAX_CARRIED]
         measured = all(self._profile.facet(facet).measured for facet in (*frame.facets, *previous.facets))
         self.continues = frame.facets == previous.facets or (measured and bool(frame.facets))
         # If one of them is a name after all, only text that mentions it can be an answer.

@@ -278,7 +278,7 @@ class _Framer:
         pairs = zip(frame.mentions, sure, strict=True)
         subjects = [mention for mention, found in pairs if not reading.follows(grammar.COMPANY, found.start)]
         alone = [topic for topic in strangers if not reading.follows(grammar.COMPANY, topic.start)]
-        is_measured = any(self._profile.facet(facet).measured for facet in frame.facets)
+        is_measured = self._profile.measures(frame.facets)
         if alone and (not subjects or (is_measured and alone[0].start < sure[0].start)):
             # The subject is one that the library lacks, so all that can be said is how the two go together.
             frame.unknown, frame.topics = [topic.said for topic in strangers], []

@@ -96,7 +96,7 @@ class Caveats:
         frame, profile = self._frame, self._profile
         shown = _terms_of(picks)
         missing = [topic for topic in self._query.essential if not topic.strength(shown)]
-        if frame.age is None and not any(profile.facet(facet).measured for facet in frame.facets):
+        if frame.age is None and not profile.measures(frame.facets):
             return missing
         return [topic for topic in missing if not profile.asked.values(Text(topic.said, frame.language))]
 

@@ -1,12 +1,13 @@
 """What retrieval hands on: passages in the order to show them, and what they leave unanswered."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from assay.ask.answers import Choice, Citation, Claim, Reason, Role
 from assay.ask.documents import Passage
 from assay.ask.query.snapshot import Book
+from assay.ask.retrieve.search import has_any
 
 MAX_CHOICES = 80
 
@@ -62,6 +63,18 @@ class Pick(NamedTuple):
         return Pick(self.book, self.number) if whole else self._replace(span=(self.span[0], other.span[1]))
 
     @property
+    def terms(self) -> str:
+        """Those of the whole passage."""
+        return self.book.terms[self.number]
+
+    @property
+    def branch(self) -> range:
+        return self.book.branch(self.number)
+
+    def has_any(self, phrases: Iterable[str]) -> bool:
+        return has_any(self.book, self.number, phrases)
+
+    @property
     def section(self) -> str:
         return self.book.sections[self.passage.section]
 
@@ -84,6 +97,11 @@ class Pick(NamedTuple):
 
     def claim(self, context: list[str]) -> Claim:
         return Claim(text=self.text, context=context, citations=[self.citation()])
+
+
+def in_order(roles: dict[Pick, Role]) -> dict[Pick, Role]:
+    """The answer, its limits, and then the rest."""
+    return dict(sorted(roles.items(), key=lambda item: get_args(Role).index(item[1])))
 
 
 class Note(NamedTuple):
@@ -132,6 +150,9 @@ class Findings:
     def note(self, key: str, *, gap: bool = True, after: bool = False, **values: str) -> None:
         if (note := Note(key, values, gap, after=after)) not in self.notes:
             self.notes.append(note)
+
+    def misleads(self, pick: Pick) -> bool:
+        return pick.book in self.misleading and self.misleading[pick.book](pick.text)
 
     def point_to(self, table: Pick, *, gap: bool) -> None:
         self.tables.append(table)

@@ -13,7 +13,7 @@ from assay.ask.profile import Profile, looks_like_name
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
 from assay.ask.retrieve.ranking import Ranker, Scored
-from assay.ask.retrieve.search import Concept, class_words, has_any
+from assay.ask.retrieve.search import Concept, class_words
 
 ENOUGH = 0.45  # of the topics, for a passage that has nothing else to show
 LOOSELY = 0.15  # the same, where the document has no more than that
@@ -80,20 +80,18 @@ class Lookup:
     def find(self, facets: Sequence[str], budget: int, required: Sequence[Concept] = ()) -> Found:
         """Several facets are rival guesses. With `required`, a passage must be about one of these."""
         ranked = self._ranker.rank(facets, self._about(required) if required else None)
-        evidence = (
-            [each for each in ranked if not self._is_on_a_sibling(each.pick, required)]
-            if required
-            else self._evidence(ranked, facets)
-        )
-        found = Found(self._book, self._served(evidence, facets))
-        if not evidence and required:
-            return found
-        if not evidence:
-            self._substitute(ranked, budget, found)
-        elif required or any(each.coverage for each in evidence) or not self._ranker.under(facets):
-            self._matches(evidence, budget, found)
+        if required:
+            evidence = [each for each in ranked if not self._is_on_a_sibling(each.pick, required)]
         else:
+            evidence = self._evidence(ranked, facets)
+        found = Found(self._book, self._served(evidence, facets))
+        is_pointed = required or any(each.coverage for each in evidence)
+        if evidence and (is_pointed or self._book.facets.isdisjoint(facets)):
+            self._matches(evidence, budget, found)
+        elif evidence:
             self._overview([found.facet or ""] if self._frame.hinted else facets, evidence, budget, found)
+        elif not required:
+            self._substitute(ranked, budget, found)
         self._keep_limits(found)
         return found
 
@@ -126,21 +124,9 @@ class Lookup:
         """What is on the facet, and what has enough of the topics."""
         alongside = self._ranker.query.alongside
         admissible = [each for each in ranked if not each.foreign or (each.coverage and alongside)]
-        on_facet = [each for each in admissible if each.in_section or self._speaks(each, facets)]
-        if on_facet and self._book.facets.isdisjoint(facets):
-            # A passing mention competes with the sections that stand in for a missing one.
-            stand_ins = self._ranker.under(
-                s
-                for name in facets
-                if name in self._profile.overview
-                for s in self._profile.facet(name).stands_in
-            )
-            on_facet += [each for each in admissible if each.pick.number in stand_ins]
-        topical = [each for each in admissible if each.coverage and self._may_stand_for(each, facets)]
-        nearby = max((self._ranker.coverage(self._paragraph(each)) for each in topical[:5]), default=0.0)
-        is_sure = bool(facets) and not self._frame.hinted
+        is_sure, on_facet = bool(facets) and not self._frame.hinted, self._on_facet(admissible, facets)
         needed = ENOUGH if (is_sure and on_facet) or self._profile.naming.common else LOOSELY
-        matching = topical if nearby >= needed else []
+        matching = self._on_topic(admissible, facets, needed)
         if not is_sure and not matching and self._lacks_a_known_topic():
             # A sentence on some other harm is no answer to "does it cause X?". The list of all of them is.
             on_facet = [each for each in on_facet if each.in_section]
@@ -150,14 +136,26 @@ class Lookup:
         kept = {each.pick.number for each in (*on_facet, *matching)}
         return [each for each in admissible if each.pick.number in kept]
 
+    def _on_facet(self, ranked: list[Scored], facets: Sequence[str]) -> list[Scored]:
+        """With no overview, a passing mention competes with the sections that stand in for one."""
+        found = [each for each in ranked if each.in_section or self._speaks(each, facets)]
+        if not found or not self._book.facets.isdisjoint(facets):
+            return found
+        overviews = map(self._profile.facet, set(facets).intersection(self._profile.overview))
+        stand_ins = self._ranker.under(name for facet in overviews for name in facet.stands_in)
+        return [*found, *(each for each in ranked if each.pick.number in stand_ins)]
+
+    def _on_topic(self, ranked: list[Scored], facets: Sequence[str], needed: float) -> list[Scored]:
+        """None, unless the paragraph of one of the best has this share of the topics."""
+        found = [each for each in ranked if each.coverage and self._may_stand_for(each, facets)]
+        paragraphs = (self._book.parents[each.pick.passage.parent].passages for each in found[:5])
+        return found if any(self._ranker.coverage(each) >= needed for each in paragraphs) else []
+
     def _speaks(self, item: Scored, facets: Sequence[str]) -> bool:
         """Outside the facet's own section. "Dose" is in many sentences that give none."""
         lacks_amounts = self._profile.amounts in facets and self._profile.amounts not in self._book.facets
         is_an_amount = self._is_measured(item.pick) and has_dose(item.pick.text)
         return bool(item.mentions or item.suggests) and (is_an_amount or not lacks_amounts)
-
-    def _paragraph(self, item: Scored) -> range:
-        return self._book.parents[item.pick.passage.parent].passages
 
     def _may_stand_for(self, item: Scored, facets: Sequence[str]) -> bool:
         """Text that only shares a word with the question must not pass for an amount or a temperature."""
@@ -209,7 +207,7 @@ class Lookup:
                     found.take(pick, UNSCORED, "stands beside the best")
 
     def _is_measured(self, pick: Pick) -> bool:
-        return any(self._profile.facet(name).measured for name in pick.passage.facets)
+        return self._profile.measures(pick.passage.facets)
 
     def _setting(self, pick: Pick) -> list[Pick]:
         """Its paragraph, and the next if it leads in to that."""
@@ -255,9 +253,8 @@ class Lookup:
         elif echoing := list(filter(self._echoes, ranked)):
             self._matches(echoing, budget, found)
         elif found.facet is None:
-            for item in [each for each in ranked if each.pick.passage.parent in self._ranker.close][
-                :BORROWED
-            ]:
+            close = [each for each in ranked if each.pick.passage.parent in self._ranker.close]
+            for item in close[:BORROWED]:
                 found.how, found.score = "meaning", max(found.score, item.score)
                 found.take(item.pick, item.score, "is close in meaning")
 
@@ -273,6 +270,6 @@ class Lookup:
         doses = [pick for pick in found.picks if self._is_measured(pick) and has_dose(pick.text)]
         for section in sorted({dose.passage.section for dose in doses}):
             for pick in (Pick(book, number) for number in book.section_runs[section]):
-                may_be = pick not in taken and has_any(book, pick.number, self._profile.limits)
+                may_be = pick not in taken and pick.has_any(self._profile.limits)
                 if may_be and pick.passage.kind != "quarantined" and is_limit_of(pick, doses, self._profile):
                     found.take(pick, UNSCORED, "states the limit of an amount that was taken")

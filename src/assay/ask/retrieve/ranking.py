@@ -168,7 +168,7 @@ class Ranker:
             has_any(self.book, number, grammar.FORBIDDING),
             has_any(self.book, number, grammar.RULINGS),
         )
-        forbids |= any(self._profile.facet(name).warning for name in self.book.passages[number].facets)
+        forbids |= self._profile.warns(self.book.passages[number].facets)
         timed, dosed = "time" in wanted, has_dose(text)
         return {
             "time": timed and has_time(text),

@@ -129,11 +129,7 @@ class Retriever:
                 mention, [found for founds in results for found in founds if found.taken]
             )
         self._caveats.on_comparison()
-        if (
-            len(frame.mentions) > 1
-            and findings.picks
-            and any(self._profile.facet(facet).measured for facet in frame.facets)
-        ):
+        if len(frame.mentions) > 1 and findings.picks and self._profile.measures(frame.facets):
             findings.note("each_alone", gap=False)
         if frame.unknown:
             findings.note("unknown", name=", ".join(frame.unknown))
@@ -154,7 +150,7 @@ class Retriever:
     def _for_facets(self, books: list[Book], facets: list[str], budget: int) -> list[Found]:
         """The document that answers best, then any that disagree with it or describe another product."""
         required = tuple(topic for topic in self._query.topics if topic.said in self._frame.required)
-        if any(self._profile.facet(facet).warning for facet in facets) and not self._frame.topics:
+        if self._profile.warns(facets) and not self._frame.topics:
             budget *= 2
         facets = [*facets, *(other for name in facets for other in self._profile.facet(name).includes)]
         founds = [self._lookup(book).find(facets, budget, required) for book in books]
@@ -166,39 +162,28 @@ class Retriever:
                 -round(f.score + (f.book.entry.entity.lower() == exact)),
             )
         )
-        facet = founds[0].facet
         best, kept = founds[0], founds[:1]
-        for other in founds[1:]:
-            if not other.taken or other.how != best.how:
-                continue
+        for other in (each for each in founds[1:] if each.taken and each.how == best.how):
             if same_product(best.book, other.book, self._profile):
-                clashes = list(conflicts(best.picks, other.picks, facet, self._profile))
-                self._findings.conflicts += clashes
-                why = "disagrees with another source"
-                kept.append(
-                    Found(other.book, facet, taken=[Taken(theirs, other.score, why) for _, theirs in clashes])
-                )
-                groups = {frozenset(of_kind(pick.passage.qualifiers, "population")) for pick in best.picks}
-                more = [
-                    row
-                    for row in other.taken
-                    if (people := of_kind(row[0].passage.qualifiers, "population"))
-                    and not any(people <= group for group in groups)
-                ]
-                if self._profile.facet(facet or "").measured and len(other.taken) < 10:
-                    kept[-1].taken += more
-                if not kept[-1].taken:
-                    self._findings.record(other.picks[0], other.score, False, "another source says the same")
-            elif not any(
-                found.taken and same_product(found.book, other.book, self._profile) for found in kept
-            ):
-                kept.append(
-                    replace(
-                        self._lookup(other.book).find(facets, OTHER_PRODUCT, required), rest=[], tables=[]
-                    )
-                )
+                kept.append(self._differences(best, other))
+            elif not any(each.taken and same_product(each.book, other.book, self._profile) for each in kept):
+                briefly = self._lookup(other.book).find(facets, OTHER_PRODUCT, required)
+                kept.append(replace(briefly, rest=[], tables=[]))
                 self._findings.note("several_products", gap=False)
         return kept
+
+    def _differences(self, best: Found, other: Found) -> Found:
+        """What a second source on the same product denies, or gives for people whom the first leaves out."""
+        clashes = list(conflicts(best.picks, other.picks, best.facet, self._profile))
+        self._findings.conflicts += clashes
+        taken = [Taken(theirs, other.score, "disagrees with another source") for _, theirs in clashes]
+        if self._profile.measures([best.facet or ""]) and len(other.taken) < 10:
+            groups = [of_kind(pick.passage.qualifiers, "population") for pick in best.picks]
+            theirs = ((each, of_kind(each.pick.passage.qualifiers, "population")) for each in other.taken)
+            taken += [each for each, people in theirs if people and not any(map(people.issubset, groups))]
+        if not taken:
+            self._findings.record(other.picks[0], other.score, False, "another source says the same")
+        return Found(other.book, best.facet, taken=taken)
 
     def _pairs(self) -> None:
         """Each entity's documents are searched for the others, and only text that mentions one is taken."""

@@ -1,0 +1,113 @@
+"""The text around a passage: what it cannot be read without, and what else stands near it."""
+
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+from assay.ask.language import grammar
+from assay.ask.language.quantities import has_dose
+from assay.ask.profile import Profile
+from assay.ask.retrieve.findings import Findings, Pick
+
+# In words
+ANTECEDENT = 35
+WITH_SEQUEL = 90
+LIST = 150
+AROUND = 200
+
+NEARBY = 16  # passages on each side
+
+
+def within(picks: Iterable[Pick], words: int) -> Iterator[Pick]:
+    """Those that begin within so many words."""
+    for pick in picks:
+        if words <= 0:
+            return
+        words -= pick.words
+        yield pick
+
+
+def _instructs(pick: Pick) -> bool:
+    return pick.has_any((*grammar.RULINGS, *grammar.FORBIDDING))
+
+
+def _completes_a_stem(pick: Pick) -> bool:
+    return pick.passage.kind == "item" or (pick.passage.kind == "text" and pick.text[0].islower())
+
+
+def _leads_in_to(stem: Pick, item: Pick) -> bool:
+    return any(each.role == "lead" and each.text.rstrip(": ") in stem.text for each in item.passage.governors)
+
+
+def _stem_of(item: Pick) -> Pick | None:
+    """The unfinished sentence before its list, unless that already stands over it as context."""
+    book, governors = item.book, item.passage.governors
+    before = (
+        Pick(book, n) for n in reversed(range(book.section_runs[item.passage.section].start, item.number))
+    )
+    stem = next((pick for pick in before if not _completes_a_stem(pick)), None)
+    if stem is None or stem.passage.kind != "text" or not _completes_a_stem(item):
+        return None
+    is_shown = any(each.role == "lead" or stem.text.rstrip(": ") in each.text for each in governors)
+    return stem if not is_shown and (stem.text[-1] == ":" or stem.text[-1].isalpha()) else None
+
+
+class Surroundings:
+    def __init__(self, findings: Findings, profile: Profile) -> None:
+        self._findings, self._profile = findings, profile
+        self._taken = {pick[:2] for pick in findings.picks}
+
+    def _may_add(self, pick: Pick) -> bool:
+        """An amount is added only by whoever knows the patient."""
+        findings = self._findings
+        if pick[:2] in self._taken:
+            return pick in findings.picks and pick not in findings.roles
+        is_an_amount = self._profile.measures(pick.passage.facets) and has_dose(pick.text)
+        return pick.passage.kind != "quarantined" and not is_an_amount and not findings.misleads(pick)
+
+    def _antecedent(self, pick: Pick) -> list[Pick]:
+        """What "this" stands for, or the stem that an item completes."""
+        refers_back = grammar.refers_to_last_sentence(pick.terms) and pick.number - 1 in pick.branch
+        before = Pick(pick.book, pick.number - 1) if refers_back else _stem_of(pick)
+        return [before] if before and before.words <= ANTECEDENT and self._may_add(before) else []
+
+    def _items(self, stem: Pick) -> list[Pick]:
+        """A lead-in is no answer without what it leads in to."""
+        book = stem.book
+
+        def belongs(pick: Pick) -> bool:
+            is_announced = book.passages[pick.number - 1].text.endswith(":") or _leads_in_to(stem, pick)
+            return is_announced and self._may_add(pick)
+
+        after = (Pick(book, n) for n in range(stem.number + 1, book.section_runs[stem.passage.section].stop))
+        return list(within(takewhile(belongs, after), LIST))
+
+    def _sequel(self, pick: Pick) -> list[Pick]:
+        """A statement of risk is no answer without the next sentence, if that says what to do."""
+        if pick.number + 1 not in pick.branch or _instructs(pick):
+            return []
+        after = Pick(pick.book, pick.number + 1)
+        goes_on = after.passage.parent == pick.passage.parent and after.passage.kind != "row"
+        fits = pick.words + after.words < WITH_SEQUEL
+        return [after] if goes_on and fits and _instructs(after) and self._may_add(after) else []
+
+    def readable(self, pick: Pick, *, advise: bool) -> list[Pick]:
+        """It, with what it cannot be read without."""
+        if pick.span:
+            return [pick]
+        return [*self._antecedent(pick), pick, *(self._items(pick) or (self._sequel(pick) if advise else []))]
+
+    def rest_of_warning(self, pick: Pick) -> list[Pick]:
+        """One sentence of a prohibition may be for one case, and the next for another."""
+        if pick.passage.kind != "text" or not pick.context or not self._profile.warns(pick.passage.facets):
+            return []
+        paragraph = [Pick(pick.book, number) for number in pick.branch]
+        is_short = sum(each.words for each in paragraph) < LIST
+        return [each for each in paragraph if is_short and self._may_add(each)]
+
+    def around(self, pick: Pick) -> list[Pick]:
+        """In the source's order, first what stands under the same heading."""
+        section, branch, number = pick.book.section_runs[pick.passage.section], pick.branch, pick.number
+        near = range(max(section.start, number - NEARBY), min(section.stop, number + NEARBY))
+        nearest = sorted(near, key=lambda n: (n not in branch, abs(n - number - 0.5)))
+        beside = filter(self._may_add, within((Pick(pick.book, n) for n in nearest), AROUND))
+        return sorted(beside, key=lambda each: (each.number not in branch, each.number))
