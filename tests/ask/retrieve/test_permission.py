@@ -123,3 +123,14 @@ def test_asking_leave_for_a_second_drug_asks_about_the_pair(engine, turn):
 def test_a_question_that_is_whole_leaves_the_last_drug_out(engine, turn):
     answer = talk(engine, "what is kalitone", turn)
     assert (cited(answer), "Alcohol" in said(answer)) == ({"Clotamar"}, True)
+
+
+@pytest.mark.parametrize(
+    "turns", [["alfazine + isosorbide"], ["what is alfazine", "he's also on isosorbide mononitrate"]]
+)
+def test_a_contraindicated_pair_leads_though_nobody_asks_whether(library_of, turns):
+    sections = {
+        "Drug interactions": "It deepens the fall in blood pressure that nitrates and alcohol cause.",
+        "Contraindications": "Use by anyone who takes any form of organic nitrate.",
+    }
+    assert talk(library_of(("Alfazine", sections)), *turns).claims[0].text.startswith("Use by anyone")

@@ -162,11 +162,21 @@ class _Framer:
             frame.facets == [self._profile.sought_by] and "whether" in frame.wanted and bool(frame.topics)
         )
         frame.hinted |= asks_use and not frame.seeks_entities
+        if self._implies_permission():
+            frame.wanted = [*frame.wanted, "permission"]
         frame = finish(frame, self._profile)
         remember(
             frame, self._without_subject(), previous, continues=bool(self._follow and self._follow.continues)
         )
         return frame
+
+    def _implies_permission(self) -> bool:
+        """ "A with B?" and "she has asthma" ask whether it may be used, without saying so."""
+        reading, frame = self._reading, self._frame
+        is_paired = self._asks_about_pairs() and bool(frame.mentions[1:] or frame.unknown or frame.required)
+        has_content = any(not topic.incidental for topic in reading.topics)
+        is_told = reading.tells and has_content and not frame.facets and not frame.wanted
+        return "permission" not in frame.wanted and (is_paired or is_told)
 
     def _without_subject(self) -> str:
         said, frame = self._reading.text.text, self._frame

@@ -236,7 +236,10 @@ class Reading:
             for n, word in enumerate(text.words)
             if n not in used and text.stems[n] not in own and len(word) > 1
         ]
-        content = [place for place in free if place not in self._small]
+        # "Isosorbide mononitrate" is one topic.
+        suffixes = (n for n in free if n and plain(text.words[n]) in self.profile.naming.suffixes)
+        trailing = {n for n in suffixes if looks_like_name(text.words[n - 1], self.profile) and n - 1 in free}
+        content = [place for place in free if place not in self._small and place not in trailing]
         if not content and not topics and not self.facets and self.found:
             return self._last_resort(free)
         for place in content:

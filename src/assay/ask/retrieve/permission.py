@@ -7,7 +7,7 @@ from assay.ask.language import grammar
 from assay.ask.profile import Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.caveats import Caveats
-from assay.ask.retrieve.findings import Findings, Pick, in_order
+from assay.ask.retrieve.findings import Findings, Pick
 from assay.ask.retrieve.repeats import without_repeats
 from assay.ask.retrieve.surroundings import LIST, within
 
@@ -45,22 +45,25 @@ def _section(book: Book, facets: list[str], profile: Profile) -> list[Pick]:
     return without_repeats(p for p in picks if name in p.passage.facets and p.passage.kind != "quarantined")
 
 
-def prohibitions(findings: Findings, profile: Profile, role: Role) -> dict[Pick, Role]:
-    """What each subject's document forbids. If that is long, its end is folded."""
+def _subject(findings: Findings, frame: Frame) -> Book:
+    """The document of the first entity, or of the one that this turn adds to it."""
+    entities = frame.mentions[-1 if frame.depends_on_previous_turn else 0].entities
+    return next(book for book in findings.books if book.entry.entity in entities)
+
+
+def prohibitions(findings: Findings, frame: Frame, profile: Profile, role: Role) -> dict[Pick, Role]:
+    """What the subject's document forbids. If that is long, its end is folded."""
     warnings = [name for name, facet in profile.facets.items() if facet.warning]
-    roles: dict[Pick, Role] = {}
-    for book in {book.entry.entity: book for book in reversed(findings.books)}.values():
-        picks = [pick for pick in _section(book, warnings, profile) if not findings.misleads(pick)]
-        roles |= {**dict.fromkeys(picks, "rest"), **dict.fromkeys(within(picks, LIST), role)}
-    return in_order(roles)
+    picks = [p for p in _section(_subject(findings, frame), warnings, profile) if not findings.misleads(p)]
+    return {**dict.fromkeys(picks, "rest"), **dict.fromkeys(within(picks, LIST), role)}
 
 
 def decline(findings: Findings, frame: Frame, profile: Profile) -> Findings:
     """With what the source forbids in the place of the evidence."""
-    roles = prohibitions(findings, profile, "answer")
+    roles = prohibitions(findings, frame, profile, "answer")
     if profile.is_about_pairs(frame.facets):
         # The source may have another name for what was asked about, and a short list can be read through.
-        listed = _section(findings.books[0], frame.facets, profile)
+        listed = _section(_subject(findings, frame), frame.facets, profile)
         if sum(pick.words for pick in listed) < LIST:
             roles = {**dict.fromkeys(listed, "answer"), **roles}
     for pick in [each for each in findings.picks if each not in roles]:

@@ -168,7 +168,8 @@ class Ranker:
             has_any(self.book, number, grammar.FORBIDDING),
             has_any(self.book, number, grammar.RULINGS),
         )
-        forbids |= self._profile.warns(self.book.passages[number].facets)
+        is_a_warning = self._profile.warns(self.book.passages[number].facets)
+        forbids |= is_a_warning
         timed, dosed = "time" in wanted, has_dose(text)
         return {
             "time": timed and has_time(text),
@@ -180,6 +181,9 @@ class Ranker:
             "specific": (dosed or has_time(text)) * covered,
             "ruling": (instructs or forbids) * covered,
             "asked_ruling": (instructs or forbids) and ("permission" in wanted or "action" in wanted),
+            "bars_the_pair": (is_a_warning and self._profile.is_about_pairs(self._frame.facets))
+            * covered
+            * bool(self.query.topics),
             "forbids": (forbids and ("permission" in wanted or self.query.alongside)) * covered,
         }
 
