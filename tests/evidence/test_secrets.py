@@ -79,3 +79,16 @@ def test_values_under_secret_names_are_taken_out():
 )
 def test_a_value_that_its_record_marks_as_secret(beside):
     assert without_secrets(beside | {"value": "X9y"}, [])["value"] == "[masked]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Protocol=https;AccountName=x;AccountKey={}==",
+        "https://files.acme.io/a.csv?sv=2020&sig={}",
+        "https://hooks.chat.io/services/T01/B02/{}",
+        "https://chat.io/api/webhooks/1234/{}",
+    ],
+)
+def test_a_secret_inside_a_connection_string_or_an_address(text):
+    assert "Zq81" not in mask(text.format("Zq81sEcr3tVal77Zq81"))

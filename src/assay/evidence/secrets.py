@@ -27,6 +27,11 @@ _SHAPES = [
         r"(://[^\s/:@]{1,200}:)[^\s/@]{1,200}(?=@)",
         rf"""(?i)({_NAME}\\?["']?\s?[:=]\s?\\?")(?:[^"\\\n]|\\[^"])+""",
         rf"(?i)({_NAME}'?\s?[:=]\s?')[^'\n]+",
+        # In a connection string or a signed address, any name of a key or a signature.
+        r"""(?i)((?:\b[a-z]{1,30}key|[?&;](?:key|sig|signature))=)[^\s&;"'\\]{8,}""",
+        # Whoever has the address of a webhook can post to it.
+        r"(?i)(://(?:hooks?\.[\w.-]{1,99}|[\w.-]{1,99}/(?:api/)?webhook\w{0,3}/[\w@-]{1,80})/(?:[\w@-]{1,80}/){0,4})"
+        r"(?=[\w-]{0,80}\d)(?![\da-f-]{36})[\w-]{16,}",
         rf"""(?i)({_NAME}=)[^\s&;"'\\]+""",
     )
 ]

@@ -4,6 +4,8 @@ import itertools
 from urllib.parse import unquote
 
 from assay.openapi.validation import Validator
+from tests.api.report import helpers
+from tests.api.scenario.items import SPEC, Items
 from tests.small_servers import bugs, case, run, serving, statuses
 
 
@@ -106,3 +108,22 @@ def test_logging_out_comes_last():
     assert server.lines[:3] == ["POST /auth/register", "POST /auth/login", "GET /diary"]
     assert server.lines[-1] == "POST /auth/logout"
     assert set(statuses(report).values()) == {"passed"}
+
+
+def test_a_write_without_credentials_that_gets_204_and_changes_nothing_is_no_bug(tmp_path):
+    items = Items()
+
+    def answer(asked):
+        if "authorization" in asked.headers:
+            return items(asked)
+        return (401, {}) if asked.method in ("GET", "POST") else (204, None)
+
+    secured = SPEC | {
+        "security": [{"key": []}],
+        "components": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
+    }
+    with serving(answer) as server:
+        report = helpers.run(
+            secured, server.url, tmp_path, headers={"Authorization": "Bearer k3y-of-mine"}
+        ).report
+    assert [one.kind for one in report.findings if one.check == "needs_credentials"] == ["gap"]

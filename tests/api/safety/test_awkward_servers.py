@@ -37,7 +37,9 @@ def options_for(answer, **more):
 
 def unnamed(rows, leftovers):
     names = " ".join(left.name for left in leftovers)
-    return [row for row in rows if str(row.get("name", row.get("locale")))[:14] not in names]
+    return [
+        row for row in rows if not any(str(row[key])[:14] in names for key in row.keys() & {"name", "locale"})
+    ]
 
 
 class Trial:

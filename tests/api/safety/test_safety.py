@@ -468,7 +468,7 @@ def test_a_switch_that_the_resource_does_not_hold_stays_at_its_default():
 
 
 @pytest.mark.parametrize(
-    "mark", [{"unread": True}, {"views_remaining": 1}, {"status": "viewed"}, {}], ids=str
+    "mark", [{"unread_count": 1}, {"views_remaining": 1}, {"status": "viewed"}, {}], ids=str
 )
 def test_anothers_row_is_not_read_where_reading_may_use_it_up(mark):
     notes = Notes()
@@ -621,3 +621,36 @@ def test_a_link_that_an_update_made_is_taken_off_before_its_resource_goes():
         for ids in orphans
         if isinstance(ids, list) and ids and all(str(i).isdecimal() and 1 < int(i) < 999 for i in ids)
     ] == []
+
+
+def test_a_switch_that_is_on_by_default_and_reaches_far_is_sent_off():
+    form = record(name=text(), published={"type": "boolean", "default": True}) | {"required": ["name"]}
+    with serving(Notes()) as server:
+        report = run(spec_of(NOTES | {"POST /notes": operation(NOTE, body=form)}), server, max_requests=100)
+    assert report.reached == 5
+    assert [r.json for r in server.seen if r.line == "POST /notes" and r.field("published") is True] == []
+
+
+def test_a_row_whose_id_an_existing_one_still_holds_is_left_and_named():
+    notes = Notes()
+    with serving(lambda r: (200, [{"id": 1, "note_id": 2}]) if r.path == "/pins" else notes(r)) as server:
+        report = run(spec_of(NOTES | {"GET /pins": operation(listing(NOTE))}), server, max_requests=150)
+    assert (list(notes.rows), report.reached) == (["1", "2"], 6)
+    assert [left.why for left in report.leftovers] == [
+        "an existing row refers to its id, so it was not deleted"
+    ]
+
+
+def test_an_upload_whose_file_name_is_not_kept_is_found_by_its_absence_before():
+    notes = Notes()
+
+    def answer(request):
+        if request.method == "POST":
+            request.content = json.dumps({"name": f"Sales {notes.count}"}).encode()
+        return notes(request)
+
+    form = record(file=text(format="binary"), kind=text(enum=["csv"])) | {"required": ["file", "kind"]}
+    creating = operation(NOTE) | {"requestBody": {"content": {"multipart/form-data": {"schema": form}}}}
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | {"POST /notes": creating}), server, max_requests=100)
+    assert (report.reached, notes.as_found, report.leftovers) == (5, True, [])

@@ -34,6 +34,7 @@ def verdict(columns, inputs=None, values=None, *, complete=True, first_id=1):
         ({"rank": [1, 2, 3]}, {"rank": integer()}, {"rank": 4}, SENT),
         ({"rank": [1, 2, 3]}, {"rank": integer(maximum=3)}, {}, {"rank": None}),
         ({"position": [0, 1, 0, 1], "lane": list("aabb")}, {"position": integer()}, {}, {"position": 2}),
+        ({"position": [1, None, 2]}, {"position": integer()}, {}, {"position": 3}),
         ({"position": [1, 2, 3]}, {}, {}, SENT),
         ({"position": [3, 2, 1]}, {}, {}, WITHHELD),
         ({"tree_id": [2, 1, 3]}, {}, {}, WITHHELD),
@@ -76,7 +77,7 @@ def test_past_the_rows_that_can_be_read_one_may_be_running():
 
 
 def test_a_new_stretch_of_time_keeps_clear_of_rows_that_never_overlap():
-    inputs, long = {"von": TIME, "bis": TIME}, {"von": DAY(1, 0), "bis": DAY(9, 0)}
+    inputs, long = {"von": TIME, "bis": TIME}, {"von": "2026-02-01T00:00:00Z", "bis": DAY(9, 0)}
     apart = {"von": [DAY(1, 9), DAY(2, 9)], "bis": [DAY(1, 17), DAY(2, 17)]}
     offered = verdict(apart, inputs, long)
     assert offered == {"von": "2026-04-01T09:00:00Z", "bis": "2026-04-02T17:00:00Z"}
@@ -110,16 +111,19 @@ def test_no_row_joins_those_that_share_a_whole():
 def test_a_row_goes_after_those_with_a_running_total():
     inputs, days = {"day": text(), "sum": integer()}, ["2026-03-01", "2026-03-02", "2026-03-05"]
     book = {"day": days, "sum": [7, 5, -3], "saldo": [7, 12, 9]}
-    assert verdict(book, inputs, {"day": "2026-03-02"}) == {"day": "2026-03-06"}
+    assert verdict(book, inputs, {"day": "2026-03-03"}) == {"day": "2026-03-06"}
     assert verdict(book, inputs, {"day": "2026-03-06"}) == SENT
-    assert verdict(book | {"saldo": [14, 10, -6]}, inputs, {"day": "2026-03-02"}) == SENT
+    assert verdict(book | {"saldo": [14, 10, -6]}, inputs, {"day": "2026-03-03"}) == SENT
 
 
 def test_a_key_is_not_left_for_the_server_to_fill_in():
     days = [f"{datetime.now(UTC) - timedelta(back):%Y-%m-%d}" for back in (9, 8, 0)]
-    assert verdict({"tag": days}, {"tag": text()}) == {"tag": None}
+    assert verdict({"tag": days}, {"tag": text()}) == {"tag": f"{datetime.now(UTC) - timedelta(10):%Y-%m-%d}"}
     assert verdict({"tag": days}, {"tag": text()}, {"tag": "2001-01-01"}) == SENT
     assert verdict({"tag": days[:2]}, {"tag": text()}) == SENT
+    assert verdict({"at": [DAY(1, 6), DAY(2, 7)]}, {"at": TIME}, {"at": DAY(2, 20)}) == {
+        "at": "2026-02-28T06:00:00Z"
+    }
     assert [verdict({"user_id": users}) for users in ([7, 9, 4, 2], [7, 9, 7, 2])] == [WITHHELD, SENT]
 
 

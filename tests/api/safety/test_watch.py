@@ -145,3 +145,18 @@ def test_the_report_says_when_the_clean_up_has_put_a_value_back():
     )
     assert (report.exit_code, server.harmed) == (2, [])
     assert "after the clean-up all is as it was" in " ".join(report.notes)
+
+
+def test_a_count_that_falls_is_a_change_and_all_of_the_row_is_named():
+    server = Awkward(Traits())
+    server.rows[1] |= {"open_count": 3, "checked": "2020-01-01T06:10:00Z"}
+
+    def answer(request):
+        server.rows[1] |= (
+            {"open_count": 0, "checked": "2030-01-01T00:00:00Z"} if request.method == "POST" else {}
+        )
+        return server(request)
+
+    with serving(answer) as running:
+        error = run(SPEC, running).error
+    assert "`open_count` of 1 was 3" in error and "2020-01-01T06:10:00Z" in error

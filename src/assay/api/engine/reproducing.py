@@ -37,18 +37,20 @@ class Reproducer:
             chain = self._recorder.chain([*core, *writes[:count]])
             optional = [number for number, exchange in enumerate(chain) if exchange not in core]
             played = self._playback.play(self._recorder.scenario(chain, subject, expect, together), optional)
-            if wanted(played):
+            if wanted(played) and (not count or self._is_steady(played, wanted)):
                 return played
             tried.append(played)
             if played.withheld:
                 break
-        return tried[0]
+        return next((played for played in tried if not wanted(played)), tried[0])
 
     def with_fewest_steps(self, played: Played, wanted: Wanted) -> Played:
         smaller = self._shrunk(played, wanted, partial(without_steps, played.scenario, played.optional))
-        # It may have leaned on what the run before it left in the server, so it must also follow itself.
-        is_sound = smaller is played or all(wanted(self._playback.play(smaller.scenario)) for _ in range(2))
-        return smaller if is_sound else played
+        return smaller if smaller is played or self._is_steady(smaller, wanted) else played
+
+    def _is_steady(self, played: Played, wanted: Wanted) -> bool:
+        """It may have leaned on what the scenario before it left in the server, so it must follow itself."""
+        return wanted(self._playback.play(played.scenario))
 
     def with_fewest_inputs(self, played: Played, wanted: Wanted) -> Played:
         step_of = self._playback.player.step

@@ -118,7 +118,12 @@ class Cleanup:
         products = ByProducts(self._names, list(self._store.made), self._watch.writes)
         left = [instance for instance in self._store.made if instance.owned and not instance.gone]
         named = {str(value) for one in left for path, value in one.fields.items() if len(path) == 1}
-        named |= {mark for intent in self._undo.intents for mark in intent.claim.marks.values()}
+        named |= {
+            str(v)
+            for i in self._undo.intents
+            for v in (i.claim.marks or i.claim.held).values()
+            if self._names.marks(v)
+        }
         for view in self._watch.end(self._executor.attempt):
             lister, rows = view.collection.read.step, view.collection.last
             assert rows

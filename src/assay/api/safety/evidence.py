@@ -25,7 +25,7 @@ from assay.api.safety.siblings.states import going_on
 from assay.api.safety.undo import Undo
 from assay.api.safety.verdicts import Effect
 from assay.api.safety.watch import Watch
-from assay.api.safety.wire import Outgoing, Value
+from assay.api.safety.wire import FileName, Outgoing, Value
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
 from assay.api.state.resources import at_item, kind_of, removes
@@ -96,6 +96,11 @@ class Evidence:
         if names.marks(chosen := self.outgoing.chosen_key):
             found[field_name((self.outgoing.last_key_name,), ())] = str(chosen)
         return found
+
+    @property
+    def may_show_no_mark(self) -> bool:
+        sent = (self.fields.get(name) for name in self.marks)
+        return all(value is not None and isinstance(value.value, FileName) for value in sent)
 
     @cached_property
     def ordinary(self) -> dict[str, Value]:
@@ -207,6 +212,8 @@ def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
         ):
             evidence.read()
         return False
+    if evidence.marks and evidence.may_show_no_mark:
+        evidence.read()
     if not evidence.marks:
         rows = evidence.read()
         return not (rows and rows.complete and evidence.with_unlisted(evidence.census(rows)).exhaustive)
@@ -259,8 +266,8 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
     for name, value in values.items():
         unused = (choice for choice in value.choices if not any(holding(census.others, name, choice)))
         if value.slot in blamed and census.exhaustive and (free := next(unused, None)) is not None:
-            return Refusal(Rule.MAY_OVERWRITE, [value.slot], f"`{name}`", {value.slot: free})
-    return blamed and Refusal(Rule.MAY_OVERWRITE, blamed, f"`{'.'.join(blamed[0][1])}`")
+            return Refusal(Rule.MAY_OVERWRITE, [value.slot], instead={value.slot: free})
+    return blamed
 
 
 def _may_be_upsert(creator: Step) -> bool:

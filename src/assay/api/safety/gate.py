@@ -263,10 +263,14 @@ def _reaches_far(gate: Gate, outgoing: Outgoing) -> Breach:
         gate.names,
         among_others=not gate.is_subject_nested(outgoing),
         kind=kind_of(home),
+        other_kinds=gate.verdicts.nouns - set(kind_of(home)),
         stored=gate.verdicts.stored_fields(home) | row_fields(step),
     )
     left_on = outgoing.on_by_default if outgoing.effect is not Effect.UPDATE else []
-    return [value.slot for value in (*outgoing.unpinned, *left_on) if reach.is_far(value)]
+    far = [value for value in (*outgoing.unpinned, *left_on) if reach.is_far(value)]
+    # To leave out a switch that is on by default is to turn it on.
+    off = {value.slot: False for value in far if value.value is True and value.default is True}
+    return bool(far) and Refusal(Rule.FAR_REACHING, [value.slot for value in far], instead=off)
 
 
 def _is_undeletable(gate: Gate, outgoing: Outgoing) -> Breach:

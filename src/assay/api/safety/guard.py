@@ -20,7 +20,7 @@ from assay.api.safety.proof import NOT_FOUND, Claim, Standing
 from assay.api.safety.readback import ReadBack
 from assay.api.safety.reads import IS_SAFETYS, Collection, Reads, Send
 from assay.api.safety.removal import Removal
-from assay.api.safety.rows import field_name, flatten
+from assay.api.safety.rows import field_name, flatten, is_position_name
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.undo import Intent, Undo
 from assay.api.safety.verdicts import Effect
@@ -104,7 +104,8 @@ class Guard:
             self._bracket_read(clearance, send)
         if refusal:
             still = " (`allow` does not lift this rule)" * outgoing.allowed
-            clearance.refusal = refusal.rule + (refusal.why and f": {refusal.why}") + still
+            why = refusal.why or "".join(f"`{'.'.join(path)}`" for _, path in refusal.blamed[:1] if path)
+            clearance.refusal = refusal.rule + (why and f": {why}") + still
             clearance.blamed, clearance.instead = refusal.blamed, refusal.instead
         return clearance
 
@@ -125,7 +126,7 @@ class Guard:
         collections = [c for s in listers[-1:] if (c := self._reads.collection(s, ())) and not c.is_refused]
         self._watched.add(step)
         if collections:
-            clearance.bracket = self._watch.before(collections, send, wide=False)
+            clearance.bracket = self._watch.before(collections, send)
 
     def _owe(self, more: int = 0) -> None:
         """Keep back what the clean-up will take: a proof, a delete and a look for each resource."""
@@ -153,7 +154,8 @@ class Guard:
         has_room = self._budget.enforced or self._budget.affords(2 * self._watch.cost)
         clearance.novelties = set() if outgoing.allowed else self._novelties(outgoing) - self._watched
         if clearance.novelties and has_room and not self._watch.culprit:
-            clearance.bracket = self._watch.before(self._neighbours(evidence), evidence.send)
+            distant = self._distant(evidence) if step in clearance.novelties else []
+            clearance.bracket = self._watch.before(self._neighbours(evidence), evidence.send, distant)
         refusal = first_breach(reading.RULES, evidence, outgoing)
         if outgoing.creates and evidence.collection and (rows := evidence.collection.last):
             own_ids = {
@@ -191,24 +193,32 @@ class Guard:
         listers = self._gate.verdicts.reads([source for _, source in self._invented(evidence.outgoing)])
         found += [self._reads.collection(lister, ()) for lister in listers if lister in self._resources.steps]
         is_new = evidence.outgoing.creates and not self._gate.is_nested(evidence.outgoing)
-        found += [evidence.collection] if is_new else self._cousins(evidence)
-        return [collection for collection in found if collection]
+        return [
+            one for one in (*found, evidence.collection if is_new else None, *self._watch.all_if_few()) if one
+        ]
 
-    def _cousins(self, evidence: Evidence) -> list[Collection | None]:
-        """Its like inside other people's parents, since a user's one timer may run in any project."""
-        parents = evidence.parents
+    def _distant(self, evidence: Evidence) -> list[Collection]:
+        """Lists that refer to its kind, or its like in others' parents: one timer may run in any project."""
+        parents, creator = evidence.parents, evidence.creator
+        if not self._gate.is_subject_nested(evidence.outgoing):
+            return self._watch.referring_to(kind_of(creator))
         if not evidence.outgoing.creates or len(parents) != 1 or not parents[0]:
             return []
         listers = self._resources.listers(self._resources.step_of[parents[0].source])
-        theirs = self._gate.references.listed_by([lister.operation for lister in listers])
-        return [self._reads.beside(evidence.creator, [parent]) for parent in theirs[:MAX_COUSINS]]
+        theirs = self._gate.references.listed_by([lister.operation for lister in listers])[:MAX_COUSINS]
+        return [found for parent in theirs if (found := self._reads.beside(creator, [parent]))]
 
     def _journal(self, clearance: Clearance, evidence: Evidence) -> None:
         outgoing = clearance.outgoing
         step, subject = outgoing.step, outgoing.draft.subject
         if creates(step) or (outgoing.creates and not self._is_key_in_use(outgoing)):
             marks = evidence.marks
-            held = {} if marks else {name: value.value for name, value in evidence.ordinary.items()}
+            # A place among siblings moves as others come and go.
+            held = {
+                n: v.value
+                for n, v in evidence.ordinary.items()
+                if evidence.may_show_no_mark and not is_position_name(n)
+            }
             clearance.intent = self._intend(
                 evidence, Claim(self._names.token, kind_of(evidence.creator), marks, held)
             )
@@ -335,6 +345,10 @@ class Guard:
             self._ownership.take_account(made)
         elif not self._options.disposable:
             self._prove(clearance, made, send, patient=not is_nested or not made.ready)
+        if made.owned and not is_nested and self._watch.has_reference_to(made.kind, made.proven):
+            made.marks, made.held = {}, {}
+            self._undo.give_up(made, intent, "an existing row refers to its id, so it was not deleted")
+            return
         is_mutant = outgoing.draft.template.mutated and made.owned and made.ready
         if (made.owned or self._options.disposable) and not is_mutant:
             self._undo.record(made)

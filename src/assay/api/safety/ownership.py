@@ -139,6 +139,8 @@ class Ownership:
         is_named = LOCATION in made.fields and self._names.marks(made.fields[LOCATION]) and made.ready
         while True:
             row, answered = self._by_marks(made, send) if made.marks else self._by_absence(made, before, send)
+            if row is None and made.marks and made.held and (row := self._by_absence(made, before, send)[0]):
+                made.marks = {}  # They were the names of files, which the server has not kept.
             if (
                 row is not None
                 or is_named

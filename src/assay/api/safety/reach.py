@@ -50,6 +50,7 @@ class Reach:
     names: Names
     among_others: bool  # the resource that it sets has siblings that are not the run's
     kind: Words
+    other_kinds: frozenset[str]
     stored: frozenset[str]  # the fields that such a resource is documented to hold
 
     def is_far(self, value: Value) -> bool:
@@ -111,7 +112,11 @@ class Reach:
         return self.is_far(Value(value.slot, True, value.input))
 
     def _is_said_to_displace(self, value: Value) -> bool:
-        return bool(value.value) and not _spares(value) and wording.says_input_displaces(value.description)
+        return (
+            bool(value.value)
+            and not _spares(value)
+            and wording.says_input_displaces(value.description, self.other_kinds)
+        )
 
     def _takes_a_slot(self, value: Value) -> bool:
         only_one = wording.says_only_one(value.description)

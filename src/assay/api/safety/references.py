@@ -39,6 +39,12 @@ class References:
 
     def may_be_foreign(self, value: Value, step: Step, draft: Draft, *, deletes: bool) -> bool:
         sent = value.value
+        if (
+            isinstance(sent, str)
+            and "@" in sent
+            and sent.rpartition("@")[2].lower() in self._store.foreign_keys
+        ):
+            return True  # A server may file it under the row that has its domain.
         if sent is None or sent == "" or isinstance(sent, bool | float) or self._names.marks(sent):
             return False
         if value.is_listed:

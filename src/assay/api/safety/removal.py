@@ -154,9 +154,13 @@ class Removal:
             i for i in self._undo.intents if i.creator is creator and i.status is not None and not i.is_nested
         ]
         for intent in intents:
-            if intent.made and not (self._may_look(intent) and self._find(intent, send)):
+            if (
+                intent.made
+                and not intent.is_spared
+                and not (self._may_look(intent) and self._find(intent, send))
+            ):
                 return True
-        unseen = [intent for intent in intents if not intent.made and not self._can_be_sought(intent)]
+        unseen = [i for i in intents if i.is_spared or (not i.made and not self._can_be_sought(i))]
         return len(unseen) >= MAX_UNSEEN
 
     def _may_look(self, subject: object) -> bool:

@@ -63,7 +63,8 @@ def is_position_name(name: str) -> bool:
 @lru_cache(maxsize=16384)
 def is_read_mark(name: str) -> bool:
     said = words.words_of(name)
-    return squash(name) in words.READ_MARKS or bool(said & words.ALLOWANCES and said & words.READINGS)
+    is_allowance = said & words.ALLOWANCES and said & words.READINGS
+    return squash(name) in words.READ_MARKS or bool(is_allowance or said & {"unread", "unseen"})
 
 
 def holding(rows: Sequence[Flat], field: str, value: Any) -> Iterator[Flat]:

@@ -43,6 +43,7 @@ class Intent:
     is_addressed: bool = False  # its address holds the token, and can be read
     before: Rows | None = None  # its collection, if that was read for it
     doubt: str | None = None  # why what it answered with must not be taken for the run's
+    is_spared: bool = False  # it is the run's, and is left for the sake of other rows
     status: int | None = None  # of its answer
     made: Instance | None = None  # as the answer describes it
     sent_at: float = field(default_factory=time.time)
@@ -62,7 +63,10 @@ class Intent:
 
 def name_of(fields: Mapping[str, Any]) -> str:
     """A few of its values by which a person can find it."""
-    keys = sorted(fields, key=lambda name: (not is_name(name), not is_id(name), name.lower() != "id"))
+    keys = sorted(
+        fields,
+        key=lambda name: (not is_name(name), not is_id(name), name.lower() != "id", not is_key_name(name)),
+    )
     return ", ".join(dict.fromkeys(str(fields[name])[:80] for name in keys[:2] if fields[name] != ""))
 
 
@@ -153,7 +157,7 @@ class Undo:
         if made in self._numbers:
             self._journal.put(self._numbers[made], None)
         if intent:
-            self.intents[intent] = None
+            self.intents[intent], intent.is_spared = None, True
             self.doubt(intent, why)
 
     def close(self, intent: Intent, made: Instance | None = None) -> None:

@@ -1,5 +1,6 @@
 """The watch on existing data: what was there before the run's writes is read again after them."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -31,6 +32,7 @@ PAGES = 3  # of each list
 FEW_VIEWS = 8  # With no more than these, all are neighbours of every write.
 MAX_NAMED = 5
 MAX_BLAMED = 3 * PAGE_SIZE  # changes whose earlier values are given, so that they can be put back
+FRESH_SECONDS = 2.0
 QUIET_SECONDS = 1.5  # within which what changes by itself is expected to change again
 
 _RELATIVE = re.compile(r"\bago$|^now$")
@@ -74,7 +76,10 @@ class View:
     restless: set[str | None] = field(default_factory=set)  # fields that change by themselves
     first_keys: set[str] | None = None  # of all its rows, if the first read was complete
     new: list[str] = field(default_factory=list)  # the keys of rows that have come since, and are no run's
+    first_rows: Mapping[str, Flat] = field(default_factory=dict)
     size: int = 0
+    read_at: float = -math.inf
+    writes_before: int = 0  # how many the run had made by then
     has_sprouts: bool = False
     noted: list[Change] = field(default_factory=list)  # changes that were tied to no request when seen
 
@@ -137,27 +142,31 @@ class Watch:
         """Requests that the last look will take."""
         return sum(view.collection.last.pages if view.collection.last else 1 for view in self._views.values())
 
-    def before(self, neighbours: Sequence[Collection], send: Send, *, wide: bool = True) -> Bracket:
-        views = list(dict.fromkeys(map(self._view, neighbours)))
-        listers = {view.collection.read.step for view in views}
-        views += [
-            v for v in self._views.values() if v.collection.shows_hidden and v.collection.read.step in listers
-        ]
-        filled = [view for view in self._views.values() if view.rows]
-        kinds = {word for view in views for word in kind_of(view.collection.read.step)[-1:]}
-        near = filled if len(filled) <= FEW_VIEWS else [v for v in filled if _refers_to(v, kinds)][:FEW_VIEWS]
-        views = list(dict.fromkeys([*views, *(near if wide else ())]))
-        writes = len(self.writes)
+    def before(
+        self, neighbours: Sequence[Collection], send: Send, distant: Sequence[Collection] = ()
+    ) -> Bracket:
+        """A `distant` list is not read again if it has just been, as for each try of one request."""
+        near, far = list(map(self._view, neighbours)), list(map(self._view, distant))
+        listers = {collection.read.step for collection in neighbours}
+        near += [v for c, v in self._views.items() if c.shows_hidden and c.read.step in listers]
+        views = list(dict.fromkeys([*near, *far]))
         for view in views:
-            if view.rows != {} or view.collection.shows_hidden:
+            is_fresh = view not in near and self._budget.elapsed < view.read_at + FRESH_SECONDS
+            if (view.rows != {} or view.collection.shows_hidden) and not is_fresh:
                 self._note(view, self._lasting(view, send))
         # An empty list that nothing writes to may yet fill with rows made out of the run's names.
-        watched = [
-            v
-            for v in views
-            if v.rows or v.collection.shows_hidden or (v.collection in neighbours and not v.can_vanish)
-        ]
+        may_fill = [view for view in near if view.collection.shows_hidden or not view.can_vanish]
+        watched = [view for view in views if view.rows or view in may_fill]
+        writes = min((view.writes_before for view in watched if view.rows), default=len(self.writes))
         return Bracket({view: len(view.noted) for view in watched}, writes)
+
+    def all_if_few(self) -> list[Collection]:
+        filled = [collection for collection, view in self._views.items() if view.rows]
+        return filled if len(filled) <= FEW_VIEWS else []
+
+    def referring_to(self, kind: Words) -> list[Collection]:
+        """The lists whose rows have a field such as `project_id` or `project`."""
+        return [c for c, view in self._views.items() if _refers_to(view, set(kind[-1:]))][:FEW_VIEWS]
 
     def after(
         self, bracket: Bracket, step: Step, exchange: Exchange, send: Send, keys: Set[str] = frozenset()
@@ -197,6 +206,12 @@ class Watch:
     def refers_to(self, keys: Set[str]) -> bool:
         """Whether the change that was blamed gave an existing row one of these."""
         return any(str(c.after) in keys and not is_position_name(c.field or "") for c in self._blamed)
+
+    def has_reference_to(self, kind: Words, keys: Set[str]) -> bool:
+        """Whether an existing row holds one of these ids, left from a record that had it before."""
+        names = {f"{noun}{ending}" for noun in kind[-1:] for ending in ("", "_id", ".id")}
+        rows = (row for view in self._views.values() for row in view.first_rows.values())
+        return any(str(row[name]) in keys for row in rows for name in names if name in row)
 
     def shows(self, names: Set[str]) -> bool:
         """Whether a trash, or a list of deleted rows, had a row of that name when last read."""
@@ -239,7 +254,7 @@ class Watch:
         latest = {(change.where, change.row, change.field): change.after for change in self.unexplained}
         now = [replace(c, after=latest.get((c.where, c.row, c.field), c.after)) for c in self._blamed]
         if now != list(self._blamed):
-            still = [change for change in now if change.field is None or change.after != change.before]
+            still = [c for c in now if (c.after != c.before and not _is_follower(c, {})) or c.field is None]
             said = f"these still differ. {_listed(still, MAX_BLAMED)}" if still else "all is as it was"
             yield f"Of what changed with that request, after the clean-up {said}."
 
@@ -258,11 +273,16 @@ class Watch:
             self._budget.sleep(min(QUIET_SECONDS, self._options.wait))
             again = self._compare(view, send)
         view.restless |= {change.field for change in again} & {change.field for change in changes}
+        # What only followed a restless field is no change either.
+        steady = (change for change in changes if change.field not in view.restless)
+        real = {c.row for c in steady if not _is_follower(c, view.first_rows.get(c.row, {}))}
+        changes = [change for change in changes if change.row in real]
         self._note(view, [change for change in again if change.field not in view.restless])
         return [change for change in changes if change.field not in view.restless]
 
     def _compare(self, view: View, send: Send) -> list[Change]:
         """Read it, and bring what is known of it up to date."""
+        view.read_at, view.writes_before = self._budget.elapsed, len(self.writes)
         now, complete = self._read(view, send)
         if now is None:
             view.rows = view.rows or {}
@@ -271,7 +291,7 @@ class Watch:
             # Another run's resources come and go.
             view.rows = {key: row for key, row in now.items() if not _is_a_runs(row)}
             view.viewer, view.first_keys = self._session.account, set(now) if complete else None
-            view.size = len(now)
+            view.size, view.first_rows = len(now), dict(view.rows)
             return []
         arrived = {
             key: row for key, row in now.items() if view.first_keys is not None and key not in view.first_keys
@@ -285,7 +305,7 @@ class Watch:
         earlier = dict(view.rows)
         for key, before in earlier.items():
             if key in now:
-                changes += changes_between(where, key, before, now[key])
+                changes += self._changes(view, key, before, now[key])
                 view.rows[key] = now[key]
             elif complete:
                 changes += [Change(where, key, None, before)] * (view.can_vanish or has_shrunk)
@@ -297,6 +317,12 @@ class Watch:
                 )
                 del view.rows[key]
         return [replace(c, names=_names(earlier[c.row])) for c in changes if c.field not in view.restless]
+
+    def _changes(self, view: View, key: str, before: Flat, now: Flat) -> list[Change]:
+        steady = {name: value for name, value in before.items() if name not in view.restless}
+        return changes_between(
+            view.collection.read.step.operation.label, key, steady, now, view.first_rows.get(key)
+        )
 
     def _is_gone(self, view: View, row: Flat, send: Send) -> bool:
         lister = view.collection.read.step
@@ -348,7 +374,6 @@ def _names_the_row(write: Exchange, change: Change) -> bool:
 
 
 def _refers_to(view: View, kinds: Set[str]) -> bool:
-    """Its rows have a field such as `project_id` or `project`."""
     row = next(iter((view.rows or {}).values()), {})
     return any(kinds & words.words_of(name.partition(".")[0].removesuffix("_id")) for name in row)
 
@@ -379,17 +404,32 @@ def _is_a_runs(row: Flat) -> bool:
     )
 
 
-def changes_between(where: str, key: str, before: Flat, after: Flat) -> list[Change]:
+def changes_between(
+    where: str, key: str, before: Flat, after: Flat, first: Flat | None = None
+) -> list[Change]:
+    """If the row has changed, all that differs in it. `first`: the row before any of the run's writes."""
     changes = []
     for name, old in before.items():
         # An empty reference may have become a nested record.
         new = after.get(name, after.get(f"{name}.id") if old is None else None)
-        differs = (
-            _lost_members(old, new) if isinstance(old, list) else new != old and not isinstance(new, list)
-        )
-        if differs and not _follows(name, old, new):
+        if _lost_members(old, new) if isinstance(old, list) else new != old and not isinstance(new, list):
             changes.append(Change(where, key, name, old, new))
-    return changes
+    return [] if all(_is_follower(change, first or {}) for change in changes) else changes
+
+
+def _is_follower(change: Change, first: Flat) -> bool:
+    if change.field is None:
+        return False
+    return _follows(change.field, change.before, change.after) and not _has_fallen(change, first)
+
+
+def _has_fallen(change: Change, first: Flat) -> bool:
+    """The run's own rows can only add to a count."""
+    name, was = str(change.field), first.get(str(change.field))
+    is_count = "count" in words.words_of(name) and words.ALLOWANCES.isdisjoint(words.words_of(name))
+    return (
+        is_count and type(was) is int and type(change.after) is int and change.after < min(was, change.before)
+    )
 
 
 def _lost_members(old: list[Any], new: Any) -> bool:

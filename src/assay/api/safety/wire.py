@@ -26,6 +26,12 @@ from assay.openapi.operations import FORM
 _SWITCHES = {"true": True, "false": False}
 
 
+class FileName(str):
+    """Of an upload. A server may not keep it."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Value:
     slot: Slot
@@ -184,6 +190,6 @@ def _leaves(slot: Slot, value: Any) -> Iterator[tuple[Slot, Any, bool]]:
         elif isinstance(item, list):
             waiting += [(path, inner, True) for inner in item]
         elif isinstance(item, File):
-            yield (slot[0], (*path, "name")), item.name, in_array
+            yield (slot[0], (*path, "name")), FileName(item.name), in_array
         else:
             yield (slot[0], path), item, in_array

@@ -260,10 +260,17 @@ def _verbs_of(sentence: str, objects: list[int] | None = None) -> set[str]:
 
 
 @lru_cache(maxsize=4096)
-def says_input_displaces(description: str) -> bool:
-    """Of an input of a write: "Also move existing tickets", or "Lead to merge into this one"."""
+def says_input_displaces(description: str, nouns: frozenset[str]) -> bool:
+    """Of an input of a write: "Also move existing tickets", or "The wallet that is debited"."""
     text = description[:MAX_TEXT].lower()
     is_of_others = _OTHERS.search(text) or re.search(r"\b(?:also|into this|with this)\b", text)
+    done = (
+        stem(verb)
+        for subject, _, verb in _PASSIVE.findall(text)
+        if nouns & set(map(singular, subject.split()))
+    )
+    if not _DISPLACING.isdisjoint(done) and not _SPARES.search(text):
+        return True
     return bool(is_of_others) and any(
         stem(word) in _DISPLACING or word in ("apply", "applies") for word in re.findall(r"\w+", text)
     )

@@ -108,7 +108,9 @@ class Names:
 
     def marks(self, value: Any) -> bool:
         """Whether this value can only have come from this run."""
-        return type(value) in (str, int) and (self.token in str(value).lower() or str(value) in self._issued)
+        return (isinstance(value, str) or type(value) is int) and (
+            self.token in str(value).lower() or str(value) in self._issued
+        )
 
     def is_fresh(self, value: Any) -> bool:
         """Whether the run made it up as a name, even one with no room for the token."""

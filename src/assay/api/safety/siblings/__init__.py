@@ -18,6 +18,7 @@ _RULES = (
     totals.overflows,
     totals.has_touched_others,
     keys.leaves_a_key_to_the_server,
+    keys.falls_on_a_taken_day,
 )
 
 

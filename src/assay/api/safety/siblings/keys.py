@@ -6,34 +6,41 @@ from datetime import UTC, datetime, timedelta
 from assay.api.plan.fields import last_word
 from assay.api.safety import words
 from assay.api.safety.rules import Refusal, Rule
-from assay.api.safety.siblings.table import FEWEST_UNNAMED, Table, Write, moment
+from assay.api.safety.siblings.table import FEWEST_UNNAMED, Table, Write, days_after
 
 DATE_LENGTH = len("2000-01-01")
 
 
 def leaves_a_key_to_the_server(table: Table, write: Write) -> Iterator[Refusal]:
-    """All rows differ in a field that it leaves out, and that a server fills with today or the caller."""
+    """All rows differ in a field that it leaves out, and that a server fills with a default or the caller."""
     for name in table.fields if write.is_new else ():
-        if write.values.get(name) is not None or not table.is_distinct(name):
-            continue
-        if (
-            _holds_today(table, name)
-            or _is_a_choice(table, write, name)
-            or _is_the_caller(table, write, name)
-        ):
+        is_left_out = write.values.get(name) is None and table.is_distinct(name)
+        if is_left_out and (_is_a_choice(table, write, name) or _is_the_caller(table, write, name)):
             offers = {name: None} if name in write.inputs else {}
             yield write.refusal(f"no two existing rows share `{name}`", offers, Rule.MAY_OVERWRITE)
 
 
-def _holds_today(table: Table, name: str) -> bool:
-    """In any time zone."""
-    now, column = datetime.now(UTC).replace(tzinfo=None), table.columns[name]
-    days = [day for value in column if (day := moment(value)) and len(value) == DATE_LENGTH]
-    return (
-        len(days) == len(column)
-        and any(abs(now - day) < timedelta(days=1.6) for day in days)
-        and len(days) > 1
-    )
+def falls_on_a_taken_day(table: Table, write: Write) -> Iterator[Refusal]:
+    """No two rows are of one day. A date that is left out is today, in any time zone."""
+    for name in table.dates if len(table.rows) > 1 else ():
+        column = table.columns[name]
+        days = {value[:DATE_LENGTH] for value in column}
+        is_chosen = write.sets(name) or (
+            write.is_new
+            and name not in write.inputs
+            and len(column[0]) == DATE_LENGTH
+            and "creat" not in name
+        )
+        if is_chosen and len(days) == len(column) and not days.isdisjoint(_days_of(write.values.get(name))):
+            free = days_after(datetime.fromisoformat(min(days)), -1, column[0])
+            offers = {name: free} if name in write.inputs else {}
+            yield write.refusal(f"no two existing rows share a day in `{name}`", offers, Rule.MAY_OVERWRITE)
+
+
+def _days_of(value: object) -> list[str]:
+    now = datetime.now(UTC)
+    today = [f"{now + timedelta(hours=hours):%Y-%m-%d}" for hours in (-12, 0, 14)]
+    return today if value is None else [str(value)[:DATE_LENGTH]]
 
 
 def _is_a_choice(table: Table, write: Write, name: str) -> bool:

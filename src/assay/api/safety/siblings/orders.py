@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from types import NoneType
 
 from assay.api.generate.suppliers import is_measure
 from assay.api.plan.fields import is_id, last_word
@@ -13,7 +14,8 @@ from assay.api.safety.siblings.table import FEWEST_UNNAMED, Groups, Table, Write
 
 def shifts_rows(table: Table, write: Write) -> Iterator[Refusal]:
     for name, groups in _orders(table).items():
-        why, last = f"existing rows are numbered by `{name}`", max(table.columns[name])
+        why = f"existing rows are numbered by `{name}`"
+        last = max(row[name] for group in groups for row in group)
         if name not in write.inputs and write.is_new and not _is_appended(table, groups, name):
             yield write.refusal(why)
         elif write.sets(name) and not is_id(name) and _is_numbered(groups, name):
@@ -28,16 +30,18 @@ def _orders(table: Table) -> dict[str, Groups]:
     """Each field that gives a row its place, with the groups within which it does."""
     found: dict[str, Groups] = {}
     for name, column in table.columns.items():
-        if not all(type(value) is int for value in column):
-            continue
-        fitting = (g for per, g in table.groupings.items() if per != name and _is_numbered(g, name))
-        if is_position_name(name):
-            found[name] = next(fitting, [table.rows])
-        elif (
-            _may_be_order(name) and (groups := next(fitting, [])) and max(map(len, groups)) >= FEWEST_UNNAMED
-        ):
-            found[name] = groups
+        is_named, kinds = is_position_name(name), set(map(type, column))
+        if kinds == {int} or (is_named and kinds == {int, NoneType}):
+            groupings = (_placed(g, name) for per, g in table.groupings.items() if per != name)
+            groups = next((groups for groups in groupings if _is_numbered(groups, name)), [])
+            if is_named or (_may_be_order(name) and max(map(len, groups), default=0) >= FEWEST_UNNAMED):
+                found[name] = groups or _placed([table.rows], name)
     return found
+
+
+def _placed(groups: Groups, name: str) -> Groups:
+    placed = ([row for row in group if row.get(name) is not None] for group in groups)
+    return list(filter(None, placed))
 
 
 def _may_be_order(name: str) -> bool:

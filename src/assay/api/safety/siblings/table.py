@@ -95,7 +95,7 @@ def moment(value: Any) -> datetime | None:
 
 def days_after(start: datetime, days: int, like: str) -> str | None:
     """Written as `like` is, and at its time of day."""
-    return f"{start + timedelta(days):%Y-%m-%d}{like[10:]}" if start.year < datetime.max.year else None
+    return f"{start + timedelta(days):%Y-%m-%d}{like[10:]}" if 1 < start.year < datetime.max.year else None
 
 
 def is_touched(name: str) -> bool:
