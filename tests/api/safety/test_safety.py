@@ -654,3 +654,15 @@ def test_an_upload_whose_file_name_is_not_kept_is_found_by_its_absence_before():
     with serving(answer) as server:
         report = run(spec_of(NOTES | {"POST /notes": creating}), server, max_requests=100)
     assert (report.reached, notes.as_found, report.leftovers) == (5, True, [])
+
+
+def test_a_row_with_no_token_is_known_by_the_fields_that_its_read_shows():
+    server = Awkward(Traits("get_or_create"))
+
+    def answer(request):
+        status, body = server(request)
+        return status, [row | {"created_by": "me"} for row in body] if request.line == "GET /items" else body
+
+    with serving(answer) as running:
+        report = run(spec_of(described(server.traits)), running, max_requests=100)
+    assert (server.left, report.leftovers, statuses(report)["DELETE /items/{id}"]) == ([], [], "passed")

@@ -212,6 +212,8 @@ def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
         ):
             evidence.read()
         return False
+    if not outgoing.values and not outgoing.draft.picks and resources.is_counted(creator):
+        return True  # A row that holds nothing cannot be told from the next one at its id.
     if evidence.marks and evidence.may_show_no_mark:
         evidence.read()
     if not evidence.marks:

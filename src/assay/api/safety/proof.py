@@ -35,7 +35,9 @@ class Claim:
     def is_shown(self, row: Flat) -> bool:
         """For a record that has been proven once. One that quotes it, at a reused id, is not it."""
         if not self.marks:
-            return all(plain(row.get(name)) == plain(value) for name, value in self.held.items())
+            # A read by id may show fewer fields than the list did.
+            same = [plain(row[name]) == plain(value) for name, value in self.held.items() if name in row]
+            return all(same) and (bool(same) or not self.held)
         if ANY_NAME in self.marks:
             own = [name for name in row if name in NAMES] or [
                 name for name in row if name in PROSE | {"email"}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from assay.api.generate.inclusion import far_reaching
 from assay.api.plan.fields import PROSE, is_id, is_name, last_word
 from assay.api.safety import words
 from assay.api.safety.rows import plain
@@ -75,7 +76,8 @@ def _states(table: Table, name: str) -> set[Any]:
         is_set_by_next = not is_touched(name) if is_time else bool(words.words_of(name) & words.SUCCESSORS)
         return {None} if None in column and is_set_by_next else set()
     is_short = all(isinstance(v, bool) or (isinstance(v, str) and len(v) <= MAX_STATE_LENGTH) for v in filled)
-    return set(filled) if is_short else set()
+    # A row that is not public, or not the default, is no exception that a new one could take over.
+    return set(filled) - ({False} if far_reaching(name) else set()) if is_short else set()
 
 
 def _sole(table: Table, name: str, state: Any) -> SoleState | None:
