@@ -126,7 +126,7 @@ def test_two_drugs(formulary):
     pair = formulary.answer("Can I take corvaxamide with velotrazine?")
     assert (pair.decision, pair.claims[0].text[:34]) == ("answer", "Velotrazine raises the blood level")
     silent = formulary.answer("Does lumeridone interact with corvaxamide?")
-    assert (silent.decision, "does not mean that they are safe" in silent.plan.limitation) == (
+    assert (silent.decision, "does not mean that they are safe" in silent.plan.warnings[1]) == (
         "abstain",
         True,
     )

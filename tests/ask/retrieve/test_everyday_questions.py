@@ -69,6 +69,7 @@ def engine(tmp_path_factory):
         ("what foods should i avoid with velotrazine", "The vitamin K"),
         ("velotrazine and cabbage?", "The vitamin K"),
         ("is corvaxamide good for heartburn", "Corvaxamide is contraindicated"),
+        ("velotrazine: what does grapefruit do?", "Grapefruit"),
         ("is there lactose in velotrazine", "Each tablet"),
     ],
 )

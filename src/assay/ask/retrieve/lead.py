@@ -125,7 +125,6 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
         caveats.on_topics(lead)
     # Words can miss what forbids it, so whoever may read a yes is shown all of that.
     may_read_a_yes = asks_permission and not permission.forbids(lead[0], profile)
-    roles = layout.roles(
-        lead, permission.prohibitions(findings, frame, profile, "limits") if may_read_a_yes else {}
-    )
+    forbidden = permission.prohibitions(lead[0].book, findings, profile, "limits") if may_read_a_yes else {}
+    roles = layout.roles(lead, forbidden)
     return replace(findings, picks=list(roles), roles=roles)

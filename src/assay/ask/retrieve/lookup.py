@@ -122,8 +122,11 @@ class Lookup:
 
     def _evidence(self, ranked: list[Scored], facets: Sequence[str]) -> list[Scored]:
         """What is on the facet, and what has enough of the topics."""
-        alongside = self._ranker.query.alongside
-        admissible = [each for each in ranked if not each.foreign or (each.coverage and alongside)]
+        # "What does grapefruit do?" only looks like a question on what the entity is for.
+        is_open = self._ranker.query.alongside or (
+            self._frame.hinted and set(facets) <= set(self._profile.overview)
+        )
+        admissible = [each for each in ranked if not each.foreign or (each.coverage and is_open)]
         is_sure, on_facet = bool(facets) and not self._frame.hinted, self._on_facet(admissible, facets)
         needed = ENOUGH if (is_sure and on_facet) or self._profile.naming.common else LOOSELY
         matching = self._on_topic(admissible, facets, needed)

@@ -51,19 +51,20 @@ def _subject(findings: Findings, frame: Frame) -> Book:
     return next(book for book in findings.books if book.entry.entity in entities)
 
 
-def prohibitions(findings: Findings, frame: Frame, profile: Profile, role: Role) -> dict[Pick, Role]:
-    """What the subject's document forbids. If that is long, its end is folded."""
+def prohibitions(book: Book, findings: Findings, profile: Profile, role: Role) -> dict[Pick, Role]:
+    """What the document forbids. If that is long, its end is folded."""
     warnings = [name for name, facet in profile.facets.items() if facet.warning]
-    picks = [p for p in _section(_subject(findings, frame), warnings, profile) if not findings.misleads(p)]
+    picks = [p for p in _section(book, warnings, profile) if not findings.misleads(p)]
     return {**dict.fromkeys(picks, "rest"), **dict.fromkeys(within(picks, LIST), role)}
 
 
 def decline(findings: Findings, frame: Frame, profile: Profile) -> Findings:
     """With what the source forbids in the place of the evidence."""
-    roles = prohibitions(findings, frame, profile, "answer")
+    book = _subject(findings, frame)
+    roles = prohibitions(book, findings, profile, "answer")
     if profile.is_about_pairs(frame.facets):
         # The source may have another name for what was asked about, and a short list can be read through.
-        listed = _section(_subject(findings, frame), frame.facets, profile)
+        listed = _section(book, frame.facets, profile)
         if sum(pick.words for pick in listed) < LIST:
             roles = {**dict.fromkeys(listed, "answer"), **roles}
     for pick in [each for each in findings.picks if each not in roles]:

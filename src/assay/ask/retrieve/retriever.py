@@ -14,7 +14,7 @@ from assay.ask.retrieve.conflicts import conflicts, same_product
 from assay.ask.retrieve.findings import Findings, Pick
 from assay.ask.retrieve.lookup import Found, Lookup, Taken
 from assay.ask.retrieve.meaning import Meaning
-from assay.ask.retrieve.qualifiers import asked, of_kind, offers
+from assay.ask.retrieve.qualifiers import asked, of_kind
 from assay.ask.retrieve.ranking import Ranker
 from assay.ask.retrieve.search import CLASS, RAREST, Concept, Form, Query, concept
 from assay.ask.store import Hit
@@ -74,16 +74,7 @@ class Retriever:
                 book for book in books if any(said in plain(alias) for alias in book.entry.aliases)
             ] or books
         for wanted in filter(None, (asked(self._frame, kind) for kind in ("route", "form"))):
-            # A monograph may give the dose by a route that the page on that very product lacks.
-            own = [book for book in books if wanted.intersection(book.entry.qualifiers)]
-            lacks_the_facet = self._frame.facets and all(
-                book.facets.isdisjoint(self._frame.facets) for book in own
-            )
-            books = (
-                [*own, *(b for b in books if lacks_the_facet and b not in own and offers(b, wanted))]
-                if own
-                else books
-            )
+            books = [book for book in books if wanted.intersection(book.entry.qualifiers)] or books
         return [book for book in books if not combination(book.entry, self._profile)] or books
 
     def _lookup(self, book: Book, query: Query | None = None) -> Lookup:
