@@ -309,11 +309,19 @@ class Profile(_Table):
 
     def section_facet(self, title: str) -> str | None:
         """The facet of a title that is a known heading and little else, allowing for a slip."""
-        bare = re.sub(r"^(?:\d+[.)]?|[ivx]+\.) |\(.*?\)|[:.?]", "", plain(title)).replace("&", "and").strip()
+        bare = (
+            re.sub(r"^(?:\d+[.)]?|(?:[ivx]+|[a-z])[.)]) |\(.*?\)|[:.?]", "", plain(title))
+            .replace("&", "and")
+            .strip()
+        )
         if bare in self._titles or not 8 < len(bare) < 90:
             return self._titles.get(bare)
         near = process.extractOne(bare, self._titles.keys(), scorer=fuzz.ratio, score_cutoff=90)
-        return self._titles[near[0]] if near else None
+        if not near:
+            return None
+        # "Đường uống" is a route, and no slip for "Đường dùng".
+        own, known = (self.stated.values(Text(text, "vi")) for text in (bare, near[0]))
+        return self._titles[near[0]] if set(own) <= set(known) else None
 
 
 @lru_cache(maxsize=20_000)

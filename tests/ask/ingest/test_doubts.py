@@ -149,7 +149,9 @@ def test_headings_of_one_level_nest_where_one_has_no_text(dosage):
 
 def test_a_header_that_restricts_the_doses_is_said_with_them(tmp_path):
     body = line("Alfazine", 1) + line("Dosage", 2) + line("Give 5 mg.")
-    assert doses(word(tmp_path / "a.docx", body, "For adults only"))["Alfazine"][0] == ("For adults only",)
+    assert doses(word(tmp_path / "a.docx", body, "Intensive care only"))["Alfazine"][0] == (
+        "Intensive care only",
+    )
     assert len(doses(word(tmp_path / "a.docx", body, "Do not use after the review date"))["Alfazine"]) == 1
 
 
@@ -426,3 +428,54 @@ def test_bare_titles_are_a_drugs_labels_under_its_own_name(whole):
 def test_numbered_plain_titles(whole):
     text = "GUIDE TO BLOOD PRESSURE\n\n1. Irba\n- Indications: Gout.\n- Dosage: 9 mg.\n- Contraindications: Asthma.\n\n2. Jeno\n- Dosage: 4 mg.\n- Contraindications: Shock."
     assert whole("txt", text) == {"Irba": [("9 mg.",)], "Jeno": [("4 mg.",)]}
+
+
+@pytest.mark.parametrize(
+    ("text", "context"),
+    [
+        ("Pediatric Patients The dose is 2 mg. 2. PLAGUE: 9 mg daily.", ["2. PLAGUE"]),
+        ("Pediatric Patients 1 Month to < 6 Months The dose is 2 mg. 6 Months to < 4 Years: 9 mg daily.", ["6 Months to < 4 Years"]),
+        ("6 Months to < 4 Years: 2 mg daily. 4 Years to < 16 Years Initiate with 9 mg daily.", ["4 Years to < 16 Years"]),
+        ("It is for single use only Intramuscular Dosing Patients <65 years of age: 9 mg.", ["Intramuscular Dosing", "Patients <65 years of age"]),
+        ("Compatible Fluids The vial is clear. For Oral Administration Oral doses are 9 mg.", ["For Oral Administration"]),
+    ],
+)  # fmt: skip
+def test_subheadings_in_text_without_line_breaks(tmp_path, text, context):
+    path = write_records(tmp_path / "a.jsonl", ("Alfazine", {"dosage": f"DOSAGE AND ADMINISTRATION {text}"}))
+    assert [g.text for g in documents(path)["Alfazine"].passages[-1].governors if g.sure] == context
+
+
+def test_a_products_route_is_that_of_the_form_after_its_name(tmp_path):
+    text = "Vaginal candidiasis needs 9 mg. Vaginal itch needs 4 mg. Alfazine tablets are white."
+    (record,) = read_file(write_records(tmp_path / "a.jsonl", ("Alfazine", {"dosage": text, "contraindications": "Gout."}))).upload.records  # fmt: skip
+    assert record.entry.qualifiers == ("route:oral",)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "body", "last"),
+    [
+        ("md", "In the elderly, give no bolus. Start with 2 mg.", ("In the elderly (?)", "Start with 2 mg.")),
+        ("md", "In the elderly, take care. The usual dose is 2 mg.", ("The usual dose is 2 mg.",)),
+        ("md", f"1. **Dialysis**\n\n   Give 9 mg.\n\n{TABLE.format(5)}", ("Dialysis (?)", "Weight | Dose", "10 kg | 5 mg")),
+        ("md", "**Severe infection**\n\n- By mouth\n  - Adult: 9 mg\n\n**Surgical prophylaxis**\n\n- By injection\n  - Adult: 2 mg", ("Surgical prophylaxis", "By injection", "Adult: 2 mg")),
+        ("md", "Give 9 mg.\n## Side effects\nRash.\n## Renal impairment\nAt most 2 mg.", ("At most 2 mg.",)),
+        ("txt", "1. Treatment\na. Adults\nGive 9 mg.\n2. Arthritis\nGive 2 mg.", ("2. Arthritis", "Give 2 mg.")),
+        ("html", "<div><div>After surgery</div><div><p>Give 9 mg.</div></div><p>Children: 2 mg.", ("Children: 2 mg.",)),
+        ("html", "<ul><li><p><b>Hip surgery</b></p>30 mg.<li><p><b>Knee surgery</b></p>40 mg.</ul>", ("Knee surgery", "40 mg.")),
+    ],
+)  # fmt: skip
+def test_where_a_label_ends(dosage, suffix, body, last):
+    assert dosage(suffix, body)[-1] == last
+
+
+def test_lettered_sections_and_a_counted_title_without_any(whole):
+    drug = "**{}. {}**\n\na\\) Indications: Shock.\n\nb\\) Dosage: {} mg.\n\n"
+    text = drug.format(1, "Sore", 1) + drug.format(2, "Tado", 2) + "**3. Uvap**\n\nGive 3 mg."
+    assert whole("md", text) == {"Sore": [("1 mg.",)], "Tado": [("2 mg.",)], "Uvap": [("Give 3 mg.",)]}
+
+
+def test_a_last_page_keeps_the_columns_of_the_one_before(tmp_path):
+    filler = ["It is taken with a glass of water or milk."] * 9
+    last = [(36, 130, "In gout", 10), (36, 142, "Give 9 mg", 10), (36, 154, "It is white.", 10), (304, 130, "In fever", 10), (304, 142, "Give 2 mg", 10)]  # fmt: skip
+    found = doses(drawn(tmp_path / "a.pdf", two_columns(filler, filler), last))["Alfazine"]
+    assert " ".join(found[-1]) == "In fever Give 2 mg"

@@ -24,7 +24,7 @@ from assay.ask.ingest.labels import (
     with_numbered_labels,
 )
 from assay.ask.ingest.ledger import Ledger
-from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits
+from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits, in_doubt
 from assay.ask.ingest.pieces import Piece
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.sentences import pieces
@@ -40,6 +40,8 @@ NUMBERED = 900  # the level of a numbered heading in running text, which is belo
 
 _CROSS_REFERENCE = re.compile(r"[\[(] ?[Ss]ee")
 _EXCEPTION = re.compile(rf"\b{any_of('exception')}\b")
+_FOR_WHOM = re.compile(rf"{any_of('for_whom')} [^,]{{3,90}}(?=,)")
+_STANDS_ALONE = re.compile(rf".{{0,20}}\b{any_of('usual')}\b")
 _POINTS_AHEAD = re.compile(rf"\b{any_of('ahead')}\b")
 _MENTIONS_TABLE = re.compile(rf"\b{any_of('table')}\b")
 
@@ -173,6 +175,14 @@ class Cutter:
         self._outline.open(node)
         self._title(node, start, end)
 
+    def _subheading(self, start: int, end: int) -> None:
+        """In text without line breaks. A numbered one outranks those that only their capitals show."""
+        text = self._block.text[start:end]
+        if seam := self._outline.is_measured and self._labels.seam(text):
+            self._label(Emphasis.ITALIC, start, start + seam - 1)
+        is_numbered = text[0].isdigit() and text[-1] == ":"
+        self._label(Emphasis.BOLD if is_numbered else Emphasis.ITALIC, start + seam, end)
+
     def _caption(self, start: int, end: int) -> None:
         self._lead(self._block.text[start:end])
         self._title(self._outline.labels[-1], start, end)
@@ -203,10 +213,7 @@ class Cutter:
             if piece.kind == "heading":
                 self._head(NUMBERED, piece.start, piece.end)
             elif piece.kind == "subheading":
-                seam = self._outline.is_measured and self._labels.seam(block.text[piece.start : piece.end])
-                if seam:
-                    self._label(Emphasis.ITALIC, piece.start, piece.start + seam - 1)
-                self._label(Emphasis.ITALIC, piece.start + seam, piece.end)
+                self._subheading(piece.start, piece.end)
             elif piece.kind == "table":
                 self._add(piece.start, piece.end, "quarantined")
             elif piece.kind == "caption":
@@ -352,11 +359,22 @@ class Cutter:
             self._end_labels_before(said, kind)
         doses_a_label = bool(self._outline.labels) and (kind == "quarantined" or has_dose(said))
         path = self._outline.path(Traits(frozenset(), groups), has_dose=doses_a_label)
+        if kind == "text" and not has_label and (people := self._people_before(said)):
+            path += (in_doubt(self._node(people, Emphasis.NONE, Place.INSIDE)),)
         while end - start > MAX_PASSAGE and kind in ("text", "item"):
             middle = _middle(text, start)
             self._units.append(self._unit(start, middle, kind, path))
             start = middle + (text[middle] == " ")
         self._units.append(self._unit(start, end, kind, path))
+
+    def _people_before(self, said: str) -> str:
+        """In "In the elderly, give no bolus. Start with 5 mg.", the dose may be theirs alone."""
+        last = self._units[-1] if self._outline.is_measured and self._units else None
+        opening = last and last.block is self._block and _FOR_WHOM.match(last.text)
+        if not last or not opening or has_dose(last.text) or not has_dose(said) or _STANDS_ALONE.match(said):
+            return ""
+        names_people = self._qualifiers.names_people
+        return opening[0] if names_people(opening[0]) and not names_people(said) else ""
 
     def _end_labels_before(self, said: str, kind: Kind) -> None:
         """A sentence may say that it is not about the label above it."""

@@ -17,7 +17,7 @@ from assay.ask.ingest.labels import is_statement
 from assay.ask.ingest.outline import Node
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import LIMIT, NOTE_MARK, any_of, is_dangling
+from assay.ask.readers.typography import ENDED, LIMIT, NOTE_MARK, any_of, is_dangling
 
 MAX_BARE = 90  # characters
 
@@ -29,6 +29,7 @@ _NO_DASH = re.compile(
 _RANGE = r"(?:[<>≥≤] ?\d[\d.,]*|\d[\d.,]* ?(?:[-\u2013]|to) ?\d[\d.,]*)(?: ?[^\W\d][\w/]*)?"
 _TWO_RANGES = re.compile(rf"{_RANGE}(?<!to)(?<!and)(?<!đến)(?<!và)(?: {_RANGE})+")
 _BARE_CELLS = re.compile(rf"{AMOUNT} {AMOUNT}")
+_LACKS_UNIT = re.compile(r"\b(?:to|of|đến|tới) \d[\d.,]*(?<=\d)$")
 _FIGURE = re.compile(r"(?<![\d.,])(?<!\( )\d[\d.,]*(?= ?[^\W\d])")  # with its unit, unlike a reference
 
 
@@ -64,8 +65,20 @@ def _is_garbled(unit: Unit) -> bool:
     lacks_dash = any(has_dose(" ".join(words)) for words in after_gaps)
     has_stacked_rows = any(_TWO_RANGES.fullmatch(cell.text) for cell in unit.block.cells)
     has_cut_head = any(cell.text[-1:].islower() and is_dangling(cell.text) for cell in unit.block.cells[:1])
+    is_unclosed = (
+        unit.text.count("(") > unit.text.count(")")
+        and unit.end == len(unit.block.text)
+        and not ENDED.search(unit.text)
+    )
     has_bare_cells = not unit.block.cells and bool(_BARE_CELLS.search(unit.text))
-    return not unit.is_in_order or lacks_dash or has_bare_cells or has_stacked_rows or has_cut_head
+    return (
+        not unit.is_in_order
+        or is_unclosed
+        or lacks_dash
+        or has_bare_cells
+        or has_stacked_rows
+        or has_cut_head
+    )
 
 
 def _lacks_start(before: Unit | None, unit: Unit) -> bool:
@@ -81,6 +94,8 @@ def _lacks_start(before: Unit | None, unit: Unit) -> bool:
 
 
 def _lacks_end(unit: Unit, after: Unit | None) -> bool:
+    if unit.end == len(unit.block.text) and not unit.block.cells and _LACKS_UNIT.search(unit.text):
+        return unit.has_dose
     goes_on = after is not None and (after.block is unit.block or after.kind != "text")
     offers_a_choice = bool(re.search(r"[,;] \w+$", unit.text))
     is_label = after is not None and unit.block.kind == "label"

@@ -17,6 +17,7 @@ from assay.ask.ingest.titles import BANNER, ORDINAL
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile
+from assay.ask.readers.typography import ENUMERATOR, LIMIT
 
 NUMBERED = re.compile(r"(\d+)\.? ")
 _SUBSECTION = re.compile(r"(\d+)\.\d+\.? ?")
@@ -124,7 +125,7 @@ class Headings:
         if dotted := _SUBSECTION.match(text):
             return None if dotted[1] in self._numbers else profile.section_facet(text[dotted.end() :])
         if block.kind == "text":
-            is_sentence = not text[0].isalnum() or text[0].islower() or text[-1] == "."
+            is_sentence = not text[0].isalnum() or ENUMERATOR.sub("", text)[0].islower() or text[-1] == "."
             return None if is_sentence else profile.section_facet(text)
         stands_out = block.kind == "heading" or text.isupper() or NUMBERED.match(text)
         return profile.section_facet(text) or (opening_facet(text, profile) if stands_out else None)
@@ -168,6 +169,7 @@ class Headings:
             opening.kind, opening.above = self._profile.amounts, people if start else ()
         for before, section, index in zip([opening, *sections], sections, titles, strict=False):
             section.kind = self.facets.get(index, "").replace("_", " ")
+            section.kind = section.kind or self._profile.amounts * self._limits_dose(index)
             if self._gives_doses(index):
                 section.above, section.blocks = people, _with_peers_as_labels(section.blocks)
             if part := parts.get(index):
@@ -273,8 +275,10 @@ class Headings:
             return False
         if self.are_shouted:
             return block.text.isupper() and block.level <= above.level and bool(NUMBERED.match(block.text))
-        if block.level != self.level or self._states_condition(block):
+        if block.level != self.level:
             return False
+        if self._states_condition(block):
+            return not self._gives_doses(current) and self._limits_dose(index)
         # A converter may give every heading one level. The doses are still those of the dose's section.
         ahead = takewhile(lambda n: n not in self.facets, range(index + 1, min(index + 8, len(self.blocks))))
         is_subheading = (
@@ -283,6 +287,12 @@ class Headings:
         return not (
             self._gives_doses(current) and is_subheading and any(has_dose(self.blocks[n].text) for n in ahead)
         )
+
+    def _limits_dose(self, title: int) -> bool:
+        """ "Renal impairment" may be a section of its own, far from the doses that it changes."""
+        text = "".join(block.text for block in self.blocks[title + 1 : title + 2])
+        is_dose = has_dose(text) and (len(text) < 120 or bool(LIMIT.search(text)))
+        return is_dose and title not in self.facets and self._states_condition(self.blocks[title])
 
     def _is_passing_dose(self, index: int, current: int) -> bool:
         """A bare "Dose:" among the interactions or under overdose is another drug's."""

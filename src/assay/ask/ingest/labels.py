@@ -9,6 +9,7 @@ from typing import NamedTuple
 from assay.ask.documents import Block, Emphasis, Span
 from assay.ask.ingest.outline import TOPIC
 from assay.ask.ingest.qualifiers import Qualifiers
+from assay.ask.ingest.titles import ORDINAL
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import ENDED, ENUMERATOR, any_of, is_dangling
 
@@ -114,7 +115,9 @@ class Labels:
         if not _could_be_plain_label(text):
             return False
         is_brief = is_measured and len(text.split()) <= MAX_GUESSED_WORDS
-        heads_dose = is_brief and (has_dose(following.text) or text != block.text)  # or it is lettered
+        heads_dose = is_brief and (
+            has_dose(following.text) or text != block.text or bool(ORDINAL.match(text))
+        )
         # Elsewhere, "Pregnancy" may as well be the first line of a list.
         heads_prose = is_measured or (_is_paragraph(following) and not _is_list_line(previous))
         names_people = heads_prose and self._qualifiers.names_people(text)

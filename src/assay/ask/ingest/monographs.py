@@ -16,6 +16,8 @@ from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import plain
 from assay.ask.profile import Profile, looks_like_name
 
+_COUNT = re.compile(r"(\d{1,3})[.)] ")
+
 
 class _Candidate(NamedTuple):
     """A line that could be a monograph's title."""
@@ -112,12 +114,26 @@ class Monographs:
                 drug = block if self._names_a_drug(block.text) else None
             elif is_heading and self._is_part_of_drug(index):
                 continue
-            if is_peer or self._opens_entity(index, seen, self._blocks[starts[-1]] if starts else None):
+            if (
+                is_peer
+                or self._is_counted_on(index, starts)
+                or self._opens_entity(index, seen, self._blocks[starts[-1]] if starts else None)
+            ):
                 starts.append(index)
                 seen = set()
             elif index in self._facets:
                 seen.add(self._facets[index])
         return starts
+
+    def _is_counted_on(self, index: int, starts: list[int]) -> bool:
+        """After the titles "1." and "2.", "3." is one, unless something between has started a count anew."""
+        block = self._blocks[index]
+        own, last = _COUNT.match(block.text), _COUNT.match(self._blocks[starts[-1]].text) if starts else None
+        if not (own and last and int(own[1]) == int(last[1]) + 1 and self._headings.could_title(block.text)):
+            return False
+        between = self._blocks[starts[-1] + 1 : index]
+        is_alike = type_of(block) == type_of(self._blocks[starts[-1]]) and index not in self._facets
+        return is_alike and not any(_COUNT.match(other.text) for other in between)
 
     def _titles_without_sections(self) -> list[int]:
         """Lines of one type, each above a dose, are titles if one is a drug's name and none stands above."""

@@ -13,8 +13,8 @@ from assay.ask.readers.typography import LIMIT, any_of
 MAX_NOTICE = 300  # characters
 MAX_NOTICES = 10
 
-_RESTRICTS = re.compile(rf"\b(?:{any_of('prohibition')}|{any_of('only')})\b")
-_PEOPLE = re.compile(rf"\b{any_of('people')}\b")
+_RESTRICTS = re.compile(rf"\b{any_of('restricting')}\b")
+_ON_DOCUMENT = re.compile(rf"\b{any_of('on_document')}\b")
 _SENTENCE_END = re.compile(r"(?<=[.!])\s+(?=[^\sa-z\d])|\n")
 
 
@@ -28,10 +28,8 @@ def _is_notice(said: str, profile: Profile) -> bool:
     """ "Do not use after the review date" is about the document."""
     if LIMIT.search(said) and (has_dose(said) or has_time(said)):
         return True
-    is_about_use = (
-        has_dose(said) or _PEOPLE.search(said) or profile.stated.find(Text(said, language_of(said)))
-    )
-    return bool(_RESTRICTS.search(said) and is_about_use)
+    is_about_use = has_dose(said) or profile.stated.find(Text(said, language_of(said)))
+    return bool(_RESTRICTS.search(said) and (is_about_use or not _ON_DOCUMENT.search(said)))
 
 
 def with_notices(draft: Draft, notices: list[str], profile: Profile) -> Draft:

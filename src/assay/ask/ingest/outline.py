@@ -5,15 +5,20 @@ that is set like it and speaks of the same dimension, as "Children" does after "
 leaves it open whether one still holds, it is kept, and marked as not sure.
 """
 
+import re
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import product, starmap
 from typing import Literal, NamedTuple
 
 from assay.ask.documents import Emphasis, Governor, Note
+from assay.ask.language.ranges import Span
 
 TOPIC = "topic"  # the dimension of words that belong to no other, such as an indication
 CONDITION = "condition"  # kidney or liver disease, or pregnancy
 MAX_OPEN = 12
+
+_COUNTER = re.compile(r"(\w)([.)]) ")
 
 
 class Place(IntEnum):
@@ -27,12 +32,16 @@ class Traits(NamedTuple):
     groups: frozenset[str] = frozenset()  # those that exclude one another, such as children and adults
     routes: frozenset[str] = frozenset()  # of a label that names nothing else
     first: frozenset[str] = frozenset()  # the dimensions of its opening words
+    ages: tuple[Span, ...] = ()  # where it gives them in figures
     is_neutral: bool = False  # it states no condition, as "Recommended dosage"
     is_indication: bool = False  # and nothing else, such as whether it is treated or prevented
 
     def contradicts(self, other: "Traits") -> bool:
         pairs = (self.groups, other.groups), (self.routes, other.routes)
-        return any(ours and theirs and not ours & theirs for ours, theirs in pairs)
+        are_apart = bool(self.ages and other.ages) and not any(
+            starmap(Span.overlaps, product(self.ages, other.ages))
+        )
+        return are_apart or any(ours and theirs and not ours & theirs for ours, theirs in pairs)
 
 
 NO_TRAITS = Traits(frozenset())
@@ -81,6 +90,11 @@ class Node:
         is_alike = (self.emphasis, self.place) == (other.emphasis, other.place)
         return is_alike and self.text.split()[:2] == other.text.split()[:2]
 
+    def is_counted_after(self, other: "Node") -> bool:
+        """As "2." is after "1.", and "c)" after "b)"."""
+        own, before = _COUNTER.match(self.text), _COUNTER.match(other.text)
+        return bool(own and before and own[2] == before[2] and ord(own[1]) == ord(before[1]) + 1)
+
     def shares(self, other: "Node") -> frozenset[str]:
         return self.traits.dimensions & other.traits.dimensions
 
@@ -88,6 +102,10 @@ class Node:
 class Step(NamedTuple):
     node: Node
     doubt: _Doubt | None
+
+
+def in_doubt(node: Node) -> Step:
+    return Step(node, _Doubt())
 
 
 def governors(path: tuple[Step, ...], *, is_dose: bool) -> tuple[Governor, ...]:
@@ -182,8 +200,8 @@ class Outline:
         self._paragraph, self._depth, depth_before = self._paragraph + 1, depth, self._depth
         for node in self.labels:
             is_announcing = node.place is Place.LINE or self._ends_in_lead(node)
-            if is_table and depth < node.level < depth_before and node.has_dose:
-                # After a nested list, a table may be its last branch's or the whole list's.
+            if is_table and depth < node.level <= depth_before and node.has_dose:
+                # After a list, a table may be its last branch's or the whole list's.
                 node.doubt = node.doubt or _Doubt()
             elif is_table and not is_announcing and _is_one_band(node):
                 node.doubt = _Doubt(is_unlikely=True)
@@ -217,8 +235,8 @@ class Outline:
 
     def open(self, node: Node) -> None:
         node.paragraph, node.level = self._paragraph, self._depth
-        if sibling := self._contradicted(node) or self._sibling(node):
-            self._replace(sibling, node)
+        if ended := self._ended_by(node):
+            self._replace(ended, node)
         else:
             self._nest(node)
         node.certain_under = [outer for outer in self.labels if not outer.doubt]
@@ -229,7 +247,7 @@ class Outline:
 
     def open_in_doubt(self, node: Node) -> None:
         """For words that may be no label at all. What they would end is then in doubt too."""
-        ended = self._contradicted(node) or self._sibling(node)
+        ended = self._ended_by(node)
         node.paragraph, node.doubt = self._paragraph, _Doubt()
         if ended and ended.doubt:
             del self.labels[self.labels.index(ended) :]
@@ -237,8 +255,10 @@ class Outline:
             ended.doubt = _Doubt()
         self.labels = [*self.labels[1 - MAX_OPEN :], node]
 
-    def _contradicted(self, node: Node) -> Node | None:
-        return next((other for other in self.labels if other.traits.contradicts(node.traits)), None)
+    def _ended_by(self, node: Node) -> Node | None:
+        contradicted = next((other for other in self.labels if other.traits.contradicts(node.traits)), None)
+        counted = (other for other in reversed(self.labels) if node.is_counted_after(other))
+        return next(counted, None) or contradicted or self._sibling(node)
 
     def _sibling(self, node: Node) -> Node | None:
         candidates = [
@@ -269,6 +289,9 @@ class Outline:
         )
         if other.rank < node.rank and not is_emphasised_alike:
             return False
+        is_set_alike = other.rank == node.rank and node.emphasis is not Emphasis.NONE
+        if is_set_alike and other.traits.dimensions == {"severity"} and node.traits.first == {TOPIC}:
+            return True  # "Severe infection", and then "Meningitis"
         if not self.is_measured:
             return other.rank == node.rank or bool(node.shares(other))
         # "Children: by mouth: 1 to 5 years: ... By injection: 1 to 5 years: ..."
@@ -321,6 +344,13 @@ class Outline:
                 del self.labels[index:]
             elif is_parent or (node.role == "lead" and (outer.place is Place.LINE or outer.passages == 1)):
                 break
+            elif (
+                outer.doubt
+                and outer is not self.labels[-1]
+                and outer.rank == node.rank
+                and node.place is Place.LINE
+            ):
+                outer.doubt = _Doubt(is_unlikely=True)  # A second line in its own type has followed it.
             else:
                 outer.doubt = outer.doubt or _Doubt()
 

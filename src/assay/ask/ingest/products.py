@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import takewhile
 
 from assay.ask.documents import Document, Draft
 from assay.ask.ingest.titles import bare_name
@@ -30,7 +32,7 @@ def listed_names(draft: Draft, document: Document, profile: Profile) -> list[str
 
 
 def product_qualifiers(draft: Draft, document: Document, profile: Profile) -> tuple[str, ...]:
-    """The routes and forms of the product: those in its name, or else those its directions keep naming."""
+    """The routes and forms of the product: those in or after its name, or else those its directions name."""
     names = Text(" , ".join([draft.entity, draft.product, *draft.aliases]), document.language)
     named = [qualifier for qualifier in profile.asked.values(names) if not qualifier.startswith("population")]
     counts: Counter[str] = Counter()
@@ -39,10 +41,30 @@ def product_qualifiers(draft: Draft, document: Document, profile: Profile) -> tu
         if passage is opening or any(profile.facet(facet).measured for facet in passage.facets):
             ways = [qualifier for qualifier in passage.qualifiers if not qualifier.startswith("population")]
             counts.update(ways * (3 if passage is opening else 1))
-    top = max(counts.values(), default=0)
-    usual = [
-        qualifier for qualifier, count in counts.most_common() if count == top or count >= max(3, top * 0.5)
-    ]
-    if any(qualifier.startswith("route") for qualifier in named):
-        usual = [qualifier for qualifier in usual if not qualifier.startswith("route")]
+    usual = _usual(counts)
+    if not any(map(_is_route, named)):
+        named += _usual(Counter(filter(_is_route, _forms_after_name(draft, document, profile))))
+    if any(map(_is_route, named)):
+        usual = [qualifier for qualifier in usual if not _is_route(qualifier)]
     return tuple(dict.fromkeys([*named, *usual]))
+
+
+def _is_route(qualifier: str) -> bool:
+    return qualifier.startswith("route")
+
+
+def _usual(counts: Counter[str]) -> list[str]:
+    top = max(counts.values(), default=0)
+    return [name for name, count in counts.most_common() if count == top or count >= max(3, top * 0.5)]
+
+
+def _forms_after_name(draft: Draft, document: Document, profile: Profile) -> Iterator[str]:
+    """ "Alfazine tablets" shows the route, as "vaginal thrush" or another drug's injection does not."""
+    names = "|".join({re.escape(name.lower()) for name in (draft.entity, *draft.aliases[:5])})
+    naming = {*profile.naming.noise, *profile.naming.suffixes}
+    text = " ".join(
+        passage.text for passage in document.passages if profile.amounts in passage.facets
+    ).lower()
+    for after in re.findall(rf"(?:{names})((?: \w+){{1,4}})", text) if document.language == "en" else ():
+        form = " ".join(takewhile(naming.__contains__, after.split()))
+        yield from profile.stated.values(Text(form, "en")) if form else ()

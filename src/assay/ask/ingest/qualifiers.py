@@ -91,8 +91,18 @@ class Qualifiers:
         found = found | first if TOPIC in first else found - {TOPIC}
         named = self._profile.stated.every(Text(label, self._language)) if found == {"route"} else []
         routes = [match.value for match in named if match.value.startswith("route")]
-        groups, stated = self.groups(label) if "age" in first else frozenset(), self._dimensions(label)
-        return Traits(found, groups, frozenset(routes), first, not stated, stated == {"words"})
+        is_aged, stated = "age" in first, self._dimensions(label)
+        return Traits(
+            found,
+            groups=self.groups(label) if is_aged else frozenset(),
+            routes=frozenset(routes),
+            first=first,
+            ages=tuple(each.span for each in ranges(label, self._language) if each.kind == "age")
+            if is_aged
+            else (),
+            is_neutral=not stated,
+            is_indication=stated == {"words"},
+        )
 
     def states_condition(self, text: str) -> bool:
         return bool(self._families(text))

@@ -34,6 +34,13 @@ _TITLE_SEAM = re.compile(
     rf" {any_of('title_end')} (?=[A-Z][a-z])(?!(?:{any_of('title_rest')}|{any_of('connector')})\b)"
     rf"| (?!{any_of('people')} )[A-Z]\w+ (?=(?=[A-Z]){any_of('people')}\b)"
 )
+# "2. PLAGUE:", "4 Years to < 16 Years Initiate", "For Oral Administration The"
+_PLAIN_HEADING = re.compile(
+    r"\d\d?\. [A-Z]{4}[A-Z ]*:(?= )"
+    rf"|\d[\d.]* (?:\w+ )?to [<\w ]{{1,16}} (?:Years|Months|kg)(?: of Age)?(?= (?:{_STARTERS}) )"
+    r"|For [A-Z]\w+ (?:Administration|Use)(?= [A-Z][a-z]+ [a-z])"
+)
+_RUN_IN = re.compile(r"[A-Z][a-z]+ (?:Dosing|Dosage|Route|Administration) [A-Z][^.:]{0,60}:")
 _UNENDED = re.compile(r"(?<=[a-z]) (?=[A-Z][a-z]+ (?:(?:of|with|in|and) )?[A-Z(])")
 
 Kind = Literal["heading", "subheading"]
@@ -45,7 +52,9 @@ def headings_apart(text: str, piece: Piece, names: frozenset[str], *, before_lis
     kind, start, end = piece
     while start < end:
         found = kind == "sentence" and (
-            _heading(text, start, end, names, before_list) or _short_heading(text, start, end)
+            _plain_heading(text, start, end)
+            or _heading(text, start, end, names, before_list)
+            or _short_heading(text, start, end)
         )
         piece = found or Piece(kind, start, _unpunctuated_end(text, start, end, names, before_list))
         yield piece
@@ -68,11 +77,19 @@ def _unpunctuated_end(text: str, start: int, end: int, names: frozenset[str], be
     """A list's last item has no full stop, and runs into the next heading."""
     for seam in _UNENDED.finditer(text, start, end):
         before = text[max(start, seam.start() - 400) : seam.start()]
-        if before.rpartition(" ")[2].islower() and not is_dangling(before) and has_dose(before):
+        is_unended = before.rpartition(" ")[2].islower() and not is_dangling(before)
+        if is_unended and _RUN_IN.match(text, seam.end(), end) and not before.endswith("see"):
+            return seam.start()
+        if is_unended and has_dose(before):
             heading = _heading(text, seam.end(), end, names, before_list)
             if heading and (heading.end == end or _OPENING.match(text, heading.end + 1)):
                 return seam.start()
     return end
+
+
+def _plain_heading(text: str, start: int, end: int) -> Piece | None:
+    found = _PLAIN_HEADING.match(text, start, end)
+    return found and Piece("subheading", start, found.end())
 
 
 def _short_heading(text: str, start: int, end: int) -> Piece | None:

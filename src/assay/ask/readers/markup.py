@@ -6,6 +6,7 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from assay.ask.documents import HIDDEN, NAVIGATION, STRUCK, Block, Dropped, Emphasis, Extracted, Note, Span
+from assay.ask.language.quantities import has_dose
 from assay.ask.readers.paragraphs import Run, joined, paragraph
 from assay.ask.readers.tables import GridCell, headed_blocks, span, table_blocks
 from assay.ask.readers.typography import (
@@ -189,6 +190,7 @@ def _structure(element: Element, depth: int) -> Iterator[Block]:
         yield Block(text, "item", depth + (element.tag == "dt"), spans=[Span(0, len(text), Emphasis.BOLD)])
     elif element.tag in ("dd", "details"):
         for block in blocks_of(element, depth + (2 if element.tag == "dd" else 1)):
+            block.box = block.box or id(element) * (element.tag == "details" and not depth)
             yield (
                 replace(block, kind="item", level=depth + 2)
                 if block.kind == "text" and block.printed is None
@@ -196,10 +198,26 @@ def _structure(element: Element, depth: int) -> Iterator[Block]:
             )
     elif element.tag in ("li", "item"):
         yield from _item(element, depth + 1)
+    elif element.tag == "caption" and (text := text_of(element)):
+        yield Block(text, "label", spans=[Span(0, len(text), Emphasis.BOLD)])
+    elif element.tag == "div":
+        yield from _card(list(blocks_of(element, depth)), id(element))
     elif element.tag in ("aside", "blockquote"):
         yield from (replace(block, box=id(element)) for block in blocks_of(element, depth))
     else:
         yield from blocks_of(element, depth)
+
+
+def _card(blocks: list[Block], box: int) -> list[Block]:
+    """An element that holds a title and its dose is a box, and the title ends with it."""
+    if len(blocks) < 2 or any(block.box or block.kind == "heading" for block in blocks):
+        return blocks
+    title = blocks[0]
+    is_title = (
+        title.kind in ("text", "label") and len(title.text) < 80 and not ENDED.search(title.text.rstrip(":"))
+    )
+    is_card = is_title and not has_dose(title.text) and any(has_dose(block.text) for block in blocks)
+    return [replace(block, box=box) for block in blocks] if is_card else blocks
 
 
 def _item(element: Element, depth: int) -> Iterator[Block]:
@@ -208,9 +226,10 @@ def _item(element: Element, depth: int) -> Iterator[Block]:
     marker = take_out(caption, "").text if caption is not None and len(text_of(caption)) < 4 else ""
     blocks = list(blocks_of(element, depth)) or [Block("", "cut")]
     blocks[0].marker += marker
+    is_headed = len(blocks) > 1 and blocks[0].kind == "label"  # by a caption, or a bold paragraph
     for block in blocks:
         if block.kind in ("text", "label"):
-            block.kind, block.level = "item", depth
+            block.kind, block.level = "item", depth + (is_headed and block is not blocks[0])
         yield block
 
 

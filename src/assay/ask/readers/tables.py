@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from assay.ask.documents import CELL_BREAK, Block, Cell, Governor, Page
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import FIGURE_FIRST, any_of, is_dangling
+from assay.ask.readers.typography import BULLET, FIGURE_FIRST, any_of, is_dangling
 
 MAX_COLUMNS = 40
 MAX_HEADER_ROWS = 4
@@ -44,7 +44,9 @@ def table_blocks(rows: list[Row], caption: str = "") -> list[Block]:
     if not widths:
         texts = [(caption, None), *((cell.text, cell.page) for row in rows for cell in row)]
         return [Block(text, pages=[page] if page else []) for text, page in texts if text]
-    if len(widths) > 1 or max(widths) > MAX_COLUMNS or any(map(_is_misstacked, grid[1:])):
+    # Two columns of text, each under the same heading, are two documents side by side.
+    is_side_by_side = len(_distinct(grid[0])) == 2 and grid[0][0].text == grid[0][-1].text != ""
+    if len(widths) > 1 or is_side_by_side or max(widths) > MAX_COLUMNS or any(map(_is_misstacked, grid[1:])):
         return [Block(whole, "unreadable", pages=_pages(grid[0]))]
     _join_wrapped_heads(grid)
     blocks = list(_Table(grid, caption).blocks())
@@ -74,7 +76,7 @@ def headed_blocks(rows: list[list[list[Block]]]) -> list[Block]:
 
 def _has_twin_columns(row: Block) -> bool:
     """Two doses under one heading have lost what tells them apart, or are of two tables set side by side."""
-    doses = {cell for cell in row.cells if cell.column and (len(row.cells) == 2 or has_dose(cell.text))}
+    doses = {cell for cell in row.cells if cell.column and has_dose(cell.text)}
     return len({cell.column for cell in doses}) < len(doses)
 
 
@@ -119,7 +121,7 @@ def _is_marked(row: Row) -> bool:
 
 def _reads_as_data(first: Row, rest: list[Row]) -> bool:
     """Markdown makes a heading of any first row, and other formats need not mark theirs."""
-    if first[0].text.endswith(":") and not _is_marked(first):
+    if (first[0].text.endswith(":") and not _is_marked(first)) or BULLET.match(first[0].text):
         return True
     if not first[0].text:
         return False

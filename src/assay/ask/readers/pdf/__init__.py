@@ -41,9 +41,11 @@ def read_pdf(content: bytes) -> Iterator[Part]:
         strip_overprint(sheet)
         sheet.lines = with_ruled_tables(sheet)
     strip_furniture(sheets)
-    for sheet in sheets:
+    for before, sheet in zip([None, *sheets], sheets, strict=False):
         lines = [*with_tables_between_rules(sheet.lines, sheet.rules), *sheet.pictures]
-        sheet.lines = with_aligned_tables(reading_order(lines, sheet.width), sheet.rules)
+        sheet.lines = with_aligned_tables(
+            reading_order(lines, sheet.width, before.lines if before else ()), sheet.rules
+        )
     yield Flow(to_blocks(sheets), title)
     for sheet in sheets:
         yield Extracted(sheet.text)

@@ -2,6 +2,8 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -161,13 +163,24 @@ def _middle_gutter(lines: list[Line], width: float) -> float | None:
     )
 
 
-def reading_order(lines: list[Line], width: float = 0) -> list[Line]:
-    """`width` is the page's, if these are all its lines."""
-    return _columns([line for row in rows_of(lines) for line in _joined(row)], 2, width)
+def reading_order(lines: list[Line], width: float = 0, before: Sequence[Line] = ()) -> list[Line]:
+    """`width` is the page's, if these are all its lines. `before` are those of the page before, in order."""
+    return _columns([line for row in rows_of(lines) for line in _joined(row)], 2, width, before)
 
 
-def _columns(lines: list[Line], depth: int, width: float = 0) -> list[Line]:
-    gutter = (_gutter(lines) or _middle_gutter(lines, width)) if lines and depth else None
+def _gutter_as_before(lines: list[Line], before: Sequence[Line]) -> float | None:
+    """The last page of two columns may have too little in the second to show it."""
+    starts = Counter(line.column[0] for line in before)
+    if len(starts) != 2 or min(starts.values()) < 8:
+        return None
+    x = max(starts) - 4
+    has_both = any(x < line.left < x + 12 for line in lines) and any(line.right < x for line in lines)
+    return x if has_both and not any(line.left < x < line.right for line in lines) else None
+
+
+def _columns(lines: list[Line], depth: int, width: float = 0, before: Sequence[Line] = ()) -> list[Line]:
+    usual = _gutter_as_before(lines, before)
+    gutter = (_gutter(lines) or _middle_gutter(lines, width) or usual) if lines and depth else None
     if gutter is None:
         return _column(lines, lines)
     across = [line for line in lines if line.left < gutter < line.right]
@@ -187,7 +200,7 @@ def _columns(lines: list[Line], depth: int, width: float = 0) -> list[Line]:
     margin = max(line.right for line in lines)
     ordered = []
     for (band, side), group in sorted(bands.items()):
-        if side == 1 and _is_table(group, bands.get((band, 2), [])):
+        if side == 1 and not usual and _is_table(group, bands.get((band, 2), [])):
             ordered += _column(group + bands.pop((band, 2)), lines)
             continue
         if side == 1 and _is_list(bands.get((band, 2), []), margin - gutter, group):

@@ -12,7 +12,7 @@ from assay.ask.readers.pdf.breaks import NUMBERED, LineBreak
 from assay.ask.readers.pdf.hyphens import Hyphens
 from assay.ask.readers.pdf.sheets import Line, Sheet, usual_size
 from assay.ask.readers.pdf.tables import blocks_of_table, join_continued_tables
-from assay.ask.readers.typography import BULLET, CAPTION, ENDED, NOTE_MARK, is_dangling
+from assay.ask.readers.typography import BULLET, CAPTION, ENDED, ENUMERATOR, NOTE_MARK, is_dangling
 
 DRAWN = 1  # the level of an item whose bullet is a drawing
 
@@ -166,6 +166,8 @@ class _Writer:
     def _kind(self, text: str, line: Line) -> tuple[Literal["heading", "label", "text", "item"], int]:
         indent, above = line.left - line.column[0], self.blocks[-1] if self.blocks else None
         listing = above and (above.kind in ("item", "label", "heading") or above.text.endswith(":"))
+        if ENUMERATOR.match(text):
+            return "label" if line.bold or line.italic else "text", 0
         # Its bullet is drawn, not set in type.
         plain = not (line.bold or line.italic or NUMBERED.match(text))
         led = (
