@@ -330,6 +330,6 @@ _DOSE = re.compile(
     r"(?:mg|mcg|[µμ]g|g|grams?|micro\w+|mill?igra\w+"
     r"|ml|meq|mmol|(?:usp )?units?|iu|ui|đvqt|đơn vị"
     r"|tablets?|caplets?|capsules?|gelcaps?|softgels?|drops?|sprays?|puffs?|teaspoon\w*|viên|gói"
-    r"|giọt|ống)\b(?! ?/ ?(?:min|phút|dl|l)\b)",
+    r"|giọt|ống)\b(?! ?/ ?d?l\b|(?<=ml) ?/ ?(?:min|phút)\b)",
     re.IGNORECASE,
 )

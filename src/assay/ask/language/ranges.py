@@ -32,6 +32,8 @@ _UNITS = {
 _MAX_AGE = 130
 _ANOTHER_FIGURE = re.compile(r"[^:;.,]{0,30}\d")
 _FROM = re.compile(r"\b(?:from|tu) $")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_ORDINAL_BIRTHDAY = re.compile(rf"({'|'.join(_ORDINALS)}) birthday")
 _BIRTHDAY = r"(?= \d+\w\w birthday)"
 _BEFORE = {
     "at_most": "≤|<=|=<|less than or equal to|equal to or less than|at or below|up to(?: and including)?"
@@ -256,9 +258,14 @@ def kind_named(heading: str) -> Kind:
     return next((kind for kind, pattern in _NAMES.items() if pattern.search(text) and "/kg" not in text), "")
 
 
+def _in_figures(birthday: re.Match[str]) -> str:
+    """Of the same length."""
+    return f"{_ORDINALS.index(birthday[1]) + 1}th birthday".ljust(len(birthday[0]))
+
+
 def ranges(source: str, language: Language, heading: str = "") -> list[Range]:
     """`heading` is that of the text's column, which may hold the unit."""
-    text, found = plain(source), []
+    text, found = _ORDINAL_BIRTHDAY.sub(_in_figures, plain(source)), []
     named = kind_named(heading) if heading else ""
     implied = next(
         (unit for unit in ("lb", "month") if re.search(rf"\b(?:{_UNITS[unit]})\b", plain(heading))), ""

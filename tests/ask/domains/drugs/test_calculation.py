@@ -74,7 +74,7 @@ CHILD = "Alfazine dose for a 6 year old of 20 kg"
         ("Children: 5 mg/kg daily.", CHILD + ", is 250 mg right?", "“250 mg”"),
         ("Children: 5 mg/kg daily.", CHILD + ", creatinine 0.9", "kidney impairment"),
         ("Children: 5 mg/kg daily.", CHILD + " with CrCl 20", "kidney impairment"),
-        ("Children: 5 mg/kg daily.", "Alfazine dose for a 2 year old of 60 kg", "do not seem to agree"),
+        ("Children: 5 mg/kg daily.", "Alfazine dose for a 17 year old of 300 kg", "do not seem to agree"),
         ("Children: 5 mg/kg daily.", "Alfazine Plus dose for a 6 year old of 20 kg", "another product"),
         ("Children with a central line: 5 mg/kg daily.", CHILD, "“central line”"),
         ("For severe infections in children, give 5 mg/kg daily.", CHILD, "“severe”"),

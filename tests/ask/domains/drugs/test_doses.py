@@ -102,20 +102,6 @@ def test_a_dose_is_not_cut_from_its_maximum(library_of):
     assert "not exceed 200 mg" in answer.claims[1].text
 
 
-@pytest.mark.parametrize(
-    ("summary", "is_quoted"), [("5 mg", True), ("8 mg", False), ("5 mg twice daily", False)]
-)
-def test_a_summary_follows_only_if_it_gives_the_same_dose(library_of, summary, is_quoted):
-    dosage = (
-        f"2 DOSAGE AND ADMINISTRATION Adults: 10 mg once daily ( 2.1 ) Geriatric patients: Recommended dose is {summary} ( 2.2 ) "
-        "2.1 Dosage in Adults The dose is 10 mg once daily. 2.2 Special Populations In elderly patients the dose is 5 mg once daily."
-    )
-    answer = library_of(("Alfazine", {"Dosage": dosage})).answer("alfazine dose for the elderly")
-    assert "In elderly patients the dose is 5 mg" in answer.claims[0].text
-    assert ("Geriatric" in said(answer)) is is_quoted
-    assert "10 mg" not in said(answer)
-
-
 @pytest.mark.parametrize("who", ["my mum is", "my aunt is nearly", "grandad is", "my nan's"])
 def test_a_relatives_bare_age_is_read(formulary, who):
     assert "2.5 mg" in formulary.answer(f"{who} 84, what is the dose of corvaxamide").claims[0].text

@@ -13,6 +13,7 @@ TODDLER, OLDER = "Alfazine dose, 18 months old, 11 kg", "Alfazine dose, 9 years 
         ("Warnings", "It is never to be used in a child who weighs less than 15 kg.", False),
         ("Pediatric use", "Children younger than 2 years clear it slowly and should receive half of the dose.", True),
         ("Warnings", "Liver failure has occurred in children under 4 years, for whom there are other drugs.", False),
+        ("Warnings", "It is unsuitable before the second birthday.", False),
         ("Warnings", "Avoid it in children lighter than 15 kg.", False),
         ("Precautions", "Under 2 years of age, a dose must not exceed 80 mg.", False),
     ],
@@ -108,3 +109,32 @@ def test_a_calculation_keeps_an_interval_that_stands_in_the_next_sentence(drug):
 def test_an_exception_for_one_illness_excludes_it_however_it_is_worded(drug):
     dosage = "Nhiễm HSV (trừ viêm não - màng não): 250 mg, cách 8 giờ/lần."
     assert "250 mg" not in shown(drug(dosage).answer("Liều alfazine viêm não HSV người lớn"))
+
+
+@pytest.mark.parametrize(
+    "rule", ["Women should receive three quarters of the dose.", "Smokers need double the dose.", "For anyone heavier than 90 kg, use 90 kg."]
+)  # fmt: skip
+def test_a_rule_that_may_be_for_this_patient_leads_and_stops_the_calculation(drug, rule):
+    answer = drug(f"Adults: 2 mg/kg once daily.\n\n{rule}").answer("Alfazine dose, 50 years, 100 kg")
+    assert (answer.claims[0].text, calculated(answer)) == (rule, None)
+
+
+def test_an_age_limit_in_the_indications_holds_a_dose_for_children(drug):
+    engine = drug("Children: 1 mg/kg weekly.", uses="Gout in children 2 years of age and older.")
+    assert "mg" not in shown(engine.answer(f"{TODDLER}, for gout"))
+
+
+def test_an_illness_whose_dose_is_by_another_route_does_not_get_the_general_one(drug):
+    engine = drug(
+        "Give 50 mg/kg daily intravenously.\n\nFor gout, give 5 mg/kg intramuscularly.",
+        uses="Gout and hives.",
+    )
+    assert "mg" not in shown(engine.answer("Alfazine IV dose for gout, adult of 70 kg"))
+
+
+def test_a_clearance_before_the_word_dose_is_read(drug):
+    engine = drug("CrCl 30 to 59 mL/min: 20 mg daily.\n\nCrCl 15 to 29 mL/min: 10 mg daily.")
+    assert ("10 mg" in (said := shown(engine.answer("Alfazine adult CrCl 20 dose"))), "20 mg" in said) == (
+        True,
+        False,
+    )

@@ -55,6 +55,7 @@ def test_the_asker_may_go_on_to_the_quoted_dose(engine):
         ["What is alfazine for?", "he takes Zorbix", "and the dose for 70 kg?"],
         ["Alfazine dose for an adult with angina", "it's for gout"],
         [ADULT, "he has MG"],
+        ["Alfazine dose adult", "she sleepwalked last time she took it", "so how much tonight?"],
         [ADULT, "sorry, that's pounds"],
         ["Alfazine dose, 50 years, 70 kg, has angina", "sorry, he is 52"],
     ],

@@ -1,10 +1,10 @@
 """The evidence for a question about a patient, in order: what forbids, the regimen, its limits, the rest."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice
 
 from assay.ask.answers import Frame, Role
 from assay.ask.domains.drugs.calculation import Case, calculate
@@ -13,8 +13,9 @@ from assay.ask.domains.drugs.excerpts import Excerpts, label
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for
 from assay.ask.domains.drugs.limits import Withheld
-from assay.ask.domains.drugs.prohibitions import Force, Prohibition, prohibitions
+from assay.ask.domains.drugs.prohibitions import Force, Prohibition, permits, prohibitions
 from assay.ask.domains.drugs.provisos import SHARE
+from assay.ask.domains.drugs.quoting import MAX_NOTES, Quoting
 from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of, values_of
 from assay.ask.domains.drugs.screening import Obstacle, Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
@@ -23,9 +24,7 @@ from assay.ask.retrieve.findings import Calculation, Findings, Note, Pick, Row
 
 MAX_ROWS = 8
 MAX_PROHIBITIONS = 3
-MAX_NOTES = 4
 
-_CASES = PEOPLE | {"route", "aim", "sex", "severity"}
 _ASSUMED_ABSENT = ("kidney", "liver", "pregnancy")
 
 
@@ -49,6 +48,10 @@ class Advice:
         return Selector(self.fitting)
 
     @cached_property
+    def _quoting(self) -> Quoting:
+        return Quoting(self.fitting, self.selector.uses)
+
+    @cached_property
     def prohibitions(self) -> list[Prohibition]:
         return prohibitions(self._with_history)
 
@@ -65,7 +68,7 @@ class Advice:
 
     def is_about_them(self, passage: int) -> bool:
         """Whether it names something that the patient has or takes, and does not forbid it."""
-        statements = (each for each in self._monograph.dosage if each.passage == passage)
+        statements = self._monograph.by_passage.get(passage, [])
         told = self._patient.alongside | self._patient.present
         named = any(self.fitting.matched(each.scope) & told for each in statements)
         return named and not self.forbidding("applies")
@@ -88,97 +91,19 @@ class Advice:
         ]
         return ", ".join(dict.fromkeys(said)) or self._say("this_patient")
 
-    def _possible(self) -> list[Statement]:
-        return self.fitting.possible(self._monograph.dosage)
-
-    def _followers(self, regimen: Statement) -> list[Statement]:
-        followers = (
-            each for each in self._possible() if each.head is regimen.regimen and each is not regimen
-        )
-        return [
-            each for each in followers if not (each.has("hedge") and self.selector.uses.is_disowned(each))
-        ]
-
-    def _sentence(self, regimen: Statement, apart: Collection[Statement] = ()) -> list[Statement]:
-        """As much of its sentence as is for the same case, and what goes on from it in the same passage."""
-        is_cell = bool(self._monograph.book.passages[regimen.passage].cells)
-        clauses = [each for each in self._monograph.dosage if each.passage == regimen.passage and not is_cell]
-
-        def is_with_it(clause: Statement) -> bool:
-            own = [each for each in clause.own if each not in regimen.scope]
-            is_another_case = any(each.dimensions & _CASES for each in own) or (
-                own and self.selector.uses.names_one(replace(clause, scope=tuple(own)))
-            )
-            in_it = clause.sentence == regimen.sentence and clause not in apart
-            return bool(in_it and self.fitting.of(clause) and not is_another_case)
-
-        place = clauses.index(regimen) if regimen in clauses else 0
-        before, after = (
-            takewhile(is_with_it, reversed(clauses[:place])),
-            takewhile(is_with_it, clauses[place + 1 :]),
-        )
-        same = [*before, regimen, *after]
-        followers = (each for one in same for each in self._followers(one) if each.span > one.span)
-        found = {*same, *(each for each in followers if each.passage == regimen.passage)}
-        return sorted(found, key=lambda each: each.span)
-
-    def _limits_of(self, regimen: Statement) -> list[Statement]:
-        """A dose is never cut from its maximum or its interval: its own, or one that stands free."""
-        own = [each for each in self._followers(regimen) if each.limits or each.has("limit")]
-        monograph, uses = self._monograph, self.selector.uses
-        above = monograph.book.passages[regimen.passage].governors
-
-        def is_free(each: Statement) -> bool:
-            unclaimed = not each.head or not (own or regimen.limits or each.head.limits or each.own)
-            its = monograph.book.passages[each.passage].governors
-            beside = its[:1] in (above[:1], ()) or not each.scope or is_shared(each)
-            for_it = self.fitting.of(each) is Fit.FITS or not uses.names_one(each)
-            anothers = uses.is_for_another(each, [regimen]) or monograph.is_anothers_footnote(each, regimen)
-            return unclaimed and beside and for_it and not anothers
-
-        def is_shared(note: Statement) -> bool:
-            """ "From 3 months to 18 years, every 4 to 6 hours" follows the doses of many ages."""
-            spans_them = has_figures(note.own, ["age", "weight"]) and self.fitting.of(note)
-            return bool(spans_them) and (note.has("interval") or note.has("limit")) and not note.dose
-
-        limits = (each for each in self._possible() if each.kind == "limit" or is_shared(each))
-        return [*own, *islice(filter(is_free, limits), MAX_NOTES)]
-
-    def _schedule_beside(self, regimen: Statement) -> list[Statement]:
-        """Where its own words do not say how often, the nearest sentences under its heading that do."""
-        passages = self._monograph.book.passages
-        if self._monograph.frequency(regimen):
-            return []
-        notes = [
-            each
-            for each in self._possible()
-            if each.has("interval")
-            and not each.dose
-            and not self.selector.uses.is_for_another(each, [regimen])
-            if passages[each.passage].governors[:1] == passages[regimen.passage].governors[:1]
-        ]
-        return sorted(notes, key=lambda each: abs(each.passage - regimen.passage))[:2]
-
     def _show_regimen(self, regimen: Statement, role: Role) -> None:
-        followers = self._followers(regimen)
-        self.excerpts.add(role, self._sentence(regimen))
-        self.excerpts.add("limits", [*self._limits_of(regimen), *self._schedule_beside(regimen)])
+        followers = self._quoting.followers(regimen)
+        self.excerpts.add(role, self._quoting.sentence(regimen))
+        self.excerpts.add(
+            "limits", [*self._quoting.limits_of(regimen), *self._quoting.schedule_beside(regimen)]
+        )
         self.excerpts.add(
             "limits",
             [each for each in followers if each.dose or each.has("interval") or each.has("time")][:MAX_NOTES],
         )
 
-    def _quotes(self, regimens: list[Statement]) -> dict[Statement, list[Statement]]:
-        """Fixed doses that one sentence offers for one case are one row. Each rate is a row to calculate."""
-        rates = [each for each in regimens if self._patient.weight and each.is_by_weight]
-        quotes: dict[Statement, list[Statement]] = {}
-        for each in regimens:
-            if not any(each in quote for quote in quotes.values()):
-                quotes[each] = self._sentence(each, rates)
-        return quotes
-
     def _rows(self, regimens: list[Statement]) -> dict[Statement, Row]:
-        quotes = self._quotes(regimens)
+        quotes = self._quoting.quotes(regimens)
         first = list(quotes)
         labels = {each: label(each, first) or self._say("usual") for each in first}
         repeated = {text for text, count in Counter(labels.values()).items() if count > 1}
@@ -193,11 +118,13 @@ class Advice:
 
     def _show_several(self, regimens: list[Statement]) -> None:
         shown = regimens[:MAX_ROWS]
-        self.excerpts.add("answer", (each for quote in self._quotes(shown).values() for each in quote))
+        self.excerpts.add(
+            "answer", (each for quote in self._quoting.quotes(shown).values() for each in quote)
+        )
         self._findings.rows = list(self._rows(shown).values())
         self._findings.columns = [self._say("scope_column"), self._say("dose_column")]
         for regimen in shown:
-            self.excerpts.add("limits", self._limits_of(regimen))
+            self.excerpts.add("limits", self._quoting.limits_of(regimen))
         self.excerpts.add("rest", regimens[MAX_ROWS:])
 
     def _show_one(self, regimen: Statement) -> None:
@@ -223,7 +150,7 @@ class Advice:
         passages = self._monograph.book.passages
         named = (
             each
-            for each in self._possible()
+            for each in self._quoting.possible
             if "age" in dimensions_of(each.scope)
             and each.kind in ("note", "limit", "forbids")
             and not each.head
@@ -253,7 +180,7 @@ class Advice:
         asked = self._patient.choices.get("route", frozenset())
         return [
             each
-            for each in self._possible()
+            for each in self._quoting.possible
             if each.kind == "note"
             and each.has("interval")
             and not each.head
@@ -300,7 +227,8 @@ class Advice:
     def _adjust(self, selection: Selection) -> None:
         self.excerpts.add("answer", selection.adjustments[:1])
         self.excerpts.add("limits", selection.adjustments[1 : MAX_NOTES + 1])
-        self._note("adjusted", gap=True, said=self._say(*self.selector.impairments))
+        if selection.adjustments[0].kind != "unchanged":
+            self._note("adjusted", gap=True, said=self._say(*self.selector.impairments))
         if not self._point_to_tables(selection.regimens, gap=True) and _is_relative(selection.adjustments[0]):
             self.excerpts.add("rest", selection.regimens[:MAX_NOTES])
 
@@ -388,8 +316,10 @@ class Advice:
             not self._monograph.book.passages[each.passage].is_sure for each in selection.regimens[:MAX_ROWS]
         ):
             self._note("layout", after=True)
-        if self._findings.calculation:
-            self.excerpts.add("limits", self._monograph.contraindications)
+        # Words can miss a contraindication, so they come with every dose for a described patient.
+        if self._patient.is_described:
+            listed = self._monograph.contraindications
+            self.excerpts.add("limits", (each for each in listed if not permits(each.text, self._monograph)))
         self.excerpts.add("rest", self._going_on(selection.regimens[:MAX_ROWS]))
 
     def _may_have_a_dose(self, selection: Selection) -> bool:
@@ -401,7 +331,8 @@ class Advice:
         """No usual dose is given until the asker has ruled out what the source may say against it."""
         self.excerpts.add("answer", obstacle.statements)
         if obstacle.facts:
-            self.excerpts.add("limits" if self.excerpts else "answer", self._monograph.contraindications)
+            listed = sorted(self._monograph.contraindications, key=lambda each: each.has("allergy"))
+            self.excerpts.add("limits" if self.excerpts else "answer", listed)
         said = ", ".join(filter(None, [quoted(obstacle.facts), self._say(*obstacle.states)]))
         self._note("held" if said else "may_be_forbidden", gap=True, said=said)
         if obstacle.states or any(each.kind == "table" for each in obstacle.statements):
@@ -409,7 +340,7 @@ class Advice:
         self._findings.declines, self._findings.replies = True, [self._say("go_on")]
 
     def _going_on(self, regimens: list[Statement]) -> Iterable[Statement]:
-        return (each for regimen in regimens for each in self._followers(regimen)[: 2 * MAX_NOTES])
+        return (each for regimen in regimens for each in self._quoting.followers(regimen)[: 2 * MAX_NOTES])
 
     def dose(self, selection: Selection, *, exact: bool) -> Findings:
         """`exact` is false where the document may describe another product than the one asked about."""

@@ -11,6 +11,7 @@ from assay.ask.domains.drugs.figures import period_of
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.lexicon import VAGUE_INJECTIONS
 from assay.ask.domains.drugs.limits import Dose, Limits, Withheld, dose_of
+from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.prohibitions import Prohibition
 from assay.ask.domains.drugs.schedule import schedule
 from assay.ask.domains.drugs.scopes import dimensions_of, values_of, words_of
@@ -109,7 +110,7 @@ def _question_is_unread(case: Case) -> Withheld | None:
     left = patient.words.keys() - patient.everyday - case.selector.uses.matched(regimen)
     # What the drug is for needs no place in the regimen, unless the dosage section has one for it elsewhere.
     left -= monograph.indication_words - monograph.deciding_words
-    left = {word for word in left if not case.screening.is_incidental(word)}
+    left = {word for word in left if not case.screening.facts.is_incidental(word)}
     said = [
         *patient.unread,
         *patient.proposed,
@@ -261,6 +262,15 @@ def _basis(rate: Statement, case: Case) -> str:
     return rate.dose.basis or next(filter(None, map(period_of, above)), "")
 
 
+def _interval_above(rate: Statement, monograph: Monograph) -> str:
+    """That of the nearest heading or column to have any, if it has just one."""
+    for text in (*rate.premises[::-1], *monograph.book.passages[rate.passage].context[::-1]):
+        tokens = (token for token in monograph.reader.tokens(text) if token.kind == "interval")
+        if counted := [t for t in tokens if t.value.times or " " in t.value.period]:
+            return text[counted[0].start : counted[0].end].lower() * (len(counted) == 1)
+    return ""
+
+
 def _how(rate: Statement, case: Case, language: Language) -> Iterator[str]:
     assert rate.dose
     monograph = case.fitting.monograph
@@ -270,11 +280,12 @@ def _how(rate: Statement, case: Case, language: Language) -> Iterator[str]:
         if each.head is rate
         and not each.figures
         and (each.has("interval") or monograph.frequency(each, own=True))
+        and not each.has("word")  # "Check the weight every 12 weeks" is no schedule.
     ]
     own = schedule(rate, rate.dose)
     yield own
-    if followers and not case.fitting.monograph.frequency(rate, own=True):
-        yield f"({followers[0].text.rstrip('.')})"
+    if not monograph.frequency(rate, own=True):
+        yield f"({followers[0].text.rstrip('.')})" if followers else _interval_above(rate, monograph)
     routes = values_of(rate.scope, "route")
     routes = routes & case.fitting.patient.choices.get("route", routes) or routes
     names = ["injection"] if routes in VAGUE_INJECTIONS else sorted(routes)

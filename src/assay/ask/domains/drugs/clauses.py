@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -84,7 +85,11 @@ class Statement:
         )
 
     def has(self, kind: str) -> bool:
-        return any(token.kind == kind for token in self.tokens)
+        return kind in self._kinds
+
+    @cached_property
+    def _kinds(self) -> set[str]:
+        return {token.kind for token in self.tokens}
 
 
 class _Cut(NamedTuple):

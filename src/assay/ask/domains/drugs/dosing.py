@@ -6,13 +6,13 @@ from functools import cache, reduce
 from assay.ask.answers import Frame, Language
 from assay.ask.domains.drugs.advice import Advice
 from assay.ask.domains.drugs.conditions import read_scope
-from assay.ask.domains.drugs.fit import Fit, Fitting
+from assay.ask.domains.drugs.fit import Fitting
 from assay.ask.domains.drugs.lexicon import Lexicon, Reader, name_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.patient import Patient
 from assay.ask.domains.drugs.patient_history import patient_of
 from assay.ask.domains.drugs.prohibitions import permits
-from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of
+from assay.ask.domains.drugs.scopes import dimensions_of
 from assay.ask.domains.drugs.selection import Selection
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text
@@ -51,7 +51,7 @@ class Dosing:
 
     def patient(self, frame: Frame, names: frozenset[str] = frozenset()) -> Patient:
         reader = Reader(self._lexicon, frame.language, names, question=True, asked=self._cues(frame))
-        return patient_of(frame.background, frame.circumstances, reader)
+        return patient_of(frame, reader)
 
     def _cues(self, frame: Frame) -> frozenset[str]:
         """ "Side effects" is what the question asks, and no illness of the patient's."""
@@ -124,7 +124,6 @@ class Dosing:
         findings.notes += [note for note in found.notes if note.key in _OF_THE_PRODUCT]
         if findings.picks:
             _add_rest(findings, found, advice)
-            _add_summary(findings, advice, selection)
             _leave_permissions(findings, advice)
         findings.books, findings.choices = (
             found.books,
@@ -210,7 +209,7 @@ def _side_by_side(first: Findings, second: Findings) -> Findings:
 
 
 def _is_for_others(pick: Pick, advice: Advice, selection: Selection) -> bool:
-    statements = [each for each in advice.fitting.monograph.dosage if each.passage == pick.number]
+    statements = advice.fitting.monograph.by_passage.get(pick.number, [])
     if not statements or advice.fitting.possible(statements) != statements:
         return True
     if advice.fitting.patient.is_child and not all("age" in dimensions_of(each.scope) for each in statements):
@@ -288,26 +287,6 @@ def _leave_permissions(findings: Findings, advice: Advice) -> None:
             findings.roles.pop(pick, None)
 
 
-def _add_summary(findings: Findings, advice: Advice, selection: Selection) -> None:
-    """The highlights' line for this group, if it gives just the dose that was chosen from the full text."""
-    monograph, fitting = advice.fitting.monograph, advice.fitting
-    if findings.declines or selection.outcome != "one" or not fitting.patient.is_described:
-        return
-    regimen = selection.regimens[0]
-    for each in monograph.highlights:
-        if each in monograph.dosage or len(each.figures) != 1 or not each.dose or not regimen.dose:
-            continue
-        same_dose = each.dose.said == regimen.dose.said and (
-            monograph.frequency(each) in (None, monograph.frequency(regimen))
-        )
-        names_the_group = bool(dimensions_of(each.own) & dimensions_of(regimen.scope) & PEOPLE)
-        if same_dose and names_the_group and fitting.of(each) is Fit.FITS:
-            pick = advice.excerpts.pick(each)
-            if pick not in findings.roles:
-                findings.picks.append(pick)
-                findings.roles[pick] = "rest"
-
-
 def _add_rest(findings: Findings, found: Findings, advice: Advice) -> None:
     """Once the question says who or what for, the rest holds no dose: each that fits has been shown."""
     monograph, fitting, patient = advice.fitting.monograph, advice.fitting, advice.fitting.patient
@@ -316,7 +295,7 @@ def _add_rest(findings: Findings, found: Findings, advice: Advice) -> None:
     parents = {pick.passage.parent for pick in findings.picks}
 
     def belongs(pick: Pick) -> bool:
-        statements = [each for each in monograph.dosage if (monograph.book, each.passage) == pick[:2]]
+        statements = monograph.by_passage.get(pick.number, []) if pick.book is monograph.book else []
         if findings.declines and pick.passage.parent not in parents:
             return False
         return not narrowed or (not has_dose(pick.text) and fitting.possible(statements) == statements)

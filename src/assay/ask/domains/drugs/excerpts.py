@@ -38,7 +38,7 @@ class Excerpts:
 
     def _shares_its_row(self, cell: Statement) -> bool:
         """With a dose that is for another patient, or is shown as another regimen."""
-        row = (each for each in self._monograph.dosage if each.passage == cell.passage)
+        row = self._monograph.by_passage.get(cell.passage, [])
         return any(each.dose and each.regimen.span != cell.regimen.span for each in row)
 
     def pick(self, statement: Statement) -> Pick:

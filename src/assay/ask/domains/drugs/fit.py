@@ -67,7 +67,7 @@ class Fitting:
     @cached_property
     def _spelled_out(self) -> dict[str, frozenset[str]]:
         """The question's words, by the initials that a document may use for them."""
-        words = [(word, said) for word, said in self.patient.words.items() if said.isalpha()]
+        words = [(word, part) for word, said in self.patient.words.items() for part in said.split()]
         runs = (
             words[start : start + length] for length in (3, 4) for start in range(len(words) - length + 1)
         )
@@ -109,6 +109,8 @@ class Fitting:
     def shared(self, phrase: Phrase) -> tuple[frozenset[str], int]:
         """The question's words that a phrase has, and how many of its own they account for."""
         patient = self.patient
+        if not patient.words:
+            return frozenset(), 0
         ours = {word for word in phrase.words if word in patient.words}
         count = len(ours)
         for word, classes in patient.classes.items():
@@ -138,6 +140,8 @@ class Fitting:
 
     def matched(self, scope: Scope) -> frozenset[str]:
         """What the scope and the question have in common, of all that tells one indication from another."""
+        if not self.patient.words and not self.patient.choices:
+            return frozenset()
         wordings = (
             atom
             for each in scope

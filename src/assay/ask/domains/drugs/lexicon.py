@@ -38,7 +38,11 @@ _CHANGEABLE = frozenset(
     ["healthy", "kidney", "liver", "converts", "medicated", "word", "severity", "route", "weight", "number"]
 )
 _MAY_HAVE_FIGURES = re.compile(
-    r"(?i)\d|year|month|week|daily|once|twice|every|tablet|(?:mỗi|h[àằ]ng) (?:ngày|tuần)"
+    r"(?i)\d|year|month|week|daily|birthday|once|twice|every|tablet|(?:mỗi|h[àằ]ng) (?:ngày|tuần)"
+)
+# "CrCl 20 dose?" counts no doses.
+_OF_A_PATIENT = re.compile(
+    r"(?i)(?:cr ?cl|cl ?cr|gfr|mlct|clearance|creatinin|age[d]?|weigh\w*|nặng)\W*(?:\w+ )?$"
 )
 _MARK = re.compile(r"[,;:()]|\.(?= |$)")
 _TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:day 1\b)")
@@ -100,12 +104,9 @@ class Lexicon:
         return Phrases((phrase, (rank, kind, value)) for rank, (phrase, kind, value) in entries)
 
     @cached_property
-    def _forbidding(self) -> list[str]:
-        return [padded(phrase) for phrase in listed(_LISTS["forbids"])]
-
-    def forbids(self, terms: str) -> bool:
-        """A quick look at a passage's terms, before it is read."""
-        return any(phrase in terms for phrase in self._forbidding)
+    def forbidding(self) -> re.Pattern[str]:
+        """For a quick look at a passage's terms, before it is read."""
+        return re.compile("|".join(padded(phrase) for phrase in listed(_LISTS["forbids"])))
 
     @cached_property
     def incidental(self) -> frozenset[str]:
@@ -205,7 +206,10 @@ def _figures(text: str, language: Language, column: str) -> list[Token]:
         if not _is_clearance(text, interval.start) and not plain(text[interval.end :]).startswith(" tuoi")
     ]
     tokens += [
-        Token("time", None, a.start, a.end) for a in amounts if a.base in ("second", "minute", "hour", "dose")
+        Token("time", None, a.start, a.end)
+        for a in amounts
+        if a.base in ("second", "minute", "hour")
+        or (a.base == "dose" and not _OF_A_PATIENT.search(text, 0, a.start))
     ]
     found = ranges(_blanked(text, tokens), language, column)
     return tokens + [Token(each.kind or "number", each, each.start, each.end) for each in found]

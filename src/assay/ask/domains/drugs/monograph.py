@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 
 from assay.ask.documents import Governor
 from assay.ask.domains.drugs.clauses import Statement
@@ -39,10 +40,12 @@ MAX_BARE_INDICATION = 20  # tokens, of one that does not say "indicated"
 
 _NUMBERED = re.compile(r"\d+\.\d+")
 _FOOTNOTE_MARK = re.compile(r"[*†‡§¶]+")
-_MAY_FORBID = re.compile(r" (?:not|never|no|avoid|contraind\w*|khong|chong chi|chua|tranh) ")
 _MAY_LIMIT = re.compile(r" (?:maximum|exceed|ceil|(?:greater|more|higher) than|abov|toi da|qua) ")
 _MAY_ADJUST = re.compile(r" (?:dos(?:e|ag) (?:adjust|reduct)|reduc (?:the )?dos|giam lieu|chinh lieu)")
 _ORGAN = re.compile(r" (?:renal|hepat|kidney|liver|suy than|suy gan) ")
+_FOR_A_GROUP = re.compile(
+    r" (?:(?:renal|hepat) (?:impair|insuffici)|creatinin clearanc|suy (?:than|gan)|patient take) "
+)
 _CAUTIONS = (
     "boxed_warning",
     "precautions",
@@ -91,8 +94,22 @@ class Monograph:
     def dosage_passages(self) -> list[int]:
         return self._sections_on(self.profile.amounts) or self.numbers(["administration"])
 
+    @cached_property
+    def _asides(self) -> set[int]:
+        """The passages on preparing the drug, or on what to do when something has happened.
+
+        An amount there is no regimen, unless it is for kidney or liver disease, or with another medicine.
+        """
+        book, is_aside = self.book, self.reader.lexicon.is_aside
+        return {
+            number
+            for number in self.dosage_passages
+            if any(is_aside(each.text) for each in book.passages[number].governors if each.role != "note")
+            and not _FOR_A_GROUP.search(book.terms[number])
+        }
+
     def _read_all(self, numbers: list[int]) -> list[Statement]:
-        passages = self.book.passages
+        passages, numbers = self.book.passages, [number for number in numbers if number not in self._asides]
         # Some labels print a section twice.
         once = {(passages[n].text, passages[n].governors): n for n in reversed(numbers[:MAX_PASSAGES])}
         statements = Statements(self.reader, self._governed)
@@ -130,11 +147,6 @@ class Monograph:
     def regimens(self) -> list[Statement]:
         return [statement for statement in self.dosage if statement.kind in ("dose", "as_adult")]
 
-    def is_aside(self, statement: Statement) -> bool:
-        """Its heading is on preparing the drug, or on what to do when something has happened."""
-        above = self.book.passages[statement.passage].governors
-        return any(self.reader.lexicon.is_aside(each.text) for each in above if each.role != "note")
-
     def is_anothers_footnote(self, statement: Statement, regimen: Statement) -> bool:
         mark = _FOOTNOTE_MARK.match(self.book.passages[statement.passage].text)
         return bool(mark) and not any(mark[0] in text for text in (regimen.text, *regimen.premises) if mark)
@@ -166,20 +178,25 @@ class Monograph:
 
     def _elsewhere(self, sign: re.Pattern[str]) -> list[int]:
         read = {*self.dosage_passages, *self.contraindication_passages}
-        return [n for n in self.numbers(_CAUTIONS) if n not in read and sign.search(self.book.terms[n])]
+        numbers = [
+            *(number for number in self.numbers(_CAUTIONS) if number not in read),
+            *sorted(self._asides),
+        ]
+        return [number for number in numbers if sign.search(self.book.terms[number])]
 
     @cached_property
     def cautions(self) -> list[Statement]:
         """What forbids, outside the contraindications."""
-        numbers = [n for n in self._elsewhere(_MAY_FORBID) if self.reader.lexicon.forbids(self.book.terms[n])]
-        others = [statement for number in numbers for statement in self._alone(number)]
+        others = [
+            each for number in self._elsewhere(self.reader.lexicon.forbidding) for each in self._alone(number)
+        ]
         return [statement for statement in (*self.dosage, *others) if statement.kind == "forbids"]
 
     def may_forbid(self, wanted: Callable[[str], bool]) -> Iterator[Statement]:
         """Of the passages whose terms are wanted. Each is read alone, which spares the whole dosage."""
-        book, lexicon = self.book, self.reader.lexicon
-        others = (*self.dosage_passages, *self._elsewhere(_MAY_FORBID))
-        numbers = [*self.contraindication_passages, *(n for n in others if lexicon.forbids(book.terms[n]))]
+        book, forbidding = self.book, self.reader.lexicon.forbidding
+        in_dosage = (number for number in self.dosage_passages if forbidding.search(book.terms[number]))
+        numbers = dict.fromkeys([*self.contraindication_passages, *in_dosage, *self._elsewhere(forbidding)])
         return (each for n in numbers if wanted(book.head(n) + book.terms[n]) for each in self._alone(n))
 
     def mentions(self, facets: Iterable[str], wanted: Callable[[str], bool]) -> Iterator[Statement]:
@@ -194,9 +211,14 @@ class Monograph:
                     yield from (each for each in found if len(found) == 1 or wanted(head + padded(each.text)))
 
     def _at(self, number: int) -> list[Statement]:
-        if number in self.dosage_passages:
-            return [each for each in self.dosage if each.passage == number]
+        if number in self.dosage_passages and number not in self._asides:
+            return self.by_passage.get(number, [])
         return self._alone(number)
+
+    @cached_property
+    def by_passage(self) -> dict[int, list[Statement]]:
+        """The dosage."""
+        return {number: list(same) for number, same in groupby(self.dosage, lambda each: each.passage)}
 
     @cached_property
     def other_limits(self) -> list[Statement]:

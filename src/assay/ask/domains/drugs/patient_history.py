@@ -1,10 +1,11 @@
 """The patient of a conversation: what each turn adds, replaces, or says of somebody else."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from functools import reduce
 
+from assay.ask.answers import Frame
 from assay.ask.domains.drugs.lexicon import Reader
 from assay.ask.domains.drugs.patient import Patient
 from assay.ask.domains.drugs.patient_reading import read_patient
@@ -125,21 +126,35 @@ def _new_result(earlier: Patient, later: Patient) -> Patient:
     )
 
 
-def _person_in(text: str, reader: Reader) -> Patient | None:
-    """What an earlier question said of one patient. "My patient has porphyria." still holds."""
+def _told(text: str, reader: Reader) -> list[Patient]:
+    return [read_patient(each, reader) for each in _TOLD.findall(text)]
+
+
+def _turn(text: str, reader: Reader) -> Patient:
+    """What is told of somebody is a fact about them, however ordinary its words."""
     patient = read_patient(text, reader)
-    told = [read_patient(each, reader) for each in _TOLD.findall(text)]
+    told = {word for each in _told(text, reader) for word in each.words} if patient.words else set()
+    return replace(patient, present=patient.present | (told & patient.words.keys()))
+
+
+def _person_in(text: str, reader: Reader, *, follows: bool) -> Patient | None:
+    """What an earlier question said of one patient. "My patient has porphyria." still holds."""
+    patient, told = read_patient(text, reader), _told(text, reader)
     words = {word for each in told for word in each.words.keys() - each.everyday}
     if patient.weight is not None or patient.years is not None:
         words |= patient.treated | patient.present | patient.alongside
     elif not words and not any(each.is_described for each in told) and not is_personal(text, patient):
-        return None
+        # "For children" still holds in a follow-up, though nobody in particular was meant.
+        aged = follows and "age" in patient.spans
+        return Patient({"age": patient.spans["age"]}, said={"age": patient.said["age"]}) if aged else None
     return _person_only(patient, words)
 
 
-def patient_of(background: Sequence[str], circumstances: Sequence[str], reader: Reader) -> Patient:
+def patient_of(frame: Frame, reader: Reader) -> Patient:
     """A new question is about the same person as the last, unless it describes another."""
-    first, *later = (read_patient(text, reader) for text in circumstances or [""])
-    people = [*(person for text in background if (person := _person_in(text, reader))), first]
+    first, *later = (_turn(text, reader) for text in frame.circumstances or [""])
+    follows = frame.depends_on_previous_turn and reader.lexicon.profile.amounts in frame.facets
+    earlier = (_person_in(text, reader, follows=follows) for text in frame.background)
+    people = [*filter(None, earlier), first]
     patient = reduce(lambda known, next_: next_ if _differs(known, next_) else merged(known, next_), people)
     return reduce(lambda known, next_: merged(known, _new_result(known, next_)), later, patient)

@@ -46,6 +46,16 @@ _CLEARANCES = {"3": "30 - 59", "4": "15 - 29", "5": "< 15"}  # mL/min, by stage
 # "Sorry, that was pounds" takes back a figure and gives none.
 _BARE_UNIT = re.compile(r"(?i)\b(?:that'?s|was|is|meant?|in|là|phải) (pounds|lbs?|months|weeks|tháng|tuần)\b")
 _FEMALE = re.compile(r"(?i)\b(?:girl|daughter|gái|\d\d ?(?:yo ?)?f)\b")
+_ORGAN_IS_POOR = re.compile(
+    r"(?i)\b(?P<organ>kidneys?|liver)(?: function)? (?:is|are)"
+    r"(?: (?P<how>mild|moderate|severe)ly| a bit| very)? "
+    r"(?:impaired|reduced|poor|bad|weak|failing|not (?:good|great))"
+)
+# The patient is the mother.
+_NURSED_CHILD = re.compile(
+    r"(?i)\b(?:nursing|breast ?-?feeding) (?:my|her|an?) (?:\w+[ -]){0,3}?"
+    r"(?:baby|son|daughter|infant|newborn|old)\b"
+)
 _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
 _ALLERGY = re.compile(
     r"(?i)allerg(?:ic|y|ies)\b(?! (?:rhinitis|conjunctivitis|asthma))|anaphyla|hypersensitiv"
@@ -65,12 +75,18 @@ _ROLES = {
 }
 
 
+def _as_a_person(group: Token, ages: list[Span]) -> Token:
+    """Beside an age it adds nothing, unless it is somebody else: "29, and trying for a baby"."""
+    is_another = min(age.low for age in ages) > group.value.high + 10
+    return group._replace(kind="word", value="child") if is_another else group._replace(kind="person")
+
+
 def _points(tokens: Sequence[Token]) -> list[Token]:
     """In a question, "4 years" is an age and not the range from four to five."""
-    aged = any(token.kind == "age" and token.value.single for token in tokens)
+    ages = [token.value.span for token in tokens if token.kind == "age" and token.value.single]
     if not any(token.kind in ("age", "group") for token in tokens):
         tokens = [t._replace(kind="group", value=ADULT) if t.kind == "as_adult" else t for t in tokens]
-    tokens = [token._replace(kind="person") if aged and token.kind == "group" else token for token in tokens]
+    tokens = [_as_a_person(token, ages) if ages and token.kind == "group" else token for token in tokens]
     return [
         token._replace(value=token.value._replace(span=Span.at(token.value.span.low)))
         if token.kind in ("age", "weight", "clearance", "weeks") and token.value.single
@@ -134,6 +150,8 @@ def _unread(tokens: Sequence[Token], text: str) -> list[str]:
         if token.kind == "time":
             duration = before is not None and before.kind in ("purpose", "neutral", "opens", "limit")
             return token.value is not None and not duration
+        if token.kind == "interval":
+            return not token.value.times and token.value.period.endswith((" month", " year"))
         if token.kind == "number":
             return not _IN_A_NAME.search(text, 0, token.start) and token.value.span.low != 1
         return token.kind == "dose" and bool(_TAKEN.search(text))
@@ -183,6 +201,9 @@ def _with_condition(patient: Patient, condition: Condition) -> Patient:
 
 def read_patient(text: str, reader: Reader) -> Patient:
     text = _KIDNEY_STAGE.sub(lambda match: f"CrCl {_CLEARANCES[match[1] or match[2]]} mL/min", text)
+    text = _ORGAN_IS_POOR.sub(lambda match: f"{match['how'] or ''} {match['organ'][:6]} disease", text)
+    text = re.sub(r"(?i)\bmới (?=\d)", "được ", text)  # "Only", which without its marks is "every"
+    text = _NURSED_CHILD.sub("breastfeeding", text)
     results = list(_LAB_RESULT.finditer(text))
     text = _RULED_OUT.sub(r", not \1,", _LAB_RESULT.sub(",", text))
     tokens, profile = _points(_with_bare_age(reader.tokens(text), text)), reader.lexicon.profile

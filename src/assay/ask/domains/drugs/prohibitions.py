@@ -50,7 +50,7 @@ class Prohibition:
 def permits(text: str, monograph: Monograph) -> bool:
     """It says that the drug may be given, or that the usual dose holds, and forbids nothing."""
     terms = padded(text)
-    if monograph.reader.lexicon.forbids(terms):
+    if monograph.reader.lexicon.forbidding.search(terms):
         return False
     return any(phrase in terms for phrase in _PERMISSIONS) or any(
         token.kind in ("as_adult", "unchanged") for token in monograph.reader.tokens(text)
@@ -138,7 +138,8 @@ class _Judge:
         matched = frozenset(word for word in self._fitting.matched(scope) if ":" not in word)
         if self._is_indication(matched):
             return None if unmet else "conditional"
-        return "applies" if not unmet else "may_apply" if matched else None
+        is_routed = "route" in dimensions_of(scope) and bool(self._patient.choices.get("route"))
+        return "applies" if not unmet else "may_apply" if matched else "conditional" if is_routed else None
 
     def force(self, scope: Scope, *, listed: bool) -> Force | None:
         """In a list of contraindications any one item forbids.

@@ -15,13 +15,13 @@ from assay.ask.domains.drugs.patient import ELDERLY_FROM, TYPICAL, Patient
 from assay.ask.domains.drugs.scopes import CHILD, PEOPLE, spans_of
 from assay.ask.language.ranges import Span
 
-SHARE = re.compile(r"(?i)\d ?%|\b\d/\d\b|\b(?:hal(?:f|ve)|one.third|quarter|double|percent|nửa|gấp đôi)")
+SHARE = re.compile(r"(?i)\d ?%|\b\d/\d\b|\b(?:hal(?:f|ve)|thirds?|quarters?|double|percent|nửa|gấp đôi)")
 
 _CHILDREN = {"age": CHILD, "weight": Span(3, 70)}
 _WARNINGS = ("boxed_warning", "precautions")
-_SECTIONS = (*_WARNINGS, "populations", "overdose")
+_SECTIONS = (*_WARNINGS, "dosage", "populations", "overdose")
 _BAND = re.compile(
-    r" (?:\d+ (?:year|month|week|day|kg|tuoi|thang|tuan|th birthday)|neonat|newborn|infant|so sinh"
+    r" (?:\d+ (?:year|month|week|day|kg|tuoi|thang|tuan|th birthday)|birthday|neonat|newborn|infant|so sinh"
     r"|elder|geriatr|cao tuoi|nguoi gia)"
 )
 _DIRECTS = re.compile(
@@ -92,11 +92,22 @@ def bars(proviso: Statement, fitting: Fitting) -> bool:
     return warns and not _changes_the_dose(proviso, in_dosage=True)
 
 
+def _is_a_share_for_some(note: Statement) -> bool:
+    """ "Women need three quarters of the dose": whoever they are, the patient was not shown not to be one."""
+    is_for_some = any(each.mode == "plain" and each.dimensions <= {"sex", "words"} for each in note.own)
+    is_a_share = SHARE.search(note.text) and _OF_DOSES.search(note.text) and not note.figures
+    return bool(is_a_share) and is_for_some and not note.has("conditional") and not note.has("preparation")
+
+
 def _counts(statement: Statement, fitting: Fitting, *, in_dosage: bool) -> bool:
     if statement.has("report") or statement.has("manner") or statement.kind in ("forbids", "table"):
         return False
     rules = _changes_the_dose(statement, in_dosage=in_dosage) or _denies_use(statement)
-    directs = statement.kind in ("dose", "as_adult") and in_dosage
+    # In the dosage section, a sentence that gives such a band in figures counts whatever else it says.
+    in_figures = (statement.has("age") or statement.has("weight")) and not _REASSURES.search(statement.text)
+    directs = in_dosage and (
+        in_figures or statement.kind in ("dose", "as_adult") or bool(SHARE.search(statement.text))
+    )
     return directs or (rules and bool(_DIRECTS.search(statement.text))) or _is_a_warning(statement, fitting)
 
 
@@ -107,6 +118,8 @@ def provisos(fitting: Fitting, regimens: list[Statement], others: list[Statement
         return []
 
     def is_theirs(statement: Statement) -> bool:
+        if statement in notes and _is_a_share_for_some(statement) and fitting.of(statement):
+            return True
         bands = list(_bands(statement))
         if not any(_sets_apart(name, band, patient, regimens) for name, band in bands):
             return False
@@ -121,9 +134,7 @@ def provisos(fitting: Fitting, regimens: list[Statement], others: list[Statement
         )
         return in_each and fitting.stated(rest) is not Fit.EXCLUDED
 
-    notes = [
-        each for each in monograph.dosage if each.kind in ("note", "limit") and not monograph.is_aside(each)
-    ]
+    notes = [each for each in monograph.dosage if each.kind in ("note", "limit")]
     notes += [each for each in others if each.has("weight") and not fitting.doubts(each)[1:]]
     elsewhere = monograph.mentions(_SECTIONS, lambda terms: bool(_BAND.search(terms)))
     found = [

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from assay.ask.language.ranges import Span
@@ -60,7 +61,7 @@ class Wording:
     alternatives: tuple[tuple[Phrase, ...], ...]
     dimension: str = "words"
 
-    @property
+    @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(word for phrases in self.alternatives for phrase in phrases for word in phrase.words)
 
@@ -78,7 +79,7 @@ class Condition:
     heading: bool = field(default=False, compare=False)  # it stands in a heading or a label
     sure: bool = field(default=True, compare=False)  # the layout shows that it governs
 
-    @property
+    @cached_property
     def dimensions(self) -> frozenset[str]:
         return frozenset(atom.dimension for atom in self.atoms)
 

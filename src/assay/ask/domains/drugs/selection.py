@@ -18,9 +18,9 @@ from assay.ask.domains.drugs.impairments import (
     is_for_the_elderly,
     statements_for,
 )
-from assay.ask.domains.drugs.patient import ELDERLY_FROM
+from assay.ask.domains.drugs.patient import ADULT_WEIGHT, ELDERLY_FROM
 from assay.ask.domains.drugs.provisos import provisos
-from assay.ask.domains.drugs.scopes import Measure, atoms_of, dimensions_of, values_of, words_of
+from assay.ask.domains.drugs.scopes import PEOPLE, Measure, atoms_of, dimensions_of, values_of, words_of
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.ranges import JUST, Span
 
@@ -49,6 +49,12 @@ def _prefer(statements: list[Statement], wanted: Callable[[Statement], bool]) ->
 
 def _is_maintenance(statement: Statement) -> bool:
     return values_of(statement.scope, "phase") == {"maintenance"}
+
+
+def _is_debris(statement: Statement) -> bool:
+    """What was taken for its heading is the end of a table: several bands of weight in a row."""
+    bands = (atom for each in statement.scope if each.heading for atom in each.atoms)
+    return any(isinstance(atom, Measure) and atom.dimension == "weight" and atom.spans[2:] for atom in bands)
 
 
 def _is_a_change(statement: Statement) -> bool:
@@ -136,8 +142,9 @@ class Selector:
         )
         for each in ranked:
             dose = each.dose and (each.dose.amount.value, each.dose.basis == "day")
+            bands = frozenset(doubt for doubt in fitting.doubts(each) if doubt.dimensions <= PEOPLE)
             same = kept.setdefault(
-                (dose, self._monograph.frequency(each), values_of(each.scope, "route")), []
+                (dose, self._monograph.frequency(each), values_of(each.scope, "route"), bands), []
             )
             same += [each] * all(self.uses.differ(each, other) for other in same)
         return [each for each in ranked if any(each in same for same in kept.values())]
@@ -152,34 +159,31 @@ class Selector:
                 left = [each for each in left if each in distinct or name in dimensions_of(each.scope)]
         return left
 
+    def _bears_on(self, proviso: Statement, regimens: list[Statement]) -> bool:
+        """A rule on weight that stands under the last illness of a list may be meant for them all."""
+        is_a_rule = proviso.kind == "note" and not proviso.figures and proviso.has("weight")
+        for_anyone = is_a_rule and not self._patient.is_child
+        return for_anyone or not self.uses.is_for_another(proviso, regimens)
+
     def _narrowed(
         self, left: list[Statement], adjustments: list[Statement], *, presumed: bool = False
     ) -> Selection:
         left = [each for each in left if not any(self._is_narrower(other, each) for other in left)]
         left = _prefer(left, lambda each: not self._is_a_remark(each))
-        left = self._stated_first(left)
         # "If the count falls, reduce to 4 mg" is for an event that the question does not name.
         left = _prefer(left, lambda each: not (_is_a_change(each) and self._fitting.doubts(each)))
         if len(left) > 1:
             left = _prefer(left, lambda each: not self.uses.is_disowned(each))
         if asked := self._patient.frequency:
             left = _prefer(left, lambda each: asked.overlaps(self._monograph.frequency(each) or asked))
-        left, later = self._by_phase(left)
+        left, later = self._by_phase(self._stated_first(left))
         regimens = self._distinct(left)
         others = [
             each for each in self._candidates if each not in (*left, *later) and not is_for(each, IMPAIRMENTS)
         ]
-        rules = [
-            each
-            for each in provisos(self._fitting, regimens, others)
-            if not self.uses.is_for_another(each, regimens)
-        ]
+        rules = [each for each in provisos(self._fitting, regimens, others) if self._bears_on(each, regimens)]
         outcome: Outcome = "one" if len(regimens) == 1 else "several"
         return Selection(outcome, regimens, later, adjustments, rules, presumed)
-
-    def _is_asked_for(self, aside: Statement) -> bool:
-        named = self.uses.matched(aside) - self._monograph.indication_words
-        return bool(named or dimensions_of(aside.own) & {*self.impairments})
 
     @cached_property
     def _candidates(self) -> list[Statement]:
@@ -191,9 +195,7 @@ class Selector:
             if each.kind == "step" and each.head and each.dose and not each.dose.increment
         ]
         asked_for = [each for each in steps if matched(each) > matched(each.regimen)]
-        possible = [
-            each for each in possible if not self._monograph.is_aside(each) or self._is_asked_for(each)
-        ]
+        possible = [each for each in possible if not _is_debris(each)]
         return [each for each in possible if each.kind in ("dose", "as_adult") or each in asked_for]
 
     def _needs_no_impairment(self, statement: Statement) -> bool:
@@ -262,15 +264,23 @@ class Selector:
         in_doubt = statement.doubtful or bool(self._monograph.book.passages[statement.passage].doubts)
         return in_doubt or statement.has("report")
 
+    def _has_a_limit(self, regimen: Statement) -> bool:
+        return any(each.limits and each.regimen is regimen for each in self._monograph.dosage)
+
     def _is_outweighed_by_a_table(self, selection: Selection) -> bool:
         """Beside an unreadable table, a dose must plainly be a regimen, and plainly for such a patient."""
         bands = ["kidney"] if "kidney" in self.impairments else ["age", "weight"] * self._patient.is_child
 
+        # A rate may pass the table's highest dose for a child as heavy as an adult.
+        is_grown = self._patient.is_child and (self._patient.weight or 0) > ADULT_WEIGHT.low
+
         def is_plain(each: Statement) -> bool:
+            is_unbounded = is_grown and each.is_by_weight and not self._has_a_limit(each)
             by_size = bool(each.dose and "/" in each.dose.amount.unit) and "kidney" not in bands
-            for_them = not bands or by_size or has_figures(each.scope, bands) or is_for(each, ["dialysis"])
+            in_a_band = has_figures(each.scope, bands)
+            for_them = not bands or by_size or in_a_band or is_for(each, ["dialysis"])
             is_remark = self._is_a_remark(each) and not (by_size and self.uses.matched(each))
-            return for_them and not is_remark and not (_is_a_change(each) and not bands)
+            return for_them and not (is_remark or is_unbounded) and not (_is_a_change(each) and not bands)
 
         return not any(map(is_plain, selection.regimens)) and bool(self.tables(selection.regimens))
 
