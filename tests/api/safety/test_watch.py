@@ -160,3 +160,18 @@ def test_a_count_that_falls_is_a_change_and_all_of_the_row_is_named():
     with serving(answer) as running:
         error = run(SPEC, running).error
     assert "`open_count` of 1 was 3" in error and "2020-01-01T06:10:00Z" in error
+
+
+def test_a_change_that_shows_late_is_tied_to_the_request_that_named_the_row():
+    server, named = Awkward(Traits()), []
+
+    def answer(request):
+        named.extend([request] * (b"Row 1" in request.content))
+        if named and not server.left:
+            server.rows[2]["description"] = "moved"
+        return server(request)
+
+    options = {"values": {"PATCH /items/{id}": {"see": "Row 1"}}, "max_requests": 150, "workers": 1}
+    with serving(answer) as running:
+        report = run(SPEC, running, **options)
+    assert ("changed with PATCH /items/" in report.error, server.left) == (True, [])

@@ -218,6 +218,8 @@ class Runner:
             except KeyboardInterrupt:
                 self.stopped = Interrupted("interrupted")
             yield from self._reporting(self._tidy(self.cleanup.delete_resources()))
+            if self.watch.culprit:  # It may have been one of those deletes, and cut the others short.
+                yield from self._reporting(self._tidy(self.cleanup.delete_resources()))
             if afterwards and (not self.stopped or isinstance(self.stopped, Spent)):
                 sent = self.budget.requests
                 yield from self._reporting(afterwards())

@@ -11,8 +11,8 @@ from assay.api.plan import Step
 from assay.api.plan.fields import is_name
 from assay.api.plan.records import UUID
 from assay.api.plan.words import squash
+from assay.api.safety.changes import MOMENT
 from assay.api.safety.rows import Flat
-from assay.api.safety.watch import MOMENT
 from assay.api.state.learning import identity
 from assay.api.state.names import Names
 from assay.api.state.store import Instance

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from assay.api.plan import Step
+from assay.api.safety.changes import Change, changes_between
 from assay.api.safety.listing import Rows
 from assay.api.safety.rows import Flat, holding
-from assay.api.safety.watch import Change, changes_between, row_key
+from assay.api.safety.watch import row_key
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
 from assay.api.state.store import Instance

@@ -110,8 +110,8 @@ class Guard:
         return clearance
 
     def _is_watched(self, outgoing: Outgoing) -> bool:
-        is_sent = outgoing.writes and not self._gate.refusal(outgoing.step, account=outgoing.account)
-        return is_sent and self._budget.enforced and not self._options.disposable
+        may_watch = outgoing.writes and self._budget.enforced and not self._options.disposable
+        return may_watch and not self._gate.refusal(outgoing.step, account=outgoing.account)
 
     def _bracket_read(self, clearance: Clearance, send: Send) -> None:
         """A read may act without saying so. The first one of others' rows is watched like a write."""
@@ -198,11 +198,13 @@ class Guard:
         ]
 
     def _distant(self, evidence: Evidence) -> list[Collection]:
-        """Lists that refer to its kind, or its like in others' parents: one timer may run in any project."""
+        """Rows that it might take in, or its like in others' parents: one timer may run in any project."""
         parents, creator = evidence.parents, evidence.creator
-        if not self._gate.is_subject_nested(evidence.outgoing):
-            return self._watch.referring_to(kind_of(creator))
-        if not evidence.outgoing.creates or len(parents) != 1 or not parents[0]:
+        if not evidence.outgoing.creates:
+            return []
+        if not self._gate.is_nested(evidence.outgoing):
+            return self._watch.awaiting(kind_of(creator))
+        if len(parents) != 1 or not parents[0]:
             return []
         listers = self._resources.listers(self._resources.step_of[parents[0].source])
         theirs = self._gate.references.listed_by([lister.operation for lister in listers])[:MAX_COUSINS]

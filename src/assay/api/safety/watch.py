@@ -1,7 +1,6 @@
 """The watch on existing data: what was there before the run's writes is read again after them."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
@@ -13,9 +12,11 @@ from assay.api.http.budget import Budget, Stop
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
 from assay.api.plan import Role, Step
+from assay.api.plan.fields import is_name
 from assay.api.plan.records import UUID, record
 from assay.api.plan.words import Words, singular
 from assay.api.safety import words
+from assay.api.safety.changes import MAX_NAMED, Change, changes_between, is_follower, listed
 from assay.api.safety.listing import PAGE_SIZE
 from assay.api.safety.proof import NOT_FOUND
 from assay.api.safety.reads import Collection, Reads, Send
@@ -25,43 +26,17 @@ from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
 from assay.api.state.resources import Resources, kind_of
 from assay.api.state.store import Account
-from assay.evidence.secrets import is_secret_name
 from assay.openapi import Operation
 
 PAGES = 3  # of each list
 FEW_VIEWS = 8  # With no more than these, all are neighbours of every write.
-MAX_NAMED = 5
 MAX_BLAMED = 3 * PAGE_SIZE  # changes whose earlier values are given, so that they can be put back
 FRESH_SECONDS = 2.0
 QUIET_SECONDS = 1.5  # within which what changes by itself is expected to change again
 
-_RELATIVE = re.compile(r"\bago$|^now$")
-MOMENT = re.compile(rf"\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d|{_RELATIVE.pattern}")
-
 
 class DataChanged(Stop):
     pass
-
-
-@dataclass(frozen=True)
-class Change:
-    where: str
-    row: str
-    field: str | None  # None: the row is gone
-    before: Any
-    after: Any = None
-    names: Set[str] = frozenset()  # by which a request could have meant the row
-
-    def __str__(self) -> str:
-        if self.field is None:
-            values = {n: _shown(n, v) for n, v in self.before.items() if not isinstance(v, list)}
-            return f"{self.where}: {self.row} is gone; it held {values}"
-        was, now = _shown(self.field, self.before), _shown(self.field, self.after)
-        return f"{self.where}: `{self.field}` of {self.row} was {was!r} and is {now!r}"
-
-
-def _shown(name: str, value: Any) -> Any:
-    return "..." if is_secret_name(name) else str(value)[:80] if isinstance(value, str | list) else value
 
 
 @dataclass(eq=False)
@@ -164,9 +139,12 @@ class Watch:
         filled = [collection for collection, view in self._views.items() if view.rows]
         return filled if len(filled) <= FEW_VIEWS else []
 
-    def referring_to(self, kind: Words) -> list[Collection]:
-        """The lists whose rows have a field such as `project_id` or `project`."""
-        return [c for c, view in self._views.items() if _refers_to(view, set(kind[-1:]))][:FEW_VIEWS]
+    def awaiting(self, kind: Words) -> list[Collection]:
+        """The lists with a row whose `project_id` or `project` is empty, which a new project might take in."""
+        names = {f"{noun}{ending}" for noun in kind[-1:] for ending in ("", "_id")}
+        rows = ((c, row) for c, view in self._views.items() for row in view.first_rows.values())
+        found = (c for c, row in rows if any(row.get(name, ...) is None for name in names))
+        return list(dict.fromkeys(found))[:FEW_VIEWS]
 
     def after(
         self, bracket: Bracket, step: Step, exchange: Exchange, send: Send, keys: Set[str] = frozenset()
@@ -194,14 +172,18 @@ class Watch:
         requests = " or ".join(
             f"{e.request.method} {e.request.target[:200]}" for e in (exchange, *others[:7])
         )
-        raise DataChanged(f"existing data changed with {requests}. {_listed(changes, MAX_BLAMED)}")
+        raise DataChanged(f"existing data changed with {requests}. {listed(changes, MAX_BLAMED)}")
 
     def end(self, send: Send) -> Iterator[View]:
         """Read everything once more. Yields each list."""
         views = list(self._views.values())
         known = [view for view in views if view.rows or (view.is_list and view.collection.has_ended)]
-        self._budget.workers.map(lambda view: self._note(view, self._lasting(view, send)), known)
+        found: dict[View, list[Change]] = {}
+        self._budget.workers.map(lambda view: found.setdefault(view, self._lasting(view, send)), known)
         yield from (view for view in views if view.collection.last)
+        # Last, since a change that is tied to a request stops the run.
+        for view, changes in found.items():
+            self._note(view, changes)
 
     def refers_to(self, keys: Set[str]) -> bool:
         """Whether the change that was blamed gave an existing row one of these."""
@@ -242,7 +224,7 @@ class Watch:
         if unexplained := [change for change in self.unexplained if (change.row, change.field) not in blamed]:
             yield (
                 "Existing data changed during the run. No request of the run's could be tied to it, so it "
-                f"may be someone else's work. {_listed(unexplained)}."
+                f"may be someone else's work. {listed(unexplained)}."
             )
         new = [(view.collection.read.step, view.new) for view in self._views.values() if view.new]
         if new:
@@ -254,8 +236,8 @@ class Watch:
         latest = {(change.where, change.row, change.field): change.after for change in self.unexplained}
         now = [replace(c, after=latest.get((c.where, c.row, c.field), c.after)) for c in self._blamed]
         if now != list(self._blamed):
-            still = [c for c in now if (c.after != c.before and not _is_follower(c, {})) or c.field is None]
-            said = f"these still differ. {_listed(still, MAX_BLAMED)}" if still else "all is as it was"
+            still = [c for c in now if (c.after != c.before and not is_follower(c, {})) or c.field is None]
+            said = f"these still differ. {listed(still, MAX_BLAMED)}" if still else "all is as it was"
             yield f"Of what changed with that request, after the clean-up {said}."
 
     def _note(self, view: View, changes: Sequence[Change]) -> None:
@@ -274,11 +256,10 @@ class Watch:
             again = self._compare(view, send)
         view.restless |= {change.field for change in again} & {change.field for change in changes}
         # What only followed a restless field is no change either.
-        steady = (change for change in changes if change.field not in view.restless)
-        real = {c.row for c in steady if not _is_follower(c, view.first_rows.get(c.row, {}))}
-        changes = [change for change in changes if change.row in real]
+        steady = [change for change in changes if change.field not in view.restless]
+        real = {c.row for c in steady if not is_follower(c, view.first_rows.get(c.row, {}))}
         self._note(view, [change for change in again if change.field not in view.restless])
-        return [change for change in changes if change.field not in view.restless]
+        return [change for change in steady if change.row in real]
 
     def _compare(self, view: View, send: Send) -> list[Change]:
         """Read it, and bring what is known of it up to date."""
@@ -316,7 +297,7 @@ class Watch:
                     next(looks, False) and self._is_gone(view, before, send)
                 )
                 del view.rows[key]
-        return [replace(c, names=_names(earlier[c.row])) for c in changes if c.field not in view.restless]
+        return [replace(change, names=_names(earlier[change.row])) for change in changes]
 
     def _changes(self, view: View, key: str, before: Flat, now: Flat) -> list[Change]:
         steady = {name: value for name, value in before.items() if name not in view.restless}
@@ -359,23 +340,18 @@ def _limits(row: Flat, noun: str) -> Iterator[tuple[str, int]]:
         is_count = (
             type(value) is int and value > 0 and not is_measure(" ".join(said - words.LIMITS - {"count"}))
         )
-        if is_count and said & words.LIMITS and (is_about_them or noun in said):
+        if is_count and (said - {noun}) & words.LIMITS and (is_about_them or noun in said):
             yield name, value
 
 
 def _names(row: Flat) -> set[str]:
-    return {value for name, value in row.items() if isinstance(value, str) and value and is_key_name(name)}
+    return {value for name, value in row.items() if isinstance(value, str) and value and is_name(name)}
 
 
 def _names_the_row(write: Exchange, change: Change) -> bool:
     """It carried a name of the row that changed."""
     sent = (write.request.content or b"").decode(errors="replace")
     return any(f'"{name}"' in sent and f'"{name}":' not in sent for name in change.names)
-
-
-def _refers_to(view: View, kinds: Set[str]) -> bool:
-    row = next(iter((view.rows or {}).values()), {})
-    return any(kinds & words.words_of(name.partition(".")[0].removesuffix("_id")) for name in row)
 
 
 def is_shelf(lister: Step, resources: Resources) -> bool:
@@ -402,58 +378,3 @@ def _is_a_runs(row: Flat) -> bool:
     return any(
         isinstance(value, str) and RUN_NAME.search(value) for name, value in row.items() if "." not in name
     )
-
-
-def changes_between(
-    where: str, key: str, before: Flat, after: Flat, first: Flat | None = None
-) -> list[Change]:
-    """If the row has changed, all that differs in it. `first`: the row before any of the run's writes."""
-    changes = []
-    for name, old in before.items():
-        # An empty reference may have become a nested record.
-        new = after.get(name, after.get(f"{name}.id") if old is None else None)
-        if _lost_members(old, new) if isinstance(old, list) else new != old and not isinstance(new, list):
-            changes.append(Change(where, key, name, old, new))
-    return [] if all(_is_follower(change, first or {}) for change in changes) else changes
-
-
-def _is_follower(change: Change, first: Flat) -> bool:
-    if change.field is None:
-        return False
-    return _follows(change.field, change.before, change.after) and not _has_fallen(change, first)
-
-
-def _has_fallen(change: Change, first: Flat) -> bool:
-    """The run's own rows can only add to a count."""
-    name, was = str(change.field), first.get(str(change.field))
-    is_count = "count" in words.words_of(name) and words.ALLOWANCES.isdisjoint(words.words_of(name))
-    return (
-        is_count and type(was) is int and type(change.after) is int and change.after < min(was, change.before)
-    )
-
-
-def _lost_members(old: list[Any], new: Any) -> bool:
-    """The run's own come and go, and a number may be the id of one."""
-    kept = new if isinstance(new, list) else []
-    members = [item for item in old if not isinstance(item, int) and not RUN_NAME.search(str(item))]
-    return len(kept) < len(members) or any(isinstance(item, str) and item not in kept for item in members)
-
-
-def _follows(name: str, old: Any, new: Any) -> bool:
-    """Counters and timestamps follow the clock and other rows, as does a mention of the run's resources."""
-    said = words.words_of(name)
-    if said & words.TOUCHING or _RELATIVE.search(str(old)):
-        return True
-    if MOMENT.search(str(old)):
-        # A time of last use only moves on. The start or end of something is data.
-        return str(new) > str(old) and new is not None and not said & (words.STARTS | words.ENDS)
-    if old is None and MOMENT.search(str(new)):
-        return False
-    is_tally = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
-    mentions = isinstance(old, str) and RUN_NAME.search(old) is not None
-    return bool(said & words.FOLLOWING) or is_tally or mentions or ("." in name and not old)
-
-
-def _listed(changes: Sequence[Change], most: int = MAX_NAMED) -> str:
-    more = f"; and {len(changes) - most} more" if len(changes) > most else ""
-    return "; ".join(map(str, changes[:most])) + more

@@ -200,17 +200,19 @@ def says_it_has_room_for_few(description: str) -> bool:
     return any(_CAP.search(one) or (_TAKES_THE_SLOT.search(one) and not _SPARES.search(one)) for one in said)
 
 
-def says_it_changes_others(operation: Operation, nouns: Set[str]) -> bool:
-    """Of a write: a sentence speaks of other rows, with a verb that is not known to leave them alone.
+def _unqualified(operation: Operation) -> list[str]:
+    """Its sentences, less those that set a condition or say what happens to a key in use."""
+    return [one for one in _said(operation) if not _IF_TAKEN.search(one) and not _SPARES.search(one)]
 
-    `nouns`: the kinds of resource that count as others.
-    """
-    for sentence in _said(operation):
-        if not _IF_TAKEN.search(sentence) and not _SPARES.search(sentence):
-            others = list(_mentions_of_others(sentence, nouns))
-            if others and _verbs_of(sentence, others) - _HARMLESS_IN_A_WRITE:
-                return True
-    return False
+
+def _nouns_in(text: str) -> set[str]:
+    return set(map(singular, re.findall(r"\w+", text)))
+
+
+def says_it_changes_others(operation: Operation, nouns: Set[str]) -> bool:
+    """Of a create: a sentence speaks of other rows, with a verb that is not known to leave them alone."""
+    mentions = ((one, list(_mentions_of_others(one, nouns))) for one in _unqualified(operation))
+    return any(places and _verbs_of(one, places) - _HARMLESS_IN_A_WRITE for one, places in mentions)
 
 
 def says_it_changes_its_siblings(operation: Operation) -> bool:
@@ -221,25 +223,18 @@ def says_it_changes_its_siblings(operation: Operation) -> bool:
 
 def says_it_displaces(operation: Operation, nouns: Set[str]) -> bool:
     """Of a create: it names a kind of resource, and ends, moves or uses up something: "Cancels builds"."""
-    for sentence in _said(operation):
-        if not _IF_TAKEN.search(sentence) and not _SPARES.search(sentence):
-            names_rows = not nouns.isdisjoint(map(singular, re.findall(r"\w+", sentence)))
-            if names_rows and _verbs_of(sentence) & _DISPLACING:
-                return True
-    return False
+    return any(nouns & _nouns_in(one) and _verbs_of(one) & _DISPLACING for one in _unqualified(operation))
 
 
 def says_it_acts_on(operation: Operation, nouns: Set[str]) -> bool:
     """Of a create: it does something that is not known to be harmless to a kind that it is not given."""
-    for sentence in _said(operation):
-        done = [(subject.split()[-3:], verb) for subject, _, verb in _PASSIVE.findall(sentence)]
-        done += [(rest.split(), verb) for verb, rest in _ACTIVE.findall(sentence)]
-        is_harmful = (
-            stem(verb) not in _HARMLESS_IN_A_WRITE for near, verb in done if nouns & set(map(singular, near))
-        )
-        if any(is_harmful) and not _IF_TAKEN.search(sentence) and not _SPARES.search(sentence):
-            return True
-    return False
+    return any(_done_to(one, nouns) - _HARMLESS_IN_A_WRITE for one in _unqualified(operation))
+
+
+def _done_to(sentence: str, nouns: Set[str]) -> set[str]:
+    """The stems of the verbs that have one of these as their object, or as a passive's subject."""
+    done = [(verb, " ".join(subject.split()[-3:])) for subject, _, verb in _PASSIVE.findall(sentence)]
+    return {stem(verb) for verb, near in (*done, *_ACTIVE.findall(sentence)) if nouns & _nouns_in(near)}
 
 
 def _mentions_of_others(sentence: str, nouns: Set[str]) -> Iterator[int]:
@@ -264,12 +259,7 @@ def says_input_displaces(description: str, nouns: frozenset[str]) -> bool:
     """Of an input of a write: "Also move existing tickets", or "The wallet that is debited"."""
     text = description[:MAX_TEXT].lower()
     is_of_others = _OTHERS.search(text) or re.search(r"\b(?:also|into this|with this)\b", text)
-    done = (
-        stem(verb)
-        for subject, _, verb in _PASSIVE.findall(text)
-        if nouns & set(map(singular, subject.split()))
-    )
-    if not _DISPLACING.isdisjoint(done) and not _SPARES.search(text):
+    if _done_to(text, nouns) & _DISPLACING and not _SPARES.search(text):
         return True
     return bool(is_of_others) and any(
         stem(word) in _DISPLACING or word in ("apply", "applies") for word in re.findall(r"\w+", text)

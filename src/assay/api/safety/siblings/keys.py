@@ -25,16 +25,16 @@ def falls_on_a_taken_day(table: Table, write: Write) -> Iterator[Refusal]:
     for name in table.dates if len(table.rows) > 1 else ():
         column = table.columns[name]
         days = {value[:DATE_LENGTH] for value in column}
-        is_chosen = write.sets(name) or (
-            write.is_new
-            and name not in write.inputs
-            and len(column[0]) == DATE_LENGTH
-            and "creat" not in name
-        )
+        is_chosen = write.sets(name) or (write.is_new and _is_filled_with_today(table, write, name))
         if is_chosen and len(days) == len(column) and not days.isdisjoint(_days_of(write.values.get(name))):
             free = days_after(datetime.fromisoformat(min(days)), -1, column[0])
             offers = {name: free} if name in write.inputs else {}
             yield write.refusal(f"no two existing rows share a day in `{name}`", offers, Rule.MAY_OVERWRITE)
+
+
+def _is_filled_with_today(table: Table, write: Write, name: str) -> bool:
+    """A bare date that no input sets, and that is more than a note of when the row was made."""
+    return name not in write.inputs and len(table.columns[name][0]) == DATE_LENGTH and "creat" not in name
 
 
 def _days_of(value: object) -> list[str]:

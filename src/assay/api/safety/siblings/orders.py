@@ -30,7 +30,7 @@ def _orders(table: Table) -> dict[str, Groups]:
     """Each field that gives a row its place, with the groups within which it does."""
     found: dict[str, Groups] = {}
     for name, column in table.columns.items():
-        is_named, kinds = is_position_name(name), set(map(type, column))
+        is_named, kinds = is_position_name(name) and "." not in name, set(map(type, column))
         if kinds == {int} or (is_named and kinds == {int, NoneType}):
             groupings = (_placed(g, name) for per, g in table.groupings.items() if per != name)
             groups = next((groups for groups in groupings if _is_numbered(groups, name)), [])

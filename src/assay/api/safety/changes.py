@@ -1,0 +1,92 @@
+"""What differs between two reads of a row, less what only follows the clock or the run's own rows."""
+
+import re
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+from assay.api.safety import words
+from assay.api.safety.rows import Flat
+from assay.api.state.names import RUN_NAME
+from assay.evidence.secrets import is_secret_name
+
+MAX_NAMED = 5
+
+_RELATIVE = re.compile(r"\bago$|^now$")
+MOMENT = re.compile(rf"\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d|{_RELATIVE.pattern}")
+
+
+@dataclass(frozen=True)
+class Change:
+    where: str
+    row: str
+    field: str | None  # None: the row is gone
+    before: Any
+    after: Any = None
+    names: Set[str] = frozenset()  # by which a request could have meant the row
+
+    def __str__(self) -> str:
+        if self.field is None:
+            values = {n: _shown(n, v) for n, v in self.before.items() if not isinstance(v, list)}
+            return f"{self.where}: {self.row} is gone; it held {values}"
+        was, now = _shown(self.field, self.before), _shown(self.field, self.after)
+        return f"{self.where}: `{self.field}` of {self.row} was {was!r} and is {now!r}"
+
+
+def _shown(name: str, value: Any) -> Any:
+    return "..." if is_secret_name(name) else str(value)[:80] if isinstance(value, str | list) else value
+
+
+def changes_between(
+    where: str, key: str, before: Flat, after: Flat, first: Flat | None = None
+) -> list[Change]:
+    """If the row has changed, all that differs in it. `first`: the row before any of the run's writes."""
+    changes = []
+    for name, old in before.items():
+        # An empty reference may have become a nested record.
+        new = after.get(name, after.get(f"{name}.id") if old is None else None)
+        if _lost_members(old, new) if isinstance(old, list) else new != old and not isinstance(new, list):
+            changes.append(Change(where, key, name, old, new))
+    return [] if all(is_follower(change, first or {}) for change in changes) else changes
+
+
+def is_follower(change: Change, first: Flat) -> bool:
+    if change.field is None:
+        return False
+    return _follows(change.field, change.before, change.after) and not _has_fallen(change, first)
+
+
+def _has_fallen(change: Change, first: Flat) -> bool:
+    """The run's own rows can only add to a count."""
+    name, was = str(change.field), first.get(str(change.field))
+    is_count = "count" in words.words_of(name) and words.ALLOWANCES.isdisjoint(words.words_of(name))
+    return (
+        is_count and type(was) is int and type(change.after) is int and change.after < min(was, change.before)
+    )
+
+
+def _lost_members(old: list[Any], new: Any) -> bool:
+    """The run's own come and go, and a number may be the id of one."""
+    kept = new if isinstance(new, list) else []
+    members = [item for item in old if not isinstance(item, int) and not RUN_NAME.search(str(item))]
+    return len(kept) < len(members) or any(isinstance(item, str) and item not in kept for item in members)
+
+
+def _follows(name: str, old: Any, new: Any) -> bool:
+    """Counters and timestamps follow the clock and other rows, as does a mention of the run's resources."""
+    said = words.words_of(name)
+    if said & words.TOUCHING or _RELATIVE.search(str(old)):
+        return True
+    if MOMENT.search(str(old)):
+        # A time of last use only moves on. The start or end of something is data.
+        return str(new) > str(old) and new is not None and not said & (words.STARTS | words.ENDS)
+    if old is None and MOMENT.search(str(new)):
+        return False
+    is_tally = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
+    mentions = isinstance(old, str) and RUN_NAME.search(old) is not None
+    return bool(said & words.FOLLOWING) or is_tally or mentions or ("." in name and not old)
+
+
+def listed(changes: Sequence[Change], most: int = MAX_NAMED) -> str:
+    more = f"; and {len(changes) - most} more" if len(changes) > most else ""
+    return "; ".join(map(str, changes[:most])) + more
