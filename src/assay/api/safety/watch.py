@@ -140,7 +140,7 @@ class Watch:
         return filled if len(filled) <= FEW_VIEWS else []
 
     def awaiting(self, kind: Words) -> list[Collection]:
-        """The lists with a row whose `project_id` or `project` is empty, which a new project might take in."""
+        """The lists with a row whose `project_id` or `project` is empty, which a new one might take in."""
         names = {f"{noun}{ending}" for noun in kind[-1:] for ending in ("", "_id")}
         rows = ((c, row) for c, view in self._views.items() for row in view.first_rows.values())
         found = (c for c, row in rows if any(row.get(name, ...) is None for name in names))
