@@ -33,7 +33,7 @@ PRODUCT = record(
     size=integer("Sizes run 1 through 5.", example=8),
     age=integer("The age is 18 or more."),
     sku=text("Codes match `^[A-Z]{3}$`."),
-    tone=text("The shop only uses `warm` and `cold`."),
+    tone=text("It only uses `warm` and `cold`."),
     sold=integer("Stays at most stock."),
     stock=integer("Between 0 and 99."),
 )
@@ -238,3 +238,18 @@ def test_the_evidence_is_every_sentence_that_was_quoted():
     with scripted(proposing(("fare", said, "<=", [20]))) as endpoint:
         [oracle] = consult(OracleBook(spec), endpoint.model(), make_plan(spec)).added
     assert (oracle.tier, oracle.claim.quote) == ("inferred", said)
+
+
+@pytest.mark.parametrize(
+    ("said", "values"),
+    [
+        ("Anything but `root` or `system`.", ["root", "system"]),
+        ("Either `draft` or `live`; `gone` was dropped.", ["draft", "live", "gone"]),
+        ("The parent's is `open` or `shut`.", ["open", "shut"]),
+    ],
+)
+def test_values_are_stated_only_as_one_list_of_the_fields_own(said, values):
+    spec = spec_of({LABEL: operation(record(kind=text(said)))})
+    with scripted(proposing(("kind", said, "one_of", values))) as endpoint:
+        added = consult(OracleBook(spec), endpoint.model(), make_plan(spec)).added
+    assert "stated" not in [oracle.tier for oracle in added]

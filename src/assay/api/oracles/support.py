@@ -55,6 +55,7 @@ _OR_BEYOND = phrase(
     rf"(?P<bound>{NUMBER}){_UNIT} or (?:(?P<above>more|greater|higher|above)|less|fewer|lower|below)\b"
 )
 _EXHAUSTIVE = phrase(r"\b(?:one of|either|only|always|must|values?|is|are|be)\b|:")
+_LIST_WORDS = phrase(r"\b(?:one of|either|ever|uses?|takes?|fixed|the following)\b")
 _ECHO = phrase(r"\b(?:echo\w*|returned|reflected|repeated|same|equals?|match\w*)\b")
 _AT_MOST = phrase(r"\b(?:max\w*|at most|up to|limit\w*|caps?)\b")
 _MATCHES = r"(?i:match\w*|pattern|regex\w*|expression):? "
@@ -194,7 +195,7 @@ def _supported(
     elif other and other.kind == "field":
         said = _compares(text, other.target, predicate.op)
     elif predicate.op == "one_of":
-        said = _lists_all(predicate, text, node.value) and field.type in ("string", "integer")
+        said = _lists_all(predicate, text, node.value, field) and field.type in ("string", "integer")
     elif predicate.op == "format":
         said = _names_format(predicate.argument, text) and (
             field.type == "string" or "unix" in predicate.argument
@@ -239,11 +240,16 @@ def _bounds(predicate: Predicate, text: str, field: Field) -> bool:
     return all(claimed in offered for claimed in ends or [predicate])
 
 
-def _lists_all(predicate: Predicate, text: str, description: str) -> bool:
+def _lists_all(predicate: Predicate, text: str, description: str, field: Field) -> bool:
     """The values stand together as the whole of a list, and no other is named."""
     values = {str(value).lower() for value in predicate.values}
     marked = {unquoted(value).lower() for value in re.findall(QUOTED, description)}
     if marked:
+        together = re.search(rf"{QUOTED}(?:(?:,? or |,? and |, ){QUOTED})*\.?$", text)
+        if not together or {unquoted(value).lower() for value in re.findall(QUOTED, together[0])} != values:
+            return False
+        if not is_about(field, _LIST_WORDS.sub("", text[: together.start()])):
+            return False
         alone = len(values) == 1 and not re.search(r"(?i)\b(?:always|only ever|must be|fixed)\b", text)
         return marked == values and not alone and bool(_EXHAUSTIVE.search(text) or " or " in text)
     one = "(?:{})".format("|".join(map(re.escape, values)))

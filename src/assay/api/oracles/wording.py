@@ -41,7 +41,10 @@ HEDGE = phrase(
     r"|includes?|including|among others|defaults?|if|unless|except|otherwise|previously|formerly|no longer)\b"
     r"|\bwhen (?:\S+ ){1,4}(?:is|are)\b|\.\.\.|\u2026"
 )
-NEGATION = phrase(r"\b(?:not|no|never|cannot|without|instead of|rather than|other than)\b|n't\b")
+NEGATION = phrase(
+    r"\b(?:not|no|never|cannot|without|instead of|rather than|other than|apart from|besides|excluding"
+    r"|(?:any|all|every)\w*(?: \w+)? but|forbidden|disallowed|invalid|rejected|reserved|removed)\b|n't\b"
+)
 
 # Standards that fix a format wherever a sentence names them. The first that matches counts.
 STANDARDS = {
