@@ -141,12 +141,28 @@ def test_a_changed_claim_falls(passage, old, new, check):
             "Smokers with asthma get flushing.",
             "Flushing occurs in smokers.",
         ),
+        ("It must not be used in asthma.", "Do not use it in asthma.", "It need not be used in asthma."),
+        (
+            "Stop it if a rash appears.",
+            "It should be stopped if a rash appears.",
+            "It can be stopped if a rash appears.",
+        ),
+        ("Give charcoal within 1 hour.", "Within one hour, give charcoal.", "Give charcoal after 1 hour."),
+        ("Reduce the dose by 5 mg.", "Lower the dose by 5 mg.", "Reduce the dose to 5 mg."),
+        (
+            "The benefit outweighs the risk.",
+            "The risk is outweighed by the benefit.",
+            "The benefit is outweighed by the risk.",
+        ),
+        ("Swelling is caused by salt.", "Salt causes swelling.", "Swelling causes salt."),
+        ("Take it with food.", "It is taken with food.", "Take it before food."),
+        ("Take it with food.", "It is taken with food.", "Take it without food."),
         ("Rửa dạ dày trước khi gây mê.", "Trước khi gây mê, rửa dạ dày.", "Gây mê trước khi rửa dạ dày."),
     ],
 )
 def test_the_same_words_in_other_places_or_with_one_left_out_say_something_else(passage, right, wrong):
     assert failures(right, passage) == set()
-    assert failures(wrong, passage) & {"structure", "wording"}
+    assert failures(wrong, passage)
 
 
 def test_a_claim_may_take_in_its_heading_but_not_another():

@@ -15,6 +15,7 @@ from assay.ask.answers import Language
 from assay.ask.language.grammar import (
     CONDITIONS,
     LOOSE_OPPOSITES,
+    PERMITTING,
     TOGETHER,
 )
 from assay.ask.language.quantities import DOSE_UNITS, MINUTES, Amount
@@ -219,8 +220,9 @@ def _direction(said: Facts, source: Facts, context: Facts) -> Check:
         ours, theirs, around = (
             [side for other, side in facts.sides if other == pair] for facts in (said, source, context)
         )
-        # "Before" and "starting" may come in as mere grammar. "Severe" may not.
-        loose = said.profile.opposites[pair][0][0] in LOOSE_OPPOSITES and ours[: len(theirs)] == theirs
+        # "Starting" may come in as mere grammar, and so may "before" beside an "after". "Severe" may not.
+        may_be_grammar = said.profile.opposites[pair][0][0] in LOOSE_OPPOSITES or bool(theirs)
+        loose = may_be_grammar and ours[: len(theirs)] == theirs
         added = set(ours) - {*theirs, *around} and not loose
         if set(theirs) - set(ours) or added or (len(set(theirs)) > 1 and not _in_order(ours, theirs)):
             words = " or ".join(side[0] for side in said.profile.opposites[pair])
@@ -242,26 +244,27 @@ def _wording(said: Facts, source: Facts, context: Facts, names: Sequence[str]) -
     own = {word for name in names for word in stems(name)}
     if new := _unmatched(said, source, context, own):
         return Check.undecided(f"the passage does not say “{said.text.words[new[0]]}”")
-    # "Together with X" says "when X is given too".
-    joined = {"condition"} if TOGETHER.every(said.text) and TOGETHER.every(source.text) else set()
-    limited = {"possibility"} if said.limits and source.limits else set()
-    if (
-        conditions := set(CONDITIONS.values(source.text))
-        - set(CONDITIONS.values(said.text))
-        - joined
-        - limited
-    ):
-        return Check.failed(f"it drops the passage's {sorted(conditions)[0]}")
-    if "doubt" in set(CONDITIONS.values(said.text)) - set(CONDITIONS.values(source.text)):
-        return Check.failed("it doubts what the passage states")
-    if "certainty" in set(CONDITIONS.values(said.text)) - {
-        *CONDITIONS.values(source.text),
-        *CONDITIONS.values(context.text),
-    }:
-        return Check.failed("it is more certain than the passage")
+    if reason := _changed_force(said, source, context):
+        return Check.failed(reason)
     lost = _unmatched(source, said, context, own)
     # Any other word may narrow what is said, as "unopened" does "bottles".
     is_only_a_link = len(lost) == 1 < len(source.content_places) and source.is_link(lost[0])
     if lost and not is_only_a_link:
         return Check.undecided(f"it leaves out “{source.text.words[lost[0]]}”")
     return Check.passed()
+
+
+def _changed_force(said: Facts, source: Facts, context: Facts) -> str | None:
+    """A condition that is dropped, or a doubt, a certainty or a leave that is added."""
+    ours, theirs = set(CONDITIONS.values(said.text)), set(CONDITIONS.values(source.text))
+    # "Together with X" says "when X is given too", and "up to" says "may".
+    if TOGETHER.every(said.text) and TOGETHER.every(source.text):
+        ours.add("condition")
+    if source.limits or PERMITTING.every(source.text):
+        theirs |= ours & {"possibility"}
+    if said.limits and source.limits:
+        theirs -= {"possibility"} - ours
+    if dropped := theirs - ours:
+        return f"it drops the passage's {min(dropped)}"
+    allowed = {*theirs, *CONDITIONS.values(context.text), "condition"}
+    return f"the passage has no such {min(ours - allowed)}" if ours - allowed else None

@@ -97,10 +97,12 @@ class Facts:
     @cached_property
     def sides(self) -> list[tuple[int, int]]:
         """Each is a pair of opposites, and which of the two."""
+        idioms = {n for match in REWORDINGS.every(self.text) if len(match.places) > 1 for n in match.places}
+        covered = self.limits | self.places(self.profile.stated) | idioms
         return [
             match.value
             for match in self.profile.sides.find(self.text)
-            if not (self.limits | self.places(self.profile.stated)).issuperset(match.places)
+            if not covered.issuperset(match.places)
         ]
 
     @cached_property

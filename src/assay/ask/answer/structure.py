@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from assay.ask.answer.facts import Facts
-from assay.ask.language.grammar import AGENTS, ALTERNATIVES, CONJUNCTIONS, RELATIONS
+from assay.ask.language.grammar import AGENTS, ALTERNATIVES, AMOUNT_ROLES, CONJUNCTIONS, PASSIVES, RELATIONS
 from assay.ask.language.quantities import Amount
 from assay.evidence import Check
 
@@ -23,15 +23,28 @@ class _Term(NamedTuple):
 
 def check_structure(said: Facts, source: Facts) -> Check:
     words = sorted(set(_shared_words(said, source)))
-    terms = sorted({*words, *_shared_amounts(said, source)})
-    mirrored = sorted(_Term(term.passage, term.claim) for term in terms)
+    amounts = list(_shared_amounts(said, source))
+    terms = sorted({*words, *amounts})
     if _crosses_clauses(terms, said, source):
         return Check.undecided("it pairs terms that the passage keeps apart")
-    if _loses_an_alternative(terms, said, source) or _loses_an_alternative(mirrored, source, said):
+    if _loses_an_alternative(terms, said, source) or _loses_an_alternative(_mirrored(terms), source, said):
         return Check.undecided("an “or” is added or lost")
     if _turns_a_relation(terms, said, source) or _exchanges_sides(words, said, source):
         return Check.undecided("two of its terms have changed places")
+    if any(_role(said, term.claim) != _role(source, term.passage) for term in amounts):
+        return Check.undecided("an amount follows another preposition than in the passage")
     return Check.passed()
+
+
+def _mirrored(terms: list[_Term]) -> list[_Term]:
+    """For a rule that is applied with the claim and the passage exchanged."""
+    return sorted(_Term(term.passage, term.claim) for term in terms)
+
+
+def _role(facts: Facts, place: int) -> int | None:
+    """Of the amount at this place. An article or a bound may stand between it and its preposition."""
+    before = [match for match in AMOUNT_ROLES.find(facts.text) if place - 2 <= match.places[-1] < place]
+    return next((match.value for match in before if match.places[-1] + 1 not in facts.content_places), None)
 
 
 def _shared_words(said: Facts, source: Facts) -> Iterator[_Term]:
@@ -106,13 +119,34 @@ def _turns_a_relation(terms: list[_Term], said: Facts, source: Facts) -> bool:
 
 def _exchanges_sides(terms: list[_Term], said: Facts, source: Facts) -> bool:
     """As "B masks A" does "A masks B". A phrase may move as a whole, and a passive turns all round."""
-    if len(said.places(AGENTS)) != len(source.places(AGENTS)):
-        return False
+    ours, theirs = _agents(said), _agents(source)
+    if len(ours) > len(theirs):
+        return not _is_passive_of(terms, ours)
+    if len(ours) < len(theirs):
+        return not _is_passive_of(_mirrored(terms), theirs)
     rank = {term: number for number, term in enumerate(terms)}
     in_passage = sorted(terms, key=_in_passage)
     # The first term of each run that has stayed together
     runs = [*in_passage[:1], *(b for a, b in pairwise(in_passage) if rank[b] != rank[a] + 1)]
     return any(a.claim > b.claim > c.claim for a, b, c in zip(runs, runs[1:], runs[2:], strict=False))
+
+
+def _agents(facts: Facts) -> list[int]:
+    """The place of each "by" of a passive."""
+    verbs = facts.places(PASSIVES)
+    agents = facts.places(AGENTS) - facts.places(facts.profile.stated)
+    return [n for n in agents if n + 1 not in facts.measured and not verbs.isdisjoint(range(n - 4, n))]
+
+
+def _is_passive_of(terms: list[_Term], agents: list[int]) -> bool:
+    """What follows "by" stands before its verb in the active, and what leads the verb stands after it."""
+    for place in agents:
+        before, after = [t for t in terms if t.claim < place], [t for t in terms if t.claim > place]
+        if before and after and after[0].passage > before[-1].passage:
+            return False
+        if len(before) > 1 and not after and before[-2].passage < before[-1].passage:
+            return False
+    return True
 
 
 def _in_passage(term: _Term) -> int:
