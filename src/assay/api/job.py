@@ -5,6 +5,7 @@ import shlex
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +21,7 @@ from assay.api.engine.crashes import by_traceback
 from assay.api.engine.examples import Example, Examples
 from assay.api.engine.focus import needed_for
 from assay.api.engine.fuzzing import Fuzzer
-from assay.api.engine.outcomes import Outcome, outcomes
+from assay.api.engine.outcomes import outcomes
 from assay.api.engine.playback import Playback
 from assay.api.engine.refusals import REFUSALS, Refusals
 from assay.api.engine.reproducing import Reproducer
@@ -41,7 +42,6 @@ from assay.api.report.model import Report, Result
 from assay.api.report.privacy import redacted
 from assay.api.safety import journal
 from assay.api.scenario.history import History
-from assay.api.scenario.verdicts import REMAINING
 from assay.errors import ConfigError
 from assay.openapi import Operation
 from assay.openapi.validation import Validator
@@ -167,7 +167,7 @@ class Job:
 
     def _probe(self) -> Iterator[Stage | None]:
         self._reserve()
-        checks = Checks(self._context)
+        checks = self._checks
         for stage in chain(checks.run(), self._fuzz(checks), [Stage("asking again")]):
             if stage:
                 yield None  # so that the last answers are judged
@@ -217,10 +217,10 @@ class Job:
             costs = self._confirmer.cost, self._examples.cost if self._examples else 0
             budget.reserved = int(sum(min(cost, RESERVED_SHARE * whole) for cost in costs))
 
-    def _not_run(self, outcome: Outcome, stopped: str | None) -> dict[str, str]:
-        missed = self._context.verdicts.missed(outcome.operation)
-        is_cut_off = stopped and not self._probed and outcome.reached and not missed
-        return {REMAINING: f"the run stopped: {stopped}"} if is_cut_off else missed
+    @cached_property
+    def _checks(self) -> Checks:
+        """Made once the operations have been reached, or the run has stopped before that."""
+        return Checks(self._context)
 
     def _report(self) -> Report:
         runner, spec, stopped = self.runner, self.plan.spec, self.runner.stopped
@@ -232,6 +232,8 @@ class Job:
             replace(one, scenario=transcriber.masked(one.scenario)) for one in self._examples or ()
         ]
         said = self.secrets.mask(str(stopped)) if stopped else None
+        is_spent = not stopped or isinstance(stopped, Spent)
+        unfinished = self._checks.account("the budget ended" if is_spent else f"the run stopped: {said}")
         results = [
             Result(
                 outcome.operation.label,
@@ -243,7 +245,7 @@ class Job:
                 outcome.operation.node.file,
                 outcome.operation.node.line,
                 self._context.verdicts.checks(outcome.operation),
-                self._not_run(outcome, said),
+                self._context.verdicts.missed(outcome.operation),
                 outcome.supply,
             )
             for outcome in outcomes(runner, failed_operations(causes), said)
@@ -262,20 +264,23 @@ class Job:
             operations=results,
             findings=findings(causes, transcriber),
             leftovers=self.runner.cleanup.leftovers(),
-            notes=[*([f"The run ended early: {said}."] if said and not error else []), *self._notes()],
+            notes=[
+                *([f"The run ended early: {said}."] if said and not error else []),
+                *self._notes(unfinished),
+            ],
             error=error,
         )
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, unfinished: list[str]) -> Iterator[str]:
         runner = self.runner
         # What an earlier run left in an application may have gone with its process.
         earlier = journal.unfinished(runner.journal.path.parent, runner.client.base)
         if runner.journal.open or (self.options.app is None and any(earlier)):
             command = shlex.join(["assay", "clean", "--url", runner.client.base, *self.options.code_flags])
             yield f"Resources made by a run are still on the server. `{command}` deletes them."
-        if stages := self._context.cut_short:
+        if unfinished and (not runner.stopped or isinstance(runner.stopped, Spent)):
             limit = "--max-requests" + " or --max-time" * bool(self.options.max_time)
-            yield f"The budget ended before these were done: {'; '.join(stages)}. Raise {limit} for more."
+            yield f"The budget ended before these were done: {'; '.join(unfinished)}. Raise {limit} for more."
         for outage in runner.availability.outages:
             sign = self.secrets.mask(outage.sign)[:200]
             yield f"The server was away for {outage.seconds:.0f} s, from {sign}."

@@ -116,9 +116,18 @@ def test_a_small_budget_buys_some_of_each_group_and_names_the_rest():
     assert {"filter_holds", "views_agree", "reads_back", "needs_credentials", "rejects_invalid_input"} <= ran
     (create,) = (result for result in report.operations if result.operation == "POST /books")
     assert "survives_odd_input" not in create.checks
-    assert create.not_run["survives_odd_input"] == "the budget ended before it was complete"
+    assert create.not_run["survives_odd_input"] == "the budget ended, part of the way through"
     assert report.requests <= 200
     assert any("budget" in note for note in report.notes)
+
+
+@pytest.mark.parametrize("most", [8, 45, 70, 110])
+def test_wherever_a_budget_ends_each_check_that_is_left_is_named(most):
+    with books() as server:
+        report = run(SPEC, server, headers=USER, max_requests=most)
+    (create,) = (result for result in report.operations if result.operation == "POST /books")
+    assert "budget" in create.not_run["survives_odd_input"]
+    assert {"reads_back", "needs_credentials", "unique_keys_hold"} <= {*create.checks, *create.not_run}
 
 
 def test_long_answers_can_still_be_compared():

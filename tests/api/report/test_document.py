@@ -106,7 +106,7 @@ Bugs
       app/db.py:12: SQLI: wrong
     curl wrong
 
-Warnings, which rest on a name or a habit and not on the spec's word
+Warnings, which rest on a name, a habit or a single try
   warning wrong: GET /b  [aaaa0002]
 
 Gaps in the spec

@@ -48,7 +48,7 @@ class Combinations:
         """One request for each read, with all its inputs."""
         for step in self._context.reached(Role.READ):
             if self._inputs(step):
-                yield Probe(CHECK, step, partial(self._all_at_once, step))
+                yield Probe(None, step, partial(self._all_at_once, step))
 
     def singles(self) -> Iterator[Probe]:
         """Each input in some request that is accepted."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from random import Random
 
 from assay.api.auth.session import Session
@@ -52,11 +53,17 @@ class OutOfBudget(NotRun):
 class Probe:
     """One piece of checking that needs no other to run beside it."""
 
-    check: str  # that counts as not run on the step, if this is cut short
+    check: str | None  # None if it only prepares for others
     step: Step
     run: Callable[[], object]
     changes: Set[Hashable] = frozenset()  # probes that share one of these take turns
     also: Sequence[str] = ()  # further checks that it makes
+    others: Sequence[Step] = ()  # further steps that it checks
+
+    @property
+    def claims(self) -> list[tuple[str, Step]]:
+        """What counts as not run if it does not come to its end."""
+        return list(product(filter(None, (self.check, *self.also)), (self.step, *self.others)))
 
 
 def collection_of(step: Step) -> frozenset[Hashable]:
@@ -99,7 +106,6 @@ class Context:
         self.fuzzed: list[Instance] = []  # with random contents and pasts, to be used in place of new ones
         self.focus: Operation | None = None  # the one operation to test, if not all
         self.excused: set[Exchange] = set()  # not to be judged, since another shows the same more simply
-        self.cut_short: list[str] = []  # stages
         self._refusals: dict[Step, str] = {}
         self._faults: list[Fault] = []
         self._conclusions: list[Callable[[], object]] = []

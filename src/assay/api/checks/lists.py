@@ -47,8 +47,7 @@ def probes(context: Context, populations: Populations) -> Iterator[Probe]:
         sorting.check(listing, whole)
 
     for lister in populations.listers():
-        name, *others = _checks_of(Listing(context, lister, ())) or ["views_agree"]
-        yield Probe(name, lister, partial(check, lister), also=others)
+        yield Probe(None, lister, partial(check, lister), also=_checks_of(Listing(context, lister, ())))
 
 
 def _checks_of(listing: Listing) -> list[str]:
@@ -116,7 +115,9 @@ def _check_scope(listing: Listing, population: Population, whole: Page) -> None:
         expect = Excludes((*page.path, name), member.reference((name,)))
         title = "lists the items of another parent"
         fault = listing.fault("list_keeps_to_its_parent", None, title, page, expect)
-        listing.report(fault and replace(fault, severity="high", earlier=[member.exchange]))
+        home, elsewhere = member.exchange.request.target, page.exchange.request.target
+        detail = f"An item that was made at {home} is in {elsewhere} too."
+        listing.report(fault and replace(fault, detail=detail, severity="high", earlier=[member.exchange]))
 
 
 def _has_key(context: Context, instance: Instance) -> bool:

@@ -13,7 +13,7 @@ def probes(context: Context) -> Iterator[Probe]:
     for instance in context.store.made:
         if instance.usable and any(outer.lost for outer in instance.ancestors):
             for reader in readers_of(context, instance)[:1]:
-                yield Probe("no_server_error", reader, partial(_drop_if_gone, context, reader, instance))
+                yield Probe(None, reader, partial(_drop_if_gone, context, reader, instance))
 
 
 def _drop_if_gone(context: Context, reader: Step, instance: Instance) -> None:

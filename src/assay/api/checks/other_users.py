@@ -7,7 +7,7 @@ from re import Pattern
 
 from assay.api.checks import deletes
 from assay.api.checks.anonymous import REFUSED
-from assay.api.checks.context import PASSING, Context, NotRun, Probe, collection_of
+from assay.api.checks.context import PASSING, Context, NotRun, OutOfBudget, Probe, collection_of
 from assay.api.checks.effects import Effect, delete_as, write_as
 from assay.api.checks.viewer import own_list, readers_of, view_in
 from assay.api.checks.views import Page, View, leaves, own_names
@@ -50,17 +50,20 @@ class OtherUsers:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._other: Account | None = None
+        self._has_looked = False
 
     def entering(self) -> Iterator[Probe]:
         if self._context.session.private:
             for step in list(self._context.reached(Role.CREATE))[:1]:
-                yield Probe(CHECK, step, self._enter)
+                yield Probe(None, step, self._enter)
 
     def _enter(self) -> None:
+        self._other, self._has_looked = self._second_user(), True
+
+    def _second_user(self) -> Account | None:
         context, session = self._context, self._context.session
         if context.options.other_headers:
-            self._other = Account({}, "", credentials=Credentials(context.options.other_headers))
-            return
+            return Account({}, "", credentials=Credentials(context.options.other_headers))
         for step in context.reached(Role.SIGN_UP):
             if all(account is session.account for account in session.accounts):
                 context.search.make(step)
@@ -68,7 +71,7 @@ class OtherUsers:
             a for a in session.accounts if a is not session.account and a.instance and a.instance.usable
         ]
         usable = next((a for a in living[-2:] if context.logins.enter(a) and self._is_let_in(a)), None)
-        self._other = usable and self._stranger_like(usable)
+        return usable and self._stranger_like(usable)
 
     def _stranger_like(self, account: Account) -> Account | None:
         """The run may have made that user a member or a collaborator, with every right to its resources."""
@@ -101,18 +104,14 @@ class OtherUsers:
         secured = [s for s in context.reached() if s.subject and s.operation.secured and not s.links]
         for creator in context.reached(Role.CREATE) if context.session.private else ():
             uses = [s for s in secured if s.subject and creator.operation in s.subject.sources]
-            if uses and self._other:
-                yield Probe(
-                    CHECK,
-                    uses[0],
-                    partial(self._trespass, creator, uses, self._other),
-                    collection_of(creator),
-                )
-            for step in () if self._other else uses:
-                context.not_run(CHECK, step, "there is no second user")
+            if uses:
+                run = partial(self._trespass, creator, uses)
+                yield Probe(CHECK, uses[0], run, collection_of(creator), others=uses[1:])
 
-    def _trespass(self, creator: Step, uses: list[Step], other: Account) -> None:
+    def _trespass(self, creator: Step, uses: list[Step]) -> None:
         context = self._context
+        if not (other := self._other):
+            raise NotRun("there is no second user") if self._has_looked else OutOfBudget
         instance = context.take_fuzzed(creator.operation)
         if not instance and (made := context.make(creator, context.target(creator))):
             instance = made.made
@@ -135,6 +134,8 @@ class OtherUsers:
                 if not privacy.hidden and not privacy.owner and not (privacy.shown and _reads_item(step)):
                     raise NotRun("nothing shows that the resource is private")
                 answers[step] = self._use(step, instance, other)
+            except OutOfBudget:
+                raise
             except NotRun as reason:
                 context.not_run(CHECK, step, str(reason))
         own = [s for s in answers if at_item(s) and s.subject and s.subject.producer is creator.operation]
@@ -250,7 +251,7 @@ def _fault(step: Step, exchange: Exchange, privacy: _Privacy, kind: Kind) -> Fau
     operation, hidden = step.operation, privacy.hidden
     deed = {Role.READ: "read", Role.DELETE: "delete", Role.CREATE: "add to"}.get(step.role, "change")
     why = (
-        f"it is not in that user's {hidden.operation.label}"
+        f"that user's {hidden.operation.label} {'lacks it' if hidden.ok else 'is refused'}"
         if hidden
         else f"its or its parent's {privacy.owner} names the first"
     )

@@ -54,7 +54,7 @@ class Populations:
 
     def probes(self) -> Iterator[Probe]:
         for lister in self.listers():
-            check = "created_is_listed" if self._creator(lister) else "views_agree"
+            check = "created_is_listed" if self._creator(lister) else None
             yield Probe(check, lister, partial(self._fill, lister), {kind_of(lister)})
 
     def _creator(self, lister: Step) -> Step | None:

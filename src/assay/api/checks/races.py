@@ -16,7 +16,8 @@ from assay.api.oracles.expectations import Expectation, Status
 from assay.api.oracles.faults import Fault, sentence
 from assay.api.oracles.record_expectations import IsNotBoth, Keeps
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_identity, is_name
+from assay.api.plan.fields import PROSE, is_name, last_word
+from assay.api.plan.inputs import is_password
 from assay.api.state.addressing import Target
 from assay.api.state.progress import Attempt, Draft
 from assay.api.templates import Template
@@ -79,12 +80,11 @@ def _fault(
 
 
 def _key_slots(context: Context, draft: Draft) -> dict[tuple[str, tuple[str, ...]], object]:
-    """The names that the run made up for a new resource."""
+    """The words that the run made up for a new resource, any of which may have to be unique."""
     return {
         slot: one.value
         for slot, one in draft.sent.items()
-        if slot[1]
-        and (slot[0] == "path" or is_name(slot[1][-1]) or is_identity(slot[1][-1]) or slot[1][-1] == "id")
+        if slot[1] and last_word(slot[1][-1]) not in PROSE and not is_password(slot[1][-1])
         if isinstance(one.origin, tuple) and context.names.marks(one.value)
     }
 

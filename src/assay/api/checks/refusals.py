@@ -57,6 +57,7 @@ class Refusals:
             Setting(item, context.names.fresh(item.schema.number("maxLength")))
             for item in leaf_inputs(context, step)
             if item.location == "body" and (item.location, item.path) != mutated
+            if "const" not in template.edit((item.location, item.path)).rules
             if _is_free_text(step, item) and squash(item.leaf) not in in_address
         ]
         texts = [one for one in texts if fits(one.value, one.item.schema)]

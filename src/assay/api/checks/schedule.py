@@ -16,6 +16,7 @@ from assay.api.checks.other_users import OtherUsers
 from assay.api.checks.populations import Populations
 from assay.api.checks.saving import Saving
 from assay.api.events import Stage
+from assay.api.http.budget import Spent
 from assay.api.http.workers import Task
 from assay.api.plan import Role, Step
 
@@ -29,7 +30,7 @@ _POISONING = "sending values that a server may store and not read"
 Family = Callable[[], Iterable[Probe]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Group:
     """Families whose probes take turns, so that a small budget buys some of each."""
 
@@ -77,8 +78,11 @@ class Checks:
         ]
         self.writing = Group("checking writes and access", 0.6, writes)
         self.racing = Group("sending requests at once", 1, [partial(races.probes, context, saved)])
+        self._broad = self._broad_groups()
+        # None until the group begins, since its probes follow from what the earlier ones have made.
+        self._left: dict[Group, list[Probe] | None] = dict.fromkeys([*self._broad, *self._deep_groups()])
 
-    def _broad(self) -> list[Group]:
+    def _broad_groups(self) -> list[Group]:
         """Those that every run should get to.
 
         Changed inputs find the most for each request, so a short budget goes to them first. Otherwise they
@@ -103,7 +107,7 @@ class Checks:
         mutations = Group(_MUTATING, 0.45, [partial(negative.round, 3, writes_only=True)])
         return [*opening, mutations, optional, *of_state, pairs, poisons]
 
-    def _deep(self) -> list[Group]:
+    def _deep_groups(self) -> list[Group]:
         rounds = (
             Group(_MUTATING, 1, [partial(self._negative.round, size)]) for size in (4, 12, 40, math.inf)
         )
@@ -117,24 +121,27 @@ class Checks:
 
     def run(self) -> Iterator[Stage | None]:
         """With no budget, everything runs. With one, each broad group has its share before any has more."""
-        context, waiting = self._context, []
-        for group in self._broad():
-            left: list[Probe] = []
-            yield from _run(context, group, self._probes(group), group.share, left)
-            waiting.append((group, left))
-        for group, probes in chain(waiting, ((group, self._probes(group)) for group in self._deep())):
-            left = []
-            yield from _run(context, group, probes, 1, left)
-            for one in left:
-                for check in (one.check, *one.also):
-                    context.verdicts.cut_short(check, one.step.operation, str(OutOfBudget()))
-            if left and group.name not in context.cut_short:
-                context.cut_short.append(group.name)
+        first_turns = ((group, group.share) for group in self._broad)
+        for group, share in (*first_turns, *((group, 1) for group in self._left)):
+            left = self._left[group] = self._to_do(group)
+            yield from _run(self._context, group.name, left, share)
+
+    def _to_do(self, group: Group) -> list[Probe]:
+        left = self._left[group]
+        return self._probes(group) if left is None else left
+
+    def account(self, reason: str) -> list[str]:
+        """A check with a probe left has not run, however the run ended. Gives the groups that have one."""
+        unfinished = {group: self._to_do(group) for group in self._left}
+        for probe in chain.from_iterable(unfinished.values()):
+            for check, step in probe.claims:
+                self._context.verdicts.cut_short(check, step.operation, reason)
+        return list(dict.fromkeys(group.name for group, left in unfinished.items() if left))
 
 
 def run_probes(context: Context, name: str, probes: Sequence[Probe]) -> Iterator[Stage | None]:
     """As far as the budget goes."""
-    return _run(context, Group(name, 1, ()), probes, 1, [])
+    return _run(context, name, list(probes), 1)
 
 
 def _slowness(context: Context, step: Step) -> int:
@@ -151,34 +158,29 @@ def _is_in_focus(context: Context, probe: Probe) -> bool:
     return context.focus in (None, probe.step.operation) or probe.check in _OF_SEVERAL_OPERATIONS
 
 
-def _run(
-    context: Context, group: Group, probes: Sequence[Probe], share: float, left: list[Probe]
-) -> Iterator[Stage | None]:
-    """Adds to `left` the probes that the budget did not reach."""
+def _run(context: Context, name: str, left: list[Probe], share: float) -> Iterator[Stage | None]:
+    """Takes from `left` each probe that comes to its end within this share of the budget."""
     budget, most = context.budget, context.options.max_requests or math.inf
-    last_request = budget.requests + share * (
-        most - budget.requests - budget.owed - budget.reserved - context.reserve
-    )
+    kept_back = budget.owed + budget.reserved + context.reserve
+    last_request = budget.requests + share * (most - budget.requests - kept_back)
     last_second = budget.elapsed + share * budget.seconds_beside(context.reserve)
 
     def run(probe: Probe) -> None:
+        if budget.requests >= last_request or budget.elapsed >= last_second:
+            return
         try:
-            if budget.requests >= last_request or budget.elapsed >= last_second:
-                raise OutOfBudget
             probe.run()
-        except OutOfBudget:
-            left.append(probe)
+        except (OutOfBudget, Spent):
+            return
         except NotRun as reason:
-            for check in (probe.check, *probe.also):
-                context.not_run(check, probe.step, str(reason))
+            for check, step in probe.claims:
+                context.not_run(check, step, str(reason))
+        left.remove(probe)
 
-    if not probes or not context.open:
-        left += probes
+    if not left or not context.open:
         return
-    yield Stage(group.name)
-    tasks = (
-        Task(f"{one.check} {one.step.operation.label}", partial(run, one), one.changes) for one in probes
-    )
+    yield Stage(name)
+    tasks = [Task(f"{one.check} {one.step.operation.label}", partial(run, one), one.changes) for one in left]
     try:
         for _ in budget.workers.run(tasks):
             yield None

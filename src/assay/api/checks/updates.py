@@ -27,6 +27,7 @@ from assay.api.state.addressing import Target
 from assay.api.state.learning import identity
 from assay.api.state.progress import Attempt
 from assay.api.state.resources import at_item, disrupts, updates
+from assay.api.state.store import LOCATION
 from assay.api.templates import Template
 from assay.openapi.documents import split_pointer
 
@@ -143,7 +144,8 @@ class _Updating:
         if subject and identity({item.path[-1:]: 0}, subject.kind) is not None and len(item.path) < 3:
             return False
         in_address = {squash(name) for key in self._step.keys for name in key.names}
-        in_address |= {squash(pick.field[-1]) for pick in known.draft.picks[-1:] if pick.field}
+        fields = (pick.field for pick in known.draft.picks[-1:] if pick.field != LOCATION)
+        in_address |= {squash(field[-1]) for field in fields if field}
         if squash(item.leaf) not in in_address:
             return True
         echo = View.of(known.exchange, self._step.noun)

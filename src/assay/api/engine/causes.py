@@ -9,7 +9,14 @@ from assay.api.oracles.faults import Fault
 from assay.openapi import Operation
 
 _GATEWAY = (502, 503, 504)
-_SHARPER = ("reads_back", "filter_holds", "limit_holds", "total_counts_the_items", "order_holds")
+_SHARPER = (
+    "reads_back",
+    "filter_holds",
+    "limit_holds",
+    "total_counts_the_items",
+    "order_holds",
+    "list_keeps_to_its_parent",
+)
 
 
 def _is_outage(suspect: Suspect) -> bool:
@@ -48,7 +55,9 @@ def _lacks_proof(suspect: Suspect) -> bool:
 def _unconfirmed(suspect: Suspect) -> Suspect:
     fault, why = suspect.fault, suspect.obstacle or "the run ended first"
     title, detail = f"Unconfirmed: {fault.title}", f"{fault.detail} It was not tried again in full: {why}."
-    return replace(suspect, fault=replace(fault, kind="warning", title=title, detail=detail))
+    return replace(
+        suspect, fault=replace(fault, kind="warning", title=title, detail=detail), outcome="untried"
+    )
 
 
 def _intermittent(suspect: Suspect, why: str) -> Suspect:
@@ -86,13 +95,20 @@ def _better_evidence(suspect: Suspect, others: Sequence[Suspect]) -> Suspect | N
         sharper = (
             one for one in others if one.fault.check in _SHARPER and one.fault.kind in ("bug", fault.kind)
         )
-        return next((one for one in sharper if set(_places(one.fault)) & set(_places(fault))), None)
+        return next((one for one in sharper if _is_about_the_same(one.fault, fault)), None)
     if fault.check == "reads_back":  # A PUT that appends to a list cannot empty it.
         repeated = (one for one in others if one.fault.check == "put_is_idempotent")
         return next((one for one in repeated if _places(one.fault)[0] == _places(fault)[0]), None)
     # An input that is run as SQL also crashes on a quote.
     injections = (one for one in others if one.fault.check == "no_injection") if suspect.is_crash else ()
     return next((one for one in injections if _places(one.fault)[-1] == _mutated_input(suspect)), None)
+
+
+def _is_about_the_same(sharper: Fault, mined: Fault) -> bool:
+    if sharper.check == "list_keeps_to_its_parent":
+        compared = mined.expect.arguments["predicate"].get("request", "")
+        return sharper.operation is mined.operation and compared.startswith("path.")
+    return not set(_places(sharper)).isdisjoint(_places(mined))
 
 
 def failed_operations(causes: Mapping[Cause, Sequence[Suspect]]) -> set[Operation]:

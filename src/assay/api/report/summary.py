@@ -30,7 +30,7 @@ def summary(report: Report, *, verbose: bool = False) -> Iterator[Line]:
         for finding in bugs:
             yield from in_full(finding, limit)
     for kind, title in (
-        ("warning", "Warnings, which rest on a name or a habit and not on the spec's word"),
+        ("warning", "Warnings, which rest on a name, a habit or a single try"),
         ("gap", "Gaps in the spec"),
     ):
         if lesser := [finding for finding in shown if finding.kind == kind]:

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from assay.api.http.exchange import Exchange
 from assay.openapi import Operation
 
-REMAINING = "remaining_checks"  # stands for those that a run which was stopped had not come to
-
 
 class Verdicts:
     def __init__(self) -> None:
@@ -48,7 +46,9 @@ class Verdicts:
 
     def cut_short(self, check: str, operation: Operation, reason: str) -> None:
         """What a check has passed so far does not make it passed."""
-        self._missed[operation][check] = reason + " before it was complete" * (check in self._ran[operation])
+        self._missed[operation][check] = reason + ", part of the way through" * (
+            check in self._ran[operation]
+        )
         self._unfinished.add((operation, check))
 
     def checks(self, operation: Operation) -> list[str]:
