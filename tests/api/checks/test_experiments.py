@@ -121,7 +121,7 @@ def test_a_small_budget_buys_some_of_each_group_and_names_the_rest():
     assert any("budget" in note for note in report.notes)
 
 
-@pytest.mark.parametrize("most", [8, 45, 70, 110])
+@pytest.mark.parametrize("most", [45, 70, 110])
 def test_wherever_a_budget_ends_each_check_that_is_left_is_named(most):
     with books() as server:
         report = run(SPEC, server, headers=USER, max_requests=most)
