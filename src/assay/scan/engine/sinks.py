@@ -62,10 +62,13 @@ def reach(
     """Reports the input in a value that is not harmless to this rule, and gives it."""
     # To use the very path or address that its caller gives is a library's job.
     harmless = rule.kind | (kinds.WHOLE if rule.kind & (kinds.PATH | kinds.URL) else 0)
-    live = [taint for taint in value.deep if not taint.safe & harmless and not _has_expired(taint)]
+    checked = (
+        frame.run.checks.shown_in(taint, rule.kind) for taint in value.deep if not taint.safe & harmless
+    )
+    live = [taint for taint in checked if not _has_expired(taint)]
     if not live:
         return live
-    best = min((frame.run.checks.shown_in(taint, rule.kind) for taint in live), key=_uncertainty)
+    best = min(live, key=_uncertainty)
     if not any(_uncertainty(best)):
         best = _with_distant_check(frame, best, node)
     trail = (*steps(best.trail), frame.step(node, StepKind.SINK, f"reaches {rule.danger}"))

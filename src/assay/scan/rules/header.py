@@ -30,6 +30,6 @@ handler.send_header("X-Name", urllib.parse.quote(request.args["name"]))""",
 
 @hooks.intercept("*.send_header")
 def _sent(frame: Frame, site: Site) -> None:
-    taints = tuple(t for value in site.arguments for t in value.taints)
+    taints = tuple(t for value in site.arguments for t in value.taints if not t.safe & kinds.OPAQUE)
     if taints and site.first.text.lower() != "location":  # That is reported as a redirect.
         sinks.reach(frame, RULE, Value(taints), site.node, site.nodes.get(1, site.node), site.name)

@@ -14,7 +14,6 @@ hooks = Hooks[Frame]()
 NEAR = 6  # lines
 
 _NOT_FOR_SECURITY = vocabulary.pattern("hash_as_a_name")
-_PASSWORD = vocabulary.pattern("password")
 _FOR_SECURITY = vocabulary.pattern("hash_for_security")
 
 
@@ -47,11 +46,9 @@ def _hash(frame: Frame, site: Site) -> None:
 
 
 def _confidence(frame: Frame, site: Site) -> str:
-    """By how near the words stand that show the digest to protect something."""
+    """By how near the words stand that show the digest to protect something. A protocol may prescribe it."""
     source = frame.module.source
     line = f"{frame.definition.name} {source.line_text(source.line(site.node.start))}"
-    if any(_PASSWORD.search(frame.text(given)) for given in site.nodes.values()):
-        return "high"
     if _FOR_SECURITY.search(line):
         return "medium"
     first = max(source.line(site.node.start) - 1 - NEAR, 0)
