@@ -52,6 +52,12 @@ def view(body):
         ("checks.need(name in ('a', 'b'))\nos.system(name)", "medium", "through `in`"),
         ("try: int(name)\nexcept ValueError: checks.fail()\nos.system(name)", "medium", "through `int`"),
         ("if set(name) - checks.LETTERS: return\nos.system(name)", "medium", "through `-`"),
+        ("checks.need(request.args.get(checks.KEY))\nos.system(name)", "medium", "a key that was not"),
+        ("for k in 'name', 'b': checks.need(request.args[k])\nos.system(name)", "medium", "a key that"),
+        ("for k in 'a', 'b': checks.need(request.args[k])\nos.system(name)", "high", None),
+        ("if name.count(';'): return\nos.system(name)", "medium", "through `count`"),
+        ("checks.db.execute('SELECT ?', (name,))\nos.system(name)", "medium", "through `execute`"),
+        ("if hasattr(checks, name): os.system(name)", "medium", "through `hasattr`"),
         ("checks.audit(request.args)\nopen('/srv/' + name)", "medium", "`audit`"),
         ("if name.split('/')[0] != 'a': return\nopen('/srv/' + name)", "medium", "through `!=`"),
         ("ok, _ = checks.TABLE[0](name)\nopen('/srv/' + name)", "medium", "`checks.TABLE[0]`"),
@@ -158,6 +164,8 @@ HOOK = "@app.before_request\ndef first():\n    {}\n"
         (HOOK.format("checks.validate_parameters()"), "medium"),
         (HOOK.format("checks.need(request.args['other'])"), "high"),
         (HOOK.format("checks.check_login()"), "high"),
+        (HOOK.format("look()") + "def look():\n    checks.need(request.args['name'])\n", "medium"),
+        ("def first(f):\n    return request.args['name']\napp.add_url_rule('/', first(view))\n", "medium"),
         ("def first(name): ...\napi = checks.APIRouter(dependencies=[Depends(first)])\n", "medium"),
         ("class Middleware:\n    def __call__(self, request):\n        first(request.GET)\n", "medium"),
         ("def first():\n    checks.need(request.args['name'])\n    view()\n", "medium"),
@@ -190,6 +198,35 @@ def test_what_a_form_has_seen_is_certain_only_by_a_declared_field(found, use, co
     code += "    note = forms.CharField()\ndef view(request):\n    form = Order(request.GET)\n"
     code += f"    os.system({use})\n"
     assert [finding.confidence for finding in found(code)] == confidence
+
+
+def test_signals_that_only_share_a_name_are_kept_apart(found):
+    code = "import blinker, os\nsent = blinker.Signal()\n"
+    code += "@sent.connect\ndef on(_, name):\n    os.remove('/' + name)\n"
+    assert [f.path.name for f in found(code + view("sent.send(0, name=name)"), other=code)] == ["app.py"]
+
+
+def test_a_thread_runs_a_method_with_the_input_that_its_object_holds(found):
+    code = "class Job:\n    def __init__(self, a): self.a = a\n    def run(self): os.system(self.a)\n"
+    assert [f.confidence for f in found(code + view("checks.Thread(target=Job(name).run)"))] == ["high"]
+
+
+def test_a_helper_that_reads_the_request_by_itself_may_be_a_guard(found):
+    (finding,) = found(
+        "def look():\n    checks.need(request.args['name'])\n" + view("look()\nos.system(name)")
+    )
+    assert (finding.confidence, "`need`" in finding.message) == ("medium", True)
+
+
+@pytest.mark.parametrize(
+    ("declared", "confidence"),
+    [("str", "high"), ("checks.Slug", "medium"), ("str = Query(pattern=checks.PLAIN)", "medium")],
+)
+def test_a_parameters_declaration_may_be_a_guard(found, declared, confidence):
+    code = (
+        f"from fastapi import *\napi = FastAPI()\n@api.get('/')\ndef run(a: {declared}):\n    os.system(a)\n"
+    )
+    assert [finding.confidence for finding in found(code)] == [confidence]
 
 
 def test_a_flow_in_a_test_is_of_low_confidence(found):

@@ -190,4 +190,5 @@ def _summary(run: Run, result: Value, frame: Frame) -> Summary:
         run.cut_short,
         run.writes,
         run.refuted,
+        run.checks,
     )

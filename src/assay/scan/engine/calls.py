@@ -147,7 +147,7 @@ def _unfollowed(frame: Frame, function: Function, site: Site) -> Outcome:
 def _by_summary(frame: Frame, function: Function, site: Site) -> Outcome | None:
     """None where the arguments matter after all, as in `option("name")`."""
     run = frame.run
-    if not (function.returns or run.has_input or run.serves):
+    if not (function.returns or run.has_input or run.serves or function.speaks_of_a_request):
         return Outcome(NONE.loose(), {}, {})
     summary = frame.names.summary(function) if frame.needs(function.module) else None
     if not summary:
@@ -162,6 +162,8 @@ def _by_summary(frame: Frame, function: Function, site: Site) -> Outcome | None:
     if run.serves and run.entry and not summary.from_outside:
         for hit in (hit for hit in summary.hits if hit.steps):
             run.add(hit._replace(entries=(*hit.entries, run.entry.definition)))
+    if not summary.from_outside:
+        run.checks.include(summary.checks)
     run.has_input = run.has_input or summary.result.tainted
     return Outcome(_own_copy(frame, summary, site), {}, {}, summary.returns or is_abstract(function))
 

@@ -158,6 +158,8 @@ def _container_method(frame: Frame, site: Site, receiver: Value) -> Value | None
     if changed and site.receiver_node:
         storing.write_back(frame, site.receiver_node, changed)
     key = site.get(0)
+    if key and site.method.startswith(("get", "pop")):
+        frame.read_by(receiver, key, site.node)
     if key and key.taints and site.method == "get" and len(site.values()) == 1 and not receiver.deep:
         result = result.but(proves=(ruling_out(key, kinds.INPUT), {}))  # As `key in table` does.
     if key and isinstance(receiver.trait, Proxy):
@@ -169,7 +171,7 @@ def _unseen(frame: Frame, site: Site) -> Value:
     given, callee = site.values(), site.callee
     own = united(callee.taints, site.receiver.taints if site.receiver else ())
     result = frame.names.foreign(f"{callee.name}()") if callee.name else UNKNOWN
-    if not own and not any(value.tainted for value in given):
+    if not own and not any(value.tainted or _is_bound_to_input(value) for value in given):
         return result
     for model in frame.hooks.unseen_call:
         if modelled := model(frame, site):
@@ -190,6 +192,12 @@ def _unseen(frame: Frame, site: Site) -> Value:
     frame.run.unseen_calls += 1
     guessed = calls.guess(frame, site)
     return _as_test(frame, site, guessed.but(name=result.name) if guessed.taints else result)
+
+
+def _is_bound_to_input(method: Value) -> bool:
+    return any(
+        isinstance(each, Callee) and any(given.deep for given in each.given) for each in method.targets
+    )
 
 
 def _as_test(frame: Frame, site: Site, result: Value) -> Value:

@@ -108,6 +108,7 @@ def subscript(frame: Frame, node: n.Subscript) -> Value:
     if key.taints and holder.kind == "dict" and holder.items and not holder.deep:
         frame.learn(ruling_out(key, kinds.INPUT))  # Any other key raises.
         frame.examined(key, node, f"{n.last_name(node.base)}[...]")
+    frame.read_by(holder, key, node)
     found = containers.item(holder, key, frame.key_suffix(node.index))
     if isinstance(holder.trait, Proxy):
         return holder.trait.keyed(frame, key, found, node)

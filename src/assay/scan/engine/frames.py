@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import product
 from typing import Any, NamedTuple, Protocol
 
 from assay.scan.engine import kinds
@@ -13,6 +14,8 @@ from assay.scan.engine.program import Function, Module
 from assay.scan.engine.results import Definition, Hit, Place, Route, Step, StepKind, Write
 from assay.scan.engine.sites import Site
 from assay.scan.engine.values import (
+    ANYTHING,
+    UNSET,
     Callee,
     Facts,
     Proof,
@@ -206,6 +209,14 @@ class Frame(Scope):
         """Input is looked at or cleaned, which may guard a sink though it proves nothing there."""
         if value.deep:
             self.noticed(dict.fromkeys((taint.key for taint in value.deep), concerns), node, name)
+
+    def read_by(self, holder: Value, key: Value, node: n.Node) -> None:
+        """What is read by a key that is no constant may be any member, and may be read to be checked."""
+        if holder.taints and key.const is UNSET and not key.deep:
+            members = [""] if ANYTHING in key.text else [f"[{name!r}]" for name in key.strings]
+            step = self.step(node, StepKind.CHECK, "may be read and checked by a key that was not seen")
+            for taint, member in product(holder.taints, members):
+                self.run.checks.add(taint.key + member, Check(step))
 
     def noticed(self, facts: Facts, node: n.Node, name: str) -> None:
         """A test that can show these may guard a sink by a flag or an exception that was not followed."""

@@ -303,10 +303,10 @@ class Names:
         self.memory.read("", f"taker {key}")
         return self._nearest(self.program.takers.get(key, []), near)
 
-    def hooks_by_name(self) -> list[tuple[str, str]]:
-        """Each file that registers a hook by a call, with the name that it gives."""
-        self.memory.read("", "taker named hook")
-        return self.program.takers.get("named hook", [])
+    def registered(self, key: str) -> list[tuple[str, str]]:
+        """Each file that registers a function by a call, and the name in it. See `Outline.takers`."""
+        self.memory.read("", f"taker {key}")
+        return self.program.takers.get(key, [])
 
     def _nearest(self, listed: list[tuple[str, str]], near: str) -> list[Function]:
         """Of functions found by name or type alone, those in the folder nearest to the caller."""

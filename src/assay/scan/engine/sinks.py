@@ -8,7 +8,16 @@ from assay.scan.engine import confidence, kinds
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.results import Hit, StepKind
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import ANYTHING, PLAIN, Taint, Value, is_from_unseen_caller, listed, steps
+from assay.scan.engine.values import (
+    ANYTHING,
+    PLAIN,
+    UNKNOWN,
+    Taint,
+    Value,
+    is_from_unseen_caller,
+    listed,
+    steps,
+)
 from assay.scan.syntax import nodes as n
 
 RECEIVER = -1
@@ -142,6 +151,11 @@ def check(rule: FlowRule, sink: Sink, frame: Frame, site: Site) -> bool:
             matched = True
             counted = verdict if isinstance(verdict, Value) else value
             _judge(frame, rule, sink, site, counted, operand, _MAYBE if verdict is None else sink.doubt)
+    if matched and (
+        sink.probe or rule.kind == kinds.SQL
+    ):  # It may look the input up, to refuse what is not there.
+        for value in (*site.values(), site.receiver or UNKNOWN) if sink.probe else site.values()[1:]:
+            frame.examined(value, site.node, site.last, kinds.INPUT & ~(kinds.PATH * sink.probe))
     return matched
 
 

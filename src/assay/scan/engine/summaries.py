@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from assay.scan.engine.checks import Checks
 from assay.scan.engine.results import Hit, Route, Write
 from assay.scan.engine.values import Callee, Value
 
@@ -19,3 +20,4 @@ class Summary(NamedTuple):
     cut_short: bool
     writes: list[Write]
     refuted: set[str]
+    checks: Checks

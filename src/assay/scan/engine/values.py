@@ -277,11 +277,14 @@ def united(left: tuple[Taint, ...], right: tuple[Taint, ...]) -> tuple[Taint, ..
     merged: dict[object, Taint] = {}
     for taint in left + right:
         slot: object = (taint.key, taint.hole)
-        if slot not in merged and len(merged) >= MAX_TAINTS:
-            slot, taint = None, taint._replace(key="")  # No check can then vouch for the crowd.
-        other = merged.setdefault(slot, taint)
-        if other.safe != taint.safe or other.guesses > taint.guesses:
-            merged[slot] = _worse(other, taint)._replace(safe=other.safe & taint.safe)
+        if len(merged) >= MAX_TAINTS and slot not in merged:
+            slot = None
+        other = merged.get(slot)
+        if other is None:
+            # No check can vouch for the crowd.
+            merged[slot] = taint if slot else Taint("", *taint[1:])
+        elif other.safe & ~taint.safe or other.guesses > taint.guesses:
+            merged[slot] = Taint(other.key, other.safe & taint.safe, *_worse(other, taint)[2:])
     return tuple(merged.values())
 
 

@@ -105,6 +105,13 @@ def _bound_input(frame: Frame, site: Site) -> Value:
     return own
 
 
+def is_constrained(written: str, *declarations: Value) -> bool:
+    extras = (each.trait for value in declarations for each in (value, *value.members()))
+    return bool(re.search("pattern|regex|[vV]alidat", written)) or any(
+        isinstance(each, Constraint) for each in extras
+    )
+
+
 def constraint(*declarations: Value) -> int:
     """What `Query(pattern=...)` and its like rule out."""
     stated = (value.trait.pattern for value in declarations if isinstance(value.trait, Constraint))
@@ -132,7 +139,7 @@ def field(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Va
     written = module.source.text(statement.start, statement.end)
     if not closed and _HAS_VALIDATORS.search(written):
         value = frame.guessing(value, node, f"is checked by the validators of `{name}`")
-    elif not (closed or declared.cls or _TAKES_ANY_TEXT.match(written)):
+    elif not (closed or declared.cls or _TAKES_ANY_TEXT.match(written)) or is_constrained(written, declared):
         value = frame.noting(value, node, StepKind.CHECK, f"is in `{name}`, whose type may be a guard")
     elif _checks_all_fields(frame, cls):
         value = frame.noting(

@@ -1,7 +1,7 @@
 """What runs before a handler, and so may have refused its input: hooks, middleware, dependencies, callers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from assay.scan import vocabulary
 from assay.scan.engine import checks
@@ -21,6 +21,7 @@ _MIDDLEWARE_CLASS = vocabulary.pattern("middleware_class")
 _MAKES_AN_APPLICATION = re.compile(rb"= *(\w+\.)?(Flask|Quart|FastAPI|Starlette|Application|Sanic|Bottle)\(")
 _CHECKING_CALL = vocabulary.pattern("checking_call")
 _ABOUT_THE_CALLER = vocabulary.pattern("inert_decorator")
+_APPLIED = re.compile(rb"(?:\A@|method_decorator\(|decorators *=)([^\n]*)")
 _ALL_INPUT = vocabulary.pattern("looks_at_all_input")
 
 
@@ -36,7 +37,9 @@ def _before_the_handler(frame: Frame, taint: Taint) -> Step | None:
         is_delegated = any(
             not _ABOUT_THE_CALLER.search(call) for call in _CHECKING_CALL.findall(code, code.find("):"))
         )
-        if function is not handler and (is_named or is_delegated or _ALL_INPUT.search(code)):
+        if function is not handler and (
+            is_named or is_delegated or _ALL_INPUT.search(code) or _has_checked(frame, function, taint)
+        ):
             path, start, _, name = function.definition
             note = f"may have been checked by `{name}`, which runs first"
             return Step(path, start, function.module.source.line_end(start), note, name, StepKind.CHECK)
@@ -55,7 +58,30 @@ def _earlier(frame: Frame, handler: Function) -> Iterator[Function]:
             if _is_middleware(frame, each) and not each.module.is_test
         )
     yield from (each for each in _registered(frame) if _may_serve_with(each.module, handler.module))
+    yield from _wrappers(frame, handler)
     yield from _callers(frame, handler)
+
+
+def _has_checked(frame: Frame, function: Function, taint: Taint) -> bool:
+    """Also by way of its helpers."""
+    summary = frame.names.summary(function)
+    return bool(summary and taint.key and summary.checks.on_any_path(taint.key))
+
+
+def _wrappers(frame: Frame, handler: Function) -> Iterator[Function]:
+    """What is put around it in a table of routes, by `method_decorator`, or on its class."""
+    module, owner = handler.module, handler.owner
+    for name in (handler.last_name, *([owner.name] if owner else [])):
+        yield from _resolved(frame, frame.names.registered(f"around {name}"))
+    written = _APPLIED.findall(frame.names.text(owner)) if owner else []
+    names = (name.decode() for each in written for name in re.findall(rb"[\w.]+", each))
+    yield from _resolved(frame, ((module.path, name) for name in names))
+
+
+def _resolved(frame: Frame, written: Iterable[tuple[str, str]]) -> Iterator[Function]:
+    for path, name in written:
+        targets = frame.names.dotted(frame.names.program.module(path), name).targets
+        yield from (each.function for each in targets if isinstance(each, Callee))
 
 
 def _is_middleware(frame: Frame, method: Function) -> bool:
@@ -68,9 +94,7 @@ def _is_middleware(frame: Frame, method: Function) -> bool:
 def _registered(frame: Frame) -> Iterator[Function]:
     """A decorator stands on the function itself, and a call may name one that is imported."""
     yield from frame.names.takers("hook", "")
-    for path, name in frame.names.hooks_by_name():
-        targets = frame.names.dotted(frame.names.program.module(path), name).targets
-        yield from (each.function for each in targets if isinstance(each, Callee))
+    yield from _resolved(frame, frame.names.registered("named hook"))
 
 
 def _may_serve_with(hooked: Module, handling: Module) -> bool:

@@ -44,8 +44,6 @@ class Member(Reader):
     name: str
 
     def keyed(self, frame: Frame, key: Value, found: Value, node: n.Node) -> Value:
-        if ANYTHING in key.text and not key.deep:
-            found = frame.noting(found, node, StepKind.CHECK, "is read by a key that was not seen")
         name, is_environment = key.string or "", self.name in ("META", "environ")
         if is_environment and name and not name.startswith(("HTTP_", "QUERY", "PATH", "wsgi.in")):
             return UNKNOWN

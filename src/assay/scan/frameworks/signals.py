@@ -1,22 +1,45 @@
 """Signals of Django and blinker: a receiver gets what is sent, or the record that was saved."""
 
+from dataclasses import dataclass
+
 from assay.scan.engine import calls
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
-from assay.scan.engine.program import Class
+from assay.scan.engine.program import Class, Module
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import Callee, Value
+from assay.scan.engine.values import Callee, Trait, Value
 from assay.scan.syntax import nodes as n
 
 hooks = Hooks[Frame]()
+
+
+@dataclass(frozen=True)
+class Signal(Trait):
+    identity: str
 
 
 @hooks.intercept("*.{send,send_robust,asend,send_async}")
 def _sent(frame: Frame, site: Site) -> None:
     is_a_signal = site.name.startswith(("blinker.", "django.dispatch.", "flask.signals."))
     if is_a_signal and any(value.tainted for value in site.values()):
-        for receiver in frame.names.takers(f"signal {n.last_name(site.receiver_node)}", ""):
-            calls.call_function(frame, Callee(receiver), site.without_receiver())
+        name = n.last_name(site.receiver_node)
+        for receiver in frame.names.takers(f"signal {name}", ""):
+            homes = {_home(frame, module, name) for module in (frame.module, receiver.module)}
+            if len(homes - {None}) < 2:
+                calls.call_function(frame, Callee(receiver), site.without_receiver())
+
+
+def _home(frame: Frame, module: Module, name: str) -> str | None:
+    """Where the signal that a file means by this name is made, if that is seen."""
+    signal = frame.names.lookup(module, name).trait
+    return signal.identity if isinstance(signal, Signal) else None
+
+
+@hooks.model("django.dispatch.*.Signal blinker.*.{Signal,signal} {blinker,flask.signals}.Namespace().signal")
+def _made(frame: Frame, site: Site) -> Value:
+    return Value(
+        name=f"{site.name}()", trait=Signal(site.first.string or f"{frame.module.path} {site.node.start}")
+    )
 
 
 @hooks.entry

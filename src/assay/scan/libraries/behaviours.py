@@ -41,6 +41,13 @@ def harmless(frame: Frame, site: Site) -> Value:
     return Value(predictable, text=PLAIN if is_plain else ANYTHING, name=f"{site.name}()")
 
 
+def _may_refuse(frame: Frame, site: Site) -> Value:
+    """Its result is harmless, but it may raise, or tell what its input holds."""
+    for value in (site.receiver or UNKNOWN, *site.values()):
+        frame.examined(value, site.node, site.last)
+    return harmless(frame, site)
+
+
 def cast(frame: Frame, site: Site) -> Value:
     """It fails unless its argument is of a harmless form."""
     frame.learn(ruling_out(site.first, kinds.INPUT))
@@ -94,6 +101,7 @@ _ALPHABET = vocabulary.pattern("alphabet")
 
 BY_NAME: dict[str, Callable[[Frame, Site], Value | None]] = {
     "harmless": harmless,
+    "may_refuse": _may_refuse,
     "casts": cast,
     "converters": partial(converted, 0),
     "decoders": decoded,

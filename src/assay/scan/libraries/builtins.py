@@ -157,6 +157,7 @@ def _program(frame: Frame, site: Site) -> Value:
 def _enumerated(frame: Frame, cls: Class, site: Site) -> Value | None:
     if not (any(value.tainted for value in site.values()) and frame.names.lineage(cls).has("Enum")):
         return None
+    frame.examined(site.first, site.node, cls.name)
     frame.learn(reduce(both, (guards.proved(value)[1] for value in site.values())))
     return HARMLESS
 

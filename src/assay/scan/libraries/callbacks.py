@@ -48,7 +48,8 @@ def _callback(frame: Frame, site: Site) -> Value | None:
             inner = site.shifted(slot + 1 if isinstance(slot, int) else len(site.arguments))
         if maps := "map" in site.last:
             inner.arguments = [element(argument) for argument in inner.arguments]
-        if any(argument.tainted for argument in inner.values()):
+        bound = (each for target in value.targets if isinstance(target, Callee) for each in target.given)
+        if any(argument.deep for argument in bound) or any(argument.tainted for argument in inner.values()):
             result = _call(frame, value, inner)
             return Value(kind="list", rest=result) if maps else result
     return None

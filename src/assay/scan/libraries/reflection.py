@@ -114,6 +114,7 @@ def _member(frame: Frame, holder: Value, name: Value, node: n.Node) -> Value:
 
 @hooks.model("getattr")
 def _get_attribute(frame: Frame, site: Site) -> Value:
+    frame.examined(site.get(1) or UNKNOWN, site.node, "getattr")
     found, default = _member(frame, site.first, site.get(1) or UNKNOWN, site.node), site.get(2)
     return join(found, default) if default else found
 

@@ -16,6 +16,7 @@ class Reader(Proxy):
         key = site.get(0)
         if not key or isinstance(key.const, int):
             return site.callee.but(trait=None)
+        frame.read_by(site.callee, key, site.node)
         member = part(site.callee.taints, f"[{key.const!r}]" if key.string else frame.unique(site.node))
         return self.keyed(frame, key, member, site.node)
 

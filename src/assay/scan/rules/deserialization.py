@@ -8,7 +8,7 @@ from assay.scan.engine.hooks import Hooks
 from assay.scan.engine.program import Class
 from assay.scan.engine.sinks import Sink, Verdict
 from assay.scan.engine.sites import Site
-from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, Value, named
+from assay.scan.engine.values import ANYTHING, HARMLESS, UNKNOWN, Callee, Value, named
 from assay.scan.libraries import files
 from assay.scan.rules.model import Rule
 
@@ -94,9 +94,15 @@ def _open_unpickler(frame: Frame, cls: Class, site: Site) -> Value | None:
     if (
         "pickle" in cls.module.packages
         and frame.names.lineage(cls).has("pickle.Unpickler", "pickle._Unpickler")
-        and not frame.names.in_class(cls, "find_class").value
+        and not _chooses_classes(frame, cls)
     ):
         site.name = "pickle.Unpickler"
         sinks.called(frame, site)
         return named("pickle.Unpickler()")
     return None
+
+
+def _chooses_classes(frame: Frame, cls: Class) -> bool:
+    finders = (frame.names.in_class(cls, "find_class").value or UNKNOWN).targets
+    hands_on = re.compile(rb"[^\n]*:\s*return super\(\)\.find_class")
+    return any(not (isinstance(each, Callee) and hands_on.match(each.function.text)) for each in finders)

@@ -64,6 +64,8 @@ REGISTERED_ERROR_HANDLER = re.compile(rb"_handler\(\s*([A-Z][\w.]*),\s*(\w+)\s*\
 _RECEIVES = re.compile(rb"receiver\(\[?(?:\w+\.)*(\w+)|(\w+)\.connect(?:_via)?\b")
 _HOOK = re.compile(rb"@[\w.]*(before_\w*request|preprocessor|middleware|on_request|hook)\b|def \w*middleware")
 _HOOK_CALL = re.compile(rb"before_request\(([\w.]+)|(?:dependencies|middlewares)=\[([^\]]{1,500})")
+_ROUTING = (b"urlpatterns", b"add_url_rule(", b"route(", b"Route(", b"router.add_")
+_WRAPPED_VIEW = re.compile(rb"""(?:["'],|view_func=|endpoint=) *([\w.]+)(?:\([^()]*\))?\(([\w.]+)[(),]""")
 _CONNECTED = re.compile(rb"\b(\w++)\.connect\((\w+)[,)]")
 _CALLED_BACKWARDS = re.compile(rb"\((\w++)(?! fed| ssalc)")  # From the bracket, the search is far quicker.
 _LISTED_BACKWARDS = re.compile(rb"[,)](\w++)")
@@ -125,6 +127,11 @@ class _Reader:
             calls = (one or several for one, several in _HOOK_CALL.findall(self.data))
             names = (name.decode() for call in calls for name in re.findall(rb"[\w.]+", call))
             self.outline["takers"]["named hook"] = sorted(set(names))
+        for wrapper, view in (
+            _WRAPPED_VIEW.findall(self.data) if any(map(self.data.__contains__, _ROUTING)) else ()
+        ):
+            name = view.decode().removesuffix(".as_view").rpartition(".")[2]
+            self.outline["takers"].setdefault(f"around {name}", []).append(wrapper.decode())
         self.outline["mentions"] = sorted(self.mentions())
         # These change how all of a file is read.
         context = f"{sorted(packages)} {self.outline['mentions_input']}".encode()

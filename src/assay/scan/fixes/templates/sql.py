@@ -184,8 +184,8 @@ class _Binder:
 
     def _number(self, query: list[Token], at: int, slot: p.Slot) -> str:
         """As text it would compare otherwise, and as a float it would lose digits."""
+        require(not slot.suffix, f"a value has the format `{slot.suffix}`, which cannot be kept")
         is_integer = sql_text.is_integer(query, at)
-        require(not slot.suffix, "a value has a format that cannot be kept")
         self._require_bindable(query, at)
         self.context.require_plain(self.context.here(slot.node), _SQL_ALONE, "SQL")
         require_builtin(self.scope, slot.node, "int", "str")
