@@ -291,9 +291,10 @@ def test_copying_gives_the_answer_with_its_conditions_and_its_source(visit):
 def test_a_selected_dose_is_copied_with_the_answers_limits(visit):
     page = visit(permissions=["clipboard-read"])
     answer = ask(page, "Velotrazine dose for a 10 year old of 20 kg")
-    answer.locator(".group p").first.select_text()
+    answer.locator(".group p .figure").first.select_text()
     page.keyboard.press("Control+C")
     copied = page.evaluate("navigator.clipboard.readText()")
+    assert answer.locator(".group p").first.inner_text() in copied
     assert "QT interval" in copied
     assert answer.locator(".limitation").inner_text() in copied
 
@@ -311,6 +312,16 @@ def test_the_evidence_follows_the_answer_in_view(visit):
     expect(marks.last).to_contain_text("QT interval")
 
 
+def test_the_last_words_of_an_answer_do_not_hold_its_evidence(visit):
+    page = visit(viewport={"width": 1280, "height": 420})
+    link = ask(page, "Who must not take Velotrazine?").locator(".evidence").first.element_handle()
+    ask(page, "Corvaxamide dose")
+    link.click()
+    expect(page.locator("#evidence h3")).to_have_text("Velotrazine")
+    link.evaluate("link => scroller.scrollTop += link.getBoundingClientRect().top - scroller.offsetTop - 5")
+    expect(page.locator("#evidence h3")).to_have_text("Corvaxamide")
+
+
 def test_choosing_a_regimen_goes_on_from_it_and_the_rest_is_folded(visit):
     page = visit(permissions=["clipboard-read"])
     table = ask(page, "Velotrazine dose in renal impairment").locator(".regimens")
@@ -321,7 +332,7 @@ def test_choosing_a_regimen_goes_on_from_it_and_the_rest_is_folded(visit):
     dose.select_text()
     page.keyboard.press("Control+C")
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied.startswith("Renal impairment in adults › Creatinine clearance: 30 to 59 mL/min\nDose: 250")  # noqa: RUF001
+    assert "Renal impairment in adults\nCreatinine clearance: 30 to 59 mL/min | Dose: 250 mg" in copied
     expect(last(page).locator("h4").first).to_have_text("Renal impairment in adults")
     table.get_by_role("button", name="10 to 29").click()
     expect(page.locator(".turn")).to_have_count(2)

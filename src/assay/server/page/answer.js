@@ -27,8 +27,9 @@ export function answerView({ decision, claims, plan }, send) {
   const groups = plan.groups
     .map((group) => ({ ...group, claims: group.claims.filter((index) => !tabled.has(index)) }))
     .filter((group) => group.claims.length);
-  const parts = (role) => {
-    const own = groups.filter((group) => group.role === role);
+  const tablePlace = Math.min(...tabled); // It stands where its first claim would.
+  const parts = (role, isWanted = () => true) => {
+    const own = groups.filter((group) => group.role === role && isWanted(group.claims[0]));
     const before = role === "limits" && !plan.regimens ? groups.findLast((group) => group.role === "answer") : null;
     const titled = runs(own, (one, next) => one.title === next.title);
     return titled.map((run, place) => part(run, claims, plan, !place && before?.title === run[0].title));
@@ -38,8 +39,9 @@ export function answerView({ decision, claims, plan }, send) {
     `div.answer.${decision}`,
     plan.lead && make("p.lead", plan.lead),
     plan.warnings.map(notice),
-    parts("answer"),
+    parts("answer", (claim) => claim < tablePlace),
     plan.regimens && regimensView(plan.regimens, claims, plan, send),
+    parts("answer", (claim) => claim > tablePlace),
     parts("limits"),
     plan.entities.length && entitiesView(plan, send),
     plan.limitation && make("p.limitation", plan.limitation),
@@ -104,7 +106,7 @@ function regimensView({ columns, rows }, claims, plan, send) {
     const dose = make("td", regimenText(claims[claim], scope), unsaid.length && make("small", ` (${unsaid.join(" › ")})`));
     const row = make("tr", make("th", make("button.choice", scope)), dose);
     row.firstChild.scope = "row";
-    row.dataset.context = [...common, scope].join(" › ");
+    row.dataset.context = common.join(" › ");
     // A reply goes on from the last turn, so an earlier table no longer offers one.
     row.addEventListener("click", ({ target }) => {
       if (row.closest(".turn:last-child") && (target.matches(".choice") || getSelection().isCollapsed)) send(reply);

@@ -1,5 +1,6 @@
 // Copied text goes into notes and messages, so it takes its conditions, its limits and its source along.
 
+const CLAIMS = "#turns .part :is(.group p, .group li, tbody tr)";
 const LIMITS = ":scope > :is(.notice, .warning, .limits-part, .limitation)";
 
 const tidy = (text) => text.replace(/[ \t]+\n/g, "\n").replace(/\n{3,}/g, "\n\n").trim();
@@ -24,18 +25,32 @@ export function copyAnswer(view) {
   return isCopied;
 }
 
+/** Words are never copied without the rest of their paragraph or row, or without what governs that. */
 function selected() {
   const selection = getSelection();
-  const parts = [...document.querySelectorAll("#turns .part")].filter((part) => selection.containsNode(part, true));
-  if (selection.isCollapsed || !parts.length) return null;
-  const group = selection.getRangeAt(0).startContainer.parentElement.closest("[data-context]");
-  const text = tidy(selection.toString());
-  const context = group?.dataset.context && !text.includes(group.dataset.context) ? `${group.dataset.context}\n` : "";
-  const answers = [...new Set(parts.map((part) => part.closest(".answer")))];
-  const limits = answers.flatMap((answer) => [...answer.querySelectorAll(LIMITS)].flatMap(linesOf));
-  const sources = parts.map((part) => part.querySelector(".cite").dataset.full);
-  const added = [...new Set([...limits, ...sources])].filter((line) => line && !text.includes(line));
-  return `${context}${text}\n${added.join("\n")}`;
+  if (selection.isCollapsed) return null;
+  const touched = [...document.querySelectorAll(CLAIMS)].filter((claim) => isTouched(claim, selection.getRangeAt(0)));
+  if (!touched.length) return null;
+  const answers = [...new Set(touched.map((claim) => claim.closest(".answer")))];
+  const lines = answers.flatMap((answer) => {
+    const own = touched.filter((claim) => answer.contains(claim));
+    const contexts = own.map((claim) => claim.closest("[data-context]").dataset.context);
+    const said = own.flatMap((claim, place) => [contexts[place] !== contexts[place - 1] && contexts[place], ...linesOf(claim)]);
+    const around = (selector) => [...answer.querySelectorAll(selector)].flatMap(linesOf);
+    const sources = own.map((claim) => claim.closest(".part").querySelector(".cite").dataset.full);
+    const added = [...new Set([...around(LIMITS), ...sources])].filter((line) => !said.includes(line));
+    return [...around(":scope > .lead"), ...said, ...added];
+  });
+  return lines.filter(Boolean).join("\n");
+}
+
+/** A triple click ends at the start of the next paragraph, and selects none of it. */
+function isTouched(claim, range) {
+  const shared = document.createRange();
+  shared.selectNodeContents(claim);
+  if (claim.contains(range.startContainer)) shared.setStart(range.startContainer, range.startOffset);
+  if (claim.contains(range.endContainer)) shared.setEnd(range.endContainer, range.endOffset);
+  return range.intersectsNode(claim) && Boolean(shared.toString().trim());
 }
 
 document.addEventListener("copy", (event) => {

@@ -47,7 +47,8 @@ function toggle(link) {
   link.focus({ preventScroll: true }); // The pane gives the focus back to where it was.
   if (roomBeside.matches) pane.show();
   else pane.showModal();
-  link.scrollIntoView({ block: "nearest" }); // The chat may have become narrower.
+  // The chat may have become narrower.
+  for (const element of [link.closest(".part"), link]) element?.scrollIntoView({ block: "nearest" });
   show(link);
 }
 
@@ -191,7 +192,8 @@ function sheetView(source, { page, width, height, marks }, citations) {
     (failure) => frame.replaceWith(make("p.notice", explain(failure))),
   );
   const numbers = pageNumbers([citations.find((citation) => citation.page === page) ?? { page }]);
-  const caption = make("figcaption", make("span", numbers), marks.length ? zoom : make("span", say("unmarked")));
+  const isQuoted = citations.some(({ quote }) => quote);
+  const caption = make("figcaption", make("span", numbers), marks.length ? zoom : isQuoted && make("span", say("unmarked")));
   return make("figure.sheet", caption, make("div.wide", frame));
 }
 

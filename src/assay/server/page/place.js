@@ -49,9 +49,10 @@ let settling;
 scroller.addEventListener("scroll", () => {
   clearTimeout(settling);
   settling = setTimeout(() => {
-    // The evidence that was asked for stays while its link can be seen.
+    // The evidence that was asked for stays while its claims can be seen, and not only their last words.
     const link = turns.querySelector('.evidence[aria-expanded="true"]');
-    const isSeen = link && top(link) > 0 && top(link) < scroller.clientHeight;
+    const isWhole = link && top(link.closest(".part") ?? link) > -1;
+    const isSeen = link && top(link) < scroller.clientHeight && (isWhole || top(link) > scroller.clientHeight * READING_LINE);
     if (!isSeen && turns.firstElementChild) followTurn(turnInView());
   }, SETTLED);
 });
