@@ -76,6 +76,7 @@ class Facet(_Table):
     unsure: bool = False  # one phrase of `says` makes only a partial answer
     general: bool = False  # gives way to another facet, unless the question joins them with "and"
     warning: bool = False
+    whole: bool = False  # one sentence of it can mislead, so the others are not folded
     aliases: bool = False  # its text is a list of the entity's other names
     prior: float = 0.0  # added to the score of its passages when it was not asked for
     minor: bool = False  # ranked last unless asked for
@@ -242,7 +243,12 @@ class Profile(_Table):
 
     def spelled_out(self, question: str) -> str:
         def full(match: re.Match[str]) -> str:
-            words = self._shorthand.get(match[0]) or self._shorthand.get(match[0].lower())
+            keys = [
+                match[0],
+                match[0].lower(),
+                *[f"^{match[0].lower()}"] * (match.start() == 0 and not match[0].isupper()),
+            ]
+            words = next(filter(None, map(self._shorthand.get, keys)), None)
             # A question without diacritics stays so, or its other words would be read as spelled.
             return (plain(words) if question.isascii() else words) if words else match[0]
 

@@ -158,6 +158,9 @@ STORED = "How is velotrazine stored?"
         ([STORED, "and corvaxamide?", "and lumeridone?", "the previous drug"], "Corvaxamide"),
         ([STORED, "and corvaxamide?", "lumeridone dose", "how is the second one stored?"], "Corvaxamide"),
         ([STORED, "Which drugs do you have?", "and corvaxamide?"], "Corvaxamide"),
+        ([STORED, "and corvaxamide?", "go back to that drug"], "Velotrazine"),
+        (["storage of velotrazine and corvaxamide", "and the latter?"], "Corvaxamide"),
+        (["Bảo quản tameprolat thế nào?", "còn odraximin", "quay lại thuốc đầu, bảo quản"], "Tameprolat"),
         ([STORED, "where does it say that?"], "Velotrazine"),
         (["Bảo quản tameprolat thế nào?", "à nhầm, odraximin"], "Odraximin"),
         (["Bảo quản tameprolat thế nào?", "không phải tameprolat, odraximin cơ"], "Odraximin"),
@@ -184,6 +187,7 @@ def test_shorter_leaves_out_the_rest(formulary, request_):
 
 @pytest.mark.parametrize("question", ["Which drugs do you have?", "Thư viện có những thuốc nào?"])
 def test_the_library_lists_its_entries(formulary, question):
+    assert talk(formulary, STORED, question).plan.entities == formulary.answer(question).plan.entities
     plan = formulary.answer(question).plan
     assert (len(plan.entities), plan.entities[:2]) == (7, ["Benzarilin", "Corvaxamide"])
 
@@ -264,6 +268,7 @@ def test_another_drug_is_a_fact_about_the_patient_where_a_dose_is_asked_for(form
     [
         ["can I take corvaxamide with lumeridone", "what about velotrazine?"],
         ["can I take lumeridone with corvaxamide", "what about velotrazine?"],
+        ["corvaxamide interactions", "velotrazine specifically"],
         ["velotrazine dose", "corvaxamide storage", "can I take both?"],
     ],
 )

@@ -134,3 +134,36 @@ def test_a_contraindicated_pair_leads_though_nobody_asks_whether(library_of, tur
         "Contraindications": "Use by anyone who takes any form of organic nitrate.",
     }
     assert talk(library_of(("Alfazine", sections)), *turns).claims[0].text.startswith("Use by anyone")
+
+
+@pytest.mark.parametrize("turn", ["can my 4 year old have it", "he's 4 years old"])
+def test_what_it_is_for_is_not_the_answer_again_for_a_child(formulary, turn):
+    assert "under 6 years" in talk(formulary, "what is lumeridone for", turn).claims[0].text
+
+
+@pytest.mark.parametrize("question", ["BP 85/50 kalitone?", "huyết áp 85/50 có cho uống kalitone không"])
+def test_a_reading_asks_leave_in_any_words(engine, question):
+    answer = engine.answer(question)
+    assert ("is indicated" in answer.claims[0].text, "Hyperkalemia" in unfolded(answer)) == (False, True)
+
+
+def test_a_name_that_is_cut_short_is_looked_for(engine):
+    assert (
+        engine.answer("pt on clota 2, starting kalitone, any issue?")
+        .claims[0]
+        .text.startswith("Avoid Clotamar")
+    )
+
+
+def test_a_reassuring_sentence_on_overdose_does_not_stand_alone(library_of):
+    calm = "No dangerous signs or symptoms were seen in " + "very " * 60 + "many who took an overdose."
+    engine = library_of(("Alfazine", {"Overdosage": f"{calm} Two of them later died."}))
+    assert "died" in unfolded(engine.answer("alfazine overdose"))
+
+
+def test_a_document_that_names_no_route_is_not_passed_over(library_of):
+    engine = library_of(
+        ("Alfazine", {"Dosage": "Swallow one 5 mg tablet by mouth daily."}),
+        ("Alfazin", {"Chống chỉ định": "Huyết áp thấp."}),
+    )
+    assert engine.answer("huyết áp 85/50 có cho uống alfazin không").claims[0].text == "Huyết áp thấp."

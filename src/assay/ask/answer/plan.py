@@ -70,7 +70,7 @@ def _which(frame: Frame, profile: Profile) -> Answer:
         "which"
         if not frame.candidates
         else "which_of"
-        if profile.naming.descriptive or named
+        if profile.naming.descriptive or (named and len(frame.candidates) > 1)
         else "did_you_mean"
     )
     if frame.candidates and frame.unknown and frame.unknown[0].split()[0] in frame.topics:

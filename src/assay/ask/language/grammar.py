@@ -46,6 +46,8 @@ CORRECTING = _phrases("correcting")
 REJECTING = _phrases("rejecting")
 EARLIER_SUBJECT = _phrases("earlier_subject")
 BOTH = _phrases("both")
+GOING_BACK = _phrases("going_back")
+BEGINNING = _phrases("beginning")
 HISTORY = _phrases("history")
 SHORTER = _phrases("shorter")
 LONGER = _phrases("longer")
@@ -84,9 +86,11 @@ REWORDINGS = Phrases(
 WANTED: Phrases[Wanted] = Phrases(
     (phrase, kind) for kind, phrases in LISTS["wanted"].items() for phrase in listed(phrases)
 )
+OF_TWO = Phrases((phrase, int(n)) for n, phrases in LISTS["of_two"].items() for phrase in listed(phrases))
 LANGUAGES = Phrases((word, name) for name, words in LISTS["languages"].items() for word in listed(words))
 
 ENTRY = "entry"  # stands for any of a profile's nouns in these
+ENTRIES = Phrases([(ENTRY, True)])
 WITH_ENTRY = (
     PRONOUNS,
     BOTH,

@@ -31,10 +31,8 @@ def remember(frame: Frame, said: str, previous: Frame | None, *, continues: bool
     ]
     if previous is None:
         return
-    last = previous.mentions[0] if previous.mentions else None
-    frame.previous = (
-        last if last and last.entities != frame.entities[: len(last.entities)] else previous.previous
-    )
+    left = [each for each in previous.mentions if set(frame.entities).isdisjoint(each.entities)]
+    frame.previous = left[0] if left else previous.previous
     if continues:
         turns = [*_described(previous), said]
         frame.circumstances = list(reversed(dict.fromkeys(reversed(turns))))
@@ -80,12 +78,7 @@ class FollowUp:
     def follow_new_name(self) -> None:
         """ "And warfarin?" asks the last question again."""
         reading, frame, previous = self._reading, self._frame, self._previous
-        was_a_pair = (
-            self._profile.is_about_pairs(previous.facets)
-            and previous.mentions
-            and (previous.mentions[1:] or previous.unknown or previous.required)
-        )
-        if was_a_pair and reading.elliptical and not reading.sure and not reading.corrects:
+        if self._names_a_partner():
             self._add_to_the_pair()
         elif not frame.facets and self._asks_again_of_another():
             self.inherit_question()
@@ -96,6 +89,24 @@ class FollowUp:
             # Whoever asked about the last subject may be taking it.
             names = (each.entities[0].split()[0] for each in previous.mentions if each not in frame.mentions)
             frame.carried = [*names, *previous.carried][:MAX_CARRIED]
+
+    def _names_a_partner(self) -> bool:
+        """After a pair, "and C?" does. After all of A's interactions, only a bare "C" does."""
+        reading, previous = self._reading, self._previous
+        if (
+            not (self._profile.is_about_pairs(previous.facets) and previous.mentions)
+            or reading.sure
+            or reading.corrects
+        ):
+            return False
+        if previous.mentions[1:] or previous.unknown or previous.required:
+            return reading.elliptical
+        is_new = previous.mentions[0] not in self._frame.mentions and not self._frame.candidates
+        return (
+            is_new
+            and not (reading.elliptical or reading.facets or self._content)
+            and len(reading.text.words) < 4
+        )
 
     def _add_to_the_pair(self) -> None:
         """After "A with B?", "what about C?" may put C in the place of either, so it is tried with both."""
@@ -177,7 +188,11 @@ class FollowUp:
         """ "And in children?" and "his CrCl is 22" do. "Can it be given IV?" is a question of its own."""
         reading, previous, profile = self._reading, self._previous, self._profile
         is_of_an_amount = profile.amounts in previous.facets
-        if reading.sized or (reading.tells and is_of_an_amount):
+        is_of_a_person = reading.sized or reading.tells or "permission" in reading.wanted
+        if is_of_a_person and not set(previous.facets).isdisjoint(profile.overview):
+            return False  # What it is for would read as a yes.
+        has_a_figure = any(topic.said.isdigit() for topic in reading.topics)
+        if reading.sized or (is_of_an_amount and (reading.tells or has_a_figure)):
             return True
         content = [topic for topic in self._content if not self._is_a_qualifier(topic.said)]
         if not content:

@@ -155,6 +155,8 @@ class _Framer:
             self._with_names()
         else:
             self._without_names()
+        if self._implies_permission():
+            frame.wanted = [*frame.wanted, "permission"]
         if not frame.facets and reading.sized and frame.mentions and self._profile.amounts:
             frame.facets, frame.hinted = [self._profile.amounts], True
         # "Is it for X?" may be answered by what forbids it in X.
@@ -162,8 +164,6 @@ class _Framer:
             frame.facets == [self._profile.sought_by] and "whether" in frame.wanted and bool(frame.topics)
         )
         frame.hinted |= asks_use and not frame.seeks_entities
-        if self._implies_permission():
-            frame.wanted = [*frame.wanted, "permission"]
         frame = finish(frame, self._profile)
         remember(
             frame, self._without_subject(), previous, continues=bool(self._follow and self._follow.continues)
@@ -171,12 +171,18 @@ class _Framer:
         return frame
 
     def _implies_permission(self) -> bool:
-        """ "A with B?" and "she has asthma" ask whether it may be used, without saying so."""
+        """ "A with B?", "she has asthma" and "BP 85/50, do I give it?" ask whether it may be used."""
         reading, frame = self._reading, self._frame
         is_paired = self._asks_about_pairs() and bool(frame.mentions[1:] or frame.unknown or frame.required)
-        has_content = any(not topic.incidental for topic in reading.topics)
-        is_told = reading.tells and has_content and not frame.facets and not frame.wanted
-        return "permission" not in frame.wanted and (is_paired or is_told)
+        has_content = reading.sized or any(not topic.incidental for topic in reading.topics)
+        has_a_figure = any(map(str.isdigit, reading.text.words))
+        describes = (
+            reading.tells or has_a_figure or ("whether" in frame.wanted and reading.has(grammar.USING))
+        )
+        asks_nothing_else = not frame.facets and set(frame.wanted) <= {"whether"}
+        return "permission" not in frame.wanted and (
+            is_paired or (has_content and describes and asks_nothing_else)
+        )
 
     def _without_subject(self) -> str:
         said, frame = self._reading.text.text, self._frame

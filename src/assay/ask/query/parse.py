@@ -186,6 +186,8 @@ class Reading:
         """The words that have said all that they say: names, figures, cues, and talk about the chat."""
         used = self._named | self.places(*grammar.NEVER_TOPICS)
         used.update(place for each in self._figures for place in self._within(each.start, each.end))
+        if not self.sure:
+            used.update(place for place in self.places(grammar.BEGINNING) if place + 1 in self._named)
         # A hint such as "maximum" or "crush" also says what to look for.
         searched = self.places(self.profile.alike)
         used.update(place for cue in self.cues for place in cue.places if cue.sure or place not in searched)
@@ -313,7 +315,12 @@ class Reading:
 
     @property
     def refers_back(self) -> bool:
-        return bool(self.places(grammar.PRONOUNS) - self.places(grammar.EMPTY_PRONOUNS))
+        # "Which drugs do you have" is not "thuốc đó" without its diacritics.
+        is_english, empty = self.text.language == "en", self.places(grammar.EMPTY_PRONOUNS)
+        starts = (match.places[0] for match in self.matches(grammar.PRONOUNS))
+        return any(
+            n not in empty and not (is_english and self.talk.words[n] == grammar.ENTRY) for n in starts
+        )
 
     @property
     def tells(self) -> bool:

@@ -40,7 +40,7 @@ _SMALL_TALK: dict[Kind, Phrases[bool]] = {
 }
 _REJECTED_FIGURE = re.compile(r"\d+(?:[.,]\d+)? ?(?:kg|lbs?|years?|months?|tuổi|tháng|tuoi|thang)?(?: old)?")
 _FOR_A_RELATIVE = re.compile(
-    rf"(?i)\b(?:for|about) (?P<who>(?:(?P<theirs>his|her|their)|my|our) (?:{RELATIVE}))\b"
+    rf"(?i)(?:\b(?:for|about)|^and) (?P<who>(?:(?P<theirs>his|her|their)|my|our) (?:{RELATIVE}))\b"
     r"|\bcho (?P<ai>(?:bố|mẹ|ba|má|cha|ông|bà|vợ|chồng) (?:của )?(?:(?P<cua>bé|cháu|nó)|tôi|em|mình))\b"
 )
 
@@ -148,6 +148,16 @@ def _recalled(reading: Reading, previous: Frame) -> str | None:
                 span,
             )
         )
+    for match in grammar.OF_TWO.find(text) if len(previous.mentions) == 2 else ():
+        meant.append(
+            (
+                previous.mentions[match.value],
+                (text.spans[match.places[0]][0], text.spans[match.places[-1]][1]),
+            )
+        )
+    if reading.has(grammar.GOING_BACK):
+        # However the entity is described, going back is never staying.
+        meant += [(previous.previous, span) for span in _spans(reading, grammar.ENTRIES)]
     for mention, (start, end) in meant:
         if mention and not reading.found:
             return re.sub(r"(?i)\bthe $", "", text.text[:start]) + mention.said + text.text[end:]

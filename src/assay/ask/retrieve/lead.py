@@ -80,9 +80,19 @@ class _Layout:
         if not self._ranked:
             return []
         choose, words = (self._from_the_top, LIST) if self._asks_for_warnings() else (self._best, LEAD_WORDS)
-        budget = words // (BRIEF if self._frame.brief else 1) - sum(pick.words for pick in self.placed)
+        taken = sum(pick.words for pick in self.placed)
+        chosen = choose(words - taken)
+        if self._frame.brief:
+            # Only a list that was asked for as such may lose a warning.
+            warnings = [p for p in chosen if self._frame.topics and permission.forbids(p, self._profile)]
+            chosen = [*choose(words // BRIEF - taken), *warnings]
         clashing = [pick for pair in self._findings.conflicts for pick in pair]
-        return self._with_each_part([*clashing, *choose(budget)])
+        return self._with_each_part([*clashing, *chosen])
+
+    def _is_kept_whole(self, pick: Pick) -> bool:
+        return any(
+            self._profile.facet(name).whole for name in self._frame.facets if name in pick.passage.facets
+        )
 
     def _limits(self, lead: list[Pick], rest: list[Pick]) -> list[Pick]:
         frame, amounts = self._frame, [pick for pick in lead if has_dose(pick.text)]
@@ -90,6 +100,7 @@ class _Layout:
         warnings = [*self.placed, *lead][:3] if is_pointed else []
         return [
             *(pick for pick in rest if is_limit_of(pick, amounts, self._profile)),
+            *within(filter(self._is_kept_whole, rest), LIST),
             *(each for pick in warnings for each in self._surroundings.rest_of_warning(pick)),
         ]
 
@@ -118,13 +129,15 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     layout, caveats = _Layout(findings, frame, profile), Caveats(findings, frame, query, profile)
     lead = layout.lead()
     asks_permission = findings.books and not layout.placed and permission.asks_permission(frame, profile)
-    if asks_permission and permission.is_unfounded(lead, caveats, profile):
+    if asks_permission and permission.is_unfounded(lead, frame, caveats, profile):
         caveats.on_permission(lead)
         return permission.decline(findings, frame, profile)
     if not layout.placed and findings.route in ("section", "entity"):
         caveats.on_topics(lead)
     # Words can miss what forbids it, so whoever may read a yes is shown all of that.
     may_read_a_yes = asks_permission and not permission.forbids(lead[0], profile)
-    forbidden = permission.prohibitions(lead[0].book, findings, profile, "limits") if may_read_a_yes else {}
+    forbidden = (
+        permission.prohibitions(lead[0].book, findings, frame, profile, "limits") if may_read_a_yes else {}
+    )
     roles = layout.roles(lead, forbidden)
     return replace(findings, picks=list(roles), roles=roles)

@@ -7,14 +7,16 @@ from assay.ask.language import grammar
 from assay.ask.profile import Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.caveats import Caveats
-from assay.ask.retrieve.findings import Findings, Pick
+from assay.ask.retrieve.findings import Findings, Pick, in_order
 from assay.ask.retrieve.repeats import without_repeats
 from assay.ask.retrieve.surroundings import LIST, within
 
 
 def asks_permission(frame: Frame, profile: Profile) -> bool:
     """To use the subject at all, or with something else. "May I crush it?" has a facet of its own."""
-    is_open = frame.hinted or not frame.facets or profile.is_about_pairs(frame.facets)
+    is_open = (
+        frame.hinted or set(frame.facets) <= set(profile.overview) or profile.is_about_pairs(frame.facets)
+    )
     return is_open and "permission" in frame.wanted
 
 
@@ -30,10 +32,12 @@ def _reads_as_a_yes(pick: Pick, profile: Profile) -> bool:
     )
 
 
-def is_unfounded(lead: list[Pick], caveats: Caveats, profile: Profile) -> bool:
+def is_unfounded(lead: list[Pick], frame: Frame, caveats: Caveats, profile: Profile) -> bool:
     if not lead or caveats.is_beside_the_point(lead):
         return True
-    return _reads_as_a_yes(lead[0], profile) and not caveats.is_on_topic(lead)
+    # "BP 85/50" is not cleared by a sentence that only has "blood pressure".
+    is_unweighed = any(map(str.isdigit, frame.topics)) and not lead[0].has_any(grammar.RULINGS)
+    return _reads_as_a_yes(lead[0], profile) and (is_unweighed or not caveats.is_on_topic(lead))
 
 
 def _section(book: Book, facets: list[str], profile: Profile) -> list[Pick]:
@@ -51,17 +55,24 @@ def _subject(findings: Findings, frame: Frame) -> Book:
     return next(book for book in findings.books if book.entry.entity in entities)
 
 
-def prohibitions(book: Book, findings: Findings, profile: Profile, role: Role) -> dict[Pick, Role]:
-    """What the document forbids. If that is long, its end is folded."""
+def prohibitions(
+    cited: Book, findings: Findings, frame: Frame, profile: Profile, role: Role
+) -> dict[Pick, Role]:
+    """What it forbids, and one more document of that name. If that is long, its end is folded."""
+    names = next(mention.entities for mention in frame.mentions if cited.entry.entity in mention.entities)
+    books = dict.fromkeys([cited, *(book for book in findings.books if book.entry.entity in names)])
     warnings = [name for name, facet in profile.facets.items() if facet.warning]
-    picks = [p for p in _section(book, warnings, profile) if not findings.misleads(p)]
-    return {**dict.fromkeys(picks, "rest"), **dict.fromkeys(within(picks, LIST), role)}
+    roles: dict[Pick, Role] = {}
+    for book in sorted(books, key=lambda book: book.language != frame.language)[:2]:
+        picks = [pick for pick in _section(book, warnings, profile) if not findings.misleads(pick)]
+        roles |= {**dict.fromkeys(picks, "rest"), **dict.fromkeys(within(picks, LIST), role)}
+    return in_order(roles)
 
 
 def decline(findings: Findings, frame: Frame, profile: Profile) -> Findings:
     """With what the source forbids in the place of the evidence."""
     book = _subject(findings, frame)
-    roles = prohibitions(book, findings, profile, "answer")
+    roles = prohibitions(book, findings, frame, profile, "answer")
     if profile.is_about_pairs(frame.facets):
         # The source may have another name for what was asked about, and a short list can be read through.
         listed = _section(book, frame.facets, profile)

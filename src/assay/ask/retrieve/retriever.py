@@ -73,8 +73,13 @@ class Retriever:
             books = [
                 book for book in books if any(said in plain(alias) for alias in book.entry.aliases)
             ] or books
-        for wanted in filter(None, (asked(self._frame, kind) for kind in ("route", "form"))):
-            books = [book for book in books if wanted.intersection(book.entry.qualifiers)] or books
+        if routes := asked(self._frame, "route"):
+            # A document that names no route may be on this one.
+            books = [
+                b for b in books if not routes.isdisjoint(of_kind(b.entry.qualifiers, "route") or routes)
+            ] or books
+        if forms := asked(self._frame, "form"):
+            books = [book for book in books if forms.intersection(book.entry.qualifiers)] or books
         return [book for book in books if not combination(book.entry, self._profile)] or books
 
     def _lookup(self, book: Book, query: Query | None = None) -> Lookup:
@@ -158,7 +163,11 @@ class Retriever:
             key=lambda f: (
                 not f.taken,
                 f.how != "section",
-                -round(f.score + (f.book.entry.entity.lower() == exact)),
+                -round(
+                    f.score
+                    + (f.book.entry.entity.lower() == exact)
+                    + (f.book.language == self._frame.language)
+                ),
             )
         )
         best, kept = founds[0], founds[:1]
@@ -224,7 +233,7 @@ class Retriever:
         elif max(strengths.values()) <= CLASS:
             findings.note("by_class", name=max(strengths, key=lambda name: strengths[name]))
         if frame.unknown:
-            findings.note("unknown", name=", ".join(frame.unknown))
+            findings.note("unknown", after=bool(findings.picks), name=", ".join(frame.unknown))
             findings.reason = findings.reason or ("unknown_entity" if findings.picks else None)
 
     def _as_concept(self, other: Mention, subject: Mention) -> Concept:

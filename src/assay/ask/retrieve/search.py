@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from assay.ask.answers import Frame, Language
-from assay.ask.language.grammar import ALONGSIDE, COMMON_WORDS, FUNCTION_WORDS
+from assay.ask.language.grammar import ALONGSIDE, COMMON_WORDS, FUNCTION_WORDS, is_ordinary
 from assay.ask.language.words import Phrases, Text, is_syllable, plain, stem, stems, switches
 from assay.ask.profile import Profile, looks_like_name, padded
 from assay.ask.query.snapshot import Book, Snapshot
@@ -26,6 +26,7 @@ CLASS = 0.7
 RAREST = 6.0
 UNSEEN = 4.0  # one that the library never uses is often a slip
 KNOWN = 4.5  # the least for a term of the profile
+ORDINARY = 2.5  # the most for an everyday word beside such a term
 EVERYDAY = 0.4  # what is left of it for a word of ordinary talk, however rare in the library
 
 _BRITISH = re.compile(r"[ao](?=e[a-z]{2})|(?<=[a-z]{2}o)u(?=r)")
@@ -188,6 +189,14 @@ def concept(said: str, profile: Profile, question: Text, rarity: Callable[[str],
     weight = max(map(rarity, text.stems), default=0.0)
     if equivalents or is_name:
         return Concept(said, tuple(forms), max(weight, KNOWN), known=True)
+    if (
+        said.isalpha()
+        and len(said) > 4
+        and not is_ordinary(said, text.language)
+        and rarity(text.stems[0]) == UNSEEN
+    ):
+        # No document has it, so it may be a name cut short, and an answer without it is in doubt.
+        return Concept(said, (*forms, Form(f" {plain(said)}", KINDRED)), UNSEEN, known=True)
     incidental = said.isdigit() or bool(COMMON_WORDS.every(text) or profile.everyday_words.every(text))
     return Concept(said, tuple(forms), weight * (EVERYDAY if incidental else 1), incidental=incidental)
 
@@ -224,6 +233,12 @@ def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
         # "My son is angry" is about anger.
         topics = [
             replace(t, weight=t.weight * EVERYDAY, known=False) if _is_an_age(t.said, profile) else t
+            for t in topics
+        ]
+    if any(topic.known for topic in topics):
+        # "It leaked out of the vein" is about the leak.
+        topics = [
+            replace(t, weight=min(t.weight, ORDINARY)) if not t.known and is_ordinary(t.said, "en") else t
             for t in topics
         ]
     cued = {place for match in profile.cues.find(text) for place in match.places}
