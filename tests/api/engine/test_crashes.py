@@ -4,7 +4,7 @@ import pytest
 
 from assay.api.engine.crashes import root_message
 from tests.small_servers import run, serving
-from tests.small_specs import operation, record, spec_of
+from tests.small_specs import operation, query, record, spec_of, text
 
 
 @pytest.mark.parametrize(
@@ -52,3 +52,14 @@ def test_one_error_is_one_bug_however_its_callers_wrap_it():
         return 500, {"message": f"could not list the {request.path[1:]}: query: the pool is exhausted"}
 
     assert titles(["/cats", "/dogs"], answer) == {"Server error: the pool is exhausted": 2}
+
+
+def test_the_errors_of_one_call_in_one_operation_are_one_bug():
+    def answer(request):
+        errors = {"since": "that revision is unknown", "until": "the object is damaged"}
+        said = [error for name, error in errors.items() if name in request.query]
+        return (500, {"message": f"running git log: {said[0]}"}) if said else (200, {})
+
+    spec = spec_of({"GET /log": operation(record(), query("since", text()), query("until", text()))})
+    with serving(answer) as server:
+        assert len(run(spec, server).bugs) == 1

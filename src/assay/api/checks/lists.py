@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from assay.api.checks.context import Context, NotRun, Probe
 from assay.api.checks.filters import check_filters, has_filters
@@ -111,7 +112,9 @@ def _check_scope(listing: Listing, population: Population, whole: Page) -> None:
     if not member or not marks or not (other := next(strangers, None)):
         return
     name = min(marks)
-    if page := context.page(listing.step, (*population.target[:-1], other)):
+    page = context.page(listing.step, (*population.target[:-1], other))
+    # Two creates may have been given one resource.
+    if page and urlsplit(page.exchange.request.target).path != urlsplit(whole.exchange.request.target).path:
         expect = Excludes((*page.path, name), member.reference((name,)))
         title = "lists the items of another parent"
         fault = listing.fault("list_keeps_to_its_parent", None, title, page, expect)

@@ -8,6 +8,8 @@ from assay.api.engine.suspects import Cause, Suspect
 from assay.api.oracles.faults import Fault
 from assay.openapi import Operation
 
+# Each shows a change that nobody asked for, which neither lag nor load can bring about.
+_BEYOND_DOUBT = ("patch_leaves_the_rest", "refusal_changes_nothing", "read_only_stays_fixed")
 _GATEWAY = (502, 503, 504)
 _SHARPER = (
     "reads_back",
@@ -49,7 +51,8 @@ def _lacks_proof(suspect: Suspect) -> bool:
     """A read that contradicts earlier answers must do so twice, and after time to catch up."""
     is_once = suspect.outcome == "untried" and suspect.fault.exchange.request.method == "GET"
     is_once = is_once and not suspect.fault.together
-    return suspect.fault.kind == "bug" and not suspect.is_crash and (is_once or suspect.may_be_late)
+    is_open_to_doubt = not suspect.is_crash and suspect.fault.check not in _BEYOND_DOUBT
+    return suspect.fault.kind == "bug" and is_open_to_doubt and (is_once or suspect.may_be_late)
 
 
 def _unconfirmed(suspect: Suspect) -> Suspect:

@@ -128,16 +128,30 @@ def _as_one(site: list[Suspect]) -> Suspect:
     alike, aliases = [one for one in site if _message(one)] or site, [one.cause for one in site]
     first = min(alike, key=_precedence)
     shown = min(alike, key=lambda one: one.weight)
-    if not (cause := _message(first)):
-        if first.outcome == "reproduced" or shown.outcome != "reproduced":
-            return replace(first, aliases=aliases)
-        cause = first.fault.cause
-    title = shown.fault.title.replace(shown.fault.cause, cause)
+    if cause := _message(first):
+        title = shown.fault.title.replace(shown.fault.cause, cause)
+    elif first.outcome == "reproduced" or shown.outcome != "reproduced":
+        return replace(first, aliases=aliases)
+    else:
+        cause, title = first.fault.cause, first.fault.title
     return replace(shown, fault=replace(shown.fault, cause=cause, title=title), aliases=aliases)
 
 
 def _rename(suspect: Suspect, cause: str, title: str) -> None:
     suspect.fault = replace(suspect.fault, cause=cause, title=title)
+
+
+def _join_by_caller(named: Sequence[Suspect]) -> None:
+    """One call in one operation whose errors are not handled is one bug, whichever error it has."""
+    by_caller: dict[object, list[Suspect]] = defaultdict(list)
+    for suspect in (one for one in named if not one.fault.exchange.traceback):
+        caller, _, rest = error_message(suspect.fault.exchange).partition(": ")
+        if rest and is_specific(caller := _in_words(caller)):
+            by_caller[suspect.fault.kind, suspect.fault.operation, caller].append(suspect)
+    for alike in by_caller.values():
+        first = min(alike, key=_precedence).fault
+        for suspect in alike:
+            _rename(suspect, first.cause, first.title)
 
 
 def _join_alike(unexplained: Sequence[Suspect], reached: Set[Operation]) -> None:
@@ -176,6 +190,7 @@ def _join_parts(alike: Sequence[Suspect]) -> None:
 def merged(crashes: Sequence[Suspect], reached: Set[Operation]) -> Iterator[Suspect]:
     """Each with the cause that it shares with its like. One that only repeats another adds its id to that."""
     sites = [(_as_one(site), any(map(_message, site))) for site in _by_site(crashes, reached)]
+    _join_by_caller([suspect for suspect, is_named in sites if is_named])
     named: dict[tuple[str, str | None], dict[str, Fault]] = defaultdict(dict)
     for suspect in (suspect for suspect, is_named in sites if is_named):
         named[suspect.fault.kind, _family(suspect)][suspect.fault.cause] = suspect.fault
