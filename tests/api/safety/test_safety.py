@@ -353,6 +353,24 @@ def test_rows_that_the_server_makes_out_of_the_runs_names_are_few_and_named():
     assert len(tags) == 1
 
 
+def test_rows_that_the_server_makes_out_of_nested_records_are_few():
+    notes, words = Notes(), []
+
+    def answer(request):
+        given = request.field("keywords")
+        words.extend(one for one in (given if isinstance(given, list) else []) if isinstance(one, dict))
+        return (200, words) if request.path == "/keywords" else notes(request)
+
+    form = record(name=text(), keywords=listing(FORM)) | {"required": ["name", "keywords"]}
+    more = {
+        "POST /notes": operation(NOTE, body=form),
+        "GET /keywords": operation(listing(record(color=text()))),
+    }
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | more), server, max_requests=200)
+    assert 0 < len(words) == len(report.leftovers) <= 2
+
+
 def test_an_update_whose_new_key_is_ignored_does_not_lose_the_resource():
     server = Awkward(Traits(keys="normalised"))
     operations = described(server.traits)

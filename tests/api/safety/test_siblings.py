@@ -54,6 +54,8 @@ def test_a_new_row_goes_after_numbered_ones(columns, inputs, values, expected):
         ({"ende": [DAY(1, 9), DAY(2, 9), None]}, {}, {}, WITHHELD),
         ({"stop": [DAY(1, 9), None]}, {"stop": TIME}, {}, {"stop": None}),
         ({"stop": [DAY(1, 9), None]}, {"stop": TIME}, {"stop": DAY(5, 9)}, SENT),
+        ({"stop": [DAY(1, 9), None]}, {"stop": TIME}, {"stop": ""}, {"stop": None}),
+        ({"ships": [False, True, False]}, {"ships": SWITCH}, {"ships": "no"}, {"ships": False}),
         ({"start": [DAY(1, 9)], "end": [None]}, {}, {}, WITHHELD),
         ({"updated_at": [DAY(1, 9), DAY(2, 9), None]}, {}, {}, SENT),
         ({"paid_at": [None, DAY(2, 9), None]}, {}, {}, SENT),

@@ -124,9 +124,12 @@ class Cleanup:
             for v in (i.claim.marks or i.claim.held).values()
             if self._names.marks(v)
         }
+        answered = {(i.creator, _answered_id(i)) for i in self._undo.intents}
         for view in self._watch.end(self._executor.attempt):
             lister, rows = view.collection.read.step, view.collection.last
             assert rows
+            creators = self._resources.creators(lister)
+            view.new = [key for key in view.new if answered.isdisjoint((one, key) for one in creators)]
             for item, row in zip(rows.items, rows.flat, strict=True):
                 if named.isdisjoint([key := row_key(item, lister), str(row.get("name"))]):
                     self._see_to(view, key, item, row, products)
@@ -149,7 +152,8 @@ class Cleanup:
             self._delete(self._removal.adopt_by_product(creator, item, sent))
         elif products.is_stray(row, on_shelf=is_servers_own or view.collection.shows_hidden):
             why = SOFT_DELETED if view.collection.shows_hidden else BEARS_THE_TOKEN
-            self._strays.append(Leftover(lister.operation.label, name_of(row), why))
+            maker = creator if creator and view.collection.shows_hidden else lister
+            self._strays.append(Leftover(maker.operation.label, name_of(row), why))
         elif is_servers_own and key in view.new:
             self._strays.append(Leftover(lister.operation.label, name_of(row), MADE_BY_THE_SERVER))
         else:
@@ -242,7 +246,7 @@ class Cleanup:
 
     def leftovers(self) -> list[Leftover]:
         found = [
-            Leftover(i.step.operation.label, i.name, _why_open(i))
+            Leftover(i.step.operation.label, _name_of_open(i), _why_open(i))
             for i in self._undo.intents
             if not i.is_nested
         ]
@@ -279,6 +283,16 @@ class Cleanup:
             return None
         usual = "the run ended before it could be deleted" if removable else "no operation deletes it"
         return self._refused.get(instance, usual)
+
+
+def _answered_id(intent: Intent) -> str | None:
+    """Unless the create was only accepted, when the id may be a job's."""
+    made = intent.made if intent.status != 202 else None
+    return None if not made or (key := identity(made.fields, made.kind)) is None else str(key)
+
+
+def _name_of_open(intent: Intent) -> str:
+    return ", ".join(dict.fromkeys(filter(None, (intent.name, _answered_id(intent)))))
 
 
 def _why_open(intent: Intent) -> str:

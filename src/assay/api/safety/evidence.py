@@ -18,7 +18,7 @@ from assay.api.safety.listing import MAX_PAGES, Rows, hides_rows
 from assay.api.safety.ownership import Ownership, Witness
 from assay.api.safety.proof import Standing
 from assay.api.safety.reads import Collection, Reads, Send
-from assay.api.safety.rows import Flat, field_name, holding, plain
+from assay.api.safety.rows import Flat, field_name, holding, is_key_name, plain
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.siblings import Table, Write, objection
 from assay.api.safety.siblings.states import going_on
@@ -214,6 +214,8 @@ def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
         return False
     if not outgoing.values and not outgoing.draft.picks and resources.is_counted(creator):
         return True  # A row that holds nothing cannot be told from the next one at its id.
+    if not evidence.marks and _has_odd_text(outgoing):
+        return True  # It has put out the token, and the server may turn it into anything.
     if evidence.marks and evidence.may_show_no_mark:
         evidence.read()
     if not evidence.marks:
@@ -226,6 +228,12 @@ def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
     return not evidence.collection or not (
         evidence.collection.has_ended or ((r := evidence.read()) and r.complete)
     )
+
+
+def _has_odd_text(outgoing: Outgoing) -> bool:
+    mutated = outgoing.draft.template.mutated
+    odd = (value for value in outgoing.values if mutated and value.slot == mutated[0])
+    return any(isinstance(value.value, str) and is_key_name(value.name) for value in odd)
 
 
 def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
@@ -300,7 +308,9 @@ def _displaces(evidence: Evidence, outgoing: Outgoing) -> Breach:
         return running is not None and Refusal(Rule.DISPLACES, why=str(running))
     limit = evidence.watch.limit_for(kind_of(evidence.creator)) if outgoing.creates else None
     if limit and len(census.others) + len(evidence.gate.references.own(step.operation)) >= limit[1]:
-        return Refusal(Rule.DISPLACES, why=f"`{limit[0]}` is {limit[1]}, and it has that many rows")
+        return Refusal(
+            Rule.DISPLACES, why=f"`{limit[0]}` is {limit[1]}, and there are at least that many rows"
+        )
     return objection(table, _as_write(evidence)) or False
 
 

@@ -11,6 +11,7 @@ from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.fields import is_name
 from assay.api.plan.records import Path, record
+from assay.api.plan.words import split
 from assay.api.safety import evidence as reading
 from assay.api.safety.earlier import Earlier
 from assay.api.safety.evidence import Evidence
@@ -25,7 +26,7 @@ from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.undo import Intent, Undo
 from assay.api.safety.verdicts import Effect
 from assay.api.safety.watch import Bracket, DataChanged, Watch
-from assay.api.safety.wire import Outgoing
+from assay.api.safety.wire import Outgoing, Value
 from assay.api.state.learning import identity
 from assay.api.state.progress import Attempt, Draft
 from assay.api.state.resources import at_item, creates, kind_of, removes
@@ -149,7 +150,7 @@ class Guard:
         if not outgoing.writes:
             return None
         invented = self._invented(outgoing)
-        if blamed := [slot for slot, source in invented if self._watch.sprouts(source.operation)]:
+        if blamed := [slot for slot, lister in invented if lister in self._watch.sprouting]:
             return Refusal(Rule.NO_MORE, blamed)
         has_room = self._budget.enforced or self._budget.affords(2 * self._watch.cost)
         clearance.novelties = set() if outgoing.allowed else self._novelties(outgoing) - self._watched
@@ -167,18 +168,18 @@ class Guard:
 
     def _invented(self, outgoing: Outgoing) -> list[tuple[Slot, Step]]:
         """Inputs that refer to a list's rows and hold a name of the run's, which the server may add to it."""
-        bound = [
-            (v.slot, b)
-            for v in outgoing.values
-            if (b := outgoing.step.bindings.get(v.slot)) and self._names.marks(v.value)
-        ]
-        sources = [(slot, self._resources.step_of[binding.producer]) for slot, binding in bound]
-        return [(slot, source) for slot, source in sources if source.lists and not source.keys]
+        step, found = outgoing.step, []
+        for slot in (value.slot for value in outgoing.values if self._names.marks(value.value)):
+            bound = [self._resources.step_of[b.producer] for b in [step.bindings.get(slot)] if b]
+            # In `keywords.name` the holder says which list is meant.
+            nested = [one for holder in slot[1][:-1] for one in self._resources.listers_of(split(holder))]
+            found += [(slot, lister) for lister in (*bound, *nested) if lister.lists and not lister.keys]
+        return found
 
     def _novelties(self, outgoing: Outgoing) -> set[object]:
         """What may have an effect of its own: the operation, and among others' rows each input and choice."""
         values = [] if self._gate.is_subject_nested(outgoing) else outgoing.values
-        chosen = {(v.slot, v.value if v.is_listed or v.is_on or v.is_example else None) for v in values}
+        chosen: set[object] = {(v.slot, repr(v.value) if _is_telling(v) else None) for v in values}
         if outgoing.creates and values:
             # A collection with a limit drops its oldest row only when it is full.
             count = len(self._gate.references.own(outgoing.step.operation))
@@ -419,3 +420,8 @@ class Guard:
         """A delete answered with success, and the resource is still there."""
         instance.gone = False
         self._undo.record(instance)
+
+
+def _is_telling(value: Value) -> bool:
+    """It may mean something of its own to the server, as a made-up name cannot."""
+    return value.is_listed or value.is_on or value.is_example or value.value in ("", None)

@@ -26,7 +26,6 @@ from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
 from assay.api.state.resources import Resources, kind_of
 from assay.api.state.store import Account
-from assay.openapi import Operation
 
 PAGES = 3  # of each list
 FEW_VIEWS = 8  # With no more than these, all are neighbours of every write.
@@ -55,7 +54,6 @@ class View:
     size: int = 0
     read_at: float = -math.inf
     writes_before: int = 0  # how many the run had made by then
-    has_sprouts: bool = False
     noted: list[Change] = field(default_factory=list)  # changes that were tied to no request when seen
 
 
@@ -79,6 +77,8 @@ class Watch:
         self.writes: list[Exchange] = []  # that succeeded, or may have
         self.unexplained: list[Change] = []
         self._blamed: Sequence[Change] = ()
+        # The lists in which the server has made rows out of the run's names, which nothing deletes.
+        self.sprouting: set[Step] = set()
         self.culprit: Step | None = None
 
     def begin(self, send: Send) -> None:
@@ -213,11 +213,6 @@ class Watch:
             self._limits[kind] = min(found, key=lambda limit: limit[1], default=None)
         return self._limits[kind]
 
-    def sprouts(self, lister: Operation) -> bool:
-        """Whether the server has made rows here out of the run's names, which nothing deletes."""
-        views = [view for view in self._views.values() if view.collection.read.step.operation is lister]
-        return any(view.has_sprouts and not view.can_vanish for view in views)
-
     def notes(self) -> Iterator[str]:
         blamed = {(change.row, change.field) for change in self._blamed}
         yield from self._after_clean_up()
@@ -278,7 +273,10 @@ class Watch:
             key: row for key, row in now.items() if view.first_keys is not None and key not in view.first_keys
         }
         view.new = [key for key, row in arrived.items() if _is_news(row, in_feed=not view.can_vanish)]
-        view.has_sprouts |= any(RUN_NAME.match(str(row.get("name", key))) for key, row in arrived.items())
+        if not view.can_vanish and any(
+            RUN_NAME.match(str(row.get("name", key))) for key, row in arrived.items()
+        ):
+            self.sprouting.add(view.collection.read.step)
         where, changes = view.collection.read.step.operation.label, []
         # A feed drops its oldest rows as new ones come, but does not get shorter.
         has_shrunk, view.size = len(now) < view.size, len(now)

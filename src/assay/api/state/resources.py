@@ -125,6 +125,9 @@ class Resources:
         near += [s for s in alike if s.shape[:-1] == collection[:-1] and not at_item(creator)]
         return list(dict.fromkeys(near))
 
+    def listers_of(self, noun: Words) -> Sequence[Step]:
+        return self._listers.get(canonical(noun), ())
+
     def creators(self, lister: Step) -> list[Step]:
         return self._creators.get(lister, [])
 

@@ -34,7 +34,7 @@ def takes_a_state(table: Table, write: Write) -> Iterator[Refusal]:
     for sole in _sole_states(table):
         group = write.values.get(sole.per or "")
         is_elsewhere = group is not None and plain(group) not in sole.taken
-        if is_elsewhere or write.values.get(sole.field, sole.state) != sole.state:
+        if is_elsewhere or _gives_another_state(sole, write):
             continue
         if write.sets(sole.field) and not is_id(sole.field):
             yield write.refusal(str(sole), {sole.field: _another_state(sole, write)})
@@ -45,6 +45,14 @@ def takes_a_state(table: Table, write: Write) -> Iterator[Refusal]:
 def going_on(table: Table) -> SoleState | None:
     """The state of the one row that is running, which an action such as `resume` might take."""
     return next((s for s in _sole_states(table) if s.goes_to_newest and not isinstance(s.state, bool)), None)
+
+
+def _gives_another_state(sole: SoleState, write: Write) -> bool:
+    """A server may read any value that it cannot use as none, or as the default."""
+    value = write.values.get(sole.field)
+    if sole.state is None:
+        return moment(value) is not None or (type(value) is int and type(sole.usual) is int)
+    return type(value) is type(sole.state) and value != "" and plain(value) != plain(sole.state)
 
 
 def _another_state(sole: SoleState, write: Write) -> Any:
