@@ -63,3 +63,9 @@ def test_the_errors_of_one_call_in_one_operation_are_one_bug():
     spec = spec_of({"GET /log": operation(record(), query("since", text()), query("until", text()))})
     with serving(answer) as server:
         assert len(run(spec, server).bugs) == 1
+
+
+def test_a_short_error_is_found_at_the_end_of_a_longer_one():
+    said = {"/cats": "no tenant", "/dogs": "failed to look up the account: no tenant"}
+    found = titles(said, lambda request: (500, {"message": said[request.path]}))
+    assert found == {"Server error: no tenant": 2}

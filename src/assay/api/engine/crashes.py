@@ -141,10 +141,20 @@ def _rename(suspect: Suspect, cause: str, title: str) -> None:
     suspect.fault = replace(suspect.fault, cause=cause, title=title)
 
 
+def _join_by_ending(named: Sequence[Suspect]) -> None:
+    """A message that ends in the whole cause of another has only wrapped it."""
+    roots = sorted((one.fault for one in named), key=lambda fault: (len(fault.cause), fault.cause))
+    for suspect in named:
+        said = " ".join(map(_in_words, _CLAUSE_END.split(error_message(suspect.fault.exchange))))
+        ends = (one for one in roots if one.kind == suspect.fault.kind and said.endswith(f" {one.cause}"))
+        if root := next(ends, None):
+            _rename(suspect, root.cause, root.title)
+
+
 def _join_by_caller(named: Sequence[Suspect]) -> None:
     """One call in one operation whose errors are not handled is one bug, whichever error it has."""
     by_caller: dict[object, list[Suspect]] = defaultdict(list)
-    for suspect in (one for one in named if not one.fault.exchange.traceback):
+    for suspect in named:
         caller, _, rest = error_message(suspect.fault.exchange).partition(": ")
         if rest and is_specific(caller := _in_words(caller)):
             by_caller[suspect.fault.kind, suspect.fault.operation, caller].append(suspect)
@@ -162,17 +172,26 @@ def _join_alike(unexplained: Sequence[Suspect], reached: Set[Operation]) -> None
         answer = exchange.request.method, exchange.status, in_general(exchange.text)
         by_answer[suspect.fault.kind, answer].append(suspect)
     for alike in by_answer.values():
-        _join_actions([one for one in alike if one.fault.operation not in reached])
+        _join_actions(alike, reached)
         _join_parts(alike)
 
 
-def _join_actions(never_worked: Sequence[Suspect]) -> None:
-    """As `import` does, on whichever kind of resource."""
-    actions = {one: _last_literal(one.fault.operation) for one in never_worked}
+def _join_actions(alike: Sequence[Suspect], reached: Set[Operation]) -> None:
+    """As `import` does on whichever kind of resource, either always or with the same inputs."""
+    actions = {
+        one: (_last_literal(one.fault.operation), _inputs_of(one) if one.fault.operation in reached else None)
+        for one in alike
+    }
     for suspect, action in actions.items():
         if list(actions.values()).count(action) > 1:
-            cause = f"{suspect.fault.operation.method} …/{action}"
+            cause = f"{suspect.fault.operation.method} …/{action[0]}"
             _rename(suspect, cause, f"{cause} answers {suspect.fault.exchange.status} for several resources")
+
+
+def _inputs_of(suspect: Suspect) -> set[str]:
+    request = suspect.exchange.request
+    fields = request.body if isinstance(request.body, dict) else ()
+    return {*fields, *(name for location, name in request.parameters if location != "path")}
 
 
 def _last_literal(operation: Operation) -> str:
@@ -190,7 +209,9 @@ def _join_parts(alike: Sequence[Suspect]) -> None:
 def merged(crashes: Sequence[Suspect], reached: Set[Operation]) -> Iterator[Suspect]:
     """Each with the cause that it shares with its like. One that only repeats another adds its id to that."""
     sites = [(_as_one(site), any(map(_message, site))) for site in _by_site(crashes, reached)]
-    _join_by_caller([suspect for suspect, is_named in sites if is_named])
+    with_message = [one for one, is_named in sites if is_named and not one.fault.exchange.traceback]
+    _join_by_ending(with_message)
+    _join_by_caller(with_message)
     named: dict[tuple[str, str | None], dict[str, Fault]] = defaultdict(dict)
     for suspect in (suspect for suspect, is_named in sites if is_named):
         named[suspect.fault.kind, _family(suspect)][suspect.fault.cause] = suspect.fault
