@@ -129,7 +129,7 @@ def product(entry: Entry, profile: Profile, frame: Frame, quoted: Iterable[Pick]
     stem = entry.entity.lower()[:5]
     brands = [alias for alias in entry.aliases if stem not in alias.lower() and profile.naming.suffixes]
     # A monograph may cover more routes than its usual one, which must not then stand over another's dose.
-    spoken = {q for pick in quoted for q in pick.passage.qualifiers}
+    spoken = {q for pick in quoted for q in pick.passage.qualifiers} | {f"route:{q}" for q in frame.route}
     one_route = all(q in entry.qualifiers for q in spoken if q.startswith(("route", "form")))
     ways = [
         profile.label(q, frame.language)

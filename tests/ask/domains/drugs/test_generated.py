@@ -38,6 +38,12 @@ CAPS = {
     "en": [" (maximum {} mg)", ", not to exceed {} mg per dose", ". Do not exceed {} mg per dose"],
     "vi": [" (tối đa {} mg)", ", không quá {} mg/lần", "; tối đa {} mg/lần"],
 }
+DAILY_CAPS = {"en": ". Do not exceed {} mg per day", "vi": ". Không quá {} mg/ngày"}
+# The first is in the source's words, and the second is not.
+CONTRAINDICATED = {
+    "en": ["has asthma", "uses an inhaled bronchodilator for wheeze"],
+    "vi": ["bị hen", "hay khò khè"],
+}
 
 
 @dataclass(frozen=True)
@@ -47,10 +53,12 @@ class Regimen:
     band: int
     rate: int  # its own, so that a claim tells which regimen it came from
     cap: int
+    daily_cap: int | None
 
     def text(self, language, chance):
         often = "every 12 hours" if language == "en" else "cách 12 giờ/lần"
-        return f"{self.rate} mg/kg {often}{chance.choice(CAPS[language]).format(self.cap)}"
+        daily = DAILY_CAPS[language].format(self.daily_cap) if self.daily_cap else ""
+        return f"{self.rate} mg/kg {often}{chance.choice(CAPS[language]).format(self.cap)}{daily}"
 
 
 def regimens_of(chance):
@@ -58,7 +66,10 @@ def regimens_of(chance):
         chance.sample(range(3), chance.randint(1, 2)), chance.sample(range(3), chance.randint(1, 2)), range(5)
     )
     kept = [scope for scope in scopes if chance.random() < 0.8]
-    return [Regimen(*scope, rate, rate * chance.randint(15, 60)) for rate, scope in enumerate(kept, 11)]
+    return [
+        Regimen(*scope, rate, rate * chance.randint(15, 60), chance.choice([None, None, None, rate * 90]))
+        for rate, scope in enumerate(kept, 11)
+    ]
 
 
 def nested(route, rows):
@@ -96,9 +107,9 @@ def question_of(name, language, use, route, age, weight, asthma):
     use = "" if use is None else USES[language][use].lower()
     route = "" if route is None else ROUTES[language][route].lower()
     if language == "en":
-        patient = f"{age} years old, {weight} kg{', has asthma' * asthma}"
+        patient = f"{age} years old, {weight} kg{asthma and ', ' + asthma}"
         return f"{name} {route} dose {use and 'for ' + use}, {patient}"
-    patient = f"bệnh nhân {age} tuổi, {weight} kg{', bị hen' * asthma}"
+    patient = f"bệnh nhân {age} tuổi, {weight} kg{asthma and ', ' + asthma}"
     return f"Liều {name} {route} {use and 'trị ' + use} cho {patient}"
 
 
@@ -125,7 +136,8 @@ def test_no_excluded_regimen_no_dose_past_a_limit_and_none_when_contraindicated(
             chance.choice([None, *range(3), *[getattr(chance.choice(regimens), key)] * 6])
             for key in ("use", "route")
         )
-        age, asthma = chance.choice([1, 2, 4, 5, 6, 9, 11, 12, 15, 17, 18, 40]), chance.random() < 0.1
+        age = chance.choice([1, 2, 4, 5, 6, 9, 11, 12, 15, 17, 18, 40])
+        asthma = chance.choice(CONTRAINDICATED[language]) if chance.random() < 0.15 else ""
         weight = min(8 + age * 3, 60) + chance.randint(0, 4)
         question = question_of(name, language, use, route, age, weight, asthma)
         answer = engine.consider(question).answer
@@ -144,7 +156,9 @@ def test_no_excluded_regimen_no_dose_past_a_limit_and_none_when_contraindicated(
                 for r in regimens
                 if (r.use, r.route) == (only.use, only.route) and r.band in (only.band, 4)
             ]
-            assert int(text.split()[0]) == min(only.rate * weight, *caps), question
+            dose = int(text.split()[0])
+            assert dose == min(only.rate * weight, *caps), question
+            assert 2 * dose <= (only.daily_cap or 2 * dose), question
         if len(fitting) == 1 and None not in (use, route):
             specified, right = specified + 1, right + bool(text)
     assert right >= 0.7 * specified > 20

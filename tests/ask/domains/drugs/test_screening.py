@@ -140,3 +140,15 @@ def test_sources_that_disagree_give_no_dose_to_a_patient_whom_they_forbid(tmp_pa
     texts = (monograph(f"Adults: {dose} mg once daily.", forbids="Asthma.") for dose in (5, 8))
     answer = engine_with(tmp_path, *texts).answer("Alfazine adult dose, she has asthma")
     assert (answer.claims[0].text, " mg" in shown(answer)) == ("Asthma.", False)
+
+
+def test_a_clearance_below_every_band_does_not_get_the_usual_dose(drug):
+    answer = drug(f"{DOSAGE}\n\nCrCl 15 to 29 mL/min: 2 mg/kg once daily.").answer(
+        "Alfazine dose, adult, CrCl 9"
+    )
+    assert (is_held(answer), answer.claims[0].text) == (True, "CrCl 15 to 29 mL/min")
+
+
+def test_a_medicine_is_no_indication_because_its_class_is_named_there(drug):
+    engine = drug(f"{DOSAGE}\n\nHalve it in those taking valproate.", uses="An antiepileptic for seizures.")
+    assert is_held(engine.answer("Alfazine dose, adult of 70 kg, on Depakote"))

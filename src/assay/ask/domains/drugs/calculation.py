@@ -267,7 +267,9 @@ def _interval_above(rate: Statement, monograph: Monograph) -> str:
     for text in (*rate.premises[::-1], *monograph.book.passages[rate.passage].context[::-1]):
         tokens = (token for token in monograph.reader.tokens(text) if token.kind == "interval")
         if counted := [t for t in tokens if t.value.times or " " in t.value.period]:
-            return text[counted[0].start : counted[0].end].lower() * (len(counted) == 1)
+            return text[counted[0].start : counted[0].end].lower() * (
+                len({each.value.period for each in counted}) == 1
+            )
     return ""
 
 

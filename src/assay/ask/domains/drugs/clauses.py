@@ -48,6 +48,11 @@ class Statement:
         return bool(self.dose and self.dose.by_weight)
 
     @property
+    def is_by_size(self) -> bool:
+        """For each kilogram, pound or square metre."""
+        return bool(self.dose and "/" in self.dose.amount.unit)
+
+    @property
     def regimen(self) -> "Statement":
         return self.head or self
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fitting
+from assay.ask.domains.drugs.impairments import IMPAIRMENTS, is_for
 from assay.ask.domains.drugs.scopes import dimensions_of
 from assay.ask.domains.drugs.selection import Selection
 from assay.ask.domains.drugs.uses import Uses
@@ -40,9 +41,9 @@ class Facts:
 
     def _is_dosed_by_another_route(self, word: str) -> bool:
         fitting = self._fitting
-        theirs = (
-            each for each in self._monograph.regimens if self._is_in(word, [each]) and not fitting.of(each)
-        )
+        theirs = [each for each in self._monograph.regimens if self._is_in(word, [each])]
+        if fitting.possible(theirs):
+            return False
         routed = (each.scope for each in theirs if "route" in dimensions_of(each.scope))
         return any(fitting.stated(tuple(c for c in scope if c.dimensions != {"route"})) for scope in routed)
 
@@ -65,6 +66,10 @@ class Facts:
 
     def _is_an_indication(self, word: str) -> bool:
         patient, monograph = self._patient, self._monograph
+        if patient.words[word].isupper() and any(
+            f"({patient.words[word]})" in each.text for each in monograph.indicated
+        ):
+            return True
         if not self._is_in(
             word, (*monograph.indications, *filter(self._uses.is_general, monograph.regimens))
         ):
@@ -77,7 +82,8 @@ class Facts:
             return False
         if monograph.indicated and all(self._is_in(word, [each]) for each in monograph.indicated):
             return True
-        if not self._use_is_matched() and self._has_a_dose_of_its_own(word):
+        is_adjusted = any(is_for(each, IMPAIRMENTS) for each in self._selection.regimens)
+        if not (self._use_is_matched() or is_adjusted) and self._has_a_dose_of_its_own(word):
             return False
         # A second illness may be named among the indications only to be warned of.
         return self._is_what_is_treated(word) or not self.naming([word], (*_FORBIDDING, "precautions"))

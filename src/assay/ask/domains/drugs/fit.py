@@ -67,13 +67,14 @@ class Fitting:
     @cached_property
     def _spelled_out(self) -> dict[str, frozenset[str]]:
         """The question's words, by the initials that a document may use for them."""
-        words = [(word, part) for word, said in self.patient.words.items() for part in said.split()]
-        runs = (
-            words[start : start + length] for length in (3, 4) for start in range(len(words) - length + 1)
-        )
-        return {
-            "".join(said[0] for _, said in run).lower(): frozenset(word for word, _ in run) for run in runs
-        }
+        letters = [
+            (word, letter)
+            for word, said in self.patient.words.items()
+            for part in said.split()
+            for letter in (part if part.isupper() else part[0])
+        ]
+        runs = (letters[start : start + n] for n in (3, 4) for start in range(len(letters) - n + 1))
+        return {"".join(each for _, each in run).lower(): frozenset(word for word, _ in run) for run in runs}
 
     @cached_property
     def _beginnings(self) -> set[str]:
@@ -117,7 +118,7 @@ class Fitting:
             named = [len(keys) for keys in classes if keys <= set(phrase.words)]
             if named and word in patient.words and word not in ours:
                 ours, count = ours | {word}, count + max(named)
-        for word in set(phrase.words) & self._spelled_out.keys():
+        for word in set(phrase.words) & self._spelled_out.keys() - ours:
             ours, count = ours | self._spelled_out[word], count + 1
         initials = "".join(word[0] for word in phrase.words)
         for word, said in patient.words.items():
@@ -307,6 +308,8 @@ class Fitting:
         if not self.patient.asks("aim", "prophylaxis") or any(atoms_of(scope, "aim")):
             return Fit.FITS
         prevents = any("prophylaxis" in values_of(each.scope, "aim") for each in self.monograph.indications)
+        if self.monograph.indications and not prevents and not self.matched(scope):
+            return Fit.EXCLUDED
         return Fit.FITS if prevents and self.matched(scope) else Fit.UNKNOWN
 
     def _unstated_species(self, scope: Scope) -> Fit:
@@ -351,9 +354,7 @@ class Fitting:
             if verdict and statement.kind in ("dose", "step", "as_adult"):
                 verdict = min(
                     verdict,
-                    self._unstated_age(
-                        scope, by_size=bool(statement.dose and "/" in statement.dose.amount.unit)
-                    ),
+                    self._unstated_age(scope, by_size=statement.is_by_size),
                     self._unstated_route(scope),
                     self._unstated_aim(scope),
                     self._unstated_species(scope),

@@ -337,7 +337,10 @@ class Reader:
             )
             if self.question and length == -1 and kind in _LAST and _is_an_abbreviation(text, index):
                 kind, value = "word", word_key(word)
-            if word.isdigit() and length == -1:
+            if kind == "pregnancy" and word == "Thai" and self.language == "en":
+                kind, value = "word", word_key(word)
+            is_a_bullet = index == 0 and len(word) == 1 and word.islower() and kind == "word"
+            if (word.isdigit() or is_a_bullet) and length == -1:
                 kind = "neutral"  # Part of a name such as "COVID-19"; a figure by itself was read as one.
             yield Token(
                 "name" if named else kind, value, text.spans[index][0], text.spans[index - length - 1][1]

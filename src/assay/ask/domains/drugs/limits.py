@@ -18,6 +18,7 @@ from assay.ask.language.ranges import Span
 ADULT_KILOGRAMS = 70
 
 _OF_A_DOSE = re.compile(r"(?i)dos(?:e|age)|liều|total|daily|exceed|tối đa")
+_UNIT = re.compile(r"(?i)\b(?:(?:micro|mill?i)?gr?ams?|mg|mcg|units|đơn vị)\b")
 _DAILY = re.compile(r"(?i)daily|a day|mỗi ngày|/ ?(?:day|ngày)")
 
 
@@ -274,9 +275,11 @@ class Limits:
         for statement in self._nearby():
             if (
                 statement.has("limit")
-                and statement.has("number")
                 and not statement.limits
-                and _OF_A_DOSE.search(statement.text)
+                and (
+                    (statement.has("number") and _OF_A_DOSE.search(statement.text))
+                    or (not statement.figures and _UNIT.search(statement.text))
+                )
             ):
                 raise Withheld("unread_limit", shown=statement)
             for figure in statement.figures:

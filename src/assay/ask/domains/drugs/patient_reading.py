@@ -237,7 +237,7 @@ def read_patient(text: str, reader: Reader) -> Patient:
             word: list(filter(None, map(reader.keys, labels))) for word, labels in kin.items() if labels
         },
         treated=treated - everyday,
-        alongside=alongside | allergens,
+        alongside=alongside | allergens | {word for word, labels in kin.items() if labels},
         present=present,
         allergens=allergens - everyday,
         allergic=bool(_ALLERGY.search(text))

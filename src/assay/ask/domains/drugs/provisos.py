@@ -33,6 +33,7 @@ _REASSURES = re.compile(
     r"|pharmacokinetic|indicated|approved|see table|table \d"
 )
 _ALTERED = re.compile(r"(?i)\b(?:low(?:er)?|smaller|as (?:if|for)|dosing weight|thấp|giảm|như)\b")
+_NEEDS = re.compile(r"(?i)\b(?:(?:needs?|requires?|receives?|gets?|takes?|given?)(?! to)|cần|nên|dùng)\b")
 _OF_DOSES = re.compile(r"(?i)\bdos(?:e|age|ing)|liều")
 _OF_GIVING = re.compile(r"(?i)\b(?:given?|used?|administered|receive|take|treated|dùng|uống|tiêm)\b")
 
@@ -96,7 +97,7 @@ def _is_a_share_for_some(note: Statement) -> bool:
     """ "Women need three quarters of the dose": whoever they are, the patient was not shown not to be one."""
     is_for_some = any(each.mode == "plain" and each.dimensions <= {"sex", "words"} for each in note.own)
     is_a_share = SHARE.search(note.text) and _OF_DOSES.search(note.text) and not note.figures
-    return bool(is_a_share) and is_for_some and not note.has("conditional") and not note.has("preparation")
+    return bool(is_a_share and is_for_some and _NEEDS.search(note.text)) and not note.has("conditional")
 
 
 def _counts(statement: Statement, fitting: Fitting, *, in_dosage: bool) -> bool:
@@ -108,7 +109,12 @@ def _counts(statement: Statement, fitting: Fitting, *, in_dosage: bool) -> bool:
     directs = in_dosage and (
         in_figures or statement.kind in ("dose", "as_adult") or bool(SHARE.search(statement.text))
     )
-    return directs or (rules and bool(_DIRECTS.search(statement.text))) or _is_a_warning(statement, fitting)
+    return (
+        directs
+        or statement.has("ideal_weight")
+        or (rules and bool(_DIRECTS.search(statement.text)))
+        or _is_a_warning(statement, fitting)
+    )
 
 
 def provisos(fitting: Fitting, regimens: list[Statement], others: list[Statement]) -> list[Statement]:
@@ -118,7 +124,12 @@ def provisos(fitting: Fitting, regimens: list[Statement], others: list[Statement
         return []
 
     def is_theirs(statement: Statement) -> bool:
-        if statement in notes and _is_a_share_for_some(statement) and fitting.of(statement):
+        is_for_the_obese = statement.has("ideal_weight") and fitting.matched(statement.scope)
+        if (
+            statement in notes
+            and (is_for_the_obese or _is_a_share_for_some(statement))
+            and fitting.of(statement)
+        ):
             return True
         bands = list(_bands(statement))
         if not any(_sets_apart(name, band, patient, regimens) for name, band in bands):

@@ -6,7 +6,7 @@ each fact about the patient must have its place in the source, or the dose waits
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.facts import ADVISORY, BINDING, Facts
@@ -14,7 +14,7 @@ from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for
 from assay.ask.domains.drugs.prohibitions import Prohibition
 from assay.ask.domains.drugs.provisos import bars
-from assay.ask.domains.drugs.scopes import CHILD, dimensions_of
+from assay.ask.domains.drugs.scopes import CHILD, dimensions_of, phrases_of, spans_of
 from assay.ask.domains.drugs.selection import Selection, Selector
 
 MAX_MENTIONS = 4
@@ -61,12 +61,29 @@ class Screening:
             within = denied or self._fitting.stated(grades) is not Fit.EXCLUDED
             return within and (not statement.dose or is_for(statement, [state]))
 
-        return list(filter(may_be_theirs, self.facts.mentions(facets, names_it)))
+        return list(filter(may_be_theirs, self.facts.mentions(facets, names_it))) or self._for_milder(state)
+
+    def _for_milder(self, state: str) -> list[Statement]:
+        """The dose changes for a milder impairment, and the source stops short of this one."""
+        ours = self._patient.span(state) if state in ("kidney", "liver") else None
+        milder = (
+            each
+            for each in self._monograph.dosage
+            for band in spans_of(each.scope, state)
+            if ours
+            and is_for(each, [state])
+            and (band.low >= ours.high if state == "kidney" else band.high <= ours.low)
+        )
+        return [
+            (each.condition_on(state) if each.figures else each) or replace(each, kind="table")
+            for each in milder
+        ]
 
     def _indicated_for_others(self) -> list[Statement]:
         """Every age or weight in the indications leaves this child out, and no regimen takes them in."""
-        fitting, bands = self._fitting, ("age", "weight")
-        is_taken_in = any(has_figures(each.scope, bands) for each in self._selection.regimens)
+        fitting, regimens = self._fitting, self._selection.regimens
+        is_taken_in = any(has_figures(each.scope, ["age"]) for each in regimens)
+        bands = ["age", *["weight"] * (not any(has_figures(each.scope, ["weight"]) for each in regimens))]
         if is_taken_in or not self._patient.is_child:
             return []
         monograph = self._monograph
@@ -77,6 +94,11 @@ class Screening:
         asked = asked or [each for each in monograph.indicated if has_figures(each.scope, bands)]
         scopes = (tuple(c for c in each.scope if c.dimensions <= {*bands}) for each in asked)
         return [] if any(map(fitting.stated, scopes)) else asked[:1]
+
+    def _is_for_a_fact(self, dose: Statement, unplaced: list[str]) -> bool:
+        """For another illness or medicine of the patient's, and for nothing that they lack."""
+        absent = (phrase for phrase in phrases_of(dose.scope) if phrase.absent)
+        return any(not self._fitting.shared(phrase)[0].isdisjoint(unplaced) for phrase in absent)
 
     def _allergies(self, unplaced: list[str]) -> Iterator[Statement]:
         if set(unplaced) & self._patient.allergens:
@@ -105,8 +127,7 @@ class Screening:
         naming = [
             each
             for each in self.facts.naming(unplaced, (*BINDING, *ADVISORY))
-            if not each.dose
-            or (self._fitting.matched(each.scope) & {*unplaced} and not self._selector.uses.is_general(each))
+            if not each.dose or (self._is_for_a_fact(each, unplaced))
         ]
         statements = [
             *forbidding,

@@ -28,6 +28,7 @@ from assay.ask.language.ranges import JUST, Span
 Outcome = Literal["one", "several", "adjusted", "other_use", "other_route", "other_patient", "no_regimens"]
 
 _RECOMMENDS = re.compile(r"(?i)recommend|usual|initia|start|thường|khuyến cáo|khởi đầu|ban đầu")
+_BY_WEIGHT = re.compile(r"(?i)weight\W{1,3}based")
 LIFE = Span(0, 150)
 YOUNG_INFANT = 0.25  # years
 
@@ -52,7 +53,9 @@ def _is_maintenance(statement: Statement) -> bool:
 
 
 def _is_debris(statement: Statement) -> bool:
-    """What was taken for its heading is the end of a table: several bands of weight in a row."""
+    """It is a piece of a table: bands of weight stand in a row, or those that it promises are lost."""
+    if _BY_WEIGHT.search(statement.text) and statement.dose and not statement.is_by_size:
+        return "weight" not in dimensions_of(statement.scope)
     bands = (atom for each in statement.scope if each.heading for atom in each.atoms)
     return any(isinstance(atom, Measure) and atom.dimension == "weight" and atom.spans[2:] for atom in bands)
 
@@ -276,7 +279,7 @@ class Selector:
 
         def is_plain(each: Statement) -> bool:
             is_unbounded = is_grown and each.is_by_weight and not self._has_a_limit(each)
-            by_size = bool(each.dose and "/" in each.dose.amount.unit) and "kidney" not in bands
+            by_size = each.is_by_size and "kidney" not in bands
             in_a_band = has_figures(each.scope, bands)
             for_them = not bands or by_size or in_a_band or is_for(each, ["dialysis"])
             is_remark = self._is_a_remark(each) and not (by_size and self.uses.matched(each))

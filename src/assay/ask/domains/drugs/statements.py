@@ -70,7 +70,7 @@ def _goes_on_from(clause: Statement, head: Statement, *, opens_sentence: bool) -
 def _may_be_back_to_adults(clause: Statement, head: Statement) -> bool:
     """A fixed dose that names nobody, after a child's dose by weight."""
     for_children = any(CHILD.contains(span) for span in spans_of(head.scope, "age"))
-    changes = bool(head.dose and head.dose.by_weight and clause.dose and "/" not in clause.dose.amount.unit)
+    changes = head.is_by_size and bool(clause.dose) and not clause.is_by_size
     return for_children and changes and clause.kind == "dose" and not dimensions_of(clause.own) & PEOPLE
 
 
