@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -684,3 +685,26 @@ def test_a_row_with_no_token_is_known_by_the_fields_that_its_read_shows():
     with serving(answer) as running:
         report = run(spec_of(described(server.traits)), running, max_requests=100)
     assert (server.left, report.leftovers, statuses(report)["DELETE /items/{id}"]) == ([], [], "passed")
+
+
+def test_no_row_is_made_that_holds_nothing():
+    def answer(request):
+        request.content = b'{"name": ""}' if request.content == b"{}" else request.content
+        return notes(request)
+
+    notes, optional = Notes(), operation(NOTE, body=record(name=text()))
+    with serving(answer) as server:
+        run(spec_of(NOTES | {"POST /notes": optional}), server, hooks=Hooks(change=empty_every_other()))
+    assert {bool(r.field("name")) for r in server.seen if r.line == "POST /notes" and r.status == 200} == {
+        True
+    }
+
+
+def empty_every_other():
+    turns = cycle([False, True])
+
+    def change(inputs):
+        if inputs.operation == "POST /notes" and isinstance(inputs.body, dict) and next(turns):
+            inputs.body.clear()
+
+    return change

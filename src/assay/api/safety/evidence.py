@@ -212,8 +212,13 @@ def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
         ):
             evidence.read()
         return False
-    if not outgoing.values and not outgoing.draft.picks and resources.is_counted(creator):
-        return True  # A row that holds nothing cannot be told from the next one at its id.
+    could_hold_more = any(item.location == "body" for item in outgoing.step.fields)
+    if (
+        not outgoing.values
+        and not outgoing.draft.picks
+        and (could_hold_more or resources.is_counted(creator))
+    ):
+        return True  # A row that holds nothing cannot be told from another, at its id or after a kill.
     if not evidence.marks and _has_odd_text(outgoing):
         return True  # It has put out the token, and the server may turn it into anything.
     if evidence.marks and evidence.may_show_no_mark:
