@@ -99,6 +99,40 @@ def test_a_field_that_only_the_error_names(refusal, name):
     assert accepts(record(title=text()), lambda sent: name in sent, refusal)
 
 
+def test_a_field_that_the_spec_omits_takes_a_value_that_its_error_lists():
+    def answer(request):
+        problem = {"source": {"pointer": "/tier"}, "detail": "must be one of: gold, tin"}
+        return (200, {}) if request.field("tier") == "gold" else (422, {"errors": [problem]})
+
+    assert reached({"POST /services": operation(record(), body=record(name=text()))}, answer)
+
+
+@pytest.mark.parametrize("description", ["", "The name of the repo, typed again"])
+def test_a_delete_is_confirmed_with_the_resources_own_name(description):
+    repos = {"a": {"id": "a", "name": "Alpha"}}
+
+    def answer(request):
+        key = request.path.removeprefix("/repos").strip("/")
+        if request.method == "POST":
+            if not re.fullmatch("[a-z]{5,30}", str(request.field("name"))):
+                return 400, {}
+            key = str(uuid4())
+            return 201, repos.setdefault(key, {"id": key, "name": request.field("name")})
+        if not key:
+            return 200, list(repos.values())
+        is_confirmed = key in repos and request.query.get("confirm") == repos[key]["name"]
+        return (200, repos.pop(key)) if is_confirmed else (400 if key in repos else 404, {})
+
+    repo = record(id=text(), name=text())
+    operations = {
+        "POST /repos": operation(repo, body=record(name=text())),
+        "GET /repos": operation(listing(repo)),
+        "DELETE /repos/{id}": operation(repo, query("confirm", text(), description, required=True)),
+    }
+    assert reached(operations, answer) == set(operations)
+    assert repos.keys() <= {"a"}
+
+
 def test_a_range_of_dates_is_some_days_long():
     body = record(arrive=text(format="date"), depart=text(format="date")) | {"required": ["arrive", "depart"]}
 

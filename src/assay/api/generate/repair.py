@@ -199,7 +199,8 @@ def _slots(step: Step, draft: Draft, message: ErrorMessage, known: set[Slot]) ->
     default = (
         "body" if step.operation.bodies or step.operation.method in ("POST", "PUT", "PATCH") else "query"
     )
-    where, missing = message.where, bool(_MISSING.search(message.text))
+    # A field for which values are offered is wanted too, though the spec may omit it.
+    where, missing = message.where, bool(_MISSING.search(message.text) or _CHOICES.search(message.text))
     location = (
         _LOCATIONS.get(where[0]) if where and (len(where) > 1 or ("body", where) not in known) else None
     )
@@ -229,7 +230,7 @@ def _slots(step: Step, draft: Draft, message: ErrorMessage, known: set[Slot]) ->
             else default
         )
         return [(kind, tuple(name.split(".")) if kind == "body" else (name,))]
-    if not found and (missing or _CHOICES.search(message.text)) and (name := _field_in(message.text)):
+    if not found and missing and (name := _field_in(message.text)):
         return [(default, (name,))]
     return found
 

@@ -68,7 +68,7 @@ class Suppliers:
         self.references: list[Instance] = []
 
     def instances(self, binding: Binding) -> list[Instance]:
-        if binding is self._step.subject and self._subject:
+        if self._subject and (binding is self._step.subject or _confirms(binding.input.leaf)):
             return [self._subject]
         settled = split(binding.input.leaf)[:1] in [(word,) for word in _SETTLED]
         scored = []
@@ -162,7 +162,9 @@ class Suppliers:
         if not subject or not whole or not path or last_word(path[-1]) in PROSE or is_password(path[-1]):
             return
         own_id = keys_of(subject, "id", schema, own=True)[:1]
-        for field in (path, path[1:], *_quoted_fields(path, subject)):
+        names = [field for field in subject.fields if len(field) == 1 and is_name(field[0])]
+        typed_again = names if schema.type == "string" and _confirms(path[-1]) else []
+        for field in (path, path[1:], *_quoted_fields(path, subject), *typed_again):
             value = subject.fields.get(field)
             foreign = self.guarded and is_id(path[-1]) and [field] != own_id
             if value not in (None, "") and not foreign and (not schema.enum or value in schema.enum):
@@ -269,6 +271,11 @@ class Suppliers:
 
     def _may_guess_first_row(self, slot: Slot) -> bool:
         return self._writes and not self.guarded and self._step.role is not Role.DELETE and slot[0] != "path"
+
+
+def _confirms(name: str) -> bool:
+    """Some deletes want the resource's name typed again."""
+    return squash(name) in ("confirm", "confirmation", "confirmname")
 
 
 def _quoted_fields(path: Sequence[str], subject: Instance) -> list[tuple[str, ...]]:
