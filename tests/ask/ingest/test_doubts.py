@@ -479,3 +479,31 @@ def test_a_last_page_keeps_the_columns_of_the_one_before(tmp_path):
     last = [(36, 130, "In gout", 10), (36, 142, "Give 9 mg", 10), (36, 154, "It is white.", 10), (304, 130, "In fever", 10), (304, 142, "Give 2 mg", 10)]  # fmt: skip
     found = doses(drawn(tmp_path / "a.pdf", two_columns(filler, filler), last))["Alfazine"]
     assert " ".join(found[-1]) == "In fever Give 2 mg"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "body", "among"),
+    [
+        ("html", "<dl><dt>Elderly<dt>Hepatic impairment<dd>2 mg</dl>", ("Elderly", "2 mg")),
+        ("md", "Give 2 mg with two of these:\n\n- age ≥ 80 years\n- weight ≤ 60 kg", ("Give 2 mg with two of these:", "age ≥ 80 years")),
+        ("md", "*Gout*\n\nGive 9 mg.\n\n*Dose adjustment*\n\nGive 2 mg.", ("Gout (?)", "Dose adjustment", "Give 2 mg.")),
+        ("md", "- By mouth: 9 mg.\n\n  Neonates: 2 mg.\n- By rectum: 4 mg.", ("By mouth", "Neonates: 2 mg.")),
+        ("md", f"{TABLE.format(5)}The doses above are only for gout.", ("The doses above are only for gout.", "Weight | Dose", "10 kg | 5 mg")),
+        ("html", "<table><tr><th>Age<th>Dose<tr><td>Child<td>9 mg (*)<tr><td colspan=2>(*) For a week<tr><td>Baby<td>2 mg</table>", ("Age | Dose", "Baby | 2 mg")),
+    ],
+)  # fmt: skip
+def test_neighbours_that_do_and_do_not_govern(dosage, suffix, body, among):
+    assert among in dosage(suffix, body)
+
+
+def test_the_peers_of_the_heading_that_names_a_document_are_titles_too(whole):
+    drugs = "### Ondav\nAdults: {} mg.\n### Cyclor\nAdults: {} mg.\n"
+    found = whole(
+        "md", "# Nausea after surgery: a guide\n## First line\n" + drugs.format(4, 50) + "\nOndav is white."
+    )
+    assert found["Ondav"] == [("Adults: 4 mg.",)]
+
+
+def test_a_row_head_between_two_lines_puts_its_page_in_doubt(tmp_path):
+    page = [(60, 90, "Alfazine", 16), (60, 120, "Dosage", 12), (160, 140, "Give 9 mg daily.", 10), (60, 147, "Adults", 10), (160, 154, "Then give 4 mg.", 10)]  # fmt: skip
+    assert {passage[-1] for passage in doses(drawn(tmp_path / "a.pdf", page))["Alfazine"] if "mg" in " ".join(passage)} == {"order"}  # fmt: skip

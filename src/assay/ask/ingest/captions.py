@@ -7,7 +7,7 @@ from itertools import groupby
 from assay.ask.documents import Block, Governor, Note
 from assay.ask.ingest.flattened import TABLE_CAPTION
 from assay.ask.ingest.labels import is_remark
-from assay.ask.readers.typography import any_of
+from assay.ask.readers.typography import RESTRICTS, any_of
 
 MAX_CAPTION = 300  # characters
 
@@ -32,15 +32,20 @@ def with_captions(blocks: list[Block]) -> list[Block]:
             runs[n] = _captioned(runs[n], runs[n + 1].pop(0))
         elif is_captioned and runs[n - 1]:
             runs[n] = _captioned(runs[n], runs[n - 1].pop())
-        if note := next((block for run in runs[n + 1 : n + 2] for block in run[:1] if _is_note(block)), None):
-            runs[n] = [replace(row, notes=(*row.notes, Note("", note.text))) for row in runs[n]]
+        below = (block for run in runs[n + 1 : n + 2] for block in run if block.kind != "note")
+        runs[n] = _with_note(runs[n], next(below, Block("")))
     return [block for run in runs for block in run]
 
 
-def _is_note(block: Block) -> bool:
-    """On the table above it, though no mark says so."""
-    is_short = block.kind in ("text", "label", "item") and len(block.text) <= MAX_CAPTION
-    return is_short and (is_remark(block.text) or bool(_TABLE_ABOVE.search(block.text)))
+def _with_note(table: list[Block], below: Block) -> list[Block]:
+    """What stands right below may be on the table, though no mark says so."""
+    if below.kind not in ("text", "label", "item") or len(below.text) > MAX_CAPTION:
+        return table
+    if _TABLE_ABOVE.search(below.text) and RESTRICTS.search(below.text):
+        return [replace(row, above=(Governor("lead", below.text), *row.above)) for row in table]
+    if _TABLE_ABOVE.search(below.text) or is_remark(below.text):
+        return [replace(row, notes=(*row.notes, Note("", below.text))) for row in table]
+    return table
 
 
 def _is_caption(block: Block) -> bool:

@@ -90,7 +90,8 @@ def _lacks_start(before: Unit | None, unit: Unit) -> bool:
     if not (before and is_paragraph and is_sentence and unit.text[0].islower()) or is_entry:
         return False
     opens_label = any(step not in before.path and not step.doubt for step in unit.path[-1:])
-    return not opens_label and not before.text.endswith((":", ";"))
+    limits_list = before.kind == "item" and bool(LIMIT.search(unit.text))
+    return not opens_label and not limits_list and not before.text.endswith((":", ";"))
 
 
 def _lacks_end(unit: Unit, after: Unit | None) -> bool:

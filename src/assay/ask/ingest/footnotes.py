@@ -18,7 +18,7 @@ _NOTE = re.compile(
 # Not "2*5", "m²", "10⁹", or the "*:*" that a converter leaves of an italic colon
 _REFERENCE = re.compile(
     rf"{_NAMED}|(?<![*†‡§¶])(?<!\*:)(?:{_SYMBOLS})(?![\d*]|:\*)"
-    rf"|(?!(?<=m)[²³]|(?<=m \.)[²³])(?<!\b10)(?:{_RAISED})"
+    rf"|(?!(?<=m)[²³]|(?<=m \.)[²³])(?!(?<=\b10)[³⁴-⁹]|(?<=[x\xd7] 10)|(?<=[x\xd7]10))(?:{_RAISED})"
 )
 
 

@@ -101,6 +101,9 @@ class Labels:
             return False
         text = ENUMERATOR.sub("", block.text)
         if block.kind == "item":
+            # "age ≥ 80 years" and "weight ≤ 60 kg" are criteria, and the first does not head the second.
+            if following.level == block.level and _is_criterion(text) and _is_criterion(following.text):
+                return False
             is_above_table = following.kind in ("row", "unreadable")
             deeper = 1 if is_above_table else following.level - block.level
             return (
@@ -197,6 +200,10 @@ def _could_be_plain_label(text: str) -> bool:
     if not is_bare or not (text[0].isupper() or text[0].isdigit() or text[0] in "<>≤≥"):
         return False
     return not (has_dose(text) or is_statement(text) or is_dangling(text) or _SENTENCE_END.search(text))
+
+
+def _is_criterion(item: str) -> bool:
+    return any(map(str.isdigit, item)) and not has_dose(item)
 
 
 def _is_paragraph(block: Block) -> bool:

@@ -53,7 +53,7 @@ class Monographs:
             self._label_after(n) is not None or is_named_outright(self._blocks[n]) for n in starts
         )
         head = name_document(self._blocks, first, title, self._profile)
-        if bare := [] if is_labelled else self._titles_without_sections():
+        if bare := [] if is_labelled else self._titles_without_sections(head):
             starts = sorted({*starts, *bare})
         elif head and not is_labelled and all(self._names(head, start) for start in starts if start > first):
             starts = []
@@ -135,11 +135,12 @@ class Monographs:
         is_alike = type_of(block) == type_of(self._blocks[starts[-1]]) and index not in self._facets
         return is_alike and not any(_COUNT.match(other.text) for other in between)
 
-    def _titles_without_sections(self) -> list[int]:
+    def _titles_without_sections(self, head: Draft | None) -> list[int]:
         """Lines of one type, each above a dose, are titles if one is a drug's name and none stands above."""
         blocks, could_title = self._blocks[: min(self._facets, default=None)], self._headings.could_title
         lines = [n for n, block in enumerate(blocks) if may_be_title(block) and could_title(block.text)]
         names = [n for n in lines if self._names_a_drug(ORDINAL.sub("", blocks[n].text).split()[0])]
+        names = names or [n for n in lines if head and blocks[n].text.lower() == head.entity.lower()]
         if not names:
             return []
         kind = type_of(blocks[names[0]])

@@ -8,12 +8,11 @@ from assay.ask.documents import Block, Draft, Dropped, Part
 from assay.ask.language.quantities import has_dose, has_time
 from assay.ask.language.words import Text, language_of, tidy
 from assay.ask.profile import Profile
-from assay.ask.readers.typography import LIMIT, any_of
+from assay.ask.readers.typography import LIMIT, RESTRICTS, any_of
 
 MAX_NOTICE = 300  # characters
 MAX_NOTICES = 10
 
-_RESTRICTS = re.compile(rf"\b{any_of('restricting')}\b")
 _ON_DOCUMENT = re.compile(rf"\b{any_of('on_document')}\b")
 _SENTENCE_END = re.compile(r"(?<=[.!])\s+(?=[^\sa-z\d])|\n")
 
@@ -29,7 +28,7 @@ def _is_notice(said: str, profile: Profile) -> bool:
     if LIMIT.search(said) and (has_dose(said) or has_time(said)):
         return True
     is_about_use = has_dose(said) or profile.stated.find(Text(said, language_of(said)))
-    return bool(_RESTRICTS.search(said) and (is_about_use or not _ON_DOCUMENT.search(said)))
+    return bool(RESTRICTS.search(said) and (is_about_use or not _ON_DOCUMENT.search(said)))
 
 
 def with_notices(draft: Draft, notices: list[str], profile: Profile) -> Draft:

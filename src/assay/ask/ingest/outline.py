@@ -85,6 +85,10 @@ class Node:
     def rank(self) -> tuple[Emphasis, bool]:
         return self.emphasis, self.place is not Place.LINE
 
+    @property
+    def is_title(self) -> bool:
+        return self.place is Place.LINE and self.emphasis is not Emphasis.NONE
+
     def echoes(self, other: "Node") -> bool:
         """It opens with the same two words, in the same place and type."""
         is_alike = (self.emphasis, self.place) == (other.emphasis, other.place)
@@ -273,6 +277,8 @@ class Outline:
             other for other in candidates if other.traits.first & node.traits.first or node.echoes(other)
         ] or candidates
         alike = [other for other in candidates if other.rank == node.rank]
+        if self.is_measured and node.is_title and not node.traits.is_neutral:
+            alike.sort(key=lambda other: other.traits.is_neutral)
         return alike[0] if alike else candidates[-1] if candidates else None
 
     def _may_end(self, node: Node, other: Node) -> bool:
@@ -282,6 +288,13 @@ class Outline:
             return other.level >= node.level
         if other.level == node.level > 0 and other.has_list:
             return True  # Items of one list, each with items of its own
+        if (
+            self.is_measured
+            and node.is_title
+            and other.is_title
+            and node.traits.is_neutral > other.traits.is_neutral
+        ):
+            return False  # "Dose reduction" may still be about the indication above it.
         if other.level < node.level and other.has_list and not other.doubt:
             return False  # A list's items stand under its label.
         is_emphasised_alike = (
@@ -357,7 +370,7 @@ class Outline:
     def _closes(self, node: Node, outer: Node) -> bool:
         if node.role == "lead":
             return False
-        if node.place is Place.LINE and node.emphasis is not Emphasis.NONE and node.rank < outer.rank:
+        if node.is_title and node.rank < outer.rank:
             return True
         if outer.traits.dimensions == {"phase"} and outer.has_dose and outer.doubt:
             return True  # "Initial dose: 5 mg" has no subdivisions in a later paragraph.

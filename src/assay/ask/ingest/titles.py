@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from assay.ask.documents import Block, Draft
 from assay.ask.language.quantities import has_dose
-from assay.ask.language.words import is_syllable, plain
+from assay.ask.language.words import Text, is_syllable, language_of, plain
 from assay.ask.profile import Profile, looks_like_name
 from assay.ask.readers.typography import any_of
 
@@ -88,7 +88,9 @@ def _name_in(block: Block, profile: Profile) -> str:
         and not BANNER.match(block.text)
     )
     is_name = len(name.split()) <= 6 and not re.match(r"\d+\.", name) and not profile.section_facet(name)
-    return name if is_line and is_name else ""
+    text = Text(ORDINAL.sub("", name), language_of(name))
+    is_condition = any(len(match.places) == len(text.words) for match in profile.stated.find(text))
+    return name if is_line and is_name and not is_condition else ""
 
 
 def _by_rank(head: list[Block], blocks: list[Block], profile: Profile) -> Draft | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from html.parser import HTMLParser
 from itertools import pairwise
 from xml.etree.ElementTree import Element, SubElement
@@ -142,6 +143,14 @@ def _restore_tables(root: Element) -> None:
             own.text = take_out(caption, "").text
 
 
+def _repeat_shared_definitions(root: Element) -> None:
+    """Terms in a row each have the definition after them."""
+    for terms in list(root.iter("dl")):
+        for place in reversed(range(len(terms) - 2)):
+            if [each.tag for each in terms[place : place + 3]] == ["dt", "dt", "dd"]:
+                terms.insert(place + 1, deepcopy(terms[place + 2]))
+
+
 def _part_figures(root: Element) -> None:
     """Digits that touch are one figure only if they are set alike, which a linked style sheet may undo."""
     for parent in root.iter():
@@ -199,6 +208,7 @@ def page_parts(root: Element) -> Iterator[Part]:
     title = tidy(root.findtext(".//title") or "")
     inline_styles(root)
     _restore_tables(root)
+    _repeat_shared_definitions(root)
     _part_figures(root)
     _open_panels(root)
     _keep_heading_buttons(root)

@@ -202,7 +202,9 @@ def _structure(element: Element, depth: int) -> Iterator[Block]:
         yield Block(text, "label", spans=[Span(0, len(text), Emphasis.BOLD)])
     elif element.tag == "div":
         yield from _card(list(blocks_of(element, depth)), id(element))
-    elif element.tag in ("aside", "blockquote"):
+    elif element.tag in ("aside", "blockquote") or (
+        element.tag == "list" and element.find("caption") is not None
+    ):
         yield from (replace(block, box=id(element)) for block in blocks_of(element, depth))
     else:
         yield from blocks_of(element, depth)
@@ -226,7 +228,8 @@ def _item(element: Element, depth: int) -> Iterator[Block]:
     marker = take_out(caption, "").text if caption is not None and len(text_of(caption)) < 4 else ""
     blocks = list(blocks_of(element, depth)) or [Block("", "cut")]
     blocks[0].marker += marker
-    is_headed = len(blocks) > 1 and blocks[0].kind == "label"  # by a caption, or a bold paragraph
+    # By a caption, or by the first of its paragraphs
+    is_headed = len(blocks) > 1 and (blocks[0].kind == "label" or len(element.findall("p")) > 1)
     for block in blocks:
         if block.kind in ("text", "label"):
             block.kind, block.level = "item", depth + (is_headed and block is not blocks[0])

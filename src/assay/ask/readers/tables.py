@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from assay.ask.documents import CELL_BREAK, Block, Cell, Governor, Page
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import BULLET, FIGURE_FIRST, any_of, is_dangling
+from assay.ask.readers.typography import BULLET, FIGURE_FIRST, NOTE_MARK, any_of, is_dangling
 
 MAX_COLUMNS = 40
 MAX_HEADER_ROWS = 4
@@ -53,6 +53,9 @@ def table_blocks(rows: list[Row], caption: str = "") -> list[Block]:
     words = {
         word for row in rows for cell in row if not _DITTO.fullmatch(cell.text) for word in cell.text.split()
     }
+    if not words <= _words(blocks):
+        # What was taken for its headings was text, as where a table only lays out a leaflet.
+        blocks = [replace(row, is_in_order=False) for row in _Table(grid, caption, is_headed=False).blocks()]
     if not words <= _words(blocks) or any(map(_has_twin_columns, blocks)):
         return [Block(whole, "unreadable", pages=_pages(grid[0]))]
     blocks[0].printed = whole
@@ -228,9 +231,9 @@ def _join_wrapped_heads(grid: list[Row]) -> None:
 
 
 class _Table:
-    def __init__(self, grid: list[Row], caption: str) -> None:
+    def __init__(self, grid: list[Row], caption: str, *, is_headed: bool = True) -> None:
         self._grid = grid
-        self._heads = _header_rows([row for row in grid if not _is_band(row)])
+        self._heads = _header_rows([row for row in grid if not _is_band(row)]) if is_headed else []
         self._names = _column_names(self._heads)
         self._title = [Governor("caption", caption)] if caption else []
         self._bands: list[Governor] = []
@@ -253,7 +256,7 @@ class _Table:
                     yield Block(line, above=tuple(self._title), pages=_pages(row), printed="")
 
     def _heads_rows(self, text: str) -> bool:
-        return len(text) <= MAX_HEADING and not text.endswith(".")
+        return len(text) <= MAX_HEADING and not text.endswith(".") and not NOTE_MARK.match(text.lstrip("("))
 
     def _open_band(self, text: str, *, within: bool) -> None:
         """Of two bands in a row, the first governs the second."""

@@ -18,6 +18,7 @@ BULLET = re.compile(r"(?:[-–+*•●○◦▪■‣·∙➢➤▶►▸❖✓\
 CAPTION = re.compile(rf"{any_of('caption')}(?: \d+(?:[.-]\d+)?\w?)?(?:[.:]| [-–—(]) ?(?!\d)")  # noqa: RUF001
 ENDED = re.compile(r"[.!?:][\"”’)\]*†§¶]*$")  # noqa: RUF001
 LIMIT = re.compile(rf"\b{any_of('limit')}\b")
+RESTRICTS = re.compile(rf"\b{any_of('restricting')}\b")
 NOTE_MARK = re.compile(r"[*†‡§¶]+|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ]")
 ENUMERATOR = re.compile(r"^(?:[a-z][.)]|\([a-z]\)|[ivx]+[.)]) (?=[A-ZĐ])")
 FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")

@@ -65,6 +65,11 @@ def _is_head_and_text(line: Line) -> bool:
     return len(line.pieces) == 2 and not has_dose(head) and not head[0].islower() and not head.endswith(".")
 
 
+def _is_staggered(last: Line, line: Line) -> bool:
+    """As the head of a row is, that is centred beside two lines."""
+    return line.right < last.left and 0 < line.y - last.y < 0.9 * line.size
+
+
 def _is_break(last: Line, line: Line) -> bool:
     """The text goes on in another column, and there it opens in the middle of some other sentence."""
     is_elsewhere = abs(line.column[0] - last.column[0]) > 5 * line.size
@@ -122,6 +127,8 @@ class _Writer:
             self._waiting = self._current, last, sheet.number
 
     def add(self, line: Line, sheet: Sheet) -> None:
+        if self._last and _is_staggered(self._last, line) and not NOTE_MARK.fullmatch(self._last.text):
+            self.disordered.add(sheet.number)
         if self._last and NOTE_MARK.fullmatch(line.text) and line.size < self._last.size:
             self._current.text += f" {line.text}"  # Raised too high to stand in its line
             return
