@@ -106,15 +106,15 @@ class Advice:
         quotes = self._quoting.quotes(regimens)
         first = list(quotes)
         labels = {each: label(each, first) or self._say("usual") for each in first}
-        repeated = {text for text, count in Counter(labels.values()).items() if count > 1}
-        return {
-            each: Row(
-                self.excerpts.run(quotes[each]),
-                text,
-                f"{text}: {each.dose.said}" if text in repeated and each.dose else text,
+        repeated = {text for text, count in Counter(map(str.lower, labels.values())).items() if count > 1}
+        rows: dict[Statement, Row] = {}
+        for number, (each, text) in enumerate(labels.items(), 1):
+            reply = f"{text}: {each.dose.said}" if text.lower() in repeated and each.dose else text
+            is_taken = any(row.reply.lower() == reply.lower() for row in rows.values())
+            rows[each] = Row(
+                self.excerpts.run(quotes[each]), text, f"{reply} ({number})" if is_taken else reply
             )
-            for each, text in labels.items()
-        }
+        return rows
 
     def _show_several(self, regimens: list[Statement]) -> None:
         shown = regimens[:MAX_ROWS]

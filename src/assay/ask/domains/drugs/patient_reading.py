@@ -148,7 +148,14 @@ def _unread(tokens: Sequence[Token], text: str) -> list[str]:
 
     def is_unread(before: Token | None, token: Token) -> bool:
         if token.kind == "time":
-            duration = before is not None and before.kind in ("purpose", "neutral", "opens", "limit")
+            is_one_day = token.value is not None and text[token.start : token.end].lower() in (
+                "1 ngày",
+                "1 ngay",
+                "1 day",
+            )
+            duration = is_one_day or (
+                before is not None and before.kind in ("purpose", "neutral", "opens", "limit")
+            )
             return token.value is not None and not duration
         if token.kind == "interval":
             return not token.value.times and token.value.period.endswith((" month", " year"))
@@ -219,9 +226,11 @@ def read_patient(text: str, reader: Reader) -> Patient:
     clinical = [token for token in tokens if token.kind in CLINICAL and token.value not in patient.denied]
     words = {token.value: text[token.start : token.end] for token in clinical}
     kin = {word: [*class_words(said, profile), *_other_names(said, reader)] for word, said in words.items()}
-    roles = {role: frozenset(each & words.keys()) for role, each in _roles(tokens).items()}
+    # "Allergic rhinitis" is an illness to treat.
+    is_an_allergy = bool(_ALLERGY.search(text))
+    roles = _roles([token for token in tokens if is_an_allergy or token.kind != "allergy"])
     treated, alongside, present, allergens = (
-        roles.get(role, frozenset()) for role in ("treated", "alongside", "present", "allergen")
+        frozenset(roles[role] & words.keys()) for role in ("treated", "alongside", "present", "allergen")
     )
     everyday = _everyday([token for token in tokens if token.kind == "word"], text, reader)
     lacking = (t for t in tokens if t.kind == "word" and t.value in patient.denied - everyday)
@@ -240,7 +249,7 @@ def read_patient(text: str, reader: Reader) -> Patient:
         alongside=alongside | allergens | {word for word, labels in kin.items() if labels},
         present=present,
         allergens=allergens - everyday,
-        allergic=bool(_ALLERGY.search(text))
+        allergic=is_an_allergy
         and any(token.kind == "allergy" and not _is_denied(tokens, n) for n, token in enumerate(tokens)),
         frequency=frequency(tokens, text),
         wants_limit=any(token.kind == "limit" for token in tokens)
