@@ -19,7 +19,7 @@ def is_held(answer):
 
 
 @pytest.mark.parametrize(
-    "fact", ["had a stent last year", "takes Zorbix", "gravida 2", "K 6.1", "QTc 520", "already took 800 mg", "NYHA III", "no fever, angina", "not diabetic but has angina", "no spleen"]
+    "fact", ["had a stent last year", "takes Zorbix", "gravida 2", "K 6.1", "QTc 520", "already took 800 mg", "NYHA III", "no fever, angina", "not diabetic but has angina", "no spleen", "zorb blix zorb blix"]
 )  # fmt: skip
 def test_a_fact_that_has_no_place_in_the_source_holds_the_dose(engine, fact):
     answer = engine.answer(f"{ADULT}, {fact}")

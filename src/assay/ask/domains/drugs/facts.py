@@ -88,14 +88,14 @@ class Facts:
         # A second illness may be named among the indications only to be warned of.
         return self._is_what_is_treated(word) or not self.naming([word], (*_FORBIDDING, "precautions"))
 
-    def _describes_the_use(self, word: str, placed: frozenset[str]) -> bool:
-        """As "community acquired" does "pneumonia". In Vietnamese it follows."""
-        patient = self._patient
-        ahead = self._monograph.reader.language != "vi"
-        beside = {b if ahead else a for a, b in patient.pairs if (a if ahead else b) == word} - {word}
-        return word not in patient.terms | patient.alongside and any(
-            each in placed or self._describes_the_use(each, placed) for each in beside
-        )
+    def _describing(self, placed: frozenset[str]) -> set[str]:
+        """With what qualifies them, as "nosocomial" does "pneumonia". In Vietnamese it follows."""
+        patient, is_vietnamese = self._patient, self._monograph.reader.language == "vi"
+        pairs = [pair[::-1] if is_vietnamese else pair for pair in patient.pairs]
+        illnesses, found = patient.terms | patient.alongside, set(placed)
+        while more := {word for word, qualified in pairs if qualified in found} - found - illnesses:
+            found |= more
+        return found
 
     def _decides_nothing(self, word: str) -> bool:
         return not self._is_in(word, self.naming([word], BINDING))
@@ -123,7 +123,8 @@ class Facts:
         placed = self._placed() if words else frozenset()
         placed |= {word for word in words if word not in placed and self._is_an_indication(word)}
         words = [word for word in words if word not in placed and not self.is_incidental(word)]
-        return [w for w in words if not (self._describes_the_use(w, placed) and self._decides_nothing(w))]
+        describing = self._describing(placed)
+        return [word for word in words if not (word in describing and self._decides_nothing(word))]
 
     def lacking(self) -> list[str]:
         """ "No ulcer" answers something that the source asks. "No urine" may be an illness."""
