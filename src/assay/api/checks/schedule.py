@@ -78,6 +78,7 @@ class Checks:
         ]
         self.writing = Group("checking writes and access", 0.6, writes)
         self.racing = Group("sending requests at once", 1, [partial(races.probes, context, saved)])
+        self._of_state = [self.filling, *self.quiet, self.writing]
         self._broad = self._broad_groups()
         # None until the group begins, since its probes follow from what the earlier ones have made.
         self._left: dict[Group, list[Probe] | None] = dict.fromkeys([*self._broad, *self._deep_groups()])
@@ -97,15 +98,16 @@ class Checks:
                 [combinations.first_look, partial(negative.round, 2, reads_only=True)],
             ),
         ]
-        of_state = [self.filling, *self.quiet, self.writing]
         optional = Group("sending optional inputs", 0.35, [combinations.singles])
-        pairs = Group("sending pairs of optional inputs", 0.4, [combinations.pairs])
+        pairs = Group(
+            "sending pairs of optional inputs", 0.1 if self._is_short else 0.4, [combinations.pairs]
+        )
         poisons = Group(_POISONING, 0.5, [partial(negative.round, 2, poisons=True)])
         if not self._is_short:
             mutations = Group(_MUTATING, 0.5, [partial(negative.round, 4)])
-            return [*opening, *of_state, optional, pairs, mutations, poisons]
+            return [*opening, *self._of_state, optional, pairs, mutations, poisons]
         mutations = Group(_MUTATING, 0.45, [partial(negative.round, 3, writes_only=True)])
-        return [*opening, mutations, optional, *of_state, pairs, poisons]
+        return [*opening, mutations, optional, *self._of_state, pairs, poisons]
 
     def _deep_groups(self) -> list[Group]:
         rounds = (
@@ -122,7 +124,9 @@ class Checks:
     def run(self) -> Iterator[Stage | None]:
         """With no budget, everything runs. With one, each broad group has its share before any has more."""
         first_turns = ((group, group.share) for group in self._broad)
-        for group, share in (*first_turns, *((group, 1) for group in self._left)):
+        # A check of state says nothing until it has come to its end, so those are finished first.
+        second_turns = dict.fromkeys([*self._of_state, *self._left], 1).items()
+        for group, share in (*first_turns, *second_turns):
             left = self._left[group] = self._to_do(group)
             yield from _run(self._context, group.name, left, share)
 
