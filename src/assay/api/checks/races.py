@@ -62,11 +62,13 @@ def _fault(
 ) -> list[Fault]:
     verdict, label = expect.check(shown), step.operation.label
     together = [attempt.exchange for attempt in raced if attempt.exchange]
+    # One layer of a server compares ETags for all its operations.
+    cause, subject = (title, "The server") if check == "preconditions_hold" else (label, label)
     fault = Fault(
         check,
         "bug",
-        label,
-        f"{label} {title}",
+        cause,
+        f"{subject} {title}",
         f"After two requests at once, {verdict.reason}." if raced else sentence(verdict.reason or "-"),
         shown,
         step.operation.node,

@@ -178,14 +178,17 @@ def _join_alike(unexplained: Sequence[Suspect], reached: Set[Operation]) -> None
 
 def _join_actions(alike: Sequence[Suspect], reached: Set[Operation]) -> None:
     """As `import` does on whichever kind of resource, either always or with the same inputs."""
-    actions = {
-        one: (_last_literal(one.fault.operation), _inputs_of(one) if one.fault.operation in reached else None)
-        for one in alike
-    }
+    actions = {one: _last_literal(one.fault.operation) for one in alike}
     for suspect, action in actions.items():
-        if list(actions.values()).count(action) > 1:
-            cause = f"{suspect.fault.operation.method} …/{action[0]}"
+        others = (one for one in alike if one is not suspect and actions[one] == action)
+        if any(_fail_alike(suspect, other, reached) for other in others):
+            cause = f"{suspect.fault.operation.method} …/{action}"
             _rename(suspect, cause, f"{cause} answers {suspect.fault.exchange.status} for several resources")
+
+
+def _fail_alike(first: Suspect, second: Suspect, reached: Set[Operation]) -> bool:
+    never_work = reached.isdisjoint((first.fault.operation, second.fault.operation))
+    return never_work or _inputs_of(first) == _inputs_of(second)
 
 
 def _inputs_of(suspect: Suspect) -> set[str]:
