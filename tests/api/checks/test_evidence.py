@@ -1,6 +1,7 @@
 """Faults of nested resources and of two users, each beside the correct habit that looks most like it."""
 
 import itertools
+import operator
 
 import pytest
 
@@ -161,3 +162,14 @@ def test_an_order_that_no_two_items_could_break_has_not_been_checked():
     _, result = fixed_answer(rows, listing(record()), query("sort", text(enum=["size", "-size"])))
     assert "order_holds" in result.not_run
     assert "order_holds" not in result.checks
+
+
+@pytest.mark.parametrize(("passes", "expected"), [(operator.ge, set()), (operator.gt, {"filter_holds"})])
+def test_a_bound_that_is_said_to_be_inclusive_lets_its_day_through(passes, expected):
+    rows = [{"id": number, "day": f"2024-03-0{number}"} for number in (3, 1, 5)]
+    bound = query("day_from", text(format="date")) | {"description": "On or after this day."}
+    spec = spec_of({"GET /lines": operation(listing(record()), bound)})
+    with serving(
+        lambda asked: (200, [r for r in rows if passes(r["day"], asked.query.get("day_from", ""))])
+    ) as server:
+        assert {finding.check for finding in run(spec, server).bugs} == expected

@@ -54,6 +54,7 @@ _RELATIONS: dict[str, Relation] = {
 }
 _NAMING = ("name", "login", "username", "slug", "title", "id")
 _EXCLUSIVE = phrase(r"\b(?:exclusive|strictly|above|below|(?:more|greater|less|fewer) than(?! or))\b")
+_INCLUSIVE = phrase(r"\b(?:inclusive|on or (?:after|before))\b")
 _DROPS_UNKNOWN = phrase(r"\b(?:discarded|ignored|otherwise|defaults? to)\b")
 
 
@@ -259,6 +260,8 @@ def _leaves_out(listing: Listing, whole: Page, page: Page, rule: _Filter, value:
     relation = "==" if rule.test == "contains" else rule.test
     if _EXCLUSIVE.search(rule.item.description) and rule.is_window:
         relation = ">" if relation[0] == ">" else "<"
+    elif _INCLUSIVE.search(rule.item.description) and rule.is_window:
+        relation = ">=" if relation[0] == ">" else "<="
     expect = HasAllMatching(page.path, whole.key, rule.field, relation, value, whole.exchange)
     title = f"leaves out items that match its {rule.item.name} filter"
     # If nothing is found, the filter may want the value in another form, such as an id for a name.

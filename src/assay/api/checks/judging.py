@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from assay.api.checks.responses import always, by_status, cause_of, error_signature
+from assay.api.checks.responses import always, by_status, cause_of, error_signature, leaks
 from assay.api.checks.views import is_trimmed
 from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.exchange import Exchange
@@ -38,7 +38,7 @@ class Judge:
         if has_worked and exchange.status == 500 and (poison := self._poison.get(_area(exchange))):
             return [_after(poison, fault) for fault in by_status(exchange)]
         if exchange.ok and (mutated or (self._tainted and exchange.operation in self._shown)):
-            return list(by_status(exchange))
+            return [*by_status(exchange), *leaks(exchange)]
         if exchange.ok:
             self._shown.add(exchange.operation)
         mined = list(self._book.judge(exchange))

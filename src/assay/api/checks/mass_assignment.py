@@ -21,7 +21,7 @@ from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.records import Path
 from assay.api.plan.words import singular, split, squash, vocabulary
 from assay.api.state.progress import Attempt
-from assay.api.state.resources import creates
+from assay.api.state.resources import creates, kind_of
 from assay.openapi import Schema
 
 CHECK = "read_only_stays_fixed"
@@ -118,7 +118,8 @@ def _fault(
     context: Context, step: Step, path: Path, schema: Schema, attempt: Attempt, view: View
 ) -> Fault | None:
     assert attempt.exchange
-    value, label, name = sent(attempt.exchange, *path), step.operation.label, path[-1]
+    value, name = sent(attempt.exchange, *path), path[-1]
+    kind = " ".join(kind_of(step)) or "record"  # Its create and its updates often share the code.
     expect = IsNot(view.path, (name,), value, view.where)
     if context.judge(CHECK, step, expect, view.exchange).outcome != "failed":
         return None
@@ -126,8 +127,8 @@ def _fault(
     return Fault(
         CHECK,
         "bug",
-        f"{label} {name}",
-        f"{label} lets a client set {name}, which {why}",
+        f"{kind} {name}",
+        f"A client can set the {name} of a {kind}, which {why}",
         f"It was sent {show(value.value)}, and {view.exchange.operation.label} gives that.",
         view.exchange,
         schema.node,

@@ -275,6 +275,14 @@ def _misfit(exchange: Exchange, root: Schema, violation: Violation) -> Fault:
     return Fault("body_fits_schema", kind, cause, title, detail, exchange, schema.node, quote, expect=expect)
 
 
+def leaks(exchange: Exchange) -> Iterator[Fault]:
+    """For a body that is not held against its schema: no value that was sent excuses these."""
+    response = exchange.operation.response_for(exchange.status)
+    media = response.media_for(exchange.content_type) if response else None
+    if media and media.schema and exchange.has_json:
+        yield from _leaks(exchange, media.schema)
+
+
 def _leaks(exchange: Exchange, root: Schema) -> Iterator[Fault]:
     found: dict[str, tuple[Schema, tuple[str, ...]]] = {}
     pending: list[tuple[Any, Schema, str, tuple[str, ...]]] = [(exchange.json, root, "", ())]

@@ -5,6 +5,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -20,6 +21,7 @@ from assay.api.oracles.expectations import (
     no_body,
     unless,
 )
+from assay.api.oracles.formats import moment
 from assay.api.oracles.predicates import is_number, is_scalar, show
 from assay.evidence import Check
 
@@ -51,8 +53,9 @@ def lets_through(relation: Relation, found: Sequence[Any], value: Any) -> bool |
         return (0 in orders) == (relation == "==")
     if (1 if relation[0] == ">" else -1) in orders:
         return True
-    # Only a number's `min` or `max` says that the bound itself is let through. Times are seldom exact.
-    return (relation.endswith("=") and is_number(value)) or None if 0 in orders else False
+    # Only a number or a day can be known to lie on the bound. Times are seldom exact.
+    is_exact = is_number(value) or type(moment(str(value))) is date
+    return (relation.endswith("=") and is_exact) or None if 0 in orders else False
 
 
 @dataclass(frozen=True)
