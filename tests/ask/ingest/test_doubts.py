@@ -507,3 +507,9 @@ def test_the_peers_of_the_heading_that_names_a_document_are_titles_too(whole):
 def test_a_row_head_between_two_lines_puts_its_page_in_doubt(tmp_path):
     page = [(60, 90, "Alfazine", 16), (60, 120, "Dosage", 12), (160, 140, "Give 9 mg daily.", 10), (60, 147, "Adults", 10), (160, 154, "Then give 4 mg.", 10)]  # fmt: skip
     assert {passage[-1] for passage in doses(drawn(tmp_path / "a.pdf", page))["Alfazine"] if "mg" in " ".join(passage)} == {"order"}  # fmt: skip
+
+
+def test_a_band_with_no_rows_is_kept(dosage):
+    bands = "".join(f"<tr><td colspan=2>{text}" for text in ("Not in gout", "Oral", "Adults"))
+    found = dosage("html", f"<table><tr><th>Weight<th>Dose{bands}<tr><td>50 kg<td>9 mg</table>")
+    assert found == [("Not in gout", "Oral", "Adults", "Weight | Dose", "50 kg | 9 mg")]

@@ -237,6 +237,7 @@ class _Table:
         self._names = _column_names(self._heads)
         self._title = [Governor("caption", caption)] if caption else []
         self._bands: list[Governor] = []
+        self._heading_rows: set[Governor] = set()  # the bands that have had one
         self._previous: Row = []
 
     def blocks(self) -> Iterator[Block]:
@@ -250,7 +251,7 @@ class _Table:
             if not _is_band(row):
                 yield from self._full_row(row, is_last=number == last_full)
             elif number < last_full and self._heads_rows(row[0].text):
-                self._open_band(row[0].text, within=number > 0 and _is_band(body[number - 1]))
+                yield from self._open_band(row, within=number > 0 and _is_band(body[number - 1]))
             else:
                 for line in row[0].lines or [row[0].text]:
                     yield Block(line, above=tuple(self._title), pages=_pages(row), printed="")
@@ -258,10 +259,13 @@ class _Table:
     def _heads_rows(self, text: str) -> bool:
         return len(text) <= MAX_HEADING and not text.endswith(".") and not NOTE_MARK.match(text.lstrip("("))
 
-    def _open_band(self, text: str, *, within: bool) -> None:
-        """Of two bands in a row, the first governs the second."""
-        self._bands = [*(self._bands[-1:] if within else self._bands[:-1]), Governor("band", text)]
-        self._previous = []
+    def _open_band(self, row: Row, *, within: bool) -> Iterator[Block]:
+        """Of two bands in a row, the first governs the second. One that ends with no rows is text."""
+        kept = self._bands[-1:] if within else self._bands[:-1]
+        for band in self._bands:
+            if band not in kept and band not in self._heading_rows:
+                yield Block(band.text, above=tuple(self._title), pages=_pages(row), printed="")
+        self._bands, self._previous = [*kept, Governor("band", row[0].text)], []
 
     def _full_row(self, row: Row, *, is_last: bool) -> Iterator[Block]:
         if self._heads and not is_last and self._is_new_header(row):
@@ -274,6 +278,7 @@ class _Table:
             pairs = enumerate(zip(self._previous, row, strict=True))
             row = [above if n < blank or _DITTO.fullmatch(cell.text) else cell for n, (above, cell) in pairs]
         self._previous = row
+        self._heading_rows.update(self._bands)
         yield from map(self._block, _unstacked(row))
 
     def _is_new_header(self, row: Row) -> bool:
