@@ -92,3 +92,7 @@ def test_a_value_that_its_record_marks_as_secret(beside):
 )
 def test_a_secret_inside_a_connection_string_or_an_address(text):
     assert "Zq81" not in mask(text.format("Zq81sEcr3tVal77Zq81"))
+
+
+def test_a_short_word_for_a_password_counts_at_the_end_of_a_name():
+    assert [may_hold_secret(name) for name in ("smtp_pass", "dbPw", "pass_rate")] == [True, True, False]

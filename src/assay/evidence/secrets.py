@@ -71,7 +71,8 @@ def may_hold_secret(name: str) -> bool:
     qualified = any(
         a in _listed("qualifies_a_key") and b in ("key", "code", "hash", "string") for a, b in pairwise(words)
     )
-    return qualified or not _listed("secret").isdisjoint(words)
+    # As the last word only: `smtp_pass` is one, and `pass_rate` is not.
+    return qualified or words[-1] in ("pass", "pw") or not _listed("secret").isdisjoint(words)
 
 
 @lru_cache(maxsize=8192)

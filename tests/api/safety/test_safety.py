@@ -708,3 +708,13 @@ def empty_every_other():
             inputs.body.clear()
 
     return change
+
+
+@pytest.mark.parametrize("more", [{"in_stock": 6}, {"status": "here"}, {}], ids=str)
+def test_a_choice_that_names_a_row_with_a_stock_or_a_status_is_not_sent(more):
+    notes, products = Notes(), [{"id": n, "name": name} | more for n, name in enumerate(("Milk", "Rice"), 1)]
+    form = record(name=text(), product=text(enum=["Milk", "Rice"])) | {"required": ["name", "product"]}
+    operations = {"POST /notes": operation(NOTE, body=form), "GET /products": operation(listing(NOTE))}
+    with serving(lambda r: (200, products) if r.path == "/products" else notes(r)) as server:
+        run(spec_of(NOTES | operations), server, max_requests=40)
+    assert any(request.field("product") in ("Milk", "Rice") for request in server.seen) == (not more)

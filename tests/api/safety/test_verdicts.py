@@ -130,6 +130,7 @@ def test_a_get_that_takes_a_row_or_issues_a_secret_is_withheld(path, rule):
         ("POST /items", "New items go to the top of the list.", True),
         ("POST /items", "The new item becomes the default.", True),
         ("DELETE /items/{id}", "Tags that no item uses any longer are pruned.", True),
+        ("DELETE /items/{id}", "Tags that are left without any item are cleaned up.", True),
         ("PATCH /items/{id}", "All other items are deactivated.", True),
         ("POST /items", "The name must differ from those of all other items.", False),
         ("POST /items", "Copies the fields of an existing item. Returns all items.", False),

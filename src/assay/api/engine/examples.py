@@ -32,8 +32,11 @@ class Examples:
         template = exchange.request.template
         if succeeded(exchange) and not (template and template.mutated):
             known = self._successes.setdefault(exchange.operation, [])
-            if len(known) < MAX_SUCCESSES and (not known or exchange.identity == known[0].identity):
-                known.append(exchange)
+            if known and exchange.identity != known[0].identity:
+                return
+            known.append(exchange)
+            # A row that was only listed may not be there next time.
+            known[:] = sorted(known, key=_leans_on_a_listed_row)[:MAX_SUCCESSES]
 
     @property
     def cost(self) -> int:
@@ -63,6 +66,10 @@ class Examples:
                 yield Example(
                     played.scenario, None if played.check or played.withheld else played.check.reason
                 )
+
+
+def _leans_on_a_listed_row(success: Exchange) -> bool:
+    return any(source.reference.row is not None for source in success.request.sources)
 
 
 def _works(played: Played) -> bool:

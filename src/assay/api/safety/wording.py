@@ -98,7 +98,7 @@ _OVER_ALL_ROWS = re.compile(
 _DENIES = re.compile(r"\b(?:does|do|are|is|will|can) ?not\b|\bnever\b")
 _SIBLINGS = re.compile(
     r"\b(?:others?|oldest|previous|running|subsequent|the rest|not listed|not in the|unused|orphan\w*"
-    r"|any longer|no longer used)\b(?! (?:fields|values?)\b)"
+    r"|any longer|no longer used|left (?:without|empty|with no))\b(?! (?:fields|values?)\b)"
 )
 _HARMLESS_IN_A_READ = frozenset(map(stem, words.READING_VERBS))
 _HARMLESS_IN_A_WRITE = _HARMLESS_IN_A_READ | frozenset(map(stem, words.ADDING_VERBS))

@@ -116,9 +116,15 @@ def _bug(finding: Finding, plan: Plan, token: str) -> str:
     about = re.sub(
         rf"(?i)[a-z]*{token}[a-z]*", "<name>", f"{finding.title}\n\n{case.operation}: {case.detail}{quote}"
     )
-    obstacle = finding.obstacle and f"The run could not bring this bug about again: {finding.obstacle}"
+    # A test tries a race more often than the run did.
+    scenario = scenario_from(finding.scenario)
+    obstacle = (
+        None
+        if scenario.is_race
+        else finding.obstacle and f"The run could not bring this bug about again: {finding.obstacle}"
+    )
     name = f"test_bug_{finding.id}_{slug(finding.check)}"
-    return _test(name, about, Body(scenario_from(finding.scenario), plan), obstacle)
+    return _test(name, about, Body(scenario, plan), obstacle)
 
 
 def _operations(examples: Sequence[Example], plan: Plan, mask: Callable[[str], str]) -> Iterator[str]:
