@@ -56,7 +56,7 @@ def view(body):
         ("for k in 'name', 'b': checks.need(request.args[k])\nos.system(name)", "medium", "a key that"),
         ("for k in 'a', 'b': checks.need(request.args[k])\nos.system(name)", "high", None),
         ("if name.count(';'): return\nos.system(name)", "medium", "through `count`"),
-        ("checks.db.execute('SELECT ?', (name,))\nos.system(name)", "medium", "through `execute`"),
+        ("checks.db.execute('SELECT ?', (name,)).fetchone()\nos.system(name)", "medium", "through `execute`"),
         ("if hasattr(checks, name): os.system(name)", "medium", "through `hasattr`"),
         ("checks.audit(request.args)\nopen('/srv/' + name)", "medium", "`audit`"),
         ("if name.split('/')[0] != 'a': return\nopen('/srv/' + name)", "medium", "through `!=`"),
@@ -115,6 +115,9 @@ def test_an_unseen_decorator_may_be_a_guard(found, decorator, confidence):
     [
         ("name: str", "high"),
         ("name: checks.FileName", "medium"),
+        ("name: Optional[list[checks.FileName]]", "medium"),
+        ("name: Annotated[str | None, Field(max_length=9)] = None", "high"),
+        ("name: str\n    def __init__(self): self.fields['name'] = checks.Choice()", "medium"),
         ("name: str\n    @model_validator(mode='after')\n    def plain(self): ...", "medium"),
     ],
 )
@@ -227,6 +230,11 @@ def test_a_parameters_declaration_may_be_a_guard(found, declared, confidence):
         f"from fastapi import *\napi = FastAPI()\n@api.get('/')\ndef run(a: {declared}):\n    os.system(a)\n"
     )
     assert [finding.confidence for finding in found(code)] == [confidence]
+
+
+def test_an_unscanned_star_import_hides_no_scanned_function(found):
+    code = "from lib import *\nfrom django.http import *\n" + view("fetch(name)")
+    assert [f.path.name for f in found(code, lib="import os\ndef fetch(a): os.system(a)")] == ["lib.py"]
 
 
 def test_a_flow_in_a_test_is_of_low_confidence(found):

@@ -30,7 +30,7 @@ def view(body, setup=""):
         (
             """y = request.args.get("y")\ndb.execute(f"UPDATE n SET a = '{y}' WHERE b = '{y}'")""",
             SQLITE,
-            "(str(y), y))",
+            "(str(y), str(y)))",
         ),
         ("""db.execute(("SELECT * FROM n WHERE id = " + x))""", SQLITE, """id = ?"), (int(x),))"""),
         (

@@ -102,8 +102,10 @@ class Names:
                 elif kind == "adder" and value and value.kind and module.near_input:
                     value = self._added_to(value, name, module.function(setter, start, end))
             return value
-        for *_, origin in reversed(self.bindings(module, "*")):
-            star = self.imported(module, origin)
+        stars = [self.imported(module, origin) for *_, origin in reversed(self.bindings(module, "*"))]
+        for star in sorted(
+            stars, key=lambda star: not star.targets
+        ):  # What an unscanned one holds is a guess.
             found = self.member(star, name)
             if found.targets or (star.targets and found.name != f"{star.name}.{name}"):
                 return found

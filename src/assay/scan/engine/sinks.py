@@ -1,5 +1,6 @@
 """Whether input reaches a place where it does harm."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
@@ -24,6 +25,9 @@ RECEIVER = -1
 EVERY = -2
 MAX_HELPERS = 2  # between the function that builds a string and the call that runs it
 _BUILT = kinds.RUNS | kinds.XPATH | kinds.LDAP
+_READS_ROWS = re.compile(
+    rb"fetch|\.(first|scalar|one|rowcount)|(=|\bin|\bif|not|next\() *(await )?[\w.()]+\.execute"
+)
 _MAYBE = "whether this call does harm depends on something that was not seen"
 
 # Whether the call is a sink, None if it only may be, or else the part of the value that counts.
@@ -151,12 +155,15 @@ def check(rule: FlowRule, sink: Sink, frame: Frame, site: Site) -> bool:
             matched = True
             counted = verdict if isinstance(verdict, Value) else value
             _judge(frame, rule, sink, site, counted, operand, _MAYBE if verdict is None else sink.doubt)
-    if matched and (
-        sink.probe or rule.kind == kinds.SQL
-    ):  # It may look the input up, to refuse what is not there.
+    # It may look the input up, to refuse what is not there.
+    if matched and (sink.probe or (rule.kind == kinds.SQL and _reads_rows(frame))):
         for value in (*site.values(), site.receiver or UNKNOWN) if sink.probe else site.values()[1:]:
             frame.examined(value, site.node, site.last, kinds.INPUT & ~(kinds.PATH * sink.probe))
     return matched
+
+
+def _reads_rows(frame: Frame) -> bool:
+    return bool(frame.function and _READS_ROWS.search(frame.function.text))
 
 
 def _operands(site: Site, sink: Sink) -> Iterator[tuple[Value, n.Node]]:

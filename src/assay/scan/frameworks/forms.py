@@ -30,7 +30,7 @@ from assay.scan.syntax import nodes as n
 hooks = Hooks[Frame]()
 
 _HAS_VALIDATORS = vocabulary.pattern("restricting_validator")
-_TAKES_ANY_TEXT = vocabulary.pattern("free_text_field")
+_FREE_TEXT = vocabulary.WORDS["free_text_declarations"]
 _CHECKS_ALL = vocabulary.pattern("validator_of_all_fields")
 _RAW_DATA = data.listed_in(DATA, "form_attributes_with_raw_input")
 _NOT_FIELDS = data.listed_in(DATA, "form_attributes_without_input")
@@ -105,11 +105,23 @@ def _bound_input(frame: Frame, site: Site) -> Value:
     return own
 
 
-def is_constrained(written: str, *declarations: Value) -> bool:
-    extras = (each.trait for value in declarations for each in (value, *value.members()))
-    return bool(re.search("pattern|regex|[vV]alidat", written)) or any(
-        isinstance(each, Constraint) for each in extras
-    )
+def takes_any_text(declaration: n.Node | None) -> bool:
+    """Of an annotation, or of the call that declares a field."""
+    if isinstance(declaration, n.Call):
+        is_restricted = any(
+            re.search("pattern|regex|valid|^$", each.name or "") for each in declaration.keywords
+        )
+        has_validators = any(isinstance(each, n.Sequence) for each in declaration.arguments)
+        return n.last_name(declaration) in _FREE_TEXT and not (is_restricted or has_validators)
+    if isinstance(declaration, n.Name | n.Attribute):
+        return n.last_name(declaration) in _FREE_TEXT
+    if isinstance(declaration, n.Constant):
+        return declaration.value in (None, ..., *_FREE_TEXT)
+    return declaration is None or all(map(takes_any_text, n.children(declaration)))
+
+
+def may_be_a_guard(annotation: n.Node | None, default: n.Node | None) -> bool:
+    return not (takes_any_text(annotation) and (not isinstance(default, n.Call) or takes_any_text(default)))
 
 
 def constraint(*declarations: Value) -> int:
@@ -139,7 +151,7 @@ def field(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Va
     written = module.source.text(statement.start, statement.end)
     if not closed and _HAS_VALIDATORS.search(written):
         value = frame.guessing(value, node, f"is checked by the validators of `{name}`")
-    elif not (closed or declared.cls or _TAKES_ANY_TEXT.match(written)) or is_constrained(written, declared):
+    elif not (closed or declared.cls) and may_be_a_guard(statement.annotation, statement.value):
         value = frame.noting(value, node, StepKind.CHECK, f"is in `{name}`, whose type may be a guard")
     elif _checks_all_fields(frame, cls):
         value = frame.noting(

@@ -1,6 +1,5 @@
 """Which of a handler's parameters hold input, and which hold a request."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -23,7 +22,6 @@ from assay.scan.syntax import nodes as n
 hooks = Hooks[Frame]()
 
 _NUMBERED = vocabulary.pattern("numeric_parameter")
-_TAKES_ANYTHING = re.compile(r"(Path|UploadFile|[lL]ist|[dD]ict)\(\)$")
 _SUPPLIED = vocabulary.WORDS["supplied_parameters"]
 _SUPPLIED_TYPES = vocabulary.pattern("supplied_types")
 
@@ -116,8 +114,7 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
     )
     value = frame.source(parameter, f"{frame.definition.name}({name})", note, mask, kind)
     value = forms.after_validators(frame, meant, value, parameter) if role.typed else value
-    is_another_type = meant.name and not (meant.cls or _TAKES_ANYTHING.search(meant.name))
-    if role.typed and (is_another_type or forms.is_constrained(frame.text(parameter), meant, default)):
+    if role.typed and not meant.cls and forms.may_be_a_guard(parameter.annotation, parameter.default):
         value = frame.noting(value, parameter, StepKind.CHECK, "has a declaration that may be a guard")
     if mask & kinds.OWN_CONVERTER:
         value = frame.guessing(value, parameter, "is checked by a converter that was not followed")

@@ -195,7 +195,7 @@ class _Binder:
         require(
             self.driver.numbers, "the database is not known, and so neither is its type for an exact number"
         )
-        text = p.value_of(self.scope, [self._typed(slot, False)])
+        text = p.value_of(self.scope, [self._typed(slot)])
         decimal, imports = reference(self.scope, slot.node, "decimal.Decimal", bare=True)
         self.imports += imports
         if self.driver.numbers == "added":
@@ -221,15 +221,11 @@ class _Binder:
             is_certain = self.target.existing or where is Position.TEXT or "%" not in token.text
             require(is_certain, "whether `raw` reads a `%` depends on the database")
             inside = _undoubled(inside, "%")
-        # `'None'` and NULL both match nothing, but only one of them can be stored in its place.
-        may_be_none = query[at - 1].text in ("=", "like") and not _is_assignment(query, at)
-        return p.value_of(self.scope, [self._typed(piece, may_be_none) for piece in inside])
+        return p.value_of(self.scope, [self._typed(piece) for piece in inside])
 
-    def _typed(self, piece: p.Piece, or_none: bool) -> p.Piece:
+    def _typed(self, piece: p.Piece) -> p.Piece:
         if isinstance(piece, p.Slot) and not (piece.suffix or piece.is_text):
-            return piece._replace(
-                is_text=self.context.is_text(self.context.here(piece.node), or_none=or_none)
-            )
+            return piece._replace(is_text=self.context.is_text(self.context.here(piece.node)))
         return piece
 
     def _require_bindable(self, query: list[Token], at: int) -> None:
@@ -289,10 +285,6 @@ class _Binder:
         quote = next((piece.quote for piece in nearest if isinstance(piece, p.Character)), '"')
         breaks = [piece for piece in pieces[token.start : token.end] if isinstance(piece, p.Break)]
         return [*p.characters(written, quote), *breaks]
-
-
-def _is_assignment(query: list[Token], at: int) -> bool:
-    return next((t.text for t in reversed(query[:at]) if t.text in ("set", "where", "on")), "") == "set"
 
 
 def _undoubled(pieces: list[p.Piece], character: str) -> list[p.Piece]:
