@@ -81,7 +81,7 @@ RELATIVE = (
     r"|mummy|mommy|daddy|brother|sister|husband|wife|partner|aunt|auntie|uncle|niece|nephew|cousin|friend|neighbou?r"
 )
 _BARE_AGE_BEFORE = re.compile(
-    rf"\b(?:i am|i'?m|s?he is|s?he's|who is|who's|(?:child|boy|girl|man|woman|lady) of"
+    rf"\b(?:i am|i'?m|s?he is|s?he's|who is|who's|(?:child|boy|girl) of|(?:man|woman|lady)(?: of|,)?"
     rf"|(?:patient|{RELATIVE})(?: is| was|'s|,))"
     r"(?: (?:now|just|only|nearly|almost|about|already))? $"
 )

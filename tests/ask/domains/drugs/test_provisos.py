@@ -138,3 +138,15 @@ def test_a_clearance_before_the_word_dose_is_read(drug):
         True,
         False,
     )
+
+
+def test_a_dose_for_women_comes_before_the_general_one(drug):
+    engine = drug("Gout: 0.5 mg/kg once daily.\n\nWomen: give 0.3 mg/kg instead.", uses="Gout.")
+    answer = engine.answer("Alfazine dose for gout, woman, 30 years, 60 kg")
+    assert "0.3 mg/kg" in answer.claims[0].text
+
+
+def test_a_target_dose_does_not_answer_for_the_starting_dose(drug):
+    assert "4 mg" not in shown(
+        drug("The target dose is 4 mg once daily.").answer("Alfazine starting dose, adult")
+    )

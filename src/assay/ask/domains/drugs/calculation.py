@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import chain
 
 from assay.ask.answers import Language
 from assay.ask.domains.drugs.clauses import Statement, sentences
@@ -263,8 +264,12 @@ def _basis(rate: Statement, case: Case) -> str:
 
 
 def _interval_above(rate: Statement, monograph: Monograph) -> str:
-    """That of the nearest heading or column to have any, if it has just one."""
-    for text in (*rate.premises[::-1], *monograph.book.passages[rate.passage].context[::-1]):
+    """That of the nearest column or heading to have any, or of the same rate in the highlights."""
+    same = [
+        each for each in monograph.highlights if each.dose and rate.dose and each.dose.said == rate.dose.said
+    ]
+    agreed = [each.text for each in same[:1]] if len({*map(monograph.frequency, same)}) == 1 else []
+    for text in chain(rate.premises[::-1], monograph.book.passages[rate.passage].context[::-1], agreed):
         tokens = (token for token in monograph.reader.tokens(text) if token.kind == "interval")
         if counted := [t for t in tokens if t.value.times or " " in t.value.period]:
             return text[counted[0].start : counted[0].end].lower() * (

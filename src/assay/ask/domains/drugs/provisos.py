@@ -124,6 +124,8 @@ def provisos(fitting: Fitting, regimens: list[Statement], others: list[Statement
         return []
 
     def is_theirs(statement: Statement) -> bool:
+        if statement in others and statement.has("sex"):
+            return True
         is_for_the_obese = statement.has("ideal_weight") and fitting.matched(statement.scope)
         if (
             statement in notes
@@ -146,7 +148,9 @@ def provisos(fitting: Fitting, regimens: list[Statement], others: list[Statement
         return in_each and fitting.stated(rest) is not Fit.EXCLUDED
 
     notes = [each for each in monograph.dosage if each.kind in ("note", "limit")]
-    notes += [each for each in others if each.has("weight") and not fitting.doubts(each)[1:]]
+    notes += [
+        each for each in others if (each.has("weight") or each.has("sex")) and not fitting.doubts(each)[1:]
+    ]
     elsewhere = monograph.mentions(_SECTIONS, lambda terms: bool(_BAND.search(terms)))
     found = [
         *(each for each in notes if each.regimen in (each, *regimens) or each.own),

@@ -125,6 +125,8 @@ class Selector:
             ] or left, []
         first = _prefer(left, lambda each: not _is_maintenance(each))
         if self._patient.asks("phase", "initial"):
+            # A target or maintenance dose is many times the first, and never stands in for it.
+            first = [each for each in first if not _is_maintenance(each)]
             return _prefer(first, lambda each: "initial" in values_of(each.scope, "phase")), []
         return first, [each for each in left if each not in first]
 
@@ -135,6 +137,7 @@ class Selector:
         ranked = sorted(
             left,
             key=lambda each: (
+                not ("sex" in self._patient.choices and "sex" in dimensions_of(each.own)),
                 -len(self.uses.matched(each)),
                 not self.uses.resembles(each),
                 _is_a_change(each),
@@ -185,7 +188,7 @@ class Selector:
             each for each in self._candidates if each not in (*left, *later) and not is_for(each, IMPAIRMENTS)
         ]
         rules = [each for each in provisos(self._fitting, regimens, others) if self._bears_on(each, regimens)]
-        outcome: Outcome = "one" if len(regimens) == 1 else "several"
+        outcome: Outcome = "one" if len(regimens) == 1 else "several" if regimens else "other_patient"
         return Selection(outcome, regimens, later, adjustments, rules, presumed)
 
     @cached_property
