@@ -175,3 +175,21 @@ def test_a_change_that_shows_late_is_tied_to_the_request_that_named_the_row():
     with serving(answer) as running:
         report = run(SPEC, running, **options)
     assert ("changed with PATCH /items/" in report.error, server.left) == (True, [])
+
+
+def test_a_count_that_was_first_read_with_the_runs_rows_in_it_may_fall():
+    server = Awkward(Traits())
+
+    def answer(request):
+        if not request.path.endswith("/notes"):
+            return server(request)
+        if request.method == "POST":
+            return 201, {}
+        return 200, [{"id": 1, "item_count": len(server.rows)}] if request.path == "/items/1/notes" else []
+
+    note = record(id=integer(), name=text())
+    notes = {"GET /items/{id}/notes": operation(listing(note)), "POST /items/{id}/notes": operation(note)}
+    with serving(answer) as running:
+        report = run(spec_of(described(Traits()) | notes), running, workers=1, max_requests=150)
+    assert "GET /items/1/notes" in running.lines
+    assert (report.error, [note for note in report.notes if "Existing data" in note]) == (None, [])

@@ -51,6 +51,7 @@ class View:
     first_keys: set[str] | None = None  # of all its rows, if the first read was complete
     new: list[str] = field(default_factory=list)  # the keys of rows that have come since, and are no run's
     first_rows: Mapping[str, Flat] = field(default_factory=dict)
+    pristine: Mapping[str, Flat] = field(default_factory=dict)  # the same, if read before any write
     size: int = 0
     read_at: float = -math.inf
     writes_before: int = 0  # how many the run had made by then
@@ -252,7 +253,7 @@ class Watch:
         view.restless |= {change.field for change in again} & {change.field for change in changes}
         # What only followed a restless field is no change either.
         steady = [change for change in changes if change.field not in view.restless]
-        real = {c.row for c in steady if not is_follower(c, view.first_rows.get(c.row, {}))}
+        real = {c.row for c in steady if not is_follower(c, view.pristine.get(c.row, {}))}
         self._note(view, [change for change in again if change.field not in view.restless])
         return [change for change in steady if change.row in real]
 
@@ -268,6 +269,7 @@ class Watch:
             view.rows = {key: row for key, row in now.items() if not _is_a_runs(row)}
             view.viewer, view.first_keys = self._session.account, set(now) if complete else None
             view.size, view.first_rows = len(now), dict(view.rows)
+            view.pristine = {} if self.writes else view.first_rows
             return []
         arrived = {
             key: row for key, row in now.items() if view.first_keys is not None and key not in view.first_keys
@@ -300,7 +302,7 @@ class Watch:
     def _changes(self, view: View, key: str, before: Flat, now: Flat) -> list[Change]:
         steady = {name: value for name, value in before.items() if name not in view.restless}
         return changes_between(
-            view.collection.read.step.operation.label, key, steady, now, view.first_rows.get(key)
+            view.collection.read.step.operation.label, key, steady, now, view.pristine.get(key)
         )
 
     def _is_gone(self, view: View, row: Flat, send: Send) -> bool:
