@@ -160,6 +160,7 @@ STORED = "How is velotrazine stored?"
         ([STORED, "Which drugs do you have?", "and corvaxamide?"], "Corvaxamide"),
         ([STORED, "and corvaxamide?", "go back to that drug"], "Velotrazine"),
         (["storage of velotrazine and corvaxamide", "and the latter?"], "Corvaxamide"),
+        (["storage of velotrazine and corvaxamide", "and the latter?", "and the former?"], "Velotrazine"),
         (["Bảo quản tameprolat thế nào?", "còn odraximin", "quay lại thuốc đầu, bảo quản"], "Tameprolat"),
         ([STORED, "where does it say that?"], "Velotrazine"),
         (["Bảo quản tameprolat thế nào?", "à nhầm, odraximin"], "Odraximin"),
@@ -317,3 +318,8 @@ def test_a_short_word_is_no_slip_for_a_name_that_begins_otherwise(library_of, wo
 
 def test_short_english_words_do_not_turn_the_chat_vietnamese(formulary):
     assert talk(formulary, STORED, "say that again").plan.language == "en"
+
+
+def test_a_name_with_another_ending_is_asked_about(library_of):
+    answer = library_of(("Zorbetasol", {"Dosage": "Apply 1 g daily."})).answer("zorbetasone dose")
+    assert (answer.decision, answer.plan.quick_replies) == ("clarify", ["Zorbetasol"])

@@ -167,3 +167,10 @@ def test_a_document_that_names_no_route_is_not_passed_over(library_of):
         ("Alfazin", {"Chống chỉ định": "Huyết áp thấp."}),
     )
     assert engine.answer("huyết áp 85/50 có cho uống alfazin không").claims[0].text == "Huyết áp thấp."
+
+
+def test_a_prohibition_on_another_matter_does_not_hide_the_others(library_of):
+    sections = {"Precautions": "Avoid it when the wrist is sore.", "Contraindications": "Bryndle's disease."}
+    assert "Bryndle" in unfolded(
+        library_of(("Alfazine", sections)).answer("wrist count 45, can I give alfazine?")
+    )

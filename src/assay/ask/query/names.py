@@ -12,7 +12,7 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from assay.ask.documents import Entry
 from assay.ask.language.words import Text, is_syllable, plain
-from assay.ask.profile import Profile
+from assay.ask.profile import Profile, looks_like_name
 
 How = Literal["name", "alias", "spelling", "brand", "variant"]
 IsOwn = Callable[[str, Collection[str]], bool]
@@ -244,6 +244,9 @@ class Names:
             ):
                 continue
             near = [name for name, distance in self._near(word, 1) if distance <= 1]
+            # "Clobetasone" ends as names do, so it is one, and no slip for "clobetasol".
+            if looks_like_name("".join(pieces), self._profile):
+                near = [name for name in near if name[-1] == word[-1]]
             if len(near) == 1 and (len(word) > 7 or self._begins_alike("".join(pieces), near[0])):
                 match = self._exact(
                     [*words[:index], *[near[0]] * width, *words[index + width :]],

@@ -148,10 +148,11 @@ def _recalled(reading: Reading, previous: Frame) -> str | None:
                 span,
             )
         )
-    for match in grammar.OF_TWO.find(text) if len(previous.mentions) == 2 else ():
+    two = previous.mentions if len(previous.mentions) == 2 else earlier[-2:]
+    for match in grammar.OF_TWO.find(text) if len(two) == 2 else ():
         meant.append(
             (
-                previous.mentions[match.value],
+                two[match.value],
                 (text.spans[match.places[0]][0], text.spans[match.places[-1]][1]),
             )
         )

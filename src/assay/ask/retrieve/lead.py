@@ -128,16 +128,14 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
         return findings
     layout, caveats = _Layout(findings, frame, profile), Caveats(findings, frame, query, profile)
     lead = layout.lead()
-    asks_permission = findings.books and not layout.placed and permission.asks_permission(frame, profile)
-    if asks_permission and permission.is_unfounded(lead, frame, caveats, profile):
+    asks_permission = findings.books and permission.asks_permission(frame, profile)
+    if asks_permission and not layout.placed and permission.is_unfounded(lead, frame, caveats, profile):
         caveats.on_permission(lead)
         return permission.decline(findings, frame, profile)
     if not layout.placed and findings.route in ("section", "entity"):
         caveats.on_topics(lead)
-    # Words can miss what forbids it, so whoever may read a yes is shown all of that.
-    may_read_a_yes = asks_permission and not permission.forbids(lead[0], profile)
-    forbidden = (
-        permission.prohibitions(lead[0].book, findings, frame, profile, "limits") if may_read_a_yes else {}
-    )
+    # Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown.
+    cited = [*layout.placed, *lead][:1] if asks_permission else []
+    forbidden = permission.prohibitions(cited[0].book, findings, frame, profile, "limits") if cited else {}
     roles = layout.roles(lead, forbidden)
     return replace(findings, picks=list(roles), roles=roles)
