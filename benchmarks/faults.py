@@ -86,13 +86,19 @@ def strays(faults: dict[str, Fault], found: set[Alarm], clean: set[Alarm]) -> in
     return len({alarm.finding for alarm in found - clean} - explained - {None})
 
 
+def _report(printed: Path) -> Any:
+    """Lines of progress stand before it."""
+    text = "\n" + printed.read_text()
+    return json.JSONDecoder().raw_decode(text, text.index("\n{") + 1)[0]
+
+
 def measure(target: Target, command: list[str], plantings: list[int], out: Path) -> dict[str, Any]:
     def run(name: str, faults: dict[str, Fault]) -> tuple[Any, dict[str, Seen], set[Alarm]]:
         with running(target, out / name):
             spec = json.loads((out / name / "spec.json").read_bytes())
             planter = Planter(spec, target, faults)
             trial(target, command, out / name, planter)
-        return spec, planter.seen, alarms(json.loads((out / name / "client.txt").read_bytes()))
+        return spec, planter.seen, alarms(_report(out / name / "client.txt"))
 
     spec, seen, clean = run("clean", {})
     rows, stray = [], 0
