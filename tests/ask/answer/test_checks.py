@@ -157,6 +157,12 @@ def test_a_changed_claim_falls(passage, old, new, check):
         ("Swelling is caused by salt.", "Salt causes swelling.", "Swelling causes salt."),
         ("Take it with food.", "It is taken with food.", "Take it before food."),
         ("Take it with food.", "It is taken with food.", "Take it without food."),
+        ("Switch from tablets to syrup.", "Switch to syrup from tablets.", "Switch to tablets from syrup."),
+        (
+            "Salt decreases the plasma level of Alfazine.",
+            "Salt lowers the plasma level of Alfazine.",
+            "The plasma level of salt decreases Alfazine.",
+        ),
         ("Rửa dạ dày trước khi gây mê.", "Trước khi gây mê, rửa dạ dày.", "Gây mê trước khi rửa dạ dày."),
     ],
 )

@@ -26,7 +26,7 @@ _UNSAID = "the quote does not say this"
 _LOOSE = phrase(
     r"\b(?:e\.?g\b|for (?:example|instance)|such as|usually|typically|generally|normally|often|mostly"
     r"|commonly|sometimes|might|recommended|ideally|preferably|approximately|among others|previously"
-    r"|formerly|no longer)\b"
+    r"|formerly|no longer(?! than))\b"
 )
 _DENIED = phrase(
     r"(?:\b(?:not|never|instead of|rather than|other than)|n't)(?: (?:be|necessarily|always))? $"

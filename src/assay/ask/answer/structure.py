@@ -7,7 +7,15 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from assay.ask.answer.facts import Facts
-from assay.ask.language.grammar import AGENTS, ALTERNATIVES, AMOUNT_ROLES, CONJUNCTIONS, PASSIVES, RELATIONS
+from assay.ask.language.grammar import (
+    AGENTS,
+    ALTERNATIVES,
+    AMOUNT_ROLES,
+    CONJUNCTIONS,
+    PASSIVES,
+    PREPOSITIONS,
+    RELATIONS,
+)
 from assay.ask.language.quantities import Amount
 from assay.evidence import Check
 
@@ -31,6 +39,8 @@ def check_structure(said: Facts, source: Facts) -> Check:
         return Check.undecided("an “or” is added or lost")
     if _turns_a_relation(terms, said, source) or _exchanges_sides(words, said, source):
         return Check.undecided("two of its terms have changed places")
+    if _moves_a_preposition(words, said, source):
+        return Check.undecided("a preposition has moved to another term")
     if any(_role(said, term.claim) != _role(source, term.passage) for term in amounts):
         return Check.undecided("an amount follows another preposition than in the passage")
     return Check.passed()
@@ -45,6 +55,21 @@ def _role(facts: Facts, place: int) -> int | None:
     """Of the amount at this place. An article or a bound may stand between it and its preposition."""
     before = [match for match in AMOUNT_ROLES.find(facts.text) if place - 2 <= match.places[-1] < place]
     return next((match.value for match in before if match.places[-1] + 1 not in facts.content_places), None)
+
+
+def _moves_a_preposition(terms: list[_Term], said: Facts, source: Facts) -> bool:
+    """As "to A from B" does "from A to B"."""
+    ours = {(term, _preposition(said, term.claim)) for term in terms}
+    theirs = {(term, _preposition(source, term.passage)) for term in terms}
+    gained, lost = ({word for _, word in pairs if word} for pairs in (ours - theirs, theirs - ours))
+    return not gained.isdisjoint(lost)
+
+
+def _preposition(facts: Facts, place: int) -> str | None:
+    """The one that leads up to the term at this place, with at most an article between."""
+    nearest = place - 1 if place - 1 in facts.content_places else place - 2
+    before = [n for n in facts.places(PREPOSITIONS) if nearest <= n < place]
+    return facts.text.stems[max(before)] if before else None
 
 
 def _shared_words(said: Facts, source: Facts) -> Iterator[_Term]:
