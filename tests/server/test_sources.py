@@ -170,3 +170,13 @@ def test_any_run_of_words_is_found_in_its_own_place(data, words):
     before, quote, after = (" ".join(part) for part in (words[:start], words[start:stop], words[stop:]))
     spans = Printed(f"{before}\r\n{quote}\r\n{after}").find(quote, before, after)
     assert spans == [range(len(before) + 2, len(before) + 2 + len(quote))]
+
+
+def test_a_heading_between_two_cited_passages_is_shown(client):
+    answer = ask(client, "Velotrazine dose for a 6 year old")
+    first = min(
+        (claim["citations"][0] for claim in answer["claims"] if "mg/kg" in claim["citations"][0]["quote"]),
+        key=lambda c: c["passage"],
+    )
+    text = evidence(client, first | {"passage": first["passage"] - 1}, count=2).json()["text"]
+    assert "\nChildren 2 to 11 years\nGive 10 mg/kg" in text

@@ -204,7 +204,9 @@ def _cited(
     )
     if not start or not end:
         raise Refusal("not_found", _GONE)
-    text = "\n".join(book.passages[index].text for index in run)
+    # A heading within the run must stand there, or a dose would seem to be under the first one's.
+    lines = ((_headings(book, n) if n > first else "", book.passages[n].text) for n in run)
+    text = "\n".join(line for pair in lines for line in pair if line)
     evidence = start.model_copy(update={"text": text, "after": end.after})
     return snapshot.revision, evidence, quotes_of(book, run, part)
 

@@ -38,8 +38,7 @@ function selected() {
     const said = own.flatMap((claim, place) => [contexts[place] !== contexts[place - 1] && contexts[place], ...linesOf(claim)]);
     const around = (selector) => [...answer.querySelectorAll(selector)].flatMap(linesOf);
     const sources = own.map((claim) => claim.closest(".part").querySelector(".cite").dataset.full);
-    const added = [...new Set([...around(LIMITS), ...sources])].filter((line) => !said.includes(line));
-    return [...around(":scope > .lead"), ...said, ...added];
+    return [...around(":scope > .lead"), ...said, ...new Set(sources), ...around(LIMITS)];
   });
   return lines.filter(Boolean).join("\n");
 }
