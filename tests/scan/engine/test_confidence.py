@@ -58,6 +58,8 @@ def view(body):
         ("if name.count(';'): return\nos.system(name)", "medium", "through `count`"),
         ("checks.db.execute('SELECT ?', (name,)).fetchone()\nos.system(name)", "medium", "through `execute`"),
         ("if hasattr(checks, name): os.system(name)", "medium", "through `hasattr`"),
+        ("if len(name.strip('01')): return\nos.system(name)", "medium", "through `strip`"),
+        ("p = [name]\nfor i in range(1): p[i] = ''\nos.system(p[0])", "medium", "`p[...] =`"),
         ("checks.audit(request.args)\nopen('/srv/' + name)", "medium", "`audit`"),
         ("if name.split('/')[0] != 'a': return\nopen('/srv/' + name)", "medium", "through `!=`"),
         ("ok, _ = checks.TABLE[0](name)\nopen('/srv/' + name)", "medium", "`checks.TABLE[0]`"),

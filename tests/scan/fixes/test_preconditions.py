@@ -192,6 +192,7 @@ def test_what_is_written(tmp_path, body, setup, written):
         ("""token = random.Random(7).random()""", "", "may have a seed"),
         ("""requests.get("https://10.0.0.1/", verify=False)""", "", "public"),
         ("""if x:\n    requests.get("https://example.com/", verify=False)""", "", "depends on a condition"),
+        ("""sqlite3.connect("a").execute(f"SELECT t.'{x}' FROM t")""", "", "names a table or a column"),
         ("""ssl.wrap_socket(s, cert_reqs=ssl.CERT_NONE)""", "", "authorities"),
         ("""tarfile.open("a").extractall()""", "", "high confidence"),
     ],

@@ -32,7 +32,7 @@ MAX_STACK_BY_FAMILY = 2
 
 _PLUGIN_METHODS = vocabulary.WORDS["plugin_methods"]
 _NAMED_GUARD = vocabulary.pattern("named_guard")
-_CLEANING_METHODS = {"replace": kinds.INPUT} | dict.fromkeys(
+_CLEANING_METHODS = {"replace": kinds.INPUT, "strip": kinds.INPUT} | dict.fromkeys(
     vocabulary.WORDS["string_methods_for_the_start"], kinds.LOCATION
 )
 _READS = vocabulary.WORDS["reading_methods"]

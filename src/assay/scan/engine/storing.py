@@ -4,7 +4,7 @@ from assay.scan.engine import annotations, containers
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.results import StepKind
 from assay.scan.engine.sites import Site, Store
-from assay.scan.engine.values import NONE, UNKNOWN, Value, constant, element, part
+from assay.scan.engine.values import NONE, UNKNOWN, UNSET, Value, constant, element, part
 from assay.scan.syntax import nodes as n
 
 
@@ -28,6 +28,8 @@ def assign(frame: Frame, target: n.Node, value: Value, written: n.Node | None = 
             store = Store(target, holder, key, value, written or target)
             for observe_store in frame.hooks.store:
                 observe_store(frame, store)
+        if key.const is UNSET:  # Each member may be replaced by a clean one.
+            frame.examined(holder, target, f"{n.last_name(target.base)}[...] =")
         if value.deep:
             frame.naming(f"{n.last_name(target.base)} {key.string or ''}".strip(), value, target)
         _store(frame, target, holder, key, frame.noting(value, target, StepKind.STORE, "is stored"))

@@ -92,7 +92,7 @@ def position(query: Sequence[Token], at: int) -> Position:
         return kind if is_alone else Position.UNTYPED
     if before in ("(", ","):
         return _in_brackets(query, at, is_alone)
-    if query[at].kind == "string" and before not in ("as", "from", "join", "into", "update", "by"):
+    if query[at].kind == "string" and before not in ("as", "from", "join", "into", "update", "by", "."):
         is_operand = query[at - 1].kind == "symbol" or before in (
             "select",
             "where",
