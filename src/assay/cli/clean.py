@@ -5,6 +5,7 @@ import typer
 from assay.cli import options as shared
 from assay.cli import target
 from assay.cli.terminal import show
+from assay.wording import counted
 
 
 def clean(
@@ -20,7 +21,6 @@ def clean(
     config: shared.ConfigFile = None,
 ) -> None:
     """Delete what earlier runs made on this server and could not delete."""
-    from assay.api.report.summary import count
     from assay.api.safety.recovery import finish
 
     settings = shared.read_settings(config)
@@ -31,6 +31,6 @@ def clean(
     show((f"{one.made_by}: {one.name} was left alone: {one.why}", "") for one in outcome.replaced)
     show((f"To give up on them, delete {path}", "dim") for path in outcome.journals)
     had_work = outcome.gone or outcome.left or outcome.replaced
-    said = f"{count(outcome.gone, 'resource')} gone, {len(outcome.left)} left."
+    said = f"{counted(outcome.gone, 'resource')} gone, {len(outcome.left)} left."
     show([(said if had_work else f"No journal is open for {options.url}.", "bold")])
     raise typer.Exit(int(bool(outcome.left)))

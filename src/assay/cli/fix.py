@@ -11,6 +11,7 @@ from assay.cli import model_options
 from assay.cli import options as shared
 from assay.cli import scan_options as common
 from assay.cli.terminal import console, printable, show, warn
+from assay.wording import counted
 
 if TYPE_CHECKING:
     from assay.scan import Finding, Report
@@ -156,7 +157,7 @@ def _print(patch: "Patch") -> None:
 
 
 def _conclude(report: "Report", patch: "Patch", *, applied: bool) -> None:
-    from assay.scan.report.text import checked, counted, shown
+    from assay.scan.report.text import checked, shown
 
     for finding in report.findings:
         place = f"{shown(finding.path)}:{finding.line}: {finding.title}"

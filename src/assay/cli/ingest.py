@@ -9,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from assay.cli.library import LibraryOption, counted, location
+from assay.cli.library import LibraryOption, location
 from assay.cli.options import AsJson, ConfigFile, Verbose, read_settings
 from assay.cli.terminal import console, printable, show, warn
 from assay.errors import AssayError
+from assay.wording import counted
 
 
 def ingest(

@@ -9,7 +9,7 @@ from assay.ask.ingest import Reading
 from assay.ask.ingest.folders import source_id
 from assay.ask.ingest.formats import READERS
 from assay.ask.store import Source
-from assay.cli.library import counted
+from assay.wording import counted
 
 LISTED = 20
 NAMED = 5  # entities of a file

@@ -12,6 +12,7 @@ import typer
 from assay.cli.options import AsJson, ConfigFile, read_settings
 from assay.cli.terminal import show
 from assay.errors import ConfigError
+from assay.wording import counted
 
 LibraryOption = Annotated[
     str | None,
@@ -30,11 +31,6 @@ def location(given: str | None, settings: Mapping[str, Any]) -> str:
     from assay.ask.store import DEFAULT_LIBRARY
 
     return given or settings.get("library") or DEFAULT_LIBRARY
-
-
-def counted(number: int, noun: str) -> str:
-    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
-    return f"{number:,} {noun if number == 1 else plural}"
 
 
 @library.command("list")

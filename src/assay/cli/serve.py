@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from assay.cli import model_options
-from assay.cli.library import LibraryOption, counted, location
+from assay.cli.library import LibraryOption, location
 from assay.cli.options import ConfigFile, read_settings
 from assay.cli.terminal import warn
+from assay.wording import counted
 
 
 def serve(

@@ -13,6 +13,7 @@ from assay.api.http.exchange import Exchange
 from assay.api.job import Answered, Found, Job
 from assay.api.report.model import Report
 from assay.cli.terminal import console, printable, warn
+from assay.wording import counted
 
 QUIET_SECONDS = 10  # between lines, where there is no terminal to redraw
 
@@ -54,7 +55,7 @@ def watch(job: Job, on_exchange: Callable[[Exchange], None] = lambda _: None) ->
             elif isinstance(event, Answered):
                 on_exchange(event.unmasked)
                 done = f"{event.reached}/{event.operations} reached, {event.unmasked.number} requests"
-                state = f"{done}, {bugs} bugs: {stage}"
+                state = f"{done}, {counted(bugs, 'bug')}: {stage}"
                 bar.update(
                     task, completed=event.reached, total=event.operations, description=printable(state)
                 )

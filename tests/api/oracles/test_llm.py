@@ -168,7 +168,7 @@ def test_a_malformed_entry_is_named_and_the_rest_kept():
 @pytest.mark.parametrize(
     ("reply", "options", "note"),
     [
-        (Raw(503), {}, "was unavailable (HTTP 503), so 1 operations rest on rules alone"),
+        (Raw(503), {}, "was unavailable (HTTP 503), so rules alone were used for 1 operation"),
         (proposing(STARS), {"budget": Budget(1)}, "ran out of budget"),
         ("I cannot.", {}, f"{LABEL}: the reply is not JSON"),
     ],

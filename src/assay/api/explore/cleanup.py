@@ -15,7 +15,7 @@ from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
 from assay.api.safety.rows import Flat
 from assay.api.safety.undo import Intent, Undo, name_of
-from assay.api.safety.watch import View, Watch, is_shelf, row_key
+from assay.api.safety.watch import View, Watch, is_filled_by_server, row_key
 from assay.api.safety.words import words_of
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses
@@ -141,7 +141,7 @@ class Cleanup:
             (s for s in self._resources.creators(lister) if self._resources.removers[s.operation]), None
         )
         is_new = view.first_keys is not None and key not in view.first_keys
-        is_servers_own = is_shelf(lister, self._resources)
+        is_servers_own = is_filled_by_server(lister, self._resources)
         if (
             is_new
             and creator
@@ -150,7 +150,7 @@ class Cleanup:
             and (sent := products.evidence(row, creator))
         ):
             self._delete(self._removal.adopt_by_product(creator, item, sent))
-        elif products.is_stray(row, on_shelf=is_servers_own or view.collection.shows_hidden):
+        elif products.is_stray(row, in_servers_list=is_servers_own or view.collection.shows_hidden):
             why = SOFT_DELETED if view.collection.shows_hidden else BEARS_THE_TOKEN
             maker = creator if creator and view.collection.shows_hidden else lister
             self._strays.append(Leftover(maker.operation.label, name_of(row), why))

@@ -13,6 +13,7 @@ from assay.api.oracles.support import verify
 from assay.api.plan import Plan
 from assay.model import Answer, BadEntry, Failure, Malformed, Model, Refuted
 from assay.openapi import Operation
+from assay.wording import counted
 
 CONCURRENT_CALLS = 4
 MAX_PROPOSALS = 200
@@ -46,15 +47,14 @@ class Consultation:
         """For the user: the totals, then whatever made the result poorer."""
         counts = self.counts
         notes = [
-            f"The model proposed {self.proposed} oracles for {self.asked} operations: "
+            f"The model proposed {counted(self.proposed, 'oracle')} for {counted(self.asked, 'operation')}: "
             f"{counts['added']} added, {self.known} known already, {counts['refuted']} refuted."
         ]
         for kind, state in (("unavailable", "was unavailable"), ("out_of_budget", "ran out of budget")):
             if counts[kind]:
                 reason = next(failure.reason for _, failure in self.failures if failure.kind == kind)
-                notes.append(
-                    f"The model {state} ({reason}), so {counts[kind]} operations rest on rules alone."
-                )
+                some = counted(counts[kind], "operation")
+                notes.append(f"The model {state} ({reason}), so rules alone were used for {some}.")
         return notes + [f"{about}: {f.reason}." for about, f in self.failures if isinstance(f, Malformed)]
 
 

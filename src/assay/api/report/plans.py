@@ -5,6 +5,7 @@ from typing import Any
 
 from assay.api.plan import Edge, Phase, Plan, Step
 from assay.api.safety.verdicts import Verdicts
+from assay.wording import counted
 
 PHASE_TITLES = {
     Phase.AUTH: "Sign up and log in",
@@ -87,7 +88,7 @@ def mermaid(plan: Plan) -> Iterator[str]:
 def table(plan: Plan, verdicts: Verdicts) -> Iterator[tuple[str, str]]:
     """Lines with their styles. They are laid out here, since a table widget takes seconds on a large spec."""
     width = min(60, max((len(step.operation.label) for step in plan.steps), default=0))
-    yield f"{plan.spec.title}: {len(plan.steps)} operations", "bold"
+    yield f"{plan.spec.title}: {counted(len(plan.steps), 'operation')}", "bold"
     phase, withheld = None, 0
     for number, step in enumerate(plan.steps, 1):
         if step.phase is not phase:

@@ -8,8 +8,8 @@ from assay import sarif
 from assay.api.oracles.faults import Kind
 from assay.api.report.model import Case, Finding, Report
 from assay.api.report.rules import explain
-from assay.api.report.summary import count
 from assay.openapi.sources import is_url
+from assay.wording import counted
 
 _LEVELS: dict[Kind, sarif.Level] = {"bug": "error", "warning": "warning", "gap": "note"}
 
@@ -77,7 +77,7 @@ def _notifications(report: Report) -> Iterator[sarif.Notification]:
         yield sarif.Notification(report.error, level="error")
     for cause in report.root_causes:
         yield sarif.Notification(
-            f"{cause.operation} blocks {count(len(cause.blocks), 'operation')}: it {cause.reason}"
+            f"{cause.operation} blocks {counted(len(cause.blocks), 'operation')}: it {cause.reason}"
         )
     for result in report.operations:
         if result.status == "unreached":

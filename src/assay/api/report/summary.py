@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from assay.api.report.model import Case, Finding, Report, Result
+from assay.wording import counted
 
 MAX_LISTED = 8
 MAX_SUPPLIES = 3
@@ -12,16 +13,15 @@ MAX_CURL = 600
 Line = tuple[str, str]
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def summary(report: Report, *, verbose: bool = False) -> Iterator[Line]:
     limit = None if verbose else MAX_LISTED
     if causes := report.root_causes:
         yield "\nRoot causes", "bold"
         for cause in causes[:limit]:
-            yield f"  {cause.operation} blocks {count(len(cause.blocks), 'operation')}: it {cause.reason}", ""
+            yield (
+                f"  {cause.operation} blocks {counted(len(cause.blocks), 'operation')}: it {cause.reason}",
+                "",
+            )
             yield from ((f"      {label}", "dim") for label in cause.blocks if verbose)
         yield from _more(causes, limit)
     shown = [finding for finding in report.findings if finding.new or verbose]
@@ -146,13 +146,13 @@ def _totals(report: Report) -> Iterator[Line]:
     parts = [
         f"{counts[s]} {s}" for s in ("passed", "failed", "unreached", "blocked", "withheld") if counts[s]
     ]
-    reach = f"Reached {report.reached} of {count(len(report.operations), 'operation')}"
-    effort = f"{count(report.requests, 'request')}{f' in {report.seconds:.1f} s' if report.seconds else ''}"
+    reach = f"Reached {report.reached} of {counted(len(report.operations), 'operation')}"
+    effort = f"{counted(report.requests, 'request')}{f' in {report.seconds:.1f} s' if report.seconds else ''}"
     yield f"\n{reach} with {effort}: {', '.join(parts)}.", "bold"
     if missed := report.checks_not_run:
-        yield f"{count(report.checks_run, 'check')} ran on them, and {missed:,} did not run.", "bold"
+        yield f"{counted(report.checks_run, 'check')} ran on them, and {missed:,} did not run.", "bold"
     kinds = [
-        count(sum(f.kind == kind and f.new for f in report.findings), kind)
+        counted(sum(f.kind == kind and f.new for f in report.findings), kind)
         for kind in ("bug", "warning", "gap")
     ]
     known = sum(not finding.new for finding in report.findings)

@@ -68,16 +68,16 @@ class ByProducts:
             for one in members
         )
 
-    def is_stray(self, row: Flat, *, on_shelf: bool) -> bool:
+    def is_stray(self, row: Flat, *, in_servers_list: bool) -> bool:
         """It is named with the token, and no create accounts for it."""
         names = [str(value) for name, value in row.items() if "." not in name and is_name(name) and value]
         names = names or [
             v
             for n, v in row.items()
-            if on_shelf and "." not in n and self._names.marks(v) and isinstance(v, str)
+            if in_servers_list and "." not in n and self._names.marks(v) and isinstance(v, str)
         ]
         is_named = bool(names) and names[0].lower().startswith(f"assay{self._names.token}")
-        return is_named and (on_shelf or self._marks.keys().isdisjoint(names))
+        return is_named and (in_servers_list or self._marks.keys().isdisjoint(names))
 
 
 def _is_content(name: str, value: Any) -> bool:

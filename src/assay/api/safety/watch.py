@@ -47,7 +47,7 @@ class View:
     can_vanish: bool  # a row that leaves it was deleted, and did not just grow old
     rows: dict[str, Flat] | None = None  # that existed before the run's writes, as last seen
     viewer: Account | None = None
-    restless: set[str | None] = field(default_factory=set)  # fields that change by themselves
+    volatile: set[str | None] = field(default_factory=set)  # fields that change by themselves
     first_keys: set[str] | None = None  # of all its rows, if the first read was complete
     new: list[str] = field(default_factory=list)  # the keys of rows that have come since, and are no run's
     first_rows: Mapping[str, Flat] = field(default_factory=dict)
@@ -202,7 +202,7 @@ class Watch:
             not names.isdisjoint(v for name, v in row.items() if isinstance(v, str) and "." not in name)
             for collection in self._views
             if collection.last
-            and (collection.shows_hidden or is_shelf(collection.read.step, self._resources))
+            and (collection.shows_hidden or is_filled_by_server(collection.read.step, self._resources))
             for row in collection.last.flat
         )
 
@@ -250,11 +250,11 @@ class Watch:
         with self._budget.workers.alone():
             self._budget.sleep(min(QUIET_SECONDS, self._options.wait))
             again = self._compare(view, send)
-        view.restless |= {change.field for change in again} & {change.field for change in changes}
-        # What only followed a restless field is no change either.
-        steady = [change for change in changes if change.field not in view.restless]
+        view.volatile |= {change.field for change in again} & {change.field for change in changes}
+        # What only followed a volatile field is no change either.
+        steady = [change for change in changes if change.field not in view.volatile]
         real = {c.row for c in steady if not is_follower(c, view.pristine.get(c.row, {}))}
-        self._note(view, [change for change in again if change.field not in view.restless])
+        self._note(view, [change for change in again if change.field not in view.volatile])
         return [change for change in steady if change.row in real]
 
     def _compare(self, view: View, send: Send) -> list[Change]:
@@ -300,7 +300,7 @@ class Watch:
         return [replace(change, names=_names(earlier[change.row])) for change in changes]
 
     def _changes(self, view: View, key: str, before: Flat, now: Flat) -> list[Change]:
-        steady = {name: value for name, value in before.items() if name not in view.restless}
+        steady = {name: value for name, value in before.items() if name not in view.volatile}
         return changes_between(
             view.collection.read.step.operation.label, key, steady, now, view.pristine.get(key)
         )
@@ -354,7 +354,7 @@ def _names_the_row(write: Exchange, change: Change) -> bool:
     return any(f'"{name}"' in sent and f'"{name}":' not in sent for name in change.names)
 
 
-def is_shelf(lister: Step, resources: Resources) -> bool:
+def is_filled_by_server(lister: Step, resources: Resources) -> bool:
     """No create adds to it, and it is no log: what stands there has been put there by the server."""
     is_feed = any(words.words_of(segment) & words.FEEDS for segment in lister.shape)
     is_other_view = kind_of(lister)[-1:] in resources.made_nouns

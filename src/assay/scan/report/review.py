@@ -15,8 +15,9 @@ from assay.scan.findings import Finding
 from assay.scan.project import git
 from assay.scan.project.describing import masked
 from assay.scan.project.report import Report
-from assay.scan.report.text import counted, new_routes
+from assay.scan.report.text import new_routes
 from assay.scan.syntax import edits
+from assay.wording import counted
 
 MAX_BODY = 60_000  # characters; GitHub takes 65,536
 

@@ -11,6 +11,7 @@ from assay.scan.project.describing import MAX_SHOWN, masked
 from assay.scan.project.report import Report
 from assay.scan.rules import GRADES
 from assay.scan.syntax import edits
+from assay.wording import counted
 
 Line = tuple[str, str]
 
@@ -20,10 +21,6 @@ KEPT_AT_ENDS = 2
 
 _COLOURS = {"high": "bold red", "medium": "bold yellow", "low": "bold"}
 _DIFF_STYLES = {"-": "red", "+": "green", "@": "dim"}
-
-
-def counted(number: int, noun: str, plural: str = "s") -> str:
-    return f"{number:,} {noun}{plural * (number != 1)}"
 
 
 def shown(path: Path) -> str:

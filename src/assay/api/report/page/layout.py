@@ -17,8 +17,8 @@ from assay.api.report.calls import MAX_RESPONSE
 from assay.api.report.model import Call, Finding, Report, RootCause
 from assay.api.report.page.graph import graph
 from assay.api.report.rules import explain
-from assay.api.report.summary import count
 from assay.api.report.visible import visible
+from assay.wording import counted
 
 MAX_INDENTED_DEPTH = 12
 STATUSES = ("failed", "unreached", "blocked", "withheld", "passed")
@@ -65,7 +65,7 @@ def _environment() -> Environment:
     )
     environment.globals |= {
         "explain": explain,
-        "count": count,
+        "counted": counted,
         "request_text": _request,
         "response_text": _response,
         "status_line": _status,
@@ -85,7 +85,7 @@ def _verdict(report: Report) -> str:
     known = f", {len(report.bugs) - new} known" * (len(report.bugs) > new)
     if not new:
         return f"No {'new ' * bool(known)}bugs{known}"
-    return count(new, "new bug" if report.has_baseline else "bug") + known
+    return counted(new, "new bug" if report.has_baseline else "bug") + known
 
 
 def _findings_by_operation(report: Report) -> dict[str, list[Finding]]:
@@ -101,8 +101,8 @@ def _alike(causes: list[RootCause]) -> list[dict[str, Any]]:
     by_reason: dict[str, list[RootCause]] = defaultdict(list)
     for cause in causes:
         by_reason[cause.reason].append(cause)
-    counted = [(sum(len(cause.blocks) for cause in alike), alike) for alike in by_reason.values()]
-    return [{"blocked": n, "causes": alike} for n, alike in sorted(counted, key=lambda pair: -pair[0])]
+    sizes = [(sum(len(cause.blocks) for cause in alike), alike) for alike in by_reason.values()]
+    return [{"blocked": n, "causes": alike} for n, alike in sorted(sizes, key=lambda pair: -pair[0])]
 
 
 def _status(call: Call) -> str:
