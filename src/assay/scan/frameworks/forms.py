@@ -167,7 +167,12 @@ def _checks_all_fields(frame: Frame, cls: Class) -> bool:
     classes = frame.names.lineage(cls).classes
     if frame.function and frame.function.owner in classes:
         return False
-    return any(_CHECKS_ALL.search(frame.names.text(each).decode()) for each in classes)
+    return any(_has_validator_of_all(frame.names, each) for each in classes)
+
+
+def _has_validator_of_all(names: Names, cls: Class) -> bool:
+    """It is asked at each read of a field, and a class may be thousands of lines long."""
+    return bool(names.memory.recall((cls, _CHECKS_ALL), lambda: _CHECKS_ALL.search(names.text(cls).decode())))
 
 
 def validated(frame: Frame, cls: Class, name: str, value: Value, node: n.Node) -> Value:
