@@ -76,8 +76,8 @@ class Hooks(Generic[_Frame]):
         # Starting at a function, or at a class's decorator.
         self.entry: Listeners[Callable[[_Frame, Callee], None]] = Listeners()
         self.uncaught: Listeners[Callable[[_Frame, Value], None]] = Listeners()  # an exception with input
-        # What runs before an entry and may have checked this input: the step that says so.
-        self.earlier_check: Listeners[Callable[[_Frame, Taint], Step | None]] = Listeners()
+        # What runs around an entry and may guard this kind of sink from this input: the step that says so.
+        self.distant_check: Listeners[Callable[[_Frame, Taint, int], Step | None]] = Listeners()
         self.class_decorator: Listeners[Callable[[_Frame, Class, n.Node], None]] = Listeners()
 
         # Told of each piece of code once, while the function that holds it is the entry. Where

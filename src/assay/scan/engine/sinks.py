@@ -83,7 +83,7 @@ def reach(
         return live
     best = min(live, key=_uncertainty)
     if not any(_uncertainty(best)):
-        best = _with_distant_check(frame, best, node)
+        best = _with_distant_check(frame, best, node, rule.kind)
     trail = (*steps(best.trail), frame.step(node, StepKind.SINK, f"reaches {rule.danger}"))
     if rule.kind == kinds.PATH and best.safe & kinds.ONE_SEGMENT:
         doubt = doubt or "the route lets no `/` into it, so it climbs only as `..` or on Windows"
@@ -104,12 +104,12 @@ def reach(
     return live
 
 
-def _with_distant_check(frame: Frame, taint: Taint, node: n.Node) -> Taint:
+def _with_distant_check(frame: Frame, taint: Taint, node: n.Node, kind: int) -> Taint:
     if taint.safe & kinds.IN_A_SCHEMA:
         return taint.after(
             frame.step(node, StepKind.CHECK, "is in a form or model, whose fields may be guards")
         )
-    step = next(filter(None, (find(frame, taint) for find in frame.hooks.earlier_check)), None)
+    step = next(filter(None, (find(frame, taint, kind) for find in frame.hooks.distant_check)), None)
     return taint.after(step) if step else taint
 
 

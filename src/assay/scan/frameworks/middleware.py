@@ -25,8 +25,8 @@ _APPLIED = re.compile(rb"(?:\A@|method_decorator\(|decorators *=)([^\n]*)")
 _ALL_INPUT = vocabulary.pattern("looks_at_all_input")
 
 
-@hooks.earlier_check
-def _before_the_handler(frame: Frame, taint: Taint) -> Step | None:
+@hooks.distant_check
+def _before_the_handler(frame: Frame, taint: Taint, kind: int) -> Step | None:
     handler, field = frame.run.entry, checks.field_of(taint)
     for function in _earlier(frame, handler) if handler else ():
         frame.names.memory.read(function.module.path)
@@ -57,7 +57,7 @@ def _earlier(frame: Frame, handler: Function) -> Iterator[Function]:
             for each in names.methods(name, "")
             if _is_middleware(frame, each) and not each.module.is_test
         )
-    yield from (each for each in _registered(frame) if _may_serve_with(each.module, handler.module))
+    yield from (each for each in _registered(frame) if may_serve_with(each.module, handler.module))
     yield from _wrappers(frame, handler)
     yield from _callers(frame, handler)
 
@@ -97,7 +97,7 @@ def _registered(frame: Frame) -> Iterator[Function]:
     yield from _resolved(frame, frame.names.registered("named hook"))
 
 
-def _may_serve_with(hooked: Module, handling: Module) -> bool:
+def may_serve_with(hooked: Module, handling: Module) -> bool:
     """Files that use different frameworks, or that each make an application, do not share their hooks."""
     is_foreign = (
         hooked.is_web and handling.is_web and FRAMEWORKS.isdisjoint(hooked.packages & handling.packages)

@@ -1,16 +1,17 @@
 """Input that is sent back as HTML."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from assay.scan.engine import kinds, sinks
 from assay.scan.engine.frames import Frame
 from assay.scan.engine.hooks import Hooks
-from assay.scan.engine.results import Place
+from assay.scan.engine.results import Place, Step
 from assay.scan.engine.sinks import Condition, Sink, Verdict
 from assay.scan.engine.sites import Site, Store
-from assay.scan.engine.values import HARMLESS, UNKNOWN, Trait, Value, element, named
-from assay.scan.frameworks import responses, templates
+from assay.scan.engine.values import HARMLESS, UNKNOWN, Taint, Trait, Value, element, named
+from assay.scan.frameworks import response_hooks, responses, templates
 from assay.scan.libraries import behaviours
 from assay.scan.rules import conditions
 from assay.scan.rules.model import Rule
@@ -38,8 +39,31 @@ def content_type(site: Site) -> Value | None:
         return stated
     first = site.get(0) or UNKNOWN
     given = [*site.values(), *(first.members() if first.kind == "tuple" else ())]
-    headers = ((str(name).lower(), item) for value in given for name, item in (value.items or {}).items())
-    return next((item for name, item in headers if name == "content-type"), None)
+    headers = (header for value in given for header in _headers(value))
+    return next((item for name, item in headers if name.lower() == "content-type"), None)
+
+
+def _headers(value: Value) -> Iterator[tuple[str, Value]]:
+    """Of a mapping, or of a sequence of pairs."""
+    yield from ((str(name), item) for name, item in (value.items or {}).items())
+    for pair in value.members() if value.kind in ("list", "tuple") else ():
+        if pair.kind in ("list", "tuple") and pair.items and pair.items.keys() == {0, 1}:
+            yield pair.items[0].text, pair.items[1]
+
+
+def _are_unseen(headers: Value | None) -> bool:
+    return headers is not None and not headers.kind and headers.const is not None
+
+
+@hooks.model("werkzeug.*.Headers")
+def _header_collection(frame: Frame, site: Site) -> Value | None:
+    stated = content_type(site)
+    return stated and named(f"{site.name}()").with_item("Content-Type", stated)
+
+
+@hooks.distant_check
+def _retyped_afterwards(frame: Frame, taint: Taint, kind: int) -> Step | None:
+    return response_hooks.retyping(frame) if kind == kinds.XSS else None
 
 
 def page(value: Value) -> Value:
@@ -55,7 +79,10 @@ def page(value: Value) -> Value:
 def _html(*, by_default: bool) -> Condition:
     def condition(frame: Frame, site: Site, value: Value) -> Verdict:
         stated = content_type(site)
-        return page(value) if (re.search("html|svg", stated.text) if stated else by_default) else HARMLESS
+        if not (re.search("html|svg", stated.text) if stated else by_default):
+            return HARMLESS
+        headers = site.get(2 if site.name.startswith(("flask", "quart")) else None, "headers")
+        return None if not stated and _are_unseen(headers) and page(value).deep else page(value)
 
     return condition
 
@@ -152,7 +179,7 @@ def _retyped(frame: Frame, store: Store) -> None:
         _withdraw(frame, store.target.base)
 
 
-@hooks.intercept("*.headers.{set,add,update}")
+@hooks.intercept("*.headers.{set,add,update,extend}")
 def _header_set(frame: Frame, site: Site) -> None:
     stated = site.get(1) if site.first.text.lower() == "content-type" else content_type(site)
     if stated and "html" not in stated.text:
@@ -186,7 +213,10 @@ def _returned(frame: Frame, value: Value, node: n.Node, written: n.Node) -> None
         stated = content_type(Site(node, [value]))
         if not stated or "html" in stated.text:
             body = written.items[0] if isinstance(written, n.Sequence) and written.items else written
-            sinks.reach(frame, RULE, page(value), node, body)
+            headers = (value.items or {}).get(2) if value.kind == "tuple" else None
+            are_unseen = not stated and _are_unseen(headers)
+            doubt = "the headers that are returned with it were not seen" if are_unseen else ""
+            sinks.reach(frame, RULE, page(value), node, body, doubt=doubt)
 
 
 @hooks.returned

@@ -64,6 +64,7 @@ REGISTERED_ERROR_HANDLER = re.compile(rb"_handler\(\s*([A-Z][\w.]*),\s*(\w+)\s*\
 _RECEIVES = re.compile(rb"receiver\(\[?(?:\w+\.)*(\w+)|(\w+)\.connect(?:_via)?\b")
 _HOOK = re.compile(rb"@[\w.]*(before_\w*request|preprocessor|middleware|on_request|hook)\b|def \w*middleware")
 _HOOK_CALL = re.compile(rb"before_request\(([\w.]+)|(?:dependencies|middlewares)=\[([^\]]{1,500})")
+_RESPONSE_HOOK = re.compile(rb"after_(?:app_|this_)?request\b")
 _ROUTING = (b"urlpatterns", b"add_url_rule(", b"route(", b"Route(", b"router.add_")
 _WRAPPED_VIEW = re.compile(rb"""(?:["'],|view_func=|endpoint=) *([\w.]+)(?:\([^()]*\))?\(([\w.]+)[(),]""")
 _CONNECTED = re.compile(rb"\b(\w++)\.connect\((\w+)[,)]")
@@ -127,6 +128,8 @@ class _Reader:
             calls = (one or several for one, several in _HOOK_CALL.findall(self.data))
             names = (name.decode() for call in calls for name in re.findall(rb"[\w.]+", call))
             self.outline["takers"]["named hook"] = sorted(set(names))
+        if b"after_" in self.data and _RESPONSE_HOOK.search(self.data):
+            self.outline["takers"]["response hook"] = [""]  # the file as a whole
         for wrapper, view in (
             _WRAPPED_VIEW.findall(self.data) if any(map(self.data.__contains__, _ROUTING)) else ()
         ):
