@@ -1,5 +1,6 @@
 """The evidence for a question about a patient, in order: what forbids, the regimen, its limits, the rest."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,18 +15,20 @@ from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for
 from assay.ask.domains.drugs.limits import Withheld
 from assay.ask.domains.drugs.prohibitions import Force, Prohibition, permits, prohibitions
-from assay.ask.domains.drugs.provisos import SHARE
+from assay.ask.domains.drugs.provisos import SHARE, is_for_others
 from assay.ask.domains.drugs.quoting import MAX_NOTES, Quoting
 from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of, values_of
 from assay.ask.domains.drugs.screening import Obstacle, Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
 from assay.ask.domains.drugs.wording import quoted, say
+from assay.ask.profile import padded
 from assay.ask.retrieve.findings import Calculation, Findings, Note, Pick, Row
 
 MAX_ROWS = 8
 MAX_PROHIBITIONS = 3
 
 _ASSUMED_ABSENT = ("kidney", "liver", "pregnancy")
+_ABBREVIATION = re.compile(r"[A-Z]{2}")
 
 
 def _is_relative(adjustment: Statement) -> bool:
@@ -192,11 +195,22 @@ class Advice:
         uses, tables = self.selector.uses, [each for each in self._monograph.dosage if each.kind == "table"]
         return (uses.is_off_label or not self.selector.tables([])) and not any(map(uses.is_named_in, tables))
 
+    def _may_be_misread(self, outcome: str) -> bool:
+        """The source is said to have no dose only where none of its doses can be the one asked for."""
+        if outcome == "other_use":
+            words, terms = self._patient.words, self._monograph.book.terms
+            is_named = any(padded(" ".join(words.values())) in each for each in terms)
+            return is_named or any(map(_ABBREVIATION.search, words.values()))
+        return outcome == "other_patient" and bool(self.fitting.possible(self._monograph.regimens))
+
     def _decline(self, selection: Selection) -> None:
         patient = self._patient
         outcome: str = selection.outcome
         self._findings.declines = True
-        self.excerpts.add("answer", self.forbidding("may_apply", "conditional"))
+        wording = "none_found" if self._may_be_misread(outcome) else outcome
+        uses = self.selector.uses
+        bans = (each for each in self.forbidding("conditional") if not uses.is_for_another(each, []))
+        self.excerpts.add("answer", [*self.forbidding("may_apply"), *bans][:MAX_PROHIBITIONS])
         if not self.forbidding("may_apply") and (directions := self._directions()):
             self.excerpts.add("answer", directions)
             self._findings.declines = False
@@ -206,7 +220,7 @@ class Advice:
             self._note(outcome, gap=True, said=patient.said.get("route", ""))
         elif outcome == "other_use" and self._is_surely_another_use():
             self.excerpts.add("answer", self._monograph.indications[:2])
-            self._note(outcome, gap=True, said=quoted([" ".join(patient.words.values())]))
+            self._note(wording, gap=True, said=quoted([" ".join(patient.words.values())]))
         elif self._point_to_tables([], gap=True):
             self.excerpts.add("answer", self._on_their_age() if patient.is_child else [])
             self._findings.reason = "quarantined"
@@ -215,9 +229,9 @@ class Advice:
             # Its heading may have been misread, so the source is not said to lack what a table may hold.
             for table in islice((each for each in self._monograph.dosage if each.kind == "table"), 1):
                 self._findings.point_to(Pick(self._monograph.book, table.passage), gap=True)
-                outcome = "none_found"
+                wording = "none_found"
             self._note(
-                outcome,
+                wording,
                 gap=True,
                 said=", ".join(
                     [self._who(), *patient.words.values(), *filter(None, [patient.said.get("route")])]
@@ -254,12 +268,13 @@ class Advice:
         changes = [
             each
             for each in self._monograph.dosage
-            if each.kind in ("dose", "table", "limit", "forbids") or each.has("step")
+            if each.kind in ("dose", "table", "limit") or each.has("step")
         ]
         changes = [each for each in changes if not each.has("unchanged") and not self.fitting.of(each)]
-        unsaid = (
+        unsaid = [
             name for name in _ASSUMED_ABSENT if name not in impaired and name not in self._patient.spans
-        )
+        ]
+        self.excerpts.add("limits", self._quoting.bans(unsaid, selection.regimens)[:MAX_PROHIBITIONS])
         if others := [name for name in unsaid if any(is_for(each, [name]) for each in changes)]:
             self._note("others", after=True, said=self._say(*others))
         shown = (*selection.regimens, *selection.adjustments)
@@ -285,7 +300,8 @@ class Advice:
     def _show_regimens(self, selection: Selection) -> None:
         maxima = self.selector.maxima(selection.regimens)[:MAX_NOTES] if self._patient.wants_limit else []
         changes = [*filter(self._settles, selection.adjustments), *selection.provisos]
-        self.excerpts.add("answer", changes[:2])
+        for_others = [each for each in selection.provisos if is_for_others(each, self.fitting)]
+        self.excerpts.add("answer", [each for each in changes if each not in for_others][:2])
         self.excerpts.omit(lambda each: self.selector.is_overruled(each, changes))
         if maxima:
             self.excerpts.add("answer", maxima)
@@ -296,7 +312,7 @@ class Advice:
         else:
             self._show_several(selection.regimens)
         notes = (each for each in selection.adjustments if each.kind != "unchanged")
-        self.excerpts.add("limits", [*selection.later[:MAX_NOTES], *islice(notes, 2)])
+        self.excerpts.add("limits", [*for_others[:2], *selection.later[:MAX_NOTES], *islice(notes, 2)])
 
     def _advise(self, selection: Selection, exact: bool) -> None:
         chosen = self._chosen(selection)

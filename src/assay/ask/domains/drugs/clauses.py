@@ -177,15 +177,25 @@ def _names_the_adults_dose(tokens: Sequence[Token], found: Sequence[Figure]) -> 
     return "as_adult" in before and not {"group", "age", "weight"} & {*kinds} and "limit" not in before
 
 
+def _without_a_limits_denial(tokens: list[Token], found: Sequence[Figure]) -> list[Token]:
+    """ "Never inject more than 15 mg" limits injections, and is not for the other routes."""
+    for limit in (each for each in found if each.role == "limit" and each.amount.bound):
+        place = limit.place - 1
+        while place > 0 and tokens[place].kind in ("route", "infusion", "neutral", "opens", "name", *JOINERS):
+            place -= 1
+        if place >= 0 and tokens[place].kind == "denies":
+            tokens = [*tokens[:place], tokens[place]._replace(kind="neutral"), *tokens[place + 1 :]]
+    return tokens
+
+
 def statement(number: int, span: tuple[int, int], text: str, reader: Reader) -> Statement:
     tokens = reader.tokens(text)
     found = figures(tokens, text, reader.lexicon.profile)
     if _names_the_adults_dose(tokens, found):
         tokens = [t._replace(kind="group", value=ADULT) if t.kind == "as_adult" else t for t in tokens]
     doubtful = sum(figure.role == "dose" for figure in found) > 1 or len(found) > MAX_FIGURES
-    return Statement(
-        number, span, text, tokens, found, _kind(tokens, found), scope_from(tokens, text), doubtful=doubtful
-    )
+    own = scope_from(_without_a_limits_denial(tokens, found), text)
+    return Statement(number, span, text, tokens, found, _kind(tokens, found), own, doubtful=doubtful)
 
 
 def _only_goes_on(clause: Statement) -> bool:

@@ -107,6 +107,12 @@ class Fitting:
         theirs = set(class_words(patient.words[word], profile))
         return bool(ours and theirs) and ours.isdisjoint(theirs)
 
+    def is_another_genotype(self, words: Iterable[str]) -> bool:
+        """These words name genotypes, and the patient's is none of them."""
+        theirs = {word for word in words if word.startswith("*")}
+        is_known = bool(theirs) and any(word.startswith("*") for word in self.patient.words)
+        return is_known and theirs.isdisjoint(self.patient.words)
+
     def shared(self, phrase: Phrase) -> tuple[frozenset[str], int]:
         """The question's words that a phrase has, and how many of its own they account for."""
         patient = self.patient
@@ -199,7 +205,7 @@ class Fitting:
 
     def _phrase(self, phrase: Phrase, given: frozenset[str]) -> Fit:
         words = set(phrase.words)
-        if words and words <= self.patient.denied:
+        if (words and words <= self.patient.denied) or self.is_another_genotype(words):
             return Fit.EXCLUDED
         if words <= given or (
             self.is_named(phrase) and (phrase.absent or 2 * self.shared(phrase)[1] >= len(words - given))

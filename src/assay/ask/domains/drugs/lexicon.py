@@ -44,6 +44,7 @@ _MAY_HAVE_FIGURES = re.compile(
 _OF_A_PATIENT = re.compile(
     r"(?i)(?:cr ?cl|cl ?cr|gfr|mlct|clearance|creatinin|age[d]?|weigh\w*|nặng)\W*(?:\w+ )?$"
 )
+_GENOTYPE = re.compile(r"\*(\d+[A-Z]?) ?/ ?\*?(\d+[A-Z]?)\b")
 _MARK = re.compile(r"[,;:()]|\.(?= |$)")
 _TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:day 1\b)")
 
@@ -215,6 +216,14 @@ def _figures(text: str, language: Language, column: str) -> list[Token]:
     return tokens + [Token(each.kind or "number", each, each.start, each.end) for each in found]
 
 
+def _genotypes(text: str) -> list[Token]:
+    """A pair of star alleles, in either order, is one term."""
+    return [
+        Token("term_of_art", "*" + "/*".join(sorted(match.groups())), *match.span())
+        for match in _GENOTYPE.finditer(text)
+    ]
+
+
 def _is_clearance(text: str, after_ml: int) -> bool:
     before = text[:after_ml].rstrip().lower()
     return before.endswith("ml") and bool(re.match(r" ?(?:/|per) ?(?:min|ph?[uú]?t?\b)", text[after_ml:]))
@@ -268,7 +277,8 @@ class Reader:
     def tokens(self, source: str, column: str = "") -> list[Token]:
         """`column` is the heading above a cell."""
         text = without_references(source)
-        tokens = _figures(text, self.language, column)
+        tokens = _genotypes(text)
+        tokens += _figures(_blanked(text, tokens), self.language, column)
         rest = _blanked(text, tokens)
         tokens += [Token("mark", match[0], *match.span()) for match in _MARK.finditer(rest)]
         tokens += self._phrases(Text(rest, self.language))

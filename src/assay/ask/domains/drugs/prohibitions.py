@@ -253,6 +253,9 @@ def prohibitions(fitting: Fitting) -> list[Prohibition]:
         if patient.allergic and not patient.allergens and statement.has("allergy") and statement in items:
             # With no other name in the question, the allergy is to this drug.
             forces.append("may_apply" if patient.words else "applies")
+        if fitting.is_another_genotype(words_of(statement.scope)):
+            # Those that it names may be only examples.
+            forces = ["may_apply" if force == "applies" else force for force in forces]
         if forces and not _is_an_exception(statement, fitting):
             found.append(Prohibition(statement, min(forces, key=_ORDER.index)))
     found += [Prohibition(each, "may_apply") for each in _kept_for_the_older(fitting)]

@@ -34,6 +34,9 @@ _REASSURES = re.compile(
 )
 _ALTERED = re.compile(r"(?i)\b(?:low(?:er)?|smaller|as (?:if|for)|dosing weight|thấp|giảm|như)\b")
 _NEEDS = re.compile(r"(?i)\b(?:(?:needs?|requires?|receives?|gets?|takes?|given?)(?! to)|cần|nên|dùng)\b")
+_HAVING = re.compile(
+    r"(?i)\b(?:(?:patients|people|those) (?:with|who have)|(?:người|bệnh|nhân) (?:bị|mắc))\b"
+)
 _OF_DOSES = re.compile(r"(?i)\bdos(?:e|age|ing)|liều")
 _OF_GIVING = re.compile(r"(?i)\b(?:given?|used?|administered|receive|take|treated|dùng|uống|tiêm)\b")
 
@@ -98,6 +101,14 @@ def _is_a_share_for_some(note: Statement) -> bool:
     is_for_some = any(each.mode == "plain" and each.dimensions <= {"sex", "words"} for each in note.own)
     is_a_share = SHARE.search(note.text) and _OF_DOSES.search(note.text) and not note.figures
     return bool(is_a_share and is_for_some and _NEEDS.search(note.text)) and not note.has("conditional")
+
+
+def is_for_others(proviso: Statement, fitting: Fitting) -> bool:
+    """A share for those with a condition that the patient was not said to have follows the usual dose."""
+    by_words_alone = all(each.dimensions.isdisjoint({"sex", *PEOPLE}) for each in proviso.own)
+    # A bare noun, such as "octogenarians", may be a word for this patient.
+    names_a_condition = by_words_alone and bool(_HAVING.search(proviso.text))
+    return names_a_condition and _is_a_share_for_some(proviso) and not fitting.matched(proviso.own)
 
 
 def _counts(statement: Statement, fitting: Fitting, *, in_dosage: bool) -> bool:

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import IMPAIRMENTS, has_figures, is_for, is_for_the_elderly
-from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of, words_of
+from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of, spans_of, values_of, words_of
 from assay.ask.domains.drugs.uses import Uses
 
 MAX_NOTES = 4
@@ -19,6 +19,16 @@ def _restricts(statement: Statement) -> bool:
     """ "For ventilated adults only"."""
     is_only = statement.has("only") or statement.text.rstrip(".").endswith(" only")
     return is_only and statement.kind == "note" and not statement.figures
+
+
+def _are_apart(note: Statement, regimen: Statement) -> bool:
+    """They name different routes, or bands of age or weight that do not meet."""
+    routes = [values_of(each.scope, "route") for each in (note, regimen)]
+    bands = ([spans_of(each.own, name) for each in (note, regimen)] for name in ("age", "weight"))
+    return (all(routes) and routes[0].isdisjoint(routes[1])) or any(
+        ours and theirs and not any(one.overlaps(other) for one in ours for other in theirs)
+        for ours, theirs in bands
+    )
 
 
 class Quoting:
@@ -69,19 +79,30 @@ class Quoting:
             unclaimed = not each.head or not (own or regimen.limits or each.head.limits or each.own)
             its = monograph.book.passages[each.passage].governors
             beside = its[:1] in (above[:1], ()) or (is_usual and not words_of(each.scope)) or is_shared(each)
-            for_it = self._fitting.of(each) is Fit.FITS or not uses.names_one(each)
+            same_use = words_of(each.scope) <= words_of(regimen.scope) and not _are_apart(each, regimen)
+            for_it = self._fitting.of(each) is Fit.FITS or not uses.names_one(each) or same_use
             anothers = uses.is_for_another(each, [regimen]) or monograph.is_anothers_footnote(each, regimen)
             return unclaimed and beside and for_it and not anothers
 
         def is_shared(note: Statement) -> bool:
             """ "From 3 months to 18 years, every 4 to 6 hours" follows the doses of many ages."""
             spans_them = has_figures(note.own, ["age", "weight"]) and self._fitting.of(note)
-            return bool(spans_them) and (note.has("interval") or note.has("limit")) and not note.dose
+            is_a_schedule = (note.has("interval") or note.has("limit")) and not note.dose
+            return bool(spans_them) and is_a_schedule and not _are_apart(note, regimen)
 
         limits = (
             each for each in self.possible if each.kind == "limit" or is_shared(each) or _restricts(each)
         )
         return [*own, *islice(filter(is_free, limits), MAX_NOTES)]
+
+    def bans(self, states: list[str], regimens: list[Statement]) -> list[Statement]:
+        """Those of the dosage section that would hold if the patient were in one of these states."""
+        return [
+            ban
+            for ban in self._monograph.dosage
+            if ban.kind == "forbids" and is_for(ban, states) and not self._uses.is_for_another(ban, regimens)
+            if self._fitting.stated(tuple(each for each in ban.scope if each.dimensions.isdisjoint(states)))
+        ]
 
     def schedule_beside(self, regimen: Statement) -> list[Statement]:
         """Where its own words do not say how often, the nearest sentences under its heading that do."""

@@ -208,7 +208,11 @@ class Selector:
         """A regimen "for the elderly and in kidney disease" is also for an old patient with sound kidneys."""
         impaired = [each for each in statement.scope if not each.dimensions.isdisjoint(IMPAIRMENTS)]
         otherwise = all(self._fitting.sets_apart(each, ("age", "weight")) for each in impaired)
-        takes_in_the_healthy = not self.impairments and self.uses.names_one(statement)
+        # Words beside an impairment that were not read, as in "class A or B", take in nobody else.
+        doubts = [each for each in self._fitting.doubts(statement) if each in impaired]
+        takes_in_the_healthy = (
+            not self.impairments and self.uses.names_one(statement) and all(map(self.uses.is_a_use, doubts))
+        )
         return otherwise or takes_in_the_healthy or self._fitting.may_be_one_of_a_list(statement)
 
     def _usual(self, candidates: list[Statement], adjustments: list[Statement]) -> Selection:

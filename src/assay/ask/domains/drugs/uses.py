@@ -5,7 +5,7 @@ from functools import cached_property
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.impairments import is_for_the_elderly
+from assay.ask.domains.drugs.impairments import has_figures, is_for_the_elderly
 from assay.ask.domains.drugs.scopes import Condition, Wording, atoms_of, dimensions_of, phrases_of, words_of
 from assay.ask.profile import padded
 
@@ -22,7 +22,7 @@ class Uses:
             self._matched[statement] = self._fitting.matched(statement.scope)
         return self._matched[statement]
 
-    def _is_a_use(self, condition: Condition) -> bool:
+    def is_a_use(self, condition: Condition) -> bool:
         for atom in condition.atoms if condition.mode == "plain" else ():
             if isinstance(atom, Wording) and all(each[0].words for each in atom.alternatives):
                 indicated = 2 * len(atom.words & self._monograph.indication_words) >= len(atom.words)
@@ -32,7 +32,7 @@ class Uses:
 
     def names_one(self, statement: Statement) -> bool:
         """Whether its words are known to be an indication, and are not merely unread."""
-        return any(map(self._is_a_use, statement.scope))
+        return any(map(self.is_a_use, statement.scope))
 
     def differ(self, first: Statement, second: Statement) -> bool:
         """Whether they are for two illnesses, and the question does not say which."""
@@ -125,10 +125,12 @@ class Uses:
         special = dimensions_of(statement.scope) & {"kidney", "liver", "dialysis", "pregnancy"} or any(
             phrase.absent for phrase in phrases_of(statement.scope)
         )
+        needs_no_heading = has_figures(statement.own, ["age"]) and self._fitting.matched(statement.own)
         rivals = self._fitting.possible(self._monograph.highlights)
         return (
             bool(same)
             and not special
+            and not needs_no_heading
             and not any(each in rivals and not self.is_for_another(each, rivals) for each in same)
         )
 
