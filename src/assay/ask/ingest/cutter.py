@@ -168,6 +168,8 @@ class Cutter:
     def _head(self, level: int, start: int, end: int) -> None:
         node = Node("heading", self._block.text[start:end].rstrip(": "), level=level)
         self._outline.head(node)
+        for lead in (above for above in self._outline.headings if above.role == "lead"):
+            self._outline.doubt_if_rivalled(lead, self._qualifiers.traits(node.text))
         self._title(node, start, end)
 
     def _label(self, emphasis: Emphasis, start: int, end: int) -> None:
@@ -230,7 +232,11 @@ class Cutter:
                 )
         self._may_be_in_table = False
         last = self._units[-1].text if self._units and self._units[-1].block is block else "."
-        if following and (_leads_list(last, depth, _depth(following)) or self._announces_condition(last)):
+        if following and following.kind == "heading" and self._announces_condition(last):
+            traits = self._qualifiers.traits(last)
+            traits = Traits(traits.dimensions - {TOPIC}, traits.groups)
+            self._outline.headings.append(Node("lead", _shortened(last), traits, level=following.level - 1))
+        elif following and (_leads_list(last, depth, _depth(following)) or self._announces_condition(last)):
             self._lead(last)
         elif self._is_stray(block):
             self._outline.open_in_doubt(self._node(last, Emphasis.ITALIC))

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import replace
 
 from assay.ask.documents import Block, Note
@@ -41,11 +42,27 @@ def said_by(block: Block, text: str) -> str:
     return " ".join([text, *(above.text for above in block.above), *(cell.column for cell in block.cells)])
 
 
+def _notes_apart(blocks: list[Block]) -> Iterator[Block]:
+    """Several may share a line. One starts after a stop, with a mark that the text above has used."""
+    for index, block in enumerate(blocks):
+        if (own := _mark_of(block)) and block.printed is None:
+            above = blocks[max(0, index - REACH) : index]
+            marks = marks_in(" ".join(said_by(other, other.text) for other in above))
+            later: list[Block] = []
+            for stop in reversed(list(re.finditer("[.;] ", block.text))) if own in marks else ():
+                if _mark_of(rest := block.after(stop.end())) in marks - {own}:
+                    block, later = block.before(stop.end() - 1), [rest, *later]
+            yield from (block, *later)
+        else:
+            yield block
+
+
 def with_notes_attached(blocks: list[Block]) -> list[Block]:
+    blocks = list(_notes_apart(blocks))
     notes = {index: mark for index, block in enumerate(blocks) if (mark := _mark_of(block))}
     if not notes:
         return blocks
-    blocks, moved = list(blocks), dict[int, list[Block]]()
+    moved: dict[int, list[Block]] = {}
     referring: dict[str, list[int]] = {}
     for index, block in enumerate(blocks):
         for mark in marks_in(said_by(block, block.text)) if index not in notes else ():

@@ -10,14 +10,16 @@ from itertools import pairwise
 
 from assay.ask.documents import FURNITURE, Block, Page
 from assay.ask.ingest.ledger import Ledger
+from assay.ask.ingest.sections import as_printed
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import any_of, is_dangling, opens_entry
+from assay.ask.readers.typography import any_of, ends_limit, is_dangling, opens_entry
 
 MAX_HEADER = 90  # characters
 
 _PAGE = rf"{any_of('page')} (\d{{1,4}})(?: ?(?:of|/) ?\d+)?"
 _PAGE_LINE = re.compile(rf"{_PAGE}|- ?(\d{{1,4}}) ?-")
 _TITLED_PAGE = re.compile(rf".{{0,{MAX_HEADER}}}?\b{_PAGE}(?:\W.{{0,{MAX_HEADER}}})?")
+_CONTINUED = re.compile(rf"(.+?),? \(?{any_of('continued')}\.?\)?")
 _GUIDE = r"[^\W\d][^\d:;.]{0,60}?(?:\d+[^\d:;.]{0,20}?)?"
 _BOOK = r"(?P<book>[^\W\da-z]{4,}(?: \d)?)"
 # "848 Betazin BOOK 2" on a left page, and "BOOK 2 Betazin 849" on a right one
@@ -56,6 +58,19 @@ def strip_headers(blocks: list[Block], ledger: Ledger) -> list[Block]:
             kept.append(part)
         has_turned = False
     return kept
+
+
+def without_continued_headings(blocks: list[Block], ledger: Ledger) -> Iterator[Block]:
+    """ "Alfazine (continued)" only repeats a heading that is open, and ends nothing under it."""
+    above: list[Block] = []
+    for block in blocks:
+        if block.kind == "heading":
+            repeat = _CONTINUED.fullmatch(block.text)
+            if repeat and any(heading.text.lower() == repeat[1].lower() for heading in above):
+                ledger.drop(as_printed(block), FURNITURE)
+                continue
+            above = [*(heading for heading in above if heading.level < block.level), block]
+        yield block
 
 
 def _is_prose(block: Block) -> bool:
@@ -117,6 +132,8 @@ def _number_first_page(blocks: list[Block], number: int) -> None:
 
 def _is_one_sentence(start: str, end: str) -> bool:
     """A converter also ends a paragraph where a column ends, or a picture stands."""
+    if ends_limit(start, end):
+        return True
     if start[-1:].isalpha() and is_dangling(start):
         return end[0].islower() or end[0].isdigit()
     if end[0].isdigit():

@@ -17,10 +17,12 @@ from assay.ask.ingest.titles import BANNER, ORDINAL
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile
-from assay.ask.readers.typography import ENUMERATOR, LIMIT
+from assay.ask.readers.typography import ENUMERATOR, LIMIT, any_of
 
 NUMBERED = re.compile(r"(\d+)\.? ")
+_SECTION_NUMBER = re.compile(r"(\d{1,3})\.(\d{1,3})\.? ")
 _SUBSECTION = re.compile(r"(\d+)\.\d+\.? ?")
+_NAME_HEADING = re.compile(any_of("name_heading"))
 _PART_NAMES = ("information", "contents", "guide", "use", "summary", "panel", "leaflet")
 
 Type = tuple[str, int, bool]
@@ -138,12 +140,24 @@ class Headings:
         is_lesser = block.kind != "heading" or block.level > below[0].level or bool(BANNER.match(block.text))
         return is_lesser and self.could_title(below[0].text)
 
+    def within_numbered_sections(self) -> set[int]:
+        """The blocks between "4.2 Posology" and "4.3 Contraindications", which are of one monograph."""
+        numbers = ((n, _SECTION_NUMBER.match(self.blocks[n].text)) for n in self.facets)
+        counted = [(n, int(number[1]), int(number[2])) for n, number in numbers if number]
+        return {
+            index
+            for (start, chapter, section), (end, *following) in pairwise(counted)
+            if following == [chapter, section + 1]
+            for index in range(start + 1, end)
+        }
+
     def could_name(self, title: str) -> bool:
         """It is no known heading, and says neither for whom nor how a drug is given."""
         text = Text(ORDINAL.sub("", title), self._language)
         stated = self._profile.stated.find(text)
         is_condition = any(match.value.startswith("population") or not match.places[0] for match in stated)
-        return text.text[0].isalpha() and not self._profile.headings.find(text) and not is_condition
+        is_known = self._profile.headings.find(text) or _NAME_HEADING.fullmatch(text.text)
+        return text.text[0].isalpha() and not is_known and not is_condition
 
     def could_title(self, text: str) -> bool:
         """ "Full prescribing information" starts the sections again too."""

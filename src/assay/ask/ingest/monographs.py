@@ -1,7 +1,7 @@
 """Finding the monographs in a flow of blocks."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -66,7 +66,32 @@ class Monographs:
             ]
         else:
             opening = self._front_matter(starts[0], file_stem)
-        return opening + list(map(self._draft, starts, [*starts[1:], len(self._blocks)]))
+        drafts = list(map(self._draft, starts, [*starts[1:], len(self._blocks)]))
+        self._place_in_chapters(dict(zip(starts, drafts, strict=True)))
+        return opening + drafts
+
+    def _place_in_chapters(self, drafts: dict[int, Draft]) -> None:
+        """Where one drug has doses in several chapters, the chapters are what they are given for."""
+        above: list[int] = []
+        dosed: list[tuple[int, Section]] = []
+        chapters: dict[str, set[int]] = defaultdict(set)
+        for index, block in enumerate(self._blocks):
+            if block.kind == "heading":
+                above = [n for n in above if self._blocks[n].level < block.level]
+            is_in_chapter = index in drafts and bool(above) and above[-1] in drafts
+            if is_in_chapter and not self._names_a_drug(self._blocks[above[-1]].text):
+                for section in drafts[index].sections:
+                    if self._profile.facet(section.kind).measured:
+                        dosed.append((above[-1], section))
+                        chapters[drafts[index].entity].add(above[-1])
+            above += [index] * (block.kind == "heading")
+        dosed = dosed if any(len(own) > 1 for own in chapters.values()) else []
+        for chapter, section in dosed:
+            section.above = (ORDINAL.sub("", self._blocks[chapter].text), *section.above)
+        for start in sorted(drafts.keys() - {chapter for chapter, _ in dosed}):
+            if not any(section.blocks for section in drafts[start].sections):
+                self._ledger.drop(drafts[start].printed, "headings with no text under them")
+                drafts[start].printed = ""
 
     def _front_matter(self, end: int, file_stem: str) -> list[Draft]:
         """A book's opening chapters are no drug's text."""
@@ -107,7 +132,10 @@ class Monographs:
         """The titles of the monographs, and of the chapters and appendices that end one."""
         kind, starts, seen = self._title_type(), list[int](), set[str]()
         drug: Block | None = None  # the heading that is open, if it names a drug
+        enclosed = self._headings.within_numbered_sections()
         for index, block in enumerate(self._blocks):
+            if index in enclosed and index not in self._facets and not self._names_a_drug(block.text):
+                continue
             is_heading = block.kind == "heading" and index not in self._facets
             is_peer = is_heading and kind is not None and block.level <= kind[1] + bool(block.pages)
             if is_heading and (drug is None or block.level <= drug.level):

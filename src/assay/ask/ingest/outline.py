@@ -166,6 +166,12 @@ class Outline:
         self.headings += [heading] * bool(heading.text)
         self.labels = []
 
+    @staticmethod
+    def doubt_if_rivalled(lead: Node, heading: Traits) -> None:
+        """A sentence above several headings may end at a later one that names other patients."""
+        if lead.has_text and lead.traits.dimensions & heading.dimensions:
+            lead.doubt = _Doubt()
+
     def path(self, opening: Traits, *, has_dose: bool) -> tuple[Step, ...]:
         """For the next passage, whose first words have these traits."""
         steps = []
@@ -262,7 +268,14 @@ class Outline:
     def _ended_by(self, node: Node) -> Node | None:
         contradicted = next((other for other in self.labels if other.traits.contradicts(node.traits)), None)
         counted = (other for other in reversed(self.labels) if node.is_counted_after(other))
-        return next(counted, None) or contradicted or self._sibling(node)
+        return next(counted, None) or self._list_peer(node) or contradicted or self._sibling(node)
+
+    def _list_peer(self, node: Node) -> Node | None:
+        """Back from a nested list, an item ends the one at its own depth, whatever either says."""
+        if not node.level or not self.labels or self.labels[-1].level <= node.level:
+            return None
+        peers = (other for other in reversed(self.labels) if other.level == node.level and other.has_list)
+        return next((other for other in peers if (other.role, other.place) == (node.role, node.place)), None)
 
     def _sibling(self, node: Node) -> Node | None:
         candidates = [
@@ -360,6 +373,7 @@ class Outline:
             elif (
                 outer.doubt
                 and outer is not self.labels[-1]
+                and not self.labels[index + 1].traits.is_neutral
                 and outer.rank == node.rank
                 and node.place is Place.LINE
             ):

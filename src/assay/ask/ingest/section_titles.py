@@ -9,7 +9,7 @@ from assay.ask.documents import Block
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of
 from assay.ask.profile import Profile
-from assay.ask.readers.tables import ROW_HEAD
+from assay.ask.readers.tables import ROW_HEAD, RowBlock
 from assay.ask.readers.typography import any_of
 
 DRUG_COLUMN = re.compile(any_of("drug_column"))
@@ -46,7 +46,11 @@ def is_named_outright(title: Block) -> bool:
 def _row(title: str, text: str, row: Block) -> list[Block]:
     if DRUG_COLUMN.fullmatch(title.rstrip(": ")) and text:
         return [Block(text, "heading", ROW_HEAD - 1, pages=row.pages, marker=title)]
-    blocks = Block(title, "heading", ROW_HEAD, pages=row.pages), Block(text, pages=row.pages)
+    entries = row.entries if isinstance(row, RowBlock) and " ".join(row.entries) == text else ()
+    lists_doses = len(entries) > 1 and all(map(has_dose, entries[:-1]))
+    items = [Block(entry, "item", 1, pages=row.pages) for entry in entries]
+    blocks = [Block(title, "heading", ROW_HEAD, pages=row.pages)]
+    blocks += items if lists_doses else [Block(text, pages=row.pages)]
     return [block for block in blocks if block.text]
 
 

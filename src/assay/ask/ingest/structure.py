@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from assay.ask.documents import Block, Draft, Flow, Section, Skipped
 from assay.ask.ingest.footnotes import with_notes_attached
-from assay.ask.ingest.headers import strip_headers
+from assay.ask.ingest.headers import strip_headers, without_continued_headings
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.monographs import Monographs
 from assay.ask.ingest.owners import with_unowned_quarantined
@@ -18,7 +18,7 @@ from assay.ask.profile import Profile
 def drafts_of(flow: Flow, profile: Profile, file_stem: str, ledger: Ledger) -> Iterator[Draft | Skipped]:
     paged = any(block.pages for block in flow.blocks[:1])
     blocks = flow.blocks if paged else strip_headers(flow.blocks, ledger)
-    blocks = with_notes_attached(blocks)
+    blocks = with_notes_attached(list(without_continued_headings(blocks, ledger)))
     if profile.naming.common:
         yield from (
             [_report(blocks, flow.title, file_stem)] if paged else _by_levels(blocks, flow.title, file_stem)

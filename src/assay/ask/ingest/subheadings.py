@@ -21,7 +21,7 @@ _SMALL = (
     "|than|less|&|\u2013|-"
 )
 _UNIT = r"kg|lbs?|m ?2|mL/min\S*|years?|months?|age|older|more|greater"
-_WORD = rf"(?:[(\[]?[A-Z≥≤<>\dβ\u03b1][^\s:]*|(?P<small>{_SMALL})|(?:{_UNIT}),?|\([^()]{{1,40}}\))"
+_WORD = rf"(?:[(\[]?[A-Z≥≤<>\dβ\u03b1][^\s:]*|(?P<small>{_SMALL})|(?:{_UNIT})[,)]?|\([^()]{{1,40}}\))"
 _TITLE_WORD = re.compile(rf"{_WORD}(?: |$|(?=:))")
 _NUMBER = re.compile(r"\d{1,2}\.\d{1,2}\.? (?=[A-Z])")
 _STARTER = re.compile(rf"(?:{_STARTERS}),? ")

@@ -9,7 +9,9 @@ from assay.ask.language.words import Text, is_syllable, language_of, plain
 from assay.ask.profile import Profile, looks_like_name
 from assay.ask.readers.typography import any_of
 
-_STRENGTH = re.compile(r"\b\d[\d.,]*\s*(?:mg|mcg|g|ml|iu|%)(?:/\w+)?(?!\w)|[®™]", re.IGNORECASE)
+_STRENGTH = re.compile(
+    r"\b\d[\d.,]*\s*(?:mg|mcg|[µμ]g|(?:micro|milli)?grams?|g|ml|iu|%)(?:/\w+)?(?!\w)|[®™]", re.IGNORECASE
+)
 ORDINAL = re.compile(r"^(?:[IVX]{1,5}[.)]|\d{1,3}(?:\.\d{1,3})*[.)]?) (?=[^\W\d]{3})")
 BANNER = re.compile(rf"{any_of('banner')}\b")
 

@@ -45,6 +45,9 @@ def prepare(root: Element) -> Iterator[Extracted | Dropped]:
             element.text = underlined_sign(element.text)
         if element.tag == "img" and _is_sign(element.get("alt", "")):
             element.tag, element.text = "span", element.get("alt")
+    for cell in filter(_is_pictured, root.iter("td")):
+        for picture in [picture for picture in cell.iter("img") if picture.get("alt", "").strip()]:
+            picture.tag, picture.text = "span", f" {picture.get('alt')} "
     for element in root.iter("sup"):
         if not element.findall(".//footnote") and not element.findall(".//footnoteRef"):
             text = raised("".join(element.itertext()))
@@ -57,6 +60,11 @@ def prepare(root: Element) -> Iterator[Extracted | Dropped]:
     for element in root.iter():
         if reason := _why_not_shown(element, is_spl=root.tag != "root"):
             yield take_out(element, reason)
+
+
+def _is_pictured(cell: Element) -> bool:
+    """All that it says is in a picture, such as a tick or a cross."""
+    return cell.find(".//img") is not None and not text_of(cell)
 
 
 def _is_sign(text: str) -> bool:
@@ -259,7 +267,7 @@ def _table(table: Element, depth: int) -> Iterator[Block]:
     ):
         yield from headed_blocks([[list(blocks_of(cell, depth)) for cell in line] for _, line in lines])
         return
-    if has_stray_text or is_nested:
+    if has_stray_text or is_nested or any(map(_is_pictured, cells)):
         yield Block(text_of(table), "unreadable")
     else:
         rows = [[_cell(cell, in_head=part == "thead") for cell in line] for part, line in lines]

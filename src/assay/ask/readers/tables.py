@@ -33,6 +33,11 @@ class GridCell:
 Row = list[GridCell]
 
 
+@dataclass
+class RowBlock(Block):
+    entries: tuple[str, ...] = ()  # the lines of its last cell
+
+
 def span(value: str | None) -> int:
     return min(max(int(value), 1), 200) if value and re.fullmatch(r"\d{1,6}", value) else 1
 
@@ -305,4 +310,7 @@ class _Table:
         if not self._heads and len(cells) == 2 and cells[0].text.endswith(":"):
             return Block(f"{cells[0].text} {cells[1].text}", above=above, pages=_pages(row), printed="")
         text = CELL_BREAK.join(cell.text for cell in cells)
-        return Block(text, "row", above=above, pages=_pages(row[::-1]), cells=cells, printed="")
+        entries = tuple(_entries(row[-1]))
+        return RowBlock(
+            text, "row", above=above, pages=_pages(row[::-1]), cells=cells, printed="", entries=entries
+        )

@@ -10,12 +10,22 @@ from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.paragraphs import as_item
 from assay.ask.readers.text_tables import tables_in, with_tabs_as_bars
-from assay.ask.readers.typography import BULLET, ENDED, LIMIT, any_of, ends_range, is_dangling, opens_entry
+from assay.ask.readers.typography import (
+    BULLET,
+    ENDED,
+    LIMIT,
+    any_of,
+    ends_limit,
+    ends_range,
+    is_dangling,
+    opens_entry,
+)
 
 _RULE = re.compile(r"\s*([-=~_*])\1{2,}\s*")
 _MANUAL = re.compile(r"(\S+)\(\d\w*\)\s{2,}.*\1\(\d\w*\)\s*")
 _PAGE = re.compile(rf"\b{any_of('page')} \d{{1,4}}(?: ?(?:of|/) ?\d+)?")
 _NUMBERED_EDGE = re.compile(r"^\d{1,4}(?:\s\s|$)|\s\s\d{1,4}$")
+_CLAUSE = re.compile(r"\s*\([a-z]\) [a-z]")
 _OPTION = re.compile(r"--?[\w?\[]")
 
 
@@ -24,7 +34,7 @@ def paragraphs(text: str) -> list[Block]:
     blocks: list[Block] = []
     is_open = False
     for line in map(tidy, text.splitlines()):
-        if is_open and ends_range(blocks[-1].text, line):
+        if is_open and (ends_range(blocks[-1].text, line) or ends_limit(blocks[-1].text, line)):
             blocks[-1].text += " " + line
         elif bullet := BULLET.match(line):
             blocks.append(as_item(Block(line), bullet.end(), 0))
@@ -119,7 +129,7 @@ def _blocks(lines: list[str], tables: dict[int, list[Block]]) -> Iterator[Block]
             (wrapped or text[:1].islower() or is_dangling(previous.rstrip()))
             and _indent(line) >= _indent(previous) - 4
         )
-        goes_on = goes_on and not level and not bullet
+        goes_on = (goes_on or _is_clause(previous, line, following)) and not level and not bullet
         if block and ends_range(block.text, text, is_wrapped=wrapped and block.kind == "text"):
             block.text += " " + text
             continue
@@ -138,6 +148,14 @@ def _blocks(lines: list[str], tables: dict[int, list[Block]]) -> Iterator[Block]
             block = Block(text)
     if block:
         yield block
+
+
+def _is_clause(previous: str, line: str, following: str) -> bool:
+    """Lettered criteria stay in their sentence, whose end would otherwise fall to the last of them."""
+    before, own, after = (
+        bool(_CLAUSE.match(each)) and not has_dose(each) for each in (previous, line, following)
+    )
+    return own and (before or previous.rstrip().endswith(":")) and (after or following[:1].islower())
 
 
 def _heading_level(line: str, text: str, following: str, margin: int) -> int:

@@ -24,6 +24,7 @@ ENUMERATOR = re.compile(r"^(?:[a-z][.)]|\([a-z]\)|[ivx]+[.)]) (?=[A-ZĐ])")
 FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")
 
 _PEOPLE = re.compile(rf"{any_of('people')}\b")
+_OPEN_LIMIT = re.compile(rf"{LIMIT.pattern}(?: [^\W\d]+){{0,3}}$")
 _OPEN_SIGNS = (",", "(", "/", "\u2013", "-")
 _CONNECTOR = re.compile(rf"(?:\w+/)?{any_of('connector')}")
 _OPENS_WITH_LABEL = re.compile(r"(?:[^\W\d]|[<>≥≤] ?\d|\d)(?:[^:;.()]|\([^()]*\)|\.\d){1,70}:(?: |$)")
@@ -36,6 +37,13 @@ SYMBOLS = str.maketrans("\uf06d\uf0a3\uf0b3\uf0b0\uf0b1\uf0b4\uf061\uf062\uf03c\
 
 def is_dangling(line: str) -> bool:
     return line.endswith(_OPEN_SIGNS) or bool(_CONNECTOR.fullmatch(line[-12:].rpartition(" ")[2].lstrip("(")))
+
+
+def ends_limit(previous: str, line: str) -> bool:
+    """Whether the line opens with the amount that "Do not exceed" lacks. Alone, it would read as a dose."""
+    sentence = previous[-60:].rpartition(". ")[2]
+    is_open = bool(_OPEN_LIMIT.search(sentence)) and not has_dose(sentence.rpartition(",")[2][-25:])
+    return is_open and line[:1].isdigit() and has_dose(line[:25]) and ": " not in line[:40]
 
 
 def ends_range(previous: str, line: str, *, is_wrapped: bool = False) -> bool:

@@ -4,7 +4,15 @@ import re
 
 from assay.ask.documents import Block
 from assay.ask.readers.pdf.sheets import Line
-from assay.ask.readers.typography import BULLET, CAPTION, ENDED, NOTE_MARK, is_dangling, opens_entry
+from assay.ask.readers.typography import (
+    BULLET,
+    CAPTION,
+    ENDED,
+    NOTE_MARK,
+    ends_limit,
+    is_dangling,
+    opens_entry,
+)
 
 NUMBERED = re.compile(r"\d{1,2}\.\d{1,2}\.? [A-ZĐ]")
 _REFERENCE = re.compile(r"(?:\d ?\)|\])$")
@@ -17,7 +25,7 @@ class LineBreak:
         first = line.text[0]
         self._was_full = line.would_overflow(last, last.column[1])
         self._is_ended = bool(ENDED.search(last.text) or (first.isupper() and _REFERENCE.search(last.text)))
-        self._is_dangling = is_dangling(last.text)
+        self._is_dangling = is_dangling(last.text) or ends_limit(block.text, line.text)
         self._is_lower = first.islower() or (first == "(" and not self._is_ended and line.bold == last.bold)
         self._drop = line.y - last.y if line.column == last.column and line.y > last.y else 0
 
