@@ -2,6 +2,8 @@
 
 import itertools
 
+import pytest
+
 from tests.small_servers import run, serving
 from tests.small_specs import integer, listing, operation, query, record, spec_of, text
 
@@ -10,7 +12,8 @@ def needing(**fields):
     return record(**fields) | {"required": list(fields)}
 
 
-def test_remote_procedures_that_require_nothing_and_nest_their_ids():
+@pytest.mark.parametrize("budget", range(26, 34))
+def test_remote_procedures_that_require_nothing_and_nest_their_ids(budget):
     runs, ids = {"theirs"}, itertools.count()
     by_id = operation(record(), body=record(run_id=text()))
     spec = spec_of(
@@ -31,7 +34,7 @@ def test_remote_procedures_that_require_nothing_and_nest_their_ids():
         return (200 if known else 404), {}
 
     with serving(answer) as server:
-        assert run(spec, server, max_requests=30).reached == 3
+        assert run(spec, server, max_requests=budget).reached == 3
     assert runs == {"theirs"}
 
 
@@ -79,5 +82,5 @@ def test_a_field_named_like_the_thing_is_its_name_and_is_never_an_existing_one()
     )
     with serving(lambda r: (200, [{"realm": "master"}]) if r.method == "GET" else (201, None)) as server:
         run(spec, server, disposable=True, max_requests=30)
-    names = [request.field("realm") for request in server.seen if request.method == "POST"]
+    names = [request.field("realm") for request in server.seen if request.field("realm")]
     assert names and len(set(names)) == len(names) and all(name.startswith("assay") for name in names)

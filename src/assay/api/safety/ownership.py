@@ -162,8 +162,11 @@ class Ownership:
         return found is not None and found.draft.request.target == read.draft.request.target
 
     def seek(self, made: Instance, send: Send) -> Any:
-        """Its record, if a read shows it now."""
-        return self._by_marks(made, send)[0]
+        """Its record, if a read shows it now. For a create whose proof the run's end may have cut off."""
+        row, answered = self._by_marks(made, send)
+        if row is None and not answered and made.ready and made.exchange.ok:
+            self._take_unread(made)
+        return row
 
     def take_account(self, made: Instance) -> None:
         """Nothing can be read before the login, so the sign-up's answer stands for a read."""

@@ -222,6 +222,9 @@ class Removal:
         row = self._ownership.seek(intent.made or intent.stand_in, send) if intent.claim.marks else None
         if row is not None:
             self._adopt(intent, row)
+        elif intent.made and intent.made.owned and intent in self._undo.intents:
+            self._undo.record(intent.made)
+            self._undo.close(intent, intent.made)
         return row is not None
 
     def adopt_by_product(self, creator: Step, row: Any, sent: Mapping[str, Any]) -> Instance:
