@@ -1,6 +1,7 @@
 import itertools
 import socket
 import threading
+import time
 from types import SimpleNamespace
 
 from tests.small_servers import bugs, run, serving
@@ -62,3 +63,16 @@ def test_one_busy_answer_is_only_noted():
         [],
         ["GET /a answered 503 once, and worked when it was sent again."],
     )
+
+
+def test_a_server_whose_writes_all_hang_ends_the_run():
+    def answer(request):
+        time.sleep(0.6 * (request.method == "POST"))
+        return 200, {}
+
+    writes = {f"POST /{name}": operation(record(), body=record()) for name in "abcdefghijkl"}
+    with serving(answer) as server:
+        spec = spec_of({"GET /status": operation(record()), **writes})
+        report = run(spec, server, disposable=True, timeout=0.3, workers=1)
+    assert "answers no more writes, since POST /a" in report.error
+    assert "POST /l" not in server.lines

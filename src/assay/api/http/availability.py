@@ -13,6 +13,7 @@ from assay.api.options import Options
 from assay.openapi import Operation
 
 MAX_SILENT = 3  # operations in a row
+MAX_HUNG_WRITES = 4  # operations, one after another, with no write answered between
 LONGEST_PAUSE = 1.0
 
 _UNAVAILABLE = (429, 502, 503, 504)
@@ -63,6 +64,8 @@ class Availability:
         self._back_at = -math.inf
         self._last_write: Exchange | None = None
         self._silent: set[Operation] = set()
+        self._hung_writes: list[Exchange] = []
+        self._hung_at = -math.inf
 
     def was_away(self, exchange: Exchange, answer: Answer, pulse: Pulse | None) -> bool:
         """Whether the server as a whole was unavailable. If so, it is back by now, or this raises ServerLost.
@@ -70,6 +73,8 @@ class Availability:
         Only a request that may itself have brought the server down is left open to blame.
         """
         is_write = exchange.request.method not in ("GET", "HEAD")
+        if is_write:
+            self._count_hung_write(exchange, answer)
         if not is_unavailable(answer):
             self._answered, self._silent = True, set()
             self._last_write = exchange if is_write and exchange.ok else self._last_write
@@ -91,6 +96,17 @@ class Availability:
         self._back_at, self._silent = time.time(), set()
         self.outages.append(Outage(self._back_at - exchange.started, _sign(exchange)))
         return True
+
+    def _count_hung_write(self, exchange: Exchange, answer: Answer) -> None:
+        """A deadlocked store still answers reads, and each write would be blamed for its time-out."""
+        if answer.status and answer.status != 401:
+            self._hung_writes.clear()
+        elif answer.failure is Failure.TIMEOUT and exchange.started >= self._hung_at:
+            self._hung_writes.append(exchange)
+            self._hung_at = time.time()
+        if len({one.operation for one in self._hung_writes}) >= MAX_HUNG_WRITES:
+            exchange.during_outage = True
+            raise ServerLost(f"the server answers no more writes, since {_sign(self._hung_writes[0])}")
 
     def _count_silence(self, exchange: Exchange, answer: Answer) -> None:
         if answer.status:
