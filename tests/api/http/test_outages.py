@@ -17,7 +17,7 @@ def test_a_server_that_restarts_is_waited_for_and_nothing_is_blamed(workers):
 
         def answer(request):
             if request.path == "/c" and not restarted:
-                restarted.append(threading.Timer(0.4, lambda: second.enter_context(serving(answer, port))))
+                restarted.append(threading.Timer(1.5, lambda: second.enter_context(serving(answer, port))))
                 first.close()
                 restarted[0].start()
             return 200, {}, CLOSING

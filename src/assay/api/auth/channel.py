@@ -129,11 +129,16 @@ class Channel:
         """After an outage a read is sent again, and so is a write that never arrived."""
         arrived: list[Exchange] = []
         try:
-            for _ in range(1 + MAX_OUTAGES):
+            for number in range(1 + MAX_OUTAGES):
                 exchange, answer = self._exchange(operation, request, identity, account)
                 never_arrived = answer.failure is Failure.UNREACHABLE
+                # While this waited for its turn, the server may have gone and come back.
+                has_broken = answer.failure is Failure.BROKEN and request.method == "GET"
+                may_have_missed_a_restart = has_broken and self._workers.crowded and not number
                 arrived += [] if never_arrived else [exchange]
                 if not self._availability.was_away(exchange, answer, self._pulse_for(exchange, answer)):
+                    if may_have_missed_a_restart:
+                        continue
                     for earlier in arrived[:-1]:
                         earlier.during_outage = True  # It does not bring the server down after all.
                     break

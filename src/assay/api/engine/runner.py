@@ -84,7 +84,7 @@ class Runner:
         self.builder = Builder(options, self.store, self.addresses, self.values, self.budget, self.hooked)
         verdicts = Verdicts(options, self.resources)
         self.gate = Gate(options, verdicts, self.store, self.addresses, self.names, self.session)
-        self.availability = Availability(self.client.base, self.budget, OUTAGE_WAITS * options.wait)
+        self.availability = Availability(self.client, self.budget, OUTAGE_WAITS * options.wait)
         reads = [s for s in self.resources.steps if s.role is Role.READ and s.operation.method == "GET"]
         reads = [
             s for s in reads if s.operation in self.resources.usable and verdicts.effect(s) is Effect.READ

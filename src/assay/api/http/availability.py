@@ -56,8 +56,8 @@ def await_server(client: Client, options: Options, budget: Budget) -> None:
 
 
 class Availability:
-    def __init__(self, base: str, budget: Budget, patience: float) -> None:
-        self._base, self._budget = base, budget
+    def __init__(self, client: Client, budget: Budget, patience: float) -> None:
+        self._client, self._budget = client, budget
         self.patience = patience  # seconds
         self.outages: list[Outage] = []
         self._answered = False
@@ -112,12 +112,17 @@ class Availability:
         if answer.status:
             return
         self._silent.add(exchange.operation)
-        if not self._answered and (answer.failure is Failure.UNREACHABLE or len(self._silent) > 1):
+        if not self._has_been_up() and (answer.failure is Failure.UNREACHABLE or len(self._silent) > 1):
             exchange.during_outage = True
-            raise ServerLost(f"{self._base} is not answering: {_sign(exchange)}")
+            raise ServerLost(f"{self._client.base} is not answering: {_sign(exchange)}")
         if len(self._silent) >= MAX_SILENT:
             exchange.during_outage = True
             raise ServerLost(self._loss(exchange, self._last_write))
+
+    def _has_been_up(self) -> bool:
+        if not self._answered:
+            self._budget.workers.throttle.drain()  # Another worker's answer may be on its way.
+        return self._answered or self._client.has_succeeded
 
     def _loss(self, exchange: Exchange, cause: Exchange | None) -> str:
         state = "became unavailable" if exchange.status else "stopped answering"

@@ -80,6 +80,7 @@ class Client:
         if isinstance(self.transport, AppTransport) and not self.transport.overlaps:
             budget.workers.serialise()
         self._next_at = 0.0
+        self.has_succeeded = False  # set at once, before the worker has its turn again
 
     def close(self) -> None:
         """An application that was mounted by the caller is the caller's to stop."""
@@ -161,6 +162,8 @@ class Client:
             started = time.monotonic()
             answer = self._exchange(transport, outgoing)
             seconds = time.monotonic() - started
+            if 200 <= answer.status < 300:
+                self.has_succeeded = True
         workers.throttle.observe(seconds, overloaded=answer.status in (0, 429, 503))
         if signed:
             said = f"{answer.content.decode(errors='replace')} {answer.headers} {answer.traceback}"
