@@ -126,7 +126,6 @@ class Engine:
     def _events(
         self, question: str, previous: Frame | None, conversation: str
     ) -> Iterator[Framed | Answered]:
-        model = self._model
         for _ in range(ATTEMPTS):
             snapshot = self.snapshot()
             trace = Trace(
@@ -135,7 +134,7 @@ class Engine:
                 conversation=conversation,
                 revision=snapshot.revision,
             )
-            consultant = Consultant(model, trace) if model else None
+            consultant = Consultant(self._model, trace) if self._model else None
             try:
                 with _timed(trace, "understand"):
                     frame, *others = understand(question, previous, snapshot)

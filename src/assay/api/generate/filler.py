@@ -389,17 +389,12 @@ class Filler:
     def _offers(self, where: "_Where", schema: Schema) -> list[Offer]:
         slot, suppliers = where.slot, self._suppliers
         name = slot[1][-1] if slot[1] else ""
-        if self._account and self._step.role is Role.LOG_IN and (known := self._account.offers(name)):
-            return [Offer(value) for value in known]
-        if self._account and self._account.issued and squash(name) in ("refresh", "refreshtoken"):
-            return [Offer(token) for token in self._account.issued.values()]
-        if self._step.role is Role.LOG_IN and name == "grant_type":
-            return [Offer("password")]
+        if credentials := self._credentials(name):
+            return [Offer(value) for value in credentials]
         offers = list(suppliers.echoes(slot, schema, self._chosen))
-        binding = self._step.bindings.get(slot) if slot[0] != "path" else None
-        binding = binding if binding and (binding.rule == "link" or not schema.enum) else None
-        binding = self._template.edit(slot).binding or binding
-        if binding and binding.rule != "response":
+        binding = self._binding(slot, schema)
+        refers = bool(binding and binding.rule != "response")
+        if binding and refers:
             referred = suppliers.referred(binding, name, schema)
             unused = [offer for offer in referred if offer.instance not in suppliers.references]
             if len({offer.instance for offer in unused}) < 1 + self._template.other and not offers:
@@ -407,14 +402,32 @@ class Filler:
             offers += referred
         offers += suppliers.related(slot, schema)
         offers += suppliers.current(slot, schema) if not binding or binding.confidence < 0.5 else ()
-        refers = bool(binding and binding.rule != "response")
-        if not offers and (refers or (is_id(name) and self._step.role is not Role.READ)):
-            chosen = slot == ("body", ("id",)) and not schema.node.value
-            if not where.required and not self._template.edit(slot).include and not chosen:
+        names_a_resource = refers or (is_id(name) and self._step.role is not Role.READ)
+        if names_a_resource and not offers:
+            if not self._must_be_sent(where, schema):
                 raise _Omitted
             self._invented += [binding] if binding else []
         description = where.description or schema.description
         return [*offers, *suppliers.unbound(slot, schema, description, where.examples, refers=refers)]
+
+    def _credentials(self, name: str) -> list[str]:
+        """For a field of a login, or of the renewal of one."""
+        logs_in = self._step.role is Role.LOG_IN
+        if self._account and logs_in and (known := self._account.offers(name)):
+            return known
+        if self._account and self._account.issued and squash(name) in ("refresh", "refreshtoken"):
+            return list(self._account.issued.values())
+        return ["password"] if logs_in and name == "grant_type" else []
+
+    def _binding(self, slot: Slot, schema: Schema) -> Binding | None:
+        """What the server has said outranks the plan. Only a link may fill an enum."""
+        planned = self._step.bindings.get(slot) if slot[0] != "path" else None
+        usable = planned if planned and (planned.rule == "link" or not schema.enum) else None
+        return self._template.edit(slot).binding or usable
+
+    def _must_be_sent(self, where: "_Where", schema: Schema) -> bool:
+        is_a_documents_own_id = where.slot == ("body", ("id",)) and not schema.node.value
+        return where.required or bool(self._template.edit(where.slot).include) or is_a_documents_own_id
 
 
 @dataclass(frozen=True)
