@@ -10,7 +10,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from assay.server.locate import Printed
 from assay.server.sheets import MAX_HEIGHT, Quote, picture, sheets
-from tests.server.serving import FORMULARY, ask, fill, refused
+from tests.server.serving import FORMULARY, ask, fill, in_process, refused
 
 
 def evidence(client, citation, **query):
@@ -179,4 +179,12 @@ def test_a_heading_between_two_cited_passages_is_shown(client):
         key=lambda c: c["passage"],
     )
     text = evidence(client, first | {"passage": first["passage"] - 1}, count=2).json()["text"]
-    assert "\nChildren 2 to 11 years\nGive 10 mg/kg" in text
+    assert "Children 2 to 11 years\nGive 10 mg/kg" in text
+
+
+def test_the_text_around_a_quote_is_under_the_same_conditions(library, tmp_path):
+    text = "# Lumetrazine\n## Dosage\nAdults:\n\nGive 40 mg. Take it with food.\n\nChildren:\n\nGive 5 mg."
+    (tmp_path / "lumetrazine.md").write_text(text)
+    with in_process(fill(library, tmp_path / "lumetrazine.md")) as client:
+        found = evidence(client, cited(client, "Lumetrazine dose for adults")).json()
+    assert (found["text"], found["after"]) == ("Give 40 mg.", "Take it with food.")

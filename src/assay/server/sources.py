@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import count, takewhile
 from typing import Annotated, Any
 from urllib.parse import quote as escape
 
@@ -137,13 +138,15 @@ def source_routes(library: Library) -> APIRouter:
     async def get_passage(
         document: Annotated[str, Path(description="From a citation.")],
         passage: Annotated[int, Path(ge=0, description="From the same citation.")],
-        count: Annotated[int, Query(ge=1, le=MAX_RUN, description="Take up to this many passages.")] = 1,
+        most: Annotated[
+            int, Query(alias="count", ge=1, le=MAX_RUN, description="Take up to this many passages.")
+        ] = 1,
         quote: Annotated[
             str, Query(max_length=MAX_QUOTE, description="Mark only this part of a passage.")
         ] = "",
     ) -> Excerpt:
         revision, evidence, quotes = await run_in_threadpool(
-            lambda: _cited(library.engine, document, passage, count, quote)
+            lambda: _cited(library.engine, document, passage, most, quote)
         )
         sheets = await pdfs.sheets(evidence.source_id, revision, quotes) if quotes else []
         return Excerpt(**evidence.model_dump(), sheets=sheets)
@@ -191,24 +194,40 @@ def _checked(source: str) -> str:
 
 
 def _cited(
-    engine: Engine, document: str, first: int, count: int, part: str
+    engine: Engine, document: str, first: int, most: int, part: str
 ) -> tuple[int, Evidence, list[Quote]]:
     snapshot = engine.snapshot()
     try:
         book = snapshot.book(document)
     except Replaced:
         raise Refusal("not_found", _GONE) from None
-    run = range(first, min(first + count, len(book.passages)))
-    start, end = (
-        (engine.evidence(document, run[0]), engine.evidence(document, run[-1])) if run else (None, None)
-    )
-    if not start or not end:
+    run = range(first, min(first + most, len(book.passages)))
+    evidence = engine.evidence(document, first) if run else None
+    if not evidence:
         raise Refusal("not_found", _GONE)
-    # A heading within the run must stand there, or a dose would seem to be under the first one's.
-    lines = ((_headings(book, n) if n > first else "", book.passages[n].text) for n in run)
-    text = "\n".join(line for pair in lines for line in pair if line)
-    evidence = start.model_copy(update={"text": text, "after": end.after})
-    return snapshot.revision, evidence, quotes_of(book, run, part)
+    lines = ((_new_context(book, n) if n > first else "", book.passages[n].text) for n in run)
+    texts = {
+        "before": "\n".join(reversed(_neighbours(book, first, -1))),
+        "text": "\n".join(line for pair in lines for line in pair if line),
+        "after": "\n".join(_neighbours(book, run[-1], 1)),
+    }
+    return snapshot.revision, evidence.model_copy(update=texts), quotes_of(book, run, part)
+
+
+def _neighbours(book: Book, index: int, step: int) -> list[str]:
+    """Only as far as the same conditions hold. Further on, a dose would seem to stand under them too."""
+    cited = book.passages[index]
+    parent = book.parents[cited.parent].passages
+    others = (book.passages[n] for n in takewhile(parent.__contains__, count(index + step, step)))
+    return [other.text for other in takewhile(lambda other: other.context == cited.context, others)]
+
+
+def _new_context(book: Book, index: int) -> str:
+    """Within a run of passages. Where a condition has ended, the whole path is said again."""
+    passage, previous = book.passages[index], book.passages[index - 1]
+    has_ended = passage.section != previous.section or not set(previous.context) <= set(passage.context)
+    path = (book.sections[passage.section], *passage.context)
+    return " \u203a ".join(path) if has_ended else _headings(book, index)
 
 
 def quotes_of(book: Book, run: range, part: str = "") -> list[Quote]:
