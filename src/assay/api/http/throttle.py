@@ -1,13 +1,26 @@
-"""How many requests may be in flight: fewer while the server slows down or refuses, then more again."""
+"""Which requests may be in flight together: fewer while the server slows down or refuses, then more again."""
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 SMOOTHING = 0.1
 SLOWDOWN = 4  # times the best latency so far
 SLACK = 0.2  # seconds that count as no slowdown, however fast the server was
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """The kinds of resource that a request writes. A read has none."""
+
+    kinds: frozenset[Hashable] = frozenset()
+    deletes: bool = False
+
+    def may_deadlock(self, other: "Footprint") -> bool:
+        """A delete tends to take its locks in the opposite order to the write that it undoes."""
+        return self.deletes != other.deletes and not self.kinds.isdisjoint(other.kinds)
 
 
 class Throttle:
@@ -15,7 +28,8 @@ class Throttle:
         self.most, self.limit = most, float(most)
         self.extra = 0  # for requests that are meant to overlap
         self._changed = threading.Condition(threading.Lock())
-        self._booked = self._flying = self._since_cut = 0
+        self._flying: list[Footprint] = []
+        self._booked = self._since_cut = 0
         self._latency, self._best = 0.0, math.inf
 
     def book(self) -> None:
@@ -24,15 +38,19 @@ class Throttle:
             self._booked += 1
 
     @contextmanager
-    def slot(self) -> Iterator[None]:
+    def slot(self, footprint: Footprint) -> Iterator[None]:
+        def has_room() -> bool:
+            is_full = len(self._flying) >= int(self.limit) + self.extra
+            return not is_full and not any(map(footprint.may_deadlock, self._flying))
+
         with self._changed:
-            self._changed.wait_for(lambda: self._flying < int(self.limit) + self.extra)
-            self._flying += 1
+            self._changed.wait_for(has_room)
+            self._flying.append(footprint)
         try:
             yield
         finally:
             with self._changed:
-                self._flying -= 1
+                self._flying.remove(footprint)
                 self._booked -= 1
                 self._changed.notify_all()
 

@@ -3,19 +3,22 @@
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from assay.api.http.throttle import Throttle
+from assay.api.http.throttle import Footprint, Throttle
 from assay.api.http.turns import Turn, Turns
 
 LOOKAHEAD = 400  # waiting tasks among which one that is free to start is sought
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_NO_WRITE = Footprint()
+_FOOTPRINT = ContextVar("footprint", default=_NO_WRITE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +102,15 @@ class Workers:
             self._alone = was_alone
 
     @contextmanager
+    def writing(self, footprint: Footprint) -> Iterator[None]:
+        """The requests of the body wait for those in flight that could deadlock with them."""
+        token = _FOOTPRINT.set(footprint)
+        try:
+            yield
+        finally:
+            _FOOTPRINT.reset(token)
+
+    @contextmanager
     def in_flight(self) -> Iterator[None]:
         """The body runs beside other tasks, so it must touch nothing that they share."""
         if not self._threads or self._alone:
@@ -107,7 +119,7 @@ class Workers:
         if self._failure:
             raise self._failure
         self.throttle.book()
-        with self._turns.away(keeps_place=True), self.throttle.slot():
+        with self._turns.away(keeps_place=True), self.throttle.slot(_FOOTPRINT.get()):
             yield
 
     def asleep(self) -> AbstractContextManager[None]:

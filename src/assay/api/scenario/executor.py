@@ -7,6 +7,7 @@ from assay.api.http.exchange import Exchange
 from assay.api.http.workers import Workers
 from assay.api.plan import Step
 from assay.api.safety.guard import Guard
+from assay.api.scenario.footprints import footprints
 from assay.api.state.learning import Learner
 from assay.api.state.progress import Attempt, Draft, Progresses
 from assay.api.state.store import Account, Instance
@@ -25,6 +26,7 @@ class Executor:
     ) -> None:
         self._channel, self._learner, self._guard = channel, learner, guard
         self._progress, self._accounts, self._workers = progress, accounts, workers
+        self._footprints = footprints(list(progress))
 
     def attempt(
         self, step: Step, draft: Draft, account: Account | None = None, *, counts: bool = True
@@ -49,7 +51,8 @@ class Executor:
                 draft, refusal=clearance.refusal, blamed=clearance.blamed, instead=clearance.instead
             )
         try:
-            exchange = self._channel.send(step, draft.request, account)
+            with self._workers.writing(self._footprints[step]):
+                exchange = self._channel.send(step, draft.request, account)
         except Stop:
             if not self._channel.may_have_worked(draft.request):
                 self._guard.unsent(clearance)
