@@ -4,6 +4,7 @@ import itertools
 import threading
 import time
 from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
 
 from tests.small_servers import serving
 from tests.small_specs import integer, listing, operation, query, record, spec_of, text
@@ -18,10 +19,12 @@ FIELDS = {
     "signed": SWITCH,
     "binding": text(enum=["paper", "cloth", "leather"]),
     "keywords": listing(text()),
+    "due": text(format="date-time"),
 }
 TYPES = {"string": str, "integer": int, "boolean": bool, "array": list}
 DEFAULTS = {"summary": "", "page_count": 1, "price": 1, "signed": False, "binding": "paper", "keywords": []}
-BOOK = record(id=integer(), created=text(format="date-time"), sales=integer(readOnly=True), **FIELDS)
+FIXED = {"series": text()}  # which a PATCH does not take
+BOOK = record(id=integer(), created=text(format="date-time"), sales=integer(readOnly=True), **FIELDS, **FIXED)
 BOOK_REF, NEW_REF = ({"$ref": f"#/components/schemas/{name}"} for name in ("Book", "NewBook"))
 IF_MATCH = {"name": "If-Match", "in": "header", "schema": text()}
 SEARCH = (
@@ -46,7 +49,7 @@ def described():
         "DELETE /books/{id}": done,
     }
     secured = {label: entry | {"security": [{"key": []}]} for label, entry in operations.items()}
-    schemas = {"Book": BOOK, "NewBook": record(**FIELDS) | {"required": ["title"]}}
+    schemas = {"Book": BOOK, "NewBook": record(**FIELDS, **FIXED) | {"required": ["title"]}}
     return spec_of(secured, schemas=schemas, securitySchemes={"key": {"type": "http", "scheme": "bearer"}})
 
 
@@ -71,7 +74,7 @@ class Books:
             form = request.json if isinstance(request.json, dict) else {"title": None}
             if self.has("partial_refusal") and key and isinstance(form.get("summary"), str):
                 self.rows[key]["summary"] = form["summary"]
-            if not all(is_valid(name, value) for name, value in form.items() if name in FIELDS):
+            if not all(is_valid(name, value) for name, value in form.items() if name in FIELDS | FIXED):
                 return 422, {}
             if request.method != "PATCH" and "title" not in form:
                 return 422, {}
@@ -79,7 +82,7 @@ class Books:
                 return 500, {}
             kept = {
                 name: form[name]
-                for name in (*FIELDS, *["sales"] * self.has("mass_assignment"))
+                for name in (*FIELDS, *FIXED, *["sales"] * self.has("mass_assignment"))
                 if name in form
             }
             return self.update(request, key, kept) if key else self.create(kept)
@@ -91,8 +94,11 @@ class Books:
             time.sleep(0.01)
             self.lock.acquire()
 
+    def is_taken(self, title, but=None):
+        return any(row["title"] == title for key, row in self.rows.items() if key != but)
+
     def create(self, form):
-        if any(row["title"] == form["title"] for row in self.rows.values()):
+        if self.is_taken(form["title"]):
             return 409, {}
         self.pause("unique_race")
         key = next(self.ids)
@@ -119,6 +125,18 @@ class Books:
             form["keywords"] = form["keywords"][:1]
         if request.method == "PATCH" and self.has("zero_not_saved") and form.get("price") == 0:
             del form["price"]
+        if request.method == "PATCH" and self.has("wipes_series"):
+            form["series"] = ""
+        if self.has("latin_column") and "summary" in form:
+            form["summary"] = form["summary"].encode("latin-1", "replace").decode("latin-1")
+        if self.has("shifts_time") and "due" in form:
+            with suppress(ValueError, OverflowError):
+                form["due"] = (datetime.fromisoformat(form["due"]) - timedelta(hours=1)).isoformat()
+        if self.has("due_at_midnight") and "due" in form:
+            form["due"] = form["due"][:10] + "T00:00:00Z"
+        if self.is_taken(form.get("title"), key):
+            self.rows[key] |= form | {"title": row["title"]} if self.has("saves_before_conflict") else {}
+            return 409, {}
         if self.has("short_column") and "summary" in form:
             form["summary"] = form["summary"][:100]
         self.rows[key] = row | (DEFAULTS if request.method == "PUT" else {}) | form
@@ -147,13 +165,13 @@ class Books:
             return 500, {}
         if "binding" in asked:
             rows = [row for row in rows if row["binding"] == asked["binding"]]
-        if asked.get("min_price", "").isdecimal():
+        if asked.get("min_price", "").isdecimal() and not (self.has("one_filter") and "binding" in asked):
             rows = [
                 row for row in rows if row["price"] >= int(asked["min_price"]) + self.has("strict_minimum")
             ]
         if "since" in asked and not self.has("ignores_since"):
             rows = [row for row in rows if row["created"] >= asked["since"]]
-        if "signed" in asked:
+        if "signed" in asked and (asked["signed"] == "true" or not self.has("false_is_no_filter")):
             rows = [
                 row for row in rows if row["signed"] == (asked["signed"] == "true" or self.has("truthy_text"))
             ]
@@ -179,7 +197,7 @@ class Books:
 
 
 def is_valid(name, value):
-    schema = FIELDS[name]
+    schema = (FIELDS | FIXED)[name]
     if type(value) is not TYPES[schema["type"]] or value not in schema.get("enum", [value]):
         return False
     if isinstance(value, list):

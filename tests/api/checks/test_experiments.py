@@ -38,13 +38,19 @@ FAULTS = {
     "stale_index": ("bug", "views_agree", "GET /books"),
     "zero_not_saved": ("bug", "reads_back", f"PATCH {BOOK}"),
     "short_column": ("bug", "reads_back", f"PATCH {BOOK}"),
+    "latin_column": ("bug", "reads_back", f"PATCH {BOOK}"),
+    "shifts_time": ("warning", "reads_back", f"PATCH {BOOK}"),
+    "wipes_series": ("bug", "patch_leaves_the_rest", f"PATCH {BOOK}"),
+    "saves_before_conflict": ("bug", "refusal_changes_nothing", f"PATCH {BOOK}"),
+    "false_is_no_filter": ("warning", "filter_holds", "GET /books"),
+    "one_filter": ("warning", "filter_holds", "GET /books"),
 }
 RACES = {
     "unique_race": ("bug", "unique_keys_hold", "POST /books"),
     "lost_update": ("bug", "no_lost_update", f"PATCH {BOOK}"),
 }
 HABITS = [
-    ("fixed_binding", "price_needs_switch", "counts_reads", "signed_first"),
+    ("fixed_binding", "price_needs_switch", "counts_reads", "signed_first", "due_at_midnight"),
     ("silent_stranger", "short_rows", "clamps_pages", "pages_from_zero"),
 ]
 

@@ -73,7 +73,7 @@ class Combinations:
     def _all_at_once(self, step: Step) -> None:
         context = self._context
         target = context.target(step)
-        options = choices(context, step, target, self._inputs(step))
+        options = choices(context, step, target, self._inputs(step), candidates=1)
         context.send(step, target, applied(context.template(step), (known[0] for known in options.values())))
 
     def _cover_inputs(self, step: Step) -> None:

@@ -5,204 +5,130 @@ that no item can match, which needs no knowledge of the field that it looks at.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import combinations, islice
 from typing import Any
 
+from assay.api.checks.filter_inputs import SEARCHES, Filter, filters_of
 from assay.api.checks.injection import check_injection
 from assay.api.checks.listing import Listing
 from assay.api.checks.paging import total_fault
-from assay.api.checks.sorting import DIRECTION_INPUTS
-from assay.api.checks.views import SORT_INPUTS, Page
+from assay.api.checks.views import Page
 from assay.api.generate.values import fits
-from assay.api.http.references import answered
+from assay.api.http.references import answered, plain
 from assay.api.oracles.faults import Fault, Kind
 from assay.api.oracles.formats import moment
 from assay.api.oracles.list_expectations import (
     Differs,
     Filtered,
     HasAllMatching,
-    Relation,
     lets_through,
     values_in,
 )
-from assay.api.oracles.requests import EVERYTHING, NOT_FILTERS, STARTS, WIDENS, WINDOW
+from assay.api.oracles.requests import EVERYTHING, WIDENS
 from assay.api.oracles.wording import FILTER, phrase
 from assay.api.plan import Input
 from assay.api.plan.described import suggested
-from assay.api.plan.fields import is_id, is_name
+from assay.api.plan.fields import is_name
 from assay.api.plan.inputs import element
 from assay.api.plan.records import Path
-from assay.api.plan.words import canonical, singular, split, squash, vocabulary
-from assay.api.state.resources import kind_of
+from assay.api.plan.words import squash
 
 CHECK = "filter_holds"
 MAX_FILTERS = 40  # of one list
 MAX_VALUES = 3  # of a filter that lists its values
+MAX_PAIRS = 6
 YEARS_AWAY = 3
 
-_SEARCHES = ("q", "query", "search", "keyword", "keywords", "term", "searchterm", "searchtext")
-_HOLDERS = vocabulary("filter filters where criteria")
-_RELATIONS: dict[str, Relation] = {
-    **dict.fromkeys(("eq", "equals", "exact", "in", "any", "all"), "=="),
-    **dict.fromkeys(("ne", "neq", "not", "nin"), "!="),
-    **dict.fromkeys(("like", "ilike", "contains", "icontains", "startswith", "prefix"), "contains"),
-    **{word: ">" if relation == ">=" else "<" for word, relation in WINDOW.items()},
-    **dict.fromkeys(("min", "gte"), ">="),
-    **dict.fromkeys(("max", "lte"), "<="),
-}
-_NAMING = ("name", "login", "username", "slug", "title", "id")
 _EXCLUSIVE = phrase(r"\b(?:exclusive|strictly|above|below|(?:more|greater|less|fewer) than(?! or))\b")
 _INCLUSIVE = phrase(r"\b(?:inclusive|on or (?:after|before))\b")
+_ONLY_WHEN_ON = phrase(r"\bonly\b|\b(?:if|when) (?:set|true|enabled)\b")
 _DROPS_UNKNOWN = phrase(r"\b(?:discarded|ignored|otherwise|defaults? to)\b")
 
 
-def _is_window(relation: Relation | None) -> bool:
-    return relation is not None and relation[0] in "<>"
-
-
-@dataclass(frozen=True)
-class _Filter:
-    item: Input
-    relation: Relation | None  # that its name states
-    field: Path | None  # None if its name matches none
-
-    @property
-    def is_window(self) -> bool:
-        return _is_window(self.relation)
-
-    @property
-    def test(self) -> Relation:
-        schema = element(self.item.schema)
-        is_text = schema.type == "string" and not (schema.enum or schema.format or is_id(self.item.leaf))
-        return self.relation or ("contains" if is_text else "==")
-
-
-def has_filters(listing: Listing) -> bool:
-    return bool(listing.input(*_SEARCHES)) or any(_is_filter(listing, item) for item in listing.inputs)
-
-
-def _is_filter(listing: Listing, item: Input) -> bool:
-    """As far as its name and description tell."""
-    plumbing = (listing.size, listing.offset, listing.number, listing.cursor)
-    is_other = (
-        squash(item.leaf) in (*SORT_INPUTS, *DIRECTION_INPUTS, *_SEARCHES)
-        or " ".join(_words(listing, item)) in NOT_FILTERS
-    )
-    shapes = WIDENS.search(item.description) and not FILTER.search(item.description)
-    narrows = not shapes and not STARTS.search(item.description) and not item.schema.get("deprecated")
-    return narrows and not is_other and item not in plumbing
-
-
-def _own_path(listing: Listing, item: Input) -> Path:
-    """Without the objects that only hold the filters, or are named for what the list holds."""
-    path, kind = item.path, kind_of(listing.step)
-    while len(path) > 1 and (path[0].lower() in _HOLDERS or canonical(split(path[0]))[-2:] == kind[-2:]):
-        path = path[1:]
-    return path
-
-
-def _words(listing: Listing, item: Input) -> list[str]:
-    return [word for name in _own_path(listing, item) for word in split(name)]
-
-
 def check_filters(listing: Listing, whole: Page) -> None:
-    for rule in list(_filters(listing, whole))[:MAX_FILTERS]:
-        fault, has_split = _check_splitting(listing, whole, rule) if rule.field else (None, False)
-        if not fault and not has_split:
+    holding: dict[Filter, Any] = {}
+    for rule in islice(filters_of(listing, whole), MAX_FILTERS):
+        fault, splitting = _check_splitting(listing, whole, rule) if rule.field else (None, None)
+        if not fault and splitting is None:
             fault = _check_impossible(listing, whole, rule)
-        listing.report(fault or _check_switched_off(listing, whole, rule))
-    search = listing.input(*_SEARCHES)
+        elif not fault:
+            holding[rule] = splitting
+        listing.report(fault or _check_switched_off(listing, whole, rule, works=rule in holding))
+    _check_pairs(listing, whole, holding)
+    search = listing.input(*SEARCHES)
     if search and search.schema.type == "string" and not search.schema.enum:
         _check_search(listing, whole, search)
 
 
-def _filters(listing: Listing, whole: Page) -> Iterator[_Filter]:
-    fields = _fields(whole.items)
-    for item in listing.inputs:
-        if _is_filter(listing, item) and (words := _words(listing, item)):
-            relation, stem = _parsed(words, fields)
-            field = _field_named(stem, fields, item, is_window=_is_window(relation))
-            # Deeper inputs, and those under another noun, look at related records that the rows do not show.
-            if field or len(_own_path(listing, item)) == 1:
-                yield _Filter(item, relation, field)
-
-
-def _fields(rows: Sequence[dict[str, Any]]) -> dict[str, Path]:
-    """By their letters: `ownerid` for owner.id, and `labelsname` for the name of each of the labels."""
-    found: dict[str, Path] = {}
-    for row in rows:
-        for name, value in row.items():
-            inner = value[0] if isinstance(value, list) and value else value
-            if isinstance(inner, dict):
-                for holder in (squash(name), singular(squash(name))):
-                    found |= {
-                        holder + squash(key): (name, key)
-                        for key in inner
-                        if holder + squash(key) not in found
-                    }
-            elif inner not in (None, []):
-                found[squash(name)] = (name,)
-    return found
-
-
-def _parsed(words: list[str], fields: dict[str, Path]) -> tuple[Relation | None, str]:
-    """`min_price` and `price__gte` are ">=" and price."""
-    if "".join(words) in fields:
-        return None, "".join(words)
-    if words[-2:-1] == ["not"] and _RELATIONS.get(words[-1]) == "==":
-        return "!=", "".join(words[:-2])
-    if words[-1] in _RELATIONS and (len(words) > 1 or words[-1] in WINDOW):
-        return _RELATIONS[words[-1]], "".join(words[:-1])
-    if words[0] in WINDOW or words[0] == "not":
-        return _RELATIONS[words[0]], "".join(words[1:])
-    return None, "".join(words)
-
-
-def _field_named(stem: str, fields: dict[str, Path], item: Input, *, is_window: bool) -> Path | None:
-    kind = element(item.schema).type
-    names = [stem, singular(stem), f"{stem}s", stem.removeprefix("is")]
-    if is_window:
-        names += [stem + ending for ending in ("at", "on", "date", "time")]
-    elif kind == "boolean":
-        names.append(f"is{stem}")
-    else:
-        names += [stem + key for key in (("id",) if kind == "integer" else _NAMING)]
-    return next((fields[name] for name in names if name in fields), None) if stem else None
-
-
-def _check_splitting(listing: Listing, whole: Page, rule: _Filter) -> tuple[Fault | None, bool]:
-    """Also whether there was a value to try."""
-    assert rule.field
-    item, has_split = rule.item, False
+def _check_splitting(listing: Listing, whole: Page, rule: Filter) -> tuple[Fault | None, Any]:
+    """Also the first value that ruled some item out, if there was one to try."""
+    item, splitting = rule.item, None
     for value, splits in _values(whole, rule, listing.context.names.token):
         asked = {item: value}
         if not (page := listing.narrowed(asked)):
             continue
-        has_split |= splits
+        if splits and splitting is None:
+            splitting = value
         fault = _lets_in(listing, whole, page, rule, value) or _leaves_out(listing, whole, page, rule, value)
         if fault:
-            return fault, True
+            return fault, splitting
         if rule.test != "!=" and page.items and not page.continues and not page.repeats(whole):
             _check_filtered_total(listing, whole, page, asked)
         if rule.test in ("==", "contains") and page.items and splits:
             check_injection(listing, item, value, page)
-    return None, has_split
+    return None, splitting
 
 
-def _check_switched_off(listing: Listing, whole: Page, rule: _Filter) -> Fault | None:
-    """`false` may mean "do not filter", but not "true"."""
+def _check_switched_off(listing: Listing, whole: Page, rule: Filter, *, works: bool) -> Fault | None:
+    """`false` may mean "do not filter", but not "true". `works`: it filters when it is true."""
     item = rule.item
-    if element(item.schema).type != "boolean" or not rule.field or WIDENS.search(item.description):
+    is_switch = element(item.schema).type == "boolean" and not WIDENS.search(item.description)
+    if not is_switch or not rule.field or rule.test != "==" or not (page := listing.narrowed({item: False})):
         return None
-    page = listing.narrowed({item: False})
-    if not page or len(page.items) >= len(whole.items) or rule.test != "==":
+    if len(page.items) < len(whole.items):
+        return _lets_in(listing, whole, page, rule, False) or _leaves_out(listing, whole, page, rule, False)
+    if not works or item.schema.get("default") is False or _ONLY_WHEN_ON.search(item.description):
         return None
-    return _lets_in(listing, whole, page, rule, False) or _leaves_out(listing, whole, page, rule, False)
+    title = f"ignores its {item.name} filter when it is false"
+    expect = Filtered(page.path, rule.field, "==", False, whole.exchange)
+    return listing.fault(CHECK, item, title, page, expect, asked={item: False}, kind="warning")
 
 
-def _values(whole: Page, rule: _Filter, token: str) -> list[tuple[Any, bool]]:
+def _check_pairs(listing: Listing, whole: Page, holding: dict[Filter, Any]) -> None:
+    """Each of these holds alone, with its value. A second filter must not take the place of the first."""
+
+    def passing(rule: Filter) -> set[int]:
+        columns = (values_in(row, rule.field or ()) for row in whole.items)
+        return {
+            n for n, column in enumerate(columns) if lets_through(rule.test, column, plain(holding[rule]))
+        }
+
+    def are_independent(first: Filter, second: Filter) -> bool:
+        """Each lets through an item that the other rules out, so losing either would show."""
+        return bool(rows[first] - rows[second] and rows[second] - rows[first])
+
+    # Text may be searched in other fields too.
+    rows = {rule: passing(rule) for rule in holding if rule.test != "contains"}
+    for pair in islice((pair for pair in combinations(rows, 2) if are_independent(*pair)), MAX_PAIRS):
+        asked = {rule.item: holding[rule] for rule in pair}
+        page = listing.narrowed(asked)
+        faults = [_beside(listing, whole, page, rule, asked) for rule in pair] if page else []
+        if faults.count(None) == 1:  # If neither holds, the server offers what matches either.
+            listing.report(next(filter(None, faults)))
+
+
+def _beside(listing: Listing, whole: Page, page: Page, rule: Filter, asked: dict[Input, Any]) -> Fault | None:
+    assert rule.field
+    other = next(item for item in asked if item is not rule.item)
+    has_precedence = other.leaf in rule.item.description or rule.item.leaf in other.description
+    title = f"ignores its {rule.item.name} filter beside {other.name}"
+    expect = Filtered(page.path, rule.field, rule.test, asked[rule.item], whole.exchange)
+    fault = listing.fault(CHECK, rule.item, title, page, expect, asked=asked, kind="warning")
+    return None if has_precedence else fault
+
+
+def _values(whole: Page, rule: Filter, token: str) -> list[tuple[Any, bool]]:
     """Values to filter by, each with whether it rules some item out. Those that do come first."""
     assert rule.field
     schema = element(rule.item.schema)
@@ -234,7 +160,7 @@ def _source(whole: Page, row: int, field: Path) -> Any:
     return None if isinstance(reference.value, list) or reference.value is None else reference
 
 
-def _lets_in(listing: Listing, whole: Page, page: Page, rule: _Filter, value: Any) -> Fault | None:
+def _lets_in(listing: Listing, whole: Page, page: Page, rule: Filter, value: Any) -> Fault | None:
     assert rule.field
     item, is_ignored = rule.item, page.repeats(whole)
     # A switch may add to a list rather than narrow it, and text may be searched in other fields too.
@@ -253,7 +179,7 @@ def _lets_in(listing: Listing, whole: Page, page: Page, rule: _Filter, value: An
     return listing.fault(CHECK, item, title, page, expect, asked={item: value}, kind=kind)
 
 
-def _leaves_out(listing: Listing, whole: Page, page: Page, rule: _Filter, value: Any) -> Fault | None:
+def _leaves_out(listing: Listing, whole: Page, page: Page, rule: Filter, value: Any) -> Fault | None:
     assert rule.field
     if not whole.key or not (page.whole or (not page.continues and len(page.items) < len(whole.items))):
         return None
@@ -276,7 +202,7 @@ def _check_filtered_total(listing: Listing, whole: Page, page: Page, asked: dict
         listing.report(total_fault(listing, page, [page], title, asked, "warning"))
 
 
-def _check_impossible(listing: Listing, whole: Page, rule: _Filter) -> Fault | None:
+def _check_impossible(listing: Listing, whole: Page, rule: Filter) -> Fault | None:
     """A value that nothing matches must not give the whole list."""
     item, fault = rule.item, None
     values = _impossible(listing, whole, rule)
@@ -300,7 +226,7 @@ def _is_time(item: Input) -> bool:
     return element(item.schema).format in ("date", "date-time")
 
 
-def _impossible(listing: Listing, whole: Page, rule: _Filter) -> list[Any]:
+def _impossible(listing: Listing, whole: Page, rule: Filter) -> list[Any]:
     """For a time that may be either bound, one on each side."""
     item, schema, names = rule.item, element(rule.item.schema), listing.context.names
     plain = [value for row in whole.items for value in row.values()]

@@ -7,7 +7,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from assay.api.checks.context import Context, NotRun, Probe
-from assay.api.checks.filters import check_filters, has_filters
+from assay.api.checks.filter_inputs import has_filters
+from assay.api.checks.filters import check_filters
 from assay.api.checks.listing import Listing
 from assay.api.checks.paging import Paging, check_total
 from assay.api.checks.populations import Population, Populations

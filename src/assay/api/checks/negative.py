@@ -90,7 +90,7 @@ class Negative:
         for course in self._courses:
             step = course.step
             is_left_out = (poisons or writes_only) if step.role is Role.READ else reads_only
-            if not is_left_out and self._due(course, poisons=poisons):
+            if not is_left_out and any(self._due(course, poisons=poisons)):
                 lease = frozenset() if step.role is Role.READ else collection_of(step)
                 lease |= {tuple(literals(step.shape)[:1])} if poisons else set()
                 yield Probe(CHECK, step, partial(self._run, course, size, poisons=poisons), lease)
@@ -134,13 +134,13 @@ class Negative:
             tried.update([trial.item, trial.mutation.name])
         return sorted(trials, key=promise.__getitem__, reverse=True)[: int(min(size, len(trials)))]
 
-    def _due(self, course: _Course, *, poisons: bool) -> list[Trial]:
+    def _due(self, course: _Course, *, poisons: bool) -> Iterator[Trial]:
         stores = course.step.role is not Role.READ
         of_kind = (trial for trial in course.trials if poisons == (trial.mutation.poisons and stores))
-        return [trial for trial in of_kind if self._is_open(course.step, trial)]
+        return (trial for trial in of_kind if self._is_open(course.step, trial))
 
     def _run(self, course: _Course, size: float, *, poisons: bool) -> None:
-        step, due = course.step, self._due(course, poisons=poisons)
+        step, due = course.step, list(self._due(course, poisons=poisons))
         with Subjects(self._context, step) as subjects:
             for trial in self._best(course, size, due):
                 if trial in course.trials and self._is_open(step, trial):

@@ -22,7 +22,7 @@ from assay.api.http.exchange import Exchange
 from assay.api.http.references import sent as sent_in
 from assay.api.oracles.faults import Fault, Kind
 from assay.api.oracles.predicates import show
-from assay.api.oracles.record_expectations import Keeps, differ, keeps, value_at
+from assay.api.oracles.record_expectations import Keeps, differ, is_shifted, keeps, value_at
 from assay.api.oracles.requests import EVERYTHING
 from assay.api.oracles.wording import says_of
 from assay.api.plan import Input, Step
@@ -122,22 +122,36 @@ def written(attempt: Attempt, view: View) -> Iterator[tuple[Path, Path, Sent]]:
 
 
 class _Case(IntEnum):
-    """A field that takes a value may still not go back to false, or keep only the start of a long one."""
+    """A field that takes a value may still not go back to false, or keep only a short one, or only ASCII."""
 
     OFF = 0
     LARGE = 1
-    SET = 2
+    NON_ASCII = 2
+    SET = 3
 
 
 def _case(value: Any) -> _Case:
-    is_large = (
-        len(value) > (1 if isinstance(value, list) else SHORT) if isinstance(value, list | str) else False
-    )
-    return _Case.LARGE if is_large else _Case.SET if value else _Case.OFF
+    if isinstance(value, list | str) and len(value) > (1 if isinstance(value, list) else SHORT):
+        return _Case.LARGE
+    if isinstance(value, str) and not value.isascii():
+        return _Case.NON_ASCII
+    return _Case.SET if value else _Case.OFF
+
+
+def _when(value: Any) -> str:
+    large = "it is long" if isinstance(value, str) else "it has several items"
+    return {_Case.LARGE: large, _Case.NON_ASCII: "it is not ASCII"}.get(_case(value), f"it is {show(value)}")
 
 
 def _is_cut(sent: Any, kept: Any) -> bool:
     return _case(sent) is _Case.LARGE and type(kept) is type(sent) and kept == sent[: len(kept)]
+
+
+def _is_misencoded(sent: Any, kept: Any) -> bool:
+    """Letters have become question marks, or the bytes of UTF-8 have been read as Latin-1."""
+    if _case(sent) is not _Case.NON_ASCII or not isinstance(kept, str):
+        return False
+    return not set("?\ufffd").isdisjoint(set(kept) - set(sent)) or kept == sent.encode().decode("latin-1")
 
 
 @dataclass(frozen=True)
@@ -208,7 +222,8 @@ class Saving:
             return  # They may be instructions, and not the items themselves.
         if value == [] and kept != was:
             return  # It may keep an item of its own, such as the owner among the members.
-        if echoed or kept == was or not kept or _is_cut(value, kept) or self._is_garbled(value, kept, said):
+        is_altered = _is_cut(value, kept) or is_shifted(value, kept) or _is_misencoded(value, kept)
+        if echoed or kept == was or not kept or is_altered or self._is_garbled(value, kept, said):
             self._missed[writer][miss.path, _case(value)] = replace(miss, echoed=echoed)
 
     def _note_holder(self, writer: Step, attempt: Attempt, miss: _Miss) -> None:
@@ -324,9 +339,7 @@ class Saving:
         told = ", and the answer showed it" if miss.echoed else ""
         kept = "none" if miss.kept is None else show(miss.kept)
         saves_some = (miss.path, _Case.SET) in self._saved[writer]
-        large = " when it is long" if isinstance(miss.sent.value, str) else " when it has several items"
-        when = large if miss.sent.value else f" when it is {show(miss.sent.value)}"
-        title = f"{label} does not save {name}" + when * saves_some
+        title = f"{label} does not save {name}" + f" when {_when(miss.sent.value)}" * saves_some
         return Fault(
             CHECK,
             kind,

@@ -14,7 +14,7 @@ from assay.api.http.error_parser import parse_errors
 from assay.api.oracles.formats import moment
 from assay.api.oracles.predicates import is_number
 from assay.api.plan import Input, Role, Step
-from assay.api.plan.fields import is_id, last_word
+from assay.api.plan.fields import PROSE, is_id, is_name, last_word
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.words import split, squash
 from assay.api.state.addressing import Target
@@ -28,6 +28,7 @@ MAX_LISTED = 40  # values of one enum
 MAX_SIFTING = 60  # requests to find what one group of inputs is refused for
 
 _AMOUNTS = (35, 9, 100, 12)  # in another order as text
+_NON_ASCII = "Việt 日本"
 _DAYS_LATER = (40, 2, 300, 11)
 
 
@@ -86,21 +87,31 @@ def leaf_inputs(context: Context, step: Step) -> list[Input]:
 
 
 def choices(
-    context: Context, step: Step, target: Target, inputs: Sequence[Input], base: Template | None = None
+    context: Context,
+    step: Step,
+    target: Target,
+    inputs: Sequence[Input],
+    base: Template | None = None,
+    candidates: int = CANDIDATES,
 ) -> Choices:
     """For each input its valid values, the likeliest first. An input that has none is left out."""
     found: Choices = {item: [] for item in inputs}
-    base = base or context.template(step)
-    for choice in range(CANDIDATES):
-        draft = context.draft(step, target, applied(base, (Setting(item, None, choice) for item in inputs)))
-        for item, known in found.items() if draft else ():
-            assert draft
+    base, listed = (
+        base or context.template(step),
+        {item: _given_values(context, step, item) for item in inputs},
+    )
+    for choice in range(candidates):
+        wanted = [item for item in inputs if not (listed[item] and found[item])]
+        template = applied(base, (Setting(item, None, choice) for item in wanted))
+        if not wanted or not (draft := context.draft(step, target, template)):
+            continue
+        for item in wanted:
             setting = _drafted(step, draft, item, choice)
-            if setting and all(setting.value != other.value for other in known):
-                known.append(setting)
+            if setting and all(setting.value != other.value for other in found[item]):
+                found[item].append(setting)
     for item, known in found.items():
-        if known and (given := _given_values(context, step, item)):
-            known[:] = [Setting(item, value) for value in given]
+        if known and listed[item]:
+            known[:] = [Setting(item, value) for value in listed[item]]
         if known and step.role is not Role.READ and (pair := _two_items(context, item, known)):
             known.insert(0, pair)
         if known and step.role is not Role.READ and not known[0].refers and not item.schema.enum:
@@ -109,11 +120,14 @@ def choices(
 
 
 def _spread(context: Context, step: Step, item: Input, known: list[Setting]) -> None:
-    """Adds amounts and days enough to tell one order or filter from another, and a fraction to lose."""
+    """Adds amounts and days to tell one order or filter from another, and a fraction or accent to lose."""
     schema, first = item.schema, known[0].value
     if schema.format in ("date", "date-time") and isinstance(first, str) and (start := moment(first)):
         days = (str(date.fromordinal(start.toordinal() + shift)) for shift in _DAYS_LATER)
         known[1:] = [Setting(item, day + first[len(day) :]) for day in days]
+    elif _is_free_prose(context, item, first):
+        if fits(text := f"{context.names.fresh()} {_NON_ASCII}", schema):
+            known.insert(0, Setting(item, text))
     elif is_number(first) and not (context.options.guards(step) and may_be_an_id(item.leaf, schema)):
         low, unit = max(bounds(schema)[0], 0), schema.number("multipleOf")
         near = [*_AMOUNTS, *(int(low) + more for more in _AMOUNTS), *range(int(low) + 1, int(low) + 5)]
@@ -121,6 +135,11 @@ def _spread(context: Context, step: Step, item: Input, known: list[Setting]) -> 
         known[1:1] = [Setting(item, amount) for amount in list(fitting)[: len(_AMOUNTS)]]
         if schema.type == "number" and not unit and fits(first + 0.25, schema):
             known.insert(0, Setting(item, first + 0.25))
+
+
+def _is_free_prose(context: Context, item: Input, drafted: Any) -> bool:
+    is_plain_word = isinstance(drafted, str) and drafted.isalpha() and context.names.marks(drafted)
+    return is_plain_word and last_word(item.leaf) in PROSE and not is_name(item.leaf)
 
 
 def _two_items(context: Context, item: Input, known: Sequence[Setting]) -> Setting | None:

@@ -23,12 +23,16 @@ def probes(context: Context) -> Iterator[Probe]:
                 CHECK, updater, partial(_after_action, context, action, updater), collection_of(updater)
             )
     for updater in whole:
-        if "409" in updater.operation.responses or any(map(_is_called_unique, updater.fields)):
+        if any(map(_may_be_unique, leaf_inputs(context, updater))):
             yield Probe(CHECK, updater, partial(_to_taken_key, context, updater), collection_of(updater))
 
 
 def _is_called_unique(item: Input) -> bool:
     return "unique" in split(item.description)
+
+
+def _may_be_unique(item: Input) -> bool:
+    return _is_called_unique(item) or is_name(item.leaf) or is_identity(item.leaf)
 
 
 def _to_taken_key(context: Context, updater: Step) -> None:
@@ -40,7 +44,7 @@ def _to_taken_key(context: Context, updater: Step) -> None:
         taken = {
             item: rival.reference(item.path[-1:])
             for item in leaf_inputs(context, updater)
-            if _is_called_unique(item) or is_name(item.leaf) or is_identity(item.leaf)
+            if _may_be_unique(item)
             if item.leaf in own_names(rival, context.names) and squash(item.leaf) not in in_address
         }
         for item in sorted(taken, key=lambda item: not _is_called_unique(item))[:1]:

@@ -1,6 +1,7 @@
 """An update saves each field, a PATCH leaves the others alone, and a PUT can be sent twice."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -27,7 +28,7 @@ from assay.api.state.addressing import Target
 from assay.api.state.learning import identity
 from assay.api.state.progress import Attempt
 from assay.api.state.resources import at_item, disrupts, updates
-from assay.api.state.store import LOCATION
+from assay.api.state.store import LOCATION, Instance
 from assay.api.templates import Template
 from assay.openapi.documents import split_pointer
 
@@ -57,8 +58,31 @@ def probes(context: Context, saved: Saving, agreement: Agreement) -> Iterator[Pr
 
 
 def _check_update(context: Context, saved: Saving, agreement: Agreement, step: Step) -> None:
+    if filled := _made_with_other_fields(context, step):
+        with suppress(NotRun):
+            _Updating(context, saved, agreement, step, context.aim(step, filled)).check_the_rest()
+        context.discard(filled)
     with Subjects(context, step) as subjects:
         _Updating(context, saved, agreement, step, subjects.current()).run()
+
+
+def _made_with_other_fields(context: Context, step: Step) -> Instance | None:
+    """For a PATCH, a resource that has the fields which only its create can set."""
+    subject = context.target(step)[-1] if step.operation.method == "PATCH" and at_item(step) else None
+    if not subject or not subject.template or not updates(step):
+        return None
+    creator, patchable = context.resources.step_of[subject.source], {item.leaf for item in step.fields}
+    view = View.of(subject.exchange, subject.kind)
+    inputs = writable(context, creator, view) if view and context.worked([creator]) else []
+    if not (fixed := [item for item in inputs if not item.required and item.leaf not in patchable]):
+        return None
+    target = context.target(creator)
+    firsts = (known[0] for known in choices(context, creator, target, fixed, candidates=1).values())
+    settings = [one for one in firsts if not hinders(one) and not one.refers]
+    attempt = (
+        context.send(creator, target, applied(context.template(creator), settings)) if settings else None
+    )
+    return attempt.made if attempt and attempt.made and attempt.made.owned else None
 
 
 def _patched(patch: Attempt) -> list[Path]:
@@ -132,6 +156,9 @@ class _Updating:
             self._retry(options, [one.item for one in (*renames, *late)])
         if not self._last:
             raise NotRun("no update of a new resource was accepted")
+
+    def check_the_rest(self) -> None:
+        self._context.report(*_as_one(self._step, self._lost_by(self._context.template(self._step))))
 
     def _retry(self, options: Choices, inputs: list[Input]) -> None:
         self._saved.retry(self._step, options, inputs, self._view, self._write)

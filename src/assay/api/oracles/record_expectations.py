@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime, time, timedelta
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -17,6 +18,7 @@ Where = Mapping[str, Any] | None  # picks a row of a list by its other fields
 
 _NO_RECORD = Check.undecided("the answer does not hold the record")
 _SHORTEST_PART = 4  # characters; shorter text stands inside other text by chance
+_WIDEST_ZONE = 14  # hours from UTC
 
 
 def record_at(exchange: Exchange, path: Keys, where: Where) -> Mapping[str, Any] | None:
@@ -73,11 +75,21 @@ def _keeps_plain(sent: Any, kept: Any) -> bool | None:
     if isinstance(sent, str) and isinstance(kept, str):
         if (start := moment(sent)) and (end := moment(kept)):
             # A deadline is often moved to the end of its day, in the server's time zone.
-            return abs(start.toordinal() - end.toordinal()) <= 1
+            return abs(start.toordinal() - end.toordinal()) <= 1 and not is_shifted(sent, kept)
         if (letters := re.sub(r"\W", "", ours)) and letters == re.sub(r"\W", "", theirs):
             return True
     order = compare(sent, kept)
     return None if order is None else order == 0
+
+
+def is_shifted(sent: Any, kept: Any) -> bool:
+    """Both name their time zone and lie whole hours apart, as when a zone is applied twice or lost."""
+    start, end = (moment(text) if isinstance(text, str) else None for text in (sent, kept))
+    if not (isinstance(start, datetime) and isinstance(end, datetime) and start.tzinfo and end.tzinfo):
+        return False
+    hours, rest = divmod(abs(end - start), timedelta(hours=1))
+    is_start_of_day = end.time() == time.min
+    return 0 < hours <= _WIDEST_ZONE and not rest and not is_start_of_day
 
 
 def _all(results: list[bool | None]) -> bool | None:
