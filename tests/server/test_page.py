@@ -297,6 +297,9 @@ def test_a_selected_dose_is_copied_with_the_answers_limits(visit):
     assert answer.locator(".group p").first.inner_text() in copied
     assert "QT interval" in copied
     assert answer.locator(".limitation").inner_text() in copied
+    answer.get_by_text("QT interval").first.select_text()
+    page.keyboard.press("Control+C")
+    assert page.evaluate("navigator.clipboard.readText()") == copied
 
 
 def test_the_evidence_follows_the_answer_in_view(visit):
@@ -327,12 +330,13 @@ def test_choosing_a_regimen_goes_on_from_it_and_the_rest_is_folded(visit):
     table = ask(page, "Velotrazine dose in renal impairment").locator(".regimens")
     expect(table.locator("tbody tr")).to_have_count(3)
     dose = table.locator("tbody td").first
-    expect(dose).to_have_text("Dose: 250 mg; Interval: every 24 hours")
+    expect(dose).to_have_text("250 mg; Interval: every 24 hours")
     expect(dose.locator(".figure").first).to_have_css("white-space", "nowrap")
     dose.select_text()
     page.keyboard.press("Control+C")
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert "Renal impairment in adults\nCreatinine clearance: 30 to 59 mL/min | Dose: 250 mg" in copied
+    assert "Renal impairment in adults\nCreatinine clearance: 30 to 59 mL/min | 250 mg" in copied
+    assert "every 48 hours" not in copied
     expect(last(page).locator("h4").first).to_have_text("Renal impairment in adults")
     table.get_by_role("button", name="10 to 29").click()
     expect(page.locator(".turn")).to_have_count(2)
@@ -387,6 +391,10 @@ def test_page_keys_scroll_the_answers_and_a_reload_keeps_the_place(visit):
     expect(page.locator(".asked")).to_have_count(4)
     assert page.evaluate("scroller.scrollTop") == pytest.approx(place, abs=2)
     expect(page.locator("#question")).to_have_value("half a question")
+    page.locator(".evidence").last.click()
+    expect(page.locator("#evidence mark").first).to_be_visible()
+    page.reload()
+    expect(page.locator("#evidence mark").first).to_be_visible()
 
 
 def test_enter_only_ends_a_word_that_is_being_composed(visit):

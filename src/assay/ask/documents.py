@@ -19,6 +19,7 @@ OUTSIDE_MAIN = "text outside the page's main part"
 HIDDEN = "text that is not shown"
 STRUCK = "struck-out text"
 REPEATED = "text that the source repeats"
+EMPTY_HEADINGS = "headings with no text under them"
 
 # `label` is an emphasised line or a run-in heading, `lead` the sentence that leads in to a list or a table,
 # `band` a row that spans its table, and `note` a footnote that the passage refers to.
@@ -63,8 +64,9 @@ class Emphasis(IntEnum):
 
     HEADING = 0
     BOLD = 1
-    ITALIC = 2  # or underlined
-    NONE = 3
+    UNDERLINED = 2
+    ITALIC = 3
+    NONE = 4
 
 
 class Span(NamedTuple):
@@ -93,6 +95,8 @@ class Block:
     printed: str | None = None
     box: int = 0  # the same for the blocks of one text box or aside, and 0 in the running text
     is_in_order: bool = True  # False where cells or columns may have run together
+    indent: float = 0  # of its first line, in ems
+    size: float = 0  # of a label; greater for one in larger type
 
     @property
     def original(self) -> str:
@@ -127,6 +131,7 @@ class Section:
     kind: str = ""  # the source's own name for its type, where the title may not tell it
     printed: str = ""  # the title as the file has it
     above: tuple[str, ...] = ()  # what headings outside it say of it, such as "Children" above "Dose"
+    notices: tuple[Governor, ...] = ()  # what is said elsewhere in the file, and may hold for its doses
 
 
 @dataclass
@@ -166,10 +171,6 @@ class Extracted:
 class Dropped:
     text: str
     reason: str
-
-    @property
-    def is_visible(self) -> bool:
-        return self.reason in (FURNITURE, STAMPS, NAVIGATION, OUTSIDE_MAIN)
 
 
 Part = Draft | Flow | Skipped | Extracted | Dropped

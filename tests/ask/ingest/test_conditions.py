@@ -27,7 +27,7 @@ def test_indications_inside_a_numbered_section_are_no_drugs(tmp_path):
         text += f"*{illness}*\n\n*Posology*\n\nThe dose is {amount} mg daily.\n\n*Method of administration*\n\nInject slowly.\n\n"
     found = doses(saved(tmp_path, "md", text + "## 4.3 Contraindications\nComa.\n"))
     assert list(found) == ["Alfazine"]
-    assert ("Fen fever in donors", "Posology", "The dose is 10 mg daily.") in found["Alfazine"]
+    assert ("Fen fever in donors (?)", "Posology", "The dose is 10 mg daily.") in found["Alfazine"]
 
 
 def test_a_drug_in_two_chapters_keeps_each_as_its_condition(tmp_path):

@@ -149,10 +149,9 @@ def test_headings_of_one_level_nest_where_one_has_no_text(dosage):
 
 def test_a_header_that_restricts_the_doses_is_said_with_them(tmp_path):
     body = line("Alfazine", 1) + line("Dosage", 2) + line("Give 5 mg.")
-    assert doses(word(tmp_path / "a.docx", body, "Intensive care only"))["Alfazine"][0] == (
-        "Intensive care only",
-    )
-    assert len(doses(word(tmp_path / "a.docx", body, "Do not use after the review date"))["Alfazine"]) == 1
+    for header, notes in ("Intensive care only", 1), ("Do not use after the review date", 0):
+        [passage] = documents(word(tmp_path / "a.docx", body, header))["Alfazine"].passages
+        assert [each.text for each in passage.governors] == [header] * notes
 
 
 @pytest.mark.parametrize(
@@ -442,7 +441,9 @@ def test_numbered_plain_titles(whole):
 )  # fmt: skip
 def test_subheadings_in_text_without_line_breaks(tmp_path, text, context):
     path = write_records(tmp_path / "a.jsonl", ("Alfazine", {"dosage": f"DOSAGE AND ADMINISTRATION {text}"}))
-    assert [g.text for g in documents(path)["Alfazine"].passages[-1].governors if g.sure] == context
+    assert [
+        g.text for g in documents(path)["Alfazine"].passages[-1].governors if g.sure and g.role != "note"
+    ] == context
 
 
 def test_a_products_route_is_that_of_the_form_after_its_name(tmp_path):
@@ -478,7 +479,7 @@ def test_a_last_page_keeps_the_columns_of_the_one_before(tmp_path):
     filler = ["It is taken with a glass of water or milk."] * 9
     last = [(36, 130, "In gout", 10), (36, 142, "Give 9 mg", 10), (36, 154, "It is white.", 10), (304, 130, "In fever", 10), (304, 142, "Give 2 mg", 10)]  # fmt: skip
     found = doses(drawn(tmp_path / "a.pdf", two_columns(filler, filler), last))["Alfazine"]
-    assert " ".join(found[-1]) == "In fever Give 2 mg"
+    assert found[-1] == ("In fever Give 2 mg", "scope")
 
 
 @pytest.mark.parametrize(
@@ -501,7 +502,7 @@ def test_the_peers_of_the_heading_that_names_a_document_are_titles_too(whole):
     found = whole(
         "md", "# Nausea after surgery: a guide\n## First line\n" + drugs.format(4, 50) + "\nOndav is white."
     )
-    assert found["Ondav"] == [("Adults: 4 mg.",)]
+    assert found["Ondav"] == [("First line", "Adults: 4 mg.")]
 
 
 def test_a_row_head_between_two_lines_puts_its_page_in_doubt(tmp_path):

@@ -101,8 +101,8 @@ def test_html_whose_elements_end_what_they_open(tmp_path):
         "<details><summary>Pregnancy</summary><p>5 <font face=Symbol>m</font>g</details><footer>Never exceed 9 mg.</footer></article>"
     )
     assert doses(saved(tmp_path, "a.html", page))["Alfazine"] == [
-        ("Adults", "1 1/2 tablets"),
-        ("Pregnancy", "5 µg"),
+        ("Adults", "Never exceed 9 mg.", "1 1/2 tablets"),
+        ("Pregnancy", "Never exceed 9 mg.", "5 µg"),
         ("Never exceed 9 mg.",),
     ]
 

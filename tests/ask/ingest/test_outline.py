@@ -21,7 +21,7 @@ def passages(dosage, title="Dosage"):
 def paths(dosage):
     """By the first number of milligrams in each passage."""
     return {
-        int(dose[1]): " > ".join(g.text + "?" * (not g.sure) for g in passage.governors)
+        int(dose[1]): " > ".join(g.text + "?" * (not g.sure) for g in passage.governors if g.role != "note")
         for passage in passages(dosage)
         if passage.kind != "quarantined" and (dose := re.search(r"(\d+) mg", passage.text))
     }

@@ -28,7 +28,7 @@ def context_of(pick: Pick, profile: Profile) -> list[str]:
     at = len(context) - bool(pick.passage.cells and context)
     return [
         *context[:at],
-        *(each.text for each in pick.passage.governors if each.role == "note"),
+        *(each.shown for each in pick.passage.governors if each.role == "note"),
         *context[at:],
     ]
 

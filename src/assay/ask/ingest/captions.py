@@ -1,12 +1,11 @@
-"""A table's caption belongs to it, and so does a note right below it."""
+"""A table's caption belongs to it, and so does a restriction right below it."""
 
 import re
 from dataclasses import replace
 from itertools import groupby
 
-from assay.ask.documents import Block, Governor, Note
+from assay.ask.documents import Block, Governor
 from assay.ask.ingest.flattened import TABLE_CAPTION
-from assay.ask.ingest.labels import is_remark
 from assay.ask.readers.typography import RESTRICTS, any_of
 
 MAX_CAPTION = 300  # characters
@@ -33,18 +32,16 @@ def with_captions(blocks: list[Block]) -> list[Block]:
         elif is_captioned and runs[n - 1]:
             runs[n] = _captioned(runs[n], runs[n - 1].pop())
         below = (block for run in runs[n + 1 : n + 2] for block in run if block.kind != "note")
-        runs[n] = _with_note(runs[n], next(below, Block("")))
+        runs[n] = _with_restriction(runs[n], next(below, Block("")))
     return [block for run in runs for block in run]
 
 
-def _with_note(table: list[Block], below: Block) -> list[Block]:
+def _with_restriction(table: list[Block], below: Block) -> list[Block]:
     """What stands right below may be on the table, though no mark says so."""
     if below.kind not in ("text", "label", "item") or len(below.text) > MAX_CAPTION:
         return table
     if _TABLE_ABOVE.search(below.text) and RESTRICTS.search(below.text):
         return [replace(row, above=(Governor("lead", below.text), *row.above)) for row in table]
-    if _TABLE_ABOVE.search(below.text) or is_remark(below.text):
-        return [replace(row, notes=(*row.notes, Note("", below.text))) for row in table]
     return table
 
 

@@ -2,9 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import groupby
 
 from assay.ask.answers import Language
 from assay.ask.documents import LAYOUT, REPEATED, Block, Emphasis, Kind, Section
@@ -20,22 +17,22 @@ from assay.ask.ingest.labels import (
     is_announcing,
     is_bare_row,
     is_remark,
-    is_statement,
     with_numbered_labels,
 )
 from assay.ask.ingest.ledger import Ledger
+from assay.ask.ingest.lists import depth_of, leads_list, with_bullets_ranked
 from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits, in_doubt
 from assay.ask.ingest.pieces import Piece
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.sentences import pieces
+from assay.ask.ingest.units import Title, Unit, account, with_empty_titles
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import plain
-from assay.ask.readers.typography import ENDED, any_of
+from assay.ask.readers.typography import any_of
 
 MAX_PASSAGE = 2400  # characters
 MAX_GLUED = 900
 MAX_CONTEXT = 400
-MAX_STRAY = 12  # words; more make a sentence that lacks its full stop
 NUMBERED = 900  # the level of a numbered heading in running text, which is below any marked one
 
 _CROSS_REFERENCE = re.compile(r"[\[(] ?[Ss]ee")
@@ -44,31 +41,6 @@ _FOR_WHOM = re.compile(rf"{any_of('for_whom')} [^,]{{3,90}}(?=,)")
 _STANDS_ALONE = re.compile(rf".{{0,20}}\b{any_of('usual')}\b")
 _POINTS_AHEAD = re.compile(rf"\b{any_of('ahead')}\b")
 _MENTIONS_TABLE = re.compile(rf"\b{any_of('table')}\b")
-
-
-@dataclass
-class Unit:
-    block: Block
-    number: int  # of the block
-    offset: int  # of the block in the section
-    start: int
-    end: int
-    kind: Kind
-    path: tuple[Step, ...]
-    is_measured: bool
-    is_in_order: bool
-    text: str = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.extend(self.end)
-
-    def extend(self, end: int) -> None:
-        self.end, self.text = end, self.block.text[self.start : end]
-
-    @cached_property
-    def has_dose(self) -> bool:
-        """Ask only once the section is cut, since a unit may still grow until then."""
-        return has_dose(self.text)
 
 
 class Cutter:
@@ -87,12 +59,12 @@ class Cutter:
         self._is_warning = is_warning and not is_measured
         self._outline, self._units = Outline(), list[Unit]()
         self._section_is_measured = self._outline.is_measured = is_measured
-        self._titles: list[tuple[Node, Unit]] = []  # headings and labels that are no passage of their own
+        self._titles: list[Title] = []
         prose = [block for block in section.blocks if block.printed is None and block.kind != "note"]
         self._is_one_line = len(prose) < 4 or any(len(block.text) > 3000 for block in prose)
-        self._has_been_flattened, self._section_title = False, section.title
+        self._has_been_flattened = False
         self._may_be_in_table = False  # Nothing has shown that the last flattened table has ended.
-        blocks = with_notes_attached(_with_bullets_ranked(section.blocks))
+        blocks = with_notes_attached(with_bullets_ranked(section.blocks))
         blocks = list(with_numbered_labels(blocks)) if is_measured else blocks
         blocks = with_captions(list(with_cell_lines_quarantined(blocks)))
         for level, heading in enumerate(section.above, -len(section.above)):
@@ -104,55 +76,63 @@ class Cutter:
             self._read(self._block, previous, following)
             self._offset += len(self._block.text) + 1
             previous = previous if self._block.kind == "note" else self._block
-        return self._accounted(blocks)
+        units = with_empty_titles(self._units, self._titles, section.title, self._ledger)
+        account(units, blocks, self._ledger)
+        return units
 
     def _read(self, block: Block, previous: Block, following: Block | None) -> None:
-        outline = self._outline
         if block.kind != "note":
-            outline.enter(block.box)
+            self._outline.enter(block, self._number)
         if block.kind == "heading":
             self._head(block.level, 0, len(block.text))
         elif block.kind in ("row", "unreadable", "picture"):
-            if block.kind != "picture" or outline.is_measured or _MENTIONS_TABLE.search(previous.text[-200:]):
-                if block.printed != "":  # The first of its table
-                    outline.paragraph(0, is_table=True)
-                self._add(0, len(block.text), "row" if block.kind == "row" else "quarantined")
-            else:
-                self._ledger.drop(block.text, "captions of pictures")
+            self._read_table(block, previous)
         elif self._may_be_label(block) and self._labels.is_line(
-            block, previous, following, is_measured=outline.is_measured
+            block, previous, following, is_measured=self._outline.is_measured
         ):
-            outline.paragraph(_depth(block))
-            is_guessed = block.kind != "label"
-            is_condition = self._qualifiers.names_people(block.text)
-            if following and not is_condition and heads_columns(block.text, following.text):
-                self._caption(0, len(block.text))
-            else:
-                emphasis = Emphasis.ITALIC if is_guessed else min(emphasis_at(block, 0), Emphasis.ITALIC)
-                self._label(emphasis, 0, len(block.text))
+            self._read_label(block, following)
         elif block.kind == "note":
             self._add(0, len(block.text), "text", has_label=True)
         elif block.kind == "cut":
             self._ledger.drop(block.text, "marks of omission")
         else:
-            goes_on = previous.kind == "text" and len(previous.text) < 200 and previous.text[-1:] not in ".!?"
-            goes_on = goes_on and not (is_bare_row(previous.text) and ": " in block.text)
-            outline.paragraph(
-                _depth(block),
+            self._outline.paragraph(
+                depth_of(block),
                 is_table=bool(block.above),
-                goes_on=goes_on,
+                goes_on=_is_next_line_of_list(previous, block),
                 depends=bool(DEPENDENT.match(block.text)),
             )
-            self._read_text(block, following)
+            self._read_text(block)
+            self._open_what_it_announces(block, previous, following)
+
+    def _read_table(self, block: Block, previous: Block) -> None:
+        may_be_table = self._outline.is_measured or _MENTIONS_TABLE.search(previous.text[-200:])
+        if block.kind == "picture" and not may_be_table:
+            self._ledger.drop(block.text, "captions of pictures")
+            return
+        if block.printed != "":  # The first of its table
+            self._outline.paragraph(0, is_table=True)
+        self._add(0, len(block.text), "row" if block.kind == "row" else "quarantined")
+
+    def _read_label(self, block: Block, following: Block | None) -> None:
+        self._outline.paragraph(depth_of(block))
+        is_condition = self._qualifiers.names_people(block.text)
+        if following and not is_condition and heads_columns(block.text, following.text):
+            self._caption(0, len(block.text))
+        else:
+            emphasis = emphasis_at(block, 0) if block.kind == "label" else Emphasis.NONE
+            self._label(min(emphasis, Emphasis.ITALIC), 0, len(block.text))
 
     def _may_be_label(self, block: Block) -> bool:
         """Among warnings, a plain line that is taken for a label would never be quoted."""
         return not block.above and (block.kind == "label" or not self._is_warning)
 
-    def _unit(self, start: int, end: int, kind: Kind, path: tuple[Step, ...]) -> Unit:
+    def _unit(
+        self, start: int, end: int, kind: Kind, path: tuple[Step, ...], *, has_label: bool = False
+    ) -> Unit:
         is_in_order = self._block.is_in_order and not self._may_be_in_table
         place = self._block, self._number, self._offset, start, end
-        return Unit(*place, kind, path, self._outline.is_measured, is_in_order)
+        return Unit(*place, kind, path, self._outline.is_measured, is_in_order, has_label)
 
     def _title(self, node: Node, start: int, end: int) -> None:
         above = tuple(
@@ -174,6 +154,7 @@ class Cutter:
 
     def _label(self, emphasis: Emphasis, start: int, end: int) -> None:
         node = self._node(self._block.text[start:end].rstrip(":. "), emphasis)
+        node.is_guessed = emphasis_at(self._block, start) is Emphasis.NONE
         self._outline.open(node)
         self._title(node, start, end)
 
@@ -198,13 +179,11 @@ class Cutter:
             )
         )
 
-    def _read_text(self, block: Block, following: Block | None) -> None:
-        depth, is_inline_list = _depth(block), False
+    def _read_text(self, block: Block) -> None:
+        depth, is_inline_list = depth_of(block), False
         start = self._after_title(block.text) if not self._units else 0
-        self._ledger.kept.append(block.text[:start] if block.printed is None else "")
-        is_flattened = self._language == "en" and not block.pages and self._is_one_line
-        is_flattened &= len(block.text) > 700 or start > 0 or self._has_been_flattened
-        is_flattened &= not block.spans and not block.above
+        self._ledger.keep_part(block, block.text[:start])
+        is_flattened = self._has_lost_its_breaks(block, opens_with_title=start > 0)
         self._has_been_flattened |= is_flattened
         for number, piece in enumerate(self._pieces(block, start, is_flattened)):
             is_listed = piece.kind in ("item", "row")
@@ -212,52 +191,57 @@ class Cutter:
                 self._outline.paragraph(depth or is_listed, is_table=piece.kind in ("table", "caption"))
             is_inline_list = is_listed
             self._follow_table(piece)
-            if piece.kind == "heading":
-                self._head(NUMBERED, piece.start, piece.end)
-            elif piece.kind == "subheading":
-                self._subheading(piece.start, piece.end)
-            elif piece.kind == "table":
-                self._add(piece.start, piece.end, "quarantined")
-            elif piece.kind == "caption":
-                self._caption(piece.start, piece.end)
-            elif piece.kind == "row":
-                self._add(piece.start, piece.end, "item", has_label=True)
-            elif piece.kind in ("repeat", "marker"):
-                reason = REPEATED if piece.kind == "repeat" else LAYOUT
-                self._ledger.drop(block.text[piece.start : piece.end] * (block.printed is None), reason)
-            else:
-                kind: Kind = "item" if depth or piece.kind == "item" else "text"
-                self._sentence(
-                    piece, kind, opens=piece.start == start or piece.kind == "item" or is_flattened
-                )
+            self._read_piece(piece, opens=piece.start == start or piece.kind == "item" or is_flattened)
         self._may_be_in_table = False
-        last = self._units[-1].text if self._units and self._units[-1].block is block else "."
-        if following and following.kind == "heading" and self._announces_condition(last):
+
+    def _has_lost_its_breaks(self, block: Block, *, opens_with_title: bool) -> bool:
+        is_bare = self._language == "en" and not (block.pages or block.spans or block.above)
+        is_run_together = len(block.text) > 700 or opens_with_title or self._has_been_flattened
+        return is_bare and self._is_one_line and is_run_together
+
+    def _read_piece(self, piece: Piece, *, opens: bool) -> None:
+        kind, start, end = piece
+        match kind:
+            case "heading":
+                self._head(NUMBERED, start, end)
+            case "subheading":
+                self._subheading(start, end)
+            case "table":
+                self._add(start, end, "quarantined")
+            case "caption":
+                self._caption(start, end)
+            case "row":
+                self._add(start, end, "item", has_label=True)
+            case "repeat" | "marker":
+                reason = REPEATED if kind == "repeat" else LAYOUT
+                self._ledger.drop_part(self._block, self._block.text[start:end], reason)
+            case _:
+                is_item = self._block.kind == "item" or kind == "item"
+                self._sentence(piece, "item" if is_item else "text", opens=opens)
+
+    def _open_what_it_announces(self, block: Block, previous: Block, following: Block | None) -> None:
+        """A paragraph's last words may govern what comes after it."""
+        if not following or not self._units or self._units[-1].block is not block:
+            return
+        last = self._units[-1].text
+        if following.kind == "heading" and self._announces_condition(last):
             traits = self._qualifiers.traits(last)
             traits = Traits(traits.dimensions - {TOPIC}, traits.groups)
             self._outline.headings.append(Node("lead", _shortened(last), traits, level=following.level - 1))
-        elif following and (_leads_list(last, depth, _depth(following)) or self._announces_condition(last)):
+        elif leads_list(last, block, following) or self._announces_condition(last):
             self._lead(last)
-        elif self._is_stray(block):
+        elif (
+            self._outline.is_measured
+            and last == block.text
+            and self._labels.is_stray(block, previous, following)
+        ):
             self._outline.open_in_doubt(self._node(last, Emphasis.ITALIC))
 
     def _announces_condition(self, sentence: str) -> bool:
         """ "The following doses are for children." needs no colon."""
-        is_pointing = self._outline.is_measured and sentence[-1:] == "." and _POINTS_AHEAD.search(sentence)
-        return bool(is_pointing) and not has_dose(sentence) and self._qualifiers.states_condition(sentence)
-
-    def _is_stray(self, block: Block) -> bool:
-        """Among doses, words that are neither a sentence nor a dose may be a condition on what follows."""
-        is_whole = bool(self._units) and self._units[-1].text == block.text and not block.above
-        is_fragment = (
-            block.text[-1:] not in ".:;!"
-            and not ENDED.search(block.text)
-            and len(block.text.split()) <= MAX_STRAY
-        )
-        is_plain = block.kind == "text" and ": " not in block.text and not has_dose(block.text)
-        if not (self._outline.is_measured and is_whole and is_fragment and is_plain):
-            return False
-        return not is_statement(block.text) and self._qualifiers.states_condition(block.text)
+        is_pointing = sentence[-1:] == "?" or (sentence[-1:] == "." and _POINTS_AHEAD.search(sentence))
+        is_bare = self._outline.is_measured and not has_dose(sentence)
+        return bool(is_pointing) and is_bare and self._qualifiers.states_condition(sentence)
 
     def _follow_table(self, piece: Piece) -> None:
         """Its cells may read as sentences. It has surely ended at a heading, or one that names the drug."""
@@ -296,9 +280,7 @@ class Cutter:
             *run_ins, last = run_ins
             self._open(run_ins, opens=opens)
             self._label(last.emphasis, run_ins[-1].end if run_ins else start, end)
-            self._ledger.kept.append(
-                block.text[start : run_ins[-1].end] if run_ins and block.printed is None else ""
-            )
+            self._ledger.keep_part(block, block.text[start : run_ins[-1].end] if run_ins else "")
             return
         run_ins = [run_in for run_in in run_ins if run_in.end < end]
         self._open(run_ins, opens=opens)
@@ -355,7 +337,7 @@ class Cutter:
     def _add(self, start: int, end: int, kind: Kind, *, has_label: bool = False) -> None:
         text = self._block.text
         if kind in ("text", "item") and not any(map(str.isalnum, text[start:end])):
-            self._ledger.drop(text[start:end] * (self._block.printed is None), LAYOUT)
+            self._ledger.drop_part(self._block, text[start:end], LAYOUT)
             return
         said = text[start:end]
         # "Adults take 10 mg" ends a label "Children", but "The dose is as in adults" does not.
@@ -371,7 +353,7 @@ class Cutter:
             middle = _middle(text, start)
             self._units.append(self._unit(start, middle, kind, path))
             start = middle + (text[middle] == " ")
-        self._units.append(self._unit(start, end, kind, path))
+        self._units.append(self._unit(start, end, kind, path, has_label=has_label))
 
     def _people_before(self, said: str) -> str:
         """In "In the elderly, give no bolus. Start with 5 mg.", the dose may be theirs alone."""
@@ -389,27 +371,6 @@ class Cutter:
         if self._outline.is_measured and kind in ("text", "item") and is_remark(said):
             self._outline.doubt_series()
 
-    def _accounted(self, blocks: list[Block]) -> list[Unit]:
-        """With the titles that turned out to head nothing, where they say something themselves."""
-        ledger, units = self._ledger, self._units
-        for node, unit in self._titles:
-            if node.has_text or node.text.lower() == self._section_title.lower():
-                ledger.kept.append(unit.text if unit.block.printed is None else "")
-            elif node.role != "heading" or _is_sentence(node.text):
-                units.append(unit)
-            else:
-                ledger.drop(
-                    unit.text if unit.block.printed is None else "", "headings with no text under them"
-                )
-        units.sort(key=lambda unit: (unit.number, unit.start))
-        for unit in units:
-            if unit.block.printed is None:
-                (ledger.quarantined if unit.kind == "quarantined" else ledger.kept).append(unit.text)
-        for block in blocks:
-            ledger.drop(block.marker, LAYOUT)
-            (ledger.quarantined if block.kind == "unreadable" else ledger.kept).append(block.printed or "")
-        return units
-
 
 def _shortened(lead: str) -> str:
     half = MAX_CONTEXT // 2
@@ -420,39 +381,9 @@ def _shortened(lead: str) -> str:
     )
 
 
-def _with_bullets_ranked(blocks: list[Block]) -> list[Block]:
-    """A list may show its levels by its bullets alone, without indenting them."""
-    ranked: list[Block] = []
-    for _, run in groupby(blocks, lambda block: block.level if block.kind == "item" else None):
-        items = list(run)
-        bullets = list(dict.fromkeys(block.marker[:1] for block in items if not block.marker[:1].isalnum()))
-        is_nested = items[0].kind == "item" and len(bullets) > 1 and all(bullets)
-        ranked += [
-            replace(block, level=block.level + 1) if is_nested and block.marker[:1] != bullets[0] else block
-            for block in items
-        ]
-    return ranked
-
-
-def _leads_list(sentence: str, depth: int, next_depth: int) -> bool:
-    """A lead-in needs no colon: "If you have kidney problems", and then a list."""
-    is_unended = sentence[-1:] not in ".:" if depth else sentence[-1:].isalpha() and not has_dose(sentence)
-    return next_depth > depth and is_unended and len(sentence) < 120
-
-
-def _depth(block: Block) -> int:
-    return block.level + 1 if block.kind == "item" else 0
-
-
-def _is_sentence(heading: str) -> bool:
-    if has_dose(heading):
-        return ": " in heading
-    return (
-        len(heading.split()) > 3
-        and not heading[0].isdigit()
-        and not heading.istitle()
-        and not heading.isupper()
-    )
+def _is_next_line_of_list(previous: Block, block: Block) -> bool:
+    is_unended = previous.kind == "text" and len(previous.text) < 200 and previous.text[-1:] not in ".!?"
+    return is_unended and not (is_bare_row(previous.text) and ": " in block.text)
 
 
 def _middle(text: str, start: int) -> int:

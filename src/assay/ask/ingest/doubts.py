@@ -9,13 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from assay.ask.documents import Doubt
-from assay.ask.ingest.cutter import Unit
+from assay.ask.documents import Cell, Doubt
+from assay.ask.ingest.flattened import has_seams
 from assay.ask.ingest.flattened_rows import AMOUNT
 from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.labels import is_statement
 from assay.ask.ingest.outline import Node
 from assay.ask.ingest.qualifiers import Qualifiers
+from assay.ask.ingest.units import Unit
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import ENDED, LIMIT, NOTE_MARK, any_of, is_dangling
 
@@ -29,55 +30,98 @@ _NO_DASH = re.compile(
 _RANGE = r"(?:[<>≥≤] ?\d[\d.,]*|\d[\d.,]* ?(?:[-\u2013]|to) ?\d[\d.,]*)(?: ?[^\W\d][\w/]*)?"
 _TWO_RANGES = re.compile(rf"{_RANGE}(?<!to)(?<!and)(?<!đến)(?<!và)(?: {_RANGE})+")
 _BARE_CELLS = re.compile(rf"{AMOUNT} {AMOUNT}")
+_SENTENCE_WITHIN = re.compile(
+    rf"(?<=[a-z]{{2}}) (?=[A-Z])(?:{any_of('sentence_start')}|{any_of('instruction')}) (?=[a-z\d])"
+    r"|(?<=[a-z]{2})(?<!vitamin)(?<!hepatitis)(?<!influenza) A (?=single |dos|total |start)"
+)
+_TITLE_AT_END = re.compile(r"(?<=[^\W\dA-Z]) [A-ZĐ][^\W\dA-Z]{2,}(?: [^\W\d]+)+$")
 _LACKS_UNIT = re.compile(r"\b(?:to|of|đến|tới) \d[\d.,]*(?<=\d)$")
 _FIGURE = re.compile(r"(?<![\d.,])(?<!\( )\d[\d.,]*(?= ?[^\W\d])")  # with its unit, unlike a reference
 
 
 def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt, ...]]:
     """For each unit of a section."""
-    doses = {
-        number
-        for number, unit in enumerate(units)
-        if unit.is_measured and unit.kind != "quarantined" and unit.has_dose
+    doses = [unit for unit in units if unit.gives_dose]
+    unexplained = _under_repeated_labels(doses)
+    unscoped = {
+        *_rivals(doses, qualifiers),
+        *_after_unplaced_words(units),
+        *_under_later_bands(units, qualifiers),
     }
-    unexplained = _under_repeated_labels([units[number] for number in sorted(doses)])
-    rivals = _rivals([units[number] for number in sorted(doses)], qualifiers)
     is_after_break = False  # The rest of a broken sentence may have become the next dose.
-    for number, (before, unit, after) in enumerate(
-        zip([None, *units], units, [*units[1:], None], strict=False)
-    ):
+    for before, unit, after in zip([None, *units], units, [*units[1:], None], strict=False):
         lacks_end = unit.is_measured and _lacks_end(unit, after)
-        if number not in doses:
+        if not unit.gives_dose:
             is_after_break |= lacks_end
             yield ()
             continue
+        is_broken = is_after_break or lacks_end or _lacks_start(before, unit)
         signs: dict[Doubt, bool] = {
-            "order": is_after_break or lacks_end or _lacks_start(before, unit) or _is_garbled(unit),
+            "order": is_broken or _is_garbled(unit) or _is_irregular_row(unit.block.cells),
             "note": _lacks_note(unit),
-            "scope": _label_of(unit) in unexplained or id(unit) in rivals or _follows_other_people(unit),
+            "scope": _label_of(unit) in unexplained or unit in unscoped or _follows_other_people(unit),
         }
         is_after_break = lacks_end
         yield tuple(doubt for doubt, holds in signs.items() if holds)
 
 
+def _after_unplaced_words(units: list[Unit]) -> Iterator[Unit]:
+    """A title that heads nothing, or that has run into a sentence, may govern as far as the next title."""
+    above: set[Node] | None = None
+    for unit, after in zip(units, [*units[1:], None], strict=False):
+        if unit.is_unplaced and after:
+            above = set(after.nodes)
+        elif unit.is_measured and unit.kind in ("text", "item") and _has_title_within(unit):
+            above = set(unit.nodes)
+        elif above is not None and any(
+            node.is_title or node.role == "heading" for node in set(unit.nodes) - above
+        ):
+            above = None
+        if above is not None:
+            yield unit
+
+
+def _under_later_bands(units: list[Unit], qualifiers: Qualifiers) -> Iterator[Unit]:
+    """Where a table's first rows have no band, the label above it may be theirs alone."""
+    label = None
+    for unit in (unit for unit in units if unit.kind == "row"):
+        bands = [qualifiers.traits(above.text) for above in unit.block.above if above.role == "band"]
+        if unit.block.printed:
+            label = None if bands else _label_above(unit)
+        elif label and bands and not any(map(label.traits.contradicts, bands)):
+            yield unit
+
+
+def _label_above(unit: Unit) -> Node | None:
+    return next((node for node in unit.nodes[-1:] if node.role == "label"), None)
+
+
+def _has_title_within(unit: Unit) -> bool:
+    """ "Crohn's disease A single dose", or "5 mg daily Bipolar disorder" at the end of a paragraph."""
+    text = unit.text
+    tail = unit.has_dose and unit.end == len(unit.block.text) and _TITLE_AT_END.search(text)
+    seams = (*_SENTENCE_WITHIN.finditer(text), *([tail] if tail and has_dose(text[: tail.start()]) else []))
+    return any(not is_dangling(text[: seam.start()]) for seam in seams)
+
+
 def _is_garbled(unit: Unit) -> bool:
     after_gaps = (unit.text[gap.end() :].split()[:2] for gap in _NO_DASH.finditer(unit.text))
     lacks_dash = any(has_dose(" ".join(words)) for words in after_gaps)
-    has_stacked_rows = any(_TWO_RANGES.fullmatch(cell.text) for cell in unit.block.cells)
-    has_cut_head = any(cell.text[-1:].islower() and is_dangling(cell.text) for cell in unit.block.cells[:1])
-    is_unclosed = (
-        unit.text.count("(") > unit.text.count(")")
-        and unit.end == len(unit.block.text)
-        and not ENDED.search(unit.text)
-    )
+    is_last = unit.end == len(unit.block.text)
+    is_unclosed = unit.text.count("(") > unit.text.count(")") and is_last and not ENDED.search(unit.text)
     has_bare_cells = not unit.block.cells and bool(_BARE_CELLS.search(unit.text))
-    return (
-        not unit.is_in_order
-        or is_unclosed
-        or lacks_dash
-        or has_bare_cells
-        or has_stacked_rows
-        or has_cut_head
+    return not unit.is_in_order or is_unclosed or lacks_dash or has_bare_cells
+
+
+def _is_irregular_row(cells: tuple[Cell, ...]) -> bool:
+    """In a row that was read rightly, each cell is whole and holds one entry, under a heading that is one."""
+    lacks_head = len(cells) > 2 and bool(cells[0].column) and not cells[0].text
+    return lacks_head or any(
+        _TWO_RANGES.fullmatch(text)
+        or (text[-1:].islower() and is_dangling(text))
+        or (len(column) > MAX_BARE and has_dose(column))
+        or has_seams(text)
+        for column, text in cells
     )
 
 
@@ -104,23 +148,23 @@ def _lacks_end(unit: Unit, after: Unit | None) -> bool:
 
 
 def _lacks_note(unit: Unit) -> bool:
-    block, nodes = unit.block, [node for node, _ in unit.path]
+    block, nodes = unit.block, unit.nodes
     marks = marks_in(" ".join([said_by(block, unit.text[1:]), *(node.text[1:] for node in nodes)]))
     notes = {note.mark for notes in (block.notes, *(node.notes for node in nodes)) for note in notes}
     is_placed = "" in notes or block.kind == "note" or any(above.role == "note" for above in block.above)
     return bool(marks - notes) and not is_placed
 
 
-def _rivals(doses: list[Unit], qualifiers: Qualifiers) -> set[int]:
-    """The ids of whole paragraphs, side by side, that each give a dose and say nothing of whom it is for."""
+def _rivals(doses: list[Unit], qualifiers: Qualifiers) -> set[Unit]:
+    """Whole paragraphs, side by side, that each give a dose and say nothing of whom it is for."""
     alike: dict[tuple[Node, ...], list[Unit]] = defaultdict(list)
     for unit in doses:
         is_paragraph = unit.block.kind == "text" and not unit.start and len(unit.text) < MAX_BARE
         if is_paragraph and not is_statement(unit.text) and not _ALTERNATIVE.match(unit.text):
-            alike[tuple(node for node, _ in unit.path)].append(unit)
+            alike[unit.nodes].append(unit)
     groups = (units for units in alike.values() if len(units) > 1)
     bare = ([unit for unit in units if _is_bare(unit.text, qualifiers)] for units in groups)
-    return {id(unit) for units in bare if len({unit.text for unit in units}) > 1 for unit in units}
+    return {unit for units in bare if len({unit.text for unit in units}) > 1 for unit in units}
 
 
 def _is_bare(text: str, qualifiers: Qualifiers) -> bool:
@@ -132,8 +176,7 @@ def _follows_other_people(unit: Unit) -> bool:
 
 
 def _label_of(unit: Unit) -> Node | None:
-    node = unit.path[-1].node if unit.path else None
-    return node if node and node.role == "label" and not unit.block.cells else None
+    return None if unit.block.cells else _label_above(unit)
 
 
 def _under_repeated_labels(doses: list[Unit]) -> set[Node]:

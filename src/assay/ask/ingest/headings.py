@@ -73,7 +73,13 @@ def reads_as_title(text: str) -> bool:
 
 def _as_labels(blocks: list[Block]) -> list[Block]:
     return [
-        replace(block, kind="label", level=0, spans=[Span(0, len(block.text), Emphasis.HEADING)])
+        replace(
+            block,
+            kind="label",
+            level=0,
+            size=-block.level,
+            spans=[Span(0, len(block.text), Emphasis.HEADING)],
+        )
         if block.kind == "heading"
         else block
         for block in blocks
@@ -159,6 +165,9 @@ class Headings:
         is_known = self._profile.headings.find(text) or _NAME_HEADING.fullmatch(text.text)
         return text.text[0].isalpha() and not is_known and not is_condition
 
+    def was_run_in(self, title: Block) -> bool:
+        return self._titles.was_run_in(title)
+
     def could_title(self, text: str) -> bool:
         """ "Full prescribing information" starts the sections again too."""
         name = text.partition(" (")[0]
@@ -177,13 +186,14 @@ class Headings:
             opening.printed = as_printed(opening.blocks.pop(0))
         parts = self._parts(start, titles, name)
         people = self._people_above(start, [*titles, start][0], list(parts.values())) if start < end else ()
-        if not any(map(self._gives_doses, titles)) and self._holds_doses(
-            opening, is_all=not titles and start > 0
-        ):
+        lacks_dosage = not any(map(self._gives_doses, titles))
+        if lacks_dosage and self._holds_doses(opening, is_all=not titles or start > 0):
             opening.kind, opening.above = self._profile.amounts, people if start else ()
         for before, section, index in zip([opening, *sections], sections, titles, strict=False):
             section.kind = self.facets.get(index, "").replace("_", " ")
-            section.kind = section.kind or self._profile.amounts * self._limits_dose(index)
+            section.kind = section.kind or self._profile.amounts * (
+                self._limits_dose(index) or (lacks_dosage and self._holds_doses(section, is_all=False))
+            )
             if self._gives_doses(index):
                 section.above, section.blocks = people, _with_peers_as_labels(section.blocks)
             if part := parts.get(index):
@@ -196,11 +206,11 @@ class Headings:
         """Where levels mean nothing, subheadings nest as labels do, by what they say."""
         blocks = self.blocks[start:end]
         is_converted = not any(page.number for block in blocks[:1] for page in block.pages)
-        return _as_labels(blocks) if self.level is None and is_converted else blocks
+        return _as_labels(blocks) if self.level is None and self.facets and is_converted else blocks
 
     def _holds_doses(self, opening: Section, *, is_all: bool) -> bool:
         """A monograph may go straight to "Adults", or be no more than a title and a dose."""
-        if is_all and any(has_dose(block.text) for block in opening.blocks[:3]):
+        if is_all and any(has_dose(block.text) for block in opening.blocks[:40]):
             return True
         return any(starmap(self._heads_dose, pairwise([*opening.blocks, Block("")])))
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from assay.ask.documents import Block, Emphasis, Span
-from assay.ask.ingest.outline import TOPIC
+from assay.ask.ingest.outline import INDENT, TOPIC
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.titles import ORDINAL
 from assay.ask.language.quantities import has_dose
@@ -15,11 +15,13 @@ from assay.ask.readers.typography import ENDED, ENUMERATOR, any_of, is_dangling
 
 MAX_WORDS = 18
 MAX_EMPHASISED_WORDS = 70
+MAX_LINE = 160  # characters
 MAX_GUESSED_WORDS = 8  # where nothing but its brevity shows a label
 
 DEPENDENT = re.compile(rf"{any_of('dependent')}\b")
 _REMARK = re.compile(rf"{any_of('remark')}\b")
 _PROHIBITION = re.compile(rf"{any_of('prohibition')}\b")
+_INSTRUCTION = re.compile(rf"{any_of('instruction')}\b")
 _ANNOUNCING = re.compile(rf"\b{any_of('announcing')}(?!\w)")
 _UP_TO_COLON = re.compile(
     r"((?:[^:;.()\[\]]|\([^()]*\)|\[[^\]]*\]|\.(?=\S)){2,160}?)\*? ?:\*?(?: |$|(?=[^\W\d]))"
@@ -68,8 +70,12 @@ def is_remark(text: str) -> bool:
     return bool(_REMARK.match(text))
 
 
+def prohibits(text: str) -> bool:
+    return bool(_PROHIBITION.match(text))
+
+
 def is_statement(text: str) -> bool:
-    return bool(DEPENDENT.match(text) or is_remark(text) or _PROHIBITION.match(text))
+    return bool(DEPENDENT.match(text)) or is_remark(text) or prohibits(text)
 
 
 def with_numbered_labels(blocks: list[Block]) -> Iterator[Block]:
@@ -100,6 +106,11 @@ class Labels:
         if following is None or following.kind == "heading" or block.kind not in ("label", "text", "item"):
             return False
         text = ENUMERATOR.sub("", block.text)
+        heads_indented = (
+            is_measured and following.indent >= block.indent + INDENT and following.kind != "item"
+        )
+        if heads_indented and _could_be_plain_label(text, MAX_LINE):
+            return True
         if block.kind == "item":
             # "age ≥ 80 years" and "weight ≤ 60 kg" are criteria, and the first does not head the second.
             if following.level == block.level and _is_criterion(text) and _is_criterion(following.text):
@@ -111,7 +122,7 @@ class Labels:
                 and (following.kind == "item" or is_above_table)
                 and self._heads_items(text, deeper)
             )
-        if _PROHIBITION.match(text) and following.kind != "item" and len(text.split()) > 3:
+        if prohibits(text) and following.kind != "item" and len(text.split()) > 3:
             return False
         if block.kind == "label":
             return _is_emphasised_line(text, block)
@@ -125,6 +136,19 @@ class Labels:
         heads_prose = is_measured or (_is_paragraph(following) and not _is_list_line(previous))
         names_people = heads_prose and self._qualifiers.names_people(text)
         return heads_dose or names_people or _is_title(block, previous, following)
+
+    def is_stray(self, block: Block, previous: Block, following: Block) -> bool:
+        """Among doses, words that are neither a sentence nor a dose may be a condition on what follows."""
+        text = block.text
+        is_fragment = text[-1] not in ":;!" and (not ENDED.search(text) or _is_few_words(text))
+        is_entry = block.kind == "item" and any(
+            other.kind == "item" and other.level == block.level and not has_dose(other.text)
+            for other in (previous, following)
+        )
+        if block.above or is_entry or not is_fragment or len(text) > MAX_LINE:
+            return False
+        is_bare = ": " not in text and not has_dose(text) and not is_statement(text)
+        return is_bare and self._qualifiers.states_condition(text)
 
     def _heads_items(self, item: str, deeper: int) -> bool:
         """One such as "By mouth" may also stand level with the doses that it heads."""
@@ -195,11 +219,17 @@ def _is_emphasised_line(text: str, block: Block) -> bool:
     return not has_run_in and (text[-1] in ":?" or not (is_dose or is_sentence)) and not DEPENDENT.match(text)
 
 
-def _could_be_plain_label(text: str) -> bool:
-    is_bare = 2 < len(text) < 80 and text[-1] not in ".:;,!" and ": " not in text
+def _could_be_plain_label(text: str, longest: int = 80) -> bool:
+    is_bare = 2 < len(text) < longest and text[-1] not in ".:;,!" and ": " not in text
     if not is_bare or not (text[0].isupper() or text[0].isdigit() or text[0] in "<>≤≥"):
         return False
     return not (has_dose(text) or is_statement(text) or is_dangling(text) or _SENTENCE_END.search(text))
+
+
+def _is_few_words(line: str) -> bool:
+    """ "Renal impairment." may be a title, for all its full stop."""
+    is_brief = len(line.split()) <= 4 and line[0].isupper() and not any(map(str.isdigit, line))
+    return is_brief and not _INSTRUCTION.match(line) and not _ANNOUNCING.search(line)
 
 
 def _is_criterion(item: str) -> bool:

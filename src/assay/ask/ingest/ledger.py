@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from assay.ask.documents import Block
 from assay.ask.language.words import tidy
 
 BATCH = 200  # texts, so that a large file is never copied whole
@@ -29,6 +30,15 @@ class Ledger:
 
     def drop(self, text: str, reason: str) -> None:
         self.dropped[reason].append(text)
+
+    def keep_part(self, block: Block, text: str, *, is_quarantined: bool = False) -> None:
+        """A block that has a printed form is booked whole, and so its parts are not."""
+        if block.printed is None:
+            (self.quarantined if is_quarantined else self.kept).append(text)
+
+    def drop_part(self, block: Block, text: str, reason: str) -> None:
+        if block.printed is None:
+            self.drop(text, reason)
 
     def balance(self) -> Characters:
         source, kept, quarantined = _count(self.source), _count(self.kept), _count(self.quarantined)

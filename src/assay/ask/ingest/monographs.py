@@ -1,21 +1,35 @@
 """Finding the monographs in a flow of blocks."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from assay.ask.answers import Language
 from assay.ask.documents import Block, Draft, Section
+from assay.ask.ingest.chapters import Titled, in_chapters
 from assay.ask.ingest.headings import NUMBERED, Headings, Type, reads_as_title, type_of
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.section_titles import is_named_outright, may_be_title
 from assay.ask.ingest.sections import as_printed
-from assay.ask.ingest.titles import ORDINAL, bare_name, name_document, named_by_label, presentable
+from assay.ask.ingest.titles import (
+    ORDINAL,
+    bare_name,
+    drug_named,
+    is_everyday,
+    name_document,
+    named_by_label,
+    presentable,
+)
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import plain
 from assay.ask.profile import Profile, looks_like_name
+from assay.ask.readers.typography import any_of
 
+_FOR_PEOPLE = re.compile(rf"\b{any_of('age_group')}\b[^.]{{0,30}}\d")
+_STRANGE_WORD = re.compile(r"(?i)[a-z]{4,}[^\W\dasy]")  # The names of illnesses end in those.
 _COUNT = re.compile(r"(\d{1,3})[.)] ")
 
 
@@ -33,6 +47,13 @@ class _Candidate(NamedTuple):
 def _outranks(other: Block, block: Block) -> bool:
     is_as_high = other.level <= block.level and other.text.isupper() >= block.text.isupper()
     return other.kind == "heading" and is_as_high
+
+
+def _may_be_line(block: Block) -> bool:
+    """A plain line with an amount is a dose, or says what the product contains."""
+    return (
+        may_be_title(block) and len(block.text) < 90 and not (block.kind == "text" and has_dose(block.text))
+    )
 
 
 def _is_body_text(block: Block) -> bool:
@@ -53,12 +74,11 @@ class Monographs:
             self._label_after(n) is not None or is_named_outright(self._blocks[n]) for n in starts
         )
         head = name_document(self._blocks, first, title, self._profile)
-        if bare := [] if is_labelled else self._titles_without_sections(head):
-            starts = sorted({*starts, *bare})
-        elif head and not is_labelled and all(self._names(head, start) for start in starts if start > first):
+        if head and not is_labelled and all(self._names(head, start) for start in starts if start > first):
             starts = []
         elif not (head and first and self._names(head, first - 1)):
             starts = sorted(self._first_title(starts, first) + starts)
+        starts = starts if is_labelled else self._with_named_drugs(starts, head)
         if not starts or (first < starts[0] and not is_labelled):
             draft = head or Draft(presentable(file_stem.replace("_", " ")), [])
             opening = [
@@ -67,31 +87,14 @@ class Monographs:
         else:
             opening = self._front_matter(starts[0], file_stem)
         drafts = list(map(self._draft, starts, [*starts[1:], len(self._blocks)]))
-        self._place_in_chapters(dict(zip(starts, drafts, strict=True)))
-        return opening + drafts
-
-    def _place_in_chapters(self, drafts: dict[int, Draft]) -> None:
-        """Where one drug has doses in several chapters, the chapters are what they are given for."""
-        above: list[int] = []
-        dosed: list[tuple[int, Section]] = []
-        chapters: dict[str, set[int]] = defaultdict(set)
-        for index, block in enumerate(self._blocks):
-            if block.kind == "heading":
-                above = [n for n in above if self._blocks[n].level < block.level]
-            is_in_chapter = index in drafts and bool(above) and above[-1] in drafts
-            if is_in_chapter and not self._names_a_drug(self._blocks[above[-1]].text):
-                for section in drafts[index].sections:
-                    if self._profile.facet(section.kind).measured:
-                        dosed.append((above[-1], section))
-                        chapters[drafts[index].entity].add(above[-1])
-            above += [index] * (block.kind == "heading")
-        dosed = dosed if any(len(own) > 1 for own in chapters.values()) else []
-        for chapter, section in dosed:
-            section.above = (ORDINAL.sub("", self._blocks[chapter].text), *section.above)
-        for start in sorted(drafts.keys() - {chapter for chapter, _ in dosed}):
-            if not any(section.blocks for section in drafts[start].sections):
-                self._ledger.drop(drafts[start].printed, "headings with no text under them")
-                drafts[start].printed = ""
+        parts = [Titled(self._blocks[start], draft) for start, draft in zip(starts, drafts, strict=True)]
+        return opening + in_chapters(
+            self._blocks[: min(first, *starts)] if starts else [],
+            parts,
+            file_stem,
+            self._profile,
+            self._ledger,
+        )
 
     def _front_matter(self, end: int, file_stem: str) -> list[Draft]:
         """A book's opening chapters are no drug's text."""
@@ -101,12 +104,12 @@ class Monographs:
         return []
 
     def _draft(self, start: int, end: int) -> Draft:
-        name, _, gloss = ORDINAL.sub("", self._blocks[start].text).partition(" (")
+        name, _, gloss = ORDINAL.sub("", self._blocks[start].text).rstrip(": ").partition(" (")
         name, gloss = presentable(name), presentable(gloss)
         is_name = bool(gloss) and plain(gloss.split()[0]).strip("),") not in self._profile.naming.suffixes
         aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * is_name]
         product = name if has_dose(name) else ""  # "Alfazine 10 mg tablets"
-        name = (product and bare_name(name, self._profile)) or name
+        name = presentable(bare_name(name, self._profile) if product else "") or name
         sections = self._sections(start + 1, end, name)
         return Draft(name, sections, aliases, product, as_printed(self._blocks[start]))
 
@@ -163,21 +166,85 @@ class Monographs:
         is_alike = type_of(block) == type_of(self._blocks[starts[-1]]) and index not in self._facets
         return is_alike and not any(_COUNT.match(other.text) for other in between)
 
-    def _titles_without_sections(self, head: Draft | None) -> list[int]:
-        """Lines of one type, each above a dose, are titles if one is a drug's name and none stands above."""
-        blocks, could_title = self._blocks[: min(self._facets, default=None)], self._headings.could_title
-        lines = [n for n, block in enumerate(blocks) if may_be_title(block) and could_title(block.text)]
-        names = [n for n in lines if self._names_a_drug(ORDINAL.sub("", blocks[n].text).split()[0])]
-        names = names or [n for n in lines if head and blocks[n].text.lower() == head.entity.lower()]
-        if not names:
-            return []
-        kind = type_of(blocks[names[0]])
-        titles = [n for n in lines if type_of(blocks[n]) == kind and self._heads_dose(n)]
-        if len(titles) < 2 or names[0] not in titles:
-            return []
-        # What stands higher ends the last of them.
-        headings = (n for n in lines if blocks[n].kind == "heading")
-        return titles + [n for n in headings if kind[0] != "heading" or blocks[n].level < kind[1]]
+    def _with_named_drugs(self, starts: list[int], head: Draft | None) -> list[int]:
+        """A dose under a drug's name is that drug's, though no sections start again there."""
+        named = list(self._named_drugs(set(starts), head.entity if head else ""))
+        is_alone = len(named) == 1 and not starts
+        is_the_head = (
+            is_alone and head and (self._names(head, named[0]) or named[0] < min(self._facets, default=0))
+        )
+        kinds = {type_of(self._blocks[n]) for n in named}
+        peers = [n for n in range(len(self._blocks)) if kinds and self._is_peer(n, kinds)]
+        if not named or (
+            is_the_head and not any(n > named[0] and self._is_peer(n, kinds, as_drug=True) for n in peers)
+        ):
+            return starts
+        found = {*starts, *named, *peers}
+        return sorted(found.union(*map(self._lines_above, found)))
+
+    def _named_drugs(self, starts: set[int], entity: str) -> Iterator[int]:
+        enclosed, facet = self._headings.within_numbered_sections(), ""
+        owner: Block | None = None
+        for index, block in enumerate(self._blocks):
+            facet = "" if index in starts else self._facets.get(index, facet)
+            is_name = _may_be_line(block) and (block.text == entity or drug_named(block.text, self._profile))
+            is_new = is_name and index not in enclosed and index not in starts
+            if is_new and self._has_own_doses(index, owner or Block(entity), bool(facet)):
+                yield index
+                owner, facet = block, ""
+            elif index in starts or (is_name and not owner and not facet):
+                owner = block
+
+    def _has_own_doses(self, title: int, owner: Block, is_in_section: bool) -> bool:
+        """`owner` has the monograph so far. Its brand, or a drug that is given with it, is only a label."""
+        block, last = self._blocks[title], min(title + 9, len(self._blocks))
+        ahead = takewhile(lambda n: not self._ends_text_of(title, n), range(title + 1, last))
+        text = " ".join(self._blocks[n].text for n in ahead)
+        name = plain(drug_named(owner.text, self._profile)).partition(" ")[0]
+        is_beneath = owner.kind == "heading" and not _outranks(block, owner)
+        if not has_dose(text) or not name or not (is_in_section or is_beneath):
+            return has_dose(text)
+        following = next((self._blocks[n] for n in self._facets if n > title), Block(""))
+        has_more_sections = following.kind == "heading" and not self._restarts(title)
+        if has_more_sections or name in plain(f"{block.text} {text}"):
+            return False
+        is_line = not self._headings.was_run_in(block)
+        return bool(_COUNT.match(block.text) or (is_line and _FOR_PEOPLE.search(text)))
+
+    def _ends_text_of(self, title: int, index: int) -> bool:
+        block = self._blocks[index]
+        is_higher = (
+            block.kind == "heading" and index in self._facets and self._blocks[title].kind != "heading"
+        )
+        return is_higher or (_may_be_line(block) and bool(drug_named(block.text, self._profile)))
+
+    def _restarts(self, title: int) -> bool:
+        """The next section after it is of a kind that has been there before it."""
+        following = next(facet for n, facet in self._facets.items() if n > title)
+        return any(facet == following for n, facet in self._facets.items() if title - 200 < n < title)
+
+    def _lines_above(self, title: int) -> Iterator[int]:
+        """Title-like lines right above a drug's name are of its chapter, and not the last drug's text."""
+        for index in reversed(range(max(0, title - 2), title)):
+            block = self._blocks[index]
+            is_marked = block.kind != "text" or block.text.isupper() or ORDINAL.match(block.text)
+            is_line = may_be_title(block) and reads_as_title(block.text) and not has_dose(block.text)
+            if not (is_line and is_marked) or index in self._facets:
+                return
+            yield index
+
+    def _is_peer(self, index: int, titles: set[Type], *, as_drug: bool = False) -> bool:
+        """A heading that ranks with the drugs' names, or above them, ends the last drug.
+
+        So does one strange word that is set as they are.
+        """
+        block = self._blocks[index]
+        word = ORDINAL.sub("", block.text)
+        is_strange = bool(_STRANGE_WORD.fullmatch(word)) and not is_everyday(word)
+        if index in self._facets or (is_strange and type_of(block) in titles):
+            return index not in self._facets and self._headings.could_title(block.text)
+        ranks = (kind != "heading" or block.level <= level for kind, level, _ in titles)
+        return block.kind == "heading" and all(ranks) and not as_drug
 
     def _first_title(self, starts: list[int], first: int) -> list[int]:
         """The line before the first section is a title too, if it is set like the next."""
@@ -187,15 +254,6 @@ class Monographs:
         line = self._blocks[first - 1]
         is_alike = type_of(line) == type_of(self._blocks[later[0]]) and self._headings.could_title(line.text)
         return [first - 1] * is_alike
-
-    def _heads_dose(self, index: int) -> bool:
-        """One follows closely, and before any other line that is set like it and could be a title."""
-        for other in self._blocks[index + 1 : index + 4]:
-            if has_dose(other.text):
-                return True
-            if type_of(other) == type_of(self._blocks[index]) and self._headings.could_title(other.text):
-                break
-        return False
 
     def _names_a_drug(self, title: str) -> bool:
         """One, and not a class in the plural."""

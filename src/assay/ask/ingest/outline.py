@@ -11,12 +11,13 @@ from enum import IntEnum
 from itertools import product, starmap
 from typing import Literal, NamedTuple
 
-from assay.ask.documents import Emphasis, Governor, Note
+from assay.ask.documents import Block, Emphasis, Governor, Note
 from assay.ask.language.ranges import Span
 
 TOPIC = "topic"  # the dimension of words that belong to no other, such as an indication
 CONDITION = "condition"  # kidney or liver disease, or pregnancy
 MAX_OPEN = 12
+INDENT = 0.75  # ems; a smaller step shows nothing
 
 _COUNTER = re.compile(r"(\w)([.)]) ")
 
@@ -53,6 +54,8 @@ class _Doubt:
 
     is_unlikely: bool = False
     is_lifted: bool = False
+    is_likely: bool = False  # Its words suggest that it holds, and only the layout does not show it.
+    is_lasting: bool = False  # It is between two titles that are set alike, so later text shows nothing.
     is_contradicted: bool = False  # A sentence beneath it has spoken of others, and the next may go on so.
 
 
@@ -65,6 +68,12 @@ class Node:
     place: Place = Place.LINE
     level: int = 0  # of a heading; of a label, the depth of its list item
     notes: tuple[Note, ...] = ()
+    is_guessed: bool = False  # it is given an emphasis that the source does not show
+    block: int = -1
+    size: float = 0
+    indent: float = 0
+    is_outdented: bool = False  # its text is indented, which shows where it ends
+    first_child: "Node | None" = None  # if no text stands between them
     paragraph: int = 0
     passages: int = 0
     has_dose: bool = False
@@ -84,6 +93,15 @@ class Node:
     @property
     def rank(self) -> tuple[Emphasis, bool]:
         return self.emphasis, self.place is not Place.LINE
+
+    @property
+    def type(self) -> tuple[Emphasis, float, bool, bool]:
+        """As the source sets it. The most prominent is the least."""
+        emphasis = Emphasis.NONE if self.is_guessed else self.emphasis
+        return emphasis, -self.size, self.place is not Place.LINE, not self.text.isupper()
+
+    def encloses(self, indent: float) -> bool:
+        return self.is_outdented and indent >= self.indent + INDENT
 
     @property
     def is_title(self) -> bool:
@@ -118,7 +136,7 @@ def governors(path: tuple[Step, ...], *, is_dose: bool) -> tuple[Governor, ...]:
         Governor(node.role, node.text, sure)
         for node, doubt in path
         if (sure := doubt is None or doubt.is_lifted)
-        or (is_dose and doubt and not doubt.is_unlikely and not node.traits.is_neutral)
+        or (doubt and (is_dose or doubt.is_likely) and not doubt.is_unlikely and not node.traits.is_neutral)
     )
 
 
@@ -139,6 +157,23 @@ def _ends_subdivision(outer: Node, last: Node, node: Node) -> bool:
     return are_illnesses and last.position > 1 and _may_be_peers(outer, node)
 
 
+def _is_shown_above(outer: Node, node: Node, sibling: Node | None) -> bool:
+    """Whether the layout shows that one label governs another. What they say can only suggest it."""
+    if "lead" in (outer.role, node.role) or outer.paragraph == node.paragraph:
+        return True
+    # What sets a plain line apart, such as its colour, may rank above any emphasis.
+    is_ranked = not (node.is_guessed and node.is_title and outer.has_dose)
+    if outer.level < node.level or outer.encloses(node.indent) or (is_ranked and outer.type < node.type):
+        return True
+    first = sibling if sibling and outer in sibling.certain_under else outer.first_child
+    if first is None or first.type != node.type:
+        return False
+    is_counted_apart = bool(_COUNTER.match(outer.text)) and not _COUNTER.match(node.text)
+    return (
+        outer.type != node.type or is_counted_apart or (bool(first.shares(node)) and not outer.shares(node))
+    )
+
+
 class Outline:
     def __init__(self) -> None:
         self.headings: list[Node] = []
@@ -146,10 +181,17 @@ class Outline:
         self.is_measured = False  # the text gives doses, so no condition on it may be lost
         self._paragraph = 0
         self._depth = 0
-        self._box = 0
+        self._block, self._number, self._box = Block(""), 0, 0
         self._outside: tuple[list[Node], list[Step]] = ([], [])
 
-    def enter(self, box: int) -> None:
+    def enter(self, block: Block, number: int) -> None:
+        """The next block of the section."""
+        self._block, self._number = block, number
+        self._follow_box(block.box)
+        if self.is_measured and block.kind in ("text", "label", "item") and not block.above:
+            self._follow_indent(block)
+
+    def _follow_box(self, box: int) -> None:
         """What a box opens ends with it, unless the box only holds a title for the text after it."""
         if box == self._box:
             return
@@ -159,6 +201,18 @@ class Outline:
             for node, doubt in steps:
                 node.doubt = doubt
         self._box, self._outside = box, (list(self.headings), [Step(n, n.doubt) for n in self.labels])
+
+    def _follow_indent(self, block: Block) -> None:
+        """A label whose text is indented ends where the text comes back, unless its type says otherwise."""
+        for index, node in enumerate(self.labels):
+            is_plain = node.is_guessed or node.emphasis is Emphasis.NONE
+            if node.block == self._number - 1 and node.place is Place.LINE and node.role == "label":
+                is_indented = block.indent >= node.indent + INDENT
+                node.is_outdented = is_indented and (is_plain or block.kind != "item")
+            elif node.is_outdented and not node.encloses(block.indent):
+                node.doubt, node.is_outdented = _Doubt(), False
+                del self.labels[index + (not is_plain) :]
+                return
 
     def head(self, heading: Node) -> None:
         """One without text only ends those at its level."""
@@ -209,6 +263,8 @@ class Outline:
         """
         self._paragraph, self._depth, depth_before = self._paragraph + 1, depth, self._depth
         for node in self.labels:
+            if node.is_outdented and not is_table:
+                continue
             is_announcing = node.place is Place.LINE or self._ends_in_lead(node)
             if is_table and depth < node.level <= depth_before and node.has_dose:
                 # After a list, a table may be its last branch's or the whole list's.
@@ -244,21 +300,31 @@ class Outline:
         return not is_flat_list and (node.has_list or node.role == "lead" or self._depth < node.level)
 
     def open(self, node: Node) -> None:
-        node.paragraph, node.level = self._paragraph, self._depth
+        self._place(node)
+        node.level = self._depth
         if ended := self._ended_by(node):
             self._replace(ended, node)
         else:
             self._nest(node)
+        for parent in self.labels[-1:]:
+            parent.first_child = parent.first_child if parent.has_text else node
+            if self.is_measured and not _is_shown_above(parent, node, ended):
+                parent.doubt = parent.doubt or _Doubt(is_likely=True)
+                parent.doubt.is_lasting |= parent.is_title and node.is_title
         node.certain_under = [outer for outer in self.labels if not outer.doubt]
         for outer in self.labels:
             outer.children |= node.traits.dimensions
             outer.has_peer_below |= outer.emphasis is node.emphasis and not outer.has_text
         self.labels = [*self.labels[1 - MAX_OPEN :], node]
 
+    def _place(self, node: Node) -> None:
+        node.paragraph, node.block = self._paragraph, self._number
+        node.indent, node.size = self._block.indent, self._block.size
+
     def open_in_doubt(self, node: Node) -> None:
         """For words that may be no label at all. What they would end is then in doubt too."""
-        ended = self._ended_by(node)
-        node.paragraph, node.doubt = self._paragraph, _Doubt()
+        self._place(node)
+        ended, node.doubt, node.is_guessed = self._ended_by(node), _Doubt(), True
         if ended and ended.doubt:
             del self.labels[self.labels.index(ended) :]
         elif ended:
@@ -295,7 +361,7 @@ class Outline:
         return alike[0] if alike else candidates[-1] if candidates else None
 
     def _may_end(self, node: Node, other: Node) -> bool:
-        if other.role != node.role:
+        if other.role != node.role or other.encloses(node.indent):
             return False
         if node.role == "lead" or other.level > node.level:
             return other.level >= node.level
@@ -332,7 +398,7 @@ class Outline:
         leading = [other for other in self.labels[index + 1 :] if not other.has_text]
         del self.labels[index:]
         for outer in sibling.certain_under:
-            if outer.doubt and outer in self.labels and node.role == "label":
+            if outer.doubt and not outer.doubt.is_lasting and outer in self.labels and node.role == "label":
                 outer.doubt.is_lifted, outer.doubt = True, None
         if self.labels and node.place is Place.OPENING and _may_be_peers(self.labels[-1], node):
             self.labels[-1].doubt = self.labels[-1].doubt or _Doubt()
@@ -342,10 +408,15 @@ class Outline:
         is_wider = sibling.traits.dimensions - node.traits.dimensions - {"age", "weight"}
         is_about_more = sibling.place is not Place.LINE and not sibling.traits.first & node.traits.first
         may_go_on = is_about_more or sibling.paragraph == node.paragraph
-        if is_wider and may_go_on and TOPIC not in node.traits.dimensions and not leading:
+        is_lesser = node.is_guessed and sibling.type < node.type and sibling.shares(node) == {TOPIC}
+        if not leading and (is_lesser or (is_wider and may_go_on and TOPIC not in node.traits.dimensions)):
             sibling.doubt = _Doubt()
             self.labels.append(sibling)
-        elif sibling.doubt and not sibling.doubt.is_unlikely and node.role == "label":
+        elif (
+            sibling.doubt
+            and not (sibling.doubt.is_unlikely or sibling.doubt.is_lasting)
+            and node.role == "label"
+        ):
             node.settles = sibling.doubt
         self.labels += leading
         if sibling.paragraph == node.paragraph:
@@ -364,7 +435,8 @@ class Outline:
                 outer.emphasis is node.emphasis and node.shares(outer)
             )
             is_known_child = node.traits.dimensions <= outer.children and not outer.doubt
-            if not outer.has_text or is_known_child or (outer.level < node.level and not outer.doubt):
+            is_within = outer.encloses(node.indent) or (outer.level < node.level and not outer.doubt)
+            if not outer.has_text or is_known_child or is_within:
                 break
             if self._closes(node, outer):
                 del self.labels[index:]

@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from assay.ask.documents import Document, Draft, Emphasis, Governor, Page, Passage, Section
+from assay.ask.documents import EMPTY_HEADINGS, Document, Draft, Emphasis, Governor, Page, Passage, Section
 from assay.ask.ingest.captions import MAX_CAPTION
-from assay.ask.ingest.cutter import MAX_PASSAGE, Cutter, Unit
+from assay.ask.ingest.cutter import MAX_PASSAGE, Cutter
 from assay.ask.ingest.doubts import doubts_of
 from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.outline import TOPIC, Node, Place, governors
 from assay.ask.ingest.qualifiers import Qualifiers, qualifiers_of
+from assay.ask.ingest.remarks import remarks_on
 from assay.ask.ingest.section_titles import BARE_DOSE
+from assay.ask.ingest.units import Unit
 from assay.ask.language.words import language_of, plain
 from assay.ask.profile import Profile, padded
 from assay.ask.readers.typography import any_of
@@ -48,7 +50,7 @@ def document_of(draft: Draft, profile: Profile, ledger: Ledger | None = None) ->
             titles.append(section.title)
             ledger.kept.append(section.printed)
         else:
-            ledger.drop(section.printed, "headings with no text under them")
+            ledger.drop(section.printed, EMPTY_HEADINGS)
     ledger.kept.append(draft.printed)
     return Document(language, tuple(titles), tuple(passages))
 
@@ -75,6 +77,7 @@ class _Section:
         self, section: Section, profile: Profile, names: frozenset[str], qualifiers: Qualifiers
     ) -> None:
         self._title, self._profile, self._qualifiers = section.title, profile, qualifiers
+        self._notices = section.notices
         named = [section.kind] if section.kind == "boxed warning" else [section.title, section.kind]
         self._facets = tuple(dict.fromkeys(f for title in named for f in qualifiers.facets_of(title)))
         self._is_opening = plain(section.title).partition(" ")[0] in names
@@ -88,14 +91,15 @@ class _Section:
         for unit, own in zip(units, titles, strict=True):
             sizes[own] += unit.text.count(" ") + 1
         facets = {own: self._facets_under(own) for own in sizes}
-        words = 0
+        words, remarks = 0, remarks_on(units)
         for index, (unit, own, doubts) in enumerate(
             zip(units, titles, doubts_of(units, self._qualifiers), strict=True)
         ):
             if index and (titles[index - 1] != own or self._parts(units[index - 1], unit, words, sizes[own])):
                 parent, words = parent + 1, 0
             words += unit.text.count(" ") + 1
-            above = tuple(dict.fromkeys((*paths[index], *unit.block.above, *_notes(unit))))
+            notes = (*_notes(unit), *remarks.get(unit, ()), *(self._notices if unit.gives_dose else ()))
+            above = tuple(dict.fromkeys((*paths[index], *unit.block.above, *notes)))
             above = self._still_holding(above, unit) if unit.is_measured and above else above
             page = next(
                 (p for p in reversed(unit.block.pages) if p.offset <= unit.start), Page(0, None, None)
@@ -122,14 +126,25 @@ class _Section:
     def _still_holding(self, above: tuple[Governor, ...], unit: Unit) -> tuple[Governor, ...]:
         """Without what the passage sets aside ("for all indications"), or a band of its table does."""
         traits = self._qualifiers.traits
-        general = {dimension for dimension, wording in _FOR_ALL.items() if wording.search(unit.text)}
+        label = next((each for each in reversed(above) if each.role == "label"), Governor("label", ""))
+        general = {name for name, wording in _FOR_ALL.items() if wording.search(f"{label.text}, {unit.text}")}
+        is_general = any(wording.search(label.text) for wording in _FOR_ALL.values())
         bands = [traits(governor.text) for governor in above if governor.role == "band"]
         for depth, governor in enumerate(above if general or bands else ()):
-            if governor.role not in ("heading", "label", "band") or unit.text.startswith(governor.text):
+            if (
+                governor.role not in ("heading", "label", "band")
+                or (is_general and governor is label)
+                or unit.text.startswith(governor.text)
+            ):
                 continue
             own = traits(governor.text)
             if general & own.first and not own.is_neutral:
-                return (*above[:depth], *(each for each in above[depth:] if each.role in ("caption", "note")))
+                kept = (
+                    each
+                    for each in above[depth:]
+                    if each.role in ("caption", "note") or (is_general and each is label)
+                )
+                return (*above[:depth], *kept)
             if governor.role != "band" and any(map(own.contradicts, bands)):
                 return self._still_holding((*above[:depth], *above[depth + 1 :]), unit)
         return above

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, starmap
 
 from assay.ask.documents import Block
+from assay.ask.ingest.titles import drug_named
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of
 from assay.ask.profile import Profile
@@ -14,7 +15,7 @@ from assay.ask.readers.typography import any_of
 
 DRUG_COLUMN = re.compile(any_of("drug_column"))
 _NAMED = re.compile(rf"({any_of('drug_column')}: )([^\W\d][^:.]{{2,50}})")
-_RUN_IN = re.compile(r"([^:.]{4,70}): (?=\S)")
+_RUN_IN = re.compile(r"((?:[\d.]+ )?[^:.]{4,70}): (?=\S)")
 _AFTER_TITLE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=[^\sa-z])")
 _SPACE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=\S)")  # Capitals need no capital after them.
 _REMARKS = ("warning", "lưu ý")
@@ -150,6 +151,7 @@ class TitlesApart:
             has_text = (
                 block.kind in ("text", "item") or re.search(r"[.°]", text[end:]) or has_dose(text[end:])
             )
-            if has_text and title.lower() not in _REMARKS and self._is_title(title):
+            is_title = self._is_title(title) or (not is_item and drug_named(title, self._profile))
+            if has_text and title.lower() not in _REMARKS and is_title:
                 return len(title), end
         return 0, 0

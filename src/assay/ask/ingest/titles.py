@@ -4,16 +4,46 @@ import re
 from itertools import takewhile
 
 from assay.ask.documents import Block, Draft
-from assay.ask.language.quantities import has_dose
+from assay.ask.language.grammar import is_ordinary
+from assay.ask.language.quantities import has_dose, has_time
 from assay.ask.language.words import Text, is_syllable, language_of, plain
 from assay.ask.profile import Profile, looks_like_name
-from assay.ask.readers.typography import any_of
+from assay.ask.readers.typography import ENUMERATOR, any_of
 
 _STRENGTH = re.compile(
     r"\b\d[\d.,]*\s*(?:mg|mcg|[µμ]g|(?:micro|milli)?grams?|g|ml|iu|%)(?:/\w+)?(?!\w)|[®™]", re.IGNORECASE
 )
 ORDINAL = re.compile(r"^(?:[IVX]{1,5}[.)]|\d{1,3}(?:\.\d{1,3})*[.)]?) (?=[^\W\d]{3})")
 BANNER = re.compile(rf"{any_of('banner')}\b")
+_NAME = re.compile(rf"(?!{any_of('not_a_name')}$)[A-Za-z]{{3,}}{any_of('name_ending')}")
+_BETWEEN_NAMES = re.compile(r"and|with|và|acid|[+/&]|[A-Z]{1,3}\d*|\d+")
+
+
+def may_name_drug(word: str, profile: Profile) -> bool:
+    """It has a drug's ending, and is no everyday word."""
+    is_like_one = _NAME.fullmatch(word) or looks_like_name(word, profile)
+    return bool(is_like_one) and not is_ordinary(word, "en") and not profile.stated.find(Text(word, "en"))
+
+
+def is_everyday(title: str) -> bool:
+    """By its first word."""
+    first = re.findall(r"\w*", title)[0]
+    return is_ordinary(first, "en") or is_syllable(first)
+
+
+def drug_named(title: str, profile: Profile) -> str:
+    """That of a line which says no more than "2. Alfazine 10 mg tablets". Empty for any other."""
+    text = ENUMERATOR.sub("", ORDINAL.sub("", title)).partition("(")[0].rstrip(": ")
+    if not text[:1].isupper() or len(text) > 60 or not may_name_drug(re.split(r"[\s,/-]", text)[0], profile):
+        return ""
+    others = (word for word in re.split(r"[\s,/-]+", _STRENGTH.sub(" ", text).strip())[1:])
+    naming = {*profile.naming.suffixes, *profile.naming.noise, *profile.naming.variants}
+    if all(
+        word.lower() in naming or _BETWEEN_NAMES.fullmatch(word) or may_name_drug(word, profile)
+        for word in others
+    ):
+        return presentable(bare_name(text, profile))
+    return ""
 
 
 def presentable(name: str) -> str:
@@ -64,10 +94,15 @@ def _product(title: str, name: str, brand: str, profile: Profile) -> str:
 def name_document(blocks: list[Block], first_section: int, title: str, profile: Profile) -> Draft | None:
     """For a label or a leaflet, which is about one product."""
     head = [block for block in blocks[: min(first_section, 12)] if block.kind != "cut"]
+    head = list(takewhile(lambda block: not (has_dose(block.text) and _is_regimen(block)), head))
     lines = [*(block.text for block in head), title]
     return next(filter(None, (_by_pattern(line, profile) for line in lines)), None) or _by_rank(
         head, blocks, profile
     )
+
+
+def _is_regimen(block: Block) -> bool:
+    return block.kind in ("row", "item") or has_time(block.text)
 
 
 def _by_pattern(line: str, profile: Profile) -> Draft | None:
@@ -83,14 +118,16 @@ def _by_pattern(line: str, profile: Profile) -> Draft | None:
 
 def _name_in(block: Block, profile: Profile) -> str:
     """Empty unless it could be a title."""
-    name = bare_name(block.text.partition("(")[0], profile)
+    name = bare_name(ORDINAL.sub("", block.text).partition("(")[0], profile)
     is_line = (
         block.kind in ("heading", "label", "text")
         and block.text[-1:] not in ".:"
         and not BANNER.match(block.text)
     )
-    is_name = len(name.split()) <= 6 and not re.match(r"\d+\.", name) and not profile.section_facet(name)
-    text = Text(ORDINAL.sub("", name), language_of(name))
+    is_name = (
+        len(name.split()) <= 6 and not re.match(r"\d+\.", block.text) and not profile.section_facet(name)
+    )
+    text = Text(name, language_of(name))
     is_condition = any(len(match.places) == len(text.words) for match in profile.stated.find(text))
     return name if is_line and is_name and not is_condition else ""
 
@@ -105,6 +142,7 @@ def _by_rank(head: list[Block], blocks: list[Block], profile: Profile) -> Draft 
         is_heading = head[index].kind == "heading"
         return (
             looks_like_name(first, profile),
+            may_name_drug(first, profile),
             is_foreign,
             text.count(first) > 1,
             is_heading,

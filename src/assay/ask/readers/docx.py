@@ -143,6 +143,16 @@ def _size(run: Element) -> int:
     return int(size) if size.isdecimal() and len(size) < 4 else 0
 
 
+def _indent(element: Element) -> float:
+    """By the ruler, or by the tabs and spaces that open it."""
+    ruler = element.find("pPr/ind")
+    twips = "" if ruler is None else ruler.get("left") or ruler.get("start", "")
+    text = "".join(run.text or "" for run in _own(element, "r")).expandtabs(6)
+    return (int(twips) / 240 if re.fullmatch(r"\d{1,5}", twips) else 0) + (
+        len(text) - len(text.lstrip(" "))
+    ) / 2
+
+
 def _tabbed(element: Element) -> list[str]:
     """The cells of a paragraph that tabs lay out as a table's row. A typed bullet or number makes none."""
     text = "".join(run.text or "" for run in element.iter("r")) if element.tag == "p" else ""
@@ -203,11 +213,10 @@ class _Document:
 
     def _emphasis(self, run: Element, styles: list[Element]) -> Emphasis:
         lineage = [*self._lineage(run, "rPr/rStyle"), *styles]
-        bold, *others = (
-            next(filter(None, (_value(element, f"rPr/{tag}") for element in lineage)), "") not in _OFF
-            for tag in "biu"
-        )
-        return Emphasis.BOLD if bold else Emphasis.ITALIC if any(others) else Emphasis.NONE
+        for tag, emphasis in (("b", Emphasis.BOLD), ("u", Emphasis.UNDERLINED), ("i", Emphasis.ITALIC)):
+            if next(filter(None, (_value(element, f"rPr/{tag}") for element in lineage)), "") not in _OFF:
+                return emphasis
+        return Emphasis.NONE
 
     def _lines(self, element: Element, styles: list[Element]) -> list[list[Run]]:
         lines: list[list[Run]] = [[]]
@@ -234,7 +243,7 @@ class _Document:
         level = _heading_level(lineage, names)
         depth, size = _list_depth(lineage, names[0]), max(map(_size, _own(element, "r")), default=0)
         for runs in self._lines(element, lineage[1:]):
-            if (block := paragraph(runs)) and level:
+            if (block := paragraph(runs, 0 if depth else _indent(element))) and level:
                 yield Block(joined(runs), "heading", level)
             elif block and block.kind == "label" and size > self._body_size:
                 yield Block(block.text, "heading", 10 + max(0, 200 - size))  # Set by hand, and ranked by size

@@ -47,6 +47,8 @@ _BLOCK = re.compile(
     r"(?P<body>\n*(?:(?:    |\t).*\n*)+)",
     re.MULTILINE,
 )
+_CONTAINER = re.compile(r"^:::+ *\w+ *(.*)\n((?:(?!:::).*\n)*):::+ *$", re.MULTILINE)
+_DEFINITIONS = re.compile(r"^([^\s:#].*)\n+((?:: +.+\n?)+)", re.MULTILINE)
 _FORMULA = re.compile(r"\$(?=[^$\n]*[\\^])([^$\n]{1,120})\$")
 _TEX = {"le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "mu": "µ", "times": "\xd7", "pm": "±", "circ": "°"}
 _TEX |= {"%": "%"} | dict.fromkeys(",; ", " ")
@@ -93,6 +95,10 @@ def _as_details(block: re.Match[str]) -> str:
     return f"\n{body}\n"
 
 
+def _as_list(term: re.Match[str]) -> str:
+    return f"- {term[1]}\n" + re.sub(r"(?m)^: +", "  - ", term[2])
+
+
 def _as_text(formula: re.Match[str]) -> str:
     """Converters write units and signs in TeX. Any other formula is left as it is."""
     text = re.sub(r"\\(?:mathrm|text|mathbf)\s*\{([^{}]*)\}", r"\1", formula[1])
@@ -107,6 +113,9 @@ def read_markdown(content: bytes) -> Iterator[Part]:
     if front := _FRONT_MATTER.match(text):
         yield from (Extracted(front[0]), Dropped(front[0], "front matter"))
         text = text[front.end() :]
+    text = _CONTAINER.sub(
+        r"<details><summary>\1</summary>\n\n\2\n</details>\n", _DEFINITIONS.sub(_as_list, text)
+    )
     text = _FORMULA.sub(_as_text, _BLOCK.sub(_as_details, text))
     text, parser = _NOT_MARKUP.sub(r"\g<0>\\", text), _parser()
     tokens = list(_with_ragged_tables_marked(parser.parse(text), text.split("\n")))

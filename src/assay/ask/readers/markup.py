@@ -11,12 +11,15 @@ from assay.ask.readers.paragraphs import Run, joined, paragraph
 from assay.ask.readers.tables import GridCell, headed_blocks, span, table_blocks
 from assay.ask.readers.typography import (
     ENDED,
+    ends_limit,
     in_symbol_font,
     is_dangling,
     opens_entry,
     raised,
     underlined_sign,
 )
+
+MAX_UNWRAPPED = 45  # characters; a shorter line was ended on purpose
 
 INLINE = frozenset(
     "a abbr b big cite code content em font footnote footnoteRef i ins kbd linkHtml mark q samp small span "  # noqa: SIM905
@@ -31,8 +34,13 @@ _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
 _NOTES = ("footnote", "footnoteRef")
 _PICTURES = {"img", "renderMultiMedia"}
 _SYMBOL_FONT = re.compile(r"(?i)^symbol;|font-family: ?.?symbol\b")
-_BOLD = re.compile(r"^(?:b|strong) |bold|font-weight: ?[6-9]00")
-_ITALIC = re.compile(r"^(?:i|em|u) |italic|underline")
+_IN_AN_EM = {"px": 16, "pt": 12, "em": 1, "rem": 1, "cm": 0.42, "mm": 4.2, "in": 0.17}
+_MARGIN = re.compile(rf"(?:margin|padding)-left: ?(\d*\.?\d+)({'|'.join(_IN_AN_EM)})")
+_EMPHASES = {
+    Emphasis.BOLD: re.compile(r"^(?:b|strong) |bold|font-weight: ?[6-9]00"),
+    Emphasis.UNDERLINED: re.compile(r"^u |underline"),
+    Emphasis.ITALIC: re.compile(r"^(?:i|em) |italic"),
+}
 
 
 def prepare(root: Element) -> Iterator[Extracted | Dropped]:
@@ -82,7 +90,7 @@ def _why_not_shown(element: Element, *, is_spl: bool) -> str | None:
 
 
 def take_out(element: Element, reason: str) -> Dropped:
-    dropped = Dropped("".join(element.itertext()), reason)
+    dropped = Dropped((" " * (reason == NAVIGATION)).join(element.itertext()), reason)
     _empty(element)
     element.tag = "span"
     return dropped
@@ -95,9 +103,7 @@ def _empty(element: Element) -> None:
 
 def _emphasis(element: Element) -> Emphasis:
     style = f"{element.tag} {element.get('styleCode', '')} {element.get('style', '')}"
-    return (
-        Emphasis.BOLD if _BOLD.search(style) else Emphasis.ITALIC if _ITALIC.search(style) else Emphasis.NONE
-    )
+    return next((emphasis for emphasis, sign in _EMPHASES.items() if sign.search(style)), Emphasis.NONE)
 
 
 def _contents(element: Element, emphasis: Emphasis = Emphasis.NONE) -> Iterator[Run | Element]:
@@ -133,6 +139,14 @@ def notes_of(element: Element | None) -> Iterator[Block]:
 
 
 def blocks_of(element: Element, depth: int = 0) -> Iterator[Block]:
+    margins = _MARGIN.findall(element.get("style", ""))
+    indent = sum(float(length) / _IN_AN_EM[unit] for length, unit in margins)
+    for block in _blocks_of(element, depth):
+        block.indent += indent
+        yield block
+
+
+def _blocks_of(element: Element, depth: int) -> Iterator[Block]:
     lines: list[tuple[list[Run], bool]] = [([], True)]  # each with whether a forced break opens it
     notes: list[Element] = []
     for part in _contents(element):
@@ -178,8 +192,10 @@ def _breaks(previous: Block, line: Block, *, is_forced: bool) -> bool:
     """Text is often wrapped with line breaks, so one must open something new to end a paragraph."""
     if opens_entry(previous.text, line.text) or (is_forced and line.kind == "item"):
         return True
-    if line.text[0].islower() or is_dangling(previous.text):
+    if line.text[0].islower() or is_dangling(previous.text) or ends_limit(previous.text, line.text):
         return False
+    if len(previous.text) < MAX_UNWRAPPED and not ENDED.search(previous.text) and line.text[0].isalnum():
+        return True
     stands_alone = previous.kind == "label" or (line.kind == "label" and bool(ENDED.search(previous.text)))
     return stands_alone or previous.text.endswith(":") or (is_forced and line.text[0].isupper())
 
@@ -192,7 +208,8 @@ def _structure(element: Element, depth: int) -> Iterator[Block]:
     elif element.tag == "table":
         yield from _table(element, depth)
     elif element.tag in _PICTURES:
-        yield Block(text_of(element), "picture")
+        alt = element.get("alt", "")
+        yield Block(alt, "picture", printed="") if has_dose(alt) else Block(text_of(element), "picture")
     elif element.tag in ("dt", "summary") and (text := text_of(element)):
         # As the item above its definition or its details, it governs them and nothing after.
         yield Block(text, "item", depth + (element.tag == "dt"), spans=[Span(0, len(text), Emphasis.BOLD)])

@@ -29,13 +29,13 @@ def with_fractions(text: str) -> str:
     return _FRACTION.sub(lambda half: f" {'¹²³'.index(half[1]) + 1}", text).strip()
 
 
-def paragraph(runs: list[Run]) -> Block | None:
+def paragraph(runs: list[Run], indent: float = 0) -> Block | None:
     text = joined(runs)
     if not text:
         return None
     if re.fullmatch(r"\[ ?(?:…|\.\.\.) ?\]", text):
         return Block(text, "cut")
-    block = Block(text, spans=_spans(text, runs))
+    block = Block(text, spans=_spans(text, runs), indent=indent)
     if bullet := BULLET.match(text):
         return as_item(block, bullet.end(), 1)
     covered = sum(end - start for start, end, _ in block.spans) + len(block.spans) - 1

@@ -7,6 +7,8 @@ _PROPERTIES = (
     "font-family",
     "font-style",
     "font-weight",
+    "margin-left",
+    "padding-left",
     "text-decoration",
     "text-decoration-line",
     "vertical-align",

@@ -16,6 +16,7 @@ MAX_HEADING = 160  # characters of a column heading or a band
 ROW_HEAD = 800  # the level of a title in a table, which is below any marked heading
 
 _UNIT = re.compile(r"\((?:mg|mcg|g|m[lL]|units?)\b[^()\d]*\)$")
+_NUMERAL = re.compile(r"(?:[IVX]+|[A-H])\.?")
 _DITTO = re.compile(any_of("ditto"))
 
 
@@ -54,6 +55,7 @@ def table_blocks(rows: list[Row], caption: str = "") -> list[Block]:
     if len(widths) > 1 or is_side_by_side or max(widths) > MAX_COLUMNS or any(map(_is_misstacked, grid[1:])):
         return [Block(whole, "unreadable", pages=_pages(grid[0]))]
     _join_wrapped_heads(grid)
+    _join_numbered_bands(grid)
     blocks = list(_Table(grid, caption).blocks())
     words = {
         word for row in rows for cell in row if not _DITTO.fullmatch(cell.text) for word in cell.text.split()
@@ -121,6 +123,14 @@ def _pages(row: Row) -> list[Page]:
 def _is_band(row: Row) -> bool:
     """One cell across the table, or the only one in its row that is filled."""
     return all(cell is row[0] or not cell.text for cell in row)
+
+
+def _join_numbered_bands(grid: list[Row]) -> None:
+    """ "II | By injection" with nothing beside it is a band that has its number in a cell of its own."""
+    for row in grid:
+        number, title, *others = [*(cell for cell in _distinct(row) if cell.text), GridCell(""), GridCell("")]
+        if len(row) > 2 and number is row[0] and _NUMERAL.fullmatch(number.text) and len(others) == 2:
+            row[:] = [GridCell(f"{number.text} {title.text}", page=title.page)] * len(row)
 
 
 def _is_marked(row: Row) -> bool:

@@ -24,7 +24,7 @@ from assay.ask.readers.typography import (
 _RULE = re.compile(r"\s*([-=~_*])\1{2,}\s*")
 _MANUAL = re.compile(r"(\S+)\(\d\w*\)\s{2,}.*\1\(\d\w*\)\s*")
 _PAGE = re.compile(rf"\b{any_of('page')} \d{{1,4}}(?: ?(?:of|/) ?\d+)?")
-_NUMBERED_EDGE = re.compile(r"^\d{1,4}(?:\s\s|$)|\s\s\d{1,4}$")
+_NUMBERED_EDGE = re.compile(r"^\d{1,4}(?:\s\s|$)|\s\s\d{1,4}$|^[-\u2013] ?\d{1,4} ?[-\u2013]$")
 _CLAUSE = re.compile(r"\s*\([a-z]\) [a-z]")
 _OPTION = re.compile(r"--?[\w?\[]")
 
@@ -33,11 +33,12 @@ def paragraphs(text: str) -> list[Block]:
     """The text of one section. A line that goes on in lower case was only wrapped."""
     blocks: list[Block] = []
     is_open = False
-    for line in map(tidy, text.splitlines()):
+    for printed in text.expandtabs().splitlines():
+        line, indent = tidy(printed), _indent(printed)
         if is_open and (ends_range(blocks[-1].text, line) or ends_limit(blocks[-1].text, line)):
             blocks[-1].text += " " + line
         elif bullet := BULLET.match(line):
-            blocks.append(as_item(Block(line), bullet.end(), 0))
+            blocks.append(as_item(Block(line, indent=indent), bullet.end(), indent))
         elif (
             is_open
             and line
@@ -46,7 +47,7 @@ def paragraphs(text: str) -> list[Block]:
         ):
             blocks[-1].text += " " + line
         elif line:
-            blocks.append(Block(line))
+            blocks.append(Block(line, indent=indent))
         is_open = bool(line) and line[-1] not in ".:;!?"
     return blocks
 
@@ -80,6 +81,7 @@ def _without_furniture(text: str) -> tuple[str, list[str]]:
     pages, dropped = [page.strip("\n").split("\n") for page in text.split("\f")], list[str]()
     edges = [(page, end) for page in pages if len(pages) > 1 for end in {0, len(page) - 1}]
     rests = Counter(tidy(_PAGE.sub("", page[end])) for page, end in edges)
+    openings = Counter(re.split(r"\s{3,}", page[end].strip())[0] for page, end in edges)
     named = {tidy(_PAGE.sub("", page[end])) for page, end in edges if _PAGE.search(page[end])}
     for page, end in edges:
         line, number = page[end], _PAGE.search(page[end])
@@ -88,8 +90,10 @@ def _without_furniture(text: str) -> tuple[str, list[str]]:
         is_numbered = (
             bool(_NUMBERED_EDGE.search(line.strip())) and not has_dose(line) and _stands_apart(page, end)
         )
+        opening = re.split(r"\s{3,}", line.strip())[0]
+        is_guide = openings[opening] > 1 and not has_dose(line) and _stands_apart(page, end)
         if (
-            (rest in named or is_repeated or is_numbered)
+            (rest in named or is_repeated or is_numbered or is_guide)
             and not ENDED.search(line.strip())
             and not LIMIT.search(line)
         ):
@@ -143,9 +147,9 @@ def _blocks(lines: list[str], tables: dict[int, list[Block]]) -> Iterator[Block]
         if level:
             yield Block(text, "heading", level)
         elif bullet:
-            block = as_item(Block(text), bullet.end(), _indent(line))
+            block = as_item(Block(text, indent=_indent(line)), bullet.end(), _indent(line))
         elif text:
-            block = Block(text)
+            block = Block(text, indent=_indent(line))
     if block:
         yield block
 

@@ -103,10 +103,9 @@ function regimensView({ columns, rows }, claims, plan, send) {
   const rowView = ({ scope, claim, reply }, place) => {
     // A scope is a summary, so whatever else governs the dose stands with it.
     const unsaid = contexts[place].filter((line) => !common.includes(line) && !scope.toLowerCase().includes(line.toLowerCase()));
-    const dose = make("td", regimenText(claims[claim], scope), unsaid.length && make("small", ` (${unsaid.join(" › ")})`));
+    const dose = make("td", regimenText(claims[claim], scope, columns.at(-1)), unsaid.length && make("small", ` (${unsaid.join(" › ")})`));
     const row = make("tr", make("th", make("button.choice", scope)), dose);
     row.firstChild.scope = "row";
-    row.dataset.context = common.join(" › ");
     // A reply goes on from the last turn, so an earlier table no longer offers one.
     row.addEventListener("click", ({ target }) => {
       if (row.closest(".turn:last-child") && (target.matches(".choice") || getSelection().isCollapsed)) send(reply);
@@ -120,10 +119,10 @@ function regimensView({ columns, rows }, claims, plan, send) {
 }
 
 /** Without what its scope says already. A table's cells keep their column headings. */
-function regimenText({ text, context }, scope) {
+function regimenText({ text, context }, scope, column) {
   const [cells, heads] = [text.split(CELL_BREAK), context.at(-1)?.split(CELL_BREAK) ?? []];
   if (cells.length > 1 && heads.length === cells.length) {
-    const said = cells.map((cell, place) => (cell && heads[place] ? `${heads[place]}: ${cell}` : cell));
+    const said = cells.map((cell, place) => (cell && heads[place] && heads[place] !== column ? `${heads[place]}: ${cell}` : cell));
     return figures(said.filter((cell) => cell && !`, ${scope}, `.includes(`, ${cell}, `)).join("; ") || text);
   }
   const [, label, rest] = text.match(/^([^:]+): (.+)$/s) ?? [];
@@ -135,13 +134,7 @@ function figures(text) {
   return text.split(FIGURE).map((piece, place) => (place % 2 ? make("span.figure", piece) : piece));
 }
 
-function groupView(group, claims, earlier) {
-  const view = groupBody(group, claims, earlier);
-  view.dataset.context = group.context.join(" › ");
-  return view;
-}
-
-function groupBody({ layout, context, claims: indexes }, claims, earlier) {
+function groupView({ layout, context, claims: indexes }, claims, earlier) {
   const texts = indexes.map((index) => claims[index].text);
   if (layout === "table") {
     const isHeaded = context.at(-1)?.includes(CELL_BREAK);

@@ -1,18 +1,17 @@
 // Copied text goes into notes and messages, so it takes its conditions, its limits and its source along.
 
 const CLAIMS = "#turns .part :is(.group p, .group li, tbody tr)";
-const LIMITS = ":scope > :is(.notice, .warning, .limits-part, .limitation)";
 
 const tidy = (text) => text.replace(/[ \t]+\n/g, "\n").replace(/\n{3,}/g, "\n\n").trim();
 
 /** The text of what is shown: a line for each paragraph, item or row, with no controls. */
-function linesOf(element) {
-  if (element.matches("button:not(.choice), summary, .replies, details:not([open])")) return [];
+function linesOf(element, isLeftOut = () => false) {
+  if (isLeftOut(element) || element.matches("button:not(.choice), summary, .replies, .regimens thead, details:not([open])")) return [];
   if (element.matches("tr")) return [[...element.cells].map((cell) => cell.textContent).join(" | ")];
   if (element.matches("li")) return [`- ${element.textContent}`];
   if (element.matches(".cite")) return [element.dataset.full, ""];
   if (element.matches("p, h3, h4") && !element.querySelector("button")) return [element.textContent];
-  return [...element.children].flatMap(linesOf);
+  return [...element.children].flatMap((child) => linesOf(child, isLeftOut));
 }
 
 let wanted = null;
@@ -25,22 +24,17 @@ export function copyAnswer(view) {
   return isCopied;
 }
 
-/** Words are never copied without the rest of their paragraph or row, or without what governs that. */
+/** Any part of an answer may limit the selected words, so only other regimens and the unselected rest are left out. */
 function selected() {
   const selection = getSelection();
   if (selection.isCollapsed) return null;
   const touched = [...document.querySelectorAll(CLAIMS)].filter((claim) => isTouched(claim, selection.getRangeAt(0)));
   if (!touched.length) return null;
   const answers = [...new Set(touched.map((claim) => claim.closest(".answer")))];
-  const lines = answers.flatMap((answer) => {
-    const own = touched.filter((claim) => answer.contains(claim));
-    const contexts = own.map((claim) => claim.closest("[data-context]").dataset.context);
-    const said = own.flatMap((claim, place) => [contexts[place] !== contexts[place - 1] && contexts[place], ...linesOf(claim)]);
-    const around = (selector) => [...answer.querySelectorAll(selector)].flatMap(linesOf);
-    const sources = own.map((claim) => claim.closest(".part").querySelector(".cite").dataset.full);
-    return [...around(":scope > .lead"), ...said, ...new Set(sources), ...around(LIMITS)];
-  });
-  return lines.filter(Boolean).join("\n");
+  const isTouchedIn = (element) => touched.some((claim) => element.contains(claim));
+  const isOtherRow = (element) => element.matches(".regimens tr") && isTouchedIn(element.closest("table"));
+  const isLeftOut = (element) => (isOtherRow(element) || element.matches(".rest-part")) && !isTouchedIn(element);
+  return tidy(answers.flatMap((answer) => [...linesOf(answer, isLeftOut), ""]).join("\n"));
 }
 
 /** A triple click ends at the start of the next paragraph, and selects none of it. */

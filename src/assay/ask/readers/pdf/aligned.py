@@ -172,7 +172,7 @@ def _is_wrapped_cell(line: Line, neighbour: Line, first_end: float, second: floa
         return False
     if CAPTION.match(line.text) or NOTE_MARK.match(line.text):
         return False
-    if line.left > first_end:
+    if line.left > first_end or line.left > second - 1:
         return True
     # In the first column, a heading or a sentence could stand there too.
     is_staggered = distance < 0.9 * line.size

@@ -3,6 +3,7 @@
 import re
 
 from assay.ask.documents import Block
+from assay.ask.language.quantities import has_dose
 from assay.ask.readers.pdf.sheets import Line
 from assay.ask.readers.typography import (
     BULLET,
@@ -19,12 +20,15 @@ _REFERENCE = re.compile(r"(?:\d ?\)|\])$")
 
 
 class LineBreak:
-    def __init__(self, block: Block, last: Line, line: Line, body_size: float, leading: float) -> None:
+    def __init__(
+        self, block: Block, last: Line, line: Line, body_size: float, leading: float, *, is_narrow: bool
+    ) -> None:
         """`last` ends the block so far."""
         self._block, self._last, self._line, self._body, self._leading = block, last, line, body_size, leading
         first = line.text[0]
-        self._was_full = line.would_overflow(last, last.column[1])
         self._is_ended = bool(ENDED.search(last.text) or (first.isupper() and _REFERENCE.search(last.text)))
+        is_own_line = is_narrow and first.isupper() and not self._is_ended
+        self._was_full = line.would_overflow(last, last.column[1]) and not is_own_line
         self._is_dangling = is_dangling(last.text) or ends_limit(block.text, line.text)
         self._is_lower = first.islower() or (first == "(" and not self._is_ended and line.bold == last.bold)
         self._drop = line.y - last.y if line.column == last.column and line.y > last.y else 0
@@ -55,6 +59,9 @@ class LineBreak:
     def _is_set_apart(self) -> bool:
         last, line = self._last, self._line
         is_title = bool(CAPTION.match(line.text) or NUMBERED.match(line.text)) and not self._is_dangling
+        has_left_list = self._block.kind == "item" and self._drop > 0 and line.left < last.left - line.size
+        if line.has_drawn_bullet or (has_left_list and last.has_drawn_bullet):
+            return True
         return is_title or abs(line.size - last.size) > 0.6 or line.has_wide_gap or last.has_wide_gap
 
     def _breaks_word(self) -> bool:
@@ -97,6 +104,8 @@ class LineBreak:
         is_in_note = (
             bool(NOTE_MARK.match(self._block.text)) and not NOTE_MARK.match(line.text) and self._drop > 0
         )
+        if line.text[0].isupper() and self._drop > 0 and has_dose(last.text[-30:]) and not self._is_dangling:
+            return self._was_full and abs(line.left - last.left) < 1 and ". " in self._block.text
         return self._was_full or self._is_dangling or is_in_cell or (is_in_note and len(last.text) > 45)
 
     def _continues_paragraph(self) -> bool:

@@ -17,7 +17,7 @@ from assay.ask.documents import STAMPS, STRUCK, Dropped, Emphasis, Span
 from assay.ask.language.words import tidy
 from assay.ask.readers.paragraphs import add_span
 from assay.ask.readers.pdf.drawings import Drawings
-from assay.ask.readers.pdf.sheets import WORD_GAP, Box, Line, Sheet, emphasis_of
+from assay.ask.readers.pdf.sheets import WORD_GAP, Box, Line, Sheet
 from assay.ask.readers.typography import raised, underlined_sign, with_symbols
 
 MAX_PAGE_CHARACTERS = 100_000
@@ -67,12 +67,21 @@ def read_sheet(pdf: pdfium.PdfDocument, index: int) -> Sheet:
     else:
         glyphs.slanted.append(turned)
     sheet.dropped.append(Dropped(_HYPHENS.sub("-", " ".join(glyphs.slanted)), STAMPS))
+    for line in _after_dots(sheet.lines, drawings.dots):
+        line.has_drawn_bullet = True
     sheet.pictures = [
         Line("", box.left, box.right, box.top + 5, 5, is_picture=True)
         for box in drawings.pictures
         if _may_hold_a_table(box, sheet.lines)
     ]
     return sheet
+
+
+def _after_dots(lines: list[Line], dots: list[Box]) -> Iterator[Line]:
+    for line in lines if len(dots) <= len(lines) else ():
+        beside = (dot for dot in dots if line.y - line.size < dot.top and dot.bottom < line.y + 1)
+        if any(0 < line.left - dot.right < 2 * line.size for dot in beside):
+            yield line
 
 
 def _may_hold_a_table(box: Box, lines: list[Line]) -> bool:
@@ -275,8 +284,8 @@ class _Glyphs:
 def _emphasise(line: Line, words: list[str], styles: list[tuple[bool, bool]], underlined: list[bool]) -> None:
     spans, position = list[Span](), 0
     for word, (bold, italic), is_underlined in zip(map(_cleaned, words), styles, underlined, strict=True):
-        emphasis = emphasis_of(bold=bold, italic=italic or is_underlined)
-        if emphasis is not Emphasis.NONE:
+        if bold or italic or is_underlined:
+            emphasis = Emphasis.BOLD if bold else Emphasis.UNDERLINED if is_underlined else Emphasis.ITALIC
             add_span(spans, Span(position, position + len(word), emphasis))
         position += len(word) + bool(word)
     worded = [style for style, word in zip(styles, words, strict=True) if word[:1].isalpha()] or styles

@@ -14,7 +14,8 @@ from assay.ask.readers.pdf.sheets import Line, Sheet, usual_size
 from assay.ask.readers.pdf.tables import blocks_of_table, join_continued_tables
 from assay.ask.readers.typography import BULLET, CAPTION, ENDED, ENUMERATOR, NOTE_MARK, is_dangling
 
-DRAWN = 1  # the level of an item whose bullet is a drawing
+DRAWN = 1  # the level of an item that has no bullet in its text
+MAX_INDENT = 60  # points
 
 _LATE_POWER = re.compile(r"(?<=[/ ]m) ([.,])([²³])")  # drawn after its line: "m .²"
 _LAYOUT = re.compile(r" ?[.…]{4,} ?|^[-_ \xad]+$|^-{3,} ?| ?-{3,}\xad?$")
@@ -24,7 +25,7 @@ def to_blocks(sheets: list[Sheet]) -> list[Block]:
     join_continued_tables(sheets)
     body, leading = _body_type(sheets)
     hyphens = Hyphens(sheets)
-    writer = _Writer(body, leading, hyphens)
+    writer = _Writer(sheets, body, leading, hyphens)
     for sheet in sheets:
         page = Page(0, sheet.number, sheet.printed)
         for line in sheet.lines:
@@ -99,8 +100,15 @@ def _body_type(sheets: list[Sheet]) -> tuple[float, float]:
     return body, drops[len(drops) // 3] if drops else 1.25
 
 
+def _usual_margins(sheets: list[Sheet]) -> list[float]:
+    counts = Counter(left for sheet in sheets for left in {round(line.column[0], 1) for line in sheet.lines})
+    return [left - 0.1 for left, count in counts.items() if count >= len(sheets) / 4]
+
+
 class _Writer:
-    def __init__(self, body_size: float, leading: float, hyphens: Hyphens) -> None:
+    def __init__(self, sheets: list[Sheet], body_size: float, leading: float, hyphens: Hyphens) -> None:
+        sides = [sheets[1::2], sheets[::2]] if len(sheets) > 4 else [sheets]
+        self._margins = [_usual_margins(side) for side in sides]
         self.blocks: list[Block] = []
         self.disordered: set[int] = set()  # the pages whose reading order is in doubt
         self._body, self._leading, self._hyphens = body_size, leading, hyphens
@@ -132,7 +140,12 @@ class _Writer:
         if self._last and NOTE_MARK.fullmatch(line.text) and line.size < self._last.size:
             self._current.text += f" {line.text}"  # Raised too high to stand in its line
             return
-        if self._last and LineBreak(self._current, self._last, line, self._body, self._leading).is_wrap():
+        if (
+            self._last
+            and LineBreak(
+                self._current, self._last, line, self._body, self._leading, is_narrow=sheet.is_narrow
+            ).is_wrap()
+        ):
             self._extend(self._current, line, sheet)
         elif self._resumes(line, sheet) and self._waiting:
             self._current, self._waiting = self._waiting[0], None
@@ -162,13 +175,23 @@ class _Writer:
     def _open(self, line: Line, sheet: Sheet) -> Block:
         block = Block(line.text, pages=[Page(0, sheet.number, sheet.printed)], spans=list(line.spans))
         block.is_in_order = not line.has_wide_gap or _is_head_and_text(line)
+        block.indent = (line.left - self._margin_of(line, sheet)) / self._body
+        block.size, level = round(line.size), 1 + round(block.indent * self._body / 12)
+        if line.has_drawn_bullet:
+            return as_item(block, 0, level)
         if bullet := BULLET.match(line.text):
-            level = 1 + round((line.left - line.column[0]) / 12)
             block = as_item(block, 0 if line.text[0].isdigit() else bullet.end(), level)
             if not NUMBERED.match(block.text):
                 return block
         block.kind, block.level = self._kind(block.text, line)
         return block
+
+    def _margin_of(self, line: Line, sheet: Sheet) -> float:
+        """All of a page may be indented. In a book, facing pages have margins of their own."""
+        margins = self._margins[sheet.number % len(self._margins)]
+        return min(
+            (left for left in margins if 0 <= line.column[0] - left < MAX_INDENT), default=line.column[0]
+        )
 
     def _kind(self, text: str, line: Line) -> tuple[Literal["heading", "label", "text", "item"], int]:
         indent, above = line.left - line.column[0], self.blocks[-1] if self.blocks else None

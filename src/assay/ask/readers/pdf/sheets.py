@@ -2,10 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from assay.ask.documents import Dropped, Emphasis, Span
+from assay.ask.documents import Dropped, Span
 from assay.ask.readers.paragraphs import add_span
 
 WORD_GAP = 0.68  # ems; a space in a typewriter face is 0.6, and a wider gap may part columns or cells
@@ -37,6 +38,7 @@ class Line:
     column: tuple[float, float] = (0, 0)  # its left and right edges
     table: "Table | None" = None  # It only holds the place of this table,
     is_picture: bool = False  # or of a picture.
+    has_drawn_bullet: bool = False
 
     @property
     def is_text(self) -> bool:
@@ -78,6 +80,7 @@ class Line:
             bold=self.bold and other.bold if both_count else main.bold,
             italic=self.italic and other.italic if both_count else main.italic,
             spans=tuple(spans),
+            has_drawn_bullet=self.has_drawn_bullet,
         )
 
 
@@ -119,6 +122,12 @@ class Sheet:
     unreadable: bool = False
     sideways: str = ""  # text that is turned, and too much to be a stamp
 
+    @cached_property
+    def is_narrow(self) -> bool:
+        """Once it is in order: its one column stops well short of the margin, so no line there is full."""
+        (left, right), *others = {line.column for line in self.lines}
+        return not others and right < 0.9 * (self.width - left)
+
     def drop(self, lines: list[Line], reason: str) -> None:
         gone = set(map(id, lines))
         self.lines = [line for line in self.lines if id(line) not in gone]
@@ -133,10 +142,6 @@ def usual_size(sheets: list[Sheet]) -> float:
             for line in outer.table.lines if outer.table else [outer]:
                 sizes[line.size] += len(line.text)
     return sizes.most_common(1)[0][0] if sizes else 10
-
-
-def emphasis_of(*, bold: bool, italic: bool) -> Emphasis:
-    return Emphasis.BOLD if bold else Emphasis.ITALIC if italic else Emphasis.NONE
 
 
 def _is_raised_above(line: Line, mark: Line) -> bool:

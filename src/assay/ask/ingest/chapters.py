@@ -1,0 +1,143 @@
+"""In a guideline, what stands above and around the drugs says what their doses are for."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from assay.ask.documents import EMPTY_HEADINGS, Block, Draft, Governor
+from assay.ask.ingest.headings import type_of
+from assay.ask.ingest.ledger import Ledger
+from assay.ask.ingest.notices import MAX_NOTICES, is_notice, sentences_of
+from assay.ask.ingest.remarks import is_regimen
+from assay.ask.ingest.titles import ORDINAL, drug_named, is_everyday, may_name_drug
+from assay.ask.language.quantities import has_dose
+from assay.ask.language.words import Text, language_of
+from assay.ask.profile import Profile
+from assay.ask.readers.typography import any_of
+
+MAX_DRUGS = 40  # more make a formulary, whose chapters are classes of drugs
+MAX_GENERAL = 12  # blocks; more make a chapter with a subject of its own
+
+_CLASS = re.compile(rf"\b{any_of('drug_class')}\b")
+_GUIDELINE = re.compile(rf"\b{any_of('guideline')}\b")
+
+
+class Titled(NamedTuple):
+    title: Block
+    draft: Draft
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for section in self.draft.sections for block in section.blocks]
+
+    @property
+    def name(self) -> str:
+        return ORDINAL.sub("", self.title.text).rstrip(": ")
+
+    @property
+    def type(self) -> tuple[object, ...]:
+        """With the form of its number: "II.", "2." and "2.1" are of different ranks."""
+        number = ORDINAL.match(self.title.text)
+        return *type_of(self.title), re.sub(r"\d+", "1", re.sub("[IVX]+", "I", number[0])) if number else ""
+
+
+def in_chapters(
+    front: list[Block], parts: list[Titled], file_stem: str, profile: Profile, ledger: Ledger
+) -> list[Draft]:
+    """`front` is what stands before the first title. Each drug's doses get the chapters above them."""
+    drugs = [part for part in parts if _is_drug(part, profile)]
+    paths = _paths(parts, {id(drug) for drug in drugs})
+    chapters_of: dict[str, set[int]] = defaultdict(set)
+    for drug in drugs:
+        chapters_of[drug.draft.entity].update(map(id, paths[id(drug)][-1:]))
+    is_by_use = len(drugs) <= MAX_DRUGS or any(len(own) > 1 for own in chapters_of.values())
+    above_any = {id(chapter) for path in paths.values() for chapter in path}
+    general = [part.blocks for part in parts if id(part) not in paths and id(part) not in above_any]
+    used: set[int] = set()
+    placed = {
+        c.name.lower()
+        for path in paths.values()
+        for c in path
+        if is_by_use and _is_condition(c, parts, profile)
+    }
+    for drug in drugs if is_by_use else ():
+        path = paths[id(drug)]
+        conditions = [chapter for chapter in path if _is_condition(chapter, parts, profile)]
+        used |= set(map(id, conditions))
+        titles = [
+            *(b.text for b in front[:2] if b.kind != "text"),
+            *(c.name for c in path if id(c) not in used),
+        ]
+        around = [front, *(chapter.blocks for chapter in path), *general]
+        notices = [*filter(_GUIDELINE.search, titles), *_said_of(drug.draft, around, profile)]
+        for section in drug.draft.sections:
+            if profile.facet(section.kind).measured:
+                names = [chapter.name for chapter in conditions]
+                own = (said for said in section.above if not any(said.lower() in name for name in placed))
+                section.above = (*names, *own)
+                section.notices = tuple(Governor("note", notice) for notice in notices[:MAX_NOTICES])
+    for part in parts:
+        if not part.blocks and id(part) not in used:
+            ledger.drop(part.draft.printed, EMPTY_HEADINGS)
+            part.draft.printed = ""
+        elif id(part) not in paths and len(drugs) in range(1, MAX_DRUGS) and is_everyday(part.name):
+            part.draft.entity = file_stem
+    return [part.draft for part in parts]
+
+
+def _is_drug(part: Titled, profile: Profile) -> bool:
+    """By its name, by sections of its own, or by having doses and a name that is no everyday word."""
+    sections = [section for section in part.draft.sections if section.kind and section.blocks]
+    is_dosed = any(profile.facet(section.kind).measured for section in sections)
+    has_sections = any(section.printed for section in sections)
+    return bool(drug_named(part.name, profile)) or has_sections or (is_dosed and not is_everyday(part.name))
+
+
+def _paths(parts: list[Titled], drugs: set[int]) -> dict[int, list[Titled]]:
+    """The chapters above each drug, by its id. One ends at the next title of its own type, or a higher."""
+    paths: dict[int, list[Titled]] = {}
+    above: list[Titled] = []
+    for part in parts:
+        ended = (n for n, chapter in enumerate(above) if _ends(part, chapter))
+        above = above[: next(ended, None)]
+        if id(part) in drugs:
+            paths[id(part)] = above
+        else:
+            above = [*above, part]
+    return paths
+
+
+def _ends(part: Titled, chapter: Titled) -> bool:
+    are_headings = part.title.kind == chapter.title.kind == "heading"
+    is_higher = are_headings and part.title.level < chapter.title.level
+    return is_higher or part.type == chapter.type
+
+
+def _is_condition(chapter: Titled, parts: list[Titled], profile: Profile) -> bool:
+    """Unlike the title of the whole, and a class of drugs."""
+    name = chapter.name
+    has_peer = any(other is not chapter and other.type == chapter.type for other in parts)
+    is_stated = bool(profile.stated.find(Text(name, language_of(name))))
+    return (has_peer or chapter is not parts[0]) and (
+        is_stated or (len(name) > 3 and not _CLASS.search(name))
+    )
+
+
+def _said_of(drug: Draft, around: list[list[Block]], profile: Profile) -> list[str]:
+    """The limits and restrictions in the general text, unless they name other drugs only."""
+    found = []
+    for said in sentences_of(b.text for blocks in around if len(blocks) <= MAX_GENERAL for b in blocks):
+        names = {word.lower() for word in re.findall(r"\w+", said) if may_name_drug(word, profile)}
+        is_on_it = not names or drug.entity.lower().partition(" ")[0] in names
+        if (
+            is_on_it
+            and not is_regimen(said)
+            and (is_notice(said, profile) or (said[-1] == "." and _is_for_some(said, profile)))
+        ):
+            found.append(said)
+    return found
+
+
+def _is_for_some(sentence: str, profile: Profile) -> bool:
+    stated = profile.stated.values(Text(sentence, language_of(sentence)))
+    return not has_dose(sentence) and any(name.startswith("population") for name in stated)
