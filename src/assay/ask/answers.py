@@ -80,6 +80,7 @@ class Frame(BaseModel):
     background: list[str] = []  # those of earlier questions, which may describe the same person
     questions: list[str] = []  # the first and the latest, as they were typed
     earlier: list[Mention] = []  # the conversation's subjects, in the order of their first mention
+    listed: list[str] = []  # the entities of the last list, which "the second one" counts in
     previous: Mention | None = None  # the subject before this one
     options: list[str] = []  # the replies that were offered
     chosen: str = ""  # the one that this turn picks

@@ -44,7 +44,7 @@ class Engine:
 
     def __init__(self, store: Store, model: Model | None = None, reranker: Reranker | None = None) -> None:
         self.store, self._model, self._reranker = store, model, reranker
-        self._books = Books(store)
+        self._books = Books(store, lambda profile: domain_of(profile).has_amount)
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
 

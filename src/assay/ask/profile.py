@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -97,11 +98,12 @@ class Naming(_Table):
     titles: list[re.Pattern[str]] = []  # with the groups `name` and, optionally, `alias`
     pattern: re.Pattern[str] | None = None  # words that look like a name
     codes: re.Pattern[str] | None = None  # short names, such as "B12"
+    not_names: re.Pattern[str] | None = None  # terms of the field that name no entity
     kinds: Words = []  # after the first words of a name, these make it another entity
     suffixes: Words = []  # may be left off a name, as salts are
     same_suffixes: list[Words] = []
     prefixes: Words = []  # before a name, these make it another entity
-    variants: Words = []  # after a name, these make it another product
+    variants: Words = []  # after a name, these make it another entity
     not_variants: Words = []  # two words that only begin as a variant does, such as "cold sore"
     noise: Words = []  # never part of a name
     spellings: list[tuple[re.Pattern[str], str]] = []  # rewrites under which spellings are the same
@@ -109,6 +111,19 @@ class Naming(_Table):
     brands: dict[str, Words] = {}
     classes: dict[str, Words] = {}  # "a, b" = members; a member that starts with "-" is an ending
     known: Words = []  # names that are never a slip for another
+
+
+class Measurement(_Table):
+    """What the source calls a value that is out of range."""
+
+    words: Words
+    below: tuple[float, str] | None = None
+    above: tuple[float, str] | None = None
+
+    def term_for(self, value: float) -> str | None:
+        if self.below and value < self.below[0]:
+            return self.below[1]
+        return self.above[1] if self.above and value > self.above[0] else None
 
 
 class Numbering(_Table):
@@ -122,6 +137,8 @@ class Profile(_Table):
     extends: Words = []
     overview: Words = []  # the facets that say what an entity is
     offered: Words = []  # the facets to offer when nothing is found
+    identifying: Words = []  # those that may give more of its name
+    routes: str = ""  # the facet that a question asks for by naming only a route
     sought_by: str = ""  # the facet searched by "what treats X?"
     seeking: Words = []
     everyday: Words = []  # words that neither name an entity nor narrow a question
@@ -133,6 +150,7 @@ class Profile(_Table):
     reporting: Words = []  # phrases of sentences that report a study, and advise nothing
     same_meaning: list[Words] = []  # synonyms so close that a claim may use one for another
     opposites: list[tuple[Words, Words]] = []
+    readings: list[Measurement] = []
     naming: Naming = Naming()
     numbering: Numbering = Numbering()
     facets: dict[str, Facet] = {}
@@ -186,6 +204,10 @@ class Profile(_Table):
         return Phrases((word, True) for word in (*self.naming.groups, *labels))
 
     @cached_property
+    def measurements(self) -> Phrases[Measurement]:
+        return Phrases((word, reading) for reading in self.readings for word in reading.words)
+
+    @cached_property
     def headings(self) -> Phrases[str]:
         return Phrases((h, name) for name, f in self.facets.items() for h in (*f.headings, *f.subheadings))
 
@@ -235,11 +257,32 @@ class Profile(_Table):
     def synonyms_for(self, said: str) -> list[str]:
         """All that a search for these words also finds."""
         text = Text(said, "vi")
-        groups = [self.searched[m.value] for m in self.alike.find(text) if len(m.places) == len(text.words)]
+        whole = (m for m in self.alike.find(text) if m.places[-1] - m.places[0] == len(text.words) - 1)
+        groups = [self.searched[match.value] for match in whole]
         # A group of `related` goes on from the synonyms that begin with the same word.
         heads = {group[0] for group in groups}
         groups += [group for group in self.searched if group[0] in heads]
         return list(dict.fromkeys(word for group in groups for word in group))
+
+    @cached_property
+    def _classes(self) -> dict[str, list[str]]:
+        """By member: a whole name, an ending such as "-pril", or a beginning such as "cef-"."""
+        classes: dict[str, list[str]] = defaultdict(list)
+        for labels, members in self.naming.classes.items():
+            for member in (*members, listed(labels)[0]):
+                classes[member] += listed(labels)
+        return dict(classes)
+
+    def classes_of(self, name: str) -> list[str]:
+        word = plain(name).split()[0]
+        word = self.generic_of.get(word, word)
+        members = (
+            member
+            for spelling in (word, word + "e")
+            for n in range(len(spelling))
+            for member in (spelling, f"-{spelling[n:]}", f"{spelling[: n + 1]}-")
+        )
+        return list(dict.fromkeys(label for member in members for label in self._classes.get(member, ())))
 
     def spelled_out(self, question: str) -> str:
         def full(match: re.Match[str]) -> str:
@@ -334,6 +377,11 @@ class Profile(_Table):
 def padded(phrase: str) -> str:
     """A phrase as it is looked for in a string of terms."""
     return f" {' '.join(stems(tidy(phrase)))} "
+
+
+def sought(phrase: str) -> str:
+    """The same, where a final hyphen stands for any ending: "hepat-"."""
+    return f" {plain(phrase).strip('~-')}" if phrase.endswith("-") else padded(phrase)
 
 
 def looks_like_name(word: str, profile: Profile) -> bool:

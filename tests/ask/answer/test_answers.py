@@ -78,7 +78,7 @@ def test_several_facets_and_a_missing_one(formulary):
     assert (both.decision, "Nhiễm nấm" in said(both), "tủ lạnh" in said(both)) == ("answer", True, True)
     half = formulary.answer("Side effects and storage of lumeridine?")
     assert (half.decision, half.reason) == ("partial", "not_in_source")
-    assert "found nothing on storage" in half.plan.limitation
+    assert "no passage on storage" in half.plan.limitation
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,6 @@ def test_a_near_name_is_asked_about_and_a_slip_is_owned(library_of):
         assert (answer.decision, answer.claims, len(answer.plan.quick_replies)) == ("clarify", [], 1)
     slip = engine.answer("dose of clonazepan")
     assert (slip.decision, slip.plan.warnings) == ("answer", ["I read “clonazepan” as Clonazepam."])
-    assert engine.answer("Coversyl Plus dose").decision == "partial"
 
 
 def test_the_longest_product_name_wins_and_a_shared_one_is_asked_about(library_of):

@@ -174,3 +174,55 @@ def test_a_prohibition_on_another_matter_does_not_hide_the_others(library_of):
     assert "Bryndle" in unfolded(
         library_of(("Alfazine", sections)).answer("wrist count 45, can I give alfazine?")
     )
+
+
+def test_a_yes_does_not_lead_while_a_prohibition_shares_the_askers_words(library_of):
+    sections = {
+        "Indications": "Alfazine is indicated for the relief of leg cramps in runners.",
+        "Precautions": "Do not use for cramps that follow a wasp sting.",
+    }
+    answer = library_of(("Alfazine", sections)).answer("does alfazine treat leg cramps")
+    assert [claim.text[:10] for claim in answer.claims[:2]] == ["Do not use", "Alfazine i"]
+
+
+def test_an_instruction_to_stop_is_never_folded(library_of):
+    risk = "Diarrhea is common, and diarrhea may last for weeks. " + "It is often mild. " * 30
+    sections = {"Adverse reactions": risk, "Patient information": "Discontinue if diarrhea is bloody."}
+    assert "Discontinue" in unfolded(
+        library_of(("Alfazine", sections)).answer("alfazine side effects diarrhea")
+    )
+
+
+def test_what_to_do_begins_with_stopping(library_of):
+    directions = (
+        "Slow the infusion if the vein reddens, which is no sign of extravasation.\n\n"
+        "Discontinue at once on extravasation."
+    )
+    answer = library_of(("Alfazine", {"Administration": directions})).answer(
+        "alfazine leaked out of the vein what now"
+    )
+    assert answer.claims[0].text.startswith("Discontinue")
+
+
+@pytest.mark.parametrize(
+    ("question", "first"),
+    [
+        ("HR 42, give alfazine?", "Sinus bradycardia."),
+        ("mạch 130 có cho uống alfazine không", "Tachycardia."),
+    ],
+)
+def test_a_reading_is_looked_for_by_the_name_of_its_range(library_of, question, first):
+    engine = library_of(("Alfazine", {"Contraindications": "Asthma.\n\nSinus bradycardia.\n\nTachycardia."}))
+    assert engine.answer(question).claims[0].text == first
+
+
+def test_another_route_gets_the_one_that_the_source_gives_and_no_yes(library_of):
+    sections = {"Indications": "It is indicated for gout.", "Administration": "For subcutaneous use only."}
+    answer = library_of(("Alfazine", sections)).answer("can alfazine go IV")
+    assert (answer.decision, answer.claims[0].text) == ("partial", "For subcutaneous use only.")
+    assert "do not take this as a yes" in answer.plan.warnings[0]
+
+
+def test_an_antidote_is_found_outside_a_section_on_overdose(library_of):
+    sections = {"Warnings": "Misuse can end in overdose.", "Dosage": "Its effects are abolished by atropine."}
+    assert "atropine" in library_of(("Alfazine", sections)).answer("what reverses alfazine").claims[0].text

@@ -22,6 +22,7 @@ from assay.ask.profile import Profile
 from assay.ask.query.names import full_name
 from assay.ask.query.snapshot import Snapshot
 from assay.ask.retrieve.findings import Findings, Pick
+from assay.ask.retrieve.qualifiers import asked
 
 MAX_CLARIFICATIONS = 2
 MAX_LISTED = 50
@@ -68,7 +69,7 @@ def _which(frame: Frame, profile: Profile) -> Answer:
     named = all(name.lower() in candidate.lower() for candidate in frame.candidates)
     key = (
         "which"
-        if not frame.candidates
+        if not frame.candidates or not frame.unknown
         else "which_of"
         if profile.naming.descriptive or (named and len(frame.candidates) > 1)
         else "did_you_mean"
@@ -129,8 +130,13 @@ def product(entry: Entry, profile: Profile, frame: Frame, quoted: Iterable[Pick]
     stem = entry.entity.lower()[:5]
     brands = [alias for alias in entry.aliases if stem not in alias.lower() and profile.naming.suffixes]
     # A monograph may cover more routes than its usual one, which must not then stand over another's dose.
-    spoken = {q for pick in quoted for q in pick.passage.qualifiers} | {f"route:{q}" for q in frame.route}
-    one_route = all(q in entry.qualifiers for q in spoken if q.startswith(("route", "form")))
+    spoken = {q for pick in quoted for q in pick.passage.qualifiers}
+    routes = {q for q in (*spoken, *entry.qualifiers, *asked(frame, "route")) if q.startswith("route")}
+    one_route = (
+        len(routes) == 1
+        and routes <= spoken
+        and not any(q.startswith("form") for q in spoken - set(entry.qualifiers))
+    )
     ways = [
         profile.label(q, frame.language)
         for q in entry.qualifiers
@@ -210,6 +216,8 @@ def compose(
     frame = frame.model_copy(
         update={"clarifications": 0, "options": options or (frame.options if frame.chosen else [])}
     )
+    if frame.seeks_entities:
+        frame.listed = list(dict.fromkeys(each.pick.book.entry.entity for each in shown))
     said = [
         (note.after, note.text or say(note.key, language, **note.values))
         for note in findings.notes

@@ -18,6 +18,9 @@ class Domain(Protocol):
     def dimensions(self, text: str, language: Language) -> frozenset[str]:
         """The kinds of condition that a label states."""
 
+    def has_amount(self, text: str) -> bool:
+        """Whether it gives an amount to use, which is right only for some."""
+
 
 class General:
     """For a field whose statements hold for everyone."""
@@ -30,6 +33,9 @@ class General:
 
     def dimensions(self, text: str, language: Language) -> frozenset[str]:
         return frozenset()
+
+    def has_amount(self, text: str) -> bool:
+        return False
 
 
 _DOMAINS: dict[tuple[str, str | None], Domain] = {}

@@ -44,9 +44,12 @@ NEUTRAL_WORDS = _phrases("neutral_words")
 COMMON_WORDS = _phrases("common_words")
 CORRECTING = _phrases("correcting")
 REJECTING = _phrases("rejecting")
-EARLIER_SUBJECT = _phrases("earlier_subject")
-BOTH = _phrases("both")
-GOING_BACK = _phrases("going_back")
+ANOTHER_SUBJECT = _phrases("another_subject")
+OWNERS = _phrases("owners")
+ARTICLES = _phrases("articles")
+PLACEHOLDERS = _phrases("placeholders")
+AFTER_A_NOUN = _phrases("after_a_noun")
+CASE = _phrases("case")
 BEGINNING = _phrases("beginning")
 HISTORY = _phrases("history")
 SHORTER = _phrases("shorter")
@@ -75,9 +78,8 @@ AFTER_NAME = frozenset(listed(LISTS["after_name"]))
 ORDINALS = Phrases(
     (word, int(number)) for number, words in LISTS["ordinals"].items() for word in listed(words)
 )
-# "The second one", "thuốc thứ hai"
-NTH_SUBJECT = Phrases(
-    (phrase, int(number)) for number, phrases in LISTS["nth_subject"].items() for phrase in listed(phrases)
+POINTING = Phrases(
+    (phrase, which) for which, phrases in LISTS["pointing"].items() for phrase in listed(phrases)
 )
 CONDITIONS = Phrases((word, kind) for kind, words in LISTS["conditions"].items() for word in listed(words))
 REWORDINGS = Phrases(
@@ -86,16 +88,13 @@ REWORDINGS = Phrases(
 WANTED: Phrases[Wanted] = Phrases(
     (phrase, kind) for kind, phrases in LISTS["wanted"].items() for phrase in listed(phrases)
 )
-OF_TWO = Phrases((phrase, int(n)) for n, phrases in LISTS["of_two"].items() for phrase in listed(phrases))
 LANGUAGES = Phrases((word, name) for name, words in LISTS["languages"].items() for word in listed(words))
 
 ENTRY = "entry"  # stands for any of a profile's nouns in these
-ENTRIES = Phrases([(ENTRY, True)])
 WITH_ENTRY = (
     PRONOUNS,
-    BOTH,
-    EARLIER_SUBJECT,
-    NTH_SUBJECT,
+    ANOTHER_SUBJECT,
+    PLACEHOLDERS,
     CATALOGUE,
     HISTORY,
     CORRECTING,
@@ -121,13 +120,15 @@ def is_ordinary(word: str, language: Language) -> bool:
     word, root = word.lower(), stem(word)
     if language == "vi" and word in (_UNMARKED if word.isascii() else _ORDINARY["vi"]):
         return True
-    forms = (word, root, f"{root}e", f"{root[:-1]}y", word.removesuffix("s"), word.removesuffix("er"))
+    forms = (word, root, f"{root}e", f"{root[:-1]}y", *map(word.removesuffix, ("s", "er", "y", "est")))
     return word.isascii() and bool(_ORDINARY["en"].intersection(forms) or _INFLECTED.fullmatch(word))
 
 
 # What follows is looked for in a passage's terms.
 FUNCTION_STEMS = frozenset(stems(LISTS["function_words"]))
 RULINGS, FORBIDDING, DENIALS = (tuple(listed(LISTS[name])) for name in ("rulings", "forbidding", "denials"))
+HALTING, REASSURING = (tuple(listed(LISTS[name])) for name in ("halting", "reassuring"))
+PERMISSIONS = tuple(listed(LISTS["permissions"]))
 _ANAPHORS, _ADVISING = (
     tuple(f" {' '.join(stems(phrase))} " for phrase in listed(LISTS[name]))
     for name in ("anaphors", "advising")

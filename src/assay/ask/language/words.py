@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import Stemmer
+from rapidfuzz.distance import Levenshtein
 
 from assay.ask.answers import Language
 
@@ -31,6 +32,8 @@ _SYLLABLE = re.compile(r"(?:ngh?|[cgknpt]h|tr|qu|gi|[bcdghklmnprstvx])?[aeiouy]{
 _ENGLISH = frozenset(
     "the is are of and what how for with does should i my a it to can in be or you about".split()  # noqa: SIM905
 )
+_KEYS = ("qwertyuiop", "asdfghjkl", "zxcvbnm", "wsxedcrfvtgbyhnujmik", "eswardftghyjukilop")
+_ALIKE = ("aeiou", "csx", "dt", "bp", "fv", "gj", "lr", "lmn")
 LISTS: dict[str, Any] = tomllib.loads(Path(__file__).with_name("grammar.toml").read_text("utf-8"))
 
 
@@ -73,6 +76,25 @@ def terms(text: str) -> str:
 def is_syllable(word: str) -> bool:
     """Whether it could be a Vietnamese word. Names of foreign origin cannot."""
     return bool(_SYLLABLE.fullmatch(plain(word)))
+
+
+def _are_confused(one: str, other: str) -> bool:
+    """Their keys are neighbours, or they sound alike."""
+    return any(one in group and other in group for group in _ALIKE) or any(
+        pair in row for row in _KEYS for pair in (one + other, other + one)
+    )
+
+
+def is_slip(typed: str, meant: str) -> bool:
+    """Whether words that are one edit apart differ as typing makes them, and not as two names do."""
+    if sorted(typed) == sorted(meant):
+        return True
+    edit = next(iter(Levenshtein.editops(typed, meant)))
+    kind, at, there = edit.tag, edit.src_pos, edit.dest_pos
+    if kind == "replace":
+        return at > 0 and _are_confused(typed[at], meant[there])
+    beside = typed[at - 1 : at] + typed[at + 1 : at + 2]
+    return at > 0 and (kind == "insert" or any(_are_confused(typed[at], each) for each in (*beside, "a")))
 
 
 def language_of(text: str, default: Language = "en") -> Language:

@@ -29,8 +29,18 @@ def _surrounds_an_amount(cue: Cue, other: Cue, profile: Profile) -> bool:
 def _measures_something_else(cue: Cue, text: Text, profile: Profile) -> bool:
     """ "How much weight gain" asks for no amount of the entity."""
     last = cue.places[-1]
-    return text.stems[last] == "much" and any(
-        match.places[0] == last + 1 and len(match.places) > 1 for match in profile.alike.every(text)
+    forms = {place for match in profile.forms.every(text) for place in match.places}
+    terms = (match.places for match in profile.alike.every(text) if forms.isdisjoint(match.places))
+    return text.stems[last] == "much" and any(places[0] == last + 1 and len(places) > 1 for places in terms)
+
+
+def _skips_what_is_wanted(cue: Cue, text: Text) -> bool:
+    """ "How often do I inject?" does not ask how."""
+    wanted = (match.places for match in grammar.WANTED.every(text) if match.value in ("time", "figure"))
+    return any(
+        places[0] == cue.places[0] and not set(places) <= set(cue.places)
+        for places in wanted
+        if len(places) == 2 and len(cue.places) > 1
     )
 
 
@@ -43,6 +53,7 @@ def _is_a_strength(cue: Cue, text: Text, named: Collection[int]) -> bool:
 def cues_in(text: Text, profile: Profile, named: Collection[int]) -> list[Cue]:
     """`named` are the places of entities' names, which are no cues."""
     cues = [Cue(*value, places) for value, places in profile.cues.find(text) if not set(places) & set(named)]
+    cues = [cue for cue in cues if not _skips_what_is_wanted(cue, text)]
     # Without its diacritics, "người già" holds the hint "giá".
     people = {
         place

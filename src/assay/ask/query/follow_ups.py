@@ -6,7 +6,7 @@ from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 from assay.ask.query.parse import Reading, Topic
 from assay.ask.query.snapshot import Book
-from assay.ask.query.subjects import is_spoken_of
+from assay.ask.query.subjects import is_added_to, is_spoken_of
 
 MAX_QUERY = 400
 MAX_REMEMBERED = 8  # subjects, and questions
@@ -31,6 +31,7 @@ def remember(frame: Frame, said: str, previous: Frame | None, *, continues: bool
     ]
     if previous is None:
         return
+    frame.listed = previous.listed if set(frame.entities) <= set(previous.listed) else []
     left = [each for each in previous.mentions if set(frame.entities).isdisjoint(each.entities)]
     frame.previous = left[0] if left else previous.previous
     if continues:
@@ -235,6 +236,7 @@ class FollowUp:
         frame.standalone_query = self.with_subject(name)
         if self._asks_about_company():
             ask_about_pairs(frame, self._profile)
+            frame.added = next((t.said for t in self._content if is_added_to(reading, t.start)), "")
         elif not frame.facets and self._asks_the_same(books):
             self._ask_the_same(name)
         elif not self._content and self._points_back():
@@ -245,6 +247,8 @@ class FollowUp:
         doubtful = (
             t
             for t in self._content
-            if reading.is_name(t) or not (t.listed or t.ordinary or reading.refers_back)
+            if reading.is_name(t)
+            or reading.is_unseen(t)
+            or not (t.listed or t.ordinary or reading.refers_back)
         )
         frame.required = [topic.said for topic in doubtful]

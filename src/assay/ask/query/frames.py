@@ -1,16 +1,25 @@
 """The frame of a question, by rules: what it says, completed from the turn before."""
 
+from dataclasses import replace
 from itertools import pairwise
+
+from rapidfuzz.distance import Levenshtein
 
 from assay.ask.answers import Frame, Language, Mention
 from assay.ask.language import grammar
-from assay.ask.language.words import Text, language_of
+from assay.ask.language.words import Text, language_of, plain
 from assay.ask.profile import Profile, padded
 from assay.ask.query.follow_ups import MAX_QUERY, MAX_REMEMBERED, FollowUp, ask_about_pairs, remember
 from assay.ask.query.names import Found
 from assay.ask.query.parse import Reading, Topic
 from assay.ask.query.snapshot import Book, Snapshot
-from assay.ask.query.subjects import is_added_to, is_taken_with, other_subjects, stands_as_a_name
+from assay.ask.query.subjects import (
+    is_added_to,
+    is_spoken_of,
+    is_taken_with,
+    other_subjects,
+    stands_as_a_name,
+)
 from assay.ask.query.turns import Move, move_of
 
 MAX_SUBJECTS = 4
@@ -43,21 +52,28 @@ def _readings(
     return sorted(readings, key=lambda reading: _likeness(reading, previous), reverse=True)
 
 
-def _about_the_chat(move: Move, blank: Frame, previous: Frame | None) -> Frame:
+def _about_the_chat(move: Move, reading: Reading, previous: Frame | None) -> Frame:
     """The last question stands, so that the next turn can go on from it."""
-    kept = previous.model_copy(deep=True) if previous and not move.forgets else blank
-    kept.questions = previous.questions if previous else []
-    if move.kind in ("catalogue", "history", "greeting", "thanks", "about"):
-        return kept.model_copy(update={"turn_type": move.kind, "language": blank.language})
-    changes: dict[str, dict[str, object]] = {
-        "choice": {"turn_type": "clarification", "chosen": move.text, "language": kept.language},
-        "shorter": {"brief": True, "exhaustive": False},
-        "longer": {"brief": False, "exhaustive": not kept.brief},
-        "source": {"turn_type": "source"},
-        "language": {"turn_type": "language", "language": move.text},
-    }
-    again = {"turn_type": "chat", "depends_on_previous_turn": True, "language": blank.language}
-    return kept.model_copy(update=again | changes.get(move.kind, {}))
+    frame = _blank(reading) if move.forgets or not previous else previous.model_copy(deep=True)
+    frame.turn_type, frame.questions = move.kind, previous.questions if previous else []
+    frame.depends_on_previous_turn |= move.kind in ("clarification", "chat", "source", "language")
+    if move.kind == "clarification":
+        frame.chosen = move.text
+    else:
+        frame.language = (
+            "vi" if (move.text if move.kind == "language" else reading.text.language) == "vi" else "en"
+        )
+    if move.kind == "chat" and reading.has(grammar.SHORTER):
+        frame.brief, frame.exhaustive = True, False
+    elif move.kind == "chat" and reading.has(grammar.LONGER):
+        frame.brief, frame.exhaustive = False, not frame.brief
+    return frame
+
+
+def _blank(reading: Reading) -> Frame:
+    return Frame(
+        standalone_query=reading.text.text, language=reading.text.language, profile=reading.profile.name
+    )
 
 
 def _language(question: str, previous: Frame | None) -> Language:
@@ -77,8 +93,7 @@ def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> lis
     best, *others = _readings(question, language, previous, snapshot)
     move = move_of(best, previous)
     if move.kind not in ("question", "correction"):
-        blank = Frame(standalone_query=question, language=language, profile=best.profile.name)
-        return [_about_the_chat(move, blank, previous)]
+        return [_about_the_chat(move, best, previous)]
     if move.text != best.text.text:
         best, *others = _readings(
             move.text, language, previous, snapshot, corrects=move.kind == "correction" or move.forgets
@@ -90,7 +105,7 @@ def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> lis
 
     def framed(reading: Reading) -> Frame:
         before = previous if previous and previous.profile == reading.profile.name else None
-        frame = _Framer(reading, before, snapshot).frame()
+        frame = _Framer(reading, before, snapshot).frame(unclear=move.unclear)
         frame.questions = questions
         return frame.model_copy(update={"turn_type": "correction"}) if move.kind == "correction" else frame
 
@@ -145,7 +160,7 @@ class _Framer:
         )
         self._follow = FollowUp(self._frame, reading, previous) if previous else None
 
-    def frame(self) -> Frame:
+    def frame(self, *, unclear: bool) -> Frame:
         reading, frame, previous = self._reading, self._frame, self._previous
         offered = previous.candidates if previous else []
         if self._follow and len(offered) == 1 and reading.has(grammar.AGREEING) and not reading.found:
@@ -153,6 +168,8 @@ class _Framer:
             self._follow.inherit_question()
         elif reading.found:
             self._with_names()
+        elif previous and (unclear or self._may_be_of_either(previous)):
+            self._ask_which(previous)
         else:
             self._without_names()
         if self._implies_permission():
@@ -170,15 +187,28 @@ class _Framer:
         )
         return frame
 
+    def _may_be_of_either(self, previous: Frame) -> bool:
+        """After "can I take B?", "how much?" may ask for B's amount, though A was the subject."""
+        reading = self._reading
+        is_unnamed = not any(map(reading.is_name, reading.topics))
+        return bool(previous.added) and is_unnamed and self._profile.measures(reading.facets)
+
+    def _ask_which(self, previous: Frame) -> None:
+        frame, subjects = self._frame, previous.mentions if previous.added else previous.earlier
+        frame.candidates = [mention.entities[0] for mention in subjects]
+        frame.topics = [topic.said for topic in self._reading.topics if not topic.ordinary]
+        if not frame.facets and self._follow and not frame.topics:
+            self._follow.inherit_question()
+
     def _implies_permission(self) -> bool:
         """ "A with B?", "she has asthma" and "BP 85/50, do I give it?" ask whether it may be used."""
         reading, frame = self._reading, self._frame
         is_paired = self._asks_about_pairs() and bool(frame.mentions[1:] or frame.unknown or frame.required)
         has_content = reading.sized or any(not topic.incidental for topic in reading.topics)
         has_a_figure = any(map(str.isdigit, reading.text.words))
-        describes = (
-            reading.tells or has_a_figure or ("whether" in frame.wanted and reading.has(grammar.USING))
-        )
+        is_in_a_case = any(reading.follows(grammar.CASE, topic.start) for topic in reading.topics)
+        asks_of_use = "whether" in frame.wanted and reading.has(grammar.USING)
+        describes = reading.tells or has_a_figure or is_in_a_case or asks_of_use
         asks_nothing_else = not frame.facets and set(frame.wanted) <= {"whether"}
         return "permission" not in frame.wanted and (
             is_paired or (has_content and describes and asks_nothing_else)
@@ -202,6 +232,7 @@ class _Framer:
         reading, frame = self._reading, self._frame
         found = [each for each in reading.found if not reading.in_brackets(each.start)] or reading.found
         found = list({each.entities: each for each in reversed(found)}.values())[::-1]
+        found = list(map(self._with_its_tail, found))
         sure = [each for each in found if each.sure]
         if not sure:
             frame.unknown, frame.candidates = [self._said(found[0])], list(found[0].entities)
@@ -222,6 +253,31 @@ class _Framer:
             self._join(self._previous, self._follow)
         else:
             self._follow_new_name()
+
+    def _with_its_tail(self, found: Found) -> Found:
+        """In "alfazine betalate dose", a word that nothing explains may be part of another name."""
+        reading = self._reading
+        tail = next((topic for topic in reading.topics if topic.start == found.end), None)
+        if not tail or not reading.sure or self._asks_about_pairs() or self._profile.naming.common:
+            return found
+        is_attached = not reading.text.before(tail.start).strip(" -/")
+        books = self._snapshot.books(self._profile.name, found.entities)
+        is_unexplained = reading.may_be_a_name(tail) and not is_spoken_of(reading, tail, books, None)
+        if is_attached and (is_unexplained or reading.is_name(tail)) and self._is_alone(tail, books):
+            self._frame.topics.remove(tail.said)
+            return replace(found, end=tail.end, sure=False)
+        return found
+
+    def _is_alone(self, tail: Topic, books: list[Book]) -> bool:
+        """Not an ingredient of the product, nor its maker, nor a slip for the rest of its name."""
+        own = (
+            word
+            for book in books
+            for word in plain(" ".join([book.entry.entity, *book.entry.aliases])).split()
+        )
+        facets = [*self._profile.overview, *self._profile.identifying]
+        is_its_own = any(Levenshtein.distance(plain(tail.said), word) < 2 for word in own)
+        return not is_its_own and not is_spoken_of(self._reading, tail, books, facets)
 
     def _joins(self, previous: Frame, found: Found) -> bool:
         """Whether the one name goes beside the last subject: "does it interact with B?", "he is on B"."""
@@ -252,6 +308,7 @@ class _Framer:
             frame.topics += [mention.said for mention in frame.mentions]
             follow.follow_subject([last], self._books([last]))
             return
+        frame.added = frame.mentions[0].said if is_added_to(reading, reading.found[0].start) else ""
         frame.mentions = [last, *frame.mentions]
         frame.turn_type, frame.depends_on_previous_turn = "follow_up", True
         frame.standalone_query = follow.with_subject(last.said)
@@ -318,7 +375,7 @@ class _Framer:
     def _last_subject(self) -> list[Mention]:
         """Of a pair, the first. It may have left the library since."""
         previous = self._previous
-        if previous is None or (self._reading.has(grammar.EARLIER_SUBJECT) and not self._asks_about_pairs()):
+        if previous is None or (self._reading.has(grammar.ANOTHER_SUBJECT) and not self._asks_about_pairs()):
             return []
         of_a_pair = self._profile.is_about_pairs(previous.facets)
         mentions = previous.mentions[:1] if of_a_pair else previous.mentions

@@ -11,7 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import DamerauLevenshtein
 
 from assay.ask.documents import Entry
-from assay.ask.language.words import Text, is_syllable, plain
+from assay.ask.language.words import Text, is_slip, is_syllable, plain
 from assay.ask.profile import Profile, looks_like_name
 
 How = Literal["name", "alias", "spelling", "brand", "variant"]
@@ -244,10 +244,7 @@ class Names:
             ):
                 continue
             near = [name for name, distance in self._near(word, 1) if distance <= 1]
-            # "Clobetasone" ends as names do, so it is one, and no slip for "clobetasol".
-            if looks_like_name("".join(pieces), self._profile):
-                near = [name for name in near if name[-1] == word[-1]]
-            if len(near) == 1 and (len(word) > 7 or self._begins_alike("".join(pieces), near[0])):
+            if len(near) == 1 and self._is_a_slip_for("".join(pieces), near[0]):
                 match = self._exact(
                     [*words[:index], *[near[0]] * width, *words[index + width :]],
                     index + width - 1,
@@ -259,6 +256,13 @@ class Names:
                         match, start=index, how="spelling" if match.how in ("name", "alias") else match.how
                     )
         return None
+
+    def _is_a_slip_for(self, typed: str, near: str) -> bool:
+        word = self._spelled(typed)
+        # "Clobetasone" ends as names do, so it is one, and no slip for "clobetasol".
+        has_its_own_ending = looks_like_name(typed, self._profile) and near[-1] != word[-1]
+        is_safe = len(word) > 7 or self._begins_alike(typed, near)
+        return is_safe and not has_its_own_ending and is_slip(word, near)
 
     def _begins_alike(self, typed: str, near: str) -> bool:
         """As written, since a short word is one slip from many: "sister" is not "zoster"."""
@@ -276,6 +280,8 @@ class Names:
         """Entities to ask about, never to answer from."""
         word = self._spelled(name.split()[0])
         near = self._near(word, 3 if len(word) > 7 else 2 if len(word) > 5 else 1)
+        # With its beginning and its end in place, more may be wrong between them.
+        near = near or [(first, n) for first, n in self._near(word, 3) if _has_same_ends(first, word)]
         near = [
             (first, distance) for first, distance in near if first[0] == word[0] or first[-6:] == word[-6:]
         ]
@@ -285,17 +291,18 @@ class Names:
         return list(_entities(names)[:3])
 
     def _qualified(self, found: Found, words: list[str]) -> Found:
-        """A salt that the source does not have, or a word such as "Plus", makes it another product."""
-        end, how = found.end, found.how
+        """Another salt makes it another product. A word such as "Plus" makes it another entity."""
+        end = found.end
         suffixes = set().union(*(self._suffixes_of[entity] for entity in found.entities))
-        while end < len(words) and (words[end] in self._suffixes or words[end] in self._variants):
-            if words[end : end + 2] in self._not_variants:
+        while end < len(words) and words[end : end + 2] not in self._not_variants:
+            if words[end] in self._variants:
+                found = replace(found, sure=False)
+            elif words[end] not in self._suffixes:
                 break
-            another = words[end] in self._variants or (
-                suffixes and not any(self._is_same_suffix(words[end], each) for each in suffixes)
-            )
-            how, end = "variant" if another else how, end + 1
-        return replace(found, end=end, how=how)
+            elif suffixes and not any(self._is_same_suffix(words[end], each) for each in suffixes):
+                found = replace(found, how="variant")
+            end += 1
+        return replace(found, end=end)
 
     def _is_same_suffix(self, said: str, known: str) -> bool:
         is_shortened = known.startswith(said) or said.endswith(known) or known.endswith(said)
@@ -318,6 +325,10 @@ class Names:
         return [
             Found(min(places), max(places) + 1, entities[:MAX_CANDIDATES], "name", sure=len(entities) == 1)
         ]
+
+
+def _has_same_ends(name: str, word: str) -> bool:
+    return len(word) > 5 and (name[:2], name[-2:]) == (word[:2], word[-2:])
 
 
 def _most_alike(names: list[_Name], words: list[str]) -> list[_Name]:

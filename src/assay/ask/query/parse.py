@@ -20,6 +20,9 @@ from assay.ask.query.names import Found
 from assay.ask.query.snapshot import Snapshot
 
 _SWITCH = re.compile(r"(?<![^\s,(`'\"])(?:--[a-z][a-z-]+|-[A-Za-z]{1,4})(?![\w-])")
+_FIGURE = re.compile(
+    r"[+:=]?(?: [^\W\d]{1,8}){0,3} ?(\d{1,6}(?:[.,]\d{1,2})?)(?![.,]?\d| ?(?:mg|kg|y|tu[ổo]i))"
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Reading:
     ) -> None:
         """A turn that `corrects` the last asks it again, with what it says changed."""
         self.text, self.profile = Text(profile.spelled_out(question), language), profile
-        self._snapshot = snapshot
+        self.snapshot = snapshot
         self._matches: dict[Phrases[Any], list[Match[Any]]] = {}
         self._respelled = self._respell()
         self._counts = snapshot.frequencies(set(self.text.stems))
@@ -70,6 +73,17 @@ class Reading:
         self.corrects = corrects
         self.elliptical = corrects or self.has(grammar.ELLIPSIS)
         self.topics = self._topics()
+        if self._asks_only_of_a_route():
+            self.facets, self.sure = [profile.routes], True
+
+    def _asks_only_of_a_route(self) -> bool:
+        """ "Can it go IV?" """
+        ways = {place for m in self._qualifying if not m.value.startswith("population") for place in m.places}
+        ways -= self.places(self.profile.forms)
+        content = [topic for topic in self.topics if not topic.incidental]
+        is_open = not self.sure and not self.sized and set(self.wanted) <= {"whether", "permission"}
+        is_a_route = all(ways.issuperset(range(topic.start, topic.end)) for topic in content)
+        return bool(self.profile.routes and self.wanted and content) and is_open and is_a_route
 
     @cached_property
     def talk(self) -> Text:
@@ -112,7 +126,7 @@ class Reading:
     def _respell(self) -> dict[int, str]:
         """A slip in a word such as "interaction" is mended. Names have their own, stricter rule."""
         text, mended = self.text, {}
-        counts = self._snapshot.frequencies(set(text.stems))
+        counts = self.snapshot.frequencies(set(text.stems))
         for index, word in enumerate(text.words):
             if (
                 len(word) < 6
@@ -144,7 +158,7 @@ class Reading:
     def _is_own(self, word: str, entities: Collection[str]) -> bool:
         if looks_like_name(word, self.profile):
             return True
-        own = sum(len(book.parents) for book in self._snapshot.books(self.profile.name, entities))
+        own = sum(len(book.parents) for book in self.snapshot.books(self.profile.name, entities))
         is_rare = self._counts.get(stem(word), 0) <= own * 1.2 + 2
         return is_rare and self.text.words.index(word) not in self._familiar
 
@@ -205,6 +219,9 @@ class Reading:
             )
             yield from (Topic(option, places[0], listed=True) for option in options)
             used.update(places)
+        for name, measured in self._readings():
+            yield Topic(name, measured[0], listed=True)
+            used.update(measured)
         people = {match.places for match in self._qualifying}
         terms = people | {match.places for match in self.profile.alike.find(text)}
         for term in sorted(terms, key=lambda places: (-len(places), places)):
@@ -228,6 +245,13 @@ class Reading:
             if used.isdisjoint(places := self._within(*code.span())):
                 yield Topic(code[0], places[0])
                 used.update(places)
+
+    def _readings(self) -> Iterator[tuple[str, tuple[int, ...]]]:
+        """The source says "bradycardia" where the asker says "pulse 45"."""
+        for reading, places in self.profile.measurements.find(self.text):
+            figure = _FIGURE.match(self.text.text, self.text.spans[places[-1]][1])
+            if figure and (term := reading.term_for(float(figure[1].replace(",", ".")))):
+                yield term, places
 
     def _topics(self) -> list[Topic]:
         used, text = self._accounted_for(), self.text
@@ -295,9 +319,17 @@ class Reading:
         beside = topic.start - 1 if self.text.language == "vi" else topic.end
         return beside in forms or not places.isdisjoint(forms | self.places(self.profile.groups))
 
-    def is_unseen(self, topic: Topic) -> bool:
+    def is_a_term(self, topic: Topic) -> bool:
+        """By its form it is a term of the field, such as "colitis", and no name."""
+        pattern = self.profile.naming.not_names
+        return bool(pattern and pattern.fullmatch(topic.said.lower()))
+
+    def may_be_a_name(self, topic: Topic) -> bool:
         is_native = self.text.language == "vi" and is_syllable(topic.said)
-        return not (topic.listed or topic.ordinary or is_native or self._counts[self.text.stems[topic.start]])
+        return not (topic.listed or topic.ordinary or is_native or self.is_a_term(topic))
+
+    def is_unseen(self, topic: Topic) -> bool:
+        return self.may_be_a_name(topic) and not self._counts[self.text.stems[topic.start]]
 
     def joined(self, spans: list[tuple[int, int]]) -> bool:
         """Whether these names stand side by side: "A, B and C"."""

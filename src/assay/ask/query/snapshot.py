@@ -4,7 +4,7 @@ import re
 import threading
 from bisect import bisect_right
 from collections import OrderedDict, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
@@ -20,6 +20,9 @@ CACHED_TERMS = 100_000
 
 # "[see Overdosage (10)]" does not make a passage speak of overdose, and "(5.1)" is no figure.
 _REFERENCE = re.compile(r"\[ ?[Ss]ee [^\][]{0,200}\]|\( ?\d{1,2}(?:\.\d+)?(?: ?, ?\d{1,2}(?:\.\d+)?)* ?\)")
+
+
+HasAmount = Callable[[str], bool]
 
 
 class Replaced(Exception):
@@ -61,8 +64,8 @@ def _runs(keys: Iterable[object]) -> list[range]:
 class Book:
     """A document with its terms."""
 
-    def __init__(self, entry: Entry, document: Document) -> None:
-        self.entry, self.language = entry, document.language
+    def __init__(self, entry: Entry, document: Document, has_amount: HasAmount) -> None:
+        self.entry, self.language, self.has_amount = entry, document.language, has_amount
         self.sections, self.passages, self.scoped = document.sections, document.passages, document.scoped
         self.readings: dict[str, Any] = {}  # what a domain makes of it, kept for as long as it is
         passages = self.passages
@@ -104,19 +107,19 @@ class Book:
 class Books:
     """Outlives revisions: a document's id is a digest, so what is kept here cannot go stale."""
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._lock = store, threading.Lock()
+    def __init__(self, store: Store, amounts_of: Callable[[Profile], HasAmount]) -> None:
+        self._store, self._amounts_of, self._lock = store, amounts_of, threading.Lock()
         self._kept: OrderedDict[str, Book] = OrderedDict()
         self._size = 0
 
-    def get(self, entry: Entry) -> Book:
+    def get(self, entry: Entry, profile: Profile) -> Book:
         with self._lock:
             if book := self._kept.get(entry.id):
                 self._kept.move_to_end(entry.id)
                 return book
         if (body := self._store.body(entry.id)) is None:
             raise Replaced
-        book = Book(entry, Document.from_json(body))
+        book = Book(entry, Document.from_json(body), self._amounts_of(profile))
         with self._lock:
             if self._kept.setdefault(entry.id, book) is book:
                 self._size += len(book.body.text)
@@ -151,11 +154,12 @@ class Snapshot:
     def book(self, document: str) -> Book:
         if document not in self.entries:
             raise Replaced
-        return self._books.get(self.entries[document])
+        entry = self.entries[document]
+        return self._books.get(entry, self.profiles[entry.profile])
 
     def books(self, profile: str, entities: Collection[str], limit: int = 12) -> list[Book]:
         entries = [entry for entity in entities for entry in self._by_entity.get((profile, entity), ())]
-        return [self._books.get(entry) for entry in entries[:limit]]
+        return [self._books.get(entry, self.profiles[profile]) for entry in entries[:limit]]
 
     def has(self, profile: str, entity: str) -> bool:
         return (profile, entity) in self._by_entity

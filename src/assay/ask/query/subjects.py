@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from assay.ask.answers import Frame
 from assay.ask.language import grammar
-from assay.ask.profile import padded
+from assay.ask.profile import sought
 from assay.ask.query.parse import Reading, Topic
 from assay.ask.query.snapshot import Book
 
@@ -71,7 +71,7 @@ def _comes_alongside(reading: Reading, topic: Topic) -> bool:
 
 
 def _is_in(books: list[Book], words: str, facets: Collection[str] | None = None) -> bool:
-    phrase = padded(words)
+    phrase = sought(words)
     return any(
         facets is None or not set(facets).isdisjoint(book.passages[number].facets or [""])
         for book in books
@@ -82,7 +82,7 @@ def _is_in(books: list[Book], words: str, facets: Collection[str] | None = None)
     )
 
 
-def is_spoken_of(reading: Reading, topic: Topic, books: list[Book], facets: Collection[str]) -> bool:
+def is_spoken_of(reading: Reading, topic: Topic, books: list[Book], facets: Collection[str] | None) -> bool:
     """Whether their sections on these facets have it, in any of the profile's words."""
     return any(
         _is_in(books, words, facets) for words in (topic.said, *reading.profile.synonyms_for(topic.said))
@@ -111,7 +111,12 @@ def _is_understood(reading: Reading, topic: Topic, books: list[Book], previous: 
     """As a word of the language, or as something that the subject's own document speaks of."""
     profile = reading.profile
     is_a_qualifier = topic.start in reading.places(profile.asked)
-    if topic.ordinary or is_a_qualifier or (topic.listed and not _is_beside_a_cue(reading, topic)):
+    if (
+        topic.ordinary
+        or is_a_qualifier
+        or reading.is_a_term(topic)
+        or (topic.listed and not _is_beside_a_cue(reading, topic))
+    ):
         return True
     if reading.refers_back and topic.start and not _is_asked_about(reading, topic):
         return True
@@ -123,6 +128,17 @@ def _is_understood(reading: Reading, topic: Topic, books: list[Book], previous: 
     own = ["", *(name for name, facet in profile.facets.items() if not facet.pairs and not facet.minor)]
     facets = [profile.amounts, *profile.overview] if asks_amount and stands_alone else own
     return is_spoken_of(reading, topic, books, facets)
+
+
+def _another_product(reading: Reading, books: list[Book]) -> list[Topic]:
+    """ "My inhaler" is not the last subject, if that is taken by mouth."""
+    routes = {q for book in books for q in book.entry.qualifiers if q.startswith("route")}
+    return [
+        Topic(reading.text.said(places[0], places[-1] + 1), places[0])
+        for route, places in reading.profile.asked.find(reading.text)
+        if route.startswith("route") and routes and route not in routes
+        if reading.follows(grammar.OWNERS, places[0]) and not is_taken_with(reading, places[0])
+    ]
 
 
 def other_subjects(reading: Reading, books: list[Book], previous: Frame | None) -> list[Topic]:
@@ -137,6 +153,8 @@ def other_subjects(reading: Reading, books: list[Book], previous: Frame | None) 
             alongside.update(range(topic.start, topic.end))
     left = [topic for topic in reading.topics if topic.start not in alongside]
     certain = [topic for topic in left if _is_surely_a_name(reading, topic, books)]
+    if not certain and reading.sure and (products := _another_product(reading, books)):
+        return products
     if not certain:
         return [topic for topic in left if not _is_understood(reading, topic, books, previous)]
     # "Dimethyl fumarate" is one name.

@@ -2,41 +2,26 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
-from assay.ask.answers import Frame
+from assay.ask.answers import Frame, TurnType
 from assay.ask.language import grammar
 from assay.ask.language.ranges import RELATIVE
 from assay.ask.language.words import Phrases, plain
 from assay.ask.query.parse import Reading
-
-Kind = Literal[
-    "question",
-    "correction",
-    "choice",
-    "shorter",
-    "longer",
-    "again",
-    "source",
-    "language",
-    "catalogue",
-    "history",
-    "greeting",
-    "thanks",
-    "about",
-]
+from assay.ask.query.references import Reference, reference_in
 
 # Turns that say only this. The first are about the last answer.
-_ON_THE_ANSWER: dict[Kind, Phrases[bool]] = {
-    "shorter": grammar.SHORTER,
-    "source": grammar.SOURCE,
-    "longer": grammar.LONGER,
-    "again": grammar.AGAIN,
+_ON_THE_ANSWER: dict[Phrases[bool], TurnType] = {
+    grammar.SHORTER: "chat",
+    grammar.SOURCE: "source",
+    grammar.LONGER: "chat",
+    grammar.AGAIN: "chat",
 }
-_SMALL_TALK: dict[Kind, Phrases[bool]] = {
-    "about": grammar.HELPING,
-    "thanks": grammar.THANKING,
-    "greeting": grammar.GREETING,
+_SMALL_TALK: dict[Phrases[bool], TurnType] = {
+    grammar.HELPING: "about",
+    grammar.THANKING: "thanks",
+    grammar.GREETING: "greeting",
 }
 _REJECTED_FIGURE = re.compile(r"\d+(?:[.,]\d+)? ?(?:kg|lbs?|years?|months?|tuổi|tháng|tuoi|thang)?(?: old)?")
 _FOR_A_RELATIVE = re.compile(
@@ -49,9 +34,10 @@ _FOR_A_RELATIVE = re.compile(
 class Move:
     """What a turn does, and the question that is left once its talk about the conversation is taken out."""
 
-    kind: Kind
+    kind: TurnType
     text: str = ""
     forgets: bool = False  # it is about another person than the turns before it
+    unclear: bool = False  # it points to an earlier subject, and does not show to which
 
 
 def _is_only(reading: Reading, phrases: Phrases[Any]) -> bool:
@@ -87,11 +73,11 @@ def _choice(reading: Reading, previous: Frame) -> str | None:
     return options[number - 1 if number > 0 else number] if number <= len(options) else None
 
 
-def _cut(reading: Reading, spans: list[tuple[int, int]]) -> str:
-    text = reading.text.text
-    for start, end in spans:
-        text = text[:start] + " " * (end - start) + text[end:]
-    return " ".join(text.split()).strip(" ,.;:-–—")  # noqa: RUF001
+def _rewritten(reading: Reading, replacements: dict[tuple[int, int], str]) -> str:
+    letters = list(reading.text.text)
+    for (start, end), words in replacements.items():
+        letters[start:end] = [f" {words} ", *[""] * (end - start - 1)]
+    return " ".join("".join(letters).split()).strip(" ,.;:-–—")  # noqa: RUF001
 
 
 def _spans(reading: Reading, phrases: Phrases[bool]) -> list[tuple[int, int]]:
@@ -126,45 +112,6 @@ def _rejected(reading: Reading, previous: Frame) -> list[tuple[int, int]]:
     return found
 
 
-def _recalled(reading: Reading, previous: Frame) -> str | None:
-    """The turn, with the name in place of "the previous one", "the second one" or "both"."""
-    text, earlier = reading.text, previous.earlier
-    if (
-        (both := _spans(reading, grammar.BOTH))
-        and previous.previous
-        and len(previous.mentions) == 1
-        and not reading.found
-    ):
-        names = f"{previous.previous.said}, {previous.mentions[0].said}"
-        return text.text[: both[0][0]] + names + text.text[both[0][1] :]
-    meant = [(previous.previous, span) for span in _spans(reading, grammar.EARLIER_SUBJECT)]
-    for match in grammar.NTH_SUBJECT.find(reading.talk):
-        span = text.spans[match.places[0]][0], text.spans[match.places[-1]][1]
-        meant.append(
-            (
-                earlier[match.value - 1]
-                if len(earlier) >= match.value and (len(earlier) > 1 or not previous.mentions)
-                else None,
-                span,
-            )
-        )
-    two = previous.mentions if len(previous.mentions) == 2 else earlier[-2:]
-    for match in grammar.OF_TWO.find(text) if len(two) == 2 else ():
-        meant.append(
-            (
-                two[match.value],
-                (text.spans[match.places[0]][0], text.spans[match.places[-1]][1]),
-            )
-        )
-    if reading.has(grammar.GOING_BACK):
-        # However the entity is described, going back is never staying.
-        meant += [(previous.previous, span) for span in _spans(reading, grammar.ENTRIES)]
-    for mention, (start, end) in meant:
-        if mention and not reading.found:
-            return re.sub(r"(?i)\bthe $", "", text.text[:start]) + mention.said + text.text[end:]
-    return None
-
-
 def _openings(reading: Reading, *, rejects: bool) -> list[tuple[int, int]]:
     """ "Wait" and "no" correct only where they open the turn, and "no kidney disease" corrects nothing."""
     text, spans = reading.text, _spans(reading, grammar.CORRECTING)
@@ -174,15 +121,15 @@ def _openings(reading: Reading, *, rejects: bool) -> list[tuple[int, int]]:
     return [(start, end) for start, end in spans[denies:] if rejects or start < 12 or end - start > 8]
 
 
-def _correction(reading: Reading, previous: Frame) -> Move | None:
+def _correction(reading: Reading, previous: Frame, reference: Reference | None) -> Move | None:
     rejected = _rejected(reading, previous)
-    spans = [*rejected, *_openings(reading, rejects=bool(rejected))]
-    if recalled := _recalled(reading, previous):
-        for start, end in spans:
-            recalled = recalled.replace(reading.text.text[start:end], "", 1)
-        return Move("correction", recalled.strip(" ,.:"))
-    text = _cut(reading, spans)
-    return Move("correction", text) if spans and re.search(r"\w", text) else None
+    cuts = dict.fromkeys([*rejected, *_openings(reading, rejects=bool(rejected))], "")
+    if reference:
+        start, end = reference.span
+        cuts = {span: "" for span in cuts if span[1] <= start or span[0] >= end}
+        cuts[reference.span] = ", ".join(mention.said for mention in reference.mentions)
+    text = _rewritten(reading, cuts)
+    return Move("correction", text) if cuts and re.search(r"\w", text) else None
 
 
 def _is_for_another(reading: Reading, previous: Frame) -> bool:
@@ -211,26 +158,36 @@ def _talk(reading: Reading, previous: Frame | None) -> Move | None:
     if previous and _is_only(reading, grammar.LANGUAGES):
         return Move("language", reading.matches(grammar.LANGUAGES)[-1].value)
     kinds = (_ON_THE_ANSWER if previous else {}) | _SMALL_TALK
-    kind = next((kind for kind, phrases in kinds.items() if _is_only(reading, phrases)), None)
-    # "OK, and at night?" goes on to ask something.
-    goes_on = reading.facets or set(reading.wanted) & {"figure", "time", "action"} or reading.refers_back
-    is_a_question = kind in ("greeting", "thanks") and (
-        goes_on or ("?" in reading.text.text and reading.topics)
-    )
-    return Move(kind) if kind and not is_a_question else None
+    kind = next((kind for phrases, kind in kinds.items() if _is_only(reading, phrases)), None)
+    return Move(kind) if kind and not (kind in ("greeting", "thanks") and _goes_on_to_ask(reading)) else None
+
+
+def _goes_on_to_ask(reading: Reading) -> bool:
+    """ "OK, and at night?" """
+    asks = reading.facets or set(reading.wanted) & {"figure", "time", "action"} or reading.refers_back
+    return bool(asks or ("?" in reading.text.text and reading.topics))
+
+
+def _fresh_start(reading: Reading) -> Move | None:
+    if not (spans := _spans(reading, grammar.STARTING_OVER)):
+        return None
+    text = _rewritten(reading, dict.fromkeys(spans, ""))
+    says_more = reading.found or reading.facets or reading.sized or reading.qualifiers or reading.refers_back
+    return Move("question" if says_more or len(text.split()) > 2 else "greeting", text, forgets=True)
 
 
 def move_of(reading: Reading, previous: Frame | None) -> Move:
-    if previous and (option := _choice(reading, previous)):
-        return Move("question" if option in previous.candidates else "choice", option)
-    if spans := _spans(reading, grammar.STARTING_OVER):
-        text = _cut(reading, spans)
-        says_more = (
-            reading.found or reading.facets or reading.sized or reading.qualifiers or reading.refers_back
-        )
-        return Move("question" if says_more or len(text.split()) > 2 else "greeting", text, forgets=True)
-    move = (_correction(reading, previous) if previous else None) or Move("question", reading.text.text)
-    if previous and _is_for_another(reading, previous):
+    question = Move("question", reading.text.text)
+    if previous is None:
+        return _fresh_start(reading) or _talk(reading, None) or question
+    if option := _choice(reading, previous):
+        return Move("question" if option in previous.candidates else "clarification", option)
+    if move := _fresh_start(reading):
+        return move
+    reference = None if reading.has(grammar.HISTORY) else reference_in(reading, previous)
+    if reference and not reference.mentions:
+        return _talk(reading, previous) or replace(question, unclear=True)
+    move = _correction(reading, previous, reference) or question
+    if _is_for_another(reading, previous):
         return replace(move, forgets=True)
-    recalls = previous and _recalled(reading, previous) and not reading.has(grammar.HISTORY)
-    return move if recalls else _talk(reading, previous) or move
+    return move if reference else _talk(reading, previous) or move

@@ -40,7 +40,7 @@ class Caveats:
         about = {"entity": found.book.entry.entity, "facet": self._label(facet)}
         is_elsewhere = found.how == "elsewhere" and (is_sure or not self._query.essential)
         if not found.taken and not found.tables:
-            if is_sure or not self._query.essential:
+            if (is_sure and facet not in found.book.facets) or not self._query.essential:
                 findings.note("no_facet", after=True, gap=True, **about)
         elif (is_elsewhere and facet in found.book.facets) or self._is_astray(found):
             findings.note("shares_words")

@@ -6,6 +6,8 @@ from typing import NamedTuple, get_args
 
 from assay.ask.answers import Choice, Citation, Claim, Reason, Role
 from assay.ask.documents import Passage
+from assay.ask.language import grammar
+from assay.ask.profile import Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.search import has_any
 
@@ -74,6 +76,16 @@ class Pick(NamedTuple):
     def has_any(self, phrases: Iterable[str]) -> bool:
         return has_any(self.book, self.number, phrases)
 
+    def forbids(self, profile: Profile) -> bool:
+        return profile.warns(self.passage.facets) or self.has_any(grammar.FORBIDDING)
+
+    def objects(self, profile: Profile) -> bool:
+        return self.forbids(profile) or self.has_any(grammar.HALTING)
+
+    @property
+    def has_amount(self) -> bool:
+        return self.book.has_amount(self.text)
+
     @property
     def section(self) -> str:
         return self.book.sections[self.passage.section]
@@ -132,6 +144,7 @@ class Findings:
     notes: list[Note] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     conflicts: list[tuple[Pick, Pick]] = field(default_factory=list)
+    objections: list[Pick] = field(default_factory=list)  # they forbid or halt, and share the asker's words
     tables: list[Pick] = field(default_factory=list)  # quarantined, and pointed to
     reason: Reason | None = None
     cut_short: bool = False

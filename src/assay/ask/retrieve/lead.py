@@ -1,9 +1,9 @@
 """The ranking stage: which sentences or rows answer the question, which limit them, and the rest."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from assay.ask.answers import Frame, Role
-from assay.ask.language.quantities import has_dose
 from assay.ask.profile import Profile
 from assay.ask.retrieve import permission
 from assay.ask.retrieve.caveats import Caveats
@@ -15,6 +15,7 @@ from assay.ask.retrieve.surroundings import LIST, Surroundings, within
 
 LEAD_WORDS = 60
 LEAD_MARGIN = 2.5  # how far below the best a passage may score, and still stand beside it
+MAX_OBJECTIONS = 2
 BRIEF = 3  # a shorter answer has one part in so many of the words
 
 
@@ -56,7 +57,9 @@ class _Layout:
             lead = without_repeats(
                 [*lead, *self._surroundings.readable(pick, advise=bool(self._frame.topics))]
             )
-        return _in_list_order(lead)
+        # A lead-in stands over its items anyway.
+        stems = [stem for stem, item in pairwise(lead) if stem.text in item.context]
+        return _in_list_order([pick for pick in lead if pick not in stems])
 
     def _from_the_top(self, budget: int) -> list[Pick]:
         """No warning outranks another, so those of the best section are read in their order."""
@@ -84,10 +87,14 @@ class _Layout:
         chosen = choose(words - taken)
         if self._frame.brief:
             # Only a list that was asked for as such may lose a warning.
-            warnings = [p for p in chosen if self._frame.topics and permission.forbids(p, self._profile)]
+            warnings = [p for p in chosen if self._frame.topics and p.forbids(self._profile)]
             chosen = [*choose(words // BRIEF - taken), *warnings]
         clashing = [pick for pair in self._findings.conflicts for pick in pair]
         return self._with_each_part([*clashing, *chosen])
+
+    def before(self, first: list[Pick], lead: list[Pick]) -> list[Pick]:
+        readable = (each for pick in first for each in self._surroundings.readable(pick, advise=False))
+        return list(dict.fromkeys([*readable, *lead]))
 
     def _is_kept_whole(self, pick: Pick) -> bool:
         return any(
@@ -95,7 +102,7 @@ class _Layout:
         )
 
     def _limits(self, lead: list[Pick], rest: list[Pick]) -> list[Pick]:
-        frame, amounts = self._frame, [pick for pick in lead if has_dose(pick.text)]
+        frame, amounts = self._frame, [pick for pick in lead if pick.has_amount]
         is_pointed = frame.topics or frame.unknown or frame.mentions[1:]
         warnings = [*self.placed, *lead][:3] if is_pointed else []
         return [
@@ -127,7 +134,9 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     if is_settled or findings.replies or (frame.exhaustive and not frame.topics) or frame.seeks_entities:
         return findings
     layout, caveats = _Layout(findings, frame, profile), Caveats(findings, frame, query, profile)
-    lead = layout.lead()
+    lead, objections = layout.lead(), permission.objections(findings, profile)
+    if not layout.placed:
+        lead = layout.before(permission.overruling(lead, objections, frame, profile), lead)
     asks_permission = findings.books and permission.asks_permission(frame, profile)
     if asks_permission and not layout.placed and permission.is_unfounded(lead, frame, caveats, profile):
         caveats.on_permission(lead)
@@ -137,5 +146,6 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     # Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown.
     cited = [*layout.placed, *lead][:1] if asks_permission else []
     forbidden = permission.prohibitions(cited[0].book, findings, frame, profile, "limits") if cited else {}
+    forbidden |= dict.fromkeys(objections[:MAX_OBJECTIONS] if findings.picks else [], "limits")
     roles = layout.roles(lead, forbidden)
     return replace(findings, picks=list(roles), roles=roles)

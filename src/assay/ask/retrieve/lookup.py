@@ -7,13 +7,12 @@ from typing import Literal, NamedTuple
 
 from assay.ask.answers import Frame
 from assay.ask.language import grammar
-from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text
 from assay.ask.profile import Profile, looks_like_name
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
 from assay.ask.retrieve.ranking import Ranker, Scored
-from assay.ask.retrieve.search import Concept, class_words
+from assay.ask.retrieve.search import Concept
 
 ENOUGH = 0.45  # of the topics, for a passage that has nothing else to show
 LOOSELY = 0.15  # the same, where the document has no more than that
@@ -44,6 +43,7 @@ class Found:
     taken: list[Taken] = field(default_factory=list)
     left: list[Taken] = field(default_factory=list)
     tables: list[Pick] = field(default_factory=list)
+    objections: list[Pick] = field(default_factory=list)  # the best first, whether taken or not
     in_table: bool = False  # the answer may well be in one of them
     rest: list[str] = field(default_factory=list)  # the headings that an overview had no room for
 
@@ -59,18 +59,14 @@ class Found:
             self.taken.append(Taken(pick, score, why))
 
 
-def is_limit_of(pick: Pick, doses: Sequence[Pick], profile: Profile) -> bool:
+def is_limit_of(pick: Pick, amounts: Sequence[Pick], profile: Profile) -> bool:
     """It states a maximum under the same heading as one of these amounts."""
     beside = any(
-        (dose.book, dose.passage.section, dose.context[:1])
+        (amount.book, amount.passage.section, amount.context[:1])
         == (pick.book, pick.passage.section, pick.context[:1])
-        for dose in doses
+        for amount in amounts
     )
-    return (
-        beside
-        and has_dose(pick.text)
-        and bool(profile.limit_words.every(Text(pick.text, pick.book.language)))
-    )
+    return beside and pick.has_amount and bool(profile.limit_words.every(Text(pick.text, pick.book.language)))
 
 
 class Lookup:
@@ -93,7 +89,17 @@ class Lookup:
         elif not required:
             self._substitute(ranked, budget, found)
         self._keep_limits(found)
+        found.objections = [each.pick for each in ranked if self._objects(each)]
         return found
+
+    def _objects(self, item: Scored) -> bool:
+        """It forbids or halts, and speaks of the asker's case."""
+        pick = item.pick
+        is_shared = item.coverage > ENOUGH or self._ranker.names_the_case(pick.number)
+        is_readable = pick.passage.kind != "quarantined" and not any(
+            self._profile.facet(f).minor for f in pick.passage.facets
+        )
+        return bool(self._ranker.query.case) and is_shared and is_readable and pick.objects(self._profile)
 
     def _about(self, concepts: Sequence[Concept]) -> set[int]:
         """The sentence after one that names an entity may be about a third, unless it goes on from it."""
@@ -112,10 +118,10 @@ class Lookup:
         profile, terms = self._profile, self._book.terms[pick.number]
         if any(concept.strength(terms) for concept in concepts) or not any(map(str.isdigit, terms)):
             return False
-        classes = {word for concept in concepts for word in class_words(concept.said, profile)}
+        classes = {word for concept in concepts for word in profile.classes_of(concept.said)}
         others = set(Text(pick.text.lower(), "en").words) - set(self._book.entry.entity.lower().split())
         return any(
-            classes.intersection(class_words(word, profile))
+            classes.intersection(profile.classes_of(word))
             for word in others
             if looks_like_name(word, profile)
         )
@@ -135,7 +141,7 @@ class Lookup:
             on_facet = [each for each in on_facet if each.in_section]
         if matching and self._profile.amounts in facets:
             # An amount that has none of the topics is for something else.
-            on_facet = [each for each in on_facet if each.coverage or not has_dose(each.pick.text)]
+            on_facet = [each for each in on_facet if each.coverage or not each.pick.has_amount]
         kept = {each.pick.number for each in (*on_facet, *matching)}
         return [each for each in admissible if each.pick.number in kept]
 
@@ -157,7 +163,7 @@ class Lookup:
     def _speaks(self, item: Scored, facets: Sequence[str]) -> bool:
         """Outside the facet's own section. "Dose" is in many sentences that give none."""
         lacks_amounts = self._profile.amounts in facets and self._profile.amounts not in self._book.facets
-        is_an_amount = self._is_measured(item.pick) and has_dose(item.pick.text)
+        is_an_amount = self._is_measured(item.pick) and item.pick.has_amount
         return bool(item.mentions or item.suggests) and (is_an_amount or not lacks_amounts)
 
     def _may_stand_for(self, item: Scored, facets: Sequence[str]) -> bool:
@@ -182,7 +188,7 @@ class Lookup:
 
     def _how(self, best: Scored, name: str | None) -> How:
         facet = self._profile.facet(name or "")
-        is_on_topic = best.coverage > ENOUGH and (has_dose(best.pick.text) or name != self._profile.amounts)
+        is_on_topic = best.coverage > ENOUGH and (best.pick.has_amount or name != self._profile.amounts)
         if name is None or best.in_section or (is_on_topic and name in self._book.facets):
             return "section"
         has_a_section_of_its_own = bool(facet.stands_in and facet.headings)
@@ -192,8 +198,10 @@ class Lookup:
     def _matches(self, evidence: list[Scored], budget: int, found: Found) -> None:
         best = evidence[0]
         found.score, found.how = best.score, self._how(best, found.facet)
+        # A table that cannot be read must not push out the text that can.
+        floor = next((e for e in evidence if e.pick.passage.kind != "quarantined" and e.coverage), best).score
         for place, item in enumerate(evidence):
-            if item.score < best.score - MARGIN or place >= MAX_MATCHES or budget <= 0:
+            if item.score < floor - MARGIN or place >= MAX_MATCHES or budget <= 0:
                 why = "over the budget" if budget <= 0 else "far below the best"
                 found.left.append(Taken(item.pick, item.score, why))
                 continue
@@ -263,16 +271,20 @@ class Lookup:
 
     def _echoes(self, item: Scored) -> bool:
         """Nothing is said to be missing while a sentence has much of the question's own wording."""
-        is_long = len(self._ranker.query.echoes) > FEW_ECHOES or self._frame.hinted
-        is_harmless = not item.foreign and not has_dose(item.pick.text)
-        return is_long and is_harmless and item.echoes >= ECHOING and not self._lacks_a_known_topic()
+        is_long = len(self._ranker.query.echoes) > FEW_ECHOES or (self._frame.hinted and self._frame.topics)
+        is_harmless = not item.foreign and not item.pick.has_amount
+        return bool(is_long) and is_harmless and item.echoes >= ECHOING and not self._lacks_a_known_topic()
 
     def _keep_limits(self, found: Found) -> None:
         """An amount is never cut from a maximum that stands under the same heading."""
         book, taken = self._book, set(found.picks)
-        doses = [pick for pick in found.picks if self._is_measured(pick) and has_dose(pick.text)]
-        for section in sorted({dose.passage.section for dose in doses}):
+        amounts = [pick for pick in found.picks if self._is_measured(pick) and pick.has_amount]
+        for section in sorted({amount.passage.section for amount in amounts}):
             for pick in (Pick(book, number) for number in book.section_runs[section]):
                 may_be = pick not in taken and pick.has_any(self._profile.limits)
-                if may_be and pick.passage.kind != "quarantined" and is_limit_of(pick, doses, self._profile):
+                if (
+                    may_be
+                    and pick.passage.kind != "quarantined"
+                    and is_limit_of(pick, amounts, self._profile)
+                ):
                     found.take(pick, UNSCORED, "states the limit of an amount that was taken")

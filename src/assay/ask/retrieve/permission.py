@@ -20,16 +20,35 @@ def asks_permission(frame: Frame, profile: Profile) -> bool:
     return is_open and "permission" in frame.wanted
 
 
-def forbids(pick: Pick, profile: Profile) -> bool:
-    return profile.warns(pick.passage.facets) or pick.has_any(grammar.FORBIDDING)
+def _offers(pick: Pick, profile: Profile) -> bool:
+    """It gives directions, or says what the entity is for."""
+    facets = pick.passage.facets
+    return (profile.measures(facets) or not set(facets).isdisjoint(profile.overview)) and not pick.objects(
+        profile
+    )
 
 
 def _reads_as_a_yes(pick: Pick, profile: Profile) -> bool:
-    """Directions do, and so does what the entity is for."""
-    facets = pick.passage.facets
-    return (profile.measures(facets) or not set(facets).isdisjoint(profile.overview)) and not forbids(
-        pick, profile
-    )
+    allows = pick.has_any((*grammar.PERMISSIONS, *grammar.REASSURING))
+    return _offers(pick, profile) or (allows and not pick.forbids(profile))
+
+
+def objections(findings: Findings, profile: Profile) -> list[Pick]:
+    """An amount among them is shown only if it was held to the patient."""
+
+    def may_be_shown(pick: Pick) -> bool:
+        is_an_amount = pick.has_amount and profile.measures(pick.passage.facets)
+        return pick in findings.picks or not (is_an_amount or findings.misleads(pick))
+
+    return without_repeats(filter(may_be_shown, findings.objections))
+
+
+def overruling(lead: list[Pick], objecting: list[Pick], frame: Frame, profile: Profile) -> list[Pick]:
+    """What must stand before the lead: a yes never leads while the source may say no."""
+    asks_whether = not {"whether", "permission"}.isdisjoint(frame.wanted) and "time" not in frame.wanted
+    if not lead or not asks_whether or not _reads_as_a_yes(lead[0], profile):
+        return []
+    return [pick for pick in objecting if pick.forbids(profile)][:1]
 
 
 def is_unfounded(lead: list[Pick], frame: Frame, caveats: Caveats, profile: Profile) -> bool:
@@ -37,7 +56,7 @@ def is_unfounded(lead: list[Pick], frame: Frame, caveats: Caveats, profile: Prof
         return True
     # "BP 85/50" is not cleared by a sentence that only has "blood pressure".
     is_unweighed = any(map(str.isdigit, frame.topics)) and not lead[0].has_any(grammar.RULINGS)
-    return _reads_as_a_yes(lead[0], profile) and (is_unweighed or not caveats.is_on_topic(lead))
+    return _offers(lead[0], profile) and (is_unweighed or not caveats.is_on_topic(lead))
 
 
 def _section(book: Book, facets: list[str], profile: Profile) -> list[Pick]:

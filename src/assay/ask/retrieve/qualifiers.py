@@ -1,7 +1,6 @@
 """The populations, routes and forms that a question asks about, and those that a document has."""
 
 from assay.ask.answers import Frame
-from assay.ask.language.quantities import has_dose
 from assay.ask.query.snapshot import Book
 
 
@@ -15,5 +14,5 @@ def of_kind(qualifiers: tuple[str, ...], kind: str) -> set[str]:
 
 def offers(book: Book, wanted: set[str]) -> bool:
     """Whether the product is given this way, as far as its document says."""
-    dosed = (p for p in book.passages if wanted.intersection(p.qualifiers) and has_dose(p.text))
+    dosed = (p for p in book.passages if wanted.intersection(p.qualifiers) and book.has_amount(p.text))
     return bool(wanted.intersection(book.entry.qualifiers)) or any(dosed)

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from assay.ask.answers import Frame
 from assay.ask.language import grammar
-from assay.ask.language.quantities import has_dose, has_time
+from assay.ask.language.quantities import has_time
 from assay.ask.profile import Facet, Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
 from assay.ask.retrieve.meaning import Meaning
 from assay.ask.retrieve.qualifiers import asked, of_kind
-from assay.ask.retrieve.search import Concept, Hits, Query, count_phrases, has_any
+from assay.ask.retrieve.search import CLASS, Concept, Hits, Query, count_phrases, has_any
 
 Signal = dict[int, float]  # by passage; one that is missing has 0
 
@@ -170,7 +170,7 @@ class Ranker:
         )
         is_a_warning = self._profile.warns(self.book.passages[number].facets)
         forbids |= is_a_warning
-        timed, dosed = "time" in wanted, has_dose(text)
+        timed, dosed = "time" in wanted, self.book.has_amount(text)
         return {
             "time": timed and has_time(text),
             "figure": "figure" in wanted and any(map(str.isdigit, terms)),
@@ -181,6 +181,8 @@ class Ranker:
             "specific": (dosed or has_time(text)) * covered,
             "ruling": (instructs or forbids) * covered,
             "asked_ruling": (instructs or forbids) and ("permission" in wanted or "action" in wanted),
+            "spacing": (self.query.alongside and has_time(text)) * covered,
+            "halts": ("action" in wanted and has_any(self.book, number, grammar.HALTING)) * covered,
             "bars_the_pair": (is_a_warning and self._profile.is_about_pairs(self._frame.facets))
             * covered
             * bool(self.query.topics),
@@ -244,6 +246,11 @@ class Ranker:
         topics = self.query.essential or [each for each in self.query.topics if not each.said.isdigit()]
         found = sum(each.weight for each in topics if any(map(self.hits[each].at, numbers)))
         return found and found / sum(each.weight for each in topics)
+
+    def names_the_case(self, number: int) -> bool:
+        """Whether a passage has a term of the question, such as an illness or another entity."""
+        terms = (each for each in self.query.case if each.known)
+        return any(self.hits[each].at(number) >= CLASS for each in terms)
 
     def rank(self, facets: Sequence[str], among: Iterable[int] | None = None) -> list[Scored]:
         """The likeliest passages, best first."""

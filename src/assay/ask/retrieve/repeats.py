@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from assay.ask.language import grammar
-from assay.ask.language.quantities import has_dose
 from assay.ask.retrieve.findings import Pick
 
 COMPARED = 60  # passages that a later one may repeat
@@ -13,7 +12,7 @@ FEW_WORDS = 4
 
 def _needs_its_headings(pick: Pick, words: set[str]) -> bool:
     """The same words under another heading may be for another patient."""
-    return len(words) < FEW_WORDS or pick.passage.kind == "row" or has_dose(pick.text)
+    return len(words) < FEW_WORDS or pick.passage.kind == "row" or pick.has_amount
 
 
 def _adds_a_fact(pick: Pick, other: Pick, added: set[str]) -> bool:

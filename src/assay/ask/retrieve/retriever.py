@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from assay.ask.answers import Frame, Mention
-from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, plain
 from assay.ask.profile import padded
 from assay.ask.query.names import combination
@@ -91,6 +90,7 @@ class Retriever:
     def _keep(self, found: Found) -> None:
         findings = self._findings
         have = set(findings.picks)
+        findings.objections += found.objections
         for pick, score, why in found.taken:
             if pick not in have:
                 findings.picks.append(pick)
@@ -233,7 +233,7 @@ class Retriever:
         elif max(strengths.values()) <= CLASS:
             findings.note("by_class", name=max(strengths, key=lambda name: strengths[name]))
         if frame.unknown:
-            findings.note("unknown", after=bool(findings.picks), name=", ".join(frame.unknown))
+            findings.note("unknown_partner", after=bool(findings.picks), name=", ".join(frame.unknown))
             findings.reason = findings.reason or ("unknown_entity" if findings.picks else None)
 
     def _as_concept(self, other: Mention, subject: Mention) -> Concept:
@@ -332,7 +332,7 @@ class Retriever:
             # A document opens by saying what it is about.
             found.score += ABOUT * self._query.coverage(name + book.terms[0])
             whole = any(self._query.coverage(book.terms[pick.number]) > 0.99 for pick in found.picks[:1])
-            safe = whole and not any(has_dose(pick.passage.text) for pick in found.picks)
+            safe = whole and not any(pick.has_amount for pick in found.picks)
             if found.taken and (self._profile.naming.common or safe):
                 founds.append(found)
         founds.sort(key=lambda found: -found.score)

@@ -3,16 +3,16 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from assay.ask.answers import Frame, Language
-from assay.ask.language.grammar import ALONGSIDE, COMMON_WORDS, FUNCTION_WORDS, is_ordinary
+from assay.ask.language.grammar import ALONGSIDE, COMMON_WORDS, FUNCTION_STEMS, FUNCTION_WORDS, is_ordinary
 from assay.ask.language.words import Phrases, Text, is_syllable, plain, stem, stems, switches
-from assay.ask.profile import Profile, looks_like_name, padded
+from assay.ask.profile import Profile, looks_like_name, padded, sought
 from assay.ask.query.snapshot import Book, Snapshot
 
 Frequencies = Callable[[Collection[str]], Mapping[str, int]]
@@ -21,6 +21,7 @@ Frequencies = Callable[[Collection[str]], Mapping[str, int]]
 SYNONYM = 0.9
 KINDRED = 0.75  # a looser word, or another form of the same one
 CLASS = 0.7
+SCATTERED = 0.6  # the words of a phrase, apart
 
 # The weight of a word
 RAREST = 6.0
@@ -65,6 +66,10 @@ def _is_spelled(form: Form, text: str, book: Book) -> bool:
     return book.language == "vi" and bool(_spelling(form.spelling).every(_words(text)))
 
 
+def _holding(book: Book, form: Form) -> Iterator[int]:
+    return (n for n in book.body.holding(form.terms) if _is_spelled(form, book.passages[n].text, book))
+
+
 @dataclass(frozen=True)
 class Concept:
     said: str
@@ -72,16 +77,24 @@ class Concept:
     weight: float
     known: bool = False  # a term of the profile or a name, so surely part of what is asked
     incidental: bool = False  # a number or a word of ordinary talk, which an answer need not have
+    general: bool = False  # it is a cue, a route or an age, and so says little of the asker's case
+    parts: tuple[Form, ...] = ()  # its words, if it has several
 
     def strength(self, terms: str) -> float:
-        return max((form.worth for form in self.forms if form.terms in terms), default=0.0)
+        is_scattered = bool(self.parts) and all(part.terms in terms for part in self.parts)
+        return max(
+            (form.worth for form in self.forms if form.terms in terms), default=SCATTERED * is_scattered
+        )
+
+    def _scattered(self, book: Book) -> set[int]:
+        """ "Swollen lips" is in "swollen face or lips"."""
+        holding = [set(_holding(book, part)) for part in self.parts]
+        return set.intersection(*holding) if holding else set()
 
     def hits(self, book: Book) -> Hits:
-        found = Hits({}, {})
+        found = Hits(dict.fromkeys(self._scattered(book), SCATTERED), {})
         for form in sorted(self.forms, key=lambda form: form.worth):
-            for number in book.body.holding(form.terms):
-                if _is_spelled(form, book.passages[number].text, book):
-                    found.text[number] = form.worth
+            found.text.update(dict.fromkeys(_holding(book, form), form.worth))
             for number in book.headings.holding(form.terms):
                 branch = book.branches[number]
                 if not form.spelling or _is_spelled(form, " ".join(book.path(branch.start)), book):
@@ -100,6 +113,11 @@ class Query:
     def essential(self) -> list[Concept]:
         return [topic for topic in self.topics if not topic.incidental]
 
+    @property
+    def case(self) -> list[Concept]:
+        """What the asker says of their own situation."""
+        return [topic for topic in self.essential if not topic.general]
+
     def coverage(self, terms: str) -> float:
         """A number in common shows nothing."""
         topics = [topic for topic in self.topics if not topic.said.isdigit()]
@@ -113,23 +131,8 @@ class Query:
         return sorted(filter(counts.get, words), key=lambda word: (counts[word], word))[:limit]
 
 
-def class_words(name: str, profile: Profile) -> list[str]:
-    """The classes that an entity of this name belongs to."""
-    word = plain(name).split()[0]
-    word = profile.generic_of.get(word, word)
-    # A member is a whole name, an ending such as "-pril", or a beginning such as "cef-".
-    members = {
-        member
-        for spelling in (word, word + "e")
-        for n in range(len(spelling))
-        for member in (spelling, f"-{spelling[n:]}", f"{spelling[: n + 1]}-")
-    }
-    classes = ((labels.split(", "), its) for labels, its in profile.naming.classes.items())
-    return [label for labels, its in classes if not members.isdisjoint([*its, labels[0]]) for label in labels]
-
-
 def _form(word: str, worth: float, *, spelled: bool = True) -> Form:
-    return Form(padded(word), worth, word if spelled and is_syllable(word) else "")
+    return Form(sought(word), worth, word if spelled and is_syllable(word) else "")
 
 
 @lru_cache(maxsize=1024)
@@ -141,12 +144,8 @@ def _forms_for(language: Language, *phrases: str) -> dict[str, Form]:
 
 def count_phrases(book: Book, phrases: Iterable[str]) -> Counter[int]:
     """How many of them each passage has."""
-    return Counter(
-        number
-        for form in _forms_for(book.language, *phrases).values()
-        for number in book.body.holding(form.terms)
-        if _is_spelled(form, book.passages[number].text, book)
-    )
+    forms = _forms_for(book.language, *phrases).values()
+    return Counter(number for form in forms for number in _holding(book, form))
 
 
 def has_any(book: Book, number: int, phrases: Iterable[str]) -> bool:
@@ -167,7 +166,7 @@ def _equivalents(text: Text, profile: Profile) -> list[Form]:
     generic = profile.generic_of.get(plain(text.text), plain(text.text))
     names = [name for names in profile.naming.same if generic in names for name in names]
     forms += [_form(name, 1.0) for name in names or [generic] * (generic != plain(text.text))]
-    return forms + [_form(word, CLASS) for word in class_words(text.text, profile)]
+    return forms + [_form(word, CLASS) for word in profile.classes_of(text.text)]
 
 
 def _variants(word: str) -> list[Form]:
@@ -188,7 +187,17 @@ def concept(said: str, profile: Profile, question: Text, rarity: Callable[[str],
         forms += _variants(plain(said))
     weight = max(map(rarity, text.stems), default=0.0)
     if equivalents or is_name:
-        return Concept(said, tuple(forms), max(weight, KNOWN), known=True)
+        is_a_way = any(not name.startswith("population") for name in profile.asked.values(text))
+        general = (
+            is_a_way
+            or _is_an_age(said, profile)
+            or (bool(COMMON_WORDS.every(text) or profile.limit_words.every(text)) and len(text.words) == 1)
+        )
+        words = [word for word in text.words if stem(word) not in FUNCTION_STEMS]
+        parts = [_form(word, 1.0, spelled=not question.unmarked) for word in words] * (len(words) > 1)
+        return Concept(
+            said, tuple(forms), max(weight, KNOWN), known=True, general=general, parts=tuple(parts)
+        )
     if (
         said.isalpha()
         and len(said) > 4
@@ -216,6 +225,13 @@ def _echoes(text: Text, names: set[str], rarity: Callable[[str], float]) -> tupl
 def _is_an_age(said: str, profile: Profile) -> bool:
     terms = map(profile.term, profile.asked.values(Text(said, "vi")))
     return any(term.ages or term.default for term in terms)
+
+
+def _is_an_entity(said: str, profile: Profile) -> bool:
+    """By name, or by kind: "my pill"."""
+    text = Text(said, "vi")
+    is_a_kind = profile.groups.every(text) or (len(text.words) > 1 and profile.forms.every(text))
+    return bool(is_a_kind) or looks_like_name(said, profile)
 
 
 def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
@@ -251,5 +267,5 @@ def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
         tuple(topics),
         _echoes(text, {word for mention in frame.mentions for word in stems(mention.said)}, rarity),
         tuple(concept(topic, profile, text, rarity) for topic in carried),
-        bool(ALONGSIDE.every(text)),
+        bool(ALONGSIDE.every(text)) or any(_is_an_entity(topic, profile) for topic in frame.topics),
     )

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from assay.ask.language import grammar
-from assay.ask.language.quantities import has_dose
 from assay.ask.profile import Profile
 from assay.ask.retrieve.findings import Findings, Pick
 
@@ -14,6 +13,7 @@ WITH_SEQUEL = 90
 LIST = 150
 AROUND = 200
 
+SOON = 3  # passages
 NEARBY = 16  # passages on each side
 
 
@@ -61,7 +61,7 @@ class Surroundings:
         findings = self._findings
         if pick[:2] in self._taken:
             return pick in findings.picks and pick not in findings.roles
-        is_an_amount = self._profile.measures(pick.passage.facets) and has_dose(pick.text)
+        is_an_amount = self._profile.measures(pick.passage.facets) and pick.has_amount
         return pick.passage.kind != "quarantined" and not is_an_amount and not findings.misleads(pick)
 
     def _antecedent(self, pick: Pick) -> list[Pick]:
@@ -82,13 +82,14 @@ class Surroundings:
         return list(within(takewhile(belongs, after), LIST))
 
     def _sequel(self, pick: Pick) -> list[Pick]:
-        """A statement of risk is no answer without the next sentence, if that says what to do."""
-        if pick.number + 1 not in pick.branch or _instructs(pick):
+        """A statement of risk is no answer without a sentence soon after it that says what to do."""
+        paragraph = pick.book.parents[pick.passage.parent].passages
+        numbers = range(pick.number + 1, min(pick.number + 1 + SOON, pick.branch.stop, paragraph.stop))
+        after = next(filter(_instructs, (Pick(pick.book, number) for number in numbers)), None)
+        if _instructs(pick) or after is None or after.passage.kind == "row":
             return []
-        after = Pick(pick.book, pick.number + 1)
-        goes_on = after.passage.parent == pick.passage.parent and after.passage.kind != "row"
-        fits = pick.words + after.words < WITH_SEQUEL
-        return [after] if goes_on and fits and _instructs(after) and self._may_add(after) else []
+        goes_on = after.number == pick.number + 1 or after in self._findings.scores
+        return [after] if goes_on and pick.words + after.words < WITH_SEQUEL and self._may_add(after) else []
 
     def readable(self, pick: Pick, *, advise: bool) -> list[Pick]:
         """It, with what it cannot be read without."""

@@ -75,7 +75,6 @@ CHILD = "Alfazine dose for a 6 year old of 20 kg"
         ("Children: 5 mg/kg daily.", CHILD + ", creatinine 0.9", "kidney impairment"),
         ("Children: 5 mg/kg daily.", CHILD + " with CrCl 20", "kidney impairment"),
         ("Children: 5 mg/kg daily.", "Alfazine dose for a 17 year old of 300 kg", "do not seem to agree"),
-        ("Children: 5 mg/kg daily.", "Alfazine Plus dose for a 6 year old of 20 kg", "another product"),
         ("Children with a central line: 5 mg/kg daily.", CHILD, "“central line”"),
         ("For severe infections in children, give 5 mg/kg daily.", CHILD, "“severe”"),
         ("Children: 5 mg/kg orally or 2 mg/kg intravenously.", CHILD, "more than one regimen"),

@@ -43,6 +43,9 @@ class Dosing:
         scope = read_scope(text, Reader(self._lexicon, language), heading=True)
         return frozenset(name for condition in scope for name in condition.dimensions)
 
+    def has_amount(self, text: str) -> bool:
+        return has_dose(text)
+
     def _monograph(self, book: Book) -> Monograph:
         if "monograph" not in book.readings:
             book.readings["monograph"] = Monograph(book, self._lexicon)

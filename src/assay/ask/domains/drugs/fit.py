@@ -27,7 +27,6 @@ from assay.ask.domains.drugs.scopes import (
 from assay.ask.language.ranges import Span, joined
 from assay.ask.language.words import is_syllable
 from assay.ask.profile import padded
-from assay.ask.retrieve.search import class_words
 
 # A dose that names no route is never taken to be for one of these.
 _SPECIAL_ROUTES = frozenset(["intrathecal", "eye", "ear", "nasal", "inhaled", "rectal", "vaginal", "topical"])
@@ -103,8 +102,8 @@ class Fitting:
     def is_of_another_class(self, word: str) -> bool:
         """Whether this medicine's class and the drug's are both known, and they share none."""
         profile, patient = self.monograph.profile, self.patient
-        ours = set(class_words(self.monograph.book.entry.entity, profile))
-        theirs = set(class_words(patient.words[word], profile))
+        ours = set(profile.classes_of(self.monograph.book.entry.entity))
+        theirs = set(profile.classes_of(patient.words[word]))
         return bool(ours and theirs) and ours.isdisjoint(theirs)
 
     def is_another_genotype(self, words: Iterable[str]) -> bool:

@@ -21,7 +21,6 @@ from assay.ask.domains.drugs.scopes import (
 from assay.ask.language import grammar
 from assay.ask.language.ranges import Span, joined
 from assay.ask.language.words import Text
-from assay.ask.retrieve.search import class_words
 
 # The organ that a test is of, and the result from which it is raised, in mg/dL or U/L and in µmol/L
 _LABS = {
@@ -225,7 +224,7 @@ def read_patient(text: str, reader: Reader) -> Patient:
         patient = replace(patient, choices=patient.choices | {"sex": frozenset(["female"])})
     clinical = [token for token in tokens if token.kind in CLINICAL and token.value not in patient.denied]
     words = {token.value: text[token.start : token.end] for token in clinical}
-    kin = {word: [*class_words(said, profile), *_other_names(said, reader)] for word, said in words.items()}
+    kin = {word: [*profile.classes_of(said), *_other_names(said, reader)] for word, said in words.items()}
     # "Allergic rhinitis" is an illness to treat.
     is_an_allergy = bool(_ALLERGY.search(text))
     roles = _roles([token for token in tokens if is_an_allergy or token.kind != "allergy"])
