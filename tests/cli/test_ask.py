@@ -163,7 +163,8 @@ def test_a_batch_keeps_its_answers_level_with_its_lines(filled, tmp_path):
 def test_with_the_model_down_the_answer_still_comes(filled):
     with scripted(Raw(401)) as endpoint:
         result = filled("ask", "How is velotrazine stored?", "--model", "m", "--model-url", endpoint.url)
-    assert (result.exit_code, "below 25 °C" in result.stdout, "could not be reached" in result.stdout) == (
+    assert "401" in result.stderr
+    assert (result.exit_code, "below 25 °C" in result.stdout, "gave no answer" in result.stdout) == (
         0,
         True,
         True,

@@ -18,7 +18,7 @@ from assay.errors import ConfigError
 from assay.text import read_text
 
 if TYPE_CHECKING:
-    from assay.ask.answers import Answer
+    from assay.ask.answers import Answer, Answered
     from assay.ask.engine import Engine
 
 MAX_BATCH = 256 * 2**20  # bytes
@@ -67,9 +67,23 @@ def ask(
         if batch:
             _batch(engine, batch)
         elif question is not None:
-            _print(engine.answer(question, conversation), as_json, chatting=False, full=full)
+            _print(_turn(engine, question, conversation), as_json, chatting=False, full=full)
         else:
             _chat(engine, conversation, as_json, full=full)
+
+
+def _turn(engine: "Engine", question: str, conversation: str | None) -> "Answer":
+    from assay.ask.answers import Answered
+
+    return _with_outage_told(next(e for e in engine.ask(question, conversation) if isinstance(e, Answered)))
+
+
+def _with_outage_told(answered: "Answered") -> "Answer":
+    """The answer says only that the model failed. Whoever set it up needs the cause."""
+    for call in answered.trace.model_calls:
+        if call.outcome == "unavailable":
+            warn(f"The model gave no answer: {call.detail}")
+    return answered.answer
 
 
 def _as_json(answer: "Answer") -> str:
@@ -113,7 +127,7 @@ def _chat(engine: "Engine", conversation: str | None, as_json: bool, *, full: bo
             replies = answer.plan.quick_replies if answer and not answer.plan.regimens else []
             numbered = {str(number): reply for number, reply in enumerate(replies, 1)}
             try:
-                answer = engine.answer(numbered.get(line, line), conversation)
+                answer = _turn(engine, numbered.get(line, line), conversation)
             except BadQuestion as error:
                 warn(str(error))
                 continue
@@ -135,7 +149,7 @@ def _batch(engine: "Engine", path: Path) -> None:
             continue
         try:
             question, label = _row(line)
-            answer = engine.consider(question, frames.get(label)).answer
+            answer = _with_outage_told(engine.consider(question, frames.get(label)))
         except BadQuestion as error:
             warn(f"{path}, line {number}: {error}")
             refusal = Answer(decision="abstain", frame=Frame(standalone_query=""), plan=Plan(language="en"))

@@ -9,16 +9,21 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import combinations, groupby
 
-from assay.ask.answer.facts import Facts
+from assay.ask.answer.facts import Facts, is_equal
 from assay.ask.answer.structure import check_structure
-from assay.ask.answers import Language
-from assay.ask.language.grammar import (
-    CONDITIONS,
+from assay.ask.answer.vocabulary import (
+    GIVING,
+    HAPPENING,
+    LENIENT_BANS,
     LOOSE_OPPOSITES,
+    MODALITIES,
     PERMITTING,
+    STRICT_BANS,
+    SUFFERING,
     TOGETHER,
 )
-from assay.ask.language.quantities import DOSE_UNITS, MINUTES, Amount
+from assay.ask.answers import Language
+from assay.ask.language.quantities import DOSE_UNITS, Amount
 from assay.ask.language.words import stems
 from assay.ask.profile import Profile, looks_like_name
 from assay.evidence import Check, find_quote
@@ -28,7 +33,6 @@ MAX_PARTS = 5
 # It answers the question, which no passage can confirm.
 _VERDICT = re.compile(r"(?i)^(?:yes|no|có|không|được|vâng)[.,!:] +")
 _PARTS = re.compile(r"(?<!max\.)(?<=[;.]) (?=\w)")
-_CLAUSES = re.compile(r"[;:]|[.,] | (?=but |and |nhưng |và )")
 
 
 @dataclass(frozen=True)
@@ -46,18 +50,19 @@ def check_claim(claim: str, quote: str, ground: Ground, profile: Profile) -> dic
     said, source = Facts(claim, ground.language, profile), Facts(ground.text, ground.language, profile)
     context = Facts(" ; ".join(ground.context), ground.language, profile)
     dosed = any(amount.base in DOSE_UNITS for amount in source.amounts)
+    own = {word for name in ground.names for word in stems(name)}
     found = quote == ground.text or find_quote(quote, ground.text)
     return {
         "quote": Check.passed() if found else Check.failed("the quote is not in the cited passage"),
-        "entity": _entity(said, source, context, ground.names),
+        "entity": _entity(said, source, context, own),
         "numbers": _numbers(said, source, context),
         "population": _qualifiers("population", said, source, context, needed=True),
         "route": _qualifiers("route", said, source, context, needed=False),
         "form": _qualifiers("form", said, source, context, needed=dosed),
         "negation": _negation(said, source, context),
         "direction": _direction(said, source, context),
-        "wording": _wording(said, source, context, ground.names),
-        "structure": check_structure(said, source),
+        "wording": _wording(said, source, context, own),
+        "structure": check_structure(said, source, own),
     }
 
 
@@ -83,9 +88,7 @@ def _in_order(part: Sequence[object], whole: Sequence[object]) -> bool:
     return all(item in rest for item in part)
 
 
-def _entity(said: Facts, source: Facts, context: Facts, names: Sequence[str]) -> Check:
-    own = {word for name in names for word in stems(name)}
-
+def _entity(said: Facts, source: Facts, context: Facts, own: Set[str]) -> Check:
     def named(facts: Facts) -> list[str]:
         pairs = zip(facts.text.words, facts.text.stems, strict=True)
         return list(
@@ -101,20 +104,7 @@ def _entity(said: Facts, source: Facts, context: Facts, names: Sequence[str]) ->
         return Check.failed(f"the passage does not name {strangers[0]}")
     if any(name and name not in ours for name in theirs):
         return Check.failed("it leaves out something that the passage names")
-    # "A raises the level of B" is not "B raises the level of A".
-    if not _in_order([name for name in ours if name in theirs], theirs):
-        return Check.undecided("it names them in another order")
     return Check.passed()
-
-
-def _is_equal(first: Amount, second: Amount) -> bool:
-    """ "1 g" is "1,000 mg", and "1 hour" is "60 minutes"."""
-    if first.unit in MINUTES and second.unit in MINUTES and not (first.low_unit or second.low_unit):
-        ours, theirs = (
-            (each.low * MINUTES[each.unit], each.high * MINUTES[each.unit]) for each in (first, second)
-        )
-        return ours == theirs
-    return (first.value, first.doubtful) == (second.value, second.doubtful)
 
 
 def _numbers(said: Facts, source: Facts, context: Facts) -> Check:
@@ -123,7 +113,7 @@ def _numbers(said: Facts, source: Facts, context: Facts) -> Check:
     for amount in said.amounts:
         written = said.text.text[amount.start : amount.end]
         match = next(
-            (other for other in left if _is_equal(other, amount)),
+            (other for other in left if is_equal(other, amount)),
             None,
         )
         if match is None:
@@ -192,27 +182,12 @@ def _negation(said: Facts, source: Facts, context: Facts) -> Check:
     ]
     if bounded[0] != bounded[1] and not context.limits:
         return Check.failed("a limit is added or lost")
-    if theirs and ours == theirs and _moves_the_denial(said, source):
-        return Check.failed("it denies another part of the passage")
+    strict, lenient = (
+        [bool(bans.every(f.text)) for f in (said, source)] for bans in (STRICT_BANS, LENIENT_BANS)
+    )
+    if strict[0] != strict[1] and lenient[0] != lenient[1]:
+        return Check.failed("it forbids more or less strictly than the passage")
     return Check.passed()
-
-
-def _moves_the_denial(said: Facts, source: Facts) -> bool:
-    """What it denies stands, for the most part, in a clause that the passage affirms."""
-    clauses = _clauses(source)
-    denied = [clause for clause in clauses if clause.negations] or clauses
-    for clause in (clause for clause in _clauses(said) if clause.negations):
-        words = set(clause.text.stems[clause.negations[0] + 1 :])
-        in_any, in_denied = (
-            max(len(words.intersection(c.text.stems)) for c in some) for some in (clauses, denied)
-        )
-        if in_any > 1 + 2 * in_denied:
-            return True
-    return False
-
-
-def _clauses(facts: Facts) -> list[Facts]:
-    return [Facts(text, facts.text.language, facts.profile) for text in _CLAUSES.split(facts.text.text)]
 
 
 def _direction(said: Facts, source: Facts, context: Facts) -> Check:
@@ -224,7 +199,7 @@ def _direction(said: Facts, source: Facts, context: Facts) -> Check:
         may_be_grammar = said.profile.opposites[pair][0][0] in LOOSE_OPPOSITES or bool(theirs)
         loose = may_be_grammar and ours[: len(theirs)] == theirs
         added = set(ours) - {*theirs, *around} and not loose
-        if set(theirs) - set(ours) or added or (len(set(theirs)) > 1 and not _in_order(ours, theirs)):
+        if set(theirs) - set(ours) or added or (len(theirs) > 2 and not _in_order(ours, theirs)):
             words = " or ".join(side[0] for side in said.profile.opposites[pair])
             return Check.failed(f"it differs from the passage on {words}")
     return Check.passed()
@@ -240,23 +215,39 @@ def _unmatched(facts: Facts, other: Facts, context: Facts, own: Set[str]) -> lis
     ]
 
 
-def _wording(said: Facts, source: Facts, context: Facts, names: Sequence[str]) -> Check:
-    own = {word for name in names for word in stems(name)}
+def _wording(said: Facts, source: Facts, context: Facts, own: Set[str]) -> Check:
     if new := _unmatched(said, source, context, own):
         return Check.undecided(f"the passage does not say “{said.text.words[new[0]]}”")
+    if _trades_effect_for_use(said, source):
+        return Check.failed("it takes what happens for what is given, or the reverse")
     if reason := _changed_force(said, source, context):
         return Check.failed(reason)
-    lost = _unmatched(source, said, context, own)
-    # Any other word may narrow what is said, as "unopened" does "bottles".
-    is_only_a_link = len(lost) == 1 < len(source.content_places) and source.is_link(lost[0])
-    if lost and not is_only_a_link:
+    # Any word may narrow what is said, as "unopened" does "bottles".
+    if lost := _unmatched(source, said, context, own):
         return Check.undecided(f"it leaves out “{source.text.words[lost[0]]}”")
+    if repeated := [n for n in said.content_places if _is_repeated(n, said, source, context, own)]:
+        return Check.undecided(f"it says “{said.text.words[repeated[0]]}” more often than the passage")
     return Check.passed()
+
+
+def _trades_effect_for_use(said: Facts, source: Facts) -> bool:
+    """The verbs of "a rash occurs" and of "take it for a rash" are both free, but not for each other."""
+    return any(
+        one.places(HAPPENING) and other.places(GIVING) and not other.places(SUFFERING)
+        for one, other in ((said, source), (source, said))
+    )
+
+
+def _is_repeated(place: int, said: Facts, source: Facts, context: Facts, own: Set[str]) -> bool:
+    """A second use of a word can say something new with nothing but the passage's words."""
+    is_given = said.text.stems[place] in own or bool(context.places_of(said, place))
+    ours = said.text.stems.count(said.text.stems[place])
+    return not is_given and ours > max(1, len(source.places_of(said, place)))
 
 
 def _changed_force(said: Facts, source: Facts, context: Facts) -> str | None:
     """A condition that is dropped, or a doubt, a certainty or a leave that is added."""
-    ours, theirs = set(CONDITIONS.values(said.text)), set(CONDITIONS.values(source.text))
+    ours, theirs = set(MODALITIES.values(said.text)), set(MODALITIES.values(source.text))
     # "Together with X" says "when X is given too", and "up to" says "may".
     if TOGETHER.every(said.text) and TOGETHER.every(source.text):
         ours.add("condition")
@@ -266,5 +257,5 @@ def _changed_force(said: Facts, source: Facts, context: Facts) -> str | None:
         theirs -= {"possibility"} - ours
     if dropped := theirs - ours:
         return f"it drops the passage's {min(dropped)}"
-    allowed = {*theirs, *CONDITIONS.values(context.text), "condition"}
+    allowed = {*theirs, *MODALITIES.values(context.text), "condition"}
     return f"the passage has no such {min(ours - allowed)}" if ours - allowed else None

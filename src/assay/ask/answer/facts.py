@@ -7,19 +7,23 @@ from typing import Any
 
 from rapidfuzz.distance import Prefix
 
-from assay.ask.answers import Language
-from assay.ask.language.grammar import (
+from assay.ask.answer.vocabulary import (
     ALTERNATIVES,
+    BEFORE_AMOUNTS,
+    CLAUSES,
+    CONJUNCTIONS,
     DRINKING,
-    FUNCTION_WORDS,
-    NEGATIONS,
-    NEUTRAL_WORDS,
+    FREE,
+    MEASURING,
+    MODALITIES,
     NOT_NEGATIONS,
     PREPOSITIONS,
     REWORDINGS,
 )
-from assay.ask.language.quantities import Amount, measures
-from assay.ask.language.words import Phrases, Text, tidy
+from assay.ask.answers import Language
+from assay.ask.language.grammar import NEGATIONS
+from assay.ask.language.quantities import MINUTES, Amount, measures
+from assay.ask.language.words import Phrases, Text, stem, tidy
 from assay.ask.profile import Profile, looks_like_name
 
 _REFERENCES = re.compile(
@@ -35,9 +39,21 @@ _USUAL_FORMS = [
         (r"\bone in\b", "1 in"),
         (r"\ba hundred\b", "100"),
         (r"\b(?:at )?intervals of\b", "every"),
+        (r"\ba (?:concentration|dose|dosage) of (?=\d)", ""),
+        (r"\b(?<=before )(?:starting|beginning|initiating)(?: treatment| therapy)?\b", "treatment"),
+        (r"\bat ((?:\w+ )?risk)\b", r"\1"),
+        (r"\b(?:vì vậy|do đó)\b", "và"),
+        (r"\b(?<=before )(?:treatment|therapy) (?:starts|begins)\b", "treatment"),
+        (r"\bwith (?:caution|care)\b", "carefully"),
+        (r"(?<=known )if\b", "whether"),
+        (r"\bonce (\w+ed),", r"\1"),
+        (r"\btrimester of pregnancy\b", "trimester"),
+        (r"(?<=[a-z])ae(?=m)", "e"),
         (r"\b(mỗi (?:ngày|tuần|tháng)) (một|hai|ba|\d) lần", r"\2 lần \1"),
     )
 ]
+# A stemmer takes "hepatitis" for "hepatic".
+_DISEASE = re.compile(r"\w{3,}(?:itis|osis|emia|penia|oma|uria|pathy)", re.IGNORECASE)
 
 
 class Facts:
@@ -81,9 +97,12 @@ class Facts:
     @cached_property
     def exceeds(self) -> bool:
         """Whether it speaks of going over something, other than to forbid it."""
-        return any(
-            stem == "exceed" and place not in self.limits for place, stem in enumerate(self.text.stems)
-        )
+        return any(root == "exceed" and n not in self.limits for n, root in enumerate(self.text.stems))
+
+    @cached_property
+    def routes(self) -> set[int]:
+        named = (match for match in self.profile.stated.find(self.text) if match.value.startswith("route"))
+        return {place for match in named for place in (match.places[0], match.places[-1])}
 
     def qualifiers(self, kind: str) -> list[str]:
         drinks = self.places(DRINKING)
@@ -97,8 +116,7 @@ class Facts:
     @cached_property
     def sides(self) -> list[tuple[int, int]]:
         """Each is a pair of opposites, and which of the two."""
-        idioms = {n for match in REWORDINGS.every(self.text) if len(match.places) > 1 for n in match.places}
-        covered = self.limits | self.places(self.profile.stated) | idioms
+        covered = self.limits | self.places(self.profile.stated) | self.idioms
         return [
             match.value
             for match in self.profile.sides.find(self.text)
@@ -106,22 +124,38 @@ class Facts:
         ]
 
     @cached_property
+    def idioms(self) -> set[int]:
+        """The places of phrases such as "lead to", whose small words are no grammar."""
+        return {n for match in REWORDINGS.every(self.text) if len(match.places) > 1 for n in match.places}
+
+    @cached_property
+    def timed(self) -> set[int]:
+        return self._within([(interval.start, interval.end) for interval in self.intervals])
+
+    @cached_property
     def content_places(self) -> list[int]:
-        """Of the words that no other check covers."""
-        timed = self._within([(interval.start, interval.end) for interval in self.intervals])
-        skipped = self.limits | self.measured | timed
-        for phrases in (FUNCTION_WORDS, NEUTRAL_WORDS, NEGATIONS):
+        """Of its terms: each word that is neither free nor covered by another check."""
+        figures = self.measured | self.timed
+        near_figures = {place + step for place in figures for step in (-2, -1, 1, 2)}
+        bounds = (m.places for m in self.profile.sides.find(self.text) if m.places[-1] + 1 in self.measured)
+        skipped = {place for places in bounds for place in places}
+        skipped |= self.limits | figures | (self.places(MEASURING) & near_figures)
+        for phrases in (FREE, NEGATIONS, PREPOSITIONS, BEFORE_AMOUNTS, ALTERNATIVES, CONJUNCTIONS):
             skipped |= self.places(phrases)
+        for grammar, kinds in ((CLAUSES, ("condition", "comparison", "main")), (MODALITIES, ("condition",))):
+            skipped |= {n for match in grammar.find(self.text) if match.value in kinds for n in match.places}
         return [n for n in range(len(self.text.words)) if n not in skipped]
 
     @cached_property
     def meanings(self) -> list[set[Hashable]]:
-        meanings: list[set[Hashable]] = [{stem} for stem in self.text.stems]
+        words = zip(self.text.words, self.text.stems, strict=True)
+        meanings: list[set[Hashable]] = [{w.lower() if _DISEASE.fullmatch(w) else root} for w, root in words]
         groups: tuple[Phrases[Any], ...] = (
             self.profile.equivalents,
             self.profile.stated,
             self.profile.sides,
             REWORDINGS,
+            MODALITIES,
         )
         for number, phrases in enumerate(groups):
             for match in phrases.find(self.text):
@@ -135,14 +169,7 @@ class Facts:
         found = [n for n, own in enumerate(self.meanings) if own & meanings]
         if found or looks_like_name(word, self.profile):
             return found
-        return [n for n, own in enumerate(self.text.stems) if _are_kin(other.text.stems[place], own)]
-
-    def is_link(self, place: int) -> bool:
-        """Whether the word stands as "occurs" does in "nausea occurs in 8%"."""
-        prepositions, after = self.places(PREPOSITIONS), place + 1
-        leads_on = after in prepositions or after in self.measured
-        is_object = not prepositions.isdisjoint((place - 1, place - 2))
-        return place > 0 and leads_on and self.text.before(after) == " " and not is_object
+        return [n for n, own in enumerate(self.text.words) if _are_kin(word, own)]
 
     def bound(self, amount: Amount) -> str:
         """ "The maximum daily dose is 4 g" bounds it as "up to 4 g" does."""
@@ -151,6 +178,18 @@ class Facts:
         return "below" if self.profile.limit_words.every(lead) else amount.bound
 
 
+def is_equal(first: Amount, second: Amount) -> bool:
+    """ "1 g" is "1,000 mg", and "1 hour" is "60 minutes"."""
+    if first.unit in MINUTES and second.unit in MINUTES and not (first.low_unit or second.low_unit):
+        ours, theirs = (
+            (each.low * MINUTES[each.unit], each.high * MINUTES[each.unit]) for each in (first, second)
+        )
+        return ours == theirs
+    return (first.value, first.doubtful) == (second.value, second.doubtful)
+
+
 def _are_kin(first: str, second: str) -> bool:
-    """ "Resolves" restates "resolution". "Hyperkalemia" shares too little with "hypertension"."""
-    return Prefix.similarity(first, second) >= max(5, 0.7 * max(len(first), len(second)))
+    """ "Resolves" restates "resolution": their stems differ by no more than an ending."""
+    roots = stem(first), stem(second)
+    is_disease = _DISEASE.fullmatch(first) or _DISEASE.fullmatch(second)
+    return not is_disease and Prefix.similarity(*roots) >= max(5, *(len(root) - 2 for root in roots))
