@@ -35,18 +35,25 @@ _FROM = re.compile(r"\b(?:from|tu) $")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _ORDINAL_BIRTHDAY = re.compile(rf"({'|'.join(_ORDINALS)}) birthday")
 _BIRTHDAY = r"(?= \d+\w\w birthday)"
+_AN_AGE = r"(?= (?:the )?age\b)"
+# "Has turned three" and "the under-fives"
+_BARE_AGE = re.compile(
+    rf"\b(?:turn(?:ed|s)? |(?P<side>under|over)-)(?P<years>\d\d?|{'|'.join(SPELLED_NUMBERS)})(?:e?s)?\b"
+    r"(?![ -]?(?:kg|y|mo))"
+)
 _BEFORE = {
     "at_most": "≤|<=|=<|less than or equal to|equal to or less than|at or below|up to(?: and including)?"
     "|no more than|not more than|khong qua|nho hon hoac bang",
     "at_least": "≥|>=|=>|(?:greater|more) than or equal to|equal to or (?:greater|more) than|at or above"
-    f"|at least|from the{_BIRTHDAY}|it nhat|lon hon hoac bang",
-    "under": "<|(?:less|fewer|lower|younger|lighter|smaller) than|under|below|duoi|chua (?:du|den|toi)"
-    f"|before (?:the|their){_BIRTHDAY}|(?:nho|it|nhe|thap|be|tre|kem) hon",
+    f"|at least|from the{_BIRTHDAY}|from{_AN_AGE}|it nhat|lon hon hoac bang",
+    "under": "<|(?:less|fewer|lower|younger|lighter|smaller) than|under|below|duoi"
+    f"|chua (?:du|day|tron|den|toi)|before (?:the|their){_BIRTHDAY}|before{_AN_AGE}"
+    "|(?:nho|it|nhe|thap|be|tre|kem) hon",
     "over": ">|(?:more|greater|older|higher|heavier|larger) than|over|above|exceed(?:s|ing)?|tren|lon hon"
-    "|vuot qua|hon",
+    f"|(?:after|past|beyond){_AN_AGE}|vuot qua|hon",
 }
 _AFTER = {
-    "at_least": r"(?:and|or) (?:older|over|above|more|greater|up|higher)\b(?! than)|tro len|\+",
+    "at_least": r"(?:and|or) (?:older|over|above|more|greater|up|higher)\b(?! than)|tro (?:len|di)|\+",
     "at_most": r"(?:and|or) (?:younger|under|below|less|lower)\b(?! than)|tro xuong",
 }
 
@@ -72,8 +79,8 @@ _NAMES: dict[Kind, re.Pattern[str]] = {
 }
 _PERSON_BEFORE = re.compile(
     r"\b(?:age[sd]?|child\w*|kids?|infants?|bab(?:y|ies)|adolescents?|patients?|adults?|neonates?|newborns?"
-    r"|p(?:a)?ediatrics?|boy|girl|son|daughter|toddler|is|am|m|s|tre(?: em| nho)?|so sinh|be|con"
-    r"|chau|trai|gai|nhi)"
+    r"|people|persons?|those|anyone|(?:wo)?m[ae]n|p(?:a)?ediatrics?|boys?|girls?|son|daughter|toddler|is|am|m|s"
+    r"|tre(?: em| nho)?|so sinh|be|con|chau|trai|gai|nhi)"
     r"[ ,(:]*(?:(?:of|from|between|who (?:is|are)|tu|duoc|moi) )?$"
 )
 RELATIVE = (
@@ -148,7 +155,7 @@ def _group(match: re.Match[str], prefix: str, names: dict[str, str]) -> str:
 def _bounds(text: str, language: Language) -> Iterator[_Bound]:
     for match in _BOUND.finditer(text):
         value, unit = number(match["number"], language), _group(match, "unit_", _UNITS)
-        spelled = match["number"].isalpha()
+        spelled = match["number"].isalpha() and not match["ages"]
         # In English "can" is a verb, and "t" no age.
         if unit and language == "en" and match[f"unit_{unit}"] in ("can", "t"):
             yield _Bound(float(value or 0), "", "", False, match.start(), match.end("number"))
@@ -264,9 +271,15 @@ def _in_figures(birthday: re.Match[str]) -> str:
     return f"{_ORDINALS.index(birthday[1]) + 1}th birthday".ljust(len(birthday[0]))
 
 
+def _with_unit(age: re.Match[str]) -> str:
+    """Of the same length."""
+    side = {"under": "<", "over": ">"}.get(age["side"], "")
+    return f"{side}{SPELLED_NUMBERS.get(age['years'], age['years'])} y".ljust(len(age[0]))
+
+
 def ranges(source: str, language: Language, heading: str = "") -> list[Range]:
     """`heading` is that of the text's column, which may hold the unit."""
-    text, found = _ORDINAL_BIRTHDAY.sub(_in_figures, plain(source)), []
+    text, found = _BARE_AGE.sub(_with_unit, _ORDINAL_BIRTHDAY.sub(_in_figures, plain(source))), []
     named = kind_named(heading) if heading else ""
     implied = next(
         (unit for unit in ("lb", "month") if re.search(rf"\b(?:{_UNITS[unit]})\b", plain(heading))), ""

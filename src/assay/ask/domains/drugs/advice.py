@@ -15,7 +15,7 @@ from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for
 from assay.ask.domains.drugs.limits import Withheld
 from assay.ask.domains.drugs.prohibitions import Force, Prohibition, permits, prohibitions
-from assay.ask.domains.drugs.provisos import SHARE, is_for_others
+from assay.ask.domains.drugs.provisos import SHARE
 from assay.ask.domains.drugs.quoting import MAX_NOTES, Quoting
 from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of, values_of
 from assay.ask.domains.drugs.screening import Obstacle, Screening
@@ -28,6 +28,7 @@ MAX_ROWS = 8
 MAX_PROHIBITIONS = 3
 
 _ASSUMED_ABSENT = ("kidney", "liver", "pregnancy")
+_OF_A_LIMIT = ("limit", "unread_limit", "adult_dose")
 _ABBREVIATION = re.compile(r"[A-Z]{2}")
 
 
@@ -253,7 +254,12 @@ class Advice:
             calculated = calculate(case, self.frame.language)
         except Withheld as withheld:
             said = self._say(withheld.said) if withheld.why == "organs" else withheld.said
-            self._note("withheld", after=True, why=say(f"why_{withheld.why}", self.frame.language, said=said))
+            # Whoever multiplies the rate out must first know that it may pass a limit.
+            self._note(
+                "withheld",
+                after=withheld.why not in _OF_A_LIMIT,
+                why=say(f"why_{withheld.why}", self.frame.language, said=said),
+            )
             self.excerpts.add("limits", filter(None, [withheld.shown]))
             return
         self.excerpts.add("limits", calculated.premises)
@@ -299,9 +305,8 @@ class Advice:
 
     def _show_regimens(self, selection: Selection) -> None:
         maxima = self.selector.maxima(selection.regimens)[:MAX_NOTES] if self._patient.wants_limit else []
-        changes = [*filter(self._settles, selection.adjustments), *selection.provisos]
-        for_others = [each for each in selection.provisos if is_for_others(each, self.fitting)]
-        self.excerpts.add("answer", [each for each in changes if each not in for_others][:2])
+        changes = [*filter(self._settles, selection.adjustments), *selection.provisos.changes]
+        self.excerpts.add("answer", changes[:2])
         self.excerpts.omit(lambda each: self.selector.is_overruled(each, changes))
         if maxima:
             self.excerpts.add("answer", maxima)
@@ -312,7 +317,9 @@ class Advice:
         else:
             self._show_several(selection.regimens)
         notes = (each for each in selection.adjustments if each.kind != "unchanged")
-        self.excerpts.add("limits", [*for_others[:2], *selection.later[:MAX_NOTES], *islice(notes, 2)])
+        self.excerpts.add(
+            "limits", [*selection.provisos.remarks[:2], *selection.later[:MAX_NOTES], *islice(notes, 2)]
+        )
 
     def _advise(self, selection: Selection, exact: bool) -> None:
         chosen = self._chosen(selection)

@@ -15,7 +15,7 @@ from assay.ask.domains.drugs.limits import Dose, Limits, Withheld, dose_of
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.prohibitions import Prohibition
 from assay.ask.domains.drugs.schedule import schedule
-from assay.ask.domains.drugs.scopes import dimensions_of, values_of, words_of
+from assay.ask.domains.drugs.scopes import Condition, dimensions_of, values_of, words_of
 from assay.ask.domains.drugs.screening import Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
 from assay.ask.domains.drugs.wording import quoted, say
@@ -139,11 +139,27 @@ def _asks_otherwise(case: Case) -> Withheld | None:
     return Withheld("unsure") if later or first or other_times or other_form or patient.wants_limit else None
 
 
+def _only_describes(doubt: Condition, case: Case) -> bool:
+    """Its words say how the dose is given, or are the rest of the name of the use that was asked about."""
+    words, uses, monograph = words_of((doubt,)), case.selector.uses, case.fitting.monograph
+    if (
+        doubt.dimensions != {"words"}
+        or doubt.mode != "plain"
+        or not uses.is_general(replace(case.regimen, scope=(doubt,)))
+    ):
+        return False
+    asked = uses.matched(case.regimen)
+    named = (words_of(each.scope) for each in monograph.indicated if asked and asked <= uses.matched(each))
+    is_another_use = not asked and uses.is_a_use(doubt)
+    return (doubt.trailing and not is_another_use) or any(words - {"number"} <= its for its in named)
+
+
 def _scope_is_unsettled(case: Case) -> Withheld | None:
-    doubts = [each for each in case.fitting.doubts(case.regimen) if not case.chosen]
-    if doubts:
+    if case.chosen:
+        return None
+    if doubts := [each for each in case.fitting.doubts(case.regimen) if not _only_describes(each, case)]:
         return Withheld("condition", quoted([each.said for each in doubts]))
-    return Withheld("unsure") if case.fitting.of(case.regimen) is not Fit.FITS and not case.chosen else None
+    return Withheld("unsure") if case.fitting.unstated(case.regimen) is not Fit.FITS else None
 
 
 def _is_only_presumed(case: Case) -> Withheld | None:
@@ -164,7 +180,8 @@ def _organs_are_unprovided(case: Case) -> Withheld | None:
 
 def _has_a_proviso(case: Case) -> Withheld | None:
     """A maximum is applied with the other limits."""
-    rules = [each for each in case.selection.provisos if each.kind != "limit"]
+    provisos = case.selection.provisos
+    rules = [each for each in (*provisos.bars, *provisos.changes) if each.kind != "limit"]
     return Withheld("age_rule", shown=rules[0]) if rules else None
 
 
@@ -308,7 +325,7 @@ def _step(rate: Statement, case: Case, language: Language) -> Calculated:
     product = replace(
         dose_of(rate.dose, weight, case.fitting.monograph.frequency(rate)), basis=_basis(rate, case)
     )
-    dose = Limits(rate, case.fitting, case.selector, case.selection.provisos).hold(product, weight)
+    dose = Limits(rate, case.fitting, case.selector, case.selection.provisos.changes).hold(product, weight)
     how = ", ".join(filter(None, _how(rate, case, language)))
     each = say(f"per_{dose.basis}", language) if dose.basis and (dose.basis != "dose" or not how) else ""
     worked = say(

@@ -4,7 +4,7 @@ No word is lost: one of no dimension is a condition too.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise, starmap, takewhile
 from typing import NamedTuple
 
 from assay.ask.domains.drugs import dimensions
@@ -20,6 +20,7 @@ _MODES: dict[str, Mode] = {
 }
 _OPENERS = ("opens", "conditional", "purpose", "has")
 _EMPTY = ("neutral", "chatter", "person", "mark", *_OPENERS, *_MODES)
+_CASES = ("conditional", "person", "has", "medicated", "comorbid", "only")
 _MODIFIERS = ("severity", "aim", "phase")
 _ALWAYS_ALTERNATIVES = ({"kidney", "liver"}, {"pregnancy", "breastfeeding"}, {"kidney", "dialysis"})
 
@@ -208,6 +209,22 @@ def _parts(tokens: Sequence[Token], heading: bool) -> list[_Part]:
     return sorted([*parts, *_dimension_parts(tokens, modes, skipped)], key=lambda part: part.first)
 
 
+def _trails_a_dose(tokens: Sequence[Token], first: int, text: str) -> bool:
+    """As in "5 mg through a central line", and not as in "5 mg in smokers" or "5 mg for gout"."""
+    dose = next((place for place in range(first) if tokens[place].kind == "dose"), None)
+
+    def opens_a_case(token: Token, following: Token) -> bool:
+        is_a_preposition = token.kind == "purpose" or text[token.start : token.end] in (
+            "in",
+            "with",
+            "ở",
+            "cho",
+        )
+        return token.kind in _CASES or (is_a_preposition and following.kind in (*WORDS, "severity"))
+
+    return dose is not None and not any(starmap(opens_a_case, pairwise(tokens[dose:])))
+
+
 def scope_from(tokens: Sequence[Token], text: str, *, heading: bool = False, sure: bool = True) -> Scope:
     groups: list[list[_Part]] = []
     for part in _parts(tokens, heading):
@@ -218,7 +235,8 @@ def scope_from(tokens: Sequence[Token], text: str, *, heading: bool = False, sur
 
     def condition(group: list[_Part]) -> Condition:
         said = text[tokens[group[0].first].start : tokens[group[-1].last].end]
-        return Condition(tuple(part.atom for part in group), group[0].mode, said, heading, sure)
+        trailing = _trails_a_dose(tokens[: group[-1].last + 1], group[0].first, text)
+        return Condition(tuple(part.atom for part in group), group[0].mode, said, heading, sure, trailing)
 
     return tuple(map(condition, groups))
 

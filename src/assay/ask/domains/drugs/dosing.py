@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache, reduce
 
 from assay.ask.answers import Frame, Language
+from assay.ask.domains.drugs.abbreviations import Glossary
 from assay.ask.domains.drugs.advice import Advice
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.fit import Fitting
@@ -52,8 +53,10 @@ class Dosing:
         monograph: Monograph = book.readings["monograph"]
         return monograph
 
-    def patient(self, frame: Frame, names: frozenset[str] = frozenset()) -> Patient:
-        reader = Reader(self._lexicon, frame.language, names, question=True, asked=self._cues(frame))
+    def patient(
+        self, frame: Frame, names: frozenset[str] = frozenset(), glossary: Glossary | None = None
+    ) -> Patient:
+        reader = Reader(self._lexicon, frame.language, names, True, self._cues(frame), glossary or Glossary())
         return patient_of(frame, reader)
 
     def _cues(self, frame: Frame) -> frozenset[str]:
@@ -72,7 +75,7 @@ class Dosing:
         if len(frame.mentions) > 1 and self._lexicon.profile.amounts in frame.facets:
             # Their doses are compared, and neither is taken with the other.
             return Advice(frame, Fitting(self.patient(frame, frozenset(map(name_key, named))), monograph))
-        patient = self.patient(frame, monograph.reader.names)
+        patient = self.patient(frame, monograph.reader.names, monograph.reader.glossary)
         if len(frame.mentions) > 1:
             names = frozenset(word for word, said in patient.words.items() if said in named)
             patient = replace(
@@ -158,7 +161,7 @@ def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:
         profile.amounts in facets
         or weighed
         or (not frame.facets and (sized or grouped))
-        or (sized and any(profile.facet(facet).measured for facet in facets))
+        or (sized and ("route" in patient.choices or any(profile.facet(facet).measured for facet in facets)))
     )
 
 
@@ -182,6 +185,7 @@ def _is_settled(advice: Advice, selection: Selection) -> bool:
         or not patient.words
         or selection.outcome == "other_route"
         or any(map(advice.selector.uses.matched, selection.regimens))
+        or (not advice.frame.hinted and patient.words.keys() <= advice.fitting.monograph.indication_words)
     )
 
 

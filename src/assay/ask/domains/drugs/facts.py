@@ -36,7 +36,7 @@ class Facts:
         """The words that chose the regimen. "As monotherapy" need not be a condition to be one of them."""
         selection = self._selection
         own = {token.value for each in selection.regimens for token in each.tokens if token.kind == "word"}
-        chosen = (*selection.regimens, *selection.adjustments, *selection.provisos)
+        chosen = (*selection.regimens, *selection.adjustments, *selection.provisos.changes)
         return frozenset(own).union(*(self._fitting.matched(each.scope) for each in chosen))
 
     def _is_dosed_by_another_route(self, word: str) -> bool:
@@ -66,10 +66,6 @@ class Facts:
 
     def _is_an_indication(self, word: str) -> bool:
         patient, monograph = self._patient, self._monograph
-        if patient.words[word].isupper() and any(
-            f"({patient.words[word]})" in each.text for each in monograph.indicated
-        ):
-            return True
         if not self._is_in(
             word, (*monograph.indications, *filter(self._uses.is_general, monograph.regimens))
         ):
@@ -80,7 +76,7 @@ class Facts:
             return is_partner and self._decides_nothing(word)
         if not self._use_is_matched() and self._is_dosed_by_another_route(word):
             return False
-        if monograph.indicated and all(self._is_in(word, [each]) for each in monograph.indicated):
+        if self._uses.is_the_only_use(word):
             return True
         is_adjusted = any(is_for(each, IMPAIRMENTS) for each in self._selection.regimens)
         if not (self._use_is_matched() or is_adjusted) and self._has_a_dose_of_its_own(word):

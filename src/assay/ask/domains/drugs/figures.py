@@ -28,6 +28,7 @@ HOURS: dict[str, Fraction | int] = {
     "year": 8760,
 }
 _CONCENTRATION = re.compile(r"/[\d.,]*(?:ml|dl|l)$")
+_AT_LEAST = re.compile(r"\bnot? less than $")
 _EXCEEDING = re.compile(r"(?:in excess of|beyond|exceed\w*|larger than|vuot) $")
 _EACH_DOSE_AFTER = re.compile(
     r" ?(?:(?:of )?(?:body )?weight|the trong|can nang)? ?(?:(?:/ ?(?:1 )?|per |a |each |moi |mot )"
@@ -43,6 +44,7 @@ _TOTAL = {
 _IS_THE_LIMIT = re.compile(r"[^,;.]{0,12} (?:is|là) ")
 _STRENGTH = re.compile(r"(?:,? (?:and |or )?[\d.,]+ mg)* (?:tablets|capsules)\b")
 _OF_A_DOSE = re.compile(r"(?i)dos(?:e|age)|give|take|liều|uống")
+_ENDS_A_SUPPOSITION = re.compile(r"[,:]|\b(?:give|administer|take|use|start|then|should|may)\b")
 _DIVIDED = re.compile(r"\bdivided\b|\bchia\b")
 _PARTS = re.compile(
     r"(?:\bin|into|chia(?: lam| thanh| deu)?) (?P<low>\d|two|three|four|hai|ba|bon)"
@@ -93,6 +95,8 @@ def _before(tokens: Sequence[Token], place: int) -> list[Token]:
 
 def _is_limit(tokens: Sequence[Token], place: int, text: str) -> bool:
     amount, kinds = tokens[place].value, {token.kind for token in tokens}
+    if _AT_LEAST.search(text, 0, amount.start):
+        return False
     if amount.bound == "above" or _EXCEEDING.search(plain(text[: amount.start])):
         return bool(kinds & {"forbids", "denies", "limit"})
     before = _before(tokens, place)
@@ -138,6 +142,20 @@ def _is_a_case(before: list[Token]) -> bool:
     return nearest is not None and nearest.kind == "conditional"
 
 
+def _is_supposed(tokens: Sequence[Token], place: int, text: str) -> bool:
+    """ "If patients reach 27 mg, use another drug" gives no dose."""
+    opening = text[: tokens[place].start]
+    return opening.startswith("If ") and not _ENDS_A_SUPPOSITION.search(opening)
+
+
+def _counts_its_units(tokens: Sequence[Token], place: int, text: str) -> bool:
+    """ "50 mg given as one tablet" is one dose."""
+    before = _before(tokens, place)
+    follows_a_dose = len(before) < place and tokens[place - len(before) - 1].kind == "dose"
+    is_a_count = tokens[place].value.base in ("tablet", "capsule")
+    return is_a_count and follows_a_dose and text[: tokens[place].start].endswith(" as ")
+
+
 def _role(tokens: Sequence[Token], place: int, text: str, profile: Profile, depth: int) -> Role:
     amount = tokens[place].value
     if _CONCENTRATION.search(amount.unit) or _is_another_drugs(tokens, place, text, profile):
@@ -158,7 +176,7 @@ def _role(tokens: Sequence[Token], place: int, text: str, profile: Profile, dept
     strength = _STRENGTH.match(text, amount.end) and not any(token.kind == "interval" for token in tokens)
     if prepares or strength or (bare_volume and len(tokens) > NEARBY):
         return "unrelated"
-    if depth or amount.bound:
+    if depth or amount.bound or _is_supposed(tokens, place, text) or _counts_its_units(tokens, place, text):
         return "aside"
     before = _before(tokens, place)
     near = before[: next((n for n, token in enumerate(before) if token.value == ":"), NEARBY)][:NEARBY]

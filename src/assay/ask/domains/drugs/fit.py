@@ -64,23 +64,11 @@ class Fitting:
         self._prevents: dict[frozenset[str], bool] = {}
 
     @cached_property
-    def _spelled_out(self) -> dict[str, frozenset[str]]:
-        """The question's words, by the initials that a document may use for them."""
-        letters = [
-            (word, letter)
-            for word, said in self.patient.words.items()
-            for part in said.split()
-            for letter in (part if part.isupper() else part[0])
-        ]
-        runs = (letters[start : start + n] for n in (3, 4) for start in range(len(letters) - n + 1))
-        return {"".join(each for _, each in run).lower(): frozenset(word for word, _ in run) for run in runs}
-
-    @cached_property
     def _beginnings(self) -> set[str]:
         patient, profile = self.patient, self.monograph.profile
         synonyms = (each for word in patient.words for each in profile.synonyms_of(word))
         kin = (each for labels in patient.kin.values() for each in labels)
-        forms = (*patient.words, *patient.words.values(), *kin, *self._spelled_out, *synonyms)
+        forms = (*patient.words, *patient.words.values(), *kin, *synonyms)
         return {" " + spelling_key(padded(form).strip())[:4] for form in forms}
 
     def may_name(self, terms: str) -> bool:
@@ -123,12 +111,6 @@ class Fitting:
             named = [len(keys) for keys in classes if keys <= set(phrase.words)]
             if named and word in patient.words and word not in ours:
                 ours, count = ours | {word}, count + max(named)
-        for word in set(phrase.words) & self._spelled_out.keys() - ours:
-            ours, count = ours | self._spelled_out[word], count + 1
-        initials = "".join(word[0] for word in phrase.words)
-        for word, said in patient.words.items():
-            if said.isupper() and len(said) > 2 and word not in ours and said.lower() in initials:
-                ours, count = ours | {word}, count + len(said)
         return frozenset(ours), count
 
     def is_named(self, phrase: Phrase) -> bool:
@@ -270,31 +252,56 @@ class Fitting:
                 return [ages for (_, ages), count in zip(stated, shared, strict=True) if count == max(shared)]
         return [ages for _, ages in stated if ages]
 
-    def _unstated_age(self, scope: Scope, *, by_size: bool) -> Fit:
-        """A dose that does not say for whom it is, is for adults. A dose for children is not for neonates."""
-        age, monograph = self.patient.age, self.monograph
-        if ages := spans_of(scope, "age"):
-            narrow = [span for span in ages if span != CHILD and span.overlaps(age)]
-            if narrow or not age.overlaps(NEONATE) or "gestation" in dimensions_of(scope):
-                return Fit.FITS
-            return Fit.EXCLUDED if NEONATE.contains(age) else Fit.UNKNOWN
-        if age.low >= CHILD.high or "gestation" in dimensions_of(scope):
+    def _takes_in_neonates(self, ages: list[Span]) -> Fit:
+        """A dose for children as a whole is not for neonates."""
+        age = self.patient.age
+        if not age.overlaps(NEONATE) or any(span != CHILD and span.overlaps(age) for span in ages):
             return Fit.FITS
-        uses = self._indicated_ages(scope)
-        named = [ages for ages in uses if ages]
-        indicated = bool(named) and all(any(span.contains(age) for span in ages) for ages in named)
-        for_adults = not indicated and any(span.low >= CHILD.high for ages in named for span in ages)
-        if (weights := spans_of(scope, "weight")) and not age.overlaps(NEONATE) and not for_adults:
-            small = any(span.high <= ADULT_WEIGHT.low or 0 < span.low <= ADULT_WEIGHT.low for span in weights)
-            if indicated or small:
-                return Fit.FITS if indicated else Fit.UNKNOWN
+        return Fit.EXCLUDED if NEONATE.contains(age) else Fit.UNKNOWN
+
+    def _has_a_band_for_children(self, scope: Scope) -> bool:
+        """Its band of weight begins or ends below what adults weigh."""
+        weights = spans_of(scope, "weight")
+        return any(span.high <= ADULT_WEIGHT.low or 0 < span.low <= ADULT_WEIGHT.low for span in weights)
+
+    def _children_have_their_own(self, scope: Scope) -> bool:
+        """Another regimen names children, and is not plainly for another use."""
+        indications = self.monograph.indication_words
+        ours = words_of(scope) & indications
+
+        def is_another_use(other: Scope) -> bool:
+            theirs = words_of(other) & indications
+            return bool(ours - theirs and theirs - ours)
+
+        scopes = (each.scope for each in self.monograph.regimens if not is_another_use(each.scope))
+        return any(span.low < CHILD.high for other in scopes for span in spans_of(other, "age"))
+
+    def _for_a_child(self, regimen: Statement) -> Fit:
+        """A dose that names no age is a child's only where the indications or its own form show it."""
+        scope, age = regimen.scope, self.patient.age
+        named = [ages for ages in self._indicated_ages(scope) if ages]
+        is_indicated = bool(named) and all(any(span.contains(age) for span in ages) for ages in named)
+        is_for_adults = not is_indicated and any(span.low >= CHILD.high for ages in named for span in ages)
+        if spans_of(scope, "weight") and not age.overlaps(NEONATE) and not is_for_adults:
+            if is_indicated:
+                return Fit.FITS
+            if self._has_a_band_for_children(scope):
+                return Fit.UNKNOWN
         if not self.patient.is_child:
             return Fit.UNKNOWN
-        for_any_size = by_size and not (named or any(span.low >= CHILD.high for span in monograph.dosed_ages))
-        for_children = any(span.low < CHILD.high for span in monograph.dosed_ages)
-        if for_children or not (indicated or for_any_size):
+        names_adults = any(span.low >= CHILD.high for span in self.monograph.dosed_ages)
+        is_for_any_size = regimen.is_by_size and not (named or names_adults)
+        if self._children_have_their_own(scope) or not (is_indicated or is_for_any_size):
             return Fit.EXCLUDED
-        return Fit.FITS if indicated and by_size else Fit.UNKNOWN
+        return Fit.FITS if is_indicated and regimen.is_by_size else Fit.UNKNOWN
+
+    def _unstated_age(self, regimen: Statement) -> Fit:
+        """A dose that does not say for whom it is, is for adults."""
+        if "gestation" in dimensions_of(regimen.scope):
+            return Fit.FITS
+        if ages := spans_of(regimen.scope, "age"):
+            return self._takes_in_neonates(ages)
+        return Fit.FITS if self.patient.age.low >= CHILD.high else self._for_a_child(regimen)
 
     def _unstated_route(self, scope: Scope) -> Fit:
         asked, routes = self.patient.choices.get("route"), self.monograph.routes
@@ -352,19 +359,22 @@ class Fitting:
             if atom.dimension in dimensions
         )
 
+    def unstated(self, regimen: Statement) -> Fit:
+        """By what its scope leaves out, and what its layout leaves open."""
+        scope = regimen.scope
+        return min(
+            self._unstated_age(regimen),
+            self._unstated_route(scope),
+            self._unstated_aim(scope),
+            self._unstated_species(scope),
+            Fit.UNKNOWN if self.monograph.book.passages[regimen.passage].doubts else Fit.FITS,
+        )
+
     def of(self, statement: Statement) -> Fit:
         if statement not in self._verdicts:
-            scope = statement.scope
-            verdict = self.stated(scope) or Fit(self.may_be_one_of_a_list(statement))
+            verdict = self.stated(statement.scope) or Fit(self.may_be_one_of_a_list(statement))
             if verdict and statement.kind in ("dose", "step", "as_adult"):
-                verdict = min(
-                    verdict,
-                    self._unstated_age(scope, by_size=statement.is_by_size),
-                    self._unstated_route(scope),
-                    self._unstated_aim(scope),
-                    self._unstated_species(scope),
-                    Fit.UNKNOWN if self.monograph.book.passages[statement.passage].doubts else Fit.FITS,
-                )
+                verdict = min(verdict, self.unstated(statement))
             self._verdicts[statement] = verdict
         return self._verdicts[statement]
 

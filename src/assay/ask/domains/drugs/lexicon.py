@@ -3,12 +3,13 @@
 import re
 import tomllib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from assay.ask.answers import Language
+from assay.ask.domains.drugs.abbreviations import Glossary
 from assay.ask.language.quantities import DOSE_UNITS, Amount, measures
 from assay.ask.language.ranges import Span, ranges
 from assay.ask.language.words import Phrases, Text, listed, plain, stem
@@ -22,7 +23,7 @@ INFUSION = ANY_INJECTION - {"intramuscular"}
 VAGUE_INJECTIONS = (ANY_INJECTION, INFUSION)
 INJECTIONS = ANY_INJECTION | {"intrathecal"}
 
-_LISTS: dict[str, Any] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+LISTS: dict[str, Any] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 _ORGANS = {"renal": "kidney", "hepatic": "liver", "pregnant": "pregnancy"}
 _LAST = ("broad", "neutral", "chatter")
 # Cross-references, and the numbers of sections and tables
@@ -30,13 +31,17 @@ _REFERENCE = re.compile(
     r"(?i)\[ ?see [^\]]*\]?|\( ?(?:see|xem) [^()]*(?:\([^()]*\)[^()]*)*\)|\( ?\d+(?:\.\d+)?"
     r"(?: ?, ?\d+(?:\.\d+)?)* ?\)"
     r"|^\d+\.\d+(?= [^\W\d]{3})(?! (?:mcg|gram|unit|micro|tab|year|hour))|\b(?:table|bảng) \d+"
+    r"|^\d\d?\.(?= (?-i:[A-Z]))"
 )
-_CAPITALS = frozenset(listed(_LISTS["patient"]["capitals"]))
-_ORDERS = ("take", "takes", "receive", "receives")  # these share a stem with "taking" and "receiving"
+_CAPITALS = frozenset(listed(LISTS["patient"]["capitals"]))
+_ORDERS = ("take", "takes", "receive", "receives")
 _ADJECTIVES = ("oral", "parenteral", "topical", "vaginal", "rectal", "inhalational")
+_ACTION = re.compile(r"anti\w+ (?:oral )?dos")
+_SEX_OF_A_CHILD = {"girl": "female", "daughter": "female", "boy": "male", "son": "male"}
+_MAY_ABBREVIATE = ("word", "neutral", "broad")
 _CHANGEABLE = frozenset(
     ["healthy", "kidney", "liver", "converts", "medicated", "word", "severity", "route", "weight", "number"]
-)
+) | {"forbids", "group"}
 _MAY_HAVE_FIGURES = re.compile(
     r"(?i)\d|year|month|week|daily|birthday|once|twice|every|tablet|(?:mỗi|h[àằ]ng) (?:ngày|tuần)"
 )
@@ -45,6 +50,7 @@ _OF_A_PATIENT = re.compile(
     r"(?i)(?:cr ?cl|cl ?cr|gfr|mlct|clearance|creatinin|age[d]?|weigh\w*|nặng)\W*(?:\w+ )?$"
 )
 _GENOTYPE = re.compile(r"\*(\d+[A-Z]?) ?/ ?\*?(\d+[A-Z]?)\b")
+_ENDING = re.compile("(?:e|ia|i)$")  # which the stemmer leaves on a noun, and takes off its adjective
 _MARK = re.compile(r"[,;:()]|\.(?= |$)")
 _TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:day 1\b)")
 
@@ -75,18 +81,20 @@ def _qualifiers(profile: Profile, asked: bool) -> Iterator[tuple[str, str, Any]]
 
 
 def _entries(profile: Profile, asked: bool) -> Iterator[tuple[str, str, Any]]:
-    for phrases, weeks in _LISTS["trimesters"].items():
+    for phrases, weeks in LISTS["trimesters"].items():
         yield from ((phrase, "trimester", Span(*weeks)) for phrase in listed(phrases))
     for kind in ("phase", "aim", "severity", "sex"):
-        yield from ((p, kind, value) for value, phrases in _LISTS[kind].items() for p in listed(phrases))
-    for kind, phrases in _LISTS.items():
+        yield from ((p, kind, value) for value, phrases in LISTS[kind].items() for p in listed(phrases))
+    for kind, phrases in LISTS.items():
         if isinstance(phrases, str) and kind not in _LAST:
             yield from ((phrase, kind, None) for phrase in listed(phrases))
     yield from _qualifiers(profile, asked)
+    for phrases, years in LISTS["groups"].items():
+        yield from ((phrase, "group", Span(*years)) for phrase in listed(phrases))
     yield from ((phrase, "limit", None) for phrase in profile.limits)
-    for group in map(listed, _LISTS["comorbid"]):
+    for group in map(listed, LISTS["comorbid"]):
         yield from ((phrase, "comorbid", group[0]) for phrase in group)
-    plain_words = {phrase: kind for kind in reversed(_LAST[: 2 + asked]) for phrase in listed(_LISTS[kind])}
+    plain_words = {phrase: kind for kind in reversed(_LAST[: 2 + asked]) for phrase in listed(LISTS[kind])}
     for group in profile.synonyms:
         yield from ((p, "term_of_art", group[0]) for p in group if p[0] != "~" and p not in plain_words)
     for kind in _LAST:
@@ -107,19 +115,20 @@ class Lexicon:
     @cached_property
     def forbidding(self) -> re.Pattern[str]:
         """For a quick look at a passage's terms, before it is read."""
-        return re.compile("|".join(padded(phrase) for phrase in listed(_LISTS["forbids"])))
+        return re.compile("|".join(padded(phrase) for phrase in listed(LISTS["forbids"])))
 
     @cached_property
     def incidental(self) -> frozenset[str]:
-        return Reader(self, "en", question=True).keys(_LISTS["patient"]["incidental"])
+        return Reader(self, "en", question=True).keys(LISTS["patient"]["incidental"])
 
     @cached_property
     def _states(self) -> dict[str, list[str]]:
-        return {state: list(map(padded, listed(words))) for state, words in _LISTS["states"].items()}
+        states = LISTS["states"] | {"age": ",".join([LISTS["states"]["age"], *LISTS["groups"]])}
+        return {state: list(map(padded, listed(words))) for state, words in states.items()}
 
     @cached_property
     def _asides(self) -> Phrases[bool]:
-        headings = _LISTS["headings"]
+        headings = LISTS["headings"]
         return Phrases((each, kind == "aside") for kind in headings for each in listed(headings[kind]))
 
     def is_aside(self, heading: str) -> bool:
@@ -140,6 +149,10 @@ class Lexicon:
         return self._phrases(asked=True)
 
 
+def wording_of(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?i)\b(?:{LISTS['wording'][name]})")
+
+
 def spelling_key(text: str) -> str:
     return text.replace("y", "i").replace("ph", "f").replace("ll", "l")
 
@@ -148,7 +161,7 @@ def spelling_key(text: str) -> str:
 def word_key(word: str) -> str:
     """Alike for the forms and spellings of one word: "penicillins", "penicilin"."""
     key = stem(word)
-    return spelling_key(key).removesuffix("e") if len(key) > 6 else key
+    return _ENDING.sub("", spelling_key(key)) if len(key) > 6 else key
 
 
 def name_key(word: str) -> str:
@@ -182,11 +195,8 @@ def _whole(doses: list[Amount], text: str) -> Iterator[Amount]:
                 if not re.search(r"(?i)(?:day|week|step|ngày) $", text[: lost.start()])
                 else amount
             )
-        first = (
-            amount
-            if text[amount.end - 1].isdigit() and not text[amount.end - 2 : amount.end].startswith("m")
-            else None
-        )
+        lacks_a_unit = text[amount.end - 1].isdigit() and not amount.unit.endswith("m2")
+        first = amount if lacks_a_unit else None
         if not first:
             yield amount
 
@@ -229,6 +239,16 @@ def _is_clearance(text: str, after_ml: int) -> bool:
     return before.endswith("ml") and bool(re.match(r" ?(?:/|per) ?(?:min|ph?[uú]?t?\b)", text[after_ml:]))
 
 
+def _with_prefixes(tokens: list[Token], text: str) -> list[Token]:
+    """ "Non-small" is one word, and denies nothing that follows it."""
+    found: list[Token] = []
+    for token in tokens:
+        if found and token.kind == "word" and found[-1].kind == "denies" and _said(found[-1], text) == "non":
+            token = token._replace(value=word_key(f"non{_said(token, text)}"), start=found.pop().start)
+        found.append(token)
+    return found
+
+
 def _is_part_of_a_name(tokens: list[Token], place: int, text: str) -> bool:
     """ "Alfazine for injection" and "oral anticoagulants" say nothing of how a dose is given."""
     token = tokens[place]
@@ -251,11 +271,45 @@ def _qualifies_a_word(tokens: list[Token], place: int, text: str) -> bool:
     )
 
 
-def _is_an_example(token: Token, text: str) -> bool:
+def _is_an_example(tokens: list[Token], place: int, text: str) -> bool:
     """As in "a 70-kg patient". A year is no condition either."""
+    token = tokens[place]
     if token.kind == "number":
         return bool(1900 < token.value.span.low < 2100)
     return token.kind == "weight" and token.value.single and text[: token.start].endswith(" a ")
+
+
+def _is_a_verb_of_weight(tokens: list[Token], place: int, text: str) -> bool:
+    """ "Nặng" is "severe", and before a figure "weighs"."""
+    return _said(tokens[place], text) == "nặng" and any(t.kind == "weight" for t in tokens[place + 1 :][:1])
+
+
+def _is_an_order(tokens: list[Token], place: int, text: str) -> bool:
+    """ "Take" shares a stem with "taking", and brings in no other medicine."""
+    return tokens[place].kind == "medicated" and _said(tokens[place], text) in _ORDERS
+
+
+def _is_the_drugs_action(tokens: list[Token], place: int, text: str) -> bool:
+    """ "The antihypertensive dose" is the usual one."""
+    return tokens[place].kind == "word" and bool(_ACTION.match(text, tokens[place].start))
+
+
+_IDLE = (_is_part_of_a_name, _is_a_verb_of_weight)
+_IDLE_IN_DOCUMENTS = (*_IDLE, _is_an_example, _is_an_order, _is_the_drugs_action)
+
+
+def _compound(token: Token, said: str) -> list[tuple[str, Any]]:
+    """The kinds and values of a phrase that says two things, or the opposite of its stems."""
+    if token.kind == "healthy":
+        return [("denies", None), ("comorbid", "immunocompromised"), ("mark", "|")]
+    if token.kind == "converts":
+        return [("comorbid", "conversion"), ("medicated", None)]
+    if token.kind == "severity" and said.startswith("child"):
+        return [("severity", token.value), ("liver", token.value)]
+    if token.kind == "forbids" and said.startswith("not ") and said.endswith("ing"):
+        return [("denies", None)]  # "Patients not receiving a diuretic"
+    sex = _SEX_OF_A_CHILD.get(said.split()[-1].removesuffix("s")) if token.kind == "group" else None
+    return [("sex", sex), ("group", token.value)] if sex else []
 
 
 def _is_an_abbreviation(text: Text, index: int) -> bool:
@@ -273,6 +327,7 @@ class Reader:
     names: frozenset[str] = frozenset()  # the `name_key`s of the drug's own names
     question: bool = False
     asked: frozenset[str] = frozenset()  # the `word_key`s by which a question names its facets
+    glossary: Glossary = field(default_factory=Glossary)
 
     def tokens(self, source: str, column: str = "") -> list[Token]:
         """`column` is the heading above a cell."""
@@ -282,46 +337,47 @@ class Reader:
         rest = _blanked(text, tokens)
         tokens += [Token("mark", match[0], *match.span()) for match in _MARK.finditer(rest)]
         tokens += self._phrases(Text(rest, self.language))
-        return list(self._in_context(sorted(tokens, key=lambda token: token.start), text))
+        tokens.sort(key=lambda token: token.start)
+        tokens = list(self._in_context(_with_prefixes(tokens, text), text))
+        return tokens if self.question else [each for t in tokens for each in self._spelled_out(t, text)]
+
+    def _spelled_out(self, token: Token, text: str) -> list[Token]:
+        """The words that an abbreviation stands for, all at its place."""
+        meaning = token.kind in _MAY_ABBREVIATE and self.glossary.defined.get(text[token.start : token.end])
+        words = (
+            (t for t in self._phrases(Text(meaning, self.language)) if t.kind in CLINICAL) if meaning else ()
+        )
+        return [each._replace(start=token.start, end=token.end) for each in words] or [token]
+
+    def spelled_out(self, question: str) -> str:
+        unknown = (question[t.start : t.end] for t in self.tokens(question) if t.kind == "word")
+        return self.glossary.spelled_out(question, unknown)
 
     def keys(self, text: str) -> frozenset[str]:
         """Of its clinical words."""
         return frozenset(token.value for token in self.tokens(text) if token.kind in CLINICAL)
 
     def _in_context(self, tokens: list[Token], text: str) -> Iterator[Token]:
-        """Some words mean less, or more, beside others."""
         for place, token in enumerate(tokens):
             if token.kind not in _CHANGEABLE:
                 yield token
-            elif token.kind == "healthy":
-                yield from (
-                    token._replace(kind="denies"),
-                    token._replace(kind="comorbid", value="immunocompromised"),
-                )
-                yield token._replace(kind="mark", value="|")
-            elif token.kind == "severity" and text[token.start : token.end].lower().startswith("child"):
-                yield from (token, token._replace(kind="liver"))
-            elif _said(token, text) in ("renal", "hepatic") and _qualifies_a_word(tokens, place, text):
-                yield token._replace(
-                    kind="term_of_art", value="kidney" if token.kind == "kidney" else "liver"
-                )
-            elif token.kind == "severity" and any(each.kind == "weight" for each in tokens[place + 1 :][:1]):
-                yield token._replace(kind="neutral" if _said(token, text) == "nặng" else token.kind)
-            elif token.kind == "medicated" and not self.question and _said(token, text) in _ORDERS:
-                yield token._replace(kind="neutral")
-            elif token.kind == "converts":
-                yield from (
-                    token._replace(kind="comorbid", value="conversion"),
-                    token._replace(kind="medicated"),
-                )
-            elif token.kind == "word" and token.value in self.asked:
-                yield token._replace(kind="chatter")
-            elif _is_part_of_a_name(tokens, place, text) or (
-                not self.question and _is_an_example(token, text)
-            ):
-                yield token._replace(kind="neutral")
+            elif parts := _compound(token, _said(token, text)):
+                yield from (token._replace(kind=kind, value=value) for kind, value in parts)
             else:
-                yield token
+                kind = self._kind_beside(tokens, place, text)
+                # As a term of art, an organ is named by its own kind.
+                yield token._replace(kind=kind, value=token.kind if kind == "term_of_art" else token.value)
+
+    def _kind_beside(self, tokens: list[Token], place: int, text: str) -> str:
+        """Some words mean less beside others."""
+        token = tokens[place]
+        if token.kind == "word" and token.value in self.asked:
+            return "chatter"
+        rules = _IDLE if self.question else _IDLE_IN_DOCUMENTS
+        if any(rule(tokens, place, text) for rule in rules):
+            return "neutral"
+        is_of_an_organ = _said(token, text) in ("renal", "hepatic") and _qualifies_a_word(tokens, place, text)
+        return "term_of_art" if is_of_an_organ else token.kind
 
     def _phrases(self, text: Text) -> Iterator[Token]:
         """From left to right, the longest phrase at each word."""
@@ -341,7 +397,10 @@ class Reader:
         while index < len(text.words):
             length, _, kind, value = best.get(index, (-1, 0, "word", word_key(text.words[index])))
             word = text.words[index]
-            salt = named and plain(word) in self.lexicon.profile.naming.suffixes
+            goes_on_a_brand = (
+                kind == "word" and word.isupper() and not self.question and text.before(index) == " "
+            )
+            salt = named and (goes_on_a_brand or plain(word) in self.lexicon.profile.naming.suffixes)
             named = salt or (
                 kind in ("word", "term_of_art") and length == -1 and name_key(word) in self.names
             )
@@ -349,7 +408,7 @@ class Reader:
                 kind, value = "word", word_key(word)
             if kind == "pregnancy" and word == "Thai" and self.language == "en":
                 kind, value = "word", word_key(word)
-            is_a_bullet = index == 0 and len(word) == 1 and word.islower() and kind == "word"
+            is_a_bullet = kind == "word" and len(word) == 1 and word.islower() and not self.question
             if (word.isdigit() or is_a_bullet) and length == -1:
                 kind = "neutral"  # Part of a name such as "COVID-19"; a figure by itself was read as one.
             yield Token(

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.figures import HOURS, Figure
 from assay.ask.domains.drugs.fit import Fit, Fitting
+from assay.ask.domains.drugs.monograph import SPELLED
 from assay.ask.domains.drugs.scopes import values_of, words_of
 from assay.ask.domains.drugs.selection import Selector
 from assay.ask.language.quantities import MILLIGRAMS
@@ -19,7 +21,7 @@ ADULT_KILOGRAMS = 70
 
 _OF_A_DOSE = re.compile(r"(?i)dos(?:e|age)|liều|total|daily|exceed|tối đa")
 _UNIT = re.compile(r"(?i)\b(?:(?:micro|mill?i)?gr?ams?|mg|mcg|units|đơn vị)\b")
-_DAILY = re.compile(r"(?i)daily|a day|mỗi ngày|/ ?(?:day|ngày)")
+_DAILY = re.compile(r"(?i)daily|a day|24 hours|mỗi ngày|/ ?(?:day|ngày)")
 
 
 class Withheld(Exception):
@@ -138,6 +140,34 @@ def _held(dose: Dose, limit: Limit, weight: Fraction, rate: Statement) -> Dose:
     return replace(dose, within=(*dose.within, limit))
 
 
+def _hides_a_limit(statement: Statement) -> bool:
+    """Its amount is in words, or it speaks of a maximum and none was read."""
+    has_a_number = statement.has("number") and _OF_A_DOSE.search(statement.text)
+    has_a_unit = not statement.figures and _UNIT.search(statement.text)
+    is_unread = statement.has("limit") and not statement.limits and (has_a_number or has_a_unit)
+    return bool(is_unread or SPELLED.search(statement.text))
+
+
+def _may_be_passed(dose: Dose, figure: Figure, statement: Statement, weight: Fraction) -> bool:
+    """If the amount were a limit."""
+    amount = figure.amount
+    is_comparable = _unit(amount.base) == dose.unit and amount.unit in (
+        amount.base,
+        *[f"{amount.base}/kg"] * bool(amount.bound),
+    )
+    if (
+        not is_comparable
+        or figure.role in ("limit", "unrelated")
+        or figure.increment
+        or figure.basis in ("minute", "hour")
+    ):
+        return False
+    is_daily = bool(amount.bound) and (
+        figure.basis == "day" or (not figure.basis and bool(_DAILY.search(statement.text)))
+    )
+    return dose_of(figure, weight, None).high < (dose.in_a_day if is_daily else dose.high)
+
+
 class Limits:
     """Those of one regimen, for one patient."""
 
@@ -150,6 +180,12 @@ class Limits:
         self._adult = (
             Fitting(fitting.patient.as_adult(), fitting.monograph) if fitting.patient.age.low < 18 else None
         )
+
+    @cached_property
+    def _elsewhere(self) -> list[Statement]:
+        """The amounts of other sections that may be for this patient and this use."""
+        statements = self._monograph.amounts_elsewhere
+        return [each for each in statements if self._fitting.stated(each.scope) and self._is_related(each)]
 
     def _is_related(self, statement: Statement) -> bool:
         return not self._selector.uses.is_for_another(statement, [self._head])
@@ -217,10 +253,7 @@ class Limits:
             for figure in statement.limits
             if (source := self._source(statement, figure))
         ]
-        others = [
-            each for each in self._fitting.possible(self._monograph.other_limits) if self._is_related(each)
-        ]
-        others += self._provisos
+        others = [*self._elsewhere, *self._provisos]
         found += [Limit(statement, figure, "may") for statement in others for figure in statement.limits]
         return sorted(
             self._without_rivals(found), key=lambda limit: ("own", "adult", "may").index(limit.source)
@@ -270,26 +303,19 @@ class Limits:
             ):
                 yield each
 
+    def _may_limit(self, statement: Statement) -> bool:
+        """Outside the dosage section, an amount is harmless where it only tells what was given."""
+        is_bounded = any(figure.amount.bound for figure in statement.figures)
+        is_an_event = "adverse_reactions" in self._monograph.book.passages[statement.passage].facets
+        return not statement.has("report") and (is_bounded or not is_an_event)
+
     def _check_unread(self, dose: Dose, weight: Fraction) -> None:
-        """An amount that was read as no limit may be one. So may a sentence with "maximum" and no amount."""
-        for statement in self._nearby():
-            if (
-                statement.has("limit")
-                and not statement.limits
-                and (
-                    (statement.has("number") and _OF_A_DOSE.search(statement.text))
-                    or (not statement.figures and _UNIT.search(statement.text))
-                )
-            ):
+        """An amount that was read as no limit may be one, however it is worded and wherever it stands."""
+        for statement in (*self._nearby(), *filter(self._may_limit, self._elsewhere)):
+            if _hides_a_limit(statement):
                 raise Withheld("unread_limit", shown=statement)
             for figure in statement.figures:
-                fixed = figure.amount.unit == figure.amount.base and _unit(figure.amount.base) == dose.unit
-                unread = (
-                    figure.role not in ("limit", "unrelated")
-                    and not figure.increment
-                    and figure.basis not in ("minute", "hour")
-                )
-                if fixed and unread and dose_of(figure, weight, None).high < dose.high:
+                if _may_be_passed(dose, figure, statement, weight):
                     raise Withheld("limit", figure.said, statement)
 
     def _adult_doses(self, weight: Fraction) -> list[tuple[Fraction, Statement]]:

@@ -5,17 +5,20 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
 
-from assay.ask.documents import Governor
+from assay.ask.documents import Governor, Passage
+from assay.ask.domains.drugs.abbreviations import Glossary
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.figures import frequency
 from assay.ask.domains.drugs.lexicon import (
     ANY_INJECTION,
     INJECTIONS,
+    LISTS,
     VAGUE_INJECTIONS,
     Lexicon,
     Reader,
     name_key,
+    wording_of,
 )
 from assay.ask.domains.drugs.scopes import (
     PEOPLE,
@@ -30,7 +33,7 @@ from assay.ask.domains.drugs.scopes import (
 from assay.ask.domains.drugs.statements import Statements
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.ranges import Span
-from assay.ask.language.words import Text
+from assay.ask.language.words import Text, listed
 from assay.ask.profile import padded
 from assay.ask.query.snapshot import Book
 
@@ -40,21 +43,20 @@ MAX_BARE_INDICATION = 20  # tokens, of one that does not say "indicated"
 
 _NUMBERED = re.compile(r"\d+\.\d+")
 _FOOTNOTE_MARK = re.compile(r"[*†‡§¶]+")
-_MAY_LIMIT = re.compile(r" (?:maximum|exceed|ceil|(?:greater|more|higher) than|abov|toi da|qua) ")
+SPELLED = wording_of("spelled")
 _MAY_ADJUST = re.compile(r" (?:dos(?:e|ag) (?:adjust|reduct)|reduc (?:the )?dos|giam lieu|chinh lieu)")
 _ORGAN = re.compile(r" (?:renal|hepat|kidney|liver|suy than|suy gan) ")
 _FOR_A_GROUP = re.compile(
     r" (?:(?:renal|hepat) (?:impair|insuffici)|creatinin clearanc|suy (?:than|gan)|patient take) "
 )
-_CAUTIONS = (
-    "boxed_warning",
-    "precautions",
-    "populations",
-    "indications",
-    "pregnancy",
-    "lactation",
-    "overdose",
-)
+_DEFINING = ("indications", "dosage", "contraindications")
+_DESCRIPTIVE = frozenset(listed(LISTS["descriptive"]["facets"]))
+
+
+def _headings(passage: Passage) -> list[str]:
+    """Without those that may have ended at a later one."""
+    above = [each for each in passage.governors if each.role != "note"]
+    return [each.text for each in above if each.sure or each is above[-1]]
 
 
 class Monograph:
@@ -62,9 +64,10 @@ class Monograph:
         self.book, self.profile = book, lexicon.profile
         aliases = [alias for alias in book.entry.aliases if len(alias.split()) < 5]
         words = [Text(book.entry.entity, "en").words, *(Text(alias, "en").words[:1] for alias in aliases)]
-        self.reader = Reader(
-            lexicon, book.language, frozenset(name_key(word) for name in words for word in name)
-        )
+        names = frozenset(name_key(word) for name in words for word in name)
+        defining = (book.passages[number] for number in self.numbers(_DEFINING))
+        texts = (text for each in defining for text in (*(above.text for above in each.governors), each.text))
+        self.reader = Reader(lexicon, book.language, names, glossary=Glossary(dict.fromkeys(texts)))
         self._governed: dict[tuple[Governor, ...], Scope] = {}
         self._titles: dict[int, str] = {}
         self._cautions: dict[int, list[Statement]] = {}
@@ -95,7 +98,7 @@ class Monograph:
         return self._sections_on(self.profile.amounts) or self.numbers(["administration"])
 
     @cached_property
-    def _asides(self) -> set[int]:
+    def asides(self) -> set[int]:
         """The passages on preparing the drug, or on what to do when something has happened.
 
         An amount there is no regimen, unless it is for kidney or liver disease, or with another medicine.
@@ -104,12 +107,12 @@ class Monograph:
         return {
             number
             for number in self.dosage_passages
-            if any(is_aside(each.text) for each in book.passages[number].governors if each.role != "note")
+            if any(map(is_aside, _headings(book.passages[number])))
             and not _FOR_A_GROUP.search(book.terms[number])
         }
 
     def _read_all(self, numbers: list[int]) -> list[Statement]:
-        passages, numbers = self.book.passages, [number for number in numbers if number not in self._asides]
+        passages, numbers = self.book.passages, [number for number in numbers if number not in self.asides]
         # Some labels print a section twice.
         once = {(passages[n].text, passages[n].governors): n for n in reversed(numbers[:MAX_PASSAGES])}
         statements = Statements(self.reader, self._governed)
@@ -147,6 +150,10 @@ class Monograph:
     def regimens(self) -> list[Statement]:
         return [statement for statement in self.dosage if statement.kind in ("dose", "as_adult")]
 
+    def is_garbled(self, statement: Statement) -> bool:
+        """Its words may have run together with those of another cell or column."""
+        return "order" in self.book.passages[statement.passage].doubts
+
     def is_anothers_footnote(self, statement: Statement, regimen: Statement) -> bool:
         mark = _FOOTNOTE_MARK.match(self.book.passages[statement.passage].text)
         return bool(mark) and not any(mark[0] in text for text in (regimen.text, *regimen.premises) if mark)
@@ -176,13 +183,34 @@ class Monograph:
     def contraindications(self) -> list[Statement]:
         return [statement for number in self.contraindication_passages for statement in self._alone(number)]
 
+    @cached_property
+    def _other_passages(self) -> list[int]:
+        """Those that may set a rule, outside the dosage and the contraindications."""
+        read = {*self.dosage_passages, *self.contraindication_passages} - self.asides
+        parents = (
+            parent for parent in self.book.parents if not _DESCRIPTIVE.issuperset(parent.facets or ["other"])
+        )
+        numbers = (number for parent in parents for number in parent.passages if number not in read)
+        return [number for number in numbers if self.book.passages[number].kind != "quarantined"]
+
     def _elsewhere(self, sign: re.Pattern[str]) -> list[int]:
-        read = {*self.dosage_passages, *self.contraindication_passages}
-        numbers = [
-            *(number for number in self.numbers(_CAUTIONS) if number not in read),
-            *sorted(self._asides),
-        ]
-        return [number for number in numbers if sign.search(self.book.terms[number])]
+        """Among adverse reactions, "not established" is said of their cause."""
+        book = self.book
+        numbers = (number for number in self._other_passages if sign.search(book.terms[number]))
+        return [number for number in numbers if book.passages[number].facets != ("adverse_reactions",)]
+
+    def on_people(self, kinds: Iterable[str]) -> list[Statement]:
+        """The statements outside the dosage that may mention an age, a weight or a sex."""
+        book, tests = self.book, [self.reader.lexicon.naming(kind) for kind in kinds]
+
+        def mentions(number: int) -> bool:
+            passage = book.passages[number]
+            above = (
+                book.head(number) + padded(book.sections[passage.section]) if has_dose(passage.text) else ""
+            )
+            return any(test(above + book.terms[number]) for test in tests)
+
+        return [each for number in filter(mentions, self._other_passages) for each in self._alone(number)]
 
     @cached_property
     def cautions(self) -> list[Statement]:
@@ -211,7 +239,7 @@ class Monograph:
                     yield from (each for each in found if len(found) == 1 or wanted(head + padded(each.text)))
 
     def _at(self, number: int) -> list[Statement]:
-        if number in self.dosage_passages and number not in self._asides:
+        if number in self.dosage_passages and number not in self.asides:
             return self.by_passage.get(number, [])
         return self._alone(number)
 
@@ -221,12 +249,13 @@ class Monograph:
         return {number: list(same) for number, same in groupby(self.dosage, lambda each: each.passage)}
 
     @cached_property
-    def other_limits(self) -> list[Statement]:
-        """Those outside the dosage section."""
-        numbers = [
-            number for number in self._elsewhere(_MAY_LIMIT) if has_dose(self.book.passages[number].text)
-        ]
-        return [statement for number in numbers for statement in self._alone(number) if statement.limits]
+    def amounts_elsewhere(self) -> list[Statement]:
+        """The statements outside the dosage that have an amount, in figures or in words."""
+        texts = ((number, self.book.passages[number].text) for number in self._other_passages)
+        numbers = (
+            n for n, text in texts if n not in self.asides and (has_dose(text) or SPELLED.search(text))
+        )
+        return [statement for number in numbers for statement in self._alone(number)]
 
     @cached_property
     def indications(self) -> list[Statement]:

@@ -44,7 +44,10 @@ _KIDNEY_STAGE = re.compile(
 _CLEARANCES = {"3": "30 - 59", "4": "15 - 29", "5": "< 15"}  # mL/min, by stage
 # "Sorry, that was pounds" takes back a figure and gives none.
 _BARE_UNIT = re.compile(r"(?i)\b(?:that'?s|was|is|meant?|in|là|phải) (pounds|lbs?|months|weeks|tháng|tuần)\b")
-_FEMALE = re.compile(r"(?i)\b(?:girl|daughter|gái|\d\d ?(?:yo ?)?f)\b")
+_SEXES = {
+    "female": re.compile(r"(?i)\b(?:she|gái|\d\d ?(?:yo ?)?f)\b"),
+    "male": re.compile(r"(?i)\b(?:he|trai|\d\d ?(?:yo ?)?m)\b"),
+}
 _ORGAN_IS_POOR = re.compile(
     r"(?i)\b(?P<organ>kidneys?|liver)(?: function)? (?:is|are)"
     r"(?: (?P<how>mild|moderate|severe)ly| a bit| very)? "
@@ -206,6 +209,7 @@ def _with_condition(patient: Patient, condition: Condition) -> Patient:
 
 
 def read_patient(text: str, reader: Reader) -> Patient:
+    text = reader.spelled_out(text)
     text = _KIDNEY_STAGE.sub(lambda match: f"CrCl {_CLEARANCES[match[1] or match[2]]} mL/min", text)
     text = _ORGAN_IS_POOR.sub(lambda match: f"{match['how'] or ''} {match['organ'][:6]} disease", text)
     text = re.sub(r"(?i)\bmới (?=\d)", "được ", text)  # "Only", which without its marks is "every"
@@ -220,8 +224,8 @@ def read_patient(text: str, reader: Reader) -> Patient:
     for condition in scope_from(_with_short_denials(_without_question_tag(plain_tokens, text), text), text):
         patient = _with_condition(patient, condition)
     patient = _with_lab_results(patient, results)
-    if "sex" not in patient.choices and _FEMALE.search(text):
-        patient = replace(patient, choices=patient.choices | {"sex": frozenset(["female"])})
+    if sexes := frozenset(sex for sex, pattern in _SEXES.items() if pattern.search(text)):
+        patient = replace(patient, choices={"sex": sexes} | patient.choices)
     clinical = [token for token in tokens if token.kind in CLINICAL and token.value not in patient.denied]
     words = {token.value: text[token.start : token.end] for token in clinical}
     kin = {word: [*profile.classes_of(said), *_other_names(said, reader)] for word, said in words.items()}

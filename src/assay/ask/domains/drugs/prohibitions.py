@@ -9,7 +9,7 @@ from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.conditions import scope_from
 from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.lexicon import ADULT, Token
+from assay.ask.domains.drugs.lexicon import ADULT, Token, wording_of
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.scopes import (
     PEOPLE,
@@ -33,9 +33,7 @@ from assay.ask.profile import padded
 Force = Literal["applies", "may_apply", "conditional"]
 
 _ORDER: tuple[Force, ...] = ("applies", "may_apply", "conditional")
-_HIGHER_DOSES = re.compile(
-    r"(?i)\b(?:(?:doses|dosages)(?: \w+){0,2} (?:higher|greater|above)|(?:higher|larger) dos|liều cao hơn)"
-)
+_BEYOND = wording_of("beyond")
 _DAILY = re.compile(r"(?i)\b(?:daily|every day|(?:hằng|hàng|mỗi) ngày)\b")
 _NARROWING = frozenset(["age", "gestation", "route", "aim", "form", "sex"])
 _PERMISSIONS = [padded(phrase) for phrase in listed(LISTS["permissions"])]
@@ -63,6 +61,10 @@ def _is_any_adult(atom: Atom) -> bool:
         and atom.dimension == "age"
         and any(span.contains(ADULT) for span in atom.spans)
     )
+
+
+def _is_an_age_group(atom: Atom) -> bool:
+    return isinstance(atom, Measure) and atom.dimension == "age" and not atom.stated
 
 
 class _Judge:
@@ -179,7 +181,7 @@ class _Judge:
             )
         if not unmet:
             return "applies" if min(triggers.values()) is Fit.FITS else "may_apply"
-        exact = any(atom.dimension != "age" or (isinstance(atom, Measure) and atom.stated) for atom in people)
+        exact = any(each.dimension != "sex" and not _is_an_age_group(each) for each in people)
         return "may_apply" if exact and not any(map(self._is_a_real_condition, unmet)) else "conditional"
 
 
@@ -202,15 +204,23 @@ def _items(statement: Statement) -> Iterator[Scope]:
         yield nested(above, own if own and not starts else scope_from(tokens[start:end], statement.text))
 
 
-def _forbids_the_drug(statement: Statement) -> bool:
-    """Not a way of giving it ("as a bolus", "daily"), higher doses of it, or a cloudy solution."""
+def forbids_the_drug(statement: Statement) -> bool:
+    """Not a way of giving it ("as a bolus", "daily"), more of it or for longer, or a cloudy solution."""
     heading_only = not dimensions_of(statement.own) & (PEOPLE | {"route"}) and statement.has("conditional")
     return not (
         statement.has("manner")
         or (not statement.own and (statement.has("interval") or _DAILY.search(statement.text)))
-        or _HIGHER_DOSES.search(statement.text)
+        or _BEYOND.search(statement.text)
         or (heading_only and statement.has("preparation"))
     )
+
+
+def _is_beside_a_dose(statement: Statement, monograph: Monograph) -> bool:
+    """Under a heading that gives children a dose, "do not use plastic bags" is no ban on children."""
+    above = {each for each in statement.scope if each not in statement.own}
+    names_nobody = not dimensions_of(statement.own) & (PEOPLE | {"route", "sex"})
+    is_dosed = any(above <= {*each.scope} for each in monograph.regimens)
+    return names_nobody and bool(statement.own) and is_dosed and statement in monograph.dosage
 
 
 def _is_an_exception(statement: Statement, fitting: Fitting) -> bool:
@@ -246,16 +256,18 @@ def prohibitions(fitting: Fitting) -> list[Prohibition]:
         return []
     found = []
     items = monograph.contraindications
-    for statement in (*items, *filter(_forbids_the_drug, monograph.cautions)):
-        forces = [
-            force for item in _items(statement) if (force := judge.force(item, listed=statement in items))
-        ]
+    for statement in (*items, *filter(forbids_the_drug, monograph.cautions)):
+        scopes = [statement.own] if _is_beside_a_dose(statement, monograph) else _items(statement)
+        forces = [force for item in scopes if (force := judge.force(item, listed=statement in items))]
         if patient.allergic and not patient.allergens and statement.has("allergy") and statement in items:
             # With no other name in the question, the allergy is to this drug.
             forces.append("may_apply" if patient.words else "applies")
         if fitting.is_another_genotype(words_of(statement.scope)):
-            # Those that it names may be only examples.
-            forces = ["may_apply" if force == "applies" else force for force in forces]
+            # Those that it names may be only examples, unless the patient's has a dose.
+            is_dosed = any(
+                word[0] == "*" for each in monograph.regimens for word in fitting.matched(each.scope)
+            )
+            forces = [] if is_dosed else ["may_apply" if force == "applies" else force for force in forces]
         if forces and not _is_an_exception(statement, fitting):
             found.append(Prohibition(statement, min(forces, key=_ORDER.index)))
     found += [Prohibition(each, "may_apply") for each in _kept_for_the_older(fitting)]

@@ -78,11 +78,16 @@ class Condition:
     said: str = field(default="", compare=False)
     heading: bool = field(default=False, compare=False)  # it stands in a heading or a label
     sure: bool = field(default=True, compare=False)  # the layout shows that it governs
+    trailing: bool = field(
+        default=False, compare=False
+    )  # it follows the dose, and nothing opens it as a case
 
     @cached_property
     def dimensions(self) -> frozenset[str]:
         return frozenset(atom.dimension for atom in self.atoms)
 
+
+_ADULTS = Measure("age", (Span(CHILD.high, 150),), stated=False)
 
 Scope = tuple[Condition, ...]  # all of which must hold
 
@@ -169,6 +174,9 @@ def nested(outer: Scope, inner: Scope) -> Scope:
     # "Treatment" is also the word for a course of prophylaxis.
     if values_of(outer, "aim") == {"prophylaxis"}:
         inner = tuple(each for each in inner if each.dimensions != {"aim"} or each.heading)
+    # Under "Adults (17 years and older)", "adults" begin at 17.
+    if any(0 < span.low < CHILD.high < span.high for span in spans_of(outer, "age")):
+        inner = tuple(each for each in inner if each.atoms != (_ADULTS,))
     kept = tuple(each for each in outer if not _is_replaced(each, inner))
     return (*kept, *(each for each in inner if each not in kept))
 

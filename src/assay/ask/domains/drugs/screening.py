@@ -4,7 +4,6 @@ A contraindication can be worded in more ways than any list holds. So it is not 
 each fact about the patient must have its place in the source, or the dose waits for the asker.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -13,13 +12,10 @@ from assay.ask.domains.drugs.facts import ADVISORY, BINDING, Facts
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for
 from assay.ask.domains.drugs.prohibitions import Prohibition
-from assay.ask.domains.drugs.provisos import bars
 from assay.ask.domains.drugs.scopes import CHILD, dimensions_of, phrases_of, spans_of
 from assay.ask.domains.drugs.selection import Selection, Selector
 
 MAX_MENTIONS = 4
-
-_OF_AGE = re.compile(r"(?i)\bage|\bold|weigh|tuổi|kg")
 
 
 @dataclass(frozen=True)
@@ -79,22 +75,6 @@ class Screening:
             for each in milder
         ]
 
-    def _indicated_for_others(self) -> list[Statement]:
-        """Every age or weight in the indications leaves this child out, and no regimen takes them in."""
-        fitting, regimens = self._fitting, self._selection.regimens
-        is_taken_in = any(has_figures(each.scope, ["age"]) for each in regimens)
-        bands = ["age", *["weight"] * (not any(has_figures(each.scope, ["weight"]) for each in regimens))]
-        if is_taken_in or not self._patient.is_child:
-            return []
-        monograph = self._monograph
-        asked = [
-            each for each in monograph.indications if fitting.matched(each.scope) and not each.has("report")
-        ]
-        asked = [each for each in asked if has_figures(each.scope, bands) and _OF_AGE.search(each.text)]
-        asked = asked or [each for each in monograph.indicated if has_figures(each.scope, bands)]
-        scopes = (tuple(c for c in each.scope if c.dimensions <= {*bands}) for each in asked)
-        return [] if any(map(fitting.stated, scopes)) else asked[:1]
-
     def _is_for_a_fact(self, dose: Statement, unplaced: list[str]) -> bool:
         """For another illness or medicine of the patient's, and for nothing that they lack."""
         absent = (phrase for phrase in phrases_of(dose.scope) if phrase.absent)
@@ -114,10 +94,7 @@ class Screening:
         # "The dose for children" is asked of a group, and one age limit does not rule them all out.
         of_a_group = patient.spans == {"age": CHILD} and not patient.facts
         forbidding = [each.statement for each in prohibitions if each.force == "may_apply" and not of_a_group]
-        forbidding += [
-            *(each for each in self._selection.provisos if bars(each, self._fitting)),
-            *self._indicated_for_others(),
-        ]
+        forbidding += self._selection.provisos.bars[:MAX_MENTIONS]
         unread = [said for said in patient.unread if said not in self._monograph.reader.names]
         if not patient.age.overlaps(patient.age_by_weight):
             unread += [patient.said.get("age", ""), patient.said.get("weight", "")]

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Literal
 
 from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.dimensions import ORGANS
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import (
     IMPAIRMENTS,
@@ -18,17 +19,28 @@ from assay.ask.domains.drugs.impairments import (
     is_for_the_elderly,
     statements_for,
 )
+from assay.ask.domains.drugs.lexicon import wording_of
 from assay.ask.domains.drugs.patient import ADULT_WEIGHT, ELDERLY_FROM
-from assay.ask.domains.drugs.provisos import provisos
-from assay.ask.domains.drugs.scopes import PEOPLE, Measure, atoms_of, dimensions_of, values_of, words_of
+from assay.ask.domains.drugs.provisos import Provisos, provisos
+from assay.ask.domains.drugs.scopes import (
+    CHILD,
+    PEOPLE,
+    Measure,
+    atoms_of,
+    dimensions_of,
+    spans_of,
+    values_of,
+    words_of,
+)
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.ranges import JUST, Span
 
 # `adjusted`: the source changes the dose for this patient, and states none.
 Outcome = Literal["one", "several", "adjusted", "other_use", "other_route", "other_patient", "no_regimens"]
 
-_RECOMMENDS = re.compile(r"(?i)recommend|usual|initia|start|thường|khuyến cáo|khởi đầu|ban đầu")
+_PRESCRIBES = wording_of("prescribes")
 _BY_WEIGHT = re.compile(r"(?i)weight\W{1,3}based")
+TITLE = 80  # the characters of an unreadable table that say what it holds
 LIFE = Span(0, 150)
 YOUNG_INFANT = 0.25  # years
 
@@ -39,7 +51,7 @@ class Selection:
     regimens: list[Statement] = field(default_factory=list)  # the best first
     later: list[Statement] = field(default_factory=list)  # the maintenance that follows a starting dose
     adjustments: list[Statement] = field(default_factory=list)  # what the source says for such a patient
-    provisos: list[Statement] = field(default_factory=list)  # and for one of that age or weight
+    provisos: Provisos = field(default_factory=Provisos)  # and for one of that age, weight or sex
     presumed: bool = False  # regimens were put aside only because the question's words are not theirs
 
 
@@ -63,6 +75,13 @@ def _is_debris(statement: Statement) -> bool:
 def _is_a_change(statement: Statement) -> bool:
     dose = statement.dose
     return dose is not None and any(token.kind == "step" for token in statement.tokens[: dose.place])
+
+
+def _prescribes(statement: Statement) -> bool:
+    """It begins with its dose, or has the words of an order."""
+    dose = statement.dose
+    is_bare = not dose or not any(token.kind == "word" for token in statement.tokens[: dose.place])
+    return (is_bare or bool(_PRESCRIBES.search(statement.text))) and not statement.has("hedge")
 
 
 class Selector:
@@ -111,6 +130,17 @@ class Selector:
             or (by_weight and patient.weight is not None and (not patient.is_child or ours == theirs))
         )
 
+    def _singles_out(self, statement: Statement, other: Statement) -> bool:
+        """It is for people of the patient's age, weight or sex, and the other is for more than them."""
+        ours, theirs, patient = self._ages(statement), self._ages(other), self._patient
+        is_special = patient.is_child or ours.low >= ELDERLY_FROM
+        by_age = is_special and ours != theirs and theirs.contains(ours) and ours.contains(patient.age)
+        named = dimensions_of(statement.scope) - dimensions_of(other.scope)
+        named -= {"sex"} if self._fitting.doubts(statement) else set()
+        return by_age or any(
+            name in patient.spans or name in patient.choices for name in named & {"weight", "sex"}
+        )
+
     def _by_phase(self, left: list[Statement]) -> tuple[list[Statement], list[Statement]]:
         """Those to lead with, and those that come later."""
         if self._patient.asks("phase", "maintenance"):
@@ -137,11 +167,12 @@ class Selector:
         ranked = sorted(
             left,
             key=lambda each: (
-                not ("sex" in self._patient.choices and "sex" in dimensions_of(each.own)),
                 -len(self.uses.matched(each)),
+                -len(self.uses.spoken(each)),
+                -sum(self._singles_out(each, other) for other in left),
                 not self.uses.resembles(each),
                 _is_a_change(each),
-                not _RECOMMENDS.search(each.text),
+                not _prescribes(each),
                 len(fitting.doubts(each)),
                 -fitting.of(each),
             ),
@@ -165,16 +196,15 @@ class Selector:
                 left = [each for each in left if each in distinct or name in dimensions_of(each.scope)]
         return left
 
-    def _bears_on(self, proviso: Statement, regimens: list[Statement]) -> bool:
-        """A rule on weight that stands under the last illness of a list may be meant for them all."""
-        is_a_rule = proviso.kind == "note" and not proviso.figures and proviso.has("weight")
-        for_anyone = is_a_rule and not self._patient.is_child
-        return for_anyone or not self.uses.is_for_another(proviso, regimens)
-
     def _narrowed(
         self, left: list[Statement], adjustments: list[Statement], *, presumed: bool = False
     ) -> Selection:
-        left = [each for each in left if not any(self._is_narrower(other, each) for other in left)]
+        wider = [each for each in left if any(self._is_narrower(other, each) for other in left)]
+        left = [each for each in left if each not in wider]
+        # Gout is treated unless the question says that it is to be prevented.
+        left = _prefer(
+            left, lambda each: not any(doubt.dimensions == {"aim"} for doubt in self._fitting.doubts(each))
+        )
         left = _prefer(left, lambda each: not self._is_a_remark(each))
         # "If the count falls, reduce to 4 mg" is for an event that the question does not name.
         left = _prefer(left, lambda each: not (_is_a_change(each) and self._fitting.doubts(each)))
@@ -184,10 +214,20 @@ class Selector:
             left = _prefer(left, lambda each: asked.overlaps(self._monograph.frequency(each) or asked))
         left, later = self._by_phase(self._stated_first(left))
         regimens = self._distinct(left)
+        if not self.impairments:
+            rivals = (
+                each for each in self._candidates if not is_for(each, IMPAIRMENTS) and each not in wider
+            )
+            plain = (each for each in rivals if {*self._fitting.doubts(each)}.isdisjoint(each.own))
+            contenders = self.uses.contenders(regimens, (each for each in plain if not each.has("report")))
+            regimens = [*self._distinct(self._by_phase(contenders)[0]), *regimens]
+        others = [each for each in self._candidates if each not in (*left, *later, *wider)]
         others = [
-            each for each in self._candidates if each not in (*left, *later) and not is_for(each, IMPAIRMENTS)
+            each
+            for each in others
+            if not is_for(each, IMPAIRMENTS) and self.uses.may_share_a_use(each, regimens)
         ]
-        rules = [each for each in provisos(self._fitting, regimens, others) if self._bears_on(each, regimens)]
+        rules = provisos(self._fitting, self.uses, regimens, others)
         outcome: Outcome = "one" if len(regimens) == 1 else "several" if regimens else "other_patient"
         return Selection(outcome, regimens, later, adjustments, rules, presumed)
 
@@ -201,7 +241,7 @@ class Selector:
             if each.kind == "step" and each.head and each.dose and not each.dose.increment
         ]
         asked_for = [each for each in steps if matched(each) > matched(each.regimen)]
-        possible = [each for each in possible if not _is_debris(each)]
+        possible = [each for each in possible if not (_is_debris(each) or self._monograph.is_garbled(each))]
         return [each for each in possible if each.kind in ("dose", "as_adult") or each in asked_for]
 
     def _needs_no_impairment(self, statement: Statement) -> bool:
@@ -258,24 +298,29 @@ class Selector:
         selection = self._usual(candidates, notes)
         if notes and not unchanged and ({"kidney", "liver", "dialysis"} & {*names} or not selection.regimens):
             return Selection("adjusted", selection.regimens, adjustments=notes)
-        unread = (
-            each for each in self._monograph.dosage if each.kind == "table" and self.uses.is_named_in(each)
-        )
-        unsure = all(
-            self._fitting.doubts(each) and not self.uses.matched(each) for each in selection.regimens
-        )
-        if (selection.regimens and self._is_outweighed_by_a_table(selection)) or (unsure and any(unread)):
-            # The dose for what was asked stands in a table, and the regimens that are left are for
-            # something else.
+        if self._stands_in_a_table(selection):
             return Selection("other_use")
         return selection if selection.regimens else Selection(self._why_none(candidates))
+
+    def _stands_in_a_table(self, selection: Selection) -> bool:
+        """The dose for what was asked does, and the regimens that are left are for something else."""
+        regimens, uses = selection.regimens, self.uses
+        named = (each for each in self._monograph.dosage if each.kind == "table" and uses.is_named_in(each))
+        are_unsure = all(self._fitting.doubts(each) and not uses.matched(each) for each in regimens)
+        if are_unsure and any(named):
+            return True
+        return bool(regimens) and (
+            self._is_outweighed_by_a_table(selection)
+            or bool(uses.contenders(regimens, self.tables(regimens)))
+        )
 
     def _is_a_remark(self, statement: Statement) -> bool:
         in_doubt = statement.doubtful or bool(self._monograph.book.passages[statement.passage].doubts)
         return in_doubt or statement.has("report")
 
     def _has_a_limit(self, regimen: Statement) -> bool:
-        return any(each.limits and each.regimen is regimen for each in self._monograph.dosage)
+        limits = self._fitting.possible(each for each in self._monograph.dosage if each.limits)
+        return any(each.regimen is regimen or (each.kind == "limit" and not each.head) for each in limits)
 
     def _is_outweighed_by_a_table(self, selection: Selection) -> bool:
         """Beside an unreadable table, a dose must plainly be a regimen, and plainly for such a patient."""
@@ -287,10 +332,15 @@ class Selector:
         def is_plain(each: Statement) -> bool:
             is_unbounded = is_grown and each.is_by_weight and not self._has_a_limit(each)
             by_size = each.is_by_size and "kidney" not in bands
-            in_a_band = has_figures(each.scope, bands)
+            is_of_an_age = "age" in bands and any(span != CHILD for span in spans_of(each.scope, "age"))
+            in_a_band = has_figures(each.scope, bands) or is_of_an_age
             for_them = not bands or by_size or in_a_band or is_for(each, ["dialysis"])
             is_remark = self._is_a_remark(each) and not (by_size and self.uses.matched(each))
-            return for_them and not (is_remark or is_unbounded) and not (_is_a_change(each) and not bands)
+            return (
+                for_them
+                and not (is_remark or is_unbounded)
+                and not (_is_a_change(each) and "kidney" not in bands)
+            )
 
         return not any(map(is_plain, selection.regimens)) and bool(self.tables(selection.regimens))
 
@@ -349,10 +399,14 @@ class Selector:
             passage = passages[table.passage]
             beside = passage.governors[:1] in headings or not regimens
             elsewhere = words_of(table.scope) and not self.uses.matched(table) and not beside
-            title = " ".join([*passage.context[-2:], passage.text[:80]])
-            prepares = any(token.kind == "preparation" for token in self._monograph.reader.tokens(title))
-            for_others = is_for(table, IMPAIRMENTS) and not self.impairments and not is_for_the_elderly(table)
-            return not (elsewhere or prepares or for_others or self.uses.is_for_another(table, regimens))
+            title = " ".join([*passage.context[-2:], passage.text[:TITLE]])
+            kinds = {token.kind for token in self._monograph.reader.tokens(title)}
+            is_for_organs = is_for(table, IMPAIRMENTS) or not kinds.isdisjoint(ORGANS)
+            for_others = is_for_organs and not self.impairments and not is_for_the_elderly(table)
+            is_another = self.uses.is_for_another(table, regimens) or self._monograph.reader.lexicon.is_aside(
+                passage.text[:TITLE]
+            )
+            return not (elsewhere or "preparation" in kinds or for_others or is_another)
 
         tables = [each for each in self._monograph.dosage if each.kind == "table"]
         unmatched = not any(map(self.uses.matched, regimens))

@@ -2,14 +2,20 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import takewhile
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for_the_elderly
+from assay.ask.domains.drugs.lexicon import word_key
 from assay.ask.domains.drugs.scopes import Condition, Wording, atoms_of, dimensions_of, phrases_of, words_of
+from assay.ask.language.quantities import has_dose
 from assay.ask.profile import padded
 
 ROOT = 4  # letters
+BRINGING_IN = 2  # the sentences before a dose that may say what it is for
+
+_MANNERS = frozenset(map(word_key, ["monotherapy", "combination", "adjunctive"]))  # and no illnesses
 
 
 class Uses:
@@ -25,7 +31,8 @@ class Uses:
     def is_a_use(self, condition: Condition) -> bool:
         for atom in condition.atoms if condition.mode == "plain" else ():
             if isinstance(atom, Wording) and all(each[0].words for each in atom.alternatives):
-                indicated = 2 * len(atom.words & self._monograph.indication_words) >= len(atom.words)
+                named = atom.words & self._monograph.indication_words - _MANNERS
+                indicated = 2 * len(named) >= len(atom.words)
                 if indicated or (condition.heading and any(each[0].known for each in atom.alternatives)):
                     return True
         return False
@@ -75,13 +82,24 @@ class Uses:
         asked = {
             word[:ROOT] for word in self._patient.treated | self._patient.present if len(word) > ROOT + 2
         }
-        return any(word[:ROOT] in asked and len(word) > ROOT + 2 for word in words_of(statement.scope))
+        phrases = list(phrases_of(statement.scope))
+        # Two terms of art are two illnesses, however alike they look.
+        known = {word for phrase in phrases for word in phrase.known} if self._patient.terms else set()
+        return any(
+            word[:ROOT] in asked and len(word) > ROOT + 2 for word in words_of(statement.scope) - known
+        )
 
     def is_for_another(self, statement: Statement, rivals: Iterable[Statement]) -> bool:
         ours = self.matched(statement)
         return self.names_one(statement) and (
             any(ours < self.matched(each) for each in rivals)
             or (not ours and self.is_asked and not self.resembles(statement))
+        )
+
+    def may_share_a_use(self, statement: Statement, regimens: list[Statement]) -> bool:
+        """It lacks none of the question's words that they have, or has no words at all."""
+        return not words_of(statement.scope) or not any(
+            self.matched(each) - self.matched(statement) for each in regimens
         )
 
     def _outranks(self, other: Statement, statement: Statement) -> bool:
@@ -113,6 +131,46 @@ class Uses:
             for word in asked
             for form in (word, patient.words[word], *self._monograph.profile.synonyms_of(word))
         )
+
+    def is_the_only_use(self, word: str) -> bool:
+        """Every indication has it, and none as one item of a list."""
+        indicated = self._monograph.indicated
+        wordings = (
+            atom for each in indicated for atom in atoms_of(each.scope, "words") if isinstance(atom, Wording)
+        )
+        items = (item for each in wordings if word in each.words for item in each.alternatives)
+        is_listed = not all(any(self._fitting.shared(phrase)[0] for phrase in item) for item in items)
+        return bool(indicated) and all(word in self.matched(each) for each in indicated) and not is_listed
+
+    @cached_property
+    def _telling(self) -> dict[str, list[str]]:
+        """The question's words that may tell one use from another, with their forms."""
+        patient = self._patient
+        words = patient.words.keys() - patient.everyday - patient.alongside
+        return {word: self._fitting.forms_of([word]) for word in words if not self.is_the_only_use(word)}
+
+    def spoken(self, statement: Statement) -> set[str]:
+        """The question's words in its text, its headings and the sentences that bring it in, as written."""
+        book, number = self._monograph.book, statement.passage
+        if not self._telling:
+            return set()
+        own = (
+            padded(" ".join([statement.text, *statement.premises])) if statement.text else book.terms[number]
+        )
+        earlier = range(number - 1, max(book.branch(number).start, number - BRINGING_IN) - 1, -1)
+        doseless = takewhile(lambda each: not has_dose(book.passages[each].text), earlier)
+        terms = "".join([book.head(number), own, *(book.terms[each] for each in doseless)])
+        written = {word for word, forms in self._telling.items() if any(form in terms for form in forms)}
+        return written | (self.matched(statement) & self._telling.keys())
+
+    def contenders(self, regimens: list[Statement], others: Iterable[Statement]) -> list[Statement]:
+        """Those that have every word of the question that the regimens have, and more.
+
+        This is a second witness, which holds where a scope was misread.
+        """
+        covered = set().union(*map(self.spoken, regimens))
+        is_open = bool(regimens) and covered != self._telling.keys()
+        return [each for each in others if covered < self.spoken(each)] if is_open else []
 
     def is_disowned(self, statement: Statement) -> bool:
         """Where a heading was lost, the highlights may still show that a dose is for somebody else."""

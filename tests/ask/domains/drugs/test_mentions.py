@@ -1,0 +1,83 @@
+"""A rule is found by whom or how much it mentions, however it is worded and wherever it stands."""
+
+import pytest
+
+from tests.ask.domains.drugs.monographs import calculated, shown
+
+RATE = "Adults and children: 2 mg/kg by mouth every 12 hours."
+USUAL = "Alfazine dose, 50 year old, 55 kg"
+
+
+def engine_with_rule(drug, section, rule):
+    if section == "Dosage":
+        return drug(f"{RATE} {rule}")
+    return (
+        drug(RATE, forbids=rule)
+        if section == "Contraindications"
+        else drug(RATE, more=f"## {section}\n\n{rule}")
+    )
+
+
+@pytest.mark.parametrize(
+    ("section", "rule", "patient"),
+    [
+        ("Dosage", "For a toddler, two thirds of this amount is enough.", "2 year old, 12 kg"),
+        ("Dosage", "In women, halve the dose.", "my mother, 60, 70 kg"),
+        ("Dosage", "The amount is lowered by 30% after age 65.", "70 year old, 70 kg"),
+        ("Dosage", "Boys receive 1 mg/kg.", "my son, 9 years, 30 kg"),
+        ("Dosage", "This dose is for adults only.", "8 year old, 26 kg"),
+        ("Dosage", "The minimum age is 6 years.", "3 year old, 14 kg"),
+        ("Dosage", "A body weight of at least 20 kg is required.", "4 year old, 15 kg"),
+        ("Dosage", "Treatment may begin once the child has turned three.", "2 year old, 12 kg"),
+        ("Warnings", "Deaths have occurred in infants.", "9 month old, 8 kg"),
+        ("Warnings", "People over 80 have died of arrhythmia at usual doses.", "85 year old, 60 kg"),
+        ("Warnings", "Men must not take it.", "45 year old man, 80 kg"),
+        ("Warnings", "It has perforated the gut in children and is forbidden in them.", "8 year old, 26 kg"),
+        ("Adverse reactions", "It must not be given to children under 3 years.", "2 year old, 12 kg"),
+        ("Notes", "Not to be given to patients under 16 years.", "12 year old, 40 kg"),
+        ("Contraindications", "Infancy.", "7 month old, 8 kg"),
+    ],
+)
+def test_a_sentence_that_singles_the_patient_out_leads(drug, section, rule, patient):
+    engine = engine_with_rule(drug, section, rule)
+    answer = engine.answer(f"Alfazine dose, {patient}")
+    assert (answer.claims[0].text, calculated(answer)) == (rule, None)
+    assert calculated(engine.answer(USUAL)).startswith("110 mg")
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Safety has been established in infants.",
+        "In a trial, infants had the same rate of rash as older children.",
+        "Monitor growth in infants.",
+    ],
+)
+def test_a_harmless_sentence_holds_nothing_back(drug, sentence):
+    answer = engine_with_rule(drug, "Warnings", sentence).answer("Alfazine dose, 9 month old, 8 kg")
+    assert calculated(answer).startswith("16 mg")
+
+
+@pytest.mark.parametrize(
+    ("section", "rule"),
+    [
+        ("Warnings", "Single doses above 120 mg cause arrhythmia."),
+        ("Warnings", "The upper bound for one dose is 120 mg."),
+        ("Adverse reactions", "Seizures occur with single doses over 120 mg."),
+        ("Dosage", "Daily exposure over 250 mg causes seizures."),
+    ],
+)
+def test_no_calculation_passes_an_amount_that_may_be_a_limit(drug, section, rule):
+    engine = engine_with_rule(drug, section, rule)
+    answer = engine.answer("Alfazine dose, 45 year old, 80 kg")
+    assert (calculated(answer), rule in shown(answer)) == (None, True)
+    assert "could pass" in answer.plan.warnings[0]
+    assert calculated(engine.answer(USUAL)).startswith("110 mg")
+
+
+def test_an_age_limit_for_one_route_holds_that_route_alone(drug):
+    limit = "Give it intravenously (only from 6 years of age) or subcutaneously (only from 2 years of age)."
+    doses = "Intravenously: 10 mg/kg monthly.\n\nSubcutaneously: 2 mg/kg weekly."
+    engine = drug(f"{limit}\n\n{doses}", uses="Indicated for gout in patients 2 years of age and older.")
+    by_vein, by_skin = (engine.answer(f"Alfazine {way} dose, 4 years old, 16 kg") for way in ("IV", "SC"))
+    assert ("mg/kg" in shown(by_vein), calculated(by_skin)[:5]) == (False, "32 mg")
