@@ -14,7 +14,7 @@ from tests.small_specs import operation, query, record, spec_of, text
         ("CreateIssue: newIssue: database table is locked", "database table is locked"),
         (
             "Unable to save the file: shop/7 Error: exec: the disk is full Stdout: Stderr:",
-            "the disk is full Stdout",
+            "the disk is full",
         ),
         (
             'OperationalError: unrecognized token: "\'x") ORDER BY id',
@@ -25,6 +25,7 @@ from tests.small_specs import operation, query, record, spec_of, text
         ("fork/exec /opt/v2/git: invalid argument: Stderr:", "fork/exec: invalid argument"),
         ("badge with slug \x00 doesn't exist", "badge with slug … doesn't exist"),
         ("user does not exist [uid: 0, name: ann]", "user does not exist"),
+        ("user does not exist [uid: 0, name: annxxxxxx", "user does not exist"),
         ("no such column: badge.slug", "no such column: badge.slug"),
         ("no such table: pets (Background on this error at: https://example.com/e3)", "no such table: pets"),
         ("the queue is closed. Quote this to our staff: 4711", "the queue is closed"),

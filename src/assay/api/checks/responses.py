@@ -104,8 +104,8 @@ def error_message(exchange: Exchange) -> str:
     said = max((message.text for message in parse_errors(exchange)), key=len, default="")
     if "html" in exchange.content_type and not _EXCEPTION.search(said):
         return ""  # An error page apologises alike for every cause.
-    if wrapped := re.match(r'\{"\w+":"(.*?)"[,}]', said):
-        said = wrapped[1]  # JSON with something else written after it
+    if wrapped := re.match(r'\{"\w+":"(.*?)(?:"[,}]|$)', said):
+        said = wrapped[1]  # JSON that is cut short, or has something else written after it
     return _TRAILER.split(said[preamble.end() :] if (preamble := _PREAMBLE.match(said)) else said)[0]
 
 

@@ -18,11 +18,12 @@ MIN_WORDS = 3  # that a clause of a message needs to name a cause
 
 # An input that crashes whenever it is given does so with any mutation too.
 _FAMILIES = list(dict.fromkeys(one.what for one in (MUTATIONS["given"], *MUTATIONS.values())))
-_ASIDE = re.compile(r"""\[[^\]]*\]|"[^"]*"|(?<!\w)'[^']*'|(?<!\w)\([^()]*\)""")
+_ASIDE = re.compile(r"""\[[^\]]*(?:\]|$)|"[^"]*"|(?<!\w)'[^']*'|(?<!\w)\([^()]*\)""")
 _SENTENCE_END = re.compile(r"(?<=[^\W\d])\.\s+(?=[A-Z])")
 _CLAUSE_END = re.compile(r":(?:\s+|$)")
 _WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*[.,;]?")
 _NAME = re.compile(r"[^\W\d][\w./'-]*[,;]?")
+_LABEL = re.compile(r" Std(?:out|err)$")  # of a subprocess's output, which had a line of its own
 _FRAME = re.compile(r'^  File "(.+)", line \d+, in (.+)$', re.MULTILINE)
 _RAISED = re.compile(r"^([A-Za-z_][\w.]*)(?::|$)", re.MULTILINE)
 
@@ -33,6 +34,7 @@ def root_message(message: str) -> str:
     clauses = [_in_words(clause) for clause in _CLAUSE_END.split(sentence)]
     while clauses[1:] and re.fullmatch(r"(?:[A-Z][a-z]+)?", clauses[-1]):
         clauses.pop()  # a label with nothing after it, or a value
+        clauses[-1] = _LABEL.sub("", clauses[-1])
     root = max((number for number, clause in enumerate(clauses) if _names_a_cause(clause)), default=None)
     if root is None:
         return ": ".join(filter(None, clauses[-2:]))[:MAX_SHOWN]

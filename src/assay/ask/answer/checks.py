@@ -241,7 +241,7 @@ def _trades_effect_for_use(said: Facts, source: Facts) -> bool:
 def _is_repeated(place: int, said: Facts, source: Facts, context: Facts, own: Set[str]) -> bool:
     """A second use of a word can say something new with nothing but the passage's words."""
     is_given = said.text.stems[place] in own or bool(context.places_of(said, place))
-    ours = said.text.stems.count(said.text.stems[place])
+    ours = sum(said.text.stems[other] == said.text.stems[place] for other in said.content_places)
     return not is_given and ours > max(1, len(source.places_of(said, place)))
 
 

@@ -40,7 +40,7 @@ _USUAL_FORMS = [
         (r"\ba hundred\b", "100"),
         (r"\b(?:at )?intervals of\b", "every"),
         (r"\ba (?:concentration|dose|dosage) of (?=\d)", ""),
-        (r"\b(?<=before )(?:starting|beginning|initiating)(?: treatment| therapy)?\b", "treatment"),
+        (r"\b(before|prior to) (?:starting|beginning|initiating)(?: treatment| therapy)?\b", r"\1 treatment"),
         (r"\bat ((?:\w+ )?risk)\b", r"\1"),
         (r"\b(?:vì vậy|do đó)\b", "và"),
         (r"\b(?<=before )(?:treatment|therapy) (?:starts|begins)\b", "treatment"),

@@ -46,13 +46,14 @@ class Syntax:
         self._possible = facts.places(MODALS)
         self._nouns = self._terms | facts.places(ITSELF)
         self._determiners = facts.places(DETERMINERS)
-        found = (m for m in PREPOSITIONS.find(text) if m.places[-1] not in facts.measured)
+        openers = [match for match in CLAUSES.find(text) if self._opens_a_clause(match)]
+        self.openers = {place for match in openers for place in match.places}
+        in_phrases = facts.measured | self.openers | facts.routes  # as in "prior to" and "by mouth"
+        found = (match for match in PREPOSITIONS.find(text) if match.places[-1] not in in_phrases)
         self._prepositions = {match.places[-1]: match.value for match in found}
         # "People with asthma" says what "in asthma" does.
         having = (match for match in HAVING.find(text) if match.places[0] - 1 in self._people)
         self._prepositions |= {match.places[-1]: "in" for match in having}
-        openers = [match for match in CLAUSES.find(text) if self._opens_a_clause(match)]
-        self.openers = {place for match in openers for place in match.places}
         self.clauses = self._split({match.places[0]: match.value for match in openers})
         self._group()
         self._deny()
@@ -220,7 +221,6 @@ class Syntax:
     @property
     def agents(self) -> list[int]:
         """The place of each "by" of a passive."""
-        facts = self._facts
-        others = facts.places(facts.profile.stated) | {place - 1 for place in facts.measured}
-        found = (place for place, kind in self._prepositions.items() if kind == "by" and place not in others)
+        before_amounts = {place - 1 for place in self._facts.measured}
+        found = (n for n, kind in self._prepositions.items() if kind == "by" and n not in before_amounts)
         return [place for place in found if self.has_copula(place)]
