@@ -56,10 +56,18 @@ class Engine:
                 self._snapshot = Snapshot(self.store, self._books)
             return self._snapshot
 
-    def ask(self, question: str, conversation: str | None = None, *, create: bool = True) -> Iterator[Event]:
+    def ask(
+        self,
+        question: str,
+        conversation: str | None = None,
+        *,
+        create: bool = True,
+        reply_to: str | None = None,
+    ) -> Iterator[Event]:
         """One turn. It is stored, with its trace, before its first claim is yielded.
 
         With no id a conversation is begun. An unknown id begins one too, unless `create` is false.
+        It goes on from the last answer, or from the earlier one whose trace is `reply_to`.
         If another turn gets in first, this one is answered again in its light, and framed again.
         """
         question = _checked(question)
@@ -70,7 +78,8 @@ class Engine:
             last = self.store.turns(name, last=1) if conversation else []
             if conversation and not last and not create:
                 raise UnknownConversation("There is no such conversation.")
-            for event in self._events(question, last[0].answer.frame if last else None, name):
+            previous = self._replied(name, reply_to) if reply_to else last[0].answer.frame if last else None
+            for event in self._events(question, previous, name):
                 if not isinstance(event, Answered):
                     yield event
                     continue
@@ -90,6 +99,12 @@ class Engine:
                 yield event
                 return
         raise TurnTaken("Too many questions are being asked in this conversation at once. Ask again.")
+
+    def _replied(self, conversation: str, trace: str) -> Frame:
+        for turn in self.store.turns(conversation):
+            if turn.answer.trace == trace:
+                return turn.answer.frame
+        raise UnknownConversation("This conversation has no such answer.")
 
     def answer(self, question: str, conversation: str | None = None) -> Answer:
         """`ask`, for a caller that wants only the end."""

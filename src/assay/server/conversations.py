@@ -43,6 +43,11 @@ class Question(BaseModel):
     conversation: str | None = Field(
         None, min_length=1, max_length=200, description="From an earlier answer. Leave it out to begin one."
     )
+    reply_to: str | None = Field(
+        None,
+        max_length=200,
+        description="The `trace` of an earlier answer, to go on from it and not from the last.",
+    )
 
 
 class Conversation(BaseModel):
@@ -94,7 +99,7 @@ def conversation_routes(library: Library, queue: QuestionQueue) -> APIRouter:
         """
         if asked.conversation:
             _check_issued(asked.conversation)
-        pending = queue.ask(asked.question, asked.conversation)
+        pending = queue.ask(asked.question, asked.conversation, asked.reply_to)
         outcomes = await pending.get()
         streamed = _wants_events(request.headers.get("accept", ""))
         if streamed and not isinstance(outcomes[-1], Answered | Refusal):

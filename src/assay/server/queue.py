@@ -30,22 +30,24 @@ class QuestionQueue:
         self._tasks: set[asyncio.Task[None]] = set()
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    def ask(self, question: str, conversation: str | None) -> Outcomes:
+    def ask(self, question: str, conversation: str | None, reply_to: str | None = None) -> Outcomes:
         """The last outcome is `Answered` or a refusal. The turn is finished even if the asker leaves."""
         if len(self._tasks) >= MAX_WAITING:
             self._metrics.failed("busy")
             raise Refusal("busy")
         pending: Outcomes = asyncio.Queue()
-        task = asyncio.create_task(self._in_turn(question, conversation, pending))
+        task = asyncio.create_task(self._in_turn(question, conversation, reply_to, pending))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return pending
 
-    async def _in_turn(self, question: str, conversation: str | None, pending: Outcomes) -> None:
+    async def _in_turn(
+        self, question: str, conversation: str | None, reply_to: str | None, pending: Outcomes
+    ) -> None:
         loop, asked = asyncio.get_running_loop(), time.perf_counter()
 
         def work() -> list[Outcome]:
-            outcomes = self._answer(question, conversation, asked)
+            outcomes = self._answer(question, conversation, reply_to, asked)
             # Without a model they are a few milliseconds apart, less than it costs to send each alone.
             if not self._with_model:
                 return list(outcomes)
@@ -60,10 +62,12 @@ class QuestionQueue:
             if untold := await loop.run_in_executor(self._threads, work):
                 pending.put_nowait(untold)
 
-    def _answer(self, question: str, conversation: str | None, asked: float) -> Iterator[Outcome]:
+    def _answer(
+        self, question: str, conversation: str | None, reply_to: str | None, asked: float
+    ) -> Iterator[Outcome]:
         queued, framed = time.perf_counter() - asked, None
         try:
-            for event in self._library.engine.ask(question, conversation, create=False):
+            for event in self._library.engine.ask(question, conversation, create=False, reply_to=reply_to):
                 match event:
                     case Framed():
                         framed = event

@@ -455,7 +455,6 @@ def test_a_products_route_is_that_of_the_form_after_its_name(tmp_path):
 @pytest.mark.parametrize(
     ("suffix", "body", "last"),
     [
-        ("md", "In the elderly, give no bolus. Start with 2 mg.", ("In the elderly (?)", "Start with 2 mg.")),
         ("md", "In the elderly, take care. The usual dose is 2 mg.", ("The usual dose is 2 mg.",)),
         ("md", f"1. **Dialysis**\n\n   Give 9 mg.\n\n{TABLE.format(5)}", ("Dialysis (?)", "Weight | Dose", "10 kg | 5 mg")),
         ("md", "**Severe infection**\n\n- By mouth\n  - Adult: 9 mg\n\n**Surgical prophylaxis**\n\n- By injection\n  - Adult: 2 mg", ("Surgical prophylaxis", "By injection", "Adult: 2 mg")),

@@ -40,18 +40,49 @@ def test_a_table_that_has_lost_its_cells_is_quarantined_with_its_tail(table):
     [
         (
             "Table 1: Renal Impairment Indication Dosage",
-            ["Prophylaxis 30 mg once daily", "Inpatient treatment 1 mg/kg once daily."],
+            ["Prophylaxis | 30 mg once daily", "Inpatient treatment | 1 mg/kg once daily."],
         ),
         (
-            "Table 2: Body Weight Dosage",
-            ["10 to less than 25 kg 50 mg", "25 to 49 kg 87.5 mg", "50 kg or more 125 mg."],
+            "Table 2: Doses",
+            ["10 to less than 25 kg | 50 mg", "25 to 49 kg | 87.5 mg", "50 kg or more | 125 mg."],
         ),
     ],
 )
 def test_one_column_of_plain_doses_is_cut_into_its_rows(caption, rows):
-    assert [(*p.context, p.text) for p in passages(" ".join([caption, *rows]))] == [
+    assert [(*p.context, p.text) for p in passages(" ".join([caption, *rows]).replace(" |", ""))] == [
         (caption, row) for row in rows
     ]
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows"),
+    [
+        ("Body Weight (kg) | Daily Dose", ["10 to less than 20 | 40 mg", "at least 20 | 60 mg"]),
+        ("Weight | Loading Dose | Maintenance Dose", ["Over 50 kg | 160 mg (two 80 mg pens) | 80 mg weekly", "25 to 50 kg | 80 mg | 40 mg weekly"]),
+        ("Body Weight | Dose | Number of Vials", ["Less than 60 kg | 500 mg | 2", "60 to 100 kg | 750 mg | 3"]),
+        ("Creatinine Clearance | Dose", [">60 mL/min | 5 mg twice daily", "20 to 60 mL/min | 2 mg twice daily", "<20 mL/min | Not recommended"]),
+    ],
+)  # fmt: skip
+def test_bands_in_order_with_alike_cells_are_rows_under_their_headings(columns, rows):
+    found = passages(" ".join(["Table 1: Doses", columns, *rows, AFTER]).replace(" |", ""))
+    assert [(*p.context, p.text) for p in found if p.cells] == [
+        ("Table 1: Doses", columns, row) for row in rows
+    ]
+    assert " ".join(p.text for p in found if not p.cells and not p.governors) == AFTER
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Weight Dosage Weeks 1 and 2 Weeks 3 to 24 8 to 10 kg 80 mg daily 40 mg weekly 11 to 15 kg 120 mg daily 60 mg weekly",
+        "Weight Dose 10 to 20 kg 5 mg daily 21 to 30 kg 9 mg daily 10 to 15 kg 2 mg daily 16 to 30 kg 3 mg daily",
+        "Weight Dose 10 to 20 kg 5 mg daily 21 to 30 kg 9 mg daily On dialysis 2 mg daily, given after each session.",
+        "Weight Loading Dose Daily Dose 10 to 20 kg 50 mg 5 mg daily 21 to 30 kg 9 mg daily 31 to 40 kg 70 mg 7 mg daily",
+    ],
+    ids=["two tiers", "bands start again", "a row with no band", "an empty cell"],
+)
+def test_bands_that_prove_less_stay_quarantined(table):
+    assert [p.kind for p in passages(f"Table 1: Doses {table}")] == ["quarantined"]
 
 
 def test_a_numbered_heading_is_parted_from_the_subheading_that_ran_into_it():

@@ -42,7 +42,7 @@ CASES = {
     ),
     "a later sibling shows how far a label held": (
         "*Trẻ em:*\n\n3 tháng - 12 tuổi: Tính theo diện tích.\n\nNhiễm HSV: 1 mg/m2.\n\nTrẻ sơ sinh:\n\nNhiễm HSV: 2 mg/kg.",
-        ["Trẻ em > 3 tháng - 12 tuổi > Nhiễm HSV", "Trẻ em > Trẻ sơ sinh > Nhiễm HSV"],
+        ["Trẻ em > 3 tháng - 12 tuổi > Nhiễm HSV", "Trẻ em? > Trẻ sơ sinh > Nhiễm HSV"],
     ),
     "the last label is in doubt beyond its paragraph": (
         "Adults: 1 mg.\n\nChildren: 2 mg.\n\nDo not give more than 3 mg.",

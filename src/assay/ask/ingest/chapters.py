@@ -9,7 +9,7 @@ from assay.ask.ingest.headings import type_of
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.notices import MAX_NOTICES, is_notice, sentences_of
 from assay.ask.ingest.remarks import is_regimen
-from assay.ask.ingest.titles import ORDINAL, drug_named, is_everyday, may_name_drug
+from assay.ask.ingest.titles import GUIDELINE, ORDINAL, drug_named, is_everyday, may_name_drug
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of
 from assay.ask.profile import Profile
@@ -19,7 +19,6 @@ MAX_DRUGS = 40  # more make a formulary, whose chapters are classes of drugs
 MAX_GENERAL = 12  # blocks; more make a chapter with a subject of its own
 
 _CLASS = re.compile(rf"\b{any_of('drug_class')}\b")
-_GUIDELINE = re.compile(rf"\b{any_of('guideline')}\b")
 
 
 class Titled(NamedTuple):
@@ -29,6 +28,10 @@ class Titled(NamedTuple):
     @property
     def blocks(self) -> list[Block]:
         return [block for section in self.draft.sections for block in section.blocks]
+
+    @property
+    def has_regimen(self) -> bool:
+        return any(is_regimen(block.text) for block in self.blocks)
 
     @property
     def name(self) -> str:
@@ -45,7 +48,8 @@ def in_chapters(
     front: list[Block], parts: list[Titled], file_stem: str, profile: Profile, ledger: Ledger
 ) -> list[Draft]:
     """`front` is what stands before the first title. Each drug's doses get the chapters above them."""
-    drugs = [part for part in parts if _is_drug(part, profile)]
+    types = {part.type for part in parts if _is_drug(part, profile)}
+    drugs = [part for part in parts if _is_drug(part, profile) or (part.type in types and part.has_regimen)]
     paths = _paths(parts, {id(drug) for drug in drugs})
     chapters_of: dict[str, set[int]] = defaultdict(set)
     for drug in drugs:
@@ -69,7 +73,7 @@ def in_chapters(
             *(c.name for c in path if id(c) not in used),
         ]
         around = [front, *(chapter.blocks for chapter in path), *general]
-        notices = [*filter(_GUIDELINE.search, titles), *_said_of(drug.draft, around, profile)]
+        notices = [*filter(GUIDELINE.search, titles), *_said_of(drug.draft, around, profile)]
         for section in drug.draft.sections:
             if profile.facet(section.kind).measured:
                 names = [chapter.name for chapter in conditions]

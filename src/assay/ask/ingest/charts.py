@@ -9,19 +9,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from assay.ask.documents import CELL_BREAK, Document, Draft, Passage
+from assay.ask.documents import CELL_BREAK, Document, Draft, Governor, Passage
 from assay.ask.ingest.remarks import is_regimen
 from assay.ask.ingest.section_titles import DRUG_COLUMN
-from assay.ask.ingest.titles import bare_name, drug_named, may_name_drug, presentable
+from assay.ask.ingest.titles import GUIDELINE, bare_name, drug_named, may_name_drug, presentable
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import plain
-from assay.ask.profile import Profile, looks_like_name
+from assay.ask.profile import Profile
 
 MAX_NAME = 4  # words
 
 # A word right before an amount, or parted from it by a route or a colon
 _BEFORE_AMOUNT = re.compile(
-    r"\b([A-Za-z]{5,})(?=(?: \([^()]*\))?:?(?: (?!or |and |hoặc |và )[^\W\d]{2,12}){0,2}:? (\d.{0,16}))"
+    r"\b((?:[A-Z][a-z]+ium |Natri |Kali |Calci |Magnesi |Acid )?[A-Za-z]{5,})(?=(?: \([^()]*\))?:?"
+    r"(?: (?!or |and |hoặc |và |[A-Z][a-z])[^\W\d]{2,12}){0,2}:? (\d.{0,16}))"
 )
 
 Owned = tuple[str, Passage]  # with an empty name, if it is no one drug's
@@ -33,19 +34,20 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
         passages = (_doubted_if_anothers(passage, draft, profile) for passage in document.passages)
         yield draft, replace(document, passages=tuple(passages))
         return
-    owned = list(_owned(document.passages, profile))
-    names = {name: plain(name.split()[0]) for name, _ in owned if name}
+    found = [_named_in(passage, profile) for passage in document.passages]
+    owned = list(_owned(document.passages, found, profile))
+    names = list(dict.fromkeys(name for name, _ in owned if name))
     if not any(name and has_dose(passage.text) for name, passage in owned):
         yield draft, document
         return
-    for name, word in names.items():
+    for name in names:
         own = [passage for owner, passage in owned if owner == name]
         passages = (
-            passage._replace(facets=passage.facets or (profile.amounts,)) if owner else passage
+            _without_others_notes(passage, name, names)
             for owner, passage in owned
-            if owner == name or (not owner and _is_about(passage, word, names.values(), own))
+            if owner == name or (not owner and _is_about(passage, own, document))
         )
-        yield Draft(name, []), replace(document, passages=_renumbered(passages))
+        yield Draft(name, []), replace(document, passages=_renumbered(_as_doses(passages, own, profile)))
     if any(not name and _is_regimen(passage) for name, passage in owned):
         yield draft, replace(document, passages=_renumbered(passage for name, passage in owned if not name))
 
@@ -53,19 +55,60 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
 def dosed_drugs(text: str, profile: Profile) -> list[str]:
     """Those whose amount the text gives, as in "Alfazine 5 mg"."""
     found = (word for word, rest in _BEFORE_AMOUNT.findall(text) if has_dose(rest))
-    return list(dict.fromkeys(word.capitalize() for word in found if may_name_drug(word, profile)))
+    return list(
+        dict.fromkeys(word.capitalize() for word in found if may_name_drug(word.split()[-1], profile))
+    )
 
 
-def _owned(passages: tuple[Passage, ...], profile: Profile) -> Iterator[Owned]:
-    names: list[str] = []
-    for before, passage in zip([None, *passages], passages, strict=False):
+def _owned(passages: tuple[Passage, ...], found: list[list[str]], profile: Profile) -> Iterator[Owned]:
+    """`found` are the drugs that each gives a dose of. Any other is of those it mentions or follows."""
+    known = list(dict.fromkeys(name for names in found for name in names))
+    last: list[str] = []
+    for before, passage, dosed in zip([*passages[:1], *passages], passages, found, strict=False):
         if columns := list(_by_column(passage, profile)):
+            known += (name for name, _ in columns if name not in known)
             yield from columns
             continue
-        goes_on = before is not None and (before.section, before.block) == (passage.section, passage.block)
-        names = _named_in(passage, profile) or (names if goes_on else [])
-        own = _doubted(passage) if len(names) > 1 else passage
-        yield from ((name, own) for name in names or [""])
+        names, is_sure = dosed or _mentioned(passage.text, known), len(dosed) < 2
+        is_same_paragraph = (before.section, before.block) == (passage.section, passage.block)
+        if not names and (
+            is_same_paragraph or (_is_regimen(passage) and _headings(before) == _headings(passage))
+        ):
+            names, is_sure = last, is_same_paragraph
+        last = names
+        yield from ((name, passage if is_sure else _doubted(passage)) for name in names or [""])
+
+
+def _headings(passage: Passage) -> list[str]:
+    return [each.text for each in passage.governors if each.role == "heading"]
+
+
+def _mentioned(text: str, names: list[str]) -> list[str]:
+    words = set(re.findall(r"\w+", plain(text)))
+    return [name for name in names if plain(name.split()[0]) in words]
+
+
+def _without_others_notes(passage: Passage, name: str, names: list[str]) -> Passage:
+    kept = (
+        each
+        for each in passage.governors
+        if each.role != "note" or name in (_mentioned(each.text, names) or [name])
+    )
+    return passage._replace(governors=tuple(kept))
+
+
+def _as_doses(passages: Iterable[Passage], own: list[Passage], profile: Profile) -> Iterator[Passage]:
+    """A chart's title may name another facet, or none."""
+    texts = {passage.text for passage in own}
+    for passage in passages:
+        is_dose = passage.text in texts and (
+            not passage.facets or (has_dose(passage.text) and not profile.warns(passage.facets))
+        )
+        yield (
+            passage._replace(facets=tuple(dict.fromkeys([profile.amounts, *passage.facets])))
+            if is_dose
+            else passage
+        )
 
 
 def _named_in(passage: Passage, profile: Profile) -> list[str]:
@@ -78,7 +121,7 @@ def _named_in(passage: Passage, profile: Profile) -> list[str]:
         if passage.kind == "quarantined"
         else [*(c.text for c in passage.cells[:1]), passage.text, *labels]
     )
-    found = ([name] if (name := drug_named(text, profile)) else dosed_drugs(text, profile) for text in texts)
+    found = (dosed_drugs(text, profile) or list(filter(None, [drug_named(text, profile)])) for text in texts)
     return next(filter(None, found), [])
 
 
@@ -105,13 +148,11 @@ def _is_regimen(passage: Passage) -> bool:
     return passage.kind != "quarantined" and is_regimen(passage.text)
 
 
-def _is_about(passage: Passage, word: str, all_words: Iterable[str], own: list[Passage]) -> bool:
-    """General text holds for a drug if it names it, or names none and stands above one of its passages."""
-    mentioned = set(re.findall(r"\w+", plain(" ".join([passage.text, *passage.context])))).intersection(
-        all_words
-    )
-    if mentioned or _is_regimen(passage):
-        return word in mentioned
+def _is_about(passage: Passage, own: list[Passage], document: Document) -> bool:
+    """General text holds for a drug if it stands above one of its passages, or is a note on one."""
+    note = Governor("note", passage.text)
+    if _is_regimen(passage) or any(note in other.governors for other in document.passages):
+        return any(note in other.governors for other in own)
     above = {each.text for each in passage.governors if each.role != "note"}
     return any(above <= {each.text for each in other.governors} for other in own) or not passage.facets
 
@@ -139,8 +180,10 @@ def _doubted_if_anothers(passage: Passage, draft: Draft, profile: Profile) -> Pa
 
 def _is_monograph(draft: Draft, document: Document, profile: Profile) -> bool:
     name = plain(draft.entity.partition(" ")[0])
-    if draft.product or looks_like_name(name, profile) or may_name_drug(name, profile):
+    if may_name_drug(name, profile) or (draft.product and not GUIDELINE.search(draft.entity)):
         return True
+    if GUIDELINE.search(draft.entity):
+        return False
     has_own_sections = len({passage.facets[:1] for passage in document.passages}) > 2
     mentions = (name in plain(passage.text) for passage in document.passages)
     return len(draft.entity.split()) < 3 and (has_own_sections or sum(mentions) > 1)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from assay.ask.answers import Language
 from assay.ask.documents import LAYOUT, REPEATED, Block, Emphasis, Kind, Section
 from assay.ask.ingest.captions import with_captions
-from assay.ask.ingest.flattened import FlattenedTables, with_cell_lines_quarantined
+from assay.ask.ingest.extents import doubt_open_ends
+from assay.ask.ingest.flattened import TABLE_CAPTION, FlattenedTables, with_cell_lines_quarantined
 from assay.ask.ingest.footnotes import with_notes_attached
 from assay.ask.ingest.labels import (
     DEPENDENT,
@@ -20,8 +21,8 @@ from assay.ask.ingest.labels import (
     with_numbered_labels,
 )
 from assay.ask.ingest.ledger import Ledger
-from assay.ask.ingest.lists import depth_of, leads_list, with_bullets_ranked
-from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits, in_doubt
+from assay.ask.ingest.lists import depth_of, is_within_list, leads_list, with_bullets_ranked
+from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits
 from assay.ask.ingest.pieces import Piece
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.sentences import pieces
@@ -37,8 +38,6 @@ NUMBERED = 900  # the level of a numbered heading in running text, which is belo
 
 _CROSS_REFERENCE = re.compile(r"[\[(] ?[Ss]ee")
 _EXCEPTION = re.compile(rf"\b{any_of('exception')}\b")
-_FOR_WHOM = re.compile(rf"{any_of('for_whom')} [^,]{{3,90}}(?=,)")
-_STANDS_ALONE = re.compile(rf".{{0,20}}\b{any_of('usual')}\b")
 _POINTS_AHEAD = re.compile(rf"\b{any_of('ahead')}\b")
 _MENTIONS_TABLE = re.compile(rf"\b{any_of('table')}\b")
 
@@ -78,6 +77,7 @@ class Cutter:
             previous = previous if self._block.kind == "note" else self._block
         units = with_empty_titles(self._units, self._titles, section.title, self._ledger)
         account(units, blocks, self._ledger)
+        doubt_open_ends(units, self._qualifiers)
         return units
 
     def _read(self, block: Block, previous: Block, following: Block | None) -> None:
@@ -100,7 +100,7 @@ class Cutter:
                 depth_of(block),
                 is_table=bool(block.above),
                 goes_on=_is_next_line_of_list(previous, block),
-                depends=bool(DEPENDENT.match(block.text)),
+                depends=bool(DEPENDENT.match(block.text)) or is_within_list(previous, block, following),
             )
             self._read_text(block)
             self._open_what_it_announces(block, previous, following)
@@ -153,7 +153,7 @@ class Cutter:
         self._title(node, start, end)
 
     def _label(self, emphasis: Emphasis, start: int, end: int) -> None:
-        node = self._node(self._block.text[start:end].rstrip(":. "), emphasis)
+        node = self._node(self._block.text[start:end].rstrip(":. \u2013\u2014"), emphasis)
         node.is_guessed = emphasis_at(self._block, start) is Emphasis.NONE
         self._outline.open(node)
         self._title(node, start, end)
@@ -180,15 +180,18 @@ class Cutter:
         )
 
     def _read_text(self, block: Block) -> None:
-        depth, is_inline_list = depth_of(block), False
+        depth, is_inline_list, is_in_head = depth_of(block), False, False
         start = self._after_title(block.text) if not self._units else 0
         self._ledger.keep_part(block, block.text[:start])
         is_flattened = self._has_lost_its_breaks(block, opens_with_title=start > 0)
         self._has_been_flattened |= is_flattened
         for number, piece in enumerate(self._pieces(block, start, is_flattened)):
-            is_listed = piece.kind in ("item", "row")
+            is_listed = piece.kind in ("item", "row") or (piece.kind == "sentence" and is_in_head)
+            is_in_head = piece.kind == "columns"
             if number and piece.kind != "marker" and (is_flattened or is_inline_list or is_listed):
-                self._outline.paragraph(depth or is_listed, is_table=piece.kind in ("table", "caption"))
+                self._outline.paragraph(
+                    depth or is_listed, is_table=piece.kind in ("table", "caption", "columns")
+                )
             is_inline_list = is_listed
             self._follow_table(piece)
             self._read_piece(piece, opens=piece.start == start or piece.kind == "item" or is_flattened)
@@ -200,7 +203,7 @@ class Cutter:
         return is_bare and self._is_one_line and is_run_together
 
     def _read_piece(self, piece: Piece, *, opens: bool) -> None:
-        kind, start, end = piece
+        kind, start, end, cells = piece
         match kind:
             case "heading":
                 self._head(NUMBERED, start, end)
@@ -211,7 +214,10 @@ class Cutter:
             case "caption":
                 self._caption(start, end)
             case "row":
-                self._add(start, end, "item", has_label=True)
+                self._add(start, end, "row", has_label=True)
+                self._units[-1].cells = cells
+            case "columns":
+                self._ledger.keep_part(self._block, self._block.text[start:end])
             case "repeat" | "marker":
                 reason = REPEATED if kind == "repeat" else LAYOUT
                 self._ledger.drop_part(self._block, self._block.text[start:end], reason)
@@ -245,12 +251,13 @@ class Cutter:
 
     def _follow_table(self, piece: Piece) -> None:
         """Its cells may read as sentences. It has surely ended at a heading, or one that names the drug."""
-        if piece.kind in ("table", "heading", "caption"):
+        said = self._block.text[piece.start : piece.end]
+        if piece.kind in ("table", "heading", "caption", "columns"):
             self._may_be_in_table = piece.kind == "table"
+        elif self._has_been_flattened and TABLE_CAPTION.match(said):
+            self._may_be_in_table = True
         elif self._may_be_in_table and piece.kind == "sentence":
-            self._may_be_in_table = self._names.isdisjoint(
-                plain(self._block.text[piece.start : piece.end]).split()
-            )
+            self._may_be_in_table = self._names.isdisjoint(plain(said).split())
 
     def _pieces(self, block: Block, start: int, is_flattened: bool) -> Iterator[Piece]:
         found = list(pieces(block.text, start, self._names, flattened=is_flattened))
@@ -266,7 +273,7 @@ class Cutter:
 
     def _sentence(self, piece: Piece, kind: Kind, *, opens: bool) -> None:
         block, outline = self._block, self._outline
-        _, start, end = piece
+        _, start, end, _ = piece
         is_measured = outline.is_measured
         run_ins = list(
             self._labels.run_ins(block, start, end, reads_plain=is_measured or opens, is_measured=is_measured)
@@ -347,22 +354,11 @@ class Cutter:
             self._end_labels_before(said, kind)
         doses_a_label = bool(self._outline.labels) and (kind == "quarantined" or has_dose(said))
         path = self._outline.path(Traits(frozenset(), groups), has_dose=doses_a_label)
-        if kind == "text" and not has_label and (people := self._people_before(said)):
-            path += (in_doubt(self._node(people, Emphasis.NONE, Place.INSIDE)),)
         while end - start > MAX_PASSAGE and kind in ("text", "item"):
             middle = _middle(text, start)
             self._units.append(self._unit(start, middle, kind, path))
             start = middle + (text[middle] == " ")
         self._units.append(self._unit(start, end, kind, path, has_label=has_label))
-
-    def _people_before(self, said: str) -> str:
-        """In "In the elderly, give no bolus. Start with 5 mg.", the dose may be theirs alone."""
-        last = self._units[-1] if self._outline.is_measured and self._units else None
-        opening = last and last.block is self._block and _FOR_WHOM.match(last.text)
-        if not last or not opening or has_dose(last.text) or not has_dose(said) or _STANDS_ALONE.match(said):
-            return ""
-        names_people = self._qualifiers.names_people
-        return opening[0] if names_people(opening[0]) and not names_people(said) else ""
 
     def _end_labels_before(self, said: str, kind: Kind) -> None:
         """A sentence may say that it is not about the label above it."""

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from assay.ask.documents import Cell, Doubt
+from assay.ask.documents import Cell, Doubt, Governor
 from assay.ask.ingest.flattened import has_seams
 from assay.ask.ingest.flattened_rows import AMOUNT
 from assay.ask.ingest.footnotes import marks_in, said_by
@@ -31,7 +31,8 @@ _RANGE = r"(?:[<>≥≤] ?\d[\d.,]*|\d[\d.,]* ?(?:[-\u2013]|to) ?\d[\d.,]*)(?: ?
 _TWO_RANGES = re.compile(rf"{_RANGE}(?<!to)(?<!and)(?<!đến)(?<!và)(?: {_RANGE})+")
 _BARE_CELLS = re.compile(rf"{AMOUNT} {AMOUNT}")
 _SENTENCE_WITHIN = re.compile(
-    rf"(?<=[a-z]{{2}}) (?=[A-Z])(?:{any_of('sentence_start')}|{any_of('instruction')}) (?=[a-z\d])"
+    rf"(?<=[^\W\d]{{2}}) (?=[A-Z][a-z])(?:{any_of('sentence_start')}|{any_of('instruction')}) (?=[a-z\d])"
+    r"|(?:(?<=daily)|(?<=weekly)|(?<=\d hours)|(?<=\d days)) (?=[A-Z][a-z]+ )"
     r"|(?<=[a-z]{2})(?<!vitamin)(?<!hepatitis)(?<!influenza) A (?=single |dos|total |start)"
 )
 _TITLE_AT_END = re.compile(r"(?<=[^\W\dA-Z]) [A-ZĐ][^\W\dA-Z]{2,}(?: [^\W\d]+)+$")
@@ -46,7 +47,7 @@ def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt
     unscoped = {
         *_rivals(doses, qualifiers),
         *_after_unplaced_words(units),
-        *_under_later_bands(units, qualifiers),
+        *_under_doubtful_bands(units, qualifiers),
     }
     is_after_break = False  # The rest of a broken sentence may have become the next dose.
     for before, unit, after in zip([None, *units], units, [*units[1:], None], strict=False):
@@ -57,7 +58,7 @@ def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt
             continue
         is_broken = is_after_break or lacks_end or _lacks_start(before, unit)
         signs: dict[Doubt, bool] = {
-            "order": is_broken or _is_garbled(unit) or _is_irregular_row(unit.block.cells),
+            "order": is_broken or _is_garbled(unit) or _is_irregular_row(unit.cells),
             "note": _lacks_note(unit),
             "scope": _label_of(unit) in unexplained or unit in unscoped or _follows_other_people(unit),
         }
@@ -81,14 +82,21 @@ def _after_unplaced_words(units: list[Unit]) -> Iterator[Unit]:
             yield unit
 
 
-def _under_later_bands(units: list[Unit], qualifiers: Qualifiers) -> Iterator[Unit]:
-    """Where a table's first rows have no band, the label above it may be theirs alone."""
-    label = None
-    for unit in (unit for unit in units if unit.kind == "row"):
-        bands = [qualifiers.traits(above.text) for above in unit.block.above if above.role == "band"]
+def _under_doubtful_bands(units: list[Unit], qualifiers: Qualifiers) -> Iterator[Unit]:
+    """A band holds for rows that are headed like its first. A label above a table may be its first band."""
+    label, heads = None, dict[tuple[Governor, ...], frozenset[str]]()
+    for unit in (unit for unit in units if unit.kind == "row" and unit.cells):
+        bands = tuple(above for above in unit.block.above if above.role == "band")
         if unit.block.printed:
-            label = None if bands else _label_above(unit)
-        elif label and bands and not any(map(label.traits.contradicts, bands)):
+            label, heads = None if bands else _label_above(unit), {}
+        if not bands:
+            continue
+        own = qualifiers.traits(
+            " ".join(unit.cells[0]) if unit.cells[0].text[:1].isdigit() else unit.cells[0].text
+        ).first
+        is_replaced = label and any(label.traits.contradicts(qualifiers.traits(band.text)) for band in bands)
+        if heads.setdefault(bands, own).isdisjoint(own) or (label and not is_replaced):
+            heads[bands] = frozenset()
             yield unit
 
 
@@ -106,22 +114,27 @@ def _has_title_within(unit: Unit) -> bool:
 
 def _is_garbled(unit: Unit) -> bool:
     after_gaps = (unit.text[gap.end() :].split()[:2] for gap in _NO_DASH.finditer(unit.text))
-    lacks_dash = any(has_dose(" ".join(words)) for words in after_gaps)
+    lacks_dash = not unit.cells and any(has_dose(" ".join(words)) for words in after_gaps)
     is_last = unit.end == len(unit.block.text)
     is_unclosed = unit.text.count("(") > unit.text.count(")") and is_last and not ENDED.search(unit.text)
-    has_bare_cells = not unit.block.cells and bool(_BARE_CELLS.search(unit.text))
+    has_bare_cells = not unit.cells and bool(_BARE_CELLS.search(unit.text))
     return not unit.is_in_order or is_unclosed or lacks_dash or has_bare_cells
 
 
 def _is_irregular_row(cells: tuple[Cell, ...]) -> bool:
     """In a row that was read rightly, each cell is whole and holds one entry, under a heading that is one."""
     lacks_head = len(cells) > 2 and bool(cells[0].column) and not cells[0].text
-    return lacks_head or any(
-        _TWO_RANGES.fullmatch(text)
-        or (text[-1:].islower() and is_dangling(text))
-        or (len(column) > MAX_BARE and has_dose(column))
-        or has_seams(text)
-        for column, text in cells
+    lacks_columns = sum(has_dose(text) and not column for column, text in cells[1:]) > 1
+    return (
+        lacks_head
+        or lacks_columns
+        or any(
+            _TWO_RANGES.fullmatch(text)
+            or (text[-1:].islower() and is_dangling(text))
+            or (len(column) > MAX_BARE and has_dose(column))
+            or has_seams(text)
+            for column, text in cells
+        )
     )
 
 
@@ -139,7 +152,7 @@ def _lacks_start(before: Unit | None, unit: Unit) -> bool:
 
 
 def _lacks_end(unit: Unit, after: Unit | None) -> bool:
-    if unit.end == len(unit.block.text) and not unit.block.cells and _LACKS_UNIT.search(unit.text):
+    if unit.end == len(unit.block.text) and not unit.cells and _LACKS_UNIT.search(unit.text):
         return unit.has_dose
     goes_on = after is not None and (after.block is unit.block or after.kind != "text")
     offers_a_choice = bool(re.search(r"[,;] \w+$", unit.text))
@@ -176,7 +189,7 @@ def _follows_other_people(unit: Unit) -> bool:
 
 
 def _label_of(unit: Unit) -> Node | None:
-    return None if unit.block.cells else _label_above(unit)
+    return None if unit.cells else _label_above(unit)
 
 
 def _under_repeated_labels(doses: list[Unit]) -> set[Node]:

@@ -13,6 +13,7 @@ from assay.ask.answers import Language
 from assay.ask.documents import Block
 from assay.ask.ingest.flattened_rows import AMOUNT, CAPITAL, rows_of
 from assay.ask.ingest.pieces import Piece
+from assay.ask.ingest.sentences import pieces
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import ENDED, FIGURE_FIRST, any_of, is_dangling
 
@@ -106,9 +107,19 @@ class FlattenedTables:
                 start, stop = self._pieces[index].start, self._pieces[end - 1].end
                 rows = rows_of(self._text, start, stop) if self._language == "en" else []
                 yield from rows or [Piece("table", start, stop)]
+                if rows and rows[-1].end < stop:
+                    yield from self._after(rows[-1].end + 1, stop)
             else:
                 yield self._pieces[index]
             index = end or index + 1
+
+    def _after(self, start: int, end: int) -> Iterator[Piece]:
+        """The text that a table's last row ran into."""
+        text = self._text[:end]
+        found = list(pieces(text, start, self._names, flattened=True))
+        return FlattenedTables(
+            text, found, self._language, self._names, is_measured=self._is_measured
+        ).pieces()
 
     def _table_at(self, start: int) -> int:
         """Where it ends, or 0 if none starts here."""

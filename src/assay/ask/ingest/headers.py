@@ -12,7 +12,7 @@ from assay.ask.documents import FURNITURE, Block, Page
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.sections import as_printed
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import any_of, ends_limit, is_dangling, opens_entry
+from assay.ask.readers.typography import RESTRICTS, any_of, ends_limit, is_dangling, opens_entry
 
 MAX_HEADER = 90  # characters
 
@@ -87,8 +87,15 @@ def _titled_pages(blocks: list[Block]) -> dict[int, list[re.Match[str]]]:
         lines
         for lines in alike.values()
         if any(int(b[1]) - int(a[1]) in (1, 2) for a, b in pairwise(lines.values()))
+        or all(_is_lone_footer(line[0]) for line in lines.values())
     )
     return {block: [line] for lines in counting for block, line in lines.items()}
+
+
+def _is_lone_footer(line: str) -> bool:
+    return not (
+        has_dose(line) or re.search(rf"\b{any_of('instruction')}\b|[(:]", line) or RESTRICTS.search(line)
+    )
 
 
 def _books(blocks: list[Block]) -> Iterator[str]:

@@ -295,6 +295,10 @@ class Headings:
 
     def _opens_unknown_section(self, index: int, current: int) -> bool:
         block, above = self.blocks[index], self.blocks[current]
+        if self._titles.was_run_in(block) and block.text.isupper():
+            return (
+                bool(block.marker) and block.marker[0] == above.marker[:1] and not block.marker[0].isalnum()
+            )
         if block.kind != "heading" or _SUBSECTION.match(block.text):
             return False
         if self.are_shouted:

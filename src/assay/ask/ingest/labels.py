@@ -145,7 +145,8 @@ class Labels:
             other.kind == "item" and other.level == block.level and not has_dose(other.text)
             for other in (previous, following)
         )
-        if block.above or is_entry or not is_fragment or len(text) > MAX_LINE:
+        is_last_of_list = following.kind == "item" and following.level < block.level
+        if block.above or is_entry or is_last_of_list or not is_fragment or len(text) > MAX_LINE:
             return False
         is_bare = ": " not in text and not has_dose(text) and not is_statement(text)
         return is_bare and self._qualifiers.states_condition(text)

@@ -27,6 +27,12 @@ def with_bullets_ranked(blocks: list[Block]) -> list[Block]:
     return ranked
 
 
+def is_within_list(previous: Block, block: Block, following: Block | None) -> bool:
+    """A paragraph with a dose between two items may go on from the first."""
+    is_between = following is not None and depth_of(previous) == depth_of(following) > 0
+    return is_between and block.kind == "text" and has_dose(block.text)
+
+
 def leads_list(sentence: str, block: Block, following: Block) -> bool:
     """A lead-in needs no colon: "If you have kidney problems", and then a list."""
     depth = depth_of(block)

@@ -19,6 +19,7 @@ from assay.ask.ingest.titles import (
     bare_name,
     drug_named,
     is_everyday,
+    may_name_drug,
     name_document,
     named_by_label,
     presentable,
@@ -29,7 +30,9 @@ from assay.ask.profile import Profile, looks_like_name
 from assay.ask.readers.typography import any_of
 
 _FOR_PEOPLE = re.compile(rf"\b{any_of('age_group')}\b[^.]{{0,30}}\d")
+_DATE = re.compile(r" \d\d?[-/](?: ?\w{1,3}[-/] ?\d{2,4})?$")
 _STRANGE_WORD = re.compile(r"(?i)[a-z]{4,}[^\W\dasy]")  # The names of illnesses end in those.
+_RELEASE = re.compile("[cemsx]r|xl|la")
 _COUNT = re.compile(r"(\d{1,3})[.)] ")
 
 
@@ -74,7 +77,9 @@ class Monographs:
             self._label_after(n) is not None or is_named_outright(self._blocks[n]) for n in starts
         )
         head = name_document(self._blocks, first, title, self._profile)
-        if head and not is_labelled and all(self._names(head, start) for start in starts if start > first):
+        if related := self._related_titles(first):
+            starts = sorted({*starts, *related})
+        elif head and not is_labelled and all(self._names(head, start) for start in starts if start > first):
             starts = []
         elif not (head and first and self._names(head, first - 1)):
             starts = sorted(self._first_title(starts, first) + starts)
@@ -104,7 +109,7 @@ class Monographs:
         return []
 
     def _draft(self, start: int, end: int) -> Draft:
-        name, _, gloss = ORDINAL.sub("", self._blocks[start].text).rstrip(": ").partition(" (")
+        name, _, gloss = _DATE.sub("", ORDINAL.sub("", self._blocks[start].text)).rstrip(": ").partition(" (")
         name, gloss = presentable(name), presentable(gloss)
         is_name = bool(gloss) and plain(gloss.split()[0]).strip("),") not in self._profile.naming.suffixes
         aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * is_name]
@@ -165,6 +170,38 @@ class Monographs:
         between = self._blocks[starts[-1] + 1 : index]
         is_alike = type_of(block) == type_of(self._blocks[starts[-1]]) and index not in self._facets
         return is_alike and not any(_COUNT.match(other.text) for other in between)
+
+    def _related_titles(self, first: int) -> list[int]:
+        """Headings that rank with the first drug's, and name another drug, combination or product."""
+        names = {
+            index: frozenset(filter(self._is_telling, re.findall(r"\w+", plain(block.text))))
+            for index, block in enumerate(self._blocks)
+            if block.kind == "heading"
+            and index not in self._facets
+            and may_name_drug(block.text.partition(" ")[0], self._profile)
+        }
+        title = next((index for index in names if index < first), None)
+        if title is None:
+            return []
+        own, top = self._blocks[title], self._headings.top
+        ranked = (
+            n
+            for n in names
+            if _outranks(self._blocks[n], own) or (self._blocks[n].level <= top and n + 1 in self._facets)
+        )
+        others = [n for n in ranked if n > first and not names[n] <= names[title] and self._has_dose_after(n)]
+        return [title, *others] if others else []
+
+    def _is_telling(self, word: str) -> bool:
+        return (
+            may_name_drug(word, self._profile)
+            or word in self._profile.naming.variants
+            or bool(_RELEASE.fullmatch(word))
+        )
+
+    def _has_dose_after(self, title: int) -> bool:
+        ahead = range(title + 1, min(title + 12, len(self._blocks)))
+        return any(self._profile.facet(self._facets.get(n, "")).measured for n in ahead)
 
     def _with_named_drugs(self, starts: list[int], head: Draft | None) -> list[int]:
         """A dose under a drug's name is that drug's, though no sections start again there."""
@@ -244,7 +281,12 @@ class Monographs:
         if index in self._facets or (is_strange and type_of(block) in titles):
             return index not in self._facets and self._headings.could_title(block.text)
         ranks = (kind != "heading" or block.level <= level for kind, level, _ in titles)
-        return block.kind == "heading" and all(ranks) and not as_drug
+        is_alike = (
+            type_of(block) in titles
+            and self._headings.could_title(block.text)
+            and block.level > self._blocks[0].level
+        )
+        return block.kind == "heading" and all(ranks) and (is_alike or not as_drug)
 
     def _first_title(self, starts: list[int], first: int) -> list[int]:
         """The line before the first section is a title too, if it is set like the next."""

@@ -48,6 +48,22 @@ def _names_people(said: str, profile: Profile) -> bool:
     return any(name.startswith("population") for name in stated)
 
 
-def with_notices(draft: Draft, notices: list[Governor]) -> Draft:
-    sections = [replace(section, notices=(*section.notices, *notices)) for section in draft.sections]
+def with_notices(draft: Draft, notices: list[Governor], profile: Profile) -> Draft:
+    """With those of its own other sections too."""
+    own = [Governor("note", said) for said in _own_notices(draft, profile)][:MAX_NOTICES]
+    sections = [
+        replace(section, notices=(*section.notices, *notices, *own * (not LIMIT.match(section.title))))
+        for section in draft.sections
+    ]
     return replace(draft, sections=sections)
+
+
+def _own_notices(draft: Draft, profile: Profile) -> Iterator[str]:
+    """A short section such as "Maximum", and a restriction that stands under the title."""
+    for number, section in enumerate(draft.sections):
+        text = " ".join(block.text for block in section.blocks)
+        if LIMIT.match(section.title) and has_dose(text) and len(text) < MAX_NOTICE:
+            yield f"{section.title}: {text}"
+        elif not number and not section.kind and len(text) < MAX_NOTICE:
+            sentences = sentences_of(block.text for block in section.blocks)
+            yield from (said for said in sentences if is_notice(said, profile))

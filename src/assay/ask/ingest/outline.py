@@ -79,6 +79,9 @@ class Node:
     has_dose: bool = False
     has_list: bool = False
     doubt: _Doubt | None = None
+    is_boxed: bool = False
+    first: "Node | None" = None  # of its siblings, unless it is the first
+    is_followed: bool = False  # by a sibling
     position: int = 1  # among its siblings
     sibling_passages: int = 0  # the most that an earlier sibling in its paragraph has
     children: frozenset[str] = frozenset()  # the dimensions beneath it, and beneath its earlier siblings
@@ -126,8 +129,8 @@ class Step(NamedTuple):
     doubt: _Doubt | None
 
 
-def in_doubt(node: Node) -> Step:
-    return Step(node, _Doubt())
+def unproven(node: Node) -> Step:
+    return Step(node, _Doubt(is_likely=True))
 
 
 def governors(path: tuple[Step, ...], *, is_dose: bool) -> tuple[Governor, ...]:
@@ -163,7 +166,10 @@ def _is_shown_above(outer: Node, node: Node, sibling: Node | None) -> bool:
         return True
     # What sets a plain line apart, such as its colour, may rank above any emphasis.
     is_ranked = not (node.is_guessed and node.is_title and outer.has_dose)
-    if outer.level < node.level or outer.encloses(node.indent) or (is_ranked and outer.type < node.type):
+    is_listed = outer.level < node.level and (
+        outer.level > 0 or outer.place is Place.LINE or not outer.has_dose
+    )
+    if is_listed or outer.encloses(node.indent) or (is_ranked and outer.type < node.type):
         return True
     first = sibling if sibling and outer in sibling.certain_under else outer.first_child
     if first is None or first.type != node.type:
@@ -319,11 +325,12 @@ class Outline:
 
     def _place(self, node: Node) -> None:
         node.paragraph, node.block = self._paragraph, self._number
-        node.indent, node.size = self._block.indent, self._block.size
+        node.indent, node.size, node.is_boxed = self._block.indent, self._block.size, bool(self._box)
 
     def open_in_doubt(self, node: Node) -> None:
         """For words that may be no label at all. What they would end is then in doubt too."""
         self._place(node)
+        node.level = self._depth
         ended, node.doubt, node.is_guessed = self._ended_by(node), _Doubt(), True
         if ended and ended.doubt:
             del self.labels[self.labels.index(ended) :]
@@ -396,9 +403,18 @@ class Outline:
         if index and self.is_measured and _ends_subdivision(self.labels[index - 1], sibling, node):
             index, sibling = index - 1, self.labels[index - 1]
         leading = [other for other in self.labels[index + 1 :] if not other.has_text]
+        node.first = sibling.first or sibling
+        for ended in self.labels[index:]:
+            ended.is_followed = True
         del self.labels[index:]
         for outer in sibling.certain_under:
-            if outer.doubt and not outer.doubt.is_lasting and outer in self.labels and node.role == "label":
+            is_left = outer.level >= node.level > 0 and outer.has_list
+            if (
+                outer.doubt
+                and not (outer.doubt.is_lasting or is_left)
+                and outer in self.labels
+                and node.role == "label"
+            ):
                 outer.doubt.is_lifted, outer.doubt = True, None
         if self.labels and node.place is Place.OPENING and _may_be_peers(self.labels[-1], node):
             self.labels[-1].doubt = self.labels[-1].doubt or _Doubt()
@@ -408,9 +424,14 @@ class Outline:
         is_wider = sibling.traits.dimensions - node.traits.dimensions - {"age", "weight"}
         is_about_more = sibling.place is not Place.LINE and not sibling.traits.first & node.traits.first
         may_go_on = is_about_more or sibling.paragraph == node.paragraph
-        is_lesser = node.is_guessed and sibling.type < node.type and sibling.shares(node) == {TOPIC}
+        is_lesser = (
+            node.is_guessed
+            and not node.level
+            and sibling.type < node.type
+            and sibling.shares(node) == {TOPIC}
+        )
         if not leading and (is_lesser or (is_wider and may_go_on and TOPIC not in node.traits.dimensions)):
-            sibling.doubt = _Doubt()
+            sibling.doubt = _Doubt(is_lasting=is_lesser)
             self.labels.append(sibling)
         elif (
             sibling.doubt

@@ -4,7 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from assay.ask.documents import EMPTY_HEADINGS, Document, Draft, Emphasis, Governor, Page, Passage, Section
+from assay.ask.documents import (
+    CELL_BREAK,
+    EMPTY_HEADINGS,
+    Document,
+    Draft,
+    Emphasis,
+    Governor,
+    Page,
+    Passage,
+    Section,
+)
 from assay.ask.ingest.captions import MAX_CAPTION
 from assay.ask.ingest.cutter import MAX_PASSAGE, Cutter
 from assay.ask.ingest.doubts import doubts_of
@@ -65,6 +75,12 @@ def _paths(units: list[Unit]) -> Iterator[tuple[Governor, ...]]:
         yield governors(unit.path, is_dose=is_dose)
 
 
+def _quote(unit: Unit) -> str:
+    if unit.cells:
+        return CELL_BREAK.join(cell.text for cell in unit.cells)
+    return unit.text[:MAX_QUARANTINED] if unit.kind == "quarantined" else unit.text
+
+
 def _notes(unit: Unit) -> Iterator[Governor]:
     if unit.block.notes:
         marks = {"", *marks_in(said_by(unit.block, unit.text))}
@@ -91,7 +107,7 @@ class _Section:
         for unit, own in zip(units, titles, strict=True):
             sizes[own] += unit.text.count(" ") + 1
         facets = {own: self._facets_under(own) for own in sizes}
-        words, remarks = 0, remarks_on(units)
+        words, remarks = 0, remarks_on(units, self._qualifiers)
         for index, (unit, own, doubts) in enumerate(
             zip(units, titles, doubts_of(units, self._qualifiers), strict=True)
         ):
@@ -104,11 +120,11 @@ class _Section:
             page = next(
                 (p for p in reversed(unit.block.pages) if p.offset <= unit.start), Page(0, None, None)
             )
-            columns = " | ".join(cell.column for cell in unit.block.cells)
+            columns = " | ".join(cell.column for cell in unit.cells)
             own_text = unit.text[:MAX_CAPTION] if unit.kind == "quarantined" else unit.text
             said = (own_text, columns, *(g.text for g in reversed(above) if g.role != "note"), self._title)
             yield Passage(
-                unit.text[:MAX_QUARANTINED] if unit.kind == "quarantined" else unit.text,
+                _quote(unit),
                 section,
                 parent,
                 unit.offset + unit.start,
@@ -119,7 +135,7 @@ class _Section:
                 page.number,
                 page.printed,
                 unit.number,
-                unit.block.cells,
+                unit.cells,
                 doubts,
             )
 

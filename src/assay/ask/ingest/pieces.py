@@ -2,9 +2,14 @@
 
 from typing import Literal, NamedTuple
 
+from assay.ask.documents import Cell
+
+TableKind = Literal["caption", "columns", "row", "table"]  # of a table that has lost its cells
+
 
 class Piece(NamedTuple):
-    # A `marker` is a bullet in running text. The last three are of a table that has lost its cells.
-    kind: Literal["sentence", "item", "heading", "subheading", "marker", "repeat", "caption", "row", "table"]
+    # A `marker` is a bullet in running text.
+    kind: Literal["sentence", "item", "heading", "subheading", "marker", "repeat"] | TableKind
     start: int
     end: int
+    cells: tuple[Cell, ...] = ()

@@ -141,7 +141,7 @@ def _documents(
         for found in drafts_of(part, profile, file_stem, ledger) if isinstance(part, Flow) else [part]:
             match found:
                 case Draft() if isinstance(part, Flow) and not profile.naming.common:
-                    draft = with_notices(found, notices)
+                    draft = with_notices(found, notices, profile)
                     documents = by_drug(draft, document_of(draft, profile, ledger), profile)
                     # A chapter's title heads only other titles.
                     yield from (each for each in documents if each[1].passages)

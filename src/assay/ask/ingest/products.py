@@ -6,11 +6,15 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from assay.ask.documents import Document, Draft
-from assay.ask.ingest.titles import bare_name
+from assay.ask.ingest.titles import bare_name, may_name_drug
+from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, is_syllable, plain
 from assay.ask.profile import Profile
+from assay.ask.readers.typography import any_of
 
 MIN_TELLING = 10  # names
+
+_COMPOSITION = re.compile(any_of("composition"))
 
 
 def listed_names(draft: Draft, document: Document, profile: Profile) -> list[str]:
@@ -28,7 +32,22 @@ def listed_names(draft: Draft, document: Document, profile: Profile) -> list[str
         word[:4] for name in (draft.entity, *draft.aliases) for word in plain(name).split() if len(word) > 3
     }
     is_own = len(found) < MIN_TELLING or any(stem in plain(name) for name in found for stem in stems)
-    return found if is_own else []
+    return [*found * is_own, *_only_ingredient(document, profile)]
+
+
+def _only_ingredient(document: Document, profile: Profile) -> list[str]:
+    """A leaflet may have the generic name only where it says what the product contains."""
+    texts = [
+        passage.text
+        for passage in document.passages[:20]
+        if has_dose(passage.text)
+        and _COMPOSITION.search(" ".join([document.sections[passage.section], *passage.context]))
+    ]
+    names = {
+        word.lower() for text in texts for word in re.findall(r"\w+", text) if may_name_drug(word, profile)
+    }
+    names -= set(profile.naming.suffixes)
+    return list(names) if len(names) == len(texts) == 1 else []
 
 
 def product_qualifiers(draft: Draft, document: Document, profile: Profile) -> tuple[str, ...]:

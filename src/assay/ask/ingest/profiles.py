@@ -5,6 +5,7 @@ import re
 from assay.ask.documents import Block, Cell, Draft, Flow
 from assay.ask.ingest.charts import dosed_drugs
 from assay.ask.ingest.section_titles import TitlesApart, opening_facet
+from assay.ask.ingest.titles import drug_named
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of
 from assay.ask.profile import Profile, load_profile, looks_like_name
@@ -48,9 +49,9 @@ def _gives_doses(blocks: list[Block], drugs: Profile) -> bool:
     """The general profile knows nothing of patients, so it must not get doses under "Dose" or "Adults"."""
     if sum(has_dose(block.text) for block in blocks) <= len(blocks) / 20:
         return False
-    if any(dosed_drugs(block.text, drugs) for block in blocks):
-        return True
     texts = {text for block in blocks for cell in block.cells or [Cell("", block.text)] for text in cell}
+    if any(dosed_drugs(text, drugs) or drug_named(text, drugs) for text in texts):
+        return True
     heads = {head for text in texts if len(head := text.partition(":")[0]) < MAX_TITLE and head[-1:] != "."}
     return any(
         "dosage" in drugs.headings.values(head)

@@ -7,12 +7,14 @@ marked as not sure.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from assay.ask.documents import Governor
-from assay.ask.ingest.labels import is_remark, prohibits
+from assay.ask.ingest.extents import OPENS_WITH_CASE
+from assay.ask.ingest.labels import is_announcing, is_remark, prohibits
 from assay.ask.ingest.lists import depth_of
 from assay.ask.ingest.outline import Node
+from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.units import Unit
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import LIMIT, RESTRICTS, any_of
@@ -20,9 +22,11 @@ from assay.ask.readers.typography import LIMIT, RESTRICTS, any_of
 MAX_REMARK = 250  # characters of its paragraph
 MAX_REMARKS = 4  # on one dose
 MAX_CRITERIA = 6
+MAX_BARE_CASE = 7  # words
 REACH = 80  # units
 
 _CHANGES = re.compile(rf"\b{any_of('changing')}\b")
+_STANDS_ALONE = re.compile(rf".{{0,20}}\b{any_of('usual')}\b")
 _ON_ALL = re.compile(
     rf"\b(?:{'|'.join(map(any_of, ('all_doses', 'all_indications', 'all_routes', 'all_people')))})\b"
 )
@@ -46,7 +50,7 @@ def _restricts(text: str) -> bool:
     return changes_doses(text) or bool(LIMIT.search(text) or RESTRICTS.search(text))
 
 
-def remarks_on(units: list[Unit]) -> dict[Unit, list[Governor]]:
+def remarks_on(units: list[Unit], qualifiers: Qualifiers) -> dict[Unit, list[Governor]]:
     """For the doses of a section."""
     remarks = dict.fromkeys(unit for unit in units if _is_free(unit) and _is_remark(unit))
     found: dict[Unit, list[Governor]] = defaultdict(list)
@@ -63,6 +67,9 @@ def remarks_on(units: list[Unit]) -> dict[Unit, list[Governor]]:
             is_new = dose.gives_dose and dose not in remarks and remark.text not in said
             if is_new and len(found[dose]) < MAX_REMARKS:
                 found[dose].append(Governor("note", remark.text, dose in sure))
+    for dose, sentence in _cases(units, qualifiers):
+        if not any(note.text == sentence.text for note in found[dose]):
+            found[dose].append(Governor("note", sentence.text, sure=False))
     for dose, items in _criteria(units):
         found[dose] += (Governor("note", item.text) for item in items)
     return found
@@ -91,9 +98,13 @@ def _is_under(unit: Unit, nodes: tuple[Node, ...]) -> bool:
 def _series_above(remark: Unit, before: list[Unit], remarks: dict[Unit, None]) -> Iterator[Unit]:
     """The list or the table that it closes."""
     depth, above = depth_of(remark.block), _firm(remark)
-    closed = (unit for unit in before if unit not in remarks and unit.block.kind != "note")
+    closed = [unit for unit in before if unit not in remarks and unit.block.kind != "note"]
+    is_table = bool(closed) and closed[0].kind == "row"
     return takewhile(
-        lambda unit: (unit.kind == "row" or depth_of(unit.block) > depth) and _is_under(unit, above), closed
+        lambda unit: (
+            (unit.kind == "row" if is_table else depth_of(unit.block) > depth) and _is_under(unit, above)
+        ),
+        closed,
     )
 
 
@@ -101,7 +112,8 @@ def _announced(remark: Unit, before: list[Unit], after: list[Unit]) -> Iterator[
     """What follows under its heading, if it restricts that and no dose has come before it."""
     above = _firm(remark)
     earlier = takewhile(lambda unit: _is_under(unit, above), before)
-    is_opening = not any(unit.gives_dose for unit in earlier)
+    is_opening = remark.kind == "text" and not any(unit.gives_dose for unit in earlier)
+    is_opening |= not any(unit.gives_dose for unit in before)
     if is_opening and _restricts(remark.text):
         yield from takewhile(lambda unit: _is_under(unit, above), after)
 
@@ -125,6 +137,49 @@ def _beside(remark: Unit, before: list[Unit], after: list[Unit], remarks: dict[U
     return iter(()) if any(unit in remarks or LIMIT.search(unit.text) for unit in series) else iter(series)
 
 
+def _cases(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Unit, Unit]]:
+    """A sentence with no dose may say whom the next is for: "In leukaemia the regimen differs."."""
+    for number, (sentence, first) in enumerate(pairwise(units)):
+        is_brief = (
+            sentence.kind == "text"
+            and len(sentence.block.text) < 2 * MAX_REMARK
+            and sentence.block.kind != "note"
+        )
+        is_placed = any(node.text == sentence.text for node in first.nodes) or (
+            sentence.has_label and sentence.text[-1] == "."
+        )
+        is_ended = any(node.role == "heading" for node in set(first.nodes) - set(sentence.nodes))
+        if not (is_brief and first.is_measured) or is_ended or is_placed or sentence.has_dose:
+            continue
+        is_series = first.kind in ("row", "item")
+        goes_on = first.gives_dose and not first.has_label and not _STANDS_ALONE.match(first.text)
+        if (
+            (is_series or goes_on)
+            and (is_series or _is_under(first, _firm(sentence)))
+            and _names_a_case(sentence, first, qualifiers)
+        ):
+            yield from (
+                (unit, sentence) for unit in _run_of(units[number + 1 : number + REACH]) if unit.gives_dose
+            )
+
+
+def _run_of(units: list[Unit]) -> Iterator[Unit]:
+    """The list, the table or the paragraph that they open with."""
+    first = units[0]
+    return takewhile(
+        lambda unit: unit.block is first.block if first.kind == "text" else unit.kind == first.kind, units
+    )
+
+
+def _names_a_case(sentence: Unit, following: Unit, qualifiers: Qualifiers) -> bool:
+    """It opens with one or is no more than one, or it stands right above a table and says more than that."""
+    text = sentence.text
+    if OPENS_WITH_CASE.match(text) or text[-1] != ".":
+        return not OPENS_WITH_CASE.match(following.text) and qualifiers.states_condition(text)
+    is_bare = len(text.split()) <= MAX_BARE_CASE and not is_announcing(text)
+    return (is_bare or following.kind != "text") and bool(qualifiers.of(text))
+
+
 def _criteria(units: list[Unit]) -> Iterator[tuple[Unit, list[Unit]]]:
     """A dose that leads in to a list of bare conditions, or that ends the sentence which led in to them."""
     for is_bare, group in groupby(
@@ -133,5 +188,5 @@ def _criteria(units: list[Unit]) -> Iterator[tuple[Unit, list[Unit]]]:
         run = list(group)
         items, lead = [units[n] for n in run], units[run[0] - 1]
         if is_bare and run[0] and lead.text.endswith(":") and len(run) <= MAX_CRITERIA:
-            ending = (unit for unit in units[run[-1] + 1 : run[-1] + 2] if unit.text[0].islower())
+            ending = (unit for unit in units[run[-1] + 1 : run[-1] + 2] if unit.text[:1].islower())
             yield from ((unit, items) for unit in (lead, *ending) if unit.gives_dose)

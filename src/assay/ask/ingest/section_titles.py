@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, starmap
+from itertools import chain, pairwise, starmap
 
 from assay.ask.documents import Block
 from assay.ask.ingest.titles import drug_named
@@ -42,6 +42,12 @@ def opening_facet(title: str, profile: Profile) -> str | None:
 def is_named_outright(title: Block) -> bool:
     """It stood after "Drug:", or beside that word in a table."""
     return title.kind == "heading" and bool(DRUG_COLUMN.fullmatch(title.marker.rstrip(": ")))
+
+
+def _titled_once(rows: list[tuple[str, str, Block]]) -> Iterator[tuple[str, str, Block]]:
+    """A title that spans rows was repeated in each."""
+    for (before, _, _), (title, text, row) in pairwise([("", "", Block("")), *rows]):
+        yield "" if title == before else title, text, row
 
 
 def _row(title: str, text: str, row: Block) -> list[Block]:
@@ -103,7 +109,10 @@ class TitlesApart:
             return []
         above = [] if is_headed else [head, text]
         above += dict.fromkeys(governor.text for row in rows for governor in row.above)
-        return [*(Block(said, pages=rows[0].pages) for said in above if said), *chain(*starmap(_row, pairs))]
+        return [
+            *(Block(said, pages=rows[0].pages) for said in above if said),
+            *chain(*starmap(_row, _titled_once(pairs))),
+        ]
 
     def _is_title(self, text: str) -> bool:
         return 3 < len(text) < 70 and self._profile.section_facet(text) is not None
@@ -151,7 +160,10 @@ class TitlesApart:
             has_text = (
                 block.kind in ("text", "item") or re.search(r"[.°]", text[end:]) or has_dose(text[end:])
             )
-            is_title = self._is_title(title) or (not is_item and drug_named(title, self._profile))
+            is_shouted = is_item and title == emphasised and title.isupper() and len(title) > 8
+            is_title = (
+                self._is_title(title) or is_shouted or (not is_item and drug_named(title, self._profile))
+            )
             if has_text and title.lower() not in _REMARKS and is_title:
                 return len(title), end
         return 0, 0

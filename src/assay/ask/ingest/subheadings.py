@@ -30,6 +30,10 @@ _OPENING = re.compile(rf"(?!(?:Due to|Prior to|Based on|A) [A-Z])(?:{_STARTERS})
 _SHORT_HEADING = re.compile(
     rf"([A-Z][^\s:;.]+(?: [^\s:;.]+){{0,9}}?)(?<!,) (?!A |No )(?:{_STARTERS}),? (?=[a-z\d])"
 )
+_UP_TO_SENTENCE = re.compile(
+    rf"[^.:;•]{{1,160}}?(?<!,)(?= (?!A |No |Prior|Due|Based)(?:{_STARTERS}),? [a-z\d])"
+)
+_VERB = re.compile(rf"\b(?=[a-z]){any_of('announcing')}\b")
 _TITLE_SEAM = re.compile(
     rf" {any_of('title_end')} (?=[A-Z][a-z])(?!(?:{any_of('title_rest')}|{any_of('connector')})\b)"
     rf"| (?!{any_of('people')} )[A-Z]\w+ (?=(?=[A-Z]){any_of('people')}\b)"
@@ -40,6 +44,10 @@ _PLAIN_HEADING = re.compile(
     rf"|\d[\d.]* (?:\w+ )?to [<\w ]{{1,16}} (?:Years|Months|kg)(?: of Age)?(?= (?:{_STARTERS}) )"
     r"|For [A-Z]\w+ (?:Administration|Use)(?= [A-Z][a-z]+ [a-z])"
 )
+# A word before a dash or a bare amount ends a heading, and opens no sentence.
+_LAST_WORD = re.compile(
+    r"([A-Z]\w+)(?: ?[\u2013\u2014](?= ?[A-Z])| -(?= [A-Z])|(?<=Disease|isorder|yndrome)(?= \d))"
+)
 _RUN_IN = re.compile(r"[A-Z][a-z]+ (?:Dosing|Dosage|Route|Administration) [A-Z][^.:]{0,60}:")
 _UNENDED = re.compile(r"(?<=[a-z]) (?=[A-Z][a-z]+ (?:(?:of|with|in|and) )?[A-Z(])")
 
@@ -49,7 +57,7 @@ Words = list[re.Match[str]]
 
 def headings_apart(text: str, piece: Piece, names: frozenset[str], *, before_list: bool) -> Iterator[Piece]:
     """`names` are the entity's own words, which are capitalised without being part of a heading."""
-    kind, start, end = piece
+    kind, start, end, _ = piece
     while start < end:
         found = kind == "sentence" and (
             _plain_heading(text, start, end)
@@ -95,7 +103,10 @@ def _plain_heading(text: str, start: int, end: int) -> Piece | None:
 def _short_heading(text: str, start: int, end: int) -> Piece | None:
     """One in sentence case shows only in the capital after it: "Pediatric patients The usual"."""
     found = _SHORT_HEADING.match(text, start, end)
-    if not found or has_dose(found[1]) or is_dangling(found[1]) or _STARTER.match(found[0]):
+    if not found or has_dose(found[1]) or is_dangling(found[1]):
+        return None
+    is_for = found[0].startswith("For ") and found[0].endswith(" The ") and not _VERB.search(found[1])
+    if _STARTER.match(found[0]) and not is_for:
         return None
     return Piece("subheading", start, found.end(1))
 
@@ -115,6 +126,8 @@ def _heading(text: str, start: int, end: int, names: frozenset[str], before_list
     if is_whole and (numbered or _may_be_subheading(words, names)):
         return Piece(kind, start, end)
     opener, is_sure = _opener(text, words, names)
+    if numbered and not is_sure and (whole := _sentence_case_end(text, numbered.end(), end)):
+        return Piece(kind, start, whole)
     if text[position : position + 1] == ":" and not is_sure:
         # Up to a colon they are a run-in label, which a numbered heading may have run into.
         if seam := _TITLE_SEAM.search(text, start, position):
@@ -124,11 +137,22 @@ def _heading(text: str, start: int, end: int, names: frozenset[str], before_list
         # A heading in sentence case has no sure end.
         is_cut = numbered and text[position : position + 1].isupper()
         return Piece(kind, start, words[0].end() - 1) if is_cut else None
+    if not is_sure and (last := _LAST_WORD.match(text, words[opener].start(), end)):
+        is_name = last[1].lower() in names
+        if not is_name and (numbered or _may_be_subheading(words[: opener + 1], names)) and last.end() < end:
+            return Piece(kind, start, last.end())
     own = [word for word in words[:opener] if word[0][0].isupper()]
     is_clear = is_sure or (len(own) > 1 and not own[0][0].isupper())
     if numbered or (is_clear and _may_be_subheading(own, names)):
         return Piece(kind, start, words[opener].start() - 1)
     return None
+
+
+def _sentence_case_end(text: str, start: int, end: int) -> int:
+    """Of a title with words in lower case, and no verb, before a capital that opens a sentence. Or 0."""
+    found = _UP_TO_SENTENCE.match(text, start, end)
+    is_title = found and not (is_dangling(found[0]) or has_dose(found[0]) or _VERB.search(found[0]))
+    return found.end() if found and is_title else 0
 
 
 def _opener(text: str, words: Words, names: frozenset[str]) -> tuple[int, bool]:

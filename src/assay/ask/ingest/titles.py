@@ -14,6 +14,7 @@ _STRENGTH = re.compile(
     r"\b\d[\d.,]*\s*(?:mg|mcg|[µμ]g|(?:micro|milli)?grams?|g|ml|iu|%)(?:/\w+)?(?!\w)|[®™]", re.IGNORECASE
 )
 ORDINAL = re.compile(r"^(?:[IVX]{1,5}[.)]|\d{1,3}(?:\.\d{1,3})*[.)]?) (?=[^\W\d]{3})")
+GUIDELINE = re.compile(rf"\b{any_of('guideline')}\b")
 BANNER = re.compile(rf"{any_of('banner')}\b")
 _NAME = re.compile(rf"(?!{any_of('not_a_name')}$)[A-Za-z]{{3,}}{any_of('name_ending')}")
 _BETWEEN_NAMES = re.compile(r"and|with|và|acid|[+/&]|[A-Z]{1,3}\d*|\d+")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from assay.ask.documents import EMPTY_HEADINGS, LAYOUT, Block, Kind
+from assay.ask.documents import EMPTY_HEADINGS, LAYOUT, Block, Cell, Kind
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.outline import Node, Step
 from assay.ask.language.quantities import has_dose
@@ -22,9 +22,11 @@ class Unit:
     is_in_order: bool
     has_label: bool = False  # it opens with one
     is_unplaced: bool = False  # it is set as a title, and was found to head nothing
+    cells: tuple[Cell, ...] = ()
     text: str = field(init=False)
 
     def __post_init__(self) -> None:
+        self.cells = self.block.cells
         self.extend(self.end)
 
     def extend(self, end: int) -> None:
@@ -44,7 +46,7 @@ class Unit:
         """A cell may have its unit in its column's heading."""
         if not self.is_measured or self.kind == "quarantined" or self.block.kind == "note":
             return False
-        cells = self.block.cells
+        cells = self.cells
         return self.has_dose or any(has_dose(f"{text} {column.rpartition('(')[2]}") for column, text in cells)
 
 

@@ -171,13 +171,24 @@ def _part_figures(root: Element) -> None:
                 first.tail = " "
 
 
+def _is_untitled_dose(target: Element | None) -> bool:
+    if target is None or target.tag not in ("div", "section"):
+        return False
+    is_titled = any(inner.tag in _TITLES for inner in target.iter()) or target.get("class", "").endswith(
+        "note"
+    )
+    return not is_titled and has_dose(text_of(target))
+
+
 def _open_panels(root: Element) -> None:
     """A tab or an accordion's button is the heading of the panel that it shows."""
     by_id = {element.get("id"): element for element in root.iter() if "id" in element.attrib}
     panels = (element for element in root.iter() if element.get("role") == "tabpanel")
     named = {panel: by_id[name] for panel in panels if (name := panel.get("aria-labelledby")) in by_id}
+    listed = set(root.iterfind(".//li/a"))
     for control in root.iter():
         is_tab = control.get("role") == "tab" or any(name.endswith("-toggle") for name in control.attrib)
+        is_tab |= control in listed and _is_untitled_dose(by_id.get(control.get("href", "")[1:]))
         targets = (control.get(name, "").lstrip("#") for name in (*_TARGETS, *["href"] * is_tab))
         named |= {by_id[target]: control for target in targets if target in by_id}
     in_titles = {inner for title in root.iter() if title.tag in _TITLES for inner in title.iter()}

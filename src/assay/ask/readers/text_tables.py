@@ -64,8 +64,28 @@ def _line_up(lines: list[str]) -> bool:
 
 
 def _barred(lines: list[str]) -> list[Row]:
-    rows = (line.strip().removeprefix("|").removesuffix("|") for line in lines if not _RULE.fullmatch(line))
-    return [[GridCell(tidy(cell)) for cell in row.split("|")] for row in rows]
+    """Where a rule follows each row, the lines between two are those of one row's cells."""
+    groups = [
+        list(group)
+        for is_rule, group in groupby(lines, lambda line: bool(_RULE.fullmatch(line)))
+        if not is_rule
+    ]
+    rows: list[Row] = []
+    for group in groups:
+        for line in group:
+            texts = [tidy(cell) for cell in line.strip().removeprefix("|").removesuffix("|").split("|")]
+            goes_on = line is not group[0] and len(texts) == len(rows[-1])
+            if goes_on and (len(groups) > 2 or _is_wrapped(texts)):
+                _extend(rows[-1], texts)
+            else:
+                rows.append(list(map(GridCell, texts)))
+    return rows
+
+
+def _extend(row: Row, texts: list[str]) -> None:
+    for cell, text in zip(row, texts, strict=True):
+        cell.lines = [*(cell.lines or [cell.text] * bool(cell.text)), *[text] * bool(text)]
+        cell.text = " ".join(cell.lines)
 
 
 def _is_wrapped(texts: list[str]) -> bool:
@@ -88,8 +108,7 @@ def _aligned(lines: list[str]) -> list[Row]:
                 return []
             texts[under[0]] = tidy(cell[0])
         if rows and _is_wrapped(texts):
-            for above, text in zip(rows[-1], texts, strict=True):
-                above.text = f"{above.text} {text}".strip()
+            _extend(rows[-1], texts)
         else:
             rows.append(list(map(GridCell, texts)))
     return rows

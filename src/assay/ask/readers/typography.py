@@ -25,10 +25,11 @@ FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")
 
 _PEOPLE = re.compile(rf"{any_of('people')}\b")
 _OPEN_LIMIT = re.compile(rf"{LIMIT.pattern}(?: [^\W\d]+){{0,3}}$")
+_OPEN_COMPARISON = re.compile(rf"(?:\b{any_of('comparison')}|[<>≤≥])$")
 _OPEN_SIGNS = (",", "(", "/", "\u2013", "-")
 _CONNECTOR = re.compile(rf"(?:\w+/)?{any_of('connector')}")
 _OPENS_WITH_LABEL = re.compile(r"(?:[^\W\d]|[<>≥≤] ?\d|\d)(?:[^:;.()]|\([^()]*\)|\.\d){1,70}:(?: |$)")
-_RAISED = str.maketrans("0123456789-+abcdefghijk", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ")
+_RAISED = str.maketrans("0123456789\u2212-+abcdefghijk", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ")
 _UNDERLINED = str.maketrans("<>+", "≤≥±")
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
 # The Symbol font's codes. Dropped, "50 µg" would read "50 g".
@@ -41,6 +42,8 @@ def is_dangling(line: str) -> bool:
 
 def ends_limit(previous: str, line: str) -> bool:
     """Whether the line opens with the amount that "Do not exceed" lacks. Alone, it would read as a dose."""
+    if line[:1].isdigit() and _OPEN_COMPARISON.search(previous[-30:]):
+        return True
     sentence = previous[-60:].rpartition(". ")[2]
     is_open = bool(_OPEN_LIMIT.search(sentence)) and not has_dose(sentence.rpartition(",")[2][-25:])
     return is_open and line[:1].isdigit() and has_dose(line[:25]) and ": " not in line[:40]
@@ -86,6 +89,6 @@ def raised(text: str) -> str:
     bare = text.strip()
     if bare in ("o", "0", "º"):
         return "°"
-    if re.fullmatch(r"[-+]?\d+(?:, ?\d+)*", bare):
+    if re.fullmatch(r"[-+\u2212]?\d+(?:, ?\d+)*", bare):
         return text.translate(_RAISED)
     return f" {text.translate(_RAISED) if len(bare) == 1 else text}"

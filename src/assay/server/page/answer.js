@@ -22,7 +22,8 @@ export function earlyClaim({ text, context }) {
   return make("div.group", heading(context), make("p", text));
 }
 
-export function answerView({ decision, claims, plan }, send) {
+export function answerView({ decision, claims, plan, trace }, ask) {
+  const send = (reply) => ask(reply, trace); // A row or a button goes on from its own answer, however old.
   const tabled = new Set(plan.regimens?.rows.map((row) => row.claim));
   const groups = plan.groups
     .map((group) => ({ ...group, claims: group.claims.filter((index) => !tabled.has(index)) }))
@@ -106,9 +107,8 @@ function regimensView({ columns, rows }, claims, plan, send) {
     const dose = make("td", regimenText(claims[claim], scope, columns.at(-1)), unsaid.length && make("small", ` (${unsaid.join(" › ")})`));
     const row = make("tr", make("th", make("button.choice", scope)), dose);
     row.firstChild.scope = "row";
-    // A reply goes on from the last turn, so an earlier table no longer offers one.
-    row.addEventListener("click", ({ target }) => {
-      if (row.closest(".turn:last-child") && (target.matches(".choice") || getSelection().isCollapsed)) send(reply);
+    row.addEventListener("click", ({ target, detail: clicks }) => {
+      if (clicks < 2 && (target.matches(".choice") || getSelection().isCollapsed)) send(reply);
     });
     return row;
   };

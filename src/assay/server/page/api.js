@@ -42,11 +42,11 @@ export const getJson = async (path) => (await call(path)).json().catch(offline);
 export const getBlob = async (path) => (await call(path)).blob().catch(offline);
 
 /** Resolves to the answer. `hear(name, data)` is told of each event before it. */
-export async function ask(question, conversation, hear) {
+export async function ask(question, conversation, replyTo, hear) {
   const response = await call("rag/query", {
     method: "POST",
     headers: { "content-type": "application/json", accept: "text/event-stream" },
-    body: JSON.stringify({ question, conversation: conversation || null }),
+    body: JSON.stringify({ question, conversation: conversation || null, reply_to: replyTo }),
   });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";

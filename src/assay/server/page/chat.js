@@ -33,7 +33,7 @@ function failureView(failure, again) {
   return make("div.answer.failed", notice(explain(failure)), failure.code !== "invalid" && make("div.replies", next));
 }
 
-async function send(question) {
+async function send(question, replyTo) {
   const conversation = shown;
   if (conversation.busy) return;
   setBusy(conversation, true);
@@ -52,7 +52,7 @@ async function send(question) {
 
   let view;
   try {
-    const answer = await ask(question, conversation.id, hear);
+    const answer = await ask(question, conversation.id, replyTo, hear);
     conversation.id = answer.conversation;
     if (conversation === shown) saved.current.set(conversation.id);
     remember(conversation.id, question, answer.frame.entities);
@@ -61,7 +61,7 @@ async function send(question) {
     // Any claims that did arrive go too: part of an answer must not pass for the whole.
     view = failureView(failure, () => {
       turn.remove();
-      send(question);
+      send(question, replyTo);
     });
   }
   draft.replaceWith(view);

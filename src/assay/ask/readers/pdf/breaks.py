@@ -93,7 +93,8 @@ class LineBreak:
         last, line = self._last, self._line
         shouts = line.text.isupper() and not last.text.isupper() and sum(map(str.isalpha, line.text)) > 5
         is_bolder = line.bold and not last.bold and not (self._is_lower and self._was_full)
-        return is_bolder or (shouts and self._is_ended)
+        ends_title = last.bold and last.text.isupper() and len(last.text) > 12 and line.text.istitle()
+        return is_bolder or ends_title or (shouts and self._is_ended)
 
     def _continues_sentence(self) -> bool:
         last, line = self._last, self._line

@@ -1,0 +1,87 @@
+# ruff: noqa: E501  Each sample document reads best whole.
+"""A dose is sure only as far as the layout shows what governs it, and whose it is."""
+
+import pytest
+
+from tests.ask.ingest.test_doubts import HEADS
+from tests.ask.libraries import documents
+from tests.ask.pdfs import drawn
+
+CHART = "|Drug|Dose|\n|-|-|\n|Alfazine|1 mg|\n|Betazine|2 mg|\n\n"
+
+
+def described(passage):
+    """Its path, with "?" before what is not sure and notes in brackets, and then its doubts."""
+    steps = ("?" * (not g.sure) + (f"[{g.text}]" if g.role == "note" else g.text) for g in passage.governors)
+    return " > ".join(steps) + "".join(f" !{doubt}" for doubt in passage.doubts)
+
+
+def find(path, amount):
+    return {
+        name: described(p)
+        for name, document in documents(path).items()
+        for p in document.passages
+        if amount in p.text
+    }
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(suffix, text):
+        (path := tmp_path / f"a.{suffix}").write_text(text)
+        return path
+
+    return save
+
+
+GOVERNING = {
+    "indentation ranks plain lines": ("txt", "Gout\n\n  With food\n\n    Adults: 9 mg\n\nFever\n\n  Adults: 2 mg\n", "Fever > Adults"),
+    "so do margins": ("html", '<p>Gout<p style="margin-left:2em">Adults: 9 mg<p>Prevention of fever in those who travel far from home<p style="margin-left:2em">2 mg daily', "Prevention of fever in those who travel far from home"),
+    "underlining ranks above italics": ("html", "<p><u>Gout</u><p>Give 9 mg.<p><i>Elderly</i><p>Give 2 mg.<p><u>Fever</u><p>Give 5 mg.", "Gout > Elderly"),
+    "titles that are set alike show no rank": ("md", "**Gout**\n\n**Fever**\n\nGive 2 mg.", "?Gout > Fever"),
+    "nor does a plain line after an emphasised one": ("md", "*Gout*\n\nGive 9 mg.\n\nChildren\n\nGive 2 mg.", "?Gout > Children"),
+    "nothing ends the last label": ("md", "**Gout**\n\nGive 9 mg.\n\n**Fever**\n\nGive 5 mg.\n\nFor renal impairment, give 2 mg.", "?Fever"),
+    "but it holds over more of the same": ("md", "**Gout**\n\nGive 9 mg.\n\n**Fever**\n\nGive 5 mg.\n\nThen give 2 mg.", "Fever"),
+    "a title that heads nothing": ("html", "<div>Adult</div><div>Child</div><div>2 mg IV</div>", "Child > ?[Adult] !scope"),
+    "a title within a sentence": ("md", "Give 9 mg. Marsh fever The dose is 5 mg. Later give 2 mg.", " !scope"),
+    "a sentence that names a case": ("md", "In the elderly, give no bolus. Start with 2 mg.", "?[In the elderly, give no bolus.]"),
+    "a question above a table": ("md", "Is the child over 10 kg?\n\n|Yes|No|\n|-|-|\n|9 mg|2 mg|", "Is the child over 10 kg?"),
+    "a limit below a table": ("md", "|Age|Dose|\n|-|-|\n|Child|2 mg|\n\nNever more than 8 mg a day.", "[Never more than 8 mg a day.]"),
+    "a limit after the last label": ("md", "**Gout**\n\nGive 2 mg.\n\n**Fever**\n\nGive 5 mg.\n\nMaximum 8 mg a day.", "Gout > ?[Maximum 8 mg a day.]"),
+    "a child's limit is no adult's": ("md", "**Adults**\n\nGive 2 mg.\n\n**Children**\n\nGive 1 mg.\n\nMaximum 8 mg a day.", "Adults"),
+    "a limit in a section of its own": ("md", "Give 2 mg.\n## Maximum\n8 mg a day", "[Maximum: 8 mg a day]"),
+    "criteria after their dose": ("md", "Give 2 mg with either of these:\n\n- age over 80\n- weight under 60 kg", "[age over 80] > [weight under 60 kg]"),
+    "a row unlike its band's first": ("md", "|Who|Dose|\n|-|-|\n|Gout||\n|Adults|9 mg|\n|Fever|2 mg|", "Gout !scope"),
+    "doses under no column heading": ("html", "<table><tr><td>Child<td>2 mg<td>8 mg<tr><td>Adult<td>4 mg<td>9 mg</table>", " !order"),
+    "the lines between two rules are one row": ("txt", "+---+---+\n|Age|Dose|\n+---+---+\n|Child|2 mg|\n|or frail|daily|\n+---+---+\n|Adult|9 mg|\n+---+---+\n", ""),
+    "links as tabs": ("html", '<ul><li><a href="#a">Adults</a><li><a href="#c">Children</a></ul><div id=a>9 mg</div><div id=c>2 mg</div>', "Children"),
+    "a menu that names patients": ("html", "<select><option>Adults<option>Children</select><p>Give 2 mg.", "?[Adults Children]"),
+    "another drug's dose": ("md", CHART, " !scope"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("suffix", "body", "expected"), GOVERNING.values(), ids=GOVERNING)
+def test_what_is_said_with_a_dose(saved, suffix, body, expected):
+    assert find(saved(suffix, HEADS[suffix] + body), "2 mg") == {"Alfazine": expected}
+
+
+OWNING = {
+    "in a sentence": ("# Fever guideline\n## Mild\n- Alfazine 9 mg\n## Severe\n- Zemorin 2 mg", {"Zemorin": "Severe"}),
+    "two in one": ("# Fever guideline\n- Alfazine 9 mg plus Zemorin 2 mg", dict.fromkeys(["Alfazine", "Zemorin"], " !scope")),
+    "run in": ("# Chart\n## By mouth\n**1. Alfazine:** 9 mg.\n\n**2. Zemorin:** 2 mg.\n## By injection\n**1. Alfazine:** 5 mg.", {"Zemorin": "By mouth"}),
+    "in a column": ("# Chart\n||Alfazine|Zemorin|\n|-|-|-|\n|Adult dose|9 mg|2 mg|", {"Zemorin": ""}),
+    "after a monograph": ("# Alfazine\n## Dosage\nGive 9 mg.\n## Storage\nKeep dry.\n\n**Zemorin**\n\nAdults: 2 mg.", {"Zemorin": "Adults"}),
+    "a combination": ("# Alfazine\n## Dosage\nGive 9 mg.\n# Alfazine + Zemorin\n## Dosage\nGive 2 mg.", {"Alfazine + Zemorin": ""}),
+    "a limit after a chart": (f"# Chart\n{CHART}Alfazine is strong. Its dose is capped at 12 mg.".replace("|2 mg", "|3 mg"), {"Alfazine": ""}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("text", "expected"), OWNING.values(), ids=OWNING)
+def test_whose_dose_it_is(saved, text, expected):
+    assert find(saved("md", text), "2 mg") == expected
+
+
+def test_a_short_line_is_not_wrapped_into_the_title_below_it(tmp_path):
+    lines = [(50, "Alfazine", 16), (50, "Dosage", 12), (50, "Gout", 10), (70, "Adults: 9 mg twice daily", 10), (50, "Marsh fever", 10), (70, "Adults: 2 mg", 10)]  # fmt: skip
+    path = drawn(tmp_path / "a.pdf", [(x, 100 + 13 * n, *line) for n, (x, *line) in enumerate(lines)])
+    assert find(path, "2 mg") == {"Alfazine": "Marsh fever > Adults"}
