@@ -124,7 +124,7 @@ def _outcome(finding: Finding, played: Played, transcriber: Transcriber) -> Repl
         )
     if check and finding.obstacle:
         return Replayed(finding, "undecided", "its scenario did not show it even in the run that found it")
-    if check and finding.kind == "bug" and finding.scenario and not finding.confirmed:
+    if check and finding.kind == "bug" and finding.scenario and not finding.reproduced:
         return Replayed(finding, "undecided", "the run that found it ended before it had tried its scenario")
     return (
         Replayed(finding, "gone") if check else Replayed(finding, "undecided", transcriber.mask(check.reason))

@@ -12,7 +12,7 @@ import pytest
 import assay
 from assay.api.hooks import Hooks
 from assay.api.live import Live
-from assay.api.safety import evidence, gate, removal, verdicts
+from assay.api.safety import gate, preconditions, removal, verdicts
 from assay.api.safety.recovery import finish
 from assay.api.safety.rules import Rule
 from tests.api.safety.awkward import LAG, Awkward, Traits, described
@@ -148,7 +148,7 @@ LIKELY = {
 @pytest.mark.parametrize("rule", sorted(set(Rule) - {Rule.READ_ONLY}), ids=lambda rule: rule.name)
 def test_without_any_one_rule_a_generated_server_is_harmed(rule, monkeypatch):
     with monkeypatch.context() as weakened:
-        for table in (verdicts.RULES, gate.RULES, evidence.RULES):
+        for table in (verdicts.RULES, gate.RULES, preconditions.RULES):
             weakened.setitem(table, rule, lambda *_: False)
         if rule is Rule.NO_MORE:
             weakened.setattr(removal.Removal, "is_stuck", lambda *_: False)

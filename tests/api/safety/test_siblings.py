@@ -11,6 +11,8 @@ from tests.small_specs import integer, operation, record, spec_of, text
 DAY = "2026-03-{:02}T{:02}:00:00Z".format
 SWITCH, TIME = {"type": "boolean"}, text(format="date-time")
 RATES = {"valid_to": [DAY(1, 9), None, DAY(1, 9), None], "land": list("aabb")}
+CREW = {"team": list("aabba"), "role": ["captain", "member", "captain", "member", "member"]}
+CREW_INPUTS = {"team": text(), "role": text(enum=["captain", "member"])}
 SENT, WITHHELD = "sent", "withheld"
 
 
@@ -64,7 +66,11 @@ def test_a_new_row_goes_after_numbered_ones(columns, inputs, values, expected):
         ({"zustand": ["alt", "alt", "aktuell"]}, {}, {}, WITHHELD),
         ({"status": ["delivered", "shipped", "pending"]}, {}, {}, SENT),
         ({"ships": [False, True, False]}, {"ships": SWITCH}, {"ships": True}, {"ships": False}),
-        ({"ships": [False, True, False]}, {}, {}, SENT),
+        ({"winning": [False, True, False]}, {}, {}, WITHHELD),
+        ({"winning": [False, True, True]}, {}, {}, SENT),
+        (CREW, CREW_INPUTS, {"team": "a", "role": "captain"}, {"role": "member"}),
+        (CREW, CREW_INPUTS, {"team": "c", "role": "captain"}, SENT),
+        ({"next_slug": ["b", "c", None]}, {}, {}, WITHHELD),
         (RATES, {"land": text()}, {"land": "a"}, {"land": None}),
         (RATES, {"land": text()}, {"land": "c"}, SENT),
     ],
@@ -111,21 +117,44 @@ def test_no_row_joins_those_that_share_a_whole():
     assert verdict({"price": [20, 30, 50]}, {"price": integer()}, {"price": 1}) == SENT
 
 
-def test_a_row_goes_after_those_with_a_running_total():
-    inputs, days = {"day": text(), "sum": integer()}, ["2026-03-01", "2026-03-02", "2026-03-05"]
-    book = {"day": days, "sum": [7, 5, -3], "saldo": [7, 12, 9]}
-    assert verdict(book, inputs, {"day": "2026-03-03"}) == {"day": "2026-03-06"}
-    assert verdict(book, inputs, {"day": "2026-03-06"}) == SENT
-    assert verdict(book | {"saldo": [14, 10, -6]}, inputs, {"day": "2026-03-03"}) == SENT
+@pytest.mark.parametrize(
+    ("computed", "expected"),
+    [
+        ({"saldo": [7, 12, 9]}, WITHHELD),
+        ({"consumption": [None, 40, 55]}, WITHHELD),
+        ({"place": [2, 1, 2]}, WITHHELD),
+        ({"anteil": [20.0, 50.0, 30.0]}, WITHHELD),
+        ({"days_since_last": [4, 1, 9]}, WITHHELD),
+        ({"number": [1, 3, 2]}, WITHHELD),
+        ({"letter": list("CAB")}, WITHHELD),
+        ({"label": ["1 of 3", "2 of 3", "3 of 3"]}, WITHHELD),
+        ({"valid_to": ["2026-03-04", None, "2026-03-01"]}, WITHHELD),
+        ({"total": [20, 125, 45]}, SENT),
+        ({"gross": [11.9, 29.75, 17.85]}, SENT),
+        ({"word_count": [9, 2, 40], "likes": [1, 0, 4], "size_mb": [3, 9, 4]}, SENT),
+        ({"number": [1001, 1002, 1003], "author_id": [7, 3, 7]}, SENT),
+    ],
+    ids=str,
+)
+def test_what_the_server_works_out_must_be_seen_to_depend_on_its_own_row_alone(computed, expected):
+    given = {"net": [10, 25, 15], "units": [2, 5, 3], "day": ["2026-03-02", "2026-03-05", "2026-02-01"]}
+    inputs = {"net": integer(), "units": integer(), "day": text()}
+    assert verdict(given | computed, inputs, {"net": 77, "units": 9, "day": "2001-01-01"}) == expected
+
+
+def test_a_date_keeps_as_clear_of_the_rows_as_they_do_of_each_other():
+    months, inputs = {"month": ["2020-01-01", "2020-02-01", "2020-03-01"]}, {"month": text()}
+    assert verdict(months, inputs, {"month": "2020-03-20"}) == {"month": "2019-11-30"}
+    assert verdict(months, inputs, {"month": "2019-11-30"}) == SENT
 
 
 def test_a_key_is_not_left_for_the_server_to_fill_in():
     days = [f"{datetime.now(UTC) - timedelta(back):%Y-%m-%d}" for back in (9, 8, 0)]
-    assert verdict({"tag": days}, {"tag": text()}) == {"tag": f"{datetime.now(UTC) - timedelta(10):%Y-%m-%d}"}
+    assert verdict({"tag": days}, {"tag": text()}) == {"tag": f"{datetime.now(UTC) - timedelta(13):%Y-%m-%d}"}
     assert verdict({"tag": days}, {"tag": text()}, {"tag": "2001-01-01"}) == SENT
     assert verdict({"tag": days[:2]}, {"tag": text()}) == SENT
     assert verdict({"at": [DAY(1, 6), DAY(2, 7)]}, {"at": TIME}, {"at": DAY(2, 20)}) == {
-        "at": "2026-02-28T06:00:00Z"
+        "at": "2026-02-25T06:00:00Z"
     }
     assert [verdict({"user_id": users}) for users in ([7, 9, 4, 2], [7, 9, 7, 2])] == [WITHHELD, SENT]
 

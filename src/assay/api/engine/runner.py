@@ -27,6 +27,7 @@ from assay.api.http.hooked import Hooked
 from assay.api.http.workers import Workers
 from assay.api.options import Options
 from assay.api.plan import Phase, Plan, Role, Step
+from assay.api.safety.effects import Effect
 from assay.api.safety.gate import Gate
 from assay.api.safety.guard import Guard
 from assay.api.safety.journal import Journal, default_folder, user_digest
@@ -35,7 +36,7 @@ from assay.api.safety.readback import ReadBack
 from assay.api.safety.reads import Reads
 from assay.api.safety.removal import Removal
 from assay.api.safety.undo import Undo
-from assay.api.safety.verdicts import Effect, Verdicts
+from assay.api.safety.verdicts import Verdicts
 from assay.api.safety.watch import Watch
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses

@@ -10,6 +10,7 @@ from assay.api.http.error_parser import summarise
 from assay.api.http.workers import Task, Workers
 from assay.api.options import Options
 from assay.api.plan import Role, Step
+from assay.api.plan.fields import is_name
 from assay.api.safety.byproducts import ByProducts
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
@@ -131,7 +132,8 @@ class Cleanup:
             creators = self._resources.creators(lister)
             view.new = [key for key in view.new if answered.isdisjoint((one, key) for one in creators)]
             for item, row in zip(rows.items, rows.flat, strict=True):
-                if named.isdisjoint([key := row_key(item, lister), str(row.get("name"))]):
+                names = (str(value) for name, value in row.items() if is_name(name) and "." not in name)
+                if named.isdisjoint([key := row_key(item, lister), *filter(self._names.marks, names)]):
                     self._see_to(view, key, item, row, products)
             yield
 

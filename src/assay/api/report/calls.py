@@ -12,7 +12,7 @@ from assay.api.http.exchange import Exchange
 from assay.api.http.references import map_leaves, plain
 from assay.api.oracles.expectations import Expectation
 from assay.api.report.model import Call, Take
-from assay.api.report.privacy import fields_at_issue, outline, without_quoted_records
+from assay.api.report.privacy import fields_at_issue, outline, without_quoted_records, without_quoted_secrets
 from assay.api.scenario.contents import with_row_at_fault_first
 from assay.api.scenario.model import Scenario
 from assay.api.scenario.stored import expectation_data, scenario_data
@@ -58,9 +58,9 @@ class Transcriber:
 
     def prose(self, text: str, exchange: Exchange, expect: Expectation | None) -> str:
         """A message about an answer may quote more of a record than the field at issue."""
-        return self.mask(
-            without_quoted_records(text, fields_at_issue(expect), self._is_own) if exchange.ok else text
-        )
+        if exchange.ok:
+            text = without_quoted_records(text, fields_at_issue(expect), self._is_own)
+        return without_quoted_secrets(self.mask(text), exchange, self._is_own)
 
     def masked(self, scenario: Scenario) -> Scenario:
         return Scenario([step.mapped(self._masked) for step in scenario.steps])

@@ -57,6 +57,7 @@ def _finding(cause: Cause, cases: Sequence[Suspect], transcriber: Transcriber) -
         expect=transcriber.expectation(fault.expect),
         severity=min((one.fault.severity for one in cases), key=get_args(Severity).index),
         confirmed=first.outcome in ("reproduced", "repeated"),
+        reproduced=first.outcome == "reproduced",
         scenario=scenario,
         obstacle=first.obstacle and mask(first.obstacle),
     )

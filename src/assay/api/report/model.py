@@ -87,6 +87,7 @@ class Finding:
     expect: dict[str, Any] | None = None  # what that call should have given; see oracles/expectations.py
     severity: Severity = "medium"
     confirmed: bool = False  # it was seen again, when nothing else was running
+    reproduced: bool = False  # its scenario showed it on fresh resources, so one that passes shows a fix
     scenario: list[dict[str, Any]] | None = None  # the first case's steps, for `assay replay`
     obstacle: str | None = None  # why the scenario did not show it on fresh resources
 

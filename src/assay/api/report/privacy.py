@@ -9,7 +9,8 @@ from typing import Any
 from assay.api.http.exchange import Exchange
 from assay.api.http.references import map_leaves
 from assay.api.oracles.expectations import Expectation
-from assay.api.plan.fields import is_id
+from assay.api.plan.fields import is_id, last_word
+from assay.api.plan.records import UUID
 from assay.api.report.model import Report
 from assay.evidence.redactor import Redactor, without_secrets
 from assay.evidence.secrets import MASK, MASKED_EMAIL, is_personal_name, without_personal_shapes
@@ -26,6 +27,11 @@ _FROM_THE_SPEC = frozenset(
 
 _MEMBER = re.compile(r'"(?P<name>[^"]{1,100})": ?(?P<value>\[?"(?:[^"\\]|\\.)*"?|-?\d[\d.]*)')
 
+_RUN = re.compile(r"[A-Za-z0-9+!#$%*]{6,}")
+_NO_SECRET = re.compile(rf"{UUID.pattern}|\d{{4}}-\d\d-\d\d(?:T[\d:.]+Z?)?", re.IGNORECASE)
+_TITLES = ("name", "title", "label", "slug")
+
+Place = tuple[str | int, ...]
 IsOwn = Callable[[Any], bool]
 
 
@@ -57,6 +63,37 @@ def fields_at_issue(expect: Expectation | None) -> set[str]:
     return names
 
 
+def opaque_runs(text: str) -> list[str]:
+    """Its parts that are no word, number, date or UUID. Under whatever name, one of these may be a secret."""
+    runs = _RUN.findall(_NO_SECRET.sub(" ", text))
+    is_opaque = re.compile(r"(?=.*[A-Za-z]).*[\d!#$%*]|(?:[a-z]*[A-Z]){4}.*[a-z]")
+    return [run for run in runs if is_opaque.match(run)]
+
+
+def _may_be_secret(name: str, value: Any, is_own: IsOwn) -> bool:
+    is_public = is_id(name) or last_word(name) in _TITLES
+    return isinstance(value, str) and not is_public and not is_own(value) and bool(opaque_runs(value))
+
+
+def without_quoted_secrets(text: str, exchange: Exchange, is_own: IsOwn) -> str:
+    """For a text that quotes values of an answer, perhaps cut short."""
+    if not (runs := set(opaque_runs(text))) or not exchange.ok or not exchange.has_json:
+        return text
+    values: list[str] = []
+
+    def note(leaf: Any, place: Place) -> None:
+        values.extend([leaf] if _may_be_secret(_name_at(place), leaf, is_own) else [])
+
+    map_leaves(exchange.json, note)
+    held, sent = "\n".join(values), (exchange.request.content or b"").decode(errors="replace")
+    secrets = {run for run in runs if run in held and run not in sent}
+    return _RUN.sub(lambda run: MASK if run[0] in secrets else run[0], text)
+
+
+def _name_at(place: Place) -> str:
+    return next((key for key in reversed(place) if isinstance(key, str)), "")
+
+
 def outline(exchange: Exchange, at_issue: Set[str], is_own: IsOwn, *, shows_text: bool) -> str:
     """An answer with only the shape of the records that the run did not make, and the fields at issue."""
     if not exchange.ok or not exchange.content:
@@ -65,7 +102,8 @@ def outline(exchange: Exchange, at_issue: Set[str], is_own: IsOwn, *, shows_text
         outlined = _outlined(
             without_secrets(exchange.json, []), "", at_issue, is_own, own=_is_about_own(exchange)
         )
-        return exchange.text if outlined == exchange.json else json.dumps(outlined, ensure_ascii=False)
+        text = exchange.text if outlined == exchange.json else json.dumps(outlined, ensure_ascii=False)
+        return text if _is_about_own(exchange) else without_quoted_secrets(text, exchange, is_own)
     if shows_text:
         return without_personal_shapes(exchange.text[:MAX_TEXT])
     return f"<{len(exchange.content):,} bytes>"
@@ -111,18 +149,19 @@ def without_quoted_records(text: str, at_issue: Set[str], is_own: IsOwn) -> str:
 
 
 def without_private_fields(exchange: Exchange, is_own: IsOwn) -> bytes:
-    """The whole body, less its secret and personal fields."""
+    """The whole body, less its secret and personal fields, and what may be a secret in others' records."""
     if not exchange.has_json:
         text = exchange.content.decode(errors="surrogateescape")
         return without_personal_shapes(text).encode(errors="surrogateescape")
 
-    def masked(leaf: Any, place: tuple[str | int, ...]) -> Any:
+    def masked(leaf: Any, place: Place) -> Any:
         if not isinstance(leaf, str) or not leaf or is_own(leaf):
             return leaf
-        name = next((key for key in reversed(place) if isinstance(key, str)), "")
-        if exchange.ok and is_personal_name(name):
+        if exchange.ok and is_personal_name(_name_at(place)):
             return MASKED_EMAIL if "@" in leaf else MASK
-        return without_personal_shapes(leaf)
+        is_anothers = exchange.ok and not _is_about_own(exchange)
+        is_secret = is_anothers and _may_be_secret(_name_at(place), leaf, is_own)
+        return MASK if is_secret else without_personal_shapes(leaf)
 
     shown = map_leaves(without_secrets(exchange.json, []) if exchange.ok else exchange.json, masked)
     return exchange.content if shown == exchange.json else json.dumps(shown).encode()

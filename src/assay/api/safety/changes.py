@@ -5,10 +5,12 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
+from assay.api.plan.fields import last_word
 from assay.api.safety import words
-from assay.api.safety.rows import Flat
+from assay.api.safety.rows import Flat, is_tally
+from assay.api.safety.siblings.table import number
 from assay.api.state.names import RUN_NAME
-from assay.evidence.secrets import is_secret_name
+from assay.evidence.secrets import may_hold_secret
 
 MAX_NAMED = 5
 
@@ -34,7 +36,7 @@ class Change:
 
 
 def _shown(name: str, value: Any) -> Any:
-    return "..." if is_secret_name(name) else str(value)[:80] if isinstance(value, str | list) else value
+    return "..." if may_hold_secret(name) else str(value)[:80] if isinstance(value, str | list) else value
 
 
 def changes_between(
@@ -57,12 +59,14 @@ def is_follower(change: Change, first: Flat) -> bool:
 
 
 def _has_fallen(change: Change, first: Flat) -> bool:
-    """The run's own rows can only add to a count."""
-    name, was = str(change.field), first.get(str(change.field))
-    is_count = "count" in words.words_of(name) and words.ALLOWANCES.isdisjoint(words.words_of(name))
-    return (
-        is_count and type(was) is int and type(change.after) is int and change.after < min(was, change.before)
-    )
+    """The run's own rows can only add to a count or a total. What falls has been used up."""
+    name, was = str(change.field), number(first.get(str(change.field)))
+    is_count = is_tally(name) or name.endswith("s") or bool(words.words_of(name) & {"total", "sum"})
+    is_clock = bool(words.words_of(name) & words.TOUCHING) or last_word(name) in ("second", "ms")
+    now, before = number(change.after), number(change.before)
+    if was is None or now is None or before is None or is_clock or not is_count:
+        return False
+    return now < min(was, before)
 
 
 def _lost_members(old: list[Any], new: Any) -> bool:
@@ -82,9 +86,9 @@ def _follows(name: str, old: Any, new: Any) -> bool:
         return str(new) > str(old) and new is not None and not said & (words.STARTS | words.ENDS)
     if old is None and MOMENT.search(str(new)):
         return False
-    is_tally = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
+    is_plural = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
     mentions = isinstance(old, str) and RUN_NAME.search(old) is not None
-    return bool(said & words.FOLLOWING) or is_tally or mentions or ("." in name and not old)
+    return bool(said & words.FOLLOWING) or is_plural or mentions or ("." in name and not old)
 
 
 def listed(changes: Sequence[Change], most: int = MAX_NAMED) -> str:

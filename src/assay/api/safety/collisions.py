@@ -1,14 +1,27 @@
 """Whether a create or an update might land on a row that exists, or take a place that one holds."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice, product
+from typing import Any
+
+from rapidfuzz.fuzz import partial_ratio
 
 from assay.api.generate.suppliers import is_measure
 from assay.api.plan.fields import PROSE, is_id, last_word
 from assay.api.safety import wording, words
 from assay.api.safety.rows import Flat, holding, is_key_name, is_position_name, plain
+from assay.api.safety.siblings.table import moment
 from assay.api.safety.wire import Value
 from assay.api.templates import Slot
+
+MAX_COMBINATIONS = 200
+MAX_NUMBERS = 50
+SHORTEST_KEY = 5  # characters, from which two values are not alike by chance
+ALIKE = 85  # of 100
+
+_SCHEME = re.compile("^(?:https?)?(?:www)?")
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,30 @@ def collisions(values: dict[str, Value], census: Census, kept: Flat, *, named: b
     return alone or _taken_together(values, census, kept, named)
 
 
+def free_choices(values: dict[str, Value], census: Census, kept: Flat, *, named: bool) -> dict[Slot, Any]:
+    """Other choices for its enums with which nothing collides. Those that most rows share come first."""
+
+    def by_precedent(name: str) -> list[Any]:
+        return sorted(_choices(values[name]), key=lambda one: -len(list(holding(census.others, name, one))))
+
+    enums = [name for name, value in values.items() if value.value in _choices(value)]
+    for choices in islice(product(*map(by_precedent, enums)), MAX_COMBINATIONS):
+        other = {
+            name: replace(values[name], value=choice) for name, choice in zip(enums, choices, strict=True)
+        }
+        if not collisions(values | other, census, kept, named=named):
+            return {value.slot: value.value for name, value in other.items() if value != values[name]}
+    return {}
+
+
+def _choices(value: Value) -> Sequence[Any]:
+    """Those of an enum, or of a number with few values."""
+    if value.choices or type(value.value) is not int or not value.input:
+        return value.choices
+    low, high = value.input.schema.number("minimum"), value.input.schema.number("maximum")
+    return () if low is None or high is None else range(int(low), int(high) + 1)[:MAX_NUMBERS]
+
+
 def _is_key(value: Value) -> bool:
     return wording.says_it_is_a_key(value.description) or is_id(value.name) or is_key_name(value.name)
 
@@ -59,13 +96,21 @@ def _is_position(value: Value) -> bool:
     return type(value.value) is int and is_position_name(value.name)
 
 
+def _is_copied(value: Value, column: Sequence[Any]) -> bool:
+    """An example is often taken from a real row, which the server keeps in another spelling."""
+    sent = _SCHEME.sub("", plain(value.value))
+    held = [_SCHEME.sub("", plain(one)) for one in column] if value.is_example and not value.is_listed else []
+    alike = (one for one in held if min(len(one), len(sent)) >= SHORTEST_KEY and not moment(value.value))
+    return len(set(held)) == len(held) and any(partial_ratio(sent, one) >= ALIKE for one in alike)
+
+
 def _is_free(name: str, value: Value, census: Census, named: bool) -> bool:
     column = [row[name] for row in census.others if row.get(name) is not None]
     holders = len(list(holding(census.others, name, value.value)))
     is_shown = any(name in row for row in census.others) or (census.exhaustive and not census.others)
     if holders > 1:
         return not (_is_position(value) and len(set(map(plain, column))) > len(column) / 2)
-    if holders == 1 and could_identify(value):
+    if (holders == 1 and could_identify(value)) or _is_copied(value, column):
         return False
     if _is_position(value):
         numbers = [other for other in column if isinstance(other, int)]

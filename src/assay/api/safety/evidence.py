@@ -1,7 +1,6 @@
-"""The rules that need a read of the server, taken just before a write."""
+"""What is known, or can be read, about the place where a write would land."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -11,24 +10,19 @@ from assay.api.options import Options
 from assay.api.plan import Step
 from assay.api.plan.fields import is_id, is_name
 from assay.api.plan.inputs import is_password
-from assay.api.safety import wording
-from assay.api.safety.collisions import Census, collisions, could_identify
-from assay.api.safety.gate import Breach, Gate
+from assay.api.safety.collisions import Census
+from assay.api.safety.gate import Gate
 from assay.api.safety.listing import MAX_PAGES, Rows, hides_rows
 from assay.api.safety.ownership import Ownership, Witness
-from assay.api.safety.proof import Standing
 from assay.api.safety.reads import Collection, Reads, Send
-from assay.api.safety.rows import Flat, field_name, holding, is_key_name, plain
-from assay.api.safety.rules import Refusal, Rule
-from assay.api.safety.siblings import Table, Write, objection
-from assay.api.safety.siblings.states import going_on
+from assay.api.safety.rows import Flat, field_name
+from assay.api.safety.siblings import Table
 from assay.api.safety.undo import Undo
-from assay.api.safety.verdicts import Effect
 from assay.api.safety.watch import Watch
 from assay.api.safety.wire import FileName, Outgoing, Value
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
-from assay.api.state.resources import at_item, kind_of, removes
+from assay.api.state.resources import at_item, kind_of
 from assay.api.state.store import Instance
 
 MAX_GAPS = 4  # missing ids at which a hidden row is sought
@@ -37,8 +31,6 @@ MAX_DETAILS = 25  # rows that are read one by one
 
 @dataclass
 class Evidence:
-    """What is known, or can be read, about the place where one write would land."""
-
     outgoing: Outgoing
     options: Options
     gate: Gate
@@ -149,6 +141,20 @@ class Evidence:
         is_whole = rows.complete or (rows.is_round and self.collection.others_in_all == len(others))
         return Census(others, own, is_whole, hides_rows(self.collection.read.step))
 
+    def table(self) -> Table | None:
+        """Of other people's rows, if its collection has any."""
+        if not (collection := self.collection):
+            return None
+        rows = collection.last or self.read()
+        census = self.census(rows)
+        if rows and not census.is_whole:
+            # The watch reads only the first pages.
+            census = self.with_unlisted(self.census(collection.census or self.read()))
+        table = collection.table
+        if not table or (table.given, table.complete) != (census.others, census.is_whole):
+            table = collection.table = Table(census.others, complete=census.is_whole)
+        return table if census.others else None
+
     @cached_property
     def reader(self) -> Step | None:
         verdicts = self.gate.verdicts
@@ -199,200 +205,3 @@ class Evidence:
 
 def _is_stated(value: object) -> bool:
     return value is not None and value is not False and value != ""
-
-
-def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
-    """With no token only a complete list shows a row to be new, and with no read by id only one finds it."""
-    if not outgoing.creates or outgoing.allowed or (outgoing.chooses_key and evidence.marks):
-        return False
-    resources, creator = evidence.gate.verdicts.resources, evidence.creator
-    if evidence.gate.is_nested(outgoing):
-        if not evidence.marks and (
-            resources.removers[creator.operation] or resources.readers[creator.operation]
-        ):
-            evidence.read()
-        return False
-    could_hold_more = any(item.location == "body" for item in outgoing.step.fields)
-    if (
-        not outgoing.values
-        and not outgoing.draft.picks
-        and (could_hold_more or resources.is_counted(creator))
-    ):
-        return True  # A row that holds nothing cannot be told from another, at its id or after a kill.
-    if not evidence.marks and _has_odd_text(outgoing):
-        return True  # It has put out the token, and the server may turn it into anything.
-    if evidence.marks and evidence.may_show_no_mark:
-        evidence.read()
-    if not evidence.marks:
-        rows = evidence.read()
-        return not (rows and rows.complete and evidence.with_unlisted(evidence.census(rows)).exhaustive)
-    if evidence.gate.verdicts.reads(resources.readers[creator.operation]) or not resources.is_counted(
-        creator
-    ):
-        return False
-    return not evidence.collection or not (
-        evidence.collection.has_ended or ((r := evidence.read()) and r.complete)
-    )
-
-
-def _has_odd_text(outgoing: Outgoing) -> bool:
-    mutated = outgoing.draft.template.mutated
-    odd = (value for value in outgoing.values if mutated and value.slot == mutated[0])
-    return any(isinstance(value.value, str) and is_key_name(value.name) for value in odd)
-
-
-def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
-    step, subject = outgoing.step, outgoing.draft.subject
-    if outgoing.effect is Effect.DELETE or step.links or evidence.gate.is_subject_nested(outgoing):
-        return False
-    if not outgoing.creates and (outgoing.effect is not Effect.UPDATE or not subject):
-        return False
-    values = {name: value for name, value in evidence.ordinary.items() if not value.is_credential}
-    kept = {}
-    if subject and not outgoing.creates:
-        kept = {field_name(path, subject.kind): value for path, value in subject.fields.items()}
-        values = {name: value for name, value in values.items() if kept.get(name) != value.value}
-    overwrites = outgoing.creates and not outgoing.chooses_key and _may_be_upsert(step)
-    defaults = _defaults(evidence) if outgoing.creates and not outgoing.chooses_key else {}
-    values = defaults | values
-    if not values:
-        return False
-    known = evidence.collection.census if evidence.collection else None
-    census = evidence.census(known)
-    rows = [*census.others, *census.own]
-    is_common = all(len(list(holding(rows, n, v.value))) > 1 for n, v in values.items() if could_identify(v))
-    if not known or not is_common or kept:
-        census = evidence.census(evidence.read())
-    if identifying := [name for name, value in values.items() if could_identify(value)]:
-        census = evidence.detailed(evidence.with_unlisted(census), identifying)
-    if not overwrites:
-        # With no word of overwriting, a default is suspect only where the rows make it look like a key.
-        values = {n: v for n, v in values.items() if n not in defaults or census.singles_out(n, v.value)}
-    # The user answers for a pinned value, unless a row is seen to hold it and `allow` is not given.
-    values = {
-        name: value
-        for name, value in values.items()
-        if not outgoing.is_pinned(value.slot)
-        or (not outgoing.allowed and any(holding(census.others, name, value.value)))
-    }
-    is_addressed = outgoing.chooses_key or not outgoing.creates
-    named = is_addressed or (any(map(is_name, evidence.marks)) and not overwrites)
-    blamed = collisions(values, census, kept, named=named)
-    for name, value in values.items():
-        unused = (choice for choice in value.choices if not any(holding(census.others, name, choice)))
-        if value.slot in blamed and census.exhaustive and (free := next(unused, None)) is not None:
-            return Refusal(Rule.MAY_OVERWRITE, [value.slot], instead={value.slot: free})
-    return blamed
-
-
-def _may_be_upsert(creator: Step) -> bool:
-    """A create that may also answer 200 has found a row that was there."""
-    return {"200", "201"} <= creator.operation.responses.keys() or wording.says_it_overwrites(
-        creator.operation
-    )
-
-
-def _displaces(evidence: Evidence, outgoing: Outgoing) -> Breach:
-    step, collection = outgoing.step, evidence.collection
-    if not collection or outgoing.allowed or step.links or outgoing.effect is Effect.DELETE:
-        return False
-    if evidence.gate.is_subject_nested(outgoing):
-        return False
-    rows = collection.last or evidence.read()
-    census = evidence.census(rows)
-    if rows and not census.is_whole:
-        # The watch reads only the first pages.
-        census = evidence.with_unlisted(evidence.census(collection.census or evidence.read()))
-    if not census.others:
-        return False
-    table = collection.table
-    if not table or (table.given, table.complete) != (census.others, census.is_whole):
-        table = collection.table = Table(census.others, complete=census.is_whole)
-    if outgoing.effect is Effect.ACTION and not outgoing.creates:
-        running = going_on(table)
-        return running is not None and Refusal(Rule.DISPLACES, why=str(running))
-    limit = evidence.watch.limit_for(kind_of(evidence.creator)) if outgoing.creates else None
-    if limit and len(census.others) + len(evidence.gate.references.own(step.operation)) >= limit[1]:
-        return Refusal(
-            Rule.DISPLACES, why=f"`{limit[0]}` is {limit[1]}, and there are at least that many rows"
-        )
-    return objection(table, _as_write(evidence)) or False
-
-
-def _as_write(evidence: Evidence) -> Write:
-    outgoing, step, kind = evidence.outgoing, evidence.outgoing.step, kind_of(evidence.creator)
-    inputs = {field_name(i.path, kind): i for i in step.fields if i.path and i.location in ("body", "query")}
-    is_whole = outgoing.creates or step.operation.method == "PUT"
-    defaults = {n: d for n, i in inputs.items() if is_whole and (d := i.schema.get("default")) is not None}
-    # What it takes from a resource of the run's is not among its fields, and is set all the same.
-    taken = {field_name(v.slot[1], kind): v.value for v in outgoing.values if v.slot[1] and not v.in_array}
-    values = defaults | taken | {name: value.value for name, value in evidence.fields.items()}
-    return Write(values, inputs, outgoing.creates, is_whole, _may_be_upsert(step))
-
-
-def _defaults(evidence: Evidence) -> dict[str, Value]:
-    """What the server will put where the request gives nothing."""
-    inputs = [
-        item for item in evidence.outgoing.step.fields if item.location == "body" and len(item.path) == 1
-    ]
-    return {
-        name: Value(("body", item.path), default, item)
-        for item in inputs
-        if isinstance(default := item.schema.get("default"), str) and plain(default)
-        if (name := field_name(item.path, ())) not in evidence.fields
-    }
-
-
-def _is_unproven(evidence: Evidence, outgoing: Outgoing) -> Breach:
-    """A counted id may have passed to another record, so it is read before each write."""
-    step, draft = outgoing.step, outgoing.draft
-    for place in reversed(range(len(draft.picks))) if draft.picks else [-1]:
-        instance = draft.picks[place].instance if draft.picks else draft.subject
-        if not instance or not instance.owned or (outgoing.creates and not draft.picks):
-            continue
-        witness = evidence.ownership.witness(step, draft, place)
-        if witness is None:
-            return not outgoing.allowed
-        is_deleted = instance is draft.subject and removes(step)
-        evidence.witness = witness if instance is draft.subject else evidence.witness
-        if witness.proof.lasting and not (is_deleted and not instance.inside_owned):
-            continue
-        if not _is_shown(evidence, witness):
-            return True
-        if witness.address and not step.links:
-            break  # Its address holds those of its parents.
-    return any(i.lost or _is_being_deleted(evidence, i) for i in _written(outgoing) if i.owned)
-
-
-def _is_shown(evidence: Evidence, witness: Witness) -> bool:
-    was_proven = witness.key in witness.instance.proven
-    standing = witness.look(evidence.send).standing
-    if standing is Standing.GONE and evidence.gate.names.marks(witness.key):
-        return True  # Nothing else can be there, and the read may only lag.
-    if was_proven and standing in (Standing.GONE, Standing.REPLACED):
-        evidence.undo.vanished(witness.instance, replaced=standing is Standing.REPLACED)
-    return standing is Standing.OURS
-
-
-def _written(outgoing: Outgoing) -> list[Instance]:
-    return [*outgoing.draft.parents, *filter(None, [outgoing.draft.subject])]
-
-
-def _is_being_deleted(evidence: Evidence, instance: Instance) -> bool:
-    """A delete of it may have worked, and a read that lags would not show that its id is free."""
-    since = evidence.undo.deleting.get(instance)
-    is_recent = since is not None and time.time() < since + evidence.options.wait
-    return is_recent and _is_counted(instance)
-
-
-def _is_counted(instance: Instance) -> bool:
-    return any(key.isdecimal() for key in instance.proven)
-
-
-RULES: dict[Rule, Callable[[Evidence, Outgoing], Breach]] = {
-    Rule.UNPROVABLE: _cannot_be_identified,
-    Rule.DISPLACES: _displaces,
-    Rule.MAY_OVERWRITE: _may_overwrite,
-    # Last, so that nothing stands between this read and the write.
-    Rule.UNPROVEN: _is_unproven,
-}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from assay.api.auth.session import Session
@@ -11,11 +12,14 @@ from assay.api.plan import Role, Step
 from assay.api.plan.fields import is_identity, is_name
 from assay.api.plan.words import squash
 from assay.api.safety import words
-from assay.api.safety.reach import Reach, acts_in_a_read
+from assay.api.safety.descriptions import quoted
+from assay.api.safety.effects import READING_METHODS, Effect, read_mark_in, row_fields
+from assay.api.safety.prose import effects_of_input
+from assay.api.safety.reach import Reach, acts_in_a_read, applies_to
 from assay.api.safety.references import References
 from assay.api.safety.rows import field_name, is_key_name, is_read_mark, plain
 from assay.api.safety.rules import Refusal, Rule
-from assay.api.safety.verdicts import READING_METHODS, Effect, Verdicts, read_mark_in, row_fields
+from assay.api.safety.verdicts import Verdicts
 from assay.api.safety.wire import Outgoing
 from assay.api.state.addressing import Addresses, Pick
 from assay.api.state.names import Names, reserved
@@ -47,12 +51,13 @@ class Gate:
         self.verdicts, self.addresses, self.names = verdicts, addresses, names
         self.references = References(store, names)
 
-    def refusal(self, step: Step, draft: Draft | None = None, account: Account | None = None) -> Rule | None:
-        """The rule that withholds an operation, or this request of it. It sends nothing to find out."""
+    def refusal(self, step: Step, draft: Draft | None = None, account: Account | None = None) -> str | None:
+        """Why an operation, or this request of it, is withheld. It sends nothing to find out."""
         if draft is None:
-            return self.verdicts.rule(step, own_account=self._is_own(account))
-        refusal = self.judge(self.outgoing(step, draft, account))
-        return refusal.rule if refusal else None
+            refusal = self.verdicts.refusal(step, own_account=self._is_own(account))
+        else:
+            refusal = self.judge(self.outgoing(step, draft, account))
+        return str(refusal) if refusal else None
 
     def outgoing(self, step: Step, draft: Draft, account: Account | None) -> Outgoing:
         pins = {n: v for n, v in self._options.pins(step.operation).items() if self.addresses.pinned(step, n)}
@@ -60,8 +65,8 @@ class Gate:
         return Outgoing(step, draft, effect, account, self._is_own(account), allowed, pins)
 
     def judge(self, outgoing: Outgoing) -> Refusal | None:
-        if rule := self.verdicts.rule(outgoing.step, own_account=outgoing.own_account):
-            return Refusal(rule)
+        if refusal := self.verdicts.refusal(outgoing.step, own_account=outgoing.own_account):
+            return refusal
         return None if self._options.disposable else first_breach(RULES, self, outgoing)
 
     def _is_own(self, account: Account | None) -> bool:
@@ -263,7 +268,7 @@ def _reaches_far(gate: Gate, outgoing: Outgoing) -> Breach:
         gate.names,
         among_others=not gate.is_subject_nested(outgoing),
         kind=kind_of(home),
-        other_kinds=gate.verdicts.nouns - set(kind_of(home)),
+        topic=gate.verdicts.topic(step),
         stored=gate.verdicts.stored_fields(home) | row_fields(step),
     )
     left_on = outgoing.on_by_default if outgoing.effect is not Effect.UPDATE else []
@@ -271,6 +276,22 @@ def _reaches_far(gate: Gate, outgoing: Outgoing) -> Breach:
     # To leave out a switch that is on by default is to turn it on.
     off = {value.slot: False for value in far if value.value is True and value.default is True}
     return bool(far) and Refusal(Rule.FAR_REACHING, [value.slot for value in far], instead=off)
+
+
+def _is_said_to_displace(gate: Gate, outgoing: Outgoing) -> Breach:
+    """By the description of an input that it gives, or of what happens without one."""
+    if not outgoing.writes or outgoing.allowed:
+        return False
+    topic = replace(gate.verdicts.topic(outgoing.step), is_nested=gate.is_subject_nested(outgoing))
+    taken = [source.value for source in outgoing.draft.request.sources]
+    given = (v for v in outgoing.unpinned if not gate.names.marks(v.value) and v.value not in taken)
+    for value in (*given, *(outgoing.left_out if outgoing.effect is not Effect.UPDATE else ())):
+        if sentence := next(
+            (s for s in effects_of_input(value.description, topic) if applies_to(value, s)), None
+        ):
+            off = {value.slot: False} if value.default is True else {}
+            return Refusal(Rule.DISPLACES, [value.slot], f"`{value.name}` says {quoted(sentence)}", off)
+    return False
 
 
 def _is_undeletable(gate: Gate, outgoing: Outgoing) -> Breach:
@@ -322,5 +343,6 @@ RULES: dict[Rule, Callable[[Gate, Outgoing], Breach]] = {
     Rule.FOREIGN_ID: _carries_foreign_id,
     Rule.REAL_HOST: _names_real_host,
     Rule.FAR_REACHING: _reaches_far,
+    Rule.DISPLACES: _is_said_to_displace,
     Rule.HIDES_PROOF: _hides_proof,
 }

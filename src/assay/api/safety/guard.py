@@ -11,22 +11,22 @@ from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.fields import is_name
 from assay.api.plan.records import Path, record
-from assay.api.plan.words import split
-from assay.api.safety import evidence as reading
+from assay.api.safety import preconditions
+from assay.api.safety.brackets import Brackets
 from assay.api.safety.earlier import Earlier
+from assay.api.safety.effects import Effect
 from assay.api.safety.evidence import Evidence
 from assay.api.safety.gate import Gate, first_breach
 from assay.api.safety.ownership import Ownership
 from assay.api.safety.proof import NOT_FOUND, Claim, Standing
 from assay.api.safety.readback import ReadBack
-from assay.api.safety.reads import IS_SAFETYS, Collection, Reads, Send
+from assay.api.safety.reads import Reads, Send
 from assay.api.safety.removal import Removal
 from assay.api.safety.rows import field_name, flatten, is_position_name
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.undo import Intent, Undo
-from assay.api.safety.verdicts import Effect
 from assay.api.safety.watch import Bracket, DataChanged, Watch
-from assay.api.safety.wire import Outgoing, Value
+from assay.api.safety.wire import Outgoing
 from assay.api.state.learning import identity
 from assay.api.state.progress import Attempt, Draft
 from assay.api.state.resources import at_item, creates, kind_of, removes
@@ -34,7 +34,6 @@ from assay.api.state.store import LOCATION, Account, Instance
 from assay.api.templates import Slot
 
 MAX_REWRITES = 12
-MAX_COUSINS = 3
 
 
 @dataclass
@@ -72,7 +71,7 @@ class Guard:
         self._gate, self._reads, self._ownership = gate, reads, ownership
         self._undo, self._removal, self._watch, self._read_back = undo, removal, watch, read_back
         self._resources, self._names = gate.verdicts.resources, gate.names
-        self._watched: set[object] = set()  # operations and inputs that were seen to change nothing else
+        self._brackets = Brackets(budget, gate, reads, ownership, watch)
 
     def before(self, step: Step, draft: Draft, account: Account | None, send: Send) -> Clearance:
         """Judge `draft.request`, which must then be sent unchanged or not at all."""
@@ -101,33 +100,17 @@ class Guard:
                 self._owe(2 * outgoing.creates + (step.role is Role.SIGN_UP))
                 self._budget.require()
                 self._journal(clearance, evidence)
-        elif not refusal and outgoing.effect is Effect.READ:
-            self._bracket_read(clearance, send)
+        elif not refusal and outgoing.effect is Effect.READ and not self._options.disposable:
+            clearance.bracket = self._brackets.around_read(outgoing, send)
         if refusal:
             still = " (`allow` does not lift this rule)" * outgoing.allowed
-            why = refusal.why or "".join(f"`{'.'.join(path)}`" for _, path in refusal.blamed[:1] if path)
-            clearance.refusal = refusal.rule + (why and f": {why}") + still
+            clearance.refusal = f"{refusal}{still}"
             clearance.blamed, clearance.instead = refusal.blamed, refusal.instead
         return clearance
 
     def _is_watched(self, outgoing: Outgoing) -> bool:
         may_watch = outgoing.writes and self._budget.enforced and not self._options.disposable
         return may_watch and not self._gate.refusal(outgoing.step, account=outgoing.account)
-
-    def _bracket_read(self, clearance: Clearance, send: Send) -> None:
-        """A read may act without saying so. The first one of others' rows is watched like a write."""
-        step, parents = clearance.outgoing.step, clearance.outgoing.draft.parents
-        is_made_up = len(parents) < len(step.keys)
-        if self._options.disposable or IS_SAFETYS.get() or step in self._watched or is_made_up:
-            return
-        if any(parent.owned for parent in parents) or not self._budget.affords(20):
-            return
-        above = [s for end in range(1, len(step.shape)) for s in self._resources.at(step.shape[:end])]
-        listers = [s for s in self._gate.verdicts.reads(above) if s.lists and not s.keys]
-        collections = [c for s in listers[-1:] if (c := self._reads.collection(s, ())) and not c.is_refused]
-        self._watched.add(step)
-        if collections:
-            clearance.bracket = self._watch.before(collections, send)
 
     def _owe(self, more: int = 0) -> None:
         """Keep back what the clean-up will take: a proof, a delete and a look for each resource."""
@@ -149,15 +132,11 @@ class Guard:
             return Refusal(Rule.NO_MORE)
         if not outgoing.writes:
             return None
-        invented = self._invented(outgoing)
-        if blamed := [slot for slot, lister in invented if lister in self._watch.sprouting]:
+        if blamed := self._brackets.sprouting(outgoing):
             return Refusal(Rule.NO_MORE, blamed)
-        has_room = self._budget.enforced or self._budget.affords(2 * self._watch.cost)
-        clearance.novelties = set() if outgoing.allowed else self._novelties(outgoing) - self._watched
-        if clearance.novelties and has_room and not self._watch.culprit:
-            distant = self._distant(evidence) if step in clearance.novelties else []
-            clearance.bracket = self._watch.before(self._neighbours(evidence), evidence.send, distant)
-        refusal = first_breach(reading.RULES, evidence, outgoing)
+        clearance.novelties = self._brackets.novelties(outgoing)
+        clearance.bracket = self._brackets.around_write(evidence, clearance.novelties)
+        refusal = first_breach(preconditions.RULES, evidence, outgoing)
         if outgoing.creates and evidence.collection and (rows := evidence.collection.last):
             own_ids = {
                 key for i in self._gate.references.made_by(evidence.creator.operation) for key in i.proven
@@ -165,51 +144,6 @@ class Guard:
             is_fresh = bool(clearance.bracket or evidence.rows)
             clearance.earlier = Earlier(evidence.collection.read.step, rows, own_ids, is_fresh)
         return refusal
-
-    def _invented(self, outgoing: Outgoing) -> list[tuple[Slot, Step]]:
-        """Inputs that refer to a list's rows and hold a name of the run's, which the server may add to it."""
-        step, found = outgoing.step, []
-        for slot in (value.slot for value in outgoing.values if self._names.marks(value.value)):
-            bound = [self._resources.step_of[b.producer] for b in [step.bindings.get(slot)] if b]
-            # In `keywords.name` the holder says which list is meant.
-            nested = [one for holder in slot[1][:-1] for one in self._resources.listers_of(split(holder))]
-            found += [(slot, lister) for lister in (*bound, *nested) if lister.lists and not lister.keys]
-        return found
-
-    def _novelties(self, outgoing: Outgoing) -> set[object]:
-        """What may have an effect of its own: the operation, and among others' rows each input and choice."""
-        values = [] if self._gate.is_subject_nested(outgoing) else outgoing.values
-        chosen: set[object] = {(v.slot, repr(v.value) if _is_telling(v) else None) for v in values}
-        if outgoing.creates and values:
-            # A collection with a limit drops its oldest row only when it is full.
-            count = len(self._gate.references.own(outgoing.step.operation))
-            chosen.add((("count", ()), count if count < 16 else 1 << count.bit_length()))
-        return {outgoing.step, *((outgoing.step, choice) for choice in chosen)}
-
-    def _neighbours(self, evidence: Evidence) -> list[Collection]:
-        draft = evidence.outgoing.draft
-        named = [i for i in (*draft.parents, draft.subject) if i and i.owned]
-        outer = [i for one in named for i in (one, *one.containers) if i.owned and not i.inside_owned]
-        found = [self._ownership.collection(instance) for instance in outer]
-        listers = self._gate.verdicts.reads([source for _, source in self._invented(evidence.outgoing)])
-        found += [self._reads.collection(lister, ()) for lister in listers if lister in self._resources.steps]
-        is_new = evidence.outgoing.creates and not self._gate.is_nested(evidence.outgoing)
-        return [
-            one for one in (*found, evidence.collection if is_new else None, *self._watch.all_if_few()) if one
-        ]
-
-    def _distant(self, evidence: Evidence) -> list[Collection]:
-        """Rows that it might take in, or its like in others' parents: one timer may run in any project."""
-        parents, creator = evidence.parents, evidence.creator
-        if not evidence.outgoing.creates:
-            return []
-        if not self._gate.is_nested(evidence.outgoing):
-            return self._watch.awaiting(kind_of(creator))
-        if len(parents) != 1 or not parents[0]:
-            return []
-        listers = self._resources.listers(self._resources.step_of[parents[0].source])
-        theirs = self._gate.references.listed_by([lister.operation for lister in listers])[:MAX_COUSINS]
-        return [found for parent in theirs if (found := self._reads.beside(creator, [parent]))]
 
     def _journal(self, clearance: Clearance, evidence: Evidence) -> None:
         outgoing = clearance.outgoing
@@ -316,7 +250,7 @@ class Guard:
             except DataChanged:
                 self._spare_holder(clearance, attempt.made)
                 raise
-            self._watched |= clearance.novelties if attempt.ok else set()
+            self._brackets.watched |= clearance.novelties if attempt.ok else set()
             if subject and subject.gone and self._watch.shows(set(subject.marks.values())):
                 self._removal.trashed.add(subject.source)
 
@@ -420,8 +354,3 @@ class Guard:
         """A delete answered with success, and the resource is still there."""
         instance.gone = False
         self._undo.record(instance)
-
-
-def _is_telling(value: Value) -> bool:
-    """It may mean something of its own to the server, as a made-up name cannot."""
-    return value.is_listed or value.is_on or value.is_example or value.value in ("", None)

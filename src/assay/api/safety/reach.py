@@ -7,13 +7,20 @@ from assay.api.generate.inclusion import far_reaching
 from assay.api.plan.fields import PROSE, last_word
 from assay.api.plan.words import Words, singular, split
 from assay.api.safety import wording, words
+from assay.api.safety.effects import Effect
+from assay.api.safety.prose import Topic, effects_of_input
 from assay.api.safety.rows import field_name, is_position_name
-from assay.api.safety.verdicts import Effect
 from assay.api.safety.wire import Value
 from assay.api.state.names import Names
 
 _FAR_SWITCHES = words.IRREVERSIBLE | words.WRECKING - {"deletion"} | {"existing", "other"}
 _FAR_CHOICES = words.IRREVERSIBLE_STATES | words.IRREVERSIBLE - {"book", "ship", "sms"}
+_WITHOUT_IT = re.compile(
+    r"\b(?:defaults? to|by default|omit\w*"
+    r"|(?:if|when|leave|left) (?:\w+ )?(?:empty|blank|null|out|absent|missing|unset)"
+    r"|not (?:given|set|provided|specified|supplied))\b"
+)
+_TURNED_OFF = re.compile(r"\b(?:if|when|to) (?:false|off|disabled)\b")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WRITING_STATEMENT = re.compile(
     r"\s*(?:mutation\b|(?:delete\s+from|drop|truncate|alter|insert\s+into)\s|update\s+\S+\s+set\s)",
@@ -42,6 +49,18 @@ def _spares(value: Value) -> bool:
     return value.default is True and not said.isdisjoint(words.SPARING | words.KEEPING)
 
 
+def applies_to(value: Value, sentence: str) -> bool:
+    """Whether a sentence about an input is about this value of it. None stands for leaving it out."""
+    if _WITHOUT_IT.search(sentence):
+        return value.value in (None, "", value.default)
+    if isinstance(value.value, bool):
+        return value.value != (_spares(value) or bool(_TURNED_OFF.search(sentence)))
+    choices = value.input.schema.enum if value.input else ()
+    named = [choice for choice in choices if re.search(rf"\b{re.escape(str(choice).lower())}\b", sentence)]
+    # What no choice allows, a server may read as its default.
+    return value.value is not None and (value.value in named or not named or value.value not in choices)
+
+
 @dataclass(frozen=True)
 class Reach:
     """Of the inputs of one write."""
@@ -50,7 +69,7 @@ class Reach:
     names: Names
     among_others: bool  # the resource that it sets has siblings that are not the run's
     kind: Words
-    other_kinds: frozenset[str]
+    topic: Topic
     stored: frozenset[str]  # the fields that such a resource is documented to hold
 
     def is_far(self, value: Value) -> bool:
@@ -66,7 +85,7 @@ class Reach:
             return False
         if self._widens_a_delete(value) or self._is_far_by_name(value):
             return True
-        rules = (self._is_a_selector, self._is_an_instruction, self._is_said_to_displace, self._takes_a_slot)
+        rules = (self._is_a_selector, self._is_an_instruction, self._takes_a_slot)
         return self.among_others and any(rule(value) for rule in rules)
 
     def _widens_a_delete(self, value: Value) -> bool:
@@ -109,22 +128,14 @@ class Reach:
         return not (is_stored or is_turned_off or is_local)
 
     def _is_far_when_on(self, value: Value) -> bool:
-        return self.is_far(Value(value.slot, True, value.input))
-
-    def _is_said_to_displace(self, value: Value) -> bool:
-        return (
-            bool(value.value)
-            and not _spares(value)
-            and wording.says_input_displaces(value.description, self.other_kinds)
-        )
+        is_said_to_be = bool(effects_of_input(value.description, self.topic))
+        return is_said_to_be or self.is_far(Value(value.slot, True, value.input))
 
     def _takes_a_slot(self, value: Value) -> bool:
-        only_one = wording.says_only_one(value.description)
         if value.is_on:
-            return only_one or not words.SLOTS.isdisjoint(words.words_of(value.name))
-        said = (
-            words.words_of(value.value) if value.is_listed and isinstance(value.value, str) else frozenset()
-        )
+            return not words.SLOTS.isdisjoint(words.words_of(value.name))
+        is_choice = value.is_listed and isinstance(value.value, str)
+        said = words.words_of(value.value) if is_choice else frozenset()
         # In a create or an update the rows themselves show whether only one may hold it.
-        is_unchecked = self.effect is Effect.ACTION or only_one
-        return bool(said & (words.PRIVILEGES | words.WRECKING) or (said & words.SLOTS and is_unchecked))
+        unchecked = words.SLOTS if self.effect is Effect.ACTION else frozenset()
+        return bool(said & (words.PRIVILEGES | words.WRECKING | unchecked))

@@ -12,12 +12,11 @@ from assay.api.plan.model import ENFORCED_FROM
 from assay.api.plan.records import UUID
 from assay.api.plan.words import squash
 from assay.api.safety import words
-from assay.api.safety.rows import is_key_name, is_position_name
+from assay.api.safety.rows import is_position_name
 from assay.api.safety.wire import Value
 from assay.api.state.learning import identity
 from assay.api.state.names import Names
 from assay.api.state.progress import Draft
-from assay.api.state.resources import kind_of
 from assay.api.state.store import Instance, Store
 from assay.openapi import Operation
 
@@ -48,8 +47,6 @@ class References:
             return True  # A server may file it under the row that has its domain.
         if sent is None or sent == "" or isinstance(sent, bool | float) or self._names.marks(sent):
             return False
-        if self._names_a_live_row(value, step):
-            return True
         if value.is_listed:
             return deletes and not step.keys
         binding = draft.template.edit(value.slot).binding or step.bindings.get(value.slot)
@@ -63,15 +60,6 @@ class References:
         if type(sent) is int or (sent.isascii() and sent.isdecimal()):
             return _may_be_counted_id(value, binding)
         return self._may_name_another(value, binding, draft)
-
-    def _names_a_live_row(self, value: Value, step: Step) -> bool:
-        """`product: Milk` or `barcode: 39001` is a key in another list, even if it is offered as a choice."""
-        holders = self._store.live_keys.get(value.value.lower(), ()) if isinstance(value.value, str) else ()
-        said, own_kind = words.words_of(value.name), kind_of(step)[-1:]
-        return any(
-            (noun,) != own_kind and (noun in said or (field == squash(value.name) and is_key_name(field)))
-            for noun, field in holders
-        )
 
     def _is_own(self, value: Value, binding: Binding | None, draft: Draft, *, deletes: bool) -> bool:
         text, name, subject = str(value.value), squash(value.name), draft.subject

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from assay.api.generate.suppliers import is_measure
 from assay.api.plan.fields import is_name, last_word
 from assay.api.plan.records import ENVELOPES
 from assay.api.plan.words import Words, canonical, split, squash
@@ -60,11 +61,17 @@ def is_position_name(name: str) -> bool:
     return last_word(name) == "order" or not words.POSITIONS.isdisjoint(words.words_of(name))
 
 
+def is_tally(name: str) -> bool:
+    """It counts what belongs to its row, as `comment_count` and `likes` do."""
+    is_plural = name.endswith("s") and last_word(name) != split(name)[-1] and not is_measure(name)
+    return is_plural or not words.words_of(name).isdisjoint({"count", "counter", "num"})
+
+
 @lru_cache(maxsize=16384)
 def is_read_mark(name: str) -> bool:
     said = words.words_of(name)
     is_allowance = said & words.ALLOWANCES and said & words.READINGS
-    return squash(name) in words.READ_MARKS or bool(is_allowance or said & {"unread", "unseen"})
+    return squash(name) in words.READ_MARKS or bool(is_allowance or said & words.READ_TRACES)
 
 
 def holding(rows: Sequence[Flat], field: str, value: Any) -> Iterator[Flat]:

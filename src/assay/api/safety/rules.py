@@ -39,3 +39,7 @@ class Refusal:
     blamed: Sequence[Slot] = ()  # inputs with which, changed or left out, the request might pass
     why: str = ""  # what was seen
     instead: Mapping[Slot, Any] = field(default_factory=dict)  # values with which it would pass
+
+    def __str__(self) -> str:
+        why = self.why or "".join(f"`{'.'.join(path)}`" for _, path in self.blamed[:1] if path)
+        return f"{self.rule}: {why}" if why else str(self.rule)

@@ -23,7 +23,6 @@ from assay.api.safety.listing import Rows
 from assay.api.safety.ownership import Ownership, viewer
 from assay.api.safety.proof import Claim, Proof
 from assay.api.safety.rows import is_key_name
-from assay.api.safety.rules import Rule
 from assay.api.state.learning import Learner, identity
 from assay.api.state.progress import Draft, Progresses
 from assay.api.state.resources import kind_of
@@ -173,7 +172,7 @@ class Undo:
             if not self._gate.refusal(step, draft):
                 yield step, draft
 
-    def refusal_to_delete(self, instance: Instance) -> Rule | None:
+    def refusal_to_delete(self, instance: Instance) -> str | None:
         """Why the gate allows none of its deletions. None if it allows one, or there is none."""
         refusals = [self._gate.refusal(step, draft) for step, draft in self._removals(instance)]
         return refusals[0] if refusals and all(refusals) else None

@@ -17,6 +17,7 @@ from assay.api.plan.records import UUID, record
 from assay.api.plan.words import Words, singular
 from assay.api.safety import words
 from assay.api.safety.changes import MAX_NAMED, Change, changes_between, is_follower, listed
+from assay.api.safety.joins import OtherList
 from assay.api.safety.listing import PAGE_SIZE
 from assay.api.safety.proof import NOT_FOUND
 from assay.api.safety.reads import Collection, Reads, Send
@@ -74,6 +75,7 @@ class Watch:
         self._verdicts, self._resources, self._reads = verdicts, verdicts.resources, reads
         self._views: dict[Collection, View] = {}
         self._begun = False
+        self._lists: dict[View, OtherList] = {}
         self._limits: dict[Words, tuple[str, int] | None] = {}
         self.writes: list[Exchange] = []  # that succeeded, or may have
         self.unexplained: list[Change] = []
@@ -205,6 +207,16 @@ class Watch:
             and (collection.shows_hidden or is_filled_by_server(collection.read.step, self._resources))
             for row in collection.last.flat
         )
+
+    def other_lists(self, kind: Words) -> list[OtherList]:
+        """Other people's rows of other kinds, as they were first read. A log only tells of rows."""
+        for view in self._views.values():
+            lister = view.collection.read.step
+            is_data = view.is_list and not lister.keys and not _is_feed(lister)
+            if is_data and view.first_rows and view not in self._lists:
+                noun, rows = "".join(kind_of(lister)[-1:]), list(view.first_rows.values())
+                self._lists[view] = OtherList(lister.operation.label, noun, rows)
+        return [other for other in self._lists.values() if (other.noun,) != kind[-1:]]
 
     def limit_for(self, kind: Words) -> tuple[str, int] | None:
         """The field and the number with which a setting or a policy says how many of this kind are kept."""
@@ -354,11 +366,14 @@ def _names_the_row(write: Exchange, change: Change) -> bool:
     return any(f'"{name}"' in sent and f'"{name}":' not in sent for name in change.names)
 
 
+def _is_feed(lister: Step) -> bool:
+    return any(words.words_of(segment) & words.FEEDS for segment in lister.shape)
+
+
 def is_filled_by_server(lister: Step, resources: Resources) -> bool:
     """No create adds to it, and it is no log: what stands there has been put there by the server."""
-    is_feed = any(words.words_of(segment) & words.FEEDS for segment in lister.shape)
     is_other_view = kind_of(lister)[-1:] in resources.made_nouns
-    return lister.lists and not is_feed and not is_other_view and not resources.creators(lister)
+    return lister.lists and not _is_feed(lister) and not is_other_view and not resources.creators(lister)
 
 
 def row_key(item: Any, lister: Step) -> str | None:

@@ -14,7 +14,7 @@ from assay.api.http.hooked import is_secret_in_query
 from assay.api.plan import Input, Step
 from assay.api.plan.inputs import element
 from assay.api.plan.words import split
-from assay.api.safety.verdicts import Effect
+from assay.api.safety.effects import Effect
 from assay.api.state.progress import Draft
 from assay.api.state.resources import at_item
 from assay.api.state.store import Account
@@ -97,11 +97,17 @@ class Outgoing:
         return [value for value in self.values if not self.is_pinned(value.slot)]
 
     @cached_property
+    def left_out(self) -> list[Value]:
+        """The inputs that it does not give, each with its default, if the spec has one."""
+        given = {value.slot[1][:1] for value in self.values}
+        inputs = [i for i in self.step.fields if len(i.path) == 1 and i.location in ("body", "query")]
+        return [
+            Value((i.location, i.path), i.schema.get("default"), i) for i in inputs if i.path not in given
+        ]
+
+    @property
     def on_by_default(self) -> list[Value]:
-        """The switches that it leaves out, and that the server will turn on."""
-        inputs = [i for i in self.step.fields if len(i.path) == 1 and i.schema.get("default") is True]
-        given = {value.slot for value in self.values} if inputs else set()
-        return [Value((i.location, i.path), True, i) for i in inputs if (i.location, i.path) not in given]
+        return [value for value in self.left_out if value.value is True]
 
     def is_pinned(self, slot: Slot) -> bool:
         return any(".".join(slot[1][:end]) in self.pins for end in range(1, len(slot[1]) + 1))

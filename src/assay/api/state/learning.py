@@ -205,7 +205,7 @@ class Learner:
         by_id = {identity(i.fields, i.kind): i for i in made if i.owned}
         kept = 0
         if found and not draft.parents:
-            self._note_keys(step, [row for row in found[1] if isinstance(row, dict)])
+            self._store.foreign_keys.update(_unshared([row for row in found[1] if isinstance(row, dict)]))
         for item in found[1] if found else ():
             instance = self._instance(
                 step, draft, exchange, {"name": item} if isinstance(item, str) else item
@@ -243,13 +243,6 @@ class Learner:
                     instance.maker, instance.source = step.operation, creators[0].operation
                 self._register(instance, []) if instance.owned else self._store.add(instance)
             kept += 1
-
-    def _note_keys(self, lister: Step, rows: Sequence[dict[str, Any]]) -> None:
-        is_live = any(_is_live(name, value) for row in rows[:1] for name, value in row.items())
-        for name, text in _unshared(rows):
-            self._store.foreign_keys.add(text)
-            if is_live:
-                self._store.live_keys[text].add(("".join(kind_of(lister)[-1:]), squash(name)))
 
     def adopt(self, instance: Instance) -> None:
         """A resource that a read has shown to be the run's, though no answer to a create named it."""
@@ -331,18 +324,12 @@ class Learner:
         self.changed.append(instance)
 
 
-def _unshared(rows: Sequence[dict[str, Any]]) -> Iterator[tuple[str, str]]:
-    """Each field in which all of several rows differ, with each of its texts."""
+def _unshared(rows: Sequence[dict[str, Any]]) -> Iterator[str]:
+    """The texts of each field in which all of several rows differ."""
     for name in rows[0] if len(rows) > 1 else ():
         column = [row.get(name) for row in rows]
         if all(isinstance(value, str) for value in column) and len(set(column)) == len(column):
-            yield from ((name, str(value).lower()) for value in column)
-
-
-def _is_live(name: str, value: Any) -> bool:
-    """An amount or a status, which a row that refers to this one may change. A table of codes has neither."""
-    is_amount = type(value) in (int, float) and last_word(name) not in IDS
-    return is_amount or last_word(name) in ("status", "state")
+            yield from (str(value).lower() for value in column)
 
 
 def _describes_itself(name: str) -> bool:

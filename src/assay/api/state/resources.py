@@ -54,7 +54,7 @@ class Resources:
     """Only operations within the run's scope are offered."""
 
     def __init__(self, plan: Plan, options: Options) -> None:
-        self.step_of = plan.step_of
+        self.plan, self.step_of = plan, plan.step_of
         self.steps = [s for s in plan.steps if options.covers(s.operation)]
         self.usable = {step.operation for step in self.steps if not step.operation.broken}
         writes = [step for step in plan.steps if step.role is not Role.READ]

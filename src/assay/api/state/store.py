@@ -201,8 +201,6 @@ class Store:
         self.facts = Facts()
         self.foreign_names: set[str] = set()  # of listed resources that the run did not make, in lower case
         self.foreign_keys: set[str] = set()  # what just one row of a list of others' holds in some field
-        # Of those, the keys of rows with a stock or a status: by value, the kind and the field that have it.
-        self.live_keys: dict[str, set[tuple[str, str]]] = defaultdict(set)
         self._by_source: dict[Operation, list[Instance]] = defaultdict(list)
         self._inside: dict[Instance | None, list[Instance]] = defaultdict(list)
         self._foreign_ids: dict[Words, set[Any]] = defaultdict(set)

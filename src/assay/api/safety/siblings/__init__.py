@@ -3,24 +3,34 @@
 The rows show it in any language. A field's name only lowers the number of rows that it takes.
 """
 
+from dataclasses import replace
+
 from assay.api.safety.rules import Refusal
-from assay.api.safety.siblings import keys, orders, ranges, states, totals
+from assay.api.safety.siblings import computed, keys, orders, ranges, room, states
 from assay.api.safety.siblings.table import Table, Write
 
 __all__ = ["Table", "Write", "objection"]
 
 _RULES = (
+    computed.may_move_a_number,
+    computed.may_change_a_label,
+    computed.may_end_a_period,
+    computed.has_touched_others,
     orders.shifts_rows,
     states.takes_a_state,
     ranges.overlaps,
-    totals.shrinks_shares,
-    totals.is_backdated,
-    totals.overflows,
-    totals.has_touched_others,
+    room.shrinks_shares,
+    room.overflows,
     keys.leaves_a_key_to_the_server,
-    keys.falls_on_a_taken_day,
+    keys.falls_in_a_taken_period,
 )
 
 
 def objection(table: Table, write: Write) -> Refusal | None:
-    return next((refusal for rule in _RULES for refusal in rule(table, write)), None)
+    """One that no other value would lift, or else all of them as one."""
+    refusals = [refusal for rule in _RULES for refusal in rule(table, write)]
+    if not refusals or (final := [refusal for refusal in refusals if not refusal.blamed]):
+        return final[0] if refusals else None
+    blamed = list(dict.fromkeys(slot for refusal in refusals for slot in refusal.blamed))
+    instead = {slot: value for refusal in reversed(refusals) for slot, value in refusal.instead.items()}
+    return replace(refusals[0], blamed=blamed, instead=instead)

@@ -1,14 +1,17 @@
 """Keys that the server fills in, with which a create may land on an existing row."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import pairwise
 
 from assay.api.plan.fields import last_word
 from assay.api.safety import words
+from assay.api.safety.rows import is_key_name
 from assay.api.safety.rules import Refusal, Rule
-from assay.api.safety.siblings.table import FEWEST_UNNAMED, Table, Write, days_after
+from assay.api.safety.siblings.table import FEWEST_UNNAMED, Table, Write, days_after, moment
 
 DATE_LENGTH = len("2000-01-01")
+LONGEST_PERIOD = 366  # days
 
 
 def leaves_a_key_to_the_server(table: Table, write: Write) -> Iterator[Refusal]:
@@ -20,34 +23,48 @@ def leaves_a_key_to_the_server(table: Table, write: Write) -> Iterator[Refusal]:
             yield write.refusal(f"no two existing rows share `{name}`", offers, Rule.MAY_OVERWRITE)
 
 
-def falls_on_a_taken_day(table: Table, write: Write) -> Iterator[Refusal]:
-    """No two rows are of one day. A date that is left out is today, in any time zone."""
-    for name in table.dates if len(table.rows) > 1 else ():
-        column = table.columns[name]
-        days = {value[:DATE_LENGTH] for value in column}
-        is_chosen = write.sets(name) or (write.is_new and _is_filled_with_today(table, write, name))
-        if is_chosen and len(days) == len(column) and not days.isdisjoint(_days_of(write.values.get(name))):
-            free = days_after(datetime.fromisoformat(min(days)), -1, column[0])
-            offers = {name: free} if name in write.inputs else {}
-            yield write.refusal(f"no two existing rows share a day in `{name}`", offers, Rule.MAY_OVERWRITE)
+def falls_in_a_taken_period(table: Table, write: Write) -> Iterator[Refusal]:
+    """A server may keep one row a day, week or month. So a date keeps as clear of them as they do."""
+    for name in table.dates:
+        days = sorted({when.date() for when in map(moment, table.columns[name]) if when})
+        period = min(min(((b - a).days for a, b in pairwise(days)), default=1), LONGEST_PERIOD)
+        wanted = _days_of(write.values.get(name))
+        if write.sets(name) and any(abs(day - one).days < period for day in days for one in wanted):
+            # After them all, unless they lie in the past, as dates of birth must.
+            is_past = days[-1] <= datetime.now(UTC).date()
+            start, step = (days[0], -period - 3) if is_past else (days[-1], period + 3)
+            free = days_after(datetime.combine(start, time()), step, table.columns[name][0])
+            yield write.refusal(
+                f"an existing row has a `{name}` near to that", {name: free}, Rule.MAY_OVERWRITE
+            )
+        elif not set(wanted).isdisjoint(days) and _is_once_a_day(table, write, name):
+            yield write.refusal(f"no two existing rows share a day in `{name}`", rule=Rule.MAY_OVERWRITE)
 
 
-def _is_filled_with_today(table: Table, write: Write, name: str) -> bool:
-    """A bare date that no input sets, and that is more than a note of when the row was made."""
-    return name not in write.inputs and len(table.columns[name][0]) == DATE_LENGTH and "creat" not in name
+def _is_once_a_day(table: Table, write: Write, name: str) -> bool:
+    """It is a bare date that no input sets, and more than a note of when the row was made."""
+    is_bare = len(table.columns[name][0]) == DATE_LENGTH and "creat" not in name
+    if not (write.is_new and is_bare and name not in write.inputs):
+        return False
+    groupings = (groups for per, groups in table.groupings_for(write).items() if per != name)
+    return any(
+        all(len({row[name] for row in group}) == len(group) for group in groups) for groups in groupings
+    )
 
 
-def _days_of(value: object) -> list[str]:
-    now = datetime.now(UTC)
-    today = [f"{now + timedelta(hours=hours):%Y-%m-%d}" for hours in (-12, 0, 14)]
-    return today if value is None else [str(value)[:DATE_LENGTH]]
+def _days_of(value: object) -> list[date]:
+    """What is no date, a server may read as today, in any time zone."""
+    if when := moment(value):
+        return [when.date()]
+    return [(datetime.now(UTC) + timedelta(hours=hours)).date() for hours in (-12, 0, 14)]
 
 
 def _is_a_choice(table: Table, write: Write, name: str) -> bool:
     """An input for which servers have a default, whether or not the spec gives it."""
     if name not in write.inputs or len(table.rows) == 1:
         return False
-    return bool(write.inputs[name].schema.enum) or last_word(name) in words.DEFAULTED
+    is_slot = write.inputs[name].schema.type == "integer" and is_key_name(name)
+    return bool(write.inputs[name].schema.enum) or is_slot or last_word(name) in words.DEFAULTED
 
 
 def _is_the_caller(table: Table, write: Write, name: str) -> bool:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from types import NoneType
 
 from assay.api.generate.suppliers import is_measure
-from assay.api.plan.fields import is_id, last_word
+from assay.api.plan.fields import is_id
 from assay.api.safety import words
 from assay.api.safety.rows import is_position_name
 from assay.api.safety.rules import Refusal
@@ -13,52 +12,44 @@ from assay.api.safety.siblings.table import FEWEST_UNNAMED, Groups, Table, Write
 
 
 def shifts_rows(table: Table, write: Write) -> Iterator[Refusal]:
-    for name, groups in _orders(table).items():
-        why = f"existing rows are numbered by `{name}`"
-        last = max(row[name] for group in groups for row in group)
-        if name not in write.inputs and write.is_new and not _is_appended(table, groups, name):
-            yield write.refusal(why)
-        elif write.sets(name) and not is_id(name) and _is_numbered(groups, name):
-            value, most = write.values.get(name), write.inputs[name].schema.number("maximum") or last + 1
-            if not (table.complete and type(value) is int and value > last):
-                has_room = table.complete and last < most and is_position_name(name)
-                yield write.refusal(why, {name: last + 1 if has_room else None})
+    for name, last in _orders(table).items():
+        value = write.values.get(name)
+        if write.sets(name) and not (table.complete and type(value) is int and value > last):
+            has_room = table.complete and last < (write.inputs[name].schema.number("maximum") or last + 1)
+            offer = last + 1 if has_room and is_position_name(name) else None
+            yield write.refusal(f"existing rows are numbered by `{name}`", {name: offer})
 
 
 @lru_cache(maxsize=64)
-def _orders(table: Table) -> dict[str, Groups]:
-    """Each field that gives a row its place, with the groups within which it does."""
-    found: dict[str, Groups] = {}
+def _orders(table: Table) -> dict[str, int]:
+    """Each field that gives a row its place, in all or within groups, with the last place."""
+    found = {}
     for name, column in table.columns.items():
-        is_named, kinds = is_position_name(name) and "." not in name, set(map(type, column))
-        if kinds == {int} or (is_named and kinds == {int, NoneType}):
-            groupings = (_placed(g, name) for per, g in table.groupings.items() if per != name)
-            groups = next((groups for groups in groupings if _is_numbered(groups, name)), [])
-            if is_named or (_may_be_order(name) and max(map(len, groups), default=0) >= FEWEST_UNNAMED):
-                found[name] = groups or _placed([table.rows], name)
+        places = [place for place in column if place is not None]
+        if places and all(type(place) is int for place in places) and _may_be_order(name):
+            groupings = (_placed(groups, name) for per, groups in table.groupings.items() if per != name)
+            if any(_is_numbered(groups, name) for groups in groupings):
+                found[name] = max(places)
     return found
 
 
-def _placed(groups: Groups, name: str) -> Groups:
-    placed = ([row for row in group if row.get(name) is not None] for group in groups)
+def _placed(groups: Groups, name: str) -> list[list[int]]:
+    placed = (sorted(row[name] for row in group if row.get(name) is not None) for group in groups)
     return list(filter(None, placed))
 
 
 def _may_be_order(name: str) -> bool:
     said = words.words_of(name)
-    is_reference = "." in name or name == "id" or bool(said & words.PEOPLE) or last_word(name) == "by"
-    return not (is_reference or name.endswith("s") or said & words.FOLLOWING or is_measure(name))
+    is_other = (
+        is_id(name) or name.endswith("s") or said & (words.PEOPLE | words.FOLLOWING) or is_measure(name)
+    )
+    return "." not in name and (is_position_name(name) or not is_other)
 
 
-def _is_numbered(groups: Groups, name: str) -> bool:
-    """Without a gap, so that a row can go between two others only by moving them."""
-    first = min(row[name] for group in groups for row in group)
-    is_long_enough = max(map(len, groups)) > 1 or len(groups) == 1
-    runs = (sorted(row[name] for row in group) == list(range(first, first + len(group))) for group in groups)
-    return first in (0, 1) and is_long_enough and all(runs)
-
-
-def _is_appended(table: Table, groups: Groups, name: str) -> bool:
-    """They stand as they were made, as where the server adds at the end."""
-    places = ([row[name] for row in group] for group in groups)
-    return all(len(set(one)) == 1 or (table.is_oldest_first and one == sorted(one)) for one in places)
+def _is_numbered(groups: list[list[int]], name: str) -> bool:
+    """Without a gap. One list with a telling name may have gaps, which deletes have left."""
+    longest, first = max(map(len, groups)), min(places[0] for places in groups)
+    if is_position_name(name) and len(groups) == 1:
+        return len(set(groups[0])) == longest
+    is_gapless = all(places == list(range(first, first + len(places))) for places in groups)
+    return first in (0, 1) and is_gapless and longest >= (2 if is_position_name(name) else FEWEST_UNNAMED)

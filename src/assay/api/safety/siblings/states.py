@@ -1,6 +1,7 @@
 """A state that one row holds, or one row in each group, and that a new row might take from it."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,9 +22,15 @@ class SoleState:
     field: str
     state: Any  # None: the field is empty, as the end of a timer that runs is
     usual: Any  # a value that the other rows have there
-    goes_to_newest: bool
+    goes_to_newest: bool = False
+    is_hinted: bool = True  # by more than that no two rows of a group share it
+    is_in_each: bool = True  # every group has a holder
     per: str | None = None  # the field that makes the groups
     taken: frozenset[str] = frozenset()  # the groups that have a holder
+
+    def may_be_taken_by(self, write: Write) -> bool:
+        group = write.values.get(self.per or "")
+        return group is None or plain(group) in self.taken
 
     def __str__(self) -> str:
         held = f"no `{self.field}`" if self.state is None else f"`{self.field}` = {json.dumps(self.state)}"
@@ -31,15 +38,20 @@ class SoleState:
 
 
 def takes_a_state(table: Table, write: Write) -> Iterator[Refusal]:
-    for sole in _sole_states(table):
-        group = write.values.get(sole.per or "")
-        is_elsewhere = group is not None and plain(group) not in sole.taken
-        if is_elsewhere or _gives_another_state(sole, write):
-            continue
+    soles = [sole for sole in _sole_states(table) if sole.may_be_taken_by(write)]
+    for sole in soles:
         if write.sets(sole.field) and not is_id(sole.field):
-            yield write.refusal(str(sole), {sole.field: _another_state(sole, write)})
-        elif write.is_new and sole.goes_to_newest:
+            other = _another_state(table, write, [one for one in soles if one.field == sole.field])
+            if not _gives_another_state(sole, write) and (sole.is_hinted or other is not None):
+                yield write.refusal(str(sole), {sole.field: other})
+        elif write.is_new and (sole.goes_to_newest or _is_awarded(table, write, sole)):
             yield write.refusal(str(sole), {sole.per: None} if sole.per and sole.per in write.inputs else {})
+
+
+def _is_awarded(table: Table, write: Write, sole: SoleState) -> bool:
+    """A flag that no client sets, as that of the best bid. With many flags, few rows show one by chance."""
+    flags = [n for n in table.fields if write.is_computed(n) and bool in map(type, table.columns[n])]
+    return sole.state is True and sole.is_in_each and sole.field in flags and len(table.rows) > len(flags) + 1
 
 
 def going_on(table: Table) -> SoleState | None:
@@ -55,61 +67,77 @@ def _gives_another_state(sole: SoleState, write: Write) -> bool:
     return type(value) is type(sole.state) and value != "" and plain(value) != plain(sole.state)
 
 
-def _another_state(sole: SoleState, write: Write) -> Any:
-    """None where any value will do, since the generator has one that fits the other fields."""
-    if sole.state is None or isinstance(sole.state, bool):
-        return None if sole.state is None else not sole.state
-    return sole.usual if sole.usual in (write.inputs[sole.field].schema.enum or [sole.usual]) else None
+def _another_state(table: Table, write: Write, soles: list[SoleState]) -> Any:
+    """The commonest one that rows share freely. None if there is none, or the generator has one that fits."""
+    name, taken = soles[0].field, [sole.state for sole in soles]
+    choices = write.inputs[name].schema.enum
+    if None in taken:
+        return None
+    if isinstance(taken[0], bool):
+        return not taken[0] if len(set(taken)) == 1 else False
+    common = (state for state, _ in Counter(table.columns[name]).most_common() if state is not None)
+    return next((state for state in common if state not in taken and state in choices), None)
 
 
 @lru_cache(maxsize=64)
 def _sole_states(table: Table) -> list[SoleState]:
-    found = (_sole(table, name, state) for name in table.fields for state in _states(table, name))
+    found = [
+        sole
+        for name in table.fields
+        for state in _states(table, name)
+        for per in table.groupings
+        if per != name and (sole := _sole(table, name, state, per))
+    ]
     # Past the rows that could be read, one may be still going on.
     ends = [] if table.complete else [name for name in table.dates if _is_end(name)]
-    return [*filter(None, found), *(SoleState(name, None, None, False) for name in ends)]
+    return [*found, *(SoleState(name, None, None) for name in ends)]
 
 
 def _states(table: Table, name: str) -> set[Any]:
     """Those of a switch or a status, and that of a time or a link that is still to be filled in."""
     column = table.columns[name]
     filled = [value for value in column if value is not None]
-    if is_name(name) or last_word(name) in PROSE or "." in name:
+    if None in column and filled and words.words_of(name) & words.SUCCESSORS and not any(map(moment, filled)):
+        return {None}
+    if is_name(name) or last_word(name) in PROSE | words.PEOPLE or "." in name:
         return set()
     if not filled:
         has_start = any(words.words_of(other) & words.STARTS for other in table.dates)
         return {None} if _is_end(name) and has_start else set()
     if all(map(moment, filled)) or all(type(value) is int for value in filled) or is_id(name):
-        is_time = all(map(moment, filled))
-        is_set_by_next = not is_touched(name) if is_time else bool(words.words_of(name) & words.SUCCESSORS)
-        return {None} if None in column and is_set_by_next else set()
+        return {None} if None in column and all(map(moment, filled)) and not is_touched(name) else set()
     is_short = all(isinstance(v, bool) or (isinstance(v, str) and len(v) <= MAX_STATE_LENGTH) for v in filled)
     # A row that is not public, or not the default, is no exception that a new one could take over.
     return set(filled) - ({False} if far_reaching(name) else set()) if is_short else set()
 
 
-def _sole(table: Table, name: str, state: Any) -> SoleState | None:
-    said = words.words_of(state if isinstance(state, str) else name if state else "")
-    is_sure = bool(said & words.ONGOING) or (state is None and _is_end(name))
-    is_hinted = is_sure or bool(said & words.SLOTS) or state == "open"
+def _sole(table: Table, name: str, state: Any, per: str | None) -> SoleState | None:
+    """None if two rows of one group have the state, which shows that it is not exclusive there."""
+    groups = table.groupings[per]
+    held = [group for group in groups if any(row.get(name) == state for row in group)]
     rest = [row.get(name) for row in table.rows if row.get(name) != state]
+    if len(table.rows) - len(rest) > len(held):
+        return None
+    said = words.words_of(state if isinstance(state, str) else name if state else "")
+    is_ongoing = bool(said & words.ONGOING) or (state is None and _is_end(name))
+    is_named = is_ongoing or bool(said & words.SLOTS) or state == "open"
+    is_in_each = len(held) == len(groups) <= len(rest)
     are_alike = state is None or len(set(rest)) == 1
-    for per, groups in table.groupings.items() if is_hinted else [(None, [table.rows])]:
-        held = [group for group in groups if any(row.get(name) == state for row in group)]
-        is_sole = per != name and len(table.rows) - len(rest) == len(held)
-        is_in_each = len(held) == len(groups) <= len(rest)
-        if not is_sole or (per and not is_sure and not is_in_each):
-            continue
-        is_pattern = sum(map(len, held)) - len(held) >= FEWEST_UNNAMED - 1 and (is_hinted or are_alike)
-        goes_to_newest = (
-            state == "current"
-            or (is_sure and not per)
-            or ((is_sure or is_pattern) and _are_newest(table, held, name, state))
-        )
-        if goes_to_newest or (rest and (is_hinted or state is True)):
-            taken = frozenset(plain(group[0].get(per)) for group in held) if per else frozenset()
-            return SoleState(name, state, next(reversed(rest), None), goes_to_newest, per, taken)
-    return None
+    is_pattern = (
+        is_in_each and sum(map(len, held)) - len(held) >= FEWEST_UNNAMED - 1 and (is_named or are_alike)
+    )
+    goes_to_newest = (
+        state == "current"
+        or (is_ongoing and not per)
+        or ((is_ongoing or is_pattern) and _are_newest(table, held, name, state))
+    )
+    is_hinted = goes_to_newest or is_ongoing or (is_in_each and (is_named or state is True))
+    if not is_hinted and (not rest or state in (None, False)):
+        return None
+    taken = frozenset(plain(group[0].get(per)) for group in held) if per else frozenset()
+    return SoleState(
+        name, state, next(reversed(rest), None), goes_to_newest, is_hinted, is_in_each, per, taken
+    )
 
 
 def _are_newest(table: Table, groups: Groups, name: str, state: Any) -> bool:

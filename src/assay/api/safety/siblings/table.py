@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -10,12 +10,15 @@ from functools import cached_property
 from typing import Any
 
 from assay.api.plan import Input
+from assay.api.plan.words import squash
 from assay.api.safety import words
-from assay.api.safety.rows import Flat, plain
+from assay.api.safety.rows import Flat, holding, plain
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.templates import Slot
 
 FEWEST_UNNAMED = 3  # rows from which a pattern counts where no name hints at it
+
+WHOLES = (1, 100, 1000, 10000)
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -31,12 +34,18 @@ class Write:
     is_new: bool  # it makes a row
     is_whole: bool  # the server chooses what it leaves out; otherwise that stays as it is
     may_be_upsert: bool = False
+    settable: Set[str] = frozenset()  # the squashed names of the fields that any operation sets
 
     def slot(self, name: str) -> Slot:
         return self.inputs[name].location, self.inputs[name].path
 
     def sets(self, name: str) -> bool:
         return name in self.inputs and (self.is_whole or name in self.values)
+
+    def is_computed(self, name: str) -> bool:
+        """No client sets it, and it is no field of a nested record."""
+        names = {squash(name), squash(name.removeprefix("is_"))}
+        return "." not in name and name not in self.inputs and names.isdisjoint(self.settable)
 
     def refusal(
         self, why: str, offers: Mapping[str, Any] | None = None, rule: Rule = Rule.DISPLACES
@@ -70,11 +79,13 @@ class Table:
                 found[name] = list(groups.values())
         return found
 
-    @cached_property
-    def numbers(self) -> list[str]:
-        """The fields in which every row has a number, and not all the same."""
-        numeric = (n for n, column in self.columns.items() if all(number(v) is not None for v in column))
-        return [name for name in numeric if name != "id" and len(set(self.columns[name])) > 1]
+    def groupings_for(self, write: Write) -> dict[str | None, Groups]:
+        """Those in which it may join a group. With a value that no row has, it starts one of its own."""
+        return {
+            per: groups
+            for per, groups in self.groupings.items()
+            if per is None or write.values.get(per) is None or any(holding(self.rows, per, write.values[per]))
+        }
 
     def is_distinct(self, name: str) -> bool:
         return None not in self.columns[name] and len(set(map(plain, self.columns[name]))) == len(self.rows)

@@ -1,0 +1,135 @@
+"""Where a spec may tell of a write's effect on other rows: not only in the operation's own description."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+
+from assay.api.plan import Role, Step
+from assay.api.plan.fields import is_id
+from assay.api.plan.model import ENFORCED_FROM
+from assay.api.plan.roles import last_words
+from assay.api.plan.routes import literals
+from assay.api.plan.words import singular, squash
+from assay.api.safety import prose, words
+from assay.api.safety.effects import Effect, described_fields, row_schemas
+from assay.api.safety.prose import Topic
+from assay.api.safety.rows import is_tally
+from assay.api.safety.wording import sentences
+from assay.api.state.resources import Resources, creates, kind_of
+from assay.openapi import Schema
+
+MAX_QUOTED = 120
+
+
+class Descriptions:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+
+    @cached_property
+    def _nouns(self) -> frozenset[str]:
+        """The kinds of resource that the API keeps."""
+        reads = (step for step in self._resources.steps if step.role is Role.READ)
+        return frozenset(singular(word) for step in reads for word in last_words(step.shape)[-1:])
+
+    @cached_property
+    def _inputs(self) -> dict[str, set[str]]:
+        """For each kind, the squashed names of what any write to it can set, or is named after."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for step in (step for step in self._resources.steps if step.role is not Role.READ):
+            names = {squash(item.leaf) for item in step.fields} | set(last_words(step.shape))
+            for noun in _path_words(step) | set(kind_of(step)):
+                found[noun] |= names
+        return found
+
+    def settable(self, step: Step) -> set[str]:
+        """The squashed names of the fields of its kind that a client can set."""
+        return self._inputs["".join(kind_of(step)[-1:])]
+
+    def topic(self, step: Step, effect: Effect, *, is_nested: bool) -> Topic:
+        subject = self._resources.step_of[step.subject.producer] if step.subject else step
+        own = frozenset(
+            {*kind_of(step), *map(singular, step.noun), *(() if creates(step) else kind_of(subject))}
+        )
+        fields = frozenset().union(*(words.words_of(item.leaf) for item in step.fields))
+        kinds = self._nouns - own - self._supplied(step) - words.OWN_PARTS - words.PEOPLE
+        return Topic(own, fields | _path_words(step), kinds, effect, is_nested)
+
+    def _supplied(self, step: Step) -> set[str]:
+        """The kinds of which each request names a resource, which must then be the run's."""
+        bound = (b for b in step.inputs if b.input.required and b.confidence >= ENFORCED_FROM)
+        sources = (self._resources.step_of[binding.producer] for binding in bound)
+        return _path_words(step).union(*(kind_of(source) for source in sources if creates(source)))
+
+    def side_effect(self, step: Step, topic: Topic) -> str:
+        """What the spec says that may mean one. Nothing, if all that it says is known to be harmless."""
+        operation = step.operation
+        said = [
+            sentence
+            for text in (operation.summary, operation.description)
+            for sentence in prose.effects_of_operation(text, topic)
+        ]
+        if said or topic.effect is not Effect.CREATE or topic.is_nested:
+            return "".join(map(quoted, said[:1]))
+        found = chain(map(quoted, self._of_the_collection(step, topic)), self._derived_fields(step, topic))
+        return next(found, "")
+
+    def _of_the_collection(self, creator: Step, topic: Topic) -> Iterator[str]:
+        listers = self._resources.listers(creator)
+        schemas = [creator.operation.body_schema, *row_schemas(creator)]
+        texts = [
+            *(lister.operation.description for lister in listers),
+            *(s.description for s in schemas if s),
+        ]
+        texts += [text for text in self._introduction if not topic.own.isdisjoint(prose.nouns_in(text))]
+        return (sentence for text in texts for sentence in prose.displacements(text, topic))
+
+    @cached_property
+    def _introduction(self) -> list[str]:
+        """The sentences about the API and its tags."""
+        root = self._resources.plan.spec.root.value
+        tags = root.get("tags") if isinstance(root.get("tags"), list) else []
+        parts = (part for part in (root.get("info"), *tags) if isinstance(part, dict))
+        return [sentence for part in parts for sentence in sentences(str(part.get("description", "")))]
+
+    def _derived_fields(self, creator: Step, topic: Topic) -> Iterator[str]:
+        """Fields of existing rows, of any kind, that the server works out from rows of its kind."""
+        noun, supplied = "".join(kind_of(creator)[-1:]), self._supplied(creator)
+        for name, field in self._computed(creator):
+            if prose.derives_from_rows(field.description, noun) or prose.displacements(
+                field.description, topic
+            ):
+                yield f"`{name}` may depend on other rows: {quoted(field.description)}"
+        for lister, fields in self._computed_in_lists.items():
+            is_other = noun not in _path_words(lister) and supplied.isdisjoint(kind_of(lister)[-1:])
+            for name in (name for name, field in fields if is_other and _is_drawn_from(noun, name, field)):
+                yield f"`{name}` in {lister.operation.label} may depend on it"
+
+    def _computed(self, step: Step) -> list[tuple[str, Schema]]:
+        fields = ((name, field) for name, field in described_fields(step) if not is_tally(name))
+        plain = ((name, field) for name, field in fields if field.type not in ("array", "object"))
+        return [(n, field) for n, field in plain if field.read_only or squash(n) not in self.settable(step)]
+
+    @cached_property
+    def _computed_in_lists(self) -> dict[Step, list[tuple[str, Schema]]]:
+        return {step: self._computed(step) for step in self._resources.steps if step.lists and not step.keys}
+
+
+def _is_drawn_from(noun: str, name: str, field: Schema) -> bool:
+    """As `last_reading` is from readings, and a read-only field whose description speaks of them."""
+    said, text = words.words_of(name), field.description
+    if noun in said - words.OWN_PARTS and said & (words.RELATIVE | words.AGGREGATING) and not is_id(name):
+        return True
+    if noun not in said | prose.nouns_in(text) or prose.says_it_counts(text):
+        return False
+    is_plain_link = noun in said and "automatically" not in text.lower()
+    return prose.derives_from_rows(text, noun) or (field.read_only and not is_plain_link)
+
+
+def _path_words(step: Step) -> set[str]:
+    return {singular(word) for segment in literals(step.shape) for word in segment}
+
+
+def quoted(sentence: str) -> str:
+    text = "".join(filter(str.isprintable, " ".join(sentence.split())))
+    return f'"{text[:MAX_QUOTED]}{"..." * (len(text) > MAX_QUOTED)}"'

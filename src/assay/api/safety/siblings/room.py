@@ -1,0 +1,28 @@
+"""Signs that a collection has no room for one more row."""
+
+from collections.abc import Iterator
+
+from assay.api.safety import words
+from assay.api.safety.rules import Refusal
+from assay.api.safety.siblings.table import WHOLES, Table, Write, number
+
+ROUNDING = 0.0101
+
+
+def shrinks_shares(table: Table, write: Write) -> Iterator[Refusal]:
+    """The rows divide a whole among them, so another can only take from theirs."""
+    for name in table.fields if write.is_new else ():
+        for groups in table.groupings_for(write).values() if words.words_of(name) & words.SHARES else ():
+            sums = [sum(number(row.get(name)) or 0 for row in group) for group in groups]
+            is_whole = any(all(abs(one - whole) <= ROUNDING * whole for one in sums) for whole in WHOLES)
+            if is_whole and len(groups) < len(table.rows):
+                yield write.refusal(f"the existing rows' `{name}` add up to {sums[0]:g}")
+
+
+def overflows(table: Table, write: Write) -> Iterator[Refusal]:
+    """Only the oldest ids are missing, and a round number of rows is left."""
+    ids = table.columns.get("id", [None])
+    if write.is_new and table.complete and len(ids) % 5 == 0 and all(type(n) is int for n in ids):
+        is_unbroken = max(ids) - min(ids) == len(ids) - 1
+        if is_unbroken and min(ids) % 10 > 1 and 1 < min(ids) < 100 * len(ids):
+            yield write.refusal(f"it seems to keep only its latest {len(ids)} rows")
