@@ -12,10 +12,11 @@ from itertools import groupby
 from assay.ask.documents import CELL_BREAK, Document, Draft, Governor, Passage
 from assay.ask.ingest.remarks import is_regimen
 from assay.ask.ingest.section_titles import DRUG_COLUMN
-from assay.ask.ingest.titles import GUIDELINE, bare_name, drug_named, may_name_drug, presentable
+from assay.ask.ingest.titles import GUIDELINE, bare_name, drug_named, is_everyday, may_name_drug, presentable
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import plain
 from assay.ask.profile import Profile
+from assay.ask.readers.typography import any_of
 
 MAX_NAME = 4  # words
 
@@ -24,6 +25,7 @@ _BEFORE_AMOUNT = re.compile(
     r"\b((?:[A-Z][a-z]+ium |Natri |Kali |Calci |Magnesi |Acid )?[A-Za-z]{5,})(?=(?: \([^()]*\))?:?"
     r"(?: (?!or |and |hoặc |và |[A-Z][a-z])[^\W\d]{2,12}){0,2}:? (\d.{0,16}))"
 )
+_ALTERNATIVE = re.compile(rf"{any_of('alternative')}\b")
 
 Owned = tuple[str, Passage]  # with an empty name, if it is no one drug's
 
@@ -128,7 +130,10 @@ def _named_in(passage: Passage, profile: Profile) -> list[str]:
 def _in_drug_column(row: Passage, profile: Profile) -> str:
     named = next((cell.text for cell in row.cells if DRUG_COLUMN.fullmatch(cell.column)), "")
     name = bare_name(named.partition("(")[0], profile) if named else ""
-    return presentable(name) if len(name.split()) <= MAX_NAME else ""
+    # A row for one illness or one group may stand under its drug's.
+    words = name.split()
+    is_case = len(words) > 1 and all(map(is_everyday, words))
+    return presentable(name) if len(words) <= MAX_NAME and not is_case else ""
 
 
 def _by_column(row: Passage, profile: Profile) -> Iterator[Owned]:
@@ -173,6 +178,10 @@ def _doubted_if_anothers(passage: Passage, draft: Draft, profile: Profile) -> Pa
         *filter(None, (drug_named(head, profile) for head in heads)),
         *dosed_drugs(passage.text[:40], profile),
     ]
+    alternatives = (each.text for each in passage.governors if _ALTERNATIVE.match(each.text))
+    others += (
+        word for text in alternatives for word in re.findall(r"\w+", text) if may_name_drug(word, profile)
+    )
     said = plain(" ".join([passage.text, *(cell.column for cell in passage.cells)]))
     is_own = any(name in said for name in names) or any(plain(other)[:5] in names for other in others)
     return _doubted(passage) if others and not is_own else passage

@@ -22,7 +22,7 @@ from assay.ask.ingest.labels import (
 )
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.lists import depth_of, is_within_list, leads_list, with_bullets_ranked
-from assay.ask.ingest.outline import TOPIC, Node, Outline, Place, Step, Traits
+from assay.ask.ingest.outline import NO_TRAITS, TOPIC, Node, Outline, Place, Step, Traits
 from assay.ask.ingest.pieces import Piece
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.sentences import pieces
@@ -146,7 +146,9 @@ class Cutter:
         )
 
     def _head(self, level: int, start: int, end: int) -> None:
-        node = Node("heading", self._block.text[start:end].rstrip(": "), level=level)
+        text = self._block.text[start:end].rstrip(": ")
+        traits = self._qualifiers.traits(text) if self._outline.is_measured and text else NO_TRAITS
+        node = Node("heading", text, traits, level=level)
         self._outline.head(node)
         for lead in (above for above in self._outline.headings if above.role == "lead"):
             self._outline.doubt_if_rivalled(lead, self._qualifiers.traits(node.text))
@@ -293,6 +295,8 @@ class Cutter:
         self._open(run_ins, opens=opens)
         if run_ins or piece.kind == "item" or not self._is_glued(start, end, kind):
             self._add(start, end, kind, has_label=bool(run_ins))
+            if is_measured and not run_ins and self._labels.may_head_sentence(block.text, start, end):
+                outline.open_in_doubt(self._node(block.text[start : end - 1], Emphasis.NONE, Place.INSIDE))
         if block.text[end - 1] == ":":
             self._lead(block.text[run_ins[-1].end if run_ins else start : end])
 

@@ -58,11 +58,11 @@ def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt
             continue
         is_broken = is_after_break or lacks_end or _lacks_start(before, unit)
         signs: dict[Doubt, bool] = {
-            "order": is_broken or _is_garbled(unit) or _is_irregular_row(unit.cells),
+            "order": (is_broken and unit.kind != "row") or _is_garbled(unit) or _is_irregular_row(unit.cells),
             "note": _lacks_note(unit),
             "scope": _label_of(unit) in unexplained or unit in unscoped or _follows_other_people(unit),
         }
-        is_after_break = lacks_end
+        is_after_break = lacks_end or (is_after_break and unit.kind == "row")
         yield tuple(doubt for doubt, holds in signs.items() if holds)
 
 
@@ -154,7 +154,7 @@ def _lacks_start(before: Unit | None, unit: Unit) -> bool:
 def _lacks_end(unit: Unit, after: Unit | None) -> bool:
     if unit.end == len(unit.block.text) and not unit.cells and _LACKS_UNIT.search(unit.text):
         return unit.has_dose
-    goes_on = after is not None and (after.block is unit.block or after.kind != "text")
+    goes_on = after is not None and (after.block is unit.block or after.kind == "item")
     offers_a_choice = bool(re.search(r"[,;] \w+$", unit.text))
     is_label = after is not None and unit.block.kind == "label"
     return unit.kind == "text" and is_dangling(unit.text) and not (goes_on or offers_a_choice or is_label)

@@ -14,6 +14,7 @@ from assay.ask.ingest.units import Unit
 from assay.ask.readers.typography import any_of
 
 OPENS_WITH_CASE = re.compile(rf"{any_of('for_whom')} ")
+_CASE = "a paragraph that opens with whom it is for"
 
 
 def doubt_open_ends(units: list[Unit], qualifiers: Qualifiers) -> None:
@@ -23,10 +24,12 @@ def doubt_open_ends(units: list[Unit], qualifiers: Qualifiers) -> None:
     for unit in (unit for unit in units if unit.is_measured):
         outside = set(ended)
         for depth, node in enumerate(unit.nodes if unit.gives_dose else ()):
-            if node.role != "label" or node.block == unit.number:
+            is_last_subheading = node.role == "heading" and node.position > 1
+            if (node.role != "label" and not is_last_subheading) or node.block == unit.number:
                 continue
             form, known = _form(unit, unit.nodes[depth + 1 :], qualifiers), forms[node.first or node]
-            if node in dosed and form not in known and not _has_shown_end(node):
+            is_other = form not in known and (node.role == "label" or form == _CASE)
+            if node in dosed and is_other and not _has_shown_end(node):
                 ended.add(node)
             known.add(form)
             dosed.add(node)
@@ -37,16 +40,17 @@ def doubt_open_ends(units: list[Unit], qualifiers: Qualifiers) -> None:
 
 def _has_shown_end(label: Node) -> bool:
     """A later label, or the end of its list, its box or its indented text."""
-    return label.is_followed or label.level > 0 or label.is_outdented or label.is_boxed
+    return label.is_followed or (
+        label.role == "label" and (label.level > 0 or label.is_outdented or label.is_boxed)
+    )
 
 
 def _form(unit: Unit, below: tuple[Node, ...], qualifiers: Qualifiers) -> Hashable:
     """That of the next label beneath, or else that of its paragraph."""
     if label := next((node for node in below if node.role == "label"), None):
         return label.type, label.traits.first, label.level
-    opening = " ".join(unit.block.text.split()[:6])
-    is_a_case = unit.kind == "text" and OPENS_WITH_CASE.match(opening) and qualifiers.names_people(opening)
-    return unit.block.kind, bool(is_a_case)
+    opening = " ".join(unit.block.text.split()[:4])
+    return _CASE if unit.kind == "text" and qualifiers.names_people(opening) else unit.block.kind
 
 
 def _doubted(step: Step) -> Step:

@@ -134,7 +134,10 @@ class Headings:
             return None if dotted[1] in self._numbers else profile.section_facet(text[dotted.end() :])
         if block.kind == "text":
             is_sentence = not text[0].isalnum() or ENUMERATOR.sub("", text)[0].islower() or text[-1] == "."
-            return None if is_sentence else profile.section_facet(text)
+            is_for_some = len(text.split()) == 2 and plain(text.split()[1]) in BARE_DOSE  # "Adult dose"
+            return (
+                None if is_sentence else profile.section_facet(text) or profile.amounts * is_for_some or None
+            )
         stands_out = block.kind == "heading" or text.isupper() or NUMBERED.match(text)
         return profile.section_facet(text) or (opening_facet(text, profile) if stands_out else None)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from assay.ask.documents import Block, Emphasis, Span
+from assay.ask.ingest.lists import depth_of
 from assay.ask.ingest.outline import INDENT, TOPIC
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.titles import ORDINAL
@@ -25,6 +26,9 @@ _INSTRUCTION = re.compile(rf"{any_of('instruction')}\b")
 _ANNOUNCING = re.compile(rf"\b{any_of('announcing')}(?!\w)")
 _UP_TO_COLON = re.compile(
     r"((?:[^:;.()\[\]]|\([^()]*\)|\[[^\]]*\]|\.(?=\S)){2,160}?)\*? ?:\*?(?: |$|(?=[^\W\d]))"
+)
+_UP_TO_DASH = re.compile(
+    r"([A-ZĐ][^\W\d]+(?: [^\W\d]+){0,4}(?: \([^()]*\))?)(?: ?(?:\u2014|--|\u2192) ?| [-\u2013] )(?=\d)"
 )
 _AFTER_SPAN = re.compile(r" ?(?P<sign>:|[-–—](?= ))? ?")  # noqa: RUF001
 _SENTENCE_END = re.compile(r"[a-z)]\. [A-Z(]|\( ?\d[\d., ]*\)$|\]$")
@@ -122,7 +126,7 @@ class Labels:
                 and (following.kind == "item" or is_above_table)
                 and self._heads_items(text, deeper)
             )
-        if prohibits(text) and following.kind != "item" and len(text.split()) > 3:
+        if prohibits(text) and following.kind not in ("item", "row") and len(text.split()) > 3:
             return False
         if block.kind == "label":
             return _is_emphasised_line(text, block)
@@ -130,7 +134,10 @@ class Labels:
             return False
         is_brief = is_measured and len(text.split()) <= MAX_GUESSED_WORDS
         heads_dose = is_brief and (
-            has_dose(following.text) or text != block.text or bool(ORDINAL.match(text))
+            has_dose(following.text)
+            or following.kind == "item"
+            or text != block.text
+            or bool(ORDINAL.match(text))
         )
         # Elsewhere, "Pregnancy" may as well be the first line of a list.
         heads_prose = is_measured or (_is_paragraph(following) and not _is_list_line(previous))
@@ -145,11 +152,20 @@ class Labels:
             other.kind == "item" and other.level == block.level and not has_dose(other.text)
             for other in (previous, following)
         )
-        is_last_of_list = following.kind == "item" and following.level < block.level
+        is_last_of_list = block.kind == "item" and (
+            text[0].islower() or 0 < depth_of(following) < depth_of(block)
+        )
         if block.above or is_entry or is_last_of_list or not is_fragment or len(text) > MAX_LINE:
             return False
         is_bare = ": " not in text and not has_dose(text) and not is_statement(text)
         return is_bare and self._qualifiers.states_condition(text)
+
+    def may_head_sentence(self, text: str, start: int, end: int) -> bool:
+        """ "Tuberculosis. Give 600 mg." has a run-in label that only its full stop shows."""
+        said = text[start:end]
+        is_bare = said[-1] == "." and ":" not in said and not is_statement(said)
+        is_title = is_bare and _is_few_words(said) and has_dose(text[end : end + 120])
+        return is_title and self._qualifiers.states_condition(said)
 
     def _heads_items(self, item: str, deeper: int) -> bool:
         """One such as "By mouth" may also stand level with the doses that it heads."""
@@ -273,6 +289,7 @@ def _heads_without_sign(block: Block, text: str, start: int, end: int) -> bool:
 
 def _plain(text: str, start: int, end: int, is_measured: bool) -> RunIn | None:
     found = _UP_TO_COLON.match(text, start, end) if text.find(":", start, end) >= 0 else None
+    found = found or (_UP_TO_DASH.match(text, start, end) if is_measured else None)
     if not found or is_statement(label := found[1]) or not any(map(str.isalpha, label)):
         return None
     is_fragment = label[0].islower() and start > 0 and text[start - 2 : start] not in ("; ", ": ")

@@ -23,6 +23,7 @@ from assay.ask.ingest.titles import (
     name_document,
     named_by_label,
     presentable,
+    route_in,
 )
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import plain
@@ -31,7 +32,9 @@ from assay.ask.readers.typography import any_of
 
 _FOR_PEOPLE = re.compile(rf"\b{any_of('age_group')}\b[^.]{{0,30}}\d")
 _DATE = re.compile(r" \d\d?[-/](?: ?\w{1,3}[-/] ?\d{2,4})?$")
-_STRANGE_WORD = re.compile(r"(?i)[a-z]{4,}[^\W\dasy]")  # The names of illnesses end in those.
+_STRANGE_WORD = re.compile(
+    r"(?i)[a-z]{4,}[^\W\dasy](?<!ism)(?<!tion)"
+)  # The names of illnesses end in those.
 _RELEASE = re.compile("[cemsx]r|xl|la")
 _COUNT = re.compile(r"(\d{1,3})[.)] ")
 
@@ -81,7 +84,7 @@ class Monographs:
             starts = sorted({*starts, *related})
         elif head and not is_labelled and all(self._names(head, start) for start in starts if start > first):
             starts = []
-        elif not (head and first and self._names(head, first - 1)):
+        elif not (head and first and self._names(head, first - 1)) or min(starts, default=first) < first:
             starts = sorted(self._first_title(starts, first) + starts)
         starts = starts if is_labelled else self._with_named_drugs(starts, head)
         if not starts or (first < starts[0] and not is_labelled):
@@ -115,7 +118,11 @@ class Monographs:
         aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * is_name]
         product = name if has_dose(name) else ""  # "Alfazine 10 mg tablets"
         name = presentable(bare_name(name, self._profile) if product else "") or name
+        route = route_in(name, self._profile) if (drug := drug_named(name, self._profile)) else ""
+        name = drug if drug and (route or not name.lower().startswith(drug.lower()[:4])) else name
         sections = self._sections(start + 1, end, name)
+        for section in sections if route else ():
+            section.above += (route,) * self._profile.facet(section.kind).measured
         return Draft(name, sections, aliases, product, as_printed(self._blocks[start]))
 
     def _names(self, head: Draft, start: int) -> bool:

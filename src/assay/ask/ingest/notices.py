@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from assay.ask.documents import FURNITURE, NAVIGATION, OUTSIDE_MAIN, STAMPS, Draft, Dropped, Governor, Part
+from assay.ask.documents import (
+    FRONT_MATTER,
+    FURNITURE,
+    NAVIGATION,
+    OUTSIDE_MAIN,
+    STAMPS,
+    Draft,
+    Dropped,
+    Governor,
+    Part,
+)
 from assay.ask.ingest.remarks import changes_doses
 from assay.ask.language.quantities import has_dose, has_time
 from assay.ask.language.words import Text, language_of, tidy
@@ -15,7 +25,7 @@ MAX_NOTICE = 300  # characters
 MAX_NOTICES = 10
 MAX_LABEL = 80
 
-_VISIBLE = (FURNITURE, STAMPS, NAVIGATION, OUTSIDE_MAIN)
+_VISIBLE = (FRONT_MATTER, FURNITURE, STAMPS, NAVIGATION, OUTSIDE_MAIN)
 _ON_DOCUMENT = re.compile(rf"\b{any_of('on_document')}\b")
 _SENTENCE_END = re.compile(r"(?<=[.!])\s+(?=[^\sa-z\d])|\n")
 

@@ -79,6 +79,7 @@ class Node:
     has_dose: bool = False
     has_list: bool = False
     doubt: _Doubt | None = None
+    is_stray: bool = False  # it may be no label at all
     is_boxed: bool = False
     first: "Node | None" = None  # of its siblings, unless it is the first
     is_followed: bool = False  # by a sibling
@@ -222,6 +223,10 @@ class Outline:
 
     def head(self, heading: Node) -> None:
         """One without text only ends those at its level."""
+        for peer in (node for node in self.headings if node.level >= heading.level):
+            peer.is_followed = True
+            if peer.level == heading.level and not heading.text[:1].isdigit():
+                heading.first, heading.position = peer.first or peer, peer.position + 1
         self.headings = [node for node in self.headings if node.level < heading.level]
         self.headings += [heading] * bool(heading.text)
         self.labels = []
@@ -331,7 +336,11 @@ class Outline:
         """For words that may be no label at all. What they would end is then in doubt too."""
         self._place(node)
         node.level = self._depth
-        ended, node.doubt, node.is_guessed = self._ended_by(node), _Doubt(), True
+        strays = (
+            other for other in self.labels if other.is_stray and other.place is node.place is Place.INSIDE
+        )
+        ended = next(strays, None) or self._ended_by(node)
+        node.doubt, node.is_guessed, node.is_stray = _Doubt(), True, True
         if ended and ended.doubt:
             del self.labels[self.labels.index(ended) :]
         elif ended:

@@ -145,7 +145,10 @@ class _Section:
         label = next((each for each in reversed(above) if each.role == "label"), Governor("label", ""))
         general = {name for name, wording in _FOR_ALL.items() if wording.search(f"{label.text}, {unit.text}")}
         is_general = any(wording.search(label.text) for wording in _FOR_ALL.values())
-        bands = [traits(governor.text) for governor in above if governor.role == "band"]
+        inner = [each for each in above if each.role == "band"] or [
+            each for each in above[1:] if each.role == "heading"
+        ][-1:]
+        bands = [traits(governor.text) for governor in inner]
         for depth, governor in enumerate(above if general or bands else ()):
             if (
                 governor.role not in ("heading", "label", "band")
@@ -161,7 +164,7 @@ class _Section:
                     if each.role in ("caption", "note") or (is_general and each is label)
                 )
                 return (*above[:depth], *kept)
-            if governor.role != "band" and any(map(own.contradicts, bands)):
+            if governor not in inner and any(map(own.contradicts, bands)):
                 return self._still_holding((*above[:depth], *above[depth + 1 :]), unit)
         return above
 

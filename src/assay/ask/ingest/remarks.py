@@ -1,17 +1,18 @@
-"""A limit or a restriction that stands apart from its doses is said with each of them.
+"""Words that stand apart from the doses they may be about are said with each of them.
 
-It goes with them as a note, which is shown and excludes no patient. One that may be about other doses only is
-marked as not sure.
+They go with a dose as a note, which is shown and excludes no patient. A note is sure only if it limits or
+restricts, and its place shows which doses it is about.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise, takewhile
+from functools import cached_property
+from itertools import groupby, takewhile
 
 from assay.ask.documents import Governor
 from assay.ask.ingest.extents import OPENS_WITH_CASE
-from assay.ask.ingest.labels import is_announcing, is_remark, prohibits
+from assay.ask.ingest.labels import is_remark, prohibits
 from assay.ask.ingest.lists import depth_of
 from assay.ask.ingest.outline import Node
 from assay.ask.ingest.qualifiers import Qualifiers
@@ -19,10 +20,9 @@ from assay.ask.ingest.units import Unit
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import LIMIT, RESTRICTS, any_of
 
-MAX_REMARK = 250  # characters of its paragraph
+MAX_REMARK = 250  # characters of its paragraph; twice that, if the dose is in it too
 MAX_REMARKS = 4  # on one dose
 MAX_CRITERIA = 6
-MAX_BARE_CASE = 7  # words
 REACH = 80  # units
 
 _CHANGES = re.compile(rf"\b{any_of('changing')}\b")
@@ -42,149 +42,157 @@ def is_regimen(text: str) -> bool:
     return has_dose(text[: limit.start()] if limit else text) and not is_remark(text)
 
 
-def _qualifies(text: str) -> bool:
-    return is_remark(text) or prohibits(text) or _restricts(text)
-
-
-def _restricts(text: str) -> bool:
-    return changes_doses(text) or bool(LIMIT.search(text) or RESTRICTS.search(text))
-
-
 def remarks_on(units: list[Unit], qualifiers: Qualifiers) -> dict[Unit, list[Governor]]:
     """For the doses of a section."""
-    remarks = dict.fromkeys(unit for unit in units if _is_free(unit) and _is_remark(unit))
+    loose = set(filter(_is_loose, units))
     found: dict[Unit, list[Governor]] = defaultdict(list)
-    for number, remark in enumerate(units):
-        if remark not in remarks:
+    for number, unit in enumerate(units):
+        if unit not in loose:
             continue
         before, after = units[max(0, number - REACH) : number][::-1], units[number + 1 : number + REACH]
-        series = [unit for unit in _series_above(remark, before, remarks) if unit.gives_dose]
-        # An amount after the doses of several groups may be the last one's alone.
-        is_on_each = not remark.has_dose or _ON_ALL.search(remark.text) or len(set(map(_firm, series))) < 2
-        sure = [*(series if is_on_each else series[:1]), *_announced(remark, before, after)]
-        for dose in dict.fromkeys([*sure, *series, *_beside(remark, before, after, remarks)]):
+        for dose, is_sure in _Remark(unit, before, after, loose, qualifiers).doses().items():
             said = [*(node.text for node in dose.nodes), *(above.text for above in dose.block.above)]
-            is_new = dose.gives_dose and dose not in remarks and remark.text not in said
-            if is_new and len(found[dose]) < MAX_REMARKS:
-                found[dose].append(Governor("note", remark.text, dose in sure))
-    for dose, sentence in _cases(units, qualifiers):
-        if not any(note.text == sentence.text for note in found[dose]):
-            found[dose].append(Governor("note", sentence.text, sure=False))
+            if unit.text.rstrip(".") not in said and unit.text not in said and len(found[dose]) < MAX_REMARKS:
+                found[dose].append(Governor("note", unit.text, is_sure))
     for dose, items in _criteria(units):
         found[dose] += (Governor("note", item.text) for item in items)
     return found
 
 
-def _is_free(unit: Unit) -> bool:
-    block = unit.block
-    is_short_prose = unit.kind in ("text", "item") and block.kind != "note" and len(block.text) <= MAX_REMARK
-    is_under_run_in = any(node.block == unit.number for node in unit.nodes)
-    return unit.is_measured and is_short_prose and not is_under_run_in
-
-
-def _is_remark(unit: Unit) -> bool:
-    follows_dose = has_dose(unit.block.text[: unit.start])
-    return not follows_dose and unit.text[-1] != ":" and not is_regimen(unit.text) and _qualifies(unit.text)
+def _is_loose(unit: Unit) -> bool:
+    """A sentence among doses that is none itself, and leads in to nothing."""
+    is_sentence = unit.kind in ("text", "item") and unit.block.kind != "note" and unit.text[-1] != ":"
+    is_brief = len(unit.block.text) < 2 * MAX_REMARK and len(unit.text) < MAX_REMARK
+    return unit.is_measured and is_sentence and is_brief and not is_regimen(unit.text)
 
 
 def _firm(unit: Unit) -> tuple[Node, ...]:
-    return tuple(node for node, doubt in unit.path if not doubt or doubt.is_lifted)
+    """What surely governs it. "Important" does not."""
+    sure = (node for node, doubt in unit.path if not doubt or doubt.is_lifted)
+    return tuple(node for node in sure if not is_remark(node.text))
 
 
 def _is_under(unit: Unit, nodes: tuple[Node, ...]) -> bool:
     return set(nodes) <= set(unit.nodes)
 
 
-def _series_above(remark: Unit, before: list[Unit], remarks: dict[Unit, None]) -> Iterator[Unit]:
-    """The list or the table that it closes."""
-    depth, above = depth_of(remark.block), _firm(remark)
-    closed = [unit for unit in before if unit not in remarks and unit.block.kind != "note"]
-    is_table = bool(closed) and closed[0].kind == "row"
-    return takewhile(
-        lambda unit: (
-            (unit.kind == "row" if is_table else depth_of(unit.block) > depth) and _is_under(unit, above)
-        ),
-        closed,
-    )
+class _Remark:
+    def __init__(
+        self, unit: Unit, before: list[Unit], after: list[Unit], loose: set[Unit], qualifiers: Qualifiers
+    ) -> None:
+        """`before` are in reverse order."""
+        self._unit, self._text, self._above, self._qualifiers = unit, unit.text, _firm(unit), qualifiers
+        self._before, self._after, self._loose = before, after, loose
 
+    def doses(self) -> dict[Unit, bool]:
+        """Those that it may be about, each with whether it surely is."""
+        following = self._run_after() if self._names_a_case else []
+        closed = self._series_above() if self._is_free and (self._qualifies or self._names_a_case) else []
+        possible, sure = [*closed, *following], list[Unit]()
+        if self._is_free and self._qualifies:
+            # An amount after the doses of several groups may be the last one's alone.
+            is_on_each = not self._unit.has_dose or self._is_on_all or len(set(map(_firm, closed))) < 2
+            is_between = any(unit.kind != "text" for unit in following)
+            sure = [*([] if is_between else closed if is_on_each else closed[:1]), *self._announced()]
+            possible += self._under_other_labels()
+        return {unit: unit in sure for unit in (*sure, *possible) if self._is_dose(unit)}
 
-def _announced(remark: Unit, before: list[Unit], after: list[Unit]) -> Iterator[Unit]:
-    """What follows under its heading, if it restricts that and no dose has come before it."""
-    above = _firm(remark)
-    earlier = takewhile(lambda unit: _is_under(unit, above), before)
-    is_opening = remark.kind == "text" and not any(unit.gives_dose for unit in earlier)
-    is_opening |= not any(unit.gives_dose for unit in before)
-    if is_opening and _restricts(remark.text):
-        yield from takewhile(lambda unit: _is_under(unit, above), after)
+    def _is_dose(self, unit: Unit) -> bool:
+        return unit.gives_dose and unit not in self._loose
 
-
-def _beside(remark: Unit, before: list[Unit], after: list[Unit], remarks: dict[Unit, None]) -> Iterator[Unit]:
-    """The doses under other labels, which it may be about as well."""
-    headings = tuple(node for node in remark.nodes if node.role == "heading")
-    later = [unit for unit in after if unit.gives_dose and unit not in remarks]
-    if _ON_ALL.search(remark.text) or (is_remark(remark.text) and not later):
-        above = headings if later else headings[:-1]
-        return (unit for unit in (*before, *after) if _is_under(unit, above))
-    above = _firm(remark)
-    is_limit = bool(LIMIT.search(remark.text) or _CHANGES.search(remark.text)) or prohibits(remark.text)
-    if not is_limit or any(_is_under(unit, headings) for unit in later):
-        return iter(())
-    # It closes a series. That is the whole series' limit only if no other member has one of its own.
-    last = next((node for node in above if node.position > 1), None)
-    is_for_an_age = last and remark.has_dose and "age" in last.traits.dimensions
-    outer = above[: above.index(last)] if last and not is_for_an_age else above
-    series = [unit for unit in takewhile(lambda unit: _is_under(unit, outer), before) if _firm(unit) != above]
-    return iter(()) if any(unit in remarks or LIMIT.search(unit.text) for unit in series) else iter(series)
-
-
-def _cases(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Unit, Unit]]:
-    """A sentence with no dose may say whom the next is for: "In leukaemia the regimen differs."."""
-    for number, (sentence, first) in enumerate(pairwise(units)):
-        is_brief = (
-            sentence.kind == "text"
-            and len(sentence.block.text) < 2 * MAX_REMARK
-            and sentence.block.kind != "note"
+    @cached_property
+    def _is_free(self) -> bool:
+        """No dose and no label in its own paragraph claims it."""
+        unit = self._unit
+        is_under_run_in = any(node.block == unit.number for node in self._above)
+        return (
+            len(unit.block.text) <= MAX_REMARK
+            and not is_under_run_in
+            and not is_regimen(unit.block.text[: unit.start])
         )
-        is_placed = any(node.text == sentence.text for node in first.nodes) or (
-            sentence.has_label and sentence.text[-1] == "."
+
+    @cached_property
+    def _is_on_all(self) -> bool:
+        return bool(_ON_ALL.search(self._text))
+
+    @cached_property
+    def _is_limit(self) -> bool:
+        return bool(LIMIT.search(self._text) or _CHANGES.search(self._text)) or prohibits(self._text)
+
+    @cached_property
+    def _qualifies(self) -> bool:
+        return (
+            self._is_limit or self._is_on_all or is_remark(self._text) or bool(RESTRICTS.search(self._text))
         )
-        is_ended = any(node.role == "heading" for node in set(first.nodes) - set(sentence.nodes))
-        if not (is_brief and first.is_measured) or is_ended or is_placed or sentence.has_dose:
-            continue
-        is_series = first.kind in ("row", "item")
-        goes_on = first.gives_dose and not first.has_label and not _STANDS_ALONE.match(first.text)
-        if (
-            (is_series or goes_on)
-            and (is_series or _is_under(first, _firm(sentence)))
-            and _names_a_case(sentence, first, qualifiers)
-        ):
-            yield from (
-                (unit, sentence) for unit in _run_of(units[number + 1 : number + REACH]) if unit.gives_dose
-            )
 
+    @cached_property
+    def _names_a_case(self) -> bool:
+        """As "In leukaemia the regimen differs." does, or words that make no sentence."""
+        unit, text = self._unit, self._text
+        if unit.has_dose or unit.kind == "item" or (unit.has_label and text[-1] == "."):
+            return False
+        is_a_clause = OPENS_WITH_CASE.match(text) or text[-1] != "."
+        return self._qualifiers.states_condition(text) if is_a_clause else self._qualifiers.names_people(text)
 
-def _run_of(units: list[Unit]) -> Iterator[Unit]:
-    """The list, the table or the paragraph that they open with."""
-    first = units[0]
-    return takewhile(
-        lambda unit: unit.block is first.block if first.kind == "text" else unit.kind == first.kind, units
-    )
+    def _run_after(self) -> list[Unit]:
+        """The list, the table or the paragraph right after it, unless that says itself whom it is for."""
+        if not self._after:
+            return []
+        first = self._after[0]
+        if any(node.role == "heading" for node in set(first.nodes) - set(self._unit.nodes)):
+            return []
+        if first.kind != "text":
+            return list(takewhile(lambda unit: unit.kind == first.kind, self._after))
+        is_its_own = first.has_label or _STANDS_ALONE.match(first.text) or OPENS_WITH_CASE.match(first.text)
+        goes_on = first.gives_dose and not is_its_own and set(first.nodes) <= set(self._unit.nodes)
+        return (
+            list(takewhile(lambda unit: unit.block is first.block and not unit.has_label, self._after))
+            * goes_on
+        )
 
+    def _series_above(self) -> list[Unit]:
+        """The doses of the list or the table that it closes."""
+        depth = depth_of(self._unit.block)
+        above = [unit for unit in self._before if unit not in self._loose and unit.block.kind != "note"]
+        is_table = bool(above) and above[0].kind == "row"
+        series = takewhile(
+            lambda unit: unit.kind == "row" if is_table else depth_of(unit.block) > depth, above
+        )
+        return list(filter(self._is_dose, takewhile(lambda unit: _is_under(unit, self._above), series)))
 
-def _names_a_case(sentence: Unit, following: Unit, qualifiers: Qualifiers) -> bool:
-    """It opens with one or is no more than one, or it stands right above a table and says more than that."""
-    text = sentence.text
-    if OPENS_WITH_CASE.match(text) or text[-1] != ".":
-        return not OPENS_WITH_CASE.match(following.text) and qualifiers.states_condition(text)
-    is_bare = len(text.split()) <= MAX_BARE_CASE and not is_announcing(text)
-    return (is_bare or following.kind != "text") and bool(qualifiers.of(text))
+    def _announced(self) -> Iterator[Unit]:
+        """What follows under its heading, if no dose has come before it."""
+        is_item = self._unit.kind == "item"
+        earlier = takewhile(lambda unit: is_item or _is_under(unit, self._above), self._before)
+        if not is_remark(self._text) and not any(unit.gives_dose for unit in earlier):
+            yield from takewhile(lambda unit: _is_under(unit, self._above), self._after)
+
+    def _under_other_labels(self) -> list[Unit]:
+        headings = tuple(node for node in self._unit.nodes if node.role == "heading")
+        later = list(filter(self._is_dose, self._after))
+        is_headed_remark = is_remark(self._text) or any(
+            is_remark(node.text) for node in self._unit.nodes[-1:]
+        )
+        if self._is_on_all or (is_headed_remark and not later):
+            above = headings if later else headings[:-1]
+            return [unit for unit in (*self._before, *self._after) if _is_under(unit, above)]
+        is_closing = self._is_limit and not any(_is_under(unit, headings) for unit in later)
+        return self._series_it_closes() if is_closing else []
+
+    def _series_it_closes(self) -> list[Unit]:
+        """It is a limit for the whole series only if no other member has one. A child's is no adult's."""
+        last = next((node for node in self._above if node.position > 1), None)
+        is_for_an_age = last and self._unit.has_dose and "age" in last.traits.dimensions
+        outer = self._above[: self._above.index(last)] if last and not is_for_an_age else self._above
+        within = takewhile(lambda unit: _is_under(unit, outer), self._before)
+        series = [unit for unit in within if _firm(unit) != self._above]
+        return [] if any(LIMIT.search(unit.text) for unit in series) else series
 
 
 def _criteria(units: list[Unit]) -> Iterator[tuple[Unit, list[Unit]]]:
     """A dose that leads in to a list of bare conditions, or that ends the sentence which led in to them."""
-    for is_bare, group in groupby(
-        range(len(units)), lambda n: units[n].kind == "item" and not units[n].has_dose
-    ):
+    places = range(len(units))
+    for is_bare, group in groupby(places, lambda n: units[n].kind == "item" and not units[n].has_dose):
         run = list(group)
         items, lead = [units[n] for n in run], units[run[0] - 1]
         if is_bare and run[0] and lead.text.endswith(":") and len(run) <= MAX_CRITERIA:

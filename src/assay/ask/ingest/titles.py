@@ -17,7 +17,8 @@ ORDINAL = re.compile(r"^(?:[IVX]{1,5}[.)]|\d{1,3}(?:\.\d{1,3})*[.)]?) (?=[^\W\d]
 GUIDELINE = re.compile(rf"\b{any_of('guideline')}\b")
 BANNER = re.compile(rf"{any_of('banner')}\b")
 _NAME = re.compile(rf"(?!{any_of('not_a_name')}$)[A-Za-z]{{3,}}{any_of('name_ending')}")
-_BETWEEN_NAMES = re.compile(r"and|with|và|acid|[+/&]|[A-Z]{1,3}\d*|\d+")
+_ABOUT = re.compile(rf"^(?:{any_of('about_drug')}:? )+|(?: {any_of('about_drug')})+ ?$")
+_BETWEEN_NAMES = re.compile(r"by|and|with|và|acid|[+/&]|[A-Z]{1,3}\d*|\d+")
 
 
 def may_name_drug(word: str, profile: Profile) -> bool:
@@ -33,18 +34,24 @@ def is_everyday(title: str) -> bool:
 
 
 def drug_named(title: str, profile: Profile) -> str:
-    """That of a line which says no more than "2. Alfazine 10 mg tablets". Empty for any other."""
-    text = ENUMERATOR.sub("", ORDINAL.sub("", title)).partition("(")[0].rstrip(": ")
-    if not text[:1].isupper() or len(text) > 60 or not may_name_drug(re.split(r"[\s,/-]", text)[0], profile):
+    """That of a line which says no more than "2. Alfazine 10 mg tablets" or "Dose of alfazine by mouth"."""
+    text = _ABOUT.sub("", ENUMERATOR.sub("", ORDINAL.sub("", title)).partition("(")[0]).strip(":- ")
+    first, *others = re.split(r"[\s,/-]+", _STRENGTH.sub(" ", text).strip())
+    if len(text) > 60 or title[:1].islower() or not may_name_drug(first, profile):
         return ""
-    others = (word for word in re.split(r"[\s,/-]+", _STRENGTH.sub(" ", text).strip())[1:])
+    others = " ".join(others).removesuffix(route_in(" ".join(others), profile)).split()
     naming = {*profile.naming.suffixes, *profile.naming.noise, *profile.naming.variants}
-    if all(
-        word.lower() in naming or _BETWEEN_NAMES.fullmatch(word) or may_name_drug(word, profile)
-        for word in others
-    ):
-        return presentable(bare_name(text, profile))
-    return ""
+    is_name = all(
+        w.lower() in naming or _BETWEEN_NAMES.fullmatch(w) or may_name_drug(w, profile) for w in others
+    )
+    return presentable(bare_name(text.removesuffix(route_in(text, profile)), profile)) if is_name else ""
+
+
+def route_in(title: str, profile: Profile) -> str:
+    """The words that end it, if they are one."""
+    text = Text(title, language_of(title))
+    last = (match for match in profile.stated.find(text) if match.places[-1] == len(text.words) - 1)
+    return next((text.said(m.places[0], m.places[-1] + 1) for m in last if m.value.startswith("route")), "")
 
 
 def presentable(name: str) -> str:
@@ -117,9 +124,13 @@ def _by_pattern(line: str, profile: Profile) -> Draft | None:
     return None
 
 
+def _drug_in(title: str, profile: Profile) -> str:
+    return drug_named(title, profile) if title and _ABOUT.search(title) else ""
+
+
 def _name_in(block: Block, profile: Profile) -> str:
     """Empty unless it could be a title."""
-    name = bare_name(ORDINAL.sub("", block.text).partition("(")[0], profile)
+    name = _drug_in(block.text, profile) or bare_name(ORDINAL.sub("", block.text).partition("(")[0], profile)
     is_line = (
         block.kind in ("heading", "label", "text")
         and block.text[-1:] not in ".:"
@@ -144,6 +155,7 @@ def _by_rank(head: list[Block], blocks: list[Block], profile: Profile) -> Draft 
         return (
             looks_like_name(first, profile),
             may_name_drug(first, profile),
+            not is_ordinary(first, "en"),
             is_foreign,
             text.count(first) > 1,
             is_heading,
@@ -158,5 +170,6 @@ def _by_rank(head: list[Block], blocks: list[Block], profile: Profile) -> Draft 
     # A leaflet has the generic name in brackets, or alone on the next line.
     gloss = re.search(r"\((.+?)\)|\n([a-z]{6,}(?: [a-z]+)?)$", "\n".join(nearby))
     alias = bare_name(gloss[1] or gloss[2], profile) if gloss else ""
+    alias = alias or next((names[n] for n in names if n == index - 1 and has_dose(head[n].text)), "")
     product = f"{name} ({alias})" if alias else nearby[0] * has_dose(nearby[0])
     return Draft(name, [], [alias] if alias else [], product)

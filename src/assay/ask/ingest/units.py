@@ -1,5 +1,6 @@
 """The spans that a section is cut into, and their entry in the ledger."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,6 +8,8 @@ from assay.ask.documents import EMPTY_HEADINGS, LAYOUT, Block, Cell, Kind
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.outline import Node, Step
 from assay.ask.language.quantities import has_dose
+
+_BARE_FIGURES = re.compile(r"[<>≤≥]? ?\d[\d.,\u00b7\s\u2013-]*\S?")
 
 
 @dataclass(eq=False)
@@ -43,11 +46,10 @@ class Unit:
 
     @cached_property
     def gives_dose(self) -> bool:
-        """A cell may have its unit in its column's heading."""
+        """A cell may have its unit in its column's heading, or in a note."""
         if not self.is_measured or self.kind == "quarantined" or self.block.kind == "note":
             return False
-        cells = self.cells
-        return self.has_dose or any(has_dose(f"{text} {column.rpartition('(')[2]}") for column, text in cells)
+        return self.has_dose or any(_BARE_FIGURES.fullmatch(cell.text) for cell in self.cells[1:])
 
 
 Title = tuple[Node, Unit]  # a heading or a label that is no passage of its own
@@ -60,7 +62,7 @@ def with_empty_titles(units: list[Unit], titles: list[Title], section: str, ledg
         if node.has_text or node.text.lower() == section.lower():
             ledger.keep_part(unit.block, unit.text)
         elif node.role != "heading" or _is_sentence(node.text):
-            unit.is_unplaced = not node.traits.is_neutral
+            unit.is_unplaced = not node.traits.is_neutral and node.role != "heading"
             empty.append(unit)
         else:
             ledger.drop_part(unit.block, unit.text, EMPTY_HEADINGS)

@@ -10,12 +10,13 @@ from markdown_it.rules_block.table import escapedSplit
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from assay.ask.documents import Dropped, Extracted, Part
+from assay.ask.documents import FRONT_MATTER, Dropped, Extracted, Part
 from assay.ask.readers.files import decode
 from assay.ask.readers.html import CLOSES, VOID, page_parts, parse_html
 from assay.ask.readers.markup import INLINE, NOT_SHOWN
 
 _FRONT_MATTER = re.compile(r"\A\s*---\n(?:\w+:.*\n|[ \t-].*\n)+---\n")
+_TITLE = re.compile(r"(?m)^title: *[\"']?(.+?)[\"']? *$")
 _TAGS = "|".join(
     {
         *INLINE,
@@ -113,8 +114,10 @@ def _as_text(formula: re.Match[str]) -> str:
 def read_markdown(content: bytes) -> Iterator[Part]:
     text = decode(content)
     if front := _FRONT_MATTER.match(text):
-        yield from (Extracted(front[0]), Dropped(front[0], "front matter"))
-        text = text[front.end() :]
+        text, title = text[front.end() :], _TITLE.search(front[0])
+        if title and not re.search(r"(?m)^# ", text):
+            text = f"# {title[1]}\n{text}"
+        yield from (Extracted(front[0]), Dropped(front[0], FRONT_MATTER))
     text = _CONTAINER.sub(
         r"<details><summary>\1</summary>\n\n\2\n</details>\n", _DEFINITIONS.sub(_as_list, text)
     )

@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from assay.ask.documents import CELL_BREAK, Block, Cell, Governor, Page
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import BULLET, FIGURE_FIRST, NOTE_MARK, any_of, is_dangling
+from assay.ask.readers.typography import BULLET, CAPTION, FIGURE_FIRST, NOTE_MARK, any_of, is_dangling
 
 MAX_COLUMNS = 40
 MAX_HEADER_ROWS = 4
@@ -276,6 +276,9 @@ class _Table:
 
     def _open_band(self, row: Row, *, within: bool) -> Iterator[Block]:
         """Of two bands in a row, the first governs the second. One that ends with no rows is text."""
+        if CAPTION.match(row[0].text) and not self._bands:
+            self._title = [Governor("caption", row[0].text)]  # Several tables may share one grid.
+            return
         kept = self._bands[-1:] if within else self._bands[:-1]
         for band in self._bands:
             if band not in kept and band not in self._heading_rows:

@@ -17,6 +17,7 @@ from assay.ask.readers.typography import (
     any_of,
     ends_limit,
     ends_range,
+    is_bare_title,
     is_dangling,
     opens_entry,
 )
@@ -43,6 +44,7 @@ def paragraphs(text: str) -> list[Block]:
             is_open
             and line
             and not opens_entry(blocks[-1].text, line)
+            and not (indent > blocks[-1].indent and is_bare_title(blocks[-1].text))
             and (line[0].islower() or (line[0].isdigit() and is_dangling(blocks[-1].text)))
         ):
             blocks[-1].text += " " + line
@@ -133,6 +135,7 @@ def _blocks(lines: list[str], tables: dict[int, list[Block]]) -> Iterator[Block]
             (wrapped or text[:1].islower() or is_dangling(previous.rstrip()))
             and _indent(line) >= _indent(previous) - 4
         )
+        goes_on &= hangs or not (_indent(line) > _indent(previous) and is_bare_title(previous.strip()))
         goes_on = (goes_on or _is_clause(previous, line, following)) and not level and not bullet
         if block and ends_range(block.text, text, is_wrapped=wrapped and block.kind == "text"):
             block.text += " " + text

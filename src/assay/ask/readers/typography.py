@@ -40,6 +40,11 @@ def is_dangling(line: str) -> bool:
     return line.endswith(_OPEN_SIGNS) or bool(_CONNECTOR.fullmatch(line[-12:].rpartition(" ")[2].lstrip("(")))
 
 
+def is_bare_title(line: str) -> bool:
+    """So short that it was not wrapped."""
+    return len(line.split()) <= 3 and line[:1].isupper() and not is_dangling(line) and not has_dose(line)
+
+
 def ends_limit(previous: str, line: str) -> bool:
     """Whether the line opens with the amount that "Do not exceed" lacks. Alone, it would read as a dose."""
     if line[:1].isdigit() and _OPEN_COMPARISON.search(previous[-30:]):

@@ -28,6 +28,7 @@ MIN_PICTURE = 100, 30  # points; a smaller one holds no table
 _LINE = re.compile(r"\S(?:[^\r\n\ufffe\x02]*[^\s\ufffe\x02])?[\ufffe\x02]?")
 _WORD = re.compile(r"\S+")
 _LETTER = re.compile(r"[^\W_]")
+_MAY_HOLD_MARK = re.compile(r".\d|^[a-k\d][A-Z]")
 _HYPHENS = re.compile("[\ufffe\x02\xad]")
 _GARBLED = re.compile("[\ufffd\x00\x01\x03-\x08\x0e-\x1f\ue000-\uefff]")
 _LIGATURE = re.compile("[ﬀ-ﬄ]")
@@ -244,11 +245,7 @@ class _Glyphs:
 
     def _said(self, word: _Word, y: float, size: float, bottom: float) -> str:
         text = self._text[word.start : word.end]
-        if (
-            not word.is_uneven
-            and (text.isalpha() or not any(map(str.isdigit, text[1:])))
-            and word.bottom - bottom < 1
-        ):
+        if not word.is_uneven and not _MAY_HOLD_MARK.search(text) and word.bottom - bottom < 1:
             return text
         said, position = "", word.start
         lifted = "".join(
