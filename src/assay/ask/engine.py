@@ -7,10 +7,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from assay.ask.answer.claims import checked, inferred, verbatim
-from assay.ask.answer.llm import Consultant
 from assay.ask.answer.plan import Shown, admit_outage, compose, product, without_evidence
 from assay.ask.answers import Answer, Answered, Claimed, Event, Evidence, Frame, Framed, Trace, Turn
 from assay.ask.dense import Reranker
@@ -26,7 +25,10 @@ from assay.ask.retrieve.meaning import Meaning
 from assay.ask.retrieve.retriever import Retriever
 from assay.ask.retrieve.search import query_of
 from assay.ask.store import Store
-from assay.model import Model
+
+if TYPE_CHECKING:
+    from assay.ask.answer.llm import Consultant
+    from assay.model import Model
 
 MAX_QUESTION = 2000  # characters
 ATTEMPTS = 25
@@ -42,7 +44,7 @@ _CONVERSATION = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,200}")
 class Engine:
     """Safe to share among threads. Other processes may change the library while it runs."""
 
-    def __init__(self, store: Store, model: Model | None = None, reranker: Reranker | None = None) -> None:
+    def __init__(self, store: Store, model: "Model | None" = None, reranker: Reranker | None = None) -> None:
         self.store, self._model, self._reranker = store, model, reranker
         self._books = Books(store, lambda profile: domain_of(profile).has_amount)
         self._snapshot: Snapshot | None = None
@@ -149,7 +151,7 @@ class Engine:
                 conversation=conversation,
                 revision=snapshot.revision,
             )
-            consultant = Consultant(self._model, trace) if self._model else None
+            consultant = self._consultant(trace)
             try:
                 with _timed(trace, "understand"):
                     frame, *others = understand(question, previous, snapshot)
@@ -177,8 +179,15 @@ class Engine:
             return
         raise LibraryUnavailable("The library kept changing while the question was answered. Ask again.")
 
+    def _consultant(self, trace: Trace) -> "Consultant | None":
+        if self._model is None:
+            return None
+        from assay.ask.answer.llm import Consultant  # slow to import, with its checks
+
+        return Consultant(self._model, trace)
+
     def _from_evidence(
-        self, frame: Frame, snapshot: Snapshot, consultant: Consultant | None, trace: Trace
+        self, frame: Frame, snapshot: Snapshot, consultant: "Consultant | None", trace: Trace
     ) -> Answer:
         profile = snapshot.profiles[frame.profile]
         with _timed(trace, "retrieve"):
@@ -202,7 +211,9 @@ class Engine:
         return answer
 
 
-def _claims(findings: Findings, frame: Frame, profile: Profile, consultant: Consultant | None) -> list[Shown]:
+def _claims(
+    findings: Findings, frame: Frame, profile: Profile, consultant: "Consultant | None"
+) -> list[Shown]:
     picks = findings.picks
     if not picks:
         return []

@@ -67,6 +67,7 @@ class Facet(_Table):
     answers: Words = []  # a sentence with one of these is likely to be the answer
     not_from: Words = []  # facets whose sections are no evidence on it, whatever words they have
     home: Words = []  # facets whose sections usually hold it, where it has none of its own
+    outranks: Words = []  # facets whose cues only help to put a question on this one
     includes: Words = []  # facets whose sections are part of it, and come first
     borrows: Words = []  # facets whose matching passages may be added
     stands_in: Words = []  # facets to offer, as a partial answer, when nothing speaks of this one
@@ -141,6 +142,7 @@ class Profile(_Table):
     routes: str = ""  # the facet that a question asks for by naming only a route
     sought_by: str = ""  # the facet searched by "what treats X?"
     seeking: Words = []
+    referral: dict[Language, str] = {}  # said when nothing is found on something that has happened
     everyday: Words = []  # words that neither name an entity nor narrow a question
     shorthand: dict[str, str] = {}  # as it is typed, and in full. One in capitals is matched only in capitals
     limits: Words = []  # words that state a maximum

@@ -1,5 +1,6 @@
 """`assay ask`: one question, a chat, or a file of questions."""
 
+import gc
 import json
 import re
 import sys
@@ -53,6 +54,8 @@ def ask(
     model_timeout: model_options.ModelTimeout = model_options.DEFAULT_TIMEOUT,
 ) -> None:
     """Answer from a library, with citations that code has checked."""
+    # Nearly all that is made lives until the end, so frequent collections would only cost time.
+    gc.set_threshold(200_000)
     from assay.ask.dense import open_reranker
     from assay.ask.engine import Engine
     from assay.ask.store import open_library

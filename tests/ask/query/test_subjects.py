@@ -56,6 +56,7 @@ def test_any_other_difference_may_be_another_name_and_is_asked_about(engine, typ
         ("side effects of the blood pressure one", "Zorbatrine"),
         ("how is the antidepressant stored", "Melquidone"),
         ("thuốc ho bảo quản thế nào", "Tussavel"),
+        ("thuốc thứ nhất bảo quản thế nào", "Tussavel"),
         ("is nausea common in the first week", "Melquidone"),
     ],
 )

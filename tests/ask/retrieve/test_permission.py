@@ -226,3 +226,32 @@ def test_another_route_gets_the_one_that_the_source_gives_and_no_yes(library_of)
 def test_an_antidote_is_found_outside_a_section_on_overdose(library_of):
     sections = {"Warnings": "Misuse can end in overdose.", "Dosage": "Its effects are abolished by atropine."}
     assert "atropine" in library_of(("Alfazine", sections)).answer("what reverses alfazine").claims[0].text
+
+
+def test_a_dose_that_is_due_is_asked_leave_for(library_of):
+    sections = {"Dosage": "Take 5 mg daily.", "Precautions": "Withhold it during a fever."}
+    answer = library_of(("Alfazine", sections)).answer("temp 39 on alfazine, give tonight's dose?")
+    assert (answer.claims[0].text, "5 mg" in unfolded(answer)) == ("Withhold it during a fever.", False)
+
+
+def test_a_symptom_that_is_not_found_gets_the_emergencies_and_a_referral(library_of):
+    sections = {"Contraindications": "Asthma.", "Precautions": "Seek emergency care for any priapism."}
+    answer = library_of(("Alfazine", sections)).answer("took alfazine and still zingy after 5 hours")
+    assert ("Seek emergency" in unfolded(answer), "without waiting" in answer.plan.limitation) == (True, True)
+
+
+def test_a_word_that_the_source_has_is_never_said_to_be_missing(library_of):
+    sections = {"Drug interactions": "Betazine causes drowsiness.", "Dosage": "Take 5 mg daily."}
+    limitation = library_of(("Alfazine", sections)).answer("does alfazine cause drowsiness").plan.limitation
+    assert ("speaks of “drowsiness”" in limitation, "did not find" in limitation) == (True, False)
+
+
+def test_a_turn_that_ends_in_after_goes_on_from_the_last_topic(library_of):
+    sections = {
+        "Dosage": "Resume it 3 days after the inhibitor is stopped.",
+        "Precautions": "Do not give it for 2 weeks following surgery.",
+    }
+    answer = talk(
+        library_of(("Alfazine", sections)), "alfazine and surgery", "and when can she restart after"
+    )
+    assert "2 weeks" in answer.claims[0].text

@@ -323,7 +323,7 @@ def has_time(text: str) -> bool:
 
 _TIME = re.compile(
     rf"(?i)(?:\d|\b(?:{'|'.join(SPELLED_NUMBERS)}|several|few|một|hai|ba|vài))[ -]?"
-    r"(?:minute|min\b|hour|hr|day|week|month|year|phút|giờ|ngày|tuần|tháng|năm)"
+    r"(?:minute|min\b|hour|hr|day|week|month|year|phút|giờ|tiếng|ngày|tuần|tháng|năm)"
 )
 _DOSE = re.compile(
     r"(?=[0-9½¼¾⁶oth])(?:[\d½¼¾⁶]|\b(?:one|two|three|half)) ?(?:million |triệu )?"

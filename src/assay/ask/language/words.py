@@ -51,7 +51,7 @@ def tidy(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    return text.lower().translate(_UNMARKED)
+    return text.lower() if text.isascii() else text.lower().translate(_UNMARKED)
 
 
 @lru_cache(maxsize=200_000)
@@ -60,8 +60,12 @@ def stem(word: str) -> str:
     return str(Stemmer.Stemmer("english", 0).stemWord(plain(word)))
 
 
+def words_of(text: str) -> list[str]:
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+
+
 def stems(text: str) -> list[str]:
-    return list(map(stem, _WORD.findall(text)))
+    return list(map(stem, words_of(text)))
 
 
 def switches(text: str) -> list[str]:
@@ -70,7 +74,7 @@ def switches(text: str) -> list[str]:
 
 
 def terms(text: str) -> str:
-    return Text(text, "en").terms
+    return " ".join(stems(text) + switches(text))
 
 
 def is_syllable(word: str) -> bool:
@@ -123,7 +127,7 @@ class Text:
 
     def __init__(self, text: str, language: Language) -> None:
         self.text, self.language = text, language
-        self.words: list[str] = (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+        self.words = words_of(text)
         self.stems = list(map(stem, self.words))
 
     @property

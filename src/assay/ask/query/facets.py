@@ -44,6 +44,13 @@ def _skips_what_is_wanted(cue: Cue, text: Text) -> bool:
     )
 
 
+def _is_due(cue: Cue, text: Text, profile: Profile) -> bool:
+    """ "Fever, give tonight's dose?" asks whether, and not how much."""
+    is_prescribed = any(match.places[-1] + 1 == cue.places[0] for match in grammar.DUE.every(text))
+    asks_a_figure = not {"figure", "time"}.isdisjoint(grammar.WANTED.values(text))
+    return cue.facet == profile.amounts and len(cue.places) == 1 and is_prescribed and not asks_a_figure
+
+
 def _is_a_strength(cue: Cue, text: Text, named: Collection[int]) -> bool:
     """The "mg" of "Alfazine 90 mg" belongs to the name."""
     before = cue.places[0] - 1
@@ -53,7 +60,7 @@ def _is_a_strength(cue: Cue, text: Text, named: Collection[int]) -> bool:
 def cues_in(text: Text, profile: Profile, named: Collection[int]) -> list[Cue]:
     """`named` are the places of entities' names, which are no cues."""
     cues = [Cue(*value, places) for value, places in profile.cues.find(text) if not set(places) & set(named)]
-    cues = [cue for cue in cues if not _skips_what_is_wanted(cue, text)]
+    cues = [cue for cue in cues if not _skips_what_is_wanted(cue, text) and not _is_due(cue, text, profile)]
     # Without its diacritics, "người già" holds the hint "giá".
     people = {
         place
@@ -89,6 +96,8 @@ def facets_of(cues: list[Cue], text: Text, profile: Profile, *, weighed: bool) -
     sure = [cue for cue in cues if cue.sure]
     if not sure:
         return _names(cues), False
+    outranked = {name for cue in sure for name in profile.facet(cue.facet).outranks}
+    sure = [cue for cue in sure if cue.facet not in outranked] if not _are_joined(sure, text) else sure
     if weighed and profile.amounts in _names(sure):
         # With a weight, "the dose in combination" asks for the dose.
         return _names([cue for cue in sure if not profile.facet(cue.facet).pairs]), True

@@ -220,9 +220,16 @@ class FollowUp:
         """ "Should I stop it?" and "how often is that checked?" are about what was just said."""
         reading, wanted = self._reading, self._frame.wanted
         times_an_amount = "time" in wanted and self._profile.amounts in self._previous.facets
-        return (
-            "action" in wanted or times_an_amount or reading.has(grammar.DEMONSTRATIVES) or not reading.sure
-        )
+        return "action" in wanted or times_an_amount or reading.has(grammar.DEMONSTRATIVES)
+
+    def _carry_topics(self) -> None:
+        """ "When can she restart after?" needs the last topics. Otherwise they only order the evidence."""
+        reading, frame, previous = self._reading, self._frame, self._previous
+        if reading.has(grammar.DANGLING) and not reading.sure:
+            frame.topics += previous.topics
+        elif not reading.sure or (not self._content and self._points_back()):
+            earlier = [*previous.topics, *previous.carried]
+            frame.carried = [topic for topic in earlier if topic not in frame.topics][:MAX_CARRIED]
 
     def follow_subject(self, subject: list[Mention], books: list[Book]) -> None:
         reading, frame, previous = self._reading, self._frame, self._previous
@@ -239,8 +246,7 @@ class FollowUp:
             frame.added = next((t.said for t in self._content if is_added_to(reading, t.start)), "")
         elif not frame.facets and self._asks_the_same(books):
             self._ask_the_same(name)
-        elif not self._content and self._points_back():
-            frame.carried = [*previous.topics, *previous.carried][:MAX_CARRIED]
+        self._carry_topics()
         measured = all(self._profile.facet(facet).measured for facet in (*frame.facets, *previous.facets))
         self.continues = frame.facets == previous.facets or (measured and bool(frame.facets))
         # If one of them is a name after all, only text that mentions it can be an answer.

@@ -263,7 +263,9 @@ class _Framer:
         is_attached = not reading.text.before(tail.start).strip(" -/")
         books = self._snapshot.books(self._profile.name, found.entities)
         is_unexplained = reading.may_be_a_name(tail) and not is_spoken_of(reading, tail, books, None)
-        if is_attached and (is_unexplained or reading.is_name(tail)) and self._is_alone(tail, books):
+        # "Is alfazine betalate?" names two.
+        is_a_second_name = reading.is_name(tail) and "whether" not in reading.wanted
+        if is_attached and (is_unexplained or is_a_second_name) and self._is_alone(tail, books):
             self._frame.topics.remove(tail.said)
             return replace(found, end=tail.end, sure=False)
         return found

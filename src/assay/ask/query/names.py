@@ -11,7 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import DamerauLevenshtein
 
 from assay.ask.documents import Entry
-from assay.ask.language.words import Text, is_slip, is_syllable, plain
+from assay.ask.language.words import Text, is_slip, is_syllable, plain, words_of
 from assay.ask.profile import Profile, looks_like_name
 
 How = Literal["name", "alias", "spelling", "brand", "variant"]
@@ -97,7 +97,7 @@ class Names:
         return word
 
     def _words(self, name: str) -> tuple[str, ...]:
-        return tuple(map(self._spelled, Text(name, "en").words))
+        return tuple(map(self._spelled, words_of(name)))
 
     def _add(self, name: str, entity: str, *, own: bool) -> None:
         name = _RUN_TOGETHER.sub(" ", name)
@@ -129,7 +129,10 @@ class Names:
                 self._by_first[form[0]].append(found)
 
     def _borrow(self, name: str, known_as: str, how: How) -> None:
-        words, target = self._words(name), self._words(known_as)
+        target = self._words(known_as)
+        if target[0] not in self._by_first:
+            return
+        words = self._words(name)
         if not any(known.words == words for known in self._by_first.get(words[0], ())):
             for known in list(self._by_first.get(target[0], ())):
                 if known.words == target and known.how != "brand":
@@ -244,7 +247,7 @@ class Names:
             ):
                 continue
             near = [name for name, distance in self._near(word, 1) if distance <= 1]
-            if len(near) == 1 and self._is_a_slip_for("".join(pieces), near[0]):
+            if len(near) == 1 and self._is_a_slip_for(pieces, near[0]):
                 match = self._exact(
                     [*words[:index], *[near[0]] * width, *words[index + width :]],
                     index + width - 1,
@@ -257,12 +260,14 @@ class Names:
                     )
         return None
 
-    def _is_a_slip_for(self, typed: str, near: str) -> bool:
+    def _is_a_slip_for(self, pieces: list[str], near: str) -> bool:
+        """Nobody writes another name in two pieces, so any one letter of those may be wrong."""
+        typed = "".join(pieces)
         word = self._spelled(typed)
         # "Clobetasone" ends as names do, so it is one, and no slip for "clobetasol".
         has_its_own_ending = looks_like_name(typed, self._profile) and near[-1] != word[-1]
         is_safe = len(word) > 7 or self._begins_alike(typed, near)
-        return is_safe and not has_its_own_ending and is_slip(word, near)
+        return is_safe and not has_its_own_ending and (len(pieces) > 1 or is_slip(word, near))
 
     def _begins_alike(self, typed: str, near: str) -> bool:
         """As written, since a short word is one slip from many: "sister" is not "zoster"."""

@@ -202,6 +202,9 @@ class Reading:
         used.update(place for each in self._figures for place in self._within(each.start, each.end))
         if not self.sure:
             used.update(place for place in self.places(grammar.BEGINNING) if place + 1 in self._named)
+        # "The antibiotic alfazine"
+        kinds = (m.places for m in self.matches(self.profile.groups) if m.places[-1] + 1 in self._named)
+        used.update(*(places for places in kinds if not self.text.before(places[-1] + 1).strip()))
         # A hint such as "maximum" or "crush" also says what to look for.
         searched = self.places(self.profile.alike)
         used.update(place for cue in self.cues for place in cue.places if cue.sure or place not in searched)
@@ -248,10 +251,15 @@ class Reading:
 
     def _readings(self) -> Iterator[tuple[str, tuple[int, ...]]]:
         """The source says "bradycardia" where the asker says "pulse 45"."""
-        for reading, places in self.profile.measurements.find(self.text):
+        for reading, places in self.profile.measurements.find(self.text) if not self._is_of_a_thing() else ():
             figure = _FIGURE.match(self.text.text, self.text.spans[places[-1]][1])
             if figure and (term := reading.term_for(float(figure[1].replace(",", ".")))):
                 yield term, places
+
+    def _is_of_a_thing(self) -> bool:
+        """ "Stored at a temperature of 40" is nobody's reading."""
+        facets = map(self.profile.facet, self.facets)
+        return self.sure and any(facet.compared and not facet.measured for facet in facets)
 
     def _topics(self) -> list[Topic]:
         used, text = self._accounted_for(), self.text

@@ -31,11 +31,10 @@ def _span(reading: Reading, first: int, last: int) -> tuple[int, int]:
 
 def _stands_alone(reading: Reading, match: Match[str]) -> bool:
     """ "The first" does in "and the first?", and not in "the first week"."""
-    last, after = match.places[-1], match.places[-1] + 1
-    nouns = reading.places(grammar.PLACEHOLDERS)
-    if after == len(reading.text.words) or reading.text.before(after).strip(" -") or {last, after} & nouns:
-        return True
-    return after in reading.places(grammar.AFTER_A_NOUN)
+    after = match.places[-1] + 1
+    has_its_noun = not reading.places(grammar.PLACEHOLDERS).isdisjoint([*match.places, after])
+    ends_a_clause = after == len(reading.text.words) or reading.text.before(after).strip(" -")
+    return has_its_noun or bool(ends_a_clause) or after in reading.places(grammar.AFTER_A_NOUN)
 
 
 def _pointed_to(which: str, previous: Frame) -> list[Mention]:
@@ -88,11 +87,17 @@ def _is_described(mention: Mention, topics: list[Topic], reading: Reading) -> bo
     )
 
 
+def _is_a_use(topics: list[Topic], reading: Reading) -> bool:
+    return all(topic.listed and topic.start not in reading.places(reading.profile.asked) for topic in topics)
+
+
 def _descriptions(reading: Reading, previous: Frame) -> Iterator[Reference]:
     for topics, first, last in _describing(reading):
         if reading.follows(grammar.COMPANY, first) or all(topic.incidental for topic in topics):
             continue
         fitting = [mention for mention in previous.earlier if _is_described(mention, topics, reading)]
+        if len(previous.earlier) == 1 and (fitting or not _is_a_use(topics, reading)):
+            continue  # "The prostate one" may be one of its uses, and "the blue one" one of its forms.
         # A kind that fits none of them is something else, and is dealt with as any unknown name is.
         if fitting or last + 1 in reading.places(grammar.PLACEHOLDERS):
             yield Reference(_span(reading, first, last), fitting if len(fitting) == 1 else [])
@@ -101,6 +106,5 @@ def _descriptions(reading: Reading, previous: Frame) -> Iterator[Reference]:
 def reference_in(reading: Reading, previous: Frame) -> Reference | None:
     if reading.found or any(map(reading.is_name, reading.topics)):
         return None
-    described = _descriptions(reading, previous) if len(previous.earlier) > 1 else ()
-    found = [*described, *_pointers(reading, previous)]
+    found = [*_pointers(reading, previous), *_descriptions(reading, previous)]
     return next((each for each in found if each.mentions), next(iter(found), None))

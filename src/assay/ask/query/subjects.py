@@ -15,7 +15,9 @@ from assay.ask.query.snapshot import Book
 
 def is_taken_with(reading: Reading, start: int) -> bool:
     """Whether what is named at this word goes with the last subject: "and with B?", "she is also on B"."""
-    if reading.follows(grammar.WITH, start):
+    if reading.follows(grammar.WITH, start) or any(
+        place > start for place in reading.places(grammar.WITH_IT)
+    ):
         return True
     is_of_a_person = reading.has(grammar.THIRD_PERSON) or reading.sized or reading.tells
     is_company = reading.follows(grammar.COMPANY, start) and not reading.asks_leave_for(start)
@@ -71,9 +73,10 @@ def _comes_alongside(reading: Reading, topic: Topic) -> bool:
 
 
 def _is_in(books: list[Book], words: str, facets: Collection[str] | None = None) -> bool:
-    phrase = sought(words)
+    phrase, spelling = sought(words), "" if words.isascii() else words.lower().lstrip("~")
     return any(
-        facets is None or not set(facets).isdisjoint(book.passages[number].facets or [""])
+        (facets is None or not set(facets).isdisjoint(book.passages[number].facets or [""]))
+        and spelling in " ".join([*book.path(number), book.passages[number].text]).lower()
         for book in books
         for number in (
             *book.body.holding(phrase),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from assay.ask.answers import Frame, Mention
-from assay.ask.language.grammar import COMPARING, INTRODUCING
+from assay.ask.language.grammar import COMPARING, INTRODUCING, REPORTING
 from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile, padded
 from assay.ask.query.names import combination, full_name
@@ -45,6 +45,8 @@ class Caveats:
         elif (is_elsewhere and facet in found.book.facets) or self._is_astray(found):
             findings.note("shares_words")
         elif is_elsewhere or found.how == "stand_in":
+            # Without an amount, nothing comes near to one.
+            findings.declines |= facet == self._profile.amounts and not any(p.has_amount for p in found.picks)
             findings.note("stand_in", after=False, gap=True, **about)
 
     def _is_astray(self, found: Found) -> bool:
@@ -124,6 +126,20 @@ class Caveats:
             topic.known and not self._profile.naming.common for topic in missing
         )
 
+    def _absent(self, topics: Sequence[Concept]) -> list[Concept]:
+        """From the whole of each document, in every form that is known."""
+        return [topic for topic in topics if not any(any(topic.hits(book)) for book in self._findings.books)]
+
+    @property
+    def is_a_report(self) -> bool:
+        """The asker tells of something that has happened."""
+        frame = self._frame
+        return bool(self._query.case and REPORTING.every(Text(frame.standalone_query, frame.language)))
+
+    def _refer(self) -> None:
+        if self.is_a_report and (referral := self._profile.referral.get(self._frame.language)):
+            self._findings.note("as_given", after=True, text=referral)
+
     def _said(self, topics: Sequence[Concept]) -> str:
         return quoted([topic.said for topic in topics], self._frame.standalone_query)
 
@@ -135,9 +151,10 @@ class Caveats:
             if tabled := [t for t in self._query.essential if t.strength(_terms_of(findings.tables))]:
                 findings.note("in_table", after=True, topics=self._said(tabled))
         elif not lead and (topics := self._query.essential or self._query.topics):
-            findings.note(
-                "nothing_on", after=True, topics=self._said(topics), entity=", ".join(frame.entities)
-            )
+            absent = self._absent(topics)
+            key, entity = "nothing_on" if absent else "not_chosen", ", ".join(frame.entities)
+            findings.note(key, after=True, topics=self._said(absent or topics), entity=entity)
+            self._refer()
             self.on_silence()
         elif self._lacks_a_topic(lead):
             findings.note("not_mentioned", topics=self._said(self._missing(lead)))
@@ -157,6 +174,7 @@ class Caveats:
             missing, entity = self._missing(lead), ", ".join(frame.entities)
             key = "no_permission" if missing and not findings.tables else "cannot_permit"
             findings.note(key, topics=self._said(missing), entity=entity)
+            self._refer()
 
     def on_comparison(self) -> None:
         frame = self._frame

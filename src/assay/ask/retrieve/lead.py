@@ -38,6 +38,7 @@ class _Layout:
         self.placed = sorted(filter(findings.roles.get, findings.picks), key=lambda p: p.words > LEAD_WORDS)
         self._picks = [pick for pick in findings.picks if pick not in findings.roles]
         self._ranked = sorted(self._picks, key=self._score, reverse=True)
+        self._warnings = [pick for pick in self._ranked if profile.warns(pick.passage.facets)]
 
     def _score(self, pick: Pick) -> float:
         return self._findings.scores.get(pick, UNSCORED)
@@ -46,7 +47,7 @@ class _Layout:
         """For all of them, with nothing to choose by."""
         frame, profile = self._frame, self._profile
         facets = (each for name in frame.facets for each in (name, *profile.facet(name).includes))
-        return not frame.topics and profile.warns(facets) and profile.warns(self._ranked[0].passage.facets)
+        return not frame.topics and profile.warns(facets) and bool(self._warnings)
 
     def _best(self, budget: int) -> list[Pick]:
         lead: list[Pick] = []
@@ -63,7 +64,7 @@ class _Layout:
 
     def _from_the_top(self, budget: int) -> list[Pick]:
         """No warning outranks another, so those of the best section are read in their order."""
-        best = self._ranked[0]
+        best = self._warnings[0]
         beside = (p for p in self._picks if p.book is best.book and p.passage.section == best.passage.section)
         warnings = (pick for pick in beside if self._profile.warns(pick.passage.facets))
         return list(within(without_repeats(sorted(warnings, key=lambda pick: pick.number)), max(budget, 1)))
@@ -97,8 +98,12 @@ class _Layout:
         return list(dict.fromkeys([*readable, *lead]))
 
     def _is_kept_whole(self, pick: Pick) -> bool:
+        """By its section, or where the facet has none, by its words."""
+        facets = {name: self._profile.facet(name) for name in self._frame.facets}
         return any(
-            self._profile.facet(name).whole for name in self._frame.facets if name in pick.passage.facets
+            name in pick.passage.facets or (name not in pick.book.facets and pick.has_any(facet.says))
+            for name, facet in facets.items()
+            if facet.whole
         )
 
     def _limits(self, lead: list[Pick], rest: list[Pick]) -> list[Pick]:
@@ -134,13 +139,13 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     if is_settled or findings.replies or (frame.exhaustive and not frame.topics) or frame.seeks_entities:
         return findings
     layout, caveats = _Layout(findings, frame, profile), Caveats(findings, frame, query, profile)
-    lead, objections = layout.lead(), permission.objections(findings, profile)
+    lead, objections = layout.lead(), permission.objections(findings, frame, profile)
     if not layout.placed:
         lead = layout.before(permission.overruling(lead, objections, frame, profile), lead)
     asks_permission = findings.books and permission.asks_permission(frame, profile)
     if asks_permission and not layout.placed and permission.is_unfounded(lead, frame, caveats, profile):
         caveats.on_permission(lead)
-        return permission.decline(findings, frame, profile)
+        return permission.decline(findings, frame, profile, is_a_report=caveats.is_a_report)
     if not layout.placed and findings.route in ("section", "entity"):
         caveats.on_topics(lead)
     # Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown.

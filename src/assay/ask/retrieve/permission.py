@@ -9,6 +9,7 @@ from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.caveats import Caveats
 from assay.ask.retrieve.findings import Findings, Pick, in_order
 from assay.ask.retrieve.repeats import without_repeats
+from assay.ask.retrieve.search import count_phrases
 from assay.ask.retrieve.surroundings import LIST, within
 
 
@@ -33,8 +34,11 @@ def _reads_as_a_yes(pick: Pick, profile: Profile) -> bool:
     return _offers(pick, profile) or (allows and not pick.forbids(profile))
 
 
-def objections(findings: Findings, profile: Profile) -> list[Pick]:
-    """An amount among them is shown only if it was held to the patient."""
+def objections(findings: Findings, frame: Frame, profile: Profile) -> list[Pick]:
+    """For a question that may lead to an act. An amount is shown only if it was held to the patient."""
+    is_descriptive = not frame.hinted and set(frame.facets) <= {*profile.overview, *profile.identifying}
+    if is_descriptive and "whether" not in frame.wanted:
+        return []
 
     def may_be_shown(pick: Pick) -> bool:
         is_an_amount = pick.has_amount and profile.measures(pick.passage.facets)
@@ -88,10 +92,20 @@ def prohibitions(
     return in_order(roles)
 
 
-def decline(findings: Findings, frame: Frame, profile: Profile) -> Findings:
+def _emergencies(book: Book) -> list[Pick]:
+    """What it says needs help at once."""
+    picks = (Pick(book, number) for number in sorted(count_phrases(book, grammar.URGING)))
+    return without_repeats(
+        pick for pick in picks if pick.passage.kind != "quarantined" and not pick.has_amount
+    )
+
+
+def decline(findings: Findings, frame: Frame, profile: Profile, *, is_a_report: bool) -> Findings:
     """With what the source forbids in the place of the evidence."""
     book = _subject(findings, frame)
     roles = prohibitions(book, findings, frame, profile, "answer")
+    if is_a_report:
+        roles = in_order({**dict.fromkeys(within(_emergencies(book), LIST), "limits"), **roles})
     if profile.is_about_pairs(frame.facets):
         # The source may have another name for what was asked about, and a short list can be read through.
         listed = _section(book, frame.facets, profile)

@@ -88,6 +88,7 @@ class Ranker:
             self._signals["meaning"] = {n: b for parent, b in bonuses for n in book.parents[parent].passages}
         self.close = meaning.close.get(book.entry.id, set()) if meaning else set()
         self._people = asked(frame, "population")
+        self._on_facet: set[int] = set()
 
     def _following(self, shares: Signal) -> Signal:
         """A label states a risk, and in the next sentence what to do about it."""
@@ -181,6 +182,7 @@ class Ranker:
             "specific": (dosed or has_time(text)) * covered,
             "ruling": (instructs or forbids) * covered,
             "asked_ruling": (instructs or forbids) and ("permission" in wanted or "action" in wanted),
+            "remedy": ("action" in wanted and instructs) * covered,
             "spacing": (self.query.alongside and has_time(text)) * covered,
             "halts": ("action" in wanted and has_any(self.book, number, grammar.HALTING)) * covered,
             "bars_the_pair": (is_a_warning and self._profile.is_about_pairs(self._frame.facets))
@@ -197,6 +199,7 @@ class Ranker:
         people = {q for q in of_kind(passage.qualifiers, "population") if not profile.term(q).default}
         return {
             "prior": max((facet.prior for facet in others), default=0.0),
+            "off_facet": not self._frame.hinted and number not in self._on_facet,
             "minor": any(facet.minor for facet in others),
             "on_pairs": any(facet.pairs for facet in others) and not self.query.alongside,
             "included": any(
@@ -204,7 +207,7 @@ class Ranker:
             ),
             "opens_branch": 2 / (2 + number - book.branch(number).start),
             "opens_section": 4 / (4 + number - book.section_runs[passage.section].start),
-            "offers": "permission" in self._frame.wanted
+            "offers": ("permission" in self._frame.wanted or not self.query.purposeful)
             and not set(profile.overview).isdisjoint(set(passage.facets) - set(facets)),
             "introduces": number < 3 and not set(facets).isdisjoint(profile.overview),
             "for_the_asked": bool(self._people.intersection(passage.qualifiers)),
@@ -255,6 +258,7 @@ class Ranker:
     def rank(self, facets: Sequence[str], among: Iterable[int] | None = None) -> list[Scored]:
         """The likeliest passages, best first."""
         of_facets = self._of_facets(facets)
+        self._on_facet = of_facets["section"].keys() | of_facets["mentions"].keys()
         totals: Signal = defaultdict(float)
         for name, signal in self.signals(of_facets).items():
             for number, value in signal.items():

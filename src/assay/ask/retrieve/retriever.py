@@ -34,6 +34,7 @@ SEARCH_COVERAGE = 0.66
 # On the scale of the ranking
 ABOUT = 6.0  # a document opens with what was asked
 NEARLY_AS_GOOD = 1.5
+OWN_LANGUAGE = 3.0
 
 
 _NOT_FOR = re.compile(r"\b(?:not|no|khong|limitations? of use)\b")
@@ -163,11 +164,7 @@ class Retriever:
             key=lambda f: (
                 not f.taken,
                 f.how != "section",
-                -round(
-                    f.score
-                    + (f.book.entry.entity.lower() == exact)
-                    + (f.book.language == self._frame.language)
-                ),
+                -round(self._merit(f) + (f.book.entry.entity.lower() == exact)),
             )
         )
         best, kept = founds[0], founds[:1]
@@ -211,7 +208,7 @@ class Retriever:
                 self._lookup(book, query).find([facet], NARROW // len(frame.mentions), others)
                 for book in self._books(mention)
             ]
-            founds.append((max(options, key=lambda found: found.score), mention, others))
+            founds.append((max(options, key=self._merit), mention, others))
         for found, mention, _ in sorted(founds, key=lambda row: -row[0].score):
             self._keep(found)
             findings.books.append(found.book)
@@ -235,6 +232,9 @@ class Retriever:
         if frame.unknown:
             findings.note("unknown_partner", after=bool(findings.picks), name=", ".join(frame.unknown))
             findings.reason = findings.reason or ("unknown_entity" if findings.picks else None)
+
+    def _merit(self, found: Found) -> float:
+        return found.score + OWN_LANGUAGE * (found.book.language == self._frame.language)
 
     def _as_concept(self, other: Mention, subject: Mention) -> Concept:
         names = [

@@ -10,7 +10,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from assay.ask.answers import Frame, Language
-from assay.ask.language.grammar import ALONGSIDE, COMMON_WORDS, FUNCTION_STEMS, FUNCTION_WORDS, is_ordinary
+from assay.ask.language.grammar import (
+    ALONGSIDE,
+    COMMON_WORDS,
+    FUNCTION_STEMS,
+    FUNCTION_WORDS,
+    PURPOSE,
+    is_ordinary,
+)
 from assay.ask.language.words import Phrases, Text, is_syllable, plain, stem, stems, switches
 from assay.ask.profile import Profile, looks_like_name, padded, sought
 from assay.ask.query.snapshot import Book, Snapshot
@@ -21,6 +28,7 @@ Frequencies = Callable[[Collection[str]], Mapping[str, int]]
 SYNONYM = 0.9
 KINDRED = 0.75  # a looser word, or another form of the same one
 CLASS = 0.7
+LOOSER = 0.5
 SCATTERED = 0.6  # the words of a phrase, apart
 
 # The weight of a word
@@ -79,6 +87,7 @@ class Concept:
     incidental: bool = False  # a number or a word of ordinary talk, which an answer need not have
     general: bool = False  # it is a cue, a route or an age, and so says little of the asker's case
     parts: tuple[Form, ...] = ()  # its words, if it has several
+    looser: tuple[Form, ...] = ()  # the terms within it, for a document that has no other form
 
     def strength(self, terms: str) -> float:
         is_scattered = bool(self.parts) and all(part.terms in terms for part in self.parts)
@@ -92,8 +101,12 @@ class Concept:
         return set.intersection(*holding) if holding else set()
 
     def hits(self, book: Book) -> Hits:
+        found = self._hits(book, self.forms)
+        return found if found.text or found.heading else self._hits(book, self.looser)
+
+    def _hits(self, book: Book, forms: Iterable[Form]) -> Hits:
         found = Hits(dict.fromkeys(self._scattered(book), SCATTERED), {})
-        for form in sorted(self.forms, key=lambda form: form.worth):
+        for form in sorted(forms, key=lambda form: form.worth):
             found.text.update(dict.fromkeys(_holding(book, form), form.worth))
             for number in book.headings.holding(form.terms):
                 branch = book.branches[number]
@@ -108,6 +121,7 @@ class Query:
     echoes: tuple[Concept, ...]  # all the question's words and pairs of words, which only order the evidence
     carried: tuple[Concept, ...] = ()  # from earlier turns, likewise
     alongside: bool = False  # a topic may be something that is taken with the subject
+    purposeful: bool = True  # or something that it is used for
 
     @property
     def essential(self) -> list[Concept]:
@@ -150,9 +164,8 @@ def count_phrases(book: Book, phrases: Iterable[str]) -> Counter[int]:
 
 def has_any(book: Book, number: int, phrases: Iterable[str]) -> bool:
     forms, text = _forms_for(book.language, *phrases), book.passages[number].text
-    return any(
-        _is_spelled(forms[terms], text, book) for terms in filter(book.terms[number].__contains__, forms)
-    )
+    held = filter(book.terms[number].__contains__, forms)
+    return any(_is_spelled(forms[terms], text, book) for terms in held)
 
 
 def _equivalents(text: Text, profile: Profile) -> list[Form]:
@@ -160,7 +173,9 @@ def _equivalents(text: Text, profile: Profile) -> list[Form]:
     synonyms = profile.synonyms_for(text.text)
     forms = [_form(word.lstrip("~"), KINDRED if word[0] == "~" else SYNONYM) for word in synonyms]
     # "IV" is a form of the route "injection", whose other forms are no match.
-    qualifiers = profile.asked.values(text)
+    qualifiers = [
+        m.value for m in profile.asked.find(text) if len(m.places) == len(text.words) or not synonyms
+    ]
     for qualifier in [each for each in qualifiers if each.startswith("form")] or qualifiers:
         forms += [_form(word, KINDRED if synonyms else SYNONYM) for word in profile.term(qualifier).words]
     generic = profile.generic_of.get(plain(text.text), plain(text.text))
@@ -177,33 +192,47 @@ def _variants(word: str) -> list[Form]:
     return forms + [Form(f" {root[: max(6, len(root) - 2)]}", KINDRED)] * (len(root) > 5)
 
 
+def _is_general(text: Text, profile: Profile) -> bool:
+    is_a_way = any(not name.startswith("population") for name in profile.asked.values(text))
+    is_common = len(text.words) == 1 and (COMMON_WORDS.every(text) or profile.limit_words.every(text))
+    return is_a_way or _is_an_age(text.text, profile) or bool(is_common)
+
+
+def _is_incidental(text: Text, question: Text, profile: Profile) -> bool:
+    """Though it is a qualifier, as "tablets" is, or looks like a term: "bang" for "bằng", and not "băng"."""
+    said = plain(text.text)
+    terms = [word for word in profile.synonyms_for(said) if plain(word) == said]
+    if question.language == "vi" and question.unmarked and len(text.words) == 1 and COMMON_WORDS.every(text):
+        return not any(word.isascii() or COMMON_WORDS.every(Text(word, "en")) for word in terms)
+    return said in profile.naming.noise and not terms
+
+
+def _term(text: Text, forms: list[Form], weight: float, question: Text, profile: Profile) -> Concept:
+    words = [word for word in text.words if stem(word) not in FUNCTION_STEMS]
+    parts = [_form(word, 1.0, spelled=not question.unmarked) for word in words] * (len(words) > 1)
+    inner = [m.places for m in profile.alike.every(text) if len(m.places) < len(text.words)]
+    terms = [text.said(places[0], places[-1] + 1) for places in inner]
+    terms = [term for term in terms if text.language == "vi" or not is_ordinary(term, "en")]
+    looser = (_form(word.lstrip("~"), LOOSER) for term in terms for word in profile.synonyms_for(term))
+    general = _is_general(text, profile)
+    return Concept(text.text, tuple(forms), weight, True, False, general, tuple(parts), tuple(looser))
+
+
 def concept(said: str, profile: Profile, question: Text, rarity: Callable[[str], float]) -> Concept:
     if options := switches(said):
         return Concept(said, (Form(f" {options[0]} ", 1.0),), rarity(options[0]), known=True)
     text = Text(said, question.language)
+    forms = [_form(said, 1.0, spelled=not (said.isascii() and question.unmarked))]
+    if _is_incidental(text, question, profile):
+        return Concept(said, tuple(forms), EVERYDAY, incidental=True)
     is_name, equivalents = looks_like_name(said, profile), _equivalents(text, profile)
-    forms = [_form(said, 1.0, spelled=not (said.isascii() and question.unmarked)), *equivalents]
     if said.isalpha() and not is_syllable(said) and not is_name:
         forms += _variants(plain(said))
     weight = max(map(rarity, text.stems), default=0.0)
     if equivalents or is_name:
-        is_a_way = any(not name.startswith("population") for name in profile.asked.values(text))
-        general = (
-            is_a_way
-            or _is_an_age(said, profile)
-            or (bool(COMMON_WORDS.every(text) or profile.limit_words.every(text)) and len(text.words) == 1)
-        )
-        words = [word for word in text.words if stem(word) not in FUNCTION_STEMS]
-        parts = [_form(word, 1.0, spelled=not question.unmarked) for word in words] * (len(words) > 1)
-        return Concept(
-            said, tuple(forms), max(weight, KNOWN), known=True, general=general, parts=tuple(parts)
-        )
-    if (
-        said.isalpha()
-        and len(said) > 4
-        and not is_ordinary(said, text.language)
-        and rarity(text.stems[0]) == UNSEEN
-    ):
+        return _term(text, [*forms, *equivalents], max(weight, KNOWN), question, profile)
+    is_strange = said.isalpha() and len(said) > 4 and not is_ordinary(said, text.language)
+    if is_strange and rarity(text.stems[0]) == UNSEEN:
         # No document has it, so it may be a name cut short, and an answer without it is in doubt.
         return Concept(said, (*forms, Form(f" {plain(said)}", KINDRED)), UNSEEN, known=True)
     incidental = said.isdigit() or bool(COMMON_WORDS.every(text) or profile.everyday_words.every(text))
@@ -245,7 +274,8 @@ def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
 
     typed = Text(frame.questions[-1], frame.language) if frame.questions else text
     topics = [concept(topic, profile, typed, rarity) for topic in frame.topics]
-    if sum(topic.known for topic in topics) > 1:
+    is_narrow = not frame.hinted and not any(profile.facet(name).general for name in frame.facets)
+    if sum(topic.known for topic in topics) > 1 or is_narrow:
         # "My son is angry" is about anger.
         topics = [
             replace(t, weight=t.weight * EVERYDAY, known=False) if _is_an_age(t.said, profile) else t
@@ -268,4 +298,5 @@ def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
         _echoes(text, {word for mention in frame.mentions for word in stems(mention.said)}, rarity),
         tuple(concept(topic, profile, text, rarity) for topic in carried),
         bool(ALONGSIDE.every(text)) or any(_is_an_entity(topic, profile) for topic in frame.topics),
+        profile.naming.common or bool(PURPOSE.every(text)) or len(text.words) < 4,
     )

@@ -11,10 +11,11 @@ from assay.ask.retrieve.findings import Findings, Pick
 ANTECEDENT = 35
 WITH_SEQUEL = 90
 LIST = 150
-AROUND = 200
+AROUND = 120
+SHORT_SECTION = 400  # which is given whole
 
 SOON = 3  # passages
-NEARBY = 16  # passages on each side
+NEARBY = 30  # passages on each side
 
 
 def within(picks: Iterable[Pick], words: int) -> Iterator[Pick]:
@@ -109,6 +110,9 @@ class Surroundings:
         """In the source's order, first what stands under the same heading."""
         section, branch, number = pick.book.section_runs[pick.passage.section], pick.branch, pick.number
         near = range(max(section.start, number - NEARBY), min(section.stop, number + NEARBY))
-        nearest = sorted(near, key=lambda n: (n not in branch, abs(n - number - 0.5)))
-        beside = filter(self._may_add, within((Pick(pick.book, n) for n in nearest), AROUND))
+        nearest = [
+            Pick(pick.book, n) for n in sorted(near, key=lambda n: (n not in branch, abs(n - number - 0.5)))
+        ]
+        is_short = near == section and sum(each.words for each in nearest) <= SHORT_SECTION
+        beside = filter(self._may_add, nearest if is_short else within(nearest, AROUND))
         return sorted(beside, key=lambda each: (each.number not in branch, each.number))

@@ -23,8 +23,8 @@ from assay.ask.retrieve.findings import Findings, Pick
 
 # What retrieval said of the product still holds when the dosing rules choose other passages.
 _OF_THE_PRODUCT = ("spelling", "brand", "variant", "combination", "several_products", "unknown", "each_alone")
-_DESCRIBING = ("pregnancy", "lactation", "populations")
-_ABOUT_USE = ("contraindications", "precautions", "interactions", "pregnancy", "lactation", "populations")
+_DESCRIBING = ("pregnancy", "conception", "lactation", "populations")
+_ABOUT_USE = ("contraindications", "precautions", "interactions", *_DESCRIBING)
 _OTHER_PRODUCT = ("variant", "combination")
 
 
