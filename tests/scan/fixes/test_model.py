@@ -51,6 +51,36 @@ def test_a_model_can_mend_what_no_template_does(tmp_path):
     assert consulted(tmp_path, line, proposing(guard + line))[0].fix
 
 
+UNZIP = """rows = os.system("unzip " + town)"""
+
+
+@pytest.mark.parametrize(
+    ("guards", "is_offered"),
+    [
+        (["not town.isalnum()"], True),
+        (["not town.isalnum() or len(town) > 20", "town == 'root'"], True),
+        (["re.fullmatch(r'[A-Z]{2}_[0-9]{6}', town) is None"], True),
+        (["town.isalnum() or not town.isalnum()"], False),
+        (["not town.isalnum()", "town.isalnum()"], False),
+        (["not town.isdigit() or not town.isidentifier()"], False),
+        (["town not in ('york', 'bath')", "town not in ('hull',)"], False),
+        (["not town.isalnum() or len(town) >= 0"], False),
+        (["not re.fullmatch(r'[a-z]+', town) or not town.startswith('9')"], False),
+    ],
+)
+def test_some_value_must_get_past_the_guards(tmp_path, guards, is_offered):
+    code = "import re\n" + "".join(f"if {guard}:\n    raise ValueError(town)\n" for guard in guards) + UNZIP
+    finding, _, _ = consulted(tmp_path, UNZIP, proposing(code))
+    assert finding.fix if is_offered else "past its guards" in finding.no_fix, finding.no_fix
+
+
+def test_a_test_inside_the_query_may_choose_between_literals(tmp_path):
+    line = """rows = db.execute("SELECT name FROM people ORDER BY name " + town)"""
+    code = line.replace("town", """("DESC" if town.upper() == "DESC" else "ASC")""")
+    finding, _, _ = consulted(tmp_path, line, proposing(code))
+    assert finding.fix, finding.no_fix
+
+
 BAD = [
     (SQL, SQL, "changes nothing"),
     (SQL, "", "still there|is not defined|is lost"),

@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 from assay.evidence.checks import Check
 from assay.scan.fixes.change import Change
-from assay.scan.fixes.conditions import command, general, others, page, path, sql
+from assay.scan.fixes.conditions import admission, command, general, others, page, path, sql
 from assay.scan.fixes.scope import NoFix, require
 from assay.scan.rules import RULES
 
 _GENERAL = (
     general.require_known_calls,
     general.require_working_guards,
+    admission.require_some_value_admitted,
     general.require_own_standards,
     general.require_the_rest_kept,
     general.require_plain_settings,

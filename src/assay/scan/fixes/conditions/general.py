@@ -30,10 +30,10 @@ def _is_refusal(scope: Scope, call: n.Call) -> bool:
 
 def _only_feeds_guards(change: Change, node: n.Node) -> bool:
     scope, statement = change.new.scope, change.new.scope.statement(node)
-    around = {node, *scope.ancestors(node)}
-    if not around.isdisjoint(change.successors):
-        return False
-    if isinstance(statement, n.Expression) or not around.isdisjoint(change.guards):
+    holders = (one for one in (node, *scope.ancestors(node)) if one in (*change.successors, *change.guards))
+    if nearest := next(holders, None):
+        return nearest not in change.successors
+    if isinstance(statement, n.Expression):
         return True
     uses = [use for name in bound_names(statement) for use in scope.uses(name, [statement])]
     return bool(uses) and all(use.start > node.end and _only_feeds_guards(change, use) for use in uses)
