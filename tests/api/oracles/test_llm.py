@@ -34,6 +34,7 @@ PRODUCT = record(
     age=integer("The age is 18 or more."),
     sku=text("Codes match `^[A-Z]{3}$`."),
     tone=text("It only uses `warm` and `cold`."),
+    login=text("Never root or admin."),
     sold=integer("Stays at most stock."),
     stock=integer("Between 0 and 99."),
 )
@@ -122,6 +123,8 @@ def test_wording_beyond_the_rules_is_accepted(proposal):
         (("state", "`open` or `paid`", "one_of", ["open", "paid"]), "an example, a condition or a denial"),
         (("note", "a URL", "format", ["url"]), "an example, a condition or a denial"),
         (("tone", "only uses `warm`", "one_of", ["warm"]), "does not say this"),
+        (("login", "Never root or admin.", "one_of", ["root", "admin"]), "does not say this"),
+        (("sku", "Codes match `^[A-Z]{3}$`.", "pattern", ["^[A-Z]$"]), "does not say this"),
         (("sold", "at most stock", ">=", ["stock"]), "does not say this"),
         (("sold", "at most stock", "<=", ["supply"]), "there is no field"),
         (("price", "price is at least this", "<=", ["query.cheapest"]), "does not say this"),

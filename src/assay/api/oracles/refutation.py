@@ -37,6 +37,7 @@ _BOUND = phrase(
 _OR_BEYOND = phrase(
     rf"(?P<bound>{NUMBER})(?: \w+)? or (?:(?P<above>more|greater|higher|above|later)|less|fewer|lower|below)"
 )
+_ANCHORED = re.compile(r"\^\S+\$")
 _NOT_NEGATIVE = phrase(r"\b(?:non-?|(?:never|not|cannot)(?: \w+){0,2} )negative|\bunsigned\b")
 _POSITIVE = phrase(r"(?<!not )(?<!non-)\bpositive\b(?! or)")
 _ABSENT = phrase(r"\b(?:never|not) (?:returned|included|shown|present|set)\b|\bonly (?:\w+ )?(?:if|when)\b")
@@ -248,6 +249,18 @@ def _leaves_a_value_out(predicate: Predicate, evidence: Evidence) -> str | None:
     return _UNSAID if is_partial or (spans_more and len(predicate.values) < 3) else None
 
 
+def _allows_what_is_denied(predicate: Predicate, evidence: Evidence) -> str | None:
+    spans = filter(None, (find_quote(str(value), evidence.text) for value in predicate.values))
+    first = min((span.start for span in spans), default=0)
+    is_denied = _DENIED.search(evidence.text[:first].rstrip("`'\"")) is not None
+    return _UNSAID if predicate.op == "one_of" and is_denied else None
+
+
+def _names_another_pattern(predicate: Predicate, evidence: Evidence) -> str | None:
+    stated = _ANCHORED.findall(evidence.text)
+    return _UNSAID if predicate.op == "pattern" and stated and predicate.argument not in stated else None
+
+
 def _names_another_format(predicate: Predicate, evidence: Evidence) -> str | None:
     if predicate.op != "format":
         return None
@@ -307,6 +320,8 @@ _RULES: tuple[Callable[[Predicate, Evidence], str | None], ...] = (
     _denies_presence,
     _contradicts_a_bound,
     _leaves_a_value_out,
+    _allows_what_is_denied,
+    _names_another_pattern,
     _names_another_format,
     _names_another_case,
     _names_another_order,

@@ -11,9 +11,11 @@ from assay.ask.answer.vocabulary import (
     CONJUNCTIONS,
     COPULAS,
     DETERMINERS,
+    FREE,
     HAVING,
     ITSELF,
     LIGHT_VERBS,
+    LIST_VERBS,
     MODALS,
     PEOPLE,
     PREPOSITIONS,
@@ -49,6 +51,8 @@ class Syntax:
         openers = [match for match in CLAUSES.find(text) if self._opens_a_clause(match)]
         self.openers = {place for match in openers for place in match.places}
         in_phrases = facts.measured | self.openers | facts.routes  # as in "prior to" and "by mouth"
+        infinitives = (match.places[-1] for match in FREE.find(text) if len(match.places) > 1)  # "used to"
+        in_phrases |= {place for place in infinitives if text.stems[place] == "to"}
         found = (match for match in PREPOSITIONS.find(text) if match.places[-1] not in in_phrases)
         self._prepositions = {match.places[-1]: match.value for match in found}
         # "People with asthma" says what "in asthma" does.
@@ -142,8 +146,10 @@ class Syntax:
 
     @property
     def shared_subjects(self) -> set[int]:
-        """As "tablets" is in "tablets are swallowed and not chewed"."""
-        found: set[int] = set()
+        """As "tablets" is in "tablets are swallowed and not chewed", and "A causes" in "A causes B and C"."""
+        verbs = LIST_VERBS.find(self._facts.text)
+        is_a_list = len(verbs) == 1 and all(map(self.is_bare, self.clauses[1:]))
+        found = set(range(verbs[0].places[-1] + 1)) & set(self.clauses[0].places) if is_a_list else set()
         for first, second in pairwise(self.clauses):
             begins_with_verb = not {*self._verbs, *self._facts.negations}.isdisjoint(second.places[1:2])
             if second.joint == "and" and begins_with_verb and not self._verbs.isdisjoint(first.places):
