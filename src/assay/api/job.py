@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from assay.model import Model
 
 RESERVED_SHARE = 0.15  # of a budget, at most, for confirming findings; and as much for trying a suite's tests
+LATE_SHARE = 0.35  # once every operation has had each kind of check
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,7 @@ class Job:
         )
         self._examples = Examples(self._reproducer, self._playback.recorder) if examples else None
         self._refusals, self._probed = Refusals(), False
+        self._has_run_broadly = False
         self._repeating = False  # answers to a second try are not judged anew
 
     def __iter__(self) -> Iterator[Event]:
@@ -172,6 +174,7 @@ class Job:
             if stage:
                 yield None  # so that the last answers are judged
                 yield from self._unjudged(self._confirmer.repeat())
+                self._has_run_broadly = checks.has_run_broadly
                 self._reserve()
             yield stage
         yield from self._unjudged(self._confirmer.settle())
@@ -215,7 +218,8 @@ class Job:
             by_time = options.max_time and budget.requests * options.max_time / budget.elapsed
             whole = min(limit for limit in (options.max_requests, by_time, math.inf) if limit)
             costs = self._confirmer.cost, self._examples.cost if self._examples else 0
-            budget.reserved = int(sum(min(cost, RESERVED_SHARE * whole) for cost in costs))
+            share = LATE_SHARE if self._has_run_broadly else RESERVED_SHARE
+            budget.reserved = int(sum(min(cost, share * whole) for cost in costs))
 
     @cached_property
     def _checks(self) -> Checks:

@@ -130,6 +130,11 @@ class Checks:
             left = self._left[group] = self._to_do(group)
             yield from _run(self._context, group.name, left, share)
 
+    @property
+    def has_run_broadly(self) -> bool:
+        """Only further invalid values and the races are left."""
+        return all(self._left[group] == [] for group in self._broad)
+
     def _to_do(self, group: Group) -> list[Probe]:
         left = self._left[group]
         return self._probes(group) if left is None else left

@@ -112,14 +112,15 @@ class Confirmer:
     def confirm(self) -> Iterator[None]:
         """Call it once the run's resources are deleted, since a scenario must not lean on them."""
         reproduced: dict[Suspect, Played] = {}
-        # A crash has shown itself, and lacks only its scenario. The others may yet prove to be no fault.
-        for crashes in (False, True):
-            for suspect in (one for one in self._to_reproduce() if one.is_crash == crashes):
+        doubtful = self._to_reproduce()
+        # What is proven lacks only its scenario. The others may yet turn out to be no fault.
+        proven = [suspect for suspect in doubtful if suspect.is_crash or suspect.has_settled]
+        for suspects in ([suspect for suspect in doubtful if suspect not in proven], proven):
+            for suspect in suspects:
                 if played := self._reproduce(suspect):
                     reproduced[suspect] = played
                 yield
-            if not crashes:
-                yield from self._wait_for_lag([one for one in reproduced if one.may_be_late])
+            yield from self._wait_for_lag([one for one in reproduced if one.may_be_late])
         for first, *_ in self._suspects.by_cause():
             if first.outcome == "reproduced":
                 self._shrink(first, reproduced[first])
@@ -146,7 +147,8 @@ class Confirmer:
         suspect.scenario = played.scenario
         self._tried.add(suspect)
         if shows(played):
-            suspect.outcome, suspect.may_be_late = "reproduced", self._player.may_lag(played.scenario)
+            suspect.may_be_late = not suspect.has_settled and self._player.may_lag(played.scenario)
+            suspect.outcome = "reproduced"
             return played
         suspect.obstacle = played.check.reason or "it did not recur on fresh resources"
         if played.check and suspect.outcome == "untried" and not fault.together:

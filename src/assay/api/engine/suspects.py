@@ -46,6 +46,11 @@ class Suspect:
         return isinstance(self.fault.expect, NoServerError)
 
     @property
+    def has_settled(self) -> bool:
+        """It has shown again, after its writes had had their time to show."""
+        return self.outcome == "repeated" and not self.may_be_late
+
+    @property
     def is_self_evident(self) -> bool:
         """One answer proves it, whatever else went on. But a second user may have been given access."""
         is_a_strangers = self.fault.exchange.identity == "other" and not self.fault.expect.universal
@@ -75,7 +80,9 @@ class Suspects:
             suspect.worked_later = True
 
     def by_cause(self) -> list[list[Suspect]]:
-        return [sorted(cases.values(), key=lambda one: one.weight) for cases in self._causes.values()]
+        """The simplest case of each comes first."""
+        groups = (list(cases.values()) for cases in self._causes.values())
+        return [sorted(cases, key=lambda one: one.weight) if cases[1:] else cases for cases in groups]
 
     def add(self, faults: Iterable[Fault]) -> list[Fault]:
         """Returns those whose cause is new."""

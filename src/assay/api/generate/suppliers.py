@@ -212,11 +212,8 @@ class Suppliers:
 
     def _origin(self, fact: Fact) -> Reference:
         """A name of the run's comes from the resource that has it, whichever answer repeated it."""
-        for instance in self._store.made if self._values.names.marks(fact.value) else ():
-            for path, value in instance.fields.items():
-                if value == fact.value and len(path) == 1 and instance.template:
-                    return instance.reference(path)
-        return fact.reference
+        own = self._store.named(fact.value) if self._values.names.marks(fact.value) else None
+        return own or fact.reference
 
     def unbound(
         self, slot: Slot, schema: Schema, description: str, examples: Sequence[Any], *, refers: bool

@@ -55,6 +55,7 @@ _SELF = vocabulary("me self my myself whoami current")
 _SELF_AT_TOP = vocabulary("user account profile customer")
 _CREDENTIALS = vocabulary("password passwd credential token session apikey otp totp mfa 2fa")
 _LOG_IN = ("login", "signin", "logon", "authenticate", "authentication", "auth", "token", "tokens", "session")
+_SIGN_UP = ("register", "signup", "registration", "registrations")
 _LOG_OUT = ("logout", "signout", "logoff", "logoutall")
 
 
@@ -113,29 +114,37 @@ def _auth_role(routes: Routes, operation: Operation, inputs: Sequence[Input]) ->
     if routes.keys[operation]:
         return None
     segments = literals(routes.shapes[operation])
-    last = "".join(segments[-1]) if segments else ""
+    last, password = "".join(segments[-1]) if segments else "", _has_password(inputs)
     if last.endswith(_LOG_OUT):
         return Role.END_SESSION
-    posts, password = operation.method == "POST", _has_password(inputs)
-    if posts and password and last.endswith(("register", "signup", "registration", "registrations")):
+    if operation.method == "POST" and (last == "signup" or (password and last.endswith(_SIGN_UP))):
         return Role.SIGN_UP
-    says_login = last.endswith(("login", "signin"))
-    anonymous = not operation.secured and "".join(segments[-2] if segments[1:] else ()) in ("auth", "jwt")
-    suggests_login = last.endswith((*_LOG_IN, "sessions")) or "authwith" in last
-    if password and (posts or says_login) and (suggests_login or (anonymous and last in ("local", "create"))):
+    if _logs_in(operation, segments, last, has_password=password):
         return Role.LOG_IN
-    if posts and (says_login or last == "signup"):
-        return Role.LOG_IN if says_login else Role.SIGN_UP
-    if operation.method in ("GET", "HEAD", "OPTIONS"):
+    is_read = operation.method in ("GET", "HEAD", "OPTIONS")
+    collects = operation.method == "POST" and routes.has_items(routes.shapes[operation])
+    if is_read or collects:
         return None
+    if _is_about_credentials(segments, last):
+        only_checks = not READING.isdisjoint(segments[-1]) or last.endswith("verify")
+        return None if only_checks else Role.END_SESSION
+    changes_account = is_about_self(routes, operation) and (last in _SELF | _SELF_AT_TOP or password)
+    return Role.END_SESSION if changes_account else None
+
+
+def _logs_in(operation: Operation, segments: Sequence[Words], last: str, *, has_password: bool) -> bool:
+    posts = operation.method == "POST"
+    if last.endswith(("login", "signin")):
+        return posts or has_password
+    is_under_auth = not operation.secured and "".join(segments[-2] if segments[1:] else ()) in ("auth", "jwt")
+    suggests_login = last.endswith((*_LOG_IN, "sessions")) or "authwith" in last
+    return posts and has_password and (suggests_login or (is_under_auth and last in ("local", "create")))
+
+
+def _is_about_credentials(segments: Sequence[Words], last: str) -> bool:
     words = {singular(word) for segment in segments for word in segment}
-    collects = posts and routes.has_items(routes.shapes[operation])
-    checks = not READING.isdisjoint(segments[-1] if segments else ()) or last.endswith("verify")
-    if words & _CREDENTIALS and (last.endswith(("token", "session")) or words & (ACTING | {"password"})):
-        return None if collects or checks else Role.END_SESSION
-    if is_about_self(routes, operation) and (last in _SELF | _SELF_AT_TOP or password) and not collects:
-        return Role.END_SESSION
-    return None
+    acts = last.endswith(("token", "session")) or not words.isdisjoint(ACTING | {"password"})
+    return acts and not words.isdisjoint(_CREDENTIALS)
 
 
 def _role(routes: Routes, operation: Operation, inputs: Sequence[Input]) -> Role:

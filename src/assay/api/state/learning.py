@@ -199,50 +199,49 @@ class Learner:
         return None
 
     def _list(self, step: Step, draft: Draft, exchange: Exchange) -> None:
-        found = listing(exchange.json, step.noun)
+        _, rows = listing(exchange.json, step.noun) or ((), [])
         creators = self._resources.creators(step)
         made = [i for i in self._store.of(s.operation for s in creators) if list(i.parents) == draft.parents]
         by_id = {identity(i.fields, i.kind): i for i in made if i.owned}
-        kept = 0
-        if found and not draft.parents:
-            self._store.foreign_keys.update(_unshared([row for row in found[1] if isinstance(row, dict)]))
-        for item in found[1] if found else ():
-            instance = self._instance(
-                step, draft, exchange, {"name": item} if isinstance(item, str) else item
-            )
+        by_id.pop(None, None)
+        if rows and not draft.parents:
+            self._store.foreign_keys.update(_unshared([row for row in rows if isinstance(row, dict)]))
+        strangers = 0
+        for row in rows:
+            instance = self._instance(step, draft, exchange, {"name": row} if isinstance(row, str) else row)
             own_id = identity(instance.fields, instance.kind)
-            known = self._recognise(instance.fields, instance.kind) or (
-                by_id.get(own_id) if own_id is not None else None
-            )
-            if known:
+            if known := self._recognise(instance.fields, instance.kind) or by_id.get(own_id):
                 known.fields = instance.fields | known.fields
                 self._store.also(step.operation, known)
-                continue
-            named: Fields = {
-                p: v for p, v in instance.fields.items() if len(p) == 1 and squash(p[0]) in NAMES | IDS
-            }
-            instance.owned = self._trusting and bool(self.marks_of(named))
-            instance.sole = found is not None and len(found[1]) == 1
-            key = (
-                step.operation,
-                tuple(draft.parents),
-                repr(own_id if own_id is not None else named or item),
-            )
-            if not instance.owned:
-                self._store.note_existing(instance.kind, draft.parents, own_id)
-            if not instance.owned and not instance.inside_owned:
-                keys = (
-                    v for p, v in instance.fields.items() if p in named or (len(p) == 1 and is_name(p[0]))
-                )
-                self._store.foreign_names.update(v.lower() for v in keys if isinstance(v, str))
-            # A server may give a deleted resource's id to a new one.
-            new = key not in self._listed or (instance.owned and self._listed[key].gone)
-            if new and (instance.owned or kept < MAX_LISTED) and instance.fields:
-                self._listed[key] = instance
-                if instance.owned and creators:
-                    instance.maker, instance.source = step.operation, creators[0].operation
-                self._register(instance, []) if instance.owned else self._store.add(instance)
-            kept += 1
+            else:
+                instance.sole = len(rows) == 1
+                self._note_row(step, instance, row, has_room=strangers < MAX_LISTED)
+                strangers += 1
+
+    def _note_row(self, lister: Step, instance: Instance, row: Any, *, has_room: bool) -> None:
+        """One that no create of the run's has answered with. It may still be a by-product of one."""
+        named: Fields = {
+            p: v for p, v in instance.fields.items() if len(p) == 1 and squash(p[0]) in NAMES | IDS
+        }
+        own_id = identity(instance.fields, instance.kind)
+        instance.owned = self._trusting and bool(self.marks_of(named))
+        if not instance.owned:
+            self._store.note_existing(instance.kind, instance.parents, own_id)
+        if not instance.owned and not instance.inside_owned:
+            keys = (v for p, v in instance.fields.items() if p in named or (len(p) == 1 and is_name(p[0])))
+            self._store.foreign_names.update(v.lower() for v in keys if isinstance(v, str))
+        key = lister.operation, tuple(instance.parents), repr(own_id if own_id is not None else named or row)
+        # A server may give a deleted resource's id to a new one.
+        is_new = key not in self._listed or (instance.owned and self._listed[key].gone)
+        if not is_new or not instance.fields or not (instance.owned or has_room):
+            return
+        self._listed[key] = instance
+        if not instance.owned:
+            self._store.add(instance)
+            return
+        for creator in self._resources.creators(lister)[:1]:
+            instance.maker, instance.source = lister.operation, creator.operation
+        self._register(instance, [])
 
     def adopt(self, instance: Instance) -> None:
         """A resource that a read has shown to be the run's, though no answer to a create named it."""
@@ -298,6 +297,7 @@ class Learner:
             instance.fields |= {path: value for path, value in sent.items() if not is_password(path[-1])}
         if updates(step) or (same and identity(answered, instance.kind) is not None):
             instance.fields |= answered
+        self._store.index(instance)
         for (_, path), sent_value in draft.sent.items():
             renames = (
                 path and is_name(path[-1]) and (split(path[-1])[0] == "new" or "rename" in step.shape[-1])

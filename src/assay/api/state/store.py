@@ -202,6 +202,7 @@ class Store:
         self.foreign_names: set[str] = set()  # of listed resources that the run did not make, in lower case
         self.foreign_keys: set[str] = set()  # what just one row of a list of others' holds in some field
         self._by_source: dict[Operation, list[Instance]] = defaultdict(list)
+        self._by_value: dict[str, Instance] = {}  # the first that the run made with it in a field
         self._inside: dict[Instance | None, list[Instance]] = defaultdict(list)
         self._foreign_ids: dict[Words, set[Any]] = defaultdict(set)
 
@@ -211,8 +212,21 @@ class Store:
             self._by_source[source].append(instance)
         if instance.template or instance.owned:
             self.made.append(instance)
+            self.index(instance)
             for parent in instance.parents:
                 self._inside[parent].append(instance)
+
+    def index(self, instance: Instance) -> None:
+        """For `named`. Call it again when a write has changed the fields."""
+        for path, value in instance.fields.items() if instance.template else ():
+            if len(path) == 1 and isinstance(value, str):
+                self._by_value.setdefault(value, instance)
+
+    def named(self, name: str) -> Reference | None:
+        """To the field of the run's resource that has this value."""
+        instance = self._by_value.get(name)
+        paths = (path for path, value in instance.fields.items() if value == name) if instance else ()
+        return next((instance.reference(path) for path in paths if instance and len(path) == 1), None)
 
     def note_existing(self, kind: Words, parents: Sequence[Instance], identity: Any) -> None:
         self._foreign_ids[kind].add((tuple(parents), identity))
@@ -246,5 +260,6 @@ class Store:
                     key: new if value == old else value for key, value in instance.fields.items()
                 }
                 instance.keys = {key: new if value == old else value for key, value in instance.keys.items()}
+                self.index(instance)
                 changed.append(instance)
         return changed
