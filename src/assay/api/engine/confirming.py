@@ -106,7 +106,7 @@ class Confirmer:
     def _to_settle(self, suspect: Suspect) -> float:
         """The seconds that its writes may still take to show."""
         written = [one.started for one in closure(premises(suspect.fault)) if not self._is_read(one)]
-        is_users = suspect.fault.exchange.identity == "user"
+        is_users = suspect.fault.exchange.identity == "user" or not self._recorder.session.private
         return max(written) + self._player.options.wait - time.time() if written and is_users else 0
 
     def confirm(self) -> Iterator[None]:
@@ -172,8 +172,10 @@ class Confirmer:
             for suspect in suspects:
                 assert suspect.scenario
                 play = stack.enter_context(self._playback.playing())
-                if run(play, suspect.scenario).failed:
+                if (played := run(play, suspect.scenario)).failed:
                     waiting[suspect] = play, suspect.scenario
+                elif played.check and not suspect.scenario.is_race:
+                    suspect.outcome = "lagged"  # This time the write had shown already.
                 yield
             left, pause = min(self._player.options.wait, self._budget.seconds_left / 2), FIRST_PAUSE
             while waiting and left > 0:
