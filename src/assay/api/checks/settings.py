@@ -28,7 +28,7 @@ MAX_LISTED = 40  # values of one enum
 MAX_SIFTING = 60  # requests to find what one group of inputs is refused for
 
 _AMOUNTS = (35, 9, 100, 12)  # in another order as text
-_NON_ASCII = "Việt 日本"
+_NON_ASCII = "việt 日本"
 _DAYS_LATER = (40, 2, 300, 11)
 
 
