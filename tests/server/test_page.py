@@ -332,7 +332,8 @@ def test_choosing_a_regimen_goes_on_from_it_and_the_rest_is_folded(visit):
     dose = table.locator("tbody td").first
     expect(dose).to_have_text("250 mg; Interval: every 24 hours")
     expect(dose.locator(".figure").first).to_have_css("white-space", "nowrap")
-    dose.select_text()
+    dose.click(click_count=3)
+    expect(page.locator(".turn")).to_have_count(1)
     page.keyboard.press("Control+C")
     copied = page.evaluate("navigator.clipboard.readText()")
     assert "Renal impairment in adults\nCreatinine clearance: 30 to 59 mL/min | 250 mg" in copied
@@ -396,6 +397,9 @@ def test_page_keys_scroll_the_answers_and_a_reload_keeps_the_place(visit):
     expect(page.locator("#question")).to_have_value("half a question")
     page.locator(".evidence").last.click()
     expect(page.locator("#evidence mark").first).to_be_visible()
+    place = page.evaluate("scroller.scrollTop")
+    page.keyboard.press("PageUp")
+    assert page.evaluate("scroller.scrollTop") < place
     page.reload()
     expect(page.locator("#evidence mark").first).to_be_visible()
 

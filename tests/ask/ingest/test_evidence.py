@@ -57,6 +57,7 @@ GOVERNING = {
     "the lines between two rules are one row": ("txt", "+---+---+\n|Age|Dose|\n+---+---+\n|Child|2 mg|\n|or frail|daily|\n+---+---+\n|Adult|9 mg|\n+---+---+\n", ""),
     "links as tabs": ("html", '<ul><li><a href="#a">Adults</a><li><a href="#c">Children</a></ul><div id=a>9 mg</div><div id=c>2 mg</div>', "Children"),
     "a menu that names patients": ("html", "<select><option>Adults<option>Children</select><p>Give 2 mg.", "?[Adults Children]"),
+    "a line within a list ends nothing": ("txt", "* Tablets:\n- Adults: 9 mg.\nWith food.\n- Children: 2 mg.\n* Syrup:\n- Infants: 1 mg.\n", "Tablets > Children"),
     "another drug's dose": ("md", CHART, " !scope"),
 }  # fmt: skip
 
@@ -67,11 +68,12 @@ def test_what_is_said_with_a_dose(saved, suffix, body, expected):
 
 
 OWNING = {
-    "in a sentence": ("# Fever guideline\n## Mild\n- Alfazine 9 mg\n## Severe\n- Zemorin 2 mg", {"Zemorin": "Severe"}),
-    "two in one": ("# Fever guideline\n- Alfazine 9 mg plus Zemorin 2 mg", dict.fromkeys(["Alfazine", "Zemorin"], " !scope")),
+    "in a sentence": ("# Fever guideline\n## Mild\n- Alfazine 9 mg\n## Severe\n- Zemorin 2 mg", {"Zemorin": "Severe > [Fever guideline]"}),
+    "two in one": ("# Fever guideline\n- Alfazine 9 mg plus Zemorin 2 mg", dict.fromkeys(["Alfazine", "Zemorin"], "[Fever guideline] !scope")),
     "run in": ("# Chart\n## By mouth\n**1. Alfazine:** 9 mg.\n\n**2. Zemorin:** 2 mg.\n## By injection\n**1. Alfazine:** 5 mg.", {"Zemorin": "By mouth"}),
     "in a column": ("# Chart\n||Alfazine|Zemorin|\n|-|-|-|\n|Adult dose|9 mg|2 mg|", {"Zemorin": ""}),
     "after a monograph": ("# Alfazine\n## Dosage\nGive 9 mg.\n## Storage\nKeep dry.\n\n**Zemorin**\n\nAdults: 2 mg.", {"Zemorin": "Adults"}),
+    "after its lead-in": ("# Chart\n## Alfazine\nAdults: 9 mg.\n\nIf that fails, change to:\n## Zemorin\nGive 2 mg.", {"Zemorin": "[If that fails, change to:]"}),
     "a combination": ("# Alfazine\n## Dosage\nGive 9 mg.\n# Alfazine + Zemorin\n## Dosage\nGive 2 mg.", {"Alfazine + Zemorin": ""}),
     "a limit after a chart": (f"# Chart\n{CHART}Alfazine is strong. Its dose is capped at 12 mg.".replace("|2 mg", "|3 mg"), {"Alfazine": ""}),
 }  # fmt: skip
@@ -80,6 +82,14 @@ OWNING = {
 @pytest.mark.parametrize(("text", "expected"), OWNING.values(), ids=OWNING)
 def test_whose_dose_it_is(saved, text, expected):
     assert find(saved("md", text), "2 mg") == expected
+
+
+def test_terms_in_a_row_share_all_their_definitions(saved):
+    path = saved("html", HEADS["html"] + "<dl><dt>Gout<dt>Fever<dd>9 mg<dd>Stop after a week</dl>")
+    assert [p.context for p in documents(path)["Alfazine"].passages if "Stop" in p.text] == [
+        ("Gout",),
+        ("Fever",),
+    ]
 
 
 def test_a_short_line_is_not_wrapped_into_the_title_below_it(tmp_path):

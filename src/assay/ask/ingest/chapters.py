@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
 from assay.ask.documents import EMPTY_HEADINGS, Block, Draft, Governor
@@ -13,11 +14,12 @@ from assay.ask.ingest.titles import GUIDELINE, ORDINAL, drug_named, is_everyday,
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of
 from assay.ask.profile import Profile
-from assay.ask.readers.typography import any_of
+from assay.ask.readers.typography import any_of, is_dangling
 
 MAX_DRUGS = 40  # more make a formulary, whose chapters are classes of drugs
 MAX_GENERAL = 12  # blocks; more make a chapter with a subject of its own
 
+_LEADS_ON = re.compile(rf"^{any_of('leading_on')}\b")
 _CLASS = re.compile(rf"\b{any_of('drug_class')}\b")
 
 
@@ -58,6 +60,7 @@ def in_chapters(
     above_any = {id(chapter) for path in paths.values() for chapter in path}
     general = [part.blocks for part in parts if id(part) not in paths and id(part) not in above_any]
     used: set[int] = set()
+    lead_ins = {id(part): _lead_in(before) for before, part in pairwise(parts)}
     placed = {
         c.name.lower()
         for path in paths.values()
@@ -74,12 +77,13 @@ def in_chapters(
         ]
         around = [front, *(chapter.blocks for chapter in path), *general]
         notices = [*filter(GUIDELINE.search, titles), *_said_of(drug.draft, around, profile)]
+        notes = [*(Governor("note", notice) for notice in notices[:MAX_NOTICES]), *lead_ins.get(id(drug), ())]
         for section in drug.draft.sections:
             if profile.facet(section.kind).measured:
                 names = [chapter.name for chapter in conditions]
                 own = (said for said in section.above if not any(said.lower() in name for name in placed))
                 section.above = (*names, *own)
-                section.notices = tuple(Governor("note", notice) for notice in notices[:MAX_NOTICES])
+                section.notices = tuple(notes)
     for part in parts:
         if not part.blocks and id(part) not in used:
             ledger.drop(part.draft.printed, EMPTY_HEADINGS)
@@ -124,6 +128,16 @@ def _is_condition(chapter: Titled, parts: list[Titled], profile: Profile) -> boo
     is_stated = bool(profile.stated.find(Text(name, language_of(name))))
     return (has_peer or chapter is not parts[0]) and (
         is_stated or (len(name) > 3 and not _CLASS.search(name))
+    )
+
+
+def _lead_in(before: Titled) -> list[Governor]:
+    """The last words before a drug's name may lead in to it: "If that fails, change to:"."""
+    last = next((block for block in before.blocks[-1:] if block.kind in ("text", "label")), Block("."))
+    sentence = last.text.rpartition(". ")[2]
+    is_open = sentence[-1] == ":" or is_dangling(sentence) or bool(_LEADS_ON.search(sentence))
+    return (
+        [Governor("note", sentence, sure=sentence[-1] == ":")] if is_open and not has_dose(sentence) else []
     )
 
 

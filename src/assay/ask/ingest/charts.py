@@ -42,6 +42,9 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
     if not any(name and has_dose(passage.text) for name, passage in owned):
         yield draft, document
         return
+    title = Governor("note", document.sections[0])
+    if " " in title.text and not profile.section_facet(title.text):
+        owned = [(name, _under(title, passage)) for name, passage in owned]
     for name in names:
         own = [passage for owner, passage in owned if owner == name]
         passages = (
@@ -79,6 +82,12 @@ def _owned(passages: tuple[Passage, ...], found: list[list[str]], profile: Profi
             names, is_sure = last, is_same_paragraph
         last = names
         yield from ((name, passage if is_sure else _doubted(passage)) for name in names or [""])
+
+
+def _under(title: Governor, passage: Passage) -> Passage:
+    """A chart's title may say whom its doses are for."""
+    is_unsaid = has_dose(passage.text) and not any(title.text in each.text for each in passage.governors)
+    return passage._replace(governors=(*passage.governors, title)) if is_unsaid else passage
 
 
 def _headings(passage: Passage) -> list[str]:

@@ -64,11 +64,11 @@ def without_continued_headings(blocks: list[Block], ledger: Ledger) -> Iterator[
     """ "Alfazine (continued)" only repeats a heading that is open, and ends nothing under it."""
     above: list[Block] = []
     for block in blocks:
+        repeat = _is_prose(block) and len(block.text) < MAX_HEADER and _CONTINUED.fullmatch(block.text)
+        if repeat and any(heading.text.lower() == repeat[1].lower() for heading in above):
+            ledger.drop(as_printed(block), FURNITURE)
+            continue
         if block.kind == "heading":
-            repeat = _CONTINUED.fullmatch(block.text)
-            if repeat and any(heading.text.lower() == repeat[1].lower() for heading in above):
-                ledger.drop(as_printed(block), FURNITURE)
-                continue
             above = [*(heading for heading in above if heading.level < block.level), block]
         yield block
 

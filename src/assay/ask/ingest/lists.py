@@ -1,7 +1,6 @@
 """The levels of a list, and what leads in to one."""
 
 from dataclasses import replace
-from itertools import groupby
 
 from assay.ask.documents import Block
 from assay.ask.language.quantities import has_dose
@@ -15,22 +14,22 @@ def depth_of(block: Block) -> int:
 
 def with_bullets_ranked(blocks: list[Block]) -> list[Block]:
     """A list may show its levels by its bullets alone, without indenting them."""
+    bullets: dict[int, list[str]] = {}  # at each indent, in the order in which they first come
     ranked: list[Block] = []
-    for _, run in groupby(blocks, lambda block: block.level if block.kind == "item" else None):
-        items = list(run)
-        bullets = list(dict.fromkeys(block.marker[:1] for block in items if not block.marker[:1].isalnum()))
-        is_nested = items[0].kind == "item" and len(bullets) > 1 and all(bullets)
-        ranked += [
-            replace(block, level=block.level + 1) if is_nested and block.marker[:1] != bullets[0] else block
-            for block in items
-        ]
+    for before, block in zip([Block(""), *blocks], blocks, strict=False):
+        if "item" not in (before.kind, block.kind) or block.kind in ("heading", "label"):
+            bullets.clear()
+        bullet = block.marker[:1] if block.kind == "item" else ""
+        seen = bullets.setdefault(block.level, [])
+        seen += [bullet] * (bool(bullet) and not bullet.isalnum() and bullet not in seen)
+        ranked.append(replace(block, level=block.level + 1) if bullet in seen[1:] else block)
     return ranked
 
 
 def is_within_list(previous: Block, block: Block, following: Block | None) -> bool:
-    """A paragraph with a dose between two items may go on from the first."""
-    is_between = following is not None and depth_of(previous) == depth_of(following) > 0
-    return is_between and block.kind == "text" and has_dose(block.text)
+    """A paragraph between two items may go on from the first."""
+    is_between = following is not None and previous.kind == following.kind == "item"
+    return is_between and block.kind == "text" and not block.text.endswith(":")
 
 
 def leads_list(sentence: str, block: Block, following: Block) -> bool:

@@ -224,7 +224,16 @@ class Monographs:
         ):
             return starts
         found = {*starts, *named, *peers}
-        return sorted(found.union(*map(self._lines_above, found)))
+        found = found.union(*map(self._lines_above, found))
+        # A heading that ranks with a chapter's is the next chapter's.
+        lowest = max(
+            (self._blocks[n].level for n in found - {*named, *peers} if self._blocks[n].kind == "heading"),
+            default=0,
+        )
+        chapters = (
+            n for n, block in enumerate(self._blocks) if block.kind == "heading" and block.level <= lowest
+        )
+        return sorted(found.union(n for n in chapters if n not in self._facets))
 
     def _named_drugs(self, starts: set[int], entity: str) -> Iterator[int]:
         enclosed, facet = self._headings.within_numbered_sections(), ""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from copy import deepcopy
 from html.parser import HTMLParser
-from itertools import pairwise
+from itertools import groupby, pairwise
 from xml.etree.ElementTree import Element, SubElement
 
 from assay.ask.documents import OUTSIDE_MAIN, Dropped, Flow, Part
@@ -144,11 +144,13 @@ def _restore_tables(root: Element) -> None:
 
 
 def _repeat_shared_definitions(root: Element) -> None:
-    """Terms in a row each have the definition after them."""
+    """Terms in a row each have the definitions after them."""
     for terms in list(root.iter("dl")):
-        for place in reversed(range(len(terms) - 2)):
-            if [each.tag for each in terms[place : place + 3]] == ["dt", "dt", "dd"]:
-                terms.insert(place + 1, deepcopy(terms[place + 2]))
+        runs = [list(run) for _, run in groupby(terms, lambda each: each.tag)]
+        for names, definitions in pairwise(runs):
+            for name in names[:-1] if (names[0].tag, definitions[0].tag) == ("dt", "dd") else ():
+                place = list(terms).index(name) + 1
+                terms[place:place] = deepcopy(definitions)
 
 
 def _part_figures(root: Element) -> None:

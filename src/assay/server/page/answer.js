@@ -107,7 +107,8 @@ function regimensView({ columns, rows }, claims, plan, send) {
     const dose = make("td", regimenText(claims[claim], scope, columns.at(-1)), unsaid.length && make("small", ` (${unsaid.join(" › ")})`));
     const row = make("tr", make("th", make("button.choice", scope)), dose);
     row.firstChild.scope = "row";
-    row.addEventListener("click", ({ target, detail: clicks }) => {
+    // Only its head asks. The dose beside it is there to be read and selected.
+    row.firstChild.addEventListener("click", ({ target, detail: clicks }) => {
       if (clicks < 2 && (target.matches(".choice") || getSelection().isCollapsed)) send(reply);
     });
     return row;

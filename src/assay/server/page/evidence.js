@@ -9,6 +9,7 @@ const MAX_RUN = 100; // the most passages that the server gives at once
 const MAX_QUOTE = 600;
 const AROUND = 220; // characters of the text on each side of a quote
 const LEGIBLE = 11; // pixels, the height of a marked line
+const USUAL_LINE = 11; // points
 const roomBeside = matchMedia("(min-width: 72rem)");
 
 const pane = byId("evidence");
@@ -177,7 +178,9 @@ function sheetView(source, { page, width, height, marks }, citations) {
     frame.style.aspectRatio = (width * (part.right - part.left)) / (height * (part.bottom - part.top));
     position(leaf, WHOLE, part);
     // On a narrow screen the quote is scrolled sideways, and not shrunk until it cannot be read.
-    const line = whole ? Infinity : Math.max(...marks.map((mark) => mark.bottom - mark.top)) * height;
+    // A table that has no marks is all there is to read, so its page is kept legible too.
+    const marked = Math.max(...marks.map((mark) => mark.bottom - mark.top)) * height;
+    const line = !marks.length ? USUAL_LINE : whole ? Infinity : marked;
     frame.style.minWidth = `${Math.min(1200, (LEGIBLE * width * (part.right - part.left)) / line)}px`;
     zoom.textContent = say(whole ? "quoteOnly" : "wholePage");
   }

@@ -58,10 +58,10 @@ scroller.addEventListener("scroll", () => {
 });
 addEventListener("pagehide", savePlace);
 
-// The focus is usually in the question box, where these keys would do nothing.
+// The focus is usually in the question box or on the pane's button, where these keys would do nothing.
 addEventListener("keydown", (event) => {
   const direction = { PageDown: 1, PageUp: -1 }[event.key];
-  if (!direction || event.ctrlKey || event.shiftKey || event.target.closest("dialog")) return;
+  if (!direction || event.ctrlKey || event.shiftKey || event.target.closest("dialog:modal, #excerpts")) return;
   event.preventDefault();
   scroller.scrollBy(0, direction * scroller.clientHeight * 0.85);
 });

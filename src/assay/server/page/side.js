@@ -37,13 +37,15 @@ export function listConversations() {
   [...byId("conversations").children].find(({ dataset }) => dataset.id === focused)?.firstChild.focus();
 }
 
-function when(time) {
+/** To the second, where two conversations would otherwise look alike. */
+function when(time, isTwin) {
+  if (isTwin) return new Date(time).toLocaleString(language(), { dateStyle: "short", timeStyle: "medium" });
   const isToday = new Date(time).toDateString() === new Date().toDateString();
   return new Date(time).toLocaleString(language(), isToday ? { timeStyle: "short" } : { day: "numeric", month: "short" });
 }
 
 function entryView({ id, title, subjects = [], time }) {
-  const about = make("small", [time && when(time), subjects.join(", ")].filter(Boolean).join(" · "));
+  const about = make("small", [time && when(time, others(id).some((other) => other.title === title)), subjects.join(", ")].filter(Boolean).join(" · "));
   const opener = button(".opener", () => choose(id), make("span.title", title), about);
   const bin = button(".round", () => remove(id, title), icon("bin"));
   opener.title = title;
