@@ -58,6 +58,9 @@ GOVERNING = {
     "links as tabs": ("html", '<ul><li><a href="#a">Adults</a><li><a href="#c">Children</a></ul><div id=a>9 mg</div><div id=c>2 mg</div>', "Children"),
     "a menu that names patients": ("html", "<select><option>Adults<option>Children</select><p>Give 2 mg.", "?[Adults Children]"),
     "a line within a list ends nothing": ("txt", "* Tablets:\n- Adults: 9 mg.\nWith food.\n- Children: 2 mg.\n* Syrup:\n- Infants: 1 mg.\n", "Tablets > Children"),
+    "a label that narrows ends nothing": ("md", "**Gout**\n\nGive 9 mg.\n\n**With a diuretic**\n\nGive 2 mg.", "?Gout > With a diuretic"),
+    "a bare list above a dose": ("md", "- Gout\n- Fever\n\nGive 2 mg.", "?[Gout] > ?[Fever]"),
+    "notes that share a line": ("html", "<p>Adults: 9 mg*<p>Children: 2 mg**<p>* for a day ** for a week", "Children > [** for a week]"),
     "another drug's dose": ("md", CHART, " !scope"),
 }  # fmt: skip
 

@@ -85,6 +85,15 @@ def test_bands_that_prove_less_stay_quarantined(table):
     assert [p.kind for p in passages(f"Table 1: Doses {table}")] == ["quarantined"]
 
 
+def test_each_age_group_of_a_drug_facts_panel_keeps_its_own_limit():
+    rows = {
+        "adults and children 12 years and over": "1 to 2 tablets every 4 hours; do not exceed 8 tablets, or ask a doctor",
+        "children 6 to under 12 years": "1/2 tablet every 6 hours; do not exceed 3 tablets",
+    }
+    found = passages("Directions " + " ".join(f"{head} {dose}" for head, dose in rows.items()))
+    assert [(*p.context, p.text) for p in found] == list(rows.items())
+
+
 def test_a_numbered_heading_is_parted_from_the_subheading_that_ran_into_it():
     text = (
         "2 DOSAGE AND ADMINISTRATION 2.1 Adult Dosage Abdominal Surgery The dose is 40 mg. "

@@ -20,6 +20,7 @@ MAX_DRUGS = 40  # more make a formulary, whose chapters are classes of drugs
 MAX_GENERAL = 12  # blocks; more make a chapter with a subject of its own
 
 _LEADS_ON = re.compile(rf"^{any_of('leading_on')}\b")
+_ON_ALL_DRUGS = re.compile(rf"\b{any_of('all_drugs')}\b")
 _CLASS = re.compile(rf"\b{any_of('drug_class')}\b")
 
 
@@ -59,6 +60,7 @@ def in_chapters(
     is_by_use = len(drugs) <= MAX_DRUGS or any(len(own) > 1 for own in chapters_of.values())
     above_any = {id(chapter) for path in paths.values() for chapter in path}
     general = [part.blocks for part in parts if id(part) not in paths and id(part) not in above_any]
+    closing = [block for drug in drugs[-1:] for block in drug.blocks[-1:] if _ON_ALL_DRUGS.search(block.text)]
     used: set[int] = set()
     lead_ins = {id(part): _lead_in(before) for before, part in pairwise(parts)}
     placed = {
@@ -78,6 +80,8 @@ def in_chapters(
         around = [front, *(chapter.blocks for chapter in path), *general]
         notices = [*filter(GUIDELINE.search, titles), *_said_of(drug.draft, around, profile)]
         notes = [*(Governor("note", notice) for notice in notices[:MAX_NOTICES]), *lead_ins.get(id(drug), ())]
+        if drug is not drugs[-1]:
+            notes += (Governor("note", said, sure=False) for said in _said_of(drug.draft, [closing], profile))
         for section in drug.draft.sections:
             if profile.facet(section.kind).measured:
                 names = [chapter.name for chapter in conditions]

@@ -74,14 +74,30 @@ def _owned(passages: tuple[Passage, ...], found: list[list[str]], profile: Profi
             known += (name for name, _ in columns if name not in known)
             yield from columns
             continue
-        names, is_sure = dosed or _mentioned(passage.text, known), len(dosed) < 2
+        names, is_sure = (
+            dosed or _mentioned(passage.text, known),
+            len(dosed) < 2 and not _is_shared(passage, dosed),
+        )
         is_same_paragraph = (before.section, before.block) == (passage.section, passage.block)
+        is_titled = bool(drug_named(before.text, profile))
+        may_go_on = has_dose(passage.text) and (is_titled or _headings(before) == _headings(passage))
         if not names and (
-            is_same_paragraph or (_is_regimen(passage) and _headings(before) == _headings(passage))
+            is_same_paragraph or (may_go_on and (is_regimen(passage.text) or passage.kind == "item"))
         ):
             names, is_sure = last, is_same_paragraph
         last = names
         yield from ((name, passage if is_sure else _doubted(passage)) for name in names or [""])
+
+
+def _is_shared(row: Passage, names: list[str]) -> bool:
+    """Its drug is named beside a dose in one cell, and another cell may be about some other."""
+    is_named = [bool(_mentioned(cell.text, names)) for cell in row.cells[1:] if cell.text]
+    is_beside_dose = any(has_dose(cell.text) and _mentioned(cell.text, names) for cell in row.cells[1:])
+    return (
+        is_beside_dose
+        and not all(is_named)
+        and not any(DRUG_COLUMN.fullmatch(cell.column) for cell in row.cells)
+    )
 
 
 def _under(title: Governor, passage: Passage) -> Passage:

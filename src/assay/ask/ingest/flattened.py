@@ -28,7 +28,8 @@ _CONNECTOR = re.compile(any_of("connector"))
 _BARE_FIGURES = re.compile(rf"(?: \d[\d.]*(?<!\.)){{4}} |(?:{AMOUNT} (?:\* )?){{4}}")
 # Where a row may begin: a capital, a comparison or a range, with no punctuation before it
 _SEAM = re.compile(
-    rf"(?<=[^\W\d_]) (?={CAPITAL}|[<>≥≤] ?\d|\d+ ?(?:[-\u2013]|to) ?\d+ (?:[\d<>≥≤]|kg|m[lL]/))"
+    rf"(?<=[^\W\d_]) (?={CAPITAL}|[<>≥≤] ?\d|\d+ to less than \d"
+    r"|\d+ ?(?:[-\u2013]|to) ?\d+ (?:[\d<>≥≤]|kg|m[lL]/))"
     rf"|(?:(?<=daily)|(?<=weekly)|(?<=\d days)) (?={AMOUNT})"
 )
 _OR = "or(?! (?:above|below|more|less|greater|older|younger))"

@@ -49,7 +49,11 @@ def _notes_apart(blocks: list[Block]) -> Iterator[Block]:
             above = blocks[max(0, index - REACH) : index]
             marks = marks_in(" ".join(said_by(other, other.text) for other in above))
             later: list[Block] = []
-            for stop in reversed(list(re.finditer("[.;] ", block.text))) if own in marks else ():
+            for stop in (
+                reversed(list(re.finditer(f"[.;] |(?<=\\w) (?={_SYMBOLS}|{_RAISED})", block.text)))
+                if own in marks
+                else ()
+            ):
                 if _mark_of(rest := block.after(stop.end())) in marks - {own}:
                     block, later = block.before(stop.end() - 1), [rest, *later]
             yield from (block, *later)

@@ -14,10 +14,10 @@ from assay.ask.documents import Block, Emphasis, Section, Span
 from assay.ask.ingest.section_titles import BARE_DOSE, TitlesApart, may_be_title, opening_facet
 from assay.ask.ingest.sections import as_printed, sections_at
 from assay.ask.ingest.titles import BANNER, ORDINAL
-from assay.ask.language.quantities import has_dose
+from assay.ask.language.quantities import has_dose, has_time
 from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile
-from assay.ask.readers.typography import ENUMERATOR, LIMIT, any_of
+from assay.ask.readers.typography import ENUMERATOR, FIGURE_FIRST, LIMIT, any_of
 
 NUMBERED = re.compile(r"(\d+)\.? ")
 _SECTION_NUMBER = re.compile(r"(\d{1,3})\.(\d{1,3})\.? ")
@@ -309,7 +309,8 @@ class Headings:
         if block.level != self.level:
             return False
         if self._states_condition(block):
-            return not self._gives_doses(current) and self._limits_dose(index)
+            is_general = self._gives_doses(current) and not self._states_condition(above)
+            return not is_general and self._limits_dose(index)
         # A converter may give every heading one level. The doses are still those of the dose's section.
         ahead = takewhile(lambda n: n not in self.facets, range(index + 1, min(index + 8, len(self.blocks))))
         is_subheading = (
@@ -323,7 +324,9 @@ class Headings:
         """ "Renal impairment" may be a section of its own, far from the doses that it changes."""
         text = "".join(block.text for block in self.blocks[title + 1 : title + 2])
         is_dose = has_dose(text) and (len(text) < 120 or bool(LIMIT.search(text)))
-        return is_dose and title not in self.facets and self._states_condition(self.blocks[title])
+        is_bare_dose = len(text) < 120 and bool(FIGURE_FIRST.match(text)) and has_time(text)
+        is_for_some = is_bare_dose or self._states_condition(self.blocks[title])
+        return is_dose and title not in self.facets and is_for_some
 
     def _is_passing_dose(self, index: int, current: int) -> bool:
         """A bare "Dose:" among the interactions or under overdose is another drug's."""

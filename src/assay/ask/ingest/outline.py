@@ -35,6 +35,7 @@ class Traits(NamedTuple):
     first: frozenset[str] = frozenset()  # the dimensions of its opening words
     ages: tuple[Span, ...] = ()  # where it gives them in figures
     is_neutral: bool = False  # it states no condition, as "Recommended dosage"
+    is_modifier: bool = False  # it narrows another case, as "With a diuretic" does
     is_indication: bool = False  # and nothing else, such as whether it is treated or prevented
 
     def contradicts(self, other: "Traits") -> bool:
@@ -387,7 +388,10 @@ class Outline:
             self.is_measured
             and node.is_title
             and other.is_title
-            and node.traits.is_neutral > other.traits.is_neutral
+            and (
+                node.traits.is_neutral > other.traits.is_neutral
+                or node.traits.is_modifier > other.traits.is_modifier
+            )
         ):
             return False  # "Dose reduction" may still be about the indication above it.
         if other.level < node.level and other.has_list and not other.doubt:

@@ -10,6 +10,7 @@ from assay.ask.ingest.outline import CONDITION, TOPIC, Traits
 from assay.ask.language.ranges import ranges
 from assay.ask.language.words import Text
 from assay.ask.profile import Profile
+from assay.ask.readers.typography import any_of
 
 # Labels of one family take each other's place.
 _FAMILIES = {
@@ -24,6 +25,7 @@ _AGED = re.compile(
 )
 
 
+_MODIFIER = re.compile(rf"{any_of('modifier')} ")
 _DIGIT = re.compile("[0-9]")
 REMEMBERED = 4096  # texts; headings come again from one document to the next
 
@@ -101,6 +103,7 @@ class Qualifiers:
             if is_aged
             else (),
             is_neutral=not stated,
+            is_modifier=found == {TOPIC} and bool(_MODIFIER.match(label)),
             is_indication=stated == {"words"},
         )
 

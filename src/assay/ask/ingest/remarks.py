@@ -54,8 +54,8 @@ def remarks_on(units: list[Unit], qualifiers: Qualifiers) -> dict[Unit, list[Gov
             said = [*(node.text for node in dose.nodes), *(above.text for above in dose.block.above)]
             if unit.text.rstrip(".") not in said and unit.text not in said and len(found[dose]) < MAX_REMARKS:
                 found[dose].append(Governor("note", unit.text, is_sure))
-    for dose, items in _criteria(units):
-        found[dose] += (Governor("note", item.text) for item in items)
+    for dose, items, is_led in _criteria(units):
+        found[dose] += (Governor("note", item.text, is_led) for item in items)
     return found
 
 
@@ -189,12 +189,20 @@ class _Remark:
         return [] if any(LIMIT.search(unit.text) for unit in series) else series
 
 
-def _criteria(units: list[Unit]) -> Iterator[tuple[Unit, list[Unit]]]:
-    """A dose that leads in to a list of bare conditions, or that ends the sentence which led in to them."""
+def _criteria(units: list[Unit]) -> Iterator[tuple[Unit, list[Unit], bool]]:
+    """A list of bare conditions, with the dose above or below it, and whether a sentence leads in to it."""
     places = range(len(units))
     for is_bare, group in groupby(places, lambda n: units[n].kind == "item" and not units[n].has_dose):
         run = list(group)
         items, lead = [units[n] for n in run], units[run[0] - 1]
-        if is_bare and run[0] and lead.text.endswith(":") and len(run) <= MAX_CRITERIA:
-            ending = (unit for unit in units[run[-1] + 1 : run[-1] + 2] if unit.text[:1].islower())
-            yield from ((unit, items) for unit in (lead, *ending) if unit.gives_dose)
+        is_led = run[0] > 0 and lead.text.endswith(":")
+        if not is_bare or len(run) > MAX_CRITERIA or (run[0] and lead.kind == "item"):
+            continue
+        following = (unit for unit in units[run[-1] + 1 : run[-1] + 2] if unit.block.kind != "row")
+        ending = (
+            u
+            for u in following
+            if u.text[:1].islower()
+            or not (is_led or u.has_label or u.nodes != items[-1].nodes or u.kind == "item")
+        )
+        yield from ((unit, items, is_led) for unit in (*[lead] * is_led, *ending) if unit.gives_dose)

@@ -11,7 +11,7 @@ from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of
 from assay.ask.profile import Profile
 from assay.ask.readers.tables import ROW_HEAD, RowBlock
-from assay.ask.readers.typography import any_of
+from assay.ask.readers.typography import LIMIT, any_of
 
 DRUG_COLUMN = re.compile(any_of("drug_column"))
 _NAMED = re.compile(rf"({any_of('drug_column')}: )([^\W\d][^:.]{{2,50}})")
@@ -103,8 +103,10 @@ class TitlesApart:
         pairs = [(row.cells[0].text, row.cells[1].text, row) for row in rows]
         is_headed = self._is_title(head) or bool(DRUG_COLUMN.fullmatch(head))
         pairs = [(head, text, rows[0])] * is_headed + pairs
-        titled = sum(self._opens_with_title(title) for title, _, _ in pairs)
-        has_bare_title = any(self._is_title(title) for title, _, _ in pairs)
+        titled = sum(self._opens_with_title(title) or self._heads_dose(title) for title, _, _ in pairs)
+        has_bare_title = any(
+            self._is_title(title) and not self._heads_dose(title) for title, _, _ in pairs[is_headed:]
+        )
         if not has_bare_title or titled < max(2, len(pairs) * 0.6) or not rows[0].printed:
             return []
         above = [] if is_headed else [head, text]
@@ -116,6 +118,10 @@ class TitlesApart:
 
     def _is_title(self, text: str) -> bool:
         return 3 < len(text) < 70 and self._profile.section_facet(text) is not None
+
+    def _heads_dose(self, text: str) -> bool:
+        stated = self._profile.stated.values(Text(text, language_of(text)))
+        return bool(LIMIT.match(text)) or any(name.startswith("population") for name in stated)
 
     def _opens_with_title(self, text: str) -> bool:
         return self._is_title(text) or (3 < len(text) < 70 and opening_facet(text, self._profile) is not None)

@@ -7,6 +7,7 @@ from rapidfuzz.distance import Prefix
 
 from assay.ask.ingest.pieces import Piece
 from assay.ask.ingest.subheadings import headings_apart, with_headings_parted
+from assay.ask.readers.typography import any_of
 
 REPEAT = 400  # characters
 
@@ -33,20 +34,35 @@ _CUT = re.compile(
       # a bullet
       | (?P<bullet>\ ?[•●▪■◦∘]\ ?|\ o\ (?=[A-Z])(?![CF]\b)|(?<=[:.])\ [-\u2013\u2212]\ (?=[^\d\s])
           |(?<=[a-z])\ \u2212\ (?=[A-Z]))
-      # the next row of a Drug Facts panel's directions
-      | (?<=[a-z])\ (?<!\bfor\ )(?=(?:adults|children)\ (?:and\ children\ )?(?:under\ )?\d[\w\ ]{{0,30}}
-          (?::|\ \d\ (?:tab|cap)|\ take\ |\ ask\ |\ do\ not\ use))
+      # the next part of a Drug Facts panel's warnings
+      | (?<=[a-z)])\ (?={any_of("drug_facts")}\b)(?=[A-Z])
       )
     """,
     re.VERBOSE,
+)
+# The head of a row in a Drug Facts panel's directions
+_AGE_GROUP = re.compile(
+    r"(?i)(?<!for )(?<!\bin )(?<!\bto )(?<!\bof )(?<!and )\b(?:consumers with liver or kidney disease"
+    r"|(?:adults (?:and|&) children|adults|children)(?: ages?)? (?:under )?\d+(?: to (?:under )?\d+)? years?"
+    r"(?: of age| old)?(?: (?:and|or) (?:over|older))?):?(?= \S)"
 )
 _LABELS = re.compile(r"(?i:\b(?:in|see|table|figure|section|day|week|version|and|or|to|of)|[(,<>≥≤=]) ?$")
 
 
 def pieces(text: str, start: int, names: frozenset[str], *, flattened: bool) -> Iterator[Piece]:
     """`names` are the entity's own words, which are capitalised without being part of a heading."""
+    if flattened and text.startswith("Directions"):
+        return _by_age_group(text, start, names)
     found = _pieces(text, start, names, flattened)
     return _without_repeats(text, with_headings_parted(text, list(found))) if flattened else found
+
+
+def _by_age_group(text: str, start: int, names: frozenset[str]) -> Iterator[Piece]:
+    for head in _AGE_GROUP.finditer(text, start):
+        yield from _pieces(text[: head.start()], start, names, True)
+        yield Piece("subheading", *head.span())
+        start = head.end() + 1
+    yield from _pieces(text, start, names, True)
 
 
 def _without_repeats(text: str, found: Iterator[Piece]) -> Iterator[Piece]:

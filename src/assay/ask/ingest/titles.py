@@ -59,7 +59,9 @@ def presentable(name: str) -> str:
     if not name.isupper() and not name.islower():
         return name
     words = [
-        word if (len(word) < 3 and word.isascii()) or not word.isalpha() else word.lower()
+        word
+        if (len(word) < 3 and word.isascii() and (name.isascii() or len(word) < 2)) or not word.isalpha()
+        else word.lower()
         for word in name.split()
     ]
     text = " ".join(words)
@@ -104,9 +106,15 @@ def name_document(blocks: list[Block], first_section: int, title: str, profile: 
     head = [block for block in blocks[: min(first_section, 12)] if block.kind != "cut"]
     head = list(takewhile(lambda block: not (has_dose(block.text) and _is_regimen(block)), head))
     lines = [*(block.text for block in head), title]
-    return next(filter(None, (_by_pattern(line, profile) for line in lines)), None) or _by_rank(
-        head, blocks, profile
-    )
+    patterned = next(filter(None, (_by_pattern(line, profile) for line in lines)), None)
+    return patterned or _by_rank(head, blocks, profile) or _by_only_drug(head, profile)
+
+
+def _by_only_drug(head: list[Block], profile: Profile) -> Draft | None:
+    """The title may stand in a form's letterhead."""
+    words = {word for block in head for word in block.text.split() if word[0].isupper()}
+    names = {presentable(word) for word in words if may_name_drug(word, profile)}
+    return Draft(names.pop(), []) if len(names) == 1 else None
 
 
 def _is_regimen(block: Block) -> bool:

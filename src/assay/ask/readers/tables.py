@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from assay.ask.documents import CELL_BREAK, Block, Cell, Governor, Page
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import BULLET, CAPTION, FIGURE_FIRST, NOTE_MARK, any_of, is_dangling
+from assay.ask.readers.typography import BULLET, CAPTION, FIGURE_FIRST, LIMIT, NOTE_MARK, any_of, is_dangling
 
 MAX_COLUMNS = 40
 MAX_HEADER_ROWS = 4
@@ -56,6 +56,7 @@ def table_blocks(rows: list[Row], caption: str = "") -> list[Block]:
         return [Block(whole, "unreadable", pages=_pages(grid[0]))]
     _join_wrapped_heads(grid)
     _join_numbered_bands(grid)
+    grid = _with_limits_joined(grid)
     blocks = list(_Table(grid, caption).blocks())
     words = {
         word for row in rows for cell in row if not _DITTO.fullmatch(cell.text) for word in cell.text.split()
@@ -131,6 +132,22 @@ def _join_numbered_bands(grid: list[Row]) -> None:
         number, title, *others = [*(cell for cell in _distinct(row) if cell.text), GridCell(""), GridCell("")]
         if len(row) > 2 and number is row[0] and _NUMERAL.fullmatch(number.text) and len(others) == 2:
             row[:] = [GridCell(f"{number.text} {title.text}", page=title.page)] * len(row)
+
+
+def _with_limits_joined(grid: list[Row]) -> list[Row]:
+    """A row with no head, whose cells are all limits, goes on from the row above."""
+    joined = grid[:1]
+    for row in grid[1:]:
+        filled = [cell for cell in _distinct(row) if cell.text]
+        are_limits = all(LIMIT.match(cell.text) and has_dose(cell.text) for cell in filled)
+        if are_limits and len(joined) > 1 and len(_distinct(row)) == len(_distinct(joined[-1])) > 1:
+            pairs = zip(joined[-1], row, strict=True)
+            joined[-1] = [
+                replace(above, text=f"{above.text} {cell.text}".strip(), lines=[]) for above, cell in pairs
+            ]
+        else:
+            joined.append(row)
+    return joined
 
 
 def _is_marked(row: Row) -> bool:
@@ -214,7 +231,8 @@ def _stacks(row: Row) -> dict[GridCell, list[str]]:
     stacks = {cell: entries for cell in row if len(entries := _entries(cell)) > 1}
     has_figures = any(all(re.search(r"\d", entry) for entry in entries) for entries in stacks.values())
     are_brief = all(len(entry) < MAX_STACKED for entries in stacks.values() for entry in entries)
-    return stacks if len(stacks) > 1 and has_figures and are_brief else {}
+    are_sentences = all(entry.endswith(".") for entries in stacks.values() for entry in entries)
+    return stacks if len(stacks) > 1 and has_figures and are_brief and not are_sentences else {}
 
 
 def _is_misstacked(row: Row) -> bool:

@@ -65,7 +65,8 @@ def ends_range(previous: str, line: str, *, is_wrapped: bool = False) -> bool:
 
 def opens_entry(previous: str, line: str) -> bool:
     """Whether a line such as "Children: 5 mg" stands on its own, though no blank line shows it."""
-    if ENUMERATOR.match(line) or (_PEOPLE.match(line) and has_dose(previous[-40:]) and has_dose(line)):
+    is_lettered = ENUMERATOR.match(line) or (re.match(r"\(?[a-z]\) ", line) and has_dose(line))
+    if is_lettered or (_PEOPLE.match(line) and has_dose(previous[-40:]) and has_dose(line)):
         return not is_dangling(previous)
     is_note = bool(re.match(r"\[\^\w+\]:|[†‡§¶]|\*+ ?[A-ZĐ]", line))
     return (
