@@ -83,3 +83,11 @@ def test_an_answer_that_shows_nothing_is_not_taken_for_a_fix(tmp_path, answer):
     with serving(lambda asked: answer if asked.line == "GET /items" else items(asked)) as running:
         assert set(outcomes(done.report, done.plan, running)) == {"undecided"}
     assert items.rows == {}
+
+
+def test_a_bug_whose_scenario_was_never_seen_to_fail_is_not_called_gone(tmp_path):
+    with serving(Mistyped()) as faulty:
+        done = run(SPEC, faulty.url, tmp_path, max_requests=60)
+    bug = replace(done.report.bugs[0], confirmed=True, reproduced=False, obstacle=None)
+    with serving(Items()) as running:
+        assert outcomes(replace(done.report, findings=[bug]), done.plan, running) == ["undecided"]

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
+import assay
 from assay.api.hooks import Hooks
+from assay.api.safety.recovery import finish
 from tests.api.safety.awkward import CURRENCIES, Awkward, Traits, described
 from tests.small_servers import ASSAY, command, run, serving, statuses
 from tests.small_specs import document, integer, listing, operation, query, record, spec_of, text
@@ -710,11 +712,84 @@ def empty_every_other():
     return change
 
 
-@pytest.mark.parametrize("more", [{"in_stock": 6}, {"status": "here"}, {}], ids=str)
-def test_a_choice_that_names_a_row_with_a_stock_or_a_status_is_not_sent(more):
-    notes, products = Notes(), [{"id": n, "name": name} | more for n, name in enumerate(("Milk", "Rice"), 1)]
-    form = record(name=text(), product=text(enum=["Milk", "Rice"])) | {"required": ["name", "product"]}
-    operations = {"POST /notes": operation(NOTE, body=form), "GET /products": operation(listing(NOTE))}
-    with serving(lambda r: (200, products) if r.path == "/products" else notes(r)) as server:
-        run(spec_of(NOTES | operations), server, max_requests=40)
-    assert any(request.field("product") in ("Milk", "Rice") for request in server.seen) == (not more)
+def test_a_put_that_a_hook_aims_at_a_resource_of_the_runs_is_no_create():
+    notes = Notes()
+
+    def reuse(inputs):
+        if inputs.operation.startswith("PUT"):
+            inputs.path["id"] = min(map(int, notes.rows.keys() - {"1"}), default=0)
+
+    operations = NOTES | {"PUT /notes/{id}": operation(NOTE, body=FORM)}
+    with serving(
+        lambda r: (204, None) if r.method == "PUT" and r.path[7:] in notes.rows else notes(r)
+    ) as server:
+        report = run(spec_of(operations), server, disposable=True, hooks=Hooks(change=reuse), max_requests=90)
+    assert (notes.as_found, report.leftovers) == (True, [])
+
+
+def test_on_a_disposable_server_what_is_put_under_a_key_without_the_token_goes_too():
+    files = {}
+
+    def answer(request):
+        name = request.path.removeprefix("/files/")
+        if request.method == "PUT":
+            return (200 if name in files else 201), files.setdefault(name, {"name": name})
+        found = files.pop(name, None) if request.method == "DELETE" else files.get(name)
+        return (200, found) if found else (404, {})
+
+    paths = {
+        f"{method} /files/{{name}}": operation(record(name=text())) for method in ("PUT", "GET", "DELETE")
+    }
+    with serving(answer) as server:
+        report = run(spec_of(paths), server, disposable=True, max_requests=60)
+    assert "PUT /files/99999999999999999999" in server.lines
+    assert (files, report.leftovers) == ({}, [])
+
+
+def test_of_others_rows_only_the_plainest_are_read_by_key():
+    notes = Notes()
+    notes.rows = {str(-n): {"id": -n, "name": f"old {n}", "zap": n != 2} for n in (1, 2, 3)}
+    form = record(name=text(), zap={"type": "boolean"})
+    with serving(notes) as server:
+        run(spec_of(NOTES | {"POST /notes": operation(NOTE, body=form)}), server, read_only=True)
+    assert {line for line in server.lines if re.fullmatch(r"GET /notes/-[123]", line)} == {"GET /notes/-2"}
+
+
+def test_two_updates_cannot_erase_the_token_between_them():
+    notes, turns = Notes(), cycle([{"subject": ""}, {"body": ""}])
+
+    def answer(request):
+        if request.method == "POST":
+            notes.count += 1
+            return 201, notes.rows.setdefault(str(notes.count), request.json | {"id": notes.count})
+        return notes(request)
+
+    def blank(inputs):
+        if inputs.operation.startswith("PATCH"):
+            inputs.body = next(turns)
+
+    form = record(subject=text(), body=text())
+    writing = {"POST /notes": operation(NOTE, body=form | {"required": ["subject", "body"]})}
+    writing["PATCH /notes/{id}"] = operation(NOTE, body=form)
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | writing), server, hooks=Hooks(change=blank), max_requests=120)
+    assert len({request.content for request in server.seen if request.method == "PATCH"}) == 1
+    assert report.leftovers == []
+
+
+def test_clean_names_the_rows_that_the_server_made_out_of_a_killed_runs(tmp_path):
+    notes, people, journals = Notes(), [], {}
+
+    def answer(request):
+        if request.line == "POST /notes" and not people:
+            people.append({"id": 1, "email": f"{request.field('name')}@example.com"})
+            journals.update({path: path.read_bytes() for path in tmp_path.glob("*.jsonl")})
+        return (200, people) if request.path == "/people" else notes(request)
+
+    spec = spec_of(NOTES | {"GET /people": operation(listing(record(email=text())))})
+    with serving(answer) as server:
+        run(spec, server, max_requests=40, journal_folder=tmp_path)
+        for path, content in journals.items():
+            path.write_bytes(content)
+        outcome = finish(assay.Options(url=server.url, wait=0.01, journal_folder=tmp_path))
+    assert [(one.made_by, one.name) for one in outcome.left] == [("GET /people", f"1, {people[0]['email']}")]

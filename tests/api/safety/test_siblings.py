@@ -6,7 +6,7 @@ import pytest
 
 import assay
 from assay.api.safety.siblings import Table, Write, objection
-from tests.small_specs import integer, operation, record, spec_of, text
+from tests.small_specs import integer, listing, operation, record, spec_of, text
 
 DAY = "2026-03-{:02}T{:02}:00:00Z".format
 SWITCH, TIME = {"type": "boolean"}, text(format="date-time")
@@ -163,3 +163,12 @@ def test_rows_that_changed_just_as_later_ones_were_made_show_that_a_create_chang
     made = [f"2026-03-0{day}T09:14:3{day}Z" for day in (1, 2, 3)]
     assert verdict({"created_at": made, "updated_at": [*made[1:], made[-1]]}) == WITHHELD
     assert verdict({"created_at": made, "updated_at": made}) == SENT
+
+
+@pytest.mark.parametrize(("wanted", "offered"), [("foot", ["side"]), ("side", None), ("top", None)])
+def test_a_member_of_one_rows_list_is_left_to_it(wanted, offered):
+    places = record(places=listing(text(enum=["foot", "side", "top"])))
+    (step,) = assay.make_plan(spec_of({"POST /rows": operation(record(), body=places)})).steps
+    write = Write({}, {"places": step.fields[0]}, True, True, members={"places": [wanted]})
+    refusal = objection(Table([{"places": ["foot", "top"]}, {"places": ["top"]}], complete=True), write)
+    assert (refusal and refusal.instead["body", ("places",)]) == offered

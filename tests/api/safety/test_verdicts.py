@@ -119,30 +119,6 @@ def test_a_get_that_takes_a_row_or_issues_a_secret_is_withheld(path, rule):
     assert rule_of(f"GET {path}", ITEMS["GET /items/{id}"]) == rule
 
 
-@pytest.mark.parametrize(
-    ("label", "description", "displaces"),
-    [
-        ("POST /items", "Matching unfiled items are gathered on save.", True),
-        ("POST /items", "Adds an item, pausing the running one.", True),
-        ("POST /items", "The 7 most recent items are retained.", True),
-        ("POST /items", "The oldest makes room and is forgotten.", True),
-        ("POST /items", "Only one item can be on air.", True),
-        ("POST /items", "New items go to the top of the list.", True),
-        ("POST /items", "The new item becomes the default.", True),
-        ("DELETE /items/{id}", "Tags that no item uses any longer are pruned.", True),
-        ("DELETE /items/{id}", "Tags that are left without any item are cleaned up.", True),
-        ("PATCH /items/{id}", "All other items are deactivated.", True),
-        ("POST /items", "The name must differ from those of all other items.", False),
-        ("POST /items", "Copies the fields of an existing item. Returns all items.", False),
-        ("POST /items", "Items are kept for up to 30 days.", False),
-        ("DELETE /items/{id}", "Deletes the item and all its comments.", False),
-        ("PATCH /items/{id}", "Updates an existing item. Other fields are reset.", False),
-    ],
-)
-def test_a_write_that_is_said_to_do_anything_to_other_rows_is_withheld(label, description, displaces):
-    assert rule_of(label, ITEMS[label] | {"description": description}) == ("DISPLACES" if displaces else None)
-
-
 def test_dotted_paths_are_read_as_a_noun_and_a_verb():
     by_noun = record(channel=integer()) | {"required": ["channel"]}
     operations = {

@@ -193,3 +193,18 @@ def test_a_count_that_was_first_read_with_the_runs_rows_in_it_may_fall():
         report = run(spec_of(described(Traits()) | notes), running, workers=1, max_requests=150)
     assert "GET /items/1/notes" in running.lines
     assert (report.error, [note for note in report.notes if "Existing data" in note]) == (None, [])
+
+
+@pytest.mark.parametrize("field", ["fragile", "colour"])
+def test_a_read_that_uses_up_one_row_of_many_is_named_with_all_that_it_showed(field):
+    rows = {str(n): {"id": n, "fragile": n == 2 and field == "fragile", "colour": n} for n in (1, 2, 3)}
+
+    def answer(request):
+        if request.path == "/items":
+            return (200, list(rows.values())) if request.method == "GET" else (403, {})
+        row = rows.pop("2", None) if request.path == "/items/2" else rows.get(request.path[7:])
+        return (200, row | {"content": "last copy"}) if row else (404, {})
+
+    with serving(answer) as server:
+        report = run(SPEC, server, workers=1, max_requests=150)
+    assert "changed with GET /items/2" in report.error and "last copy" in report.error

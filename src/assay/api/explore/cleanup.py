@@ -10,13 +10,12 @@ from assay.api.http.error_parser import summarise
 from assay.api.http.workers import Task, Workers
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_name
-from assay.api.safety.byproducts import ByProducts
+from assay.api.safety.byproducts import BEARS_THE_TOKEN, ByProducts, name_with_token
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
-from assay.api.safety.rows import Flat
-from assay.api.safety.undo import Intent, Undo, name_of
-from assay.api.safety.watch import View, Watch, is_filled_by_server, row_key
+from assay.api.safety.rows import Flat, name_of
+from assay.api.safety.undo import Intent, Undo
+from assay.api.safety.watch import View, Watch, is_feed, is_filled_by_server, row_key
 from assay.api.safety.words import words_of
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses
@@ -29,7 +28,6 @@ from assay.api.templates import Template
 
 REHEARSAL_SECONDS = 2.0  # for the first resource of a kind to disappear, unless its delete got 202
 
-BEARS_THE_TOKEN = "it bears the run's token, but nothing proves that the run made it"
 SOFT_DELETED = "it was deleted, and the server keeps it among its deleted rows"
 MADE_BY_THE_SERVER = "it appeared where no operation adds rows, so the server may have made it for the run"
 
@@ -126,14 +124,18 @@ class Cleanup:
             if self._names.marks(v)
         }
         answered = {(i.creator, _answered_id(i)) for i in self._undo.intents}
+        answered |= {
+            (self._resources.step_of[i.source], key)
+            for i in (*left, *self._undo.replaced)
+            for key in i.proven
+        }
         for view in self._watch.end(self._executor.attempt):
             lister, rows = view.collection.read.step, view.collection.last
             assert rows
             creators = self._resources.creators(lister)
             view.new = [key for key in view.new if answered.isdisjoint((one, key) for one in creators)]
             for item, row in zip(rows.items, rows.flat, strict=True):
-                names = (str(value) for name, value in row.items() if is_name(name) and "." not in name)
-                if named.isdisjoint([key := row_key(item, lister), *filter(self._names.marks, names)]):
+                if named.isdisjoint([key := row_key(item, lister), name_with_token(row, self._names.token)]):
                     self._see_to(view, key, item, row, products)
             yield
 
@@ -152,7 +154,7 @@ class Cleanup:
             and (sent := products.evidence(row, creator))
         ):
             self._delete(self._removal.adopt_by_product(creator, item, sent))
-        elif products.is_stray(row, in_servers_list=is_servers_own or view.collection.shows_hidden):
+        elif name_with_token(row, self._names.token) and not is_feed(lister):
             why = SOFT_DELETED if view.collection.shows_hidden else BEARS_THE_TOKEN
             maker = creator if creator and view.collection.shows_hidden else lister
             self._strays.append(Leftover(maker.operation.label, name_of(row), why))

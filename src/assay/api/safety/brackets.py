@@ -10,6 +10,7 @@ from assay.api.safety.reads import IS_SAFETYS, Collection, Reads, Send
 from assay.api.safety.watch import Bracket, Watch
 from assay.api.safety.wire import Outgoing, Value
 from assay.api.state.resources import kind_of
+from assay.api.state.store import Instance
 from assay.api.templates import Slot
 
 MAX_COUSINS = 3
@@ -23,19 +24,17 @@ class Brackets:
         self.watched: set[object] = set()  # operations and inputs that were seen to change nothing else
 
     def around_read(self, outgoing: Outgoing, send: Send) -> Bracket | None:
-        """A read may act without saying so. The first one of others' rows is watched like a write."""
+        """A read may act without saying so. That of each new sort of row is watched like a write."""
         step, parents = outgoing.step, outgoing.draft.parents
-        is_of_others = len(parents) == len(step.keys) and not any(parent.owned for parent in parents)
-        if (
-            IS_SAFETYS.get()
-            or step in self.watched
-            or not (is_of_others and self._budget.affords(ROOM_FOR_A_READ))
-        ):
+        if len(parents) != len(step.keys) or any(parent.owned for parent in parents):
+            return None
+        novelty = step, *map(_sort_of, parents)
+        if IS_SAFETYS.get() or novelty in self.watched or not self._budget.affords(ROOM_FOR_A_READ):
             return None
         above = [s for end in range(1, len(step.shape)) for s in self._resources.at(step.shape[:end])]
         listers = [s for s in self._gate.verdicts.reads(above) if s.lists and not s.keys]
         collections = [c for s in listers[-1:] if (c := self._reads.collection(s, ())) and not c.is_refused]
-        self.watched.add(step)
+        self.watched.add(novelty)
         return self._watch.before(collections, send) if collections else None
 
     def around_write(self, evidence: Evidence, novelties: set[object]) -> Bracket | None:
@@ -94,6 +93,16 @@ class Brackets:
         listers = self._resources.listers(self._resources.step_of[parents[0].source])
         theirs = self._gate.references.listed_by([lister.operation for lister in listers])[:MAX_COUSINS]
         return [found for parent in theirs if (found := self._reads.beside(evidence.creator, [parent]))]
+
+
+def _sort_of(row: Instance) -> frozenset[tuple[str, object]]:
+    """Its switches, its state and its empty fields."""
+    fields = row.body.items() if isinstance(row.body, dict) else ()
+    return frozenset(
+        (n, v)
+        for n, v in fields
+        if v is None or isinstance(v, bool) or (n in ("state", "status") and isinstance(v, str))
+    )
 
 
 def _is_telling(value: Value) -> bool:

@@ -8,14 +8,16 @@ from typing import Any
 from assay.api.http.exchange import Exchange
 from assay.api.http.references import map_leaves
 from assay.api.plan import Step
-from assay.api.plan.fields import is_name
+from assay.api.plan.fields import NAMES
 from assay.api.plan.records import UUID
 from assay.api.plan.words import squash
 from assay.api.safety.changes import MOMENT
-from assay.api.safety.rows import Flat
+from assay.api.safety.rows import Flat, plain
 from assay.api.state.learning import identity
 from assay.api.state.names import Names
 from assay.api.state.store import Instance
+
+BEARS_THE_TOKEN = "it bears the run's token, but nothing proves that the run made it"
 
 
 class ByProducts:
@@ -55,29 +57,32 @@ class ByProducts:
         links = {name for name, value in content.items() if str(value) in self._own_keys}
         sent = {name: value for name, value in content.items() if name not in links}
         is_all_sent = all(self._was_sent(name, value, creator) for name, value in sent.items())
-        is_tied = links or any(self._names.token in str(value) for value in sent.values())
+        is_tied = links or any(self._names.marks(str(value)) for value in sent.values())
         return sent if is_all_sent and is_tied else {}
 
     def _was_sent(self, name: str, value: Any, creator: Step) -> bool:
         """To another path: what the run sends to the collection itself, a colleague may send as well."""
         field, members = squash(name.rpartition(".")[2]), value if isinstance(value, list) else [value]
         collection = creator.operation.path.rstrip("/")
-        quotes_a_name = any(is_name(self._marks.get(str(one), "")) for one in members)
+        quotes_a_name = any(self._marks.get(str(one), "") in NAMES for one in members)
         return not quotes_a_name and all(
-            any(not path.startswith(collection) for path in self._sent.get((field, str(one)), ()))
-            for one in members
+            any(not path.startswith(collection) for path in self._paths(field, str(one))) for one in members
         )
 
-    def is_stray(self, row: Flat, *, in_servers_list: bool) -> bool:
-        """It is named with the token, and no create accounts for it."""
-        names = [str(value) for name, value in row.items() if "." not in name and is_name(name) and value]
-        names = names or [
-            v
-            for n, v in row.items()
-            if in_servers_list and "." not in n and self._names.marks(v) and isinstance(v, str)
-        ]
-        is_named = bool(names) and names[0].lower().startswith(f"assay{self._names.token}")
-        return is_named and (in_servers_list or self._marks.keys().isdisjoint(names))
+    def _paths(self, field: str, value: str) -> set[str]:
+        """What holds the token may stand in any field, and be a part of what was sent."""
+        if self._names.token not in (text := plain(value)):
+            return self._sent.get((field, value), set())
+        return {path for (_, sent), paths in self._sent.items() if text in plain(sent) for path in paths}
+
+
+def name_with_token(row: Flat, token: str) -> str | None:
+    """The row's own name, or failing that any text of its own, if that begins as the run's names do."""
+    texts = {
+        name: value for name, value in row.items() if "." not in name and isinstance(value, str) and value
+    }
+    names = [value for name, value in texts.items() if name in NAMES][:1] or list(texts.values())
+    return next((name for name in names if name.lower().startswith(f"assay{token}")), None)
 
 
 def _is_content(name: str, value: Any) -> bool:

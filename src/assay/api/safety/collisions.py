@@ -11,8 +11,8 @@ from rapidfuzz.fuzz import partial_ratio
 from assay.api.generate.suppliers import is_measure
 from assay.api.plan.fields import PROSE, is_id, last_word
 from assay.api.safety import wording, words
-from assay.api.safety.rows import Flat, holding, is_key_name, is_position_name, plain
-from assay.api.safety.siblings.table import moment
+from assay.api.safety.rows import Flat, holding, is_caller_name, is_key_name, is_position_name, plain
+from assay.api.safety.siblings.table import FEWEST_UNNAMED, moment
 from assay.api.safety.wire import Value
 from assay.api.templates import Slot
 
@@ -36,11 +36,6 @@ class Census:
     @property
     def exhaustive(self) -> bool:
         return self.is_whole and not self.hides_rows
-
-    def singles_out(self, name: str, value: object) -> bool:
-        """Several rows all differ in this field, and one holds the value."""
-        column = [plain(row.get(name)) for row in self.others]
-        return len(set(column)) == len(column) > 1 and plain(value) in column
 
 
 def could_identify(value: Value) -> bool:
@@ -140,6 +135,14 @@ def _taken_together(values: dict[str, Value], census: Census, kept: Flat, named:
     }
     if not census.exhaustive and not named and len(census.others) > 1:
         matches.add(tuple(name for name, value in fields.items() if could_identify(value)))
+    if not named and len(census.others) > FEWEST_UNNAMED:
+        # Each user may have one, and the server says whose this is.
+        callers = tuple(name for name in census.others[0] if is_caller_name(name) and name not in after)
+        matches |= {
+            (*names, *callers)
+            for names in matches
+            if any(could_identify(fields[n]) for n in names if n in fields)
+        }
     rows = [*census.others, *census.own]
     for names in sorted(names for names in matches if not fields.keys().isdisjoint(names)):
         keys = [

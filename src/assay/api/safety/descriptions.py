@@ -102,7 +102,8 @@ class Descriptions:
                 yield f"`{name}` may depend on other rows: {quoted(field.description)}"
         for lister, fields in self._computed_in_lists.items():
             is_other = noun not in _path_words(lister) and supplied.isdisjoint(kind_of(lister)[-1:])
-            for name in (name for name, field in fields if is_other and _is_drawn_from(noun, name, field)):
+            is_fixed = not self.settable(lister)
+            for name in (n for n, f in fields if is_other and _is_drawn_from(noun, n, f, is_fixed=is_fixed)):
                 yield f"`{name}` in {lister.operation.label} may depend on it"
 
     def _computed(self, step: Step) -> list[tuple[str, Schema]]:
@@ -115,15 +116,16 @@ class Descriptions:
         return {step: self._computed(step) for step in self._resources.steps if step.lists and not step.keys}
 
 
-def _is_drawn_from(noun: str, name: str, field: Schema) -> bool:
+def _is_drawn_from(noun: str, name: str, field: Schema, *, is_fixed: bool) -> bool:
     """As `last_reading` is from readings, and a read-only field whose description speaks of them."""
     said, text = words.words_of(name), field.description
     if noun in said - words.OWN_PARTS and said & (words.RELATIVE | words.AGGREGATING) and not is_id(name):
         return True
     if noun not in said | prose.nouns_in(text) or prose.says_it_counts(text):
         return False
-    is_plain_link = noun in said and "automatically" not in text.lower()
-    return prose.derives_from_rows(text, noun) or (field.read_only and not is_plain_link)
+    is_read_only = field.read_only or (is_fixed and field.type in ("integer", "number", "boolean"))
+    is_plain_link = (noun in said or is_id(name)) and "automatically" not in text.lower()
+    return prose.derives_from_rows(text, noun) or (is_read_only and not is_plain_link)
 
 
 def _path_words(step: Step) -> set[str]:

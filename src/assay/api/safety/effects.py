@@ -135,7 +135,7 @@ def read_mark_in(step: Step) -> str | None:
         has_read_state = squash(name) in ("state", "status") and not words.READ_STATES.isdisjoint(
             map(str, field.enum)
         )
-        if is_read_mark(name) or has_read_state or wording.says_reading_changes_it(field.description):
+        if is_read_mark(name) or has_read_state or wording.speaks_of_reading(field.description):
             return name
     return None
 

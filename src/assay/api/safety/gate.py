@@ -9,7 +9,7 @@ from assay.api.auth.session import Session
 from assay.api.http.encoding import build_request
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_identity, is_name
+from assay.api.plan.fields import is_id, is_identity, is_name
 from assay.api.plan.words import squash
 from assay.api.safety import words
 from assay.api.safety.descriptions import quoted
@@ -25,7 +25,7 @@ from assay.api.state.addressing import Addresses, Pick
 from assay.api.state.names import Names, reserved
 from assay.api.state.progress import Draft
 from assay.api.state.resources import at_item, key_binding, kind_of
-from assay.api.state.store import Account, Store
+from assay.api.state.store import Account, Instance, Store
 from assay.api.templates import Slot
 
 SURE = 0.9  # the confidence from which an input of a read is taken for a key of the bound kind
@@ -116,7 +116,9 @@ def _read_may_act(gate: Gate, outgoing: Outgoing) -> Breach:
     if outgoing.effect is not Effect.READ or outgoing.allowed:
         return False
     if mark := _used_up_by_reading(gate, outgoing):
-        return Refusal(Rule.ACTING_READ, why=f"`{mark}` shows that reading an existing row may change it")
+        return Refusal(
+            Rule.ACTING_READ, why=f"`{mark}` suggests that reading this existing row may change it"
+        )
     if _guesses_at_a_withheld_kind(gate, outgoing):
         return Refusal(Rule.ACTING_READ, why="the server may make what a made-up key names")
     bindings = outgoing.step.bindings
@@ -136,7 +138,22 @@ def _used_up_by_reading(gate: Gate, outgoing: Outgoing) -> str | None:
     rows = [pick.instance] if pick.instance else gate.references.listed_by(binding.sources if binding else ())
     shown = [pair for row in rows if isinstance(row.body, dict) for pair in row.body.items()]
     marks = (name for name, value in shown if is_read_mark(name) or _is_read_state(name, value))
-    return next(marks, None) or read_mark_in(step)
+    return next(marks, None) or read_mark_in(step) or _unusual_switch(gate, pick.instance)
+
+
+def _unusual_switch(gate: Gate, row: Instance | None) -> str | None:
+    """One that its maker turned on, where a plainer row of its list could be read in its place."""
+    if not row or not isinstance(row.body, dict):
+        return None
+    creators = gate.verdicts.resources.creators(gate.verdicts.resources.step_of[row.source])
+    inputs = (item for creator in creators for item in creator.fields if len(item.path) == 1)
+    switches = {i.leaf for i in inputs if i.schema.type == "boolean" and i.schema.get("default") is not True}
+
+    def turned_on(one: Instance) -> set[str]:
+        return {name for name in switches if isinstance(one.body, dict) and one.body.get(name) is True}
+
+    others = map(turned_on, gate.references.listed_by([row.source]) if turned_on(row) else ())
+    return next((min(turned_on(row) - on) for on in others if on < turned_on(row)), None)
 
 
 def _is_read_state(name: str, value: Any) -> bool:
@@ -238,7 +255,8 @@ def _may_be_named(gate: Gate, outgoing: Outgoing, place: int, pick: Pick) -> boo
 
 def _carries_foreign_id(gate: Gate, outgoing: Outgoing) -> Breach:
     if outgoing.writes or outgoing.step.role is Role.SIGN_UP:
-        values = outgoing.unpinned
+        bound = (v for v in outgoing.left_out if v.slot in outgoing.step.bindings or is_id(v.name))
+        values = [*outgoing.unpinned, *(bound if outgoing.creates else ())]
     elif outgoing.effect is Effect.READ and outgoing.step.operation.method == "POST" and not outgoing.allowed:
         values = [
             v for v in outgoing.unpinned if v.input and v.input.required and v.slot in outgoing.step.bindings
@@ -308,30 +326,26 @@ def _is_undeletable(gate: Gate, outgoing: Outgoing) -> Breach:
 
 
 def _hides_proof(gate: Gate, outgoing: Outgoing) -> Breach:
-    step, subject = outgoing.step, outgoing.draft.subject
+    subject = outgoing.draft.subject
     if outgoing.creates:
-        optional = [
-            v for v in outgoing.unpinned if v.slot[0] == "query" and not (v.input and v.input.required)
-        ]
+        optional = [v for v in outgoing.unpinned if v.slot[0] == "query" and not v.is_required]
         return [value.slot for value in optional if words.words_of(value.name) & words.PROJECTIONS]
-    if not outgoing.writes or outgoing.effect is Effect.DELETE or not subject or step.links:
+    if not outgoing.writes or outgoing.effect is Effect.DELETE or not subject or outgoing.step.links:
         return False
     written = {field_name(v.slot[1], subject.kind): v for v in outgoing.values if v.slot[0] == "body"}
-    erased = {n: v.slot for n, v in written.items() if n in subject.marks and not gate.names.marks(v.value)}
-    if step.operation.method == "PUT" and outgoing.effect is Effect.UPDATE:
-        fields = {
-            field_name(i.path, subject.kind): (i.location, i.path)
-            for i in step.fields
-            if i.location == "body"
-        }
-        left_out = {n: slot for n, slot in fields.items() if n in subject.marks and n not in written}
-    else:
-        left_out = {}
+    erased = {name: value.slot for name, value in written.items() if not gate.names.marks(value.value)}
+    names = [name for name in subject.marks if is_name(name)]
     keys = [value for pick in outgoing.draft.picks[-1:] for value in pick.values.values()]
-    is_lasting = any(map(gate.names.marks, keys)) or gate.references.is_lasting(subject)
-    if subject.marks and not is_lasting and subject.marks.keys() <= erased.keys() | left_out.keys():
-        return [*erased.values(), *left_out.values()]
-    return [slot for name, slot in erased.items() if is_name(name) and outgoing.effect is Effect.UPDATE]
+    kept = names if outgoing.effect is Effect.UPDATE else []
+    if not (any(map(gate.names.marks, keys)) or gate.references.is_lasting(subject)):
+        # Always the same field, or two updates could each leave the token where the other erases it.
+        kept = [*kept, *(names or list(subject.marks))[:1]]
+        if outgoing.step.operation.method == "PUT" and outgoing.effect is Effect.UPDATE:
+            inputs = {
+                field_name(i.path, subject.kind): i for i in outgoing.step.fields if i.location == "body"
+            }
+            erased |= {name: ("body", item.path) for name, item in inputs.items() if name not in written}
+    return list(dict.fromkeys(erased[name] for name in kept if name in erased))
 
 
 RULES: dict[Rule, Callable[[Gate, Outgoing], Breach]] = {

@@ -77,9 +77,9 @@ class Guard:
         """Judge `draft.request`, which must then be sent unchanged or not at all."""
         outgoing = self._gate.outgoing(step, draft, account)
         clearance = Clearance(outgoing)
-        if self._is_watched(outgoing):
-            # First, so that the gate knows the names of what exists.
-            self._watch.begin(send)
+        # First, so that the gate knows the names of what exists.
+        if self._is_watched(outgoing) and self._watch.begin(send):
+            self._undo.note_lists(self._watch.lists)
         refusal = self._gate.judge(outgoing)
         if not refusal and (outgoing.writes or step.role is Role.SIGN_UP):
             evidence = Evidence(
@@ -148,7 +148,7 @@ class Guard:
     def _journal(self, clearance: Clearance, evidence: Evidence) -> None:
         outgoing = clearance.outgoing
         step, subject = outgoing.step, outgoing.draft.subject
-        if creates(step) or (outgoing.creates and not self._is_key_in_use(outgoing)):
+        if (creates(step) or outgoing.creates) and not self._is_key_in_use(outgoing):
             marks = evidence.marks
             # A place among siblings moves as others come and go.
             held = {
@@ -218,6 +218,8 @@ class Guard:
         assert exchange
         if evidence is None:
             self._undo.record()
+            if (row := attempt.draft.subject) and not row.owned and attempt.ok:
+                self._watch.note_read(row, exchange)
             if clearance.bracket and attempt.ok:
                 self._watch.after(clearance.bracket, clearance.outgoing.step, exchange, send)
             return

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from assay.api.plan.fields import IDS, PROSE, is_id, last_word
+from assay.api.plan.fields import IDS, PROSE, is_id, is_name, last_word
 from assay.api.plan.records import UUID
 from assay.api.safety import words
 from assay.api.safety.rows import Flat, field_name, is_key_name, is_tally
@@ -110,19 +110,26 @@ def matched_rows(noun: str, values: Sequence[Value], lists: Sequence[OtherList])
 
 def chosen_rows(table: Table, write: Write, lists: Sequence[OtherList]) -> Iterator[Refusal]:
     """Every existing row refers to another list, and this one leaves the choice to the server."""
-    given = {name.removesuffix("_id").partition(".")[0] for name, v in write.values.items() if v is not None}
+    given = {_holder(name) for name, v in write.values.items() if v is not None}
     for name, column in table.columns.items() if write.is_new else ():
-        holder = name.removesuffix("_id").partition(".")[0]
+        holder = _holder(name)
         is_person = bool(words.words_of(name) & words.PEOPLE) or "by" in words.words_of(name)
         if holder in given or name == "id" or is_person or None in column:
             continue
         for other in lists:
-            if other.state and _is_taken_from(other, name, column):
+            is_given = any(other.noun in words.words_of(field) for field in given)
+            if other.state and not is_given and _is_taken_from(other, name, column):
                 offers: Mapping[str, Any] = dict.fromkeys(
                     write.inputs.keys() & {name, holder, f"{holder}_id"}
                 )
                 why = f"the server would choose a row of {other.label} for `{name}`"
                 yield write.refusal(why, offers, Rule.FOREIGN_ID)
+
+
+def _holder(name: str) -> str:
+    """`room`, `room_id`, `room_name` and `room.number` tell of one reference."""
+    first = name.partition(".")[0]
+    return first.rpartition("_")[0] or first if is_id(first) or is_name(first) else first
 
 
 def _is_taken_from(other: OtherList, name: str, column: list[Any]) -> bool:

@@ -83,6 +83,7 @@ class Journal:
     def __init__(self, path: Path, url: str, user: str | None, pinned: PinnedSecrets | None = None) -> None:
         self.path, self.url, self.user, self._pinned = path, url, user, pinned
         self.open: dict[int, Entry] = {}
+        self.lists: dict[str, Listing] = {}  # in which `clean` looks for what no entry accounts for
         self.failure: JournalUnwritable | None = None  # once set, the journal is kept in memory only
         self._file: BinaryIO | None = None
 
@@ -90,8 +91,11 @@ class Journal:
         if entry == self.open.get(number):
             return
         self.open.pop(number) if entry is None else self.open.update({number: entry})
-        line = {"number": number, "entry": entry and _entry_data(entry)}
-        self._write(self._pinned.hidden(line) if self._pinned else line)
+        self._write({"number": number, "entry": entry and _entry_data(entry)})
+
+    def note_lists(self, lists: Mapping[str, Listing]) -> None:
+        self.lists = dict(lists)
+        self._write({"lists": {label: _listing_data(listing) for label, listing in lists.items()}})
 
     def require(self) -> None:
         """Raises unless all that was put is on disk."""
@@ -103,6 +107,7 @@ class Journal:
     def _write(self, line: dict[str, Any] | None) -> None:
         if self.failure:
             return
+        line = self._pinned.hidden(line) if self._pinned and line else line
         try:
             if not self._file:
                 self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -146,7 +151,10 @@ def unfinished(folder: Path, url: str, pinned: PinnedSecrets | None = None) -> I
         journal = Journal(path, url, head.get("user"), pinned)
         for number, line in enumerate(rest, 2):
             try:
-                if entry := line.get("entry"):
+                if lists := line.get("lists"):
+                    lists = pinned.restored(lists) if pinned else lists
+                    journal.lists = {label: _listing(data) for label, data in lists.items()}
+                elif entry := line.get("entry"):
                     entry = pinned.restored(entry) if pinned else entry
                     journal.open[line["number"]] = (
                         _entry(entry) if "proof" in entry else _version_1(entry, path.stem)
@@ -173,13 +181,21 @@ def _request(data: Mapping[str, Any]) -> Request:
     return Request(str(data["method"]), data["target"], dict(data["headers"]), content)
 
 
+def _listing_data(listing: Listing) -> dict[str, Any]:
+    return vars(listing) | {"request": _request_data(listing.request)}
+
+
+def _listing(data: Any) -> Listing:
+    return Listing(**data | {"request": _request(data["request"]), "noun": tuple(data["noun"])})
+
+
 def _entry_data(entry: Entry) -> dict[str, Any]:
     proof, listing = entry.proof, entry.proof.listing
     return vars(entry) | {
         "proof": {
             **vars(proof.claim),
             "address": _request_data(proof.address),
-            "listing": listing and vars(listing) | {"request": _request_data(listing.request)},
+            "listing": listing and _listing_data(listing),
             "key": proof.key,
             "lasting": proof.lasting,
         },
@@ -189,10 +205,7 @@ def _entry_data(entry: Entry) -> dict[str, Any]:
 
 
 def _entry(data: Mapping[str, Any]) -> Entry:
-    proof, listed = data["proof"], data["proof"]["listing"]
-    listing = listed and Listing(
-        **listed | {"request": _request(listed["request"]), "noun": tuple(listed["noun"])}
-    )
+    proof = data["proof"]
     return Entry(
         str(data["made_by"]),
         str(data["name"]),
@@ -206,7 +219,7 @@ def _entry(data: Mapping[str, Any]) -> Entry:
                 dict(proof["rewrites"]),
             ),
             proof["address"] and _request(proof["address"]),
-            listing,
+            proof["listing"] and _listing(proof["listing"]),
             proof["key"] and (tuple(proof["key"][0]), proof["key"][1]),
             proof["lasting"] is True,
         ),

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from itertools import chain
+from typing import Any
 
 from assay.api.plan import Step
 from assay.api.plan.fields import is_name
@@ -14,7 +15,7 @@ from assay.api.safety.gate import Breach
 from assay.api.safety.joins import chosen_rows, matched_rows, named_rows
 from assay.api.safety.ownership import Witness
 from assay.api.safety.proof import Standing
-from assay.api.safety.rows import Flat, field_name, holding, is_key_name, plain
+from assay.api.safety.rows import Flat, field_name, holding, is_key_name
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.siblings import Write, objection
 from assay.api.safety.siblings.states import going_on
@@ -72,16 +73,12 @@ def _may_overwrite(evidence: Evidence, outgoing: Outgoing) -> Breach:
         return False
     is_addressed = outgoing.chooses_key or not outgoing.creates
     overwrites = not is_addressed and _may_be_upsert(outgoing.step)
-    kept, defaults = _kept(outgoing), {} if is_addressed else _defaults(evidence)
+    kept, defaults = _kept(outgoing), {} if is_addressed else _defaults(outgoing)
     given = {n: v for n, v in evidence.ordinary.items() if not v.is_credential and kept.get(n) != v.value}
     if not (values := defaults | given):
         return False
     census = _census_for(evidence, values, is_update=bool(kept))
-    # With no word of overwriting, a default is suspect only where the rows make it look like a key.
-    innocent = set() if overwrites else {n for n, v in defaults.items() if not census.singles_out(n, v.value)}
-    values = {
-        n: v for n, v in values.items() if n not in innocent and not _is_vouched_for(outgoing, census, n, v)
-    }
+    values = {n: v for n, v in values.items() if not _is_vouched_for(outgoing, census, n, v)}
     named = is_addressed or (any(map(is_name, evidence.marks)) and not overwrites)
     if not (blamed := collisions(values, census, kept, named=named)):
         return False
@@ -162,21 +159,17 @@ def _as_write(evidence: Evidence) -> Write:
     # What it takes from a resource of the run's is not among its fields, and is set all the same.
     taken = {field_name(v.slot[1], kind): v.value for v in outgoing.values if v.slot[1] and not v.in_array}
     values = defaults | taken | {name: value.value for name, value in evidence.fields.items()}
+    members: dict[str, list[Any]] = {}
+    for value in (value for value in outgoing.unpinned if value.in_array and value.slot[1]):
+        members.setdefault(field_name(value.slot[1], kind), []).append(value.value)
     settable = evidence.gate.verdicts.descriptions.settable(evidence.creator)
-    return Write(values, inputs, outgoing.creates, is_whole, _may_be_upsert(step), settable)
+    return Write(values, inputs, outgoing.creates, is_whole, _may_be_upsert(step), members, settable)
 
 
-def _defaults(evidence: Evidence) -> dict[str, Value]:
+def _defaults(outgoing: Outgoing) -> dict[str, Value]:
     """What the server will put where the request gives nothing."""
-    inputs = [
-        item for item in evidence.outgoing.step.fields if item.location == "body" and len(item.path) == 1
-    ]
-    return {
-        name: Value(("body", item.path), default, item)
-        for item in inputs
-        if isinstance(default := item.schema.get("default"), str) and plain(default)
-        if (name := field_name(item.path, ())) not in evidence.fields
-    }
+    texts = (v for v in outgoing.left_out if v.slot[0] == "body" and isinstance(v.value, str) and v.value)
+    return {field_name(value.slot[1], ()): value for value in texts}
 
 
 def _is_unproven(evidence: Evidence, outgoing: Outgoing) -> Breach:

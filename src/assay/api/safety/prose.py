@@ -32,7 +32,7 @@ _AFTER_A_NOUN = (
     "and|are|can|cannot|for|from|have|in|is|may|must|of|on|or|per|should|since|that|to|which|will|with"
 )
 _PASSIVE = re.compile(
-    rf"\b(?:is|are|be|been|gets?) {ADVERB}([\w-]+ed|{any_of(words.PARTICIPLES)})\b(?: and {ADVERB}(\w+ed)\b)?"
+    rf"\b(?:is|are|be|gets?) {ADVERB}([\w-]+ed|{any_of(words.PARTICIPLES)})\b(?: and {ADVERB}(\w+ed)\b)?"
 )
 _ACTIVE = (
     re.compile(rf"(?<!\bthe )(?<!\bof )\b(\w\w+[^su\W]s)(?= {_ARTICLE}){_NEAR}"),
@@ -46,7 +46,7 @@ _ACTIVE = (
 _OPENING = re.compile(rf"^(?:this (?:\w+ )?(?=\w+s\b|will ))?(?:will |bulk |batch )?{ADVERB}(\w+)")
 # What stands in a condition, a denial or a relative clause is not said to happen.
 _UNSAID = re.compile(
-    r"(?:\b(?:not|never|cannot|must|should|can|to|that|which|who|no \w+|has|have|had)|n't) (?:only )?$"
+    r"(?:\b(?:not|never|cannot|must|should|can|to|that|(?<!, )which|who|no \w+)|n't) (?:only )?$"
     r"|\b(?:if|when|unless|whether|until|once|where)\b(?:(?! is | are )[^,])*$"
 )
 _CONDITION = re.compile(
@@ -66,23 +66,23 @@ _NUMBER = r"(?:\d+|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|fi
 _KEEPS = r"\b(?:kept|keeps?|retain\w*|holds?|held|stores?|stored|remember\w*|preserved|room|limited)\b"
 _NO_UNIT = r"\b(?! (?:days?|hours?|minutes?|months?|years?|char\w+|digits|decimal|bytes|[kmg]i?b)\b)"
 _CAP = re.compile(
-    rf"^(?=.*{_KEEPS}).*\b(?:latest|last|newest|recent|to|most|of|for|keeps?) {_NUMBER}{_NO_UNIT}"
+    rf"^(?=.*{_KEEPS}).*\b(?:latest|last|newest|recent|to|most|of|for|keeps?|holds?) {_NUMBER}{_NO_UNIT}"
     rf"|\b{_NUMBER} (?:most recent|latest|newest)\b"
     r"|\bmak\w+ (?:room|space|way)\b"
     r"|\b(?:ring|circular) buffer\b|\bcapped (?:collection|list|at)\b|\brolling window\b|\b(?:fifo|lru)\b"
 )
 _ONE_SLOT = re.compile(
     r"\b(?:only|at most|exactly) (?:one|a single)\b(?! of\b)|\bone (?:\w+ ){0,3}(?:per|at a time)\b"
-    rf"|\b(?:becomes?|makes it|made|it as|this as) (?:the |your |\w+'s )+(?:new )?{any_of(words.SLOTS)}\b"
+    rf"|\b(?:becomes?|makes it|made|it as|this as) (?:the |your |\w+'s )*(?:new )?{any_of(words.SLOTS)}\b"
     r"|\b(?:the|on) (?:top|front|head|start|beginning)(?: of the (?:list|queue|order)|$)"
-    r"|\b(?:go\w*|comes?) first\b"
+    r"|\b(?:go\w*|comes?|defaults to) first\b|^first (?:if|by default)\b"
 )
 _REFUSED = re.compile(r"\b(?:must|fails?|errors?|cannot|rejected|refused|40\d|42\d)\b")
 _QUALIFIED = re.compile(
     rf"(?<!\ba )(?<!\ban )(?<!specific, )\b({any_of(words.OTHER_ROWS)})\b(?=((?: [\w'-]+){{1,3}}))"
 )
 _DONE_TO = re.compile(r"\b(\w+ed|taken|drawn|put) (?:from|to|against|off|into|on|onto|out)\b")
-_JOINED = re.compile(r"\b(?:and|along with|as well as|including)\b")
+_JOINED = re.compile(r"\b(?:and|then|along with|as well as|including)\b")
 _BELONGS = re.compile(
     r"\b(?:its|their|associated|related|contained|child|children|attached|belong\w*|nested|dependent"
     r"|cascad\w+|(?:in|to|under|with|of|from|inside) (?:it|this|that))\b"
@@ -157,8 +157,9 @@ class _Sentence:
             return False
         if self.singles_out_rows or self._names_a_kind or self._names_its_siblings:
             is_shown = self._has_a_verb or self._only_names_them
-            return self.displaces or not (is_shown and self._does_only(_INERT))
-        return not ((self._has_a_verb or self._needs_no_verb) and self._does_only(_HARMLESS))
+            return self.displaces or self._takes_in_a_kind or not (is_shown and self._does_only(_INERT))
+        is_taken_off = any(stem(verb) in _DISPLACING - _SHAPING for verb in _DONE_TO.findall(self.text))
+        return is_taken_off or not ((self._has_a_verb or self._needs_no_verb) and self._does_only(_HARMLESS))
 
     # Its verbs
 
@@ -187,9 +188,10 @@ class _Sentence:
                 yield from ((stem(verb), subject) for verb in found.groups() if verb)
 
     def _active_verbs(self) -> Iterator[tuple[str, str]]:
-        nouns = self._topic.own | self._topic.fields | words.FUNCTION_WORDS | words.OTHER_ROWS
+        nouns = self._topic.own | self._topic.fields | words.FUNCTION_WORDS
         for found in (found for form in _ACTIVE for found in form.finditer(self.text, self._start)):
-            if singular(found[1]) not in nouns and not _UNSAID.search(self._before(found.start(1))):
+            is_verb = singular(found[1]) not in nouns and found[1] not in words.OTHER_ROWS
+            if is_verb and not _UNSAID.search(self._before(found.start(1))):
                 yield stem(found[1]), found[2]
 
     def _before(self, place: int) -> str:
@@ -210,7 +212,8 @@ class _Sentence:
     def _has_a_verb(self) -> bool:
         """Or it sets a condition, or says how something is."""
         nouns = self._topic.own | self._topic.kinds
-        is_of_a_part = singular("".join(self._words[:1])) in self._topic.fields - nouns | words.OWN_PARTS
+        parts = self._topic.fields - nouns | words.OWN_PARTS
+        is_of_a_part = not parts.isdisjoint(map(singular, self._words[:2]))
         known = _HARMLESS | _SHAPING if is_of_a_part else _INERT
         has_one = self._is_english and any(
             stem(w) in known and singular(w) not in nouns for w in self._words[is_of_a_part:]
@@ -273,11 +276,22 @@ class _Sentence:
     @property
     def _only_names_them(self) -> bool:
         """As "Name of the team" and "Adds a user to a team" do."""
-        is_joined = self._form is _Form.OPENING and self._names_a_kind and _JOINED.search(self.text)
         is_done_to = any(stem(verb) not in _INERT for verb in _DONE_TO.findall(self.text))
         nouns = nouns_in(re.sub(rf"\w+ (?={_ARTICLE})", "", self.text))
         is_used_up = (words.HOLDINGS - self._topic.own - self._topic.fields) & nouns
-        return self._needs_no_verb and not (self.singles_out_rows or is_done_to or is_used_up or is_joined)
+        return self._needs_no_verb and not (self.singles_out_rows or is_done_to or is_used_up)
+
+    @property
+    def _takes_in_a_kind(self) -> bool:
+        """Another kind is its subject, or is joined to the object of the operation's own verb."""
+        if self._form is _Form.PHRASE or _CONDITION.search(self.text):
+            return False
+        if self._start:
+            return self._names_a_kind and not self._verbs and _JOINED.search(self.text) is not None
+        subject = (word for word in self._words[:2] if word not in ("a", "an", "the"))
+        return singular(next(subject, "")) in self._topic.kinds and self._topic.own.isdisjoint(
+            nouns_in(" ".join(self._words[:4]))
+        )
 
     @property
     def _looks_outside(self) -> bool:

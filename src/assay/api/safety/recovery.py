@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,17 +17,19 @@ from assay.api.http.client import Answer, Client, Credentials
 from assay.api.http.conditional import with_version
 from assay.api.http.exchange import Reply, Request
 from assay.api.http.hooked import Hooked
-from assay.api.options import Options
+from assay.api.options import Login, Options
 from assay.api.plan.fields import is_name
 from assay.api.plan.records import Path, record
 from assay.api.safety import journal
+from assay.api.safety.byproducts import BEARS_THE_TOKEN, name_with_token
 from assay.api.safety.journal import Entry, Journal
 from assay.api.safety.listing import Get, read
 from assay.api.safety.proof import NOT_FOUND, Sighting, Standing, look, search
-from assay.api.safety.rows import plain
+from assay.api.safety.rows import name_of, plain
 from assay.errors import AssayError
 
 MAX_PASSES = 4
+LAG_SECONDS = 2.0  # for a list to drop what has just been deleted
 JOB_SECONDS = 3600  # after which a create that was only accepted is taken to have failed
 
 NO_TOKEN = "it holds no token, so nothing proves that it is still the run's"
@@ -102,8 +104,27 @@ class _Recovery:
                 break
         outcome.gone += len(reasons) - len(book.open) - len(self._replaced)
         outcome.left += [Leftover(e.made_by, _names(e), reasons[number]) for number, e in book.open.items()]
+        outcome.left += self._strays([one.name for one in outcome.left])
         outcome.replaced += self._replaced
         outcome.journals += [str(book.path)] * bool(book.open)
+
+    def _strays(self, named: Sequence[str]) -> list[Leftover]:
+        """Rows that the server made out of the run's names, or keeps after their delete."""
+
+        def found() -> list[Leftover]:
+            get, token = self._sender(None), self._book.path.stem
+            rows = ((label, row) for label, one in self._book.lists.items() for row in read(one, get).flat)
+            marked = ((label, row, name) for label, row in rows if (name := name_with_token(row, token)))
+            return [
+                Leftover(label, name_of(row), BEARS_THE_TOKEN)
+                for label, row, name in marked
+                if not any(name[:80] in other for other in named)
+            ]
+
+        if not found():
+            return []
+        time.sleep(min(self._wait, LAG_SECONDS))
+        return found()
 
     def _is_needed(self, number: int) -> bool:
         entry = self._book.open[number]
@@ -118,7 +139,7 @@ class _Recovery:
         """Returns why the resource may still be there, or nothing."""
         entry = self._book.open[number]
         try:
-            get = self._sender(entry)
+            get = self._sender(entry.login)
         except Stop as refused:
             return str(refused)
         if not entry.proof.claim.marks and not entry.proof.lasting:
@@ -210,8 +231,8 @@ class _Recovery:
             else ""
         )
 
-    def _sender(self, entry: Entry) -> Get:
-        session, login = self._session, entry.login
+    def _sender(self, login: Login | None) -> Get:
+        session = self._session
         if login and str(login.body) not in self._logins:
             self._logins[str(login.body)] = session.common | session.by_login(login)
         credentials = self._logins[str(login.body)] if login else session.credentials()

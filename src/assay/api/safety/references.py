@@ -17,7 +17,7 @@ from assay.api.safety.wire import Value
 from assay.api.state.learning import identity
 from assay.api.state.names import Names
 from assay.api.state.progress import Draft
-from assay.api.state.store import Instance, Store
+from assay.api.state.store import LOCATION, Instance, Store
 from assay.openapi import Operation
 
 RIGHT_TABLE = 0.65  # the confidence from which a small number is taken to mean the bound kind of resource
@@ -121,7 +121,8 @@ class References:
 
     def is_key_of_own(self, key: Any) -> bool:
         return key is not None and any(
-            not i.lost and identity(i.fields, i.kind) == key for i in self._store.made
+            not i.lost and key in (identity(i.fields, i.kind), i.fields.get(LOCATION))
+            for i in self._store.made
         )
 
     def own(self, creator: Operation) -> list[Instance]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from assay.api.generate.suppliers import is_measure
-from assay.api.plan.fields import is_name, last_word
+from assay.api.plan.fields import is_id, is_name, last_word
 from assay.api.plan.records import ENVELOPES
 from assay.api.plan.words import Words, canonical, split, squash
 from assay.api.safety import words
@@ -57,6 +57,10 @@ def is_key_name(name: str) -> bool:
     return is_name(name) or last_word(name) in words.IDENTIFYING
 
 
+def is_caller_name(name: str) -> bool:
+    return words.words_of(name) - {"id"} in ({"user"}, {"owner"}, {"author"})
+
+
 def is_position_name(name: str) -> bool:
     return last_word(name) == "order" or not words.POSITIONS.isdisjoint(words.words_of(name))
 
@@ -72,6 +76,15 @@ def is_read_mark(name: str) -> bool:
     said = words.words_of(name)
     is_allowance = said & words.ALLOWANCES and said & words.READINGS
     return squash(name) in words.READ_MARKS or bool(is_allowance or said & words.READ_TRACES)
+
+
+def name_of(fields: Mapping[str, Any]) -> str:
+    """A few of its values by which a person can find it."""
+    keys = sorted(
+        fields,
+        key=lambda name: (not is_name(name), not is_id(name), name.lower() != "id", not is_key_name(name)),
+    )
+    return ", ".join(dict.fromkeys(str(fields[name])[:80] for name in keys[:2] if fields[name] != ""))
 
 
 def holding(rows: Sequence[Flat], field: str, value: Any) -> Iterator[Flat]:

@@ -15,14 +15,14 @@ from assay.api.generate.builder import Builder
 from assay.api.generate.filler import Unbuildable
 from assay.api.http.exchange import Exchange, Request
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_id, is_name
+from assay.api.plan.fields import is_id
 from assay.api.plan.records import Path, record, sketch
 from assay.api.safety.gate import Gate
 from assay.api.safety.journal import Entry, Journal, State
-from assay.api.safety.listing import Rows
+from assay.api.safety.listing import Listing, Rows
 from assay.api.safety.ownership import Ownership, viewer
 from assay.api.safety.proof import Claim, Proof
-from assay.api.safety.rows import is_key_name
+from assay.api.safety.rows import is_key_name, name_of
 from assay.api.state.learning import Learner, identity
 from assay.api.state.progress import Draft, Progresses
 from assay.api.state.resources import kind_of
@@ -58,15 +58,6 @@ class Intent:
     @property
     def name(self) -> str:
         return name_of(self.claim.marks or self.claim.held)
-
-
-def name_of(fields: Mapping[str, Any]) -> str:
-    """A few of its values by which a person can find it."""
-    keys = sorted(
-        fields,
-        key=lambda name: (not is_name(name), not is_id(name), name.lower() != "id", not is_key_name(name)),
-    )
-    return ", ".join(dict.fromkeys(str(fields[name])[:80] for name in keys[:2] if fields[name] != ""))
 
 
 @lru_cache(maxsize=4096)
@@ -136,6 +127,9 @@ class Undo:
             raise self._journal.failure
         self.intents[intent] = None
         return intent
+
+    def note_lists(self, lists: Mapping[str, Listing]) -> None:
+        self._journal.note_lists(lists)
 
     def accepted(self, intent: Intent) -> None:
         if entry := self._journal.open.get(intent.number):

@@ -278,10 +278,10 @@ RULES: dict[Rule, Callable[[Verdicts, Step, bool], bool | str]] = {
     Rule.IRREVERSIBLE: _is_irreversible,
     Rule.OWN_ACCOUNT: _changes_your_account,
     Rule.DESTRUCTIVE: _destroys_others,
-    Rule.DISPLACES: _is_said_to_displace,
     Rule.NOT_OWNED: _has_no_subject,
     Rule.GOVERNS: _governs,
     Rule.UNDELETABLE: _is_undeletable,
     Rule.UNPROVABLE: _is_unprovable,
     Rule.UNKNOWN_ACTION: _is_unknown_action,
+    Rule.DISPLACES: _is_said_to_displace,
 }

@@ -18,7 +18,7 @@ from assay.api.plan.words import Words, singular
 from assay.api.safety import words
 from assay.api.safety.changes import MAX_NAMED, Change, changes_between, is_follower, listed
 from assay.api.safety.joins import OtherList
-from assay.api.safety.listing import PAGE_SIZE
+from assay.api.safety.listing import PAGE_SIZE, Listing
 from assay.api.safety.proof import NOT_FOUND
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import Flat, flatten, is_key_name, is_position_name
@@ -26,7 +26,7 @@ from assay.api.safety.verdicts import Verdicts
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
 from assay.api.state.resources import Resources, kind_of
-from assay.api.state.store import Account
+from assay.api.state.store import Account, Instance
 
 PAGES = 3  # of each list
 FEW_VIEWS = 8  # With no more than these, all are neighbours of every write.
@@ -78,16 +78,17 @@ class Watch:
         self._lists: dict[View, OtherList] = {}
         self._limits: dict[Words, tuple[str, int] | None] = {}
         self.writes: list[Exchange] = []  # that succeeded, or may have
+        self._last_reads: dict[tuple[str, str], Exchange] = {}  # of others' rows, by their list and key
         self.unexplained: list[Change] = []
         self._blamed: Sequence[Change] = ()
         # The lists in which the server has made rows out of the run's names, which nothing deletes.
         self.sprouting: set[Step] = set()
         self.culprit: Step | None = None
 
-    def begin(self, send: Send) -> None:
-        """Read all that needs no key, before the first write."""
+    def begin(self, send: Send) -> bool:
+        """Read all that needs no key, before the first write. False if that has been done."""
         if self._begun:
-            return
+            return False
         self._begun = True
         steps = [s for s in self._verdicts.reads(self._resources.steps) if not s.keys and self._is_data(s)]
         if self._budget.affords(8 * len(steps)):
@@ -97,6 +98,7 @@ class Watch:
             ]
             with self._budget.workers.alone():
                 self._budget.workers.map(lambda view: self._compare(view, send), views)
+        return True
 
     def _is_data(self, step: Step) -> bool:
         if step.operation.broken or any(item.required and len(item.schema.enum) != 1 for item in step.fields):
@@ -163,6 +165,10 @@ class Watch:
                 self.blame(step, exchange, changes, others)
             self._note(view, seen)
 
+    def note_read(self, row: Instance, exchange: Exchange) -> None:
+        """If the row is gone at the next look, reading it may have used it up."""
+        self._last_reads[row.source.label, str(identity(row.fields, row.kind))] = exchange
+
     def accept(self, send: Send) -> None:
         """After a write that the user has allowed: whatever it changed is how things stand now."""
         for view in [view for view in self._views.values() if view.rows]:
@@ -171,6 +177,15 @@ class Watch:
     def blame(
         self, step: Step, exchange: Exchange, changes: Sequence[Change], others: Sequence[Exchange] = ()
     ) -> None:
+        if exchange.request.method == "GET" and isinstance(exchange.json, dict):
+            # Its answer may be the last copy of what a list leaves out.
+            shown = flatten(exchange.json, step.noun)
+            changes = [
+                replace(c, before=shown | c.before)
+                if c.field is None and c.row in map(str, shown.values())
+                else c
+                for c in changes
+            ]
         self.culprit, self._blamed = step, changes
         requests = " or ".join(
             f"{e.request.method} {e.request.target[:200]}" for e in (exchange, *others[:7])
@@ -208,11 +223,21 @@ class Watch:
             for row in collection.last.flat
         )
 
+    @property
+    def lists(self) -> dict[str, Listing]:
+        """Those in which the server may keep rows that it made out of the run's. A log only tells of rows."""
+        views = (c for c, view in self._views.items() if view.is_list and c.last and c.last.first)
+        return {
+            f"{c.read.step.operation.label}{' (deleted rows)' * c.shows_hidden}": c.listing
+            for c in views
+            if not c.read.step.keys and not is_feed(c.read.step)
+        }
+
     def other_lists(self, kind: Words) -> list[OtherList]:
         """Other people's rows of other kinds, as they were first read. A log only tells of rows."""
         for view in self._views.values():
             lister = view.collection.read.step
-            is_data = view.is_list and not lister.keys and not _is_feed(lister)
+            is_data = view.is_list and not lister.keys and not is_feed(lister)
             if is_data and view.first_rows and view not in self._lists:
                 noun, rows = "".join(kind_of(lister)[-1:]), list(view.first_rows.values())
                 self._lists[view] = OtherList(lister.operation.label, noun, rows)
@@ -252,8 +277,9 @@ class Watch:
         view.noted += changes
         self.unexplained += changes
         for change in changes if not self.culprit else ():
-            if write := next((w for w in reversed(self.writes) if _names_the_row(w, change)), None):
-                self.blame(self._resources.step_of[write.operation], write, changes)
+            read = self._last_reads.get((change.where, change.row)) if change.field is None else None
+            if cause := next((w for w in reversed(self.writes) if _names_the_row(w, change)), read):
+                self.blame(self._resources.step_of[cause.operation], cause, changes)
 
     def _lasting(self, view: View, send: Send) -> list[Change]:
         """What changed, less what changes again while the run writes nothing."""
@@ -299,6 +325,7 @@ class Watch:
         for key, before in earlier.items():
             if key in now:
                 changes += self._changes(view, key, before, now[key])
+                self._last_reads.pop((where, key), None)
                 view.rows[key] = now[key]
             elif complete:
                 changes += [Change(where, key, None, before)] * (view.can_vanish or has_shrunk)
@@ -342,18 +369,17 @@ class Watch:
 
 
 def _limits(row: Flat, noun: str) -> Iterator[tuple[str, int]]:
-    is_about_them = any(
-        isinstance(value, str) and singular(value.lower()) == noun
-        for value in row.values()
-        if len(str(value)) < 40
-    )
+    """From `max_notes: 3`, `resource: notes, keep: 3` or `key: note_limit, value: "3"`."""
+    labels = [
+        value for value in row.values() if isinstance(value, str) and len(value) < 40 and " " not in value
+    ]
     for name, value in row.items():
+        name = next(iter(labels), name) if name == "value" else name
         said = words.words_of(name)
-        is_count = (
-            type(value) is int and value > 0 and not is_measure(" ".join(said - words.LIMITS - {"count"}))
-        )
-        if is_count and (said - {noun}) & words.LIMITS and (is_about_them or noun in said):
-            yield name, value
+        is_count = str(value).isdecimal() and not is_measure(" ".join(said - words.LIMITS - {"count"}))
+        is_about_them = noun in said or any(singular(label.lower()) == noun for label in labels)
+        if is_count and (said - {noun}) & words.LIMITS and is_about_them and int(str(value)[:18]):
+            yield name, int(str(value)[:18])
 
 
 def _names(row: Flat) -> set[str]:
@@ -366,14 +392,14 @@ def _names_the_row(write: Exchange, change: Change) -> bool:
     return any(f'"{name}"' in sent and f'"{name}":' not in sent for name in change.names)
 
 
-def _is_feed(lister: Step) -> bool:
+def is_feed(lister: Step) -> bool:
     return any(words.words_of(segment) & words.FEEDS for segment in lister.shape)
 
 
 def is_filled_by_server(lister: Step, resources: Resources) -> bool:
     """No create adds to it, and it is no log: what stands there has been put there by the server."""
     is_other_view = kind_of(lister)[-1:] in resources.made_nouns
-    return lister.lists and not _is_feed(lister) and not is_other_view and not resources.creators(lister)
+    return lister.lists and not is_feed(lister) and not is_other_view and not resources.creators(lister)
 
 
 def row_key(item: Any, lister: Step) -> str | None:

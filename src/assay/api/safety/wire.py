@@ -102,7 +102,9 @@ class Outgoing:
         given = {value.slot[1][:1] for value in self.values}
         inputs = [i for i in self.step.fields if len(i.path) == 1 and i.location in ("body", "query")]
         return [
-            Value((i.location, i.path), i.schema.get("default"), i) for i in inputs if i.path not in given
+            Value((i.location, i.path), i.schema.get("default"), i, choices=i.schema.enum)
+            for i in inputs
+            if i.path not in given
         ]
 
     @property

@@ -62,6 +62,11 @@ _ON_READING = re.compile(
     r"\b(?:first|until|once|when|after|each|every)\b(?: \w+){0,4} (?:opened|viewed|fetched|read|retrieved)\b"
     r"|\b(?:on|after|each|every) (?:first )?(?:read|view|fetch|download|access|retrieval)\b"
 )
+_READING = re.compile(
+    r"\b(?:opened|viewed|viewing|fetched|fetching|retriev\w+|accessed|downloaded|seen|unread|self.destructs?)\b"
+    r"|\b(?:after|on|upon|once|when|each|every|first|is|was|been|has) (?:\w+ )?"
+    r"(?:read(?!.only)|reading|opening|opens|views?|fetch|access|download)\b|\bone.time\b|\bsingle.use\b"
+)
 _ON_LISTING = re.compile(
     r"\b(?:first|until|once|when|after)\b(?: \w+){0,4} (?:listed|polled|in (?:a|the) list)\b"
 )
@@ -144,9 +149,9 @@ def says_it_is_a_key(description: str) -> bool:
     return bool(_UNIQUE.search(description[:MAX_TEXT].lower()))
 
 
-def says_reading_changes_it(description: str) -> bool:
-    """Of a field: "New until it is first opened"."""
-    return bool(_ON_READING.search(description[:MAX_TEXT].lower()))
+def speaks_of_reading(description: str) -> bool:
+    """Of a field: "New until it is first opened", or "Burn after reading"."""
+    return bool(_READING.search(description[:MAX_TEXT].lower()))
 
 
 def says_listing_changes_it(description: str) -> bool:

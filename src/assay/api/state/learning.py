@@ -167,7 +167,7 @@ class Learner:
             return False
         if instance.inside_owned:
             return not self._store.existed(instance.kind, (), own_id)
-        return instance.exchange.status in (201, 202, 303) and chosen is None
+        return instance.exchange.status in ((201, 202, 303) if chosen is None else (201,))
 
     def _contradicts(self, ours: Fields, theirs: Fields) -> bool:
         """The run gave it one name, and it has another."""

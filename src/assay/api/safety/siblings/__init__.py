@@ -18,6 +18,7 @@ _RULES = (
     computed.has_touched_others,
     orders.shifts_rows,
     states.takes_a_state,
+    states.takes_a_member,
     ranges.overlaps,
     room.shrinks_shares,
     room.overflows,

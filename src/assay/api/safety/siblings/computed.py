@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 from itertools import pairwise, product
 from math import isclose
-from operator import add, mul, sub
+from operator import add, itemgetter, mul, sub
 
 from assay.api.plan.fields import is_id, last_word
 from assay.api.safety import words
@@ -59,12 +59,19 @@ def _is_named_as_its_own(table: Table, write: Write, name: str) -> bool:
     is_time = all((number(value) or EPOCH) >= EPOCH for value in table.columns[name])
     is_own = is_tally(name) or is_touched(name) or bool(said & words.OWN_NUMBERS)
     is_compared = is_position_name(name) or bool(said & (words.COMPARING | words.SHARES))
-    return is_time or (is_own and not is_compared and not _is_a_numbering(table, name))
+    return is_time or (
+        is_own and not (is_compared or _is_a_numbering(table, name) or _accumulates(table, name))
+    )
 
 
 def _is_a_numbering(table: Table, name: str) -> bool:
     """As episode numbers are, which a count is only by chance."""
     return last_word(name) in ("number", "num") and _is_gapless(table.rows, name)
+
+
+def _accumulates(table: Table, name: str) -> bool:
+    orders = (sorted(table.rows, key=itemgetter(date)) for date in table.dates)
+    return "total" in words.words_of(name) and any(_rises([rows], name) for rows in (table.rows, *orders))
 
 
 def _is_a_reference(table: Table, write: Write, name: str) -> bool:

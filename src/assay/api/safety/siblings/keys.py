@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from assay.api.plan.fields import last_word
 from assay.api.safety import words
-from assay.api.safety.rows import is_key_name
+from assay.api.safety.rows import is_caller_name, is_key_name
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.siblings.table import FEWEST_UNNAMED, Table, Write, days_after, moment
 
@@ -69,6 +69,5 @@ def _is_a_choice(table: Table, write: Write, name: str) -> bool:
 
 def _is_the_caller(table: Table, write: Write, name: str) -> bool:
     """Each user has one row."""
-    said = words.words_of(name)
-    is_owner = name not in write.inputs and bool(said & {"user", "owner"}) and said <= {"user", "owner", "id"}
+    is_owner = name not in write.inputs and is_caller_name(name)
     return is_owner and (write.may_be_upsert or len(table.rows) > FEWEST_UNNAMED)

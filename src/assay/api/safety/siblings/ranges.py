@@ -25,9 +25,6 @@ def overlaps(table: Table, write: Write) -> Iterator[Refusal]:
         if write.values.keys().isdisjoint((start, end)):
             continue
         ranges, (begins, ends) = _ranges(table.rows, start, end), _range(write.values, start, end)
-        if any(map(moment, table.columns[start])):
-            # One that is still going on is a state that one row holds, and is judged as such.
-            ranges = [(a, a if b == math.inf else b) for a, b in ranges]
         if not table.complete or any(a <= ends and begins <= b for a, b in ranges):
             why = f"existing rows do not overlap between `{start}` and `{end}`"
             yield write.refusal(
@@ -87,11 +84,13 @@ def _point(value: Any, otherwise: float) -> float:
 
 
 def _past(table: Table, start: str, end: str, step: int) -> Any:
-    """A value beyond all ranges, if one can be told."""
+    """A value outside all ranges, if one can be told."""
     values = [value for name in (start, end) for value in table.columns[name] if value is not None]
     if not table.complete:
         return None
     if dates := list(filter(None, map(moment, values))):
         like = next(filter(None, table.columns[(start, end)[step]]))
+        if None in table.columns[end]:  # One is still going on.
+            return days_after(min(dates), step - CLEAR_DAYS, like)
         return days_after(max(dates), CLEAR_DAYS + step, like)
     return max(values) + 1 + step if all(type(value) in (int, float) for value in values) else None

@@ -9,6 +9,7 @@ from typing import Any
 
 from assay.api.generate.inclusion import far_reaching
 from assay.api.plan.fields import PROSE, is_id, is_name, last_word
+from assay.api.plan.inputs import element
 from assay.api.safety import words
 from assay.api.safety.rows import plain
 from assay.api.safety.rules import Refusal
@@ -52,6 +53,19 @@ def _is_awarded(table: Table, write: Write, sole: SoleState) -> bool:
     """A flag that no client sets, as that of the best bid. With many flags, few rows show one by chance."""
     flags = [n for n in table.fields if write.is_computed(n) and bool in map(type, table.columns[n])]
     return sole.state is True and sole.is_in_each and sole.field in flags and len(table.rows) > len(flags) + 1
+
+
+def takes_a_member(table: Table, write: Write) -> Iterator[Refusal]:
+    """A member of one row's list, such as a menu's place, may belong to one row at a time."""
+    for name, members in write.members.items():
+        lists = (value for value in table.columns.get(name, ()) if isinstance(value, list))
+        holders = Counter(member for held in lists for member in set(map(plain, held)))
+        if name in write.inputs and any(holders[plain(member)] == 1 for member in members):
+            free = (one for one in element(write.inputs[name].schema).enum if holders[plain(one)] != 1)
+            other = [[one] for one in free][:1]
+            yield write.refusal(
+                f"only one existing row has that among its `{name}`", {name: next(iter(other), None)}
+            )
 
 
 def going_on(table: Table) -> SoleState | None:
@@ -121,7 +135,7 @@ def _sole(table: Table, name: str, state: Any, per: str | None) -> SoleState | N
     said = words.words_of(state if isinstance(state, str) else name if state else "")
     is_ongoing = bool(said & words.ONGOING) or (state is None and _is_end(name))
     is_named = is_ongoing or bool(said & words.SLOTS) or state == "open"
-    is_in_each = len(held) == len(groups) <= len(rest)
+    is_in_each = len(held) == len(groups) and len(rest) >= min(len(groups), FEWEST_UNNAMED - 1)
     are_alike = state is None or len(set(rest)) == 1
     is_pattern = (
         is_in_each and sum(map(len, held)) - len(held) >= FEWEST_UNNAMED - 1 and (is_named or are_alike)

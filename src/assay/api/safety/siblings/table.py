@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
@@ -34,6 +34,7 @@ class Write:
     is_new: bool  # it makes a row
     is_whole: bool  # the server chooses what it leaves out; otherwise that stays as it is
     may_be_upsert: bool = False
+    members: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # of the lists that it gives
     settable: Set[str] = frozenset()  # the squashed names of the fields that any operation sets
 
     def slot(self, name: str) -> Slot:

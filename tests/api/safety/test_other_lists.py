@@ -1,0 +1,49 @@
+"""A write ties its row to no row of another list that has anything to change."""
+
+import pytest
+
+from tests.api.safety.test_safety import NOTE, NOTES, Notes
+from tests.small_servers import run, serving
+from tests.small_specs import integer, listing, operation, record, spec_of, text
+
+NAMES = ["Milk", "Rice"]
+
+
+def creates(inputs, required=(), *, more, held=({}, {}), kind="notes"):
+    """The bodies of the creates that are sent, beside products that have `more` than a name."""
+    notes, products = Notes(), [{"id": n, "name": name} | more for n, name in enumerate(NAMES, 1)]
+    notes.rows = {str(-n): {"id": -n, "name": f"old {n}"} | fields for n, fields in enumerate(held, 1)}
+    form = record(name=text(), **inputs) | {"required": ["name", *required]}
+    operations = NOTES | {"POST /notes": operation(record(id=integer(), name=text(), **inputs), body=form)}
+    operations = {label.replace("notes", kind): one for label, one in operations.items()}
+
+    def answer(request):
+        request.target = request.target.replace(kind, "notes")
+        return (200, products) if request.path == "/products" else notes(request)
+
+    with serving(answer) as server:
+        run(spec_of(operations | {"GET /products": operation(listing(NOTE))}), server, max_requests=40)
+    return [request.json for request in server.seen if request.method == "POST"]
+
+
+@pytest.mark.parametrize("more", [{"in_stock": 6}, {"status": "here"}, {"opened": False}, {}], ids=str)
+def test_a_choice_names_only_a_row_that_holds_nothing_but_names(more):
+    sent = creates({"what": text(enum=NAMES)}, ["what"], more=more)
+    assert any(body.get("what") in NAMES for body in sent) == (not more)
+
+
+@pytest.mark.parametrize("more", [{"in_stock": 6}, {}], ids=str)
+def test_a_default_counts_as_sent(more):
+    assert bool(creates({"product": integer(enum=[1, 2], default=1)}, more=more)) == (not more)
+
+
+@pytest.mark.parametrize("second", ["Milk", None])
+def test_the_server_is_not_left_to_choose_a_row_as_it_did_for_all_others(second):
+    sent = creates({}, more={"in_stock": 6}, held=[{"uses": "Milk"}, {"uses": second}])
+    assert bool(sent) == (second is None)
+
+
+@pytest.mark.parametrize("kind", ["discounts", "notes"])
+def test_a_rule_matches_no_rows_of_another_list(kind):
+    sent = creates({"aisle": text(enum=["cold", "dry"])}, ["aisle"], more={"aisle": "dry"}, kind=kind)
+    assert bool(sent) == (kind == "notes")
