@@ -256,3 +256,22 @@ def test_values_are_stated_only_as_one_list_of_the_fields_own(said, values):
     with scripted(proposing(("kind", said, "one_of", values))) as endpoint:
         added = consult(OracleBook(spec), endpoint.model(), make_plan(spec)).added
     assert "stated" not in [oracle.tier for oracle in added]
+
+
+@pytest.mark.parametrize(
+    ("second", "tier"),
+    [
+        ("Given in whole years.", "stated"),
+        ("This does not apply to minors with a guardian.", "inferred"),
+        ("Students are exempt.", "inferred"),
+        ("Older records may still differ.", "inferred"),
+        ("Applies only to drivers.", "inferred"),
+    ],
+)
+def test_what_another_sentence_takes_back_is_not_stated_by_a_rule_or_a_model(second, tier):
+    spec = spec_of({"GET /a": operation(record(age=integer(f"At least 18. {second}")))})
+    (found,) = spec.operations
+    book = OracleBook(spec)
+    (mined,) = (oracle for oracle in book.oracles(found) if oracle.claim.source == "description")
+    proposal = Proposal(field="age", quote="At least 18.", op="between", arguments=[18, ""])
+    assert (mined.tier, verify(proposal, found, book.fields(found)).tier) == (tier, tier)

@@ -22,6 +22,7 @@ from assay.api.oracles.wording import (
     QUOTED,
     STANDARDS,
     Sentence,
+    is_qualified,
     number_in,
     phrase,
     read_sentences,
@@ -112,7 +113,10 @@ def from_description(field: Field) -> Iterator[Claim]:
                 *(_definition(sentence, field, node.value) if index == 0 else ()),
             ]
             for predicate, tier in readings:
-                yield Claim(predicate, tier, "description", node, sentence.quote)
+                is_firm = tier == "stated" and not is_qualified(node.value, sentence)
+                yield Claim(
+                    predicate, "stated" if is_firm else "inferred", "description", node, sentence.quote
+                )
 
 
 def _listed_values(sentence: Sentence, field: Field, rest: str) -> Iterator[Reading]:

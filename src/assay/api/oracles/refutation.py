@@ -9,6 +9,7 @@ from assay.api.oracles.phrases import bounded
 from assay.api.oracles.predicates import Predicate, Scalar, is_number, show
 from assay.api.oracles.wording import (
     COMPARISON,
+    NEGATION,
     NUMBER,
     NUMERAL,
     QUOTED,
@@ -29,7 +30,7 @@ _LOOSE = phrase(
     r"|formerly|no longer(?! than))\b"
 )
 _DENIED = phrase(
-    r"(?:\b(?:not|never|instead of|rather than|other than)|n't)(?: (?:be|necessarily|always))? $"
+    r"(?:\b(?:not|never|cannot|instead of|rather than|other than)|n't)(?: (?:be|necessarily|always))? $"
 )
 _BOUND = phrase(
     rf"{COMPARISON} ?(?P<bound>{NUMBER})|(?P<low>{NUMBER}) ?(?:and|to|through|-|\.\.) ?(?P<high>{NUMERAL})"
@@ -37,6 +38,7 @@ _BOUND = phrase(
 _OR_BEYOND = phrase(
     rf"(?P<bound>{NUMBER})(?: \w+)? or (?:(?P<above>more|greater|higher|above|later)|less|fewer|lower|below)"
 )
+_EITHER = phrase(r"\b(?:either|one of)\b")
 _ANCHORED = re.compile(r"\^\S+\$")
 _NOT_NEGATIVE = phrase(r"\b(?:non-?|(?:never|not|cannot)(?: \w+){0,2} )negative|\bunsigned\b")
 _POSITIVE = phrase(r"(?<!not )(?<!non-)\bpositive\b(?! or)")
@@ -249,11 +251,12 @@ def _leaves_a_value_out(predicate: Predicate, evidence: Evidence) -> str | None:
     return _UNSAID if is_partial or (spans_more and len(predicate.values) < 3) else None
 
 
-def _allows_what_is_denied(predicate: Predicate, evidence: Evidence) -> str | None:
+def _turns_a_list_round(predicate: Predicate, evidence: Evidence) -> str | None:
     spans = filter(None, (find_quote(str(value), evidence.text) for value in predicate.values))
     first = min((span.start for span in spans), default=0)
     is_denied = _DENIED.search(evidence.text[:first].rstrip("`'\"")) is not None
-    return _UNSAID if predicate.op == "one_of" and is_denied else None
+    says_either = not NEGATION.search(evidence.text) and _EITHER.search(evidence.text) is not None
+    return _UNSAID if {"one_of": is_denied, "none_of": says_either}.get(predicate.op) else None
 
 
 def _names_another_pattern(predicate: Predicate, evidence: Evidence) -> str | None:
@@ -320,7 +323,7 @@ _RULES: tuple[Callable[[Predicate, Evidence], str | None], ...] = (
     _denies_presence,
     _contradicts_a_bound,
     _leaves_a_value_out,
-    _allows_what_is_denied,
+    _turns_a_list_round,
     _names_another_pattern,
     _names_another_format,
     _names_another_case,

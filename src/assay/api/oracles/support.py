@@ -34,6 +34,7 @@ from assay.api.oracles.wording import (
     QUOTED,
     STANDARDS,
     Sentence,
+    is_qualified,
     number_in,
     phrase,
     read_sentences,
@@ -97,6 +98,7 @@ def verify(proposal: Proposal, operation: Operation, fields: Sequence[Field]) ->
         is_own
         and len(quoted) == 1
         and _is_confirmable(predicate)
+        and not is_qualified(node.value, sentence)
         and _literals_quoted(predicate, proposal.quote)
         and _supported(predicate, sentence, field, given, node)
     )

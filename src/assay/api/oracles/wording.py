@@ -73,6 +73,13 @@ NOUNS = {
 }
 FILTER = phrase(r"\bfilter|\bonly\b|\blimit(?:s|ed)? (?:\w+ )?(?:by|to)\b|\brestrict|\bwith the given\b")
 
+_QUALIFIES = phrase(
+    r"^(?:but|however|except|unless|otherwise)\b|\b(?:exempt\w*|exceptions?|waived|overrid\w+|legacy)\b"
+    r"|(?:\bnot|n't|\bonly|\bno longer)(?: \w+)? (?:appl(?:y|ies|ied)|enforced|holds?|guaranteed|checked)\b"
+    r"|\b(?:appl(?:y|ies)|holds?|enforced) only\b|\b(?:can|may|might|could) (?:also|still|exceed|differ|go)\b"
+    r"|\b(?:no|without(?: an?y?)?) (?:upper |lower |such )?(?:limit|maximum|minimum|bound)\b"
+    r"|\b(?:other|further|more|new|higher|lower|larger|smaller|longer|shorter) (?:values?|ones)\b"
+)
 _MARKUP = re.compile(
     r"</?(?:p|br|b|i|em|strong|a|ul|li)\b[^<>]{0,300}>|\*\*|\]\([^()\s]{0,300}\)|https?://\S+"
 )
@@ -99,6 +106,12 @@ def read_sentences(description: str) -> tuple[Sentence, ...]:
 def _plain(text: str) -> str:
     text = re.sub("</?code>", "`", text).replace("\u2013", "-").replace("\u201c", '"').replace("\u201d", '"')
     return " ".join(_MARKUP.sub("", text).split())
+
+
+def is_qualified(description: str, sentence: Sentence) -> bool:
+    """Another sentence takes back a part of what this one says."""
+    others = (one for one in read_sentences(description) if one.text not in sentence.text)
+    return any(_QUALIFIES.search(one.text) for one in others)
 
 
 def number_in(text: str) -> float:

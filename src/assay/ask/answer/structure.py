@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from assay.ask.answer.facts import Facts, is_equal
 from assay.ask.answer.syntax import MAIN, Clause, Syntax
-from assay.ask.answer.vocabulary import ITSELF
-from assay.ask.language.quantities import Amount
+from assay.ask.answer.vocabulary import FOCUSING, ITSELF
+from assay.ask.language.quantities import Amount, Interval
 from assay.evidence import Check
 
 _ADVERB = re.compile(r"\w{3,}ly")
@@ -37,6 +37,7 @@ def check_structure(said: Facts, source: Facts, names: Set[str]) -> Check:
         (_Alignment.moves_a_doubt, "it is sure of what the passage calls possible"),
         (_Alignment.changes_a_clause, "a term has moved into or out of a condition, a cause or a time"),
         (_Alignment.changes_a_preposition, "a term follows another preposition than in the passage"),
+        (_Alignment.moves_a_focus, "a word such as “only” has moved to another term"),
         (_Alignment.changes_an_owner, "a term belongs to another than in the passage"),
         (_Alignment.exchanges_sides, "two of its terms have changed places"),
     ):
@@ -72,6 +73,15 @@ def _starts(facts: Facts, places: list[int]) -> list[int]:
     return [place for place in terms if place - 1 not in terms]
 
 
+def _shared_intervals(said: Facts, source: Facts) -> Iterator[_Term]:
+    """Only for what they stand next to, since the numbers' own check pairs them."""
+    if len(said.intervals) == len(source.intervals):
+        yield from (
+            _Term(_place(said, a), _place(source, b))
+            for a, b in zip(said.intervals, source.intervals, strict=True)
+        )
+
+
 def _shared_amounts(said: Facts, source: Facts) -> Iterator[_Term]:
     for amount in said.amounts:
         ours, theirs = ([a for a in facts.amounts if is_equal(a, amount)] for facts in (said, source))
@@ -83,7 +93,7 @@ def _is_measure(amount: Amount) -> bool:
     return bool(amount.unit) or amount.low >= 1  # "In half" is not "half".
 
 
-def _place(facts: Facts, amount: Amount) -> int:
+def _place(facts: Facts, amount: Amount | Interval) -> int:
     return next(n for n, (_, end) in enumerate(facts.text.spans) if end > amount.start)
 
 
@@ -222,6 +232,16 @@ class _Alignment:
         is_whole = all(word[compound] in run for word in places if word[phrase] in modifiers)
         heads = (word[compound] for word in places if word[phrase] == phrase.leader(place) - 1)
         return is_whole and any(head > other and head in run for head in heads)
+
+    def moves_a_focus(self) -> bool:
+        """As "only 8 mg if" does "8 mg only if"."""
+        terms = [*self._terms, *_shared_intervals(self._said, self._source)]
+        for word in (term for term in self._words if term.claim in self._said.places(FOCUSING)):
+            ours = min((t for t in terms if t.claim > word.claim), key=_in_claim, default=None)
+            theirs = min((t for t in terms if t.passage > word.passage), key=_in_passage, default=None)
+            if ours != theirs:
+                return True
+        return False
 
     def changes_an_owner(self) -> bool:
         """As "the level of B" does "the level of A"."""
