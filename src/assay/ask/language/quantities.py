@@ -52,27 +52,18 @@ _UNITS = {
     "tablespoon": "tablespoon(?:ful)?s?|tbsp",
     "dose": "(?:equal(?:ly)? )?(?:divided )?doses?|lieu",
 }
-SPELLED_NUMBERS = {
-    word: number
-    for number, word in enumerate(
-        [
-            "zero",
-            "one",
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-        ]
-    )
-} | {"fourteen": 14, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60}
-_TIMES = {"once": 1, "twice": 2, "thrice": 3, "mot": 1, "hai": 2, "ba": 3, "bon": 4}
+_TO_NINETEEN = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TO_TEN_IN_VIETNAMESE = "mot hai ba bon nam sau bay tam chin muoi"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+SPELLED_NUMBERS = {word: number for number, word in enumerate(_TO_NINETEEN.split())}
+SPELLED_NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
+# Without their marks these are other words too, so they are numbers only before a unit.
+SPELLED_IN_VIETNAMESE = {word: number for number, word in enumerate(_TO_TEN_IN_VIETNAMESE.split(), 1)}
+_TIMES = {"once": 1, "twice": 2, "thrice": 3}
+_IN_WORDS = SPELLED_NUMBERS | SPELLED_IN_VIETNAMESE | _TIMES
 _ORDINALS = {"other": 2, "third": 3}
 _LATIN = {"qd": "1", "bid": "2", "tid": "3", "qid": "4"}
 _ADVERBS = {"daily": "day", "nightly": "day", "weekly": "week", "monthly": "month", "hourly": "hour"}
@@ -193,8 +184,8 @@ def _unit(text: str | None) -> str:
 def number(text: str, language: Language) -> Fraction | None:
     if text.endswith(("half", "½")):
         return Fraction(1, 2)
-    if (spelled := SPELLED_NUMBERS.get(text, _TIMES.get(text))) is not None:
-        return Fraction(spelled)
+    if all(part in _IN_WORDS for part in text.split("-")):
+        return Fraction(sum(_IN_WORDS[part] for part in text.split("-")))
     thousands = "." if language == "vi" else ","
     if re.fullmatch(rf"[1-9]\d{{0,2}}(?:[{thousands} ]\d{{3}})+(?:[.,]\d\d?)?|[1-9]\d{{0,2}}(?:,000)+", text):
         text = re.sub(r"[., ](?=\d{3})", "", text)

@@ -9,19 +9,20 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from assay.ask.answers import Language
-from assay.ask.language.quantities import SPELLED_NUMBERS, YEARS, number
+from assay.ask.language.quantities import SPELLED_IN_VIETNAMESE, SPELLED_NUMBERS, YEARS, number
 from assay.ask.language.words import plain
 
 # `time` is a length of time that is no age. The empty kind is a range of something else.
 Kind = Literal["age", "weight", "clearance", "height", "weeks", "time", ""]
 
 JUST = 1e-6  # makes an end inclusive, or a start exclusive
-KILOGRAMS = {"kg": 1.0, "lb": 0.45359237}
+KILOGRAMS = {"kg": 1.0, "lb": 0.45359237, "stone": 6.35029318}
 
 _UNITS = {
     "clearance": r"ml ?(?:/|per) ?(?:min(?:ute)?|phut|p)(?: ?/ ?1[.,]73 ?m ?[2²]?)?",
     "kg": r"kgs?|kilo(?:gram)?s?|k[yi]|can(?! nang)",
     "lb": r"lbs?|pounds?",
+    "stone": "stones?",
     "cm": "cm",
     "year": r"years?|yrs?|y ?[/.] ?o[mf]?|yo[mf]?|y|(?:st|nd|rd|th) birthday|(?:nam )?tuoi|t"
     r"|(?:(?<=\b\d\d)|(?<=\b\d\d ))(?<![.,]\d\d)(?<![.,]\d\d )[mf](?![\w/²]| 2)",
@@ -31,6 +32,7 @@ _UNITS = {
 }
 _MAX_AGE = 130
 _ANOTHER_FIGURE = re.compile(r"[^:;.,]{0,30}\d")
+_TO_AN_AGE = re.compile(r" to \w+ (?:year|month)")
 _FROM = re.compile(r"\b(?:from|tu) $")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _ORDINAL_BIRTHDAY = re.compile(rf"({'|'.join(_ORDINALS)}) birthday")
@@ -45,12 +47,13 @@ _BEFORE = {
     "at_most": "≤|<=|=<|less than or equal to|equal to or less than|at or below|up to(?: and including)?"
     "|no more than|not more than|khong qua|nho hon hoac bang",
     "at_least": "≥|>=|=>|(?:greater|more) than or equal to|equal to or (?:greater|more) than|at or above"
-    f"|at least|from the{_BIRTHDAY}|from{_AN_AGE}|it nhat|lon hon hoac bang",
+    f"|at least|from (?:the|their){_BIRTHDAY}|from{_AN_AGE}|it nhat|lon hon hoac bang",
     "under": "<|(?:less|fewer|lower|younger|lighter|smaller) than|under|below|duoi"
     f"|chua (?:du|day|tron|den|toi)|before (?:the|their){_BIRTHDAY}|before{_AN_AGE}"
     "|(?:nho|it|nhe|thap|be|tre|kem) hon",
     "over": ">|(?:more|greater|older|higher|heavier|larger) than|over|above|exceed(?:s|ing)?|tren|lon hon"
-    f"|(?:after|past|beyond){_AN_AGE}|vuot qua|hon",
+    f"|past(?= \\w+ty\\b| [6-9]\\d\\b)|(?:after|past|beyond)(?:{_AN_AGE}| (?:the|their){_BIRTHDAY})"
+    "|vuot qua|hon",
 }
 _AFTER = {
     "at_least": r"(?:and|or) (?:older|over|above|more|greater|up|higher)\b(?! than)|tro (?:len|di)|\+",
@@ -62,9 +65,13 @@ def _named(prefix: str, patterns: dict[str, str]) -> str:
     return "|".join(f"(?P<{prefix}{name}>{pattern})" for name, pattern in patterns.items())
 
 
+_SPELLED = (
+    rf"(?:twen|thir|for|fif|six|seven|eigh|nine)ty-\w+|{'|'.join(SPELLED_NUMBERS)}"
+    rf"|(?:{'|'.join(SPELLED_IN_VIETNAMESE)})(?= (?:thang )?tuoi)"
+)
 _BOUND = re.compile(
     rf"(?:(?<![a-z])(?:{_named('before_', _BEFORE)}) ?(?P<ages>(?:the )?ages? (?:of )?)?)?"
-    rf"(?<![\w.,/])(?P<number>\d{{1,4}}(?:[.,]\d{{1,3}})?|(?:{'|'.join(SPELLED_NUMBERS)})\b)(?![\d]|[.,]\d)"
+    rf"(?<![\w.,/])(?P<number>\d{{1,4}}(?:[.,]\d{{1,3}})?|(?:{_SPELLED})\b)(?![\d]|[.,]\d)"
     rf"(?:[ \-‑]?(?:{_named('unit_', _UNITS)})(?![a-z])(?P<tenths>(?<=kg)\d\b)?(?P<half> ruoi)?)?"  # noqa: RUF001
     rf"(?P<old>[ -]olds?\b| of age\b)?(?: ?\(\d+ (?:lbs?|pounds|kg)\))?"
     rf"(?: ?\(?(?:{_named('after_', _AFTER)}))?"
@@ -79,8 +86,8 @@ _NAMES: dict[Kind, re.Pattern[str]] = {
 }
 _PERSON_BEFORE = re.compile(
     r"\b(?:age[sd]?|child\w*|kids?|infants?|bab(?:y|ies)|adolescents?|patients?|adults?|neonates?|newborns?"
-    r"|people|persons?|those|anyone|(?:wo)?m[ae]n|p(?:a)?ediatrics?|boys?|girls?|son|daughter|toddler|is|am|m|s"
-    r"|tre(?: em| nho)?|so sinh|be|con|chau|trai|gai|nhi)"
+    r"|people|persons?|those|anyone|once|(?:wo)?m[ae]n|p(?:a)?ediatrics?|boys?|girls?|son|daughter|toddler|is|am|m|s"
+    r"|tre(?: em| nho)?|so sinh|be|con|nguoi|cu|chau|trai|gai|nhi)"
     r"[ ,(:]*(?:(?:of|from|between|who (?:is|are)|tu|duoc|moi) )?$"
 )
 RELATIVE = (
@@ -93,7 +100,9 @@ _BARE_AGE_BEFORE = re.compile(
     r"(?: (?:now|just|only|nearly|almost|about|already))? $"
 )
 _LASTS_BEFORE = re.compile(r"\b(?:for|after|within|every|last|past|previous|first|once|trong|sau|cach day) $")
-_LASTS_AFTER = re.compile(r"(?:\Ws?)? (?:duration|ago|of (?:treatment|therapy|use)|history|post|truoc|nay)\b")
+_LASTS_AFTER = re.compile(
+    r"(?:\Ws?)? (?:duration|ago|after|of (?:treatment|therapy|use)|history|post|truoc|nay)\b"
+)
 _GESTATION = re.compile(r"gestation|pregnan|post ?(?:menstrual|conception)|\b(?:thai|bau|tat kinh|pma|ga)\b")
 _BORN_EARLY = re.compile(r"so sinh|sinh non|de non|thieu thang|neonat|preterm|prem|born at|\bex.$")
 _MIN_GESTATION = 20  # weeks; a neonate is never this old
@@ -155,7 +164,11 @@ def _group(match: re.Match[str], prefix: str, names: dict[str, str]) -> str:
 def _bounds(text: str, language: Language) -> Iterator[_Bound]:
     for match in _BOUND.finditer(text):
         value, unit = number(match["number"], language), _group(match, "unit_", _UNITS)
-        spelled = match["number"].isalpha() and not match["ages"]
+        follows_a_person = match.start() < match.start("number") and _PERSON_BEFORE.search(
+            text, 0, match.start()
+        )
+        may_be_an_age = match["ages"] or follows_a_person or _TO_AN_AGE.match(text, match.end())
+        spelled = match["number"][0].isalpha() and not may_be_an_age
         # In English "can" is a verb, and "t" no age.
         if unit and language == "en" and match[f"unit_{unit}"] in ("can", "t"):
             yield _Bound(float(value or 0), "", "", False, match.start(), match.end("number"))
@@ -247,6 +260,8 @@ def _span(first: _Bound, last: _Bound | None, kind: Kind, text: str) -> Span:
     low, high = _in_base_unit(first, kind), _in_base_unit(last or first, kind)
     # "12 years and younger" takes in the whole of the twelfth year.
     whole = YEARS.get(first.unit, 1.0) if kind == "age" else JUST
+    if last and high < low:
+        return Span(high, low + JUST)  # "A clearance of 40 to 20"
     if last:
         return Span(low + JUST * (first.side == "over"), high + JUST * (last.side != "under"))
     if _FROM_BIRTH.search(text, 0, first.start):

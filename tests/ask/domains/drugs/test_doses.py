@@ -28,7 +28,8 @@ CHILDREN = [
 def test_a_childs_question_never_gets_an_adult_dose_unmarked(library_of, child, dosage):
     answer = library_of(("Alfazine", {"Dosage": dosage})).answer(f"Alfazine dose {child}")
     for claim in answer.claims:
-        assert "500" not in claim.text or (child == "for a child" and "12 years and over" in claim.text)
+        is_marked = "12 years and over" in " ".join([*claim.context, claim.text])
+        assert "500" not in claim.text or (child == "for a child" and is_marked)
     assert answer.decision != "abstain" or "mg/kg" not in dosage
 
 

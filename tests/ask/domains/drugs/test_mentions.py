@@ -29,6 +29,13 @@ def engine_with_rule(drug, section, rule):
         ("Dosage", "The minimum age is 6 years.", "3 year old, 14 kg"),
         ("Dosage", "A body weight of at least 20 kg is required.", "4 year old, 15 kg"),
         ("Dosage", "Treatment may begin once the child has turned three.", "2 year old, 12 kg"),
+        ("Dosage", "Patients past their 70th birthday take half of this.", "78 year old, 60 kg"),
+        ("Dosage", "Anyone over 60 kg is dosed as 60 kg.", "45 year old, 75 kg"),
+        ("Dosage", "Children not yet of school age should not have it.", "3 year old, 14 kg"),
+        ("Warnings", "Anyone under eighteen should be given something else.", "15 year old, 55 kg"),
+        ("Warnings", "The elderly tolerate only 1 mg/kg.", "75 year old, 70 kg"),
+        ("Warnings", "Although indicated for children, it is dangerous below 2 years.", "1 year old, 10 kg"),
+        ("Geriatric use", "Give once daily.", "78 year old, 60 kg"),
         ("Warnings", "Deaths have occurred in infants.", "9 month old, 8 kg"),
         ("Warnings", "People over 80 have died of arrhythmia at usual doses.", "85 year old, 60 kg"),
         ("Warnings", "Men must not take it.", "45 year old man, 80 kg"),
@@ -81,3 +88,30 @@ def test_an_age_limit_for_one_route_holds_that_route_alone(drug):
     engine = drug(f"{limit}\n\n{doses}", uses="Indicated for gout in patients 2 years of age and older.")
     by_vein, by_skin = (engine.answer(f"Alfazine {way} dose, 4 years old, 16 kg") for way in ("IV", "SC"))
     assert ("mg/kg" in shown(by_vein), calculated(by_skin)[:5]) == (False, "32 mg")
+
+
+def test_a_trial_in_women_does_not_lead_for_a_woman(drug):
+    report = "Defects were seen in infants of women treated with 400 mg a day for months in a cohort."
+    engine = drug("Adults: 150 mg once.", more=f"## Warnings\n\n{report}")
+    assert engine.answer("Alfazine dose, 30 year old woman").claims[0].text == "Adults: 150 mg once."
+
+
+def test_a_band_that_runs_downwards_holds(drug):
+    engine = drug("Adults: 40 mg daily.\n\nCreatinine clearance of 40 to 20 mL/min: 10 mg daily.")
+    assert "10 mg" in engine.answer("Alfazine dose, adult, CrCl 30").claims[0].text
+
+
+def test_a_child_in_kidney_failure_does_not_get_the_usual_dose_where_only_adults_have_one_for_it(drug):
+    engine = drug("Children: 2 mg/kg daily.\n\nAdults with renal impairment: 10 mg daily.")
+    assert "mg" not in shown(engine.answer("Alfazine dose, 6 years, 20 kg, renal impairment"))
+
+
+def test_a_rate_is_not_quoted_without_the_adult_dose_that_it_would_pass(drug):
+    engine = drug("Children: 9 mg/kg daily, or 4 mg/kg twice daily.\n\nAdults: 400 mg daily.")
+    answer = engine.answer("Alfazine dose, 16 years, 70 kg")
+    assert ("400 mg" in shown(answer), "could pass" in " ".join(answer.plan.warnings)) == (True, True)
+
+
+def test_a_calculation_without_an_interval_points_to_the_sentence_that_has_it(drug):
+    answer = drug("The doses below are weekly.\n\nAdults: 0.2 mg/kg.").answer(USUAL)
+    assert ("see below" in calculated(answer), "weekly" in shown(answer)) == (True, True)

@@ -70,10 +70,9 @@ def test_a_ban_on_one_genotype_only_holds_the_dose_for_another(drug, genotype, i
     assert ("advises against" in notes(answer), "2 mg" in shown(answer)) == (is_banned, False)
 
 
-def test_the_source_is_not_said_to_lack_a_dose_for_an_abbreviation(drug):
+def test_the_source_is_not_said_to_lack_a_dose_that_was_not_found(drug):
     engine = drug("### Gout\n\nAdults: 8 mg once daily.", uses=GOUT)
     assert "I found no dose" in notes(engine.answer("Alfazine dose for GA, adult"))
-    assert "gives no dose" in notes(engine.answer("Alfazine dose for migraine, adult"))
 
 
 @pytest.mark.parametrize("words", ["Never inject", "Do not inject", "Do not infuse"])

@@ -1,6 +1,5 @@
 """The evidence for a question about a patient, in order: what forbids, the regimen, its limits, the rest."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,15 +12,14 @@ from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.excerpts import Excerpts, label
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for
+from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.limits import Withheld
 from assay.ask.domains.drugs.prohibitions import Force, Prohibition, permits, prohibitions
-from assay.ask.domains.drugs.provisos import SHARE
 from assay.ask.domains.drugs.quoting import MAX_NOTES, Quoting
 from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of, values_of
 from assay.ask.domains.drugs.screening import Obstacle, Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
 from assay.ask.domains.drugs.wording import quoted, say
-from assay.ask.profile import padded
 from assay.ask.retrieve.findings import Calculation, Findings, Note, Pick, Row
 
 MAX_ROWS = 8
@@ -29,12 +27,11 @@ MAX_PROHIBITIONS = 3
 
 _ASSUMED_ABSENT = ("kidney", "liver", "pregnancy")
 _OF_A_LIMIT = ("limit", "unread_limit", "adult_dose")
-_ABBREVIATION = re.compile(r"[A-Z]{2}")
 
 
 def _is_relative(adjustment: Statement) -> bool:
     """A share of the usual dose, or another interval, means nothing without the usual dose."""
-    return not adjustment.figures and (bool(SHARE.search(adjustment.text)) or adjustment.has("interval"))
+    return not adjustment.figures and (has_wording(adjustment.text, "share") or adjustment.has("interval"))
 
 
 class Advice:
@@ -73,7 +70,7 @@ class Advice:
     def is_about_them(self, passage: int) -> bool:
         """Whether it names something that the patient has or takes, and does not forbid it."""
         statements = self._monograph.by_passage.get(passage, [])
-        told = self._patient.alongside | self._patient.present
+        told = self._patient.alongside | (self._patient.present - self._monograph.indication_words)
         named = any(self.fitting.matched(each.scope) & told for each in statements)
         return named and not self.forbidding("applies")
 
@@ -126,9 +123,13 @@ class Advice:
             "answer", (each for quote in self._quoting.quotes(shown).values() for each in quote)
         )
         self._findings.rows = list(self._rows(shown).values())
+        if self._patient.is_described and len(self._findings.rows) > 1:
+            self._note("several")
         self._findings.columns = [self._say("scope_column"), self._say("dose_column")]
         for regimen in shown:
-            self.excerpts.add("limits", self._quoting.limits_of(regimen))
+            self.excerpts.add(
+                "limits", [*self._quoting.limits_of(regimen), *self._quoting.schedule_beside(regimen)]
+            )
         self.excerpts.add("rest", regimens[MAX_ROWS:])
 
     def _show_one(self, regimen: Statement) -> None:
@@ -196,48 +197,36 @@ class Advice:
         uses, tables = self.selector.uses, [each for each in self._monograph.dosage if each.kind == "table"]
         return (uses.is_off_label or not self.selector.tables([])) and not any(map(uses.is_named_in, tables))
 
-    def _may_be_misread(self, outcome: str) -> bool:
-        """The source is said to have no dose only where none of its doses can be the one asked for."""
-        if outcome == "other_use":
-            words, terms = self._patient.words, self._monograph.book.terms
-            is_named = any(padded(" ".join(words.values())) in each for each in terms)
-            return is_named or any(map(_ABBREVIATION.search, words.values()))
-        return outcome == "other_patient" and bool(self.fitting.possible(self._monograph.regimens))
-
     def _decline(self, selection: Selection) -> None:
-        patient = self._patient
-        outcome: str = selection.outcome
-        self._findings.declines = True
-        wording = "none_found" if self._may_be_misread(outcome) else outcome
-        uses = self.selector.uses
+        patient, monograph, uses = self._patient, self._monograph, self.selector.uses
         bans = (each for each in self.forbidding("conditional") if not uses.is_for_another(each, []))
         self.excerpts.add("answer", [*self.forbidding("may_apply"), *bans][:MAX_PROHIBITIONS])
         if not self.forbidding("may_apply") and (directions := self._directions()):
             self.excerpts.add("answer", directions)
-            self._findings.declines = False
-        elif outcome == "other_route":
-            routed = (each for each in self._monograph.dosage if each.has("route") and not each.figures)
-            self.excerpts.add("answer", islice(routed, 1))
-            self._note(outcome, gap=True, said=patient.said.get("route", ""))
-        elif outcome == "other_use" and self._is_surely_another_use():
-            self.excerpts.add("answer", self._monograph.indications[:2])
-            self._note(wording, gap=True, said=quoted([" ".join(patient.words.values())]))
-        elif self._point_to_tables([], gap=True):
-            self.excerpts.add("answer", self._on_their_age() if patient.is_child else [])
-            self._findings.reason = "quarantined"
+            return
+        self._findings.declines = True
+        if selection.outcome == "other_route":
+            self.excerpts.add(
+                "answer", islice((e for e in monograph.dosage if e.has("route") and not e.figures), 1)
+            )
+            self._note("other_route", gap=True, said=patient.said.get("route", ""))
+        elif selection.outcome == "other_use" and self._is_surely_another_use():
+            self.excerpts.add("answer", monograph.indications[:2])
+            self._note("other_use", gap=True, said=quoted([" ".join(patient.words.values())]))
         else:
             self.excerpts.add("answer", self._on_their_age() if patient.is_child else [])
-            # Its heading may have been misread, so the source is not said to lack what a table may hold.
-            for table in islice((each for each in self._monograph.dosage if each.kind == "table"), 1):
-                self._findings.point_to(Pick(self._monograph.book, table.passage), gap=True)
-                wording = "none_found"
-            self._note(
-                wording,
-                gap=True,
-                said=", ".join(
-                    [self._who(), *patient.words.values(), *filter(None, [patient.said.get("route")])]
-                ),
-            )
+            self._find_none()
+
+    def _find_none(self) -> None:
+        if self._point_to_tables([], gap=True):
+            self._findings.reason = "quarantined"
+            return
+        # Its heading may have been misread, so any table may still hold the dose.
+        for table in islice((each for each in self._monograph.dosage if each.kind == "table"), 1):
+            self._findings.point_to(Pick(self._monograph.book, table.passage), gap=True)
+        patient = self._patient
+        said = [self._who(), *patient.phrases(list(patient.words)), patient.said.get("route")]
+        self._note("other_patient", gap=True, said=", ".join(filter(None, said)))
 
     def _adjust(self, selection: Selection) -> None:
         self.excerpts.add("answer", selection.adjustments[:1])
@@ -348,7 +337,7 @@ class Advice:
     def _may_have_a_dose(self, selection: Selection) -> bool:
         """Directions without an amount, as an ointment's, count too."""
         directions = selection.outcome == "no_regimens" and not self.selector.tables([])
-        return directions or bool(selection.regimens)
+        return directions or bool(selection.regimens) or any(each.figures for each in selection.adjustments)
 
     def _hold(self, obstacle: Obstacle) -> None:
         """No usual dose is given until the asker has ruled out what the source may say against it."""

@@ -12,8 +12,8 @@ from assay.ask.domains.drugs.figures import period_of
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.lexicon import VAGUE_INJECTIONS
 from assay.ask.domains.drugs.limits import Dose, Limits, Withheld, dose_of
-from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.prohibitions import Prohibition
+from assay.ask.domains.drugs.quoting import Quoting
 from assay.ask.domains.drugs.schedule import schedule
 from assay.ask.domains.drugs.scopes import Condition, dimensions_of, values_of, words_of
 from assay.ask.domains.drugs.screening import Screening
@@ -280,12 +280,14 @@ def _basis(rate: Statement, case: Case) -> str:
     return rate.dose.basis or next(filter(None, map(period_of, above)), "")
 
 
-def _interval_above(rate: Statement, monograph: Monograph) -> str:
-    """That of the nearest column or heading to have any, or of the same rate in the highlights."""
+def _interval_above(rate: Statement, case: Case) -> str:
+    """That of the nearest column or heading to have any, or of the same regimen in the highlights."""
+    monograph, uses = case.fitting.monograph, case.selector.uses
     same = [
         each for each in monograph.highlights if each.dose and rate.dose and each.dose.said == rate.dose.said
     ]
-    agreed = [each.text for each in same[:1]] if len({*map(monograph.frequency, same)}) == 1 else []
+    is_agreed = len({*map(monograph.frequency, same)}) == 1
+    agreed = [each.text for each in same if is_agreed and uses.spoken(rate) <= uses.spoken(each)][:1]
     for text in chain(rate.premises[::-1], monograph.book.passages[rate.passage].context[::-1], agreed):
         tokens = (token for token in monograph.reader.tokens(text) if token.kind == "interval")
         if counted := [t for t in tokens if t.value.times or " " in t.value.period]:
@@ -309,7 +311,12 @@ def _how(rate: Statement, case: Case, language: Language) -> Iterator[str]:
     own = schedule(rate, rate.dose)
     yield own
     if not monograph.frequency(rate, own=True):
-        yield f"({followers[0].text.rstrip('.')})" if followers else _interval_above(rate, monograph)
+        is_timed = (
+            own or rate.dose.basis in ("minute", "hour") or values_of(rate.scope, "phase") == {"initial"}
+        )
+        is_beside = not is_timed and Quoting(case.fitting, case.selector.uses).schedule_beside(rate)
+        elsewhere = _interval_above(rate, case) or say("schedule_below", language) * bool(is_beside)
+        yield f"({followers[0].text.rstrip('.')})" if followers else elsewhere
     routes = values_of(rate.scope, "route")
     routes = routes & case.fitting.patient.choices.get("route", routes) or routes
     names = ["injection"] if routes in VAGUE_INJECTIONS else sorted(routes)
@@ -319,13 +326,20 @@ def _how(rate: Statement, case: Case, language: Language) -> Iterator[str]:
         yield say(min(phases), language)
 
 
+def _held_dose(rate: Statement, case: Case) -> tuple[Dose, Dose]:
+    """By weight alone, and within every limit."""
+    assert rate.dose
+    weight = Fraction(str(case.fitting.patient.weight))
+    product = dose_of(rate.dose, weight, case.fitting.monograph.frequency(rate))
+    product = replace(product, basis=_basis(rate, case))
+    limits = Limits(rate, case.fitting, case.selector, case.selection.provisos.changes)
+    return product, limits.hold(product, weight)
+
+
 def _step(rate: Statement, case: Case, language: Language) -> Calculated:
     assert rate.dose
     weight = Fraction(str(case.fitting.patient.weight))
-    product = replace(
-        dose_of(rate.dose, weight, case.fitting.monograph.frequency(rate)), basis=_basis(rate, case)
-    )
-    dose = Limits(rate, case.fitting, case.selector, case.selection.provisos.changes).hold(product, weight)
+    product, dose = _held_dose(rate, case)
     how = ", ".join(filter(None, _how(rate, case, language)))
     each = say(f"per_{dose.basis}", language) if dose.basis and (dose.basis != "dose" or not how) else ""
     worked = say(
@@ -360,10 +374,22 @@ def _next_step(case: Case) -> Statement | None:
     return step if plain and fitting.of(step) is Fit.FITS else None
 
 
+def _passed_limit(case: Case) -> Withheld | None:
+    """Whoever multiplies the quoted rate out must know of it, whatever else stops the calculation."""
+    rate = case.regimen
+    if not rate.is_by_weight or not rate.dose or _is_implausible(case):
+        return None
+    try:
+        capped_by = _held_dose(rate, case)[1].capped_by
+    except Withheld as withheld:
+        return withheld if withheld.why != "unread_limit" else None
+    return Withheld("limit", capped_by.figure.said, capped_by.statement) if capped_by else None
+
+
 def calculate(case: Case, language: Language) -> Calculated:
     """Raises `Withheld`, with the reason."""
     if withheld := next(filter(None, (rule(case) for rule in RULES)), None):
-        raise withheld
+        raise _passed_limit(case) or withheld
     first = _step(case.regimen, case, language)
     if step := _next_step(case):
         second = _step(step, case, language)

@@ -1,9 +1,9 @@
 """A passage cut into statements, each with one dose at most."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from assay.ask.domains.drugs.conditions import scope_from
@@ -11,6 +11,7 @@ from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.figures import Figure, depths, figures
 from assay.ask.domains.drugs.lexicon import ADULT, Reader, Token
 from assay.ask.domains.drugs.scopes import PEOPLE, Scope
+from assay.ask.language.ranges import Span
 
 Kind = Literal["dose", "step", "limit", "as_adult", "forbids", "unchanged", "note", "table"]
 
@@ -88,6 +89,15 @@ class Statement:
         return replace(
             self, span=(self.span[0] + start, self.span[0] + start + len(said)), figures=[], kind="note"
         )
+
+    def forbids_first(self, measure: Callable[[str], Span | None]) -> bool:
+        """ "Not for those under 2, and at most 5 mg for the others" bans the first band that it names."""
+        opening = list(takewhile(lambda token: token.kind not in ("dose", "limit"), self.tokens))
+        first = next((token for token in opening if token.kind in ("age", "weight")), None)
+        ours = first and measure(first.kind)
+        return bool(first and ours and first.value.span.overlaps(ours)) and "forbids" in {
+            t.kind for t in opening
+        }
 
     def has(self, kind: str) -> bool:
         return kind in self._kinds

@@ -51,7 +51,10 @@ _PARTS = re.compile(
     r"(?: ?(?:-|to|or|hoac|den) ?(?P<high>\d|three|four|five|six))? (?:\w+ ){0,2}?(?:doses|lan|lieu)\b"
 )
 _COUNTS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "hai": 2, "ba": 3, "bon": 4}
-_SINGLE = re.compile(r"\bone dose of|single (?:\w+ ){0,2}(?:dose|infusion|injection)|duy nhat|lieu don\b")
+_SINGLE = re.compile(
+    r"\bone dose of|single (?:[\w-]+ ){0,3}(?:dose|infusion|injection)|\bonce(?: only)?(?:[.,;]|$)"
+    r"|duy nhat|lieu don\b"
+)
 _ONCE_A_DAY = re.compile(r"(?:1|mot) lieu ?(?:/ ?|moi |trong )ngay|ngay (?:1|mot) lieu")
 _SEVERAL_A_DAY = re.compile(r"nhieu lieu ?(?:/ ?|moi |trong )ngay|multiple daily")
 _BY = re.compile(

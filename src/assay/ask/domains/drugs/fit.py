@@ -192,7 +192,7 @@ class Fitting:
             self.is_named(phrase) and (phrase.absent or 2 * self.shared(phrase)[1] >= len(words - given))
         ):
             return Fit.FITS
-        if phrase.absent:
+        if phrase.absent and not words <= self._sole_use & phrase.known:
             # Another medicine that the patient takes may belong to this class.
             unplaced = self.patient.alongside - self.monograph.dosage_words
             return Fit.UNKNOWN if unplaced and not phrase.known else Fit.EXCLUDED
@@ -264,8 +264,8 @@ class Fitting:
         weights = spans_of(scope, "weight")
         return any(span.high <= ADULT_WEIGHT.low or 0 < span.low <= ADULT_WEIGHT.low for span in weights)
 
-    def _children_have_their_own(self, scope: Scope) -> bool:
-        """Another regimen names children, and is not plainly for another use."""
+    def _dosed_ages(self, scope: Scope) -> list[Span]:
+        """Those of the regimens that are not plainly for another use."""
         indications = self.monograph.indication_words
         ours = words_of(scope) & indications
 
@@ -274,7 +274,7 @@ class Fitting:
             return bool(ours - theirs and theirs - ours)
 
         scopes = (each.scope for each in self.monograph.regimens if not is_another_use(each.scope))
-        return any(span.low < CHILD.high for other in scopes for span in spans_of(other, "age"))
+        return [span for other in scopes for span in spans_of(other, "age")]
 
     def _for_a_child(self, regimen: Statement) -> Fit:
         """A dose that names no age is a child's only where the indications or its own form show it."""
@@ -289,9 +289,10 @@ class Fitting:
                 return Fit.UNKNOWN
         if not self.patient.is_child:
             return Fit.UNKNOWN
-        names_adults = any(span.low >= CHILD.high for span in self.monograph.dosed_ages)
-        is_for_any_size = regimen.is_by_size and not (named or names_adults)
-        if self._children_have_their_own(scope) or not (is_indicated or is_for_any_size):
+        dosed = self._dosed_ages(scope)
+        have_their_own = any(span.low < CHILD.high for span in dosed)
+        is_for_any_size = regimen.is_by_size and not (named or dosed)
+        if have_their_own or not (is_indicated or is_for_any_size):
             return Fit.EXCLUDED
         return Fit.FITS if is_indicated and regimen.is_by_size else Fit.UNKNOWN
 

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +35,8 @@ _REFERENCE = re.compile(
 )
 _CAPITALS = frozenset(listed(LISTS["patient"]["capitals"]))
 _ORDERS = ("take", "takes", "receive", "receives")
-_ADJECTIVES = ("oral", "parenteral", "topical", "vaginal", "rectal", "inhalational")
+_ADJECTIVES = ("oral", "parenteral", "topical", "inhalational")
+_SITES = ("vaginal", "rectal")  # these may tell one illness from another
 _ACTION = re.compile(r"anti\w+ (?:oral )?dos")
 _SEX_OF_A_CHILD = {"girl": "female", "daughter": "female", "boy": "male", "son": "male"}
 _MAY_ABBREVIATE = ("word", "neutral", "broad")
@@ -43,7 +44,8 @@ _CHANGEABLE = frozenset(
     ["healthy", "kidney", "liver", "converts", "medicated", "word", "severity", "route", "weight", "number"]
 ) | {"forbids", "group"}
 _MAY_HAVE_FIGURES = re.compile(
-    r"(?i)\d|year|month|week|daily|birthday|once|twice|every|tablet|(?:mỗi|h[àằ]ng) (?:ngày|tuần)"
+    r"(?i)\d|year|month|week|daily|birthday|under|over|past|age|tuổi"
+    r"|once|twice|every|tablet|(?:mỗi|h[àằ]ng) (?:ngày|tuần)"
 )
 # "CrCl 20 dose?" counts no doses.
 _OF_A_PATIENT = re.compile(
@@ -52,7 +54,7 @@ _OF_A_PATIENT = re.compile(
 _GENOTYPE = re.compile(r"\*(\d+[A-Z]?) ?/ ?\*?(\d+[A-Z]?)\b")
 _ENDING = re.compile("(?:e|ia|i)$")  # which the stemmer leaves on a noun, and takes off its adjective
 _MARK = re.compile(r"[,;:()]|\.(?= |$)")
-_TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:day 1\b)")
+_TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:(?:day|weeks?) 1\b)")
 
 
 class Token(NamedTuple):
@@ -149,8 +151,14 @@ class Lexicon:
         return self._phrases(asked=True)
 
 
+@cache
 def wording_of(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?i)\b(?:{LISTS['wording'][name]})")
+
+
+def has_wording(text: str, *names: str) -> bool:
+    """Of any of these kinds."""
+    return any(wording_of(name).search(text) for name in names)
 
 
 def spelling_key(text: str) -> str:
@@ -294,7 +302,12 @@ def _is_the_drugs_action(tokens: list[Token], place: int, text: str) -> bool:
     return tokens[place].kind == "word" and bool(_ACTION.match(text, tokens[place].start))
 
 
-_IDLE = (_is_part_of_a_name, _is_a_verb_of_weight)
+def _is_a_gene(tokens: list[Token], place: int, text: str) -> bool:
+    """ "EGFR mutations" say nothing of the kidneys."""
+    return text.startswith("EGFR", tokens[place].start) and _qualifies_a_word(tokens, place, text)
+
+
+_IDLE = (_is_part_of_a_name, _is_a_verb_of_weight, _is_a_gene)
 _IDLE_IN_DOCUMENTS = (*_IDLE, _is_an_example, _is_an_order, _is_the_drugs_action)
 
 
@@ -364,20 +377,19 @@ class Reader:
             elif parts := _compound(token, _said(token, text)):
                 yield from (token._replace(kind=kind, value=value) for kind, value in parts)
             else:
-                kind = self._kind_beside(tokens, place, text)
-                # As a term of art, an organ is named by its own kind.
-                yield token._replace(kind=kind, value=token.kind if kind == "term_of_art" else token.value)
+                yield self._beside(tokens, place, text)
 
-    def _kind_beside(self, tokens: list[Token], place: int, text: str) -> str:
-        """Some words mean less beside others."""
-        token = tokens[place]
+    def _beside(self, tokens: list[Token], place: int, text: str) -> Token:
+        """Some words mean less, or another thing, beside others."""
+        token, said = tokens[place], _said(tokens[place], text)
         if token.kind == "word" and token.value in self.asked:
-            return "chatter"
+            return token._replace(kind="chatter")
+        if said in _SITES and _qualifies_a_word(tokens, place, text):
+            return token._replace(kind="word", value=word_key(said))
+        if said in ("renal", "hepatic") and _qualifies_a_word(tokens, place, text):
+            return token._replace(kind="term_of_art", value=token.kind)
         rules = _IDLE if self.question else _IDLE_IN_DOCUMENTS
-        if any(rule(tokens, place, text) for rule in rules):
-            return "neutral"
-        is_of_an_organ = _said(token, text) in ("renal", "hepatic") and _qualifies_a_word(tokens, place, text)
-        return "term_of_art" if is_of_an_organ else token.kind
+        return token._replace(kind="neutral") if any(rule(tokens, place, text) for rule in rules) else token
 
     def _phrases(self, text: Text) -> Iterator[Token]:
         """From left to right, the longest phrase at each word."""

@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.figures import HOURS, Figure
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.monograph import SPELLED
-from assay.ask.domains.drugs.scopes import values_of, words_of
+from assay.ask.domains.drugs.lexicon import has_wording
+from assay.ask.domains.drugs.scopes import dimensions_of, values_of, words_of
 from assay.ask.domains.drugs.selection import Selector
 from assay.ask.language.quantities import MILLIGRAMS
 from assay.ask.language.ranges import Span
@@ -145,7 +145,7 @@ def _hides_a_limit(statement: Statement) -> bool:
     has_a_number = statement.has("number") and _OF_A_DOSE.search(statement.text)
     has_a_unit = not statement.figures and _UNIT.search(statement.text)
     is_unread = statement.has("limit") and not statement.limits and (has_a_number or has_a_unit)
-    return bool(is_unread or SPELLED.search(statement.text))
+    return bool(is_unread or has_wording(statement.text, "spelled"))
 
 
 def _may_be_passed(dose: Dose, figure: Figure, statement: Statement, weight: Fraction) -> bool:
@@ -162,9 +162,8 @@ def _may_be_passed(dose: Dose, figure: Figure, statement: Statement, weight: Fra
         or figure.basis in ("minute", "hour")
     ):
         return False
-    is_daily = bool(amount.bound) and (
-        figure.basis == "day" or (not figure.basis and bool(_DAILY.search(statement.text)))
-    )
+    may_bound = amount.bound or has_wording(statement.text, "refuses")
+    is_daily = may_bound and (figure.basis == "day" or (not figure.basis and _DAILY.search(statement.text)))
     return dose_of(figure, weight, None).high < (dose.in_a_day if is_daily else dose.high)
 
 
@@ -307,7 +306,8 @@ class Limits:
         """Outside the dosage section, an amount is harmless where it only tells what was given."""
         is_bounded = any(figure.amount.bound for figure in statement.figures)
         is_an_event = "adverse_reactions" in self._monograph.book.passages[statement.passage].facets
-        return not statement.has("report") and (is_bounded or not is_an_event)
+        is_a_threshold = any(figure.amount.bound == "above" for figure in statement.figures)
+        return is_a_threshold or (not statement.has("report") and (is_bounded or not is_an_event))
 
     def _check_unread(self, dose: Dose, weight: Fraction) -> None:
         """An amount that was read as no limit may be one, however it is worded and wherever it stands."""
@@ -328,6 +328,7 @@ class Limits:
         if regimens := Selector(self._adult).select().regimens:
             begins = values_of(self._rate.scope, "phase") == {"initial"} and self._rate is self._head
             first = [each for each in regimens if begins and "initial" in values_of(each.scope, "phase")]
+            regimens = [each for each in regimens if "age" in dimensions_of(each.scope)] or regimens
             statements = first or [each for each in statements if each.regimen in regimens or each.limits]
         weight = max(weight, Fraction(ADULT_KILOGRAMS))
         return [

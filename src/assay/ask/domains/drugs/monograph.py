@@ -17,8 +17,8 @@ from assay.ask.domains.drugs.lexicon import (
     VAGUE_INJECTIONS,
     Lexicon,
     Reader,
+    has_wording,
     name_key,
-    wording_of,
 )
 from assay.ask.domains.drugs.scopes import (
     PEOPLE,
@@ -27,7 +27,6 @@ from assay.ask.domains.drugs.scopes import (
     atoms_of,
     dimensions_of,
     phrases_of,
-    spans_of,
     words_of,
 )
 from assay.ask.domains.drugs.statements import Statements
@@ -38,12 +37,12 @@ from assay.ask.profile import padded
 from assay.ask.query.snapshot import Book
 
 MAX_PASSAGES = 2000  # of dosage; a longer section is only searched
+TERSE = 80  # characters, of an order that leaves it to its heading to say for whom
 MAX_INDICATIONS = 60
 MAX_BARE_INDICATION = 20  # tokens, of one that does not say "indicated"
 
 _NUMBERED = re.compile(r"\d+\.\d+")
 _FOOTNOTE_MARK = re.compile(r"[*†‡§¶]+")
-SPELLED = wording_of("spelled")
 _MAY_ADJUST = re.compile(r" (?:dos(?:e|ag) (?:adjust|reduct)|reduc (?:the )?dos|giam lieu|chinh lieu)")
 _ORGAN = re.compile(r" (?:renal|hepat|kidney|liver|suy than|suy gan) ")
 _FOR_A_GROUP = re.compile(
@@ -150,9 +149,16 @@ class Monograph:
     def regimens(self) -> list[Statement]:
         return [statement for statement in self.dosage if statement.kind in ("dose", "as_adult")]
 
+    def heading(self, statement: Statement) -> tuple[Governor, ...]:
+        """The outermost, if it has one."""
+        return self.book.passages[statement.passage].governors[:1]
+
     def is_garbled(self, statement: Statement) -> bool:
         """Its words may have run together with those of another cell or column."""
         return "order" in self.book.passages[statement.passage].doubts
+
+    def is_a_footnote(self, statement: Statement) -> bool:
+        return bool(_FOOTNOTE_MARK.match(self.book.passages[statement.passage].text))
 
     def is_anothers_footnote(self, statement: Statement, regimen: Statement) -> bool:
         mark = _FOOTNOTE_MARK.match(self.book.passages[statement.passage].text)
@@ -205,9 +211,10 @@ class Monograph:
 
         def mentions(number: int) -> bool:
             passage = book.passages[number]
-            above = (
-                book.head(number) + padded(book.sections[passage.section]) if has_dose(passage.text) else ""
+            is_under_one = "populations" in passage.facets and (
+                has_dose(passage.text) or len(passage.text) < TERSE
             )
+            above = book.head(number) + padded(book.sections[passage.section]) if is_under_one else ""
             return any(test(above + book.terms[number]) for test in tests)
 
         return [each for number in filter(mentions, self._other_passages) for each in self._alone(number)]
@@ -238,6 +245,11 @@ class Monograph:
                     found = self._at(number)
                     yield from (each for each in found if len(found) == 1 or wanted(head + padded(each.text)))
 
+    def sentence_of(self, statement: Statement) -> list[Statement]:
+        return [each for each in self._at(statement.passage) if each.sentence == statement.sentence] or [
+            statement
+        ]
+
     def _at(self, number: int) -> list[Statement]:
         if number in self.dosage_passages and number not in self.asides:
             return self.by_passage.get(number, [])
@@ -253,7 +265,9 @@ class Monograph:
         """The statements outside the dosage that have an amount, in figures or in words."""
         texts = ((number, self.book.passages[number].text) for number in self._other_passages)
         numbers = (
-            n for n, text in texts if n not in self.asides and (has_dose(text) or SPELLED.search(text))
+            n
+            for n, text in texts
+            if n not in self.asides and (has_dose(text) or has_wording(text, "spelled"))
         )
         return [statement for number in numbers for statement in self._alone(number)]
 
@@ -282,10 +296,6 @@ class Monograph:
             return (worded or self.book.language == "vi") and not statement.has("report")
 
         return list(filter(is_one, self.indications))
-
-    @cached_property
-    def dosed_ages(self) -> list[Span]:
-        return [span for regimen in self.regimens for span in spans_of(regimen.scope, "age")]
 
     @cached_property
     def deciding_words(self) -> frozenset[str]:

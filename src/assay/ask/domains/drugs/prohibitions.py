@@ -9,7 +9,7 @@ from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.conditions import scope_from
 from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.lexicon import ADULT, Token, wording_of
+from assay.ask.domains.drugs.lexicon import ADULT, Token, has_wording
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.scopes import (
     PEOPLE,
@@ -33,7 +33,6 @@ from assay.ask.profile import padded
 Force = Literal["applies", "may_apply", "conditional"]
 
 _ORDER: tuple[Force, ...] = ("applies", "may_apply", "conditional")
-_BEYOND = wording_of("beyond")
 _DAILY = re.compile(r"(?i)\b(?:daily|every day|(?:hằng|hàng|mỗi) ngày)\b")
 _NARROWING = frozenset(["age", "gestation", "route", "aim", "form", "sex"])
 _PERMISSIONS = [padded(phrase) for phrase in listed(LISTS["permissions"])]
@@ -210,7 +209,7 @@ def forbids_the_drug(statement: Statement) -> bool:
     return not (
         statement.has("manner")
         or (not statement.own and (statement.has("interval") or _DAILY.search(statement.text)))
-        or _BEYOND.search(statement.text)
+        or has_wording(statement.text, "beyond")
         or (heading_only and statement.has("preparation"))
     )
 
@@ -221,6 +220,19 @@ def _is_beside_a_dose(statement: Statement, monograph: Monograph) -> bool:
     names_nobody = not dimensions_of(statement.own) & (PEOPLE | {"route", "sex"})
     is_dosed = any(above <= {*each.scope} for each in monograph.regimens)
     return names_nobody and bool(statement.own) and is_dosed and statement in monograph.dosage
+
+
+def _has_a_dose_for_it(ban: Statement, fitting: Fitting) -> bool:
+    """All that it has of the patient's is a medicine or a genotype that has a dose of its own.
+
+    So the ban must depend on the rest of its words.
+    """
+    named = fitting.matched(ban.scope)
+    is_special = any(word[0] == "*" or word in fitting.patient.alongside for word in fitting.patient.words)
+    if not (named and is_special and words_of(ban.scope) - named) or dimensions_of(ban.scope) & PEOPLE:
+        return False
+    dosed = (fitting.matched(each.scope) for each in fitting.possible(fitting.monograph.regimens))
+    return any(named <= its for its in dosed) and fitting.patient.allergens.isdisjoint(named)
 
 
 def _is_an_exception(statement: Statement, fitting: Fitting) -> bool:
@@ -262,12 +274,11 @@ def prohibitions(fitting: Fitting) -> list[Prohibition]:
         if patient.allergic and not patient.allergens and statement.has("allergy") and statement in items:
             # With no other name in the question, the allergy is to this drug.
             forces.append("may_apply" if patient.words else "applies")
-        if fitting.is_another_genotype(words_of(statement.scope)):
-            # Those that it names may be only examples, unless the patient's has a dose.
-            is_dosed = any(
-                word[0] == "*" for each in monograph.regimens for word in fitting.matched(each.scope)
-            )
-            forces = [] if is_dosed else ["may_apply" if force == "applies" else force for force in forces]
+        if forces and _has_a_dose_for_it(statement, fitting):
+            forces = ["conditional"]
+        elif fitting.is_another_genotype(words_of(statement.scope)):
+            # Those that it names may be only examples.
+            forces = ["may_apply" if force == "applies" else force for force in forces]
         if forces and not _is_an_exception(statement, fitting):
             found.append(Prohibition(statement, min(forces, key=_ORDER.index)))
     found += [Prohibition(each, "may_apply") for each in _kept_for_the_older(fitting)]

@@ -71,14 +71,12 @@ class Quoting:
         """A dose is never cut from its maximum or its interval: its own, or one that stands free."""
         own = [each for each in self.followers(regimen) if each.limits or each.has("limit")]
         monograph, uses = self._monograph, self._uses
-        above = monograph.book.passages[regimen.passage].governors
-
         is_usual = not is_for(regimen, IMPAIRMENTS) and not is_for_the_elderly(regimen)
 
         def is_free(each: Statement) -> bool:
             unclaimed = not each.head or not (own or regimen.limits or each.head.limits or each.own)
-            its = monograph.book.passages[each.passage].governors
-            beside = its[:1] in (above[:1], ()) or (is_usual and not words_of(each.scope)) or is_shared(each)
+            is_under_its_heading = monograph.heading(each) in ((), monograph.heading(regimen))
+            beside = is_under_its_heading or (is_usual and not words_of(each.scope)) or is_shared(each)
             same_use = words_of(each.scope) <= words_of(regimen.scope) and not _are_apart(each, regimen)
             for_it = self._fitting.of(each) is Fit.FITS or not uses.names_one(each) or same_use
             anothers = uses.is_for_another(each, [regimen]) or monograph.is_anothers_footnote(each, regimen)
@@ -106,14 +104,13 @@ class Quoting:
 
     def schedule_beside(self, regimen: Statement) -> list[Statement]:
         """Where its own words do not say how often, the nearest sentences under its heading that do."""
-        passages = self._monograph.book.passages
         if self._monograph.frequency(regimen):
             return []
         notes = [
             each
             for each in self.possible
             if each.has("interval") and not each.dose and not self._uses.is_for_another(each, [regimen])
-            if passages[each.passage].governors[:1] == passages[regimen.passage].governors[:1]
+            if self._monograph.heading(each) in ((), self._monograph.heading(regimen))
         ]
         return sorted(notes, key=lambda each: abs(each.passage - regimen.passage))[:2]
 

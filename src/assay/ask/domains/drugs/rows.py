@@ -9,10 +9,17 @@ from assay.ask.domains.drugs.clauses import Statement, statement
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.lexicon import Reader
 from assay.ask.domains.drugs.scopes import Condition, Phrase, Scope, Wording, nested
+from assay.ask.language.words import plain
 
 _COLUMN_UNIT = re.compile(r"(?i)\b(?:mg|mcg|g|units?|iu|ml)\b(?: ?/ ?(?:kg|m2|day|ngày|dose|lần))*(?! ?/)")
 _BARE_FIGURES = re.compile(r"[\d.,]+(?: ?(?:-|–|to) ?[\d.,]+)?")  # noqa: RUF001
 _NO_VALUE = re.compile(r"(?i)none|không|n/?a|not applicable|[-–—]+")  # noqa: RUF001
+_FREQUENCIES = (
+    (re.compile(r"so lan.*ngay"), "{} lần/ngày"),
+    (re.compile(r"(?:times|doses|frequency).*(?:day|daily)"), "{} times a day"),
+    (re.compile(r"khoang cach.*gio"), "cách {} giờ"),
+    (re.compile(r"interval.*\bh(?:ou)?r?s?\b"), "every {} hours"),
+)
 _OF_DOSES = re.compile(r"(?i)dos(?:e|age)|liều")
 _UNIT_GLOSS = re.compile(r"(?i)\([^()]*\b(?:mg|mcg|ml|g|kg|units?|years?|months?)\b[^()]*\)")
 
@@ -24,6 +31,13 @@ def _head_scope(cell: Cell, reader: Reader) -> Scope:
     named = [each for each in read_scope(column, reader, heading=True) if each.dimensions == {"words"}]
     scope = read_scope(text, reader, column=cell.column, heading=True)
     return tuple(replace(each, said=text) for each in scope if each not in named)
+
+
+def _frequency(cell: Cell) -> str:
+    """A bare figure under "Times a day" or "Interval (hours)", in words."""
+    column = plain(cell.column)
+    found = (words for heading, words in _FREQUENCIES if heading.search(column))
+    return next(found, "").format(cell.text) if _BARE_FIGURES.fullmatch(cell.text) else ""
 
 
 def _is_blank(cell: Cell) -> bool:
@@ -61,6 +75,8 @@ def row_statements(number: int, passage: Passage, above: Scope, reader: Reader) 
     cells = list(_cells(number, passage, reader))
     values = [(cell, read) for cell, read in cells[1:] if read.kind != "note"]
     heads = [each for each in cells if each not in values and not _is_blank(each[0])]
+    frequencies = [words for cell, _ in heads if (words := _frequency(cell))]
+    heads = [each for each in heads if not _frequency(each[0])]
     row = _row_scope(heads, reader)
     if not values:
         whole = statement(number, (0, len(passage.text)), passage.text, reader)
@@ -71,7 +87,11 @@ def row_statements(number: int, passage: Passage, above: Scope, reader: Reader) 
         column = read_scope(_UNIT_GLOSS.sub("", cell.column), reader, heading=True)
         value.own = nested(nested(row, column), value.own)
         value.scope = nested(above, value.own)
-        value.premises = (*(f"{each.column}: {each.text}".lstrip(": ") for each, _ in heads), cell.column)
+        value.premises = (
+            *(f"{each.column}: {each.text}".lstrip(": ") for each, _ in heads),
+            *frequencies,
+            cell.column,
+        )
         if value.dose and any(token.kind == "limit" for token in reader.tokens(cell.column)):
             value.kind, value.figures = "limit", [replace(each, role="limit") for each in value.figures]
         elif _is_its_volume(value, head):

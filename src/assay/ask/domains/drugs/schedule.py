@@ -12,7 +12,7 @@ _TIME_WORD = re.compile(rf"\b(?:{_TIME}|daily|weekly|monthly|hourly)\b")
 _PHRASE = re.compile(
     r"(?:in (?:[\w-]+ ){0,4}(?:divided|equal) doses|divided (?:in|into) (?:\w+ ){1,4}doses|"
     r"(?:as )?a single (?:\w+ )?(?:dose|infusion)"
-    r"|(?:administered|given) once(?= as|[.,]|$)|(?:as|if) needed"
+    r"|(?:administered |given )?\bonce(?: only)?(?= as|[.,;]|$)|(?:as|if) needed"
     r"|(?:neu|khi) can(?: thiet)?|(?:mot )?lieu duy nhat|chia (?:lam |thanh )?"
     r"(?:nhieu lieu(?: nho)?|[\d -]+ (?:lan|lieu)(?! ?/))"
     r"|on the first day|\b(?:for|over|trong) (?:at least |it nhat |the first |up to )?[\d.]+(?: ?"
@@ -60,11 +60,17 @@ def schedule(statement: Statement, dose: Figure) -> str:
         if not any(a <= start and end <= b and (a, b) != (start, end) for a, b in spans)
     ]
     phrases = [phrase for phrase in dict.fromkeys(phrases) if not _is_only_the_basis(phrase, dose)]
-    counted = [
-        t for t in statement.tokens if t.kind == "interval" and (t.value.times or " " in t.value.period)
-    ]
+    intervals = [t.value for t in statement.tokens if t.kind == "interval" and (t.start, t.end) in spans]
+    counted = [each for each in intervals if each.times or " " in each.period]
+    # "Once weekly, in place of daily insulin"
+    bare = {
+        each.period
+        for each in intervals
+        if each not in counted and not _is_only_the_basis(text[each.start : each.end], dose)
+    }
+    disagree = any(each.period == "week" for each in counted) and "day" in bare
     between = (t for t in statement.tokens if spans and spans[0][1] <= t.start < spans[-1][0])
-    if lost or len(counted) > 1 or any(token.kind == "either" for token in between):
+    if lost or disagree or len(counted) > 1 or any(token.kind == "either" for token in between):
         # Which interval holds when is more than a list of them can say.
         before = [
             text[start:end]

@@ -25,6 +25,13 @@ class Obstacle:
     statements: list[Statement]  # what the source says of them
 
 
+def _without_its_dose(statement: Statement, state: str) -> Statement:
+    """Like a table, it is not quoted where its condition cannot be cut from it."""
+    return (statement.condition_on(state) if statement.figures else statement) or replace(
+        statement, kind="table"
+    )
+
+
 class Screening:
     def __init__(self, fitting: Fitting, selector: Selector, selection: Selection) -> None:
         """`fitting` is for the patient with all that earlier questions said of them."""
@@ -57,7 +64,18 @@ class Screening:
             within = denied or self._fitting.stated(grades) is not Fit.EXCLUDED
             return within and (not statement.dose or is_for(statement, [state]))
 
-        return list(filter(may_be_theirs, self.facts.mentions(facets, names_it))) or self._for_milder(state)
+        named = list(filter(may_be_theirs, self.facts.mentions(facets, names_it)))
+        return named or self._for_others_in(state) or self._for_milder(state)
+
+    def _for_others_in(self, state: str) -> list[Statement]:
+        """The dose changes in this very state, though for another age, route or use."""
+        theirs = (each for each in self._monograph.regimens if is_for(each, [state]))
+        alike = (
+            each
+            for each in theirs
+            if self._fitting.stated(tuple(c for c in each.scope if state in c.dimensions))
+        )
+        return [_without_its_dose(each, state) for each in alike if each not in self._selection.regimens]
 
     def _for_milder(self, state: str) -> list[Statement]:
         """The dose changes for a milder impairment, and the source stops short of this one."""
@@ -70,10 +88,7 @@ class Screening:
             and is_for(each, [state])
             and (band.low >= ours.high if state == "kidney" else band.high <= ours.low)
         )
-        return [
-            (each.condition_on(state) if each.figures else each) or replace(each, kind="table")
-            for each in milder
-        ]
+        return [_without_its_dose(each, state) for each in milder]
 
     def _is_for_a_fact(self, dose: Statement, unplaced: list[str]) -> bool:
         """For another illness or medicine of the patient's, and for nothing that they lack."""
@@ -109,7 +124,7 @@ class Screening:
         statements = [
             *forbidding,
             *self._allergies(unplaced),
-            *self._selection.adjustments[:1],
+            *(each for each in self._selection.adjustments[:1] if not (each.dose and facts)),
             *naming[:MAX_MENTIONS],
             *(each for found in states.values() for each in found[:MAX_MENTIONS]),
         ]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from assay.ask.domains.drugs.clauses import Statement
@@ -19,7 +20,7 @@ from assay.ask.domains.drugs.impairments import (
     is_for_the_elderly,
     statements_for,
 )
-from assay.ask.domains.drugs.lexicon import wording_of
+from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.patient import ADULT_WEIGHT, ELDERLY_FROM
 from assay.ask.domains.drugs.provisos import Provisos, provisos
 from assay.ask.domains.drugs.scopes import (
@@ -38,7 +39,6 @@ from assay.ask.language.ranges import JUST, Span
 # `adjusted`: the source changes the dose for this patient, and states none.
 Outcome = Literal["one", "several", "adjusted", "other_use", "other_route", "other_patient", "no_regimens"]
 
-_PRESCRIBES = wording_of("prescribes")
 _BY_WEIGHT = re.compile(r"(?i)weight\W{1,3}based")
 TITLE = 80  # the characters of an unreadable table that say what it holds
 LIFE = Span(0, 150)
@@ -73,15 +73,18 @@ def _is_debris(statement: Statement) -> bool:
 
 
 def _is_a_change(statement: Statement) -> bool:
-    dose = statement.dose
-    return dose is not None and any(token.kind == "step" for token in statement.tokens[: dose.place])
+    """ "Reduce it to 2 mg" is one, and "after titration, the dose is 2 mg" is not."""
+    before = statement.tokens[: statement.dose.place] if statement.dose else []
+    return any(
+        token.kind == "step" for token in takewhile(lambda token: token.value != ",", reversed(before))
+    )
 
 
 def _prescribes(statement: Statement) -> bool:
     """It begins with its dose, or has the words of an order."""
     dose = statement.dose
     is_bare = not dose or not any(token.kind == "word" for token in statement.tokens[: dose.place])
-    return (is_bare or bool(_PRESCRIBES.search(statement.text))) and not statement.has("hedge")
+    return (is_bare or has_wording(statement.text, "prescribes")) and not statement.has("hedge")
 
 
 class Selector:
@@ -105,7 +108,8 @@ class Selector:
     def _is_narrower(self, statement: Statement, other: Statement) -> bool:
         """A regimen for the elderly outranks that for adults, and one for neonates that for children."""
         ours, theirs, patient = self._ages(statement), self._ages(other), self._patient
-        for_any_use = not self.uses.names_one(statement) and patient.is_elderly
+        is_an_exception = statement.kind == "as_adult" or self._monograph.is_a_footnote(statement)
+        for_any_use = not self.uses.names_one(statement) and (patient.is_elderly or is_an_exception)
         same_use = self.uses.matched(statement) or not self.uses.differ(statement, other)
         as_apt = for_any_use or (same_use and self.uses.matched(other) <= self.uses.matched(statement))
         if not ours.contains(patient.age) or not as_apt:
@@ -127,7 +131,11 @@ class Selector:
         return (
             begins
             or special
-            or (by_weight and patient.weight is not None and (not patient.is_child or ours == theirs))
+            or (
+                by_weight
+                and patient.weight is not None
+                and (not patient.is_child or ours == theirs or is_an_exception)
+            )
         )
 
     def _singles_out(self, statement: Statement, other: Statement) -> bool:
@@ -155,8 +163,6 @@ class Selector:
             ] or left, []
         first = _prefer(left, lambda each: not _is_maintenance(each))
         if self._patient.asks("phase", "initial"):
-            # A target or maintenance dose is many times the first, and never stands in for it.
-            first = [each for each in first if not _is_maintenance(each)]
             return _prefer(first, lambda each: "initial" in values_of(each.scope, "phase")), []
         return first, [each for each in left if each not in first]
 
@@ -199,12 +205,21 @@ class Selector:
     def _narrowed(
         self, left: list[Statement], adjustments: list[Statement], *, presumed: bool = False
     ) -> Selection:
+        cells = [each for each in left if not self._monograph.is_a_footnote(each)]
+        left = [
+            each
+            for each in left
+            if not cells or not all(self._monograph.is_anothers_footnote(each, cell) for cell in cells)
+        ]
         wider = [each for each in left if any(self._is_narrower(other, each) for other in left)]
         left = [each for each in left if each not in wider]
         # Gout is treated unless the question says that it is to be prevented.
         left = _prefer(
             left, lambda each: not any(doubt.dimensions == {"aim"} for doubt in self._fitting.doubts(each))
         )
+        if self._patient.asks("phase", "initial"):
+            # A target or maintenance dose is many times the first, and never stands in for it.
+            left = [each for each in left if not _is_maintenance(each)]
         left = _prefer(left, lambda each: not self._is_a_remark(each))
         # "If the count falls, reduce to 4 mg" is for an event that the question does not name.
         left = _prefer(left, lambda each: not (_is_a_change(each) and self._fitting.doubts(each)))
@@ -222,6 +237,7 @@ class Selector:
             contenders = self.uses.contenders(regimens, (each for each in plain if not each.has("report")))
             regimens = [*self._distinct(self._by_phase(contenders)[0]), *regimens]
         others = [each for each in self._candidates if each not in (*left, *later, *wider)]
+        others = [each for each in others if not self._monograph.is_a_footnote(each)]
         others = [
             each
             for each in others
@@ -309,9 +325,14 @@ class Selector:
         are_unsure = all(self._fitting.doubts(each) and not uses.matched(each) for each in regimens)
         if are_unsure and any(named):
             return True
+        headings = {(), *map(self._monograph.heading, regimens)}
+        beside = (
+            each
+            for each in self.tables(regimens)
+            if self._monograph.heading(each) in headings or uses.matched(each)
+        )
         return bool(regimens) and (
-            self._is_outweighed_by_a_table(selection)
-            or bool(uses.contenders(regimens, self.tables(regimens)))
+            self._is_outweighed_by_a_table(selection) or bool(uses.contenders(regimens, beside))
         )
 
     def _is_a_remark(self, statement: Statement) -> bool:
@@ -393,11 +414,11 @@ class Selector:
     def tables(self, regimens: list[Statement]) -> list[Statement]:
         """The unreadable ones that may hold a dose for this patient, or a limit to one."""
         passages = self._monograph.book.passages
-        headings = {passages[each.passage].governors[:1] for each in regimens}
+        headings = set(map(self._monograph.heading, regimens))
 
         def is_in_scope(table: Statement) -> bool:
             passage = passages[table.passage]
-            beside = passage.governors[:1] in headings or not regimens
+            beside = self._monograph.heading(table) in headings or not regimens
             elsewhere = words_of(table.scope) and not self.uses.matched(table) and not beside
             title = " ".join([*passage.context[-2:], passage.text[:TITLE]])
             kinds = {token.kind for token in self._monograph.reader.tokens(title)}

@@ -210,7 +210,14 @@ class Uses:
             for other in self._monograph.regimens
         )
 
+    def _is_for_something_else(self, regimen: Statement) -> bool:
+        """Its label has none of the question's words, and another regimen has one, whoever that is for."""
+        doubts = (each for each in self._fitting.doubts(regimen) if each.dimensions == {"words"})
+        is_labelled = any(f"{each.said}:" in regimen.text for each in doubts)
+        return is_labelled and not self.spoken(regimen) and any(map(self.spoken, self._monograph.regimens))
+
     def best(self, candidates: list[Statement], rivals: list[Statement]) -> list[Statement]:
         left = [each for each in candidates if not self.is_for_another(each, rivals)]
         left = [each for each in left if not self._is_another_indication(each)]
+        left = [each for each in left if not self._is_for_something_else(each)]
         return [each for each in left if not any(self._outranks(other, each) for other in left)]
