@@ -2,10 +2,11 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from assay.ask.answer.checks import Ground, check_claim, restatement
+from assay.ask.answer.facts import Facts
 from assay.ask.language.quantities import measures
 from assay.ask.language.ranges import ranges
 from assay.ask.language.words import language_of
@@ -254,3 +255,17 @@ def stands(claim, passage):
 def test_a_twin_that_keeps_nearly_all_the_words_falls_and_most_right_rewordings_stand():
     assert [wrong for passage, _, wrong in TWINS if stands(wrong, passage)] == []
     assert sum(stands(right, passage) for passage, right, _ in TWINS) >= 0.85 * len(TWINS)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.data())
+def test_a_claim_that_lacks_any_one_term_of_its_passage_falls(data):
+    passage = data.draw(st.sampled_from([passage for passage, _, _ in TWINS if passage.isascii()]))
+    facts = Facts(passage, "en", load_profile("drugs"))
+    text, stems = facts.text, facts.text.stems
+    # Part of a phrase may say what the whole does, as "levels" does for "plasma levels".
+    lone = [n for n in facts.content_places if facts.meanings[n] == {stems[n]} and stems.count(stems[n]) == 1]
+    lone = [n for n in lone if stems[n] != "alfazin"]
+    assume(lone)
+    start, end = text.spans[data.draw(st.sampled_from(lone))]
+    assert failures(text.text[:start] + text.text[end:], text.text)

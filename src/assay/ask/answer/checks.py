@@ -17,14 +17,16 @@ from assay.ask.answer.vocabulary import (
     LENIENT_BANS,
     LOOSE_OPPOSITES,
     MODALITIES,
+    OBLIGING,
     PERMITTING,
+    PREDICTING,
     STRICT_BANS,
     SUFFERING,
     TOGETHER,
 )
 from assay.ask.answers import Language
 from assay.ask.language.quantities import DOSE_UNITS, Amount
-from assay.ask.language.words import stems
+from assay.ask.language.words import Phrases, stems
 from assay.ask.profile import Profile, looks_like_name
 from assay.evidence import Check, find_quote
 
@@ -182,10 +184,7 @@ def _negation(said: Facts, source: Facts, context: Facts) -> Check:
     ]
     if bounded[0] != bounded[1] and not context.limits:
         return Check.failed("a limit is added or lost")
-    strict, lenient = (
-        [bool(bans.every(f.text)) for f in (said, source)] for bans in (STRICT_BANS, LENIENT_BANS)
-    )
-    if strict[0] != strict[1] and lenient[0] != lenient[1]:
+    if _trades(said, source, STRICT_BANS, LENIENT_BANS):
         return Check.failed("it forbids more or less strictly than the passage")
     return Check.passed()
 
@@ -212,7 +211,14 @@ def _unmatched(facts: Facts, other: Facts, context: Facts, own: Set[str]) -> lis
         place
         for place in facts.content_places
         if not facts.meanings[place] & known and not other.places_of(facts, place)
+        if not (other.places(HAPPENING) and _is_its_effect(facts, place, own))
     ]
+
+
+def _is_its_effect(facts: Facts, place: int, own: Set[str]) -> bool:
+    """In the entity's own entry, "it causes a rash" says what "a rash occurs" does."""
+    subject = {facts.text.stems[earlier] for earlier in facts.content_places if earlier < place}
+    return facts.text.words[place].lower() in ("cause", "causes", "gây") and subject <= own
 
 
 def _wording(said: Facts, source: Facts, context: Facts, own: Set[str]) -> Check:
@@ -220,6 +226,8 @@ def _wording(said: Facts, source: Facts, context: Facts, own: Set[str]) -> Check
         return Check.undecided(f"the passage does not say “{said.text.words[new[0]]}”")
     if _trades_effect_for_use(said, source):
         return Check.failed("it takes what happens for what is given, or the reverse")
+    if _trades(said, source, OBLIGING, PREDICTING):
+        return Check.failed("it takes an instruction for a fact, or the reverse")
     if reason := _changed_force(said, source, context):
         return Check.failed(reason)
     # Any word may narrow what is said, as "unopened" does "bottles".
@@ -228,6 +236,12 @@ def _wording(said: Facts, source: Facts, context: Facts, own: Set[str]) -> Check
     if repeated := [n for n in said.content_places if _is_repeated(n, said, source, context, own)]:
         return Check.undecided(f"it says “{said.text.words[repeated[0]]}” more often than the passage")
     return Check.passed()
+
+
+def _trades(said: Facts, source: Facts, *kinds: Phrases[bool]) -> bool:
+    """One has a word of the first kind alone, and the other one of the second."""
+    ours, theirs = (tuple(bool(facts.places(kind)) for kind in kinds) for facts in (said, source))
+    return {ours, theirs} == {(True, False), (False, True)}
 
 
 def _trades_effect_for_use(said: Facts, source: Facts) -> bool:
@@ -253,8 +267,6 @@ def _changed_force(said: Facts, source: Facts, context: Facts) -> str | None:
         ours.add("condition")
     if source.limits or PERMITTING.every(source.text):
         theirs |= ours & {"possibility"}
-    if said.limits and source.limits:
-        theirs -= {"possibility"} - ours
     if dropped := theirs - ours:
         return f"it drops the passage's {min(dropped)}"
     allowed = {*theirs, *MODALITIES.values(context.text), "condition"}

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from assay.ask.answer.facts import Facts, is_equal
 from assay.ask.answer.syntax import MAIN, Clause, Syntax
-from assay.ask.answer.vocabulary import FOCUSING, ITSELF
+from assay.ask.answer.vocabulary import FOCUSING, ITSELF, TOGETHER
 from assay.ask.language.quantities import Amount, Interval
 from assay.evidence import Check
 
+_LOOSE_CASES = {None, "in", "for", "to"}
 _ADVERB = re.compile(r"\w{3,}ly")
 
 
@@ -136,7 +137,8 @@ class _Alignment:
     def changes_an_alternative(self) -> bool:
         """To deny "A and B" is to deny "A or B"."""
         ours, theirs = self._said.alternatives, self._source.alternatives
-        added = {place for place in ours if not self._ours.clause_of[place].denials or theirs}
+        denied = {place for place in ours if self._ours.clause_of[max(place - 1, 0)].denials}
+        added = ours if theirs else ours - denied
         return _parts_terms(self._terms, theirs, ours) or _parts_terms(_mirrored(self._terms), added, theirs)
 
     def moves_a_denial(self) -> bool:
@@ -148,7 +150,7 @@ class _Alignment:
     def moves_a_doubt(self) -> bool:
         for term in self._terms:
             own = self._ours.clause_of[term.claim]
-            is_asserted = own.kind == MAIN and not self._ours.may_be_an_item(own) and not self._said.limits
+            is_asserted = own.kind == MAIN and not self._ours.may_be_an_item(own)
             if (
                 is_asserted
                 and self._theirs.is_possible(term.passage)
@@ -187,7 +189,7 @@ class _Alignment:
         if by_kind.keys() != {MAIN, "condition"}:
             return False
         syntax, place = by_kind[MAIN]
-        return syntax.preposition(place) in ("in", "with") or syntax.says_together(place)
+        return syntax.preposition(place) in ("in", "for", "with") or syntax.says_together(place)
 
     def changes_a_preposition(self) -> bool:
         amounts = (term for term in self._terms if term.amount)
@@ -204,23 +206,35 @@ class _Alignment:
         sides = self._sides(term)
         cases = {syntax.preposition(place) for syntax, place in sides}
         heads_a_phrase = any(s.preposition(place) and s.run_of(place)[0] == place for s, place in sides)
-        if len(cases) == 1 or not heads_a_phrase or "of" in cases or self._is_circumstance(term):
+        # "It leads to a rash" is "it causes a rash".
+        in_idiom = all(
+            syntax.follows_idiom(place) or not syntax.preposition(place) for syntax, place in sides
+        )
+        if len(cases) == 1 or not heads_a_phrase or in_idiom or self._is_circumstance(term):
             return True
-        if cases == {None, "by"}:
-            return True  # The voice has changed, or a route is named another way.
-        in_idiom = [syntax.follows_idiom(place) or not syntax.preposition(place) for syntax, place in sides]
-        if all(in_idiom):
-            return True  # "It leads to a rash" is "it causes a rash".
-        if not cases <= {None, "in", "to"}:
-            return False
+        if cases in ({None, "by"}, {None, "of"}):
+            return True  # The voice has changed, or a verb has become a noun.
+        if "of" in cases:
+            return self._completes_a_noun(term, cases)
+        return cases <= _LOOSE_CASES and self._needs_no_case(term, cases)
+
+    def _completes_a_noun(self, term: _Term, cases: Set[str | None]) -> bool:
+        """ "A fall in" is "a fall of", but "use in" is not "use of"."""
+        if cases == {"of", "with"}:
+            return bool(self._said.places(TOGETHER) and self._source.places(TOGETHER))
+        heads = [dict(self._sides(word)) for word in self._words]
+        has_head = any(
+            all(head[s] == s.leader(place) - 1 for s, place in self._sides(term)) for head in heads
+        )
+        return has_head and cases - {"of"} <= {"in", "for"}
+
+    def _needs_no_case(self, term: _Term, cases: Set[str | None]) -> bool:
+        """It says for whom or by which route, or has become the subject or a part of a compound."""
+        sides = self._sides(term)
         is_subject = any(not s.preposition(place) and s.is_subject(place) for s, place in sides)
         names_people = all(syntax.names_people(place) for syntax, place in sides)
-        return (
-            names_people
-            or is_subject
-            or term.claim in self._said.routes
-            or ("to" not in cases and self._is_compound(term))
-        )
+        is_compound = "to" not in cases and self._is_compound(term)
+        return names_people or is_subject or is_compound or term.claim in self._said.routes
 
     def _is_compound(self, term: _Term) -> bool:
         """As "site redness" is "redness at the site"."""
