@@ -3,7 +3,7 @@
 
 import pytest
 
-from tests.ask.ingest.test_doubts import HEADS
+from tests.ask.ingest.test_doubts import HEADS, line, word
 from tests.ask.libraries import documents
 from tests.ask.pdfs import drawn
 
@@ -61,6 +61,8 @@ GOVERNING = {
     "a label that narrows ends nothing": ("md", "**Gout**\n\nGive 9 mg.\n\n**With a diuretic**\n\nGive 2 mg.", "?Gout > With a diuretic"),
     "a bare list above a dose": ("md", "- Gout\n- Fever\n\nGive 2 mg.", "?[Gout] > ?[Fever]"),
     "notes that share a line": ("html", "<p>Adults: 9 mg*<p>Children: 2 mg**<p>* for a day ** for a week", "Children > [** for a week]"),
+    "a paragraph ends where a panel starts": ("html", "<p>Swallow it whole.<details><summary>Adults</summary><p>9 mg</details><details><summary>Renal impairment</summary><p>2 mg</details>", "Renal impairment"),
+    "doses run together in a cell": ("md", "|Who|Dose|\n|-|-|\n|Adult Child|9 mg daily 2 mg daily|", " !order"),
     "another drug's dose": ("md", CHART, " !scope"),
 }  # fmt: skip
 
@@ -77,6 +79,7 @@ OWNING = {
     "in a column": ("# Chart\n||Alfazine|Zemorin|\n|-|-|-|\n|Adult dose|9 mg|2 mg|", {"Zemorin": ""}),
     "after a monograph": ("# Alfazine\n## Dosage\nGive 9 mg.\n## Storage\nKeep dry.\n\n**Zemorin**\n\nAdults: 2 mg.", {"Zemorin": "Adults"}),
     "after its lead-in": ("# Chart\n## Alfazine\nAdults: 9 mg.\n\nIf that fails, change to:\n## Zemorin\nGive 2 mg.", {"Zemorin": "[If that fails, change to:]"}),
+    "after its case": ("# Fever guideline\n## First line: Alfazine\n### Dose\nGive 9 mg.\n## If allergic: Zemorin\n### Dose\nGive 2 mg.", {"Zemorin": "If allergic > [Fever guideline]"}),
     "a combination": ("# Alfazine\n## Dosage\nGive 9 mg.\n# Alfazine + Zemorin\n## Dosage\nGive 2 mg.", {"Alfazine + Zemorin": ""}),
     "a limit after a chart": (f"# Chart\n{CHART}Alfazine is strong. Its dose is capped at 12 mg.".replace("|2 mg", "|3 mg"), {"Alfazine": ""}),
 }  # fmt: skip
@@ -93,6 +96,22 @@ def test_terms_in_a_row_share_all_their_definitions(saved):
         ("Gout",),
         ("Fever",),
     ]
+
+
+def test_a_figure_raised_by_its_position_is_a_power(tmp_path, saved):
+    runs = (
+        '<p><r><t>Give 2 x 10</t></r><r><rPr><position val="6"/></rPr><t>3</t></r><r><t> units.</t></r></p>'
+    )
+    typed = word(tmp_path / "a.docx", line("Alfazine", 1) + line("Dosage", 2) + runs)
+    page = saved(
+        "html", HEADS["html"] + '<p>Give 2 x 10<span style="position:relative;top:-4px">3</span> units.'
+    )
+    assert find(typed, "10³ units") == find(page, "10³ units") == {"Alfazine": ""}
+
+
+def test_a_leaflet_is_named_by_the_line_below_its_banner(saved):
+    text = "# Package leaflet:\n# Information for the patient\n**Alfazine 2 mg tablets**\n# 3. How to take it\nTake 9 mg."
+    assert find(saved("md", text), "9 mg") == {"Alfazine": ""}
 
 
 def test_a_short_line_is_not_wrapped_into_the_title_below_it(tmp_path):

@@ -10,7 +10,7 @@ from assay.ask.ingest.headings import type_of
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.notices import MAX_NOTICES, is_notice, sentences_of
 from assay.ask.ingest.remarks import is_regimen
-from assay.ask.ingest.titles import GUIDELINE, ORDINAL, drug_named, is_everyday, may_name_drug
+from assay.ask.ingest.titles import GUIDELINE, ORDINAL, drug_and_case, is_everyday, may_name_drug
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of
 from assay.ask.profile import Profile
@@ -102,7 +102,11 @@ def _is_drug(part: Titled, profile: Profile) -> bool:
     sections = [section for section in part.draft.sections if section.kind and section.blocks]
     is_dosed = any(profile.facet(section.kind).measured for section in sections)
     has_sections = any(section.printed for section in sections)
-    return bool(drug_named(part.name, profile)) or has_sections or (is_dosed and not is_everyday(part.name))
+    return (
+        bool(drug_and_case(part.name, profile)[0] and part.blocks)
+        or has_sections
+        or (is_dosed and not is_everyday(part.name))
+    )
 
 
 def _paths(parts: list[Titled], drugs: set[int]) -> dict[int, list[Titled]]:

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from assay.ask.documents import Cell, Doubt, Governor
-from assay.ask.ingest.flattened import has_seams
 from assay.ask.ingest.flattened_rows import AMOUNT
 from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.labels import is_statement
@@ -31,11 +30,14 @@ _RANGE = r"(?:[<>≥≤] ?\d[\d.,]*|\d[\d.,]* ?(?:[-\u2013]|to) ?\d[\d.,]*)(?: ?
 _TWO_RANGES = re.compile(rf"{_RANGE}(?<!to)(?<!and)(?<!đến)(?<!và)(?: {_RANGE})+")
 _BARE_CELLS = re.compile(rf"{AMOUNT} {AMOUNT}")
 _SENTENCE_WITHIN = re.compile(
-    rf"(?<=[^\W\d]{{2}}) (?=[A-Z][a-z])(?:{any_of('sentence_start')}|{any_of('instruction')}) (?=[a-z\d])"
-    r"|(?:(?<=daily)|(?<=weekly)|(?<=\d hours)|(?<=\d days)) (?=[A-Z][a-z]+ )"
-    r"|(?<=[a-z]{2})(?<!vitamin)(?<!hepatitis)(?<!influenza) A (?=single |dos|total |start)"
+    r" (?=[A-Z])(?:(?<=[^\W\d]{2} )(?=.[a-z])"
+    rf"(?:{any_of('sentence_start')}|{any_of('instruction')}) (?=[a-z\d])"
+    r"|(?:(?<=daily )|(?<=weekly )|(?<=\d hours )|(?<=\d days ))[A-Z][a-z]+ "
+    r"|(?<=[a-z]{2} )(?<!vitamin )(?<!hepatitis )(?<!influenza )A (?:single |dos|total |start))"
 )
 _TITLE_AT_END = re.compile(r"(?<=[^\W\dA-Z]) [A-ZĐ][^\W\dA-Z]{2,}(?: [^\W\d]+)+$")
+_AMOUNTS = re.compile(r"\d[\d.,]* ?(?:mg|mcg|[µμ]g|g|micrograms?|units?|IU|đơn vị)\b(?! ?/ ?d?[lL]\b)")
+_JOINS = re.compile(rf"[,;:.()+/=\xd7\u2013-]\B|[(+/=\u2013-]|\b(?:{any_of('joining')})\b|{LIMIT.pattern}")
 _LACKS_UNIT = re.compile(r"\b(?:to|of|đến|tới) \d[\d.,]*(?<=\d)$")
 _FIGURE = re.compile(r"(?<![\d.,])(?<!\( )\d[\d.,]*(?= ?[^\W\d])")  # with its unit, unlike a reference
 
@@ -132,10 +134,15 @@ def _is_irregular_row(cells: tuple[Cell, ...]) -> bool:
             _TWO_RANGES.fullmatch(text)
             or (text[-1:].islower() and is_dangling(text))
             or (len(column) > MAX_BARE and has_dose(column))
-            or has_seams(text)
+            or _has_unjoined_doses(text)
             for column, text in cells
         )
     )
+
+
+def _has_unjoined_doses(cell: str) -> bool:
+    """Between two amounts of one entry stands a sign, or a word that joins them."""
+    return not all(_JOINS.search(between) for between in _AMOUNTS.split(cell)[1:-1])
 
 
 def _lacks_start(before: Unit | None, unit: Unit) -> bool:

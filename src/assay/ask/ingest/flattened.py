@@ -37,7 +37,7 @@ _CLAUSE_END = re.compile(rf"[,;:()\[\]]| (?:and|{_OR}|then|followed|plus|vÃ |hoá
 _SENTENCE_START = re.compile(rf"{any_of('sentence_start')} ")
 
 
-def has_seams(text: str, names: frozenset[str] = frozenset()) -> bool:
+def _has_seams(text: str, names: frozenset[str]) -> bool:
     """One dose's row runs into the next: "30 mg once daily Inpatient treatment 1 mg/kg"."""
     for clause in _CLAUSE_END.split(text):
         for seam in _SEAM.finditer(clause):
@@ -99,7 +99,7 @@ class FlattenedTables:
             return False
         # Vietnamese parts thousands with spaces, so bare figures show nothing there.
         is_figures = self._language == "en" and figures > 3 and _is_mostly_figures(text)
-        return is_figures or (self._is_measured and has_seams(text, self._names))
+        return is_figures or (self._is_measured and _has_seams(text, self._names))
 
     def pieces(self) -> Iterator[Piece]:
         index = 0

@@ -13,7 +13,7 @@ from assay.ask.answers import Language
 from assay.ask.documents import Block, Emphasis, Section, Span
 from assay.ask.ingest.section_titles import BARE_DOSE, TitlesApart, may_be_title, opening_facet
 from assay.ask.ingest.sections import as_printed, sections_at
-from assay.ask.ingest.titles import BANNER, ORDINAL
+from assay.ask.ingest.titles import BANNER, ORDINAL, drug_named
 from assay.ask.language.quantities import has_dose, has_time
 from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile
@@ -144,8 +144,10 @@ class Headings:
     def _is_banner(self, index: int) -> bool:
         """ "Instructions for use" above the product's name, which is set larger, opens no section."""
         block, *below = self.blocks[index : index + 2]
-        if index > 2 or not below or below[0].kind != "heading" or index + 1 in self.facets:
+        if index > 2 or not below or index + 1 in self.facets:
             return False
+        if below[0].kind != "heading":
+            return bool(BANNER.match(block.text) and drug_named(below[0].text, self._profile))
         is_lesser = block.kind != "heading" or block.level > below[0].level or bool(BANNER.match(block.text))
         return is_lesser and self.could_title(below[0].text)
 

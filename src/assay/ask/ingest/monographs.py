@@ -17,13 +17,13 @@ from assay.ask.ingest.sections import as_printed
 from assay.ask.ingest.titles import (
     ORDINAL,
     bare_name,
+    drug_and_case,
     drug_named,
     is_everyday,
     may_name_drug,
     name_document,
     named_by_label,
     presentable,
-    route_in,
 )
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import plain
@@ -118,11 +118,12 @@ class Monographs:
         aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * is_name]
         product = name if has_dose(name) else ""  # "Alfazine 10 mg tablets"
         name = presentable(bare_name(name, self._profile) if product else "") or name
-        route = route_in(name, self._profile) if (drug := drug_named(name, self._profile)) else ""
-        name = drug if drug and (route or not name.lower().startswith(drug.lower()[:4])) else name
+        drug, cases = drug_and_case(self._blocks[start].text, self._profile)
+        if drug and (cases or not name.lower().startswith(drug.lower()[:4])):
+            name, aliases = drug, [alias for alias in aliases if alias not in cases]
         sections = self._sections(start + 1, end, name)
-        for section in sections if route else ():
-            section.above += (route,) * self._profile.facet(section.kind).measured
+        for section in sections:
+            section.above += tuple(cases) * self._profile.facet(section.kind).measured
         return Draft(name, sections, aliases, product, as_printed(self._blocks[start]))
 
     def _names(self, head: Draft, start: int) -> bool:
@@ -240,7 +241,7 @@ class Monographs:
         owner: Block | None = None
         for index, block in enumerate(self._blocks):
             facet = "" if index in starts else self._facets.get(index, facet)
-            is_name = _may_be_line(block) and (block.text == entity or drug_named(block.text, self._profile))
+            is_name = _may_be_line(block) and (block.text == entity or self._drug_of(block))
             is_new = is_name and index not in enclosed and index not in starts
             if is_new and self._has_own_doses(index, owner or Block(entity), bool(facet)):
                 yield index
@@ -253,7 +254,7 @@ class Monographs:
         block, last = self._blocks[title], min(title + 9, len(self._blocks))
         ahead = takewhile(lambda n: not self._ends_text_of(title, n), range(title + 1, last))
         text = " ".join(self._blocks[n].text for n in ahead)
-        name = plain(drug_named(owner.text, self._profile)).partition(" ")[0]
+        name = plain(self._drug_of(owner)).partition(" ")[0]
         is_beneath = owner.kind == "heading" and not _outranks(block, owner)
         if not has_dose(text) or not name or not (is_in_section or is_beneath):
             return has_dose(text)
@@ -262,14 +263,20 @@ class Monographs:
         if has_more_sections or name in plain(f"{block.text} {text}"):
             return False
         is_line = not self._headings.was_run_in(block)
-        return bool(_COUNT.match(block.text) or (is_line and _FOR_PEOPLE.search(text)))
+        is_peer = owner.kind == "heading" and not is_beneath
+        return is_peer or bool(_COUNT.match(block.text) or (is_line and _FOR_PEOPLE.search(text)))
+
+    def _drug_of(self, title: Block) -> str:
+        if title.kind == "heading":
+            return drug_and_case(title.text, self._profile)[0]
+        return drug_named(title.text, self._profile)
 
     def _ends_text_of(self, title: int, index: int) -> bool:
         block = self._blocks[index]
         is_higher = (
             block.kind == "heading" and index in self._facets and self._blocks[title].kind != "heading"
         )
-        return is_higher or (_may_be_line(block) and bool(drug_named(block.text, self._profile)))
+        return is_higher or (_may_be_line(block) and bool(self._drug_of(block)))
 
     def _restarts(self, title: int) -> bool:
         """The next section after it is of a kind that has been there before it."""

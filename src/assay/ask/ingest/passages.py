@@ -143,7 +143,8 @@ class _Section:
         """Without what the passage sets aside ("for all indications"), or a band of its table does."""
         traits = self._qualifiers.traits
         label = next((each for each in reversed(above) if each.role == "label"), Governor("label", ""))
-        general = {name for name, wording in _FOR_ALL.items() if wording.search(f"{label.text}, {unit.text}")}
+        said = f"{label.text}, {unit.text}"
+        general = {name for name, wording in _FOR_ALL.items() if wording.search(said)}
         is_general = any(wording.search(label.text) for wording in _FOR_ALL.values())
         inner = [each for each in above if each.role == "band"] or [
             each for each in above[1:] if each.role == "heading"

@@ -103,7 +103,10 @@ class TitlesApart:
         pairs = [(row.cells[0].text, row.cells[1].text, row) for row in rows]
         is_headed = self._is_title(head) or bool(DRUG_COLUMN.fullmatch(head))
         pairs = [(head, text, rows[0])] * is_headed + pairs
-        titled = sum(self._opens_with_title(title) or self._heads_dose(title) for title, _, _ in pairs)
+        titled = sum(
+            self._opens_with_title(title) or self._heads_dose(title) or bool(DRUG_COLUMN.fullmatch(title))
+            for title, _, _ in pairs
+        )
         has_bare_title = any(
             self._is_title(title) and not self._heads_dose(title) for title, _, _ in pairs[is_headed:]
         )

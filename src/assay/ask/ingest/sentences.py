@@ -21,7 +21,7 @@ _FOOTNOTE = r"\d(?:,\d)*(?=\ [A-ZĐ]\w*[^\W\d])(?<=[^\d]\.\d)"
 _CUT = re.compile(
     rf"""
       # what every cut opens with, which spares trying each kind at each letter
-      (?=[.!?(\]\ •●▪■◦∘])(?:
+      (?=[.!?(\]•●▪■◦∘]|\ [^a-np-z])(?:
       # the end of a sentence, with its footnote or cross-reference
       (?P<stop>[.!?])["”\u2019)]?(?:{_FOOTNOTE})?
       (?:\ ?{_REFERENCE}\.?|\ \[[Ss]ee\ [^\]]{{0,200}}\]\.?)?\ +(?=\S)
@@ -35,7 +35,7 @@ _CUT = re.compile(
       | (?P<bullet>\ ?[•●▪■◦∘]\ ?|\ o\ (?=[A-Z])(?![CF]\b)|(?<=[:.])\ [-\u2013\u2212]\ (?=[^\d\s])
           |(?<=[a-z])\ \u2212\ (?=[A-Z]))
       # the next part of a Drug Facts panel's warnings
-      | (?<=[a-z)])\ (?={any_of("drug_facts")}\b)(?=[A-Z])
+      | (?<=[a-z)])\ (?=[A-Z])(?={any_of("drug_facts")}\b)
       )
     """,
     re.VERBOSE,

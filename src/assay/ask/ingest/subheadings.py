@@ -49,7 +49,7 @@ _LAST_WORD = re.compile(
     r"([A-Z]\w+)(?: ?[\u2013\u2014](?= ?[A-Z])| -(?= [A-Z])|(?<=Disease|isorder|yndrome)(?= \d))"
 )
 _RUN_IN = re.compile(r"[A-Z][a-z]+ (?:Dosing|Dosage|Route|Administration) [A-Z][^.:]{0,60}:")
-_UNENDED = re.compile(r"(?<=[a-z]) (?=[A-Z][a-z]+ (?:(?:of|with|in|and) )?[A-Z(])")
+_UNENDED = re.compile(r" (?<=[a-z] )(?=[A-Z][a-z]+ (?:(?:of|with|in|and) )?[A-Z(])")
 
 Kind = Literal["heading", "subheading"]
 Words = list[re.Match[str]]

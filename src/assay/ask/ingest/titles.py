@@ -18,6 +18,7 @@ GUIDELINE = re.compile(rf"\b{any_of('guideline')}\b")
 BANNER = re.compile(rf"{any_of('banner')}\b")
 _NAME = re.compile(rf"(?!{any_of('not_a_name')}$)[A-Za-z]{{3,}}{any_of('name_ending')}")
 _ABOUT = re.compile(rf"^(?:{any_of('about_drug')}:? )+|(?: {any_of('about_drug')})+ ?$")
+_TITLE_PARTS = re.compile(r": | \(| [-\u2013\u2014] | (?=(?:for|in|cho|trong|ở) (?!oral|injection|use))")
 _BETWEEN_NAMES = re.compile(r"by|and|with|và|acid|[+/&]|[A-Z]{1,3}\d*|\d+")
 
 
@@ -45,6 +46,26 @@ def drug_named(title: str, profile: Profile) -> str:
         w.lower() in naming or _BETWEEN_NAMES.fullmatch(w) or may_name_drug(w, profile) for w in others
     )
     return presentable(bare_name(text.removesuffix(route_in(text, profile)), profile)) if is_name else ""
+
+
+def drug_and_case(title: str, profile: Profile) -> tuple[str, list[str]]:
+    """Of a title such as "Second line: Alfazine by mouth (children)". No drug, if it names none."""
+    parts = [part.strip(") ") for part in _TITLE_PARTS.split(ORDINAL.sub("", title)) if part.strip(") ")]
+    names = [drug_named(part, profile) for part in parts]
+    place = next((n for n, name in enumerate(names) if name), None)
+    if place is None or (any(names[place + 1 :]) and place):
+        return "", []
+    cases = (part for part, name in zip(parts, names, strict=True) if not name and _is_a_case(part, profile))
+    return names[place], [*cases, *filter(None, [route_in(parts[place], profile)])]
+
+
+def _is_a_case(words: str, profile: Profile) -> bool:
+    """Unlike another name, a salt or a form."""
+    first = plain(words).partition(" ")[0]
+    is_naming = first in profile.naming.suffixes or first in profile.naming.noise or has_dose(words)
+    return not is_naming and (
+        " " in words or is_everyday(words) or bool(profile.stated.find(Text(words, "en")))
+    )
 
 
 def route_in(title: str, profile: Profile) -> str:

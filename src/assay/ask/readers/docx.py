@@ -76,7 +76,7 @@ def _prepare(root: Element, *, is_furniture: bool) -> Iterator[Extracted | Dropp
             run.text = in_symbol_font(run.text)
         if _value(run, "rPr/u") not in _OFF:
             run.text = underlined_sign(run.text)
-        if _value(run, "rPr/vertAlign") == "superscript":
+        if _value(run, "rPr/vertAlign") == "superscript" or _is_lifted(run):
             run.text = raised(run.text)
     for equation in root.iter("oMath"):
         _write_in_line(equation)
@@ -93,6 +93,12 @@ def _prepare(root: Element, *, is_furniture: bool) -> Iterator[Extracted | Dropp
             run.text = ""
     for line in root.iter("p") if is_furniture else ():
         yield Dropped("".join(run.text or "" for run in _own(line, "r")), FURNITURE)
+
+
+def _is_lifted(run: Element) -> bool:
+    """A figure may be raised by its position, in half points."""
+    position = _value(run, "rPr/position")
+    return position.isdecimal() and position not in ("0", "1", "2") and len((run.text or "").strip()) < 4
 
 
 def _write_in_line(element: Element) -> None:

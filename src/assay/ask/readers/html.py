@@ -18,11 +18,16 @@ from assay.ask.readers.typography import NOTE_MARK
 
 MAX_NOTE = 1000  # characters
 
+_LIFTED = re.compile(r"vertical-align: ?(?:super|(?:text-)?top|[\d.]*[1-9])|(?<![\w-])top: ?-")
 _TITLES = {"h1", "h2", "h3", "h4", "h5", "h6", "dt", "summary"}
 _TARGETS = ("aria-controls", "data-target", "data-bs-target")
 _TAGS = {"table": "table", "grid": "table", "rowgroup": "tbody", "row": "tr", "cell": "td", "gridcell": "td"}
 _TAGS |= {"columnheader": "th", "rowheader": "th", "fieldset": "details", "legend": "summary"}
 VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+_ENDS_PARAGRAPH = (
+    "article aside blockquote details div dl fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header "
+    "hr main nav ol p pre section summary table ul"
+)
 # An opening tag closes these, if one is open inside the nearest of those.
 CLOSES = {
     "li": ({"li"}, {"ul", "ol"}),
@@ -33,10 +38,7 @@ CLOSES = {
     "tr": ({"tr"}, {"table"}),
     "tbody": ({"thead", "tbody"}, {"table"}),
     "body": ({"head"}, set()),
-} | {
-    tag: ({"p", "head"}, {"td", "li", "div"})
-    for tag in ("p", "ul", "ol", "table", "div", "h1", "h2", "h3", "h4")
-}
+} | {tag: ({"p", "head"}, {"td", "th", "li", "div", "button"}) for tag in _ENDS_PARAGRAPH.split()}
 
 
 class _Tree(HTMLParser):
@@ -158,7 +160,11 @@ def _part_figures(root: Element) -> None:
     for parent in root.iter():
         before = parent.text or ""
         for child in parent:
-            if child.tag == "span" and re.search("vertical-align: ?super", child.get("style", "")):
+            if (
+                child.tag in ("span", "small", "font")
+                and _LIFTED.search(child.get("style", ""))
+                and len(text_of(child)) < 6
+            ):
                 child.tag = "sup"
             elif child.tag == "span" and "class" in child.attrib and (child.text or "").isdecimal():
                 child.text = (

@@ -11,6 +11,7 @@ _PROPERTIES = (
     "padding-left",
     "text-decoration",
     "text-decoration-line",
+    "top",
     "vertical-align",
 )
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+from assay.ask.language.quantities import has_dose
 from assay.ask.readers.pdf.sheets import Line, TableCell
 from assay.ask.readers.typography import BULLET, FIGURE_FIRST, is_dangling
 
@@ -41,7 +42,12 @@ def _has_bands_beside_one_head(columns: list[list[Entry]]) -> bool:
     """ "200 mg | > 10 / 0 - 10 | No change / 100 mg", with a line for each range."""
     if len(columns) < 3 or len(columns[0]) != 1 or len(columns[1]) < 2:
         return False
-    return all(_RANGE.match(entry[0].text) for entry in columns[1]) and len(columns[2]) > 1
+    are_ranges = all(_RANGE.match(entry[0].text) for entry in columns[1])
+    are_level = all(
+        [round(e[0].y) for e in entries] == [round(e[0].y) for e in columns[1]] for entries in columns[2:]
+    )
+    are_doses = all(has_dose(entry[0].text) and FIGURE_FIRST.match(entry[0].text) for entry in columns[2])
+    return len(columns[2]) > 1 and (are_ranges or (are_level and are_doses))
 
 
 def _under_one_head(band: list[TableCell], columns: list[list[Entry]]) -> list[list[TableCell]] | None:

@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate
 
-from assay.ask.documents import FURNITURE, Block, Dropped, Page
+from assay.ask.documents import FURNITURE, REPEATED, Block, Dropped, Page
 from assay.ask.readers.paragraphs import with_fractions
 from assay.ask.readers.pdf.hyphens import Hyphens
 from assay.ask.readers.pdf.sheets import Line, Sheet, Table, TableCell
@@ -57,7 +57,7 @@ def _join(table: Table, tail: Table, sheet: Sheet) -> bool:
         if not repeated and _has_own_header(tail.rows[0]):
             return False
         if table.width == tail.width:
-            sheet.dropped.append(Dropped(_whole(_lines(tail.rows[:repeated])), FURNITURE))
+            sheet.dropped.append(Dropped(_whole(_lines(tail.rows[:repeated])), REPEATED))
             table.lines += _lines(tail.rows[repeated:])
             _append(table.rows, tail.rows[repeated:])
             return True
