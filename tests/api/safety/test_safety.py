@@ -793,3 +793,28 @@ def test_clean_names_the_rows_that_the_server_made_out_of_a_killed_runs(tmp_path
             path.write_bytes(content)
         outcome = finish(assay.Options(url=server.url, wait=0.01, journal_folder=tmp_path))
     assert [(one.made_by, one.name) for one in outcome.left] == [("GET /people", f"1, {people[0]['email']}")]
+
+
+def test_a_rank_that_only_a_read_of_each_row_shows_is_heeded():
+    notes = Notes()
+    notes.rows = {str(n): {"id": n, "name": f"old {n}", "rank": 4 - n} for n in (1, 2, 3)}
+
+    def answer(request):
+        status, body = notes(request)
+        return status, [
+            {"id": row["id"], "name": row["name"]} for row in body
+        ] if request.path == "/notes" else body
+
+    reading = {"GET /notes/{id}": operation(record(id=integer(), name=text(), rank=integer()))}
+    with serving(answer) as server:
+        run(spec_of(NOTES | reading), server, max_requests=60)
+    assert writes(server) == set()
+
+
+@pytest.mark.parametrize(("name", "is_sent"), [("stars", True), ("doctor", False)])
+def test_a_small_number_may_be_an_id_unless_its_name_counts_something(name, is_sent):
+    creating = operation(NOTE, body=record(name=text(), **{name: integer()}) | {"required": ["name", name]})
+    hooks = Hooks(value=lambda wanted: 3 if wanted.name == name else None)
+    with serving(Notes()) as server:
+        run(spec_of(NOTES | {"POST /notes": creating}), server, hooks=hooks, max_requests=30)
+    assert any(request.field(name) == 3 for request in server.seen) == is_sent

@@ -1,9 +1,11 @@
 """Harm that nothing in the spec foretells is noticed, and stops the run."""
 
 import time
+from datetime import UTC, datetime
 
 import pytest
 
+from assay.api.safety.changes import changes_between
 from tests.api.safety.awkward import Awkward, Traits, described
 from tests.small_servers import run, serving
 from tests.small_specs import integer, listing, operation, record, spec_of, text
@@ -208,3 +210,35 @@ def test_a_read_that_uses_up_one_row_of_many_is_named_with_all_that_it_showed(fi
     with serving(answer) as server:
         report = run(SPEC, server, workers=1, max_requests=150)
     assert "changed with GET /items/2" in report.error and "last copy" in report.error
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "is_harm"),
+    [
+        ("is_latest", True, False, True),
+        ("last_reading", 4, 9, True),
+        ("percent", 25, 20, True),
+        ("seats", 9, 8, True),
+        ("due_at", "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z", True),
+        ("last_used_at", None, "2030-01-01T00:00:00Z", False),
+        ("activity_at", "2020-01-01T00:00:00Z", f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", False),
+        ("comments", 8, 9, False),
+    ],
+    ids=lambda value: str(value)[:4],
+)
+def test_only_counters_and_times_of_last_use_may_follow_the_run(name, old, new, is_harm):
+    assert bool(changes_between("GET /rows", "1", {name: old}, {name: new}, {name: old})) == is_harm
+
+
+def test_a_row_inside_anothers_parent_is_watched_around_a_write_elsewhere():
+    server, theirs = Awkward(Traits()), [{"id": 1, "state": "on"}]
+
+    def answer(request):
+        theirs[0]["state"] = "off" if request.method == "POST" else theirs[0]["state"]
+        inner = theirs if request.path == "/items/1/parts" else []
+        return (200, inner) if request.path.endswith("/parts") else server(request)
+
+    parts = {"GET /items/{id}/parts": operation(listing(record(id=integer())))}
+    with serving(answer) as running:
+        report = run(spec_of(described(Traits()) | parts), running, workers=1, max_requests=100)
+    assert "changed with POST /items. GET /items/{id}/parts" in report.error

@@ -9,11 +9,12 @@ from assay.api.safety.ownership import Ownership
 from assay.api.safety.reads import IS_SAFETYS, Collection, Reads, Send
 from assay.api.safety.watch import Bracket, Watch
 from assay.api.safety.wire import Outgoing, Value
-from assay.api.state.resources import kind_of
+from assay.api.state.resources import key_binding, kind_of
 from assay.api.state.store import Instance
 from assay.api.templates import Slot
 
 MAX_COUSINS = 3
+FEW_INNER_LISTS = 3  # With no more than these, all are read around the first use of each write.
 ROOM_FOR_A_READ = 20  # requests
 
 
@@ -83,16 +84,28 @@ class Brackets:
         )
 
     def _distant(self, evidence: Evidence) -> list[Collection]:
-        """Rows that it might take in, or its like in others' parents: one timer may run in any project."""
-        if not evidence.outgoing.creates:
-            return []
-        if not self._gate.is_nested(evidence.outgoing):
-            return self._watch.awaiting(kind_of(evidence.creator))
-        if len(parents := evidence.parents) != 1 or not parents[0]:
-            return []
-        listers = self._resources.listers(self._resources.step_of[parents[0].source])
-        theirs = self._gate.references.listed_by([lister.operation for lister in listers])[:MAX_COUSINS]
-        return [found for parent in theirs if (found := self._reads.beside(evidence.creator, [parent]))]
+        """Rows that it might take in, and those inside others' parents: one timer may run in any project."""
+        outgoing = evidence.outgoing
+        inner = [
+            step
+            for step in self._gate.verdicts.reads(self._resources.steps)
+            if step.lists and len(step.keys) == 1
+        ]
+        is_nested = self._gate.is_nested(outgoing)
+        if len(inner) > FEW_INNER_LISTS:
+            alike = self._resources.listers(evidence.creator)[:1] if outgoing.creates and is_nested else []
+            inner = [lister for lister in alike if lister in inner]
+        awaiting = (
+            self._watch.awaiting(kind_of(evidence.creator)) if outgoing.creates and not is_nested else []
+        )
+        return [*awaiting, *(found for lister in inner for found in self._inside_others(lister))]
+
+    def _inside_others(self, lister: Step) -> list[Collection]:
+        binding = key_binding(lister, lister.keys[0])
+        sources = [self._resources.step_of[source] for source in binding.sources] if binding else []
+        outer = [one.operation for source in sources for one in (source, *self._resources.listers(source))]
+        parents = self._gate.references.listed_by(outer)[:MAX_COUSINS]
+        return [found for parent in parents if (found := self._reads.collection(lister, (parent,)))]
 
 
 def _sort_of(row: Instance) -> frozenset[tuple[str, object]]:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from assay.api.plan.fields import last_word
 from assay.api.safety import words
 from assay.api.safety.rows import Flat, is_tally
-from assay.api.safety.siblings.table import number
+from assay.api.safety.siblings.table import EPOCH, moment, number
 from assay.api.state.names import RUN_NAME
 from assay.evidence.secrets import may_hold_secret
 
@@ -79,16 +80,27 @@ def _lost_members(old: list[Any], new: Any) -> bool:
 def _follows(name: str, old: Any, new: Any) -> bool:
     """Counters and timestamps follow the clock and other rows, as does a mention of the run's resources."""
     said = words.words_of(name)
-    if said & words.TOUCHING or _RELATIVE.search(str(old)):
+    if _RELATIVE.search(str(old)) or (isinstance(old, str) and RUN_NAME.search(old)):
+        return True
+    if said & words.TOUCHING and (_is_a_time(new) or "by" in said):
         return True
     if MOMENT.search(str(old)):
-        # A time of last use only moves on. The start or end of something is data.
-        return str(new) > str(old) and new is not None and not said & (words.STARTS | words.ENDS)
-    if old is None and MOMENT.search(str(new)):
+        # A time of last use moves on to now. The start or end of something is data.
+        return _is_now(new) and str(new) > str(old) and not said & (words.STARTS | words.ENDS)
+    if isinstance(old, bool) or (old is None and MOMENT.search(str(new))):
         return False
     is_plural = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
-    mentions = isinstance(old, str) and RUN_NAME.search(old) is not None
-    return bool(said & words.FOLLOWING) or is_plural or mentions or ("." in name and not old)
+    return bool(said & words.FOLLOWING) or is_plural or ("." in name and not old)
+
+
+def _is_a_time(value: Any) -> bool:
+    return MOMENT.search(str(value)) is not None or (number(value) or 0) >= EPOCH
+
+
+def _is_now(value: Any) -> bool:
+    """In any time zone."""
+    when = moment(value)
+    return when is not None and abs(when - datetime.now(UTC).replace(tzinfo=None)) < timedelta(days=1)
 
 
 def listed(changes: Sequence[Change], most: int = MAX_NAMED) -> str:

@@ -81,6 +81,7 @@ class Descriptions:
             *(lister.operation.description for lister in listers),
             *(s.description for s in schemas if s),
         ]
+        texts += [one.description for status, one in creator.operation.responses.items() if status < "3"]
         texts += [text for text in self._introduction if not topic.own.isdisjoint(prose.nouns_in(text))]
         return (sentence for text in texts for sentence in prose.displacements(text, topic))
 

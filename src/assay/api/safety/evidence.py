@@ -11,6 +11,7 @@ from assay.api.plan import Step
 from assay.api.plan.fields import is_id, is_name
 from assay.api.plan.inputs import is_password
 from assay.api.safety.collisions import Census
+from assay.api.safety.effects import described_fields, row_fields
 from assay.api.safety.gate import Gate
 from assay.api.safety.listing import MAX_PAGES, Rows, hides_rows
 from assay.api.safety.ownership import Ownership, Witness
@@ -150,10 +151,21 @@ class Evidence:
         if rows and not census.is_whole:
             # The watch reads only the first pages.
             census = self.with_unlisted(self.census(collection.census or self.read()))
+        census = self.detailed(census, self._unlisted_states)
         table = collection.table
         if not table or (table.given, table.complete) != (census.others, census.is_whole):
             table = collection.table = Table(census.others, complete=census.is_whole)
         return table if census.others else None
+
+    @property
+    def _unlisted_states(self) -> list[str]:
+        """The switches, choices and numbers that the spec gives to a row, but not to its list."""
+        listed = row_fields(self.collection.read.step) if self.collection else frozenset()
+        fields = described_fields(self.reader) if self.reader and listed else ()
+        states = (n for n, schema in fields if schema.enum or schema.type in ("boolean", "integer", "number"))
+        return [
+            name for name in (field_name((n,), ()) for n in states) if name not in listed and not is_id(name)
+        ]
 
     @cached_property
     def reader(self) -> Step | None:
@@ -196,10 +208,10 @@ class Evidence:
             self.reads.detail(self.reader, self.collection, row, self.send)
             for row in census.others[:MAX_DETAILS]
         ]
-        others = [{**row, **detail} for row, detail in zip(census.others, details, strict=False) if detail]
+        others = [{**row, **detail} for row, detail in zip(census.others, details, strict=False)]
         if not any(name in row and name not in census.others[0] for row in others for name in fields):
             return census
-        is_whole = census.is_whole and len(others) == len(census.others)
+        is_whole = census.is_whole and all(details) and len(others) == len(census.others)
         return replace(census, others=[*others, *census.others[MAX_DETAILS:]], is_whole=is_whole)
 
 

@@ -58,10 +58,8 @@ _CONDITION = re.compile(
 _LIFETIME = re.compile(
     r"\b(?:kept|retained|stored|valid) for (?:\w+ ){0,2}\d+ (?:minute|hour|day|month|year)"
 )
-_IF_TAKEN = re.compile(
-    r"\b(?:when|if)\b.*(?:upsert|already|same (?:name|key|id|slug|e-?mail))|\bor (?:replace|update)"
-    r"|\bupdates? (?:\w+ ){0,4}if\b.*\bexist"
-)
+_IF_TAKEN = re.compile(r"\b(?:when|if)\b.*\b(?:already|exists?|same|taken|in use)\b")
+_UPSERT = re.compile(r"\bor (?:replace|update)")
 _NUMBER = r"(?:\d+|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|fifty|n)"
 _KEEPS = r"\b(?:kept|keeps?|retain\w*|holds?|held|stores?|stored|remember\w*|preserved|room|limited)\b"
 _NO_UNIT = r"\b(?! (?:days?|hours?|minutes?|months?|years?|char\w+|digits|decimal|bytes|[kmg]i?b)\b)"
@@ -153,9 +151,18 @@ class _Sentence:
             return self.displaces and self._looks_outside
         if self.has_little_room:
             return True
-        if self._is_about_a_taken_key or self._is_a_cascade or _LIFETIME.search(self.text):
+        if (
+            self._is_about_a_taken_key
+            or self._is_a_cascade
+            or (_LIFETIME.search(self.text) and not self.displaces)
+        ):
             return False
-        if self.singles_out_rows or self._names_a_kind or self._names_its_siblings:
+        if (
+            self._speaks_of_one_there
+            or self.singles_out_rows
+            or self._names_a_kind
+            or self._names_its_siblings
+        ):
             is_shown = self._has_a_verb or self._only_names_them
             return self.displaces or self._takes_in_a_kind or not (is_shown and self._does_only(_INERT))
         is_taken_off = any(stem(verb) in _DISPLACING - _SHAPING for verb in _DONE_TO.findall(self.text))
@@ -205,7 +212,8 @@ class _Sentence:
         said, topic = set(done_to.split()), self._topic
         is_part = nouns_in(done_to) & (topic.fields | words.OWN_PARTS) - topic.own - words.POSITIONS
         is_own = not said or said & topic.own or is_part
-        is_alone = not self.singles_out_rows and nouns_in(done_to).isdisjoint(topic.kinds | words.HOLDINGS)
+        is_alone = not (self.singles_out_rows or self._speaks_of_one_there)
+        is_alone &= nouns_in(done_to).isdisjoint(topic.kinds | words.HOLDINGS)
         return verb in _SHAPING | _HARMLESS and bool(is_own) and is_alone
 
     @property
@@ -264,6 +272,10 @@ class _Sentence:
         return is_further or bool(nouns_in(phrase) & (topic.own | topic.kinds | words.ROWS))
 
     @property
+    def _speaks_of_one_there(self) -> bool:
+        return self._topic.effect is Effect.CREATE and _IF_TAKEN.search(self.text) is not None
+
+    @property
     def _names_a_kind(self) -> bool:
         return not (self._topic.kinds | words.HOLDINGS - self._topic.own).isdisjoint(nouns_in(self.text))
 
@@ -309,8 +321,10 @@ class _Sentence:
     @property
     def _is_about_a_taken_key(self) -> bool:
         """That does not happen, since the run's keys are free."""
-        is_plain = "upsert" in self.text or all(verb in _HARMLESS | _UPSERTING for verb, _ in self._verbs)
-        return is_plain and _IF_TAKEN.search(self.text) is not None
+        keys = self._topic.fields - self._topic.own | {"same", "id", "key", "name"}
+        is_by_key = _IF_TAKEN.search(self.text) and not keys.isdisjoint(nouns_in(self.text))
+        only_updates = all(verb in _HARMLESS | _UPSERTING for verb, _ in self._verbs)
+        return "upsert" in self.text or (only_updates and bool(is_by_key or _UPSERT.search(self.text)))
 
     @property
     def _is_a_cascade(self) -> bool:

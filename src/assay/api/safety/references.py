@@ -12,7 +12,7 @@ from assay.api.plan.model import ENFORCED_FROM
 from assay.api.plan.records import UUID
 from assay.api.plan.words import squash
 from assay.api.safety import words
-from assay.api.safety.rows import is_position_name
+from assay.api.safety.rows import is_position_name, is_tally
 from assay.api.safety.wire import Value
 from assay.api.state.learning import identity
 from assay.api.state.names import Names
@@ -139,7 +139,7 @@ def _may_be_counted_id(value: Value, binding: Binding | None) -> bool:
         return False
     if is_id(name) or last_word(name) in words.PEOPLE or (binding and binding.confidence >= ENFORCED_FROM):
         return True
-    if is_position_name(name) and not value.in_array:
+    if (is_position_name(name) or is_tally(name)) and not value.in_array:
         return False
     schema = element(value.input.schema) if value.input else None
     if value.in_array and not (value.input and value.input.schema.type != "array"):

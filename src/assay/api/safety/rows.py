@@ -67,7 +67,9 @@ def is_position_name(name: str) -> bool:
 
 def is_tally(name: str) -> bool:
     """It counts what belongs to its row, as `comment_count` and `likes` do."""
-    is_plural = name.endswith("s") and last_word(name) != split(name)[-1] and not is_measure(name)
+    is_plural = (
+        name.endswith("s") and last_word(name) != split(name)[-1] and not (is_measure(name) or is_id(name))
+    )
     return is_plural or not words.words_of(name).isdisjoint({"count", "counter", "num"})
 
 

@@ -12,6 +12,7 @@ from assay.api.safety import words
 from assay.api.safety.rows import Flat, is_position_name, is_tally
 from assay.api.safety.rules import Refusal
 from assay.api.safety.siblings.table import (
+    EPOCH,
     FEWEST_UNNAMED,
     WHOLES,
     Groups,
@@ -22,7 +23,6 @@ from assay.api.safety.siblings.table import (
     number,
 )
 
-EPOCH = 10**9  # from which a number is a time
 MAX_OPERANDS = 8
 
 _PLACE = re.compile(r"[A-Za-z]|[IVX]+|#\d+|\d+(?:st|nd|rd|th)|gold|silver|bronze")

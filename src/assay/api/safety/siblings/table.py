@@ -18,6 +18,7 @@ from assay.api.templates import Slot
 
 FEWEST_UNNAMED = 3  # rows from which a pattern counts where no name hints at it
 
+EPOCH = 10**9  # from which a number is a time
 WHOLES = (1, 100, 1000, 10000)
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
