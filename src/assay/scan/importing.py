@@ -148,15 +148,32 @@ def _scanned_file(uri: str, by_name: dict[str, list[str]]) -> str | None:
     return None
 
 
+def _rule_of(result: Result) -> Rule | None:
+    """A code of Bandit's or Ruff's that has no rule here is not matched by its CWE, which is too wide."""
+    is_known_code = re.fullmatch(r"[BS]\d{3}", result.code) is not None
+    return rule_for_code(result.code) or (
+        rule_for_cwe(result.cwe) if result.cwe and not is_known_code else None
+    )
+
+
+def _function_at(project: Project, scope: Scope, place: Place) -> Definition:
+    path, start, _ = place
+    around = [node for node in scope.nodes if isinstance(node, n.Function) and node.start <= start < node.end]
+    if not around:
+        return Definition(path, 0, 0, "")
+    outer = [
+        name for name, first, last in project.program.outlines[path]["functions"] if first <= start < last
+    ]
+    return Definition(
+        path, around[-1].start, around[-1].end, ".".join([*outer, *(f.name for f in around[1:])])
+    )
+
+
 def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[Hit, bool]:
     """Our own finding for the result, or else one made from the code at its line."""
-    rule = rule_for_code(result.code) or (
-        rule_for_cwe(result.cwe) if result.cwe and not re.fullmatch(r"[BS]\d{3}", result.code) else None
-    )
-    source = project.sources[path]
-    start = source.starts[result.line - 1] + len(
-        source.indentation(source.line_end(source.starts[result.line - 1])).encode()
-    )
+    rule, source = _rule_of(result), project.sources[path]
+    line_start = source.starts[result.line - 1]
+    start = line_start + len(source.indentation(source.line_end(line_start)).encode())
     line = Place(path, start, max(start, source.line_end(start)))
     module = project.program.module(path)
     scope = Scope(module, outermost_span(module, start))
@@ -191,14 +208,7 @@ def _hit(project: Project, path: str, result: Result, own: list[Hit]) -> tuple[H
     if nearest and not is_another:
         return nearest, True
     call, operand = next(((c, o) for c in calls if rule and (o := _operand(rule, c))), (None, None))
-    around = [node for node in scope.nodes if isinstance(node, n.Function) and node.start <= start < node.end]
-    names = [
-        name for name, first, last in project.program.outlines[path]["functions"] if first <= start < last
-    ]
-    name = ".".join([*names, *(node.name for node in around[1:])])
-    function = (
-        Definition(path, around[-1].start, around[-1].end, name) if around else Definition(path, 0, 0, "")
-    )
+    function = _function_at(project, scope, line)
     place = Place(path, call.start, call.end) if call else line
     operand_place = Place(path, operand.start, operand.end) if operand else place
     message = (

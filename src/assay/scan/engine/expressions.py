@@ -153,6 +153,17 @@ def binary(frame: Frame, node: n.Binary) -> Value:
     )
 
 
+def _of_sets(frame: Frame, sign: str, left: Value, right: Value, node: n.Node) -> Value | None:
+    """Input that is held against a set of allowed values. None if these are no such sets."""
+    for value in (left, right):
+        frame.examined(value, node, sign)
+    if sign == "-" and left.kind and left.deep and not right.deep:
+        return Value(left.deep, trait=Surplus(left))
+    if sign == "&" and left.kind and not (left.deep and right.deep):
+        return Value(kind="list", rest=HARMLESS)
+    return None
+
+
 def operate(
     frame: Frame, sign: str, left: Value, right: Value, first: n.Node | None, second: n.Node
 ) -> Value:
@@ -164,22 +175,20 @@ def operate(
     for model in frame.hooks.operator:
         if result := model(frame, sign, left, right, second):
             return result
-    if sign == "+" and ("list" in (left.kind, right.kind) or "tuple" in (left.kind, right.kind)):
+    sorts = left.kind, right.kind
+    if sign == "+" and ("list" in sorts or "tuple" in sorts):
         return containers.extended(left if left.kind else containers.unordered(left), right)
     if sign == "+" and int not in (type(left.const), type(right.const)):
         return strings.concatenate(frame, [(left, first), (right, second)])
-    if (sign == "%" and type(right.const) is not int) or (sign == "%" and "%" in left.text):
+    is_formatting = sign == "%" and (type(right.const) is not int or "%" in left.text)
+    if is_formatting:
         return strings.percent(frame, left, right, second)
-    if sign == "|" and "dict" in (left.kind, right.kind):
+    if sign == "|" and "dict" in sorts:
         return containers.updated(left.but(kind="dict"), right)
-    for value in (left, right) if sign in ("-", "&", "^") else ():  # of sets, as a test
-        frame.examined(value, second, sign)
-    if sign == "-" and left.kind and left.deep and not right.deep:
-        return Value(left.deep, trait=Surplus(left))
-    if sign == "&" and left.kind and not (left.deep and right.deep):
-        return Value(kind="list", rest=HARMLESS)
-    if sign == "*" and "list" in (left.kind, right.kind):
+    if sign == "*" and "list" in sorts:
         return containers.unordered(left if left.kind else right)
+    if sign in ("-", "&", "^") and (result := _of_sets(frame, sign, left, right, second)):
+        return result
     taints = united(left.deep, right.deep)
     if sign in ("*", "|") and (taints or left.text != PLAIN):
         return Value(taints)

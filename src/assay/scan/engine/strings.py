@@ -116,18 +116,42 @@ def _fill(
     return Value(united(template.deep, result.taints), text=result.text) if template.deep else result
 
 
+def _whole(receiver: Value, site: Site) -> Value:
+    """A method that keeps the text, such as `lower` or `strip`."""
+    name, first = site.method, site.get(0)
+    if receiver.string is not None and name in _FOLDED and all(a.string for a in site.arguments[:1]):
+        given = [first.const] if first and name not in ("lower", "upper") else []
+        if given or not name.startswith("remove"):
+            return constant(getattr(receiver.string, name)(*given), receiver.firm)
+    stripped = first.text if first and name in ("strip", "lstrip") else ""
+    gained = kinds.NOT_ABSOLUTE * ("/" in stripped) | kinds.NO_LEADING_BACKSLASH * ("\\" in stripped)
+    gained |= kinds.NOSQL * (name != "decode")  # Only a string has these methods.
+    return Value(receiver.cleared(gained), text=receiver.text, trait=receiver.trait)
+
+
+def _split(receiver: Value, site: Site) -> Value:
+    name, first = site.method, site.get(0)
+    separator = first.string if first else None
+    if receiver.string is not None and separator and name == "split" and len(site.arguments) == 1:
+        return listed(constant(piece) for piece in receiver.string.split(separator))
+    pieces = part(receiver.deep, f".{name}({separator})")
+    if name == "split" and separator in (None, " ") and (command := words(receiver, pieces)):
+        return command
+    limit = site.get(1, "maxsplit")
+    if name == "rpartition" or (name == "rsplit" and limit and limit.const == 1):
+        trait = Pieces(receiver, separator, (-1, 2 if name == "rpartition" else 1))
+    elif limit or name == "partition":  # A piece may still hold the separator.
+        trait = Pieces(receiver, separator)
+    else:
+        trait = Pieces(receiver, separator, (-1,), complete=True)
+    return pieces.but(trait=trait) if pieces.taints else UNKNOWN
+
+
 def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
     """None if it is no method of strings."""
     name, first = site.method, site.get(0)
     if name in _WHOLE:
-        if receiver.string is not None and name in _FOLDED and all(a.string for a in site.arguments[:1]):
-            given = [first.const] if first and name not in ("lower", "upper") else []
-            if given or not name.startswith("remove"):
-                return constant(getattr(receiver.string, name)(*given), receiver.firm)
-        stripped = first.text if first and name in ("strip", "lstrip") else ""
-        gained = kinds.NOT_ABSOLUTE * ("/" in stripped) | kinds.NO_LEADING_BACKSLASH * ("\\" in stripped)
-        gained |= kinds.NOSQL * (name != "decode")  # Only a string has these methods.
-        return Value(receiver.cleared(gained), text=receiver.text, trait=receiver.trait)
+        return _whole(receiver, site)
     if name in ("format", "format_map"):
         return _format(frame, site, receiver)
     if name == "join" and first and len(site.arguments) == 1:
@@ -135,20 +159,7 @@ def method(frame: Frame, site: Site, receiver: Value) -> Value | None:
     if name == "replace" and len(site.arguments) >= 2:
         return _replace(frame, receiver, site)
     if name in ("split", "rsplit", "splitlines", "partition", "rpartition"):
-        separator = first.string if first else None
-        if receiver.string is not None and separator and name == "split" and len(site.arguments) == 1:
-            return listed(constant(piece) for piece in receiver.string.split(separator))
-        pieces = part(receiver.deep, f".{name}({separator})")
-        if name == "split" and separator in (None, " ") and (command := words(receiver, pieces)):
-            return command
-        limit = site.get(1, "maxsplit")
-        if name == "rpartition" or (name == "rsplit" and limit and limit.const == 1):
-            trait = Pieces(receiver, separator, (-1, 2 if name == "rpartition" else 1))
-        elif limit or name == "partition":  # A piece may still hold the separator.
-            trait = Pieces(receiver, separator)
-        else:
-            trait = Pieces(receiver, separator, (-1,), complete=True)
-        return pieces.but(trait=trait) if pieces.taints else UNKNOWN
+        return _split(receiver, site)
     return None
 
 

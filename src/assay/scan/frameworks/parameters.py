@@ -84,6 +84,17 @@ def _is_no_text(parameter: n.Parameter) -> bool:
     return is_number or _NUMBERED.search(parameter.name) is not None
 
 
+def _harmless_for(parameter: n.Parameter, position: int, meant: Value, role: Role) -> int | None:
+    """The kinds of sink that its route's converter makes it safe for. None if it is no input."""
+    if role.assumed and (meant.cls or meant.name or _is_no_text(parameter)):
+        return None
+    if parameter.kind in ("*", "**") and role.variables:
+        return min(role.variables.values(), key=int.bit_count)
+    is_supplied = parameter.name in _SUPPLIED or _SUPPLIED_TYPES.search(meant.name)
+    otherwise = 0 if role.every and not is_supplied else None
+    return role.variables.get(parameter.name, role.variables.get(position, otherwise))
+
+
 def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Value, role: Role) -> Value:
     name = parameter.name
     default = frame.evaluate(parameter.default) if parameter.default and role.typed else UNKNOWN
@@ -91,13 +102,7 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
         if isinstance(declaration.trait, Dependency):
             entries.note_privilege(frame, parameter, declaration.trait.provider.name.rpartition(".")[2])
             return _dependency(frame, declaration.trait.provider, parameter, meant)
-    mask = role.variables.get(name, role.variables.get(position))
-    if parameter.kind in ("*", "**") and role.variables:
-        mask = min(role.variables.values(), key=int.bit_count)
-    if mask is None and role.every and name not in _SUPPLIED and not _SUPPLIED_TYPES.search(meant.name):
-        mask = 0
-    if role.assumed and (meant.cls or meant.name or _is_no_text(parameter)):
-        mask = None
+    mask = _harmless_for(parameter, position, meant, role)
     if mask is None:
         return meant.but(items=None)
     if mask & kinds.INPUT == kinds.INPUT or (role.typed and meant.text == PLAIN):
@@ -105,19 +110,20 @@ def _from_outside(frame: Frame, parameter: n.Parameter, position: int, meant: Va
     mask = kinds.settle(mask | forms.constraint(meant, default, *meant.members()))
     mask |= role.harmless | kinds.IN_A_SCHEMA * bool(meant.cls or annotations.of_members(meant))
     note = f"input {'may come' if role.assumed else 'comes'} from {role.origin} as `{name}`"
-    kind = (
-        StepKind.SOURCE
-        if not role.assumed
-        else StepKind.GUESSED_SOURCE
-        if role.routed
-        else StepKind.ASSUMED_SOURCE
-    )
+    guessed = StepKind.GUESSED_SOURCE if role.routed else StepKind.ASSUMED_SOURCE
+    kind = guessed if role.assumed else StepKind.SOURCE
     value = frame.source(parameter, f"{frame.definition.name}({name})", note, mask, kind)
     value = forms.after_validators(frame, meant, value, parameter) if role.typed else value
     if role.typed and not meant.cls and forms.may_be_a_guard(parameter.annotation, parameter.default):
         value = frame.noting(value, parameter, StepKind.CHECK, "has a declaration that may be a guard")
     if mask & kinds.OWN_CONVERTER:
         value = frame.guessing(value, parameter, "is checked by a converter that was not followed")
+    return _as_declared(frame, parameter, value, meant, default)
+
+
+def _as_declared(frame: Frame, parameter: n.Parameter, value: Value, meant: Value, default: Value) -> Value:
+    """The input, in the form that the parameter's kind, name or annotation gives it."""
+    name = parameter.name
     if parameter.kind == "*":
         return listed([], "tuple", value)
     if parameter.kind == "**":  # A library's keyword names are written by the programmer who calls it.
