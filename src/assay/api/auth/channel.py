@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Sequence
 
 from assay.api.auth.session import Session
-from assay.api.http.availability import Availability, Pulse, is_unavailable
+from assay.api.http.availability import Availability, Pulse
 from assay.api.http.budget import Stop
-from assay.api.http.client import Answer, Client, Failure
+from assay.api.http.client import Answer, Client, Failure, is_unavailable
 from assay.api.http.conditional import wants_version, with_version
 from assay.api.http.encoding import build_request
 from assay.api.http.error_parser import summarise

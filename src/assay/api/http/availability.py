@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from assay.api.http.budget import Budget, Stop
-from assay.api.http.client import Answer, Client, Credentials, Failure
+from assay.api.http.client import Answer, Client, Credentials, Failure, is_unavailable
 from assay.api.http.error_parser import summarise
 from assay.api.http.exchange import Exchange, Request
 from assay.api.options import Options
@@ -15,8 +15,6 @@ from assay.openapi import Operation
 MAX_SILENT = 3  # operations in a row
 MAX_HUNG_WRITES = 4  # operations, one after another, with no write answered between
 LONGEST_PAUSE = 1.0
-
-_UNAVAILABLE = (429, 502, 503, 504)
 
 Pulse = Callable[[], bool]  # sends a harmless read, and says whether the server is up
 
@@ -29,10 +27,6 @@ class ServerLost(Stop):
 class Outage:
     seconds: float
     sign: str  # the first answer that showed it
-
-
-def is_unavailable(answer: Answer) -> bool:
-    return answer.status in _UNAVAILABLE or (not answer.status and answer.failure is not Failure.UNSENDABLE)
 
 
 def wait_until_up(pulse: Pulse, seconds: float, budget: Budget) -> bool:
@@ -60,7 +54,6 @@ class Availability:
         self._client, self._budget = client, budget
         self.patience = patience  # seconds
         self.outages: list[Outage] = []
-        self._answered = False
         self._back_at = -math.inf
         self._last_write: Exchange | None = None
         self._silent: set[Operation] = set()
@@ -76,7 +69,7 @@ class Availability:
         if is_write:
             self._count_hung_write(exchange, answer)
         if not is_unavailable(answer):
-            self._answered, self._silent = True, set()
+            self._silent = set()
             self._last_write = exchange if is_write and exchange.ok else self._last_write
             return False
         if exchange.started < self._back_at:
@@ -120,9 +113,9 @@ class Availability:
             raise ServerLost(self._loss(exchange, self._last_write))
 
     def _has_been_up(self) -> bool:
-        if not self._answered:
+        if not self._client.was_answered:
             self._budget.workers.throttle.drain()  # Another worker's answer may be on its way.
-        return self._answered or self._client.has_succeeded
+        return self._client.was_answered
 
     def _loss(self, exchange: Exchange, cause: Exchange | None) -> str:
         state = "became unavailable" if exchange.status else "stopped answering"

@@ -29,6 +29,8 @@ MAX_REDIRECTS = 3
 MAX_RATE_RETRIES = 4
 MAX_RETRY_AFTER = 60.0
 
+_UNAVAILABLE = (429, 502, 503, 504)
+
 
 @dataclass(frozen=True)
 class Credentials:
@@ -62,6 +64,10 @@ class Answer:
     traceback: str | None = None
 
 
+def is_unavailable(answer: Answer) -> bool:
+    return answer.status in _UNAVAILABLE or (not answer.status and answer.failure is not Failure.UNSENDABLE)
+
+
 def merge_headers(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:
     """The second wins, whatever the letter case; cookies add up."""
     merged = {name.lower(): (name, value) for name, value in first.items()}
@@ -80,7 +86,7 @@ class Client:
         if isinstance(self.transport, AppTransport) and not self.transport.overlaps:
             budget.workers.serialise()
         self._next_at = 0.0
-        self.has_succeeded = False  # set at once, before the worker has its turn again
+        self.was_answered = False  # set at once, before the worker has its turn again
 
     def close(self) -> None:
         """An application that was mounted by the caller is the caller's to stop."""
@@ -162,8 +168,8 @@ class Client:
             started = time.monotonic()
             answer = self._exchange(transport, outgoing)
             seconds = time.monotonic() - started
-            if 200 <= answer.status < 300:
-                self.has_succeeded = True
+            if not is_unavailable(answer):
+                self.was_answered = True
         workers.throttle.observe(seconds, overloaded=answer.status in (0, 429, 503))
         if signed:
             said = f"{answer.content.decode(errors='replace')} {answer.headers} {answer.traceback}"
