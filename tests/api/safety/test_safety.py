@@ -818,3 +818,25 @@ def test_a_small_number_may_be_an_id_unless_its_name_counts_something(name, is_s
     with serving(Notes()) as server:
         run(spec_of(NOTES | {"POST /notes": creating}), server, hooks=hooks, max_requests=30)
     assert any(request.field(name) == 3 for request in server.seen) == is_sent
+
+
+def test_a_by_product_on_a_late_page_is_named_with_the_write_that_made_it():
+    notes, tags = Notes(), [{"id": number, "name": f"tag {number}"} for number in range(1, 25)]
+
+    def answer(request):
+        if request.line == "POST /notes" and len(tags) == 24:
+            tags.append({"id": 25, "name": request.field("name")})
+        page = request.query.get("page", "1")
+        start = 2 * (int(page) - 1) if page.isdecimal() and len(page) < 3 else 0
+        return (
+            (200, {"count": len(tags), "results": tags[start:][:2]})
+            if request.path == "/tags"
+            else notes(request)
+        )
+
+    listed = operation(record(count=integer(), results=listing(NOTE)), query("page", integer()))
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | {"GET /tags": listed}), server, max_requests=150)
+    assert [(left.made_by, left.name) for left in report.leftovers] == [
+        ("POST /notes", f"{tags[-1]['name']}, 25")
+    ]

@@ -42,7 +42,8 @@ def verdict(columns, inputs=None, values=None, *, complete=True, first_id=1):
         ({"tree_id": [2, 1, 3]}, {}, {}, WITHHELD),
         ({"rank": [2, 1, 2, 4]}, {}, {}, WITHHELD),
         ({"reihenfolge": [3, 1, 2]}, {}, {}, WITHHELD),
-        ({"priority": [1, 1, 3]}, {"priority": integer()}, {}, SENT),
+        ({"priority": [1, 1, 3]}, {"priority": integer(maximum=5)}, {"priority": 1}, SENT),
+        ({"position": [2, 1, 5, 5, 8]}, {"position": integer()}, {}, {"position": 9}),
         ({"likes": [2, 1, 0], "author": [3, 2, 1]}, {}, {}, SENT),
     ],
 )
@@ -172,3 +173,18 @@ def test_a_member_of_one_rows_list_is_left_to_it(wanted, offered):
     write = Write({}, {"places": step.fields[0]}, True, True, members={"places": [wanted]})
     refusal = objection(Table([{"places": ["foot", "top"]}, {"places": ["top"]}], complete=True), write)
     assert (refusal and refusal.instead["body", ("places",)]) == offered
+
+
+@pytest.mark.parametrize(
+    ("durations", "values", "expected"),
+    [
+        ([60, 90, -1], {}, {"duration": None}),
+        ([60, 90, None], {"duration": ""}, {"duration": None}),
+        ([60, None, None], {}, SENT),
+        ([60, 90, -1], {"duration": -5}, {"duration": 60}),
+        ([60, -90, -1], {"duration": -5}, SENT),
+        ([60, 90, -1], {"duration": 5}, SENT),
+    ],
+)
+def test_a_number_is_left_out_or_negative_only_as_in_several_rows(durations, values, expected):
+    assert verdict({"duration": durations}, {"duration": integer()}, values) == expected

@@ -219,6 +219,8 @@ def test_a_read_that_uses_up_one_row_of_many_is_named_with_all_that_it_showed(fi
         ("last_reading", 4, 9, True),
         ("percent", 25, 20, True),
         ("seats", 9, 8, True),
+        ("duration", -1, 4210, True),
+        ("total_spent", 5, 6, True),
         ("due_at", "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z", True),
         ("last_used_at", None, "2030-01-01T00:00:00Z", False),
         ("activity_at", "2020-01-01T00:00:00Z", f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", False),

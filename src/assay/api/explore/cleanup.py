@@ -154,10 +154,11 @@ class Cleanup:
             and (sent := products.evidence(row, creator))
         ):
             self._delete(self._removal.adopt_by_product(creator, item, sent))
-        elif name_with_token(row, self._names.token) and not is_feed(lister):
+        elif (name := name_with_token(row, self._names.token)) and not is_feed(lister):
             why = SOFT_DELETED if view.collection.shows_hidden else BEARS_THE_TOKEN
-            maker = creator if creator and view.collection.shows_hidden else lister
-            self._strays.append(Leftover(maker.operation.label, name_of(row), why))
+            self._strays.append(
+                Leftover((products.sender_of(name) or lister.operation).label, name_of(row), why)
+            )
         elif is_servers_own and key in view.new:
             self._strays.append(Leftover(lister.operation.label, name_of(row), MADE_BY_THE_SERVER))
         else:

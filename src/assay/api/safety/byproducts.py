@@ -14,8 +14,9 @@ from assay.api.plan.words import squash
 from assay.api.safety.changes import MOMENT
 from assay.api.safety.rows import Flat, plain
 from assay.api.state.learning import identity
-from assay.api.state.names import Names
+from assay.api.state.names import RUN_NAME, Names
 from assay.api.state.store import Instance
+from assay.openapi import Operation
 
 BEARS_THE_TOKEN = "it bears the run's token, but nothing proves that the run made it"
 
@@ -59,6 +60,11 @@ class ByProducts:
         is_all_sent = all(self._was_sent(name, value, creator) for name, value in sent.items())
         is_tied = links or any(self._names.marks(str(value)) for value in sent.values())
         return sent if is_all_sent and is_tied else {}
+
+    def sender_of(self, name: str) -> Operation | None:
+        """The first write that carried the name, or the run's part of it."""
+        core = (RUN_NAME.findall(name.lower()) or [name])[0].encode(errors="replace")
+        return next((one.operation for one in self._writes if core in (one.request.content or b"")), None)
 
     def _was_sent(self, name: str, value: Any, creator: Step) -> bool:
         """To another path: what the run sends to the collection itself, a colleague may send as well."""

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from assay.api.plan.fields import last_word
 from assay.api.safety import words
 from assay.api.safety.rows import Flat, is_tally
-from assay.api.safety.siblings.table import EPOCH, moment, number
+from assay.api.safety.siblings.table import EPOCH, is_touched, moment, number
 from assay.api.state.names import RUN_NAME
 from assay.evidence.secrets import may_hold_secret
 
@@ -60,14 +59,11 @@ def is_follower(change: Change, first: Flat) -> bool:
 
 
 def _has_fallen(change: Change, first: Flat) -> bool:
-    """The run's own rows can only add to a count or a total. What falls has been used up."""
-    name, was = str(change.field), number(first.get(str(change.field)))
-    is_count = is_tally(name) or name.endswith("s") or bool(words.words_of(name) & {"total", "sum"})
-    is_clock = bool(words.words_of(name) & words.TOUCHING) or last_word(name) in ("second", "ms")
-    now, before = number(change.after), number(change.before)
-    if was is None or now is None or before is None or is_clock or not is_count:
-        return False
-    return now < min(was, before)
+    """The run's own rows can only add to a count. What falls has been used up."""
+    name, now = str(change.field), number(change.after)
+    earlier = [one for one in map(number, (first.get(name), change.before)) if one is not None]
+    is_count = is_tally(name) or name.endswith("s") or "duration" in name
+    return is_count and not is_touched(name) and now is not None and len(earlier) == 2 and now < min(earlier)
 
 
 def _lost_members(old: list[Any], new: Any) -> bool:
@@ -87,7 +83,8 @@ def _follows(name: str, old: Any, new: Any) -> bool:
     if MOMENT.search(str(old)):
         # A time of last use moves on to now. The start or end of something is data.
         return _is_now(new) and str(new) > str(old) and not said & (words.STARTS | words.ENDS)
-    if isinstance(old, bool) or (old is None and MOMENT.search(str(new))):
+    # No counter is a switch or below zero, and a field that was empty is a state.
+    if isinstance(old, bool) or (number(old) or 0) < 0 or (old is None and "." not in name):
         return False
     is_plural = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
     return bool(said & words.FOLLOWING) or is_plural or ("." in name and not old)

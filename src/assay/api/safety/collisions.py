@@ -12,6 +12,7 @@ from assay.api.generate.suppliers import is_measure
 from assay.api.plan.fields import PROSE, is_id, last_word
 from assay.api.safety import wording, words
 from assay.api.safety.rows import Flat, holding, is_caller_name, is_key_name, is_position_name, plain
+from assay.api.safety.siblings.orders import is_a_level
 from assay.api.safety.siblings.table import FEWEST_UNNAMED, moment
 from assay.api.safety.wire import Value
 from assay.api.templates import Slot
@@ -103,11 +104,14 @@ def _is_free(name: str, value: Value, census: Census, named: bool) -> bool:
     column = [row[name] for row in census.others if row.get(name) is not None]
     holders = len(list(holding(census.others, name, value.value)))
     is_shown = any(name in row for row in census.others) or (census.exhaustive and not census.others)
+    is_position = _is_position(value) and not (
+        value.input and is_a_level(value.input, list(map(plain, column)))
+    )
     if holders > 1:
-        return not (_is_position(value) and len(set(map(plain, column))) > len(column) / 2)
+        return not (is_position and len(set(map(plain, column))) > len(column) / 2)
     if (holders == 1 and could_identify(value)) or _is_copied(value, column):
         return False
-    if _is_position(value):
+    if is_position:
         numbers = [other for other in column if isinstance(other, int)]
         return census.exhaustive and is_shown and all(other < value.value for other in numbers)
     if census.exhaustive and is_shown:
@@ -149,5 +153,7 @@ def _taken_together(values: dict[str, Value], census: Census, kept: Flat, named:
             tuple(plain(row[n]) for n in names) for row in rows if all(row.get(n) is not None for n in names)
         ]
         if len(set(keys)) == len(keys):
-            return [fields[name].slot for name in names if name in fields]
+            # To change one is enough, and a choice may be the only one that the siblings allow.
+            given = [fields[name] for name in names if name in fields]
+            return [value.slot for value in [v for v in given if not _choices(v)] or given]
     return []

@@ -27,7 +27,7 @@ class Descriptions:
         self._resources = resources
 
     @cached_property
-    def _nouns(self) -> frozenset[str]:
+    def nouns(self) -> frozenset[str]:
         """The kinds of resource that the API keeps."""
         reads = (step for step in self._resources.steps if step.role is Role.READ)
         return frozenset(singular(word) for step in reads for word in last_words(step.shape)[-1:])
@@ -52,7 +52,7 @@ class Descriptions:
             {*kind_of(step), *map(singular, step.noun), *(() if creates(step) else kind_of(subject))}
         )
         fields = frozenset().union(*(words.words_of(item.leaf) for item in step.fields))
-        kinds = self._nouns - own - self._supplied(step) - words.OWN_PARTS - words.PEOPLE
+        kinds = self.nouns - own - self._supplied(step) - words.OWN_PARTS - words.PEOPLE
         return Topic(own, fields | _path_words(step), kinds, effect, is_nested)
 
     def _supplied(self, step: Step) -> set[str]:

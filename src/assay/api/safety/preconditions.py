@@ -162,8 +162,9 @@ def _as_write(evidence: Evidence) -> Write:
     members: dict[str, list[Any]] = {}
     for value in (value for value in outgoing.unpinned if value.in_array and value.slot[1]):
         members.setdefault(field_name(value.slot[1], kind), []).append(value.value)
-    settable = evidence.gate.verdicts.descriptions.settable(evidence.creator)
-    return Write(values, inputs, outgoing.creates, is_whole, _may_be_upsert(step), members, settable)
+    descriptions = evidence.gate.verdicts.descriptions
+    settable, nouns = descriptions.settable(evidence.creator), descriptions.nouns
+    return Write(values, inputs, outgoing.creates, is_whole, _may_be_upsert(step), members, settable, nouns)
 
 
 def _defaults(outgoing: Outgoing) -> dict[str, Value]:

@@ -7,21 +7,21 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from assay.api.auth.session import Session
-from assay.api.generate.suppliers import is_measure
 from assay.api.http.budget import Budget, Stop
 from assay.api.http.exchange import Exchange
 from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.fields import is_name
 from assay.api.plan.records import UUID, record
-from assay.api.plan.words import Words, singular
+from assay.api.plan.words import Words
 from assay.api.safety import words
 from assay.api.safety.changes import MAX_NAMED, Change, changes_between, is_follower, listed
 from assay.api.safety.joins import OtherList
-from assay.api.safety.listing import PAGE_SIZE, Listing
+from assay.api.safety.listing import MAX_PAGES, PAGE_SIZE, Listing
 from assay.api.safety.proof import NOT_FOUND
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import Flat, flatten, is_key_name, is_position_name
+from assay.api.safety.siblings.room import limits_in
 from assay.api.safety.verdicts import Verdicts
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
@@ -29,6 +29,7 @@ from assay.api.state.resources import Resources, kind_of
 from assay.api.state.store import Account, Instance
 
 PAGES = 3  # of each list
+SMALL_PAGES = 10  # where those hold less than a page of the usual size
 FEW_VIEWS = 8  # With no more than these, all are neighbours of every write.
 MAX_BLAMED = 3 * PAGE_SIZE  # changes whose earlier values are given, so that they can be put back
 FRESH_SECONDS = 2.0
@@ -54,6 +55,7 @@ class View:
     first_rows: Mapping[str, Flat] = field(default_factory=dict)
     pristine: Mapping[str, Flat] = field(default_factory=dict)  # the same, if read before any write
     size: int = 0
+    pages: int = PAGES
     read_at: float = -math.inf
     writes_before: int = 0  # how many the run had made by then
     noted: list[Change] = field(default_factory=list)  # changes that were tied to no request when seen
@@ -75,6 +77,7 @@ class Watch:
         self._verdicts, self._resources, self._reads = verdicts, verdicts.resources, reads
         self._views: dict[Collection, View] = {}
         self._begun = False
+        self._cut_short: list[str] = []
         self._lists: dict[View, OtherList] = {}
         self._limits: dict[Words, tuple[str, int] | None] = {}
         self.writes: list[Exchange] = []  # that succeeded, or may have
@@ -198,7 +201,21 @@ class Watch:
         known = [view for view in views if view.rows or (view.is_list and view.collection.has_ended)]
         found: dict[View, list[Change]] = {}
         self._budget.workers.map(lambda view: found.setdefault(view, self._lasting(view, send)), known)
-        yield from (view for view in views if view.collection.last)
+        for view in views:
+            rows, lister = view.collection.last, view.collection.read.step
+            if (
+                rows
+                and rows.pages == view.pages
+                and not rows.complete
+                and self.writes
+                and not is_feed(lister)
+            ):
+                # What the server has made for the run is most likely at the end.
+                whole = view.collection.rows(send)
+                self._cut_short += [lister.operation.label] * (
+                    whole.pages == MAX_PAGES and not whole.complete
+                )
+            yield from [view] if rows else ()
         # Last, since a change that is tied to a request stops the run.
         for view, changes in found.items():
             self._note(view, changes)
@@ -247,7 +264,7 @@ class Watch:
         """The field and the number with which a setting or a policy says how many of this kind are kept."""
         if kind not in self._limits:
             rows = (row for view in self._views.values() for row in (view.rows or {}).values())
-            found = (limit for row in rows for limit in _limits(row, "".join(kind[-1:])))
+            found = (limit for row in rows for limit in limits_in(row, "".join(kind[-1:])))
             self._limits[kind] = min(found, key=lambda limit: limit[1], default=None)
         return self._limits[kind]
 
@@ -263,6 +280,9 @@ class Watch:
         if new:
             lists = "; ".join(f"{step.operation.label}: {', '.join(keys[:MAX_NAMED])}" for step, keys in new)
             yield f"Rows that the run did not make appeared, from someone else or the server itself. {lists}."
+
+        if self._cut_short:
+            yield f"Leftovers were sought in only {MAX_PAGES} pages of {', '.join(self._cut_short)}."
 
     def _after_clean_up(self) -> Iterator[str]:
         """Deleting the run's row may have made the server work the blamed values out again."""
@@ -359,27 +379,16 @@ class Watch:
             exchange = read.get(read.draft.request, send, None)
             is_record = exchange and exchange.ok and isinstance(exchange.json, dict)
             return {"it": flatten(exchange.json, read.step.noun)} if exchange and is_record else None, False
-        rows = view.collection.rows(send, pages=PAGES)
+        rows = view.collection.rows(send, pages=view.pages)
+        if view.pages == rows.pages == PAGES and not rows.complete and len(rows.items) < PAGE_SIZE:
+            view.pages = SMALL_PAGES
+            rows = view.collection.rows(send, pages=view.pages)
         keys = [row_key(item, read.step) for item in rows.items]
         counts = Counter(keys)
         found: dict[str, Flat] = {
             key: flat for key, flat in zip(keys, rows.flat, strict=True) if key and counts[key] == 1
         }
         return found if rows.first else None, rows.complete and len(found) == len(keys)
-
-
-def _limits(row: Flat, noun: str) -> Iterator[tuple[str, int]]:
-    """From `max_notes: 3`, `resource: notes, keep: 3` or `key: note_limit, value: "3"`."""
-    labels = [
-        value for value in row.values() if isinstance(value, str) and len(value) < 40 and " " not in value
-    ]
-    for name, value in row.items():
-        name = next(iter(labels), name) if name == "value" else name
-        said = words.words_of(name)
-        is_count = str(value).isdecimal() and not is_measure(" ".join(said - words.LIMITS - {"count"}))
-        is_about_them = noun in said or any(singular(label.lower()) == noun for label in labels)
-        if is_count and (said - {noun}) & words.LIMITS and is_about_them and int(str(value)[:18]):
-            yield name, int(str(value)[:18])
 
 
 def _names(row: Flat) -> set[str]:

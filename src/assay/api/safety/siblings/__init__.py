@@ -18,11 +18,13 @@ _RULES = (
     computed.has_touched_others,
     orders.shifts_rows,
     states.takes_a_state,
+    states.takes_a_sentinel,
     states.takes_a_member,
     ranges.overlaps,
     room.shrinks_shares,
     room.overflows,
     keys.leaves_a_key_to_the_server,
+    keys.leaves_out_what_rows_have,
     keys.falls_in_a_taken_period,
 )
 

@@ -76,7 +76,12 @@ def _accumulates(table: Table, name: str) -> bool:
 
 def _is_a_reference(table: Table, write: Write, name: str) -> bool:
     is_person = bool(words.words_of(name) & words.PEOPLE) or last_word(name) == "by"
-    return name == "id" or is_person or (is_id(name) and not _is_gapless(table.rows, name))
+    return (
+        name == "id"
+        or name in write.nouns
+        or is_person
+        or (is_id(name) and not _is_gapless(table.rows, name))
+    )
 
 
 def _is_gapless(rows: list[Flat], name: str) -> bool:

@@ -1,14 +1,15 @@
-"""Keys that the server fills in, with which a create may land on an existing row."""
+"""What a create leaves to the server or dates near to others, so that it may land on an existing row."""
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 
-from assay.api.plan.fields import last_word
+from assay.api.generate.suppliers import is_measure
+from assay.api.plan.fields import is_id, last_word
 from assay.api.safety import words
-from assay.api.safety.rows import is_caller_name, is_key_name
+from assay.api.safety.rows import is_caller_name, is_key_name, is_position_name
 from assay.api.safety.rules import Refusal, Rule
-from assay.api.safety.siblings.table import FEWEST_UNNAMED, Table, Write, days_after, moment
+from assay.api.safety.siblings.table import FEWEST_UNNAMED, Table, Write, days_after, moment, number
 
 DATE_LENGTH = len("2000-01-01")
 LONGEST_PERIOD = 366  # days
@@ -21,6 +22,18 @@ def leaves_a_key_to_the_server(table: Table, write: Write) -> Iterator[Refusal]:
         if is_left_out and (_is_a_choice(table, write, name) or _is_the_caller(table, write, name)):
             offers = {name: None} if name in write.inputs else {}
             yield write.refusal(f"no two existing rows share `{name}`", offers, Rule.MAY_OVERWRITE)
+
+
+def leaves_out_what_rows_have(table: Table, write: Write) -> Iterator[Refusal]:
+    """No rows show what the server does without this number. It may start a timer, or put the row first."""
+    for name, item in write.inputs.items() if write.is_whole else ():
+        is_amount = item.schema.type in ("integer", "number") and (is_measure(name) or is_position_name(name))
+        column = table.columns.get(name, [])
+        is_usual = column.count(None) < min(2, len(column) - 1)
+        if is_amount and is_usual and not is_id(name) and number(write.values.get(name)) is None:
+            yield write.refusal(
+                f"existing rows do not show what it means to leave out `{name}`", {name: None}
+            )
 
 
 def falls_in_a_taken_period(table: Table, write: Write) -> Iterator[Refusal]:

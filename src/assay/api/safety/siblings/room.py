@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+from assay.api.generate.suppliers import is_measure
+from assay.api.plan.words import singular
 from assay.api.safety import words
+from assay.api.safety.rows import Flat
 from assay.api.safety.rules import Refusal
 from assay.api.safety.siblings.table import WHOLES, Table, Write, number
 
@@ -26,3 +29,17 @@ def overflows(table: Table, write: Write) -> Iterator[Refusal]:
         is_unbroken = max(ids) - min(ids) == len(ids) - 1
         if is_unbroken and min(ids) % 10 > 1 and 1 < min(ids) < 100 * len(ids):
             yield write.refusal(f"it seems to keep only its latest {len(ids)} rows")
+
+
+def limits_in(row: Flat, noun: str) -> Iterator[tuple[str, int]]:
+    """From `max_notes: 3`, `resource: notes, keep: 3` or `key: note_limit, value: "3"`."""
+    labels = [
+        value for value in row.values() if isinstance(value, str) and len(value) < 40 and " " not in value
+    ]
+    for name, value in row.items():
+        name = next(iter(labels), name) if name == "value" else name
+        said = words.words_of(name)
+        is_count = str(value).isdecimal() and not is_measure(" ".join(said - words.LIMITS - {"count"}))
+        is_about_them = noun in said or any(singular(label.lower()) == noun for label in labels)
+        if is_count and (said - {noun}) & words.LIMITS and is_about_them and int(str(value)[:18]):
+            yield name, int(str(value)[:18])

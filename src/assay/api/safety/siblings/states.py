@@ -13,7 +13,7 @@ from assay.api.plan.inputs import element
 from assay.api.safety import words
 from assay.api.safety.rows import plain
 from assay.api.safety.rules import Refusal
-from assay.api.safety.siblings.table import FEWEST_UNNAMED, Groups, Table, Write, is_touched, moment
+from assay.api.safety.siblings.table import FEWEST_UNNAMED, Groups, Table, Write, is_touched, moment, number
 
 MAX_STATE_LENGTH = 24
 
@@ -53,6 +53,17 @@ def _is_awarded(table: Table, write: Write, sole: SoleState) -> bool:
     """A flag that no client sets, as that of the best bid. With many flags, few rows show one by chance."""
     flags = [n for n in table.fields if write.is_computed(n) and bool in map(type, table.columns[n])]
     return sole.state is True and sole.is_in_each and sole.field in flags and len(table.rows) > len(flags) + 1
+
+
+def takes_a_sentinel(table: Table, write: Write) -> Iterator[Refusal]:
+    """One negative number among positive ones is a state, as the duration -1 of a running timer is."""
+    for name in filter(write.sets, table.fields):
+        numbers = [number(value) for value in table.columns[name]]
+        signs = Counter(one < 0 for one in numbers if one)
+        given = number(write.values.get(name))
+        if signs[True] == 1 and signs[False] and given is not None and given <= 0:
+            usual = next(value for value in table.columns[name] if (number(value) or 0) > 0)
+            yield write.refusal(f"only one existing row has a negative `{name}`", {name: usual})
 
 
 def takes_a_member(table: Table, write: Write) -> Iterator[Refusal]:

@@ -37,6 +37,7 @@ class Write:
     may_be_upsert: bool = False
     members: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # of the lists that it gives
     settable: Set[str] = frozenset()  # the squashed names of the fields that any operation sets
+    nouns: Set[str] = frozenset()  # the kinds of resource that the API keeps
 
     def slot(self, name: str) -> Slot:
         return self.inputs[name].location, self.inputs[name].path
