@@ -323,3 +323,11 @@ def test_short_english_words_do_not_turn_the_chat_vietnamese(formulary):
 def test_a_name_with_another_ending_is_asked_about(library_of):
     answer = library_of(("Zorbetasol", {"Dosage": "Apply 1 g daily."})).answer("zorbetasone dose")
     assert (answer.decision, answer.plan.quick_replies) == ("clarify", ["Zorbetasol"])
+
+
+@pytest.mark.parametrize(
+    ("turns", "language"),
+    [([STORED, "he takes corvaxamide too"], "en"), (["Bảo quản tameprolat?", "the con odraximin"], "vi")],
+)
+def test_a_chat_keeps_its_language_through_a_short_turn_with_a_name(formulary, turns, language):
+    assert talk(formulary, *turns).plan.language == language

@@ -255,3 +255,12 @@ def test_a_turn_that_ends_in_after_goes_on_from_the_last_topic(library_of):
         library_of(("Alfazine", sections)), "alfazine and surgery", "and when can she restart after"
     )
     assert "2 weeks" in answer.claims[0].text
+
+
+def test_leave_for_more_gets_the_limit_and_not_what_it_is_for(library_of):
+    sections = {
+        "Indications": "Treats frequent heartburn.",
+        "Directions": "Swallow 1 tablet in the morning.\n\nDo not take more than 1 tablet a day.",
+    }
+    answer = library_of(("Alfazine", sections)).answer("can i take two alfazine today, heartburn is awful")
+    assert (answer.claims[0].text[:16], "Treats" in unfolded(answer)) == ("Do not take more", False)

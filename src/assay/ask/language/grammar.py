@@ -113,7 +113,7 @@ def is_ordinary(word: str, language: Language) -> bool:
 FUNCTION_STEMS = frozenset(stems(LISTS["function_words"]))
 RULINGS, FORBIDDING, DENIALS = (tuple(listed(LISTS[name])) for name in ("rulings", "forbidding", "denials"))
 HALTING, REASSURING = (tuple(listed(LISTS[name])) for name in ("halting", "reassuring"))
-URGING = tuple(listed(LISTS["urging"]))
+URGING, SEPARATING = (tuple(listed(LISTS[name])) for name in ("urging", "separating"))
 PERMISSIONS = tuple(listed(LISTS["permissions"]))
 _ANAPHORS, _ADVISING = (
     tuple(f" {' '.join(stems(phrase))} " for phrase in listed(LISTS[name]))

@@ -29,7 +29,7 @@ _CONTROLS = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\ufeff\ufffe\uffff\ud800-\udfff]"
 )
 _SYLLABLE = re.compile(r"(?:ngh?|[cgknpt]h|tr|qu|gi|[bcdghklmnprstvx])?[aeiouy]{1,3}(?:ch|ng|nh|[cmnpt])?")
-_ENGLISH = frozenset(
+ENGLISH = frozenset(
     "the is are of and what how for with does should i my a it to can in be or you about".split()  # noqa: SIM905
 )
 _KEYS = ("qwertyuiop", "asdfghjkl", "zxcvbnm", "wsxedcrfvtgbyhnujmik", "eswardftghyjukilop")
@@ -103,9 +103,9 @@ def is_slip(typed: str, meant: str) -> bool:
 
 def language_of(text: str, default: Language = "en") -> Language:
     words = _WORD.findall(text[:4000].lower())
-    syllables = [word for word in words if is_syllable(word) and word not in _ENGLISH]
+    syllables = [word for word in words if is_syllable(word) and word not in ENGLISH]
     marked = sum(not word.isascii() for word in syllables) + sum("đ" in word for word in words)
-    english = sum(word in _ENGLISH for word in words)
+    english = sum(word in ENGLISH for word in words)
     # Without diacritics, "the" and "do" are Vietnamese words too.
     bare = len(_VIETNAMESE.intersection(words))
     if (

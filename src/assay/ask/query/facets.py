@@ -51,6 +51,14 @@ def _is_due(cue: Cue, text: Text, profile: Profile) -> bool:
     return cue.facet == profile.amounts and len(cue.places) == 1 and is_prescribed and not asks_a_figure
 
 
+def _is_part_of_a_term(cue: Cue, text: Text, profile: Profile) -> bool:
+    """ "A missed period" is no missed dose."""
+    terms = (set(match.places) for match in profile.alike.every(text))
+    return (
+        cue.sure and not profile.facet(cue.facet).measured and any(set(cue.places) < term for term in terms)
+    )
+
+
 def _is_a_strength(cue: Cue, text: Text, named: Collection[int]) -> bool:
     """The "mg" of "Alfazine 90 mg" belongs to the name."""
     before = cue.places[0] - 1
@@ -76,6 +84,7 @@ def cues_in(text: Text, profile: Profile, named: Collection[int]) -> list[Cue]:
             _is_the_opening_of(cue, other) or _surrounds_an_amount(cue, other, profile) for other in cues
         )
         and not _measures_something_else(cue, text, profile)
+        and not _is_part_of_a_term(cue, text, profile)
     ]
 
 

@@ -101,7 +101,7 @@ class FollowUp:
         ):
             return False
         if previous.mentions[1:] or previous.unknown or previous.required:
-            return reading.elliptical
+            return reading.elliptical or (len(reading.text.words) < 3 and not reading.facets)
         is_new = previous.mentions[0] not in self._frame.mentions and not self._frame.candidates
         return (
             is_new

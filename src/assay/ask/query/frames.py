@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 from assay.ask.answers import Frame, Language, Mention
 from assay.ask.language import grammar
-from assay.ask.language.words import Text, language_of, plain
+from assay.ask.language.words import ENGLISH, is_syllable, language_of, plain, words_of
 from assay.ask.profile import Profile, padded
 from assay.ask.query.follow_ups import MAX_QUERY, MAX_REMEMBERED, FollowUp, ask_about_pairs, remember
 from assay.ask.query.names import Found
@@ -77,10 +77,15 @@ def _blank(reading: Reading) -> Frame:
 
 
 def _language(question: str, previous: Frame | None) -> Language:
-    """Short English words look Vietnamese, so a chat in English stays so while all its words are."""
-    before = previous.language if previous else "en"
-    is_english = all(grammar.is_ordinary(word, "en") for word in Text(question, "en").words)
-    return "en" if previous and before == "en" and is_english else language_of(question, before)
+    """Short words look like either language, so a chat keeps its own while all but the names fit it."""
+    if previous is None:
+        return language_of(question)
+    words = [word for word in words_of(question) if is_syllable(word) or grammar.is_ordinary(word, "en")]
+    if previous.language == "vi":
+        fits = all(map(is_syllable, words)) and not ENGLISH.issuperset(map(str.lower, words))
+    else:
+        fits = all(grammar.is_ordinary(word, "en") for word in words)
+    return previous.language if fits else language_of(question, previous.language)
 
 
 def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> list[Frame]:
@@ -262,7 +267,10 @@ class _Framer:
             return found
         is_attached = not reading.text.before(tail.start).strip(" -/")
         books = self._snapshot.books(self._profile.name, found.entities)
-        is_unexplained = reading.may_be_a_name(tail) and not is_spoken_of(reading, tail, books, None)
+        is_cut_short = len(tail.said) > 3 and any(book.has(f" {plain(tail.said)}") for book in books)
+        is_unexplained = reading.may_be_a_name(tail) and not (
+            is_cut_short or is_spoken_of(reading, tail, books, None)
+        )
         # "Is alfazine betalate?" names two.
         is_a_second_name = reading.is_name(tail) and "whether" not in reading.wanted
         if is_attached and (is_unexplained or is_a_second_name) and self._is_alone(tail, books):

@@ -207,6 +207,8 @@ class Reading:
         used.update(*(places for places in kinds if not self.text.before(places[-1] + 1).strip()))
         # A hint such as "maximum" or "crush" also says what to look for.
         searched = self.places(self.profile.alike)
+        timing = (m.places for m in self.matches(grammar.WANTED) if m.value == "time")
+        used.update(place for places in timing for place in places if place not in searched)  # "how long"
         used.update(place for cue in self.cues for place in cue.places if cue.sure or place not in searched)
         # With nothing else to go by, "can it be given IV?" asks about the route.
         ways = (match for match in self._qualifying if not match.value.startswith("population"))

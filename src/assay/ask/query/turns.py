@@ -164,7 +164,8 @@ def _talk(reading: Reading, previous: Frame | None) -> Move | None:
 
 def _goes_on_to_ask(reading: Reading) -> bool:
     """ "OK, and at night?" """
-    asks = reading.facets or set(reading.wanted) & {"figure", "time", "action"} or reading.refers_back
+    refers_back = reading.refers_back and reading.places(grammar.PRONOUNS) - reading.places(grammar.THANKING)
+    asks = reading.facets or set(reading.wanted) & {"figure", "time", "action"} or refers_back
     return bool(asks or ("?" in reading.text.text and reading.topics))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from assay.ask.answers import Frame, Mention
-from assay.ask.language.grammar import COMPARING, INTRODUCING, REPORTING
+from assay.ask.language.grammar import COMPARING, INTRODUCING
 from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile, padded
 from assay.ask.query.names import combination, full_name
@@ -45,7 +45,7 @@ class Caveats:
         elif (is_elsewhere and facet in found.book.facets) or self._is_astray(found):
             findings.note("shares_words")
         elif is_elsewhere or found.how == "stand_in":
-            # Without an amount, nothing comes near to one.
+            # Without an amount, directions are no answer on one.
             findings.declines |= facet == self._profile.amounts and not any(p.has_amount for p in found.picks)
             findings.note("stand_in", after=False, gap=True, **about)
 
@@ -130,14 +130,8 @@ class Caveats:
         """From the whole of each document, in every form that is known."""
         return [topic for topic in topics if not any(any(topic.hits(book)) for book in self._findings.books)]
 
-    @property
-    def is_a_report(self) -> bool:
-        """The asker tells of something that has happened."""
-        frame = self._frame
-        return bool(self._query.case and REPORTING.every(Text(frame.standalone_query, frame.language)))
-
     def _refer(self) -> None:
-        if self.is_a_report and (referral := self._profile.referral.get(self._frame.language)):
+        if self._query.is_a_report and (referral := self._profile.referral.get(self._frame.language)):
             self._findings.note("as_given", after=True, text=referral)
 
     def _said(self, topics: Sequence[Concept]) -> str:
@@ -175,6 +169,13 @@ class Caveats:
             key = "no_permission" if missing and not findings.tables else "cannot_permit"
             findings.note(key, topics=self._said(missing), entity=entity)
             self._refer()
+
+    def on_amount(self, shown: Sequence[Pick]) -> None:
+        """ "May I take two?" is not answered by passages that have no amount."""
+        frame = self._frame
+        asks_leave = "permission" in frame.wanted and self._profile.amounts in frame.facets
+        if asks_leave and shown and not any(pick.has_amount for pick in shown):
+            self._findings.note("no_amount", entity=", ".join(frame.entities))
 
     def on_comparison(self) -> None:
         frame = self._frame

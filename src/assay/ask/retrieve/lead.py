@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from assay.ask.answers import Frame, Role
+from assay.ask.language import grammar
 from assay.ask.profile import Profile
 from assay.ask.retrieve import permission
 from assay.ask.retrieve.caveats import Caveats
@@ -60,14 +61,44 @@ class _Layout:
             )
         # A lead-in stands over its items anyway.
         stems = [stem for stem, item in pairwise(lead) if stem.text in item.context]
-        return _in_list_order([pick for pick in lead if pick not in stems])
+        lead = [pick for pick in lead if pick not in stems]
+        return _in_list_order([*lead, *self._skipped_steps(lead)]) if self._asks_for_a_list() else lead
+
+    def _asks_for_a_list(self) -> bool:
+        """For a section as such, and not for one fact in it."""
+        facets = map(self._profile.facet, self._frame.facets)
+        return not self._frame.topics and all(facet.headings and not facet.narrow for facet in facets)
+
+    def _skipped_steps(self, lead: list[Pick]) -> list[Pick]:
+        """Directions are not given with a step left out."""
+        steps = [p for p in lead if p.passage.kind == "item" and self._profile.measures(p.passage.facets)]
+        if self._frame.brief or len(steps) < 2:
+            return []
+        branch, book = steps[0].branch, steps[0].book
+        others = (p for p in self._picks if p.book is book and p.number in branch and p not in lead)
+        return list(within((pick for pick in others if pick.passage.kind == "item"), LIST))
+
+    def _is_narrow(self, pick: Pick) -> bool:
+        """Under a subheading such as "Driving", it may forbid nothing."""
+        facets = map(self._profile.facet, pick.passage.facets)
+        return any(facet.narrow for facet in facets) and not pick.has_any(grammar.FORBIDDING)
 
     def _from_the_top(self, budget: int) -> list[Pick]:
         """No warning outranks another, so those of the best section are read in their order."""
         best = self._warnings[0]
-        beside = (p for p in self._picks if p.book is best.book and p.passage.section == best.passage.section)
-        warnings = (pick for pick in beside if self._profile.warns(pick.passage.facets))
-        return list(within(without_repeats(sorted(warnings, key=lambda pick: pick.number)), max(budget, 1)))
+        beside = (
+            p for p in self._warnings if p.book is best.book and p.passage.section == best.passage.section
+        )
+        warnings = without_repeats(sorted(beside, key=lambda pick: (self._is_narrow(pick), pick.number)))
+        if sum(pick.words for pick in warnings) > budget:
+            # Each is named before any is explained.
+            warnings = [
+                p for p in warnings if p.passage.kind == "item" or p.number == p.branch.start
+            ] or warnings
+        shown = list(within(warnings, max(budget, 1)))
+        if len(shown) < len(warnings) and not self._frame.brief:
+            self._findings.note("more_warnings", after=True, gap=False)
+        return shown
 
     def _with_each_part(self, lead: list[Pick]) -> list[Pick]:
         """A question on two entities, or on two facets, gets the best of each."""
@@ -145,7 +176,7 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     asks_permission = findings.books and permission.asks_permission(frame, profile)
     if asks_permission and not layout.placed and permission.is_unfounded(lead, frame, caveats, profile):
         caveats.on_permission(lead)
-        return permission.decline(findings, frame, profile, is_a_report=caveats.is_a_report)
+        return permission.decline(findings, frame, profile, is_a_report=query.is_a_report)
     if not layout.placed and findings.route in ("section", "entity"):
         caveats.on_topics(lead)
     # Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown.
@@ -153,4 +184,5 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     forbidden = permission.prohibitions(cited[0].book, findings, frame, profile, "limits") if cited else {}
     forbidden |= dict.fromkeys(objections[:MAX_OBJECTIONS] if findings.picks else [], "limits")
     roles = layout.roles(lead, forbidden)
+    caveats.on_amount([pick for pick, role in roles.items() if role != "rest"])
     return replace(findings, picks=list(roles), roles=roles)

@@ -94,12 +94,10 @@ class Lookup:
 
     def _objects(self, item: Scored) -> bool:
         """It forbids or halts, and speaks of the asker's case."""
-        pick = item.pick
-        is_shared = item.coverage > ENOUGH or self._ranker.names_the_case(pick.number)
-        is_readable = pick.passage.kind != "quarantined" and not any(
-            self._profile.facet(f).minor for f in pick.passage.facets
-        )
-        return bool(self._ranker.query.case) and is_shared and is_readable and pick.objects(self._profile)
+        pick, profile = item.pick, self._profile
+        is_minor = any(profile.facet(name).minor for name in pick.passage.facets)
+        is_readable = pick.passage.kind != "quarantined" and not is_minor
+        return is_readable and self._ranker.names_the_case(item) and pick.objects(profile)
 
     def _about(self, concepts: Sequence[Concept]) -> set[int]:
         """The sentence after one that names an entity may be about a third, unless it goes on from it."""
@@ -169,15 +167,17 @@ class Lookup:
     def _may_stand_for(self, item: Scored, facets: Sequence[str]) -> bool:
         """Text that only shares a word with the question must not pass for an amount or a temperature."""
         profile = self._profile
-        if self._frame.hinted or not any(profile.facet(name).compared for name in facets):
+        if not any(profile.facet(name).compared for name in facets):
             return True
         # A warning may bear on an amount. What the entity is for, or a trial of it, does not.
-        aside = any(
-            name in profile.overview or profile.facet(name).minor for name in item.pick.passage.facets
-        )
+        others = set(item.pick.passage.facets) - set(facets)
+        is_aside = any(name in profile.overview or profile.facet(name).minor for name in others)
+        if self._frame.hinted:
+            return not (is_aside and "permission" in self._frame.wanted)
         if self._book.facets.isdisjoint(facets):
-            return item.coverage >= ENOUGH and not any(map(str.isdigit, item.pick.text))
-        return not aside
+            has_a_figure = any(map(str.isdigit, item.pick.text))
+            return item.coverage >= ENOUGH and not has_a_figure and bool(self._ranker.query.case)
+        return not is_aside
 
     def _lacks_a_known_topic(self) -> bool:
         return any(topic.known for topic in self._ranker.query.topics)

@@ -56,6 +56,8 @@ def overruling(lead: list[Pick], objecting: list[Pick], frame: Frame, profile: P
 
 
 def is_unfounded(lead: list[Pick], frame: Frame, caveats: Caveats, profile: Profile) -> bool:
+    if lead and profile.amounts in frame.facets and lead[0].has_any(profile.limits):
+        return False
     if not lead or caveats.is_beside_the_point(lead):
         return True
     # "BP 85/50" is not cleared by a sentence that only has "blood pressure".

@@ -25,6 +25,7 @@ WEIGHTS: dict[str, float] = tomllib.loads(Path(__file__).with_name("weights.toml
 SHORTLIST = 40  # passages whose own traits are looked at
 FULL_QUESTION = 3.5  # words whose weights add up to less than this say little
 ABSENT = 0.3  # how much a word that the document lacks takes from the share of the others
+EVERYWHERE = 0.15  # a word in more of the passages than this is what the document is about
 GUESSED = 0.5  # what is left of the signs of a facet that was only hinted at
 
 _CROSS_REFERENCE = re.compile(r"\( ?\d+(?:\.\d+)?(?: ?, ?\d+(?:\.\d+)?)* ?\)\.?$")
@@ -123,6 +124,10 @@ class Ranker:
             )
         return found
 
+    def _is_under_several(self, number: int) -> bool:
+        """As under "Pregnancy and breastfeeding"."""
+        return sum(self._profile.facet(name).narrow for name in self.book.passages[number].facets) > 1
+
     def _facet_signals(self, name: str) -> dict[str, Signal]:
         facet, book = self._profile.facet(name), self.book
         own, mentions = set(self.under([name])), self._mentions(name, facet)
@@ -135,6 +140,7 @@ class Ranker:
             "neighbour": dict.fromkeys(nearby, 1.0),
             "home": dict.fromkeys(home & mentions.keys(), 1.0),
             "says_within": dict.fromkeys(own & mentions.keys(), 1.0),
+            "tells_apart": dict.fromkeys(filter(self._is_under_several, own & mentions.keys()), 1.0),
             "says_elsewhere" if own else "says_alone": dict.fromkeys(mentions.keys() - own, 1.0),
             "mentions": {number: min(count, 3) for number, count in mentions.items()},
             "suggests": dict.fromkeys(
@@ -161,35 +167,45 @@ class Ranker:
         }
         return self._signals | guessed | {"section": {}, "guessed_section": of_facets["section"]}
 
-    def _kind(self, number: int) -> dict[str, float]:
+    def _kind(self, pick: Pick) -> dict[str, float]:
         """Whether it is the kind of answer that was asked for."""
-        text, terms, wanted = self.book.passages[number].text, self.book.terms[number], self._frame.wanted
-        covered = self._signals["topic_any"].get(number, 0.0) if self.query.topics else 0.5
-        forbids, instructs = (
-            has_any(self.book, number, grammar.FORBIDDING),
-            has_any(self.book, number, grammar.RULINGS),
+        wanted, facets, profile = self._frame.wanted, self._frame.facets, self._profile
+        covered, has_a_time, has_amount = self._covered(pick), has_time(pick.text), pick.has_amount
+        asks_an_amount, is_alongside = (
+            profile.amounts in facets,
+            self.query.alongside and bool(self.query.case),
         )
-        is_a_warning = self._profile.warns(self.book.passages[number].facets)
-        forbids |= is_a_warning
-        timed, dosed = "time" in wanted, self.book.has_amount(text)
         return {
-            "time": timed and has_time(text),
-            "figure": "figure" in wanted and any(map(str.isdigit, terms)),
-            "amount": dosed and not timed and self._profile.amounts in self._frame.facets,
-            "unasked_amount": dosed
-            and "figure" not in wanted
-            and self._profile.amounts not in self._frame.facets,
-            "specific": (dosed or has_time(text)) * covered,
-            "ruling": (instructs or forbids) * covered,
-            "asked_ruling": (instructs or forbids) and ("permission" in wanted or "action" in wanted),
-            "remedy": ("action" in wanted and instructs) * covered,
-            "spacing": (self.query.alongside and has_time(text)) * covered,
-            "halts": ("action" in wanted and has_any(self.book, number, grammar.HALTING)) * covered,
-            "bars_the_pair": (is_a_warning and self._profile.is_about_pairs(self._frame.facets))
-            * covered
-            * bool(self.query.topics),
-            "forbids": (forbids and ("permission" in wanted or self.query.alongside)) * covered,
+            "time": "time" in wanted and has_a_time,
+            "figure": "figure" in wanted and any(map(str.isdigit, pick.terms)),
+            "amount": has_amount and asks_an_amount and "time" not in wanted,
+            "unasked_amount": has_amount and "figure" not in wanted and not profile.measures(facets),
+            "limit": asks_an_amount and "permission" in wanted and pick.has_any(profile.limits),
+            "specific": (has_amount or has_a_time) * covered,
+            "spacing": (is_alongside and has_a_time) * covered,
+            "separates": (is_alongside and pick.has_any(grammar.SEPARATING)) * covered,
         }
+
+    def _force(self, pick: Pick) -> dict[str, float]:
+        """Whether it instructs or forbids, where the question is what may or should be done."""
+        wanted, profile, covered = self._frame.wanted, self._profile, self._covered(pick)
+        is_a_warning, says_no = profile.warns(pick.passage.facets), pick.has_any(grammar.FORBIDDING)
+        instructs, forbids = pick.has_any(grammar.RULINGS), says_no or is_a_warning
+        asks_leave, asks_what_to_do = "permission" in wanted, "action" in wanted
+        is_on_a_pair = profile.is_about_pairs(self._frame.facets) and bool(self.query.topics)
+        is_on_a_risk = any(profile.facet(name).whole for name in self._frame.facets)
+        return {
+            "asked_ruling": (instructs or forbids) and (asks_leave or asks_what_to_do),
+            "remedy": (asks_what_to_do and instructs) * covered,
+            "halts": ((asks_what_to_do or self.query.is_a_report) and pick.has_any(grammar.HALTING))
+            * covered,
+            "bars_the_pair": (is_a_warning and is_on_a_pair) * covered,
+            "forbids": (forbids and (asks_leave or self.query.alongside)) * covered,
+            "says_no": says_no and is_on_a_risk and pick.number in self._on_facet,
+        }
+
+    def _covered(self, pick: Pick) -> float:
+        return self._signals["topic_any"].get(pick.number, 0.0) if self.query.topics else 0.5
 
     def _standing(self, number: int, facets: Sequence[str]) -> dict[str, float]:
         """Where it stands, and for whom it is."""
@@ -242,7 +258,8 @@ class Ranker:
 
     def traits(self, number: int, facets: Sequence[str]) -> dict[str, float]:
         """What is told by reading one passage."""
-        return self._kind(number) | self._standing(number, facets) | self._style(number)
+        pick = Pick(self.book, number)
+        return self._kind(pick) | self._force(pick) | self._standing(number, facets) | self._style(number)
 
     def coverage(self, numbers: Sequence[int]) -> float:
         """The share of the topics that these passages have. Incidental ones count if there is no other."""
@@ -250,10 +267,15 @@ class Ranker:
         found = sum(each.weight for each in topics if any(map(self.hits[each].at, numbers)))
         return found and found / sum(each.weight for each in topics)
 
-    def names_the_case(self, number: int) -> bool:
-        """Whether a passage has a term of the question, such as an illness or another entity."""
-        terms = (each for each in self.query.case if each.known)
-        return any(self.hits[each].at(number) >= CLASS for each in terms)
+    def names_the_case(self, item: Scored) -> bool:
+        """It has a term of the question, or most of its words. One that the whole document uses is none."""
+        rare = (each for each in self.query.case if not self._is_everywhere(each))
+        worths = ((each, self.hits[each].at(item.pick.number)) for each in rare)
+        return any(worth >= CLASS and (each.known or item.coverage > 0.5) for each, worth in worths)
+
+    def _is_everywhere(self, topic: Concept) -> bool:
+        sections = {self.book.passages[number].section for number in self.hits[topic].text}
+        return len(sections) > 2 and len(self.hits[topic].text) > len(self.book.passages) * EVERYWHERE
 
     def rank(self, facets: Sequence[str], among: Iterable[int] | None = None) -> list[Scored]:
         """The likeliest passages, best first."""

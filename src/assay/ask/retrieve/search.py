@@ -16,6 +16,7 @@ from assay.ask.language.grammar import (
     FUNCTION_STEMS,
     FUNCTION_WORDS,
     PURPOSE,
+    REPORTING,
     is_ordinary,
 )
 from assay.ask.language.words import Phrases, Text, is_syllable, plain, stem, stems, switches
@@ -101,11 +102,14 @@ class Concept:
         return set.intersection(*holding) if holding else set()
 
     def hits(self, book: Book) -> Hits:
-        found = self._hits(book, self.forms)
-        return found if found.text or found.heading else self._hits(book, self.looser)
+        if any(found := self._hits(book, self.forms)):
+            return found
+        found = self._hits(book, self.looser)
+        found.text.update(dict.fromkeys(self._scattered(book), SCATTERED))
+        return found
 
     def _hits(self, book: Book, forms: Iterable[Form]) -> Hits:
-        found = Hits(dict.fromkeys(self._scattered(book), SCATTERED), {})
+        found = Hits({}, {})
         for form in sorted(forms, key=lambda form: form.worth):
             found.text.update(dict.fromkeys(_holding(book, form), form.worth))
             for number in book.headings.holding(form.terms):
@@ -122,6 +126,7 @@ class Query:
     carried: tuple[Concept, ...] = ()  # from earlier turns, likewise
     alongside: bool = False  # a topic may be something that is taken with the subject
     purposeful: bool = True  # or something that it is used for
+    is_a_report: bool = False  # the asker tells of something that has happened
 
     @property
     def essential(self) -> list[Concept]:
@@ -136,7 +141,8 @@ class Query:
         """A number in common shows nothing."""
         topics = [topic for topic in self.topics if not topic.said.isdigit()]
         total = sum(topic.weight for topic in topics)
-        return sum(topic.weight for topic in topics if topic.strength(terms)) / total if total else 0.0
+        found = sum(topic.weight for topic in topics if topic.strength(terms) > SCATTERED)
+        return found and found / total
 
     def terms(self, frequencies: Frequencies, limit: int = 12) -> list[str]:
         """The rarest, since a common one makes a search slow and tells little."""
@@ -202,7 +208,8 @@ def _is_incidental(text: Text, question: Text, profile: Profile) -> bool:
     """Though it is a qualifier, as "tablets" is, or looks like a term: "bang" for "bằng", and not "băng"."""
     said = plain(text.text)
     terms = [word for word in profile.synonyms_for(said) if plain(word) == said]
-    if question.language == "vi" and question.unmarked and len(text.words) == 1 and COMMON_WORDS.every(text):
+    is_doubtful = question.language == "vi" and question.unmarked and len(text.words) == 1
+    if is_doubtful and (COMMON_WORDS.every(text) or profile.cues.every(text)):
         return not any(word.isascii() or COMMON_WORDS.every(Text(word, "en")) for word in terms)
     return said in profile.naming.noise and not terms
 
@@ -299,4 +306,5 @@ def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
         tuple(concept(topic, profile, text, rarity) for topic in carried),
         bool(ALONGSIDE.every(text)) or any(_is_an_entity(topic, profile) for topic in frame.topics),
         profile.naming.common or bool(PURPOSE.every(text)) or len(text.words) < 4,
+        bool(REPORTING.every(text)) and any(not (topic.incidental or topic.general) for topic in topics),
     )

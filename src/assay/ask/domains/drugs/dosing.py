@@ -156,6 +156,8 @@ def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:
     grouped = not asks_otherwise and bool(
         {"age", "kidney", "liver"} & patient.spans.keys() or patient.choices.get("dialysis")
     )
+    if asks_otherwise and frame.depends_on_previous_turn and frame.topics and not frame.facets:
+        return False  # "Will it make him sleepy?"
     weighed = patient.weight is not None and not frame.depends_on_previous_turn
     return (
         profile.amounts in facets
