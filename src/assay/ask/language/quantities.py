@@ -70,7 +70,7 @@ _ADVERBS = {"daily": "day", "nightly": "day", "weekly": "week", "monthly": "mont
 
 _UNIT = "(?:" + "|".join(_UNITS.values()) + r")(?![a-z])"
 _DIGITS = (
-    r"[1-9]\d{0,2}(?:[ ]000)+(?!\d)|\d{1,3}/\d(?![\d ]\d)(?= ?[a-z])|\d{1,12}"
+    r"\d[& ]1/[24]\b|[1-9]\d{0,2}(?:[ ]000)+(?!\d)|\d{1,3}/\d(?![\d ]\d)(?= ?[a-z])|\d{1,12}"
     r"(?:[.,]\d{1,12}){0,4}|(?<![\w.)])\.\d{1,9}|½"
 )
 _NUMBER = rf"(?:{_DIGITS}|\b(?:(?:one[- ])?half|{'|'.join(SPELLED_NUMBERS)})\b)"
@@ -80,7 +80,7 @@ _PERIOD = (
     r"(?:day|night|week|month|hour|hr|h|year|minute|min|24 ?(?:hours?|h|gio)|ngay|tuan|thang|gio|phut)\b"
 )
 _EACH = (
-    rf"(?:(?:/ ?|\b(?:per|an?|each|every|in (?=24)|in a|moi|mot|hang|trong(?= 24"
+    rf"(?:(?:/ ?|\b(?:per|an?(?= )|each|every|in (?=24)|in a|moi|mot|hang|trong(?= 24"
     rf"| ngay\b(?! dau| thu))) ?){_PERIOD}|\b(?:{'|'.join(_ADVERBS)})\b)"
 )
 _INTERVAL = re.compile(
@@ -98,7 +98,7 @@ _INTERVAL = re.compile(
 )
 _AMOUNT = re.compile(
     rf"(?<![\d.,])(?P<low>{_NUMBER})(?:(?: ?(?P<low_unit>{_UNIT}|[°º])(?P<low_per>"
-    rf"(?:/[a-z2]+){{0,2}}))?{_TO}(?P<high>{_NUMBER}))?"
+    rf"(?:/(?:m 2|[a-z2]+)){{0,2}}))?{_TO}(?P<high>{_NUMBER}))?"
     rf"(?P<million> million| trieu)?(?:[ -]?(?P<unit>{_UNIT}))?(?P<per>(?: ?(?:/|per ) ?"
     rf"(?:[\d.,]+ ?)?(?:kg|kilogram|lb|m ?[2²]|ml|dl|lit(?:er|re)?|l)\b){{0,2}})"
 )
@@ -186,6 +186,8 @@ def number(text: str, language: Language) -> Fraction | None:
         return Fraction(1, 2)
     if all(part in _IN_WORDS for part in text.split("-")):
         return Fraction(sum(_IN_WORDS[part] for part in text.split("-")))
+    if mixed := re.fullmatch(r"(\d)[& ](1/\d)", text):
+        return int(mixed[1]) + Fraction(mixed[2])
     thousands = "." if language == "vi" else ","
     if re.fullmatch(rf"[1-9]\d{{0,2}}(?:[{thousands} ]\d{{3}})+(?:[.,]\d\d?)?|[1-9]\d{{0,2}}(?:,000)+", text):
         text = re.sub(r"[., ](?=\d{3})", "", text)

@@ -1,3 +1,4 @@
+# ruff: noqa: E501  Each source reads best whole.
 """The regimen that leads is the one for the illness that was asked about, by whatever name."""
 
 import pytest
@@ -57,3 +58,42 @@ def test_a_plain_regimen_leads(drug, regimen):
 def test_words_after_the_dose_are_a_condition_only_where_they_open_a_case(drug, rest, result):
     answer = drug(f"Adults: 2 mg/kg daily {rest}.").answer("Alfazine dose, adult, 70 kg")
     assert (calculated(answer) and calculated(answer)[:6]) == result
+
+
+@pytest.mark.parametrize(
+    ("dosage", "lead"),
+    [
+        (
+            "Start with 100 mg or 1 tablet. Increase it by 200 mg a day, or 50 mg for the liquid.",
+            "100 mg",
+        ),
+        ("Days 1 to 3: 50 mg at bedtime.\n\nDays 4 to 6: 75 mg twice daily.", "50 mg"),
+        ("The starting dose is 60 mg/m 2 to 75 mg/m 2 every 21 days. Most respond to 40 mg/m 2.", "60 mg"),
+    ],
+)
+def test_a_later_step_or_a_remark_is_not_the_starting_dose(drug, dosage, lead):
+    assert lead in drug(dosage).answer("Alfazine starting dose, adult").claims[0].text
+
+
+def test_a_rate_under_adult_dosage_is_not_a_childs(drug):
+    engine = drug("### Adult dosage\n\nGive 1 mg/kg every 12 hours.")
+    assert "mg" not in shown(engine.answer("Alfazine dose, 9 years, 30 kg"))
+
+
+def test_a_childs_starting_dose_does_not_pass_the_adults(drug):
+    child = "Children: The starting dose is 0.2 mg/kg once daily. The maximum is 40 mg daily."
+    engine = drug(f"Adults: The starting dose is 10 mg once daily.\n\n{child}")
+    heavy, light = (engine.answer(f"Alfazine starting dose, 15 years, {kg} kg") for kg in (90, 45))
+    assert (calculated(heavy), "10 mg" in shown(heavy), calculated(light)[:4]) == (None, True, "9 mg")
+
+
+def test_a_band_for_an_illness_that_was_not_asked_about_does_not_lead(drug):
+    dosage = "### Meningitis\n\nNeonates under 2 kg: 50 mg/kg daily.\n\n### Usual\n\nNeonates: 6 mg/kg daily."
+    answer = drug(dosage, uses="Infection and meningitis.").answer("Alfazine dose, 5 days old, 1.8 kg")
+    assert "6 mg/kg" in answer.claims[0].text
+
+
+def test_an_increment_is_not_cut_from_the_words_that_make_it_one(drug):
+    step = "Increase it in increments of 500 mg weekly or 850 mg every 2 weeks, up to a maximum of 2,550 mg a day."
+    answer = drug(f"Start with 500 mg twice daily. {step}").answer("Alfazine maximum dose")
+    assert answer.claims[0].text.startswith("Increase")

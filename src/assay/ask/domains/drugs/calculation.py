@@ -61,9 +61,18 @@ def _layout_is_in_doubt(case: Case) -> Withheld | None:
     return Withheld("layout") if case.fitting.monograph.book.passages[case.regimen.passage].doubts else None
 
 
-def _is_read(limit: Statement, case: Case) -> bool:
-    """The footnote also stands in the text, where it is one of the regimen's limits."""
-    return any(each.kind == "limit" and each.text == limit.text for each in case.fitting.monograph.dosage)
+def _is_read(note: Statement, case: Case) -> bool:
+    """It also stands in the text, as a limit or a ban, and is judged there."""
+    same = (each for each in case.fitting.monograph.dosage if each.text == note.text)
+    return any(each.kind == "limit" or (each.kind == "forbids" and each.own) for each in same)
+
+
+def _is_for_another_route(note: Statement, case: Case) -> bool:
+    ours = values_of(case.regimen.scope, "route")
+    theirs = [
+        token.value for token in note.tokens if token.kind == "route" and token.value not in VAGUE_INJECTIONS
+    ]
+    return bool(ours and theirs) and all(map(ours.isdisjoint, theirs))
 
 
 def _has_a_footnote(case: Case) -> Withheld | None:
@@ -78,7 +87,8 @@ def _has_a_footnote(case: Case) -> Withheld | None:
         if note[0].isalnum() or note[0] in case.regimen.text or note[0] not in row
         for clauses in sentences(0, note, monograph.reader)
         for clause in clauses
-        if case.fitting.stated(clause.own) and not (clause.kind == "limit" and _is_read(clause, case))
+        if case.fitting.stated(clause.own)
+        and not (_is_read(clause, case) or _is_for_another_route(clause, case))
     )
     kinds = {token.kind for clause in for_them for token in clause.tokens}
     return Withheld("unread_limit") if kinds & {"dose", "limit", "forbids", "step", "ideal_weight"} else None
@@ -382,7 +392,11 @@ def _passed_limit(case: Case) -> Withheld | None:
     try:
         capped_by = _held_dose(rate, case)[1].capped_by
     except Withheld as withheld:
-        return withheld if withheld.why != "unread_limit" else None
+        shown = withheld.shown
+        is_a_bound = shown is not None and any(
+            each.amount.bound or each.role == "limit" for each in shown.figures
+        )
+        return withheld if withheld.why == "adult_dose" or (withheld.why == "limit" and is_a_bound) else None
     return Withheld("limit", capped_by.figure.said, capped_by.statement) if capped_by else None
 
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
-from assay.ask.domains.drugs.conditions import scope_from
+from assay.ask.domains.drugs.conditions import for_adults, scope_from
 from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.figures import Figure, depths, figures
-from assay.ask.domains.drugs.lexicon import ADULT, Reader, Token
+from assay.ask.domains.drugs.lexicon import Reader, Token
 from assay.ask.domains.drugs.scopes import PEOPLE, Scope
 from assay.ask.language.ranges import Span
 
@@ -202,7 +202,7 @@ def statement(number: int, span: tuple[int, int], text: str, reader: Reader) -> 
     tokens = reader.tokens(text)
     found = figures(tokens, text, reader.lexicon.profile)
     if _names_the_adults_dose(tokens, found):
-        tokens = [t._replace(kind="group", value=ADULT) if t.kind == "as_adult" else t for t in tokens]
+        tokens = for_adults(tokens)
     doubtful = sum(figure.role == "dose" for figure in found) > 1 or len(found) > MAX_FIGURES
     own = scope_from(_without_a_limits_denial(tokens, found), text)
     return Statement(number, span, text, tokens, found, _kind(tokens, found), own, doubtful=doubtful)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from assay.ask.domains.drugs import dimensions
 from assay.ask.domains.drugs.dimensions import JOINERS, ORGANS, WORDS
-from assay.ask.domains.drugs.lexicon import Reader, Token
+from assay.ask.domains.drugs.lexicon import ADULT, Reader, Token
 from assay.ask.domains.drugs.scopes import PEOPLE, Atom, Condition, Mode, Phrase, Scope, Wording
 
 _MODES: dict[str, Mode] = {
@@ -241,7 +241,15 @@ def scope_from(tokens: Sequence[Token], text: str, *, heading: bool = False, sur
     return tuple(map(condition, groups))
 
 
+def for_adults(tokens: Sequence[Token]) -> list[Token]:
+    """Where nobody else is named, "adult dosage" says whom it is for."""
+    return [each._replace(kind="group", value=ADULT) if each.kind == "as_adult" else each for each in tokens]
+
+
 def read_scope(
     text: str, reader: Reader, *, column: str = "", heading: bool = False, sure: bool = True
 ) -> Scope:
-    return scope_from(reader.tokens(text, column), text, heading=heading, sure=sure)
+    tokens = reader.tokens(text, column)
+    if not any(token.kind in ("group", "age", "weight") for token in tokens):
+        tokens = for_adults(tokens)
+    return scope_from(tokens, text, heading=heading, sure=sure)

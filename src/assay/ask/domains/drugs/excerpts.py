@@ -48,6 +48,10 @@ class Excerpts:
         if passage.cells and not self._shares_its_row(statement) and statement in self._monograph.dosage:
             return Pick(book, statement.passage)
         start, end = statement.span
+        if statement.kind == "step" and statement.tokens[0].kind == "either":
+            # Cut from "increase it by 500 mg", "or 850 mg" would read as a dose.
+            clauses = self._monograph.sentence_of(statement)
+            start = max((each.span[0] for each in clauses if each.span < statement.span), default=start)
         start += len(joiner[0]) if (joiner := _JOINER.match(passage.text, start)) and start else 0
         span = None if whole and not statement.premises else (start, end)
         return Pick(book, statement.passage, span, statement.premises)

@@ -11,6 +11,7 @@ from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.patient import ADULT_WEIGHT, NEONATE, TYPICAL, WORKING_AGE, Patient
 from assay.ask.domains.drugs.scopes import (
     CHILD,
+    PEOPLE,
     Atom,
     Choice,
     Condition,
@@ -175,13 +176,16 @@ class Fitting:
 
     @cached_property
     def _sole_use(self) -> frozenset[str]:
-        """The words of the one thing that the drug is for, which a question need not repeat."""
+        """The words of the one thing that the drug is for, which a question need not repeat.
+
+        Beside a general regimen for the same patient, one with such words is a special case.
+        """
         monograph = self.monograph
-        worded = [
-            words
-            for each in monograph.regimens
-            if (words := words_of(each.scope) & monograph.indication_words)
-        ]
+        uses = {each: words_of(each.scope) & monograph.indication_words for each in monograph.regimens}
+        general = (each for each, words in uses.items() if not words and not words_of(each.scope))
+        if any(self.stated(tuple(c for c in each.scope if c.dimensions <= PEOPLE)) for each in general):
+            return frozenset()
+        worded = list(filter(None, uses.values()))
         return frozenset.intersection(*worded) if worded else frozenset()
 
     def _phrase(self, phrase: Phrase, given: frozenset[str]) -> Fit:
@@ -291,7 +295,7 @@ class Fitting:
             return Fit.UNKNOWN
         dosed = self._dosed_ages(scope)
         have_their_own = any(span.low < CHILD.high for span in dosed)
-        is_for_any_size = regimen.is_by_size and not (named or dosed)
+        is_for_any_size = regimen.is_by_size and not (named or self._dosed_ages(()))
         if have_their_own or not (is_indicated or is_for_any_size):
             return Fit.EXCLUDED
         return Fit.FITS if is_indicated and regimen.is_by_size else Fit.UNKNOWN

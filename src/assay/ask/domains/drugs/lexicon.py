@@ -54,7 +54,7 @@ _OF_A_PATIENT = re.compile(
 _GENOTYPE = re.compile(r"\*(\d+[A-Z]?) ?/ ?\*?(\d+[A-Z]?)\b")
 _ENDING = re.compile("(?:e|ia|i)$")  # which the stemmer leaves on a noun, and takes off its adjective
 _MARK = re.compile(r"[,;:()]|\.(?= |$)")
-_TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:(?:day|weeks?) 1\b)")
+_TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:(?:day|weeks?) 1\b|days 1(?= to \d+:))")
 
 
 class Token(NamedTuple):

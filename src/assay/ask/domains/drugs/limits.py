@@ -176,6 +176,7 @@ class Limits:
         self._provisos = provisos
         self._rate, self._head = rate, rate.head or rate
         self._fitting, self._selector, self._monograph = fitting, selector, fitting.monograph
+        self._begins = values_of(rate.scope, "phase") == {"initial"} and rate is self._head
         self._adult = (
             Fitting(fitting.patient.as_adult(), fitting.monograph) if fitting.patient.age.low < 18 else None
         )
@@ -326,8 +327,9 @@ class Limits:
             each for each in statements if not self._monograph.is_anothers_footnote(each, self._head)
         ]
         if regimens := Selector(self._adult).select().regimens:
-            begins = values_of(self._rate.scope, "phase") == {"initial"} and self._rate is self._head
-            first = [each for each in regimens if begins and "initial" in values_of(each.scope, "phase")]
+            first = [
+                each for each in regimens if self._begins and "initial" in values_of(each.scope, "phase")
+            ]
             regimens = [each for each in regimens if "age" in dimensions_of(each.scope)] or regimens
             statements = first or [each for each in statements if each.regimen in regimens or each.limits]
         weight = max(weight, Fraction(ADULT_KILOGRAMS))
@@ -350,9 +352,9 @@ class Limits:
         ]
         doses = self._adult_doses(weight)
         # A maximum of its own is the source's word on how high a child's dose may go.
-        bounded = dose.capped_by or any(
-            each.source == "own" and not each.figure.by_weight for each in dose.within
-        )
+        # The maximum of a titration says nothing of the dose to start with.
+        own = [each for each in dose.within if each.source == "own" and not each.figure.by_weight]
+        bounded = dose.capped_by or any(each.statement is self._rate or not self._begins for each in own)
         highest, statement = max(doses, key=lambda each: each[0], default=(0, None))
         if (named or (doses and not bounded)) and dose.in_a_day > highest:
             raise Withheld("adult_dose", shown=statement or named[0])

@@ -278,7 +278,7 @@ class Monograph:
             each
             for number in numbers
             for each in self._alone(number)
-            if each.kind not in ("forbids", "table")
+            if each.kind != "table" and (each.kind != "forbids" or has_wording(each.text, "treats"))
         ]
 
     @cached_property

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from assay.ask.domains.drugs.conditions import scope_from
+from assay.ask.domains.drugs.conditions import for_adults, scope_from
 from assay.ask.domains.drugs.figures import frequency
-from assay.ask.domains.drugs.lexicon import ADULT, CLINICAL, Reader, Token
+from assay.ask.domains.drugs.lexicon import CLINICAL, Reader, Token
 from assay.ask.domains.drugs.patient import POOR_KIDNEY, Patient
 from assay.ask.domains.drugs.scopes import (
     IMPAIRED_KIDNEY,
@@ -58,6 +58,8 @@ _NURSED_CHILD = re.compile(
     r"(?i)\b(?:nursing|breast ?-?feeding) (?:my|her|an?) (?:\w+[ -]){0,3}?"
     r"(?:baby|son|daughter|infant|newborn|old)\b"
 )
+_DECADES = {"fifties": 5, "sixties": 6, "seventies": 7, "eighties": 8, "nineties": 9}
+_DECADE = re.compile(rf"\bin (?:her|his|my|their) (?:early |mid |late )?({'|'.join(_DECADES)}|[2-9]0'?s)\b")
 _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
 _ALLERGY = re.compile(
     r"(?i)allerg(?:ic|y|ies)\b(?! (?:rhinitis|conjunctivitis|asthma))|anaphyla|hypersensitiv"
@@ -87,7 +89,7 @@ def _points(tokens: Sequence[Token]) -> list[Token]:
     """In a question, "4 years" is an age and not the range from four to five."""
     ages = [token.value.span for token in tokens if token.kind == "age" and token.value.single]
     if not any(token.kind in ("age", "group") for token in tokens):
-        tokens = [t._replace(kind="group", value=ADULT) if t.kind == "as_adult" else t for t in tokens]
+        tokens = for_adults(tokens)
     tokens = [_as_a_person(token, ages) if ages and token.kind == "group" else token for token in tokens]
     return [
         token._replace(value=token.value._replace(span=Span.at(token.value.span.low)))
@@ -213,6 +215,10 @@ def read_patient(text: str, reader: Reader) -> Patient:
     text = _KIDNEY_STAGE.sub(lambda match: f"CrCl {_CLEARANCES[match[1] or match[2]]} mL/min", text)
     text = _ORGAN_IS_POOR.sub(lambda match: f"{match['how'] or ''} {match['organ'][:6]} disease", text)
     text = re.sub(r"(?i)\bmới (?=\d)", "được ", text)  # "Only", which without its marks is "every"
+    text = re.sub(r"(?i)(?<=\d) and a half\b", ".5", text)
+    text = _DECADE.sub(
+        lambda match: "aged {0}0 to {0}9 years".format(_DECADES.get(match[1], match[1][0])), text
+    )
     text = _NURSED_CHILD.sub("breastfeeding", text)
     results = list(_LAB_RESULT.finditer(text))
     text = _RULED_OUT.sub(r", not \1,", _LAB_RESULT.sub(",", text))

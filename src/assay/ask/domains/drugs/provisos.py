@@ -139,14 +139,16 @@ class _Judge:
 
     def _is_only_told(self, statement: Statement) -> bool:
         """It tells of a study, or of how the drug is handled."""
-        return statement.has("manner") or (statement.has("report") and not self._refuses(statement))
+        headings = " ".join(self._monograph.book.passages[statement.passage].context[-2:]).lower()
+        is_told = statement.has("report") or ("monitoring" in headings and not statement.figures)
+        return statement.has("manner") or (is_told and not self._refuses(statement))
 
     def _is_routine(self, statement: Statement) -> bool:
         """It reassures, tells of an event, or allows the very use that was asked about."""
         facets = self._facets(statement)
         reassures = has_wording(statement.text, "reassures") and not has_wording(statement.text, "concedes")
         is_the_use = bool(self._uses.matched(statement) - self._patient.alongside)
-        is_aside = "monitoring" in facets or statement.passage in self._monograph.asides
+        is_aside = statement.passage in self._monograph.asides
         # "From 2 years of age" takes the child in.
         is_met = self._patient.is_child and all(
             span.high > CHILD.high for name, span in bands_of(statement) if name == "age"
@@ -214,7 +216,7 @@ class _Judge:
         is_for_some = any(each.mode == "plain" and each.dimensions <= {"sex", "words"} for each in note.own)
         # A bare noun may be a word for this patient.
         is_for_others = has_wording(note.text, "having") and not self._fitting.matched(note.own)
-        is_for_a_phase = note.has("phase") and " may " not in note.text
+        is_for_a_phase = values_of(note.own, "phase") == {"initial"} and " may " not in note.text
         is_an_order = has_wording(note.text, "needs") if is_for_some else is_for_a_phase
         return "changes" if is_an_order and not is_for_others else "remarks"
 

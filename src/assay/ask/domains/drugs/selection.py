@@ -81,10 +81,14 @@ def _is_a_change(statement: Statement) -> bool:
 
 
 def _prescribes(statement: Statement) -> bool:
-    """It begins with its dose, or has the words of an order."""
-    dose = statement.dose
-    is_bare = not dose or not any(token.kind == "word" for token in statement.tokens[: dose.place])
-    return (is_bare or has_wording(statement.text, "prescribes")) and not statement.has("hedge")
+    """It begins with its dose, or has the words of an order. Any other may only tell what a dose does."""
+    if not (dose := statement.dose):
+        return True
+    before, text = statement.tokens[: dose.place], statement.text
+    opening = text[: dose.amount.start]
+    is_bare = opening.rstrip().endswith(":") or not any(token.kind in ("word", "these") for token in before)
+    is_ordered = has_wording(opening, "prescribes") or has_wording(text[dose.amount.end :], "endorses")
+    return (is_bare or is_ordered) and not any(token.kind == "hedge" for token in before)
 
 
 class Selector:
@@ -105,6 +109,11 @@ class Selector:
             found = found.within(spans[0]) if spans else found
         return found
 
+    def _is_for_a_special_case(self, statement: Statement, other: Statement) -> bool:
+        """A child's band under "Meningitis" outranks nothing when meningitis was not asked about."""
+        unasked = tuple(each for each in self._fitting.doubts(statement) if each.heading)
+        return self._patient.is_child and bool(words_of(unasked) - words_of(other.scope))
+
     def _is_narrower(self, statement: Statement, other: Statement) -> bool:
         """A regimen for the elderly outranks that for adults, and one for neonates that for children."""
         ours, theirs, patient = self._ages(statement), self._ages(other), self._patient
@@ -112,7 +121,7 @@ class Selector:
         for_any_use = not self.uses.names_one(statement) and (patient.is_elderly or is_an_exception)
         same_use = self.uses.matched(statement) or not self.uses.differ(statement, other)
         as_apt = for_any_use or (same_use and self.uses.matched(other) <= self.uses.matched(statement))
-        if not ours.contains(patient.age) or not as_apt:
+        if not ours.contains(patient.age) or not as_apt or self._is_for_a_special_case(statement, other):
             return False
         # "2 to 4 years" and "4 to 6 years" meet at the fourth birthday.
         begins = (
@@ -143,6 +152,8 @@ class Selector:
         ours, theirs, patient = self._ages(statement), self._ages(other), self._patient
         is_special = patient.is_child or ours.low >= ELDERLY_FROM
         by_age = is_special and ours != theirs and theirs.contains(ours) and ours.contains(patient.age)
+        if self._is_for_a_special_case(statement, other):
+            return False
         named = dimensions_of(statement.scope) - dimensions_of(other.scope)
         named -= {"sex"} if self._fitting.doubts(statement) else set()
         return by_age or any(
@@ -219,10 +230,12 @@ class Selector:
         )
         if self._patient.asks("phase", "initial"):
             # A target or maintenance dose is many times the first, and never stands in for it.
-            left = [each for each in left if not _is_maintenance(each)]
-        left = _prefer(left, lambda each: not self._is_a_remark(each))
+            left = [each for each in left if not (_is_maintenance(each) or has_wording(each.text, "later"))]
         # "If the count falls, reduce to 4 mg" is for an event that the question does not name.
         left = _prefer(left, lambda each: not (_is_a_change(each) and self._fitting.doubts(each)))
+        left = _prefer(left, lambda each: not each.has("report"))
+        if any(_prescribes(each) and not self._is_a_remark(each) for each in left):
+            left = [each for each in left if not self._is_a_remark(each)]
         if len(left) > 1:
             left = _prefer(left, lambda each: not self.uses.is_disowned(each))
         if asked := self._patient.frequency:
@@ -310,6 +323,8 @@ class Selector:
         ):
             adjusted = _prefer(adjusted, lambda each: "dialysis" in dimensions_of(each.scope))
             selection = self._narrowed(_prefer(adjusted, lambda each: has_figures(each.own, names)), notes)
+            if not selection.regimens:
+                return Selection("adjusted", adjustments=adjusted)  # Only a later dose is stated for them.
             return Selection("other_patient") if self._is_outweighed_by_a_table(selection) else selection
         selection = self._usual(candidates, notes)
         if notes and not unchanged and ({"kidney", "liver", "dialysis"} & {*names} or not selection.regimens):
@@ -356,7 +371,9 @@ class Selector:
             is_of_an_age = "age" in bands and any(span != CHILD for span in spans_of(each.scope, "age"))
             in_a_band = has_figures(each.scope, bands) or is_of_an_age
             for_them = not bands or by_size or in_a_band or is_for(each, ["dialysis"])
-            is_remark = self._is_a_remark(each) and not (by_size and self.uses.matched(each))
+            is_remark = (self._is_a_remark(each) or not _prescribes(each)) and not (
+                by_size and self.uses.matched(each)
+            )
             return (
                 for_them
                 and not (is_remark or is_unbounded)

@@ -144,6 +144,10 @@ class Statements:
 
     def _scope(self, clause: Statement, above: Scope, before: Statement | None, same_paragraph: bool) -> None:
         head = self._head
+        if before and before.kind == "step" and clause.kind == "dose" and clause.tokens[0].kind == "either":
+            # "Increase it by 100 mg a day, or 50 mg for the liquid"
+            clause.kind, clause.head, clause.scope = "step", before.head, nested(before.scope, clause.own)
+            return
         if clause.has("these") and not dimensions_of(clause.own) & PEOPLE:
             clause.own = nested(self._named, clause.own)
             clause.premises = tuple(each.said for each in self._named)
@@ -206,10 +210,7 @@ class Statements:
             self._head = clause
         self._named = tuple(each for each in clause.own if each.dimensions & PEOPLE) or self._named
         opens_with_route = any(token.kind == "route" for token in clause.tokens[:12])
-        if (
-            clause.kind == "note"
-            and opens_with_route
-            and dimensions_of(clause.own) == {"route"}
-            and self._reader.language == "vi"
-        ):
-            self._route = clause.own
+        is_a_label = ":" in clause.text and clause.tokens[0].kind == "route"
+        names_only_it = opens_with_route and dimensions_of(clause.own) == {"route"}
+        if clause.kind == "note" and (is_a_label or names_only_it) and self._reader.language == "vi":
+            self._route = tuple(each for each in clause.own if each.dimensions == {"route"})
