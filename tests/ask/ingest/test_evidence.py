@@ -90,6 +90,11 @@ def test_whose_dose_it_is(saved, text, expected):
     assert find(saved("md", text), "2 mg") == expected
 
 
+def test_a_plain_label_ends_at_the_next_in_any_section(saved):
+    path = saved("md", "# Fees\n## Entry\nAdults: 9 euros. Children: 2 euros.")
+    assert find(path, "2 euros") == {"Fees": "Children"}
+
+
 def test_terms_in_a_row_share_all_their_definitions(saved):
     path = saved("html", HEADS["html"] + "<dl><dt>Gout<dt>Fever<dd>9 mg<dd>Stop after a week</dl>")
     assert [p.context for p in documents(path)["Alfazine"].passages if "Stop" in p.text] == [

@@ -277,8 +277,12 @@ class Cutter:
         block, outline = self._block, self._outline
         _, start, end, _ = piece
         is_measured = outline.is_measured
+        is_in_series = any(
+            node.block == self._number and node.emphasis is Emphasis.NONE for node in outline.labels[-1:]
+        )
+        reads_plain = is_measured or opens or is_in_series
         run_ins = list(
-            self._labels.run_ins(block, start, end, reads_plain=is_measured or opens, is_measured=is_measured)
+            self._labels.run_ins(block, start, end, reads_plain=reads_plain, is_measured=is_measured)
         )
         if (
             run_ins
