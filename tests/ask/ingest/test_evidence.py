@@ -5,7 +5,7 @@ import pytest
 
 from tests.ask.ingest.test_doubts import HEADS, line, word
 from tests.ask.libraries import documents
-from tests.ask.pdfs import drawn
+from tests.ask.pdfs import column, drawn
 
 CHART = "|Drug|Dose|\n|-|-|\n|Alfazine|1 mg|\n|Betazine|2 mg|\n\n"
 
@@ -63,6 +63,9 @@ GOVERNING = {
     "notes that share a line": ("html", "<p>Adults: 9 mg*<p>Children: 2 mg**<p>* for a day ** for a week", "Children > [** for a week]"),
     "a paragraph ends where a panel starts": ("html", "<p>Swallow it whole.<details><summary>Adults</summary><p>9 mg</details><details><summary>Renal impairment</summary><p>2 mg</details>", "Renal impairment"),
     "doses run together in a cell": ("md", "|Who|Dose|\n|-|-|\n|Adult Child|9 mg daily 2 mg daily|", " !order"),
+    "a range's dash opens a line": ("txt", "- Gout: give 1\n- 2 mg daily.\n", "Gout"),
+    "or may": ("txt", "- For gout about 1\n- 2 mg daily.\n", "?For gout about 1 !order"),
+    "a case that points ahead": ("md", "Give 9 mg.\n\nFor treatment, use the following instead.\n\nGive 2 mg.", "?[For treatment, use the following instead.] !scope"),
     "another drug's dose": ("md", CHART, " !scope"),
 }  # fmt: skip
 
@@ -80,6 +83,9 @@ OWNING = {
     "after a monograph": ("# Alfazine\n## Dosage\nGive 9 mg.\n## Storage\nKeep dry.\n\n**Zemorin**\n\nAdults: 2 mg.", {"Zemorin": "Adults"}),
     "after its lead-in": ("# Chart\n## Alfazine\nAdults: 9 mg.\n\nIf that fails, change to:\n## Zemorin\nGive 2 mg.", {"Zemorin": "[If that fails, change to:]"}),
     "after its case": ("# Fever guideline\n## First line: Alfazine\n### Dose\nGive 9 mg.\n## If allergic: Zemorin\n### Dose\nGive 2 mg.", {"Zemorin": "If allergic > [Fever guideline]"}),
+    "in the row of a case": ("# Chart\n|Drug|Dose|\n|-|-|\n|Alfazine|9 mg|\n|if already on it|2 mg|", {"Alfazine": " !scope"}),
+    "after a change of drug": ("# Fever guideline\nAlfazine 9 mg daily.\n\nOr use Zemorin.\n\nThe dose is 2 mg.", {"Zemorin": "?Or use Zemorin. > [Fever guideline] !scope"}),
+    "beside another's note": ("# Chart\n||Alfazine|Zemorin|\n|-|-|-|\n|Adult dose|9 mg†|2 mg|\n\n† 5 mg if frail.", {"Zemorin": ""}),
     "a combination": ("# Alfazine\n## Dosage\nGive 9 mg.\n# Alfazine + Zemorin\n## Dosage\nGive 2 mg.", {"Alfazine + Zemorin": ""}),
     "a limit after a chart": (f"# Chart\n{CHART}Alfazine is strong. Its dose is capped at 12 mg.".replace("|2 mg", "|3 mg"), {"Alfazine": ""}),
 }  # fmt: skip
@@ -93,6 +99,14 @@ def test_whose_dose_it_is(saved, text, expected):
 def test_a_plain_label_ends_at_the_next_in_any_section(saved):
     path = saved("md", "# Fees\n## Entry\nAdults: 9 euros. Children: 2 euros.")
     assert find(path, "2 euros") == {"Fees": "Children"}
+
+
+def test_sections_may_share_a_paragraph(saved):
+    path = saved(
+        "md", "# Alfazine\nUses: fever. Dose: 2 mg. Renal impairment: 1 mg. Contraindications: gout."
+    )
+    facets = [passage.facets[0] for passage in documents(path)["Alfazine"].passages]
+    assert facets == ["indications", "dosage", "dosage", "contraindications"]
 
 
 def test_terms_in_a_row_share_all_their_definitions(saved):
@@ -123,3 +137,35 @@ def test_a_short_line_is_not_wrapped_into_the_title_below_it(tmp_path):
     lines = [(50, "Alfazine", 16), (50, "Dosage", 12), (50, "Gout", 10), (70, "Adults: 9 mg twice daily", 10), (50, "Marsh fever", 10), (70, "Adults: 2 mg", 10)]  # fmt: skip
     path = drawn(tmp_path / "a.pdf", [(x, 100 + 13 * n, *line) for n, (x, *line) in enumerate(lines)])
     assert find(path, "2 mg") == {"Alfazine": "Marsh fever > Adults"}
+
+
+def test_a_box_beside_a_longer_one_stays_in_its_section(tmp_path):
+    heads = [(50, 60, "Alfazine", 16), (50, 90, "Dosage", 12), (50, 200, "Contraindications", 12)]
+    left = column(
+        60,
+        110,
+        "Adults: give 9 mg by mouth once a day",
+        "with the evening meal and with water",
+        "for as long as the fever goes on.",
+        "Swallow each of the tablets whole.",
+    )
+    right = column(310, 110, "Children: give 2 mg by mouth once a day", "with the first meal of the morning.")
+    path = drawn(tmp_path / "a.pdf", [*heads, *left, *right, *column(50, 220, "Long QT.")])
+    assert [p.facets for p in documents(path)["Alfazine"].passages if "2 mg" in p.text] == [("dosage",)]
+
+
+def test_three_columns_are_read_whichever_gutter_is_clearer(tmp_path):
+    def monograph(x, name, amount, filler):
+        text = [
+            f"Give {amount} mg once a day with",
+            *["water and with a light meal"] * filler,
+            "as long as the fever lasts.",
+        ]
+        return [(x, 60, name, 14), (x, 80, "Dosage", 12), *column(x, 95, *text)]
+
+    page = [
+        *monograph(20, "Alfazine", 9, 2),
+        *monograph(215, "Betazine", 2, 6),
+        *monograph(410, "Zemorin", 5, 6),
+    ]
+    assert find(drawn(tmp_path / "a.pdf", page), "2 mg") == {"Betazine": ""}

@@ -7,14 +7,16 @@ it is, in doubt.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
-from assay.ask.documents import CELL_BREAK, Document, Draft, Governor, Passage
+from assay.ask.documents import CELL_BREAK, Cell, Document, Draft, Governor, Passage
+from assay.ask.ingest.extents import OPENS_WITH_CASE
+from assay.ask.ingest.footnotes import marks_in
 from assay.ask.ingest.remarks import is_regimen
 from assay.ask.ingest.section_titles import DRUG_COLUMN
 from assay.ask.ingest.titles import GUIDELINE, bare_name, drug_named, is_everyday, may_name_drug, presentable
 from assay.ask.language.quantities import has_dose
-from assay.ask.language.words import plain
+from assay.ask.language.words import Text, language_of, plain
 from assay.ask.profile import Profile
 from assay.ask.readers.typography import any_of
 
@@ -25,6 +27,7 @@ _BEFORE_AMOUNT = re.compile(
     r"\b((?:[A-Z][a-z]+ium |Natri |Kali |Calci |Magnesi |Acid )?[A-Za-z]{5,})(?=(?: \([^()]*\))?:?"
     r"(?: (?!or |and |hoặc |và |[A-Z][a-z])[^\W\d]{2,12}){0,2}:? (\d.{0,16}))"
 )
+_TURNING_TO = re.compile(rf"\b{any_of('turning_to')} ([A-Za-z]{{5,}})")
 _ALTERNATIVE = re.compile(rf"{any_of('alternative')}\b")
 
 Owned = tuple[str, Passage]  # with an empty name, if it is no one drug's
@@ -37,6 +40,9 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
         yield draft, replace(document, passages=tuple(passages))
         return
     found = [_named_in(passage, profile) for passage in document.passages]
+    for number, (passage, following) in enumerate(pairwise(document.passages)):
+        if not (found[number] or found[number + 1]) and _is_regimen(following):
+            found[number] = _turned_to(passage.text, profile)
     owned = list(_owned(document.passages, found, profile))
     names = list(dict.fromkeys(name for name, _ in owned if name))
     if not any(name and has_dose(passage.text) for name, passage in owned):
@@ -53,7 +59,8 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
             if owner == name or (not owner and _is_about(passage, own, document))
         )
         yield Draft(name, []), replace(document, passages=_renumbered(_as_doses(passages, own, profile)))
-    if any(not name and _is_regimen(passage) for name, passage in owned):
+    notes = {each.text for name, passage in owned if name for each in passage.governors}
+    if any(not name and _is_regimen(passage) and passage.text not in notes for name, passage in owned):
         yield draft, replace(document, passages=_renumbered(passage for name, passage in owned if not name))
 
 
@@ -63,6 +70,11 @@ def dosed_drugs(text: str, profile: Profile) -> list[str]:
     return list(
         dict.fromkeys(word.capitalize() for word in found if may_name_drug(word.split()[-1], profile))
     )
+
+
+def _turned_to(text: str, profile: Profile) -> list[str]:
+    """ "Use Alfazine instead." names the drug of the dose that follows."""
+    return [word.capitalize() for word in _TURNING_TO.findall(text) if may_name_drug(word, profile)]
 
 
 def _owned(passages: tuple[Passage, ...], found: list[list[str]], profile: Profile) -> Iterator[Owned]:
@@ -157,8 +169,15 @@ def _in_drug_column(row: Passage, profile: Profile) -> str:
     name = bare_name(named.partition("(")[0], profile) if named else ""
     # A row for one illness or one group may stand under its drug's.
     words = name.split()
-    is_case = len(words) > 1 and all(map(is_everyday, words))
+    is_case = (len(words) > 1 and all(map(is_everyday, words))) or _opens_as_case(name, profile)
     return presentable(name) if len(words) <= MAX_NAME and not is_case else ""
+
+
+def _opens_as_case(name: str, profile: Profile) -> bool:
+    stated = profile.stated.find(Text(name, language_of(name)))
+    return bool(OPENS_WITH_CASE.match(name)) or any(
+        match.places[0] == 0 and match.value.startswith(("population", "route")) for match in stated
+    )
 
 
 def _by_column(row: Passage, profile: Profile) -> Iterator[Owned]:
@@ -171,7 +190,14 @@ def _by_column(row: Passage, profile: Profile) -> Iterator[Owned]:
     for name in dict.fromkeys(filter(None, names)):
         cells = tuple(cell for cell, own in zip(row.cells, names, strict=True) if own in ("", name))
         text = CELL_BREAK.join(cell.text for cell in cells)
-        yield name, row._replace(text=text, cells=cells, facets=(facet,) if facet else row.facets)
+        marks = _marks(row.cells) - _marks(cells)  # Those of the other drugs' cells
+        governors = tuple(g for g in row.governors if g.role != "note" or not g.text.startswith(tuple(marks)))
+        facets = (facet,) if facet else row.facets
+        yield name, row._replace(text=text, cells=cells, governors=governors, facets=facets)
+
+
+def _marks(cells: tuple[Cell, ...]) -> set[str]:
+    return marks_in(" ".join(word for cell in cells for word in cell))
 
 
 def _is_regimen(passage: Passage) -> bool:

@@ -39,6 +39,7 @@ _TITLE_AT_END = re.compile(r"(?<=[^\W\dA-Z]) [A-ZĐ][^\W\dA-Z]{2,}(?: [^\W\d]+)+
 _AMOUNTS = re.compile(r"\d[\d.,]* ?(?:mg|mcg|[µμ]g|g|micrograms?|units?|IU|đơn vị)\b(?! ?/ ?d?[lL]\b)")
 _JOINS = re.compile(rf"[,;:.()+/=\xd7\u2013-]\B|[(+/=\u2013-]|\b(?:{any_of('joining')})\b|{LIMIT.pattern}")
 _LACKS_UNIT = re.compile(r"\b(?:to|of|đến|tới) \d[\d.,]*(?<=\d)$")
+_BARE_END = re.compile(r" \d[\d.,]*(?<=\d)$")
 _FIGURE = re.compile(r"(?<![\d.,])(?<!\( )\d[\d.,]*(?= ?[^\W\d])")  # with its unit, unlike a reference
 
 
@@ -132,7 +133,7 @@ def _is_irregular_row(cells: tuple[Cell, ...]) -> bool:
         or lacks_columns
         or any(
             _TWO_RANGES.fullmatch(text)
-            or (text[-1:].islower() and is_dangling(text))
+            or ((text[-1:].islower() or (text[-1:] == "," and not column)) and is_dangling(text))
             or (len(column) > MAX_BARE and has_dose(column))
             or _has_unjoined_doses(text)
             for column, text in cells
@@ -161,6 +162,8 @@ def _lacks_start(before: Unit | None, unit: Unit) -> bool:
 def _lacks_end(unit: Unit, after: Unit | None) -> bool:
     if unit.end == len(unit.block.text) and not unit.cells and _LACKS_UNIT.search(unit.text):
         return unit.has_dose
+    if after and unit.kind == after.kind == "item" and not unit.has_dose and after.text[0].isdigit():
+        return bool(_BARE_END.search(unit.text))  # The next bullet may be the dash of a range.
     goes_on = after is not None and (after.block is unit.block or after.kind == "item")
     offers_a_choice = bool(re.search(r"[,;] \w+$", unit.text))
     is_label = after is not None and unit.block.kind == "label"

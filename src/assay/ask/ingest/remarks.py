@@ -26,6 +26,7 @@ MAX_CRITERIA = 6
 REACH = 80  # units
 
 _CHANGES = re.compile(rf"\b{any_of('changing')}\b")
+_POINTS = re.compile(rf"\b{any_of('pointing')}\b")
 _STANDS_ALONE = re.compile(rf".{{0,20}}\b{any_of('usual')}\b")
 _ON_ALL = re.compile(
     rf"\b(?:{'|'.join(map(any_of, ('all_doses', 'all_indications', 'all_routes', 'all_people')))})\b"
@@ -86,8 +87,9 @@ class _Remark:
 
     def doses(self) -> dict[Unit, bool]:
         """Those that it may be about, each with whether it surely is."""
-        following = self._run_after() if self._names_a_case else []
-        closed = self._series_above() if self._is_free and (self._qualifies or self._names_a_case) else []
+        following = self._run_after() if self._names_a_case or self._may_lead else []
+        may_close = self._is_free and (self._qualifies or self._names_a_case)
+        closed = self._series_above() if may_close and not (following and _POINTS.search(self._text)) else []
         possible, sure = [*closed, *following], list[Unit]()
         if self._is_free and self._qualifies:
             # An amount after the doses of several groups may be the last one's alone.
@@ -133,6 +135,13 @@ class _Remark:
             return False
         is_a_clause = OPENS_WITH_CASE.match(text) or text[-1] != "."
         return self._qualifiers.states_condition(text) if is_a_clause else self._qualifiers.names_people(text)
+
+    @cached_property
+    def _may_lead(self) -> bool:
+        """ "For treatment, use the following." does, though its words state no known condition."""
+        unit, text = self._unit, self._text
+        is_line = unit.kind == "text" and unit.block.text == text and "," in text
+        return not unit.has_dose and bool(OPENS_WITH_CASE.match(text) and (is_line or _POINTS.search(text)))
 
     def _run_after(self) -> list[Unit]:
         """The list, the table or the paragraph right after it, unless that says itself whom it is for."""

@@ -16,6 +16,7 @@ from assay.ask.readers.typography import LIMIT, any_of
 DRUG_COLUMN = re.compile(any_of("drug_column"))
 _NAMED = re.compile(rf"({any_of('drug_column')}: )([^\W\d][^:.]{{2,50}})")
 _RUN_IN = re.compile(r"((?:[\d.]+ )?[^:.]{4,70}): (?=\S)")
+_STOP = re.compile(r"[.;] (?=[A-ZĐ])")
 _AFTER_TITLE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=[^\sa-z])")
 _SPACE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=\S)")  # Capitals need no capital after them.
 _REMARKS = ("warning", "lưu ý")
@@ -129,8 +130,28 @@ class TitlesApart:
     def _opens_with_title(self, text: str) -> bool:
         return self._is_title(text) or (3 < len(text) < 70 and opening_facet(text, self._profile) is not None)
 
+    def _cut_at_titles(self, block: Block) -> Iterator[Block]:
+        """A paragraph that opens with one section's title may run on into the next: "Uses: ... Dose: ..."."""
+        first = _RUN_IN.match(block.text) if block.kind == "text" and block.printed is None else None
+        if first and self._is_title(first[1]):
+            for stop in _STOP.finditer(block.text, first.end()):
+                later = _RUN_IN.match(block.text, stop.end())
+                if later and self._is_other_section(later[1], first[1]):
+                    yield block.before(stop.start() + 1)
+                    yield from self._cut_at_titles(block.after(stop.end()))
+                    return
+        yield block
+
+    def _is_other_section(self, title: str, than: str) -> bool:
+        """One such as "Renal impairment" may as well be a label within the section."""
+        is_label = title.lower() in _REMARKS or self._profile.stated.find(Text(title, language_of(title)))
+        return not is_label and self._profile.section_facet(title) not in (
+            None,
+            self._profile.section_facet(than),
+        )
+
     def _each_parted(self, blocks: list[Block]) -> Iterator[Block]:
-        for block in blocks:
+        for block in chain(*map(self._cut_at_titles, blocks)):
             if named := may_be_title(block) and _NAMED.fullmatch(block.text):
                 title = Block(named[2], "heading", ROW_HEAD - 1, pages=block.pages, marker=named[1])
                 self._wholes[id(title)] = block, 1

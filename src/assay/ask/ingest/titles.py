@@ -176,6 +176,7 @@ def _name_in(block: Block, profile: Profile) -> str:
 def _by_rank(head: list[Block], blocks: list[Block], profile: Profile) -> Draft | None:
     text = plain(" ".join(block.text for block in blocks[:400]))
     names = {index: name for index, block in enumerate(head) if (name := _name_in(block, profile))}
+    is_product = any(not is_everyday(name) for name in names.values())
 
     def rank(index: int) -> tuple[int, ...]:
         name, first = names[index], plain(names[index].split()[0])
@@ -184,6 +185,7 @@ def _by_rank(head: list[Block], blocks: list[Block], profile: Profile) -> Draft 
         return (
             looks_like_name(first, profile),
             may_name_drug(first, profile),
+            bool(GUIDELINE.search(name)) and not is_product,
             not is_ordinary(first, "en"),
             is_foreign,
             text.count(first) > 1,

@@ -26,6 +26,7 @@ FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")
 _PEOPLE = re.compile(rf"{any_of('people')}\b")
 _OPEN_LIMIT = re.compile(rf"{LIMIT.pattern}(?: [^\W\d]+){{0,3}}$")
 _OPEN_COMPARISON = re.compile(rf"(?:\b{any_of('comparison')}|[<>≤≥])$")
+_BEFORE_AMOUNT = re.compile(rf"(?::|\b{any_of('giving')})$")
 _OPEN_SIGNS = (",", "(", "/", "\u2013", "-")
 _CONNECTOR = re.compile(rf"(?:\w+/)?{any_of('connector')}")
 _OPENS_WITH_LABEL = re.compile(r"(?:[^\W\d]|[<>≥≤] ?\d|\d)(?:[^:;.()]|\([^()]*\)|\.\d){1,70}:(?: |$)")
@@ -60,7 +61,7 @@ def ends_range(previous: str, line: str, *, is_wrapped: bool = False) -> bool:
     if not low or not re.match(r"[-\u2013] \d", line):
         return False
     before = previous[: -len(low[0])]
-    return is_wrapped or is_dangling(before) or before.endswith(":")
+    return is_wrapped or is_dangling(before) or bool(_BEFORE_AMOUNT.search(before[-30:]))
 
 
 def opens_entry(previous: str, line: str) -> bool:

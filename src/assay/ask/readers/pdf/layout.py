@@ -210,7 +210,13 @@ def _columns(lines: list[Line], depth: int, width: float = 0, before: Sequence[L
             continue
         # The short last line of a paragraph that spans the page
         alone = side == 1 and (band, 2) not in bands and len(group) < 3 and band > 0
-        if side == 2 and depth > 1 and group[0].left < gutter + 30 and _is_wide(sides[2], sides[1]):
+        is_column = side == 1 or (side == 2 and group[0].left < gutter + 30)
+        if (
+            is_column
+            and depth > 1
+            and _is_wide(sides[side], sides[3 - side])
+            and (side == 2 or _gutter(group))
+        ):
             ordered += _columns(group, depth - 1)
         else:
             ordered += _column(group, lines if side in (0, 3) or alone else sides[side])
@@ -221,8 +227,14 @@ def _below_both(left: list[Line], right: list[Line]) -> list[Line]:
     """Where the right side starts lower than the left, it is a box in one column, and a heading ends both."""
     below = [line for line in left if line.y > right[-1].y + line.size]
     is_inset = right[0].y > left[0].y + left[0].size and not right[0].text[:1].islower()
-    is_titled = bool(below) and below[0].is_text and below[0].size > 1.1 * right[-1].size
-    return below if is_inset and is_titled else []
+    title = next(
+        (n for n, line in enumerate(below) if line.is_text and line.size > 1.1 * right[-1].size), None
+    )
+    if title is None or not is_inset:
+        return []
+    # The left box may be the longer, if its section has started above both.
+    has_peer_above = any(line.y < right[0].y - line.size and line.size == below[title].size for line in left)
+    return below[title:] if not title or has_peer_above else []
 
 
 def _is_table(left: list[Line], right: list[Line]) -> bool:
@@ -254,11 +266,11 @@ def _list_in_columns(left: list[Line], right: list[Line], page: list[Line]) -> l
     return [line for _, part in sorted(parts.items()) for line in _column(part, page)]
 
 
-def _is_wide(right: list[Line], left: list[Line]) -> bool:
-    """Whether the right side has room for two columns like the left."""
+def _is_wide(own: list[Line], other: list[Line]) -> bool:
+    """Whether one side has room for two columns like the other."""
     widths = [
         max(line.right for line in side) - min(line.left for line in side) if side else 0
-        for side in (right, left)
+        for side in (own, other)
     ]
     return widths[0] > 1.6 * widths[1]
 
