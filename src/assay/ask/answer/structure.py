@@ -20,16 +20,17 @@ _ADVERB = re.compile(r"\w{3,}ly")
 
 
 class _Term(NamedTuple):
-    """A word or an amount that both have, by its place in each."""
+    """A word, an amount or an interval that both have, by its place in each."""
 
     claim: int
     passage: int
-    amount: Amount | None = None
+    figure: Amount | Interval | None = None
 
 
 def check_structure(said: Facts, source: Facts, names: Set[str]) -> Check:
     """`names`: the stems of the entity's own."""
-    terms = sorted({*_shared_words(said, source), *_shared_amounts(said, source)}, key=_in_claim)
+    figures = (*_shared_amounts(said, source), *_shared_intervals(said, source))
+    terms = sorted({*_shared_words(said, source), *_shared_limits(said, source), *figures}, key=_in_claim)
     alignment = _Alignment(terms, _shared_subject(said, source, names), said, source)
     for is_broken, reason in (
         (_Alignment.regroups, "it pairs terms that the passage keeps apart"),
@@ -75,12 +76,19 @@ def _starts(facts: Facts, places: list[int]) -> list[int]:
 
 
 def _shared_intervals(said: Facts, source: Facts) -> Iterator[_Term]:
-    """Only for what they stand next to, since the numbers' own check pairs them."""
-    if len(said.intervals) == len(source.intervals):
-        yield from (
-            _Term(_place(said, a), _place(source, b))
-            for a, b in zip(said.intervals, source.intervals, strict=True)
+    for interval in said.intervals:
+        ours, theirs = ([i for i in facts.intervals if interval.restates(i)] for facts in (said, source))
+        for own, other in zip(ours, theirs, strict=False):
+            yield _Term(_place(said, own), _place(source, other), other)
+
+
+def _shared_limits(said: Facts, source: Facts) -> Iterator[_Term]:
+    """A limit with no amount, as in "the maximum applies to tablets". One with an amount is its bound."""
+    if not source.amounts:
+        ours, theirs = (
+            [n for n in sorted(facts.limits) if n - 1 not in facts.limits] for facts in (said, source)
         )
+        yield from map(_Term, ours, theirs)
 
 
 def _shared_amounts(said: Facts, source: Facts) -> Iterator[_Term]:
@@ -108,12 +116,12 @@ def _in_passage(term: _Term) -> int:
 
 def _mirrored(terms: list[_Term]) -> list[_Term]:
     """For a rule that is applied with the claim and the passage exchanged."""
-    return sorted((_Term(term.passage, term.claim, term.amount) for term in terms), key=_in_claim)
+    return sorted((_Term(term.passage, term.claim, term.figure) for term in terms), key=_in_claim)
 
 
 class _Alignment:
     def __init__(self, terms: list[_Term], subject: list[_Term], said: Facts, source: Facts) -> None:
-        self._terms, self._words = terms, [term for term in terms if not term.amount]
+        self._terms, self._words = terms, [term for term in terms if not term.figure]
         self._said, self._source = said, source
         self._actors = sorted({*self._words, *subject}, key=_in_claim)
         self._ours, self._theirs = Syntax(said), Syntax(source)
@@ -192,14 +200,14 @@ class _Alignment:
         return syntax.preposition(place) in ("in", "for", "with") or syntax.says_together(place)
 
     def changes_a_preposition(self) -> bool:
-        amounts = (term for term in self._terms if term.amount)
+        amounts = (term for term in self._terms if isinstance(term.figure, Amount))
         return not all(map(self._keeps_its_role, amounts)) or not all(map(self._keeps_its_case, self._words))
 
     def _keeps_its_role(self, term: _Term) -> bool:
-        assert term.amount
+        assert isinstance(term.figure, Amount)
         roles = {syntax.before_amount(place) for syntax, place in self._sides(term)}
-        is_span = term.amount.low != term.amount.high or term.amount.bound != ""
-        optional = [{"for"}, *[{"in"}] * _is_measure(term.amount), *[{"to", "from"}] * is_span]
+        is_span = term.figure.low != term.figure.high or term.figure.bound != ""
+        optional = [{"for"}, *[{"in"}] * _is_measure(term.figure), *[{"to", "from"}] * is_span]
         return len(roles) == 1 or any(roles - {None} <= kinds for kinds in optional)
 
     def _keeps_its_case(self, term: _Term) -> bool:
@@ -249,10 +257,9 @@ class _Alignment:
 
     def moves_a_focus(self) -> bool:
         """As "only 8 mg if" does "8 mg only if"."""
-        terms = [*self._terms, *_shared_intervals(self._said, self._source)]
         for word in (term for term in self._words if term.claim in self._said.places(FOCUSING)):
-            ours = min((t for t in terms if t.claim > word.claim), key=_in_claim, default=None)
-            theirs = min((t for t in terms if t.passage > word.passage), key=_in_passage, default=None)
+            ours = min((t for t in self._terms if t.claim > word.claim), key=_in_claim, default=None)
+            theirs = min((t for t in self._terms if t.passage > word.passage), key=_in_passage, default=None)
             if ours != theirs:
                 return True
         return False
