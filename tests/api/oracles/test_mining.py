@@ -204,3 +204,8 @@ def test_any_wording_gives_valid_predicates_with_real_quotes(description):
     for oracle in mine(operation(record(**NEIGHBOURS, **fields))):
         assert parse_predicate(oracle.predicate.to_data()) == oracle.predicate
         assert oracle.claim.quote in description
+
+
+def test_a_percentage_bounds_only_a_field_that_is_said_to_hold_one():
+    assert stated({"type": "number", "description": "A fraction, no more than 80%."}) == []
+    assert stated({"type": "number", "description": "A percentage, no more than 80%."}) == ["x is at most 80"]

@@ -67,6 +67,7 @@ _SPELLING = phrase(
     r"(?P<case>(?:upper|lower)[ -]?case |capital )?(?P<unit>letters|digits)\.?$"
 )
 # A bound is the field's own when the words before it have no other subject.
+_OF_PERCENTAGES = phrase(r"percentage|(?<!\d )percent|pct|\bin %")
 _OWN_BOUND = phrase(
     r"(?:^|[(,;:]|\b(?:be|is|must|can|will|should|always|value|number|integer|and|but|contains?|has|have))\s*$"
 )
@@ -180,9 +181,15 @@ def _ranges(sentence: Sentence, field: Field, description: str) -> Iterator[Read
         lead = re.sub(r"(?i)\b(?:must|can|should|will) ?$", "", text[: match.start()])
         if measure and sentence.firm_until(len(lead)) and not re.match(",? or ", text[match.end() :]):
             firm = is_about(field, text[: match.start() + match[0].startswith("(")])
+            firm = firm and is_in_its_unit(field, match["unit"], description)
             predicate = replace(predicate, measure=measure)
             if not excepted(predicate, description, sentence):
                 yield predicate, "stated" if firm else "inferred"
+
+
+def is_in_its_unit(field: Field, unit: str | None, description: str) -> bool:
+    """ "At most 80%" is 80 in a field of percentages, and 0.8 in one of fractions."""
+    return unit not in ("%", "percent") or bool(_OF_PERCENTAGES.search(f"{field.key} {description}"))
 
 
 def is_about(field: Field, lead: str) -> bool:

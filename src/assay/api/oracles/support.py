@@ -9,7 +9,7 @@ from assay.api.oracles.evaluation import Body, Call, holds
 from assay.api.oracles.fields import MAX_DESCRIPTION, Field, Input, inputs_of, keyword_node
 from assay.api.oracles.mining import contradicted
 from assay.api.oracles.oracle import Claim, Oracle
-from assay.api.oracles.phrases import bounded, excepted, is_about, measure_of
+from assay.api.oracles.phrases import bounded, excepted, is_about, is_in_its_unit, measure_of
 from assay.api.oracles.predicates import (
     Condition,
     Operand,
@@ -236,6 +236,7 @@ def _bounds(predicate: Predicate, text: str, field: Field) -> bool:
         bound
         for bound, unit in stated
         if measure_of(field, unit or "") == predicate.measure
+        and is_in_its_unit(field, unit, text)
         and (predicate.measure != "value" or ((unit or "").lower() in own and field.type != "string"))
     ]
     ends = [bounded(op, end) for op, end in ((">=", predicate.min), ("<=", predicate.max)) if end is not None]
