@@ -170,3 +170,11 @@ class Armed(Items):
 def test_a_crash_that_leans_on_an_earlier_write_gets_a_scenario_that_shows_it(tmp_path):
     [bug] = [one for one in report_of(Armed(), tmp_path).bugs if one.check == "no_server_error"]
     assert (bug.confirmed, bug.obstacle) == (True, None)
+
+
+def test_a_delete_that_never_deletes_is_a_bug_although_nothing_more_may_be_made(tmp_path):
+    items = Items()
+    report = report_of(
+        lambda asked: (204, None) if asked.method == "DELETE" else items(asked), tmp_path, wait=3
+    )
+    assert bugs(report) == {("deleted_is_gone", "DELETE /items/{id}")}

@@ -20,6 +20,7 @@ from assay.api.state.store import Instance
 from assay.api.templates import Template
 
 CHECK = "deleted_is_gone"
+MAX_LINGERING = 3  # that are read, since one may have been updated after its create
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,8 @@ def _shows_something(step: Step, before: Exchange, after: Exchange) -> bool:
 
 
 def _check_delete(context: Context, step: Step) -> None:
+    if any(_has_lingered(context, step, *pair) for pair in context.cleanup.lingering(step)[:MAX_LINGERING]):
+        return
     target, template, witnesses = prepare(context, step)
     subject = target[-1] if removes(step) else None
     if not witnesses:
@@ -138,6 +141,24 @@ def _check_delete(context: Context, step: Step) -> None:
     assert deletion
     if deletion.status == 202:
         raise NotRun("it only accepts the delete, for later")
+    _judge(context, step, deletion, witnesses, subject)
+
+
+def _has_lingered(context: Context, step: Step, instance: Instance, deletion: Exchange) -> bool:
+    """On a shared server, no more is made of a kind that outlives its delete, so no spare can show that."""
+    reader, created = read_beside(context, step), View.of(instance.exchange, instance.kind)
+    if not reader or not created or not deletion.ok or deletion.status == 202:
+        return False
+    witness = Witness(reader, context.aim(reader, instance), Changed(created.path, instance.exchange))
+    if not witness.unchanged(context):
+        return False
+    _judge(context, step, deletion, [witness], None)
+    return True
+
+
+def _judge(
+    context: Context, step: Step, deletion: Exchange, witnesses: list[Witness], subject: Instance | None
+) -> None:
     label, is_marked = step.operation.label, False
     for witness in witnesses:
         read = context.answer(witness.step, witness.target)

@@ -121,9 +121,24 @@ class Confirmer:
                     reproduced[suspect] = played
                 yield
             yield from self._wait_for_lag([one for one in reproduced if one.may_be_late])
+        yield from self._wait_for_deletes([one for one in doubtful if one not in reproduced])
         for first, *_ in self._suspects.by_cause():
             if first.outcome == "reproduced":
                 self._shrink(first, reproduced[first])
+                yield
+
+    def _wait_for_deletes(self, suspects: Sequence[Suspect]) -> Iterator[None]:
+        """No more is made of a kind that cannot be deleted, so what has stayed is the only evidence."""
+        for suspect in suspects:
+            if (
+                suspect.fault.check == "deleted_is_gone"
+                and suspect.outcome == "repeated"
+                and suspect.may_be_late
+            ):
+                self._budget.sleep(self._to_settle(suspect))
+                suspect.may_be_late = self._to_settle(suspect) > 0 or not _shows(
+                    suspect, self._ask_again(suspect)
+                )
                 yield
 
     def _needed(self, fault: Fault) -> list[Exchange]:

@@ -7,6 +7,7 @@ from assay.api.auth.session import Session
 from assay.api.explore.logins import Logins
 from assay.api.explore.search import Search
 from assay.api.http.error_parser import summarise
+from assay.api.http.exchange import Exchange
 from assay.api.http.workers import Task, Workers
 from assay.api.options import Options
 from assay.api.plan import Role, Step
@@ -66,6 +67,11 @@ class Cleanup:
     def survived(self, instance: Instance, why: str) -> None:
         """Its delete answers with success and does nothing, so it will be left."""
         self._survivors[instance] = self._refused[instance] = why
+
+    def lingering(self, remover: Step) -> list[tuple[Instance, Exchange]]:
+        """What is still there although this operation has deleted it, each with that delete."""
+        pending = ((instance, one.exchange) for instance, one in self._removal.unconfirmed.items())
+        return [(instance, delete) for instance, delete in pending if delete.operation is remover.operation]
 
     def rehearse(self, creator: Step, made: Instance) -> None:
         """Delete the first resource of a kind at once, so that no second is made unless that works."""

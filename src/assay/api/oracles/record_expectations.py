@@ -193,8 +193,8 @@ class Changed(Expectation):
             return no_body(exchange)
         if not self.where:
             unchanged = (exchange.status, exchange.content) == (self.before.status, self.before.content)
-            record = record_at(self.before, self.path, None) if self.path else None
-            unchanged |= bool(record) and record == record_at(exchange, self.path, None)
+            record = record_at(self.before, self.path, None)
+            unchanged |= bool(record) and exchange.ok and record == record_at(exchange, self.path, None)
         elif (record := record_at(self.before, self.path, self.where)) is None:
             return _NO_RECORD
         else:

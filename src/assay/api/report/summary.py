@@ -90,7 +90,9 @@ def handler_lines(case: Case) -> Iterator[str]:
 
 def _in_brief(finding: Finding) -> Iterator[Line]:
     more = f" and {len(finding.cases) - 1} more" if finding.cases[1:] else ""
-    yield f"  {finding.title}: {finding.cases[0].operation}{more}  [{finding.id}]", ""
+    first = finding.cases[0].operation
+    where = "" if first in finding.title and not more else f": {first}{more}"
+    yield f"  {finding.title}{where}  [{finding.id}]", ""
 
 
 def _unreached(results: Sequence[Result], limit: int | None) -> Iterator[Line]:
