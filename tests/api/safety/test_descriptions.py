@@ -116,3 +116,15 @@ def test_so_does_a_limit_that_the_list_or_the_introduction_states(tmp_path):
     plan = assay.make_plan(assay.load(path))
     verdicts = Verdicts.of(plan, assay.Options(url="http://localhost"))
     assert "at most 4" in verdicts.forecast(plan.step_of[plan.spec.by_label[CREATE]]).why
+
+
+@pytest.mark.parametrize(
+    ("label", "description", "is_sent"),
+    [
+        ("GET /labels", "Labels are applied to the next item automatically.", False),
+        ("GET /items/{id}", "Items disappear once four newer ones exist.", False),
+        ("GET /labels", "Labels are applied to the next parcel automatically.", True),
+    ],
+)
+def test_what_a_new_row_does_may_be_told_by_another_operation(label, description, is_sent):
+    assert forecast(CREATE, {label: ITEMS[label] | {"description": description}}).is_sent == is_sent

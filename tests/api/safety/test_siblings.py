@@ -71,6 +71,12 @@ def test_a_new_row_goes_after_numbered_ones(columns, inputs, values, expected):
         ({"winning": [False, True, True]}, {}, {}, SENT),
         (CREW, CREW_INPUTS, {"team": "a", "role": "captain"}, {"role": "member"}),
         (CREW, CREW_INPUTS, {"team": "c", "role": "captain"}, SENT),
+        (
+            {"featured_at": [None, DAY(1, 9), None]},
+            {"featured_at": TIME},
+            {"featured_at": DAY(9, 9)},
+            {"featured_at": None},
+        ),
         ({"next_slug": ["b", "c", None]}, {}, {}, WITHHELD),
         (RATES, {"land": text()}, {"land": "a"}, {"land": None}),
         (RATES, {"land": text()}, {"land": "c"}, SENT),

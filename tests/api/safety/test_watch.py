@@ -219,6 +219,12 @@ def test_a_read_that_uses_up_one_row_of_many_is_named_with_all_that_it_showed(fi
         ("last_reading", 4, 9, True),
         ("percent", 25, 20, True),
         ("seats", 9, 8, True),
+        ("flags", [], ["seen"], True),
+        ("ended", ..., "2030-01-01T00:00:00Z", True),
+        ("rider_ids", [1, 2], [2, 9], True),
+        ("rider_ids", [1, 2], [1, 2, 9], False),
+        ("lines", [{"id": 1, "price": 2}], [{"id": 1, "price": 3}], True),
+        ("lines", [{"id": 1, "note_count": 2}], [{"id": 1, "note_count": 3}], False),
         ("duration", -1, 4210, True),
         ("total_spent", 5, 6, True),
         ("due_at", "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z", True),
@@ -229,7 +235,8 @@ def test_a_read_that_uses_up_one_row_of_many_is_named_with_all_that_it_showed(fi
     ids=lambda value: str(value)[:4],
 )
 def test_only_counters_and_times_of_last_use_may_follow_the_run(name, old, new, is_harm):
-    assert bool(changes_between("GET /rows", "1", {name: old}, {name: new}, {name: old})) == is_harm
+    was = {"id": 1} if old is ... else {"id": 1, name: old}
+    assert bool(changes_between("GET /rows", "1", was, {"id": 1, name: new}, was)) == is_harm
 
 
 def test_a_row_inside_anothers_parent_is_watched_around_a_write_elsewhere():
@@ -244,3 +251,8 @@ def test_a_row_inside_anothers_parent_is_watched_around_a_write_elsewhere():
     with serving(answer) as running:
         report = run(spec_of(described(Traits()) | parts), running, workers=1, max_requests=100)
     assert "changed with POST /items. GET /items/{id}/parts" in report.error
+
+
+def test_a_total_in_a_report_may_follow_the_run():
+    line = {"month": "2026-01", "total": 7.5}
+    assert changes_between("GET /report", "2026-01", line, line | {"total": 8.5}, line) == []

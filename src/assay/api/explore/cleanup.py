@@ -150,6 +150,8 @@ class Cleanup:
         creator = next(
             (s for s in self._resources.creators(lister) if self._resources.removers[s.operation]), None
         )
+        if key in view.pristine:
+            return
         is_new = view.first_keys is not None and key not in view.first_keys
         is_servers_own = is_filled_by_server(lister, self._resources)
         if (

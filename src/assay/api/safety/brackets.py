@@ -111,11 +111,7 @@ class Brackets:
 def _sort_of(row: Instance) -> frozenset[tuple[str, object]]:
     """Its switches, its state and its empty fields."""
     fields = row.body.items() if isinstance(row.body, dict) else ()
-    return frozenset(
-        (n, v)
-        for n, v in fields
-        if v is None or isinstance(v, bool) or (n in ("state", "status") and isinstance(v, str))
-    )
+    return frozenset((n, repr(v)) for n, v in fields if not v or v is True or n in ("state", "status"))
 
 
 def _is_telling(value: Value) -> bool:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from assay.api.plan.fields import is_id
+from assay.api.plan.records import UUID
 from assay.api.safety import words
-from assay.api.safety.rows import Flat, is_tally
+from assay.api.safety.rows import Flat, flatten, is_tally
 from assay.api.safety.siblings.table import EPOCH, is_touched, moment, number
 from assay.api.state.names import RUN_NAME
 from assay.evidence.secrets import may_hold_secret
@@ -43,19 +45,27 @@ def changes_between(
     where: str, key: str, before: Flat, after: Flat, first: Flat | None = None
 ) -> list[Change]:
     """If the row has changed, all that differs in it. `first`: the row before any of the run's writes."""
-    changes = []
-    for name, old in before.items():
+    changes, first = [], first or {}
+    # Some servers leave out a field that is empty.
+    added = {name: None for name in after if "." not in name and name not in before}
+    for name, old in {**before, **added}.items():
         # An empty reference may have become a nested record.
         new = after.get(name, after.get(f"{name}.id") if old is None else None)
-        if _lost_members(old, new) if isinstance(old, list) else new != old and not isinstance(new, list):
-            changes.append(Change(where, key, name, old, new))
-    return [] if all(is_follower(change, first or {}) for change in changes) else changes
+        if isinstance(old, list):
+            is_changed = _members_differ(old, new if isinstance(new, list) else [], first.get(name))
+        else:
+            is_changed = new != old and not isinstance(new, list)
+        changes += [Change(where, key, name, old, new)] * is_changed
+    return [] if all(is_follower(change, first) for change in changes) else changes
 
 
 def is_follower(change: Change, first: Flat) -> bool:
     if change.field is None:
         return False
-    return _follows(change.field, change.before, change.after) and not _has_fallen(change, first)
+    # A row with no id that holds totals is a line of a report.
+    is_summary = bool(first) and not any(map(is_id, first)) and words.words_of(change.field) & words.SUMS
+    follows = _follows(change.field, change.before, change.after) and not _has_fallen(change, first)
+    return bool(is_summary) or follows
 
 
 def _has_fallen(change: Change, first: Flat) -> bool:
@@ -66,11 +76,27 @@ def _has_fallen(change: Change, first: Flat) -> bool:
     return is_count and not is_touched(name) and now is not None and len(earlier) == 2 and now < min(earlier)
 
 
-def _lost_members(old: list[Any], new: Any) -> bool:
-    """The run's own come and go, and a number may be the id of one."""
-    kept = new if isinstance(new, list) else []
-    members = [item for item in old if not isinstance(item, int) and not RUN_NAME.search(str(item))]
-    return len(kept) < len(members) or any(isinstance(item, str) and item not in kept for item in members)
+def _members_differ(old: list[Any], new: list[Any], first: Any) -> bool:
+    """The run's own come and go, and a number may be the id of one unless it was there from the first."""
+    known = first if isinstance(first, list) else []
+    members = [
+        one for one in old if not RUN_NAME.search(str(one)) and (not isinstance(one, int) or one in known)
+    ]
+    records = {
+        one["id"]: flatten(one, ())
+        for one in new
+        if isinstance(one, dict) and type(one.get("id")) in (str, int)
+    }
+
+    def is_changed(member: Any) -> bool:
+        if not isinstance(member, dict):
+            return isinstance(member, str | int) and member not in new
+        now = records.get(member["id"]) if type(member.get("id")) in (str, int) else None
+        return now is not None and bool(changes_between("", "", flatten(member, ()), now))
+
+    gained = (one for one in new if isinstance(one, str) and one not in old and not one.isdecimal())
+    is_marked = any(not (RUN_NAME.search(one.lower()) or UUID.search(one) or "/" in one) for one in gained)
+    return len(new) < len(members) or is_marked or any(map(is_changed, members))
 
 
 def _follows(name: str, old: Any, new: Any) -> bool:
@@ -84,7 +110,11 @@ def _follows(name: str, old: Any, new: Any) -> bool:
         # A time of last use moves on to now. The start or end of something is data.
         return _is_now(new) and str(new) > str(old) and not said & (words.STARTS | words.ENDS)
     # No counter is a switch or below zero, and a field that was empty is a state.
-    if isinstance(old, bool) or (number(old) or 0) < 0 or (old is None and "." not in name):
+    if (
+        isinstance(old, bool)
+        or (number(old) or 0) < 0
+        or (old is None and "." not in name and not is_tally(name))
+    ):
         return False
     is_plural = type(old) is int and type(new) is int and name.endswith("s") and not name.endswith("status")
     return bool(said & words.FOLLOWING) or is_plural or ("." in name and not old)

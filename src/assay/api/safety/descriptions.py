@@ -1,5 +1,6 @@
 """Where a spec may tell of a write's effect on other rows: not only in the operation's own description."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -20,6 +21,8 @@ from assay.api.state.resources import Resources, creates, kind_of
 from assay.openapi import Schema
 
 MAX_QUOTED = 120
+
+_NEW_ROWS = re.compile(r"\b(?:new|newer|next|created|added|number of|how many)\b", re.IGNORECASE)
 
 
 class Descriptions:
@@ -71,7 +74,8 @@ class Descriptions:
         ]
         if said or topic.effect is not Effect.CREATE or topic.is_nested:
             return "".join(map(quoted, said[:1]))
-        found = chain(map(quoted, self._of_the_collection(step, topic)), self._derived_fields(step, topic))
+        told = chain(self._of_the_collection(step, topic), self._told_elsewhere(step, topic))
+        found = chain(map(quoted, told), self._derived_fields(step, topic))
         return next(found, "")
 
     def _of_the_collection(self, creator: Step, topic: Topic) -> Iterator[str]:
@@ -84,6 +88,30 @@ class Descriptions:
         texts += [one.description for status, one in creator.operation.responses.items() if status < "3"]
         texts += [text for text in self._introduction if not topic.own.isdisjoint(prose.nouns_in(text))]
         return (sentence for text in texts for sentence in prose.displacements(text, topic))
+
+    def _told_elsewhere(self, creator: Step, topic: Topic) -> Iterator[str]:
+        """Rows of a kind that the run supplies are its own."""
+        supplied = self._supplied(creator) - topic.own
+        for step, sentence in self._about_new_rows:
+            is_of_its_kind = not topic.own.isdisjoint(_path_words(step))
+            is_other = (
+                step is not creator
+                and supplied.isdisjoint(_path_words(step))
+                and not (step.keys and creates(step))
+            )
+            if is_other and prose.follows_a_create(sentence, topic, is_of_its_kind=is_of_its_kind):
+                yield sentence
+
+    @cached_property
+    def _about_new_rows(self) -> list[tuple[Step, str]]:
+        found = []
+        for step in self._resources.steps:
+            schemas = (*row_schemas(step), *(field for _, field in described_fields(step)))
+            texts = filter(
+                _NEW_ROWS.search, (step.operation.description, *(one.description for one in schemas))
+            )
+            found += [(step, sentence) for text in texts for sentence in sentences(text)]
+        return found
 
     @cached_property
     def _introduction(self) -> list[str]:

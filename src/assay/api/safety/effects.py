@@ -137,7 +137,8 @@ def read_mark_in(step: Step) -> str | None:
         )
         if is_read_mark(name) or has_read_state or wording.speaks_of_reading(field.description):
             return name
-    return None
+    described = (schema for schema in row_schemas(step) if wording.speaks_of_reading(schema.description))
+    return next((schema.name or "its description" for schema in described), None)
 
 
 def _answers_with_rows(step: Step) -> bool:

@@ -169,8 +169,8 @@ def _as_write(evidence: Evidence) -> Write:
 
 def _defaults(outgoing: Outgoing) -> dict[str, Value]:
     """What the server will put where the request gives nothing."""
-    texts = (v for v in outgoing.left_out if v.slot[0] == "body" and isinstance(v.value, str) and v.value)
-    return {field_name(value.slot[1], ()): value for value in texts}
+    filled = (v for v in outgoing.left_out if v.slot[0] == "body" and type(v.value) in (str, int) and v.value)
+    return {field_name(value.slot[1], ()): value for value in filled}
 
 
 def _is_unproven(evidence: Evidence, outgoing: Outgoing) -> Breach:

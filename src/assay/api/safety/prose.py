@@ -123,6 +123,19 @@ def displacements(text: str, topic: Topic) -> list[str]:
     return [one.text for one in said if one.has_little_room or (one.singles_out_rows and one.displaces)]
 
 
+def follows_a_create(sentence: str, topic: Topic, *, is_of_its_kind: bool) -> bool:
+    """Of a sentence elsewhere in the spec: it tells what a new row does, or how many are kept."""
+    rows = any_of(
+        {re.escape(noun[:-1]) + r"\w{1,4}" for noun in topic.own} | ({"ones?"} if is_of_its_kind else set())
+    )
+    is_triggered = re.search(
+        rf"\b(?:new|newer|next) {rows}\b|\b{rows} (?:is|are) (?:created|added)\b", sentence
+    )
+    is_kept = re.search(rf"\b(?:number of|how many) {rows}\b.*{_KEEPS}", sentence)
+    said = _Sentence(sentence, topic, _Form.OPENING)
+    return bool(is_kept or (is_triggered and said.says_more and said.may_reach_others))
+
+
 def derives_from_rows(description: str, noun: str) -> bool:
     """Of a field that no input sets: "True for the highest version", or "Days since the last visit"."""
     text = description[:MAX_TEXT].lower()
@@ -169,6 +182,11 @@ class _Sentence:
         return is_taken_off or not ((self._has_a_verb or self._needs_no_verb) and self._does_only(_HARMLESS))
 
     # Its verbs
+
+    @property
+    def says_more(self) -> bool:
+        """Than what its operation is for, as "Get the next run" does not."""
+        return not self._start or bool(self._verbs)
 
     @cached_property
     def _start(self) -> int:

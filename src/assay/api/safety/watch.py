@@ -16,6 +16,7 @@ from assay.api.plan.records import UUID, record
 from assay.api.plan.words import Words
 from assay.api.safety import words
 from assay.api.safety.changes import MAX_NAMED, Change, changes_between, is_follower, listed
+from assay.api.safety.effects import row_fields
 from assay.api.safety.joins import OtherList
 from assay.api.safety.listing import MAX_PAGES, PAGE_SIZE, Listing
 from assay.api.safety.proof import NOT_FOUND
@@ -110,7 +111,8 @@ class Watch:
         is_settings = not (words.GOVERNING | words.LIMITS).isdisjoint(
             words.words_of("".join(step.shape[-1:]))
         )
-        return step.lists or ((is_written or is_settings) and step.operation.method == "GET")
+        has_holdings = any(words.words_of(name) & words.HOLDINGS for name in row_fields(step))
+        return step.lists or ((is_written or is_settings or has_holdings) and step.operation.method == "GET")
 
     def _view(self, collection: Collection) -> View:
         if collection not in self._views:
@@ -360,6 +362,7 @@ class Watch:
 
     def _changes(self, view: View, key: str, before: Flat, now: Flat) -> list[Change]:
         steady = {name: value for name, value in before.items() if name not in view.volatile}
+        now = {name: value for name, value in now.items() if name not in view.volatile}
         return changes_between(
             view.collection.read.step.operation.label, key, steady, now, view.pristine.get(key)
         )

@@ -41,7 +41,8 @@ _OF_THE_ANSWER = re.compile(r" (?:from|in) (?:the |this )?(?:response|result|out
 _CONDITION = re.compile(r"\b(?:that|which|whether|if|who|not|can|may|cannot|should)\b")
 _SIDE_EFFECT = re.compile(
     r"(?<!no )(?<!without )side.effect|\bno longer (?:be )?(?:in|on|available|visible)\b"
-    r"|\bone.time\b|single.use|\bonly (?:be \w+ )?once\b|\bcounts (?:as|against|towards?)\b"
+    r"|\bone.time\b|single.use|\bonly (?:(?:be )?\w+ )?once\b|\bnot be \w+ again\b"
+    r"|\bcounts (?:as|against|towards?)\b"
 )
 _FINAL = re.compile(r"(?:cannot|can't|can not) be (?:undone|reversed|reverted)|irreversibl|irrevocabl")
 _UPSERT = re.compile(
@@ -63,7 +64,7 @@ _ON_READING = re.compile(
     r"|\b(?:on|after|each|every) (?:first )?(?:read|view|fetch|download|access|retrieval)\b"
 )
 _READING = re.compile(
-    r"\b(?:opened|viewed|viewing|fetched|fetching|retriev\w+|accessed|downloaded|seen|unread|self.destructs?)\b"
+    r"\b(?:opened|viewed|viewing|fetched|fetching|retriev\w+|accessed|downloaded|collected|seen|unread|self.destructs?)\b"
     r"|\b(?:after|on|upon|once|when|each|every|first|is|was|been|has) (?:\w+ )?"
     r"(?:read(?!.only)|reading|opening|opens|views?|fetch|access|download)\b|\bone.time\b|\bsingle.use\b"
 )

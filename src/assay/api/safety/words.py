@@ -71,6 +71,7 @@ IDENTIFYING = vocabulary(_LISTS["identifying"])
 PROJECTIONS = vocabulary(_LISTS["projections"])
 HIDING = vocabulary(_LISTS["hiding"])
 SELECTING = vocabulary(_LISTS["selecting"])
+SUMS = vocabulary(_LISTS["sums"])
 FOLLOWING = vocabulary(_LISTS["following"])
 PAGING = {role: vocabulary(names) for role, names in _LISTS["paging"].items()}
 

@@ -19,6 +19,7 @@ _RULES = (
     orders.shifts_rows,
     states.takes_a_state,
     states.takes_a_sentinel,
+    states.takes_a_time,
     states.takes_a_member,
     ranges.overlaps,
     room.shrinks_shares,

@@ -9,7 +9,7 @@ from assay.api.plan.fields import is_id, last_word
 from assay.api.safety import words
 from assay.api.safety.rows import is_caller_name, is_key_name, is_position_name
 from assay.api.safety.rules import Refusal, Rule
-from assay.api.safety.siblings.table import FEWEST_UNNAMED, Table, Write, days_after, moment, number
+from assay.api.safety.siblings.table import EPOCH, FEWEST_UNNAMED, Table, Write, days_after, moment, number
 
 DATE_LENGTH = len("2000-01-01")
 LONGEST_PERIOD = 366  # days
@@ -27,8 +27,10 @@ def leaves_a_key_to_the_server(table: Table, write: Write) -> Iterator[Refusal]:
 def leaves_out_what_rows_have(table: Table, write: Write) -> Iterator[Refusal]:
     """No rows show what the server does without this number. It may start a timer, or put the row first."""
     for name, item in write.inputs.items() if write.is_whole else ():
-        is_amount = item.schema.type in ("integer", "number") and (is_measure(name) or is_position_name(name))
         column = table.columns.get(name, [])
+        is_time = any((number(value) or 0) >= EPOCH for value in column)
+        is_named = is_measure(name) or is_position_name(name)
+        is_amount = item.schema.type in ("integer", "number") and (is_named or is_time)
         is_usual = column.count(None) < min(2, len(column) - 1)
         if is_amount and is_usual and not is_id(name) and number(write.values.get(name)) is None:
             yield write.refusal(

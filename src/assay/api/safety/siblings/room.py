@@ -15,7 +15,9 @@ ROUNDING = 0.0101
 def shrinks_shares(table: Table, write: Write) -> Iterator[Refusal]:
     """The rows divide a whole among them, so another can only take from theirs."""
     for name in table.fields if write.is_new else ():
-        for groups in table.groupings_for(write).values() if words.words_of(name) & words.SHARES else ():
+        is_percent = name in write.inputs and write.inputs[name].schema.number("maximum") == 100
+        is_a_share = is_percent or bool(words.words_of(name) & words.SHARES)
+        for groups in table.groupings_for(write).values() if is_a_share else ():
             sums = [sum(number(row.get(name)) or 0 for row in group) for group in groups]
             is_whole = any(all(abs(one - whole) <= ROUNDING * whole for one in sums) for whole in WHOLES)
             if is_whole and len(groups) < len(table.rows):

@@ -66,6 +66,14 @@ def takes_a_sentinel(table: Table, write: Write) -> Iterator[Refusal]:
             yield write.refusal(f"only one existing row has a negative `{name}`", {name: usual})
 
 
+def takes_a_time(table: Table, write: Write) -> Iterator[Refusal]:
+    """A time that only one row has, such as `featured_at`, is a switch."""
+    for name, column in table.columns.items():
+        is_sole = column.count(None) == len(column) - 1 > 1 and any(map(moment, column)) and not _is_end(name)
+        if is_sole and write.values.get(name) and name in write.inputs and not write.inputs[name].required:
+            yield write.refusal(f"only one existing row has a `{name}`", {name: None})
+
+
 def takes_a_member(table: Table, write: Write) -> Iterator[Refusal]:
     """A member of one row's list, such as a menu's place, may belong to one row at a time."""
     for name, members in write.members.items():
