@@ -840,3 +840,10 @@ def test_a_by_product_on_a_late_page_is_named_with_the_write_that_made_it():
     assert [(left.made_by, left.name) for left in report.leftovers] == [
         ("POST /notes", f"{tags[-1]['name']}, 25")
     ]
+
+
+def test_what_a_delete_leaves_in_place_is_named_once():
+    notes = Notes()
+    with serving(lambda request: (204, None) if request.method == "DELETE" else notes(request)) as server:
+        report = run(spec_of(NOTES), server, max_requests=120, wait=0.01)
+    assert len(report.leftovers) == len(notes.rows) - 1 > 0

@@ -121,7 +121,7 @@ class Cleanup:
     def look_back(self) -> Iterator[None]:
         """Read existing data once more, and see to the rows that no create accounts for."""
         products = ByProducts(self._names, list(self._store.made), self._watch.writes)
-        left = [instance for instance in self._store.made if instance.owned and not instance.gone]
+        left = [one for one in self._store.made if (one.owned and not one.gone) or self._why_left(one)]
         named = {str(value) for one in left for path, value in one.fields.items() if len(path) == 1}
         named |= {
             str(v)
