@@ -17,8 +17,8 @@ from assay.ask.domains import domain_of
 from assay.ask.errors import BadQuestion, LibraryUnavailable, TurnTaken, UnknownConversation
 from assay.ask.language.words import tidy
 from assay.ask.profile import Profile
-from assay.ask.query.frames import understand
 from assay.ask.query.snapshot import Books, Replaced, Snapshot
+from assay.ask.query.understanding import understand
 from assay.ask.retrieve.findings import Findings
 from assay.ask.retrieve.lead import rank
 from assay.ask.retrieve.meaning import Meaning

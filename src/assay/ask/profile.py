@@ -68,7 +68,7 @@ class Facet(_Table):
     not_from: Words = []  # facets whose sections are no evidence on it, whatever words they have
     home: Words = []  # facets whose sections usually hold it, where it has none of its own
     outranks: Words = []  # facets whose cues only help to put a question on this one
-    includes: Words = []  # facets whose sections are part of it, and come first
+    includes: Words = []  # facets whose sections are part of it
     borrows: Words = []  # facets whose matching passages may be added
     stands_in: Words = []  # facets to offer, as a partial answer, when nothing speaks of this one
     measured: bool = False  # gives amounts, which must fit the asker and keep their limits

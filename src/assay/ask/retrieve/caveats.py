@@ -9,8 +9,9 @@ from assay.ask.profile import Profile, padded
 from assay.ask.query.names import combination, full_name
 from assay.ask.retrieve.findings import Findings, Pick
 from assay.ask.retrieve.lookup import Found
+from assay.ask.retrieve.matching import CLASS, Concept
 from assay.ask.retrieve.qualifiers import asked, of_kind, offers
-from assay.ask.retrieve.search import CLASS, Concept, Query
+from assay.ask.retrieve.search import Query
 
 MISSING = {"en": 0.5, "vi": 0.8}  # the share of the topics that a whole answer may lack
 OF_THE_PRODUCT = ("spelling", "brand", "variant", "combination", "several_products", "unknown", "each_alone")

@@ -9,7 +9,7 @@ from assay.ask.documents import Passage
 from assay.ask.language import grammar
 from assay.ask.profile import Profile
 from assay.ask.query.snapshot import Book
-from assay.ask.retrieve.search import has_any
+from assay.ask.retrieve.matching import has_any
 
 MAX_CHOICES = 80
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from assay.ask.answers import Frame, Role
 from assay.ask.language import grammar
+from assay.ask.language.words import stems
 from assay.ask.profile import Profile
 from assay.ask.retrieve import permission
 from assay.ask.retrieve.caveats import Caveats
@@ -39,7 +40,12 @@ class _Layout:
         self.placed = sorted(filter(findings.roles.get, findings.picks), key=lambda p: p.words > LEAD_WORDS)
         self._picks = [pick for pick in findings.picks if pick not in findings.roles]
         self._ranked = sorted(self._picks, key=self._score, reverse=True)
-        self._warnings = [pick for pick in self._ranked if profile.warns(pick.passage.facets)]
+        self._ranked.sort(key=self._surroundings.says_nothing)
+        self._warnings = [
+            pick
+            for pick in self._ranked
+            if profile.warns(pick.passage.facets) and not self._surroundings.says_nothing(pick)
+        ]
 
     def _score(self, pick: Pick) -> float:
         return self._findings.scores.get(pick, UNSCORED)
@@ -47,8 +53,16 @@ class _Layout:
     def _asks_for_warnings(self) -> bool:
         """For all of them, with nothing to choose by."""
         frame, profile = self._frame, self._profile
-        facets = (each for name in frame.facets for each in (name, *profile.facet(name).includes))
-        return not frame.topics and profile.warns(facets) and bool(self._warnings)
+        # "Warnings" asks for the boxed warning first, and "precautions" for its own section.
+        labels = (
+            profile.label(name, frame.language)
+            for pick in self._warnings[:1]
+            for name in pick.passage.facets
+            if profile.facet(name).warning
+        )
+        is_named = not set(stems(" ".join(labels))).isdisjoint(stems(frame.standalone_query))
+        asks = profile.warns(frame.facets) or (is_named and self._includes_warnings())
+        return asks and not frame.topics and bool(self._warnings)
 
     def _best(self, budget: int) -> list[Pick]:
         lead: list[Pick] = []
@@ -60,8 +74,8 @@ class _Layout:
                 [*lead, *self._surroundings.readable(pick, advise=bool(self._frame.topics))]
             )
         # A lead-in stands over its items anyway.
-        stems = [stem for stem, item in pairwise(lead) if stem.text in item.context]
-        lead = [pick for pick in lead if pick not in stems]
+        lead_ins = [stem for stem, item in pairwise(lead) if stem.text in item.context]
+        lead = [pick for pick in lead if pick not in lead_ins]
         return _in_list_order([*lead, *self._skipped_steps(lead)]) if self._asks_for_a_list() else lead
 
     def _asks_for_a_list(self) -> bool:
@@ -90,12 +104,9 @@ class _Layout:
             p for p in self._warnings if p.book is best.book and p.passage.section == best.passage.section
         )
         warnings = without_repeats(sorted(beside, key=lambda pick: (self._is_narrow(pick), pick.number)))
-        if sum(pick.words for pick in warnings) > budget:
-            # Each is named before any is explained.
-            warnings = [
-                p for p in warnings if p.passage.kind == "item" or p.number == p.branch.start
-            ] or warnings
-        shown = list(within(warnings, max(budget, 1)))
+        # Each is named before any is explained.
+        heads_first = sorted(warnings, key=lambda p: p.passage.kind != "item" and p.number != p.branch.start)
+        shown = sorted(within(heads_first, max(budget, 1)), key=warnings.index)
         if len(shown) < len(warnings) and not self._frame.brief:
             self._findings.note("more_warnings", after=True, gap=False)
         return shown
@@ -137,6 +148,14 @@ class _Layout:
             if facet.whole
         )
 
+    def _included(self) -> list[Pick]:
+        """A boxed warning is among the precautions, and is never folded."""
+        return self._from_the_top(LIST // 2) if self._includes_warnings() else []
+
+    def _includes_warnings(self) -> bool:
+        included = (each for name in self._frame.facets for each in self._profile.facet(name).includes)
+        return not self._frame.topics and self._profile.warns(included) and bool(self._warnings)
+
     def _limits(self, lead: list[Pick], rest: list[Pick]) -> list[Pick]:
         frame, amounts = self._frame, [pick for pick in lead if pick.has_amount]
         is_pointed = frame.topics or frame.unknown or frame.mentions[1:]
@@ -144,6 +163,7 @@ class _Layout:
         return [
             *(pick for pick in rest if is_limit_of(pick, amounts, self._profile)),
             *within(filter(self._is_kept_whole, rest), LIST),
+            *self._included(),
             *(each for pick in warnings for each in self._surroundings.rest_of_warning(pick)),
         ]
 

@@ -11,8 +11,8 @@ from assay.ask.language.words import Text
 from assay.ask.profile import Profile, looks_like_name
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
+from assay.ask.retrieve.matching import Concept
 from assay.ask.retrieve.ranking import Ranker, Scored
-from assay.ask.retrieve.search import Concept
 
 ENOUGH = 0.45  # of the topics, for a passage that has nothing else to show
 LOOSELY = 0.15  # the same, where the document has no more than that
@@ -231,7 +231,13 @@ class Lookup:
         book, scores = self._book, {each.pick.number: each.score for each in ranked}
         own = self._ranker.under(facets)
         first = book.passages[max(own, key=lambda number: scores.get(number, UNSCORED))].section
-        own.sort(key=lambda number: book.passages[number].section != first)
+        # Warnings are taken before the budget is spent.
+        own.sort(
+            key=lambda n: (
+                not self._profile.warns(book.passages[n].facets),
+                book.passages[n].section != first,
+            )
+        )
         likeliest = {each.pick.number for each in ranked[:3]}
         found.score = max(scores.get(number, UNSCORED) for number in own)
         for _, run in groupby(own, lambda number: book.passages[number].parent):

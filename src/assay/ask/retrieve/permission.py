@@ -8,8 +8,8 @@ from assay.ask.profile import Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.caveats import Caveats
 from assay.ask.retrieve.findings import Findings, Pick, in_order
+from assay.ask.retrieve.matching import count_phrases
 from assay.ask.retrieve.repeats import without_repeats
-from assay.ask.retrieve.search import count_phrases
 from assay.ask.retrieve.surroundings import LIST, within
 
 

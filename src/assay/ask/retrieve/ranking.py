@@ -15,9 +15,10 @@ from assay.ask.language.quantities import has_time
 from assay.ask.profile import Facet, Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
+from assay.ask.retrieve.matching import CLASS, Concept, Hits, count_phrases, has_any
 from assay.ask.retrieve.meaning import Meaning
 from assay.ask.retrieve.qualifiers import asked, of_kind
-from assay.ask.retrieve.search import CLASS, Concept, Hits, Query, count_phrases, has_any
+from assay.ask.retrieve.search import Query
 
 Signal = dict[int, float]  # by passage; one that is missing has 0
 
@@ -126,7 +127,7 @@ class Ranker:
 
     def _is_under_several(self, number: int) -> bool:
         """As under "Pregnancy and breastfeeding"."""
-        return sum(self._profile.facet(name).narrow for name in self.book.passages[number].facets) > 1
+        return sum(self._profile.facet(name).whole for name in self.book.passages[number].facets) > 1
 
     def _facet_signals(self, name: str) -> dict[str, Signal]:
         facet, book = self._profile.facet(name), self.book
@@ -220,6 +221,11 @@ class Ranker:
             "on_pairs": any(facet.pairs for facet in others) and not self.query.alongside,
             "included": any(
                 not set(profile.facet(name).includes).isdisjoint(passage.facets) for name in facets
+            )
+            * (1 if self.query.topics else -1),
+            "secondary": not book.facets.isdisjoint(facets)
+            and any(
+                profile.facet(name).prior < 0 for name in book.section_facets[passage.section] - set(facets)
             ),
             "opens_branch": 2 / (2 + number - book.branch(number).start),
             "opens_section": 4 / (4 + number - book.section_runs[passage.section].start),

@@ -12,10 +12,11 @@ from assay.ask.retrieve.caveats import Caveats, quoted
 from assay.ask.retrieve.conflicts import conflicts, same_product
 from assay.ask.retrieve.findings import Findings, Pick
 from assay.ask.retrieve.lookup import Found, Lookup, Taken
+from assay.ask.retrieve.matching import CLASS, Concept, Form
 from assay.ask.retrieve.meaning import Meaning
 from assay.ask.retrieve.qualifiers import asked, of_kind
 from assay.ask.retrieve.ranking import Ranker
-from assay.ask.retrieve.search import CLASS, RAREST, Concept, Form, Query, concept
+from assay.ask.retrieve.search import RAREST, Query, concept
 from assay.ask.store import Hit
 from assay.ask.store.base import tag
 

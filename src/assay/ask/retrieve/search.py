@@ -1,15 +1,12 @@
-"""What a question looks for, and where a document has it."""
+"""What a question looks for: each of its topics in every form, with a weight."""
 
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
-from assay.ask.answers import Frame, Language
+from assay.ask.answers import Frame
 from assay.ask.language.grammar import (
     ALONGSIDE,
     COMMON_WORDS,
@@ -19,18 +16,12 @@ from assay.ask.language.grammar import (
     REPORTING,
     is_ordinary,
 )
-from assay.ask.language.words import Phrases, Text, is_syllable, plain, stem, stems, switches
-from assay.ask.profile import Profile, looks_like_name, padded, sought
-from assay.ask.query.snapshot import Book, Snapshot
+from assay.ask.language.words import Text, is_syllable, plain, stem, stems, switches
+from assay.ask.profile import Profile, looks_like_name, padded
+from assay.ask.query.snapshot import Snapshot
+from assay.ask.retrieve.matching import CLASS, KINDRED, LOOSER, SCATTERED, SYNONYM, Concept, Form, form_of
 
 Frequencies = Callable[[Collection[str]], Mapping[str, int]]
-
-# How much a match counts, against the asker's own word
-SYNONYM = 0.9
-KINDRED = 0.75  # a looser word, or another form of the same one
-CLASS = 0.7
-LOOSER = 0.5
-SCATTERED = 0.6  # the words of a phrase, apart
 
 # The weight of a word
 RAREST = 6.0
@@ -40,83 +31,6 @@ ORDINARY = 2.5  # the most for an everyday word beside such a term
 EVERYDAY = 0.4  # what is left of it for a word of ordinary talk, however rare in the library
 
 _BRITISH = re.compile(r"[ao](?=e[a-z]{2})|(?<=[a-z]{2}o)u(?=r)")
-
-
-class Form(NamedTuple):
-    terms: str  # padded
-    worth: float
-    # Terms have no diacritics, so "thận" has those of "than". Such a word is checked in the text itself.
-    spelling: str = ""
-
-
-class Hits(NamedTuple):
-    """The worth of the best match, by passage."""
-
-    text: dict[int, float]
-    heading: dict[int, float]
-
-    def at(self, number: int) -> float:
-        return max(self.text.get(number, 0.0), self.heading.get(number, 0.0))
-
-
-@lru_cache(maxsize=4096)
-def _spelling(word: str) -> Phrases[bool]:
-    return Phrases([(word, True)])
-
-
-@lru_cache(maxsize=512)
-def _words(text: str) -> Text:
-    return Text(text, "vi")
-
-
-def _is_spelled(form: Form, text: str, book: Book) -> bool:
-    if not form.spelling or (book.language == "en" and form.spelling.isascii()):
-        return True
-    return book.language == "vi" and bool(_spelling(form.spelling).every(_words(text)))
-
-
-def _holding(book: Book, form: Form) -> Iterator[int]:
-    return (n for n in book.body.holding(form.terms) if _is_spelled(form, book.passages[n].text, book))
-
-
-@dataclass(frozen=True)
-class Concept:
-    said: str
-    forms: tuple[Form, ...]
-    weight: float
-    known: bool = False  # a term of the profile or a name, so surely part of what is asked
-    incidental: bool = False  # a number or a word of ordinary talk, which an answer need not have
-    general: bool = False  # it is a cue, a route or an age, and so says little of the asker's case
-    parts: tuple[Form, ...] = ()  # its words, if it has several
-    looser: tuple[Form, ...] = ()  # the terms within it, for a document that has no other form
-
-    def strength(self, terms: str) -> float:
-        is_scattered = bool(self.parts) and all(part.terms in terms for part in self.parts)
-        return max(
-            (form.worth for form in self.forms if form.terms in terms), default=SCATTERED * is_scattered
-        )
-
-    def _scattered(self, book: Book) -> set[int]:
-        """ "Swollen lips" is in "swollen face or lips"."""
-        holding = [set(_holding(book, part)) for part in self.parts]
-        return set.intersection(*holding) if holding else set()
-
-    def hits(self, book: Book) -> Hits:
-        if any(found := self._hits(book, self.forms)):
-            return found
-        found = self._hits(book, self.looser)
-        found.text.update(dict.fromkeys(self._scattered(book), SCATTERED))
-        return found
-
-    def _hits(self, book: Book, forms: Iterable[Form]) -> Hits:
-        found = Hits({}, {})
-        for form in sorted(forms, key=lambda form: form.worth):
-            found.text.update(dict.fromkeys(_holding(book, form), form.worth))
-            for number in book.headings.holding(form.terms):
-                branch = book.branches[number]
-                if not form.spelling or _is_spelled(form, " ".join(book.path(branch.start)), book):
-                    found.heading.update(dict.fromkeys(branch, form.worth))
-        return found
 
 
 @dataclass(frozen=True)
@@ -151,43 +65,20 @@ class Query:
         return sorted(filter(counts.get, words), key=lambda word: (counts[word], word))[:limit]
 
 
-def _form(word: str, worth: float, *, spelled: bool = True) -> Form:
-    return Form(sought(word), worth, word if spelled and is_syllable(word) else "")
-
-
-@lru_cache(maxsize=1024)
-def _forms_for(language: Language, *phrases: str) -> dict[str, Form]:
-    """By their terms. An English document has no Vietnamese phrase."""
-    forms = (_form(phrase, 1.0) for phrase in phrases if language == "vi" or phrase.isascii())
-    return {form.terms: form for form in forms}
-
-
-def count_phrases(book: Book, phrases: Iterable[str]) -> Counter[int]:
-    """How many of them each passage has."""
-    forms = _forms_for(book.language, *phrases).values()
-    return Counter(number for form in forms for number in _holding(book, form))
-
-
-def has_any(book: Book, number: int, phrases: Iterable[str]) -> bool:
-    forms, text = _forms_for(book.language, *phrases), book.passages[number].text
-    held = filter(book.terms[number].__contains__, forms)
-    return any(_is_spelled(forms[terms], text, book) for terms in held)
-
-
 def _equivalents(text: Text, profile: Profile) -> list[Form]:
     """The other words that the profile has for it."""
     synonyms = profile.synonyms_for(text.text)
-    forms = [_form(word.lstrip("~"), KINDRED if word[0] == "~" else SYNONYM) for word in synonyms]
+    forms = [form_of(word.lstrip("~"), KINDRED if word[0] == "~" else SYNONYM) for word in synonyms]
     # "IV" is a form of the route "injection", whose other forms are no match.
     qualifiers = [
         m.value for m in profile.asked.find(text) if len(m.places) == len(text.words) or not synonyms
     ]
     for qualifier in [each for each in qualifiers if each.startswith("form")] or qualifiers:
-        forms += [_form(word, KINDRED if synonyms else SYNONYM) for word in profile.term(qualifier).words]
+        forms += [form_of(word, KINDRED if synonyms else SYNONYM) for word in profile.term(qualifier).words]
     generic = profile.generic_of.get(plain(text.text), plain(text.text))
     names = [name for names in profile.naming.same if generic in names for name in names]
-    forms += [_form(name, 1.0) for name in names or [generic] * (generic != plain(text.text))]
-    return forms + [_form(word, CLASS) for word in profile.classes_of(text.text)]
+    forms += [form_of(name, 1.0) for name in names or [generic] * (generic != plain(text.text))]
+    return forms + [form_of(word, CLASS) for word in profile.classes_of(text.text)]
 
 
 def _variants(word: str) -> list[Form]:
@@ -216,11 +107,11 @@ def _is_incidental(text: Text, question: Text, profile: Profile) -> bool:
 
 def _term(text: Text, forms: list[Form], weight: float, question: Text, profile: Profile) -> Concept:
     words = [word for word in text.words if stem(word) not in FUNCTION_STEMS]
-    parts = [_form(word, 1.0, spelled=not question.unmarked) for word in words] * (len(words) > 1)
+    parts = [form_of(word, 1.0, spelled=not question.unmarked) for word in words] * (len(words) > 1)
     inner = [m.places for m in profile.alike.every(text) if len(m.places) < len(text.words)]
     terms = [text.said(places[0], places[-1] + 1) for places in inner]
     terms = [term for term in terms if text.language == "vi" or not is_ordinary(term, "en")]
-    looser = (_form(word.lstrip("~"), LOOSER) for term in terms for word in profile.synonyms_for(term))
+    looser = (form_of(word.lstrip("~"), LOOSER) for term in terms for word in profile.synonyms_for(term))
     general = _is_general(text, profile)
     return Concept(text.text, tuple(forms), weight, True, False, general, tuple(parts), tuple(looser))
 
@@ -229,7 +120,7 @@ def concept(said: str, profile: Profile, question: Text, rarity: Callable[[str],
     if options := switches(said):
         return Concept(said, (Form(f" {options[0]} ", 1.0),), rarity(options[0]), known=True)
     text = Text(said, question.language)
-    forms = [_form(said, 1.0, spelled=not (said.isascii() and question.unmarked))]
+    forms = [form_of(said, 1.0, spelled=not (said.isascii() and question.unmarked))]
     if _is_incidental(text, question, profile):
         return Concept(said, tuple(forms), EVERYDAY, incidental=True)
     is_name, equivalents = looks_like_name(said, profile), _equivalents(text, profile)

@@ -65,6 +65,12 @@ class Surroundings:
         is_an_amount = self._profile.measures(pick.passage.facets) and pick.has_amount
         return pick.passage.kind != "quarantined" and not is_an_amount and not findings.misleads(pick)
 
+    def says_nothing(self, pick: Pick) -> bool:
+        """It only points elsewhere, or repeats its section's title."""
+        return pick.text in pick.section or (
+            pick.words < ANTECEDENT and pick.has_any(self._profile.boilerplate)
+        )
+
     def _antecedent(self, pick: Pick) -> list[Pick]:
         """What "this" stands for, or the stem that an item completes."""
         refers_back = grammar.refers_to_last_sentence(pick.terms) and pick.number - 1 in pick.branch
