@@ -66,6 +66,7 @@ GOVERNING = {
     "a range's dash opens a line": ("txt", "- Gout: give 1\n- 2 mg daily.\n", "Gout"),
     "or may": ("txt", "- For gout about 1\n- 2 mg daily.\n", "?For gout about 1 !order"),
     "a case that points ahead": ("md", "Give 9 mg.\n\nFor treatment, use the following instead.\n\nGive 2 mg.", "?[For treatment, use the following instead.] !scope"),
+    "a sentence between a dose and a list": ("md", "Take 9 mg.\n\nUlcers need a smaller amount than that as a rule.\n\n- Adults: 2 mg", "Adults > ?[Ulcers need a smaller amount than that as a rule.]"),
     "another drug's dose": ("md", CHART, " !scope"),
 }  # fmt: skip
 
@@ -86,6 +87,8 @@ OWNING = {
     "in the row of a case": ("# Chart\n|Drug|Dose|\n|-|-|\n|Alfazine|9 mg|\n|if already on it|2 mg|", {"Alfazine": " !scope"}),
     "after a change of drug": ("# Fever guideline\nAlfazine 9 mg daily.\n\nOr use Zemorin.\n\nThe dose is 2 mg.", {"Zemorin": "?Or use Zemorin. > [Fever guideline] !scope"}),
     "beside another's note": ("# Chart\n||Alfazine|Zemorin|\n|-|-|-|\n|Adult dose|9 mg†|2 mg|\n\n† 5 mg if frail.", {"Zemorin": ""}),
+    "in the row of a stage": ("# Chart\n|Drug|Dose|\n|-|-|\n|Alfazine|9 mg|\n|Maintenance|2 mg|", {"Alfazine": " !scope"}),
+    "as a sentence's subject": ("# Fever guideline\nAlfazine 9 mg daily. Zemorin may be used; the dose is 2 mg.", {"Zemorin": "[Fever guideline]"}),
     "a combination": ("# Alfazine\n## Dosage\nGive 9 mg.\n# Alfazine + Zemorin\n## Dosage\nGive 2 mg.", {"Alfazine + Zemorin": ""}),
     "a limit after a chart": (f"# Chart\n{CHART}Alfazine is strong. Its dose is capped at 12 mg.".replace("|2 mg", "|3 mg"), {"Alfazine": ""}),
 }  # fmt: skip

@@ -7,7 +7,7 @@ it is, in doubt.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from assay.ask.documents import CELL_BREAK, Cell, Document, Draft, Governor, Passage
 from assay.ask.ingest.extents import OPENS_WITH_CASE
@@ -27,7 +27,12 @@ _BEFORE_AMOUNT = re.compile(
     r"\b((?:[A-Z][a-z]+ium |Natri |Kali |Calci |Magnesi |Acid )?[A-Za-z]{5,})(?=(?: \([^()]*\))?:?"
     r"(?: (?!or |and |hoặc |và |[A-Z][a-z])[^\W\d]{2,12}){0,2}:? (\d.{0,16}))"
 )
-_TURNING_TO = re.compile(rf"\b{any_of('turning_to')} ([A-Za-z]{{5,}})")
+_TURNING_TO = re.compile(
+    rf"(?<!not )(?<![Kk]hông )\b{any_of('turning_to')} ([A-Za-z]{{5,}})"
+    r"|(?:^|[:,] )([A-Z][a-z]{4,})(?= (?:is|may|can|should|là|được) (?!not|contra))"
+)
+_OR = re.compile(r"^(?i:or|and|plus|then|hoặc|và|\+) ")
+_STAGE = re.compile(any_of("stage"))
 _ALTERNATIVE = re.compile(rf"{any_of('alternative')}\b")
 
 Owned = tuple[str, Passage]  # with an empty name, if it is no one drug's
@@ -40,8 +45,9 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
         yield draft, replace(document, passages=tuple(passages))
         return
     found = [_named_in(passage, profile) for passage in document.passages]
-    for number, (passage, following) in enumerate(pairwise(document.passages)):
-        if not (found[number] or found[number + 1]) and _is_regimen(following):
+    for number, passage in enumerate(document.passages):
+        is_dosed = any(map(_is_regimen, document.passages[number : number + 2]))
+        if is_dosed and not any(found[number : number + 2 - _is_regimen(passage)]):
             found[number] = _turned_to(passage.text, profile)
     owned = list(_owned(document.passages, found, profile))
     names = list(dict.fromkeys(name for name, _ in owned if name))
@@ -73,8 +79,9 @@ def dosed_drugs(text: str, profile: Profile) -> list[str]:
 
 
 def _turned_to(text: str, profile: Profile) -> list[str]:
-    """ "Use Alfazine instead." names the drug of the dose that follows."""
-    return [word.capitalize() for word in _TURNING_TO.findall(text) if may_name_drug(word, profile)]
+    """ "Use Alfazine instead." and "Alfazine is next." name the drug of the dose that follows."""
+    words = (found[1] or found[2] for found in _TURNING_TO.finditer(text))
+    return [word.capitalize() for word in words if may_name_drug(word, profile)]
 
 
 def _owned(passages: tuple[Passage, ...], found: list[list[str]], profile: Profile) -> Iterator[Owned]:
@@ -166,7 +173,7 @@ def _named_in(passage: Passage, profile: Profile) -> list[str]:
 
 def _in_drug_column(row: Passage, profile: Profile) -> str:
     named = next((cell.text for cell in row.cells if DRUG_COLUMN.fullmatch(cell.column)), "")
-    name = bare_name(named.partition("(")[0], profile) if named else ""
+    name = bare_name(_OR.sub("", named).partition("(")[0], profile) if named else ""
     # A row for one illness or one group may stand under its drug's.
     words = name.split()
     is_case = (len(words) > 1 and all(map(is_everyday, words))) or _opens_as_case(name, profile)
@@ -175,7 +182,7 @@ def _in_drug_column(row: Passage, profile: Profile) -> str:
 
 def _opens_as_case(name: str, profile: Profile) -> bool:
     stated = profile.stated.find(Text(name, language_of(name)))
-    return bool(OPENS_WITH_CASE.match(name)) or any(
+    return bool(_STAGE.fullmatch(name) or OPENS_WITH_CASE.match(name)) or any(
         match.places[0] == 0 and match.value.startswith(("population", "route")) for match in stated
     )
 

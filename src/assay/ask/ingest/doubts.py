@@ -162,8 +162,8 @@ def _lacks_start(before: Unit | None, unit: Unit) -> bool:
 def _lacks_end(unit: Unit, after: Unit | None) -> bool:
     if unit.end == len(unit.block.text) and not unit.cells and _LACKS_UNIT.search(unit.text):
         return unit.has_dose
-    if after and unit.kind == after.kind == "item" and not unit.has_dose and after.text[0].isdigit():
-        return bool(_BARE_END.search(unit.text))  # The next bullet may be the dash of a range.
+    if after and after.block.marker[:1] in ("-", "\u2013") and after.text[0].isdigit() and not unit.has_dose:
+        return bool(_BARE_END.search(unit.text))  # That bullet may be the dash of a range.
     goes_on = after is not None and (after.block is unit.block or after.kind == "item")
     offers_a_choice = bool(re.search(r"[,;] \w+$", unit.text))
     is_label = after is not None and unit.block.kind == "label"

@@ -140,8 +140,18 @@ class _Remark:
     def _may_lead(self) -> bool:
         """ "For treatment, use the following." does, though its words state no known condition."""
         unit, text = self._unit, self._text
-        is_line = unit.kind == "text" and unit.block.text == text and "," in text
-        return not unit.has_dose and bool(OPENS_WITH_CASE.match(text) and (is_line or _POINTS.search(text)))
+        is_line = unit.kind == "text" and unit.block.text == text
+        is_pointing = OPENS_WITH_CASE.match(text) and ((is_line and "," in text) or _POINTS.search(text))
+        return not unit.has_dose and bool(is_pointing or (is_line and self._parts_doses()))
+
+    def _parts_doses(self) -> bool:
+        """Between a dose in prose and a list or a table of others, it may be what tells them apart."""
+        before, after = self._before[:1], self._after[:1]
+        is_between = any(
+            unit.gives_dose and unit.kind == "text" and unit.nodes[:1] == self._unit.nodes[:1]
+            for unit in before
+        )
+        return is_between and not self._qualifies and any(unit.kind != "text" for unit in after)
 
     def _run_after(self) -> list[Unit]:
         """The list, the table or the paragraph right after it, unless that says itself whom it is for."""

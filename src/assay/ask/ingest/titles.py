@@ -166,7 +166,9 @@ def _name_in(block: Block, profile: Profile) -> str:
         and not BANNER.match(block.text)
     )
     is_name = (
-        len(name.split()) <= 6 and not re.match(r"\d+\.", block.text) and not profile.section_facet(name)
+        len(name.split()) <= (14 if GUIDELINE.search(name) else 6)
+        and not re.match(r"\d+\.", block.text)
+        and not profile.section_facet(name)
     )
     text = Text(name, language_of(name))
     is_condition = any(len(match.places) == len(text.words) for match in profile.stated.find(text))

@@ -176,7 +176,11 @@ def _is_wrapped_cell(line: Line, neighbour: Line, first_end: float, second: floa
         return True
     # In the first column, a heading or a sentence could stand there too.
     is_staggered = distance < 0.9 * line.size
-    goes_on = (neighbour if is_above else line).text[0].islower() and not ENDED.search(line.text)
+    upper, lower = (line, neighbour) if is_above else ((neighbour.pieces or [neighbour])[0], line)
+    ends_cell = (
+        not is_above and not ENDED.search(upper.text) and line.text[1:2] != " " and has_dose(upper.text)
+    )
+    goes_on = lower.text[0].islower() and (ends_cell or not ENDED.search(line.text))
     is_alike = line.bold == neighbour.bold or (line.bold and (neighbour.pieces or [neighbour])[0].bold)
     return line.right < second and (is_staggered or (goes_on and is_alike))
 

@@ -170,8 +170,8 @@ def reading_order(lines: list[Line], width: float = 0, before: Sequence[Line] = 
 
 def _gutter_as_before(lines: list[Line], before: Sequence[Line]) -> float | None:
     """The last page of two columns may have too little in the second to show it."""
-    starts = Counter(line.column[0] for line in before)
-    if len(starts) != 2 or min(starts.values()) < 8:
+    starts = [x for x, count in Counter(round(line.column[0]) for line in before).items() if count >= 8]
+    if len(starts) != 2:
         return None
     x = max(starts) - 4
     has_both = any(x < line.left < x + 12 for line in lines) and any(line.right < x for line in lines)
@@ -184,8 +184,9 @@ def _columns(lines: list[Line], depth: int, width: float = 0, before: Sequence[L
     if gutter is None:
         return _column(lines, lines)
     across = [line for line in lines if line.left < gutter < line.right]
+    titles = _titles_over_boxes(lines, gutter) if width and not usual else []
     # What stands level with a line that crosses the gutter belongs to it, as in a wide table.
-    levels = sorted(line.y for line in across)
+    levels = sorted(line.y for line in (*across, *titles))
     bands: dict[tuple[int, int], list[Line]] = {}
     sides: tuple[list[Line], list[Line], list[Line]] = ([], [], [])
     for line in lines:
@@ -195,7 +196,7 @@ def _columns(lines: list[Line], depth: int, width: float = 0, before: Sequence[L
         bands.setdefault((band, side), []).append(line)
         sides[side].append(line)
     for band in [band for band, side in bands if side == 2 and (band, 1) in bands and width]:
-        if below := _below_both(bands[band, 1], bands[band, 2]):
+        if below := _below_both(bands[band, 1], bands[band, 2], is_inset=bool(titles)):
             bands[band, 1], bands[band, 3] = bands[band, 1][: -len(below)], below
     margin = max(line.right for line in lines)
     ordered = []
@@ -223,18 +224,30 @@ def _columns(lines: list[Line], depth: int, width: float = 0, before: Sequence[L
     return ordered
 
 
-def _below_both(left: list[Line], right: list[Line]) -> list[Line]:
-    """Where the right side starts lower than the left, it is a box in one column, and a heading ends both."""
-    below = [line for line in left if line.y > right[-1].y + line.size]
-    is_inset = right[0].y > left[0].y + left[0].size and not right[0].text[:1].islower()
-    title = next(
-        (n for n, line in enumerate(below) if line.is_text and line.size > 1.1 * right[-1].size), None
-    )
-    if title is None or not is_inset:
+def _titles_over_boxes(lines: list[Line], gutter: float) -> list[Line]:
+    """If a section starts above both sides, they are boxes in one column, and the next section ends both."""
+    right = [line for line in lines if line.left >= gutter]
+    if not right or right[0].text[:1].islower():
         return []
-    # The left box may be the longer, if its section has started above both.
-    has_peer_above = any(line.y < right[0].y - line.size and line.size == below[title].size for line in left)
-    return below[title:] if not title or has_peer_above else []
+    titles = [line for line in lines if line.is_text and line.size > 1.08 * max(each.size for each in right)]
+    least = min((line.size for line in titles if line.y < right[0].y - line.size), default=0)
+    return [
+        title
+        for title in titles
+        if 0 < least <= title.size and not any(abs(line.y - title.y) < title.size for line in right)
+    ]
+
+
+def _below_both(left: list[Line], right: list[Line], *, is_inset: bool) -> list[Line]:
+    """Beside a box, the left side goes on with a heading, or after a gap that only the box has filled."""
+    below = [line for line in left if line.y > right[-1].y + line.size]
+    if not below or right[0].text[:1].islower():
+        return []
+    is_lower = right[0].y > left[0].y + left[0].size
+    is_titled = below[0].is_text and below[0].size > 1.1 * right[-1].size
+    above = left[: -len(below)]
+    has_waited = bool(above) and right[-1].y > above[-1].y + 2 * right[-1].size
+    return below if (is_lower or is_inset) and (is_titled or has_waited) else []
 
 
 def _is_table(left: list[Line], right: list[Line]) -> bool:
