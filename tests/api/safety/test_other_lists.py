@@ -47,3 +47,14 @@ def test_the_server_is_not_left_to_choose_a_row_as_it_did_for_all_others(second)
 def test_a_rule_matches_no_rows_of_another_list(kind):
     sent = creates({"aisle": text(enum=["cold", "dry"])}, ["aisle"], more={"aisle": "dry"}, kind=kind)
     assert bool(sent) == (kind == "notes")
+
+
+def test_a_create_that_fails_for_want_of_an_existing_row_says_why_none_was_named():
+    form = record(name=text(), product_id=integer()) | {"required": ["name", "product_id"]}
+    operations = {"POST /notes": operation(NOTE, body=form), "GET /products": operation(listing(NOTE))}
+    with serving(
+        lambda r: (200, [{"id": 1}]) if r.method == "GET" else (422, {"error": "no such"})
+    ) as server:
+        report = run(spec_of(NOTES | operations), server, max_requests=60)
+    (reason,) = [result.reason for result in report.operations if result.operation == "POST /notes"]
+    assert reason.endswith("no write names an existing row)")

@@ -16,6 +16,7 @@ from assay.openapi import Operation
 
 # What these withhold is a request that had been mended, so they outrank the errors before it.
 _AFTER_REPAIR = (Rule.MAY_OVERWRITE, Rule.UNPROVABLE, Rule.NO_MORE)
+_AVOIDED = " (on a shared server, no write names an existing row)"
 
 Status = Literal["passed", "failed", "unreached", "blocked", "withheld"]
 
@@ -57,6 +58,7 @@ def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> lis
         else:
             untried = f"not tried: {stopped}" if stopped else "no value was found for its path"
             status, reason = "unreached", operation.broken or said or progress.unbuildable or untried
+            reason += _AVOIDED if said and _avoided_existing_rows(runner, step) else ""
         if status == "withheld":
             lines = supply_free_keys(step, progress)
         else:
@@ -64,6 +66,13 @@ def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> lis
             lines = supply(step, progress) if helps else None
         found.append(Outcome(operation, status, reached, progress.sent, reason, root, exchange, lines))
     return found
+
+
+def _avoided_existing_rows(runner: Runner, step: Step) -> bool:
+    progress = runner.progress[step]
+    was_withheld = progress.withheld and str(progress.withheld.refusal).startswith(Rule.FOREIGN_ID)
+    was_made_up = progress.honest and progress.honest.draft.invented
+    return runner.options.guards(step) and bool(was_withheld or was_made_up)
 
 
 def _decisive_refusal(progress: Progress) -> str | None:
