@@ -557,7 +557,7 @@ def test_a_row_that_the_server_adds_to_a_list_of_its_own_is_named():
     listed = operation(record(count=integer(), result=listing(NOTE)), paging)
     with serving(answer) as server:
         report = run(spec_of(NOTES | {"GET /rights": listed}), server, max_requests=200)
-    assert [(left.made_by, left.name) for left in report.leftovers] == [("GET /rights", "note_access, 31")]
+    assert [(left.made_by, left.name) for left in report.leftovers] == [("GET /rights", "note_access, id 31")]
 
 
 def test_a_leftover_inside_a_leftover_is_named_and_the_hint_repeats_the_hooks(tmp_path):
@@ -792,7 +792,9 @@ def test_clean_names_the_rows_that_the_server_made_out_of_a_killed_runs(tmp_path
         for path, content in journals.items():
             path.write_bytes(content)
         outcome = finish(assay.Options(url=server.url, wait=0.01, journal_folder=tmp_path))
-    assert [(one.made_by, one.name) for one in outcome.left] == [("GET /people", f"1, {people[0]['email']}")]
+    assert [(one.made_by, one.name) for one in outcome.left] == [
+        ("GET /people", f"id 1, {people[0]['email']}")
+    ]
 
 
 def test_a_rank_that_only_a_read_of_each_row_shows_is_heeded():
@@ -838,7 +840,7 @@ def test_a_by_product_on_a_late_page_is_named_with_the_write_that_made_it():
     with serving(answer) as server:
         report = run(spec_of(NOTES | {"GET /tags": listed}), server, max_requests=150)
     assert [(left.made_by, left.name) for left in report.leftovers] == [
-        ("POST /notes", f"{tags[-1]['name']}, 25")
+        ("POST /notes", f"{tags[-1]['name']}, id 25")
     ]
 
 
@@ -847,3 +849,44 @@ def test_what_a_delete_leaves_in_place_is_named_once():
     with serving(lambda request: (204, None) if request.method == "DELETE" else notes(request)) as server:
         report = run(spec_of(NOTES), server, max_requests=120, wait=0.01)
     assert len(report.leftovers) == len(notes.rows) - 1 > 0
+
+
+@pytest.mark.parametrize("has_text", [True, False])
+def test_what_a_create_stores_before_it_crashes_is_deleted_or_named_by_its_id(has_text):
+    notes = Notes()
+
+    def answer(request):
+        if request.method == "POST" and isinstance(request.json, dict):
+            notes.count += 1
+            notes.rows[str(notes.count)] = request.json | {"id": notes.count}
+        return (500, {}) if request.method == "POST" else notes(request)
+
+    notes.rows["1"]["amount"] = 77
+    form = record(amount=integer(), **({"station": text()} if has_text else {})) | {"required": ["amount"]}
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | {"POST /notes": operation(NOTE, body=form)}), server, max_requests=100)
+    assert {left.name.rpartition("id ")[2] for left in report.leftovers} == notes.rows.keys() - {"1"}
+    assert ("2" in notes.rows, len(notes.rows) <= 4) == (not has_text, True)
+    assert not any("New rows appeared" in note for note in report.notes)
+
+
+def test_a_by_product_with_the_name_and_id_of_its_source_is_not_taken_for_it():
+    notes, people = Notes(), Notes()
+
+    def answer(request):
+        request.target, is_person = re.subn("^/people", "/notes", request.target)
+        if is_person:
+            return (403, {}) if request.method == "POST" else people(request)
+        status, body = notes(request)
+        if request.method == "POST" and status == 200 and isinstance(body.get("email"), str):
+            people.rows[str(body["id"])] = {"id": body["id"], "email": body["email"], "locale": "en"}
+        return status, body
+
+    people.rows = {str(n): {"id": n, "email": f"{n}@a.test", "locale": "en"} for n in (0, 1)}
+    form = record(name=text(), email=text(format="email")) | {"required": ["name", "email"]}
+    operations = NOTES | {label.replace("notes", "people"): one for label, one in NOTES.items()}
+    with serving(answer) as server:
+        report = run(
+            spec_of(operations | {"POST /notes": operation(NOTE, body=form)}), server, max_requests=150
+        )
+    assert (notes.as_found, list(people.rows), report.leftovers) == (True, ["0", "1"], [])

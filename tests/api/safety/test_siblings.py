@@ -77,6 +77,12 @@ def test_a_new_row_goes_after_numbered_ones(columns, inputs, values, expected):
             {"featured_at": DAY(9, 9)},
             {"featured_at": None},
         ),
+        (
+            {"state": ["done", "cut", "due", "done", "due"], "on": list("aaabb")},
+            {"on": text()},
+            {"on": "a"},
+            {"on": None},
+        ),
         ({"next_slug": ["b", "c", None]}, {}, {}, WITHHELD),
         (RATES, {"land": text()}, {"land": "a"}, {"land": None}),
         (RATES, {"land": text()}, {"land": "c"}, SENT),

@@ -11,6 +11,7 @@ from assay.api.http.exchange import Exchange
 from assay.api.http.workers import Task, Workers
 from assay.api.options import Options
 from assay.api.plan import Role, Step
+from assay.api.plan.records import UUID
 from assay.api.safety.byproducts import BEARS_THE_TOKEN, ByProducts, name_with_token
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
@@ -122,13 +123,10 @@ class Cleanup:
         """Read existing data once more, and see to the rows that no create accounts for."""
         products = ByProducts(self._names, list(self._store.made), self._watch.writes)
         left = [one for one in self._store.made if (one.owned and not one.gone) or self._why_left(one)]
-        named = {str(value) for one in left for path, value in one.fields.items() if len(path) == 1}
-        named |= {
-            str(v)
-            for i in self._undo.intents
-            for v in (i.claim.marks or i.claim.held).values()
-            if self._names.marks(v)
-        }
+        held = [value for one in left for path, value in one.fields.items() if len(path) == 1]
+        held += [value for i in self._undo.intents for value in (i.claim.marks or i.claim.held).values()]
+        # A counted id says nothing outside its own list.
+        named = {str(value) for value in held if self._names.marks(value) or UUID.fullmatch(str(value))}
         answered = {(i.creator, _answered_id(i)) for i in self._undo.intents}
         answered |= {
             (self._resources.step_of[i.source], key)
@@ -139,9 +137,11 @@ class Cleanup:
             lister, rows = view.collection.read.step, view.collection.last
             assert rows
             creators = self._resources.creators(lister)
-            view.new = [key for key in view.new if answered.isdisjoint((one, key) for one in creators)]
+            own = {key for creator, key in answered if creator in creators and key}
+            view.new = [key for key in view.new if key not in own]
             for item, row in zip(rows.items, rows.flat, strict=True):
-                if named.isdisjoint([key := row_key(item, lister), name_with_token(row, self._names.token)]):
+                key = row_key(item, lister)
+                if key not in own and named.isdisjoint([key, name_with_token(row, self._names.token)]):
                     self._see_to(view, key, item, row, products)
             yield
 
@@ -159,11 +159,15 @@ class Cleanup:
             and creator
             and not lister.keys
             and not view.collection.shows_hidden
-            and (sent := products.evidence(row, creator))
+            and (sent := products.evidence(row, creator, list(view.pristine.values())))
         ):
             self._delete(self._removal.adopt_by_product(creator, item, sent))
         elif (name := name_with_token(row, self._names.token)) and not is_feed(lister):
-            why = SOFT_DELETED if view.collection.shows_hidden else BEARS_THE_TOKEN
+            why = (
+                SOFT_DELETED
+                if view.collection.shows_hidden
+                else BEARS_THE_TOKEN.format(lister.operation.label)
+            )
             self._strays.append(
                 Leftover((products.sender_of(name) or lister.operation).label, name_of(row), why)
             )
@@ -300,17 +304,23 @@ class Cleanup:
 
 def _answered_id(intent: Intent) -> str | None:
     """Unless the create was only accepted, when the id may be a job's."""
+    if intent.suspected:
+        return intent.suspected
     made = intent.made if intent.status != 202 else None
     return None if not made or (key := identity(made.fields, made.kind)) is None else str(key)
 
 
 def _name_of_open(intent: Intent) -> str:
-    return ", ".join(dict.fromkeys(filter(None, (intent.name, _answered_id(intent)))))
+    key = _answered_id(intent)
+    shown = f"id {key}" if key and key not in intent.name.split(", ") else ""
+    return ", ".join(filter(None, (intent.name, shown)))
 
 
 def _why_open(intent: Intent) -> str:
     if intent.doubt:
         return intent.doubt
+    if intent.suspected:
+        return f"its create got {intent.status or 'no answer'}, and this new row may be what it made"
     if intent.status == 202:
         return "its create was accepted, and it had not appeared by the end of the run"
     if intent.made:

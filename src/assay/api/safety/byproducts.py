@@ -12,13 +12,13 @@ from assay.api.plan.fields import NAMES
 from assay.api.plan.records import UUID
 from assay.api.plan.words import squash
 from assay.api.safety.changes import MOMENT
-from assay.api.safety.rows import Flat, plain
+from assay.api.safety.rows import Flat, holding, plain
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME, Names
 from assay.api.state.store import Instance
 from assay.openapi import Operation
 
-BEARS_THE_TOKEN = "it bears the run's token, but nothing proves that the run made it"
+BEARS_THE_TOKEN = "it bears the run's token in {}, but nothing proves that the run made it"
 
 
 class ByProducts:
@@ -49,12 +49,14 @@ class ByProducts:
     def _own_keys(self) -> set[str]:
         return {key for instance in self._made for key in instance.proven if UUID.fullmatch(key)}
 
-    def evidence(self, row: Flat, creator: Step) -> dict[str, Any]:
+    def evidence(self, row: Flat, creator: Step, older: Sequence[Flat]) -> dict[str, Any]:
         """For a new row that holds nothing but the run's: what was sent, in the fields where it was put.
 
         A colleague's row has words of its own, or at most refers to a resource of the run's.
         """
         content = {name: value for name, value in row.items() if _is_content(name, value)}
+        # What several older rows have too is the server's default.
+        content = {n: v for n, v in content.items() if len(list(holding(older, n, v))) < 2}
         links = {name for name, value in content.items() if str(value) in self._own_keys}
         sent = {name: value for name, value in content.items() if name not in links}
         is_all_sent = all(self._was_sent(name, value, creator) for name, value in sent.items())

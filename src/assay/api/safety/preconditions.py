@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from assay.api.plan import Step
-from assay.api.plan.fields import is_name
+from assay.api.plan.fields import is_id, is_name
 from assay.api.safety import wording
 from assay.api.safety.collisions import Census, collisions, could_identify, free_choices
 from assay.api.safety.effects import Effect
@@ -23,6 +23,8 @@ from assay.api.safety.wire import Outgoing, Value
 from assay.api.state.resources import kind_of, removes
 from assay.api.state.store import Instance
 
+SHORTEST_NAME = 16  # characters, with the token and a serial
+
 
 def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
     """With no token only a complete list shows a row to be new, and with no read by id only one finds it."""
@@ -35,11 +37,30 @@ def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
         return False
     if _holds_nothing(evidence, outgoing):
         return True
+    if not evidence.marks and (room := _room_for_the_token(outgoing)):
+        return Refusal(
+            Rule.UNPROVABLE,
+            [room.slot],
+        )
     if not evidence.marks:
         return _has_odd_text(outgoing) or not _is_listed_whole(evidence)
     if evidence.may_show_no_mark:
         evidence.read()
     return not (evidence.reader or not resources.is_counted(evidence.creator) or _has_an_end(evidence))
+
+
+def _room_for_the_token(outgoing: Outgoing) -> Value | None:
+    """A free text that it leaves out, and that it has not been made to."""
+    for value in (value for value in outgoing.left_out if value.slot[0] == "body" and value.input):
+        schema, is_bound = value.input and value.input.schema, value.slot in outgoing.step.bindings
+        is_free = (
+            schema and schema.type == "string" and not (schema.enum or schema.format or schema.get("pattern"))
+        )
+        has_room = schema and (schema.number("maxLength") or SHORTEST_NAME) >= SHORTEST_NAME
+        is_undecided = outgoing.draft.template.edit(value.slot).include is None
+        if is_free and has_room and is_undecided and not (is_bound or is_id(value.name) or value.default):
+            return value
+    return None
 
 
 def _holds_nothing(evidence: Evidence, outgoing: Outgoing) -> bool:

@@ -116,7 +116,7 @@ class _Recovery:
             rows = ((label, row) for label, one in self._book.lists.items() for row in read(one, get).flat)
             marked = ((label, row, name) for label, row in rows if (name := name_with_token(row, token)))
             return [
-                Leftover(label, name_of(row), BEARS_THE_TOKEN)
+                Leftover(label, name_of(row), BEARS_THE_TOKEN.format(label))
                 for label, row, name in marked
                 if not any(name[:80] in other for other in named)
             ]

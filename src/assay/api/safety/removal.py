@@ -17,6 +17,7 @@ from assay.api.safety.proof import Standing, search
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import field_name
 from assay.api.safety.undo import Intent, Undo
+from assay.api.safety.watch import row_key
 from assay.api.state.learning import Learner
 from assay.api.state.resources import Resources, at_item, kind_of
 from assay.api.state.store import LOCATION, Instance, Store
@@ -169,7 +170,7 @@ class Removal:
 
     def _can_be_sought(self, intent: Intent) -> bool:
         collection = self._ownership.collection(intent.stand_in)
-        return intent.is_addressed or bool(collection and collection.has_ended)
+        return intent.is_addressed or bool(intent.claim.marks and collection and collection.has_ended)
 
     def settle_unmade(self, intent: Intent, exchange: Exchange, *, renames: bool) -> None:
         """Its answer names no resource. Only a refusal or a rename is clear."""
@@ -208,7 +209,10 @@ class Removal:
         rows = lists[collection] if collection else None
         is_open = intent in self._undo.intents
         if rows and not intent.claim.marks:
-            is_absent = rows.complete and not _has_new_rows(rows, intent)
+            taken = {other.suspected for other in self._undo.intents if other is not intent}
+            new = _new_keys(rows, intent)
+            intent.suspected = None if intent.made else next((key for key in new if key not in taken), None)
+            is_absent = rows.complete and not new
         elif rows and (sighting := search(intent.claim, rows)).standing is not Standing.UNKNOWN:
             is_absent = sighting.standing is Standing.GONE
             if not is_absent:
@@ -244,7 +248,12 @@ class Removal:
         self._undo.close(intent, made)
 
 
-def _has_new_rows(rows: Rows, intent: Intent) -> bool:
-    """Whether any row that was not there before holds what the create sent."""
+def _new_keys(rows: Rows, intent: Intent) -> list[str | None]:
+    """Of the rows that were not there before, and hold what the create sent."""
     before = intent.before.flat if intent.before else []
-    return any(intent.claim.is_shown(row) and row not in before for row in rows.flat)
+    pairs = zip(rows.items, rows.flat, strict=True)
+    return [
+        row_key(item, intent.creator)
+        for item, row in pairs
+        if intent.claim.is_shown(row) and row not in before
+    ]

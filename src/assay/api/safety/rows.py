@@ -86,7 +86,12 @@ def name_of(fields: Mapping[str, Any]) -> str:
         fields,
         key=lambda name: (not is_name(name), not is_id(name), name.lower() != "id", not is_key_name(name)),
     )
-    return ", ".join(dict.fromkeys(str(fields[name])[:80] for name in keys[:2] if fields[name] != ""))
+    shown = [name for name in keys if fields[name] not in ("", None)][:2]
+    # A bare number could be taken for the id of another's row.
+    labels = {
+        name: f"{name} " * (not isinstance(fields[name], str) or fields[name].isdecimal()) for name in shown
+    }
+    return ", ".join(dict.fromkeys(f"{labels[name]}{str(fields[name])[:80]}" for name in shown))
 
 
 def holding(rows: Sequence[Flat], field: str, value: Any) -> Iterator[Flat]:

@@ -42,6 +42,7 @@ class Intent:
     is_addressed: bool = False  # its address holds the token, and can be read
     before: Rows | None = None  # its collection, if that was read for it
     doubt: str | None = None  # why what it answered with must not be taken for the run's
+    suspected: str | None = None  # the key of a new row that holds what it sent, and no token
     is_spared: bool = False  # it is the run's, and is left for the sake of other rows
     status: int | None = None  # of its answer
     made: Instance | None = None  # as the answer describes it

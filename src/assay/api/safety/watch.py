@@ -281,7 +281,7 @@ class Watch:
         new = [(view.collection.read.step, view.new) for view in self._views.values() if view.new]
         if new:
             lists = "; ".join(f"{step.operation.label}: {', '.join(keys[:MAX_NAMED])}" for step, keys in new)
-            yield f"Rows that the run did not make appeared, from someone else or the server itself. {lists}."
+            yield f"New rows appeared that could not be tied to a request of the run's. {lists}."
 
         if self._cut_short:
             yield f"Leftovers were sought in only {MAX_PAGES} pages of {', '.join(self._cut_short)}."

@@ -194,9 +194,20 @@ class Learner:
         for mark in sorted(self.marks_of(fields)):
             for instance in self._by_mark.get(mark, ()):
                 known = identity(instance.fields, instance.kind)
-                if known == own_id or (None in (known, own_id) and instance.kind[-1:] == kind[-1:]):
+                is_alike = instance.kind[-1:] == kind[-1:]
+                if known == own_id and (is_alike or self._is_another_view(instance, fields, kind)):
+                    return instance
+                if None in (known, own_id) and is_alike:
                     return instance
         return None
+
+    def _is_another_view(self, instance: Instance, fields: Fields, kind: Words) -> bool:
+        """A row that the server made out of it may have its name, and its counted id in another table."""
+        if not str(identity(fields, kind)).isdecimal():
+            return True
+        are_two_kinds = {instance.kind[-1:], kind[-1:]} <= self._resources.made_nouns
+        marked = (path for path, value in fields.items() if self._names.marks(value))
+        return not are_two_kinds and any(instance.fields.get(path) == fields[path] for path in marked)
 
     def _list(self, step: Step, draft: Draft, exchange: Exchange) -> None:
         _, rows = listing(exchange.json, step.noun) or ((), [])

@@ -175,7 +175,7 @@ def may_end_a_period(table: Table, write: Write) -> Iterator[Refusal]:
         if closed and all(
             begun < day and not {day, day + timedelta(1)}.isdisjoint(begins) for begun, day in closed
         ):
-            yield write.refusal(f"each `{end}` is the `{start}` of another row")
+            yield write.refusal(f"each `{end}` that is set is at the `{start}` of another row")
 
 
 def has_touched_others(table: Table, write: Write) -> Iterator[Refusal]:

@@ -155,9 +155,11 @@ def _sole(table: Table, name: str, state: Any, per: str | None) -> SoleState | N
     is_ongoing = bool(said & words.ONGOING) or (state is None and _is_end(name))
     is_named = is_ongoing or bool(said & words.SLOTS) or state == "open"
     is_in_each = len(held) == len(groups) and len(rest) >= min(len(groups), FEWEST_UNNAMED - 1)
-    are_alike = state is None or len(set(rest)) == 1
+    # Older rows have made way for it, or it goes to the newest in several groups.
+    has_replaced = any(words.words_of(str(other)) & words.SUCCESSORS for other in rest)
+    is_telling = state is None or len(set(rest)) == 1 or has_replaced or len(groups) > 1
     is_pattern = (
-        is_in_each and sum(map(len, held)) - len(held) >= FEWEST_UNNAMED - 1 and (is_named or are_alike)
+        is_in_each and sum(map(len, held)) - len(held) >= FEWEST_UNNAMED - 1 and (is_named or is_telling)
     )
     goes_to_newest = (
         state == "current"
