@@ -92,3 +92,9 @@ def test_a_product_of_another_route_is_not_the_last_subject(engine):
 
 def test_a_term_of_medicine_is_no_unknown_name(engine):
     assert talk(engine, "zorbatrine side effects", "and diverticulitis?").frame.entities == ["Zorbatrine"]
+
+
+def test_going_back_holds_when_the_turn_also_names_a_partner(engine):
+    turns = ("zorbatrine dose", "melquidone dose", "back to the first one, can I take it with warfarin")
+    frame = talk(engine, *turns).frame
+    assert (frame.entities, frame.unknown) == (["Zorbatrine"], ["warfarin"])

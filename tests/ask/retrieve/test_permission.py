@@ -264,3 +264,22 @@ def test_leave_for_more_gets_the_limit_and_not_what_it_is_for(library_of):
     }
     answer = library_of(("Alfazine", sections)).answer("can i take two alfazine today, heartburn is awful")
     assert (answer.claims[0].text[:16], "Treats" in unfolded(answer)) == ("Do not take more", False)
+
+
+@pytest.mark.parametrize(
+    ("turn", "first"), [("I had a DVT years ago", "deep vein"), ("and his sister who's 2?", "under 4")]
+)
+def test_a_new_fact_about_the_person_asks_leave_whatever_was_asked_before(library_of, turn, first):
+    sections = {
+        "Administration": "Swallow it whole. Wait 4 weeks after a birth, for the risk of thrombosis.",
+        "Contraindications": "A deep vein thrombosis, now or in the past.\n\nChildren under 4 years of age.",
+    }
+    assert first in talk(library_of(("Alfazine", sections)), "how do I take alfazine", turn).claims[0].text
+
+
+def test_a_symptom_gets_the_instruction_to_stop_first(library_of):
+    text = (
+        "Rash is most common in carriers of a gene.\n\nScreen them.\n\nDiscontinue at the first sign of rash."
+    )
+    answer = library_of(("Alfazine", {"Precautions": text})).answer("got a rash 2 wks into alfazine")
+    assert answer.claims[0].text.startswith("Discontinue")

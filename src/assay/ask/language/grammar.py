@@ -114,6 +114,8 @@ FUNCTION_STEMS = frozenset(stems(LISTS["function_words"]))
 RULINGS, FORBIDDING, DENIALS = (tuple(listed(LISTS[name])) for name in ("rulings", "forbidding", "denials"))
 HALTING, REASSURING = (tuple(listed(LISTS[name])) for name in ("halting", "reassuring"))
 URGING, SEPARATING = (tuple(listed(LISTS[name])) for name in ("urging", "separating"))
+TRANSITIVE = frozenset(listed(LISTS["transitive"]))
+BOUNDING = tuple(listed(LISTS["bounding"]))
 PERMISSIONS = tuple(listed(LISTS["permissions"]))
 _ANAPHORS, _ADVISING = (
     tuple(f" {' '.join(stems(phrase))} " for phrase in listed(LISTS[name]))

@@ -59,6 +59,22 @@ def _is_part_of_a_term(cue: Cue, text: Text, profile: Profile) -> bool:
     )
 
 
+def _has_another_object(cue: Cue, text: Text, profile: Profile) -> bool:
+    """ "Stop the flushing" and "quit CPAP" do not stop the entity."""
+    articles = {match.places[0] for match in grammar.ARTICLES.every(text)}
+    after = cue.places[-1] + 1 + (cue.places[-1] + 1 in articles)
+    if (
+        len(cue.places) > 1
+        or text.words[cue.places[0]].lower() not in grammar.TRANSITIVE
+        or after >= len(text.words)
+    ):
+        return False
+    is_an_acronym = text.words[after].isupper() and 1 < len(text.words[after]) < 5
+    is_a_term = any(match.places[0] == after for match in profile.alike.every(text))
+    is_how = text.words[after].endswith("ly") or any(m.places[0] == after for m in profile.cues.every(text))
+    return not text.before(after).strip() and (is_an_acronym or (is_a_term and not is_how))
+
+
 def _is_a_strength(cue: Cue, text: Text, named: Collection[int]) -> bool:
     """The "mg" of "Alfazine 90 mg" belongs to the name."""
     before = cue.places[0] - 1
@@ -85,6 +101,7 @@ def cues_in(text: Text, profile: Profile, named: Collection[int]) -> list[Cue]:
         )
         and not _measures_something_else(cue, text, profile)
         and not _is_part_of_a_term(cue, text, profile)
+        and (cue.places[-1] + 1 in named or not _has_another_object(cue, text, profile))
     ]
 
 

@@ -185,13 +185,23 @@ class FollowUp:
             bool(self._profile.pairs) and not settles_an_amount and (names or (beside and not frame.facets))
         )
 
+    def _is_a_new_case(self) -> bool:
+        """A new fact about the person asks whether they may use it. The last answer would read as a yes.
+
+        An amount is held to the person anyway, and a facet such as overdose is about their case already.
+        """
+        reading, facets, profile = self._reading, self._previous.facets, self._profile
+        if "permission" in reading.wanted and not set(facets).isdisjoint(profile.overview):
+            return True
+        allows_for_it = profile.amounts in facets or any(profile.facet(name).whole for name in facets)
+        return (reading.sized or reading.tells) and not allows_for_it
+
     def _asks_the_same(self, books: list[Book]) -> bool:
         """ "And in children?" and "his CrCl is 22" do. "Can it be given IV?" is a question of its own."""
         reading, previous, profile = self._reading, self._previous, self._profile
         is_of_an_amount = profile.amounts in previous.facets
-        is_of_a_person = reading.sized or reading.tells or "permission" in reading.wanted
-        if is_of_a_person and not set(previous.facets).isdisjoint(profile.overview):
-            return False  # What it is for would read as a yes.
+        if self._is_a_new_case():
+            return False
         has_a_figure = any(topic.said.isdigit() for topic in reading.topics)
         if reading.sized or (is_of_an_amount and (reading.tells or has_a_figure)):
             return True

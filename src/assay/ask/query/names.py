@@ -11,6 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import DamerauLevenshtein
 
 from assay.ask.documents import Entry
+from assay.ask.language.grammar import is_ordinary
 from assay.ask.language.words import Text, is_slip, is_syllable, plain, words_of
 from assay.ask.profile import Profile, looks_like_name
 
@@ -123,10 +124,24 @@ class Names:
             and len(words[0]) > 4
         ):
             forms.append(words[:1])
+        # "Cao dán Yaguchi" is asked for by its last word.
+        said = words_of(name)
+        if own and len(said) > 1 and all(map(is_syllable, said[:-1])) and self._is_a_trade_name(said[-1]):
+            forms.append(self._words(said[-1]))
         for form in forms:
             found = _Name(form, entity, "name" if own else "alias", own)
             if found not in self._by_first[form[0]]:
                 self._by_first[form[0]].append(found)
+
+    def _is_a_trade_name(self, word: str) -> bool:
+        is_foreign = (
+            len(word) > 4 and word.isalpha() and not is_syllable(word) and not is_ordinary(word, "en")
+        )
+        is_generic = (
+            looks_like_name(word, self._profile)
+            or self._spelled(word) in self._suffixes | self._noise | self._variants
+        )
+        return is_foreign and not is_generic and not self._profile.naming.common
 
     def _borrow(self, name: str, known_as: str, how: How) -> None:
         target = self._words(known_as)

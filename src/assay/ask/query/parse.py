@@ -305,7 +305,11 @@ class Reading:
     def is_name(self, topic: Topic) -> bool:
         """Surely one, by its form."""
         is_a_cue = topic.start in self.places(self.profile.cues)
-        return looks_like_name(topic.said, self.profile) and not is_a_cue and not topic.ordinary
+        is_known = plain(topic.said) in self.profile.known_names or topic.start in self.places(
+            self.profile.groups
+        )
+        is_a_term = topic.listed and not is_known  # "cholesterol"
+        return looks_like_name(topic.said, self.profile) and not (is_a_cue or is_a_term or topic.ordinary)
 
     def is_capitalised(self, topic: Topic) -> bool:
         """Within a sentence, where the asker does not capitalise every word."""

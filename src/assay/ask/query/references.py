@@ -104,7 +104,17 @@ def _descriptions(reading: Reading, previous: Frame) -> Iterator[Reference]:
 
 
 def reference_in(reading: Reading, previous: Frame) -> Reference | None:
-    if reading.found or any(map(reading.is_name, reading.topics)):
-        return None
-    found = [*_pointers(reading, previous), *_descriptions(reading, previous)]
+    named = {entity for found in reading.found for entity in found.entities}
+    pointers = list(_pointers(reading, previous))
+    if named or any(map(reading.is_name, reading.topics)):
+        # "Back to the first one, can I take it with B?" But "the other one, B" says which it is.
+        partners = (
+            each for each in pointers if each.mentions and named.isdisjoint(each.mentions[0].entities)
+        )
+        return (
+            next(partners, None)
+            if reading.has(grammar.ALONGSIDE) or reading.has(grammar.JOINING) or reading.sure
+            else None
+        )
+    found = [*pointers, *_descriptions(reading, previous)]
     return next((each for each in found if each.mentions), next(iter(found), None))

@@ -93,7 +93,9 @@ def is_spoken_of(reading: Reading, topic: Topic, books: list[Book], facets: Coll
 
 
 def _is_surely_a_name(reading: Reading, topic: Topic, books: list[Book]) -> bool:
-    capitalised = reading.is_capitalised(topic) and not (topic.said.isupper() and _is_in(books, topic.said))
+    # "ECG" may stand anywhere in its document, and "Paget" among its uses.
+    is_its_own = _is_in(books, topic.said, None if topic.said.isupper() else reading.profile.overview)
+    capitalised = reading.is_capitalised(topic) and not is_its_own
     in_its_place = _is_the_object(reading, topic) or reading.is_code(topic)
     # "The antibiotic" may be the subject, if that is what its document says it is or is for.
     is_another_kind = reading.is_a_kind(topic) and not is_spoken_of(

@@ -17,7 +17,6 @@ from assay.ask.retrieve.surroundings import LIST, Surroundings, within
 
 LEAD_WORDS = 60
 LEAD_MARGIN = 2.5  # how far below the best a passage may score, and still stand beside it
-MAX_OBJECTIONS = 2
 BRIEF = 3  # a shorter answer has one part in so many of the words
 
 
@@ -73,9 +72,6 @@ class _Layout:
             lead = without_repeats(
                 [*lead, *self._surroundings.readable(pick, advise=bool(self._frame.topics))]
             )
-        # A lead-in stands over its items anyway.
-        lead_ins = [stem for stem, item in pairwise(lead) if stem.text in item.context]
-        lead = [pick for pick in lead if pick not in lead_ins]
         return _in_list_order([*lead, *self._skipped_steps(lead)]) if self._asks_for_a_list() else lead
 
     def _asks_for_a_list(self) -> bool:
@@ -132,6 +128,9 @@ class _Layout:
             # Only a list that was asked for as such may lose a warning.
             warnings = [p for p in chosen if self._frame.topics and p.forbids(self._profile)]
             chosen = [*choose(words // BRIEF - taken), *warnings]
+        # A lead-in stands over its items anyway.
+        lead_ins = [stem for stem, item in pairwise(chosen) if stem.text in item.context]
+        chosen = [pick for pick in chosen if pick not in lead_ins]
         clashing = [pick for pair in self._findings.conflicts for pick in pair]
         return self._with_each_part([*clashing, *chosen])
 
@@ -192,7 +191,8 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     layout, caveats = _Layout(findings, frame, profile), Caveats(findings, frame, query, profile)
     lead, objections = layout.lead(), permission.objections(findings, frame, profile)
     if not layout.placed:
-        lead = layout.before(permission.overruling(lead, objections, frame, profile), lead)
+        first = permission.halting(lead, objections, findings, profile) if query.is_a_report else []
+        lead = layout.before(first or permission.overruling(lead, objections, frame, profile), lead)
     asks_permission = findings.books and permission.asks_permission(frame, profile)
     if asks_permission and not layout.placed and permission.is_unfounded(lead, frame, caveats, profile):
         caveats.on_permission(lead)
@@ -202,7 +202,7 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
     # Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown.
     cited = [*layout.placed, *lead][:1] if asks_permission else []
     forbidden = permission.prohibitions(cited[0].book, findings, frame, profile, "limits") if cited else {}
-    forbidden |= dict.fromkeys(objections[:MAX_OBJECTIONS] if findings.picks else [], "limits")
+    forbidden |= dict.fromkeys(permission.weightiest(objections, profile) if findings.picks else [], "limits")
     roles = layout.roles(lead, forbidden)
     caveats.on_amount([pick for pick, role in roles.items() if role != "rest"])
     return replace(findings, picks=list(roles), roles=roles)

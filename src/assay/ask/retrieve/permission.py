@@ -12,6 +12,9 @@ from assay.ask.retrieve.matching import count_phrases
 from assay.ask.retrieve.repeats import without_repeats
 from assay.ask.retrieve.surroundings import LIST, within
 
+UNFOLDED = 2  # objections
+SHORT = 45  # words
+
 
 def asks_permission(frame: Frame, profile: Profile) -> bool:
     """To use the subject at all, or with something else. "May I crush it?" has a facet of its own."""
@@ -47,8 +50,25 @@ def objections(findings: Findings, frame: Frame, profile: Profile) -> list[Pick]
     return without_repeats(filter(may_be_shown, findings.objections))
 
 
+def weightiest(objecting: list[Pick], profile: Profile) -> list[Pick]:
+    """The likeliest, and the likeliest of those that are listed as warnings."""
+    listed = [pick for pick in objecting if profile.warns(pick.passage.facets)]
+    return [*objecting[:UNFOLDED], *listed[:UNFOLDED]]
+
+
+def halting(lead: list[Pick], objecting: list[Pick], findings: Findings, profile: Profile) -> list[Pick]:
+    """Whoever tells of a symptom reads first whether to stop. How many stopped in a trial does not say."""
+
+    def halts(pick: Pick) -> bool:
+        is_a_finding = "%" in pick.text or pick.has_any(profile.reporting)
+        return pick.has_any(grammar.HALTING) and not is_a_finding
+
+    likely = (pick for pick in objecting if pick in findings.picks and pick.words < SHORT)
+    return [] if any(map(halts, lead[:1])) else list(filter(halts, likely))[:1]
+
+
 def overruling(lead: list[Pick], objecting: list[Pick], frame: Frame, profile: Profile) -> list[Pick]:
-    """What must stand before the lead: a yes never leads while the source may say no."""
+    """A yes never leads while the source may say no."""
     asks_whether = not {"whether", "permission"}.isdisjoint(frame.wanted) and "time" not in frame.wanted
     if not lead or not asks_whether or not _reads_as_a_yes(lead[0], profile):
         return []

@@ -90,6 +90,7 @@ class Ranker:
             self._signals["meaning"] = {n: b for parent, b in bonuses for n in book.parents[parent].passages}
         self.close = meaning.close.get(book.entry.id, set()) if meaning else set()
         self._people = asked(frame, "population")
+        self._gives_a_reading = bool(query.case) and any(map(str.isdigit, frame.topics))
         self._on_facet: set[int] = set()
 
     def _following(self, shares: Signal) -> Signal:
@@ -182,6 +183,7 @@ class Ranker:
             "amount": has_amount and asks_an_amount and "time" not in wanted,
             "unasked_amount": has_amount and "figure" not in wanted and not profile.measures(facets),
             "limit": asks_an_amount and "permission" in wanted and pick.has_any(profile.limits),
+            "threshold": (self._gives_a_reading and self._is_bounded(pick)) * covered,
             "specific": (has_amount or has_a_time) * covered,
             "spacing": (is_alongside and has_a_time) * covered,
             "separates": (is_alongside and pick.has_any(grammar.SEPARATING)) * covered,
@@ -205,6 +207,10 @@ class Ranker:
             "says_no": says_no and is_on_a_risk and pick.number in self._on_facet,
         }
 
+    def _is_bounded(self, pick: Pick) -> bool:
+        has_a_bound = any(sign in pick.text for sign in "<>≤≥") or pick.has_any(grammar.BOUNDING)
+        return has_a_bound and any(map(str.isdigit, pick.terms))
+
     def _covered(self, pick: Pick) -> float:
         return self._signals["topic_any"].get(pick.number, 0.0) if self.query.topics else 0.5
 
@@ -218,6 +224,7 @@ class Ranker:
             "prior": max((facet.prior for facet in others), default=0.0),
             "off_facet": not self._frame.hinted and number not in self._on_facet,
             "minor": any(facet.minor for facet in others),
+            "other_case": any(facet.whole for facet in others) and not self._people,
             "on_pairs": any(facet.pairs for facet in others) and not self.query.alongside,
             "included": any(
                 not set(profile.facet(name).includes).isdisjoint(passage.facets) for name in facets

@@ -315,7 +315,8 @@ class Retriever:
         findings, frame = self._findings, self._frame
         findings.route = "search"
         enough = SEARCH_COVERAGE if self._profile.naming.common else 0.99
-        hits = lexical = [hit for hit, coverage in self._hits() if coverage >= enough]
+        ranked = self._hits()
+        hits = lexical = [hit for hit, coverage in ranked if coverage >= enough]
         if not hits and self._meaning and self._profile.naming.common:
             hits = self._meaning.near(tag(frame.profile))[:3]
         books = [
@@ -343,6 +344,9 @@ class Retriever:
                 if not lexical:
                     findings.note("by_meaning")
         if not findings.picks:
-            findings.note("nothing_found", after=True, topics=quoted(frame.topics, frame.standalone_query))
+            held = "".join(f" {hit.terms} " for hit, _ in ranked)
+            absent = [topic.said for topic in self._query.topics if not topic.strength(held)]
+            topics = quoted(absent or frame.topics, frame.standalone_query)
+            findings.note("nothing_found" if absent else "not_together", after=True, topics=topics)
         elif not self._profile.naming.common:
             findings.note("no_subject")

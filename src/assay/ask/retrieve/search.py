@@ -197,5 +197,7 @@ def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
         tuple(concept(topic, profile, text, rarity) for topic in carried),
         bool(ALONGSIDE.every(text)) or any(_is_an_entity(topic, profile) for topic in frame.topics),
         profile.naming.common or bool(PURPOSE.every(text)) or len(text.words) < 4,
-        bool(REPORTING.every(text)) and any(not (topic.incidental or topic.general) for topic in topics),
+        bool(REPORTING.every(text))
+        and {"time", "figure"}.isdisjoint(frame.wanted)
+        and any(not (topic.incidental or topic.general) for topic in topics),
     )
