@@ -46,6 +46,7 @@ _USUAL_FORMS = [
         (r"\b(?<=before )(?:treatment|therapy) (?:starts|begins)\b", "treatment"),
         (r"\bwith (?:caution|care)\b", "carefully"),
         (r"(?<=known )if\b", "whether"),
+        (r"\bfrequent\b", "common"),
         (r"\bonce (\w+ed),", r"\1"),
         (r"\btrimester of pregnancy\b", "trimester"),
         (r"(?<=[a-z])ae(?=m)", "e"),

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, pairwise, takewhile
 
 from assay.ask.answer.facts import Facts
@@ -144,16 +145,31 @@ class Syntax:
         joints = {one.joint for one in self.clauses[number : number + 2]}
         return self.is_bare(clause) and not joints.isdisjoint(("and", "or", "comma"))
 
+    @cached_property
+    def _first_item(self) -> int | None:
+        """Where a list of nouns begins that ends the sentence, as it does after "with" in "with A or B"."""
+        first, *items = self.clauses
+        verbs = [match for match in LIST_VERBS.find(self._facts.text) if match.places[0] in first.places]
+        if not items or not all(map(self._is_an_item, items)) or first.places[-1] not in self._terms:
+            return None
+        start = self.run_of(first.places[-1])[0]
+        after_verbs = [match.places[-1] + 1 for match in verbs if match.places[-1] >= start - 1]
+        return max(after_verbs, default=start if self.leader(start) in self._prepositions else None)
+
+    def _is_an_item(self, clause: Clause) -> bool:
+        words = clause.places[clause.joint != "comma" :]
+        is_noun = all(place in self._terms or place in self._determiners for place in words)
+        return clause.joint in ("and", "or", "comma") and clause.kind == MAIN and is_noun
+
     @property
     def shared_subjects(self) -> set[int]:
         """As "tablets" is in "tablets are swallowed and not chewed", and "A causes" in "A causes B and C"."""
-        verbs = LIST_VERBS.find(self._facts.text)
-        is_a_list = len(verbs) == 1 and all(map(self.is_bare, self.clauses[1:]))
-        found = set(range(verbs[0].places[-1] + 1)) & set(self.clauses[0].places) if is_a_list else set()
+        found = set(range(self._first_item or 0))
+        verbs = self._verbs | self._facts.places(self._facts.profile.sides)
         for first, second in pairwise(self.clauses):
-            begins_with_verb = not {*self._verbs, *self._facts.negations}.isdisjoint(second.places[1:2])
-            if second.joint == "and" and begins_with_verb and not self._verbs.isdisjoint(first.places):
-                found.update(takewhile(lambda place: place not in self._verbs, first.places))
+            begins_with_verb = not {*verbs, *self._facts.negations}.isdisjoint(second.places[1:2])
+            if second.joint == "and" and begins_with_verb and not verbs.isdisjoint(first.places):
+                found.update(takewhile(lambda place: place not in verbs, first.places))
         return found
 
     def follows_denial(self, place: int) -> bool:
@@ -206,6 +222,8 @@ class Syntax:
         return before - 1 if before in self._determiners else before
 
     def preposition(self, place: int) -> str | None:
+        """The items of a list share that of the first."""
+        place = min(place, self._first_item or place)
         leader = self.leader(place)
         return self._prepositions.get(leader) if leader in self.clause_of[place].places else None
 
