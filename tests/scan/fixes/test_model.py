@@ -74,6 +74,28 @@ def test_some_value_must_get_past_the_guards(tmp_path, guards, is_offered):
     assert finding.fix if is_offered else "past its guards" in finding.no_fix, finding.no_fix
 
 
+PAGE = """return f"<div class={town}>x</div>\""""
+LOOKUP = """rows = db.execute(f"SELECT name FROM people WHERE id = {town}")"""
+
+
+@pytest.mark.parametrize(
+    ("line", "guard", "is_offered"),
+    [
+        (PAGE, "not town.isalnum()", True),
+        (PAGE, "'<' in town or '>' in town", False),
+        (PAGE, "any(c in town for c in '<>&')", False),
+        (PAGE, "re.search(r'[<>]', town)", False),
+        (LOOKUP, "not re.fullmatch(r'[0-9]+', town)", True),
+        (LOOKUP, "not re.fullmatch(r'[\\w =]+', town)", False),
+    ],
+)
+def test_a_guard_alone_must_refuse_each_way_to_attack(tmp_path, line, guard, is_offered):
+    finding, _, _ = consulted(
+        tmp_path, line, proposing(f"import re\nif {guard}:\n    raise ValueError()\n{line}")
+    )
+    assert bool(finding.fix) == is_offered, finding.no_fix
+
+
 def test_a_test_inside_the_query_may_choose_between_literals(tmp_path):
     line = """rows = db.execute("SELECT name FROM people ORDER BY name " + town)"""
     code = line.replace("town", """("DESC" if town.upper() == "DESC" else "ASC")""")

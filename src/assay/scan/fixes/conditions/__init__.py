@@ -12,6 +12,7 @@ _GENERAL = (
     general.require_known_calls,
     general.require_working_guards,
     admission.require_some_value_admitted,
+    admission.require_attacks_refused,
     general.require_own_standards,
     general.require_the_rest_kept,
     general.require_plain_settings,
