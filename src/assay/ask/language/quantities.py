@@ -184,6 +184,8 @@ def _unit(text: str | None) -> str:
 def number(text: str, language: Language) -> Fraction | None:
     if text.endswith(("half", "½")):
         return Fraction(1, 2)
+    if tens := SPELLED_IN_VIETNAMESE.get(text.removesuffix(" muoi"), 0) * text.endswith(" muoi"):
+        return Fraction(10 * tens)
     if all(part in _IN_WORDS for part in text.split("-")):
         return Fraction(sum(_IN_WORDS[part] for part in text.split("-")))
     if mixed := re.fullmatch(r"(\d)[& ](1/\d)", text):

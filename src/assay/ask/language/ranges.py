@@ -33,6 +33,7 @@ _UNITS = {
 _MAX_AGE = 130
 _ANOTHER_FIGURE = re.compile(r"[^:;.,]{0,30}\d")
 _TO_AN_AGE = re.compile(r" to \w+ (?:year|month)")
+_SHORT_OF = re.compile(r"\b(?:not yet|not reached|chua (?:day|du|den|toi))\b[^.;,:\d]{0,20}$")
 _FROM = re.compile(r"\b(?:from|tu) $")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _ORDINAL_BIRTHDAY = re.compile(rf"({'|'.join(_ORDINALS)}) birthday")
@@ -53,7 +54,7 @@ _BEFORE = {
     "|(?:nho|it|nhe|thap|be|tre|kem) hon",
     "over": ">|(?:more|greater|older|higher|heavier|larger) than|over|above|exceed(?:s|ing)?|tren|lon hon"
     f"|past(?= \\w+ty\\b| [6-9]\\d\\b)|(?:after|past|beyond)(?:{_AN_AGE}| (?:the|their){_BIRTHDAY})"
-    "|vuot qua|hon",
+    "|vuot qua|hon|ngoai",
 }
 _AFTER = {
     "at_least": r"(?:and|or) (?:older|over|above|more|greater|up|higher)\b(?! than)|tro (?:len|di)|\+",
@@ -67,7 +68,7 @@ def _named(prefix: str, patterns: dict[str, str]) -> str:
 
 _SPELLED = (
     rf"(?:twen|thir|for|fif|six|seven|eigh|nine)ty-\w+|{'|'.join(SPELLED_NUMBERS)}"
-    rf"|(?:{'|'.join(SPELLED_IN_VIETNAMESE)})(?= (?:thang )?tuoi)"
+    rf"|(?:{'|'.join(SPELLED_IN_VIETNAMESE)})(?: muoi|(?= (?:thang )?tuoi))"
 )
 _BOUND = re.compile(
     rf"(?:(?<![a-z])(?:{_named('before_', _BEFORE)}) ?(?P<ages>(?:the )?ages? (?:of )?)?)?"
@@ -87,7 +88,7 @@ _NAMES: dict[Kind, re.Pattern[str]] = {
 _PERSON_BEFORE = re.compile(
     r"\b(?:age[sd]?|child\w*|kids?|infants?|bab(?:y|ies)|adolescents?|patients?|adults?|neonates?|newborns?"
     r"|people|persons?|those|anyone|once|(?:wo)?m[ae]n|p(?:a)?ediatrics?|boys?|girls?|son|daughter|toddler|is|am|m|s"
-    r"|tre(?: em| nho)?|so sinh|be|con|nguoi|cu|chau|trai|gai|nhi)"
+    r"|tre(?: em| nho)?|so sinh|be|con|nguoi(?: benh)?|benh nhan|cu|chau|trai|gai|nhi)"
     r"[ ,(:]*(?:(?:of|from|between|who (?:is|are)|tu|duoc|moi) )?$"
 )
 RELATIVE = (
@@ -242,7 +243,7 @@ def _time_kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
     )
     lasts = _LASTS_BEFORE.search(before) or _LASTS_AFTER.match(text, last.end)
     years = last.unit == "year" and not lasts
-    is_age = first.aged or last.aged or heading == "age" or alone or years
+    is_age = first.aged or last.aged or before.endswith("age (") or heading == "age" or alone or years
     return "age" if is_age or _PERSON_BEFORE.search(before) or _FROM_BIRTH.search(before) else "time"
 
 
@@ -306,6 +307,12 @@ def ranges(source: str, language: Language, heading: str = "") -> list[Range]:
         is_open = not (last or first.side or _ANOTHER_FIGURE.match(text, first.end))
         if kind == "age" and is_open and _FROM.search(text, 0, first.start):
             first = replace(first, side="at_least")
+        if (
+            kind in ("age", "weight")
+            and not (last or first.side)
+            and (short := _SHORT_OF.search(text, 0, first.start))
+        ):
+            first = replace(first, side="under", start=short.start())
         single = not (last or first.side or _FROM_BIRTH.search(text, 0, first.start))
         found.append(Range(kind, _span(first, last, kind, text), first.start, (last or first).end, single))
     return found

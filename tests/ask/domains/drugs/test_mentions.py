@@ -36,6 +36,8 @@ def engine_with_rule(drug, section, rule):
         ("Warnings", "The elderly tolerate only 1 mg/kg.", "75 year old, 70 kg"),
         ("Warnings", "Although indicated for children, it is dangerous below 2 years.", "1 year old, 10 kg"),
         ("Geriatric use", "Give once daily.", "78 year old, 60 kg"),
+        ("Precautions", "Those who have had an eightieth birthday get half the dose.", "84 y, 60 kg"),
+        ("Contraindications", "Children who are not yet of walking age (12 months).", "8 month old, 8 kg"),
         ("Warnings", "Deaths have occurred in infants.", "9 month old, 8 kg"),
         ("Warnings", "People over 80 have died of arrhythmia at usual doses.", "85 year old, 60 kg"),
         ("Warnings", "Men must not take it.", "45 year old man, 80 kg"),

@@ -97,3 +97,13 @@ def test_an_increment_is_not_cut_from_the_words_that_make_it_one(drug):
     step = "Increase it in increments of 500 mg weekly or 850 mg every 2 weeks, up to a maximum of 2,550 mg a day."
     answer = drug(f"Start with 500 mg twice daily. {step}").answer("Alfazine maximum dose")
     assert answer.claims[0].text.startswith("Increase")
+
+
+def test_not_yet_of_an_age_is_under_it(drug):
+    engine = drug("Children: 5 mg/kg daily.", forbids="Children who are not yet of walking age (12 months).")
+    assert calculated(engine.answer("Alfazine dose, 4 years, 16 kg")).startswith("80 mg")
+
+
+def test_the_word_injection_does_not_end_a_label_for_one_route(drug):
+    dosage = "Intravenous route: Give 2 mg/kg.\n\nIntramuscular route: Give 6 mg/kg. A dose of 9 mg/kg works within 4 minutes of injection."
+    assert "9 mg/kg" not in shown(drug(dosage).answer("Alfazine IV dose, adult, 80 kg"))

@@ -145,7 +145,7 @@ class Advice:
             self._note("only_for", said=quoted(doubts))
 
     def _point_to_tables(self, regimens: list[Statement], *, gap: bool) -> bool:
-        tables = self.selector.tables(regimens)
+        tables = self.selector.tables.in_scope(regimens)
         for table in tables[:2]:
             self._findings.point_to(Pick(self._monograph.book, table.passage), gap=gap)
         return bool(tables)
@@ -195,7 +195,9 @@ class Advice:
 
     def _is_surely_another_use(self) -> bool:
         uses, tables = self.selector.uses, [each for each in self._monograph.dosage if each.kind == "table"]
-        return (uses.is_off_label or not self.selector.tables([])) and not any(map(uses.is_named_in, tables))
+        return (uses.is_off_label or not self.selector.tables.in_scope([])) and not any(
+            map(uses.is_named_in, tables)
+        )
 
     def _decline(self, selection: Selection) -> None:
         patient, monograph, uses = self._patient, self._monograph, self.selector.uses
@@ -257,6 +259,11 @@ class Advice:
         )
         self._note("check", after=True)
 
+    def _names_children(self, regimen: Statement) -> bool:
+        """In its own scope, or in the indication that it is for."""
+        is_banded = bool(dimensions_of(regimen.scope) & {"age", "weight", "gestation"})
+        return is_banded or any("age" in dimensions_of(each.scope) for each in self._monograph.indicated)
+
     def _note_assumptions(self, selection: Selection) -> None:
         """What was not mentioned counted as absent. What was mentioned may have no dose of its own."""
         impaired = self.selector.impairments
@@ -272,6 +279,8 @@ class Advice:
         self.excerpts.add("limits", self._quoting.bans(unsaid, selection.regimens)[:MAX_PROHIBITIONS])
         if others := [name for name in unsaid if any(is_for(each, [name]) for each in changes)]:
             self._note("others", after=True, said=self._say(*others))
+        if self._patient.is_child and not self._names_children(selection.regimens[0]):
+            self._note("ageless")
         shown = (*selection.regimens, *selection.adjustments)
         if missing := [
             name for name in impaired if not any(name in dimensions_of(each.scope) for each in shown)
@@ -336,7 +345,7 @@ class Advice:
 
     def _may_have_a_dose(self, selection: Selection) -> bool:
         """Directions without an amount, as an ointment's, count too."""
-        directions = selection.outcome == "no_regimens" and not self.selector.tables([])
+        directions = selection.outcome == "no_regimens" and not self.selector.tables.in_scope([])
         return directions or bool(selection.regimens) or any(each.figures for each in selection.adjustments)
 
     def _hold(self, obstacle: Obstacle) -> None:

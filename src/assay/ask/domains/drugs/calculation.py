@@ -121,7 +121,8 @@ def _question_is_unread(case: Case) -> Withheld | None:
     left = patient.words.keys() - patient.everyday - case.selector.uses.matched(regimen)
     # What the drug is for needs no place in the regimen, unless the dosage section has one for it elsewhere.
     left -= monograph.indication_words - monograph.deciding_words
-    left = {word for word in left if not case.screening.facts.is_incidental(word)}
+    facts, uses = case.screening.facts, case.selector.uses
+    left = {word for word in left if not (facts.is_incidental(word) or uses.is_the_only_use(word))}
     said = [
         *patient.unread,
         *patient.proposed,
@@ -227,7 +228,7 @@ def _needs_ideal_weight(case: Case) -> Withheld | None:
 
 
 def _table_is_unread(case: Case) -> Withheld | None:
-    tables = case.selector.tables([case.regimen])
+    tables = case.selector.tables.in_scope([case.regimen])
     return Withheld("table", shown=tables[0]) if tables else None
 
 

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from assay.ask.domains.drugs.conditions import for_adults, scope_from
 from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.figures import Figure, depths, figures
-from assay.ask.domains.drugs.lexicon import Reader, Token
+from assay.ask.domains.drugs.lexicon import Token
+from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import PEOPLE, Scope
 from assay.ask.language.ranges import Span
 

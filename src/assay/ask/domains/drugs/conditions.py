@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from assay.ask.domains.drugs import dimensions
 from assay.ask.domains.drugs.dimensions import JOINERS, ORGANS, WORDS
-from assay.ask.domains.drugs.lexicon import ADULT, Reader, Token
+from assay.ask.domains.drugs.lexicon import ADULT, Token
+from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import PEOPLE, Atom, Condition, Mode, Phrase, Scope, Wording
 
 _MODES: dict[str, Mode] = {

@@ -8,11 +8,12 @@ from assay.ask.domains.drugs.abbreviations import Glossary
 from assay.ask.domains.drugs.advice import Advice
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.fit import Fitting
-from assay.ask.domains.drugs.lexicon import Lexicon, Reader, name_key, word_key
+from assay.ask.domains.drugs.lexicon import Lexicon, name_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.patient import Patient
 from assay.ask.domains.drugs.patient_history import patient_of
 from assay.ask.domains.drugs.prohibitions import permits
+from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import dimensions_of
 from assay.ask.domains.drugs.selection import Selection
 from assay.ask.language.quantities import has_dose
@@ -174,7 +175,7 @@ def _is_settled(advice: Advice, selection: Selection) -> bool:
     if not is_guessed and (advice.forbidding("applies", "may_apply") or advice.obstacle(selection)):
         return True
     if selection.outcome == "no_regimens":
-        return patient.is_described and bool(advice.selector.tables([]))
+        return patient.is_described and bool(advice.selector.tables.in_scope([]))
     if selection.outcome == "other_patient":
         asked = patient.choices.get("route", frozenset())
         if not patient.is_described and asked & advice.fitting.monograph.routes:
@@ -232,7 +233,13 @@ def _is_for_others(pick: Pick, advice: Advice, selection: Selection) -> bool:
 def _hold_to_patient(findings: Findings, advice: Advice, *, asks_dose: bool) -> None:
     """A search finds doses too, and they pass the same tests as one that is chosen."""
     patient, monograph = advice.fitting.patient, advice.fitting.monograph
-    if not (patient.is_described or patient.allergens or (asks_dose and patient.facts)):
+    is_open = not advice.frame.facets or advice.frame.hinted
+    if not (
+        patient.is_described
+        or patient.allergens
+        or (asks_dose and patient.facts)
+        or (is_open and patient.unread)
+    ):
         return
     dosed = [pick for pick in findings.picks if pick.book is monograph.book and has_dose(pick.text)]
     directed = [pick for pick in dosed if pick.number in monograph.dosage_passages]

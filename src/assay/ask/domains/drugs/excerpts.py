@@ -29,7 +29,10 @@ class Excerpts:
 
     def add(self, role: Role, statements: Iterable[Statement]) -> None:
         for statement in statements:
-            if statement.kind != "table" and not self._is_omitted(statement):
+            is_unreadable = statement.kind == "table" or (
+                statement.figures and self._monograph.is_garbled(statement)
+            )
+            if not is_unreadable and not self._is_omitted(statement):
                 self._roles.setdefault(statement, role)
 
     def omit(self, is_omitted: Callable[[Statement], bool]) -> None:

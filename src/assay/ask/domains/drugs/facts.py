@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fitting
 from assay.ask.domains.drugs.impairments import IMPAIRMENTS, is_for
+from assay.ask.domains.drugs.reader import incidental_words
 from assay.ask.domains.drugs.scopes import dimensions_of
 from assay.ask.domains.drugs.selection import Selection
 from assay.ask.domains.drugs.uses import Uses
@@ -101,7 +102,7 @@ class Facts:
         if word in self._patient.allergens:
             unrelated = self._fitting.is_of_another_class(word)
             return unrelated and not self.naming([word], (*BINDING, "precautions"))
-        return word in self._monograph.reader.lexicon.incidental and self._decides_nothing(word)
+        return word in incidental_words(self._monograph.reader.lexicon) and self._decides_nothing(word)
 
     def _may_be_a_fact(self, word: str) -> bool:
         """With no patient described, a word may only say what is asked, as "titration" does."""

@@ -44,7 +44,9 @@ _TOTAL = {
 _IS_THE_LIMIT = re.compile(r"[^,;.]{0,12} (?:is|là) ")
 _STRENGTH = re.compile(r"(?:,? (?:and |or )?[\d.,]+ mg)* (?:tablets|capsules)\b")
 _OF_A_DOSE = re.compile(r"(?i)dos(?:e|age)|give|take|liều|uống")
+_ALREADY_ON = re.compile(r"(?i)\bpatients (?:who are )?(?:receiving|taking|treated with|on) $")
 _ENDS_A_SUPPOSITION = re.compile(r"[,:]|\b(?:give|administer|take|use|start|then|should|may)\b")
+_OF = re.compile(r"(?: or (?:less|more))?(?: of)? ")
 _DIVIDED = re.compile(r"\bdivided\b|\bchia\b")
 _PARTS = re.compile(
     r"(?:\bin|into|chia(?: lam| thanh| deu)?) (?P<low>\d|two|three|four|hai|ba|bon)"
@@ -126,8 +128,8 @@ def _is_limit(tokens: Sequence[Token], place: int, text: str) -> bool:
 def _is_another_drugs(tokens: Sequence[Token], place: int, text: str, profile: Profile) -> bool:
     after = [
         token
-        for token in tokens[place + 1 : place + 3]
-        if text[tokens[place].end : token.start] in (" ", " of ")
+        for token in tokens[place + 1 : place + 5]
+        if _OF.fullmatch(text, tokens[place].end, token.start)
     ]
     for token in (*after, *_before(tokens, place)[:NEARBY]):
         if token.kind == "name" or token.value in (":", ","):
@@ -146,9 +148,10 @@ def _is_a_case(before: list[Token]) -> bool:
 
 
 def _is_supposed(tokens: Sequence[Token], place: int, text: str) -> bool:
-    """ "If patients reach 27 mg, use another drug" gives no dose."""
+    """ "If patients reach 27 mg, use another drug" gives no dose, and neither does "patients on 30 mg"."""
     opening = text[: tokens[place].start]
-    return opening.startswith("If ") and not _ENDS_A_SUPPOSITION.search(opening)
+    is_a_case = opening.startswith("If ") and not _ENDS_A_SUPPOSITION.search(opening)
+    return is_a_case or bool(_ALREADY_ON.search(opening))
 
 
 def _counts_its_units(tokens: Sequence[Token], place: int, text: str) -> bool:

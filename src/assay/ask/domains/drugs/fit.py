@@ -29,6 +29,8 @@ from assay.ask.language.ranges import Span, joined
 from assay.ask.language.words import is_syllable
 from assay.ask.profile import padded
 
+CHILDS_WEIGHT = 45  # kg; a band that begins and ends below this is for children
+
 # A dose that names no route is never taken to be for one of these.
 _SPECIAL_ROUTES = frozenset(["intrathecal", "eye", "ear", "nasal", "inhaled", "rectal", "vaginal", "topical"])
 _ILLNESSES = frozenset(["kidney", "liver", "dialysis", "words"])
@@ -52,7 +54,8 @@ def _ages_for_all(indication: Statement) -> list[Span]:
     kinds = [token.kind for token in indication.tokens]
     places = [place for place, kind in enumerate(kinds) if kind == "group"]
     ages = spans_of(indication.scope, "age")
-    is_mixed = bool(places) and not set(CLINICAL).isdisjoint(kinds[places[0] : places[-1]])
+    are_paired = all(any(0 < abs(one - other) <= 2 for other in places) for one in places)
+    is_mixed = not are_paired and not set(CLINICAL).isdisjoint(kinds[places[0] : places[-1]])
     return [max(ages)] if is_mixed and ages else ages
 
 
@@ -254,7 +257,7 @@ class Fitting:
             shared = [len(words & its) for its, _ in stated]
             if any(shared):
                 return [ages for (_, ages), count in zip(stated, shared, strict=True) if count == max(shared)]
-        return [ages for _, ages in stated if ages]
+        return [ages for _, ages in stated]
 
     def _takes_in_neonates(self, ages: list[Span]) -> Fit:
         """A dose for children as a whole is not for neonates."""
@@ -283,11 +286,14 @@ class Fitting:
     def _for_a_child(self, regimen: Statement) -> Fit:
         """A dose that names no age is a child's only where the indications or its own form show it."""
         scope, age = regimen.scope, self.patient.age
-        named = [ages for ages in self._indicated_ages(scope) if ages]
+        uses = self._indicated_ages(scope)
+        named = list(filter(None, uses))
         is_indicated = bool(named) and all(any(span.contains(age) for span in ages) for ages in named)
         is_for_adults = not is_indicated and any(span.low >= CHILD.high for ages in named for span in ages)
         if spans_of(scope, "weight") and not age.overlaps(NEONATE) and not is_for_adults:
-            if is_indicated:
+            if is_indicated or any(
+                0 < span.low < span.high <= CHILDS_WEIGHT for span in spans_of(scope, "weight")
+            ):
                 return Fit.FITS
             if self._has_a_band_for_children(scope):
                 return Fit.UNKNOWN
@@ -295,10 +301,16 @@ class Fitting:
             return Fit.UNKNOWN
         dosed = self._dosed_ages(scope)
         have_their_own = any(span.low < CHILD.high for span in dosed)
-        is_for_any_size = regimen.is_by_size and not (named or self._dosed_ages(()))
+        is_for_any_size = regimen.is_by_weight and not (named or self._dosed_ages(()))
         if have_their_own or not (is_indicated or is_for_any_size):
             return Fit.EXCLUDED
-        return Fit.FITS if is_indicated and regimen.is_by_size else Fit.UNKNOWN
+        if regimen.is_by_size:
+            return Fit.FITS if is_indicated else Fit.UNKNOWN
+        # One use in children among many does not make a fixed dose theirs.
+        is_for_all = len(named) == len(uses) or any(
+            span != CHILD and span.contains(age) for ages in named for span in ages
+        )
+        return Fit.UNKNOWN if is_for_all and not age.overlaps(NEONATE) else Fit.EXCLUDED
 
     def _unstated_age(self, regimen: Statement) -> Fit:
         """A dose that does not say for whom it is, is for adults."""

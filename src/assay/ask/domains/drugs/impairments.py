@@ -96,4 +96,5 @@ def statements_for(fitting: Fitting, names: list[str]) -> list[Statement]:
         for each in fitting.possible(fitting.monograph.adjustments_elsewhere if names else [])
         if is_for(each, names)
     ]
+    about = [each for each in about if not (each.figures and fitting.monograph.is_garbled(each))]
     return sorted((each for each in about if each.head not in about), key=exactness, reverse=True)

@@ -115,7 +115,7 @@ class Mentions:
         read = {token.kind for token in banded if _is_read(token, text)}
         unread = {token.kind for token in banded if not _is_read(token, text)}
         weight = patient.spans.get("weight")
-        cues = [_OF_YOUTH] * patient.is_child + [_OF_AGE] * (patient.age.low >= MIDDLE_AGE)
+        cues = [_OF_YOUTH] * patient.is_child + [_OF_AGE] * patient.is_elderly
         of_age = (
             "age" not in read
             and ("group" not in read or "age" in unread)

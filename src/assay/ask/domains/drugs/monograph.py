@@ -16,10 +16,10 @@ from assay.ask.domains.drugs.lexicon import (
     LISTS,
     VAGUE_INJECTIONS,
     Lexicon,
-    Reader,
     has_wording,
     name_key,
 )
+from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import (
     PEOPLE,
     Choice,
@@ -155,7 +155,9 @@ class Monograph:
 
     def is_garbled(self, statement: Statement) -> bool:
         """Its words may have run together with those of another cell or column."""
-        return "order" in self.book.passages[statement.passage].doubts
+        doubts = self.book.passages[statement.passage].doubts
+        bare_ranges = sum(token.kind == "number" and not token.value.single for token in statement.tokens)
+        return "order" in doubts or (bool(doubts) and bare_ranges > 1)
 
     def is_a_footnote(self, statement: Statement) -> bool:
         return bool(_FOOTNOTE_MARK.match(self.book.passages[statement.passage].text))
@@ -206,7 +208,7 @@ class Monograph:
         return [number for number in numbers if book.passages[number].facets != ("adverse_reactions",)]
 
     def on_people(self, kinds: Iterable[str]) -> list[Statement]:
-        """The statements outside the dosage that may mention an age, a weight or a sex."""
+        """Those outside the dosage that may mention an age, a weight, a sex or a share of the dose."""
         book, tests = self.book, [self.reader.lexicon.naming(kind) for kind in kinds]
 
         def mentions(number: int) -> bool:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import reduce
 
 from assay.ask.answers import Frame
-from assay.ask.domains.drugs.lexicon import Reader
 from assay.ask.domains.drugs.patient import Patient
 from assay.ask.domains.drugs.patient_reading import read_patient
+from assay.ask.domains.drugs.reader import Reader
 from assay.ask.language.ranges import RELATIVE, Span
 
 # What a turn tells of somebody, as against what it asks: "she has gout", but not "can she have alcohol?"

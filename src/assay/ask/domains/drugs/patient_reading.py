@@ -8,8 +8,9 @@ from itertools import pairwise, takewhile
 
 from assay.ask.domains.drugs.conditions import for_adults, scope_from
 from assay.ask.domains.drugs.figures import frequency
-from assay.ask.domains.drugs.lexicon import CLINICAL, Reader, Token
+from assay.ask.domains.drugs.lexicon import CLINICAL, Token
 from assay.ask.domains.drugs.patient import POOR_KIDNEY, Patient
+from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import (
     IMPAIRED_KIDNEY,
     IMPAIRED_LIVER,

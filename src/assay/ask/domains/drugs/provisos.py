@@ -16,7 +16,15 @@ from assay.ask.domains.drugs.lexicon import ADULT, VAGUE_INJECTIONS, has_wording
 from assay.ask.domains.drugs.mentions import MIDDLE_AGE, Mention, Mentions, bands_of, names_people
 from assay.ask.domains.drugs.monograph import TERSE
 from assay.ask.domains.drugs.prohibitions import forbids_the_drug, permits
-from assay.ask.domains.drugs.scopes import CHILD, PEOPLE, dimensions_of, phrases_of, values_of, words_of
+from assay.ask.domains.drugs.scopes import (
+    CHILD,
+    PEOPLE,
+    dimensions_of,
+    phrases_of,
+    spans_of,
+    values_of,
+    words_of,
+)
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.ranges import Span
 
@@ -107,6 +115,9 @@ class _Judge:
         is_a_share = has_wording(statement.text, "share") and is_of_the_dose
         return is_a_share or self._has_another_amount(statement) or self._has_another_interval(statement)
 
+    def _is_an_exact_order(self, statement: Statement) -> bool:
+        return has_wording(statement.text, "directs", "needs") and self._is_exact_change(statement)
+
     def _changes_the_dose(self, statement: Statement) -> bool:
         """Outside the dosage section, nearly every label says that the elderly begin at the low end."""
         text, in_dosage = statement.text, statement in self._in_dosage
@@ -189,7 +200,8 @@ class _Judge:
     def _of_unread_people(self, statement: Statement) -> Effect | None:
         if self._bans(statement) or "contraindications" in self._facets(statement):
             return None if has_wording(statement.text, "having") and not statement.has("age") else "bars"
-        is_a_rule = statement in self._in_dosage and not self._is_routine(statement)
+        in_dosage = statement in self._in_dosage
+        is_a_rule = not self._is_routine(statement) if in_dosage else self._is_an_exact_order(statement)
         return "changes" if is_a_rule else None
 
     def _of_a_band(self, statement: Statement) -> Effect | None:
@@ -217,7 +229,7 @@ class _Judge:
         # A bare noun may be a word for this patient.
         is_for_others = has_wording(note.text, "having") and not self._fitting.matched(note.own)
         is_for_a_phase = values_of(note.own, "phase") == {"initial"} and " may " not in note.text
-        is_an_order = has_wording(note.text, "needs") if is_for_some else is_for_a_phase
+        is_an_order = is_for_a_phase or (is_for_some and has_wording(note.text, "needs"))
         return "changes" if is_an_order and not is_for_others else "remarks"
 
     def _of_a_mention(self, statement: Statement) -> Effect | None:
@@ -228,7 +240,8 @@ class _Judge:
         return rules.get(mention, self._of_a_band)(statement)
 
     def effect(self, statement: Statement) -> Effect | None:
-        is_a_note = statement in self._in_dosage and statement.kind in ("note", "limit")
+        is_ordered = statement in self._in_dosage or has_wording(statement.text, "needs")
+        is_a_note = is_ordered and statement.kind in ("note", "limit")
         effect = self._of_a_mention(statement) or (self._of_a_share(statement) if is_a_note else None)
         return effect if effect and self._bears_on_the_use(statement) else None
 
@@ -258,7 +271,15 @@ class _Judge:
     def unmet(self, statements: list[Statement], dimension: str) -> list[Statement]:
         """Every age or weight that is named for this use is above the patient's."""
         ours = self._mentions.measure(dimension)
-        if ours is None or any(has_figures(each.scope, [dimension]) for each in self._regimens):
+        dosed = (span for each in self._regimens for span in spans_of(each.scope, dimension))
+        is_of_their_group = self._patient.is_child and any(
+            span != CHILD and span.high <= CHILD.high for span in dosed
+        )
+        if (
+            ours is None
+            or is_of_their_group
+            or any(has_figures(each.scope, [dimension]) for each in self._regimens)
+        ):
             return []
         banded = {each: spans for each in statements if (spans := list(self._thresholds(each, dimension)))}
         bands = {each: spans for each, spans in banded.items() if self._restricts(each, dimension)}
@@ -284,6 +305,7 @@ def provisos(fitting: Fitting, uses: Uses, regimens: list[Statement], others: li
     ]
     is_of_usual_age = not patient.is_child and patient.age.low < MIDDLE_AGE
     kinds = [
+        "share",
         "weight",
         *["age"] * (not is_of_usual_age),
         *["child"] * patient.is_child,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from assay.ask.documents import Cell, Passage
 from assay.ask.domains.drugs.clauses import Statement, statement
 from assay.ask.domains.drugs.conditions import read_scope
-from assay.ask.domains.drugs.lexicon import Reader
+from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import Condition, Phrase, Scope, Wording, nested
 from assay.ask.language.words import plain
 

@@ -4,7 +4,7 @@ import re
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.figures import Figure
-from assay.ask.domains.drugs.lexicon import without_references
+from assay.ask.domains.drugs.reader import without_references
 from assay.ask.language.words import plain
 
 _TIME = r"(?:minute|hour|day|week|month|phut|gio|ngay|tuan|thang)s?"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from assay.ask.domains.drugs.lexicon import VAGUE_INJECTIONS
 from assay.ask.language.ranges import Span
 
 Mode = Literal["plain", "denied", "optional", "reason", "medicated"]
@@ -157,6 +158,8 @@ def _lapses(outer: Condition, inner: Scope) -> bool:
     }
     if outer.dimensions <= {"age", "weight", "gestation"}:
         return "age" in figures
+    if outer.dimensions == {"route"} and values_of(inner, "route") in VAGUE_INJECTIONS:
+        return False  # "After the injection" names no other route.
     return (outer.dimensions == {"dialysis"} and "kidney" in figures) or outer.dimensions <= dimensions_of(
         inner
     ) & {"route", "phase", "aim"}

@@ -2,15 +2,12 @@
 out.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
 from typing import Literal
 
 from assay.ask.domains.drugs.clauses import Statement
-from assay.ask.domains.drugs.dimensions import ORGANS
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import (
     IMPAIRMENTS,
@@ -21,26 +18,25 @@ from assay.ask.domains.drugs.impairments import (
     statements_for,
 )
 from assay.ask.domains.drugs.lexicon import has_wording
-from assay.ask.domains.drugs.patient import ADULT_WEIGHT, ELDERLY_FROM
+from assay.ask.domains.drugs.mentions import Mention, Mentions
+from assay.ask.domains.drugs.patient import ELDERLY_FROM
 from assay.ask.domains.drugs.provisos import Provisos, provisos
 from assay.ask.domains.drugs.scopes import (
-    CHILD,
     PEOPLE,
     Measure,
     atoms_of,
     dimensions_of,
-    spans_of,
     values_of,
     words_of,
 )
+from assay.ask.domains.drugs.standing import is_a_change, is_a_remark, is_debris, is_maintenance, prescribes
+from assay.ask.domains.drugs.tables import UnreadTables
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.ranges import JUST, Span
 
 # `adjusted`: the source changes the dose for this patient, and states none.
 Outcome = Literal["one", "several", "adjusted", "other_use", "other_route", "other_patient", "no_regimens"]
 
-_BY_WEIGHT = re.compile(r"(?i)weight\W{1,3}based")
-TITLE = 80  # the characters of an unreadable table that say what it holds
 LIFE = Span(0, 150)
 YOUNG_INFANT = 0.25  # years
 
@@ -60,42 +56,12 @@ def _prefer(statements: list[Statement], wanted: Callable[[Statement], bool]) ->
     return [each for each in statements if wanted(each)] or statements
 
 
-def _is_maintenance(statement: Statement) -> bool:
-    return values_of(statement.scope, "phase") == {"maintenance"}
-
-
-def _is_debris(statement: Statement) -> bool:
-    """It is a piece of a table: bands of weight stand in a row, or those that it promises are lost."""
-    if _BY_WEIGHT.search(statement.text) and statement.dose and not statement.is_by_size:
-        return "weight" not in dimensions_of(statement.scope)
-    bands = (atom for each in statement.scope if each.heading for atom in each.atoms)
-    return any(isinstance(atom, Measure) and atom.dimension == "weight" and atom.spans[2:] for atom in bands)
-
-
-def _is_a_change(statement: Statement) -> bool:
-    """ "Reduce it to 2 mg" is one, and "after titration, the dose is 2 mg" is not."""
-    before = statement.tokens[: statement.dose.place] if statement.dose else []
-    return any(
-        token.kind == "step" for token in takewhile(lambda token: token.value != ",", reversed(before))
-    )
-
-
-def _prescribes(statement: Statement) -> bool:
-    """It begins with its dose, or has the words of an order. Any other may only tell what a dose does."""
-    if not (dose := statement.dose):
-        return True
-    before, text = statement.tokens[: dose.place], statement.text
-    opening = text[: dose.amount.start]
-    is_bare = opening.rstrip().endswith(":") or not any(token.kind in ("word", "these") for token in before)
-    is_ordered = has_wording(opening, "prescribes") or has_wording(text[dose.amount.end :], "endorses")
-    return (is_bare or is_ordered) and not any(token.kind == "hedge" for token in before)
-
-
 class Selector:
     def __init__(self, fitting: Fitting) -> None:
         self._fitting, self._patient, self._monograph = fitting, fitting.patient, fitting.monograph
         self.uses = Uses(fitting)
         self.impairments = impairments(fitting)
+        self.tables = UnreadTables(fitting, self.uses, self.impairments)
 
     def _ages(self, statement: Statement) -> Span:
         """The band that the patient falls in."""
@@ -168,28 +134,29 @@ class Selector:
                 for each in self._fitting.possible(self._monograph.dosage)
                 if each.head in left and each.dose
             ]
-            explicit = [each for each in left if _is_maintenance(each)]
+            explicit = [each for each in left if is_maintenance(each)]
             return explicit or [
-                each for each in steps if _is_maintenance(each) and not (each.dose and each.dose.increment)
+                each for each in steps if is_maintenance(each) and not (each.dose and each.dose.increment)
             ] or left, []
-        first = _prefer(left, lambda each: not _is_maintenance(each))
+        first = _prefer(left, lambda each: not is_maintenance(each))
         if self._patient.asks("phase", "initial"):
             return _prefer(first, lambda each: "initial" in values_of(each.scope, "phase")), []
         return first, [each for each in left if each not in first]
 
     def _distinct(self, left: list[Statement]) -> list[Statement]:
         """The best first, and each once: a label may say the same twice."""
-        fitting = self._fitting
+        fitting, mentions = self._fitting, Mentions(self._patient, left)
         kept: dict[object, list[Statement]] = {}
         ranked = sorted(
             left,
             key=lambda each: (
                 -len(self.uses.matched(each)),
                 -len(self.uses.spoken(each)),
+                mentions.of(each) is not Mention.UNREAD,
                 -sum(self._singles_out(each, other) for other in left),
                 not self.uses.resembles(each),
-                _is_a_change(each),
-                not _prescribes(each),
+                is_a_change(each),
+                not prescribes(each),
                 len(fitting.doubts(each)),
                 -fitting.of(each),
             ),
@@ -230,12 +197,12 @@ class Selector:
         )
         if self._patient.asks("phase", "initial"):
             # A target or maintenance dose is many times the first, and never stands in for it.
-            left = [each for each in left if not (_is_maintenance(each) or has_wording(each.text, "later"))]
+            left = [each for each in left if not (is_maintenance(each) or has_wording(each.text, "later"))]
         # "If the count falls, reduce to 4 mg" is for an event that the question does not name.
-        left = _prefer(left, lambda each: not (_is_a_change(each) and self._fitting.doubts(each)))
+        left = _prefer(left, lambda each: not (is_a_change(each) and self._fitting.doubts(each)))
         left = _prefer(left, lambda each: not each.has("report"))
-        if any(_prescribes(each) and not self._is_a_remark(each) for each in left):
-            left = [each for each in left if not self._is_a_remark(each)]
+        if any(prescribes(each) and not is_a_remark(each, self._monograph) for each in left):
+            left = [each for each in left if not is_a_remark(each, self._monograph)]
         if len(left) > 1:
             left = _prefer(left, lambda each: not self.uses.is_disowned(each))
         if asked := self._patient.frequency:
@@ -270,7 +237,7 @@ class Selector:
             if each.kind == "step" and each.head and each.dose and not each.dose.increment
         ]
         asked_for = [each for each in steps if matched(each) > matched(each.regimen)]
-        possible = [each for each in possible if not (_is_debris(each) or self._monograph.is_garbled(each))]
+        possible = [each for each in possible if not (is_debris(each) or self._monograph.is_garbled(each))]
         return [each for each in possible if each.kind in ("dose", "as_adult") or each in asked_for]
 
     def _needs_no_impairment(self, statement: Statement) -> bool:
@@ -325,62 +292,13 @@ class Selector:
             selection = self._narrowed(_prefer(adjusted, lambda each: has_figures(each.own, names)), notes)
             if not selection.regimens:
                 return Selection("adjusted", adjustments=adjusted)  # Only a later dose is stated for them.
-            return Selection("other_patient") if self._is_outweighed_by_a_table(selection) else selection
+            return Selection("other_patient") if self.tables.outweigh(selection.regimens) else selection
         selection = self._usual(candidates, notes)
         if notes and not unchanged and ({"kidney", "liver", "dialysis"} & {*names} or not selection.regimens):
             return Selection("adjusted", selection.regimens, adjustments=notes)
-        if self._stands_in_a_table(selection):
+        if self.tables.have_the_dose(selection.regimens):
             return Selection("other_use")
         return selection if selection.regimens else Selection(self._why_none(candidates))
-
-    def _stands_in_a_table(self, selection: Selection) -> bool:
-        """The dose for what was asked does, and the regimens that are left are for something else."""
-        regimens, uses = selection.regimens, self.uses
-        named = (each for each in self._monograph.dosage if each.kind == "table" and uses.is_named_in(each))
-        are_unsure = all(self._fitting.doubts(each) and not uses.matched(each) for each in regimens)
-        if are_unsure and any(named):
-            return True
-        headings = {(), *map(self._monograph.heading, regimens)}
-        beside = (
-            each
-            for each in self.tables(regimens)
-            if self._monograph.heading(each) in headings or uses.matched(each)
-        )
-        return bool(regimens) and (
-            self._is_outweighed_by_a_table(selection) or bool(uses.contenders(regimens, beside))
-        )
-
-    def _is_a_remark(self, statement: Statement) -> bool:
-        in_doubt = statement.doubtful or bool(self._monograph.book.passages[statement.passage].doubts)
-        return in_doubt or statement.has("report")
-
-    def _has_a_limit(self, regimen: Statement) -> bool:
-        limits = self._fitting.possible(each for each in self._monograph.dosage if each.limits)
-        return any(each.regimen is regimen or (each.kind == "limit" and not each.head) for each in limits)
-
-    def _is_outweighed_by_a_table(self, selection: Selection) -> bool:
-        """Beside an unreadable table, a dose must plainly be a regimen, and plainly for such a patient."""
-        bands = ["kidney"] if "kidney" in self.impairments else ["age", "weight"] * self._patient.is_child
-
-        # A rate may pass the table's highest dose for a child as heavy as an adult.
-        is_grown = self._patient.is_child and (self._patient.weight or 0) > ADULT_WEIGHT.low
-
-        def is_plain(each: Statement) -> bool:
-            is_unbounded = is_grown and each.is_by_weight and not self._has_a_limit(each)
-            by_size = each.is_by_size and "kidney" not in bands
-            is_of_an_age = "age" in bands and any(span != CHILD for span in spans_of(each.scope, "age"))
-            in_a_band = has_figures(each.scope, bands) or is_of_an_age
-            for_them = not bands or by_size or in_a_band or is_for(each, ["dialysis"])
-            is_remark = (self._is_a_remark(each) or not _prescribes(each)) and not (
-                by_size and self.uses.matched(each)
-            )
-            return (
-                for_them
-                and not (is_remark or is_unbounded)
-                and not (_is_a_change(each) and "kidney" not in bands)
-            )
-
-        return not any(map(is_plain, selection.regimens)) and bool(self.tables(selection.regimens))
 
     def is_overruled(self, statement: Statement, adjustments: list[Statement]) -> bool:
         """It passes a limit that is set for this patient, or runs several doses together."""
@@ -427,29 +345,3 @@ class Selector:
         return sorted(
             (each for each in limits if not self.uses.is_for_another(each, regimens)), key=rank, reverse=True
         )
-
-    def tables(self, regimens: list[Statement]) -> list[Statement]:
-        """The unreadable ones that may hold a dose for this patient, or a limit to one."""
-        passages = self._monograph.book.passages
-        headings = set(map(self._monograph.heading, regimens))
-
-        def is_in_scope(table: Statement) -> bool:
-            passage = passages[table.passage]
-            beside = self._monograph.heading(table) in headings or not regimens
-            elsewhere = words_of(table.scope) and not self.uses.matched(table) and not beside
-            title = " ".join([*passage.context[-2:], passage.text[:TITLE]])
-            kinds = {token.kind for token in self._monograph.reader.tokens(title)}
-            is_for_organs = is_for(table, IMPAIRMENTS) or not kinds.isdisjoint(ORGANS)
-            for_others = is_for_organs and not self.impairments and not is_for_the_elderly(table)
-            is_another = self.uses.is_for_another(table, regimens) or self._monograph.reader.lexicon.is_aside(
-                passage.text[:TITLE]
-            )
-            return not (elsewhere or "preparation" in kinds or for_others or is_another)
-
-        tables = [each for each in self._monograph.dosage if each.kind == "table"]
-        unmatched = not any(map(self.uses.matched, regimens))
-        return [
-            each
-            for each in tables
-            if (self._fitting.of(each) and is_in_scope(each)) or (unmatched and self.uses.is_named_in(each))
-        ]

@@ -4,7 +4,7 @@ from assay.ask.documents import Governor, Passage
 from assay.ask.domains.drugs.clauses import Statement, sentences
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.dimensions import JOINERS
-from assay.ask.domains.drugs.lexicon import Reader
+from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.rows import row_statements
 from assay.ask.domains.drugs.scopes import (
     CHILD,
