@@ -67,6 +67,10 @@ GOVERNING = {
     "or may": ("txt", "- For gout about 1\n- 2 mg daily.\n", "?For gout about 1 !order"),
     "a case that points ahead": ("md", "Give 9 mg.\n\nFor treatment, use the following instead.\n\nGive 2 mg.", "?[For treatment, use the following instead.] !scope"),
     "a sentence between a dose and a list": ("md", "Take 9 mg.\n\nUlcers need a smaller amount than that as a rule.\n\n- Adults: 2 mg", "Adults > ?[Ulcers need a smaller amount than that as a rule.]"),
+    "a few words between two doses": ("md", "Start 9 mg. Frail patients are different. Start 2 mg.", "?[Frail patients are different.]"),
+    "a quotation in an item": ("md", "- Adults: 9 mg\n  > Maximum 2 mg\n- Children: 1 mg", "Adults > Adults: 9 mg"),
+    "a label that its heading excludes": ("md", "### Adults\nGive 9 mg.\n\n**Children**\n\nGive 2 mg.", "?Adults > Children"),
+    "a limit on all leaves a dose its own": ("md", "**Gout**\n\nGive 2 mg. Do not exceed 9 mg in any indication.", "Gout > ?[Do not exceed 9 mg in any indication.]"),
     "another drug's dose": ("md", CHART, " !scope"),
 }  # fmt: skip
 
@@ -89,6 +93,7 @@ OWNING = {
     "beside another's note": ("# Chart\n||Alfazine|Zemorin|\n|-|-|-|\n|Adult dose|9 mg†|2 mg|\n\n† 5 mg if frail.", {"Zemorin": ""}),
     "in the row of a stage": ("# Chart\n|Drug|Dose|\n|-|-|\n|Alfazine|9 mg|\n|Maintenance|2 mg|", {"Alfazine": " !scope"}),
     "as a sentence's subject": ("# Fever guideline\nAlfazine 9 mg daily. Zemorin may be used; the dose is 2 mg.", {"Zemorin": "[Fever guideline]"}),
+    "in a panel": ("# Chart\n<details><summary>Alfazine</summary><h4>Dose</h4>2 mg</details><details><summary>Zemorin</summary><h4>Dose</h4>9 mg</details>", {"Alfazine": ""}),
     "a combination": ("# Alfazine\n## Dosage\nGive 9 mg.\n# Alfazine + Zemorin\n## Dosage\nGive 2 mg.", {"Alfazine + Zemorin": ""}),
     "a limit after a chart": (f"# Chart\n{CHART}Alfazine is strong. Its dose is capped at 12 mg.".replace("|2 mg", "|3 mg"), {"Alfazine": ""}),
 }  # fmt: skip

@@ -116,7 +116,7 @@ def test_openfda_text_gets_its_headings_back_and_its_tables_set_aside(saved):
         ("Adults: 10 mg daily ( 2.1 )",),
         ("Take with food ( 2.2 )",),
         ("2.1 Dosage in Adults", "The dose is 10 mg. Do not exceed 20 mg."),
-        ("2.1 Dosage in Adults", "Pediatric Patients", "Give 1 mg/kg."),
+        ("2.1 Dosage in Adults (?)", "Pediatric Patients", "Give 1 mg/kg."),
         ("2.2 Renal Impairment", "See below."),
     ]
     assert (passages[3].qualifiers, table.kind) == (("population:child",), "quarantined")

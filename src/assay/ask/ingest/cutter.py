@@ -25,6 +25,7 @@ from assay.ask.ingest.lists import depth_of, is_within_list, leads_list, with_bu
 from assay.ask.ingest.outline import NO_TRAITS, TOPIC, Node, Outline, Place, Step, Traits
 from assay.ask.ingest.pieces import Piece
 from assay.ask.ingest.qualifiers import Qualifiers
+from assay.ask.ingest.remarks import is_on_all
 from assay.ask.ingest.sentences import pieces
 from assay.ask.ingest.units import Title, Unit, account, with_empty_titles
 from assay.ask.language.quantities import has_dose
@@ -331,6 +332,8 @@ class Cutter:
         """A sentence that only qualifies the one before is made part of it."""
         last, text = self._units[-1] if self._units else None, self._block.text
         if not last or last.block is not self._block or start - last.end > 1 or end - last.start >= MAX_GLUED:
+            return False
+        if self._outline.is_measured and is_on_all(text[start:end]) and has_dose(text[start:end]):
             return False
         is_dependent = bool(_CROSS_REFERENCE.match(text, start) or DEPENDENT.match(text, start))
         if last.kind != "quarantined" and (is_dependent or not any(map(str.isalpha, text[start:end]))):

@@ -204,6 +204,7 @@ class Monographs:
         return (
             may_name_drug(word, self._profile)
             or word in self._profile.naming.variants
+            or word in ("with", "and", "va")
             or bool(_RELEASE.fullmatch(word))
         )
 

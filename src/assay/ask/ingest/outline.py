@@ -323,6 +323,9 @@ class Outline:
             if self.is_measured and not _is_shown_above(parent, node, ended):
                 parent.doubt = parent.doubt or _Doubt(is_likely=True)
                 parent.doubt.is_lasting |= parent.is_title and node.is_title
+        for heading in self.headings[-1:] if node.place is Place.LINE and node.role == "label" else ():
+            if heading.has_text and heading.traits.contradicts(node.traits):
+                heading.doubt = _Doubt()  # "Children" is no part of "Adults", whatever its type.
         node.certain_under = [outer for outer in self.labels if not outer.doubt]
         for outer in self.labels:
             outer.children |= node.traits.dimensions

@@ -12,7 +12,7 @@ from itertools import groupby, takewhile
 
 from assay.ask.documents import Governor
 from assay.ask.ingest.extents import OPENS_WITH_CASE
-from assay.ask.ingest.labels import is_remark, prohibits
+from assay.ask.ingest.labels import MAX_GUESSED_WORDS, is_remark, prohibits
 from assay.ask.ingest.lists import depth_of
 from assay.ask.ingest.outline import Node
 from assay.ask.ingest.qualifiers import Qualifiers
@@ -26,6 +26,7 @@ MAX_CRITERIA = 6
 REACH = 80  # units
 
 _CHANGES = re.compile(rf"\b{any_of('changing')}\b")
+_INSTRUCTION = re.compile(rf"{any_of('instruction')}\b")
 _POINTS = re.compile(rf"\b{any_of('pointing')}\b")
 _STANDS_ALONE = re.compile(rf".{{0,20}}\b{any_of('usual')}\b")
 _ON_ALL = re.compile(
@@ -34,7 +35,11 @@ _ON_ALL = re.compile(
 
 
 def changes_doses(text: str) -> bool:
-    return bool(_CHANGES.search(text) or _ON_ALL.search(text))
+    return bool(_CHANGES.search(text)) or is_on_all(text)
+
+
+def is_on_all(text: str) -> bool:
+    return bool(_ON_ALL.search(text))
 
 
 def is_regimen(text: str) -> bool:
@@ -107,7 +112,7 @@ class _Remark:
         """No dose and no label in its own paragraph claims it."""
         unit = self._unit
         is_under_run_in = any(node.block == unit.number for node in self._above)
-        return (
+        return self._is_on_all or (
             len(unit.block.text) <= MAX_REMARK
             and not is_under_run_in
             and not is_regimen(unit.block.text[: unit.start])
@@ -115,7 +120,7 @@ class _Remark:
 
     @cached_property
     def _is_on_all(self) -> bool:
-        return bool(_ON_ALL.search(self._text))
+        return is_on_all(self._text)
 
     @cached_property
     def _is_limit(self) -> bool:
@@ -142,16 +147,19 @@ class _Remark:
         unit, text = self._unit, self._text
         is_line = unit.kind == "text" and unit.block.text == text
         is_pointing = OPENS_WITH_CASE.match(text) and ((is_line and "," in text) or _POINTS.search(text))
-        return not unit.has_dose and bool(is_pointing or (is_line and self._parts_doses()))
+        return not unit.has_dose and bool(is_pointing or self._parts_doses(is_line=is_line))
 
-    def _parts_doses(self) -> bool:
-        """Between a dose in prose and a list or a table of others, it may be what tells them apart."""
-        before, after = self._before[:1], self._after[:1]
-        is_between = any(
+    def _parts_doses(self, *, is_line: bool) -> bool:
+        """After a dose in prose, "Frail patients are different." may be what tells the next from it."""
+        is_after_dose = any(
             unit.gives_dose and unit.kind == "text" and unit.nodes[:1] == self._unit.nodes[:1]
-            for unit in before
+            for unit in self._before[:1]
         )
-        return is_between and not self._qualifies and any(unit.kind != "text" for unit in after)
+        if not is_after_dose or self._qualifies or self._unit.has_label or self._unit.kind != "text":
+            return False
+        is_brief = len(self._text.split()) <= MAX_GUESSED_WORDS and not _INSTRUCTION.match(self._text)
+        is_before_list = is_line and any(unit.kind != "text" for unit in self._after[:1])
+        return is_before_list or (is_brief and self._qualifiers.states_condition(self._text))
 
     def _run_after(self) -> list[Unit]:
         """The list, the table or the paragraph right after it, unless that says itself whom it is for."""

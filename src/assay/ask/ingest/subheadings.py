@@ -13,7 +13,7 @@ MAX_WORDS = 28
 
 _STARTERS = (
     "The|A|An|In|For|If|It|When|This|These|There|Do|As|Because|Since|Although|While|After|Before|Prior|To|At|On|"
-    "Some|Many|Most|All|No|Take|"
+    "Some|Many|Most|All|No|Take|Start|Give|Begin|"
     "Avoid|Consider|Administer|Initiate|Monitor|Advise|Instruct|Discontinue|Based|Due|See"
 )
 _SMALL = (

@@ -214,7 +214,7 @@ def _structure(element: Element, depth: int) -> Iterator[Block]:
         # As the item above its definition or its details, it governs them and nothing after.
         yield Block(text, "item", depth + (element.tag == "dt"), spans=[Span(0, len(text), Emphasis.BOLD)])
     elif element.tag in ("dd", "details"):
-        for block in blocks_of(element, depth + (2 if element.tag == "dd" else 1)):
+        for block in _titled(list(blocks_of(element, depth + (2 if element.tag == "dd" else 1))), element):
             block.box = block.box or id(element) * (element.tag == "details" and not depth)
             yield (
                 replace(block, kind="item", level=depth + 2)
@@ -233,6 +233,14 @@ def _structure(element: Element, depth: int) -> Iterator[Block]:
         yield from (replace(block, box=id(element)) for block in blocks_of(element, depth))
     else:
         yield from blocks_of(element, depth)
+
+
+def _titled(blocks: list[Block], panel: Element) -> list[Block]:
+    """A panel's summary ranks above the headings in it."""
+    top = min((block.level for block in blocks if block.kind == "heading"), default=0)
+    if top < 2 or blocks[0].kind != "item" or panel.find("summary") is None:
+        return blocks
+    return [replace(blocks[0], kind="heading", level=top - 1), *blocks[1:]]
 
 
 def _card(blocks: list[Block], box: int) -> list[Block]:
@@ -254,7 +262,9 @@ def _item(element: Element, depth: int) -> Iterator[Block]:
     blocks = list(blocks_of(element, depth)) or [Block("", "cut")]
     blocks[0].marker += marker
     # By a caption, or by the first of its paragraphs
-    is_headed = len(blocks) > 1 and (blocks[0].kind == "label" or len(element.findall("p")) > 1)
+    paragraphs = sum(part.tag in ("p", "blockquote", "aside", "div") for part in element)
+    has_own_text = bool((element.text or "").strip())
+    is_headed = len(blocks) > 1 and (blocks[0].kind == "label" or paragraphs + has_own_text > 1)
     for block in blocks:
         if block.kind in ("text", "label"):
             block.kind, block.level = "item", depth + (is_headed and block is not blocks[0])

@@ -135,6 +135,7 @@ def _blocks(lines: list[str], tables: dict[int, list[Block]]) -> Iterator[Block]
             (wrapped or text[:1].islower() or is_dangling(previous.rstrip()))
             and _indent(line) >= _indent(previous) - 4
         )
+        goes_on |= block is not None and _hangs_on(block, previous, line)
         goes_on &= hangs or not (_indent(line) > _indent(previous) and is_bare_title(previous.strip()))
         goes_on = (goes_on or _is_clause(previous, line, following)) and not level and not bullet
         if block and ends_range(block.text, text, is_wrapped=wrapped and block.kind == "text"):
@@ -155,6 +156,12 @@ def _blocks(lines: list[str], tables: dict[int, list[Block]]) -> Iterator[Block]
             block = Block(text, indent=_indent(line))
     if block:
         yield block
+
+
+def _hangs_on(block: Block, previous: str, line: str) -> bool:
+    """The lines that hang below an entry are one sentence, until one of them has given a dose."""
+    is_hanging = block.indent < _indent(previous) == _indent(line) and previous.lstrip()[:1].islower()
+    return is_hanging and not has_dose(previous) and not ENDED.search(previous.rstrip())
 
 
 def _is_clause(previous: str, line: str, following: str) -> bool:

@@ -150,9 +150,13 @@ def _gutter(lines: list[Line]) -> float | None:
 def _middle_gutter(lines: list[Line], width: float) -> float | None:
     """Columns of lists and short lines show only in the page's middle, which no line crosses."""
     left, right = ([line for line in lines if (line.left < width / 2 - 10) is side] for side in (True, False))
-    if len(left) < 3 or len(right) < 2 or (start := min(line.left for line in right)) > width * 0.58:
+    if len(left) < 3 or not right or (start := min(line.left for line in right)) > width * 0.58:
         return None
-    is_running_text = any(BULLET.match(line.text) or line.text.endswith(".") for line in right)
+    is_running_text = len(right) > 1 and any(
+        BULLET.match(line.text) or line.text.endswith(".") for line in right
+    )
+    # The left column may have run over by one line.
+    is_running_text |= len(right) == 1 and right[0].y <= left[0].y and len(right[0].text.split()) > 5
     is_clear = max(line.right for line in left) < start - 4
     return (
         start - 2

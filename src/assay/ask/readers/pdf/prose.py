@@ -212,7 +212,9 @@ class _Writer:
             return "item", DRAWN
         self._margin = indent
         large = line.size > self._body * 1.15
-        shouted = text.isupper() and sum(map(str.isalpha, text)) > 5 and line.size >= self._body * 0.95
+        shouted = (
+            text.isupper() and sum(map(str.isalpha, text)) > 5 - line.bold and line.size >= self._body * 0.95
+        )
         if text.endswith(".") or text[0].islower() or CAPTION.match(text):
             return "text", 0
         if (
