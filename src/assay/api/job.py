@@ -232,8 +232,12 @@ class Job:
         causes, transcriber = by_root_cause(self._suspects, reached), Transcriber.of(runner)
         for first, *_ in causes.values():
             first.scenario = first.scenario or self._confirmer.untried_scenario(first.fault)
+        # A suite must not repeat the write that changed existing data.
+        culprit = self.runner.watch.culprit
         self.examples = [
-            replace(one, scenario=transcriber.masked(one.scenario)) for one in self._examples or ()
+            replace(one, scenario=transcriber.masked(one.scenario))
+            for one in self._examples or ()
+            if not (culprit and any(step.operation == culprit.operation.label for step in one.scenario.steps))
         ]
         said = self.secrets.mask(str(stopped)) if stopped else None
         is_spent = not stopped or isinstance(stopped, Spent)

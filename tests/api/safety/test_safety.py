@@ -890,3 +890,23 @@ def test_a_by_product_with_the_name_and_id_of_its_source_is_not_taken_for_it():
             spec_of(operations | {"POST /notes": operation(NOTE, body=form)}), server, max_requests=150
         )
     assert (notes.as_found, list(people.rows), report.leftovers) == (True, ["0", "1"], [])
+
+
+@pytest.mark.parametrize("field", ["name", "note_id"])
+def test_rows_that_come_with_each_create_and_only_refer_to_it_are_named(field):
+    notes, events = Notes(), []
+
+    def answer(request):
+        if request.path.startswith("/events"):
+            return (200, events) if request.line == "GET /events" else (403, {})
+        status, body = notes(request)
+        if request.method == "POST" and status == 200:
+            events.append(
+                {"id": len(events), field: f"Launch of {body['name']}" if field == "name" else body["id"]}
+            )
+        return status, body
+
+    operations = NOTES | {label.replace("notes", "events"): one for label, one in NOTES.items()}
+    with serving(answer) as server:
+        report = run(spec_of(operations), server, max_requests=120)
+    assert len(report.leftovers) == len(events) > 1

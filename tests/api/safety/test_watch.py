@@ -5,8 +5,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+import assay
 from assay.api.safety.changes import changes_between
 from tests.api.safety.awkward import Awkward, Traits, described
+from tests.api.safety.test_awkward_servers import options_for
 from tests.small_servers import run, serving
 from tests.small_specs import integer, listing, operation, record, spec_of, text
 
@@ -256,3 +258,16 @@ def test_a_row_inside_anothers_parent_is_watched_around_a_write_elsewhere():
 def test_a_total_in_a_report_may_follow_the_run():
     line = {"month": "2026-01", "total": 7.5}
     assert changes_between("GET /report", "2026-01", line, line | {"total": 8.5}, line) == []
+
+
+def test_a_suite_has_no_test_that_repeats_the_harm():
+    server = Awkward(Traits())
+
+    def answer(request):
+        server.rows[2]["description"] += "!" * (request.method == "PATCH")
+        return server(request)
+
+    with options_for(answer, max_requests=150, workers=1) as options:
+        list(job := assay.Job(assay.make_plan(SPEC), options, examples=True))
+    sent = {step.operation for one in job.examples for step in one.scenario.steps}
+    assert "POST /items" in sent and "PATCH /items/{id}" not in sent

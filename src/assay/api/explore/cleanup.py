@@ -1,6 +1,7 @@
 """Deleting what a run has made, and naming what stays."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from assay.api.auth.masking import Secrets
 from assay.api.auth.session import Session
@@ -31,6 +32,9 @@ from assay.api.templates import Template
 REHEARSAL_SECONDS = 2.0  # for the first resource of a kind to disappear, unless its delete got 202
 
 SOFT_DELETED = "it was deleted, and the server keeps it among its deleted rows"
+TIED_TO_THE_RUN = (
+    "like others in its list it refers to a resource of the run's, so the server may have made it"
+)
 MADE_BY_THE_SERVER = "it appeared where no operation adds rows, so the server may have made it for the run"
 
 
@@ -162,7 +166,7 @@ class Cleanup:
             and (sent := products.evidence(row, creator, list(view.pristine.values())))
         ):
             self._delete(self._removal.adopt_by_product(creator, item, sent))
-        elif (name := name_with_token(row, self._names.token)) and not is_feed(lister):
+        elif (name := name_with_token(row, self._names.token)) and not is_feed(lister, self._resources):
             why = (
                 SOFT_DELETED
                 if view.collection.shows_hidden
@@ -173,9 +177,18 @@ class Cleanup:
             )
         elif is_servers_own and key in view.new:
             self._strays.append(Leftover(lister.operation.label, name_of(row), MADE_BY_THE_SERVER))
+        elif self._comes_with_each(view, row, products):
+            self._strays.append(Leftover(lister.operation.label, name_of(row), TIED_TO_THE_RUN))
         else:
             return
         view.new = [other for other in view.new if other != key]
+
+    def _comes_with_each(self, view: View, row: Flat, products: ByProducts) -> bool:
+        """One row that speaks of the run's may be a colleague's. Several in another list are the server's."""
+        lister, rows = view.collection.read.step, view.collection.last
+        if is_feed(lister, self._resources) or not rows or not products.is_tied(row, lister):
+            return False
+        return len(list(islice((one for one in rows.flat if products.is_tied(one, lister)), 2))) > 1
 
     def delete_accounts(self) -> Iterator[None]:
         for account in sorted(self._session.accounts, key=lambda a: a is self._session.account):

@@ -63,6 +63,19 @@ class ByProducts:
         is_tied = links or any(self._names.marks(str(value)) for value in sent.values())
         return sent if is_all_sent and is_tied else {}
 
+    def is_tied(self, row: Flat, lister: Step) -> bool:
+        """It holds the id of a resource of the run's, or mentions a name that was sent to another list."""
+        references = ((n.removesuffix("_id").removesuffix(".id"), str(value)) for n, value in row.items())
+        sender = self.sender_of(str(row)) if mentions_token(row, self._names.token) else None
+        is_from_elsewhere = sender is not None and not sender.path.startswith(
+            lister.operation.path.rstrip("/")
+        )
+        return is_from_elsewhere or not self._own_ids.isdisjoint(references)
+
+    @cached_property
+    def _own_ids(self) -> set[tuple[str, str]]:
+        return {("".join(one.kind[-1:]), key) for one in self._made if one.owned for key in one.proven}
+
     def sender_of(self, name: str) -> Operation | None:
         """The first write that carried the name, or the run's part of it."""
         core = (RUN_NAME.findall(name.lower()) or [name])[0].encode(errors="replace")
@@ -82,6 +95,10 @@ class ByProducts:
         if self._names.token not in (text := plain(value)):
             return self._sent.get((field, value), set())
         return {path for (_, sent), paths in self._sent.items() if text in plain(sent) for path in paths}
+
+
+def mentions_token(row: Flat, token: str) -> bool:
+    return any("." not in name and isinstance(v, str) and token in v.lower() for name, v in row.items())
 
 
 def name_with_token(row: Flat, token: str) -> str | None:

@@ -210,7 +210,7 @@ class Watch:
                 and rows.pages == view.pages
                 and not rows.complete
                 and self.writes
-                and not is_feed(lister)
+                and not is_feed(lister, self._resources)
             ):
                 # What the server has made for the run is most likely at the end.
                 whole = view.collection.rows(send)
@@ -249,14 +249,14 @@ class Watch:
         return {
             f"{c.read.step.operation.label}{' (deleted rows)' * c.shows_hidden}": c.listing
             for c in views
-            if not c.read.step.keys and not is_feed(c.read.step)
+            if not c.read.step.keys and not is_feed(c.read.step, self._resources)
         }
 
     def other_lists(self, kind: Words) -> list[OtherList]:
         """Other people's rows of other kinds, as they were first read. A log only tells of rows."""
         for view in self._views.values():
             lister = view.collection.read.step
-            is_data = view.is_list and not lister.keys and not is_feed(lister)
+            is_data = view.is_list and not lister.keys and not is_feed(lister, self._resources)
             if is_data and view.first_rows and view not in self._lists:
                 noun, rows = "".join(kind_of(lister)[-1:]), list(view.first_rows.values())
                 self._lists[view] = OtherList(lister.operation.label, noun, rows)
@@ -280,7 +280,7 @@ class Watch:
             )
         new = [(view.collection.read.step, view.new) for view in self._views.values() if view.new]
         if new:
-            lists = "; ".join(f"{step.operation.label}: {', '.join(keys[:MAX_NAMED])}" for step, keys in new)
+            lists = "; ".join(f"{step.operation.label}: {', '.join(keys[:MAX_BLAMED])}" for step, keys in new)
             yield f"New rows appeared that could not be tied to a request of the run's. {lists}."
 
         if self._cut_short:
@@ -404,14 +404,21 @@ def _names_the_row(write: Exchange, change: Change) -> bool:
     return any(f'"{name}"' in sent and f'"{name}":' not in sent for name in change.names)
 
 
-def is_feed(lister: Step) -> bool:
-    return any(words.words_of(segment) & words.FEEDS for segment in lister.shape)
+def is_feed(lister: Step, resources: Resources) -> bool:
+    """It only tells of what happened. Events that can be deleted are data."""
+    can_be_deleted = any(step.role is Role.DELETE for step in resources.at((*lister.shape, "{}")))
+    return not can_be_deleted and any(words.words_of(segment) & words.FEEDS for segment in lister.shape)
 
 
 def is_filled_by_server(lister: Step, resources: Resources) -> bool:
     """No create adds to it, and it is no log: what stands there has been put there by the server."""
     is_other_view = kind_of(lister)[-1:] in resources.made_nouns
-    return lister.lists and not is_feed(lister) and not is_other_view and not resources.creators(lister)
+    return (
+        lister.lists
+        and not is_feed(lister, resources)
+        and not is_other_view
+        and not resources.creators(lister)
+    )
 
 
 def row_key(item: Any, lister: Step) -> str | None:

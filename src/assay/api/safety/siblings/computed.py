@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import timedelta
+from datetime import date
+from functools import lru_cache
 from itertools import pairwise, product
 from math import isclose
 from operator import add, itemgetter, mul, sub
@@ -39,7 +40,7 @@ def may_move_a_number(table: Table, write: Write) -> Iterator[Refusal]:
     """A rank, a share, a running total and the distance to the last row all look like any other number."""
     for name in table.fields if write.is_new else ():
         is_placed = is_position_name(name) and "." not in name and name not in write.inputs
-        is_suspect = _varies(table, name) and (is_placed or write.is_computed(name))
+        is_suspect = (is_placed or write.is_computed(name)) and _varies(table, name)
         if is_suspect and not any(accounts(table, write, name) for accounts in _ACCOUNTS):
             yield _worked_out(write, name)
 
@@ -50,7 +51,7 @@ def _worked_out(write: Write, name: str) -> Refusal:
 
 def _varies(table: Table, name: str) -> bool:
     filled = [value for value in table.columns[name] if value is not None]
-    return None not in (numbers := set(map(number, filled))) and len(numbers) > 1
+    return all(number(value) is not None for value in filled) and len(set(filled)) > 1
 
 
 def _is_named_as_its_own(table: Table, write: Write, name: str) -> bool:
@@ -70,7 +71,7 @@ def _is_a_numbering(table: Table, name: str) -> bool:
 
 
 def _accumulates(table: Table, name: str) -> bool:
-    orders = (sorted(table.rows, key=itemgetter(date)) for date in table.dates)
+    orders = (sorted(table.rows, key=itemgetter(when)) for when in table.dates)
     return "total" in words.words_of(name) and any(_rises([rows], name) for rows in (table.rows, *orders))
 
 
@@ -164,18 +165,30 @@ def _is_a_place(table: Table, name: str) -> bool:
 
 def may_end_a_period(table: Table, write: Write) -> Iterator[Refusal]:
     """Rows end on the day on which others begin, or the day before, and no input says so."""
-    ends = [n for n in table.fields if n not in write.inputs and n not in table.dates and not is_touched(n)]
-    for end, start in product(ends, table.dates) if write.is_new else ():
-        begins = [when.date() for row in table.rows if (when := moment(row[start]))]
-        closed = [
-            (begun, when.date())
-            for begun, row in zip(begins, table.rows, strict=True)
-            if (when := moment(row.get(end)))
-        ]
-        if closed and all(
-            begun < day and not {day, day + timedelta(1)}.isdisjoint(begins) for begun, day in closed
-        ):
+    for end, start in _periods(table) if write.is_new else ():
+        if end not in write.inputs:
             yield write.refusal(f"each `{end}` that is set is at the `{start}` of another row")
+
+
+@lru_cache(maxsize=64)
+def _periods(table: Table) -> list[tuple[str, str]]:
+    days = {
+        name: [when and when.date() for when in map(moment, table.columns[name])] for name in table.fields
+    }
+    ends = [
+        name for name in table.fields if any(days[name]) and name not in table.dates and not is_touched(name)
+    ]
+
+    def is_ended_by(end: str, start: str) -> bool:
+        begins = set(days[start])
+        closed = ((begun, day) for begun, day in zip(days[start], days[end], strict=True) if begun and day)
+        return all(
+            begun < day
+            and (day in begins or date.fromordinal(min(day.toordinal() + 1, date.max.toordinal())) in begins)
+            for begun, day in closed
+        )
+
+    return [(end, start) for end, start in product(ends, table.dates) if is_ended_by(end, start)]
 
 
 def has_touched_others(table: Table, write: Write) -> Iterator[Refusal]:

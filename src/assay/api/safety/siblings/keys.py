@@ -40,7 +40,7 @@ def leaves_out_what_rows_have(table: Table, write: Write) -> Iterator[Refusal]:
 
 def falls_in_a_taken_period(table: Table, write: Write) -> Iterator[Refusal]:
     """A server may keep one row a day, week or month. So a date keeps as clear of them as they do."""
-    for name in table.dates:
+    for name in (name for name in table.dates if write.sets(name) or _is_bare_date(table, write, name)):
         days = sorted({when.date() for when in map(moment, table.columns[name]) if when})
         period = min(min(((b - a).days for a, b in pairwise(days)), default=1), LONGEST_PERIOD)
         wanted = _days_of(write.values.get(name))
@@ -52,15 +52,17 @@ def falls_in_a_taken_period(table: Table, write: Write) -> Iterator[Refusal]:
             yield write.refusal(
                 f"an existing row has a `{name}` near to that", {name: free}, Rule.MAY_OVERWRITE
             )
-        elif not set(wanted).isdisjoint(days) and _is_once_a_day(table, write, name):
+        elif not write.sets(name) and not set(wanted).isdisjoint(days) and _is_once_a_day(table, write, name):
             yield write.refusal(f"no two existing rows share a day in `{name}`", rule=Rule.MAY_OVERWRITE)
 
 
-def _is_once_a_day(table: Table, write: Write, name: str) -> bool:
-    """It is a bare date that no input sets, and more than a note of when the row was made."""
+def _is_bare_date(table: Table, write: Write, name: str) -> bool:
+    """One that no input sets, and that is more than a note of when the row was made."""
     is_bare = len(table.columns[name][0]) == DATE_LENGTH and "creat" not in name
-    if not (write.is_new and is_bare and name not in write.inputs):
-        return False
+    return write.is_new and is_bare and name not in write.inputs
+
+
+def _is_once_a_day(table: Table, write: Write, name: str) -> bool:
     groupings = (groups for per, groups in table.groupings_for(write).items() if per != name)
     return any(
         all(len({row[name] for row in group}) == len(group) for group in groups) for groups in groupings

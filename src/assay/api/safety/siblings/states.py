@@ -16,6 +16,7 @@ from assay.api.safety.rules import Refusal
 from assay.api.safety.siblings.table import FEWEST_UNNAMED, Groups, Table, Write, is_touched, moment, number
 
 MAX_STATE_LENGTH = 24
+MAX_STATES = 16  # A field with more values is no state.
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,11 @@ def _states(table: Table, name: str) -> set[Any]:
         return {None} if None in column and all(map(moment, filled)) and not is_touched(name) else set()
     is_short = all(isinstance(v, bool) or (isinstance(v, str) and len(v) <= MAX_STATE_LENGTH) for v in filled)
     # A row that is not public, or not the default, is no exception that a new one could take over.
-    return set(filled) - ({False} if far_reaching(name) else set()) if is_short else set()
+    return (
+        set(filled) - ({False} if far_reaching(name) else set())
+        if is_short and len(set(filled)) <= MAX_STATES
+        else set()
+    )
 
 
 def _sole(table: Table, name: str, state: Any, per: str | None) -> SoleState | None:

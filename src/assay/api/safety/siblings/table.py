@@ -69,6 +69,7 @@ class Table:
         age = "id" if is_counted else min(self.dates, key=lambda name: "creat" not in name, default=None)
         self.rows = sorted(rows, key=lambda row: row[age]) if age else list(rows)
         self.is_oldest_first = age is not None
+        self._distinct: dict[str, bool] = {}
 
     @cached_property
     def groupings(self) -> dict[str | None, Groups]:
@@ -91,7 +92,10 @@ class Table:
         }
 
     def is_distinct(self, name: str) -> bool:
-        return None not in self.columns[name] and len(set(map(plain, self.columns[name]))) == len(self.rows)
+        if name not in self._distinct:
+            column = self.columns[name]
+            self._distinct[name] = None not in column and len(set(map(plain, column))) == len(column)
+        return self._distinct[name]
 
 
 def number(value: Any) -> float | None:
