@@ -910,3 +910,17 @@ def test_rows_that_come_with_each_create_and_only_refer_to_it_are_named(field):
     with serving(answer) as server:
         report = run(spec_of(operations), server, max_requests=120)
     assert len(report.leftovers) == len(events) > 1
+
+
+def test_a_row_that_reads_back_under_another_name_is_left_for_that_reason():
+    notes = Notes(lambda note: note | {"name": "lost"})
+
+    def answer(request):
+        status, body = notes(request)
+        return status, body | request.json if request.method == "POST" and status == 200 else body
+
+    with serving(answer) as server:
+        report = run(spec_of({label: one for label, one in NOTES.items() if label != "GET /notes"}), server)
+    assert [left.why for left in report.leftovers] == [
+        "it reads back with another name and no token, so it was left"
+    ]

@@ -276,7 +276,7 @@ class Cleanup:
 
     def leftovers(self) -> list[Leftover]:
         found = [
-            Leftover(i.step.operation.label, _name_of_open(i), _why_open(i))
+            Leftover(i.step.operation.label, _name_of_open(i), self._why_open(i))
             for i in self._undo.intents
             if not i.is_nested
         ]
@@ -286,6 +286,14 @@ class Cleanup:
                 found.append(Leftover((instance.maker or instance.source).label, name_of(fields), why))
         mask = self._secrets.mask
         return [Leftover(one.made_by, mask(one.name), mask(one.why)) for one in (*found, *self._strays)]
+
+    def _why_open(self, intent: Intent) -> str:
+        is_renamed = not intent.doubt and self._undo.was_read_back_otherwise(intent)
+        return (
+            "it reads back with another name and no token, so it was left"
+            if is_renamed
+            else _why_open(intent)
+        )
 
     def _is_inside_a_leftover(self, instance: Instance) -> bool:
         is_there = not instance.lost and not (instance.owned and self._undo.outlives(instance))

@@ -69,6 +69,7 @@ class Ownership:
         self._verdicts, self._resources = verdicts, verdicts.resources
         self._addresses, self._reads = addresses, reads
         self.has_lagged = False  # a read has lacked something that it showed later
+        self.read_back_otherwise: set[Instance] = set()  # at the id that its answer gave, with another name
         self._found_at: dict[Instance, Read] = {}
 
     def claim(self, instance: Instance) -> Claim:
@@ -218,6 +219,9 @@ class Ownership:
             if self._names.marks(key):
                 made.marks = {}  # The server ignores the key, so the token in it proves nothing.
                 return None, False
+            is_at_its_id = str(key) == str(identity(made.fields, made.kind)) == str(flat.get("id"))
+            if is_at_its_id and made.ready and claim.is_contradicted(flat):
+                self.read_back_otherwise.add(made)
         if collection := self.collection(made):
             rows = collection.rows(send, viewer(made))
             own_id = identity(made.fields, made.kind)
@@ -272,6 +276,8 @@ class Ownership:
         """With no read to be had, only a key that can be nobody else's will do."""
         answer, own_id = flatten(made.exchange.json, made.kind), str(identity(made.fields, made.kind))
         claim = self.claim(made)
+        if made in self.read_back_otherwise:
+            return
         if UUID.fullmatch(own_id) and claim.shown_in(answer, whole=True):
             made.proven.add(own_id)
         named = self._names.marks(made.fields.get(LOCATION)) or any(map(is_name, made.marks))

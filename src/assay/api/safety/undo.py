@@ -132,6 +132,9 @@ class Undo:
     def note_lists(self, lists: Mapping[str, Listing]) -> None:
         self._journal.note_lists(lists)
 
+    def was_read_back_otherwise(self, intent: Intent) -> bool:
+        return intent.made in self._ownership.read_back_otherwise
+
     def accepted(self, intent: Intent) -> None:
         if entry := self._journal.open.get(intent.number):
             self._journal.put(intent.number, replace(entry, state="accepted"))
