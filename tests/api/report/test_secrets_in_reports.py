@@ -205,9 +205,11 @@ def test_other_peoples_records_are_shown_only_as_far_as_a_finding_needs(tmp_path
 
 def test_a_secret_in_anothers_record_is_hidden_whatever_its_field_is_called(tmp_path):
     rows = [{"id": "a1b2c3d4", "name": "wifi5ghz", "zugang": "https://x.test/in/Zk81hhQw0pLmv"}]
+    rows[0]["config"] = json.dumps({"pager": "7c1f0b9e4d2a48e6b3a5f8d90c6e1b27"})
     spec = document({"GET /sites": operation(listing(record(id=text(), zugang=text(maxLength=5))))})
     with serving(lambda _: (200, rows)) as server:
         done = run(spec, server.url, tmp_path, max_requests=10)
     written = {name: done.path(name).read_text() for name in NAMES} | {"report": repr(done.report)}
     assert done.report.bugs and [name for name, output in written.items() if "Zk81hhQw" in output] == []
+    assert "7c1f0b9e" not in written["har"]
     assert "a1b2c3d4" in written["har"] and "wifi5ghz" in written["har"]

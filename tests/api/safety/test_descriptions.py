@@ -93,6 +93,8 @@ def test_an_input_is_read_in_the_same_way(description, is_suspect):
     [
         ("GET /labels", {"last_item": text()}, False),
         ("GET /labels", {"spent": integer("What the items of the month come to.")}, False),
+        ("GET /labels", {"front_item_id": integer(readOnly=True)}, False),
+        ("GET /labels", {"balance": integer()}, True),
         ("GET /labels", {"size": integer("Number of items.")}, True),
         ("GET /labels", {"item_id": integer("The item that it is on.")}, True),
         (CREATE, {"gap": integer("Days since the previous one.")}, False),
@@ -128,3 +130,10 @@ def test_so_does_a_limit_that_the_list_or_the_introduction_states(tmp_path):
 )
 def test_what_a_new_row_does_may_be_told_by_another_operation(label, description, is_sent):
     assert forecast(CREATE, {label: ITEMS[label] | {"description": description}}).is_sent == is_sent
+
+
+def test_an_amount_that_names_no_account_may_be_drawn_on_a_default_one():
+    spending = operation(record(id=integer()), body=record(amount=integer()) | {"required": ["amount"]})
+    accounts = operation(listing(record(balance=integer())))
+    assert forecast(CREATE, {CREATE: spending}).is_sent
+    assert "`balance` in GET /accounts" in forecast(CREATE, {CREATE: spending, "GET /accounts": accounts}).why

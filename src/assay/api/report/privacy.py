@@ -10,7 +10,6 @@ from assay.api.http.exchange import Exchange
 from assay.api.http.references import map_leaves
 from assay.api.oracles.expectations import Expectation
 from assay.api.plan.fields import is_id, last_word
-from assay.api.plan.records import UUID
 from assay.api.report.model import Report
 from assay.evidence.redactor import Redactor, without_secrets
 from assay.evidence.secrets import MASK, MASKED_EMAIL, is_personal_name, without_personal_shapes
@@ -28,7 +27,7 @@ _FROM_THE_SPEC = frozenset(
 _MEMBER = re.compile(r'"(?P<name>[^"]{1,100})": ?(?P<value>\[?"(?:[^"\\]|\\.)*"?|-?\d[\d.]*)')
 
 _RUN = re.compile(r"[A-Za-z0-9+!#$%*]{6,}")
-_NO_SECRET = re.compile(rf"{UUID.pattern}|\d{{4}}-\d\d-\d\d(?:T[\d:.]+Z?)?", re.IGNORECASE)
+_NO_SECRET = re.compile(r"^\w{8}(?:-\w{4}){3}-\w{12}$|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?")
 _TITLES = ("name", "title", "label", "slug")
 
 Place = tuple[str | int, ...]
@@ -64,7 +63,7 @@ def fields_at_issue(expect: Expectation | None) -> set[str]:
 
 
 def opaque_runs(text: str) -> list[str]:
-    """Its parts that are no word, number, date or UUID. Under whatever name, one of these may be a secret."""
+    """Its parts that are no word, number or date. Under any name, one of these may be a secret."""
     runs = _RUN.findall(_NO_SECRET.sub(" ", text))
     is_opaque = re.compile(r"(?=.*[A-Za-z]).*[\d!#$%*]|(?:[a-z]*[A-Z]){4}.*[a-z]")
     return [run for run in runs if is_opaque.match(run)]

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_id
+from assay.api.plan.fields import is_id, last_word
 from assay.api.plan.model import ENFORCED_FROM
 from assay.api.plan.roles import last_words
 from assay.api.plan.routes import literals
@@ -129,11 +129,18 @@ class Descriptions:
                 field.description, topic
             ):
                 yield f"`{name}` may depend on other rows: {quoted(field.description)}"
+        has_amount = any(last_word(item.leaf) in words.AMOUNTS for item in creator.fields if item.required)
         for lister, fields in self._computed_in_lists.items():
-            is_other = noun not in _path_words(lister) and supplied.isdisjoint(kind_of(lister)[-1:])
-            is_fixed = not self.settable(lister)
-            for name in (n for n, f in fields if is_other and _is_drawn_from(noun, n, f, is_fixed=is_fixed)):
-                yield f"`{name}` in {lister.operation.label} may depend on it"
+            if noun in _path_words(lister) or not supplied.isdisjoint(kind_of(lister)[-1:]):
+                continue
+            for name, field in fields:
+                is_drawn = _is_drawn_from(noun, name, field, is_fixed=not self.settable(lister))
+                if (
+                    is_drawn
+                    or _points_to_one(topic, name, field)
+                    or (has_amount and _is_a_holding(name, field))
+                ):
+                    yield f"`{name}` in {lister.operation.label} may depend on it"
 
     def _computed(self, step: Step) -> list[tuple[str, Schema]]:
         fields = ((name, field) for name, field in described_fields(step) if not is_tally(name))
@@ -155,6 +162,18 @@ def _is_drawn_from(noun: str, name: str, field: Schema, *, is_fixed: bool) -> bo
     is_read_only = field.read_only or (is_fixed and field.type in ("integer", "number", "boolean"))
     is_plain_link = (noun in said or is_id(name)) and "automatically" not in text.lower()
     return prose.derives_from_rows(text, noun) or (is_read_only and not is_plain_link)
+
+
+def _points_to_one(topic: Topic, name: str, field: Schema) -> bool:
+    """The server chooses a customer's `ship_address_id`, and may choose the newest."""
+    said = words.words_of(name) - {"id"}
+    is_qualified = said > topic.own and topic.own.isdisjoint(words.PEOPLE)
+    return field.read_only and is_id(name) and is_qualified and "parent" not in said
+
+
+def _is_a_holding(name: str, field: Schema) -> bool:
+    """A write that names no account or product of the run's may draw its amount on a default one."""
+    return field.type in ("integer", "number") and last_word(name) in words.HOLDINGS
 
 
 def _path_words(step: Step) -> set[str]:

@@ -73,13 +73,13 @@ class Table:
 
     @cached_property
     def groupings(self) -> dict[str | None, Groups]:
-        """All rows as one group, and by each field that several of them share."""
+        """All rows as one group, and by each field that several share, but for when they were written."""
         found: dict[str | None, Groups] = {None: [self.rows]}
         for name, column in self.columns.items():
             groups: dict[str, list[Flat]] = defaultdict(list)
             for row in self.rows if all(type(value) in (str, int, type(None)) for value in column) else ():
                 groups[plain(row.get(name))].append(row)
-            if 1 < len(groups) < len(self.rows):
+            if 1 < len(groups) < len(self.rows) and "creat" not in name and not is_touched(name):
                 found[name] = list(groups.values())
         return found
 
