@@ -22,7 +22,8 @@ from assay.ask.ingest.labels import (
 )
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.lists import depth_of, is_within_list, leads_list, with_bullets_ranked
-from assay.ask.ingest.outline import NO_TRAITS, TOPIC, Node, Outline, Place, Step, Traits
+from assay.ask.ingest.nodes import NO_TRAITS, TOPIC, Node, Place, Step, Traits
+from assay.ask.ingest.outline import Outline
 from assay.ask.ingest.pieces import Piece
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.remarks import is_on_all

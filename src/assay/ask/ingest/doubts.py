@@ -13,7 +13,7 @@ from assay.ask.documents import Cell, Doubt, Governor
 from assay.ask.ingest.flattened_rows import AMOUNT
 from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.labels import is_statement
-from assay.ask.ingest.outline import Node
+from assay.ask.ingest.nodes import Node
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.units import Unit
 from assay.ask.language.quantities import has_dose

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable
 
-from assay.ask.ingest.outline import Node, Step, unproven
+from assay.ask.ingest.nodes import Node, Step, unproven
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.units import Unit
 from assay.ask.readers.typography import any_of

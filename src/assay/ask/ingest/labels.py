@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from assay.ask.documents import Block, Emphasis, Span
 from assay.ask.ingest.lists import depth_of
-from assay.ask.ingest.outline import INDENT, TOPIC
+from assay.ask.ingest.nodes import INDENT, TOPIC
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.titles import ORDINAL
 from assay.ask.language.quantities import has_dose

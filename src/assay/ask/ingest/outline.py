@@ -5,144 +5,10 @@ that is set like it and speaks of the same dimension, as "Children" does after "
 leaves it open whether one still holds, it is kept, and marked as not sure.
 """
 
-import re
-from dataclasses import dataclass, field
-from enum import IntEnum
-from itertools import product, starmap
-from typing import Literal, NamedTuple
+from assay.ask.documents import Block, Emphasis
+from assay.ask.ingest.nodes import CONDITION, COUNTER, INDENT, TOPIC, Node, Place, Step, Suspicion, Traits
 
-from assay.ask.documents import Block, Emphasis, Governor, Note
-from assay.ask.language.ranges import Span
-
-TOPIC = "topic"  # the dimension of words that belong to no other, such as an indication
-CONDITION = "condition"  # kidney or liver disease, or pregnancy
 MAX_OPEN = 12
-INDENT = 0.75  # ems; a smaller step shows nothing
-
-_COUNTER = re.compile(r"(\w)([.)]) ")
-
-
-class Place(IntEnum):
-    LINE = 0  # on its own
-    OPENING = 1  # at the start of a paragraph
-    INSIDE = 2
-
-
-class Traits(NamedTuple):
-    dimensions: frozenset[str]
-    groups: frozenset[str] = frozenset()  # those that exclude one another, such as children and adults
-    routes: frozenset[str] = frozenset()  # of a label that names nothing else
-    first: frozenset[str] = frozenset()  # the dimensions of its opening words
-    ages: tuple[Span, ...] = ()  # where it gives them in figures
-    is_neutral: bool = False  # it states no condition, as "Recommended dosage"
-    is_modifier: bool = False  # it narrows another case, as "With a diuretic" does
-    is_indication: bool = False  # and nothing else, such as whether it is treated or prevented
-
-    def contradicts(self, other: "Traits") -> bool:
-        pairs = (self.groups, other.groups), (self.routes, other.routes)
-        are_apart = bool(self.ages and other.ages) and not any(
-            starmap(Span.overlaps, product(self.ages, other.ages))
-        )
-        return are_apart or any(ours and theirs and not ours & theirs for ours, theirs in pairs)
-
-
-NO_TRAITS = Traits(frozenset())
-
-
-@dataclass(eq=False)
-class _Doubt:
-    """Later text can lift it."""
-
-    is_unlikely: bool = False
-    is_lifted: bool = False
-    is_likely: bool = False  # Its words suggest that it holds, and only the layout does not show it.
-    is_lasting: bool = False  # It is between two titles that are set alike, so later text shows nothing.
-    is_contradicted: bool = False  # A sentence beneath it has spoken of others, and the next may go on so.
-
-
-@dataclass(eq=False)
-class Node:
-    role: Literal["heading", "label", "lead"]
-    text: str
-    traits: Traits = NO_TRAITS
-    emphasis: Emphasis = Emphasis.NONE
-    place: Place = Place.LINE
-    level: int = 0  # of a heading; of a label, the depth of its list item
-    notes: tuple[Note, ...] = ()
-    is_guessed: bool = False  # it is given an emphasis that the source does not show
-    block: int = -1
-    size: float = 0
-    indent: float = 0
-    is_outdented: bool = False  # its text is indented, which shows where it ends
-    first_child: "Node | None" = None  # if no text stands between them
-    paragraph: int = 0
-    passages: int = 0
-    has_dose: bool = False
-    has_list: bool = False
-    doubt: _Doubt | None = None
-    is_stray: bool = False  # it may be no label at all
-    is_boxed: bool = False
-    first: "Node | None" = None  # of its siblings, unless it is the first
-    is_followed: bool = False  # by a sibling
-    position: int = 1  # among its siblings
-    sibling_passages: int = 0  # the most that an earlier sibling in its paragraph has
-    children: frozenset[str] = frozenset()  # the dimensions beneath it, and beneath its earlier siblings
-    has_peer_below: bool = False  # a label beneath it is emphasised as it is
-    certain_under: list["Node"] = field(default_factory=list)
-    settles: _Doubt | None = None  # that of the sibling which it ended
-
-    @property
-    def has_text(self) -> bool:
-        return self.passages > 0
-
-    @property
-    def rank(self) -> tuple[Emphasis, bool]:
-        return self.emphasis, self.place is not Place.LINE
-
-    @property
-    def type(self) -> tuple[Emphasis, float, bool, bool]:
-        """As the source sets it. The most prominent is the least."""
-        emphasis = Emphasis.NONE if self.is_guessed else self.emphasis
-        return emphasis, -self.size, self.place is not Place.LINE, not self.text.isupper()
-
-    def encloses(self, indent: float) -> bool:
-        return self.is_outdented and indent >= self.indent + INDENT
-
-    @property
-    def is_title(self) -> bool:
-        return self.place is Place.LINE and self.emphasis is not Emphasis.NONE
-
-    def echoes(self, other: "Node") -> bool:
-        """It opens with the same two words, in the same place and type."""
-        is_alike = (self.emphasis, self.place) == (other.emphasis, other.place)
-        return is_alike and self.text.split()[:2] == other.text.split()[:2]
-
-    def is_counted_after(self, other: "Node") -> bool:
-        """As "2." is after "1.", and "c)" after "b)"."""
-        own, before = _COUNTER.match(self.text), _COUNTER.match(other.text)
-        return bool(own and before and own[2] == before[2] and ord(own[1]) == ord(before[1]) + 1)
-
-    def shares(self, other: "Node") -> frozenset[str]:
-        return self.traits.dimensions & other.traits.dimensions
-
-
-class Step(NamedTuple):
-    node: Node
-    doubt: _Doubt | None
-
-
-def unproven(node: Node) -> Step:
-    return Step(node, _Doubt(is_likely=True))
-
-
-def governors(path: tuple[Step, ...], *, is_dose: bool) -> tuple[Governor, ...]:
-    """Once the section is read. A doubtful condition stays on a dose, and advice is taken to hold for all."""
-    return tuple(
-        Governor(node.role, node.text, sure)
-        for node, doubt in path
-        if (sure := doubt is None or doubt.is_lifted)
-        or (doubt and (is_dose or doubt.is_likely) and not doubt.is_unlikely and not node.traits.is_neutral)
-    )
 
 
 def _may_be_peers(outer: Node, node: Node) -> bool:
@@ -176,7 +42,7 @@ def _is_shown_above(outer: Node, node: Node, sibling: Node | None) -> bool:
     first = sibling if sibling and outer in sibling.certain_under else outer.first_child
     if first is None or first.type != node.type:
         return False
-    is_counted_apart = bool(_COUNTER.match(outer.text)) and not _COUNTER.match(node.text)
+    is_counted_apart = bool(COUNTER.match(outer.text)) and not COUNTER.match(node.text)
     return (
         outer.type != node.type or is_counted_apart or (bool(first.shares(node)) and not outer.shares(node))
     )
@@ -218,7 +84,7 @@ class Outline:
                 is_indented = block.indent >= node.indent + INDENT
                 node.is_outdented = is_indented and (is_plain or block.kind != "item")
             elif node.is_outdented and not node.encloses(block.indent):
-                node.doubt, node.is_outdented = _Doubt(), False
+                node.doubt, node.is_outdented = Suspicion(), False
                 del self.labels[index + (not is_plain) :]
                 return
 
@@ -236,17 +102,17 @@ class Outline:
     def doubt_if_rivalled(lead: Node, heading: Traits) -> None:
         """A sentence above several headings may end at a later one that names other patients."""
         if lead.has_text and lead.traits.dimensions & heading.dimensions:
-            lead.doubt = _Doubt()
+            lead.doubt = Suspicion()
 
     def path(self, opening: Traits, *, has_dose: bool) -> tuple[Step, ...]:
         """For the next passage, whose first words have these traits."""
         steps = []
         for node in (*self.headings, *self.labels):
             if node.role != "heading" and node.has_text and node.traits.contradicts(opening):
-                node.doubt = _Doubt(is_contradicted=True) if has_dose else node.doubt or _Doubt()
+                node.doubt = Suspicion(is_contradicted=True) if has_dose else node.doubt or Suspicion()
                 continue
             if node.place is Place.INSIDE and 0 < node.sibling_passages <= node.passages:
-                node.doubt = node.doubt or _Doubt()  # What outlasts the series may be about all of it.
+                node.doubt = node.doubt or Suspicion()  # What outlasts the series may be about all of it.
             steps.append(Step(node, node.doubt))
             node.passages, node.has_dose = node.passages + 1, node.has_dose or has_dose
             if node.settles and has_dose:
@@ -264,7 +130,7 @@ class Outline:
         """A remark after the last of several labels may be about them all."""
         for node in self.labels:
             if node.position > 1 and node.has_dose:
-                node.doubt = node.doubt or _Doubt()
+                node.doubt = node.doubt or Suspicion()
 
     def paragraph(
         self, depth: int, *, is_table: bool = False, goes_on: bool = False, depends: bool = False
@@ -280,9 +146,9 @@ class Outline:
             is_announcing = node.place is Place.LINE or self._ends_in_lead(node)
             if is_table and depth < node.level <= depth_before and node.has_dose:
                 # After a list, a table may be its last branch's or the whole list's.
-                node.doubt = node.doubt or _Doubt()
+                node.doubt = node.doubt or Suspicion()
             elif is_table and not is_announcing and _is_one_band(node):
-                node.doubt = _Doubt(is_unlikely=True)
+                node.doubt = Suspicion(is_unlikely=True)
             elif depth > node.level or (is_table and is_announcing):
                 node.has_list |= not node.doubt
             elif depth and depth == node.level and not node.has_text:
@@ -292,10 +158,10 @@ class Outline:
                     for outer in self.labels
                     if outer.role == node.role and outer.level < depth and outer.emphasis is Emphasis.NONE
                 ):
-                    outer.doubt = outer.doubt or _Doubt()
+                    outer.doubt = outer.doubt or Suspicion()
             elif not node.doubt and node.has_text and self._lapses(node, goes_on=goes_on):
                 has_list_ended = node.level > 0 or (node.role == "lead" and node.has_list)
-                node.doubt = _Doubt(is_unlikely=has_list_ended and not (depends and not depth))
+                node.doubt = Suspicion(is_unlikely=has_list_ended and not (depends and not depth))
 
     def _ends_in_lead(self, run_in: Node) -> bool:
         """ "By mouth: the dose depends on the indication:" holds as long as its lead-in does."""
@@ -321,11 +187,11 @@ class Outline:
         for parent in self.labels[-1:]:
             parent.first_child = parent.first_child if parent.has_text else node
             if self.is_measured and not _is_shown_above(parent, node, ended):
-                parent.doubt = parent.doubt or _Doubt(is_likely=True)
+                parent.doubt = parent.doubt or Suspicion(is_likely=True)
                 parent.doubt.is_lasting |= parent.is_title and node.is_title
         for heading in self.headings[-1:] if node.place is Place.LINE and node.role == "label" else ():
             if heading.has_text and heading.traits.contradicts(node.traits):
-                heading.doubt = _Doubt()  # "Children" is no part of "Adults", whatever its type.
+                heading.doubt = Suspicion()  # "Children" is no part of "Adults", whatever its type.
         node.certain_under = [outer for outer in self.labels if not outer.doubt]
         for outer in self.labels:
             outer.children |= node.traits.dimensions
@@ -344,11 +210,11 @@ class Outline:
             other for other in self.labels if other.is_stray and other.place is node.place is Place.INSIDE
         )
         ended = next(strays, None) or self._ended_by(node)
-        node.doubt, node.is_guessed, node.is_stray = _Doubt(), True, True
+        node.doubt, node.is_guessed, node.is_stray = Suspicion(), True, True
         if ended and ended.doubt:
             del self.labels[self.labels.index(ended) :]
         elif ended:
-            ended.doubt = _Doubt()
+            ended.doubt = Suspicion()
         self.labels = [*self.labels[1 - MAX_OPEN :], node]
 
     def _ended_by(self, node: Node) -> Node | None:
@@ -433,7 +299,7 @@ class Outline:
             ):
                 outer.doubt.is_lifted, outer.doubt = True, None
         if self.labels and node.place is Place.OPENING and _may_be_peers(self.labels[-1], node):
-            self.labels[-1].doubt = self.labels[-1].doubt or _Doubt()
+            self.labels[-1].doubt = self.labels[-1].doubt or Suspicion()
         if leading and self.labels and self._yields(self.labels[-1], leading[0]):
             self.labels.pop()
         # "Otitis in adults: 10 mg. Children: 5 mg." may still be about otitis.
@@ -447,7 +313,7 @@ class Outline:
             and sibling.shares(node) == {TOPIC}
         )
         if not leading and (is_lesser or (is_wider and may_go_on and TOPIC not in node.traits.dimensions)):
-            sibling.doubt = _Doubt(is_lasting=is_lesser)
+            sibling.doubt = Suspicion(is_lasting=is_lesser)
             self.labels.append(sibling)
         elif (
             sibling.doubt
@@ -486,9 +352,9 @@ class Outline:
                 and outer.rank == node.rank
                 and node.place is Place.LINE
             ):
-                outer.doubt = _Doubt(is_unlikely=True)  # A second line in its own type has followed it.
+                outer.doubt = Suspicion(is_unlikely=True)  # A second line in its own type has followed it.
             else:
-                outer.doubt = outer.doubt or _Doubt()
+                outer.doubt = outer.doubt or Suspicion()
 
     def _closes(self, node: Node, outer: Node) -> bool:
         if node.role == "lead":

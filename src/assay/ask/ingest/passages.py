@@ -20,7 +20,7 @@ from assay.ask.ingest.cutter import MAX_PASSAGE, Cutter
 from assay.ask.ingest.doubts import doubts_of
 from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.ledger import Ledger
-from assay.ask.ingest.outline import TOPIC, Node, Place, governors
+from assay.ask.ingest.nodes import TOPIC, Node, Place, governors
 from assay.ask.ingest.qualifiers import Qualifiers, qualifiers_of
 from assay.ask.ingest.remarks import remarks_on
 from assay.ask.ingest.section_titles import BARE_DOSE

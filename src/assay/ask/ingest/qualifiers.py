@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from assay.ask.answers import Language
 from assay.ask.domains import domain_of
-from assay.ask.ingest.outline import CONDITION, TOPIC, Traits
+from assay.ask.ingest.nodes import CONDITION, TOPIC, Traits
 from assay.ask.language.ranges import ranges
 from assay.ask.language.words import Text
 from assay.ask.profile import Profile

@@ -14,7 +14,7 @@ from assay.ask.documents import Governor
 from assay.ask.ingest.extents import OPENS_WITH_CASE
 from assay.ask.ingest.labels import MAX_GUESSED_WORDS, is_remark, prohibits
 from assay.ask.ingest.lists import depth_of
-from assay.ask.ingest.outline import Node
+from assay.ask.ingest.nodes import Node
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.units import Unit
 from assay.ask.language.quantities import has_dose

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from assay.ask.documents import EMPTY_HEADINGS, LAYOUT, Block, Cell, Kind
 from assay.ask.ingest.ledger import Ledger
-from assay.ask.ingest.outline import Node, Step
+from assay.ask.ingest.nodes import Node, Step
 from assay.ask.language.quantities import has_dose
 
 _BARE_FIGURES = re.compile(r"[<>≤≥]? ?\d[\d.,\u00b7\s\u2013-]*\S?")
