@@ -86,6 +86,9 @@ LOOKUP = """rows = db.execute(f"SELECT name FROM people WHERE id = {town}")"""
         (PAGE, "any(c in town for c in '<>&')", False),
         (PAGE, "re.search(r'[<>]', town)", False),
         (LOOKUP, "not re.fullmatch(r'[0-9]+', town)", True),
+        (LOOKUP, "not re.match(r'^[0-9]+$', town, re.I)", True),
+        (LOOKUP, "not re.match(r'^[0-9]+$', town, re.M)", False),
+        (LOOKUP, "not re.compile(r'^[0-9]+$', flags=re.I | re.MULTILINE).match(town)", False),
         (LOOKUP, "not re.fullmatch(r'[\\w =]+', town)", False),
     ],
 )
