@@ -275,3 +275,19 @@ def test_what_another_sentence_takes_back_is_not_stated_by_a_rule_or_a_model(sec
     (mined,) = (oracle for oracle in book.oracles(found) if oracle.claim.source == "description")
     proposal = Proposal(field="age", quote="At least 18.", op="between", arguments=[18, ""])
     assert (mined.tier, verify(proposal, found, book.fields(found)).tier) == (tier, tier)
+
+
+@pytest.mark.parametrize(
+    ("description", "op", "arguments"),
+    [
+        ("Legacy values: `x`, `y`.", "one_of", ["x", "y"]),
+        ("Premium accounts: `x` or `y`.", "one_of", ["x", "y"]),
+        ("At most 60 characters are shown.", "length_between", ["", 60]),
+        ("Up to 60 characters get indexed.", "length_between", ["", 60]),
+    ],
+)
+def test_a_sentence_that_says_more_than_the_constraint_does_not_state_it(description, op, arguments):
+    spec = spec_of({"GET /a": operation(record(mode=text(description)))})
+    (found,) = spec.operations
+    proposal = Proposal(field="mode", quote=description, op=op, arguments=arguments)
+    assert verify(proposal, found, OracleBook(spec).fields(found)).tier == "inferred"

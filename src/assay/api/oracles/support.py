@@ -55,6 +55,10 @@ _BOUND = phrase(rf"{COMPARISON} ?(?P<bound>{NUMBER}){_UNIT}")
 _OR_BEYOND = phrase(
     rf"(?P<bound>{NUMBER}){_UNIT} or (?:(?P<above>more|greater|higher|above)|less|fewer|lower|below)\b"
 )
+# What follows otherwise may say what the bound is for: "60 characters are shown".
+_ENDS_A_BOUND = phrase(
+    r"(?: long| in length| in all| in total)?(?:,? \(?inclusive)?\s*(?:[.,;)\]]|$|(?:and|but)\b)"
+)
 _EXHAUSTIVE = phrase(r"\b(?:one of|either|only|always|must|values?|is|are|be)\b|:")
 _LIST_WORDS = phrase(r"\b(?:one of|either|ever|uses?|takes?|fixed|the following)\b")
 _ECHO = phrase(r"\b(?:echo\w*|returned|reflected|repeated|same|equals?|match\w*)\b")
@@ -221,7 +225,8 @@ def _bounds(predicate: Predicate, text: str, field: Field) -> bool:
     """Each bound is stated on its own side, in the unit that the predicate measures."""
     stated: list[tuple[Predicate, str | None]] = []
     for match in (m for pattern in (_SPAN, _BOUND, _OR_BEYOND) for m in pattern.finditer(text)):
-        if not is_about(field, re.sub(r"(?i)\bfrom $", "", text[: match.start()])):
+        is_own = is_about(field, re.sub(r"(?i)\bfrom $", "", text[: match.start()]))
+        if not is_own or not _ENDS_A_BOUND.match(text, match.end()):
             continue
         if match.re is _SPAN:
             sides = [(">=", match["low"]), ("<=", match["high"])]
@@ -251,7 +256,7 @@ def _lists_all(predicate: Predicate, text: str, description: str, field: Field) 
         together = re.search(rf"{QUOTED}(?:(?:,? or |,? and |, ){QUOTED})*\.?$", text)
         if not together or {unquoted(value).lower() for value in re.findall(QUOTED, together[0])} != values:
             return False
-        if not is_about(field, _LIST_WORDS.sub("", text[: together.start()])):
+        if not is_about(field, _LIST_WORDS.sub("", text[: together.start()]).replace(":", " ")):
             return False
         alone = len(values) == 1 and not re.search(r"(?i)\b(?:always|only ever|must be|fixed)\b", text)
         return marked == values and not alone and bool(_EXHAUSTIVE.search(text) or " or " in text)

@@ -74,7 +74,8 @@ NOUNS = {
 FILTER = phrase(r"\bfilter|\bonly\b|\blimit(?:s|ed)? (?:\w+ )?(?:by|to)\b|\brestrict|\bwith the given\b")
 
 _QUALIFIES = phrase(
-    r"^(?:but|however|except|unless|otherwise)\b|\b(?:exempt\w*|exceptions?|waived|overrid\w+|legacy)\b"
+    r"^(?:but|however|except|unless|otherwise|only (?:for|on|in|if|when))\b|\bonly\.?$|"
+    r"\b(?:exempt\w*|exceptions?|waived|overrid\w+|legacy)\b"
     r"|(?:\bnot|n't|\bonly|\bno longer)(?: \w+)? (?:appl(?:y|ies|ied)|enforced|holds?|guaranteed|checked)\b"
     r"|\b(?:appl(?:y|ies)|holds?|enforced) only\b|\b(?:can|may|might|could) (?:also|still|exceed|differ|go)\b"
     r"|\b(?:no|without(?: an?y?)?) (?:upper |lower |such )?(?:limit|maximum|minimum|bound)\b"

@@ -47,6 +47,7 @@ _USUAL_FORMS = [
         (r"\bwith (?:caution|care)\b", "carefully"),
         (r"(?<=known )if\b", "whether"),
         (r"\bfrequent\b", "common"),
+        (r"\ba (few|little)\b", "some"),
         (r"\bonce (\w+ed),", r"\1"),
         (r"\btrimester of pregnancy\b", "trimester"),
         (r"(?<=[a-z])ae(?=m)", "e"),
