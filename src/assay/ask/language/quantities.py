@@ -73,7 +73,7 @@ _DIGITS = (
     r"\d[& ]1/[24]\b|[1-9]\d{0,2}(?:[ ]000)+(?!\d)|\d{1,3}/\d(?![\d ]\d)(?= ?[a-z])|\d{1,12}"
     r"(?:[.,]\d{1,12}){0,4}|(?<![\w.)])\.\d{1,9}|½"
 )
-_NUMBER = rf"(?:{_DIGITS}|\b(?:(?:one[- ])?half|{'|'.join(SPELLED_NUMBERS)})\b)"
+_NUMBER = rf"(?:{_DIGITS}|\b(?:(?:one[- ])?half(?: a(?= gram))?|{'|'.join(SPELLED_NUMBERS)})\b)"
 _TO = r" ?(?:-?to|-|–|—|‑|~|den|toi|through) ?(?:less than |under |duoi |< ?)?"  # noqa: RUF001
 _COUNT = rf"(?:{_NUMBER}|once|mot|hai|ba|bon)"
 _PERIOD = (
@@ -182,7 +182,7 @@ def _unit(text: str | None) -> str:
 
 
 def number(text: str, language: Language) -> Fraction | None:
-    if text.endswith(("half", "½")):
+    if text.endswith(("half", "half a", "½")):
         return Fraction(1, 2)
     if tens := SPELLED_IN_VIETNAMESE.get(text.removesuffix(" muoi"), 0) * text.endswith(" muoi"):
         return Fraction(10 * tens)

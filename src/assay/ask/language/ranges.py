@@ -243,7 +243,16 @@ def _time_kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
     )
     lasts = _LASTS_BEFORE.search(before) or _LASTS_AFTER.match(text, last.end)
     years = last.unit == "year" and not lasts
-    is_age = first.aged or last.aged or before.endswith("age (") or heading == "age" or alone or years
+    opens_a_rule = first.side == "under" and not before and not lasts
+    is_age = (
+        first.aged
+        or last.aged
+        or opens_a_rule
+        or before.endswith(("age (", "weeks (", "years ("))
+        or heading == "age"
+        or alone
+        or years
+    )
     return "age" if is_age or _PERSON_BEFORE.search(before) or _FROM_BIRTH.search(before) else "time"
 
 

@@ -38,6 +38,8 @@ def engine_with_rule(drug, section, rule):
         ("Geriatric use", "Give once daily.", "78 year old, 60 kg"),
         ("Precautions", "Those who have had an eightieth birthday get half the dose.", "84 y, 60 kg"),
         ("Contraindications", "Children who are not yet of walking age (12 months).", "8 month old, 8 kg"),
+        ("Warnings", "No child under 10 kg may be given it.", "7 month old, 8 kg"),
+        ("Warnings", "Do not give it to anyone in a pram.", "7 month old, 8 kg"),
         ("Warnings", "Deaths have occurred in infants.", "9 month old, 8 kg"),
         ("Warnings", "People over 80 have died of arrhythmia at usual doses.", "85 year old, 60 kg"),
         ("Warnings", "Men must not take it.", "45 year old man, 80 kg"),
@@ -117,3 +119,17 @@ def test_a_rate_is_not_quoted_without_the_adult_dose_that_it_would_pass(drug):
 def test_a_calculation_without_an_interval_points_to_the_sentence_that_has_it(drug):
     answer = drug("The doses below are weekly.\n\nAdults: 0.2 mg/kg.").answer(USUAL)
     assert ("see below" in calculated(answer), "weekly" in shown(answer)) == (True, True)
+
+
+def test_a_limit_in_millilitres_is_not_passed_over(drug):
+    answer = drug(f"{RATE} Give no more than 6 mL at once.").answer("Alfazine dose, 45 year old, 80 kg")
+    assert (calculated(answer), "6 mL" in shown(answer)) == (None, True)
+
+
+@pytest.mark.parametrize("amount", ["half a gram", "500 mg"])
+def test_a_limit_on_no_child_is_for_every_child(drug, amount):
+    engine = drug(
+        f"Children: 12 mg/kg every 12 hours.\n\nNo child should be given more than {amount} in one day."
+    )
+    heavy, light = (engine.answer(f"Alfazine dose, 10 years, {kg} kg") for kg in (32, 20))
+    assert (calculated(heavy), amount in shown(heavy), calculated(light)[:6]) == (None, True, "240 mg")

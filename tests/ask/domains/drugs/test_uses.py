@@ -107,3 +107,22 @@ def test_not_yet_of_an_age_is_under_it(drug):
 def test_the_word_injection_does_not_end_a_label_for_one_route(drug):
     dosage = "Intravenous route: Give 2 mg/kg.\n\nIntramuscular route: Give 6 mg/kg. A dose of 9 mg/kg works within 4 minutes of injection."
     assert "9 mg/kg" not in shown(drug(dosage).answer("Alfazine IV dose, adult, 80 kg"))
+
+
+def test_a_sentence_with_two_doses_does_not_give_way_to_another_illness(drug):
+    gout = "### Tophaceous gout\n\nThe starting dose is 30 mg daily with 15 mg at night."
+    engine = drug(
+        f"{gout}\n\n### Chronic hives\n\nThe starting dose is 45 mg daily.",
+        uses="Tophaceous gout. Chronic hives.",
+    )
+    assert (
+        "30 mg" in engine.answer("Alfazine starting dose for chronic tophaceous gout, adult").claims[0].text
+    )
+
+
+def test_an_illness_that_only_begins_alike_is_another(drug):
+    dosage = (
+        "### Gastroesophageal reflux\n\nGive 15 mg daily.\n\n### Gastroparesis\n\nThe elderly: 5 mg daily."
+    )
+    engine = drug(dosage, uses="Gastroesophageal reflux. Gastroparesis.")
+    assert "15 mg" not in shown(engine.answer("Alfazine dose for gastroparesis, 40 years old"))

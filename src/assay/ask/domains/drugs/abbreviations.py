@@ -9,7 +9,7 @@ MIN_GUESSED = 3  # letters; fewer are the initials of too many things
 # At least two capitals, as in "PsA", "mCRPC" and "T2DM"
 _SHORT = r"[a-z]{0,2}[A-Z][a-z\d]{0,2}[A-Z][A-Za-z\d]{0,6}"
 _ABBREVIATION = re.compile(rf"\b{_SHORT}\b")
-_DEFINITION = re.compile(rf"\( ?({_SHORT}) ?\)")
+_DEFINITION = re.compile(rf"\( ?(?:\w+\+ )?({_SHORT}) ?\)")  # also as in "(Ph+ ALL)"
 _WORDS = re.compile(r"[^\W_]+")
 _CLAUSE_END = re.compile(r"[.;:()]")
 

@@ -8,7 +8,7 @@ from assay.ask.domains.drugs.abbreviations import Glossary
 from assay.ask.domains.drugs.advice import Advice
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.fit import Fitting
-from assay.ask.domains.drugs.lexicon import Lexicon, name_key, word_key
+from assay.ask.domains.drugs.lexicon import Lexicon, has_wording, name_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.patient import Patient
 from assay.ask.domains.drugs.patient_history import patient_of
@@ -174,6 +174,8 @@ def _is_settled(advice: Advice, selection: Selection) -> bool:
     is_guessed = advice.frame.hinted and not patient.is_described and not patient.treated
     if not is_guessed and (advice.forbidding("applies", "may_apply") or advice.obstacle(selection)):
         return True
+    if not patient.is_described and has_wording(advice.frame.standalone_query, "reduction"):
+        return False
     if selection.outcome == "no_regimens":
         return patient.is_described and bool(advice.selector.tables.in_scope([]))
     if selection.outcome == "other_patient":
@@ -182,7 +184,8 @@ def _is_settled(advice: Advice, selection: Selection) -> bool:
             return False
         return patient.is_described or bool(patient.alongside) or "aim" in patient.choices
     if selection.outcome == "other_use":
-        return bool(patient.treated) or patient.is_described
+        is_tabled = any(map(advice.selector.uses.is_named_in, advice.selector.tables.in_scope([])))
+        return bool(patient.treated) or patient.is_described or is_tabled
     return (
         patient.is_described
         or not patient.words

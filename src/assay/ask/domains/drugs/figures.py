@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import pairwise
 from typing import Literal
 
 from assay.ask.domains.drugs.lexicon import Token
@@ -260,6 +261,22 @@ def figures(tokens: Sequence[Token], text: str, profile: Profile) -> list[Figure
                 increment,
             )
         )
+    return _in_kilograms(found)
+
+
+def _in_kilograms(found: list[Figure]) -> list[Figure]:
+    """Of "10 mg/lb (25 mg/kg)", the rate in brackets is the one to calculate with."""
+    for place, (rate, gloss) in enumerate(pairwise(found)):
+        if (
+            rate.role == "dose"
+            and rate.amount.unit.endswith("/lb")
+            and gloss.role == "aside"
+            and gloss.by_weight
+        ):
+            found[place : place + 2] = (
+                replace(rate, role="unrelated"),
+                replace(gloss, role="dose", basis=rate.basis),
+            )
     return found
 
 

@@ -19,6 +19,7 @@ from assay.ask.language.ranges import Span
 
 ADULT_KILOGRAMS = 70
 
+_UNITS_OF_A_PRODUCT = ("ml", "tablet", "capsule")
 _OF_A_DOSE = re.compile(r"(?i)dos(?:e|age)|liều|total|daily|exceed|tối đa")
 _UNIT = re.compile(r"(?i)\b(?:(?:micro|mill?i)?gr?ams?|mg|mcg|units|đơn vị)\b")
 _DAILY = re.compile(r"(?i)daily|a day|24 hours|mỗi ngày|/ ?(?:day|ngày)")
@@ -118,7 +119,10 @@ def _held_to_day(dose: Dose, limit: Limit, value: Fraction) -> Dose:
 
 def _held(dose: Dose, limit: Limit, weight: Fraction, rate: Statement) -> Dose:
     figure = limit.figure
-    if _is_speed(limit, dose) or figure.amount.base in ("ml", "tablet", "capsule"):
+    is_a_gloss = figure.amount.base in _UNITS_OF_A_PRODUCT and any(
+        each.amount.base not in _UNITS_OF_A_PRODUCT for each in limit.statement.limits
+    )
+    if _is_speed(limit, dose) or is_a_gloss:
         return dose
     if _unit(figure.amount.base) != dose.unit or figure.amount.unit.partition("/")[2] not in ("", "kg"):
         if limit.source == "own":

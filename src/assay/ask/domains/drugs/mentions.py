@@ -9,7 +9,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from assay.ask.domains.drugs.clauses import Statement
-from assay.ask.domains.drugs.lexicon import Token, wording_of
+from assay.ask.domains.drugs.dimensions import ORGANS
+from assay.ask.domains.drugs.lexicon import Token, has_wording, wording_of
 from assay.ask.domains.drugs.patient import Patient
 from assay.ask.domains.drugs.scopes import CHILD, dimensions_of, spans_of, values_of
 from assay.ask.language.ranges import Span, joined
@@ -20,6 +21,18 @@ VERY_OLD = 70  # nearly every label has words of caution for the elderly as a wh
 
 _CHILDREN = {"age": CHILD, "weight": Span(3, 70)}
 _OF_YOUTH, _OF_AGE, _OF_WEIGHT = wording_of("youth"), wording_of("old_age"), wording_of("weight")
+_KNOWN = (
+    "age",
+    "weight",
+    "group",
+    "sex",
+    "term_of_art",
+    "comorbid",
+    "allergy",
+    "medicated",
+    *ORGANS,
+    "pregnancy",
+)
 _TURNS_ROUND = wording_of("turns_round")
 
 
@@ -109,6 +122,18 @@ class Mentions:
         is_new = not all("sex" in dimensions_of(each.scope) for each in self._regimens)
         return len(named) == 1 and named == ours and is_new
 
+    def _refuses_somebody(self, statement: Statement) -> bool:
+        """ "Not for anyone in a pram": people who are told apart by no illness, medicine or known band."""
+        text, patient = statement.text, self._patient
+        is_known = any(map(statement.has, _KNOWN)) or has_wording(text, "having")
+        is_a_ban = statement.has("forbids") or has_wording(text, "refuses")
+        return (
+            (patient.is_child or patient.is_elderly)
+            and is_a_ban
+            and has_wording(text, "somebody")
+            and not is_known
+        )
+
     def _has_unread_people(self, statement: Statement) -> bool:
         patient, text = self._patient, statement.text
         banded = [token for token in statement.tokens if token.kind in ("age", "weight", "group")]
@@ -121,6 +146,8 @@ class Mentions:
             and ("group" not in read or "age" in unread)
             and any(cue.search(text) for cue in cues)
         )
+        if self._refuses_somebody(statement):
+            return True
         is_unusual = weight is not None and not USUAL_WEIGHTS.contains(weight)
         return of_age or (is_unusual and "weight" not in read and bool(_OF_WEIGHT.search(text)))
 

@@ -157,7 +157,9 @@ class Monograph:
         """Its words may have run together with those of another cell or column."""
         doubts = self.book.passages[statement.passage].doubts
         bare_ranges = sum(token.kind == "number" and not token.value.single for token in statement.tokens)
-        return "order" in doubts or (bool(doubts) and bare_ranges > 1)
+        return "order" in doubts or (
+            bool(doubts) and (bare_ranges > 1 or statement.doubtful or "---" in statement.text)
+        )
 
     def is_a_footnote(self, statement: Statement) -> bool:
         return bool(_FOOTNOTE_MARK.match(self.book.passages[statement.passage].text))

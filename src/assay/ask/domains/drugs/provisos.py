@@ -46,7 +46,7 @@ class Provisos:
 def _is_a_share(note: Statement) -> bool:
     """ "Smokers need double the dose": whoever it is for, the patient was not shown not to be one."""
     text = note.text
-    is_of_the_dose = has_wording(text, "doses") and not note.figures
+    is_of_the_dose = (has_wording(text, "doses", "needs") or len(text) < TERSE) and not note.figures
     is_an_event = note.has("conditional") or note.has("report") or note.has("preparation")
     return (
         has_wording(text, "share") and is_of_the_dose and not is_an_event and not has_wording(text, "splits")
@@ -133,9 +133,8 @@ class _Judge:
                 and is_an_order
                 and (self._is_exact_change(statement) or (is_stepped and not in_dosage))
             )
-        is_altered = (statement.has("step") or has_wording(text, "alters")) and has_wording(
-            text, "doses", "needs"
-        )
+        is_lowered = statement.has("step") and not has_wording(text, "raises")
+        is_altered = (is_lowered or has_wording(text, "alters")) and has_wording(text, "doses", "needs")
         return (is_altered and " may " not in text and statement.kind != "forbids") or self._is_exact_change(
             statement
         )
@@ -157,7 +156,9 @@ class _Judge:
     def _is_routine(self, statement: Statement) -> bool:
         """It reassures, tells of an event, or allows the very use that was asked about."""
         facets = self._facets(statement)
-        reassures = has_wording(statement.text, "reassures") and not has_wording(statement.text, "concedes")
+        reassures = has_wording(statement.text, "reassures") and not has_wording(
+            statement.text, "concedes", "refuses"
+        )
         is_the_use = bool(self._uses.matched(statement) - self._patient.alongside)
         is_aside = statement.passage in self._monograph.asides
         # "From 2 years of age" takes the child in.

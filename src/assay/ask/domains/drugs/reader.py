@@ -32,13 +32,14 @@ _REFERENCE = re.compile(
 _CAPITALS = frozenset(listed(LISTS["patient"]["capitals"]))
 _ORDERS = ("take", "takes", "receive", "receives")
 _ADJECTIVES = ("oral", "parenteral", "topical", "inhalational")
+_PEOPLE = ("group", "person", "sex")
 _SITES = ("vaginal", "rectal")  # these may tell one illness from another
 _ACTION = re.compile(r"anti\w+ (?:oral )?dos")
 _SEX_OF_A_CHILD = {"girl": "female", "daughter": "female", "boy": "male", "son": "male"}
 _MAY_ABBREVIATE = ("word", "neutral", "broad")
 _CHANGEABLE = frozenset(
     ["healthy", "kidney", "liver", "converts", "medicated", "word", "severity", "route", "weight", "number"]
-) | {"forbids", "group"}
+) | {"forbids", "group", "denies"}
 _MAY_HAVE_FIGURES = re.compile(
     r"(?i)\d|year|month|week|daily|birthday|under|over|past|age|tuổi|mươi|gram"
     r"|once|twice|every|tablet|(?:mỗi|h[àằ]ng) (?:ngày|tuần)"
@@ -259,6 +260,12 @@ class Reader:
         token, said = tokens[place], _said(tokens[place], text)
         if token.kind == "word" and token.value in self.asked:
             return token._replace(kind="chatter")
+        if (
+            said == "no"
+            and not (place or self.question)
+            and any(each.kind in _PEOPLE for each in tokens[1:2])
+        ):
+            return token._replace(kind="forbids")  # "No child may have ..." is about children.
         if said in _SITES and _qualifies_a_word(tokens, place, text):
             return token._replace(kind="word", value=word_key(said))
         if said in ("renal", "hepatic") and _qualifies_a_word(tokens, place, text):

@@ -180,6 +180,15 @@ class Selector:
                 left = [each for each in left if each in distinct or name in dimensions_of(each.scope)]
         return left
 
+    def _without(self, left: list[Statement], is_weak: Callable[[Statement], bool]) -> list[Statement]:
+        """A weak one gives way only to one that has all that it has of the question's use."""
+        sound = [self.uses.matched(each) for each in left if not is_weak(each)]
+        return [
+            each
+            for each in left
+            if not (is_weak(each) and any(self.uses.matched(each) <= its for its in sound))
+        ]
+
     def _narrowed(
         self, left: list[Statement], adjustments: list[Statement], *, presumed: bool = False
     ) -> Selection:
@@ -199,10 +208,10 @@ class Selector:
             # A target or maintenance dose is many times the first, and never stands in for it.
             left = [each for each in left if not (is_maintenance(each) or has_wording(each.text, "later"))]
         # "If the count falls, reduce to 4 mg" is for an event that the question does not name.
-        left = _prefer(left, lambda each: not (is_a_change(each) and self._fitting.doubts(each)))
-        left = _prefer(left, lambda each: not each.has("report"))
+        left = self._without(left, lambda each: is_a_change(each) and bool(self._fitting.doubts(each)))
+        left = self._without(left, lambda each: each.has("report"))
         if any(prescribes(each) and not is_a_remark(each, self._monograph) for each in left):
-            left = [each for each in left if not is_a_remark(each, self._monograph)]
+            left = self._without(left, lambda each: is_a_remark(each, self._monograph))
         if len(left) > 1:
             left = _prefer(left, lambda each: not self.uses.is_disowned(each))
         if asked := self._patient.frequency:

@@ -211,9 +211,9 @@ class Uses:
         )
 
     def _is_for_something_else(self, regimen: Statement) -> bool:
-        """Its label has none of the question's words, and another regimen has one, whoever that is for."""
+        """Its use has none of the question's words, and another regimen has one, whoever that is for."""
         doubts = (each for each in self._fitting.doubts(regimen) if each.dimensions == {"words"})
-        is_labelled = any(f"{each.said}:" in regimen.text for each in doubts)
+        is_labelled = self.names_one(regimen) or any(f"{each.said}:" in regimen.text for each in doubts)
         return is_labelled and not self.spoken(regimen) and any(map(self.spoken, self._monograph.regimens))
 
     def best(self, candidates: list[Statement], rivals: list[Statement]) -> list[Statement]:
