@@ -197,7 +197,7 @@ class Engine:
             query = query_of(frame, profile, snapshot)
             findings = Retriever(frame, query, snapshot, meaning).retrieve()
         with _timed(trace, "fit"):
-            findings = domain_of(profile).fit(frame, findings)
+            findings = replace(domain_of(profile).fit(frame, findings), objections=findings.objections)
         with _timed(trace, "rank"):
             findings = rank(findings, frame, query, profile)
         trace.route, trace.passages = findings.route, findings.choices

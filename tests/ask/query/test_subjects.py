@@ -57,6 +57,7 @@ def test_any_other_difference_may_be_another_name_and_is_asked_about(engine, typ
         ("how is the antidepressant stored", "Melquidone"),
         ("thuốc ho bảo quản thế nào", "Tussavel"),
         ("thuốc thứ nhất bảo quản thế nào", "Tussavel"),
+        ("side effects of the other antidepressant", "Zorbatrine"),
         ("is nausea common in the first week", "Melquidone"),
     ],
 )
@@ -98,3 +99,9 @@ def test_going_back_holds_when_the_turn_also_names_a_partner(engine):
     turns = ("zorbatrine dose", "melquidone dose", "back to the first one, can I take it with warfarin")
     frame = talk(engine, *turns).frame
     assert (frame.entities, frame.unknown) == (["Zorbatrine"], ["warfarin"])
+
+
+def test_it_may_stand_for_a_thing_that_was_just_brought_up(library_of):
+    engine = library_of(("Alfazine", {"Dosage": "Take 5 mg weekly.\n\nGive folic acid with it."}))
+    answer = talk(engine, "alfazine dose", "what about folic acid", "how much of it")
+    assert (answer.decision, answer.claims) == ("clarify", [])

@@ -283,3 +283,27 @@ def test_a_symptom_gets_the_instruction_to_stop_first(library_of):
     )
     answer = library_of(("Alfazine", {"Precautions": text})).answer("got a rash 2 wks into alfazine")
     assert answer.claims[0].text.startswith("Discontinue")
+
+
+def test_a_caution_does_not_lead_where_the_same_case_is_contraindicated(library_of):
+    sections = {
+        "Contraindications": "It is contraindicated in shock, heart block and bronchial asthma.",
+        "Precautions": "Asthmatic patients: give it with caution to asthmatic patients.",
+    }
+    assert "contraindicated" in library_of(("Alfazine", sections)).answer("alfazine asthmatic").claims[0].text
+
+
+def test_a_dose_does_not_lead_while_the_other_drug_is_forbidden(library_of):
+    dosage = (
+        "Take 10 mg nightly.\n\nWith moderate CYP3A inhibitors take 5 mg, and do not exceed 10 mg.\n\n"
+        "It is not recommended with strong CYP3A inhibitors."
+    )
+    answer = talk(library_of(("Alfazine", {"Dosage": dosage})), "alfazine dose", "she's also on ketoconazole")
+    assert "strong" in answer.claims[0].text
+
+
+def test_how_to_keep_it_is_no_whole_answer_on_how_long(library_of):
+    answer = library_of(("Alfazine", {"Storage": "Refrigerate."})).answer(
+        "how long does alfazine last in the fridge"
+    )
+    assert (answer.decision, "there may be a limit" in answer.plan.warnings[-1]) == ("partial", True)

@@ -175,7 +175,7 @@ class FollowUp:
         )
         names = any(reading.is_name(t) or (reading.is_a_kind(t) and not reading.sure) for t in self._content)
         # "An adult with gout" has it, and does not take it.
-        people = reading.places(self._profile.asked, grammar.THIRD_PERSON)
+        people = reading.places(self._profile.asked, grammar.THIRD_PERSON, grammar.ANYONE)
         beside = any(
             reading.follows(grammar.WITH, t.start) and reading.word_before(t.start) - 1 not in people
             for t in self._content
@@ -229,8 +229,19 @@ class FollowUp:
     def _points_back(self) -> bool:
         """ "Should I stop it?" and "how often is that checked?" are about what was just said."""
         reading, wanted = self._reading, self._frame.wanted
-        times_an_amount = "time" in wanted and self._profile.amounts in self._previous.facets
-        return "action" in wanted or times_an_amount or reading.has(grammar.DEMONSTRATIVES)
+        return "action" in wanted or "time" in wanted or reading.has(grammar.DEMONSTRATIVES)
+
+    def _brought_up(self, books: list[Book]) -> str:
+        """The B of "what about B?", which a later "it" may stand for. One of the subject's uses is none."""
+        reading = self._reading
+        things = (
+            t
+            for t in self._content
+            if reading.follows(grammar.ELLIPSIS, t.start) and reading.may_be_a_name(t)
+        )
+        return next(
+            (t.said for t in things if not is_spoken_of(reading, t, books, self._profile.overview)), ""
+        )
 
     def _carry_topics(self) -> None:
         """ "When can she restart after?" needs the last topics. Otherwise they only order the evidence."""
@@ -238,7 +249,9 @@ class FollowUp:
         if reading.has(grammar.DANGLING) and not reading.sure:
             frame.topics += previous.topics
         elif not reading.sure or (not self._content and self._points_back()):
-            earlier = [*previous.topics, *previous.carried]
+            cases = (name for name in previous.facets if self._profile.facet(name).whole)
+            labels = [self._profile.label(name, frame.language) for name in cases if "time" in frame.wanted]
+            earlier = [*previous.topics, *labels, *previous.carried]
             frame.carried = [topic for topic in earlier if topic not in frame.topics][:MAX_CARRIED]
 
     def follow_subject(self, subject: list[Mention], books: list[Book]) -> None:
@@ -257,6 +270,7 @@ class FollowUp:
         elif not frame.facets and self._asks_the_same(books):
             self._ask_the_same(name)
         self._carry_topics()
+        frame.added = frame.added or self._brought_up(books)
         measured = all(self._profile.facet(facet).measured for facet in (*frame.facets, *previous.facets))
         self.continues = frame.facets == previous.facets or (measured and bool(frame.facets))
         # If one of them is a name after all, only text that mentions it can be an answer.

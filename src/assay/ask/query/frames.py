@@ -295,6 +295,8 @@ class Framer:
         previous = self._previous
         if previous is None or (self._reading.has(grammar.ANOTHER_SUBJECT) and not self._asks_about_pairs()):
             return []
+        if not previous.mentions and len(previous.listed) == 1:
+            return [Mention(said=previous.listed[0], entities=previous.listed)]
         of_a_pair = self._profile.is_about_pairs(previous.facets)
         mentions = previous.mentions[:1] if of_a_pair else previous.mentions
         return [m for m in mentions if all(self._snapshot.has(previous.profile, each) for each in m.entities)]

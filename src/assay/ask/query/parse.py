@@ -209,7 +209,10 @@ class Reading:
         searched = self.places(self.profile.alike)
         timing = (m.places for m in self.matches(grammar.WANTED) if m.value == "time")
         used.update(place for places in timing for place in places if place not in searched)  # "how long"
-        used.update(place for cue in self.cues for place in cue.places if cue.sure or place not in searched)
+        telling = {
+            place for cue in self.cues for place in cue.places if not cue.sure or self._is_of_a_thing()
+        }
+        used.update(place for cue in self.cues for place in cue.places if place not in searched & telling)
         # With nothing else to go by, "can it be given IV?" asks about the route.
         ways = (match for match in self._qualifying if not match.value.startswith("population"))
         return used.union(*(match.places for match in ways if self.sure or self.sized))
@@ -259,7 +262,7 @@ class Reading:
                 yield term, places
 
     def _is_of_a_thing(self) -> bool:
-        """ "Stored at a temperature of 40" is nobody's reading."""
+        """Of its keeping, where "frozen" is a topic and "temperature 40" is no reading."""
         facets = map(self.profile.facet, self.facets)
         return self.sure and any(facet.compared and not facet.measured for facet in facets)
 

@@ -32,7 +32,8 @@ def _span(reading: Reading, first: int, last: int) -> tuple[int, int]:
 def _stands_alone(reading: Reading, match: Match[str]) -> bool:
     """ "The first" does in "and the first?", and not in "the first week"."""
     after = match.places[-1] + 1
-    has_its_noun = not reading.places(grammar.PLACEHOLDERS).isdisjoint([*match.places, after])
+    nouns = reading.places(grammar.PLACEHOLDERS, reading.profile.groups)
+    has_its_noun = not nouns.isdisjoint([*match.places, after])
     ends_a_clause = after == len(reading.text.words) or reading.text.before(after).strip(" -")
     return has_its_noun or bool(ends_a_clause) or after in reading.places(grammar.AFTER_A_NOUN)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from assay.ask.answers import Frame, Mention
 from assay.ask.language.grammar import COMPARING, INTRODUCING
+from assay.ask.language.quantities import has_time
 from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile, padded
 from assay.ask.query.names import combination, full_name
@@ -170,6 +171,20 @@ class Caveats:
             key = "no_permission" if missing and not findings.tables else "cannot_permit"
             findings.note(key, topics=self._said(missing), entity=entity)
             self._refer()
+
+    def on_time(self, lead: Sequence[Pick]) -> None:
+        """How to keep it does not say for how long."""
+        frame = self._frame
+        is_of_keeping = any(
+            facet.compared and not facet.measured for facet in map(self._profile.facet, frame.facets)
+        )
+        if (
+            "time" in frame.wanted
+            and is_of_keeping
+            and lead
+            and not any(has_time(pick.text) for pick in lead)
+        ):
+            self._findings.note("no_time")
 
     def on_amount(self, shown: Sequence[Pick]) -> None:
         """ "May I take two?" is not answered by passages that have no amount."""

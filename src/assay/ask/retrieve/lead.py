@@ -186,19 +186,26 @@ class _Layout:
 def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Findings:
     """Picks that already have a role keep it."""
     is_settled = findings.roles and not findings.scores  # a domain chose all of it
+    if is_settled and query.alongside and not findings.declines:
+        return permission.with_objection(findings, frame, profile)
     if is_settled or findings.replies or (frame.exhaustive and not frame.topics) or frame.seeks_entities:
         return findings
     layout, caveats = _Layout(findings, frame, profile), Caveats(findings, frame, query, profile)
     lead, objections = layout.lead(), permission.objections(findings, frame, profile)
     if not layout.placed:
-        first = permission.halting(lead, objections, findings, profile) if query.is_a_report else []
-        lead = layout.before(first or permission.overruling(lead, objections, frame, profile), lead)
+        first = (
+            (query.is_a_report and permission.halting(lead, objections, findings, profile))
+            or permission.contraindicating(lead, objections, frame, profile)
+            or permission.overruling(lead, objections, frame, profile)
+        )
+        lead = layout.before(first, lead)
     asks_permission = findings.books and permission.asks_permission(frame, profile)
     if asks_permission and not layout.placed and permission.is_unfounded(lead, frame, caveats, profile):
         caveats.on_permission(lead)
         return permission.decline(findings, frame, profile, is_a_report=query.is_a_report)
     if not layout.placed and findings.route in ("section", "entity"):
         caveats.on_topics(lead)
+        caveats.on_time(lead)
     # Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown.
     cited = [*layout.placed, *lead][:1] if asks_permission else []
     forbidden = permission.prohibitions(cited[0].book, findings, frame, profile, "limits") if cited else {}

@@ -50,6 +50,19 @@ def objections(findings: Findings, frame: Frame, profile: Profile) -> list[Pick]
     return without_repeats(filter(may_be_shown, findings.objections))
 
 
+def with_objection(findings: Findings, frame: Frame, profile: Profile) -> Findings:
+    """An amount does not lead while the source forbids what the asker takes alongside."""
+    shown = {pick[:2] for pick, role in findings.roles.items() if role == "answer"}
+    bans = (pick for pick in objections(findings, frame, profile) if not pick.has_amount)
+    forbidding = [pick for pick in bans if pick.has_any(grammar.FORBIDDING)]
+    forbidding.sort(key=lambda pick: not pick.has_any(frame.topics))
+    if not forbidding or forbidding[0][:2] in shown or findings.calculation:
+        return findings
+    roles: dict[Pick, Role] = {forbidding[0]: "answer"}
+    roles |= {pick: role for pick, role in findings.roles.items() if pick not in roles}
+    return replace(findings, picks=list(roles), roles=roles)
+
+
 def weightiest(objecting: list[Pick], profile: Profile) -> list[Pick]:
     """The likeliest, and the likeliest of those that are listed as warnings."""
     listed = [pick for pick in objecting if profile.warns(pick.passage.facets)]
@@ -65,6 +78,17 @@ def halting(lead: list[Pick], objecting: list[Pick], findings: Findings, profile
 
     likely = (pick for pick in objecting if pick in findings.picks and pick.words < SHORT)
     return [] if any(map(halts, lead[:1])) else list(filter(halts, likely))[:1]
+
+
+def contraindicating(lead: list[Pick], objecting: list[Pick], frame: Frame, profile: Profile) -> list[Pick]:
+    """ "Use with caution in asthma" reads as a yes where asthma is also listed as ruling it out."""
+    barring = next((name for name, facet in profile.facets.items() if facet.warning), "")
+    is_open = not frame.facets or asks_permission(frame, profile)
+    if not is_open or not {"time", "figure"}.isdisjoint(frame.wanted):
+        return []
+    if any(pick.objects(profile) for pick in lead[:1]):
+        return []
+    return [pick for pick in objecting if barring in pick.passage.facets][:1]
 
 
 def overruling(lead: list[Pick], objecting: list[Pick], frame: Frame, profile: Profile) -> list[Pick]:
