@@ -195,7 +195,8 @@ def test_a_member_of_one_rows_list_is_left_to_it(wanted, offered):
         ([60, None, None], {}, SENT),
         ([60, 90, -1], {"duration": -5}, {"duration": 60}),
         ([60, -90, -1], {"duration": -5}, SENT),
-        ([60, 90, -1], {"duration": 5}, SENT),
+        ([60, 90, -1], {"duration": 2**63}, SENT),
+        ([60, 90, -1], {"duration": -(2**63)}, {"duration": 60}),
     ],
 )
 def test_a_number_is_left_out_or_negative_only_as_in_several_rows(durations, values, expected):

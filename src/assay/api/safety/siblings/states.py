@@ -61,7 +61,7 @@ def takes_a_sentinel(table: Table, write: Write) -> Iterator[Refusal]:
     for name in filter(write.sets, table.fields):
         numbers = [number(value) for value in table.columns[name]]
         signs = Counter(one < 0 for one in numbers if one)
-        given = number(write.values.get(name))
+        given = write.number(name)
         if signs[True] == 1 and signs[False] and given is not None and given <= 0:
             usual = next(value for value in table.columns[name] if (number(value) or 0) > 0)
             yield write.refusal(f"only one existing row has a negative `{name}`", {name: usual})

@@ -45,6 +45,11 @@ class Write:
     def sets(self, name: str) -> bool:
         return name in self.inputs and (self.is_whole or name in self.values)
 
+    def number(self, name: str) -> float | None:
+        """However large it is."""
+        value = self.values.get(name)
+        return value if type(value) in (int, float) else number(value)
+
     def is_computed(self, name: str) -> bool:
         """No client sets it, and it is no field of a nested record."""
         names = {squash(name), squash(name.removeprefix("is_"))}
