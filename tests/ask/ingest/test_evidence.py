@@ -71,6 +71,8 @@ GOVERNING = {
     "a quotation in an item": ("md", "- Adults: 9 mg\n  > Maximum 2 mg\n- Children: 1 mg", "Adults > Adults: 9 mg"),
     "a label that its heading excludes": ("md", "### Adults\nGive 9 mg.\n\n**Children**\n\nGive 2 mg.", "?Adults > Children"),
     "a limit on all leaves a dose its own": ("md", "**Gout**\n\nGive 2 mg. Do not exceed 9 mg in any indication.", "Gout > ?[Do not exceed 9 mg in any indication.]"),
+    "a note that opens with a figure": ("md", "Give 2 mg.\\*\n\n\\* 1 mg if frail.", "[* 1 mg if frail.]"),
+    "the last row's head wraps": ("txt", "Case      Dose\nGout      2 mg\nFever     9 mg\n(oral only)\n", ""),
     "another drug's dose": ("md", CHART, " !scope"),
 }  # fmt: skip
 
@@ -94,6 +96,9 @@ OWNING = {
     "in the row of a stage": ("# Chart\n|Drug|Dose|\n|-|-|\n|Alfazine|9 mg|\n|Maintenance|2 mg|", {"Alfazine": " !scope"}),
     "as a sentence's subject": ("# Fever guideline\nAlfazine 9 mg daily. Zemorin may be used; the dose is 2 mg.", {"Zemorin": "[Fever guideline]"}),
     "in a panel": ("# Chart\n<details><summary>Alfazine</summary><h4>Dose</h4>2 mg</details><details><summary>Zemorin</summary><h4>Dose</h4>9 mg</details>", {"Alfazine": ""}),
+    "with a companion": ("# Chart\n## Amoxicillin\n### Dose\nGive 9 mg.\n### With betazine\n#### Dose\nGive 2 mg.\n## Zemorin\n### Dose\nGive 5 mg.", {"Amoxicillin": "With betazine > Dose"}),
+    "in a line with no stop": ("# Fever guideline\n## Mild\nAlfazine 9 mg twice daily\n\nZemorin 2 mg daily.", {"Zemorin": "Mild > [Fever guideline]"}),
+    "after an allergy": ("# Fever guideline\n- Alfazine: adults 9 mg\n- Penicillin allergy: Zemorin 2 mg", {"Zemorin": "Penicillin allergy > [Fever guideline]"}),
     "a combination": ("# Alfazine\n## Dosage\nGive 9 mg.\n# Alfazine + Zemorin\n## Dosage\nGive 2 mg.", {"Alfazine + Zemorin": ""}),
     "a limit after a chart": (f"# Chart\n{CHART}Alfazine is strong. Its dose is capped at 12 mg.".replace("|2 mg", "|3 mg"), {"Alfazine": ""}),
 }  # fmt: skip
@@ -177,3 +182,31 @@ def test_three_columns_are_read_whichever_gutter_is_clearer(tmp_path):
         *monograph(410, "Zemorin", 5, 6),
     ]
     assert find(drawn(tmp_path / "a.pdf", page), "2 mg") == {"Betazine": ""}
+
+
+def test_a_title_above_two_columns_ends_those_before_it(tmp_path):
+    def monograph(y, name, amount):
+        left = column(
+            40,
+            y + 40,
+            "It is taken with a glass of water.",
+            "It is taken with a glass of milk.",
+            "Children of any age who cannot swallow",
+        )
+        right = column(
+            310,
+            y + 25,
+            f"it are given {amount} mg by injection a day.",
+            "It is injected slowly into a large vein.",
+        )
+        return [
+            (40, y, name, 16),
+            (40, y + 25, "Dosage", 11),
+            *left,
+            (310, y + 60, "Storage", 11),
+            *right,
+            *column(310, y + 75, "Keep it dry and away from the light."),
+        ]
+
+    path = drawn(tmp_path / "a.pdf", [*monograph(60, "Alfazine", 2), *monograph(200, "Zemorin", 9)])
+    assert list(find(path, "2 mg")) == ["Alfazine"]

@@ -14,7 +14,7 @@ _SYMBOLS = "[*†‡§¶]+"
 _RAISED = "[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ]"
 _NAMED = r"\[\^[^\]\s]+\]"
 _NOTE = re.compile(
-    rf"({_NAMED})(?=:)|\(?({_SYMBOLS}|{_RAISED})(?=\)? ?[^\s\d]|(?<!\*) \d)"
+    rf"({_NAMED})(?=:)|\(?({_SYMBOLS}|{_RAISED})(?=\)? ?[^\s\d]| \d)"
     r"|([1-9]|[a-k])(?= ?[A-ZĐ][^\W\dA-Z]*[ ,])"
 )
 # Not "2*5", "m²", "10⁹", or the "*:*" that a converter leaves of an italic colon

@@ -35,6 +35,7 @@ _DATE = re.compile(r" \d\d?[-/](?: ?\w{1,3}[-/] ?\d{2,4})?$")
 _STRANGE_WORD = re.compile(
     r"(?i)[a-z]{4,}[^\W\dasy](?<!ism)(?<!tion)"
 )  # The names of illnesses end in those.
+_NARROWS = re.compile(rf"{any_of('modifier')} ")
 _RELEASE = re.compile("[cemsx]r|xl|la")
 _COUNT = re.compile(r"(\d{1,3})[.)] ")
 
@@ -151,6 +152,8 @@ class Monographs:
         enclosed = self._headings.within_numbered_sections()
         for index, block in enumerate(self._blocks):
             if index in enclosed and index not in self._facets and not self._names_a_drug(block.text):
+                continue
+            if drug and block.kind == "heading" and _NARROWS.match(block.text) and not _outranks(block, drug):
                 continue
             is_heading = block.kind == "heading" and index not in self._facets
             is_peer = is_heading and kind is not None and block.level <= kind[1] + bool(block.pages)

@@ -19,6 +19,7 @@ BANNER = re.compile(rf"{any_of('banner')}\b")
 _NAME = re.compile(rf"(?!{any_of('not_a_name')}$)[A-Za-z]{{3,}}{any_of('name_ending')}")
 _ABOUT = re.compile(rf"^(?:{any_of('about_drug')}:? )+|(?: {any_of('about_drug')})+ ?$")
 _TITLE_PARTS = re.compile(r": | \(| [-\u2013\u2014] | (?=(?:for|in|cho|trong|ở) (?!oral|injection|use))")
+_HOW_OFTEN = re.compile(rf"\b{any_of('how_often')}\b")
 _BETWEEN_NAMES = re.compile(r"by|and|with|và|acid|[+/&]|[A-Z]{1,3}\d*|\d+")
 
 
@@ -139,7 +140,7 @@ def _by_only_drug(head: list[Block], profile: Profile) -> Draft | None:
 
 
 def _is_regimen(block: Block) -> bool:
-    return block.kind in ("row", "item") or has_time(block.text)
+    return block.kind in ("row", "item") or has_time(block.text) or bool(_HOW_OFTEN.search(block.text))
 
 
 def _by_pattern(line: str, profile: Profile) -> Draft | None:

@@ -9,6 +9,7 @@ from assay.ask.language.words import tidy
 from assay.ask.readers.tables import GridCell, Row, table_blocks
 
 _RULE = re.compile(r"[\s|+:=-]*[-=]{3}[\s|+:=-]*")
+_REST_OF_HEAD = re.compile(r" *\([^()]{1,25}\) *")
 _CELL = re.compile(r"\S+(?: \S+)*")
 # Two spaces also follow a full stop, and a list's number.
 _GAP = re.compile(r"[^\s.:!?*•-] {2,}\S|\S {3,}\S|\S *\| *\S")
@@ -50,7 +51,9 @@ def _runs(lines: list[str]) -> Iterator[list[int]]:
         if first > numbers[0] and lines[first - 1].lstrip().startswith("+-"):
             first -= 1
         while last < numbers[-1] and (
-            _RULE.fullmatch(lines[last + 1]) or lines[last + 1][: margin + 2].isspace()
+            _RULE.fullmatch(lines[last + 1])
+            or lines[last + 1][: margin + 2].isspace()
+            or _REST_OF_HEAD.fullmatch(lines[last + 1])
         ):
             last += 1
         yield list(range(first, last + 1))

@@ -231,14 +231,18 @@ def _columns(lines: list[Line], depth: int, width: float = 0, before: Sequence[L
 def _titles_over_boxes(lines: list[Line], gutter: float) -> list[Line]:
     """If a section starts above both sides, they are boxes in one column, and the next section ends both."""
     right = [line for line in lines if line.left >= gutter]
-    if not right or right[0].text[:1].islower():
+    if not right:
         return []
+    # Where the left side runs on into the right, a title spans both only if both go on below it.
+    bottom = right[-1].y if right[0].text[:1].islower() else float("inf")
     titles = [line for line in lines if line.is_text and line.size > 1.08 * max(each.size for each in right)]
     least = min((line.size for line in titles if line.y < right[0].y - line.size), default=0)
     return [
         title
         for title in titles
-        if 0 < least <= title.size and not any(abs(line.y - title.y) < title.size for line in right)
+        if 0 < least <= title.size
+        and title.y < bottom
+        and not any(abs(line.y - title.y) < title.size for line in right)
     ]
 
 
