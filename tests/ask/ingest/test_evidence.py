@@ -73,6 +73,7 @@ GOVERNING = {
     "a limit on all leaves a dose its own": ("md", "**Gout**\n\nGive 2 mg. Do not exceed 9 mg in any indication.", "Gout > ?[Do not exceed 9 mg in any indication.]"),
     "a note that opens with a figure": ("md", "Give 2 mg.\\*\n\n\\* 1 mg if frail.", "[* 1 mg if frail.]"),
     "the last row's head wraps": ("txt", "Case      Dose\nGout      2 mg\nFever     9 mg\n(oral only)\n", ""),
+    "after a table of tables": ("html", "<table><tr><th>Indication<th>Regimen<tr><td>Gout<td><table><tr><th>Age<th>Dose<tr><td>Adults<td>9 mg</table></table><p>If over 100 kg, give 2 mg.", ""),
     "another drug's dose": ("md", CHART, " !scope"),
 }  # fmt: skip
 

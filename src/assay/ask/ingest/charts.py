@@ -26,7 +26,7 @@ MAX_NAME = 4  # words
 _BEFORE_AMOUNT = re.compile(
     r"\b((?:[A-Z][a-z]+ium |Natri |Kali |Calci |Magnesi |Acid )?[A-Za-z]{5,})(?=(?: \([^()]*\))?:?"
     r"(?: (?!or |and |hoặc |và |[A-Z][a-z])[^\W\d]{2,12}){0,2}"
-    rf"(?::? |: {any_of('people')} )(\d.{{0,16}}))"
+    rf"(?::? |: {any_of('age_group')} )(\d.{{0,16}}))"
 )
 _TURNING_TO = re.compile(
     rf"(?<!not )(?<![Kk]hông )\b{any_of('turning_to')} ([A-Za-z]{{5,}})"

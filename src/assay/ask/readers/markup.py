@@ -292,7 +292,7 @@ def _table(table: Element, depth: int) -> Iterator[Block]:
         and table.find("caption") is None
         and not any(cell.get("rowspan") for cell in cells)
     ):
-        yield from headed_blocks([[list(blocks_of(cell, depth)) for cell in line] for _, line in lines])
+        yield from _nesting_table([line for _, line in lines], depth, id(table))
         return
     if has_stray_text or is_nested or any(map(_is_pictured, cells)):
         yield Block(text_of(table), "unreadable")
@@ -300,6 +300,16 @@ def _table(table: Element, depth: int) -> Iterator[Block]:
         rows = [[_cell(cell, in_head=part == "thead") for cell in line] for part, line in lines]
         yield from table_blocks(rows, text_of(table.find("caption")))
     yield from notes_of(table)
+
+
+def _nesting_table(rows: list[list[Element]], depth: int, box: int) -> Iterator[Block]:
+    """Its column headings head no row, and its last row's head ends with it."""
+    if len(rows[0]) > 1 and all(cell.tag == "th" for cell in rows[0]):
+        columns = " ".join(filter(None, map(text_of, rows[0])))
+        yield from [Block(columns, printed=columns)] * bool(columns)
+        rows = rows[1:]
+    for block in headed_blocks([[list(blocks_of(cell, depth)) for cell in row] for row in rows]):
+        yield replace(block, box=block.box or box)
 
 
 def _size(element: Element) -> int:
