@@ -307,3 +307,8 @@ def test_how_to_keep_it_is_no_whole_answer_on_how_long(library_of):
         "how long does alfazine last in the fridge"
     )
     assert (answer.decision, "there may be a limit" in answer.plan.warnings[-1]) == ("partial", True)
+
+
+def test_a_child_who_drank_it_gets_the_advice_on_poisoning(library_of):
+    sections = {"Directions": "Instill 1 drop.", "Warnings": "If swallowed, call Poison Control."}
+    assert "Poison" in library_of(("Alfazine", sections)).answer("toddler drank alfazine").claims[0].text

@@ -190,12 +190,15 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
         return permission.with_objection(findings, frame, profile)
     if is_settled or findings.replies or (frame.exhaustive and not frame.topics) or frame.seeks_entities:
         return findings
+    if findings.route == "pairs" and findings.roles and findings.roles.keys().isdisjoint(findings.scores):
+        # None of it names the other entity, so it may be about a third.
+        findings = permission.with_objection(findings, frame, profile)
     layout, caveats = _Layout(findings, frame, profile), Caveats(findings, frame, query, profile)
     lead, objections = layout.lead(), permission.objections(findings, frame, profile)
     if not layout.placed:
         first = (
             (query.is_a_report and permission.halting(lead, objections, findings, profile))
-            or permission.contraindicating(lead, objections, frame, profile)
+            or permission.contraindicating(lead, objections, frame, profile, is_a_report=query.is_a_report)
             or permission.overruling(lead, objections, frame, profile)
         )
         lead = layout.before(first, lead)
@@ -205,11 +208,12 @@ def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Fi
         return permission.decline(findings, frame, profile, is_a_report=query.is_a_report)
     if not layout.placed and findings.route in ("section", "entity"):
         caveats.on_topics(lead)
-        caveats.on_time(lead)
     # Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown.
     cited = [*layout.placed, *lead][:1] if asks_permission else []
     forbidden = permission.prohibitions(cited[0].book, findings, frame, profile, "limits") if cited else {}
     forbidden |= dict.fromkeys(permission.weightiest(objections, profile) if findings.picks else [], "limits")
     roles = layout.roles(lead, forbidden)
-    caveats.on_amount([pick for pick, role in roles.items() if role != "rest"])
+    unfolded = [pick for pick, role in roles.items() if role != "rest"]
+    caveats.on_amount(unfolded)
+    caveats.on_time(unfolded)
     return replace(findings, picks=list(roles), roles=roles)

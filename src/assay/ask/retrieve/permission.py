@@ -51,7 +51,7 @@ def objections(findings: Findings, frame: Frame, profile: Profile) -> list[Pick]
 
 
 def with_objection(findings: Findings, frame: Frame, profile: Profile) -> Findings:
-    """An amount does not lead while the source forbids what the asker takes alongside."""
+    """What a domain placed does not lead while the source forbids what the asker takes alongside."""
     shown = {pick[:2] for pick, role in findings.roles.items() if role == "answer"}
     bans = (pick for pick in objections(findings, frame, profile) if not pick.has_amount)
     forbidding = [pick for pick in bans if pick.has_any(grammar.FORBIDDING)]
@@ -60,7 +60,7 @@ def with_objection(findings: Findings, frame: Frame, profile: Profile) -> Findin
         return findings
     roles: dict[Pick, Role] = {forbidding[0]: "answer"}
     roles |= {pick: role for pick, role in findings.roles.items() if pick not in roles}
-    return replace(findings, picks=list(roles), roles=roles)
+    return replace(findings, picks=list(dict.fromkeys([*roles, *findings.picks])), roles=roles)
 
 
 def weightiest(objecting: list[Pick], profile: Profile) -> list[Pick]:
@@ -80,10 +80,12 @@ def halting(lead: list[Pick], objecting: list[Pick], findings: Findings, profile
     return [] if any(map(halts, lead[:1])) else list(filter(halts, likely))[:1]
 
 
-def contraindicating(lead: list[Pick], objecting: list[Pick], frame: Frame, profile: Profile) -> list[Pick]:
+def contraindicating(
+    lead: list[Pick], objecting: list[Pick], frame: Frame, profile: Profile, *, is_a_report: bool
+) -> list[Pick]:
     """ "Use with caution in asthma" reads as a yes where asthma is also listed as ruling it out."""
     barring = next((name for name, facet in profile.facets.items() if facet.warning), "")
-    is_open = not frame.facets or asks_permission(frame, profile)
+    is_open = is_a_report or not frame.facets or asks_permission(frame, profile)
     if not is_open or not {"time", "figure"}.isdisjoint(frame.wanted):
         return []
     if any(pick.objects(profile) for pick in lead[:1]):

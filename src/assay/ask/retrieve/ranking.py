@@ -287,6 +287,8 @@ class Ranker:
         return any(worth >= CLASS and (each.known or item.coverage > 0.5) for each, worth in worths)
 
     def _is_everywhere(self, topic: Concept) -> bool:
+        if self._profile.synonyms_for(topic.said):
+            return False  # An illness may be all over a label, and still rule it out.
         sections = {self.book.passages[number].section for number in self.hits[topic].text}
         return len(sections) > 2 and len(self.hits[topic].text) > len(self.book.passages) * EVERYWHERE
 
