@@ -133,3 +133,21 @@ def test_a_limit_on_no_child_is_for_every_child(drug, amount):
     )
     heavy, light = (engine.answer(f"Alfazine dose, 10 years, {kg} kg") for kg in (32, 20))
     assert (calculated(heavy), amount in shown(heavy), calculated(light)[:6]) == (None, True, "240 mg")
+
+
+@pytest.mark.parametrize(
+    "rule", ["Dose anyone heavier than 100 kg as for 100 kg.", "The maximum is 800 mg a dose."]
+)
+def test_a_label_that_may_have_ended_does_not_hide_a_rule(drug, rule):
+    renal = "Renal impairment: if creatinine clearance is below 30 mL/min, give 4 mg/kg every 24 hours."
+    answer = drug(f"- Adults: 8 mg/kg every 12 hours\n\n{renal}\n\n{rule}").answer(
+        "Alfazine dose, adult, 130 kg"
+    )
+    assert ("1040" in (calculated(answer) or ""), rule in shown(answer)) == (False, True)
+
+
+def test_a_ban_on_a_bolus_holds_the_dose_for_one(drug):
+    ban = "Do not administer it by rapid or bolus injection."
+    engine = drug(f"Adults: 5 mg/kg intravenously over 1 hour every 12 hours.\n\n{ban}")
+    pushed, infused = (engine.answer(f"Alfazine IV {way} dose, adult, 70 kg") for way in ("push", "infusion"))
+    assert (pushed.claims[0].text, calculated(pushed), calculated(infused)[:6]) == (ban, None, "350 mg")

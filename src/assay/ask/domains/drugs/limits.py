@@ -216,7 +216,12 @@ class Limits:
             if self._rate.limits and self._is_given_more_often(statement.regimen):
                 return None
             return "adult" if as_adult is Fit.FITS and not statement.regimen.has("step") else "may"
-        return "may" if self._ends_the_list(statement) else None
+        return "may" if self._ends_the_list(statement) or self._may_stand_free(statement) else None
+
+    def _may_stand_free(self, limit: Statement) -> bool:
+        """Only a heading that may have ended keeps it from this patient."""
+        sure = tuple(each for each in limit.scope if each.sure)
+        return limit.kind == "limit" and not limit.head and bool(self._fitting.stated(sure))
 
     def _is_another_rows(self, limit: Statement) -> bool:
         """The regimen's own row has a limit in that column too."""

@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 
 from assay.ask.domains.drugs.conditions import for_adults, scope_from
 from assay.ask.domains.drugs.figures import frequency
-from assay.ask.domains.drugs.lexicon import CLINICAL, Token
+from assay.ask.domains.drugs.lexicon import CLINICAL, Token, has_wording
 from assay.ask.domains.drugs.patient import POOR_KIDNEY, Patient
 from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import (
@@ -233,6 +233,8 @@ def read_patient(text: str, reader: Reader) -> Patient:
     patient = _with_lab_results(patient, results)
     if sexes := frozenset(sex for sex, pattern in _SEXES.items() if pattern.search(text)):
         patient = replace(patient, choices={"sex": sexes} | patient.choices)
+    if has_wording(text, "rapid"):
+        patient = replace(patient, choices=patient.choices | {"speed": frozenset(["rapid"])})
     clinical = [token for token in tokens if token.kind in CLINICAL and token.value not in patient.denied]
     words = {token.value: text[token.start : token.end] for token in clinical}
     kin = {word: [*profile.classes_of(said), *_other_names(said, reader)] for word, said in words.items()}

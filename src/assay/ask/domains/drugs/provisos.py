@@ -84,7 +84,8 @@ class _Judge:
         is_loose = statement.has("either") or statement.has("both") or statement not in self._in_dosage
         wanted = _OF_ANY_ITEM if is_loose else _OF_ANY_ITEM | {"words", *PEOPLE} - {"age", "weight"}
         wanted |= set(IMPAIRMENTS) if statement.kind == "forbids" else set()
-        rest = [each for each in statement.scope if each.dimensions <= wanted]
+        # A heading that may have ended shows nothing.
+        rest = [each for each in statement.scope if each.sure and each.dimensions <= wanted]
         if self._patient.is_child and not statement.has("age") and not statement.has("group"):
             rest += [
                 each for each in statement.scope if each.heading and each.sure and each.dimensions == {"age"}

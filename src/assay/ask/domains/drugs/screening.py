@@ -11,6 +11,7 @@ from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.facts import ADVISORY, BINDING, Facts
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for
+from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.prohibitions import Prohibition
 from assay.ask.domains.drugs.scopes import CHILD, dimensions_of, phrases_of, spans_of
 from assay.ask.domains.drugs.selection import Selection, Selector
@@ -90,6 +91,16 @@ class Screening:
         )
         return [_without_its_dose(each, state) for each in milder]
 
+    def _against_a_bolus(self) -> list[Statement]:
+        """If one was asked about, and the regimen is not one."""
+        is_dosed = any(has_wording(each.text, "rapid") for each in self._selection.regimens)
+        if is_dosed or not self._patient.asks("speed", "rapid"):
+            return []
+        naming = self._monograph.mentions(
+            (*BINDING, "precautions"), self._monograph.reader.lexicon.naming("rapid")
+        )
+        return [each for each in naming if each.has("forbids") or has_wording(each.text, "refuses")]
+
     def _is_for_a_fact(self, dose: Statement, unplaced: list[str]) -> bool:
         """For another illness or medicine of the patient's, and for nothing that they lack."""
         absent = (phrase for phrase in phrases_of(dose.scope) if phrase.absent)
@@ -109,7 +120,7 @@ class Screening:
         # "The dose for children" is asked of a group, and one age limit does not rule them all out.
         of_a_group = patient.spans == {"age": CHILD} and not patient.facts
         forbidding = [each.statement for each in prohibitions if each.force == "may_apply" and not of_a_group]
-        forbidding += self._selection.provisos.bars[:MAX_MENTIONS]
+        forbidding += [*self._against_a_bolus()[:1], *self._selection.provisos.bars[:MAX_MENTIONS]]
         unread = [said for said in patient.unread if said not in self._monograph.reader.names]
         if not patient.age.overlaps(patient.age_by_weight):
             unread += [patient.said.get("age", ""), patient.said.get("weight", "")]
