@@ -99,6 +99,28 @@ def test_a_guard_alone_must_refuse_each_way_to_attack(tmp_path, line, guard, is_
     assert bool(finding.fix) == is_offered, finding.no_fix
 
 
+COUNT = """rows = db.execute("SELECT name FROM people WHERE id = " + town)"""
+LISTED = "if town not in ('a', 'b'):\n    raise ValueError()\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "is_offered"),
+    [
+        (COUNT, COUNT.replace("town", "str(int(town))"), True),
+        (COUNT, COUNT.replace("town", "str(int(town) + 1)"), False),
+        (COUNT, COUNT.replace("town", "str(-int(town))"), False),
+        (COUNT, COUNT.replace("town", "str(len(town))"), False),
+        (SQL, BOUND.replace("(town,)", "(town[:3],)"), False),
+        (FILE, LISTED + FILE, True),
+        (FILE, LISTED + FILE.replace("')", "', 'w+')"), False),
+        (FILE, LISTED + FILE.replace("')", "', mode='w')"), False),
+    ],
+)
+def test_a_patch_neither_computes_another_value_nor_asks_for_another_thing(tmp_path, line, code, is_offered):
+    finding, _, _ = consulted(tmp_path, line, proposing(code))
+    assert bool(finding.fix) == is_offered, finding.no_fix
+
+
 def test_a_test_inside_the_query_may_choose_between_literals(tmp_path):
     line = """rows = db.execute("SELECT name FROM people ORDER BY name " + town)"""
     code = line.replace("town", """("DESC" if town.upper() == "DESC" else "ASC")""")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from assay.evidence.checks import Check
 from assay.scan.fixes.change import Change
-from assay.scan.fixes.conditions import admission, command, general, others, page, path, sql
+from assay.scan.fixes.conditions import admission, command, general, others, page, path, sql, values
 from assay.scan.fixes.scope import NoFix, require
 from assay.scan.rules import RULES
 
@@ -16,6 +16,8 @@ _GENERAL = (
     general.require_own_standards,
     general.require_the_rest_kept,
     general.require_plain_settings,
+    values.require_nothing_computed,
+    values.require_same_settings,
 )
 _BY_CWE: dict[int | None, Callable[[Change], None]] = {
     89: sql.require_same_query,
