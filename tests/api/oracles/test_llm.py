@@ -35,6 +35,7 @@ PRODUCT = record(
     sku=text("Codes match `^[A-Z]{3}$`."),
     tone=text("It only uses `warm` and `cold`."),
     login=text("Never root or admin."),
+    visits=integer("Capped at 10,000."),
     sold=integer("Stays at most stock."),
     stock=integer("Between 0 and 99."),
 )
@@ -125,6 +126,7 @@ def test_wording_beyond_the_rules_is_accepted(proposal):
         (("tone", "only uses `warm`", "one_of", ["warm"]), "does not say this"),
         (("login", "Never root or admin.", "one_of", ["root", "admin"]), "does not say this"),
         (("sku", "Codes match `^[A-Z]{3}$`.", "pattern", ["^[A-Z]$"]), "does not say this"),
+        (("visits", "Capped at 10,000.", "between", ["", 10]), "10 is not in the quote"),
         (("sold", "at most stock", ">=", ["stock"]), "does not say this"),
         (("sold", "at most stock", "<=", ["supply"]), "there is no field"),
         (("price", "price is at least this", "<=", ["query.cheapest"]), "does not say this"),

@@ -38,11 +38,14 @@ _BOUND = phrase(
 _OR_BEYOND = phrase(
     rf"(?P<bound>{NUMBER})(?: \w+)? or (?:(?P<above>more|greater|higher|above|later)|less|fewer|lower|below)"
 )
+_WITH_A_UNIT = phrase(r"\d ?(?:%|(?!and\b|or\b|to\b)[a-z])")
 _EITHER = phrase(r"\b(?:either|one of)\b")
 _ANCHORED = re.compile(r"\^\S+\$")
 _NOT_NEGATIVE = phrase(r"\b(?:non-?|(?:never|not|cannot)(?: \w+){0,2} )negative|\bunsigned\b")
 _POSITIVE = phrase(r"(?<!not )(?<!non-)\bpositive\b(?! or)")
-_ABSENT = phrase(r"\b(?:never|not) (?:returned|included|shown|present|set)\b|\bonly (?:\w+ )?(?:if|when)\b")
+_ABSENT = phrase(
+    r"\b(?:never|not)(?: always)? (?:returned|included|shown|present|set)\b|\bonly (?:\w+ )?(?:if|when)\b"
+)
 _DESCENDS = phrase(r"\bdescending|\breverse|\b(?:newest|latest|most|highest|largest)(?: \w+)? first")
 _ASCENDS = phrase(r"\bascending|\b(?:oldest|earliest|least|lowest|smallest|cheapest|nearest)(?: \w+)? first")
 
@@ -223,7 +226,8 @@ def _contradicts_a_bound(predicate: Predicate, evidence: Evidence) -> str | None
             continue
         if any(number == n for _, n, _ in stated):
             return _UNSAID
-        if same_side and not _may_be_converted(number, [n for n, _ in same_side]):
+        has_unit = _WITH_A_UNIT.search(evidence.text) is not None
+        if same_side and not (has_unit and _may_be_converted(number, [n for n, _ in same_side])):
             return f"{number} is not in the quote"
     return None
 
