@@ -151,3 +151,9 @@ def test_a_ban_on_a_bolus_holds_the_dose_for_one(drug):
     engine = drug(f"Adults: 5 mg/kg intravenously over 1 hour every 12 hours.\n\n{ban}")
     pushed, infused = (engine.answer(f"Alfazine IV {way} dose, adult, 70 kg") for way in ("push", "infusion"))
     assert (pushed.claims[0].text, calculated(pushed), calculated(infused)[:6]) == (ban, None, "350 mg")
+
+
+def test_advice_to_lower_the_dose_in_the_elderly_comes_before_the_adult_dose(drug):
+    advice = "Người cao tuổi: cần chú ý giảm liều."
+    engine = drug("Người lớn: uống 100 mg, ngày 3 lần.", more=f"## Thận trọng\n\n{advice}")
+    assert engine.answer("Liều alfazine cho người già").claims[0].text == advice
