@@ -129,6 +129,7 @@ class Text:
         self.text, self.language = text, language
         self.words = words_of(text)
         self.stems = list(map(stem, self.words))
+        self.matches: dict[object, list[Any]] = {}  # by list of phrases, which many rules ask for again
 
     @property
     def terms(self) -> str:
@@ -195,6 +196,11 @@ class Phrases(Generic[Value]):
         return self._by_opening[first]
 
     def every(self, text: Text) -> list[Match[Value]]:
+        if self not in text.matches:
+            text.matches[self] = self._search(text)
+        return text.matches[self].copy()
+
+    def _search(self, text: Text) -> list[Match[Value]]:
         found = []
         for start, first in enumerate(text.stems):
             if first in self._unread:

@@ -51,7 +51,6 @@ class Reading:
         """A turn that `corrects` the last asks it again, with what it says changed."""
         self.text, self.profile = Text(profile.spelled_out(question), language), profile
         self.snapshot = snapshot
-        self._matches: dict[Phrases[Any], list[Match[Any]]] = {}
         self._respelled = self._respell()
         self._counts = snapshot.frequencies(set(self.text.stems))
         self._small = self.places(grammar.FUNCTION_WORDS, profile.everyday_words)
@@ -95,9 +94,7 @@ class Reading:
         return text
 
     def matches(self, phrases: Phrases[Any]) -> list[Match[Any]]:
-        if phrases not in self._matches:
-            self._matches[phrases] = phrases.every(self.talk if phrases in grammar.WITH_ENTRY else self.text)
-        return self._matches[phrases]
+        return phrases.every(self.talk if phrases in grammar.WITH_ENTRY else self.text)
 
     def places(self, *lists: Phrases[Any]) -> set[int]:
         return {place for phrases in lists for match in self.matches(phrases) for place in match.places}
