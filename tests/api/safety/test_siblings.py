@@ -201,3 +201,10 @@ def test_a_member_of_one_rows_list_is_left_to_it(wanted, offered):
 )
 def test_a_number_is_left_out_or_negative_only_as_in_several_rows(durations, values, expected):
     assert verdict({"duration": durations}, {"duration": integer()}, values) == expected
+
+
+@pytest.mark.parametrize(("plan", "expected"), [("a", {"plan": None, "coin": None}), ("c", SENT)])
+def test_two_choices_may_make_the_group_in_which_one_row_is_in_force(plan, expected):
+    prices = {"plan": list("aabbaabb"), "coin": list("xxxxyyyy"), "archived": [True, False] * 4}
+    inputs = {"plan": text(enum=list("abc")), "coin": text(enum=list("xy"))}
+    assert verdict(prices, inputs, {"plan": plan, "coin": "x"}) == expected

@@ -18,6 +18,7 @@ _RULES = (
     computed.has_touched_others,
     orders.shifts_rows,
     states.takes_a_state,
+    states.takes_a_state_of_a_pair,
     states.takes_a_sentinel,
     states.takes_a_time,
     states.takes_a_member,

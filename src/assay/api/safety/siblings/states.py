@@ -3,19 +3,21 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import combinations
 from typing import Any
 
 from assay.api.generate.inclusion import far_reaching
 from assay.api.plan.fields import PROSE, is_id, is_name, last_word
 from assay.api.plan.inputs import element
 from assay.api.safety import words
-from assay.api.safety.rows import plain
+from assay.api.safety.rows import Flat, plain
 from assay.api.safety.rules import Refusal
 from assay.api.safety.siblings.table import FEWEST_UNNAMED, Groups, Table, Write, is_touched, moment, number
 
 MAX_STATE_LENGTH = 24
+MAX_PAIRED = 4  # choices
 MAX_STATES = 16  # A field with more values is no state.
 
 
@@ -48,6 +50,32 @@ def takes_a_state(table: Table, write: Write) -> Iterator[Refusal]:
                 yield write.refusal(str(sole), {sole.field: other})
         elif write.is_new and (sole.goes_to_newest or _is_awarded(table, write, sole)):
             yield write.refusal(str(sole), {sole.per: None} if sole.per and sole.per in write.inputs else {})
+
+
+def takes_a_state_of_a_pair(table: Table, write: Write) -> Iterator[Refusal]:
+    """Two choices may make the group together, as a plan and a currency do for the price in force."""
+    choices = [
+        name for name in table.groupings if name and name in write.inputs and write.inputs[name].schema.enum
+    ]
+    for pair in combinations(choices[:MAX_PAIRED], 2) if write.is_new else ():
+        joined = replace(write, values={"` and `".join(pair): _values_of(pair, write.values)})
+        for sole in _sole_states_by(table, pair):
+            if sole.field not in write.inputs and sole.may_be_taken_by(joined):
+                yield write.refusal(str(sole), dict.fromkeys(pair))
+
+
+@lru_cache(maxsize=64)
+def _sole_states_by(table: Table, pair: tuple[str, str]) -> list[SoleState]:
+    per = "` and `".join(pair)
+    paired = Table([{**row, per: _values_of(pair, row)} for row in table.rows], complete=table.complete)
+    states = ((name, state) for name in table.fields for state in _states(table, name))
+    soles = (_sole(paired, name, state, per) for name, state in states if per in paired.groupings)
+    return [sole for sole in soles if sole and sole.goes_to_newest]
+
+
+def _values_of(pair: tuple[str, str], row: Flat) -> str | None:
+    values = [row.get(name) for name in pair]
+    return None if None in values else " and ".join(map(str, values))
 
 
 def _is_awarded(table: Table, write: Write, sole: SoleState) -> bool:
