@@ -209,6 +209,8 @@ class Reading:
         telling = {
             place for cue in self.cues for place in cue.places if not cue.sure or self._is_of_a_thing()
         }
+        if self._is_of_a_thing():
+            telling -= self.places(grammar.WANTED)  # "What temperature?"
         used.update(place for cue in self.cues for place in cue.places if place not in searched & telling)
         # With nothing else to go by, "can it be given IV?" asks about the route.
         ways = (match for match in self._qualifying if not match.value.startswith("population"))
