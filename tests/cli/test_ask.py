@@ -96,7 +96,7 @@ def test_an_ingest_that_is_killed_leaves_the_library_as_it_was(run, tmp_path):
 
 def test_an_answer_in_the_terminal(filled):
     assert [line.rstrip() for line in filled("ask", "Who must not take Velorex?").stdout.splitlines()] == [
-        "Velotrazine hydrochloride (Velorex, by mouth):",
+        "Velotrazine hydrochloride (Velorex):",
         "",
         "  Contraindications",
         "  Velotrazine is contraindicated in patients with:",

@@ -128,9 +128,9 @@ class _Layout:
             # Only a list that was asked for as such may lose a warning.
             warnings = [p for p in chosen if self._frame.topics and p.forbids(self._profile)]
             chosen = [*choose(words // BRIEF - taken), *warnings]
-        # A lead-in stands over its items anyway.
+        # A lead-in stands over its items anyway. A whole list of warnings keeps its own.
         lead_ins = [stem for stem, item in pairwise(chosen) if stem.text in item.context]
-        chosen = [pick for pick in chosen if pick not in lead_ins]
+        chosen = [pick for pick in chosen if pick not in lead_ins or self._asks_for_warnings()]
         clashing = [pick for pair in self._findings.conflicts for pick in pair]
         return self._with_each_part([*clashing, *chosen])
 
