@@ -36,6 +36,7 @@ PRODUCT = record(
     tone=text("It only uses `warm` and `cold`."),
     login=text("Never root or admin."),
     visits=integer("Capped at 10,000."),
+    credit=integer("Cannot go below -5."),
     sold=integer("Stays at most stock."),
     stock=integer("Between 0 and 99."),
 )
@@ -97,6 +98,7 @@ def test_the_single_call_observes_before_it_confirms():
     "proposal",
     [
         ("age", "is 18 or more", ">=", ["18"]),
+        ("credit", "Cannot go below -5.", ">=", ["-5"]),
         ("sku", "match `^[A-Z]{3}$`", "pattern", ["^[A-Z]{3}$"]),
         ("tone", "only uses 'warm' and 'cold'", "one_of", ["warm", "cold"]),
         ("sold", "at most stock", "<=", ["stock"]),

@@ -152,7 +152,7 @@ BAD = [
     (SQL, f"eval(town)\n{BOUND}", "adds a finding"),
     (SQL, f'import os\nos.system("true")\n{BOUND}', "`system` is not known"),
     (SQL, f"import helpful\n{BOUND}", "does not use `helpful`"),
-    (SQL, f"town = len(town)\n{SQL}", "taken for a number"),
+    (SQL, f"town = len(town)\n{SQL}", "is another value"),
     (SQL, f"town = int(town)\n{SQL}", "taken for a number"),
     (
         'rows = db.execute(f"SELECT {town} FROM people")',

@@ -20,7 +20,7 @@ NUMBER = rf"(?<![\w.]){NUMERAL}"
 QUOTED = r"""(?:`[^`\n]{1,60}`|"[^"\n]{1,60}"|(?<!\w)'[^'\n]{1,60}'(?!\w))"""
 
 # Longer phrases stand before those that they contain.
-_NOT = r"(?:no|not|never|cannot)(?: be)?"
+_NOT = r"(?:no|not|never|cannot)(?: (?:be|(?:go|get|fall|drop|sink|rise|climb|come)e?s?))?"
 COMPARISONS = {
     ">=": rf"(?:greater|more|larger|later) than,? or equal to|equal to or (?:greater|later) than|at least"
     rf"|{_NOT} (?:less than|fewer than|smaller than|lower than|earlier than|below|before)|(?:on|at) or after"

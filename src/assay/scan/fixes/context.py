@@ -225,3 +225,5 @@ def _parts(node: n.Node) -> Iterator[n.Node]:
             yield from n.children(node)
         case n.Binary() if not isinstance(node, n.Comparison):
             yield from (node.left, node.right)
+        case n.Unary(operator="-" | "+" | "~"):
+            yield node.value
