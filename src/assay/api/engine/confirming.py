@@ -193,9 +193,11 @@ class Confirmer:
                     suspect.outcome = "lagged"  # This time the write had shown already.
                 yield
             left, pause = min(self._player.options.wait, self._budget.seconds_left / 2), FIRST_PAUSE
-            while waiting and left > 0:
+            deadline, is_over = time.monotonic() + left, left <= 0
+            while waiting and not is_over:
+                left = max(deadline - time.monotonic(), 0)  # The reads in between are part of the wait.
                 self._budget.sleep(min(pause, left))
-                left, pause = left - pause, 3 * pause
+                is_over, pause = left <= pause, 3 * pause
                 for suspect, (play, scenario) in list(waiting.items()):
                     if resend(play, scenario, self._player.last_reads(scenario.steps)).check:
                         suspect.outcome = "lagged"
