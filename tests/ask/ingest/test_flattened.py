@@ -130,3 +130,10 @@ def test_a_subheading_is_taken_whole(text, contexts):
     assert [
         p.context for p in passages(f"2 DOSAGE AND ADMINISTRATION {text}") if has_dose(p.text)
     ] == contexts
+
+
+def test_a_list_whose_first_item_shares_the_line_of_its_lead_keeps_that_lead():
+    shared = passages("Do not take it with: - Betazine tablets\n- Gammazine syrup\n")
+    apart = passages("Do not take it with:\n- Betazine tablets\n- Gammazine syrup\n")
+    assert [(each.text, each.governors) for each in shared] == [(each.text, each.governors) for each in apart]
+    assert shared[-1].governors[-1].text.startswith("Do not take it with")

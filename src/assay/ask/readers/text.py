@@ -28,13 +28,15 @@ _PAGE = re.compile(rf"\b{any_of('page')} \d{{1,4}}(?: ?(?:of|/) ?\d+)?")
 _NUMBERED_EDGE = re.compile(r"^\d{1,4}(?:\s\s|$)|\s\s\d{1,4}$|^[-\u2013] ?\d{1,4} ?[-\u2013]$")
 _CLAUSE = re.compile(r"\s*\([a-z]\) [a-z]")
 _OPTION = re.compile(r"--?[\w?\[]")
+# A list's first item may stand on the line that brings it in. The next item shows that its mark is a bullet.
+_BEFORE_FIRST_ITEM = re.compile(r"(?<=:) (?=([-+*•]) [^\n:]*\n\s*\1 )")
 
 
 def paragraphs(text: str) -> list[Block]:
     """The text of one section. A line that goes on in lower case was only wrapped."""
     blocks: list[Block] = []
     is_open = False
-    for printed in text.expandtabs().splitlines():
+    for printed in _BEFORE_FIRST_ITEM.sub("\n", text).expandtabs().splitlines():
         line, indent = tidy(printed), _indent(printed)
         if is_open and (ends_range(blocks[-1].text, line) or ends_limit(blocks[-1].text, line)):
             blocks[-1].text += " " + line
