@@ -97,7 +97,7 @@ _INTERVAL = re.compile(
     rf"""|\b(?P<latin>qd|[btq]\.?i\.?d)\b|(?P<bare>{_EACH})"""
 )
 _AMOUNT = re.compile(
-    rf"(?<![\d.,])(?P<low>{_NUMBER})(?:(?: ?(?P<low_unit>{_UNIT}|[°º])(?P<low_per>"
+    rf"(?<![\d.,])(?<!\dkg)(?P<low>{_NUMBER})(?:(?: ?(?P<low_unit>{_UNIT}|[°º])(?P<low_per>"
     rf"(?:/(?:m 2|[a-z2]+)){{0,2}}))?{_TO}(?P<high>{_NUMBER}))?"
     rf"(?P<million> million| trieu)?(?:[ -]?(?P<unit>{_UNIT}))?(?P<per>(?: ?(?:/|per ) ?"
     rf"(?:[\d.,]+ ?)?(?:kg|kilogram|lb|m ?[2²]|ml|dl|lit(?:er|re)?|l)\b){{0,2}})"

@@ -164,6 +164,33 @@ def test_a_like_indication_does_not_stand_in_for_one_that_has_no_dose_at_this_ag
     assert (answer.decision, "mcg" in shown(answer)) == ("abstain", False)
 
 
+BY_AGE = "Adults under 65 years: 4 mg/kg once daily.\n\nAdults 65 years and over: 2 mg/kg once daily."
+
+
+@pytest.mark.parametrize("patient", ["79 y 80 kg", "79 years, 80 kg", "79 yrs weighing 80 kg"])
+def test_years_that_a_dose_is_asked_for_are_an_age(drug, patient):
+    assert "160 mg" in calculated(drug(BY_AGE).answer(f"Alfazine dose for {patient}"))
+
+
+def test_years_on_a_drug_are_no_age(drug):
+    answer = drug("Children under 12 years: 1 mg/kg once daily.\n\nAdults: 4 mg/kg once daily.").answer(
+        "Alfazine dose, has been on it for 5 years, 80 kg"
+    )
+    assert "80 mg" not in (calculated(answer) or "")
+
+
+def test_months_that_may_be_an_age_stop_a_calculation(drug):
+    engine = drug("Children: 4 mg/kg once daily.")
+    assert "36 mg" in calculated(engine.answer("Alfazine dose, child 9 kg"))
+    assert calculated(engine.answer("Alfazine dose in a child, for 10 months 9 kg")) is None
+
+
+def test_tenths_of_a_kilogram_count_no_doses(drug):
+    assert "85 mg" in calculated(
+        drug("Children: 10 mg/kg once daily.").answer("Alfazine bé 8 tháng 8kg5 liều bao nhiêu")
+    )
+
+
 TABLE = """| Indication | Age | Loading dose | Maintenance dose | Maximum daily dose |
 |---|---|---|---|---|
 | Gout | 2 to 11 years | 6 mg/kg | 3 mg/kg once daily | 200 mg |

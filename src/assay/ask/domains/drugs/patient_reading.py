@@ -62,6 +62,12 @@ _NURSED_CHILD = re.compile(
 _DECADES = {"fifties": 5, "sixties": 6, "seventies": 7, "eighties": 8, "nineties": 9}
 _DECADE = re.compile(rf"\bin (?:her|his|my|their) (?:early |mid |late )?({'|'.join(_DECADES)}|[2-9]0'?s)\b")
 _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
+_YEARS = re.compile(r"(?i)[\d.]+ ?y(?:ea)?r?s?")
+_BEFORE_A_DURATION = ("purpose", "opens", "neutral", "limit")
+_FOR = re.compile(r"(?i)\bfor $")
+_HAS_LASTED = re.compile(
+    r"(?i)\b(?:been|ha[sd]|have|on|t(?:ak(?:e[ns]?|ing)|ook)|us(?:ed|ing)|continu\w+)\b[^,;.]*$"
+)
 _ALLERGY = re.compile(
     r"(?i)allerg(?:ic|y|ies)\b(?! (?:rhinitis|conjunctivitis|asthma))|anaphyla|hypersensitiv"
     r"|(?<!mũi )d[ịi] [ứu]ng|qu[áa] m[ẫa]n|m[ẫa]n c[ảa]m|ph[ảa]n v[ệe]"
@@ -101,21 +107,26 @@ def _points(tokens: Sequence[Token]) -> list[Token]:
 
 
 def _with_bare_age(tokens: list[Token], text: str) -> list[Token]:
-    """In "nausea, 14 months, 10 kg" the months are an age, if nothing else is."""
-    if any(token.kind == "age" for token in tokens) or not any(token.kind == "weight" for token in tokens):
+    """In "nausea, 14 months, 10 kg" and "dose for 79 y" the time is an age, if nothing else is."""
+    if any(token.kind == "age" for token in tokens):
         return tokens
+    has_weight = any(token.kind == "weight" for token in tokens)
 
-    def is_age(before: Token, token: Token) -> bool:
-        return (
-            token.kind == "time"
-            and before.kind not in ("purpose", "opens", "neutral", "limit")
-            and bool(_MONTHS.fullmatch(text[token.start : token.end]))
-        )
+    def kind(place: int, token: Token) -> str:
+        if token.kind != "time" or not token.value or not place:
+            return token.kind
+        said = text[token.start : token.end]
+        if tokens[place - 1].kind not in _BEFORE_A_DURATION:
+            return "age" if has_weight and _MONTHS.fullmatch(said) else token.kind
+        if _HAS_LASTED.search(text, 0, token.start) or not _FOR.search(text, 0, token.start):
+            return token.kind
+        if _YEARS.fullmatch(said):
+            return "age"
+        following = next((each.kind for each in tokens[place + 1 :] if each.kind != "mark"), "")
+        # "For 10 months, 9 kg" may be either, so it is a figure that was not read.
+        return "number" if following == "weight" and _MONTHS.fullmatch(said) else token.kind
 
-    return [
-        *tokens[:1],
-        *(t._replace(kind="age") if t.value and is_age(before, t) else t for before, t in pairwise(tokens)),
-    ]
+    return [token._replace(kind=kind(place, token)) for place, token in enumerate(tokens)]
 
 
 def _with_lab_results(patient: Patient, results: list[re.Match[str]]) -> Patient:
@@ -158,9 +169,7 @@ def _unread(tokens: Sequence[Token], text: str) -> list[str]:
                 "1 ngay",
                 "1 day",
             )
-            duration = is_one_day or (
-                before is not None and before.kind in ("purpose", "neutral", "opens", "limit")
-            )
+            duration = is_one_day or (before is not None and before.kind in _BEFORE_A_DURATION)
             return token.value is not None and not duration
         if token.kind == "interval":
             return not token.value.times and token.value.period.endswith((" month", " year"))
