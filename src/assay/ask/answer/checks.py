@@ -184,6 +184,9 @@ def _negation(said: Facts, source: Facts, context: Facts) -> Check:
     ]
     if bounded[0] != bounded[1] and not context.limits:
         return Check.failed("a limit is added or lost")
+    added, lost = said.comparisons - source.comparisons, source.comparisons - said.comparisons
+    if any((is_upwards, not is_denied) in lost for is_upwards, is_denied in added):
+        return Check.failed("a comparison is turned round")
     if _trades(said, source, STRICT_BANS, LENIENT_BANS):
         return Check.failed("it forbids more or less strictly than the passage")
     return Check.passed()

@@ -1,6 +1,7 @@
 """What one sentence states, in the terms by which a claim is held against its passage."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
@@ -54,6 +55,11 @@ _USUAL_FORMS = [
         (r"\b(mỗi (?:ngày|tuần|tháng)) (một|hai|ba|\d) lần", r"\2 lần \1"),
     )
 ]
+_COMPARISON = re.compile(
+    r"(?i)\b(?P<denied>(?:no|not|never|không)(?: be| to| được)? )?(?:"
+    r"(?P<upwards>(?:more|greater|higher|longer|older|later) than|in excess of|over|above|beyond|quá|trên)"
+    r"|(?:less|fewer|lower|shorter|younger|sooner|earlier) than|under|below|dưới|ít hơn)\b"
+)
 # A stemmer takes "hepatitis" for "hepatic".
 _DISEASE = re.compile(r"\w{3,}(?:itis|osis|emia|penia|oma|uria|pathy)", re.IGNORECASE)
 
@@ -100,6 +106,11 @@ class Facts:
     def exceeds(self) -> bool:
         """Whether it speaks of going over something, other than to forbid it."""
         return any(root == "exceed" and n not in self.limits for n, root in enumerate(self.text.stems))
+
+    @cached_property
+    def comparisons(self) -> Counter[tuple[bool, bool]]:
+        """By whether each is upwards, and whether it is denied. Such a "not" is a limit's, and no negation."""
+        return Counter((bool(m["upwards"]), bool(m["denied"])) for m in _COMPARISON.finditer(self.text.text))
 
     @cached_property
     def routes(self) -> set[int]:
