@@ -109,7 +109,7 @@ class Facts:
 
     @cached_property
     def comparisons(self) -> Counter[tuple[bool, bool]]:
-        """By whether each is upwards, and whether it is denied. Such a "not" is a limit's, and no negation."""
+        """By whether each is upwards, and whether it is denied. Such a "not" counts as no negation."""
         return Counter((bool(m["upwards"]), bool(m["denied"])) for m in _COMPARISON.finditer(self.text.text))
 
     @cached_property
