@@ -147,9 +147,6 @@ class Scenario:
 
         return Scenario([self.steps[number].mapped(renumber) for number in kept])
 
-    def with_step(self, number: int, step: ScenarioStep) -> "Scenario":
-        return Scenario([*self.steps[:number], step, *self.steps[number + 1 :]])
-
     def groups(self) -> Iterator[list[int]]:
         """The steps in the order of sending. Those of one group go at once."""
         group: list[int] = []

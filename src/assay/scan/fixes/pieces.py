@@ -314,17 +314,6 @@ def require_movable(scope: Scope, values: Sequence[Slot], call: n.Call) -> None:
         )
 
 
-def quoted_spans(text: str, quotes: str) -> Iterator[tuple[int, int]]:
-    """The string literals in SQL or XPath, with their quotes. A doubled quote does not end one."""
-    literal = "|".join(f"{quote}(?:[^{quote}]|{quote}{quote})*{quote}" for quote in quotes)
-    position = 0
-    for match in re.finditer(literal, text):
-        position = match.end()
-        yield match.span()
-    if set(text[position:]) & set(quotes):
-        raise NoFix("a quote is opened in one statement and closed in another")
-
-
 def apart(placeholder: str, before: str, after: str) -> str:
     """Quotes kept a value apart from the words beside it, as in `'a'AND`. A placeholder needs spaces."""
     return " " * before.isalnum() + placeholder + " " * after.isalnum()
