@@ -40,7 +40,7 @@ class Refusals:
     @property
     def total(self) -> Refused | None:
         """One resource that has become closed to the user is not the server refusing the run."""
-        is_general = any(not one.request.sources and not _is_mutated(one) for one in self._any)
+        is_general = any(not one.request.sources and not one.is_mutated for one in self._any)
         return _refused("requests", self._any) if len(self._any) >= TO_STOP and is_general else None
 
     @property
@@ -48,14 +48,10 @@ class Refusals:
         """For the end of the checks: refusals that have not ceased."""
         for what, refused in (("requests", self._any), ("writes", self._writes)):
             # A hostile value may be refused for itself, but not each of so many.
-            is_lasting = len(refused) >= TO_STOP or sum(not _is_mutated(one) for one in refused) >= TO_DOUBT
+            is_lasting = len(refused) >= TO_STOP or sum(not one.is_mutated for one in refused) >= TO_DOUBT
             if is_lasting and any(not one.request.sources for one in refused):
                 return _refused(what, refused)
         return None
-
-
-def _is_mutated(exchange: Exchange) -> bool:
-    return bool(exchange.request.template and exchange.request.template.mutated)
 
 
 def _refused(what: str, refused: list[Exchange]) -> Refused:

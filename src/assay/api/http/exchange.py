@@ -108,6 +108,10 @@ class Exchange:
     unrecorded: bool = False  # the error is the recording's, not the server's
 
     @property
+    def is_mutated(self) -> bool:
+        return bool(self.request.template and self.request.template.mutated)
+
+    @property
     def ok(self) -> bool:
         return 200 <= self.status < 300
 

@@ -60,7 +60,7 @@ class History:
         def distance(write: Exchange) -> tuple[bool, int, bool, int]:
             shared = sum(takewhile(bool, map(eq, _segments(write), place)))
             return (
-                _is_mutated(write) or not write.ok,
+                write.is_mutated or not write.ok,
                 -shared,
                 write.request.method == "DELETE",
                 -write.number,
@@ -79,10 +79,6 @@ def _subjects(exchange: Exchange) -> Iterator[object]:
 
 def _segments(exchange: Exchange) -> list[str]:
     return exchange.request.target.partition("?")[0].strip("/").split("/")
-
-
-def _is_mutated(exchange: Exchange) -> bool:
-    return bool(exchange.request.template and exchange.request.template.mutated)
 
 
 def _kind(write: Exchange) -> object:

@@ -15,6 +15,7 @@ from assay.ask.retrieve.qualifiers import asked, of_kind, offers
 from assay.ask.retrieve.search import Query
 
 MISSING = {"en": 0.5, "vi": 0.8}  # the share of the topics that a whole answer may lack
+# What is noted of the product still holds when other passages are chosen.
 OF_THE_PRODUCT = ("spelling", "brand", "variant", "combination", "several_products", "unknown", "each_alone")
 
 

@@ -20,10 +20,9 @@ from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 from assay.ask.query.snapshot import Book
+from assay.ask.retrieve.caveats import OF_THE_PRODUCT
 from assay.ask.retrieve.findings import Findings, Pick
 
-# What retrieval said of the product still holds when the dosing rules choose other passages.
-_OF_THE_PRODUCT = ("spelling", "brand", "variant", "combination", "several_products", "unknown", "each_alone")
 _DESCRIBING = ("pregnancy", "conception", "lactation", "populations")
 _ABOUT_USE = ("contraindications", "precautions", "interactions", *_DESCRIBING)
 _OTHER_PRODUCT = ("variant", "combination")
@@ -128,7 +127,7 @@ class Dosing:
             and not any(note.key in _OTHER_PRODUCT and note.gap for note in found.notes)
         )
         findings = advice.dose(selection, exact=exact)
-        findings.notes += [note for note in found.notes if note.key in _OF_THE_PRODUCT]
+        findings.notes += [note for note in found.notes if note.key in OF_THE_PRODUCT]
         if findings.picks:
             _add_rest(findings, found, advice)
             _leave_permissions(findings, advice)
@@ -290,7 +289,7 @@ def _forbidding_first(findings: Findings, advices: list[Advice]) -> None:
             *(pick for pick in findings.picks if (pick.book, pick.number) not in shown),
         ]
         findings.roles = dict.fromkeys(first, "answer")
-        findings.notes = [note for note in findings.notes if note.key in _OF_THE_PRODUCT]
+        findings.notes = [note for note in findings.notes if note.key in OF_THE_PRODUCT]
         findings.reason = None
 
 
