@@ -324,6 +324,11 @@ class Job:
             return f"The run stopped: {self.secrets.mask(runner.channel.rejection())}."
         if any(progress.success for progress in runner.progress.values()):
             return None
+        advice = self._why_nothing_succeeded(said)
+        return f"No operation succeeded: {advice}{'.' * (advice[-1] != '?')}"
+
+    def _why_nothing_succeeded(self, said: str | None) -> str:
+        runner = self.runner
         statuses = {progress.failure.status for progress in runner.progress.values() if progress.failure}
         base = self.plan.spec.base_path
         lacking = [
@@ -348,7 +353,7 @@ class Job:
             advice = f"the server answered {self.secrets.mask(summarise(failure))[:200].rstrip('.')}"
         else:
             advice = f"the server answered {', '.join(str(s or 'nothing') for s in sorted(statuses))}"
-        return f"No operation succeeded: {advice}{'.' * (advice[-1] != '?')}"
+        return advice
 
 
 def _check(plan: Plan, options: Options) -> None:

@@ -130,15 +130,11 @@ class Confirmer:
     def _wait_for_deletes(self, suspects: Sequence[Suspect]) -> Iterator[None]:
         """No more is made of a kind that cannot be deleted, so what has stayed is the only evidence."""
         for suspect in suspects:
-            if (
-                suspect.fault.check == "deleted_is_gone"
-                and suspect.outcome == "repeated"
-                and suspect.may_be_late
-            ):
+            has_stayed = suspect.fault.check == "deleted_is_gone" and suspect.outcome == "repeated"
+            if has_stayed and suspect.may_be_late:
                 self._budget.sleep(self._to_settle(suspect))
-                suspect.may_be_late = self._to_settle(suspect) > 0 or not _shows(
-                    suspect, self._ask_again(suspect)
-                )
+                is_too_soon = self._to_settle(suspect) > 0
+                suspect.may_be_late = is_too_soon or not _shows(suspect, self._ask_again(suspect))
                 yield
 
     def _needed(self, fault: Fault) -> list[Exchange]:

@@ -243,9 +243,14 @@ class Guard:
             self._forget_rewrites(subject, outgoing, refused=was_refused)
         self._undo.record(*filter(None, [subject] * attempt.ok))
         self._owe()
-        if outgoing.allowed and not was_refused:
+        if not was_refused:
+            self._watch_write(clearance, attempt, exchange, send)
+
+    def _watch_write(self, clearance: Clearance, attempt: Attempt, exchange: Exchange, send: Send) -> None:
+        outgoing, subject = clearance.outgoing, attempt.draft.subject
+        if outgoing.allowed:
             self._watch.accept(send)
-        elif clearance.bracket and not was_refused:
+        elif clearance.bracket:
             try:
                 keys = attempt.made.proven if attempt.made else set()
                 self._watch.after(clearance.bracket, outgoing.step, exchange, send, keys)

@@ -164,11 +164,7 @@ def _unread(tokens: Sequence[Token], text: str) -> list[str]:
 
     def is_unread(before: Token | None, token: Token) -> bool:
         if token.kind == "time":
-            is_one_day = token.value is not None and text[token.start : token.end].lower() in (
-                "1 ngày",
-                "1 ngay",
-                "1 day",
-            )
+            is_one_day = text[token.start : token.end].lower() in ("1 ngày", "1 ngay", "1 day")
             duration = is_one_day or (before is not None and before.kind in _BEFORE_A_DURATION)
             return token.value is not None and not duration
         if token.kind == "interval":
