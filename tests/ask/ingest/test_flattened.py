@@ -137,3 +137,14 @@ def test_a_list_whose_first_item_shares_the_line_of_its_lead_keeps_that_lead():
     apart = passages("Do not take it with:\n- Betazine tablets\n- Gammazine syrup\n")
     assert [(each.text, each.governors) for each in shared] == [(each.text, each.governors) for each in apart]
     assert shared[-1].governors[-1].text.startswith("Do not take it with")
+
+
+def test_a_cell_is_no_numbered_heading_and_governs_nothing_after_its_table():
+    *_, last = passages(
+        "DOSAGE 2.1 Adults The dose is 50 mg daily. 2.2 Children The dose is 5 mg/kg daily. Table 1: Weight Dose (mL) 4 kg or lower 1 "
+        "Greater than 4 kg to 5 kg 1.4 Greater than 5 kg to 30 kg 8.5 Greater than 30 kg to 40 kg 10 Use a syringe. "
+        "Go on for one week after the urine is sterile. Continued infection shows the need for tests. "
+        "For suppression in children, doses as low as 1 mg/kg daily may be adequate [see Warnings and Precautions (5.2)]."
+    )
+    assert (last.kind, last.context, last.is_sure) == ("text", ("2.2 Children",), True)
+    assert last.text.startswith("For suppression")

@@ -5,9 +5,15 @@ from collections.abc import Iterator
 
 from assay.ask.answers import Language
 from assay.ask.documents import LAYOUT, REPEATED, Block, Emphasis, Kind, Section
+from assay.ask.ingest.audit import doubt_unwitnessed
 from assay.ask.ingest.captions import with_captions
 from assay.ask.ingest.extents import doubt_open_ends
-from assay.ask.ingest.flattened import TABLE_CAPTION, FlattenedTables, with_cell_lines_quarantined
+from assay.ask.ingest.flattened import (
+    TABLE_CAPTION,
+    FlattenedTables,
+    ends_in_prose,
+    with_cell_lines_quarantined,
+)
 from assay.ask.ingest.footnotes import with_notes_attached
 from assay.ask.ingest.labels import (
     DEPENDENT,
@@ -80,6 +86,7 @@ class Cutter:
         units = with_empty_titles(self._units, self._titles, section.title, self._ledger)
         account(units, blocks, self._ledger)
         doubt_open_ends(units, self._qualifiers)
+        doubt_unwitnessed(units)
         return units
 
     def _read(self, block: Block, previous: Block, following: Block | None) -> None:
@@ -257,7 +264,7 @@ class Cutter:
         """Its cells may read as sentences. It has surely ended at a heading, or one that names the drug."""
         said = self._block.text[piece.start : piece.end]
         if piece.kind in ("table", "heading", "caption", "columns"):
-            self._may_be_in_table = piece.kind == "table"
+            self._may_be_in_table = piece.kind == "table" and not ends_in_prose(said)
         elif self._has_been_flattened and TABLE_CAPTION.match(said):
             self._may_be_in_table = True
         elif self._may_be_in_table and piece.kind == "sentence":

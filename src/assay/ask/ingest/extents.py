@@ -54,4 +54,4 @@ def _form(unit: Unit, below: tuple[Node, ...], qualifiers: Qualifiers) -> Hashab
 
 
 def _doubted(step: Step) -> Step:
-    return step if step.doubt and not step.doubt.is_lifted else unproven(step.node)
+    return unproven(step.node) if step.is_sure else step

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from assay.ask.answers import Language
 from assay.ask.documents import Block
-from assay.ask.ingest.flattened_rows import AMOUNT, CAPITAL, rows_of
+from assay.ask.ingest.flattened_rows import AMOUNT, CAPITAL, MIN_SENTENCE, rows_of
 from assay.ask.ingest.pieces import Piece
 from assay.ask.ingest.sentences import pieces
 from assay.ask.language.quantities import has_dose
@@ -34,6 +34,7 @@ _SEAM = re.compile(
 )
 _OR = "or(?! (?:above|below|more|less|greater|older|younger))"
 _CLAUSE_END = re.compile(rf"[,;:()\[\]]| (?:and|{_OR}|then|followed|plus|và|hoặc|rồi|sau) ")
+_CROSS_REFERENCE = re.compile(r" \[ ?[Ss]ee [^\]]*\]")
 _SENTENCE_START = re.compile(rf"{any_of('sentence_start')} ")
 
 
@@ -75,9 +76,16 @@ def _is_mostly_figures(text: str) -> bool:
 
 def _is_prose(text: str) -> bool:
     """A cell may hold a sentence, but rarely a long one in which no other cell has run in."""
+    text = _CROSS_REFERENCE.sub("", text) or text
     has_seam = any(not is_dangling(text[: seam.start()]) for seam in _SEAM.finditer(text))
     is_ended = bool(ENDED.search(text)) or text[-1] in ")]"
     return len(text.split()) >= 9 and text[0].isupper() and is_ended and not has_seam
+
+
+def ends_in_prose(table: str) -> bool:
+    """Its tail, which was quarantined with it, has gone on for two sentences with no dose."""
+    _, *sentences = table.split(". ")
+    return sum(not has_dose(said) and len(said.split()) >= MIN_SENTENCE for said in sentences[-2:]) == 2
 
 
 class FlattenedTables:

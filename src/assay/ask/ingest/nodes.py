@@ -124,6 +124,14 @@ class Step(NamedTuple):
     node: Node
     doubt: Suspicion | None
 
+    @property
+    def is_sure(self) -> bool:
+        return self.doubt is None or self.doubt.is_lifted
+
+    @property
+    def may_hold(self) -> bool:
+        return self.is_sure or not (self.doubt and self.doubt.is_unlikely)
+
 
 def unproven(node: Node) -> Step:
     return Step(node, Suspicion(is_likely=True))

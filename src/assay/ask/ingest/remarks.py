@@ -12,9 +12,9 @@ from itertools import groupby, takewhile
 
 from assay.ask.documents import Governor
 from assay.ask.ingest.extents import OPENS_WITH_CASE
-from assay.ask.ingest.labels import MAX_GUESSED_WORDS, is_remark, prohibits
+from assay.ask.ingest.labels import DEPENDENT, MAX_GUESSED_WORDS, is_remark, prohibits
 from assay.ask.ingest.lists import depth_of
-from assay.ask.ingest.nodes import Node
+from assay.ask.ingest.nodes import INDENT, Node
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.units import Unit
 from assay.ask.language.quantities import has_dose
@@ -74,7 +74,7 @@ def _is_loose(unit: Unit) -> bool:
 
 def _firm(unit: Unit) -> tuple[Node, ...]:
     """What surely governs it. "Important" does not."""
-    sure = (node for node, doubt in unit.path if not doubt or doubt.is_lifted)
+    sure = (step.node for step in unit.path if step.is_sure)
     return tuple(node for node in sure if not is_remark(node.text))
 
 
@@ -203,8 +203,20 @@ class _Remark:
         if self._is_on_all or (is_headed_remark and not later):
             above = headings if later else headings[:-1]
             return [unit for unit in (*self._before, *self._after) if _is_under(unit, above)]
+        if not later and self._is_lone_maximum():
+            return [unit for unit in self._before if _firm(unit) != self._above]
         is_closing = self._is_limit and not any(_is_under(unit, headings) for unit in later)
         return self._series_it_closes() if is_closing else []
+
+    def _is_lone_maximum(self) -> bool:
+        """It has a paragraph to itself, says nothing of whom it is for, and no other is worded like it."""
+        unit, opening = self._unit, re.split(r"\d", self._text)[0]
+        is_indented = any(unit.block.indent >= node.indent + INDENT for node in unit.nodes)
+        is_paragraph = unit.block.kind == "text" and not (unit.block.above or is_indented or unit.has_label)
+        is_maximum = unit.has_dose and bool(LIMIT.search(opening)) and not self._qualifiers.of(self._text)
+        is_for_an_age = DEPENDENT.match(self._text) and any("age" in n.traits.first for n in self._above[-1:])
+        is_repeated = any(opening in other.text for other in self._before)
+        return is_paragraph and is_maximum and not (is_for_an_age or is_repeated)
 
     def _series_it_closes(self) -> list[Unit]:
         """It is a limit for the whole series only if no other member has one. A child's is no adult's."""

@@ -28,7 +28,7 @@ _CUT = re.compile(
       # the end of a highlight
       | (?:{_REFERENCE}|\])\ +(?=[A-Z][a-z]|[A-Z]{{3}})(?!(?:AND|OR)\b)
       # a numbered heading, a caption, or the storage that follows a list of packs
-      | \ (?=\d{{1,2}}\.\d{{1,2}}\.?\ [A-Z][A-Za-z-]+\ )
+      | (?P<numbered>\ )(?=\d{{1,2}}\.\d{{1,2}}\.?\ [A-Z][A-Za-z-]+\ )
       | \ (?=(?:TABLE|Table)\ \d+[.:]\ [A-Z])
       | (?<=[\d)a-z])\ (?=Store\ [a-z]|Storage\b(?!\ and\ Handling\ ?\())
       # a bullet
@@ -46,6 +46,8 @@ _AGE_GROUP = re.compile(
     r"|(?:adults (?:and|&) children|adults|children)(?: ages?)? (?:under )?\d+(?: to (?:under )?\d+)? years?"
     r"(?: of age| old)?(?: (?:and|or) (?:over|older))?):?(?= \S)"
 )
+_HEADING_NUMBER = re.compile(r"(\d{1,2})\.(\d{1,2})\.? [A-Z]")
+_ENDS_ON_FIGURE = re.compile(r"\d(?: \S+)?(?<![.)\]])$")
 _LABELS = re.compile(r"(?i:\b(?:in|see|table|figure|section|day|week|version|and|or|to|of)|[(,<>≥≤=]) ?$")
 
 
@@ -81,9 +83,10 @@ def _without_repeats(text: str, found: Iterator[Piece]) -> Iterator[Piece]:
 
 
 def _pieces(text: str, start: int, names: frozenset[str], flattened: bool) -> Iterator[Piece]:
-    kind = "sentence"
+    kind, last = "sentence", None
     for cut in (*_CUT.finditer(text, start), None):
-        if cut and not _is_cut(text, start, cut, flattened):
+        last = _number_at(text, start) or last
+        if cut and (not _is_cut(text, start, cut, flattened) or _is_before_cell(text, cut, last)):
             continue
         end = len(text) if cut is None else cut.start() if cut["bullet"] else cut.end()
         end = start + len(text[start:end].rstrip())
@@ -98,6 +101,20 @@ def _pieces(text: str, start: int, names: frozenset[str], flattened: bool) -> It
                 start, kind = start + bullet.end(), "item"
             if text[end:start].strip():
                 yield Piece("marker", end, start)
+
+
+def _number_at(text: str, position: int) -> tuple[int, int] | None:
+    found = _HEADING_NUMBER.match(text, position)
+    return found and (int(found[1]), int(found[2]))
+
+
+def _is_before_cell(text: str, cut: re.Match[str], last: tuple[int, int] | None) -> bool:
+    """Among a table's figures, "8.5 Greater than 30 kg" is a heading only if it goes on their count."""
+    own = _number_at(text, cut.end()) if cut["numbered"] else None
+    if not own or not _ENDS_ON_FIGURE.search(text[max(0, cut.start() - 16) : cut.start()]):
+        return False
+    chapter, section = last or (own[0], 0)
+    return own[0] != chapter or own[1] not in (1, section, section + 1, section + 2)
 
 
 def _is_cut(text: str, start: int, cut: re.Match[str], flattened: bool) -> bool:

@@ -1,0 +1,119 @@
+"""A check of a section's finished tree, which asks for a witness to each step of a dose's path.
+
+The outline decides line by line, and cannot know what comes next. This sees the whole section, and uses none
+of the outline's rules: only how labels are set, what they speak of, and where their like have stood before.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from itertools import pairwise
+
+from assay.ask.ingest.nodes import COUNTER, INDENT, TOPIC, Node, Step, Suspicion
+from assay.ask.ingest.units import Unit
+
+Path = tuple[Node, ...]
+
+
+def doubt_unwitnessed(units: list[Unit]) -> None:
+    paths = [path for unit in units if unit.gives_dose and (path := _labels_over(unit))]
+    if len(paths) < 2:
+        return
+    tree = _Tree(paths)
+    for unit in units:
+        steps: list[Step] = []
+        for step in unit.path:
+            unproven = tree.unproven.get(step.node, ())
+            steps = [_doubted(outer) if outer.node in unproven else outer for outer in steps]
+            lost = tree.unended.get(step.node, ())
+            steps = [*(outer for outer in steps if outer.node not in lost), *map(_in_doubt, lost), step]
+        unit.path = tuple(steps)
+
+
+def _labels_over(dose: Unit) -> Path:
+    return tuple(step.node for step in dose.path if step.may_hold and step.node.role == "label")
+
+
+def _in_doubt(node: Node) -> Step:
+    return Step(node, Suspicion())
+
+
+def _doubted(step: Step) -> Step:
+    return _in_doubt(step.node) if step.is_sure else step
+
+
+def _look(label: Node) -> Hashable:
+    """On a line of its own or run in: either may be used for the same rank."""
+    emphasis, size, _, is_lower = label.type
+    return emphasis, size, is_lower, label.level, bool(COUNTER.match(label.text))
+
+
+def _are_parallel(first: Node, second: Node) -> bool:
+    return _look(first) == _look(second) and bool(first.traits.first & second.traits.first)
+
+
+def _is_enclosed(outer: Node, inner: Node) -> bool:
+    return inner.level > outer.level or inner.indent >= outer.indent + INDENT
+
+
+def _is_set_lower(outer: Node, inner: Node) -> bool:
+    (*own, _, is_lower), (*below, _, is_lower_below) = outer.type, inner.type
+    return (own, is_lower) < (below, is_lower_below)
+
+
+def _rivals(outer: Node, inner: Node) -> bool:
+    """One phase is no part of another, as an age may be."""
+    return "phase" in outer.shares(inner) and outer.text.split()[-1:] == inner.text.split()[-1:]
+
+
+class _Tree:
+    """Where a dose's labels part from the last dose's, the first new one is placed by what came before."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self.unproven: dict[Node, list[Node]] = {}  # above a label, those that may have ended at it
+        self.unended: dict[Node, list[Node]] = {}  # and those that were taken to end, and may go on
+        self._openers: dict[Node, list[Node]] = defaultdict(list)  # by the first label of each series
+        seen: set[Node] = set()
+        for before, path in pairwise([(), *paths]):
+            depth = next((n for n, node in enumerate(path) if node not in seen), len(path))
+            above, new = path[:depth], path[depth:]
+            if new:
+                self._check(new[0], above, (*self._with_unended(before),))
+            for place, node in enumerate(new):
+                self._openers[node.first or node] += new[place + 1 :]
+            seen.update(new)
+
+    def _with_unended(self, path: Path) -> Path:
+        return tuple(each for node in path for each in (*self.unended.get(node, ()), node))
+
+    def _check(self, label: Node, above: Path, before: Path) -> None:
+        self.unproven[label] = [
+            outer for depth, outer in enumerate(above, 1) if not self._holds(above[:depth], label)
+        ]
+        ended = [node for node in before if node not in above]
+        peer = next((n for n, node in enumerate(ended) if _are_parallel(node, label)), 0)
+        self.unended[label] = [node for node in ended[:peer] if not _is_ended_by(node, label)]
+
+    def _holds(self, above: Path, label: Node) -> bool:
+        """Whether the last of `above`, which has had a dose already, is shown to govern the label too."""
+        outer = above[-1]
+        if _rivals(outer, label):
+            return False
+        if _is_enclosed(outer, label) or label.traits.is_neutral:
+            return True
+        if any(_are_parallel(opener, label) for opener in self._openers[outer.first or outer]):
+            return True
+        if outer.is_followed:
+            return True
+        if not outer.first:
+            return (_look(outer), outer.place) != (_look(label), label.place)
+        return _is_set_lower(outer, label) and _look(label) not in map(_look, above)
+
+
+def _is_ended_by(outer: Node, label: Node) -> bool:
+    shared = outer.shares(label)
+    return (
+        outer.is_stray
+        or outer.is_boxed
+        or bool(shared - {TOPIC})
+        or (bool(shared) and _look(outer) == _look(label))
+    )
