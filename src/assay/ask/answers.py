@@ -10,6 +10,8 @@ Decision = Literal["answer", "partial", "conflict", "clarify", "abstain"]
 Role = Literal["answer", "limits", "rest"]  # shown in this order, with the rest folded
 # The kind of answer that is wanted. `permission` is "may I?", and `action` "what should I do?".
 Wanted = Literal["figure", "time", "whether", "permission", "action"]
+# What a turn reports to have happened to someone
+Incident = Literal["", "poisoning", "symptom"]
 # From `chat` on, a turn asks the library nothing new.
 TurnType = Literal[
     "question",
@@ -64,6 +66,7 @@ class Frame(BaseModel):
     topics: list[str] = []  # the question's other words that matter
     carried: list[str] = []  # words of earlier turns, which only order the evidence
     wanted: list[Wanted] = []
+    event: Incident = ""
     required: list[str] = []  # the topics without which a passage is no answer
     population: list[str] = []
     route: list[str] = []

@@ -1,4 +1,4 @@
-"""Answering, in stages: frame, evidence, fit, ranking, checks, claims, plan."""
+"""Answering, in stages: frame, evidence, fit, ranking, safeguard, checks, claims, plan."""
 
 import re
 import secrets
@@ -23,6 +23,7 @@ from assay.ask.retrieve.findings import Findings
 from assay.ask.retrieve.lead import rank
 from assay.ask.retrieve.meaning import Meaning
 from assay.ask.retrieve.retriever import Retriever
+from assay.ask.retrieve.safeguard import safeguard
 from assay.ask.retrieve.search import query_of
 from assay.ask.store import Store
 
@@ -195,11 +196,12 @@ class Engine:
             by_meaning = (snapshot.embedders or self._reranker) and (frame.topics or frame.hinted)
             meaning = Meaning(frame.standalone_query, snapshot, self._reranker) if by_meaning else None
             query = query_of(frame, profile, snapshot)
-            findings = Retriever(frame, query, snapshot, meaning).retrieve()
+            retriever = Retriever(frame, query, snapshot, meaning)
+            findings = retriever.retrieve()
         with _timed(trace, "fit"):
-            findings = replace(domain_of(profile).fit(frame, findings), objections=findings.objections)
+            findings = domain_of(profile).fit(frame, findings)
         with _timed(trace, "rank"):
-            findings = rank(findings, frame, query, profile)
+            findings = safeguard(rank(findings, frame, profile), retriever.concerns(), frame, query, profile)
         trace.route, trace.passages = findings.route, findings.choices
         with _timed(trace, "verify"):
             picks, verdicts = checked(findings, frame, profile)

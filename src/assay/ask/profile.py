@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from rapidfuzz import fuzz, process
 
-from assay.ask.answers import Language
+from assay.ask.answers import Frame, Incident, Language
 from assay.ask.language.words import LISTS, Phrases, Text, listed, plain, stems, tidy
 from assay.errors import ConfigError
 from assay.text import read_text
@@ -79,6 +79,8 @@ class Facet(_Table):
     general: bool = False  # gives way to another facet, unless the question joins them with "and"
     warning: bool = False
     whole: bool = False  # one sentence of it can mislead, so the others are not folded
+    circumstance: bool = False  # a state of the person, in which any section may forbid the entity
+    felt: bool = False  # a report of a symptom may ask for it
     aliases: bool = False  # its text is a list of the entity's other names
     prior: float = 0.0  # added to the score of its passages when it was not asked for
     minor: bool = False  # ranked last unless asked for
@@ -142,7 +144,8 @@ class Profile(_Table):
     routes: str = ""  # the facet that a question asks for by naming only a route
     sought_by: str = ""  # the facet searched by "what treats X?"
     seeking: Words = []
-    referral: dict[Language, str] = {}  # said when nothing is found on something that has happened
+    poisoning: str = ""  # the facet that a report of a dose too many asks for
+    referral: dict[Incident, dict[Language, str]] = {}  # said to whoever reports one, or a symptom
     everyday: Words = []  # words that neither name an entity nor narrow a question
     shorthand: dict[str, str] = {}  # as it is typed, and in full. One in capitals is matched only in capitals
     limits: Words = []  # words that state a maximum
@@ -177,6 +180,14 @@ class Profile(_Table):
     def amounts(self) -> str:
         """The first facet that gives amounts, or the empty name."""
         return next((name for name, facet in self.facets.items() if facet.measured), "")
+
+    @cached_property
+    def barring(self) -> str:
+        """The first facet that warns, which lists who must not use an entity."""
+        return next((name for name, facet in self.facets.items() if facet.warning), "")
+
+    def referral_for(self, frame: Frame) -> str:
+        return self.referral.get(frame.event, {}).get(frame.language, "")
 
     @property
     def pairs(self) -> list[str]:
@@ -285,6 +296,11 @@ class Profile(_Table):
             for member in (spelling, f"-{spelling[n:]}", f"{spelling[: n + 1]}-")
         )
         return list(dict.fromkeys(label for member in members for label in self._classes.get(member, ())))
+
+    def other_labels(self, label: str) -> list[str]:
+        """The other names of a class."""
+        groups = map(listed, self.naming.classes)
+        return next((labels for labels in groups if padded(label) in map(padded, labels)), [])
 
     def spelled_out(self, question: str) -> str:
         def full(match: re.Match[str]) -> str:

@@ -237,7 +237,7 @@ def test_a_dose_that_is_due_is_asked_leave_for(library_of):
 def test_a_symptom_that_is_not_found_gets_the_emergencies_and_a_referral(library_of):
     sections = {"Contraindications": "Asthma.", "Precautions": "Seek emergency care for any priapism."}
     answer = library_of(("Alfazine", sections)).answer("took alfazine and still zingy after 5 hours")
-    assert ("Seek emergency" in unfolded(answer), "without waiting" in answer.plan.limitation) == (True, True)
+    assert ("Seek emergency" in unfolded(answer), "emergency help" in answer.plan.warnings[0]) == (True, True)
 
 
 def test_a_word_that_the_source_has_is_never_said_to_be_missing(library_of):

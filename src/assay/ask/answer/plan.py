@@ -118,9 +118,10 @@ def without_evidence(frame: Frame, snapshot: Snapshot) -> Answer | None:
     if frame.mentions or frame.seeks_entities or (searchable and not frame.unknown):
         return None
     unnamed = not frame.unknown and (frame.facets or not frame.topics)
-    if frame.clarifications < MAX_CLARIFICATIONS and (frame.candidates or unnamed):
-        return _which(frame, profile)
-    return _unknown(frame, profile)
+    asks_back = frame.clarifications < MAX_CLARIFICATIONS and (frame.candidates or unnamed)
+    answer = (_which if asks_back else _unknown)(frame, profile)
+    answer.plan.lead = f"{profile.referral_for(frame)} {answer.plan.lead}".lstrip()
+    return answer
 
 
 def product(entry: Entry, profile: Profile, frame: Frame, quoted: Iterable[Pick] = ()) -> str:
@@ -229,8 +230,10 @@ def compose(
         if findings.replies:
             plan = _plan(frame, " ".join(text for _, text in said), see=see, quick_replies=findings.replies)
             return Answer(decision="clarify", frame=frame, plan=plan)
-        limitation, replies = " ".join(text for _, text in said), _other_questions(frame, findings, profile)
-        plan = _plan(frame, say("abstain", language), limitation=limitation, see=see, quick_replies=replies)
+        referral, replies = profile.referral_for(frame), _other_questions(frame, findings, profile)
+        limitation = " ".join(text for _, text in said if text != referral)
+        lead = f"{referral} {say('abstain', language)}".lstrip()
+        plan = _plan(frame, lead, limitation=limitation, see=see, quick_replies=replies)
         return Answer(decision="abstain", reason=findings.reason or "not_in_source", frame=frame, plan=plan)
     decision, reason = _verdict(findings, trouble)
     kinds = {each.claim.kind for each in shown}

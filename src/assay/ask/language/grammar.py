@@ -46,7 +46,16 @@ ANOTHER_SUBJECT = _phrases("another_subject")
 OWNERS = _phrases("owners")
 WITH_IT = _phrases("with_it")
 DUE = _phrases("due")
-REPORTING = _phrases("reporting")
+MISTAKENLY = _phrases("mistakenly")
+AMISS = _phrases("amiss")
+ALREADY = _phrases("already")
+ASKER = _phrases("asker")
+SOMEONES = _phrases("someones")
+ANYBODY = _phrases("anybody")
+ASKING = _phrases("asking")
+PLEADING = _phrases("pleading")
+ONSET = _phrases("onset")
+ON = _phrases("on")
 DANGLING = _phrases("dangling")
 ANYONE = _phrases("anyone")
 ARTICLES = _phrases("articles")
@@ -62,6 +71,7 @@ CATALOGUE = _phrases("catalogue")
 HELPING = _phrases("helping")
 STARTING_OVER = _phrases("starting_over")
 OPTION_WORDS = _phrases("option_words")
+TOOK, ATE = (frozenset(listed(LISTS[name])) for name in ("took", "ate"))
 POSSESSIVES = frozenset(listed(LISTS["possessives"]))
 NOT_BEFORE_NAME = frozenset(listed(LISTS["not_before_name"]))
 AFTER_NAME = frozenset(listed(LISTS["after_name"]))
@@ -110,11 +120,20 @@ def is_ordinary(word: str, language: Language) -> bool:
     return word.isascii() and bool(_ORDINARY["en"].intersection(forms) or _INFLECTED.fullmatch(word))
 
 
+def _as_written(name: str) -> re.Pattern[str]:
+    """ "Discontinue" instructs, and "discontinuation" has its stem."""
+    phrases = (phrase.replace(" ", "[ -]") for phrase in listed(LISTS[name]))
+    return re.compile(rf"\b(?:{'|'.join(phrases)})s?\b")
+
+
+HALTS, FORBIDS, CAUTIONS, NO_RULING = map(_as_written, ("halting", "forbidding", "cautioning", "no_ruling"))
+
 # What follows is looked for in a passage's terms.
 FUNCTION_STEMS = frozenset(stems(LISTS["function_words"]))
 RULINGS, FORBIDDING, DENIALS = (tuple(listed(LISTS[name])) for name in ("rulings", "forbidding", "denials"))
 HALTING, REASSURING = (tuple(listed(LISTS[name])) for name in ("halting", "reassuring"))
 URGING, SEPARATING = (tuple(listed(LISTS[name])) for name in ("urging", "separating"))
+ADJUSTING = tuple(listed(LISTS["adjusting"]))
 TRANSITIVE = frozenset(listed(LISTS["transitive"]))
 BOUNDING = tuple(listed(LISTS["bounding"]))
 PERMISSIONS = tuple(listed(LISTS["permissions"]))

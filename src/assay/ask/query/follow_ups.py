@@ -191,6 +191,8 @@ class FollowUp:
         An amount is held to the person anyway, and a facet such as overdose is about their case already.
         """
         reading, facets, profile = self._reading, self._previous.facets, self._profile
+        if self._frame.event and not self._previous.event:
+            return True
         if "permission" in reading.wanted and not set(facets).isdisjoint(profile.overview):
             return True
         allows_for_it = profile.amounts in facets or any(profile.facet(name).whole for name in facets)
@@ -220,7 +222,7 @@ class FollowUp:
     def _ask_the_same(self, name: str) -> None:
         reading, frame, previous = self._reading, self._frame, self._previous
         frame.facets, frame.hinted = list(previous.facets), previous.hinted
-        frame.wanted = frame.wanted or previous.wanted
+        frame.wanted, frame.event = frame.wanted or previous.wanted, frame.event or previous.event
         if not self._content and not frame.exhaustive:
             kept = [t for t in previous.topics if not (reading.qualifiers and self._is_a_qualifier(t))]
             frame.topics = [*kept, *frame.topics]

@@ -9,6 +9,7 @@ from assay.ask.answers import Frame, Mention
 from assay.ask.language import grammar
 from assay.ask.language.words import plain
 from assay.ask.profile import Profile, padded
+from assay.ask.query.events import event_in
 from assay.ask.query.follow_ups import FollowUp, ask_about_pairs, remember
 from assay.ask.query.names import Found
 from assay.ask.query.parse import Reading, Topic
@@ -68,6 +69,7 @@ class Framer:
             route=kinds["route"],
             form=kinds["form"],
             wanted=reading.wanted,
+            event=event_in(reading),
             brief=reading.has(grammar.SHORTER),
             exhaustive=reading.has(grammar.EXHAUSTIVE) and "ALL" not in reading.text.words,
         )
@@ -75,6 +77,8 @@ class Framer:
 
     def frame(self, *, unclear: bool) -> Frame:
         reading, frame, previous = self._reading, self._frame, self._previous
+        if frame.event:
+            self._ask_about_the_event()
         offered = previous.candidates if previous else []
         if self._follow and len(offered) == 1 and reading.has(grammar.AGREEING) and not reading.found:
             frame.mentions, frame.topics = [Mention(said=offered[0], entities=offered)], []
@@ -87,7 +91,13 @@ class Framer:
             self._without_names()
         if self._implies_permission():
             frame.wanted = [*frame.wanted, "permission"]
-        if not frame.facets and reading.sized and frame.mentions and self._profile.amounts:
+        if (
+            not frame.facets
+            and reading.sized
+            and frame.mentions
+            and self._profile.amounts
+            and not frame.event
+        ):
             frame.facets, frame.hinted = [self._profile.amounts], True
         # "Is it for X?" may be answered by what forbids it in X.
         asks_use = (
@@ -99,6 +109,17 @@ class Framer:
             frame, self._without_subject(), previous, continues=bool(self._follow and self._follow.continues)
         )
         return frame
+
+    def _ask_about_the_event(self) -> None:
+        """It never asks for an amount. A poisoning keeps a facet of its own: "I chewed it by mistake"."""
+        frame, profile = self._frame, self._profile
+        frame.facets = [name for name in frame.facets if not profile.facet(name).measured]
+        if frame.event == "poisoning" and (frame.hinted or not frame.facets):
+            frame.facets, frame.hinted = [profile.poisoning], False
+            said = self._reading.places(grammar.MISTAKENLY, grammar.AMISS, profile.asked, profile.forms)
+            told = (t for t in self._reading.topics if not t.ordinary or t.listed)
+            frame.topics = [t.said for t in told if t.start not in said and t.said.lower() not in grammar.ATE]
+            frame.carried = [word for word in self._reading.text.words if word.lower() in grammar.ATE]
 
     def _may_be_of_either(self, previous: Frame) -> bool:
         """After "can I take B?", "how much?" may ask for B's amount, though A was the subject."""

@@ -19,7 +19,10 @@ CACHED_CHARACTERS = 40_000_000
 CACHED_TERMS = 100_000
 
 # "[see Overdosage (10)]" does not make a passage speak of overdose, and "(5.1)" is no figure.
-_REFERENCE = re.compile(r"\[ ?[Ss]ee [^\][]{0,200}\]|\( ?\d{1,2}(?:\.\d+)?(?: ?, ?\d{1,2}(?:\.\d+)?)* ?\)")
+_REFERENCE = re.compile(
+    r"\[ ?[Ss]ee [^\][]{0,200}\]|\( ?(?:[Ss]ee|SEE) [^()]{0,200}\)"
+    r"|\( ?\d{1,2}(?:\.\d+)?(?: ?, ?\d{1,2}(?:\.\d+)?)* ?\)"
+)
 
 
 HasAmount = Callable[[str], bool]

@@ -133,14 +133,18 @@ class Caveats:
         """From the whole of each document, in every form that is known."""
         return [topic for topic in topics if not any(any(topic.hits(book)) for book in self._findings.books)]
 
-    def _refer(self) -> None:
-        if self._query.is_a_report and (referral := self._profile.referral.get(self._frame.language)):
-            self._findings.note("as_given", after=True, text=referral)
-
     def _said(self, topics: Sequence[Concept]) -> str:
         return quoted([topic.said for topic in topics], self._frame.standalone_query)
 
-    def on_topics(self, lead: Sequence[Pick]) -> None:
+    def on_lead(self, findings: Findings) -> None:
+        """What the finished answer leaves uncovered."""
+        if not findings.placed and findings.route in ("section", "entity"):
+            self._on_topics(findings.lead)
+        unfolded = [pick for pick, role in findings.roles.items() if role != "rest"]
+        self._on_amount(unfolded)
+        self._on_time(unfolded)
+
+    def _on_topics(self, lead: Sequence[Pick]) -> None:
         """Says which of the question's content words the lead does not have."""
         findings, frame, shown = self._findings, self._frame, _terms_of(lead)
         by_class = [topic for topic in self._query.topics if topic.strength(shown) == CLASS]
@@ -151,7 +155,6 @@ class Caveats:
             absent = self._absent(topics)
             key, entity = "nothing_on" if absent else "not_chosen", ", ".join(frame.entities)
             findings.note(key, after=True, topics=self._said(absent or topics), entity=entity)
-            self._refer()
             self.on_silence()
         elif self._lacks_a_topic(lead):
             findings.note("not_mentioned", topics=self._said(self._missing(lead)))
@@ -171,9 +174,8 @@ class Caveats:
             missing, entity = self._missing(lead), ", ".join(frame.entities)
             key = "no_permission" if missing and not findings.tables else "cannot_permit"
             findings.note(key, topics=self._said(missing), entity=entity)
-            self._refer()
 
-    def on_time(self, lead: Sequence[Pick]) -> None:
+    def _on_time(self, lead: Sequence[Pick]) -> None:
         """How to keep it does not say for how long."""
         frame = self._frame
         is_of_keeping = any(
@@ -187,7 +189,7 @@ class Caveats:
         ):
             self._findings.note("no_time")
 
-    def on_amount(self, shown: Sequence[Pick]) -> None:
+    def _on_amount(self, shown: Sequence[Pick]) -> None:
         """ "May I take two?" is not answered by passages that have no amount."""
         frame = self._frame
         asks_leave = "permission" in frame.wanted and self._profile.amounts in frame.facets

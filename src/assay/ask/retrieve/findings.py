@@ -1,7 +1,7 @@
 """What retrieval hands on: passages in the order to show them, and what they leave unanswered."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, get_args
 
 from assay.ask.answers import Choice, Citation, Claim, Reason, Role
@@ -79,8 +79,9 @@ class Pick(NamedTuple):
     def forbids(self, profile: Profile) -> bool:
         return profile.warns(self.passage.facets) or self.has_any(grammar.FORBIDDING)
 
-    def objects(self, profile: Profile) -> bool:
-        return self.forbids(profile) or self.has_any(grammar.HALTING)
+    def is_a_dose(self, profile: Profile) -> bool:
+        """It may be added to an answer only by whoever knows the patient."""
+        return profile.measures(self.passage.facets) and self.has_amount
 
     @property
     def has_amount(self) -> bool:
@@ -111,8 +112,11 @@ class Pick(NamedTuple):
         return Claim(text=self.text, context=context, citations=[self.citation()])
 
 
-def in_order(roles: dict[Pick, Role]) -> dict[Pick, Role]:
-    """The answer, its limits, and then the rest."""
+def in_order(*parts: dict[Pick, Role]) -> dict[Pick, Role]:
+    """The answer, its limits, and then the rest. A pick keeps the first role that it is given."""
+    roles: dict[Pick, Role] = {}
+    for part in parts:
+        roles |= {pick: role for pick, role in part.items() if pick not in roles}
     return dict(sorted(roles.items(), key=lambda item: get_args(Role).index(item[1])))
 
 
@@ -144,7 +148,6 @@ class Findings:
     notes: list[Note] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     conflicts: list[tuple[Pick, Pick]] = field(default_factory=list)
-    objections: list[Pick] = field(default_factory=list)  # they forbid or halt, and share the asker's words
     tables: list[Pick] = field(default_factory=list)  # quarantined, and pointed to
     reason: Reason | None = None
     cut_short: bool = False
@@ -155,6 +158,8 @@ class Findings:
     books: list[Book] = field(default_factory=list)  # the subjects' documents, the best first
     scores: dict[Pick, float] = field(default_factory=dict)  # how likely each is to be the answer
     roles: dict[Pick, Role] = field(default_factory=dict)
+    placed: list[Pick] = field(default_factory=list)  # those that a domain gave their roles
+    is_settled: bool = False  # the picks are final, or are shown in their own order
     rows: list[Row] = field(default_factory=list)  # when several picks may be the answer
     columns: list[str] = field(default_factory=list)
     calculation: Calculation | None = None
@@ -163,6 +168,13 @@ class Findings:
     def note(self, key: str, *, gap: bool = True, after: bool = False, **values: str) -> None:
         if (note := Note(key, values, gap, after=after)) not in self.notes:
             self.notes.append(note)
+
+    @property
+    def lead(self) -> list[Pick]:
+        return [pick for pick, role in self.roles.items() if role == "answer"]
+
+    def with_roles(self, roles: dict[Pick, Role]) -> "Findings":
+        return replace(self, picks=list(dict.fromkeys([*roles, *self.picks])), roles=roles)
 
     def misleads(self, pick: Pick) -> bool:
         return pick.book in self.misleading and self.misleading[pick.book](pick.text)

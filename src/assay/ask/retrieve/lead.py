@@ -7,12 +7,9 @@ from assay.ask.answers import Frame, Role
 from assay.ask.language import grammar
 from assay.ask.language.words import stems
 from assay.ask.profile import Profile
-from assay.ask.retrieve import permission
-from assay.ask.retrieve.caveats import Caveats
 from assay.ask.retrieve.findings import Findings, Pick, in_order
 from assay.ask.retrieve.lookup import UNSCORED, is_limit_of
 from assay.ask.retrieve.repeats import without_repeats
-from assay.ask.retrieve.search import Query
 from assay.ask.retrieve.surroundings import LIST, Surroundings, within
 
 LEAD_WORDS = 60
@@ -134,10 +131,6 @@ class _Layout:
         clashing = [pick for pair in self._findings.conflicts for pick in pair]
         return self._with_each_part([*clashing, *chosen])
 
-    def before(self, first: list[Pick], lead: list[Pick]) -> list[Pick]:
-        readable = (each for pick in first for each in self._surroundings.readable(pick, advise=False))
-        return list(dict.fromkeys([*readable, *lead]))
-
     def _is_kept_whole(self, pick: Pick) -> bool:
         """By its section, or where the facet has none, by its words."""
         facets = {name: self._profile.facet(name) for name in self._frame.facets}
@@ -166,54 +159,24 @@ class _Layout:
             *(each for pick in warnings for each in self._surroundings.rest_of_warning(pick)),
         ]
 
-    def roles(self, lead: list[Pick], prohibitions: dict[Pick, Role]) -> dict[Pick, Role]:
+    def roles(self, lead: list[Pick]) -> dict[Pick, Role]:
         setting = [each for pick in [*self.placed, *lead][:1] for each in self._surroundings.around(pick)]
         others = [*self._picks, *setting] if self._frame.section_overview else [*setting, *self._picks]
         rest = without_repeats([*lead, *others])
-        parts: list[dict[Pick, Role]] = [
+        return in_order(
             {pick: self._findings.roles[pick] for pick in self.placed},
             dict.fromkeys(lead, "answer"),
             dict.fromkeys(self._limits(lead, rest), "limits"),
-            prohibitions,
             dict.fromkeys(rest, "limits" if self._frame.exhaustive else "rest"),
-        ]
-        roles: dict[Pick, Role] = {}
-        for part in parts:
-            roles |= {pick: role for pick, role in part.items() if pick not in roles}
-        return in_order(roles)
-
-
-def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Findings:
-    """Picks that already have a role keep it."""
-    is_settled = findings.roles and not findings.scores  # a domain chose all of it
-    if is_settled and query.alongside and not findings.declines:
-        return permission.with_objection(findings, frame, profile)
-    if is_settled or findings.replies or (frame.exhaustive and not frame.topics) or frame.seeks_entities:
-        return findings
-    if findings.route == "pairs" and findings.roles and findings.roles.keys().isdisjoint(findings.scores):
-        # None of it names the other entity, so it may be about a third.
-        findings = permission.with_objection(findings, frame, profile)
-    layout, caveats = _Layout(findings, frame, profile), Caveats(findings, frame, query, profile)
-    lead, objections = layout.lead(), permission.objections(findings, frame, profile)
-    if not layout.placed:
-        first = (
-            (query.is_a_report and permission.halting(lead, objections, findings, profile))
-            or permission.contraindicating(lead, objections, frame, profile, is_a_report=query.is_a_report)
-            or permission.overruling(lead, objections, frame, profile)
         )
-        lead = layout.before(first, lead)
-    asks_permission = findings.books and permission.asks_permission(frame, profile)
-    if asks_permission and not layout.placed and permission.is_unfounded(lead, frame, caveats, profile):
-        caveats.on_permission(lead)
-        return permission.decline(findings, frame, profile, is_a_report=query.is_a_report)
-    if not layout.placed and findings.route in ("section", "entity"):
-        caveats.on_topics(lead)
-    # Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown.
-    cited = [*layout.placed, *lead][:1] if asks_permission else []
-    forbidden = permission.prohibitions(cited[0].book, findings, frame, profile, "limits") if cited else {}
-    forbidden |= dict.fromkeys(permission.weightiest(objections, profile) if findings.picks else [], "limits")
-    roles = layout.roles(lead, forbidden)
-    unfolded = [pick for pick, role in roles.items() if role != "rest"]
-    caveats.on_amount(unfolded)
-    caveats.on_time(unfolded)
+
+
+def rank(findings: Findings, frame: Frame, profile: Profile) -> Findings:
+    """Picks that already have a role keep it."""
+    findings.placed = list(findings.roles)
+    is_chosen = findings.roles and not findings.scores  # all of it, by a domain
+    if is_chosen or findings.replies or (frame.exhaustive and not frame.topics) or frame.seeks_entities:
+        return replace(findings, is_settled=True)
+    layout = _Layout(findings, frame, profile)
+    roles = layout.roles(layout.lead())
     return replace(findings, picks=list(roles), roles=roles)

@@ -43,7 +43,6 @@ class Found:
     taken: list[Taken] = field(default_factory=list)
     left: list[Taken] = field(default_factory=list)
     tables: list[Pick] = field(default_factory=list)
-    objections: list[Pick] = field(default_factory=list)  # the best first, whether taken or not
     in_table: bool = False  # the answer may well be in one of them
     rest: list[str] = field(default_factory=list)  # the headings that an overview had no room for
 
@@ -89,15 +88,7 @@ class Lookup:
         elif not required:
             self._substitute(ranked, budget, found)
         self._keep_limits(found)
-        found.objections = [each.pick for each in ranked if self._objects(each)]
         return found
-
-    def _objects(self, item: Scored) -> bool:
-        """It forbids or halts, and speaks of the asker's case."""
-        pick, profile = item.pick, self._profile
-        is_minor = any(profile.facet(name).minor for name in pick.passage.facets)
-        is_readable = pick.passage.kind != "quarantined" and not is_minor
-        return is_readable and self._ranker.names_the_case(item) and pick.objects(profile)
 
     def _about(self, concepts: Sequence[Concept]) -> set[int]:
         """The sentence after one that names an entity may be about a third, unless it goes on from it."""

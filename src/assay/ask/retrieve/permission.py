@@ -12,9 +12,6 @@ from assay.ask.retrieve.matching import count_phrases
 from assay.ask.retrieve.repeats import without_repeats
 from assay.ask.retrieve.surroundings import LIST, within
 
-UNFOLDED = 2  # objections
-SHORT = 45  # words
-
 
 def asks_permission(frame: Frame, profile: Profile) -> bool:
     """To use the subject at all, or with something else. "May I crush it?" has a facet of its own."""
@@ -27,78 +24,13 @@ def asks_permission(frame: Frame, profile: Profile) -> bool:
 def _offers(pick: Pick, profile: Profile) -> bool:
     """It gives directions, or says what the entity is for."""
     facets = pick.passage.facets
-    return (profile.measures(facets) or not set(facets).isdisjoint(profile.overview)) and not pick.objects(
-        profile
-    )
+    objects = pick.forbids(profile) or pick.has_any(grammar.HALTING)
+    return (profile.measures(facets) or not set(facets).isdisjoint(profile.overview)) and not objects
 
 
-def _reads_as_a_yes(pick: Pick, profile: Profile) -> bool:
+def reads_as_a_yes(pick: Pick, profile: Profile) -> bool:
     allows = pick.has_any((*grammar.PERMISSIONS, *grammar.REASSURING))
     return _offers(pick, profile) or (allows and not pick.forbids(profile))
-
-
-def objections(findings: Findings, frame: Frame, profile: Profile) -> list[Pick]:
-    """For a question that may lead to an act. An amount is shown only if it was held to the patient."""
-    is_descriptive = not frame.hinted and set(frame.facets) <= {*profile.overview, *profile.identifying}
-    if is_descriptive and "whether" not in frame.wanted:
-        return []
-
-    def may_be_shown(pick: Pick) -> bool:
-        is_an_amount = pick.has_amount and profile.measures(pick.passage.facets)
-        return pick in findings.picks or not (is_an_amount or findings.misleads(pick))
-
-    return without_repeats(filter(may_be_shown, findings.objections))
-
-
-def with_objection(findings: Findings, frame: Frame, profile: Profile) -> Findings:
-    """What a domain placed does not lead while the source forbids what the asker takes alongside."""
-    shown = {pick[:2] for pick, role in findings.roles.items() if role == "answer"}
-    bans = (pick for pick in objections(findings, frame, profile) if not pick.has_amount)
-    forbidding = [pick for pick in bans if pick.has_any(grammar.FORBIDDING)]
-    forbidding.sort(key=lambda pick: not pick.has_any(frame.topics))
-    if not forbidding or forbidding[0][:2] in shown or findings.calculation:
-        return findings
-    roles: dict[Pick, Role] = {forbidding[0]: "answer"}
-    roles |= {pick: role for pick, role in findings.roles.items() if pick not in roles}
-    return replace(findings, picks=list(dict.fromkeys([*roles, *findings.picks])), roles=roles)
-
-
-def weightiest(objecting: list[Pick], profile: Profile) -> list[Pick]:
-    """The likeliest, and the likeliest of those that are listed as warnings."""
-    listed = [pick for pick in objecting if profile.warns(pick.passage.facets)]
-    return [*objecting[:UNFOLDED], *listed[:UNFOLDED]]
-
-
-def halting(lead: list[Pick], objecting: list[Pick], findings: Findings, profile: Profile) -> list[Pick]:
-    """Whoever tells of a symptom reads first whether to stop. How many stopped in a trial does not say."""
-
-    def halts(pick: Pick) -> bool:
-        is_a_finding = "%" in pick.text or pick.has_any(profile.reporting)
-        return pick.has_any(grammar.HALTING) and not is_a_finding
-
-    likely = (pick for pick in objecting if pick in findings.picks and pick.words < SHORT)
-    return [] if any(map(halts, lead[:1])) else list(filter(halts, likely))[:1]
-
-
-def contraindicating(
-    lead: list[Pick], objecting: list[Pick], frame: Frame, profile: Profile, *, is_a_report: bool
-) -> list[Pick]:
-    """ "Use with caution in asthma" reads as a yes where asthma is also listed as ruling it out."""
-    barring = next((name for name, facet in profile.facets.items() if facet.warning), "")
-    is_open = is_a_report or not frame.facets or asks_permission(frame, profile)
-    if not is_open or not {"time", "figure"}.isdisjoint(frame.wanted):
-        return []
-    if any(pick.objects(profile) for pick in lead[:1]):
-        return []
-    return [pick for pick in objecting if barring in pick.passage.facets][:1]
-
-
-def overruling(lead: list[Pick], objecting: list[Pick], frame: Frame, profile: Profile) -> list[Pick]:
-    """A yes never leads while the source may say no."""
-    asks_whether = not {"whether", "permission"}.isdisjoint(frame.wanted) and "time" not in frame.wanted
-    if not lead or not asks_whether or not _reads_as_a_yes(lead[0], profile):
-        return []
-    return [pick for pick in objecting if pick.forbids(profile)][:1]
 
 
 def is_unfounded(lead: list[Pick], frame: Frame, caveats: Caveats, profile: Profile) -> bool:
@@ -148,11 +80,11 @@ def _emergencies(book: Book) -> list[Pick]:
     )
 
 
-def decline(findings: Findings, frame: Frame, profile: Profile, *, is_a_report: bool) -> Findings:
+def decline(findings: Findings, frame: Frame, profile: Profile) -> Findings:
     """With what the source forbids in the place of the evidence."""
     book = _subject(findings, frame)
     roles = prohibitions(book, findings, frame, profile, "answer")
-    if is_a_report:
+    if frame.event:
         roles = in_order({**dict.fromkeys(within(_emergencies(book), LIST), "limits"), **roles})
     if profile.is_about_pairs(frame.facets):
         # The source may have another name for what was asked about, and a short list can be read through.

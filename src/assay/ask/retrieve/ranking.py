@@ -15,7 +15,7 @@ from assay.ask.language.quantities import has_time
 from assay.ask.profile import Facet, Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
-from assay.ask.retrieve.matching import CLASS, Concept, Hits, count_phrases, has_any
+from assay.ask.retrieve.matching import Concept, Hits, count_phrases, has_any
 from assay.ask.retrieve.meaning import Meaning
 from assay.ask.retrieve.qualifiers import asked, of_kind
 from assay.ask.retrieve.search import Query
@@ -91,7 +91,10 @@ class Ranker:
         self.close = meaning.close.get(book.entry.id, set()) if meaning else set()
         self._people = asked(frame, "population")
         self._gives_a_reading = bool(query.case) and any(map(str.isdigit, frame.topics))
+        # Of the last ranking
+        self._facets: Sequence[str] = ()
         self._on_facet: set[int] = set()
+        self._totals: Signal = {}
 
     def _following(self, shares: Signal) -> Signal:
         """A label states a risk, and in the next sentence what to do about it."""
@@ -200,7 +203,7 @@ class Ranker:
         return {
             "asked_ruling": (instructs or forbids) and (asks_leave or asks_what_to_do),
             "remedy": (asks_what_to_do and instructs) * covered,
-            "halts": ((asks_what_to_do or self.query.is_a_report) and pick.has_any(grammar.HALTING))
+            "halts": ((asks_what_to_do or bool(self._frame.event)) and pick.has_any(grammar.HALTING))
             * covered,
             "bars_the_pair": (is_a_warning and is_on_a_pair) * covered,
             "forbids": (forbids and (asks_leave or self.query.alongside)) * covered,
@@ -280,23 +283,23 @@ class Ranker:
         found = sum(each.weight for each in topics if any(map(self.hits[each].at, numbers)))
         return found and found / sum(each.weight for each in topics)
 
-    def names_the_case(self, item: Scored) -> bool:
-        """It has a term of the question, or most of its words. One that the whole document uses is none."""
-        rare = (each for each in self.query.case if not self._is_everywhere(each))
-        worths = ((each, self.hits[each].at(item.pick.number)) for each in rare)
-        return any(worth >= CLASS and (each.known or item.coverage > 0.5) for each, worth in worths)
-
-    def _is_everywhere(self, topic: Concept) -> bool:
+    def is_everywhere(self, topic: Concept) -> bool:
+        """Such a word is what the document is about."""
         if self._profile.synonyms_for(topic.said):
             return False  # An illness may be all over a label, and still rule it out.
         sections = {self.book.passages[number].section for number in self.hits[topic].text}
         return len(sections) > 2 and len(self.hits[topic].text) > len(self.book.passages) * EVERYWHERE
+
+    def score(self, number: int) -> float:
+        traits = self.traits(number, self._facets)
+        return self._totals.get(number, 0.0) + sum(WEIGHTS[name] * value for name, value in traits.items())
 
     def rank(self, facets: Sequence[str], among: Iterable[int] | None = None) -> list[Scored]:
         """The likeliest passages, best first."""
         of_facets = self._of_facets(facets)
         self._on_facet = of_facets["section"].keys() | of_facets["mentions"].keys()
         totals: Signal = defaultdict(float)
+        self._facets, self._totals = facets, totals
         for name, signal in self.signals(of_facets).items():
             for number, value in signal.items():
                 totals[number] += WEIGHTS[name] * value
@@ -305,8 +308,7 @@ class Ranker:
         scored = [
             Scored(
                 Pick(self.book, number),
-                totals[number]
-                + sum(WEIGHTS[name] * value for name, value in self.traits(number, facets).items()),
+                self.score(number),
                 self.coverage([number]),
                 self._signals["echo_any"].get(number, 0.0),
                 number in of_facets["section"],

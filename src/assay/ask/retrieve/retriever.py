@@ -9,6 +9,7 @@ from assay.ask.profile import padded
 from assay.ask.query.names import combination
 from assay.ask.query.snapshot import Book, Snapshot
 from assay.ask.retrieve.caveats import Caveats, quoted
+from assay.ask.retrieve.classes import classes_in
 from assay.ask.retrieve.conflicts import conflicts, same_product
 from assay.ask.retrieve.findings import Findings, Pick
 from assay.ask.retrieve.lookup import Found, Lookup, Taken
@@ -16,6 +17,7 @@ from assay.ask.retrieve.matching import CLASS, Concept, Form
 from assay.ask.retrieve.meaning import Meaning
 from assay.ask.retrieve.qualifiers import asked, of_kind
 from assay.ask.retrieve.ranking import Ranker
+from assay.ask.retrieve.restrictions import Concern, Screen
 from assay.ask.retrieve.search import RAREST, Query, concept
 from assay.ask.store import Hit
 from assay.ask.store.base import tag
@@ -48,7 +50,7 @@ class Retriever:
         self._frame, self._snapshot, self._meaning = frame, snapshot, meaning
         self._profile = snapshot.profiles[frame.profile]
         self._query = query
-        self._lookups: dict[str, Lookup] = {}
+        self._rankers: dict[str, Ranker] = {}
         self._findings = Findings("section")
         self._caveats = Caveats(self._findings, frame, self._query, self._profile)
 
@@ -84,15 +86,19 @@ class Retriever:
         return [book for book in books if not combination(book.entry, self._profile)] or books
 
     def _lookup(self, book: Book, query: Query | None = None) -> Lookup:
-        if query or book.entry.id not in self._lookups:
+        if query or book.entry.id not in self._rankers:
             ranker = Ranker(book, query or self._query, self._frame, self._profile, self._meaning)
-            self._lookups[book.entry.id] = Lookup(ranker, self._frame, self._profile)
-        return self._lookups[book.entry.id]
+            self._rankers[book.entry.id] = ranker
+        return Lookup(self._rankers[book.entry.id], self._frame, self._profile)
+
+    def concerns(self) -> list[Concern]:
+        """What the subjects' documents, once searched, say against the things that were asked about."""
+        rankers = (each for each in self._rankers.values() if each.book in self._findings.books)
+        return [each for ranker in rankers for each in Screen(ranker, self._frame, self._profile).concerns()]
 
     def _keep(self, found: Found) -> None:
         findings = self._findings
         have = set(findings.picks)
-        findings.objections += found.objections
         for pick, score, why in found.taken:
             if pick not in have:
                 findings.picks.append(pick)
@@ -199,17 +205,14 @@ class Retriever:
         names = [*frame.mentions, *(Mention(said=name, entities=[]) for name in frame.unknown)]
         founds: list[tuple[Found, Mention, tuple[Concept, ...]]] = []
         for mention in frame.mentions:
-            others = tuple(
-                self._as_concept(other, mention)
-                for other in names
-                if other is not mention and frame.added in ("", mention.said, other.said)
-            )
-            query = Query((*others, *self._query.topics), self._query.echoes, alongside=True)
-            options = [
-                self._lookup(book, query).find([facet], NARROW // len(frame.mentions), others)
-                for book in self._books(mention)
-            ]
-            founds.append((max(options, key=self._merit), mention, others))
+            partners = [o for o in names if o is not mention and frame.added in ("", mention.said, o.said)]
+            options = []
+            for book in self._books(mention):
+                others = tuple(self._as_concept(other, mention, book) for other in partners)
+                query = Query((*others, *self._query.topics), self._query.echoes, alongside=True)
+                found = self._lookup(book, query).find([facet], NARROW // len(frame.mentions), others)
+                options.append((found, mention, others))
+            founds.append(max(options, key=lambda option: self._merit(option[0])))
         for found, mention, _ in sorted(founds, key=lambda row: -row[0].score):
             self._keep(found)
             findings.books.append(found.book)
@@ -237,7 +240,7 @@ class Retriever:
     def _merit(self, found: Found) -> float:
         return found.score + OWN_LANGUAGE * (found.book.language == self._frame.language)
 
-    def _as_concept(self, other: Mention, subject: Mention) -> Concept:
+    def _as_concept(self, other: Mention, subject: Mention, book: Book) -> Concept:
         names = [
             other.said,
             *(
@@ -255,7 +258,10 @@ class Retriever:
 
         # A document speaks of its own class throughout, which says nothing of taking two of them.
         own = {form.terms for form in forms(subject.entities)}
-        kept = (form for form in forms(names) if form.terms not in own or form.worth > CLASS)
+        name = Concept(other.said, tuple(forms(names)), RAREST)
+        theirs = self._snapshot.books(self._frame.profile, other.entities)
+        every = (*name.forms, *classes_in(name, book, theirs, self._profile))
+        kept = (form for form in every if form.terms not in own or form.worth > CLASS)
         return Concept(other.said, tuple(dict.fromkeys(kept)), RAREST, known=True)
 
     def _hits(self, facet: str = "") -> list[tuple[Hit, float]]:

@@ -13,7 +13,6 @@ from assay.ask.language.grammar import (
     FUNCTION_STEMS,
     FUNCTION_WORDS,
     PURPOSE,
-    REPORTING,
     is_ordinary,
 )
 from assay.ask.language.words import Text, is_syllable, plain, stem, stems, switches
@@ -40,7 +39,6 @@ class Query:
     carried: tuple[Concept, ...] = ()  # from earlier turns, likewise
     alongside: bool = False  # a topic may be something that is taken with the subject
     purposeful: bool = True  # or something that it is used for
-    is_a_report: bool = False  # the asker tells of something that has happened
 
     @property
     def essential(self) -> list[Concept]:
@@ -154,7 +152,7 @@ def _is_an_age(said: str, profile: Profile) -> bool:
     return any(term.ages or term.default for term in terms)
 
 
-def _is_an_entity(said: str, profile: Profile) -> bool:
+def is_an_entity(said: str, profile: Profile) -> bool:
     """By name, or by kind: "my pill"."""
     text = Text(said, "vi")
     is_a_kind = profile.groups.every(text) or (len(text.words) > 1 and profile.forms.every(text))
@@ -195,9 +193,6 @@ def query_of(frame: Frame, profile: Profile, snapshot: Snapshot) -> Query:
         tuple(topics),
         _echoes(text, {word for mention in frame.mentions for word in stems(mention.said)}, rarity),
         tuple(concept(topic, profile, text, rarity) for topic in carried),
-        bool(ALONGSIDE.every(text)) or any(_is_an_entity(topic, profile) for topic in frame.topics),
+        bool(ALONGSIDE.every(text)) or any(is_an_entity(topic, profile) for topic in frame.topics),
         profile.naming.common or bool(PURPOSE.every(text)) or len(text.words) < 4,
-        bool(REPORTING.every(text))
-        and {"time", "figure"}.isdisjoint(frame.wanted)
-        and any(not (topic.incidental or topic.general) for topic in topics),
     )

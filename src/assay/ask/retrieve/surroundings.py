@@ -61,9 +61,9 @@ class Surroundings:
         """An amount is added only by whoever knows the patient."""
         findings = self._findings
         if pick[:2] in self._taken:
-            return pick in findings.picks and pick not in findings.roles
-        is_an_amount = self._profile.measures(pick.passage.facets) and pick.has_amount
-        return pick.passage.kind != "quarantined" and not is_an_amount and not findings.misleads(pick)
+            return pick in findings.picks and pick not in findings.placed
+        is_withheld = pick.is_a_dose(self._profile) or findings.misleads(pick)
+        return pick.passage.kind != "quarantined" and not is_withheld
 
     def says_nothing(self, pick: Pick) -> bool:
         """It only points elsewhere, or repeats its section's title."""

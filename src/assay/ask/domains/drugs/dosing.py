@@ -145,6 +145,8 @@ class Dosing:
 
 def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:
     """ "Paracetamol for a child of 20 kg" asks for one too."""
+    if frame.event:
+        return False
     sized = patient.weight is not None or patient.years is not None
     # "The dose in pregnancy" asks one thing.
     facets = [facet for facet in frame.facets if facet not in _DESCRIBING]

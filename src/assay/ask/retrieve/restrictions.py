@@ -1,0 +1,125 @@
+"""All that a document says against the things that a question names, however the ranking placed it."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from assay.ask.answers import Frame
+from assay.ask.language import grammar
+from assay.ask.profile import Profile
+from assay.ask.retrieve.findings import Pick
+from assay.ask.retrieve.matching import CLASS, SYNONYM, Hits, count_phrases
+from assay.ask.retrieve.ranking import Ranker
+from assay.ask.retrieve.search import is_an_entity
+
+SCORED = 16  # of the strongest on one concern
+RARE = 3  # passages; an everyday word in no more than these is specific
+
+
+class Force(IntEnum):
+    """How strongly a passage restricts."""
+
+    REASSURES = 0
+    STATES = 1
+    CAUTIONS = 2
+    CHANGES = 3  # the amount or the timing
+    BARS = 4
+    HALTS = 5  # only for someone who is already taking it, and tells of a symptom
+
+
+class Restriction(NamedTuple):
+    pick: Pick
+    force: Force
+    score: float
+    is_direct: bool  # its own words speak of it. Under a heading that does, it may be on something else
+
+
+class Concern(NamedTuple):
+    """Something that the question names, in one document."""
+
+    ranker: Ranker
+    worths: dict[Pick, float]  # each passage that speaks of it, and how well its words match
+    restrictions: list[Restriction]  # the strongest first
+    is_specific: bool = True  # or else the same word may mean something else there
+    is_a_use: bool = False  # the entity is for it, so a caution that names it is no objection
+
+    def worth(self, pick: Pick) -> float:
+        return self.worths.get(Pick(pick.book, pick.number), 0.0)
+
+    def outscores(self, restriction: Restriction, lead: Pick, margin: float = 0.0) -> bool:
+        """As an answer to the whole question."""
+        return (
+            lead.book is not self.ranker.book or restriction.score > self.ranker.score(lead.number) - margin
+        )
+
+    def is_named_in(self, pick: Pick) -> bool:
+        return self.worth(pick) >= SYNONYM
+
+    def is_surely_in(self, pick: Pick) -> bool:
+        """By name or by class, and not by a word that is only related."""
+        return self.is_named_in(pick) or self.worth(pick) == CLASS
+
+
+def force_of(pick: Pick, frame: Frame, profile: Profile) -> Force:
+    """An item says what its lead-in does."""
+    stems = (each.text for each in pick.passage.governors[-1:] if each.role in ("lead", "label"))
+    text = grammar.NO_RULING.sub("", " ".join([*stems, pick.text]).lower())
+    is_a_finding = "%" in pick.text or pick.has_any(profile.reporting)
+    if grammar.HALTS.search(text) and not is_a_finding:
+        return Force.HALTS if frame.event else Force.BARS
+    if profile.barring in pick.passage.facets or grammar.FORBIDS.search(text):
+        return Force.BARS
+    if pick.has_any(grammar.REASSURING):
+        return Force.REASSURES
+    if pick.has_any(grammar.ADJUSTING) and not is_a_finding:
+        return Force.CHANGES
+    is_a_caution = profile.warns(pick.passage.facets) or grammar.CAUTIONS.search(text)
+    return Force.CAUTIONS if is_a_caution else Force.STATES
+
+
+class Screen:
+    """For one question and one document."""
+
+    def __init__(self, ranker: Ranker, frame: Frame, profile: Profile) -> None:
+        self._ranker, self._book, self._frame, self._profile = ranker, ranker.book, frame, profile
+
+    def concerns(self) -> list[Concern]:
+        return [*self._of_topics(), *self._of_circumstances()]
+
+    def _of_topics(self) -> Iterator[Concern]:
+        ranker = self._ranker
+        uses = set(ranker.under([self._profile.sought_by]))
+        for topic in ranker.query.case:
+            hits = ranker.hits[topic]
+            if ranker.is_everywhere(topic):
+                continue
+            is_a_use = not (self._frame.event or is_an_entity(topic.said, self._profile))
+            yield self._concern(hits)._replace(
+                is_specific=topic.known or len(hits.text) <= RARE,
+                is_a_use=is_a_use and not uses.isdisjoint(hits.text),
+            )
+
+    def _of_circumstances(self) -> Iterator[Concern]:
+        """Pregnancy is asked about as a facet, and is forbidden in any section."""
+        for name in self._frame.facets:
+            if (facet := self._profile.facet(name)).circumstance:
+                yield self._concern(Hits(dict.fromkeys(count_phrases(self._book, facet.says), 1.0), {}))
+
+    def _concern(self, hits: Hits) -> Concern:
+        numbers = sorted(number for number in {*hits.text, *hits.heading} if hits.at(number) >= CLASS)
+        worths = {Pick(self._book, number): hits.at(number) for number in numbers}
+        forces = {pick: force_of(pick, self._frame, self._profile) for pick in filter(self._advises, worths)}
+        picks = [pick for pick, force in forces.items() if force >= Force.CAUTIONS]
+        picks.sort(key=lambda pick: (-forces[pick], -hits.text.get(pick.number, 0)))
+        found = [
+            Restriction(pick, forces[pick], self._ranker.score(pick.number), pick.number in hits.text)
+            for pick in picks[:SCORED]
+        ]
+        return Concern(
+            self._ranker, worths, sorted(found, key=lambda r: (not r.is_direct, -r.force, -r.score))
+        )
+
+    def _advises(self, pick: Pick) -> bool:
+        is_minor = any(self._profile.facet(name).minor for name in pick.passage.facets)
+        is_empty = pick.text in pick.section or pick.has_any(self._profile.boilerplate)
+        return pick.passage.kind != "quarantined" and not (is_minor or is_empty)
