@@ -171,3 +171,16 @@ def test_a_store_that_takes_one_request_at_a_time_is_checked_all_the_same():
         report = run(spec, server)
     assert refused
     assert alarms(report) == {("bug", "order_holds", label) for label in spec.by_label}
+
+
+def test_a_short_budget_tries_each_parameter_that_operations_share():
+    shared = [{"name": f"x-size-{letter}", "in": "header", "schema": integer()} for letter in "abcdefgh"]
+    own = query("colour", text(enum=["red"]))
+    spec = spec_of({f"GET /kind{number}": operation(record(), *shared, own) for number in range(24)})
+    with serving(lambda _: (200, {})) as server:
+        run(spec, server, max_requests=500)
+    first_round = server.seen[: 24 * 4 + 1]
+    tried = {
+        name for request in first_round for name, value in request.headers.items() if value == str(2**63)
+    }
+    assert len(tried) == len(shared)

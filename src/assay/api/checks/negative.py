@@ -1,7 +1,7 @@
 """Negative and boundary tests: one change at a time to a request that worked."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -45,9 +45,6 @@ class Negative:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._tries: Counter[Hashable] = Counter()
-        # Which operations sample a shared trial goes by the plan, so that it does not depend on the workers.
-        self._places: dict[tuple[Step, Hashable], int] = {}
-        self._sharers: Counter[Hashable] = Counter()
         self._unsent: Counter[Hashable] = Counter()
         self._crashes: Counter[Hashable] = Counter()
         # What showed a fault is tried everywhere, or a finding would list whichever operations came first.
@@ -65,10 +62,27 @@ class Negative:
                     course, MAX_COSTLY * (3 if step.role is not Role.READ else 1), trials
                 )
             courses.append(course)
-            for shared in {self._shared(step, trial)[0] for trial in course.trials}:
-                self._places[step, shared] = self._sharers[shared]
-                self._sharers[shared] += 1
         return courses
+
+    @cached_property
+    def _places(self) -> dict[tuple[Step, Hashable], int]:
+        """The order in which operations sample a shared trial. It does not depend on the workers.
+
+        Parameters go to those with the fewest so far, or a short budget would try few of them.
+        """
+        sharers: dict[Hashable, dict[Step, Trial]] = defaultdict(dict)
+        for course in self._courses:
+            for trial in course.trials:
+                sharers[self._shared(course.step, trial)[0]][course.step] = trial
+        places, load = dict[tuple[Step, Hashable], int](), Counter[Step]()
+        firsts = {shared: next(iter(trials.values())) for shared, trials in sharers.items()}
+        for shared, trial in sorted(firsts.items(), key=lambda pair: -pair[1].mutation.odds):
+            steps = list(sharers[shared])
+            if trial.item.location not in ("body", "path"):
+                steps.sort(key=lambda step: (self._is_costly(step), load[step]))
+                load.update(steps[:ENOUGH])
+            places |= {(step, shared): place for place, step in enumerate(steps)}
+        return places
 
     def _is_costly(self, step: Step) -> bool:
         known = self._context.progress[step].success
