@@ -35,8 +35,12 @@ class Usage:
 
 def timed(command: Sequence[str], output: IO[bytes] | int, cwd: Path | None = None) -> Usage:
     # A direct child would count this process's memory as its own peak.
-    with tempfile.NamedTemporaryFile("r") as report:
+    with tempfile.NamedTemporaryFile("r") as report, tempfile.TemporaryDirectory() as state:
         time = ["/usr/bin/time", "-q", "-o", report.name, "-f", "[%U, %S, %e, %M]"]
-        done = subprocess.run([*time, *command], stdout=output, stderr=subprocess.STDOUT, cwd=cwd)
+        # A run reads the journals that earlier ones left, and that would count as its cost.
+        environment = os.environ | {"XDG_STATE_HOME": state}
+        done = subprocess.run(
+            [*time, *command], stdout=output, stderr=subprocess.STDOUT, cwd=cwd, env=environment
+        )
         user, system, wall, peak_kb = json.load(report)
     return Usage(round(user + system, 2), wall, round(peak_kb / 1024, 1), done.returncode)

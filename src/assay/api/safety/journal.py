@@ -136,11 +136,7 @@ class Journal:
 def unfinished(folder: Path, url: str, pinned: PinnedSecrets | None = None) -> Iterator[Journal]:
     """The journals that ended runs left for this target. `pinned` fills their secrets in."""
     for path in sorted(folder.glob("*.jsonl")):
-        try:
-            lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-        except OSError as error:
-            raise AssayError(f"{path}: {error.strerror}.") from None
-        rest = (_parsed(line) for line in lines if line.strip())
+        rest = _lines(path)
         head = next(rest, {})
         if head.get("format") != FORMAT or head.get("url") != url or _is_running(head.get("pid")):
             continue
@@ -164,6 +160,15 @@ def unfinished(folder: Path, url: str, pinned: PinnedSecrets | None = None) -> I
             except (TypeError, KeyError, AttributeError, ValueError):
                 raise AssayError(f"{path}:{number}: not a journal entry.") from None
         yield journal
+
+
+def _lines(path: Path) -> Iterator[dict[str, Any]]:
+    """Read one at a time, since only the first is needed of another target's journal."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            yield from (_parsed(line) for line in file if line.strip())
+    except OSError as error:
+        raise AssayError(f"{path}: {error.strerror}.") from None
 
 
 def _request_data(request: Request | None) -> dict[str, Any] | None:
