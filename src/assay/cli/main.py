@@ -1,5 +1,6 @@
 """The `assay` command. Each command imports its job only when it runs."""
 
+import gc
 import io
 import sys
 from collections.abc import Iterable
@@ -43,3 +44,5 @@ def main() -> None:
     except AssayError as error:
         warn(f"assay: {error}")
         sys.exit(2)
+    finally:
+        gc.freeze()  # Going through every object once more, on exit, would only cost time.

@@ -62,7 +62,7 @@ def oracles(
     single_call: model_options.SingleCall = False,
 ) -> None:
     """List the constraints that a spec puts on its responses, each with its evidence."""
-    from assay.api.oracles import OracleBook, saved
+    from assay.api.oracles import OracleBook, saved, saving
     from assay.openapi import load
 
     wanted, unwanted = _patterns("--include", include or [""]), _patterns("--exclude", exclude or [])
@@ -92,7 +92,7 @@ def oracles(
     for note in notes:
         console(stderr=True).print(printable(note), soft_wrap=True)
     if save:
-        count = saved.save(save, found)
+        count = saving.save(save, found)
         console(stderr=True).print(printable(f"Saved {count} oracles to {save}."), soft_wrap=True)
     if as_json:
         _print_json({"version": saved.VERSION, "notes": notes, "model": counts}, found)

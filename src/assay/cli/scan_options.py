@@ -1,6 +1,5 @@
 """What `assay scan` and `assay fix` share: their options, and the scan itself."""
 
-import gc
 import json
 import sys
 import time
@@ -95,7 +94,6 @@ def run_scan(
     progress = Progress()
     try:
         report = scan(paths, Options(**chosen), progress=progress, from_sarif=from_sarif)
-        gc.freeze()  # Going through every syntax tree once more, on exit, would only cost time.
         if model:
             from assay.scan.fixes.llm import consult
 

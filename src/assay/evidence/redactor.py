@@ -129,14 +129,17 @@ def _flags_a_secret(field: tuple[str, Any]) -> bool:
     return isinstance(said, str) and _SECRET_FLAG.search(said[:MAX_LABEL]) is not None
 
 
+def _is_about_a_secret(record: dict[str, Any]) -> bool:
+    labels = (item for key, item in record.items() if key.lower() in _LABELS and isinstance(item, str))
+    return any(map(_labels_a_secret, labels)) or any(map(_flags_a_secret, record.items()))
+
+
 def without_secrets(value: Any, found: list[str], *, secret: bool = False) -> Any:
     """A copy of a JSON value with the strings under secret names masked. They are added to `found`."""
     if isinstance(value, dict):
         # In {"token": {"value": ...}} and {"name": "DB_PASSWORD", "value": ...} the inner name says nothing.
-        labels = [item for key, item in value.items() if key.lower() in _LABELS and isinstance(item, str)]
-        holds_one = secret or any(map(_labels_a_secret, labels)) or any(map(_flags_a_secret, value.items()))
-        inner = {key for key in value if holds_one and key.lower() in _VALUES}
-        inner |= {"key"} if secret else set()
+        inner = {key for key in value if key.lower() in _VALUES}
+        inner = {*inner, "key"} if secret else inner if inner and _is_about_a_secret(value) else set()
         return {
             key: without_secrets(item, found, secret=key in inner or may_hold_secret(key))
             for key, item in value.items()

@@ -23,3 +23,11 @@ def test_a_string_fits_the_pattern_and_spells_the_letters(pattern):
 @pytest.mark.parametrize("pattern", ["(a{1000}){1000}", "[", r"(a)|b\2"])
 def test_a_pattern_that_is_broken_or_too_long_gives_nothing(pattern):
     assert list(generate(pattern, LETTERS)) == []
+
+
+@pytest.mark.parametrize("form", ["{}", "^(?:{})$", r"^x-({})-\d$"])
+def test_a_long_list_of_choices_gives_its_first_and_its_last(form):
+    pattern = form.format("|".join(f"Zone/Place_{number}" for number in range(600)))
+    found = list(generate(pattern, LETTERS))
+    assert all(matches(pattern, text) for text in found)
+    assert ["Place_0" in found[0], "Place_599" in found[-1]] == [True, True]

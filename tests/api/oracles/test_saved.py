@@ -3,7 +3,7 @@ import json
 import pytest
 
 from assay.api.oracles import OracleBook
-from assay.api.oracles.saved import save
+from assay.api.oracles.saving import save
 from assay.errors import ConfigError
 from tests.small_specs import exchange, integer, operation, record, ref, spec_of, text
 

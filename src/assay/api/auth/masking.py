@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -35,6 +36,7 @@ def is_credential(header: str) -> bool:
     return not _SECRET_WORDS.isdisjoint(split(header)) or is_password(header)
 
 
+@lru_cache(maxsize=1024)
 def hides(header: str) -> bool:
     """Whether a header's name says that its value is a credential."""
     public = header.lower().replace("_", "-").endswith(("idempotency-key", "page-token", "next-token"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from assay.api.checks.context import Context
 from assay.api.generate.inclusion import far_reaching
-from assay.api.generate.mutations import MUTATIONS, Mutation
+from assay.api.generate.mutations import MUTATIONS, Mutation, mutations_of
 from assay.api.plan import Input, Role, Step
 from assay.api.plan.fields import is_id, is_name
 from assay.api.plan.inputs import element
@@ -18,7 +18,7 @@ LIKELY = 2  # the odds from which a mutation is tried on every input
 _OF_WHOLE_BODY = ("torn", "null", "shape", "empty", "nested")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Trial:
     item: Input
     mutation: Mutation
@@ -37,9 +37,9 @@ def trials_of(context: Context, step: Step) -> Iterator[Trial]:
         names = _OF_WHOLE_BODY[:1] if is_held_back else _OF_WHOLE_BODY
         yield from (Trial(body, MUTATIONS[name]) for name in names if MUTATIONS[name].applies(body.schema))
     for item in (item for item in step.fields if item.path):
-        for mutation in MUTATIONS.values():
+        for mutation in mutations_of(item.schema):
             can_be_written = (item.location == "body" and as_json) or not mutation.body_only
-            if can_be_written and mutation.applies(item.schema) and _suits(context, step, item, mutation):
+            if can_be_written and _suits(context, step, item, mutation):
                 yield Trial(item, mutation)
 
 

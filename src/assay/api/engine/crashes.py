@@ -12,20 +12,21 @@ from assay.api.generate.mutations import MUTATIONS
 from assay.api.http.hooking import value_at
 from assay.api.oracles.faults import Fault
 from assay.api.templates import Slot
+from assay.deferred import regex
 from assay.openapi import Operation
 
 MIN_WORDS = 3  # that a clause of a message needs to name a cause
 
 # An input that crashes whenever it is given does so with any mutation too.
 _FAMILIES = list(dict.fromkeys(one.what for one in (MUTATIONS["given"], *MUTATIONS.values())))
-_ASIDE = re.compile(r"""\[[^\]]*(?:\]|$)|"[^"]*"|(?<!\w)'[^']*'|(?<!\w)\([^()]*\)""")
-_SENTENCE_END = re.compile(r"(?<=[^\W\d])\.\s+(?=[A-Z])")
-_CLAUSE_END = re.compile(r":(?:\s+|$)")
-_WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*[.,;]?")
-_NAME = re.compile(r"[^\W\d][\w./'-]*[,;]?")
-_LABEL = re.compile(r" Std(?:out|err)$")  # of a subprocess's output, which had a line of its own
-_FRAME = re.compile(r'^  File "(.+)", line \d+, in (.+)$', re.MULTILINE)
-_RAISED = re.compile(r"^([A-Za-z_][\w.]*)(?::|$)", re.MULTILINE)
+_ASIDE = regex(r"""\[[^\]]*(?:\]|$)|"[^"]*"|(?<!\w)'[^']*'|(?<!\w)\([^()]*\)""")
+_SENTENCE_END = regex(r"(?<=[^\W\d])\.\s+(?=[A-Z])")
+_CLAUSE_END = regex(r":(?:\s+|$)")
+_WORD = regex(r"[^\W\d_]+(?:['-][^\W\d_]+)*[.,;]?")
+_NAME = regex(r"[^\W\d][\w./'-]*[,;]?")
+_LABEL = regex(r" Std(?:out|err)$")  # of a subprocess's output, which had a line of its own
+_FRAME = regex(r'^  File "(.+)", line \d+, in (.+)$', re.MULTILINE)
+_RAISED = regex(r"^([A-Za-z_][\w.]*)(?::|$)", re.MULTILINE)
 
 
 def root_message(message: str) -> str:

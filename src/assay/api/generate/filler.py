@@ -291,50 +291,20 @@ class Filler:
             return dict(self._resolved(location, where.place, whole))
         if binding and not where.required:
             raise _Omitted
-        given = next((e for e in (*where.examples, *schema.examples) if isinstance(e, dict)), {})
-        added = [
-            s[1][-1]
-            for s, e in self._template.edits.items()
-            if e.include and s == (location, (*path, *s[1][-1:])) and s[1]
-        ]
-        pinned = [
-            pin.split(".")[len(path)] for pin in self._pins if path and pin.startswith(".".join(path) + ".")
-        ]
-        # Where the schema lists nothing, the example is all there is to go by.
-        guessed = (
-            {name: _like(value, self._blank) for name, value in given.items()}
-            if not schema.properties
-            else {}
-        )
-        if not schema.properties and not given and not path and where.is_element and creates(self._step):
-            added.append("id")  # Free-form documents that are stored in bulk are commonly told apart by one.
-        fields = (
-            dict.fromkeys((*sorted(schema.required), *added, *pinned), self._blank)
-            | guessed
-            | schema.properties
-        )
-        demanded = schema.required
-        if tag:
-            fields[tag.field] = ruled(
-                fields.get(tag.field, self._blank), {"enum": [tag.value], "readOnly": False}
-            )
-            demanded |= {tag.field}
-        usual = basics(self._step, path, fields) if location == "body" else set(given)
-        usual |= {*added, *(name for name in guessed if not is_id(name))}
+        example = next((e for e in (*where.examples, *schema.examples) if isinstance(e, dict)), {})
+        fields, usual = self._fields(where, schema, example, tag)
+        demanded = schema.required | {tag.field} if tag else schema.required
         fewest = int(min(schema.number("minProperties") or 0, 100))
         value: dict[str, Any] = {}
         # References first, so that the other fields can agree with what they name.
         for name in sorted(fields, key=lambda name: (location, (*path, name)) not in self._step.bindings):
-            inner = fields[name]
-            slot = (location, (*path, name))
-            required = name in demanded and not inner.read_only
-            decided = self._template.edit(slot).include
+            inner, slot = fields[name], (location, (*path, name))
+            required, decided = name in demanded and not inner.read_only, self._template.edit(slot).include
             if inner.read_only and not decided:
                 continue
-            if self._wanted(slot, inner, required, name in given) or (
-                decided is None and (name in usual or len(value) < fewest)
-            ):
-                examples = [given[name]] if given.get(name) is not None else []
+            goes_by_default = decided is None and (name in usual or len(value) < fewest)
+            if goes_by_default or self._wanted(slot, inner, required, name in example):
+                examples = [example[name]] if example.get(name) is not None else []
                 self._put(
                     value, name, _Where(slot, (*where.place, name), required, "", examples), inner, above
                 )
@@ -342,14 +312,36 @@ class Filler:
             name = next(
                 (key for key in schema.property_names if key not in value), self._values.names.fresh()
             )
-            self._put(
-                value,
-                name,
-                _Where((location, (*path, "*")), (*where.place, name), True),
-                schema.additional or self._blank,
-                above,
-            )
+            extra = _Where((location, (*path, "*")), (*where.place, name), True)
+            self._put(value, name, extra, schema.additional or self._blank, above)
         return value
+
+    def _fields(
+        self, where: "_Where", schema: Schema, example: Mapping[str, Any], tag: Tag | None
+    ) -> tuple[dict[str, Schema], set[str]]:
+        """Those that the object may have, and the names of those that it has by default."""
+        location, path = where.slot
+        added = self._added(where)
+        is_free_form = not schema.properties
+        if is_free_form and not example and not path and where.is_element and creates(self._step):
+            added.append("id")  # Free-form documents that are stored in bulk are commonly told apart by one.
+        # Where the schema lists nothing, the example is all there is to go by.
+        guessed = {name: _like(value, self._blank) for name, value in example.items() if is_free_form}
+        prefix = ".".join(path) + "."
+        pinned = [pin.split(".")[len(path)] for pin in self._pins if path and pin.startswith(prefix)]
+        untyped = dict.fromkeys((*sorted(schema.required), *added, *pinned), self._blank)
+        fields = untyped | guessed | schema.properties
+        if tag:
+            fields[tag.field] = ruled(
+                fields.get(tag.field, self._blank), {"enum": [tag.value], "readOnly": False}
+            )
+        usual = basics(self._step, path, fields) if location == "body" else set(example)
+        return fields, {*usual, *added, *(name for name in guessed if not is_id(name))}
+
+    def _added(self, where: "_Where") -> list[str]:
+        """The fields that the template puts into this object."""
+        included = (slot for slot, edit in self._template.edits.items() if edit.include and slot[1])
+        return [path[-1] for location, path in included if (location, path[:-1]) == where.slot]
 
     def _whole(self, binding: Binding, schema: Schema) -> dict[str, Any] | None:
         """An input that is itself a resource which another operation made."""

@@ -191,3 +191,8 @@ MUTATIONS = {
         ),
     )
 }
+
+
+@lru_cache(maxsize=4096)
+def mutations_of(schema: Schema) -> list[Mutation]:
+    return [mutation for mutation in MUTATIONS.values() if mutation.applies(schema)]

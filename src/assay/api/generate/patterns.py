@@ -4,6 +4,7 @@ import re
 import string
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import cycle
 from random import Random
 from typing import Any
@@ -17,6 +18,8 @@ _PREFERRED = string.ascii_lowercase + string.digits + string.ascii_uppercase + s
 # The generator spells out what a positive look-around asks for, and passes over a negative one.
 _LOOK_AROUND = re.compile(r"(?<!\\)\(\?<?=")
 _WIDE_RANGE = re.compile(r"(?:\\u([0-9a-fA-F]{4})|(\\x[0-9a-fA-F]{2}|[ -~]))-\\u([0-9a-fA-F]{4})")
+# Only the first and the last branch are spelled, and a list of time zones has hundreds to parse.
+_MIDDLE_BRANCHES = re.compile(r"(?<!\\)\|(?:[^\\|()\[\]]+\|){2,}")
 _PROPERTIES = {
     "Lu": "A-Z",
     "Upper": "A-Z",
@@ -52,9 +55,15 @@ def _narrowed(found: re.Match[str]) -> str:
     return f"{found[0][:-4]}{last:04x}"
 
 
+@lru_cache(maxsize=1024)
+def _simplified(pattern: str) -> str:
+    shorter = _MIDDLE_BRANCHES.sub("|", _ascii_only(pattern))
+    return _WIDE_RANGE.sub(_narrowed, _LOOK_AROUND.sub("(?!", shorter))
+
+
 def generate(pattern: str, letters: str) -> Iterator[str]:
     """Candidates of several lengths. Look-arounds are ignored, so the caller checks each."""
-    source, spelled = _WIDE_RANGE.sub(_narrowed, _LOOK_AROUND.sub("(?!", _ascii_only(pattern))), set()
+    source, spelled = _simplified(pattern), set()
     # First with each of the repeats in turn long enough for the letters, then with all of one length.
     repeats = min(len(re.findall(r"[*+}?]", source)), MAX_REPEATS)
     for long, length in (*((number, 1) for number in range(repeats)), *((-1, n) for n in (1, 0, 3, 32))):

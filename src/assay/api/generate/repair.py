@@ -13,12 +13,13 @@ from assay.api.plan.words import singular, split, squash
 from assay.api.state.names import reserved
 from assay.api.state.progress import Draft
 from assay.api.templates import Slot, Template
+from assay.deferred import regex
 
 CONTENT_TYPE: Slot = ("header", ("Content-Type",))
 
 _OWN_HEADERS = ("content-type", "content-length", "if-match")
 _LOCATIONS = {"body": "body", "query": "query", "querystring": "query", "header": "header", "path": "path"}
-_MISSING = re.compile(
+_MISSING = regex(
     r"please (?:provide|specify|supply|give)"
     r"|required|missing|mandatory|(?:not|n't|cannot) be (?:null|blank|empty|none)"
     r"|(?:must|needs? to) (?:be (?:provided|specified|supplied|set|present|given)|have an?)"
@@ -26,13 +27,13 @@ _MISSING = re.compile(
     r"|must (?:provide|specify|supply)",
     re.IGNORECASE,
 )
-_UNWANTED = re.compile(
+_UNWANTED = regex(
     r"extra (?:inputs|fields)|unknown (?:field|propert|param|key)|unrecognized"
     r"|unexpected (?:field|key|propert)|read.?only|should not exist"
     r"|(?:cannot|can't|must not) be (?:set|changed|modified|updated)|mutually exclusive",
     re.IGNORECASE,
 )
-_UNDECLARED = re.compile(
+_UNDECLARED = regex(
     r"""(?:missing|required)(?: required)?(?: (?:request|query|body))? """
     r"""(?:field|parameter|property|argument|key|header)s?:? [`'"\[]*([\w.-]+)"""
     r"""|[`'"\[]([\w.-]+)[`'"\]]:? (?:is )?(?:a )?(?:required|missing)"""
@@ -40,29 +41,27 @@ _UNDECLARED = re.compile(
     r"""|^([\w.-]+) (?:is|field is) (?:required|missing)""",
     re.IGNORECASE,
 )
-_IDENTIFIER = re.compile(r"\b[a-z]+(?:(?:[A-Z]|_)[a-z]+)+\b|^[a-z]+(?=: )")
-_HUMANISED = re.compile(r"^([A-Z][a-z]+(?: [a-z]+){0,2}) can(?:'t|not) be blank")
-_CHOICES = re.compile(
+_IDENTIFIER = regex(r"\b[a-z]+(?:(?:[A-Z]|_)[a-z]+)+\b|^[a-z]+(?=: )")
+_HUMANISED = regex(r"^([A-Z][a-z]+(?: [a-z]+){0,2}) can(?:'t|not) be blank")
+_CHOICES = regex(
     r"(?:one of|choose from|\b(?:valid|allowed|permitted|supported|accepted|possible) \w+(?: are| is)?"
     r"|(?:(?:should|must) be|expected)(?= ['\"`]))(?: the following(?: values)?)?:? *(.+)",
     re.IGNORECASE,
 )
 _QUOTED = r"""(['"`])([^'"`]{1,60})['"`]"""
 _JOINT = r"(?:,? or |,? and |, ?| ?\| ?)"
-_QUOTED_LIST = re.compile(rf"[\[({{]? ?{_QUOTED}(?:{_JOINT}{_QUOTED})*")
-_BARE_LIST = re.compile(rf"[\[({{]? ?([\w./:+*-]+(?:{_JOINT}[\w./:+*-]+)+)")
-_SOLE_CHOICE = re.compile(
+_QUOTED_LIST = regex(rf"[\[({{]? ?{_QUOTED}(?:{_JOINT}{_QUOTED})*")
+_BARE_LIST = regex(rf"[\[({{]? ?([\w./:+*-]+(?:{_JOINT}[\w./:+*-]+)+)")
+_SOLE_CHOICE = regex(
     r"(?:(?:supported|allowed|accepted) \w+s(?: are)?:|must (?:be set to|equal)) ([\w./+-]*\w)\.?$",
     re.IGNORECASE,
 )
-_EXAMPLE = re.compile(rf"\b(?:e\.g\.|for example|such as|like),?:? {_QUOTED}", re.IGNORECASE)
-_ONE_INPUT = re.compile(
-    r"(?:one of|either)(?: the following)?(?: fields| parameters)?:? *(.+)", re.IGNORECASE
-)
-_HEADER = re.compile(r"""([A-Z]\w*(?:-\w+)+)[`'"]? header|[Hh]eader:? [`'"]?(\w+(?:-\w+)+)""")
+_EXAMPLE = regex(rf"\b(?:e\.g\.|for example|such as|like),?:? {_QUOTED}", re.IGNORECASE)
+_ONE_INPUT = regex(r"(?:one of|either)(?: the following)?(?: fields| parameters)?:? *(.+)", re.IGNORECASE)
+_HEADER = regex(r"""([A-Z]\w*(?:-\w+)+)[`'"]? header|[Hh]eader:? [`'"]?(\w+(?:-\w+)+)""")
 _NUMBER = r" (-?\d{1,15}(?:\.\d+)?)"
 _LIMITS = [
-    (re.compile(pattern, re.IGNORECASE), sign, strict)
+    (regex(pattern, re.IGNORECASE), sign, strict)
     for pattern, sign, strict in (
         (
             r"(?:at least|or equal to(?<=greater than or equal to)|>="
@@ -82,7 +81,7 @@ _LIMITS = [
 ]
 _KINDS = [
     (
-        re.compile(
+        regex(
             rf"(?:valid|invalid|be|not|expected|well-formed)(?: an?| of type| type)? ['\"]?(?:{words})\b",
             re.IGNORECASE,
         ),
@@ -107,7 +106,7 @@ _KINDS = [
     )
 ]
 _FORMATS = {
-    name: re.compile(cue, re.IGNORECASE)
+    name: regex(cue, re.IGNORECASE)
     for name, cue in {
         "byte": "base64",
         "json": r"json.{0,12}(?:valid|pars|decod)|(?:pars|decod).{0,20}json",
@@ -116,8 +115,8 @@ _FORMATS = {
         "duration": "(?:invalid|parse|parsing) duration",
     }.items()
 }
-_MEDIA_TYPE = re.compile(r"application/[\w.-]+\+json")
-_PATTERN = re.compile(r"""match(?: the)?(?: pattern| regex| regular expression)?:? ['"/](.+)['"/]""")
+_MEDIA_TYPE = regex(r"application/[\w.-]+\+json")
+_PATTERN = regex(r"""match(?: the)?(?: pattern| regex| regular expression)?:? ['"/](.+)['"/]""")
 
 
 def repair(

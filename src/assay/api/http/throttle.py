@@ -27,36 +27,50 @@ class Throttle:
     def __init__(self, most: int) -> None:
         self.most, self.limit = most, float(most)
         self.extra = 0  # for requests that are meant to overlap
-        self._changed = threading.Condition(threading.Lock())
+        self._lock = threading.Lock()
+        self._drained = threading.Condition(self._lock)
+        self._waiting: list[tuple[Footprint, threading.Event]] = []
         self._flying: list[Footprint] = []
         self._booked = self._since_cut = 0
         self._latency, self._best = 0.0, math.inf
 
     def book(self) -> None:
         """A request is about to ask for a slot."""
-        with self._changed:
+        with self._lock:
             self._booked += 1
 
     @contextmanager
     def slot(self, footprint: Footprint) -> Iterator[None]:
-        def has_room() -> bool:
-            is_full = len(self._flying) >= int(self.limit) + self.extra
-            return not is_full and not any(map(footprint.may_deadlock, self._flying))
-
-        with self._changed:
-            self._changed.wait_for(has_room)
-            self._flying.append(footprint)
+        admitted = threading.Event()
+        with self._lock:
+            self._waiting.append((footprint, admitted))
+            self._admit()
         try:
+            admitted.wait()
             yield
         finally:
-            with self._changed:
-                self._flying.remove(footprint)
+            with self._lock:
+                if admitted.is_set():
+                    self._flying.remove(footprint)
+                else:
+                    self._waiting.remove((footprint, admitted))
                 self._booked -= 1
-                self._changed.notify_all()
+                self._admit()
+                if not self._booked:
+                    self._drained.notify_all()
+
+    def _admit(self) -> None:
+        """Wake only those that have room: each switch of thread costs CPU time."""
+        for footprint, admitted in list(self._waiting):
+            is_full = len(self._flying) >= int(self.limit) + self.extra
+            if not is_full and not any(map(footprint.may_deadlock, self._flying)):
+                self._waiting.remove((footprint, admitted))
+                self._flying.append(footprint)
+                admitted.set()
 
     def drain(self) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: not self._booked)
+        with self._drained:
+            self._drained.wait_for(lambda: not self._booked)
 
     def lower(self) -> None:
         """For good: the server refused among others what it then took alone."""

@@ -58,6 +58,8 @@ _SPAN = phrase(
     rf"(?:\b(?:between|rang(?:es?|ing)(?: of| from| is|:)?|from) \[?|\()(?P<low>{NUMBER})"
     rf"(?: and | to | ?- ?| ?\.\. ?)(?P<high>{NUMERAL}){_UNIT}{_CLOSE}"
 )
+_A_NUMBER = phrase(NUMERAL)
+_CONDITION = phrase(r"\b(?:if|unless|when|for (?!each))\b")
 _BOUND = phrase(rf"{COMPARISON} ?(?P<bound>{NUMBER}){_UNIT}{_CLOSE}")
 _EXACT = phrase(
     rf"(?:\(|\bexactly |^an? )(?P<bound>{NUMBER})[ -](?:char(?:acter)?s?|letters?)\b(?! (?:or|m))"
@@ -90,7 +92,14 @@ _OPENING = (
 _LINKING = r"(?:of|for|to|in|on|at|from|with|by|that|which|where|when|whether|if|or|and|used|associated|as)\b"
 _MODIFIERS = rf"(?:(?!{_LINKING})[\w'-]+ ){{0,4}}?"
 _AFTER_NOUN = rf"(?=[.,:]|$| \(| (?!or|and){_LINKING}| \w+ing\b| identifier)"
-_IS_A = {name: phrase(rf"{_OPENING}{_MODIFIERS}(?:{noun}){_AFTER_NOUN}") for name, noun in NOUNS.items()}
+# The noun by itself is much quicker to compile and to find.
+_IS_A = {
+    name: (phrase(noun), phrase(rf"{_OPENING}{_MODIFIERS}(?:{noun}){_AFTER_NOUN}"))
+    for name, noun in NOUNS.items()
+}
+_OR_A_NAME = phrase(r"\bor (?:an? |the )?(?:\w+ )?(?:path|name|id|\w+name)\b")
+_PART_OF_ONE = phrase(r"\b(?:relative|partial|template|pattern|slug|short)\b")
+_URL_NAMES = vocabulary("url urls uri href link next previous self")
 _COUNT = phrase(rf"{_OPENING}(?:total |current )?(?:number|count) of (?!(?:\w*seconds|minutes|hours|days)\b)")
 _MOMENT = phrase(
     rf"{_OPENING}(?:date(?: and time)?|date-?time|timestamp)(?=\.|$| (?:when|at|on|of|the|that)\b)"
@@ -165,8 +174,9 @@ def _values_in(sentence: Sentence) -> tuple[list[str], bool]:
 
 def _ranges(sentence: Sentence, field: Field, description: str) -> Iterator[Reading]:
     text = sentence.text
-    if re.search(r"(?i)\b(?:if|unless|when|for (?!each))\b", text[text.rfind(",") + 1 :]) and "(" not in text:
-        text = ""  # The bound holds only in some cases.
+    holds_in_some_cases = _CONDITION.search(text, text.rfind(",") + 1) and "(" not in text
+    if holds_in_some_cases or not _A_NUMBER.search(text):
+        return
     found: list[tuple[re.Match[str], Predicate]] = []
     for match in _SPAN.finditer(text):
         low, high = number_in(match["low"]), number_in(match["high"])
@@ -268,30 +278,22 @@ def _standard(sentence: Sentence, field: Field, rest: str) -> Iterator[Reading]:
         return
 
 
+def _formats(text: str, field: Field, description: str) -> Iterator[Reading]:
+    is_joined = not field.is_list and re.search(r"(?i)\b(?:list|set) of", text)
+    if is_joined or _OR_A_NAME.search(description) or _PART_OF_ONE.search(description):
+        return
+    for name, (noun, opening) in _IS_A.items():
+        if noun.search(text) and opening.match(text):
+            # "The base URL" is often a bare host, and "the URL of a page" sometimes its slug.
+            is_named = name != "url" or not _URL_NAMES.isdisjoint(split(field.key))
+            yield Predicate("format", name), "stated" if is_named and name not in BARCODES else "inferred"
+
+
 def _definition(sentence: Sentence, field: Field, description: str) -> Iterator[Reading]:
     """The opening words say what the field is: "The URL of ...", "Number of ..."."""
     text = sentence.text
     if field.type == "string" and not element(field.schema).enum:
-        for name, pattern in _IS_A.items():
-            if pattern.match(text) and (field.is_list or not re.search(r"(?i)\b(?:list|set) of", text)):
-                loose = re.search(r"(?i)\bor (?:an? |the )?(?:\w+ )?(?:path|name|id|\w+name)\b", description)
-                partial = re.search(r"(?i)\b(?:relative|partial|template|pattern|slug|short)\b", description)
-                # "The base URL" is often a bare host, and "the URL of a page" sometimes its slug.
-                named = name != "url" or {
-                    "url",
-                    "urls",
-                    "uri",
-                    "href",
-                    "link",
-                    "next",
-                    "previous",
-                    "self",
-                } & {*split(field.key)}
-                if not loose and not partial:
-                    yield (
-                        Predicate("format", name),
-                        "stated" if named and name not in BARCODES else "inferred",
-                    )
+        yield from _formats(text, field, description)
         if _MOMENT.match(text):
             yield Predicate("format", "iso-8601"), "inferred"
     if field.type in ("integer", "number") and _COUNT.match(text):

@@ -1,14 +1,9 @@
-"""The oracle file: saved oracles, and the user's edits, additions and switches."""
+"""Reading the oracle file: saved oracles, and the user's edits, additions and switches."""
 
-import json
-import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
-
-import yaml
 
 from assay.api.oracles.fields import Field, element, inputs_of, members, takes_any_body
 from assay.api.oracles.mining import Miner
@@ -24,14 +19,9 @@ from assay.text import read_text
 VERSION = 1
 MAX_FILE_BYTES = 50 * 2**20
 
-_KEYS = ("id", "enabled", "operation", "field", "tier", "predicate", "evidence")
+KEYS = ("id", "enabled", "operation", "field", "tier", "predicate", "evidence")
 # `assay oracles --json` prints these too. They follow from the others, so they are read past.
 _DERIVED = ("constraint", "type", "confidence", "source")
-_HEADER = """\
-# Oracles for `--oracles FILE`. Set `enabled: false` to switch one off; deleting it only undoes your edit.
-# An entry with just an `id` and `enabled: false` switches it off in every operation.
-# Change `predicate` or `tier` to edit one. `constraint` is a reading aid, and is ignored.
-"""
 
 
 @dataclass
@@ -142,8 +132,8 @@ def _says(node: Node, quote: str, pointer: str) -> bool:
 def _check_shape(entry: Any) -> None:
     if not isinstance(entry, dict):
         raise ConfigError("it must be a mapping")
-    if unknown := [key for key in entry if key not in (*_KEYS, *_DERIVED)]:
-        raise ConfigError(f"`{unknown[0]}` is not one of {', '.join(_KEYS)}")
+    if unknown := [key for key in entry if key not in (*KEYS, *_DERIVED)]:
+        raise ConfigError(f"`{unknown[0]}` is not one of {', '.join(KEYS)}")
     kinds = {"id": str, "operation": str, "field": str, "enabled": bool, "evidence": dict}
     for key, kind in kinds.items():
         if key in entry and not isinstance(entry[key], kind):
@@ -170,31 +160,3 @@ def unknown_operand(predicate: Predicate, subject: Field, operation: Operation) 
         if all(operand.target != given.name for given in inputs_of(operation)):
             return f"{operation.label} has no input {show(operand.target)}"
     return None
-
-
-class _Dumper(yaml.CSafeDumper):
-    """PyYAML writes YAML 1.1, in which `1e3` is text, and Assay reads 1.2, in which it is a number."""
-
-
-_Dumper.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+.\d][\w.+-]*$"), list("-+.0123456789")
-)
-
-
-def save(path: Path, oracles: Iterable[Oracle]) -> int:
-    """Write YAML, or JSON if the name says so. What schema validation enforces is left out."""
-    keys = (*_KEYS[:4], "constraint", *_KEYS[4:])
-    rows = [oracle.to_data() for oracle in oracles if oracle.claim.source != "schema"]
-    text = json.dumps(
-        {"version": VERSION, "oracles": [{key: row[key] for key in keys} for row in rows]}, indent=2
-    )
-    try:
-        if path.suffix.lower() != ".json":
-            options: dict[str, Any] = {"sort_keys": False, "default_flow_style": None, "allow_unicode": True}
-            text = _HEADER + yaml.dump(json.loads(text), Dumper=_Dumper, width=110, **options)
-        path.write_text(text.rstrip() + "\n", encoding="utf-8")
-    except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}.") from None
-    except UnicodeEncodeError:
-        raise ConfigError(f"{path}: the spec holds text that YAML cannot. Save to a .json file.") from None
-    return len(rows)

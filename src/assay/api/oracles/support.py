@@ -228,9 +228,9 @@ def _bounds(predicate: Predicate, text: str, field: Field) -> bool:
         is_own = is_about(field, re.sub(r"(?i)\bfrom $", "", text[: match.start()]))
         if not is_own or not _ENDS_A_BOUND.match(text, match.end()):
             continue
-        if match.re is _SPAN:
+        if match.re.pattern == _SPAN.pattern:
             sides = [(">=", match["low"]), ("<=", match["high"])]
-        elif match.re is _BOUND:
+        elif match.re.pattern == _BOUND.pattern:
             sides = [(relation_in(match["comparison"]), match["bound"])]
         else:
             sides = [(">=" if match["above"] else "<=", match["bound"])]

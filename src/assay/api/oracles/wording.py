@@ -6,12 +6,13 @@ from functools import lru_cache
 
 from assay.api.oracles.fields import MAX_DESCRIPTION
 from assay.api.plan.words import split
+from assay.deferred import regex
 from assay.evidence import sentences
 from assay.openapi import Operation, Schema
 
 
 def phrase(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+    return regex(pattern, re.IGNORECASE)
 
 
 _SPELLED = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")

@@ -4,24 +4,26 @@ import html
 import re
 from functools import lru_cache
 
+from assay.deferred import regex
+
 MAX_TEXT = 1500
 
 _VALUE = r"[\w./:+*@-]{1,60}"
 _QUOTES = "`\"'\u2018\u2019\u201c\u201d"
-_QUOTED = re.compile(rf"(?<!\w)[{_QUOTES}]({_VALUE})[{_QUOTES}](?!\w)")
-_CONSTANTS = re.compile(r"\b[A-Z][A-Z_]{2,}(?:(?:,| or|, or) [A-Z][A-Z_]{2,}\b)+")
-_INTRODUCED = re.compile(
+_QUOTED = regex(rf"(?<!\w)[{_QUOTES}]({_VALUE})[{_QUOTES}](?!\w)")
+_CONSTANTS = regex(r"\b[A-Z][A-Z_]{2,}(?:(?:,| or|, or) [A-Z][A-Z_]{2,}\b)+")
+_INTRODUCED = regex(
     r"(?:\be\.?g\b\.?|for example|examples?:|such as|one of|can be|either|(?:values?|options)(?: are)?:"
     r"|defaults? to|default:|set to)[:,]? ([^.;()\n]*(?:\.\w[^.;() \n]*)*)",
     re.IGNORECASE,
 )
-_BRACKETED = re.compile(rf"[(\[]({_VALUE}(?:(?:,| ?\|| or) ?(?:or )?{_VALUE})+)[)\]]")
-_BULLET = re.compile(rf"""(?:^[ \t]*[*-]|\s\*) +[`"']?({_VALUE}?)[`"']?(?=:? *$|: | - | \*)""", re.MULTILINE)
-_DOCUMENT = re.compile(r'\{\s*".*\}')
-_CHOICE = re.compile(
+_BRACKETED = regex(rf"[(\[]({_VALUE}(?:(?:,| ?\|| or) ?(?:or )?{_VALUE})+)[)\]]")
+_BULLET = regex(rf"""(?:^[ \t]*[*-]|\s\*) +[`"']?({_VALUE}?)[`"']?(?=:? *$|: | - | \*)""", re.MULTILINE)
+_DOCUMENT = regex(r'\{\s*".*\}')
+_CHOICE = regex(
     r"one of|\b(?:valid|allowed|supported|possible|accepted|available) |values:|options:", re.IGNORECASE
 )
-_EXAMPLE = re.compile(r"\be\.?g\b|example|such as|\blike\b", re.IGNORECASE)
+_EXAMPLE = regex(r"\be\.?g\b|example|such as|\blike\b", re.IGNORECASE)
 
 
 def _plain(text: str) -> str:

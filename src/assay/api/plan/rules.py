@@ -32,6 +32,7 @@ _OWN_WORDS = vocabulary(
     "name slug description title label email comments metadata context fullname displayname firstname "
     "lastname nickname loginname hostname filename"
 )
+_AFTER_OWN_NAME = re.compile(r"(?:\w+ is )?(?:the )?(\w+) ([a-z]+) (?:for|of|to)\b")
 _OF = re.compile(
     r"^(?:\w+ ){0,4}?(?:id|identifier|uuid|name|slug|key|username|index)s? (?:of|for) (?:the |an? )?"
     r"(?:existing |parent |target )?((?:[a-z]+ ?){1,3})"
@@ -156,8 +157,8 @@ def _phrases(description: str, name: str) -> list[Words]:
     elif before := _BEFORE.search(text):
         words = tuple(before[1].split())
         found += [words, words[-1:]]
-    elif own := re.match(rf"(?:\w+ is )?(?:the )?{re.escape(name)} ([a-z]+) (?:for|of|to)\b", text):
-        found.append((own[1],))
+    elif (own := _AFTER_OWN_NAME.match(text)) and own[1] == name:
+        found.append((own[2],))
     return list(dict.fromkeys(found))
 
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import Any
 
-from rapidfuzz.fuzz import partial_ratio
-
 from assay.api.generate.suppliers import is_measure
 from assay.api.plan.fields import PROSE, is_id, last_word
 from assay.api.safety import wording, words
@@ -94,6 +92,8 @@ def _is_position(value: Value) -> bool:
 
 def _is_copied(value: Value, column: Sequence[Any]) -> bool:
     """An example is often taken from a real row, which the server keeps in another spelling."""
+    from rapidfuzz.fuzz import partial_ratio  # Here, since it is slow to import.
+
     sent = _SCHEME.sub("", plain(value.value))
     held = [_SCHEME.sub("", plain(one)) for one in column] if value.is_example and not value.is_listed else []
     alike = (one for one in held if min(len(one), len(sent)) >= SHORTEST_KEY and not moment(value.value))
