@@ -232,12 +232,8 @@ class Job:
         causes, transcriber = by_root_cause(self._suspects, reached), Transcriber.of(runner)
         for first, *_ in causes.values():
             first.scenario = first.scenario or self._confirmer.untried_scenario(first.fault)
-        # A suite must not repeat the write that changed existing data.
-        culprit = self.runner.watch.culprit
         self.examples = [
-            replace(one, scenario=transcriber.masked(one.scenario))
-            for one in self._examples or ()
-            if not (culprit and any(step.operation == culprit.operation.label for step in one.scenario.steps))
+            replace(one, scenario=transcriber.masked(one.scenario)) for one in self._examples or ()
         ]
         said = self.secrets.mask(str(stopped)) if stopped else None
         is_spent = not stopped or isinstance(stopped, Spent)
@@ -277,6 +273,7 @@ class Job:
                 *self._notes(unfinished),
             ],
             error=error,
+            harmful=runner.watch.culprit.operation.label if runner.watch.culprit else None,
         )
 
     def _notes(self, unfinished: list[str]) -> Iterator[str]:
@@ -296,7 +293,7 @@ class Job:
             exchange = suspect.fault.exchange
             what = f"answered {exchange.status}" if exchange.status else "gave no answer"
             yield f"{exchange.operation.label} {what} once, and worked when it was sent again."
-        yield from map(self.secrets.mask, runner.watch.notes())
+        yield from map(self.secrets.mask, (*runner.watch.notes(), *runner.cleanup.notes()))
         if runner.stopped and self._confirmer.has_untried:
             yield "The run ended before each bug was tried on fresh resources, so its test may not show it."
         yield from self._model_notes

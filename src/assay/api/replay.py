@@ -38,7 +38,7 @@ class Replay:
         self.findings = [finding for finding in earlier.findings if finding.id in ids] or earlier.bugs
         self.leftovers: list[Leftover] = []
         self.error: str | None = None
-        self._plan, self._earlier = plan, earlier
+        self._plan, self._earlier, self._is_disposable = plan, earlier, options.disposable
         # What the first run was told to leave alone stays so.
         tested = {result.operation.partition(" ")[2] for result in earlier.operations}
         untested = {operation.path for operation in plan.spec.operations} - tested
@@ -74,7 +74,9 @@ class Replay:
         """Or else why there is none."""
         try:
             if finding.scenario:
-                return scenario_from(finding.scenario)
+                scenario = scenario_from(finding.scenario)
+                harm = self._earlier.why_not_again(step.operation for step in scenario.steps)
+                return harm if harm and not self._is_disposable else scenario
         except ValueError as error:
             raise ConfigError(f"The scenario of finding {finding.id} is damaged: {error}.") from None
         try:

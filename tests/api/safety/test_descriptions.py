@@ -43,6 +43,9 @@ def forecast(label, operations):
         (DELETE, "Deletes the item along with labels that have no items."),
         (DELETE, "Deletes the item. If it was the default, another is chosen."),
         (UPDATE, "All other items are deactivated."),
+        (UPDATE, "Saving re-sorts the board."),
+        (CREATE, "Adds an item. It needs a name. It needs a scope. Returns it. Duplicates are merged."),
+        (DELETE, "Also garbage-collects labels nobody uses."),
     ],
 )
 def test_a_sentence_that_is_not_known_to_be_harmless_withholds_the_write(label, description):
@@ -65,6 +68,12 @@ def test_a_sentence_that_is_not_known_to_be_harmless_withholds_the_write(label, 
         (DELETE, "Only its owner may delete an item, and only until it is paid."),
         (UPDATE, "Updates an existing item. Other fields are reset."),
         (UPDATE, "Omitted fields keep their current values."),
+        (UPDATE, "Updates an item. The timestamp is refreshed. Any parameters not given are left unchanged."),
+        (
+            DELETE,
+            "Deletes an item.\n\nArgs:\n    item_id: ID of the item.\n\nRaises:\n    KeyError: No label.",
+        ),
+        (DELETE, "Delete an item.\n\n:param item_id: id of the item\n:return: nothing at all"),
     ],
 )
 def test_a_plain_description_does_not(label, description):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from assay.api.safety.joins import OtherList, dependent_rows
+from assay.api.safety.siblings import Table, Write
 from tests.api.safety.test_safety import NOTE, NOTES, Notes
 from tests.small_servers import run, serving
 from tests.small_specs import integer, listing, operation, record, spec_of, text
@@ -37,10 +39,37 @@ def test_a_default_counts_as_sent(more):
     assert bool(creates({"product": integer(enum=[1, 2], default=1)}, more=more)) == (not more)
 
 
-@pytest.mark.parametrize("second", ["Milk", None])
-def test_the_server_is_not_left_to_choose_a_row_as_it_did_for_all_others(second):
-    sent = creates({}, more={"in_stock": 6}, held=[{"uses": "Milk"}, {"uses": second}])
-    assert bool(sent) == (second is None)
+@pytest.mark.parametrize(
+    ("inputs", "second", "is_sent"), [({}, "Milk", False), ({}, None, False), ({"uses": text()}, None, True)]
+)
+def test_the_server_is_not_left_to_choose_a_row_as_it_did_for_others(inputs, second, is_sent):
+    sent = creates(inputs, more={"in_stock": 6}, held=[{"uses": "Milk"}, {"uses": second}])
+    assert bool(sent) == is_sent
+
+
+@pytest.mark.parametrize(
+    ("theirs", "is_kept", "is_suspect"),
+    [
+        ({"tier": "Gold"}, True, True),
+        ({"tier": "Gold"}, False, False),
+        ({"tier": "Tin"}, True, False),
+        ({"raised": 205}, True, True),
+        ({"meter": 35}, True, True),
+        ({"raised": 206}, True, False),
+        ({"best_note_id": 2}, True, True),
+        ({"floor": 2}, True, False),
+        ({"notes": 3}, False, True),
+    ],
+    ids=str,
+)
+def test_no_row_is_made_whose_values_the_server_hands_on_to_another_list(theirs, is_kept, is_suspect):
+    rows = [("Bronze", 50), ("Silver", 120), ("Gold", 35)]
+    table = Table(
+        [{"id": n, "name": name, "sum": eur} for n, (name, eur) in enumerate(rows, 1)], complete=True
+    )
+    other = OtherList("GET /clubs", "club", [{"id": 9} | theirs], set(theirs) if is_kept else set())
+    assert any(dependent_rows("note", table, Write({}, {}, True, True), [other])) == is_suspect
+    assert not any(dependent_rows("note", table, Write({"club_id": 77}, {}, True, True), [other]))
 
 
 @pytest.mark.parametrize("kind", ["discounts", "notes"])

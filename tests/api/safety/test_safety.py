@@ -557,7 +557,9 @@ def test_a_row_that_the_server_adds_to_a_list_of_its_own_is_named():
     listed = operation(record(count=integer(), result=listing(NOTE)), paging)
     with serving(answer) as server:
         report = run(spec_of(NOTES | {"GET /rights": listed}), server, max_requests=200)
-    assert [(left.made_by, left.name) for left in report.leftovers] == [("GET /rights", "note_access, id 31")]
+    assert [(left.made_by, left.name) for left in report.leftovers] == [
+        ("an unknown request", "note_access, id 31")
+    ]
 
 
 def test_a_leftover_inside_a_leftover_is_named_and_the_hint_repeats_the_hooks(tmp_path):
@@ -793,7 +795,7 @@ def test_clean_names_the_rows_that_the_server_made_out_of_a_killed_runs(tmp_path
             path.write_bytes(content)
         outcome = finish(assay.Options(url=server.url, wait=0.01, journal_folder=tmp_path))
     assert [(one.made_by, one.name) for one in outcome.left] == [
-        ("GET /people", f"id 1, {people[0]['email']}")
+        ("an unknown request", f"id 1, {people[0]['email']}")
     ]
 
 
@@ -924,3 +926,36 @@ def test_a_row_that_reads_back_under_another_name_is_left_for_that_reason():
     assert [left.why for left in report.leftovers] == [
         "it reads back with another name and no token, so it was left"
     ]
+
+
+def test_a_by_product_is_put_down_to_the_write_that_made_it_and_few_are_made():
+    notes, tags = Notes(), [{"id": 1, "name": "Old"}]
+
+    def answer(request):
+        answered = (200, tags) if request.path == "/tags" else notes(request)
+        if request.line == "POST /notes" and answered[0] == 200:
+            tags.append({"id": len(tags) + 1, "name": request.field("name").title()})
+        return answered
+
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | {"GET /tags": operation(listing(NOTE))}), server, max_requests=200)
+    assert 0 < len(report.leftovers) == len(tags) - 1 <= 5
+    assert {(one.made_by, one.name.split()[-2]) for one in report.leftovers} == {("POST /notes", "id")}
+
+
+@pytest.mark.parametrize("description", ["Moves the note to the trash.", "Deletes the note."])
+def test_what_a_delete_is_said_only_to_hide_is_named(description):
+    deleting = {"DELETE /notes/{id}": NOTES["DELETE /notes/{id}"] | {"description": description}}
+    with serving(Notes()) as server:
+        report = run(spec_of(NOTES | deleting), server, max_requests=40)
+    assert any("only hides" in note and "id 2" in note for note in report.notes) == ("trash" in description)
+
+
+@pytest.mark.parametrize(("name", "values"), [("handler", [None, "kim"]), ("status", ["pending", "closed"])])
+def test_a_row_that_the_server_has_yet_to_fill_in_is_not_read_by_its_key(name, values):
+    notes, row = Notes(), record(id=integer(), **{name: text(readOnly=True)})
+    notes.rows = {str(n): {"id": n, name: value} for n, value in enumerate(values, 1)}
+    reading = {"GET /notes": operation(listing(row)), "GET /notes/{id}": NOTES["GET /notes/{id}"]}
+    with serving(notes) as server:
+        run(spec_of(reading), server, max_requests=40)
+    assert {"/notes/1", "/notes/2"} & {request.path for request in server.seen} == {"/notes/2"}

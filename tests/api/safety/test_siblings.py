@@ -1,5 +1,6 @@
 """What existing rows show that one more would do to them."""
 
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -35,7 +36,12 @@ def verdict(columns, inputs=None, values=None, *, complete=True, first_id=1):
         ({"rank": [1, 2, 3]}, {"rank": integer()}, {"rank": 2}, {"rank": 4}),
         ({"rank": [1, 2, 3]}, {"rank": integer()}, {"rank": 4}, SENT),
         ({"rank": [1, 2, 3]}, {"rank": integer(maximum=3)}, {}, {"rank": None}),
-        ({"position": [0, 1, 0, 1], "lane": list("aabb")}, {"position": integer()}, {}, {"position": 2}),
+        (
+            {"position": [0, 0, 1, 1], "lane": list("abab")},
+            {"position": integer(), "lane": text()},
+            {"lane": "c"},
+            {"position": 2},
+        ),
         ({"position": [1, None, 2]}, {"position": integer()}, {}, {"position": 3}),
         ({"position": [1, 2, 3]}, {}, {}, SENT),
         ({"position": [3, 2, 1]}, {}, {}, WITHHELD),
@@ -65,10 +71,10 @@ def test_a_new_row_goes_after_numbered_ones(columns, inputs, values, expected):
         ({"next_id": [2, 3, None]}, {}, {}, WITHHELD),
         ({"published": [True, True, False]}, {"published": SWITCH}, {"published": False}, SENT),
         ({"zustand": ["alt", "alt", "aktuell"]}, {}, {}, WITHHELD),
-        ({"status": ["delivered", "shipped", "pending"]}, {}, {}, SENT),
+        ({"status": ["pending", "shipped", "pending"]}, {}, {}, SENT),
         ({"ships": [False, True, False]}, {"ships": SWITCH}, {"ships": True}, {"ships": False}),
         ({"winning": [False, True, False]}, {}, {}, WITHHELD),
-        ({"winning": [False, True, True]}, {}, {}, SENT),
+        ({"winning": [True, False, True]}, {}, {}, SENT),
         (CREW, CREW_INPUTS, {"team": "a", "role": "captain"}, {"role": "member"}),
         (CREW, CREW_INPUTS, {"team": "c", "role": "captain"}, SENT),
         (
@@ -83,7 +89,7 @@ def test_a_new_row_goes_after_numbered_ones(columns, inputs, values, expected):
             {"on": "a"},
             {"on": None},
         ),
-        ({"next_slug": ["b", "c", None]}, {}, {}, WITHHELD),
+        ({"slug": list("abc"), "next_slug": ["b", "c", None]}, {}, {}, WITHHELD),
         (RATES, {"land": text()}, {"land": "a"}, {"land": None}),
         (RATES, {"land": text()}, {"land": "c"}, SENT),
     ],
@@ -127,7 +133,9 @@ def test_ranges_of_numbers_and_hours_are_kept_apart_too():
 def test_no_row_joins_those_that_share_a_whole():
     assert verdict({"anteil": [334, 333, 333]}) == WITHHELD
     assert verdict({"percent": [33, 33, 33]}, {"percent": integer()}, {"percent": 1}) == WITHHELD
-    assert verdict({"price": [20, 30, 50]}, {"price": integer()}, {"price": 1}) == SENT
+    assert verdict({"odds": [20, 30, 50]}, {"odds": integer()}, {"odds": 1}) == WITHHELD
+    assert verdict({"price": [20, 30, 51]}, {"price": integer()}, {"price": 1}) == SENT
+    assert verdict({"owes": [12.5, 12.5, 12.5]}) == WITHHELD
 
 
 @pytest.mark.parametrize(
@@ -208,3 +216,51 @@ def test_two_choices_may_make_the_group_in_which_one_row_is_in_force(plan, expec
     prices = {"plan": list("aabbaabb"), "coin": list("xxxxyyyy"), "archived": [True, False] * 4}
     inputs = {"plan": text(enum=list("abc")), "coin": text(enum=list("xy"))}
     assert verdict(prices, inputs, {"plan": plan, "coin": "x"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("kept", "expected"),
+    [
+        ({"fresh": [False, False, True, True]}, WITHHELD),
+        ({"state": ["failed", "replaced", "replaced", "serving"]}, WITHHELD),
+        ({"revoked_at": [DAY(1, 9), DAY(2, 9), None, None]}, WITHHELD),
+        ({"qualified": [True, False, True, False]}, WITHHELD),
+        ({"outcome": ["lost", "lost", "won", "lost"]}, WITHHELD),
+        ({"code": list("3142")}, WITHHELD),
+        ({"goes_out": [DAY(5, 9), DAY(2, 9), DAY(3, 9), DAY(4, 9)]}, WITHHELD),
+        ({"start_time": [70, 0, 140, 20]}, WITHHELD),
+        ({"in_stock": [True, True, True, False]}, SENT),
+        ({"mime_type": ["pdf", "pdf", "pdf", "png"]}, SENT),
+        ({"initials": ["AL", "BI", "CF", "DW"], "reference": ["Q-8", "Q-9", "Q-10", "Q-11"]}, SENT),
+    ],
+    ids=str,
+)
+def test_a_state_that_the_server_gives_must_be_seen_to_outlast_a_rival(kept, expected):
+    given = {"score": [70, 20, 90, 50], "units": [2, 5, 5, 0]}
+    assert verdict(given | kept, dict.fromkeys(given, integer()), {"score": 7, "units": 1}) == expected
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_whatever_fields_make_the_group_a_create_that_supersedes_a_row_is_not_sent(seed):
+    """The rows come from creates like the one that is judged."""
+    draw, names = random.Random(seed), ["a", "b", "c"]
+    per, kept = draw.sample(names, draw.randint(0, 3)), draw.choice([1, 1, 2])
+    live, old = draw.choice([(True, False), (False, True), ("in", "out"), (None, DAY(1, 9))])
+    rows = []
+
+    def create(values):
+        rivals = [row for row in rows if row["s"] == live and all(row[n] == values[n] for n in per)]
+        rows.append(values | {"s": live})
+        return [row.update(s=old) for row in rivals[: max(0, len(rivals) + 1 - kept)]]
+
+    for _ in range(draw.randint(3, 4) * kept * 2 ** len(per)):
+        create({name: draw.choice("xy") for name in names})
+    columns, values = {n: [row[n] for row in rows] for n in rows[0]}, {n: draw.choice("xy") for n in names}
+    is_sent = verdict(columns, dict.fromkeys(names, text()), values) == SENT
+    assert not (is_sent and create(values))
+
+
+def test_a_row_that_has_expired_since_the_last_create_may_go_with_the_next():
+    made = {"created_at": ["2020-01-01", "2020-02-01", "2020-06-01"]}
+    ends = [["2020-07-01", "2020-08-01", "2999-01-01"], ["2020-03-01", "2020-08-01", "2999-01-01"]]
+    assert [verdict(made | {"expires_at": one}) for one in ends] == [WITHHELD, SENT]

@@ -1,11 +1,13 @@
 """Harm that nothing in the spec foretells is noticed, and stops the run."""
 
+import ast
 import time
 from datetime import UTC, datetime
 
 import pytest
 
 import assay
+from assay.api.report.suite import suite
 from assay.api.safety.changes import changes_between
 from tests.api.safety.awkward import Awkward, Traits, described
 from tests.api.safety.test_awkward_servers import options_for
@@ -260,14 +262,17 @@ def test_a_total_in_a_report_may_follow_the_run():
     assert changes_between("GET /report", "2026-01", line, line | {"total": 8.5}, line) == []
 
 
-def test_a_suite_has_no_test_that_repeats_the_harm():
+@pytest.mark.parametrize("method", ["PATCH", "DELETE"])
+def test_a_suite_skips_each_test_that_may_repeat_the_harm(method, tmp_path):
     server = Awkward(Traits())
 
     def answer(request):
-        server.rows[2]["description"] += "!" * (request.method == "PATCH")
+        server.rows[2]["description"] += "!" * (request.method == method)
         return server(request)
 
     with options_for(answer, max_requests=150, workers=1) as options:
-        list(job := assay.Job(assay.make_plan(SPEC), options, examples=True))
-    sent = {step.operation for one in job.examples for step in one.scenario.steps}
-    assert "POST /items" in sent and "PATCH /items/{id}" not in sent
+        *_, report = job = assay.Job(plan := assay.make_plan(SPEC), options, examples=True)
+    assert report.harmful == f"{method} /items/{{id}}"
+    text = suite(report, plan, options, job.examples, job.secrets, tmp_path)
+    tests = {test.name: bool(test.decorator_list) for test in ast.parse(text).body if hasattr(test, "args")}
+    assert tests["test_post_items"] and not tests.get("test_get_items")

@@ -79,7 +79,7 @@ def _decisive_refusal(progress: Progress) -> str | None:
     """The gate's refusal, if that and not the server's answer is why it was not reached."""
     refusals = (progress.refusal, progress.withheld and progress.withheld.refusal)
     after_repair = (refusal for refusal in refusals if refusal and refusal.startswith(_AFTER_REPAIR))
-    return next(after_repair, None if progress.failure else progress.refusal)
+    return next(after_repair, None) if progress.failure else progress.refusal or next(after_repair, None)
 
 
 def _blocker(runner: Runner, step: Step) -> Operation | None:

@@ -14,11 +14,13 @@ from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.records import UUID
 from assay.api.safety.byproducts import BEARS_THE_TOKEN, ByProducts, name_with_token
+from assay.api.safety.effects import keeps_deleted_rows
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
 from assay.api.safety.rows import Flat, name_of
 from assay.api.safety.undo import Intent, Undo
-from assay.api.safety.watch import View, Watch, is_feed, is_filled_by_server, row_key
+from assay.api.safety.views import View, is_feed, is_filled_by_server, row_key
+from assay.api.safety.watch import Watch
 from assay.api.safety.words import words_of
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses
@@ -31,11 +33,11 @@ from assay.api.templates import Template
 
 REHEARSAL_SECONDS = 2.0  # for the first resource of a kind to disappear, unless its delete got 202
 
-SOFT_DELETED = "it was deleted, and the server keeps it among its deleted rows"
-TIED_TO_THE_RUN = (
-    "like others in its list it refers to a resource of the run's, so the server may have made it"
+SOFT_DELETED = "it was deleted, and the server keeps it among the deleted rows of {}"
+TIED_TO_THE_RUN = "like others in {} it refers to a resource of the run's, so the server may have made it"
+MADE_BY_THE_SERVER = (
+    "it appeared in {}, to which no operation adds, so the server may have made it for the run"
 )
-MADE_BY_THE_SERVER = "it appeared where no operation adds rows, so the server may have made it for the run"
 
 
 class Cleanup:
@@ -138,7 +140,7 @@ class Cleanup:
             for key in i.proven
         }
         for view in self._watch.end(self._executor.attempt):
-            lister, rows = view.collection.read.step, view.collection.last
+            lister, rows = view.lister, view.collection.last
             assert rows
             creators = self._resources.creators(lister)
             own = {key for creator, key in answered if creator in creators and key}
@@ -150,14 +152,13 @@ class Cleanup:
             yield
 
     def _see_to(self, view: View, key: str | None, item: object, row: Flat, products: ByProducts) -> None:
-        lister = view.collection.read.step
+        lister = view.lister
         creator = next(
             (s for s in self._resources.creators(lister) if self._resources.removers[s.operation]), None
         )
         if key in view.pristine:
             return
         is_new = view.first_keys is not None and key not in view.first_keys
-        is_servers_own = is_filled_by_server(lister, self._resources)
         if (
             is_new
             and creator
@@ -166,26 +167,37 @@ class Cleanup:
             and (sent := products.evidence(row, creator, list(view.pristine.values())))
         ):
             self._delete(self._removal.adopt_by_product(creator, item, sent))
-        elif (name := name_with_token(row, self._names.token)) and not is_feed(lister, self._resources):
-            why = (
-                SOFT_DELETED
-                if view.collection.shows_hidden
-                else BEARS_THE_TOKEN.format(lister.operation.label)
-            )
-            self._strays.append(
-                Leftover((products.sender_of(name) or lister.operation).label, name_of(row), why)
-            )
-        elif is_servers_own and key in view.new:
-            self._strays.append(Leftover(lister.operation.label, name_of(row), MADE_BY_THE_SERVER))
-        elif self._comes_with_each(view, row, products):
-            self._strays.append(Leftover(lister.operation.label, name_of(row), TIED_TO_THE_RUN))
+        elif why := self._why_stray(view, key, row, products):
+            origin = products.origin(key, row, lister)
+            self._strays.append(Leftover(origin, name_of(row), why.format(lister.operation.label)))
         else:
             return
         view.new = [other for other in view.new if other != key]
 
+    def _why_stray(self, view: View, key: str | None, row: Flat, products: ByProducts) -> str | None:
+        """With a place for the label of its list."""
+        if name_with_token(row, self._names.token) and not is_feed(view.lister, self._resources):
+            return SOFT_DELETED if view.collection.shows_hidden else BEARS_THE_TOKEN
+        if is_filled_by_server(view.lister, self._resources) and key in view.new:
+            return MADE_BY_THE_SERVER
+        return TIED_TO_THE_RUN if self._comes_with_each(view, row, products) else None
+
+    def notes(self) -> Iterator[str]:
+        """A delete that only hides a row leaves it, even where no list shows that."""
+        seen = {stray.made_by for stray in self._strays}
+        for creator, removers in self._resources.removers.items():
+            made = [one for one in self._store.made_by(creator) if one.owned and not one.inside_owned]
+            names = [name_of(_own_fields(one)) for one in made if one.gone]
+            is_soft = names and any(keeps_deleted_rows(remover, self._resources) for remover in removers[:1])
+            if is_soft and creator.label not in seen:
+                yield (
+                    f"The spec suggests that {removers[0].operation.label} only hides what it deletes. "
+                    f"If so, these of the run's are still stored: {'; '.join(names)}."
+                )
+
     def _comes_with_each(self, view: View, row: Flat, products: ByProducts) -> bool:
         """One row that speaks of the run's may be a colleague's. Several in another list are the server's."""
-        lister, rows = view.collection.read.step, view.collection.last
+        lister, rows = view.lister, view.collection.last
         if is_feed(lister, self._resources) or not rows or not products.is_tied(row, lister):
             return False
         return len(list(islice((one for one in rows.flat if products.is_tied(one, lister)), 2))) > 1
@@ -282,8 +294,8 @@ class Cleanup:
         ]
         for instance in self._store.made:
             if why := self._why_left(instance):
-                fields = {path[0]: value for path, value in instance.fields.items() if len(path) == 1}
-                found.append(Leftover((instance.maker or instance.source).label, name_of(fields), why))
+                made_by = (instance.maker or instance.source).label
+                found.append(Leftover(made_by, name_of(_own_fields(instance)), why))
         mask = self._secrets.mask
         return [Leftover(one.made_by, mask(one.name), mask(one.why)) for one in (*found, *self._strays)]
 
@@ -321,6 +333,10 @@ class Cleanup:
             return None
         usual = "the run ended before it could be deleted" if removable else "no operation deletes it"
         return self._refused.get(instance, usual)
+
+
+def _own_fields(instance: Instance) -> Flat:
+    return {path[0]: value for path, value in instance.fields.items() if len(path) == 1}
 
 
 def _answered_id(intent: Intent) -> str | None:

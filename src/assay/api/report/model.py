@@ -1,6 +1,7 @@
 """The result of a run as plain data. Every text in it has had its credentials masked."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -137,6 +138,12 @@ class Report:
     format: Literal["assay-report"] = FORMAT
     version: int = VERSION
     has_baseline: bool = False  # it was compared with one
+    harmful: str | None = None  # the operation with which existing data changed
+
+    def why_not_again(self, operations: Iterable[str]) -> str | None:
+        """For a scenario of these. The harm may have come with a delete, which follows any write."""
+        may_harm = any(label == self.harmful or not label.startswith("GET ") for label in operations)
+        return f"existing data changed with {self.harmful} in the run" if self.harmful and may_harm else None
 
     @property
     def counts(self) -> Counter[str]:

@@ -20,8 +20,8 @@ MAX_TEXT = 200  # of a body that is not JSON, where the finding is about that
 # Programs match these against the spec, which a weak password may share a word with. Scenarios are masked
 # value by value.
 _FROM_THE_SPEC = frozenset(
-    "format spec url token credentials operation blocked_by id kind check status severity identity method "  # noqa: SIM905
-    "file pointer location path expression scenario expect checks aliases".split()
+    "format spec url token credentials operation blocked_by harmful id kind check status severity "  # noqa: SIM905
+    "identity method file pointer location path expression scenario expect checks aliases".split()
 )
 
 _MEMBER = re.compile(r'"(?P<name>[^"]{1,100})": ?(?P<value>\[?"(?:[^"\\]|\\.)*"?|-?\d[\d.]*)')

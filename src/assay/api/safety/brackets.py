@@ -22,14 +22,18 @@ class Brackets:
     def __init__(self, budget: Budget, gate: Gate, reads: Reads, ownership: Ownership, watch: Watch) -> None:
         self._budget, self._gate, self._reads = budget, gate, reads
         self._ownership, self._watch, self._resources = ownership, watch, gate.verdicts.resources
+        self._survey = watch.survey
         self.watched: set[object] = set()  # operations and inputs that were seen to change nothing else
 
     def around_read(self, outgoing: Outgoing, send: Send) -> Bracket | None:
         """A read may act without saying so. That of each new sort of row is watched like a write."""
         step, parents = outgoing.step, outgoing.draft.parents
-        if len(parents) != len(step.keys) or any(parent.owned for parent in parents):
+        keys = [key for (where, _), key in outgoing.draft.request.parameters.items() if where == "path"]
+        # A small number that is made up may be anyone's id.
+        is_guess = len(parents) < len(step.keys) and any(0 < key < 10**6 for key in keys if type(key) is int)
+        if (len(parents) != len(step.keys) and not is_guess) or any(parent.owned for parent in parents):
             return None
-        novelty = step, *map(_sort_of, parents)
+        novelty = step, is_guess, *map(_sort_of, parents)
         if IS_SAFETYS.get() or novelty in self.watched or not self._budget.affords(ROOM_FOR_A_READ):
             return None
         above = [s for end in range(1, len(step.shape)) for s in self._resources.at(step.shape[:end])]
@@ -59,7 +63,7 @@ class Brackets:
 
     def sprouting(self, outgoing: Outgoing) -> list[Slot]:
         """The inputs out of whose like the server has made rows that nothing deletes."""
-        return [slot for slot, lister in self._invented(outgoing) if lister in self._watch.sprouting]
+        return [slot for slot, lister in self._invented(outgoing) if self._survey.is_sprouting(lister)]
 
     def _invented(self, outgoing: Outgoing) -> list[tuple[Slot, Step]]:
         """Inputs that refer to a list's rows and hold a name of the run's, which the server may add to it."""
@@ -80,7 +84,7 @@ class Brackets:
         found += [self._reads.collection(lister, ()) for lister in listers if lister in self._resources.steps]
         is_new = evidence.outgoing.creates and not self._gate.is_nested(evidence.outgoing)
         return list(
-            filter(None, (*found, evidence.collection if is_new else None, *self._watch.all_if_few()))
+            filter(None, (*found, evidence.collection if is_new else None, *self._survey.all_if_few()))
         )
 
     def _distant(self, evidence: Evidence) -> list[Collection]:
@@ -96,7 +100,7 @@ class Brackets:
             alike = self._resources.listers(evidence.creator)[:1] if outgoing.creates and is_nested else []
             inner = [lister for lister in alike if lister in inner]
         awaiting = (
-            self._watch.awaiting(kind_of(evidence.creator)) if outgoing.creates and not is_nested else []
+            self._survey.awaiting(kind_of(evidence.creator)) if outgoing.creates and not is_nested else []
         )
         return [*awaiting, *(found for lister in inner for found in self._inside_others(lister))]
 

@@ -15,9 +15,10 @@ from assay.api.safety.changes import MOMENT
 from assay.api.safety.rows import Flat, holding, plain
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME, Names
+from assay.api.state.resources import kind_of
 from assay.api.state.store import Instance
-from assay.openapi import Operation
 
+UNKNOWN_ORIGIN = "an unknown request"
 BEARS_THE_TOKEN = "it bears the run's token in {}, but nothing proves that the run made it"
 
 
@@ -66,20 +67,36 @@ class ByProducts:
     def is_tied(self, row: Flat, lister: Step) -> bool:
         """It holds the id of a resource of the run's, or mentions a name that was sent to another list."""
         references = ((n.removesuffix("_id").removesuffix(".id"), str(value)) for n, value in row.items())
-        sender = self.sender_of(str(row)) if mentions_token(row, self._names.token) else None
-        is_from_elsewhere = sender is not None and not sender.path.startswith(
-            lister.operation.path.rstrip("/")
-        )
-        return is_from_elsewhere or not self._own_ids.isdisjoint(references)
+        return bool(self._senders(row, lister)) or not self._own_ids.isdisjoint(references)
 
     @cached_property
     def _own_ids(self) -> set[tuple[str, str]]:
         return {("".join(one.kind[-1:]), key) for one in self._made if one.owned for key in one.proven}
 
-    def sender_of(self, name: str) -> Operation | None:
-        """The first write that carried the name, or the run's part of it."""
-        core = (RUN_NAME.findall(name.lower()) or [name])[0].encode(errors="replace")
-        return next((one.operation for one in self._writes if core in (one.request.content or b"")), None)
+    def origin(self, key: str | None, row: Flat, lister: Step) -> str:
+        """The operation that made a row of this list, or all that may have."""
+        names = set(self._names_in(row))
+        for one in (one for one in self._made if one.kind[-1:] == kind_of(lister)[-1:]):
+            given = " ".join([*one.marks.values(), *(v for values in one.rewrites.values() for v in values)])
+            if key in one.proven and not names.isdisjoint(RUN_NAME.findall(given)):
+                return (one.maker or one.source).label
+        return " or ".join(self._senders(row, lister)) or UNKNOWN_ORIGIN
+
+    def _senders(self, row: Flat, lister: Step) -> list[str]:
+        """The operations outside this list that were sent one of the run's names that the row holds."""
+        names, home = [name.encode() for name in self._names_in(row)], lister.operation.path.rstrip("/")
+        writes = (one for one in self._writes if names and not one.operation.path.startswith(home))
+        carried = (
+            (one, one.request.target.encode(errors="replace") + (one.request.content or b""))
+            for one in writes
+        )
+        return list(
+            dict.fromkeys(one.operation.label for one, sent in carried if any(n in sent for n in names))
+        )
+
+    def _names_in(self, row: Flat) -> list[str]:
+        texts = (value.lower() for name, value in row.items() if "." not in name and isinstance(value, str))
+        return [name for text in texts for name in RUN_NAME.findall(text) if self._names.token in name]
 
     def _was_sent(self, name: str, value: Any, creator: Step) -> bool:
         """To another path: what the run sends to the collection itself, a colleague may send as well."""

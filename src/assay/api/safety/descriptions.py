@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
@@ -11,11 +12,11 @@ from assay.api.plan.fields import is_id, last_word
 from assay.api.plan.model import ENFORCED_FROM
 from assay.api.plan.roles import last_words
 from assay.api.plan.routes import literals
-from assay.api.plan.words import singular, squash
+from assay.api.plan.words import singular, squash, stem
 from assay.api.safety import prose, words
 from assay.api.safety.effects import Effect, described_fields, row_schemas
 from assay.api.safety.prose import Topic
-from assay.api.safety.rows import is_tally
+from assay.api.safety.rows import field_name, is_tally
 from assay.api.safety.wording import sentences
 from assay.api.state.resources import Resources, creates, kind_of
 from assay.openapi import Schema
@@ -48,6 +49,30 @@ class Descriptions:
     def settable(self, step: Step) -> set[str]:
         """The squashed names of the fields of its kind that a client can set."""
         return self._inputs["".join(kind_of(step)[-1:])]
+
+    def actions(self, creator: Step) -> frozenset[str]:
+        """The stems of the verbs that stand below the addresses of its resources."""
+        return self._actions.get("".join(kind_of(creator)[-1:]), frozenset())
+
+    @cached_property
+    def _actions(self) -> dict[str, frozenset[str]]:
+        found: dict[str, frozenset[str]] = defaultdict(frozenset)
+        for step in (step for step in self._resources.steps if step.keys and step.role is not Role.READ):
+            found[singular("".join(step.keys[-1].noun[-1:]))] |= set(map(stem, last_words(step.shape)))
+        return found
+
+    def kept(self, lister: Step) -> set[str]:
+        """The flat names of the fields that the server alone sets. If no client makes its rows, few are."""
+        is_made, settable = bool(self._resources.creators(lister)), self.settable(lister)
+        fields = described_fields(lister)
+        kept = (n for n, field in fields if field.read_only or (is_made and squash(n) not in settable))
+        return {field_name((name,), ()) for name in kept}
+
+    def chosen(self, lister: Step) -> set[str]:
+        """The words for what a client refers its rows to: in a path, or by an input."""
+        creators = self._resources.creators(lister)
+        inputs = {singular(re.sub("(?:id|name|slug|key|code)s?$", "", n)) for n in self.settable(lister)}
+        return inputs.union(*map(_path_words, creators))
 
     def topic(self, step: Step, effect: Effect, *, is_nested: bool) -> Topic:
         subject = self._resources.step_of[step.subject.producer] if step.subject else step
@@ -87,7 +112,8 @@ class Descriptions:
         ]
         texts += [one.description for status, one in creator.operation.responses.items() if status < "3"]
         texts += [text for text in self._introduction if not topic.own.isdisjoint(prose.nouns_in(text))]
-        return (sentence for text in texts for sentence in prose.displacements(text, topic))
+        alone = replace(topic, kinds=frozenset())
+        return (sentence for text in texts for sentence in prose.displacements(text, alone))
 
     def _told_elsewhere(self, creator: Step, topic: Topic) -> Iterator[str]:
         """Rows of a kind that the run supplies are its own."""

@@ -8,7 +8,7 @@ from assay.api.plan import Step
 from assay.api.safety.changes import Change, changes_between
 from assay.api.safety.listing import Rows
 from assay.api.safety.rows import Flat, holding
-from assay.api.safety.watch import row_key
+from assay.api.safety.views import row_key
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
 from assay.api.state.store import Instance

@@ -141,6 +141,14 @@ def read_mark_in(step: Step) -> str | None:
     return next((schema.name or "its description" for schema in described), None)
 
 
+def keeps_deleted_rows(remover: Step, resources: Resources) -> bool:
+    """Its description, a way back or a field of its rows says that it only hides them."""
+    beside = (step for step in resources.steps if step.shape[: len(remover.shape)] == remover.shape)
+    names = (name for step in beside for name in (*last_words(step.shape), *row_fields(step)))
+    has_a_trace = any(words.words_of(name) & words.TRASH for name in names)
+    return at_item(remover) and (has_a_trace or wording.says_it_only_hides(remover.operation))
+
+
 def _answers_with_rows(step: Step) -> bool:
     """Its documented answer is a list or a count."""
     schema = step.operation.result_schema

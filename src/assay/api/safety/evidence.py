@@ -18,8 +18,8 @@ from assay.api.safety.ownership import Ownership, Witness
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import Flat, field_name
 from assay.api.safety.siblings import Table
+from assay.api.safety.survey import Survey
 from assay.api.safety.undo import Undo
-from assay.api.safety.watch import Watch
 from assay.api.safety.wire import FileName, Outgoing, Value
 from assay.api.state.learning import identity
 from assay.api.state.names import RUN_NAME
@@ -38,7 +38,7 @@ class Evidence:
     reads: Reads
     ownership: Ownership
     undo: Undo
-    watch: Watch
+    survey: Survey
     workers: Workers
     send: Send
     rows: Rows | None = None  # of its collection, if they were read for this write

@@ -22,6 +22,7 @@ from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.verdicts import Verdicts
 from assay.api.safety.wire import Outgoing
 from assay.api.state.addressing import Addresses, Pick
+from assay.api.state.learning import identity
 from assay.api.state.names import Names, reserved
 from assay.api.state.progress import Draft
 from assay.api.state.resources import at_item, key_binding, kind_of
@@ -138,22 +139,38 @@ def _used_up_by_reading(gate: Gate, outgoing: Outgoing) -> str | None:
     rows = [pick.instance] if pick.instance else gate.references.listed_by(binding.sources if binding else ())
     shown = [pair for row in rows if isinstance(row.body, dict) for pair in row.body.items()]
     marks = (name for name, value in shown if is_read_mark(name) or _is_read_state(name, value))
-    return next(marks, None) or read_mark_in(step) or _unusual_switch(gate, pick.instance)
+    # A key that is made up may be that of a listed row.
+    sent = outgoing.draft.request.parameters.get(("path", outgoing.last_key_name)) if step.keys else None
+    row = pick.instance or next(
+        (one for one in rows if str(identity(one.fields, one.kind)) == str(sent)), None
+    )
+    return next(marks, None) or read_mark_in(step) or _unusual_field(gate, step, row)
 
 
-def _unusual_switch(gate: Gate, row: Instance | None) -> str | None:
-    """One that its maker turned on, where a plainer row of its list could be read in its place."""
+def _unusual_field(gate: Gate, step: Step, row: Instance | None) -> str | None:
+    """A switch that its maker turned on, or a field that the server has yet to fill in and a read might.
+
+    Only where a plainer row of its list could be read in its place.
+    """
     if not row or not isinstance(row.body, dict):
         return None
-    creators = gate.verdicts.resources.creators(gate.verdicts.resources.step_of[row.source])
-    inputs = (item for creator in creators for item in creator.fields if len(item.path) == 1)
+    lister = gate.verdicts.resources.step_of[row.source]
+    inputs = (
+        i for creator in gate.verdicts.resources.creators(lister) for i in creator.fields if len(i.path) == 1
+    )
     switches = {i.leaf for i in inputs if i.schema.type == "boolean" and i.schema.get("default") is not True}
+    kept = gate.verdicts.descriptions.kept(lister) if at_item(step) else set()
 
-    def turned_on(one: Instance) -> set[str]:
-        return {name for name in switches if isinstance(one.body, dict) and one.body.get(name) is True}
+    def is_unusual(name: str, value: Any) -> bool:
+        is_untouched = not value or (isinstance(value, str) and value.lower() in words.UNTOUCHED_STATES)
+        return (name in switches and value is True) or (is_untouched and field_name((name,), ()) in kept)
 
-    others = map(turned_on, gate.references.listed_by([row.source]) if turned_on(row) else ())
-    return next((min(turned_on(row) - on) for on in others if on < turned_on(row)), None)
+    def unusual(one: Instance) -> set[str]:
+        return {n for n, v in one.body.items() if is_unusual(n, v)} if isinstance(one.body, dict) else set()
+
+    own = unusual(row)
+    others = map(unusual, gate.references.listed_by([row.source]) if own else ())
+    return next((min(own - fewer) for fewer in others if fewer < own), None)
 
 
 def _is_read_state(name: str, value: Any) -> bool:

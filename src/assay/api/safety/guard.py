@@ -70,7 +70,7 @@ class Guard:
         self._options, self._budget, self._session = options, budget, session
         self._gate, self._reads, self._ownership = gate, reads, ownership
         self._undo, self._removal, self._watch, self._read_back = undo, removal, watch, read_back
-        self._resources, self._names = gate.verdicts.resources, gate.names
+        self._resources, self._names, self._survey = gate.verdicts.resources, gate.names, watch.survey
         self._brackets = Brackets(budget, gate, reads, ownership, watch)
 
     def before(self, step: Step, draft: Draft, account: Account | None, send: Send) -> Clearance:
@@ -79,7 +79,7 @@ class Guard:
         clearance = Clearance(outgoing)
         # First, so that the gate knows the names of what exists.
         if self._is_watched(outgoing) and self._watch.begin(send):
-            self._undo.note_lists(self._watch.lists)
+            self._undo.note_lists(self._survey.lists)
         refusal = self._gate.judge(outgoing)
         if not refusal and (outgoing.writes or step.role is Role.SIGN_UP):
             evidence = Evidence(
@@ -89,7 +89,7 @@ class Guard:
                 self._reads,
                 self._ownership,
                 self._undo,
-                self._watch,
+                self._survey,
                 self._budget.workers,
                 send,
             )
@@ -258,7 +258,11 @@ class Guard:
                 self._spare_holder(clearance, attempt.made)
                 raise
             self._brackets.watched |= clearance.novelties if attempt.ok else set()
-            if subject and subject.gone and self._watch.shows(set(subject.marks.values())):
+            if (
+                subject
+                and subject.gone
+                and self._survey.has_remains(subject.kind, set(subject.marks.values()))
+            ):
                 self._removal.trashed.add(subject.source)
 
     def _note_attachments(self, outgoing: Outgoing, subject: Instance) -> None:
@@ -289,7 +293,7 @@ class Guard:
             self._ownership.take_account(made)
         elif not self._options.disposable:
             self._prove(clearance, made, send, patient=not is_nested or not made.ready)
-        if made.owned and not is_nested and self._watch.has_reference_to(made.kind, made.proven):
+        if made.owned and not is_nested and self._survey.has_reference_to(made.kind, made.proven):
             made.marks, made.held = {}, {}
             self._undo.give_up(made, intent, "an existing row refers to its id, so it was not deleted")
             return

@@ -12,7 +12,7 @@ from assay.api.safety.collisions import Census, collisions, could_identify, free
 from assay.api.safety.effects import Effect
 from assay.api.safety.evidence import Evidence
 from assay.api.safety.gate import Breach
-from assay.api.safety.joins import chosen_rows, matched_rows, named_rows
+from assay.api.safety.joins import chosen_rows, dependent_rows, matched_rows, named_rows
 from assay.api.safety.ownership import Witness
 from assay.api.safety.proof import Standing
 from assay.api.safety.rows import Flat, field_name, holding, is_key_name
@@ -38,10 +38,7 @@ def _cannot_be_identified(evidence: Evidence, outgoing: Outgoing) -> Breach:
     if _holds_nothing(evidence, outgoing):
         return True
     if not evidence.marks and (room := _room_for_the_token(outgoing)):
-        return Refusal(
-            Rule.UNPROVABLE,
-            [room.slot],
-        )
+        return Refusal(Rule.UNPROVABLE, [room.slot])
     if not evidence.marks:
         return _has_odd_text(outgoing) or not _is_listed_whole(evidence)
     if evidence.may_show_no_mark:
@@ -150,7 +147,7 @@ def _names_another_row(evidence: Evidence, outgoing: Outgoing) -> Breach:
     taken = [source.value for source in outgoing.draft.request.sources]
     values = [*outgoing.unpinned, *(outgoing.left_out if outgoing.creates else ())]
     values = [v for v in values if v.value not in taken and not evidence.gate.names.marks(v.value)]
-    lists = evidence.watch.other_lists(kind := kind_of(evidence.creator))
+    lists = evidence.survey.other_lists(kind := kind_of(evidence.creator))
     matched = (
         () if evidence.gate.is_subject_nested(outgoing) else matched_rows("".join(kind[-1:]), values, lists)
     )
@@ -165,11 +162,13 @@ def _displaces(evidence: Evidence, outgoing: Outgoing) -> Breach:
         running = going_on(table)
         return running is not None and Refusal(Rule.DISPLACES, why=str(running))
     kind, write = kind_of(evidence.creator), _as_write(evidence)
-    limit = evidence.watch.limit_for(kind) if outgoing.creates else None
+    limit = evidence.survey.limit_for(kind) if outgoing.creates else None
     if limit and len(table.rows) + len(evidence.gate.references.own(outgoing.step.operation)) >= limit[1]:
         why = f"`{limit[0]}` is {limit[1]}, and there are at least that many rows"
         return Refusal(Rule.DISPLACES, why=why)
-    return objection(table, write) or next(chosen_rows(table, write, evidence.watch.other_lists(kind)), False)
+    lists = evidence.survey.other_lists(kind)
+    ties = chain(chosen_rows(table, write, lists), dependent_rows("".join(kind[-1:]), table, write, lists))
+    return objection(table, write) or next(ties, False)
 
 
 def _as_write(evidence: Evidence) -> Write:
@@ -184,8 +183,12 @@ def _as_write(evidence: Evidence) -> Write:
     for value in (value for value in outgoing.unpinned if value.in_array and value.slot[1]):
         members.setdefault(field_name(value.slot[1], kind), []).append(value.value)
     descriptions = evidence.gate.verdicts.descriptions
-    settable, nouns = descriptions.settable(evidence.creator), descriptions.nouns
-    return Write(values, inputs, outgoing.creates, is_whole, _may_be_upsert(step), members, settable, nouns)
+    known = (
+        descriptions.settable(evidence.creator),
+        descriptions.nouns,
+        descriptions.actions(evidence.creator),
+    )
+    return Write(values, inputs, outgoing.creates, is_whole, _may_be_upsert(step), members, *known)
 
 
 def _defaults(outgoing: Outgoing) -> dict[str, Value]:

@@ -13,10 +13,11 @@ from functools import cached_property, lru_cache
 from assay.api.plan.words import singular, stem
 from assay.api.safety import words
 from assay.api.safety.effects import Effect
-from assay.api.safety.wording import ADVERB, MAX_TEXT, any_of, sentences
+from assay.api.safety.wording import ADVERB, MAX_TEXT, any_of, body_and_arguments, sentences
 
 LOOK_BACK = 80  # characters before a verb, in which its subject and its condition are sought
 LONGEST_NAME = 6  # words in another language that are taken for the name of a field
+FULL_DESCRIPTION = 4  # sentences
 SHORTEST_SENTENCE = 3  # words; fewer are a heading
 
 _HARMLESS = frozenset(map(stem, words.READING_VERBS | words.ADDING_VERBS))
@@ -35,7 +36,7 @@ _PASSIVE = re.compile(
     rf"\b(?:is|are|be|gets?) {ADVERB}([\w-]+ed|{any_of(words.PARTICIPLES)})\b(?: and {ADVERB}(\w+ed)\b)?"
 )
 _ACTIVE = (
-    re.compile(rf"(?<!\bthe )(?<!\bof )\b(\w\w+[^su\W]s)(?= {_ARTICLE}){_NEAR}"),
+    re.compile(rf"(?<!\bthe )(?<!\bof )\b(\w[\w-]+[^su\W]s)(?= {_ARTICLE}){_NEAR}"),
     re.compile(rf"\b(?:will|may|and|then|also) {ADVERB}(?!be\b|not\b)(\w+)(?= {_ARTICLE}){_NEAR}"),
     re.compile(rf"(?:,|\bby|\bwhile|\bthereby) {ADVERB}(\w+ing)(?= {_ARTICLE}){_NEAR}"),
     re.compile(rf"^(?:also )?{ADVERB}([\w-]{(2,)}[^su\W]s)(?! (?:{_AFTER_A_NOUN}|\w+ed)\b)(?= \w){_NEAR}"),
@@ -46,15 +47,19 @@ _ACTIVE = (
 _OPENING = re.compile(rf"^(?:this (?:\w+ )?(?=\w+s\b|will ))?(?:will |bulk |batch )?{ADVERB}(\w+)")
 # What stands in a condition, a denial or a relative clause is not said to happen.
 _UNSAID = re.compile(
-    r"(?:\b(?:not|never|cannot|must|should|can|to|that|(?<!, )which|who|no \w+)|n't) (?:only )?$"
+    r"(?:\b(?:not|never|cannot|must|should|can|to|you(?: may| will)?|"
+    r"that|(?<!, )which|who|no \w+)|n't) (?:only )?$"
     r"|\b(?:if|when|unless|whether|until|once|where)\b(?:(?! is | are )[^,])*$"
 )
 _CONDITION = re.compile(
     r"\b(?:must|should|requires?|required|optional|unique|fails?|errors?|cannot|can|may be"
-    r"|not allowed|permissions?"
+    r"|not allowed|need not|enforced|permissions?"
     r"|scopes?|40\d|42\d|unchanged|untouched|unaffected|deprecated|admins?|idempotent|e\.g|example"
     r"|(?:not|never) (?:be )?(?:affect|chang|touch|modif|delet|remov)\w*)\b"
 )
+_OF_THE_ANSWER = re.compile(r"(?:returns?|responds with) (?!.*\b(?:after|before|while|which)\b)")
+_ADVICE = re.compile(r"^(?:[^,]{0,40}, )?(?:note that )?(?:you can|it is possible|it may be)\b[^,]*$")
+_THEM_ALL = re.compile(rf"\bthe {any_of(words.COLLECTIONS)}\b|\b(?:ones|those|duplicates)\b")
 _LIFETIME = re.compile(
     r"\b(?:kept|retained|stored|valid) for (?:\w+ ){0,2}\d+ (?:minute|hour|day|month|year)"
 )
@@ -107,9 +112,13 @@ class _Form(Enum):
 
 def effects_of_operation(text: str, topic: Topic) -> list[str]:
     """The sentences of a summary or a description that are not shown to be harmless."""
-    forms = (_Form.OPENING, _Form.STATEMENT)
-    said = (_Sentence(one, topic, forms[bool(place)]) for place, one in enumerate(sentences(text)))
-    return [sentence.text for sentence in said if sentence.may_reach_others]
+    body, arguments = body_and_arguments(text)
+    forms, found = (_Form.OPENING, _Form.STATEMENT), sentences(body)
+    said = (_Sentence(one, topic, forms[bool(place)]) for place, one in enumerate(found))
+    # In a long text some verb is always unknown, and its author would name the rows that change.
+    is_full = len(found) >= FULL_DESCRIPTION or topic.effect is Effect.UPDATE
+    suspect = (one for one in said if one.may_reach_others and (one.has_a_sign or not is_full))
+    return [*(one.text for one in suspect), *displacements(arguments, topic)]
 
 
 @lru_cache(maxsize=8192)
@@ -125,9 +134,10 @@ def displacements(text: str, topic: Topic) -> list[str]:
 
 def follows_a_create(sentence: str, topic: Topic, *, is_of_its_kind: bool) -> bool:
     """Of a sentence elsewhere in the spec: it tells what a new row does, or how many are kept."""
-    rows = any_of(
-        {re.escape(noun[:-1]) + r"\w{1,4}" for noun in topic.own} | ({"ones?"} if is_of_its_kind else set())
-    )
+    spelt = {word for word in re.findall(r"\w+", sentence) if singular(word) in topic.own}
+    if not (names := spelt | ({"ones?"} if is_of_its_kind else set())):
+        return False
+    rows = any_of(names)
     is_triggered = re.search(
         rf"\b(?:new|newer|next) {rows}\b|\b{rows} (?:is|are) (?:created|added)\b", sentence
     )
@@ -160,6 +170,8 @@ class _Sentence:
 
     @property
     def may_reach_others(self) -> bool:
+        if self._is_an_aside:
+            return False
         if self._topic.is_nested:
             return self.displaces and self._looks_outside
         if self.has_little_room:
@@ -170,16 +182,17 @@ class _Sentence:
             or (_LIFETIME.search(self.text) and not self.displaces)
         ):
             return False
-        if (
-            self._speaks_of_one_there
-            or self.singles_out_rows
-            or self._names_a_kind
-            or self._names_its_siblings
-        ):
+        if self._speaks_of_others:
             is_shown = self._has_a_verb or self._only_names_them
             return self.displaces or self._takes_in_a_kind or not (is_shown and self._does_only(_INERT))
         is_taken_off = any(stem(verb) in _DISPLACING - _SHAPING for verb in _DONE_TO.findall(self.text))
         return is_taken_off or not ((self._has_a_verb or self._needs_no_verb) and self._does_only(_HARMLESS))
+
+    @property
+    def has_a_sign(self) -> bool:
+        """More than a verb that is not known: other rows, or a verb that is known to displace them."""
+        speaks_of_many = self._speaks_of_others or _THEM_ALL.search(self.text) is not None
+        return speaks_of_many or self.displaces or self.has_little_room or not self._is_english
 
     # Its verbs
 
@@ -268,11 +281,21 @@ class _Sentence:
         return any(
             stem(word[0]) in _DISPLACING - own
             and singular(word[0]) not in self._topic.own | self._topic.fields
+            and not re.search(r"\b(?:the|an?) $", self._before(word.start()))
             and not _UNSAID.search(re.sub(r"\b(?:is|are|be|been) $", "", self._before(word.start())))
             for word in re.compile(r"\b[a-z]+\b").finditer(self.text, self._start)
         )
 
     # The rows that it speaks of
+
+    @property
+    def _speaks_of_others(self) -> bool:
+        return (
+            self._speaks_of_one_there
+            or self.singles_out_rows
+            or self._names_a_kind
+            or self._names_its_siblings
+        )
 
     @cached_property
     def singles_out_rows(self) -> bool:
@@ -284,6 +307,8 @@ class _Sentence:
         """Not so "the existing note" in an update, "the current user" and "other fields"."""
         topic, head = self._topic, singular(phrase.split()[0])
         is_the_subject = topic.effect is not Effect.CREATE and not topic.own.isdisjoint(phrase.split())
+        if head in ("field", "parameter") or singular("".join(phrase.split()[1:2])) == "field":
+            return False
         if qualifier in ("existing", "current") and (is_the_subject or head == "user"):
             return False
         is_further = qualifier in words.FURTHER_ROWS and head not in words.OWN_PARTS | words.FUNCTION_WORDS
@@ -330,6 +355,16 @@ class _Sentence:
         return self._names_a_kind or is_running or self._has_word(words.BEYOND)
 
     # What it says as a whole
+
+    @property
+    def _is_an_aside(self) -> bool:
+        """It tells what the answer holds, what the reader can do, or where the deleted resource goes."""
+        if _OF_THE_ANSWER.match(self.text):
+            return not self._verbs
+        is_of_the_deleted = self._topic.effect is Effect.DELETE and self._words[:1] == ["deleted"]
+        is_of_itself = is_of_the_deleted and not self._topic.own.isdisjoint(map(singular, self._words[1:3]))
+        is_advice = "it is best" in self.text or (_ADVICE.search(self.text) and not self.displaces)
+        return bool(is_advice or (is_of_itself and not self.singles_out_rows)) and not self.has_little_room
 
     @property
     def has_little_room(self) -> bool:

@@ -16,7 +16,7 @@ from assay.api.state.names import Names
 _FAR_SWITCHES = words.IRREVERSIBLE | words.WRECKING - {"deletion"} | {"existing", "other"}
 _FAR_CHOICES = words.IRREVERSIBLE_STATES | words.IRREVERSIBLE - {"book", "ship", "sms"}
 _WITHOUT_IT = re.compile(
-    r"\b(?:defaults? to|by default|omit\w*"
+    r"\b(?:defaults? to|by default|omit\w*|(?:empty|blank|null) (?:means|for)"
     r"|(?:if|when|leave|left) (?:\w+ )?(?:empty|blank|null|out|absent|missing|unset)"
     r"|not (?:given|set|provided|specified|supplied))\b"
 )

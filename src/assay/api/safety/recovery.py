@@ -21,7 +21,7 @@ from assay.api.options import Login, Options
 from assay.api.plan.fields import is_name
 from assay.api.plan.records import Path, record
 from assay.api.safety import journal
-from assay.api.safety.byproducts import BEARS_THE_TOKEN, mentions_token, name_with_token
+from assay.api.safety.byproducts import BEARS_THE_TOKEN, UNKNOWN_ORIGIN, mentions_token, name_with_token
 from assay.api.safety.journal import Entry, Journal
 from assay.api.safety.listing import Get, read
 from assay.api.safety.proof import NOT_FOUND, Sighting, Standing, look, search
@@ -116,7 +116,7 @@ class _Recovery:
             rows = ((label, row) for label, one in self._book.lists.items() for row in read(one, get).flat)
             marked = ((label, row) for label, row in rows if mentions_token(row, token))
             return [
-                Leftover(label, name_of(row), BEARS_THE_TOKEN.format(label))
+                Leftover(UNKNOWN_ORIGIN, name_of(row), BEARS_THE_TOKEN.format(label))
                 for label, row in marked
                 if not any((name_with_token(row, token) or str(row))[:80] in other for other in named)
             ]

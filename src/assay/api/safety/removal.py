@@ -17,7 +17,7 @@ from assay.api.safety.proof import Standing, search
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import field_name
 from assay.api.safety.undo import Intent, Undo
-from assay.api.safety.watch import row_key
+from assay.api.safety.views import row_key
 from assay.api.state.learning import Learner
 from assay.api.state.resources import Resources, at_item, kind_of
 from assay.api.state.store import LOCATION, Instance, Store

@@ -61,6 +61,16 @@ def is_caller_name(name: str) -> bool:
     return words.words_of(name) - {"id"} in ({"user"}, {"owner"}, {"author"})
 
 
+def is_person_name(name: str) -> bool:
+    return bool(words.words_of(name) & (words.PEOPLE | {"by", "creator"}))
+
+
+def holder_of(name: str) -> str:
+    """`room`, `room_id`, `room_name` and `room.number` tell of one reference."""
+    first = name.partition(".")[0]
+    return first.rpartition("_")[0] or first if is_id(first) or is_name(first) else first
+
+
 def is_position_name(name: str) -> bool:
     return last_word(name) == "order" or not words.POSITIONS.isdisjoint(words.words_of(name))
 
@@ -86,7 +96,8 @@ def name_of(fields: Mapping[str, Any]) -> str:
         fields,
         key=lambda name: (not is_name(name), not is_id(name), name.lower() != "id", not is_key_name(name)),
     )
-    shown = [name for name in keys if fields[name] not in ("", None)][:2]
+    filled = [name for name in keys if fields[name] not in ("", None)]
+    shown = [*filled[:1], *sorted(filled[1:], key=lambda name: name.lower() != "id")[:1]]
     # A bare number could be taken for the id of another's row.
     labels = {
         name: f"{name} " * (not isinstance(fields[name], str) or fields[name].isdecimal()) for name in shown

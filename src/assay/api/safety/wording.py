@@ -45,6 +45,7 @@ _SIDE_EFFECT = re.compile(
     r"|\bcounts (?:as|against|towards?)\b"
 )
 _FINAL = re.compile(r"(?:cannot|can't|can not) be (?:undone|reversed|reverted)|irreversibl|irrevocabl")
+_SOFT = re.compile(r"\bsoft|trash|recycle bin|\barchives\b|\bmarks?\b|\bcan be (?:restored|recovered)")
 _UPSERT = re.compile(
     r"upsert|overwrit|or (?:update|replace|modif)|(?:update|replace)s? or\b"
     r"|(?:is|be|are) (?:replaced|updated)|^(?:save|set|put|store|write)s?\b"
@@ -72,12 +73,28 @@ _ON_LISTING = re.compile(
     r"\b(?:first|until|once|when|after)\b(?: \w+){0,4} (?:listed|polled|in (?:a|the) list)\b"
 )
 _HARMLESS_IN_A_READ = frozenset(map(stem, words.READING_VERBS))
+_SECTION = re.compile(
+    r"^[ \t]*(?:#+ |\*\*|[:@])?"
+    r"(arg(?:ument)?s|param(?:eter)?s?|returns?|raises|yields|throws|examples?|notes?|warning)"
+    r"(?:(?::\*\*|\*\*:?|:|\n[ \t]*-{3,})?[ \t]*$"
+    r"|(?:(?<=[:@]param)|(?<=[:@]return)|(?<=:returns)|(?<=:raises)):? )",
+    re.IGNORECASE | re.MULTILINE,
+)
 _CODE = re.compile(r"```.*?(?:```|$)|\]\([^)]*\)|<[^>]*>|https?://\S*[^\s.]|[`*\[\]]", re.DOTALL)
 
 
 @lru_cache(maxsize=4096)
 def _text(operation: Operation) -> str:
-    return f"{operation.summary}\n{operation.description[:MAX_TEXT]}".strip().lower()
+    return f"{operation.summary}\n{body_and_arguments(operation.description)[0]}".strip().lower()
+
+
+def body_and_arguments(text: str) -> tuple[str, str]:
+    """A description may be a docstring. What that says of results and errors tells of no effect."""
+    body, *sections = _SECTION.split(text[:MAX_TEXT])
+    pairs = list(zip(map(str.lower, sections[::2]), sections[1::2], strict=True))
+    entries = (one for heading, one in pairs if heading.startswith(("arg", "param")))
+    notes = (one for heading, one in pairs if heading.startswith(("note", "warn")))
+    return "\n\n".join([body, *notes]), "\n\n".join(entries)
 
 
 def sentences(text: str) -> list[str]:
@@ -86,7 +103,7 @@ def sentences(text: str) -> list[str]:
 
 
 def _said(operation: Operation) -> list[str]:
-    return [operation.summary.lower(), *sentences(operation.description)]
+    return [operation.summary.lower(), *sentences(body_and_arguments(operation.description)[0])]
 
 
 def says_input_acts(description: str) -> bool:
@@ -131,6 +148,10 @@ def says_it_acts(operation: Operation) -> bool:
 
 def says_it_is_final(operation: Operation) -> bool:
     return bool(_FINAL.search(_text(operation)) or verbs(operation) & (words.IRREVERSIBLE - {"book"}))
+
+
+def says_it_only_hides(operation: Operation) -> bool:
+    return bool(_SOFT.search(_text(operation)))
 
 
 def says_it_overwrites(operation: Operation) -> bool:

@@ -16,6 +16,7 @@ from assay.api.report.calls import variable
 from assay.api.report.model import Finding, Report
 from assay.api.report.suite.source import INDENT, Invocation, docstring, lines, slug
 from assay.api.report.suite.steps import Body
+from assay.api.scenario.model import Scenario
 from assay.api.scenario.stored import scenario_from
 from assay.openapi.sources import is_url
 
@@ -44,11 +45,11 @@ def suite(
 ) -> str:
     """`folder` is where the file will stand."""
     mask = secrets.mask
-    bugs = [_bug(finding, plan, report.token) for finding in report.bugs if finding.scenario]
+    bugs = [_bug(finding, plan, report) for finding in report.bugs if finding.scenario]
     blocks = [
         f"{_heading(report, mask)}\n\n{_IMPORTS}\n\n{_settings(report, plan, options, secrets, folder)}",
         *bugs,
-        *_operations(examples, plan, mask),
+        *_operations(examples, plan, report, mask),
     ]
     return "\n\n\n".join(blocks) + "\n"
 
@@ -109,12 +110,14 @@ def _spec(report: Report, folder: Path) -> str:
     return Path(os.path.relpath(spec, folder.resolve())).as_posix() if nearby else str(spec)
 
 
-def _bug(finding: Finding, plan: Plan, token: str) -> str:
+def _bug(finding: Finding, plan: Plan, report: Report) -> str:
     assert finding.scenario
     case = finding.cases[0]
     quote = f'\n\nThe spec says: "{finding.quote[:400]}"' if finding.quote else ""
     about = re.sub(
-        rf"(?i)[a-z]*{token}[a-z]*", "<name>", f"{finding.title}\n\n{case.operation}: {case.detail}{quote}"
+        rf"(?i)[a-z]*{report.token}[a-z]*",
+        "<name>",
+        f"{finding.title}\n\n{case.operation}: {case.detail}{quote}",
     )
     # A test tries a race more often than the run did.
     scenario = scenario_from(finding.scenario)
@@ -124,10 +127,12 @@ def _bug(finding: Finding, plan: Plan, token: str) -> str:
         else finding.obstacle and f"The run could not bring this bug about again: {finding.obstacle}"
     )
     name = f"test_bug_{finding.id}_{slug(finding.check)}"
-    return _test(name, about, Body(scenario, plan), obstacle)
+    return _test(name, about, Body(scenario, plan), _harm(scenario, report) or obstacle)
 
 
-def _operations(examples: Sequence[Example], plan: Plan, mask: Callable[[str], str]) -> Iterator[str]:
+def _operations(
+    examples: Sequence[Example], plan: Plan, report: Report, mask: Callable[[str], str]
+) -> Iterator[str]:
     def plain_name(label: str) -> str:
         return f"test_{slug(label.replace('{', ' by '))}"
 
@@ -138,9 +143,15 @@ def _operations(examples: Sequence[Example], plan: Plan, mask: Callable[[str], s
         if rivals[name] > 1:
             name += "_" + hashlib.sha256(ascii(label).encode()).hexdigest()[:6]
         obstacle = example.obstacle and mask(f"The run could not do this again: {example.obstacle}")
+        obstacle = _harm(example.scenario, report) or obstacle
         yield _test(
             name, mask(plan.spec.by_label[label].summary[:300]), Body(example.scenario, plan), obstacle
         )
+
+
+def _harm(scenario: Scenario, report: Report) -> str | None:
+    why = report.why_not_again(step.operation for step in scenario.steps)
+    return why and f"Not run, since {why}"
 
 
 def _test(name: str, about: str, body: Body, obstacle: str | None) -> str:

@@ -6,25 +6,27 @@ The rows show it in any language. A field's name only lowers the number of rows 
 from dataclasses import replace
 
 from assay.api.safety.rules import Refusal
-from assay.api.safety.siblings import computed, keys, orders, ranges, room, states
+from assay.api.safety.siblings import computed, keys, orders, ranges, room, states, succession
 from assay.api.safety.siblings.table import Table, Write
 
 __all__ = ["Table", "Write", "objection"]
 
 _RULES = (
     computed.may_move_a_number,
-    computed.may_change_a_label,
+    computed.may_move_a_place,
+    computed.may_move_a_time,
     computed.may_end_a_period,
     computed.has_touched_others,
     orders.shifts_rows,
     states.takes_a_state,
-    states.takes_a_state_of_a_pair,
+    succession.succeeds_a_row,
     states.takes_a_sentinel,
     states.takes_a_time,
     states.takes_a_member,
     ranges.overlaps,
     room.shrinks_shares,
     room.overflows,
+    room.sweeps_out,
     keys.leaves_a_key_to_the_server,
     keys.leaves_out_what_rows_have,
     keys.falls_in_a_taken_period,

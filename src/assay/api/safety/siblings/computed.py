@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise, product
 from math import isclose
 from operator import add, itemgetter, mul, sub
 
-from assay.api.plan.fields import is_id, last_word
+from assay.api.plan.fields import is_id
+from assay.api.plan.words import split
 from assay.api.safety import words
-from assay.api.safety.rows import Flat, is_position_name, is_tally
+from assay.api.safety.rows import Flat, is_person_name, is_position_name, is_read_mark, is_tally
 from assay.api.safety.rules import Refusal
 from assay.api.safety.siblings.table import (
     EPOCH,
@@ -22,11 +23,14 @@ from assay.api.safety.siblings.table import (
     is_touched,
     moment,
     number,
+    rises,
 )
 
 MAX_OPERANDS = 8
 
-_PLACE = re.compile(r"[A-Za-z]|[IVX]+|#\d+|\d+(?:st|nd|rd|th)|gold|silver|bronze")
+_PLACE = re.compile(
+    r"[A-Za-z]|[IVX]+|#?\d{1,3}(?:\.\d{1,3})*|0\d+|\d\d:\d\d(?::\d\d)?|\d+(?:st|nd|rd|th)|gold|silver|bronze"
+)
 _FORMULAS: tuple[Callable[[float, float], float], ...] = (
     add,
     sub,
@@ -41,7 +45,8 @@ def may_move_a_number(table: Table, write: Write) -> Iterator[Refusal]:
     for name in table.fields if write.is_new else ():
         is_placed = is_position_name(name) and "." not in name and name not in write.inputs
         is_suspect = (is_placed or write.is_computed(name)) and _varies(table, name)
-        if is_suspect and not any(accounts(table, write, name) for accounts in _ACCOUNTS):
+        is_unexplained = is_suspect and not any(accounts(table, write, name) for accounts in _ACCOUNTS)
+        if is_unexplained or (write.is_computed(name) and not is_id(name) and _is_a_split(table, name)):
             yield _worked_out(write, name)
 
 
@@ -54,35 +59,53 @@ def _varies(table: Table, name: str) -> bool:
     return all(number(value) is not None for value in filled) and len(set(filled)) > 1
 
 
+def _is_a_split(table: Table, name: str) -> bool:
+    """Every row has the same part of a whole, or says how many rows there are."""
+    value, count = table.columns[name][0], len(table.rows)
+    if count < FEWEST_UNNAMED or not number(value) or table.columns[name].count(value) < count:
+        return False
+    is_their_number = value == count and bool(words.words_of(name) & {"total", "count", "of"})
+    is_amount = type(value) is not int and words.OWN_NUMBERS.isdisjoint(words.words_of(name))
+    return is_their_number or is_amount or value * count in WHOLES
+
+
 def _is_named_as_its_own(table: Table, write: Write, name: str) -> bool:
-    """A count, a size or a time."""
+    """A count, a size or a time, unless the rows show otherwise."""
     said = words.words_of(name)
     is_time = all((number(value) or EPOCH) >= EPOCH for value in table.columns[name])
-    is_own = is_tally(name) or is_touched(name) or bool(said & words.OWN_NUMBERS)
+    is_own = is_tally(name) or is_touched(name) or is_read_mark(name) or bool(said & words.OWN_NUMBERS)
     is_compared = is_position_name(name) or bool(said & (words.COMPARING | words.SHARES))
-    return is_time or (
-        is_own and not (is_compared or _is_a_numbering(table, name) or _accumulates(table, name))
+    is_a_numbering = (
+        not is_tally(name) and not said & {"version", "revision"} and _is_gapless(table.rows, name)
     )
+    return is_time or (is_own and not (is_compared or is_a_numbering or _is_a_series(table, name)))
 
 
-def _is_a_numbering(table: Table, name: str) -> bool:
-    """As episode numbers are, which a count is only by chance."""
-    return last_word(name) in ("number", "num") and _is_gapless(table.rows, name)
-
-
-def _accumulates(table: Table, name: str) -> bool:
+@lru_cache(maxsize=256)
+def _is_a_series(table: Table, name: str) -> bool:
+    """It adds up another field from row to row, or is the step between two rows' values of one."""
+    numbers = [
+        other for other in table.fields if other != name and not is_id(other) and _varies(table, other)
+    ]
+    pairs = (pair for other in numbers[:MAX_OPERANDS] for pair in ((name, other), (other, name)))
     orders = (sorted(table.rows, key=itemgetter(when)) for when in table.dates)
-    return "total" in words.words_of(name) and any(_rises([rows], name) for rows in (table.rows, *orders))
+    only_grows = "total" in words.words_of(name) and any(
+        rises([rows], name) for rows in (table.rows, *orders)
+    )
+    return only_grows or any(_adds_up(table.rows, *pair) for pair in pairs)
+
+
+def _adds_up(rows: list[Flat], total: str, step: str) -> bool:
+    points = sorted((number(row.get(total)) or 0, number(row.get(step)) or 0) for row in rows)
+    return len(rows) >= FEWEST_UNNAMED and any(
+        all(isclose(b[0] - a[0], abs((a, b)[side][1]), abs_tol=0.011) for a, b in pairwise(points))
+        for side in (0, 1)
+    )
 
 
 def _is_a_reference(table: Table, write: Write, name: str) -> bool:
-    is_person = bool(words.words_of(name) & words.PEOPLE) or last_word(name) == "by"
-    return (
-        name == "id"
-        or name in write.nouns
-        or is_person
-        or (is_id(name) and not _is_gapless(table.rows, name))
-    )
+    is_key = name in write.nouns or (is_id(name) and not _is_gapless(table.rows, name))
+    return name == "id" or is_person_name(name) or is_key
 
 
 def _is_gapless(rows: list[Flat], name: str) -> bool:
@@ -97,16 +120,9 @@ def _counts_up(table: Table, write: Write, name: str) -> bool:
         return False
     scales = [n for n in table.fields if n in write.inputs and (n in table.dates or _varies(table, n))]
     return any(
-        _rises(groups, name) and not any(_rises(groups, scale) for scale in scales if not is_id(scale))
+        rises(groups, name) and not any(rises(groups, scale) for scale in scales if not is_id(scale))
         for per, groups in table.groupings.items()
-        if per is None or _starts_anew(groups, name)
-    )
-
-
-def _rises(groups: Groups, name: str) -> bool:
-    filled = ([row[name] for row in group if row.get(name) is not None] for group in groups)
-    return all(
-        (number(a) or 0, str(a)) < (number(b) or 0, str(b)) for one in filled for a, b in pairwise(one)
+        if not per or _starts_anew(groups, name)
     )
 
 
@@ -139,28 +155,41 @@ def _is_proportional(results: list[float], formula: list[float]) -> bool:
 _ACCOUNTS = (_is_named_as_its_own, _is_a_reference, _counts_up, _follows_from_its_row)
 
 
-def may_change_a_label(table: Table, write: Write) -> Iterator[Refusal]:
+def may_move_a_place(table: Table, write: Write) -> Iterator[Refusal]:
+    """Each has a letter, an ordinal or an hour of its own, and not in the order in which they were made."""
     for name in filter(write.is_computed, table.fields) if write.is_new else ():
-        if len(table.rows) >= FEWEST_UNNAMED and (
-            _tells_their_number(table, name) or _is_a_place(table, name)
-        ):
+        labels = [value for value in table.columns[name] if value is not None]
+        are_texts = len(labels) >= FEWEST_UNNAMED and all(isinstance(one, str) for one in labels)
+        if are_texts and len(set(labels)) == len(labels) and not (is_id(name) or _varies(table, name)):
+            are_places = is_position_name(name) or all(map(_PLACE.fullmatch, labels))
+            tells_their_number = all(re.search(rf"\d(?: of |/){len(table.rows)}$", one) for one in labels)
+            if tells_their_number or (are_places and not rises([table.rows], name)):
+                yield _worked_out(write, name)
+
+
+def may_move_a_time(table: Table, write: Write) -> Iterator[Refusal]:
+    """A time tells what has happened, or counts from another of its row. Others may be places in a queue."""
+    for name in filter(write.is_computed, table.dates) if write.is_new else ():
+        times = [when for when in map(moment, (row[name] for row in table.rows)) if when]
+        is_history = any(word.endswith("ed") for word in split(name)) and max(times) < _tomorrow()
+        is_own = (
+            is_history
+            or bool(words.words_of(name) & (words.OWN_TIMES | words.EXPIRING))
+            or times == sorted(times)
+        )
+        if not (is_own or any(_keeps_pace(table, name, other) for other in table.dates if other != name)):
             yield _worked_out(write, name)
 
 
-def _tells_their_number(table: Table, name: str) -> bool:
-    """Every row says how many there are, as "2 of 4" does."""
-    count, is_a_total = len(table.rows), bool(words.words_of(name) & {"total", "count", "of"})
-    return all(
-        re.search(rf"^\D*\d+(?: of |/){count}$", str(v)) or (is_a_total and v == count)
-        for v in table.columns[name]
-    )
+def _tomorrow() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None) + timedelta(days=1)
 
 
-def _is_a_place(table: Table, name: str) -> bool:
-    """Each has a letter or an ordinal of its own, and not in the order in which they were made."""
-    labels = [str(value) for value in table.columns[name] if value is not None]
-    are_places = len(set(labels)) == len(labels) >= FEWEST_UNNAMED and all(map(_PLACE.fullmatch, labels))
-    return are_places and not _rises([table.rows], name)
+def _keeps_pace(table: Table, name: str, other: str) -> bool:
+    """To a few days, as a month later does."""
+    pairs = zip(map(moment, table.columns[name]), map(moment, table.columns[other]), strict=True)
+    gaps = [one - two for one, two in pairs if one and two]
+    return max(gaps) - min(gaps) <= timedelta(days=3)
 
 
 def may_end_a_period(table: Table, write: Write) -> Iterator[Refusal]:

@@ -63,7 +63,7 @@ def _is_bare_date(table: Table, write: Write, name: str) -> bool:
 
 
 def _is_once_a_day(table: Table, write: Write, name: str) -> bool:
-    groupings = (groups for per, groups in table.groupings_for(write).items() if per != name)
+    groupings = (groups for per, groups in table.groupings_for(write).items() if name not in per)
     return any(
         all(len({row[name] for row in group}) == len(group) for group in groups) for groups in groupings
     )

@@ -41,7 +41,7 @@ def _orders(table: Table) -> dict[str, int]:
     for name, column in table.columns.items():
         places = [place for place in column if place is not None]
         if places and all(type(place) is int for place in places) and _may_be_order(name):
-            groupings = (_placed(groups, name) for per, groups in table.groupings.items() if per != name)
+            groupings = (_placed(groups, name) for per, groups in table.groupings.items() if name not in per)
             if any(_is_numbered(groups, name) for groups in groupings):
                 found[name] = max(places)
     return found

@@ -1,5 +1,6 @@
 """Other people's rows as columns, and a write as the row that it would add."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
@@ -7,12 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import combinations, pairwise
 from typing import Any
 
 from assay.api.plan import Input
 from assay.api.plan.words import squash
 from assay.api.safety import words
-from assay.api.safety.rows import Flat, holding, plain
+from assay.api.safety.rows import Flat, plain
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.templates import Slot
 
@@ -20,10 +22,13 @@ FEWEST_UNNAMED = 3  # rows from which a pattern counts where no name hints at it
 
 EPOCH = 10**9  # from which a number is a time
 WHOLES = (1, 100, 1000, 10000)
+MAX_STATES = 16  # of one field, that are looked at one by one
+MAX_COMBINED = 6  # fields that are tried together, in twos and threes, to make groups
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 Groups = list[list[Flat]]
+Per = tuple[str, ...]  # the fields that make the groups. With none, all rows are one group
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Write:
     members: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # of the lists that it gives
     settable: Set[str] = frozenset()  # the squashed names of the fields that any operation sets
     nouns: Set[str] = frozenset()  # the kinds of resource that the API keeps
+    actions: frozenset[str] = frozenset()  # the stems of the verbs that the API has for its kind
 
     def slot(self, name: str) -> Slot:
         return self.inputs[name].location, self.inputs[name].path
@@ -54,6 +60,15 @@ class Write:
         """No client sets it, and it is no field of a nested record."""
         names = {squash(name), squash(name.removeprefix("is_"))}
         return "." not in name and name not in self.inputs and names.isdisjoint(self.settable)
+
+    def may_join(self, row: Flat, per: Per) -> bool:
+        """The group of that row. The server may fill in what it leaves out or cannot use."""
+        given = (name for name in per if self._is_usable(name))
+        return all(plain(self.values[name]) == plain(row.get(name)) for name in given)
+
+    def _is_usable(self, name: str) -> bool:
+        value, choices = self.values.get(name), self.inputs[name].schema.enum if name in self.inputs else ()
+        return value not in (None, "") and (not choices or value in choices)
 
     def refusal(
         self, why: str, offers: Mapping[str, Any] | None = None, rule: Rule = Rule.DISPLACES
@@ -77,23 +92,36 @@ class Table:
         self._distinct: dict[str, bool] = {}
 
     @cached_property
-    def groupings(self) -> dict[str | None, Groups]:
-        """All rows as one group, and by each field that several share, but for when they were written."""
-        found: dict[str | None, Groups] = {None: [self.rows]}
-        for name, column in self.columns.items():
-            groups: dict[str, list[Flat]] = defaultdict(list)
-            for row in self.rows if all(type(value) in (str, int, type(None)) for value in column) else ():
-                groups[plain(row.get(name))].append(row)
-            if 1 < len(groups) < len(self.rows) and "creat" not in name and not is_touched(name):
-                found[name] = list(groups.values())
+    def groupings(self) -> dict[Per, Groups]:
+        """All rows as one group, by each field that several share, and by such fields together."""
+        found: dict[Per, Groups] = {(): [self.rows]}
+        for name in filter(self._may_group, self.fields):
+            if 1 < len(groups := self._grouped((name,))) < len(self.rows):
+                found[name,] = groups
+        shared = [name for per in found for name in per if "." not in name][:MAX_COMBINED]
+        for per in (*combinations(shared, 2), *combinations(shared, 3)):
+            groups = self._grouped(per)
+            is_finer = all(len(groups) > len(found[part]) for part in found if set(part) < set(per))
+            if is_finer and sum(len(group) > 1 for group in groups) > 1:
+                found[per] = groups
         return found
 
-    def groupings_for(self, write: Write) -> dict[str | None, Groups]:
+    def _may_group(self, name: str) -> bool:
+        is_key = all(type(value) in (str, int, type(None)) for value in self.columns[name])
+        return is_key and "creat" not in name.removesuffix("created_by") and not is_touched(name)
+
+    def _grouped(self, per: Per) -> Groups:
+        groups: dict[tuple[str, ...], list[Flat]] = defaultdict(list)
+        for row in self.rows:
+            groups[tuple(plain(row.get(name)) for name in per)].append(row)
+        return list(groups.values())
+
+    def groupings_for(self, write: Write) -> dict[Per, Groups]:
         """Those in which it may join a group. With a value that no row has, it starts one of its own."""
         return {
             per: groups
             for per, groups in self.groupings.items()
-            if per is None or write.values.get(per) is None or any(holding(self.rows, per, write.values[per]))
+            if any(write.may_join(group[0], per) for group in groups)
         }
 
     def is_distinct(self, name: str) -> bool:
@@ -119,6 +147,21 @@ def moment(value: Any) -> datetime | None:
 def days_after(start: datetime, days: int, like: str) -> str | None:
     """Written as `like` is, and at its time of day."""
     return f"{start + timedelta(days):%Y-%m-%d}{like[10:]}" if 1 < start.year < datetime.max.year else None
+
+
+def rises(groups: Groups, name: str) -> bool:
+    filled = ([row[name] for row in group if row.get(name) is not None] for group in groups)
+    return all(
+        (number(a) or 0, str(a)) < (number(b) or 0, str(b)) for one in filled for a, b in pairwise(one)
+    )
+
+
+def held(name: str, state: Any) -> str:
+    return f"no `{name}`" if state is None else f"`{name}` = {json.dumps(state)}"
+
+
+def for_each(per: Per) -> str:
+    return f" for each `{'` and `'.join(per)}`" if per else ""
 
 
 def is_touched(name: str) -> bool:
