@@ -201,7 +201,8 @@ class Engine:
         with _timed(trace, "fit"):
             findings = domain_of(profile).fit(frame, findings)
         with _timed(trace, "rank"):
-            findings = safeguard(rank(findings, frame, profile), retriever.concerns(), frame, query, profile)
+            findings = rank(findings, frame, query, profile)
+            findings = safeguard(findings, retriever.concerns(), frame, query, profile)
         trace.route, trace.passages = findings.route, findings.choices
         with _timed(trace, "verify"):
             picks, verdicts = checked(findings, frame, profile)

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from rapidfuzz import fuzz, process
 
-from assay.ask.answers import Frame, Incident, Language
+from assay.ask.answers import Incident, Language
 from assay.ask.language.words import LISTS, Phrases, Text, listed, plain, stems, tidy
 from assay.errors import ConfigError
 from assay.text import read_text
@@ -20,6 +20,9 @@ BUILT_IN = ("drugs", "general")
 MAX_BYTES = 2**20
 
 _FOLDER = Path(__file__).parent / "domains"
+_CLAUSE_START = re.compile(
+    r"(?i)(?:^|[,.;?!] ?|\b(?:and|but|so|if|because|when|as|now|that|think|out|since) )$"
+)
 _ABBREVIATION = re.compile(r"(?<![\w/'-])(?<!\d )[^\W\d_]+(?:/[^\W\d_]?|1/2)?(?![\w/'-])")
 
 
@@ -186,8 +189,8 @@ class Profile(_Table):
         """The first facet that warns, which lists who must not use an entity."""
         return next((name for name, facet in self.facets.items() if facet.warning), "")
 
-    def referral_for(self, frame: Frame) -> str:
-        return self.referral.get(frame.event, {}).get(frame.language, "")
+    def referral_for(self, event: Incident, language: Language) -> str:
+        return self.referral.get(event, {}).get(language, "")
 
     @property
     def pairs(self) -> list[str]:
@@ -304,10 +307,11 @@ class Profile(_Table):
 
     def spelled_out(self, question: str) -> str:
         def full(match: re.Match[str]) -> str:
+            opens_a_clause = bool(_CLAUSE_START.search(question, 0, match.start()))
             keys = [
                 match[0],
                 match[0].lower(),
-                *[f"^{match[0].lower()}"] * (match.start() == 0 and not match[0].isupper()),
+                *[f"^{match[0].lower()}"] * (opens_a_clause and not match[0].isupper()),
             ]
             words = next(filter(None, map(self._shorthand.get, keys)), None)
             # A question without diacritics stays so, or its other words would be read as spelled.

@@ -120,7 +120,7 @@ def without_evidence(frame: Frame, snapshot: Snapshot) -> Answer | None:
     unnamed = not frame.unknown and (frame.facets or not frame.topics)
     asks_back = frame.clarifications < MAX_CLARIFICATIONS and (frame.candidates or unnamed)
     answer = (_which if asks_back else _unknown)(frame, profile)
-    answer.plan.lead = f"{profile.referral_for(frame)} {answer.plan.lead}".lstrip()
+    answer.plan.lead = f"{profile.referral_for(frame.event, frame.language)} {answer.plan.lead}".lstrip()
     return answer
 
 
@@ -230,7 +230,8 @@ def compose(
         if findings.replies:
             plan = _plan(frame, " ".join(text for _, text in said), see=see, quick_replies=findings.replies)
             return Answer(decision="clarify", frame=frame, plan=plan)
-        referral, replies = profile.referral_for(frame), _other_questions(frame, findings, profile)
+        referral = "".join(note.text for note in findings.notes if note.key == "referral")
+        replies = _other_questions(frame, findings, profile)
         limitation = " ".join(text for _, text in said if text != referral)
         lead = f"{referral} {say('abstain', language)}".lstrip()
         plan = _plan(frame, lead, limitation=limitation, see=see, quick_replies=replies)

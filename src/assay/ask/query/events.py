@@ -22,7 +22,8 @@ def _verbs(reading: Reading, verbs: frozenset[str]) -> list[int]:
     """As they are written, since a stem has no tense."""
     text = reading.text
     spellings = set(map(plain, verbs)) if text.unmarked and text.language == "vi" else verbs
-    return [place for place, word in enumerate(text.words) if word.lower() in spellings]
+    places = (place for place, word in enumerate(text.words) if word.lower() in spellings)
+    return [place for place in places if text.words[place - 1 : place] != ["be"]]  # "Can it be chewed?"
 
 
 def _is_the_entity(reading: Reading, verb: int) -> bool:
@@ -43,12 +44,17 @@ def _is_the_entity(reading: Reading, verb: int) -> bool:
 
 def _is_unmeant(reading: Reading, verb: int) -> bool:
     """ "Took it by mistake", "gave twice the dose", "lỡ uống"."""
+    profile = reading.profile
     before = any(0 <= verb - place <= 2 for place in reading.places(grammar.MISTAKENLY))
     # Vietnamese has no tense, so "quên, có uống gấp đôi không" only asks.
     is_past = (
-        reading.text.language == "en" or not reading.sure or reading.facets == [reading.profile.poisoning]
+        reading.text.language == "en"
+        or not reading.sure
+        or set(reading.facets) <= {profile.poisoning, profile.amounts}
     )
-    return before or (is_past and any(place > verb for place in reading.places(grammar.AMISS)))
+    return before or (
+        is_past and any(place > verb for place in reading.places(grammar.AMISS) - reading.named)
+    )
 
 
 def _is_many(reading: Reading, verb: int) -> bool:
@@ -93,6 +99,14 @@ def _clause(reading: Reading, place: int) -> range:
     )
 
 
+def _follows_the_intake(reading: Reading, topic: Topic) -> bool:
+    verbs = _verbs(reading, grammar.TOOK)
+    is_linked = reading.follows(grammar.WITH, topic.start) or reading.follows(grammar.PURPOSE, topic.start)
+    return not is_linked and any(
+        each.start - 1 in verbs and each.end == topic.start for each in reading.found
+    )
+
+
 def _is_told_of(reading: Reading, topic: Topic) -> bool:
     """Its clause asks nothing, and sets it in the time that the entity has been taken."""
     clause = _clause(reading, topic.start)
@@ -107,6 +121,8 @@ def _is_told_of(reading: Reading, topic: Topic) -> bool:
         and topic.said.lower() not in reading.text.text.lower()
     )
     has_begun = not reading.places(grammar.ONSET).isdisjoint(clause)
+    # "Uống alfazin đau gót chân" only sets one after the other.
+    has_begun |= reading.text.language == "vi" and not reading.wanted and _follows_the_intake(reading, topic)
     return is_on_it or is_a_reading or has_begun or reading.has(grammar.PLEADING)
 
 

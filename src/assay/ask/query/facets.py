@@ -75,6 +75,11 @@ def _has_another_object(cue: Cue, text: Text, profile: Profile) -> bool:
     return not text.before(after).strip() and (is_an_acronym or (is_a_term and not is_how))
 
 
+def _is_a_verb(cue: Cue, text: Text) -> bool:
+    """ "Using" has the stem of "uses"."""
+    return len(cue.places) == 1 and text.words[cue.places[0]].lower() == "using"
+
+
 def _is_a_strength(cue: Cue, text: Text, named: Collection[int]) -> bool:
     """The "mg" of "Alfazine 90 mg" belongs to the name."""
     before = cue.places[0] - 1
@@ -100,6 +105,7 @@ def cues_in(text: Text, profile: Profile, named: Collection[int]) -> list[Cue]:
             _is_the_opening_of(cue, other) or _surrounds_an_amount(cue, other, profile) for other in cues
         )
         and not _measures_something_else(cue, text, profile)
+        and not _is_a_verb(cue, text)
         and not _is_part_of_a_term(cue, text, profile)
         and (cue.places[-1] + 1 in named or not _has_another_object(cue, text, profile))
     ]
@@ -123,7 +129,10 @@ def facets_of(cues: list[Cue], text: Text, profile: Profile, *, weighed: bool) -
     if not sure:
         return _names(cues), False
     outranked = {name for cue in sure for name in profile.facet(cue.facet).outranks}
-    sure = [cue for cue in sure if cue.facet not in outranked] if not _are_joined(sure, text) else sure
+    if _are_joined(sure, text):
+        # In "the antidote, and how much?" the amount is the antidote's.
+        outranked &= {profile.amounts} - {sure[0].facet}
+    sure = [cue for cue in sure if cue.facet not in outranked]
     if weighed and profile.amounts in _names(sure):
         # With a weight, "the dose in combination" asks for the dose.
         return _names([cue for cue in sure if not profile.facet(cue.facet).pairs]), True

@@ -6,7 +6,7 @@ from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 from assay.ask.query.parse import Reading, Topic
 from assay.ask.query.snapshot import Book
-from assay.ask.query.subjects import is_added_to, is_spoken_of
+from assay.ask.query.subjects import is_added_to, is_in, is_spoken_of
 
 MAX_QUERY = 400
 MAX_REMEMBERED = 8  # subjects, and questions
@@ -102,12 +102,21 @@ class FollowUp:
             return False
         if previous.mentions[1:] or previous.unknown or previous.required:
             return reading.elliptical or (len(reading.text.words) < 3 and not reading.facets)
-        is_new = previous.mentions[0] not in self._frame.mentions and not self._frame.candidates
+        is_new = previous.mentions[0] not in self._frame.mentions
+        if is_new and not reading.facets and self._is_in_the_list():
+            return True
+        is_new &= not self._frame.candidates
         return (
             is_new
             and not (reading.elliptical or reading.facets or self._content)
             and len(reading.text.words) < 4
         )
+
+    def _is_in_the_list(self) -> bool:
+        """The last answer was a section that names it."""
+        previous = self._previous
+        books = self._reading.snapshot.books(previous.profile, previous.entities)
+        return any(is_in(books, name, previous.facets) for name in self._subjects()[:1])
 
     def _add_to_the_pair(self) -> None:
         """After "A with B?", "what about C?" may put C in the place of either, so it is tried with both."""
@@ -228,6 +237,20 @@ class FollowUp:
             frame.topics = [*kept, *frame.topics]
         frame.standalone_query = self._spelled_out(name)
 
+    def _remedies(self) -> list[str]:
+        """After an overdose, "what do we do?" asks how it is treated."""
+        profile, facets = self._profile, self._previous.facets
+        if "action" not in self._frame.wanted or facets != [profile.poisoning] or self._content:
+            return []
+        return [name for name, facet in profile.facets.items() if facet.home == facets]
+
+    def _narrows_the_last(self) -> bool:
+        """After storage, "and once diluted?" does not ask how to dilute it."""
+        outranked = {each for name in self._previous.facets for each in self._profile.facet(name).outranks}
+        is_bare = self._reading.elliptical and not self._reading.wanted and bool(self._frame.facets)
+        is_a_state = self._reading.has(grammar.ONCE)
+        return is_bare and is_a_state and outranked.issuperset(self._frame.facets)
+
     def _points_back(self) -> bool:
         """ "Should I stop it?" and "how often is that checked?" are about what was just said."""
         reading, wanted = self._reading, self._frame.wanted
@@ -269,6 +292,12 @@ class FollowUp:
         if self._asks_about_company():
             ask_about_pairs(frame, self._profile)
             frame.added = next((t.said for t in self._content if is_added_to(reading, t.start)), "")
+        elif (remedies := self._remedies()) and not reading.sure:
+            frame.facets, frame.hinted, frame.event = remedies, False, previous.event
+        elif self._narrows_the_last():
+            frame.topics += [reading.text.said(cue.places[0], cue.places[-1] + 1) for cue in reading.cues]
+            frame.facets, frame.hinted = list(previous.facets), previous.hinted
+            frame.standalone_query = self._spelled_out(name)
         elif not frame.facets and self._asks_the_same(books):
             self._ask_the_same(name)
         self._carry_topics()

@@ -89,6 +89,8 @@ class Framer:
             self._ask_which(previous)
         else:
             self._without_names()
+        if self._asks_for_a_gap():
+            ask_about_pairs(frame, self._profile)
         if self._implies_permission():
             frame.wanted = [*frame.wanted, "permission"]
         if (
@@ -133,6 +135,18 @@ class Framer:
         frame.topics = [topic.said for topic in self._reading.topics if not topic.ordinary]
         if not frame.facets and self._follow and not frame.topics:
             self._follow.inherit_question()
+
+    def _asks_for_a_gap(self) -> bool:
+        """ "How many hours between it and an antacid?" asks for no dose."""
+        reading = self._reading
+        has_a_partner = (
+            any(reading.is_a_kind(t) or reading.is_name(t) for t in reading.topics) or reading.found[1:]
+        )
+        return (
+            bool(has_a_partner and self._profile.pairs)
+            and "time" in reading.wanted
+            and reading.has(grammar.GAP)
+        )
 
     def _implies_permission(self) -> bool:
         """ "A with B?", "she has asthma" and "BP 85/50, do I give it?" ask whether it may be used."""

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import dropwhile
 from typing import Literal
 
 from rapidfuzz import process
@@ -124,24 +125,27 @@ class Names:
             and len(words[0]) > 4
         ):
             forms.append(words[:1])
-        # "Cao dán Yaguchi" is asked for by its last word.
+        # "Cao dán Yaguchi" and "Purified Cortrophin Gel" are asked for without their plain words.
         said = words_of(name)
-        if own and len(said) > 1 and all(map(is_syllable, said[:-1])) and self._is_a_trade_name(said[-1]):
-            forms.append(self._words(said[-1]))
+        rest = list(dropwhile(self._is_plain, said))
+        if rest and rest != said and self._is_a_trade_name(rest[0]):
+            forms += [self._words(" ".join(rest)), self._words(rest[0])][
+                : 2 if len(rest) == 1 or self._is_plain(rest[1]) else 1
+            ]
         for form in forms:
             found = _Name(form, entity, "name" if own else "alias", own)
             if found not in self._by_first[form[0]]:
                 self._by_first[form[0]].append(found)
 
+    def _is_plain(self, word: str) -> bool:
+        is_everyday = is_syllable(word) or is_ordinary(word, "en") or self._spelled(word) in self._noise
+        return is_everyday and self._spelled(word) not in self._variants
+
     def _is_a_trade_name(self, word: str) -> bool:
-        is_foreign = (
-            len(word) > 4 and word.isalpha() and not is_syllable(word) and not is_ordinary(word, "en")
-        )
         is_generic = (
-            looks_like_name(word, self._profile)
-            or self._spelled(word) in self._suffixes | self._noise | self._variants
+            looks_like_name(word, self._profile) or self._spelled(word) in self._suffixes | self._variants
         )
-        return is_foreign and not is_generic and not self._profile.naming.common
+        return len(word) > 4 and word.isalpha() and not is_generic and not self._profile.naming.common
 
     def _borrow(self, name: str, known_as: str, how: How) -> None:
         target = self._words(known_as)
@@ -315,6 +319,8 @@ class Names:
         end = found.end
         suffixes = set().union(*(self._suffixes_of[entity] for entity in found.entities))
         while end < len(words) and words[end : end + 2] not in self._not_variants:
+            if words[end] == "plus" and self._is_a_name("".join(words[end + 1 : end + 2])):
+                break
             if words[end] in self._variants:
                 found = replace(found, sure=False)
             elif words[end] not in self._suffixes:
@@ -323,6 +329,10 @@ class Names:
                 found = replace(found, how="variant")
             end += 1
         return replace(found, end=end)
+
+    def _is_a_name(self, spelled: str) -> bool:
+        spellings = (spelled, spelled + "e", spelled.replace("i", "y"))
+        return spelled in self._by_first or any(looks_like_name(each, self._profile) for each in spellings)
 
     def _is_same_suffix(self, said: str, known: str) -> bool:
         is_shortened = known.startswith(said) or said.endswith(known) or known.endswith(said)

@@ -57,14 +57,14 @@ class Reading:
         self._familiar = self._small | self.places(profile.alike, profile.cues, profile.asked)
         names = snapshot.names[profile.name].find(self.text, self._is_word, self._is_own)
         self.found = list(filter(self._is_meant, names))
-        self._named = {place for found in self.found for place in range(found.start, found.end)}
+        self.named = {place for found in self.found for place in range(found.start, found.end)}
         # Figures that describe a person
         self._figures = [each for each in ranges(self.text.text, language) if each.kind not in ("", "time")]
         self.sized = bool(self._figures)
-        self.cues = cues_in(self.text, profile, self._named)
+        self.cues = cues_in(self.text, profile, self.named)
         weighed = any(each.kind == "weight" for each in self._figures)
         self.facets, self.sure = facets_of(self.cues, self.text, profile, weighed=weighed)
-        self._qualifying = [m for m in profile.asked.find(self.text) if self._named.isdisjoint(m.places)]
+        self._qualifying = [m for m in profile.asked.find(self.text) if self.named.isdisjoint(m.places)]
         self.qualifiers = self._qualifiers()
         self.wanted = grammar.WANTED.values(self.text)
         if "permission" in self.wanted and not {"figure", "time"}.isdisjoint(self.wanted):
@@ -100,7 +100,7 @@ class Reading:
         return {place for phrases in lists for match in self.matches(phrases) for place in match.places}
 
     def has(self, phrases: Phrases[bool]) -> bool:
-        return bool(self.places(phrases) - self._named)
+        return bool(self.places(phrases) - self.named)
 
     def word_before(self, index: int) -> int:
         """Its place, articles and the like aside, or -1."""
@@ -195,12 +195,13 @@ class Reading:
 
     def _accounted_for(self) -> set[int]:
         """The words that have said all that they say: names, figures, cues, and talk about the chat."""
-        used = self._named | self.places(*grammar.NEVER_TOPICS)
+        used = self.named | self.places(*grammar.NEVER_TOPICS)
         used.update(place for each in self._figures for place in self._within(each.start, each.end))
         if not self.sure:
-            used.update(place for place in self.places(grammar.BEGINNING) if place + 1 in self._named)
+            used.update(place for place in self.places(grammar.BEGINNING) if place + 1 in self.named)
         # "The antibiotic alfazine"
-        kinds = (m.places for m in self.matches(self.profile.groups) if m.places[-1] + 1 in self._named)
+        nouns = (*self.matches(self.profile.groups), *self.matches(self.profile.forms))
+        kinds = (m.places for m in nouns if m.places[-1] + 1 in self.named)
         used.update(*(places for places in kinds if not self.text.before(places[-1] + 1).strip()))
         # A hint such as "maximum" or "crush" also says what to look for.
         searched = self.places(self.profile.alike)
@@ -233,7 +234,7 @@ class Reading:
         terms = people | {match.places for match in self.profile.alike.find(text)}
         for term in sorted(terms, key=lambda places: (-len(places), places)):
             is_slight = len(term) == 1 and term[0] in self._small
-            if not used.issuperset(term) and self._named.isdisjoint(term) and not is_slight:
+            if not used.issuperset(term) and self.named.isdisjoint(term) and not is_slight:
                 said = self._respelled.get(term[0]) if len(term) == 1 else None
                 ordinary = all(self._is_ordinary(place) or place in self._small for place in term)
                 slight = self.places(grammar.COMMON_WORDS).issuperset(term) and term not in people
@@ -300,7 +301,7 @@ class Reading:
             if plain(self.text.words[n]) in self.profile.naming.suffixes
         ]
         places = suffixes or [
-            n for n in free if n not in empty and len(self.text.words) - len(self._named) < 3
+            n for n in free if n not in empty and len(self.text.words) - len(self.named) < 3
         ]
         return [Topic(self.text.words[place], place, ordinary=True, incidental=True) for place in places]
 

@@ -72,7 +72,7 @@ def _comes_alongside(reading: Reading, topic: Topic) -> bool:
     return any(reading.follows(each, topic.start) for each in (grammar.COMPANY, grammar.CIRCUMSTANCE))
 
 
-def _is_in(books: list[Book], words: str, facets: Collection[str] | None = None) -> bool:
+def is_in(books: list[Book], words: str, facets: Collection[str] | None = None) -> bool:
     phrase, spelling = sought(words), "" if words.isascii() else words.lower().lstrip("~")
     return any(
         (facets is None or not set(facets).isdisjoint(book.passages[number].facets or [""]))
@@ -88,13 +88,13 @@ def _is_in(books: list[Book], words: str, facets: Collection[str] | None = None)
 def is_spoken_of(reading: Reading, topic: Topic, books: list[Book], facets: Collection[str] | None) -> bool:
     """Whether their sections on these facets have it, in any of the profile's words."""
     return any(
-        _is_in(books, words, facets) for words in (topic.said, *reading.profile.synonyms_for(topic.said))
+        is_in(books, words, facets) for words in (topic.said, *reading.profile.synonyms_for(topic.said))
     )
 
 
 def _is_surely_a_name(reading: Reading, topic: Topic, books: list[Book]) -> bool:
     # "ECG" may stand anywhere in its document, and "Paget" among its uses.
-    is_its_own = _is_in(books, topic.said, None if topic.said.isupper() else reading.profile.overview)
+    is_its_own = is_in(books, topic.said, None if topic.said.isupper() else reading.profile.overview)
     capitalised = reading.is_capitalised(topic) and not is_its_own
     in_its_place = _is_the_object(reading, topic) or reading.is_code(topic)
     # "The antibiotic" may be the subject, if that is what its document says it is or is for.

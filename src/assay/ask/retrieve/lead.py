@@ -10,6 +10,7 @@ from assay.ask.profile import Profile
 from assay.ask.retrieve.findings import Findings, Pick, in_order
 from assay.ask.retrieve.lookup import UNSCORED, is_limit_of
 from assay.ask.retrieve.repeats import without_repeats
+from assay.ask.retrieve.search import Query
 from assay.ask.retrieve.surroundings import LIST, Surroundings, within
 
 LEAD_WORDS = 60
@@ -29,7 +30,8 @@ def _in_list_order(lead: list[Pick]) -> list[Pick]:
 class _Layout:
     """Gives a role to each pick that no domain has placed."""
 
-    def __init__(self, findings: Findings, frame: Frame, profile: Profile) -> None:
+    def __init__(self, findings: Findings, frame: Frame, query: Query, profile: Profile) -> None:
+        self._is_pointed = bool(query.essential)
         self._findings, self._frame, self._profile = findings, frame, profile
         self._surroundings = Surroundings(findings, profile)
         # A long list that has the answer somewhere gives way to a short sentence that is the answer.
@@ -74,7 +76,7 @@ class _Layout:
     def _asks_for_a_list(self) -> bool:
         """For a section as such, and not for one fact in it."""
         facets = map(self._profile.facet, self._frame.facets)
-        return not self._frame.topics and all(facet.headings and not facet.narrow for facet in facets)
+        return not self._is_pointed and all(facet.headings and not facet.narrow for facet in facets)
 
     def _skipped_steps(self, lead: list[Pick]) -> list[Pick]:
         """Directions are not given with a step left out."""
@@ -113,18 +115,19 @@ class _Layout:
             own = next((facet for facet in facets if facet in pick.passage.facets), "")
             if own or not facets:
                 firsts.setdefault((pick.book, own), pick)
-        return list(dict.fromkeys([*lead, *firsts.values()]))
+        is_one_matter = not frame.mentions[1:] and set(facets) <= set(self._profile.overview)
+        if len(firsts) < 2 or is_one_matter or frame.topics or self._findings.route == "pairs":
+            return list(dict.fromkeys([*lead, *firsts.values()]))
+        # The best of each stands before the second best of any.
+        best = (each for pick in firsts.values() for each in self._surroundings.readable(pick, advise=False))
+        return list(dict.fromkeys([*best, *lead]))
 
     def lead(self) -> list[Pick]:
         if not self._ranked:
             return []
         choose, words = (self._from_the_top, LIST) if self._asks_for_warnings() else (self._best, LEAD_WORDS)
         taken = sum(pick.words for pick in self.placed)
-        chosen = choose(words - taken)
-        if self._frame.brief:
-            # Only a list that was asked for as such may lose a warning.
-            warnings = [p for p in chosen if self._frame.topics and p.forbids(self._profile)]
-            chosen = [*choose(words // BRIEF - taken), *warnings]
+        chosen = choose(words // (BRIEF if self._frame.brief else 1) - taken)
         # A lead-in stands over its items anyway. A whole list of warnings keeps its own.
         lead_ins = [stem for stem, item in pairwise(chosen) if stem.text in item.context]
         chosen = [pick for pick in chosen if pick not in lead_ins or self._asks_for_warnings()]
@@ -171,12 +174,12 @@ class _Layout:
         )
 
 
-def rank(findings: Findings, frame: Frame, profile: Profile) -> Findings:
+def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Findings:
     """Picks that already have a role keep it."""
     findings.placed = list(findings.roles)
     is_chosen = findings.roles and not findings.scores  # all of it, by a domain
     if is_chosen or findings.replies or (frame.exhaustive and not frame.topics) or frame.seeks_entities:
         return replace(findings, is_settled=True)
-    layout = _Layout(findings, frame, profile)
+    layout = _Layout(findings, frame, query, profile)
     roles = layout.roles(layout.lead())
     return replace(findings, picks=list(roles), roles=roles)

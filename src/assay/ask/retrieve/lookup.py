@@ -122,6 +122,10 @@ class Lookup:
             self._frame.hinted and set(facets) <= set(self._profile.overview)
         )
         admissible = [each for each in ranked if not each.foreign or (each.coverage and is_open)]
+        if self._frame.hinted and not any(each.coverage for each in admissible):
+            # The guess was wrong, if only another section has the question's words.
+            whole = (each for each in ranked if each.coverage > ENOUGH and not each.pick.has_amount)
+            admissible += [e for e in whole if not self._profile.is_about_pairs(e.pick.passage.facets)]
         is_sure, on_facet = bool(facets) and not self._frame.hinted, self._on_facet(admissible, facets)
         needed = ENOUGH if (is_sure and on_facet) or self._profile.naming.common else LOOSELY
         matching = self._on_topic(admissible, facets, needed)

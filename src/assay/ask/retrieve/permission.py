@@ -1,5 +1,6 @@
 """Questions of the form "may I?". Whatever reads as a yes needs evidence on what was asked."""
 
+import re
 from dataclasses import replace
 
 from assay.ask.answers import Frame, Role
@@ -9,8 +10,17 @@ from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.caveats import Caveats
 from assay.ask.retrieve.findings import Findings, Pick, in_order
 from assay.ask.retrieve.matching import count_phrases
+from assay.ask.retrieve.qualifiers import asked
 from assay.ask.retrieve.repeats import without_repeats
 from assay.ask.retrieve.surroundings import LIST, within
+
+AGE_LIMITS = 2
+
+_AGE_LIMIT = re.compile(
+    r"(?i)(?:under|below|over|than|dưới|trên|từ|[<>≥]) ?\d+ ?"
+    r"(?:years?|months? (?:of age|old)|(?:tháng )?tuổi)"
+    r"|\d+ (?:years?|months?) (?:of age )?(?:and|or) (?:older|over|above)"
+)
 
 
 def asks_permission(frame: Frame, profile: Profile) -> bool:
@@ -67,7 +77,9 @@ def prohibitions(
     warnings = [name for name, facet in profile.facets.items() if facet.warning]
     roles: dict[Pick, Role] = {}
     for book in sorted(books, key=lambda book: book.language != frame.language)[:2]:
-        picks = [pick for pick in _section(book, warnings, profile) if not findings.misleads(pick)]
+        # "None." would read as a yes.
+        listed = (pick for pick in _section(book, warnings, profile) if pick.terms.split() != ["none"])
+        picks = [pick for pick in listed if not findings.misleads(pick)]
         roles |= {**dict.fromkeys(picks, "rest"), **dict.fromkeys(within(picks, LIST), role)}
     return in_order(roles)
 
@@ -80,6 +92,23 @@ def _emergencies(book: Book) -> list[Pick]:
     )
 
 
+def _on_their_age(book: Book, frame: Frame, profile: Profile) -> list[Pick]:
+    """For a child: the ages that the source names, without its amounts."""
+    groups = {name for name, term in profile.terms.items() if term.strict and term.ages}
+    if groups.isdisjoint(asked(frame, "population")):
+        return []
+    picks = (Pick(book, n) for n, each in enumerate(book.passages) if each.kind != "quarantined")
+    aged = [p for p in picks if not p.has_amount and _AGE_LIMIT.search(" ".join([*p.context[-1:], p.text]))]
+    usable = [pick for pick in aged if not pick.has_any(profile.reporting) and pick.words < LIST // 2]
+    return without_repeats(sorted(usable, key=lambda pick: not pick.forbids(profile)))[:AGE_LIMITS]
+
+
+def with_what_is_said_of_them(findings: Findings, frame: Frame, profile: Profile) -> Findings:
+    """In the place of an answer with no claims."""
+    picks = _on_their_age(findings.books[0], frame, profile)
+    return replace(findings, declines=True).with_roles(dict.fromkeys(picks, "answer")) if picks else findings
+
+
 def decline(findings: Findings, frame: Frame, profile: Profile) -> Findings:
     """With what the source forbids in the place of the evidence."""
     book = _subject(findings, frame)
@@ -89,8 +118,10 @@ def decline(findings: Findings, frame: Frame, profile: Profile) -> Findings:
     if profile.is_about_pairs(frame.facets):
         # The source may have another name for what was asked about, and a short list can be read through.
         listed = _section(book, frame.facets, profile)
-        if sum(pick.words for pick in listed) < LIST:
-            roles = {**dict.fromkeys(listed, "answer"), **roles}
+        if sum(pick.words for pick in listed) >= LIST:
+            listed = list(within((pick for pick in listed if pick.has_any(grammar.FORBIDDING)), LIST))
+        roles = {**dict.fromkeys(listed, "answer"), **roles}
+    roles = in_order(dict.fromkeys(_on_their_age(book, frame, profile), "answer"), roles)
     for pick in [each for each in findings.picks if each not in roles]:
         findings.leave(pick, "it would read as a permission")
     if roles:

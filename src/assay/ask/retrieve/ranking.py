@@ -12,6 +12,7 @@ from typing import NamedTuple
 from assay.ask.answers import Frame
 from assay.ask.language import grammar
 from assay.ask.language.quantities import has_time
+from assay.ask.language.words import Text
 from assay.ask.profile import Facet, Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
@@ -29,6 +30,7 @@ ABSENT = 0.3  # how much a word that the document lacks takes from the share of 
 EVERYWHERE = 0.15  # a word in more of the passages than this is what the document is about
 GUESSED = 0.5  # what is left of the signs of a facet that was only hinted at
 
+_POINTER = re.compile(r"(?:Table|Figure) \d+ [a-z]+s |\W*[Ss]ee [^.]*\.?\W*$")
 _CROSS_REFERENCE = re.compile(r"\( ?\d+(?:\.\d+)?(?: ?, ?\d+(?:\.\d+)?)* ?\)\.?$")
 
 
@@ -91,6 +93,8 @@ class Ranker:
         self.close = meaning.close.get(book.entry.id, set()) if meaning else set()
         self._people = asked(frame, "population")
         self._gives_a_reading = bool(query.case) and any(map(str.isdigit, frame.topics))
+        self._seeks_relief = bool(grammar.RELIEF.every(Text(frame.standalone_query, frame.language)))
+        self._asks_for_risks = profile.is_about_pairs(frame.facets) and not query.topics
         # Of the last ranking
         self._facets: Sequence[str] = ()
         self._on_facet: set[int] = set()
@@ -139,6 +143,9 @@ class Ranker:
         nearby, home = set(self.under(facet.borrows)) - own, set(self.under(facet.home))
         whole = {n for n in own if name in book.section_facets[book.passages[n].section]}
         speaking = mentions.keys() | own
+        # What is done after an overdose is no direction for use.
+        is_of_use = not self._frame.hinted and self._profile.measures(facet.stands_in)
+        foreign = self.under([*facet.not_from, *[self._profile.poisoning] * is_of_use])
         return {
             "section": dict.fromkeys(own, 1.0),
             "whole_section": dict.fromkeys(whole | (own & home), 1.0),
@@ -152,7 +159,7 @@ class Ranker:
                 count_phrases(self.book, facet.suggests).keys() & (nearby | speaking), 1.0
             ),
             "typical": dict.fromkeys(count_phrases(self.book, facet.answers).keys() & speaking, 1.0),
-            "foreign": dict.fromkeys(set(self.under(facet.not_from)) - own - nearby, 1.0),
+            "foreign": dict.fromkeys(set(foreign) - own - nearby, 1.0),
         }
 
     def _of_facets(self, facets: Sequence[str]) -> dict[str, Signal]:
@@ -195,6 +202,12 @@ class Ranker:
     def _force(self, pick: Pick) -> dict[str, float]:
         """Whether it instructs or forbids, where the question is what may or should be done."""
         wanted, profile, covered = self._frame.wanted, self._profile, self._covered(pick)
+        # Under a heading that has the topic, an instruction may be on something else.
+        covered = (
+            (covered + self._signals["topic_text"].get(pick.number, 0.0)) / 2
+            if self.query.topics
+            else covered
+        )
         is_a_warning, says_no = profile.warns(pick.passage.facets), pick.has_any(grammar.FORBIDDING)
         instructs, forbids = pick.has_any(grammar.RULINGS), says_no or is_a_warning
         asks_leave, asks_what_to_do = "permission" in wanted, "action" in wanted
@@ -202,6 +215,8 @@ class Ranker:
         is_on_a_risk = any(profile.facet(name).whole for name in self._frame.facets)
         return {
             "asked_ruling": (instructs or forbids) and (asks_leave or asks_what_to_do),
+            "relieves": (self._seeks_relief and pick.has_any(grammar.RELIEVING)) * covered,
+            "reassures": self._asks_for_risks and pick.has_any(grammar.REASSURING),
             "remedy": (asks_what_to_do and instructs) * covered,
             "halts": ((asks_what_to_do or bool(self._frame.event)) and pick.has_any(grammar.HALTING))
             * covered,
@@ -252,6 +267,7 @@ class Ranker:
         return {
             "boilerplate": has_any(self.book, number, self._profile.boilerplate)
             or self._is_under_boilerplate(number),
+            "pointer": bool(_POINTER.match(passage.text)),
             "reporting": has_any(self.book, number, self._profile.reporting),
             "summary": bool(_CROSS_REFERENCE.search(passage.text[-24:])),
             "refers_back": grammar.refers_to_last_sentence(terms),

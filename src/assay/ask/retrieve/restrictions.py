@@ -1,5 +1,6 @@
 """All that a document says against the things that a question names, however the ranking placed it."""
 
+import re
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
@@ -13,7 +14,11 @@ from assay.ask.retrieve.ranking import Ranker
 from assay.ask.retrieve.search import is_an_entity
 
 SCORED = 16  # of the strongest on one concern
+MOST = 0.5  # of the topics
 RARE = 3  # passages; an everyday word in no more than these is specific
+
+_CONDITIONAL = re.compile(r"\b(?:if|nếu)\b")
+_CLAUSE = re.compile(r"(?:(?!\b(?:who|that|which|if|when)\b)[^.;:])*\b(?:is|are|may|can|has|have|was|were)\b")
 
 
 class Force(IntEnum):
@@ -22,9 +27,10 @@ class Force(IntEnum):
     REASSURES = 0
     STATES = 1
     CAUTIONS = 2
-    CHANGES = 3  # the amount or the timing
-    BARS = 4
-    HALTS = 5  # only for someone who is already taking it, and tells of a symptom
+    MAY_HALT = 3  # if something happens
+    CHANGES = 4  # the amount or the timing
+    BARS = 5
+    HALTS = 6  # only for someone who is already taking it, and tells of a symptom
 
 
 class Restriction(NamedTuple):
@@ -40,8 +46,9 @@ class Concern(NamedTuple):
     ranker: Ranker
     worths: dict[Pick, float]  # each passage that speaks of it, and how well its words match
     restrictions: list[Restriction]  # the strongest first
+    is_a_term: bool = True  # of the profile, or a name
     is_specific: bool = True  # or else the same word may mean something else there
-    is_a_use: bool = False  # the entity is for it, so a caution that names it is no objection
+    is_broad: bool = False  # it is what the entity is for, or a whole section, so only a ban counts
 
     def worth(self, pick: Pick) -> float:
         return self.worths.get(Pick(pick.book, pick.number), 0.0)
@@ -60,19 +67,32 @@ class Concern(NamedTuple):
         return self.is_named_in(pick) or self.worth(pick) == CLASS
 
 
+def is_listed(pick: Pick, profile: Profile) -> bool:
+    """It names someone who must not use the entity. A whole sentence of that section may only explain."""
+    explains = (
+        _CLAUSE.match(pick.text)
+        and pick.passage.kind == "text"
+        and not grammar.FORBIDS.search(pick.text.lower())
+    )
+    return profile.barring in pick.passage.facets and not explains
+
+
 def force_of(pick: Pick, frame: Frame, profile: Profile) -> Force:
     """An item says what its lead-in does."""
     stems = (each.text for each in pick.passage.governors[-1:] if each.role in ("lead", "label"))
     text = grammar.NO_RULING.sub("", " ".join([*stems, pick.text]).lower())
     is_a_finding = "%" in pick.text or pick.has_any(profile.reporting)
-    if grammar.HALTS.search(text) and not is_a_finding:
+    halts = grammar.HALTS.search(text) and not is_a_finding
+    if halts and (frame.event or not _CONDITIONAL.search(text)):
         return Force.HALTS if frame.event else Force.BARS
-    if profile.barring in pick.passage.facets or grammar.FORBIDS.search(text):
+    if is_listed(pick, profile) or grammar.FORBIDS.search(text):
         return Force.BARS
     if pick.has_any(grammar.REASSURING):
         return Force.REASSURES
     if pick.has_any(grammar.ADJUSTING) and not is_a_finding:
         return Force.CHANGES
+    if halts:
+        return Force.MAY_HALT
     is_a_caution = profile.warns(pick.passage.facets) or grammar.CAUTIONS.search(text)
     return Force.CAUTIONS if is_a_caution else Force.STATES
 
@@ -93,10 +113,14 @@ class Screen:
             hits = ranker.hits[topic]
             if ranker.is_everywhere(topic):
                 continue
-            is_a_use = not (self._frame.event or is_an_entity(topic.said, self._profile))
+            may_be_a_use = not (self._frame.event or is_an_entity(topic.said, self._profile))
+            if not topic.known and not (self._frame.language == "en" and len(hits.text) <= RARE):
+                # Such a word, or a Vietnamese syllable, shows nothing without the question's others.
+                hits = Hits({n: worth for n, worth in hits.text.items() if ranker.coverage([n]) > MOST}, {})
             yield self._concern(hits)._replace(
+                is_a_term=topic.known,
                 is_specific=topic.known or len(hits.text) <= RARE,
-                is_a_use=is_a_use and not uses.isdisjoint(hits.text),
+                is_broad=may_be_a_use and not uses.isdisjoint(hits.text),
             )
 
     def _of_circumstances(self) -> Iterator[Concern]:
@@ -104,6 +128,13 @@ class Screen:
         for name in self._frame.facets:
             if (facet := self._profile.facet(name)).circumstance:
                 yield self._concern(Hits(dict.fromkeys(count_phrases(self._book, facet.says), 1.0), {}))
+            elif facet.pairs and not self._ranker.query.topics:
+                # Asked for all of them, the worst come first.
+                warned = count_phrases(self._book, facet.says).keys() & self._ranker.under(
+                    [self._profile.barring]
+                )
+                hits = Hits(dict.fromkeys([*self._ranker.under([name]), *warned], 1.0), {})
+                yield self._concern(hits)._replace(is_broad=True)
 
     def _concern(self, hits: Hits) -> Concern:
         numbers = sorted(number for number in {*hits.text, *hits.heading} if hits.at(number) >= CLASS)

@@ -121,8 +121,9 @@ class Retriever:
 
     def _sections(self) -> None:
         frame, findings = self._frame, self._findings
-        # Guesses compete in one look-up. Each facet that was surely asked for has its own.
-        parts = [frame.facets] if frame.hinted or not frame.facets else [[facet] for facet in frame.facets]
+        # Guesses, and the ways to say what it is, compete in one look-up. Any other facet has its own.
+        are_rivals = frame.hinted or set(frame.facets) <= set(self._profile.overview)
+        parts = [frame.facets] if are_rivals else [[facet] for facet in frame.facets]
         findings.route = "section" if frame.facets or not frame.topics else "entity"
         budget = EXHAUSTIVE if frame.exhaustive else OVERVIEW if not frame.topics else NARROW
         budget = max(120, budget // (len(frame.mentions) * len(parts)))
@@ -155,7 +156,9 @@ class Retriever:
         if founds[0].taken:
             return founds
         found = Found(books[0], founds[0].facet, "stand_in")
-        for number in books[0].parents[0].passages:
+        opening = books[0].parents[0]
+        is_on_something_else = any(self._profile.facet(name).narrow for name in opening.facets)
+        for number in () if is_on_something_else else opening.passages:
             found.take(Pick(books[0], number), 0.0, "opens the document")
         return [found]
 

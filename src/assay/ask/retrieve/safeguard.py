@@ -13,7 +13,7 @@ from assay.ask.retrieve import permission
 from assay.ask.retrieve.caveats import Caveats
 from assay.ask.retrieve.findings import Findings, Note, Pick, in_order
 from assay.ask.retrieve.repeats import without_repeats
-from assay.ask.retrieve.restrictions import Concern, Force, Restriction, force_of
+from assay.ask.retrieve.restrictions import Concern, Force, Restriction, force_of, is_listed
 from assay.ask.retrieve.search import Query
 from assay.ask.retrieve.surroundings import Surroundings
 
@@ -34,8 +34,8 @@ class _Safeguard:
     def _only_describes(self) -> bool:
         """What an entity is, or who makes it, leads to no act."""
         frame, profile = self._frame, self._profile
-        is_descriptive = not frame.hinted and set(frame.facets) <= {*profile.overview, *profile.identifying}
-        return is_descriptive and "whether" not in frame.wanted
+        is_descriptive = bool(frame.facets) and set(frame.facets) <= {*profile.overview, *profile.identifying}
+        return is_descriptive and {"whether", "permission"}.isdisjoint(frame.wanted) and not frame.event
 
     def _may_be_shown(self, pick: Pick) -> bool:
         """An amount is shown only if it was held to the patient."""
@@ -46,7 +46,7 @@ class _Safeguard:
         return not (is_quoted_in_part or findings.misleads(pick) or pick.is_a_dose(self._profile))
 
     def _restrictions(self, concern: Concern) -> list[Restriction]:
-        least = Force.CAUTIONS if concern.is_specific and not concern.is_a_use else Force.BARS
+        least = Force.CAUTIONS if concern.is_specific and not concern.is_broad else Force.BARS
         if self._findings.is_settled:
             least = max(least, Force.CHANGES)
         return [r for r in concern.restrictions if r.force >= least and self._may_be_shown(r.pick)]
@@ -55,7 +55,9 @@ class _Safeguard:
         """Whether to use it, and not when, how much, or what it does."""
         frame, profile = self._frame, self._profile
         is_bare = not frame.wanted and not grammar.ASKING.every(Text(frame.standalone_query, frame.language))
-        is_open = is_bare and (not frame.facets or profile.is_about_pairs(frame.facets))
+        is_open = (is_bare and not frame.facets) or (
+            profile.is_about_pairs(frame.facets) and not frame.topics
+        )
         is_of_a_case = frame.event or any(profile.facet(name).circumstance for name in frame.facets)
         asks = is_open or is_of_a_case or permission.asks_permission(frame, profile)
         return bool(asks) and {"time", "figure"}.isdisjoint(frame.wanted)
@@ -67,7 +69,7 @@ class _Safeguard:
         findings, pick = self._findings, restriction.pick
         if findings.is_settled and (pick.has_amount or not (self._alongside and concern.is_surely_in(pick))):
             return False
-        is_a_ban = grammar.FORBIDS.search(pick.text.lower()) or self._profile.barring in pick.passage.facets
+        is_a_ban = grammar.FORBIDS.search(pick.text.lower()) or is_listed(pick, self._profile)
         is_closer = concern.is_named_in(pick) and 0 < concern.worth(lead) < concern.worth(pick)
         is_closer |= lead.has_amount and concern.is_surely_in(pick) and not concern.is_named_in(lead)
         is_better = is_closer or (force < Force.BARS and concern.outscores(restriction, lead))
@@ -75,7 +77,7 @@ class _Safeguard:
             bool(is_a_ban)
             and is_better
             and concern.is_specific
-            and not (concern.is_a_use or findings.calculation)
+            and not (concern.is_broad or findings.calculation)
         )
 
     def _overrules(self, restriction: Restriction, concern: Concern, lead: Pick) -> bool:
@@ -91,18 +93,19 @@ class _Safeguard:
             return restriction.force >= Force.BARS or force == Force.REASSURES
         if not self._asks_for_a_ruling() or not concern.is_specific:
             return False
-        if (is_listed := profile.barring in pick.passage.facets) and frame.event:
+        if is_listed(pick, profile) and frame.event:
             return True
         if concern.is_named_in(lead) and not concern.is_named_in(pick):
             # What is said of the thing itself stands before what is said of its class.
             return concern.is_surely_in(pick) and force < Force.CHANGES and restriction.force >= Force.BARS
-        if is_listed and concern.is_surely_in(pick):
+        if is_listed(pick, profile) and concern.is_surely_in(pick):
             return True
-        is_as_close = concern.is_surely_in(pick) or not any(c.is_surely_in(lead) for c in self._concerns)
+        is_sure = concern.is_surely_in(pick) and concern.is_a_term
+        is_as_close = is_sure or not any(c.is_surely_in(lead) for c in self._concerns)
         return (
             is_as_close
             and restriction.force >= Force.CHANGES
-            and concern.outscores(restriction, lead, MARGIN)
+            and concern.outscores(restriction, lead, MARGIN if is_sure else MARGIN / 2)
         )
 
     def _first(self, lead: Pick) -> Pick | None:
@@ -117,7 +120,8 @@ class _Safeguard:
 
     def _unfolded(self, concern: Concern) -> list[Pick]:
         """The strongest, and the strongest of those that are listed as warnings."""
-        picks = [each.pick for each in self._restrictions(concern)]
+        least = Force.CAUTIONS if self._asks_for_a_ruling() else Force.MAY_HALT
+        picks = [each.pick for each in self._restrictions(concern) if each.force >= least]
         listed = [pick for pick in picks if self._profile.warns(pick.passage.facets)]
         return [*without_repeats(picks)[:UNFOLDED], *without_repeats(listed)[:UNFOLDED]]
 
@@ -127,8 +131,11 @@ class _Safeguard:
         if self._findings.route != "pairs" or frame.population or frame.age is not None:
             return False
         has_better = any(each.is_named_in(r.pick) for each in concerns for r in self._restrictions(each))
-        is_listed = self._profile.barring in pick.passage.facets
-        return has_better and not is_listed and not any(each.worth(pick) for each in concerns)
+        return (
+            has_better
+            and not is_listed(pick, self._profile)
+            and not any(each.worth(pick) for each in concerns)
+        )
 
     def roles(self) -> dict[Pick, Role]:
         roles = self._findings.roles
@@ -139,6 +146,10 @@ class _Safeguard:
         first = self._first(next(iter(roles)))
         limits = [pick for concern in self._concerns for pick in self._unfolded(concern)]
         unfolded = [pick for pick, role in roles.items() if role != "rest"]
+        if self._frame.brief:
+            is_barred = force_of(first or unfolded[0], self._frame, self._profile) >= Force.BARS
+            limits, unfolded = ([], [] if first else unfolded) if is_barred else (limits[:1], unfolded)
+            roles = {pick: role if pick in unfolded else "rest" for pick, role in roles.items()}
         limits = [pick for pick in without_repeats([*unfolded, *limits]) if pick not in unfolded]
         before: dict[Pick, Role] = dict.fromkeys(self._readable([first] if first else []), "answer")
         after: dict[Pick, Role] = dict.fromkeys(self._readable(limits), "limits")
@@ -155,6 +166,14 @@ class _Safeguard:
         return [each for pick in picks for each in self._surroundings.readable(pick, advise=False)]
 
 
+def _rules(pick: Pick, frame: Frame, profile: Profile) -> bool:
+    """It says yes or no, or on what terms, and does not only describe."""
+    is_plain = force_of(pick, frame, profile) == Force.STATES and not pick.has_any(grammar.RULINGS)
+    # The sections that advise are those that the ranking favours, and those on pairs.
+    advises = any(facet.prior > 0 or facet.pairs for facet in map(profile.facet, pick.passage.facets))
+    return advises or not is_plain or permission.reads_as_a_yes(pick, profile)
+
+
 def _with_permission(findings: Findings, frame: Frame, caveats: Caveats, profile: Profile) -> Findings:
     """Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown."""
     lead = findings.lead
@@ -162,15 +181,25 @@ def _with_permission(findings: Findings, frame: Frame, caveats: Caveats, profile
         caveats.on_permission(lead)
         return permission.decline(findings, frame, profile)
     roles = findings.roles
+    if not findings.placed and not any(_rules(pick, frame, profile) for pick in lead):
+        findings.note("no_ruling")
     unfolded: dict[Pick, Role] = {pick: role for pick, role in roles.items() if role != "rest"}
-    forbidden = permission.prohibitions(lead[0].book, findings, frame, profile, "limits") if lead else {}
+    forbidden = (
+        permission.prohibitions(lead[0].book, findings, frame, profile, "limits")
+        if lead and not frame.brief
+        else {}
+    )
     return findings.with_roles(in_order(unfolded, forbidden, roles))
 
 
-def _refer(findings: Findings, frame: Frame, profile: Profile) -> None:
-    """A passage that itself sends for help needs no more, unless someone may have been poisoned."""
-    is_urged = frame.event == "symptom" and any(pick.has_any(grammar.URGING) for pick in findings.lead[:1])
-    if (text := profile.referral_for(frame)) and not is_urged:
+def _refer(findings: Findings, frame: Frame, query: Query, profile: Profile) -> None:
+    """What is told of a person, and is found nowhere, may be a symptom too."""
+    question = Text(frame.questions[-1] if frame.questions else "", frame.language)
+    is_told = grammar.TELLING.every(question) and not grammar.WANTED.every(question)
+    is_unmatched = is_told and not query.alongside and (findings.declines or not findings.picks)
+    event = frame.event or ("symptom" if is_unmatched and any(not t.known for t in query.case) else "")
+    is_urged = event == "symptom" and any(pick.has_any(grammar.URGING) for pick in findings.lead[:1])
+    if (text := profile.referral_for(event, frame.language)) and not is_urged:
         findings.notes.insert(0, Note("referral", {}, gap=False, text=text))
 
 
@@ -185,5 +214,7 @@ def safeguard(
             findings = _with_permission(findings, frame, caveats, profile)
         if declined or not findings.declines:
             caveats.on_lead(findings)
-    _refer(findings, frame, profile)
+    if findings.books and not findings.picks:
+        findings = permission.with_what_is_said_of_them(findings, frame, profile)
+    _refer(findings, frame, query, profile)
     return findings

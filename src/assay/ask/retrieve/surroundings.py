@@ -8,6 +8,7 @@ from assay.ask.profile import Profile
 from assay.ask.retrieve.findings import Findings, Pick
 
 # In words
+BARE = 6
 ANTECEDENT = 35
 WITH_SEQUEL = 90
 LIST = 150
@@ -73,7 +74,11 @@ class Surroundings:
 
     def _antecedent(self, pick: Pick) -> list[Pick]:
         """What "this" stands for, or the stem that an item completes."""
-        refers_back = grammar.refers_to_last_sentence(pick.terms) and pick.number - 1 in pick.branch
+        points = grammar.refers_to_last_sentence(pick.terms) or pick.has_any(grammar.POINTING_BACK)
+        # "Avoid concomitant use." does not say with what.
+        is_on_a_pair = self._profile.is_about_pairs(pick.passage.facets) and pick.passage.kind == "text"
+        points |= is_on_a_pair and pick.words < BARE and grammar.advises(pick.terms) and ":" not in pick.text
+        refers_back = points and pick.number - 1 in pick.branch
         before = Pick(pick.book, pick.number - 1) if refers_back else _stem_of(pick)
         return [before] if before and before.words <= ANTECEDENT and self._may_add(before) else []
 
