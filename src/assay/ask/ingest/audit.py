@@ -8,25 +8,37 @@ from collections import defaultdict
 from collections.abc import Hashable
 from itertools import pairwise
 
-from assay.ask.ingest.nodes import COUNTER, INDENT, TOPIC, Node, Step, Suspicion
+from assay.ask.ingest.labels import Labels
+from assay.ask.ingest.lists import depth_of
+from assay.ask.ingest.nodes import COUNTER, INDENT, TOPIC, Node, Place, Step, Suspicion
+from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.units import Unit
 
 Path = tuple[Node, ...]
 
 
-def doubt_unwitnessed(units: list[Unit]) -> None:
-    paths = [path for unit in units if unit.gives_dose and (path := _labels_over(unit))]
-    if len(paths) < 2:
-        return
-    tree = _Tree(paths)
-    for unit in units:
+def doubt_unwitnessed(units: list[Unit], qualifiers: Qualifiers) -> None:
+    doses, labels = [unit for unit in units if unit.gives_dose], Labels(qualifiers)
+    own = {
+        dose: Node(
+            "label",
+            said,
+            qualifiers.traits(said),
+            place=Place.OPENING,
+            level=depth_of(dose.block),
+            indent=dose.block.indent,
+        )
+        for dose in doses
+        if dose.path and not (dose.has_label or dose.cells) and (said := labels.before_amount(dose.text))
+    }
+    tree = _Tree([path for dose in doses if (path := (*_labels_over(dose), *filter(None, [own.get(dose)])))])
+    for unit in (unit for unit in units if unit.path and (tree.unproven or tree.unended)):
         steps: list[Step] = []
-        for step in unit.path:
-            unproven = tree.unproven.get(step.node, ())
+        for step in (*unit.path, *([Step(own[unit], None)] if unit in own else [])):
+            unproven, lost = tree.unproven.get(step.node, ()), tree.unended.get(step.node, ())
             steps = [_doubted(outer) if outer.node in unproven else outer for outer in steps]
-            lost = tree.unended.get(step.node, ())
             steps = [*(outer for outer in steps if outer.node not in lost), *map(_in_doubt, lost), step]
-        unit.path = tuple(steps)
+        unit.path = tuple(steps[: -1 if unit in own else None])
 
 
 def _labels_over(dose: Unit) -> Path:
@@ -61,8 +73,12 @@ def _is_set_lower(outer: Node, inner: Node) -> bool:
 
 
 def _rivals(outer: Node, inner: Node) -> bool:
-    """One phase is no part of another, as an age may be."""
-    return "phase" in outer.shares(inner) and outer.text.split()[-1:] == inner.text.split()[-1:]
+    """One phase or route is no part of another, as an age may be."""
+    return bool(outer.shares(inner) & {"phase"}) or (
+        "route" in outer.traits.dimensions
+        and inner.traits.first == {"route"}
+        and not _is_enclosed(outer, inner)
+    )
 
 
 class _Tree:
@@ -91,7 +107,8 @@ class _Tree:
         ]
         ended = [node for node in before if node not in above]
         peer = next((n for n, node in enumerate(ended) if _are_parallel(node, label)), 0)
-        self.unended[label] = [node for node in ended[:peer] if not _is_ended_by(node, label)]
+        if not _may_be_any_title(label):
+            self.unended[label] = [node for node in ended[:peer] if not _is_ended_by(node, label)]
 
     def _holds(self, above: Path, label: Node) -> bool:
         """Whether the last of `above`, which has had a dose already, is shown to govern the label too."""
@@ -102,11 +119,18 @@ class _Tree:
             return True
         if any(_are_parallel(opener, label) for opener in self._openers[outer.first or outer]):
             return True
+        if _are_parallel(outer, label):
+            return False
         if outer.is_followed:
             return True
         if not outer.first:
             return (_look(outer), outer.place) != (_look(label), label.place)
         return _is_set_lower(outer, label) and _look(label) not in map(_look, above)
+
+
+def _may_be_any_title(label: Node) -> bool:
+    """Neither its type nor its words make it the like of another."""
+    return label.is_guessed and (label.traits.is_neutral or label.traits.first == {TOPIC})
 
 
 def _is_ended_by(outer: Node, label: Node) -> bool:

@@ -12,13 +12,22 @@ from itertools import groupby
 from assay.ask.documents import CELL_BREAK, Cell, Document, Draft, Governor, Passage
 from assay.ask.ingest.extents import OPENS_WITH_CASE
 from assay.ask.ingest.footnotes import marks_in
+from assay.ask.ingest.qualifiers import qualifiers_of
 from assay.ask.ingest.remarks import is_regimen
 from assay.ask.ingest.section_titles import DRUG_COLUMN
-from assay.ask.ingest.titles import GUIDELINE, bare_name, drug_named, is_everyday, may_name_drug, presentable
+from assay.ask.ingest.titles import (
+    GUIDELINE,
+    bare_name,
+    drug_named,
+    is_everyday,
+    is_strange,
+    may_name_drug,
+    presentable,
+)
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of, plain
 from assay.ask.profile import Profile
-from assay.ask.readers.typography import any_of
+from assay.ask.readers.typography import any_of, is_dangling
 
 MAX_NAME = 4  # words
 
@@ -32,6 +41,8 @@ _TURNING_TO = re.compile(
     rf"(?<!not )(?<![Kk]hông )\b{any_of('turning_to')} ([A-Za-z]{{5,}})"
     r"|(?:^|[:,] )([A-Z][a-z]{4,})(?= (?:is|may|can|should|là|được) (?!not|contra))"
 )
+_GIVEN = re.compile(rf"\b{any_of('turning_to')} $")
+_NOUN_BEFORE_AMOUNT = re.compile(rf"(?:^|\b{any_of('turning_to')} )((?:[^\W\d]+ ){{0,3}}([^\W\d]+)) (?=\d)")
 _OR = re.compile(r"^(?i:or|and|plus|then|hoặc|và|\+) ")
 _STAGE = re.compile(any_of("stage"))
 _ALTERNATIVE = re.compile(rf"{any_of('alternative')}\b")
@@ -50,14 +61,20 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
         is_dosed = any(map(_is_regimen, document.passages[number : number + 2]))
         if is_dosed and not any(found[number : number + 2 - _is_regimen(passage)]):
             found[number] = _turned_to(passage.text, profile)
+    if not any(found) and not any(next(_by_column(row, profile), None) for row in document.passages):
+        yield draft, document
+        return
+    for number, passage in enumerate(document.passages):
+        if not found[number] and _is_of_something_else(passage.text, profile):
+            found[number] = [draft.entity]
     owned = list(_owned(document.passages, found, profile))
     names = list(dict.fromkeys(name for name, _ in owned if name))
     if not any(name and has_dose(passage.text) for name, passage in owned):
         yield draft, document
         return
-    title = Governor("note", document.sections[0])
-    if " " in title.text and not profile.section_facet(title.text):
-        owned = [(name, _under(title, passage)) for name, passage in owned]
+    for title in dict.fromkeys([document.sections[0], draft.sections[0].title]):
+        if " " in title and not profile.section_facet(title):
+            owned = [(name, passage if name == title else _under(title, passage)) for name, passage in owned]
     for name in names:
         own = [passage for owner, passage in owned if owner == name]
         passages = (
@@ -73,10 +90,26 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
 
 def dosed_drugs(text: str, profile: Profile) -> list[str]:
     """Those whose amount the text gives, as in "Alfazine 5 mg"."""
-    found = (word for word, rest in _BEFORE_AMOUNT.findall(text) if has_dose(rest))
-    return list(
-        dict.fromkeys(word.capitalize() for word in found if may_name_drug(word.split()[-1], profile))
+    names = (
+        found[1] for found in _BEFORE_AMOUNT.finditer(text) if has_dose(found[2]) and _is_name(found, profile)
     )
+    return list(dict.fromkeys(name.capitalize() for name in names))
+
+
+def _is_name(found: re.Match[str], profile: Profile) -> bool:
+    """A word with no drug's ending is one if it is given, or has a capital and heads nothing."""
+    word, before, after = found[1].split()[-1], found.string[: found.start()], found.string[found.end() :]
+    is_placed = _GIVEN.search(before) or (word[0].isupper() and ":" not in after.partition(found[2])[0])
+    return may_name_drug(word, profile) or (bool(is_placed) and is_strange(word, profile))
+
+
+def _is_of_something_else(text: str, profile: Profile) -> bool:
+    """ "Give the antidote 2 mg" and "Activated charcoal 50 g" name no drug, and are not of the last."""
+    found = _NOUN_BEFORE_AMOUNT.search(text)
+    if not found or not has_dose(text[found.end() : found.end() + 24]) or has_dose(text[: found.end()]):
+        return False
+    qualifiers = qualifiers_of(profile, language_of(text))
+    return not is_dangling(found[1]) and all(qualifiers.traits(said).is_indication for said in found.groups())
 
 
 def _turned_to(text: str, profile: Profile) -> list[str]:
@@ -120,10 +153,10 @@ def _is_shared(row: Passage, names: list[str]) -> bool:
     )
 
 
-def _under(title: Governor, passage: Passage) -> Passage:
+def _under(title: str, passage: Passage) -> Passage:
     """A chart's title may say whom its doses are for."""
-    is_unsaid = has_dose(passage.text) and not any(title.text in each.text for each in passage.governors)
-    return passage._replace(governors=(*passage.governors, title)) if is_unsaid else passage
+    is_unsaid = has_dose(passage.text) and not any(title in each.text for each in passage.governors)
+    return passage._replace(governors=(*passage.governors, Governor("note", title))) if is_unsaid else passage
 
 
 def _headings(passage: Passage) -> list[str]:
@@ -254,7 +287,8 @@ def _is_monograph(draft: Draft, document: Document, profile: Profile) -> bool:
         return False
     has_own_sections = len({passage.facets[:1] for passage in document.passages}) > 2
     mentions = (name in plain(passage.text) for passage in document.passages)
-    return len(draft.entity.split()) < 3 and (has_own_sections or sum(mentions) > 1)
+    is_a_name = len(draft.entity.split()) < 3 or not is_everyday(draft.entity)
+    return is_a_name and (has_own_sections or sum(mentions) > 1)
 
 
 def _renumbered(passages: Iterable[Passage]) -> tuple[Passage, ...]:

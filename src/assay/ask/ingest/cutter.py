@@ -86,7 +86,7 @@ class Cutter:
         units = with_empty_titles(self._units, self._titles, section.title, self._ledger)
         account(units, blocks, self._ledger)
         doubt_open_ends(units, self._qualifiers)
-        doubt_unwitnessed(units)
+        doubt_unwitnessed(units, self._qualifiers)
         return units
 
     def _read(self, block: Block, previous: Block, following: Block | None) -> None:
@@ -172,10 +172,12 @@ class Cutter:
     def _subheading(self, start: int, end: int) -> None:
         """In text without line breaks. A numbered one outranks those that only their capitals show."""
         text = self._block.text[start:end]
-        if seam := self._outline.is_measured and self._labels.seam(text):
-            self._label(Emphasis.ITALIC, start, start + seam - 1)
+        *outer, last = self._labels.parted(text) if self._outline.is_measured else [text]
+        for label in outer:
+            self._label(Emphasis.ITALIC, start, start + len(label))
+            start += len(label) + 1
         is_numbered = text[0].isdigit() and text[-1] == ":"
-        self._label(Emphasis.BOLD if is_numbered else Emphasis.ITALIC, start + seam, end)
+        self._label(Emphasis.BOLD if is_numbered else Emphasis.ITALIC, end - len(last), end)
 
     def _caption(self, start: int, end: int) -> None:
         self._lead(self._block.text[start:end])
@@ -326,12 +328,11 @@ class Cutter:
                 self._lead(run_in.text)
             elif not run_in.announces:
                 place = Place.OPENING if opens and not number else Place.INSIDE
-                seam = (
-                    self._has_been_flattened and self._outline.is_measured and self._labels.seam(run_in.text)
-                )
-                if seam:
-                    self._outline.open(self._node(run_in.text[: seam - 1], Emphasis.ITALIC))
-                self._outline.open(self._node(run_in.text[seam:], run_in.emphasis, place))
+                may_be_several = self._has_been_flattened and self._outline.is_measured
+                *outer, last = self._labels.parted(run_in.text) if may_be_several else [run_in.text]
+                for label in outer:
+                    self._outline.open(self._node(label, Emphasis.ITALIC))
+                self._outline.open(self._node(last, run_in.emphasis, place))
 
     def _node(self, label: str, emphasis: Emphasis, place: Place = Place.LINE) -> Node:
         return Node("label", label, self._qualifiers.traits(label), emphasis, place)

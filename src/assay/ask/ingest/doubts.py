@@ -8,11 +8,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 from assay.ask.documents import Cell, Doubt, Governor
 from assay.ask.ingest.flattened_rows import AMOUNT
 from assay.ask.ingest.footnotes import marks_in, said_by
-from assay.ask.ingest.labels import is_statement
+from assay.ask.ingest.labels import INSTRUCTION, is_announcing, is_statement
 from assay.ask.ingest.nodes import Node
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.units import Unit
@@ -36,7 +37,9 @@ _SENTENCE_WITHIN = re.compile(
     r"|(?<=[a-z]{2} )(?<!vitamin )(?<!hepatitis )(?<!influenza )A (?:single |dos|total |start))"
 )
 _TITLE_AT_END = re.compile(r"(?<=[^\W\dA-Z]) [A-ZĐ][^\W\dA-Z]{2,}(?: [^\W\d]+)+$")
-_AMOUNTS = re.compile(r"\d[\d.,]* ?(?:mg|mcg|[µμ]g|g|micrograms?|units?|IU|đơn vị)\b(?! ?/ ?d?[lL]\b)")
+_AMOUNTS = re.compile(
+    r"\d[\d.,]* ?(?:mg|mcg|[µμ]g|g|micrograms?|units?|IU|đơn vị)\b(?! ?/ ?d?[lL]\b)(?:/(?:kg|m[²2]))?"
+)
 _JOINS = re.compile(rf"[,;:.()+/=\xd7\u2013-]\B|[(+/=\u2013-]|\b(?:{any_of('joining')})\b|{LIMIT.pattern}")
 _LACKS_UNIT = re.compile(r"\b(?:to|of|đến|tới) \d[\d.,]*(?<=\d)$")
 _BARE_END = re.compile(r" \d[\d.,]*(?<=\d)$")
@@ -49,7 +52,7 @@ def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt
     unexplained = _under_repeated_labels(doses)
     unscoped = {
         *_rivals(doses, qualifiers),
-        *_after_unplaced_words(units),
+        *_after_unplaced_words(units, qualifiers),
         *_under_doubtful_bands(units, qualifiers),
     }
     is_after_break = False  # The rest of a broken sentence may have become the next dose.
@@ -69,20 +72,54 @@ def doubts_of(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Doubt
         yield tuple(doubt for doubt, holds in signs.items() if holds)
 
 
-def _after_unplaced_words(units: list[Unit]) -> Iterator[Unit]:
-    """A title that heads nothing, or that has run into a sentence, may govern as far as the next title."""
-    above: set[Node] | None = None
-    for unit, after in zip(units, [*units[1:], None], strict=False):
-        if unit.is_unplaced and after:
-            above = set(after.nodes)
+class _Unplaced(NamedTuple):
+    """Words that may be a title, and govern nothing."""
+
+    dimensions: frozenset[str]  # empty if they have run into a sentence
+    nodes: set[Node]  # those that were open when the text went on
+
+    def is_ended_at(self, unit: Unit) -> bool:
+        """By a title that may be its sibling, or by a heading that cannot stand beneath it."""
+        return any(
+            node.role == "heading" or (node.is_title and node.traits.dimensions >= self.dimensions)
+            for node in set(unit.nodes) - self.nodes
+        )
+
+
+def _after_unplaced_words(units: list[Unit], qualifiers: Qualifiers) -> Iterator[Unit]:
+    unplaced: list[_Unplaced] = []
+    for before, unit, after in zip([None, *units], units, [*units[1:], None], strict=False):
+        unplaced = [each for each in unplaced if not each.is_ended_at(unit)]
+        if after and (unit.is_unplaced or _is_fragment(before, unit, after, qualifiers)):
+            kinds = qualifiers.traits(unit.text).first
+            heads = {node for node in after.nodes if node.role == "heading" and node not in unit.nodes}
+            peers = {node for later in units for node in later.nodes if (node.first or node) in heads}
+            unplaced.append(_Unplaced(kinds, {*after.nodes, *peers}))
         elif unit.is_measured and unit.kind in ("text", "item") and _has_title_within(unit):
-            above = set(unit.nodes)
-        elif above is not None and any(
-            node.is_title or node.role == "heading" for node in set(unit.nodes) - above
-        ):
-            above = None
-        if above is not None:
+            unplaced.append(_Unplaced(frozenset(), set(unit.nodes)))
+        if unplaced:
             yield unit
+
+
+def _is_fragment(before: Unit | None, unit: Unit, after: Unit, qualifiers: Qualifiers) -> bool:
+    """It names a case, and is neither a sentence, an entry of a list, nor the label of what follows."""
+    text, block = unit.text, unit.block
+    is_line = unit.kind in ("text", "item") and block.kind != "note" and block.printed is None
+    is_line &= not any(n.role == "heading" for n in {*after.nodes} - {*unit.nodes})
+    if not (unit.is_measured and is_line) or unit.has_dose or len(text) > MAX_BARE or ENDED.search(text):
+        return False
+    is_led = before is not None and (
+        before.text.endswith(":") or (before.kind == "item" and not before.has_dose)
+    )
+    is_listed = unit.kind == "item" and (
+        after.kind != "item" or not after.has_dose or (is_led and text == block.text)
+    )
+    is_advice = ": " in text or text[0].islower() or INSTRUCTION.match(text) or LIMIT.search(text)
+    is_clause = is_announcing(text) or (text != block.text and len(text.split()) > 4)
+    is_label = any(node.block == unit.number and node.text in text for node in after.nodes)
+    return not (
+        is_listed or is_advice or is_clause or is_label or is_statement(text)
+    ) and qualifiers.states_condition(text)
 
 
 def _under_doubtful_bands(units: list[Unit], qualifiers: Qualifiers) -> Iterator[Unit]:
@@ -150,6 +187,8 @@ def _lacks_start(before: Unit | None, unit: Unit) -> bool:
     """One that opens in lower case has lost its start, unless it is an entry or something leads in to it."""
     block = unit.block
     is_paragraph = unit.kind == "text" and not unit.start and not block.above
+    if before and before.kind == "quarantined" and is_paragraph and unit.text[0].isdigit():
+        return not unit.has_label and unit.nodes == before.nodes
     is_sentence = block.text[-1] == "." or any(page.number for page in block.pages)
     is_entry = ": " in unit.text[:40] or NOTE_MARK.match(unit.text)
     if not (before and is_paragraph and is_sentence and unit.text[0].islower()) or is_entry:

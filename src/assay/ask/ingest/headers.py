@@ -6,19 +6,23 @@ They often name the next entity, so one left in could put text under the wrong n
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from assay.ask.documents import FURNITURE, Block, Page
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.sections import as_printed
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import RESTRICTS, any_of, ends_limit, is_dangling, opens_entry
+from assay.ask.readers.typography import ENDED, RESTRICTS, any_of, ends_limit, is_dangling, opens_entry
 
 MAX_HEADER = 90  # characters
+MAX_BETWEEN = 4  # lines of a footer and a header
 
 _PAGE = rf"{any_of('page')} (\d{{1,4}})(?: ?(?:of|/) ?\d+)?"
 _PAGE_LINE = re.compile(rf"{_PAGE}|- ?(\d{{1,4}}) ?-")
 _TITLED_PAGE = re.compile(rf".{{0,{MAX_HEADER}}}?\b{_PAGE}(?:\W.{{0,{MAX_HEADER}}})?")
+_PAGE_NUMBER = re.compile(
+    rf"\b{_PAGE}|^\W*\d{{1,4}}(?:\W*$| \W)|\W \d{{1,4}}$|(?<![\w ])\d{{3}}\b| \d{{3,4}}$"
+)
 _CONTINUED = re.compile(rf"(.+?),? \(?{any_of('continued')}\.?\)?")
 _GUIDE = r"[^\W\d][^\d:;.]{0,60}?(?:\d+[^\d:;.]{0,20}?)?"
 _BOOK = r"(?P<book>[^\W\da-z]{4,}(?: \d)?)"
@@ -58,6 +62,33 @@ def strip_headers(blocks: list[Block], ledger: Ledger) -> list[Block]:
             kept.append(part)
         has_turned = False
     return kept
+
+
+def with_sentences_bridged(blocks: list[Block], ledger: Ledger) -> list[Block]:
+    """Short lines that a dose's sentence runs across are a page's furniture, though they come only once."""
+    kept: list[Block] = []
+    for block in blocks:
+        between = list(takewhile(_may_be_furniture, reversed(kept[-MAX_BETWEEN:])))
+        starts = (len(kept) - count - 1 for count in range(1, min(len(between) + 1, len(kept))))
+        start = next((n for n in starts if _runs_across(kept[n], kept[n + 1 :], block)), None)
+        if start is None:
+            kept.append(block)
+        else:
+            ledger.drop(" ".join(map(as_printed, kept[start + 1 :])), FURNITURE)
+            kept[start].extend(block)
+            del kept[start + 1 :]
+    return kept
+
+
+def _may_be_furniture(block: Block) -> bool:
+    is_line = _is_prose(block) and block.kind != "item" and len(block.text) < MAX_HEADER
+    return is_line and not (ENDED.search(block.text) or has_dose(block.text) or RESTRICTS.search(block.text))
+
+
+def _runs_across(start: Block, between: list[Block], end: Block) -> bool:
+    has_turned = any(_PAGE_NUMBER.search(block.text) or _CONTINUED.fullmatch(block.text) for block in between)
+    is_rest = _goes_on(start, end) and end.text[-1] == "." and has_dose(f"{start.text} {end.text}")
+    return has_turned and is_rest and _is_one_sentence(start.text, end.text)
 
 
 def without_continued_headings(blocks: list[Block], ledger: Ledger) -> Iterator[Block]:
@@ -152,7 +183,7 @@ def _is_one_sentence(start: str, end: str) -> bool:
             and ": " not in end
         )
     is_entry = end[1:2] in (")", ".") or ": " in end[:40] or opens_entry(start, end)
-    return end[0].islower() and len(start.split()) > 4 and not is_entry
+    return end[0].islower() and len(start.split()) > 4 - has_dose(start) * ("," in start) and not is_entry
 
 
 def _goes_on(last: Block, block: Block) -> bool:

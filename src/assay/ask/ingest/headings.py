@@ -347,4 +347,5 @@ class Headings:
         if not self._gives_doses(current):
             return False
         is_bare = self.facets[index] == self.facets[current] and len(block.text.split()) == 1
-        return (is_lesser and self._states_condition(block)) or (is_run_in and is_bare)
+        is_unlike = block.kind != "heading" and (block.text, block.kind) != (above.text, above.kind)
+        return (is_lesser and self._states_condition(block)) or (is_bare and (is_run_in or is_unlike))

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from assay.ask.documents import Block, Emphasis, Span
+from assay.ask.ingest.flattened_rows import AMOUNT
 from assay.ask.ingest.lists import depth_of
 from assay.ask.ingest.nodes import INDENT, TOPIC
 from assay.ask.ingest.qualifiers import Qualifiers
-from assay.ask.ingest.titles import ORDINAL
+from assay.ask.ingest.titles import ORDINAL, is_everyday
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.typography import ENDED, ENUMERATOR, any_of, is_dangling
 
@@ -22,7 +23,7 @@ MAX_GUESSED_WORDS = 8  # where nothing but its brevity shows a label
 DEPENDENT = re.compile(rf"{any_of('dependent')}\b")
 _REMARK = re.compile(rf"{any_of('remark')}\b")
 _PROHIBITION = re.compile(rf"{any_of('prohibition')}\b")
-_INSTRUCTION = re.compile(rf"{any_of('instruction')}\b")
+INSTRUCTION = re.compile(rf"{any_of('instruction')}\b")
 _ANNOUNCING = re.compile(rf"\b{any_of('announcing')}(?!\w)")
 _UP_TO_COLON = re.compile(
     r"((?:[^:;.()\[\]]|\([^()]*\)|\[[^\]]*\]|\.(?=\S)){2,160}?)\*? ?:\*?(?: |$|(?=[^\W\d]))"
@@ -33,7 +34,13 @@ _UP_TO_DASH = re.compile(
 _AFTER_SPAN = re.compile(r" ?(?P<sign>:|[-–—](?= ))? ?")  # noqa: RUF001
 _SENTENCE_END = re.compile(r"[a-z)]\. [A-Z(]|\( ?\d[\d., ]*\)$|\]$")
 _BARE_ROW = re.compile(r"[<>≥≤]? ?\d[^:]{0,20}[^\W\d] \d[^:]{0,40}(?<!\.)")
-_CAPITAL = re.compile(r"(?<=[a-z)]) (?=[A-Z][a-z])")
+_CAPITAL = re.compile(r"(?<=[A-Za-z)]) (?=[A-Z][a-z]|[A-Z]{6})")
+_WHOLE_LABEL = re.compile(rf"(?:{any_of('age_group')}|{any_of('whole_label')})(?<!Adult)")
+_TITLE_REST = re.compile(
+    rf"{any_of('title_rest')}\b|{any_of('connector')} [A-Z]|{any_of('title_end')}\b|Use|In[fj]"
+)
+_BEFORE_AMOUNT = re.compile(rf"([A-ZĐ][^:;.,()]{{2,70}}?),? (?={AMOUNT})")
+_VERB = re.compile(rf"\b(?:{'|'.join(map(any_of, ('instruction', 'giving', 'alternative', 'limit')))})\b")
 _NARROWER = re.compile(rf"(?:{any_of('people')}|\w+ Route)\b")
 _SEAM = re.compile(r"; |(?<=[^\W_]|\)) (?=[A-ZĐ])|(?<=[gl]) (?=[<>≥≤]|\d+ ?- ?\d)")
 
@@ -208,20 +215,42 @@ class Labels:
                 yield (start := seam.end())
                 last = self._innermost(block, start, end)
 
-    def seam(self, label: str) -> int:
-        """Where a second label starts in one that has lost its line break: "Schizophrenia Adults". Or 0."""
-        for seam in _CAPITAL.finditer(label):
-            outer, inner = label[: seam.start()], label[seam.end() :]
-            if is_dangling(outer) or not _NARROWER.match(inner):
-                continue
-            above, below = self._qualifiers.traits(outer), self._qualifiers.traits(inner)
-            if (
-                not above.is_neutral
-                and below.first <= {"age", "route"}
-                and not above.dimensions & below.first
-            ):
-                return seam.end()
-        return 0
+    def parted(self, label: str) -> list[str]:
+        """The labels in one that has lost its line breaks: "Schizophrenia Adults"."""
+        seam = next(
+            (s for s in _CAPITAL.finditer(label) if self._are_two(label[: s.start()], label[s.end() :])), None
+        )
+        return [label[: seam.start()], *self.parted(label[seam.end() :])] if seam else [label]
+
+    def _are_two(self, outer: str, inner: str) -> bool:
+        if is_dangling(outer) or (above := self._qualifiers.traits(outer)).is_neutral:
+            return False
+        below = self._qualifiers.traits(inner)
+        if _NARROWER.match(inner) and below.first <= {"age", "route"}:
+            return not above.dimensions & below.first
+        last = outer.rpartition(" ")[2]
+        changes_case = last.islower() or (
+            outer.isupper() and (" " in outer or not above.is_indication or is_everyday(outer))
+        )
+        is_whole = (changes_case or bool(_WHOLE_LABEL.fullmatch(outer))) and outer.count("(") == outer.count(
+            ")"
+        )
+        return (
+            is_whole
+            and not below.is_neutral
+            and not _TITLE_REST.match(inner)
+            and not above.dimensions & below.first
+        )
+
+    def before_amount(self, sentence: str) -> str:
+        """The words of "With warfarin 5 mg daily", which are a label though no sign shows it."""
+        said = found[1] if (found := _BEFORE_AMOUNT.match(sentence)) else ""
+        is_clause = is_announcing(said) or is_statement(said) or is_dangling(said) or _VERB.search(said)
+        if not said or is_clause or len(said.split()) > MAX_GUESSED_WORDS:
+            return ""
+        traits = self._qualifiers.traits(said)
+        is_a_case = traits.is_modifier or TOPIC not in traits.first or not is_everyday(said)
+        return said if is_a_case and not traits.is_neutral else ""
 
     def _innermost(self, block: Block, start: int, end: int) -> RunIn | None:
         found = self.run_ins(block, start, end, reads_plain=True, is_measured=True)
@@ -246,7 +275,7 @@ def _could_be_plain_label(text: str, longest: int = 80) -> bool:
 def _is_few_words(line: str) -> bool:
     """ "Renal impairment." may be a title, for all its full stop."""
     is_brief = len(line.split()) <= 4 and line[0].isupper() and not any(map(str.isdigit, line))
-    return is_brief and not _INSTRUCTION.match(line) and not _ANNOUNCING.search(line)
+    return is_brief and not INSTRUCTION.match(line) and not _ANNOUNCING.search(line)
 
 
 def _is_criterion(item: str) -> bool:

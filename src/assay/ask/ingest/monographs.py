@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from assay.ask.answers import Language
@@ -19,7 +19,7 @@ from assay.ask.ingest.titles import (
     bare_name,
     drug_and_case,
     drug_named,
-    is_everyday,
+    is_strange,
     may_name_drug,
     name_document,
     named_by_label,
@@ -32,9 +32,6 @@ from assay.ask.readers.typography import any_of
 
 _FOR_PEOPLE = re.compile(rf"\b{any_of('age_group')}\b[^.]{{0,30}}\d")
 _DATE = re.compile(r" \d\d?[-/](?: ?\w{1,3}[-/] ?\d{2,4})?$")
-_STRANGE_WORD = re.compile(
-    r"(?i)[a-z]{4,}[^\W\dasy](?<!ism)(?<!tion)"
-)  # The names of illnesses end in those.
 _NARROWS = re.compile(rf"{any_of('modifier')} ")
 _RELEASE = re.compile("[cemsx]r|xl|la")
 _COUNT = re.compile(r"(\d{1,3})[.)] ")
@@ -88,6 +85,7 @@ class Monographs:
         elif not (head and first and self._names(head, first - 1)) or min(starts, default=first) < first:
             starts = sorted(self._first_title(starts, first) + starts)
         starts = starts if is_labelled else self._with_named_drugs(starts, head)
+        starts = list(self._without_cases(starts))
         if not starts or (first < starts[0] and not is_labelled):
             draft = head or Draft(presentable(file_stem.replace("_", " ")), [])
             opening = [
@@ -104,6 +102,25 @@ class Monographs:
             self._profile,
             self._ledger,
         )
+
+    def _without_cases(self, starts: list[int]) -> Iterator[int]:
+        """Where levels mean nothing, "Children" is set as a drug's name is. Among doses it names no drug."""
+        title = -1
+        for start, end in pairwise([*starts, len(self._blocks)]):
+            section = max((n for n in range(title + 1, start) if n in self._facets), default=None)
+            if section is None or not self._is_case(start, end, section, self._blocks[max(0, title)]):
+                yield (title := start)
+
+    def _is_case(self, start: int, end: int, section: int, title: Block) -> bool:
+        block = self._blocks[start]
+        is_among_doses = self._profile.facet(self._facets[section]).measured and block.level >= title.level
+        if not is_among_doses or self._drug_of(block) or self._label_after(start) is not None:
+            return False
+        has_sections = start + 1 in self._facets and self._headings.could_name(block.text)
+        is_first = not any(has_dose(other.text) for other in self._blocks[section:start])
+        is_subdivided = any(type_of(other) == type_of(block) for other in self._blocks[section + 1 : start])
+        is_for_some = not self._headings.could_name(block.text) and end > start + 1
+        return not has_sections and (is_first or is_for_some or is_subdivided)
 
     def _front_matter(self, end: int, file_stem: str) -> list[Draft]:
         """A book's opening chapters are no drug's text."""
@@ -304,8 +321,7 @@ class Monographs:
         """
         block = self._blocks[index]
         word = ORDINAL.sub("", block.text)
-        is_strange = bool(_STRANGE_WORD.fullmatch(word)) and not is_everyday(word)
-        if index in self._facets or (is_strange and type_of(block) in titles):
+        if index in self._facets or (is_strange(word, self._profile) and type_of(block) in titles):
             return index not in self._facets and self._headings.could_title(block.text)
         ranks = (kind != "heading" or block.level <= level for kind, level, _ in titles)
         is_alike = (

@@ -12,7 +12,7 @@ from itertools import groupby, takewhile
 
 from assay.ask.documents import Governor
 from assay.ask.ingest.extents import OPENS_WITH_CASE
-from assay.ask.ingest.labels import DEPENDENT, MAX_GUESSED_WORDS, is_remark, prohibits
+from assay.ask.ingest.labels import DEPENDENT, INSTRUCTION, MAX_GUESSED_WORDS, is_remark, prohibits
 from assay.ask.ingest.lists import depth_of
 from assay.ask.ingest.nodes import INDENT, Node
 from assay.ask.ingest.qualifiers import Qualifiers
@@ -26,7 +26,6 @@ MAX_CRITERIA = 6
 REACH = 80  # units
 
 _CHANGES = re.compile(rf"\b{any_of('changing')}\b")
-_INSTRUCTION = re.compile(rf"{any_of('instruction')}\b")
 _POINTS = re.compile(rf"\b{any_of('pointing')}\b")
 _STANDS_ALONE = re.compile(rf".{{0,20}}\b{any_of('usual')}\b")
 _ON_ALL = re.compile(
@@ -102,6 +101,8 @@ class _Remark:
             is_between = any(unit.kind != "text" for unit in following)
             sure = [*([] if is_between else closed if is_on_each else closed[:1]), *self._announced()]
             possible += self._under_other_labels()
+        if not any(map(self._is_dose, self._after)) and self._is_lone_maximum():
+            possible += (unit for unit in self._before if _firm(unit) != self._above)
         return {unit: unit in sure for unit in (*sure, *possible) if self._is_dose(unit)}
 
     def _is_dose(self, unit: Unit) -> bool:
@@ -157,7 +158,7 @@ class _Remark:
         )
         if not is_after_dose or self._qualifies or self._unit.has_label or self._unit.kind != "text":
             return False
-        is_brief = len(self._text.split()) <= MAX_GUESSED_WORDS and not _INSTRUCTION.match(self._text)
+        is_brief = len(self._text.split()) <= MAX_GUESSED_WORDS and not INSTRUCTION.match(self._text)
         is_before_list = is_line and any(unit.kind != "text" for unit in self._after[:1])
         return is_before_list or (is_brief and self._qualifiers.states_condition(self._text))
 
@@ -203,20 +204,19 @@ class _Remark:
         if self._is_on_all or (is_headed_remark and not later):
             above = headings if later else headings[:-1]
             return [unit for unit in (*self._before, *self._after) if _is_under(unit, above)]
-        if not later and self._is_lone_maximum():
-            return [unit for unit in self._before if _firm(unit) != self._above]
         is_closing = self._is_limit and not any(_is_under(unit, headings) for unit in later)
         return self._series_it_closes() if is_closing else []
 
     def _is_lone_maximum(self) -> bool:
-        """It has a paragraph to itself, says nothing of whom it is for, and no other is worded like it."""
+        """It is in no list, says nothing of whom it is for, and no other is worded like it."""
         unit, opening = self._unit, re.split(r"\d", self._text)[0]
         is_indented = any(unit.block.indent >= node.indent + INDENT for node in unit.nodes)
-        is_paragraph = unit.block.kind == "text" and not (unit.block.above or is_indented or unit.has_label)
+        is_paragraph = unit.kind == "text" and not (unit.block.above or is_indented or unit.has_label)
         is_maximum = unit.has_dose and bool(LIMIT.search(opening)) and not self._qualifiers.of(self._text)
         is_for_an_age = DEPENDENT.match(self._text) and any("age" in n.traits.first for n in self._above[-1:])
         is_repeated = any(opening in other.text for other in self._before)
-        return is_paragraph and is_maximum and not (is_for_an_age or is_repeated)
+        is_with_dose = any(other.block is unit.block and other.gives_dose for other in self._before[:1])
+        return is_paragraph and is_maximum and not (is_for_an_age or is_repeated or is_with_dose)
 
     def _series_it_closes(self) -> list[Unit]:
         """It is a limit for the whole series only if no other member has one. A child's is no adult's."""

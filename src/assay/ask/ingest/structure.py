@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from assay.ask.documents import Block, Draft, Flow, Section, Skipped
 from assay.ask.ingest.footnotes import with_notes_attached
-from assay.ask.ingest.headers import strip_headers, without_continued_headings
+from assay.ask.ingest.headers import strip_headers, with_sentences_bridged, without_continued_headings
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.monographs import Monographs
-from assay.ask.ingest.owners import with_unowned_quarantined
+from assay.ask.ingest.owners import with_others_tables_quarantined, with_unowned_quarantined
 from assay.ask.ingest.sections import as_printed, sections_at
 from assay.ask.language.words import language_of
 from assay.ask.profile import Profile
@@ -18,14 +18,20 @@ from assay.ask.profile import Profile
 def drafts_of(flow: Flow, profile: Profile, file_stem: str, ledger: Ledger) -> Iterator[Draft | Skipped]:
     paged = any(block.pages for block in flow.blocks[:1])
     blocks = flow.blocks if paged else strip_headers(flow.blocks, ledger)
-    blocks = with_notes_attached(list(without_continued_headings(blocks, ledger)))
+    blocks = with_sentences_bridged(list(without_continued_headings(blocks, ledger)), ledger)
+    blocks = with_notes_attached(blocks)
     if profile.naming.common:
         yield from (
             [_report(blocks, flow.title, file_stem)] if paged else _by_levels(blocks, flow.title, file_stem)
         )
         return
     language = language_of(" ".join(block.text for block in blocks[:200]))
-    for found in Monographs(blocks, profile, language, ledger).drafts(flow.title, file_stem):
+    for found in with_others_tables_quarantined(
+        Monographs(blocks, profile, language, ledger).drafts(flow.title, file_stem)
+    ):
+        if isinstance(found, Skipped):
+            yield found
+            continue
         draft, unowned = with_unowned_quarantined(found, profile)
         yield draft
         if unowned:

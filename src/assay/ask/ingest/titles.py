@@ -17,6 +17,10 @@ ORDINAL = re.compile(r"^(?:[IVX]{1,5}[.)]|\d{1,3}(?:\.\d{1,3})*[.)]?) (?=[^\W\d]
 GUIDELINE = re.compile(rf"\b{any_of('guideline')}\b")
 BANNER = re.compile(rf"{any_of('banner')}\b")
 _NAME = re.compile(rf"(?!{any_of('not_a_name')}$)[A-Za-z]{{3,}}{any_of('name_ending')}")
+# The names of illnesses and the adjectives of medicine end otherwise.
+_STRANGE = re.compile(
+    rf"(?i)(?!{any_of('not_a_name')}$)[a-z]{{4,}}[b-rt-xz](?<!ism|ion|ant|ent|ive|ure)(?<!al|ic|er|ar)"
+)
 _ABOUT = re.compile(rf"^(?:{any_of('about_drug')}:? )+|(?: {any_of('about_drug')})+ ?$")
 _TITLE_PARTS = re.compile(r": | \(| [-\u2013\u2014] | (?=(?:for|in|cho|trong|ở) (?!oral|injection|use))")
 _HOW_OFTEN = re.compile(rf"\b{any_of('how_often')}\b")
@@ -27,6 +31,14 @@ def may_name_drug(word: str, profile: Profile) -> bool:
     """It has a drug's ending, and is no everyday word."""
     is_like_one = _NAME.fullmatch(word) or looks_like_name(word, profile)
     return bool(is_like_one) and not is_ordinary(word, "en") and not profile.stated.find(Text(word, "en"))
+
+
+def is_strange(word: str, profile: Profile) -> bool:
+    """It has no drug's ending, but is no word of the language or the field either."""
+    is_known = (
+        is_everyday(word) or profile.stated.find(Text(word, "en")) or word.lower() in profile.vocabulary
+    )
+    return bool(_STRANGE.fullmatch(word)) and not is_known
 
 
 def is_everyday(title: str) -> bool:

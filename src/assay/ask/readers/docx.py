@@ -22,9 +22,9 @@ from assay.ask.documents import (
 )
 from assay.ask.errors import Unreadable
 from assay.ask.readers.files import open_zip, parse_xml, unpack
-from assay.ask.readers.paragraphs import Run, joined, paragraph
+from assay.ask.readers.paragraphs import Run, joined, paragraphs_of
 from assay.ask.readers.tables import GridCell, headed_blocks, span, table_blocks
-from assay.ask.readers.typography import SYMBOLS, in_symbol_font, opens_entry, raised, underlined_sign
+from assay.ask.readers.typography import SYMBOLS, in_symbol_font, raised, underlined_sign
 
 DEFAULT_SIZE = 24  # half points
 LISTED = 300  # the level of a heading in a list, which is below those that their size shows
@@ -231,14 +231,7 @@ class _Document:
             emphasis = self._emphasis(run, styles)
             lines[-1].append(Run(first, emphasis))
             lines += [[Run(f" {text}", emphasis)] for text in rest]
-        kept = lines[:1]
-        for line in lines[1:]:
-            before, text = joined(kept[-1]), joined(line)
-            if text and (opens_entry(before, text) or (before[-1:] in ".:" and not text[0].islower())):
-                kept.append(line)
-            else:
-                kept[-1] += line
-        return kept
+        return lines
 
     def _paragraph(self, element: Element) -> Iterator[Block]:
         lineage = self._lineage(element, "pPr/pStyle")
@@ -248,15 +241,16 @@ class _Document:
         ]
         level = _heading_level(lineage, names)
         depth, size = _list_depth(lineage, names[0]), max(map(_size, _own(element, "r")), default=0)
-        for runs in self._lines(element, lineage[1:]):
-            if (block := paragraph(runs, 0 if depth else _indent(element))) and level:
-                yield Block(joined(runs), "heading", level)
-            elif block and block.kind == "label" and size > self._body_size:
+        lines, indent = self._lines(element, lineage[1:]), 0 if depth else _indent(element)
+        for block in paragraphs_of([(runs, True) for runs in lines]):
+            if level:
+                yield Block(block.marker + block.text, "heading", level)
+            elif block.kind == "label" and size > self._body_size:
                 yield Block(block.text, "heading", 10 + max(0, 200 - size))  # Set by hand, and ranked by size
-            elif block and depth and block.kind in ("text", "label"):
+            elif depth and block.kind in ("text", "label"):
                 yield replace(block, kind="item" if block.kind == "text" else "label", level=depth)
-            elif block:
-                yield block
+            else:
+                yield replace(block, indent=indent)
         for box in _own(element, "txbxContent"):
             yield from (replace(block, box=id(box)) for block in self.blocks(box))
         if any(inner.tag in ("blip", "imagedata") for inner in element.iter()):

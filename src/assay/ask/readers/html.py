@@ -19,6 +19,8 @@ from assay.ask.readers.typography import NOTE_MARK
 MAX_NOTE = 1000  # characters
 
 _LIFTED = re.compile(r"vertical-align: ?(?:super|(?:text-)?top|[\d.]*[1-9])|(?<![\w-])top: ?-")
+_ROW = re.compile(r"\b(?:row|tr|d-flex)\b|display: ?(?:flex|table-row|grid)")
+_GRID = re.compile(r"grid-template-columns: ?(?:repeat\((\d{1,2})|([^;(]+)(?:;|$))")
 _TITLES = {"h1", "h2", "h3", "h4", "h5", "h6", "dt", "summary"}
 _TARGETS = ("aria-controls", "data-target", "data-bs-target")
 _TAGS = {"table": "table", "grid": "table", "rowgroup": "tbody", "row": "tr", "cell": "td", "gridcell": "td"}
@@ -145,6 +147,44 @@ def _restore_tables(root: Element) -> None:
             own.text = take_out(caption, "").text
 
 
+def _restore_grids(root: Element) -> None:
+    """Boxes that are laid out in rows of equal length are a table, whatever their elements."""
+    for parent in list(root.iter()):
+        if (count := _grid_columns(parent)) > 1 and not len(parent) % count and all(map(_is_cell, parent)):
+            rows = [Element("div", {"class": "row"}) for _ in range(len(parent) // count)]
+            for number, cell in enumerate(parent):
+                rows[number // count].append(cell)
+            parent[:] = rows
+        for count, run in groupby(list(parent), _cells_in_row):
+            if count > 1 and len(rows := list(run)) > 1:
+                _as_table(parent, rows)
+
+
+def _grid_columns(element: Element) -> int:
+    found = _GRID.search(element.get("style", ""))
+    return 0 if not found else int(found[1]) if found[1] else len(found[2].split())
+
+
+def _is_cell(element: Element) -> bool:
+    has_parts = any(inner.tag in (*_TITLES, "table", "div", "ul", "ol") for inner in element.iterfind(".//*"))
+    return element.tag in ("div", "span") and not has_parts and not (element.tail or "").strip()
+
+
+def _cells_in_row(element: Element) -> int:
+    is_row = element.tag == "div" and _ROW.search(f"{element.get('class', '')} {element.get('style', '')}")
+    has_own_text = (element.text or "").strip() or (element.tail or "").strip()
+    return len(element) if is_row and not has_own_text and all(map(_is_cell, element)) else 0
+
+
+def _as_table(parent: Element, rows: list[Element]) -> None:
+    table, start = Element("table"), list(parent).index(rows[0])
+    table[:], parent[start : start + len(rows)] = rows, [table]
+    for row in rows:
+        row.tag = "tr"
+        for cell in row:
+            cell.tag = "th" if "bold" in row.get("style", "") else "td"
+
+
 def _repeat_shared_definitions(root: Element) -> None:
     """Terms in a row each have the definitions after them."""
     for terms in list(root.iter("dl")):
@@ -227,6 +267,7 @@ def page_parts(root: Element) -> Iterator[Part]:
     title = tidy(root.findtext(".//title") or "")
     inline_styles(root)
     _restore_tables(root)
+    _restore_grids(root)
     _repeat_shared_definitions(root)
     _part_figures(root)
     _open_panels(root)

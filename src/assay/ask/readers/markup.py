@@ -7,19 +7,14 @@ from xml.etree.ElementTree import Element
 
 from assay.ask.documents import HIDDEN, NAVIGATION, STRUCK, Block, Dropped, Emphasis, Extracted, Note, Span
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.paragraphs import Run, joined, paragraph
+from assay.ask.readers.paragraphs import Run, joined, paragraphs_of
 from assay.ask.readers.tables import GridCell, headed_blocks, span, table_blocks
 from assay.ask.readers.typography import (
     ENDED,
-    ends_limit,
     in_symbol_font,
-    is_dangling,
-    opens_entry,
     raised,
     underlined_sign,
 )
-
-MAX_UNWRAPPED = 45  # characters; a shorter line was ended on purpose
 
 INLINE = frozenset(
     "a abbr b big cite code content em font footnote footnoteRef i ins kbd linkHtml mark q samp small span "  # noqa: SIM905
@@ -157,10 +152,10 @@ def _blocks_of(element: Element, depth: int) -> Iterator[Block]:
         elif part.tag in _NOTES:
             notes.append(part)
         else:
-            yield from _annotated(_paragraphs(lines), notes)
+            yield from _annotated(paragraphs_of(lines), notes)
             lines, notes = [([], True)], []
             yield from _structure(part, depth)
-    yield from _annotated(_paragraphs(lines), notes)
+    yield from _annotated(paragraphs_of(lines), notes)
 
 
 def _annotated(blocks: Iterator[Block], footnotes: list[Element]) -> Iterator[Block]:
@@ -173,31 +168,6 @@ def _notes_at(element: Element) -> list[str]:
     """Those that it holds, and those that it refers to."""
     referred = (reference.get("text", "") for reference in element.iter("footnoteRef"))
     return [*(note.text for note in notes_of(element)), *filter(None, referred)]
-
-
-def _paragraphs(lines: list[tuple[list[Run], bool]]) -> Iterator[Block]:
-    groups: list[list[Run]] = []
-    previous: Block | None = None
-    for runs, is_forced in lines:
-        line = paragraph(runs) if len(lines) > 1 else None
-        if previous and line and not _breaks(previous, line, is_forced=is_forced):
-            groups[-1] += [Run(" ", runs[0].emphasis), *runs]
-        else:
-            groups.append(list(runs))
-        previous = line
-    return filter(None, map(paragraph, groups))
-
-
-def _breaks(previous: Block, line: Block, *, is_forced: bool) -> bool:
-    """Text is often wrapped with line breaks, so one must open something new to end a paragraph."""
-    if opens_entry(previous.text, line.text) or (is_forced and line.kind == "item"):
-        return True
-    if line.text[0].islower() or is_dangling(previous.text) or ends_limit(previous.text, line.text):
-        return False
-    if len(previous.text) < MAX_UNWRAPPED and not ENDED.search(previous.text) and line.text[0].isalnum():
-        return True
-    stands_alone = previous.kind == "label" or (line.kind == "label" and bool(ENDED.search(previous.text)))
-    return stands_alone or previous.text.endswith(":") or (is_forced and line.text[0].isupper())
 
 
 def _structure(element: Element, depth: int) -> Iterator[Block]:

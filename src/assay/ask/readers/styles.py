@@ -2,8 +2,9 @@
 
 from xml.etree.ElementTree import Element
 
-# Not `display`: a script shows what a style sheet hides.
 _PROPERTIES = (
+    "display",
+    "grid-template-columns",
     "font-family",
     "font-style",
     "font-weight",
@@ -32,6 +33,8 @@ def inline_styles(root: Element) -> None:
             for each in found
             if each.type == "declaration" and each.lower_name in _PROPERTIES
         }
+        if style.get("display") == "none":
+            del style["display"]  # A script shows what a style sheet hides.
         try:
             for selector in cssselect2.compile_selector_list(rule.prelude) if style else ():
                 matcher.add_selector(selector, style)

@@ -20,6 +20,7 @@ from assay.ask.readers.typography import (
     is_bare_title,
     is_dangling,
     opens_entry,
+    stands_alone,
 )
 
 _RULE = re.compile(r"\s*([-=~_*])\1{2,}\s*")
@@ -126,38 +127,41 @@ def _blocks(lines: list[str], tables: dict[int, list[Block]]) -> Iterator[Block]
     ):
         text = "" if _RULE.fullmatch(line) or number in tables else tidy(line)
         level = _heading_level(line, text, following, margin) if text else 0
-        bullet = BULLET.match(text)
-        # An option's description hangs below it, and belongs to it.
-        hangs = bool(block and _OPTION.match(block.text)) and _indent(line) > _indent(previous)
-        # A line is wrapped only when the next word would not have fitted on the one before.
-        wrapped = (
-            len(previous.rstrip()) + len(text.partition(" ")[0]) + 1 >= width * 0.9 >= 45 and width < 140
-        )
-        goes_on = hangs or (
-            (wrapped or text[:1].islower() or is_dangling(previous.rstrip()))
-            and _indent(line) >= _indent(previous) - 4
-        )
-        goes_on |= block is not None and _hangs_on(block, previous, line)
-        goes_on &= hangs or not (_indent(line) > _indent(previous) and is_bare_title(previous.strip()))
-        goes_on = (goes_on or _is_clause(previous, line, following)) and not level and not bullet
-        if block and ends_range(block.text, text, is_wrapped=wrapped and block.kind == "text"):
+        is_full = _is_full(previous, text, width)
+        if block and ends_range(block.text, text, is_wrapped=is_full and block.kind == "text"):
             block.text += " " + text
-            continue
-        if block and text and goes_on and not opens_entry(block.text, text):
+        elif block and text and not level and _goes_on(block, (previous, line, following), width):
             block.text += " " * (not re.search(r"\w-$", block.text[-2:])) + text
-            continue
-        if block:
-            yield block
-        block = None
-        yield from tables.get(number, ())
-        if level:
-            yield Block(text, "heading", level)
-        elif bullet:
-            block = as_item(Block(text, indent=_indent(line)), bullet.end(), _indent(line))
-        elif text:
-            block = Block(text, indent=_indent(line))
-    if block:
-        yield block
+        else:
+            yield from (*filter(None, [block]), *tables.get(number, ()))
+            yield from [Block(text, "heading", level)] * bool(level)
+            block = _opened(text, _indent(line)) if text and not level else None
+    yield from filter(None, [block])
+
+
+def _opened(text: str, indent: int) -> Block:
+    block, bullet = Block(text, indent=indent), BULLET.match(text)
+    return as_item(block, bullet.end(), indent) if bullet else block
+
+
+def _is_full(line: str, following: str, width: int) -> bool:
+    """A line is wrapped only when the next word would not have fitted on it."""
+    return len(line.rstrip()) + len(following.partition(" ")[0]) + 1 >= width * 0.9 >= 45 and width < 140
+
+
+def _goes_on(block: Block, lines: tuple[str, str, str], width: int) -> bool:
+    previous, line, following = lines
+    text, step = tidy(line), _indent(line) - _indent(previous)
+    if BULLET.match(text) or opens_entry(block.text, text):
+        return False
+    # An option's description hangs below it, and belongs to it.
+    if (_OPTION.match(block.text) and step > 0) or _is_clause(previous, line, following):
+        return True
+    is_under_title = step > 0 and is_bare_title(previous.strip())
+    if is_under_title or stands_alone(block.text, text, 1 - len(line.rstrip()) / width):
+        return False
+    is_wrapped = _is_full(previous, text, width) or text[0].islower() or is_dangling(previous.rstrip())
+    return (is_wrapped and step >= -4) or _hangs_on(block, previous, line)
 
 
 def _hangs_on(block: Block, previous: str, line: str) -> bool:

@@ -23,6 +23,7 @@ NOTE_MARK = re.compile(r"[*†‡§¶]+|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉᶠ�
 ENUMERATOR = re.compile(r"^(?:[a-z][.)]|\([a-z]\)|[ivx]+[.)]) (?=[A-ZĐ])")
 FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")
 
+_OPENS_ANEW = re.compile(r"\d{1,2}\. \S|[A-ZĐ][^\W\d]")
 _PEOPLE = re.compile(rf"{any_of('people')}\b")
 _OPEN_LIMIT = re.compile(rf"{LIMIT.pattern}(?: [^\W\d]+){{0,3}}$")
 _OPEN_COMPARISON = re.compile(rf"(?:\b{any_of('comparison')}|[<>≤≥])$")
@@ -44,6 +45,15 @@ def is_dangling(line: str) -> bool:
 def is_bare_title(line: str) -> bool:
     """So short that it was not wrapped."""
     return len(line.split()) <= 3 and line[:1].isupper() and not is_dangling(line) and not has_dose(line)
+
+
+def stands_alone(previous: str, line: str, room: float) -> bool:
+    """No paragraph ends on a line without a stop. `room` is the share of its width that the line leaves."""
+    opens_anew = bool(_OPENS_ANEW.match(line)) and not is_dangling(line) and not is_dangling(previous)
+    has_ended = (
+        bool(ENDED.search(previous)) or has_dose(previous[-200:].rpartition(". ")[2]) or line[0].isdigit()
+    )
+    return opens_anew and has_ended and room > 0.35 and not ENDED.search(line.removesuffix(":"))
 
 
 def ends_limit(previous: str, line: str) -> bool:

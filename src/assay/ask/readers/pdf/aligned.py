@@ -10,6 +10,7 @@ from assay.ask.language.quantities import has_dose
 from assay.ask.readers.pdf.layout import as_rows, is_prose, reading_order
 from assay.ask.readers.pdf.rows import split_rows
 from assay.ask.readers.pdf.sheets import Box, Line, Table, TableCell, rows_of
+from assay.ask.readers.pdf.stream import rows_as_drawn
 from assay.ask.readers.typography import CAPTION, ENDED, NOTE_MARK
 
 MAX_WRAPPED = 12  # lines between two that have several cells
@@ -193,10 +194,14 @@ def read_aligned(lines: list[Line], rules: list[Box]) -> Table:
     sizes = [line.size for line in lines if len(line.text) > 5]
     if not placed or not all(placed) or (sizes and max(sizes) > min(sizes) * 1.35):
         return Table(lines, None)
-    bands = _bands(rows, rules)
+    drawn = rows_as_drawn(
+        [(_under(piece, columns)[0], piece) for row in rows for piece in row.pieces or [row]]
+    )
+    bands = [[_placed(row, columns) for row in as_rows(lines)] for lines in drawn]
+    bands = bands or [[placed[n] for n in band] for band in _bands(rows, rules)]
     table: list[list[TableCell]] = []
     for band in bands:
-        for spans, group in groupby((placed[n] for n in band), lambda row: [cell.columns for cell in row]):
+        for spans, group in groupby(band, lambda row: [cell.columns for cell in row]):
             cells = [
                 TableCell([line for cell in column for line in cell.lines], count)
                 for column, count in zip(zip(*group, strict=True), spans, strict=True)
@@ -204,11 +209,11 @@ def read_aligned(lines: list[Line], rules: list[Box]) -> Table:
             edges = [max((line.right for line in cell.lines), default=0) for cell in cells]
             if len(cells) == len(columns):
                 edges = [right for _, right in columns]
-            is_delimited = len(bands) > 2 or (len(bands) == 2 and band is bands[0])
+            is_delimited = bool(drawn) or len(bands) > 2 or (len(bands) == 2 and band is bands[0])
             if (split := split_rows(cells, edges, is_delimited=is_delimited)) is None:
                 return Table(lines, None)
             table += split
-    return Table(lines, table if _heads_are_clear(table) else None)
+    return Table(lines, table if drawn or _heads_are_clear(table) else None)
 
 
 def _columns(rows: list[Line]) -> Columns:

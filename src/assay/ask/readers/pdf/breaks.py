@@ -13,6 +13,7 @@ from assay.ask.readers.typography import (
     ends_limit,
     is_dangling,
     opens_entry,
+    stands_alone,
 )
 
 NUMBERED = re.compile(r"\d{1,2}\.\d{1,2}\.? [A-ZĐ]")
@@ -46,7 +47,7 @@ class LineBreak:
             return True
         if self._block.kind in ("heading", "label"):
             return self._continues_title()
-        if self._opens_entry() or self._stands_out():
+        if self._opens_entry() or self._stands_out() or self._stands_alone():
             return False
         return self._continues_paragraph() if self._is_ended else self._continues_sentence()
 
@@ -89,6 +90,12 @@ class LineBreak:
         may_be_wrapped = self._was_full and ":" not in self._block.text
         return not may_end_range and not may_be_wrapped and opens_entry(self._last.text, self._line.text)
 
+    def _stands_alone(self) -> bool:
+        left, right = self._line.column
+        return stands_alone(
+            self._block.text, self._line.text, (right - self._line.right) / (right - left or 1)
+        )
+
     def _stands_out(self) -> bool:
         last, line = self._last, self._line
         shouts = line.text.isupper() and not last.text.isupper() and sum(map(str.isalpha, line.text)) > 5
@@ -107,7 +114,15 @@ class LineBreak:
         )
         if line.text[0].isupper() and self._drop > 0 and has_dose(last.text[-30:]) and not self._is_dangling:
             return self._was_full and abs(line.left - last.left) < 1 and ". " in self._block.text
-        return self._was_full or self._is_dangling or is_in_cell or (is_in_note and len(last.text) > 45)
+        # No paragraph opens a column in lower case.
+        has_turned = self._is_lower and not self._drop and has_dose(self._block.text)
+        return (
+            self._was_full
+            or self._is_dangling
+            or has_turned
+            or is_in_cell
+            or (is_in_note and len(last.text) > 45)
+        )
 
     def _continues_paragraph(self) -> bool:
         last, line = self._last, self._line

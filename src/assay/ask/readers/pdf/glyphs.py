@@ -226,6 +226,7 @@ class _Glyphs:
             [self._style(words[0])] * len(words) if is_one_run else self._styles(words, has_label=":" in text)
         )
         line = Line(text.strip() + "\xad" * is_broken, words[0].left, words[-1].right, y, round(size, 1))
+        line.order = words[0].start
         if underlined or any(map(any, set(styles))):
             _emphasise(line, said, styles, [word in underlined for word in words])
         return line

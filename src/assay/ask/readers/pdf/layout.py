@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from assay.ask.readers.pdf.sheets import WORD_GAP, Line, rows_of
+from assay.ask.readers.pdf.stream import Band, bands_of
 from assay.ask.readers.typography import BULLET, raised
 
 CELL_GAP = 0.9  # ems
@@ -169,7 +170,46 @@ def _middle_gutter(lines: list[Line], width: float) -> float | None:
 
 def reading_order(lines: list[Line], width: float = 0, before: Sequence[Line] = ()) -> list[Line]:
     """`width` is the page's, if these are all its lines. `before` are those of the page before, in order."""
-    return _columns([line for row in rows_of(lines) for line in _joined(row)], 2, width, before)
+    lines = [line for row in rows_of(lines) for line in _joined(row)]
+    return _by_bands(lines, lines) or _columns(lines, 2, width, before)
+
+
+def _by_bands(lines: list[Line], whole: list[Line]) -> list[Line]:
+    """Empty unless the content stream shows columns, which no line crosses."""
+    bands = sorted(band for band in bands_of(lines) if _is_clear(band, lines))
+    if not bands or any(below.top < above.bottom for above, below in pairwise(bands)):
+        return []
+    ordered, rest = [], lines
+    for band in bands:
+        ordered += _column([line for line in rest if line.y < band.top], whole)
+        ordered += _side_by_side(list(filter(band.holds, rest)), band, lines)
+        rest = [line for line in rest if line.y > band.bottom]
+    return ordered + _column(rest, whole)
+
+
+def _is_clear(band: Band, lines: list[Line]) -> bool:
+    return not any(line.left < band.gutter < line.right for line in lines if band.holds(line))
+
+
+def _side_by_side(lines: list[Line], band: Band, page: list[Line]) -> list[Line]:
+    left, right = ([line for line in lines if (line.left < band.gutter) is side] for side in (True, False))
+    above = [line for line in page if line.y < band.top and line.size <= right[0].size]
+    below = _below_both(left, right, is_inset=True) if band.is_inset and len(above) > 2 else []
+    first = _column(left[: len(left) - len(below)], left)
+    others = _by_bands(right, right) or _columns(right, _is_wide(right, left))
+    return [*_widened([*first, *others]), *_column(below, page)]
+
+
+def _widened(lines: list[Line]) -> list[Line]:
+    """A column whose lines are all short is as wide as the widest, as far as there is room."""
+    widest = max(line.column[1] - line.column[0] for line in lines)
+    starts = sorted({line.column[0] for line in lines})
+    rooms = {left: following - left - 12 for left, following in pairwise(starts)}
+    wrapped = {b.column for a, b in pairwise(lines) if a.column == b.column and b.text[:1].islower()}
+    for line in (line for line in lines if line.column not in wrapped):
+        left, right = line.column
+        line.column = left, max(right, left + rooms.get(left, max(widest, starts[1] - starts[0] - 12)))
+    return lines
 
 
 def _gutter_as_before(lines: list[Line], before: Sequence[Line]) -> float | None:

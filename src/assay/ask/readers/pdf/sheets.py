@@ -39,6 +39,7 @@ class Line:
     table: "Table | None" = None  # It only holds the place of this table,
     is_picture: bool = False  # or of a picture.
     has_drawn_bullet: bool = False
+    order: int = 0  # in the page's content stream
 
     @property
     def is_text(self) -> bool:
@@ -81,6 +82,7 @@ class Line:
             italic=self.italic and other.italic if both_count else main.italic,
             spans=tuple(spans),
             has_drawn_bullet=self.has_drawn_bullet,
+            order=min(self.order, other.order),
         )
 
 
@@ -105,7 +107,9 @@ class Table:
     def placeholder(self) -> Line:
         first = min(self.lines, key=lambda line: line.y)
         left, right = min(line.left for line in self.lines), max(line.right for line in self.lines)
-        return Line("", left, right, first.y, first.size, table=self)
+        return Line(
+            "", left, right, first.y, first.size, table=self, order=min(line.order for line in self.lines)
+        )
 
 
 @dataclass
