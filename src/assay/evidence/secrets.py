@@ -32,6 +32,7 @@ _SHAPES = [
         # Whoever has the address of a webhook can post to it.
         r"(?i)(://(?:hooks?\.[\w.-]{1,99}|[\w.-]{1,99}/(?:api/)?webhook\w{0,3}/[\w@-]{1,80})/(?:[\w@-]{1,80}/){0,4})"
         r"(?=[\w-]{0,80}\d)(?![\da-f-]{36})[\w-]{16,}",
+        r"""(_(?:PASS|PW)=)[^\s&;"'\\]+""",
         rf"""(?i)({_NAME}=)[^\s&;"'\\]+""",
     )
 ]

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import assay
 from assay.api.auth.masking import Secrets
+from assay.api.report.privacy import may_be_secret
 from assay.api.safety.recovery import finish
 from tests.api.report.helpers import NAMES, raw, run
 from tests.api.scenario.items import SPEC, WRITABLE, Items
@@ -213,3 +214,21 @@ def test_a_secret_in_anothers_record_is_hidden_whatever_its_field_is_called(tmp_
     assert done.report.bugs and [name for name, output in written.items() if "Zk81hhQw" in output] == []
     assert "7c1f0b9e" not in written["har"]
     assert "a1b2c3d4" in written["har"] and "wifi5ghz" in written["har"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_secret"),
+    [
+        ("recovery", "abcd-1234-efgh", True),
+        ("auth", "admin:HUNTERtwo", True),
+        ("ping_key", "5ec0e1aa-1111-4222-8333-a44455556666", True),
+        ("label", "token 8Hh2kk91mmZq7", True),
+        ("pin", 4821, True),
+        ("project", "5ec0e1aa-1111-4222-8333-a44455556666", False),
+        ("name", "Olympus BX5300", False),
+        ("state", "waiting_for_review since 2026-01-02T10:00:00Z", False),
+        ("stock", 4821, False),
+    ],
+)
+def test_what_is_no_word_number_or_id_in_anothers_record_may_be_a_secret(name, value, is_secret):
+    assert may_be_secret(name, value, lambda _: False) == is_secret

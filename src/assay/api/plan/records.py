@@ -118,34 +118,47 @@ def key_fields(
 
 @lru_cache(maxsize=262144)
 def _rank(name: str, noun: Words, path: Path, own: bool, ids_first: bool) -> int:
+    """From 100, for a field of the input's very name, down to 0 for one that cannot supply it."""
     words = split(name)
-    wanted, leaf = "".join(words[:-1]) + singular("".join(words[-1:])), squash(path[-1])
     usual = (*_IDS, "number", *_NAMES) if ids_first else (*_NAMES, *_IDS, "number")
-    if len(words) > 1 and words[-1] == "owner":
-        wanted = "owner"
+    is_an_owner = len(words) > 1 and words[-1] == "owner"
+    wanted = "owner" if is_an_owner else "".join(words[:-1]) + singular("".join(words[-1:]))
     if len(path) > 1:
-        holder = squash(path[-2])
-        if holder + leaf == wanted and len(path) == 2:
-            return 85
-        if holder == wanted and leaf in usual and len(path) == 2:
-            return (40 if own else 80) - usual.index(leaf)
-        return 65 if leaf == wanted and wanted not in KEY_WORDS | set(_NAMES) else 0
+        return _rank_nested(wanted, path, usual, own=own)
+    leaf = squash(path[0])
     if leaf in (wanted, "".join(words)):
-        # A producer's own `parent_id` names its parent, where the input wants the producer itself.
-        points_away = (
-            own and words[-1] in _IDS and len(words) > 1 and not match(words[:-1], noun[1 - len(words) :])
-        )
-        return 50 if points_away or (own and words[0] == "parent") else 100
-    if leaf.startswith(wanted) and leaf[len(wanted) :] in usual:
-        return 84 - usual.index(leaf[len(wanted) :])
-    if not own:
-        return 0
-    resource = canonical(noun)[-1:]
-    short = split(path[-1])[-1] if canonical(split(path[-1]))[-2:-1] == resource and resource else leaf
+        return 50 if own and _points_away(words, noun) else 100
+    # As `owner_name` is of `owner`.
+    if leaf.startswith(wanted) and (key := leaf.removeprefix(wanted)) in usual:
+        return 84 - usual.index(key)
+    return _rank_as_own_key(words, wanted, noun, path[0], usual) if own else 0
+
+
+def _rank_nested(wanted: str, path: Path, usual: Words, *, own: bool) -> int:
+    """`owner.id` for `owner_id`, then `owner.login` for `owner`, then a telling name at any depth."""
+    holder, leaf, is_direct = squash(path[-2]), squash(path[-1]), len(path) == 2
+    if is_direct and holder + leaf == wanted:
+        return 85
+    if is_direct and holder == wanted and leaf in usual:
+        return (40 if own else 80) - usual.index(leaf)
+    return 65 if leaf == wanted and wanted not in KEY_WORDS | set(_NAMES) else 0
+
+
+def _points_away(words: Words, noun: Words) -> bool:
+    """A producer's own `parent_id` names its parent, where the input wants the producer itself."""
+    is_anothers_id = words[-1] in _IDS and len(words) > 1 and not match(words[:-1], noun[1 - len(words) :])
+    return is_anothers_id or words[0] == "parent"
+
+
+def _rank_as_own_key(words: Words, wanted: str, noun: Words, field: str, usual: Words) -> int:
+    """The sort of key that the input's name ends in, then a synonym, then any usual key."""
+    leaf, resource = squash(field), canonical(noun)[-1:]
+    # A pet's `pet_name` is its `name`.
+    key = split(field)[-1] if resource and canonical(split(field))[-2:-1] == resource else leaf
     if leaf in _SYNONYMS.get(wanted, ()) or leaf in _SYNONYMS.get("".join(words[-1:]), ()):
         return 88 - (leaf in ("name", "id"))
-    if short in usual and (wanted.endswith(short) or words[:1] == (short,)):
-        return 90 if short == leaf else 89
-    if short in usual:
-        return 60 - usual.index(short)
+    if key in usual and (wanted.endswith(key) or words[:1] == (key,)):
+        return 90 if key == leaf else 89
+    if key in usual:
+        return 60 - usual.index(key)
     return 30 if wanted in _NAMES and leaf.endswith(wanted) else 0

@@ -10,9 +10,17 @@ from assay.api.http.exchange import Exchange
 from assay.api.http.references import map_leaves
 from assay.api.oracles.expectations import Expectation
 from assay.api.plan.fields import is_id, last_word
+from assay.api.plan.records import UUID
 from assay.api.report.model import Report
+from assay.deferred import regex
 from assay.evidence.redactor import Redactor, without_secrets
-from assay.evidence.secrets import MASK, MASKED_EMAIL, is_personal_name, without_personal_shapes
+from assay.evidence.secrets import (
+    MASK,
+    MASKED_EMAIL,
+    is_personal_name,
+    may_hold_secret,
+    without_personal_shapes,
+)
 
 MAX_ROWS = 30  # of one list; a report shows only the beginning of an answer anyway
 MAX_TEXT = 200  # of a body that is not JSON, where the finding is about that
@@ -26,8 +34,19 @@ _FROM_THE_SPEC = frozenset(
 
 _MEMBER = re.compile(r'"(?P<name>[^"]{1,100})": ?(?P<value>\[?"(?:[^"\\]|\\.)*"?|-?\d[\d.]*)')
 
-_RUN = re.compile(r"[A-Za-z0-9+!#$%*]{6,}")
-_NO_SECRET = re.compile(r"^\w{8}(?:-\w{4}){3}-\w{12}$|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?")
+_RUN = regex(r"[A-Za-z0-9+!#$%*]{1,200}(?:[-_][A-Za-z0-9]{1,200}){2,20}|[A-Za-z0-9+!#$%*]{6,}")
+_DATE = regex(r"\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?")
+_WORDS_OR_NUMBER = regex(r"[-_+\d]+|(?:(?:[A-Z]+|[A-Z]?[a-z]+(?:[A-Z][a-z]+)*)(?:[-_]|$))+")
+_GRANTS = (
+    "key",
+    "code",
+    "invite",
+    "link",
+    "url",
+    "uri",
+    "hook",
+)  # A UUID under such a name may let anyone in.
+LONGEST_NAME_PART = 11  # characters that are no word, and yet may be a model number in a name
 _TITLES = ("name", "title", "label", "slug")
 
 Place = tuple[str | int, ...]
@@ -64,14 +83,19 @@ def fields_at_issue(expect: Expectation | None) -> set[str]:
 
 def opaque_runs(text: str) -> list[str]:
     """Its parts that are no word, number or date. Under any name, one of these may be a secret."""
-    runs = _RUN.findall(_NO_SECRET.sub(" ", text))
-    is_opaque = re.compile(r"(?=.*[A-Za-z]).*[\d!#$%*]|(?:[a-z]*[A-Z]){4}.*[a-z]")
-    return [run for run in runs if is_opaque.match(run)]
+    return [run for run in _RUN.findall(_DATE.sub(" ", text)) if not _WORDS_OR_NUMBER.fullmatch(run)]
 
 
-def _may_be_secret(name: str, value: Any, is_own: IsOwn) -> bool:
-    is_public = is_id(name) or last_word(name) in _TITLES
-    return isinstance(value, str) and not is_public and not is_own(value) and bool(opaque_runs(value))
+def may_be_secret(name: str, value: Any, is_own: IsOwn) -> bool:
+    """Of a value in another's record."""
+    if not isinstance(value, str) or is_own(value):
+        return type(value) is int and may_hold_secret(name) and len(str(value)) > 3
+    if is_id(name) or (UUID.fullmatch(value) and last_word(name) not in _GRANTS):
+        return False
+    runs = opaque_runs(value)
+    if last_word(name) in _TITLES:
+        return any(len(part) > LONGEST_NAME_PART for run in runs for part in re.split("[-_]", run))
+    return bool(runs)
 
 
 def without_quoted_secrets(text: str, exchange: Exchange, is_own: IsOwn) -> str:
@@ -81,7 +105,7 @@ def without_quoted_secrets(text: str, exchange: Exchange, is_own: IsOwn) -> str:
     values: list[str] = []
 
     def note(leaf: Any, place: Place) -> None:
-        values.extend([leaf] if _may_be_secret(_name_at(place), leaf, is_own) else [])
+        values.extend([str(leaf)] if may_be_secret(_name_at(place), leaf, is_own) else [])
 
     map_leaves(exchange.json, note)
     held, sent = "\n".join(values), (exchange.request.content or b"").decode(errors="replace")
@@ -155,11 +179,11 @@ def without_private_fields(exchange: Exchange, is_own: IsOwn) -> bytes:
 
     def masked(leaf: Any, place: Place) -> Any:
         if not isinstance(leaf, str) or not leaf or is_own(leaf):
-            return leaf
+            return 0 if type(leaf) is int and may_be_secret(_name_at(place), leaf, is_own) else leaf
         if exchange.ok and is_personal_name(_name_at(place)):
             return MASKED_EMAIL if "@" in leaf else MASK
         is_anothers = exchange.ok and not _is_about_own(exchange)
-        is_secret = is_anothers and _may_be_secret(_name_at(place), leaf, is_own)
+        is_secret = is_anothers and may_be_secret(_name_at(place), leaf, is_own)
         return MASK if is_secret else without_personal_shapes(leaf)
 
     shown = map_leaves(without_secrets(exchange.json, []) if exchange.ok else exchange.json, masked)

@@ -1,6 +1,5 @@
 """What differs between two reads of a row, less what only follows the clock or the run's own rows."""
 
-import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -12,12 +11,13 @@ from assay.api.safety import words
 from assay.api.safety.rows import Flat, flatten, is_tally
 from assay.api.safety.siblings.table import EPOCH, is_touched, moment, number
 from assay.api.state.names import RUN_NAME
+from assay.deferred import regex
 from assay.evidence.secrets import may_hold_secret
 
 MAX_NAMED = 5
 
-_RELATIVE = re.compile(r"\bago$|^now$")
-MOMENT = re.compile(rf"\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d|{_RELATIVE.pattern}")
+_RELATIVE = regex(r"\bago$|^now$")
+MOMENT = regex(rf"\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d|{_RELATIVE.pattern}")
 
 
 @dataclass(frozen=True)

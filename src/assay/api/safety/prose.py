@@ -14,6 +14,7 @@ from assay.api.plan.words import singular, stem
 from assay.api.safety import words
 from assay.api.safety.effects import Effect
 from assay.api.safety.wording import ADVERB, MAX_TEXT, any_of, body_and_arguments, sentences
+from assay.deferred import regex
 
 LOOK_BACK = 80  # characters before a verb, in which its subject and its condition are sought
 LONGEST_NAME = 6  # words in another language that are taken for the name of a field
@@ -32,65 +33,63 @@ _NEAR = r"(?=((?: [\w'-]+){0,4}))"
 _AFTER_A_NOUN = (
     "and|are|can|cannot|for|from|have|in|is|may|must|of|on|or|per|should|since|that|to|which|will|with"
 )
-_PASSIVE = re.compile(
+_PASSIVE = regex(
     rf"\b(?:is|are|be|gets?) {ADVERB}([\w-]+ed|{any_of(words.PARTICIPLES)})\b(?: and {ADVERB}(\w+ed)\b)?"
 )
 _ACTIVE = (
-    re.compile(rf"(?<!\bthe )(?<!\bof )\b(\w[\w-]+[^su\W]s)(?= {_ARTICLE}){_NEAR}"),
-    re.compile(rf"\b(?:will|may|and|then|also) {ADVERB}(?!be\b|not\b)(\w+)(?= {_ARTICLE}){_NEAR}"),
-    re.compile(rf"(?:,|\bby|\bwhile|\bthereby) {ADVERB}(\w+ing)(?= {_ARTICLE}){_NEAR}"),
-    re.compile(rf"^(?:also )?{ADVERB}([\w-]{(2,)}[^su\W]s)(?! (?:{_AFTER_A_NOUN}|\w+ed)\b)(?= \w){_NEAR}"),
-    re.compile(rf"\b(become)s?\b(?= [\w-]+){_NEAR}"),
+    regex(rf"(?<!\bthe )(?<!\bof )\b(\w[\w-]+[^su\W]s)(?= {_ARTICLE}){_NEAR}"),
+    regex(rf"\b(?:will|may|and|then|also) {ADVERB}(?!be\b|not\b)(\w+)(?= {_ARTICLE}){_NEAR}"),
+    regex(rf"(?:,|\bby|\bwhile|\bthereby) {ADVERB}(\w+ing)(?= {_ARTICLE}){_NEAR}"),
+    regex(rf"^(?:also )?{ADVERB}([\w-]{(2,)}[^su\W]s)(?! (?:{_AFTER_A_NOUN}|\w+ed)\b)(?= \w){_NEAR}"),
+    regex(rf"\b(become)s?\b(?= [\w-]+){_NEAR}"),
     # "Takes over" and "moves down" are not "takes" and "moves".
-    re.compile(r"\b(\w+ (?:over|away|back|down|off|aside)|\w+s up)\b(?! (?:to|\d))()"),
+    regex(r"\b(\w+ (?:over|away|back|down|off|aside)|\w+s up)\b(?! (?:to|\d))()"),
 )
-_OPENING = re.compile(rf"^(?:this (?:\w+ )?(?=\w+s\b|will ))?(?:will |bulk |batch )?{ADVERB}(\w+)")
+_OPENING = regex(rf"^(?:this (?:\w+ )?(?=\w+s\b|will ))?(?:will |bulk |batch )?{ADVERB}(\w+)")
 # What stands in a condition, a denial or a relative clause is not said to happen.
-_UNSAID = re.compile(
+_UNSAID = regex(
     r"(?:\b(?:not|never|cannot|must|should|can|to|you(?: may| will)?|"
     r"that|(?<!, )which|who|no \w+)|n't) (?:only )?$"
     r"|\b(?:if|when|unless|whether|until|once|where)\b(?:(?! is | are )[^,])*$"
 )
-_CONDITION = re.compile(
+_CONDITION = regex(
     r"\b(?:must|should|requires?|required|optional|unique|fails?|errors?|cannot|can|may be"
     r"|not allowed|need not|enforced|permissions?"
     r"|scopes?|40\d|42\d|unchanged|untouched|unaffected|deprecated|admins?|idempotent|e\.g|example"
     r"|(?:not|never) (?:be )?(?:affect|chang|touch|modif|delet|remov)\w*)\b"
 )
-_OF_THE_ANSWER = re.compile(r"(?:returns?|responds with) (?!.*\b(?:after|before|while|which)\b)")
-_ADVICE = re.compile(r"^(?:[^,]{0,40}, )?(?:note that )?(?:you can|it is possible|it may be)\b[^,]*$")
-_THEM_ALL = re.compile(rf"\bthe {any_of(words.COLLECTIONS)}\b|\b(?:ones|those|duplicates)\b")
-_LIFETIME = re.compile(
-    r"\b(?:kept|retained|stored|valid) for (?:\w+ ){0,2}\d+ (?:minute|hour|day|month|year)"
-)
-_IF_TAKEN = re.compile(r"\b(?:when|if)\b.*\b(?:already|exists?|same|taken|in use)\b")
-_UPSERT = re.compile(r"\bor (?:replace|update)")
+_OF_THE_ANSWER = regex(r"(?:returns?|responds with) (?!.*\b(?:after|before|while|which)\b)")
+_ADVICE = regex(r"^(?:[^,]{0,40}, )?(?:note that )?(?:you can|it is possible|it may be)\b[^,]*$")
+_THEM_ALL = regex(rf"\bthe {any_of(words.COLLECTIONS)}\b|\b(?:ones|those|duplicates)\b")
+_LIFETIME = regex(r"\b(?:kept|retained|stored|valid) for (?:\w+ ){0,2}\d+ (?:minute|hour|day|month|year)")
+_IF_TAKEN = regex(r"\b(?:when|if)\b.*\b(?:already|exists?|same|taken|in use)\b")
+_UPSERT = regex(r"\bor (?:replace|update)")
 _NUMBER = r"(?:\d+|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|fifty|n)"
 _KEEPS = r"\b(?:kept|keeps?|retain\w*|holds?|held|stores?|stored|remember\w*|preserved|room|limited)\b"
 _NO_UNIT = r"\b(?! (?:days?|hours?|minutes?|months?|years?|char\w+|digits|decimal|bytes|[kmg]i?b)\b)"
-_CAP = re.compile(
+_CAP = regex(
     rf"^(?=.*{_KEEPS}).*\b(?:latest|last|newest|recent|to|most|of|for|keeps?|holds?) {_NUMBER}{_NO_UNIT}"
     rf"|\b{_NUMBER} (?:most recent|latest|newest)\b"
     r"|\bmak\w+ (?:room|space|way)\b"
     r"|\b(?:ring|circular) buffer\b|\bcapped (?:collection|list|at)\b|\brolling window\b|\b(?:fifo|lru)\b"
 )
-_ONE_SLOT = re.compile(
+_ONE_SLOT = regex(
     r"\b(?:only|at most|exactly) (?:one|a single)\b(?! of\b)|\bone (?:\w+ ){0,3}(?:per|at a time)\b"
     rf"|\b(?:becomes?|makes it|made|it as|this as) (?:the |your |\w+'s )*(?:new )?{any_of(words.SLOTS)}\b"
     r"|\b(?:the|on) (?:top|front|head|start|beginning)(?: of the (?:list|queue|order)|$)"
     r"|\b(?:go\w*|comes?|defaults to) first\b|^first (?:if|by default)\b"
 )
-_REFUSED = re.compile(r"\b(?:must|fails?|errors?|cannot|rejected|refused|40\d|42\d)\b")
-_QUALIFIED = re.compile(
+_REFUSED = regex(r"\b(?:must|fails?|errors?|cannot|rejected|refused|40\d|42\d)\b")
+_QUALIFIED = regex(
     rf"(?<!\ba )(?<!\ban )(?<!specific, )\b({any_of(words.OTHER_ROWS)})\b(?=((?: [\w'-]+){{1,3}}))"
 )
-_DONE_TO = re.compile(r"\b(\w+ed|taken|drawn|put) (?:from|to|against|off|into|on|onto|out)\b")
-_JOINED = re.compile(r"\b(?:and|then|along with|as well as|including)\b")
-_BELONGS = re.compile(
+_DONE_TO = regex(r"\b(\w+ed|taken|drawn|put) (?:from|to|against|off|into|on|onto|out)\b")
+_JOINED = regex(r"\b(?:and|then|along with|as well as|including)\b")
+_BELONGS = regex(
     r"\b(?:its|their|associated|related|contained|child|children|attached|belong\w*|nested|dependent"
     r"|cascad\w+|(?:in|to|under|with|of|from|inside) (?:it|this|that))\b"
 )
-_LEFT_ALONE = re.compile(r"\b(?:no (?:other|more|longer)|any longer|left|last|empty|only)\b")
+_LEFT_ALONE = regex(r"\b(?:no (?:other|more|longer)|any longer|left|last|empty|only)\b")
 
 
 @dataclass(frozen=True)

@@ -12,17 +12,18 @@ from assay.api.safety.prose import Topic, effects_of_input
 from assay.api.safety.rows import field_name, is_position_name
 from assay.api.safety.wire import Value
 from assay.api.state.names import Names
+from assay.deferred import regex
 
 _FAR_SWITCHES = words.IRREVERSIBLE | words.WRECKING - {"deletion"} | {"existing", "other"}
 _FAR_CHOICES = words.IRREVERSIBLE_STATES | words.IRREVERSIBLE - {"book", "ship", "sms"}
-_WITHOUT_IT = re.compile(
+_WITHOUT_IT = regex(
     r"\b(?:defaults? to|by default|omit\w*|(?:empty|blank|null) (?:means|for)"
     r"|(?:if|when|leave|left) (?:\w+ )?(?:empty|blank|null|out|absent|missing|unset)"
     r"|not (?:given|set|provided|specified|supplied))\b"
 )
-_TURNED_OFF = re.compile(r"\b(?:if|when|to) (?:false|off|disabled)\b")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_WRITING_STATEMENT = re.compile(
+_TURNED_OFF = regex(r"\b(?:if|when|to) (?:false|off|disabled)\b")
+_SURROGATE = regex("[\ud800-\udfff]")
+_WRITING_STATEMENT = regex(
     r"\s*(?:mutation\b|(?:delete\s+from|drop|truncate|alter|insert\s+into)\s|update\s+\S+\s+set\s)",
     re.IGNORECASE,
 )

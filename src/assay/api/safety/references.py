@@ -18,6 +18,7 @@ from assay.api.state.learning import identity
 from assay.api.state.names import Names
 from assay.api.state.progress import Draft
 from assay.api.state.store import LOCATION, Instance, Store
+from assay.deferred import regex
 from assay.openapi import Operation
 
 RIGHT_TABLE = 0.65  # the confidence from which a small number is taken to mean the bound kind of resource
@@ -26,7 +27,7 @@ RIGHT_TABLE_TO_DELETE = 0.8
 # What negative tests send: no server has counted to just these.
 _EXTREMES = (2**31, 2**63 - 1)
 # "[1]", "!(1,2)", "1,2", "id:in:1", '{"id": 1}' and "/users/1/".
-_ENCODED = re.compile(
+_ENCODED = regex(
     r"^[!\[({\s\"']*\d+(?:[\s\"']*[,;|][\s\"']*\d+)+|^!?[\[(][\s\"']*\d+"
     r"|(?:\b|_)(?:id|pk)s?\b[\s\"':=(\[!]*(?:in|eq)?[\s\"':=(\[!.]*\d+|^(?:\w+://[^/]+)?(?:/[\w.-]+)+/\d+(?:/|$)",
     re.IGNORECASE,

@@ -10,6 +10,7 @@ from functools import lru_cache
 from assay.api.plan.roles import stated_verb
 from assay.api.plan.words import singular, stem
 from assay.api.safety import words
+from assay.deferred import regex
 from assay.openapi import Operation
 
 MAX_TEXT = 2000
@@ -24,63 +25,61 @@ _OBJECT = r"(?= (?:the|an?|it|its|them|their|all|any|every|each|this|one|your)\b
 _ITSELF = r"(?:it|this|endpoint|call|request|operation|method|reading|fetching)"
 # Places where only a verb can stand: "Locks the job", "and locks it", "this call locks the job".
 _SURE_VERBS = (
-    re.compile(rf"(?:^|[.!:;\n] ?){ADVERB}(\w+s){_OBJECT}"),
-    re.compile(rf"\band {ADVERB}(\w+s)(?= (?:the|an?|it|its|them|their)\b)"),
-    re.compile(rf"\b{_ITSELF} {ADVERB}(\w+s){_OBJECT}"),
-    re.compile(rf"\b(?:opening|viewing|reading|fetching|retrieving)(?: \w+){{1,4}} {ADVERB}(\w+s){_OBJECT}"),
+    regex(rf"(?:^|[.!:;\n] ?){ADVERB}(\w+s){_OBJECT}"),
+    regex(rf"\band {ADVERB}(\w+s)(?= (?:the|an?|it|its|them|their)\b)"),
+    regex(rf"\b{_ITSELF} {ADVERB}(\w+s){_OBJECT}"),
+    regex(rf"\b(?:opening|viewing|reading|fetching|retrieving)(?: \w+){{1,4}} {ADVERB}(\w+s){_OBJECT}"),
 )
 _LIKELY_VERBS = (
     *_SURE_VERBS,
-    re.compile(rf"(?:\b(?:and|or|then|also|which)|,) {ADVERB}(\w+){_OBJECT}"),
-    re.compile(rf"\bwill {ADVERB}(\w+)"),
+    regex(rf"(?:\b(?:and|or|then|also|which)|,) {ADVERB}(\w+){_OBJECT}"),
+    regex(rf"\bwill {ADVERB}(\w+)"),
 )
-_IMPERATIVE = re.compile(r"^(\w+)(?= (?:the|an?|one|next)\b)")
-_JOINED = re.compile(r"^\w+ (?:and|or|&) (\w+)")
-_PASSIVE = re.compile(rf"((?:\w+ ){{0,8}})(is|are|be|gets?) {ADVERB}(\w+(?:ed|en)|set|put|cut|lost|made)\b")
-_OF_THE_ANSWER = re.compile(r" (?:from|in) (?:the |this )?(?:response|result|output|list)")
-_CONDITION = re.compile(r"\b(?:that|which|whether|if|who|not|can|may|cannot|should)\b")
-_SIDE_EFFECT = re.compile(
+_IMPERATIVE = regex(r"^(\w+)(?= (?:the|an?|one|next)\b)")
+_JOINED = regex(r"^\w+ (?:and|or|&) (\w+)")
+_PASSIVE = regex(rf"((?:\w+ ){{0,8}})(is|are|be|gets?) {ADVERB}(\w+(?:ed|en)|set|put|cut|lost|made)\b")
+_OF_THE_ANSWER = regex(r" (?:from|in) (?:the |this )?(?:response|result|output|list)")
+_CONDITION = regex(r"\b(?:that|which|whether|if|who|not|can|may|cannot|should)\b")
+_SIDE_EFFECT = regex(
     r"(?<!no )(?<!without )side.effect|\bno longer (?:be )?(?:in|on|available|visible)\b"
     r"|\bone.time\b|single.use|\bonly (?:(?:be )?\w+ )?once\b|\bnot be \w+ again\b"
     r"|\bcounts (?:as|against|towards?)\b"
 )
-_FINAL = re.compile(r"(?:cannot|can't|can not) be (?:undone|reversed|reverted)|irreversibl|irrevocabl")
-_SOFT = re.compile(r"\bsoft|trash|recycle bin|\barchives\b|\bmarks?\b|\bcan be (?:restored|recovered)")
-_UPSERT = re.compile(
+_FINAL = regex(r"(?:cannot|can't|can not) be (?:undone|reversed|reverted)|irreversibl|irrevocabl")
+_SOFT = regex(r"\bsoft|trash|recycle bin|\barchives\b|\bmarks?\b|\bcan be (?:restored|recovered)")
+_UPSERT = regex(
     r"upsert|overwrit|or (?:update|replace|modif)|(?:update|replace)s? or\b"
     r"|(?:is|be|are) (?:replaced|updated)|^(?:save|set|put|store|write)s?\b"
 )
-_WHOLESALE = re.compile(
+_WHOLESALE = regex(
     r"\b(?:replac|overwrit)\w+ (?:the )?(?:all|every|whole|entire|full|complete|current|previous)\b"
 )
-_EVERYONE = re.compile(
+_EVERYONE = regex(
     r"\b(?:system|server|site|instance|cluster).wide\b|\bglobally\b"
     r"|\b(?:to|for|affects?|of|by) (?:all|every) (?:\w+ )?"
     r"(?:user|request|client|account|visitor|tenant|customer)"
     r"|\b(?:to|for|affects?) every(?:one|body)\b"
 )
-_UNIQUE = re.compile(r"unique|replac|overwrit|\bone (?:\w+ )?per\b|already (?:has|exists|there)|identif")
-_ON_READING = re.compile(
+_UNIQUE = regex(r"unique|replac|overwrit|\bone (?:\w+ )?per\b|already (?:has|exists|there)|identif")
+_ON_READING = regex(
     r"\b(?:first|until|once|when|after|each|every)\b(?: \w+){0,4} (?:opened|viewed|fetched|read|retrieved)\b"
     r"|\b(?:on|after|each|every) (?:first )?(?:read|view|fetch|download|access|retrieval)\b"
 )
-_READING = re.compile(
+_READING = regex(
     r"\b(?:opened|viewed|viewing|fetched|fetching|retriev\w+|accessed|downloaded|collected|seen|unread|self.destructs?)\b"
     r"|\b(?:after|on|upon|once|when|each|every|first|is|was|been|has) (?:\w+ )?"
     r"(?:read(?!.only)|reading|opening|opens|views?|fetch|access|download)\b|\bone.time\b|\bsingle.use\b"
 )
-_ON_LISTING = re.compile(
-    r"\b(?:first|until|once|when|after)\b(?: \w+){0,4} (?:listed|polled|in (?:a|the) list)\b"
-)
+_ON_LISTING = regex(r"\b(?:first|until|once|when|after)\b(?: \w+){0,4} (?:listed|polled|in (?:a|the) list)\b")
 _HARMLESS_IN_A_READ = frozenset(map(stem, words.READING_VERBS))
-_SECTION = re.compile(
+_SECTION = regex(
     r"^[ \t]*(?:#+ |\*\*|[:@])?"
     r"(arg(?:ument)?s|param(?:eter)?s?|returns?|raises|yields|throws|examples?|notes?|warning)"
     r"(?:(?::\*\*|\*\*:?|:|\n[ \t]*-{3,})?[ \t]*$"
     r"|(?:(?<=[:@]param)|(?<=[:@]return)|(?<=:returns)|(?<=:raises)):? )",
     re.IGNORECASE | re.MULTILINE,
 )
-_CODE = re.compile(r"```.*?(?:```|$)|\]\([^)]*\)|<[^>]*>|https?://\S*[^\s.]|[`*\[\]]", re.DOTALL)
+_CODE = regex(r"```.*?(?:```|$)|\]\([^)]*\)|<[^>]*>|https?://\S*[^\s.]|[`*\[\]]", re.DOTALL)
 
 
 @lru_cache(maxsize=4096)

@@ -25,10 +25,11 @@ from assay.api.safety.siblings.table import (
     number,
     rises,
 )
+from assay.deferred import regex
 
 MAX_OPERANDS = 8
 
-_PLACE = re.compile(
+_PLACE = regex(
     r"[A-Za-z]|[IVX]+|#?\d{1,3}(?:\.\d{1,3})*|0\d+|\d\d:\d\d(?::\d\d)?|\d+(?:st|nd|rd|th)|gold|silver|bronze"
 )
 _FORMULAS: tuple[Callable[[float, float], float], ...] = (
