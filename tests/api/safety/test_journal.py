@@ -78,3 +78,10 @@ def test_with_a_full_disk_nothing_more_is_created_and_the_run_exits_2(tmp_path, 
     assert (done.returncode, server.left) == (2, [])
     assert "cannot be written" in done.stderr and "Traceback" not in done.stderr
     assert (0 < running.lines.count("POST /items") < 5) if room > 20 else "POST /items" not in running.lines
+
+
+def test_a_line_in_front_of_a_journal_does_not_hide_it(tmp_path):
+    (source,) = (Path(__file__).parent / "journals" / "named").iterdir()
+    (tmp_path / source.name).write_text(f"# kept for Ann\n{source.read_text()}")
+    (found,) = journal.unfinished(tmp_path, "http://127.0.0.1:33817")
+    assert len(found.open) == 1

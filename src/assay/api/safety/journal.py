@@ -137,12 +137,13 @@ def unfinished(folder: Path, url: str, pinned: PinnedSecrets | None = None) -> I
     """The journals that ended runs left for this target. `pinned` fills their secrets in."""
     for path in sorted(folder.glob("*.jsonl")):
         rest = _lines(path)
-        head = next(rest, {})
+        # An editor or a mail may have put a line in front.
+        head = next((line for line in rest if line), {})
         if head.get("format") != FORMAT or head.get("url") != url or _is_running(head.get("pid")):
             continue
         if head.get("version") not in (1, VERSION):
             raise AssayError(
-                f"{path} is a journal of version {head.get('version')}; this Assay reads 1 and 2."
+                f"{path} is a journal of version {head.get('version')!r}; this Assay reads 1 and 2."
             )
         journal = Journal(path, url, head.get("user"), pinned)
         for number, line in enumerate(rest, 2):
