@@ -21,7 +21,7 @@ from assay.api.engine.crashes import by_traceback
 from assay.api.engine.examples import Example, Examples
 from assay.api.engine.focus import needed_for
 from assay.api.engine.fuzzing import Fuzzer
-from assay.api.engine.outcomes import outcomes
+from assay.api.engine.outcomes import outcomes, partly_withheld
 from assay.api.engine.playback import Playback
 from assay.api.engine.refusals import REFUSALS, Refusals
 from assay.api.engine.reproducing import Reproducer
@@ -294,6 +294,7 @@ class Job:
             what = f"answered {exchange.status}" if exchange.status else "gave no answer"
             yield f"{exchange.operation.label} {what} once, and worked when it was sent again."
         yield from map(self.secrets.mask, (*runner.watch.notes(), *runner.cleanup.notes()))
+        yield from filter(None, [partly_withheld(runner)])
         if runner.stopped and self._confirmer.has_untried:
             yield "The run ended before each bug was tried on fresh resources, so its test may not show it."
         yield from self._model_notes

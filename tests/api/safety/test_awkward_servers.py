@@ -209,3 +209,9 @@ def test_a_suite_exported_from_an_empty_server_harms_no_full_one(traits):
             live.playback.play(scenario)
         leftovers = live.close()
     assert (server.harmed, unnamed(server.left, leftovers)) == ([], [])
+
+
+def test_the_report_names_an_input_that_was_not_tested_with_every_value():
+    with options_for(Awkward(traits := Traits(has_slot=True)), max_requests=150) as options:
+        report = assay.run(plan_for(traits), options)
+    assert any("withheld some values" in note and "`on_air`" in note for note in report.notes)

@@ -230,6 +230,7 @@ def test_two_choices_may_make_the_group_in_which_one_row_is_in_force(plan, expec
         ({"goes_out": [DAY(5, 9), DAY(2, 9), DAY(3, 9), DAY(4, 9)]}, WITHHELD),
         ({"start_time": [70, 0, 140, 20]}, WITHHELD),
         ({"in_stock": [True, True, True, False]}, SENT),
+        ({"agent_seen": [False, False, True, False]}, SENT),
         ({"mime_type": ["pdf", "pdf", "pdf", "png"]}, SENT),
         ({"initials": ["AL", "BI", "CF", "DW"], "reference": ["Q-8", "Q-9", "Q-10", "Q-11"]}, SENT),
     ],

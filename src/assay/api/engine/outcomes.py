@@ -16,6 +16,7 @@ from assay.openapi import Operation
 
 # What these withhold is a request that had been mended, so they outrank the errors before it.
 _AFTER_REPAIR = (Rule.MAY_OVERWRITE, Rule.UNPROVABLE, Rule.NO_MORE)
+MAX_NOTED = 10
 _AVOIDED = " (on a shared server, no write names an existing row)"
 
 Status = Literal["passed", "failed", "unreached", "blocked", "withheld"]
@@ -66,6 +67,19 @@ def outcomes(runner: Runner, failed: Set[Operation], stopped: str | None) -> lis
             lines = supply(step, progress) if helps else None
         found.append(Outcome(operation, status, reached, progress.sent, reason, root, exchange, lines))
     return found
+
+
+def partly_withheld(runner: Runner) -> str | None:
+    """A note on the operations that were tested, but not with every value."""
+    found = []
+    for step, progress in runner.progress.items():
+        declared = {(item.location, item.path) for item in step.fields if item.path}
+        if progress.success and (slots := progress.avoided & declared):
+            names = sorted({f"`{'.'.join(path)}`" for _, path in slots})
+            found.append(f"{step.operation.label}: {', '.join(names)}")
+    more = f"; and {len(found) - MAX_NOTED} more" if len(found) > MAX_NOTED else ""
+    said = "The safety rules withheld some values of these inputs, which --disposable would send."
+    return f"{said} {'; '.join(found[:MAX_NOTED])}{more}." if found else None
 
 
 def _avoided_existing_rows(runner: Runner, step: Step) -> bool:

@@ -106,6 +106,7 @@ def table(plan: Plan, verdicts: Verdicts) -> Iterator[tuple[str, str]]:
             more = f" and {len(optional) - 6} more" if len(optional) > 6 else ""
             yield f"        optional: {', '.join(optional[:6])}{more}", "dim"
     yield f"\nA run sends {len(plan.steps) - withheld} of these and withholds {withheld}.", "bold"
+    yield "A default run withholds more where existing rows show that a write may change them.", "dim"
 
 
 def why(plan: Plan, step: Step, verdicts: Verdicts) -> Iterator[tuple[str, str]]:

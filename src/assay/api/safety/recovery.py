@@ -88,6 +88,7 @@ class _Recovery:
         self._same_user = book.user == journal.user_digest(options, book.path.stem)
         self._has_seen = False  # these credentials have been shown one of the journal's resources
         self._replaced: list[Leftover] = []
+        self._unmade = 0  # creates that turn out to have made nothing
 
     def run(self, outcome: Outcome) -> None:
         book = self._book
@@ -102,7 +103,7 @@ class _Recovery:
                     self._close(number)
             if not book.open or (len(book.open), self._has_seen) == before:
                 break
-        outcome.gone += len(reasons) - len(book.open) - len(self._replaced)
+        outcome.gone += len(reasons) - len(book.open) - len(self._replaced) - self._unmade
         outcome.left += [Leftover(e.made_by, _names(e), reasons[number]) for number, e in book.open.items()]
         outcome.left += self._strays([one.name for one in outcome.left])
         outcome.replaced += self._replaced
@@ -148,6 +149,7 @@ class _Recovery:
         if entry.state in ("sent", "accepted"):
             found = self._identify(entry, get)
             if isinstance(found, str):
+                self._unmade += not found
                 return found
             self._book.put(number, entry := found)
         sighting = self._settled(entry, get) if entry.state == "deleting" else look(entry.proof, get)

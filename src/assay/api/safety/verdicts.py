@@ -238,11 +238,13 @@ def _governs(verdicts: Verdicts, step: Step, is_own: bool) -> bool | str:
     return takes_slot or (effect is Effect.ACTION and wording.says_it_affects_everyone(operation))
 
 
-def _is_undeletable(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+def _is_undeletable(verdicts: Verdicts, step: Step, is_own: bool) -> bool | str:
     if verdicts.effect(step) is not Effect.CREATE or is_own or verdicts.is_nested(step):
         return False
     removers = verdicts.resources.removers[verdicts.resources.home(step).operation]
-    return all(verdicts.refusal(remover) for remover in removers)
+    return all(map(verdicts.refusal, removers)) and (
+        not removers or f"{removers[0].operation.label} is withheld"
+    )
 
 
 def _is_unprovable(verdicts: Verdicts, step: Step, is_own: bool) -> bool:

@@ -47,6 +47,7 @@ class Executor:
         clearance = self._guard.before(step, draft, account, self.attempt)
         if clearance.refusal:
             progress.refusal = clearance.refusal if counts else progress.refusal
+            progress.avoided.update(clearance.blamed)
             return Attempt(
                 draft, refusal=clearance.refusal, blamed=clearance.blamed, instead=clearance.instead
             )

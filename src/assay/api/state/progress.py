@@ -64,6 +64,7 @@ class Progress:
     honest: Attempt | None = None  # the furthest that the plainest request got, mended as the server asked
     refusal: str | None = None
     withheld: Attempt | None = None  # the first honest request to which the gate objected for its values
+    avoided: set[Slot] = field(default_factory=set)  # inputs of which the gate has withheld a value
     unbuildable: str | None = None
     lacks: list[Operation] = field(default_factory=list)  # producers of what it needed and did not have
     sent: int = 0

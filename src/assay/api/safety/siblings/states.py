@@ -10,7 +10,7 @@ from assay.api.generate.inclusion import far_reaching
 from assay.api.plan.fields import PROSE, is_id, is_name, last_word
 from assay.api.plan.inputs import element
 from assay.api.safety import words
-from assay.api.safety.rows import Flat, is_tally, plain
+from assay.api.safety.rows import Flat, is_read_mark, is_tally, plain
 from assay.api.safety.rules import Refusal
 from assay.api.safety.siblings.table import (
     FEWEST_UNNAMED,
@@ -58,6 +58,7 @@ def takes_a_state(table: Table, write: Write) -> Iterator[Refusal]:
 def _is_awarded(table: Table, write: Write, sole: SoleState) -> bool:
     """A flag that no client sets, as that of the best entry. With many flags, few rows show one by chance."""
     flags = [n for n in table.fields if write.is_computed(n) and bool in map(type, table.columns[n])]
+    flags = [name for name in flags if not is_read_mark(name)]
     is_built_in = sole.holders == table.rows[:1] and table.is_oldest_first
     is_one_of_few = sole.field in flags and len(table.rows) > len(flags) + 1
     return sole.state is True and sole.is_in_each and is_one_of_few and not is_built_in

@@ -145,7 +145,8 @@ def _states(table: Table, name: str, given: Sequence[str]) -> list[Any]:
     column = table.columns[name]
     filled = [value for value in column if value is not None]
     is_last_use = is_touched(name) and all(map(moment, filled))
-    if is_last_use or last_word(name) in PROSE or holder_of(name) in map(holder_of, given):
+    is_trace = bool(words.words_of(name) & words.READ_TRACES)
+    if is_last_use or is_trace or last_word(name) in PROSE or holder_of(name) in map(holder_of, given):
         return []
     is_switch = all(value in (0, 1) for value in filled) and not (is_tally(name) or is_id(name))
     if is_switch or _is_a_label(table, name, filled):
