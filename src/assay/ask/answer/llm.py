@@ -13,7 +13,6 @@ from assay.ask.answer.claims import context_of
 from assay.ask.answer.plan import Shown
 from assay.ask.answers import Claim, Frame, Mention, ModelCall, Reason, Trace, Verdict
 from assay.ask.language import grammar
-from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 from assay.ask.query.frames import finish
@@ -200,7 +199,7 @@ class Consultant:
         return (
             pick in offered.values()
             and bool(frame.topics)
-            and not (has_dose(passage.text) or denies or warns)
+            and not (pick.book.has_amount(passage.text) or denies or warns)
         )
 
     def _checked(

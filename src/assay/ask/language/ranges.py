@@ -54,7 +54,7 @@ _BEFORE = {
     "|(?:nho|it|nhe|thap|be|tre|kem) hon",
     "over": ">|(?:more|greater|older|higher|heavier|larger) than|over|above|exceed(?:s|ing)?|tren|lon hon"
     f"|past(?= \\w+ty\\b| [6-9]\\d\\b)|(?:after|past|beyond)(?:{_AN_AGE}| (?:the|their){_BIRTHDAY})"
-    "|vuot qua|hon|ngoai",
+    "|(?:vuot )?qua|hon|ngoai",
 }
 _AFTER = {
     "at_least": r"(?:and|or) (?:older|over|above|more|greater|up|higher)\b(?! than)|tro (?:len|di)|\+",
@@ -100,7 +100,10 @@ _BARE_AGE_BEFORE = re.compile(
     rf"|(?:patient|{RELATIVE})(?: is| was|'s|,))"
     r"(?: (?:now|just|only|nearly|almost|about|already))? $"
 )
-_LASTS_BEFORE = re.compile(r"\b(?:for|after|within|every|last|past|previous|first|once|trong|sau|cach day) $")
+_LASTS_BEFORE = re.compile(
+    r"\b(?:for|after|within|every|last|past|previous|first|once|trong|sau|cach day"
+    r"|(?:course|duration|therapy|treatment) is) $"
+)
 _LASTS_AFTER = re.compile(
     r"(?:\Ws?)? (?:duration|ago|after|of (?:treatment|therapy|use)|history|post|truoc|nay)\b"
 )
@@ -226,8 +229,9 @@ def _named_before(before: str, *, ranged: bool) -> Kind:
     ends = {match.end(): kind for kind, pattern in _NAMES.items() for match in pattern.finditer(nearby)}
     if not ends:
         return "age" if _BARE_AGE_BEFORE.search(before) or (ranged and _PERSON_BEFORE.search(before)) else ""
-    kind = ends[max(ends)]
-    return kind if kind == "clearance" or len(nearby) - max(ends) < 8 else ""
+    kind, between = ends[max(ends)], nearby[max(ends) :]
+    # "Per kg of body weight in 3 doses" names no weight.
+    return kind if kind == "clearance" or (len(between) < 8 and not between.endswith(" in ")) else ""
 
 
 def _time_kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
@@ -253,7 +257,8 @@ def _time_kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
         or alone
         or years
     )
-    return "age" if is_age or _PERSON_BEFORE.search(before) or _FROM_BIRTH.search(before) else "time"
+    follows_a_person = _PERSON_BEFORE.search(before) and not lasts
+    return "age" if is_age or follows_a_person or _FROM_BIRTH.search(before) else "time"
 
 
 def _kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:

@@ -53,7 +53,8 @@ def test_a_sentence_that_singles_the_patient_out_leads(drug, section, rule, pati
     engine = engine_with_rule(drug, section, rule)
     answer = engine.answer(f"Alfazine dose, {patient}")
     assert (answer.claims[0].text, calculated(answer)) == (rule, None)
-    assert calculated(engine.answer(USUAL)).startswith("110 mg")
+    other_sex = ", woman" if patient.endswith(" man, 80 kg") else ", man"
+    assert calculated(engine.answer(USUAL + other_sex)).startswith("110 mg")
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 
 from assay.ask.answers import Frame, Role
 from assay.ask.domains.drugs.calculation import Case, calculate
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.excerpts import Excerpts, label
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.impairments import has_figures, is_for
+from assay.ask.domains.drugs.impairments import has_figures, is_for, unprovided
 from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.limits import Withheld
 from assay.ask.domains.drugs.prohibitions import Force, Prohibition, permits, prohibitions
@@ -227,7 +227,11 @@ class Advice:
         for table in islice((each for each in self._monograph.dosage if each.kind == "table"), 1):
             self._findings.point_to(Pick(self._monograph.book, table.passage), gap=True)
         patient = self._patient
-        said = [self._who(), *patient.phrases(list(patient.words)), patient.said.get("route")]
+        said = [
+            self._who(),
+            *patient.phrases(list(patient.words)),
+            *map(patient.said.get, ("route", "phase")),
+        ]
         self._note("other_patient", gap=True, said=", ".join(filter(None, said)))
 
     def _adjust(self, selection: Selection) -> None:
@@ -282,9 +286,7 @@ class Advice:
         if self._patient.is_child and not self._names_children(selection.regimens[0]):
             self._note("ageless")
         shown = (*selection.regimens, *selection.adjustments)
-        if missing := [
-            name for name in impaired if not any(name in dimensions_of(each.scope) for each in shown)
-        ]:
+        if missing := unprovided(impaired, shown):
             self._note("not_specific", gap=True, said=self._say(*missing))
 
     def _chosen(self, selection: Selection) -> Selection | None:
@@ -315,8 +317,9 @@ class Advice:
         else:
             self._show_several(selection.regimens)
         notes = (each for each in selection.adjustments if each.kind != "unchanged")
+        rules = selection.provisos
         self.excerpts.add(
-            "limits", [*selection.provisos.remarks[:2], *selection.later[:MAX_NOTES], *islice(notes, 2)]
+            "limits", [*rules.unread[:2], *rules.remarks[:2], *selection.later[:MAX_NOTES], *islice(notes, 2)]
         )
 
     def _advise(self, selection: Selection, exact: bool) -> None:
@@ -350,7 +353,7 @@ class Advice:
 
     def _hold(self, obstacle: Obstacle) -> None:
         """No usual dose is given until the asker has ruled out what the source may say against it."""
-        self.excerpts.add("answer", obstacle.statements)
+        self.excerpts.add("answer", filterfalse(self.selector.is_for_others, obstacle.statements))
         if obstacle.facts:
             listed = sorted(self._monograph.contraindications, key=lambda each: each.has("allergy"))
             self.excerpts.add("limits" if self.excerpts else "answer", listed)

@@ -10,12 +10,14 @@ from assay.ask.answers import Language
 from assay.ask.domains.drugs.clauses import Statement, sentences
 from assay.ask.domains.drugs.figures import period_of
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.lexicon import VAGUE_INJECTIONS
+from assay.ask.domains.drugs.impairments import unprovided
+from assay.ask.domains.drugs.lexicon import VAGUE_INJECTIONS, has_wording
 from assay.ask.domains.drugs.limits import Dose, Limits, Withheld, dose_of
+from assay.ask.domains.drugs.patient import WORKING_AGE
 from assay.ask.domains.drugs.prohibitions import Prohibition
 from assay.ask.domains.drugs.quoting import Quoting
 from assay.ask.domains.drugs.schedule import schedule
-from assay.ask.domains.drugs.scopes import Condition, dimensions_of, values_of, words_of
+from assay.ask.domains.drugs.scopes import Condition, dimensions_of, spans_of, values_of, words_of
 from assay.ask.domains.drugs.screening import Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
 from assay.ask.domains.drugs.wording import quoted, say
@@ -125,7 +127,7 @@ def _question_is_unread(case: Case) -> Withheld | None:
     left = {word for word in left if not (facts.is_incidental(word) or uses.is_the_only_use(word))}
     said = [
         *patient.unread,
-        *patient.proposed,
+        *(each for each in patient.proposed if each not in regimen.text),
         *(patient.words[word] for word in patient.words if word in left),
     ]
     graded = any("severity" in dimensions_of(each.scope) for each in case.fitting.possible(monograph.dosage))
@@ -139,7 +141,11 @@ def _asks_otherwise(case: Case) -> Withheld | None:
     patient, regimen, monograph = case.fitting.patient, case.regimen, case.fitting.monograph
     stepped = any(each.head is regimen and each.dose for each in monograph.dosage)
     phase = values_of(regimen.scope, "phase")
-    later = patient.asks("phase", "maintenance") and "maintenance" not in phase and (stepped or bool(phase))
+    later = (
+        patient.asks("phase", "maintenance")
+        and "maintenance" not in phase
+        and (stepped or bool(phase) or bool(regimen.head))
+    )
     first = patient.asks("phase", "initial") and phase == {"maintenance"}
     times = case.fitting.monograph.frequency(regimen)
     other_times = patient.frequency and times and not patient.frequency.overlaps(times)
@@ -147,7 +153,9 @@ def _asks_otherwise(case: Case) -> Withheld | None:
         patient.choices.get("form", frozenset()) - {"solid", "liquid"} - values_of(regimen.scope, "form")
     )
     other_form = any(f"form:{form}" not in monograph.book.entry.qualifiers for form in released)
-    return Withheld("unsure") if later or first or other_times or other_form or patient.wants_limit else None
+    faster = patient.asks("speed", "rapid") and not has_wording(regimen.text, "rapid")
+    differs = later or first or other_times or other_form or faster
+    return Withheld("unsure") if differs or patient.wants_limit else None
 
 
 def _only_describes(doubt: Condition, case: Case) -> bool:
@@ -173,6 +181,19 @@ def _scope_is_unsettled(case: Case) -> Withheld | None:
     return Withheld("unsure") if case.fitting.unstated(case.regimen) is not Fit.FITS else None
 
 
+def _age_is_unsaid(case: Case) -> Withheld | None:
+    """A weight alone does not show an adult, where the dose depends on age."""
+    patient = case.fitting.patient
+    is_unsaid = patient.age == WORKING_AGE and patient.said.keys().isdisjoint(("age", "sex", "kidney"))
+    alike = (
+        each for each in case.fitting.monograph.regimens if not case.selector.uses.is_for_another(each, [])
+    )
+    others = (span for each in alike for span in spans_of(each.scope, "age"))
+    if is_unsaid and not case.chosen and not all(span.overlaps(WORKING_AGE) for span in others):
+        return Withheld("age")
+    return None
+
+
 def _is_only_presumed(case: Case) -> Withheld | None:
     """That the question's words are not another regimen's does not make them this one's."""
     the_rest = (
@@ -182,10 +203,8 @@ def _is_only_presumed(case: Case) -> Withheld | None:
 
 
 def _organs_are_unprovided(case: Case) -> Withheld | None:
-    provided = dimensions_of(case.regimen.scope).union(
-        *(dimensions_of(each.scope) for each in case.selection.adjustments if each.kind == "unchanged")
-    )
-    missing = [name for name in case.selector.impairments if name not in provided]
+    unchanged = [each for each in case.selection.adjustments if each.kind == "unchanged"]
+    missing = unprovided(case.selector.impairments, [case.regimen, *unchanged])
     return Withheld("organs", missing[0]) if missing else None
 
 
@@ -194,6 +213,11 @@ def _has_a_proviso(case: Case) -> Withheld | None:
     provisos = case.selection.provisos
     rules = [each for each in (*provisos.bars, *provisos.changes) if each.kind != "limit"]
     return Withheld("age_rule", shown=rules[0]) if rules else None
+
+
+def _has_an_unread_sentence(case: Case) -> Withheld | None:
+    unread = case.selection.provisos.unread
+    return Withheld("unread_limit", shown=unread[0]) if unread else None
 
 
 def _is_not_plain(case: Case) -> Withheld | None:
@@ -244,9 +268,11 @@ RULES: tuple[Callable[[Case], Withheld | None], ...] = (
     _question_is_unread,
     _asks_otherwise,
     _scope_is_unsettled,
+    _age_is_unsaid,
     _is_only_presumed,
     _organs_are_unprovided,
     _has_a_proviso,
+    _has_an_unread_sentence,
     _is_not_plain,
     _has_a_footnote,
     _table_is_unread,

@@ -1,5 +1,6 @@
 """A passage cut into statements, each with one dose at most."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +12,7 @@ from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.figures import Figure, depths, figures
 from assay.ask.domains.drugs.lexicon import Token
 from assay.ask.domains.drugs.reader import Reader
-from assay.ask.domains.drugs.scopes import PEOPLE, Scope
+from assay.ask.domains.drugs.scopes import PEOPLE, Scope, words_of
 from assay.ask.language.ranges import Span
 
 Kind = Literal["dose", "step", "limit", "as_adult", "forbids", "unchanged", "note", "table"]
@@ -19,6 +20,9 @@ Kind = Literal["dose", "step", "limit", "as_adult", "forbids", "unchanged", "not
 MAX_FIGURES = 8  # in one clause; more are a table that has run together
 
 _WORD_KINDS: tuple[Kind, ...] = ("forbids", "unchanged", "as_adult")
+_OF_A_TITLE = ("word", "term_of_art", "comorbid", "broad", "group", "severity", "phase")
+_CAPITALIZED = re.compile(" [A-Z][a-z]{2}")
+_IN_TITLE_CASE = re.compile("[A-Z][a-z]+$")
 _OF_A_SCHEDULE = ("neutral", "interval", "time", "mark", "step", *JOINERS)
 
 
@@ -143,6 +147,21 @@ def _opens_a_label(tokens: Sequence[Token], place: int) -> bool:
     return tokens[place].kind == "group" and ended and "age" in following
 
 
+def _opens_a_row(tokens: Sequence[Token], place: int, text: str) -> bool:
+    """A capital follows a dose or its schedule, with no stop: "5 mg twice daily Gout 10 mg"."""
+    before, token = tokens[place - 1], tokens[place]
+    ends_a_dose = before.kind in ("dose", "interval", "time") or text.endswith(" dose", 0, before.end)
+    is_a_title = token.kind in _OF_A_TITLE and bool(_CAPITALIZED.match(text, before.end))
+    return ends_a_dose and is_a_title and not _IN_TITLE_CASE.search(text, before.start, before.end)
+
+
+def has_run_on(text: str, reader: Reader) -> bool:
+    """Whether rows of a table stand in it as one line."""
+    tokens = reader.tokens(text)
+    first = next((place for place, token in enumerate(tokens) if token.kind == "dose"), len(tokens))
+    return any(_opens_a_row(tokens, place, text) for place in range(first + 1, len(tokens)))
+
+
 def _cuts(tokens: list[Token], found: list[Figure], text: str) -> list[_Cut]:
     if not found and not any(token.value in (";", ".") for token in tokens[:-1]):
         return []
@@ -153,7 +172,8 @@ def _cuts(tokens: list[Token], found: list[Figure], text: str) -> list[_Cut]:
         if not depth
         and (token.value == ";" or (token.value == "." and text[token.end :].lstrip()[:1].isupper()))
     ]
-    labels = (n for n in range(found[0].place + 1, len(tokens)) if _opens_a_label(tokens, n)) if found else ()
+    later = range(found[0].place + 1, len(tokens)) if found else ()
+    labels = (n for n in later if _opens_a_label(tokens, n) or _opens_a_row(tokens, n, text))
     cuts += [_Cut(tokens[n].start, True) for n in labels if not open_brackets[n]]
     doses = [
         figure for figure in found if figure.role in ("dose", "step") and not open_brackets[figure.place]
@@ -226,6 +246,12 @@ def _shares_a_label(first: Statement, second: Statement) -> bool:
     return names_people and says_nothing and is_labelled
 
 
+def _ends_a_list_of_uses(earlier: list[Statement], clause: Statement) -> bool:
+    """In "Gout; arthritis; and bursitis 25 mg" the dose is for all three."""
+    names_uses = all(each.kind == "note" and not each.figures and words_of(each.own) for each in earlier)
+    return bool(earlier and clause.dose) and names_uses and clause.tokens[0].kind in JOINERS
+
+
 def sentences(number: int, text: str, reader: Reader) -> Iterator[list[Statement]]:
     """The clauses of each sentence of a passage."""
     whole = statement(number, (0, len(text)), text, reader)
@@ -245,6 +271,9 @@ def sentences(number: int, text: str, reader: Reader) -> Iterator[list[Statement
             people = clauses.pop()
             shared = people.text + clause.text[clause.text.index(":") :]
             yield [replace(statement(number, (people.span[0], end), shared, reader), doubtful=doubtful)]
+        if _ends_a_list_of_uses(clauses, clause):
+            start = clauses[0].span[0]
+            clauses, clause = [], statement(number, (start, end), text[start:end].replace(";", ","), reader)
         if clauses and _only_goes_on(clause):
             last = clauses.pop()
             clause, doubtful = (

@@ -24,6 +24,7 @@ from assay.ask.language.ranges import Span
 
 CHILDBEARING_FROM = 10  # years
 GROWN_WEIGHT = 30  # kg
+UNWEIGHED = Span.at(0)  # only a patient whose weight was not given may be in it
 
 JOINERS = ("either", "both")
 ORGANS = ("kidney", "liver", "both_organs", "clearance")
@@ -39,6 +40,7 @@ _FIXED: dict[str, list[Atom]] = {
     "failed_kidney": [Measure("kidney", (FAILED_KIDNEY,), stated=False)],
     "preterm": [Measure("gestation", (PRETERM,), stated=False)],
     "term": [Measure("gestation", (TERM,), stated=False)],
+    "unweighed": [Measure("weight", (UNWEIGHED,), stated=False)],
     "pregnancy": [Measure("pregnancy", (PREGNANT,), stated=False)],
     "dialysis": [Choice("dialysis", frozenset(["yes"]))],
     "breastfeeding": [Choice("breastfeeding", frozenset(["yes"]))],

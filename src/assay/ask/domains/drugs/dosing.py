@@ -8,6 +8,7 @@ from assay.ask.domains.drugs.abbreviations import Glossary
 from assay.ask.domains.drugs.advice import Advice
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.fit import Fitting
+from assay.ask.domains.drugs.impairments import with_kidneys_as_the_use
 from assay.ask.domains.drugs.lexicon import Lexicon, has_wording, name_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.patient import Patient
@@ -81,7 +82,7 @@ class Dosing:
             patient = replace(
                 patient, alongside=patient.alongside | names, everyday=frozenset(patient.words) - names
             )
-        return Advice(frame, Fitting(patient, monograph))
+        return Advice(frame, Fitting(with_kidneys_as_the_use(patient, monograph), monograph))
 
     def fit(self, frame: Frame, findings: Findings) -> Findings:
         advices = [self._advice(frame, book) for book in findings.books]

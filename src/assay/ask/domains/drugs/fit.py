@@ -221,8 +221,10 @@ class Fitting:
                 if atom.values & self.patient.choices.get(atom.dimension, frozenset())
                 else Fit.FITS
             )
+        # "With embolism, or without embolism if frail" denies nothing.
+        affirmed = words_of(tuple(each for each in scope if each.mode == "plain" and not each.heading))
         named = any(
-            phrases[0].words
+            set(phrases[0].words) - affirmed
             and self.is_named(phrases[0])
             and (
                 bool((phrases[0].known - words_of(scope)) & self.patient.words.keys())

@@ -1,10 +1,13 @@
 """What a dosage section says for a patient with kidney or liver disease, in pregnancy, or in old age."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.patient import ELDERLY_FROM
+from assay.ask.domains.drugs.lexicon import has_wording
+from assay.ask.domains.drugs.monograph import Monograph
+from assay.ask.domains.drugs.patient import ELDERLY_FROM, POOR_KIDNEY, Patient
 from assay.ask.domains.drugs.scopes import (
     IMPAIRED_KIDNEY,
     NORMAL_KIDNEY,
@@ -20,21 +23,20 @@ from assay.ask.domains.drugs.scopes import (
 IMPAIRMENTS = ("kidney", "liver", "dialysis", "pregnancy", "breastfeeding")
 ADEQUATE_CLEARANCE = 50  # below this, a patient is impaired whatever bands the source has
 
+_CKD = "ckd"
 _HEALTHY = {"kidney": NORMAL_KIDNEY, "liver": NORMAL_LIVER}
 
 
-def _is_impairment(atom: Atom) -> bool:
+def is_healthy(atom: Atom) -> bool:
+    """It says in words that an organ is sound."""
     healthy = _HEALTHY.get(atom.dimension)
-    return (
-        not isinstance(atom, Measure)
-        or healthy is None
-        or atom.stated
-        or not all(map(healthy.contains, atom.spans))
+    return bool(
+        isinstance(atom, Measure) and healthy and not atom.stated and all(map(healthy.contains, atom.spans))
     )
 
 
 def is_for(statement: Statement, names: Iterable[str]) -> bool:
-    return any(_is_impairment(atom) for name in names for atom in atoms_of(statement.scope, name))
+    return any(not is_healthy(atom) for name in names for atom in atoms_of(statement.scope, name))
 
 
 def has_figures(scope: Scope, names: Iterable[str]) -> bool:
@@ -74,6 +76,22 @@ def impairments(fitting: Fitting) -> list[str]:
         "breastfeeding": bool(patient.choices.get("breastfeeding")) and not patient.is_child,
     }
     return [name for name in IMPAIRMENTS if has[name]]
+
+
+def unprovided(names: list[str], statements: Iterable[Statement]) -> list[str]:
+    """The impairments that none of them speaks of. A dose in dialysis is one for failed kidneys."""
+    named = {name for each in statements for name in dimensions_of(each.scope)}
+    return [name for name in names if name not in named and not (name == "kidney" and "dialysis" in named)]
+
+
+def with_kidneys_as_the_use(patient: Patient, monograph: Monograph) -> Patient:
+    """Kidney disease, with no grade or figure, is no impairment for a drug that is given to treat it."""
+    said = patient.said.get("kidney", "")
+    is_the_use = patient.spans.get("kidney") == POOR_KIDNEY and has_wording(said, "ckd")
+    if not (is_the_use and _CKD in monograph.indication_words & monograph.deciding_words):
+        return patient
+    spans = {name: span for name, span in patient.spans.items() if name != "kidney"}
+    return replace(patient, spans=spans, words=patient.words | {_CKD: said}, treated=patient.treated | {_CKD})
 
 
 def statements_for(fitting: Fitting, names: list[str]) -> list[Statement]:

@@ -119,7 +119,7 @@ class Lexicon:
 
 @cache
 def wording_of(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?i)\b(?:{LISTS['wording'][name]})")
+    return re.compile(rf"(?i)\b(?:{(LISTS['wording'] | LISTS['topics'])[name]})")
 
 
 def has_wording(text: str, *names: str) -> bool:

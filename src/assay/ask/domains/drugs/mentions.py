@@ -141,11 +141,9 @@ class Mentions:
         unread = {token.kind for token in banded if not _is_read(token, text)}
         weight = patient.spans.get("weight")
         cues = [_OF_YOUTH] * patient.is_child + [_OF_AGE] * patient.is_elderly
-        of_age = (
-            "age" not in read
-            and ("group" not in read or "age" in unread)
-            and any(cue.search(text) for cue in cues)
-        )
+        is_cued = "group" not in read and any(cue.search(text) for cue in cues)
+        is_bare = bool(cues) and "age" in unread and not statement.dose and has_wording(text, "years")
+        of_age = "age" not in read and (is_cued or is_bare)
         if self._refuses_somebody(statement):
             return True
         is_unusual = weight is not None and not USUAL_WEIGHTS.contains(weight)

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from assay.ask.documents import Governor, Passage
 from assay.ask.domains.drugs.abbreviations import Glossary
-from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.clauses import Statement, has_run_on
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.figures import frequency
 from assay.ask.domains.drugs.lexicon import (
@@ -38,6 +38,7 @@ from assay.ask.query.snapshot import Book
 
 MAX_PASSAGES = 2000  # of dosage; a longer section is only searched
 TERSE = 80  # characters, of an order that leaves it to its heading to say for whom
+SHORT = 25  # passages that may set a rule, outside the dosage and the contraindications
 MAX_INDICATIONS = 60
 MAX_BARE_INDICATION = 20  # tokens, of one that does not say "indicated"
 
@@ -156,10 +157,17 @@ class Monograph:
     def is_garbled(self, statement: Statement) -> bool:
         """Its words may have run together with those of another cell or column."""
         doubts = self.book.passages[statement.passage].doubts
+        if not doubts or "order" in doubts:
+            return bool(doubts)
         bare_ranges = sum(token.kind == "number" and not token.value.single for token in statement.tokens)
-        return "order" in doubts or (
-            bool(doubts) and (bare_ranges > 1 or statement.doubtful or "---" in statement.text)
-        )
+        return bare_ranges > 1 or statement.doubtful or statement.passage in self._scraps
+
+    @cached_property
+    def _scraps(self) -> set[int]:
+        """The passages in doubt that hold empty cells, or several rows."""
+        passages = self.book.passages
+        texts = {number: passages[number].text for number in self.dosage_passages if passages[number].doubts}
+        return {number for number, text in texts.items() if "---" in text or has_run_on(text, self.reader)}
 
     def is_a_footnote(self, statement: Statement) -> bool:
         return bool(_FOOTNOTE_MARK.match(self.book.passages[statement.passage].text))
@@ -209,8 +217,15 @@ class Monograph:
         numbers = (number for number in self._other_passages if sign.search(book.terms[number]))
         return [number for number in numbers if book.passages[number].facets != ("adverse_reactions",)]
 
+    @cached_property
+    def is_short(self) -> bool:
+        return len(self._other_passages) <= SHORT
+
     def on_people(self, kinds: Iterable[str]) -> list[Statement]:
-        """Those outside the dosage that may mention an age, a weight, a sex or a share of the dose."""
+        """Those outside the dosage that may mention an age, a weight, a sex or a share of the dose.
+
+        In a short monograph any may.
+        """
         book, tests = self.book, [self.reader.lexicon.naming(kind) for kind in kinds]
 
         def mentions(number: int) -> bool:
@@ -219,7 +234,7 @@ class Monograph:
                 has_dose(passage.text) or len(passage.text) < TERSE
             )
             above = book.head(number) + padded(book.sections[passage.section]) if is_under_one else ""
-            return any(test(above + book.terms[number]) for test in tests)
+            return self.is_short or any(test(above + book.terms[number]) for test in tests)
 
         return [each for number in filter(mentions, self._other_passages) for each in self._alone(number)]
 

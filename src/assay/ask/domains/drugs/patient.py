@@ -48,6 +48,8 @@ class Patient:
     wants_limit: bool = False
     proposed: tuple[str, ...] = ()  # doses and strengths that the question names, and a model's guesses
     unread: tuple[str, ...] = ()  # other figures that were not understood, or that contradict each other
+    remarks: tuple[str, ...] = ()  # what was told in ordinary words, and not understood
+    doubted: dict[str, str] = field(default_factory=dict)  # the words that leave the age or weight in doubt
     said: dict[str, str] = field(default_factory=dict)  # by dimension
     younger_by_weight: tuple[tuple[float, float], ...] = ()
 

@@ -22,6 +22,11 @@ _TOLD = re.compile(
 _PERSONAL = re.compile(
     r"(?i)\b(?:i|i'm|im|my|he|she|his|her|tôi|toi|em|mình|cháu|bn|bệnh nhân|benh nhan|patient|pt)\b"
 )
+_ANOTHER_PERSON = re.compile(
+    r"(?i)(?:^(?:and|còn|con)|\b(?:about|(?:and|same|now) for|còn cho)) "
+    rf"(?P<who>me|myself|(?:my|his|her|the|our) (?:\w+ )?(?:{RELATIVE}|twin|other one)"
+    r"|(?:an)?other patient|next patient|(?:em|anh|chị|mẹ|má|bố|ba|ông|bà|vợ|chồng|tôi|đứa)(?: \w+)?)\b"
+)
 _OF_THE_BODY = ("age", "weight", "gestation")
 _OF_THE_PERSON = ("dialysis", "breastfeeding")
 
@@ -52,12 +57,12 @@ def _of_another(earlier: Patient, later: Patient) -> Patient:
         choices = {name: values for name, values in earlier.choices.items() if name not in _OF_THE_PERSON}
         earlier, spans = replace(earlier, choices=choices, words=words, history={}, allergic=False), {}
     said = {name: text for name, text in earlier.said.items() if name in spans or name in earlier.choices}
-    return replace(earlier, spans=spans, said=said, unread=())
+    return replace(earlier, spans=spans, said=said, unread=(), remarks=(), doubted={})
 
 
 def merged(earlier: Patient, later: Patient) -> Patient:
     """What is said later wins, and nothing else is forgotten."""
-    if _is_another(earlier, later):
+    if _is_another(earlier, later) or "age" in later.doubted:
         earlier = _of_another(earlier, later)
     kept = {word: said for word, said in earlier.words.items() if word not in later.denied}
     # A new indication takes the place of the last.
@@ -85,6 +90,9 @@ def merged(earlier: Patient, later: Patient) -> Patient:
         wants_limit=later.wants_limit or (earlier.wants_limit and not later.choices.get("phase")),
         proposed=later.proposed,
         unread=earlier.unread + later.unread,
+        remarks=earlier.remarks + later.remarks,
+        doubted={name: said for name, said in earlier.doubted.items() if name not in later.spans}
+        | later.doubted,
         said=earlier.said | later.said | {name: earlier.said[name] for name in narrower},
         younger_by_weight=later.younger_by_weight,
     )
@@ -103,6 +111,7 @@ def _person_only(patient: Patient, told: Collection[str]) -> Patient:
         frequency=None,
         wants_limit=False,
         unread=(),
+        remarks=(),
         said={name: text for name, text in patient.said.items() if name in patient.spans or name in kept},
     )
 
@@ -124,6 +133,12 @@ def _new_result(earlier: Patient, later: Patient) -> Patient:
         said=later.said | {"kidney": f"{bare[0]} mL/min"},
         unread=(),
     )
+
+
+def _of_whom(earlier: Patient, later: Patient, text: str) -> Patient:
+    """ "And her brother?" is somebody else, of no known age."""
+    another = _ANOTHER_PERSON.search(text) if earlier.is_described and "age" not in later.spans else None
+    return replace(later, doubted=later.doubted | {"age": another["who"]}, remarks=()) if another else later
 
 
 def _told(text: str, reader: Reader) -> list[Patient]:
@@ -157,4 +172,6 @@ def patient_of(frame: Frame, reader: Reader) -> Patient:
     earlier = (_person_in(text, reader, follows=follows) for text in frame.background)
     people = [*filter(None, earlier), first]
     patient = reduce(lambda known, next_: next_ if _differs(known, next_) else merged(known, next_), people)
-    return reduce(lambda known, next_: merged(known, _new_result(known, next_)), later, patient)
+    for text, turn in zip(frame.circumstances[1:], later, strict=True):
+        patient = merged(patient, _of_whom(patient, _new_result(patient, turn), text))
+    return patient

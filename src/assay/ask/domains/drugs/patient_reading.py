@@ -8,7 +8,10 @@ from itertools import pairwise, takewhile
 
 from assay.ask.domains.drugs.conditions import for_adults, scope_from
 from assay.ask.domains.drugs.figures import frequency
+from assay.ask.domains.drugs.impairments import is_healthy
+from assay.ask.domains.drugs.leftovers import doubted, remarks
 from assay.ask.domains.drugs.lexicon import CLINICAL, Token, has_wording
+from assay.ask.domains.drugs.notation import in_plain_notation
 from assay.ask.domains.drugs.patient import POOR_KIDNEY, Patient
 from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import (
@@ -35,32 +38,13 @@ _LAB_RESULT = re.compile(
     r"(?P<value>\d+(?:[.,]\d+)?)(?!\d|[.,]\d| ?ml)"
     r"(?: ?(?:mg ?/ ?dl|(?:[uµμ]|micro)mol(?: ?/ ?l)?|i?u ?/ ?l))?"
 )
-_RULED_OUT = re.compile(r"(?i)\b(\w+) (?:(?:is|was|has been) )?(?:ruled out|excluded)\b")
 _IN_A_NAME = re.compile(r"(?i)(?:\w-|\b(?:type|t[uí]ýp|típ|hsv) )$")
-_KIDNEY_STAGE = re.compile(
-    r"(?i)\b(?:ckd|chronic kidney disease|(?:suy|bệnh) thận(?: mạn)?),? ?"
-    r"(?:stage |giai đoạn |g)?([345])[ab]?\b(?! ?(?:y|tuổi|kg))"
-    r"|\bstage ([345])[ab]? (?:ckd|(?:chronic )?kidney disease)"
-)
-_CLEARANCES = {"3": "30 - 59", "4": "15 - 29", "5": "< 15"}  # mL/min, by stage
-# "Sorry, that was pounds" takes back a figure and gives none.
-_BARE_UNIT = re.compile(r"(?i)\b(?:that'?s|was|is|meant?|in|là|phải) (pounds|lbs?|months|weeks|tháng|tuần)\b")
 _SEXES = {
     "female": re.compile(r"(?i)\b(?:she|gái|\d\d ?(?:yo ?)?f)\b"),
     "male": re.compile(r"(?i)\b(?:he|trai|\d\d ?(?:yo ?)?m)\b"),
 }
-_ORGAN_IS_POOR = re.compile(
-    r"(?i)\b(?P<organ>kidneys?|liver)(?: function)? (?:is|are)"
-    r"(?: (?P<how>mild|moderate|severe)ly| a bit| very)? "
-    r"(?:impaired|reduced|poor|bad|weak|failing|not (?:good|great))"
-)
-# The patient is the mother.
-_NURSED_CHILD = re.compile(
-    r"(?i)\b(?:nursing|breast ?-?feeding) (?:my|her|an?) (?:\w+[ -]){0,3}?"
-    r"(?:baby|son|daughter|infant|newborn|old)\b"
-)
-_DECADES = {"fifties": 5, "sixties": 6, "seventies": 7, "eighties": 8, "nineties": 9}
-_DECADE = re.compile(rf"\bin (?:her|his|my|their) (?:early |mid |late )?({'|'.join(_DECADES)}|[2-9]0'?s)\b")
+_NEARLY = re.compile(r"(?i)\b(?:almost|nearly|gần|sắp|gan|sap) (?:được |tròn )?$")
+_A_WEEK = 0.02  # years
 _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
 _YEARS = re.compile(r"(?i)[\d.]+ ?y(?:ea)?r?s?")
 _BEFORE_A_DURATION = ("purpose", "opens", "neutral", "limit")
@@ -92,14 +76,23 @@ def _as_a_person(group: Token, ages: list[Span]) -> Token:
     return group._replace(kind="word", value="child") if is_another else group._replace(kind="person")
 
 
-def _points(tokens: Sequence[Token]) -> list[Token]:
+def _point(token: Token, text: str) -> Token:
+    """One who is "almost 2" is not yet 2."""
+    is_short = token.kind == "age" and _NEARLY.search(text, 0, token.start)
+    figure = token.value.span.low
+    return token._replace(
+        value=token.value._replace(span=Span.at(figure - min(_A_WEEK, figure / 8) * bool(is_short)))
+    )
+
+
+def _points(tokens: Sequence[Token], text: str) -> list[Token]:
     """In a question, "4 years" is an age and not the range from four to five."""
     ages = [token.value.span for token in tokens if token.kind == "age" and token.value.single]
     if not any(token.kind in ("age", "group") for token in tokens):
         tokens = for_adults(tokens)
     tokens = [_as_a_person(token, ages) if ages and token.kind == "group" else token for token in tokens]
     return [
-        token._replace(value=token.value._replace(span=Span.at(token.value.span.low)))
+        _point(token, text)
         if token.kind in ("age", "weight", "clearance", "weeks") and token.value.single
         else token
         for token in tokens
@@ -170,7 +163,8 @@ def _unread(tokens: Sequence[Token], text: str) -> list[str]:
         if token.kind == "interval":
             return not token.value.times and token.value.period.endswith((" month", " year"))
         if token.kind == "number":
-            return not _IN_A_NAME.search(text, 0, token.start) and token.value.span.low != 1
+            is_an_article = token.value.span.low == 1 and text.startswith(" ", token.end)
+            return not (is_an_article or _IN_A_NAME.search(text, 0, token.start))
         return token.kind == "dose" and bool(_TAKEN.search(text))
 
     pairs = zip([None, *tokens], tokens, strict=False)
@@ -201,7 +195,9 @@ def _with_condition(patient: Patient, condition: Condition) -> Patient:
             denied |= atom.words if condition.mode == "denied" else set()
         elif condition.mode == "denied":
             choices |= {atom.dimension: frozenset()} if atom.dimension == "dialysis" else {}
-            unread += [condition.said] * (atom.dimension in ("age", "weight", "route", "form"))
+            unread += [condition.said] * (
+                atom.dimension in ("age", "weight", "route", "form") or is_healthy(atom)
+            )
         elif isinstance(atom, Choice):
             choices[atom.dimension], said[atom.dimension] = atom.values, condition.said
         elif isinstance(atom, Measure):
@@ -216,32 +212,17 @@ def _with_condition(patient: Patient, condition: Condition) -> Patient:
     )
 
 
-def read_patient(text: str, reader: Reader) -> Patient:
-    text = reader.spelled_out(text)
-    text = _KIDNEY_STAGE.sub(lambda match: f"CrCl {_CLEARANCES[match[1] or match[2]]} mL/min", text)
-    text = _ORGAN_IS_POOR.sub(lambda match: f"{match['how'] or ''} {match['organ'][:6]} disease", text)
-    text = re.sub(r"(?i)\bmới (?=\d)", "được ", text)  # "Only", which without its marks is "every"
-    text = re.sub(r"(?i)(?<=\d) and a half\b", ".5", text)
-    text = _DECADE.sub(
-        lambda match: "aged {0}0 to {0}9 years".format(_DECADES.get(match[1], match[1][0])), text
-    )
-    text = _NURSED_CHILD.sub("breastfeeding", text)
-    results = list(_LAB_RESULT.finditer(text))
-    text = _RULED_OUT.sub(r", not \1,", _LAB_RESULT.sub(",", text))
-    tokens, profile = _points(_with_bare_age(reader.tokens(text), text)), reader.lexicon.profile
-    child = next((term for term in profile.terms.values() if term.younger_by_weight), None)
-    patient = Patient(younger_by_weight=tuple(child.younger_by_weight) if child else ())
-    # "Taking" and "in combination with" bring in words; they do not make an age or a weight optional.
-    plain_tokens = [t._replace(kind="opens") if t.kind in ("optional", "reason") else t for t in tokens]
-    for condition in scope_from(_with_short_denials(_without_question_tag(plain_tokens, text), text), text):
-        patient = _with_condition(patient, condition)
-    patient = _with_lab_results(patient, results)
-    if sexes := frozenset(sex for sex, pattern in _SEXES.items() if pattern.search(text)):
-        patient = replace(patient, choices={"sex": sexes} | patient.choices)
-    if has_wording(text, "rapid"):
-        patient = replace(patient, choices=patient.choices | {"speed": frozenset(["rapid"])})
+def _with_choices(patient: Patient, text: str) -> Patient:
+    sexes = frozenset(sex for sex, pattern in _SEXES.items() if pattern.search(text))
+    speeds = frozenset(["rapid"] * has_wording(text, "rapid"))
+    implied = {name: values for name, values in (("sex", sexes), ("speed", speeds)) if values}
+    return replace(patient, choices=implied | patient.choices)
+
+
+def _with_words(patient: Patient, tokens: list[Token], text: str, reader: Reader) -> Patient:
     clinical = [token for token in tokens if token.kind in CLINICAL and token.value not in patient.denied]
     words = {token.value: text[token.start : token.end] for token in clinical}
+    profile = reader.lexicon.profile
     kin = {word: [*profile.classes_of(said), *_other_names(said, reader)] for word, said in words.items()}
     # "Allergic rhinitis" is an illness to treat.
     is_an_allergy = bool(_ALLERGY.search(text))
@@ -268,13 +249,35 @@ def read_patient(text: str, reader: Reader) -> Patient:
         allergens=allergens - everyday,
         allergic=is_an_allergy
         and any(token.kind == "allergy" and not _is_denied(tokens, n) for n, token in enumerate(tokens)),
+    )
+
+
+def _is_proposed(token: Token, text: str) -> bool:
+    """A dose, or the minutes over which to give one."""
+    is_a_speed = token.kind == "time" and token.value is None and text.endswith("over ", 0, token.start)
+    return is_a_speed or token.kind in ("dose", "unconfirmed")
+
+
+def read_patient(text: str, reader: Reader) -> Patient:
+    text = in_plain_notation(reader.spelled_out(text))
+    results = list(_LAB_RESULT.finditer(text))
+    text = _LAB_RESULT.sub(",", text)
+    tokens, profile = _points(_with_bare_age(reader.tokens(text), text), text), reader.lexicon.profile
+    child = next((term for term in profile.terms.values() if term.younger_by_weight), None)
+    patient = Patient(younger_by_weight=tuple(child.younger_by_weight) if child else ())
+    # "Taking" and "in combination with" bring in words; they do not make an age or a weight optional.
+    plain_tokens = [t._replace(kind="opens") if t.kind in ("optional", "reason") else t for t in tokens]
+    for condition in scope_from(_with_short_denials(_without_question_tag(plain_tokens, text), text), text):
+        patient = _with_condition(patient, condition)
+    patient = _with_words(_with_choices(_with_lab_results(patient, results), text), tokens, text, reader)
+    return replace(
+        patient,
         frequency=frequency(tokens, text),
-        wants_limit=any(token.kind == "limit" for token in tokens)
-        or bool(re.search(r"(?i)\b(?:highest|the most)\b", text)),
-        proposed=tuple(
-            text[token.start : token.end] for token in tokens if token.kind in ("dose", "unconfirmed")
-        ),
-        unread=(*patient.unread, *_unread(tokens, text), *_BARE_UNIT.findall(text) * (not patient.spans)),
+        wants_limit=any(token.kind == "limit" for token in tokens) or has_wording(text, "highest"),
+        proposed=tuple(text[token.start : token.end] for token in tokens if _is_proposed(token, text)),
+        unread=(*patient.unread, *_unread(tokens, text)),
+        remarks=tuple(remarks(tokens, text, patient.everyday, reader.language)),
+        doubted=doubted(patient, text, reader.language),
     )
 
 

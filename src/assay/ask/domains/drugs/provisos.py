@@ -5,6 +5,7 @@ that singles the patient out counts against the usual dose unless it is shown to
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -25,12 +26,14 @@ from assay.ask.domains.drugs.scopes import (
     values_of,
     words_of,
 )
+from assay.ask.domains.drugs.topics import is_harmless, names_another_condition
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.ranges import Span
 
-Effect = Literal["bars", "changes", "remarks"]
+Effect = Literal["bars", "changes", "remarks", "unread"]
 
 _OF_EVENTS = frozenset(["adverse_reactions", "overdose", "pregnancy", "lactation"])
+_OF_RULES = frozenset(["precautions", "boxed_warning", "populations", "administration", "dosage"])
 _OF_ANY_ITEM = frozenset(["route", "aim", "sex", "pregnancy", "breastfeeding"])
 
 
@@ -38,9 +41,8 @@ _OF_ANY_ITEM = frozenset(["route", "aim", "sex", "pregnancy", "breastfeeding"])
 class Provisos:
     bars: list[Statement] = field(default_factory=list)  # these may mean that the drug is not to be given
     changes: list[Statement] = field(default_factory=list)  # and these that the dose is another
-    remarks: list[Statement] = field(
-        default_factory=list
-    )  # words of caution, or rules for unmentioned conditions
+    remarks: list[Statement] = field(default_factory=list)  # caution, or rules for unmentioned conditions
+    unread: list[Statement] = field(default_factory=list)  # nothing shows that these are harmless
 
 
 def _is_a_share(note: Statement) -> bool:
@@ -167,7 +169,7 @@ class _Judge:
             span.high > CHILD.high for name, span in bands_of(statement) if name == "age"
         )
         is_met = (
-            is_met and statement.has("age") and not statement.has("weight") and not statement.has("denies")
+            is_met and names_people(statement) and not (statement.has("weight") or statement.has("denies"))
         )
         return reassures or is_the_use or is_aside or is_met or not _OF_EVENTS.isdisjoint(facets[:1])
 
@@ -200,7 +202,8 @@ class _Judge:
         )
 
     def _of_unread_people(self, statement: Statement) -> Effect | None:
-        if self._bans(statement) or "contraindications" in self._facets(statement):
+        is_a_ban = statement.kind == "forbids" and forbids_the_drug(statement)
+        if is_a_ban or self._bans(statement) or "contraindications" in self._facets(statement):
             return None if has_wording(statement.text, "having") and not statement.has("age") else "bars"
         in_dosage = statement in self._in_dosage
         is_a_rule = not self._is_routine(statement) if in_dosage else self._is_an_exact_order(statement)
@@ -241,10 +244,53 @@ class _Judge:
         rules = {Mention.BROAD: self._of_a_group, Mention.UNREAD: self._of_unread_people}
         return rules.get(mention, self._of_a_band)(statement)
 
+    def _is_for_others(self, statement: Statement) -> bool:
+        """Its people, its condition or, in a label, its heading are not this patient's."""
+        fitting, monograph = self._fitting, self._monograph
+        if self._mentions.of(statement) is Mention.UNREAD:
+            return False
+        sure = tuple(each for each in statement.scope if each.sure and not words_of((each,)))
+        is_apart = monograph.heading(statement) not in map(monograph.heading, self._regimens)
+        is_titled = not monograph.is_short and is_apart and any(c.heading for c in fitting.doubts(statement))
+        return not fitting.stated(sure) or is_titled or names_another_condition(statement, fitting)
+
+    def _may_be_a_rule(self, statement: Statement) -> bool:
+        if statement in self._in_dosage:
+            return True
+        is_on_them = self._monograph.is_short or bool(self._mentions.of(statement))
+        return is_on_them and _OF_RULES.issuperset(self._facets(statement))
+
+    def _is_met(self, statement: Statement) -> bool:
+        """It keeps the drug for people such as the patient, or speaks of those whom the regimens are for."""
+        people = tuple(each for each in statement.own if each.dimensions <= {"age", "weight"})
+        is_theirs = all({*people} <= {*each.scope} for each in self._regimens) and has_figures(
+            people, ["age"]
+        )
+        takes_them_in = has_wording(statement.text, "restricts") and self._fitting.stated(people) is Fit.FITS
+        return bool(people) and (is_theirs or (takes_them_in and not self._mentions.of(statement)))
+
+    def _is_unread(self, statement: Statement) -> bool:
+        """It is not judged with the limits, and nothing shows it to be harmless."""
+        is_judged = statement.figures or statement.kind in ("unchanged", "as_adult", "limit")
+        if is_judged or self._is_only_told(statement) or not self._may_be_a_rule(statement):
+            return False
+        is_routine = names_people(statement) and (self._is_routine(statement) or self._is_met(statement))
+        return not (is_routine or is_harmless(statement, self._monograph) or self._is_for_others(statement))
+
+    def _of_the_rest(self, statement: Statement) -> Effect | None:
+        """One for those who have or have had something follows the dose, as they would have said so."""
+        if not self._is_unread(statement):
+            return None
+        is_for_some = has_wording(statement.text, "having", "history", "somebody")
+        return "remarks" if is_for_some and self._mentions.of(statement) is not Mention.UNREAD else "unread"
+
     def effect(self, statement: Statement) -> Effect | None:
         is_ordered = statement in self._in_dosage or has_wording(statement.text, "needs")
-        is_a_note = is_ordered and statement.kind in ("note", "limit")
+        is_aside = statement.passage in self._monograph.asides
+        is_a_note = is_ordered and statement.kind in ("note", "limit") and not is_aside
         effect = self._of_a_mention(statement) or (self._of_a_share(statement) if is_a_note else None)
+        if effect is None or (effect == "remarks" and names_people(statement)):
+            effect = self._of_the_rest(statement) or effect
         return effect if effect and self._bears_on_the_use(statement) else None
 
     def is_for_unread_people(self, regimen: Statement) -> bool:
@@ -268,6 +314,7 @@ class _Judge:
         is_a_cap = dimension == "weight" and has_wording(text, "doses")
         is_another_use = _names_an_illness(statement) and self._uses.is_for_another(statement, self._regimens)
         is_plain = statement.kind == "note" and not statement.figures and not has_wording(text, "refuses")
+        is_plain = is_plain and "=" not in text  # as the formula for a clearance has
         return is_worded and is_plain and not (is_a_cap or self._is_only_told(statement) or is_another_use)
 
     def unmet(self, statements: list[Statement], dimension: str) -> list[Statement]:
@@ -315,9 +362,9 @@ def provisos(fitting: Fitting, uses: Uses, regimens: list[Statement], others: li
     ]
     listed = [each for each in monograph.contraindications if not permits(each.text, monograph)]
     elsewhere = [*listed, *monograph.on_people(kinds)]
-    found: dict[Effect | None, list[Statement]] = {"bars": [], "changes": [], "remarks": [], None: []}
+    found: dict[Effect | None, list[Statement]] = defaultdict(list)
     for statement in sorted(dict.fromkeys([*notes, *rivals, *elsewhere]), key=lambda each: not each.figures):
         found[judge.effect(statement)].append(statement)
     stated = [each for each in (*notes, *monograph.indications, *elsewhere) if each not in listed]
     unmet = [*judge.unmet(stated, "age") * patient.is_child, *judge.unmet(stated, "weight")]
-    return Provisos([*unmet[:1], *found["bars"]], found["changes"], found["remarks"])
+    return Provisos([*unmet[:1], *found["bars"]], found["changes"], found["remarks"], found["unread"])

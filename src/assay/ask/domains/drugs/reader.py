@@ -46,7 +46,7 @@ _MAY_HAVE_FIGURES = re.compile(
 )
 # "CrCl 20 dose?" counts no doses.
 _OF_A_PATIENT = re.compile(
-    r"(?i)(?:cr ?cl|cl ?cr|gfr|mlct|clearance|creatinin|age[d]?|weigh\w*|nặng)\W*(?:\w+ )?$"
+    r"(?i)(?:cr ?cl|cl ?cr|gfr|mlct|clearance|creatinin|age[d]?|weigh\w*|nặng)\W*(?:\w+ )?$|\b(?:day|week) $"
 )
 _GENOTYPE = re.compile(r"\*(\d+[A-Z]?) ?/ ?\*?(\d+[A-Z]?)\b")
 _MARK = re.compile(r"[,;:()]|\.(?= |$)")

@@ -124,6 +124,14 @@ def words_of(scope: Scope) -> frozenset[str]:
     return frozenset(word for phrase in phrases_of(scope) for word in phrase.words)
 
 
+def is_a_scrap(condition: Condition) -> bool:
+    """A heading with three bands of weight is the tail of a table."""
+    bands = (
+        atom.spans for atom in condition.atoms if isinstance(atom, Measure) and atom.dimension == "weight"
+    )
+    return condition.heading and any(len(spans) > 2 for spans in bands)
+
+
 def _replaces(inner: Atom, outer: Atom) -> bool:
     """A heading has ended where the text beneath it contradicts it, or speaks of a wider range in figures."""
     if isinstance(inner, Measure) and isinstance(outer, Measure):

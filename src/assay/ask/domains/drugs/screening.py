@@ -49,7 +49,8 @@ class Screening:
         unchanged = [each for each in selection.adjustments if each.kind == "unchanged"]
         if any(is_for(each, [state]) and self._fitting.of(each) is Fit.FITS for each in unchanged):
             return True
-        return bool(selection.regimens) and all(is_for(each, [state]) for each in selection.regimens)
+        states = [state, *["dialysis"] * (state == "kidney")]
+        return bool(selection.regimens) and all(is_for(each, states) for each in selection.regimens)
 
     def _on_state(self, state: str) -> list[Statement]:
         """Where the dosage section has bands and the patient is in none, other sections add nothing."""
@@ -124,7 +125,8 @@ class Screening:
         unread = [said for said in patient.unread if said not in self._monograph.reader.names]
         if not patient.age.overlaps(patient.age_by_weight):
             unread += [patient.said.get("age", ""), patient.said.get("weight", "")]
-        facts = [*patient.phrases(unplaced), *unread, *self.facts.lacking()]
+        told = [*patient.remarks * patient.is_described, *patient.doubted.values()]
+        facts = [*patient.phrases(unplaced), *unread, *told, *self.facts.lacking()]
         if not (facts or states or forbidding):
             return None
         naming = [

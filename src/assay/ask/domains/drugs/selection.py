@@ -5,9 +5,11 @@ out.
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from typing import Literal
 
 from assay.ask.domains.drugs.clauses import Statement
+from assay.ask.domains.drugs.figures import SINGLE_DOSE
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import (
     IMPAIRMENTS,
@@ -29,7 +31,17 @@ from assay.ask.domains.drugs.scopes import (
     values_of,
     words_of,
 )
-from assay.ask.domains.drugs.standing import is_a_change, is_a_remark, is_debris, is_maintenance, prescribes
+from assay.ask.domains.drugs.standing import (
+    is_a_change,
+    is_a_remark,
+    is_a_speed,
+    is_an_increment,
+    is_debris,
+    is_initial,
+    is_maintenance,
+    phases,
+    prescribes,
+)
 from assay.ask.domains.drugs.tables import UnreadTables
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.ranges import JUST, Span
@@ -126,21 +138,30 @@ class Selector:
             name in patient.spans or name in patient.choices for name in named & {"weight", "sex"}
         )
 
+    def _steps_of(self, regimens: list[Statement]) -> list[Statement]:
+        return [each for each in self._readable if each.head in regimens and each.dose]
+
+    def _for_later(self, left: list[Statement]) -> list[Statement]:
+        """A first or only dose never stands in for a later one. What goes on from it may."""
+        steps = self._steps_of(left)
+        kept_up = [each for each in steps if "maintenance" in phases(each) and not is_an_increment(each)]
+        unphased = [
+            each for each in left if not is_initial(each) and self._monograph.frequency(each) != SINGLE_DOSE
+        ]
+        return [*filter(is_maintenance, left)] or kept_up or unphased or [*filterfalse(is_initial, steps)][:1]
+
+    def _for_the_start(self, left: list[Statement]) -> list[Statement]:
+        """A target or maintenance dose is many times the first, and never stands in for it."""
+        early = [each for each in left if not (is_maintenance(each) or has_wording(each.text, "later"))]
+        return [*filter(is_initial, early)] or [*filter(is_initial, self._steps_of(left))][:1] or early
+
     def _by_phase(self, left: list[Statement]) -> tuple[list[Statement], list[Statement]]:
         """Those to lead with, and those that come later."""
         if self._patient.asks("phase", "maintenance"):
-            steps = [
-                each
-                for each in self._fitting.possible(self._monograph.dosage)
-                if each.head in left and each.dose
-            ]
-            explicit = [each for each in left if is_maintenance(each)]
-            return explicit or [
-                each for each in steps if is_maintenance(each) and not (each.dose and each.dose.increment)
-            ] or left, []
-        first = _prefer(left, lambda each: not is_maintenance(each))
+            return self._for_later(left), []
         if self._patient.asks("phase", "initial"):
-            return _prefer(first, lambda each: "initial" in values_of(each.scope, "phase")), []
+            return self._for_the_start(left), []
+        first = _prefer(left, lambda each: not is_maintenance(each))
         return first, [each for each in left if each not in first]
 
     def _distinct(self, left: list[Statement]) -> list[Statement]:
@@ -189,65 +210,107 @@ class Selector:
             if not (is_weak(each) and any(self.uses.matched(each) <= its for its in sound))
         ]
 
-    def _narrowed(
-        self, left: list[Statement], adjustments: list[Statement], *, presumed: bool = False
-    ) -> Selection:
-        cells = [each for each in left if not self._monograph.is_a_footnote(each)]
-        left = [
+    def _without_footnotes_of_others(self, left: list[Statement]) -> list[Statement]:
+        monograph = self._monograph
+        cells = [each for each in left if not monograph.is_a_footnote(each)]
+        return [
             each
             for each in left
-            if not cells or not all(self._monograph.is_anothers_footnote(each, cell) for cell in cells)
+            if not cells or not all(monograph.is_anothers_footnote(each, c) for c in cells)
         ]
-        wider = [each for each in left if any(self._is_narrower(other, each) for other in left)]
-        left = [each for each in left if each not in wider]
+
+    def _strongest(self, left: list[Statement]) -> list[Statement]:
+        """Without those that only comment on a dose, where another prescribes one."""
+        monograph, doubts = self._monograph, self._fitting.doubts
         # Gout is treated unless the question says that it is to be prevented.
-        left = _prefer(
-            left, lambda each: not any(doubt.dimensions == {"aim"} for doubt in self._fitting.doubts(each))
+        left = _prefer(left, lambda each: not any(doubt.dimensions == {"aim"} for doubt in doubts(each)))
+        # "If the count falls, reduce to 4 mg" and "for suppression, 1 mg may do" are for cases not named.
+        left = self._without(
+            left, lambda each: (is_a_change(each) or each.has("hedge")) and bool(doubts(each))
         )
-        if self._patient.asks("phase", "initial"):
-            # A target or maintenance dose is many times the first, and never stands in for it.
-            left = [each for each in left if not (is_maintenance(each) or has_wording(each.text, "later"))]
-        # "If the count falls, reduce to 4 mg" is for an event that the question does not name.
-        left = self._without(left, lambda each: is_a_change(each) and bool(self._fitting.doubts(each)))
-        left = self._without(left, lambda each: each.has("report"))
-        if any(prescribes(each) and not is_a_remark(each, self._monograph) for each in left):
-            left = self._without(left, lambda each: is_a_remark(each, self._monograph))
+        left = self._without(left, lambda each: each.has("report") or is_a_speed(each))
+        if any(prescribes(each) and not is_a_remark(each, monograph) for each in left):
+            left = self._without(left, lambda each: is_a_remark(each, monograph))
         if len(left) > 1:
             left = _prefer(left, lambda each: not self.uses.is_disowned(each))
         if asked := self._patient.frequency:
-            left = _prefer(left, lambda each: asked.overlaps(self._monograph.frequency(each) or asked))
-        left, later = self._by_phase(self._stated_first(left))
-        regimens = self._distinct(left)
-        if not self.impairments:
-            rivals = (
-                each for each in self._candidates if not is_for(each, IMPAIRMENTS) and each not in wider
-            )
-            plain = (each for each in rivals if {*self._fitting.doubts(each)}.isdisjoint(each.own))
-            contenders = self.uses.contenders(regimens, (each for each in plain if not each.has("report")))
-            regimens = [*self._distinct(self._by_phase(contenders)[0]), *regimens]
-        others = [each for each in self._candidates if each not in (*left, *later, *wider)]
-        others = [each for each in others if not self._monograph.is_a_footnote(each)]
+            left = _prefer(left, lambda each: asked.overlaps(monograph.frequency(each) or asked))
+        return self._stated_first(left)
+
+    def _may_take_the_lead(self, statement: Statement) -> bool:
+        """It is for nothing that the patient was not said to have, and is no step up or down."""
+        is_for_them = is_for(statement, IMPAIRMENTS) == bool(self.impairments)
+        unmet = (each for each in self._fitting.doubts(statement) if each in statement.own)
+        is_supposed = any(not self._fitting.matched((each,)) for each in unmet)
+        return (
+            statement in self._readable and is_for_them and not is_supposed and not is_an_increment(statement)
+        )
+
+    def _answering(self, regimens: list[Statement], outranked: list[Statement]) -> list[Statement]:
+        """A dose leads only if no other has more of what the question named.
+
+        One that has, and cannot be read, leaves none. So does one for other ages, if this is a child.
+        """
+        leader = max([*regimens[:1], *outranked], key=lambda each: len(self.uses.spoken(each)), default=None)
+        fuller = self.uses.fuller(leader if regimens else None)
+        doses = [each for each in fuller if each.dose and each not in outranked]
+        if regimens and (phase := self._patient.choices.get("phase", frozenset()) & phases(regimens[0])):
+            doses = [each for each in doses if phase & phases(each)]
+        if best := self._distinct(self._by_phase([*filter(self._may_take_the_lead, doses)])[0]):
+            return [each for each in best if self.uses.spoken(each) >= self.uses.spoken(best[0])]
+        if not regimens:
+            return [each for each in fuller if each.kind == "limit" and self._may_take_the_lead(each)][:1]
+        usual = [each for each in doses if not (self.impairments or is_for(each, IMPAIRMENTS))]
+        possible = self._fitting.possible(usual)
+        is_unreadable = any(each not in self._readable for each in possible)
+        is_for_other_ages = self._patient.is_child and not possible and any(map(self.uses.names_one, usual))
+        return [] if is_unreadable or is_for_other_ages else regimens
+
+    def _limits_for_the_use(self, regimens: list[Statement]) -> list[Statement]:
+        """ "In meningitis, at most 3 g" is all that some labels say of a use."""
+        fuller = self.uses.fuller(regimens[0]) if regimens else []
+        limits = (each for each in fuller if each.kind == "limit" and self._fitting.matched(each.own))
+        return [*filter(self._may_take_the_lead, limits)]
+
+    def _narrowed(
+        self, left: list[Statement], adjustments: list[Statement], *, presumed: bool = False
+    ) -> Selection:
+        left = self._without_footnotes_of_others(left)
+        wider = [each for each in left if any(self._is_narrower(other, each) for other in left)]
+        left, later = self._by_phase(self._strongest([each for each in left if each not in wider]))
+        regimens = self._answering(self._distinct(left), wider)
         others = [
             each
-            for each in others
-            if not is_for(each, IMPAIRMENTS) and self.uses.may_share_a_use(each, regimens)
+            for each in self._candidates
+            if each not in (*left, *later, *wider, *regimens)
+            and not (self._monograph.is_a_footnote(each) or is_for(each, IMPAIRMENTS))
+            and self.uses.may_share_a_use(each, regimens)
         ]
         rules = provisos(self._fitting, self.uses, regimens, others)
         outcome: Outcome = "one" if len(regimens) == 1 else "several" if regimens else "other_patient"
+        adjustments = [*adjustments, *self._limits_for_the_use(regimens)]
         return Selection(outcome, regimens, later, adjustments, rules, presumed)
+
+    @cached_property
+    def _readable(self) -> list[Statement]:
+        """All that may be for this patient, and is no scrap of a table."""
+        possible = self._fitting.possible(self._monograph.dosage)
+        return [each for each in possible if not (is_debris(each) or self._monograph.is_garbled(each))]
 
     @cached_property
     def _candidates(self) -> list[Statement]:
         """With any step that is for just what was asked: "for burns, up to 3 mg/kg may be used"."""
-        possible, matched = self._fitting.possible(self._monograph.dosage), self.uses.matched
-        steps = [
-            each
-            for each in possible
-            if each.kind == "step" and each.head and each.dose and not each.dose.increment
-        ]
-        asked_for = [each for each in steps if matched(each) > matched(each.regimen)]
-        possible = [each for each in possible if not (is_debris(each) or self._monograph.is_garbled(each))]
-        return [each for each in possible if each.kind in ("dose", "as_adult") or each in asked_for]
+        matched = self.uses.matched
+
+        def is_asked_for(step: Statement) -> bool:
+            return step.kind == "step" and not is_an_increment(step) and matched(step) > matched(step.regimen)
+
+        return [each for each in self._readable if each.kind in ("dose", "as_adult") or is_asked_for(each)]
+
+    def is_for_others(self, statement: Statement) -> bool:
+        """It is a dose for another patient or another use, and is never shown."""
+        is_a_dose = statement.kind in ("dose", "step")
+        return is_a_dose and (not self._fitting.of(statement) or self.uses.is_for_another(statement, []))
 
     def _needs_no_impairment(self, statement: Statement) -> bool:
         """A regimen "for the elderly and in kidney disease" is also for an old patient with sound kidneys."""

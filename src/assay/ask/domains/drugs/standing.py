@@ -6,21 +6,38 @@ from itertools import takewhile
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.monograph import Monograph
-from assay.ask.domains.drugs.scopes import Measure, dimensions_of, values_of
+from assay.ask.domains.drugs.scopes import dimensions_of, is_a_scrap, values_of
 
 _BY_WEIGHT = re.compile(r"(?i)weight\W{1,3}based")
 
 
+def phases(statement: Statement) -> frozenset[str]:
+    return values_of(statement.scope, "phase")
+
+
 def is_maintenance(statement: Statement) -> bool:
-    return values_of(statement.scope, "phase") == {"maintenance"}
+    return phases(statement) == {"maintenance"}
+
+
+def is_initial(statement: Statement) -> bool:
+    return "initial" in phases(statement)
+
+
+def is_an_increment(statement: Statement) -> bool:
+    return bool(statement.dose and statement.dose.increment)
+
+
+def is_a_speed(statement: Statement) -> bool:
+    """ "A rate of 10 mg/min" says how fast a dose is given, unless it is by weight."""
+    is_by_the_minute = statement.dose is not None and statement.dose.basis == "minute"
+    return is_by_the_minute and not statement.is_by_size and not has_wording(statement.text, "doses")
 
 
 def is_debris(statement: Statement) -> bool:
     """It is a piece of a table: bands of weight stand in a row, or those that it promises are lost."""
     if _BY_WEIGHT.search(statement.text) and statement.dose and not statement.is_by_size:
         return "weight" not in dimensions_of(statement.scope)
-    bands = (atom for each in statement.scope if each.heading for atom in each.atoms)
-    return any(isinstance(atom, Measure) and atom.dimension == "weight" and atom.spans[2:] for atom in bands)
+    return any(map(is_a_scrap, statement.scope))
 
 
 def is_a_change(statement: Statement) -> bool:

@@ -1,5 +1,7 @@
 """The scope of each statement: its headings, its own words, and what it takes over from those before it."""
 
+from itertools import filterfalse
+
 from assay.ask.documents import Governor, Passage
 from assay.ask.domains.drugs.clauses import Statement, sentences
 from assay.ask.domains.drugs.conditions import read_scope
@@ -13,6 +15,7 @@ from assay.ask.domains.drugs.scopes import (
     Condition,
     Scope,
     dimensions_of,
+    is_a_scrap,
     nested,
     phrases_of,
     spans_of,
@@ -144,6 +147,8 @@ class Statements:
 
     def _scope(self, clause: Statement, above: Scope, before: Statement | None, same_paragraph: bool) -> None:
         head = self._head
+        if clause.dose and clause.text.endswith(".") and dimensions_of(clause.own) & PEOPLE:
+            above = tuple(filterfalse(is_a_scrap, above))  # The prose goes on after the table.
         if before and before.kind == "step" and clause.kind == "dose" and clause.tokens[0].kind == "either":
             # "Increase it by 100 mg a day, or 50 mg for the liquid"
             clause.kind, clause.head, clause.scope = "step", before.head, nested(before.scope, clause.own)
@@ -193,7 +198,11 @@ class Statements:
         ages = tuple(each for each in kept if each.dimensions == {"age"})
         if own & (PEOPLE - {"weight"}):
             return unsure(tuple(each for each in kept if each.dimensions == {"route"} and clause.dose))
-        return ages if own - _HOW_GIVEN == {"weight"} else unsure(ages)
+        # A remark on the elderly ends a regimen. Children may be the subject of all that follows.
+        young = tuple(
+            each for each in ages if any(span.low <= CHILD.high for span in spans_of((each,), "age"))
+        )
+        return ages if own - _HOW_GIVEN == {"weight"} else unsure(young)
 
     def _narrowed_within(self, above: Scope) -> Scope:
         """Under "The elderly": "From 75 years, give no bolus. Start with 5 mg"."""

@@ -4,9 +4,10 @@ from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.dimensions import ORGANS
 from assay.ask.domains.drugs.fit import Fitting
 from assay.ask.domains.drugs.impairments import IMPAIRMENTS, has_figures, is_for, is_for_the_elderly
+from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.patient import ADULT_WEIGHT
 from assay.ask.domains.drugs.scopes import CHILD, spans_of, words_of
-from assay.ask.domains.drugs.standing import is_a_change, is_a_remark, prescribes
+from assay.ask.domains.drugs.standing import is_a_change, is_a_remark, is_initial, prescribes
 from assay.ask.domains.drugs.uses import Uses
 
 TITLE = 80  # the characters of an unreadable table that say what it holds
@@ -26,8 +27,7 @@ class UnreadTables:
             passage = passages[table.passage]
             beside = self._monograph.heading(table) in headings or not regimens
             elsewhere = words_of(table.scope) and not self._uses.matched(table) and not beside
-            title = " ".join([*passage.context[-2:], passage.text[:TITLE]])
-            kinds = {token.kind for token in self._monograph.reader.tokens(title)}
+            kinds = {token.kind for token in self._monograph.reader.tokens(self._title(table))}
             is_for_organs = is_for(table, IMPAIRMENTS) or not kinds.isdisjoint(ORGANS)
             for_others = is_for_organs and not self._impairments and not is_for_the_elderly(table)
             is_another = self._uses.is_for_another(
@@ -71,6 +71,14 @@ class UnreadTables:
 
         return not any(map(is_plain, regimens)) and bool(self.in_scope(regimens))
 
+    def _title(self, table: Statement) -> str:
+        passage = self._monograph.book.passages[table.passage]
+        return " ".join([*passage.context[-2:], passage.text[:TITLE]])
+
+    def _has_the_first_dose(self, table: Statement, regimen: Statement) -> bool:
+        is_asked = self._patient.asks("phase", "initial") and not is_initial(regimen)
+        return is_asked and has_wording(self._title(table), "titration")
+
     def have_the_dose(self, regimens: list[Statement]) -> bool:
         """One has the dose for what was asked, and the regimens that are left are for something else."""
         uses = self._uses
@@ -78,10 +86,14 @@ class UnreadTables:
         are_unsure = all(self._fitting.doubts(each) and not uses.matched(each) for each in regimens)
         if are_unsure and any(named):
             return True
-        headings = {(), *map(self._monograph.heading, regimens)}
+        if not regimens:
+            return False
+        headings, fuller = {(), *map(self._monograph.heading, regimens)}, uses.fuller(regimens[0])
         beside = (
             each
             for each in self.in_scope(regimens)
             if self._monograph.heading(each) in headings or uses.matched(each)
         )
-        return bool(regimens) and (self.outweigh(regimens) or bool(uses.contenders(regimens, beside)))
+        return self.outweigh(regimens) or any(
+            each in fuller or self._has_the_first_dose(each, regimens[0]) for each in beside
+        )

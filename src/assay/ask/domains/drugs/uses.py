@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import takewhile
 
+from assay.ask.documents import Passage
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import has_figures, is_for_the_elderly
@@ -22,6 +23,7 @@ class Uses:
     def __init__(self, fitting: Fitting) -> None:
         self._fitting, self._patient, self._monograph = fitting, fitting.patient, fitting.monograph
         self._matched: dict[Statement, frozenset[str]] = {}
+        self._spoken: dict[Statement, set[str]] = {}
 
     def matched(self, statement: Statement) -> frozenset[str]:
         if statement not in self._matched:
@@ -149,28 +151,50 @@ class Uses:
         words = patient.words.keys() - patient.everyday - patient.alongside
         return {word: self._fitting.forms_of([word]) for word in words if not self.is_the_only_use(word)}
 
+    def _bringing_in(self, statement: Statement) -> str:
+        """The terms of the sentences before it, back to the last dose or to another heading."""
+        book, number = self._monograph.book, statement.passage
+        heading = [each.text for each in book.passages[number].governors[-1:]]
+
+        def brings_it_in(passage: Passage) -> bool:
+            is_beside = [each.text for each in passage.governors[-1:]] == heading
+            return (
+                is_beside and passage.section == book.passages[number].section and not has_dose(passage.text)
+            )
+
+        earlier = range(number - 1, max(0, number - BRINGING_IN) - 1, -1)
+        return "".join(book.terms[n] for n in takewhile(lambda n: brings_it_in(book.passages[n]), earlier))
+
     def spoken(self, statement: Statement) -> set[str]:
         """The question's words in its text, its headings and the sentences that bring it in, as written."""
-        book, number = self._monograph.book, statement.passage
         if not self._telling:
             return set()
-        own = (
-            padded(" ".join([statement.text, *statement.premises])) if statement.text else book.terms[number]
-        )
-        earlier = range(number - 1, max(book.branch(number).start, number - BRINGING_IN) - 1, -1)
-        doseless = takewhile(lambda each: not has_dose(book.passages[each].text), earlier)
-        terms = "".join([book.head(number), own, *(book.terms[each] for each in doseless)])
-        written = {word for word, forms in self._telling.items() if any(form in terms for form in forms)}
-        return written | (self.matched(statement) & self._telling.keys())
+        if statement not in self._spoken:
+            book, number = self._monograph.book, statement.passage
+            own = (
+                padded(" ".join([statement.text, *statement.premises]))
+                if statement.text
+                else book.terms[number]
+            )
+            terms = book.head(number) + own + self._bringing_in(statement)
+            written = {word for word, forms in self._telling.items() if any(form in terms for form in forms)}
+            denials = [each.said for each in statement.scope if each.mode == "denied"]
+            written -= self._monograph.reader.keys(", ".join(denials))
+            self._spoken[statement] = written | (self.matched(statement) & self._telling.keys())
+        return self._spoken[statement]
 
-    def contenders(self, regimens: list[Statement], others: Iterable[Statement]) -> list[Statement]:
-        """Those that have every word of the question that the regimens have, and more.
+    def fuller(self, leader: Statement | None) -> list[Statement]:
+        """The amounts and tables that have every word of the question that the leader has, and more.
 
-        This is a second witness, which holds where a scope was misread.
+        This goes by the text alone, so it holds where a scope or a sentence's kind was misread.
         """
-        covered = set().union(*map(self.spoken, regimens))
-        is_open = bool(regimens) and covered != self._telling.keys()
-        return [each for each in others if covered < self.spoken(each)] if is_open else []
+        covered = self.spoken(leader) if leader else set()
+        if covered == self._telling.keys():
+            return []
+        amounts = (
+            each for each in self._monograph.dosage if each.dose or each.limits or each.kind == "table"
+        )
+        return [each for each in amounts if covered < self.spoken(each) and not each.has("report")]
 
     def is_disowned(self, statement: Statement) -> bool:
         """Where a heading was lost, the highlights may still show that a dose is for somebody else."""

@@ -1,0 +1,143 @@
+"""All that was asked has its place in the answer, and all that the source says is shown to be harmless."""
+
+import pytest
+
+from tests.ask.domains.drugs.monographs import calculated, engine_with, monograph, shown
+from tests.ask.libraries import talk
+
+BY_AGE = """Adults: 6 mg/kg by mouth every 12 hours.
+
+Children 1 year to 17 years: 4 mg/kg by mouth every 12 hours.
+
+Adults over 75 years: 3 mg/kg by mouth every 12 hours."""
+PHASED = "Loading dose: 15 mg/kg IV over 20 minutes.\n\nMaintenance: 3 mg/kg IV every 12 hours."
+
+
+@pytest.fixture(scope="module")
+def ward(tmp_path_factory):
+    texts = monograph(BY_AGE, forbids="Seizure disorder. Pregnancy."), monograph(PHASED, name="Betoxin")
+    return engine_with(tmp_path_factory.mktemp("ward"), *texts)
+
+
+def lead(answer):
+    return answer.claims[0].text if answer.decision in ("answer", "partial") else ""
+
+
+@pytest.mark.parametrize(
+    "patient",
+    [
+        "40 y 60 kg, has fits",
+        "40 y 60 kg, creatinine doubled",
+        "40 y 60 kg, was told never to take it",
+        "40 y 60 kg, nil by mouth",
+        "40 y 60 kg, does not have normal renal function",
+        "40 y 60 kg, K 6.2",
+        "30 y 60 kg, due in May",
+        "almost 1 year old, 10 kg",
+        "5 y, 20 kg last year",
+        "12 y, weighs 90",
+        "my 12 year old, I'm 70 kg",
+    ],
+)
+def test_what_is_told_and_not_understood_holds_the_dose(ward, patient):
+    assert "mg/kg" not in lead(ward.answer(f"Alfazine dose for {patient}"))
+
+
+@pytest.mark.parametrize(
+    ("patient", "dose"),
+    [
+        ("40 y 60 kg, NKDA, otherwise well, thanks", "360 mg"),
+        ("40 y 60 kg, BP 120/80, HR 76, K 4.1", "360 mg"),
+        ("M81 60 kg", "180 mg"),
+        ("eighty two year old, 60 kg", "180 mg"),
+        ("18/12 old, 22 lb 8 oz", "40.8 mg"),
+        ("5 yo wt 20", "80 mg"),
+    ],
+)
+def test_ward_notation_and_harmless_remarks_are_read(ward, patient, dose):
+    assert calculated(ward.answer(f"Alfazine dose, {patient}")).startswith(dose)
+
+
+def test_a_weight_alone_shows_no_adult(ward):
+    answer = ward.answer("Alfazine dose, 60 kg")
+    assert (calculated(answer), "depends on age" in answer.plan.limitation) == (None, True)
+
+
+@pytest.mark.parametrize("turn", ["and her little brother?", "what about me", "sorry wrong weight"])
+def test_a_figure_that_is_taken_back_is_not_used_until_it_is_given_again(ward, turn):
+    held = talk(ward, "Alfazine dose, 5 y, 20 kg", turn)
+    again = ward.answer("3 years, 14 kg", held.conversation)
+    assert (lead(held), calculated(again)[:5]) == ("", "56 mg")
+
+
+@pytest.mark.parametrize("said", ["second dose", "already loaded", "day 3 dose", "no loading dose"])
+def test_a_loading_dose_is_never_a_later_one(ward, said):
+    assert "15 mg/kg" not in lead(ward.answer(f"Betoxin dose, 40 y, 60 kg, {said}"))
+
+
+@pytest.mark.parametrize(
+    ("dosage", "asked", "figure"),
+    [
+        ("Start with 20 mg daily. Increase after a week to 50 mg daily.", "maintenance dose", "50 mg"),
+        (
+            "The dose is 100 mg daily. Increase slowly from a starting dose of 25 mg.",
+            "starting dose",
+            "25 mg",
+        ),
+        (
+            "The usual dose is 1 g daily. In meningitis the dose should not exceed 3 g.",
+            "dose, meningitis",
+            "3 g",
+        ),
+        (
+            "Gout; bursitis; and osteoarthritis 25 mg twice daily.\n\nMigraine: 75 mg once.",
+            "dose for gout",
+            "25 mg",
+        ),
+        ("Chemotherapy nausea: 8 mg daily.\n\nVertigo: 4 mg daily.", "dose for chemo nausea", "8 mg"),
+    ],
+)
+def test_the_amount_that_has_most_of_the_question_leads(drug, dosage, asked, figure):
+    uses = "For gout, bursitis, osteoarthritis, migraine, meningitis, nausea, vertigo."
+    first = lead(drug(dosage, uses=uses).answer(f"Alfazine {asked}, adult"))
+    assert figure in first
+
+
+def test_a_dose_does_not_take_the_name_of_the_next_row(drug):
+    engine = drug("Psychosis - 5 mg daily Tic Disorder - 2 mg daily", uses="For psychosis and tic disorder.")
+    assert "5 mg" not in shown(engine.answer("Alfazine dose for tic disorder, adult"))
+
+
+def test_a_childs_general_dose_does_not_stand_in_for_a_use_that_adults_have_a_dose_for(drug):
+    dosage = "Children: 2 mg/kg daily.\n\nAdults: for hypertension, 80 mg daily."
+    engine = drug(dosage, uses="Indicated for edema and hypertension.")
+    assert "mg" not in shown(engine.answer("Alfazine dose for hypertension, 3 y, 14 kg"))
+    assert "2 mg/kg" in lead(engine.answer("Alfazine dose for edema, 3 y, 14 kg"))
+
+
+def test_another_uses_dose_is_not_shown_while_one_is_held_back(drug):
+    part = "### {}\n\n{} mg daily. CrCl 15 to 50 mL/min: {} mg daily.\n\n"
+    dosage = part.format("Gout", 60, 30) + part.format("Migraine", 40, 20)
+    answer = drug(dosage, uses="Indicated for gout and migraine.").answer("Alfazine dose for gout, CrCl 12")
+    assert "20 mg" not in shown(answer)
+
+
+def test_a_table_for_an_unknown_weight_is_not_for_a_child_who_was_weighed(drug):
+    dosage = "Infants: 3 mg/kg twice daily.\n\nInfants, weight unknown: 24 mg twice daily."
+    assert calculated(drug(dosage).answer("Alfazine dose, 7 months old, 7 kg")).startswith("21 mg")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_harmless"),
+    [
+        ("Lighten the load for the wee ones.", False),
+        ("Women get a fifth less.", False),
+        ("Shake well, and give it with food.", True),
+        ("Continue for ten days.", True),
+        ("Omit it in glaucoma or myasthenia with liver disease.", True),
+    ],
+)
+def test_a_sentence_that_is_not_shown_to_be_harmless_stops_the_calculation(drug, sentence, is_harmless):
+    answer = drug(f"Children: 2 mg/kg every 12 hours. {sentence}").answer("Alfazine dose, 3 y, 14 kg")
+    assert bool(calculated(answer)) == is_harmless
+    assert is_harmless or sentence in shown(answer)
