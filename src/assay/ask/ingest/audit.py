@@ -12,13 +12,14 @@ from assay.ask.ingest.labels import Labels
 from assay.ask.ingest.lists import depth_of
 from assay.ask.ingest.nodes import COUNTER, INDENT, TOPIC, Node, Place, Step, Suspicion
 from assay.ask.ingest.qualifiers import Qualifiers
+from assay.ask.ingest.remarks import changes_doses
 from assay.ask.ingest.units import Unit
 
 Path = tuple[Node, ...]
 
 
 def doubt_unwitnessed(units: list[Unit], qualifiers: Qualifiers) -> None:
-    doses, labels = [unit for unit in units if unit.gives_dose], Labels(qualifiers)
+    doses, labels = [unit for unit in units if unit.gives_dose or _changes_dose(unit)], Labels(qualifiers)
     own = {
         dose: Node(
             "label",
@@ -39,6 +40,10 @@ def doubt_unwitnessed(units: list[Unit], qualifiers: Qualifiers) -> None:
             steps = [_doubted(outer) if outer.node in unproven else outer for outer in steps]
             steps = [*(outer for outer in steps if outer.node not in lost), *map(_in_doubt, lost), step]
         unit.path = tuple(steps[: -1 if unit in own else None])
+
+
+def _changes_dose(unit: Unit) -> bool:
+    return unit.is_measured and unit.has_label and changes_doses(unit.text)
 
 
 def _labels_over(dose: Unit) -> Path:

@@ -10,41 +10,23 @@ from dataclasses import replace
 from itertools import groupby
 
 from assay.ask.documents import CELL_BREAK, Cell, Document, Draft, Governor, Passage
-from assay.ask.ingest.extents import OPENS_WITH_CASE
+from assay.ask.ingest.drugs_named import (
+    dosed_drugs,
+    drug_columns,
+    drug_in_cell,
+    heading_drug,
+    is_of_something_else,
+    mentioned,
+    turned_to,
+)
 from assay.ask.ingest.footnotes import marks_in
-from assay.ask.ingest.qualifiers import qualifiers_of
-from assay.ask.ingest.remarks import is_regimen
-from assay.ask.ingest.section_titles import DRUG_COLUMN
-from assay.ask.ingest.titles import (
-    GUIDELINE,
-    bare_name,
-    drug_named,
-    is_everyday,
-    is_strange,
-    may_name_drug,
-    presentable,
-)
+from assay.ask.ingest.remarks import is_on_all, is_regimen
+from assay.ask.ingest.titles import GUIDELINE, drug_named, is_everyday, may_name_drug
 from assay.ask.language.quantities import has_dose
-from assay.ask.language.words import Text, language_of, plain
+from assay.ask.language.words import plain
 from assay.ask.profile import Profile
-from assay.ask.readers.typography import any_of, is_dangling
+from assay.ask.readers.typography import any_of
 
-MAX_NAME = 4  # words
-
-# A word right before an amount, or parted from it by a route or a colon
-_BEFORE_AMOUNT = re.compile(
-    r"\b((?:[A-Z][a-z]+ium |Natri |Kali |Calci |Magnesi |Acid )?[A-Za-z]{5,})(?=(?: \([^()]*\))?:?"
-    r"(?: (?!or |and |hoặc |và |[A-Z][a-z])[^\W\d]{2,12}){0,2}"
-    rf"(?::? |: {any_of('age_group')} )(\d.{{0,16}}))"
-)
-_TURNING_TO = re.compile(
-    rf"(?<!not )(?<![Kk]hông )\b{any_of('turning_to')} ([A-Za-z]{{5,}})"
-    r"|(?:^|[:,] )([A-Z][a-z]{4,})(?= (?:is|may|can|should|là|được) (?!not|contra))"
-)
-_GIVEN = re.compile(rf"\b{any_of('turning_to')} $")
-_NOUN_BEFORE_AMOUNT = re.compile(rf"(?:^|\b{any_of('turning_to')} )((?:[^\W\d]+ ){{0,3}}([^\W\d]+)) (?=\d)")
-_OR = re.compile(r"^(?i:or|and|plus|then|hoặc|và|\+) ")
-_STAGE = re.compile(any_of("stage"))
 _ALTERNATIVE = re.compile(rf"{any_of('alternative')}\b")
 
 Owned = tuple[str, Passage]  # with an empty name, if it is no one drug's
@@ -56,20 +38,9 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
         passages = (_doubted_if_anothers(passage, draft, profile) for passage in document.passages)
         yield draft, replace(document, passages=tuple(passages))
         return
-    found = [_named_in(passage, profile) for passage in document.passages]
-    for number, passage in enumerate(document.passages):
-        is_dosed = any(map(_is_regimen, document.passages[number : number + 2]))
-        if is_dosed and not any(found[number : number + 2 - _is_regimen(passage)]):
-            found[number] = _turned_to(passage.text, profile)
-    if not any(found) and not any(next(_by_column(row, profile), None) for row in document.passages):
-        yield draft, document
-        return
-    for number, passage in enumerate(document.passages):
-        if not found[number] and _is_of_something_else(passage.text, profile):
-            found[number] = [draft.entity]
-    owned = list(_owned(document.passages, found, profile))
+    owned = list(_Owners(document.passages, draft.entity, profile).owned())
     names = list(dict.fromkeys(name for name, _ in owned if name))
-    if not any(name and has_dose(passage.text) for name, passage in owned):
+    if not any(name not in ("", draft.entity) and has_dose(passage.text) for name, passage in owned):
         yield draft, document
         return
     for title in dict.fromkeys([document.sections[0], draft.sections[0].title]):
@@ -78,79 +49,105 @@ def by_drug(draft: Draft, document: Document, profile: Profile) -> Iterator[tupl
     for name in names:
         own = [passage for owner, passage in owned if owner == name]
         passages = (
-            _without_others_notes(passage, name, names)
+            _without_others(passage, name, names, profile)
             for owner, passage in owned
             if owner == name or (not owner and _is_about(passage, own, document))
         )
         yield Draft(name, []), replace(document, passages=_renumbered(_as_doses(passages, own, profile)))
-    notes = {each.text for name, passage in owned if name for each in passage.governors}
-    if any(not name and _is_regimen(passage) and passage.text not in notes for name, passage in owned):
-        yield draft, replace(document, passages=_renumbered(passage for name, passage in owned if not name))
 
 
-def dosed_drugs(text: str, profile: Profile) -> list[str]:
-    """Those whose amount the text gives, as in "Alfazine 5 mg"."""
-    names = (
-        found[1] for found in _BEFORE_AMOUNT.finditer(text) if has_dose(found[2]) and _is_name(found, profile)
-    )
-    return list(dict.fromkeys(name.capitalize() for name in names))
+class _Owners:
+    """A dose is a drug's only if something shows it. Any other stays under the document's title."""
 
+    def __init__(self, passages: tuple[Passage, ...], title: str, profile: Profile) -> None:
+        self._passages, self._title, self._profile = passages, title, profile
+        self._columns = drug_columns(passages, profile)
+        self._named = list(map(self._named_in, passages))
+        for number, passage in enumerate(passages):
+            is_dosed = any(map(_is_regimen, passages[number : number + 2]))
+            if is_dosed and not any(self._named[number : number + 2 - _is_regimen(passage)]):
+                self._named[number] = turned_to(passage.text, profile)
+        self._known = list(dict.fromkeys(name for names in self._named for name in names))
+        self._notes = {each.text for passage in passages for each in passage.governors if each.role == "note"}
 
-def _is_name(found: re.Match[str], profile: Profile) -> bool:
-    """A word with no drug's ending is one if it is given, or has a capital and heads nothing."""
-    word, before, after = found[1].split()[-1], found.string[: found.start()], found.string[found.end() :]
-    is_placed = _GIVEN.search(before) or (word[0].isupper() and ":" not in after.partition(found[2])[0])
-    return may_name_drug(word, profile) or (bool(is_placed) and is_strange(word, profile))
+    def owned(self) -> Iterator[Owned]:
+        last: list[str] = []
+        for number, passage in enumerate(self._passages):
+            if columns := list(self._by_column(passage)):
+                self._known += (name for name, _ in columns if name not in self._known)
+                yield from columns
+                last = []
+                continue
+            last, is_sure = self._owners_of(number, last)
+            yield from ((name, passage if is_sure else _doubted(passage)) for name in last or [""])
 
+    def _owners_of(self, number: int, last: list[str]) -> tuple[list[str], bool]:
+        """With whether that is sure. `last` are those of the passage before."""
+        passage, before = self._passages[number], self._passages[max(0, number - 1)]
+        if named := self._named[number]:
+            return named, len(named) == 1
+        if is_of_something_else(passage.text, self._profile):
+            return [self._title], True
+        if named := mentioned(passage.text, self._known):
+            return named, not _is_regimen(passage) or len(named) == 1
+        if last and (before.section, before.block) == (passage.section, passage.block):
+            return last, True
+        if last and self._may_go_on(number):
+            return last, not has_dose(passage.text)
+        return [self._title] * (_is_regimen(passage) and passage.text not in self._notes), True
 
-def _is_of_something_else(text: str, profile: Profile) -> bool:
-    """ "Give the antidote 2 mg" and "Activated charcoal 50 g" name no drug, and are not of the last."""
-    found = _NOUN_BEFORE_AMOUNT.search(text)
-    if not found or not has_dose(text[found.end() : found.end() + 24]) or has_dose(text[: found.end()]):
-        return False
-    qualifiers = qualifiers_of(profile, language_of(text))
-    return not is_dangling(found[1]) and all(qualifiers.traits(said).is_indication for said in found.groups())
+    def _may_go_on(self, number: int) -> bool:
+        """It gives another dose of the drug before it, or stands between that and the next drug."""
+        passage, before = self._passages[number], self._passages[number - 1]
+        if passage.cells:
+            heads = (cell.text for cell in passage.cells if cell.column in self._columns)
+            return bool(before.cells) and any(heads) and _bands(before) == _bands(passage)
+        is_near = _headings(before) == _headings(passage) or bool(drug_named(before.text, self._profile))
+        if before.cells or not is_near or is_on_all(passage.text):
+            return False
+        following = self._passages[number + 1 : number + 2]
+        is_between = any(_path(after) == _path(passage) for after in following if _is_regimen(after))
+        return _is_regimen(passage) or (passage.kind == "item" and has_dose(passage.text)) or is_between
 
-
-def _turned_to(text: str, profile: Profile) -> list[str]:
-    """ "Use Alfazine instead." and "Alfazine is next." name the drug of the dose that follows."""
-    words = (found[1] or found[2] for found in _TURNING_TO.finditer(text))
-    return [word.capitalize() for word in words if may_name_drug(word, profile)]
-
-
-def _owned(passages: tuple[Passage, ...], found: list[list[str]], profile: Profile) -> Iterator[Owned]:
-    """`found` are the drugs that each gives a dose of. Any other is of those it mentions or follows."""
-    known = list(dict.fromkeys(name for names in found for name in names))
-    last: list[str] = []
-    for before, passage, dosed in zip([*passages[:1], *passages], passages, found, strict=False):
-        if columns := list(_by_column(passage, profile)):
-            known += (name for name, _ in columns if name not in known)
-            yield from columns
-            continue
-        names, is_sure = (
-            dosed or _mentioned(passage.text, known),
-            len(dosed) < 2 and not _is_shared(passage, dosed),
+    def _named_in(self, passage: Passage) -> list[str]:
+        """By its drug column, else by its own words, else by the nearest label that names any."""
+        profile = self._profile
+        cells = (drug_in_cell(cell, profile) for cell in passage.cells if cell.column in self._columns)
+        own = (
+            dosed_drugs(text, profile) or [drug_named(text, profile)]
+            for text in (*(c.text for c in passage.cells[:1]), passage.text)
         )
-        is_same_paragraph = (before.section, before.block) == (passage.section, passage.block)
-        is_titled = bool(drug_named(before.text, profile))
-        may_go_on = has_dose(passage.text) and (is_titled or _headings(before) == _headings(passage))
-        if not names and (
-            is_same_paragraph or (may_go_on and (is_regimen(passage.text) or passage.kind == "item"))
-        ):
-            names, is_sure = last, is_same_paragraph
-        last = names
-        yield from ((name, passage if is_sure else _doubted(passage)) for name in names or [""])
+        labels = (
+            each.text
+            for each in reversed(passage.governors)
+            if each.role != "note" and passage.kind != "quarantined"
+        )
+        above = (dosed_drugs(text, profile) or [heading_drug(text, profile)] for text in labels)
+        return next(
+            (names for found in (([name] for name in cells), own, above) for names in found if any(names)), []
+        )
 
-
-def _is_shared(row: Passage, names: list[str]) -> bool:
-    """Its drug is named beside a dose in one cell, and another cell may be about some other."""
-    is_named = [bool(_mentioned(cell.text, names)) for cell in row.cells[1:] if cell.text]
-    is_beside_dose = any(has_dose(cell.text) and _mentioned(cell.text, names) for cell in row.cells[1:])
-    return (
-        is_beside_dose
-        and not all(is_named)
-        and not any(DRUG_COLUMN.fullmatch(cell.column) for cell in row.cells)
-    )
+    def _by_column(self, row: Passage) -> Iterator[Owned]:
+        """Where a column's heading or each cell names a drug, each gets the row's heads and its own cells."""
+        profile = self._profile
+        names = [list(filter(None, [heading_drug(cell.column, profile)])) for cell in row.cells]
+        facet = profile.section_facet(row.cells[0].text) if any(names) else None
+        if not any(names) and not any(cell.column in self._columns for cell in row.cells):
+            names = [dosed_drugs(cell.text, profile) for cell in row.cells]
+            names *= len({tuple(own) for own in names if own}) > 1
+        for name in dict.fromkeys(name for own in names for name in own):
+            places = [n for n, own in enumerate(names) if name in own or not own]
+            cells = tuple(row.cells[n] for n in places)
+            marks = _marks(row.cells) - _marks(cells)  # Those of the other drugs' cells
+            own_row = row._replace(
+                text=CELL_BREAK.join(cell.text for cell in cells),
+                cells=cells,
+                governors=tuple(
+                    g for g in row.governors if g.role != "note" or not g.text.startswith(tuple(marks))
+                ),
+                facets=(facet,) if facet else row.facets,
+            )
+            yield name, _doubted(own_row) if any(len(names[n]) > 1 for n in places) else own_row
 
 
 def _under(title: str, passage: Passage) -> Passage:
@@ -163,18 +160,25 @@ def _headings(passage: Passage) -> list[str]:
     return [each.text for each in passage.governors if each.role == "heading"]
 
 
-def _mentioned(text: str, names: list[str]) -> list[str]:
-    words = set(re.findall(r"\w+", plain(text)))
-    return [name for name in names if plain(name.split()[0]) in words]
+def _bands(passage: Passage) -> list[str]:
+    return [each.text for each in passage.governors if each.role == "band"]
 
 
-def _without_others_notes(passage: Passage, name: str, names: list[str]) -> Passage:
-    kept = (
-        each
-        for each in passage.governors
-        if each.role != "note" or name in (_mentioned(each.text, names) or [name])
-    )
-    return passage._replace(governors=tuple(kept))
+def _path(passage: Passage) -> list[str]:
+    return [each.text for each in passage.governors if each.role != "note" and each.text not in passage.text]
+
+
+def _without_others(passage: Passage, name: str, names: list[str], profile: Profile) -> Passage:
+    """A note on another drug is not its own, and a band that is another's name has ended."""
+
+    def is_anothers(governor: Governor) -> bool:
+        if governor.role == "band":
+            return drug_named(governor.text, profile) not in ("", name) and not mentioned(
+                governor.text, [name]
+            )
+        return governor.role == "note" and name not in (mentioned(governor.text, names) or [name])
+
+    return passage._replace(governors=tuple(each for each in passage.governors if not is_anothers(each)))
 
 
 def _as_doses(passages: Iterable[Passage], own: list[Passage], profile: Profile) -> Iterator[Passage]:
@@ -189,52 +193,6 @@ def _as_doses(passages: Iterable[Passage], own: list[Passage], profile: Profile)
             if is_dose
             else passage
         )
-
-
-def _named_in(passage: Passage, profile: Profile) -> list[str]:
-    """By its drug column, else by its own words, else by the nearest label that names any."""
-    if name := _in_drug_column(passage, profile):
-        return [name]
-    labels = (each.text for each in reversed(passage.governors) if each.role != "note")
-    texts = (
-        [passage.text]
-        if passage.kind == "quarantined"
-        else [*(c.text for c in passage.cells[:1]), passage.text, *labels]
-    )
-    found = (dosed_drugs(text, profile) or list(filter(None, [drug_named(text, profile)])) for text in texts)
-    return next(filter(None, found), [])
-
-
-def _in_drug_column(row: Passage, profile: Profile) -> str:
-    named = next((cell.text for cell in row.cells if DRUG_COLUMN.fullmatch(cell.column)), "")
-    name = bare_name(_OR.sub("", named).partition("(")[0], profile) if named else ""
-    # A row for one illness or one group may stand under its drug's.
-    words = name.split()
-    is_case = (len(words) > 1 and all(map(is_everyday, words))) or _opens_as_case(name, profile)
-    return presentable(name) if len(words) <= MAX_NAME and not is_case else ""
-
-
-def _opens_as_case(name: str, profile: Profile) -> bool:
-    stated = profile.stated.find(Text(name, language_of(name)))
-    return bool(_STAGE.fullmatch(name) or OPENS_WITH_CASE.match(name)) or any(
-        match.places[0] == 0 and match.value.startswith(("population", "route")) for match in stated
-    )
-
-
-def _by_column(row: Passage, profile: Profile) -> Iterator[Owned]:
-    """Under columns that are headed by drugs, each gets the row's heads and its own cells."""
-    names = [
-        drug_named(cell.column, profile) or drug_named(cell.column.partition(" ")[0], profile)
-        for cell in row.cells
-    ]
-    facet = profile.section_facet(row.cells[0].text) if any(names) else None
-    for name in dict.fromkeys(filter(None, names)):
-        cells = tuple(cell for cell, own in zip(row.cells, names, strict=True) if own in ("", name))
-        text = CELL_BREAK.join(cell.text for cell in cells)
-        marks = _marks(row.cells) - _marks(cells)  # Those of the other drugs' cells
-        governors = tuple(g for g in row.governors if g.role != "note" or not g.text.startswith(tuple(marks)))
-        facets = (facet,) if facet else row.facets
-        yield name, row._replace(text=text, cells=cells, governors=governors, facets=facets)
 
 
 def _marks(cells: tuple[Cell, ...]) -> set[str]:
@@ -281,6 +239,9 @@ def _doubted_if_anothers(passage: Passage, draft: Draft, profile: Profile) -> Pa
 
 def _is_monograph(draft: Draft, document: Document, profile: Profile) -> bool:
     name = plain(draft.entity.partition(" ")[0])
+    is_titled = bool(draft.printed) or any(section.printed for section in draft.sections)
+    if not is_titled and any(set(_subjects(passage, profile)) - {name} for passage in document.passages):
+        return False  # A memo, which was named after the first drug in it
     if may_name_drug(name, profile) or (draft.product and not GUIDELINE.search(draft.entity)):
         return True
     if GUIDELINE.search(draft.entity):
@@ -289,6 +250,11 @@ def _is_monograph(draft: Draft, document: Document, profile: Profile) -> bool:
     mentions = (name in plain(passage.text) for passage in document.passages)
     is_a_name = len(draft.entity.split()) < 3 or not is_everyday(draft.entity)
     return is_a_name and (has_own_sections or sum(mentions) > 1)
+
+
+def _subjects(passage: Passage, profile: Profile) -> Iterator[str]:
+    names = (*dosed_drugs(passage.text, profile), *turned_to(passage.text, profile))
+    return (plain(name).partition(" ")[0] for name in names if _is_regimen(passage))
 
 
 def _renumbered(passages: Iterable[Passage]) -> tuple[Passage, ...]:

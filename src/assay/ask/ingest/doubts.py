@@ -11,6 +11,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from assay.ask.documents import Cell, Doubt, Governor
+from assay.ask.ingest.flattened import TABLE_CAPTION
 from assay.ask.ingest.flattened_rows import AMOUNT
 from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.labels import INSTRUCTION, is_announcing, is_statement
@@ -95,7 +96,7 @@ def _after_unplaced_words(units: list[Unit], qualifiers: Qualifiers) -> Iterator
             heads = {node for node in after.nodes if node.role == "heading" and node not in unit.nodes}
             peers = {node for later in units for node in later.nodes if (node.first or node) in heads}
             unplaced.append(_Unplaced(kinds, {*after.nodes, *peers}))
-        elif unit.is_measured and unit.kind in ("text", "item") and _has_title_within(unit):
+        elif unit.is_measured and (_may_hide_title(unit) or _has_title_within(unit)):
             unplaced.append(_Unplaced(frozenset(), set(unit.nodes)))
         if unplaced:
             yield unit
@@ -144,9 +145,14 @@ def _label_above(unit: Unit) -> Node | None:
     return next((node for node in unit.nodes[-1:] if node.role == "label"), None)
 
 
+def _may_hide_title(unit: Unit) -> bool:
+    """What could not be read of a page may be text that has run together with a box."""
+    return unit.block.kind == "unreadable" and bool(unit.block.pages) and not TABLE_CAPTION.match(unit.text)
+
+
 def _has_title_within(unit: Unit) -> bool:
     """ "Crohn's disease A single dose", or "5 mg daily Bipolar disorder" at the end of a paragraph."""
-    text = unit.text
+    text = unit.text if unit.kind in ("text", "item") else ""
     tail = unit.has_dose and unit.end == len(unit.block.text) and _TITLE_AT_END.search(text)
     seams = (*_SENTENCE_WITHIN.finditer(text), *([tail] if tail and has_dose(text[: tail.start()]) else []))
     return any(not is_dangling(text[: seam.start()]) for seam in seams)

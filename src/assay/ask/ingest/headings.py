@@ -289,6 +289,8 @@ class Headings:
         block, above = self.blocks[index], self.blocks[current]
         if self._is_label_among_doses(index, current) or self._is_passing_dose(index, current):
             return False
+        if self._titles.was_run_in(block) and block.text.isupper() and not self._states_condition(block):
+            return True
         if self.are_shouted or (above.text.isupper() and self.level is not None):
             return block.text.isupper() or not above.text.isupper()
         if self.level is not None:
@@ -301,9 +303,11 @@ class Headings:
     def _opens_unknown_section(self, index: int, current: int) -> bool:
         block, above = self.blocks[index], self.blocks[current]
         if self._titles.was_run_in(block) and block.text.isupper():
-            return (
-                bool(block.marker) and block.marker[0] == above.marker[:1] and not block.marker[0].isalnum()
+            has_same_bullet = block.marker[:1] == above.marker[:1] and not block.marker[:1].isalnum()
+            is_alike = (
+                self._titles.was_run_in(above) and above.text.isupper() and not self._gives_doses(current)
             )
+            return (has_same_bullet and bool(block.marker.strip(" :."))) or is_alike
         if block.kind != "heading" or _SUBSECTION.match(block.text):
             return False
         if self.are_shouted:

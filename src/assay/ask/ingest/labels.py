@@ -36,6 +36,8 @@ _SENTENCE_END = re.compile(r"[a-z)]\. [A-Z(]|\( ?\d[\d., ]*\)$|\]$")
 _BARE_ROW = re.compile(r"[<>≥≤]? ?\d[^:]{0,20}[^\W\d] \d[^:]{0,40}(?<!\.)")
 _CAPITAL = re.compile(r"(?<=[A-Za-z)]) (?=[A-Z][a-z]|[A-Z]{6})")
 _WHOLE_LABEL = re.compile(rf"(?:{any_of('age_group')}|{any_of('whole_label')})(?<!Adult)")
+_PHASE = re.compile(rf"{any_of('phase')}(?: [A-Za-z]+)?")
+_ADJECTIVE = re.compile(r"(?:ed|al|ic|ous)$")
 _TITLE_REST = re.compile(
     rf"{any_of('title_rest')}\b|{any_of('connector')} [A-Z]|{any_of('title_end')}\b|Use|In[fj]"
 )
@@ -228,6 +230,8 @@ class Labels:
         below = self._qualifiers.traits(inner)
         if _NARROWER.match(inner) and below.first <= {"age", "route"}:
             return not above.dimensions & below.first
+        if _PHASE.fullmatch(inner):
+            return above.is_indication and not _ADJECTIVE.search(outer)
         last = outer.rpartition(" ")[2]
         changes_case = last.islower() or (
             outer.isupper() and (" " in outer or not above.is_indication or is_everyday(outer))

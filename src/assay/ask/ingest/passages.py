@@ -22,7 +22,7 @@ from assay.ask.ingest.footnotes import marks_in, said_by
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.nodes import TOPIC, Node, Place, governors
 from assay.ask.ingest.qualifiers import Qualifiers, qualifiers_of
-from assay.ask.ingest.remarks import remarks_on
+from assay.ask.ingest.remarks import changes_doses, remarks_on
 from assay.ask.ingest.section_titles import BARE_DOSE
 from assay.ask.ingest.units import Unit
 from assay.ask.language.words import language_of, plain
@@ -69,7 +69,12 @@ def _paths(units: list[Unit]) -> Iterator[tuple[Governor, ...]]:
     """What follows a figure in its paragraph may be about it, and keeps the same doubtful conditions."""
     figured: Unit | None = None
     for unit in units:
-        if unit.is_measured and (unit.kind == "quarantined" or _FIGURE.search(unit.text) or unit.has_dose):
+        if unit.is_measured and (
+            unit.kind == "quarantined"
+            or _FIGURE.search(unit.text)
+            or unit.has_dose
+            or changes_doses(unit.text)
+        ):
             figured = unit
         is_dose = figured is not None and figured.block is unit.block and figured.path == unit.path
         yield governors(unit.path, is_dose=is_dose)

@@ -3,7 +3,7 @@
 import re
 
 from assay.ask.documents import Block, Cell, Draft, Flow
-from assay.ask.ingest.charts import dosed_drugs
+from assay.ask.ingest.drugs_named import dosed_drugs
 from assay.ask.ingest.section_titles import TitlesApart, opening_facet
 from assay.ask.ingest.titles import drug_named
 from assay.ask.language.quantities import has_dose

@@ -19,6 +19,7 @@ _RUN_IN = re.compile(r"((?:[\d.]+ )?[^:.]{4,70}): (?=\S)")
 _STOP = re.compile(r"[.;] (?=[A-ZĐ])")
 _AFTER_TITLE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=[^\sa-z])")
 _SPACE = re.compile(r"[.:]? +(?:[-\u2013\u2014] )?(?=\S)")  # Capitals need no capital after them.
+_VERB = re.compile(rf"\b(?:{any_of('announcing')}|^{any_of('connector')})\b")
 _REMARKS = ("warning", "lưu ý")
 BARE_DOSE = ("dose", "lieu")
 
@@ -38,6 +39,11 @@ def opening_facet(title: str, profile: Profile) -> str | None:
         if opens and profile.section_facet(text.said(places[0], places[-1] + 1)):
             return facet
     return None
+
+
+def _is_before_entries(rest: str) -> bool:
+    """A title needs no capital after it, unless it is the subject of a sentence."""
+    return not _VERB.search(" ".join(rest.split()[:4]))
 
 
 def is_named_outright(title: Block) -> bool:
@@ -104,6 +110,8 @@ class TitlesApart:
         pairs = [(row.cells[0].text, row.cells[1].text, row) for row in rows]
         is_headed = self._is_title(head) or bool(DRUG_COLUMN.fullmatch(head))
         pairs = [(head, text, rows[0])] * is_headed + pairs
+        if sum(self._opens_with_title(text.partition(":")[0]) for _, text, _ in pairs[is_headed:]) > 1:
+            return self._in_turn(rows)
         titled = sum(
             self._opens_with_title(title) or self._heads_dose(title) or bool(DRUG_COLUMN.fullmatch(title))
             for title, _, _ in pairs
@@ -119,6 +127,12 @@ class TitlesApart:
             *(Block(said, pages=rows[0].pages) for said in above if said),
             *chain(*starmap(_row, _titled_once(pairs))),
         ]
+
+    def _in_turn(self, rows: list[Block]) -> list[Block]:
+        """Each of its columns is a text with sections of its own."""
+        columns = zip(*(row.cells for row in rows), strict=True)
+        texts = (text for cells in columns for text in (cells[0].column, *(cell.text for cell in cells)))
+        return list(self._each_parted([Block(text, pages=rows[0].pages) for text in texts if text]))
 
     def _is_title(self, text: str) -> bool:
         return 3 < len(text) < 70 and self._profile.section_facet(text) is not None
@@ -181,7 +195,9 @@ class TitlesApart:
             is_known = self._is_title(text) or (text.isupper() and opening_facet(text, self._profile))
             return (len(emphasised), len(text)) if is_known else (0, 0)
         run_in = _RUN_IN.match(text) if self._reads_items or not is_item else None
-        after = emphasised and (_SPACE if emphasised.isupper() else _AFTER_TITLE).match(text, len(emphasised))
+        after = emphasised and (
+            _SPACE if emphasised.isupper() or _is_before_entries(text[len(emphasised) :]) else _AFTER_TITLE
+        ).match(text, len(emphasised))
         for title, end in (
             (run_in[1], run_in.end()) if run_in else ("", 0),
             (emphasised, after.end()) if after else ("", 0),
@@ -190,7 +206,7 @@ class TitlesApart:
             has_text = (
                 block.kind in ("text", "item") or re.search(r"[.°]", text[end:]) or has_dose(text[end:])
             )
-            is_shouted = is_item and title == emphasised and title.isupper() and len(title) > 8
+            is_shouted = title == emphasised and title.isupper() and len(title) > 8
             is_title = (
                 self._is_title(title) or is_shouted or (not is_item and drug_named(title, self._profile))
             )

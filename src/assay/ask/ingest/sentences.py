@@ -23,7 +23,7 @@ _CUT = re.compile(
       # what every cut opens with, which spares trying each kind at each letter
       (?=[.!?(\]•●▪■◦∘]|\ [^a-np-z])(?:
       # the end of a sentence, with its footnote or cross-reference
-      (?P<stop>[.!?])["”\u2019)]?(?:{_FOOTNOTE})?
+      (?P<stop>[.!?])(?<!\.\.\.\.)["”\u2019)]?(?:{_FOOTNOTE})?
       (?:\ ?{_REFERENCE}\.?|\ \[[Ss]ee\ [^\]]{{0,200}}\]\.?)?\ +(?=\S)
       # the end of a highlight
       | (?:{_REFERENCE}|\])\ +(?=[A-Z][a-z]|[A-Z]{{3}})(?!(?:AND|OR)\b)
@@ -32,7 +32,8 @@ _CUT = re.compile(
       | \ (?=(?:TABLE|Table)\ \d+[.:]\ [A-Z])
       | (?<=[\d)a-z])\ (?=Store\ [a-z]|Storage\b(?!\ and\ Handling\ ?\())
       # a bullet
-      | (?P<bullet>\ ?[•●▪■◦∘]\ ?|\ o\ (?=[A-Z])(?![CF]\b)|(?<=[:.])\ [-\u2013\u2212]\ (?=[^\d\s])
+      | (?P<bullet>\ ?(?:[•●▪◦∘]|■(?![a-z]))\ ?|\ o\ (?=[A-Z\d])(?![CF]\b)
+          |(?<=[:.])\ [-\u2013\u2212]\ (?=[^\d\s])
           |(?<=[a-z])\ \u2212\ (?=[A-Z]))
       # the next part of a Drug Facts panel's warnings
       | (?<=[a-z)])\ (?=[A-Z])(?={any_of("drug_facts")}\b)

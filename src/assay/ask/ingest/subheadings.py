@@ -16,6 +16,7 @@ _STARTERS = (
     "Some|Many|Most|All|No|Take|Start|Give|Begin|"
     "Avoid|Consider|Administer|Initiate|Monitor|Advise|Instruct|Discontinue|Based|Due|See"
 )
+_PHASES = "(?:Initial|Usual|Starting|Recommended)(?= (?:[a-z]+ )?dos\\w+(?: is| of|:)? \\d)"
 _SMALL = (
     "and|or|of|in|with|for|to|the|on|at|from|by|a|an|due|who|are|that|during|without|after"
     "|than|less|&|\u2013|-"
@@ -28,20 +29,22 @@ _STARTER = re.compile(rf"(?:{_STARTERS}),? ")
 # "Due to" and "A" open a sentence, but not in "Changes Due to Age" or "Vitamin A Deficiency".
 _OPENING = re.compile(rf"(?!(?:Due to|Prior to|Based on|A) [A-Z])(?:{_STARTERS}),? |Clinical Impact")
 _SHORT_HEADING = re.compile(
-    rf"([A-Z][^\s:;.]+(?: [^\s:;.]+){{0,9}}?)(?<!,) (?!A |No )(?:{_STARTERS}),? (?=[a-z\d])"
+    rf"([A-Z][^\s:;.]+(?: [^\s:;.]+){{0,9}}?)(?<!,) (?!A |No )(?:{_STARTERS}|{_PHASES}),? (?=[a-z\d])"
 )
 _UP_TO_SENTENCE = re.compile(
     rf"[^.:;•]{{1,160}}?(?<!,)(?= (?!A |No |Prior|Due|Based)(?:{_STARTERS}),? [a-z\d])"
 )
 _VERB = re.compile(rf"\b(?=[a-z]){any_of('announcing')}\b")
 _TITLE_SEAM = re.compile(
-    rf" {any_of('title_end')} (?=[A-Z][a-z])(?!(?:{any_of('title_rest')}|{any_of('connector')})\b)"
+    rf" {any_of('title_end')}(?: (?:Recommendations|Information|Guidelines))? (?=[A-Z][a-z])"
+    rf"(?!(?:{any_of('title_rest')}|{any_of('connector')})\b)"
     rf"| (?!{any_of('people')} )[A-Z]\w+ (?=(?=[A-Z]){any_of('people')}\b)"
 )
 # "2. PLAGUE:", "4 Years to < 16 Years Initiate", "For Oral Administration The"
 _PLAIN_HEADING = re.compile(
     r"\d\d?\. [A-Z]{4}[A-Z ]*:(?= )"
     rf"|\d[\d.]* (?:\w+ )?to [<\w ]{{1,16}} (?:Years|Months|kg)(?: of Age)?(?= (?:{_STARTERS}) )"
+    rf"|(?:Adults|Children|Neonates)(?= (?!{any_of('title_rest')}\b)[A-Z][a-z]+(?: [a-z]+){{0,4}} \d+ m?g)"
     r"|For [A-Z]\w+ (?:Administration|Use)(?= [A-Z][a-z]+ [a-z])"
 )
 # A word before a dash or a bare amount ends a heading, and opens no sentence.

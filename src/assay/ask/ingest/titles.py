@@ -50,7 +50,7 @@ def is_everyday(title: str) -> bool:
 def drug_named(title: str, profile: Profile) -> str:
     """That of a line which says no more than "2. Alfazine 10 mg tablets" or "Dose of alfazine by mouth"."""
     text = _ABOUT.sub("", ENUMERATOR.sub("", ORDINAL.sub("", title)).partition("(")[0]).strip(":- ")
-    first, *others = re.split(r"[\s,/-]+", _STRENGTH.sub(" ", text).strip())
+    first, *others = re.split(r"[\s,/-]+", _STRENGTH.sub(" ", text).strip().removeprefix("Co-"))
     if len(text) > 60 or title[:1].islower() or not may_name_drug(first, profile):
         return ""
     others = " ".join(others).removesuffix(route_in(" ".join(others), profile)).split()
@@ -180,7 +180,7 @@ def _name_in(block: Block, profile: Profile) -> str:
     )
     is_name = (
         len(name.split()) <= (14 if GUIDELINE.search(name) else 6)
-        and not re.match(r"\d+\.", block.text)
+        and not re.match(r"\d+[-.\u2013]", block.text)
         and not profile.section_facet(name)
     )
     text = Text(name, language_of(name))

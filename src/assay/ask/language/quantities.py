@@ -323,7 +323,7 @@ _TIME = re.compile(
 _DOSE = re.compile(
     r"(?=[0-9½¼¾⁶oth])(?:[\d½¼¾⁶]|\b(?:one|two|three|half)) ?(?:million |triệu )?"
     r"(?:mg|mcg|[µμ]g|g|grams?|micro\w+|mill?igra\w+"
-    r"|ml|meq|mmol|(?:usp )?units?|iu|ui|đvqt|đơn vị"
+    r"|nanograms?|ml|meq|mmol|(?:usp |milli)?units?|m?iu|m?ui|đvqt|đơn vị"
     r"|tablets?|caplets?|capsules?|gelcaps?|softgels?|drops?|sprays?|puffs?|teaspoon\w*|viên|gói"
     r"|giọt|ống)\b(?! ?/ ?d?l\b|(?<=ml) ?/ ?(?:min|phút)\b)",
     re.IGNORECASE,

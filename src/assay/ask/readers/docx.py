@@ -16,7 +16,6 @@ from assay.ask.documents import (
     Emphasis,
     Extracted,
     Flow,
-    Note,
     Part,
     Skipped,
 )
@@ -195,8 +194,7 @@ class _Document:
             if element.tag == "tbl":
                 yield from self._table(element)
             elif element.tag == "p":
-                notes = tuple(Note("", self._notes[key]) for key in self._references(element))
-                yield from (replace(block, notes=notes) for block in self._paragraph(element))
+                yield from self._paragraph(element)
             else:
                 yield from self.blocks(element)
                 continue
@@ -229,7 +227,7 @@ class _Document:
         for run in _own(element, "r"):
             first, *rest = (run.text or "").split("\n")
             emphasis = self._emphasis(run, styles)
-            lines[-1].append(Run(first, emphasis))
+            lines[-1].append(Run(first, emphasis, tuple(self._notes[key] for key in self._references(run))))
             lines += [[Run(f" {text}", emphasis)] for text in rest]
         return lines
 
@@ -244,9 +242,10 @@ class _Document:
         lines, indent = self._lines(element, lineage[1:]), 0 if depth else _indent(element)
         for block in paragraphs_of([(runs, True) for runs in lines]):
             if level:
-                yield Block(block.marker + block.text, "heading", level)
+                yield Block(block.marker + block.text, "heading", level, notes=block.notes)
             elif block.kind == "label" and size > self._body_size:
-                yield Block(block.text, "heading", 10 + max(0, 200 - size))  # Set by hand, and ranked by size
+                # Set by hand, and ranked by size
+                yield Block(block.text, "heading", 10 + max(0, 200 - size), notes=block.notes)
             elif depth and block.kind in ("text", "label"):
                 yield replace(block, kind="item" if block.kind == "text" else "label", level=depth)
             else:

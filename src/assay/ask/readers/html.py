@@ -12,7 +12,7 @@ from assay.ask.errors import Unreadable
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import MAX_DEPTH, decode_markup
-from assay.ask.readers.markup import NOT_SHOWN, blocks_of, prepare, take_out, text_of
+from assay.ask.readers.markup import INLINE, NOT_SHOWN, blocks_of, prepare, take_out, text_of
 from assay.ask.readers.styles import inline_styles
 from assay.ask.readers.typography import NOTE_MARK
 
@@ -185,6 +185,22 @@ def _as_table(parent: Element, rows: list[Element]) -> None:
             cell.tag = "th" if "bold" in row.get("style", "") else "td"
 
 
+def _nest_lists(root: Element) -> None:
+    """A list that stands between another's items is shown beneath the one before it."""
+    for outer in [each for each in root.iter() if each.tag in ("ul", "ol")]:
+        item = None
+        for child in list(outer):
+            if child.tag in ("ul", "ol") and item is not None:
+                outer.remove(child)
+                item.append(child)
+            item = child if child.tag == "li" else item
+
+
+def _show_tooltips(root: Element) -> None:
+    for element in [each for each in root.iter() if each.tag in INLINE and has_dose(each.get("title", ""))]:
+        SubElement(element, "footnote").text = element.get("title")
+
+
 def _repeat_shared_definitions(root: Element) -> None:
     """Terms in a row each have the definitions after them."""
     for terms in list(root.iter("dl")):
@@ -210,6 +226,8 @@ def _part_figures(root: Element) -> None:
                 child.text = (
                     f"{' ' * before[-1:].isdigit()}{child.text}{' ' * (child.tail or '')[:1].isdigit()}"
                 )
+            elif child.tag == "span" and "class" in child.attrib and text_of(child)[-1:].isalpha():
+                child.tail = re.sub(r"^(?=\d)", " ", child.tail or "")
             before = child.tail or ""
         for first, second in pairwise(parent):
             are_boxes = (
@@ -268,6 +286,8 @@ def page_parts(root: Element) -> Iterator[Part]:
     inline_styles(root)
     _restore_tables(root)
     _restore_grids(root)
+    _nest_lists(root)
+    _show_tooltips(root)
     _repeat_shared_definitions(root)
     _part_figures(root)
     _open_panels(root)

@@ -151,6 +151,7 @@ def _blocks_of(element: Element, depth: int) -> Iterator[Block]:
             lines.append(([], "soft" not in part.attrib))
         elif part.tag in _NOTES:
             notes.append(part)
+            lines[-1][0].append(Run("", notes=tuple(_notes_at(part))))
         else:
             yield from _annotated(paragraphs_of(lines), notes)
             lines, notes = [([], True)], []
@@ -159,9 +160,14 @@ def _blocks_of(element: Element, depth: int) -> Iterator[Block]:
 
 
 def _annotated(blocks: Iterator[Block], footnotes: list[Element]) -> Iterator[Block]:
-    said = tuple(Note("", text) for footnote in footnotes for text in _notes_at(footnote))
-    yield from (replace(block, notes=said) for block in blocks) if said else blocks
-    yield from (note for footnote in footnotes for note in notes_of(footnote))
+    """Each note follows the first block that refers to it."""
+    waiting = [note for footnote in footnotes for note in notes_of(footnote)]
+    for block in blocks:
+        yield block
+        own = [note for note in waiting if Note("", note.text) in block.notes]
+        yield from own
+        waiting = [note for note in waiting if note not in own]
+    yield from waiting
 
 
 def _notes_at(element: Element) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from assay.ask.documents import Block, Emphasis, Span
+from assay.ask.documents import Block, Emphasis, Note, Span
 from assay.ask.language.words import tidy
 from assay.ask.readers.typography import BULLET, ENDED, ends_limit, is_dangling, opens_entry
 
@@ -18,6 +18,7 @@ _FRACTION = re.compile(r"(?:(?<=\d)|^| )([¹²³])(?=[/\u2044][2348]\b)")
 class Run(NamedTuple):
     text: str
     emphasis: Emphasis = Emphasis.NONE
+    notes: tuple[str, ...] = ()  # the footnotes that it refers to
 
 
 def joined(runs: Iterable[Run]) -> str:
@@ -36,7 +37,8 @@ def paragraph(runs: list[Run]) -> Block | None:
         return None
     if re.fullmatch(r"\[ ?(?:…|\.\.\.) ?\]", text):
         return Block(text, "cut")
-    block = Block(text, spans=_spans(text, runs))
+    notes = tuple(Note("", note) for run in runs for note in run.notes)
+    block = Block(text, spans=_spans(text, runs), notes=notes)
     if bullet := BULLET.match(text):
         return as_item(block, bullet.end(), 1)
     covered = sum(end - start for start, end, _ in block.spans) + len(block.spans) - 1

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product, starmap
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -13,6 +14,8 @@ from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.text import paragraphs
 from assay.text import slip_advice
+
+_METADATA = re.compile(rf"(?:^|_){any_of('metadata')}$")
 
 RecordReader = Callable[[Any], Iterable[Part]]
 
@@ -28,11 +31,12 @@ class _Record(BaseModel, extra="allow"):
     sections: list[_Section]
 
 
-def _is_prose(value: Any) -> bool:
-    """Unlike an id, a date or a URL."""
+def _is_text(key: str, value: Any) -> bool:
+    """Unlike an id, a date, a URL or the name of the source."""
     if isinstance(value, dict | list):
-        return any(map(_is_prose, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str) and (has_dose(value) or value.count(" ") > 3 or value.endswith("."))
+        return any(starmap(_is_text, value.items() if isinstance(value, dict) else product([key], value)))
+    is_worded = isinstance(value, str) and any(map(str.isalpha, value)) and "://" not in value
+    return is_worded and (has_dose(value) or not _METADATA.search(key))
 
 
 def read_record(data: Any) -> Iterator[Part]:
@@ -46,7 +50,7 @@ def read_record(data: Any) -> Iterator[Part]:
     if not tidy(record.entity):
         raise Unreadable("`entity` is empty")
     extras = (pair for part in (record, *record.sections) for pair in (part.model_extra or {}).items())
-    if unread := dict.fromkeys(f"`{key}`" for key, value in extras if _is_prose(value)):
+    if unread := dict.fromkeys(f"`{key}`" for key, value in extras if _is_text(key, value)):
         yield Skipped(f"{tidy(record.entity)} has text under {', '.join(unread)}, which is not read")
     yield Extracted(" ".join(f"{section.title} {section.text}" for section in record.sections))
     sections = [Section(tidy(s.title), paragraphs(s.text), printed=s.title) for s in record.sections]

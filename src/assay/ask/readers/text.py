@@ -9,7 +9,7 @@ from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.paragraphs import as_item
-from assay.ask.readers.text_tables import tables_in, with_tabs_as_bars
+from assay.ask.readers.text_tables import tables_in, with_columns_in_turn, with_tabs_as_bars
 from assay.ask.readers.typography import (
     BULLET,
     ENDED,
@@ -60,7 +60,8 @@ def paragraphs(text: str) -> list[Block]:
 def read_text(content: bytes) -> Iterator[Part]:
     # nroff overstrikes a letter to make it bold, and marks a word that it broke with U+2010.
     text = re.sub(r".\x08|\u2010[ \t]*\n[ \t]*", "", decode(content))
-    text = text if _MANUAL.match(text.lstrip().expandtabs()) else with_tabs_as_bars(text)
+    if not _MANUAL.match(text.lstrip().expandtabs()):
+        text = with_columns_in_turn(with_tabs_as_bars(text))
     yield Extracted(text)
     text, furniture = _without_furniture(text)
     yield from (Dropped(line, FURNITURE) for line in furniture)

@@ -1,6 +1,7 @@
 """Tables in plain text: cells parted by bars, or aligned with spaces."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -8,8 +9,11 @@ from assay.ask.documents import Block
 from assay.ask.language.words import tidy
 from assay.ask.readers.tables import GridCell, Row, table_blocks
 
+MIN_COLUMN = 25  # characters
+
 _RULE = re.compile(r"[\s|+:=-]*[-=]{3}[\s|+:=-]*")
 _REST_OF_HEAD = re.compile(r" *\([^()]{1,25}\) *")
+_GUTTER = re.compile(r"(?<=\S) {2,}(?=\S)")
 _CELL = re.compile(r"\S+(?: \S+)*")
 # Two spaces also follow a full stop, and a list's number.
 _GAP = re.compile(r"[^\s.:!?*•-] {2,}\S|\S {3,}\S|\S *\| *\S")
@@ -23,6 +27,34 @@ def with_tabs_as_bars(text: str) -> str:
         is_table = tabs and len(rows) > 1 and not re.match(r"(?:\W|\d+[.)])?\t", rows[1])
         lines += [f"|{row}|".replace("\t", "|") if is_table else row for row in rows]
     return "\n".join(lines)
+
+
+def with_columns_in_turn(text: str) -> str:
+    """A page's columns of prose, which a converter has left side by side."""
+    return "\f".join("\n".join(_in_turn(page.expandtabs().split("\n"))) for page in text.split("\f"))
+
+
+def _in_turn(lines: list[str]) -> list[str]:
+    starts = Counter(gap.end() for line in lines for gap in _GUTTER.finditer(line))
+    for start in (start for start, count in starts.most_common(3) if start > MIN_COLUMN and count > 2):
+        ordered: list[str] = []
+        for is_parted, group in groupby(lines, lambda line: not line[start - 2 : start].strip()):  # noqa: B023
+            run = list(group)
+            sides = [line[:start].rstrip() for line in run], [line[start:] for line in run]
+            ordered += (
+                [*sides[0], "", *_in_turn(sides[1])] if is_parted and all(map(_is_prose, sides)) else run
+            )
+        if len(ordered) > len(lines):
+            return ordered
+    return lines
+
+
+def _is_prose(column: list[str]) -> bool:
+    """A table's heads are no sentences, and its cells have no labels."""
+    ended = sum(line.endswith(".") or ". " in line for line in column)
+    return ended > 1 and (
+        ended > 3 or sum(":" in line for line in column) > 1 or any(map(str.isupper, column))
+    )
 
 
 def tables_in(lines: list[str]) -> dict[int, list[Block]]:

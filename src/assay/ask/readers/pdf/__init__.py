@@ -14,7 +14,7 @@ from assay.ask.readers.pdf.furniture import strip_furniture, strip_overprint
 from assay.ask.readers.pdf.glyphs import read_sheet
 from assay.ask.readers.pdf.layout import reading_order
 from assay.ask.readers.pdf.prose import to_blocks
-from assay.ask.readers.pdf.ruled import with_ruled_tables
+from assay.ask.readers.pdf.ruled import mark_boxes, with_ruled_tables
 
 MAX_PAGES = 10_000
 
@@ -40,6 +40,7 @@ def read_pdf(content: bytes) -> Iterator[Part]:
     for sheet in sheets:
         strip_overprint(sheet)
         sheet.lines = with_ruled_tables(sheet)
+        mark_boxes(sheet)
     strip_furniture(sheets)
     for before, sheet in zip([None, *sheets], sheets, strict=False):
         lines = [*with_tables_between_rules(sheet.lines, sheet.rules), *sheet.pictures]

@@ -61,7 +61,7 @@ class LineBreak:
         last, line = self._last, self._line
         is_title = bool(CAPTION.match(line.text) or NUMBERED.match(line.text)) and not self._is_dangling
         has_left_list = self._block.kind == "item" and self._drop > 0 and line.left < last.left - line.size
-        if line.has_drawn_bullet or (has_left_list and last.has_drawn_bullet):
+        if line.has_drawn_bullet or line.box != last.box or (has_left_list and last.has_drawn_bullet):
             return True
         return is_title or abs(line.size - last.size) > 0.6 or line.has_wide_gap or last.has_wide_gap
 
@@ -105,9 +105,9 @@ class LineBreak:
 
     def _continues_sentence(self) -> bool:
         last, line = self._last, self._line
-        # A cell is narrower than its column, so its lines do not look full.
-        is_inset = abs(line.left - last.left) < 1 and line.left > line.column[0] + 60
-        is_in_cell = is_inset and self._is_lower and self._block.kind == "text" and len(last.text) > 45
+        # A cell, or the text beside a box, is narrower than its column, so its lines do not look full.
+        is_flush = abs(line.left - last.left) < 1 and self._is_lower and self._block.kind == "text"
+        is_in_cell = is_flush and len(last.text) > (30 if self._block.text[0].isupper() else 45)
         # So is a table's footnote.
         is_in_note = (
             bool(NOTE_MARK.match(self._block.text)) and not NOTE_MARK.match(line.text) and self._drop > 0

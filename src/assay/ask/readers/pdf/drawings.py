@@ -13,6 +13,7 @@ from assay.ask.readers.pdf.sheets import Box
 MAX_THICKNESS = 3.5  # points; a filled shape that is thicker is shading
 MAX_SEGMENTS = 5_000  # of one path
 MAX_DOT = 6.5  # points
+MIN_SHADE = 20  # points of height
 MAX_NESTING = 8
 
 Point = tuple[float, float]
@@ -21,6 +22,7 @@ Point = tuple[float, float]
 class Drawings:
     def __init__(self, page: pdfium.PdfPage, top: float) -> None:
         self.rules: list[Box] = []
+        self.shades: list[Box] = []
         self.pictures: list[Box] = []
         self.dots: list[Box] = []  # which may be bullets
         count = raw.FPDFPage_CountObjects(page.raw)
@@ -34,23 +36,28 @@ class Drawings:
             if kind == raw.FPDF_PAGEOBJ_TEXT or not raw.FPDFPageObj_GetMatrix(drawn, own):
                 continue
             matrix = pdfium.PdfMatrix.from_raw(own).multiply(outer)
-            if kind == raw.FPDF_PAGEOBJ_PATH and (dot := _dot(drawn, outer)):
-                self.dots.append(dot)
-            elif kind == raw.FPDF_PAGEOBJ_PATH:
-                self.rules += _rules(drawn, matrix)
+            if kind == raw.FPDF_PAGEOBJ_PATH:
+                self._read_path(drawn, matrix, _bounds(drawn, outer))
             elif kind == raw.FPDF_PAGEOBJ_IMAGE:
                 self.pictures.append(Box(*matrix.on_rect(0, 0, 1, 1)))
             elif kind == raw.FPDF_PAGEOBJ_FORM and depth < MAX_NESTING:
                 count = raw.FPDFFormObj_CountObjects(drawn)
                 self._read(map(raw.FPDFFormObj_GetObject, [drawn] * count, range(count)), matrix, depth + 1)
 
+    def _read_path(self, path: Any, matrix: pdfium.PdfMatrix, box: Box) -> None:
+        width, height = box.right - box.left, box.bottom - box.top
+        if 1.8 < width < MAX_DOT and abs(width - height) < 0.5:
+            self.dots.append(box)
+            return
+        self.rules += _rules(path, matrix)
+        if min(width / 4, height) > MIN_SHADE:
+            self.shades.append(box)
 
-def _dot(path: Any, outer: pdfium.PdfMatrix) -> Box | None:
+
+def _bounds(path: Any, outer: pdfium.PdfMatrix) -> Box:
     sides = [ctypes.c_float() for _ in range(4)]
     raw.FPDFPageObj_GetBounds(path, *sides)
-    box = Box(*outer.on_rect(*(side.value for side in sides)))
-    width, height = box.right - box.left, box.bottom - box.top
-    return box if 1.8 < width < MAX_DOT and abs(width - height) < 0.5 else None
+    return Box(*outer.on_rect(*(side.value for side in sides)))
 
 
 def _rules(path: Any, matrix: pdfium.PdfMatrix) -> Iterator[Box]:

@@ -54,6 +54,7 @@ def read_sheet(pdf: pdfium.PdfDocument, index: int) -> Sheet:
             left + right,
             pdf.get_page_label(index) or None,
             rules=drawings.rules,
+            shades=drawings.shades,
         )
         is_scanned = len(text.strip()) < 20 and bool(drawings.pictures)
         if is_scanned or len(text) > MAX_PAGE_CHARACTERS or len(_GARBLED.findall(text)) > len(text) / 10:

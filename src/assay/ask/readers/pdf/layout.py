@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from assay.ask.readers.pdf.sheets import WORD_GAP, Line, rows_of
-from assay.ask.readers.pdf.stream import Band, bands_of
+from assay.ask.readers.pdf.stream import Band, alternates, bands_of, inset_of
 from assay.ask.readers.typography import BULLET, raised
 
 CELL_GAP = 0.9  # ems
@@ -171,7 +171,16 @@ def _middle_gutter(lines: list[Line], width: float) -> float | None:
 def reading_order(lines: list[Line], width: float = 0, before: Sequence[Line] = ()) -> list[Line]:
     """`width` is the page's, if these are all its lines. `before` are those of the page before, in order."""
     lines = [line for row in rows_of(lines) for line in _joined(row)]
-    return _by_bands(lines, lines) or _columns(lines, 2, width, before)
+    inset = inset_of(lines) if width else []
+    lines = [line for line in lines if not any(line is each for each in inset)]
+    ordered = _by_bands(lines, lines) or _columns(lines, 2, width, before)
+    if inset:
+        ends = (n for n, line in enumerate(ordered, 1) if line.y > inset[0].y and line.text.endswith("."))
+        place = next(ends, len(ordered))
+        ordered[place:place] = [
+            replace(line, box=id(inset[0]), is_inset=True) for line in _column(inset, inset)
+        ]
+    return ordered
 
 
 def _by_bands(lines: list[Line], whole: list[Line]) -> list[Line]:
@@ -302,6 +311,13 @@ def _is_table(left: list[Line], right: list[Line]) -> bool:
     """Beside the right side stand row heads, and not another column of prose."""
     if not right or not all(line.is_text and not line.text.startswith("•") for line in right):
         return False
+    if (
+        alternates(left, right)
+        and not is_prose(left)
+        and not is_prose(right)
+        and not any(BULLET.match(line.text) for line in left)
+    ):
+        return True
     beside = [line for line in left if right[0].y - line.size < line.y < right[-1].y + line.size]
     level = [line for line in right if any(abs(line.y - head.y) < line.size * 0.7 for head in beside)]
     has_headings = any(line.bold for line in right[2:]) or any(

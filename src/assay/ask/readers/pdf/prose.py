@@ -174,7 +174,8 @@ class _Writer:
 
     def _open(self, line: Line, sheet: Sheet) -> Block:
         block = Block(line.text, pages=[Page(0, sheet.number, sheet.printed)], spans=list(line.spans))
-        block.is_in_order = not line.has_wide_gap or _is_head_and_text(line)
+        block.is_in_order = (not line.has_wide_gap or _is_head_and_text(line)) and not line.is_inset
+        block.box = line.box
         block.indent = (line.left - self._margin_of(line, sheet)) / self._body
         block.size, level = round(line.size), 1 + round(block.indent * self._body / 12)
         if line.has_drawn_bullet:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 from assay.ask.readers.pdf.aligned import read_aligned
@@ -10,6 +11,8 @@ from assay.ask.readers.pdf.rows import split_rows
 from assay.ask.readers.pdf.sheets import Box, Line, Sheet, Table, TableCell
 
 SNAP = 3.5  # points within which rules are one, or meet
+MIN_BOX = 18  # points; the height of two lines
+MAX_SIDES = 60  # of the frames on one page
 MAX_CROSSINGS = 4_000
 
 Edge = dict[str, Any]
@@ -25,6 +28,20 @@ def with_ruled_tables(sheet: Sheet) -> list[Line]:
             taken = set(map(id, inside))
             lines = [*(line for line in lines if id(line) not in taken), table.placeholder()]
     return lines
+
+
+def mark_boxes(sheet: Sheet) -> None:
+    """A frame or a shade around a few lines sets them apart, so that what they open ends with it."""
+    sides = sorted(rule for rule in sheet.rules if not rule.is_level and rule.bottom - rule.top > MIN_BOX)
+    frames = [
+        Box(left.left, left.top, right.right, right.bottom)
+        for left, right in combinations(sides[:MAX_SIDES], 2)
+        if abs(left.top - right.top) + abs(left.bottom - right.bottom) < SNAP
+    ]
+    for frame in sorted((*frames, *sheet.shades[:MAX_SIDES]), key=_area, reverse=True):
+        inside = [line for line in sheet.lines if _holds(frame, line)]
+        for line in inside if 1 < len(inside) < len(sheet.lines) * 0.7 else ():
+            line.box = id(inside[0])
 
 
 def _edge(box: Box) -> Edge:

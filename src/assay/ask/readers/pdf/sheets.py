@@ -39,6 +39,8 @@ class Line:
     table: "Table | None" = None  # It only holds the place of this table,
     is_picture: bool = False  # or of a picture.
     has_drawn_bullet: bool = False
+    box: int = 0  # the same for the lines in one frame
+    is_inset: bool = False  # it stands beside the text, and has no sure place in it
     order: int = 0  # in the page's content stream
 
     @property
@@ -121,6 +123,7 @@ class Sheet:
     printed: str | None = None
     lines: list[Line] = field(default_factory=list)
     rules: list[Box] = field(default_factory=list)
+    shades: list[Box] = field(default_factory=list)
     pictures: list[Line] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     unreadable: bool = False

@@ -42,6 +42,35 @@ def bands_of(lines: list[Line]) -> Iterator[Band]:
         index += 1
 
 
+def inset_of(lines: list[Line]) -> list[Line]:
+    """A box that was drawn before the text beside it, as a float is. Empty if the page has none."""
+    drawn = sorted((line for line in lines if line.is_text), key=lambda line: line.order)
+    run = drawn[:1]
+    for last, line in pairwise(drawn):
+        is_back = line.y < last.y - line.size and line.left < min(each.left for each in run) - 4 * line.size
+        if is_back and len(run) > 1 and _stands_beside(run, drawn):
+            return run
+        run = [*run, line] if -line.size / 2 < line.y - last.y < ROW_SPACE * line.size else [line]
+    return []
+
+
+def _stands_beside(box: list[Line], drawn: list[Line]) -> bool:
+    left, right = min(line.left for line in box), max(line.right for line in box)
+    level = [
+        line for line in drawn if box[0].y - line.size < line.y < box[-1].y + line.size and line not in box
+    ]
+    is_apart = all(
+        line.order > box[-1].order and not (left < line.right and line.left < right) for line in level
+    )
+    return len(level) > 1 and is_apart and len(box) < len(drawn) / 2 and _has_text(box)
+
+
+def alternates(left: list[Line], right: list[Line]) -> bool:
+    """The two sides were drawn row by row."""
+    drawn = sorted([*((line.order, 0) for line in left), *((line.order, 1) for line in right)])
+    return sum(before < after for (_, before), (_, after) in pairwise(drawn)) > 2
+
+
 def _sides(drawn: list[Line], turn: int) -> tuple[list[Line], list[Line]]:
     """The lines that stand beside each other, before a turn and after it. None if it is no turn."""
     last, first = drawn[turn - 1], drawn[turn]

@@ -1,0 +1,122 @@
+"""The drugs that a sentence, a label or a row gives a dose of."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from assay.ask.documents import Cell, Passage
+from assay.ask.ingest.extents import OPENS_WITH_CASE
+from assay.ask.ingest.qualifiers import qualifiers_of
+from assay.ask.ingest.section_titles import DRUG_COLUMN
+from assay.ask.ingest.titles import (
+    ORDINAL,
+    bare_name,
+    drug_named,
+    is_everyday,
+    is_strange,
+    may_name_drug,
+    presentable,
+    route_in,
+)
+from assay.ask.language.quantities import has_dose
+from assay.ask.language.words import Text, language_of, plain
+from assay.ask.profile import Profile
+from assay.ask.readers.typography import NOTE_MARK, any_of, is_dangling
+
+MAX_NAME = 4  # words
+
+# A word right before an amount, or parted from it by a route, a colon or a leader
+_BEFORE_AMOUNT = re.compile(
+    r"\b((?:[A-Z][a-z]+ium |Natri |Kali |Calci |Magnesi |Acid |Co-)?[A-Za-z]{5,}(?:[-/][a-z]{6,})?)"
+    r"(?=(?: \([^()]*\))?[:,]?(?: (?!or |and |hoặc |và |[A-Z][a-z])[^\W\d]{2,12}){0,3}"
+    rf"(?:[:,]? | ?[-\u2013\u2014.]+ |: {any_of('age_group')} )(\d.{{0,16}}))"
+)
+_TURNING_TO = re.compile(
+    rf"(?<!not )(?<![Kk]hông )\b{any_of('turning_to')} ([A-Za-z]{{5,}})"
+    r"|(?:^|[:,] |^For )([A-Z][a-z]{4,})(?= (?:is|it is|may|can|should|là|được) (?!not|contra))"
+)
+_GIVEN = re.compile(rf"\b{any_of('turning_to')} $")
+_NOUN_BEFORE_AMOUNT = re.compile(rf"(?:^|\b{any_of('turning_to')} )((?:[^\W\d]+ ){{0,3}}([^\W\d]+)) (?=\d)")
+_NOT_GIVEN = re.compile(any_of("not_given"))
+_WITH = re.compile(rf"\b{any_of('alongside')} $")
+_SUBSTANCE = re.compile(rf"{any_of('substance')}\b")
+_OR = re.compile(r"^(?i:or|and|plus|then|hoặc|và|\+) ")
+_STAGE = re.compile(any_of("stage"))
+
+
+def dosed_drugs(text: str, profile: Profile) -> list[str]:
+    """Those whose amount the text gives, as in "Alfazine 5 mg"."""
+    names = (
+        each[1] for each in _BEFORE_AMOUNT.finditer(text) if has_dose(each[2]) and _is_name(each, profile)
+    )
+    return list(dict.fromkeys(name.capitalize() for name in names))
+
+
+def _is_name(found: re.Match[str], profile: Profile) -> bool:
+    """A word with no drug's ending is one if it is given, or has a capital and heads nothing."""
+    word, between = re.split("[ /-]", found[1])[-1], found.string[found.end() : found.start(2)]
+    is_placed = _GIVEN.search(found.string[: found.start()]) or (word[0].isupper() and between == " ")
+    is_name = may_name_drug(word, profile) or (bool(is_placed) and is_strange(word, profile))
+    return is_name and not _NOT_GIVEN.search(between) and not _WITH.search(found.string[: found.start()])
+
+
+def turned_to(text: str, profile: Profile) -> list[str]:
+    """ "Use Alfazine instead." and "Alfazine is next." name the drug of the dose that follows."""
+    words = (found[1] or found[2] for found in _TURNING_TO.finditer(text))
+    return [word.capitalize() for word in words if may_name_drug(word, profile)]
+
+
+def heading_drug(title: str, profile: Profile) -> str:
+    """That of a label or a column's heading which opens with its name. Not of "Penicillin allergy"."""
+    first = ORDINAL.sub("", title).partition(" ")[0].rstrip(":,")
+    return "" if _NOT_GIVEN.search(title) else drug_named(title, profile) or drug_named(first, profile)
+
+
+def is_of_something_else(text: str, profile: Profile) -> bool:
+    """ "Give the antidote 2 mg" and "Activated charcoal 50 g" name no drug, and are not of the last."""
+    found = _NOUN_BEFORE_AMOUNT.search(text)
+    if not found or not has_dose(text[found.end() : found.end() + 24]) or has_dose(text[: found.end()]):
+        return False
+    qualifiers = qualifiers_of(profile, language_of(text))
+    return not is_dangling(found[1]) and all(qualifiers.traits(said).is_indication for said in found.groups())
+
+
+def mentioned(text: str, names: Iterable[str]) -> list[str]:
+    words = set(re.findall(r"\w+", plain(text)))
+    return [name for name in names if re.findall(r"\w{3,}|$", plain(name))[0] in words]
+
+
+def drug_columns(rows: Iterable[Passage], profile: Profile) -> set[str]:
+    """Those that are headed so, or in which most cells open with a drug's name and give no dose."""
+    texts: dict[str, set[str]] = defaultdict(set)
+    for cell in (cell for row in rows for cell in row.cells if cell.column and cell.text):
+        texts[cell.column].add(cell.text)
+    return {
+        column
+        for column, cells in texts.items()
+        if DRUG_COLUMN.fullmatch(re.split(r",| [(/&] ?| and | và ", column)[0])
+        or 2 * sum(bool(drug_named(text, profile)) and not has_dose(text) for text in cells) > len(cells) > 1
+    }
+
+
+def drug_in_cell(cell: Cell, profile: Profile) -> str:
+    """Of a drug column, where a row for one illness or one group may stand under its drug's."""
+    text = NOTE_MARK.sub("", _OR.sub("", cell.text)).partition("(")[0].strip()
+    text = re.split(
+        r" \d|, | (?:IV|IM|PO|SC|PR|TM|TB)\b", text.removesuffix(route_in(text, profile)) or text
+    )[0]
+    parts = [bare_name(part, profile) for part in re.split(" [/+] ", text)]
+    name = "/".join(filter(None, parts))
+    words = name.split()
+    is_phrase = len(words) > 1 and all(map(is_everyday, words)) and not _SUBSTANCE.match(name)
+    is_case = (
+        not name or is_phrase or (name[0].islower() and is_everyday(name)) or _opens_as_case(name, profile)
+    )
+    return presentable(name) if len(words) <= MAX_NAME and not is_case else ""
+
+
+def _opens_as_case(name: str, profile: Profile) -> bool:
+    stated = profile.stated.find(Text(name, language_of(name)))
+    return bool(_STAGE.fullmatch(name) or OPENS_WITH_CASE.match(name)) or any(
+        match.places[0] == 0 and match.value.startswith(("population", "route")) for match in stated
+    )
