@@ -1,6 +1,7 @@
 """JSON and JSON Lines of entities with their sections."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product, starmap
 from typing import Any
@@ -13,6 +14,7 @@ from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import tidy
 from assay.ask.readers.files import decode
 from assay.ask.readers.text import paragraphs
+from assay.ask.readers.typography import any_of
 from assay.text import slip_advice
 
 _METADATA = re.compile(rf"(?:^|_){any_of('metadata')}$")
