@@ -282,7 +282,7 @@ class Job:
         earlier = journal.unfinished(runner.journal.path.parent, runner.client.base)
         if runner.journal.open or (self.options.app is None and any(earlier)):
             command = shlex.join(["assay", "clean", "--url", runner.client.base, *self.options.code_flags])
-            yield f"Resources made by a run are still on the server. `{command}` deletes what it can."
+            yield f"Resources made by a run may still be on the server. `{command}` deletes what it can."
         if unfinished and (not runner.stopped or isinstance(runner.stopped, Spent)):
             limit = "--max-requests" + " or --max-time" * bool(self.options.max_time)
             yield f"The budget ended before these were done: {'; '.join(unfinished)}. Raise {limit} for more."

@@ -184,3 +184,28 @@ def test_a_short_budget_tries_each_parameter_that_operations_share():
         name for request in first_round for name, value in request.headers.items() if value == str(2**63)
     }
     assert len(tried) == len(shared)
+
+
+@pytest.mark.parametrize(
+    ("description", "is_blamed"), [("Words to find.", True), ("A JSON-encoded dict.", False)]
+)
+def test_a_query_that_is_a_document_is_not_given_a_word_to_find(description, is_blamed):
+    rows = [{"id": number, "name": f"row {number}"} for number in (1, 2, 3)]
+    described = operation(listing(record(id=integer(), name=text())), query("query", text(), description))
+    with serving(lambda _: (200, rows)) as server:
+        report = run(spec_of({"GET /rows": described}), server)
+    assert any(check == "filter_holds" for _, check, _ in alarms(report)) == is_blamed
+
+
+def test_silence_is_no_bug_of_a_stream_or_a_long_poll():
+    stream = {"responses": {"200": {"description": "", "content": {"application/x-ndjson": {}}}}}
+    plain, released = operation(record()), threading.Event()
+    spec = spec_of({"GET /a": plain, "GET /jobs/wait": plain, "GET /lines": stream, "GET /slow": plain})
+    with serving(lambda request: (200 if request.path == "/a" or released.wait(30) else 0, {})) as server:
+        report = run(spec, server, timeout=0.3)
+        released.set()
+    assert {(kind, label) for kind, check, label in alarms(report) if check == "answers"} == {
+        ("warning", "GET /jobs/wait"),
+        ("warning", "GET /lines"),
+        ("bug", "GET /slow"),
+    }

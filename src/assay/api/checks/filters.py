@@ -32,7 +32,7 @@ from assay.api.plan.described import suggested
 from assay.api.plan.fields import is_name
 from assay.api.plan.inputs import element
 from assay.api.plan.records import Path
-from assay.api.plan.words import squash
+from assay.api.plan.words import split, squash
 
 CHECK = "filter_holds"
 MAX_FILTERS = 40  # of one list
@@ -57,8 +57,14 @@ def check_filters(listing: Listing, whole: Page) -> None:
         listing.report(fault or _check_switched_off(listing, whole, rule, works=rule in holding))
     _check_pairs(listing, whole, holding)
     search = listing.input(*SEARCHES)
-    if search and search.schema.type == "string" and not search.schema.enum:
+    if search and _takes_words(search):
         _check_search(listing, whole, search)
+
+
+def _takes_words(search: Input) -> bool:
+    """A `query` may be a JSON document, and a server may pass over one that does not parse."""
+    is_a_document = "json" in split(search.description[:300]) or search.schema.text("contentMediaType")
+    return search.schema.type == "string" and not search.schema.enum and not is_a_document
 
 
 def _check_splitting(listing: Listing, whole: Page, rule: Filter) -> tuple[Fault | None, Any]:

@@ -17,7 +17,7 @@ from assay.api.oracles.faults import Fault, Kind, sentence
 from assay.api.oracles.response_expectations import RecordsFitSchema, record_schema, stream_violations
 from assay.api.plan.inputs import element, fields_of
 from assay.api.plan.words import split, vocabulary
-from assay.openapi import Media, Response, Schema
+from assay.openapi import Media, Operation, Response, Schema
 from assay.openapi.model import essence, is_json
 from assay.openapi.validation import Validator, Violation
 
@@ -29,6 +29,7 @@ _GENERIC = vocabulary(
     "500 http status programmatic developers team informed notified contact support administrator your "
     "while processing to it is was encountered and unable complete either overloaded or there in application"
 )
+_WAITING = vocabulary("wait watch poll longpoll")
 _EXCEPTION = re.compile(r"\w(?:Error|Exception)\b")
 _PREAMBLE = re.compile(r"(?:\W*(?:\d{3}|internal server error|an error occurred|error)\b)+\W*", re.IGNORECASE)
 # Where a stack trace or an error page begins.
@@ -88,15 +89,23 @@ def _unanswered(exchange: Exchange) -> Iterator[Fault]:
     error, label = str(exchange.error), exchange.operation.label
     if "larger than" not in error and "be sent" not in error:
         detail = f"{error[0].upper()}{error[1:].rstrip('.')}."
+        is_waiting = error.startswith("no answer within") and _waits_by_design(exchange.operation)
+        kind: Kind = "warning" if is_waiting else "bug"
         yield Fault(
             "answers",
-            "bug",
+            kind,
             label,
             f"{label} gives no whole answer",
             detail,
             exchange,
             exchange.operation.node,
         )
+
+
+def _waits_by_design(operation: Operation) -> bool:
+    """A stream or a long poll is silent until something happens."""
+    streams = any(is_stream(media.type) for one in operation.responses.values() for media in one.content)
+    return streams or not _WAITING.isdisjoint(split(operation.path.rpartition("/")[2]))
 
 
 def error_message(exchange: Exchange) -> str:
