@@ -15,7 +15,6 @@ _RULES = (
     computed.may_move_a_number,
     computed.may_move_a_place,
     computed.may_move_a_time,
-    computed.may_end_a_period,
     computed.has_touched_others,
     orders.shifts_rows,
     states.takes_a_state,

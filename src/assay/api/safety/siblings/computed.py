@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise, product
 from math import isclose
@@ -191,34 +191,6 @@ def _keeps_pace(table: Table, name: str, other: str) -> bool:
     pairs = zip(map(moment, table.columns[name]), map(moment, table.columns[other]), strict=True)
     gaps = [one - two for one, two in pairs if one and two]
     return max(gaps) - min(gaps) <= timedelta(days=3)
-
-
-def may_end_a_period(table: Table, write: Write) -> Iterator[Refusal]:
-    """Rows end on the day on which others begin, or the day before, and no input says so."""
-    for end, start in _periods(table) if write.is_new else ():
-        if end not in write.inputs:
-            yield write.refusal(f"each `{end}` that is set is at the `{start}` of another row")
-
-
-@lru_cache(maxsize=64)
-def _periods(table: Table) -> list[tuple[str, str]]:
-    days = {
-        name: [when and when.date() for when in map(moment, table.columns[name])] for name in table.fields
-    }
-    ends = [
-        name for name in table.fields if any(days[name]) and name not in table.dates and not is_touched(name)
-    ]
-
-    def is_ended_by(end: str, start: str) -> bool:
-        begins = set(days[start])
-        closed = ((begun, day) for begun, day in zip(days[start], days[end], strict=True) if begun and day)
-        return all(
-            begun < day
-            and (day in begins or date.fromordinal(min(day.toordinal() + 1, date.max.toordinal())) in begins)
-            for begun, day in closed
-        )
-
-    return [(end, start) for end, start in product(ends, table.dates) if is_ended_by(end, start)]
 
 
 def has_touched_others(table: Table, write: Write) -> Iterator[Refusal]:

@@ -95,11 +95,13 @@ def _won(table: Table, name: str, state: Any, per: Per, scales: Sequence[str]) -
         return
     if _come_last(groups, holds) or (not table.is_oldest_first and _come_last(_reversed(groups), holds)):
         yield Succession(name, state, per, holders)
-    elif state is True or (
-        isinstance(state, str) and max(counts) == 1 and len(set(table.columns[name])) == 2
-    ):
-        led = (scale for scale in scales if _lead_in(scale, groups, holds))
-        yield from (Succession(name, state, per, holders, scale) for scale in led)
+        return
+    is_sole = max(counts) == 1
+    is_the_winner = is_sole and isinstance(state, str) and len(set(table.columns[name])) == 2
+    for scale in scales:
+        is_in_force = is_sole and state is None and scale in table.dates
+        if (state is True or is_the_winner or is_in_force) and _lead_in(scale, groups, holds):
+            yield Succession(name, state, per, holders, scale)
 
 
 def _passed_on(table: Table, name: str, state: Any, per: Per) -> Iterator[Succession]:
