@@ -2,7 +2,8 @@
 
 import pytest
 
-from assay.api.safety.joins import OtherList, dependent_rows
+from assay.api.safety.dependents import dependent_rows
+from assay.api.safety.joins import OtherList
 from assay.api.safety.siblings import Table, Write
 from tests.api.safety.test_safety import NOTE, NOTES, Notes
 from tests.small_servers import run, serving
@@ -87,3 +88,18 @@ def test_a_create_that_fails_for_want_of_an_existing_row_says_why_none_was_named
         report = run(spec_of(NOTES | operations), server, max_requests=60)
     (reason,) = [result.reason for result in report.operations if result.operation == "POST /notes"]
     assert reason.endswith("no write names an existing row)")
+
+
+@pytest.mark.parametrize(("flags", "is_suspect"), [([True, False], True), ([False, True], False)])
+def test_nor_one_that_may_move_the_date_up_to_which_others_are_flagged(flags, is_suspect):
+    table = Table([{"up_to": f"2020-0{month}-28"} for month in (3, 6, 9)], complete=True)
+    rows = [
+        {"on": day, "locked": flag} for day, flag in zip(["2020-08-01", "2020-11-01"], flags, strict=True)
+    ]
+    other = OtherList("GET /entries", "entry", rows, {"locked"})
+    assert any(dependent_rows("closing", table, Write({}, {}, True, True), [other])) == is_suspect
+
+
+@pytest.mark.parametrize("count", [3, 4])
+def test_a_run_makes_no_row_past_an_allowance_in_another_list(count):
+    assert bool(creates({}, more={"notes": count}, held=[{}] * 3)) == (count == 4)

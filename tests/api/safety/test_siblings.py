@@ -69,6 +69,7 @@ def test_a_new_row_goes_after_numbered_ones(columns, inputs, values, expected):
         ({"updated_at": [DAY(1, 9), DAY(2, 9), None]}, {}, {}, SENT),
         ({"paid_at": [None, DAY(2, 9), None]}, {}, {}, SENT),
         ({"next_id": [2, 3, None]}, {}, {}, WITHHELD),
+        ({"before": [2, 3, None]}, {"before": integer()}, {}, {"before": None}),
         ({"published": [True, True, False]}, {"published": SWITCH}, {"published": False}, SENT),
         ({"zustand": ["alt", "alt", "aktuell"]}, {}, {}, WITHHELD),
         ({"status": ["pending", "shipped", "pending"]}, {}, {}, SENT),

@@ -5,13 +5,12 @@ Only a row that holds nothing but names, as in a table of countries, has nothing
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 from assay.api.plan.fields import IDS, PROSE, is_id, last_word
 from assay.api.plan.records import UUID
-from assay.api.plan.words import squash
 from assay.api.safety import words
 from assay.api.safety.rows import (
     Flat,
@@ -19,14 +18,11 @@ from assay.api.safety.rows import (
     holder_of,
     is_caller_name,
     is_key_name,
-    is_person_name,
     is_tally,
 )
 from assay.api.safety.rules import Refusal, Rule
-from assay.api.safety.siblings.table import FEWEST_UNNAMED, Table, Write, is_touched, moment, number
+from assay.api.safety.siblings.table import Table, Write, moment, number
 from assay.api.safety.wire import Value
-
-SMALL = 31  # Up to here, two numbers are often equal by chance.
 
 
 @dataclass(eq=False)
@@ -135,7 +131,7 @@ def chosen_rows(table: Table, write: Write, lists: Sequence[OtherList]) -> Itera
             is_given = any(other.noun in words.words_of(field) for field in given)
             if (
                 other.state
-                and not (is_given or _shows_the_same(table, other, name))
+                and not (is_given or shows_the_same(table, other, name))
                 and _is_taken_from(other, name, column)
             ):
                 offers: Mapping[str, Any] = dict.fromkeys(
@@ -145,75 +141,13 @@ def chosen_rows(table: Table, write: Write, lists: Sequence[OtherList]) -> Itera
                 yield write.refusal(why, offers, Rule.FOREIGN_ID)
 
 
-def _shows_the_same(table: Table, other: OtherList, name: str) -> bool:
+def shows_the_same(table: Table, other: OtherList, name: str) -> bool:
     """It is another view of these rows, as the starred repositories are of all."""
     if name not in table.columns:
         return False
     own = {str(row["id"]): row.get(name) for row in table.rows if "id" in row}
     same = [own[key] == row.get(name, ...) for row in other.rows if (key := str(row.get("id"))) in own]
     return bool(same) and all(same)
-
-
-def dependent_rows(noun: str, table: Table, write: Write, lists: Sequence[OtherList]) -> Iterator[Refusal]:
-    """Rows of another list hold what the server has taken from these, and it may take the new one's.
-
-    If it names a row of that list, which must be the run's, that one takes it.
-    """
-    given = {
-        word for name, value in write.values.items() if value is not None for word in words.words_of(name)
-    }
-    for other in lists if write.is_new and len(table.rows) >= FEWEST_UNNAMED else ():
-        if other.noun not in given and (name := _dependent_field(noun, table, other)):
-            yield write.refusal(f"`{name}` in {other.label} may depend on the rows of this list")
-
-
-@lru_cache(maxsize=4096)
-def _dependent_field(noun: str, table: Table, other: OtherList) -> str | None:
-    is_referred_to = any(other.noun in words.words_of(name) for name in table.fields)
-    for name, column in other.table.columns.items():
-        said, held = words.words_of(name), [value for value in column if value is not None]
-        is_chosen = noun in other.chosen or any(
-            squash(holder_of(name)).startswith(one) for one in other.chosen if one
-        )
-        is_its_own = name in IDS or _shows_the_same(table, other, name)
-        is_drawn = name in other.kept and not (is_chosen or is_person_name(name) or is_its_own)
-        if (
-            is_drawn
-            and held
-            and (_are_keys_of(table, held, by_id=noun in said) or _sum_up(table, name, held))
-        ):
-            return name
-        # A number of rows that do not refer to it is no count of them, but an allowance.
-        if (
-            said == {noun}
-            and not is_referred_to
-            and table.complete
-            and len(table.rows) in held
-            and is_tally(name)
-        ):
-            return name
-    return None
-
-
-def _are_keys_of(table: Table, held: list[Any], *, by_id: bool) -> bool:
-    """Small numbers are alike by chance, unless the name says whose ids they are."""
-    if not (by_id or all(isinstance(value, str) for value in held)):
-        return False
-    keys = (n for n in table.fields if table.is_distinct(n) and last_word(n) not in ("status", "state"))
-    stated = (name for name in keys if "creat" not in name and not is_touched(name))
-    return any(set(map(_text, held)) <= set(map(_text, table.columns[name])) for name in stated)
-
-
-def _sum_up(table: Table, name: str, held: list[Any]) -> bool:
-    """One is the sum, the latest or the largest of a field of these rows."""
-    telling = {round(one, 2) for one in map(number, held) if one and abs(one) > SMALL and not is_id(name)}
-    for field in (field for field in table.fields if telling and not is_id(field)):
-        numbers = [number(row.get(field)) or 0 for row in table.rows]
-        if len(set(numbers)) > 1 and telling & {
-            round(one, 2) for one in (sum(numbers), numbers[-1], max(numbers))
-        }:
-            return True
-    return False
 
 
 def _is_taken_from(other: OtherList, name: str, column: list[Any]) -> bool:

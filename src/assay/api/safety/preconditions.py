@@ -9,10 +9,11 @@ from assay.api.plan import Step
 from assay.api.plan.fields import is_id, is_name
 from assay.api.safety import wording
 from assay.api.safety.collisions import Census, collisions, could_identify, free_choices
+from assay.api.safety.dependents import dependent_rows
 from assay.api.safety.effects import Effect
 from assay.api.safety.evidence import Evidence
 from assay.api.safety.gate import Breach
-from assay.api.safety.joins import chosen_rows, dependent_rows, matched_rows, named_rows
+from assay.api.safety.joins import chosen_rows, matched_rows, named_rows
 from assay.api.safety.ownership import Witness
 from assay.api.safety.proof import Standing
 from assay.api.safety.rows import Flat, field_name, holding, is_key_name

@@ -149,6 +149,8 @@ def _states(table: Table, name: str) -> set[Any]:
     if all(map(moment, filled)) or all(type(value) is int for value in filled) or is_id(name):
         if all(value in (0, 1) for value in filled) and 0 in filled and not (is_tally(name) or is_id(name)):
             return {1}
+        if not is_id(name) and _is_a_chain(table, column):
+            return {None}
         return {None} if None in column and all(map(moment, filled)) and not is_touched(name) else set()
     is_short = all(isinstance(v, bool) or (isinstance(v, str) and len(v) <= MAX_STATE_LENGTH) for v in filled)
     # A row that is not public, or not the default, is no exception that a new one could take over.
@@ -159,11 +161,18 @@ def _states(table: Table, name: str) -> set[Any]:
     )
 
 
+def _is_a_chain(table: Table, column: list[Any]) -> bool:
+    """Each row but the last has the id of the next."""
+    ids = table.columns.get("id", [])
+    return len(ids) >= FEWEST_UNNAMED and column == [*ids[1:], None]
+
+
 def _sole(table: Table, name: str, state: Any, per: Per) -> SoleState | None:
     """None if two rows of one group have the state, which shows that it is not exclusive there."""
-    groups = table.groupings[per]
+    groups, holders = table.groupings[per], table.holders(name, state)
+    if len(holders) > len(groups):
+        return None
     taken = [group for group in groups if any(row.get(name) == state for row in group)]
-    holders = [row for row in table.rows if row.get(name) == state]
     rest = [row.get(name) for row in table.rows if row.get(name) != state]
     if len(holders) > len(taken):
         return None

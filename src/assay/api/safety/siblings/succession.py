@@ -4,10 +4,8 @@ Every existing row was once a create. If a state sits with the newest rows of a 
 lead in some input, no row shows that it outlasts a rival.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -26,8 +24,8 @@ from assay.api.safety.siblings.table import (
     for_each,
     held,
     is_touched,
+    magnitude,
     moment,
-    number,
 )
 
 MAX_HOLDERS = 5  # More rows of one group that share a state show that there is room in it.
@@ -65,7 +63,7 @@ def _successions(
         return []
     given = [name for name in table.fields if name in inputs]
     kept = {name for name in computed if not _is_set_by(actions, name, table.columns[name])}
-    scales = [n for n in given if not is_id(n) and None not in map(_size, table.columns[n])][:MAX_SCALES]
+    scales = [n for n in given if not is_id(n) and None not in map(magnitude, table.columns[n])][:MAX_SCALES]
     left = (name for name in table.fields if "." not in name and name not in inputs)
     states = [(n, s) for n in left for s in _states(table, n, given) if not _mirrors(table, n, s, given)]
     return [
@@ -87,11 +85,13 @@ def _is_set_by(actions: frozenset[str], name: str, column: Sequence[Any]) -> boo
 
 def _won(table: Table, name: str, state: Any, per: Per, scales: Sequence[str]) -> Iterator[Succession]:
     groups, holds = table.groupings[per], lambda row: row.get(name) == state
-    holders = list(filter(holds, table.rows))
+    if len(holders := table.holders(name, state)) > MAX_HOLDERS * len(groups):
+        return
     counts = [sum(map(holds, group)) for group in groups]
     contested = sum(0 < count < len(group) for count, group in zip(counts, groups, strict=True))
-    # One small group among many falls into such an order by chance.
-    if max(counts) > MAX_HOLDERS or contested < (1 if all(counts) else 2):
+    # Where groups lack a holder, a few small ones fall into such an order by chance.
+    is_in_most = len(per) < 2 and contested > 1 and 3 * counts.count(0) <= len(groups)
+    if max(counts) > MAX_HOLDERS or not (contested and (all(counts) or is_in_most)):
         return
     if _come_last(groups, holds) or (not table.is_oldest_first and _come_last(_reversed(groups), holds)):
         yield Succession(name, state, per, holders)
@@ -106,7 +106,8 @@ def _won(table: Table, name: str, state: Any, per: Per, scales: Sequence[str]) -
 
 def _passed_on(table: Table, name: str, state: Any, per: Per) -> Iterator[Succession]:
     """Users set it too, and mostly on older rows. So it takes one holder in every group to show more."""
-    groups = table.groupings[per]
+    if len(table.holders(name, state)) != len(groups := table.groupings[per]):
+        return
     has_one_in_each = all(sum(row.get(name) == state for row in group) == 1 for group in groups)
     others = [row.get(name) for row in table.rows if row.get(name) != state]
     is_named = bool(words.words_of(str(state)) & words.SLOTS) or state in (None, "open")
@@ -127,19 +128,11 @@ def _lead_in(scale: str, groups: Groups, holds: Callable[[Flat], bool]) -> bool:
     """At either end. A tie goes to the holder."""
     return any(
         _come_last(
-            [sorted(g, key=lambda row: (sign * (_size(row[scale]) or 0), holds(row))) for g in groups], holds
+            [sorted(g, key=lambda row: (sign * (magnitude(row[scale]) or 0), holds(row))) for g in groups],
+            holds,
         )
         for sign in (1, -1)
     )
-
-
-def _size(value: Any) -> float | None:
-    """Of a number, a time or a version. Times count from now."""
-    if when := moment(value):
-        return (when - datetime.now(UTC).replace(tzinfo=None)).total_seconds()
-    if version := re.fullmatch(r"v?(\d{1,4})\.(\d{1,4})\.(\d{1,4})", str(value)):
-        return float("".join(part.zfill(4) for part in version.groups()))
-    return number(value)
 
 
 def _states(table: Table, name: str, given: Sequence[str]) -> list[Any]:
@@ -158,7 +151,7 @@ def _states(table: Table, name: str, given: Sequence[str]) -> list[Any]:
 
 def _may_be_an_ending(table: Table, name: str, filled: Sequence[Any]) -> bool:
     """A time, a number that is no measure of the row, or the key of another row."""
-    if all(_size(value) is not None for value in filled):
+    if all(magnitude(value) is not None for value in filled):
         return any(map(moment, filled)) or words.OWN_NUMBERS.isdisjoint(words.words_of(name))
     keys = (set(map(str, table.columns[n])) for n in table.fields if table.is_distinct(n))
     return any(set(map(str, filled)) <= one for one in keys)
@@ -166,7 +159,7 @@ def _may_be_an_ending(table: Table, name: str, filled: Sequence[Any]) -> bool:
 
 def _is_a_label(table: Table, name: str, filled: Sequence[Any]) -> bool:
     """A text that rows share, and that is no name or type, nor made out of another of their fields."""
-    if not all(isinstance(value, str) and _size(value) is None for value in filled):
+    if not all(isinstance(value, str) and magnitude(value) is None for value in filled):
         return False
     if last_word(name) in words.STATE_FIELDS:
         return len(set(filled)) <= MAX_STATES
@@ -185,6 +178,6 @@ def _overlap(text: str, other: Any) -> bool:
 def _mirrors(table: Table, name: str, state: Any, given: Sequence[str]) -> bool:
     """Just those rows have it in which one input is on, filled in, above zero or still to come."""
     holds = [row.get(name) == state for row in table.rows]
-    inputs = ([bool(v) and (_size(v) or 1) > 0 for v in table.columns[other]] for other in given)
+    inputs = ([bool(v) and (magnitude(v) or 1) > 0 for v in table.columns[other]] for other in given)
     is_two_way = len({str(row.get(name)) for row in table.rows}) == 2 or state is None
     return is_two_way and any(holds in (marks, [not mark for mark in marks]) for marks in inputs)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Any
@@ -90,6 +90,7 @@ class Table:
         self.rows = sorted(rows, key=lambda row: row[age]) if age else list(rows)
         self.is_oldest_first = age is not None
         self._distinct: dict[str, bool] = {}
+        self._holders: dict[tuple[str, Any], list[Flat]] = {}
 
     @cached_property
     def groupings(self) -> dict[Per, Groups]:
@@ -124,6 +125,11 @@ class Table:
             if any(write.may_join(group[0], per) for group in groups)
         }
 
+    def holders(self, name: str, state: Any) -> list[Flat]:
+        if (name, state) not in self._holders:
+            self._holders[name, state] = [row for row in self.rows if row.get(name) == state]
+        return self._holders[name, state]
+
     def is_distinct(self, name: str) -> bool:
         if name not in self._distinct:
             column = self.columns[name]
@@ -142,6 +148,15 @@ def moment(value: Any) -> datetime | None:
         with suppress(ValueError):
             return datetime.fromisoformat(value).replace(tzinfo=None)
     return None
+
+
+def magnitude(value: Any) -> float | None:
+    """Of a number, a version or a time. Times count from the start of today."""
+    if when := moment(value):
+        return (when - datetime.combine(datetime.now(UTC).date(), time())).total_seconds()
+    if version := re.fullmatch(r"v?(\d{1,4})\.(\d{1,4})\.(\d{1,4})", str(value)):
+        return float("".join(part.zfill(4) for part in version.groups()))
+    return number(value)
 
 
 def days_after(start: datetime, days: int, like: str) -> str | None:
