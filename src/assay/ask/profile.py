@@ -89,6 +89,11 @@ class Facet(_Table):
     minor: bool = False  # ranked last unless asked for
     silence: dict[Language, str] = {}  # said when the source does not mention what was asked
 
+    @property
+    def is_of_keeping(self) -> bool:
+        """Its figures are of the thing, as storage's are, and not of its use."""
+        return self.compared and not self.measured
+
 
 _NO_FACET = Facet()
 

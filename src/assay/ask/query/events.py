@@ -10,11 +10,10 @@ from assay.ask.query.parse import Reading, Topic
 MANY = 3  # doses at once
 NEAR = 4  # words between a verb and its object
 
-_UNITS = (
-    "days?|h|hours?|hrs?|weeks?|wks?|months?|years?|mins?|minutes?|[ap]m|m?c?g|ml|units?|x|times|ngay|tuan"
-)
-_COUNT = re.compile(
-    rf" (?:about |around |like |het |luon )?(\d+)(?![\d.,/]*\s?(?:{_UNITS}|thang|tieng|lan|hom)\b)"
+_COUNT = re.compile(r" (?:(?:about|around|like|het|luon|mat) )?(\d+)[\d.,/]* ?([a-z%]*)")
+_DOSE = re.compile(r"m?c?g|ml|units?|grams?")
+_NO_COUNT = re.compile(
+    r"%|x|times|days?|h|hours?|hrs?|weeks?|wks?|months?|years?|min\w*|[ap]m|ngay|tuan|thang|tieng|lan|hom"
 )
 
 
@@ -53,15 +52,21 @@ def _is_unmeant(reading: Reading, verb: int) -> bool:
         or set(reading.facets) <= {profile.poisoning, profile.amounts}
     )
     return before or (
-        is_past and any(place > verb for place in reading.places(grammar.AMISS) - reading.named)
+        is_past
+        and any(place > verb for place in reading.places(grammar.AMISS, grammar.BY_MISTAKE) - reading.named)
     )
 
 
 def _is_many(reading: Reading, verb: int) -> bool:
+    """Only the source knows whether "took 5000 mg" is too much, so it may be if nothing else is asked."""
     text = reading.text
-    is_past = text.language == "en" or reading.follows(grammar.ALREADY, verb)
     count = _COUNT.match(plain(text.text), text.spans[verb][1])
-    return is_past and bool(count and int(count[1]) >= MANY)
+    if not count or _NO_COUNT.fullmatch(count[2]):
+        return False
+    is_past = text.language == "en" or reading.follows(grammar.ALREADY, verb) or reading.has(grammar.WORRYING)
+    if _DOSE.fullmatch(count[2]):
+        return is_past and (not reading.wanted or reading.has(grammar.WORRYING)) and not reading.sure
+    return (is_past or text.words[verb + 1].isalpha()) and int(count[1]) >= MANY
 
 
 def _is_by_another(reading: Reading, verb: int) -> bool:
@@ -76,6 +81,10 @@ def _is_a_poisoning(reading: Reading) -> bool:
     is_amiss = (_is_unmeant, _is_many, _is_by_another)
     if any(
         test(reading, verb) for verb in (*took, *ate) for test in is_amiss if _is_the_entity(reading, verb)
+    ):
+        return True
+    if reading.has(grammar.BY_MISTAKE) and any(
+        _is_the_entity(reading, verb) for verb in _verbs(reading, grammar.TAKING)
     ):
         return True
     is_reported = reading.tells or reading.has(grammar.ANYBODY) or reading.qualifiers
@@ -116,6 +125,8 @@ def _is_told_of(reading: Reading, topic: Topic) -> bool:
     names = {each.start for each in reading.found} | reading.places(grammar.PRONOUNS)
     later = (n for n in clause if topic.end < n <= topic.end + NEAR and n in names)
     is_on_it = any(reading.follows(grammar.ON, n) and reading.text.words[n - 2] != "while" for n in later)
+    asks_nothing = not reading.wanted and "?" not in reading.text.text and not reading.has(grammar.ASKING)
+    is_on_it |= asks_nothing and any(reading.follows(grammar.ON, each.start) for each in reading.found)
     is_a_reading = (
         topic.start in reading.places(reading.profile.measurements)
         and topic.said.lower() not in reading.text.text.lower()
@@ -130,6 +141,8 @@ def _is_a_symptom(reading: Reading) -> bool:
     profile = reading.profile
     if reading.sure and any(not profile.facet(name).felt for name in reading.facets):
         return False
+    if reading.weighed:
+        return False  # A dose is asked for, and is held to all that is said.
     if not {"time", "figure"}.isdisjoint(reading.wanted) and not reading.has(grammar.ONSET):
         return False
     if any(reading.asks_leave_for(each.start) for each in reading.found):

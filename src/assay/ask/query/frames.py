@@ -93,13 +93,7 @@ class Framer:
             ask_about_pairs(frame, self._profile)
         if self._implies_permission():
             frame.wanted = [*frame.wanted, "permission"]
-        if (
-            not frame.facets
-            and reading.sized
-            and frame.mentions
-            and self._profile.amounts
-            and not frame.event
-        ):
+        if self._implies_an_amount():
             frame.facets, frame.hinted = [self._profile.amounts], True
         # "Is it for X?" may be answered by what forbids it in X.
         asks_use = (
@@ -118,7 +112,9 @@ class Framer:
         frame.facets = [name for name in frame.facets if not profile.facet(name).measured]
         if frame.event == "poisoning" and (frame.hinted or not frame.facets):
             frame.facets, frame.hinted = [profile.poisoning], False
-            said = self._reading.places(grammar.MISTAKENLY, grammar.AMISS, profile.asked, profile.forms)
+            said = self._reading.places(
+                grammar.MISTAKENLY, grammar.BY_MISTAKE, grammar.AMISS, profile.asked, profile.forms
+            )
             told = (t for t in self._reading.topics if not t.ordinary or t.listed)
             frame.topics = [t.said for t in told if t.start not in said and t.said.lower() not in grammar.ATE]
             frame.carried = [word for word in self._reading.text.words if word.lower() in grammar.ATE]
@@ -135,6 +131,13 @@ class Framer:
         frame.topics = [topic.said for topic in self._reading.topics if not topic.ordinary]
         if not frame.facets and self._follow and not frame.topics:
             self._follow.inherit_question()
+
+    def _implies_an_amount(self) -> bool:
+        """ "A for a child of 20 kg" and "are 3 A too many?" ask for one."""
+        reading, frame = self._reading, self._frame
+        is_counted = any(reading.text.words[each.start - 1].isdigit() for each in reading.found if each.start)
+        is_open = bool(frame.mentions and self._profile.amounts) and not (frame.facets or frame.event)
+        return is_open and (reading.sized or (is_counted and "permission" in frame.wanted))
 
     def _asks_for_a_gap(self) -> bool:
         """ "How many hours between it and an antacid?" asks for no dose."""

@@ -21,6 +21,7 @@ IsOwn = Callable[[str, Collection[str]], bool]
 
 MAX_CANDIDATES = 5
 _RUN_TOGETHER = re.compile(r"(?<=[A-Z]{4})(?=[A-Z][a-z]{3})")  # "ALFAZINEChildrens"
+_INITIALS = re.compile(r"(?<=\b[A-Z])\.(?=[A-Z]\b)")
 _PARTS = re.compile(r",| and | và |/|\+", re.IGNORECASE)
 
 
@@ -82,7 +83,9 @@ class Names:
         self._suffixes_of: dict[str, set[str]] = defaultdict(set)
         for entry in entries:
             for name in (entry.entity, *entry.aliases):
-                self._add(name, entry.entity, own=name is entry.entity)
+                # "A.T" is typed "AT".
+                for spelling in dict.fromkeys((name, _INITIALS.sub("", name))):
+                    self._add(spelling, entry.entity, own=name is entry.entity)
         for names in naming.same:
             for name, other in ((a, b) for a in names for b in names if a != b):
                 self._borrow(name, other, "name")
@@ -213,7 +216,7 @@ class Names:
         if any(name.own for name in names):
             names = [name for name in names if name.own or len(name.words) > 1]
         families = {self._words(name.entity)[0] for name in names}
-        return Found(index, end, _entities(names), how, sure=len(families) == 1 or how == "name")
+        return Found(index, end, _entities(names), how, sure=len(families) == 1 or how in ("name", "brand"))
 
     def _are_mere_words(self, said: list[str], begun: list[_Name], is_own: IsOwn) -> bool:
         """Whether the beginning of a name is too common to stand for it."""

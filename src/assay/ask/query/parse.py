@@ -62,9 +62,9 @@ class Reading:
         self._figures = [each for each in ranges(self.text.text, language) if each.kind not in ("", "time")]
         self.sized = bool(self._figures)
         self.cues = cues_in(self.text, profile, self.named)
-        weighed = any(each.kind == "weight" for each in self._figures)
-        self.facets, self.sure = facets_of(self.cues, self.text, profile, weighed=weighed)
-        self._qualifying = [m for m in profile.asked.find(self.text) if self.named.isdisjoint(m.places)]
+        self.weighed = any(each.kind == "weight" for each in self._figures)
+        self.facets, self.sure = facets_of(self.cues, self.text, profile, weighed=self.weighed)
+        self._qualifying = [m for m in profile.asked.find(self.text) if self._describes(set(m.places))]
         self.qualifiers = self._qualifiers()
         self.wanted = grammar.WANTED.values(self.text)
         if "permission" in self.wanted and not {"figure", "time"}.isdisjoint(self.wanted):
@@ -264,7 +264,7 @@ class Reading:
     def _is_of_a_thing(self) -> bool:
         """Of its keeping, where "frozen" is a topic and "temperature 40" is no reading."""
         facets = map(self.profile.facet, self.facets)
-        return self.sure and any(facet.compared and not facet.measured for facet in facets)
+        return self.sure and any(facet.is_of_keeping for facet in facets)
 
     def _topics(self) -> list[Topic]:
         used, text = self._accounted_for(), self.text
@@ -374,14 +374,17 @@ class Reading:
     @property
     def tells(self) -> bool:
         """It says something of a person, and asks nothing of its own: "she has asthma"."""
+        return bool(self._told()) and not self.sure and set(self.wanted) <= {"whether", "permission"}
+
+    def _told(self) -> list[Match[bool]]:
+        """The "I have" of "can I have" tells nothing."""
         asking = self.places(grammar.WANTED)
-        told = any(asking.isdisjoint(match.places) for match in self.matches(grammar.TELLING))
-        return told and not self.sure and set(self.wanted) <= {"whether", "permission"}
+        return [match for match in self.matches(grammar.TELLING) if asking.isdisjoint(match.places)]
 
     def asks_leave_for(self, index: int) -> bool:
         """Whether what stands at this word is the B of "can I take B?"."""
         return (
             "permission" in self.wanted
             and self.follows(grammar.USING, index)
-            and not self.follows(grammar.TELLING, index)
+            and not any(m.places[-1] in (index - 1, self.word_before(index)) for m in self._told())
         )

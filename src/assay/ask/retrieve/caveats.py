@@ -107,17 +107,11 @@ class Caveats:
 
     def is_on_topic(self, picks: Sequence[Pick]) -> bool:
         """Something was asked about, and these passages speak of it."""
-        return bool(self._query.essential or self._findings.route == "pairs") and not self._lacks_a_topic(
-            picks
-        )
+        return bool(self._query.essential) and not self._lacks_a_topic(picks)
 
     def is_beside_the_point(self, picks: Sequence[Pick]) -> bool:
         """They have none of what was asked about."""
-        return (
-            bool(missing := self._missing(picks))
-            and missing == self._query.essential
-            and self._findings.route != "pairs"
-        )
+        return bool(missing := self._missing(picks)) and missing == self._query.essential
 
     def _lacks_a_topic(self, picks: Sequence[Pick]) -> bool:
         """An answer need not repeat each word, least of all in Vietnamese, where they are syllables."""
@@ -178,9 +172,7 @@ class Caveats:
     def _on_time(self, lead: Sequence[Pick]) -> None:
         """How to keep it does not say for how long."""
         frame = self._frame
-        is_of_keeping = any(
-            facet.compared and not facet.measured for facet in map(self._profile.facet, frame.facets)
-        )
+        is_of_keeping = any(self._profile.facet(name).is_of_keeping for name in frame.facets)
         if (
             "time" in frame.wanted
             and is_of_keeping

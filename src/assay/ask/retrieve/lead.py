@@ -140,7 +140,7 @@ class _Layout:
         return any(
             name in pick.passage.facets or (name not in pick.book.facets and pick.has_any(facet.says))
             for name, facet in facets.items()
-            if facet.whole
+            if facet.whole or facet.is_of_keeping
         )
 
     def _included(self) -> list[Pick]:

@@ -17,10 +17,11 @@ from assay.ask.retrieve.surroundings import LIST, within
 AGE_LIMITS = 2
 
 _AGE_LIMIT = re.compile(
-    r"(?i)(?:under|below|over|than|dưới|trên|từ|[<>≥]) ?\d+ ?"
+    r"(?i)(?:under|below|over|than|age of|dưới|trên|từ|[<>≥]) ?\d+ ?"
     r"(?:years?|months? (?:of age|old)|(?:tháng )?tuổi)"
     r"|\d+ (?:years?|months?) (?:of age )?(?:and|or) (?:older|over|above)"
 )
+_AGE = re.compile(r"(?i)\d ?(?:years?|months?|tuổi|tháng)|p[a]?ediatric|child|trẻ")
 
 
 def asks_permission(frame: Frame, profile: Profile) -> bool:
@@ -103,10 +104,19 @@ def _on_their_age(book: Book, frame: Frame, profile: Profile) -> list[Pick]:
     return without_repeats(sorted(usable, key=lambda pick: not pick.forbids(profile)))[:AGE_LIMITS]
 
 
-def with_what_is_said_of_them(findings: Findings, frame: Frame, profile: Profile) -> Findings:
-    """In the place of an answer with no claims."""
+def with_age_limits(findings: Findings, frame: Frame, profile: Profile) -> Findings:
+    """Where nothing was found for a child, the source may still say from what age it is used."""
     picks = _on_their_age(findings.books[0], frame, profile)
-    return replace(findings, declines=True).with_roles(dict.fromkeys(picks, "answer")) if picks else findings
+    is_ruled_out = findings.is_settled and any(pick.forbids(profile) for pick in findings.lead[:1])
+    if not picks or (is_ruled_out and any(_AGE.search(pick.text) for pick in findings.lead[:1])):
+        return findings
+    warned: dict[Pick, Role] = {pick: "answer" for pick in picks if not _offers(pick, profile)}
+    roles = in_order(
+        warned if findings.is_settled else dict.fromkeys(picks, "answer"),
+        findings.roles,
+        dict.fromkeys(picks, "answer"),
+    )
+    return replace(findings, declines=True).with_roles(roles)
 
 
 def decline(findings: Findings, frame: Frame, profile: Profile) -> Findings:
@@ -121,7 +131,6 @@ def decline(findings: Findings, frame: Frame, profile: Profile) -> Findings:
         if sum(pick.words for pick in listed) >= LIST:
             listed = list(within((pick for pick in listed if pick.has_any(grammar.FORBIDDING)), LIST))
         roles = {**dict.fromkeys(listed, "answer"), **roles}
-    roles = in_order(dict.fromkeys(_on_their_age(book, frame, profile), "answer"), roles)
     for pick in [each for each in findings.picks if each not in roles]:
         findings.leave(pick, "it would read as a permission")
     if roles:

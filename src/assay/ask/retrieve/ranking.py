@@ -191,7 +191,8 @@ class Ranker:
             "time": "time" in wanted and has_a_time,
             "figure": "figure" in wanted and any(map(str.isdigit, pick.terms)),
             "amount": has_amount and asks_an_amount and "time" not in wanted,
-            "unasked_amount": has_amount and "figure" not in wanted and not profile.measures(facets),
+            "unasked_amount": (has_amount and "figure" not in wanted and not profile.measures(facets))
+            * (2 if "permission" in wanted else 1),
             "limit": asks_an_amount and "permission" in wanted and pick.has_any(profile.limits),
             "threshold": (self._gives_a_reading and self._is_bounded(pick)) * covered,
             "specific": (has_amount or has_a_time) * covered,

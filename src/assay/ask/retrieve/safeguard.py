@@ -177,7 +177,8 @@ def _rules(pick: Pick, frame: Frame, profile: Profile) -> bool:
 def _with_permission(findings: Findings, frame: Frame, caveats: Caveats, profile: Profile) -> Findings:
     """Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown."""
     lead = findings.lead
-    if not findings.placed and permission.is_unfounded(lead, frame, caveats, profile):
+    is_founded = findings.placed or (lead and findings.route == "pairs")
+    if not is_founded and permission.is_unfounded(lead, frame, caveats, profile):
         caveats.on_permission(lead)
         return permission.decline(findings, frame, profile)
     roles = findings.roles
@@ -214,7 +215,7 @@ def safeguard(
             findings = _with_permission(findings, frame, caveats, profile)
         if declined or not findings.declines:
             caveats.on_lead(findings)
-    if findings.books and not findings.picks:
-        findings = permission.with_what_is_said_of_them(findings, frame, profile)
+    if findings.books and (findings.declines or not findings.picks):
+        findings = permission.with_age_limits(findings, frame, profile)
     _refer(findings, frame, query, profile)
     return findings

@@ -155,7 +155,8 @@ def _is_an_age(said: str, profile: Profile) -> bool:
 def is_an_entity(said: str, profile: Profile) -> bool:
     """By name, or by kind: "my pill"."""
     text = Text(said, "vi")
-    is_a_kind = profile.groups.every(text) or (len(text.words) > 1 and profile.forms.every(text))
+    is_a_group = any(len(match.places) == len(text.words) for match in profile.groups.every(text))
+    is_a_kind = is_a_group or (len(text.words) > 1 and profile.forms.every(text))
     return bool(is_a_kind) or looks_like_name(said, profile)
 
 
