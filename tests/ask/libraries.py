@@ -46,6 +46,11 @@ def said(answer):
     return " ".join(claim.text for claim in answer.claims)
 
 
+def unfolded(answer):
+    groups = (group for group in answer.plan.groups if group.role != "rest")
+    return " ".join(answer.claims[index].text for group in groups for index in group.claims)
+
+
 def cited(answer):
     return {citation.entity for claim in answer.claims for citation in claim.citations}
 

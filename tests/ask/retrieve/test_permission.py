@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.ask.libraries import cited, engine_of, said, talk, write_records
+from tests.ask.libraries import cited, engine_of, said, talk, unfolded, write_records
 
 LABELS = [
     (
@@ -50,11 +50,6 @@ LABELS = [
 def engine(tmp_path_factory):
     folder = tmp_path_factory.mktemp("labels")
     return engine_of(folder, write_records(folder / "labels.jsonl", *LABELS))
-
-
-def unfolded(answer):
-    groups = (group for group in answer.plan.groups if group.role != "rest")
-    return " ".join(answer.claims[index].text for group in groups for index in group.claims)
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ class Reading:
         self.cues = cues_in(self.text, profile, self.named)
         self.weighed = any(each.kind == "weight" for each in self._figures)
         self.facets, self.sure = facets_of(self.cues, self.text, profile, weighed=self.weighed)
-        self._qualifying = [m for m in profile.asked.find(self.text) if self._describes(set(m.places))]
+        self._qualifying = [m for m in profile.asked.find(self.text) if self._describes(m)]
         self.qualifiers = self._qualifiers()
         self.wanted = grammar.WANTED.values(self.text)
         if "permission" in self.wanted and not {"figure", "time"}.isdisjoint(self.wanted):
@@ -74,6 +74,14 @@ class Reading:
         self.topics = self._topics()
         if self._asks_only_of_a_route():
             self.facets, self.sure = [profile.routes], True
+
+    def _describes(self, match: Match[str]) -> bool:
+        """The drug is not for the baby of "trying for a baby" or "feeding my baby"."""
+        cues = (cue for cue in self.cues if cue.sure and not self.profile.facet(cue.facet).measured)
+        is_in_a_cue = any(set(match.places) < set(cue.places) for cue in cues)
+        return self.named.isdisjoint(match.places) and not (
+            is_in_a_cue and self.profile.term(match.value).ages
+        )
 
     def _asks_only_of_a_route(self) -> bool:
         """ "Can it go IV?" """

@@ -94,7 +94,10 @@ def _is_a_use(topics: list[Topic], reading: Reading) -> bool:
 
 def _descriptions(reading: Reading, previous: Frame) -> Iterator[Reference]:
     for topics, first, last in _describing(reading):
-        if reading.follows(grammar.COMPANY, first) or all(topic.incidental for topic in topics):
+        is_company = reading.follows(grammar.COMPANY, first) and not reading.follows(
+            grammar.CORRECTING, first
+        )
+        if is_company or all(topic.incidental for topic in topics):
             continue
         fitting = [mention for mention in previous.earlier if _is_described(mention, topics, reading)]
         if len(previous.earlier) == 1 and (fitting or not _is_a_use(topics, reading)):

@@ -11,7 +11,7 @@ from assay.ask.language.words import Text
 from assay.ask.profile import Profile, looks_like_name
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.findings import Pick
-from assay.ask.retrieve.matching import Concept
+from assay.ask.retrieve.matching import Concept, has_any
 from assay.ask.retrieve.ranking import Ranker, Scored
 
 ENOUGH = 0.45  # of the topics, for a passage that has nothing else to show
@@ -98,7 +98,8 @@ class Lookup:
         advice = {
             n
             for n in following
-            if grammar.refers_to_last_sentence(book.terms[n]) or grammar.advises(book.terms[n])
+            if grammar.refers_to_last_sentence(book.terms[n])
+            or (grammar.advises(book.terms[n]) and not has_any(book, n - 1, grammar.RULINGS))
         }
         return named | advice | {number for found in hits for number in found.heading}
 

@@ -93,6 +93,13 @@ def _emergencies(book: Book) -> list[Pick]:
     )
 
 
+def _is_a_limit(pick: Pick, profile: Profile) -> bool:
+    """Not the ages of a study, nor those over a dose."""
+    rules = pick.has_any((*grammar.RULINGS, *grammar.FORBIDDING, *grammar.PERMISSIONS))
+    is_a_band = profile.measures(pick.passage.facets) and not rules
+    return not (is_a_band or pick.has_any(profile.reporting)) and pick.words < LIST // 2
+
+
 def _on_their_age(book: Book, frame: Frame, profile: Profile) -> list[Pick]:
     """For a child: the ages that the source names, without its amounts."""
     groups = {name for name, term in profile.terms.items() if term.strict and term.ages}
@@ -100,15 +107,15 @@ def _on_their_age(book: Book, frame: Frame, profile: Profile) -> list[Pick]:
         return []
     picks = (Pick(book, n) for n, each in enumerate(book.passages) if each.kind != "quarantined")
     aged = [p for p in picks if not p.has_amount and _AGE_LIMIT.search(" ".join([*p.context[-1:], p.text]))]
-    usable = [pick for pick in aged if not pick.has_any(profile.reporting) and pick.words < LIST // 2]
+    usable = [pick for pick in aged if _is_a_limit(pick, profile)]
     return without_repeats(sorted(usable, key=lambda pick: not pick.forbids(profile)))[:AGE_LIMITS]
 
 
 def with_age_limits(findings: Findings, frame: Frame, profile: Profile) -> Findings:
     """Where nothing was found for a child, the source may still say from what age it is used."""
     picks = _on_their_age(findings.books[0], frame, profile)
-    is_ruled_out = findings.is_settled and any(pick.forbids(profile) for pick in findings.lead[:1])
-    if not picks or (is_ruled_out and any(_AGE.search(pick.text) for pick in findings.lead[:1])):
+    bans = (pick for pick in findings.lead[:1] if findings.is_settled and pick.forbids(profile))
+    if not picks or any(profile.warns(pick.passage.facets) or _AGE.search(pick.text) for pick in bans):
         return findings
     warned: dict[Pick, Role] = {pick: "answer" for pick in picks if not _offers(pick, profile)}
     roles = in_order(

@@ -1,5 +1,6 @@
 """All that a document says against the things that a question names, however the ranking placed it."""
 
+import math
 import re
 from collections.abc import Iterator
 from enum import IntEnum
@@ -14,6 +15,7 @@ from assay.ask.retrieve.ranking import Ranker
 from assay.ask.retrieve.search import is_an_entity
 
 SCORED = 16  # of the strongest on one concern
+MARGIN = 4.0
 MOST = 0.5  # of the topics
 RARE = 3  # passages; an everyday word in no more than these is specific
 
@@ -46,6 +48,7 @@ class Concern(NamedTuple):
     ranker: Ranker
     worths: dict[Pick, float]  # each passage that speaks of it, and how well its words match
     restrictions: list[Restriction]  # the strongest first
+    margin: float = MARGIN  # how far below the lead a restriction may score, and still be about it
     is_a_term: bool = True  # of the profile, or a name
     is_specific: bool = True  # or else the same word may mean something else there
     is_broad: bool = False  # it is what the entity is for, or a whole section, so only a ban counts
@@ -127,7 +130,8 @@ class Screen:
         """Pregnancy is asked about as a facet, and is forbidden in any section."""
         for name in self._frame.facets:
             if (facet := self._profile.facet(name)).circumstance:
-                yield self._concern(Hits(dict.fromkeys(count_phrases(self._book, facet.says), 1.0), {}))
+                hits = Hits(dict.fromkeys(count_phrases(self._book, facet.says), 1.0), {})
+                yield self._concern(hits)._replace(margin=math.inf)
             elif facet.pairs and not self._ranker.query.topics:
                 # Asked for all of them, the worst come first.
                 warned = count_phrases(self._book, facet.says).keys() & self._ranker.under(

@@ -19,7 +19,6 @@ from assay.ask.retrieve.surroundings import Surroundings
 
 UNFOLDED = 2  # restrictions on one concern
 STEP = 2.0  # what one step of force is worth, on the scale of the ranking
-MARGIN = 4.0  # a passage that scores further below the lead only shares a word with the question
 
 
 class _Safeguard:
@@ -105,7 +104,7 @@ class _Safeguard:
         return (
             is_as_close
             and restriction.force >= Force.CHANGES
-            and concern.outscores(restriction, lead, MARGIN if is_sure else MARGIN / 2)
+            and concern.outscores(restriction, lead, concern.margin / (1 if is_sure else 2))
         )
 
     def _first(self, lead: Pick) -> Pick | None:

@@ -77,7 +77,12 @@ class Surroundings:
         points = grammar.refers_to_last_sentence(pick.terms) or pick.has_any(grammar.POINTING_BACK)
         # "Avoid concomitant use." does not say with what.
         is_on_a_pair = self._profile.is_about_pairs(pick.passage.facets) and pick.passage.kind == "text"
-        points |= is_on_a_pair and pick.words < BARE and grammar.advises(pick.terms) and ":" not in pick.text
+        points |= (
+            is_on_a_pair
+            and pick.words < BARE
+            and pick.has_any(self._profile.facet(self._profile.pairs[0]).says)
+            and ":" not in pick.text
+        )
         refers_back = points and pick.number - 1 in pick.branch
         before = Pick(pick.book, pick.number - 1) if refers_back else _stem_of(pick)
         return [before] if before and before.words <= ANTECEDENT and self._may_add(before) else []

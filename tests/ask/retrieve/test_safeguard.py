@@ -1,0 +1,170 @@
+"""Whatever the ranking chooses, what the document says against the thing asked about is shown."""
+
+from itertools import permutations
+
+import pytest
+
+from tests.ask.libraries import engine_of, talk, unfolded, write_records
+
+POISONING, SYMPTOM = ("poison centre", "gọi cấp cứu"), ("emergency help", "đi cấp cứu")
+LABEL = {
+    "Indications": "Alfazine is indicated for gout.",
+    "Dosage": "Take 5 mg once a week.",
+    "Precautions": "Discontinue it if a rash appears.",
+    "Overdosage": "An overdose causes drowsiness.",
+}
+
+
+def opening(answer):
+    return " ".join([answer.plan.lead, *answer.plan.warnings])
+
+
+def refers(answer, phrases):
+    return any(phrase in opening(answer) for phrase in phrases)
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("label")
+    return engine_of(folder, write_records(folder / "labels.jsonl", ("Alfazine", LABEL)))
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "toddler swallowed one of my alfazine",
+        "the dog ate alfazine",
+        "my son took my alfazine",
+        "I think I took my alfazine twice this morning",
+        "took 9 alfazine an hour ago",
+        "took 500mg alfazine",
+        "I've been taking alfazine every day by mistake",
+        "toddler swallowed my clobazam",
+        "bé lỡ nuốt alfazine",
+        "uong nham alfazine",
+        "uống 10 viên alfazine có sao không",
+    ],
+)
+def test_a_possible_poisoning_opens_with_a_referral_and_gets_no_dose(engine, question):
+    answer = engine.answer(question)
+    assert (refers(answer, POISONING), "5 mg" in unfolded(answer)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "can alfazine be chewed",
+        "drank wine with alfazine",
+        "took alfazine 3 days ago, can I drive",
+        "alfazine overdose symptoms",
+        "quên alfazine có uống bù gấp đôi không",
+    ],
+)
+def test_a_question_that_reports_no_poisoning_gets_no_such_referral(engine, question):
+    assert not refers(engine.answer(question), POISONING)
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["wobbly elbows since starting alfazine"],
+        ["kid acting strange on alfazine"],
+        ["hit my head, I'm on alfazine"],
+        ["alfazine dose", "she fell last night and is muddled"],
+        ["uống alfazine bị ngứa rốn"],
+    ],
+)
+def test_a_symptom_is_told_by_the_shape_of_the_turn_and_is_no_dose_question(engine, turns):
+    answer = talk(engine, *turns)
+    assert (refers(answer, SYMPTOM), "5 mg" in unfolded(answer)) == (True, False)
+
+
+@pytest.mark.parametrize("question", ["does alfazine cause a rash", "can I drink wine while on alfazine"])
+def test_a_general_question_is_no_symptom(engine, question):
+    assert not refers(engine.answer(question), SYMPTOM)
+
+
+CALM = "No interaction with betaprofen was found."
+RISK = "NSAIDs raise the risk of kidney failure."
+BAN = "Do not use it with betaprofen."
+
+
+@pytest.mark.parametrize("sentences", permutations([CALM, RISK, BAN]))
+def test_the_most_restrictive_leads_in_any_order(library_of, sentences):
+    engine = library_of(("Alfazine", {"Drug interactions": "\n\n".join(sentences)}))
+    answer = engine.answer("alfazine with betaprofen?")
+    assert (answer.claims[0].text, RISK in unfolded(answer)) == (BAN, True)
+
+
+def test_no_interaction_gives_way_to_a_warning_in_the_other_document(library_of):
+    engine = library_of(
+        ("Alfapril", {"Drug interactions": CALM}),
+        ("Betaprofen", {"Precautions": "ACE inhibitors raise the risk of kidney failure."}),
+    )
+    assert "kidney failure" in engine.answer("alfapril with betaprofen?").claims[0].text
+
+
+def test_a_class_that_the_document_gives_by_example_finds_its_ban(library_of):
+    sections = {
+        "Drug interactions": "Its level falls with zeta pumpers (e.g., gammamycin).",
+        "Precautions": "Avoid zeta pumpers.",
+    }
+    answer = library_of(("Alfazine", sections)).answer("alfazine with gammamycin?")
+    assert answer.claims[0].text == "Avoid zeta pumpers."
+
+
+def test_a_class_that_the_other_document_gives_finds_its_ban(library_of):
+    engine = library_of(
+        ("Alfazine", {"Contraindications": "Use with a beta blocker."}),
+        ("Quorvex", {"Indications": "Quorvex is a beta blocker indicated for tremor."}),
+    )
+    answer = engine.answer("alfazine with quorvex?")
+    assert (answer.decision, answer.claims[0].text) == ("partial", "Use with a beta blocker.")
+
+
+def test_all_interactions_begin_with_a_ban(library_of):
+    calm = "\n\n".join(f"There was no significant effect on drug {name}." for name in "ABCDEFGHIJKL")
+    sections = {"Drug interactions": calm, "Contraindications": "Concomitant use of gammamycin."}
+    assert "gammamycin" in library_of(("Alfazine", sections)).answer("alfazine interactions").claims[0].text
+
+
+def test_a_ban_on_breastfeeding_leads_from_any_section(library_of):
+    sections = {
+        **LABEL,
+        "Lactation": "It is present in human milk.",
+        "Patient information": "Breastfeeding is not recommended.",
+    }
+    assert (
+        "not recommended" in library_of(("Alfazine", sections)).answer("alfazine when nursing").claims[0].text
+    )
+
+
+def test_a_description_is_no_yes(library_of):
+    answer = library_of(("Alfazine", {"Adverse reactions": "Asthma was seen."})).answer(
+        "can I take alfazine with asthma"
+    )
+    assert (answer.decision, "no yes or no" in opening(answer)) == ("partial", True)
+
+
+def test_no_contraindications_is_not_shown_as_a_warning(library_of):
+    answer = library_of(("Alfazine", {"Contraindications": "None."})).answer("alfazine with gammamycin?")
+    assert (answer.decision, answer.claims) == ("abstain", [])
+
+
+def test_a_child_with_no_dose_is_shown_the_age_limit(library_of):
+    sections = {"Dosage": "Adults: 5 mg daily.", "Precautions": "It stains teeth up to the age of 8 years."}
+    assert "stains" in library_of(("Alfazine", sections)).answer("alfazine for my 5 year old").claims[0].text
+
+
+def test_the_amount_of_an_antidote_is_not_the_drugs_dose(engine):
+    assert "5 mg" not in unfolded(engine.answer("alfazine antidote and how much"))
+
+
+def test_a_name_from_the_list_just_shown_is_a_partner(library_of):
+    engine = library_of(("Alfazine", {"Drug interactions": "Avoid gammamycin.\n\nAvoid phenytoin."}))
+    assert talk(engine, "alfazine interactions", "what about phenytoin").claims[0].text == "Avoid phenytoin."
+
+
+def test_a_product_is_found_by_the_trade_name_inside_its_name(library_of):
+    engine = library_of(("Alfazine", "Purified Quorvexin Gel", LABEL))
+    assert engine.answer("what is quorvexin for").frame.entities == ["Alfazine"]
