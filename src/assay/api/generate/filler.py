@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from assay.api.generate.inclusion import basics, by_level, harmless_switch
@@ -225,8 +226,7 @@ class Filler:
         """An input that the spec omits is an object if a field inside it is wanted."""
         if schema is not self._blank:
             return {}
-        inner = (s for s, edit in self._template.edits.items() if edit.include and s[1])
-        return {"type": "object"} if any((s[0], s[1][:-1]) == slot for s in inner) else {}
+        return {"type": "object"} if slot in self._included else {}
 
     def _resolved(self, location: str, place: Place, value: Any) -> Any:
         """With each reference in it replaced by its value, and noted as that input's source."""
@@ -321,7 +321,7 @@ class Filler:
     ) -> tuple[dict[str, Schema], set[str]]:
         """Those that the object may have, and the names of those that it has by default."""
         location, path = where.slot
-        added = self._added(where)
+        added = [*self._included.get(where.slot, ())]
         is_free_form = not schema.properties
         if is_free_form and not example and not path and where.is_element and creates(self._step):
             added.append("id")  # Free-form documents that are stored in bulk are commonly told apart by one.
@@ -338,10 +338,14 @@ class Filler:
         usual = basics(self._step, path, fields) if location == "body" else set(example)
         return fields, {*usual, *added, *(name for name in guessed if not is_id(name))}
 
-    def _added(self, where: "_Where") -> list[str]:
-        """The fields that the template puts into this object."""
-        included = (slot for slot, edit in self._template.edits.items() if edit.include and slot[1])
-        return [path[-1] for location, path in included if (location, path[:-1]) == where.slot]
+    @cached_property
+    def _included(self) -> dict[Slot, list[str]]:
+        """The fields that the template puts into each object."""
+        included: dict[Slot, list[str]] = {}
+        for (location, path), edit in self._template.edits.items():
+            if edit.include and path:
+                included.setdefault((location, path[:-1]), []).append(path[-1])
+        return included
 
     def _whole(self, binding: Binding, schema: Schema) -> dict[str, Any] | None:
         """An input that is itself a resource which another operation made."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import cycle
 from typing import Any
 
@@ -93,12 +92,11 @@ class Strings:
             yield from self._given
         if matches(pattern, self._fresh):
             return
-        names = self._names
-        letters = names.fresh(len(names.token) + 2) if self._is_unique else f"{names.token}zz"
-        spelled = _spelled(pattern, letters)
-        if not any(map(names.marks, spelled)):
+        letters = self._names.fresh(len(self._names.token) + 2)
+        spelled = [*patterns.generate(pattern, letters)]
+        if not any(map(self._names.marks, spelled)):
             # Where a pattern leaves room for few letters, the serial at the end must be among them.
-            spelled = _spelled(pattern, letters[::-1])
+            spelled = [*patterns.generate(pattern, letters[::-1])]
         yield from map(reserved, spelled)
 
     def _shaped_like_examples(self) -> Iterator[str]:
@@ -127,11 +125,6 @@ class Strings:
             if last_word(self._name) not in PROSE and not self._kinds:
                 # Whatever it is parsed as, one of these is likely to parse.
                 yield from ("{}", "1", f"X-{fresh}")
-
-
-@lru_cache(maxsize=256)
-def _spelled(pattern: str, letters: str) -> tuple[str, ...]:
-    return tuple(patterns.generate(pattern, letters))
 
 
 def shaped(example: str, fresh: str) -> str:

@@ -17,7 +17,7 @@ from assay.api.plan.routes import KEY_WORDS
 from assay.api.plan.words import canonical, singular, split, squash, vocabulary
 from assay.api.state.addressing import Pick, keys_of, supplying_fields
 from assay.api.state.resources import LINKS, at_item, creates, kind_of, updates
-from assay.api.state.store import LOCATION, Fact, Instance, Store, affinity
+from assay.api.state.store import LOCATION, Fact, Instance, Store, affinity_to
 from assay.api.templates import Slot
 from assay.openapi import Schema
 from assay.openapi.documents import pointer
@@ -71,9 +71,9 @@ class Suppliers:
         if self._subject and (binding is self._step.subject or _confirms(binding.input.leaf)):
             return [self._subject]
         settled = split(binding.input.leaf)[:1] in [(word,) for word in _SETTLED]
-        scored = []
+        scored, affinity = [], affinity_to([*self._context, *self.references])
         for instance in self._store.of(binding.sources):
-            closeness = affinity(instance, [*self._context, *self.references])
+            closeness = affinity(instance)
             if closeness is not None and (instance.owned or instance.inside_owned or not self.guarded):
                 ours = instance.owned != (settled and instance.inside_owned)
                 rank = (

@@ -19,6 +19,7 @@ from assay.openapi.validation import matches
 
 MAX_CANDIDATES = 10
 MAX_ENUM = 12
+MAX_KEPT = 10_000  # inputs of reads, whose values need not be fresh
 
 T = TypeVar("T")
 
@@ -77,6 +78,7 @@ def _draw(seed: str, count: int) -> int:
 class Values:
     def __init__(self, names: Names, seed: int) -> None:
         self.names, self._seed = names, seed
+        self._for_reads: dict[tuple[str, Schema, str, str], list[Any]] = {}
 
     def rotated(self, name: str, options: Sequence[T]) -> list[T]:
         """The seed picks which comes first, the same one each time. Seed 0 keeps the spec's order."""
@@ -87,6 +89,18 @@ class Values:
         self, name: str, schema: Schema, description: str, examples: Sequence[Any], *, unique: bool
     ) -> list[Any]:
         """With `unique`, the value may become or be taken for a key, so the spec's own are not reused."""
+        if unique:
+            return self._candidates(name, schema, description, examples, unique=True)
+        key = name, schema, description, repr(examples)
+        if len(self._for_reads) > MAX_KEPT:
+            self._for_reads.clear()
+        if key not in self._for_reads:
+            self._for_reads[key] = self._candidates(name, schema, description, examples, unique=False)
+        return self._for_reads[key]
+
+    def _candidates(
+        self, name: str, schema: Schema, description: str, examples: Sequence[Any], *, unique: bool
+    ) -> list[Any]:
         given = [
             *examples,
             *schema.examples,

@@ -16,7 +16,7 @@ from assay.api.plan.rules import subject_words
 from assay.api.plan.words import match, squash
 from assay.api.state.names import Names
 from assay.api.state.resources import Resources, at_item, creates, disrupts, key_binding, updates
-from assay.api.state.store import LOCATION, Instance, Store, affinity
+from assay.api.state.store import LOCATION, Instance, Store, affinity_to
 from assay.openapi import Operation, Parameter, Schema
 from assay.openapi.documents import pointer, split_pointer
 
@@ -140,9 +140,9 @@ class Addresses:
         for later in chosen[:1] if not (step.links and place == len(step.keys) - 2) else ():
             if outer := [container for container in later.containers if container in pool]:
                 return outer[:1]
-        scored = []
+        scored, affinity = [], affinity_to([*chosen, *near])
         for instance in pool:
-            closeness = affinity(instance, [*chosen, *near])
+            closeness = affinity(instance)
             if closeness is not None and self._may_use(step, place, instance):
                 merit = instance.merit + sum(outer.merit for outer in instance.containers)
                 mutated = any(one.merit < 0 for one in (instance, *instance.containers))

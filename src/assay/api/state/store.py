@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -184,15 +184,19 @@ class Account:
         return list(dict.fromkeys([*same, *(value for _, value in ranked)]))
 
 
-def affinity(instance: Instance, context: Sequence[Instance]) -> int | None:
-    """How well it goes with what a request already names. None if it lives inside a rival of one of them."""
+def affinity_to(context: Sequence[Instance]) -> Callable[[Instance], int | None]:
+    """How well one goes with what a request already names. None if it lives inside a rival of one of them."""
     around = {*context, *(outer for chosen in context for outer in chosen.ancestors)}
     kinds = {chosen.kind for chosen in around}
     housed = {outer.kind for chosen in context for outer in (chosen, *chosen.containers)}
-    if any(outer not in around and outer.kind in housed for outer in instance.parents[-1:]):
-        return None
-    related = (instance in around) + sum(outer in around for outer in instance.ancestors)
-    return related - 2 * sum(outer not in around and outer.kind in kinds for outer in instance.ancestors)
+
+    def affinity(instance: Instance) -> int | None:
+        if any(outer not in around and outer.kind in housed for outer in instance.parents[-1:]):
+            return None
+        scores = (1 if outer in around else -2 * (outer.kind in kinds) for outer in instance.ancestors)
+        return (instance in around) + sum(scores)
+
+    return affinity if context else lambda _: 0
 
 
 class Store:
