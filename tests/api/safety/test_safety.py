@@ -959,3 +959,30 @@ def test_a_row_that_the_server_has_yet_to_fill_in_is_not_read_by_its_key(name, v
     with serving(notes) as server:
         run(spec_of(reading), server, max_requests=40)
     assert {"/notes/1", "/notes/2"} & {request.path for request in server.seen} == {"/notes/2"}
+
+
+def test_an_update_that_takes_away_the_name_is_sent_once_and_the_resource_is_named():
+    users, at = {"ann": {"name": "ann"}}, {"name": "name", "in": "path", "required": True, "schema": text()}
+
+    def answer(request):
+        key = request.path.removeprefix("/users/")
+        if request.path == "/users":
+            return 200, list(users.values())
+        if request.method == "POST":
+            return 201, users.setdefault(key, {"name": key})
+        if key not in users or not users[key]["name"]:
+            return 404, {}
+        users[key]["name"] = None if request.method == "PATCH" else key
+        return 200, users.pop(key) if request.method == "DELETE" else users[key]
+
+    user = record(name=text())
+    operations = {f"{method} /users/{{name}}": operation(user, at) for method in ("POST", "GET", "DELETE")}
+    operations |= {
+        "GET /users": operation(listing(user)),
+        "PATCH /users/{name}": operation(user, at, body=user),
+    }
+    with serving(answer) as server:
+        report = run(spec_of(operations), server, max_requests=150, workers=1)
+    (left,) = set(users) - {"ann"}
+    assert [left in one.name and "answered without its name" in one.why for one in report.leftovers] == [True]
+    assert "GET /users has gained rows with no key of their own: 1." in report.notes

@@ -308,6 +308,8 @@ class Cleanup:
         )
 
     def _is_inside_a_leftover(self, instance: Instance) -> bool:
+        if not instance.gone and not self._undo.strayed.keys().isdisjoint(instance.containers):
+            return True
         is_there = not instance.lost and not (instance.owned and self._undo.outlives(instance))
         return is_there and any(map(self._why_left, instance.containers))
 
@@ -316,6 +318,8 @@ class Cleanup:
             return "it is inside a resource that is left"
         if not instance.owned:
             return None
+        if update := self._undo.strayed.get(instance):
+            return f"{update.operation.label} answered without its name, and it was then not at its address"
         if instance in self._undo.replaced:
             return "its address shows a record without the run's token, which was left alone"
         if pending := self._removal.unconfirmed.get(instance):

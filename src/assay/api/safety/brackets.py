@@ -108,7 +108,8 @@ class Brackets:
         binding = key_binding(lister, lister.keys[0])
         sources = [self._resources.step_of[source] for source in binding.sources] if binding else []
         outer = [one.operation for source in sources for one in (source, *self._resources.listers(source))]
-        parents = self._gate.references.listed_by(outer)[:MAX_COUSINS]
+        # A list may show a resource of the run's before its create has been answered.
+        parents = list(filter(self._survey.was_there, self._gate.references.listed_by(outer)))[:MAX_COUSINS]
         return [found for parent in parents if (found := self._reads.collection(lister, (parent,)))]
 
 

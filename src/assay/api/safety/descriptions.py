@@ -95,13 +95,18 @@ class Descriptions:
         said = [
             sentence
             for text in (operation.summary, operation.description)
-            for sentence in prose.effects_of_operation(text, topic)
+            for sentence in prose.effects_of_operation(self._unbranded(text), topic)
         ]
         if said or topic.effect is not Effect.CREATE or topic.is_nested:
             return "".join(map(quoted, said[:1]))
         told = chain(self._of_the_collection(step, topic), self._told_elsewhere(step, topic))
         found = chain(map(quoted, told), self._derived_fields(step, topic))
         return next(found, "")
+
+    def _unbranded(self, text: str) -> str:
+        """In "Label Studio", a label is no resource."""
+        brand = " ".join(self._resources.plan.spec.title.removesuffix(" API").split()[:2])
+        return text.replace(brand, "it") if " " in brand else text
 
     def _of_the_collection(self, creator: Step, topic: Topic) -> Iterator[str]:
         listers = self._resources.listers(creator)
@@ -170,7 +175,7 @@ class Descriptions:
 
     def _computed(self, step: Step) -> list[tuple[str, Schema]]:
         fields = ((name, field) for name, field in described_fields(step) if not is_tally(name))
-        plain = ((name, field) for name, field in fields if field.type not in ("array", "object"))
+        plain = ((name, field) for name, field in fields if field.type not in (None, "array", "object"))
         return [(n, field) for n, field in plain if field.read_only or squash(n) not in self.settable(step)]
 
     @cached_property

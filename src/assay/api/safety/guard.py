@@ -132,6 +132,8 @@ class Guard:
             return Refusal(Rule.NO_MORE)
         if not outgoing.writes:
             return None
+        if step in self._undo.strayed.values() and not outgoing.allowed:
+            return Refusal(Rule.NO_MORE)
         if blamed := self._brackets.sprouting(outgoing):
             return Refusal(Rule.NO_MORE, blamed)
         clearance.novelties = self._brackets.novelties(outgoing)
@@ -236,7 +238,7 @@ class Guard:
             written = {field_name(value.slot[1], subject.kind) for value in outgoing.values}
             subject.held = {name: value for name, value in subject.held.items() if name not in written}
         if subject and attempt.ok and not subject.gone:
-            self._follow_keys(clearance, evidence, subject)
+            self._follow_keys(clearance, evidence, subject, exchange)
         if subject and attempt.ok and subject.owned:
             self._note_attachments(outgoing, subject)
         if subject:
@@ -331,13 +333,22 @@ class Guard:
                     clearance.intent, "its id seems older than the run, so it may be someone's row"
                 )
 
-    def _follow_keys(self, clearance: Clearance, evidence: Evidence, subject: Instance) -> None:
-        """An update that gives it another key may or may not have moved it."""
-        witness = evidence.witness
-        if witness and any(subject.fields.get(path) != key for path, key in clearance.keys.items()):
+    def _follow_keys(
+        self, clearance: Clearance, evidence: Evidence, subject: Instance, answer: Exchange
+    ) -> None:
+        """An update that gives it another key, or answers with none, may or may not have moved it."""
+        if not (witness := evidence.witness):
+            return
+        shown = flatten(answer.json, subject.kind) if isinstance(answer.json, dict) else {}
+        names = [name for name in subject.marks if is_name(name) and name in shown]
+        is_nameless = bool(names) and not any(self._names.marks(shown[name]) for name in names)
+        if is_nameless or any(subject.fields.get(path) != key for path, key in clearance.keys.items()):
             sighting = witness.look(evidence.send)
             if sighting.standing is Standing.OURS and sighting.row is not None:
                 subject.fields |= record(sighting.row, subject.kind)
+            elif sighting.standing is Standing.GONE and is_nameless:
+                self._undo.strayed[subject] = clearance.outgoing.step
+                self._undo.vanished(subject)
 
     def _after_delete(self, evidence: Evidence, subject: Instance, exchange: Exchange) -> None:
         witness = evidence.witness

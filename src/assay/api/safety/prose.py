@@ -61,6 +61,7 @@ _CONDITION = regex(
 _OF_THE_ANSWER = regex(r"(?:returns?|responds with) (?!.*\b(?:after|before|while|which)\b)")
 _ADVICE = regex(r"^(?:[^,]{0,40}, )?(?:note that )?(?:you can|it is possible|it may be)\b[^,]*$")
 _THEM_ALL = regex(rf"\bthe {any_of(words.COLLECTIONS)}\b|\b(?:ones|those|duplicates)\b")
+_RELEASE_NOTE = regex(r"\(?(?:new|added|available|since)(?: in| since)?(?: version)? v?[\d.]+\)?")
 _LIFETIME = regex(r"\b(?:kept|retained|stored|valid) for (?:\w+ ){0,2}\d+ (?:minute|hour|day|month|year)")
 _IF_TAKEN = regex(r"\b(?:when|if)\b.*\b(?:already|exists?|same|taken|in use)\b")
 _UPSERT = regex(r"\bor (?:replace|update)")
@@ -84,7 +85,7 @@ _QUALIFIED = regex(
     rf"(?<!\ba )(?<!\ban )(?<!specific, )\b({any_of(words.OTHER_ROWS)})\b(?=((?: [\w'-]+){{1,3}}))"
 )
 _DONE_TO = regex(r"\b(\w+ed|taken|drawn|put) (?:from|to|against|off|into|on|onto|out)\b")
-_JOINED = regex(r"\b(?:and|then|along with|as well as|including)\b")
+_JOINED = regex(r"\b(?:and|then|along with|as well as|including)\b(?=((?: [\w'-]+){1,5}))")
 _BELONGS = regex(
     r"\b(?:its|their|associated|related|contained|child|children|attached|belong\w*|nested|dependent"
     r"|cascad\w+|(?:in|to|under|with|of|from|inside) (?:it|this|that))\b"
@@ -341,7 +342,8 @@ class _Sentence:
         if self._form is _Form.PHRASE or _CONDITION.search(self.text):
             return False
         if self._start:
-            return self._names_a_kind and not self._verbs and _JOINED.search(self.text) is not None
+            joined = " ".join(_JOINED.findall(self.text))
+            return not self._verbs and not (self._topic.kinds | words.HOLDINGS).isdisjoint(nouns_in(joined))
         subject = (word for word in self._words[:2] if word not in ("a", "an", "the"))
         return singular(next(subject, "")) in self._topic.kinds and self._topic.own.isdisjoint(
             nouns_in(" ".join(self._words[:4]))
@@ -358,6 +360,8 @@ class _Sentence:
     @property
     def _is_an_aside(self) -> bool:
         """It tells what the answer holds, what the reader can do, or where the deleted resource goes."""
+        if _RELEASE_NOTE.fullmatch(self.text):
+            return True
         if _OF_THE_ANSWER.match(self.text):
             return not self._verbs
         is_of_the_deleted = self._topic.effect is Effect.DELETE and self._words[:1] == ["deleted"]

@@ -8,7 +8,7 @@ from typing import Any
 from assay.api.generate.suppliers import is_measure
 from assay.api.plan.fields import is_id, is_name, last_word
 from assay.api.plan.records import ENVELOPES
-from assay.api.plan.words import Words, canonical, split, squash
+from assay.api.plan.words import Words, canonical, singular, split, squash
 from assay.api.safety import words
 
 MAX_DEPTH = 4
@@ -77,10 +77,10 @@ def is_position_name(name: str) -> bool:
 
 def is_tally(name: str) -> bool:
     """It counts what belongs to its row, as `comment_count` and `likes` do."""
-    is_plural = (
-        name.endswith("s") and last_word(name) != split(name)[-1] and not (is_measure(name) or is_id(name))
-    )
-    return is_plural or not words.words_of(name).isdisjoint({"count", "counter", "num"})
+    is_unit = is_measure(name.removeprefix("total")) or is_id(name)
+    is_plural = name.endswith("s") and last_word(name) != split(name)[-1] and not is_unit
+    is_number_of = last_word(name) == "number" and any(singular(word) != word for word in split(name))
+    return is_plural or is_number_of or not words.words_of(name).isdisjoint({"count", "counter", "num"})
 
 
 @lru_cache(maxsize=16384)

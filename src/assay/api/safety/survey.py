@@ -9,9 +9,10 @@ from assay.api.safety.listing import Listing
 from assay.api.safety.reads import Collection
 from assay.api.safety.siblings.room import limits_in
 from assay.api.safety.verdicts import Verdicts
-from assay.api.safety.views import View, is_feed, is_filled_by_server
+from assay.api.safety.views import View, is_feed, is_filled_by_server, row_key
 from assay.api.state.names import RUN_NAME
 from assay.api.state.resources import kind_of
+from assay.api.state.store import Instance
 
 FEW_VIEWS = 8  # With no more than these, all are neighbours of every write.
 
@@ -24,6 +25,11 @@ class Survey:
 
     def is_sprouting(self, lister: Step) -> bool:
         return any(view.is_sprouting and view.lister is lister for view in self._views.values())
+
+    def was_there(self, row: Instance) -> bool:
+        """Before the run's first write."""
+        key = row_key(row.body, self._resources.step_of[row.source])
+        return any(key in v.pristine for v in self._views.values() if v.lister.operation is row.source)
 
     def all_if_few(self) -> list[Collection]:
         filled = [collection for collection, view in self._views.items() if view.rows]

@@ -95,6 +95,7 @@ class Undo:
         # So may a link that an update put in one of its lists.
         self.links: dict[Instance, dict[Step, set[Slot]]] = defaultdict(dict)
         self.replaced: set[Instance] = set()
+        self.strayed: dict[Instance, Step] = {}  # with the update after which it was not at its address
         # DELETE /me: how an account that the run made can delete itself.
         self.self_removers = [
             step

@@ -41,6 +41,9 @@ class View:
     first_rows: Mapping[str, Flat] = field(default_factory=dict)
     pristine: Mapping[str, Flat] = field(default_factory=dict)  # the same, if read before any write
     size: int = 0
+    keyless: list[int] = field(
+        default_factory=list
+    )  # how many rows had no key of their own, at each whole read
     is_sprouting: bool = False  # the server has made rows in it out of the run's names, which nothing deletes
     pages: int = PAGES
     read_at: float = -math.inf
@@ -131,6 +134,7 @@ def _read(view: View, send: Send) -> tuple[dict[str, Flat] | None, bool]:
     found: dict[str, Flat] = {
         key: flat for key, flat in zip(keys, rows.flat, strict=True) if key and counts[key] == 1
     }
+    view.keyless += [len(keys) - len(found)] * rows.complete
     return found if rows.first else None, rows.complete and len(found) == len(keys)
 
 

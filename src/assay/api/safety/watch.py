@@ -192,7 +192,9 @@ class Watch:
         if new:
             lists = "; ".join(f"{step.operation.label}: {', '.join(keys[:MAX_BLAMED])}" for step, keys in new)
             yield f"New rows appeared that could not be tied to a request of the run's. {lists}."
-
+        for view in (view for view in self._views.values() if view.keyless and view.can_vanish):
+            if (more := view.keyless[-1] - view.keyless[0]) > 0:
+                yield f"{view.lister.operation.label} has gained rows with no key of their own: {more}."
         if self._cut_short:
             yield f"Leftovers were sought in only {MAX_PAGES} pages of {', '.join(self._cut_short)}."
 

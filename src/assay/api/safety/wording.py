@@ -36,6 +36,9 @@ _LIKELY_VERBS = (
     regex(rf"\bwill {ADVERB}(\w+)"),
 )
 _IMPERATIVE = regex(r"^(\w+)(?= (?:the|an?|one|next)\b)")
+_INSTRUCTION = regex(
+    r"(?!.*\bwill\b)(?:to \w+|for example\b|\w+[^s\W] (?:the|your)\b)(?!.*, (?:it|this|the) )"
+)
 _JOINED = regex(r"^\w+ (?:and|or|&) (\w+)")
 _PASSIVE = regex(rf"((?:\w+ ){{0,8}})(is|are|be|gets?) {ADVERB}(\w+(?:ed|en)|set|put|cut|lost|made)\b")
 _OF_THE_ANSWER = regex(r" (?:from|in) (?:the |this )?(?:response|result|output|list)")
@@ -118,8 +121,10 @@ def says_input_acts(description: str) -> bool:
 @lru_cache(maxsize=4096)
 def verbs(operation: Operation) -> frozenset[str]:
     """The words that may stand as its verbs."""
-    text = _text(operation)
     opening = re.findall(r"^\W*(\w+)", operation.description.lower())
+    # Past the first sentence, a command ("Replace the token, then run this") is one to the reader.
+    said = _said(operation)
+    text = "\n".join([*said[:2], *(one for one in said[2:] if not _INSTRUCTION.match(one))])
     found = [*opening, *_JOINED.findall(text), *(v for form in _LIKELY_VERBS for v in form.findall(text))]
     return frozenset({stated_verb(operation), *map(singular, found)}) - {""}
 

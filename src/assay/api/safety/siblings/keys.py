@@ -7,7 +7,7 @@ from itertools import pairwise
 from assay.api.generate.suppliers import is_measure
 from assay.api.plan.fields import is_id, last_word
 from assay.api.safety import words
-from assay.api.safety.rows import is_caller_name, is_key_name, is_position_name
+from assay.api.safety.rows import is_caller_name, is_key_name, is_position_name, is_tally
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.siblings.table import EPOCH, FEWEST_UNNAMED, Table, Write, days_after, moment, number
 
@@ -86,5 +86,5 @@ def _is_a_choice(table: Table, write: Write, name: str) -> bool:
 
 def _is_the_caller(table: Table, write: Write, name: str) -> bool:
     """Each user has one row."""
-    is_owner = name not in write.inputs and is_caller_name(name)
+    is_owner = name not in write.inputs and is_caller_name(name) and not is_tally(name)
     return is_owner and (write.may_be_upsert or len(table.rows) > FEWEST_UNNAMED)
