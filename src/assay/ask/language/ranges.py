@@ -24,7 +24,7 @@ _UNITS = {
     "lb": r"lbs?|pounds?",
     "stone": "stones?",
     "cm": "cm",
-    "year": r"years?|yrs?|y ?[/.] ?o[mf]?|yo[mf]?|y|(?:st|nd|rd|th) birthday|(?:nam )?tuoi|t"
+    "year": r"years?|yrs?|y ?[/.] ?o[mf]?|yo[mf]?|y|(?:st|nd|rd|th) birthday_*|(?:nam )?tuoi|t"
     r"|(?:(?<=\b\d\d)|(?<=\b\d\d ))(?<![.,]\d\d)(?<![.,]\d\d )[mf](?![\w/²]| 2)",
     "month": r"months?|mos?|m/o|thang(?: tuoi)?",
     "week": r"weeks?|wks?|tuan(?: tuoi)?",
@@ -36,7 +36,9 @@ _TO_AN_AGE = re.compile(r" to \w+ (?:year|month)")
 _SHORT_OF = re.compile(r"\b(?:not yet|not reached|chua (?:day|du|den|toi))\b[^.;,:\d]{0,20}$")
 _FROM = re.compile(r"\b(?:from|tu) $")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-_ORDINAL_BIRTHDAY = re.compile(rf"({'|'.join(_ORDINALS)}) birthday")
+_BIRTHDAYS = {word: number for number, word in enumerate(_ORDINALS, 1)} | {"twelfth": 12, "eighteenth": 18}
+_BIRTHDAYS |= {f"{word[:-1]}ieth": number for word, number in SPELLED_NUMBERS.items() if word.endswith("ty")}
+_ORDINAL_BIRTHDAY = re.compile(rf"({'|'.join(_BIRTHDAYS)}) birthday")
 _BIRTHDAY = r"(?= \d+\w\w birthday)"
 _AN_AGE = r"(?= (?:the )?age\b)"
 # "Has turned three" and "the under-fives"
@@ -71,7 +73,7 @@ _SPELLED = (
     rf"|(?:{'|'.join(SPELLED_IN_VIETNAMESE)})(?: muoi|(?= (?:thang )?tuoi))"
 )
 _BOUND = re.compile(
-    rf"(?:(?<![a-z])(?:{_named('before_', _BEFORE)}) ?(?P<ages>(?:the )?ages? (?:of )?)?)?"
+    rf"(?:(?:(?<![a-z])|(?=[<>≤≥]))(?:{_named('before_', _BEFORE)}) ?(?P<ages>(?:the )?ages? (?:of )?)?)?"
     rf"(?<![\w.,/])(?P<number>\d{{1,4}}(?:[.,]\d{{1,3}})?|(?:{_SPELLED})\b)(?![\d]|[.,]\d)"
     rf"(?:[ \-‑]?(?:{_named('unit_', _UNITS)})(?![a-z])(?P<tenths>(?<=kg)\d\b)?(?P<half> ruoi)?)?"  # noqa: RUF001
     rf"(?P<old>[ -]olds?\b| of age\b)?(?: ?\(\d+ (?:lbs?|pounds|kg)\))?"
@@ -88,7 +90,7 @@ _NAMES: dict[Kind, re.Pattern[str]] = {
 _PERSON_BEFORE = re.compile(
     r"\b(?:age[sd]?|child\w*|kids?|infants?|bab(?:y|ies)|adolescents?|patients?|adults?|neonates?|newborns?"
     r"|people|persons?|those|anyone|once|(?:wo)?m[ae]n|p(?:a)?ediatrics?|boys?|girls?|son|daughter|toddler|is|am|m|s"
-    r"|tre(?: em| nho)?|so sinh|be|con|nguoi(?: benh)?|benh nhan|cu|chau|trai|gai|nhi)"
+    r"|tre(?: em| nho)?|so sinh|be|con|nguoi(?: benh)?|benh nhan|cu(?: gia)?|chau|trai|gai|nhi)"
     r"[ ,(:]*(?:(?:of|from|between|who (?:is|are)|tu|duoc|moi) )?$"
 )
 RELATIVE = (
@@ -96,7 +98,7 @@ RELATIVE = (
     r"|mummy|mommy|daddy|brother|sister|husband|wife|partner|aunt|auntie|uncle|niece|nephew|cousin|friend|neighbou?r"
 )
 _BARE_AGE_BEFORE = re.compile(
-    rf"\b(?:i am|i'?m|s?he is|s?he's|who is|who's|(?:child|boy|girl) of|(?:man|woman|lady)(?: of|,)?"
+    rf"\b(?:i am|i'?m|s?he is|s?he'?s|who is|who's|(?:child|boy|girl) of|(?:man|woman|lady)(?: of|,)?"
     rf"|(?:patient|{RELATIVE})(?: is| was|'s|,))"
     r"(?: (?:now|just|only|nearly|almost|about|already))? $"
 )
@@ -298,7 +300,7 @@ def kind_named(heading: str) -> Kind:
 
 def _in_figures(birthday: re.Match[str]) -> str:
     """Of the same length."""
-    return f"{_ORDINALS.index(birthday[1]) + 1}th birthday".ljust(len(birthday[0]))
+    return f"{_BIRTHDAYS[birthday[1]]}th birthday".ljust(len(birthday[0]), "_")
 
 
 def _with_unit(age: re.Match[str]) -> str:

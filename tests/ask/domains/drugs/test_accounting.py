@@ -141,3 +141,45 @@ def test_a_sentence_that_is_not_shown_to_be_harmless_stops_the_calculation(drug,
     answer = drug(f"Children: 2 mg/kg every 12 hours. {sentence}").answer("Alfazine dose, 3 y, 14 kg")
     assert bool(calculated(answer)) == is_harmless
     assert is_harmless or sentence in shown(answer)
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        "No single injection may be larger than four milligrams.",
+        "The dose stops rising at 30 kg.",
+        "The dose is the same from 30 kg upwards (4 mg).",
+    ],
+)
+def test_a_limit_in_other_words_under_the_use_stops_the_calculation(drug, limit):
+    engine = drug(f"Nausea: children: 0.15 mg/kg IV every 8 hours. {limit}", uses="Nausea.")
+    answer = engine.answer("Alfazine IV dose for nausea, 11 y, 40 kg")
+    assert not (calculated(answer) or "").startswith("6 mg")
+    assert limit in shown(answer)
+
+
+def test_a_rule_after_the_last_use_holds_for_the_first(drug):
+    rule = "Older people should be started on less than half the amounts above."
+    engine = drug(f"Gout: 25 mg at night.\n\nMigraine: 10 mg at night.\n\n{rule}", uses="Gout and migraine.")
+    assert lead(engine.answer("Alfazine dose for gout, 78 y")) == rule
+    assert "25 mg" in lead(engine.answer("Alfazine dose for gout, 40 y"))
+
+
+@pytest.mark.parametrize(
+    ("dosage", "asked"),
+    [
+        ("Type 2 diabetes: 1 mg once weekly.", "dose for type 1 diabetes, adult"),
+        ("Adults: 1 mg daily.\n\n### Never\n\n- Give 20 mg as a bolus.", "bolus dose, adult"),
+        ("Adults: 1 mg daily.", "IV dose, adult"),
+        ("Adults: 1 mg daily. It is contraindicated if CrCl<50 mL/min.", "dose, adult, CrCl 40"),
+    ],
+)
+def test_no_dose_leads_without_evidence_for_what_was_named(drug, dosage, asked):
+    first = lead(drug(dosage, uses="For type 2 diabetes.").answer(f"Alfazine {asked}"))
+    assert "20 mg" not in first
+    assert "1 mg" not in first or "bolus" in asked
+
+
+def test_an_outpatient_does_not_get_the_inpatients_dose(drug):
+    engine = drug("Inpatients: 1.5 mg/kg once daily.\n\nOutpatients: 1 mg/kg every 12 hours.")
+    assert calculated(engine.answer("Alfazine outpatient dose, 50 y, 70 kg")).startswith("70 mg")

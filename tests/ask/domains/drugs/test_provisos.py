@@ -112,11 +112,20 @@ def test_an_exception_for_one_illness_excludes_it_however_it_is_worded(drug):
 
 
 @pytest.mark.parametrize(
-    "rule", ["Women should receive three quarters of the dose.", "Smokers need double the dose.", "For anyone heavier than 90 kg, use 90 kg."]
-)  # fmt: skip
-def test_a_rule_that_may_be_for_this_patient_leads_and_stops_the_calculation(drug, rule):
+    ("rule", "place"),
+    [
+        ("Women should receive three quarters of the dose.", 1),
+        ("Smokers need double the dose.", 1),
+        ("For anyone heavier than 90 kg, use 90 kg.", 0),
+    ],
+)
+def test_a_rule_that_may_be_theirs_stops_the_calculation_and_leads_if_it_is(drug, rule, place):
     answer = drug(f"Adults: 2 mg/kg once daily.\n\n{rule}").answer("Alfazine dose, 50 years, 100 kg")
-    assert (answer.claims[0].text, calculated(answer)) == (rule, None)
+    assert (answer.claims[place].text, calculated(answer), bool(answer.plan.warnings)) == (
+        rule,
+        None,
+        place == 1,
+    )
 
 
 def test_an_age_limit_in_the_indications_holds_a_dose_for_children(drug):

@@ -355,7 +355,10 @@ class Advice:
         """No usual dose is given until the asker has ruled out what the source may say against it."""
         self.excerpts.add("answer", filterfalse(self.selector.is_for_others, obstacle.statements))
         if obstacle.facts:
-            listed = sorted(self._monograph.contraindications, key=lambda each: each.has("allergy"))
+            listed = [
+                each for each in self._monograph.contraindications if not has_wording(each.text, "nothing")
+            ]
+            listed.sort(key=lambda each: each.has("allergy"))
             self.excerpts.add("limits" if self.excerpts else "answer", listed)
         said = ", ".join(filter(None, [quoted(obstacle.facts), self._say(*obstacle.states)]))
         self._note("held" if said else "may_be_forbidden", gap=True, said=said)

@@ -17,7 +17,7 @@ from assay.ask.domains.drugs.patient import WORKING_AGE
 from assay.ask.domains.drugs.prohibitions import Prohibition
 from assay.ask.domains.drugs.quoting import Quoting
 from assay.ask.domains.drugs.schedule import schedule
-from assay.ask.domains.drugs.scopes import Condition, dimensions_of, spans_of, values_of, words_of
+from assay.ask.domains.drugs.scopes import Condition, Wording, dimensions_of, spans_of, values_of, words_of
 from assay.ask.domains.drugs.screening import Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
 from assay.ask.domains.drugs.wording import quoted, say
@@ -168,6 +168,9 @@ def _only_describes(doubt: Condition, case: Case) -> bool:
     ):
         return False
     asked = uses.matched(case.regimen)
+    alternatives = (each for atom in doubt.atoms if isinstance(atom, Wording) for each in atom.alternatives)
+    if any(all(map(case.fitting.is_named, phrases)) for phrases in alternatives):
+        return True
     named = (words_of(each.scope) for each in monograph.indicated if asked and asked <= uses.matched(each))
     is_another_use = not asked and uses.is_a_use(doubt)
     return (doubt.trailing and not is_another_use) or any(words - {"number"} <= its for its in named)

@@ -20,6 +20,7 @@ Kind = Literal["dose", "step", "limit", "as_adult", "forbids", "unchanged", "not
 MAX_FIGURES = 8  # in one clause; more are a table that has run together
 
 _WORD_KINDS: tuple[Kind, ...] = ("forbids", "unchanged", "as_adult")
+_END_A_DENIAL = ("mark", "dose", "limit", "forbids")
 _OF_A_TITLE = ("word", "term_of_art", "comorbid", "broad", "group", "severity", "phase")
 _CAPITALIZED = re.compile(" [A-Z][a-z]{2}")
 _IN_TITLE_CASE = re.compile("[A-Z][a-z]+$")
@@ -209,13 +210,11 @@ def _names_the_adults_dose(tokens: Sequence[Token], found: Sequence[Figure]) -> 
 
 
 def _without_a_limits_denial(tokens: list[Token], found: Sequence[Figure]) -> list[Token]:
-    """ "Never inject more than 15 mg" limits injections, and is not for the other routes."""
-    for limit in (each for each in found if each.role == "limit" and each.amount.bound):
-        place = limit.place - 1
-        while place > 0 and tokens[place].kind in ("route", "infusion", "neutral", "opens", "name", *JOINERS):
-            place -= 1
-        if place >= 0 and tokens[place].kind == "denies":
-            tokens = [*tokens[:place], tokens[place]._replace(kind="neutral"), *tokens[place + 1 :]]
+    """ "No injection may be larger than 15 mg" limits injections, and is not for the other routes."""
+    for limit in (each for each in found if each.role == "limit"):
+        before = takewhile(lambda token: token.kind not in _END_A_DENIAL, reversed(tokens[: limit.place]))
+        denial = next((token for token in before if token.kind == "denies"), None)
+        tokens = [token._replace(kind="neutral") if token is denial else token for token in tokens]
     return tokens
 
 

@@ -177,7 +177,8 @@ def _are_alternatives(tokens: Sequence[Token], first: _Part, second: _Part) -> b
     if "dose" in kinds or not kinds.intersection(JOINERS):
         return names == {"kidney", "liver"}
     beside = {token.kind for token in tokens[second.first : second.last + 2]}
-    another_person = "words" not in names and bool({"person", "group"} & (kinds | beside))
+    are_people = "words" not in names or tokens[first.last].kind == "comorbid"
+    another_person = are_people and bool({"person", "group"} & (kinds | beside))
     if tokens[second.last].kind == "comorbid" and first.atom.dimension in PEOPLE:
         # "The elderly, patients with liver disease, and poor metabolizers" are people too.
         serial = [token.value for token in between[:1]] == [","] and "both" in {t.kind for t in between}

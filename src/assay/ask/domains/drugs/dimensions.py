@@ -148,7 +148,7 @@ def atoms_at(tokens: Sequence[Token], place: int) -> list[Atom]:
         return []
     if kind in ("route", "form"):
         return [Choice(kind, value)]
-    if kind in ("phase", "aim", "severity", "sex"):
+    if kind in ("phase", "aim", "severity", "sex", "setting"):
         return [Choice(kind, frozenset([value]))]
     return [Measure("pregnancy", (value,))] if kind == "trimester" else _FIXED.get(kind, [])
 
@@ -171,6 +171,8 @@ def merged(atoms: list[Atom]) -> Atom:
     if measures := [atom for atom in atoms if isinstance(atom, Measure)]:
         return _merged_measures(measures)
     choices = [atom.values for atom in atoms if isinstance(atom, Choice)]
+    if atoms[0].dimension == "setting":
+        return atoms[0]  # "For inpatients, and those unfit to be outpatients"
     injected = any(len(values) == 1 and values <= INJECTIONS for values in choices)
     exact = [values for values in choices if not (injected and values in VAGUE_INJECTIONS)]
     return Choice(atoms[0].dimension, frozenset().union(*exact))

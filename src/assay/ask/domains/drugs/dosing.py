@@ -17,12 +17,13 @@ from assay.ask.domains.drugs.prohibitions import permits
 from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import dimensions_of
 from assay.ask.domains.drugs.selection import Selection
+from assay.ask.domains.drugs.wording import say
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.caveats import OF_THE_PRODUCT
-from assay.ask.retrieve.findings import Findings, Pick
+from assay.ask.retrieve.findings import Findings, Note, Pick
 
 _DESCRIBING = ("pregnancy", "conception", "lactation", "populations")
 _ABOUT_USE = ("contraindications", "precautions", "interactions", *_DESCRIBING)
@@ -294,6 +295,10 @@ def _forbidding_first(findings: Findings, advices: list[Advice]) -> None:
         findings.roles = dict.fromkeys(first, "answer")
         findings.notes = [note for note in findings.notes if note.key in OF_THE_PRODUCT]
         findings.reason = None
+    # A fact that is told after a dose was given takes that dose back.
+    frame = advices[0].frame if advices else None
+    if frame and frame.depends_on_previous_turn and not frame.wanted and advices[0].forbidding("applies"):
+        findings.notes.append(Note("forbidden", {}, gap=False, text=say("forbidden", frame.language)))
 
 
 def _leave_permissions(findings: Findings, advice: Advice) -> None:

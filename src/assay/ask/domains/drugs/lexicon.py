@@ -22,6 +22,7 @@ INJECTIONS = ANY_INJECTION | {"intrathecal"}
 LISTS: dict[str, Any] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 _ORGANS = {"renal": "kidney", "hepatic": "liver", "pregnant": "pregnancy"}
 PLAIN_KINDS = ("broad", "neutral", "chatter")
+_BRITISH = re.compile("[ao]e(?=[a-z]{2})", re.IGNORECASE)
 _ENDING = re.compile("(?:e|ia|i)$")  # which the stemmer leaves on a noun, and takes off its adjective
 
 
@@ -53,7 +54,7 @@ def _qualifiers(profile: Profile, asked: bool) -> Iterator[tuple[str, str, Any]]
 def _entries(profile: Profile, asked: bool) -> Iterator[tuple[str, str, Any]]:
     for phrases, weeks in LISTS["trimesters"].items():
         yield from ((phrase, "trimester", Span(*weeks)) for phrase in listed(phrases))
-    for kind in ("phase", "aim", "severity", "sex"):
+    for kind in ("phase", "aim", "severity", "sex", "setting"):
         yield from ((p, kind, value) for value, phrases in LISTS[kind].items() for p in listed(phrases))
     for kind, phrases in LISTS.items():
         if isinstance(phrases, str) and kind not in PLAIN_KINDS:
@@ -134,7 +135,7 @@ def spelling_key(text: str) -> str:
 @lru_cache(maxsize=50_000)
 def word_key(word: str) -> str:
     """Alike for the forms and spellings of one word: "penicillins", "penicilin"."""
-    key = stem(word)
+    key = stem(_BRITISH.sub("e", word) if len(word) > 5 else word)
     return _ENDING.sub("", spelling_key(key)) if len(key) > 6 else key
 
 

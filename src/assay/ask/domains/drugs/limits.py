@@ -125,7 +125,8 @@ def _held(dose: Dose, limit: Limit, weight: Fraction, rate: Statement) -> Dose:
     if _is_speed(limit, dose) or is_a_gloss:
         return dose
     if _unit(figure.amount.base) != dose.unit or figure.amount.unit.partition("/")[2] not in ("", "kg"):
-        if limit.source == "own":
+        is_beside = abs(limit.statement.passage - rate.passage) <= 1 and not limit.statement.dose
+        if limit.source == "own" or is_beside:
             raise Withheld("unread_limit", shown=limit.statement)
         return dose
     # Of "at most 25 to 30 mg", the lower is the safe one.
@@ -219,9 +220,9 @@ class Limits:
         return "may" if self._ends_the_list(statement) or self._may_stand_free(statement) else None
 
     def _may_stand_free(self, limit: Statement) -> bool:
-        """Only a heading that may have ended keeps it from this patient."""
-        sure = tuple(each for each in limit.scope if each.sure)
-        return limit.kind == "limit" and not limit.head and bool(self._fitting.stated(sure))
+        """Only a heading that may have ended keeps it from this patient, or a "not" that may be its own."""
+        sure = tuple(each for each in limit.scope if each.sure and (each.heading or each.mode != "denied"))
+        return limit.kind == "limit" and limit.head in (None, self._head) and bool(self._fitting.stated(sure))
 
     def _is_another_rows(self, limit: Statement) -> bool:
         """The regimen's own row has a limit in that column too."""
@@ -305,11 +306,11 @@ class Limits:
                 or each.has("then")
                 or values_of(each.scope, "phase") == {"maintenance"}
             )
-            if each is self._rate or (
-                not aside
-                and not self._is_another_rows(each)
-                and (each.regimen is self._head or (beside and puzzling and not uses.names_one(each)))
-            ):
+            is_its_own = each.regimen is self._head or (
+                each.passage == self._head.passage and each.kind == "note"
+            )
+            is_near = is_its_own or (beside and puzzling and not uses.names_one(each))
+            if each is self._rate or (is_near and not aside and not self._is_another_rows(each)):
                 yield each
 
     def _may_limit(self, statement: Statement) -> bool:

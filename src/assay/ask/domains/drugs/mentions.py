@@ -122,6 +122,12 @@ class Mentions:
         is_new = not all("sex" in dimensions_of(each.scope) for each in self._regimens)
         return len(named) == 1 and named == ours and is_new
 
+    def is_for_another_age(self, statement: Statement) -> bool:
+        """It speaks of the young or of the old, in words that were not read, and the patient is neither."""
+        is_of_youth, is_of_age = _OF_YOUTH.search(statement.text), _OF_AGE.search(statement.text)
+        may_be_theirs = (is_of_youth and self._patient.is_child) or (is_of_age and self._patient.is_elderly)
+        return bool(is_of_youth or is_of_age) and not may_be_theirs and self._patient.years is not None
+
     def _refuses_somebody(self, statement: Statement) -> bool:
         """ "Not for anyone in a pram": people who are told apart by no illness, medicine or known band."""
         text, patient = statement.text, self._patient

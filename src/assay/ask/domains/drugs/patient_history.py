@@ -28,7 +28,7 @@ _ANOTHER_PERSON = re.compile(
     r"|(?:an)?other patient|next patient|(?:em|anh|chị|mẹ|má|bố|ba|ông|bà|vợ|chồng|tôi|đứa)(?: \w+)?)\b"
 )
 _OF_THE_BODY = ("age", "weight", "gestation")
-_OF_THE_PERSON = ("dialysis", "breastfeeding")
+_OF_THE_PERSON = ("dialysis", "breastfeeding", "setting")
 
 
 def is_personal(text: str, patient: Patient) -> bool:

@@ -38,7 +38,7 @@ _LAB_RESULT = re.compile(
     r"(?P<value>\d+(?:[.,]\d+)?)(?!\d|[.,]\d| ?ml)"
     r"(?: ?(?:mg ?/ ?dl|(?:[uµμ]|micro)mol(?: ?/ ?l)?|i?u ?/ ?l))?"
 )
-_IN_A_NAME = re.compile(r"(?i)(?:\w-|\b(?:type|t[uí]ýp|típ|hsv) )$")
+_IN_A_NAME = re.compile(r"(?i)(?:\w-|\b(?:type|hsv) )$")
 _SEXES = {
     "female": re.compile(r"(?i)\b(?:she|gái|\d\d ?(?:yo ?)?f)\b"),
     "male": re.compile(r"(?i)\b(?:he|trai|\d\d ?(?:yo ?)?m)\b"),

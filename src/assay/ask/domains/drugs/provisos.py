@@ -7,7 +7,7 @@ that singles the patient out counts against the usual dose unless it is shown to
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from assay.ask.domains.drugs.clauses import Statement
@@ -95,7 +95,9 @@ class _Judge:
         return self._fitting.stated(tuple(rest)) is not Fit.EXCLUDED
 
     def _bears_on_the_use(self, statement: Statement) -> bool:
-        """A rule on weight that stands under the last illness of a list may be meant for them all."""
+        """A rule that stands after the last illness of a list may be meant for them all."""
+        if not statement.dose:
+            statement = replace(statement, scope=tuple(each for each in statement.scope if each.sure))
         is_a_rule = statement.kind == "note" and not statement.figures and statement.has("weight")
         is_for_any_use = is_a_rule and not self._patient.is_child
         return is_for_any_use or not self._uses.is_for_another(statement, self._regimens)
@@ -162,11 +164,16 @@ class _Judge:
         reassures = has_wording(statement.text, "reassures") and not has_wording(
             statement.text, "concedes", "refuses"
         )
-        is_the_use = bool(self._uses.matched(statement) - self._patient.alongside)
+        is_the_use = bool(self._fitting.matched(statement.own) - self._patient.alongside)
+        is_the_use |= any(
+            (each.passage, each.sentence) == (statement.passage, statement.sentence)
+            and statement.span < each.span
+            for each in self._regimens
+        )
         is_aside = statement.passage in self._monograph.asides
         # "From 2 years of age" takes the child in.
         is_met = self._patient.is_child and all(
-            span.high > CHILD.high for name, span in bands_of(statement) if name == "age"
+            span.high > MIDDLE_AGE for name, span in bands_of(statement) if name == "age"
         )
         is_met = (
             is_met and names_people(statement) and not (statement.has("weight") or statement.has("denies"))
@@ -225,17 +232,21 @@ class _Judge:
         return "changes" if statement in self._in_dosage else "bars"
 
     def _of_a_share(self, note: Statement) -> Effect | None:
-        """One for those with a condition that the patient was not said to have follows the usual dose."""
+        """It leads only where it is surely for this patient, and otherwise follows the usual dose."""
         if note.has("ideal_weight") and self._fitting.matched(note.scope) and self._fitting.of(note):
             return "changes"
-        if not _is_a_share(note) or not self._fitting.of(note):
+        if not _is_a_share(note) or not self._fitting.of(note) or self._mentions.is_for_another_age(note):
             return None
         is_for_some = any(each.mode == "plain" and each.dimensions <= {"sex", "words"} for each in note.own)
-        # A bare noun may be a word for this patient.
-        is_for_others = has_wording(note.text, "having") and not self._fitting.matched(note.own)
         is_for_a_phase = values_of(note.own, "phase") == {"initial"} and " may " not in note.text
         is_an_order = is_for_a_phase or (is_for_some and has_wording(note.text, "needs"))
-        return "changes" if is_an_order and not is_for_others else "remarks"
+        is_theirs = (
+            is_for_a_phase or self._fitting.matched(note.own) or self._fitting.stated(note.own) is Fit.FITS
+        )
+        if is_an_order and is_theirs:
+            return "changes"
+        # A bare noun may be a word for this patient.
+        return "unread" if is_an_order and not has_wording(note.text, "having") else "remarks"
 
     def _of_a_mention(self, statement: Statement) -> Effect | None:
         mention = self._mentions.of(statement)
@@ -252,7 +263,10 @@ class _Judge:
         sure = tuple(each for each in statement.scope if each.sure and not words_of((each,)))
         is_apart = monograph.heading(statement) not in map(monograph.heading, self._regimens)
         is_titled = not monograph.is_short and is_apart and any(c.heading for c in fitting.doubts(statement))
-        return not fitting.stated(sure) or is_titled or names_another_condition(statement, fitting)
+        names_others = self._mentions.is_for_another_age(statement) or any(
+            names_another_condition(each, fitting) for each in monograph.sentence_of(statement)
+        )
+        return not fitting.stated(sure) or is_titled or names_others
 
     def _may_be_a_rule(self, statement: Statement) -> bool:
         if statement in self._in_dosage:
@@ -263,11 +277,9 @@ class _Judge:
     def _is_met(self, statement: Statement) -> bool:
         """It keeps the drug for people such as the patient, or speaks of those whom the regimens are for."""
         people = tuple(each for each in statement.own if each.dimensions <= {"age", "weight"})
-        is_theirs = all({*people} <= {*each.scope} for each in self._regimens) and has_figures(
-            people, ["age"]
-        )
-        takes_them_in = has_wording(statement.text, "restricts") and self._fitting.stated(people) is Fit.FITS
-        return bool(people) and (is_theirs or (takes_them_in and not self._mentions.of(statement)))
+        is_theirs = all(has_figures(each.scope, dimensions_of(people)) for each in self._regimens)
+        takes_them_in = self._fitting.stated(people) is Fit.FITS and not self._mentions.of(statement)
+        return bool(people) and takes_them_in and (is_theirs or has_wording(statement.text, "restricts"))
 
     def _is_unread(self, statement: Statement) -> bool:
         """It is not judged with the limits, and nothing shows it to be harmless."""
@@ -315,6 +327,7 @@ class _Judge:
         is_another_use = _names_an_illness(statement) and self._uses.is_for_another(statement, self._regimens)
         is_plain = statement.kind == "note" and not statement.figures and not has_wording(text, "refuses")
         is_plain = is_plain and "=" not in text  # as the formula for a clearance has
+        is_another_use |= not self._holds_otherwise(statement)
         return is_worded and is_plain and not (is_a_cap or self._is_only_told(statement) or is_another_use)
 
     def unmet(self, statements: list[Statement], dimension: str) -> list[Statement]:

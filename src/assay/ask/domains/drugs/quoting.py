@@ -31,6 +31,12 @@ def _are_apart(note: Statement, regimen: Statement) -> bool:
     )
 
 
+def _is_its_range(dose: Statement, regimen: Statement) -> bool:
+    """ "Start with 2.5 mg. The range is 2.5 to 20 mg twice a day." """
+    is_next = dose.passage == regimen.passage + 1 and not dose.own
+    return is_next and {*dose.scope} <= {*regimen.scope}
+
+
 class Quoting:
     def __init__(self, fitting: Fitting, uses: Uses) -> None:
         self._fitting, self._uses = fitting, uses
@@ -109,7 +115,8 @@ class Quoting:
         notes = [
             each
             for each in self.possible
-            if each.has("interval") and not each.dose and not self._uses.is_for_another(each, [regimen])
+            if each.has("interval") and not self._uses.is_for_another(each, [regimen])
+            if not each.dose or _is_its_range(each, regimen)
             if self._monograph.heading(each) in ((), self._monograph.heading(regimen))
         ]
         return sorted(notes, key=lambda each: abs(each.passage - regimen.passage))[:2]

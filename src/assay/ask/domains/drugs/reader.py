@@ -49,6 +49,7 @@ _OF_A_PATIENT = re.compile(
     r"(?i)(?:cr ?cl|cl ?cr|gfr|mlct|clearance|creatinin|age[d]?|weigh\w*|nặng)\W*(?:\w+ )?$|\b(?:day|week) $"
 )
 _GENOTYPE = re.compile(r"\*(\d+[A-Z]?) ?/ ?\*?(\d+[A-Z]?)\b")
+_TYPE = re.compile(r"(?i)\b(?:type|t[uí]ýp|típ) ([12])\b")
 _MARK = re.compile(r"[,;:()]|\.(?= |$)")
 _TRIMESTER = re.compile(r"3 tháng (?:đầu|giữa|cuối)|6 tháng cuối|(?i:(?:day|weeks?) 1\b|days 1(?= to \d+:))")
 
@@ -111,8 +112,9 @@ def _figures(text: str, language: Language, column: str) -> list[Token]:
 
 
 def _genotypes(text: str) -> list[Token]:
-    """A pair of star alleles, in either order, is one term."""
-    return [
+    """A pair of star alleles, in either order, is one term that rules out the rest. So is "type 2"."""
+    types = [Token("term_of_art", f"*type {match[1]}", *match.span()) for match in _TYPE.finditer(text)]
+    return types + [
         Token("term_of_art", "*" + "/*".join(sorted(match.groups())), *match.span())
         for match in _GENOTYPE.finditer(text)
     ]

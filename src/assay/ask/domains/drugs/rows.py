@@ -7,6 +7,7 @@ from dataclasses import replace
 from assay.ask.documents import Cell, Passage
 from assay.ask.domains.drugs.clauses import Statement, statement
 from assay.ask.domains.drugs.conditions import read_scope
+from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import Condition, Phrase, Scope, Wording, nested
 from assay.ask.language.words import plain
@@ -45,6 +46,11 @@ def _is_blank(cell: Cell) -> bool:
     return bool(_NO_VALUE.fullmatch(cell.text) and _OF_DOSES.search(cell.column))
 
 
+def _is_a_remark(cell: Cell) -> bool:
+    """It goes on from the dose, and does not say whom that is for."""
+    return has_wording(cell.column, "remarks_column")
+
+
 def _cells(number: int, passage: Passage, reader: Reader) -> Iterator[tuple[Cell, Statement]]:
     start = 0
     for cell in (cell for cell in passage.cells if cell.text):
@@ -73,7 +79,7 @@ def _is_its_volume(value: Statement, head: Statement | None) -> bool:
 
 def row_statements(number: int, passage: Passage, above: Scope, reader: Reader) -> Iterator[Statement]:
     cells = list(_cells(number, passage, reader))
-    values = [(cell, read) for cell, read in cells[1:] if read.kind != "note"]
+    values = [(cell, read) for cell, read in cells[1:] if read.kind != "note" or _is_a_remark(cell)]
     heads = [each for each in cells if each not in values and not _is_blank(each[0])]
     frequencies = [words for cell, _ in heads if (words := _frequency(cell))]
     heads = [each for each in heads if not _frequency(each[0])]

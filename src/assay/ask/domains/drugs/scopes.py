@@ -40,7 +40,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Choice:
-    """Route, form, phase, aim, severity, sex, dialysis or breastfeeding."""
+    """Route, form, phase, aim, severity, sex, setting, dialysis or breastfeeding."""
 
     dimension: str
     values: frozenset[str]

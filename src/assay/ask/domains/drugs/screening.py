@@ -111,6 +111,12 @@ class Screening:
         if set(unplaced) & self._patient.allergens:
             yield from (each for each in self._monograph.contraindications if each.has("allergy"))
 
+    def _unsourced_route(self) -> list[str]:
+        """A source that names no route is taken to speak of the mouth."""
+        asked = self._patient.choices.get("route", {"oral"})
+        is_unsourced = self._selection.regimens and not self._monograph.routes and "oral" not in asked
+        return [self._patient.said["route"]] if is_unsourced else []
+
     def obstacle(self, prohibitions: list[Prohibition]) -> Obstacle | None:
         patient, unplaced = self._patient, self.facts.unplaced()
         states = {
@@ -126,7 +132,7 @@ class Screening:
         if not patient.age.overlaps(patient.age_by_weight):
             unread += [patient.said.get("age", ""), patient.said.get("weight", "")]
         told = [*patient.remarks * patient.is_described, *patient.doubted.values()]
-        facts = [*patient.phrases(unplaced), *unread, *told, *self.facts.lacking()]
+        facts = [*patient.phrases(unplaced), *unread, *told, *self._unsourced_route(), *self.facts.lacking()]
         if not (facts or states or forbidding):
             return None
         naming = [

@@ -24,10 +24,12 @@ from assay.ask.domains.drugs.mentions import Mention, Mentions
 from assay.ask.domains.drugs.patient import ELDERLY_FROM
 from assay.ask.domains.drugs.provisos import Provisos, provisos
 from assay.ask.domains.drugs.scopes import (
+    CHILD,
     PEOPLE,
     Measure,
     atoms_of,
     dimensions_of,
+    spans_of,
     values_of,
     words_of,
 )
@@ -68,6 +70,10 @@ def _prefer(statements: list[Statement], wanted: Callable[[Statement], bool]) ->
     return [each for each in statements if wanted(each)] or statements
 
 
+def _is_for_children(statement: Statement) -> bool:
+    return any(CHILD.contains(span) for span in spans_of(statement.scope, "age"))
+
+
 class Selector:
     def __init__(self, fitting: Fitting) -> None:
         self._fitting, self._patient, self._monograph = fitting, fitting.patient, fitting.monograph
@@ -78,7 +84,9 @@ class Selector:
     def _ages(self, statement: Statement) -> Span:
         """The band that the patient falls in."""
         found = LIFE
-        for atom in atoms_of(statement.scope, "age"):
+        # A heading on the elderly is one of the last, and is easily taken to govern what follows it.
+        scope = tuple(each for each in statement.scope if each.sure or not self._patient.is_elderly)
+        for atom in atoms_of(scope, "age"):
             spans = (
                 [span for span in atom.spans if span.overlaps(self._patient.age)]
                 if isinstance(atom, Measure)
@@ -155,14 +163,10 @@ class Selector:
         early = [each for each in left if not (is_maintenance(each) or has_wording(each.text, "later"))]
         return [*filter(is_initial, early)] or [*filter(is_initial, self._steps_of(left))][:1] or early
 
-    def _by_phase(self, left: list[Statement]) -> tuple[list[Statement], list[Statement]]:
-        """Those to lead with, and those that come later."""
+    def _of_the_phase(self, left: list[Statement]) -> list[Statement]:
         if self._patient.asks("phase", "maintenance"):
-            return self._for_later(left), []
-        if self._patient.asks("phase", "initial"):
-            return self._for_the_start(left), []
-        first = _prefer(left, lambda each: not is_maintenance(each))
-        return first, [each for each in left if each not in first]
+            return self._for_later(left)
+        return self._for_the_start(left) if self._patient.asks("phase", "initial") else left
 
     def _distinct(self, left: list[Statement]) -> list[Statement]:
         """The best first, and each once: a label may say the same twice."""
@@ -171,6 +175,7 @@ class Selector:
         ranked = sorted(
             left,
             key=lambda each: (
+                self.uses.needs_another_illness(each),
                 -len(self.uses.matched(each)),
                 -len(self.uses.spoken(each)),
                 mentions.of(each) is not Mention.UNREAD,
@@ -178,7 +183,7 @@ class Selector:
                 not self.uses.resembles(each),
                 is_a_change(each),
                 not prescribes(each),
-                len(fitting.doubts(each)),
+                bool(fitting.doubts(each)),
                 -fitting.of(each),
             ),
         )
@@ -202,13 +207,14 @@ class Selector:
         return left
 
     def _without(self, left: list[Statement], is_weak: Callable[[Statement], bool]) -> list[Statement]:
-        """A weak one gives way only to one that has all that it has of the question's use."""
-        sound = [self.uses.matched(each) for each in left if not is_weak(each)]
-        return [
-            each
-            for each in left
-            if not (is_weak(each) and any(self.uses.matched(each) <= its for its in sound))
-        ]
+        """A weak one gives way only to one that has all that it has of the use and of the patient."""
+        sound, matched = list(filterfalse(is_weak, left)), self.uses.matched
+
+        def gives_way(weak: Statement) -> bool:
+            alike = (each for each in sound if matched(weak) <= matched(each))
+            return any(not (self._patient.is_elderly and self._singles_out(weak, each)) for each in alike)
+
+        return [each for each in left if each in sound or not gives_way(each)]
 
     def _without_footnotes_of_others(self, left: list[Statement]) -> list[Statement]:
         monograph = self._monograph
@@ -241,7 +247,11 @@ class Selector:
         """It is for nothing that the patient was not said to have, and is no step up or down."""
         is_for_them = is_for(statement, IMPAIRMENTS) == bool(self.impairments)
         unmet = (each for each in self._fitting.doubts(statement) if each in statement.own)
-        is_supposed = any(not self._fitting.matched((each,)) for each in unmet)
+        is_for_some = has_wording(statement.text, "having")
+        is_supposed = any(is_for_some or not self._fitting.matched((each,)) for each in unmet)
+        is_supposed |= statement.kind == "step" and bool(
+            self._monograph.book.passages[statement.passage].doubts
+        )
         return (
             statement in self._readable and is_for_them and not is_supposed and not is_an_increment(statement)
         )
@@ -249,22 +259,27 @@ class Selector:
     def _answering(self, regimens: list[Statement], outranked: list[Statement]) -> list[Statement]:
         """A dose leads only if no other has more of what the question named.
 
-        One that has, and cannot be read, leaves none. So does one for other ages, if this is a child.
+        One that has, and cannot be read, leaves none. So does one for other people, though a dose for
+        children takes nothing from an adult.
         """
         leader = max([*regimens[:1], *outranked], key=lambda each: len(self.uses.spoken(each)), default=None)
         fuller = self.uses.fuller(leader if regimens else None)
         doses = [each for each in fuller if each.dose and each not in outranked]
         if regimens and (phase := self._patient.choices.get("phase", frozenset()) & phases(regimens[0])):
             doses = [each for each in doses if phase & phases(each)]
-        if best := self._distinct(self._by_phase([*filter(self._may_take_the_lead, doses)])[0]):
+        if best := self._distinct(self._of_the_phase([*filter(self._may_take_the_lead, doses)])):
             return [each for each in best if self.uses.spoken(each) >= self.uses.spoken(best[0])]
         if not regimens:
-            return [each for each in fuller if each.kind == "limit" and self._may_take_the_lead(each)][:1]
+            # Some labels state their one dose as a maximum.
+            has_none = all(is_for(each, IMPAIRMENTS) for each in self._monograph.regimens)
+            limits = (each for each in (self._readable if has_none else fuller) if each.kind == "limit")
+            return [*filter(self._may_take_the_lead, limits)][:1]
         usual = [each for each in doses if not (self.impairments or is_for(each, IMPAIRMENTS))]
         possible = self._fitting.possible(usual)
         is_unreadable = any(each not in self._readable for each in possible)
-        is_for_other_ages = self._patient.is_child and not possible and any(map(self.uses.names_one, usual))
-        return [] if is_unreadable or is_for_other_ages else regimens
+        others = [each for each in usual if self.uses.matched(each) and not possible]
+        is_for_others = any(self._patient.is_child or not _is_for_children(each) for each in others)
+        return [] if is_unreadable or is_for_others else regimens
 
     def _limits_for_the_use(self, regimens: list[Statement]) -> list[Statement]:
         """ "In meningitis, at most 3 g" is all that some labels say of a use."""
@@ -277,12 +292,16 @@ class Selector:
     ) -> Selection:
         left = self._without_footnotes_of_others(left)
         wider = [each for each in left if any(self._is_narrower(other, each) for other in left)]
-        left, later = self._by_phase(self._strongest([each for each in left if each not in wider]))
-        regimens = self._answering(self._distinct(left), wider)
+        left = self._strongest(self._of_the_phase([each for each in left if each not in wider]))
+        first = (
+            left if "phase" in self._patient.choices else _prefer(left, lambda each: not is_maintenance(each))
+        )
+        later = [each for each in left if each not in first]
+        regimens = self._answering(self._distinct(first), wider)
         others = [
             each
             for each in self._candidates
-            if each not in (*left, *later, *wider, *regimens)
+            if each not in (*left, *wider, *regimens)
             and not (self._monograph.is_a_footnote(each) or is_for(each, IMPAIRMENTS))
             and self.uses.may_share_a_use(each, regimens)
         ]
@@ -414,6 +433,12 @@ class Selector:
                 outright,
             )
 
-        return sorted(
-            (each for each in limits if not self.uses.is_for_another(each, regimens)), key=rank, reverse=True
-        )
+        limits = [each for each in limits if not self.uses.is_for_another(each, regimens)]
+        return sorted(limits, key=rank, reverse=True) or self._highest(regimens)
+
+    def _highest(self, regimens: list[Statement]) -> list[Statement]:
+        """Where no limit is stated, the highest dose that is."""
+        doses = [each for each in (*regimens, *self._steps_of(regimens)) if not each.has("report")]
+        amounts = {each: each.dose.amount.value for each in doses if each.dose and not each.dose.increment}
+        are_comparable = len(amounts) > 1 and len({unit for *_, unit in amounts.values()}) == 1
+        return [max(amounts, key=lambda each: amounts[each][1])] if are_comparable else []

@@ -1,11 +1,13 @@
 """The scope of each statement: its headings, its own words, and what it takes over from those before it."""
 
+from dataclasses import replace
 from itertools import filterfalse
 
 from assay.ask.documents import Governor, Passage
 from assay.ask.domains.drugs.clauses import Statement, sentences
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.dimensions import JOINERS
+from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.rows import row_statements
 from assay.ask.domains.drugs.scopes import (
@@ -26,7 +28,7 @@ from assay.ask.domains.drugs.scopes import (
 
 _MAINTENANCE = Condition((Choice("phase", frozenset(["maintenance"])),))
 _HOW_GIVEN = frozenset(["phase", "route", "form"])
-_ANOTHER_REGIMEN = PEOPLE | {"severity", "sex"}
+_ANOTHER_REGIMEN = PEOPLE | {"severity", "sex", "setting"}
 _HEDGES = ("step", "then", "report", "hedge")
 
 
@@ -87,6 +89,13 @@ def _shared_interval(clause: Statement, clauses: list[Statement]) -> tuple[str, 
     return tuple(last.text[token.start : token.end] for token in counts)[:1]
 
 
+def _is_another_drugs_too(clause: Statement, before: Statement | None) -> bool:
+    """ "With betoxin 200 mg every 3 weeks, or 400 mg every 6" is twice betoxin's."""
+    is_anothers = before is not None and [each.role for each in before.figures[-1:]] == ["unrelated"]
+    ends_with_it = is_anothers and before is not None and before.figures[-1].amount.interval is not None
+    return ends_with_it and clause.tokens[0].kind == "either" and not clause.has("name")
+
+
 class Statements:
     """Reads passages in order, since a sentence may go on from the one before it."""
 
@@ -137,8 +146,14 @@ class Statements:
         if passage.cells:
             return list(row_statements(number, passage, above, self._reader))
         found: list[Statement] = []
+        is_banned = any(has_wording(each.text, "never") for each in governors[-1:])
         for clauses in sentences(number, passage.text, self._reader):
             for before, clause in zip([None, *clauses], clauses, strict=False):
+                if is_banned or _is_another_drugs_too(clause, before):
+                    clause.kind, clause.figures = (
+                        "note",
+                        [replace(f, role="unrelated") for f in clause.figures],
+                    )
                 self._scope(clause, above, before, same_paragraph or bool(found))
                 clause.premises += _shared_interval(clause, clauses)
                 self._note(clause)
@@ -149,7 +164,7 @@ class Statements:
         head = self._head
         if clause.dose and clause.text.endswith(".") and dimensions_of(clause.own) & PEOPLE:
             above = tuple(filterfalse(is_a_scrap, above))  # The prose goes on after the table.
-        if before and before.kind == "step" and clause.kind == "dose" and clause.tokens[0].kind == "either":
+        if before and before.kind == "step" and clause.kind == "dose" and clause.tokens[0].kind in JOINERS:
             # "Increase it by 100 mg a day, or 50 mg for the liquid"
             clause.kind, clause.head, clause.scope = "step", before.head, nested(before.scope, clause.own)
             return
@@ -192,17 +207,19 @@ class Statements:
                     each for each in kept if not any(phrase.absent for phrase in phrases_of((each,)))
                 )
             other_way = clause.tokens[0].kind == "either" and "phase" not in own
-            return kept + tuple(each for each in source.own if other_way and each.dimensions == {"phase"})
+            return kept + tuple(each for each in source.scope if other_way and each.dimensions == {"phase"})
         if not own - _HOW_GIVEN:
             return kept
         ages = tuple(each for each in kept if each.dimensions == {"age"})
+        route = unsure(tuple(each for each in kept if each.dimensions == {"route"} and clause.dose))
         if own & (PEOPLE - {"weight"}):
-            return unsure(tuple(each for each in kept if each.dimensions == {"route"} and clause.dose))
+            return route
+        names_a_use = ":" in clause.text or clause.has("term_of_art")
         # A remark on the elderly ends a regimen. Children may be the subject of all that follows.
         young = tuple(
             each for each in ages if any(span.low <= CHILD.high for span in spans_of((each,), "age"))
         )
-        return ages if own - _HOW_GIVEN == {"weight"} else unsure(young)
+        return ages if own - _HOW_GIVEN == {"weight"} else unsure(young) + route * (not names_a_use)
 
     def _narrowed_within(self, above: Scope) -> Scope:
         """Under "The elderly": "From 75 years, give no bolus. Start with 5 mg"."""

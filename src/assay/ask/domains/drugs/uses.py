@@ -98,6 +98,13 @@ class Uses:
             or (not ours and self.is_asked and not self.resembles(statement))
         )
 
+    def needs_another_illness(self, statement: Statement) -> bool:
+        """ "Irritable bowel with constipation" has the word "constipation", and is for another illness."""
+        is_named = self._fitting.is_named
+        wordings = (atom for atom in atoms_of(statement.own, "words") if isinstance(atom, Wording))
+        named = [each for wording in wordings for each in wording.alternatives if any(map(is_named, each))]
+        return bool(named) and all(first.known and not is_named(first) for first, *_ in named)
+
     def may_share_a_use(self, statement: Statement, regimens: list[Statement]) -> bool:
         """It lacks none of the question's words that they have, or has no words at all."""
         return not words_of(statement.scope) or not any(
