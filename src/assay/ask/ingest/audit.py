@@ -4,16 +4,18 @@ The outline decides line by line, and cannot know what comes next. This sees the
 of the outline's rules: only how labels are set, what they speak of, and where their like have stood before.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable
 from itertools import pairwise
 
-from assay.ask.ingest.labels import Labels
+from assay.ask.ingest.labels import MAX_GUESSED_WORDS, Labels
 from assay.ask.ingest.lists import depth_of
 from assay.ask.ingest.nodes import COUNTER, INDENT, TOPIC, Node, Place, Step, Suspicion
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.remarks import changes_doses
 from assay.ask.ingest.units import Unit
+from assay.ask.language.quantities import has_dose
 
 Path = tuple[Node, ...]
 
@@ -33,13 +35,21 @@ def doubt_unwitnessed(units: list[Unit], qualifiers: Qualifiers) -> None:
         if dose.path and not (dose.has_label or dose.cells) and (said := labels.before_amount(dose.text))
     }
     tree = _Tree([path for dose in doses if (path := (*_labels_over(dose), *filter(None, [own.get(dose)])))])
-    for unit in (unit for unit in units if unit.path and (tree.unproven or tree.unended)):
+    for unit in (unit for unit in units if unit.path and unit.is_measured):
         steps: list[Step] = []
         for step in (*unit.path, *([Step(own[unit], None)] if unit in own else [])):
             unproven, lost = tree.unproven.get(step.node, ()), tree.unended.get(step.node, ())
             steps = [_doubted(outer) if outer.node in unproven else outer for outer in steps]
             steps = [*(outer for outer in steps if outer.node not in lost), *map(_in_doubt, lost), step]
+        if unit.gives_dose and (
+            groups := qualifiers.groups(re.split(r"\d", unit.text.rpartition(": ")[2])[0])
+        ):
+            steps = [_doubted(step) if _is_for_others(step.node, groups) else step for step in steps]
         unit.path = tuple(steps[: -1 if unit in own else None])
+
+
+def _is_for_others(node: Node, groups: frozenset[str]) -> bool:
+    return node.role == "label" and bool(node.traits.groups) and node.traits.groups.isdisjoint(groups)
 
 
 def _changes_dose(unit: Unit) -> bool:
@@ -47,7 +57,13 @@ def _changes_dose(unit: Unit) -> bool:
 
 
 def _labels_over(dose: Unit) -> Path:
-    return tuple(step.node for step in dose.path if step.may_hold and step.node.role == "label")
+    return tuple(step.node for step in dose.path if step.may_hold and _is_label(step.node))
+
+
+def _is_label(node: Node) -> bool:
+    """A lead-in that is no sentence may be a title too."""
+    is_bare = node.role == "lead" and node.text[-1] not in ":." and not has_dose(node.text)
+    return node.role == "label" or (is_bare and len(node.text.split()) <= MAX_GUESSED_WORDS)
 
 
 def _in_doubt(node: Node) -> Step:
@@ -65,7 +81,8 @@ def _look(label: Node) -> Hashable:
 
 
 def _are_parallel(first: Node, second: Node) -> bool:
-    return _look(first) == _look(second) and bool(first.traits.first & second.traits.first)
+    are_alike = _look(first) == _look(second) and first.traits.is_modifier == second.traits.is_modifier
+    return are_alike and bool(first.traits.first & second.traits.first)
 
 
 def _is_enclosed(outer: Node, inner: Node) -> bool:
@@ -78,12 +95,11 @@ def _is_set_lower(outer: Node, inner: Node) -> bool:
 
 
 def _rivals(outer: Node, inner: Node) -> bool:
-    """One phase or route is no part of another, as an age may be."""
-    return bool(outer.shares(inner) & {"phase"}) or (
-        "route" in outer.traits.dimensions
-        and inner.traits.first == {"route"}
-        and not _is_enclosed(outer, inner)
-    )
+    """One phase or route is no part of another, and an age group is none of a range of ages."""
+    kinds, own = outer.traits.dimensions, inner.traits.first
+    is_other_route = "route" in kinds and own == {"route"} and not _is_enclosed(outer, inner)
+    is_other_age = own == {"age"} and bool(outer.traits.ages) and not inner.traits.ages
+    return "phase" in outer.shares(inner) or is_other_route or is_other_age
 
 
 class _Tree:
@@ -112,7 +128,7 @@ class _Tree:
         ]
         ended = [node for node in before if node not in above]
         peer = next((n for n, node in enumerate(ended) if _are_parallel(node, label)), 0)
-        if not _may_be_any_title(label):
+        if not (ended and ended[0].block == label.block and _may_be_any_title(label)):
             self.unended[label] = [node for node in ended[:peer] if not _is_ended_by(node, label)]
 
     def _holds(self, above: Path, label: Node) -> bool:

@@ -17,13 +17,15 @@ from assay.ask.ingest.drugs_named import (
     heading_drug,
     is_of_something_else,
     mentioned,
+    spoken_of,
     turned_to,
 )
 from assay.ask.ingest.footnotes import marks_in
-from assay.ask.ingest.remarks import is_on_all, is_regimen
+from assay.ask.ingest.qualifiers import qualifiers_of
+from assay.ask.ingest.remarks import is_on_all, is_regimen, trails_dose
 from assay.ask.ingest.titles import GUIDELINE, drug_named, is_everyday, may_name_drug
 from assay.ask.language.quantities import has_dose
-from assay.ask.language.words import plain
+from assay.ask.language.words import language_of, plain
 from assay.ask.profile import Profile
 from assay.ask.readers.typography import any_of
 
@@ -85,16 +87,23 @@ class _Owners:
         """With whether that is sure. `last` are those of the passage before."""
         passage, before = self._passages[number], self._passages[max(0, number - 1)]
         if named := self._named[number]:
-            return named, len(named) == 1
+            is_by_label = not mentioned(" ".join([passage.text, *_path(passage, sure=True)]), named)
+            return named, len(named) == 1 and not is_by_label
         if is_of_something_else(passage.text, self._profile):
             return [self._title], True
         if named := mentioned(passage.text, self._known):
             return named, not _is_regimen(passage) or len(named) == 1
-        if last and (before.section, before.block) == (passage.section, passage.block):
+        if last and (
+            trails_dose(passage.text) or (before.section, before.block) == (passage.section, passage.block)
+        ):
             return last, True
         if last and self._may_go_on(number):
             return last, not has_dose(passage.text)
-        return [self._title] * (_is_regimen(passage) and passage.text not in self._notes), True
+        is_unowned = _is_regimen(passage) and passage.text not in self._notes
+        return [self._title] * is_unowned, not (is_unowned and last)
+
+    def _names_people(self, label: str) -> bool:
+        return qualifiers_of(self._profile, language_of(label)).names_people(label)
 
     def _may_go_on(self, number: int) -> bool:
         """It gives another dose of the drug before it, or stands between that and the next drug."""
@@ -103,29 +112,28 @@ class _Owners:
             heads = (cell.text for cell in passage.cells if cell.column in self._columns)
             return bool(before.cells) and any(heads) and _bands(before) == _bands(passage)
         is_near = _headings(before) == _headings(passage) or bool(drug_named(before.text, self._profile))
-        if before.cells or not is_near or is_on_all(passage.text):
+        has_left = not all(map(self._names_people, {*_path(before, sure=True)} - {*_path(passage)}))
+        if before.cells or has_left or not is_near or is_on_all(passage.text):
             return False
         following = self._passages[number + 1 : number + 2]
         is_between = any(_path(after) == _path(passage) for after in following if _is_regimen(after))
         return _is_regimen(passage) or (passage.kind == "item" and has_dose(passage.text)) or is_between
 
     def _named_in(self, passage: Passage) -> list[str]:
+        return next(filter(any, self._candidates(passage)), [])
+
+    def _candidates(self, passage: Passage) -> Iterator[list[str]]:
         """By its drug column, else by its own words, else by the nearest label that names any."""
         profile = self._profile
-        cells = (drug_in_cell(cell, profile) for cell in passage.cells if cell.column in self._columns)
-        own = (
-            dosed_drugs(text, profile) or [drug_named(text, profile)]
-            for text in (*(c.text for c in passage.cells[:1]), passage.text)
-        )
-        labels = (
-            each.text
-            for each in reversed(passage.governors)
-            if each.role != "note" and passage.kind != "quarantined"
-        )
-        above = (dosed_drugs(text, profile) or [heading_drug(text, profile)] for text in labels)
-        return next(
-            (names for found in (([name] for name in cells), own, above) for names in found if any(names)), []
-        )
+        yield from ([drug_in_cell(cell, profile)] for cell in passage.cells if cell.column in self._columns)
+        for text in (*(cell.text for cell in passage.cells[:1]), passage.text):
+            yield dosed_drugs(text, profile) or [drug_named(text, profile)]
+        if passage.kind == "quarantined":
+            return
+        labels = [each for each in reversed(passage.governors) if each.role != "note"]
+        yield from ([heading_drug(each.text, profile)] for each in labels[:1] if not has_dose(each.text))
+        yield spoken_of(passage.text, profile) if _is_regimen(passage) and not passage.cells else []
+        yield from (dosed_drugs(each.text, profile) or [heading_drug(each.text, profile)] for each in labels)
 
     def _by_column(self, row: Passage) -> Iterator[Owned]:
         """Where a column's heading or each cell names a drug, each gets the row's heads and its own cells."""
@@ -164,8 +172,10 @@ def _bands(passage: Passage) -> list[str]:
     return [each.text for each in passage.governors if each.role == "band"]
 
 
-def _path(passage: Passage) -> list[str]:
-    return [each.text for each in passage.governors if each.role != "note" and each.text not in passage.text]
+def _path(passage: Passage, *, sure: bool = False) -> list[str]:
+    """Without the labels that it opens with."""
+    above = (each for each in passage.governors if each.role != "note" and (each.sure or not sure))
+    return [each.text for each in above if each.text not in passage.text]
 
 
 def _without_others(passage: Passage, name: str, names: list[str], profile: Profile) -> Passage:
@@ -239,9 +249,9 @@ def _doubted_if_anothers(passage: Passage, draft: Draft, profile: Profile) -> Pa
 
 def _is_monograph(draft: Draft, document: Document, profile: Profile) -> bool:
     name = plain(draft.entity.partition(" ")[0])
-    is_titled = bool(draft.printed) or any(section.printed for section in draft.sections)
+    is_titled = any(section.printed and section.kind for section in draft.sections)
     if not is_titled and any(set(_subjects(passage, profile)) - {name} for passage in document.passages):
-        return False  # A memo, which was named after the first drug in it
+        return False  # A memo or a chapter, which was named after the first drug in it
     if may_name_drug(name, profile) or (draft.product and not GUIDELINE.search(draft.entity)):
         return True
     if GUIDELINE.search(draft.entity):

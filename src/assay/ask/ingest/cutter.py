@@ -308,6 +308,9 @@ class Cutter:
             return
         run_ins = [run_in for run_in in run_ins if run_in.end < end]
         self._open(run_ins, opens=opens)
+        if not run_ins and self._has_been_flattened and is_measured:
+            for label in self._labels.parted(self._labels.before_amount(block.text[start:end]))[:-1]:
+                outline.open(self._node(label, Emphasis.ITALIC))
         if run_ins or piece.kind == "item" or not self._is_glued(start, end, kind):
             self._add(start, end, kind, has_label=bool(run_ins))
             if is_measured and not run_ins and self._labels.may_head_sentence(block.text, start, end):

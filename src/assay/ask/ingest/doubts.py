@@ -78,9 +78,12 @@ class _Unplaced(NamedTuple):
 
     dimensions: frozenset[str]  # empty if they have run into a sentence
     nodes: set[Node]  # those that were open when the text went on
+    is_hidden: bool = False  # They were quarantined, and may have ended any of those.
 
     def is_ended_at(self, unit: Unit) -> bool:
         """By a title that may be its sibling, or by a heading that cannot stand beneath it."""
+        if self.is_hidden and any(node.role == "label" and node in self.nodes for node in unit.nodes):
+            return False
         return any(
             node.role == "heading" or (node.is_title and node.traits.dimensions >= self.dimensions)
             for node in set(unit.nodes) - self.nodes
@@ -97,7 +100,7 @@ def _after_unplaced_words(units: list[Unit], qualifiers: Qualifiers) -> Iterator
             peers = {node for later in units for node in later.nodes if (node.first or node) in heads}
             unplaced.append(_Unplaced(kinds, {*after.nodes, *peers}))
         elif unit.is_measured and (_may_hide_title(unit) or _has_title_within(unit)):
-            unplaced.append(_Unplaced(frozenset(), set(unit.nodes)))
+            unplaced.append(_Unplaced(frozenset(), set(unit.nodes), _may_hide_title(unit)))
         if unplaced:
             yield unit
 
@@ -146,8 +149,8 @@ def _label_above(unit: Unit) -> Node | None:
 
 
 def _may_hide_title(unit: Unit) -> bool:
-    """What could not be read of a page may be text that has run together with a box."""
-    return unit.block.kind == "unreadable" and bool(unit.block.pages) and not TABLE_CAPTION.match(unit.text)
+    """What could not be read may be no table, but text with titles of its own."""
+    return unit.block.kind == "unreadable" and not TABLE_CAPTION.match(unit.text)
 
 
 def _has_title_within(unit: Unit) -> bool:
@@ -174,11 +177,13 @@ def _is_irregular_row(cells: tuple[Cell, ...]) -> bool:
     return (
         lacks_head
         or lacks_columns
+        or (bool(cells) and not cells[0].column and cells[0].text.endswith(".") and has_dose(cells[0].text))
         or any(
             _TWO_RANGES.fullmatch(text)
             or ((text[-1:].islower() or (text[-1:] == "," and not column)) and is_dangling(text))
             or (len(column) > MAX_BARE and has_dose(column))
             or _has_unjoined_doses(text)
+            or (text[:1].isdigit() and column[:1].isdigit() and not any(map(str.isalpha, column + text)))
             for column, text in cells
         )
     )

@@ -20,17 +20,19 @@ from assay.ask.ingest.titles import (
 )
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of, plain
-from assay.ask.profile import Profile
+from assay.ask.profile import Profile, looks_like_name
 from assay.ask.readers.typography import NOTE_MARK, any_of, is_dangling
 
 MAX_NAME = 4  # words
 
 # A word right before an amount, or parted from it by a route, a colon or a leader
 _BEFORE_AMOUNT = re.compile(
-    r"\b((?:[A-Z][a-z]+ium |Natri |Kali |Calci |Magnesi |Acid |Co-)?[A-Za-z]{5,}(?:[-/][a-z]{6,})?)"
+    r"\b((?:[A-Z][a-z]+ium |Natri |Kali |Calci |Magnesi |Acid |Co-)?"
+    r"[A-Za-z]{5,}(?:[-/][a-z]{6,})?|Vitamin [A-K]\d{0,2})"
     r"(?=(?: \([^()]*\))?[:,]?(?: (?!or |and |hoặc |và |[A-Z][a-z])[^\W\d]{2,12}){0,3}"
     rf"(?:[:,]? | ?[-\u2013\u2014.]+ |: {any_of('age_group')} )(\d.{{0,16}}))"
 )
+_AFTER_AMOUNT = re.compile(r"(\d \S+) of ([A-Za-z]{5,})")
 _TURNING_TO = re.compile(
     rf"(?<!not )(?<![Kk]hông )\b{any_of('turning_to')} ([A-Za-z]{{5,}})"
     r"|(?:^|[:,] |^For )([A-Z][a-z]{4,})(?= (?:is|it is|may|can|should|là|được) (?!not|contra))"
@@ -38,7 +40,7 @@ _TURNING_TO = re.compile(
 _GIVEN = re.compile(rf"\b{any_of('turning_to')} $")
 _NOUN_BEFORE_AMOUNT = re.compile(rf"(?:^|\b{any_of('turning_to')} )((?:[^\W\d]+ ){{0,3}}([^\W\d]+)) (?=\d)")
 _NOT_GIVEN = re.compile(any_of("not_given"))
-_WITH = re.compile(rf"\b{any_of('alongside')} $")
+_WITH = re.compile(rf"(?:^[Ww]ith(?:out)?|\b{any_of('alongside')}) $")
 _SUBSTANCE = re.compile(rf"{any_of('substance')}\b")
 _OR = re.compile(r"^(?i:or|and|plus|then|hoặc|và|\+) ")
 _STAGE = re.compile(any_of("stage"))
@@ -46,18 +48,37 @@ _STAGE = re.compile(any_of("stage"))
 
 def dosed_drugs(text: str, profile: Profile) -> list[str]:
     """Those whose amount the text gives, as in "Alfazine 5 mg"."""
-    names = (
+    before = (
         each[1] for each in _BEFORE_AMOUNT.finditer(text) if has_dose(each[2]) and _is_name(each, profile)
     )
-    return list(dict.fromkeys(name.capitalize() for name in names))
+    after = (each[2] for each in _AFTER_AMOUNT.finditer(text) if has_dose(each[1]))
+    names = (*before, *(word for word in after if may_name_drug(word, profile) or is_strange(word, profile)))
+    return list(
+        dict.fromkeys(name.capitalize() if name.isupper() or name.islower() else name for name in names)
+    )
 
 
 def _is_name(found: re.Match[str], profile: Profile) -> bool:
     """A word with no drug's ending is one if it is given, or has a capital and heads nothing."""
     word, between = re.split("[ /-]", found[1])[-1], found.string[found.end() : found.start(2)]
-    is_placed = _GIVEN.search(found.string[: found.start()]) or (word[0].isupper() and between == " ")
-    is_name = may_name_drug(word, profile) or (bool(is_placed) and is_strange(word, profile))
-    return is_name and not _NOT_GIVEN.search(between) and not _WITH.search(found.string[: found.start()])
+    is_placed = _GIVEN.search(found.string[: found.start()]) or between == " "
+    is_name = (
+        found[1].startswith("Vitamin ")
+        or may_name_drug(word, profile)
+        or (bool(is_placed) and is_strange(word, profile))
+    )
+    return is_name and " with " not in between and not _is_a_condition(found)
+
+
+def _is_a_condition(name: re.Match[str]) -> bool:
+    """As in "With warfarin", "patients taking warfarin" and "warfarin allergy"."""
+    return bool(_WITH.search(name.string, 0, name.start()) or _NOT_GIVEN.match(name.string, name.end() + 1))
+
+
+def spoken_of(text: str, profile: Profile) -> list[str]:
+    """The drugs that a sentence names anywhere, other than as a condition."""
+    words = (word for word in re.finditer(r"\b[A-Za-z]{6,}\b", text) if not _is_a_condition(word))
+    return list(dict.fromkeys(word[0].capitalize() for word in words if looks_like_name(word[0], profile)))
 
 
 def turned_to(text: str, profile: Profile) -> list[str]:
@@ -109,9 +130,8 @@ def drug_in_cell(cell: Cell, profile: Profile) -> str:
     name = "/".join(filter(None, parts))
     words = name.split()
     is_phrase = len(words) > 1 and all(map(is_everyday, words)) and not _SUBSTANCE.match(name)
-    is_case = (
-        not name or is_phrase or (name[0].islower() and is_everyday(name)) or _opens_as_case(name, profile)
-    )
+    is_subordinate = not _OR.sub("", cell.text)[:1].isupper() and not drug_named(name.capitalize(), profile)
+    is_case = not name or is_phrase or is_subordinate or _opens_as_case(name, profile)
     return presentable(name) if len(words) <= MAX_NAME and not is_case else ""
 
 

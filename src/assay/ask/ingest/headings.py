@@ -112,6 +112,7 @@ class Headings:
         }
         if self.facets and self._is_banner(first := min(self.facets)):
             del self.facets[first]
+        self.facets = {n: facet for n, facet in self.facets.items() if not self._is_counted_case(n)}
         known = [self.blocks[index] for index in self.facets]
         known = [block for block in known if block.kind != "text"] or known
         self.types = set(map(type_of, known))
@@ -140,6 +141,19 @@ class Headings:
             )
         stands_out = block.kind == "heading" or text.isupper() or NUMBERED.match(text)
         return profile.section_facet(text) or (opening_facet(text, profile) if stands_out else None)
+
+    def _is_counted_case(self, index: int) -> bool:
+        """After "1. Mild disease", "2. Pregnancy" is another case and no section."""
+        number = NUMBERED.match(self.blocks[index].text)
+        if not number or not self.names_people(self.blocks[index]):
+            return False
+        earlier = reversed(range(max(0, index - 40), index))
+        before = next((n for n in earlier if self.blocks[n].text.startswith(f"{int(number[1]) - 1}. ")), None)
+        return (
+            before is not None
+            and before not in self.facets
+            and any(has_dose(b.text) for b in self.blocks[before:index])
+        )
 
     def _is_banner(self, index: int) -> bool:
         """ "Instructions for use" above the product's name, which is set larger, opens no section."""
@@ -265,6 +279,10 @@ class Headings:
     def _gives_doses(self, title: int) -> bool:
         return self._profile.facet(self.facets.get(title, "")).measured
 
+    def names_people(self, block: Block) -> bool:
+        stated = self._profile.stated.values(Text(block.text, self._language))
+        return any(name.startswith("population") for name in stated)
+
     def _states_condition(self, block: Block) -> bool:
         return bool(self._profile.stated.find(Text(block.text, self._language)))
 
@@ -350,6 +368,13 @@ class Headings:
         )
         if not self._gives_doses(current):
             return False
-        is_bare = self.facets[index] == self.facets[current] and len(block.text.split()) == 1
+        is_same = self.facets[index] == self.facets[current]
+        is_bare = is_same and len(block.text.split()) == 1
         is_unlike = block.kind != "heading" and (block.text, block.kind) != (above.text, above.kind)
-        return (is_lesser and self._states_condition(block)) or (is_bare and (is_run_in or is_unlike))
+        is_under_label = is_same and index == current + 2 and not has_dose(self.blocks[index - 1].text)
+        is_under_label &= self.blocks[index - 1].text[-1:] != "." and type_of(block) != type_of(above)
+        return (
+            is_under_label
+            or (is_lesser and self._states_condition(block))
+            or (is_bare and (is_run_in or is_unlike))
+        )

@@ -26,7 +26,8 @@ _PROHIBITION = re.compile(rf"{any_of('prohibition')}\b")
 INSTRUCTION = re.compile(rf"{any_of('instruction')}\b")
 _ANNOUNCING = re.compile(rf"\b{any_of('announcing')}(?!\w)")
 _UP_TO_COLON = re.compile(
-    r"((?:[^:;.()\[\]]|\([^()]*\)|\[[^\]]*\]|\.(?=\S)){2,160}?)\*? ?:\*?(?: |$|(?=[^\W\d]))"
+    r"((?:(?:\d\d?[.)]|\(?[a-z\d]\)) (?=[A-ZĐ]))?"
+    r"(?:[^:;.()\[\]]|\([^()]*\)|\[[^\]]*\]|\.(?=\S)){2,160}?)\*? ?:\*?(?: |$|(?=[^\W\d]))"
 )
 _UP_TO_DASH = re.compile(
     r"([A-ZĐ][^\W\d]+(?: [^\W\d]+){0,4}(?: \([^()]*\))?)(?: ?(?:\u2014|--|\u2192) ?| [-\u2013] )(?=\d)"
@@ -96,7 +97,7 @@ def with_numbered_labels(blocks: list[Block]) -> Iterator[Block]:
     for before, block, after in zip(
         [Block(""), *blocks], blocks, [*blocks[1:], Block("", "cut")], strict=False
     ):
-        is_lone = block.kind == "item" and before.kind != "item" and after.kind == "text"
+        is_lone = block.kind == "item" and before.kind != "item" and after.kind in ("text", "label")
         is_brief = is_lone and len(block.text.split()) <= MAX_GUESSED_WORDS and ":" not in block.text
         is_title = (
             is_brief
@@ -104,7 +105,8 @@ def with_numbered_labels(blocks: list[Block]) -> Iterator[Block]:
             and not has_dose(block.text)
             and not is_statement(block.text)
         )
-        if is_title and has_dose(after.text) and (block.text[-1] != "." or len(block.text.split()) < 3):
+        heads_more = has_dose(after.text) or (is_title and not ENDED.search(after.text.rstrip(":")))
+        if is_title and heads_more and (block.text[-1] != "." or len(block.text.split()) < 3):
             yield replace(block, kind="label", level=0, spans=[Span(0, len(block.text), Emphasis.BOLD)])
         else:
             yield block
@@ -179,7 +181,7 @@ class Labels:
     def _heads_items(self, item: str, deeper: int) -> bool:
         """One such as "By mouth" may also stand level with the doses that it heads."""
         is_bare = (
-            0 < len(item) < 50
+            0 < len(item) < (MAX_LINE if item.isupper() else 50)
             and (item[-1].isalnum() or item[-1] == ")")
             and ":" not in item
             and not has_dose(item)
@@ -325,7 +327,9 @@ def _plain(text: str, start: int, end: int, is_measured: bool) -> RunIn | None:
     found = found or (_UP_TO_DASH.match(text, start, end) if is_measured else None)
     if not found or is_statement(label := found[1]) or not any(map(str.isalpha, label)):
         return None
-    is_fragment = label[0].islower() and start > 0 and text[start - 2 : start] not in ("; ", ": ")
+    is_fragment = (
+        label[0].islower() and label[1] != ")" and start > 0 and text[start - 2 : start] not in ("; ", ": ")
+    )
     if is_announcing(label) or has_dose(label) or is_fragment:
         return RunIn(found[0].rstrip(), Emphasis.NONE, found.end(), announces=True) if is_measured else None
     # A converter may leave only the colon of an italic label in italics.

@@ -241,6 +241,8 @@ class Monographs:
         )
         kinds = {type_of(self._blocks[n]) for n in named}
         peers = [n for n in range(len(self._blocks)) if kinds and self._is_peer(n, kinds)]
+        if any(map(self._heads_box, named)):
+            peers += (n for n in range(named[0], len(self._blocks)) if self._heads_card(n, kinds))
         if not named or (
             is_the_head and not any(n > named[0] and self._is_peer(n, kinds, as_drug=True) for n in peers)
         ):
@@ -256,6 +258,15 @@ class Monographs:
             n for n, block in enumerate(self._blocks) if block.kind == "heading" and block.level <= lowest
         )
         return sorted(found.union(n for n in chapters if n not in self._facets))
+
+    def _heads_box(self, index: int) -> bool:
+        return self._blocks[index].box not in (0, self._blocks[index - 1].box if index else 0)
+
+    def _heads_card(self, index: int, titles: set[Type]) -> bool:
+        """Where a drug has a box to itself, so has each other."""
+        block = self._blocks[index]
+        is_alike = self._heads_box(index) and type_of(block) in titles and index not in self._facets
+        return is_alike and _may_be_line(block) and not self._headings.names_people(block)
 
     def _named_drugs(self, starts: set[int], entity: str) -> Iterator[int]:
         enclosed, facet = self._headings.within_numbered_sections(), ""
@@ -388,11 +399,20 @@ class Monographs:
             return False
         again = [self._facets[n] in seen for n in ahead]
         repeated = sum(again) if again[0] and sum(again) >= min(2, len(again)) else 0
+        if any(again) and ahead[0] == index + 1 and not again[0] and self._is_new_drug(block, last):
+            return True
         line = _Candidate(index, block, self._blocks[index + 1 : ahead[0]], repeated, not seen, last)
         rules = [self._is_set_like_last_title, self._repeats_opening]
         # A numbered line may as well be the last of a table of contents.
         rules += [] if re.match(r"\d+(?:\.\d| )", block.text) else [self._heads_restart, self._is_named_title]
         return any(rule(line) for rule in rules)
+
+    def _is_new_drug(self, block: Block, last: Block | None) -> bool:
+        title = last or self._blocks[0]
+        return block.text.isupper() >= title.text.isupper() and self._drug_of(block) not in (
+            "",
+            self._drug_of(title),
+        )
 
     def _is_set_like_last_title(self, line: _Candidate) -> bool:
         if not line.repeated or line.last is None:

@@ -15,6 +15,7 @@ from assay.ask.documents import (
     Governor,
     Part,
 )
+from assay.ask.ingest.labels import is_remark
 from assay.ask.ingest.remarks import changes_doses
 from assay.ask.language.quantities import has_dose, has_time
 from assay.ask.language.words import Text, language_of, tidy
@@ -60,7 +61,7 @@ def _names_people(said: str, profile: Profile) -> bool:
 
 def with_notices(draft: Draft, notices: list[Governor], profile: Profile) -> Draft:
     """With those of its own other sections too."""
-    own = [Governor("note", said) for said in _own_notices(draft, profile)][:MAX_NOTICES]
+    own = list(_own_notices(draft, profile))[:MAX_NOTICES]
     sections = [
         replace(section, notices=(*section.notices, *notices, *own * (not LIMIT.match(section.title))))
         for section in draft.sections
@@ -68,12 +69,16 @@ def with_notices(draft: Draft, notices: list[Governor], profile: Profile) -> Dra
     return replace(draft, sections=sections)
 
 
-def _own_notices(draft: Draft, profile: Profile) -> Iterator[str]:
-    """A short section such as "Maximum", and a restriction that stands under the title."""
+def _own_notices(draft: Draft, profile: Profile) -> Iterator[Governor]:
+    """A short section such as "Maximum" or "Notes", and a restriction that stands under the title."""
     for number, section in enumerate(draft.sections):
         text = " ".join(block.text for block in section.blocks)
         if LIMIT.match(section.title) and has_dose(text) and len(text) < MAX_NOTICE:
-            yield f"{section.title}: {text}"
-        elif not number and not section.kind and len(text) < MAX_NOTICE:
+            yield Governor("note", f"{section.title}: {text}")
+        elif (
+            not section.kind
+            and len(text) < MAX_NOTICE
+            and (not number or is_remark(section.title.rstrip("s")))
+        ):
             sentences = sentences_of(block.text for block in section.blocks)
-            yield from (said for said in sentences if is_notice(said, profile))
+            yield from (Governor("note", said, not number) for said in sentences if is_notice(said, profile))

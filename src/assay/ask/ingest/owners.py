@@ -82,14 +82,17 @@ def _runs(sections: list[Section], profile: Profile) -> list[list[Section]]:
     runs: list[list[Section]] = [[]]
     seen: set[str] = set()
     above: tuple[str, ...] = ()
+    repeated = 0  # the last sections of the run, which have been there before too
     for section in sections:
-        title, facet = plain(section.title).lstrip("0123456789. "), profile.facet(section.kind)
+        title, facet = plain(section.title).strip("0123456789.- "), profile.facet(section.kind)
         if facet.measured and section.above != above:
             seen, above = set(), section.above
         goes_on = bool(runs[-1]) and runs[-1][-1].kind == section.kind
         if title in seen and not goes_on and (facet.measured or facet.warning):
-            runs.append([])
+            last = runs.pop()
+            runs += last[: len(last) - repeated], last[len(last) - repeated :]
             seen = set()
+        repeated = (repeated + 1) * (title in seen)
         seen.add(title)
         runs[-1].append(section)
     return runs

@@ -8,9 +8,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby, takewhile
+from itertools import groupby, product, takewhile
 
-from assay.ask.documents import Governor
+from assay.ask.documents import CELL_BREAK, Governor
 from assay.ask.ingest.extents import OPENS_WITH_CASE
 from assay.ask.ingest.labels import DEPENDENT, INSTRUCTION, MAX_GUESSED_WORDS, is_remark, prohibits
 from assay.ask.ingest.lists import depth_of
@@ -18,7 +18,7 @@ from assay.ask.ingest.nodes import INDENT, Node
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.units import Unit
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import LIMIT, RESTRICTS, any_of
+from assay.ask.readers.typography import ENUMERATOR, LIMIT, RESTRICTS, any_of
 
 MAX_REMARK = 250  # characters of its paragraph; twice that, if the dose is in it too
 MAX_REMARKS = 4  # on one dose
@@ -26,6 +26,7 @@ MAX_CRITERIA = 6
 REACH = 80  # units
 
 _CHANGES = re.compile(rf"\b{any_of('changing')}\b")
+_ATTRIBUTE = re.compile(rf"(?:{any_of('attribute')}|{any_of('limit')}|{any_of('remark')})s?\b")
 _POINTS = re.compile(rf"\b{any_of('pointing')}\b")
 _STANDS_ALONE = re.compile(rf".{{0,20}}\b{any_of('usual')}\b")
 _ON_ALL = re.compile(
@@ -47,6 +48,13 @@ def is_regimen(text: str) -> bool:
     return has_dose(text[: limit.start()] if limit else text) and not is_remark(text)
 
 
+def trails_dose(text: str) -> bool:
+    """It is no sentence of its own, and so goes on from the one before."""
+    return (text[0].islower() or text[0] == "(") and not (
+        ": " in text or CELL_BREAK in text or ENUMERATOR.match(text)
+    )
+
+
 def remarks_on(units: list[Unit], qualifiers: Qualifiers) -> dict[Unit, list[Governor]]:
     """For the doses of a section."""
     loose = set(filter(_is_loose, units))
@@ -61,7 +69,17 @@ def remarks_on(units: list[Unit], qualifiers: Qualifiers) -> dict[Unit, list[Gov
                 found[dose].append(Governor("note", unit.text, is_sure))
     for dose, items, is_led in _criteria(units):
         found[dose] += (Governor("note", item.text, is_led) for item in items)
+    for dose, row in _attributes(units):
+        found[dose].append(Governor("note", row.text))
     return found
+
+
+def _attributes(units: list[Unit]) -> Iterator[tuple[Unit, Unit]]:
+    """In a card of two columns, the rows "Route" and "Maximum" are about its doses."""
+    for _, group in groupby(units, lambda unit: (len(unit.cells), unit.nodes, unit.block.above)):
+        rows = [unit for unit in group if len(unit.cells) == 2]
+        own = [row for row in rows if _ATTRIBUTE.match(row.cells[0].text)]
+        yield from product((row for row in rows if row.gives_dose and row not in own), own[:MAX_REMARKS])
 
 
 def _is_loose(unit: Unit) -> bool:
@@ -91,6 +109,8 @@ class _Remark:
 
     def doses(self) -> dict[Unit, bool]:
         """Those that it may be about, each with whether it surely is."""
+        if trailed := self._trailed():
+            return {trailed: True}
         following = self._run_after() if self._names_a_case or self._may_lead else []
         may_close = self._is_free and (self._qualifies or self._names_a_case)
         closed = self._series_above() if may_close and not (following and _POINTS.search(self._text)) else []
@@ -104,6 +124,12 @@ class _Remark:
         if not any(map(self._is_dose, self._after)) and self._is_lone_maximum():
             possible += (unit for unit in self._before if _firm(unit) != self._above)
         return {unit: unit in sure for unit in (*sure, *possible) if self._is_dose(unit)}
+
+    def _trailed(self) -> Unit | None:
+        """The dose that it goes on from. After a list, only words in brackets are the last item's alone."""
+        last = next((unit for unit in self._before[:1] if self._is_dose(unit) and unit.kind != "row"), None)
+        is_own = last and (last.kind == "text" or self._text[0] == "(") and self._unit.kind == "text"
+        return last if last and is_own and trails_dose(self._text) and _is_under(last, self._above) else None
 
     def _is_dose(self, unit: Unit) -> bool:
         return unit.gives_dose and unit not in self._loose

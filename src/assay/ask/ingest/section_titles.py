@@ -192,7 +192,7 @@ class TitlesApart:
             text[: block.spans[0].end].rstrip(".: ") if block.spans and not block.spans[0].start else ""
         )
         if is_item and emphasised and emphasised == text.rstrip(": "):
-            is_known = self._is_title(text) or (text.isupper() and opening_facet(text, self._profile))
+            is_known = self._is_title(text) or (text.isupper() and len(text) > 8)
             return (len(emphasised), len(text)) if is_known else (0, 0)
         run_in = _RUN_IN.match(text) if self._reads_items or not is_item else None
         after = emphasised and (

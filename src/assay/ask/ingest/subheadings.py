@@ -17,6 +17,7 @@ _STARTERS = (
     "Avoid|Consider|Administer|Initiate|Monitor|Advise|Instruct|Discontinue|Based|Due|See"
 )
 _PHASES = "(?:Initial|Usual|Starting|Recommended)(?= (?:[a-z]+ )?dos\\w+(?: is| of|:)? \\d)"
+_PHASES += "|(?:Therapy|Dosage|Treatment)(?= (?:should|must) )"
 _SMALL = (
     "and|or|of|in|with|for|to|the|on|at|from|by|a|an|due|who|are|that|during|without|after"
     "|than|less|&|\u2013|-"

@@ -139,7 +139,7 @@ def name_document(blocks: list[Block], first_section: int, title: str, profile: 
     """For a label or a leaflet, which is about one product."""
     head = [block for block in blocks[: min(first_section, 12)] if block.kind != "cut"]
     head = list(takewhile(lambda block: not (has_dose(block.text) and _is_regimen(block)), head))
-    lines = [*(block.text for block in head), title]
+    lines = [*(block.text for block in head), title, *(block.text for block in blocks[:4])]
     patterned = next(filter(None, (_by_pattern(line, profile) for line in lines)), None)
     return patterned or _by_rank(head, blocks, profile) or _by_only_drug(head, profile)
 
@@ -173,6 +173,7 @@ def _drug_in(title: str, profile: Profile) -> str:
 def _name_in(block: Block, profile: Profile) -> str:
     """Empty unless it could be a title."""
     name = _drug_in(block.text, profile) or bare_name(ORDINAL.sub("", block.text).partition("(")[0], profile)
+    name = name.partition(":")[0] if may_name_drug(name.partition(":")[0], profile) else name
     is_line = (
         block.kind in ("heading", "label", "text")
         and block.text[-1:] not in ".:"

@@ -23,7 +23,7 @@ from assay.ask.errors import Unreadable
 from assay.ask.readers.files import open_zip, parse_xml, unpack
 from assay.ask.readers.paragraphs import Run, joined, paragraphs_of
 from assay.ask.readers.tables import GridCell, headed_blocks, span, table_blocks
-from assay.ask.readers.typography import SYMBOLS, in_symbol_font, raised, underlined_sign
+from assay.ask.readers.typography import SYMBOLS, in_symbol_font, is_bare_title, raised, underlined_sign
 
 DEFAULT_SIZE = 24  # half points
 LISTED = 300  # the level of a heading in a list, which is below those that their size shows
@@ -240,14 +240,16 @@ class _Document:
         level = _heading_level(lineage, names)
         depth, size = _list_depth(lineage, names[0]), max(map(_size, _own(element, "r")), default=0)
         lines, indent = self._lines(element, lineage[1:]), 0 if depth else _indent(element)
-        for block in paragraphs_of([(runs, True) for runs in lines]):
+        for number, block in enumerate(paragraphs_of([(runs, True) for runs in lines])):
             if level:
                 yield Block(block.marker + block.text, "heading", level, notes=block.notes)
-            elif block.kind == "label" and size > self._body_size:
+            elif size > self._body_size + 4 * (block.kind != "label") and _may_be_title(block):
                 # Set by hand, and ranked by size
                 yield Block(block.text, "heading", 10 + max(0, 200 - size), notes=block.notes)
             elif depth and block.kind in ("text", "label"):
-                yield replace(block, kind="item" if block.kind == "text" else "label", level=depth)
+                yield replace(
+                    block, kind="item" if block.kind == "text" else "label", level=depth + (number > 0)
+                )
             else:
                 yield replace(block, indent=indent)
         for box in _own(element, "txbxContent"):
@@ -291,6 +293,12 @@ class _Document:
         notes = [self._notes[key] for key in self._references(cell)]
         columns = span(_value(cell, "tcPr/gridSpan"))
         return GridCell(" ".join(lines), columns, header=is_header or is_bold, lines=lines, notes=notes)
+
+
+def _may_be_title(block: Block) -> bool:
+    return block.kind == "label" or (
+        block.kind == "text" and is_bare_title(block.text) and block.text[-1] != "."
+    )
 
 
 def _list_depth(lineage: list[Element], style: str) -> int:

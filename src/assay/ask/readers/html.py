@@ -14,13 +14,14 @@ from assay.ask.language.words import tidy
 from assay.ask.readers.files import MAX_DEPTH, decode_markup
 from assay.ask.readers.markup import INLINE, NOT_SHOWN, blocks_of, prepare, take_out, text_of
 from assay.ask.readers.styles import inline_styles
-from assay.ask.readers.typography import NOTE_MARK
+from assay.ask.readers.typography import NOTE_MARK, any_of
 
 MAX_NOTE = 1000  # characters
 
 _LIFTED = re.compile(r"vertical-align: ?(?:super|(?:text-)?top|[\d.]*[1-9])|(?<![\w-])top: ?-")
 _ROW = re.compile(r"\b(?:row|tr|d-flex)\b|display: ?(?:flex|table-row|grid)")
 _GRID = re.compile(r"grid-template-columns: ?(?:repeat\((\d{1,2})|([^;(]+)(?:;|$))")
+_RELATED = re.compile(rf"{any_of('related')}:?")
 _TITLES = {"h1", "h2", "h3", "h4", "h5", "h6", "dt", "summary"}
 _TARGETS = ("aria-controls", "data-target", "data-bs-target")
 _TAGS = {"table": "table", "grid": "table", "rowgroup": "tbody", "row": "tr", "cell": "td", "gridcell": "td"}
@@ -185,6 +186,13 @@ def _as_table(parent: Element, rows: list[Element]) -> None:
             cell.tag = "th" if "bold" in row.get("style", "") else "td"
 
 
+def _mark_related(root: Element) -> None:
+    """A box that points to other articles is navigation, and may speak of any drug."""
+    for box in (each for each in root.iter() if each.tag in ("aside", "div", "section") and len(each)):
+        if not (box.text or "").strip() and len(box[0]) < 2 and _RELATED.fullmatch(text_of(box[0])):
+            box.tag = "nav"
+
+
 def _nest_lists(root: Element) -> None:
     """A list that stands between another's items is shown beneath the one before it."""
     for outer in [each for each in root.iter() if each.tag in ("ul", "ol")]:
@@ -294,6 +302,7 @@ def page_parts(root: Element) -> Iterator[Part]:
     _keep_heading_buttons(root)
     _place_footnotes(root)
     _keep_telling_footers(root)
+    _mark_related(root)
     yield from prepare(root)
     main = root.find(".//main")
     blocks = list(blocks_of(root if main is None else main))

@@ -25,7 +25,7 @@ NOT_SHOWN = {
     **dict.fromkeys(["nav", "footer", "select", "button"], NAVIGATION),
     **dict.fromkeys(["del", "s", "strike"], STRUCK),
 }
-_HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
+_HIDDEN = re.compile(r"display: ?none|visibility: ?hidden|font-size: ?0(?![.\d])")
 _NOTES = ("footnote", "footnoteRef")
 _PICTURES = {"img", "renderMultiMedia"}
 _SYMBOL_FONT = re.compile(r"(?i)^symbol;|font-family: ?.?symbol\b")
@@ -46,6 +46,10 @@ def prepare(root: Element) -> Iterator[Extracted | Dropped]:
             element.text = in_symbol_font(element.text)
         if element.text and (element.tag == "u" or "underline" in style):
             element.text = underlined_sign(element.text)
+        if element.tag == "math" or (element.tag == "input" and element.get("value", "")[:1].isdigit()):
+            text = element.get("value") or _formula(element)
+            _empty(element)
+            element.tag, element.text = "span", text
         if element.tag == "img" and _is_sign(element.get("alt", "")):
             element.tag, element.text = "span", element.get("alt")
     for cell in filter(_is_pictured, root.iter("td")):
@@ -63,6 +67,16 @@ def prepare(root: Element) -> Iterator[Extracted | Dropped]:
     for element in root.iter():
         if reason := _why_not_shown(element, is_spl=root.tag != "root"):
             yield take_out(element, reason)
+
+
+def _formula(element: Element) -> str:
+    """MathML in one line."""
+    parts = [_formula(child) for child in element if child.tag != "annotation"]
+    if element.tag == "mfrac":
+        return " " + "/".join(part if part.isalnum() else f"({part})" for part in parts)
+    if element.tag == "msup":
+        return "".join([*parts[:1], *map(raised, parts[1:])])
+    return (element.text or "").strip() + "".join(parts)
 
 
 def _is_pictured(cell: Element) -> bool:

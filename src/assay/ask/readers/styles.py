@@ -33,8 +33,6 @@ def inline_styles(root: Element) -> None:
             for each in found
             if each.type == "declaration" and each.lower_name in _PROPERTIES
         }
-        if style.get("display") == "none":
-            del style["display"]  # A script shows what a style sheet hides.
         try:
             for selector in cssselect2.compile_selector_list(rule.prelude) if style else ():
                 matcher.add_selector(selector, style)
@@ -43,5 +41,7 @@ def inline_styles(root: Element) -> None:
     for element in cssselect2.ElementWrapper.from_html_root(root).iter_subtree():
         styles = (style for _, _, pseudo, style in matcher.match(element) if pseudo is None)
         if applied := {name: value for style in styles for name, value in style.items()}:
+            if applied.get("display") == "none" and element.local_name != "span":
+                del applied["display"]  # A script shows the panels that a style sheet hides.
             own = element.etree_element.get("style", "")
             element.etree_element.set("style", ";".join([*map(":".join, applied.items()), own]))

@@ -270,7 +270,8 @@ class _Table:
         self._names = _column_names(self._heads)
         self._title = [Governor("caption", caption)] if caption else []
         self._bands: list[Governor] = []
-        self._heading_rows: set[Governor] = set()  # the bands that have had one
+        self._are_bold: list[bool] = []
+        self._heading_rows: set[str] = set()  # the bands that have had one
         self._previous: Row = []
 
     def blocks(self) -> Iterator[Block]:
@@ -287,21 +288,31 @@ class _Table:
                 yield from self._open_band(row, within=number > 0 and _is_band(body[number - 1]))
             else:
                 for line in row[0].lines or [row[0].text]:
-                    yield Block(line, above=tuple(self._title), pages=_pages(row), printed="")
+                    yield Block(line, above=tuple(self._title), pages=_pages(row), printed="", box=id(row))
 
     def _heads_rows(self, text: str) -> bool:
-        return len(text) <= MAX_HEADING and not text.endswith(".") and not NOTE_MARK.match(text.lstrip("("))
+        is_statement = text.endswith(".") or has_dose(text.partition(": ")[2][:12])
+        return len(text) <= MAX_HEADING and not is_statement and not NOTE_MARK.match(text.lstrip("("))
 
     def _open_band(self, row: Row, *, within: bool) -> Iterator[Block]:
         """Of two bands in a row, the first governs the second. One that ends with no rows is text."""
         if CAPTION.match(row[0].text) and not self._bands:
             self._title = [Governor("caption", row[0].text)]  # Several tables may share one grid.
             return
-        kept = self._bands[-1:] if within else self._bands[:-1]
+        kept = self._bands[-1:] if within else self._above(row[0])
         for band in self._bands:
-            if band not in kept and band not in self._heading_rows:
+            if band not in kept and band.text not in self._heading_rows:
                 yield Block(band.text, above=tuple(self._title), pages=_pages(row), printed="")
         self._bands, self._previous = [*kept, Governor("band", row[0].text)], []
+        self._are_bold = [*(self._are_bold[-1:] if within else self._are_bold[: len(kept)]), row[0].header]
+
+    def _above(self, band: GridCell) -> list[Governor]:
+        """Under two bands, the next takes the place of the one that it is set like, or perhaps of both."""
+        if len(self._bands) < 2:
+            return []
+        if self._are_bold[0] != self._are_bold[1]:
+            return self._bands[: band.header != self._are_bold[0]]
+        return [self._bands[0]._replace(sure=False)]
 
     def _full_row(self, row: Row, *, is_last: bool) -> Iterator[Block]:
         if self._heads and not is_last and self._is_new_header(row):
@@ -314,7 +325,7 @@ class _Table:
             pairs = enumerate(zip(self._previous, row, strict=True))
             row = [above if n < blank or _DITTO.fullmatch(cell.text) else cell for n, (above, cell) in pairs]
         self._previous = row
-        self._heading_rows.update(self._bands)
+        self._heading_rows.update(band.text for band in self._bands)
         yield from map(self._block, _unstacked(row))
 
     def _is_new_header(self, row: Row) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from assay.ask.documents import FURNITURE, LAYOUT, Block, Dropped, Extracted, Flow, Part
 from assay.ask.language.quantities import has_dose
@@ -105,7 +106,24 @@ def _without_furniture(text: str) -> tuple[str, list[str]]:
         ):
             page[end] = f"\n{number[0]}\n" if number else ""
             dropped.append(rest)
-    return "\n".join(line for page in pages for line in page), dropped
+    return _in_sequence(["\n".join(page) for page in pages]), dropped
+
+
+def _in_sequence(pages: list[str]) -> str:
+    parts = pages[:1]
+    for before, page in pairwise(pages):
+        parts[-1:] = (
+            [parts[-1].rstrip(), " ", page.lstrip()] if _runs_over(before, page) else [parts[-1], "\n", page]
+        )
+    return "".join(parts)
+
+
+def _runs_over(text: str, page: str) -> bool:
+    """The blank lines around a page break part no sentence."""
+    last, first = text[-400:].rstrip().rpartition("\n")[2], page.lstrip().partition("\n")[0]
+    opens_anew = not first[:1].islower() and not (first[:1].isdigit() and first.rstrip().endswith("."))
+    is_open = len(last) > 30 and not (ENDED.search(last) or _PAGE.search(last) or "   " in last.strip())
+    return is_open and not opens_anew and not opens_entry(last, first)
 
 
 def _stands_apart(page: list[str], line: int) -> bool:
@@ -162,6 +180,7 @@ def _goes_on(block: Block, lines: tuple[str, str, str], width: int) -> bool:
     if is_under_title or stands_alone(block.text, text, 1 - len(line.rstrip()) / width):
         return False
     is_wrapped = _is_full(previous, text, width) or text[0].islower() or is_dangling(previous.rstrip())
+    is_wrapped |= text[0] == "(" and step > 0
     return (is_wrapped and step >= -4) or _hangs_on(block, previous, line)
 
 

@@ -80,7 +80,8 @@ def _runs(lines: list[str]) -> Iterator[list[int]]:
         if not is_filled or len(split) < 2 or not _line_up([lines[n] for n in split]):
             continue
         first, last, margin = split[0], split[-1], len(lines[split[0]]) - len(lines[split[0]].lstrip())
-        if first > numbers[0] and lines[first - 1].lstrip().startswith("+-"):
+        above = lines[first - 1] if first > numbers[0] else ""
+        if above.lstrip().startswith("+-") or above[: margin + 8].isspace():
             first -= 1
         while last < numbers[-1] and (
             _RULE.fullmatch(lines[last + 1])

@@ -20,7 +20,7 @@ ENDED = re.compile(r"[.!?:][\"”’)\]*†§¶]*$")  # noqa: RUF001
 LIMIT = re.compile(rf"\b{any_of('limit')}\b")
 RESTRICTS = re.compile(rf"\b{any_of('restricting')}\b")
 NOTE_MARK = re.compile(r"[*†‡§¶]+|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏ]")
-ENUMERATOR = re.compile(r"^(?:[a-z][.)]|\([a-z]\)|[ivx]+[.)]) (?=[A-ZĐ])")
+ENUMERATOR = re.compile(r"^(?:[a-z][.)]|\([a-z]\)|[ivx]+[.)]) (?=[A-ZĐ\d<>≤≥])")
 FIGURE_FIRST = re.compile(r"[<>≥≤~]? ?\d")
 
 _OPENS_ANEW = re.compile(r"\d{1,2}\. \S|[A-ZĐ][^\W\d]")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
+from math import inf
 
 from assay.ask.language.quantities import has_dose
 from assay.ask.readers.pdf.layout import as_rows, is_prose, reading_order
@@ -38,12 +39,18 @@ def _outer_rows(lines: list[Line], inside: list[Line], rule: Box) -> Iterator[Li
     columns = _columns(rows)
     near = [line for line in lines if id(line) not in taken and rule.left - 3 < line.left < rule.right]
     for edge, side in ((rows[0], -1), (rows[-1], 1)):
-        beyond = rows_of([line for line in near if 0 < side * (line.y - edge.y) < 8 * edge.size])[::side]
+        beyond = rows_of(
+            [line for line in near if 0 < side * (line.y - edge.y) < (8 if side < 0 else inf) * edge.size]
+        )[::side]
         found: list[list[Line]] = []
         for row in beyond:
             step = abs(row[0].y - (found[-1][0] if found else edge).y)
             are_cells = all(line.is_text and len(_under(line, columns)) == 1 for line in row)
-            if not are_cells or step > (1.5 if found else 3) * edge.size or CAPTION.match(row[0].text):
+            if (
+                not are_cells
+                or step > (1.5 if found and len(row) < 2 else 3) * edge.size
+                or CAPTION.match(row[0].text)
+            ):
                 break
             found.append(row)
         if any(len(as_rows(row)[0].pieces) > 1 for row in found):
@@ -168,7 +175,7 @@ def _is_wrapped_cell(line: Line, neighbour: Line, first_end: float, second: floa
         not line.is_text
         or line.pieces
         or abs(line.size - neighbour.size) > 0.6
-        or not 0 < distance < 1.7 * line.size
+        or not 0 < distance < (2.4 if is_above and line.left > first_end else 1.7) * line.size
     ):
         return False
     if CAPTION.match(line.text) or NOTE_MARK.match(line.text):

@@ -19,6 +19,7 @@ TOLERANCE = 6  # points by which one place may differ from page to page
 
 _NUMBER = r"(?P<chapter>(?:\d{1,2}|[A-Z])[-–.])?(?P<number>\d{1,4})"  # noqa: RUF001
 _NAMED_PAGE = re.compile(rf"\b{any_of('page')}:? {_NUMBER}\b|^[-–—] ?(?P<dashed>\d{{1,4}}) ?[-–—]$")  # noqa: RUF001
+_DATE = re.compile(r"\d\d?[-/. ](?:[A-Za-z]{3,9}|\d\d?)[-/. ]\d{4}")
 _EDGE_NUMBERS = (re.compile(rf"^{_NUMBER}(?= |$|/\d+$)"), re.compile(rf"(?<= ){_NUMBER}$"))
 
 Type = tuple[float, bool, bool]
@@ -58,6 +59,8 @@ def _page_numbers(lines: list[Line]) -> list[tuple[str, int]]:
 def strip_furniture(sheets: list[Sheet]) -> None:
     body = usual_size(sheets)
     _strip_watermarks(sheets, body)
+    for sheet in sheets:
+        sheet.drop([line for line in sheet.lines if _is_date_stamp(line, sheet)], STAMPS)
     margins = _Margins(sheets, body)
     for row, printed in [(row, margins.printed(row)) for row in margins.rows]:
         if printed or margins.repeats(row) or margins.is_running_head(row) or margins.is_lone_header(row):
@@ -68,6 +71,14 @@ def strip_furniture(sheets: list[Sheet]) -> None:
         known = (before.printed or "").isdecimal() and (after.printed or "").isdecimal()
         if not sheet.printed and known and int(after.printed or 0) - int(before.printed or 0) == 2:
             sheet.printed = str(int(before.printed or 0) + 1)
+
+
+def _is_date_stamp(line: Line, sheet: Sheet) -> bool:
+    """The date of a revision, in small type beside a title."""
+    beside = (
+        other for other in sheet.lines if abs(other.y - line.y) < other.size and other.right < line.left
+    )
+    return bool(_DATE.fullmatch(line.text)) and any(other.size > 1.2 * line.size for other in beside)
 
 
 def strip_overprint(sheet: Sheet) -> None:

@@ -26,11 +26,21 @@ def _joined(row: list[Line], gap_limit: float = WORD_GAP) -> list[Line]:
             joined.append(piece)
         elif _is_marker(last, piece) and gap < 3 * size and (len(joined) == 1 or _is_bullet(last)):
             joined[-1] = replace(last.followed_by(piece), bold=piece.bold, italic=piece.italic)
-        elif gap < _widest_space(last, gap_limit) * size and not _is_side_label(last, piece):
+        elif (
+            gap < _widest_space(last, gap_limit) * size
+            and not _is_side_label(last, piece)
+            and not _are_drawn_apart(last, piece)
+        ):
             joined[-1] = _merge(last, piece, gap)
         else:
             joined.append(piece)
     return joined
+
+
+def _are_drawn_apart(first: Line, second: Line) -> bool:
+    """Other text was drawn between them, so they are of two cells that nearly touch."""
+    are_words = min(len(first.text), len(second.text)) > 5 and first.bold != second.bold
+    return are_words and second.order - first.order > len(first.text) + 8 and second.left > first.right + 1
 
 
 def _widest_space(before: Line, limit: float) -> float:

@@ -41,7 +41,7 @@ class Line:
     has_drawn_bullet: bool = False
     box: int = 0  # the same for the lines in one frame
     is_inset: bool = False  # it stands beside the text, and has no sure place in it
-    order: int = 0  # in the page's content stream
+    order: int = 0  # of its first character in the page's content stream
 
     @property
     def is_text(self) -> bool:

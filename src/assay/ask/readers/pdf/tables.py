@@ -28,6 +28,7 @@ def join_continued_tables(sheets: list[Sheet]) -> None:
                 sheet.dropped.append(Dropped(line.text, FURNITURE))
                 continue
             has_turned, height = line.y < height or (has_joined and bool(line.pieces)), line.y
+            has_turned |= bool(last and line.table and _is_torn(last, line.table))
             table = line.table or (_lone_row(line) if last and has_turned else None)
             for row in table.rows or () if table else ():
                 for cell in row:
@@ -37,6 +38,12 @@ def join_continued_tables(sheets: list[Sheet]) -> None:
                 kept.append(line)
                 last = line.table
         sheet.lines = kept
+
+
+def _is_torn(above: Table, below: Table) -> bool:
+    """Where only one of two that touch can be read, they are one, whose rows were parted wrongly."""
+    gap = min(line.y for line in below.lines) - max(line.y for line in above.lines)
+    return (above.rows is None) != (below.rows is None) and gap < 2.2 * below.lines[0].size
 
 
 def _lone_row(line: Line) -> Table | None:
