@@ -68,6 +68,7 @@ class Facet(_Table):
     says: Words = []  # text under any heading that has one of these speaks of the facet
     suggests: Words = []  # like `says`, but ranked after it and never enough for a whole answer
     answers: Words = []  # a sentence with one of these is likely to be the answer
+    not_about: Words = []  # a sentence with one of these names another entity for another reason
     not_from: Words = []  # facets whose sections are no evidence on it, whatever words they have
     home: Words = []  # facets whose sections usually hold it, where it has none of its own
     outranks: Words = []  # facets whose cues only help to put a question on this one

@@ -40,6 +40,8 @@ def engine(tmp_path_factory):
         "took 500mg alfazine",
         "I've been taking alfazine every day by mistake",
         "toddler swallowed my clobazam",
+        "I have taken two lots of alfazine tonight",
+        "overdosed on alfazine",
         "bé lỡ nuốt alfazine",
         "uong nham alfazine",
         "uống 10 viên alfazine có sao không",
@@ -56,7 +58,6 @@ def test_a_possible_poisoning_opens_with_a_referral_and_gets_no_dose(engine, que
         "can alfazine be chewed",
         "drank wine with alfazine",
         "took alfazine 3 days ago, can I drive",
-        "alfazine overdose symptoms",
         "quên alfazine có uống bù gấp đôi không",
     ],
 )
@@ -71,6 +72,7 @@ def test_a_question_that_reports_no_poisoning_gets_no_such_referral(engine, ques
         ["kid acting strange on alfazine"],
         ["hit my head, I'm on alfazine"],
         ["alfazine dose", "she fell last night and is muddled"],
+        ["yellow eyes, 2 months of alfazine"],
         ["uống alfazine bị ngứa rốn"],
     ],
 )
@@ -168,3 +170,28 @@ def test_a_name_from_the_list_just_shown_is_a_partner(library_of):
 def test_a_product_is_found_by_the_trade_name_inside_its_name(library_of):
     engine = library_of(("Alfazine", "Purified Quorvexin Gel", LABEL))
     assert engine.answer("what is quorvexin for").frame.entities == ["Alfazine"]
+
+
+def test_an_allergy_to_the_other_drug_is_no_interaction(library_of):
+    sections = {
+        "Contraindications": "A history of allergic reactions to aspirin.",
+        "Drug interactions": "Aspirin raises the risk of bleeding.",
+    }
+    engine = library_of(("Alfazine", sections))
+    assert "bleeding" in engine.answer("alfazine with aspirin").claims[0].text
+    assert "allergic" in engine.answer("allergic to aspirin, is alfazine ok").claims[0].text
+
+
+def test_a_sentence_that_points_back_is_never_shown_alone(library_of):
+    text = "It can cause fainting. A similar effect follows if it is interrupted."
+    answer = library_of(("Alfazine", {**LABEL, "Precautions": text})).answer(
+        "ran out of alfazine, do I just go on?"
+    )
+    assert unfolded(answer).startswith("It can cause fainting. A similar")
+
+
+def test_an_ordinal_in_a_question_of_its_own_picks_a_drug_and_no_row(library_of):
+    doses = {"Dosage": "Gout: 5 mg daily.\n\nTremor: 10 mg daily.", "Contraindications": "Asthma."}
+    engine = library_of(("Alfazine", doses), ("Betazine", doses))
+    answer = talk(engine, "alfazine dose", "and betazine?", "who shouldn't get the first one")
+    assert (answer.frame.entities, answer.claims[0].text) == (["Alfazine"], "Asthma.")

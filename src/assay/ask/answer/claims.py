@@ -16,6 +16,8 @@ def _is_a_bare_warning(pick: Pick, profile: Profile) -> bool:
     """ "Asthma." forbids nothing without the title of its section."""
     book = pick.book
     is_listed = profile.warns(book.section_facets[pick.passage.section])
+    is_a_name = pick.passage.kind == "item" or not pick.text.endswith(".")
+    is_listed |= is_a_name and profile.is_about_pairs(book.section_facets[pick.passage.section])
     says_so = pick.context or (not pick.span and pick.has_any(grammar.FORBIDDING))
     return is_listed and not says_so and pick.words < BARE_WORDS
 

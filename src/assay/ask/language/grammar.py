@@ -51,7 +51,9 @@ AMISS = _phrases("amiss")
 ALREADY = _phrases("already")
 ASKER = _phrases("asker")
 SOMEONES = _phrases("someones")
-ANYBODY = _phrases("anybody")
+SEVERAL = _phrases("several")
+COUNTED = _phrases("counted")
+NOT_COUNTED = _phrases("not_counted")
 ASKING = _phrases("asking")
 PLEADING = _phrases("pleading")
 RELIEF = _phrases("relief")
@@ -102,7 +104,7 @@ WITH_ENTRY = (
     OPTION_WORDS,
     DETERMINERS,
 )
-NEVER_TOPICS = (COMPARING, EXHAUSTIVE, SHORTER, ELLIPSIS, GREETING, THANKING, FILLERS, PRONOUNS)
+NEVER_TOPICS = (COMPARING, EXHAUSTIVE, SHORTER, ELLIPSIS, GREETING, THANKING, FILLERS, PRONOUNS, RELIEF)
 
 _ORDINARY = {
     language: frozenset(words.split())

@@ -76,8 +76,9 @@ def _has_another_object(cue: Cue, text: Text, profile: Profile) -> bool:
 
 
 def _is_a_verb(cue: Cue, text: Text) -> bool:
-    """ "Using" has the stem of "uses"."""
-    return len(cue.places) == 1 and text.words[cue.places[0]].lower() == "using"
+    """ "Using" and "to use" have the stem of "uses"."""
+    said = [word.lower() for word in text.words[max(cue.places[0] - 1, 0) : cue.places[0] + 1]]
+    return len(cue.places) == 1 and (said[-1] == "using" or said == ["to", "use"])
 
 
 def _is_a_strength(cue: Cue, text: Text, named: Collection[int]) -> bool:

@@ -74,7 +74,8 @@ class FollowUp:
         is_bare = len(reading.text.words) <= sum(len(said.split()) for said in self._subjects()) + 2
         if not self._content:
             return reading.elliptical or is_bare or previous.clarifications > 0
-        return reading.elliptical and (self._profile.amounts in previous.facets or bool(reading.qualifiers))
+        is_for_someone = bool(self._frame.population) or (bool(reading.qualifiers) and not reading.wanted)
+        return reading.elliptical and (self._profile.amounts in previous.facets or is_for_someone)
 
     def follow_new_name(self) -> None:
         """ "And warfarin?" asks the last question again."""
@@ -237,6 +238,11 @@ class FollowUp:
             frame.topics = [*kept, *frame.topics]
         frame.standalone_query = self._spelled_out(name)
 
+    def _asks_for_the_interval(self) -> bool:
+        """After a dose, a bare "how far apart?" has no second entity."""
+        is_bare = self._reading.has(grammar.GAP) and not self._content
+        return is_bare and self._profile.amounts in self._previous.facets
+
     def _remedies(self) -> list[str]:
         """After an overdose, "what do we do?" asks how it is treated."""
         profile, facets = self._profile, self._previous.facets
@@ -289,7 +295,9 @@ class FollowUp:
         frame.route, frame.form = frame.route or previous.route, frame.form or previous.form
         name = ", ".join(self._subjects())
         frame.standalone_query = self.with_subject(name)
-        if self._asks_about_company():
+        if self._asks_for_the_interval():
+            frame.facets, frame.hinted = list(previous.facets), previous.hinted
+        elif self._asks_about_company():
             ask_about_pairs(frame, self._profile)
             frame.added = next((t.said for t in self._content if is_added_to(reading, t.start)), "")
         elif (remedies := self._remedies()) and not reading.sure:

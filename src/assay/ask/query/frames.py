@@ -109,7 +109,11 @@ class Framer:
     def _ask_about_the_event(self) -> None:
         """It never asks for an amount. A poisoning keeps a facet of its own: "I chewed it by mistake"."""
         frame, profile = self._frame, self._profile
-        frame.facets = [name for name in frame.facets if not profile.facet(name).measured]
+        frame.facets = [
+            name
+            for name in frame.facets
+            if not (frame.hinted or profile.facet(name).measured) or profile.facet(name).felt
+        ]
         if frame.event == "poisoning" and (frame.hinted or not frame.facets):
             frame.facets, frame.hinted = [profile.poisoning], False
             said = self._reading.places(
@@ -167,6 +171,8 @@ class Framer:
 
     def _without_subject(self) -> str:
         said, frame = self._reading.text.text, self._frame
+        for word in self._reading.nobodies:
+            said = said.replace(word, " ")
         names = [mention.said for mention in frame.mentions] or frame.unknown
         for name in names if len(frame.mentions) < 2 else ():
             said = said.replace(name, " ")

@@ -83,6 +83,12 @@ class Reading:
             is_in_a_cue and self.profile.term(match.value).ages
         )
 
+    @property
+    def nobodies(self) -> list[str]:
+        """The words for a person that describe no one here."""
+        matches = (m for m in self.profile.asked.find(self.text) if self.named.isdisjoint(m.places))
+        return [self.text.said(m.places[0], m.places[-1] + 1) for m in matches if not self._describes(m)]
+
     def _asks_only_of_a_route(self) -> bool:
         """ "Can it go IV?" """
         ways = {place for m in self._qualifying if not m.value.startswith("population") for place in m.places}

@@ -67,7 +67,7 @@ def _choice(reading: Reading, previous: Frame) -> str | None:
     small = reading.places(
         grammar.OPTION_WORDS, grammar.FUNCTION_WORDS, grammar.CORRECTING, *grammar.NEVER_TOPICS
     )
-    if len(ordinals) != 1 or set(range(len(text.words))) - small - set(ordinals[0].places):
+    if reading.sure or len(ordinals) != 1 or set(range(len(text.words))) - small - set(ordinals[0].places):
         return None
     number = ordinals[0].value
     return options[number - 1 if number > 0 else number] if number <= len(options) else None

@@ -154,11 +154,13 @@ class _Layout:
     def _limits(self, lead: list[Pick], rest: list[Pick]) -> list[Pick]:
         frame, amounts = self._frame, [pick for pick in lead if pick.has_amount]
         is_pointed = frame.topics or frame.unknown or frame.mentions[1:]
+        acts = frame.event or not {"whether", "permission", "action"}.isdisjoint(frame.wanted)
         warnings = [*self.placed, *lead][:3] if is_pointed else []
         return [
             *(pick for pick in rest if is_limit_of(pick, amounts, self._profile)),
             *within(filter(self._is_kept_whole, rest), LIST),
             *self._included(),
+            *(each for pick in lead[:2] if acts for each in self._surroundings.instructions_beside(pick)),
             *(each for pick in warnings for each in self._surroundings.rest_of_warning(pick)),
         ]
 

@@ -18,6 +18,8 @@ CLASS = 0.7
 LOOSER = 0.5
 SCATTERED = 0.6  # the words of a phrase, apart
 
+COMMON = 0.08  # of a document's passages
+
 
 class Form(NamedTuple):
     terms: str  # padded
@@ -87,8 +89,16 @@ class Concept:
 
     def _hits(self, book: Book, forms: Iterable[Form]) -> Hits:
         found = Hits({}, {})
-        for form in sorted(forms, key=lambda form: form.worth):
-            found.text.update(dict.fromkeys(_holding(book, form), form.worth))
+        holding = {form: list(_holding(book, form)) for form in forms}
+        is_named = any(numbers for form, numbers in holding.items() if form.worth >= SYNONYM)
+        for form in sorted(holding, key=lambda form: form.worth):
+            if (
+                is_named
+                and form.worth == KINDRED
+                and len(holding[form]) > max(COMMON * len(book.passages), 9)
+            ):
+                continue  # "Vaccine" does not stand for "flu vaccine" in the label of one.
+            found.text.update(dict.fromkeys(holding[form], form.worth))
             for number in book.headings.holding(form.terms):
                 branch = book.branches[number]
                 if not form.spelling or _is_spelled(form, " ".join(book.path(branch.start)), book):

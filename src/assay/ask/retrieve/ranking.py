@@ -94,7 +94,12 @@ class Ranker:
         self._people = asked(frame, "population")
         self._gives_a_reading = bool(query.case) and any(map(str.isdigit, frame.topics))
         self._seeks_relief = bool(grammar.RELIEF.every(Text(frame.standalone_query, frame.language)))
-        self._asks_for_risks = profile.is_about_pairs(frame.facets) and not query.topics
+        asides = [word for name in frame.facets for word in profile.facet(name).not_about]
+        self._asides = (
+            ()
+            if any(not each.incidental and each.said in frame.topics for each in query.topics)
+            else tuple(asides)
+        )
         # Of the last ranking
         self._facets: Sequence[str] = ()
         self._on_facet: set[int] = set()
@@ -217,7 +222,8 @@ class Ranker:
         return {
             "asked_ruling": (instructs or forbids) and (asks_leave or asks_what_to_do),
             "relieves": (self._seeks_relief and pick.has_any(grammar.RELIEVING)) * covered,
-            "reassures": self._asks_for_risks and pick.has_any(grammar.REASSURING),
+            "reassures": (profile.is_about_pairs(self._frame.facets) and pick.has_any(grammar.REASSURING))
+            * (1 if self.query.topics else 3),
             "remedy": (asks_what_to_do and instructs) * covered,
             "halts": ((asks_what_to_do or bool(self._frame.event)) and pick.has_any(grammar.HALTING))
             * covered,
@@ -242,6 +248,7 @@ class Ranker:
         return {
             "prior": max((facet.prior for facet in others), default=0.0),
             "off_facet": not self._frame.hinted and number not in self._on_facet,
+            "aside": self.is_aside(number),
             "minor": any(facet.minor for facet in others),
             "other_case": any(facet.whole for facet in others) and not self._people,
             "on_pairs": any(facet.pairs for facet in others) and not self.query.alongside,
@@ -299,6 +306,10 @@ class Ranker:
         topics = self.query.essential or [each for each in self.query.topics if not each.said.isdigit()]
         found = sum(each.weight for each in topics if any(map(self.hits[each].at, numbers)))
         return found and found / sum(each.weight for each in topics)
+
+    def is_aside(self, number: int) -> bool:
+        """An allergy to the other one says nothing of taking both, unless the question tells of one."""
+        return bool(self._asides) and has_any(self.book, number, self._asides)
 
     def is_everywhere(self, topic: Concept) -> bool:
         """Such a word is what the document is about."""

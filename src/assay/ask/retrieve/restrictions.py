@@ -157,4 +157,6 @@ class Screen:
     def _advises(self, pick: Pick) -> bool:
         is_minor = any(self._profile.facet(name).minor for name in pick.passage.facets)
         is_empty = pick.text in pick.section or pick.has_any(self._profile.boilerplate)
-        return pick.passage.kind != "quarantined" and not (is_minor or is_empty)
+        return pick.passage.kind != "quarantined" and not (
+            is_minor or is_empty or self._ranker.is_aside(pick.number)
+        )

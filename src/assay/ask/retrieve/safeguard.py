@@ -129,6 +129,8 @@ class _Safeguard:
         frame, concerns = self._frame, self._concerns
         if self._findings.route != "pairs" or frame.population or frame.age is not None:
             return False
+        if any(each.ranker.book is pick.book and each.ranker.is_aside(pick.number) for each in concerns):
+            return any(map(self._restrictions, concerns))
         has_better = any(each.is_named_in(r.pick) for each in concerns for r in self._restrictions(each))
         return (
             has_better
@@ -203,9 +205,23 @@ def _refer(findings: Findings, frame: Frame, query: Query, profile: Profile) -> 
         findings.notes.insert(0, Note("referral", {}, gap=False, text=text))
 
 
+def _without_directions(findings: Findings, profile: Profile) -> Findings:
+    """After too much was taken, the usual amounts would read as what is safe."""
+    says = (*profile.facet(profile.poisoning).says, *grammar.FORBIDDING)
+    for pick in [p for p in findings.picks if profile.measures(p.passage.facets) and not p.has_any(says)]:
+        if profile.poisoning not in pick.passage.facets:
+            findings.leave(pick, "it gives directions, and the question is on a poisoning")
+            findings.roles.pop(pick, None)
+    if findings.picks and not findings.lead:
+        findings.roles[findings.picks[0]] = "answer"
+    return findings
+
+
 def safeguard(
     findings: Findings, concerns: list[Concern], frame: Frame, query: Query, profile: Profile
 ) -> Findings:
+    if frame.facets == [profile.poisoning]:
+        findings = _without_directions(findings, profile)
     findings = findings.with_roles(_Safeguard(findings, concerns, frame, query, profile).roles())
     if not findings.is_settled:
         caveats = Caveats(findings, frame, query, profile)

@@ -72,6 +72,10 @@ class Surroundings:
             pick.words < ANTECEDENT and pick.has_any(self._profile.boilerplate)
         )
 
+    def _is_lost(self, pick: Pick) -> bool:
+        """It says nothing, or something else, without the sentence before it, however long that is."""
+        return grammar.refers_to_last_sentence(pick.terms) and not _instructs(pick)
+
     def _antecedent(self, pick: Pick) -> list[Pick]:
         """What "this" stands for, or the stem that an item completes."""
         points = grammar.refers_to_last_sentence(pick.terms) or pick.has_any(grammar.POINTING_BACK)
@@ -85,7 +89,13 @@ class Surroundings:
         )
         refers_back = points and pick.number - 1 in pick.branch
         before = Pick(pick.book, pick.number - 1) if refers_back else _stem_of(pick)
-        return [before] if before and before.words <= ANTECEDENT and self._may_add(before) else []
+        return (
+            [before]
+            if before
+            and before.words <= (WITH_SEQUEL if self._is_lost(pick) else ANTECEDENT)
+            and self._may_add(before)
+            else []
+        )
 
     def _items(self, stem: Pick) -> list[Pick]:
         """A lead-in is no answer without what it leads in to."""
@@ -113,6 +123,16 @@ class Surroundings:
         if pick.span:
             return [pick]
         return [*self._antecedent(pick), pick, *(self._items(pick) or (self._sequel(pick) if advise else []))]
+
+    def instructions_beside(self, pick: Pick) -> list[Pick]:
+        """A statement alone leaves the asker to guess what its paragraph says to do."""
+        if _instructs(pick) or pick.span or pick.passage.kind != "text":
+            return []
+        paragraph = pick.book.parents[pick.passage.parent].passages
+        near = (
+            Pick(pick.book, n) for n in paragraph if n in pick.branch and 0 < abs(n - pick.number) <= SOON
+        )
+        return [each for each in near if _instructs(each) and self._may_add(each)][:2]
 
     def rest_of_warning(self, pick: Pick) -> list[Pick]:
         """One sentence of a prohibition may be for one case, and the next for another."""
