@@ -7,45 +7,46 @@ of the outline's rules: only how labels are set, what they speak of, and where t
 import re
 from collections import defaultdict
 from collections.abc import Hashable
-from itertools import pairwise
+from itertools import groupby
 
 from assay.ask.ingest.labels import MAX_GUESSED_WORDS, Labels
 from assay.ask.ingest.lists import depth_of
-from assay.ask.ingest.nodes import COUNTER, INDENT, TOPIC, Node, Place, Step, Suspicion
+from assay.ask.ingest.nodes import CONDITION, COUNTER, INDENT, TOPIC, Node, Place, Step, Suspicion
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.remarks import changes_doses
 from assay.ask.ingest.units import Unit
 from assay.ask.language.quantities import has_dose
 
 Path = tuple[Node, ...]
+Steps = tuple[Step, ...]
 
 
 def doubt_unwitnessed(units: list[Unit], qualifiers: Qualifiers) -> None:
-    doses, labels = [unit for unit in units if unit.gives_dose or _changes_dose(unit)], Labels(qualifiers)
-    own = {
-        dose: Node(
-            "label",
-            said,
-            qualifiers.traits(said),
-            place=Place.OPENING,
-            level=depth_of(dose.block),
-            indent=dose.block.indent,
-        )
-        for dose in doses
-        if dose.path and not (dose.has_label or dose.cells) and (said := labels.before_amount(dose.text))
-    }
-    tree = _Tree([path for dose in doses if (path := (*_labels_over(dose), *filter(None, [own.get(dose)])))])
-    for unit in (unit for unit in units if unit.path and unit.is_measured):
-        steps: list[Step] = []
-        for step in (*unit.path, *([Step(own[unit], None)] if unit in own else [])):
-            unproven, lost = tree.unproven.get(step.node, ()), tree.unended.get(step.node, ())
-            steps = [_doubted(outer) if outer.node in unproven else outer for outer in steps]
-            steps = [*(outer for outer in steps if outer.node not in lost), *map(_in_doubt, lost), step]
-        if unit.gives_dose and (
-            groups := qualifiers.groups(re.split(r"\d", unit.text.rpartition(": ")[2])[0])
-        ):
-            steps = [_doubted(step) if _is_for_others(step.node, groups) else step for step in steps]
-        unit.path = tuple(steps[: -1 if unit in own else None])
+    """A heading ends every label, so the text under each is checked on its own."""
+    for _, group in groupby(units, lambda unit: [node for node in unit.nodes if node.role == "heading"]):
+        labelled = [unit for unit in group if unit.is_measured and any(map(_is_label, unit.nodes))]
+        doses = [unit for unit in labelled if unit.gives_dose or _changes_dose(unit)]
+        own = {dose: label for dose in doses if (label := _unmarked_label(dose, qualifiers))}
+        tree = _Tree([(*dose.path, *([Step(own[dose], None)] if dose in own else ())) for dose in doses])
+        for unit in labelled:
+            unit.path = _without_others(tree.checked(unit.path, own.get(unit)), unit, qualifiers)
+
+
+def _unmarked_label(dose: Unit, qualifiers: Qualifiers) -> Node | None:
+    """The words before a dose may end a label, as any other label would."""
+    said = "" if dose.has_label or dose.cells else Labels(qualifiers).before_amount(dose.text)
+    if not said:
+        return None
+    traits, level = qualifiers.traits(said), depth_of(dose.block)
+    return Node("label", said, traits, place=Place.OPENING, level=level, indent=dose.block.indent)
+
+
+def _without_others(path: Steps, dose: Unit, qualifiers: Qualifiers) -> Steps:
+    """A label such as "Children" is in doubt above a dose that says it is for adults."""
+    if not dose.gives_dose or not any(node.traits.groups for node, _ in path):
+        return path
+    groups = qualifiers.groups(re.split(r"\d", dose.text.rpartition(": ")[2])[0])
+    return tuple(_doubted(step) if groups and _is_for_others(step.node, groups) else step for step in path)
 
 
 def _is_for_others(node: Node, groups: frozenset[str]) -> bool:
@@ -54,10 +55,6 @@ def _is_for_others(node: Node, groups: frozenset[str]) -> bool:
 
 def _changes_dose(unit: Unit) -> bool:
     return unit.is_measured and unit.has_label and changes_doses(unit.text)
-
-
-def _labels_over(dose: Unit) -> Path:
-    return tuple(step.node for step in dose.path if step.may_hold and _is_label(step.node))
 
 
 def _is_label(node: Node) -> bool:
@@ -105,31 +102,41 @@ def _rivals(outer: Node, inner: Node) -> bool:
 class _Tree:
     """Where a dose's labels part from the last dose's, the first new one is placed by what came before."""
 
-    def __init__(self, paths: list[Path]) -> None:
-        self.unproven: dict[Node, list[Node]] = {}  # above a label, those that may have ended at it
-        self.unended: dict[Node, list[Node]] = {}  # and those that were taken to end, and may go on
+    def __init__(self, doses: list[Steps]) -> None:
+        self._unproven: dict[Node, list[Node]] = {}  # above a label, those that may have ended at it
+        self._unended: dict[Node, list[Node]] = {}  # and those that were taken to end, and may go on
         self._openers: dict[Node, list[Node]] = defaultdict(list)  # by the first label of each series
         seen: set[Node] = set()
-        for before, path in pairwise([(), *paths]):
+        before: Path = ()
+        for steps in doses:
+            path = tuple(step.node for step in steps if step.may_hold and _is_label(step.node))
             depth = next((n for n, node in enumerate(path) if node not in seen), len(path))
             above, new = path[:depth], path[depth:]
             if new:
-                self._check(new[0], above, (*self._with_unended(before),))
+                self._check(new[0], above, before)
             for place, node in enumerate(new):
                 self._openers[node.first or node] += new[place + 1 :]
             seen.update(new)
+            sure = (step.node for step in steps if step.is_sure and step.node in path)
+            before = tuple(each for node in sure for each in (*self._unended.get(node, ()), node))
 
-    def _with_unended(self, path: Path) -> Path:
-        return tuple(each for node in path for each in (*self.unended.get(node, ()), node))
+    def checked(self, path: Steps, own: Node | None) -> Steps:
+        """`own` is a label that has no step, and can only put those above it in doubt."""
+        steps: list[Step] = []
+        for step in (*path, *([Step(own, None)] if own else ())):
+            unproven, lost = self._unproven.get(step.node, ()), self._unended.get(step.node, ())
+            steps = [_doubted(outer) if outer.node in unproven else outer for outer in steps]
+            steps = [*(outer for outer in steps if outer.node not in lost), *map(_in_doubt, lost), step]
+        return tuple(steps[: -1 if own else None])
 
     def _check(self, label: Node, above: Path, before: Path) -> None:
-        self.unproven[label] = [
+        self._unproven[label] = [
             outer for depth, outer in enumerate(above, 1) if not self._holds(above[:depth], label)
         ]
         ended = [node for node in before if node not in above]
         peer = next((n for n, node in enumerate(ended) if _are_parallel(node, label)), 0)
-        if not (ended and ended[0].block == label.block and _may_be_any_title(label)):
-            self.unended[label] = [node for node in ended[:peer] if not _is_ended_by(node, label)]
+        if peer and not (ended[0].block == label.block and _may_be_any_title(label)):
+            self._unended[label] = [node for node in ended[:peer] if not _is_ended_by(node, label)]
 
     def _holds(self, above: Path, label: Node) -> bool:
         """Whether the last of `above`, which has had a dose already, is shown to govern the label too."""
@@ -146,7 +153,8 @@ class _Tree:
             return True
         if not outer.first:
             return (_look(outer), outer.place) != (_look(label), label.place)
-        return _is_set_lower(outer, label) and _look(label) not in map(_look, above)
+        is_for_all = CONDITION in label.traits.first  # as kidney disease is, after the last of a series
+        return not is_for_all and _is_set_lower(outer, label) and _look(label) not in map(_look, above)
 
 
 def _may_be_any_title(label: Node) -> bool:

@@ -72,6 +72,10 @@ class _Owners:
         self._known = list(dict.fromkeys(name for names in self._named for name in names))
         self._notes = {each.text for passage in passages for each in passage.governors if each.role == "note"}
 
+    @property
+    def names_any(self) -> bool:
+        return bool(self._known)
+
     def owned(self) -> Iterator[Owned]:
         last: list[str] = []
         for number, passage in enumerate(self._passages):
@@ -125,7 +129,12 @@ class _Owners:
     def _candidates(self, passage: Passage) -> Iterator[list[str]]:
         """By its drug column, else by its own words, else by the nearest label that names any."""
         profile = self._profile
-        yield from ([drug_in_cell(cell, profile)] for cell in passage.cells if cell.column in self._columns)
+        for cell in (cell for cell in passage.cells if cell.column in self._columns):
+            yield (
+                several
+                if len(several := dosed_drugs(cell.text, profile)) > 1
+                else [drug_in_cell(cell, profile)]
+            )
         for text in (*(cell.text for cell in passage.cells[:1]), passage.text):
             yield dosed_drugs(text, profile) or [drug_named(text, profile)]
         if passage.kind == "quarantined":
@@ -256,6 +265,10 @@ def _is_monograph(draft: Draft, document: Document, profile: Profile) -> bool:
         return True
     if GUIDELINE.search(draft.entity):
         return False
+    first = next(filter(_is_regimen, document.passages), None)
+    is_dosed = any(section.printed and profile.facet(section.kind).measured for section in draft.sections)
+    if is_dosed and first and not first.cells and not _Owners((first,), "", profile).names_any:
+        return True  # Its first dose is of what the title names.
     has_own_sections = len({passage.facets[:1] for passage in document.passages}) > 2
     mentions = (name in plain(passage.text) for passage in document.passages)
     is_a_name = len(draft.entity.split()) < 3 or not is_everyday(draft.entity)
@@ -263,7 +276,8 @@ def _is_monograph(draft: Draft, document: Document, profile: Profile) -> bool:
 
 
 def _subjects(passage: Passage, profile: Profile) -> Iterator[str]:
-    names = (*dosed_drugs(passage.text, profile), *turned_to(passage.text, profile))
+    text = re.sub(r"\([^()]*\)", "", passage.text)  # without what a product is made of
+    names = (*dosed_drugs(text, profile), *turned_to(text, profile))
     return (plain(name).partition(" ")[0] for name in names if _is_regimen(passage))
 
 

@@ -19,7 +19,7 @@ from assay.ask.ingest.nodes import Node
 from assay.ask.ingest.qualifiers import Qualifiers
 from assay.ask.ingest.units import Unit
 from assay.ask.language.quantities import has_dose
-from assay.ask.readers.typography import ENDED, LIMIT, NOTE_MARK, any_of, is_dangling
+from assay.ask.readers.typography import BULLET, ENDED, LIMIT, NOTE_MARK, any_of, is_dangling
 
 MAX_BARE = 90  # characters
 
@@ -138,6 +138,7 @@ def _under_doubtful_bands(units: list[Unit], qualifiers: Qualifiers) -> Iterator
         own = qualifiers.traits(
             " ".join(unit.cells[0]) if unit.cells[0].text[:1].isdigit() else unit.cells[0].text
         ).first
+        own = frozenset([unit.cells[0].text[0]]) if BULLET.match(unit.cells[0].text) else own
         is_replaced = label and any(label.traits.contradicts(qualifiers.traits(band.text)) for band in bands)
         if heads.setdefault(bands, own).isdisjoint(own) or (label and not is_replaced):
             heads[bands] = frozenset()
@@ -183,7 +184,11 @@ def _is_irregular_row(cells: tuple[Cell, ...]) -> bool:
             or ((text[-1:].islower() or (text[-1:] == "," and not column)) and is_dangling(text))
             or (len(column) > MAX_BARE and has_dose(column))
             or _has_unjoined_doses(text)
-            or (text[:1].isdigit() and column[:1].isdigit() and not any(map(str.isalpha, column + text)))
+            or (
+                text[:1].isdigit()
+                and column[:1].isdigit()
+                and not any(map(str.isalpha, column + text + cells[0].text))
+            )
             for column, text in cells
         )
     )

@@ -11,13 +11,15 @@ from itertools import islice, pairwise, starmap, takewhile
 
 from assay.ask.answers import Language
 from assay.ask.documents import Block, Emphasis, Section, Span
+from assay.ask.ingest.labels import is_statement
+from assay.ask.ingest.remarks import changes_doses
 from assay.ask.ingest.section_titles import BARE_DOSE, TitlesApart, may_be_title, opening_facet
 from assay.ask.ingest.sections import as_printed, sections_at
 from assay.ask.ingest.titles import BANNER, ORDINAL, drug_named
 from assay.ask.language.quantities import has_dose, has_time
 from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile
-from assay.ask.readers.typography import ENUMERATOR, FIGURE_FIRST, LIMIT, any_of
+from assay.ask.readers.typography import BULLET, ENUMERATOR, FIGURE_FIRST, LIMIT, any_of
 
 NUMBERED = re.compile(r"(\d+)\.? ")
 _SECTION_NUMBER = re.compile(r"(\d{1,3})\.(\d{1,3})\.? ")
@@ -115,6 +117,7 @@ class Headings:
         self.facets = {n: facet for n, facet in self.facets.items() if not self._is_counted_case(n)}
         known = [self.blocks[index] for index in self.facets]
         known = [block for block in known if block.kind != "text"] or known
+        self._bullets = {found[0][0] for block in known if (found := BULLET.match(f"{block.marker} "))}
         self.types = set(map(type_of, known))
         self.are_shouted = sum(block.text.isupper() for block in known) > len(known) * 0.6
         levels = Counter(block.level for block in known if block.kind == "heading")
@@ -136,6 +139,7 @@ class Headings:
         if block.kind == "text":
             is_sentence = not text[0].isalnum() or ENUMERATOR.sub("", text)[0].islower() or text[-1] == "."
             is_for_some = len(text.split()) == 2 and plain(text.split()[1]) in BARE_DOSE  # "Adult dose"
+            is_for_some = is_for_some and not (is_statement(text) or changes_doses(text))
             return (
                 None if is_sentence else profile.section_facet(text) or profile.amounts * is_for_some or None
             )
@@ -259,7 +263,7 @@ class Headings:
         cover = self.blocks[: min(3, first_section, next(iter(self.facets), 3))]
         for block in (
             *islice(chapters, 1),
-            *(block for block in cover if block.kind in ("heading", "label")),
+            *(block for block in cover if block.kind in ("heading", "label") and not self._has_peer(block)),
         ):
             text = Text(block.text, self._language)
             people = [
@@ -269,6 +273,11 @@ class Headings:
                 is_one_group = len({match.value for match in people}) == 1
                 return (text.said(people[0].places[0], people[-1].places[-1] + 1),) if is_one_group else ()
         return ()
+
+    def _has_peer(self, title: Block) -> bool:
+        """Unlike the title of the whole."""
+        others = (self.blocks[n] for n in self._unknown if self.blocks[n] is not title)
+        return title is not self.blocks[0] and any(type_of(other) == type_of(title) for other in others)
 
     def _heads_dose(self, block: Block, following: Block) -> bool:
         label, colon, rest = block.text.partition(":")
@@ -321,11 +330,10 @@ class Headings:
     def _opens_unknown_section(self, index: int, current: int) -> bool:
         block, above = self.blocks[index], self.blocks[current]
         if self._titles.was_run_in(block) and block.text.isupper():
-            has_same_bullet = block.marker[:1] == above.marker[:1] and not block.marker[:1].isalnum()
             is_alike = (
                 self._titles.was_run_in(above) and above.text.isupper() and not self._gives_doses(current)
             )
-            return (has_same_bullet and bool(block.marker.strip(" :."))) or is_alike
+            return block.marker[:1] in self._bullets or is_alike
         if block.kind != "heading" or _SUBSECTION.match(block.text):
             return False
         if self.are_shouted:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from assay.ask.answers import Language
 from assay.ask.documents import Block, Draft, Section
 from assay.ask.ingest.chapters import Titled, in_chapters
 from assay.ask.ingest.headings import NUMBERED, Headings, Type, reads_as_title, type_of
+from assay.ask.ingest.labels import is_statement
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.section_titles import is_named_outright, may_be_title
 from assay.ask.ingest.sections import as_printed
@@ -33,6 +35,7 @@ from assay.ask.readers.typography import any_of
 _FOR_PEOPLE = re.compile(rf"\b{any_of('age_group')}\b[^.]{{0,30}}\d")
 _DATE = re.compile(r" \d\d?[-/](?: ?\w{1,3}[-/] ?\d{2,4})?$")
 _NARROWS = re.compile(rf"{any_of('modifier')} ")
+_ILLNESS = re.compile(rf"{any_of('illness')}\b")
 _RELEASE = re.compile("[cemsx]r|xl|la")
 _COUNT = re.compile(r"(\d{1,3})[.)] ")
 
@@ -104,14 +107,40 @@ class Monographs:
         )
 
     def _without_cases(self, starts: list[int]) -> Iterator[int]:
-        """Where levels mean nothing, "Children" is set as a drug's name is. Among doses it names no drug."""
-        title = -1
+        """Within a monograph's sections, a line needs more to be a title."""
+        last = -1
         for start, end in pairwise([*starts, len(self._blocks)]):
-            section = max((n for n in range(title + 1, start) if n in self._facets), default=None)
-            if section is None or not self._is_case(start, end, section, self._blocks[max(0, title)]):
-                yield (title := start)
+            section = max((n for n in range(last + 1, start) if n in self._facets), default=None)
+            title = self._blocks[max(0, last)]
+            if section is None or not (
+                self._is_case(start, end, section, title) or self._is_aside(start, last)
+            ):
+                yield (last := start)
+
+    def _is_aside(self, start: int, last: int) -> bool:
+        """It is set lower than the drug's name, and the drug's sections go on after it."""
+        block, title = self._blocks[start], self._blocks[max(0, last)]
+        is_lower = block.kind != "heading" or (
+            block.level > title.level + 1 and any(p.number for p in block.pages)
+        )
+        if title.kind != "heading" or not is_lower or self._label_after(start) is not None:
+            return False
+        end = next(
+            (n for n in range(start, len(self._blocks)) if _outranks(self._blocks[n], title)),
+            len(self._blocks),
+        )
+        before, after = (
+            {self._blocks[n].text.lower() for n in span if n in self._facets}
+            for span in (range(last + 1, start), range(start, end))
+        )
+        return (
+            before.isdisjoint(after)
+            and (bool(after) or not self._drug_of(block))
+            and bool(self._drug_of(title) or self._title_type == type_of(title))
+        )
 
     def _is_case(self, start: int, end: int, section: int, title: Block) -> bool:
+        """Where levels mean nothing, "Children" is set as a drug's name is. Among doses it names no drug."""
         block = self._blocks[start]
         is_among_doses = self._profile.facet(self._facets[section]).measured and block.level >= title.level
         if not is_among_doses or self._drug_of(block) or self._label_after(start) is not None:
@@ -164,7 +193,7 @@ class Monographs:
 
     def _starts(self) -> list[int]:
         """The titles of the monographs, and of the chapters and appendices that end one."""
-        kind, starts, seen = self._title_type(), list[int](), set[str]()
+        kind, starts, seen = self._title_type, list[int](), set[str]()
         drug: Block | None = None  # the heading that is open, if it names a drug
         enclosed = self._headings.within_numbered_sections()
         for index, block in enumerate(self._blocks):
@@ -241,6 +270,8 @@ class Monographs:
         )
         kinds = {type_of(self._blocks[n]) for n in named}
         peers = [n for n in range(len(self._blocks)) if kinds and self._is_peer(n, kinds)]
+        if len(named) > 1 and all(has_dose(" ".join(b.text for b in self._blocks[n : n + 3])) for n in named):
+            peers += (n for n in range(named[0], len(self._blocks) - 1) if self._is_listed_with(n, kinds))
         if any(map(self._heads_box, named)):
             peers += (n for n in range(named[0], len(self._blocks)) if self._heads_card(n, kinds))
         if not named or (
@@ -258,6 +289,18 @@ class Monographs:
             n for n, block in enumerate(self._blocks) if block.kind == "heading" and block.level <= lowest
         )
         return sorted(found.union(n for n in chapters if n not in self._facets))
+
+    def _is_listed_with(self, index: int, titles: set[Type]) -> bool:
+        """In a list of drugs, a line that is set as their names are and names no illness is one more."""
+        block, following = self._blocks[index : index + 2]
+        is_alike = block.kind == "label" and type_of(block) in titles and index not in self._facets
+        is_name = is_alike and not _ILLNESS.search(block.text) and self._headings.could_title(block.text)
+        return (
+            is_name
+            and has_dose(following.text)
+            and not _NARROWS.match(block.text)
+            and not is_statement(block.text)
+        )
 
     def _heads_box(self, index: int) -> bool:
         return self._blocks[index].box not in (0, self._blocks[index - 1].box if index else 0)
@@ -290,9 +333,17 @@ class Monographs:
         is_beneath = owner.kind == "heading" and not _outranks(block, owner)
         if not has_dose(text) or not name or not (is_in_section or is_beneath):
             return has_dose(text)
-        following = next((self._blocks[n] for n in self._facets if n > title), Block(""))
-        has_more_sections = following.kind == "heading" and not self._restarts(title)
-        if has_more_sections or name in plain(f"{block.text} {text}"):
+        has_more_sections = any(n > title for n in self._facets) and not self._restarts(title)
+        is_combination = (
+            type_of(block) == type_of(owner) and block.text != owner.text and self._drug_of(block)
+        )
+        if is_combination and not is_in_section:
+            return True
+        if (
+            has_more_sections
+            or (block.box and is_in_section and not owner.box)
+            or name in plain(f"{block.text} {text}")
+        ):
             return False
         is_line = not self._headings.was_run_in(block)
         is_peer = owner.kind == "heading" and not is_beneath
@@ -311,9 +362,9 @@ class Monographs:
         return is_higher or (_may_be_line(block) and bool(self._drug_of(block)))
 
     def _restarts(self, title: int) -> bool:
-        """The next section after it is of a kind that has been there before it."""
-        following = next(facet for n, facet in self._facets.items() if n > title)
-        return any(facet == following for n, facet in self._facets.items() if title - 200 < n < title)
+        """The next section after it has been there before it."""
+        following = next(self._blocks[n].text.lower() for n in self._facets if n > title)
+        return any(self._blocks[n].text.lower() == following for n in self._facets if title - 200 < n < title)
 
     def _lines_above(self, title: int) -> Iterator[int]:
         """Title-like lines right above a drug's name are of its chapter, and not the last drug's text."""
@@ -361,6 +412,7 @@ class Monographs:
         is_orderly = self._headings.level is not None and block.level < self._headings.level
         return is_orderly and not self._names_a_drug(block.text) and self._label_after(index) is None
 
+    @cached_property
     def _title_type(self) -> Type | None:
         """That of the lines at which the sections start again, if it is kept for them."""
         headings, opening, restarted, seen = self._headings, Counter[Type](), set[Type](), set[str]()
@@ -399,7 +451,8 @@ class Monographs:
             return False
         again = [self._facets[n] in seen for n in ahead]
         repeated = sum(again) if again[0] and sum(again) >= min(2, len(again)) else 0
-        if any(again) and ahead[0] == index + 1 and not again[0] and self._is_new_drug(block, last):
+        is_near = ahead[0] <= index + (1 if repeated < 2 else 3)
+        if any(again) and is_near and self._is_new_drug(block, last):
             return True
         line = _Candidate(index, block, self._blocks[index + 1 : ahead[0]], repeated, not seen, last)
         rules = [self._is_set_like_last_title, self._repeats_opening]
@@ -409,10 +462,8 @@ class Monographs:
 
     def _is_new_drug(self, block: Block, last: Block | None) -> bool:
         title = last or self._blocks[0]
-        return block.text.isupper() >= title.text.isupper() and self._drug_of(block) not in (
-            "",
-            self._drug_of(title),
-        )
+        is_as_loud = block.text.partition(" ")[0].isupper() >= title.text.isupper()
+        return is_as_loud and self._drug_of(block) not in ("", self._drug_of(title))
 
     def _is_set_like_last_title(self, line: _Candidate) -> bool:
         if not line.repeated or line.last is None:

@@ -12,7 +12,14 @@ from itertools import groupby, product, takewhile
 
 from assay.ask.documents import CELL_BREAK, Governor
 from assay.ask.ingest.extents import OPENS_WITH_CASE
-from assay.ask.ingest.labels import DEPENDENT, INSTRUCTION, MAX_GUESSED_WORDS, is_remark, prohibits
+from assay.ask.ingest.labels import (
+    DEPENDENT,
+    INSTRUCTION,
+    MAX_GUESSED_WORDS,
+    is_announcing,
+    is_remark,
+    prohibits,
+)
 from assay.ask.ingest.lists import depth_of
 from assay.ask.ingest.nodes import INDENT, Node
 from assay.ask.ingest.qualifiers import Qualifiers
@@ -27,6 +34,7 @@ REACH = 80  # units
 
 _CHANGES = re.compile(rf"\b{any_of('changing')}\b")
 _ATTRIBUTE = re.compile(rf"(?:{any_of('attribute')}|{any_of('limit')}|{any_of('remark')})s?\b")
+_CASES = re.compile(r"((?:[^\W\d][^\d,;:.()]{2,40}, ){0,3}[^\W\d][^\d,;:.()]{1,30}?),? \d")
 _POINTS = re.compile(rf"\b{any_of('pointing')}\b")
 _STANDS_ALONE = re.compile(rf".{{0,20}}\b{any_of('usual')}\b")
 _ON_ALL = re.compile(
@@ -69,9 +77,28 @@ def remarks_on(units: list[Unit], qualifiers: Qualifiers) -> dict[Unit, list[Gov
                 found[dose].append(Governor("note", unit.text, is_sure))
     for dose, items, is_led in _criteria(units):
         found[dose] += (Governor("note", item.text, is_led) for item in items)
+    for dose, cases in _carried_over(units, qualifiers):
+        found[dose].append(Governor("note", cases, sure=False))
     for dose, row in _attributes(units):
         found[dose].append(Governor("note", row.text))
     return found
+
+
+def _carried_over(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[Unit, str]]:
+    """After "Gout, by mouth, ADULT 5 mg", "CHILD 2 mg" may be for gout and by mouth too."""
+    last: list[str] = []
+    doses = [unit for unit in units if unit.gives_dose]
+    for before, dose in zip([None, *doses], doses, strict=False):
+        found = None if dose.has_label or dose.cells else _CASES.match(dose.text)
+        own = [said for said in found[1].split(", ") if qualifiers.states_condition(said)] if found else []
+        own *= not any(map(is_announcing, own))
+        kinds = [qualifiers.traits(said).first for said in last]
+        is_parallel = (
+            own and before and before.nodes == dose.nodes and qualifiers.traits(own[0]).first in kinds
+        )
+        outer = last[: kinds.index(qualifiers.traits(own[0]).first)] if is_parallel else []
+        yield from [(dose, ", ".join(outer))] * bool(outer)
+        last = [*outer, *own]
 
 
 def _attributes(units: list[Unit]) -> Iterator[tuple[Unit, Unit]]:
@@ -238,8 +265,14 @@ class _Remark:
         unit, opening = self._unit, re.split(r"\d", self._text)[0]
         is_indented = any(unit.block.indent >= node.indent + INDENT for node in unit.nodes)
         is_paragraph = unit.kind == "text" and not (unit.block.above or is_indented or unit.has_label)
-        is_maximum = unit.has_dose and bool(LIMIT.search(opening)) and not self._qualifiers.of(self._text)
-        is_for_an_age = DEPENDENT.match(self._text) and any("age" in n.traits.first for n in self._above[-1:])
+        is_maximum = (
+            unit.has_dose and bool(LIMIT.search(opening)) and len(self._qualifiers.of(self._text)) != 1
+        )
+        is_for_an_age = (
+            not self._qualifiers.of(self._text)
+            and DEPENDENT.match(self._text)
+            and any("age" in n.traits.first for n in self._above[-1:])
+        )
         is_repeated = any(opening in other.text for other in self._before)
         is_with_dose = any(other.block is unit.block and other.gives_dose for other in self._before[:1])
         return is_paragraph and is_maximum and not (is_for_an_age or is_repeated or is_with_dose)

@@ -14,7 +14,7 @@ REPEAT = 400  # characters
 _REFERENCE = r"\(\s?\d{1,2}(?:\.\d{1,2})?(?:\s?,\s?\d{1,2}(?:\.\d{1,2})?)*\s?\)"
 _NOT_AN_END = re.compile(
     r"(?:\b(?:e\.g|i\.e|eg|ie|vs|[Mm]ax|St|Dr|No|approx|Inc|Co|Ltd|U\.S|v\.v"
-    r"|Fig|al|spp|[bt]\.i\.d|q\.d|[A-Z])"
+    r"|NOTE|Note|NB|Fig|al|spp|[bt]\.i\.d|q\.d|[A-Z])"
     r"|^\d{1,2}(?:\.\d{1,2})*|^[a-z]|^[ivx]+|^[IVX]+|(?i:table|figure|bảng) \d+)$"
 )
 _FOOTNOTE = r"\d(?:,\d)*(?=\ [A-ZĐ]\w*[^\W\d])(?<=[^\d]\.\d)"

@@ -173,7 +173,7 @@ def _drug_in(title: str, profile: Profile) -> str:
 def _name_in(block: Block, profile: Profile) -> str:
     """Empty unless it could be a title."""
     name = _drug_in(block.text, profile) or bare_name(ORDINAL.sub("", block.text).partition("(")[0], profile)
-    name = name.partition(":")[0] if may_name_drug(name.partition(":")[0], profile) else name
+    name = (":" in name and not GUIDELINE.search(name) and drug_and_case(name, profile)[0]) or name
     is_line = (
         block.kind in ("heading", "label", "text")
         and block.text[-1:] not in ".:"

@@ -37,7 +37,8 @@ _TAGS = "|".join(
 _NOT_A_TAG = re.compile(rf"<(?!/?(?:{_TAGS})(?:\s*/?>|\s+(?:[\w:-]+\s*=|hidden|open))|!--)")
 # "> 50 kg" opens no quotation, and "[^1]: Weekly." defines no link.
 _NOT_MARKUP = re.compile(
-    r"^[ \t]*(?:[-+*] +)?(?=>=? ?\d[\d.,]* ?[^\s.)\d]|\[[^\]\n]+\]: *(?! |<?(?:\w+:|[/#.]|\S+\.\w)))",
+    r"^[ \t]*(?:[-+*] +)?(?=>=? ?\d[\d.,]* ?(?!m?g\b(?!/d?[lL]))[^\s.)\d]"
+    r"|\[[^\]\n]+\]: *(?! |<?(?:\w+:|[/#.]|\S+\.\w)))",
     re.MULTILINE,
 )
 # "2*5 mg", "mg*2", "2 *5" and "2*daily"

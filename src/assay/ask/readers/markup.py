@@ -235,11 +235,13 @@ def _titled(blocks: list[Block], panel: Element) -> list[Block]:
 
 def _card(blocks: list[Block], box: int) -> list[Block]:
     """An element that holds a title and its dose is a box, and the title ends with it."""
-    if len(blocks) < 2 or any(block.box or block.kind == "heading" for block in blocks):
+    if len(blocks) < 2 or any(block.box for block in blocks) or any(b.kind == "heading" for b in blocks[1:]):
         return blocks
     title = blocks[0]
     is_title = (
-        title.kind in ("text", "label") and len(title.text) < 80 and not ENDED.search(title.text.rstrip(":"))
+        (title.kind in ("text", "label") or (title.kind == "heading" and title.level > 2))
+        and len(title.text) < 80
+        and not ENDED.search(title.text.rstrip(":"))
     )
     is_card = is_title and not has_dose(title.text) and any(has_dose(block.text) for block in blocks)
     return [replace(block, box=box) for block in blocks] if is_card else blocks

@@ -64,7 +64,7 @@ def table_blocks(rows: list[Row], caption: str = "") -> list[Block]:
     if not words <= _words(blocks):
         # What was taken for its headings was text, as where a table only lays out a leaflet.
         blocks = [replace(row, is_in_order=False) for row in _Table(grid, caption, is_headed=False).blocks()]
-    if not words <= _words(blocks) or any(map(_has_twin_columns, blocks)):
+    if not words <= _words(blocks) or any(map(_has_twin_columns, blocks)) or any(map(_is_under_dose, blocks)):
         return [Block(whole, "unreadable", pages=_pages(grid[0]))]
     blocks[0].printed = whole
     return blocks
@@ -89,6 +89,11 @@ def _has_twin_columns(row: Block) -> bool:
     """Two doses under one heading have lost what tells them apart, or are of two tables set side by side."""
     doses = {cell for cell in row.cells if cell.column and has_dose(cell.text)}
     return len({cell.column for cell in doses}) < len(doses)
+
+
+def _is_under_dose(row: Block) -> bool:
+    """What was taken for a column's heading is the start of a text beside another."""
+    return any(has_dose(cell.column.partition(": ")[2]) and ": " in cell.text for cell in row.cells)
 
 
 def _words(rows: list[Block]) -> set[str]:

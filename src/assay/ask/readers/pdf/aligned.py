@@ -199,7 +199,12 @@ def read_aligned(lines: list[Line], rules: list[Box]) -> Table:
     placed = [_placed(row, columns) for row in rows] if columns else []
     # A heading among the cells shows that these are columns of text, and were not told apart.
     sizes = [line.size for line in lines if len(line.text) > 5]
-    if not placed or not all(placed) or (sizes and max(sizes) > min(sizes) * 1.35):
+    if (
+        not placed
+        or not all(placed)
+        or _has_centred_span(rows, columns)
+        or (sizes and max(sizes) > min(sizes) * 1.35)
+    ):
         return Table(lines, None)
     drawn = rows_as_drawn(
         [(_under(piece, columns)[0], piece) for row in rows for piece in row.pieces or [row]]
@@ -235,6 +240,23 @@ def _columns(rows: list[Line]) -> Columns:
             left, right = columns[under[0]]
             columns[under[0]] = min(left, piece.left), max(right, piece.right)
     return columns if all(a[1] < b[0] for a, b in pairwise(columns)) else []
+
+
+def _has_centred_span(rows: list[Line], columns: Columns) -> bool:
+    """A dose that stands off its column's edge, with a cell missing beside it, may be centred across both."""
+    full = [row.pieces for row in rows if len(row.pieces) == len(columns)]
+    edges = [min(piece.left for piece in column) for column in zip(*full, strict=True)]
+    is_flush = len(full) > 1 and all(
+        abs(piece.left - edge) < 1 for row in full for piece, edge in zip(row, edges, strict=True)
+    )
+    doses = (
+        piece
+        for row in rows
+        if 1 < len(row.pieces) < len(columns)
+        for piece in row.pieces
+        if has_dose(piece.text)
+    )
+    return is_flush and any(min(abs(piece.left - edge) for edge in edges) > 2 * piece.size for piece in doses)
 
 
 def _under(piece: Line, columns: Columns) -> list[int]:
