@@ -136,6 +136,8 @@ def test_so_does_a_limit_that_the_list_or_the_introduction_states(tmp_path):
     ("label", "description", "is_sent"),
     [
         ("GET /labels", "Labels are applied to the next item automatically.", False),
+        ("GET /labels", "Labels are renumbered whenever an item is recorded.", False),
+        ("GET /labels", "Lists labels. Uploading an item retires the oldest label.", False),
         ("GET /items/{id}", "Items disappear once four newer ones exist.", False),
         ("GET /labels", "Labels are applied to the next parcel automatically.", True),
     ],
@@ -149,3 +151,18 @@ def test_an_amount_that_names_no_account_may_be_drawn_on_a_default_one():
     accounts = operation(listing(record(balance=integer())))
     assert forecast(CREATE, {CREATE: spending}).is_sent
     assert "`balance` in GET /accounts" in forecast(CREATE, {CREATE: spending, "GET /accounts": accounts}).why
+
+
+@pytest.mark.parametrize(
+    ("description", "is_sent"),
+    [
+        ("Labels that no item uses are removed whenever an item is deleted.", False),
+        ("Lists labels. Deleting an item prunes the empty ones.", False),
+        ("Labels are deleted when their item is deleted.", True),
+        ("Labels that no parcel uses are removed whenever a parcel is deleted.", True),
+    ],
+)
+def test_so_may_what_a_delete_does_and_that_list_is_still_read(description, is_sent):
+    labels = {"GET /labels": ITEMS["GET /labels"] | {"description": description}}
+    assert forecast(DELETE, labels).is_sent == is_sent
+    assert forecast("GET /labels", labels).is_sent or "whenever" not in description

@@ -53,6 +53,7 @@ def test_the_server_is_not_left_to_choose_a_row_as_it_did_for_others(inputs, sec
     [
         ({"tier": "Gold"}, True, True),
         ({"tier": "Gold"}, False, False),
+        ({"badge": "https://cdn.test/Gold"}, True, True),
         ({"tier": "Tin"}, True, False),
         ({"raised": 205}, True, True),
         ({"meter": 35}, True, True),

@@ -986,3 +986,32 @@ def test_an_update_that_takes_away_the_name_is_sent_once_and_the_resource_is_nam
     (left,) = set(users) - {"ann"}
     assert [left in one.name and "answered without its name" in one.why for one in report.leftovers] == [True]
     assert "GET /users has gained rows with no key of their own: 1." in report.notes
+
+
+def test_clean_counts_a_row_that_stays_among_the_deleted_ones_as_left_and_not_as_gone(tmp_path):
+    notes, trash, killed = Notes(), [], []
+
+    def answer(request):
+        if request.query.get("deleted"):
+            return 200, trash
+        if request.method == "DELETE" and not killed:
+            killed.extend([{path: path.read_bytes() for path in tmp_path.glob("*.jsonl")}, dict(notes.rows)])
+        status, body = notes(request)
+        trash.extend([body] if (request.method, status) == ("DELETE", 200) else [])
+        return status, body
+
+    lister = operation(listing(NOTE), query("deleted", {"type": "boolean"}))
+    with serving(answer) as server:
+        run(
+            spec_of(NOTES | {"GET /notes": lister}),
+            server,
+            max_requests=60,
+            journal_folder=tmp_path,
+            workers=1,
+        )
+        journals, notes.rows = killed
+        trash.clear()
+        for path, content in journals.items():
+            path.write_bytes(content)
+        outcome = finish(assay.Options(url=server.url, wait=0.01, journal_folder=tmp_path))
+    assert (outcome.gone, [one.made_by for one in outcome.left]) == (0, ["POST /notes"])

@@ -202,6 +202,7 @@ def test_a_member_of_one_rows_list_is_left_to_it(wanted, offered):
         ([60, 90, -1], {}, {"duration": None}),
         ([60, 90, None], {"duration": ""}, {"duration": None}),
         ([60, None, None], {}, SENT),
+        ([60, 60, 60], {}, SENT),
         ([60, 90, -1], {"duration": -5}, {"duration": 60}),
         ([60, -90, -1], {"duration": -5}, SENT),
         ([60, 90, -1], {"duration": 2**63}, SENT),

@@ -13,7 +13,7 @@ from assay.api.http.workers import Task, Workers
 from assay.api.options import Options
 from assay.api.plan import Role, Step
 from assay.api.plan.records import UUID
-from assay.api.safety.byproducts import BEARS_THE_TOKEN, ByProducts, name_with_token
+from assay.api.safety.byproducts import BEARS_THE_TOKEN, SOFT_DELETED, ByProducts, name_with_token
 from assay.api.safety.effects import keeps_deleted_rows
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
@@ -33,7 +33,6 @@ from assay.api.templates import Template
 
 REHEARSAL_SECONDS = 2.0  # for the first resource of a kind to disappear, unless its delete got 202
 
-SOFT_DELETED = "it was deleted, and the server keeps it among the deleted rows of {}"
 TIED_TO_THE_RUN = "like others in {} it refers to a resource of the run's, so the server may have made it"
 MADE_BY_THE_SERVER = (
     "it appeared in {}, to which no operation adds, so the server may have made it for the run"

@@ -18,6 +18,7 @@ from assay.api.state.names import RUN_NAME, Names
 from assay.api.state.resources import kind_of
 from assay.api.state.store import Instance
 
+SOFT_DELETED = "it was deleted, and the server keeps it among the deleted rows of {}"
 UNKNOWN_ORIGIN = "an unknown request"
 BEARS_THE_TOKEN = "it bears the run's token in {}, but nothing proves that the run made it"
 

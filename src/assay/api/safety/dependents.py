@@ -1,5 +1,6 @@
 """Whether rows of another list hold what the server has worked out from rows of the kind that is made."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import le, lt
@@ -61,7 +62,17 @@ def _are_keys_of(table: Table, held: list[Any], *, by_id: bool) -> bool:
     if not (by_id or all(isinstance(value, str) for value in held)):
         return False
     keys = (n for n in _stated(table) if table.is_distinct(n) and last_word(n) not in words.STATE_FIELDS)
-    return any(set(map(str, held)) <= set(map(str, table.columns[name])) for name in keys)
+    columns = (set(map(str, table.columns[name])) for name in keys)
+    return any(all(_is_among(str(value), column) for value in held) for column in columns)
+
+
+def _is_among(value: str, keys: set[str]) -> bool:
+    """As it is, or as the end of an address."""
+    return value in keys or any(
+        value[start.start() + skip :] in keys
+        for start in re.finditer("/(?=[^/]{4})", value)
+        for skip in (0, 1)
+    )
 
 
 def _sums_up(table: Table, name: str, held: list[Any]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -19,11 +19,16 @@ from assay.api.safety.prose import Topic
 from assay.api.safety.rows import field_name, is_tally
 from assay.api.safety.wording import sentences
 from assay.api.state.resources import Resources, creates, kind_of
+from assay.deferred import regex
 from assay.openapi import Schema
 
 MAX_QUOTED = 120
 
-_NEW_ROWS = re.compile(r"\b(?:new|newer|next|created|added|number of|how many)\b", re.IGNORECASE)
+_NEW_ROWS = regex(
+    r"\b(?:new|newer|next|when|whenever|each|every|\w+ing an?|created|added|number of|how many)\b",
+    re.IGNORECASE,
+)
+_REMOVALS = regex(r"delet|remov|prun|purg|clean|drop|collect|discard", re.IGNORECASE)
 
 
 class Descriptions:
@@ -97,6 +102,8 @@ class Descriptions:
             for text in (operation.summary, operation.description)
             for sentence in prose.effects_of_operation(self._unbranded(text), topic)
         ]
+        if topic.effect is Effect.DELETE and not topic.is_nested:
+            said += (one for one in self._about_other_kinds(topic) if prose.follows_a_delete(one, topic))
         if said or topic.effect is not Effect.CREATE or topic.is_nested:
             return "".join(map(quoted, said[:1]))
         told = chain(self._of_the_collection(step, topic), self._told_elsewhere(step, topic))
@@ -133,14 +140,24 @@ class Descriptions:
             if is_other and prose.follows_a_create(sentence, topic, is_of_its_kind=is_of_its_kind):
                 yield sentence
 
+    def _about_other_kinds(self, topic: Topic) -> Iterator[str]:
+        yield from self._introduction
+        yield from (one for step, one in self._about_removals if topic.own.isdisjoint(_path_words(step)))
+
+    @cached_property
+    def _about_removals(self) -> list[tuple[Step, str]]:
+        return self._sentences(_REMOVALS, [step for step in self._resources.steps if step.role is Role.READ])
+
     @cached_property
     def _about_new_rows(self) -> list[tuple[Step, str]]:
+        return self._sentences(_NEW_ROWS, self._resources.steps)
+
+    def _sentences(self, cue: re.Pattern[str], steps: Sequence[Step]) -> list[tuple[Step, str]]:
+        """Of each text with the cue that describes one of these, or its rows."""
         found = []
-        for step in self._resources.steps:
+        for step in steps:
             schemas = (*row_schemas(step), *(field for _, field in described_fields(step)))
-            texts = filter(
-                _NEW_ROWS.search, (step.operation.description, *(one.description for one in schemas))
-            )
+            texts = filter(cue.search, (step.operation.description, *(one.description for one in schemas)))
             found += [(step, sentence) for text in texts for sentence in sentences(text)]
         return found
 

@@ -9,12 +9,12 @@ from assay.api.auth.session import Session
 from assay.api.http.encoding import build_request
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_id, is_identity, is_name
+from assay.api.plan.fields import is_id, is_identity, is_name, last_word
 from assay.api.plan.words import squash
 from assay.api.safety import words
 from assay.api.safety.descriptions import quoted
-from assay.api.safety.effects import READING_METHODS, Effect, read_mark_in, row_fields
-from assay.api.safety.prose import effects_of_input
+from assay.api.safety.effects import READING_METHODS, Effect, described_fields, read_mark_in, row_fields
+from assay.api.safety.prose import displacements, effects_of_input
 from assay.api.safety.reach import Reach, acts_in_a_read, applies_to
 from assay.api.safety.references import References
 from assay.api.safety.rows import field_name, is_key_name, is_read_mark, plain
@@ -161,8 +161,14 @@ def _unusual_field(gate: Gate, step: Step, row: Instance | None) -> str | None:
     switches = {i.leaf for i in inputs if i.schema.type == "boolean" and i.schema.get("default") is not True}
     kept = gate.verdicts.descriptions.kept(lister) if at_item(step) else set()
 
+    settable = gate.verdicts.descriptions.settable(lister)
+    labels = ((name, field) for name, field in described_fields(lister) if field.enum and at_item(step))
+    first = {name: field.enum[0] for name, field in labels if squash(name) not in settable}
+
     def is_unusual(name: str, value: Any) -> bool:
-        is_untouched = not value or (isinstance(value, str) and value.lower() in words.UNTOUCHED_STATES)
+        is_untouched = not value or str(value).lower() in words.UNTOUCHED_STATES
+        if name in first and value == first[name] and last_word(name) not in words.OWN_TEXTS:
+            return True
         return (name in switches and value is True) or (is_untouched and field_name((name,), ()) in kept)
 
     def unusual(one: Instance) -> set[str]:
@@ -321,9 +327,10 @@ def _is_said_to_displace(gate: Gate, outgoing: Outgoing) -> Breach:
     taken = [source.value for source in outgoing.draft.request.sources]
     given = (v for v in outgoing.unpinned if not gate.names.marks(v.value) and v.value not in taken)
     for value in (*given, *(outgoing.left_out if outgoing.effect is not Effect.UPDATE else ())):
-        if sentence := next(
-            (s for s in effects_of_input(value.description, topic) if applies_to(value, s)), None
-        ):
+        # A setting that stays at its usual number must be said to displace rows.
+        is_usual = type(value.default) in (int, float) and value.value == value.default
+        said = (displacements if is_usual else effects_of_input)(value.description, topic)
+        if sentence := next((one for one in said if applies_to(value, one)), None):
             off = {value.slot: False} if value.default is True else {}
             return Refusal(Rule.DISPLACES, [value.slot], f"`{value.name}` says {quoted(sentence)}", off)
     return False

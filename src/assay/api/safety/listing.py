@@ -21,6 +21,7 @@ from assay.openapi.model import is_json
 
 MAX_PAGES = 50
 PAGE_SIZE = 100
+HIDDEN_ROWS = " (deleted rows)"  # after the label of a list that is asked for them
 IN_DOCUMENT = "query:"  # as a location, before the name of the parameter that holds the document
 
 _NEXT_LINK = re.compile(r'<([^>]*)>[^,]*rel="?next\b')

@@ -90,7 +90,9 @@ _BELONGS = regex(
     r"\b(?:its|their|associated|related|contained|child|children|attached|belong\w*|nested|dependent"
     r"|cascad\w+|(?:in|to|under|with|of|from|inside) (?:it|this|that))\b"
 )
-_LEFT_ALONE = regex(r"\b(?:no (?:other|more|longer)|any longer|left|last|empty|only)\b")
+_LEFT_ALONE = regex(
+    r"\b(?:no (?:other|more|longer)|(?:that|which|with|by) no|any longer|left|last|empty|only)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,7 @@ def effects_of_input(description: str, topic: Topic) -> list[str]:
     return [one for one in sentences(description) if _Sentence(one, topic, _Form.PHRASE).may_reach_others]
 
 
+@lru_cache(maxsize=8192)
 def displacements(text: str, topic: Topic) -> list[str]:
     """Of a text about a collection or the whole API: the sentences that say that rows make way."""
     said = (_Sentence(one, topic, _Form.PHRASE) for one in sentences(text))
@@ -134,16 +137,32 @@ def displacements(text: str, topic: Topic) -> list[str]:
 
 def follows_a_create(sentence: str, topic: Topic, *, is_of_its_kind: bool) -> bool:
     """Of a sentence elsewhere in the spec: it tells what a new row does, or how many are kept."""
-    spelt = {word for word in re.findall(r"\w+", sentence) if singular(word) in topic.own}
-    if not (names := spelt | ({"ones?"} if is_of_its_kind else set())):
+    if not (names := _spellings(sentence, topic) | ({"ones?"} if is_of_its_kind else set())):
         return False
     rows = any_of(names)
+    one, adding = rf"(?:an?|any|each|every) {rows}", any_of({stem(verb) for verb in words.CAUSING})
     is_triggered = re.search(
-        rf"\b(?:new|newer|next) {rows}\b|\b{rows} (?:is|are) (?:created|added)\b", sentence
+        rf"\b(?:new|newer|next) {rows}\b|\b{rows} (?:is|are) {adding}\w{{0,2}}d\b"
+        rf"|\b(?:you {adding}e?|{adding}\w?ing) {one}\b|\b(?:with|by|on|after) (?:each|every) {rows}\b",
+        sentence,
     )
     is_kept = re.search(rf"\b(?:number of|how many) {rows}\b.*{_KEEPS}", sentence)
     said = _Sentence(sentence, topic, _Form.OPENING)
     return bool(is_kept or (is_triggered and said.says_more and said.may_reach_others))
+
+
+def follows_a_delete(sentence: str, topic: Topic) -> bool:
+    """Of a sentence about another kind: when one of these goes, so do rows that are not its own."""
+    if not (names := _spellings(sentence, topic)):
+        return False
+    one = rf"(?:an?|any|the(?: last)?) {any_of(names)}"
+    trigger = re.search(rf"\b{one} is (?:deleted|removed)|\b(?:delet|remov)(?:e|es|ing) {one}\b", sentence)
+    said = _Sentence(sentence.replace(trigger[0], "") if trigger else sentence, topic, _Form.STATEMENT)
+    return said.displaces and (said.speaks_of_orphans or bool(trigger and not _BELONGS.search(sentence)))
+
+
+def _spellings(sentence: str, topic: Topic) -> set[str]:
+    return {word for word in re.findall(r"\w+", sentence) if singular(word) in topic.own}
 
 
 def derives_from_rows(description: str, noun: str) -> bool:
@@ -385,10 +404,13 @@ class _Sentence:
     @property
     def _is_a_cascade(self) -> bool:
         """What belongs to a resource of the run's is the run's."""
-        are_orphans = self._has_word(words.ORPHANS) or _LEFT_ALONE.search(self.text)
         only_removes = all(verb in _INERT | _REMOVING for verb, _ in self._verbs)
         is_a_delete = self._topic.effect is Effect.DELETE and only_removes
-        return is_a_delete and _BELONGS.search(self.text) is not None and not are_orphans
+        return is_a_delete and _BELONGS.search(self.text) is not None and not self.speaks_of_orphans
+
+    @property
+    def speaks_of_orphans(self) -> bool:
+        return self._has_word(words.ORPHANS) or _LEFT_ALONE.search(self.text) is not None
 
     def _has_word(self, listed: frozenset[str]) -> bool:
         return not listed.isdisjoint(self._words)

@@ -21,11 +21,17 @@ from assay.api.options import Login, Options
 from assay.api.plan.fields import is_name
 from assay.api.plan.records import Path, record
 from assay.api.safety import journal
-from assay.api.safety.byproducts import BEARS_THE_TOKEN, UNKNOWN_ORIGIN, mentions_token, name_with_token
+from assay.api.safety.byproducts import (
+    BEARS_THE_TOKEN,
+    SOFT_DELETED,
+    UNKNOWN_ORIGIN,
+    mentions_token,
+    name_with_token,
+)
 from assay.api.safety.journal import Entry, Journal
-from assay.api.safety.listing import Get, read
+from assay.api.safety.listing import HIDDEN_ROWS, Get, read
 from assay.api.safety.proof import NOT_FOUND, Sighting, Standing, look, search
-from assay.api.safety.rows import name_of, plain
+from assay.api.safety.rows import Flat, name_of, plain
 from assay.errors import AssayError
 
 MAX_PASSES = 4
@@ -92,7 +98,7 @@ class _Recovery:
 
     def run(self, outcome: Outcome) -> None:
         book = self._book
-        reasons = dict.fromkeys(book.open, "")
+        entries, reasons = list(book.open.values()), dict.fromkeys(book.open, "")
         for _ in range(MAX_PASSES):
             before = len(book.open), self._has_seen
             # An account goes last, since the rest is deleted in its name.
@@ -103,21 +109,33 @@ class _Recovery:
                     self._close(number)
             if not book.open or (len(book.open), self._has_seen) == before:
                 break
-        outcome.gone += len(reasons) - len(book.open) - len(self._replaced) - self._unmade
         outcome.left += [Leftover(e.made_by, _names(e), reasons[number]) for number, e in book.open.items()]
-        outcome.left += self._strays([one.name for one in outcome.left])
+        strays = self._strays([one.name for one in outcome.left], entries)
+        kept = sum(one.made_by != UNKNOWN_ORIGIN for one in strays)
+        outcome.gone += max(0, len(entries) - len(book.open) - len(self._replaced) - self._unmade - kept)
+        outcome.left += strays
         outcome.replaced += self._replaced
         outcome.journals += [str(book.path)] * bool(book.open)
 
-    def _strays(self, named: Sequence[str]) -> list[Leftover]:
+    def _strays(self, named: Sequence[str], deleted: Sequence[Entry]) -> list[Leftover]:
         """Rows that the server made out of the run's names, or keeps after their delete."""
+        token = self._book.path.stem
+
+        def stray(label: str, row: Flat) -> Leftover:
+            alike = (e for e in deleted if e.proof.claim.marks and e.proof.claim.is_shown(row))
+            entry = next(alike, None) if label.endswith(HIDDEN_ROWS) else None
+            if entry:
+                return Leftover(
+                    entry.made_by, name_of(row), SOFT_DELETED.format(label.removesuffix(HIDDEN_ROWS))
+                )
+            return Leftover(UNKNOWN_ORIGIN, name_of(row), BEARS_THE_TOKEN.format(label))
 
         def found() -> list[Leftover]:
-            get, token = self._sender(None), self._book.path.stem
+            get = self._sender(None)
             rows = ((label, row) for label, one in self._book.lists.items() for row in read(one, get).flat)
             marked = ((label, row) for label, row in rows if mentions_token(row, token))
             return [
-                Leftover(UNKNOWN_ORIGIN, name_of(row), BEARS_THE_TOKEN.format(label))
+                stray(label, row)
                 for label, row in marked
                 if not any((name_with_token(row, token) or str(row))[:80] in other for other in named)
             ]

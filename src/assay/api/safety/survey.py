@@ -5,7 +5,7 @@ from collections.abc import Mapping, Set
 from assay.api.plan import Step
 from assay.api.plan.words import Words
 from assay.api.safety.joins import OtherList
-from assay.api.safety.listing import Listing
+from assay.api.safety.listing import HIDDEN_ROWS, Listing
 from assay.api.safety.reads import Collection
 from assay.api.safety.siblings.room import limits_in
 from assay.api.safety.verdicts import Verdicts
@@ -76,7 +76,7 @@ class Survey:
         """Those in which the server may keep rows that it made out of the run's. A log only tells of rows."""
         views = (c for c, view in self._views.items() if view.is_list and c.last and c.last.first)
         return {
-            f"{c.read.step.operation.label}{' (deleted rows)' * c.shows_hidden}": c.listing
+            f"{c.read.step.operation.label}{HIDDEN_ROWS * c.shows_hidden}": c.listing
             for c in views
             if not c.read.step.keys and not is_feed(c.read.step, self._resources)
         }

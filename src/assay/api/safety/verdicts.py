@@ -11,7 +11,7 @@ from assay.api.plan.roles import last_words, stated_verb
 from assay.api.plan.routes import Key, literals
 from assay.api.plan.words import singular
 from assay.api.safety import wording, words
-from assay.api.safety.descriptions import Descriptions
+from assay.api.safety.descriptions import Descriptions, quoted
 from assay.api.safety.effects import READING_METHODS, Effect, effect_of, row_fields
 from assay.api.safety.prose import Topic
 from assay.api.safety.rules import Refusal, Rule
@@ -162,11 +162,14 @@ def _path_words(step: Step) -> set[str]:
     return {singular(word) for segment in segments for word in (*segment, "".join(segment))}
 
 
-def _may_act(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
-    return step.role is Role.READ or step.operation.method in READING_METHODS
+def _may_act(verdicts: Verdicts, step: Step, is_own: bool) -> bool | str:
+    if step.role is not Role.READ and step.operation.method not in READING_METHODS:
+        return False
+    operation = step.operation
+    return quoted(operation.description or operation.summary) if wording.says_it_acts(operation) else True
 
 
-def _is_irreversible(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
+def _is_irreversible(verdicts: Verdicts, step: Step, is_own: bool) -> bool | str:
     effect = verdicts.effect(step)
     if effect is Effect.DELETE:
         return False
@@ -174,7 +177,9 @@ def _is_irreversible(verdicts: Verdicts, step: Step, is_own: bool) -> bool:
     # `payment_methods` and `deploy_keys` are resources; `payments` and `send_invoice` are deeds.
     is_resource = effect is Effect.CREATE and verdicts.resources.removers[step.operation]
     deeds = {singular(word) for word in (*last[-1:], *(() if is_resource else last[:1]))} - {"book", "ship"}
-    return bool(deeds & words.IRREVERSIBLE) or wording.says_it_is_final(step.operation)
+    if said := deeds & words.IRREVERSIBLE:
+        return f'its name says "{min(said)}"'
+    return wording.says_it_is_final(step.operation)
 
 
 def _changes_your_account(verdicts: Verdicts, step: Step, is_own: bool) -> bool:

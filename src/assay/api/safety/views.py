@@ -54,6 +54,12 @@ class View:
     def lister(self) -> Step:
         return self.collection.read.step
 
+    @property
+    def may_have_rows(self) -> bool:
+        """Of the run's, or made for it."""
+        last = self.collection.last
+        return self.is_list and (self.collection.has_ended or bool(last and last.items))
+
 
 class ViewReader:
     def __init__(self, session: Session, verdicts: Verdicts, reads: Reads) -> None:

@@ -154,7 +154,7 @@ class Watch:
     def end(self, send: Send) -> Iterator[View]:
         """Read everything once more. Yields each list."""
         views = list(self._views.values())
-        known = [view for view in views if view.rows or (view.is_list and view.collection.has_ended)]
+        known = [view for view in views if view.rows or view.may_have_rows]
         found: dict[View, list[Change]] = {}
         self._budget.workers.map(lambda view: found.setdefault(view, self._lasting(view, send)), known)
         for view in views:
@@ -195,6 +195,10 @@ class Watch:
         for view in (view for view in self._views.values() if view.keyless and view.can_vanish):
             if (more := view.keyless[-1] - view.keyless[0]) > 0:
                 yield f"{view.lister.operation.label} has gained rows with no key of their own: {more}."
+        reads = self._verdicts.reads(listers := [s for s in self._resources.steps if s.lists and not s.keys])
+        unread = [s.operation.label for s in listers if s not in reads and s.operation.method == "GET"]
+        if unread and self.writes and self._begun:
+            yield f"These lists were withheld, so a change in them would go unseen: {', '.join(unread)}."
         if self._cut_short:
             yield f"Leftovers were sought in only {MAX_PAGES} pages of {', '.join(self._cut_short)}."
 

@@ -43,6 +43,10 @@ _JOINED = regex(r"^\w+ (?:and|or|&) (\w+)")
 _PASSIVE = regex(rf"((?:\w+ ){{0,8}})(is|are|be|gets?) {ADVERB}(\w+(?:ed|en)|set|put|cut|lost|made)\b")
 _OF_THE_ANSWER = regex(r" (?:from|in) (?:the |this )?(?:response|result|output|list)")
 _CONDITION = regex(r"\b(?:that|which|whether|if|who|not|can|may|cannot|should)\b")
+# A clause that names a write as the cause, so that the read is not.
+_ON_A_WRITE = regex(
+    r"[^.\n]*\bwhen(?:ever)? (?:an?|any) (?:\w+ ){1,2}is (?:deleted|created|added|saved)\b[^.\n]*"
+)
 _SIDE_EFFECT = regex(
     r"(?<!no )(?<!without )side.effect|\bno longer (?:be )?(?:in|on|available|visible)\b"
     r"|\bone.time\b|single.use|\bonly (?:(?:be )?\w+ )?once\b|\bnot be \w+ again\b"
@@ -131,7 +135,7 @@ def verbs(operation: Operation) -> frozenset[str]:
 
 def says_it_acts(operation: Operation) -> bool:
     """Of a read."""
-    text = _text(operation)
+    text = _ON_A_WRITE.sub("", _text(operation))
     sure = [v for said in _said(operation)[:3] for form in _SURE_VERBS for v in form.findall(said)]
     sure += _IMPERATIVE.findall(text)
     is_acted_on = any(

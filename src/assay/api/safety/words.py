@@ -13,6 +13,7 @@ ALWAYS_ACTING = vocabulary(_LISTS["always_acting"])
 ACTING = ALWAYS_ACTING | vocabulary(_LISTS["often_acting"]) | _PLANNED_ACTING
 READING_VERBS = vocabulary(_LISTS["reading_verbs"])
 ADDING_VERBS = vocabulary(_LISTS["adding_verbs"])
+CAUSING = vocabulary(_LISTS["causing"])
 FURTHER_ROWS = vocabulary(_LISTS["further_rows"])
 OTHER_ROWS = FURTHER_ROWS | vocabulary(_LISTS["other_rows"])
 READ_MARKS = vocabulary(_LISTS["read_marks"])

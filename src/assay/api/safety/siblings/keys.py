@@ -32,7 +32,10 @@ def leaves_out_what_rows_have(table: Table, write: Write) -> Iterator[Refusal]:
         is_named = is_measure(name) or is_position_name(name)
         is_amount = item.schema.type in ("integer", "number") and (is_named or is_time)
         is_usual = column.count(None) < min(2, len(column) - 1)
-        if is_amount and is_usual and not is_id(name) and write.number(name) is None:
+        is_a_default = (
+            len(column) > 1 and column.count(column[0]) == len(column) and not is_position_name(name)
+        )
+        if is_amount and is_usual and not is_a_default and not is_id(name) and write.number(name) is None:
             yield write.refusal(
                 f"existing rows do not show what it means to leave out `{name}`", {name: None}
             )
