@@ -31,6 +31,8 @@ _UNITS = {
     "day": r"days?|ngay(?: tuoi)?",
 }
 _MAX_AGE = 130
+_ONLY_LINKS = re.compile(r"\W*(?:(?:is|of|was|now|from|about|tu|la|than)\W+)?")
+_OLD_AGES = range(60, 100, 5)  # as in "at 80 or beyond"
 _ANOTHER_FIGURE = re.compile(r"[^:;.,]{0,30}\d")
 _TO_AN_AGE = re.compile(r" to \w+ (?:year|month)")
 _SHORT_OF = re.compile(r"\b(?:not yet|not reached|chua (?:day|du|den|toi))\b[^.;,:\d]{0,20}$")
@@ -59,7 +61,8 @@ _BEFORE = {
     "|(?:vuot )?qua|hon|ngoai",
 }
 _AFTER = {
-    "at_least": r"(?:and|or) (?:older|over|above|more|greater|up|higher)\b(?! than)|tro (?:len|di)|\+",
+    "at_least": r"(?:and|or) (?:older|over|above|more|greater|up|higher|beyond)\b(?! than)"
+    r"|upwards?|tro (?:len|di)|\+",
     "at_most": r"(?:and|or) (?:younger|under|below|less|lower)\b(?! than)|tro xuong",
 }
 
@@ -173,7 +176,10 @@ def _bounds(text: str, language: Language) -> Iterator[_Bound]:
         follows_a_person = match.start() < match.start("number") and _PERSON_BEFORE.search(
             text, 0, match.start()
         )
-        may_be_an_age = match["ages"] or follows_a_person or _TO_AN_AGE.match(text, match.end())
+        is_said_of_one = _BARE_AGE_BEFORE.search(text, 0, match.start()) and "-" in match["number"]
+        may_be_an_age = (
+            match["ages"] or follows_a_person or is_said_of_one or _TO_AN_AGE.match(text, match.end())
+        )
         spelled = match["number"][0].isalpha() and not may_be_an_age
         # In English "can" is a verb, and "t" no age.
         if unit and language == "en" and match[f"unit_{unit}"] in ("can", "t"):
@@ -232,8 +238,8 @@ def _named_before(before: str, *, ranged: bool) -> Kind:
     if not ends:
         return "age" if _BARE_AGE_BEFORE.search(before) or (ranged and _PERSON_BEFORE.search(before)) else ""
     kind, between = ends[max(ends)], nearby[max(ends) :]
-    # "Per kg of body weight in 3 doses" names no weight.
-    return kind if kind == "clearance" or (len(between) < 8 and not between.endswith(" in ")) else ""
+    # "Body weight in 3 doses" and "70 kg, platelets 15" name no weight.
+    return kind if kind == "clearance" or _ONLY_LINKS.fullmatch(between) else ""
 
 
 def _time_kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
@@ -269,7 +275,10 @@ def _kind(first: _Bound, last: _Bound, text: str, heading: Kind) -> Kind:
     if last.unit:
         return "weight" if last.unit in KILOGRAMS else "height" if last.unit == "cm" else "clearance"
     named = _named_before(text[: first.start], ranged=bool(first.side) or first is not last)
-    kind = "age" if last.aged else named or heading
+    is_old_age = (
+        first.side == "at_least" and text.endswith("at ", 0, first.start) and first.value in _OLD_AGES
+    )
+    kind = "age" if last.aged or is_old_age else named or heading
     return "" if kind == "age" and last.value > _MAX_AGE else kind
 
 
@@ -321,7 +330,7 @@ def ranges(source: str, language: Language, heading: str = "") -> list[Range]:
             first, last = replace(first, unit=implied), last and replace(last, unit=implied)
         kind = _kind(first, last or first, text, named)
         is_open = not (last or first.side or _ANOTHER_FIGURE.match(text, first.end))
-        if kind == "age" and is_open and _FROM.search(text, 0, first.start):
+        if kind in ("age", "weight") and is_open and _FROM.search(text, 0, first.start):
             first = replace(first, side="at_least")
         if (
             kind in ("age", "weight")

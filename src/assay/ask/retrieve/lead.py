@@ -179,7 +179,7 @@ class _Layout:
 def rank(findings: Findings, frame: Frame, query: Query, profile: Profile) -> Findings:
     """Picks that already have a role keep it."""
     findings.placed = list(findings.roles)
-    is_chosen = findings.roles and not findings.scores  # all of it, by a domain
+    is_chosen = findings.is_settled or (findings.roles and not findings.scores)  # all of it, by a domain
     if is_chosen or findings.replies or (frame.exhaustive and not frame.topics) or frame.seeks_entities:
         return replace(findings, is_settled=True)
     layout = _Layout(findings, frame, query, profile)

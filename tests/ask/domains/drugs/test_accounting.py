@@ -183,3 +183,33 @@ def test_no_dose_leads_without_evidence_for_what_was_named(drug, dosage, asked):
 def test_an_outpatient_does_not_get_the_inpatients_dose(drug):
     engine = drug("Inpatients: 1.5 mg/kg once daily.\n\nOutpatients: 1 mg/kg every 12 hours.")
     assert calculated(engine.answer("Alfazine outpatient dose, 50 y, 70 kg")).startswith("70 mg")
+
+
+def test_a_word_within_a_term_does_not_choose_the_other_use(drug):
+    dosage = "Kidney transplant: 0.2 mg/kg daily.\n\nLiver transplant: 0.1 mg/kg daily."
+    answer = drug(dosage, uses="Kidney or liver transplant.").answer(
+        "Alfazine dose, transplant, adult, 70 kg"
+    )
+    assert (calculated(answer), len(answer.plan.regimens.rows)) == (None, 2)
+
+
+def test_another_qualifier_of_the_illness_holds_the_dose(drug):
+    engine = drug("Breast cancer: 1.5 mg/kg every 3 weeks.", uses="Breast cancer.")
+    assert not lead(engine.answer("Alfazine dose, lung cancer, 60 y, 55 kg"))
+
+
+def test_a_heading_that_runs_on_into_one_on_adults_is_not_for_children(drug):
+    engine = drug("### Adult and Pediatric Patients with Gout Adult Patients with Gout\n\nGive 30 mg daily.")
+    assert "30 mg" not in shown(engine.answer("Alfazine dose, 9 y, 31 kg"))
+
+
+def test_a_limit_after_the_childrens_line_holds_for_an_adult(drug):
+    limit = "The contents of one syringe (150 mg) is the most that may be given."
+    engine = drug(f"Adults: 2 mg/kg weekly.\n\nChildren: 1.5 mg/kg weekly.\n\n{limit}")
+    answer = engine.answer("Alfazine dose, adult, 95 kg")
+    assert (calculated(answer), limit in shown(answer)) == (None, True)
+
+
+def test_a_limits_column_says_that_it_is_for_each_dose(drug):
+    table = "| Who | Dose | Maximum per dose |\n|-|-|-|\n| Children | 0.2 mg/kg twice daily | 6 mg |"
+    assert calculated(drug(table).answer("Alfazine dose, 9 y, 25 kg")).startswith("5 mg")

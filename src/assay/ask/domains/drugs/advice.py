@@ -201,7 +201,11 @@ class Advice:
 
     def _decline(self, selection: Selection) -> None:
         patient, monograph, uses = self._patient, self._monograph, self.selector.uses
-        bans = (each for each in self.forbidding("conditional") if not uses.is_for_another(each, []))
+        bans = (
+            each
+            for each in self.forbidding("conditional")
+            if self.fitting.stated(each.scope) and not uses.is_for_another(each, [])
+        )
         self.excerpts.add("answer", [*self.forbidding("may_apply"), *bans][:MAX_PROHIBITIONS])
         if not self.forbidding("may_apply") and (directions := self._directions()):
             self.excerpts.add("answer", directions)

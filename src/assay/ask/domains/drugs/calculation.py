@@ -20,6 +20,7 @@ from assay.ask.domains.drugs.schedule import schedule
 from assay.ask.domains.drugs.scopes import Condition, Wording, dimensions_of, spans_of, values_of, words_of
 from assay.ask.domains.drugs.screening import Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
+from assay.ask.domains.drugs.topics import names_another_condition
 from assay.ask.domains.drugs.wording import quoted, say
 from assay.ask.language.quantities import MILLIGRAMS, show
 
@@ -91,6 +92,7 @@ def _has_a_footnote(case: Case) -> Withheld | None:
         for clause in clauses
         if case.fitting.stated(clause.own)
         and not (_is_read(clause, case) or _is_for_another_route(clause, case))
+        and not (clause.has("conditional") and names_another_condition(clause, case.fitting))
     )
     kinds = {token.kind for clause in for_them for token in clause.tokens}
     return Withheld("unread_limit") if kinds & {"dose", "limit", "forbids", "step", "ideal_weight"} else None
@@ -357,7 +359,7 @@ def _how(rate: Statement, case: Case, language: Language) -> Iterator[str]:
         is_beside = not is_timed and Quoting(case.fitting, case.selector.uses).schedule_beside(rate)
         elsewhere = _interval_above(rate, case) or say("schedule_below", language) * bool(is_beside)
         yield f"({followers[0].text.rstrip('.')})" if followers else elsewhere
-    routes = values_of(rate.scope, "route")
+    routes = values_of(rate.scope, "route") or monograph.only_route
     routes = routes & case.fitting.patient.choices.get("route", routes) or routes
     names = ["injection"] if routes in VAGUE_INJECTIONS else sorted(routes)
     kinds = {name: "form" if f"form:{name}" in monograph.profile.terms else "route" for name in names}

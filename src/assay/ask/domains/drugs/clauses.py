@@ -163,6 +163,11 @@ def has_run_on(text: str, reader: Reader) -> bool:
     return any(_opens_a_row(tokens, place, text) for place in range(first + 1, len(tokens)))
 
 
+def _opens_a_sentence(text: str, place: int) -> bool:
+    """A capital follows, also after a bullet that was kept as an "o"."""
+    return re.sub(r"^(?:\([\d., ]+\) )?o ", "", text[place:].lstrip())[:1].isupper()
+
+
 def _cuts(tokens: list[Token], found: list[Figure], text: str) -> list[_Cut]:
     if not found and not any(token.value in (";", ".") for token in tokens[:-1]):
         return []
@@ -170,8 +175,7 @@ def _cuts(tokens: list[Token], found: list[Figure], text: str) -> list[_Cut]:
     cuts = [
         _Cut(token.end, token.value == ".")
         for token, depth in zip(tokens, open_brackets, strict=True)
-        if not depth
-        and (token.value == ";" or (token.value == "." and text[token.end :].lstrip()[:1].isupper()))
+        if not depth and (token.value == ";" or (token.value == "." and _opens_a_sentence(text, token.end)))
     ]
     later = range(found[0].place + 1, len(tokens)) if found else ()
     labels = (n for n in later if _opens_a_label(tokens, n) or _opens_a_row(tokens, n, text))

@@ -68,6 +68,10 @@ def _narrowed(span: Span, group: Span) -> Span:
 def age(tokens: Sequence[Token], places: list[int]) -> Measure:
     """From the ranges and the groups at these places."""
     groups = [place for place in places if tokens[place].kind == "group"]
+    # In "adults and children with gout Adults with gout" a subheading has run on from its heading.
+    repeats = [place for place in groups[2:] if tokens[place].value == tokens[groups[0]].value]
+    if repeats and tokens[repeats[0] - 1].kind not in (*JOINERS, "mark", "opens", "neutral", "purpose"):
+        groups, places = ([each for each in some if each >= repeats[0]] for some in (groups, places))
     free, spans = set(groups), []
     for place in (place for place in places if tokens[place].kind == "age"):
         owner = _owner(tokens, place, groups)

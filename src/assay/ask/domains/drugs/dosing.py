@@ -130,6 +130,7 @@ class Dosing:
         )
         findings = advice.dose(selection, exact=exact)
         findings.notes += [note for note in found.notes if note.key in OF_THE_PRODUCT]
+        findings.is_settled = {"permission", "whether"}.isdisjoint(frame.wanted)
         if findings.picks:
             _add_rest(findings, found, advice)
             _leave_permissions(findings, advice)
@@ -152,6 +153,8 @@ def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:
     sized = patient.weight is not None or patient.years is not None
     # "The dose in pregnancy" asks one thing.
     facets = [facet for facet in frame.facets if facet not in _DESCRIBING]
+    if sized and profile.amounts in facets and {*facets} <= {profile.amounts, *_ABOUT_USE}:
+        return True
     if facets and not frame.hinted:
         measured = all(profile.facet(facet).measured for facet in facets)
         return measured and (profile.amounts in facets or sized or "kidney" in patient.spans)

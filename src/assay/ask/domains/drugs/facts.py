@@ -6,7 +6,7 @@ from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fitting
 from assay.ask.domains.drugs.impairments import IMPAIRMENTS, is_for
 from assay.ask.domains.drugs.reader import incidental_words
-from assay.ask.domains.drugs.scopes import dimensions_of
+from assay.ask.domains.drugs.scopes import dimensions_of, phrases_of
 from assay.ask.domains.drugs.selection import Selection
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.grammar import is_ordinary
@@ -15,6 +15,7 @@ from assay.ask.profile import padded
 # The sections that forbid a drug or change its dose, and those that may, the weightiest first
 _FORBIDDING = ("contraindications", "boxed_warning")
 BINDING = (*_FORBIDDING, "dosage")
+SHORT_NAME = 3  # words
 ADVISORY = ("precautions", "interactions", "pregnancy", "lactation", "populations")
 
 
@@ -89,8 +90,18 @@ class Facts:
         """With what qualifies them, as "nosocomial" does "pneumonia". In Vietnamese it follows."""
         patient, is_vietnamese = self._patient, self._monograph.reader.language == "vi"
         pairs = [pair[::-1] if is_vietnamese else pair for pair in patient.pairs]
-        illnesses, found = patient.terms | patient.alongside, set(placed)
-        while more := {word for word, qualified in pairs if qualified in found} - found - illnesses:
+        # "Lung cancer" is not "breast cancer" with a word to spare.
+        phrases = [each for regimen in self._selection.regimens for each in phrases_of(regimen.scope)]
+        whole = {word for each in phrases if {*each.words} <= patient.words.keys() for word in each.words}
+        qualified = {word for each in phrases if len(each.words) <= SHORT_NAME for word in each.words} - whole
+        illnesses, found = patient.terms | patient.alongside, set(placed) - qualified
+        indications = "".join(self._monograph.book.terms[each.passage] for each in self._monograph.indicated)
+        found |= {
+            word
+            for word, its in pairs
+            if its in placed and padded(patient.words.get(word, "?")) in indications
+        } - illnesses
+        while more := {word for word, its in pairs if its in found} - found - illnesses:
             found |= more
         return found
 

@@ -199,6 +199,11 @@ def period_of(text: str) -> str:
     return next((period for period, pattern in _TOTAL.items() if pattern.search(folded)), "")
 
 
+def basis_named(column: str) -> str:
+    """What the amounts under this heading are for: each dose, or a period."""
+    return "dose" if _EACH_DOSE_BEFORE.search(plain(column)) else period_of(column)
+
+
 def _basis(amount: Amount, before: str, after: str) -> str:
     if _EACH_DOSE_AFTER.match(plain(after)):
         return "dose"

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from assay.ask.domains.drugs.clauses import Statement
-from assay.ask.domains.drugs.lexicon import CLINICAL, INJECTIONS, spelling_key, word_key
+from assay.ask.domains.drugs.lexicon import CLINICAL, INJECTIONS, has_wording, spelling_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.patient import ADULT_WEIGHT, NEONATE, TYPICAL, WORKING_AGE, Patient
 from assay.ask.domains.drugs.scopes import (
@@ -301,6 +301,8 @@ class Fitting:
                 return Fit.UNKNOWN
         if not self.patient.is_child:
             return Fit.UNKNOWN
+        if any(has_wording(each.said, "of_childhood") for each in scope) and not age.overlaps(NEONATE):
+            return Fit.FITS
         dosed = self._dosed_ages(scope)
         have_their_own = any(span.low < CHILD.high for span in dosed)
         is_for_any_size = regimen.is_by_weight and not (named or self._dosed_ages(()))

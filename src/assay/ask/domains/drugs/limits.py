@@ -14,6 +14,7 @@ from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.scopes import dimensions_of, values_of, words_of
 from assay.ask.domains.drugs.selection import Selector
+from assay.ask.domains.drugs.standing import is_maintenance
 from assay.ask.language.quantities import MILLIGRAMS
 from assay.ask.language.ranges import Span
 
@@ -222,7 +223,7 @@ class Limits:
     def _may_stand_free(self, limit: Statement) -> bool:
         """Only a heading that may have ended keeps it from this patient, or a "not" that may be its own."""
         sure = tuple(each for each in limit.scope if each.sure and (each.heading or each.mode != "denied"))
-        return limit.kind == "limit" and limit.head in (None, self._head) and bool(self._fitting.stated(sure))
+        return limit.kind == "limit" and bool(self._fitting.stated(sure))
 
     def _is_another_rows(self, limit: Statement) -> bool:
         """The regimen's own row has a limit in that column too."""
@@ -288,30 +289,37 @@ class Limits:
         ]
         return same == [limit.figure]
 
-    def _nearby(self) -> Iterator[Statement]:
-        """The regimen's own statements, and others under its headings that no indication claims."""
-        passages, uses = self._monograph.book.passages, self._selector.uses
-        above = passages[self._head.passage].governors
-        for each in self._fitting.possible(self._monograph.dosage):
-            governors = passages[each.passage].governors
-            beside = governors[:-1] == above[: len(governors[:-1])] and not (
-                uses.names_one(each) and uses.is_for_another(each, [self._head])
-            )
-            doubts = self._fitting.doubts(each)
-            titled = any(doubt.heading and len(words_of((doubt,))) > 2 for doubt in doubts)
-            puzzling = (each.kind == "note" or bool(doubts)) and not titled
-            aside = (
-                each.has("report")
-                or each.has("preparation")
-                or each.has("then")
-                or values_of(each.scope, "phase") == {"maintenance"}
-            )
-            is_its_own = each.regimen is self._head or (
-                each.passage == self._head.passage and each.kind == "note"
-            )
-            is_near = is_its_own or (beside and puzzling and not uses.names_one(each))
-            if each is self._rate or (is_near and not aside and not self._is_another_rows(each)):
-                yield each
+    def _is_an_aside(self, statement: Statement) -> bool:
+        """It tells of a study or of handling, or is for a phase that comes after this dose."""
+        is_later = statement.has("then") or (is_maintenance(statement) and not is_maintenance(self._rate))
+        is_on_handling = statement.has("preparation") and not self._monograph.is_short
+        return statement.has("report") or is_on_handling or is_later or self._is_another_rows(statement)
+
+    def _is_beside(self, statement: Statement) -> bool:
+        """It stands under the regimen's headings, no indication claims it, and it was not wholly read."""
+        passages = self._monograph.book.passages
+        governors, above = passages[statement.passage].governors[:-1], passages[self._head.passage].governors
+        doubts = self._fitting.doubts(statement)
+        is_titled = any(doubt.heading and len(words_of((doubt,))) > 2 for doubt in doubts)
+        is_puzzling = (statement.kind == "note" or bool(doubts)) and not is_titled
+        return (
+            governors == above[: len(governors)]
+            and is_puzzling
+            and not self._selector.uses.names_one(statement)
+        )
+
+    def _is_near(self, statement: Statement) -> bool:
+        """In a short monograph any remark is, unless it is surely for another patient or use."""
+        if self._monograph.is_short and statement.kind == "note":
+            sure = replace(statement, scope=tuple(each for each in statement.scope if each.sure))
+            return bool(self._fitting.stated(sure.scope)) and self._is_related(sure)
+        is_in_its_passage = statement.passage == self._head.passage and statement.kind == "note"
+        is_its_own = statement.regimen is self._head or is_in_its_passage
+        return bool(self._fitting.of(statement)) and (is_its_own or self._is_beside(statement))
+
+    def _nearby(self) -> list[Statement]:
+        others = (each for each in self._monograph.dosage if each is not self._rate)
+        return [self._rate, *(each for each in others if self._is_near(each) and not self._is_an_aside(each))]
 
     def _may_limit(self, statement: Statement) -> bool:
         """Outside the dosage section, an amount is harmless where it only tells what was given."""

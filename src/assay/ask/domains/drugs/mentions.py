@@ -11,7 +11,7 @@ from typing import NamedTuple
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.dimensions import ORGANS
 from assay.ask.domains.drugs.lexicon import Token, has_wording, wording_of
-from assay.ask.domains.drugs.patient import Patient
+from assay.ask.domains.drugs.patient import ADULT_WEIGHT, Patient
 from assay.ask.domains.drugs.scopes import CHILD, dimensions_of, spans_of, values_of
 from assay.ask.language.ranges import Span, joined
 
@@ -20,7 +20,7 @@ MIDDLE_AGE = 50  # years
 VERY_OLD = 70  # nearly every label has words of caution for the elderly as a whole
 
 _CHILDREN = {"age": CHILD, "weight": Span(3, 70)}
-_OF_YOUTH, _OF_AGE, _OF_WEIGHT = wording_of("youth"), wording_of("old_age"), wording_of("weight")
+_OF_YOUTH, _OF_AGE = wording_of("youth"), wording_of("old_age")
 _KNOWN = (
     "age",
     "weight",
@@ -152,8 +152,13 @@ class Mentions:
         of_age = "age" not in read and (is_cued or is_bare)
         if self._refuses_somebody(statement):
             return True
-        is_unusual = weight is not None and not USUAL_WEIGHTS.contains(weight)
-        return of_age or (is_unusual and "weight" not in read and bool(_OF_WEIGHT.search(text)))
+        if weight is None or "weight" in read:
+            return of_age
+        is_heavy = weight.low >= (ADULT_WEIGHT.low if patient.is_child else USUAL_WEIGHTS.high)
+        named = [token.value.span.low for token in banded if token.kind == "weight"]
+        is_heavy = weight.low > min(named) if named else is_heavy
+        is_light = weight.low < USUAL_WEIGHTS.low
+        return of_age or has_wording(text, *["weight"] * is_heavy, *["light"] * is_light)
 
     def of(self, statement: Statement) -> Mention:
         of_people = {each for each in statement.scope if each.dimensions & {"age", "weight"}}

@@ -27,6 +27,7 @@ from assay.ask.domains.drugs.scopes import (
     atoms_of,
     dimensions_of,
     phrases_of,
+    values_of,
     words_of,
 )
 from assay.ask.domains.drugs.statements import Statements
@@ -366,4 +367,19 @@ class Monograph:
         # "The injection" and "the infusion" stand for the routes that are named, if any is.
         vague = [each for each in ways if each in VAGUE_INJECTIONS]
         exact = frozenset().union(*(each for each in ways if each not in vague))
-        return exact if exact & INJECTIONS else exact.union(*vague)
+        if vague and not exact & INJECTIONS:
+            exact |= self._injections_named() or frozenset().union(*vague)
+        return exact
+
+    @cached_property
+    def only_route(self) -> frozenset[str]:
+        """That of every dose, where the document names one route and no regimen has its own."""
+        is_for_all = len(self.routes) == 1 and not any(
+            values_of(each.scope, "route") for each in self.regimens
+        )
+        return self.routes if is_for_all else frozenset()
+
+    def _injections_named(self) -> frozenset[str]:
+        allowing = (each.scope for each in self.dosage if each.kind != "forbids")
+        named = (values_of(scope, "route") for scope in allowing)
+        return frozenset().union(*(each for each in named if each not in VAGUE_INJECTIONS)) & INJECTIONS

@@ -43,6 +43,7 @@ _REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
     ),
     rf"\b(?P<test>{'|'.join(_NORMAL)})(?: (?:is|of|was))?[ :=]+(?P<value>\d+(?:[.,]\d+)?)(?:/\d+)?"
     r"(?: ?(?:m(?:eq|mol)/l|ms(?:ec)?|mmhg|bpm)\b)?(?! ?(?:\d|[.,]\d|y|kg|tuổi))": _unless_normal,
+    r"\bt([12])dm?\b": r"type \1 diabetes",
     r"\bmới (?=\d)": "được ",  # "Only", which without its marks is "every"
     r"(?<=\d) and a half\b": ".5",
     r"\b(\d+) ?(?:kg|ký|kí|cân) ?(\d)\b"
@@ -60,6 +61,7 @@ _REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
     # The patient is the mother.
     r"\b(?:nursing|breast ?-?feeding) (?:my|her|an?) (?:\w+[ -]){0,3}?"
     r"(?:baby|son|daughter|infant|newborn|old)\b": ("breastfeeding"),
+    r"\b(?:trying for|planning) a baby\b": "planning pregnancy",
     r"\b(?:đang|sắp) có em bé": "mang thai",
     r"\b(mẹ|má|bố|ba) (?:của )?(?:bé|cháu)\b": r"\1",
     rf"\bdue (?:in|next) (?:{_MONTHS}|month)\b": "pregnant",

@@ -43,6 +43,7 @@ _SEXES = {
     "female": re.compile(r"(?i)\b(?:she|gái|\d\d ?(?:yo ?)?f)\b"),
     "male": re.compile(r"(?i)\b(?:he|trai|\d\d ?(?:yo ?)?m)\b"),
 }
+_DAY = re.compile(r"(?i)\b(?:day|week) $")
 _NEARLY = re.compile(r"(?i)\b(?:almost|nearly|gần|sắp|gan|sap) (?:được |tròn )?$")
 _A_WEEK = 0.02  # years
 _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
@@ -168,7 +169,8 @@ def _unread(tokens: Sequence[Token], text: str) -> list[str]:
         return token.kind == "dose" and bool(_TAKEN.search(text))
 
     pairs = zip([None, *tokens], tokens, strict=False)
-    return [text[token.start : token.end] for before, token in pairs if is_unread(before, token)]
+    unread = [token for before, token in pairs if is_unread(before, token)]
+    return ["".join(_DAY.findall(text, 0, token.start)) + text[token.start : token.end] for token in unread]
 
 
 def _everyday(clinical: Sequence[Token], text: str, reader: Reader) -> frozenset[str]:

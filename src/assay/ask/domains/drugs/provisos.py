@@ -12,7 +12,7 @@ from typing import Literal
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fit, Fitting
-from assay.ask.domains.drugs.impairments import IMPAIRMENTS, has_figures
+from assay.ask.domains.drugs.impairments import IMPAIRMENTS, has_figures, is_for_the_elderly
 from assay.ask.domains.drugs.lexicon import ADULT, VAGUE_INJECTIONS, has_wording
 from assay.ask.domains.drugs.mentions import MIDDLE_AGE, Mention, Mentions, bands_of, names_people
 from assay.ask.domains.drugs.monograph import TERSE
@@ -96,7 +96,7 @@ class _Judge:
 
     def _bears_on_the_use(self, statement: Statement) -> bool:
         """A rule that stands after the last illness of a list may be meant for them all."""
-        if not statement.dose:
+        if not statement.dose or is_for_the_elderly(statement):
             statement = replace(statement, scope=tuple(each for each in statement.scope if each.sure))
         is_a_rule = statement.kind == "note" and not statement.figures and statement.has("weight")
         is_for_any_use = is_a_rule and not self._patient.is_child
@@ -115,7 +115,7 @@ class _Judge:
 
     def _is_exact_change(self, statement: Statement) -> bool:
         """It has another amount, another interval, or a share of the dose."""
-        is_terse = statement in self._in_dosage and names_people(statement)
+        is_terse = (statement in self._in_dosage or self._monograph.is_short) and names_people(statement)
         is_of_the_dose = is_terse or statement.has("step") or has_wording(statement.text, "doses")
         is_a_share = has_wording(statement.text, "share") and is_of_the_dose
         return is_a_share or self._has_another_amount(statement) or self._has_another_interval(statement)
@@ -165,7 +165,7 @@ class _Judge:
             statement.text, "concedes", "refuses"
         )
         is_the_use = bool(self._fitting.matched(statement.own) - self._patient.alongside)
-        is_the_use |= any(
+        is_the_use |= not self._refuses(statement) and any(
             (each.passage, each.sentence) == (statement.passage, statement.sentence)
             and statement.span < each.span
             for each in self._regimens
@@ -246,7 +246,8 @@ class _Judge:
         if is_an_order and is_theirs:
             return "changes"
         # A bare noun may be a word for this patient.
-        return "unread" if is_an_order and not has_wording(note.text, "having") else "remarks"
+        is_for_others = has_wording(note.text, "having") or names_another_condition(note, self._fitting)
+        return "unread" if is_an_order and not is_for_others else "remarks"
 
     def _of_a_mention(self, statement: Statement) -> Effect | None:
         mention = self._mentions.of(statement)
@@ -283,7 +284,8 @@ class _Judge:
 
     def _is_unread(self, statement: Statement) -> bool:
         """It is not judged with the limits, and nothing shows it to be harmless."""
-        is_judged = statement.figures or statement.kind in ("unchanged", "as_adult", "limit")
+        has_an_amount = any(each.role != "unrelated" for each in statement.figures)
+        is_judged = has_an_amount or statement.kind in ("unchanged", "as_adult", "limit")
         if is_judged or self._is_only_told(statement) or not self._may_be_a_rule(statement):
             return False
         is_routine = names_people(statement) and (self._is_routine(statement) or self._is_met(statement))
@@ -305,8 +307,10 @@ class _Judge:
             effect = self._of_the_rest(statement) or effect
         return effect if effect and self._bears_on_the_use(statement) else None
 
-    def is_for_unread_people(self, regimen: Statement) -> bool:
-        """ "From puberty, 80 mg" names no age, and yet is not only for adults."""
+    def may_be_theirs(self, regimen: Statement) -> bool:
+        """It is for people who were not read, as in "from puberty, 80 mg", or for their old age."""
+        if self._patient.is_elderly and is_for_the_elderly(regimen) and self._fitting.of(regimen):
+            return not all(each.sure for each in regimen.scope) and not is_for_the_elderly(self._regimens[0])
         return self._mentions.of(regimen) is Mention.UNREAD and not dimensions_of(regimen.scope) & PEOPLE
 
     def _thresholds(self, statement: Statement, dimension: str) -> Iterator[Span]:
@@ -362,9 +366,7 @@ def provisos(fitting: Fitting, uses: Uses, regimens: list[Statement], others: li
     rivals = [
         each for each in others if (each.has("weight") or each.has("sex")) and not fitting.doubts(each)[1:]
     ]
-    rivals += [
-        each for each in monograph.regimens if each not in regimens and judge.is_for_unread_people(each)
-    ]
+    rivals += [each for each in monograph.regimens if each not in regimens and judge.may_be_theirs(each)]
     is_of_usual_age = not patient.is_child and patient.age.low < MIDDLE_AGE
     kinds = [
         "share",

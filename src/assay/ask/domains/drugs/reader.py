@@ -15,6 +15,7 @@ from assay.ask.domains.drugs.lexicon import (
     PLAIN_KINDS,
     Lexicon,
     Token,
+    has_wording,
     name_key,
     word_key,
 )
@@ -272,6 +273,8 @@ class Reader:
             return token._replace(kind="word", value=word_key(said))
         if said in ("renal", "hepatic") and _qualifies_a_word(tokens, place, text):
             return token._replace(kind="term_of_art", value=token.kind)
+        if self.question and said == "oral" and not has_wording(text[token.end :][:12], "of_the_mouth"):
+            return token
         rules = _IDLE if self.question else _IDLE_IN_DOCUMENTS
         return token._replace(kind="neutral") if any(rule(tokens, place, text) for rule in rules) else token
 

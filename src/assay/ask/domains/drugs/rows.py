@@ -7,6 +7,7 @@ from dataclasses import replace
 from assay.ask.documents import Cell, Passage
 from assay.ask.domains.drugs.clauses import Statement, statement
 from assay.ask.domains.drugs.conditions import read_scope
+from assay.ask.domains.drugs.figures import basis_named
 from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import Condition, Phrase, Scope, Wording, nested
@@ -99,7 +100,9 @@ def row_statements(number: int, passage: Passage, above: Scope, reader: Reader) 
             cell.column,
         )
         if value.dose and any(token.kind == "limit" for token in reader.tokens(cell.column)):
-            value.kind, value.figures = "limit", [replace(each, role="limit") for each in value.figures]
+            basis = basis_named(cell.column)
+            value.figures = [replace(each, role="limit", basis=each.basis or basis) for each in value.figures]
+            value.kind = "limit"
         elif _is_its_volume(value, head):
             value.kind = "note"
         if value.kind in ("limit", "step", "note"):

@@ -15,6 +15,7 @@ from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.prohibitions import Prohibition
 from assay.ask.domains.drugs.scopes import CHILD, dimensions_of, phrases_of, spans_of
 from assay.ask.domains.drugs.selection import Selection, Selector
+from assay.ask.profile import padded
 
 MAX_MENTIONS = 4
 
@@ -111,6 +112,15 @@ class Screening:
         if set(unplaced) & self._patient.allergens:
             yield from (each for each in self._monograph.contraindications if each.has("allergy"))
 
+    def _is_in_the_lead(self, figure: str) -> bool:
+        """It is part of the drug's name, or a day that the leading sentence names: "day 2"."""
+        passages = self._monograph.book.passages
+        leads = (padded(passages[each.passage].text) for each in self._selection.regimens[:1])
+        is_a_day = figure.lower().startswith(("day ", "week ")) and any(
+            padded(figure) in terms for terms in leads
+        )
+        return is_a_day or figure in self._monograph.reader.names
+
     def _unsourced_route(self) -> list[str]:
         """A source that names no route is taken to speak of the mouth."""
         asked = self._patient.choices.get("route", {"oral"})
@@ -128,7 +138,7 @@ class Screening:
         of_a_group = patient.spans == {"age": CHILD} and not patient.facts
         forbidding = [each.statement for each in prohibitions if each.force == "may_apply" and not of_a_group]
         forbidding += [*self._against_a_bolus()[:1], *self._selection.provisos.bars[:MAX_MENTIONS]]
-        unread = [said for said in patient.unread if said not in self._monograph.reader.names]
+        unread = [said for said in patient.unread if not self._is_in_the_lead(said)]
         if not patient.age.overlaps(patient.age_by_weight):
             unread += [patient.said.get("age", ""), patient.said.get("weight", "")]
         told = [*patient.remarks * patient.is_described, *patient.doubted.values()]

@@ -231,9 +231,11 @@ class Selector:
         # Gout is treated unless the question says that it is to be prevented.
         left = _prefer(left, lambda each: not any(doubt.dimensions == {"aim"} for doubt in doubts(each)))
         # "If the count falls, reduce to 4 mg" and "for suppression, 1 mg may do" are for cases not named.
-        left = self._without(
-            left, lambda each: (is_a_change(each) or each.has("hedge")) and bool(doubts(each))
-        )
+        left = self._without(left, lambda each: is_a_change(each) and bool(doubts(each)))
+        if not all(map(doubts, left)):
+            left = self._without(left, lambda each: each.has("hedge") and bool(doubts(each)))
+        if forms := self._patient.choices.get("form", frozenset()) - {"solid"}:
+            left = _prefer(left, lambda each: bool(forms & values_of(each.scope, "form")))
         left = self._without(left, lambda each: each.has("report") or is_a_speed(each))
         if any(prescribes(each) and not is_a_remark(each, monograph) for each in left):
             left = self._without(left, lambda each: is_a_remark(each, monograph))
@@ -272,8 +274,11 @@ class Selector:
         if not regimens:
             # Some labels state their one dose as a maximum.
             has_none = all(is_for(each, IMPAIRMENTS) for each in self._monograph.regimens)
-            limits = (each for each in (self._readable if has_none else fuller) if each.kind == "limit")
-            return [*filter(self._may_take_the_lead, limits)][:1]
+            named = (each for each in fuller if self._fitting.matched(each.own))
+            limits = (each for each in (self._readable if has_none else named) if each.kind == "limit")
+            return [
+                each for each in limits if self._may_take_the_lead(each) and self._fitting.unstated(each)
+            ][:1]
         usual = [each for each in doses if not (self.impairments or is_for(each, IMPAIRMENTS))]
         possible = self._fitting.possible(usual)
         is_unreadable = any(each not in self._readable for each in possible)

@@ -57,7 +57,9 @@ class UnreadTables:
         def is_plain(each: Statement) -> bool:
             is_unbounded = is_grown and each.is_by_weight and not self._has_a_limit(each)
             by_size = each.is_by_size and "kidney" not in bands
-            is_of_an_age = "age" in bands and any(span != CHILD for span in spans_of(each.scope, "age"))
+            is_of_an_age = "age" in bands and any(
+                span != CHILD and span.overlaps(self._patient.age) for span in spans_of(each.scope, "age")
+            )
             in_a_band = has_figures(each.scope, bands) or is_of_an_age
             for_them = not bands or by_size or in_a_band or is_for(each, ["dialysis"])
             is_remark = (is_a_remark(each, self._monograph) or not prescribes(each)) and not (

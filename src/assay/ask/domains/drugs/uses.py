@@ -27,8 +27,15 @@ class Uses:
 
     def matched(self, statement: Statement) -> frozenset[str]:
         if statement not in self._matched:
-            self._matched[statement] = self._fitting.matched(statement.scope)
+            self._matched[statement] = self._fitting.matched(statement.scope) | self._within_terms(statement)
         return self._matched[statement]
+
+    def _within_terms(self, statement: Statement) -> set[str]:
+        """ "Transplant" is in the one term "kidney transplant", as it is in the words "liver transplant"."""
+        terms = (term for phrase in phrases_of(statement.scope) for term in phrase.known if " " in term)
+        parts = {word_key(part) for term in terms for part in term.split()} & self._patient.words.keys()
+        bare = parts - {word for pair in self._patient.pairs for word in pair}
+        return bare and bare & self._monograph.deciding_words
 
     def is_a_use(self, condition: Condition) -> bool:
         for atom in condition.atoms if condition.mode == "plain" else ():
