@@ -180,6 +180,16 @@ class Headings:
             for index in range(start + 1, end)
         }
 
+    def is_subsection(self, index: int) -> bool:
+        """ "14.1 Alfazine" stands between "14 Clinical studies" and "16 How supplied"."""
+        own = _SECTION_NUMBER.match(self.blocks[index].text)
+        if not own or index in self.facets:
+            return False
+        counted = {n: int(found[1]) for n in self.facets if (found := NUMBERED.match(self.blocks[n].text))}
+        before = [counted[n] for n in sorted(counted) if n < index]
+        after = [counted[n] for n in sorted(counted) if n > index]
+        return before[-1:] == [int(own[1])] and after[:1] > before[-1:]
+
     def could_name(self, title: str) -> bool:
         """It is no known heading, and says neither for whom nor how a drug is given."""
         text = Text(ORDINAL.sub("", title), self._language)

@@ -199,6 +199,8 @@ class Monographs:
         for index, block in enumerate(self._blocks):
             if index in enclosed and index not in self._facets and not self._names_a_drug(block.text):
                 continue
+            if self._headings.is_subsection(index):
+                continue
             if drug and block.kind == "heading" and _NARROWS.match(block.text) and not _outranks(block, drug):
                 continue
             is_heading = block.kind == "heading" and index not in self._facets

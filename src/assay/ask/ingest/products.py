@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from assay.ask.documents import Document, Draft
+from assay.ask.ingest.qualifiers import qualifiers_of
 from assay.ask.ingest.titles import bare_name, may_name_drug
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, is_syllable, plain
@@ -63,9 +64,23 @@ def product_qualifiers(draft: Draft, document: Document, profile: Profile) -> tu
     usual = _usual(counts)
     if not any(map(_is_route, named)):
         named += _usual(Counter(filter(_is_route, _forms_after_name(draft, document, profile))))
-    if any(map(_is_route, named)):
-        usual = [qualifier for qualifier in usual if not _is_route(qualifier)]
-    return tuple(dict.fromkeys([*named, *usual]))
+    shown = set(() if any(map(_is_route, named)) else _own_routes(draft, document, profile))
+    return tuple(dict.fromkeys([*named, *(each for each in usual if each in shown or not _is_route(each))]))
+
+
+def _own_routes(draft: Draft, document: Document, profile: Profile) -> Iterator[str]:
+    """In "oral estrogen", the route is another drug's."""
+    name, facets = plain(draft.entity).partition(" ")[0], {profile.amounts, *profile.overview}
+    routed = (
+        p for p in document.passages if facets.intersection(p.facets) and any(map(_is_route, p.qualifiers))
+    )
+    for text in map(
+        qualifiers_of(profile, document.language).words, {t for p in routed for t in (p.text, *p.context)}
+    ):
+        for match in profile.stated.find(text):
+            following = text.words[match.places[-1] + 1 : match.places[-1] + 2]
+            if not any(word != name and may_name_drug(word, profile) for word in following):
+                yield match.value
 
 
 def _is_route(qualifier: str) -> bool:

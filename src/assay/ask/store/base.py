@@ -3,9 +3,11 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import NamedTuple, Protocol, Self
+from queue import Empty, Queue, SimpleQueue
+from typing import Any, NamedTuple, Protocol, Self
 
 from assay.ask.answers import Trace, Turn
 from assay.ask.documents import Entry
@@ -158,3 +160,10 @@ class Store(Protocol):
         """Deletes all but the newest `keep`, and any made before `before`. Returns how many."""
 
     def close(self) -> None: ...
+
+
+def close_all(idle: Queue[Any] | SimpleQueue[Any]) -> None:
+    """The connections that wait in a pool."""
+    with suppress(Empty):
+        while True:
+            idle.get_nowait().close()

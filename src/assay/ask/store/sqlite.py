@@ -14,7 +14,7 @@ from typing import Any
 
 from assay.ask.answers import Trace, Turn
 from assay.ask.errors import LibraryError, LibraryUnavailable, TurnTaken
-from assay.ask.store.base import Catalog, Hit, IsGone, Source, Upload, least_revision
+from assay.ask.store.base import Catalog, Hit, IsGone, Source, Upload, close_all, least_revision
 
 APPLICATION_ID = 0x41535359
 LOCK_WAIT = 60.0
@@ -279,9 +279,7 @@ class SqliteStore:
             ).rowcount
 
     def close(self) -> None:
-        with suppress(Empty):
-            while True:
-                self._idle.get_nowait().close()
+        close_all(self._idle)
 
 
 def _create(path: Path) -> None:

@@ -19,14 +19,17 @@ def read_spl(content: bytes) -> Iterator[Part]:
     brands = _unique([text_of(product.find("name")) for product in products])
     if not generics and not brands:
         raise Unreadable("the label names no product")
+    moieties = _unique([text_of(name) for name in body.findall(".//activeMoiety/name")])
     name = (generics or brands)[0]
+    # "Corticotropin" names "repository corticotropin". A prodrug's moiety is another drug.
+    bare = [each for each in moieties if len(moieties) == 1 and each.lower() in name.lower().split()]
     entity = name.title()
     product = _product(body, products, name, brands)
     yield from prepare(body)
     for data in (*body.iter("subject"), *body.iter("observationMedia")):
         yield Dropped("".join(data.itertext()), "product data")
     sections = [section for element in body.findall("component/section") for section in _sections(element)]
-    yield Draft(entity, sections, brands, product)
+    yield Draft(entity, sections, _unique([*brands, *bare]), product)
 
 
 def _product(body: Element, products: list[Element], name: str, brands: list[str]) -> str:

@@ -16,6 +16,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.pq import TransactionStatus
 
 from assay.ask.errors import LibraryError, LibraryUnavailable
+from assay.ask.store.base import close_all
 
 MAX_CONNECTIONS = 8  # for each process
 PATIENCE = 5.0  # seconds for a reply
@@ -102,9 +103,7 @@ class Connections:
         return db
 
     def close(self) -> None:
-        with suppress(Empty):
-            while True:
-                self._idle.get_nowait().close()
+        close_all(self._idle)
 
 
 def _target(url: str) -> str:
