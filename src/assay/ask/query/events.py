@@ -39,10 +39,12 @@ def _takes_the_entity(reading: Reading, verb: int) -> bool:
     """The verb's object is the entity, and not the wine in "drank wine with it"."""
     things = reading.places(grammar.PRONOUNS, reading.profile.forms) | reading.named
     things |= {topic.start for topic in reading.topics if reading.is_name(topic)}
-    others = {topic.start for topic in reading.topics if not topic.incidental}
-    others -= reading.places(
+    amounts = reading.places(
         grammar.AMISS, grammar.BY_MISTAKE, grammar.SOMEONES, grammar.SEVERAL, grammar.COUNTED
     )
+    others = {
+        t.start for t in reading.topics if not t.incidental and amounts.isdisjoint(range(t.start, t.end))
+    }
     others |= reading.places(grammar.WITH)
     nearest = min((place for place in things | others if place > verb), default=None)
     return (

@@ -250,12 +250,25 @@ class FollowUp:
             return []
         return [name for name, facet in profile.facets.items() if facet.home == facets]
 
-    def _narrows_the_last(self) -> bool:
-        """After storage, "and once diluted?" does not ask how to dilute it."""
-        outranked = {each for name in self._previous.facets for each in self._profile.facet(name).outranks}
-        is_bare = self._reading.elliptical and not self._reading.wanted and bool(self._frame.facets)
-        is_a_state = self._reading.has(grammar.ONCE)
-        return is_bare and is_a_state and outranked.issuperset(self._frame.facets)
+    def _narrowed(self) -> list[str]:
+        """After storage, "and once diluted?" does not ask how to dilute it.
+
+        After pregnancy, "how long after stopping?" asks what the two would ask together.
+        """
+        reading, new, last = self._reading, set(self._frame.facets), self._previous.facets
+        if not new or not last or new == set(last):
+            return []
+        is_a_state = reading.elliptical and reading.has(grammar.ONCE) and not reading.wanted
+        outranked = {each for name in last for each in self._profile.facet(name).outranks}
+        if new <= outranked and (is_a_state or (reading.has(grammar.ASKING) and len(reading.text.words) < 3)):
+            return list(last)
+        both = new | set(last)
+        facets = self._profile.facets.items()
+        return [
+            name
+            for name, facet in facets
+            if facet.circumstance and "time" in reading.wanted and both <= set(facet.outranks)
+        ]
 
     def _points_back(self) -> bool:
         """ "Should I stop it?" and "how often is that checked?" are about what was just said."""
@@ -302,9 +315,9 @@ class FollowUp:
             frame.added = next((t.said for t in self._content if is_added_to(reading, t.start)), "")
         elif (remedies := self._remedies()) and not reading.sure:
             frame.facets, frame.hinted, frame.event = remedies, False, previous.event
-        elif self._narrows_the_last():
+        elif narrowed := self._narrowed():
             frame.topics += [reading.text.said(cue.places[0], cue.places[-1] + 1) for cue in reading.cues]
-            frame.facets, frame.hinted = list(previous.facets), previous.hinted
+            frame.facets, frame.hinted = narrowed, False
             frame.standalone_query = self._spelled_out(name)
         elif not frame.facets and self._asks_the_same(books):
             self._ask_the_same(name)

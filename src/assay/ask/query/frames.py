@@ -256,7 +256,8 @@ class Framer:
             asks_of_its_own and not self._points_back_first(found)
         )
         names_its_partner = reading.follows(grammar.WITH, found.start) and any(
-            t.start < found.start and not t.incidental for t in reading.topics
+            t.start < found.start and not t.incidental and t.start - 1 not in reading.places(grammar.ASKER)
+            for t in reading.topics
         )
         return is_beside and (reading.refers_back or not names_its_partner)
 

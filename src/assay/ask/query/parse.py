@@ -338,9 +338,8 @@ class Reading:
     def is_code(self, topic: Topic) -> bool:
         """ "B12", or a word that is otherwise only a suffix, such as "calcium"."""
         naming = self.profile.naming
-        return (
-            bool(naming.codes and naming.codes.fullmatch(topic.said)) or plain(topic.said) in naming.suffixes
-        )
+        is_a_suffix = plain(topic.said) in naming.suffixes and not any(map(str.isdigit, self.text.words))
+        return bool(naming.codes and naming.codes.fullmatch(topic.said)) or is_a_suffix
 
     def is_a_kind(self, topic: Topic) -> bool:
         """Whether it stands for entities without naming one: "antibiotics", "cough syrup", "thuốc ho"."""

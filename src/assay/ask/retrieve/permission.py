@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from assay.ask.answers import Frame, Role
 from assay.ask.language import grammar
+from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 from assay.ask.query.snapshot import Book
 from assay.ask.retrieve.caveats import Caveats
@@ -30,6 +31,16 @@ def asks_permission(frame: Frame, profile: Profile) -> bool:
         frame.hinted or set(frame.facets) <= set(profile.overview) or profile.is_about_pairs(frame.facets)
     )
     return is_open and "permission" in frame.wanted
+
+
+def asks_for_a_ruling(frame: Frame, profile: Profile) -> bool:
+    """Whether to use it, in whatever words, and not when, how much, or what it does."""
+    is_asked = frame.wanted or grammar.ASKING.every(Text(frame.standalone_query, frame.language))
+    is_bare = not (is_asked or frame.facets)
+    is_on_all_pairs = profile.is_about_pairs(frame.facets) and not frame.topics
+    is_of_a_case = bool(frame.event) or any(profile.facet(name).circumstance for name in frame.facets)
+    asks = is_bare or is_on_all_pairs or is_of_a_case or asks_permission(frame, profile)
+    return asks and {"time", "figure"}.isdisjoint(frame.wanted)
 
 
 def _offers(pick: Pick, profile: Profile) -> bool:

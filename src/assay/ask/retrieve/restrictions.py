@@ -117,12 +117,13 @@ class Screen:
             if ranker.is_everywhere(topic):
                 continue
             may_be_a_use = not (self._frame.event or is_an_entity(topic.said, self._profile))
-            if not topic.known and not (self._frame.language == "en" and len(hits.text) <= RARE):
+            is_specific = topic.known or (self._frame.language == "en" and len(hits.text) <= RARE)
+            if not is_specific:
                 # Such a word, or a Vietnamese syllable, shows nothing without the question's others.
                 hits = Hits({n: worth for n, worth in hits.text.items() if ranker.coverage([n]) > MOST}, {})
             yield self._concern(hits)._replace(
                 is_a_term=topic.known,
-                is_specific=topic.known or len(hits.text) <= RARE,
+                is_specific=is_specific,
                 is_broad=may_be_a_use and not uses.isdisjoint(hits.text),
             )
 
