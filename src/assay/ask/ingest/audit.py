@@ -108,15 +108,19 @@ class _Tree:
         self._openers: dict[Node, list[Node]] = defaultdict(list)  # by the first label of each series
         seen: set[Node] = set()
         before: Path = ()
+        last: Path = ()
         for steps in doses:
             path = tuple(step.node for step in steps if step.may_hold and _is_label(step.node))
             depth = next((n for n, node in enumerate(path) if node not in seen), len(path))
             above, new = path[:depth], path[depth:]
             if new:
                 self._check(new[0], above, before)
+            if len(new) == 1 and (tier := self._upper_tier(new[0], last[depth:])):
+                self._unended[new[0]] = [tier]
             for place, node in enumerate(new):
                 self._openers[node.first or node] += new[place + 1 :]
             seen.update(new)
+            last = path
             sure = (step.node for step in steps if step.is_sure and step.node in path)
             before = tuple(each for node in sure for each in (*self._unended.get(node, ()), node))
 
@@ -137,6 +141,15 @@ class _Tree:
         peer = next((n for n, node in enumerate(ended) if _are_parallel(node, label)), 0)
         if peer and not (ended[0].block == label.block and _may_be_any_title(label)):
             self._unended[label] = [node for node in ended[:peer] if not _is_ended_by(node, label)]
+
+    def _upper_tier(self, label: Node, ended: Path) -> Node | None:
+        """Where two tiers are set alike, a label with its dose right under it may be of the lower."""
+        if len(ended) < 2 or len({(_look(node), node.place) for node in (label, *ended[:2])}) > 1:
+            return None
+        outer = ended[0]
+        is_line = label.place is Place.LINE and not COUNTER.match(label.text)
+        is_tier = is_line and ended[1] in self._openers[outer.first or outer]
+        return outer if is_tier and not outer.shares(label) - {TOPIC} else None
 
     def _holds(self, above: Path, label: Node) -> bool:
         """Whether the last of `above`, which has had a dose already, is shown to govern the label too."""

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -51,50 +52,67 @@ def in_chapters(
     front: list[Block], parts: list[Titled], file_stem: str, profile: Profile, ledger: Ledger
 ) -> list[Draft]:
     """`front` is what stands before the first title. Each drug's doses get the chapters above them."""
-    types = {part.type for part in parts if _is_drug(part, profile)}
-    drugs = [part for part in parts if _is_drug(part, profile) or (part.type in types and part.has_regimen)]
-    paths = _paths(parts, {id(drug) for drug in drugs})
-    chapters_of: dict[str, set[int]] = defaultdict(set)
-    for drug in drugs:
-        chapters_of[drug.draft.entity].update(map(id, paths[id(drug)][-1:]))
-    is_by_use = len(drugs) <= MAX_DRUGS or any(len(own) > 1 for own in chapters_of.values())
-    above_any = {id(chapter) for path in paths.values() for chapter in path}
-    general = [part.blocks for part in parts if id(part) not in paths and id(part) not in above_any]
-    closing = [block for drug in drugs[-1:] for block in drug.blocks[-1:] if _ON_ALL_DRUGS.search(block.text)]
-    used: set[int] = set()
-    lead_ins = {id(part): _lead_in(before) for before, part in pairwise(parts)}
-    placed = {
-        c.name.lower()
-        for path in paths.values()
-        for c in path
-        if is_by_use and _is_condition(c, parts, profile)
-    }
-    for drug in drugs if is_by_use else ():
-        path = paths[id(drug)]
-        conditions = [chapter for chapter in path if _is_condition(chapter, parts, profile)]
-        used |= set(map(id, conditions))
-        titles = [
-            *(b.text for b in front[:2] if b.kind != "text"),
-            *(c.name for c in path if id(c) not in used),
-        ]
-        around = [front, *(chapter.blocks for chapter in path), *general]
-        notices = [*filter(GUIDELINE.search, titles), *_said_of(drug.draft, around, profile)]
-        notes = [*(Governor("note", notice) for notice in notices[:MAX_NOTICES]), *lead_ins.get(id(drug), ())]
-        if drug is not drugs[-1]:
-            notes += (Governor("note", said, sure=False) for said in _said_of(drug.draft, [closing], profile))
-        for section in drug.draft.sections:
-            if profile.facet(section.kind).measured:
-                names = [chapter.name for chapter in conditions]
-                own = (said for said in section.above if not any(said.lower() in name for name in placed))
-                section.above = (*names, *own)
-                section.notices = tuple(notes)
+    guideline = _Guideline(front, parts, profile)
+    drugs = guideline.drugs
+    used = {id(chapter) for drug in guideline.by_use for chapter in guideline.conditions(drug)}
+    for drug in guideline.by_use:
+        guideline.place(drug)
     for part in parts:
         if not part.blocks and id(part) not in used:
             ledger.drop(part.draft.printed, EMPTY_HEADINGS)
             part.draft.printed = ""
-        elif id(part) not in paths and len(drugs) in range(1, MAX_DRUGS) and is_everyday(part.name):
+        elif id(part) not in guideline.paths and 0 < len(drugs) < MAX_DRUGS and is_everyday(part.name):
             part.draft.entity = file_stem
     return [part.draft for part in parts]
+
+
+class _Guideline:
+    def __init__(self, front: list[Block], parts: list[Titled], profile: Profile) -> None:
+        self._front, self._parts, self._profile = front, parts, profile
+        named = {id(part) for part in parts if _is_drug(part, profile)}
+        types = {part.type for part in parts if id(part) in named}
+        self.drugs = [
+            part for part in parts if id(part) in named or (part.type in types and part.has_regimen)
+        ]
+        self.paths = _paths(parts, set(map(id, self.drugs)))
+        self.by_use = self.drugs if self._is_by_use() else []
+        placed = {*self.paths, *(id(chapter) for path in self.paths.values() for chapter in path)}
+        self._general = [part.blocks for part in parts if id(part) not in placed]
+        self._lead_ins = {id(part): _lead_in(before) for before, part in pairwise(parts)}
+        self._cases = {chapter.name.lower() for drug in self.by_use for chapter in self.conditions(drug)}
+
+    def _is_by_use(self) -> bool:
+        """It has few drugs, or one of them in several chapters."""
+        chapters: dict[str, set[int]] = defaultdict(set)
+        for drug in self.drugs:
+            chapters[drug.draft.entity].update(map(id, self.paths[id(drug)][-1:]))
+        return len(self.drugs) <= MAX_DRUGS or any(len(own) > 1 for own in chapters.values())
+
+    def conditions(self, drug: Titled) -> list[Titled]:
+        return [each for each in self.paths[id(drug)] if _is_condition(each, self._parts, self._profile)]
+
+    def place(self, drug: Titled) -> None:
+        names, notes = [chapter.name for chapter in self.conditions(drug)], tuple(self._notes(drug))
+        for section in drug.draft.sections:
+            if self._profile.facet(section.kind).measured:
+                own = (
+                    said for said in section.above if not any(said.lower() in case for case in self._cases)
+                )
+                section.above, section.notices = (*names, *own), notes
+
+    def _notes(self, drug: Titled) -> Iterator[Governor]:
+        """The guideline's title, what its general text says, and the words around the drug's own."""
+        path, conditions = self.paths[id(drug)], set(map(id, self.conditions(drug)))
+        titles = [block.text for block in self._front[:2] if block.kind != "text"]
+        titles += (chapter.name for chapter in path if id(chapter) not in conditions)
+        around = [self._front, *(chapter.blocks for chapter in path), *self._general]
+        notices = [*filter(GUIDELINE.search, titles), *_said_of(drug.draft, around, self._profile)]
+        yield from (Governor("note", notice) for notice in notices[:MAX_NOTICES])
+        yield from self._lead_ins.get(id(drug), ())
+        if drug is not self.drugs[-1]:
+            closing = [block for block in self.drugs[-1].blocks[-1:] if _ON_ALL_DRUGS.search(block.text)]
+            for said in _said_of(drug.draft, [closing], self._profile):
+                yield Governor("note", said, sure=False)
 
 
 def _is_drug(part: Titled, profile: Profile) -> bool:

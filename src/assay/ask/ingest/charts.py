@@ -228,7 +228,11 @@ def _is_about(passage: Passage, own: list[Passage], document: Document) -> bool:
     if _is_regimen(passage) or any(note in other.governors for other in document.passages):
         return any(note in other.governors for other in own)
     above = {each.text for each in passage.governors if each.role != "note"}
-    return any(above <= {each.text for each in other.governors} for other in own) or not passage.facets
+
+    def stands_above(others: Iterable[Passage]) -> bool:
+        return any(above <= {g.text for g in other.governors if g.role != "note"} for other in others)
+
+    return stands_above(own) or not (passage.facets or stands_above(filter(_is_regimen, document.passages)))
 
 
 def _doubted(passage: Passage) -> Passage:

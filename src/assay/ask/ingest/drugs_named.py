@@ -99,7 +99,9 @@ def is_of_something_else(text: str, profile: Profile) -> bool:
     if not found or not has_dose(text[found.end() : found.end() + 24]) or has_dose(text[: found.end()]):
         return False
     qualifiers = qualifiers_of(profile, language_of(text))
-    return not is_dangling(found[1]) and all(qualifiers.traits(said).is_indication for said in found.groups())
+    with_figure = " ".join([found[1], *text[found.end() :].split()[:2]])  # as in "If under 50 kg"
+    is_case = is_dangling(found[1]) or qualifiers.traits(with_figure).dimensions & {"age", "weight"}
+    return not is_case and all(qualifiers.traits(said).is_indication for said in found.groups())
 
 
 def mentioned(text: str, names: Iterable[str]) -> list[str]:

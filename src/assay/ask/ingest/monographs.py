@@ -36,6 +36,7 @@ _FOR_PEOPLE = re.compile(rf"\b{any_of('age_group')}\b[^.]{{0,30}}\d")
 _DATE = re.compile(r" \d\d?[-/](?: ?\w{1,3}[-/] ?\d{2,4})?$")
 _NARROWS = re.compile(rf"{any_of('modifier')} ")
 _ILLNESS = re.compile(rf"{any_of('illness')}\b")
+_CONTINUED = re.compile(rf"{any_of('continued')}\b")
 _RELEASE = re.compile("[cemsx]r|xl|la")
 _COUNT = re.compile(r"(\d{1,3})[.)] ")
 
@@ -160,7 +161,7 @@ class Monographs:
 
     def _draft(self, start: int, end: int) -> Draft:
         name, _, gloss = _DATE.sub("", ORDINAL.sub("", self._blocks[start].text)).rstrip(": ").partition(" (")
-        name, gloss = presentable(name), presentable(gloss)
+        name, gloss = presentable(name), "" if _CONTINUED.match(gloss) else presentable(gloss)
         is_name = bool(gloss) and plain(gloss.split()[0]).strip("),") not in self._profile.naming.suffixes
         aliases = [*(self._label_after(start) or []), *[gloss.rstrip(")")] * is_name]
         product = name if has_dose(name) else ""  # "Alfazine 10 mg tablets"

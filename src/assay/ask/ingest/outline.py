@@ -22,10 +22,33 @@ def _is_one_band(label: Node) -> bool:
     return is_range and label.position > 1 and label.has_dose
 
 
+def _is_within_item(label: Node, following: Block) -> bool:
+    """It runs into a line that is indented under an item, and so ends at the next."""
+    is_run_in = label.place is not Place.LINE and label.has_dose and not label.level
+    return is_run_in and label.indent > following.indent
+
+
 def _ends_subdivision(outer: Node, last: Node, node: Node) -> bool:
     """After the treatment and the prevention of one illness, another illness stands beside it."""
     are_illnesses = outer.traits.is_indication and node.traits.is_indication and not last.traits.is_indication
     return are_illnesses and last.position > 1 and _may_be_peers(outer, node)
+
+
+def _may_go_on(sibling: Node, node: Node) -> bool:
+    """ "Otitis in adults: 10 mg. Children: 5 mg." may still be about otitis."""
+    is_wider = bool(sibling.traits.dimensions - node.traits.dimensions - {"age", "weight"})
+    is_about_more = sibling.place is not Place.LINE and not sibling.traits.first & node.traits.first
+    is_near = is_about_more or sibling.paragraph == node.paragraph
+    return is_wider and is_near and TOPIC not in node.traits.dimensions
+
+
+def _may_be_lesser(node: Node, sibling: Node) -> bool:
+    """A plain line may subdivide a title as well as follow it."""
+    return node.is_guessed and not node.level and sibling.type < node.type and sibling.shares(node) == {TOPIC}
+
+
+def _can_be_settled(doubt: Suspicion) -> bool:
+    return not (doubt.is_unlikely or doubt.is_lasting)
 
 
 def _is_shown_above(outer: Node, node: Node, sibling: Node | None) -> bool:
@@ -80,6 +103,9 @@ class Outline:
         """A label whose text is indented ends where the text comes back, unless its type says otherwise."""
         for index, node in enumerate(self.labels):
             is_plain = node.is_guessed or node.emphasis is Emphasis.NONE
+            if block.kind == "item" and _is_within_item(node, block):
+                del self.labels[index:]
+                return
             if node.block == self._number - 1 and node.place is Place.LINE and node.role == "label":
                 is_indented = block.indent >= node.indent + INDENT
                 node.is_outdented = is_indented and (is_plain or block.kind != "item")
@@ -289,42 +315,29 @@ class Outline:
         for ended in self.labels[index:]:
             ended.is_followed = True
         del self.labels[index:]
-        for outer in sibling.certain_under:
-            is_left = outer.level >= node.level > 0 and outer.has_list
-            if (
-                outer.doubt
-                and not (outer.doubt.is_lasting or is_left)
-                and outer in self.labels
-                and node.role == "label"
-            ):
-                outer.doubt.is_lifted, outer.doubt = True, None
+        if node.role == "label":
+            self._confirm(sibling.certain_under, node)
         if self.labels and node.place is Place.OPENING and _may_be_peers(self.labels[-1], node):
             self.labels[-1].doubt = self.labels[-1].doubt or Suspicion()
         if leading and self.labels and self._yields(self.labels[-1], leading[0]):
             self.labels.pop()
-        # "Otitis in adults: 10 mg. Children: 5 mg." may still be about otitis.
-        is_wider = sibling.traits.dimensions - node.traits.dimensions - {"age", "weight"}
-        is_about_more = sibling.place is not Place.LINE and not sibling.traits.first & node.traits.first
-        may_go_on = is_about_more or sibling.paragraph == node.paragraph
-        is_lesser = (
-            node.is_guessed
-            and not node.level
-            and sibling.type < node.type
-            and sibling.shares(node) == {TOPIC}
-        )
-        if not leading and (is_lesser or (is_wider and may_go_on and TOPIC not in node.traits.dimensions)):
+        is_lesser = _may_be_lesser(node, sibling)
+        if not leading and (is_lesser or _may_go_on(sibling, node)):
             sibling.doubt = Suspicion(is_lasting=is_lesser)
             self.labels.append(sibling)
-        elif (
-            sibling.doubt
-            and not (sibling.doubt.is_unlikely or sibling.doubt.is_lasting)
-            and node.role == "label"
-        ):
+        elif node.role == "label" and sibling.doubt and _can_be_settled(sibling.doubt):
             node.settles = sibling.doubt
         self.labels += leading
         if sibling.paragraph == node.paragraph:
             node.sibling_passages = max(sibling.passages, sibling.sibling_passages)
         node.position, node.children = sibling.position + 1, sibling.children
+
+    def _confirm(self, outers: list[Node], node: Node) -> None:
+        """What surely governed a label governs its sibling, and all between them."""
+        for outer in outers:
+            is_left = outer.level >= node.level > 0 and outer.has_list
+            if outer.doubt and not (outer.doubt.is_lasting or is_left) and outer in self.labels:
+                outer.doubt.is_lifted, outer.doubt = True, None
 
     @staticmethod
     def _yields(outer: Node, moved: Node) -> bool:

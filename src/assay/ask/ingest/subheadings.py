@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal
 
 from assay.ask.ingest.pieces import Piece
@@ -120,10 +120,8 @@ def _heading(text: str, start: int, end: int, names: frozenset[str], before_list
     numbered = _NUMBER.match(text, start, end)
     kind: Kind = "heading" if numbered else "subheading"
     position = numbered.end() if numbered else start
-    words: Words = []
-    while len(words) < MAX_WORDS and (word := _TITLE_WORD.match(text, position, end)):
-        words.append(word)
-        position = word.end()
+    words = list(islice(_title_words(text, position, end), MAX_WORDS))
+    position = words[-1].end() if words else position
     if not words or not (numbered or (words[0][0][0].isupper() and not _STARTER.match(words[0][0]))):
         return None
     is_whole = position == end and (bool(numbered) or before_list) and text[end - 1] != "."
@@ -131,25 +129,42 @@ def _heading(text: str, start: int, end: int, names: frozenset[str], before_list
         return Piece(kind, start, end)
     opener, is_sure = _opener(text, words, names)
     if numbered and not is_sure and (whole := _sentence_case_end(text, numbered.end(), end)):
-        return Piece(kind, start, whole)
-    if text[position : position + 1] == ":" and not is_sure:
-        # Up to a colon they are a run-in label, which a numbered heading may have run into.
-        if seam := _TITLE_SEAM.search(text, start, position):
-            return Piece(kind, start, seam.end() - 1)
-        return numbered and Piece(kind, start, position + 1)
-    if not opener:
-        # A heading in sentence case has no sure end.
-        is_cut = numbered and text[position : position + 1].isupper()
-        return Piece(kind, start, words[0].end() - 1) if is_cut else None
-    if not is_sure and (last := _LAST_WORD.match(text, words[opener].start(), end)):
-        is_name = last[1].lower() in names
-        if not is_name and (numbered or _may_be_subheading(words[: opener + 1], names)) and last.end() < end:
-            return Piece(kind, start, last.end())
-    own = [word for word in words[:opener] if word[0][0].isupper()]
-    is_clear = is_sure or (len(own) > 1 and not own[0][0].isupper())
-    if numbered or (is_clear and _may_be_subheading(own, names)):
-        return Piece(kind, start, words[opener].start() - 1)
-    return None
+        stop = whole
+    elif text[position : position + 1] == ":" and not is_sure:
+        stop = _end_before_label(text, start, position) or (position + 1) * bool(numbered)
+    elif not opener:  # A heading in sentence case has no sure end.
+        stop = (words[0].end() - 1) * bool(numbered and text[position : position + 1].isupper())
+    else:
+        title = words[: opener + 1]
+        stop = 0 if is_sure else _end_at_dash(text, title, end, names, is_numbered=bool(numbered))
+        if not stop and (numbered or _is_clear_subheading(title[:-1], names, is_sure=is_sure)):
+            stop = title[-1].start() - 1
+    return Piece(kind, start, stop) if stop else None
+
+
+def _title_words(text: str, position: int, end: int) -> Iterator[re.Match[str]]:
+    while word := _TITLE_WORD.match(text, position, end):
+        yield word
+        position = word.end()
+
+
+def _end_before_label(text: str, start: int, colon: int) -> int:
+    """Up to a colon the words are a run-in label, which a heading may have run into. Or 0."""
+    seam = _TITLE_SEAM.search(text, start, colon)
+    return seam.end() - 1 if seam else 0
+
+
+def _end_at_dash(text: str, words: Words, end: int, names: frozenset[str], *, is_numbered: bool) -> int:
+    """After the last word, if a dash or a bare amount shows that it opens no sentence. Or 0."""
+    last = _LAST_WORD.match(text, words[-1].start(), end)
+    if not last or last[1].lower() in names or last.end() == end:
+        return 0
+    return last.end() if is_numbered or _may_be_subheading(words, names) else 0
+
+
+def _is_clear_subheading(words: Words, names: frozenset[str], *, is_sure: bool) -> bool:
+    own = [word for word in words if word[0][0].isupper()]
+    return (is_sure or (len(own) > 1 and not own[0][0].isupper())) and _may_be_subheading(own, names)
 
 
 def _sentence_case_end(text: str, start: int, end: int) -> int:

@@ -76,7 +76,7 @@ def _is_a_case(words: str, profile: Profile) -> bool:
     """Unlike another name, a salt or a form."""
     first = plain(words).partition(" ")[0]
     is_naming = first in profile.naming.suffixes or first in profile.naming.noise or has_dose(words)
-    return not is_naming and (
+    return not (is_naming or re.match(rf"{any_of('continued')}$", words)) and (
         " " in words or is_everyday(words) or bool(profile.stated.find(Text(words, "en")))
     )
 
@@ -192,7 +192,7 @@ def _name_in(block: Block, profile: Profile) -> str:
 def _by_rank(head: list[Block], blocks: list[Block], profile: Profile) -> Draft | None:
     text = plain(" ".join(block.text for block in blocks[:400]))
     names = {index: name for index, block in enumerate(head) if (name := _name_in(block, profile))}
-    is_product = any(not is_everyday(name) for name in names.values())
+    is_product = any(not is_everyday(name) and len(name.split()[0]) > 2 for name in names.values())
 
     def rank(index: int) -> tuple[int, ...]:
         name, first = names[index], plain(names[index].split()[0])

@@ -61,7 +61,9 @@ class LineBreak:
         last, line = self._last, self._line
         is_title = bool(CAPTION.match(line.text) or NUMBERED.match(line.text)) and not self._is_dangling
         has_left_list = self._block.kind == "item" and self._drop > 0 and line.left < last.left - line.size
-        if line.has_drawn_bullet or line.box != last.box or (has_left_list and last.has_drawn_bullet):
+        is_next_page = line.order < last.order and line.y < last.y and self._is_lower
+        has_left_box = line.box != last.box and not is_next_page
+        if line.has_drawn_bullet or has_left_box or (has_left_list and last.has_drawn_bullet):
             return True
         return is_title or abs(line.size - last.size) > 0.6 or line.has_wide_gap or last.has_wide_gap
 
@@ -107,7 +109,8 @@ class LineBreak:
         last, line = self._last, self._line
         # A cell, or the text beside a box, is narrower than its column, so its lines do not look full.
         is_flush = abs(line.left - last.left) < 1 and self._is_lower and self._block.kind == "text"
-        is_in_cell = is_flush and len(last.text) > (30 if self._block.text[0].isupper() else 45)
+        may_be_listed = self._block.text[0].islower() and not has_dose(self._block.text)
+        is_in_cell = is_flush and len(last.text) > 30 and not may_be_listed
         # So is a table's footnote.
         is_in_note = (
             bool(NOTE_MARK.match(self._block.text)) and not NOTE_MARK.match(line.text) and self._drop > 0

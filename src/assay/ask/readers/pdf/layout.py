@@ -8,10 +8,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from assay.ask.readers.pdf.sheets import WORD_GAP, Line, rows_of
-from assay.ask.readers.pdf.stream import Band, alternates, bands_of, inset_of
+from assay.ask.readers.pdf.stream import MIN_GUTTER, Band, alternates, bands_of, inset_of
 from assay.ask.readers.typography import BULLET, raised
 
 CELL_GAP = 0.9  # ems
+ACROSS, LEFT, RIGHT, BELOW = range(4)  # the parts of a band, in the order in which they are read
+
+Parts = dict[tuple[int, int], list[Line]]  # by band and side
 
 MARKER = re.compile(r"[-–+*•●○◦▪■‣·∙➢➤▶►▸❖✓o\uf000-\uf8ff]|\(?\w{1,2}[.)]|\d{1,2}(?:\.\d{1,2})*")  # noqa: RUF001
 
@@ -27,7 +30,7 @@ def _joined(row: list[Line], gap_limit: float = WORD_GAP) -> list[Line]:
         elif _is_marker(last, piece) and gap < 3 * size and (len(joined) == 1 or _is_bullet(last)):
             joined[-1] = replace(last.followed_by(piece), bold=piece.bold, italic=piece.italic)
         elif (
-            gap < _widest_space(last, gap_limit) * size
+            gap < _widest_space(last, piece, gap_limit) * size
             and not _is_side_label(last, piece)
             and not _are_drawn_apart(last, piece)
         ):
@@ -43,8 +46,10 @@ def _are_drawn_apart(first: Line, second: Line) -> bool:
     return are_words and second.order - first.order > len(first.text) + 8 and second.left > first.right + 1
 
 
-def _widest_space(before: Line, limit: float) -> float:
-    """Within a column, two spaces may follow a full stop."""
+def _widest_space(before: Line, after: Line, limit: float) -> float:
+    """Within a column, two spaces may follow a full stop. A side heading may nearly fill its own column."""
+    if limit == CELL_GAP and before.bold and not after.bold and len(before.text) > 12:
+        return MIN_GUTTER
     return max(limit, 1.3) if limit > WORD_GAP and before.text.endswith(".") else limit
 
 
@@ -198,12 +203,21 @@ def _by_bands(lines: list[Line], whole: list[Line]) -> list[Line]:
     bands = sorted(band for band in bands_of(lines) if _is_clear(band, lines))
     if not bands or any(below.top < above.bottom for above, below in pairwise(bands)):
         return []
+    outside = [line for line in lines if not any(band.holds(line) for band in bands)]
+    if any(_has_columns(outside, band.gutter) for band in bands):
+        return []
     ordered, rest = [], lines
     for band in bands:
         ordered += _column([line for line in rest if line.y < band.top], whole)
         ordered += _side_by_side(list(filter(band.holds, rest)), band, lines)
         rest = [line for line in rest if line.y > band.bottom]
     return ordered + _column(rest, whole)
+
+
+def _has_columns(lines: list[Line], x: float) -> bool:
+    """As where a box that heads a column was drawn after it."""
+    left, right = [line for line in lines if line.right < x], [line for line in lines if line.left > x]
+    return len(right) > 3 and is_prose(right) and is_prose(left) and not alternates(left, right)
 
 
 def _is_clear(band: Band, lines: list[Line]) -> bool:
@@ -246,45 +260,51 @@ def _columns(lines: list[Line], depth: int, width: float = 0, before: Sequence[L
     gutter = (_gutter(lines) or _middle_gutter(lines, width) or usual) if lines and depth else None
     if gutter is None:
         return _column(lines, lines)
-    across = [line for line in lines if line.left < gutter < line.right]
-    titles = _titles_over_boxes(lines, gutter) if width and not usual else []
-    # What stands level with a line that crosses the gutter belongs to it, as in a wide table.
-    levels = sorted(line.y for line in (*across, *titles))
-    bands: dict[tuple[int, int], list[Line]] = {}
-    sides: tuple[list[Line], list[Line], list[Line]] = ([], [], [])
-    for line in lines:
-        band = bisect_right(levels, line.y + line.size / 2)
-        level = band > 0 and line.y - levels[band - 1] < line.size / 2
-        side = 0 if level else 1 if line.right <= gutter else 2
-        bands.setdefault((band, side), []).append(line)
-        sides[side].append(line)
-    for band in [band for band, side in bands if side == 2 and (band, 1) in bands and width]:
-        if below := _below_both(bands[band, 1], bands[band, 2], is_inset=bool(titles)):
-            bands[band, 1], bands[band, 3] = bands[band, 1][: -len(below)], below
-    margin = max(line.right for line in lines)
+    parts = _parts(lines, gutter, is_page=bool(width), may_be_boxes=bool(width) and not usual)
+    left, right = (_on_side(parts, side) for side in (LEFT, RIGHT))
+    room = max(line.right for line in lines) - gutter
     ordered = []
-    for (band, side), group in sorted(bands.items()):
-        if side == 1 and not usual and _is_table(group, bands.get((band, 2), [])):
-            ordered += _column(group + bands.pop((band, 2)), lines)
+    for (band, side), group in sorted(parts.items()):
+        beside = parts.get((band, RIGHT), []) if side == LEFT else []
+        own, other = (left, right) if side == LEFT else (right, left)
+        if (band, side) not in parts:
             continue
-        if side == 1 and _is_list(bands.get((band, 2), []), margin - gutter, group):
-            ordered += _list_in_columns(group, bands.pop((band, 2)), lines)
-            continue
-        if (band, side) not in bands:
-            continue
-        # The short last line of a paragraph that spans the page
-        alone = side == 1 and (band, 2) not in bands and len(group) < 3 and band > 0
-        is_column = side == 1 or (side == 2 and group[0].left < gutter + 30)
-        if (
-            is_column
-            and depth > 1
-            and _is_wide(sides[side], sides[3 - side])
-            and (side == 2 or _gutter(group))
-        ):
+        if not usual and _is_table(group, beside):
+            ordered += _column(group + parts.pop((band, RIGHT)), lines)
+        elif _is_list(beside, room, group):
+            ordered += _list_in_columns(group, parts.pop((band, RIGHT)), lines)
+        elif depth > 1 and _is_wide(own, other) and _may_be_two_columns(group, side, gutter):
             ordered += _columns(group, depth - 1)
         else:
-            ordered += _column(group, lines if side in (0, 3) or alone else sides[side])
+            ends_wide_paragraph = side == LEFT and not beside and len(group) < 3 and band > 0
+            ordered += _column(group, lines if side in (ACROSS, BELOW) or ends_wide_paragraph else own)
     return ordered
+
+
+def _parts(lines: list[Line], gutter: float, *, is_page: bool, may_be_boxes: bool) -> Parts:
+    across = [line for line in lines if line.left < gutter < line.right]
+    titles = _titles_over_boxes(lines, gutter) if may_be_boxes else []
+    # What stands level with a line that crosses the gutter belongs to it, as in a wide table.
+    levels = sorted(line.y for line in (*across, *titles))
+    parts: Parts = {}
+    for line in lines:
+        band = bisect_right(levels, line.y + line.size / 2)
+        is_level = band > 0 and line.y - levels[band - 1] < line.size / 2
+        side = ACROSS if is_level else LEFT if line.right <= gutter else RIGHT
+        parts.setdefault((band, side), []).append(line)
+    for band in [band for band, side in parts if side == RIGHT and (band, LEFT) in parts and is_page]:
+        if below := _below_both(parts[band, LEFT], parts[band, RIGHT], is_inset=bool(titles)):
+            parts[band, LEFT], parts[band, BELOW] = parts[band, LEFT][: -len(below)], below
+    return parts
+
+
+def _on_side(parts: Parts, side: int) -> list[Line]:
+    sides = (LEFT, BELOW) if side == LEFT else (side,)
+    return [line for (_, own), lines in parts.items() if own in sides for line in lines]
+
+
+def _may_be_two_columns(lines: list[Line], side: int, gutter: float) -> bool:
+    return bool(_gutter(lines)) if side == LEFT else side == RIGHT and lines[0].left < gutter + 30
 
 
 def _titles_over_boxes(lines: list[Line], gutter: float) -> list[Line]:
