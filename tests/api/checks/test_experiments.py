@@ -209,3 +209,25 @@ def test_silence_is_no_bug_of_a_stream_or_a_long_poll():
         ("warning", "GET /lines"),
         ("bug", "GET /slow"),
     }
+
+
+@pytest.mark.parametrize(("said", "kind"), [("The export is disabled.", "gap"), ("Pool exhausted.", "bug")])
+def test_a_feature_that_is_switched_off_is_no_crash(said, kind):
+    spec = spec_of({"GET /a": operation(record()), "GET /export": operation(record())})
+    with serving(lambda request: (200, {}) if request.path == "/a" else (503, {"detail": said})) as server:
+        report = run(spec, server)
+    assert [finding.kind for finding in report.findings] == [kind]
+
+
+@pytest.mark.parametrize(("name", "kind"), [("updated_at", "warning"), ("shelf", "bug")])
+def test_a_filter_named_for_a_moment_may_mean_since(name, kind):
+    rows = [{"id": number, name: 100 + number} for number in (1, 2, 3, 4)]
+
+    def answer(request):
+        since = request.query.get(name, "0")
+        return (200, [row for row in rows if row[name] >= int(since)]) if since.isdecimal() else (400, {})
+
+    described = operation(listing(record(id=integer(), **{name: integer()})), query(name, integer()))
+    with serving(answer) as server:
+        report = run(spec_of({"GET /rows": described}), server)
+    assert {found for found, check, _ in alarms(report) if check == "filter_holds"} == {kind}

@@ -174,7 +174,8 @@ def _lets_in(listing: Listing, whole: Page, page: Page, rule: Filter, value: Any
     if is_switch and WIDENS.search(item.description):
         return None
     may_widen = is_switch and not FILTER.search(item.description) and len(page.items) >= len(whole.items)
-    is_doubtful = may_widen or (rule.test == "contains" and not is_ignored)
+    may_be_a_bound = rule.relation is None and _is_a_moment(rule)  # `updated_at=` often means "since".
+    is_doubtful = may_widen or may_be_a_bound or (rule.test == "contains" and not is_ignored)
     kind: Kind = "warning" if is_doubtful else "bug"
     title = (
         f"ignores its {item.name} filter"
@@ -183,6 +184,10 @@ def _lets_in(listing: Listing, whole: Page, page: Page, rule: Filter, value: Any
     )
     expect = Filtered(page.path, rule.field, rule.test, value, whole.exchange)
     return listing.fault(CHECK, item, title, page, expect, asked={item: value}, kind=kind)
+
+
+def _is_a_moment(rule: Filter) -> bool:
+    return element(rule.item.schema).format == "date-time" or split(rule.item.leaf)[-1:] == ("at",)
 
 
 def _leaves_out(listing: Listing, whole: Page, page: Page, rule: Filter, value: Any) -> Fault | None:

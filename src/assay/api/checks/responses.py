@@ -29,6 +29,9 @@ _GENERIC = vocabulary(
     "500 http status programmatic developers team informed notified contact support administrator your "
     "while processing to it is was encountered and unable complete either overloaded or there in application"
 )
+_SWITCHED_OFF = re.compile(
+    r"\b(?:disabled|not (?:enabled|configured)|(?:turned|switched) off)\b", re.IGNORECASE
+)
 _WAITING = vocabulary("wait watch poll longpoll")
 _EXCEPTION = re.compile(r"\w(?:Error|Exception)\b")
 _PREAMBLE = re.compile(r"(?:\W*(?:\d{3}|internal server error|an error occurred|error)\b)+\W*", re.IGNORECASE)
@@ -68,7 +71,7 @@ def by_status(exchange: Exchange) -> Iterator[Fault]:
             f"It answered {summarise(exchange)[:300]}",
         )
         yield Fault("documented_status", "gap", "501", title, detail, exchange, operation.node)
-    elif status >= 500 and not (status in (501, 503) and str(status) in operation.responses):
+    elif status >= 500 and not _is_deliberate(exchange):
         yield _server_error(exchange)
     elif exchange.traceback and status < 500:
         detail = f"It answered {status}, and then raised an exception."
@@ -78,6 +81,12 @@ def by_status(exchange: Exchange) -> Iterator[Fault]:
         detail = f"It answered {status}; the spec lists {', '.join(operation.responses)}."
         node, expect = operation.node["responses"], Status(list(operation.responses))
         yield Fault("documented_status", "gap", str(status), title, detail, exchange, node, expect=expect)
+
+
+def _is_deliberate(exchange: Exchange) -> bool:
+    """The spec foresees it, or the server says that the feature is switched off."""
+    is_documented = exchange.status in (501, 503) and str(exchange.status) in exchange.operation.responses
+    return is_documented or (exchange.status == 503 and bool(_SWITCHED_OFF.search(summarise(exchange))))
 
 
 def _goes_without_saying(exchange: Exchange) -> bool:
