@@ -1015,3 +1015,13 @@ def test_clean_counts_a_row_that_stays_among_the_deleted_ones_as_left_and_not_as
             path.write_bytes(content)
         outcome = finish(assay.Options(url=server.url, wait=0.01, journal_folder=tmp_path))
     assert (outcome.gone, [one.made_by for one in outcome.left]) == (0, ["POST /notes"])
+
+
+@pytest.mark.parametrize(("switch", "stays_on"), [("auto_open", False), ("with_tags", True)])
+def test_anothers_row_is_read_with_a_switch_on_only_if_that_shapes_the_answer(switch, stays_on):
+    at = {"name": "id", "in": "path", "required": True, "schema": integer()}
+    reader = operation(NOTE, at, query(switch, {"type": "boolean", "default": True}))
+    with serving(Notes()) as server:
+        run(spec_of({"GET /notes": NOTES["GET /notes"], "GET /notes/{id}": reader}), server, max_requests=30)
+    sent = {request.query.get(switch) for request in server.seen if request.path == "/notes/1"}
+    assert sent and (sent != {"false"}) == stays_on

@@ -267,3 +267,18 @@ def test_a_row_that_has_expired_since_the_last_create_may_go_with_the_next():
     made = {"created_at": ["2020-01-01", "2020-02-01", "2020-06-01"]}
     ends = [["2020-07-01", "2020-08-01", "2999-01-01"], ["2020-03-01", "2020-08-01", "2999-01-01"]]
     assert [verdict(made | {"expires_at": one}) for one in ends] == [WITHHELD, SENT]
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "expected"),
+    [
+        (list("fhffhfhff"), "h", {"at": "f"}),
+        (list("fhfhhfhff"), "h", SENT),
+        ([True, False, True, False], True, {"at": False}),
+        ([True, False, True, True], True, SENT),
+        ([True, False] * 6, True, SENT),
+    ],
+)
+def test_what_only_a_few_rows_hold_may_have_room_for_no_more(column, value, expected):
+    inputs = {"at": text(enum=["h", "f"]) if value == "h" else SWITCH}
+    assert verdict({"at": column}, inputs, {"at": value}) == expected

@@ -276,3 +276,21 @@ def test_a_suite_skips_each_test_that_may_repeat_the_harm(method, tmp_path):
     text = suite(report, plan, options, job.examples, job.secrets, tmp_path)
     tests = {test.name: bool(test.decorator_list) for test in ast.parse(text).body if hasattr(test, "args")}
     assert tests["test_post_items"] and not tests.get("test_get_items")
+
+
+@pytest.mark.parametrize("stamp", [time.time_ns, lambda: datetime.now(UTC).isoformat(), None])
+def test_a_read_that_makes_what_it_answers_with_is_sent_once_and_that_is_named(stamp):
+    at, made = {"name": "peer", "in": "path", "required": True, "schema": text()}, []
+
+    def answer(request):
+        made.append({"id": f"room-{len(made)}", "created_at": stamp() if stamp else "2020-01-01T00:00:00Z"})
+        return 200, made[-1]
+
+    with serving(answer) as running:
+        report = run(
+            spec_of({"GET /rooms/with/{peer}": operation(record(id=text()), at)}), running, workers=1
+        )
+    named = [(one.made_by, one.name.split(",")[0]) for one in report.leftovers]
+    assert (len(made) == 1, named) == (
+        (True, [("GET /rooms/with/{peer}", "room-0")]) if stamp else (False, [])
+    )

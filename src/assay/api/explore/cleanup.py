@@ -15,6 +15,7 @@ from assay.api.plan import Role, Step
 from assay.api.plan.records import UUID
 from assay.api.safety.byproducts import BEARS_THE_TOKEN, SOFT_DELETED, ByProducts, name_with_token
 from assay.api.safety.effects import keeps_deleted_rows
+from assay.api.safety.minting import MADE_BY_A_READ
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
 from assay.api.safety.rows import Flat, name_of
@@ -25,7 +26,7 @@ from assay.api.safety.words import words_of
 from assay.api.scenario.executor import Executor
 from assay.api.state.addressing import Addresses
 from assay.api.state.learning import Learner, identity
-from assay.api.state.names import Names
+from assay.api.state.names import RUN_NAME, Names
 from assay.api.state.progress import Draft, Progresses
 from assay.api.state.resources import Resources
 from assay.api.state.store import Instance, Store
@@ -132,6 +133,9 @@ class Cleanup:
         held += [value for i in self._undo.intents for value in (i.claim.marks or i.claim.held).values()]
         # A counted id says nothing outside its own list.
         named = {str(value) for value in held if self._names.marks(value) or UUID.fullmatch(str(value))}
+        named |= set(
+            filter(UUID.fullmatch, (str(one.row.get("id")) for one in self._watch.minting.left(set())))
+        )
         answered = {(i.creator, _answered_id(i)) for i in self._undo.intents}
         answered |= {
             (self._resources.step_of[i.source], key)
@@ -143,7 +147,7 @@ class Cleanup:
             assert rows
             creators = self._resources.creators(lister)
             own = {key for creator, key in answered if creator in creators and key}
-            view.new = [key for key in view.new if key not in own]
+            view.new = [key for key in view.new if key not in own and key not in named]
             for item, row in zip(rows.items, rows.flat, strict=True):
                 key = row_key(item, lister)
                 if key not in own and named.isdisjoint([key, name_with_token(row, self._names.token)]):
@@ -183,12 +187,13 @@ class Cleanup:
 
     def notes(self) -> Iterator[str]:
         """A delete that only hides a row leaves it, even where no list shows that."""
-        seen = {stray.made_by for stray in self._strays}
+        seen = set(RUN_NAME.findall(" ".join(stray.name for stray in self._strays)))
         for creator, removers in self._resources.removers.items():
             made = [one for one in self._store.made_by(creator) if one.owned and not one.inside_owned]
             names = [name_of(_own_fields(one)) for one in made if one.gone]
+            names = [name for name in names if seen.isdisjoint(RUN_NAME.findall(name))]
             is_soft = names and any(keeps_deleted_rows(remover, self._resources) for remover in removers[:1])
-            if is_soft and creator.label not in seen:
+            if is_soft:
                 yield (
                     f"The spec suggests that {removers[0].operation.label} only hides what it deletes. "
                     f"If so, these of the run's are still stored: {'; '.join(names)}."
@@ -295,6 +300,9 @@ class Cleanup:
             if why := self._why_left(instance):
                 made_by = (instance.maker or instance.source).label
                 found.append(Leftover(made_by, name_of(_own_fields(instance)), why))
+        own_ids = {str(identity(one.fields, one.kind)) for one in self._store.made} - {"None"}
+        minted = self._watch.minting.left(own_ids)
+        found += [Leftover(one.step.operation.label, name_of(one.row), MADE_BY_A_READ) for one in minted]
         mask = self._secrets.mask
         return [Leftover(one.made_by, mask(one.name), mask(one.why)) for one in (*found, *self._strays)]
 

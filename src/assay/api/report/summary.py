@@ -50,6 +50,8 @@ def summary(report: Report, *, verbose: bool = False) -> Iterator[Line]:
         yield from ((f"  {note}", "") for note in report.notes[:limit])
         yield from _more(report.notes, limit)
     yield from _totals(report)
+    if report.harmful:
+        yield f"Existing data changed with {report.harmful}, so the run stopped.", "bold red"
 
 
 def _more(items: Sequence[object], limit: int | None) -> Iterator[Line]:

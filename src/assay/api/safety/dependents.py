@@ -46,7 +46,8 @@ def _is_an_allowance(noun: str, table: Table, other: OtherList, name: str) -> bo
 
 
 def _is_the_servers_choice(noun: str, table: Table, other: OtherList, name: str) -> bool:
-    if name not in other.kept or name in IDS or is_person_name(name) or noun in other.chosen:
+    is_its_own = name in IDS or is_person_name(name) or bool(words.words_of(name) & {"created", "updated"})
+    if name not in other.kept or noun in other.chosen or is_its_own:
         return False
     is_chosen = any(squash(holder_of(name)).startswith(one) for one in other.chosen if one)
     return not is_chosen and not shows_the_same(table, other, name)

@@ -10,7 +10,7 @@ from assay.api.plan.roles import CREATING, READING, last_words, stated_verb
 from assay.api.plan.routes import literals
 from assay.api.plan.words import singular, squash
 from assay.api.safety import wording, words
-from assay.api.safety.rows import flatten, is_read_mark
+from assay.api.safety.rows import flatten, is_read_mark, is_read_state
 from assay.api.state.resources import Resources, at_item, creates, updates
 from assay.openapi import Schema
 
@@ -132,9 +132,7 @@ def described_fields(step: Step) -> list[tuple[str, Schema]]:
 def read_mark_in(step: Step) -> str | None:
     """The field of its answer that records a row's having been read."""
     for name, field in described_fields(step):
-        has_read_state = squash(name) in ("state", "status") and not words.READ_STATES.isdisjoint(
-            map(str, field.enum)
-        )
+        has_read_state = any(is_read_state(name, state) for state in field.enum)
         if is_read_mark(name) or has_read_state or wording.speaks_of_reading(field.description):
             return name
     described = (schema for schema in row_schemas(step) if wording.speaks_of_reading(schema.description))

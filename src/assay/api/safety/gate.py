@@ -15,9 +15,9 @@ from assay.api.safety import words
 from assay.api.safety.descriptions import quoted
 from assay.api.safety.effects import READING_METHODS, Effect, described_fields, read_mark_in, row_fields
 from assay.api.safety.prose import displacements, effects_of_input
-from assay.api.safety.reach import Reach, acts_in_a_read, applies_to
+from assay.api.safety.reach import Reach, acts_in_a_read, applies_to, may_mark_rows
 from assay.api.safety.references import References
-from assay.api.safety.rows import field_name, is_key_name, is_read_mark, plain
+from assay.api.safety.rows import field_name, is_key_name, is_read_mark, is_read_state, plain
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.verdicts import Verdicts
 from assay.api.safety.wire import Outgoing
@@ -125,7 +125,12 @@ def _read_may_act(gate: Gate, outgoing: Outgoing) -> Breach:
     bindings = outgoing.step.bindings
     keys = [v for v in outgoing.unpinned if v.slot in bindings and bindings[v.slot].confidence >= SURE]
     guessed = [value.slot for value in keys if not gate.verdicts.can_supply(bindings[value.slot])]
-    return guessed or [v.slot for v in (*outgoing.unpinned, *outgoing.on_by_default) if acts_in_a_read(v)]
+    values, subject = (*outgoing.unpinned, *outgoing.on_by_default), outgoing.draft.subject
+    if acting := guessed or [value.slot for value in values if acts_in_a_read(value)]:
+        return acting
+    is_own = gate.is_nested(outgoing) or (subject and (subject.owned or subject.template))
+    on = [] if is_own else [value.slot for value in values if may_mark_rows(value, outgoing.step)]
+    return bool(on) and Refusal(Rule.ACTING_READ, on, instead=dict.fromkeys(on, False))
 
 
 def _used_up_by_reading(gate: Gate, outgoing: Outgoing) -> str | None:
@@ -138,7 +143,7 @@ def _used_up_by_reading(gate: Gate, outgoing: Outgoing) -> str | None:
     binding = key_binding(step, pick.key)
     rows = [pick.instance] if pick.instance else gate.references.listed_by(binding.sources if binding else ())
     shown = [pair for row in rows if isinstance(row.body, dict) for pair in row.body.items()]
-    marks = (name for name, value in shown if is_read_mark(name) or _is_read_state(name, value))
+    marks = (name for name, value in shown if is_read_mark(name) or is_read_state(name, value))
     # A key that is made up may be that of a listed row.
     sent = outgoing.draft.request.parameters.get(("path", outgoing.last_key_name)) if step.keys else None
     row = pick.instance or next(
@@ -177,10 +182,6 @@ def _unusual_field(gate: Gate, step: Step, row: Instance | None) -> str | None:
     own = unusual(row)
     others = map(unusual, gate.references.listed_by([row.source]) if own else ())
     return next((min(own - fewer) for fewer in others if fewer < own), None)
-
-
-def _is_read_state(name: str, value: Any) -> bool:
-    return squash(name) in ("state", "status") and str(value).lower() in words.READ_STATES
 
 
 def _guesses_at_a_withheld_kind(gate: Gate, outgoing: Outgoing) -> bool:

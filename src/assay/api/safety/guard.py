@@ -32,6 +32,7 @@ from assay.api.state.progress import Attempt, Draft
 from assay.api.state.resources import at_item, creates, kind_of, removes
 from assay.api.state.store import LOCATION, Account, Instance
 from assay.api.templates import Slot
+from assay.openapi import Operation
 
 MAX_REWRITES = 12
 
@@ -72,6 +73,7 @@ class Guard:
         self._undo, self._removal, self._watch, self._read_back = undo, removal, watch, read_back
         self._resources, self._names, self._survey = gate.verdicts.resources, gate.names, watch.survey
         self._brackets = Brackets(budget, gate, reads, ownership, watch)
+        self._sprouting: dict[Operation, set[str]] = {}  # by creator
 
     def before(self, step: Step, draft: Draft, account: Account | None, send: Send) -> Clearance:
         """Judge `draft.request`, which must then be sent unchanged or not at all."""
@@ -101,12 +103,21 @@ class Guard:
                 self._budget.require()
                 self._journal(clearance, evidence)
         elif not refusal and outgoing.effect is Effect.READ and not self._options.disposable:
-            clearance.bracket = self._brackets.around_read(outgoing, send)
+            refusal = self._mints(outgoing)
+            clearance.bracket = None if refusal else self._brackets.around_read(outgoing, send)
         if refusal:
             still = " (`allow` does not lift this rule)" * outgoing.allowed
             clearance.refusal = f"{refusal}{still}"
             clearance.blamed, clearance.instead = refusal.blamed, refusal.instead
         return clearance
+
+    def _mints(self, outgoing: Outgoing) -> Refusal | None:
+        is_known_to = self._watch.minting.makes_more(outgoing.step) and not outgoing.allowed
+        return (
+            Refusal(Rule.ACTING_READ, why="it has answered with a record made just then")
+            if is_known_to
+            else None
+        )
 
     def _is_watched(self, outgoing: Outgoing) -> bool:
         may_watch = outgoing.writes and self._budget.enforced and not self._options.disposable
@@ -134,7 +145,7 @@ class Guard:
             return None
         if step in self._undo.strayed.values() and not outgoing.allowed:
             return Refusal(Rule.NO_MORE)
-        if blamed := self._brackets.sprouting(outgoing):
+        if blamed := self._brackets.sprouting(outgoing) or self._sprouts_again(evidence):
             return Refusal(Rule.NO_MORE, blamed)
         clearance.novelties = self._brackets.novelties(outgoing)
         clearance.bracket = self._brackets.around_write(evidence, clearance.novelties)
@@ -146,6 +157,15 @@ class Guard:
             is_fresh = bool(clearance.bracket or evidence.rows)
             clearance.earlier = Earlier(evidence.collection.read.step, rows, own_ids, is_fresh)
         return refusal
+
+    def _sprouts_again(self, evidence: Evidence) -> list[Slot]:
+        """The inputs of an update that give a new name where the server made a lasting row of the last."""
+        fields = () if evidence.outgoing.creates else self._sprouting.get(evidence.creator.operation, ())
+        return [
+            evidence.fields[name].slot
+            for name in fields
+            if name in evidence.marks and name in evidence.fields
+        ]
 
     def _journal(self, clearance: Clearance, evidence: Evidence) -> None:
         outgoing = clearance.outgoing
@@ -220,6 +240,9 @@ class Guard:
         assert exchange
         if evidence is None:
             self._undo.record()
+            if clearance.outgoing.effect is Effect.READ and not self._options.disposable:
+                has_written = bool(self._watch.writes or self._undo.intents)
+                self._watch.minting.note(clearance.outgoing, exchange, has_written=has_written)
             if (row := attempt.draft.subject) and not row.owned and attempt.ok:
                 self._watch.note_read(row, exchange)
             if clearance.bracket and attempt.ok:
@@ -260,12 +283,10 @@ class Guard:
                 self._spare_holder(clearance, attempt.made)
                 raise
             self._brackets.watched |= clearance.novelties if attempt.ok else set()
-            if (
-                subject
-                and subject.gone
-                and self._survey.has_remains(subject.kind, set(subject.marks.values()))
-            ):
+            if subject and subject.gone and (fields := self._survey.remains(subject.kind, subject.marks)):
                 self._removal.trashed.add(subject.source)
+                # A trash keeps all of it. Out of a part, the server has made a row of another kind.
+                self._sprouting[subject.source] = fields if fields < subject.marks.keys() else set()
 
     def _note_attachments(self, outgoing: Outgoing, subject: Instance) -> None:
         step = outgoing.step

@@ -122,7 +122,9 @@ def chosen_rows(table: Table, write: Write, lists: Sequence[OtherList]) -> Itera
     given = {holder_of(name) for name, v in write.values.items() if v is not None}
     for name, column in table.columns.items() if write.is_new else ():
         holder = holder_of(name)
-        is_caller = is_caller_name(name) or not words.words_of(name).isdisjoint({"by", "creator", "username"})
+        is_caller = is_caller_name(holder) or not words.words_of(name).isdisjoint(
+            {"by", "creator", "username"}
+        )
         # A client may leave a reference out. A server leaves it out when it finds no row to take.
         column = [value for value in column if value is not None or not write.is_computed(name)]
         if holder in given or name == "id" or is_caller or not column or None in column:

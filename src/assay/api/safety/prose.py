@@ -25,6 +25,9 @@ _HARMLESS = frozenset(map(stem, words.READING_VERBS | words.ADDING_VERBS))
 _INERT = _HARMLESS - frozenset(map(stem, words.TWO_EDGED_VERBS))
 _SHAPING = frozenset(map(stem, words.SHAPING_VERBS))
 _DISPLACING = frozenset(map(stem, words.DISPLACING))
+_FAR_REACHING = _DISPLACING | frozenset(
+    map(stem, words.ACTING | words.SLOTS | words.IRREVERSIBLE | {"put", "rank"})
+)
 _REMOVING = frozenset(map(stem, ("delete", "remove", "destroy", "drop", "erase", "cascade", "lost")))
 _UPSERTING = frozenset(map(stem, ("update", "replace", "overwrite", "overwritten", "merge", "reuse")))
 
@@ -71,6 +74,7 @@ _NO_UNIT = r"\b(?! (?:days?|hours?|minutes?|months?|years?|char\w+|digits|decima
 _CAP = regex(
     rf"^(?=.*{_KEEPS}).*\b(?:latest|last|newest|recent|to|most|of|for|keeps?|holds?) {_NUMBER}{_NO_UNIT}"
     rf"|\b{_NUMBER} (?:most recent|latest|newest)\b"
+    rf"|\b{_NUMBER} (?:[\w-]+ ){{0,2}}(?:slots|spots|places)\b(?<!decimal places)"
     r"|\bmak\w+ (?:room|space|way)\b"
     r"|\b(?:ring|circular) buffer\b|\bcapped (?:collection|list|at)\b|\brolling window\b|\b(?:fifo|lru)\b"
 )
@@ -88,7 +92,7 @@ _DONE_TO = regex(r"\b(\w+ed|taken|drawn|put) (?:from|to|against|off|into|on|onto
 _JOINED = regex(r"\b(?:and|then|along with|as well as|including)\b(?=((?: [\w'-]+){1,5}))")
 _BELONGS = regex(
     r"\b(?:its|their|associated|related|contained|child|children|attached|belong\w*|nested|dependent"
-    r"|cascad\w+|(?:in|to|under|with|of|from|inside) (?:it|this|that))\b"
+    r"|cascad\w+|holds|owns|contains|(?:in|to|under|with|of|from|inside) (?:it|this|that))\b"
 )
 _LEFT_ALONE = regex(
     r"\b(?:no (?:other|more|longer)|(?:that|which|with|by) no|any longer|left|last|empty|only)\b"
@@ -146,7 +150,7 @@ def follows_a_create(sentence: str, topic: Topic, *, is_of_its_kind: bool) -> bo
         rf"|\b(?:you {adding}e?|{adding}\w?ing) {one}\b|\b(?:with|by|on|after) (?:each|every) {rows}\b",
         sentence,
     )
-    is_kept = re.search(rf"\b(?:number of|how many) {rows}\b.*{_KEEPS}", sentence)
+    is_kept = re.search(rf"\b(?:number of|how many) {rows}\b(?: [\w']+){{0,5}} {_KEEPS}", sentence)
     said = _Sentence(sentence, topic, _Form.OPENING)
     return bool(is_kept or (is_triggered and said.says_more and said.may_reach_others))
 
@@ -247,7 +251,7 @@ class _Sentence:
     def _active_verbs(self) -> Iterator[tuple[str, str]]:
         nouns = self._topic.own | self._topic.fields | words.FUNCTION_WORDS
         for found in (found for form in _ACTIVE for found in form.finditer(self.text, self._start)):
-            is_verb = singular(found[1]) not in nouns and found[1] not in words.OTHER_ROWS
+            is_verb = singular(found[1]) not in nouns and found[1] not in words.OTHER_ROWS | words.OTHERS
             if is_verb and not _UNSAID.search(self._before(found.start(1))):
                 yield stem(found[1]), found[2]
 
@@ -264,7 +268,9 @@ class _Sentence:
         is_own = not said or said & topic.own or is_part
         is_alone = not (self.singles_out_rows or self._speaks_of_one_there)
         is_alone &= nouns_in(done_to).isdisjoint(topic.kinds | words.HOLDINGS)
-        return verb in _SHAPING | _HARMLESS and bool(is_own) and is_alone
+        # "And tracks it" is done to the resource, unless the verb gives it a place or sends it out.
+        is_to_it = done_to.split()[:1] == ["it"] and self._start > 0 and verb not in _FAR_REACHING
+        return (is_to_it or (verb in _SHAPING | _HARMLESS and bool(is_own))) and is_alone
 
     @property
     def _has_a_verb(self) -> bool:
@@ -300,7 +306,7 @@ class _Sentence:
         return any(
             stem(word[0]) in _DISPLACING - own
             and singular(word[0]) not in self._topic.own | self._topic.fields
-            and not re.search(r"\b(?:the|an?) $", self._before(word.start()))
+            and not re.search(r"\b(?:the|an?|a new(?: \w+,)?) $", self._before(word.start()))
             and not _UNSAID.search(re.sub(r"\b(?:is|are|be|been) $", "", self._before(word.start())))
             for word in re.compile(r"\b[a-z]+\b").finditer(self.text, self._start)
         )

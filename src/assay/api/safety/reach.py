@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from assay.api.generate.inclusion import far_reaching
+from assay.api.plan import Step
 from assay.api.plan.fields import PROSE, last_word
 from assay.api.plan.words import Words, singular, split
 from assay.api.safety import wording, words
@@ -12,6 +13,7 @@ from assay.api.safety.prose import Topic, effects_of_input
 from assay.api.safety.rows import field_name, is_position_name
 from assay.api.safety.wire import Value
 from assay.api.state.names import Names
+from assay.api.state.resources import at_item
 from assay.deferred import regex
 
 _FAR_SWITCHES = words.IRREVERSIBLE | words.WRECKING - {"deletion"} | {"existing", "other"}
@@ -37,6 +39,16 @@ def acts_in_a_read(value: Value) -> bool:
         return _spares(value)
     is_deed = _selects(value, words.ACTING) or verb in words.ALWAYS_ACTING or _WRITING_STATEMENT.match(text)
     return bool(value.value and is_deed)
+
+
+def may_mark_rows(value: Value, step: Step) -> bool:
+    """In a read of others' rows, a switch that is on by default must be known only to shape the answer."""
+    # What is no switch's value, a server may read as the default.
+    if value.value is False or (value.value is not True and value.default is not True):
+        return False
+    said = words.words_of(value.name)
+    is_unknown = value.default is True and at_item(step) and said.isdisjoint(words.SHOWING)
+    return is_unknown or not said.isdisjoint(words.MARKING)
 
 
 def _selects(value: Value, deeds: frozenset[str]) -> bool:

@@ -90,6 +90,12 @@ def is_read_mark(name: str) -> bool:
     return squash(name) in words.READ_MARKS or bool(is_allowance or said & words.READ_TRACES)
 
 
+def is_read_state(name: str, value: Any) -> bool:
+    """A status of "new", and "unread" in any field."""
+    state = str(value).lower()
+    return state in words.READ_STATES and (last_word(name) in words.STATE_FIELDS or state.startswith("un"))
+
+
 def name_of(fields: Mapping[str, Any]) -> str:
     """A few of its values by which a person can find it."""
     keys = sorted(

@@ -48,20 +48,21 @@ class Survey:
         rows = (row for view in self._views.values() for row in view.first_rows.values())
         return any(str(row[name]) in keys for row in rows for name in names if name in row)
 
-    def has_remains(self, kind: Words, marks: Set[str]) -> bool:
-        """Whether a row with one of a deleted resource's names is left where the run cannot delete it.
+    def remains(self, kind: Words, marks: Mapping[str, str]) -> set[str]:
+        """The fields of a deleted resource whose names are left where the run cannot delete them.
 
-        It may be in a trash, or be one that the server made out of that name.
+        They may be in a trash, or in a row that the server made out of them.
         """
-        names = {name for mark in marks for name in RUN_NAME.findall(mark)}
-        return any(
-            not names.isdisjoint(RUN_NAME.findall(value.lower()))
+        left = {
+            found
             for view in self._views.values()
             if view.collection.last and (view.collection.shows_hidden or self._is_for_good(view.lister, kind))
             for row in view.collection.last.flat
             for name, value in row.items()
             if isinstance(value, str) and "." not in name
-        )
+            for found in RUN_NAME.findall(value.lower())
+        }
+        return {name for name, mark in marks.items() if not left.isdisjoint(RUN_NAME.findall(mark))}
 
     def _is_for_good(self, lister: Step, kind: Words) -> bool:
         creators = self._resources.creators(lister)

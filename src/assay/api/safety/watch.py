@@ -12,6 +12,7 @@ from assay.api.safety import words
 from assay.api.safety.changes import Change, is_follower, listed
 from assay.api.safety.effects import row_fields
 from assay.api.safety.listing import MAX_PAGES, PAGE_SIZE
+from assay.api.safety.minting import Minting
 from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import flatten, is_position_name
 from assay.api.safety.survey import Survey
@@ -52,6 +53,7 @@ class Watch:
         self._last_reads: dict[tuple[str, str], Exchange] = {}  # of others' rows, by their list and key
         self.unexplained: list[Change] = []
         self._blamed: Sequence[Change] = ()
+        self.minting = Minting()
         self.culprit: Step | None = None
 
     def begin(self, send: Send) -> bool:

@@ -18,6 +18,7 @@ _RULES = (
     computed.has_touched_others,
     orders.shifts_rows,
     states.takes_a_state,
+    states.takes_a_rare_state,
     succession.succeeds_a_row,
     states.takes_a_sentinel,
     states.takes_a_time,

@@ -14,6 +14,7 @@ from assay.api.safety.rows import Flat, is_read_mark, is_tally, plain
 from assay.api.safety.rules import Refusal
 from assay.api.safety.siblings.table import (
     FEWEST_UNNAMED,
+    MAX_HOLDERS,
     MAX_STATES,
     Groups,
     Per,
@@ -62,6 +63,25 @@ def _is_awarded(table: Table, write: Write, sole: SoleState) -> bool:
     is_built_in = sole.holders == table.rows[:1] and table.is_oldest_first
     is_one_of_few = sole.field in flags and len(table.rows) > len(flags) + 1
     return sole.state is True and sole.is_in_each and is_one_of_few and not is_built_in
+
+
+def takes_a_rare_state(table: Table, write: Write) -> Iterator[Refusal]:
+    """A few rows are exceptions to what the rest hold, and there may be room for no more than those few."""
+    for name, usual in _usual_states(table).items():
+        value = write.values.get(name)
+        is_choice = name in write.inputs and (usual is False or usual in write.inputs[name].schema.enum)
+        if is_choice and isinstance(value, bool | str) and value != usual:
+            count = len(table.holders(name, value))
+            if 1 < count <= MAX_HOLDERS and (usual is False or 2 * count <= len(table.holders(name, usual))):
+                yield write.refusal(f"only {count} existing rows have {held(name, value)}", {name: usual})
+
+
+@lru_cache(maxsize=64)
+def _usual_states(table: Table) -> dict[str, Any]:
+    """Those that at least half of the rows hold. A switch is usually off, or it is no exception."""
+    states = ((name, state) for name in table.fields for state in _states(table, name) | {False})
+    usual = ((name, state) for name, state in states if state is False or isinstance(state, str))
+    return {name: state for name, state in usual if 2 * len(table.holders(name, state)) >= len(table.rows)}
 
 
 def takes_a_sentinel(table: Table, write: Write) -> Iterator[Refusal]:

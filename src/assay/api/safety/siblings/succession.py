@@ -16,6 +16,7 @@ from assay.api.safety.rows import Flat, holder_of, is_person_name, is_tally, pla
 from assay.api.safety.rules import Refusal
 from assay.api.safety.siblings.table import (
     FEWEST_UNNAMED,
+    MAX_HOLDERS,
     MAX_STATES,
     Groups,
     Per,
@@ -28,7 +29,6 @@ from assay.api.safety.siblings.table import (
     moment,
 )
 
-MAX_HOLDERS = 5  # More rows of one group that share a state show that there is room in it.
 MAX_SCALES = 6
 
 

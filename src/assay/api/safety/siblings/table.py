@@ -22,6 +22,7 @@ FEWEST_UNNAMED = 3  # rows from which a pattern counts where no name hints at it
 
 EPOCH = 10**9  # from which a number is a time
 WHOLES = (1, 100, 1000, 10000)
+MAX_HOLDERS = 5  # More rows of one group that share a state show that there is room in it.
 MAX_STATES = 16  # of one field, that are looked at one by one
 MAX_COMBINED = 6  # fields that are tried together, in twos and threes, to make groups
 
