@@ -274,8 +274,10 @@ class Cleanup:
     def _delete(self, instance: Instance) -> None:
         account = instance.account if instance.account and instance.account.credentials else None
         deletions = list(self._undo.deletions(instance))
-        if not deletions and not instance.lost and (refusal := self._undo.refusal_to_delete(instance)):
-            self._refused.setdefault(instance, f"its delete was withheld: {refusal}")
+        if not deletions and not instance.lost and self._resources.removers[instance.source]:
+            refusal = self._undo.refusal_to_delete(instance)
+            why = f"its delete was withheld: {refusal}" if refusal else "no delete could be addressed to it"
+            self._refused.setdefault(instance, why)
         for step, draft in deletions[:2]:
             attempt = self._executor.attempt(step, draft, account)
             exchange = attempt.exchange

@@ -12,7 +12,7 @@ from assay.api.safety import words
 from assay.api.safety.joins import OtherList, shows_the_same
 from assay.api.safety.rows import holder_of, is_person_name, is_tally
 from assay.api.safety.rules import Refusal
-from assay.api.safety.siblings.table import FEWEST_UNNAMED, Table, Write, is_touched, magnitude, number
+from assay.api.safety.siblings.table import EPOCH, FEWEST_UNNAMED, Table, Write, is_touched, magnitude, number
 
 SMALL = 31  # Up to here, two numbers are often equal by chance.
 
@@ -78,7 +78,9 @@ def _is_among(value: str, keys: set[str]) -> bool:
 
 def _sums_up(table: Table, name: str, held: list[Any]) -> bool:
     """One is the sum, the latest or the largest of a field of these rows."""
-    telling = {round(one, 2) for one in map(number, held) if one and abs(one) > SMALL and not is_id(name)}
+    telling = {
+        round(one, 2) for one in map(number, held) if one and SMALL < abs(one) < EPOCH and not is_id(name)
+    }
     for field in (field for field in table.fields if telling and not is_id(field)):
         numbers = [number(row.get(field)) or 0 for row in table.rows]
         totals = {round(one, 2) for one in (sum(numbers), numbers[-1], max(numbers))}

@@ -53,7 +53,7 @@ class Watch:
         self._last_reads: dict[tuple[str, str], Exchange] = {}  # of others' rows, by their list and key
         self.unexplained: list[Change] = []
         self._blamed: Sequence[Change] = ()
-        self.minting = Minting()
+        self.minting = Minting(self._resources.made_nouns)
         self.culprit: Step | None = None
 
     def begin(self, send: Send) -> bool:
