@@ -17,6 +17,8 @@ from assay.ask.ingest.remarks import changes_doses
 from assay.ask.ingest.units import Unit
 from assay.ask.language.quantities import has_dose
 
+_SEAM = re.compile(r"(?<=[^\W\d]{3}) (?=[A-Z][a-z]+ [a-z\d])")
+
 Path = tuple[Node, ...]
 Steps = tuple[Step, ...]
 
@@ -99,6 +101,12 @@ def _rivals(outer: Node, inner: Node) -> bool:
     return "phase" in outer.shares(inner) or is_other_route or is_other_age
 
 
+def _opens_with_rival(outer: Node, inner: Node) -> bool:
+    """ "Rectal Initial dose" is two labels, and the first may end "By mouth" for all that follows."""
+    seam = _SEAM.search(inner.text)
+    return bool(seam and len(inner.traits.dimensions) > 1 and inner.traits.first & outer.traits.dimensions)
+
+
 class _Tree:
     """Where a dose's labels part from the last dose's, the first new one is placed by what came before."""
 
@@ -106,6 +114,7 @@ class _Tree:
         self._unproven: dict[Node, list[Node]] = {}  # above a label, those that may have ended at it
         self._unended: dict[Node, list[Node]] = {}  # and those that were taken to end, and may go on
         self._openers: dict[Node, list[Node]] = defaultdict(list)  # by the first label of each series
+        self._rivalled: set[Node] = set()
         seen: set[Node] = set()
         before: Path = ()
         last: Path = ()
@@ -154,7 +163,9 @@ class _Tree:
     def _holds(self, above: Path, label: Node) -> bool:
         """Whether the last of `above`, which has had a dose already, is shown to govern the label too."""
         outer = above[-1]
-        if _rivals(outer, label):
+        if _opens_with_rival(outer, label):
+            self._rivalled.add(outer)
+        if _rivals(outer, label) or outer in self._rivalled:
             return False
         if _is_enclosed(outer, label) or label.traits.is_neutral:
             return True

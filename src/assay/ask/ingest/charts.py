@@ -274,7 +274,7 @@ def _is_monograph(draft: Draft, document: Document, profile: Profile) -> bool:
     if is_dosed and first and not first.cells and not _Owners((first,), "", profile).names_any:
         return True  # Its first dose is of what the title names.
     has_own_sections = len({passage.facets[:1] for passage in document.passages}) > 2
-    mentions = (name in plain(passage.text) for passage in document.passages)
+    mentions = (len(name) > 2 and name in plain(passage.text) for passage in document.passages)
     is_a_name = len(draft.entity.split()) < 3 or not is_everyday(draft.entity)
     return is_a_name and (has_own_sections or sum(mentions) > 1)
 

@@ -121,9 +121,8 @@ def _is_fragment(before: Unit | None, unit: Unit, after: Unit, qualifiers: Quali
     is_advice = ": " in text or text[0].islower() or INSTRUCTION.match(text) or LIMIT.search(text)
     is_clause = is_announcing(text) or (text != block.text and len(text.split()) > 4)
     is_label = any(node.block == unit.number and node.text in text for node in after.nodes)
-    return not (
-        is_listed or is_advice or is_clause or is_label or is_statement(text)
-    ) and qualifiers.states_condition(text)
+    may_be_case = qualifiers.states_condition(text) or (text.isupper() and text == block.text)
+    return may_be_case and not (is_listed or is_advice or is_clause or is_label or is_statement(text))
 
 
 def _under_doubtful_bands(units: list[Unit], qualifiers: Qualifiers) -> Iterator[Unit]:

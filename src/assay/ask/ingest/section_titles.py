@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, pairwise, starmap
+from itertools import chain, groupby, pairwise, starmap
 
-from assay.ask.documents import Block
+from assay.ask.documents import Block, Governor
 from assay.ask.ingest.titles import drug_named
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, language_of
@@ -110,7 +110,8 @@ class TitlesApart:
         pairs = [(row.cells[0].text, row.cells[1].text, row) for row in rows]
         is_headed = self._is_title(head) or bool(DRUG_COLUMN.fullmatch(head))
         pairs = [(head, text, rows[0])] * is_headed + pairs
-        if sum(self._opens_with_title(text.partition(":")[0]) for _, text, _ in pairs[is_headed:]) > 1:
+        openings = {text.partition(":")[0] for _, text, _ in pairs[is_headed:]}
+        if sum(map(self._opens_with_title, openings)) > 1 and not any(row.above for row in rows):
             return self._in_turn(rows)
         titled = sum(
             self._opens_with_title(title) or self._heads_dose(title) or bool(DRUG_COLUMN.fullmatch(title))
@@ -121,12 +122,14 @@ class TitlesApart:
         )
         if not has_bare_title or titled < max(2, len(pairs) * 0.6) or not rows[0].printed:
             return []
-        above = [] if is_headed else [head, text]
-        above += dict.fromkeys(governor.text for row in rows for governor in row.above)
-        return [
-            *(Block(said, pages=rows[0].pages) for said in above if said),
-            *chain(*starmap(_row, _titled_once(pairs))),
-        ]
+        blocks = [Block(said, pages=rows[0].pages) for said in (head, text) if said and not is_headed]
+        before: tuple[Governor, ...] = ()
+        for above, group in groupby(pairs, lambda pair: pair[2].above):
+            run = list(group)
+            blocks += (Block(each.text, pages=run[0][2].pages) for each in above if each not in before)
+            blocks += chain(*starmap(_row, _titled_once(run)))
+            before = above
+        return blocks
 
     def _in_turn(self, rows: list[Block]) -> list[Block]:
         """Each of its columns is a text with sections of its own."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from assay.ask.documents import LAYOUT, Block, Dropped, Page, Span
@@ -114,7 +114,7 @@ class _Writer:
         self._body, self._leading, self._hyphens = body_size, leading, hyphens
         self._margin = 0.0  # how far the last line that was no item is indented
         self._last: Line | None = None
-        self._current = Block("")
+        self._current = self._unbulleted = Block("")
         # A sentence that a table, a figure or a footnote has interrupted
         self._waiting: tuple[Block, Line, int] | None = None
 
@@ -185,7 +185,15 @@ class _Writer:
             if not NUMBERED.match(block.text):
                 return block
         block.kind, block.level = self._kind(block.text, line)
+        if block.kind == "item" and self.blocks[-1].kind == "item":
+            block.level, self._unbulleted = self._depth_of(block), block
         return block
+
+    def _depth_of(self, item: Block) -> int:
+        """With no bullet, only its indentation shows that it stands under the last that is less indented."""
+        items = takewhile(lambda block: block.kind == "item", reversed(self.blocks))
+        outer = next((block for block in items if block.indent < item.indent - 0.75), None)
+        return outer.level + 1 if outer and not outer.marker else DRAWN
 
     def _margin_of(self, line: Line, sheet: Sheet) -> float:
         """All of a page may be indented. In a book, facing pages have margins of their own."""
@@ -201,12 +209,8 @@ class _Writer:
             return "label" if line.bold or line.italic else "text", 0
         # Its bullet is drawn, not set in type.
         plain = not (line.bold or line.italic or NUMBERED.match(text))
-        led = (
-            above
-            and plain
-            and (above.text.endswith(":") or above.level == DRAWN)
-            and indent > self._margin + 6
-        )
+        is_open = above and (above.text.endswith(":") or above.level == DRAWN or above is self._unbulleted)
+        led = is_open and plain and indent > self._margin + 6
         if led or (
             listing and text[0].islower() and (indent > self._margin + 6 or (above and above.kind == "item"))
         ):

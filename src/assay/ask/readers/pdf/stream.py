@@ -86,7 +86,9 @@ def _sides(drawn: list[Line], turn: int) -> tuple[list[Line], list[Line]]:
 
 def _are_columns(left: list[Line], right: list[Line], before: list[Line]) -> bool:
     """A table's first cell is a mere head, or has the cells of another row right above it."""
-    has_parts = len({(line.size, line.bold, round(line.left)) for line in left}) > 1 or len(left) > 5
+    has_parts = (
+        len({(line.size, line.bold, line.italic, round(line.left)) for line in left}) > 1 or len(left) > 5
+    )
     is_text = (
         has_parts and len(rows_of(left)) > 1 and _has_text(left) and (len(right) > 2 or _has_text(right))
     )
