@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import uuid
 from itertools import cycle
 from pathlib import Path
 
@@ -1025,3 +1026,29 @@ def test_anothers_row_is_read_with_a_switch_on_only_if_that_shapes_the_answer(sw
         run(spec_of({"GET /notes": NOTES["GET /notes"], "GET /notes/{id}": reader}), server, max_requests=30)
     sent = {request.query.get(switch) for request in server.seen if request.path == "/notes/1"}
     assert sent and (sent != {"false"}) == stays_on
+
+
+@pytest.mark.parametrize("cascades", [True, False])
+def test_a_child_that_can_be_read_after_its_parent_has_gone_is_named(cascades):
+    notes, chats = Notes(), {}
+
+    def answer(request):
+        key = request.path.split("/")[2:3]
+        if request.path.startswith("/chats/"):
+            is_there = key[0] in chats and not (cascades and chats[key[0]] not in notes.rows)
+            return (200, {"id": key[0]}) if is_there else (404, {})
+        if request.path.endswith("/chats") and key[0] in notes.rows:
+            chats[made := str(uuid.uuid4())] = key[0]
+            return 201, {"id": made}
+        return notes(request)
+
+    at = {"name": "id", "in": "path", "required": True, "schema": text()}
+    more = {
+        "POST /notes/{id}/chats": operation(record(id=text()), at),
+        "GET /chats/{id}": operation(record(), at),
+    }
+    more["DELETE /chats/{id}"] = operation(record(), at)
+    with serving(answer) as server:
+        report = run(spec_of(NOTES | more), server, max_requests=120, workers=1)
+    assert 0 < len(chats) <= 3
+    assert {one.name for one in report.leftovers} == (set() if cascades else set(chats))

@@ -35,6 +35,7 @@ from assay.api.templates import Template
 REHEARSAL_SECONDS = 2.0  # for the first resource of a kind to disappear, unless its delete got 202
 
 TIED_TO_THE_RUN = "like others in {} it refers to a resource of the run's, so the server may have made it"
+OUTLIVED_ITS_PARENT = "it, or the last of its kind, can still be read now that its parent is gone"
 MADE_BY_THE_SERVER = (
     "it appeared in {}, to which no operation adds, so the server may have made it for the run"
 )
@@ -127,6 +128,8 @@ class Cleanup:
 
     def look_back(self) -> Iterator[None]:
         """Read existing data once more, and see to the rows that no create accounts for."""
+        for one in () if self._options.disposable else self._removal.outliving(self._executor.attempt):
+            self._strays.append(Leftover(one.source.label, name_of(_own_fields(one)), OUTLIVED_ITS_PARENT))
         products = ByProducts(self._names, list(self._store.made), self._watch.writes)
         left = [one for one in self._store.made if (one.owned and not one.gone) or self._why_left(one)]
         held = [value for one in left for path, value in one.fields.items() if len(path) == 1]

@@ -134,13 +134,10 @@ class Guard:
             return Refusal(Rule.DESTRUCTIVE)
         is_shared = not self._gate.is_nested(outgoing)
         makes = outgoing.creates or step.role is Role.SIGN_UP
-        if (
-            makes
-            and is_shared
-            and not outgoing.allowed
-            and self._removal.is_stuck(evidence.creator, evidence.send)
-        ):
-            return Refusal(Rule.NO_MORE)
+        if makes and not outgoing.allowed:
+            creator, removal = evidence.creator, self._removal
+            if removal.is_stuck(creator, evidence.send) if is_shared else removal.has_strays(creator):
+                return Refusal(Rule.NO_MORE)
         if not outgoing.writes:
             return None
         if step in self._undo.strayed.values() and not outgoing.allowed:

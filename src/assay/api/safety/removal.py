@@ -4,13 +4,15 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from assay.api.http.budget import Budget
 from assay.api.http.exchange import Exchange, Request
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.records import Path
+from assay.api.plan.records import UUID, Path, record
+from assay.api.plan.words import canonical
 from assay.api.safety.listing import Rows
 from assay.api.safety.ownership import Ownership, Witness, viewer
 from assay.api.safety.proof import Standing, search
@@ -18,7 +20,7 @@ from assay.api.safety.reads import Collection, Reads, Send
 from assay.api.safety.rows import field_name
 from assay.api.safety.undo import Intent, Undo
 from assay.api.safety.views import row_key
-from assay.api.state.learning import Learner
+from assay.api.state.learning import Learner, identity
 from assay.api.state.resources import Resources, at_item, kind_of
 from assay.api.state.store import LOCATION, Instance, Store
 from assay.openapi import Operation
@@ -105,6 +107,31 @@ class Removal:
         deletes = [s for s in self._resources.steps if s in self._resources.removers.get(s.operation, ())]
         return list(filter(is_twin, deletes)) if at_item(remover) else []
 
+    def outliving(self, send: Send) -> Iterator[Instance]:
+        """What was made inside a resource that is gone, and can still be read at an address of its own."""
+        orphans: dict[Operation, list[Instance]] = defaultdict(list)
+        for one in (one for one in self._store.made if one.template and one.lost and not one.gone):
+            is_deleted_itself = one.owned and self._undo.outlives(one)
+            if not is_deleted_itself and UUID.fullmatch(str(identity(one.fields, one.kind))):
+                orphans[one.source].append(one)
+        for alike in orphans.values():
+            yield from alike if self._stands_alone(alike[-1], send) else ()
+
+    def _stands_alone(self, made: Instance, send: Send) -> bool:
+        items = (s for s in self._resources.steps if s.operation.method == "GET" and at_item(s))
+        readers = (s for s in items if len(s.keys) == 1 and canonical(s.keys[0].noun)[-1:] == made.kind[-1:])
+        for read in filter(
+            None, (self._reads.read(reader, (made,)) for reader in islice(readers, MAX_LOOKS))
+        ):
+            answer = read.get(read.draft.request, send, viewer(made))
+            if (
+                answer
+                and answer.ok
+                and identity(record(answer.json, made.kind), made.kind) == identity(made.fields, made.kind)
+            ):
+                return True
+        return False
+
     def _look_again(self, instance: Instance, send: Send) -> bool:
         """Whether it is still there."""
         if not (pending := self.unconfirmed.get(instance)):
@@ -163,6 +190,11 @@ class Removal:
                 return True
         unseen = [i for i in intents if i.is_spared or (not i.made and not self._can_be_sought(i))]
         return len(unseen) >= MAX_UNSEEN
+
+    def has_strays(self, creator: Step) -> bool:
+        """Several that it made inside a parent are not proven, and have addresses outside it."""
+        unproven = (one for one in self._store.made_by(creator.operation) if one.template and not one.owned)
+        return sum(map(self._undo.outlives, unproven)) >= MAX_UNSEEN
 
     def _may_look(self, subject: object) -> bool:
         self._looks[subject] += 1
