@@ -171,7 +171,8 @@ class Framer:
 
     def _without_subject(self) -> str:
         said, frame = self._reading.text.text, self._frame
-        for word in self._reading.nobodies:
+        # One who asks for an amount is read from the whole phrase, as "trying for a baby".
+        for word in self._reading.nobodies if self._profile.amounts not in frame.facets else ():
             said = said.replace(word, " ")
         names = [mention.said for mention in frame.mentions] or frame.unknown
         for name in names if len(frame.mentions) < 2 else ():

@@ -213,3 +213,45 @@ def test_a_limit_after_the_childrens_line_holds_for_an_adult(drug):
 def test_a_limits_column_says_that_it_is_for_each_dose(drug):
     table = "| Who | Dose | Maximum per dose |\n|-|-|-|\n| Children | 0.2 mg/kg twice daily | 6 mg |"
     assert calculated(drug(table).answer("Alfazine dose, 9 y, 25 kg")).startswith("5 mg")
+
+
+USUAL = "Adults: 3 mg/kg IV every 12 hours.\n\nChildren from 1 year: 2 mg/kg IV every 12 hours."
+PLACES = [
+    f"{USUAL}\n\n{{}}",
+    f"{{}}\n\n{USUAL}",
+    f"{USUAL}\n\nRenal impairment: give every 24 hours.\n\n{{}}",
+    f"### Infection\n\n{USUAL}\n\n### Notes\n\n{{}}",
+    f"{USUAL}\n\n## Warnings\n\n{{}}",
+]
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize(
+    ("rule", "patient"),
+    [
+        ("The vial holds 80 mg, and no patient should ever get more than one vial.", "45 y, 90 kg"),
+        ("Stop at 80 mg however heavy the patient.", "12 y, 45 kg"),
+        ("After the 80th birthday the interval is doubled.", "84 y, 60 kg"),
+        ("Preschool children: 0.7 mg/kg.", "4 y, 16 kg, IV"),
+        ("Above 120 kg give a flat 70 mg.", "45 y, 130 kg"),
+        ("Patients taking rifampicin: 0.7 mg/kg.", "4 y, 16 kg, on rifampicin"),
+    ],
+)
+def test_a_rule_for_the_patient_stops_the_usual_dose_wherever_it_stands(drug, place, rule, patient):
+    answer = drug(place.format(rule)).answer(f"Alfazine dose for infection, {patient}")
+    assert not any(rate in (calculated(answer) or "") for rate in (" 2 mg/kg", " 3 mg/kg"))
+    assert rule in shown(answer)
+
+
+@pytest.mark.parametrize("asked", ["dose 7 months 8 kg", "40 y 60 kg K 2.8 dose?"])
+def test_a_figure_beside_the_word_dose_is_still_about_the_patient(ward, asked):
+    assert "mg/kg" not in lead(ward.answer(f"Alfazine {asked}"))
+
+
+def test_one_who_is_trying_for_a_baby_gets_no_dose_that_pregnancy_forbids(ward):
+    assert "mg/kg" not in lead(ward.answer("Alfazine dose, I'm 30 and trying for a baby"))
+
+
+def test_a_heavy_patient_may_be_one_of_the_obese(drug):
+    answer = drug(f"{USUAL}\n\nObese patients: 0.7 mg/kg.").answer("Alfazine dose, 45 y, 130 kg")
+    assert (calculated(answer), "0.7 mg/kg" in lead(answer)) == (None, True)

@@ -63,6 +63,12 @@ class Statement:
     def regimen(self) -> "Statement":
         return self.head or self
 
+    @cached_property
+    def surely(self) -> "Statement":
+        """Without the conditions that may have ended before it."""
+        sure = tuple(each for each in self.scope if each.sure)
+        return self if sure == self.scope else replace(self, scope=sure)
+
     def only(self, limit: Figure) -> "Statement":
         """The words of one limit, without a dose that is for somebody else."""
         if not self.dose or len(self.text) != self.span[1] - self.span[0]:

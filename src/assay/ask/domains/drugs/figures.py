@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Literal
 
-from assay.ask.domains.drugs.lexicon import Token
+from assay.ask.domains.drugs.lexicon import Token, has_wording
 from assay.ask.language.quantities import Amount, Interval
 from assay.ask.language.ranges import JUST, Span
 from assay.ask.language.words import plain
@@ -181,6 +181,9 @@ def _role(tokens: Sequence[Token], place: int, text: str, profile: Profile, dept
     # A volume with no schedule is as likely to be the water, the juice or the diluent.
     bare_volume = amount.unit == "ml" and not amount.interval and not _OF_A_DOSE.search(text[: amount.start])
     strength = _STRENGTH.match(text, amount.end) and not any(token.kind == "interval" for token in tokens)
+    may_restrict = any(token.kind in ("denies", "forbids", "limit", "only") for token in tokens)
+    if prepares and (may_restrict or has_wording(text, "somebody", "each_dose")):
+        return "aside"  # "One vial (80 mg) is all that anyone should get."
     if prepares or strength or (bare_volume and len(tokens) > NEARBY):
         return "unrelated"
     if depth or amount.bound or _is_supposed(tokens, place, text) or _counts_its_units(tokens, place, text):

@@ -126,8 +126,8 @@ def _held(dose: Dose, limit: Limit, weight: Fraction, rate: Statement) -> Dose:
     if _is_speed(limit, dose) or is_a_gloss:
         return dose
     if _unit(figure.amount.base) != dose.unit or figure.amount.unit.partition("/")[2] not in ("", "kg"):
-        is_beside = abs(limit.statement.passage - rate.passage) <= 1 and not limit.statement.dose
-        if limit.source == "own" or is_beside:
+        is_on_each_dose = limit.statement.kind == "limit" and has_wording(limit.statement.text, "each_dose")
+        if limit.source == "own" or is_on_each_dose:
             raise Withheld("unread_limit", shown=limit.statement)
         return dose
     # Of "at most 25 to 30 mg", the lower is the safe one.
@@ -194,7 +194,7 @@ class Limits:
         return [each for each in statements if self._fitting.stated(each.scope) and self._is_related(each)]
 
     def _is_related(self, statement: Statement) -> bool:
-        return not self._selector.uses.is_for_another(statement, [self._head])
+        return not self._selector.uses.is_for_another(statement.surely, [self._head])
 
     def _source(self, statement: Statement, figure: Figure) -> Literal["own", "adult", "may"] | None:
         verdict = self._fitting.of(statement)
@@ -310,9 +310,14 @@ class Limits:
 
     def _is_near(self, statement: Statement) -> bool:
         """In a short monograph any remark is, unless it is surely for another patient or use."""
-        if self._monograph.is_short and statement.kind == "note":
-            sure = replace(statement, scope=tuple(each for each in statement.scope if each.sure))
-            return bool(self._fitting.stated(sure.scope)) and self._is_related(sure)
+        if statement.regimen is self._head and statement.kind == "note":
+            told_apart = (each for each in statement.scope if each.dimensions - {"words"})
+            return bool(self._fitting.stated(tuple(told_apart)))
+        is_adrift = statement.surely.scope != statement.scope and not dimensions_of(statement.own) - {"words"}
+        if self._monograph.is_short and (
+            statement.kind == "note" or (is_adrift and ":" not in statement.text)
+        ):
+            return bool(self._fitting.stated(statement.surely.scope)) and self._is_related(statement)
         is_in_its_passage = statement.passage == self._head.passage and statement.kind == "note"
         is_its_own = statement.regimen is self._head or is_in_its_passage
         return bool(self._fitting.of(statement)) and (is_its_own or self._is_beside(statement))
@@ -326,6 +331,9 @@ class Limits:
         is_bounded = any(figure.amount.bound for figure in statement.figures)
         is_an_event = "adverse_reactions" in self._monograph.book.passages[statement.passage].facets
         is_a_threshold = any(figure.amount.bound == "above" for figure in statement.figures)
+        if all(token.kind in ("dose", "mark") for token in statement.tokens) and not is_bounded:
+            # A bare amount says what its heading does: under "Capsules", a strength.
+            return not values_of(statement.scope, "form")
         return is_a_threshold or (not statement.has("report") and (is_bounded or not is_an_event))
 
     def _check_unread(self, dose: Dose, weight: Fraction) -> None:

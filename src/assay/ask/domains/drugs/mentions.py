@@ -16,6 +16,7 @@ from assay.ask.domains.drugs.scopes import CHILD, dimensions_of, spans_of, value
 from assay.ask.language.ranges import Span, joined
 
 USUAL_WEIGHTS = Span(50, 80)
+MAY_BE_OBESE = 100  # kg
 MIDDLE_AGE = 50  # years
 VERY_OLD = 70  # nearly every label has words of caution for the elderly as a whole
 
@@ -140,6 +141,14 @@ class Mentions:
             and not is_known
         )
 
+    def _caps_the_weight(self, statement: Statement) -> bool:
+        """It names a weight and nobody who has it: "count no more than 35 kg"."""
+        weights = [token.value.span for token in statement.tokens if token.kind == "weight"]
+        is_of_people = any(map(statement.has, ("person", "group"))) or has_wording(statement.text, "somebody")
+        is_a_label = statement.kind != "note" or ":" in statement.text or not statement.text.endswith(".")
+        is_passed = any((self._patient.weight or 0) > (span.low or span.high) for span in weights)
+        return is_passed and has_wording(statement.text, "reckons") and not (is_of_people or is_a_label)
+
     def _has_unread_people(self, statement: Statement) -> bool:
         patient, text = self._patient, statement.text
         banded = [token for token in statement.tokens if token.kind in ("age", "weight", "group")]
@@ -148,9 +157,12 @@ class Mentions:
         weight = patient.spans.get("weight")
         cues = [_OF_YOUTH] * patient.is_child + [_OF_AGE] * patient.is_elderly
         is_cued = "group" not in read and any(cue.search(text) for cue in cues)
-        is_bare = bool(cues) and "age" in unread and not statement.dose and has_wording(text, "years")
+        is_bare = "group" in unread or ("age" in unread and has_wording(text, "years"))
+        is_bare = is_bare and bool(cues) and not statement.dose
         of_age = "age" not in read and (is_cued or is_bare)
         if self._refuses_somebody(statement):
+            return True
+        if self._caps_the_weight(statement):
             return True
         if weight is None or "weight" in read:
             return of_age
@@ -158,7 +170,9 @@ class Mentions:
         named = [token.value.span.low for token in banded if token.kind == "weight"]
         is_heavy = weight.low > min(named) if named else is_heavy
         is_light = weight.low < USUAL_WEIGHTS.low
-        return of_age or has_wording(text, *["weight"] * is_heavy, *["light"] * is_light)
+        may_be_obese = weight.low >= MAY_BE_OBESE and bool(statement.dose)
+        held = {"weight": is_heavy, "light": is_light, "obese": may_be_obese}
+        return of_age or has_wording(text, *filter(held.get, held))
 
     def of(self, statement: Statement) -> Mention:
         of_people = {each for each in statement.scope if each.dimensions & {"age", "weight"}}

@@ -27,6 +27,7 @@ from assay.ask.domains.drugs.scopes import (
     atoms_of,
     dimensions_of,
     phrases_of,
+    unsure,
     values_of,
     words_of,
 )
@@ -141,7 +142,24 @@ class Monograph:
         They serve only if the full text has no regimen.
         """
         full = self._read_all([number for number in self.dosage_passages if number >= self._full_text_start])
+        for closing in self._closing(full) if self.is_short else ():
+            above = tuple(each for each in closing.scope if each not in closing.own)
+            closing.head, closing.scope = None, (*unsure(above), *closing.own)
         return full if any(each.kind == "dose" for each in full) else [*self.highlights, *full]
+
+    def _closing(self, statements: list[Statement]) -> list[Statement]:
+        """Those of the paragraphs after the last regimen, which may be meant for all regimens."""
+        passages = self.book.passages
+
+        def is_a_regimen(each: Statement) -> bool:
+            is_labelled = ":" in each.text or passages[each.passage].kind != "text"
+            return each.kind == "dose" and (is_labelled or each.is_by_size or each.has("interval"))
+
+        last = next((passages[each.passage] for each in reversed(statements) if is_a_regimen(each)), None)
+        later = (each for each in statements if last and passages[each.passage].block > last.block)
+        return [
+            each for each in later if passages[each.passage].governors[:1] == (last and last.governors[:1])
+        ]
 
     @cached_property
     def is_whole(self) -> bool:
@@ -287,7 +305,7 @@ class Monograph:
         numbers = (
             n
             for n, text in texts
-            if n not in self.asides and (has_dose(text) or has_wording(text, "spelled"))
+            if (self.is_short or n not in self.asides) and (has_dose(text) or has_wording(text, "spelled"))
         )
         return [statement for number in numbers for statement in self._alone(number)]
 

@@ -43,6 +43,12 @@ _REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
     ),
     rf"\b(?P<test>{'|'.join(_NORMAL)})(?: (?:is|of|was))?[ :=]+(?P<value>\d+(?:[.,]\d+)?)(?:/\d+)?"
     r"(?: ?(?:m(?:eq|mol)/l|ms(?:ec)?|mmhg|bpm)\b)?(?! ?(?:\d|[.,]\d|y|kg|tuổi))": _unless_normal,
+    # A figure just before the word that asks counts no doses: "K 2.8 dose?"
+    r"(?<!chia )(?<!uống )(?<!dùng )(?<!tiêm )(?<!làm )(?<!thành )(?<![\d.,-])\b(?!1 )"
+    r"(\d+(?:[.,]\d+)?) (dose|li[eề]u)\b": r"\1, \2",
+    r"\b(?:cao )?1m[4-9]\d?\b": ",",
+    r"\bnon-?smoker\b": ", not smoking,",
+    r"\b(adult|man|woman|male|female),? ([2-9]\d)\b(?= with\b)": r"\1 aged \2 years",
     r"\bt([12])dm?\b": r"type \1 diabetes",
     r"\bmới (?=\d)": "được ",  # "Only", which without its marks is "every"
     r"(?<=\d) and a half\b": ".5",
@@ -59,7 +65,7 @@ _REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
         lambda match: _decade(_DECADES.get(match[1], match[1][0]))
     ),
     # The patient is the mother.
-    r"\b(?:nursing|breast ?-?feeding) (?:my|her|an?) (?:\w+[ -]){0,3}?"
+    r"\b(?:nursing|(?:breast ?-?)?feeding) (?:my|her|an?) (?:\w+[ -]){0,3}?"
     r"(?:baby|son|daughter|infant|newborn|old)\b": ("breastfeeding"),
     r"\b(?:trying for|planning) a baby\b": "planning pregnancy",
     r"\b(?:đang|sắp) có em bé": "mang thai",

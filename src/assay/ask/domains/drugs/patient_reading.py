@@ -48,7 +48,10 @@ _NEARLY = re.compile(r"(?i)\b(?:almost|nearly|gần|sắp|gan|sap) (?:được |
 _A_WEEK = 0.02  # years
 _MONTHS = re.compile(r"(?i)\d+ ?(?:months?|mos?|th[aá]ng)")
 _YEARS = re.compile(r"(?i)[\d.]+ ?y(?:ea)?r?s?")
-_BEFORE_A_DURATION = ("purpose", "opens", "neutral", "limit")
+_LASTING = re.compile(
+    r"(?i)\b(?:for|over|after|past|last|first|next|than|up to|within|trong|sau|đã|được|hơn|suốt)"
+    r"(?: (?:about|around|nearly|khoảng|gần))? $"
+)
 _FOR = re.compile(r"(?i)\bfor $")
 _HAS_LASTED = re.compile(
     r"(?i)\b(?:been|ha[sd]|have|on|t(?:ak(?:e[ns]?|ing)|ook)|us(?:ed|ing)|continu\w+)\b[^,;.]*$"
@@ -106,21 +109,20 @@ def _with_bare_age(tokens: list[Token], text: str) -> list[Token]:
         return tokens
     has_weight = any(token.kind == "weight" for token in tokens)
 
-    def kind(place: int, token: Token) -> str:
-        if token.kind != "time" or not token.value or not place:
+    def kind(token: Token) -> str:
+        if token.kind != "time" or not token.value:
             return token.kind
         said = text[token.start : token.end]
-        if tokens[place - 1].kind not in _BEFORE_A_DURATION:
+        if not _LASTING.search(text, 0, token.start):
             return "age" if has_weight and _MONTHS.fullmatch(said) else token.kind
         if _HAS_LASTED.search(text, 0, token.start) or not _FOR.search(text, 0, token.start):
             return token.kind
         if _YEARS.fullmatch(said):
             return "age"
-        following = next((each.kind for each in tokens[place + 1 :] if each.kind != "mark"), "")
         # "For 10 months, 9 kg" may be either, so it is a figure that was not read.
-        return "number" if following == "weight" and _MONTHS.fullmatch(said) else token.kind
+        return "number" if has_weight and _MONTHS.fullmatch(said) else token.kind
 
-    return [token._replace(kind=kind(place, token)) for place, token in enumerate(tokens)]
+    return [token._replace(kind=kind(token)) for token in tokens]
 
 
 def _with_lab_results(patient: Patient, results: list[re.Match[str]]) -> Patient:
@@ -156,10 +158,10 @@ def _roles(tokens: Sequence[Token]) -> dict[str, set[str]]:
 def _unread(tokens: Sequence[Token], text: str) -> list[str]:
     """A dose that was already taken is a fact about the patient. Any other is only asked about."""
 
-    def is_unread(before: Token | None, token: Token) -> bool:
+    def is_unread(token: Token) -> bool:
         if token.kind == "time":
             is_one_day = text[token.start : token.end].lower() in ("1 ngày", "1 ngay", "1 day")
-            duration = is_one_day or (before is not None and before.kind in _BEFORE_A_DURATION)
+            duration = is_one_day or _LASTING.search(text, 0, token.start)
             return token.value is not None and not duration
         if token.kind == "interval":
             return not token.value.times and token.value.period.endswith((" month", " year"))
@@ -168,8 +170,7 @@ def _unread(tokens: Sequence[Token], text: str) -> list[str]:
             return not (is_an_article or _IN_A_NAME.search(text, 0, token.start))
         return token.kind == "dose" and bool(_TAKEN.search(text))
 
-    pairs = zip([None, *tokens], tokens, strict=False)
-    unread = [token for before, token in pairs if is_unread(before, token)]
+    unread = filter(is_unread, tokens)
     return ["".join(_DAY.findall(text, 0, token.start)) + text[token.start : token.end] for token in unread]
 
 

@@ -7,7 +7,7 @@ that singles the patient out counts against the usual dose unless it is shown to
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from assay.ask.domains.drugs.clauses import Statement
@@ -55,6 +55,10 @@ def _is_a_share(note: Statement) -> bool:
     )
 
 
+def _is_continuous(statement: Statement) -> bool:
+    return statement.dose is not None and statement.dose.basis in ("minute", "hour")
+
+
 def _names_an_illness(statement: Statement) -> bool:
     """Any word of the indications may pass for one, even "licensed"."""
     return any(phrase.known for phrase in phrases_of(statement.scope)) or len(words_of(statement.scope)) > 1
@@ -97,7 +101,7 @@ class _Judge:
     def _bears_on_the_use(self, statement: Statement) -> bool:
         """A rule that stands after the last illness of a list may be meant for them all."""
         if not statement.dose or is_for_the_elderly(statement):
-            statement = replace(statement, scope=tuple(each for each in statement.scope if each.sure))
+            statement = statement.surely
         is_a_rule = statement.kind == "note" and not statement.figures and statement.has("weight")
         is_for_any_use = is_a_rule and not self._patient.is_child
         return is_for_any_use or not self._uses.is_for_another(statement, self._regimens)
@@ -313,6 +317,44 @@ class _Judge:
             return not all(each.sure for each in regimen.scope) and not is_for_the_elderly(self._regimens[0])
         return self._mentions.of(regimen) is Mention.UNREAD and not dimensions_of(regimen.scope) & PEOPLE
 
+    def _singles_them_out(self, dose: Statement) -> bool:
+        """By its own words: for their age, weight, sex, impairment or other medicine."""
+        mention, matched, patient = self._mentions.of(dose), self._fitting.matched, self._patient
+        chosen = tuple(condition for each in self._regimens for condition in each.surely.scope)
+        organs = dimensions_of(dose.own) - dimensions_of(chosen) & set(IMPAIRMENTS) & patient.spans.keys()
+        return (
+            mention is Mention.UNREAD
+            or (mention is Mention.NARROW and names_people(dose))
+            or self._mentions.names_their_sex(dose)
+            or bool(organs or matched(dose.own) & patient.alongside - matched(chosen))
+        )
+
+    def _is_given_alike(self, dose: Statement) -> bool:
+        """Nothing in its route or its schedule makes it another regimen than those chosen."""
+        asked, frequency = self._patient.frequency, self._monograph.frequency(dose)
+        route = values_of(dose.scope, "route")
+        routes = [values_of(each.scope, "route") for each in self._regimens]
+        return (
+            (not (asked and frequency) or asked.overlaps(frequency))
+            and _is_continuous(dose) in map(_is_continuous, self._regimens)
+            and any(not (route and each) or route & each for each in routes)
+        )
+
+    def is_an_exception(self, dose: Statement) -> bool:
+        """It has another amount for such a patient, wherever it stands and whyever it was not chosen."""
+        if not dose.dose or dose.dose.increment or dose in self._regimens or self._is_only_told(dose):
+            return False
+        scope = tuple(
+            each for each in dose.surely.scope if each.said not in dose.text or not words_of((each,))
+        )
+        return (
+            self._singles_them_out(dose)
+            and self._is_given_alike(dose)
+            and self._has_another_amount(dose)
+            and bool(self._fitting.stated(scope))
+            and not (self._uses.is_general(dose) and self._uses.is_for_another(dose, self._regimens))
+        )
+
     def _thresholds(self, statement: Statement, dimension: str) -> Iterator[Span]:
         """From where on it speaks of patients, by a route of the regimens. A bare figure is a minimum."""
         routes = frozenset().union(*(values_of(each.scope, "route") for each in self._regimens))
@@ -355,7 +397,13 @@ class _Judge:
         return [each for each in above if not is_lifted or (each in self._in_dosage and "only" in each.text)]
 
 
-def provisos(fitting: Fitting, uses: Uses, regimens: list[Statement], others: list[Statement]) -> Provisos:
+def provisos(
+    fitting: Fitting,
+    uses: Uses,
+    regimens: list[Statement],
+    others: list[Statement],
+    outranked: list[Statement],
+) -> Provisos:
     """Those with an amount first. `others` are the regimens that may fit and were not chosen."""
     patient, monograph = fitting.patient, fitting.monograph
     if not regimens or not ({"age", "weight"} & patient.spans.keys() or "sex" in patient.choices):
@@ -380,6 +428,10 @@ def provisos(fitting: Fitting, uses: Uses, regimens: list[Statement], others: li
     found: dict[Effect | None, list[Statement]] = defaultdict(list)
     for statement in sorted(dict.fromkeys([*notes, *rivals, *elsewhere]), key=lambda each: not each.figures):
         found[judge.effect(statement)].append(statement)
+    doses = (*monograph.dosage, *monograph.amounts_elsewhere) if monograph.is_short else ()
+    found["changes"] += [
+        each for each in filter(judge.is_an_exception, doses) if each not in (*found["changes"], *outranked)
+    ]
     stated = [each for each in (*notes, *monograph.indications, *elsewhere) if each not in listed]
     unmet = [*judge.unmet(stated, "age") * patient.is_child, *judge.unmet(stated, "weight")]
     return Provisos([*unmet[:1], *found["bars"]], found["changes"], found["remarks"], found["unread"])

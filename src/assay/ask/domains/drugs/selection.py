@@ -212,7 +212,8 @@ class Selector:
 
         def gives_way(weak: Statement) -> bool:
             alike = (each for each in sound if matched(weak) <= matched(each))
-            return any(not (self._patient.is_elderly and self._singles_out(weak, each)) for each in alike)
+            may_stand = self._patient.is_elderly or (self._monograph.is_short and not weak.has("report"))
+            return any(not (may_stand and self._singles_out(weak, each)) for each in alike)
 
         return [each for each in left if each in sound or not gives_way(each)]
 
@@ -310,7 +311,7 @@ class Selector:
             and not (self._monograph.is_a_footnote(each) or is_for(each, IMPAIRMENTS))
             and self.uses.may_share_a_use(each, regimens)
         ]
-        rules = provisos(self._fitting, self.uses, regimens, others)
+        rules = provisos(self._fitting, self.uses, regimens, others, wider)
         outcome: Outcome = "one" if len(regimens) == 1 else "several" if regimens else "other_patient"
         adjustments = [*adjustments, *self._limits_for_the_use(regimens)]
         return Selection(outcome, regimens, later, adjustments, rules, presumed)

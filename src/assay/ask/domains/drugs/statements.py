@@ -106,6 +106,7 @@ class Statements:
         self._head: Statement | None = None
         self._named: Scope = ()  # the people last spoken of, for "these patients"
         self._awaits_a_dose = False  # the last statement named an age, and neither gave nor forbade a dose
+        self._shared: set[Condition] = set()  # by the doses of the last sentence that had any
         self._route: Scope = ()  # from a sentence that gives only the route
 
     def governed(self, governors: tuple[Governor, ...]) -> Scope:
@@ -158,6 +159,8 @@ class Statements:
                 clause.premises += _shared_interval(clause, clauses)
                 self._note(clause)
                 found.append(clause)
+            if scopes := [set(each.scope) for each in clauses if each.kind in ("dose", "as_adult")]:
+                self._shared = set.intersection(*scopes)
         return found
 
     def _scope(self, clause: Statement, above: Scope, before: Statement | None, same_paragraph: bool) -> None:
@@ -173,7 +176,13 @@ class Statements:
             clause.premises = tuple(each.said for each in self._named)
         if head and _goes_on_from(clause, head, opens_sentence=before is None):
             later = clause.dose and clause.has("then") and "phase" not in dimensions_of(clause.own)
-            inherited = _unstated(head.scope, ()) if clause.dose or same_paragraph else above
+            # What follows a sentence with a dose for each of several people is for them all.
+            its = (
+                head.scope
+                if clause.dose or before
+                else tuple(each for each in head.scope if each in self._shared)
+            )
+            inherited = _unstated(its, ()) if clause.dose or same_paragraph else above
             clause.head, clause.kind = head, "step" if clause.kind == "dose" else clause.kind
             clause.scope = nested(inherited, (*clause.own, *([_MAINTENANCE] if later else [])))
             return
