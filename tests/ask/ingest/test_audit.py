@@ -27,6 +27,11 @@ CASES = {
     "a dose of something else": ("md", GUIDE + "Give Alfazine 9 mg.\n\nGive Betazine 5 mg.\n\nGive the antidote 2 mg.", {"Marsh fever guideline": ""}),
     "a weight is not something else": ("md", GUIDE + "Give Alfazine 9 mg.\n\nGive Betazine 5 mg.\n\nIf under 50 kg give 2 mg.", {"Betazine": "[Marsh fever guideline] !scope"}),
     "a row under its drug's": ("md", "|Drug|Dose|\n|-|-|\n|Alfazine|9 mg|\n|↳ by mouth|2 mg|\n|Betazine|5 mg|", {"Alfazine": " !scope"}),
+    "a lead-in that turns to another drug": ("md", DOSAGE + "Give 9 mg.\n\nIn gout, use betazine instead:\n\n- 2 mg daily", {"Alfazine": "In gout, use betazine instead !scope"}),
+    "a warning that points past a heading": ("md", DOSAGE + "- Give 9 mg.\n\nDo not use the following at home.\n\n### Gout\n\nGive 2 mg.", {"Alfazine": "Gout > ?[Do not use the following at home.]"}),
+    "a form with two keys in each row": ("md", DOSAGE + "|Ward|ICU|Route|IV|\n|-|-|-|-|\n|Loading dose|9 mg|Maintenance dose|2 mg|", {"Alfazine": "[Route | IV]"}),
+    "one card's limit is not the next card's": ("md", DOSAGE + "|||\n|-|-|\n|Adults|9 mg|\n|Maximum|90 mg|\n\n|||\n|-|-|\n|Children|2 mg|\n|Frail|1 mg|", {"Alfazine": ""}),
+    "a title with a gloss": ("md", "**ALFAZINE**\n\nUses: gout.\n\nDose: 9 mg.\n\n**GAVORIN** (restricted)\n\nUses: fever.\n\nDose: 2 mg.", {"Gavorin": "restricted"}),
     "a subsection that names the drug": ("md", "# Alfazine\n## 1 Indications\nGout.\n## 2 Dosage\nGive 9 mg.\n## 14 Clinical studies\n### 14.1 Alfazine Hydrochloride\nThey took 2 mg.\n## 16 How supplied\nIn jars.", {"Alfazine": "14.1 Alfazine Hydrochloride"}),
 }  # fmt: skip
 

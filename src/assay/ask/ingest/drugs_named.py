@@ -34,7 +34,7 @@ _BEFORE_AMOUNT = re.compile(
 )
 _AFTER_AMOUNT = re.compile(r"(\d \S+) of ([A-Za-z]{5,})")
 _TURNING_TO = re.compile(
-    rf"(?<!not )(?<![Kk]hông )\b{any_of('turning_to')} ([A-Za-z]{{5,}})"
+    rf"(?<!not )(?<![Kk]hông )(?<!đang )(?<!who )\b{any_of('turning_to')} ([A-Za-z]{{5,}})"
     r"|(?:^|[:,] |^For )([A-Z][a-z]{4,})(?= (?:is|it is|may|can|should|là|được) (?!not|contra))"
 )
 _GIVEN = re.compile(rf"\b{any_of('turning_to')} $")

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby, product, takewhile
+from itertools import accumulate, groupby, product, takewhile
 
 from assay.ask.documents import CELL_BREAK, Governor
 from assay.ask.ingest.extents import OPENS_WITH_CASE
@@ -103,7 +103,10 @@ def _carried_over(units: list[Unit], qualifiers: Qualifiers) -> Iterator[tuple[U
 
 def _attributes(units: list[Unit]) -> Iterator[tuple[Unit, Unit]]:
     """In a card of two columns, the rows "Route" and "Maximum" are about its doses."""
-    for _, group in groupby(units, lambda unit: (len(unit.cells), unit.nodes, unit.block.above)):
+    tables = dict(zip(units, accumulate(bool(unit.block.printed) for unit in units), strict=True))
+    for _, group in groupby(
+        units, lambda unit: (len(unit.cells), unit.nodes, unit.block.above, tables[unit])
+    ):
         rows = [unit for unit in group if len(unit.cells) == 2]
         own = [row for row in rows if _ATTRIBUTE.match(row.cells[0].text)]
         yield from product((row for row in rows if row.gives_dose and row not in own), own[:MAX_REMARKS])
@@ -138,6 +141,8 @@ class _Remark:
         """Those that it may be about, each with whether it surely is."""
         if trailed := self._trailed():
             return {trailed: True}
+        if ahead := self._under_next_heading():
+            return dict.fromkeys(ahead, False)
         following = self._run_after() if self._names_a_case or self._may_lead else []
         may_close = self._is_free and (self._qualifies or self._names_a_case)
         closed = self._series_above() if may_close and not (following and _POINTS.search(self._text)) else []
@@ -157,6 +162,14 @@ class _Remark:
         last = next((unit for unit in self._before[:1] if self._is_dose(unit) and unit.kind != "row"), None)
         is_own = last and (last.kind == "text" or self._text[0] == "(") and self._unit.kind == "text"
         return last if last and is_own and trails_dose(self._text) and _is_under(last, self._above) else None
+
+    def _under_next_heading(self) -> list[Unit]:
+        """The doses that it points to, if a heading stands between."""
+        opened = (node for unit in self._after[:1] for node in unit.nodes if node not in self._unit.nodes)
+        heading = next((node for node in opened if node.role == "heading"), None)
+        if not heading or not (self._qualifies and _POINTS.search(self._text)) or "instead" in self._text:
+            return []
+        return [unit for unit in self._after if heading in unit.nodes and self._is_dose(unit)]
 
     def _is_dose(self, unit: Unit) -> bool:
         return unit.gives_dose and unit not in self._loose

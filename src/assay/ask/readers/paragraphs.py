@@ -12,6 +12,7 @@ MAX_LABEL = 140  # characters
 MAX_UNWRAPPED = 45  # a shorter line was ended on purpose
 
 
+_GLOSS = re.compile(r" \([^\d()]{1,30}\)$")
 _FRACTION = re.compile(r"(?:(?<=\d)|^| )([¹²³])(?=[/\u2044][2348]\b)")
 
 
@@ -42,7 +43,11 @@ def paragraph(runs: list[Run]) -> Block | None:
     if bullet := BULLET.match(text):
         return as_item(block, bullet.end(), 1)
     covered = sum(end - start for start, end, _ in block.spans) + len(block.spans) - 1
-    if covered >= len(text.rstrip(": ")) > 0 and len(text) < MAX_LABEL and not text.endswith("."):
+    if (
+        covered >= len(_GLOSS.sub("", text.rstrip(": "))) > 0
+        and len(text) < MAX_LABEL
+        and not text.endswith(".")
+    ):
         block.kind = "label"
     return block
 

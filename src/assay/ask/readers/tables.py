@@ -17,6 +17,7 @@ ROW_HEAD = 800  # the level of a title in a table, which is below any marked hea
 
 _UNIT = re.compile(r"\((?:mg|mcg|g|m[lL]|units?)\b[^()\d]*\)$")
 _NUMERAL = re.compile(r"(?:[IVX]+|[A-H])\.?")
+_KEY = re.compile(rf"^(?:{any_of('attribute')}|{any_of('limit')})|(?i:\b(?:dose|rate):?$|^liều\b)")
 _DITTO = re.compile(any_of("ditto"))
 
 
@@ -45,7 +46,7 @@ def span(value: str | None) -> int:
 
 def table_blocks(rows: list[Row], caption: str = "") -> list[Block]:
     whole = " ".join([caption, *(cell.text for row in rows for cell in row)]).strip()
-    grid = _grid(rows)
+    grid = _as_pairs(_grid(rows))
     widths = {len(row) for row in grid if len(_distinct(row)) > 1}
     if not widths:
         texts = [(caption, None), *((cell.text, cell.page) for row in rows for cell in row)]
@@ -116,6 +117,16 @@ def _grid(rows: list[Row]) -> list[Row]:
         if any(cell.text for cell in line):
             grid.append(line)
     return grid
+
+
+def _as_pairs(grid: list[Row]) -> list[Row]:
+    """A form has two keys in each row, each with its value beside it."""
+    if not grid or any(len(_distinct(row)) != 4 or len(row) != 4 for row in grid):
+        return grid
+    keys = [[row[n].text for row in grid] for n in (0, 2)]
+    is_form = all(any(map(_KEY.search, side[1:])) and not any(map(has_dose, side)) for side in keys)
+    pairs = [[replace(cell, header=False) for cell in row[n : n + 2]] for row in grid for n in (0, 2)]
+    return pairs if is_form and any(has_dose(row[3].text) for row in grid) else grid
 
 
 def _distinct(row: Row) -> Row:
@@ -322,6 +333,8 @@ class _Table:
     def _full_row(self, row: Row, *, is_last: bool) -> Iterator[Block]:
         if self._heads and not is_last and self._is_new_header(row):
             first = row[0].text or self._names[0]
+            if first != self._names[0]:
+                self._bands = [band._replace(sure=False) for band in self._bands]
             self._names = [first, *(cell.text for cell in row[1:])]
             return
         # A row head is often printed once, beside the first of the rows that it stands for.
@@ -344,7 +357,8 @@ class _Table:
         echoes = all(own == above for own, above in openings[1:]) or any(
             _UNIT.search(cell.text) for cell in row[1:]
         )
-        is_marked = _is_marked(row) and row[0].text in ("", self._names[0])
+        is_full = len(_distinct(row)) == len(row) > 2 and all(re.fullmatch(r"\D+", cell.text) for cell in row)
+        is_marked = _is_marked(row) and (is_full or row[0].text in ("", self._names[0]))
         return repeated or ((spans or is_marked or echoes) and not figures)
 
     def _block(self, row: Row) -> Block:
