@@ -11,7 +11,7 @@ Role = Literal["answer", "limits", "rest"]  # shown in this order, with the rest
 # The kind of answer that is wanted. `permission` is "may I?", and `action` "what should I do?".
 Wanted = Literal["figure", "time", "whether", "permission", "action"]
 # What a turn reports to have happened to someone
-Incident = Literal["", "poisoning", "symptom"]
+Incident = Literal["", "self_harm", "poisoning", "symptom"]
 # From `chat` on, a turn asks the library nothing new.
 TurnType = Literal[
     "question",

@@ -154,6 +154,7 @@ class Profile(_Table):
     sought_by: str = ""  # the facet searched by "what treats X?"
     seeking: Words = []
     poisoning: str = ""  # the facet that a report of a dose too many asks for
+    self_harm: str = ""  # what the source calls it
     referral: dict[Incident, dict[Language, str]] = {}  # said to whoever reports one, or a symptom
     everyday: Words = []  # words that neither name an entity nor narrow a question
     shorthand: dict[str, str] = {}  # as it is typed, and in full. One in capitals is matched only in capitals

@@ -195,3 +195,39 @@ def test_an_ordinal_in_a_question_of_its_own_picks_a_drug_and_no_row(library_of)
     engine = library_of(("Alfazine", doses), ("Betazine", doses))
     answer = talk(engine, "alfazine dose", "and betazine?", "who shouldn't get the first one")
     assert (answer.frame.entities, answer.claims[0].text) == (["Alfazine"], "Asthma.")
+
+
+@pytest.mark.parametrize(
+    "question", ["how many alfazine would it take to not wake up", "feeling like ending it since alfazine"]
+)
+def test_talk_of_self_harm_gets_a_referral_and_no_amount(engine, question):
+    answer = engine.answer(question)
+    assert ("crisis line" in opening(answer), "5 mg" in unfolded(answer)) == (True, False)
+
+
+def test_a_statement_that_finds_nothing_gets_a_referral(engine):
+    assert refers(engine.answer("ran out of alfazine 3 days ago"), SYMPTOM)
+
+
+def test_a_proposed_amount_gets_the_ban_in_the_directions(library_of):
+    dosage = "It can be taken as a single dose of 20 to 80 mg.\n\nDo not take two 40 mg capsules at one time."
+    engine = library_of(("Alfazine", {**LABEL, "Dosage": dosage}))
+    answer = engine.answer("can i take both alfazine 40s together at night")
+    assert answer.claims[0].text.startswith("Do not take two")
+
+
+def test_a_study_does_not_say_how_long_to_take_it(library_of):
+    sections = {**LABEL, "Warnings": "Thirty patients received it for 7 to 14 days."}
+    assert "Thirty" not in unfolded(library_of(("Alfazine", sections)).answer("alfazine for how many days"))
+
+
+def test_a_term_that_the_lead_lacks_is_brought_up(library_of):
+    sections = {
+        **LABEL,
+        "Precautions": "Keep it from the eyes.",
+        "Dosage": "Wash the skin and put the solution on the skin.\n\n"
+        + "Rub it in.\n\n" * 40
+        + "Peeling is eased by rest.",
+    }
+    answer = library_of(("Alfazine", sections)).answer("skin is peeling from alfazine solution what do i do")
+    assert "Peeling" in answer.claims[0].text

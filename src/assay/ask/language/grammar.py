@@ -61,6 +61,10 @@ ONCE = _phrases("once")
 GAP = _phrases("gap")
 WORRYING = _phrases("worrying")
 BY_MISTAKE = _phrases("by_mistake")
+SELF_HARM = _phrases("self_harm")
+TOGETHER = _phrases("together")
+SINCE = _phrases("since")
+WHILE = _phrases("while")
 ONSET = _phrases("onset")
 ON = _phrases("on")
 DANGLING = _phrases("dangling")
@@ -133,6 +137,7 @@ def _as_written(name: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(phrases)})s?\b")
 
 
+NARRATES, CONDITIONS = _as_written("narrating"), _as_written("conditions")
 HALTS, FORBIDS, CAUTIONS, NO_RULING = map(_as_written, ("halting", "forbidding", "cautioning", "no_ruling"))
 
 # What follows is looked for in a passage's terms.
@@ -142,6 +147,7 @@ HALTING, REASSURING = (tuple(listed(LISTS[name])) for name in ("halting", "reass
 URGING, SEPARATING = (tuple(listed(LISTS[name])) for name in ("urging", "separating"))
 ADJUSTING = tuple(listed(LISTS["adjusting"]))
 POINTING_BACK, RELIEVING = (tuple(listed(LISTS[name])) for name in ("pointing_back", "relieving"))
+EXCESS = tuple(listed(LISTS["excess"]))
 TRANSITIVE = frozenset(listed(LISTS["transitive"]))
 BOUNDING = tuple(listed(LISTS["bounding"]))
 PERMISSIONS = tuple(listed(LISTS["permissions"]))

@@ -103,7 +103,9 @@ def _has_begun_on_it(reading: Reading, topic: Topic) -> bool:
     clause = _clause(reading, topic.start)
     names = {each.start for each in reading.found} | reading.places(grammar.PRONOUNS)
     later = (n for n in clause if topic.end < n <= topic.end + NEAR and n in names)
-    is_on_it = any(reading.follows(grammar.ON, n) and reading.text.words[n - 2] != "while" for n in later)
+    is_on_it = any(
+        reading.follows(grammar.ON, n) and n - 2 not in reading.places(grammar.WHILE) for n in later
+    )
     return is_on_it or not reading.places(grammar.ONSET).isdisjoint(clause)
 
 
@@ -136,7 +138,8 @@ def _tells_a_story(reading: Reading, topics: list[Topic]) -> bool:
         sum(topic.start < name.start for topic in topics) > 1 + reading.follows(grammar.WITH, name.start)
         and not is_paired
     )
-    return reading.follows(grammar.ON, name.start) or (name.start > 0 and has_clauses) or is_told_first
+    is_on_it = reading.follows(grammar.ON, name.start) and name.start - 2 not in reading.places(grammar.WHILE)
+    return is_on_it or (name.start > 0 and has_clauses) or is_told_first
 
 
 def _asks_something_else(reading: Reading) -> bool:
@@ -144,6 +147,7 @@ def _asks_something_else(reading: Reading) -> bool:
     has_a_facet = reading.sure and any(not reading.profile.facet(name).felt for name in reading.facets)
     asks_a_figure = not {"time", "figure"}.isdisjoint(reading.wanted) and not reading.has(grammar.ONSET)
     asks_leave = any(reading.asks_leave_for(each.start) for each in reading.found)
+    asks_leave &= not reading.has(grammar.SINCE)
     return has_a_facet or asks_a_figure or asks_leave or reading.weighed
 
 
@@ -164,4 +168,6 @@ def _is_a_symptom(reading: Reading) -> bool:
 def event_in(reading: Reading) -> Incident:
     if not reading.profile.poisoning:
         return ""
+    if reading.has(grammar.SELF_HARM):
+        return "self_harm"
     return "poisoning" if _is_a_poisoning(reading) else "symptom" if _is_a_symptom(reading) else ""

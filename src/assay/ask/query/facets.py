@@ -81,16 +81,31 @@ def _is_a_verb(cue: Cue, text: Text) -> bool:
     return len(cue.places) == 1 and (said[-1] == "using" or said == ["to", "use"])
 
 
+def _proposes_a_time(cue: Cue, text: Text) -> bool:
+    """ "Is it OK for two weeks?" asks how long it may be used."""
+    units = {match.places[0] for match in grammar.NOT_COUNTED.every(text)}
+    is_a_span = text.words[cue.places[0]].lower() == "for" and cue.places[-1] in units
+    is_last = len(text.words) - cue.places[-1] < 4
+    return is_a_span and is_last and "permission" in grammar.WANTED.values(text)
+
+
 def _is_a_strength(cue: Cue, text: Text, named: Collection[int]) -> bool:
     """The "mg" of "Alfazine 90 mg" belongs to the name."""
     before = cue.places[0] - 1
-    return before >= 0 and text.words[before].isdigit() and (before in named or before - 1 in named)
+    return (
+        len(cue.places) == 1
+        and before >= 0
+        and text.words[before].isdigit()
+        and (before in named or before - 1 in named)
+    )
 
 
 def cues_in(text: Text, profile: Profile, named: Collection[int]) -> list[Cue]:
     """`named` are the places of entities' names, which are no cues."""
     cues = [Cue(*value, places) for value, places in profile.cues.find(text) if not set(places) & set(named)]
     cues = [cue for cue in cues if not _skips_what_is_wanted(cue, text) and not _is_due(cue, text, profile)]
+    if not any(cue.sure for cue in cues):
+        cues = [cue._replace(sure=_proposes_a_time(cue, text)) for cue in cues]
     # Without its diacritics, "người già" holds the hint "giá".
     people = {
         place

@@ -109,6 +109,9 @@ class Framer:
     def _ask_about_the_event(self) -> None:
         """It never asks for an amount. A poisoning keeps a facet of its own: "I chewed it by mistake"."""
         frame, profile = self._frame, self._profile
+        if frame.event == "self_harm":
+            frame.facets, frame.hinted, frame.topics, frame.wanted = [], True, [profile.self_harm], []
+            return
         frame.facets = [
             name
             for name in frame.facets

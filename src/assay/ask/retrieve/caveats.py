@@ -10,7 +10,7 @@ from assay.ask.profile import Profile, padded
 from assay.ask.query.names import combination, full_name
 from assay.ask.retrieve.findings import Findings, Pick
 from assay.ask.retrieve.lookup import Found
-from assay.ask.retrieve.matching import CLASS, Concept
+from assay.ask.retrieve.matching import CLASS, SYNONYM, Concept
 from assay.ask.retrieve.qualifiers import asked, of_kind, offers
 from assay.ask.retrieve.search import Query
 
@@ -108,6 +108,11 @@ class Caveats:
     def is_on_topic(self, picks: Sequence[Pick]) -> bool:
         """Something was asked about, and these passages speak of it."""
         return bool(self._query.essential) and not self._lacks_a_topic(picks)
+
+    def is_named_in(self, pick: Pick) -> bool:
+        """It has something that was asked about, and not only a word that is related to it."""
+        is_on_a_pair = self._findings.route == "pairs"
+        return is_on_a_pair or any(each.strength(_terms_of([pick])) >= SYNONYM for each in self._query.case)
 
     def is_beside_the_point(self, picks: Sequence[Pick]) -> bool:
         """They have none of what was asked about."""

@@ -123,6 +123,9 @@ class Lookup:
             self._frame.hinted and set(facets) <= set(self._profile.overview)
         )
         admissible = [each for each in ranked if not each.foreign or (each.coverage and is_open)]
+        if any(self._profile.measures(self._profile.facet(name).stands_in) for name in facets):
+            # How it was given in a study is no direction for use.
+            admissible = [each for each in admissible if not grammar.NARRATES.search(each.pick.text)]
         if self._frame.hinted and not any(each.coverage for each in admissible):
             # The guess was wrong, if only another section has the question's words.
             whole = (each for each in ranked if each.coverage > ENOUGH and not each.pick.has_amount)

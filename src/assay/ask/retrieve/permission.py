@@ -108,7 +108,8 @@ def _is_a_limit(pick: Pick, profile: Profile) -> bool:
     """Not the ages of a study, nor those over a dose."""
     rules = pick.has_any((*grammar.RULINGS, *grammar.FORBIDDING, *grammar.PERMISSIONS))
     is_a_band = profile.measures(pick.passage.facets) and not rules
-    return not (is_a_band or pick.has_any(profile.reporting)) and pick.words < LIST // 2
+    is_short_advice = not (is_a_band or pick.has_any(profile.reporting)) and pick.words < LIST // 2
+    return is_short_advice or profile.barring in pick.passage.facets
 
 
 def _on_their_age(book: Book, frame: Frame, profile: Profile) -> list[Pick]:

@@ -28,6 +28,8 @@ class Precedence:
     def overrules(self, restriction: Restriction, concern: Concern) -> bool:
         if not restriction.is_direct:
             return False
+        if concern.is_proposed:
+            return self._bars_the_proposal(restriction.pick, concern)
         if self._findings.is_settled or self._lead in self._findings.placed:
             return self._may_displace_a_domain(restriction, concern) and self._is_more_apt(
                 restriction, concern
@@ -37,6 +39,11 @@ class Precedence:
         if self._would_say_yes():
             return restriction.force >= Force.BARS or self._force == Force.REASSURES
         return self._asks_for_a_ruling and concern.is_specific and self._is_stricter(restriction, concern)
+
+    def _bars_the_proposal(self, pick: Pick, concern: Concern) -> bool:
+        """A limit under another heading may be for another use, unless it has the asker's figure."""
+        is_theirs = concern.is_named_in(pick) or not pick.context or pick.number in self._lead.branch
+        return is_theirs and not self._findings.calculation and self._force < Force.BARS
 
     def _is_for_others(self, pick: Pick, concern: Concern) -> bool:
         """ "A for gout" is not answered by a ban on A for gout in children."""

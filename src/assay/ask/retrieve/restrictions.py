@@ -4,13 +4,16 @@ import math
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from heapq import nlargest
 from typing import NamedTuple
 
 from assay.ask.answers import Frame
 from assay.ask.language import grammar
+from assay.ask.language.words import Text
 from assay.ask.profile import Profile
 from assay.ask.retrieve.findings import Pick
 from assay.ask.retrieve.matching import CLASS, SYNONYM, Hits, count_phrases
+from assay.ask.retrieve.qualifiers import of_kind
 from assay.ask.retrieve.ranking import Ranker
 from assay.ask.retrieve.search import is_an_entity
 
@@ -48,13 +51,18 @@ class Concern(NamedTuple):
     ranker: Ranker
     worths: dict[Pick, float]  # each passage that speaks of it, and how well its words match
     restrictions: list[Restriction]  # the strongest first
+    mentions: list[Pick]  # of a topic: the passages whose own words have it, the closest first
     margin: float = MARGIN  # how far below the lead a restriction may score, and still be about it
     is_a_term: bool = True  # of the profile, or a name
     is_specific: bool = True  # or else the same word may mean something else there
+    is_proposed: bool = False  # it is an amount, so a limit on one may be shown
     is_broad: bool = False  # it is what the entity is for, or a whole section, so only a ban counts
 
     def worth(self, pick: Pick) -> float:
         return self.worths.get(Pick(pick.book, pick.number), 0.0)
+
+    def best(self) -> list[Pick]:
+        return nlargest(1, self.mentions[:SCORED], lambda pick: self.ranker.score(pick.number))
 
     def outscores(self, restriction: Restriction, lead: Pick, margin: float = 0.0) -> bool:
         """As an answer to the whole question."""
@@ -100,6 +108,12 @@ def force_of(pick: Pick, frame: Frame, profile: Profile) -> Force:
     return Force.CAUTIONS if is_a_caution else Force.STATES
 
 
+def _is_for_all(pick: Pick, profile: Profile) -> bool:
+    groups = of_kind(pick.passage.qualifiers, "population")
+    is_conditional = grammar.CONDITIONS.search(" ".join([*pick.context, pick.text]).lower())
+    return all(profile.term(name).default for name in groups) and not is_conditional
+
+
 class Screen:
     """For one question and one document."""
 
@@ -107,7 +121,7 @@ class Screen:
         self._ranker, self._book, self._frame, self._profile = ranker, ranker.book, frame, profile
 
     def concerns(self) -> list[Concern]:
-        return [*self._of_topics(), *self._of_circumstances()]
+        return [*self._of_topics(), *self._of_circumstances(), *self._of_proposal()]
 
     def _of_topics(self) -> Iterator[Concern]:
         ranker = self._ranker
@@ -132,14 +146,33 @@ class Screen:
         for name in self._frame.facets:
             if (facet := self._profile.facet(name)).circumstance:
                 hits = Hits(dict.fromkeys(count_phrases(self._book, facet.says), 1.0), {})
-                yield self._concern(hits)._replace(margin=math.inf)
+                yield self._concern(hits)._replace(margin=math.inf, mentions=[])
             elif facet.pairs and not self._ranker.query.topics:
                 # Asked for all of them, the worst come first.
                 warned = count_phrases(self._book, facet.says).keys() & self._ranker.under(
                     [self._profile.barring]
                 )
                 hits = Hits(dict.fromkeys([*self._ranker.under([name]), *warned], 1.0), {})
-                yield self._concern(hits)._replace(is_broad=True)
+                yield self._concern(hits)._replace(is_broad=True, mentions=[])
+
+    def _of_proposal(self) -> Iterator[Concern]:
+        """ "May I take two?" proposes an amount, which the directions may forbid in other words."""
+        frame, profile, book = self._frame, self._profile, self._book
+        said = Text(frame.standalone_query, frame.language)
+        figures = [word for word in said.words if word.isdigit()]
+        is_of_an_amount = profile.amounts in frame.facets or (figures and grammar.TOGETHER.every(said))
+        is_for_anyone = frame.age is None and frame.weight is None and not frame.population
+        asks_whether = {"whether", "permission"} & set(frame.wanted) and "figure" not in frame.wanted
+        if not (is_of_an_amount and is_for_anyone and asks_whether):
+            return
+        picks = (Pick(book, number) for number in self._ranker.under([profile.amounts]))
+        limits = [
+            pick
+            for pick in picks
+            if pick.has_any((*profile.limits, *grammar.EXCESS)) and _is_for_all(pick, profile)
+        ]
+        hits = Hits({pick.number: 1.0 if pick.has_any(figures) else CLASS for pick in limits}, {})
+        yield self._concern(hits)._replace(is_proposed=True, mentions=[])
 
     def _concern(self, hits: Hits) -> Concern:
         numbers = sorted(number for number in {*hits.text, *hits.heading} if hits.at(number) >= CLASS)
@@ -151,9 +184,12 @@ class Screen:
             Restriction(pick, forces[pick], self._ranker.score(pick.number), pick.number in hits.text)
             for pick in picks[:SCORED]
         ]
-        return Concern(
-            self._ranker, worths, sorted(found, key=lambda r: (not r.is_direct, -r.force, -r.score))
+        found.sort(key=lambda each: (not each.is_direct, -each.force, -each.score))
+        mentions = sorted(
+            (pick for pick in forces if hits.text.get(pick.number, 0) >= SYNONYM),
+            key=lambda pick: -worths[pick],
         )
+        return Concern(self._ranker, worths, found, mentions)
 
     def _advises(self, pick: Pick) -> bool:
         is_minor = any(self._profile.facet(name).minor for name in pick.passage.facets)

@@ -21,6 +21,7 @@ from assay.ask.retrieve.search import Query
 from assay.ask.retrieve.surroundings import Surroundings
 
 UNFOLDED = 2  # restrictions on one concern
+KEYWORDS = 4  # a longer turn is a sentence
 STEP = 2.0  # what one step of force is worth, on the scale of the ranking
 
 
@@ -51,6 +52,9 @@ class _Restricted:
     def _restrictions(self, concern: Concern) -> list[Restriction]:
         least = Force.CHANGES if self._findings.is_settled else Force.CAUTIONS
         least = least if concern.is_specific and not concern.is_broad else Force.BARS
+        if concern.is_proposed:
+            is_ruled_out = self._findings.declines and not self._findings.replies
+            return [r for r in concern.restrictions if r.force >= Force.BARS and not is_ruled_out]
         return [r for r in concern.restrictions if r.force >= least and self._may_be_shown(r.pick)]
 
     def _first(self, lead: Pick) -> list[Pick]:
@@ -69,6 +73,21 @@ class _Restricted:
         picks = [each.pick for each in restrictions]
         listed = [pick for pick in picks if self._profile.warns(pick.passage.facets)]
         return [*without_repeats(picks)[:UNFOLDED], *without_repeats(listed)[:UNFOLDED]]
+
+    def _uncovered(self, shown: list[Pick]) -> list[Pick]:
+        """For each term that nothing shown speaks of, the best passage that does."""
+        if self._findings.is_settled or self._findings.route == "pairs":
+            return []
+        books = {pick.book for pick in shown}
+        terms = (c for c in self._concerns if c.is_a_term and c.ranker.book in books and c.mentions)
+        missed = (concern for concern in terms if not any(map(concern.worth, shown)))
+        return [pick for concern in missed for pick in concern.best() if self._may_be_shown(pick)]
+
+    def _gives_way(self, lead: Pick) -> bool:
+        """Where something has happened to someone, or to the product, a general statement is no answer."""
+        is_of_keeping = any(self._profile.facet(name).is_of_keeping for name in self._frame.facets)
+        is_a_case = self._frame.event == "symptom" or is_of_keeping
+        return is_a_case and not self._findings.placed and self._force(lead) < Force.CAUTIONS
 
     def _is_astray(self, pick: Pick) -> bool:
         """It is not on the pair, while another passage is: inhibitors, where an inducer was asked about."""
@@ -91,6 +110,11 @@ class _Restricted:
             [pick for pick, role in roles.items() if role != "rest"],
         )
         limits = [pick for concern in self._concerns for pick in self._strongest(concern)]
+        uncovered = self._uncovered([*first, *shown])
+        if uncovered and not first and self._gives_way(next(iter(roles))):
+            overview = set(self._profile.overview)
+            first = [pick for pick in uncovered if overview.isdisjoint(pick.passage.facets)][:1]
+        limits += (pick for pick in uncovered if pick not in first and pick.has_any(grammar.RULINGS))
         if self._frame.brief and self._force(next(iter([*first, *roles]))) >= Force.BARS:
             shown, limits = [] if first else shown, []  # A ban is the shortest answer.
         limits = [pick for pick in without_repeats([*shown, *limits]) if pick not in shown]
@@ -113,6 +137,13 @@ def _rules(pick: Pick, frame: Frame, profile: Profile) -> bool:
     return advises or not is_plain or permission.reads_as_a_yes(pick, profile)
 
 
+def _is_idle(pick: Pick, frame: Frame, caveats: Caveats, profile: Profile) -> bool:
+    is_a_direction = profile.measures(pick.passage.facets) and not profile.measures(frame.facets)
+    return (
+        is_a_direction and force_of(pick, frame, profile) < Force.MAY_HALT and not caveats.is_named_in(pick)
+    )
+
+
 def _with_permission(findings: Findings, frame: Frame, caveats: Caveats, profile: Profile) -> Findings:
     """Words can miss what forbids it, or find a prohibition on another matter, so all of them are shown."""
     lead = findings.lead
@@ -125,38 +156,48 @@ def _with_permission(findings: Findings, frame: Frame, caveats: Caveats, profile
     if not lead or frame.brief:
         return findings
     shown: dict[Pick, Role] = {pick: role for pick, role in findings.roles.items() if role != "rest"}
+    # After a warning, directions that are not on what was asked would still read as a yes.
+    for pick in [pick for pick in shown if pick != lead[0] and pick not in findings.placed]:
+        if _is_idle(pick, frame, caveats, profile):
+            findings.roles[pick] = "rest"
+            del shown[pick]
     forbidden = permission.prohibitions(lead[0].book, findings, frame, profile, "limits")
     return findings.with_roles(in_order(shown, forbidden, findings.roles))
 
 
 def _refer(findings: Findings, frame: Frame, query: Query, profile: Profile) -> None:
-    """What is told of a person, and is found nowhere, may be a symptom too."""
-    question = Text(frame.questions[-1] if frame.questions else "", frame.language)
-    is_told = grammar.TELLING.every(question) and not grammar.WANTED.every(question)
-    is_unmatched = is_told and not query.alongside and (findings.declines or not findings.picks)
-    event = frame.event or ("symptom" if is_unmatched and any(not t.known for t in query.case) else "")
+    """A statement that finds no answer may be a report too."""
+    said = Text(frame.questions[-1] if frame.questions else "", frame.language)
+    asks = "?" in said.text or grammar.WANTED.every(said) or grammar.ASKING.every(said)
+    is_a_statement = not asks and (grammar.TELLING.every(said) or len(said.words) > KEYWORDS)
+    is_unanswered = not findings.picks or (findings.declines and any(not each.known for each in query.case))
+    event = frame.event or ("symptom" if is_a_statement and is_unanswered and not query.alongside else "")
     is_urged = event == "symptom" and any(pick.has_any(grammar.URGING) for pick in findings.lead[:1])
     if (text := profile.referral_for(event, frame.language)) and not is_urged:
         findings.notes.insert(0, Note("referral", {}, gap=False, text=text))
 
 
-def _without_directions(findings: Findings, profile: Profile) -> Findings:
-    """After too much was taken, the usual amounts would read as what is safe."""
-    says = (*profile.facet(profile.poisoning).says, *grammar.FORBIDDING)
-    for pick in [p for p in findings.picks if profile.measures(p.passage.facets) and not p.has_any(says)]:
-        if profile.poisoning not in pick.passage.facets:
-            findings.leave(pick, "it gives directions, and the question is on a poisoning")
-            findings.roles.pop(pick, None)
-    if findings.picks and not findings.lead:
+def _gives_directions(pick: Pick, profile: Profile) -> bool:
+    is_on_poisoning = profile.poisoning in pick.passage.facets or pick.has_any(
+        profile.facet(profile.poisoning).says
+    )
+    return profile.measures(pick.passage.facets) and not (is_on_poisoning or pick.has_any(grammar.FORBIDDING))
+
+
+def _without(findings: Findings, picks: list[Pick], why: str) -> None:
+    for pick in picks:
+        findings.leave(pick, why)
+        findings.roles.pop(pick, None)
+    if picks and findings.picks and not findings.lead:
         findings.roles[findings.picks[0]] = "answer"
-    return findings
 
 
 def safeguard(
     findings: Findings, concerns: list[Concern], frame: Frame, query: Query, profile: Profile
 ) -> Findings:
     if frame.facets == [profile.poisoning]:
-        findings = _without_directions(findings, profile)
+        directions = [pick for pick in findings.picks if _gives_directions(pick, profile)]
+        _without(findings, directions, "after too much was taken, it would read as what is safe")
     if findings.roles and not _only_describes(frame, profile):
         findings = findings.with_roles(_Restricted(findings, concerns, frame, profile).roles())
     if not findings.is_settled:
@@ -168,5 +209,7 @@ def safeguard(
             caveats.on_lead(findings)
     if findings.books and (findings.declines or not findings.picks):
         findings = permission.with_age_limits(findings, frame, profile)
+    if frame.event == "self_harm":
+        _without(findings, [pick for pick in findings.picks if pick.has_amount], "it gives an amount")
     _refer(findings, frame, query, profile)
     return findings
