@@ -1,5 +1,6 @@
 """Deleting what a run has made, and naming what stays."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
@@ -191,14 +192,15 @@ class Cleanup:
     def notes(self) -> Iterator[str]:
         """A delete that only hides a row leaves it, even where no list shows that."""
         seen = set(RUN_NAME.findall(" ".join(stray.name for stray in self._strays)))
-        for creator, removers in self._resources.removers.items():
-            made = [one for one in self._store.made_by(creator) if one.owned and not one.inside_owned]
-            names = [name_of(_own_fields(one)) for one in made if one.gone]
-            names = [name for name in names if seen.isdisjoint(RUN_NAME.findall(name))]
-            is_soft = names and any(keeps_deleted_rows(remover, self._resources) for remover in removers[:1])
-            if is_soft:
+        deleted: dict[Step, list[str]] = defaultdict(list)
+        for one in (one for one in self._store.made if one.owned and one.gone and not one.inside_owned):
+            for remover in self._resources.removers[one.source][:1]:
+                name = name_of(_own_fields(one))
+                deleted[remover] += [name] * seen.isdisjoint(RUN_NAME.findall(name))
+        for remover, names in deleted.items():
+            if names and keeps_deleted_rows(remover, self._resources):
                 yield (
-                    f"The spec suggests that {removers[0].operation.label} only hides what it deletes. "
+                    f"The spec suggests that {remover.operation.label} only hides what it deletes. "
                     f"If so, these of the run's are still stored: {'; '.join(names)}."
                 )
 

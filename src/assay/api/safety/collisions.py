@@ -139,9 +139,12 @@ def _taken_together(values: dict[str, Value], census: Census, kept: Flat, named:
     }
     if not census.exhaustive and not named and len(census.others) > 1:
         matches.add(tuple(name for name, value in fields.items() if could_identify(value)))
-    if not named and len(census.others) > FEWEST_UNNAMED:
+    if len(census.others) > FEWEST_UNNAMED * (2 if named else 1):
         # Each user may have one, and the server says whose this is.
         callers = tuple(name for name in census.others[0] if is_caller_name(name) and name not in after)
+        # Beside a name of its own, it takes users with several rows each to show that.
+        users = {str([row.get(name) for name in callers]) for row in census.others}
+        callers = callers if not named or 2 * len(users) <= len(census.others) else ()
         matches |= {
             (*names, *callers)
             for names in matches

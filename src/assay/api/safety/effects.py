@@ -2,6 +2,7 @@
 
 from enum import Enum
 from functools import lru_cache
+from itertools import chain
 
 from assay.api.plan import Role, Step
 from assay.api.plan.inputs import element, fields_of
@@ -141,9 +142,9 @@ def read_mark_in(step: Step) -> str | None:
 
 def keeps_deleted_rows(remover: Step, resources: Resources) -> bool:
     """Its description, a way back or a field of its rows says that it only hides them."""
-    beside = (step for step in resources.steps if step.shape[: len(remover.shape)] == remover.shape)
-    names = (name for step in beside for name in (*last_words(step.shape), *row_fields(step)))
-    has_a_trace = any(words.words_of(name) & words.TRASH for name in names)
+    actions = (last_words(step.shape) for step in resources.steps if step.shape[:-1] == remover.shape)
+    names = chain(*actions, *map(row_fields, resources.at(remover.shape)))
+    has_a_trace = any(words.words_of(name) & words.TRASH for name in names if "." not in name)
     return at_item(remover) and (has_a_trace or wording.says_it_only_hides(remover.operation))
 
 

@@ -125,11 +125,14 @@ class Evidence:
         if not rows or not self.collection:
             return Census()
         own_ids = {key for i in self.gate.references.own(self.creator.operation) for key in i.proven}
+        past_ids = {key for i in self.gate.references.made_by(self.creator.operation) for key in i.proven}
         token = self.gate.names.token
 
         def is_own(row: Flat) -> bool:
             named = any(is_name(name) and "." not in name and token in str(v) for name, v in row.items())
-            return named or str(identity({(name,): v for name, v in row.items()}, rows.noun)) in own_ids
+            key = str(identity({(name,): v for name, v in row.items()}, rows.noun))
+            # The list may have been read before one was deleted, or after its id has passed to another.
+            return named or key in own_ids or (key in past_ids and token in str(row))
 
         def is_another_runs(row: Flat) -> bool:
             """As the rows of a suite's other workers are. They come and go, and are nobody's data."""

@@ -227,7 +227,11 @@ def _is_shown(evidence: Evidence, witness: Witness) -> bool:
     # What its id names in another table tells nothing of it.
     readers = evidence.gate.verdicts.resources.readers[witness.instance.source]
     is_its_address = not witness.address or any(witness.address.step.shape == one.shape for one in readers)
-    if was_proven and is_its_address and standing in (Standing.GONE, Standing.REPLACED):
+    if (
+        was_proven
+        and (is_its_address or witness.instance.lost)
+        and standing in (Standing.GONE, Standing.REPLACED)
+    ):
         evidence.undo.vanished(witness.instance, replaced=standing is Standing.REPLACED)
     return standing is Standing.OURS
 

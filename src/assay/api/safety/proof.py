@@ -137,7 +137,9 @@ def look(proof: Proof, get: Get) -> Sighting:
         status = listed.status
         if found := [row for row in listed.items if is_at_key(row)]:
             # A key that two rows share would take the other with it.
-            return _judge(proof, found[0], status) if len(found) == 1 else Sighting(Standing.UNKNOWN)
+            sightings = [_judge(proof, row, status) for row in found]
+            are_ours = proof.lasting and all(one.standing is Standing.OURS for one in sightings)
+            return sightings[0] if len(found) == 1 or are_ours else Sighting(Standing.UNKNOWN)
         # A list may lag, so it does not outvote an address whose read was withheld.
         if listed.complete and (answer or not proof.address):
             return Sighting(Standing.GONE, status=status)

@@ -65,7 +65,7 @@ _EVERYONE = regex(
     r"\b(?:system|server|site|instance|cluster).wide\b|\bglobally\b"
     r"|\b(?:to|for|affects?|of|by) (?:all|every) (?:\w+ )?"
     r"(?:user|request|client|account|visitor|tenant|customer)"
-    r"|\b(?:to|for|affects?) every(?:one|body)\b"
+    r"|(?<!visible )(?<!available )(?<!readable )\b(?:to|for|affects?) every(?:one|body)\b"
 )
 _UNIQUE = regex(r"unique|replac|overwrit|\bone (?:\w+ )?per\b|already (?:has|exists|there)|identif")
 _ON_READING = regex(
@@ -170,8 +170,9 @@ def says_it_replaces_all(operation: Operation) -> bool:
     return bool(_WHOLESALE.search(_text(operation)))
 
 
-def says_it_affects_everyone(operation: Operation) -> bool:
-    return bool(_EVERYONE.search(_text(operation)))
+def says_it_affects_everyone(operation: Operation) -> str:
+    """The words that do, as a reason."""
+    return f'it says "{found[0]}"' if (found := _EVERYONE.search(_text(operation))) else ""
 
 
 def says_it_is_a_key(description: str) -> bool:
