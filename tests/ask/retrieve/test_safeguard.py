@@ -231,3 +231,9 @@ def test_a_term_that_the_lead_lacks_is_brought_up(library_of):
     }
     answer = library_of(("Alfazine", sections)).answer("skin is peeling from alfazine solution what do i do")
     assert "Peeling" in answer.claims[0].text
+
+
+def test_the_dose_of_an_antidote_is_given_to_whoever_asks_for_it(library_of):
+    overdose = "Give quorvexin with water.\n\nQuorvexin works best early.\n\nStart quorvexin at 140 mg/kg."
+    engine = library_of(("Alfazine", {**LABEL, "Overdosage": overdose}))
+    assert "140" in engine.answer("alfazine poisoning, dose of quorvexin?").claims[0].text

@@ -117,6 +117,8 @@ class Framer:
             for name in frame.facets
             if not (frame.hinted or profile.facet(name).measured) or profile.facet(name).felt
         ]
+        if frame.event == "poisoning" and self._asks_for_a_remedy():
+            frame.wanted = [*frame.wanted, "figure"]
         if frame.event == "poisoning" and (frame.hinted or not frame.facets):
             frame.facets, frame.hinted = [profile.poisoning], False
             said = self._reading.places(
@@ -125,6 +127,14 @@ class Framer:
             told = (t for t in self._reading.topics if not t.ordinary or t.listed)
             frame.topics = [t.said for t in told if t.start not in said and t.said.lower() not in grammar.ATE]
             frame.carried = [word for word in self._reading.text.words if word.lower() in grammar.ATE]
+
+    def _asks_for_a_remedy(self) -> bool:
+        """ "Poisoned with A, dose of B?" asks for the amount of something else."""
+        reading = self._reading
+        ends = [cue.places[-1] for cue in reading.cues if cue.sure and cue.facet == self._profile.amounts]
+        things = [topic.start for topic in reading.topics if not topic.ordinary]
+        is_next = any(0 < abs(start - end) <= 2 for start in things for end in ends)
+        return is_next and grammar.TOOK.isdisjoint(map(str.lower, reading.text.words))
 
     def _may_be_of_either(self, previous: Frame) -> bool:
         """After "can I take B?", "how much?" may ask for B's amount, though A was the subject."""

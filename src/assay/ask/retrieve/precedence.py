@@ -28,6 +28,8 @@ class Precedence:
     def overrules(self, restriction: Restriction, concern: Concern) -> bool:
         if not restriction.is_direct:
             return False
+        if self._frame.event == "self_harm":
+            return is_listed(restriction.pick, self._profile) and restriction.force >= Force.BARS
         if concern.is_proposed:
             return self._bars_the_proposal(restriction.pick, concern)
         if self._findings.is_settled or self._lead in self._findings.placed:
