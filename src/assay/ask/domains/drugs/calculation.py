@@ -20,6 +20,7 @@ from assay.ask.domains.drugs.schedule import schedule
 from assay.ask.domains.drugs.scopes import Condition, Wording, dimensions_of, spans_of, values_of, words_of
 from assay.ask.domains.drugs.screening import Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
+from assay.ask.domains.drugs.strays import Strays
 from assay.ask.domains.drugs.topics import names_another_condition
 from assay.ask.domains.drugs.wording import quoted, say
 from assay.ask.language.quantities import MILLIGRAMS, show
@@ -246,10 +247,10 @@ def _is_not_plain(case: Case) -> Withheld | None:
 
 
 def _needs_ideal_weight(case: Case) -> Withheld | None:
-    patient = case.fitting.patient
-    for statement in case.fitting.monograph.dosage:
+    patient, monograph = case.fitting.patient, case.fitting.monograph
+    for statement in (*monograph.dosage, *(monograph.on_people(["weight"]) if monograph.is_short else ())):
         if statement.has("ideal_weight"):
-            for_obese = "obese" in words_of(statement.scope)
+            for_obese = "obese" in words_of(statement.scope) or "BMI" in statement.text
             heavy = "obese" in patient.words or (patient.weight or 0) >= OBESE_FROM
             if (for_obese and heavy) or (not for_obese and case.fitting.of(statement)):
                 return Withheld("ideal_weight", shown=statement)
@@ -398,7 +399,11 @@ def _step(rate: Statement, case: Case, language: Language) -> Calculated:
         dose.daily_limit and dose.daily_limit[0],
         *(each for each in dose.within if each.source == "own"),
     ]
-    return Calculated(text, [rate, *(limit.statement for limit in limits if limit)])
+    premises = [rate, *(limit.statement for limit in limits if limit)]
+    heeded = [*premises, *(limit.statement for limit in dose.within)]
+    if stray := Strays(heeded, dose, case.fitting, case.selector.uses).first():
+        raise Withheld("unread_limit", shown=stray)
+    return Calculated(text, premises)
 
 
 def _next_step(case: Case) -> Statement | None:
