@@ -32,6 +32,11 @@ CASES = {
     "a form with two keys in each row": ("md", DOSAGE + "|Ward|ICU|Route|IV|\n|-|-|-|-|\n|Loading dose|9 mg|Maintenance dose|2 mg|", {"Alfazine": "[Route | IV]"}),
     "one card's limit is not the next card's": ("md", DOSAGE + "|||\n|-|-|\n|Adults|9 mg|\n|Maximum|90 mg|\n\n|||\n|-|-|\n|Children|2 mg|\n|Frail|1 mg|", {"Alfazine": ""}),
     "a title with a gloss": ("md", "**ALFAZINE**\n\nUses: gout.\n\nDose: 9 mg.\n\n**GAVORIN** (restricted)\n\nUses: fever.\n\nDose: 2 mg.", {"Gavorin": "restricted"}),
+    "a switch to a name with no usual ending": ("md", DOSAGE + "Adults: 9 mg.\n\nIf that fails, change to Emexa. Give 2 mg.", {"Alfazine": "?Adults > ?[If that fails, change to Emexa.] !scope"}),
+    "a panel after a lead-in's list": ("html", PAGE + "<p>Give 9 mg if:<ul><li>frail<li>thin</ul><details><summary>Gout</summary><p>2 mg</details>", {"Alfazine": "Gout"}),
+    "a band that opens in lower case": ("txt", "ALFAZINE\n\nDosage\nChildren 1 to 3 years: 9 mg.\n         from 4 to 8 years: 2 mg.\n", {"Alfazine": "from 4 to 8 years"}),
+    "a duration that ends a list": ("md", DOSAGE + "- Adults: 2 mg\n- Children: 1 mg\n- Treat for no more than 14 days.", {"Alfazine": "Adults > ?[Treat for no more than 14 days.]"}),
+    "the headings of a table of tables": ("html", PAGE + "<table><tr><td>Phase<td>Dose<tr><td>Loading<td>2 mg<tr><td>Later<td><table><tr><td>Adults<td>9 mg<tr><td>Children<td>1 mg</table></table>", {"Alfazine": "Loading"}),
     "a subsection that names the drug": ("md", "# Alfazine\n## 1 Indications\nGout.\n## 2 Dosage\nGive 9 mg.\n## 14 Clinical studies\n### 14.1 Alfazine Hydrochloride\nThey took 2 mg.\n## 16 How supplied\nIn jars.", {"Alfazine": "14.1 Alfazine Hydrochloride"}),
 }  # fmt: skip
 
@@ -89,7 +94,6 @@ def test_a_box_that_heads_a_column_may_be_drawn_last(tmp_path):
 
 # The test fails if one of these is mended, so that the list only shrinks.
 MISREAD = {
-    42: "in a PDF, a label in capitals is taken for a section",
     107: "capitals under a run-in label are taken to rank above it",
     174: "in a PDF, a title in capitals above a list is not placed",
     **dict.fromkeys([74, 81, 120, 163, 191, 193, 197], "several tiers of labels have lost their line breaks"),

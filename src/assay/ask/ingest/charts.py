@@ -250,12 +250,7 @@ def _doubted_if_anothers(passage: Passage, draft: Draft, profile: Profile) -> Pa
     others = [
         *filter(None, (drug_named(head, profile) for head in heads)),
         *dosed_drugs(passage.text[:40], profile),
-        *(
-            name
-            for each in passage.governors
-            if each.role != "note"
-            for name in turned_to(each.text, profile)
-        ),
+        *(name for each in passage.governors for name in turned_to(each.text, profile)),
     ]
     alternatives = (each.text for each in passage.governors if _ALTERNATIVE.match(each.text))
     others += (

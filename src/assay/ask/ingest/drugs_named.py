@@ -37,6 +37,7 @@ _TURNING_TO = re.compile(
     rf"(?<!not )(?<![Kk]hông )(?<!đang )(?<!who )\b{any_of('turning_to')} ([A-Za-z]{{5,}})"
     r"|(?:^|[:,] |^For )([A-Z][a-z]{4,})(?= (?:is|it is|may|can|should|là|được) (?!not|contra))"
 )
+_SWITCHING_TO = re.compile(rf"\b{any_of('switching_to')} ([A-Z][a-z]{{3,}})\b")
 _GIVEN = re.compile(rf"\b{any_of('turning_to')} $")
 _NOUN_BEFORE_AMOUNT = re.compile(rf"(?:^|\b{any_of('turning_to')} )((?:[^\W\d]+ ){{0,3}}([^\W\d]+)) (?=\d)")
 _NOT_GIVEN = re.compile(any_of("not_given"))
@@ -84,7 +85,8 @@ def spoken_of(text: str, profile: Profile) -> list[str]:
 def turned_to(text: str, profile: Profile) -> list[str]:
     """ "Use Alfazine instead." and "Alfazine is next." name the drug of the dose that follows."""
     words = (found[1] or found[2] for found in _TURNING_TO.finditer(text))
-    return [word.capitalize() for word in words if may_name_drug(word, profile)]
+    named = [word.capitalize() for word in words if may_name_drug(word, profile)]
+    return named or [word for word in _SWITCHING_TO.findall(text) if not is_everyday(word)]
 
 
 def heading_drug(title: str, profile: Profile) -> str:

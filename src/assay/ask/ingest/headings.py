@@ -21,6 +21,7 @@ from assay.ask.language.words import Text, plain
 from assay.ask.profile import Profile
 from assay.ask.readers.typography import BULLET, ENUMERATOR, FIGURE_FIRST, LIMIT, any_of
 
+_PHASE = re.compile(rf"{any_of('stage')} (?i:dose)")
 NUMBERED = re.compile(r"(\d+)\.? ")
 _SECTION_NUMBER = re.compile(r"(\d{1,3})\.(\d{1,3})\.? ")
 _SUBSECTION = re.compile(r"(\d+)\.\d+\.? ?")
@@ -115,6 +116,8 @@ class Headings:
         if self.facets and self._is_banner(first := min(self.facets)):
             del self.facets[first]
         self.facets = {n: facet for n, facet in self.facets.items() if not self._is_counted_case(n)}
+        for index in self._phases():
+            del self.facets[index]
         known = [self.blocks[index] for index in self.facets]
         known = [block for block in known if block.kind != "text"] or known
         self._bullets = {found[0][0] for block in known if (found := BULLET.match(f"{block.marker} "))}
@@ -158,6 +161,18 @@ class Headings:
             and before not in self.facets
             and any(has_dose(b.text) for b in self.blocks[before:index])
         )
+
+    def _phases(self) -> list[int]:
+        """Within "Dosage", "Initial dose" in another type is a label, which later ones may end."""
+        phases, title = list[int](), None
+        for index, facet in self.facets.items():
+            block = self.blocks[index]
+            is_within = title and block.kind != "heading" and type_of(block) != type_of(title)
+            if is_within and _PHASE.match(block.text):
+                phases.append(index)
+            else:
+                title = block if self._profile.facet(facet).measured else None
+        return phases
 
     def _is_banner(self, index: int) -> bool:
         """ "Instructions for use" above the product's name, which is set larger, opens no section."""

@@ -21,6 +21,7 @@ from assay.ask.ingest.titles import (
     bare_name,
     drug_and_case,
     drug_named,
+    is_dose_line,
     is_strange,
     may_name_drug,
     name_document,
@@ -441,7 +442,7 @@ class Monographs:
     def _opens_entity(self, index: int, seen: set[str], last: Block | None) -> bool:
         """`seen` are the sections since `last`, which is the title of the monograph before."""
         block = self._blocks[index]
-        if not may_be_title(block) or len(block.text) > 90:
+        if not may_be_title(block) or len(block.text) > 90 or (block.kind == "text" and is_dose_line(block)):
             return False
         if self._label_after(index) is not None:
             return block.kind != "text" or block.text[-1] != "."

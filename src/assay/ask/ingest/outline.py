@@ -97,6 +97,8 @@ class Outline:
             self.labels = [node for node, _ in steps]
             for node, doubt in steps:
                 node.doubt = doubt
+        for lead in (node for node in self.labels if box and node.role == "lead" and node.has_list):
+            lead.doubt = Suspicion(is_unlikely=True)  # Its list ends where the box starts.
         self._box, self._outside = box, (list(self.headings), [Step(n, n.doubt) for n in self.labels])
 
     def _follow_indent(self, block: Block) -> None:

@@ -152,7 +152,7 @@ class _Remark:
             is_on_each = not self._unit.has_dose or self._is_on_all or len(set(map(_firm, closed))) < 2
             is_between = any(unit.kind != "text" for unit in following)
             sure = [*([] if is_between else closed if is_on_each else closed[:1]), *self._announced()]
-            possible += self._under_other_labels()
+            possible += [*self._under_other_labels(), *self._list_it_ends()]
         if not any(map(self._is_dose, self._after)) and self._is_lone_maximum():
             possible += (unit for unit in self._before if _firm(unit) != self._above)
         return {unit: unit in sure for unit in (*sure, *possible) if self._is_dose(unit)}
@@ -273,6 +273,16 @@ class _Remark:
         is_closing = self._is_limit and not any(_is_under(unit, headings) for unit in later)
         return self._series_it_closes() if is_closing else []
 
+    def _list_it_ends(self) -> list[Unit]:
+        """A last item such as "For no more than 14 days" is on the items beside it."""
+        depth = depth_of(self._unit.block)
+        following = (unit for unit in self._after[:1] if _is_under(unit, self._above))
+        is_last = depth and not any(depth_of(unit.block) >= depth for unit in following)
+        if not is_last or not self._is_limit or self._unit.has_dose or self._unit.has_label:
+            return []
+        others = (unit for unit in self._before if unit.block.kind != "note")
+        return list(takewhile(lambda u: depth_of(u.block) >= depth and _is_under(u, self._above), others))
+
     def _is_lone_maximum(self) -> bool:
         """It is in no list, says nothing of whom it is for, and no other is worded like it."""
         unit, opening = self._unit, re.split(r"\d", self._text)[0]
@@ -297,7 +307,8 @@ class _Remark:
         outer = self._above[: self._above.index(last)] if last and not is_for_an_age else self._above
         within = takewhile(lambda unit: _is_under(unit, outer), self._before)
         series = [unit for unit in within if _firm(unit) != self._above]
-        return [] if any(LIMIT.search(unit.text) for unit in series) else series
+        wording = LIMIT if LIMIT.search(self._text) or not _CHANGES.search(self._text) else _CHANGES
+        return [] if any(wording.search(unit.text) for unit in series) else series
 
 
 def _criteria(units: list[Unit]) -> Iterator[tuple[Unit, list[Unit], bool]]:

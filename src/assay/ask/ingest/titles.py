@@ -138,7 +138,7 @@ def _product(title: str, name: str, brand: str, profile: Profile) -> str:
 def name_document(blocks: list[Block], first_section: int, title: str, profile: Profile) -> Draft | None:
     """For a label or a leaflet, which is about one product."""
     head = [block for block in blocks[: min(first_section, 12)] if block.kind != "cut"]
-    head = list(takewhile(lambda block: not (has_dose(block.text) and _is_regimen(block)), head))
+    head = list(takewhile(lambda block: not is_dose_line(block), head))
     lines = [*(block.text for block in head), title, *(block.text for block in blocks[:4])]
     patterned = next(filter(None, (_by_pattern(line, profile) for line in lines)), None)
     return patterned or _by_rank(head, blocks, profile) or _by_only_drug(head, profile)
@@ -151,8 +151,10 @@ def _by_only_drug(head: list[Block], profile: Profile) -> Draft | None:
     return Draft(names.pop(), []) if len(names) == 1 else None
 
 
-def _is_regimen(block: Block) -> bool:
-    return block.kind in ("row", "item") or has_time(block.text) or bool(_HOW_OFTEN.search(block.text))
+def is_dose_line(block: Block) -> bool:
+    """Unlike a product's name with its strength."""
+    is_timed = has_time(block.text) or _HOW_OFTEN.search(block.text)
+    return has_dose(block.text) and bool(block.kind in ("row", "item") or is_timed)
 
 
 def _by_pattern(line: str, profile: Profile) -> Draft | None:

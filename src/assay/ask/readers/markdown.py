@@ -49,6 +49,7 @@ _BLOCK = re.compile(
     r"(?P<body>\n*(?:(?:    |\t).*\n*)+)",
     re.MULTILINE,
 )
+_ALERT = re.compile(r"(?<=^> )\[!([A-Z]+)\] *\n>(?= )", re.MULTILINE)  # GitHub's
 _CONTAINER = re.compile(r"^:::+ *\w+ *(.*)\n((?:(?!:::).*\n)*):::+ *$", re.MULTILINE)
 _DEFINITIONS = re.compile(r"^([^\s:#].*)\n+((?:: +.+\n?)+)", re.MULTILINE)
 _NOTE_PARAGRAPHS = re.compile(r"^\[\^[^\]]+\]:.*(?:\n+(?:    |\t).+)+", re.MULTILINE)
@@ -123,6 +124,7 @@ def read_markdown(content: bytes) -> Iterator[Part]:
         r"<details><summary>\1</summary>\n\n\2\n</details>\n", _DEFINITIONS.sub(_as_list, text)
     )
     text = _POWER.sub(r"<sup>\1</sup>", _NOTE_PARAGRAPHS.sub(lambda note: " ".join(note[0].split()), text))
+    text = _ALERT.sub(r"\1:", text)
     text = _FORMULA.sub(_as_text, _BLOCK.sub(_as_details, text))
     text, parser = _NOT_MARKUP.sub(r"\g<0>\\", text), _parser()
     tokens = list(_with_ragged_tables_marked(parser.parse(text), text.split("\n")))

@@ -18,6 +18,7 @@ ROW_HEAD = 800  # the level of a title in a table, which is below any marked hea
 _UNIT = re.compile(r"\((?:mg|mcg|g|m[lL]|units?)\b[^()\d]*\)$")
 _NUMERAL = re.compile(r"(?:[IVX]+|[A-H])\.?")
 _KEY = re.compile(rf"^(?:{any_of('attribute')}|{any_of('limit')})|(?i:\b(?:dose|rate):?$|^liều\b)")
+_DOSE_COLUMN = re.compile(r"(?i)dos(?:e|age)|liều(?: dùng| lượng)?")
 _DITTO = re.compile(any_of("ditto"))
 
 
@@ -74,7 +75,11 @@ def table_blocks(rows: list[Row], caption: str = "") -> list[Block]:
 def headed_blocks(rows: list[list[list[Block]]]) -> list[Block]:
     """Of a table with tables in its cells, which can be read if each row is a short head and its text."""
     blocks: list[Block] = []
-    for head, *rest in filter(None, rows):
+    for number, (head, *rest) in enumerate(filter(None, rows)):
+        names = [block.text for cell in (head, *rest) for block in cell]
+        if not number and len(names) == 2 and _DOSE_COLUMN.fullmatch(names[1]):
+            blocks.append(Block(" ".join(names), "note", printed=" ".join(names)))  # They govern nothing.
+            continue
         if len(rest) > 1 or len(head) != 1 or len(head[0].text) > MAX_STACKED or has_dose(head[0].text):
             every = [block for row in rows for cell in row for block in cell]
             printed = " ".join(block.marker + block.original for block in every)

@@ -82,7 +82,7 @@ def opens_entry(previous: str, line: str) -> bool:
     is_note = bool(re.match(r"\[\^\w+\]:|[†‡§¶]|\*+ ?[A-ZĐ]", line))
     return (
         (is_note or bool(_OPENS_WITH_LABEL.match(line)))
-        and not line[0].islower()
+        and (not line[0].islower() or (previous.endswith(".") and has_dose(previous) and has_dose(line)))
         and not is_dangling(previous)
     )
 

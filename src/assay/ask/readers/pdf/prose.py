@@ -77,6 +77,10 @@ def _is_break(last: Line, line: Line) -> bool:
     return is_elsewhere and line.text[0].islower() and line.fills_column and not BULLET.match(line.text)
 
 
+def _is_item(line: Line) -> bool:
+    return line.has_drawn_bullet or bool(BULLET.match(line.text) or ENUMERATOR.match(line.text))
+
+
 def _level(size: float, *, shouted: bool) -> int:
     """Larger type ranks higher, and capitals above lower case."""
     return max(1, 200 - round(size * 2) * 2 - shouted)
@@ -113,6 +117,7 @@ class _Writer:
         self.disordered: set[int] = set()  # the pages whose reading order is in doubt
         self._body, self._leading, self._hyphens = body_size, leading, hyphens
         self._margin = 0.0  # how far the last line that was no item is indented
+        self._is_adrift = False  # The depth of the items is not known.
         self._last: Line | None = None
         self._current = self._unbulleted = Block("")
         # A sentence that a table, a figure or a footnote has interrupted
@@ -157,9 +162,20 @@ class _Writer:
                 self._waiting = None
             if self._last and self._current.pages[-1].number == sheet.number and _is_break(self._last, line):
                 self.disordered.add(sheet.number)
+            self._is_adrift = self._loses_depth(line, sheet) or (self._is_adrift and _is_item(line))
             self._current = self._open(line, sheet)
+            self._current.is_in_order &= not self._is_adrift
             self.blocks.append(self._current)
         self._last = line
+
+    def _loses_depth(self, line: Line, sheet: Sheet) -> bool:
+        """A nested list goes on in a column that has only items, so that nothing shows the column's edge."""
+        last = self._last
+        if not last or last.column == line.column or self._current.kind != "item" or self._current.level < 2:
+            return False
+        edge = line.column[0]
+        flush = (each for each in sheet.lines if each.column == line.column and each.left < edge + 2)
+        return edge > last.column[1] and self._margin_of(line, sheet) > edge - 1 and all(map(_is_item, flush))
 
     def _resumes(self, line: Line, sheet: Sheet) -> bool:
         if not self._waiting or sheet.number > self._waiting[2] + 3 or BULLET.match(line.text):
