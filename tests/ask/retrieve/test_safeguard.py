@@ -34,6 +34,11 @@ def engine(tmp_path_factory):
     [
         "toddler swallowed one of my alfazine",
         "the dog ate alfazine",
+        "my toddler swallowed some of grandpas alfazine",
+        "baby got into the alfazine",
+        "my 3 year old had some alfazine",
+        "took my alfazine, forgot, and took it again",
+        "bé uống alfazine của bà",
         "my son took my alfazine",
         "I think I took my alfazine twice this morning",
         "took 9 alfazine an hour ago",

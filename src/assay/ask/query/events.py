@@ -47,11 +47,12 @@ def _takes_the_entity(reading: Reading, verb: int) -> bool:
     }
     others |= reading.places(grammar.WITH)
     nearest = min((place for place in things | others if place > verb), default=None)
-    return (
-        nearest is None
-        or nearest in things
-        or (nearest - 1 in reading.places(grammar.OWNERS) and nearest + 1 in things)
-    )
+    if nearest is None or nearest in things:
+        return True
+    # Whatever stands before the name describes it, as "grandpas" does, unless a link sets it apart.
+    name = next((n for n in _clause(reading, verb) if n > verb and n in things), None)
+    links = reading.places(grammar.WITH, grammar.JOINING, grammar.APART)
+    return name is not None and links.isdisjoint(range(verb, name))
 
 
 def _is_unmeant(reading: Reading, verb: int) -> bool:
@@ -85,6 +86,17 @@ def _is_by_another(reading: Reading, verb: int) -> bool:
     return not is_the_asker and not owners.isdisjoint(range(verb + 1, verb + 1 + NEAR))
 
 
+def _is_by_a_child(reading: Reading, verb: int) -> bool:
+    """ "My toddler had some", and no more is said."""
+    profile = reading.profile
+    is_young = any(term.strict and term.ages for term in map(profile.term, reading.qualifiers))
+    said = reading.places(profile.asked, profile.forms)
+    is_all = all(topic.incidental or topic.start in said for topic in reading.topics)
+    is_told = not reading.sure and (_asks_nothing(reading) or reading.has(grammar.WORRYING))
+    is_past = reading.text.language == "en" or reading.has(grammar.ALREADY)
+    return is_young and is_all and is_told and is_past and verb > 0 and not reading.weighed
+
+
 def _is_a_poisoning(reading: Reading) -> bool:
     if reading.profile.poisoning in reading.facets and (reading.sure or _asks_nothing(reading)):
         return True
@@ -92,10 +104,10 @@ def _is_a_poisoning(reading: Reading) -> bool:
         [verb for verb in _verbs(reading, verbs) if _takes_the_entity(reading, verb)]
         for verbs in (grammar.TOOK, grammar.TAKING, grammar.ATE)
     )
-    is_amiss = any(
-        test(reading, verb) for verb in took for test in (_is_unmeant, _is_counted, _is_by_another)
-    )
-    return is_amiss or bool(ate) or bool(taking and reading.has(grammar.BY_MISTAKE))
+    tests = (_is_unmeant, _is_counted, _is_by_another, _is_by_a_child)
+    is_amiss = any(test(reading, verb) for verb in took for test in tests)
+    is_found = reading.has(grammar.FOUND_WITH)
+    return is_amiss or is_found or bool(ate) or bool(taking and reading.has(grammar.BY_MISTAKE))
 
 
 def _has_begun_on_it(reading: Reading, topic: Topic) -> bool:

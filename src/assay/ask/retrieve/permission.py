@@ -17,6 +17,7 @@ from assay.ask.retrieve.surroundings import LIST, within
 
 AGE_LIMITS = 2
 
+_OLD_AGE = re.compile(r"\b[5-9]\d (?:years|tuổi)")
 _AGE_LIMIT = re.compile(
     r"(?i)(?:under|below|over|than|age of|dưới|trên|từ|[<>≥]) ?\d+ ?"
     r"(?:years?|months? (?:of age|old)|(?:tháng )?tuổi)"
@@ -115,11 +116,11 @@ def _is_a_limit(pick: Pick, profile: Profile) -> bool:
 def _on_their_age(book: Book, frame: Frame, profile: Profile) -> list[Pick]:
     """For a child: the ages that the source names, without its amounts."""
     groups = {name for name, term in profile.terms.items() if term.strict and term.ages}
-    if groups.isdisjoint(asked(frame, "population")):
+    if groups.isdisjoint(asked(frame, "population")) or frame.event == "poisoning":
         return []
     picks = (Pick(book, n) for n, each in enumerate(book.passages) if each.kind != "quarantined")
     aged = [p for p in picks if not p.has_amount and _AGE_LIMIT.search(" ".join([*p.context[-1:], p.text]))]
-    usable = [pick for pick in aged if _is_a_limit(pick, profile)]
+    usable = [pick for pick in aged if _is_a_limit(pick, profile) and not _OLD_AGE.search(pick.text)]
     return without_repeats(sorted(usable, key=lambda pick: not pick.forbids(profile)))[:AGE_LIMITS]
 
 

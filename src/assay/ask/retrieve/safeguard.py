@@ -168,7 +168,8 @@ def _with_permission(findings: Findings, frame: Frame, caveats: Caveats, profile
 def _refer(findings: Findings, frame: Frame, query: Query, profile: Profile) -> None:
     """A statement that finds no answer may be a report too."""
     said = Text(frame.questions[-1] if frame.questions else "", frame.language)
-    asks = "?" in said.text or grammar.WANTED.every(said) or grammar.ASKING.every(said)
+    names_a_dose = any(facet == profile.amounts and sure for facet, sure in profile.cues.values(said))
+    asks = names_a_dose or "?" in said.text or grammar.WANTED.every(said) or grammar.ASKING.every(said)
     is_a_statement = not asks and (grammar.TELLING.every(said) or len(said.words) > KEYWORDS)
     is_unanswered = not findings.picks or (findings.declines and any(not each.known for each in query.case))
     event = frame.event or ("symptom" if is_a_statement and is_unanswered and not query.alongside else "")
