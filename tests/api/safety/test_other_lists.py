@@ -104,3 +104,22 @@ def test_nor_one_that_may_move_the_date_up_to_which_others_are_flagged(flags, is
 @pytest.mark.parametrize("count", [3, 4])
 def test_a_run_makes_no_row_past_an_allowance_in_another_list(count):
     assert bool(creates({}, more={"notes": count}, held=[{}] * 3)) == (count == 4)
+
+
+def test_a_name_that_holds_only_inside_a_parent_is_sent_with_that_parent():
+    pool, named = {"name": "pool", "in": "path", "required": True, "schema": text()}, record(name=text())
+    form = record(name=text(), pool_name=text(), queue_name=text()) | {"required": ["name", "queue_name"]}
+    operations = NOTES | {
+        "POST /notes": operation(NOTE, body=form),
+        "POST /pools": operation(named, body=named),
+        "DELETE /pools/{pool}": operation(record(), pool),
+        "POST /pools/{pool}/queues": operation(named, pool, body=named),
+        "GET /pools/{pool}/queues": operation(listing(named), pool),
+    }
+    notes = Notes()
+    with serving(lambda r: notes(r) if "/notes" in r.path else (200, r.json or [])) as server:
+        run(spec_of(operations), server, max_requests=100)
+    sent = [
+        request for request in server.seen if request.line == "POST /notes" and request.field("queue_name")
+    ]
+    assert sent and all(request.field("pool_name") for request in sent)

@@ -1,7 +1,7 @@
 """What may be sent to a server that holds other people's data, as far as the request itself shows."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,27 +9,26 @@ from assay.api.auth.session import Session
 from assay.api.http.encoding import build_request
 from assay.api.options import Options
 from assay.api.plan import Role, Step
-from assay.api.plan.fields import is_id, is_identity, is_name, last_word
+from assay.api.plan.fields import is_id, is_identity, is_name
+from assay.api.plan.model import ENFORCED_FROM
 from assay.api.plan.words import squash
 from assay.api.safety import words
 from assay.api.safety.descriptions import quoted
-from assay.api.safety.effects import READING_METHODS, Effect, described_fields, read_mark_in, row_fields
+from assay.api.safety.effects import READING_METHODS, Effect, row_fields
 from assay.api.safety.prose import displacements, effects_of_input
-from assay.api.safety.reach import Reach, acts_in_a_read, applies_to, may_mark_rows
+from assay.api.safety.reach import Reach, applies_to
+from assay.api.safety.reading import Reading
 from assay.api.safety.references import References
-from assay.api.safety.rows import field_name, is_key_name, is_read_mark, is_read_state, plain
+from assay.api.safety.rows import field_name, is_key_name, plain
 from assay.api.safety.rules import Refusal, Rule
 from assay.api.safety.verdicts import Verdicts
 from assay.api.safety.wire import Outgoing
 from assay.api.state.addressing import Addresses, Pick
-from assay.api.state.learning import identity
 from assay.api.state.names import Names, reserved
 from assay.api.state.progress import Draft
-from assay.api.state.resources import at_item, key_binding, kind_of
-from assay.api.state.store import Account, Instance, Store
+from assay.api.state.resources import at_item, creates, key_binding, kind_of
+from assay.api.state.store import Account, Store
 from assay.api.templates import Slot
-
-SURE = 0.9  # the confidence from which an input of a read is taken for a key of the bound kind
 
 _OVERRIDES = ("method", "xhttpmethod", "xhttpmethodoverride", "xmethodoverride")
 _ADDRESSABLE = re.compile(r"[\w .:@+=,/~-]{1,200}", re.ASCII)
@@ -51,6 +50,7 @@ class Gate:
         self._options, self._session = options, session
         self.verdicts, self.addresses, self.names = verdicts, addresses, names
         self.references = References(store, names)
+        self.reading = Reading(verdicts, self.references)
 
     def refusal(self, step: Step, draft: Draft | None = None, account: Account | None = None) -> str | None:
         """Why an operation, or this request of it, is withheld. It sends nothing to find out."""
@@ -114,83 +114,8 @@ def _is_altered(gate: Gate, outgoing: Outgoing) -> Breach:
 
 
 def _read_may_act(gate: Gate, outgoing: Outgoing) -> Breach:
-    if outgoing.effect is not Effect.READ or outgoing.allowed:
-        return False
-    if mark := _used_up_by_reading(gate, outgoing):
-        return Refusal(
-            Rule.ACTING_READ, why=f"`{mark}` suggests that reading this existing row may change it"
-        )
-    if _guesses_at_a_withheld_kind(gate, outgoing):
-        return Refusal(Rule.ACTING_READ, why="the server may make what a made-up key names")
-    bindings = outgoing.step.bindings
-    keys = [v for v in outgoing.unpinned if v.slot in bindings and bindings[v.slot].confidence >= SURE]
-    guessed = [value.slot for value in keys if not gate.verdicts.can_supply(bindings[value.slot])]
-    values, subject = (*outgoing.unpinned, *outgoing.on_by_default), outgoing.draft.subject
-    if acting := guessed or [value.slot for value in values if acts_in_a_read(value)]:
-        return acting
-    is_own = gate.is_nested(outgoing) or (subject and (subject.owned or subject.template))
-    on = [] if is_own else [value.slot for value in values if may_mark_rows(value, outgoing.step)]
-    return bool(on) and Refusal(Rule.ACTING_READ, on, instead=dict.fromkeys(on, False))
-
-
-def _used_up_by_reading(gate: Gate, outgoing: Outgoing) -> str | None:
-    """The field in which others' rows of its kind say whether they were read, or how often they can be."""
-    step, pick = outgoing.step, next(reversed(outgoing.draft.picks), None)
-    if not pick or step.lists or gate.is_nested(outgoing) or (pick.instance and pick.instance.owned):
-        return None
-    if pick.instance and pick.instance.template:
-        return None  # The read is to prove it the run's.
-    binding = key_binding(step, pick.key)
-    rows = [pick.instance] if pick.instance else gate.references.listed_by(binding.sources if binding else ())
-    shown = [pair for row in rows if isinstance(row.body, dict) for pair in row.body.items()]
-    marks = (name for name, value in shown if is_read_mark(name) or is_read_state(name, value))
-    # A key that is made up may be that of a listed row.
-    sent = outgoing.draft.request.parameters.get(("path", outgoing.last_key_name)) if step.keys else None
-    row = pick.instance or next(
-        (one for one in rows if str(identity(one.fields, one.kind)) == str(sent)), None
-    )
-    return next(marks, None) or read_mark_in(step) or _unusual_field(gate, step, row)
-
-
-def _unusual_field(gate: Gate, step: Step, row: Instance | None) -> str | None:
-    """A switch that its maker turned on, or a field that the server has yet to fill in and a read might.
-
-    Only where a plainer row of its list could be read in its place.
-    """
-    if not row or not isinstance(row.body, dict):
-        return None
-    lister = gate.verdicts.resources.step_of[row.source]
-    inputs = (
-        i for creator in gate.verdicts.resources.creators(lister) for i in creator.fields if len(i.path) == 1
-    )
-    switches = {i.leaf for i in inputs if i.schema.type == "boolean" and i.schema.get("default") is not True}
-    kept = gate.verdicts.descriptions.kept(lister) if at_item(step) else set()
-
-    settable = gate.verdicts.descriptions.settable(lister)
-    labels = ((name, field) for name, field in described_fields(lister) if field.enum and at_item(step))
-    first = {name: field.enum[0] for name, field in labels if squash(name) not in settable}
-
-    def is_unusual(name: str, value: Any) -> bool:
-        is_untouched = not value or str(value).lower() in words.UNTOUCHED_STATES
-        if name in first and value == first[name] and last_word(name) not in words.OWN_TEXTS:
-            return True
-        return (name in switches and value is True) or (is_untouched and field_name((name,), ()) in kept)
-
-    def unusual(one: Instance) -> set[str]:
-        return {n for n, v in one.body.items() if is_unusual(n, v)} if isinstance(one.body, dict) else set()
-
-    own = unusual(row)
-    others = map(unusual, gate.references.listed_by([row.source]) if own else ())
-    return next((min(own - fewer) for fewer in others if fewer < own), None)
-
-
-def _guesses_at_a_withheld_kind(gate: Gate, outgoing: Outgoing) -> bool:
-    """Some servers make a resource when it is first read, and the run may not make these."""
-    step, pick = outgoing.step, next(reversed(outgoing.draft.picks), None)
-    binding = key_binding(step, pick.key) if pick else None
-    if not pick or not binding or binding.input.name in outgoing.pins or gate.is_nested(outgoing):
-        return False
-    return not gate.verdicts.can_supply(binding)
+    is_judged = outgoing.effect is Effect.READ and not outgoing.allowed
+    return is_judged and (gate.reading.refusal(outgoing, is_nested=gate.is_nested(outgoing)) or False)
 
 
 def _has_blank_key(gate: Gate, outgoing: Outgoing) -> Breach:
@@ -288,7 +213,24 @@ def _carries_foreign_id(gate: Gate, outgoing: Outgoing) -> Breach:
     else:
         return False
     step, draft, deletes = outgoing.step, outgoing.draft, outgoing.effect is Effect.DELETE
-    return [v.slot for v in values if gate.references.may_be_foreign(v, step, draft, deletes=deletes)]
+    foreign = [v.slot for v in values if gate.references.may_be_foreign(v, step, draft, deletes=deletes)]
+    return foreign or (outgoing.writes and not outgoing.allowed and list(_missing_parents(gate, outgoing)))
+
+
+def _missing_parents(gate: Gate, outgoing: Outgoing) -> Iterator[Slot]:
+    """A queue's name means something only in its pool. Without that, a server may make it in anyone's."""
+    step, resources = outgoing.step, gate.verdicts.resources
+    given = {value.slot for value in outgoing.values if value.value not in (None, "")}
+    for value in outgoing.unpinned:
+        binding = step.bindings.get(value.slot)
+        if not (binding and binding.confidence >= ENFORCED_FROM and is_name(value.name) and value.value):
+            continue
+        creators = filter(creates, (resources.step_of[source] for source in binding.sources))
+        holders = (key_binding(creator, creator.keys[0]) for creator in creators if creator.keys)
+        parents = {holder.producer for holder in holders if holder} - {binding.producer}
+        slots = [slot for slot, other in step.bindings.items() if other.producer in parents]
+        if all(slot not in given and slot[0] != "path" for slot in slots):
+            yield from slots[:1]
 
 
 def _names_real_host(gate: Gate, outgoing: Outgoing) -> Breach:

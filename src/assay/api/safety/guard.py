@@ -24,15 +24,15 @@ from assay.api.safety.reads import Reads, Send
 from assay.api.safety.removal import Removal
 from assay.api.safety.rows import field_name, flatten, is_position_name
 from assay.api.safety.rules import Refusal, Rule
+from assay.api.safety.sprouts import Sprouts
 from assay.api.safety.undo import Intent, Undo
 from assay.api.safety.watch import Bracket, DataChanged, Watch
-from assay.api.safety.wire import Outgoing, Value
+from assay.api.safety.wire import Outgoing
 from assay.api.state.learning import identity
 from assay.api.state.progress import Attempt, Draft
 from assay.api.state.resources import at_item, creates, kind_of, removes
 from assay.api.state.store import LOCATION, Account, Instance
 from assay.api.templates import Slot
-from assay.openapi import Operation
 
 MAX_REWRITES = 12
 
@@ -73,8 +73,7 @@ class Guard:
         self._undo, self._removal, self._watch, self._read_back = undo, removal, watch, read_back
         self._resources, self._names, self._survey = gate.verdicts.resources, gate.names, watch.survey
         self._brackets = Brackets(budget, gate, reads, ownership, watch)
-        self._sprouting: dict[Operation, set[str]] = {}  # by creator
-        self._given: dict[Instance, dict[str, str]] = {}  # the new names that each was made with
+        self._sprouts = Sprouts(gate.names, watch.survey)
 
     def before(self, step: Step, draft: Draft, account: Account | None, send: Send) -> Clearance:
         """Judge `draft.request`, which must then be sent unchanged or not at all."""
@@ -143,7 +142,7 @@ class Guard:
             return None
         if step in self._undo.strayed.values() and not outgoing.allowed:
             return Refusal(Rule.NO_MORE)
-        if blamed := self._brackets.sprouting(outgoing) or self._sprouts_again(evidence):
+        if blamed := self._brackets.sprouting(outgoing) or self._sprouts.inputs_at_fault(evidence):
             return Refusal(Rule.NO_MORE, blamed)
         clearance.novelties = self._brackets.novelties(outgoing)
         clearance.bracket = self._brackets.around_write(evidence, clearance.novelties)
@@ -155,11 +154,6 @@ class Guard:
             is_fresh = bool(clearance.bracket or evidence.rows)
             clearance.earlier = Earlier(evidence.collection.read.step, rows, own_ids, is_fresh)
         return refusal
-
-    def _sprouts_again(self, evidence: Evidence) -> list[Slot]:
-        """The inputs of an update that give a new name where the server made a lasting row of the last."""
-        fields = () if evidence.outgoing.creates else self._sprouting.get(evidence.creator.operation, ())
-        return [value.slot for name, value in self._new_names(evidence) if name in fields] if fields else []
 
     def _journal(self, clearance: Clearance, evidence: Evidence) -> None:
         outgoing = clearance.outgoing
@@ -277,22 +271,8 @@ class Guard:
                 self._spare_holder(clearance, attempt.made)
                 raise
             self._brackets.watched |= clearance.novelties if attempt.ok else set()
-            if subject and subject.gone:
-                self._note_remains(subject)
-
-    def _note_remains(self, deleted: Instance) -> None:
-        given = self._given.pop(deleted, deleted.marks)
-        if fields := self._survey.remains(deleted.kind, given):
-            self._removal.trashed.add(deleted.source)
-            # A trash keeps all of it. Out of a part, the server has made a row of another kind.
-            self._sprouting[deleted.source] = fields if fields < given.keys() else set()
-
-    def _new_names(self, evidence: Evidence) -> list[tuple[str, Value]]:
-        """With the field of each, in arrays too."""
-        outgoing, kind = evidence.outgoing, kind_of(evidence.creator)
-        taken = [source.value for source in outgoing.draft.request.sources]
-        names = (v for v in outgoing.values if self._names.marks(v.value) and v.value not in taken)
-        return [(field_name(value.slot[1], kind), value) for value in names]
+            if subject and subject.gone and self._sprouts.are_left_by(subject):
+                self._removal.trashed.add(subject.source)
 
     def _note_attachments(self, outgoing: Outgoing, subject: Instance) -> None:
         step = outgoing.step
@@ -321,7 +301,7 @@ class Guard:
         if is_sign_up:
             self._ownership.take_account(made)
         elif not self._options.disposable:
-            self._given[made] = {name: str(one.value) for name, one in self._new_names(evidence)} | made.marks
+            self._sprouts.note_made(evidence, made)
             self._prove(clearance, made, send, patient=not is_nested or not made.ready)
         if made.owned and not is_nested and self._survey.has_reference_to(made.kind, made.proven):
             made.marks, made.held = {}, {}
