@@ -155,6 +155,7 @@ class Profile(_Table):
     seeking: Words = []
     poisoning: str = ""  # the facet that a report of a dose too many asks for
     self_harm: str = ""  # what the source calls it
+    afterwards: dict[str, str] = {}  # what "and then?" asks, after a question with these words
     referral: dict[Incident, dict[Language, str]] = {}  # said to whoever reports one, or a symptom
     everyday: Words = []  # words that neither name an entity nor narrow a question
     shorthand: dict[str, str] = {}  # as it is typed, and in full. One in capitals is matched only in capitals

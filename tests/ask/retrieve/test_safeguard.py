@@ -242,3 +242,9 @@ def test_the_dose_of_an_antidote_is_given_to_whoever_asks_for_it(library_of):
     overdose = "Give quorvexin with water.\n\nQuorvexin works best early.\n\nStart quorvexin at 140 mg/kg."
     engine = library_of(("Alfazine", {**LABEL, "Overdosage": overdose}))
     assert "140" in engine.answer("alfazine poisoning, dose of quorvexin?").claims[0].text
+
+
+def test_after_a_starting_dose_comes_the_maintenance_dose(library_of):
+    dosage = "The starting dose is 5 mg daily.\n\nThe maintenance dose is 20 mg daily."
+    engine = library_of(("Alfazine", {**LABEL, "Dosage": dosage}))
+    assert "20 mg" in talk(engine, "alfazine starting dose", "and after that?").claims[0].text

@@ -71,6 +71,15 @@ def _language(question: str, previous: Frame | None) -> Language:
     return previous.language if fits else language_of(question, previous.language)
 
 
+def _next_step(reading: Reading, previous: Frame | None) -> Move | None:
+    """After a first dose, "and then?" asks for the next, and not for more words."""
+    if previous is None or not reading.has(grammar.NEXT):
+        return None
+    last = previous.standalone_query.lower()
+    steps = reading.profile.afterwards.items()
+    return next((Move("question", to) for key, to in steps if any(p in last for p in key.split(", "))), None)
+
+
 def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> list[Frame]:
     """The likeliest frame. If the question names nothing, those of the profiles that can search follow it."""
     language = _language(question, previous)
@@ -79,7 +88,7 @@ def understand(question: str, previous: Frame | None, snapshot: Snapshot) -> lis
     if not snapshot.profiles:
         return [Frame(standalone_query=question, language=language)]
     best, *others = _readings(question, language, previous, snapshot)
-    move = move_of(best, previous)
+    move = _next_step(best, previous) or move_of(best, previous)
     if move.kind not in ("question", "correction"):
         return [_about_the_chat(move, best, previous)]
     if move.text != best.text.text:
