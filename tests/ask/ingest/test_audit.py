@@ -7,7 +7,7 @@ import pytest
 
 from tests.ask.ingest.formularies import Formulary
 from tests.ask.ingest.test_evidence import find
-from tests.ask.libraries import documents
+from tests.ask.libraries import documents, write_records
 from tests.ask.pdfs import column, drawn
 
 DOSAGE = "# Alfazine\n\n## Dosage\n\n"
@@ -51,6 +51,13 @@ def test_advice_under_one_drugs_label_is_not_anothers(tmp_path):
     text = "**With a line**\n\nGive Alfazine 4 mg.\n\nRepeat once only.\n\n**No line**\n\nGive Betazine 2 mg."
     (path := tmp_path / "a.md").write_text(GUIDE + text)
     assert list(find(path, "Repeat once")) == ["Alfazine"]
+
+
+def test_a_label_with_a_dash_is_not_parted_where_line_breaks_are_lost(tmp_path):
+    text = "DOSAGE AND ADMINISTRATION " + "The dose must be chosen for each patient. " * 20
+    text += "Frail or Elderly Patients - 9 mg t.i.d. Chronic or Resistant Patients - 2 mg t.i.d."
+    path = write_records(tmp_path / "a.jsonl", ("Alfazine", {"Dosage and administration": text}))
+    assert find(path, "2 mg") == {"Alfazine": "Chronic or Resistant Patients"}
 
 
 def test_a_grid_of_titles_and_doses_is_a_table(tmp_path):

@@ -93,11 +93,16 @@ def _is_set_lower(outer: Node, inner: Node) -> bool:
     return (own, is_lower) < (below, is_lower_below)
 
 
+def _are_run_in_alike(first: Node, second: Node) -> bool:
+    return Place.LINE not in (first.place, second.place) and _look(first) == _look(second)
+
+
 def _rivals(outer: Node, inner: Node) -> bool:
-    """One phase or route is no part of another, and an age group is none of a range of ages."""
+    """One phase or route is no part of another, and an age group is none of a range of ages or a severity."""
     kinds, own = outer.traits.dimensions, inner.traits.first
     is_other_route = "route" in kinds and own == {"route"} and not _is_enclosed(outer, inner)
     is_other_age = own == {"age"} and bool(outer.traits.ages) and not inner.traits.ages
+    is_other_age |= "age" in own and "severity" in outer.traits.first and _are_run_in_alike(outer, inner)
     return "phase" in outer.shares(inner) or is_other_route or is_other_age
 
 

@@ -35,6 +35,7 @@ _SENTENCE_WITHIN = re.compile(
     r" (?=[A-Z])(?:(?<=[^\W\d]{2} )(?=.[a-z])"
     rf"(?:{any_of('sentence_start')}|{any_of('instruction')}) (?=[a-z\d])"
     r"|(?:(?<=daily )|(?<=weekly )|(?<=\d hours )|(?<=\d days ))[A-Z][a-z]+ "
+    r"|(?<=/day )[A-Z][\w' ]{3,70} - \d"
     r"|(?<=[a-z]{2} )(?<!vitamin )(?<!hepatitis )(?<!influenza )A (?:single |dos|total |start))"
 )
 _TITLE_AT_END = re.compile(r"(?<=[^\W\dA-Z]) [A-ZĐ][^\W\dA-Z]{2,}(?: [^\W\d]+)+$")

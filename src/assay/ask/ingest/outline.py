@@ -97,8 +97,9 @@ class Outline:
             self.labels = [node for node, _ in steps]
             for node, doubt in steps:
                 node.doubt = doubt
-        for lead in (node for node in self.labels if box and node.role == "lead" and node.has_list):
-            lead.doubt = Suspicion(is_unlikely=True)  # Its list ends where the box starts.
+        is_panel = box and self._block.kind == "item" and not self._block.pages
+        for lead in (node for node in self.labels if is_panel and node.role == "lead" and node.has_list):
+            lead.doubt = Suspicion(is_unlikely=True)  # The panel is no item of its list.
         self._box, self._outside = box, (list(self.headings), [Step(n, n.doubt) for n in self.labels])
 
     def _follow_indent(self, block: Block) -> None:

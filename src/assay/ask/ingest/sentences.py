@@ -118,6 +118,11 @@ def _is_before_cell(text: str, cut: re.Match[str], last: tuple[int, int] | None)
     return own[0] != chapter or own[1] not in (1, section, section + 1, section + 2)
 
 
+def _ends_dose(before: str, after: str) -> bool:
+    """The stop of "t.i.d." also ends its sentence, if a capitalised word follows."""
+    return bool(re.search(r"\b[btq]\.i\.d$", before)) and after.istitle() and after[0].isalpha()
+
+
 def _is_cut(text: str, start: int, cut: re.Match[str], flattened: bool) -> bool:
     if cut.start() < start:
         return False
@@ -129,5 +134,8 @@ def _is_cut(text: str, start: int, cut: re.Match[str], flattened: bool) -> bool:
         degrees = before.endswith(("°C", "°F", " C", "vitamin D", "vitamin K")) or re.search(
             r"(?:in|see) Table \d+$", before
         )
-        return not following.islower() and not opened and bool(degrees or not _NOT_AN_END.search(before))
+        is_end = (
+            degrees or _ends_dose(before, text[cut.end() : cut.end() + 3]) or not _NOT_AN_END.search(before)
+        )
+        return not following.islower() and not opened and bool(is_end)
     return bool(cut["bullet"]) or (flattened and not _LABELS.search(before))

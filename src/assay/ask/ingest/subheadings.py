@@ -52,6 +52,7 @@ _PLAIN_HEADING = re.compile(
 _LAST_WORD = re.compile(
     r"([A-Z]\w+)(?: ?[\u2013\u2014](?= ?[A-Z])| -(?= [A-Z])|(?<=Disease|isorder|yndrome)(?= \d))"
 )
+_DASH_AND_DOSE = re.compile(r"[A-Z][a-z]+ [-\u2013] \d")
 _RUN_IN = re.compile(r"[A-Z][a-z]+ (?:Dosing|Dosage|Route|Administration) [A-Z][^.:]{0,60}:")
 _UNENDED = re.compile(r" (?<=[a-z] )(?=[A-Z][a-z]+ (?:(?:of|with|in|and) )?[A-Z(])")
 
@@ -128,6 +129,8 @@ def _heading(text: str, start: int, end: int, names: frozenset[str], before_list
     if is_whole and (numbered or _may_be_subheading(words, names)):
         return Piece(kind, start, end)
     opener, is_sure = _opener(text, words, names)
+    if not (numbered or is_sure) and _DASH_AND_DOSE.match(text, words[opener].start(), end):
+        return None  # They are all one run-in label.
     if numbered and not is_sure and (whole := _sentence_case_end(text, numbered.end(), end)):
         stop = whole
     elif text[position : position + 1] == ":" and not is_sure:

@@ -209,7 +209,10 @@ class _Writer:
         """With no bullet, only its indentation shows that it stands under the last that is less indented."""
         items = takewhile(lambda block: block.kind == "item", reversed(self.blocks))
         outer = next((block for block in items if block.indent < item.indent - 0.75), None)
-        return outer.level + 1 if outer and not outer.marker else DRAWN
+        is_under = (
+            outer and not outer.marker and item.indent - outer.indent < 3
+        )  # Further off, it is beside it.
+        return outer.level + 1 if outer and is_under else DRAWN
 
     def _margin_of(self, line: Line, sheet: Sheet) -> float:
         """All of a page may be indented. In a book, facing pages have margins of their own."""
