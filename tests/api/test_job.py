@@ -43,7 +43,9 @@ def test_the_shop_without_its_faults_gives_no_finding(seed, disposable):
         report = run(SHOP, shop, seed=seed, disposable=disposable)
     assert (report.findings, report.exit_code) == ([], 0)
     assert report.reached >= (21 if disposable else 18)
-    assert report.notes == []
+    assert [note[:40] for note in report.notes] == ["The safety rules withheld some values of"] * (
+        not disposable
+    )
 
 
 def test_a_users_own_account_and_what_cannot_be_undone_are_left_alone():
