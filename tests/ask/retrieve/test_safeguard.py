@@ -248,3 +248,14 @@ def test_after_a_starting_dose_comes_the_maintenance_dose(library_of):
     dosage = "The starting dose is 5 mg daily.\n\nThe maintenance dose is 20 mg daily."
     engine = library_of(("Alfazine", {**LABEL, "Dosage": dosage}))
     assert "20 mg" in talk(engine, "alfazine starting dose", "and after that?").claims[0].text
+
+
+def test_a_drug_of_a_class_in_the_list_just_shown_is_a_partner(library_of):
+    banned = {**LABEL, "Drug interactions": "Do not use it with anticoagulants."}
+    engine = library_of(("Alfazine", banned), ("Warfarin", {"Drug interactions": "Avoid spinach."}))
+    assert "anticoagulants" in talk(engine, "alfazine interactions", "what about warfarin").claims[0].text
+
+
+def test_whoever_asks_whether_to_give_it_sees_the_contraindications(library_of):
+    engine = library_of(("Alfazine", {**LABEL, "Contraindications": "It is contraindicated in anuria."}))
+    assert "anuria" in unfolded(engine.answer("catheter bag is dry, give alfazine?"))

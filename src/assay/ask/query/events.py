@@ -82,6 +82,7 @@ def _is_counted(reading: Reading, verb: int) -> bool:
 def _is_by_another(reading: Reading, verb: int) -> bool:
     """ "My son took one of my pills." """
     is_the_asker = verb == 0 or not reading.places(grammar.ASKER).isdisjoint(range(verb))
+    is_the_asker |= reading.text.words[verb + 1 : verb + 2] == ["me"]
     owners = reading.places(grammar.SOMEONES)
     return not is_the_asker and not owners.isdisjoint(range(verb + 1, verb + 1 + NEAR))
 

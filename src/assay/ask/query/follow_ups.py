@@ -114,10 +114,13 @@ class FollowUp:
         )
 
     def _is_in_the_list(self) -> bool:
-        """The last answer was a section that names it."""
-        previous = self._previous
+        """The last answer was a section that names it, or its class."""
+        previous, profile = self._previous, self._profile
         books = self._reading.snapshot.books(previous.profile, previous.entities)
-        return any(is_in(books, name, previous.facets) for name in self._subjects()[:1])
+        names = self._subjects()[:1]
+        classes = [label for name in names for label in profile.classes_of(name)]
+        names += [*classes, *(each for label in classes for each in profile.synonyms_for(label))]
+        return any(is_in(books, name, previous.facets) for name in names)
 
     def _add_to_the_pair(self) -> None:
         """After "A with B?", "what about C?" may put C in the place of either, so it is tried with both."""

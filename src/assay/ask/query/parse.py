@@ -67,6 +67,8 @@ class Reading:
         self._qualifying = [m for m in profile.asked.find(self.text) if self._describes(m)]
         self.qualifiers = self._qualifiers()
         self.wanted = grammar.WANTED.values(self.text)
+        if "permission" not in self.wanted and self._ends_by_asking_leave():
+            self.wanted.append("permission")
         if "permission" in self.wanted and not {"figure", "time"}.isdisjoint(self.wanted):
             self.wanted.remove("permission")  # "How long can I take it?"
         self.corrects = corrects
@@ -74,6 +76,15 @@ class Reading:
         self.topics = self._topics()
         if self._asks_only_of_a_route():
             self.facets, self.sure = [profile.routes], True
+
+    def _ends_by_asking_leave(self) -> bool:
+        """ "No urine since noon, give alfazine?" """
+        starts = (found.start - 1 for found in self.found if found.end == len(self.text.words))
+        verbs = self.places(grammar.USING, grammar.BEGINNING)
+        return self.text.text.endswith("?") and any(
+            place > 0 and place in verbs and any(mark in self.text.before(place) for mark in ",.;")
+            for place in starts
+        )
 
     def _describes(self, match: Match[str]) -> bool:
         """The drug is not for the baby of "trying for a baby" or "feeding my baby"."""
