@@ -37,6 +37,8 @@ CASES = {
     "a band that opens in lower case": ("txt", "ALFAZINE\n\nDosage\nChildren 1 to 3 years: 9 mg.\n         from 4 to 8 years: 2 mg.\n", {"Alfazine": "from 4 to 8 years"}),
     "a duration that ends a list": ("md", DOSAGE + "- Adults: 2 mg\n- Children: 1 mg\n- Treat for no more than 14 days.", {"Alfazine": "Adults > ?[Treat for no more than 14 days.]"}),
     "the headings of a table of tables": ("html", PAGE + "<table><tr><td>Phase<td>Dose<tr><td>Loading<td>2 mg<tr><td>Later<td><table><tr><td>Adults<td>9 mg<tr><td>Children<td>1 mg</table></table>", {"Alfazine": "Loading"}),
+    "a section after another drug's card": ("html", PAGE + "<p>9 mg<h2>Related</h2><div><h3>Betazine</h3><p>Dose: 5 mg.</div><h2>Side effects</h2><p>Rash above 2 mg.", {"Alfazine": ""}),
+    "a form that names its drug": ("html", "<h1>Infusions</h1><table><tr><th>Drug name<th colspan=2>Gavor valate<tr><td>Dose<td>Adult<td>2 mg<tr><td>Cautions<td colspan=2>Rash</table>", {"Gavor valate": "Infusions"}),
     "a subsection that names the drug": ("md", "# Alfazine\n## 1 Indications\nGout.\n## 2 Dosage\nGive 9 mg.\n## 14 Clinical studies\n### 14.1 Alfazine Hydrochloride\nThey took 2 mg.\n## 16 How supplied\nIn jars.", {"Alfazine": "14.1 Alfazine Hydrochloride"}),
 }  # fmt: skip
 
@@ -86,6 +88,13 @@ def test_columns_under_a_title_are_read_before_the_next_title(tmp_path):
         )
     path = drawn(tmp_path / "a.pdf", page)
     assert (find(path, "2 mg"), find(path, "9 mg")) == ({"Alfazine": ""}, {"Betazine": ""})
+
+
+def test_an_exponent_that_opens_a_run_of_text_stays_raised(tmp_path):
+    exponent = [(146, 117, "6", 7), (153, 122, "units weekly.", 10)]
+    page = [(50, 80, "Alfazine", 16), (50, 100, "Dosage", 12), (50, 122, "The dose is 2x10", 10)]
+    path = drawn(tmp_path / "a.pdf", [*page, (50, 300, "Keep it cool.", 10), *exponent])
+    assert find(path, "10⁶")
 
 
 def test_a_box_that_heads_a_column_may_be_drawn_last(tmp_path):

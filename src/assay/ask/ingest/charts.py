@@ -23,6 +23,7 @@ from assay.ask.ingest.drugs_named import (
 from assay.ask.ingest.footnotes import marks_in
 from assay.ask.ingest.qualifiers import qualifiers_of
 from assay.ask.ingest.remarks import is_on_all, is_regimen, trails_dose
+from assay.ask.ingest.section_titles import DRUG_COLUMN
 from assay.ask.ingest.titles import GUIDELINE, drug_named, is_everyday, may_name_drug
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import language_of, plain
@@ -148,6 +149,12 @@ class _Owners:
         """Where a column's heading or each cell names a drug, each gets the row's heads and its own cells."""
         profile = self._profile
         names = [list(filter(None, [heading_drug(cell.column, profile)])) for cell in row.cells]
+        if (
+            row.cells
+            and DRUG_COLUMN.fullmatch(row.cells[0].column)
+            and profile.section_facet(row.cells[0].text)
+        ):
+            names = [[], *([cell.column] * bool(cell.column) for cell in row.cells[1:])]  # A form's first row
         facet = profile.section_facet(row.cells[0].text) if any(names) else None
         if not any(names) and not any(cell.column in self._columns for cell in row.cells):
             names = [dosed_drugs(cell.text, profile) for cell in row.cells]

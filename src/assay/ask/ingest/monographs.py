@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from assay.ask.answers import Language
@@ -98,7 +98,7 @@ class Monographs:
             ]
         else:
             opening = self._front_matter(starts[0], file_stem)
-        drafts = list(map(self._draft, starts, [*starts[1:], len(self._blocks)]))
+        drafts = self._drafts_at(starts)
         parts = [Titled(self._blocks[start], draft) for start, draft in zip(starts, drafts, strict=True)]
         return opening + in_chapters(
             self._blocks[: min(first, *starts)] if starts else [],
@@ -107,6 +107,28 @@ class Monographs:
             self._profile,
             self._ledger,
         )
+
+    def _drafts_at(self, starts: list[int]) -> list[Draft]:
+        """A section that outranks a drug's name goes back to the drug whose name outranks the section."""
+        drafts: dict[int, Draft] = {}
+        for start, end in pairwise([*starts, len(self._blocks)]):
+            back = next((n for n in range(start, end) if n in self._facets and self._is_above(n, start)), end)
+            outer = (n for n in reversed(drafts) if back < end and self._is_above(n, back))
+            owner = next((drafts[n] for n in islice(outer, 1) if self._is_resumed(n, start, back)), None)
+            drafts[start] = self._draft(start, back if owner else end)
+            if owner:
+                owner.sections += self._sections(back, end, owner.entity)
+        return list(drafts.values())
+
+    def _is_resumed(self, title: int, aside: int, section: int) -> bool:
+        """A converter's levels are too uneven to show it."""
+        levels = {self._blocks[n].level for n in self._facets if title < n < aside}
+        return levels == {self._blocks[section].level} and bool(self._drug_of(self._blocks[title]))
+
+    def _is_above(self, first: int, second: int) -> bool:
+        """By the levels of marked headings, which a PDF has not."""
+        upper, lower = self._blocks[first], self._blocks[second]
+        return upper.kind == lower.kind == "heading" and upper.level < lower.level < 7
 
     def _without_cases(self, starts: list[int]) -> Iterator[int]:
         """Within a monograph's sections, a line needs more to be a title."""

@@ -210,7 +210,8 @@ def _continues_header(above: Row, row: Row) -> bool:
     if row[0] is above[0]:
         return True
     if not row[0].text:
-        return divides or _is_marked(row) or (is_worded and not above[0].text)
+        names_a_column = any(cell.text and not head.text for head, cell in zip(above, row, strict=True))
+        return divides or _is_marked(row) or (is_worded and (names_a_column or not above[0].text))
     return (divides or not above[0].text) and (_is_marked(row) or (divides and is_worded))
 
 

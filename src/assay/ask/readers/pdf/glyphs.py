@@ -216,7 +216,8 @@ class _Glyphs:
         if is_one_run:
             said = [self._text[word.start : word.end] for word in words]
         else:
-            said = [self._said(word, y, size, words[0].bottom) for word in words]
+            bottom = min(word.bottom for word in words[:2])  # The first may be an exponent.
+            said = [self._said(word, y, size, bottom) for word in words]
         for word in underlined if len(underlined) < len(words) else ():
             if (sign := underlined_sign(self._text[word.start : word.end])) in "≤≥±":
                 said[words.index(word)] = self.characters[word.start] = sign

@@ -93,7 +93,8 @@ def _are_columns(left: list[Line], right: list[Line], before: list[Line]) -> boo
         has_parts and len(rows_of(left)) > 1 and _has_text(left) and (len(right) > 2 or _has_text(right))
     )
     has_title = max(line.size for line in right) > 1.15 * max(line.size for line in left) and len(right) > 3
-    return (is_text or has_title) and not _is_in_table(left, right, before)
+    are_cells = all(0 < len(line.text) < 16 and line.text[-1] != "." and not line.bold for line in left)
+    return ((is_text and not are_cells) or has_title) and not _is_in_table(left, right, before)
 
 
 def _has_text(lines: list[Line]) -> bool:
