@@ -131,11 +131,12 @@ def product(entry: Entry, profile: Profile, frame: Frame, quoted: Iterable[Pick]
     stem = entry.entity.lower()[:5]
     brands = [alias for alias in entry.aliases if stem not in alias.lower() and profile.naming.suffixes]
     # A monograph may cover more routes than its usual one, which must not then stand over another's dose.
-    spoken = {q for pick in quoted for q in pick.passage.qualifiers}
+    picks = list(quoted)
+    spoken = {q for pick in picks for q in pick.passage.qualifiers}
     routes = {q for q in (*spoken, *entry.qualifiers, *asked(frame, "route")) if q.startswith("route")}
     one_route = (
         len(routes) == 1
-        and routes <= spoken
+        and any(routes <= {*pick.passage.qualifiers} for pick in picks[:1])
         and not any(q.startswith("form") for q in spoken - set(entry.qualifiers))
     )
     ways = [

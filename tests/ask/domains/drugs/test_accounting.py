@@ -255,3 +255,41 @@ def test_one_who_is_trying_for_a_baby_gets_no_dose_that_pregnancy_forbids(ward):
 def test_a_heavy_patient_may_be_one_of_the_obese(drug):
     answer = drug(f"{USUAL}\n\nObese patients: 0.7 mg/kg.").answer("Alfazine dose, 45 y, 130 kg")
     assert (calculated(answer), "0.7 mg/kg" in lead(answer)) == (None, True)
+
+
+@pytest.mark.parametrize("place", [PLACES[0], PLACES[-1]])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Cap: 0.2 g.",
+        "Two vials a dose is plenty for anyone.",
+        "BMI 30 or more: use adjusted weight.",
+        "For anyone heavier than a hundred kilos, count them as a hundred.",
+        "On the ward give 1 mg/kg.",
+    ],
+)
+def test_what_may_make_the_result_smaller_stops_the_calculation(drug, place, rule):
+    assert calculated(drug(place.format(rule)).answer("Alfazine dose, 50 y, 120 kg")) is None
+
+
+def test_each_item_of_a_list_of_contraindications_forbids_by_itself(drug):
+    engine = drug(USUAL, forbids="Contraindicated in infants under 18 months, nursing mothers and in gout.")
+    assert "advises against" in engine.answer("Alfazine dose, 14 months old, 10 kg").plan.warnings[0]
+
+
+def test_what_follows_the_same_load_is_no_loading_dose(drug):
+    engine = drug(f"{PHASED}\n\nCrCl 20-49: the same load, then 2 mg/kg every 24 hours.")
+    assert "2 mg/kg" not in (calculated(engine.answer("Alfazine loading dose, adult, 80 kg, CrCl 30")) or "")
+
+
+@pytest.mark.parametrize(("patient", "dose"), [("2 y, 11 kg", "110 mg"), ("6 y, 20 kg", "")])
+def test_a_childs_dose_with_no_interval_is_held_to_one_dose_of_an_adults(drug, patient, dose):
+    engine = drug("Adults: 125 mg by mouth four times a day.\n\nChildren 10 mg/kg, up to the adult dose.")
+    assert (calculated(engine.answer(f"Alfazine dose, {patient}")) or "")[:6] == dose
+
+
+def test_a_maintenance_dose_for_the_patients_kidneys_is_no_exception_to_the_load(drug):
+    engine = drug(
+        "Loading dose: 8 mg/kg IV once.\n\nMaintenance dose, CrCl above 50 mL/min: 4 mg/kg IV daily."
+    )
+    assert calculated(engine.answer("Alfazine loading dose, adult, 50 kg, CrCl 80")).startswith("400 mg once")

@@ -13,6 +13,7 @@ from assay.ask.domains.drugs.fit import Fit, Fitting
 from assay.ask.domains.drugs.impairments import unprovided
 from assay.ask.domains.drugs.lexicon import VAGUE_INJECTIONS, has_wording
 from assay.ask.domains.drugs.limits import Dose, Limits, Withheld, dose_of
+from assay.ask.domains.drugs.mentions import MAY_BE_OBESE
 from assay.ask.domains.drugs.patient import WORKING_AGE
 from assay.ask.domains.drugs.prohibitions import Prohibition
 from assay.ask.domains.drugs.quoting import Quoting
@@ -25,7 +26,6 @@ from assay.ask.domains.drugs.topics import names_another_condition
 from assay.ask.domains.drugs.wording import quoted, say
 from assay.ask.language.quantities import MILLIGRAMS, show
 
-OBESE_FROM = 100  # kg; without a height, a heavier adult may be obese
 MAX_KILOGRAMS = 250
 
 
@@ -248,11 +248,14 @@ def _is_not_plain(case: Case) -> Withheld | None:
 
 def _needs_ideal_weight(case: Case) -> Withheld | None:
     patient, monograph = case.fitting.patient, case.fitting.monograph
-    for statement in (*monograph.dosage, *(monograph.on_people(["weight"]) if monograph.is_short else ())):
-        if statement.has("ideal_weight"):
-            for_obese = "obese" in words_of(statement.scope) or "BMI" in statement.text
-            heavy = "obese" in patient.words or (patient.weight or 0) >= OBESE_FROM
-            if (for_obese and heavy) or (not for_obese and case.fitting.of(statement)):
+    is_heavy = "obese" in patient.words or (patient.weight or 0) >= MAY_BE_OBESE
+    for statement in (
+        *monograph.dosage,
+        *(monograph.on_people(["weight"]) if is_heavy or monograph.is_short else ()),
+    ):
+        if statement.has("ideal_weight") and not statement.has("report"):
+            for_obese = "obese" in words_of(statement.scope) or has_wording(statement.text, "obese")
+            if is_heavy if for_obese else case.fitting.of(statement):
                 return Withheld("ideal_weight", shown=statement)
     return None
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from assay.ask.domains.drugs.conditions import for_adults, scope_from
 from assay.ask.domains.drugs.dimensions import JOINERS
 from assay.ask.domains.drugs.figures import Figure, depths, figures
-from assay.ask.domains.drugs.lexicon import Token
+from assay.ask.domains.drugs.lexicon import Token, has_wording
 from assay.ask.domains.drugs.reader import Reader
 from assay.ask.domains.drugs.scopes import PEOPLE, Scope, words_of
 from assay.ask.language.ranges import Span
@@ -199,7 +199,7 @@ def _cuts(tokens: list[Token], found: list[Figure], text: str) -> list[_Cut]:
     return [cut for last, cut in zip([None, *cuts], cuts, strict=False) if not last or cut.at > last.at + 1]
 
 
-def _kind(tokens: Sequence[Token], found: Sequence[Figure]) -> Kind:
+def _kind(tokens: Sequence[Token], found: Sequence[Figure], text: str) -> Kind:
     roles, kinds = [figure.role for figure in found], {token.kind for token in tokens}
     of_a_strength = "solid" in kinds and "unrelated" in roles
     dose = next((role for role in roles if role in ("dose", "step")), None)
@@ -207,7 +207,7 @@ def _kind(tokens: Sequence[Token], found: Sequence[Figure]) -> Kind:
         return "note"  # "They should not receive the 875 mg tablet" forbids a dose, not the drug.
     if dose:
         return "dose" if dose == "dose" else "step"
-    if "limit" in roles or {"limit", "as_adult"} <= kinds:
+    if "limit" in roles or ("as_adult" in kinds and ("limit" in kinds or has_wording(text, "not_above"))):
         return "limit"
     return next((kind for kind in _WORD_KINDS if kind in kinds), "note")
 
@@ -228,14 +228,23 @@ def _without_a_limits_denial(tokens: list[Token], found: Sequence[Figure]) -> li
     return tokens
 
 
+def _after_the_start(tokens: list[Token], found: Sequence[Figure]) -> list[Token]:
+    """In "the same load, then 15 mg/kg" the one amount is for maintenance."""
+    first = found[0].place if found else 0
+    then = max((place for place in range(first) if tokens[place].kind == "then"), default=0)
+    later = "maintenance"
+    return [t._replace(value=later) if t.kind == "phase" and n < then else t for n, t in enumerate(tokens)]
+
+
 def statement(number: int, span: tuple[int, int], text: str, reader: Reader) -> Statement:
     tokens = reader.tokens(text)
     found = figures(tokens, text, reader.lexicon.profile)
     if _names_the_adults_dose(tokens, found):
         tokens = for_adults(tokens)
+    tokens = _after_the_start(tokens, found)
     doubtful = sum(figure.role == "dose" for figure in found) > 1 or len(found) > MAX_FIGURES
     own = scope_from(_without_a_limits_denial(tokens, found), text)
-    return Statement(number, span, text, tokens, found, _kind(tokens, found), own, doubtful=doubtful)
+    return Statement(number, span, text, tokens, found, _kind(tokens, found, text), own, doubtful=doubtful)
 
 
 def _only_goes_on(clause: Statement) -> bool:

@@ -131,6 +131,8 @@ class Dosing:
         findings = advice.dose(selection, exact=exact)
         findings.notes += [note for note in found.notes if note.key in OF_THE_PRODUCT]
         findings.is_settled = {"permission", "whether"}.isdisjoint(frame.wanted)
+        if advice.fitting.patient.is_described:
+            findings.misleading[advice.fitting.monograph.book] = _excluded_rows(advice.fitting).__contains__
         if findings.picks:
             _add_rest(findings, found, advice)
             _leave_permissions(findings, advice)
@@ -144,6 +146,13 @@ class Dosing:
         for pick in (pick for pick in found.picks if pick[:2] not in shown):
             findings.record(pick, 0.0, False, "it is not for this question's patient")
         return findings
+
+
+def _excluded_rows(fitting: Fitting) -> set[str]:
+    """ "Over 80 mL/min: no change" has no amount, and is still for somebody else."""
+    passages = fitting.monograph.book.passages
+    rows = (each for each in fitting.monograph.by_passage.items() if passages[each[0]].cells)
+    return {passages[number].text for number, statements in rows if not fitting.possible(statements)}
 
 
 def _asks_dose(frame: Frame, patient: Patient, profile: Profile) -> bool:

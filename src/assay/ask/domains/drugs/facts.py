@@ -1,12 +1,13 @@
 """Which of the question's words about the patient have no place in the source."""
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fitting
 from assay.ask.domains.drugs.impairments import IMPAIRMENTS, is_for
 from assay.ask.domains.drugs.reader import incidental_words
-from assay.ask.domains.drugs.scopes import dimensions_of, phrases_of
+from assay.ask.domains.drugs.scopes import Phrase, dimensions_of, phrases_of
 from assay.ask.domains.drugs.selection import Selection
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.grammar import is_ordinary
@@ -86,13 +87,18 @@ class Facts:
         # A second illness may be named among the indications only to be warned of.
         return self._is_what_is_treated(word) or not self.naming([word], (*_FORBIDDING, "precautions"))
 
+    def _is_said_whole(self, phrase: Phrase) -> bool:
+        """ "Chronic leukemia, accelerated phase" has the words of "chronic phase", and not the phrase."""
+        is_together = len(phrase.words) < 2 or not self._patient.pairs.isdisjoint(pairwise(phrase.words))
+        return is_together and {*phrase.words} <= self._patient.words.keys()
+
     def _describing(self, placed: frozenset[str]) -> set[str]:
         """With what qualifies them, as "nosocomial" does "pneumonia". In Vietnamese it follows."""
         patient, is_vietnamese = self._patient, self._monograph.reader.language == "vi"
         pairs = [pair[::-1] if is_vietnamese else pair for pair in patient.pairs]
         # "Lung cancer" is not "breast cancer" with a word to spare.
         phrases = [each for regimen in self._selection.regimens for each in phrases_of(regimen.scope)]
-        whole = {word for each in phrases if {*each.words} <= patient.words.keys() for word in each.words}
+        whole = {word for each in phrases if self._is_said_whole(each) for word in each.words}
         qualified = {word for each in phrases if len(each.words) <= SHORT_NAME for word in each.words} - whole
         illnesses, found = patient.terms | patient.alongside, set(placed) - qualified
         indications = "".join(self._monograph.book.terms[each.passage] for each in self._monograph.indicated)
@@ -101,7 +107,7 @@ class Facts:
             for word, its in pairs
             if its in placed and padded(patient.words.get(word, "?")) in indications
         } - illnesses
-        while more := {word for word, its in pairs if its in found} - found - illnesses:
+        while more := {word for word, its in pairs if its in found} - found - illnesses - qualified:
             found |= more
         return found
 

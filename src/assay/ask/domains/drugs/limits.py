@@ -15,6 +15,7 @@ from assay.ask.domains.drugs.lexicon import has_wording
 from assay.ask.domains.drugs.scopes import dimensions_of, values_of, words_of
 from assay.ask.domains.drugs.selection import Selector
 from assay.ask.domains.drugs.standing import is_maintenance
+from assay.ask.domains.drugs.topics import names_another_condition
 from assay.ask.language.quantities import MILLIGRAMS
 from assay.ask.language.ranges import Span
 
@@ -292,8 +293,10 @@ class Limits:
     def _is_an_aside(self, statement: Statement) -> bool:
         """It tells of a study or of handling, or is for a phase that comes after this dose."""
         is_later = statement.has("then") or (is_maintenance(statement) and not is_maintenance(self._rate))
-        is_on_handling = statement.has("preparation") and not self._monograph.is_short
-        return statement.has("report") or is_on_handling or is_later or self._is_another_rows(statement)
+        is_told = statement.has("preparation") or statement.has("report")
+        is_bounded = any(figure.amount.bound for figure in statement.figures)
+        is_heeded = self._monograph.is_short and (is_bounded or not statement.has("report"))
+        return (is_told and not is_heeded) or is_later or self._is_another_rows(statement)
 
     def _is_beside(self, statement: Statement) -> bool:
         """It stands under the regimen's headings, no indication claims it, and it was not wholly read."""
@@ -345,22 +348,55 @@ class Limits:
                 if _may_be_passed(dose, figure, statement, weight):
                     raise Withheld("limit", figure.said, statement)
 
-    def _adult_doses(self, weight: Fraction) -> list[tuple[Fraction, Statement]]:
-        """In a day: by the regimens that an adult would get, or by any where there is none."""
+    def _is_for_nobody_known(self, other: Statement) -> bool:
+        """A dose of a short monograph, whose own words name no patient, use or way of giving it."""
+        own = replace(other, scope=other.own)
+        return (
+            dimensions_of(other.own) == {"words"}
+            and not (self._selector.uses.names_one(own) or names_another_condition(other, self._fitting))
+            and bool(
+                self._fitting.stated(tuple(each for each in other.surely.scope if each not in other.own))
+            )
+            and self._is_related(other)
+        )
+
+    def _check_other_doses(self, dose: Dose, weight: Fraction) -> None:
+        """ "Cap: 0.8 g" and "on the ward, 5 mg/kg" were read as regimens, and may be this patient's."""
+        others = (*self._monograph.regimens, *self._elsewhere) if self._monograph.is_short else ()
+        for other in others:
+            if other.dose and other.regimen is not self._head and self._is_for_nobody_known(other):
+                theirs = dose_of(other.dose, weight, None)
+                if theirs.unit == dose.unit and theirs.high < dose.high:
+                    raise Withheld("limit", other.dose.said, other)
+
+    def _adult_doses(self, weight: Fraction, *, daily: bool) -> list[tuple[Fraction, Statement]]:
+        """In a day or at a time: by the regimens that an adult would get, or by any where there is none."""
         assert self._adult
-        statements = self._adult.possible(self._monograph.dosage)
+        adult = self._adult
+        if not adult.possible(self._monograph.regimens):
+            # An adult's dose may be for those above a weight that the child has not reached.
+            spans = adult.patient.spans | {"weight": Span.at(ADULT_KILOGRAMS)}
+            adult = Fitting(replace(adult.patient, spans=spans), self._monograph)
+        statements = adult.possible(self._monograph.dosage)
         statements = [
             each for each in statements if not self._monograph.is_anothers_footnote(each, self._head)
         ]
-        if regimens := Selector(self._adult).select().regimens:
+        if regimens := Selector(adult).select().regimens:
             first = [
                 each for each in regimens if self._begins and "initial" in values_of(each.scope, "phase")
             ]
             regimens = [each for each in regimens if "age" in dimensions_of(each.scope)] or regimens
-            statements = first or [each for each in statements if each.regimen in regimens or each.limits]
+            statements = first or [
+                each
+                for each in statements
+                if each.regimen in regimens or (each.limits and self._is_related(each))
+            ]
         weight = max(weight, Fraction(ADULT_KILOGRAMS))
         return [
-            (dose_of(figure, weight, self._monograph.frequency(statement)).in_a_day, statement)
+            (
+                dose_of(figure, weight, self._monograph.frequency(statement) if daily else None).in_a_day,
+                statement,
+            )
             for statement in statements
             for figure in statement.figures
             if figure.role in ("dose", "step", "limit")
@@ -374,9 +410,10 @@ class Limits:
         named = [
             each
             for each in self._fitting.possible(self._monograph.dosage)
-            if each.has("as_adult") and each.has("limit") and each.regimen is self._head
+            if each.has("as_adult") and (each.has("limit") or each.kind == "limit")
+            if each.regimen is self._head
         ]
-        doses = self._adult_doses(weight)
+        doses = self._adult_doses(weight, daily=bool(dose.times) or dose.basis not in ("", "dose"))
         # A maximum of its own is the source's word on how high a child's dose may go.
         # The maximum of a titration says nothing of the dose to start with.
         own = [each for each in dose.within if each.source == "own" and not each.figure.by_weight]
@@ -389,5 +426,6 @@ class Limits:
         for limit in self.all():
             dose = _held(dose, limit, weight, self._rate)
         self._check_unread(dose, weight)
+        self._check_other_doses(dose, weight)
         self._check_adult_dose(dose, weight)
         return dose

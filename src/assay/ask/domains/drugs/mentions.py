@@ -16,7 +16,7 @@ from assay.ask.domains.drugs.scopes import CHILD, dimensions_of, spans_of, value
 from assay.ask.language.ranges import Span, joined
 
 USUAL_WEIGHTS = Span(50, 80)
-MAY_BE_OBESE = 100  # kg
+MAY_BE_OBESE = 100  # kg, as no height is known
 MIDDLE_AGE = 50  # years
 VERY_OLD = 70  # nearly every label has words of caution for the elderly as a whole
 

@@ -49,9 +49,14 @@ _REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b(?:cao )?1m[4-9]\d?\b": ",",
     r"\bnon-?smoker\b": ", not smoking,",
     r"\b(adult|man|woman|male|female),? ([2-9]\d)\b(?= with\b)": r"\1 aged \2 years",
+    r"(?<!creatinine )\bclearance(?: (?:is|was|of|now))* (?=\d)": "CrCl ",
+    r"(?:^|(?<=, )|(?<=liều ))t[ĩi]nh m[ạa]ch\b": "đường tĩnh mạch",  # Elsewhere, part of an illness
     r"\bt([12])dm?\b": r"type \1 diabetes",
     r"\bmới (?=\d)": "được ",  # "Only", which without its marks is "every"
     r"(?<=\d) and a half\b": ".5",
+    r"\b(?:one|a year) and a half\b(?! (?:tab|cap|tea|hour))(?: years?)?(?: old)?": "18 months old",
+    r"\b(?:turns|turning|will be) (\d\d?)\b(?! ?k)(?: years?)?(?: old)?"
+    r"(?: (?:next|in|on) (?:a |\d+ )?\w+)?": r"almost \1 years old",
     r"\b(\d+) ?(?:kg|ký|kí|cân) ?(\d)\b"
     r"(?=$|[,.?;]| (?:lạng|liều|thì|uống|bị|dùng|cần)\b)(?: lạng)?": r"\1.\2 kg",
     r"\b(?P<whole>\d+) ?(?P<unit>st|stone|lbs?|pounds) (?P<rest>\d\d?)"

@@ -188,7 +188,8 @@ def _begins_an_item(tokens: Sequence[Token], place: int) -> bool:
     before = [token for token in tokens[max(0, place - 3) : place] if token.kind not in ("opens", "purpose")]
     joined = bool(before) and (before[-1].value == "," or before[-1].kind in JOINERS)
     two_groups = tokens[place].kind == "group" and len(before) > 1 and before[-2].kind == "group"
-    return tokens[place].kind in ("person", "sex", "group", "pregnancy") and joined and not two_groups
+    is_somebody = tokens[place].kind in ("person", "sex", "group", "pregnancy", "breastfeeding")
+    return is_somebody and joined and not two_groups
 
 
 def _items(statement: Statement) -> Iterator[Scope]:

@@ -26,6 +26,7 @@ from assay.ask.domains.drugs.scopes import (
     values_of,
     words_of,
 )
+from assay.ask.domains.drugs.standing import is_initial, is_maintenance
 from assay.ask.domains.drugs.topics import is_harmless, names_another_condition
 from assay.ask.domains.drugs.uses import Uses
 from assay.ask.language.ranges import Span
@@ -293,7 +294,11 @@ class _Judge:
         if is_judged or self._is_only_told(statement) or not self._may_be_a_rule(statement):
             return False
         is_routine = names_people(statement) and (self._is_routine(statement) or self._is_met(statement))
-        return not (is_routine or is_harmless(statement, self._monograph) or self._is_for_others(statement))
+        may_be_theirs = self._monograph.is_short and self._mentions.of(statement) is Mention.UNREAD
+        is_on_a_topic = (statement.has("group") or not may_be_theirs) and is_harmless(
+            statement, self._monograph
+        )
+        return not (is_routine or is_on_a_topic or self._is_for_others(statement))
 
     def _of_the_rest(self, statement: Statement) -> Effect | None:
         """One for those who have or have had something follows the dose, as they would have said so."""
@@ -336,6 +341,8 @@ class _Judge:
         routes = [values_of(each.scope, "route") for each in self._regimens]
         return (
             (not (asked and frequency) or asked.overlaps(frequency))
+            and not (is_initial(self._regimens[0]) and is_maintenance(dose))
+            and not (is_maintenance(self._regimens[0]) and is_initial(dose))
             and _is_continuous(dose) in map(_is_continuous, self._regimens)
             and any(not (route and each) or route & each for each in routes)
         )

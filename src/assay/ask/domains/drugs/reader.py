@@ -278,8 +278,8 @@ class Reader:
         rules = _IDLE if self.question else _IDLE_IN_DOCUMENTS
         return token._replace(kind="neutral") if any(rule(tokens, place, text) for rule in rules) else token
 
-    def _phrases(self, text: Text) -> Iterator[Token]:
-        """From left to right, the longest phrase at each word."""
+    def _longest(self, text: Text) -> dict[int, tuple[int, int, str, Any]]:
+        """The longest phrase that begins at each word: its length, negated, then its rank, kind and value."""
         best: dict[int, tuple[int, int, str, Any]] = {}
         matches = (self.lexicon.asked if self.question else self.lexicon.stated).every(text)
         for (rank, kind, value), places in matches:
@@ -292,27 +292,36 @@ class Reader:
             broken = len(places) > 1 and re.search(r"[,;:\0]", text.said(places[0], places[-1] + 1))
             if not broken and (places[0] not in best or (-len(places), rank) < best[places[0]][:2]):
                 best[places[0]] = (-len(places), rank, kind, value)
-        index, named = 0, False
+        return best
+
+    def _goes_on_a_name(self, text: Text, index: int, kind: str) -> bool:
+        """A salt, or the second word of a brand in capitals."""
+        word = text.words[index]
+        is_of_a_brand = kind == "word" and word.isupper() and not self.question and text.before(index) == " "
+        return is_of_a_brand or plain(word) in self.lexicon.profile.naming.suffixes
+
+    def _only_looks_known(self, text: Text, index: int, kind: str) -> bool:
+        """ "AS" in a question is no conjunction, and "Thai" in English no pregnancy."""
+        is_a_nation = kind == "pregnancy" and text.words[index] == "Thai" and self.language == "en"
+        return is_a_nation or (self.question and kind in PLAIN_KINDS and _is_an_abbreviation(text, index))
+
+    def _says_nothing(self, word: str, kind: str) -> bool:
+        """A bullet, or the digits of a name such as "COVID-19": a figure by itself was read as one."""
+        return word.isdigit() or (kind == "word" and len(word) == 1 and word.islower() and not self.question)
+
+    def _phrases(self, text: Text) -> Iterator[Token]:
+        """From left to right, the longest phrase at each word."""
+        longest, index, named = self._longest(text), 0, False
         while index < len(text.words):
-            length, _, kind, value = best.get(index, (-1, 0, "word", word_key(text.words[index])))
             word = text.words[index]
-            goes_on_a_brand = (
-                kind == "word" and word.isupper() and not self.question and text.before(index) == " "
-            )
-            salt = named and (goes_on_a_brand or plain(word) in self.lexicon.profile.naming.suffixes)
-            named = salt or (
-                kind in ("word", "term_of_art") and length == -1 and name_key(word) in self.names
-            )
-            if self.question and length == -1 and kind in PLAIN_KINDS and _is_an_abbreviation(text, index):
+            length, _, kind, value = longest.get(index, (-1, 0, "word", word_key(word)))
+            is_alone = length == -1
+            is_the_name = is_alone and kind in ("word", "term_of_art") and name_key(word) in self.names
+            named = is_the_name or (named and self._goes_on_a_name(text, index, kind))
+            if is_alone and self._only_looks_known(text, index, kind):
                 kind, value = "word", word_key(word)
-            if kind == "pregnancy" and word == "Thai" and self.language == "en":
-                kind, value = "word", word_key(word)
-            is_a_bullet = kind == "word" and len(word) == 1 and word.islower() and not self.question
-            if (word.isdigit() or is_a_bullet) and length == -1:
-                kind = "neutral"  # Part of a name such as "COVID-19"; a figure by itself was read as one.
-            yield Token(
-                "name" if named else kind, value, text.spans[index][0], text.spans[index - length - 1][1]
-            )
+            kind = "name" if named else "neutral" if is_alone and self._says_nothing(word, kind) else kind
+            yield Token(kind, value, text.spans[index][0], text.spans[index - length - 1][1])
             index -= length
 
 

@@ -10,9 +10,10 @@ from assay.ask.language.words import plain
 _TIME = r"(?:minute|hour|day|week|month|phut|gio|ngay|tuan|thang)s?"
 _TIME_WORD = re.compile(rf"\b(?:{_TIME}|daily|weekly|monthly|hourly)\b")
 _PHRASE = re.compile(
-    r"(?:in (?:[\w-]+ ){0,4}(?:divided|equal) doses|divided (?:in|into) (?:\w+ ){1,4}doses|"
+    r"(?:in (?:[\w-]+ ){0,4}(?:divided|equal|two|three|four|[2-6]) doses|"
+    r"divided (?:in|into) (?:\w+ ){1,4}doses|"
     r"(?:as )?a single (?:\w+ )?(?:dose|infusion)"
-    r"|(?:administered |given )?\bonce(?: only)?(?= as| over|[.,;]|$)|(?:as|if) needed"
+    r"|(?:administered |given )?\bonce(?: only)?(?= as| over| \(|[.,;]|$)|(?:as|if) needed"
     r"|(?:neu|khi) can(?: thiet)?|(?:mot )?lieu duy nhat|chia (?:lam |thanh )?"
     r"(?:nhieu lieu(?: nho)?|[\d -]+ (?:lan|lieu)(?! ?/))"
     r"|on the first day|\b(?:for|over|trong) (?:at least |it nhat |the first |up to )?[\d.]+(?: ?"

@@ -259,6 +259,12 @@ class Selector:
             statement in self._readable and is_for_them and not is_supposed and not is_an_increment(statement)
         )
 
+    def _is_for_it_by_another_route(self, dose: Statement, leader: Statement) -> bool:
+        """The illness is named only where the drug is given in another way, as colitis is by mouth."""
+        theirs, ours = (values_of(each.scope, "route") for each in (dose, leader))
+        is_named = self.uses.spoken(dose) & self._patient.terms and not self.uses.spoken(leader)
+        return bool(is_named and theirs and ours and theirs.isdisjoint(ours))
+
     def _answering(self, regimens: list[Statement], outranked: list[Statement]) -> list[Statement]:
         """A dose leads only if no other has more of what the question named.
 
@@ -281,6 +287,8 @@ class Selector:
                 each for each in limits if self._may_take_the_lead(each) and self._fitting.unstated(each)
             ][:1]
         usual = [each for each in doses if not (self.impairments or is_for(each, IMPAIRMENTS))]
+        if any(self._is_for_it_by_another_route(each, regimens[0]) for each in usual):
+            return []
         possible = self._fitting.possible(usual)
         is_unreadable = any(each not in self._readable for each in possible)
         others = [each for each in usual if self.uses.matched(each) and not possible]

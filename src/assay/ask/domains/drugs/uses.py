@@ -70,10 +70,23 @@ class Uses:
             illnesses or words & monograph.indication_words or patient.treated & monograph.dosage_words
         )
 
+    @property
+    def _is_disclaimed(self) -> bool:
+        """The patient does not have the one illness that the drug is for."""
+        denied, indicated = self._patient.denied, self._monograph.indicated
+        return len(indicated) == 1 and any(
+            len(atom.alternatives) == 1 and phrase.known & denied and not phrase.absent
+            for atom in atoms_of(indicated[0].scope, "words")
+            if isinstance(atom, Wording)
+            for phrase in atom.alternatives[0][:1]
+        )
+
     @cached_property
     def is_off_label(self) -> bool:
         """Nothing of what is to be treated is in the indications, or in any regimen."""
         monograph = self._monograph
+        if not self._patient.treated and self._is_disclaimed:
+            return True
         if not self._patient.treated or not monograph.indications:
             return False
         statements = (
