@@ -39,6 +39,8 @@ CASES = {
     "the headings of a table of tables": ("html", PAGE + "<table><tr><td>Phase<td>Dose<tr><td>Loading<td>2 mg<tr><td>Later<td><table><tr><td>Adults<td>9 mg<tr><td>Children<td>1 mg</table></table>", {"Alfazine": "Loading"}),
     "a section after another drug's card": ("html", PAGE + "<p>9 mg<h2>Related</h2><div><h3>Betazine</h3><p>Dose: 5 mg.</div><h2>Side effects</h2><p>Rash above 2 mg.", {"Alfazine": ""}),
     "a form that names its drug": ("html", "<h1>Infusions</h1><table><tr><th>Drug name<th colspan=2>Gavor valate<tr><td>Dose<td>Adult<td>2 mg<tr><td>Cautions<td colspan=2>Rash</table>", {"Gavor valate": "Infusions"}),
+    "a weight band after a child's": ("md", DOSAGE + "Children 6 to 18 years, 20 to 35 kg: 9 mg; over 35 kg: 2 mg.", {"Alfazine": "?Children 6 to 18 years, 20 to 35 kg > over 35 kg"}),
+    "a drug that was had before": ("md", GUIDE + "Give Alfazine 9 mg.\n\nGive Betazine 5 mg.\n\nIf the patient has already had ondansetron, the dose is 2 mg.", {"Betazine": "[Marsh fever guideline] !scope"}),
     "a subsection that names the drug": ("md", "# Alfazine\n## 1 Indications\nGout.\n## 2 Dosage\nGive 9 mg.\n## 14 Clinical studies\n### 14.1 Alfazine Hydrochloride\nThey took 2 mg.\n## 16 How supplied\nIn jars.", {"Alfazine": "14.1 Alfazine Hydrochloride"}),
 }  # fmt: skip
 

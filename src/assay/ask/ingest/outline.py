@@ -47,6 +47,12 @@ def _may_be_lesser(node: Node, sibling: Node) -> bool:
     return node.is_guessed and not node.level and sibling.type < node.type and sibling.shares(node) == {TOPIC}
 
 
+def _is_next_weight(sibling: Node, node: Node) -> bool:
+    """ "Children of 20 to 35 kg: 10 mg; over 35 kg: 20 mg" is still about children."""
+    has_both = sibling.traits.dimensions >= {"age", "weight"}
+    return has_both and node.traits.dimensions == {"weight"} and sibling.paragraph == node.paragraph
+
+
 def _can_be_settled(doubt: Suspicion) -> bool:
     return not (doubt.is_unlikely or doubt.is_lasting)
 
@@ -324,7 +330,7 @@ class Outline:
             self.labels[-1].doubt = self.labels[-1].doubt or Suspicion()
         if leading and self.labels and self._yields(self.labels[-1], leading[0]):
             self.labels.pop()
-        is_lesser = _may_be_lesser(node, sibling)
+        is_lesser = _may_be_lesser(node, sibling) or _is_next_weight(sibling, node)
         if not leading and (is_lesser or _may_go_on(sibling, node)):
             sibling.doubt = Suspicion(is_lasting=is_lesser)
             self.labels.append(sibling)

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from assay.ask.documents import Document, Draft
 from assay.ask.ingest.qualifiers import qualifiers_of
-from assay.ask.ingest.titles import bare_name, may_name_drug
+from assay.ask.ingest.titles import bare_name, is_strange, may_name_drug
 from assay.ask.language.quantities import has_dose
 from assay.ask.language.words import Text, is_syllable, plain
 from assay.ask.profile import Profile
@@ -64,23 +64,26 @@ def product_qualifiers(draft: Draft, document: Document, profile: Profile) -> tu
     usual = _usual(counts)
     if not any(map(_is_route, named)):
         named += _usual(Counter(filter(_is_route, _forms_after_name(draft, document, profile))))
-    shown = set(() if any(map(_is_route, named)) else _own_routes(draft, document, profile))
-    return tuple(dict.fromkeys([*named, *(each for each in usual if each in shown or not _is_route(each))]))
+    has_route = any(map(_is_route, named))
+    unshown = set(filter(_is_route, usual)) if has_route else _of_other_drugs(draft, document, profile)
+    return tuple(dict.fromkeys([*named, *(each for each in usual if each not in unshown)]))
 
 
-def _own_routes(draft: Draft, document: Document, profile: Profile) -> Iterator[str]:
-    """In "oral estrogen", the route is another drug's."""
+def _of_other_drugs(draft: Draft, document: Document, profile: Profile) -> set[str]:
+    """The routes and forms that are named only with another drug, as in "oral estrogen"."""
     name, facets = plain(draft.entity).partition(" ")[0], {profile.amounts, *profile.overview}
     routed = (
         p for p in document.passages if facets.intersection(p.facets) and any(map(_is_route, p.qualifiers))
     )
-    for text in map(
-        qualifiers_of(profile, document.language).words, {t for p in routed for t in (p.text, *p.context)}
-    ):
-        for match in profile.stated.find(text):
-            following = text.words[match.places[-1] + 1 : match.places[-1] + 2]
-            if not any(word != name and may_name_drug(word, profile) for word in following):
-                yield match.value
+    words = qualifiers_of(profile, document.language).words
+    texts = [words(text) for text in {t for p in routed for t in (p.text, *p.context)}]
+    found = [(text, match) for text in texts for match in profile.stated.find(text)]
+    following = {w for text, m in found if _is_route(m.value) for w in text.words[m.places[-1] + 1 :][:1]}
+    others = {
+        word for word in following - {name} if may_name_drug(word, profile) or is_strange(word, profile)
+    }
+    own = {match.value for text, match in found if others.isdisjoint(text.words)}
+    return {match.value for _, match in found} - own
 
 
 def _is_route(qualifier: str) -> bool:
