@@ -20,6 +20,7 @@ from assay.api.safety.minting import MADE_BY_A_READ
 from assay.api.safety.recovery import MAX_PASSES, Leftover
 from assay.api.safety.removal import Removal
 from assay.api.safety.rows import Flat, name_of
+from assay.api.safety.rules import Rule
 from assay.api.safety.undo import Intent, Undo
 from assay.api.safety.views import View, is_feed, is_filled_by_server, row_key
 from assay.api.safety.watch import Watch
@@ -349,6 +350,8 @@ class Cleanup:
             return None
         if (instance.lost and instance not in self._refused) or not (instance.template or removable):
             return None
+        if instance.lost and Rule.UNPROVEN in self._refused[instance]:
+            return "its parent is gone, and no read shows whether it went with that"
         usual = "the run ended before it could be deleted" if removable else "no operation deletes it"
         return self._refused.get(instance, usual)
 

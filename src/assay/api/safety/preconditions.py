@@ -224,12 +224,12 @@ def _is_shown(evidence: Evidence, witness: Witness) -> bool:
     standing = witness.look(evidence.send).standing
     if standing is Standing.GONE and evidence.gate.names.marks(witness.key):
         return True  # Nothing else can be there, and the read may only lag.
-    # What its id names in another table tells nothing of it.
+    # What its id names in another table tells nothing of it. One inside a parent goes with that.
     readers = evidence.gate.verdicts.resources.readers[witness.instance.source]
     is_its_address = not witness.address or any(witness.address.step.shape == one.shape for one in readers)
     if (
         was_proven
-        and (is_its_address or witness.instance.lost)
+        and (is_its_address or witness.instance.inside_owned)
         and standing in (Standing.GONE, Standing.REPLACED)
     ):
         evidence.undo.vanished(witness.instance, replaced=standing is Standing.REPLACED)
