@@ -21,7 +21,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def test_the_demo_shows_its_faults_and_exits_0():
     done = command("demo")
-    assert (done.returncode, done.stderr) == (0, "")
+    complaints = [line for line in done.stderr.splitlines() if " reached, " not in line]  # but for progress
+    assert (done.returncode, complaints) == (0, [])
     assert "GET /orders/{orderId} lets one user read what is another's" in done.stdout
     assert done.stdout.endswith("The data that the shop had before is as it was.\n")
 
