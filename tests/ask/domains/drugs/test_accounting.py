@@ -293,3 +293,22 @@ def test_a_maintenance_dose_for_the_patients_kidneys_is_no_exception_to_the_load
         "Loading dose: 8 mg/kg IV once.\n\nMaintenance dose, CrCl above 50 mL/min: 4 mg/kg IV daily."
     )
     assert calculated(engine.answer("Alfazine loading dose, adult, 50 kg, CrCl 80")).startswith("400 mg once")
+
+
+def test_a_graft_is_found_where_the_source_lists_the_organs(drug):
+    table = "| Transplant | Adults |\n|-|-|\n| Kidney | 0.2 mg/kg daily |\n| Liver | 0.1 mg/kg daily |"
+    engine = drug(table, uses="Prevention of rejection after kidney or liver transplant.")
+    assert calculated(engine.answer("Alfazine dose, kidney transplant, adult 65 kg")).startswith("13 mg")
+
+
+def test_a_higher_dose_for_a_case_that_was_not_named_is_not_offered_to_the_elderly(drug):
+    engine = drug(
+        "### Geriatric or Debilitated\n\n1 mg twice daily.\n\nResistant patients - 5 mg twice daily."
+    )
+    assert "5 mg" not in shown(engine.answer("Alfazine dose for a frail 84 year old"))
+
+
+def test_people_who_are_kept_to_one_route_get_no_dose_by_another(drug):
+    engine = drug(f"{USUAL}\n\nPre-schoolers must only ever receive it by mouth.")
+    assert "mg/kg" not in lead(engine.answer("Alfazine IV dose, 3 y, 14 kg"))
+    assert "mg/kg" in lead(engine.answer("Alfazine IV dose, 40 y, 70 kg"))

@@ -309,7 +309,10 @@ class Advice:
 
     def _show_regimens(self, selection: Selection) -> None:
         maxima = self.selector.maxima(selection.regimens)[:MAX_NOTES] if self._patient.wants_limit else []
-        changes = [*filter(self._settles, selection.adjustments), *selection.provisos.changes]
+        has_its_own = any(is_for(each, self.selector.impairments) for each in selection.regimens)
+        # "No adjustment is needed" would deny a dose that is for this very impairment.
+        adjustments = (each for each in selection.adjustments if not has_its_own or each.kind != "unchanged")
+        changes = [*filter(self._settles, adjustments), *selection.provisos.changes]
         self.excerpts.add("answer", changes[:2])
         self.excerpts.omit(lambda each: self.selector.is_overruled(each, changes))
         if maxima:

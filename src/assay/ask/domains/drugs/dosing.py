@@ -8,7 +8,7 @@ from assay.ask.domains.drugs.abbreviations import Glossary
 from assay.ask.domains.drugs.advice import Advice
 from assay.ask.domains.drugs.conditions import read_scope
 from assay.ask.domains.drugs.fit import Fitting
-from assay.ask.domains.drugs.impairments import with_kidneys_as_the_use
+from assay.ask.domains.drugs.impairments import with_kidneys_as_the_use, with_the_graft_apart
 from assay.ask.domains.drugs.lexicon import Lexicon, has_wording, name_key, word_key
 from assay.ask.domains.drugs.monograph import Monograph
 from assay.ask.domains.drugs.patient import Patient
@@ -83,7 +83,8 @@ class Dosing:
             patient = replace(
                 patient, alongside=patient.alongside | names, everyday=frozenset(patient.words) - names
             )
-        return Advice(frame, Fitting(with_kidneys_as_the_use(patient, monograph), monograph))
+        patient = with_the_graft_apart(with_kidneys_as_the_use(patient, monograph), monograph)
+        return Advice(frame, Fitting(patient, monograph))
 
     def fit(self, frame: Frame, findings: Findings) -> Findings:
         advices = [self._advice(frame, book) for book in findings.books]
@@ -285,9 +286,17 @@ def _asks_leave(frame: Frame, profile: Profile, *, described: bool) -> bool:
     return asks and (about_use or frame.hinted or not frame.facets)
 
 
+def _with_its_advice(pick: Pick) -> Pick:
+    """ "Safety in pregnancy is not established" goes on to say what follows from that."""
+    is_prose = pick.passage.kind == "text" and not has_dose(pick.passage.text)
+    return Pick(pick.book, pick.number) if is_prose and set(pick.passage.facets) <= {*_DESCRIBING} else pick
+
+
 def _forbidding_first(findings: Findings, advices: list[Advice]) -> None:
     first = [
-        advice.excerpts.pick(each) for advice in advices for each in advice.forbidding("applies", "may_apply")
+        _with_its_advice(advice.excerpts.pick(each))
+        for advice in advices
+        for each in advice.forbidding("applies", "may_apply")
     ]
     if first:
         shown = {(pick.book, pick.number) for pick in first}

@@ -94,6 +94,17 @@ def with_kidneys_as_the_use(patient: Patient, monograph: Monograph) -> Patient:
     return replace(patient, spans=spans, words=patient.words | {_CKD: said}, treated=patient.treated | {_CKD})
 
 
+def with_the_graft_apart(patient: Patient, monograph: Monograph) -> Patient:
+    """ "Kidney transplant" is two words where the source has "kidney or liver transplant"."""
+    term, parts = "kidney transplant", {"kidney", "transplant"}
+    known = monograph.indication_words
+    if term not in patient.words or term in known | monograph.dosage_words or not parts <= known:
+        return patient
+    words = {word: said for word, said in patient.words.items() if word != term}
+    words |= dict.fromkeys(sorted(parts), patient.words[term])
+    return replace(patient, words=words, treated=patient.treated - {term} | parts)
+
+
 def statements_for(fitting: Fitting, names: list[str]) -> list[Statement]:
     """Those for these impairments that may fit, the most exact first."""
 

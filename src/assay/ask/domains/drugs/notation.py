@@ -51,6 +51,7 @@ _REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b(adult|man|woman|male|female),? ([2-9]\d)\b(?= with\b)": r"\1 aged \2 years",
     r"(?<!creatinine )\bclearance(?: (?:is|was|of|now))* (?=\d)": "CrCl ",
     r"(?:^|(?<=, )|(?<=liều ))t[ĩi]nh m[ạa]ch\b": "đường tĩnh mạch",  # Elsewhere, part of an illness
+    r"\bcho (?:con |bé )?t[iíy]\b|\bđang cho bú\b|\bnuôi con bằng sữa mẹ|\b(?:hút|vắt) sữa": "cho con bú",
     r"\bt([12])dm?\b": r"type \1 diabetes",
     r"\bmới (?=\d)": "được ",  # "Only", which without its marks is "every"
     r"(?<=\d) and a half\b": ".5",

@@ -307,7 +307,15 @@ class _Judge:
         is_for_some = has_wording(statement.text, "having", "history", "somebody")
         return "remarks" if is_for_some and self._mentions.of(statement) is not Mention.UNREAD else "unread"
 
+    def _keeps_them_to_another_route(self, note: Statement) -> bool:
+        """ "Toddlers must only have it by mouth" forbids them the injection."""
+        theirs, ours = values_of(note.own, "route"), values_of(self._regimens[0].scope, "route")
+        is_another = bool(theirs and ours) and theirs.isdisjoint(ours) and not note.dose
+        return is_another and has_wording(note.text, "restricts") and self._mentions.of(note) > Mention.BROAD
+
     def effect(self, statement: Statement) -> Effect | None:
+        if self._keeps_them_to_another_route(statement) and self._bears_on_the_use(statement):
+            return "bars"
         is_ordered = statement in self._in_dosage or has_wording(statement.text, "needs")
         is_aside = statement.passage in self._monograph.asides
         is_a_note = is_ordered and statement.kind in ("note", "limit") and not is_aside

@@ -226,6 +226,20 @@ class Selector:
             if not cells or not all(monograph.is_anothers_footnote(each, c) for c in cells)
         ]
 
+    def _is_a_harder_case(self, statement: Statement, usual: Statement) -> bool:
+        """Beside the dose for the elderly, a higher one for a case that was not named, as "resistant" is."""
+        doubts = self._fitting.doubts
+        if not (statement.dose and usual.dose and is_for_the_elderly(usual)):
+            return False
+        (_, high, unit), (_, usual_high, its_unit) = statement.dose.amount.value, usual.dose.amount.value
+        is_unnamed = {*doubts(statement)} > {*doubts(usual)}
+        return (
+            is_unnamed
+            and unit == its_unit
+            and high > usual_high
+            and not any(map(self.uses.is_a_use, doubts(statement)))
+        )
+
     def _strongest(self, left: list[Statement]) -> list[Statement]:
         """Without those that only comment on a dose, where another prescribes one."""
         monograph, doubts = self._monograph, self._fitting.doubts
@@ -240,6 +254,8 @@ class Selector:
         left = self._without(left, lambda each: each.has("report") or is_a_speed(each))
         if any(prescribes(each) and not is_a_remark(each, monograph) for each in left):
             left = self._without(left, lambda each: is_a_remark(each, monograph))
+        if self._patient.is_elderly:
+            left = [each for each in left if not any(self._is_a_harder_case(each, other) for other in left)]
         if len(left) > 1:
             left = _prefer(left, lambda each: not self.uses.is_disowned(each))
         if asked := self._patient.frequency:
