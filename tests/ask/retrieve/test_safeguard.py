@@ -259,3 +259,14 @@ def test_a_drug_of_a_class_in_the_list_just_shown_is_a_partner(library_of):
 def test_whoever_asks_whether_to_give_it_sees_the_contraindications(library_of):
     engine = library_of(("Alfazine", {**LABEL, "Contraindications": "It is contraindicated in anuria."}))
     assert "anuria" in unfolded(engine.answer("catheter bag is dry, give alfazine?"))
+
+
+def test_a_warning_of_death_stands_before_a_reassurance_and_stays_in_the_short_form(library_of):
+    sections = {
+        "Dosage": "Do not eat or drink until it has dissolved.",
+        "Drug interactions": "There is no evidence to support dose limits with quorvexin.\n\n"
+        "Quorvexin or alcohol increases the risk of coma and death.",
+    }
+    engine = library_of(("Alfazine", {**LABEL, **sections}))
+    assert "death" in engine.answer("alfazine with quorvexin").claims[0].text
+    assert "death" in unfolded(talk(engine, "can I drink on alfazine", "shorter pls"))

@@ -61,9 +61,8 @@ def _is_unmeant(reading: Reading, verb: int) -> bool:
         return True
     # Vietnamese has no tense, so "quên, có uống gấp đôi không" only asks.
     is_past = reading.text.language == "en" or not reading.sure or reading.facets == [reading.profile.amounts]
-    return is_past and any(
-        n > verb for n in reading.places(grammar.AMISS, grammar.BY_MISTAKE) - reading.named
-    )
+    amiss = reading.places(grammar.AMISS, grammar.BY_MISTAKE) - reading.places(reading.profile.asked)
+    return is_past and any(place > verb for place in amiss - reading.named)
 
 
 def _is_counted(reading: Reading, verb: int) -> bool:
@@ -175,6 +174,7 @@ def _is_a_symptom(reading: Reading) -> bool:
     if not topics or _asks_something_else(reading):
         return False
     is_told = any(_has_begun_on_it(reading, topic) or _is_a_reading(reading, topic) for topic in topics)
+    is_told |= reading.has(grammar.TELLING) and reading.has(grammar.SINCE) and _asks_nothing(reading)
     return is_told or reading.has(grammar.PLEADING) or _tells_a_story(reading, topics)
 
 

@@ -8,7 +8,7 @@ from assay.ask.profile import Profile
 from assay.ask.retrieve import permission
 from assay.ask.retrieve.findings import Findings, Pick
 from assay.ask.retrieve.qualifiers import asked, of_kind
-from assay.ask.retrieve.restrictions import Concern, Force, Restriction, force_of, is_listed
+from assay.ask.retrieve.restrictions import Concern, Force, Restriction, force_of, is_grave, is_listed
 
 
 class Precedence:
@@ -32,6 +32,8 @@ class Precedence:
             return is_listed(restriction.pick, self._profile) and restriction.force >= Force.BARS
         if concern.is_proposed:
             return self._bars_the_proposal(restriction.pick, concern)
+        if is_grave(restriction.pick) and concern.is_specific and self._yields_to_a_grave_risk():
+            return True
         if self._findings.is_settled or self._lead in self._findings.placed:
             return self._may_displace_a_domain(restriction, concern) and self._is_more_apt(
                 restriction, concern
@@ -41,6 +43,14 @@ class Precedence:
         if self._would_say_yes():
             return restriction.force >= Force.BARS or self._force == Force.REASSURES
         return self._asks_for_a_ruling and concern.is_specific and self._is_stricter(restriction, concern)
+
+    def _yields_to_a_grave_risk(self) -> bool:
+        """A reassurance does, a mere caution on a pair, and the directions for use."""
+        lead, frame = self._lead, self._frame
+        is_a_direction = self._profile.measures(lead.passage.facets) and not self._findings.placed
+        is_mild = lead.has_any(grammar.REASSURING) or (is_a_direction and not frame.facets)
+        is_mild |= self._findings.route == "pairs" and self._force <= Force.CAUTIONS
+        return is_mild and self._asks_for_a_ruling and not (self._findings.is_settled or is_grave(lead))
 
     def _bars_the_proposal(self, pick: Pick, concern: Concern) -> bool:
         """A limit under another heading may be for another use, unless it has the asker's figure."""

@@ -22,6 +22,9 @@ MARGIN = 4.0
 MOST = 0.5  # of the topics
 RARE = 3  # passages; an everyday word in no more than these is specific
 
+_GRAVE = re.compile(
+    r"(?:increases? the risk of|(?:may|can) (?:result in|cause|lead to))[^.]*\b(?:death|coma)\b"
+)
 _CONDITIONAL = re.compile(r"\b(?:if|nếu)\b")
 _CLAUSE = re.compile(r"(?:(?!\b(?:who|that|which|if|when)\b)[^.;:])*\b(?:is|are|may|can|has|have|was|were)\b")
 
@@ -88,19 +91,24 @@ def is_listed(pick: Pick, profile: Profile) -> bool:
     return profile.barring in pick.passage.facets and not explains
 
 
+def is_grave(pick: Pick) -> bool:
+    """It warns of death, which weighs as much as a change of dose."""
+    return bool(_GRAVE.search(pick.text))
+
+
 def force_of(pick: Pick, frame: Frame, profile: Profile) -> Force:
     """An item says what its lead-in does."""
     stems = (each.text for each in pick.passage.governors[-1:] if each.role in ("lead", "label"))
     text = grammar.NO_RULING.sub("", " ".join([*stems, pick.text]).lower())
     is_a_finding = "%" in pick.text or pick.has_any(profile.reporting)
     halts = grammar.HALTS.search(text) and not is_a_finding
-    if halts and (frame.event or not _CONDITIONAL.search(text)):
+    if halts and (frame.event or not (_CONDITIONAL.search(text) or pick.has_any(grammar.REASSURING))):
         return Force.HALTS if frame.event else Force.BARS
     if is_listed(pick, profile) or grammar.FORBIDS.search(text):
         return Force.BARS
     if pick.has_any(grammar.REASSURING):
         return Force.REASSURES
-    if pick.has_any(grammar.ADJUSTING) and not is_a_finding:
+    if (pick.has_any(grammar.ADJUSTING) or is_grave(pick)) and not is_a_finding:
         return Force.CHANGES
     if halts:
         return Force.MAY_HALT

@@ -16,7 +16,7 @@ from assay.ask.retrieve.caveats import Caveats
 from assay.ask.retrieve.findings import Findings, Note, Pick, in_order
 from assay.ask.retrieve.precedence import Precedence
 from assay.ask.retrieve.repeats import without_repeats
-from assay.ask.retrieve.restrictions import Concern, Force, Restriction, force_of, is_listed
+from assay.ask.retrieve.restrictions import Concern, Force, Restriction, force_of, is_grave, is_listed
 from assay.ask.retrieve.search import Query
 from assay.ask.retrieve.surroundings import Surroundings
 
@@ -116,7 +116,8 @@ class _Restricted:
             first = [pick for pick in uncovered if overview.isdisjoint(pick.passage.facets)][:1]
         limits += (pick for pick in uncovered if pick not in first and pick.has_any(grammar.RULINGS))
         if self._frame.brief and self._force(next(iter([*first, *roles]))) >= Force.BARS:
-            shown, limits = [] if first else shown, []  # A ban is the shortest answer.
+            # A ban is the shortest answer, but it may be on another sense of the word.
+            shown, limits = [] if first else shown, list(filter(is_grave, limits))
         limits = [pick for pick in without_repeats([*shown, *limits]) if pick not in shown]
         # Beside a restriction, "no interaction was found" comes last.
         calm = [pick for pick in shown if first and self._force(pick) == Force.REASSURES]
