@@ -25,6 +25,7 @@ def placed(drug, sentence, section):
         ("Dosage", "BMI 30 or more: use adjusted weight."),
         ("Dosage", "This dose is for intensive care only; on the ward give 5 mg/kg."),
         ("Precautions", "Two vials a dose is plenty for anyone."),
+        ("Overdosage", "Count no more than 35 kg of body weight."),
         ("Precautions", "Use ideal weight in the obese."),
         ("Precautions", "For anyone heavier than a hundred kilos, count them as a hundred."),
     ],

@@ -404,7 +404,7 @@ def _step(rate: Statement, case: Case, language: Language) -> Calculated:
     ]
     premises = [rate, *(limit.statement for limit in limits if limit)]
     heeded = [*premises, *(limit.statement for limit in dose.within)]
-    if stray := Strays(heeded, dose, case.fitting, case.selector.uses).first():
+    if stray := Strays(heeded, case.fitting, case.selector.uses).first():
         raise Withheld("unread_limit", shown=stray)
     return Calculated(text, premises)
 

@@ -1,13 +1,12 @@
 """The last look before a calculation: a quantity that nothing accounts for may be a limit, however worded."""
 
-import math
 from fractions import Fraction
 
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.fit import Fitting
 from assay.ask.domains.drugs.lexicon import has_wording
-from assay.ask.domains.drugs.limits import ADULT_KILOGRAMS, Dose, dose_of
-from assay.ask.domains.drugs.scopes import PEOPLE, Condition, dimensions_of, values_of, words_of
+from assay.ask.domains.drugs.limits import ADULT_KILOGRAMS
+from assay.ask.domains.drugs.scopes import PEOPLE, Condition, dimensions_of, words_of
 from assay.ask.domains.drugs.uses import Uses
 
 _TELL_REGIMENS_APART = PEOPLE | {"route", "phase", "aim"}
@@ -16,8 +15,8 @@ _TELL_REGIMENS_APART = PEOPLE | {"route", "phase", "aim"}
 class Strays:
     """Of one regimen, for one patient. `applied` are the rate and the limits that its dose was held to."""
 
-    def __init__(self, applied: list[Statement], dose: Dose, fitting: Fitting, uses: Uses) -> None:
-        self._head, self._dose, self._fitting, self._uses = applied[0].regimen, dose, fitting, uses
+    def __init__(self, applied: list[Statement], fitting: Fitting, uses: Uses) -> None:
+        self._head, self._fitting, self._uses = applied[0].regimen, fitting, uses
         self._applied = {(each.passage, each.sentence) for each in (self._head, *applied)}
         self._monograph, self._weight = fitting.monograph, Fraction(str(fitting.patient.weight))
 
@@ -26,7 +25,7 @@ class Strays:
         monograph = self._monograph
         if not monograph.is_short:
             return None
-        rules = (self._caps_the_weight, self._has_a_smaller_amount, _counts_containers, _restricts_the_dose)
+        rules = (self._caps_the_weight, _counts_containers, _restricts_the_dose)
         statements = (*monograph.dosage, *monograph.on_people(["weight"]))
         suspects = (each for each in statements if any(rule(each) for rule in rules))
         return next((each for each in suspects if not self._is_accounted_for(each)), None)
@@ -52,25 +51,16 @@ class Strays:
         return is_one and (regimen is statement or (regimen is not self._head and ours.block == theirs.block))
 
     def _caps_the_weight(self, statement: Statement) -> bool:
+        """A child's weight is a cap only where the sentence is about the weight that counts."""
         spans = [token.value.span for token in statement.tokens if token.kind == "weight"]
-        bounds = [
-            bound for span in spans for bound in (span.low, span.high) if ADULT_KILOGRAMS <= bound < math.inf
-        ]
-        if not spans and has_wording(statement.text, "heavy"):
-            bounds = [ADULT_KILOGRAMS]
+        bounds = [bound for span in spans for bound in (span.low, span.high) if 0 < bound < self._weight]
+        if has_wording(statement.text, "weight_counted"):
+            return bool(bounds) or not spans
         is_on_dosing = statement in self._monograph.dosage or has_wording(
             statement.text, "doses", "counts_as"
         )
-        return is_on_dosing and any(bound < self._weight for bound in bounds)
-
-    def _has_a_smaller_amount(self, statement: Statement) -> bool:
-        is_a_strength = bool(values_of(statement.scope, "form")) or statement.has("preparation")
-        is_a_step = statement.regimen is self._head and statement.kind == "step"
-        if is_a_strength or is_a_step or statement not in self._monograph.dosage:
-            return False
-        whole = (each for each in statement.figures if "/" not in each.amount.unit and not each.increment)
-        amounts = (dose_of(each, self._weight, None) for each in whole if each.basis in ("", "dose"))
-        return any(each.unit == self._dose.unit and each.high < self._dose.high for each in amounts)
+        is_in_words = not spans and has_wording(statement.text, "heavy") and self._weight > ADULT_KILOGRAMS
+        return is_on_dosing and (is_in_words or any(bound >= ADULT_KILOGRAMS for bound in bounds))
 
 
 def _may_exclude(condition: Condition, statement: Statement) -> bool:
@@ -79,7 +69,9 @@ def _may_exclude(condition: Condition, statement: Statement) -> bool:
 
 
 def _counts_containers(statement: Statement) -> bool:
-    return has_wording(statement.text, "containers") and has_wording(statement.text, "doses")
+    return has_wording(statement.text, "containers") and (
+        has_wording(statement.text, "doses") or statement.has("limit")
+    )
 
 
 def _restricts_the_dose(statement: Statement) -> bool:
