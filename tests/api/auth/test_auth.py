@@ -87,12 +87,15 @@ def test_oauth2_asks_the_target_and_never_the_host_in_the_spec(oauth2, wanted):
         assert run(spec, server, oauth2=oauth2).exit_code == 0
 
 
-def test_a_configured_login_is_repeated_when_its_session_expires():
+@pytest.mark.parametrize("lasts", [2, 0])
+def test_a_configured_login_is_repeated_when_its_session_expires(lasts):
     def answer(request):
         if request.path == "/enter":
             uses.append(0)
             return 200, {}, {"Set-Cookie": f"sid=session-{len(uses)}; HttpOnly"}
-        if request.headers.get("cookie") != f"sid=session-{len(uses)}" or (len(uses) == 1 and uses[0] >= 2):
+        if request.headers.get("cookie") != f"sid=session-{len(uses)}" or (
+            len(uses) == 1 and uses[0] >= lasts
+        ):
             return 401, {}
         uses[-1] += 1
         return 200, {}

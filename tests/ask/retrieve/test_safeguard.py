@@ -96,7 +96,7 @@ RISK = "NSAIDs raise the risk of kidney failure."
 BAN = "Do not use it with betaprofen."
 
 
-@pytest.mark.parametrize("sentences", permutations([CALM, RISK, BAN]))
+@pytest.mark.parametrize("sentences", list(permutations([CALM, RISK, BAN])))
 def test_the_most_restrictive_leads_in_any_order(library_of, sentences):
     engine = library_of(("Alfazine", {"Drug interactions": "\n\n".join(sentences)}))
     answer = engine.answer("alfazine with betaprofen?")

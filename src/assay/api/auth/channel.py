@@ -53,6 +53,7 @@ class Channel:
         self._readers = {step.shape: step for step in reads}
         self._conditional: set[Step] = set()
         self._count = 0
+        self._has_logged_in_twice = False
         self._unsettled: set[tuple[str, str]] = set()  # requests whose effect no answer has shown
         self._writes: set[Operation] = set()  # that have worked
         self._last_write: Exchange | None = None
@@ -193,7 +194,7 @@ class Channel:
     def _was_renewed(self, refused: Exchange) -> bool:
         """A 401 may mean that this operation wants other credentials, or that ours are wrong or dead."""
         if not self._witness and not self._find_witness() and not self.accepted:
-            if self._session.try_next_placement():
+            if self._session.try_next_placement() or self._log_in_once_more():
                 return True
             self._try_plain_reads()
             self._find_witness()
@@ -207,6 +208,12 @@ class Channel:
         if self._witness or (len(self.rejected) >= MAX_REJECTED and self.are_rejected):
             raise CredentialsLost(self.rejection())
         return False
+
+    def _log_in_once_more(self) -> bool:
+        """A session may expire before the answers that it worked for have been seen."""
+        is_due = self._session.configured and not self._session.account and not self._has_logged_in_twice
+        self._has_logged_in_twice = True
+        return is_due and self._log_in_again()
 
     def _try_plain_reads(self) -> None:
         """To see whether the credentials are good for anything."""
