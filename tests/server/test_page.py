@@ -367,7 +367,7 @@ def test_titles_tell_conversations_apart(visit):
 @pytest.mark.parametrize("options", [{}, PHONE], ids=["beside", "over"])
 def test_back_closes_the_pane(visit, options):
     page = visit(**options)
-    link = ask(page, "How is Velotrazine stored?").get_by_role("button", name="Show evidence")
+    link = ask(page, "How is Velotrazine stored?").get_by_role("button", name="Show evidence").first
     link.click()
     page.get_by_role("button", name="Close").click()
     page.wait_for_function("!history.state")
@@ -438,6 +438,6 @@ def test_a_key_is_asked_for_once(visit, library):
         expect(page.locator("#examples button").first).to_be_visible()
         ask(page, "How is Velotrazine stored?")
         page.reload()
-        page.get_by_role("button", name="Show evidence").click()
+        page.get_by_role("button", name="Show evidence").first.click()
         drawn(page)
         assert KEY not in server.log
