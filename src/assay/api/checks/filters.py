@@ -238,25 +238,35 @@ def _is_time(item: Input) -> bool:
 
 
 def _impossible(listing: Listing, whole: Page, rule: Filter) -> list[Any]:
-    """For a time that may be either bound, one on each side."""
-    item, schema, names = rule.item, element(rule.item.schema), listing.context.names
     plain = [value for row in whole.items for value in row.values()]
-    if _is_time(item):
-        moments = filter(None, (moment(value) for value in plain if isinstance(value, str)))
-        years = [datetime.now(UTC).year, *(at.year for at in moments if 1980 < at.year < 9000)]
-        sides = {">": [max(years) + YEARS_AWAY], "<": [min(years) - YEARS_AWAY]}
-        texts = [f"{year}-01-15T12:00:00Z" for year in sides.get(rule.test[0], [*sides[">"], *sides["<"]])]
-        is_filter = (
-            rule.is_window or rule.field or FILTER.search(item.description) or squash(item.leaf) == "date"
+    if _is_time(rule.item):
+        return _distant_times(rule, plain)
+    if rule.is_window and element(rule.item.schema).type in ("integer", "number"):
+        return _beyond_all(
+            [v for row in whole.items for v in values_in(row, rule.field)] if rule.field else plain, rule
         )
-        return [text[:10] if schema.format == "date" else text for text in texts] if is_filter else []
-    if rule.is_window and schema.type in ("integer", "number"):
-        numbers = [v for row in whole.items for v in values_in(row, rule.field)] if rule.field else plain
-        numbers = [number for number in numbers if type(number) in (int, float) and number > 0]
-        beyond = (
-            (2 * int(max(numbers)) + 1 if rule.test[0] == ">" else int(min(numbers)) - 1) if numbers else 0
-        )
-        return [beyond] if beyond > 0 and fits(beyond, schema) else []
+    return _unknown_value(listing, rule)
+
+
+def _distant_times(rule: Filter, plain: list[Any]) -> list[str]:
+    """For a time that may be either bound, one on each side."""
+    item, schema = rule.item, element(rule.item.schema)
+    moments = filter(None, (moment(value) for value in plain if isinstance(value, str)))
+    years = [datetime.now(UTC).year, *(at.year for at in moments if 1980 < at.year < 9000)]
+    sides = {">": [max(years) + YEARS_AWAY], "<": [min(years) - YEARS_AWAY]}
+    texts = [f"{year}-01-15T12:00:00Z" for year in sides.get(rule.test[0], [*sides[">"], *sides["<"]])]
+    is_filter = rule.is_window or rule.field or FILTER.search(item.description) or squash(item.leaf) == "date"
+    return [text[:10] if schema.format == "date" else text for text in texts] if is_filter else []
+
+
+def _beyond_all(held: list[Any], rule: Filter) -> list[int]:
+    numbers = [number for number in held if type(number) in (int, float) and number > 0]
+    beyond = (2 * int(max(numbers)) + 1 if rule.test[0] == ">" else int(min(numbers)) - 1) if numbers else 0
+    return [beyond] if beyond > 0 and fits(beyond, element(rule.item.schema)) else []
+
+
+def _unknown_value(listing: Listing, rule: Filter) -> list[Any]:
+    item, schema, names = rule.item, element(rule.item.schema), listing.context.names
     says_filter = rule.field is not None or bool(FILTER.search(item.description))
     # A server may drop a value that it does not know, where there is a fixed set of them.
     is_open = (

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice, pairwise, takewhile
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from assay.ask.answers import Language
 from assay.ask.documents import Block, Draft, Section
 from assay.ask.ingest.chapters import Titled, in_chapters
+from assay.ask.ingest.drug_titles import COUNT, NARROWS, DrugTitles, drug_of, names_the_head, outranks
 from assay.ask.ingest.headings import NUMBERED, Headings, Type, reads_as_title, type_of
-from assay.ask.ingest.labels import is_statement
 from assay.ask.ingest.ledger import Ledger
 from assay.ask.ingest.section_titles import is_named_outright, may_be_title
 from assay.ask.ingest.sections import as_printed
@@ -20,9 +20,7 @@ from assay.ask.ingest.titles import (
     ORDINAL,
     bare_name,
     drug_and_case,
-    drug_named,
     is_dose_line,
-    is_strange,
     may_name_drug,
     name_document,
     named_by_label,
@@ -33,13 +31,9 @@ from assay.ask.language.words import plain
 from assay.ask.profile import Profile, looks_like_name
 from assay.ask.readers.typography import any_of
 
-_FOR_PEOPLE = re.compile(rf"\b{any_of('age_group')}\b[^.]{{0,30}}\d")
 _DATE = re.compile(r" \d\d?[-/](?: ?\w{1,3}[-/] ?\d{2,4})?$")
-_NARROWS = re.compile(rf"{any_of('modifier')} ")
-_ILLNESS = re.compile(rf"{any_of('illness')}\b")
 _CONTINUED = re.compile(rf"{any_of('continued')}\b")
 _RELEASE = re.compile("[cemsx]r|xl|la")
-_COUNT = re.compile(r"(\d{1,3})[.)] ")
 
 
 class _Candidate(NamedTuple):
@@ -51,18 +45,6 @@ class _Candidate(NamedTuple):
     repeated: int  # how many of the next three sections the last monograph had too; 0 unless most
     is_first: bool  # no section stands between it and the last title, or the start
     last: Block | None  # the title of the last monograph
-
-
-def _outranks(other: Block, block: Block) -> bool:
-    is_as_high = other.level <= block.level and other.text.isupper() >= block.text.isupper()
-    return other.kind == "heading" and is_as_high
-
-
-def _may_be_line(block: Block) -> bool:
-    """A plain line with an amount is a dose, or says what the product contains."""
-    return (
-        may_be_title(block) and len(block.text) < 90 and not (block.kind == "text" and has_dose(block.text))
-    )
 
 
 def _is_body_text(block: Block) -> bool:
@@ -85,11 +67,18 @@ class Monographs:
         head = name_document(self._blocks, first, title, self._profile)
         if related := self._related_titles(first):
             starts = sorted({*starts, *related})
-        elif head and not is_labelled and all(self._names(head, start) for start in starts if start > first):
+        elif (
+            head
+            and not is_labelled
+            and all(names_the_head(self._blocks[start], head) for start in starts if start > first)
+        ):
             starts = []
-        elif not (head and first and self._names(head, first - 1)) or min(starts, default=first) < first:
+        elif (
+            not (head and first and names_the_head(self._blocks[first - 1], head))
+            or min(starts, default=first) < first
+        ):
             starts = sorted(self._first_title(starts, first) + starts)
-        starts = starts if is_labelled else self._with_named_drugs(starts, head)
+        starts = starts if is_labelled else DrugTitles(self._headings, self._profile).added_to(starts, head)
         starts = list(self._without_cases(starts))
         if not starts or (first < starts[0] and not is_labelled):
             draft = head or Draft(presentable(file_stem.replace("_", " ")), [])
@@ -123,7 +112,7 @@ class Monographs:
     def _is_resumed(self, title: int, aside: int, section: int) -> bool:
         """A converter's levels are too uneven to show it."""
         levels = {self._blocks[n].level for n in self._facets if title < n < aside}
-        return levels == {self._blocks[section].level} and bool(self._drug_of(self._blocks[title]))
+        return levels == {self._blocks[section].level} and bool(drug_of(self._blocks[title], self._profile))
 
     def _is_above(self, first: int, second: int) -> bool:
         """By the levels of marked headings, which a PDF has not."""
@@ -150,7 +139,7 @@ class Monographs:
         if title.kind != "heading" or not is_lower or self._label_after(start) is not None:
             return False
         end = next(
-            (n for n in range(start, len(self._blocks)) if _outranks(self._blocks[n], title)),
+            (n for n in range(start, len(self._blocks)) if outranks(self._blocks[n], title)),
             len(self._blocks),
         )
         before, after = (
@@ -159,15 +148,15 @@ class Monographs:
         )
         return (
             before.isdisjoint(after)
-            and (bool(after) or not self._drug_of(block))
-            and bool(self._drug_of(title) or self._title_type == type_of(title))
+            and (bool(after) or not drug_of(block, self._profile))
+            and bool(drug_of(title, self._profile) or self._title_type == type_of(title))
         )
 
     def _is_case(self, start: int, end: int, section: int, title: Block) -> bool:
         """Where levels mean nothing, "Children" is set as a drug's name is. Among doses it names no drug."""
         block = self._blocks[start]
         is_among_doses = self._profile.facet(self._facets[section]).measured and block.level >= title.level
-        if not is_among_doses or self._drug_of(block) or self._label_after(start) is not None:
+        if not is_among_doses or drug_of(block, self._profile) or self._label_after(start) is not None:
             return False
         has_sections = start + 1 in self._facets and self._headings.could_name(block.text)
         is_first = not any(has_dose(other.text) for other in self._blocks[section:start])
@@ -197,10 +186,6 @@ class Monographs:
             section.above += tuple(cases) * self._profile.facet(section.kind).measured
         return Draft(name, sections, aliases, product, as_printed(self._blocks[start]))
 
-    def _names(self, head: Draft, start: int) -> bool:
-        names = " ".join([head.entity, *head.aliases]).lower()
-        return ORDINAL.sub("", self._blocks[start].text).partition(" ")[0].lower() in names
-
     def _sections(self, start: int, end: int, name: str) -> list[Section]:
         """Without a table of contents, which has the same numbered headings, and comes first."""
         sections, kept = self._headings.sections(start, end, name), []
@@ -225,7 +210,7 @@ class Monographs:
                 continue
             if self._headings.is_subsection(index):
                 continue
-            if drug and block.kind == "heading" and _NARROWS.match(block.text) and not _outranks(block, drug):
+            if drug and block.kind == "heading" and NARROWS.match(block.text) and not outranks(block, drug):
                 continue
             is_heading = block.kind == "heading" and index not in self._facets
             is_peer = is_heading and kind is not None and block.level <= kind[1] + bool(block.pages)
@@ -247,12 +232,12 @@ class Monographs:
     def _is_counted_on(self, index: int, starts: list[int]) -> bool:
         """After the titles "1." and "2.", "3." is one, unless something between has started a count anew."""
         block = self._blocks[index]
-        own, last = _COUNT.match(block.text), _COUNT.match(self._blocks[starts[-1]].text) if starts else None
+        own, last = COUNT.match(block.text), COUNT.match(self._blocks[starts[-1]].text) if starts else None
         if not (own and last and int(own[1]) == int(last[1]) + 1 and self._headings.could_title(block.text)):
             return False
         between = self._blocks[starts[-1] + 1 : index]
         is_alike = type_of(block) == type_of(self._blocks[starts[-1]]) and index not in self._facets
-        return is_alike and not any(_COUNT.match(other.text) for other in between)
+        return is_alike and not any(COUNT.match(other.text) for other in between)
 
     def _related_titles(self, first: int) -> list[int]:
         """Headings that rank with the first drug's, and name another drug, combination or product."""
@@ -270,7 +255,7 @@ class Monographs:
         ranked = (
             n
             for n in names
-            if _outranks(self._blocks[n], own) or (self._blocks[n].level <= top and n + 1 in self._facets)
+            if outranks(self._blocks[n], own) or (self._blocks[n].level <= top and n + 1 in self._facets)
         )
         others = [n for n in ranked if n > first and not names[n] <= names[title] and self._has_dose_after(n)]
         return [title, *others] if others else []
@@ -286,138 +271,6 @@ class Monographs:
     def _has_dose_after(self, title: int) -> bool:
         ahead = range(title + 1, min(title + 12, len(self._blocks)))
         return any(self._profile.facet(self._facets.get(n, "")).measured for n in ahead)
-
-    def _with_named_drugs(self, starts: list[int], head: Draft | None) -> list[int]:
-        """A dose under a drug's name is that drug's, though no sections start again there."""
-        named = list(self._named_drugs(set(starts), head.entity if head else ""))
-        is_alone = len(named) == 1 and not starts
-        is_the_head = (
-            is_alone and head and (self._names(head, named[0]) or named[0] < min(self._facets, default=0))
-        )
-        kinds = {type_of(self._blocks[n]) for n in named}
-        peers = [n for n in range(len(self._blocks)) if kinds and self._is_peer(n, kinds)]
-        if len(named) > 1 and all(has_dose(" ".join(b.text for b in self._blocks[n : n + 3])) for n in named):
-            peers += (n for n in range(named[0], len(self._blocks) - 1) if self._is_listed_with(n, kinds))
-        if any(map(self._heads_box, named)):
-            peers += (n for n in range(named[0], len(self._blocks)) if self._heads_card(n, kinds))
-        if not named or (
-            is_the_head and not any(n > named[0] and self._is_peer(n, kinds, as_drug=True) for n in peers)
-        ):
-            return starts
-        found = {*starts, *named, *peers}
-        found = found.union(*map(self._lines_above, found))
-        # A heading that ranks with a chapter's is the next chapter's.
-        lowest = max(
-            (self._blocks[n].level for n in found - {*named, *peers} if self._blocks[n].kind == "heading"),
-            default=0,
-        )
-        chapters = (
-            n for n, block in enumerate(self._blocks) if block.kind == "heading" and block.level <= lowest
-        )
-        return sorted(found.union(n for n in chapters if n not in self._facets))
-
-    def _is_listed_with(self, index: int, titles: set[Type]) -> bool:
-        """In a list of drugs, a line that is set as their names are and names no illness is one more."""
-        block, following = self._blocks[index : index + 2]
-        is_alike = block.kind == "label" and type_of(block) in titles and index not in self._facets
-        is_name = is_alike and not _ILLNESS.search(block.text) and self._headings.could_title(block.text)
-        return (
-            is_name
-            and has_dose(following.text)
-            and not _NARROWS.match(block.text)
-            and not is_statement(block.text)
-        )
-
-    def _heads_box(self, index: int) -> bool:
-        return self._blocks[index].box not in (0, self._blocks[index - 1].box if index else 0)
-
-    def _heads_card(self, index: int, titles: set[Type]) -> bool:
-        """Where a drug has a box to itself, so has each other."""
-        block = self._blocks[index]
-        is_alike = self._heads_box(index) and type_of(block) in titles and index not in self._facets
-        return is_alike and _may_be_line(block) and not self._headings.names_people(block)
-
-    def _named_drugs(self, starts: set[int], entity: str) -> Iterator[int]:
-        enclosed, facet = self._headings.within_numbered_sections(), ""
-        owner: Block | None = None
-        for index, block in enumerate(self._blocks):
-            facet = "" if index in starts else self._facets.get(index, facet)
-            is_name = _may_be_line(block) and (block.text == entity or self._drug_of(block))
-            is_new = is_name and index not in enclosed and index not in starts
-            if is_new and self._has_own_doses(index, owner or Block(entity), bool(facet)):
-                yield index
-                owner, facet = block, ""
-            elif index in starts or (is_name and not owner and not facet):
-                owner = block
-
-    def _has_own_doses(self, title: int, owner: Block, is_in_section: bool) -> bool:
-        """`owner` has the monograph so far. Its brand, or a drug that is given with it, is only a label."""
-        block, last = self._blocks[title], min(title + 9, len(self._blocks))
-        ahead = takewhile(lambda n: not self._ends_text_of(title, n), range(title + 1, last))
-        text = " ".join(self._blocks[n].text for n in ahead)
-        name = plain(self._drug_of(owner)).partition(" ")[0]
-        is_beneath = owner.kind == "heading" and not _outranks(block, owner)
-        if not has_dose(text) or not name or not (is_in_section or is_beneath):
-            return has_dose(text)
-        has_more_sections = any(n > title for n in self._facets) and not self._restarts(title)
-        is_combination = (
-            type_of(block) == type_of(owner) and block.text != owner.text and self._drug_of(block)
-        )
-        if is_combination and not is_in_section:
-            return True
-        if (
-            has_more_sections
-            or (block.box and is_in_section and not owner.box)
-            or name in plain(f"{block.text} {text}")
-        ):
-            return False
-        is_line = not self._headings.was_run_in(block)
-        is_peer = owner.kind == "heading" and not is_beneath
-        return is_peer or bool(_COUNT.match(block.text) or (is_line and _FOR_PEOPLE.search(text)))
-
-    def _drug_of(self, title: Block) -> str:
-        if title.kind == "heading":
-            return drug_and_case(title.text, self._profile)[0]
-        return drug_named(title.text, self._profile)
-
-    def _ends_text_of(self, title: int, index: int) -> bool:
-        block = self._blocks[index]
-        is_higher = (
-            block.kind == "heading" and index in self._facets and self._blocks[title].kind != "heading"
-        )
-        return is_higher or (_may_be_line(block) and bool(self._drug_of(block)))
-
-    def _restarts(self, title: int) -> bool:
-        """The next section after it has been there before it."""
-        following = next(self._blocks[n].text.lower() for n in self._facets if n > title)
-        return any(self._blocks[n].text.lower() == following for n in self._facets if title - 200 < n < title)
-
-    def _lines_above(self, title: int) -> Iterator[int]:
-        """Title-like lines right above a drug's name are of its chapter, and not the last drug's text."""
-        for index in reversed(range(max(0, title - 2), title)):
-            block = self._blocks[index]
-            is_marked = block.kind != "text" or block.text.isupper() or ORDINAL.match(block.text)
-            is_line = may_be_title(block) and reads_as_title(block.text) and not has_dose(block.text)
-            if not (is_line and is_marked) or index in self._facets:
-                return
-            yield index
-
-    def _is_peer(self, index: int, titles: set[Type], *, as_drug: bool = False) -> bool:
-        """A heading that ranks with the drugs' names, or above them, ends the last drug.
-
-        So does one strange word that is set as they are.
-        """
-        block = self._blocks[index]
-        word = ORDINAL.sub("", block.text)
-        if index in self._facets or (is_strange(word, self._profile) and type_of(block) in titles):
-            return index not in self._facets and self._headings.could_title(block.text)
-        ranks = (kind != "heading" or block.level <= level for kind, level, _ in titles)
-        is_alike = (
-            type_of(block) in titles
-            and self._headings.could_title(block.text)
-            and block.level > self._blocks[0].level
-        )
-        return block.kind == "heading" and all(ranks) and (is_alike or not as_drug)
 
     def _first_title(self, starts: list[int], first: int) -> list[int]:
         """The line before the first section is a title too, if it is set like the next."""
@@ -489,7 +342,7 @@ class Monographs:
     def _is_new_drug(self, block: Block, last: Block | None) -> bool:
         title = last or self._blocks[0]
         is_as_loud = block.text.partition(" ")[0].isupper() >= title.text.isupper()
-        return is_as_loud and self._drug_of(block) not in ("", self._drug_of(title))
+        return is_as_loud and drug_of(block, self._profile) not in ("", drug_of(title, self._profile))
 
     def _is_set_like_last_title(self, line: _Candidate) -> bool:
         if not line.repeated or line.last is None:
@@ -522,7 +375,7 @@ class Monographs:
         """The less its type shows, the more it must read as a new name."""
         index, block, between, repeated, is_first, last = line
         headings, restarts = self._headings, bool(repeated)
-        if not headings.could_name(block.text) or any(_outranks(other, block) for other in between):
+        if not headings.could_name(block.text) or any(outranks(other, block) for other in between):
             return False
         if block.kind == "text":
             return not between and (restarts or is_first) and self._is_name(index, is_fresh=restarts)

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import filterfalse, islice
 
 from assay.ask.answers import Frame, Role
-from assay.ask.domains.drugs.calculation import Case, calculate
+from assay.ask.domains.drugs.calculation import calculate
 from assay.ask.domains.drugs.clauses import Statement
 from assay.ask.domains.drugs.excerpts import Excerpts, label
 from assay.ask.domains.drugs.fit import Fit, Fitting
@@ -19,6 +19,7 @@ from assay.ask.domains.drugs.quoting import MAX_NOTES, Quoting
 from assay.ask.domains.drugs.scopes import PEOPLE, dimensions_of, values_of
 from assay.ask.domains.drugs.screening import Obstacle, Screening
 from assay.ask.domains.drugs.selection import Selection, Selector
+from assay.ask.domains.drugs.withholding import Case
 from assay.ask.domains.drugs.wording import quoted, say
 from assay.ask.retrieve.findings import Calculation, Findings, Note, Pick, Row
 

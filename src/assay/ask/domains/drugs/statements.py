@@ -175,16 +175,7 @@ class Statements:
             clause.own = nested(self._named, clause.own)
             clause.premises = tuple(each.said for each in self._named)
         if head and _goes_on_from(clause, head, opens_sentence=before is None):
-            later = clause.dose and clause.has("then") and "phase" not in dimensions_of(clause.own)
-            # What follows a sentence with a dose for each of several people is for them all.
-            its = (
-                head.scope
-                if clause.dose or before
-                else tuple(each for each in head.scope if each in self._shared)
-            )
-            inherited = _unstated(its, ()) if clause.dose or same_paragraph else above
-            clause.head, clause.kind = head, "step" if clause.kind == "dose" else clause.kind
-            clause.scope = nested(inherited, (*clause.own, *([_MAINTENANCE] if later else [])))
+            self._go_on(clause, head, above, opens_sentence=before is None, same_paragraph=same_paragraph)
             return
         carried = self._carried(clause, above, before, same_paragraph)
         clause.premises += tuple(dict.fromkeys(each.said for each in carried if each.said))
@@ -197,6 +188,21 @@ class Statements:
         clause.scope = nested(_unstated(self._route, scope), scope)
         if clause.kind == "step" and not (clause.dose and clause.dose.increment):
             clause.kind = "dose"
+
+    def _go_on(
+        self, clause: Statement, head: Statement, above: Scope, *, opens_sentence: bool, same_paragraph: bool
+    ) -> None:
+        """It is a further step of that regimen, or a remark on it."""
+        later = clause.dose and clause.has("then") and "phase" not in dimensions_of(clause.own)
+        # What follows a sentence with a dose for each of several people is for them all.
+        its = (
+            head.scope
+            if clause.dose or not opens_sentence
+            else tuple(each for each in head.scope if each in self._shared)
+        )
+        inherited = _unstated(its, ()) if clause.dose or same_paragraph else above
+        clause.head, clause.kind = head, "step" if clause.kind == "dose" else clause.kind
+        clause.scope = nested(inherited, (*clause.own, *([_MAINTENANCE] if later else [])))
 
     def _carried(
         self, clause: Statement, above: Scope, before: Statement | None, same_paragraph: bool
